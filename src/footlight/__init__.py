@@ -1,0 +1,1 @@
+"""Footlight: a data-driven 3D engine for Python."""

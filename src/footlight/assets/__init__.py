@@ -1,0 +1,1 @@
+"""GL-free data, where it is found, and how it reloads."""

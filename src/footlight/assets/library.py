@@ -1,0 +1,253 @@
+"""Assets by kind and name: the readers that make them, and reloading them."""
+
+import time
+import zlib
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from typing import Any, ClassVar, TypeVar, cast
+
+from footlight.assets.files import File, Files, escapes
+from footlight.assets.memo import CycleError, Handle, Memo
+from footlight.core.diagnostics import (
+    NOWHERE,
+    ContentError,
+    Diagnostic,
+    Diagnostics,
+    Location,
+    Severity,
+    suggest,
+)
+
+T = TypeVar("T")
+R = TypeVar("R", bound="Reader")
+
+# A file written this recently may be written again without its time stamp moving.
+RECENT_NS = 2_000_000_000
+
+
+class Reader:
+    """Turns one family of files into assets. Subclass it and give it to `Library.register`.
+
+    A reader reaches files and other assets through `self.library` alone, which is all it takes
+    to reload. It reports to `library.report` and reads on, or raises `ContentError` to give up.
+    """
+
+    suffixes: ClassVar[tuple[str, ...]] = ()
+    """Lower case. The reader with the longest suffix gets a file."""
+
+    def __init__(self, library: "Library") -> None:
+        self.library = library
+
+    def claims(self, file: File) -> bool:
+        """Tell whether a file with no known suffix is this reader's."""
+        return False
+
+    def redirect(self, name: str) -> str:
+        """Return the name that stands in for `name` in every look-up of an asset."""
+        return name
+
+    def read(self, kind: type, file: File, part: str) -> object | None:
+        """Return the file as an asset of that kind; `part` follows `#` in the name."""
+        return None
+
+    def lookup(self, kind: type, name: str) -> object | None:
+        """Return an asset whose name is not that of a file."""
+        return None
+
+    def names(self, kind: type) -> Iterable[str]:
+        """Return the names that `lookup` knows."""
+        return ()
+
+    def contents(self, file: File) -> Iterable[tuple[type, str]]:
+        """Return the kind and name of each asset in a file, the one to show first."""
+        return ()
+
+    def inspect(self, files: Sequence[File]) -> Mapping[str, Mapping[str, Any]]:
+        """Return what the files define, as JSON data by section and name."""
+        return {}
+
+
+class Library:
+    """Finds, builds, remembers and reloads assets. A kind is the asset's class."""
+
+    def __init__(self, report: Diagnostics | None = None) -> None:
+        self.report = Diagnostics() if report is None else report
+        self.files = Files(self.report)
+        self.readers: list[Reader] = []
+        self.version = 0
+        """Grows whenever a reload changes something."""
+        self._memo = Memo(self.report)
+        self._digests: dict[File, tuple[object, int]] = {}
+
+    def register(self, reader: Callable[["Library"], R]) -> R:
+        """Add a reader. Among equals, the one registered last is asked first."""
+        instance = reader(self)
+        self.readers.insert(0, instance)
+        return instance
+
+    def reader(self, kind: type[R]) -> R:
+        """Return the registered reader of that class."""
+        return next(reader for reader in self.readers if isinstance(reader, kind))
+
+    def reader_of(self, file: File) -> Reader | None:
+        name = file.name.lower()
+        matches = [(len(s), r) for r in self.readers for s in r.suffixes if name.endswith(s)]
+        if matches:
+            return max(matches, key=lambda match: match[0])[1]
+        return next((reader for reader in self.readers if reader.claims(file)), None)
+
+    def derive(self, key: Hashable, build: Callable[[], T]) -> T | None:
+        """Remember a reader's own intermediate result; see `Memo.derive`.
+
+        It is None if the build raised `ContentError`. Raises `CycleError` if `key` is being built.
+        """
+        return self._memo.derive(key, build)
+
+    def find(self, name: str, *, exact: bool = False) -> File | None:
+        """Return the one file that a reference means; see `Files.candidates`."""
+        files = self._candidates(name, exact)
+        return files[0] if len(files) == 1 else None
+
+    def listing(self, *suffixes: str) -> tuple[File, ...]:
+        """Return the users' files with one of these lower-case endings, or all of them."""
+        endings = suffixes or ("",)
+        return self._memo.derive(
+            ("listing", suffixes),
+            lambda: tuple(file for file in self.files if file.name.lower().endswith(endings)),
+            probe=True,
+        )
+
+    def read(self, file: File) -> bytes:
+        """Return a file's bytes, or raise `ContentError`."""
+        stamp = self._stamp(file)
+        try:
+            data = file.read_untracked()
+            self._digests[file] = stamp, zlib.crc32(data)
+            return data
+        finally:
+            self._memo.derive(("digest", file), lambda: self._digest(file), probe=True)
+
+    def text(self, file: File) -> str:
+        """Return a file as UTF-8 text without a BOM and with every line ending as LF."""
+        data = self.read(file)
+        if b"\0" in data[:4]:
+            raise ContentError(file.at(1), "encoding", "is not UTF-8 text", fix="save it as UTF-8")
+        return data.decode("utf-8-sig", "replace").replace("\r\n", "\n").replace("\r", "\n")
+
+    def get(self, kind: type[T], name: str) -> T | None:
+        """Return an asset, or None, in silence, if nothing has that name."""
+        return cast("T | None", self._memo.derive((kind, name), lambda: self._load(kind, name)))
+
+    def require(
+        self, kind: type[T], name: str, where: Location = NOWHERE, severity: Severity = "error"
+    ) -> T | None:
+        """Return an asset, or report at `where` why there is none."""
+        key = "require", kind, name, where, severity
+        return self._memo.derive(key, lambda: self._require(kind, name, where, severity))
+
+    def handle(
+        self, kind: type[T], name: str, where: Location = NOWHERE, severity: Severity = "error"
+    ) -> Handle[T | None]:
+        """Like `require`, but the asset is kept and reloaded only while the handle lives."""
+        key = "require", kind, name, where, severity
+        return self._memo.handle(key, lambda: self._require(kind, name, where, severity))
+
+    def names(self, kind: type) -> list[str]:
+        """Return the names of that kind which are not those of files."""
+        return [name for reader in self.readers for name in reader.names(kind)]
+
+    def reload(self) -> bool:
+        """Take up changed, new and deleted files; tell whether anything in use changed."""
+        self.files.forget()
+        changed = self._memo.refresh()
+        self.version += changed
+        return changed
+
+    def close(self) -> None:
+        self.files.forget()
+
+    def missing_file(
+        self, name: str, where: Location, severity: Severity = "error", what: str = "file"
+    ) -> Diagnostic:
+        """Return why `find` gives nothing for a reference."""
+        return self._missing(what, name, where, severity, ())
+
+    def _candidates(self, name: str, exact: bool) -> list[File]:
+        key = "find", name, exact
+        return self._memo.derive(key, lambda: self.files.candidates(name, exact=exact), probe=True)
+
+    def _stamp(self, file: File) -> object:
+        try:
+            status = file.path.stat()
+        except OSError:
+            return None
+        recent = abs(time.time_ns() - status.st_mtime_ns) < RECENT_NS
+        return None if recent else (status.st_mtime_ns, status.st_ctime_ns, status.st_size)
+
+    def _digest(self, file: File) -> int | None:
+        stamp = self._stamp(file)
+        if stamp is None or self._digests.get(file, (None,))[0] != stamp:
+            try:
+                self._digests[file] = stamp, zlib.crc32(file.read_untracked())
+            except ContentError:
+                return None
+        return self._digests[file][1]
+
+    def _locate(self, name: str) -> tuple[File | None, str]:
+        """Return the file that a name means and the part after its `#`."""
+        if name.startswith("builtin:"):
+            return None, ""
+        for reader in self.readers:
+            name = reader.redirect(name)
+        if (file := self.find(name)) is not None or "#" not in name:
+            return file, ""
+        path, _, part = name.rpartition("#")
+        return self.find(path), part
+
+    def _load(self, kind: type, name: str) -> object | None:
+        file, part = self._locate(name)
+        reader = file and self.reader_of(file)
+        if file and reader and (asset := reader.read(kind, file, part)) is not None:
+            return asset
+        for reader in self.readers:
+            if (asset := reader.lookup(kind, name)) is not None:
+                return asset
+        return None
+
+    def _require(self, kind: type[T], name: str, where: Location, severity: Severity) -> T | None:
+        what = kind.__name__.lower()
+        try:
+            asset = self.get(kind, name)
+        except CycleError:
+            message = f"{what} {name!r} contains itself"
+            self.report.error(where, "cycle", message, fix="remove this reference")
+            return None
+        if asset is not None:
+            return asset
+        file, _ = self._locate(name)
+        if file is None:
+            self.report.add(self._missing(what, name, where, severity, self.names(kind)))
+        elif not any(error.file == file.name for error in self.report.errors):
+            reader = self.reader_of(file)
+            held = [n for k, n in (reader.contents(file) if reader else ()) if k is kind]
+            fix = suggest(name, held) if held else f"name a file that holds a {what}"
+            message = f"{file.name} gives no {what} {name!r}"
+            self.report.add(Diagnostic(severity, where, "wrong-kind", message, fix))
+        return None
+
+    def _missing(
+        self, what: str, name: str, where: Location, severity: Severity, names: Iterable[str]
+    ) -> Diagnostic:
+        if files := self._candidates(name, False)[1:] and self._candidates(name, False):
+            message = f"{what} {name!r} could be any of {len(files)} files"
+            fix = f"write {' or '.join(repr(file.name) for file in files[:4])}"
+            return Diagnostic(severity, where, "ambiguous-name", message, fix)
+        if escapes(name):
+            fix = "move it inside, or add its folder as a location (--assets, or assets=[...])"
+            message = f"{what} {name!r} lies outside every asset location"
+            return Diagnostic(severity, where, "outside-location", message, fix)
+        known = list(names)
+        if "." in name:
+            alike = self.listing(name[name.rindex(".") :].lower())
+            known += [f.name if "/" in name else f.name.rpartition("/")[2] for f in alike]
+        fix = suggest(name, known, "create it, or add its folder as a location (--assets)")
+        return Diagnostic(severity, where, "missing-asset", f"no {what} is named {name!r}", fix)

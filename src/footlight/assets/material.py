@@ -1,0 +1,148 @@
+"""The one material model that every format lowers to."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from footlight.assets.program import Program, Source, Uniform
+from footlight.assets.texture import Texture, TextureStage
+from footlight.core.diagnostics import NOWHERE, Location
+from footlight.core.state import Compare, State
+from footlight.core.vectors import BLACK, WHITE, Color
+
+Shading = Literal["unlit", "vertex", "blinn", "pbr"]
+Term = Literal["ambient", "diffuse", "specular", "emissive"]
+LightType = Literal["directional", "point", "spot"]
+
+# The contexts that the renderer derives from `Material.passes`.
+OPAQUE = "OPAQUE"
+TRANSLUCENT = "TRANSLUCENT"
+SHADOW = "SHADOW"
+DEPTH = "DEPTH"
+PICK = "PICK"
+
+
+@dataclass(frozen=True, slots=True)
+class Fog:
+    """Haze by distance: `linear` from start to end, or `exp` and `exp2` by density."""
+
+    mode: Literal["none", "linear", "exp", "exp2"] = "none"
+    color: Color = WHITE
+    density: float = 0.01
+    start: float = 0.0
+    end: float = 100.0
+
+
+@dataclass(frozen=True, slots=True)
+class Surface:
+    """What a thing looks like; the renderer writes the programs. Colours are sRGB.
+
+    `unlit` and `vertex` reckon in display values, as fixed-function hardware did, in every
+    pipeline: lit = emissive + ambient × scene ambient + color × Σ light, held to `light_limit`;
+    then the stages; then specular. `blinn` and `pbr` light each pixel in linear light.
+    """
+
+    shading: Shading = "pbr"
+    color: Color = WHITE
+    ambient: Color | None = None
+    """None: the same as `color`."""
+    specular: Color = BLACK
+    shininess: float = 32.0
+    emissive: Color = BLACK
+    emissive_strength: float = 1.0
+    metallic: float = 0.0
+    roughness: float = 0.6
+    stages: tuple[TextureStage, ...] = ()
+    normal_map: Texture | None = None
+    normal_scale: float = 1.0
+    metallic_roughness_map: Texture | None = None
+    occlusion_map: Texture | None = None
+    occlusion_strength: float = 1.0
+    emissive_map: Texture | None = None
+    vertex_color: frozenset[Term] = frozenset({"ambient", "diffuse"})
+    """The terms that a mesh's colours multiply (they add to `emissive`); unlit has `diffuse`."""
+    linear_vertex_color: bool = False
+    alpha_test: tuple[Compare, float] | None = None
+    """Keep only pixels whose alpha compares so with the number."""
+    flat: bool = False
+    two_sided: bool = False
+    """Light back faces by their own normal."""
+    fog: Fog | None = None
+    """In place of the scene's."""
+    point_size: float = 1.0
+    hook: str | Source | None = None
+    """GLSL, or its file's name, defining `void vertex(inout Vertex v)`, `void fragment(inout
+    Fragment f)` or both. Its uniforms take the material's inputs of the same names."""
+    light_range: tuple[int, int] | None = None
+    """Only this many lights (second), after skipping that many (first)."""
+    light_zone: int = 0
+    """Lights of another zone are left out; zone 0 meets every other."""
+    baked: bool = False
+    """The mesh's colours already hold the lights that are marked `baked`."""
+    light_scale: float = 1.0
+    light_limit: float = 1.0
+    light_space: Literal["world", "object", "object_origin"] = "world"
+    """For `vertex`: where distances and directions to lights are measured, and from what."""
+
+
+@dataclass(frozen=True, slots=True)
+class Repeat:
+    """Draw a pass `count` times; with `lights`, that often for each group of so many lights."""
+
+    count: int = 1
+    lights: int = 0
+    light_type: LightType | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Pass:
+    """One drawing of a mesh, by its program if it has one, else by its surface.
+
+    A program's samplers take the texture of their name, else the one that their entry in
+    `uniforms` numbers. Its `surface` still gives it an alpha test and the `surface_*` autos.
+    """
+
+    surface: Surface = field(default_factory=Surface)
+    state: State = field(default_factory=State)
+    program: Program | None = None
+    uniforms: Mapping[str, Uniform] = field(default_factory=dict, hash=False)
+    textures: tuple[Texture, ...] = ()
+    repeat: Repeat | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Material:
+    """Passes to draw, by context, and the named inputs that feed them."""
+
+    passes: tuple[Pass, ...] = ()
+    """The usual look. It fills OPAQUE or TRANSLUCENT, and SHADOW, DEPTH and PICK."""
+    contexts: Mapping[str, tuple[Pass, ...]] = field(default_factory=dict, hash=False)
+    """Explicit passes, which win over those derived."""
+    inputs: Mapping[str, tuple[float, ...]] = field(default_factory=dict, hash=False)
+    textures: tuple[Texture, ...] = ()
+    """By name, for the programs that this material feeds as a stage's link or a light's."""
+    link: "Material | None" = None
+    """Its inputs and textures, and those of its own link, win over all others."""
+    category: str = ""
+    """Dotted words by which a pipeline step can select it."""
+    distant: "tuple[tuple[float, Material], ...]" = ()
+    """Materials that take over from these rising distances on."""
+    sort: bool | None = None
+    """Draw far to near. None: if translucent."""
+    priority: int = 0
+    """From -128 to 127: within a step, lower priorities draw first."""
+    cast_shadows: bool | None = None
+    """None: unless translucent."""
+    receive_shadows: bool = True
+    follow_eye: bool = False
+    """Placed relative to the camera, as a sky is."""
+    name: str = ""
+    where: Location = field(default=NOWHERE, compare=False)
+
+    @property
+    def translucent(self) -> bool:
+        """Whether the first pass depends on what is already drawn."""
+        if not self.passes:
+            return False
+        blend = self.passes[0].state.blend
+        return blend.destination != "zero" or "dst" in blend.source

@@ -1,0 +1,146 @@
+"""Results that remember what they were made from, and are rebuilt when that changes."""
+
+import weakref
+from collections.abc import Callable, Hashable
+from typing import Any, Generic, TypeVar
+
+from footlight.core.diagnostics import ContentError, Diagnostic, Diagnostics
+
+T = TypeVar("T")
+
+
+class CycleError(Exception):
+    """A result was asked for while it was being built."""
+
+
+class Slot(Generic[T]):
+    """One remembered result."""
+
+    __slots__ = ("_faults", "build", "changed", "checked", "probe", "reports", "sources", "value")
+    value: T
+
+    def __init__(self, build: Callable[[], T], probe: bool) -> None:
+        self.build = build
+        self.probe = probe
+        self.sources: dict[Slot[Any], None] = {}
+        self.reports: list[Diagnostic] = []
+        self.checked = self.changed = -1
+        self._faults: frozenset[tuple[str, str]] = frozenset()
+
+    def offer(self, value: T, revision: int) -> None:
+        """Take a newly built value, unless it is the same or has errors that the old one lacks."""
+        faults = frozenset((d.code, d.message) for d in self.reports if d.severity == "error")
+        if self.changed >= 0 and not self.probe and len(faults) > len(self._faults):
+            return
+        self._faults = faults
+        if self.changed < 0 or not _same(self.value, value):
+            self.value, self.changed = value, revision
+
+
+def _same(old: object, new: object) -> bool:
+    try:
+        return bool(old == new)
+    except ValueError:  # Arrays inside: they do not compare to one truth value.
+        return False
+
+
+class Handle(Generic[T]):
+    """Keeps a result up to date for as long as the handle lives."""
+
+    __slots__ = ("__weakref__", "slot")
+
+    def __init__(self, slot: Slot[T]) -> None:
+        self.slot = slot
+
+    @property
+    def value(self) -> T:
+        return self.slot.value
+
+
+class Memo:
+    """Slots by key. Whatever a build asks of the memo becomes one of its sources."""
+
+    def __init__(self, report: Diagnostics) -> None:
+        self.report = report
+        self._revision = 0
+        self._slots: dict[Hashable, Slot[Any]] = {}
+        self._building: dict[Slot[Any], None] = {}
+        self._pinned: dict[Slot[Any], None] = {}
+        self._handles: weakref.WeakSet[Handle[Any]] = weakref.WeakSet()
+
+    def derive(self, key: Hashable, build: Callable[[], T], *, probe: bool = False) -> T:
+        """Return the result for `key`, built on first use and again after a source changes.
+
+        What the build reports is withdrawn when it is rebuilt. A rebuild with more errors leaves
+        the last good value in place; an equal value (`==`) does not disturb its dependants.
+        A `probe` looks at the outside world, and so is rebuilt by every `refresh`.
+        """
+        slot = self._slot(key, build, probe)
+        users = next(reversed(self._building)).sources if self._building else self._pinned
+        users[slot] = None
+        return slot.value
+
+    def handle(self, key: Hashable, build: Callable[[], T]) -> Handle[T]:
+        """Return a result like `derive`, but one that is forgotten once its handles are gone."""
+        handle = Handle(self._slot(key, build, False))
+        self._handles.add(handle)
+        return handle
+
+    def refresh(self) -> bool:
+        """Rebuild what is out of date, drop what is unused, and tell whether a result changed."""
+        self._revision += 1
+        roots = [*self._pinned, *(handle.slot for handle in self._handles)]
+        for slot in roots:
+            self._verify(slot)
+        used = set(roots)
+        pending = list(used)
+        while pending:
+            fresh = pending.pop().sources.keys() - used
+            used |= fresh
+            pending += fresh
+        for key in [key for key, slot in self._slots.items() if slot not in used]:
+            self.report.retract(self._slots.pop(key).reports)
+        return any(slot.changed == self._revision for slot in roots)
+
+    def _slot(self, key: Hashable, build: Callable[[], T], probe: bool) -> Slot[T]:
+        slot = self._slots.get(key)
+        if slot is None:
+            slot = self._slots[key] = Slot(build, probe)
+        if slot in self._building:
+            raise CycleError(key)
+        self._verify(slot)
+        return slot
+
+    def _verify(self, slot: Slot[Any]) -> None:
+        if slot.checked == self._revision:
+            return
+        self._building[slot] = None
+        try:
+            if slot.changed < 0 or slot.probe or self._outdated(slot):
+                self._rebuild(slot)
+            slot.checked = self._revision
+        finally:
+            del self._building[slot]
+
+    def _outdated(self, slot: Slot[Any]) -> bool:
+        # In order of use: a source that the new build would not ask for must not be rebuilt.
+        for source in slot.sources:
+            if source in self._building:
+                return True
+            self._verify(source)
+            if source.changed > slot.checked:
+                return True
+        return False
+
+    def _rebuild(self, slot: Slot[Any]) -> None:
+        slot.sources, outdated = {}, slot.reports
+        try:
+            with self.report.capture() as slot.reports:
+                try:
+                    value = slot.build()
+                except ContentError as error:
+                    self.report.add(error.diagnostic)
+                    value = None
+        finally:
+            self.report.retract(outdated)
+        slot.offer(value, self._revision)

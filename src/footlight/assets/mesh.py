@@ -1,0 +1,203 @@
+"""Checked vertex and index arrays."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from types import MappingProxyType
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from footlight.core.events import Event
+from footlight.core.matrices import Floats
+
+Primitive = Literal["triangles", "lines", "points"]
+CORNERS: dict[Primitive, int] = {"triangles": 3, "lines": 2, "points": 1}
+KEYWORDS = {
+    "positions": "position",
+    "normals": "normal",
+    "uvs": "uv",
+    "colors": "color",
+    "tangents": "tangent",
+}
+WIDTHS = {
+    "position": (3,),
+    "normal": (3,),
+    "uv": (2, 3),
+    "color": (3, 4),
+    "tangent": (3, 4),
+    "joints": (4,),
+    "weights": (4,),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Morph:
+    """Offsets, one per vertex, that a weight mixes in."""
+
+    positions: Floats
+    normals: Floats | None = None
+    name: str = ""
+
+
+class MeshData:
+    """Geometry. Fronts are counter-clockwise, and v = 0 is an image's top row.
+
+    Without `triangles`, vertices are taken in order; without `normals`, smooth ones are made.
+    `attributes` holds further arrays by name: `uv1`, `joints`, `weights`, or a shader's own.
+    The arrays are read-only copies: assign to one, or call `update`, to change what is drawn.
+    """
+
+    def __init__(
+        self,
+        positions: ArrayLike,
+        triangles: ArrayLike | None = None,
+        *,
+        normals: ArrayLike | None = None,
+        uvs: ArrayLike | None = None,
+        colors: ArrayLike | None = None,
+        tangents: ArrayLike | None = None,
+        attributes: Mapping[str, ArrayLike] | None = None,
+        morphs: tuple[Morph, ...] = (),
+        primitive: Primitive = "triangles",
+    ) -> None:
+        if primitive not in CORNERS:
+            raise ValueError(f"primitive must be one of {', '.join(CORNERS)}, not {primitive!r}")
+        self.primitive = primitive
+        self.morphs = morphs
+        self.changed: Event[[MeshData]] = Event()
+        self._attributes: dict[str, Floats] = {}
+        self._triangles: NDArray[np.uint32] | None = None
+        self._own_normals = False
+        self.update(
+            positions=positions,
+            triangles=triangles,
+            normals=normals,
+            uvs=uvs,
+            colors=colors,
+            tangents=tangents,
+            **(attributes or {}),
+        )
+
+    def update(self, *, triangles: ArrayLike | None = None, **arrays: ArrayLike | None) -> None:
+        """Replace several arrays at once, by keyword or attribute name; None removes one.
+
+        Raises ValueError, and changes nothing, unless they fit together.
+        """
+        merged = dict(self._attributes)
+        own_normals = self._own_normals
+        for keyword, values in arrays.items():
+            name = KEYWORDS.get(keyword, keyword)
+            own_normals = values is not None if name == "normal" else own_normals
+            if values is None:
+                merged.pop(name, None)
+            else:
+                merged[name] = _vertex_array(keyword, values, WIDTHS.get(name, (1, 2, 3, 4)))
+        if "position" not in merged:
+            raise ValueError("a mesh needs positions")
+        if not own_normals:
+            merged.pop("normal", None)
+        count = len(merged["position"])
+        offsets = [array for m in self.morphs for array in (m.positions, m.normals)]
+        for name, array in (*merged.items(), *(("a morph", a) for a in offsets if a is not None)):
+            if len(array) != count:
+                raise ValueError(f"{name} has {len(array)} rows for {count} positions")
+        given = self._triangles if triangles is None else triangles
+        indices = _index_array(given, count, CORNERS[self.primitive])
+        if not own_normals:
+            merged["normal"] = _frozen(smooth_normals(merged["position"], indices))
+        self._attributes, self._own_normals, self._indices = merged, own_normals, indices
+        self._triangles = None if given is None else indices
+        self.changed(self)
+
+    @property
+    def attributes(self) -> Mapping[str, Floats]:
+        """Every vertex array by attribute name, each of shape (vertices, 1 to 4)."""
+        return MappingProxyType(self._attributes)
+
+    @property
+    def triangles(self) -> NDArray[np.uint32]:
+        """Vertex numbers: three a row, or two for lines and one for points."""
+        return self._indices
+
+    @triangles.setter
+    def triangles(self, values: ArrayLike) -> None:
+        self.update(triangles=values)
+
+    @property
+    def positions(self) -> Floats:
+        return self._attributes["position"]
+
+    @positions.setter
+    def positions(self, values: ArrayLike) -> None:
+        self.update(positions=values)
+
+    @property
+    def normals(self) -> Floats:
+        return self._attributes["normal"]
+
+    @normals.setter
+    def normals(self, values: ArrayLike | None) -> None:
+        self.update(normals=values)
+
+    @property
+    def uvs(self) -> Floats | None:
+        return self._attributes.get("uv")
+
+    @uvs.setter
+    def uvs(self, values: ArrayLike | None) -> None:
+        self.update(uvs=values)
+
+    @property
+    def colors(self) -> Floats | None:
+        return self._attributes.get("color")
+
+    @colors.setter
+    def colors(self, values: ArrayLike | None) -> None:
+        self.update(colors=values)
+
+    def __repr__(self) -> str:
+        return f"<MeshData: {len(self.positions)} vertices, {len(self.triangles)} {self.primitive}>"
+
+
+def smooth_normals(positions: Floats, triangles: NDArray[np.uint32]) -> Floats:
+    """Return unit normals, each the mean of its triangles' weighted by area; +Y where none."""
+    sums = np.zeros(positions.shape)
+    if triangles.shape[1] == 3:
+        a, b, c = (positions[triangles[:, corner]].astype(np.float64) for corner in range(3))
+        faces = np.repeat(np.cross(b - a, c - a), 3, axis=0)
+        for axis in range(3):
+            sums[:, axis] = np.bincount(triangles.ravel(), faces[:, axis], len(positions))
+    sums[~sums.any(axis=1)] = (0, 1, 0)
+    return np.asarray(sums / np.linalg.norm(sums, axis=1, keepdims=True), dtype=np.float32)
+
+
+def _frozen(array: NDArray[Any]) -> NDArray[Any]:
+    array.flags.writeable = False
+    return array
+
+
+def _vertex_array(name: str, values: ArrayLike, widths: tuple[int, ...]) -> Floats:
+    with np.errstate(over="ignore", invalid="ignore"):
+        array = np.array(values, dtype=np.float32, order="C")
+    if array.ndim == 1 and (1 in widths or not array.size):
+        array = array.reshape(-1, widths[0])
+    if array.ndim != 2 or array.shape[1] not in widths:
+        wanted = " or ".join(f"(n, {width})" for width in widths)
+        raise ValueError(f"{name} needs the shape {wanted}, not {array.shape}")
+    if not np.isfinite(array).all():
+        row = np.flatnonzero(~np.isfinite(array).all(axis=1))[0]
+        raise ValueError(f"{name} has NaN or infinity in row {row}")
+    return _frozen(array)
+
+
+def _index_array(values: ArrayLike | None, count: int, corners: int) -> NDArray[np.uint32]:
+    array = np.arange(count) if values is None else np.asarray(values)
+    if array.size and array.dtype.kind not in "iu":
+        raise ValueError(f"triangles must be whole numbers, not {array.dtype}")
+    if array.size % corners or (array.ndim != 1 and array.shape[1:] != (corners,)):
+        raise ValueError(f"triangles needs the shape (n, {corners}), not {array.shape}")
+    if array.size and not 0 <= array.min() <= array.max() < count:
+        bad = array.min() if array.min() < 0 else array.max()
+        raise ValueError(f"triangles names vertex {bad}, but the mesh has {count} vertices")
+    return _frozen(array.astype(np.uint32, order="C").reshape(-1, corners))

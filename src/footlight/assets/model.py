@@ -1,0 +1,159 @@
+"""Models: meshes with their materials, on a tree of nodes that clips can move."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from footlight.assets.material import Material
+from footlight.assets.mesh import MeshData
+from footlight.core.diagnostics import NOWHERE, Location
+from footlight.core.matrices import Floats, Matrix, compose, transform_points
+
+
+@dataclass(frozen=True, slots=True)
+class Joint:
+    """A node at rest, placed in its parent, which comes earlier in the skeleton (-1: none)."""
+
+    name: str = ""
+    parent: int = -1
+    position: tuple[float, ...] = (0.0, 0.0, 0.0)
+    rotation: tuple[float, ...] = (0.0, 0.0, 0.0, 1.0)
+    scale: tuple[float, ...] = (1.0, 1.0, 1.0)
+
+
+@dataclass(frozen=True, eq=False)
+class Track:
+    """Keys for one value of one node. They replace the value at rest.
+
+    `values` has a row per time; for `cubic`, three: in tangent, value, out tangent.
+    `weights` are the morph weights of the parts on that node.
+    """
+
+    node: int
+    target: Literal["position", "rotation", "scale", "weights"]
+    times: Floats
+    values: Floats
+    interpolation: Literal["step", "linear", "cubic"] = "linear"
+
+
+@dataclass(frozen=True, eq=False)
+class Clip:
+    name: str
+    seconds: float
+    tracks: tuple[Track, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Skeleton:
+    """A model's nodes, whether they carry parts or bend a skin, and the clips that move them."""
+
+    joints: tuple[Joint, ...] = ()
+    clips: tuple[Clip, ...] = ()
+
+    @cached_property
+    def rest(self) -> Matrix:
+        """Each node's matrix in the model, of shape (nodes, 4, 4)."""
+        matrices = np.empty((len(self.joints), 4, 4))
+        for index, joint in enumerate(self.joints):
+            local = compose(joint.position, joint.rotation, joint.scale)
+            matrices[index] = local if joint.parent < 0 else matrices[joint.parent] @ local
+        return matrices
+
+
+@dataclass(frozen=True, eq=False)
+class Skin:
+    """The nodes that a mesh's `joints` attribute numbers, with their inverse bind matrices."""
+
+    nodes: tuple[int, ...]
+    inverse_binds: Matrix
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """A mesh, or a run of its triangles, with one material."""
+
+    mesh: MeshData
+    material: Material | str | None = None
+    triangles: range | None = None
+    node: int = -1
+    """The node that places it (-1: none). With a skin, it only names whose weights apply."""
+    skin: Skin | None = None
+    weights: tuple[float, ...] = ()
+    """Morph weights at rest."""
+    order: Callable[[Matrix], NDArray[np.uint32]] | None = None
+    """Given the eye in the mesh's space, returns this part's triangles, farthest first."""
+    name: str = ""
+    where: Location = NOWHERE
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """What one entity draws.
+
+    A *palette* is one pose of it: rows of 12 floats, each the top of a 4×4 matrix. There is one
+    for each node, then one for each joint of each skin, then the morph weights of each part.
+    """
+
+    parts: tuple[Part, ...]
+    skeleton: Skeleton = field(default_factory=Skeleton)
+    animate: Callable[[float], None] | None = None
+    """Called once a frame with the game time while the model is in use; may update its meshes."""
+
+    @cached_property
+    def slots(self) -> dict[Skin | Part | None, int]:
+        """The first palette row of each skin and morphing part; under None, the row count."""
+        slots: dict[Skin | Part | None, int] = {}
+        row = len(self.skeleton.joints)
+        for skin in dict.fromkeys(part.skin for part in self.parts if part.skin):
+            slots[skin], row = row, row + len(skin.nodes)
+        for part in (part for part in self.parts if part.mesh.morphs):
+            slots[part], row = row, row + -(-len(part.mesh.morphs) // 12)
+        slots[None] = row
+        return slots
+
+    def palette(self, nodes: NDArray[np.floating]) -> Floats:
+        """Return palettes (..., rows, 12) for node matrices (..., nodes, 4, 4), weights at rest."""
+        lead = nodes.shape[:-3]
+        palette = np.zeros((*lead, self.slots[None], 3, 4), np.float32)
+        palette[..., : nodes.shape[-3], :, :] = nodes[..., :3, :]
+        flat = palette.reshape(*lead, -1)
+        for owner, row in self.slots.items():
+            if isinstance(owner, Skin):
+                joints = nodes[..., owner.nodes, :3, :] @ owner.inverse_binds.astype(nodes.dtype)
+                palette[..., row : row + len(owner.nodes), :, :] = joints
+            elif isinstance(owner, Part):
+                weights = owner.weights[: len(owner.mesh.morphs)]
+                flat[..., row * 12 : row * 12 + len(weights)] = weights
+        return palette.reshape(*lead, self.slots[None], 12)
+
+    @cached_property
+    def rest_palette(self) -> Floats:
+        return self.palette(self.skeleton.rest)
+
+    def rest_positions(self, part: Part) -> Matrix:
+        """Return where a part's vertices are in the model when no clip plays."""
+        points = part.mesh.positions.astype(np.float64)
+        for morph, weight in zip(part.mesh.morphs, part.weights, strict=False):
+            points += weight * morph.positions
+        if part.skin is not None:
+            joints = self.rest_palette[
+                self.slots[part.skin] + part.mesh.attributes["joints"].astype(int)
+            ]
+            blend = np.einsum("vj,vjk->vk", part.mesh.attributes["weights"], joints).reshape(
+                -1, 3, 4
+            )
+            return np.asarray(np.einsum("vij,vj->vi", blend[..., :3], points) + blend[..., 3])
+        return points if part.node < 0 else transform_points(self.skeleton.rest[part.node], points)
+
+    def bounds(self) -> Matrix | None:
+        """Return the lowest and highest corner at rest, of shape (2, 3), or None if it is empty."""
+        placed = {(part.mesh, part.node, part.skin): part for part in self.parts}.values()
+        clouds = [self.rest_positions(part) for part in placed if len(part.mesh.positions)]
+        if not clouds:
+            return None
+        points = np.concatenate(clouds)
+        return np.array([points.min(axis=0), points.max(axis=0)])

@@ -1,0 +1,38 @@
+"""Trees of entities as plain data: scene files, imported worlds, clipboards and snapshots."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+
+from footlight.core.diagnostics import NOWHERE, Location
+
+MAX_DEPTH = 200
+
+
+@dataclass(frozen=True, slots=True)
+class Node:
+    """One entity. `components` is shaped as in a scene file: `{"mesh": {"source": ...}}`.
+
+    An asset may be given by value in place of its name.
+    """
+
+    name: str = ""
+    components: Mapping[str, object] = field(default_factory=dict)
+    children: "tuple[Node, ...]" = ()
+    id: int | None = None
+    where: Location = field(default=NOWHERE, compare=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Prefab:
+    """Entities, and a scene file's other top-level keys, such as `environment`."""
+
+    entities: tuple[Node, ...] = ()
+    settings: Mapping[str, object] = field(default_factory=dict)
+    where: Location = field(default=NOWHERE, compare=False)
+
+    def walk(self) -> Iterator[Node]:
+        """Yield every node, depth first."""
+        pending = list(reversed(self.entities))
+        while pending:
+            yield (node := pending.pop())
+            pending += reversed(node.children)

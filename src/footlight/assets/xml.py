@@ -1,0 +1,27 @@
+"""XML parsing for every reader: no entities, no network, located errors."""
+
+import re
+
+from lxml import etree
+
+from footlight.assets.files import File
+from footlight.core.diagnostics import ContentError
+
+Element = etree._Element
+
+
+def parse_xml(data: bytes, file: File) -> Element:
+    """Return the root element, without comments, or raise `ContentError`."""
+    if entity := re.search(rb"<!ENTITY", data):
+        where = file.at(data.count(b"\n", 0, entity.start()) + 1)
+        fix = "remove the declaration and write its text in place"
+        raise ContentError(where, "xml-entity", "XML entities are not read", fix=fix)
+    parser = etree.XMLParser(
+        resolve_entities=False, no_network=True, remove_comments=True, remove_pis=True
+    )
+    try:
+        return etree.fromstring(data, parser)
+    except etree.XMLSyntaxError as error:
+        message = re.sub(r", line \d+, column \d+$", "", error.msg or "the file is empty")
+        where = file.at(error.lineno or 1, error.offset or 0)
+        raise ContentError(where, "syntax", f"broken XML: {message}", fix="mend the XML") from None

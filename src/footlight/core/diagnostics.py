@@ -1,0 +1,140 @@
+"""Faults in content, each with its place, its cause and its fix."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from difflib import get_close_matches
+from typing import Literal, NamedTuple
+
+Severity = Literal["error", "warning"]
+
+
+class Location(NamedTuple):
+    """A place in a file. Lines and columns count from 1; 0 means unknown."""
+
+    file: str = ""
+    line: int = 0
+    column: int = 0
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}" if self.line else self.file
+
+
+NOWHERE = Location()
+
+
+@dataclass(frozen=True, slots=True)
+class Diagnostic:
+    """One fault. `code` is a stable word for its kind, such as `unknown-value`."""
+
+    severity: Severity
+    where: Location
+    code: str
+    message: str
+    fix: str = ""
+
+    @property
+    def file(self) -> str:
+        return self.where.file
+
+    @property
+    def line(self) -> int:
+        return self.where.line
+
+    def __str__(self) -> str:
+        place = f"{self.where}: " if self.file else ""
+        fix = f"\n  fix: {self.fix}" if self.fix else ""
+        return f"{place}{self.severity}: {self.message} [{self.code}]{fix}"
+
+    def to_json(self) -> dict[str, str | int]:
+        return {
+            "severity": self.severity,
+            "file": self.file,
+            "line": self.line,
+            "message": self.message,
+            "code": self.code,
+            "fix": self.fix,
+        }
+
+
+class ContentError(Exception):
+    """A fault that ends the reading of one item; whoever catches it reports `diagnostic`."""
+
+    def __init__(self, where: Location, code: str, message: str, *, fix: str = "") -> None:
+        self.diagnostic = Diagnostic("error", where, code, message, fix)
+        super().__init__(str(self.diagnostic))
+
+
+class Diagnostics:
+    """The faults that stand now, oldest first. One that is reported again is listed once."""
+
+    def __init__(self) -> None:
+        self.listeners: list[Callable[[Diagnostic], object]] = []
+        self._claims: dict[Diagnostic, int] = {}
+        self._captures: list[list[Diagnostic]] = []
+
+    def error(self, where: Location, code: str, message: str, *, fix: str = "") -> None:
+        self.add(Diagnostic("error", where, code, message, fix))
+
+    def warning(self, where: Location, code: str, message: str, *, fix: str = "") -> None:
+        self.add(Diagnostic("warning", where, code, message, fix))
+
+    def add(self, diagnostic: Diagnostic) -> None:
+        claims = self._claims.get(diagnostic, 0)
+        self._claims[diagnostic] = claims + 1
+        if self._captures:
+            self._captures[-1].append(diagnostic)
+        if not claims:
+            for listener in self.listeners:
+                listener(diagnostic)
+
+    def capture(self) -> "Capture":
+        """Return a context that yields the list of what is reported inside it, for `retract`."""
+        return Capture(self._captures)
+
+    def retract(self, diagnostics: Iterable[Diagnostic]) -> None:
+        """Withdraw reports. A fault stands until everyone who reported it has withdrawn."""
+        for diagnostic in diagnostics:
+            self._claims[diagnostic] -= 1
+            if not self._claims[diagnostic]:
+                del self._claims[diagnostic]
+
+    @property
+    def errors(self) -> list[Diagnostic]:
+        return [diagnostic for diagnostic in self if diagnostic.severity == "error"]
+
+    def __iter__(self) -> Iterator[Diagnostic]:
+        return iter(list(self._claims))
+
+    def __len__(self) -> int:
+        return len(self._claims)
+
+
+class Capture:
+    """Collects reports; of nested captures only the innermost receives one."""
+
+    def __init__(self, stack: list[list[Diagnostic]]) -> None:
+        self._stack = stack
+
+    def __enter__(self) -> list[Diagnostic]:
+        self._stack.append([])
+        return self._stack[-1]
+
+    def __exit__(self, *exception: object) -> None:
+        self._stack.pop()
+
+
+def closest(word: str, choices: Iterable[str], cutoff: float = 0.7) -> str | None:
+    """Return the choice that `word` probably misspells, whatever its letter case."""
+    folded = {choice.casefold(): choice for choice in choices}
+    matches = get_close_matches(word[:200].casefold(), folded, n=1, cutoff=cutoff)
+    return folded[matches[0]] if matches else None
+
+
+def suggest(word: str, choices: Iterable[str], otherwise: str = "") -> str:
+    """Return a fix for an unknown word: its near miss, else `otherwise`, else the choices."""
+    known = sorted(choices)
+    if (match := closest(word, known)) is not None:
+        return f"did you mean {match!r}?"
+    if otherwise or not known:
+        return otherwise or "remove it"
+    return f"use one of {', '.join(known[:16])}{', ...' if len(known) > 16 else ''}"

@@ -1,0 +1,74 @@
+"""Ordered lists of tagged callbacks."""
+
+from collections.abc import Callable, Hashable
+from itertools import islice
+from typing import Generic, ParamSpec
+
+P = ParamSpec("P")
+ErrorHandler = Callable[[Exception], None]
+
+
+class Event(Generic[P]):
+    """Callbacks called in the order they were added.
+
+    One added during a call waits for the next; one removed during a call is not called.
+    With `on_error`, an exception goes there and the remaining callbacks still run.
+    """
+
+    __slots__ = ("_callbacks", "_calls", "_places", "on_error")
+
+    def __init__(self, on_error: ErrorHandler | None = None) -> None:
+        self.on_error = on_error
+        # A removal leaves a hole, so that a call in progress keeps its place.
+        self._callbacks: list[Callable[P, object] | None] = []
+        self._places: dict[Hashable, int] = {}
+        self._calls = 0
+
+    def add(self, callback: Callable[P, object], tag: Hashable = None) -> None:
+        """Append a callback in place of any with that tag. The default tag is the callback."""
+        tag = callback if tag is None else tag
+        self.remove(tag)
+        self._places[tag] = len(self._callbacks)
+        self._callbacks.append(callback)
+
+    def remove(self, tag: Hashable) -> None:
+        """Drop the callback with that tag, if there is one."""
+        place = self._places.pop(tag, None)
+        if place is not None:
+            self._callbacks[place] = None
+            self._compact()
+
+    def clear(self) -> None:
+        for tag in list(self._places):
+            self.remove(tag)
+
+    def __call__(self, *args: P.args, **kwargs: P.kwargs) -> None:
+        if not self._places:
+            return
+        self._calls += 1
+        try:
+            pending = islice(self._callbacks, len(self._callbacks))
+            while True:
+                try:
+                    for callback in pending:
+                        if callback is not None:
+                            callback(*args, **kwargs) if kwargs else callback(*args)  # type: ignore[call-arg]
+                    return
+                except Exception as error:
+                    if self.on_error is None:
+                        raise
+                    self.on_error(error)
+        finally:
+            self._calls -= 1
+            self._compact()
+
+    def __contains__(self, tag: Hashable) -> bool:
+        return tag in self._places
+
+    def __len__(self) -> int:
+        return len(self._places)
+
+    def _compact(self) -> None:
+        if not self._calls and len(self._callbacks) > 2 * len(self._places):
+            self._callbacks = [self._callbacks[place] for place in self._places.values()]
+            self._places = {tag: place for place, tag in enumerate(self._places)}

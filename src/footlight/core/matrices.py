@@ -1,0 +1,103 @@
+"""4×4 matrices as NumPy arrays that act on column vectors: `matrix @ point`."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Matrix = NDArray[np.float64]
+Floats = NDArray[np.float32]
+
+
+def compose(position: ArrayLike, rotation: ArrayLike, scale: ArrayLike) -> Matrix:
+    """Return translate · rotate · scale, over any leading axes. Rotations are (x, y, z, w)."""
+    x, y, z, w = np.moveaxis(np.asarray(rotation, dtype=np.float64), -1, 0)
+    matrix = np.zeros((*x.shape, 4, 4))
+    matrix[..., 0, 0] = 1 - 2 * (y * y + z * z)
+    matrix[..., 0, 1] = 2 * (x * y - z * w)
+    matrix[..., 0, 2] = 2 * (x * z + y * w)
+    matrix[..., 1, 0] = 2 * (x * y + z * w)
+    matrix[..., 1, 1] = 1 - 2 * (x * x + z * z)
+    matrix[..., 1, 2] = 2 * (y * z - x * w)
+    matrix[..., 2, 0] = 2 * (x * z - y * w)
+    matrix[..., 2, 1] = 2 * (y * z + x * w)
+    matrix[..., 2, 2] = 1 - 2 * (x * x + y * y)
+    matrix[..., :3, :3] *= np.asarray(scale)[..., None, :]
+    matrix[..., :3, 3] = position
+    matrix[..., 3, 3] = 1
+    return matrix
+
+
+def decompose(matrix: ArrayLike) -> tuple[Matrix, Matrix, Matrix]:
+    """Return the position, rotation (x, y, z, w) and scale of a matrix; shear is lost."""
+    affine = np.asarray(matrix, dtype=np.float64)
+    basis = affine[:3, :3]
+    scale = np.linalg.norm(basis, axis=0)
+    if np.linalg.det(basis) < 0:
+        scale[0] = -scale[0]
+    (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = basis / np.where(scale == 0, 1, scale)
+    # Each row is the quaternion times one of its own parts; the largest is the best conditioned.
+    products = np.array(
+        [
+            [1 + xx - yy - zz, xy + yx, xz + zx, zy - yz],
+            [xy + yx, 1 - xx + yy - zz, yz + zy, xz - zx],
+            [xz + zx, yz + zy, 1 - xx - yy + zz, yx - xy],
+            [zy - yz, xz - zx, yx - xy, 1 + xx + yy + zz],
+        ]
+    )
+    rotation = products[products.diagonal().argmax()]
+    return affine[:3, 3].copy(), rotation / np.linalg.norm(rotation), scale
+
+
+def transform_points(matrix: ArrayLike, points: ArrayLike) -> Matrix:
+    """Return points of shape (..., 3) moved by an affine matrix."""
+    affine = np.asarray(matrix, dtype=np.float64)
+    return np.asarray(np.asarray(points) @ affine[:3, :3].T + affine[:3, 3])
+
+
+def perspective(fov_degrees: float, aspect: float, near: float, far: float) -> Matrix:
+    """Return a projection with that vertical field of view, looking along -Z."""
+    focal = 1 / math.tan(math.radians(fov_degrees) / 2)
+    matrix = np.zeros((4, 4))
+    matrix[0, 0], matrix[1, 1], matrix[3, 2] = focal / aspect, focal, -1
+    matrix[2, 2], matrix[2, 3] = (far + near) / (near - far), 2 * far * near / (near - far)
+    return matrix
+
+
+def orthographic(
+    left: float, right: float, bottom: float, top: float, near: float, far: float
+) -> Matrix:
+    """Return the parallel projection of that box, looking along -Z."""
+    width, height, depth = right - left, top - bottom, far - near
+    return np.array(
+        [
+            [2 / width, 0, 0, -(right + left) / width],
+            [0, 2 / height, 0, -(top + bottom) / height],
+            [0, 0, -2 / depth, -(far + near) / depth],
+            [0, 0, 0, 1],
+        ]
+    )
+
+
+def looking(eye: Sequence[float], forward: Sequence[float], up: Sequence[float]) -> Matrix:
+    """Return the view matrix of an eye that looks along `forward`, which need not be unit."""
+    zx, zy, zz = (-part for part in forward)
+    length = math.hypot(zx, zy, zz)
+    zx, zy, zz = (zx / length, zy / length, zz / length) if length else (0.0, 0.0, 1.0)
+    # Looking straight along `up` leaves the roll open; the later axes then settle it.
+    for ux, uy, uz in (up, (0.0, 0.0, -1.0 if zy > 0 else 1.0), (0.0, 1.0, 0.0)):
+        xx, xy, xz = uy * zz - uz * zy, uz * zx - ux * zz, ux * zy - uy * zx
+        if (length := math.hypot(xx, xy, xz)) > 1e-9:
+            break
+    xx, xy, xz = xx / length, xy / length, xz / length
+    yx, yy, yz = zy * xz - zz * xy, zz * xx - zx * xz, zx * xy - zy * xx
+    ex, ey, ez = eye
+    return np.array(
+        [
+            [xx, xy, xz, -(xx * ex + xy * ey + xz * ez)],
+            [yx, yy, yz, -(yx * ex + yy * ey + yz * ez)],
+            [zx, zy, zz, -(zx * ex + zy * ey + zz * ez)],
+            [0.0, 0.0, 0.0, 1.0],
+        ]
+    )

@@ -1,0 +1,1 @@
+"""Readers: each turns one family of files into neutral assets."""
