@@ -1,7 +1,7 @@
 """Results that remember what they were made from, and are rebuilt when that changes."""
 
 import weakref
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from typing import Any, Generic, TypeVar
 
 from footlight.core.diagnostics import ContentError, Diagnostic, Diagnostics
@@ -63,12 +63,12 @@ class Memo:
     def __init__(self, report: Diagnostics) -> None:
         self.report = report
         self._revision = 0
-        self._slots: dict[Hashable, Slot[Any]] = {}
+        self._slots: dict[object, Slot[Any]] = {}
         self._building: dict[Slot[Any], None] = {}
         self._pinned: dict[Slot[Any], None] = {}
         self._handles: weakref.WeakSet[Handle[Any]] = weakref.WeakSet()
 
-    def derive(self, key: Hashable, build: Callable[[], T], *, probe: bool = False) -> T:
+    def derive(self, key: object, build: Callable[[], T], *, probe: bool = False) -> T:
         """Return the result for `key`, built on first use and again after a source changes.
 
         What the build reports is withdrawn when it is rebuilt. A rebuild with more errors leaves
@@ -80,7 +80,7 @@ class Memo:
         users[slot] = None
         return slot.value
 
-    def handle(self, key: Hashable, build: Callable[[], T]) -> Handle[T]:
+    def handle(self, key: object, build: Callable[[], T]) -> Handle[T]:
         """Return a result like `derive`, but one that is forgotten once its handles are gone."""
         handle = Handle(self._slot(key, build, False))
         self._handles.add(handle)
@@ -102,7 +102,7 @@ class Memo:
             self.report.retract(self._slots.pop(key).reports)
         return any(slot.changed == self._revision for slot in roots)
 
-    def _slot(self, key: Hashable, build: Callable[[], T], probe: bool) -> Slot[T]:
+    def _slot(self, key: object, build: Callable[[], T], probe: bool) -> Slot[T]:
         slot = self._slots.get(key)
         if slot is None:
             slot = self._slots[key] = Slot(build, probe)
