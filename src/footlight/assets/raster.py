@@ -1,0 +1,48 @@
+"""Decoding the everyday image formats, which are files of their own or lie inside models."""
+
+import io
+import warnings
+
+import numpy as np
+
+from footlight.assets.image import MAX_IMAGE_SIDE, Image
+from footlight.core.diagnostics import ContentError, Location
+
+MAX_PIXELS = 1 << 27
+FORMATS = ("PNG", "JPEG", "GIF", "BMP", "WEBP", "TGA")
+SAVE_AGAIN = "save or copy the image again"
+
+
+def check_size(width: int, height: int, layers: int, where: Location) -> None:
+    """Raise `ContentError` for an image that is empty or too large to decode."""
+    size = f"{width}×{height}" + (f"×{layers}" if layers != 1 else "")
+    if min(width, height, layers) < 1:
+        raise ContentError(where, "bad-value", f"the image has the size {size}", fix=SAVE_AGAIN)
+    if max(width, height, layers) > MAX_IMAGE_SIDE or width * height * layers > MAX_PIXELS:
+        raise _too_large(f"the image has {size} pixels", where)
+
+
+def decode_raster(data: bytes, where: Location, what: str = "the file") -> Image:
+    """Return the first frame of a PNG, JPEG, GIF, BMP, WebP or TGA, or raise `ContentError`."""
+    import PIL.Image
+
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            picture = PIL.Image.open(io.BytesIO(data), formats=FORMATS)
+            check_size(*picture.size, 1, where)
+            if picture.mode.startswith("I"):  # 16-bit grey, which `convert` would clip to white.
+                return Image.from_array(np.asarray(picture) >> 8)
+            return Image(np.asarray(picture.convert("RGBA"))[None])
+    except PIL.Image.DecompressionBombError:
+        raise _too_large(f"{what} has too many pixels", where) from None
+    except PIL.UnidentifiedImageError:
+        message = f"{what} is not a PNG, JPEG, TGA, BMP, GIF or WebP image"
+        raise ContentError(where, "syntax", message, fix="save the image as PNG") from None
+    except (OSError, ValueError, SyntaxError, EOFError) as error:
+        message = f"{what} is a damaged image: {error}"
+        raise ContentError(where, "truncated", message, fix=SAVE_AGAIN) from None
+
+
+def _too_large(fact: str, where: Location) -> ContentError:
+    message = f"{fact}; the limit is {MAX_IMAGE_SIDE} on a side and {MAX_PIXELS:,} in all"
+    return ContentError(where, "limit", message, fix="scale it down")

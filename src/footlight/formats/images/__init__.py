@@ -1,0 +1,1 @@
+"""Image files: PNG, JPEG, TGA, BMP, GIF, WebP, DDS and Radiance HDR."""
