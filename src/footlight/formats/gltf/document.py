@@ -1,0 +1,192 @@
+"""A glTF file's JSON and buffers, and the arrays that its accessors describe."""
+
+import base64
+import re
+import struct
+from typing import Any
+from urllib.parse import unquote
+
+import numpy as np
+from numpy.typing import NDArray
+
+from footlight.assets.files import File
+from footlight.assets.importing import EXPORT_AGAIN, MAX_MAGNITUDE, in_range
+from footlight.assets.library import Library
+from footlight.core.diagnostics import ContentError
+from footlight.core.matrices import Floats
+from footlight.formats.gltf.items import Item, Path, Text
+
+EXTENSIONS = frozenset(
+    {
+        "EXT_texture_webp",
+        "KHR_lights_punctual",
+        "KHR_materials_emissive_strength",
+        "KHR_materials_pbrSpecularGlossiness",
+        "KHR_materials_unlit",
+        "KHR_mesh_quantization",
+        "KHR_texture_transform",
+    }
+)
+REMEDIES = {
+    "KHR_draco_mesh_compression": "export it again with mesh compression turned off",
+    "EXT_meshopt_compression": "export it again with mesh compression turned off",
+    "KHR_texture_basisu": "export it again with PNG, JPEG or WebP textures",
+}
+COMPONENTS = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
+INDEX_COMPONENTS = {5121: "u1", 5123: "<u2", 5125: "<u4"}
+WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT4": 16}
+# Accessors may share bytes or have none, so a small file could ask for any amount of memory.
+FREE_VALUES = 1 << 24
+VALUES_PER_BYTE = 64
+
+
+class Document:
+    """A parsed file with its buffers read. Anything wrong raises `ContentError` when reached."""
+
+    def __init__(self, library: Library, file: File) -> None:
+        self.file = file
+        data, embedded = library.read(file), None
+        if data.startswith(b"glTF"):
+            json, embedded = _chunks(memoryview(data), file)
+            self.root = Text(file, str(json, "utf-8-sig", "replace"), has_lines=False).parse()
+        else:
+            self.root = Text(file, library.text(file), has_lines=True).parse()
+        self._check_support()
+        self._buffers = [self._buffer(library, item, embedded) for item in self.root["buffers"]]
+        stored = sum({id(buffer.obj): len(buffer) for buffer in self._buffers}.values())
+        self._allowance = FREE_VALUES + VALUES_PER_BYTE * stored
+        self._spent: set[Path] = set()
+
+    def follow(self, reference: Item, collection: str) -> Item:
+        """Return the member of a top-level list that a number refers to."""
+        members = self.root[collection]
+        return members.at(reference.index(members))
+
+    def resolve(self, uri: Item) -> bytes | str:
+        """Return the bytes of a data URI, or the name of the file that any other means."""
+        text = uri.text()
+        if text.startswith("data:"):
+            try:
+                return base64.b64decode(text.partition(",")[2])
+            except ValueError:
+                raise uri.fault("is not whole base64 data", "truncated") from None
+        if re.match(r"\w\w+://", text):
+            fix = "save the file beside the model and write its relative path"
+            raise uri.fault("is a URL, and only local files are read", "unsupported", fix)
+        return self.file.sibling(unquote(text))
+
+    def view(self, reference: Item) -> memoryview:
+        view = self.follow(reference, "bufferViews")
+        buffer = self._buffers[view["buffer"].index(self.root["buffers"])]
+        start = view["byteOffset"].whole(0)
+        if (end := start + view["byteLength"].whole()) > len(buffer):
+            raise view.fault(f"ends at byte {end:,} of a buffer of {len(buffer):,}", "truncated")
+        return buffer[start:end]
+
+    def spend(self, user: Item, values: int) -> None:
+        """Count numbers that are about to be unpacked against the file's limit."""
+        if user.path not in self._spent:
+            if values > self._allowance:
+                fact = f"makes the file unpack to over {VALUES_PER_BYTE} numbers for each byte"
+                raise user.fault(fact, "limit")
+            self._allowance -= values
+            self._spent.add(user.path)
+
+    def count(self, reference: Item) -> int:
+        return self.follow(reference, "accessors")["count"].whole()
+
+    def indices(self, reference: Item) -> NDArray[np.intp]:
+        self.follow(reference, "accessors")["componentType"].choice(INDEX_COMPONENTS)
+        return self._values(reference, (1,), None)[:, 0].astype(np.intp)
+
+    def floats(self, reference: Item, *widths: int, rows: NDArray[np.intp] | None = None) -> Floats:
+        """Return an accessor, or some of its rows, with normalised integers scaled."""
+        accessor = self.follow(reference, "accessors")
+        stored = self._values(reference, widths, rows)
+        with np.errstate(invalid="ignore"):
+            values = stored.astype(np.float32)
+            if not in_range(values):
+                raise accessor.fault(f"holds NaN, infinity or a number beyond {MAX_MAGNITUDE:g}")
+        if stored.dtype.kind != "f" and accessor["normalized"].flag():
+            np.maximum(values / np.iinfo(stored.dtype).max, -1, out=values)
+        return values
+
+    def _values(
+        self, reference: Item, widths: tuple[int, ...], rows: NDArray[np.intp] | None
+    ) -> NDArray[Any]:
+        accessor = self.follow(reference, "accessors")
+        kind, count = accessor["componentType"].choice(COMPONENTS), accessor["count"].whole()
+        if (width := accessor["type"].choice(WIDTHS)) not in widths:
+            wanted = " or ".join(name for name, size in WIDTHS.items() if size in widths)
+            raise reference.fault(f"needs a {wanted} accessor, not {accessor['type'].text()}")
+        sparse = accessor["sparse"]
+        if accessor["bufferView"]:
+            values = self._array(accessor, kind, count, width)
+        else:
+            values = np.broadcast_to(np.zeros((), kind), (count, width))
+        self.spend(reference, width * max(count if sparse or rows is None else 0, _length(rows)))
+        if sparse:
+            changes, at = sparse["count"].whole(), sparse["indices"]
+            if changes > count:
+                raise sparse.fault(f"changes {changes:,} of {count:,} rows")
+            places = self._array(at, at["componentType"].choice(INDEX_COMPONENTS), changes, 1)
+            if changes and places.max() >= count:
+                raise at.fault(f"names row {places.max()}, but there are {count}")
+            values = values.copy()
+            values[places[:, 0]] = self._array(sparse["values"], kind, changes, width)
+        return values if rows is None else values[rows]
+
+    def _array(self, owner: Item, kind: str, count: int, width: int) -> NDArray[Any]:
+        data, start = self.view(owner["bufferView"]), owner["byteOffset"].whole(0)
+        size = np.dtype(kind).itemsize
+        spacing = self.follow(owner["bufferView"], "bufferViews")["byteStride"]
+        if (stride := spacing.whole(0) or size * width) < size * width:
+            raise spacing.fault(f"is less than the {size * width} bytes of a row of {owner}")
+        if (end := start + stride * max(count - 1, 0) + size * width) > len(data):
+            raise owner.fault(f"ends at byte {end:,} of a view of {len(data):,}", "truncated")
+        return np.ndarray((count, width), kind, data, start, (stride, size))
+
+    def _check_support(self) -> None:
+        version = self.root["asset"]["version"]
+        if not version.text().startswith("2"):
+            raise version.fault(f"is {version.text():.20}", "unsupported", "export it as glTF 2.0")
+        for item in self.root["extensionsRequired"]:
+            if (name := item.text()) not in EXTENSIONS:
+                fix = REMEDIES.get(name, "export it again without that extension")
+                message = f"the model requires the extension {name}, which is not supported"
+                raise ContentError(item.where, "unsupported", message, fix=fix)
+
+    def _buffer(self, library: Library, item: Item, embedded: memoryview | None) -> memoryview:
+        if embedded is not None and not item["uri"]:
+            return embedded
+        source = self.resolve(item["uri"])
+        if isinstance(source, bytes):
+            return memoryview(source)
+        if (file := library.find(source)) is None:
+            fault = library.missing_file(source, item["uri"].where, what="buffer")
+            raise ContentError(fault.where, fault.code, fault.message, fix=fault.fix)
+        data = library.derive(("gltf buffer", file), lambda: library.read(file))
+        return memoryview(data or b"")
+
+
+def _length(rows: NDArray[np.intp] | None) -> int:
+    return 0 if rows is None else len(rows)
+
+
+def _chunks(data: memoryview, file: File) -> tuple[memoryview, memoryview | None]:
+    """Return a GLB's JSON and its binary chunk."""
+    version, size = struct.unpack_from("<II", data, 4) if len(data) >= 12 else (2, 12)
+    if version != 2:
+        message = f"this is version {version} of GLB"
+        raise ContentError(file.at(), "unsupported", message, fix="export it as glTF 2.0")
+    if len(data) < size:
+        message = f"the file ends after {len(data):,} of {size:,} bytes"
+        raise ContentError(file.at(), "truncated", message, fix=f"copy it again, or {EXPORT_AGAIN}")
+    chunks, offset = {}, 12
+    for kind in (b"JSON", b"BIN\0"):
+        if bytes(data[offset + 4 : offset + 8]) == kind:
+            end = offset + 8 + int.from_bytes(data[offset : offset + 4], "little")
+            chunks[kind], offset = data[offset + 8 : end], end
+    if b"JSON" not in chunks:
+        raise ContentError(file.at(), "syntax", "the GLB has no JSON chunk", fix=EXPORT_AGAIN)
+    return chunks[b"JSON"], chunks.get(b"BIN\0")

@@ -1,0 +1,152 @@
+"""JSON values that check their own type and know their place in the file."""
+
+import json
+import re
+from bisect import bisect_left
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from typing import Any, TypeVar
+
+from footlight.assets.files import File
+from footlight.assets.importing import EXPORT_AGAIN, MAX_MAGNITUDE
+from footlight.core.diagnostics import ContentError, Location, suggest
+
+T = TypeVar("T")
+Path = tuple[str | int, ...]
+BETWEEN = re.compile(r"[\s,:]*")
+
+
+class Text:
+    """A file's JSON. Lines are worked out only for the values that someone asks about."""
+
+    def __init__(self, file: File, text: str, has_lines: bool) -> None:
+        self.file, self._text, self._has_lines = file, text, has_lines
+        self._members: dict[int, dict[str | int, int]] = {}
+
+    def parse(self) -> "Item":
+        try:
+            return Item(json.loads(self._text), (), self)
+        except json.JSONDecodeError as error:
+            where = self.file.at(error.lineno, error.colno) if self._has_lines else self.file.at()
+            fix = f"mend the JSON, or {EXPORT_AGAIN}"
+            raise ContentError(where, "syntax", f"broken JSON: {error.msg}", fix=fix) from None
+        except (RecursionError, ValueError):
+            message = "the JSON nests too deeply or holds an endless number"
+            raise ContentError(self.file.at(), "limit", message, fix=EXPORT_AGAIN) from None
+
+    def locate(self, path: Path) -> Location:
+        """Return the place of a value or, if it is absent, of the nearest that contains it."""
+        if not self._has_lines:
+            return self.file.at()
+        offset = self._skip(0)
+        for key in path:
+            if key not in (members := self._members_at(offset)):
+                break
+            offset = members[key]
+        return self.file.at(bisect_left(self._line_ends, offset) + 1)
+
+    @cached_property
+    def _line_ends(self) -> list[int]:
+        return [end.start() for end in re.finditer("\n", self._text)]
+
+    def _members_at(self, start: int) -> dict[str | int, int]:
+        if start not in self._members:
+            members = self._members[start] = {}
+            text, decode = self._text, json.JSONDecoder().raw_decode
+            offset = self._skip(start + 1)
+            while text[start] in "[{" and text[offset] not in "]}":
+                key, offset = decode(text, offset) if text[start] == "{" else (len(members), offset)
+                members[key] = offset = self._skip(offset)
+                offset = self._skip(decode(text, offset)[1])
+        return self._members[start]
+
+    def _skip(self, offset: int) -> int:
+        return match.end() if (match := BETWEEN.match(self._text, offset)) else offset
+
+
+class Item:
+    """A value, or its absence. Asking for it as what it is not raises `ContentError`."""
+
+    __slots__ = ("_text", "path", "value")
+
+    def __init__(self, value: object, path: Path, text: Text) -> None:
+        self.value, self.path, self._text = value, path, text
+
+    def __bool__(self) -> bool:
+        return self.value is not None
+
+    def __str__(self) -> str:
+        steps = (f"[{key}]" if isinstance(key, int) else f".{key}" for key in self.path)
+        return _printable("".join(steps)[1:]) or "the file"
+
+    @property
+    def where(self) -> Location:
+        return self._text.locate(self.path)
+
+    def fault(self, fact: str, code: str = "bad-value", fix: str = EXPORT_AGAIN) -> ContentError:
+        return ContentError(self.where, code, f"{self} {fact}", fix=fix)
+
+    def __getitem__(self, key: str) -> "Item":
+        return Item(self._as(dict, "an object", {}).get(key), (*self.path, key), self._text)
+
+    def keys(self) -> list[str]:
+        return list(self._as(dict, "an object", {}))
+
+    def __len__(self) -> int:
+        return len(self._as(list, "a list", []))
+
+    def __iter__(self) -> Iterator["Item"]:
+        return map(self.at, range(len(self)))
+
+    def at(self, index: int) -> "Item":
+        return Item(self._as(list, "a list", [])[index], (*self.path, index), self._text)
+
+    def text(self, default: str | None = None) -> str:
+        return _printable(self._as(str, "text", default))
+
+    def flag(self) -> bool:
+        return bool(self._as(bool, "true or false", False))
+
+    def number(self, default: float | None = None, low: float = -MAX_MAGNITUDE) -> float:
+        value = self._as((int, float), "a number", default)
+        if not low <= value <= MAX_MAGNITUDE:
+            raise self.fault(f"is {value!s:.30}, not from {low:g} to {MAX_MAGNITUDE:g}")
+        return float(value)
+
+    def whole(self, default: int | None = None) -> int:
+        if not (value := self.number(default, low=0)).is_integer():
+            raise self.fault(f"is {value}, not a whole number")
+        return int(value)
+
+    def numbers(self, *default: float, low: float = -MAX_MAGNITUDE) -> tuple[float, ...]:
+        """Return as many numbers as `default` has."""
+        if self and len(self) != len(default):
+            raise self.fault(f"has {len(self)} numbers, not {len(default)}")
+        return tuple(item.number(low=low) for item in self) if self else default
+
+    def index(self, among: "Item") -> int:
+        """Return the value as a place in the list `among`."""
+        if (index := self.whole()) >= len(among):
+            raise self.fault(f"names {among}[{index}], but there are {len(among)}")
+        return index
+
+    def choice(self, choices: Mapping[Any, T], default: object = None) -> T:
+        key = self._as((str, int, float), "a word or number", default)
+        if key not in choices:
+            fix = suggest(str(key), map(str, choices))
+            raise self.fault(f"cannot be {key!r:.60}", "unknown-value", fix)
+        return choices[key]
+
+    def _as(self, kind: type | tuple[type, ...], what: str, default: object) -> Any:
+        if self.value is None:
+            if default is None:
+                raise self.fault("is missing", "missing-key")
+            return default
+        if not isinstance(self.value, kind):
+            raise self.fault(f"must be {what}")
+        return self.value
+
+
+def _printable(text: str) -> str:
+    # JSON can spell half of a surrogate pair, which no terminal or file can take.
+    return text if text.isascii() else text.encode(errors="replace").decode()

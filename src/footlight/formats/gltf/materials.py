@@ -1,0 +1,123 @@
+"""glTF materials as surfaces."""
+
+import math
+from dataclasses import replace
+
+from footlight.assets.material import Material, Pass, Surface
+from footlight.assets.texture import Combine, Texture, TextureStage, UvMatrix
+from footlight.core.diagnostics import Diagnostics
+from footlight.core.state import ALPHA, Blend, Filter, Sampler, State, Wrap
+from footlight.core.vectors import Color
+from footlight.formats.gltf.document import Document
+from footlight.formats.gltf.items import Item
+
+WRAPS: dict[int, Wrap] = {10497: "repeat", 33071: "clamp", 33648: "mirror"}
+MAGNIFY: dict[int, Filter] = {9728: "nearest", 9729: "linear"}
+MINIFY: dict[int, tuple[Filter, Filter | None]] = {
+    9728: ("nearest", None),
+    9729: ("linear", None),
+    9984: ("nearest", "nearest"),
+    9985: ("linear", "nearest"),
+    9986: ("nearest", "linear"),
+    9987: ("linear", "linear"),
+}
+STATES = {
+    "OPAQUE": State(),
+    "MASK": State(),
+    "BLEND": State(ALPHA, Blend("one", "one_minus_src_alpha"), depth_write=False),
+}
+DEFAULT = Material((Pass(Surface(metallic=1.0, roughness=1.0, linear_vertex_color=True)),))
+
+
+def read_material(document: Document, item: Item, report: Diagnostics) -> Material:
+    extensions, pbr = item["extensions"], item["pbrMetallicRoughness"]
+    factor, base_map = pbr["baseColorFactor"], pbr["baseColorTexture"]
+    metallic, roughness = pbr["metallicFactor"].number(1), pbr["roughnessFactor"].number(1)
+    if (glossy := extensions["KHR_materials_pbrSpecularGlossiness"]) and not pbr:
+        factor, base_map = glossy["diffuseFactor"], glossy["diffuseTexture"]
+        metallic, roughness = 0.0, 1 - glossy["glossinessFactor"].number(1)
+        message = f"{item}: the specular colour and specular-glossiness map are ignored"
+        report.warning(glossy.where, "ignored", message, fix="export it as metallic-roughness")
+
+    state = item["alphaMode"].choice(STATES, "OPAQUE")
+    mode, two_sided = item["alphaMode"].text("OPAQUE"), item["doubleSided"].flag()
+    red, green, blue, alpha = factor.numbers(1, 1, 1, 1)
+    base = _texture(document, base_map)
+    alpha_stage = Combine("second" if mode == "OPAQUE" else "modulate")
+    surface = Surface(
+        shading="unlit",
+        color=Color.from_linear(red, green, blue, 1.0 if mode == "OPAQUE" else alpha),
+        stages=(TextureStage(base, alpha=alpha_stage),) if base else (),
+        linear_vertex_color=True,
+        alpha_test=("greater_equal", item["alphaCutoff"].number(0.5)) if mode == "MASK" else None,
+        two_sided=two_sided,
+    )
+    if not extensions["KHR_materials_unlit"]:
+        strength = extensions["KHR_materials_emissive_strength"]["emissiveStrength"]
+        surface = replace(
+            surface,
+            shading="pbr",
+            metallic=metallic,
+            roughness=roughness,
+            metallic_roughness_map=_texture(document, pbr["metallicRoughnessTexture"]),
+            normal_map=_texture(document, item["normalTexture"]),
+            normal_scale=item["normalTexture"]["scale"].number(1),
+            occlusion_map=_texture(document, item["occlusionTexture"]),
+            occlusion_strength=item["occlusionTexture"]["strength"].number(1),
+            emissive=Color.from_linear(*item["emissiveFactor"].numbers(0, 0, 0)),
+            emissive_strength=strength.number(1),
+            emissive_map=_texture(document, item["emissiveTexture"]),
+        )
+    return Material(
+        (Pass(surface, replace(state, cull="none" if two_sided else "back")),),
+        name=item["name"].text("") or f"material{item.path[-1]}",
+        where=item.where,
+    )
+
+
+def unlit(material: Material) -> Material:
+    """Return the material as it is drawn on lines and points that have no normals."""
+    (only,) = material.passes
+    surface = replace(only.surface, shading="unlit")
+    return replace(material, passes=(replace(only, surface=surface),))
+
+
+def image_name(document: Document, image: Item) -> str:
+    """Return the name under which the library finds an image, embedded or not."""
+    uri = image["uri"]
+    if uri and not uri.text().startswith("data:"):
+        return str(document.resolve(uri))
+    return f"{document.file.name}#image{image.path[-1]}"
+
+
+def _texture(document: Document, use: Item) -> Texture | None:
+    if not use:
+        return None
+    texture = document.follow(use["index"], "textures")
+    source = texture["extensions"]["EXT_texture_webp"]["source"] or texture["source"]
+    if not source:
+        return None
+    image, sampler = document.follow(source, "images"), texture["sampler"]
+    moved = use["extensions"]["KHR_texture_transform"]
+    uv_set = (moved["texCoord"] or use["texCoord"]).whole(0)
+    return Texture(
+        image_name(document, image),
+        _sampler(document.follow(sampler, "samplers")) if sampler else Sampler(),
+        coordinates=f"uv{uv_set or ''}",
+        transform=_uv_matrix(moved),
+        where=image["uri"].where,
+    )
+
+
+def _sampler(item: Item) -> Sampler:
+    across, down = (item[key].choice(WRAPS, 10497) for key in ("wrapS", "wrapT"))
+    minify, mipmap = item["minFilter"].choice(MINIFY, 9987)
+    magnify = item["magFilter"].choice(MAGNIFY, 9729)
+    return Sampler((across, down, "repeat"), minify, magnify, mipmap)
+
+
+def _uv_matrix(item: Item) -> UvMatrix:
+    (x, y), (u, v) = item["offset"].numbers(0, 0), item["scale"].numbers(1, 1)
+    angle = item["rotation"].number(0)
+    cos, sin = math.cos(angle), math.sin(angle)
+    return cos * u, sin * v, x, -sin * u, cos * v, y

@@ -1,0 +1,174 @@
+"""A glTF file's tree of nodes: as a skeleton with clips, and as entities."""
+
+import math
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from footlight.assets.importing import parents_first, unit
+from footlight.assets.model import Clip, Joint, Skin, Track
+from footlight.assets.prefab import MAX_DEPTH, Node, Prefab
+from footlight.core.matrices import decompose
+from footlight.core.vectors import Color
+from footlight.formats.gltf.document import Document
+from footlight.formats.gltf.items import Item
+
+TARGETS: dict[str, tuple[Literal["position", "rotation", "scale", "weights"], int]] = {
+    "translation": ("position", 3),
+    "rotation": ("rotation", 4),
+    "scale": ("scale", 3),
+    "weights": ("weights", 1),
+}
+INTERPOLATIONS: dict[str, Literal["step", "linear", "cubic"]] = {
+    "STEP": "step",
+    "LINEAR": "linear",
+    "CUBICSPLINE": "cubic",
+}
+LIGHT_TYPES = {name: name for name in ("directional", "point", "spot")}
+UNSEEN = 1 / 512
+"""A light without a range is cut off where it has fallen to this."""
+
+
+class Tree:
+    """The nodes, parents first. A node's *place* is its number in this order."""
+
+    def __init__(self, document: Document) -> None:
+        self.document = document
+        nodes = document.root["nodes"]
+        parents = [-1] * len(nodes)
+        for number, node in enumerate(nodes):
+            for child in node["children"]:
+                if parents[index := child.index(nodes)] >= 0:
+                    raise child.fault(f"is already a child of nodes[{parents[index]}]")
+                parents[index] = number
+        order = parents_first(parents)
+        self._places = {number: place for place, number in enumerate(order)}
+        for number in range(len(nodes)):
+            if number not in self._places:
+                raise nodes.at(number).fault("has no root: its parents form a loop", "cycle")
+        self.items = [nodes.at(number) for number in order]
+        self.joints = tuple(_joint(nodes.at(n), self._places.get(parents[n], -1)) for n in order)
+
+    def place(self, reference: Item) -> int:
+        return self._places[reference.index(self.document.root["nodes"])]
+
+    @cached_property
+    def shown(self) -> list[int]:
+        """The places in the default scene; in a file without scenes, all."""
+        root = self.document.root
+        if not len(root["scenes"]):
+            return list(range(len(self.joints)))
+        scene = self.document.follow(root["scene"], "scenes") if root["scene"] else None
+        shown = {self.place(node) for node in (scene or root["scenes"].at(0))["nodes"]}
+        for place, joint in enumerate(self.joints):
+            if joint.parent in shown:
+                shown.add(place)
+        return sorted(shown)
+
+    def skin(self, item: Item) -> Skin:
+        places = tuple(self.place(joint) for joint in item["joints"])
+        if not (given := item["inverseBindMatrices"]):
+            return Skin(places, np.tile(np.identity(4), (len(places), 1, 1)))
+        matrices = self.document.floats(given, 16).reshape(-1, 4, 4).transpose(0, 2, 1)
+        if len(matrices) < len(places):
+            raise given.fault(f"has {len(matrices)} matrices for {len(places)} joints")
+        return Skin(places, matrices[: len(places)].astype(np.float64))
+
+    def clip(self, item: Item, name: str) -> Clip:
+        tracks = tuple(self._tracks(item))
+        return Clip(name, max((float(track.times[-1]) for track in tracks), default=0.0), tracks)
+
+    def prefab(self) -> Prefab:
+        """Return an entity for each node. Skinned meshes come last, at the top level."""
+        depths = {-1: 0}
+        for place in self.shown:
+            depths[place] = depths.get(self.joints[place].parent, 0) + 1
+            if depths[place] > MAX_DEPTH:
+                raise self.items[place].fault(f"lies over {MAX_DEPTH} nodes deep", "limit")
+        children: dict[int, list[Node]] = {place: [] for place in depths}
+        skinned = []
+        for place in reversed(self.shown):
+            item, joint = self.items[place], self.joints[place]
+            components = self._components(item, joint)
+            if item["skin"] and item["mesh"]:  # Its joints alone place it.
+                alone = {"transform": {}, "mesh": components.pop("mesh")}
+                skinned.append(Node(joint.name, alone, where=item.where))
+                if len(components) == 1 and not children[place]:
+                    continue
+            node = Node(joint.name, components, tuple(children[place][::-1]), where=item.where)
+            children.get(joint.parent, children[-1]).append(node)
+        return Prefab((*children[-1][::-1], *skinned[::-1]), where=self.document.file.at())
+
+    def _components(self, item: Item, joint: Joint) -> dict[str, object]:
+        document = self.document
+        placed = {"position": joint.position, "rotation": joint.rotation, "scale": joint.scale}
+        components: dict[str, object] = {"transform": placed}
+        if item["mesh"]:
+            mesh = f"mesh{item['mesh'].index(document.root['meshes'])}"
+            part = f"node{item.path[-1]}" if item["skin"] or item["weights"] else mesh
+            components["mesh"] = {"source": f"{document.file.name}#{part}"}
+        if item["camera"]:
+            components["camera"] = _camera(document.follow(item["camera"], "cameras"))
+        if light := item["extensions"]["KHR_lights_punctual"]["light"]:
+            lights = document.root["extensions"]["KHR_lights_punctual"]["lights"]
+            components["light"] = _light(lights.at(light.index(lights)))
+        return components
+
+    def _tracks(self, item: Item) -> Iterator[Track]:
+        document, samplers = self.document, item["samplers"]
+        for channel in item["channels"]:
+            if not (node := channel["target"]["node"]):  # An extension's, reported as ignored.
+                continue
+            target, width = channel["target"]["path"].choice(TARGETS)
+            sampler = samplers.at(channel["sampler"].index(samplers))
+            interpolation = sampler["interpolation"].choice(INTERPOLATIONS, "LINEAR")
+            document.spend(channel, width * document.count(sampler["output"]))
+            times = document.floats(sampler["input"], 1)[:, 0]
+            if not len(times) or (np.diff(times) < 0).any():
+                raise sampler["input"].fault("needs one or more times, in rising order")
+            values = document.floats(sampler["output"], width)
+            rows = len(times) * (3 if interpolation == "cubic" else 1)
+            if len(values) < rows or (len(values) % rows if width == 1 else len(values) > rows):
+                raise sampler["output"].fault(f"has {len(values)} values for {len(times)} times")
+            if target == "rotation" and interpolation != "cubic":
+                values = unit(values, (0, 0, 0, 1))
+            yield Track(self.place(node), target, times, values.reshape(rows, -1), interpolation)
+
+
+def _joint(item: Item, parent: int) -> Joint:
+    name = item["name"].text("") or f"node{item.path[-1]}"
+    if item["matrix"]:
+        matrix = np.reshape(item["matrix"].numbers(*range(16)), (4, 4)).T
+        return Joint(name, parent, *(tuple(part.tolist()) for part in decompose(matrix)))
+    turn = item["rotation"].numbers(0, 0, 0, 1)
+    length = math.hypot(*turn)
+    rotation = tuple(part / length for part in turn) if length else (0, 0, 0, 1)
+    position, scale = item["translation"].numbers(0, 0, 0), item["scale"].numbers(1, 1, 1)
+    return Joint(name, parent, position, rotation, scale)
+
+
+def _camera(item: Item) -> dict[str, object]:
+    lens = item["type"].choice({kind: item[kind] for kind in ("perspective", "orthographic")})
+    near = lens["znear"].number(low=0)
+    planes = {"near": near, "far": lens["zfar"].number(max(near * 1e5, 1000), low=near)}
+    if item["type"].text() == "orthographic":
+        return {**planes, "size": 2 * abs(lens["ymag"].number())}
+    return {**planes, "fov": math.degrees(lens["yfov"].number(low=0))}
+
+
+def _light(item: Item) -> dict[str, object]:
+    kind = item["type"].choice(LIGHT_TYPES)
+    # Lux and candela: a white surface under π lux shows as white, as it does under intensity 1.
+    intensity = item["intensity"].number(1, low=0) / math.pi
+    color = Color.from_linear(*item["color"].numbers(1, 1, 1, low=0))
+    light: dict[str, object] = {"type": kind, "color": tuple(color)[:3], "intensity": intensity}
+    if kind != "directional":
+        reach = item["range"].number(max(math.sqrt(intensity / UNSEEN), 1), low=0)
+        light |= {"range": reach, "falloff": "polynomial", "falloff_terms": (0, 0, 1)}
+    if kind == "spot":
+        light["inner_angle"] = math.degrees(item["spot"]["innerConeAngle"].number(0, low=0))
+        outer = item["spot"]["outerConeAngle"].number(math.pi / 4, low=0)
+        light["outer_angle"] = math.degrees(outer)
+    return light

@@ -1,0 +1,128 @@
+"""glTF mesh primitives as mesh data."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from footlight.assets.importing import (
+    face_normals,
+    fan_triangles,
+    strip_lines,
+    strip_triangles,
+    strongest_four,
+    unit,
+)
+from footlight.assets.mesh import MeshData, Morph, Primitive
+from footlight.core.diagnostics import Diagnostics
+from footlight.core.matrices import Floats
+from footlight.formats.gltf.document import Document
+from footlight.formats.gltf.items import Item
+
+MODES: dict[int, tuple[Primitive, Callable[[NDArray[Any]], NDArray[Any]]]] = {
+    0: ("points", lambda indices: indices.reshape(-1, 1)),
+    1: ("lines", lambda indices: indices[: len(indices) // 2 * 2].reshape(-1, 2)),
+    2: ("lines", lambda indices: strip_lines(np.concatenate([indices, indices[:1]]))),
+    3: ("lines", strip_lines),
+    4: ("triangles", lambda indices: indices[: len(indices) // 3 * 3].reshape(-1, 3)),
+    5: ("triangles", strip_triangles),
+    6: ("triangles", fan_triangles),
+}
+ATTRIBUTES = {
+    "POSITION": ("position", (3,)),
+    "NORMAL": ("normal", (3,)),
+    "TANGENT": ("tangent", (4,)),
+    "COLOR_0": ("color", (3, 4)),
+    **{f"TEXCOORD_{number}": (f"uv{number or ''}", (2,)) for number in range(8)},
+}
+
+
+def read_primitive(document: Document, item: Item, mesh: Item, report: Diagnostics) -> MeshData:
+    """Return the vertices that a primitive uses, with flat normals if it gives none."""
+    attributes = item["attributes"]
+    count = document.count(attributes["POSITION"])
+    primitive, assemble = item["mode"].choice(MODES, 4)
+    if item["indices"]:
+        indices = document.indices(item["indices"])
+        if len(indices) and (highest := indices.max()) >= count:
+            raise item["indices"].fault(f"names vertex {highest}, but there are {count}")
+    else:
+        document.spend(item, 3 * count)
+        indices = np.arange(count)
+    corners, rows = assemble(indices), None
+    flat = primitive == "triangles" and not attributes["NORMAL"]
+    if flat:
+        rows, corners = corners.ravel(), np.arange(corners.size)
+    elif corners.size < count:  # Primitives may share one long list of vertices.
+        rows, corners = np.unique(corners.ravel(), return_inverse=True)
+
+    def read(reference: Item, *widths: int) -> Floats:
+        if (length := document.count(reference)) != count:
+            raise reference.fault(f"has {length} rows for {count} positions")
+        return document.floats(reference, *widths, rows=rows)
+
+    arrays = _arrays(attributes, read, report)
+    positions = arrays.pop("position")
+    if flat:
+        arrays["normal"] = face_normals(positions)
+        arrays.pop("tangent", None)
+    elif "normal" in arrays:
+        arrays["normal"] = unit(arrays["normal"], (0, 1, 0))
+
+    morphs, names = [], _target_names(mesh)
+    for number, target in enumerate(item["targets"]):
+        document.spend(target, positions.size)
+        moves = read(target["POSITION"], 3) if target["POSITION"] else np.zeros_like(positions)
+        turns = read(target["NORMAL"], 3) if target["NORMAL"] else None
+        if flat:
+            turns = face_normals(positions + moves) - arrays["normal"]
+        morphs.append(Morph(moves, turns, names.get(number) or f"morph{number}"))
+        for key in sorted(set(target.keys()) - {"POSITION", "NORMAL", "TANGENT"}):
+            _ignore(target[key], report)
+    normals = arrays.pop("normal", None)
+    return MeshData(
+        positions,
+        corners,
+        normals=normals,
+        attributes=arrays,
+        morphs=tuple(morphs),
+        primitive=primitive,
+    )
+
+
+def _arrays(
+    attributes: Item, read: Callable[..., Floats], report: Diagnostics
+) -> dict[str, Floats]:
+    arrays, joints, weights = {}, [], []
+    for key in sorted(attributes.keys()):
+        if key in ATTRIBUTES:
+            name, widths = ATTRIBUTES[key]
+            arrays[name] = read(attributes[key], *widths)
+        elif re.fullmatch(r"_\w+", key, re.ASCII):
+            arrays[key.lower()] = read(attributes[key], 1, 2, 3, 4)
+        elif key.startswith("JOINTS_"):
+            joints.append(read(attributes[key], 4))
+            weights.append(read(attributes[key.replace("JOINTS", "WEIGHTS")], 4))
+        elif not key.startswith("WEIGHTS_"):
+            _ignore(attributes[key], report)
+    if joints:
+        influences = np.hstack(weights)
+        arrays |= strongest_four(np.hstack(joints), influences)
+        if ((influences > 0).sum(axis=1) > 4).any():
+            message = f"{attributes}: all but the four strongest joints of a vertex are ignored"
+            report.warning(attributes.where, "ignored", message, fix="export four a vertex")
+    return arrays
+
+
+def _target_names(mesh: Item) -> dict[int, str]:
+    """Return the names that exporters by custom put in `extras`, which may hold anything."""
+    extras = mesh["extras"]
+    if not isinstance(extras.value, dict) or not isinstance(extras["targetNames"].value, list):
+        return {}
+    return {n: i.text() for n, i in enumerate(extras["targetNames"]) if isinstance(i.value, str)}
+
+
+def _ignore(item: Item, report: Diagnostics) -> None:
+    report.warning(item.where, "ignored", f"{item} is ignored", fix="leave it out of the export")

@@ -1,0 +1,45 @@
+"""The reader of .gltf and .glb files."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from footlight.assets.files import File
+from footlight.assets.library import Reader
+from footlight.assets.model import Model
+from footlight.assets.prefab import Prefab
+
+if TYPE_CHECKING:
+    from footlight.formats.gltf.source import Source
+
+
+class GltfReader(Reader):
+    suffixes = (".gltf", ".glb")
+
+    def read(self, kind: type, file: File, part: str) -> object | None:
+        source = self._source(file)
+        return source and source.read(kind, part)
+
+    def contents(self, file: File) -> Iterable[tuple[type, str]]:
+        def inside() -> list[tuple[type, str]]:
+            return list(source.contents()) if (source := self._source(file)) else []
+
+        parts = self.library.derive(("gltf contents", file), inside) or []
+        return [(Model, file.name), (Prefab, file.name), *parts]
+
+    def inspect(self, files: Sequence[File]) -> Mapping[str, Mapping[str, Any]]:
+        return {"models": {file.name: found for file in files if (found := self._summary(file))}}
+
+    def _summary(self, file: File) -> dict[str, Any] | None:
+        def describe() -> dict[str, Any] | None:
+            source, model = self._source(file), self.library.get(Model, file.name)
+            return source.describe(model) if source and model else None
+
+        return self.library.derive(("gltf summary", file), describe)
+
+    def _source(self, file: File) -> "Source | None":
+        from footlight.formats.gltf.source import Source
+
+        return self.library.derive(("gltf", file), lambda: Source(self.library, file))
+
+
+READERS = (GltfReader,)

@@ -1,0 +1,190 @@
+"""The assets in one glTF file."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import Any, TypeVar, cast
+
+from footlight.assets.files import File
+from footlight.assets.image import Image
+from footlight.assets.importing import checked, describe_model
+from footlight.assets.library import Library
+from footlight.assets.material import Material
+from footlight.assets.model import Clip, Model, Part, Skeleton, Skin
+from footlight.assets.prefab import Prefab
+from footlight.assets.raster import decode_raster
+from footlight.core.diagnostics import ContentError, Diagnostic
+from footlight.formats.gltf import materials
+from footlight.formats.gltf.document import EXTENSIONS, Document
+from footlight.formats.gltf.items import Item
+from footlight.formats.gltf.nodes import Tree
+from footlight.formats.gltf.primitives import read_primitive
+
+T = TypeVar("T")
+MAX_PARTS = 100_000
+COLLECTIONS = {"image": "images", "material": "materials", "mesh": "meshes", "node": "nodes"}
+
+
+class Source:
+    """Makes each piece of a file once, when it is first needed."""
+
+    def __init__(self, library: Library, file: File) -> None:
+        self._report = library.report
+        self._document = Document(library, file)
+        self._root = self._document.root
+        self._tree = Tree(self._document)
+        self._made: dict[object, tuple[object, list[Diagnostic]]] = {}
+
+    def read(self, kind: type, part: str) -> object | None:
+        """Return the whole file, or a part such as `mesh2` or `Steel`, as that kind of asset."""
+        if kind is Image:
+            return self._image(item) if (item := self._named(part, "image")) else None
+        if kind is Material:
+            return self._material(item) if (item := self._named(part, "material")) else None
+        if kind is Model and part:
+            if mesh := self._named(part, "mesh"):
+                return Model(self._mesh(mesh))
+            return self._lone(node) if (node := self._named(part, "node")) else None
+        if part or kind not in (Model, Prefab, Skeleton):
+            return None
+        self._report_ignored()
+        if kind is Model:
+            return self._model()
+        return self._tree.prefab() if kind is Prefab else self._skeleton()
+
+    def contents(self) -> Iterator[tuple[type, str]]:
+        name = self._document.file.name
+        for image in self._root["images"]:
+            if (found := materials.image_name(self._document, image)).startswith(f"{name}#"):
+                yield Image, found
+        for number in range(len(self._root["materials"])):
+            yield Material, f"{name}#material{number}"
+
+    def describe(self, model: Model) -> dict[str, Any]:
+        root = self._root
+        return {
+            **describe_model(model),
+            "images": [materials.image_name(self._document, image) for image in root["images"]],
+            "cameras": len(root["cameras"]),
+            "lights": len(root["extensions"]["KHR_lights_punctual"]["lights"]),
+            "extensions": [item.text() for item in root["extensionsUsed"]],
+            "generator": root["asset"]["generator"].text(""),
+        }
+
+    def _named(self, part: str, word: str) -> Item | None:
+        members = self._root[COLLECTIONS[word]]
+        if (match := re.fullmatch(rf"{word}(\d{{1,9}})", part)) and int(match[1]) < len(members):
+            return members.at(int(match[1]))
+        return next((item for item in members if item["name"].value == part), None)
+
+    def _once(self, key: object, make: Callable[[], T]) -> T:
+        """Return what `make` gives. Each asset that uses it reports its faults as its own."""
+        first: list[Diagnostic] = []
+        if key not in self._made:
+            with self._report.capture() as first:
+                try:
+                    made: object = make()
+                except ContentError as error:
+                    made = error
+            self._made[key] = made, list(dict.fromkeys(first))
+        result, faults = self._made[key]
+        for fault in faults:
+            self._report.add(fault)
+        self._report.retract(first)
+        if isinstance(result, ContentError):
+            raise result.with_traceback(None)
+        return cast("T", result)
+
+    def _report_ignored(self) -> None:
+        for item in self._root["extensionsUsed"]:
+            if (name := item.text()) not in EXTENSIONS:
+                message = f"the extension {name} is ignored"
+                fix = "export without it to see what Footlight draws"
+                self._report.warning(item.where, "ignored", message, fix=fix)
+
+    def _image(self, item: Item) -> Image | None:
+        document = self._document
+        data = document.resolve(item["uri"]) if item["uri"] else document.view(item["bufferView"])
+        return None if isinstance(data, str) else decode_raster(bytes(data), item.where, str(item))
+
+    def _material(self, item: Item) -> Material:
+        return self._once(
+            item.path, lambda: materials.read_material(self._document, item, self._report)
+        )
+
+    def _mesh(self, mesh: Item) -> tuple[Part, ...]:
+        return self._once(mesh.path, lambda: tuple(self._primitives(mesh)))
+
+    def _primitives(self, mesh: Item) -> Iterator[Part]:
+        name = mesh["name"].text("")
+        for item in mesh["primitives"]:
+            if not item["attributes"]["POSITION"]:
+                message = f"{item} has no POSITION and is ignored"
+                self._report.warning(item.where, "ignored", message, fix="remove it")
+                continue
+            data, material = read_primitive(self._document, item, mesh, self._report), None
+            try:
+                if item["material"]:
+                    material = self._material(self._document.follow(item["material"], "materials"))
+            except ContentError as error:
+                self._report.add(error.diagnostic)
+            material = material or materials.DEFAULT
+            if data.primitive != "triangles" and not item["attributes"]["NORMAL"]:
+                material = materials.unlit(material)
+            if len(data.triangles):
+                weights = mesh["weights"].numbers(*[0.0] * len(data.morphs)) if data.morphs else ()
+                yield Part(data, material, weights=weights, name=name, where=item.where)
+
+    def _skeleton(self) -> Skeleton:
+        def make() -> Skeleton:
+            clips: dict[str, Clip] = {}
+            for number, item in enumerate(self._root["animations"]):
+                name = item["name"].text("") or f"clip{number}"
+                name += f".{number}" if name in clips else ""
+                try:
+                    clips[name] = self._tree.clip(item, name)
+                except ContentError as error:
+                    self._report.add(error.diagnostic)
+            skeleton = Skeleton(self._tree.joints, tuple(clips.values()))
+            return checked(skeleton, self._document.file.at())
+
+        return self._once("skeleton", make)
+
+    def _parts(self, node: Item, place: int) -> Iterator[Part]:
+        if not node["mesh"]:
+            return
+        for part in self._mesh(self._document.follow(node["mesh"], "meshes")):
+            skin = self._skin(node, part) if node["skin"] else None
+            weights = node["weights"].numbers(*part.weights) if part.weights else ()
+            yield replace(part, node=place, skin=skin, weights=weights)
+
+    def _skin(self, node: Item, part: Part) -> Skin | None:
+        if (joints := part.mesh.attributes.get("joints")) is None:
+            return None
+        item = self._document.follow(node["skin"], "skins")
+        skin = self._once(item.path, lambda: self._tree.skin(item))
+        if not 0 <= joints.min() <= joints.max() < len(skin.nodes):
+            fact = f"has {len(skin.nodes)} joints, but the mesh of {node} names {joints.max():.0f}"
+            raise item.fault(fact)
+        return skin
+
+    def _lone(self, node: Item) -> Model:
+        """Return one node's mesh: in its own space or, if skinned, in the scene's."""
+        if not node["skin"]:
+            return Model(tuple(self._parts(node, -1)))
+        place = [item.path for item in self._tree.items].index(node.path)
+        return Model(tuple(self._parts(node, place)), self._skeleton())
+
+    def _model(self) -> Model:
+        skeleton = self._skeleton()
+        parts: list[Part] = []
+        for place in self._tree.shown:
+            node = self._tree.items[place]
+            try:
+                parts += self._parts(node, place)
+            except ContentError as error:
+                self._report.add(error.diagnostic)
+            if len(parts) > MAX_PARTS:
+                fix = "join meshes, or split the file"
+                raise node.fault(f"takes the model past {MAX_PARTS:,} parts", "limit", fix)
+        return Model(tuple(parts), skeleton)
