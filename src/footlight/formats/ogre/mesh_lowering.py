@@ -1,0 +1,236 @@
+"""OGRE meshes as models."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from footlight.assets.importing import (
+    fan_triangles,
+    strip_lines,
+    strip_triangles,
+    strongest_four,
+)
+from footlight.assets.mesh import WIDTHS, MeshData, Morph, Primitive
+from footlight.assets.model import Clip, Joint, Model, Part, Skeleton, Skin, Track
+from footlight.core.diagnostics import ContentError, Location, suggest
+from footlight.core.matrices import Floats
+from footlight.formats.ogre.mesh_definition import (
+    Geometry,
+    MeshDefinition,
+    Pose,
+    Rows,
+    Submesh,
+    VertexTrack,
+    bad,
+    numbers,
+    places,
+)
+from footlight.formats.ogre.skeleton import Rig, length_of
+
+ASSEMBLY: dict[str, tuple[Primitive, Callable[[NDArray[Any]], NDArray[Any]]]] = {
+    "point_list": ("points", lambda indices: indices.reshape(-1, 1)),
+    "line_list": ("lines", lambda indices: indices[: len(indices) // 2 * 2].reshape(-1, 2)),
+    "line_strip": ("lines", strip_lines),
+    "triangle_list": ("triangles", lambda indices: indices[: len(indices) // 3 * 3].reshape(-1, 3)),
+    "triangle_strip": ("triangles", strip_triangles),
+    "triangle_fan": ("triangles", fan_triangles),
+}
+MAX_UNPACKED_ROWS = 1 << 24
+"""Of triangles, morph offsets and key weights, which a file can imply without storing them."""
+
+
+@dataclass
+class Body:
+    """One list of vertices, and all that uses it."""
+
+    arrays: dict[str, Floats]
+    morphs: list[Morph] = field(default_factory=list)
+    node: int = -1
+    corners: dict[Primitive, list[NDArray[Any]]] = field(default_factory=dict)
+    lengths: dict[Primitive, int] = field(default_factory=dict)
+
+
+class Lowering:
+    """Anything wrong in the mesh raises `ContentError`."""
+
+    def __init__(self, mesh: MeshDefinition, rig: Rig | None) -> None:
+        self._mesh, self._rig, self._unpacked = mesh, rig, 0
+        self._joints = list(rig.skeleton.joints if rig else ())
+        self._bodies: dict[Geometry, Body] = {}
+        self._poses: list[tuple[Body, int]] = []
+
+    def model(self) -> Model:
+        mesh = self._mesh
+        runs = [self._run(number, submesh) for number, submesh in enumerate(mesh.submeshes, 1)]
+        for pose in mesh.poses:
+            self._add_pose(pose)
+        skeleton = self._skeleton()
+        meshes = {
+            (id(body), primitive): MeshData(
+                body.arrays["position"],
+                np.concatenate(corners),
+                normals=body.arrays.get("normal"),
+                attributes={
+                    k: v for k, v in body.arrays.items() if k not in ("position", "normal")
+                },
+                morphs=tuple(body.morphs),
+                primitive=primitive,
+            )
+            for body in self._bodies.values()
+            for primitive, corners in body.corners.items()
+        }
+        skin = _skin(self._rig.skeleton) if self._rig else None
+        parts = (
+            Part(
+                meshes[id(body), primitive],
+                submesh.material or None,
+                None if len(run) == body.lengths[primitive] else run,
+                body.node,
+                skin if "joints" in body.arrays else None,
+                weights=(0.0,) * len(body.morphs),
+                name=submesh.name,
+                where=submesh.where,
+            )
+            for submesh, (body, primitive, run) in zip(mesh.submeshes, runs, strict=True)
+            if run
+        )
+        return Model(tuple(parts), skeleton)
+
+    def _spend(self, rows: int, where: Location) -> None:
+        self._unpacked += rows
+        if self._unpacked > MAX_UNPACKED_ROWS:
+            message = f"the mesh has over {MAX_UNPACKED_ROWS:,} vertex offsets, weights or faces"
+            raise ContentError(where, "limit", message, fix="split it, or use fewer poses")
+
+    def _body(self, target: int, where: Location) -> Body:
+        geometry = self._mesh.target(target, where)
+        if geometry not in self._bodies:
+            if geometry.count and "position" not in geometry.arrays:
+                raise bad(geometry.where, "the vertices have no positions", "missing-key")
+            given = {"position": np.zeros((0, 3), np.float32), **geometry.arrays}
+            arrays = {name: _fitted(name, values) for name, values in given.items()}
+            shared = geometry is self._mesh.shared
+            rows = (self._mesh if shared else self._mesh.submeshes[target - 1]).assignments
+            if rows and self._rig:
+                arrays |= _influences(rows, geometry, self._rig)
+            self._bodies[geometry] = Body(arrays)
+        return self._bodies[geometry]
+
+    def _run(self, target: int, submesh: Submesh) -> tuple[Body, Primitive, range]:
+        if submesh.operation not in ASSEMBLY:
+            message = f"a submesh has the operation {submesh.operation}"
+            fix = suggest(submesh.operation, ASSEMBLY)
+            raise ContentError(submesh.where, "unsupported", message, fix=fix)
+        body = self._body(target, submesh.where)
+        count, (primitive, assemble) = len(body.arrays["position"]), ASSEMBLY[submesh.operation]
+        indices = places(submesh.indices, count, "vertex", submesh.where)
+        if not len(indices):
+            self._spend(count, submesh.where)
+            indices = np.arange(count)
+        body.corners.setdefault(primitive, []).append(corners := assemble(indices))
+        start = body.lengths.get(primitive, 0)
+        body.lengths[primitive] = start + len(corners)
+        return body, primitive, range(start, start + len(corners))
+
+    def _add_pose(self, pose: Pose) -> None:
+        body = self._body(pose.target, pose.where)
+        count = len(body.arrays["position"])
+        self._spend(count, pose.where)
+        rows = numbers(pose.offsets or np.zeros((0, 4)), f"pose {pose.name!r}", pose.where)
+        moved = places(rows[:, 0], count, "vertex", pose.where)
+        moves, turns = np.zeros((count, 3), np.float32), None
+        moves[moved] = rows[:, 1:4]
+        if rows.shape[1] == 7 and "normal" in body.arrays:
+            turns = np.zeros_like(moves)
+            turns[moved] = rows[:, 4:] - body.arrays["normal"][moved]
+        self._poses.append((body, len(body.morphs)))
+        body.morphs.append(Morph(moves, turns, pose.name or f"pose{len(self._poses) - 1}"))
+
+    def _skeleton(self) -> Skeleton:
+        """Return the bones and their clips, with a node and tracks for vertices that morph."""
+        clips = {clip.name: clip for clip in self._rig.skeleton.clips} if self._rig else {}
+        keyed = [
+            (
+                animation,
+                [list(self._keys(track, animation.name)) for track in animation.vertex_tracks],
+            )
+            for animation in self._mesh.animations
+        ]
+        for body in self._bodies.values():
+            if body.morphs:
+                body.node = len(self._joints)
+                self._joints.append(Joint(f"poses{body.node}"))
+        for animation, key_lists in keyed:
+            clip = clips.get(animation.name, Clip(animation.name, 0.0, ()))
+            tracks = [
+                self._track(track, keys)
+                for track, keys in zip(animation.vertex_tracks, key_lists, strict=True)
+                if keys and self._body(track.target, track.where).morphs
+            ]
+            seconds = max(clip.seconds, length_of(animation))
+            clips[clip.name] = Clip(clip.name, seconds, (*clip.tracks, *tracks))
+        return Skeleton(tuple(self._joints), tuple(clips.values()))
+
+    def _keys(self, track: VertexTrack, clip: str) -> Iterator[tuple[float, dict[int, float]]]:
+        """Yield weights by morph. A key that places every vertex becomes a morph of its own."""
+        body = self._body(track.target, track.where)
+        for time, references in track.pose_keys:
+            rows = numbers(references, "a key", track.where).reshape(-1, 2)
+            poses = [
+                self._poses[n] for n in places(rows[:, 0], len(self._poses), "pose", track.where)
+            ]
+            if any(owner is not body for owner, _ in poses):
+                raise bad(track.where, f"clip {clip!r} applies a pose to another submesh")
+            yield time, dict(zip((morph for _, morph in poses), rows[:, 1].tolist(), strict=True))
+        positions, normals = body.arrays["position"], body.arrays.get("normal")
+        for number, (time, values) in enumerate(track.morph_keys):
+            if len(values) != len(positions):
+                raise bad(track.where, f"a key places {len(values)} of {len(positions)} vertices")
+            turns = None if normals is None or values.shape[1] == 3 else values[:, 3:] - normals
+            yield time, {len(body.morphs): 1.0}
+            body.morphs.append(Morph(values[:, :3] - positions, turns, f"{clip}{number}"))
+
+    def _track(self, track: VertexTrack, keys: list[tuple[float, dict[int, float]]]) -> Track:
+        body = self._body(track.target, track.where)
+        self._spend(len(keys) * len(body.morphs), track.where)
+        times = numbers([time for time, _ in keys], "a key's time", track.where)
+        values = np.zeros((len(keys), len(body.morphs)), np.float32)
+        for row, (_, weights) in zip(values, keys, strict=True):
+            row[list(weights)] = list(weights.values())
+        order = np.argsort(times, kind="stable")
+        return Track(body.node, "weights", times[order], values[order])
+
+
+def _fitted(name: str, values: Floats) -> Floats:
+    """Pad or cut an array to a width that meshes take."""
+    widths = WIDTHS.get(name, (1, 4))
+    return np.pad(values, ((0, 0), (0, max(widths[0] - values.shape[1], 0))))[:, : widths[-1]]
+
+
+def _skin(skeleton: Skeleton) -> Skin:
+    # A bone that is scaled to nothing has no inverse.
+    singular = np.linalg.det(skeleton.rest) == 0
+    inverses = np.linalg.inv(np.where(singular[:, None, None], np.identity(4), skeleton.rest))
+    return Skin(tuple(range(len(skeleton.joints))), inverses.clip(-1e18, 1e18).astype(np.float64))
+
+
+def _influences(assignments: Rows, geometry: Geometry, rig: Rig) -> dict[str, Floats]:
+    rows = numbers(assignments, "a bone assignment", geometry.where)
+    rows = rows[np.lexsort((-rows[:, 2], rows[:, 0]))]
+    vertices = places(rows[:, 0], geometry.count, "vertex", geometry.where)
+    bones = rows[:, 1].astype(int).tolist()
+    if absent := set(bones) - rig.nodes.keys():
+        message = f"vertices follow bone {min(absent)}, which the skeleton lacks"
+        fix = "export the mesh and its skeleton together"
+        raise ContentError(geometry.where, "bad-value", message, fix=fix)
+    nodes = np.array([rig.nodes[bone] for bone in bones])
+    # As in OGRE, a vertex keeps its four strongest bones.
+    rank = np.arange(len(vertices)) - np.searchsorted(vertices, vertices)
+    kept = rank < 4
+    joints, weights = np.zeros((2, geometry.count, 4), np.float32)
+    joints[vertices[kept], rank[kept]] = nodes[kept]
+    weights[vertices[kept], rank[kept]] = rows[kept, 2]
+    return strongest_four(joints, weights, rig.nodes[min(bones)])

@@ -1,0 +1,102 @@
+"""The reader of OGRE's meshes and skeletons, binary and XML."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from footlight.assets.files import File
+from footlight.assets.importing import describe_model, describe_skeleton
+from footlight.assets.library import Reader
+from footlight.assets.model import Model, Skeleton
+from footlight.core.diagnostics import Location
+
+if TYPE_CHECKING:
+    from footlight.formats.ogre.mesh_definition import MeshDefinition, SkeletonDefinition
+    from footlight.formats.ogre.mesh_xml import Xml
+    from footlight.formats.ogre.skeleton import Rig
+
+SKELETONS = (".skeleton", ".skeleton.xml")
+
+
+class MeshReader(Reader):
+    suffixes = (".mesh", ".mesh.xml", *SKELETONS)
+
+    def read(self, kind: type, file: File, part: str) -> object | None:
+        if part or kind is not _kind(file):
+            return None
+        if kind is Skeleton:
+            return rig.skeleton if (rig := self._rig(file)) else None
+        from footlight.formats.ogre.mesh_lowering import Lowering
+
+        mesh = self._mesh(file)
+        self._report_ignored(mesh.ignored)
+        bones = self._find_skeleton(file, *mesh.skeleton) if mesh.skeleton else None
+        return Lowering(mesh, self._rig(bones) if bones else None).model()
+
+    def contents(self, file: File) -> Iterable[tuple[type, str]]:
+        return [(_kind(file), file.name)]
+
+    def inspect(self, files: Sequence[File]) -> Mapping[str, Mapping[str, Any]]:
+        found: dict[str, dict[str, Any]] = {}
+        for file in files:
+            asset: object = self.library.get(_kind(file), file.name)
+            if isinstance(asset, Model):
+                found.setdefault("models", {})[file.name] = describe_model(asset)
+            elif isinstance(asset, Skeleton):
+                found.setdefault("skeletons", {})[file.name] = describe_skeleton(asset)
+        return found
+
+    def _mesh(self, file: File) -> "MeshDefinition":
+        from footlight.formats.ogre.mesh_binary import parse_mesh
+
+        xml = self._xml(file)
+        return xml.mesh() if xml else parse_mesh(self.library.read(file), file.at())
+
+    def _skeleton(self, file: File) -> "SkeletonDefinition":
+        from footlight.formats.ogre.skeleton import parse_skeleton
+
+        xml = self._xml(file)
+        skeleton = xml.skeleton() if xml else parse_skeleton(self.library.read(file), file.at())
+        self._report_ignored(skeleton.ignored)
+        return skeleton
+
+    def _xml(self, file: File) -> "Xml | None":
+        if not file.name.lower().endswith(".xml"):
+            return None
+        from footlight.formats.ogre.mesh_xml import Xml
+
+        return Xml(self.library.read(file), file, self.library.report)
+
+    def _rig(self, file: File) -> "Rig | None":
+        from footlight.formats.ogre.skeleton import lower_skeleton
+
+        def build() -> "Rig":
+            files, sources = [file], [(self._skeleton(file), 1.0)]
+            for linker, (source, _) in zip(files, sources, strict=True):  # Both grow.
+                for name, scale, where in source.links:
+                    if (other := self._find_skeleton(linker, name, where)) and other not in files:
+                        files.append(other)
+                        sources.append((self._skeleton(other), scale))
+            return lower_skeleton(sources[0][0], sources[1:])
+
+        return self.library.derive(("ogre rig", file), build)
+
+    def _find_skeleton(self, user: File, name: str, where: Location) -> File | None:
+        # Exporters of XML name the binary skeleton that a converter would make.
+        forms = [name, f"{name}.xml"][:: -1 if user.name.lower().endswith(".xml") else 1]
+        for candidate in (*map(user.sibling, forms), *forms):
+            if file := self.library.find(candidate):
+                return file
+        self.library.report.add(self.library.missing_file(name, where, what="skeleton"))
+        return None
+
+    def _report_ignored(self, ignored: Mapping[str, Location]) -> None:
+        for what, where in ignored.items():
+            fix = "export without them to see what Footlight draws"
+            self.library.report.warning(where, "ignored", f"{what} are ignored", fix=fix)
+
+
+def _kind(file: File) -> type:
+    return Skeleton if file.name.lower().endswith(SKELETONS) else Model
+
+
+READERS = (MeshReader,)
