@@ -1,0 +1,1 @@
+"""Horde3D and Stonehearth files: pipelines, materials, shaders, scenes, voxels, emitters."""

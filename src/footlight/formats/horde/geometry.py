@@ -1,0 +1,122 @@
+"""Horde3D's `.geo`: one pool of vertices, which the meshes of a scene file divide."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from footlight.assets.files import File
+from footlight.assets.mesh import MeshData, Morph
+from footlight.core.diagnostics import ContentError
+from footlight.core.matrices import Floats, Matrix
+from footlight.formats.horde.binary import Cursor
+from footlight.formats.horde.paths import Paths, remembered
+
+MAX_MORPH_VERTICES = 1 << 24
+"""Morph targets times vertices."""
+# By stream number: name, type, numbers a vertex, divisor.
+_STREAMS = {
+    0: ("position", "<f4", 3, 1),
+    1: ("normal", "<i2", 3, 32767),
+    2: ("tangent", "<i2", 3, 32767),
+    3: ("bitangent", "<i2", 3, 32767),
+    4: ("joints", "u1", 4, 1),
+    5: ("weights", "u1", 4, 255),
+    6: ("texCoords0", "<f4", 2, 1),
+    7: ("texCoords1", "<f4", 2, 1),
+}
+_MORPH_STREAMS = {0: ("position", "<f4", 3, 1), 1: ("normal", "<f4", 3, 1)}
+
+
+@dataclass(frozen=True, eq=False)
+class Geometry:
+    inverse_binds: Matrix
+    streams: dict[str, Floats]
+    indices: NDArray[np.uint32]
+    morphs: tuple[Morph, ...]
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "joints": len(self.inverse_binds),
+            "vertices": len(self.streams["position"]),
+            "indices": len(self.indices),
+        }
+
+    def mesh(self, start: int, count: int) -> MeshData:
+        """Return a run of indices as a mesh that holds only the vertices it uses."""
+        used, indices = np.unique(self.indices[start : start + count], return_inverse=True)
+        arrays = {name: stream[used] for name, stream in self.streams.items()}
+        bitangents = arrays.pop("bitangent", None)
+        if bitangents is not None and "tangent" in arrays and "normal" in arrays:
+            agreement = (np.cross(arrays["normal"], arrays["tangent"]) * bitangents).sum(axis=1)
+            arrays["tangent"] = np.c_[arrays["tangent"], np.where(agreement < 0, -1, 1)]
+        # The file's v runs upward, as its own shaders expect; every other material's runs down.
+        for own, neutral in ("texCoords0", "uv"), ("texCoords1", "uv1"):
+            if own in arrays:
+                arrays[neutral] = np.c_[arrays[own][:, 0], 1 - arrays[own][:, 1]]
+        arrays.setdefault("joints", np.zeros((len(used), 4), np.float32))
+        arrays.setdefault("weights", np.tile(np.array([1, 0, 0, 0], np.float32), (len(used), 1)))
+        morphs = tuple(
+            Morph(m.positions[used], None if m.normals is None else m.normals[used], m.name)
+            for m in self.morphs
+        )
+        return MeshData(arrays.pop("position"), indices, attributes=arrays, morphs=morphs)
+
+
+@remembered
+def load_geometry(paths: Paths, file: File) -> Geometry:
+    cursor = Cursor(paths.library.read(file), file.at())
+    if cursor.array("u1", 4, "the header").tobytes() != b"H3DG":
+        raise cursor.wrong("is not a Horde3D geometry: it does not start with H3DG")
+    if (version := cursor.count("the header")) != 5:
+        message = f"has version {version}; only version 5 is read"
+        raise ContentError(file.at(), "unsupported", message, fix="convert it again")
+    joints = cursor.count("the header")
+    binds = cursor.array("<f4", joints * 16, "the joints").reshape(-1, 4, 4).transpose(0, 2, 1)
+    stream_count, vertices = cursor.count("the streams"), cursor.count("the streams")
+    streams = _read_streams(cursor, stream_count, vertices, _STREAMS)
+    if "position" not in streams:
+        raise cursor.wrong("has no position stream")
+    indices = cursor.array("<u4", cursor.count("the indices"), "the indices")
+    if len(indices) and indices.max() >= vertices:
+        raise cursor.wrong(f"an index names vertex {indices.max()} of {vertices}")
+    if not np.isfinite(binds).all():
+        raise cursor.wrong("a joint's matrix has NaN or infinity")
+    if "joints" in streams and streams["joints"].max(initial=0) >= max(joints, 1):
+        raise cursor.wrong(f"a vertex names joint {streams['joints'].max():.0f} of {joints}")
+    morph_count = cursor.count("the morph targets") if cursor.left else 0
+    if morph_count * vertices > MAX_MORPH_VERTICES:
+        message = f"morph targets times vertices pass the limit of {MAX_MORPH_VERTICES:,}"
+        raise ContentError(file.at(), "limit", message, fix="split the model")
+    morphs = tuple(_read_morph(cursor, vertices) for _ in range(morph_count))
+    return Geometry(binds.astype(np.float64), streams, indices, morphs)
+
+
+def _read_streams(
+    cursor: Cursor, count: int, vertices: int, layouts: dict[int, tuple[str, str, int, int]]
+) -> dict[str, Floats]:
+    streams = {}
+    for _ in range(count):
+        number, size = cursor.count("a stream"), cursor.count("a stream")
+        data = cursor.array("u1", size * vertices, f"stream {number}")
+        if number in layouts:
+            name, kind, width, divisor = layouts[number]
+            if size != np.dtype(kind).itemsize * width:
+                raise cursor.wrong(f"the {name} stream has {size} bytes a vertex")
+            values = data.view(kind).reshape(-1, width)
+            if not np.isfinite(values).all():
+                raise cursor.wrong(f"the {name} stream has NaN or infinity")
+            streams[name] = values.astype(np.float32) / np.float32(divisor)
+    return streams
+
+
+def _read_morph(cursor: Cursor, vertices: int) -> Morph:
+    name = cursor.array("u1", 256, "a morph target").tobytes().partition(b"\0")[0]
+    moved = cursor.array("<u4", cursor.count("a morph target"), "a morph target")
+    if len(moved) and moved.max() >= vertices:
+        raise cursor.wrong(f"a morph target names vertex {moved.max()} of {vertices}")
+    streams = _read_streams(cursor, cursor.count("a morph target"), len(moved), _MORPH_STREAMS)
+    positions, normals = np.zeros((2, vertices, 3), np.float32)
+    positions[moved], normals[moved] = streams.get("position", 0), streams.get("normal", 0)
+    return Morph(positions, normals, name.decode("utf-8", "replace"))

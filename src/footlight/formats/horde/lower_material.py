@@ -1,0 +1,144 @@
+"""A flattened material as the engine's own."""
+
+from dataclasses import replace
+from typing import Any
+
+from footlight.assets.files import File
+from footlight.assets.image import Shape
+from footlight.assets.material import Material, Pass, Surface
+from footlight.assets.program import Uniform
+from footlight.assets.texture import Texture
+from footlight.core.diagnostics import Location
+from footlight.core.state import Sampler, State, Wrap
+from footlight.formats.horde.material_files import SURFACE, ZERO, MaterialSampler
+from footlight.formats.horde.materials import Context, FlatMaterial, load_hook, load_material
+from footlight.formats.horde.paths import Paths, remembered
+from footlight.formats.horde.programs import NEUTRAL_VALUES, load_program
+from footlight.formats.horde.shaders import Shader, ShaderSampler, load_shader
+from footlight.formats.horde.states import load_state, lower_state
+
+_SHAPES: dict[str, Shape] = {"sampler2D": "2d", "samplerCube": "cube", "sampler3D": "3d"}
+_WRAPS: dict[str, Wrap] = {
+    "Wrap": "repeat",
+    "Clamp": "clamp",
+    "Border": "border",
+    "ClampBorder": "border",
+}
+_FILTERS: dict[str, dict[str, Any]] = {
+    "Trilinear": {},
+    "Bilinear": {"mipmap": "nearest"},
+    "None": {"minify": "nearest", "magnify": "nearest", "mipmap": "nearest"},
+    "Pixely": {"magnify": "nearest"},
+}
+
+
+def material_name(paths: Paths, reference: str, where: Location) -> str | None:
+    """Return the library's name for a material file, or for a material of any other format."""
+    is_file = paths.resolve(reference) or paths.library.find(reference)
+    if not is_file and paths.library.get(Material, reference) is not None:
+        return reference
+    file = paths.require(reference, where, "material")
+    return paths.asset_name(file) if file else None
+
+
+@remembered
+def lower_material(paths: Paths, file: File) -> Material | None:
+    if (flat := load_material(paths, file)) is None:
+        return None
+    textures = tuple(
+        _with_image(paths, Texture(name=name), sampler) for name, sampler in flat.samplers.items()
+    )
+    surface, passes = flat.contexts.get(SURFACE), {}
+    for name, context in flat.contexts.items():
+        if name != SURFACE and (drawing := _pass(paths, flat, name, context)):
+            passes[name] = (drawing,)
+    return Material(
+        passes=_surface_passes(paths, surface, textures) if surface else (),
+        contexts=passes,
+        inputs=flat.inputs,
+        textures=textures,
+        link=lower_material(paths, flat.link) if flat.link else None,
+        category=flat.written.category,
+        name=paths.asset_name(file),
+        where=file.at(1),
+    )
+
+
+def _state(paths: Paths, context: Context) -> State:
+    keys = context.state and load_state(paths, context.state)
+    return lower_state(keys) if keys else State()
+
+
+def _surface_passes(
+    paths: Paths, context: Context, textures: tuple[Texture, ...]
+) -> tuple[Pass, ...]:
+    fields, state = dict(context.surface), _state(paths, context)
+    depth_first = fields.pop("depth_first", False)
+    surface = Surface(hook=load_hook(paths, context.shader) if context.shader else None, **fields)
+    drawing = Pass(surface, state, uniforms=context.uniforms, textures=textures)
+    if not depth_first:
+        return (drawing,)
+    return replace(drawing, state=replace(state, color_write="", depth_write=True)), drawing
+
+
+def _pass(paths: Paths, flat: FlatMaterial, name: str, context: Context) -> Pass | None:
+    if context.shader is None or (shader := load_shader(paths, context.shader)) is None:
+        return None
+    own = name if name in shader.contexts else ""
+    flags = frozenset(flat.written.flags & shader.flags)
+    if (program := load_program(paths, shader.file, own, flags)) is None:
+        return None
+    # What neither [[FX]] nor the engine accounts for is one of the game's global values.
+    uniforms = {
+        key: Uniform(
+            NEUTRAL_VALUES.get(key, ZERO),
+            key if flat.written.xml or key not in flat.inputs else None,
+        )
+        for key, kind in shader.declared.items()
+        if key not in program.autos and "sampler" not in kind
+    }
+    state = lower_state(shader.contexts[own].state) if flat.written.xml else _state(paths, context)
+    return Pass(
+        state=state,
+        program=program,
+        uniforms=uniforms | context.uniforms,
+        textures=_textures(paths, flat, shader),
+    )
+
+
+def _textures(paths: Paths, flat: FlatMaterial, shader: Shader) -> tuple[Texture, ...]:
+    samplers = {
+        name: ShaderSampler(kind, flat.samplers[name].where)
+        for name, kind in shader.declared.items()
+        if kind in _SHAPES and name in flat.samplers
+    }
+    textures = []
+    for name, declared in (samplers | shader.samplers).items():
+        keys = declared.keys
+        wrap = _WRAPS[keys["Address"]]
+        # Horde3D caps the default of 8 by an engine option that is 1 unless a game raises it.
+        anisotropy = max(declared.written.get("MaxAnisotropy", 1), 1)
+        texture = Texture(
+            image=paths.asset_name(declared.texture) if declared.texture else None,
+            sampler=Sampler((wrap, wrap, wrap), anisotropy=anisotropy, **_FILTERS[keys["Filter"]]),
+            name=name,
+            shape=_SHAPES[declared.type],
+            where=declared.where,
+        )
+        given = flat.samplers.get(name)
+        textures.append(_with_image(paths, texture, given) if given and given.frames else texture)
+    return tuple(textures)
+
+
+def _with_image(paths: Paths, texture: Texture, given: MaterialSampler) -> Texture:
+    names = tuple(map(paths.asset_name, given.frames))
+    animated = len(names) > 1 and given.frame_rate > 0
+    return replace(
+        texture,
+        image=names[0] if names else None,
+        sampler=texture.sampler if given.mipmaps else replace(texture.sampler, mipmap=None),
+        srgb=given.srgb,
+        frames=names if animated else (),
+        frame_seconds=1 / given.frame_rate if animated else 0.0,
+        where=given.where,
+    )

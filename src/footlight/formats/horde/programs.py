@@ -1,0 +1,70 @@
+"""A shader's contexts as programs, and the names that the engine feeds in them."""
+
+from footlight.assets import glsl
+from footlight.assets.files import File
+from footlight.assets.program import Auto, Program, Source
+from footlight.formats.horde.paths import Paths
+from footlight.formats.horde.shaders import DRAWN_STAGES, load_shader
+
+ATTRIBUTES = glsl.OLD_ATTRIBUTES | {
+    "vertPos": "position",
+    "texCoords0": "uv",
+    "texCoords1": "uv1",
+    "particleWorldMatrix": "instance_matrix",
+    "transform": "instance_matrix",
+    "cubeColor": "instance_color",
+}
+_AUTO_NAMES = {
+    "worldMat": "world_matrix",
+    "worldNormalMat": "inverse_transpose_world_matrix",
+    "viewMat": "view_matrix",
+    "viewMatInv": "inverse_view_matrix",
+    "projMat": "projection_matrix",
+    "viewProjMat": "view_projection_matrix",
+    "viewProjMatInv": "inverse_view_projection_matrix",
+    "viewerPos": "camera_position",
+    "currentTime": "time",
+    "nearPlane": "near_clip_distance",
+    "farPlane": "far_clip_distance",
+}
+AUTOS = glsl.OLD_AUTOS | {uniform: Auto(name) for uniform, name in _AUTO_NAMES.items()}
+NEUTRAL_VALUES = {"modelScale": (1.0,), "lodLevels": (0.0, 1e6, 1e6, 1.0)}
+"""The game's values that do not start at 0."""
+
+
+def load_program(paths: Paths, file: File, context: str, flags: frozenset[int]) -> Program | None:
+    """Return a context's variant for a set of flags; materials that agree on it share it."""
+    key = Program, file, context, flags
+    return paths.library.derive(key, lambda: _lower(paths, file, context, flags))
+
+
+def _lower(paths: Paths, file: File, name: str, flags: frozenset[int]) -> Program | None:
+    shader = load_shader(paths, file)
+    if shader is None or not shader.whole or (context := shader.contexts.get(name)) is None:
+        return None
+    for buffer, where in shader.buffers:
+        message = f"buffer {buffer} is not filled: storage buffers need OpenGL 4.3"
+        paths.report.warning(where, "ignored", message, fix="pass the data in a texture")
+    for stage, token in context.stages.items():
+        if stage not in DRAWN_STAGES:
+            message = f"context {name} is not drawn: a {stage} needs more than OpenGL 3.3"
+            fix = "use vertex, geometry and pixel shaders only"
+            paths.report.warning(token.where, "ignored", message, fix=fix)
+            return None
+    code = {stage: shader.code[token.text] for stage, token in context.stages.items()}
+    defines = {f"_F{flag:02}_": "1" for flag in sorted(flags)}
+    if "particleWorldMatrix" in code["VertexShader"].text:
+        defines["DRAW_WITH_INSTANCING"] = "1"
+
+    def upgraded(key: str, stage: glsl.ShaderStage) -> Source:
+        return glsl.upgrade(code[key], stage, defines)
+
+    return Program(
+        name=f"{file.name}#{name}" if name else file.name,
+        vertex=upgraded("VertexShader", "vertex"),
+        fragment=upgraded("PixelShader", "fragment"),
+        geometry=upgraded("GeometryShader", "geometry") if "GeometryShader" in code else None,
+        attributes=ATTRIBUTES,
+        autos={uniform: auto for uniform, auto in AUTOS.items() if uniform not in shader.uniforms},
+        where=context.where,
+    )

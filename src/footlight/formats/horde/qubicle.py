@@ -1,0 +1,103 @@
+"""Qubicle's `.qb` files: named boxes of coloured voxels."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from footlight.core.diagnostics import ContentError, Diagnostics, Location
+from footlight.formats.horde.binary import Cursor
+
+MAX_VOXELS = 1 << 25
+"""In all the boxes of a file, empty cells included."""
+MAX_SIDE = 4096
+MAX_MATRICES = 4096
+FILLED = 1 << 24
+_RUN, _NEXT_SLICE = 2, 6
+
+
+@dataclass(frozen=True, eq=False)
+class VoxelMatrix:
+    name: str
+    position: tuple[int, ...]
+    cells: NDArray[np.uint32]
+    """By x, y, z: 0 where empty, else FILLED + 0xRRGGBB."""
+
+    def to_json(self) -> dict[str, Any]:
+        colors, counts = np.unique(self.cells[self.cells > 0], return_counts=True)
+        return {
+            "name": self.name,
+            "size": list(self.cells.shape),
+            "position": list(self.position),
+            "count": int(counts.sum()),
+            "colors": {
+                f"#{color - FILLED:06X}": count
+                for color, count in zip(colors.tolist(), counts.tolist(), strict=True)
+            },
+        }
+
+
+@dataclass(frozen=True, eq=False)
+class Voxels:
+    matrices: tuple[VoxelMatrix, ...]
+    right_handed: bool
+    where: Location
+
+
+def parse_qubicle(data: bytes, where: Location, report: Diagnostics) -> Voxels:
+    cursor = Cursor(data, where)
+    _, bgra, right_handed, packed, _, count = cursor.array("<u4", 6, "the header").tolist()
+    if max(bgra, right_handed, packed) > 1:
+        raise cursor.wrong("is not a Qubicle binary file")
+    matrices: list[VoxelMatrix] = []
+    total = 0
+    for _ in range(count):
+        if not cursor.left:
+            message = f"holds {len(matrices)} of the {count} matrices that its header promises"
+            report.warning(where, "truncated", message, fix="export it again")
+            break
+        length = int(cursor.array("u1", 1, "a matrix")[0])
+        name = cursor.array("u1", length, "a matrix's name").tobytes().decode("utf-8", "replace")
+        what = f"matrix {name!r}"
+        size = cursor.array("<u4", 3, what).tolist()
+        position = tuple(cursor.array("<i4", 3, what).tolist())
+        total += math.prod(size)
+        if total > MAX_VOXELS or max(size) > MAX_SIDE or len(matrices) == MAX_MATRICES:
+            message = (
+                f"{what} is {'×'.join(map(str, size))}; the limits are {MAX_SIDE} on a side, "
+                f"and {MAX_VOXELS:,} cells and {MAX_MATRICES} matrices in a file"
+            )
+            raise ContentError(where, "limit", message, fix="crop or split the model")
+        words = (
+            _unpack(cursor, size, what) if packed else cursor.array("<u4", math.prod(size), what)
+        )
+        colors = words & 0xFFFFFF if bgra else words.byteswap() >> 8
+        cells = np.where(words >> 24, colors | FILLED, 0).astype(np.uint32)
+        matrices.append(VoxelMatrix(name, position, cells.reshape(size[::-1]).T))
+    return Voxels(tuple(matrices), bool(right_handed), where)
+
+
+def _unpack(cursor: Cursor, size: list[int], what: str) -> NDArray[np.uint32]:
+    area = size[0] * size[1]
+    words = np.frombuffer(cursor.data, "<u4", cursor.left // 4, cursor.offset)
+    at = 0
+    cells = np.zeros((size[2], area), np.uint32)
+    try:
+        for layer in cells:
+            filled = 0
+            while (word := words.item(at)) != _NEXT_SLICE:
+                run = 1
+                if word == _RUN:
+                    run, word = words.item(at + 1), words.item(at + 2)
+                    at += 2
+                if filled + run > area:
+                    raise cursor.wrong(f"a slice of {what} holds more than its {area} voxels")
+                layer[filled : filled + run] = word
+                filled, at = filled + run, at + 1
+            at += 1
+    except IndexError:
+        raise cursor.truncated(what) from None
+    cursor.offset += 4 * at
+    return cells.ravel()

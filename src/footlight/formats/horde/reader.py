@@ -1,0 +1,102 @@
+"""The reader of Horde3D and Stonehearth files. Its parsers are imported when first needed."""
+
+import posixpath
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from footlight.assets.files import File
+from footlight.assets.library import Library, Reader
+from footlight.assets.material import Material
+from footlight.assets.model import Model
+from footlight.assets.pipeline import Pipeline
+from footlight.formats.horde.paths import Paths
+
+if TYPE_CHECKING:
+    from footlight.formats.horde.kinds import FileKind
+
+_PIPELINE_FILE = re.compile(r"\.pipeline[^/]*\.xml$", re.IGNORECASE)
+_NAMED_PIPELINE = re.compile(r"(?:^|/)pipelines/([^/]+)\.pipeline\.xml$")
+
+
+class HordeReader(Reader):
+    suffixes = (
+        ".pipeline.xml",
+        ".material.json",
+        ".material.xml",
+        ".state",
+        ".shader",
+        ".scene.xml",
+        ".geo",
+        ".qb",
+        ".entity.json",
+        ".cubemitter.json",
+    )
+
+    def __init__(self, library: Library) -> None:
+        super().__init__(library)
+        self.paths = Paths(library)
+        self.commands: set[str] = set()
+        """The pipeline commands that the application has registered; others draw a warning."""
+
+    @cached_property
+    def _kinds(self) -> "Mapping[str, FileKind]":
+        from footlight.formats.horde.kinds import file_kinds
+
+        return file_kinds(self.paths, self.commands)
+
+    def claims(self, file: File) -> bool:
+        return bool(_PIPELINE_FILE.search(file.name))
+
+    def redirect(self, name: str) -> str:
+        if "/" not in name.replace("\\", "/") and not self.paths.mods.overrides:
+            return name
+        path, mark, part = name.rpartition("#") if "#" in name else (name, "", "")
+        file = self.paths.resolve(path)
+        if file is None or file.root is self.library.files.builtin:
+            return file.name + mark + part if file else name
+        return self.paths.asset_name(file) + mark + part
+
+    def read(self, kind: type, file: File, part: str) -> object | None:
+        return self._kind_of(file).read(kind, file, part)
+
+    def lookup(self, kind: type, name: str) -> object | None:
+        """Find a pipeline by its bare name, or a material, pipeline or entity in any file."""
+        suffix = {Pipeline: ".pipeline.xml", Material: ".material.json", Model: ".entity.json"}
+        if kind not in suffix or name.startswith("builtin:"):
+            return None
+        if kind is Pipeline and (file := self.paths.resolve(f"pipelines/{name}.pipeline.xml")):
+            return self.read(kind, file, "")
+        path, _, part = self.redirect(name).partition("#")
+        if posixpath.splitext(path)[1].lower() not in (".json", ".xml"):
+            return None
+        if (file := self.library.find(path)) is None or self.library.reader_of(file):
+            return None
+        return self._kinds[suffix[kind]].read(kind, file, part)
+
+    def names(self, kind: type) -> Iterable[str]:
+        if kind is not Pipeline:
+            return ()
+        files = *self.library.listing(".pipeline.xml"), *self.library.files.builtin.files.values()
+        return sorted({match[1] for file in files if (match := _NAMED_PIPELINE.search(file.name))})
+
+    def contents(self, file: File) -> Iterable[tuple[type, str]]:
+        name = self.paths.asset_name(file)
+        held = self._kind_of(file).contents(file)
+        return [(kind, f"{name}#{part}" if part else name) for kind, part in held]
+
+    def inspect(self, files: Sequence[File]) -> Mapping[str, Mapping[str, Any]]:
+        sections: dict[str, dict[str, Any]] = {}
+        for file in files:
+            kind = self._kind_of(file)
+            if (described := kind.inspect(file)) is not None:
+                sections.setdefault(kind.section, {})[file.name] = described
+        return sections
+
+    def _kind_of(self, file: File) -> "FileKind":
+        endings = (suffix for suffix in self.suffixes if file.name.lower().endswith(suffix))
+        return self._kinds[next(endings, ".pipeline.xml")]
+
+
+READERS = (HordeReader,)

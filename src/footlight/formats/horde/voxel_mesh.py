@@ -1,0 +1,136 @@
+"""Voxels as a model: hidden faces dropped, the rest merged into large rectangles."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from footlight.assets.material import Material
+from footlight.assets.mesh import MeshData
+from footlight.assets.model import Model, Part
+from footlight.core.diagnostics import ContentError
+from footlight.formats.horde.qubicle import FILLED, Voxels
+
+VOXEL_SIZE = 0.1
+MAX_RECTANGLES = 2_000_000
+_COLOR_BITS = 25
+_SQUARE = np.array([[0, 0], [1, 0], [1, 1], [0, 1]])
+
+
+@dataclass(frozen=True, slots=True)
+class Paint:
+    """What becomes of one colour of the file: another colour (0xRRGGBB), its own material."""
+
+    color: int | None = None
+    material: str | None = None
+
+
+def voxel_model(
+    voxels: Voxels,
+    material: Material | str | None,
+    paints: Mapping[int, Paint] | None = None,
+    scale: float = VOXEL_SIZE,
+) -> Model:
+    """Return one part for each material, with the voxels' colours on its vertices."""
+    paints = paints or {}
+    materials = [None, *dict.fromkeys(p.material for p in paints.values() if p.material)]
+    # A label is a cell's colour, with its material's number above that.
+    relabelled = {
+        FILLED | old: FILLED
+        | (old if paint.color is None else paint.color)
+        | materials.index(paint.material) << _COLOR_BITS
+        for old, paint in paints.items()
+    }
+    found, count = [], 0
+    for matrix in voxels.matrices:
+        labels, origin = _relabel(matrix.cells, relabelled), np.array(matrix.position)
+        if not voxels.right_handed:
+            labels, origin[2] = labels[:, :, ::-1], -origin[2] - labels.shape[2]
+        for axis, sign, faces in _visible_faces(labels, len(materials) > 1):
+            rectangles = merge_faces(faces)
+            if (count := count + len(rectangles[0])) > MAX_RECTANGLES:
+                message = f"needs more than {MAX_RECTANGLES:,} rectangles"
+                raise ContentError(voxels.where, "limit", message, fix="split the model")
+            found.append(_corners(rectangles, axis, sign, origin))
+    if not count:
+        return Model(())
+    corners, normals, labels = map(np.concatenate, zip(*found, strict=True))
+    parts = []
+    for number, name in enumerate(materials):
+        if (chosen := labels >> _COLOR_BITS == number).any():
+            mesh = _mesh(corners[chosen] * scale, normals[chosen], labels[chosen])
+            parts.append(Part(mesh, name or material, where=voxels.where))
+    return Model(tuple(parts))
+
+
+def merge_faces(faces: NDArray[Any]) -> tuple[NDArray[Any], ...]:
+    """Cover equal non-zero cells of each layer of (layer, row, column) with rectangles.
+
+    Returns arrays of their layer, row, column, height, width and label. Cells join into runs
+    along a row, and a run joins an equal one directly above it.
+    """
+    starts, ends = faces != 0, faces != 0
+    differs = faces[:, :, 1:] != faces[:, :, :-1]
+    starts[:, :, 1:] &= differs
+    ends[:, :, :-1] &= differs
+    first = np.flatnonzero(starts)
+    layer, row, column = np.unravel_index(first, faces.shape)
+    width = np.flatnonzero(ends) - first + 1
+    runs = np.stack([row, faces[starts], width, column, layer])
+    row, label, width, column, layer = runs = runs[:, np.lexsort(runs)]
+    begins = np.ones(len(row), bool)
+    begins[1:] = (np.diff(row) != 1) | np.diff(runs[1:]).any(axis=0)
+    tops = np.flatnonzero(begins)
+    height = np.diff(tops, append=len(row))
+    return layer[tops], row[tops], column[tops], height, width[tops], label[tops]
+
+
+def _relabel(cells: NDArray[np.uint32], labels: Mapping[int, int]) -> NDArray[Any]:
+    if not labels:
+        return cells
+    old, new = np.array(sorted(labels.items())).T
+    nearest = np.minimum(np.searchsorted(old, cells), len(old) - 1)
+    return np.where(old[nearest] == cells, new[nearest], cells)
+
+
+def _visible_faces(labels: NDArray[Any], mixed: bool) -> Iterator[tuple[int, int, NDArray[Any]]]:
+    """Yield each direction with its faces' labels, by that axis and then the next two."""
+    if not labels.size:
+        return
+    for axis in range(3):
+        turned = np.ascontiguousarray(labels.transpose(axis, (axis + 1) % 3, (axis + 2) % 3))
+        for sign, own, beyond in (1, np.s_[:-1], np.s_[1:]), (-1, np.s_[1:], np.s_[:-1]):
+            hidden = turned[beyond] != 0
+            if mixed:
+                # Another material may be see-through, so it hides only its own kind.
+                theirs = turned[beyond] >> _COLOR_BITS
+                hidden &= (theirs == 0) | (theirs == turned[own] >> _COLOR_BITS)
+            faces = turned.copy()
+            faces[own][hidden] = 0
+            yield axis, sign, faces
+
+
+def _corners(
+    rectangles: tuple[NDArray[Any], ...], axis: int, sign: int, origin: NDArray[Any]
+) -> tuple[NDArray[Any], ...]:
+    layer, row, column, height, width, label = rectangles
+    square = _SQUARE[::sign]
+    corners = np.empty((len(layer), 4, 3), np.float32)
+    corners[..., axis] = layer[:, None] + (sign > 0)
+    corners[..., (axis + 1) % 3] = row[:, None] + height[:, None] * square[:, 0]
+    corners[..., (axis + 2) % 3] = column[:, None] + width[:, None] * square[:, 1]
+    normals = np.zeros((len(layer), 3), np.float32)
+    normals[:, axis] = sign
+    return corners + origin.astype(np.float32), normals, label
+
+
+def _mesh(corners: NDArray[Any], normals: NDArray[Any], labels: NDArray[Any]) -> MeshData:
+    colors = (labels[:, None] >> np.array([16, 8, 0]) & 0xFF) / 255
+    return MeshData(
+        corners.reshape(-1, 3),
+        (4 * np.arange(len(corners))[:, None] + [0, 1, 2, 0, 2, 3]).ravel(),
+        normals=np.repeat(normals, 4, axis=0),
+        colors=np.repeat(colors.astype(np.float32), 4, axis=0),
+    )
