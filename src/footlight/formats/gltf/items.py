@@ -99,7 +99,10 @@ class Item:
         return map(self.at, range(len(self)))
 
     def at(self, index: int) -> "Item":
-        return Item(self._as(list, "a list", [])[index], (*self.path, index), self._text)
+        member = Item(self._as(list, "a list", [])[index], (*self.path, index), self._text)
+        if not member:
+            raise member.fault("is null")
+        return member
 
     def text(self, default: str | None = None) -> str:
         return _printable(self._as(str, "text", default))

@@ -119,9 +119,10 @@ def _arrays(
 def _target_names(mesh: Item) -> dict[int, str]:
     """Return the names that exporters by custom put in `extras`, which may hold anything."""
     extras = mesh["extras"]
-    if not isinstance(extras.value, dict) or not isinstance(extras["targetNames"].value, list):
+    names = extras["targetNames"].value if isinstance(extras.value, dict) else None
+    if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
         return {}
-    return {n: i.text() for n, i in enumerate(extras["targetNames"]) if isinstance(i.value, str)}
+    return {number: name.text() for number, name in enumerate(extras["targetNames"])}
 
 
 def _ignore(item: Item, report: Diagnostics) -> None:

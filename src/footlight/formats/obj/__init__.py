@@ -1,0 +1,1 @@
+"""Wavefront OBJ models and their MTL materials."""

@@ -1,0 +1,246 @@
+"""OBJ files as parts."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from footlight.assets.files import File
+from footlight.assets.importing import unit
+from footlight.assets.mesh import CORNERS, MeshData, Primitive
+from footlight.core.diagnostics import ContentError, Diagnostics, Location, suggest
+from footlight.core.matrices import Matrix
+from footlight.formats.obj import polygons
+from footlight.formats.obj.statements import read_numbers, statements
+
+ELEMENTS: dict[str, Primitive] = {"f": "triangles", "l": "lines", "p": "points"}
+KEYWORDS = ("v", "vt", "vn", *ELEMENTS, "s", "o", "g", "usemtl", "mtllib")
+IGNORED = frozenset(
+    [
+        "vp",
+        "cstype",
+        "deg",
+        "bmat",
+        "step",
+        "curv",
+        "curv2",
+        "surf",
+        "parm",
+        "trim",
+        "hole",
+        "scrv",
+        "sp",
+        "end",
+        "con",
+        "mg",
+        "bevel",
+        "c_interp",
+        "d_interp",
+        "lod",
+        "maplib",
+        "usemap",
+        "shadow_obj",
+        "trace_obj",
+        "ctech",
+        "stech",
+        "call",
+        "csh",
+    ]
+)
+MAX_UNKNOWN_WORDS = 10
+Indices = NDArray[np.intp]
+
+
+@dataclass
+class Batch:
+    """The faces, lines or points that have one material."""
+
+    where: Location
+    corners: list[int] = field(default_factory=list)
+    """Position, uv and normal of each corner in turn, from 1; 0 is none."""
+    sizes: list[int] = field(default_factory=list)
+    smoothing: list[int] = field(default_factory=list)
+    lines: list[int] = field(default_factory=list)
+
+
+class Geometry:
+    """A parsed OBJ file. A bad number or corner raises `ContentError`."""
+
+    def __init__(self, text: str, file: File, report: Diagnostics) -> None:
+        self._file = file
+        self.libraries: list[tuple[str, Location]] = []
+        self._batches: dict[tuple[str, Primitive], Batch] = {}
+        # Row 0 of each list stands in where a corner names none.
+        self._positions, self._uvs, self._normals = [[0.0] * 3], [[0.0] * 2], [[0.0] * 3]
+        self._colors: dict[int, list[float]] = {}
+        material, named_at, smoothing = "", file.at(), 0
+        groups: dict[str, int] = {"off": 0, "0": 0}
+        unknown: set[str] = set()
+        for line, keyword, rest in statements(text):
+            if keyword == "v":
+                values = read_numbers(rest.split(), (3, 4, 6, 7), file, line)
+                if len(values) > 4:
+                    self._colors[len(self._positions)] = values[3:6]
+                self._positions.append(values[:3])
+            elif keyword == "vt":
+                u, v, *_ = *read_numbers(rest.split(), (1, 2, 3), file, line), 0.0
+                self._uvs.append([u, 1 - v])
+            elif keyword == "vn":
+                self._normals.append(read_numbers(rest.split(), (3,), file, line))
+            elif keyword in ELEMENTS:
+                if (key := (material, ELEMENTS[keyword])) not in self._batches:
+                    self._batches[key] = Batch(named_at)
+                self._add(self._batches[key], key[1], rest.split(), smoothing, line)
+            elif keyword == "s":
+                smoothing = groups.setdefault(rest.lower(), len(groups))
+            elif keyword == "usemtl":
+                material, named_at = rest, file.at(line)
+            elif keyword == "mtllib":
+                self.libraries.append((rest, file.at(line)))
+            elif keyword not in KEYWORDS and keyword not in unknown:
+                unknown.add(keyword)
+                _report_other(keyword, file.at(line), report)
+                if len(unknown - IGNORED) > MAX_UNKNOWN_WORDS:
+                    message, fix = "this is not a Wavefront OBJ model", "export it as OBJ or glTF"
+                    raise ContentError(file.at(line), "syntax", message, fix=fix)
+
+    def meshes(self) -> Iterator[tuple[MeshData, str, Location]]:
+        """Yield each mesh with the name of its material and the place of that name."""
+        tables = [np.array(rows) for rows in (self._positions, self._uvs, self._normals)]
+        positions, uvs, normals = tables
+        colors = np.ones_like(positions)
+        if self._colors:
+            colors[list(self._colors)] = list(self._colors.values())
+        batches = [(b, self._corners(b, tables), *key) for key, b in self._batches.items()]
+        faces = [(b, corners) for b, corners, _, primitive in batches if primitive == "triangles"]
+        normals = unit(
+            np.concatenate([normals, _add_normals(faces, positions, len(normals))]), (0, 1, 0)
+        )
+        for batch, corners, material, primitive in batches:
+            vertices, indices = _distinct(corners)
+            if primitive == "triangles":
+                indices = indices[self._triangles(batch, positions, corners[:, 0])]
+            mesh = MeshData(
+                positions[vertices[:, 0]],
+                indices,
+                normals=normals[vertices[:, 2]],
+                uvs=uvs[vertices[:, 1]] if vertices[:, 1].any() else None,
+                colors=colors[vertices[:, 0]] if self._colors else None,
+                primitive=primitive,
+            )
+            yield mesh, material, batch.where
+
+    def _add(
+        self, batch: Batch, primitive: Primitive, words: list[str], smoothing: int, line: int
+    ) -> None:
+        if len(words) < CORNERS[primitive]:
+            message = f"{CORNERS[primitive]} or more corners are needed, not {len(words)}"
+            raise ContentError(self._file.at(line), "bad-value", message, fix="add the rest")
+        if primitive == "lines":
+            words = [end for segment in pairwise(words) for end in segment]
+        for word in words:
+            try:
+                position, uv, normal = f"{word}//".split("/")[:3]
+                corner = [int(position), int(uv or 0), int(normal or 0)]
+            except ValueError:
+                corner = []
+            if not corner or len(word) > 32 or max(map(abs, corner)) >> 31:
+                message, fix = f"{word!r:.40} is not a corner", "write 1, 1/2, 1//3 or 1/2/3"
+                raise ContentError(self._file.at(line), "bad-value", message, fix=fix)
+            if "-" in word:
+                lists = self._positions, self._uvs, self._normals
+                corner = [
+                    n if n >= 0 else (len(t) + n or n) for n, t in zip(corner, lists, strict=True)
+                ]
+            batch.corners += corner
+        batch.sizes.append(len(words))
+        batch.smoothing.append(smoothing)
+        batch.lines.append(line)
+
+    def _corners(self, batch: Batch, tables: list[Matrix]) -> Indices:
+        corners = np.array(batch.corners, np.intp).reshape(-1, 3)
+        wrong = (corners < (1, 0, 0)) | (corners >= [len(table) for table in tables])
+        if wrong.any():
+            corner, column = np.argwhere(wrong)[0]
+            line = int(np.repeat(batch.lines, batch.sizes)[corner])
+            keyword, count = KEYWORDS[column], len(tables[column]) - 1
+            message = f"a corner names a {keyword} that does not exist; the file has {count}"
+            fix = "count from 1, or back from -1"
+            raise ContentError(self._file.at(line), "bad-value", message, fix=fix)
+        return corners
+
+    def _triangles(self, batch: Batch, positions: Matrix, vertices: Indices) -> Indices:
+        """Return rows of three corners."""
+        triangles = []
+        for faces, corners in _by_size(batch):
+            size, points = corners.shape[1], positions[vertices[corners]]
+            facing = polygons.normals(points)
+            concave = polygons.fans_fold(points, facing)
+            fan = [(0, corner, corner + 1) for corner in range(1, size - 1)]
+            triangles.append(corners[~concave][:, fan].reshape(-1, 3))
+            for face in np.flatnonzero(concave):
+                if size > polygons.MAX_CONCAVE_CORNERS:
+                    message = f"a concave face has over {polygons.MAX_CONCAVE_CORNERS} corners"
+                    where = self._file.at(batch.lines[faces[face]])
+                    raise ContentError(where, "limit", message, fix="export it as triangles")
+                triangles.append(
+                    corners[face][np.array(polygons.clip_ears(points[face], facing[face]))]
+                )
+        return np.concatenate(triangles)
+
+
+def _by_size(batch: Batch) -> Iterator[tuple[Indices, Indices]]:
+    """Yield the numbers of the faces of each size, and a row of corner numbers for each."""
+    sizes = np.array(batch.sizes)
+    starts = sizes.cumsum() - sizes
+    for size in np.unique(sizes):
+        faces = np.flatnonzero(sizes == size)
+        yield faces, starts[faces, None] + np.arange(size)
+
+
+def _distinct(rows: Indices) -> tuple[Indices, Indices]:
+    """Return the different rows, and which of them each row is."""
+    order = np.lexsort(rows.T[::-1])
+    fresh = np.concatenate([[True], np.diff(rows[order], axis=0).any(axis=1)])
+    which = np.empty_like(order)
+    which[order] = fresh.cumsum() - 1
+    return rows[order[fresh]], which
+
+
+def _add_normals(faces: list[tuple[Batch, Indices]], positions: Matrix, first: int) -> Matrix:
+    """Return normals for corners that have none, and point the corners at them from `first` on.
+
+    Faces of one smoothing group share a normal where they meet, whatever their materials.
+    """
+    keys, facings, lacking, earlier = [], [], [], 0
+    for batch, corners in faces:
+        if not (lacks := corners[:, 2] == 0).any():
+            continue
+        facing = np.zeros((len(batch.sizes), 3))
+        for numbers, rows in _by_size(batch):
+            facing[numbers] = polygons.normals(positions[corners[rows, 0]])
+        alone = -1 - earlier - np.arange(len(batch.sizes))
+        groups = np.where(batch.smoothing, batch.smoothing, alone).repeat(batch.sizes)
+        keys.append(np.stack([corners[:, 0], groups], axis=1)[lacks])
+        facings.append(facing.repeat(batch.sizes, axis=0)[lacks])
+        lacking.append((corners, lacks))
+        earlier += len(batch.sizes)
+    if not keys:
+        return np.zeros((0, 3))
+    _, which = _distinct(np.concatenate(keys))
+    shares = np.split(which, np.cumsum([len(rows) for rows in keys])[:-1])
+    for (corners, lacks), share in zip(lacking, shares, strict=True):
+        corners[lacks, 2] = first + share
+    return np.stack([np.bincount(which, axis) for axis in np.concatenate(facings).T], axis=1)
+
+
+def _report_other(keyword: str, where: Location, report: Diagnostics) -> None:
+    if keyword in IGNORED:
+        report.warning(
+            where, "ignored", f"{keyword} is ignored", fix="export the model as polygons"
+        )
+    else:
+        message = f"OBJ has no statement {keyword!r:.40}"
+        report.error(where, "unknown-key", message, fix=suggest(keyword, KEYWORDS))

@@ -1,0 +1,86 @@
+"""The reader of .obj and .mtl files."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from footlight.assets.files import File
+from footlight.assets.importing import describe_model
+from footlight.assets.library import Reader
+from footlight.assets.material import Material
+from footlight.assets.model import Model, Part
+from footlight.core.diagnostics import Location, suggest
+
+
+class ObjReader(Reader):
+    suffixes = (".obj", ".mtl")
+
+    def read(self, kind: type, file: File, part: str) -> object | None:
+        if _holds_materials(file):
+            return self._materials(file).get(part) if kind is Material else None
+        return self._model(file) if kind is Model and not part else None
+
+    def contents(self, file: File) -> Iterable[tuple[type, str]]:
+        if _holds_materials(file):
+            return [
+                (Material, f"{file.name}#{name}")
+                for name in self._materials(file)
+                if "#" not in name
+            ]
+        return [(Model, file.name)]
+
+    def inspect(self, files: Sequence[File]) -> Mapping[str, Mapping[str, Any]]:
+        found: dict[str, dict[str, Any]] = {}
+        for file in files:
+            if _holds_materials(file):
+                found.setdefault("material_libraries", {})[file.name] = [*self._materials(file)]
+            elif model := self.library.get(Model, file.name):
+                found.setdefault("models", {})[file.name] = describe_model(model)
+        return found
+
+    def _materials(self, file: File) -> dict[str, Material]:
+        from footlight.formats.obj.materials import read_materials
+
+        return self.library.derive(("mtl", file), lambda: read_materials(self.library, file)) or {}
+
+    def _model(self, file: File) -> Model:
+        from footlight.formats.obj.geometry import Geometry
+
+        geometry = Geometry(self.library.text(file), file, self.library.report)
+        libraries = [self._library(file, *each) for each in geometry.libraries]
+        materials = {k: v for found in reversed(libraries) for k, v in (found or {}).items()}
+        parts, unknown = [], 0
+        for mesh, name, where in geometry.meshes():
+            # Blender writes these two for faces without a material.
+            if (
+                name not in ("", "None", "(null)")
+                and name not in materials
+                and None not in libraries
+            ):
+                fix = "define it with newmtl in a file that mtllib names"
+                fix = suggest(name, materials, fix) if (unknown := unknown + 1) < 20 else fix
+                message = f"no material is named {name!r}"
+                self.library.report.warning(where, "missing-asset", message, fix=fix)
+            parts.append(Part(mesh, materials.get(name), name=name, where=where))
+        return Model(tuple(parts))
+
+    def _library(self, user: File, text: str, where: Location) -> dict[str, Material] | None:
+        """Return the materials of an mtllib, which names one file with spaces, or several."""
+        from footlight.formats.obj.materials import find_near
+
+        library, words = self.library, text.split()
+        several = len(words) > 1 and all(word.lower().endswith(".mtl") for word in words)
+        materials: dict[str, Material] = {}
+        for reference in words if several else [text.strip('"')]:
+            name = find_near(library, user, reference)
+            if (file := library.find(name)) is None:
+                library.report.add(library.missing_file(name, where, "warning", "material library"))
+                return None
+            materials = self._materials(file) | materials
+        return materials
+
+
+def _holds_materials(file: File) -> bool:
+    return file.name.lower().endswith(".mtl")
+
+
+READERS = (ObjReader,)
