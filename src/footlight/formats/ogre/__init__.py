@@ -1,0 +1,1 @@
+"""OGRE's scripts, meshes and skeletons."""

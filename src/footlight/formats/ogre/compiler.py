@@ -1,0 +1,115 @@
+"""What a translator works with. Built-in kinds and an application's own use the same means."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar, cast
+
+from footlight.core.diagnostics import ContentError, Location
+from footlight.formats.ogre.faults import Faults, Names
+from footlight.formats.ogre.syntax import Attribute, Object
+
+__all__ = ["Attribute", "Compiler", "Manager", "Object", "Resource", "Translator"]
+
+T = TypeVar("T")
+Translator = Callable[["Compiler", Object], object]
+"""Creates what a resolved object describes. Raising `ContentError` skips the object."""
+Manager = Callable[[Object], Translator | None]
+"""Is shown each object at any depth, and returns its translator or None."""
+
+
+@dataclass(slots=True, eq=False)
+class Resource(Generic[T]):
+    """What a script defined, and where."""
+
+    value: T
+    origin: Location
+    script: str
+    """The script whose loading made it; that of `origin` may only be imported."""
+
+
+Resources = dict[type, dict[str, Resource[Any]]]
+NOTHING: Mapping[str, Resource[Any]] = {}
+
+
+class Compiler:
+    """The translation of one script.
+
+    It notes what is asked of earlier scripts, so that the script is translated again only if an
+    answer changes. A translator must therefore depend on nothing but its node and the compiler.
+    """
+
+    def __init__(
+        self,
+        script: str,
+        group: str,
+        managers: Sequence[Manager],
+        earlier: Resources,
+        faults: Faults,
+        misplaced: Translator,
+    ) -> None:
+        self.group = group
+        self.error, self.warning = faults.error, faults.warning
+        self.suggest = faults.speller.fix
+        self.defined: Resources = {}
+        self.tested: dict[tuple[type, str], bool] = {}
+        self.fetched: dict[tuple[type, str], Resource[Any] | None] = {}
+        self._script, self._managers, self._earlier = script, managers, earlier
+        self._faults, self._misplaced = faults, misplaced
+
+    def translate(self, node: Object, parent: Object | None = None) -> None:
+        """Have the first manager that answers translate a block that lies inside `parent`."""
+        if node.abstract:
+            return
+        node.parent = parent
+        for manager in self._managers:
+            if translator := manager(node):
+                break
+        else:
+            translator = self._misplaced
+        try:
+            translator(self, node)
+        except ContentError as error:
+            self._faults.found.append(error.diagnostic)
+        finally:
+            node.context = None
+
+    def define(self, name: str, resource: T, node: Object, kind: type | None = None) -> T:
+        """Give a resource its name among those of its class (or `kind`), and note its origin.
+
+        `library.get(kind, name)` then returns it. Raises `ContentError` if the name is empty or
+        taken.
+        """
+        kind = kind or type(resource)
+        if not name:
+            fix = f"write {node.keyword} NAME"
+            raise ContentError(node.where, "missing-key", f"{node.keyword} needs a name", fix=fix)
+        if self.exists(kind, name) and (first := self._resource(kind, name)):
+            message = f"{node.keyword} {name!r} is already defined at {first.origin}"
+            fix = "rename or remove one; the first stays in use"
+            raise ContentError(node.where, "duplicate-name", message, fix=fix)
+        self.defined.setdefault(kind, {})[name] = Resource(resource, node.where, self._script)
+        return resource
+
+    def exists(self, kind: type, name: str) -> bool:
+        """Tell whether this script, so far, or an earlier one has defined that."""
+        if name in self.defined.get(kind, NOTHING):
+            return True
+        found = self.tested[kind, name] = name in self._earlier.get(kind, NOTHING)
+        return found
+
+    def find(self, kind: type[T], name: str) -> T | None:
+        """Return what this script, so far, or an earlier one has defined."""
+        resource = self._resource(kind, name)
+        return cast("T", resource.value) if resource else None
+
+    def missing(self, kind: type, what: str, name: str, where: Location) -> ContentError:
+        """Return the error for a reference to something that does not exist by now."""
+        known = Names(self.defined.get(kind, NOTHING), self._earlier.get(kind, NOTHING))
+        fix = self.suggest(name, known, "define it above, or in a script that loads earlier")
+        return ContentError(where, "missing-asset", f"no {what} {name!r} exists yet", fix=fix)
+
+    def _resource(self, kind: type, name: str) -> Resource[Any] | None:
+        if own := self.defined.get(kind, NOTHING).get(name):
+            return own
+        found = self.fetched[kind, name] = self._earlier.get(kind, NOTHING).get(name)
+        return found

@@ -1,0 +1,138 @@
+"""What OGRE adds to GLSL: macros, and inputs, outputs and samplers that are bound by number."""
+
+import re
+from dataclasses import replace
+from typing import NamedTuple
+
+from footlight.assets import glsl
+from footlight.assets.program import Auto, Source
+
+STAND_IN_AUTOS = {"fl_texture_matrix": Auto("texture_matrix", (0.0,))}
+_UV = {index: f"uv{index or ''}" for index in range(8)}
+_NAMED = {
+    "vertex": "position",
+    "position": "position",
+    "normal": "normal",
+    "colour": "color",
+    "tangent": "tangent",
+    "blendWeights": "weights",
+    "blendIndices": "joints",
+    **{f"uv{index}": name for index, name in _UV.items()},
+}
+_NUMBERED = {
+    0: "position",
+    1: "weights",
+    2: "normal",
+    3: "color",
+    7: "joints",
+    **{8 + index: name for index, name in _UV.items()},
+    14: "tangent",
+}
+_SEMANTICS = {
+    "POSITION": 0,
+    "BLENDWEIGHT": 1,
+    "NORMAL": 2,
+    "COLOR": 3,
+    "COLOR0": 3,
+    "COLOR1": 4,
+    "FOG": 5,
+    "BLENDINDICES": 7,
+    "TANGENT": 14,
+    **{f"TEXCOORD{index}": 8 + index for index in range(8)},
+}
+_GAP = r"[ \t]*"
+_MACRO_PORT = re.compile(rf"\b(IN|OUT){_GAP}\(([^(),\n]{{1,200}}),{_GAP}(\w+){_GAP}\)")
+_MACRO_SAMPLER = re.compile(
+    rf"\bSAMPLER([123]D|CUBE)(ARRAY)?(SHADOW)?{_GAP}\({_GAP}(\w+){_GAP},{_GAP}(\w+){_GAP}\)"
+)
+_MACRO_UNIFORMS = re.compile(r"\bOGRE_UNIFORMS(\s*)\(((?:[^()]++|\([^()]*+\))*+)\)")
+_PORT = re.compile(
+    rf"\blayout{_GAP}\({_GAP}location{_GAP}={_GAP}(\w+){_GAP}\)"
+    rf"({_GAP}(?:flat[ \t]+)?(in|out)[ \t]+(?:\w+[ \t]+){{1,3}}(\w+))(?={_GAP}[;\[])"
+)
+_BOUND_SAMPLER = re.compile(
+    rf"\blayout{_GAP}\({_GAP}binding{_GAP}={_GAP}(\w+){_GAP}\)"
+    rf"({_GAP}uniform[ \t]+(?:\w+p[ \t]+)?[iu]?sampler\w+[ \t]+(\w+))"
+)
+
+
+class Linked(NamedTuple):
+    stages: dict[str, Source]
+    attributes: dict[str, str]
+    samplers: dict[str, int]
+    """The texture unit of each sampler that states one."""
+
+
+def macros(stage: str, defines: str) -> dict[str, str]:
+    """Return a stage's macros, given its `preprocessor_defines`."""
+    pairs = (item.partition("=") for item in re.split("[,;]", defines))
+    return {
+        "OGRE_GLSL": str(glsl.CORE_VERSION),
+        "OGRE_NATIVE_GLSL_VERSION_DIRECTIVE": "",
+        f"OGRE_{stage.upper()}_SHADER": "1",
+        **{name.strip(): value if given else "1" for name, given, value in pairs if name.strip()},
+    }
+
+
+def unwrap(source: Source) -> Source:
+    """Return a source with the unified header's declarations written out, line for line.
+
+    Linking and instancing read declarations from the text, where no macro may hide them.
+    """
+    if "MAIN_DECLARATION" not in source.text:
+        return source
+
+    def sampler(match: re.Match[str]) -> str:
+        shape, array, shadow, name, unit = match.groups("")
+        kind = f"sampler{shape.replace('CUBE', 'Cube')}{array.title()}{shadow.title()}"
+        return f"layout(binding = {unit}) uniform {kind} {name}"
+
+    def port(match: re.Match[str]) -> str:
+        return f"layout(location = {match[3]}) {match[1].lower()} {match[2].strip()};"
+
+    text = _MACRO_UNIFORMS.sub(r"\1\2", source.text)
+    return replace(source, text=_MACRO_PORT.sub(port, _MACRO_SAMPLER.sub(sampler, text)))
+
+
+def link(stages: dict[str, Source]) -> Linked:
+    """Return stages that meet by name, as GLSL 3.30 needs, and what their numbers stood for."""
+    linked = Linked({}, {**glsl.OLD_ATTRIBUTES, **_NAMED}, {})
+    outputs: dict[int, list[str]] = {}
+    for stage in ("vertex", "geometry", "fragment"):
+        if source := stages.get(stage):
+            text, outputs = _link_stage(stage, source.text, outputs, linked)
+            linked.stages[stage] = replace(source, text=text)
+    return linked
+
+
+def _link_stage(
+    stage: str, text: str, offered: dict[int, list[str]], linked: Linked
+) -> tuple[str, dict[int, list[str]]]:
+    outputs: dict[int, list[str]] = {}
+    renamed: dict[str, str] = {}
+    names = {name for group in offered.values() for name in group}
+
+    def port(match: re.Match[str]) -> str:
+        place, declaration, direction, name = match.groups()
+        number = int(place) if place.isdecimal() else _SEMANTICS.get(place, -1)
+        if (stage, direction) == ("fragment", "out"):
+            return f"layout(location = {max(number, 0)}){declaration}"
+        if direction == "out":
+            outputs.setdefault(number, []).append(name)
+        elif stage == "vertex" and number in _NUMBERED:
+            linked.attributes[name] = _NUMBERED[number]
+        elif name not in names and number in offered:
+            renamed[name] = offered[number][0]
+        return declaration.lstrip()
+
+    def sampler(match: re.Match[str]) -> str:
+        if match[1].isdecimal():
+            linked.samplers[match[3]] = int(match[1])
+        return match[2].lstrip()
+
+    text = _BOUND_SAMPLER.sub(sampler, _PORT.sub(port, text))
+    # Swapping the two names leaves room for a variable that already has the new one.
+    renamed |= {new: old for old, new in renamed.items()}
+    if renamed:
+        text = re.sub(r"(?<!\.)\b\w+", lambda match: renamed.get(match[0], match[0]), text)
+    return text, outputs

@@ -1,0 +1,50 @@
+"""Collecting the faults of one script."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+from itertools import chain
+
+from footlight.core.diagnostics import Diagnostic, Location, suggest
+
+MAX_COMPARISONS = 200_000
+
+
+class Names(Collection[str]):
+    """Several collections seen as one, without the cost of joining them."""
+
+    def __init__(self, *parts: Collection[str]) -> None:
+        self._parts = parts
+
+    def __contains__(self, name: object) -> bool:
+        return any(name in part for part in self._parts)
+
+    def __iter__(self) -> Iterator[str]:
+        return chain(*self._parts)
+
+    def __len__(self) -> int:
+        return sum(map(len, self._parts))
+
+
+class Speller:
+    """Gives "did you mean" until a budget is spent: many faults among many names stay quick."""
+
+    def __init__(self) -> None:
+        self._left = MAX_COMPARISONS
+
+    def fix(self, word: str, choices: Collection[str], otherwise: str = "") -> str:
+        if self._left <= 0:
+            return otherwise or "check its spelling"
+        self._left -= len(choices)
+        return suggest(word, choices, otherwise)
+
+
+@dataclass(slots=True)
+class Faults:
+    speller: Speller
+    found: list[Diagnostic] = field(default_factory=list)
+
+    def error(self, where: Location, code: str, message: str, *, fix: str = "") -> None:
+        self.found.append(Diagnostic("error", where, code, message, fix))
+
+    def warning(self, where: Location, code: str, message: str, *, fix: str = "") -> None:
+        self.found.append(Diagnostic("warning", where, code, message, fix))

@@ -1,0 +1,95 @@
+"""The built-in translator manager: which block may stand where."""
+
+from footlight.core.diagnostics import ContentError
+from footlight.formats.ogre import compositors, materials, overlays, particles, programs, textures
+from footlight.formats.ogre.compiler import Compiler, Object, Translator
+from footlight.formats.ogre.inheritance import ELEMENT_KEYWORDS
+
+_PROGRAMS = {f"{stage}_program": programs.translate_program for stage in programs.STAGES}
+_REFERENCES = [
+    *(f"{stage}_program_ref" for stage in programs.STAGES),
+    *(
+        f"shadow_{role}_{stage}_program_ref"
+        for role in ("caster", "receiver")
+        for stage in ("vertex", "fragment")
+    ),
+]
+_ELEMENTS = dict.fromkeys(sorted(ELEMENT_KEYWORDS), overlays.translate_element)
+_TOP_LEVEL: dict[str, Translator] = {
+    "material": materials.translate_material,
+    "sampler": textures.translate_sampler,
+    "shared_params": programs.translate_shared_params,
+    "particle_system": particles.translate_system,
+    "compositor": compositors.translate_compositor,
+    "font": overlays.translate_font,
+    "overlay": overlays.translate_overlay,
+    **_PROGRAMS,
+    **_ELEMENTS,
+}
+_INSIDE: dict[type, dict[str, Translator]] = {
+    materials.MaterialDefinition: {"technique": materials.translate_technique},
+    materials.TechniqueDefinition: {"pass": materials.translate_pass},
+    materials.PassDefinition: {
+        "texture_unit": textures.translate_unit,
+        "rtshader_system": materials.skip_block,
+        **_PROGRAMS,
+        **dict.fromkeys(_REFERENCES, programs.translate_reference),
+    },
+    textures.TextureUnit: dict.fromkeys(
+        ("rtshader_system", "texture_source"), materials.skip_block
+    ),
+    programs.ProgramDefinition: {"default_params": programs.translate_default_params},
+    particles.ParticleSystemDefinition: {
+        "emitter": particles.translate_emitter,
+        "affector": particles.translate_affector,
+    },
+    compositors.CompositorDefinition: {"technique": compositors.translate_technique},
+    compositors.CompositorTechnique: {
+        "target": compositors.translate_target,
+        "target_output": compositors.translate_output,
+    },
+    compositors.TargetDefinition: {"pass": compositors.translate_pass},
+    overlays.OverlayDefinition: {**_ELEMENTS},
+    overlays.Panel: {**_ELEMENTS},
+    overlays.BorderPanel: {**_ELEMENTS},
+}
+_KEYWORDS = frozenset(_TOP_LEVEL).union(*_INSIDE.values())
+_WITHOUT_KEYWORD = {"fontdef": overlays.translate_font, "overlay": overlays.translate_overlay}
+
+SECTIONS: dict[str, type] = {
+    "materials": materials.MaterialDefinition,
+    "programs": programs.ProgramDefinition,
+    "samplers": textures.SamplerDefinition,
+    "shared_params": programs.SharedParameters,
+    "particle_systems": particles.ParticleSystemDefinition,
+    "compositors": compositors.CompositorDefinition,
+    "overlays": overlays.OverlayDefinition,
+    "overlay_elements": overlays.Element,
+    "fonts": overlays.FontDefinition,
+}
+"""The kinds of resource by their key in `inspect`."""
+
+
+def manager(node: Object) -> Translator | None:
+    if node.parent is None and node.keyword not in _KEYWORDS and not node.id:
+        return _WITHOUT_KEYWORD.get(node.file.rpartition(".")[2].lower())
+    return _allowed(node).get(node.keyword)
+
+
+def misplaced(compiler: Compiler, node: Object) -> None:
+    """Report a block that no manager answered for."""
+    word = node.keyword[:80]
+    place = f"in {node.parent.keyword}" if node.parent else "at the top level"
+    if word in _KEYWORDS or node.id:
+        message = f"{word} cannot stand {place}"
+        fix = "move it into the block it belongs in, or look for a missing brace"
+        if node.parent is None and node.name:
+            fix = f"write abstract {word} if it is only a parent; else {fix}"
+    else:
+        message = f"no block {place} is called {word!r}"
+        fix = compiler.suggest(word, _allowed(node))
+    raise ContentError(node.where, "unknown-key", message, fix=fix)
+
+
+def _allowed(node: Object) -> dict[str, Translator]:
+    return _INSIDE.get(type(node.parent.context), {}) if node.parent else _TOP_LEVEL

@@ -1,0 +1,208 @@
+"""Loading scripts in order, and doing again only the work that a change touches.
+
+Resolving a file and translating it each note what they took from other files. A result is kept
+for as long as the file's parse is the same object and those notes still hold.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple, Protocol
+
+from footlight.core.diagnostics import Diagnostic
+from footlight.formats.ogre.compiler import NOTHING, Compiler, Manager, Resources, Translator
+from footlight.formats.ogre.faults import Faults, Names, Speller
+from footlight.formats.ogre.inheritance import inherit
+from footlight.formats.ogre.syntax import MAX_DEPTH, Import, Object, Script
+from footlight.formats.ogre.variables import Expander
+
+
+class Unit(NamedTuple):
+    """A file of a group, parsed."""
+
+    key: object
+    name: str
+    group: str
+    script: Script
+
+
+class Importer(Protocol):
+    def find(self, source: str, importer: Unit) -> Unit | None: ...
+
+    def missing(self, request: Import, importer: Unit) -> Diagnostic: ...
+
+
+@dataclass(eq=False)
+class Catalog:
+    """Everything that the scripts define, and the faults of each, by the script's name."""
+
+    resources: Resources = field(default_factory=dict)
+    faults: dict[str, list[Diagnostic]] = field(default_factory=dict)
+    by_script: dict[str, Resources] = field(default_factory=dict)
+
+
+@dataclass(eq=False)
+class _Resolved:
+    """A file with its imports and inheritance done."""
+
+    script: Script
+    imported: "list[_Resolved | Diagnostic]"
+    """For each import, its file or why there is none."""
+    earlier: Mapping[str, Object]
+    faults: Faults
+    offers: "dict[tuple[_Resolved, str], None]" = field(default_factory=dict)
+    """The files and names (or `*`) that imports bring, the strongest first."""
+    borrowed: dict[str, Object | None] = field(default_factory=dict)
+    objects: list[Object] = field(default_factory=list)
+    named: dict[str, Object] = field(default_factory=dict)
+
+    def parent(self, name: str) -> Object | None:
+        for file, target in self.offers:
+            if target in ("*", name) and name in file.named:
+                return file.named[name]
+        found = self.borrowed[name] = self.earlier.get(name)
+        return found
+
+    def advice(self, name: str, local: dict[str, list[Object]]) -> str:
+        for file, _ in self.offers:
+            if name in file.named:
+                return f'add import {name} from "{file.named[name].file}"'
+        known = Names(local, self.earlier, *(file.named for file, _ in self.offers))
+        otherwise = f'define it in this file, or add import {name} from "FILE"'
+        return self.faults.speller.fix(name, known, otherwise)
+
+
+@dataclass(eq=False)
+class _Translated:
+    resolved: _Resolved
+    compiler: Compiler
+    faults: list[Diagnostic]
+
+    @property
+    def errors(self) -> int:
+        return len({(f.code, f.message) for f in self.faults if f.severity == "error"})
+
+    def holds(self, resources: Resources) -> bool:
+        tested, fetched = self.compiler.tested.items(), self.compiler.fetched.items()
+        return all(
+            (name in resources.get(kind, NOTHING)) is was for (kind, name), was in tested
+        ) and all(resources.get(kind, NOTHING).get(name) is was for (kind, name), was in fetched)
+
+
+class Loader:
+    """Compiles a list of scripts, again and again."""
+
+    def __init__(self, managers: Sequence[Manager], misplaced: Translator) -> None:
+        self._managers, self._misplaced = managers, misplaced
+        self._resolved: dict[object, _Resolved] = {}
+        self._latest: dict[object, _Translated] = {}
+        self._good: dict[object, _Translated] = {}
+
+    def load(self, units: Sequence[Unit], importer: Importer) -> Catalog:
+        """Return what the scripts define. One that has gained errors gives its last good state."""
+        catalog, speller = Catalog(), Speller()
+        groups: dict[str, dict[str, Object]] = {}
+        resolved: dict[object, _Resolved] = {}
+        latest: dict[object, _Translated] = {}
+        good: dict[object, _Translated] = {}
+        for unit in units:
+            earlier = groups.setdefault(unit.group, {})
+            imports = _Imports(importer, earlier, speller, self._resolved)
+            file = imports.resolve(unit)
+            resolved.update(imports.done)
+            result = self._latest.get(unit.key)
+            if not (result and result.resolved is file and result.holds(catalog.resources)):
+                result = self._translate(unit, file, catalog.resources, Faults(speller))
+            latest[unit.key] = result
+            catalog.faults.setdefault(unit.name, []).extend(result.faults)
+            before = self._good.get(unit.key, result)
+            good[unit.key] = shown = before if result.errors > before.errors else result
+            earlier.update(shown.resolved.named)
+            for kind, named in shown.compiler.defined.items():
+                known = catalog.resources.setdefault(kind, {})
+                fresh = {name: each for name, each in named.items() if name not in known}
+                known.update(fresh)
+                catalog.by_script.setdefault(unit.name, {}).setdefault(kind, {}).update(fresh)
+        self._resolved, self._latest, self._good = resolved, latest, good
+        return catalog
+
+    def _translate(
+        self, unit: Unit, file: _Resolved, resources: Resources, faults: Faults
+    ) -> _Translated:
+        files = list(dict.fromkeys((file, *(offered for offered, _ in file.offers))))
+        for each in files:
+            faults.found += each.script.faults + each.faults.found
+        compiler = Compiler(
+            unit.name, unit.group, self._managers, resources, faults, self._misplaced
+        )
+        expander = Expander([each.script.variables for each in files], faults)
+        for node in file.objects:
+            if not node.abstract:
+                plain = not file.script.uses_variables and not file.script.bases
+                compiler.translate(node if plain else expander.expand(node))
+        return _Translated(file, compiler, list(dict.fromkeys(faults.found)))
+
+
+class _Imports:
+    """Resolves one script and the files that it imports, each once."""
+
+    def __init__(
+        self,
+        importer: Importer,
+        earlier: Mapping[str, Object],
+        speller: Speller,
+        kept: dict[object, _Resolved],
+    ) -> None:
+        self._importer, self._earlier, self._speller, self._kept = importer, earlier, speller, kept
+        self.done: dict[object, _Resolved] = {}
+        self._open: dict[object, str] = {}
+
+    def resolve(self, unit: Unit) -> _Resolved:
+        if unit.key in self.done:
+            return self.done[unit.key]
+        self._open[unit.key] = unit.name
+        imported = [self._import(request, unit) for request in unit.script.imports]
+        del self._open[unit.key]
+        file = self._kept.get(unit.key)
+        if not (
+            file
+            and file.script is unit.script
+            and file.imported == imported
+            and all(self._earlier.get(name) is was for name, was in file.borrowed.items())
+        ):
+            file = self._kept[unit.key] = self._inherit(unit.script, imported)
+        self.done[unit.key] = file
+        return file
+
+    def _import(self, request: Import, unit: Unit) -> _Resolved | Diagnostic:
+        found = self._importer.find(request.source, unit)
+        if found is None:
+            return self._importer.missing(request, unit)
+        if found.key in self._open:
+            message = f"imports form a cycle: {' > '.join((*self._open.values(), found.name))}"
+            fix = "remove this import; move what both need into a third file"
+            return Diagnostic("error", request.where, "cycle", message, fix)
+        if len(self._open) > MAX_DEPTH:
+            message = f"imports nest more than {MAX_DEPTH} deep"
+            return Diagnostic("error", request.where, "limit", message, "import files side by side")
+        return self.resolve(found)
+
+    def _inherit(self, script: Script, imported: list[_Resolved | Diagnostic]) -> _Resolved:
+        file = _Resolved(script, imported, self._earlier, Faults(self._speller))
+        direct: list[tuple[Import, _Resolved]] = []
+        for request, result in zip(script.imports, imported, strict=True):
+            if isinstance(result, Diagnostic):
+                file.faults.found.append(result)
+                continue
+            direct.append((request, result))
+            file.offers.update(result.offers)
+            if request.target != "*" and request.target not in result.named:
+                message = f"{request.source} has no object {request.target!r}"
+                fix = self._speller.fix(request.target, result.named)
+                file.faults.error(request.where, "missing-asset", message, fix=fix)
+        # As in OGRE: what an import's own imports bring wins, then the first file by name.
+        for request, result in sorted(direct, key=lambda pair: pair[0].source):
+            file.offers[result, request.target] = None
+        file.objects = inherit(script, file, file.faults)
+        file.named = {node.name: node for node in file.objects}
+        file.earlier = {}
+        return file

@@ -1,0 +1,217 @@
+"""Texture units as neutral textures and stages."""
+
+import posixpath
+from typing import Any, cast
+
+import numpy as np
+
+from footlight.assets.image import Image, Shape
+from footlight.assets.library import Library
+from footlight.assets.texture import (
+    UV_IDENTITY,
+    Channel,
+    Combine,
+    Texture,
+    TextureStage,
+    UvMatrix,
+    UvTransform,
+    Wave,
+)
+from footlight.core.diagnostics import Location
+from footlight.core.state import Compare, Filter, Sampler
+from footlight.core.vectors import WHITE, Color
+from footlight.formats.ogre.sources import find_near
+from footlight.formats.ogre.textures import Operation, TextureUnit
+from footlight.formats.ogre.values import ignored
+
+_SHAPES: dict[str, Shape] = {"cubic": "cube", "3d": "3d", "2d_array": "array"}
+_COORDINATES = {
+    "spherical": "sphere",
+    "planar": "planar",
+    "cubic_reflection": "reflection",
+    "cubic_normal": "normal",
+}
+_CHANNELS: dict[str, Channel] = {
+    "scroll_x": "scroll_u",
+    "scroll_y": "scroll_v",
+    "scale_x": "scale_u",
+    "scale_y": "scale_v",
+    "rotate": "rotate",
+}
+_OPERATIONS = {
+    "source1": "first",
+    "source2": "second",
+    "blend_manual": "blend_constant",
+    "blend_diffuse_colour": "blend_diffuse_color",
+    "dotproduct": "dot",
+}
+_FACE_SUFFIXES = (
+    ("_rt", "_lf", "_up", "_dn", "_fr", "_bk"),
+    ("_px", "_nx", "_py", "_ny", "_pz", "_nz"),
+)
+_IGNORED = {
+    "colour_op_multipass_fallback": "all units are drawn in one pass",
+    "unordered_access_mip": "programs cannot write to textures",
+}
+
+
+def compare(word: str) -> Compare:
+    return cast("Compare", {"always_fail": "never", "always_pass": "always"}.get(word, word))
+
+
+def target_name(compositor: str, texture: str) -> str:
+    """Return the name that a compositor's texture has among the targets of pipelines."""
+    return f"{compositor}/{texture}"
+
+
+def lower_stage(unit: TextureUnit, library: Library) -> TextureStage:
+    """Return a unit of a pass without programs."""
+    texture = lower_texture(unit, library, mirror_cube=True)
+    return TextureStage(texture, _combine(unit.colour_op_ex), _combine(unit.alpha_op_ex))
+
+
+def lower_texture(unit: TextureUnit, library: Library, *, mirror_cube: bool = False) -> Texture:
+    """Return a unit's texture.
+
+    OGRE's cubes are left-handed. Its programs allow for that; for a surface, `mirror_cube` does.
+    """
+    _report_ignored(unit, library)
+    where = unit.at("texture", "anim_texture", "cubic_texture")
+    image: str | Image | None = None
+    frames: tuple[str, ...] = ()
+    seconds, buffer = 0.0, None
+    if unit.content_type == "compositor" and unit.compositor:
+        buffer = target_name(*unit.compositor[:2]), unit.compositor[2]
+    elif unit.content_type == "named" and unit.anim_texture:
+        frames = tuple(_file_name(library, frame, where) for frame in unit.anim_texture.frames)
+        image, seconds = frames[0], max(unit.anim_texture.duration, 0.0) / len(frames)
+    elif unit.content_type == "named" and unit.texture:
+        image = _file_name(library, unit.texture, where)
+        if unit.texture_type == "cubic":
+            image = _cube(library, unit, where, mirror_cube) or image
+    own_set = f"uv{unit.tex_coord_set or ''}"
+    return Texture(
+        image,
+        _sampler(unit),
+        shape=_SHAPES.get(unit.texture_type, "2d"),
+        srgb=unit.gamma,
+        frames=frames,
+        frame_seconds=seconds,
+        buffer=buffer,
+        coordinates=_COORDINATES.get(unit.env_map, own_set),
+        transform=_transform(unit),
+        where=where,
+    )
+
+
+def _report_ignored(unit: TextureUnit, library: Library) -> None:
+    report = library.report
+    unit.report_ignored(report, _IGNORED)
+    for block in unit.skipped:
+        ignored(report, block.where, block.keyword, "it configures a plug-in of OGRE")
+    if unit.content_type == "shadow":
+        reason = "programs get no shadow maps, so the unit is white"
+        ignored(report, unit.at("content_type"), "content_type shadow", reason)
+    if unit.alpha:
+        ignored(report, unit.at("texture"), "alpha", "grey images are read as colour")
+
+
+def _file_name(library: Library, name: str, where: Location) -> str:
+    file = find_near(library, name, where.file)
+    return name if file is None or library.find(name) else file.name
+
+
+def _sampler(unit: TextureUnit) -> Sampler:
+    filters: list[Filter] = [
+        "nearest" if word in ("none", "point") else "linear" for word in unit.filtering
+    ]
+    wrap: Any = tuple("repeat" if mode == "wrap" else mode for mode in unit.tex_address_mode)
+    return Sampler(
+        wrap,
+        filters[0],
+        filters[1],
+        None if unit.filtering[2] == "none" or unit.mipmaps == 0 else filters[2],
+        float(max(unit.max_anisotropy, 1)),
+        unit.tex_border_colour,
+        unit.mipmap_bias,
+        compare(unit.comp_func) if unit.compare_test else None,
+    )
+
+
+def _transform(unit: TextureUnit) -> UvTransform | UvMatrix:
+    # A steady scroll or turn moves the picture one way, and so the coordinates the other.
+    speeds = zip(
+        ("scroll_u", "scroll_v", "rotate"), (*unit.scroll_anim, unit.rotate_anim), strict=True
+    )
+    waves = [
+        Wave(cast("Channel", channel), frequency=-speed, amplitude=_unit(channel))
+        for channel, speed in speeds
+        if speed
+    ]
+    for wave in unit.wave_xform:
+        shape: Any = wave.shape
+        base, amplitude = wave.base * _unit(wave.target), wave.amplitude * _unit(wave.target)
+        waves.append(
+            Wave(_CHANNELS[wave.target], shape, base, wave.frequency, wave.phase, amplitude)
+        )
+    if (matrix := unit.transform) and not waves:
+        return matrix[0], matrix[1], matrix[3], matrix[4], matrix[5], matrix[7]
+    transform = UvTransform(*unit.scroll, *unit.scale, unit.rotate, tuple(waves))
+    return UV_IDENTITY if transform == UvTransform() else transform
+
+
+def _unit(channel: str) -> float:
+    return 360.0 if channel == "rotate" else 1.0
+
+
+def _combine(operation: Operation) -> Combine:
+    name: Any = _OPERATIONS.get(operation.op, operation.op)
+    operands: list[Any] = [
+        "constant" if source == "src_manual" else source.removeprefix("src_")
+        for source in (operation.source1, operation.source2)
+    ]
+    first, second = _constant(operation.manual1), _constant(operation.manual2)
+    return Combine(name, operands[0], operands[1], first, second, operation.factor)
+
+
+def _constant(manual: tuple[float, ...] | float | None) -> Color:
+    if manual is None:
+        return WHITE
+    return Color(*manual) if isinstance(manual, tuple) else Color(a=manual)
+
+
+def _cube(library: Library, unit: TextureUnit, where: Location, mirror: bool) -> Image | None:
+    """Return a cube that is joined from six files or mirrored; None leaves it to its name."""
+    names = unit.faces or _face_names(library, unit.texture or "", where)
+    if not names or (len(names) == 1 and not mirror):
+        return None
+    files = tuple(_file_name(library, name, where) for name in names)
+
+    def join() -> Image | None:
+        images = [image for name in files if (image := library.get(Image, name))]
+        if len(images) < len(files) or len({image.pixels.shape for image in images}) > 1:
+            return None
+        layers = np.concatenate([image.pixels for image in images])
+        if len(layers) != 6 or layers.shape[1] != layers.shape[2]:
+            return None
+        if mirror:
+            sides, poles, ends = layers[:2, :, ::-1], layers[2:4, ::-1], layers[:3:-1, :, ::-1]
+            layers = np.concatenate([sides, poles, ends])
+        return Image(layers, "cube")
+
+    cube = library.derive(("ogre cube", files, mirror), join)
+    if cube is None and all([library.require(Image, name, where, "warning") for name in files]):  # noqa: C419
+        message = f"{unit.texture} is no cube: that takes six square pictures of one size"
+        library.report.warning(where, "bad-value", message, fix="resize them, or write 2d")
+    return cube
+
+
+def _face_names(library: Library, name: str, where: Location) -> tuple[str, ...]:
+    if find_near(library, name, where.file):
+        return (name,)
+    stem, extension = posixpath.splitext(name)
+    for suffixes in _FACE_SUFFIXES:
+        names = tuple(f"{stem}{suffix}{extension}" for suffix in suffixes)
+        if find_near(library, names[0], where.file):
+            return names
+    return ()

@@ -1,0 +1,196 @@
+"""OGRE's scripts as assets of the library."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from footlight.assets.files import DEFAULT_GROUP, File
+from footlight.assets.library import Library, Reader
+from footlight.core.diagnostics import Location
+
+if TYPE_CHECKING:
+    from footlight.formats.ogre.compiler import Manager, Resource
+    from footlight.formats.ogre.loader import Catalog
+
+PACKAGE = "footlight.formats.ogre"
+# Asset class: the definition that it is made from, and the function that makes it. They are given
+# by name so that a project without scripts never imports the compiler.
+LOWERINGS = {
+    "footlight.assets.material.Material": (
+        "materials.MaterialDefinition",
+        "lower_materials.lower_material",
+    ),
+    "footlight.assets.pipeline.Pipeline": (
+        "compositors.CompositorDefinition",
+        "lower_compositors.lower_compositor",
+    ),
+}
+
+
+class ScriptReader(Reader):
+    """Compiles the scripts of all locations when something in them is first asked for.
+
+    What `register_word`, `add_manager`, `add_suffix` and `parse` change holds at once.
+    """
+
+    suffixes = (".program", ".material", ".particle", ".compositor", ".os", ".fontdef", ".overlay")
+
+    def __init__(self, library: Library) -> None:
+        super().__init__(library)
+        self._words: dict[str, int] = {}
+        self._managers: list[Manager] = []
+        self._own_suffixes: list[str] = []
+        self._by_hand: dict[str, tuple[str | None, str]] = {}
+
+    def register_word(self, word: str) -> int:
+        """Return the `id` that nodes with this keyword have: the same for the same word."""
+        if word not in self._words:
+            self._words[word] = len(self._words) + 1
+            self.library.reload()
+        return self._words[word]
+
+    def add_manager(self, manager: "Manager") -> None:
+        """Add a translator manager. They are asked in this order, and the built-in one last."""
+        self._managers.append(manager)
+        self.library.reload()
+
+    def add_suffix(self, suffix: str) -> None:
+        """Also load the files with this ending, such as `.weapon`, after all others."""
+        self._own_suffixes.append(suffix.lower())
+        self.library.reload()
+
+    def parse(self, name: str, text: str | None = None, group: str = DEFAULT_GROUP) -> None:
+        """Load one more script, after the others: a file with any ending, or `text` so named."""
+        self._by_hand[name] = text, group
+        self.library.reload()
+        self._report(name if text is not None or not (f := self.library.find(name)) else f.name)
+
+    def origin(self, kind: type, name: str) -> Location | None:
+        """Return where a resource, or the definition behind an asset, is written."""
+        resource = self._resource(_definition_kind(kind), name)
+        return resource.origin if resource else None
+
+    def claims(self, file: File) -> bool:
+        return file.name.lower().endswith(self._setting("suffixes", self._own_suffixes))
+
+    def lookup(self, kind: type, name: str) -> object | None:
+        if name.startswith("builtin:"):
+            return None
+        if lowering := LOWERINGS.get(_full_name(kind)):
+            if not self._in_use() and not name.startswith("BaseWhite"):
+                return None
+            definition = self.library.get(_load(lowering[0]), name)
+            return None if definition is None else _load(lowering[1])(definition, self.library)
+        if not self._may_define(kind):
+            return None
+        resource = self._resource(kind, name)
+        if resource is None and (stock := _load("materials.stock_definition")(kind, name)):
+            return stock  # type: ignore[no-any-return]
+        # What is missing may be lost to a fault in any script.
+        self._report(resource.script if resource else None)
+        return resource.value if resource else None
+
+    def read(self, kind: type, file: File, part: str) -> object | None:
+        held = (name for each, name in self.contents(file) if each is kind)
+        name = next((name for name in held if part in ("", name)), None)
+        return None if name is None else self.lookup(kind, name)
+
+    def names(self, kind: type) -> Iterable[str]:
+        if not self._in_use() or not (_full_name(kind) in LOWERINGS or self._may_define(kind)):
+            return ()
+        return list(self._catalog().resources.get(_definition_kind(kind), ()))
+
+    def contents(self, file: File) -> Iterable[tuple[type, str]]:
+        self._report(file.name)
+        assets = {_load(pair[0]): _load(asset, "") for asset, pair in LOWERINGS.items()}
+        made = self._catalog().by_script.get(file.name, {})
+        found = [
+            (resource.origin.line, assets[kind], name)
+            for kind in assets
+            for name, resource in made.get(kind, {}).items()
+        ]
+        # A file's materials usually serve whatever else it holds.
+        found.sort(key=lambda item: (item[1].__name__ == "Material", item[0]))
+        return [(kind, name) for _, kind, name in found]
+
+    def inspect(self, files: Sequence[File]) -> Mapping[str, Mapping[str, Any]]:
+        from footlight.formats.ogre.kinds import SECTIONS
+
+        catalog = self._catalog()
+        sections: dict[str, dict[str, Any]] = {section: {} for section in SECTIONS}
+        for file in files:
+            self._report(file.name)
+            made = catalog.by_script.get(file.name, {})
+            for section, kind in SECTIONS.items():
+                for name, resource in made.get(kind, {}).items():
+                    sections[section][name] = resource.value.to_json()
+        return sections
+
+    def _setting(self, name: str, values: Iterable[Any]) -> tuple[Any, ...]:
+        """Return one of this reader's collections, such that a change to it counts as an edit."""
+        return self.library._memo.derive((self, name), lambda: tuple(values), probe=True)
+
+    def _files(self) -> tuple[tuple[str, ...], tuple[File, ...]]:
+        suffixes = (*self.suffixes, *self._setting("suffixes", self._own_suffixes))
+        return suffixes, self.library.listing(*suffixes)
+
+    def _in_use(self) -> bool:
+        def check() -> bool:
+            return bool(self._files()[1] or self._setting("by hand", self._by_hand.items()))
+
+        return bool(self.library.derive((self, "in use"), check))
+
+    def _may_define(self, kind: type) -> bool:
+        ours = kind.__module__.startswith(PACKAGE)
+        return ours or (bool(self._setting("managers", self._managers)) and self._in_use())
+
+    def _resource(self, kind: type, name: str) -> "Resource[Any] | None":
+        return self._catalog().resources.get(kind, {}).get(name)
+
+    def _report(self, script: str | None) -> None:
+        """Report the faults of one script, or of all."""
+
+        def report() -> None:
+            faults = self._catalog().faults
+            for name in faults if script is None else [script]:
+                for fault in faults.get(name, ()):
+                    self.library.report.add(fault)
+
+        self.library.derive((self, "faults", script), report)
+
+    def _catalog(self) -> "Catalog":
+        return self._derive("catalog", self._compile)  # type: ignore[no-any-return]
+
+    def _compile(self) -> "Catalog":
+        from footlight.formats.ogre import kinds
+        from footlight.formats.ogre.loader import Loader
+        from footlight.formats.ogre.sources import Sources
+
+        def make_loader() -> Loader:
+            managers = *self._setting("managers", self._managers), kinds.manager
+            return Loader(managers, kinds.misplaced)
+
+        sources = Sources(self.library, lambda: dict(self._setting("words", self._words.items())))
+        units = sources.in_order(*self._files(), self._setting("by hand", self._by_hand.items()))
+        loader: Loader = self._derive("loader", make_loader)
+        return loader.load(units, sources)
+
+    def _derive(self, name: str, build: Callable[[], object]) -> Any:
+        return self.library.derive((self, name), build)
+
+
+def _full_name(kind: type) -> str:
+    return f"{kind.__module__}.{kind.__qualname__}"
+
+
+def _load(name: str, package: str = f"{PACKAGE}.") -> Any:
+    module, _, member = f"{package}{name}".rpartition(".")
+    return getattr(import_module(module), member)
+
+
+def _definition_kind(kind: type) -> type:
+    lowering = LOWERINGS.get(_full_name(kind))
+    return _load(lowering[0]) if lowering else kind
+
+
+READERS = (ScriptReader,)

@@ -1,0 +1,92 @@
+"""Finding and parsing script files through the library, so that edits are noticed."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+
+from footlight.assets.files import File, normalise
+from footlight.assets.library import Library
+from footlight.core.diagnostics import NOWHERE, ContentError, Diagnostic
+from footlight.formats.ogre.loader import Unit
+from footlight.formats.ogre.syntax import Import, Script, parse
+
+
+def find_near(library: Library, name: str, near: str, group: str | None = None) -> File | None:
+    """Return the file that a script means. Of namesakes it is the one in the nearest folder."""
+    file = library.find(name)
+    if file and group in (None, file.root.group):
+        return file
+    tail = f"/{normalise(name)}".lower()
+    namesakes = [
+        file
+        for file in library.listing(tail.rpartition("/")[2])
+        if f"/{file.name}".lower().endswith(tail) and group in (None, file.root.group)
+    ]
+    folders = near.split("/")[:-1]
+
+    def nearness(file: File) -> tuple[int, int]:
+        own = file.name.split("/")[:-1]
+        pairs = enumerate(zip(own, folders, strict=False))
+        shared = next((n for n, (a, b) in pairs if a != b), min(len(own), len(folders)))
+        return shared, -len(own)
+
+    return max(namesakes, key=nearness, default=None)
+
+
+class Sources:
+    def __init__(self, library: Library, words: Callable[[], Mapping[str, int]]) -> None:
+        self._library, self._words = library, words
+
+    def in_order(
+        self,
+        suffixes: Sequence[str],
+        files: Iterable[File],
+        by_hand: Iterable[tuple[str, tuple[str | None, str]]],
+    ) -> list[Unit]:
+        """Return the scripts by group, then ending, then file name; those parsed by hand last."""
+        groups = [root.group for root in self._library.files.roots]
+
+        def order(file: File) -> tuple[int, int, str, str]:
+            lower = file.name.lower()
+            rank = next(n for n, suffix in enumerate(suffixes) if lower.endswith(suffix))
+            return groups.index(file.root.group), rank, file.name.rpartition("/")[2], file.name
+
+        units: dict[object, Unit] = {file: self._file(file) for file in sorted(files, key=order)}
+        for name, (text, group) in by_hand:
+            if text is not None:
+                units[name] = Unit(name, name, group, self._text(name, text))
+            elif file := self._library.find(name):
+                units.setdefault(file, self._file(file))
+            else:
+                missing = Script(faults=[self._library.missing_file(name, NOWHERE, what="script")])
+                units[name] = Unit(name, name, group, missing)
+        return list(units.values())
+
+    def find(self, source: str, importer: Unit) -> Unit | None:
+        file = find_near(self._library, source, importer.name, importer.group)
+        return self._file(file) if file else None
+
+    def missing(self, request: Import, importer: Unit) -> Diagnostic:
+        if file := self._library.find(request.source):
+            message = f"{request.source} is in the group {file.root.group}, not {importer.group}"
+            fix = "put both locations in one group"
+            return Diagnostic("error", request.where, "missing-asset", message, fix)
+        return self._library.missing_file(request.source, request.where, what="script")
+
+    def _file(self, file: File) -> Unit:
+        def read() -> Script:
+            try:
+                return parse(self._library.text(file), file.name, self._words())
+            except ContentError as error:
+                return Script(faults=[error.diagnostic])
+
+        script = self._library.derive(("ogre script", file), read)
+        assert script
+        return Unit(file, file.name, file.root.group, script)
+
+    def _text(self, name: str, text: str) -> Script:
+        def read() -> Script:
+            clean = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+            return parse(clean, name, self._words())
+
+        script = self._library.derive(("ogre text", name, text), read)
+        assert script
+        return script
