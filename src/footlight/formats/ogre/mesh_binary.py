@@ -159,9 +159,9 @@ def _geometry(stream: Stream) -> Geometry:
                     declared.setdefault(source, {})[name] = kind, offset
             continue
         source, stride, inner, _ = stream.read("HHHI")
-        if inner != Chunk.BUFFER_DATA or not stride:
+        if inner != Chunk.BUFFER_DATA:
             raise stream.fault("a vertex buffer has no data", "syntax")
-        rows = stream.array("u1", geometry.count * stride).reshape(-1, stride)
+        rows = stream.array("u1", geometry.count * stride).reshape(geometry.count, stride)
         for name, (kind, offset) in declared.pop(source, {}).items():
             values = _element(stream, rows[:, offset:], kind)
             geometry.arrays[name] = numbers(values, f"the vertex element {name}", stream.where)
