@@ -1,0 +1,1 @@
+"""Crystal Space: genmesh factories and objects, libraries and worlds."""

@@ -1,0 +1,262 @@
+"""What Crystal Space files say, in their own words and their own left-handed coordinates."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from footlight.assets.files import File
+from footlight.core.diagnostics import NOWHERE, Location
+from footlight.core.matrices import Matrix
+from footlight.core.state import Sampler
+
+Triple = tuple[float, float, float]
+Indices = NDArray[np.int64]
+ZERO: Triple = (0.0, 0.0, 0.0)
+FLIP_Z = np.array([1.0, 1.0, -1.0])
+FLAGS = ("lighting", "manualcolors", "localshadows", "noshadows")
+
+
+@dataclass(frozen=True, slots=True)
+class Name:
+    """A reference, and where it was written."""
+
+    text: str
+    where: Location = field(default=NOWHERE, compare=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Mixmode:
+    """How a mesh is blended. `alpha` is transparency; `source` and `destination` are blendop's."""
+
+    name: str = "copy"
+    alpha: float = 0.0
+    source: str = "one"
+    destination: str = "zero"
+    alphatest: str = "auto"
+
+
+@dataclass(frozen=True, slots=True)
+class Look:
+    """What a factory, an object or a submesh may say about drawing. None leaves it to the next."""
+
+    material: Name | None = None
+    mixmode: Mixmode | None = None
+    color: Triple | None = None
+    lighting: bool | None = None
+    manualcolors: bool | None = None
+    localshadows: bool | None = None
+    noshadows: bool | None = None
+    back2front: bool | None = None
+    lightmap: Name | None = None
+    depth: str | None = None
+    priority: str | None = None
+    camera: bool | None = None
+
+    def over(self, base: "Look") -> "Look":
+        """Return `base` with what this one says in its place."""
+        said = {f.name: v for f in fields(self) if (v := getattr(self, f.name)) is not None}
+        return replace(base, **said)
+
+
+COPY = Mixmode()
+DEFAULT_LOOK = Look(
+    mixmode=COPY,
+    color=ZERO,
+    lighting=True,
+    manualcolors=False,
+    localshadows=False,
+    noshadows=False,
+    back2front=False,
+    depth="zuse",
+    priority="object",
+    camera=False,
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Geometry:
+    positions: Matrix
+    uvs: Matrix
+    normals: Matrix
+    colors: Matrix
+    triangles: Indices
+
+    @classmethod
+    def from_rows(cls, rows: Matrix, triangles: Indices) -> "Geometry":
+        """Return geometry from rows of x y z u v nx ny nz red green blue alpha."""
+        return cls(rows[:, :3], rows[:, 3:5], rows[:, 5:8], rows[:, 8:], triangles)
+
+    def mirrored(self) -> "Geometry":
+        """Return it in the other handedness."""
+        return replace(
+            self,
+            positions=self.positions * FLIP_Z,
+            normals=self.normals * FLIP_Z,
+            triangles=self.triangles[:, ::-1],
+        )
+
+
+def mirrored(matrix: Matrix) -> Matrix:
+    """Return a 4×4 transform in the other handedness."""
+    flip = np.append(FLIP_Z, 1.0)
+    return np.asarray(matrix * flip * flip[:, None])
+
+
+@dataclass(frozen=True, eq=False)
+class Buffer:
+    """A render buffer: `values` has a row per element, in the type that the file names."""
+
+    values: NDArray[Any]
+    normalised: bool = False
+    per_vertex: bool = True
+    where: Location = NOWHERE
+
+    def floats(self, *, normalise: bool = False) -> Matrix:
+        values = self.values.astype(np.float64)
+        if self.values.dtype.kind != "f" and (normalise or self.normalised):
+            return np.asarray(np.maximum(values / np.iinfo(self.values.dtype).max, -1))
+        return values
+
+
+@dataclass(frozen=True, eq=False)
+class Submesh:
+    """Some of a factory's triangles, by number; with None, a change to the submesh of that name."""
+
+    name: str | None
+    look: Look
+    triangles: Indices | None
+    where: Location = NOWHERE
+    lines: tuple[int, ...] = ()
+    """The line of each `<t>`."""
+
+
+class Span(NamedTuple):
+    """Vertices `first` to `last`, inclusive, of an animation group."""
+
+    first: int
+    last: int
+    weight: float
+    color_weight: float
+    where: Location = NOWHERE
+
+
+class Group(NamedTuple):
+    parent: str | None
+    spans: tuple[Span, ...]
+
+
+class Step(NamedTuple):
+    tag: str
+    group: str = ""
+    milliseconds: float = 0.0
+    values: tuple[float, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Animation:
+    """An `animcontrol`. Parents come before their groups."""
+
+    plugin: str
+    groups: Mapping[str, Group] = field(default_factory=dict)
+    scripts: Mapping[str, tuple[Step, ...]] = field(default_factory=dict)
+    run: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Mesh:
+    """A `meshfact` or a `meshobj`. One that cannot be drawn still places its children."""
+
+    name: str
+    where: Location = NOWHERE
+    geometry: Geometry | None = None
+    """A factory's own; an object has it once it is linked to its factory."""
+    factory: Name | None = None
+    look: Look = Look()
+    submeshes: tuple[Submesh, ...] = ()
+    buffers: Mapping[str, Buffer] = field(default_factory=dict)
+    animation: Animation | None = None
+    move: Matrix = field(default_factory=lambda: np.eye(4))
+    children: "tuple[Mesh, ...]" = ()
+    is_factory: bool = False
+    foreign_plugin: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Light:
+    name: str = ""
+    center: Triple = ZERO
+    color: Triple = (1.0, 1.0, 1.0)
+    radius: float = 1.0
+    influence: float = 1.0
+    attenuation: str = "linear"
+    terms: Triple = (1.0, 0.0, 0.0)
+    """Unless linear: the constant, linear and quadratic terms that divide its colour."""
+    dynamic: bool = False
+    where: Location = NOWHERE
+
+
+@dataclass(eq=False)
+class Sector:
+    """Objects outside any sector are in one whose name is None."""
+
+    name: str | None
+    ambient: Triple | None = None
+    lights: list[Light] = field(default_factory=list)
+    meshes: list[Mesh] = field(default_factory=list)
+
+
+@dataclass(frozen=True, slots=True)
+class Start:
+    name: str
+    sector: str
+    position: Triple
+    forward: Triple
+    up: Triple
+    where: Location
+
+
+@dataclass(frozen=True, slots=True)
+class TextureDefinition:
+    """An image file, or a colour; with neither, its image is missing."""
+
+    name: str
+    where: Location
+    file: File | None = None
+    color: tuple[float, ...] | None = None
+    key_color: Triple | None = None
+    sampler: Sampler = field(default_factory=Sampler)
+
+
+@dataclass(frozen=True, slots=True)
+class MaterialDefinition:
+    name: str
+    where: Location
+    texture: Name | None = None
+    color: Triple | None = None
+    fullbright: bool = False
+
+
+class Include(NamedTuple):
+    file: File
+    folder: str
+    """Where the paths in that file start."""
+
+
+class Ambient(NamedTuple):
+    color: Triple
+
+
+Item = Mesh | Sector | Start | TextureDefinition | MaterialDefinition | Include | Ambient
+
+
+@dataclass(frozen=True, eq=False)
+class Document:
+    """One file's items in order, and where it says things that are not drawn."""
+
+    file: File
+    items: tuple[Item, ...]
+    plugins: Mapping[str, str]
+    ignored: Mapping[str, list[Location]]

@@ -1,0 +1,292 @@
+"""Reading one world, library, factory or object file into its items."""
+
+import math
+import posixpath
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+
+from footlight.assets.files import normalise
+from footlight.assets.xml import Element
+from footlight.core.diagnostics import ContentError
+from footlight.core.matrices import transform_points
+from footlight.core.state import Sampler
+from footlight.formats.crystal.definitions import (
+    Ambient,
+    Document,
+    Include,
+    Item,
+    Light,
+    MaterialDefinition,
+    Mesh,
+    Sector,
+    Start,
+    TextureDefinition,
+)
+from footlight.formats.crystal.looks import read_look
+from footlight.formats.crystal.params import read_factory, read_object
+from footlight.formats.crystal.source import RGB, Source, fits, parse, text_of
+from footlight.formats.crystal.transforms import read_move
+
+ROOTS = ("world", "library", "meshfact", "meshobj")
+FACTORY_PLUGIN = "crystalspace.mesh.loader.factory.genmesh"
+OBJECT_PLUGIN = "crystalspace.mesh.loader.genmesh"
+USUAL_PLUGINS = {
+    "genmeshfact": FACTORY_PLUGIN,
+    "meshFact": FACTORY_PLUGIN,
+    "genmesh": OBJECT_PLUGIN,
+    "mesh": OBJECT_PLUGIN,
+}
+MAX_NESTING = 32
+MESH_STRUCTURE = ("plugin", "params", "paramsfile", "move", "hardmove", "meshobj", "meshfact")
+MESH_LOOK = ("noshadows", "priority", "camera", "shadervar", "zuse", "ztest", "zfill", "znone")
+TERMS = {"none": (1.0, 0.0, 0.0), "inverse": (0.0, 1.0, 0.0), "realistic": (0.0, 0.0, 1.0)}
+
+
+def read_plugins(root: Element) -> dict[str, str]:
+    """Return the class id of each short name that a file declares."""
+    return {
+        element.get("name", ""): (element.findtext("id") or element.text or "").strip()
+        for element in root.iterfind("plugins/plugin")
+    }
+
+
+def read_include(source: Source, element: Element) -> Include:
+    path = element.get("file") or source.name(element).text
+    if not (folder := element.get("path")):
+        return Include(source.require(element, path), source.folder)
+    file = source.require(element, posixpath.join(normalise(folder), normalise(path)))
+    depth = 1 if normalise(path).startswith("/") else len(normalise(path).split("/"))
+    return Include(file, "/".join(file.name.split("/")[:-depth]))
+
+
+class DocumentReader:
+    """Reads on after a fault: it costs the factory, object or other item that it is in."""
+
+    def __init__(
+        self, source: Source, plugins: Mapping[str, str], elsewhere: Callable[[str], str | None]
+    ) -> None:
+        """`plugins` are the including files'; `elsewhere` finds a name that none of them has."""
+        self.source, self.plugins, self.elsewhere = source, dict(plugins), elsewhere
+        self.items: list[Item] = []
+
+    def read(self) -> Document:
+        source = self.source
+        root = parse(source.library, source.file)
+        if root.tag not in ROOTS:
+            message = f"the root element is <{root.tag}>"
+            raise source.error(
+                root, "unknown-key", message, "include a file whose root is <library>"
+            )
+        declared = read_plugins(root)
+        self.plugins |= declared
+        for element in root if root.tag in ("world", "library") else [root]:
+            with self._reporting():
+                self._read_item(element)
+        return Document(source.file, tuple(self.items), declared, source.ignored)
+
+    @contextmanager
+    def _reporting(self) -> Iterator[None]:
+        try:
+            yield
+        except ContentError as error:
+            self.source.library.report.add(error.diagnostic)
+
+    def _read_item(self, element: Element) -> None:
+        source, tag = self.source, element.tag
+        if tag in ("meshfact", "meshobj"):
+            mesh = self._mesh(element, 0)
+            self.items.append(mesh if mesh.is_factory else Sector(None, meshes=[mesh]))
+        elif tag == "library":
+            self.items.append(read_include(source, element))
+        elif tag == "sector":
+            self.items.append(self._sector(element))
+        elif tag == "start":
+            self.items.append(_start(source, element))
+        elif tag == "settings":
+            for ambient in source.children(element, "ambient").values():
+                self.items.append(Ambient(source.triple(ambient, RGB)))
+        elif tag in ("textures", "materials"):
+            source.children(element, tag[:-1])
+            for child in element.iterchildren(tag[:-1]):
+                with self._reporting():
+                    self.items.append((_texture if tag == "textures" else _material)(source, child))
+        elif tag == "shaders":
+            for child in element:
+                _shader(source, child)
+        elif tag == "plugins":
+            for defaults in element.iterfind("plugin/defaults"):
+                source.ignore(defaults)
+        else:
+            source.ignore(element)
+
+    def _sector(self, element: Element) -> Sector:
+        sector = Sector(self.source.attribute(element, "name"))
+        for child in element:
+            with self._reporting():
+                if child.tag == "ambient":
+                    sector.ambient = self.source.triple(child, RGB)
+                elif child.tag == "light":
+                    sector.lights.append(_light(self.source, child))
+                elif child.tag == "meshobj":
+                    sector.meshes.append(self._mesh(child, 0))
+                else:
+                    self.source.ignore(child)
+        return sector
+
+    def _mesh(self, element: Element, depth: int) -> Mesh:
+        source = self.source
+        if depth == MAX_NESTING:
+            message = f"meshes are nested more than {MAX_NESTING} deep"
+            raise source.error(element, "limit", message, "flatten the hierarchy")
+        name = element.get("name", posixpath.basename(source.file.name) if not depth else "")
+        mesh = Mesh(name, source.at(element), is_factory=element.tag == "meshfact")
+        with self._reporting():
+            if (move := element.find("move")) is not None:
+                mesh = replace(mesh, move=read_move(source, move))
+                if mesh.is_factory and not depth:
+                    source.ignore(move, "<move> of a factory that has no parent")
+            mesh = self._drawable(element, mesh)
+        children = []
+        for child in element.iterchildren("meshfact", "meshobj"):
+            with self._reporting():
+                children.append(self._mesh(child, depth + 1))
+        return replace(mesh, children=tuple(children))
+
+    def _drawable(self, element: Element, mesh: Mesh) -> Mesh:
+        source = self.source
+        wanted = FACTORY_PLUGIN if mesh.is_factory else OBJECT_PLUGIN
+        parts = source.children(element, *MESH_STRUCTURE, *MESH_LOOK)
+        if "plugin" not in parts:
+            if not parts.keys() & {"params", "paramsfile"}:
+                return replace(mesh, foreign_plugin="none")
+            message = f"{element.tag} {mesh.name!r} has no plugin"
+            raise source.error(element, "missing-key", message, f"add <plugin>{wanted}</plugin>")
+        if (plugin := self._class_id(text_of(parts["plugin"]))) != wanted:
+            message = f"{element.tag} {mesh.name!r} is skipped: its plugin is {plugin!r}"
+            source.warn(parts["plugin"], "unsupported", message, f"only {wanted} is drawn")
+            return replace(mesh, foreign_plugin=plugin)
+        mesh = (read_factory if mesh.is_factory else read_object)(*self._params(element), mesh)
+        beside = read_look(source, element.iterchildren(*MESH_LOOK))
+        mesh = replace(mesh, look=beside.over(mesh.look))
+        for hardmove in element.iterchildren("hardmove"):
+            if mesh.geometry is None:
+                source.ignore(hardmove, "<hardmove> of an object")
+                continue
+            matrix = read_move(source, hardmove)
+            positions = transform_points(matrix, mesh.geometry.positions)
+            normals = mesh.geometry.normals @ matrix[:3, :3].T
+            mesh = replace(
+                mesh, geometry=replace(mesh.geometry, positions=positions, normals=normals)
+            )
+            if not (fits(positions) and fits(normals)):
+                raise source.error(hardmove, "limit", "the mesh grows past 3e38", "scale it less")
+        return mesh
+
+    def _class_id(self, name: str) -> str:
+        known = self.plugins.get(name) or USUAL_PLUGINS.get(name)
+        return known or (name if "." in name else self.elsewhere(name) or name)
+
+    def _params(self, element: Element) -> tuple[Source, Element]:
+        source = self.source
+        if (params := element.find("params")) is not None:
+            return source, params
+        if (reference := element.find("paramsfile")) is None:
+            message = f"<{element.tag}> has no <params>"
+            raise source.error(element, "missing-key", message, "add <params> or <paramsfile>")
+        source = replace(source, file=source.require(reference, source.name(reference).text))
+        params = parse(source.library, source.file)
+        if params.tag != "params":
+            message = f"the root element is <{params.tag}>"
+            raise source.error(params, "unknown-key", message, "a paramsfile starts with <params>")
+        return source, params
+
+
+def _light(source: Source, element: Element) -> Light:
+    known = ("center", "color", "radius", "influenceradius", "attenuation", "dynamic", "type")
+    parts = source.children(element, *known)
+    if "type" in parts and text_of(parts["type"]).lower() not in ("point", "pointlight"):
+        source.ignore(parts["type"], "<type> of a light, which is always a point,")
+    radius = 1.0
+    if "radius" in parts:
+        radius = source.between(parts["radius"], None, 0, math.inf)
+        if "brightness" in parts["radius"].attrib:
+            source.ignore(parts["radius"], "brightness of <radius>")
+    influence = radius
+    if "influenceradius" in parts:
+        influence = source.between(parts["influenceradius"], None, 0, math.inf)
+    kind, terms = "linear", TERMS["none"]
+    if (attenuation := parts.get("attenuation")) is not None:
+        kind = source.choice(attenuation, text_of(attenuation), ("linear", "clq", *TERMS))
+        terms = source.triple(attenuation, "clq") if kind == "clq" else TERMS.get(kind, terms)
+        if min(terms) < 0 or not any(terms):
+            message = "c, l and q must not be negative, nor all 0"
+            raise source.error(attenuation, "bad-value", message, 'start from c="1" l="0" q="0"')
+    return Light(
+        element.get("name", ""),
+        source.triple(parts.get("center")),
+        source.triple(parts.get("color"), RGB, (1.0, 1.0, 1.0)),
+        radius,
+        influence,
+        kind,
+        terms,
+        "dynamic" in parts and source.boolean(parts["dynamic"]),
+        source.at(element),
+    )
+
+
+def _start(source: Source, element: Element) -> Start:
+    parts = source.children(element, "sector", "position", "forward", "up")
+    return Start(
+        element.get("name", "Start"),
+        text_of(parts["sector"]) if "sector" in parts else "room",
+        source.triple(parts.get("position")),
+        source.triple(parts.get("forward"), default=(0.0, 0.0, 1.0)),
+        source.triple(parts.get("up"), default=(0.0, 1.0, 0.0)),
+        source.at(element),
+    )
+
+
+def _texture(source: Source, element: Element) -> TextureDefinition:
+    name = source.attribute(element, "name")
+    parts = source.children(element, "file", "color", "transparent", "mipmap", "clamp")
+    sampler = Sampler()
+    if "mipmap" in parts and not source.boolean(parts["mipmap"]):
+        sampler = replace(sampler, mipmap=None)
+    if "clamp" in parts and source.boolean(parts["clamp"]):
+        sampler = replace(sampler, wrap=("clamp", "clamp", "clamp"))
+    texture = TextureDefinition(name, source.at(element), sampler=sampler)
+    if "color" in parts and "file" not in parts:
+        alpha = source.number(parts["color"], "alpha", 1.0)
+        return replace(texture, color=(*source.triple(parts["color"], RGB), alpha))
+    path = source.name(parts["file"]).text if "file" in parts else name
+    bare = posixpath.basename(normalise(path))
+    file = source.find(path) or source.library.find(bare)
+    if file is None:
+        where = source.at(parts.get("file", element))
+        source.library.report.add(source.library.missing_file(bare, where, "warning", "image"))
+    key = source.triple(parts["transparent"], RGB) if "transparent" in parts else None
+    return replace(texture, file=file, key_color=key)
+
+
+def _material(source: Source, element: Element) -> MaterialDefinition:
+    material = MaterialDefinition(source.attribute(element, "name"), source.at(element))
+    for child in element:
+        variable = child.get("name", "") if child.tag == "shadervar" else None
+        if child.tag == "texture" or variable == "tex diffuse":
+            material = replace(material, texture=source.name(child))
+        elif child.tag == "color":
+            material = replace(material, color=source.triple(child, RGB))
+        elif child.tag == "shader" and text_of(child) == "lighting_fullbright":
+            material = replace(material, fullbright=True)
+        else:
+            source.ignore(child, "" if variable is None else f"shadervar {variable!r}")
+    return material
+
+
+def _shader(source: Source, element: Element) -> None:
+    source.ignore(element)
+    file = element.find("file")
+    if file is not None and source.find(text_of(file)) is None:
+        message = f"no shader file is named {text_of(file)!r}"
+        source.warn(file, "missing-asset", message, "remove it: shader files are not drawn")

@@ -1,0 +1,109 @@
+"""Answers the library's questions about Crystal Space files."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
+
+from footlight.assets.files import File
+from footlight.assets.image import Image
+from footlight.assets.library import Library
+from footlight.assets.material import Material
+from footlight.assets.model import Model
+from footlight.assets.prefab import Prefab
+from footlight.core.diagnostics import NOWHERE
+from footlight.formats.crystal.catalog import Catalog
+from footlight.formats.crystal.definitions import Document, Mesh, TextureDefinition
+from footlight.formats.crystal.inspection import Inspection
+from footlight.formats.crystal.materials import Style, coat, dressed
+from footlight.formats.crystal.models import Modeller
+from footlight.formats.crystal.prefabs import assembled, prefab
+from footlight.formats.crystal.world import Linker, Paint, World, placed, specimen
+
+KIND_TAGS = {Model: ("meshfact",), Material: ("material",)}
+
+
+class Loader:
+    def __init__(self, library: Library, root_tag: Callable[[File], str | None]) -> None:
+        self.library = library
+        self.catalog = Catalog(library, root_tag)
+
+    def world(self, file: File) -> World:
+        world = self.library.derive(
+            ("crystal world", file), lambda: Linker(self.catalog).load(file)
+        )
+        return world or World()
+
+    def read(self, kind: type, file: File, part: str) -> object | None:
+        world = self.world(file) if kind in (Prefab, Model) else World()
+        asset: Prefab | Model
+        if kind is Prefab and world.documents and not part:
+            asset = prefab(Modeller(self.library, world))
+        elif kind is Model and (mesh := self.mesh(file, part)):
+            asset = assembled(Modeller(self.library, world), mesh)
+        else:
+            return None
+        for document in world.documents:
+            self._report_ignored(document)
+        return asset
+
+    def mesh(self, file: File, name: str) -> Mesh | None:
+        """Return a file's factory or object by name; with no name, the one it is there for."""
+        world = self.world(file)
+        objects = [mesh for sector in world.sectors.values() for mesh, _ in placed(sector)]
+        factories = [specimen(mesh) for mesh in world.factories.values() if mesh.geometry]
+        if name:
+            return next((mesh for mesh in (*factories, *objects) if mesh.name == name), None)
+        if self.catalog.root_tag(file) == "meshobj":
+            return next(iter(objects), None)
+        return None if objects else next(iter(factories), None)
+
+    def lookup(self, kind: type, name: str) -> object | None:
+        if kind is Model:
+            file = self.catalog.index().homes.get(("meshfact", name))
+            return file and self.library.get(Model, f"{file.name}#{name}")
+        paint = self._paint(name)
+        return paint and dressed(coat(self.library, paint), Style())
+
+    def styled_material(self, asset_name: str) -> Material:
+        name, style = Style.from_asset_name(asset_name)
+        wear = self._paint(name, textures=True) or self.library.require(Material, name, NOWHERE)
+        wear = wear or Paint(missing=True)
+        return dressed(coat(self.library, wear) if isinstance(wear, Paint) else wear, style)
+
+    def names(self, kind: type) -> list[str]:
+        return [name for tag, name in self.catalog.index().homes if tag in KIND_TAGS[kind]]
+
+    def contents(self, file: File) -> Iterable[tuple[type, str]]:
+        world = self.world(file)
+        scene = any(placed(sector) for sector in world.sectors.values())
+        if scene:
+            yield Prefab, file.name
+        for name, factory in world.factories.items():
+            if factory.geometry and (not scene or factory.where.file == file.name):
+                yield Model, f"{file.name}#{name}"
+        if world.documents and not scene:
+            yield Prefab, file.name
+
+    def inspect(self, files: Sequence[File]) -> Mapping[str, Mapping[str, Any]]:
+        inspection, covered = Inspection(), set[File]()
+        for file in sorted(files, key=lambda file: self.catalog.root_tag(file) != "world"):
+            if file not in covered:
+                inspection.add(world := self.world(file))
+                covered.update(document.file for document in world.documents)
+        return inspection.sections
+
+    def _paint(self, name: str, *, textures: bool = False) -> Paint | None:
+        """Return what a name means; with `textures`, a texture or image file will do."""
+        homes = self.catalog.index().homes
+        tags = ("material", "texture") if textures else ("material",)
+        file = next((homes[tag, name] for tag in tags if (tag, name) in homes), None)
+        if file:
+            return Linker(self.catalog).paint(name)
+        if textures and (file := self.library.find(name)) and self.library.get(Image, name):
+            return Paint(TextureDefinition(name, NOWHERE, file), name=name)
+        return None
+
+    def _report_ignored(self, document: Document) -> None:
+        for what, places in document.ignored.items():
+            more = f" (and {len(places) - 1} more in this file)" if len(places) > 1 else ""
+            fix = "remove it; the picture is the same without it"
+            self.library.report.warning(places[0], "ignored", f"{what} is ignored{more}", fix=fix)

@@ -1,0 +1,227 @@
+"""Lowering objects to models. Those that come out alike share them, and so are instanced."""
+
+from collections.abc import Callable, Hashable, Iterable, MutableMapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, TypeVar
+
+import numpy as np
+
+from footlight.assets import bsp
+from footlight.assets.library import Library
+from footlight.assets.material import Material
+from footlight.assets.model import Model
+from footlight.assets.texture import Texture
+from footlight.core.matrices import Matrix
+from footlight.formats.crystal.buffers import padded
+from footlight.formats.crystal.definitions import ZERO, Indices, Light, Look, Mesh, Triple
+from footlight.formats.crystal.lighting import LIGHT_SCALE, Lighting, Placed
+from footlight.formats.crystal.materials import Case, Coat, Style, coat, dressed, load_texture
+from footlight.formats.crystal.playback import Control, Player
+from footlight.formats.crystal.shapes import LIGHTMAP_BUFFER, STATIC_COLOR, Shape, vertex_arrays
+from footlight.formats.crystal.source import MAX_NUMBER
+from footlight.formats.crystal.world import Paint, World
+
+T = TypeVar("T")
+CHANNELS = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Bake:
+    """Precomputed light at each vertex: the fixed lights' sum, and each channel's exposure."""
+
+    color: Matrix
+    weights: Matrix | None = None
+
+
+def channels(lights: Sequence[Light]) -> list[int]:
+    """Return, for each light, which of the weights is its own, from 1; or 0 if it is fixed."""
+    numbers = np.cumsum([light.dynamic for light in lights], dtype=int).tolist()
+    return [n * (light.dynamic and n <= CHANNELS) for light, n in zip(lights, numbers, strict=True)]
+
+
+def bake(lighting: Lighting, receivers: Sequence[Placed]) -> list[Bake]:
+    counts = [len(mesh.geometry.positions) if mesh.geometry else 0 for mesh, _ in receivers]
+    numbers = channels(lighting.lights)
+    bakes = [
+        Bake(np.zeros((n, 3)), np.zeros((n, CHANNELS)) if any(numbers) else None) for n in counts
+    ]
+    for channel, (light, pieces) in zip(numbers, lighting.exposures(receivers), strict=False):
+        for result, piece in zip(bakes, pieces, strict=True):
+            if channel and result.weights is not None:
+                result.weights[:, channel - 1] = piece
+            elif piece.any():
+                result.color[:] += np.outer(piece, LIGHT_SCALE * np.array(light.color))
+    return bakes
+
+
+def case_of(look: Look, baked: bool) -> Case:
+    if look.manualcolors:
+        return "manual"
+    if not look.lighting:
+        return "unlit"
+    return "baked" if look.localshadows and baked else "dynamic"
+
+
+def sections(mesh: Mesh) -> list[tuple[str, Look, Indices | None]]:
+    """Return the name, the whole look and the triangle numbers (None: all) of each submesh."""
+    named = [(s.name or "", s.look.over(mesh.look), s.triangles) for s in mesh.submeshes]
+    return named or [("", mesh.look, None)]
+
+
+class Modeller:
+    """Makes the models of one world."""
+
+    def __init__(
+        self, library: Library, world: World, shapes: MutableMapping[Hashable, Shape] | None = None
+    ) -> None:
+        """`shapes` is where several modellers keep the meshes that they share."""
+        self.library, self.world = library, world
+        self._shapes = {} if shapes is None else shapes
+        self._made: dict[Hashable, Any] = {}
+
+    def needs_bake(self, mesh: Mesh) -> bool:
+        looks = (look for _, look, _ in sections(mesh))
+        return any(self._lighting(mesh, look, baked=True)[0] == "baked" for look in looks)
+
+    def model(
+        self,
+        mesh: Mesh,
+        baked: Bake | None = None,
+        ambient: Triple = ZERO,
+        zone: int = 0,
+        control: Control | None = None,
+    ) -> Model:
+        """Return an object's model. `control` plays in place of its own animation."""
+        parts, shapes = [], []
+        listed = sections(mesh)
+        every = [triangles for _, _, triangles in listed]
+        for index, (name, look, _) in enumerate(listed):
+            case, colors, lightmap = self._lighting(mesh, look, baked=baked is not None)
+            style = Style.of(
+                replace(look, color=ZERO) if colors == "stand-in" else look, case, ambient, zone
+            )
+            recipe = _Recipe(mesh, colors, baked if case == "baked" else None, control)
+            numbers = every[index : index + 1] if look.back2front else every
+            key = recipe.key(), index if look.back2front else None, mesh.submeshes
+            shape = self._once(key, partial(self._shape, recipe, numbers, bool(look.back2front)))
+            part = shape.parts[0 if look.back2front else index]
+            if part.triangles is None or part.triangles:
+                material = self._material(look, style, lightmap)
+                parts.append(replace(part, material=material, name=name, where=mesh.where))
+                shapes.append(shape)
+        moving = control or (mesh.animation and mesh.animation.run)
+        animate = together([shape.animate for shape in dict.fromkeys(shapes)]) if moving else None
+        same = tuple((part.mesh, part.triangles, part.material) for part in parts)
+        return self._once(same, lambda: Model(tuple(parts), animate=animate))
+
+    def _once(self, key: Hashable, make: Callable[[], T]) -> T:
+        if key not in self._made:
+            self._made[key] = make()
+        return self._made[key]  # type: ignore[no-any-return]
+
+    def _paint(self, look: Look) -> Paint | Material | None:
+        return self.world.paints.get(look.material.text) if look.material else None
+
+    def _lighting(self, mesh: Mesh, look: Look, *, baked: bool) -> tuple[Case, str, Texture | None]:
+        """Return the lighting case, where the vertices' colours come from, and the lightmap."""
+        paint = self._paint(look)
+        if isinstance(paint, Material):
+            return "dynamic", "foreign", None
+        if paint and paint.fullbright:
+            return "manual", "own", None
+        if look.lightmap:
+            definition = self.world.lightmaps.get(look.lightmap.text)
+            found = definition and load_texture(self.library, definition)
+            if found and LIGHTMAP_BUFFER in mesh.buffers:
+                return "manual", "own", found[0]
+            if found:
+                message = f"{mesh.name!r} has a lightmap but no coordinates for it"
+                fix = f'add <renderbuffer name="{LIGHTMAP_BUFFER}">'
+                self.library.report.warning(look.lightmap.where, "missing-key", message, fix=fix)
+        if STATIC_COLOR in mesh.buffers and mesh.buffers[STATIC_COLOR].per_vertex:
+            return "manual", "static", None
+        if look.lightmap:
+            # The lightmap held the sector's lights; without it the object would be black.
+            return "baked" if baked else "dynamic", "stand-in", None
+        return case_of(look, baked), "own", None
+
+    def _material(self, look: Look, style: Style, lightmap: Texture | None) -> Material | str:
+        paint = self._paint(look)
+        if look.material and paint is None:
+            return style.asset_name(look.material.text)
+
+        def make() -> Material:
+            wear = coat(self.library, paint) if isinstance(paint, Paint) else paint or Coat()
+            return dressed(wear, style, lightmap)
+
+        return self._once((id(paint), style, lightmap), make)
+
+    def _shape(self, recipe: "_Recipe", numbers: list[Indices | None], sort: bool) -> Shape:
+        key = (recipe.key(), sort, *(None if n is None else n.tobytes() for n in numbers))
+        shape = self._shapes.get(key) or self._new_shape(recipe, numbers, sort)
+        self._shapes[key] = shape
+        return shape
+
+    def _new_shape(self, recipe: "_Recipe", numbers: list[Indices | None], sort: bool) -> Shape:
+        mesh, control = recipe.mesh, recipe.control
+        assert mesh.geometry is not None
+        arrays = recipe.colored(vertex_arrays(mesh, self.library.report))
+        every = mesh.geometry.triangles[:, ::-1]
+        sets = [every if chosen is None else every[chosen] for chosen in numbers]
+        deforms = control is not None
+        if control is None and mesh.animation and mesh.animation.run:
+            control = player = Player(mesh.animation)
+            deforms = player.moves
+        sort = sort and bool(len(sets[0]))
+        try:
+            tree = bsp.partition(arrays["positions"], sets[0]) if sort and not deforms else None
+        except bsp.TangledError:
+            message = f"the triangles of {mesh.name!r} cross too often to be sorted exactly"
+            fix = "split the mesh; until then its triangles are sorted by their centres"
+            self.library.report.warning(mesh.where, "limit", message, fix=fix)
+            tree = None
+        return Shape(arrays, sets, control, tree, by_centers=sort)
+
+
+@dataclass(frozen=True, slots=True)
+class _Recipe:
+    """What a shape's vertices are made from."""
+
+    mesh: Mesh
+    colors: str
+    baked: Bake | None
+    control: Control | None
+
+    def key(self) -> Hashable:
+        mesh, sources = self.mesh, tuple(self.mesh.buffers.values())
+        return mesh.geometry, sources, mesh.animation, self.colors, self.baked, id(self.control)
+
+    def colored(self, arrays: dict[str, Matrix]) -> dict[str, Matrix]:
+        assert self.mesh.geometry is not None
+        if self.colors == "foreign" and not arrays["normals"].any():
+            del arrays["normals"]
+        if self.colors not in ("static", "stand-in") and self.baked is None:
+            return arrays
+        colors = self.mesh.geometry.colors.copy()
+        if self.colors == "static":
+            static = self.mesh.buffers[STATIC_COLOR].floats(normalise=True)
+            colors[:, :3] = 2 * padded(static, ZERO)
+        elif self.colors == "stand-in":
+            colors[:, :3] = 0
+        if self.baked:
+            colors[:, :3] += self.baked.color
+            if self.baked.weights is not None:
+                arrays["light_weights"] = self.baked.weights
+        return arrays | {"colors": np.clip(colors, -MAX_NUMBER, MAX_NUMBER)}
+
+
+def together(calls: Iterable[Callable[[float], None]]) -> Callable[[float], None]:
+    """Return one `Model.animate` that stands for several."""
+    kept = tuple(calls)
+
+    def animate(time: float) -> None:
+        for call in kept:
+            call(time)
+
+    return animate

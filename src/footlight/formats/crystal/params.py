@@ -1,0 +1,258 @@
+"""Reading the `<params>` of factories and objects."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from itertools import groupby
+
+import numpy as np
+
+from footlight.assets.xml import Element
+from footlight.core.diagnostics import ContentError
+from footlight.core.matrices import Matrix
+from footlight.formats.crystal import primitives
+from footlight.formats.crystal.animcontrol import check_groups, read_animation
+from footlight.formats.crystal.buffers import read_buffers, read_index_buffer, supplied
+from footlight.formats.crystal.definitions import FLAGS, Geometry, Indices, Mesh, Submesh
+from footlight.formats.crystal.looks import DEPTH_MODES, read_look
+from footlight.formats.crystal.source import RGB, Source, out_of_range
+
+MAX_GENERATED_VERTICES = 1 << 22
+COLOR = dict.fromkeys(RGB, 0.0) | {"alpha": 1.0}
+VERTEX = dict.fromkeys(("x", "y", "z", "u", "v", "nx", "ny", "nz"), 0.0) | COLOR
+FORMAT_COLUMNS = {"v": (0, 1, 2), "u": (3, 4), "n": (5, 6, 7), "c": (8, 9, 10, 11)}
+FORMATS = ("v", "vu", "vn", "vc", "vun", "vuc", "vnc", "vunc")
+
+SHARED_TAGS = ("submesh", "renderbuffer", "animcontrol")
+OBJECT_LOOK = ("material", "mixmode", "color", *FLAGS)
+FACTORY_LOOK = (
+    *("material", "mixmode", "defaultcolor", "back2front", *FLAGS),
+    *("compress", "prog_lod_distances"),
+)
+GEOMETRY_TAGS = (
+    *("v", "t", "n", "color", "vertices", "triangles", "numvt", "numtri"),
+    *("box", "sphere", "autonormals", "normalnocompress"),
+)
+SUBMESH_LOOK = ("material", "mixmode", "shadervar", "priority", "back2front", "lod", *DEPTH_MODES)
+
+Tags = dict[str, list[Element]]
+
+
+def read_object(source: Source, params: Element, mesh: Mesh) -> Mesh:
+    """Return `mesh` with an object's params. What needs its factory is checked on linking."""
+    tags = _by_tag(source, params, ("factory", *OBJECT_LOOK, *SHARED_TAGS))
+    if not tags["factory"]:
+        fix = "add <factory>NAME</factory>"
+        raise source.error(params, "missing-key", f"object {mesh.name!r} has no factory", fix)
+    return replace(
+        mesh,
+        factory=source.name(tags["factory"][-1]),
+        look=read_look(source, params.iterchildren(*OBJECT_LOOK)),
+        submeshes=tuple(_read_submesh(source, element, ()) for element in tags["submesh"]),
+        buffers=read_buffers(source, tags["renderbuffer"]),
+        animation=read_animation(source, tags["animcontrol"][-1]) if tags["animcontrol"] else None,
+    )
+
+
+def read_factory(source: Source, params: Element, mesh: Mesh) -> Mesh:
+    """Return `mesh` with a factory's params."""
+    tags = _by_tag(source, params, (*GEOMETRY_TAGS, *FACTORY_LOOK, *SHARED_TAGS))
+    look = read_look(source, params.iterchildren(*FACTORY_LOOK))
+    buffers = read_buffers(source, tags["renderbuffer"])
+    shape = _read_shape(source, params)
+    rows = _read_vertices(source, params, tags, shape)
+    if "position" in buffers and not len(rows):
+        rows = _blank_vertices(len(buffers["position"].values))
+    _check_count(source, tags["numvt"], "vertices", [len(rows)])
+    rows = _with_separate_arrays(source, tags, rows, generated=shape is not None)
+    loose = _read_triangles(source, params, shape, len(rows))
+    submeshes, triangles = _read_factory_submeshes(source, tags["submesh"], loose, len(rows))
+    _check_count(source, tags["numtri"], "triangles", [len(loose), len(triangles)])
+    geometry = supplied(Geometry.from_rows(rows, triangles), buffers)
+    automatic, separate = (
+        any(source.boolean(element) for element in tags[tag][-1:])
+        for tag in ("autonormals", "normalnocompress")
+    )
+    if automatic:
+        normals = primitives.automatic_normals(geometry.positions, triangles, compress=not separate)
+        geometry = replace(geometry, normals=normals)
+    animation = read_animation(source, tags["animcontrol"][-1]) if tags["animcontrol"] else None
+    check_groups(animation, len(rows))
+    return replace(
+        mesh,
+        geometry=geometry,
+        look=look,
+        submeshes=submeshes,
+        buffers=buffers,
+        animation=animation,
+    )
+
+
+def check_coverage(submeshes: Sequence[Submesh], triangle_count: int) -> None:
+    """Raise `ContentError` unless the submeshes name real triangles, and all of them."""
+    covered = np.zeros(triangle_count, bool)
+    for submesh in submeshes:
+        assert submesh.triangles is not None
+        for index in np.flatnonzero(submesh.triangles >= triangle_count):
+            where = submesh.where._replace(line=submesh.lines[index]) if submesh.lines else None
+            number = submesh.triangles[index]
+            raise out_of_range(where or submesh.where, "triangle", number, triangle_count)
+        covered[submesh.triangles] = True
+    if submeshes and not covered.all():
+        left = np.flatnonzero(~covered)
+        more = f", nor are {len(left) - 1} more" if len(left) > 1 else ""
+        message = f"triangle {left[0]} is in no submesh{more}"
+        fix = f"add <t>{left[0]}</t> to one: together they must cover the mesh"
+        raise ContentError(submeshes[0].where, "bad-value", message, fix=fix)
+
+
+def _by_tag(source: Source, parent: Element, known: Collection[str]) -> Tags:
+    tags: Tags = defaultdict(list)
+    for child in parent:
+        tags[child.tag].append(child)
+    for tag, elements in tags.items():
+        if tag not in known:
+            raise source.unknown(elements[0], known)
+    return tags
+
+
+def _read_shape(source: Source, params: Element) -> Geometry | None:
+    """Return the last box or sphere. It replaces the geometry before it, which is removed."""
+    shapes = list(params.iterchildren("box", "sphere"))
+    if not shapes:
+        return None
+    element = shapes[-1]
+    replaced = ("v", "t", "vertices", "triangles", "box", "sphere")
+    for earlier in list(element.itersiblings(*replaced, preceding=True)):
+        source.ignore(earlier, f"geometry before <{element.tag}>, which replaces it,")
+        params.remove(earlier)
+    if element.tag == "box":
+        corners = _by_tag(source, element, ("min", "max"))
+        for tag in ("min", "max"):
+            if not corners[tag]:
+                fix = f'add <{tag} x="..." y="..." z="..."/>'
+                raise source.error(element, "missing-key", f"<box> has no <{tag}>", fix)
+        return primitives.box(*(source.triple(corners[tag][-1]) for tag in ("min", "max")))
+    _by_tag(source, element, ("radius", "center"))
+    rim = source.whole(element, "rimvertices", 2, primitives.MAX_RIM_VERTICES, default=8)
+    source.generated += rim * rim
+    if source.generated > MAX_GENERATED_VERTICES:
+        message = f"the file's spheres have more than {MAX_GENERATED_VERTICES:,} vertices in all"
+        raise source.error(element, "limit", message, "lower their rimvertices")
+    radius = source.number(element, "radius", 1.0)
+    return primitives.sphere(
+        source.triple(element.find("radius"), default=(radius, radius, radius)),
+        source.triple(element.find("center")),
+        rim,
+        cylindrical=source.boolean(element, "cylindrical"),
+        top_only=source.boolean(element, "toponly"),
+        inside_out=source.boolean(element, "reversed"),
+    )
+
+
+def _blank_vertices(count: int) -> Matrix:
+    return np.tile(list(VERTEX.values()), (count, 1))
+
+
+def _runs(params: Element, single: str, text: str) -> list[list[Element]]:
+    """Return each unbroken run of `single` elements, and each `text` element alone."""
+    if params.find(text) is None:
+        return [run] if (run := list(params.iterchildren(single))) else []
+    runs = groupby(params.iterchildren(single, text), lambda e: e.tag == single or e)
+    return [list(run) for _, run in runs]
+
+
+def _read_vertices(source: Source, params: Element, tags: Tags, shape: Geometry | None) -> Matrix:
+    blocks = [_blank_vertices(0)]
+    if shape is not None:
+        blocks.append(np.hstack([shape.positions, shape.uvs, shape.normals, shape.colors]))
+    for run in _runs(params, "v", "vertices"):
+        columns: list[int]
+        if run[0].tag == "vertices":
+            letters = source.choice(run[0], run[0].get("format", "v"), FORMATS)
+            columns = [column for letter in letters for column in FORMAT_COLUMNS[letter]]
+            values = source.numbers(run[0], len(columns))
+        else:
+            keys = list(VERTEX)[:5] if tags["numvt"] else list(VERTEX)
+            if (VERTEX.keys() - keys) & set(run[0].keys()):
+                source.ignore(run[0], "a normal or colour in <v> beside <numvt>")
+            columns = list(range(len(keys)))
+            values = source.table(run, {key: VERTEX[key] for key in keys})
+        blocks.append(_blank_vertices(len(values)))
+        blocks[-1][:, columns] = values
+    return np.vstack(blocks)
+
+
+def _with_separate_arrays(source: Source, tags: Tags, rows: Matrix, *, generated: bool) -> Matrix:
+    """Return the vertices with the normals of `<n>` and the colours of `<color>`."""
+    given = tags["n"][:1] + tags["color"][:1]
+    if given and not (tags["numvt"] or generated):
+        first = min(given, key=source.at)
+        message = f"<{first.tag}> stands only beside <numvt>, <box> or <sphere>"
+        inline = "nx, ny and nz" if first.tag == "n" else "red, green and blue"
+        raise source.error(first, "bad-value", message, f"add <numvt>, or give each <v> {inline}")
+    for tag, defaults, start in (("n", dict.fromkeys("xyz", 0.0), 5), ("color", COLOR, 8)):
+        elements = tags[tag]
+        if elements and len(elements) != len(rows):
+            message = f"there are {len(elements)} <{tag}> for {len(rows)} vertices"
+            fix = "write one for each vertex, or none"
+            if len(elements) > len(rows):
+                raise source.error(elements[len(rows)], "bad-value", message, fix)
+            if not generated:
+                raise source.error(elements[-1], "bad-value", message, fix)
+            source.warn(elements[-1], "bad-value", message, fix)
+        rows[: len(elements), start : start + len(defaults)] = source.table(elements, defaults)
+    return rows
+
+
+def _read_triangles(source: Source, params: Element, shape: Geometry | None, count: int) -> Indices:
+    blocks = [np.empty((0, 3), np.int64) if shape is None else shape.triangles]
+    for run in _runs(params, "t", "triangles"):
+        if run[0].tag == "t":
+            rows = source.table(run, dict.fromkeys(("v1", "v2", "v3"), 0.0))
+        else:
+            rows = source.numbers(run[0], 3)
+        blocks.append(source.indices(rows, count, run))
+    return np.vstack(blocks)
+
+
+def _check_count(source: Source, elements: list[Element], what: str, counts: list[int]) -> None:
+    for element in elements:
+        if (stated := source.number(element)) not in counts:
+            message = f"<{element.tag}> says {stated:.12g}, but there are {counts[-1]} {what}"
+            raise source.error(element, "bad-value", message, f"write {counts[-1]}")
+
+
+def _read_submesh(source: Source, element: Element, further_tags: tuple[str, ...]) -> Submesh:
+    listed = _by_tag(source, element, ("t", *SUBMESH_LOOK, *further_tags))["t"]
+    numbers = np.array([source.whole(t, None, 0, 1 << 32) for t in listed], np.int64)
+    return Submesh(
+        element.get("name"),
+        read_look(source, element.iterchildren(*SUBMESH_LOOK)),
+        numbers if listed else None,
+        source.at(element),
+        tuple(source.at(t).line for t in listed),
+    )
+
+
+def _read_factory_submeshes(
+    source: Source, elements: list[Element], loose: Indices, vertex_count: int
+) -> tuple[tuple[Submesh, ...], Indices]:
+    """Return the submeshes and the factory's triangles, which index buffers replace."""
+    submeshes, blocks, total = [], [], 0
+    for element in elements:
+        submesh = _read_submesh(source, element, ("indexbuffer",))
+        indexed = element.find("indexbuffer")
+        if (indexed is None) == (submesh.triangles is None):
+            message = "a factory's <submesh> needs either <t> or an <indexbuffer>"
+            raise source.error(element, "missing-key", message, "give it one of the two")
+        if indexed is not None:
+            blocks.append(read_index_buffer(source, indexed, vertex_count))
+            submesh = replace(submesh, triangles=total + np.arange(len(blocks[-1])))
+            total += len(blocks[-1])
+        submeshes.append(submesh)
+    if blocks and len(loose):
+        source.ignore(elements[0], "a triangle outside the index buffers of the submeshes")
+    triangles = np.vstack(blocks) if blocks else loose
+    check_coverage(submeshes, len(triangles))
+    return tuple(submeshes), triangles

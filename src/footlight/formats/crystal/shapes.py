@@ -1,0 +1,106 @@
+"""Lowering a genmesh's arrays to meshes that can be sorted and animated."""
+
+import re
+from collections.abc import Mapping, Sequence
+from functools import partial
+from types import MappingProxyType
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from footlight.assets import bsp
+from footlight.assets.mesh import KEYWORDS, WIDTHS, MeshData
+from footlight.assets.model import Part
+from footlight.core.diagnostics import Diagnostics
+from footlight.core.matrices import Matrix
+from footlight.formats.crystal.buffers import OWN_ARRAYS
+from footlight.formats.crystal.definitions import FLIP_Z, Indices, Mesh
+from footlight.formats.crystal.materials import LIGHTMAP_COORDINATES
+from footlight.formats.crystal.playback import Control
+
+STATIC_COLOR = "static color"
+LIGHTMAP_BUFFER = "texture coordinate lightmap"
+RESERVED = (*KEYWORDS, "self", "triangles", "uv", "joints", "weights", "tint", "light_weights")
+
+
+def attribute_name(buffer: str) -> str:
+    """Return the name under which a shader finds a render buffer."""
+    if buffer == LIGHTMAP_BUFFER:
+        return LIGHTMAP_COORDINATES
+    return re.sub(r"\W", "_", re.sub(r"^texture coordinate (?=\d+$)", "uv", buffer), flags=re.ASCII)
+
+
+def vertex_arrays(mesh: Mesh, report: Diagnostics) -> dict[str, Matrix]:
+    """Return the arrays of `MeshData.update`, right-handed. Plain black is left out."""
+    geometry = mesh.geometry
+    assert geometry is not None
+    arrays = {
+        "positions": geometry.positions * FLIP_Z,
+        "normals": geometry.normals * FLIP_Z,
+        "uvs": geometry.uvs,
+    }
+    if (geometry.colors != (0, 0, 0, 1)).any():
+        arrays["colors"] = geometry.colors
+    for name, buffer in mesh.buffers.items():
+        if name in OWN_ARRAYS or name == STATIC_COLOR:
+            continue
+        attribute, (count, width) = attribute_name(name), buffer.values.shape
+        if count != len(geometry.positions):
+            reason, fix = "it is not one element for each vertex", "give it one for each"
+        elif attribute in RESERVED:
+            reason, fix = "the engine keeps that name for itself", "rename it"
+        elif width not in (widths := WIDTHS.get(attribute, (1, 2, 3, 4))):
+            reason, fix = f"it has {width} components", f"give it {widths[0]} to {widths[-1]}"
+        else:
+            arrays[attribute] = buffer.floats()
+            continue
+        message = f"buffer {name!r} reaches no shader: {reason}"
+        report.warning(buffer.where, "ignored", message, fix=fix)
+    return arrays
+
+
+class Shape:
+    """One `MeshData` with a part, still without a material, for each set of triangles."""
+
+    def __init__(
+        self,
+        arrays: Mapping[str, Matrix],
+        triangle_sets: Sequence[Indices],
+        control: Control | None = None,
+        tree: bsp.Partition | None = None,
+        *,
+        by_centers: bool = False,
+    ) -> None:
+        """A sorted shape has one set. With a `tree`, the mesh is that tree's pieces."""
+        self._control, self._tree, self._time = control, tree, -np.inf
+        self._rest = {name: array.view() for name, array in arrays.items()} if control else {}
+        for array in self._rest.values():
+            array.flags.writeable = False
+        spread = self._spread(arrays)
+        self.mesh = MeshData(
+            spread.pop("positions"),
+            None if tree else np.concatenate(triangle_sets),
+            normals=spread.pop("normals", None),
+            uvs=spread.pop("uvs"),
+            colors=spread.pop("colors", None),
+            attributes=spread,
+        )
+        ends = np.cumsum([0, *map(len, triangle_sets)]).tolist()
+        self.parts = [Part(self.mesh, triangles=run) for run in map(range, ends, ends[1:])]
+        if tree or by_centers:
+            order = tree.order if tree else partial(_order_by_centers, self.mesh)
+            self.parts = [Part(self.mesh, order=order)]
+
+    def animate(self, time: float) -> None:
+        if self._control is not None and time != self._time:
+            self._time = time
+            self.mesh.update(**self._spread(self._control(time, MappingProxyType(self._rest))))
+
+    def _spread(self, arrays: Mapping[str, ArrayLike]) -> dict[str, ArrayLike]:
+        if self._tree is None:
+            return dict(arrays)
+        return {name: self._tree.spread(np.asarray(array)) for name, array in arrays.items()}
+
+
+def _order_by_centers(mesh: MeshData, eye: Matrix) -> NDArray[np.uint32]:
+    return bsp.order_by_centers(mesh.positions, mesh.triangles, eye)

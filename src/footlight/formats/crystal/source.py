@@ -1,0 +1,242 @@
+"""One file being read: its elements as checked values, and the files that it names."""
+
+import math
+import posixpath
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+from lxml import etree
+
+from footlight.assets.files import File, normalise
+from footlight.assets.library import Library
+from footlight.assets.xml import Element, parse_xml
+from footlight.core.diagnostics import ContentError, Location, suggest
+from footlight.core.matrices import Matrix
+from footlight.formats.crystal.definitions import ZERO, Indices, Name, Triple
+
+MAX_NUMBER = float(np.finfo(np.float32).max)
+DECIMAL_CHARACTERS = b"0123456789+-.eE \t\r\n"
+BOOLEANS = dict.fromkeys(("", "yes", "true", "on", "1"), True) | dict.fromkeys(
+    ("no", "false", "off", "0"), False
+)
+RGB = ("red", "green", "blue")
+
+
+def parse(library: Library, file: File) -> Element:
+    """Return a file's root element. The empty declaration of real worlds is accepted."""
+    data = library.read(file)
+    if empty := re.search(rb"<\?xml\s*\?>", data[:4096]):
+        data = data[: empty.start()] + b"\n" * empty[0].count(b"\n") + data[empty.end() :]
+    return parse_xml(data, file)
+
+
+def text_of(element: Element) -> str:
+    return (element.text or "").strip()
+
+
+def decimals(words: Sequence[str]) -> Matrix | None:
+    """Return the words as numbers, or None unless each is a decimal that 32 bits can hold."""
+    if "".join(words).encode().translate(None, DECIMAL_CHARACTERS):
+        return None
+    try:
+        values = np.array(words, dtype=np.float64)
+    except ValueError:
+        return None
+    return values if fits(values) else None
+
+
+def fits(values: Matrix) -> bool:
+    return bool((np.abs(values) <= MAX_NUMBER).all())
+
+
+@dataclass(eq=False)
+class Source:
+    """Every method raises `ContentError`, located at the element, for a bad value."""
+
+    library: Library
+    file: File
+    folder: str
+    """Where relative paths start."""
+    ignored: dict[str, list[Location]] = field(default_factory=dict)
+    generated: int = 0
+    """Vertices made so far by `<sphere>`, which takes a few bytes to ask for."""
+
+    def at(self, element: Element) -> Location:
+        return self.file.at(element.sourceline or 0)  # type: ignore[arg-type]
+
+    def error(self, element: Element, code: str, message: str, fix: str) -> ContentError:
+        return ContentError(self.at(element), code, message, fix=fix)
+
+    def warn(self, element: Element, code: str, message: str, fix: str) -> None:
+        self.library.report.warning(self.at(element), code, message, fix=fix)
+
+    def unknown(self, element: Element, known: Iterable[str]) -> ContentError:
+        message = f"<{_parent_tag(element)}> has no tag <{element.tag}>"
+        return self.error(element, "unknown-key", message, suggest(element.tag, known))
+
+    def ignore(self, element: Element, what: str = "") -> None:
+        """Note something that is accepted and not drawn."""
+        what = what or f"<{element.tag}> in <{_parent_tag(element)}>"
+        self.ignored.setdefault(what, []).append(self.at(element))
+
+    def children(self, element: Element, *known: str) -> dict[str, Element]:
+        """Return the last child with each known tag; the others are ignored."""
+        for child in element:
+            if child.tag not in known:
+                self.ignore(child)
+        return {child.tag: child for child in element if child.tag in known}
+
+    def name(self, element: Element) -> Name:
+        if not text_of(element):
+            raise self.error(element, "bad-value", f"<{element.tag}> is empty", "write a name")
+        return Name(text_of(element), self.at(element))
+
+    def attribute(self, element: Element, key: str) -> str:
+        if (value := element.get(key)) is None:
+            message = f"<{element.tag}> has no {key}"
+            raise self.error(element, "missing-key", message, f'add {key}="..."')
+        return value.strip()
+
+    def choice(self, element: Element, word: str, choices: Iterable[str]) -> str:
+        if (folded := word.strip().lower()) not in choices:
+            message = f"<{element.tag}> has no value {word[:40]!r}"
+            raise self.error(element, "unknown-value", message, suggest(word, choices))
+        return folded
+
+    def boolean(self, element: Element, key: str | None = None, default: bool = False) -> bool:
+        """Return an attribute, or with no key the text."""
+        word = text_of(element) if key is None else element.get(key)
+        if word is None:
+            return default
+        if (value := BOOLEANS.get(word.strip().lower())) is None:
+            message = f"{_label(element, key, word)} is not a boolean"
+            raise self.error(element, "bad-value", message, "write yes or no")
+        return value
+
+    def number(self, element: Element, key: str | None = None, default: float = 0.0) -> float:
+        """Return an attribute, or with no key the text."""
+        word = (text_of(element) or None) if key is None else element.get(key)
+        if word is None:
+            return default
+        if (values := decimals([word])) is None:
+            raise _bad_number(self.at(element), _label(element, key, word))
+        return float(values[0])
+
+    def between(
+        self, element: Element, key: str | None, low: float, high: float, default: float = 0.0
+    ) -> float:
+        value = self.number(element, key, default)
+        if not low <= value <= high:
+            message = f"{_label(element, key, f'{value:g}')} is out of range"
+            wanted = f"{low:g} or more" if high == math.inf else f"{low:g} to {high:,}"
+            raise self.error(element, "bad-value", message, f"use {wanted}")
+        return value
+
+    def whole(
+        self, element: Element, key: str | None, low: int, high: int, default: int = 0
+    ) -> int:
+        value = self.between(element, key, low, high, default)
+        if value % 1:
+            message = f"{_label(element, key, f'{value:g}')} is not a whole number"
+            raise self.error(element, "bad-value", message, f"write {round(value)}")
+        return int(value)
+
+    def triple(
+        self, element: Element | None, keys: Iterable[str] = "xyz", default: Triple = ZERO
+    ) -> Triple:
+        """Return three attributes, or `default` if there is no element."""
+        if element is None:
+            return default
+        first, second, third = (self.number(element, key) for key in keys)
+        return first, second, third
+
+    def table(self, elements: Sequence[Element], defaults: Mapping[str, float]) -> Matrix:
+        """Return a row for each of some siblings with one tag, and a column for each attribute."""
+        rows = np.tile(np.array(list(defaults.values()), np.float64), (len(elements), 1))
+        if not elements:
+            return rows
+        parent, tag = elements[0].getparent(), elements[0].tag
+        assert parent is not None
+        # XPath gathers a column several times faster than a loop, but cannot show gaps in it.
+        gather = len(elements) > 16 and parent.xpath(f"count({tag})") == len(elements)
+        for column, (key, default) in enumerate(defaults.items()):
+            words = _gathered(parent, f"{tag}/@{key}") if gather else None
+            if words == []:
+                continue
+            if words is None or len(words) != len(elements):
+                absent = repr(default)
+                words = [element.get(key, absent) for element in elements]
+            if (values := decimals(words)) is None:
+                return np.array(
+                    [[self.number(e, *item) for item in defaults.items()] for e in elements]
+                )
+            rows[:, column] = values
+        return rows
+
+    def numbers(self, element: Element, width: int) -> Matrix:
+        """Return an element's text as rows of numbers."""
+        words = (element.text or "").split()
+        if (values := decimals(words)) is None:
+            index = next(i for i, word in enumerate(words) if decimals([word]) is None)
+            raise _bad_number(self.word_at(element, index), _label(element, None, words[index]))
+        if len(values) % width:
+            message = f"<{element.tag}> holds {len(values)} numbers, not a multiple of {width}"
+            raise self.error(element, "bad-value", message, "complete the last one")
+        return values.reshape(-1, width)
+
+    def word_at(self, element: Element, index: int) -> Location:
+        """Return the line of a word in an element's text."""
+        counts = np.cumsum([len(line.split()) for line in (element.text or "").split("\n")])
+        return self.file.at(self.at(element).line + int(np.searchsorted(counts, index, "right")))
+
+    def indices(self, rows: Matrix, count: int, elements: Sequence[Element]) -> Indices:
+        """Return vertex numbers. `elements` has one for each row, or one for them all."""
+        bad = np.flatnonzero((rows < 0) | (rows >= count) | (rows != np.floor(rows)))
+        if not len(bad):
+            return rows.astype(np.int64)
+        element = elements[min(bad[0] // rows.shape[1], len(elements) - 1)]
+        where = self.word_at(element, bad[0]) if element.tag == "triangles" else self.at(element)
+        raise out_of_range(where, "vertex", rows.flat[bad[0]], count)
+
+    def find(self, path: str, folder: str | None = None) -> File | None:
+        """Return the file at a relative path, or at the longest tail of a mount path."""
+        parts = normalise(path).split("/")
+        tails = [parts] if parts[0] else [parts[start:] for start in range(1, len(parts))]
+        for tail in tails:
+            name = posixpath.join(self.folder if folder is None else folder, *tail)
+            if file := self.library.find(name, exact=True):
+                return file
+        return None
+
+    def require(self, element: Element, path: str) -> File:
+        if file := self.find(path):
+            return file
+        name = posixpath.join(self.folder, normalise(path).lstrip("/"))
+        missing = self.library.missing_file(name, self.at(element))
+        raise ContentError(missing.where, missing.code, missing.message, fix=missing.fix)
+
+
+def out_of_range(where: Location, what: str, index: float, count: int) -> ContentError:
+    fix = f"use a whole number from 0 to {count - 1}" if count else f"add a {what} first"
+    message = f"there is no {what} {index:.12g}: the mesh has {count}"
+    return ContentError(where, "bad-value", message, fix=fix)
+
+
+def _gathered(parent: Element, path: str) -> list[str]:
+    return etree.XPath(path, smart_strings=False, regexp=False)(parent)  # type: ignore[return-value]
+
+
+def _parent_tag(element: Element) -> str:
+    parent = element.getparent()
+    return "" if parent is None else parent.tag
+
+
+def _label(element: Element, key: str | None, word: str) -> str:
+    return f'<{element.tag}> {f"{key}=" if key else ""}"{word[:40]}"'
+
+
+def _bad_number(where: Location, label: str) -> ContentError:
+    fix = "write a decimal such as 0.5 or -1e3, no larger than 3e38"
+    return ContentError(where, "bad-value", f"{label} is not a finite number", fix=fix)
