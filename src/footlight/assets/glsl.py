@@ -78,7 +78,7 @@ def located(text: str, start: Location) -> Source:
 def expand(source: Source, resolve: Resolver, report: Diagnostics) -> Source:
     """Return a source with every `#include` replaced by its file, whatever `#if` stands around.
 
-    An include that closes a cycle is reported and left out. Raises `ContentError` past a limit.
+    An include that closes a cycle is reported and left out. Other faults raise `ContentError`.
     """
     kept: list[tuple[str, Location]] = []
     lines_read = characters_read = 0
@@ -95,7 +95,7 @@ def expand(source: Source, resolve: Resolver, report: Diagnostics) -> Source:
                 kept.append((line, where))
             elif not (path := _INCLUDED.match(directive[2])):
                 fix = 'write #include "path/to/file.glsl"'
-                report.error(where, "syntax", "#include needs a path in quotes", fix=fix)
+                raise ContentError(where, "syntax", "#include needs a path in quotes", fix=fix)
             elif (included := resolve(path[1] or path[2], where)) is None:
                 continue
             elif (name := included.locate(1).file) in open_files:

@@ -155,6 +155,10 @@ def _read_channel(check: Checker, name: str, value: Value) -> Channel | None:
     if kind == "BURST":
         rows = tuple((*row, row[-1])[:3] for row in curves[0])
         return Channel(kind, (rows,), value.where)
+    if len(curves) > 2:
+        message = f"{name} has {len(curves)} ends to pick between; the first two count"
+        check.report.warning(keys["values"].where, "bad-value", message, fix="write two")
+        del curves[2:]
     size = 1 + _WIDTHS.get(name, 1)
     sizes = {len(row) for curve in curves for row in curve}
     if not sizes <= {size, 4 if name == "color.start" else size}:
@@ -174,7 +178,7 @@ def _curves(kind: str, values: Any) -> list[Curve] | None:
         curves = [[[0, *(end if isinstance(end, list) else [end])]] for end in values]
     else:
         curves = values if kind == "RANDOM_BETWEEN_CURVES" else [values]
-    if len(curves) != 1 + kind.startswith("RANDOM"):
+    if len(curves) < 1 + kind.startswith("RANDOM"):
         return None
     for curve in curves:
         if not (isinstance(curve, list) and curve and all(map(_is_row, curve))):

@@ -106,7 +106,8 @@ def expand_includes(paths: Paths, source: Source, includes: set[str]) -> Source 
     def resolve(reference: str, where: Location) -> Source | None:
         if (file := paths.require(reference, where, "include")) is not None:
             includes.add(file.name)
-            return load_include(paths, file)
+            if included := load_include(paths, file):
+                return included
         missing.append(reference)
         return None
 
