@@ -1,5 +1,6 @@
 """OGRE's scripts as assets of the library."""
 
+import gc
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -171,9 +172,16 @@ class ScriptReader(Reader):
             return Loader(managers, kinds.misplaced)
 
         sources = Sources(self.library, lambda: dict(self._setting("words", self._words.items())))
-        units = sources.in_order(*self._files(), self._setting("by hand", self._by_hand.items()))
         loader: Loader = self._derive("loader", make_loader)
-        return loader.load(units, sources)
+        by_hand = self._setting("by hand", self._by_hand.items())
+        # Nearly all that is made here lives on: searching it for garbage would double the time.
+        collecting = gc.isenabled()
+        gc.disable()
+        try:
+            return loader.load(sources.in_order(*self._files(), by_hand), sources)
+        finally:
+            if collecting:
+                gc.enable()
 
     def _derive(self, name: str, build: Callable[[], object]) -> Any:
         return self.library.derive((self, name), build)

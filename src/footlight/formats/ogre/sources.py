@@ -17,7 +17,7 @@ def find_near(library: Library, name: str, near: str, group: str | None = None) 
     tail = f"/{normalise(name)}".lower()
     namesakes = [
         file
-        for file in library.listing(tail.rpartition("/")[2])
+        for file in _by_base_name(library).get(tail.rpartition("/")[2], ())
         if f"/{file.name}".lower().endswith(tail) and group in (None, file.root.group)
     ]
     folders = near.split("/")[:-1]
@@ -29,6 +29,16 @@ def find_near(library: Library, name: str, near: str, group: str | None = None) 
         return shared, -len(own)
 
     return max(namesakes, key=nearness, default=None)
+
+
+def _by_base_name(library: Library) -> dict[str, list[File]]:
+    def index() -> dict[str, list[File]]:
+        files: dict[str, list[File]] = {}
+        for file in library.listing():
+            files.setdefault(file.name.rpartition("/")[2].lower(), []).append(file)
+        return files
+
+    return library.derive("ogre base names", index) or {}
 
 
 class Sources:
