@@ -1,0 +1,1 @@
+"""Clips on models, and tweens and timers, all on game time."""

@@ -1,0 +1,138 @@
+"""The system that plays clips."""
+
+from footlight.animation.components import Animation
+from footlight.animation.troupe import Troupe
+from footlight.assets.library import Library
+from footlight.assets.model import Model
+from footlight.core.diagnostics import Diagnostic, suggest
+from footlight.scene.components import MeshComponent
+from footlight.scene.looks import PLACEHOLDER, Look
+from footlight.scene.world import System, World
+
+
+class Animator(System):
+    """Keeps `world.poses` in step with the `animation` components."""
+
+    def __init__(self, world: World, library: Library) -> None:
+        super().__init__(world, library)
+        self._table = world.table(Animation)
+        self._troupes: dict[Model, Troupe] = {}
+        self._cast: dict[int, Troupe] = {}
+        self._reports: dict[int, list[Diagnostic]] = {}
+        self._pending = dict.fromkeys(self._table.rows)
+        self._looks: set[int] = set()
+        self._table.changed.add(self._changed)
+        world.table(MeshComponent).changed.add(self._changed)
+        world.looks.changed.add(self._look_changed)
+
+    def troupe(self, row: int) -> Troupe | None:
+        """Return the troupe that the entity is in, with every change so far taken up."""
+        if row in self._pending or self._looks:
+            self._settle()
+        return self._cast.get(row)
+
+    def update(self, dt: float) -> None:
+        world = self.world
+        self._settle()
+        news = [
+            (world.ids[row], event, clip)
+            for troupe in self._troupes.values()
+            for row, event, clip in troupe.advance(dt)
+        ]
+        for id, event, clip in sorted(news):
+            if id in world.rows:
+                world.emit(world.rows[id], event, clip)
+        self.pose()
+
+    def pose(self) -> None:
+        """Bring `world.poses` up to date without letting time pass."""
+        self._settle()
+        for troupe in self._troupes.values():
+            if troupe.moved:
+                self.world.poses.update(troupe.palettes())
+
+    def reloaded(self) -> None:
+        self.pose()
+
+    def close(self) -> None:
+        for row in [*self._cast, *self._reports]:
+            self._dismiss(row)
+        self._table.changed.remove(self._changed)
+        self.world.table(MeshComponent).changed.remove(self._changed)
+        self.world.looks.changed.remove(self._look_changed)
+
+    def _changed(self, row: int) -> None:
+        if row in self._table.rows:
+            self._pending[row] = None
+        else:
+            self._pending.pop(row, None)
+            self._dismiss(row)
+
+    def _look_changed(self, look: Look) -> None:
+        self._looks.add(look.id)
+
+    def _settle(self) -> None:
+        world = self.world
+        world.looks.resolve()
+        if self._looks:
+            rows = (row for row in self._table.rows if world.store.look(row) in self._looks)
+            self._pending |= dict.fromkeys(rows)
+            self._looks.clear()
+        pending, self._pending = self._pending, {}
+        for row in pending:
+            self._direct(row, self._table.rows[row], world.look(row))
+
+    def _direct(self, row: int, animation: Animation, look: Look | None) -> None:
+        former = self._cast.get(row)
+        troupe = None
+        if look is not None and look.model.slots[None]:
+            if look.model not in self._troupes:
+                self._troupes[look.model] = Troupe(look.model)
+            troupe = self._cast[row] = self._troupes[look.model]
+            troupe.direct(row, animation)
+        if former is not None and former is not troupe:
+            if troupe is None:
+                del self._cast[row]
+            else:
+                troupe.inherit(row, former)
+            self._leave(row, former)
+        earlier = self._reports.pop(row, ())
+        if faults := unknown_names(animation, look):
+            self._reports[row] = faults
+            for fault in faults:
+                self.library.report.add(fault)
+        self.library.report.retract(earlier)
+
+    def _dismiss(self, row: int) -> None:
+        if (troupe := self._cast.pop(row, None)) is not None:
+            self._leave(row, troupe)
+        self.library.report.retract(self._reports.pop(row, ()))
+
+    def _leave(self, row: int, troupe: Troupe) -> None:
+        troupe.leave(row)
+        self.world.poses.pop(row, None)
+        if not troupe.members:
+            del self._troupes[troupe.model]
+
+
+def unknown_names(animation: Animation, look: Look | None) -> list[Diagnostic]:
+    """Return a fault for each clip and morph that the component names and the model lacks."""
+    model = look.model if look else Model(())
+    if any(part.material is PLACEHOLDER for part in model.parts):
+        return []  # The model is missing, which is reported already.
+    owner = look.source if look and isinstance(look.source, str) else "the entity"
+    named = [("clip", layer.clip) for layer in (animation, *animation.layers) if layer.clip]
+    named += [("morph", name) for name in animation.morphs]
+    known = {
+        "clip": [clip.name for clip in model.skeleton.clips],
+        "morph": [morph.name for part in model.parts for morph in part.mesh.morphs],
+    }
+    faults = []
+    for what, name in named:
+        if name not in known[what]:
+            fix = suggest(
+                name, set(known[what]), "" if known[what] else f"use a model with {what}s"
+            )
+            message = f"{owner} has no {what} {name!r}"
+            faults.append(Diagnostic("error", animation.where, "unknown-value", message, fix))
+    return faults

@@ -1,0 +1,69 @@
+"""Animation as it is saved in a scene file."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Annotated
+
+from footlight.animation.easing import EASINGS
+from footlight.core.fields import Range, Record
+from footlight.core.kinds import Choice, Maybe, Vector
+from footlight.core.vectors import Color, Vec3
+from footlight.scene.components import Component
+
+Seconds = Annotated[float, Range(0)]
+
+
+@dataclass(frozen=True)
+class Layer(Record):
+    """One clip that plays."""
+
+    shorthand = "clip"
+    clip: str = ""
+    loop: bool = True
+    speed: float = 1.0
+    """0 holds the clip still; below 0 it plays backward."""
+    start: Seconds = 0.0
+    """How far into the clip it begins."""
+    fade: Seconds = 0.0
+    """How long it takes to replace what played before."""
+
+
+@dataclass(frozen=True)
+class Animation(Layer, Component):
+    """Plays clips of the entity's model."""
+
+    key = "animation"
+    events = ("animation_end", "animation_loop")
+    layers: tuple[Layer, ...] = ()
+    """Further clips. Each covers those before it, in the nodes that it moves."""
+    morphs: Mapping[str, float] = field(default_factory=dict, hash=False)
+    """Weights by name, which win over every clip."""
+
+
+@dataclass(frozen=True)
+class TweenComponent(Component):
+    """Takes the entity from where it starts to the values that are given."""
+
+    key = "tween"
+    events = ("tween_end",)
+    position: Vec3 | None = None
+    rotation: Vec3 | None = None
+    scale: Annotated[Vec3 | None, Maybe(Vector(Vec3, 3, uniform=True))] = None
+    color: Color | None = None
+    seconds: Seconds = 1.0
+    easing: Annotated[str, Choice({name: name for name in EASINGS})] = "linear"
+    delay: Seconds = 0.0
+    loop: bool = False
+    yoyo: bool = False
+    """Come back again, which takes as long."""
+
+
+@dataclass(frozen=True)
+class TimerComponent(Component):
+    """Sends `timer` to the entity when the time is up."""
+
+    key = "timer"
+    shorthand = "seconds"
+    events = ("timer",)
+    seconds: Seconds = 1.0
+    loop: bool = False

@@ -1,0 +1,77 @@
+"""The system that starts the tweens and timers that are components."""
+
+from functools import partial
+from typing import Any
+
+from footlight.animation.components import TimerComponent, TweenComponent
+from footlight.animation.easing import EASINGS
+from footlight.animation.schedule import Job, Schedule, Timer
+from footlight.animation.tween import Tween
+from footlight.assets.library import Library
+from footlight.core._native import Placed
+from footlight.core.vectors import WHITE, Color
+from footlight.scene.components import LightComponent, MeshComponent
+from footlight.scene.world import System, World
+
+KINDS = (TweenComponent, TimerComponent)
+
+
+class Subject(Placed):
+    """What a `tween` component can move: the transform, and the colour of a mesh or light."""
+
+    world: World
+
+    @property
+    def color(self) -> Color:
+        return next((component.color for component in self._colored()), WHITE)
+
+    @color.setter
+    def color(self, color: Color) -> None:
+        for component in self._colored()[:1]:
+            self.world.set(self._row, component.changed(color=color))
+
+    def _colored(self) -> list[MeshComponent | LightComponent]:
+        mesh, light = (
+            self.world.get(self._row, MeshComponent),
+            self.world.get(self._row, LightComponent),
+        )
+        return [component for component in (mesh, light) if component is not None]
+
+
+class SavedJobs(System):
+    """Runs before `Schedule`. Setting a component starts its job anew."""
+
+    def __init__(self, world: World, library: Library) -> None:
+        super().__init__(world, library)
+        self._jobs: dict[tuple[Any, int], Job] = {}
+        self._pending = {(kind, row): None for kind in KINDS for row in world.tables[kind].rows}
+        for kind in KINDS:
+            world.tables[kind].changed.add(partial(self._changed, kind), self)
+
+    def update(self, dt: float) -> None:
+        pending, self._pending = self._pending, {}
+        for kind, row in pending:
+            job = self._jobs[kind, row] = self._job(row, self.world.tables[kind].rows[row])
+            self.world.system(Schedule).add(job, row)
+
+    def close(self) -> None:
+        for kind in KINDS:
+            self.world.tables[kind].changed.remove(self)
+
+    def _changed(self, kind: Any, row: int) -> None:
+        if (job := self._jobs.pop((kind, row), None)) is not None:
+            job.cancel()
+        self._pending[kind, row] = None
+        if row not in self.world.tables[kind].rows:
+            del self._pending[kind, row]
+
+    def _job(self, row: int, given: TweenComponent | TimerComponent) -> Job:
+        world = self.world
+        if isinstance(given, TimerComponent):
+            return Timer(given.seconds, lambda: world.emit(row, "timer"), given.loop)
+        world.store.bind(subject := Subject(), row)
+        subject.world = world
+        names = ("position", "rotation", "scale", "color")
+        values = {name: value for name in names if (value := getattr(given, name)) is not None}
+        timing = given.seconds, EASINGS[given.easing], given.delay, given.loop, given.yoyo
+        return Tween(subject, row, values, *timing).then(lambda: world.emit(row, "tween_end"))

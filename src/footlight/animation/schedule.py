@@ -1,0 +1,127 @@
+"""The system that runs tweens and timers on game time."""
+
+import heapq
+from collections.abc import Callable
+from itertools import count
+
+from footlight.assets.library import Library
+from footlight.scene.world import System, World
+
+NEARLY = 1e-6
+"""Sums of sixtieths fall short of whole seconds by less than this."""
+MIN_PERIOD = 1e-3
+
+
+class Job:
+    """Something that waits for game time to pass. It ends with the entity that owns it."""
+
+    def __init__(self, delay: float) -> None:
+        self.active = True
+        """Whether it has neither ended nor been cancelled."""
+        self._delay = delay
+        self._owner = 0
+        self._schedule: Schedule | None = None
+
+    def cancel(self) -> None:
+        """Stop it where it is, and call nothing more."""
+        self.active = False
+        if self._schedule is not None:
+            self._schedule.forget(self)
+
+    def _run(self, schedule: "Schedule", due: float) -> None:
+        raise NotImplementedError
+
+
+class Timer(Job):
+    """Calls a function once, or again and again without drifting."""
+
+    def __init__(self, seconds: float, callback: Callable[[], object], loop: bool) -> None:
+        super().__init__(seconds)
+        self._callback, self._loop = callback, loop
+
+    def _run(self, schedule: "Schedule", due: float) -> None:
+        if not self._loop:
+            self.cancel()
+        elif self._delay < MIN_PERIOD:
+            schedule.next_frame(self, due)
+        else:
+            schedule.at(self, due + self._delay)
+        schedule.call(self._callback)
+
+
+class Schedule(System):
+    """Runs jobs in the order in which they fall due. Those that wait cost nothing."""
+
+    def __init__(self, world: World, library: Library) -> None:
+        super().__init__(world, library)
+        self.now = 0.0
+        self.claims: dict[tuple[object, str], Job] = {}
+        """The tween that moves each attribute now, by its object's identity and its name."""
+        self._waiting: list[tuple[float, int, Job]] = []
+        self._each_frame: list[tuple[Job, float]] = []
+        self._owned: dict[int, dict[Job, None]] = {}
+        self._order = count()
+        self._jobs = 0
+        self._running: float | None = None
+        world.destroying.add(self._cancel_all)
+
+    def add(self, job: Job, owner: int) -> None:
+        """Start a job's delay now. The owner is a row, or ROOT for the scene."""
+        job._schedule, job._owner = self, owner
+        self._owned.setdefault(owner, {})[job] = None
+        self._jobs += 1
+        if self._running is not None and job._delay < MIN_PERIOD:
+            # Or a callback that renews itself at once would never let the frame end.
+            self.next_frame(job, self._running + job._delay)
+        else:
+            self.at(job, (self.now if self._running is None else self._running) + job._delay)
+
+    def at(self, job: Job, due: float) -> None:
+        heapq.heappush(self._waiting, (due, next(self._order), job))
+
+    def next_frame(self, job: Job, due: float) -> None:
+        self._each_frame.append((job, due))
+
+    def forget(self, job: Job) -> None:
+        job._schedule = None
+        del self._owned[job._owner][job]
+        if not self._owned[job._owner]:
+            del self._owned[job._owner]
+        self._jobs -= 1
+        if len(self._waiting) > 2 * self._jobs + 64:
+            self._waiting = sorted(entry for entry in self._waiting if entry[2].active)
+
+    def call(self, callback: Callable[[], object]) -> bool:
+        """Run users' code, with an exception going where a handler's would; tell if all is well."""
+        try:
+            callback()
+        except Exception as error:
+            if (on_error := self.world.events.update.on_error) is None:
+                raise
+            on_error(error)
+            return False
+        return True
+
+    def update(self, dt: float) -> None:
+        self.now += dt
+        continuing, self._each_frame = self._each_frame, []
+        try:
+            self._running = self.now
+            for job, due in continuing:
+                if job.active:
+                    job._run(self, due)
+            while self._waiting and self._waiting[0][0] <= self.now + NEARLY:
+                self._running, _, job = heapq.heappop(self._waiting)
+                if job.active:
+                    job._run(self, self._running)
+        finally:
+            self._running = None
+
+    def close(self) -> None:
+        for owner in list(self._owned):
+            self._cancel_all(owner)
+        self.world.destroying.remove(self._cancel_all)
+
+    def _cancel_all(self, row: int) -> None:
+        for job in list(self._owned.get(row, ())):
+            job.cancel()
