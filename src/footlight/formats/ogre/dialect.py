@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from footlight.assets import glsl
 from footlight.assets.program import Auto, Source
+from footlight.core.diagnostics import Location
 
 STAND_IN_AUTOS = {"fl_texture_matrix": Auto("texture_matrix", (0.0,))}
 _UV = {index: f"uv{index or ''}" for index in range(8)}
@@ -40,6 +41,7 @@ _SEMANTICS = {
     "TANGENT": 14,
     **{f"TEXCOORD{index}": 8 + index for index in range(8)},
 }
+_DEFINE = re.compile(r"\s*#\s*define\s+(\w+)")
 _GAP = r"[ \t]*"
 _MACRO_PORT = re.compile(rf"\b(IN|OUT){_GAP}\(([^(),\n]{{1,200}}),{_GAP}(\w+){_GAP}\)")
 _MACRO_SAMPLER = re.compile(
@@ -63,8 +65,37 @@ class Linked(NamedTuple):
     """The texture unit of each sampler that states one."""
 
 
-def macros(stage: str, defines: str) -> dict[str, str]:
-    """Return a stage's macros, given its `preprocessor_defines`."""
+def prepare(source: Source, stage: glsl.ShaderStage, defines: str) -> Source:
+    """Return one stage for a core profile, given its `preprocessor_defines`."""
+    macros = _macros(stage, defines)
+    source = _permit_redefinition(_unwrap(source), macros)
+    if "sampler1D" in source.text:
+        macros["fl_lookup_1d(image, u)"] = "texture(image, vec2(u, 0.5))"
+        source = replace(source, text=_as_rows(source.text))
+    return glsl.upgrade(source, stage, macros)
+
+
+def _permit_redefinition(source: Source, macros: dict[str, str]) -> Source:
+    """OGRE's preprocessor lets a macro be defined again, which drivers do not."""
+    defined = set(macros)
+    lines: list[tuple[str, Location]] = []
+    for line, where in zip(source.text.split("\n"), source.lines, strict=True):
+        if match := _DEFINE.match(line):
+            if match[1] in defined:
+                lines.append((f"#undef {match[1]}", where))
+            defined.add(match[1])
+        lines.append((line, where))
+    return Source("\n".join(line for line, _ in lines), tuple(where for _, where in lines))
+
+
+def _as_rows(text: str) -> str:
+    """Read 1D textures as the 2D images that they are loaded as."""
+    names = "|".join(re.findall(r"\bsampler1D\s+(\w+)", text))
+    text = re.sub(rf"\btexture1D\b|\btexture(?=\s*\(\s*(?:{names})\s*,)", "fl_lookup_1d", text)
+    return re.sub(r"\bsampler1D\b", "sampler2D", text)
+
+
+def _macros(stage: str, defines: str) -> dict[str, str]:
     pairs = (item.partition("=") for item in re.split("[,;]", defines))
     return {
         "OGRE_GLSL": str(glsl.CORE_VERSION),
@@ -74,7 +105,7 @@ def macros(stage: str, defines: str) -> dict[str, str]:
     }
 
 
-def unwrap(source: Source) -> Source:
+def _unwrap(source: Source) -> Source:
     """Return a source with the unified header's declarations written out, line for line.
 
     Linking and instancing read declarations from the text, where no macro may hide them.

@@ -42,12 +42,20 @@ def lower_compositor(definition: CompositorDefinition, library: Library) -> Pipe
     for technique in sorted(definition.techniques, key=lambda each: each.scheme is not None):
         if found := _obstacle(technique, library):
             obstacles.append(found)
-        else:
+            continue
+        try:
             return _Lowering(definition, technique, library).pipeline()
+        except ContentError as error:
+            library.report.add(error.diagnostic)
+            return _idle(definition)
     reasons = "; ".join(dict.fromkeys(found.reason for found in obstacles)) or "it has none"
     message = f"compositor {definition.name!r} does nothing, as no technique can be used: {reasons}"
     fix = obstacles[0].fix if obstacles else "add a technique with a target_output"
     library.report.warning(definition.where, "unsupported", message, fix=fix)
+    return _idle(definition)
+
+
+def _idle(definition: CompositorDefinition) -> Pipeline:
     idle = Stage("output", (steps.SwitchTarget(), steps.Copy()))
     return Pipeline(definition.name, (idle,), where=definition.where)
 
@@ -121,7 +129,9 @@ class _Lowering:
         target.report_ignored(self.library.report, _IGNORED_IN_TARGET)
         name = self._texture(target.name, where)[0] if target.name else steps.OUTPUT
         yield steps.SwitchTarget(name, where=where)
-        if target.input == "previous" and target.material_scheme == DEFAULT_SCHEME:
+        previous = target.input == "previous" and target.material_scheme == DEFAULT_SCHEME
+        # A compositor that only fills textures for later ones leaves the picture as it is.
+        if previous or not (target.name or target.passes or target.input == "previous"):
             yield steps.Copy(where=target.at("input"))
         elif target.input == "previous":
             # The scene so far was drawn in another scheme.
@@ -147,11 +157,21 @@ class _Lowering:
             if definition.custom_type:
                 yield steps.Command(definition.custom_type, where=where)
             elif material := self.library.get(Material, definition.material or ""):
+                self._declare_read_by(definition.material or "")
                 yield steps.DrawQuad(material, flip=True, where=where)
             elif "material" not in definition.written:
                 message, fix = "render_quad draws nothing", "give it a material that exists"
                 self.library.report.warning(where, "missing-key", message, fix=fix)
             yield steps.UnbindBuffers(where=where)
+
+    def _declare_read_by(self, name: str) -> None:
+        """Declare the other compositors' textures that a material reads by `content_type`."""
+        material = self.library.get(MaterialDefinition, name)
+        passes = (each for one in (material.techniques if material else ()) for each in one.passes)
+        for unit in (unit for each in passes for unit in each.texture_units):
+            if unit.compositor and unit.compositor[0] != self.definition.name:
+                reference = TextureReference(unit.at("content_type"), ref=unit.compositor[:2])
+                self.textures[target_name(*reference.ref)] = self._referenced(reference)
 
     def _inputs(self, definition: CompositorPass) -> Iterator[Step]:
         for unit, (name, buffer, attribute) in definition.inputs.items():

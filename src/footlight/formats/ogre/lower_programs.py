@@ -23,7 +23,10 @@ from footlight.formats.ogre.values import ignored
 UNIFIED_HEADER = "OgreUnifiedShader.h"
 MAX_DELEGATES = 1000
 _DRAWN_STAGES = ("vertex", "geometry", "fragment")
-_ACTED_ON = frozenset({"preprocessor_defines", "syntax", "has_sampler_binding", "attach"})
+_ACTED_ON = frozenset(
+    {"preprocessor_defines", "syntax", "has_sampler_binding", "attach", "uses_vertex_texture_fetch"}
+)
+_OF_HLSL = frozenset({"entry_point", "target", "profiles"})
 _GLSL_SYNTAX = re.compile(r"glsl\d*|gp4gp|gpu_gp|nvgp4|arb[vf]p1|[vf]p40")
 _ADD_GLSL = "add a technique with GLSL programs or with none"
 
@@ -146,8 +149,8 @@ def _is_glsl(program: ProgramDefinition) -> bool:
 def _source(stage: _Stage, kind: str, library: Library) -> Source | None:
     program = stage.chain[0]
     for word in program.options:
-        # A program in several languages has the options of them all.
-        if word not in _ACTED_ON and set(program.languages) <= {"glsl", "glsles"}:
+        # A program in several languages also has the options that only the others read.
+        if word not in _ACTED_ON and not (word in _OF_HLSL and len(program.languages) > 1):
             ignored(library.report, program.at(word), word, "this option is not acted on")
     files = [stage.file]
     for name in program.options.get("attach", "").split():
@@ -170,10 +173,12 @@ def _prepared(library: Library, files: tuple[File, ...], stage: Any, defines: st
         return None
 
     def prepare() -> Source:
-        parts = [glsl.expand(read(file), include, library.report) for file in files]
+        # The first line answers for the macros, so it must be the program's own and no header's.
+        parts = [glsl.located("", files[0].at(1))]
+        parts += [glsl.expand(read(file), include, library.report) for file in files]
         text = "\n".join(part.text for part in parts)
         whole = Source(text, tuple(line for part in parts for line in part.lines))
-        return glsl.upgrade(dialect.unwrap(whole), stage, dialect.macros(stage, defines))
+        return dialect.prepare(whole, stage, defines)
 
     return library.derive(("ogre glsl", files, stage, defines), prepare)
 
