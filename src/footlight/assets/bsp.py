@@ -1,7 +1,7 @@
 """Ordering a mesh's triangles from far to near, exactly, by a binary space partition.
 
-The tree is built a level at a time, all nodes at once. Large nodes are halved along an axis, which
-keeps the tree shallow even for a sphere; small ones are cut by the plane of one of their triangles.
+The tree is built a level at a time, all nodes at once. A node takes the plane of one of a few of
+its triangles, or one that halves it along an axis, which keeps even a sphere's tree shallow.
 """
 
 from dataclasses import dataclass
@@ -14,7 +14,8 @@ from footlight.core.matrices import Matrix
 
 Indices = NDArray[np.intp]
 
-SMALL_NODE = 16
+CANDIDATES = 3
+CUT_COST = 3
 MAX_LEVELS = 400
 MAX_GROWTH = 16
 SPARE_PIECES = 50_000
@@ -120,25 +121,30 @@ def _choose_planes(
     """Return a plane for each node. `nodes` is sorted."""
     sizes = np.bincount(nodes)
     starts = np.cumsum(sizes) - sizes
-    lots = random.random(len(nodes)) + faces.any(axis=1)
-    winners = np.flatnonzero(lots == np.maximum.reduceat(lots, starts)[nodes])
-    planes = np.empty((len(sizes), 4))
-    planes[nodes[winners]] = faces[winners]
-    if sizes.max() <= SMALL_NODE:
-        return planes
     centers = points.sum(axis=1) / 3
     extents = np.maximum.reduceat(centers, starts) - np.minimum.reduceat(centers, starts)
     axes = extents.argmax(axis=1)
     middles = np.lexsort((centers[np.arange(len(nodes)), axes[nodes]], nodes))[starts + sizes // 2]
     # Through a corner, where a regular mesh has a whole row of edges that need no cut.
-    halving = np.column_stack([np.eye(3)[axes], -points[middles, 0, axes]])
-    distances = _distances(points, halving[nodes], thickness)
-    reach = np.maximum(*(np.add.reduceat((s * distances > 0).any(axis=1), starts) for s in (1, -1)))
-    flat = np.logical_and.reduceat(
-        ~_distances(points, planes[nodes], thickness).any(axis=1), starts
-    )
-    useful = (sizes > SMALL_NODE) & (reach <= 0.8 * sizes) & ~flat
-    return np.where(useful[:, None], halving, planes)
+    best = np.column_stack([np.eye(3)[axes], -points[middles, 0, axes]])
+
+    def judged(planes: Matrix) -> tuple[Indices, Indices]:
+        """Return the size of each node's larger side, and the cost of dividing it so."""
+        x, y, z = _distances(points, planes[nodes], thickness).T
+        front, behind = (x > 0) | (y > 0) | (z > 0), (x < 0) | (y < 0) | (z < 0)
+        larger = np.maximum(np.add.reduceat(front, starts), np.add.reduceat(behind, starts))
+        return larger, larger + CUT_COST * np.add.reduceat(front & behind, starts)
+
+    larger, halving_costs = judged(best)
+    costs = np.where(larger <= 0.8 * sizes, halving_costs, np.inf)
+    for _ in range(CANDIDATES):
+        lots = random.random(len(nodes)) + faces.any(axis=1)
+        winners = np.flatnonzero(lots == np.maximum.reduceat(lots, starts)[nodes])
+        planes = np.empty_like(best)
+        planes[nodes[winners]] = faces[winners]
+        cost = judged(planes)[1]
+        best, costs = np.where((cost <= costs)[:, None], planes, best), np.minimum(cost, costs)
+    return best
 
 
 def _distances(points: Matrix, planes: Matrix, thickness: float) -> Matrix:

@@ -1,7 +1,7 @@
 """What Crystal Space files say, in their own words and their own left-handed coordinates."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -38,7 +38,7 @@ class Mixmode:
     alphatest: str = "auto"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Look:
     """What a factory, an object or a submesh may say about drawing. None leaves it to the next."""
 
@@ -57,8 +57,8 @@ class Look:
 
     def over(self, base: "Look") -> "Look":
         """Return `base` with what this one says in its place."""
-        said = {f.name: v for f in fields(self) if (v := getattr(self, f.name)) is not None}
-        return replace(base, **said)
+        said = {key: value for key, value in vars(self).items() if value is not None}
+        return Look(**vars(base) | said) if said else base
 
 
 COPY = Mixmode()

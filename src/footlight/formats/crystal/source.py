@@ -21,12 +21,15 @@ DECIMAL_CHARACTERS = b"0123456789+-.eE \t\r\n"
 BOOLEANS = dict.fromkeys(("", "yes", "true", "on", "1"), True) | dict.fromkeys(
     ("no", "false", "off", "0"), False
 )
+# Past this, libxml2 gives an element the line on which the first text in or after it ends.
+LAST_EXACT_LINE = 65535
 RGB = ("red", "green", "blue")
 
 
 def parse(library: Library, file: File) -> Element:
     """Return a file's root element. The empty declaration of real worlds is accepted."""
     data = library.read(file)
+    data = data.replace(b"\r\n", b"\n") if b"\r" in data else data  # See LAST_EXACT_LINE.
     if empty := re.search(rb"<\?xml\s*\?>", data[:4096]):
         data = data[: empty.start()] + b"\n" * empty[0].count(b"\n") + data[empty.end() :]
     return parse_xml(data, file)
@@ -62,9 +65,17 @@ class Source:
     ignored: dict[str, list[Location]] = field(default_factory=dict)
     generated: int = 0
     """Vertices made so far by `<sphere>`, which takes a few bytes to ask for."""
+    _written: tuple[Element | None, str] = (None, "")
 
     def at(self, element: Element) -> Location:
-        return self.file.at(element.sourceline or 0)  # type: ignore[arg-type]
+        line: int = element.sourceline or 0  # type: ignore[assignment]
+        if line > LAST_EXACT_LINE:
+            while element.text is None and (len(element) or element.tail is None):
+                if (later := element[0] if len(element) else element.getnext()) is None:
+                    break
+                element = later
+            line -= (element.text or element.tail or "").count("\n")
+        return self.file.at(line)
 
     def error(self, element: Element, code: str, message: str, fix: str) -> ContentError:
         return ContentError(self.at(element), code, message, fix=fix)
@@ -157,23 +168,41 @@ class Source:
         rows = np.tile(np.array(list(defaults.values()), np.float64), (len(elements), 1))
         if not elements:
             return rows
+        if len(elements) > 16 and (columns := self._regular_columns(elements, defaults)):
+            for column, key in enumerate(defaults):
+                rows[:, column] = columns.get(key, defaults[key])
+            return rows
+        absent = {key: repr(default) for key, default in defaults.items()}
+        words = [element.get(*item) for element in elements for item in absent.items()]
+        if (values := decimals(words)) is None:
+            values = np.array(
+                [self.number(e, *item) for e in elements for item in defaults.items()]
+            )
+        return values.reshape(rows.shape)
+
+    def _regular_columns(
+        self, elements: Sequence[Element], known: Iterable[str]
+    ) -> dict[str, Matrix] | None:
+        """Return each attribute's numbers, if all the elements have the same ones in one order.
+
+        lxml writes them out in one regular form, which NumPy reads with no string made for any
+        value: three times as fast as asking for each.
+        """
         parent, tag = elements[0].getparent(), elements[0].tag
-        assert parent is not None
-        # XPath gathers a column several times faster than a loop, but cannot show gaps in it.
-        gather = len(elements) > 16 and parent.xpath(f"count({tag})") == len(elements)
-        for column, (key, default) in enumerate(defaults.items()):
-            words = _gathered(parent, f"{tag}/@{key}") if gather else None
-            if words == []:
-                continue
-            if words is None or len(words) != len(elements):
-                absent = repr(default)
-                words = [element.get(key, absent) for element in elements]
-            if (values := decimals(words)) is None:
-                return np.array(
-                    [[self.number(e, *item) for item in defaults.items()] for e in elements]
-                )
-            rows[:, column] = values
-        return rows
+        keys = [str(key) for key in elements[0].attrib]
+        if parent is None or not keys or set(keys) - set(known):
+            return None
+        if self._written[0] is not parent:
+            self._written = parent, etree.tostring(parent, encoding=str)
+        pattern = "".join(f' {key}="[-+.0-9eE]+"' for key in keys)
+        lines = re.findall(f"<{tag}{pattern}/>", self._written[1])
+        if len(lines) != len(elements):
+            return None
+        try:
+            values = np.loadtxt(lines, delimiter='"', usecols=range(1, 2 * len(keys), 2), ndmin=2)
+        except ValueError:
+            return None
+        return dict(zip(keys, values.T, strict=True)) if fits(values) else None
 
     def numbers(self, element: Element, width: int) -> Matrix:
         """Return an element's text as rows of numbers."""
@@ -222,10 +251,6 @@ def out_of_range(where: Location, what: str, index: float, count: int) -> Conten
     fix = f"use a whole number from 0 to {count - 1}" if count else f"add a {what} first"
     message = f"there is no {what} {index:.12g}: the mesh has {count}"
     return ContentError(where, "bad-value", message, fix=fix)
-
-
-def _gathered(parent: Element, path: str) -> list[str]:
-    return etree.XPath(path, smart_strings=False, regexp=False)(parent)  # type: ignore[return-value]
 
 
 def _parent_tag(element: Element) -> str:

@@ -1,0 +1,407 @@
+"""Genmesh from Python, public as `footlight.genmesh`. Coordinates are the engine's.
+
+A `Factory` holds geometry and an `Object` overrides its look. Either is a `source` for `fl.Mesh`,
+and whatever is assigned to it shows in the next frame.
+"""
+
+import os
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Unpack
+from weakref import WeakSet, WeakValueDictionary
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from footlight.assets.library import Library
+from footlight.assets.material import Material
+from footlight.assets.model import Model
+from footlight.core.diagnostics import ContentError, Location, suggest
+from footlight.core.events import Event
+from footlight.core.matrices import Matrix
+from footlight.core.saving import write_atomically
+from footlight.formats.crystal import primitives
+from footlight.formats.crystal.animcontrol import check_groups
+from footlight.formats.crystal.buffers import OWN_ARRAYS, padded, supplied
+from footlight.formats.crystal.definitions import (
+    FLIP_Z,
+    ZERO,
+    Geometry,
+    Indices,
+    Mesh,
+    Mixmode,
+    Triple,
+)
+from footlight.formats.crystal.models import Bake, Modeller, sections
+from footlight.formats.crystal.params import check_coverage
+from footlight.formats.crystal.playback import Control
+from footlight.formats.crystal.reader import CrystalReader
+from footlight.formats.crystal.settings import (
+    GivenMaterial,
+    Setting,
+    Settings,
+    Submesh,
+    checked_buffer,
+    checked_look,
+    checked_rows,
+    checked_submesh,
+    frozen,
+    shown,
+)
+from footlight.formats.crystal.shapes import STATIC_COLOR, Shape, vertex_arrays
+from footlight.formats.crystal.world import World, joined, specimen
+from footlight.formats.crystal.writer import to_xml
+
+__all__ = ["Control", "Factory", "Mixmode", "Object", "Submesh"]
+
+ARRAYS = {"positions": (3,), "normals": (3,), "uvs": (2,), "colors": (3, 4)}
+
+
+class _Genmesh:
+    """What factories and objects share. Reading a setting gives the value that is in effect."""
+
+    material = Setting[str | Material | None]()
+    """The name of a material of any format or of an image, or a `Material`."""
+    mixmode = Setting[Mixmode]()
+    color = Setting[Triple]()
+    """The base colour, which is added to each vertex's."""
+    lighting = Setting[bool]()
+    manualcolors = Setting[bool]()
+    localshadows = Setting[bool]()
+    noshadows = Setting[bool]()
+    back2front = Setting[bool]()
+    depth = Setting[str]()
+    priority = Setting[str]()
+    camera = Setting[bool]()
+    submeshes = Setting[tuple[Submesh, ...]]()
+    buffers = Setting[Mapping[str, Matrix]]()
+    """Arrays with a row per vertex that shaders read as attributes of the same names."""
+    animation = Setting[Control | None]()
+
+    def __init__(self, own: Mesh, shapes: WeakValueDictionary[Hashable, Shape]) -> None:
+        self.changed: Event[[]] = Event()
+        """Fires when `model` is replaced."""
+        self._own, self._shapes = own, shapes
+        self._control: Control | None = None
+        self._bake: Bake | None = None
+        self._built: tuple[Model, Modeller] | None = None
+
+    @property
+    def model(self) -> Model:
+        if self._built is None:
+            mesh, world = self._whole(), World()
+            for _, look, _ in sections(mesh):
+                if isinstance(given := look.material, GivenMaterial) and given.value:
+                    world.paints[given.text] = given.value
+            # The modeller is kept because it keeps the shapes, which are shared only while in use.
+            modeller = Modeller(Library(), world, self._shapes)
+            self._built = modeller.model(mesh, self._bake, control=self.animation), modeller
+        return self._built[0]
+
+    def __setattr__(self, name: str, value: object) -> None:
+        if not (name[0] == "_" or name == "changed" or hasattr(type(self), name)):
+            known = [each for each in dir(self) if each[0] != "_"]
+            raise AttributeError(f"a genmesh has no {name!r}: {suggest(name, known)}")
+        super().__setattr__(name, value)
+
+    def _whole(self) -> Mesh:
+        """Return the definition with all that it inherits."""
+        raise NotImplementedError
+
+    def _get(self, key: str) -> Any:
+        mesh = self._whole()
+        if key == "animation":
+            return self._control
+        if key == "buffers":
+            return {name: frozen(buffer.values) for name, buffer in mesh.buffers.items()}
+        if key == "submeshes":
+            return tuple(
+                Submesh(s.name, s.triangles, shown(s.look.material), s.look.mixmode)
+                for s in mesh.submeshes
+            )
+        return shown(getattr(mesh.look, key))
+
+    def _with_settings(self, settings: Mapping[str, Any], *other_keys: str) -> Mesh:
+        known = (*Settings.__annotations__, *other_keys)
+        for key in settings.keys() - known:
+            raise TypeError(f"a genmesh has no {key!r}: {suggest(key, known)}")
+        if not (settings.get("animation") is None or callable(settings["animation"])):
+            raise TypeError("animation must be a function of the time and the arrays at rest")
+        apart = ("submeshes", "buffers", "animation", *other_keys)
+        look = checked_look(self._own.look, {k: v for k, v in settings.items() if k not in apart})
+        mesh = replace(self._own, look=look)
+        if "submeshes" in settings:
+            mesh = replace(mesh, submeshes=tuple(map(checked_submesh, settings["submeshes"] or ())))
+        if "buffers" in settings:
+            given = (settings["buffers"] or {}).items()
+            mesh = replace(mesh, buffers={name: checked_buffer(name, v) for name, v in given})
+        return replace(mesh, animation=None) if "animation" in settings else mesh
+
+    def _is_plain(self) -> bool:
+        """Tell whether what is drawn is the factory's arrays as they are."""
+        mesh = self._whole()
+        return not (
+            self.animation
+            or self._bake
+            or mesh.animation
+            or STATIC_COLOR in mesh.buffers
+            or any(look.back2front or look.lightmap for _, look, _ in sections(mesh))
+        )
+
+    def _rebuild(self) -> None:
+        self._built = None
+        self.changed()
+
+
+class Factory(_Genmesh):
+    """Geometry and its usual look. Fronts are counter-clockwise.
+
+    Without `triangles`, vertices are taken in order. Without `normals`, they are made, and follow
+    the positions. Without `colors`, vertices are black: light is added to them.
+    The arrays are read-only: assign to one, or call `update` to change several together.
+    """
+
+    positions = Setting[Matrix]()
+    triangles = Setting[Indices]()
+    normals = Setting[Matrix]()
+    uvs = Setting[Matrix]()
+    colors = Setting[Matrix]()
+    normalnocompress = Setting[bool]()
+    """Whether made normals keep apart the vertices that share a position, for hard edges."""
+    name = Setting[str]()
+
+    def __init__(
+        self,
+        positions: ArrayLike,
+        triangles: ArrayLike | None = None,
+        *,
+        normals: ArrayLike | None = None,
+        uvs: ArrayLike | None = None,
+        colors: ArrayLike | None = None,
+        normalnocompress: bool = False,
+        name: str = "factory",
+        **settings: Unpack[Settings],
+    ) -> None:
+        super().__init__(Mesh(name, is_factory=True), WeakValueDictionary())
+        self._objects: WeakSet[Object] = WeakSet()
+        self._given: dict[str, Any] = {}
+        self.update(
+            positions=positions,
+            triangles=triangles,
+            normals=normals,
+            uvs=uvs,
+            colors=colors,
+            normalnocompress=normalnocompress,
+            **settings,
+        )
+
+    @classmethod
+    def box(
+        cls,
+        low: Sequence[float] = (-0.5, -0.5, -0.5),
+        high: Sequence[float] = (0.5, 0.5, 0.5),
+        **keywords: Any,
+    ) -> "Factory":
+        """Return the box between two corners, with flat faces unless `normals` are given."""
+        corners = checked_rows("the corners", [tuple(low), tuple(high)], 3) * FLIP_Z
+        arrays = vars(primitives.box(corners.min(axis=0), corners.max(axis=0)).mirrored())
+        return cls(
+            **{**arrays, "normals": None, "colors": None, "normalnocompress": True, **keywords}
+        )
+
+    @classmethod
+    def sphere(
+        cls,
+        radius: float | Sequence[float] = 1.0,
+        center: Sequence[float] = ZERO,
+        *,
+        rimvertices: int = 8,
+        cylindrical: bool = False,
+        toponly: bool = False,
+        reversed: bool = False,
+        **keywords: Any,
+    ) -> "Factory":
+        """Return what `<sphere>` makes. Three radii give an ellipsoid."""
+        if not 2 <= rimvertices <= primitives.MAX_RIM_VERTICES:
+            raise ValueError(f"rimvertices must be from 2 to {primitives.MAX_RIM_VERTICES}")
+        sphere = primitives.sphere(
+            radius,
+            FLIP_Z * tuple(center),
+            rimvertices,
+            cylindrical=cylindrical,
+            top_only=toponly,
+            inside_out=reversed,
+        )
+        return cls(**{**vars(sphere.mirrored()), "colors": None, **keywords})
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str], name: str | None = None) -> "Factory":
+        """Return a copy of the first, or the named, factory of a file, or raise `ContentError`."""
+        path = Path(path)
+        with closing(Library()) as library:
+            library.files.add(path.parent)
+            if (file := library.files.on_disk(path)) is None:
+                raise FileNotFoundError(f"there is no file {os.fspath(path)!r}")
+            factories = library.register(CrystalReader).loader.world(file).factories
+        found = next(iter(factories.values()), None) if name is None else factories.get(name)
+        if found is None or found.geometry is None:
+            for fault in library.report.errors:
+                raise ContentError(fault.where, fault.code, fault.message, fix=fault.fix)
+            message = "holds no genmesh factory" + ("" if name is None else f" named {name!r}")
+            fix = suggest(name or "", factories, "name a file that has a <meshfact>")
+            raise ContentError(Location(file.name), "missing-asset", message, fix=fix)
+        factory = cls(**vars(found.geometry.mirrored()))
+        buffers = {key: buffer for key, buffer in found.buffers.items() if key not in OWN_ARRAYS}
+        factory._own = replace(found, geometry=factory._geometry, buffers=buffers, children=())
+        return factory
+
+    def update(self, **changes: Any) -> None:
+        """Change any of the constructor's keywords. Raises, and changes nothing, unless all fit."""
+        mesh = self._with_settings(changes, *ARRAYS, "triangles", "normalnocompress", "name")
+        mesh = replace(mesh, name=str(changes.get("name", mesh.name)))
+        arrays = {key: changes[key] for key in (*ARRAYS, "triangles") if key in changes}
+        given = self._given | {key: _checked_array(key, values) for key, values in arrays.items()}
+        given["separate"] = bool(changes.get("normalnocompress", given.get("separate")))
+        if arrays or "normalnocompress" in changes:
+            mesh = replace(mesh, geometry=_assembled(given).mirrored())
+        self._check(mesh)
+        self._given, self._control = given, changes.get("animation", self._control)
+        everyone = (self, *self._objects)
+        old, new = self._own.geometry, mesh.geometry
+        assert new is not None
+        resized = old is None or len(old.positions) != len(new.positions)
+        for each in everyone if resized else ():
+            each._bake = None
+        if resized or changes.keys() - ARRAYS or not all(each._is_plain() for each in everyone):
+            self._own = mesh
+            for each in everyone:
+                each._rebuild()
+        else:
+            self._refill(new)
+
+    def object(self, **overrides: Unpack[Settings]) -> "Object":
+        """Return a new object of this factory."""
+        return Object(self, **overrides)
+
+    def to_xml(self) -> str:
+        """Return a Crystal Space library that holds this factory. A Python control is left out."""
+        for _, look, _ in (("", self._own.look, None), *sections(self._own)):
+            if isinstance(look.material, GivenMaterial):
+                raise ValueError("XML holds a material's name only: assign a name before saving")
+        return to_xml(self._own).decode()
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write `to_xml` to a file, which is replaced whole or not at all."""
+        write_atomically(Path(path), self.to_xml().encode())
+
+    def __repr__(self) -> str:
+        sizes = f"{len(self.positions)} vertices, {len(self.triangles)} triangles"
+        return f"<genmesh.Factory {self.name!r}: {sizes}>"
+
+    @property
+    def _geometry(self) -> Geometry:
+        assert self._own.geometry is not None
+        return self._own.geometry
+
+    def _whole(self) -> Mesh:
+        return specimen(self._own)
+
+    def _get(self, key: str) -> Any:
+        if key in (*ARRAYS, "triangles"):
+            return frozen(getattr(self._geometry.mirrored(), key).copy())
+        own = {"name": self._own.name, "normalnocompress": self._given["separate"]}
+        return own[key] if key in own else super()._get(key)
+
+    def _check(self, mesh: Mesh) -> None:
+        assert mesh.geometry is not None
+        if any(submesh.triangles is None for submesh in mesh.submeshes):
+            raise ValueError("each submesh of a factory needs triangles")
+        with _as_value_error():
+            supplied(mesh.geometry, mesh.buffers)
+            check_coverage(mesh.submeshes, len(mesh.geometry.triangles))
+            check_groups(mesh.animation, len(mesh.geometry.positions))
+            for each in self._objects:
+                joined(each._own, mesh)
+
+    def _refill(self, geometry: Geometry) -> None:
+        """Take new vertex values into the meshes that are drawn, keeping the models."""
+        vars(self._geometry).update(vars(geometry))
+        arrays = vertex_arrays(replace(self._own, buffers={}), Library().report)
+        for shape in list(self._shapes.values()):
+            shape.mesh.update(**{"colors": None, **arrays})
+
+
+class Object(_Genmesh):
+    """A factory with overrides. It follows the factory in all that it does not say itself."""
+
+    def __init__(self, factory: Factory, **overrides: Unpack[Settings]) -> None:
+        super().__init__(Mesh(factory.name), factory._shapes)
+        self._factory = factory
+        self.update(**overrides)
+        factory._objects.add(self)
+
+    @property
+    def factory(self) -> Factory:
+        return self._factory
+
+    def update(self, **overrides: Unpack[Settings]) -> None:
+        """Change overrides; None takes one back. Raises, and changes nothing, unless all fit."""
+        mesh = self._with_settings(overrides)
+        with _as_value_error():
+            joined(mesh, self._factory._own)
+        self._own, self._control = mesh, overrides.get("animation", self._control)
+        self._rebuild()
+
+    def __repr__(self) -> str:
+        return f"<genmesh.Object of {self._factory.name!r}>"
+
+    def _whole(self) -> Mesh:
+        return joined(self._own, self._factory._own)
+
+    def _get(self, key: str) -> Any:
+        value = super()._get(key)
+        return self._factory.animation if key == "animation" and value is None else value
+
+
+@contextmanager
+def _as_value_error() -> Iterator[None]:
+    try:
+        yield
+    except ContentError as error:
+        raise ValueError(error.diagnostic.message) from None
+
+
+def _checked_array(key: str, values: ArrayLike | None) -> Any:
+    if values is None:
+        return None
+    if key != "triangles":
+        return checked_rows(key, values, *ARRAYS[key])
+    numbers = np.asarray(values)
+    if numbers.size and numbers.dtype.kind not in "iu":
+        raise ValueError(f"triangles must be whole numbers, not {numbers.dtype}")
+    flat = numbers.ndim == 1 and not numbers.size % 3
+    return checked_rows(key, numbers.reshape(-1, 3) if flat else numbers, 3).astype(np.int64)
+
+
+def _assembled(given: Mapping[str, Any]) -> Geometry:
+    """Return right-handed geometry, with what was not given filled in."""
+    positions, triangles, normals = given["positions"], given["triangles"], given["normals"]
+    if positions is None:
+        raise ValueError("a factory needs positions")
+    count = len(positions)
+    for key in ARRAYS:
+        if given[key] is not None and len(given[key]) != count:
+            raise ValueError(f"{key} has {len(given[key])} rows for {count} positions")
+    if triangles is None:
+        if count % 3:
+            raise ValueError(f"without triangles, positions must come in threes, not {count}")
+        triangles = np.arange(count).reshape(-1, 3)
+    for number in triangles[(triangles < 0) | (triangles >= count)]:
+        raise ValueError(f"triangles names vertex {number}, but the mesh has {count} vertices")
+    if normals is None:
+        normals = primitives.automatic_normals(positions, triangles, compress=not given["separate"])
+    uvs = np.zeros((count, 2)) if given["uvs"] is None else given["uvs"]
+    colors = np.zeros((count, 3)) if given["colors"] is None else given["colors"]
+    return Geometry(positions, uvs, normals, padded(colors, (0, 0, 0, 1)), triangles)

@@ -1,0 +1,152 @@
+"""What Python may say about a genmesh's look, checked and put as a file would say it."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Generic, TypedDict, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from footlight.assets.material import Material
+from footlight.core.diagnostics import suggest
+from footlight.core.matrices import Matrix
+from footlight.formats.crystal import definitions
+from footlight.formats.crystal.buffers import OWN_ARRAYS
+from footlight.formats.crystal.definitions import Buffer, Look, Mixmode, Name
+from footlight.formats.crystal.looks import ALPHA_TESTS, BLENDS, DEPTH_MODES, FACTORS, PRIORITIES
+from footlight.formats.crystal.playback import Control
+from footlight.formats.crystal.shapes import RESERVED, attribute_name
+from footlight.formats.crystal.source import fits
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Submesh:
+    """Some of a factory's triangles, by number. On an object, none changes the one of that name."""
+
+    name: str | None = None
+    triangles: Sequence[int] | NDArray[np.integer] | None = None
+    material: str | Material | None = None
+    mixmode: str | Mixmode | None = None
+
+
+class Settings(TypedDict, total=False):
+    """The keywords, and attributes, that factories and objects share. None takes one back."""
+
+    material: str | Material | None
+    mixmode: str | Mixmode | None
+    color: Sequence[float] | None
+    lighting: bool | None
+    manualcolors: bool | None
+    localshadows: bool | None
+    noshadows: bool | None
+    back2front: bool | None
+    depth: str | None
+    priority: str | None
+    camera: bool | None
+    submeshes: Sequence[Submesh] | None
+    buffers: Mapping[str, ArrayLike] | None
+    animation: Control | None
+
+
+class Setting(Generic[T]):
+    """An attribute that reads through its owner's `get` and is assigned through its `update`."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, instance: Any, owner: type | None = None) -> T:
+        return self if instance is None else instance._get(self._name)  # type: ignore[return-value]
+
+    def __set__(self, instance: Any, value: object) -> None:
+        instance.update(**{self._name: value})
+
+
+@dataclass(frozen=True, slots=True)
+class GivenMaterial(Name):
+    """A material that is given by value, under a name that stands for it."""
+
+    value: Material | None = None
+
+
+def checked_look(look: Look, changes: Mapping[str, Any]) -> Look:
+    return replace(look, **{k: None if v is None else _checked(k, v) for k, v in changes.items()})
+
+
+def shown(value: Any) -> Any:
+    """Return a field of a `Look` as Python gave it."""
+    if isinstance(value, Name):
+        return value.value if isinstance(value, GivenMaterial) else value.text
+    return value
+
+
+def checked_submesh(submesh: Submesh) -> definitions.Submesh:
+    look = checked_look(Look(), {"material": submesh.material, "mixmode": submesh.mixmode})
+    if submesh.triangles is None:
+        return definitions.Submesh(submesh.name, look, None)
+    numbers = np.array(submesh.triangles)
+    if numbers.ndim != 1 or numbers.dtype.kind not in "iu" or not numbers.size or numbers.min() < 0:
+        raise ValueError("a submesh's triangles must be a list of their numbers, from 0")
+    return definitions.Submesh(submesh.name, look, frozen(numbers.astype(np.int64)))
+
+
+def checked_buffer(name: str, values: ArrayLike) -> Buffer:
+    if name in OWN_ARRAYS or attribute_name(name) in RESERVED:
+        raise ValueError(f"the engine keeps the buffer name {name!r} for itself")
+    array = np.asarray(values)
+    rows = checked_rows(
+        f"buffer {name!r}", array[:, None] if array.ndim == 1 else array, 1, 2, 3, 4
+    )
+    return Buffer(frozen(rows.astype(np.float32)))
+
+
+def checked_rows(name: str, values: ArrayLike, *widths: int) -> Matrix:
+    rows = np.array(values, np.float64)
+    rows = rows.reshape(0, widths[0]) if rows.shape == (0,) else rows
+    if rows.ndim != 2 or rows.shape[1] not in widths:
+        wanted = " or ".join(f"(n, {width})" for width in widths)
+        raise ValueError(f"{name} needs the shape {wanted}, not {rows.shape}")
+    if not fits(rows):
+        raise ValueError(f"{name} holds NaN, infinity or a number past 3e38")
+    return rows
+
+
+def frozen(array: NDArray[Any]) -> NDArray[Any]:
+    view = array.view()
+    view.flags.writeable = False
+    return view
+
+
+def _checked(key: str, value: Any) -> Any:
+    if key == "material":
+        if isinstance(value, Material):
+            return GivenMaterial(f"<material {id(value)}>", value=value)
+        if not isinstance(value, str) or not value.strip():
+            raise TypeError(f"material must be a name or a Material, not {value!r}")
+        return Name(value.strip())
+    if key == "mixmode":
+        return _checked_mixmode(value if isinstance(value, Mixmode) else Mixmode(value))
+    if key == "color":
+        return tuple(checked_rows(key, [tuple(value)], 3, 4)[0, :3].tolist())
+    if key in ("depth", "priority"):
+        return _one_of(key, value, DEPTH_MODES if key == "depth" else PRIORITIES)
+    if not isinstance(value, bool | np.bool_):
+        raise TypeError(f"{key} must be True or False, not {value!r}")
+    return bool(value)
+
+
+def _checked_mixmode(mixmode: Mixmode) -> Mixmode:
+    _one_of("mixmode", mixmode.name, (*BLENDS, "blendop"))
+    _one_of("source", mixmode.source, FACTORS)
+    _one_of("destination", mixmode.destination, FACTORS)
+    _one_of("alphatest", mixmode.alphatest, ALPHA_TESTS)
+    if not 0 <= mixmode.alpha <= 1:
+        raise ValueError(f"a mixmode's alpha must be from 0 to 1, not {mixmode.alpha}")
+    return replace(mixmode, alpha=float(mixmode.alpha))
+
+
+def _one_of(key: str, value: object, choices: Iterable[str]) -> object:
+    if value not in tuple(choices):
+        raise ValueError(f"{key} has no value {value!r}: {suggest(str(value), choices)}")
+    return value

@@ -1,0 +1,167 @@
+"""Bad input gets a located error with a fix, and costs no more than the mesh that it is in."""
+
+import struct
+
+import pytest
+from crystal.kit import BOX, TRIANGLE, factory, inspect, meshobj, sector, world
+from crystal.test_cases import CASES
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from lxml import etree
+
+GOOD = factory(BOX, "good")
+CONTROL = TRIANGLE + '<animcontrol plugin="crystalspace.mesh.anim.genmesh">{}</animcontrol>'
+BUFFER = '<renderbuffer name="b" type="ub" components="1">{}</renderbuffer>'
+
+# The fault stands at the start of the second line.
+FACTORY_FAULTS = [
+    *[(f'\n<v x="{n}"/>', n) for n in (".g", "nan", "inf", "1e999", "1e39", "1_0", "0x1", "1,5")],
+    ('\n<v x=""/>', 'x=""'),
+    ('\n<v x="٣"/>', "٣"),
+    ('<v x="1"/>' * 40 + '\n<v x="1-"/>' + '<v x="1"/>', "1-"),
+    ('<v x="1"/>' * 40 + '\n<v x="1e400"/>', "1e400"),
+    ("<vertices>0 0 0\n1 one 1</vertices>", "one"),
+    ("\n<vertices>0 0 0 1</vertices>", "multiple of 3"),
+    ('\n<vertices format="vx"/>', "vx"),
+    (TRIANGLE + '\n<t v1="-1"/>', "vertex -1"),
+    (TRIANGLE + '\n<t v1="0.5"/>', "vertex 0.5"),
+    (TRIANGLE + '\n<t v1="99999999999"/>', "vertex 99999999999"),
+    (TRIANGLE + "<triangles>0 1 2\n0 1 3</triangles>", "vertex 3"),
+    (TRIANGLE + "\n<numvt>2000000000</numvt>", "2000000000"),
+    (TRIANGLE + "\n<numtri>2</numtri>", "are 1 triangles"),
+    ('\n<sphere rimvertices="1000000"/>', "rimvertices"),
+    ('\n<sphere rimvertices="0"/>', "rimvertices"),
+    ('\n<box><min x="1"/></box>', "<max>"),
+    ("\n<lighting>maybe</lighting>", "maybe"),
+    ("<mixmode>\n<ad/></mixmode>", "'add'"),
+    ("<mixmode>\n<alpha>2</alpha></mixmode>", "0 to 1"),
+    ('<mixmode>\n<blendop src="srcalfa" dst="one"/></mixmode>', "'srcalpha'"),
+    (TRIANGLE + "\n" + BUFFER.format("<e/>"), "1 elements for 3"),
+    (TRIANGLE + BUFFER.format('<e/><e/>\n<e c0="256"/>'), "256"),
+    (TRIANGLE + BUFFER.format("<e/>" * 3) + "\n" + BUFFER.format("<e/>" * 3), "already"),
+    ('\n<renderbuffer name="b" type="f" components="1000000000"/>', "components"),
+    ('\n<renderbuffer name="b" file="nowhere"/>', "nowhere"),
+    (TRIANGLE + "<submesh><t>0</t>\n<t>1</t></submesh>", "triangle 1"),
+    (
+        TRIANGLE + '<submesh><indexbuffer type="ui" components="1"><e/>\n<e c0="7"/><e/>'
+        "</indexbuffer></submesh>",
+        "vertex 7",
+    ),
+    (CONTROL.format('<group name="g">\n<range to="4000000000"/></group>'), "4000000000"),
+    (CONTROL.format('<group name="arm"/><script name="s">\n<move group="ram"/></script>'), "ram"),
+    (CONTROL.format('\n<run script="dance"/>'), "dance"),
+]
+
+
+def only_error(diagnostics):
+    (error,) = (d for d in diagnostics if d.severity == "error")
+    assert error.fix
+    return error
+
+
+@pytest.mark.parametrize(("params", "words"), FACTORY_FAULTS, ids=lambda text: text[-24:])
+def test_a_faulty_factory_costs_only_itself(tmp_path, params, words):
+    text = world(factory(params), GOOD, sector(meshobj(), meshobj(name="kept", of="good")))
+    found, diagnostics = inspect(tmp_path, {"world": text})
+    error = only_error(diagnostics)
+    assert (error.file, error.line) == ("world", 2)
+    assert words in str(error)
+    assert (list(found["meshfact"]), list(found["meshobj"])) == (["good"], ["kept"])
+
+
+@pytest.mark.parametrize(
+    ("params", "words"),
+    [
+        ('\n<submesh name="lid"/>', "'lid'"),
+        ("<submesh>\n<t>12</t></submesh>", "triangle 12"),
+        ("\n" + BUFFER.format("<e/>"), "for 24 vertices"),
+        ("\n<colour/>", "'color'"),
+    ],
+)
+def test_a_faulty_object_costs_only_itself(tmp_path, params, words):
+    text = world(factory(BOX), sector(meshobj(params), meshobj(name="kept")))
+    found, diagnostics = inspect(tmp_path, {"world": text})
+    assert only_error(diagnostics).line == 2
+    assert words in str(only_error(diagnostics))
+    assert list(found["meshobj"]) == ["kept"]
+
+
+@pytest.mark.parametrize(
+    ("data", "code"),
+    [
+        (b"", "truncated"),
+        (b"rb\6\3\2\0\0\0" + bytes(23), "truncated"),
+        (b"rb\6\3\xff\xff\xff\xff", "truncated"),
+        (b"\x89PNG\r\n\x1a\n", "bad-value"),
+        (b"rb\x40\3\0\0\0\0", "bad-value"),
+        (b"rb\6\0\xff\xff\xff\xff", "bad-value"),
+        (b"rb\6\1\1\0\0\0" + struct.pack("<f", float("nan")), "bad-value"),
+    ],
+)
+def test_a_broken_buffer_file(tmp_path, data, code):
+    text = world(factory('\n<renderbuffer name="position" file="points"/>'), GOOD)
+    found, diagnostics = inspect(tmp_path, {"world": text, "points": data})
+    error = only_error(diagnostics)
+    assert (error.line, error.code, error.message[:6]) == (2, code, "points")
+    assert list(found["meshfact"]) == ["good"]
+
+
+@pytest.mark.parametrize("fault", ['<v x="oops"/>', "<oops>\n\n<a/></oops>", "<numvt>1</numvt>"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_lines_are_right_far_into_a_file(tmp_path, fault, newline):
+    text = world(factory("\n" * 70_000 + f"{fault}\n  <v/>\n<v/>\n")).replace("\n", newline)
+    assert only_error(inspect(tmp_path, {"world": text})[1]).line == 70_001
+
+
+def test_a_broken_include_costs_only_itself(tmp_path):
+    text = world("<library>broken</library>\n<library>gone</library>", GOOD)
+    found, diagnostics = inspect(tmp_path, {"world": text, "broken": "<library>\n\n<a></library>"})
+    assert {(d.file, d.line, d.code) for d in diagnostics} == {
+        ("broken", 3, "syntax"),
+        ("world", 2, "missing-asset"),
+    }
+    assert list(found["meshfact"]) == ["good"]
+
+
+def test_absurd_nesting_and_scales(tmp_path):
+    nested = ""
+    for _ in range(60):
+        nested = meshobj(beside=nested)
+    huge = '<move><matrix><scale all="1e30"/></matrix></move>'
+    for item in (nested, meshobj(beside=huge + meshobj(beside=huge))):
+        found, diagnostics = inspect(tmp_path, {"world": world(factory(BOX), sector(item))})
+        assert only_error(diagnostics).code == "limit"
+        assert "o" in found["meshobj"]
+
+
+def test_what_is_not_drawn_is_reported(tmp_path):
+    mesh = factory(BOX + "\n<compress/>", beside="\n<key/><key/>")
+    text = world(mesh, sector(meshobj(), "\n<portals/>"), "\n<sounds/>")
+    diagnostics = inspect(tmp_path, {"world": text})[1]
+    assert sorted((d.line, d.severity, d.code) for d in diagnostics) == [
+        (line, "warning", "ignored") for line in (2, 3, 4, 5)
+    ]
+
+
+WORDS = ("", "0", "-1", "1e38", "-3e38", "1e-320", "0.5", "3", "yes", "f", "stone", "/", "..")
+
+
+@settings(max_examples=150)
+@given(st.sampled_from([p for c in CASES for p in c.parent.glob("world")]), st.data())
+def test_mangled_worlds_give_diagnostics_and_never_exceptions(tmp_path_factory, path, data):
+    root = etree.fromstring(path.read_bytes().replace(b"<?xml ?>", b""))
+    elements = list(root.iter("*"))[1:]
+    for _ in range(data.draw(st.integers(1, 4))):
+        element, word = data.draw(st.sampled_from(elements)), data.draw(st.sampled_from(WORDS))
+        key = data.draw(st.sampled_from(["text", "remove", "rename", *element.attrib]))
+        if key == "text":
+            element.text = word
+        elif key == "rename":
+            element.tag = data.draw(st.sampled_from(elements)).tag
+        elif key != "remove":
+            element.set(key, word)
+        elif element.getparent() is not None:
+            element.getparent().remove(element)
+    text = etree.tostring(root)
+    for diagnostic in inspect(tmp_path_factory.mktemp("mangled"), {"world": text})[1]:
+        assert diagnostic.file == "world" and diagnostic.line and diagnostic.fix
