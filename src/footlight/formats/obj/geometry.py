@@ -1,5 +1,6 @@
 """OBJ files as parts."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -50,6 +51,7 @@ IGNORED = frozenset(
     ]
 )
 MAX_UNKNOWN_WORDS = 10
+CORNER = re.compile(r"([-+]?\d{1,9})(?:/([-+]?\d{1,9})?(?:/([-+]?\d{1,9})?)?)?")
 Indices = NDArray[np.intp]
 
 
@@ -75,6 +77,7 @@ class Geometry:
         # Row 0 of each list stands in where a corner names none.
         self._positions, self._uvs, self._normals = [[0.0] * 3], [[0.0] * 2], [[0.0] * 3]
         self._colors: dict[int, list[float]] = {}
+        self._parsed: dict[str, tuple[int, ...]] = {}
         material, named_at, smoothing = "", file.at(), 0
         groups: dict[str, int] = {"off": 0, "0": 0}
         unknown: set[str] = set()
@@ -141,23 +144,21 @@ class Geometry:
         if primitive == "lines":
             words = [end for segment in pairwise(words) for end in segment]
         for word in words:
-            try:
-                position, uv, normal = f"{word}//".split("/")[:3]
-                corner = [int(position), int(uv or 0), int(normal or 0)]
-            except ValueError:
-                corner = []
-            if not corner or len(word) > 32 or max(map(abs, corner)) >> 31:
-                message, fix = f"{word!r:.40} is not a corner", "write 1, 1/2, 1//3 or 1/2/3"
-                raise ContentError(self._file.at(line), "bad-value", message, fix=fix)
-            if "-" in word:
-                lists = self._positions, self._uvs, self._normals
-                corner = [
-                    n if n >= 0 else (len(t) + n or n) for n, t in zip(corner, lists, strict=True)
-                ]
-            batch.corners += corner
+            batch.corners += self._parsed.get(word) or self._corner(word, line)
         batch.sizes.append(len(words))
         batch.smoothing.append(smoothing)
         batch.lines.append(line)
+
+    def _corner(self, word: str, line: int) -> tuple[int, ...]:
+        match = CORNER.fullmatch(word)
+        if match is None:
+            message, fix = f"{word!r:.40} is not a corner", "write 1, 1/2, 1//3 or 1/2/3"
+            raise ContentError(self._file.at(line), "bad-value", message, fix=fix)
+        corner = tuple(map(int, match.groups("0")))
+        if "-" not in word:
+            return self._parsed.setdefault(word, corner)
+        lists = self._positions, self._uvs, self._normals
+        return tuple(n if n >= 0 else (len(t) + n or n) for n, t in zip(corner, lists, strict=True))
 
     def _corners(self, batch: Batch, tables: list[Matrix]) -> Indices:
         corners = np.array(batch.corners, np.intp).reshape(-1, 3)
