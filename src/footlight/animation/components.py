@@ -59,11 +59,11 @@ class TweenComponent(Component):
 
 
 @dataclass(frozen=True)
-class TimerComponent(Component):
-    """Sends `timer` to the entity when the time is up."""
+class Alarm(Component):
+    """Sends `alarm` to the entity when the time is up."""
 
-    key = "timer"
+    key = "alarm"
     shorthand = "seconds"
-    events = ("timer",)
+    events = ("alarm",)
     seconds: Seconds = 1.0
     loop: bool = False

@@ -3,7 +3,7 @@
 from functools import partial
 from typing import Any
 
-from footlight.animation.components import TimerComponent, TweenComponent
+from footlight.animation.components import Alarm, TweenComponent
 from footlight.animation.easing import EASINGS
 from footlight.animation.schedule import Job, Schedule, Timer
 from footlight.animation.tween import Tween
@@ -13,7 +13,7 @@ from footlight.core.vectors import WHITE, Color
 from footlight.scene.components import LightComponent, MeshComponent
 from footlight.scene.world import System, World
 
-KINDS = (TweenComponent, TimerComponent)
+KINDS = (TweenComponent, Alarm)
 
 
 class Subject(Placed):
@@ -65,13 +65,13 @@ class SavedJobs(System):
         if row not in self.world.tables[kind].rows:
             del self._pending[kind, row]
 
-    def _job(self, row: int, given: TweenComponent | TimerComponent) -> Job:
+    def _job(self, row: int, given: TweenComponent | Alarm) -> Job:
         world = self.world
-        if isinstance(given, TimerComponent):
-            return Timer(given.seconds, lambda: world.emit(row, "timer"), given.loop)
+        if isinstance(given, Alarm):
+            return Timer(given.seconds, lambda: world.emit(row, "alarm"), given.loop)
         world.store.bind(subject := Subject(), row)
         subject.world = world
         names = ("position", "rotation", "scale", "color")
         values = {name: value for name in names if (value := getattr(given, name)) is not None}
         timing = given.seconds, EASINGS[given.easing], given.delay, given.loop, given.yoyo
-        return Tween(subject, row, values, *timing).then(lambda: world.emit(row, "tween_end"))
+        return Tween(subject, values, *timing).then(lambda: world.emit(row, "tween_end"))

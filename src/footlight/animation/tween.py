@@ -1,11 +1,12 @@
 """Tweens: attributes that move to new values over time."""
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Mapping
 from numbers import Real
 from typing import Any, Self
 
 from footlight.animation.easing import Easing
 from footlight.animation.schedule import NEARLY, Job, Schedule
+from footlight.core._native import Handle
 from footlight.core.vectors import Quat, Vec3
 
 
@@ -18,7 +19,6 @@ class Tween(Job):
     def __init__(
         self,
         target: object,
-        identity: Hashable,
         values: Mapping[str, object],
         seconds: float,
         easing: Easing,
@@ -27,7 +27,9 @@ class Tween(Job):
         yoyo: bool = False,
     ) -> None:
         super().__init__(delay)
-        self._target, self._identity = target, identity
+        self._target = target
+        # An entity may have several wrappers.
+        self._identity = ("entity", target._key) if isinstance(target, Handle) else id(target)
         self._ends = {name: _as_stored(target, name, value) for name, value in values.items()}
         self._starts: dict[str, Any] | None = None
         self._seconds, self._easing, self._loop, self._yoyo = seconds, easing, loop, yoyo
@@ -45,6 +47,9 @@ class Tween(Job):
         super().cancel()
 
     def _run(self, schedule: Schedule, due: float) -> None:
+        if isinstance(self._target, Handle) and not self._target.alive:
+            self.cancel()
+            return
         laps = (schedule.now - due + NEARLY) / self._seconds if self._seconds else 2.0
         legs = 2 if self._yoyo else 1
         arrived = laps >= legs and not (self._loop and self._seconds)

@@ -1,0 +1,137 @@
+"""Playing the clips of an entity's model."""
+
+from footlight.animation.animator import Animator, unknown_names
+from footlight.animation.components import Animation, Layer
+from footlight.animation.troupe import Troupe
+from footlight.api.entity import EntityHandle
+from footlight.assets.model import Model
+from footlight.core.diagnostics import caller, suggest
+from footlight.core.matrices import transform_points
+from footlight.core.vectors import Vec3
+
+MAX_LAYERS = 32
+
+
+class Animated(EntityHandle):
+    """Its `animation` component says what plays; these methods change that."""
+
+    __slots__ = ()
+
+    def play(
+        self,
+        clip: str,
+        *,
+        fade: float = 0.0,
+        loop: bool = True,
+        speed: float = 1.0,
+        start: float = 0.0,
+        layer: int = 0,
+        restart: bool = False,
+    ) -> None:
+        """Play a clip, fading over from the last in `fade` seconds.
+
+        If the clip is playing already it carries on, unless `restart`, so this may be called
+        every frame. A higher `layer` covers the lower ones in the nodes that its clip moves.
+        """
+        old = self._layer(layer)
+        settings: dict[str, object] = {
+            "clip": clip,
+            "loop": loop,
+            "speed": speed,
+            "start": start,
+            "fade": fade,
+        }
+        if any(getattr(old, name) != value for name, value in settings.items()):
+            self._change(layer, settings)
+        troupe = self._troupe()
+        if troupe and (restart or not troupe.playing(self._row, layer)):
+            troupe.begin(self._row, layer, self._layer(layer), restart=True)
+
+    def stop(self, *, fade: float = 0.0, layer: int | None = None) -> None:
+        """Stop a layer, or all of them, and return to the pose beneath."""
+        animation = self.get(Animation)
+        count = 0 if animation is None else 1 + len(animation.layers)
+        for number in range(count) if layer is None else [layer]:
+            if self._layer(number).clip:
+                self._change(number, {"clip": "", "fade": fade})
+
+    def playing(self, layer: int = 0) -> str | None:
+        """Return the name of the clip on a layer, or None if there is none or it has ended."""
+        clip, troupe = self._layer(layer).clip, self._troupe()
+        return clip if clip and (troupe is None or troupe.playing(self._row, layer)) else None
+
+    def clip_lengths(self) -> dict[str, float]:
+        """Return the seconds of each of the model's clips. The scene must be running."""
+        return {clip.name: clip.seconds for clip in self._model().skeleton.clips}
+
+    @property
+    def clip_time(self) -> float:
+        """Seconds into the clip of layer 0. Set it to jump."""
+        troupe = self._troupe()
+        seconds = troupe.seconds(self._row, 0) if troupe else None
+        return self._layer(0).start if seconds is None else seconds
+
+    @clip_time.setter
+    def clip_time(self, seconds: float) -> None:
+        seconds = Layer().changed(start=seconds).start
+        if troupe := self._troupe():
+            troupe.seek(self._row, 0, seconds)
+        else:
+            self._change(0, {"start": seconds})
+
+    def set_morph(self, name: str, weight: float | None) -> None:
+        """Hold a morph at a weight whatever the clips say; None gives it back to them."""
+        animation = self.get(Animation) or Animation(where=caller())
+        morphs = {key: value for key, value in animation.morphs.items() if key != name}
+        if weight is not None:
+            morphs[name] = weight
+            self._check(Animation(morphs={name: weight}))
+        self._set(animation.changed(morphs=morphs))
+
+    def node_position(self, name: str) -> Vec3:
+        """Return where one of the model's nodes or bones is in the world now."""
+        model, world = self._model(), self._world
+        names = [joint.name for joint in model.skeleton.joints]
+        if name not in names:
+            raise LookupError(f"the model has no node {name!r}: {suggest(name, names)}")
+        world.system(Animator).pose()
+        palette = world.poses.get(self._row, model.rest_palette)
+        return Vec3(*transform_points(world.matrix(self._row), palette[names.index(name), 3::4]))
+
+    def _model(self) -> Model:
+        self.scene.require_running()
+        look = self._world.look(self._row)
+        return look.model if look else Model(())
+
+    def _running(self) -> bool:
+        return bool(self._row) and Animator in self._world.systems
+
+    def _troupe(self) -> Troupe | None:
+        return self._world.system(Animator).troupe(self._row) if self._running() else None
+
+    def _layer(self, number: int) -> Layer:
+        if number not in range(MAX_LAYERS):
+            raise ValueError(
+                f"layer needs a whole number from 0 to {MAX_LAYERS - 1}, not {number!r}"
+            )
+        animation = self.get(Animation)
+        layers = () if animation is None else (animation, *animation.layers)
+        return layers[number] if number < len(layers) else Layer()
+
+    def _change(self, number: int, settings: dict[str, object]) -> None:
+        animation = self.get(Animation) or Animation(where=caller())
+        if number:
+            layers = [*animation.layers, *[Layer()] * (number - len(animation.layers))]
+            layers[number - 1] = changed = layers[number - 1].changed(**settings)
+            animation = animation.changed(layers=layers)
+        else:
+            animation = changed = animation.changed(**settings)
+        if changed.clip != self._layer(number).clip:
+            self._check(Animation(clip=changed.clip))
+        self._set(animation)
+        self._troupe()  # Takes it up now, so that two changes in one frame both count.
+
+    def _check(self, names: Animation) -> None:
+        """Raise ValueError for a name that the model lacks, if the model is known yet."""
+        for fault in unknown_names(names, self._world.look(self._row)) if self._running() else ():
+            raise ValueError(f"{fault.message}: {fault.fix}")
