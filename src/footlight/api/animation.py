@@ -34,6 +34,8 @@ class Animated(EntityHandle):
         every frame. A higher `layer` covers the lower ones in the nodes that its clip moves.
         """
         old = self._layer(layer)
+        if not restart and self._running() and self.playing(layer) == clip:
+            start = old.start
         settings: dict[str, object] = {
             "clip": clip,
             "loop": loop,
