@@ -102,8 +102,8 @@ class Root:
 
     def at(self, name: str) -> File | None:
         """Return the file with that whole path, in any letter case."""
-        if os.path.isfile(path := self.path / name):
-            return File(name, self, path)
+        if os.path.isfile(f"{self.path}/{name}"):
+            return File(name, self, self.path / name)
         folded = _fold(name)
         return next((file for file in self.ending(name) if _fold(file.name) == folded), None)
 

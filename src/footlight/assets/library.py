@@ -1,5 +1,6 @@
 """Assets by kind and name: the readers that make them, and reloading them."""
 
+import os
 import time
 import zlib
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
@@ -95,12 +96,12 @@ class Library:
             return max(matches, key=lambda match: match[0])[1]
         return next((reader for reader in self.readers if reader.claims(file)), None)
 
-    def derive(self, key: Hashable, build: Callable[[], T]) -> T | None:
+    def derive(self, key: Hashable, build: Callable[[], T], *, probe: bool = False) -> T | None:
         """Remember a reader's own intermediate result; see `Memo.derive`.
 
         It is None if the build raised `ContentError`. Raises `CycleError` if `key` is being built.
         """
-        return self._memo.derive(key, build)
+        return self._memo.derive(key, build, probe=probe)
 
     def find(self, name: str, *, exact: bool = False) -> File | None:
         """Return the one file that a reference means; see `Files.candidates`."""
@@ -237,11 +238,11 @@ class Library:
     def _missing(
         self, what: str, name: str, where: Location, severity: Severity, names: Iterable[str]
     ) -> Diagnostic:
-        if files := self._candidates(name, False)[1:] and self._candidates(name, False):
+        if len(files := self._candidates(name, False)) > 1:
             message = f"{what} {name!r} could be any of {len(files)} files"
             fix = f"write {' or '.join(repr(file.name) for file in files[:4])}"
             return Diagnostic(severity, where, "ambiguous-name", message, fix)
-        if escapes(name):
+        if escapes(name) or (os.path.isabs(name) and os.path.exists(name)):
             fix = "move it inside, or add its folder as a location (--assets, or assets=[...])"
             message = f"{what} {name!r} lies outside every asset location"
             return Diagnostic(severity, where, "outside-location", message, fix)

@@ -146,3 +146,8 @@ class Material:
             return False
         blend = self.passes[0].state.blend
         return blend.destination != "zero" or "dst" in blend.source
+
+    def every_pass(self) -> list[Pass]:
+        """Return the passes of all contexts and distances."""
+        own = [drawing for passes in (self.passes, *self.contexts.values()) for drawing in passes]
+        return own + [drawing for _, far in self.distant for drawing in far.every_pass()]

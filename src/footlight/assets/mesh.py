@@ -65,10 +65,11 @@ class MeshData:
             raise ValueError(f"primitive must be one of {', '.join(CORNERS)}, not {primitive!r}")
         self.primitive = primitive
         self.morphs = morphs
+        self.version = 0
         self.changed: Event[[MeshData]] = Event()
         self._attributes: dict[str, Floats] = {}
         self._triangles: NDArray[np.uint32] | None = None
-        self._own_normals = False
+        self.has_own_normals = False
         self.update(
             positions=positions,
             triangles=triangles,
@@ -85,7 +86,7 @@ class MeshData:
         Raises ValueError, and changes nothing, unless they fit together.
         """
         merged = dict(self._attributes)
-        own_normals = self._own_normals
+        own_normals = self.has_own_normals
         for keyword, values in arrays.items():
             name = KEYWORDS.get(keyword, keyword)
             own_normals = values is not None if name == "normal" else own_normals
@@ -106,8 +107,9 @@ class MeshData:
         indices = _index_array(given, count, CORNERS[self.primitive])
         if not own_normals:
             merged["normal"] = _frozen(smooth_normals(merged["position"], indices))
-        self._attributes, self._own_normals, self._indices = merged, own_normals, indices
+        self._attributes, self.has_own_normals, self._indices = merged, own_normals, indices
         self._triangles = None if given is None else indices
+        self.version += 1
         self.changed(self)
 
     @property

@@ -63,6 +63,24 @@ class Skeleton:
             matrices[index] = local if joint.parent < 0 else matrices[joint.parent] @ local
         return matrices
 
+    def reach(self) -> tuple[Matrix, Matrix]:
+        """Return how far from the origin, and how large, any clip can make each node.
+
+        A last entry, which index -1 finds, stands for the model itself.
+        """
+        reach = np.array([*(np.linalg.norm(joint.position) for joint in self.joints), 0.0])
+        scale = np.array([*(max(map(abs, joint.scale)) for joint in self.joints), 1.0])
+        for track in (track for clip in self.clips for track in clip.tracks):
+            if track.target == "position":
+                longest = np.linalg.norm(track.values, axis=-1).max(initial=0)
+                reach[track.node] = max(reach[track.node], longest)
+            elif track.target == "scale":
+                scale[track.node] = max(scale[track.node], np.abs(track.values).max(initial=0))
+        for index, joint in enumerate(self.joints):
+            reach[index] = reach[joint.parent] + scale[joint.parent] * reach[index]
+            scale[index] *= scale[joint.parent]
+        return reach, scale
+
 
 @dataclass(frozen=True, eq=False)
 class Skin:
@@ -157,3 +175,26 @@ class Model:
             return None
         points = np.concatenate(clouds)
         return np.array([points.min(axis=0), points.max(axis=0)])
+
+    def sphere(self) -> tuple[float, float, float, float]:
+        """Return the centre and radius of a sphere that holds it in any pose of its clips."""
+        bounds = self.bounds()
+        if bounds is None:
+            return 0.0, 0.0, 0.0, 0.0
+        x, y, z = bounds.mean(axis=0)
+        radius = float(np.linalg.norm(bounds[1] - bounds[0])) / 2
+        if not self.skeleton.clips:
+            return x, y, z, radius
+        reach, scale = self.skeleton.reach()
+        radius = 0.0
+        for part in (part for part in self.parts if len(part.mesh.positions)):
+            offsets = (np.linalg.norm(m.positions, axis=1).max() for m in part.mesh.morphs)
+            points = part.mesh.positions
+            centre = (points.min(axis=0) + points.max(axis=0)) / 2
+            size = np.linalg.norm(points - centre, axis=1).max() + sum(offsets)
+            nodes = list(part.skin.nodes) if part.skin else [part.node]
+            binds = part.skin.inverse_binds if part.skin else np.eye(4)[None]
+            away = np.linalg.norm(binds[:, :3, :3] @ centre + binds[:, :3, 3], axis=1)
+            away += size * np.linalg.norm(binds[:, :3, :3], axis=1).max(axis=1)
+            radius = max(radius, float((reach[nodes] + scale[nodes] * away).max(initial=0)))
+        return 0.0, 0.0, 0.0, radius

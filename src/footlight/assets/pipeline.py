@@ -198,3 +198,9 @@ class Pipeline:
     effects: tuple[str, ...] = ()
     """Run before the camera's own."""
     where: Location = NOWHERE
+
+    @property
+    def is_effect(self) -> bool:
+        """Whether it works on the picture so far."""
+        steps = (step for stage in self.stages for step in stage.steps)
+        return any(PREVIOUS in vars(step).values() for step in steps)

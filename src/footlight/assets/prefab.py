@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from footlight.core.diagnostics import NOWHERE, Location
 
-MAX_DEPTH = 200
+MAX_DEPTH = 100
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,8 +1,11 @@
 """Faults in content, each with its place, its cause and its fix."""
 
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from difflib import get_close_matches
+from pathlib import Path
+from types import FrameType
 from typing import Literal, NamedTuple
 
 Severity = Literal["error", "warning"]
@@ -20,6 +23,15 @@ class Location(NamedTuple):
 
 
 NOWHERE = Location()
+PACKAGE_FOLDER = str(Path(__file__).parent.parent)
+
+
+def caller() -> Location:
+    """Return the innermost line being run that is not Footlight's own."""
+    frame: FrameType | None = sys._getframe()
+    while frame is not None and frame.f_code.co_filename.startswith(PACKAGE_FOLDER):
+        frame = frame.f_back
+    return NOWHERE if frame is None else Location(frame.f_code.co_filename, frame.f_lineno)
 
 
 @dataclass(frozen=True, slots=True)

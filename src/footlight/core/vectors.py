@@ -1,8 +1,113 @@
 """Small immutable values: vectors, rotations and colours."""
 
-from typing import NamedTuple
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple, overload
 
-Vec3 = tuple[float, float, float]
+from numpy.typing import NDArray
+
+from footlight.core._native import Vec3 as Vec3
+from footlight.core._native import from_euler, to_euler
+
+Numbers = Sequence[float] | NDArray[Any]
+
+
+class Vec2(NamedTuple):
+    """An immutable point or direction in a plane."""
+
+    x: float = 0.0
+    y: float = 0.0
+
+    def __add__(self, other: Sequence[float]) -> "Vec2":  # type: ignore[override]
+        x, y = other
+        return Vec2(self.x + x, self.y + y)
+
+    def __sub__(self, other: Sequence[float]) -> "Vec2":
+        x, y = other
+        return Vec2(self.x - x, self.y - y)
+
+    def __mul__(self, factor: float) -> "Vec2":  # type: ignore[override]
+        return Vec2(self.x * factor, self.y * factor)
+
+    def __rmul__(self, factor: float) -> "Vec2":  # type: ignore[override]
+        return self * factor
+
+    def __truediv__(self, divisor: float) -> "Vec2":
+        return Vec2(self.x / divisor, self.y / divisor)
+
+    def __neg__(self) -> "Vec2":
+        return Vec2(-self.x, -self.y)
+
+    def __bool__(self) -> bool:
+        return bool(self.x or self.y)
+
+    def length(self) -> float:
+        return math.hypot(self.x, self.y)
+
+    def normalized(self) -> "Vec2":
+        """Return it with length 1; zero stays zero."""
+        return self / self.length() if self else self
+
+
+class Vec4(NamedTuple):
+    """Four numbers."""
+
+    x: float = 0.0
+    y: float = 0.0
+    z: float = 0.0
+    w: float = 0.0
+
+
+class Quat(NamedTuple):
+    """A rotation. `a * b` turns by b and then by a; `a * vector` turns the vector."""
+
+    x: float = 0.0
+    y: float = 0.0
+    z: float = 0.0
+    w: float = 1.0
+
+    @classmethod
+    def from_euler(cls, x: float = 0.0, y: float = 0.0, z: float = 0.0) -> "Quat":
+        """Return the turn by so many degrees about X, then Y, then Z."""
+        return cls(*from_euler((x, y, z)))
+
+    @classmethod
+    def about(cls, axis: Numbers, degrees: float) -> "Quat":
+        half = math.radians(degrees) / 2
+        x, y, z = Vec3(*axis).normalized() * math.sin(half)
+        return cls(x, y, z, math.cos(half))
+
+    @classmethod
+    def facing(cls, forward: Numbers) -> "Quat":
+        """Return the upright rotation that points -Z along `forward`."""
+        x, y, z = forward
+        pitch, yaw = math.atan2(y, math.hypot(x, z)), math.atan2(0 - x, 0 - z)
+        return cls.from_euler(math.degrees(pitch), math.degrees(yaw))
+
+    def euler(self) -> Vec3:
+        return to_euler(self)
+
+    def inverse(self) -> "Quat":
+        return Quat(-self.x, -self.y, -self.z, self.w)
+
+    @overload  # type: ignore[override]
+    def __mul__(self, other: "Quat") -> "Quat": ...  # type: ignore[overload-overlap]
+    @overload
+    def __mul__(self, other: Sequence[float]) -> Vec3: ...
+    def __mul__(self, other: Sequence[float]) -> "Quat | Vec3":
+        axis = Vec3(self.x, self.y, self.z)
+        if isinstance(other, Quat):
+            second = Vec3(other.x, other.y, other.z)
+            x, y, z = second * self.w + axis * other.w + axis.cross(second)
+            return Quat(x, y, z, self.w * other.w - axis.dot(second))
+        twice = axis.cross(other) * 2
+        return twice * self.w + axis.cross(twice) + Vec3(*other)
+
+    def slerp(self, other: "Quat", t: float) -> "Quat":
+        """Return the rotation a share `t` of the shorter way to another."""
+        x, y, z, w = self.inverse() * other
+        axis = Vec3(x, y, z) * math.copysign(1, w)
+        return self * Quat.about(axis, 2 * t * math.degrees(math.atan2(axis.length(), abs(w))))
 
 
 class Color(NamedTuple):

@@ -1,0 +1,3 @@
+from footlight.cli import main
+
+main()

@@ -1,0 +1,151 @@
+"""What makes a Python class a script: its declared fields and its handlers."""
+
+import builtins
+import inspect
+import os
+import sys
+import typing
+from collections.abc import Mapping
+from copy import deepcopy
+from dataclasses import dataclass
+from functools import cached_property
+from types import FrameType
+from typing import Any, ClassVar
+
+from footlight.api.registry import COMPONENTS
+from footlight.core import kinds
+from footlight.core.fields import MISSING, Field, Schema, declare
+from footlight.scene.runtime import Events
+from footlight.scene.scripts import ScriptEntry
+
+SCENE_EVENTS = tuple(Events().by_name())
+ENTITY_EVENTS = tuple(name for kind in COMPONENTS.values() for name in kind.events)
+HANDLERS = tuple(f"on_{name}" for name in ("start", "destroy", *SCENE_EVENTS, *ENTITY_EVENTS))
+
+
+@dataclass(eq=False)
+class Behaviour:
+    """A script class as the engine sees it."""
+
+    type: type
+    presets: Mapping[str, object]
+    """Constructor keywords that the class body gives, such as `source = "coin.glb"`."""
+    namespace: Mapping[str, Any]
+    """The globals of the file that defines it."""
+
+    @cached_property
+    def entry(self) -> ScriptEntry:
+        file = self.namespace.get("__file__")
+        path = os.path.realpath(file) if file else f"<{self.type.__module__}>"
+        return ScriptEntry(path=path, class_name=self.type.__qualname__)
+
+    @cached_property
+    def handlers(self) -> tuple[str, ...]:
+        """The names of the scene's and the entity's events that it handles."""
+        events = (*SCENE_EVENTS, *ENTITY_EVENTS)
+        return tuple(name for name in events if hasattr(self.type, f"on_{name}"))
+
+    @cached_property
+    def schema(self) -> Schema:
+        """Public annotated attributes of a type that can be saved. Others are plain attributes."""
+        fields: dict[str, Field] = {}
+        for base in reversed(self.type.__mro__):
+            if "_behaviour" not in vars(base) or base.__module__.startswith("footlight."):
+                continue
+            for name, annotation in inspect.get_annotations(base).items():
+                default = getattr(self.type, name, MISSING)
+                if not name.startswith("_") and not inspect.isdatadescriptor(default):
+                    fields |= _declared(base, name, annotation, default)
+        return Schema(self.type.__name__, fields.values())
+
+    def initialise(self, script: object, values: Mapping[str, object]) -> None:
+        """Give a new script its own copy of each default, and these values."""
+        for field in self.schema:
+            default = field.default
+            setattr(
+                script, field.name, deepcopy(default) if type(default) in (list, dict) else default
+            )
+        for name, value in values.items():
+            setattr(script, name, self.schema.convert(name, value))
+
+    def values(self, script: object) -> Mapping[str, object]:
+        """Return a script's fields as plain data, with the saved values that it could not take."""
+        return self.schema.encode(script, getattr(script, "_kept", {}), defaults=True)
+
+
+class _Later(dict[str, object]):
+    """Names for an annotation. One not defined yet can only be a script, which is any entity."""
+
+    def __init__(self, owner: type) -> None:
+        super().__init__(vars(builtins))
+        self.update(vars(owner)["_behaviour"].namespace)
+        self[owner.__name__] = owner
+
+    def __missing__(self, name: str) -> type:
+        return type(name, (kinds.Referable,), {})
+
+
+def _declared(owner: type, name: str, annotation: object, default: object) -> dict[str, Field]:
+    holder = type("Holder", (), {"__annotations__": {name: annotation}})
+    try:
+        hint = typing.get_type_hints(holder, {}, _Later(owner), include_extras=True)[name]
+        if default is None and typing.get_origin(hint) is not ClassVar:
+            hint = hint | None if typing.get_origin(hint) is not typing.Annotated else hint
+        return {name: declare(name, hint, default)}
+    except (TypeError, AttributeError):
+        return {}
+    except ValueError as error:
+        raise ValueError(f"{owner.__name__}: {error}") from None
+
+
+def describe_script(script: type) -> Behaviour:
+    """Check a newly defined script class and return its behaviour."""
+    inherited = getattr(script, "_behaviour", None)
+    presets = dict(inherited.presets) if inherited else {}
+    components = COMPONENTS if hasattr(script, "_parts") else {}
+    annotated = inspect.get_annotations(script)
+    for name, value in list(vars(script).items()):
+        if callable(value) and name not in HANDLERS and (meant := _near_miss(name)):
+            raise TypeError(
+                f"{script.__name__}.{name} would never be called: did you mean {meant!r}?"
+            )
+        built_in = next((vars(b)[name] for b in script.__mro__[1:] if name in vars(b)), None)
+        keyword = inspect.isdatadescriptor(built_in) or (
+            name in components and name not in annotated
+        )
+        if keyword and not name.startswith("_") and not hasattr(value, "__get__"):
+            presets[name] = value
+            delattr(script, name)
+    frame: FrameType | None = sys._getframe()
+    while frame is not None and frame.f_globals.get("__name__") != script.__module__:
+        frame = frame.f_back
+    return Behaviour(script, presets, {} if frame is None else frame.f_globals)
+
+
+def _near_miss(name: str) -> str | None:
+    """Return the handler that `name` is, but for case, underscores or one slip of the fingers."""
+    word = name.lower().replace("_", "")
+    if not word.startswith("on") or name.startswith("_"):
+        return None
+    for handler in HANDLERS:
+        meant = handler.replace("_", "")
+        start = next(
+            (i for i, pair in enumerate(zip(word, meant, strict=False)) if len({*pair}) > 1), None
+        )
+        start = min(len(word), len(meant)) if start is None else start
+        a, b = word[start:], meant[start:]
+        if a[1:] in (b, b[1:]) or a == b[1:] or (a[1::-1] == b[:2] and a[2:] == b[2:]):
+            return handler
+    return None
+
+
+class Script(kinds.Referable):
+    """The base of both kinds of script. Footlight's own subclasses are no scripts."""
+
+    __slots__ = ()
+    _behaviour: ClassVar[Behaviour | None] = None
+
+    def __init_subclass__(cls, **keywords: Any) -> None:
+        super().__init_subclass__(**keywords)
+        if not cls.__module__.startswith("footlight."):
+            cls._behaviour = describe_script(cls)

@@ -1,0 +1,147 @@
+"""Many entities, read and moved as arrays."""
+
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar, cast, overload
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from footlight.api.entity import EntityHandle
+from footlight.core._native import StaleEntityError
+from footlight.scene.components import MeshComponent
+
+if TYPE_CHECKING:
+    from footlight.api.scene import Scene
+
+E = TypeVar("E", bound=EntityHandle)
+
+
+class Column(np.ndarray[Any, np.dtype[np.float64]]):
+    """A copy of a crowd's values that writes itself back when changed in place."""
+
+    _store: Callable[[], None] | None = None
+
+    def __array_finalize__(self, source: object) -> None:
+        shared = isinstance(source, Column) and np.may_share_memory(self, source)
+        self._store = cast("Column", source)._store if shared else None
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        super().__setitem__(key, value)
+        if self._store is not None:
+            self._store()
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: Any, *inputs: Any, **keywords: Any) -> Any:
+        def plain(values: tuple[Any, ...]) -> tuple[Any, ...]:
+            return tuple(np.asarray(v) if isinstance(v, Column) else v for v in values)
+
+        outputs = inputs[:1] if method == "at" else keywords.get("out", ())
+        if "out" in keywords:
+            keywords["out"] = plain(outputs)
+        result = getattr(ufunc, method)(*plain(inputs), **keywords)
+        for output in outputs:
+            if isinstance(output, Column) and output._store is not None:
+                output._store()
+        return outputs[0] if "out" in keywords and len(outputs) == 1 else result
+
+
+class _ColumnAttribute:
+    def __init__(self, column: str, width: int) -> None:
+        self._column, self._width = column, width
+
+    @overload
+    def __get__(self, crowd: None, owner: type) -> Self: ...
+    @overload
+    def __get__(self, crowd: "Crowd[Any]", owner: type) -> NDArray[np.float64]: ...
+    def __get__(self, crowd: "Crowd[Any] | None", owner: type) -> Any:
+        if crowd is None:
+            return self
+        values = crowd._read(self._column, self._width)
+        column = values.view(Column)
+        column._store = lambda: crowd._write(self._column, values)
+        return column
+
+    def __set__(self, crowd: "Crowd[Any]", values: ArrayLike) -> None:
+        crowd._write(self._column, shaped(self._column, values, len(crowd), self._width))
+
+
+def shaped(column: str, values: ArrayLike, count: int, width: int) -> NDArray[np.float64]:
+    """Return values as (count, width), given a row each or one row for all."""
+    array = np.asarray(values, dtype=np.float64)
+    if column == "color" and array.shape[-1:] == (3,):
+        array = np.concatenate([array, np.ones((*array.shape[:-1], 1))], axis=-1)
+    if column in ("scale", "visible") and array.shape in ((), (count,), (count, 1)):
+        array = np.broadcast_to(array.reshape(-1, 1), (count, width))
+    if array.shape == (width,):
+        array = np.broadcast_to(array, (count, width))
+    if array.shape != (count, width):
+        raise ValueError(f"{column} needs the shape ({count}, {width}), not {array.shape}")
+    return np.ascontiguousarray(array)
+
+
+class Crowd(Generic[E]):
+    """Ordinary entities with a row each in these arrays, which may be assigned or changed in place.
+
+    A destroyed member keeps its row: it reads as NaN, and what is written to it is ignored.
+    """
+
+    positions = _ColumnAttribute("position", 3)
+    rotations = _ColumnAttribute("rotation", 3)
+    orientations = _ColumnAttribute("orientation", 4)
+    scales = _ColumnAttribute("scale", 3)
+    colors = _ColumnAttribute("color", 4)
+    __slots__ = ("_keys", "scene")
+
+    def __init__(self, scene: "Scene", keys: list[int]) -> None:
+        self.scene = scene
+        self._keys = np.array(keys, np.uint64)
+
+    @property
+    def alive(self) -> NDArray[np.bool_]:
+        return ~np.isnan(self._read("visible", 1)[:, 0])
+
+    @property
+    def visible(self) -> NDArray[np.bool_]:
+        """Read-only as an array: assign a whole one."""
+        shown: NDArray[np.bool_] = self._read("visible", 1)[:, 0] == 1
+        shown.flags.writeable = False
+        return shown
+
+    @visible.setter
+    def visible(self, values: ArrayLike) -> None:
+        self._write("visible", shaped("visible", values, len(self), 1))
+
+    def destroy(self) -> None:
+        for member in self:
+            member.destroy()
+
+    def __len__(self) -> int:
+        return len(self._keys)
+
+    def __getitem__(self, index: int) -> E:
+        key = int(self._keys[index])
+        if self.scene.world.store.key(row := key & 0xFFFFFFFF) != key:
+            raise StaleEntityError(f"member {index} has been destroyed; test `.alive` first")
+        return cast("E", self.scene.wrap(row))
+
+    def __iter__(self) -> Iterator[E]:
+        """Yield the members that are alive."""
+        for index in range(len(self)):
+            try:
+                member = self[index]
+            except StaleEntityError:
+                continue
+            yield member
+
+    def _read(self, column: str, width: int) -> NDArray[np.float64]:
+        self.scene.world.store.read(column, self._keys, values := np.empty((len(self), width)))
+        return values
+
+    def _write(self, column: str, values: NDArray[np.float64]) -> None:
+        world = self.scene.world
+        was_clear = self._read(column, 4)[:, 3] < 1 if column == "color" else None
+        world.store.write(column, self._keys, values)
+        if was_clear is not None:
+            # Turning translucent or opaque changes which look a mesh has.
+            for key in self._keys[((values[:, 3] < 1) != was_clear) & self.alive].tolist():
+                if mesh := world.get(key & 0xFFFFFFFF, MeshComponent):
+                    world.set(key & 0xFFFFFFFF, mesh)

@@ -1,0 +1,36 @@
+"""Every component and every system. A feature plugs in by appearing here."""
+
+from footlight.animation.animator import Animator
+from footlight.animation.components import Alarm, Animation, TweenComponent
+from footlight.animation.saved import SavedJobs
+from footlight.animation.schedule import Schedule
+from footlight.scene.components import (
+    CameraComponent,
+    Component,
+    LightComponent,
+    MeshComponent,
+    PrefabComponent,
+    Transform,
+)
+from footlight.scene.nesting import Nesting
+from footlight.scene.scripts import Scripts
+from footlight.scene.world import System
+
+COMPONENTS: dict[str, type[Component]] = {
+    kind.key: kind
+    for kind in (
+        Transform,
+        MeshComponent,
+        CameraComponent,
+        LightComponent,
+        PrefabComponent,
+        Animation,
+        TweenComponent,
+        Alarm,
+        Scripts,
+    )
+}
+"""By key, in the order in which they are saved."""
+
+SYSTEMS: tuple[type[System], ...] = (Nesting, SavedJobs, Schedule, Animator)
+"""In the order in which they run."""

@@ -1,0 +1,377 @@
+"""A scene: its entities, and what its scripts can ask of the game."""
+
+import copy
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from pathlib import Path
+from random import Random
+from typing import Any, Generic, Self, TypeVar, cast, overload
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from footlight.api.crowd import Crowd, E, shaped
+from footlight.api.entity import EntityHandle, ScriptBase, is_a
+from footlight.api.objects import Camera, Object
+from footlight.api.registry import COMPONENTS
+from footlight.api.timing import Timed
+from footlight.api.wrappers import WRAPPERS, fits, narrowest
+from footlight.assets.library import Library
+from footlight.assets.prefab import Node, Prefab
+from footlight.assets.project import project_root
+from footlight.assets.scene_file import parse_scene, scene_text
+from footlight.core.diagnostics import Diagnostics, caller, suggest
+from footlight.core.fields import NOTHING
+from footlight.core.saving import write_atomically
+from footlight.core.vectors import Color, Vec3
+from footlight.scene import prefabs
+from footlight.scene.components import CameraComponent, Environment, Haze
+from footlight.scene.framing import active_camera, current_view
+from footlight.scene.input import Input
+from footlight.scene.runtime import Events
+from footlight.scene.world import NOT_RUNNING, ROOT, World
+
+T = TypeVar("T")
+S = TypeVar("S", bound=EntityHandle | ScriptBase)
+
+
+class _Surrounding(Generic[T]):
+    """An attribute that is one field of the environment."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, scene: "Scene", owner: type) -> T:
+        return cast("T", self if scene is None else getattr(scene.world.environment, self._name))
+
+    def __set__(self, scene: "Scene", value: object) -> None:
+        scene.world.environment = scene.world.environment.changed(**{self._name: value})
+
+
+class Scene(Timed):
+    """Entities and their surroundings. Keywords are the keys of a scene file's `environment`."""
+
+    background = _Surrounding[Color | None]()
+    ambient = _Surrounding[Color | None]()
+    sky = _Surrounding[Any]()
+    sky_intensity = _Surrounding[float]()
+    exposure = _Surrounding[float]()
+    fog = _Surrounding[Haze | None]()
+    gravity = _Surrounding[Vec3]()
+    inputs = _Surrounding[dict[str, tuple[float, ...]]]()
+
+    def __init__(self, **environment: object) -> None:
+        self.world = World(COMPONENTS.values())
+        """The layer beneath the wrappers, for tools and systems."""
+        self.world.environment = Environment().changed(**environment)
+        self.path: Path | None = None
+        """The file that it was loaded from or last saved to."""
+        self.diagnostics = Diagnostics()
+        self.library: Library | None = None
+        """The assets of the engine that runs it."""
+        self._wrappers: dict[int, EntityHandle] = {}
+        self.world.destroyed.add(lambda row: self._wrappers.pop(row, None))
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> Self:
+        """Read a scene file without running its scripts; faults are in `diagnostics`.
+
+        Raises `ContentError` if it cannot be read whole.
+        """
+        path = Path(path)
+        if not path.is_file():
+            raise FileNotFoundError(f"scene file {str(path)!r} does not exist")
+        library = Library()
+        library.files.add(project_root(path))
+        file = library.files.on_disk(path)
+        assert file is not None
+        scene = cls()
+        prefabs.load(scene.world, parse_scene(library.text(file), file.name), scene.diagnostics)
+        scene.path = path.absolute()
+        return scene
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the scene file. If that fails at any step, the old file is left whole."""
+        prefab = prefabs.snapshot(self.world)
+        roots = [root.path for root in self.library.files.roots] if self.library else []
+        for node in prefab.walk():
+            _shorten_script_paths(node, [project_root(Path(path)), *roots])
+        write_atomically(path, scene_text(prefab).encode())
+        self.path = Path(path).absolute()
+
+    def add(self, new: S, parent: EntityHandle | None = None) -> S:
+        """Create the entity that an object describes, or an empty one for a `ScriptBase`."""
+        if isinstance(new, ScriptBase):
+            self.add(EntityHandle(name=type(new).__name__, scripts=[new]), parent)
+        else:
+            self._create(_unused(new), parent)
+            self.world.settled()
+        return new
+
+    def _create(self, new: EntityHandle, parent: EntityHandle | None) -> int:
+        world, parts = self.world, new._parts
+        above = self.row_of(parent or parts.get("parent"))
+        row = world.create(parts.get("name", ""), above, None, new)
+        self.bind(new, row)
+        try:
+            for kind, component in parts.items():
+                if type(kind) is not str:
+                    world.tables[kind].set(row, component)
+            if new._behaviour is not None or "scripts" in parts:
+                new._attach([new, *parts.get("scripts", ())])
+        except Exception:
+            world.destroy(row)
+            raise
+        return row
+
+    def spawn(
+        self,
+        prototype: E,
+        positions: ArrayLike,
+        *,
+        rotations: ArrayLike | None = None,
+        scales: ArrayLike | None = None,
+        colors: ArrayLike | None = None,
+    ) -> Crowd[E]:
+        """Create a copy of an object that is in no scene for each row of `positions`."""
+        world, parts = self.world, _unused(prototype)._parts
+        count = len(points) if (points := np.asarray(positions)).ndim == 2 else 1
+        given = {"position": points, "rotation": rotations, "scale": scales, "color": colors}
+        columns = {
+            name: shaped(name, values, count, 4 if name == "color" else 3)
+            for name, values in given.items()
+            if values is not None
+        }
+        if prototype._behaviour is not None or "scripts" in parts:
+            rows = [self._create(_copy(prototype), None) for _ in range(count)]
+        else:
+            name, above = parts.get("name", ""), self.row_of(parts.get("parent"))
+            rows = [world.create(name, above, None, prototype) for _ in range(count)]
+            for kind, component in parts.items():
+                for row in rows if type(kind) is not str else ():
+                    world.tables[kind].set(row, component)
+        crowd: Crowd[E] = Crowd(self, list(map(world.store.key, rows)))
+        try:
+            for column, values in columns.items():
+                crowd._write(column, values)
+        except ValueError:
+            crowd.destroy()
+            raise
+        world.settled()
+        return crowd
+
+    def crowd(self, members: Iterable[E]) -> Crowd[E]:
+        """Return existing entities as a crowd."""
+        return Crowd(self, [self.world.store.key(self.row_of(member)) for member in members])
+
+    def instantiate(self, prefab: str, parent: EntityHandle | None = None, **place: Any) -> Any:
+        """Copy a file's entities into the running scene, and return the top one.
+
+        Several top entities are put under a new one. Keywords, such as `position`, are set on it
+        before its scripts start.
+        """
+        library, world = self.require_running(), self.world
+        found = library.require(Prefab, prefab, caller()) or Prefab()
+        if len(found.entities) != 1:
+            found = replace(found, entities=(Node(prefab, {"transform": {}}, found.entities),))
+        [row] = prefabs.instantiate(world, found, library.report, self.row_of(parent))
+        for key, value in place.items():
+            setattr(self.wrap(row, Object), key, value)
+        return self.started(row)
+
+    def started(self, row: int) -> EntityHandle:
+        """Let new entities' scripts start, and return one's wrapper or subclass script."""
+        plain = self.wrap(row)
+        self.world.settled()
+        return self.wrap(row) if plain.alive else plain
+
+    @overload
+    def find(self, name: str, kind: None = None, *, under: EntityHandle | None = None) -> Any: ...
+    @overload
+    def find(self, name: str, kind: type[T], *, under: EntityHandle | None = None) -> T: ...
+    def find(
+        self, name: str, kind: type | None = None, *, under: EntityHandle | None = None
+    ) -> Any:
+        """Return the first entity of that name, as a wrapper or script of that class.
+
+        Raises LookupError if there is none.
+        """
+        rows = self.world.named(name, self.row_of(under))
+        for row in rows:
+            if (found := self.view_as(row, kind)) is not None:
+                return found
+        if not rows:
+            fix = suggest(name, {*self.world.names} - {"", name}, "check its name")
+            raise LookupError(f"no entity {'there ' if under else ''}is named {name!r}: {fix}")
+        hint = "" if self.library or kind in WRAPPERS else "; a file's scripts start in fl.Engine"
+        raise LookupError(f"{self.wrap(rows[0])} is no {kind and kind.__name__}{hint}")
+
+    def find_all(self, kind: type[T], name: str | None = None) -> list[T]:
+        """Return every entity that is, or has a script of, that class, in hierarchy order."""
+        rows = self.world.store.descendants(ROOT) if name is None else self.world.named(name)
+        return [found for row in rows if (found := self.view_as(row, kind)) is not None]
+
+    def by_id(self, id: int) -> EntityHandle | None:
+        return self.wrap(self.world.rows[id]) if id in self.world.rows else None
+
+    def __iter__(self) -> Iterator[EntityHandle]:
+        return iter(self.find_all(EntityHandle))
+
+    def __len__(self) -> int:
+        return len(self.world.rows)
+
+    def __bool__(self) -> bool:
+        return True
+
+    @property
+    def camera(self) -> Camera | None:
+        """The camera that the scene is drawn from. Setting it makes the others inactive."""
+        return self.wrap(row, Camera) if (row := active_camera(self.world)) else None
+
+    @camera.setter
+    def camera(self, camera: Camera) -> None:
+        chosen = self.row_of(camera)
+        for row, component in list(self.world.table(CameraComponent).rows.items()):
+            self.world.set(row, replace(component, active=row == chosen))
+
+    @property
+    def input(self) -> Input:
+        return self.world.runtime.input
+
+    @property
+    def events(self) -> Events:
+        """For plain functions: `scene.events.update.add(function)`."""
+        return self.world.events
+
+    @property
+    def random(self) -> Random:
+        """Chance that the engine's seed decides, so that a run can be repeated."""
+        return self.world.runtime.random
+
+    @property
+    def time(self) -> float:
+        """Game seconds since the engine started."""
+        return self.world.runtime.time
+
+    @property
+    def time_scale(self) -> float:
+        """Game seconds to each real one; 0 stops time while scripts still run."""
+        return self.world.runtime.time_scale
+
+    @time_scale.setter
+    def time_scale(self, scale: float) -> None:
+        if not 0 <= scale <= 100:
+            raise ValueError(f"time_scale needs a number from 0 to 100, not {scale}")
+        self.world.runtime.time_scale = scale
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """The view's width and height, in the units of the mouse's position."""
+        return self.world.runtime.size
+
+    def mouse_ray(self) -> tuple[Vec3, Vec3]:
+        """Return the start and direction of the ray under the mouse."""
+        return current_view(self.world, self.size).ray(*self.input.mouse_position)
+
+    def switch(self, scene: "Scene | str") -> None:
+        """Go on with another scene, or scene file, when this frame ends."""
+        self.world.runtime.next_scene = scene
+
+    def quit(self) -> None:
+        """End the game when this frame ends."""
+        self.world.runtime.quit = True
+
+    def _home(self) -> tuple[World, int]:
+        return self.world, ROOT
+
+    def require_running(self) -> Library:
+        if self.library is None:
+            raise RuntimeError(NOT_RUNNING)
+        return self.library
+
+    def row_of(self, entity: EntityHandle | None) -> int:
+        """Return an entity's row in `world`, or ROOT for None."""
+        if entity is None:
+            return ROOT
+        if not isinstance(entity, EntityHandle):
+            raise TypeError(f"an entity is needed here, not {entity!r}")
+        if entity.scene is not self:
+            raise ValueError(f"{entity} belongs to another scene")
+        return entity._row
+
+    @overload
+    def wrap(self, row: int) -> EntityHandle: ...
+    @overload
+    def wrap(self, row: int, kind: type[E]) -> E: ...
+    def wrap(self, row: int, kind: type[EntityHandle] | None = None) -> EntityHandle:
+        """Return a row's subclass script, or else a wrapper: of that class, or the narrowest."""
+        known = self._wrappers.get(row)
+        if known is not None and known._behaviour and kind is None:
+            return known
+        kind = kind or narrowest(self.world, row)
+        if isinstance(known, kind):
+            return known
+        self.bind(wrapper := kind.__new__(kind), row)
+        return wrapper
+
+    def view_as(self, row: int, kind: type | None) -> Any:
+        """Return a row as a wrapper or script of that class, or None if it is not one."""
+        if kind is None or kind is EntityHandle:
+            return self.wrap(row)
+        if kind in WRAPPERS:
+            return self.wrap(row, kind) if fits(kind, self.world, row) else None
+        attached = self.world.scripts.attached.get(row, ())
+        return next((item.script for item in attached if is_a(item.script, kind)), None)
+
+    def bind(self, wrapper: EntityHandle, row: int) -> None:
+        """Make a wrapper stand for a row; all of a row's wrappers are equal."""
+        known = self._wrappers.get(row)
+        self.world.store.bind(wrapper, row)
+        wrapper._scene, wrapper._parts = self, _ADDED
+        wrapper._first = None if known is None else known._original()
+        if known is None or known._behaviour is None:
+            self._wrappers[row] = wrapper
+
+
+_ADDED: Any = NOTHING
+
+
+def _unused(new: E) -> E:
+    if not isinstance(new, EntityHandle):
+        hint = f": write {new.__name__}()" if isinstance(new, type) else ""
+        raise TypeError(f"a scene takes an object such as fl.Mesh(...), not {new!r}{hint}")
+    if not hasattr(new, "_parts"):
+        raise TypeError(f"{type(new).__name__}.__init__ must call super().__init__(...)")
+    if new._scene is not None:
+        raise ValueError(f"{new} has been added already; duplicate() makes another")
+    return new
+
+
+def _copy(prototype: E) -> E:
+    """Return a description with the same values, and lists and scripts of its own."""
+    twin = type(prototype).__new__(type(prototype))
+    twin._scene = twin._first = None
+    twin._parts = dict(prototype._parts)
+    pairs: list[tuple[Any, Any]] = [(prototype, twin)]
+    if "scripts" in twin._parts:
+        twin._parts["scripts"] = list(map(copy.copy, prototype._parts["scripts"]))
+        pairs += zip(prototype._parts["scripts"], twin._parts["scripts"], strict=True)
+    for original, new in pairs:
+        for name, value in vars(original).items() if getattr(original, "_behaviour", None) else ():
+            mutable = isinstance(value, list | dict | set | np.ndarray)
+            setattr(new, name, value.copy() if mutable else value)
+    for name in ("position", "rotation", "scale", "visible") if isinstance(twin, Object) else ():
+        setattr(twin, name, getattr(prototype, name))
+    return twin
+
+
+def _shorten_script_paths(node: Node, roots: list[Path]) -> None:
+    entries = node.components.get("scripts")
+    for entry in entries if isinstance(entries, list) else ():
+        path = Path(entry.get("path", "") if isinstance(entry, dict) else "")
+        root = next(
+            (r for r in roots if path.is_absolute() and path.resolve().is_relative_to(r)), None
+        )
+        if root is not None:
+            entry["path"] = path.resolve().relative_to(root).as_posix()

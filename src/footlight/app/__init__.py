@@ -1,0 +1,1 @@
+"""A window, its input devices and the real-time loop."""

@@ -1,0 +1,117 @@
+"""The real-time loop."""
+
+import itertools
+import secrets
+import time
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from footlight.api.scene import Scene
+from footlight.app.banner import Banner
+from footlight.app.recording import Recorder, Recording, read_recording
+from footlight.app.watcher import Watcher, watching_wanted
+from footlight.engine.engine import Engine, PathLike
+from footlight.scene.runtime import STEP_SECONDS
+from footlight.scene.view import View
+
+if TYPE_CHECKING:
+    from footlight.app.window import Window
+
+# Where the driver does not wait for the display, this keeps the loop from spinning.
+MIN_FRAME_SECONDS = 1 / 240
+
+
+@dataclass(frozen=True)
+class Options:
+    headless: bool = False
+    frames: int | None = None
+    title: str = ""
+    size: tuple[int, int] | None = None
+    watch: bool = True
+    replay: Recording | None = None
+    viewpoint: Callable[[tuple[int, int], float], View] | None = None
+    """Given the size and the frame's seconds, returns the view in place of the camera's."""
+
+
+def run(
+    scene: Scene | PathLike,
+    *,
+    title: str = "",
+    size: tuple[int, int] | None = None,
+    assets: Iterable[PathLike] | PathLike = (),
+    seed: int | None = None,
+    frames: int | None = None,
+    headless: bool = False,
+    watch: bool = True,
+    record: PathLike | None = None,
+    replay: PathLike | None = None,
+    recurse: bool = True,
+) -> bool:
+    """Play a scene, scene file or project in a window until it is closed or a script quits.
+
+    Saved files reload as it runs. Returns whether it ended with no error standing.
+    """
+    recording = None if replay is None else read_recording(Path(replay))
+    seed = recording.seed if recording else secrets.randbits(31) if seed is None else seed
+    engine = Engine(scene, assets=assets, seed=seed, recurse=recurse, audible=not headless)
+    with engine, ExitStack() as stack:
+        if record is not None:
+            engine.stepped.add(stack.enter_context(closing(Recorder(Path(record), seed))))
+        play(engine, Options(headless, frames, title, size, watch, recording))
+    return not engine.report.errors
+
+
+def play(engine: Engine, options: Options) -> None:
+    """Run an engine's frames. With a window, that closes the engine."""
+    with ExitStack() as stack:
+        window = watcher = None
+        if not options.headless:
+            window = stack.enter_context(closing(_open_window(engine, options)))
+            stack.enter_context(engine)
+            if options.watch and watching_wanted(engine.library):
+                paths = (root.path for root in engine.library.files.roots)
+                watcher = stack.enter_context(closing(Watcher(paths)))
+        banner = Banner(engine.report)
+        replayed = options.replay.frames if options.replay else None
+        seconds, last = STEP_SECONDS, time.perf_counter()
+        for frame in itertools.count() if options.frames is None else range(options.frames):
+            happenings = window.poll() if window else []
+            if engine.runtime.quit or (window and window.closing):
+                break
+            if replayed is not None:
+                if frame == len(replayed):
+                    break
+                seconds, engine.input.queue = replayed[frame]
+            else:
+                engine.input.queue += happenings
+            if watcher and watcher.changed():
+                engine.reload()
+            engine.advance(seconds)
+            if window:
+                engine.scene.world.overlays[Banner] = banner
+                _show(engine, window, options, seconds)
+                least = seconds if replayed else MIN_FRAME_SECONDS
+                time.sleep(max(last + least - time.perf_counter(), 0))
+                now = time.perf_counter()
+                seconds, last = now - last, now
+
+
+def _open_window(engine: Engine, options: Options) -> "Window":
+    from footlight.app.window import Window
+
+    settings = engine.settings
+    title = options.title or settings.name or "Footlight"
+    window = Window(title, options.size or engine.runtime.size, fullscreen=settings.fullscreen)
+    engine.context = window.context
+    return window
+
+
+def _show(engine: Engine, window: "Window", options: Options, seconds: float) -> None:
+    window.lock_mouse(engine.input.mouse_locked)
+    if all(size := window.pixels):
+        engine.submit(options.viewpoint(size, seconds) if options.viewpoint else engine.view(*size))
+        engine.renderer.present()
+        window.swap()

@@ -1,0 +1,69 @@
+"""Noticing that files have been saved."""
+
+import json
+import threading
+from collections.abc import Iterable
+from pathlib import Path
+
+from footlight.assets.library import Library
+from footlight.core.diagnostics import ContentError
+
+SETTINGS_FILE = "user_settings.json"
+# A save is several writes and renames; this much quiet means that it is over.
+QUIET_MS = 10
+
+
+def watching_wanted(library: Library) -> bool:
+    """Return `enable_renderer_file_watcher` of `user_settings.json`, which is on unless set."""
+    if (file := library.find(SETTINGS_FILE, exact=True)) is None:
+        return True
+    try:
+        settings = json.loads(library.text(file))
+    except ContentError as error:
+        library.report.add(error.diagnostic)
+    except (json.JSONDecodeError, RecursionError) as error:
+        message = f"broken JSON: {getattr(error, 'msg', 'nested too deep')}"
+        library.report.error(file.at(getattr(error, "lineno", 1)), "syntax", message, fix="mend it")
+    else:
+        return not isinstance(settings, dict) or bool(
+            settings.get("enable_renderer_file_watcher", True)
+        )
+    return True
+
+
+class Watcher:
+    """Watches folders and zips from a thread of its own."""
+
+    def __init__(self, paths: Iterable[Path]) -> None:
+        self._saved, self._stop = threading.Event(), threading.Event()
+        self._thread = threading.Thread(target=self._watch, args=[list(paths)], daemon=True)
+        self._thread.start()
+
+    def changed(self, wait_seconds: float = 0.0) -> bool:
+        """Tell whether anything was saved since the last call."""
+        if saved := self._saved.wait(wait_seconds):
+            self._saved.clear()
+        return saved
+
+    def close(self) -> None:
+        self._stop.set()
+        self._thread.join()
+
+    def _watch(self, paths: list[Path]) -> None:
+        import watchfiles
+
+        # A zip is replaced as a whole, which only its folder sees.
+        folders = {path if path.is_dir() else path.parent for path in paths}
+        batches = watchfiles.watch(
+            *folders,
+            step=QUIET_MS,
+            debounce=20 * QUIET_MS,
+            stop_event=self._stop,
+            rust_timeout=QUIET_MS,
+            yield_on_timeout=True,
+            ignore_permission_denied=True,
+        )
+        for number, changes in enumerate(batches):
+            # The first turn stands for whatever was saved before watching began.
+            if changes or not number:
+                self._saved.set()

@@ -1,0 +1,144 @@
+"""Assets that Python, or a scene file, spells out in place of a name."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Annotated, Any, Literal, Protocol, runtime_checkable
+
+from footlight.assets import material as neutral
+from footlight.assets.image import Image
+from footlight.assets.mesh import KEYWORDS, MeshData
+from footlight.assets.model import Model
+from footlight.assets.program import Source
+from footlight.assets.texture import Texture, TextureStage
+from footlight.core.data import resolved
+from footlight.core.diagnostics import Location
+from footlight.core.events import Event
+from footlight.core.fields import Nested, Range, Record, schema_of
+from footlight.core.kinds import Asset, Colour, Kind, Many, Misfit, Number, Reading, Vector
+from footlight.core.state import ALPHA, REPLACE, Blend, Sampler, State
+from footlight.core.vectors import BLACK, WHITE, Vec2
+
+Picture = Annotated[str | Image | None, Asset(Image)]
+AnyColor = Annotated[Sequence[float] | str, Colour()]
+BLENDS = {
+    "opaque": REPLACE,
+    "cutout": REPLACE,
+    "alpha": ALPHA,
+    "add": Blend("src_alpha", "one"),
+    "multiply": Blend("dst_color", "zero"),
+}
+
+
+@dataclass(frozen=True)
+class Material(Record):
+    """A material of one pass. Equal ones batch together, however many are made."""
+
+    color: AnyColor = WHITE
+    texture: Picture = None
+    shading: neutral.Shading = "pbr"
+    metallic: Annotated[float, Range(0, 1)] = 0.0
+    roughness: Annotated[float, Range(0, 1)] = 0.6
+    specular: AnyColor = BLACK
+    """With `shininess`, for `vertex` and `blinn`."""
+    shininess: Annotated[float, Range(0)] = 32.0
+    emissive: AnyColor = BLACK
+    emissive_strength: Annotated[float, Range(0)] = 1.0
+    normal_map: Picture = None
+    tiling: Annotated[Sequence[float], Vector(Vec2, 2, uniform=True)] = Vec2(1.0, 1.0)
+    filter: Literal["smooth", "pixels"] = "smooth"
+    blend: Literal["auto", "opaque", "cutout", "alpha", "add", "multiply"] = "auto"
+    """`auto` is `alpha` if the colour's alpha is below 1, and otherwise `cutout`."""
+    two_sided: bool = False
+    wireframe: bool = False
+    hook: Annotated[str | None, Asset(Source)] = None
+    inputs: Mapping[str, Annotated[Any, Many(Number())]] = field(default_factory=dict, hash=False)
+
+    def __post_init__(self) -> None:
+        schema = schema_of(Material)
+        for declared in schema:
+            if (value := getattr(self, declared.name)) is not declared.default:
+                object.__setattr__(self, declared.name, schema.convert(declared.name, value))
+
+    def lower(self, where: Location) -> neutral.Material:
+        """Return it in the form that every format's materials share."""
+        magnify: Any = "nearest" if self.filter == "pixels" else "linear"
+
+        def texture(image: str | Image) -> Texture:
+            tiled = (self.tiling[0], 0.0, 0.0, 0.0, self.tiling[1], 0.0)
+            return Texture(image, Sampler(magnify=magnify), transform=tiled, where=where)
+
+        color, specular, emissive = map(
+            Colour().convert, (self.color, self.specular, self.emissive)
+        )
+        blend = self.blend
+        if blend == "auto":
+            blend = "alpha" if color.a < 1 else "cutout" if self.texture else "opaque"
+        surface = neutral.Surface(
+            shading=self.shading,
+            color=color,
+            specular=specular,
+            shininess=self.shininess,
+            emissive=emissive,
+            emissive_strength=self.emissive_strength,
+            metallic=self.metallic,
+            roughness=self.roughness,
+            stages=(TextureStage(texture(self.texture)),) if self.texture else (),
+            normal_map=texture(self.normal_map) if self.normal_map else None,
+            alpha_test=("greater_equal", 0.5) if blend == "cutout" else None,
+            two_sided=self.two_sided,
+            hook=self.hook,
+        )
+        state = State(
+            blend=BLENDS[blend],
+            depth_write=BLENDS[blend] == REPLACE,
+            cull="none" if self.two_sided else "back",
+            polygons="wireframe" if self.wireframe else "solid",
+        )
+        return neutral.Material((neutral.Pass(surface, state),), inputs=self.inputs, where=where)
+
+
+@runtime_checkable
+class ModelSource(Protocol):
+    """Anything that makes a model, and says when it has made another."""
+
+    @property
+    def model(self) -> Model: ...
+    @property
+    def changed(self) -> Event[[]]: ...
+
+
+class InlineMesh(Kind):
+    """A `MeshData`, saved as its constructor's keywords."""
+
+    def convert(self, value: object, reading: Reading | None = None) -> object:
+        if isinstance(value, MeshData | ModelSource):
+            return value
+        wanted = "the name of a model, or a mesh with positions and triangles"
+        if not isinstance(value, Mapping):
+            raise Misfit(wanted, value)
+        keywords: Any = resolved(value)
+        try:
+            return MeshData(**keywords)
+        except (TypeError, ValueError, OverflowError) as error:
+            raise Misfit(wanted, "this", f"mend it: {error}") from None
+
+    def encode(self, value: MeshData | ModelSource) -> object:
+        if not isinstance(value, MeshData) or value.morphs:
+            return value
+        # Through text, a float32 keeps its short spelling.
+        arrays = {k: v.astype(str).astype(float).tolist() for k, v in value.attributes.items()}
+        if not value.has_own_normals:
+            del arrays["normal"]
+        data = {word: arrays.pop(name) for word, name in KEYWORDS.items() if name in arrays}
+        data["triangles"] = value.triangles.tolist()
+        if arrays:
+            data["attributes"] = arrays
+        if value.primitive != "triangles":
+            data["primitive"] = value.primitive
+        return data
+
+
+MeshSource = Annotated[str | Model | MeshData | ModelSource | None, Asset(Model, InlineMesh())]
+MaterialSource = Annotated[
+    str | neutral.Material | Material | None, Asset(neutral.Material, Nested(Material))
+]

@@ -1,0 +1,94 @@
+"""A project: a folder with `footlight.toml`."""
+
+import re
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated
+
+from footlight.assets.files import Root
+from footlight.assets.library import Library
+from footlight.core.data import Scalar
+from footlight.core.diagnostics import ContentError, Diagnostics, Location
+from footlight.core.fields import Nested, Range, Record
+from footlight.core.kinds import Reading
+
+PROJECT_FILE = "footlight.toml"
+
+
+@dataclass(frozen=True)
+class Binding(Record):
+    """The controls of an action: a list, or a list for each axis."""
+
+    shorthand = "x"
+    x: tuple[str, ...] = ()
+    y: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Settings(Record):
+    key = PROJECT_FILE
+    name: str = ""
+    scene: str = "main.scene.yaml"
+    assets: tuple[str, ...] = ()
+    """Further folders or zips, relative to the project."""
+    width: Annotated[int, Range(1, 16384)] = 1280
+    height: Annotated[int, Range(1, 16384)] = 720
+    fullscreen: bool = False
+    modules: tuple[str, ...] = ()
+    """Python files to run first. One that defines `setup(engine)` has it called."""
+    lua_root: str = ""
+    input: Mapping[str, Binding] = field(default_factory=dict, hash=False)
+
+
+def project_root(path: Path) -> Path:
+    """Return the nearest folder at or above `path` with a project file, or else its own folder."""
+    path = path.absolute()
+    start = (path if path.is_dir() else path.parent).resolve()
+    return next((up for up in (start, *start.parents) if (up / PROJECT_FILE).is_file()), start)
+
+
+def open_project(library: Library, folder: Path, *, recurse: bool = True) -> Settings:
+    """Add a project's folder and further locations to a library, and return its settings."""
+    root = library.files.add(folder, recurse=recurse)
+    try:
+        settings = _read_settings(library, root, library.report)
+    except ContentError as error:
+        library.report.add(error.diagnostic)
+        return Settings()
+    for location in settings.assets:
+        try:
+            library.files.add(folder / location.replace("\\", "/"), recurse=recurse)
+        except FileNotFoundError:
+            message = f"asset location {location!r} does not exist"
+            library.report.error(
+                settings.where, "missing-asset", message, fix="create or remove it"
+            )
+    return settings
+
+
+def _read_settings(library: Library, root: Root, report: Diagnostics) -> Settings:
+    file = root.at(PROJECT_FILE) if (root.path / PROJECT_FILE).is_file() else None
+    if file is None:
+        return Settings()
+    text = library.text(file)
+    try:
+        data = tomllib.loads(text)
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        cause, line = re.split(r" \(at (?:line )?|$", str(error), maxsplit=1)
+        where = file.at(int(line.split(",")[0]) if line[:1].isdigit() else text.count("\n") or 1)
+        fix = 'write `key = value`, with text in "quotes" and / in paths'
+        raise ContentError(where, "syntax", f"broken TOML: {cause}", fix=fix) from None
+    settings: Settings = Nested(Settings).convert(
+        {_located(key, text): value for key, value in data.items()},
+        Reading(Location(file.name, 1), report),
+    )
+    return settings
+
+
+def _located(key: str, text: str) -> Scalar:
+    written = re.search(rf"^[ \t\[\"']*{re.escape(key)}\b", text, re.MULTILINE)
+    located = Scalar(key)
+    located.line = text.count("\n", 0, written.start()) + 1 if written else 1
+    return located

@@ -1,0 +1,82 @@
+"""The built-in shapes, one unit across and centred on the origin; the capsule is two high."""
+
+from collections.abc import Callable, Iterable
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from footlight.assets.library import Reader
+from footlight.assets.mesh import MeshData
+from footlight.assets.model import Model, Part
+
+SEGMENTS = 48
+X, Y, Z = np.eye(3)
+
+
+def _faces(normals_and_rights: Iterable[tuple[ArrayLike, ArrayLike]], distance: float) -> MeshData:
+    normal, right = np.array(list(normals_and_rights), dtype=float).transpose(1, 0, 2)[:, :, None]
+    uv = np.array([(0, 1), (1, 1), (1, 0), (0, 0)])
+    corners = normal * distance + right * (uv[:, :1] - 0.5)
+    corners += np.cross(normal, right) * (0.5 - uv[:, 1:])
+    return MeshData(
+        corners.reshape(-1, 3),
+        (4 * np.arange(len(normal))[:, None] + (0, 1, 2, 0, 2, 3)).ravel(),
+        normals=np.repeat(normal, 4, axis=1).reshape(-1, 3),
+        uvs=np.tile(uv, (len(normal), 1)),
+    )
+
+
+def _lathe(profile: ArrayLike) -> MeshData:
+    """Turn rows of (radius, height, degrees from the normal to +Y), top first, about Y."""
+    radius, height, tilt = np.asarray(profile, dtype=float).T[:, :, None]
+    u = np.linspace(0, 1, SEGMENTS + 1)
+    x, z = -np.sin(u % 1 * 2 * np.pi), -np.cos(u % 1 * 2 * np.pi)
+    outward, upward = np.sin(np.radians(tilt)), np.cos(np.radians(tilt))
+    path = np.cumsum(np.hypot(*np.diff([radius, height], axis=1, prepend=[radius[:1], height[:1]])))
+
+    def grid(*parts: ArrayLike) -> ArrayLike:
+        return np.stack(np.broadcast_arrays(*parts), axis=-1).reshape(-1, len(parts))
+
+    positions = np.asarray(grid(radius * x, height, radius * z))
+    corner = np.arange(len(positions)).reshape(len(radius), -1)[:-1, :-1].reshape(-1, 1)
+    below = SEGMENTS + 1
+    triangles = (corner + np.array([0, below, below + 1, 0, below + 1, 1])).reshape(-1, 3)
+    a, b, c = positions[triangles].transpose(1, 0, 2)
+    return MeshData(
+        positions,
+        triangles[np.linalg.norm(np.cross(b - a, c - a), axis=1) > 1e-9],
+        normals=grid(outward * x, upward, outward * z),
+        uvs=grid(u, path[:, None] / path[-1]),
+    )
+
+
+def _arc(start: float, end: float, height: float) -> list[tuple[float, float, float]]:
+    tilts = np.linspace(start, end, round((end - start) / 360 * SEGMENTS) + 1)
+    return [(np.sin(np.radians(t)) / 2, np.cos(np.radians(t)) / 2 + height, t) for t in tilts]
+
+
+SHAPES: dict[str, Callable[[], MeshData]] = {
+    "builtin:cube": lambda: _faces([(Z, X), (X, -Z), (-Z, -X), (-X, Z), (Y, X), (-Y, X)], 0.5),
+    "builtin:quad": lambda: _faces([(Z, X)], 0.0),
+    "builtin:plane": lambda: _faces([(Y, X)], 0.0),
+    "builtin:sphere": lambda: _lathe(_arc(0, 180, 0.0)),
+    "builtin:capsule": lambda: _lathe(_arc(0, 90, 0.5) + _arc(90, 180, -0.5)),
+    "builtin:cylinder": lambda: _lathe(
+        [
+            (0, 0.5, 0),
+            (0.5, 0.5, 0),
+            (0.5, 0.5, 90),
+            (0.5, -0.5, 90),
+            (0.5, -0.5, 180),
+            (0, -0.5, 180),
+        ]
+    ),
+}
+
+
+class ShapeReader(Reader):
+    def lookup(self, kind: type, name: str) -> Model | None:
+        return Model((Part(SHAPES[name]()),)) if kind is Model and name in SHAPES else None
+
+    def names(self, kind: type) -> Iterable[str]:
+        return SHAPES if kind is Model else ()

@@ -1,0 +1,143 @@
+"""YAML to and from plain data whose scalars keep their spelling and their line."""
+
+import json
+import math
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from footlight.core.data import BOOLEANS, Scalar
+from footlight.core.diagnostics import ContentError, Location
+
+MAX_NESTING = 260
+MAX_ALIASED_VALUES = 2_000_000
+_BARE = re.compile(r"(?:[\w.~/+]|-[\w.])(?:[\w./+\-]|[: ](?=[\w.+\-]))*")
+_BARE_TEXT = re.compile(r"[^\W\d][\w./\-]*(?: [\w./\-]+)*")
+_UNPRINTABLE = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
+
+
+@dataclass(slots=True)
+class _Open:
+    """A list or mapping being read. A mapping's keys and values alternate in `items`."""
+
+    items: list[Any]
+    anchor: str | None
+    first_value: int
+    height: int = 1
+
+
+def parse_yaml(text: str, file: str) -> object:
+    """Return dicts, lists and `Scalar`s, or raise `ContentError`."""
+    import yaml
+
+    stack = [_Open([], None, 0)]
+    anchors: dict[str, tuple[object, int, int]] = {}
+    values = aliased = 0
+    try:
+        for event in yaml.parse(text, yaml.CSafeLoader):
+            line, size, height = event.start_mark.line + 1 if event.start_mark else 0, 1, 0
+            if tag := getattr(event, "tag", None):
+                message = f"YAML tags such as {tag} are not read"
+                raise ContentError(Location(file, line), "syntax", message, fix="remove the tag")
+            value: object
+            if isinstance(event, yaml.ScalarEvent):
+                value = scalar = Scalar(event.value)
+                scalar.line, scalar.quoted, anchor = line, bool(event.style), event.anchor
+                values += 1
+            elif isinstance(event, yaml.CollectionStartEvent):
+                stack.append(_Open([], event.anchor, values))
+                values += 1
+                _check_limits(len(stack), aliased, file, line)
+                continue
+            elif isinstance(event, yaml.CollectionEndEvent):
+                done = stack.pop()
+                is_list = isinstance(event, yaml.SequenceEndEvent)
+                value = done.items if is_list else _mapping(done.items, Location(file, line))
+                anchor, size, height = done.anchor, values - done.first_value, done.height
+            elif isinstance(event, yaml.AliasEvent):
+                if event.anchor not in anchors:
+                    message, fix = f"no anchor &{event.anchor} is complete here", "define it above"
+                    raise ContentError(Location(file, line), "syntax", message, fix=fix)
+                anchor, (value, size, height) = None, anchors[event.anchor]
+                values, aliased = values + size, aliased + size
+                _check_limits(len(stack) + height, aliased, file, line)
+            elif isinstance(event, yaml.DocumentStartEvent) and stack[0].items:
+                message = "the file holds a second YAML document"
+                raise ContentError(Location(file, line), "syntax", message, fix="remove the ---")
+            else:
+                continue
+            if anchor:
+                anchors[anchor] = value, size, height
+            stack[-1].items.append(value)
+            stack[-1].height = max(stack[-1].height, height + 1)
+    except yaml.YAMLError as error:
+        raise _syntax_error(error, text, file) from None
+    return stack[0].items[0] if stack[0].items else None
+
+
+def _check_limits(depth: int, aliased: int, file: str, line: int) -> None:
+    if depth > MAX_NESTING:
+        message = f"values are nested more than {MAX_NESTING} deep"
+        raise ContentError(Location(file, line), "limit", message, fix="flatten them")
+    if aliased > MAX_ALIASED_VALUES:
+        message = f"aliases expand to more than {MAX_ALIASED_VALUES:,} values"
+        raise ContentError(Location(file, line), "limit", message, fix="use a prefab instead")
+
+
+def _mapping(items: list[Any], end: Location) -> dict[str, object]:
+    own: dict[str, object] = {}
+    merged: dict[str, object] = {}
+    for key, value in zip(items[::2], items[1::2], strict=True):
+        if not isinstance(key, Scalar):
+            raise ContentError(end, "syntax", "a key must be a word", fix="write `key: value`")
+        if key in own:
+            where, message = Location(end.file, key.line), f"{str(key)!r} is given twice"
+            raise ContentError(where, "duplicate-name", message, fix="remove or rename one")
+        sources = value if isinstance(value, list) else [value]
+        if key == "<<" and not key.quoted and all(isinstance(item, dict) for item in sources):
+            for source in reversed(sources):
+                merged |= source
+        else:
+            own[key] = value
+    return merged | own if merged else own
+
+
+def _syntax_error(error: Exception, text: str, file: str) -> ContentError:
+    mark, context = getattr(error, "problem_mark", None), getattr(error, "context_mark", None)
+    if mark is None:
+        line = text.encode().count(b"\n", 0, getattr(error, "position", 0)) + 1
+        message = "the text holds a control character"
+        return ContentError(Location(file, line), "syntax", message, fix="remove it")
+    lines = text.split("\n")
+    problem = getattr(error, "problem", "")
+    if context is not None and re.search(r"',' or|end of stream|expected ':'", problem):
+        mark = context
+    written = lines[min(mark.line, len(lines) - 1)]
+    tabbed = "\t" in written[: len(written) - len(written.lstrip())]
+    fix = "indent with spaces, not tabs" if tabbed else "check indentation, brackets and quotes"
+    where = Location(file, mark.line + 1, mark.column + 1)
+    return ContentError(where, "syntax", f"broken YAML: {problem}", fix=fix)
+
+
+def inline_yaml(data: object) -> str:
+    """Return plain data as one line of YAML; raise TypeError for anything else."""
+    if isinstance(data, Scalar) and not data.quoted and (not data or _BARE.fullmatch(data)):
+        return str(data) or "null"
+    if isinstance(data, str):
+        if _BARE_TEXT.fullmatch(data) and data.lower() not in (*BOOLEANS, "null", "y", "n"):
+            return str(data)
+        quoted = json.dumps(data, ensure_ascii=False)
+        return _UNPRINTABLE.sub(lambda match: f"\\u{ord(match[0]):04x}", quoted)
+    if data is None or isinstance(data, int):
+        return json.dumps(data)
+    if isinstance(data, float):
+        if not math.isfinite(data):
+            return repr(float(data)).replace("inf", ".inf").replace("nan", ".nan")
+        # YAML 1.1 readers take 1e-07 for text.
+        return re.sub(r"^(-?\d+)e", r"\1.0e", repr(float(data) + 0.0).removesuffix(".0"))
+    if isinstance(data, Mapping):
+        return "{" + ", ".join(f"{inline_yaml(k)}: {inline_yaml(v)}" for k, v in data.items()) + "}"
+    if isinstance(data, list | tuple):
+        return "[" + ", ".join(map(inline_yaml, data)) + "]"
+    raise TypeError(f"a {type(data).__name__} cannot be saved: put it in a file and use its name")

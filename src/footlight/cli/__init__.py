@@ -1,0 +1,29 @@
+"""The `footlight` command. Status: 0 clean, 1 errors in content or scripts, 2 misuse."""
+
+import sys
+
+import click
+
+from footlight.cli.checking import check, inspect
+from footlight.cli.rendering import render
+from footlight.cli.running import run, view
+from footlight.core.diagnostics import ContentError
+from footlight.gpu.errors import GraphicsError
+
+
+@click.group(
+    commands=[run, view, render, inspect, check],
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+@click.version_option(package_name="footlight")
+def footlight() -> None:
+    """A data-driven 3D engine."""
+
+
+def main() -> None:
+    try:
+        footlight(prog_name="footlight")
+    except ContentError as error:
+        sys.exit(str(error))
+    except (GraphicsError, OSError) as error:
+        sys.exit(f"error: {error}")

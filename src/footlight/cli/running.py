@@ -1,0 +1,89 @@
+"""`run` and `view`."""
+
+import random
+import secrets
+import sys
+from pathlib import Path
+
+import click
+
+from footlight.app import play
+from footlight.app.orbit import Orbit
+from footlight.app.recording import read_recording
+from footlight.cli.options import EXISTING, OUTPUT, locations, size_option, staged, staging
+from footlight.scene.framing import bounds
+from footlight.scene.view import View
+
+frames_option = click.option("--frames", type=click.IntRange(0), help="Stop after so many frames.")
+
+
+@click.command()
+@click.argument("project", type=EXISTING, default=".")
+@click.option("--headless", is_flag=True, help="No window and no sound; frames of 1/60 s.")
+@frames_option
+@click.option("--seed", type=int, help="Decides all chance; else a new one is drawn.")
+@click.option("--record", type=OUTPUT, help="Write the seed and all input to a file.")
+@click.option("--replay", type=EXISTING, help="Repeat a recorded run.")
+@size_option
+@locations
+def run(
+    project: Path,
+    headless: bool,
+    frames: int | None,
+    seed: int | None,
+    record: Path | None,
+    replay: Path | None,
+    size: tuple[int, int] | None,
+    assets: tuple[Path, ...],
+    flat: bool,
+) -> None:
+    """Play a project or a scene file. Saved files reload as it runs."""
+    seed = read_recording(replay).seed if replay else secrets.randbits(31) if seed is None else seed
+    # This process is the game's alone, so scripts that use Python's own generator repeat too.
+    random.seed(seed)
+    clean = play.run(
+        project,
+        size=size,
+        assets=assets,
+        seed=seed,
+        frames=frames,
+        headless=headless,
+        record=record,
+        replay=replay,
+        recurse=not flat,
+    )
+    sys.exit(int(not clean))
+
+
+@click.command()
+@staging
+@frames_option
+def view(
+    file: Path,
+    name: str | None,
+    pipeline: str | None,
+    size: tuple[int, int] | None,
+    assets: tuple[Path, ...],
+    flat: bool,
+    frames: int | None,
+) -> None:
+    """Show a model, world, material or effect, reloading it as it is saved.
+
+    Drag to turn, right-drag to pan, scroll to zoom; W A S D Q E move; Escape closes.
+    """
+    with staged(file, name, pipeline, assets, flat) as engine:
+        world = engine.scene.world
+        box = bounds(world, world.rows.values())
+        orbit = Orbit(
+            engine.view(*size or engine.runtime.size), box[0].distance(box[1]) if box else 10
+        )
+
+        def viewpoint(pixels: tuple[int, int], seconds: float) -> View:
+            engine.runtime.quit |= engine.input.pressed("escape")
+            orbit.update(engine.input, seconds)
+            return orbit.view(pixels)
+
+        play.play(
+            engine, play.Options(frames=frames, title=file.name, size=size, viewpoint=viewpoint)
+        )
+    sys.exit(int(bool(engine.report.errors)))

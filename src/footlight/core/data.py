@@ -1,0 +1,67 @@
+"""Plain data as a file holds it: dicts, lists and scalars whose type is not yet decided."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+_NULL = frozenset({"", "~", "null", "Null", "NULL"})
+_INTEGER = re.compile(r"[-+]?[0-9]{1,100}|0x[0-9a-fA-F]{1,100}")
+_FLOAT = re.compile(r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?")
+_SPECIAL = re.compile(r"[-+]?\.(inf|Inf|INF)|\.(nan|NaN|NAN)")
+
+
+class Scalar(str):
+    """Text as it was written. The field that reads it decides its type, so `No` can be a name."""
+
+    line = 0
+    quoted = False
+
+    def resolve(self) -> object:
+        """Return what it means where no field says: None, a bool, a number or text."""
+        if self.quoted:
+            return str(self)
+        if self in _NULL:
+            return None
+        if self.lower() in ("true", "false"):
+            return self.lower() == "true"
+        if _INTEGER.fullmatch(self):
+            return int(self, 16 if "x" in self else 10)
+        if _FLOAT.fullmatch(self):
+            return float(self)
+        return float(self.replace(".", "")) if _SPECIAL.fullmatch(self) else str(self)
+
+
+@dataclass(frozen=True, slots=True)
+class EntityRef:
+    """An entity by its stable id; `{entity: ID}` in a file."""
+
+    id: int
+
+
+def resolved(data: object) -> object:
+    """Return data with ordinary values in place of its scalars."""
+    if isinstance(data, Mapping):
+        return {str(key): resolved(value) for key, value in data.items()}
+    if isinstance(data, list | tuple):
+        return [resolved(item) for item in data]
+    return data.resolve() if isinstance(data, Scalar) else data
+
+
+def referenced_id(data: object) -> int | None:
+    """Return the id if the data is an entity reference."""
+    if isinstance(data, EntityRef):
+        return data.id
+    if isinstance(data, Mapping) and len(data) == 1 and "entity" in data:
+        target = resolved(data["entity"])
+        return target if type(target) is int else None
+    return None
+
+
+def retarget(data: object, new_id: Callable[[int], int]) -> object:
+    """Return data with every entity reference in it, at any depth, mapped to a new id."""
+    if (target := referenced_id(data)) is not None:
+        return data if new_id(target) == target else {"entity": new_id(target)}
+    if isinstance(data, dict):
+        return {key: retarget(value, new_id) for key, value in data.items()}
+    return [retarget(item, new_id) for item in data] if isinstance(data, list) else data

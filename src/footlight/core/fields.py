@@ -1,0 +1,263 @@
+"""Fields: one declaration feeds constructors, checking, saving, undo and the inspector."""
+
+import dataclasses
+import math
+import typing
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from enum import Enum
+from types import MappingProxyType, NoneType, UnionType
+from typing import Annotated, Any, ClassVar, Literal, Self, Union, get_args, get_origin
+
+from footlight.core import kinds
+from footlight.core.data import EntityRef, resolved
+from footlight.core.diagnostics import NOWHERE, Location, suggest
+from footlight.core.kinds import Kind, Misfit, Reading
+from footlight.core.vectors import Color, Quat, Vec2, Vec3, Vec4
+
+NOTHING: Mapping[str, Any] = MappingProxyType({})
+MISSING: Any = dataclasses.MISSING
+_SIMPLE_KINDS: dict[object, Kind] = {
+    bool: kinds.Boolean(),
+    int: kinds.Number(whole=True),
+    float: kinds.Number(),
+    str: kinds.Text(),
+    Vec2: kinds.Vector(Vec2, 2),
+    Vec3: kinds.Vector(Vec3, 3),
+    Vec4: kinds.Vector(Vec4, 4),
+    Quat: kinds.Vector(Quat, 4),
+    Color: kinds.Colour(),
+    EntityRef: kinds.Reference(),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Range:
+    """The numbers that a field takes, ends included."""
+
+    low: float
+    high: float = math.inf
+    step: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Label:
+    """What the inspector calls a field."""
+
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Formerly:
+    """An earlier name of a field, under which saved values still load."""
+
+    name: str
+
+
+@dataclass(frozen=True, slots=True)
+class Key:
+    """The name of a field in files, where Python cannot use that word."""
+
+    name: str
+
+
+@dataclass(frozen=True, slots=True)
+class Field:
+    name: str
+    kind: Kind
+    default: Any = None
+    marks: tuple[object, ...] = ()
+    """The extras of its `Annotated` type."""
+
+    @property
+    def key(self) -> str:
+        return next((mark.name for mark in self.marks if isinstance(mark, Key)), self.name)
+
+    @property
+    def label(self) -> str:
+        usual = self.name.replace("_", " ").capitalize()
+        return next((mark.text for mark in self.marks if isinstance(mark, Label)), usual)
+
+
+def declare(name: str, annotation: object, default: object = MISSING) -> Field:
+    """Return the field for an annotation; raise TypeError if no kind of field fits it."""
+    kind = kind_of(annotation)
+    marks = get_args(annotation)[1:] if get_origin(annotation) is Annotated else ()
+    try:
+        return Field(
+            name, kind, kind.zero() if default is MISSING else kind.convert(default), marks
+        )
+    except Misfit as misfit:
+        raise ValueError(f"the default of {name} {misfit}") from None
+
+
+def kind_of(annotation: object) -> Kind:
+    origin, arguments = get_origin(annotation), get_args(annotation)
+    if origin is Annotated:
+        kind = next((m for m in arguments if isinstance(m, Kind)), None) or kind_of(arguments[0])
+        limits = next((mark for mark in arguments if isinstance(mark, Range)), None)
+        return kind if limits is None else _limited(kind, limits)
+    if origin in (Union, UnionType) and len(arguments) == 2 and NoneType in arguments:
+        kind = kind_of(arguments[arguments[0] is NoneType])
+        return kind if isinstance(kind, kinds.Reference | kinds.Asset) else kinds.Maybe(kind)
+    if origin is Literal and all(isinstance(word, str) for word in arguments):
+        return kinds.Choice({word: word for word in arguments})
+    if (origin is list and arguments) or (origin is tuple and arguments[1:] == (...,)):
+        return kinds.Many(kind_of(arguments[0]), origin)
+    if origin in (dict, Mapping) and arguments[:1] == (str,):
+        return kinds.Named(kind_of(arguments[1]))
+    if isinstance(annotation, type):
+        if annotation in _SIMPLE_KINDS:
+            return _SIMPLE_KINDS[annotation]
+        if issubclass(annotation, Enum):
+            return kinds.Choice(annotation.__members__)
+        if issubclass(annotation, kinds.Referable):
+            return kinds.Reference(annotation)
+        if issubclass(annotation, Record):
+            return Nested(annotation)
+    raise TypeError(
+        f"{annotation} cannot be a field: use bool, int, float, str, a vector, Color, an Enum, "
+        "a Literal, an entity, or a list or dict of those"
+    )
+
+
+def _limited(kind: Kind, limits: Range) -> Kind:
+    if isinstance(kind, kinds.Maybe | kinds.Many):
+        return replace(kind, item=_limited(kind.item, limits))
+    if not isinstance(kind, kinds.Number):
+        raise ValueError("Range applies to numbers only")
+    return replace(kind, low=limits.low, high=limits.high, step=limits.step)
+
+
+class Schema:
+    """The fields of a component, script or property. It is data, and needs no class."""
+
+    def __init__(self, name: str, fields: Iterable[Field]) -> None:
+        self.name = name
+        self.fields = {field.name: field for field in fields}
+        self._by_key = {field.key: field for field in self}
+        self._by_former = {m.name: f for f in self for m in f.marks if isinstance(m, Formerly)}
+
+    def __iter__(self) -> Iterator[Field]:
+        return iter(self.fields.values())
+
+    def convert(self, name: str, value: object) -> Any:
+        """Return a value from Python in its field's type, or raise TypeError or ValueError."""
+        if (declared := self.fields.get(name)) is None:
+            raise TypeError(f"{self.name} has no field {name!r}: {suggest(name, self.fields)}")
+        try:
+            return declared.kind.convert(value)
+        except Misfit as misfit:
+            hint = f"; {misfit.fix}" if misfit.fix.endswith("?") else ""
+            raise ValueError(f"{self.name}.{name} {misfit}{hint}") from None
+
+    def decode(
+        self, data: Mapping[str, object], reading: Reading
+    ) -> tuple[dict[str, Any], dict[str, object]]:
+        """Return the values that fit, by field name, and the rest as read, which is reported."""
+        values: dict[str, Any] = {}
+        kept: dict[str, object] = {}
+        for key, item in data.items():
+            here = reading.at(key)
+            declared = self._by_key.get(key) or self._by_former.get(key)
+            if declared is None or (declared.key != key and declared.key in data):
+                kept[key] = item
+                message = f"{self.name} has no field {str(key)!r}; it is kept but has no effect"
+                fix = suggest(key, self._by_key)
+                here.report.warning(here.where, "unknown-key", message, fix=fix)
+                continue
+            try:
+                values[declared.name] = declared.kind.convert(item, here)
+            except Misfit as misfit:
+                kept[declared.key] = item
+                message = f"{self.name}.{key} {misfit}"
+                here.report.error(here.where, "bad-value", message, fix=misfit.fix)
+        return values, kept
+
+    def encode(
+        self, owner: object, kept: Mapping[str, object] = NOTHING, *, defaults: bool = False
+    ) -> dict[str, object]:
+        """Return an object's attributes, or a mapping's values, as plain data.
+
+        A value that did not fit is written back as it was read, until its field is changed.
+        """
+        data: dict[str, object] = {}
+        for declared in self:
+            name, key = declared.name, declared.key
+            value = owner[name] if isinstance(owner, Mapping) else getattr(owner, name)
+            if value is not declared.default:
+                value = self.convert(name, value)
+            if value != declared.default or (defaults and key not in kept):
+                data[key] = declared.kind.encode(value)
+            elif key in kept:
+                data[key] = kept[key]
+        return data | {key: item for key, item in kept.items() if key not in data}
+
+
+@dataclass(frozen=True)
+class Record:
+    """A base for frozen dataclasses whose fields are declared by their annotations."""
+
+    _schema: ClassVar[Schema]
+    shorthand: ClassVar[str] = ""
+    """The field that a value other than a mapping sets, as in `body: static`."""
+
+    kept: Mapping[str, object] = field(
+        default_factory=lambda: NOTHING, kw_only=True, repr=False, hash=False
+    )
+    """Unknown keys and values that did not fit, as they were read."""
+    where: Location = field(default=NOWHERE, kw_only=True, repr=False, compare=False)
+
+    def changed(self, **values: object) -> Self:
+        """Return a copy with these fields checked and replaced."""
+        schema = schema_of(type(self))
+        kept = {key: item for key, item in self.kept.items() if key not in values} or NOTHING
+        return replace(self, kept=kept, **{k: schema.convert(k, v) for k, v in values.items()})
+
+
+def schema_of(record: type[Record]) -> Schema:
+    """Return the fields of a record class, which are worked out once."""
+    schema: Schema | None = vars(record).get("_schema")
+    if schema is None:
+        record._schema = schema = _read_schema(record)
+    return schema
+
+
+def _read_schema(record: type[Record]) -> Schema:
+    hints = typing.get_type_hints(record, include_extras=True)
+    own = dataclasses.fields(record)[len(dataclasses.fields(Record)) :]
+    defaults = (f.default_factory() if callable(f.default_factory) else f.default for f in own)
+    fields = (declare(f.name, hints[f.name], d) for f, d in zip(own, defaults, strict=True))
+    return Schema(getattr(record, "key", record.__name__), fields)
+
+
+@dataclass(frozen=True)
+class Nested(Kind):
+    """A record inside another, or a component in an entity."""
+
+    type: type[Record]
+
+    def convert(self, value: object, reading: Reading | None = None) -> Any:
+        schema = schema_of(self.type)
+        if isinstance(value, self.type):
+            given = ((f, getattr(value, f.name)) for f in schema)
+            values = {f.name: schema.convert(f.name, v) for f, v in given if v is not f.default}
+            return replace(value, **values)
+        if not isinstance(value, Mapping):
+            if resolved(value) is None:
+                value = {}
+            elif self.type.shorthand:
+                value = {self.type.shorthand: value}
+            else:
+                raise Misfit(f"keys and values of {schema.name}", resolved(value))
+        if reading is None:
+            return self.type(**{key: schema.convert(key, item) for key, item in value.items()})
+        here = reading.at(next(iter(value), None))
+        values, kept = schema.decode(value, here)
+        return self.type(**values, kept=kept or NOTHING, where=here.where)
+
+    def encode(self, value: Record) -> object:
+        return schema_of(self.type).encode(value, value.kept)
+
+    def zero(self) -> Record:
+        return self.type()

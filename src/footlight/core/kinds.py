@@ -1,0 +1,290 @@
+"""The types that a field can have, each able to check a value and to write it as data."""
+
+import math
+import os
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+from footlight.core.data import BOOLEANS, EntityRef, Scalar, referenced_id
+from footlight.core.diagnostics import Diagnostics, Location, suggest
+from footlight.core.vectors import Color, Vec3
+
+MAX_MAGNITUDE = 1e30
+_HEX_COLOR = re.compile(r"#([0-9a-fA-F]{3}|[0-9a-fA-F]{6}|[0-9a-fA-F]{8})")
+
+
+class Misfit(ValueError):
+    """A value does not fit its field. The message continues a sentence that the name begins."""
+
+    def __init__(self, wanted: str, value: object, fix: str = "") -> None:
+        shown = str(value) if isinstance(value, Scalar) else value
+        super().__init__(f"needs {wanted}, not {shown!r:.60}")
+        self.fix = fix or f"write {wanted}"
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    """Where data comes from, and who hears of faults that do not stop it being read."""
+
+    where: Location
+    report: Diagnostics
+
+    def at(self, key: object) -> "Reading":
+        line = key.line if isinstance(key, Scalar) else 0
+        return Reading(Location(self.where.file, line), self.report) if line else self
+
+
+class Kind:
+    """A field's type. Used as it is, it takes any plain data and leaves it untouched."""
+
+    def convert(self, value: object, reading: Reading | None = None) -> Any:
+        """Return the value in its proper type, from Python or from a file, or raise `Misfit`."""
+        return value
+
+    def encode(self, value: Any) -> object:
+        """Return a converted value as plain data."""
+        return value
+
+    def zero(self) -> Any:
+        """Return the default of a field that declares none."""
+        return None
+
+
+def _plain(value: object) -> object:
+    return value.resolve() if isinstance(value, Scalar) else value
+
+
+def _items(value: object, wanted: str) -> list[object]:
+    if not isinstance(value, list | tuple | Vec3 | np.ndarray) or getattr(value, "ndim", 1) == 0:
+        raise Misfit(wanted, value)
+    return list(value)
+
+
+@dataclass(frozen=True)
+class Boolean(Kind):
+    def convert(self, value: object, reading: Reading | None = None) -> bool:
+        if isinstance(value, Scalar) and value.lower() in BOOLEANS:
+            return BOOLEANS[value.lower()]
+        if not isinstance(value, bool | np.bool_):
+            raise Misfit("true or false", value)
+        return bool(value)
+
+    def zero(self) -> bool:
+        return False
+
+
+@dataclass(frozen=True)
+class Number(Kind):
+    whole: bool = False
+    low: float = -math.inf
+    high: float = math.inf
+    step: float | None = None
+
+    def convert(self, value: object, reading: Reading | None = None) -> float:
+        number: Any = _plain(value)
+        wanted = "a whole number" if self.whole else "a number"
+        if type(number) not in (int, float) and (
+            type(number) is bool or not isinstance(number, Real)
+        ):
+            raise Misfit(wanted, value)
+        if not abs(number) <= MAX_MAGNITUDE:
+            raise Misfit("a finite number, up to 1e30", value)
+        if self.whole and not isinstance(number, Integral) and number != int(number):
+            raise Misfit(wanted, value)
+        if not self.low <= number <= self.high:
+            upper = f"to {self.high:g}" if self.high < math.inf else "up"
+            raise Misfit(f"{wanted} from {self.low:g} {upper}", number)
+        return int(number) if self.whole else float(number)
+
+    def zero(self) -> float:
+        return self.convert(min(max(0, self.low), self.high))
+
+
+@dataclass(frozen=True)
+class Text(Kind):
+    def convert(self, value: object, reading: Reading | None = None) -> str:
+        if not isinstance(value, str):
+            raise Misfit("text", value)
+        return str(value)
+
+    def zero(self) -> str:
+        return ""
+
+
+_NUMBER = Number()
+
+
+@dataclass(frozen=True)
+class Vector(Kind):
+    """A Vec2, Vec3, Vec4 or Quat. With `uniform`, one number stands for all its parts."""
+
+    type: Callable[..., Any]
+    size: int
+    uniform: bool = False
+
+    def convert(self, value: object, reading: Reading | None = None) -> Any:
+        wanted = f"{self.size} numbers, such as {[0, 1, 0, 1][: self.size]}"
+        alone = self.uniform and isinstance(_plain(value), Real)
+        items = [value] * self.size if alone else _items(value, wanted)
+        if len(items) != self.size:
+            raise Misfit(wanted, [_plain(item) for item in items])
+        return self.type(*map(_NUMBER.convert, items))
+
+    def encode(self, value: Any) -> object:
+        return list(value)
+
+    def zero(self) -> Any:
+        return self.type()
+
+
+@dataclass(frozen=True)
+class Colour(Kind):
+    """Three or four numbers, `#rrggbb`, or a CSS colour name."""
+
+    def convert(self, value: object, reading: Reading | None = None) -> Color:
+        wanted = 'a colour, such as [1, 0.5, 0], "#ff8000" (in quotes) or orange'
+        if isinstance(value, str):
+            from PIL.ImageColor import colormap, getrgb
+
+            if not _HEX_COLOR.fullmatch(value) and value.lower() not in colormap:
+                raise Misfit(wanted, value, suggest(value, colormap, f"write {wanted}"))
+            return Color(*(round(channel / 255, 6) for channel in getrgb(value)))
+        items = _items(value, wanted)
+        if len(items) not in (3, 4):
+            raise Misfit(wanted, [_plain(item) for item in items])
+        return Color(*map(_NUMBER.convert, items))
+
+    def encode(self, value: Color) -> object:
+        return list(value[:3] if value.a == 1 else value)
+
+    def zero(self) -> Color:
+        return Color()
+
+
+@dataclass(frozen=True)
+class Choice(Kind):
+    """One of a few words (a `Literal`) or members (an `Enum`, saved by name)."""
+
+    options: Mapping[str, object] = field(hash=False)
+
+    def convert(self, value: object, reading: Reading | None = None) -> Any:
+        for name, option in self.options.items():
+            if value is option or (isinstance(value, str) and value.lower() == name.lower()):
+                return option
+        raise Misfit(f"one of {', '.join(self.options)}", value, suggest(str(value), self.options))
+
+    def encode(self, value: Any) -> object:
+        return next(name for name, option in self.options.items() if option == value)
+
+    def zero(self) -> Any:
+        return next(iter(self.options.values()))
+
+
+class Referable:
+    """What an entity reference can be set to: a wrapper or a script."""
+
+    __slots__ = ()
+
+    def _reference(self) -> EntityRef | None:
+        """Return its entity, or None if that is destroyed."""
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class Reference(Kind):
+    """Another entity, or None. From a file it is an `EntityRef`, for a script's host to resolve."""
+
+    target: type | str | None = None
+
+    def convert(self, value: object, reading: Reading | None = None) -> Any:
+        if isinstance(value, Referable) or _plain(value) is None:
+            return _plain(value)
+        if (target := referenced_id(value)) is None:
+            raise Misfit("an entity, such as {entity: 7}", value)
+        return EntityRef(target)
+
+    def encode(self, value: Referable | EntityRef | None) -> object:
+        target = value._reference() if isinstance(value, Referable) else value
+        return None if target is None else {"entity": target.id}
+
+
+@dataclass(frozen=True)
+class Asset(Kind):
+    """The name of an asset of a kind, or None. As a mark: `Annotated[str | None, Asset(Model)]`.
+
+    Python may give the asset itself. `inline` is how a file spells one out in place of a name.
+    """
+
+    type: type
+    inline: Kind | None = None
+
+    def convert(self, value: object, reading: Reading | None = None) -> Any:
+        if isinstance(value, Scalar):
+            return None if value.resolve() is None else str(value)
+        if value is None or isinstance(value, (str, self.type)):
+            return value
+        if isinstance(value, os.PathLike):
+            return os.fspath(value)
+        if self.inline is None:
+            raise Misfit(f"the name of a {self.type.__name__.lower()}", value)
+        return self.inline.convert(value, reading)
+
+    def encode(self, value: Any) -> object:
+        named = value is None or isinstance(value, (str, self.type))
+        return value if named or self.inline is None else self.inline.encode(value)
+
+
+@dataclass(frozen=True)
+class Maybe(Kind):
+    item: Kind
+
+    def convert(self, value: object, reading: Reading | None = None) -> Any:
+        return None if _plain(value) is None else self.item.convert(value, reading)
+
+    def encode(self, value: Any) -> object:
+        return None if value is None else self.item.encode(value)
+
+
+@dataclass(frozen=True)
+class Many(Kind):
+    """A list or tuple. A number or text alone stands for a list of one."""
+
+    item: Kind
+    type: Callable[[list[Any]], Any] = tuple
+
+    def convert(self, value: object, reading: Reading | None = None) -> Any:
+        if _plain(value) is None:
+            return self.zero()
+        items = [value] if isinstance(value, str | Real) else _items(value, "a list")
+        return self.type([self.item.convert(item, reading) for item in items])
+
+    def encode(self, value: Any) -> object:
+        return [self.item.encode(item) for item in value]
+
+    def zero(self) -> Any:
+        return self.type([])
+
+
+@dataclass(frozen=True)
+class Named(Kind):
+    """A dict with text keys. Keys from a file keep their lines."""
+
+    item: Kind
+
+    def convert(self, value: object, reading: Reading | None = None) -> dict[str, Any]:
+        if _plain(value) is None:
+            return {}
+        if not isinstance(value, Mapping) or not all(isinstance(key, str) for key in value):
+            raise Misfit("names with values, such as {name: 1}", value)
+        return {k: self.item.convert(v, reading and reading.at(k)) for k, v in value.items()}
+
+    def encode(self, value: Mapping[str, Any]) -> object:
+        return {key: self.item.encode(item) for key, item in value.items()}
+
+    def zero(self) -> dict[str, Any]:
+        return {}

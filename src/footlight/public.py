@@ -1,0 +1,58 @@
+"""Everything that `import footlight as fl` offers. None of it loads GL."""
+
+from footlight.animation.components import Alarm, Animation, TweenComponent
+from footlight.animation.schedule import Timer
+from footlight.animation.tween import Tween
+from footlight.api.crowd import Crowd
+from footlight.api.entity import EntityHandle, ScriptBase
+from footlight.api.objects import Camera, Light, Mesh, Object
+from footlight.api.scene import Scene
+from footlight.app.play import run
+from footlight.assets.image import Image
+from footlight.assets.inline import Material
+from footlight.assets.library import Reader
+from footlight.assets.mesh import MeshData
+from footlight.core._native import StaleEntityError
+from footlight.core.diagnostics import ContentError, Diagnostic
+from footlight.core.events import Event
+from footlight.core.fields import Formerly, Label, Range
+from footlight.core.vectors import Color, Quat, Vec2, Vec3, Vec4
+from footlight.engine.engine import Engine
+from footlight.formats.crystal import api as genmesh
+from footlight.gpu.errors import GraphicsError
+
+__all__ = [
+    "Alarm",
+    "Animation",
+    "Camera",
+    "Color",
+    "ContentError",
+    "Crowd",
+    "Diagnostic",
+    "Engine",
+    "EntityHandle",
+    "Event",
+    "Formerly",
+    "GraphicsError",
+    "Image",
+    "Label",
+    "Light",
+    "Material",
+    "Mesh",
+    "MeshData",
+    "Object",
+    "Quat",
+    "Range",
+    "Reader",
+    "Scene",
+    "ScriptBase",
+    "StaleEntityError",
+    "Timer",
+    "Tween",
+    "TweenComponent",
+    "Vec2",
+    "Vec3",
+    "Vec4",
+    "genmesh",
+    "run",
+]

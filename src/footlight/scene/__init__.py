@@ -1,0 +1,1 @@
+"""Entities and their components, free of GL and of any one file format."""

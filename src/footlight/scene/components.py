@@ -1,0 +1,159 @@
+"""The components that drawing needs, and the environment. Other layers bring their own."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Annotated, Any, ClassVar, Literal
+
+from footlight.assets.image import Image
+from footlight.assets.inline import MaterialSource, MeshSource
+from footlight.assets.material import LightType
+from footlight.assets.pipeline import Pipeline
+from footlight.assets.prefab import Prefab
+from footlight.core.fields import Nested, Range, Record
+from footlight.core.kinds import Asset, Kind, Misfit, Reading, Vector
+from footlight.core.vectors import WHITE, Color, Quat, Vec3
+
+
+@dataclass(frozen=True)
+class Component(Record):
+    """An immutable part of an entity: to change one is to set another."""
+
+    key: ClassVar[str]
+    """Its name in a scene file, and as a constructor's keyword."""
+    events: ClassVar[tuple[str, ...]] = ()
+    """What its system may send to the entity; a script handles `click` with `on_click`."""
+
+    @classmethod
+    def kind(cls) -> Kind:
+        """Return how the whole component is read and written."""
+        return Nested(cls)
+
+
+@dataclass(frozen=True)
+class Angles(Vector):
+    """Degrees about X, then Y, then Z. Four numbers are read as a quaternion, x y z w."""
+
+    def convert(self, value: object, reading: Reading | None = None) -> Any:
+        if not (isinstance(value, list | tuple) and len(value) == 4):
+            return super().convert(value, reading)
+        rotation = Vector(Quat, 4).convert(value)
+        if max(map(abs, rotation)) < 1e-9:
+            raise Misfit("three angles, or a quaternion that is not zero", list(rotation))
+        return rotation.euler()
+
+
+@dataclass(frozen=True)
+class Transform(Component):
+    """A place within the parent."""
+
+    key = "transform"
+    position: Vec3 = Vec3()
+    rotation: Annotated[Vec3, Angles(Vec3, 3)] = Vec3()
+    scale: Annotated[Vec3, Vector(Vec3, 3, uniform=True)] = Vec3(1, 1, 1)
+    visible: bool = True
+
+
+@dataclass(frozen=True)
+class MeshComponent(Component):
+    """Draws a model. `color` and `inputs` are this object's own, and change no shared material."""
+
+    key = "mesh"
+    shorthand = "source"
+    source: MeshSource = "builtin:cube"
+    material: MaterialSource = None
+    """In place of all the model's own."""
+    color: Color = WHITE
+    cast_shadows: bool = True
+    inputs: Mapping[str, tuple[float, ...]] = field(default_factory=dict, hash=False)
+
+
+@dataclass(frozen=True)
+class CameraComponent(Component):
+    """Looks along its own -Z, or at `target`. The first active one is drawn from."""
+
+    key = "camera"
+    fov: Annotated[float, Range(0.1, 179)] = 50.0
+    """Vertical, in degrees."""
+    near: Annotated[float, Range(1e-6)] = 0.1
+    far: Annotated[float, Range(1e-5)] = 1000.0
+    size: Annotated[float | None, Range(1e-6)] = None
+    """The height of the view in units, which makes it orthographic."""
+    target: Vec3 | None = None
+    pipeline: Annotated[str | Pipeline, Asset(Pipeline)] = "forward"
+    effects: tuple[Annotated[str | Pipeline, Asset(Pipeline)], ...] = ()
+    active: bool = True
+
+
+@dataclass(frozen=True)
+class LightComponent(Component):
+    """At intensity 1, a white light shows a surface that faces it in its own colour."""
+
+    key = "light"
+    shorthand = "type"
+    type: LightType = "point"
+    color: Color = WHITE
+    intensity: Annotated[float, Range(0)] = 1.0
+    direction: Vec3 = Vec3(0, 0, -1)
+    """The way the light travels, in the entity's own axes."""
+    range: Annotated[float, Range(0)] = 10.0
+    inner_angle: Annotated[float, Range(0, 180)] = 20.0
+    outer_angle: Annotated[float, Range(0, 180)] = 30.0
+    """From the axis of a spot to its edge, in degrees."""
+    shadows: bool | None = None
+    """None: yes for a directional light, no for the others."""
+    falloff: Literal["smooth", "linear", "polynomial"] = "smooth"
+    falloff_terms: tuple[float, ...] = ()
+    """`linear`: the distance at which it ends. `polynomial`: a, b, c of 1 / (a + b·d + c·d²)."""
+    zone: int = 0
+    baked: bool = False
+    bake_channel: Annotated[int, Range(0, 4)] = 0
+    """Which of a baked mesh's `light_weights` its present colour is multiplied by; 0: none."""
+    material: MaterialSource = None
+    """This and the rest serve pipelines that loop over lights."""
+    lighting_context: str = ""
+    shadow_context: str = ""
+    shadow_maps: Annotated[int, Range(0, 4)] = 1
+    shadow_bias: float = 0.005
+
+    @property
+    def casts_shadows(self) -> bool:
+        return self.type == "directional" if self.shadows is None else self.shadows
+
+
+@dataclass(frozen=True)
+class PrefabComponent(Component):
+    """Fills the entity with another file's entities while it runs; only the name is saved."""
+
+    key = "prefab"
+    shorthand = "source"
+    source: Annotated[str | Prefab | None, Asset(Prefab)] = None
+
+
+@dataclass(frozen=True)
+class Haze(Record):
+    """Fog: `linear` from start to end, or `exp` and `exp2` by density."""
+
+    mode: Literal["linear", "exp", "exp2"] = "exp2"
+    color: Color | None = None
+    """None: the background's, or the sky's at the horizon."""
+    density: Annotated[float, Range(0)] = 0.02
+    start: float = 0.0
+    end: float = 100.0
+
+
+@dataclass(frozen=True)
+class Environment(Record):
+    """What surrounds the entities."""
+
+    background: Color | None = None
+    """None shows the sky."""
+    ambient: Color | None = None
+    """None lights the scene by the sky."""
+    sky: Annotated[str | Image | None, Asset(Image)] = None
+    """A panorama, such as an .hdr file. None is the built-in sky."""
+    sky_intensity: Annotated[float, Range(0)] = 1.0
+    exposure: Annotated[float, Range(0)] = 1.0
+    fog: Haze | None = None
+    gravity: Vec3 = Vec3(0, -9.81, 0)
+    inputs: Mapping[str, tuple[float, ...]] = field(default_factory=dict, hash=False)
+    """Values for all materials that read an input of that name and do not set it."""

@@ -1,0 +1,227 @@
+"""Keyboard, mouse and gamepads, and the actions that they are bound to.
+
+Devices, tests and replays all post the same happenings, which take effect at the next frame.
+"""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from footlight.core.diagnostics import suggest
+from footlight.core.vectors import Vec2
+from footlight.scene.controls import CONTROLS, KEYS, MOUSE_BUTTONS, PAD_AXES
+
+Happening = Sequence[Any]
+"""A kind and its values, all fit for JSON: `control` name value pad; `hold` action x y; `cursor`
+x y; `scroll` x y; `pad` number connected; or the name of an event, to pass on."""
+
+DEAD_ZONE = 0.15
+PRESSED = 0.5
+
+
+@dataclass(frozen=True, slots=True)
+class Action:
+    """The controls that add to each axis of an action; `-name` subtracts."""
+
+    x: tuple[str, ...] = ()
+    y: tuple[str, ...] = ()
+
+
+DEFAULT_ACTIONS = {
+    "move": Action(
+        ("d", "-a", "right", "-left", "pad_left_x", "pad_right", "-pad_left"),
+        ("w", "-s", "up", "-down", "pad_left_y", "pad_up", "-pad_down"),
+    ),
+    "look": Action(("pad_right_x",), ("pad_right_y",)),
+    "jump": Action(("space", "pad_a")),
+    "fire": Action(("mouse_left", "pad_right_trigger")),
+    "run": Action(("left_shift", "right_shift", "pad_left_thumb")),
+    "confirm": Action(("enter", "kp_enter", "pad_start")),
+    "cancel": Action(("escape", "pad_b")),
+}
+
+
+class Input:
+    """Scripts ask it by the name of an action or of a control; tests drive it the same way."""
+
+    def __init__(self) -> None:
+        self.actions = dict(DEFAULT_ACTIONS)
+        self.mouse_position = Vec2()
+        """From the top left of the view."""
+        self.mouse_motion = Vec2()
+        self.mouse_scroll = Vec2()
+        self.mouse_locked = False
+        """Set it to hide the pointer and keep it in the window, for looking around."""
+        self.gamepads: dict[int, dict[str, float]] = {}
+        """The controls of each connected gamepad that are off zero."""
+        self.queue: list[Happening] = []
+        self._later: list[Happening] = []
+        self._values: dict[str, float] = {}
+        self._held: dict[str, Vec2] = {}
+        self._pressed: set[str] = set()
+        self._released: set[str] = set()
+        self._down: set[str] = set()
+        self._cursor_known = False
+
+    def bind(
+        self, action: str, *controls: str, x: Iterable[str] = (), y: Iterable[str] = ()
+    ) -> None:
+        """Define an action: `bind("dash", "q", "pad_x")`, `bind("aim", x=("l", "-j"), y=...)`."""
+        bound = Action((*controls, *x), tuple(y))
+        if action in CONTROLS:
+            raise ValueError(
+                f"{action!r} is the name of a key or button; call the action otherwise"
+            )
+        for control in (*bound.x, *bound.y):
+            self._check(control.removeprefix("-"), CONTROLS)
+        self.actions[action] = bound
+
+    def down(self, name: str) -> bool:
+        """Tell whether it is held now."""
+        return self._check(name) in self._down
+
+    def pressed(self, name: str) -> bool:
+        """Tell whether it went down since the last frame."""
+        return self._check(name) in self._pressed
+
+    def released(self, name: str) -> bool:
+        return self._check(name) in self._released
+
+    def axis(self, name: str) -> float:
+        """Return its value, from -1 to 1."""
+        return self.vector(name).x
+
+    def vector(self, name: str) -> Vec2:
+        """Return its direction, at most 1 long."""
+        action = self.actions.get(self._check(name))
+        if action is None:
+            return Vec2(self._value(name), 0.0)
+        if name in self._held:
+            return self._held[name]
+        vector = Vec2(
+            *(min(max(sum(map(self._value, c)), -1.0), 1.0) for c in (action.x, action.y))
+        )
+        return vector.normalized() if vector.length() > 1 else vector
+
+    def hold(self, name: str, value: float | Sequence[float] = 1.0) -> None:
+        """Keep an action or control at a value until `release`."""
+        self.queue.append(self._setting(name, value))
+
+    def release(self, name: str) -> None:
+        self.hold(name, 0.0)
+
+    def tap(self, name: str) -> None:
+        """Hold it for one frame."""
+        self.hold(name)
+        self._later.append(self._setting(name, 0.0))
+
+    def move_mouse(self, x: float, y: float) -> None:
+        self.queue.append(("cursor", float(x), float(y)))
+
+    def click(self, x: float, y: float, button: str = "mouse_left") -> None:
+        """Move the mouse there, and press and release a button within one frame."""
+        self.move_mouse(x, y)
+        self.hold(button)
+        self.release(button)
+
+    def scroll(self, y: float, x: float = 0.0) -> None:
+        self.queue.append(("scroll", float(x), float(y)))
+
+    def type(self, text: str) -> None:
+        self.queue += (("text", character) for character in text)
+
+    def begin_frame(self, events: Mapping[str, Callable[..., None]]) -> list[Happening]:
+        """Apply what was posted, sending each happening's events; return the happenings."""
+        happenings, self.queue, self._later = self.queue, self._later, []
+        self._pressed.clear()
+        self._released.clear()
+        self.mouse_motion = self.mouse_scroll = _ZERO
+        for kind, *values in happenings:
+            if kind == "control":
+                self._set_control(events, *values)
+            elif kind == "hold":
+                self._held[values[0]] = Vec2(*values[1:])
+                self._held = {name: value for name, value in self._held.items() if value}
+                self._update_actions(events)
+            elif kind == "cursor":
+                if self._cursor_known:
+                    self.mouse_motion += Vec2(*values) - self.mouse_position
+                self.mouse_position, self._cursor_known = Vec2(*values), True
+                events["mouse_move"](*values)
+            elif kind == "scroll":
+                self.mouse_scroll += values
+                events["mouse_scroll"](*values)
+            elif kind == "pad":
+                self._connect(events, *values)
+            else:
+                events[kind](*values)
+        return happenings
+
+    def _check(self, name: str, known: Iterable[str] | None = None) -> str:
+        if name not in CONTROLS and (known is not None or name not in self.actions):
+            fix = suggest(name, known or [*self.actions, *CONTROLS], "define it with input.bind()")
+            raise ValueError(f"no key, button or action is named {name!r}: {fix}")
+        return name
+
+    def _setting(self, name: str, value: float | Sequence[float]) -> Happening:
+        x, y = value if isinstance(value, Sequence) else (value, 0.0)
+        if self._check(name) in self.actions:
+            return "hold", name, float(x), float(y)
+        return "control", name, float(x), 0
+
+    def _value(self, control: str) -> float:
+        if control[0] == "-":
+            return -self._value(control[1:])
+        if control not in PAD_AXES:
+            return self._values.get(control, 0.0)
+        value = self._values.get(control, 0.0)
+        return max(abs(value) - DEAD_ZONE, 0.0) / (1 - DEAD_ZONE) * (1 if value > 0 else -1)
+
+    def _mark(self, name: str, down: bool) -> bool:
+        """Record whether it is down; tell whether that is news."""
+        if down == (name in self._down):
+            return False
+        self._down ^= {name}
+        (self._pressed if down else self._released).add(name)
+        return True
+
+    def _set_control(
+        self, events: Mapping[str, Callable[..., None]], name: str, value: float, pad: int
+    ) -> None:
+        way = "down" if value else "up"
+        if name in KEYS or name in MOUSE_BUTTONS:
+            self._values[name] = value
+            if self._mark(name, bool(value)):
+                where = self.mouse_position if name in MOUSE_BUTTONS else ()
+                events[f"{'key' if name in KEYS else 'mouse'}_{way}"](name, *where)
+        else:
+            self._connect(events, pad, True)
+            self.gamepads[pad][name] = value
+            self._values[name] = max((p.get(name, 0.0) for p in self.gamepads.values()), key=abs)
+            self._mark(name, abs(self._values[name]) > PRESSED)
+            if name in PAD_AXES:
+                events["gamepad_move"](pad, name, value)
+            else:
+                events[f"gamepad_{way}"](pad, name)
+        self._update_actions(events)
+
+    def _connect(
+        self, events: Mapping[str, Callable[..., None]], pad: int, connected: bool
+    ) -> None:
+        if connected and pad not in self.gamepads:
+            self.gamepads[pad] = {}
+            events["gamepad_connect"](pad)
+        elif not connected and pad in self.gamepads:
+            for name in [name for name, value in self.gamepads[pad].items() if value]:
+                self._set_control(events, name, 0.0, pad)
+            del self.gamepads[pad]
+            events["gamepad_disconnect"](pad)
+
+    def _update_actions(self, events: Mapping[str, Callable[..., None]]) -> None:
+        for name in list(self.actions):
+            down = self.vector(name).length() > PRESSED
+            if self._mark(name, down) and down:
+                events["action"](name)
+
+
+_ZERO = Vec2()

@@ -1,0 +1,95 @@
+"""The system that fills entities with the prefabs that they name, and refills them on a save."""
+
+from dataclasses import dataclass, field
+
+from footlight.assets.library import Library
+from footlight.assets.memo import Handle
+from footlight.assets.prefab import Prefab
+from footlight.core.diagnostics import Diagnostic
+from footlight.scene.components import PrefabComponent
+from footlight.scene.prefabs import instantiate
+from footlight.scene.world import ROOT, System, World
+
+MAX_NESTED_ENTITIES = 2_000_000
+
+
+@dataclass
+class _Filling:
+    handle: Handle[Prefab | None] | None
+    prefab: Prefab | None
+    size: int = 0
+    reports: list[Diagnostic] = field(default_factory=list)
+
+
+class Nesting(System):
+    def __init__(self, world: World, library: Library) -> None:
+        super().__init__(world, library)
+        self._table = world.table(PrefabComponent)
+        self._fillings: dict[int, _Filling] = {}
+        self._pending = dict.fromkeys(self._table.rows)
+        self._size = 0
+        self._table.changed.add(self._changed)
+        world.settled.add(self._fill_pending)
+        self._fill_pending()
+
+    def update(self, dt: float) -> None:
+        if self._pending:
+            self.world.settled()
+
+    def reloaded(self) -> None:
+        for row, filling in self._fillings.items():
+            if filling.handle is not None and filling.handle.value is not filling.prefab:
+                self._pending[row] = None
+        self.update(0.0)
+
+    def close(self) -> None:
+        while self._fillings:
+            self._empty(next(iter(self._fillings)))
+        self._table.changed.remove(self._changed)
+        self.world.settled.remove(self._fill_pending)
+
+    def _changed(self, row: int) -> None:
+        self._pending[row] = None
+        if row not in self._table.rows:
+            del self._pending[row]
+            self._empty(row)
+
+    def _empty(self, row: int) -> None:
+        if (filling := self._fillings.pop(row, None)) is not None:
+            self._size -= filling.size
+            self.library.report.retract(filling.reports)
+            for child in self.world.generated.intersection(self.world.store.children(row)):
+                self.world.destroy(child)
+
+    def _fill_pending(self) -> None:
+        while self._pending:
+            del self._pending[row := next(iter(self._pending))]
+            self._empty(row)
+            component, report = self._table.rows[row], self.library.report
+            if isinstance(source := component.source, str):
+                handle = self.library.handle(Prefab, source, component.where)
+                filling = _Filling(handle, handle.value)
+            else:
+                filling = _Filling(None, source)
+            self._fillings[row] = filling
+            if filling.prefab is None:
+                continue
+            with report.capture() as filling.reports:
+                if self._inside(row, filling.prefab):
+                    message = f"prefab {source!r} contains itself"
+                    report.error(component.where, "cycle", message, fix="remove this reference")
+                elif self._size > MAX_NESTED_ENTITIES:
+                    message = f"prefabs expand to more than {MAX_NESTED_ENTITIES:,} entities"
+                    report.error(component.where, "limit", message, fix="nest fewer of them")
+                else:
+                    filling.size = sum(1 for _ in filling.prefab.walk())
+                    self._size += filling.size
+                    self.world.generated.update(
+                        instantiate(self.world, filling.prefab, report, row)
+                    )
+
+    def _inside(self, row: int, prefab: Prefab) -> bool:
+        while (row := self.world.store.parent(row)) != ROOT:
+            if row in self._fillings and self._fillings[row].prefab is prefab:
+                return True
+        return False

@@ -1,0 +1,66 @@
+"""What a running scene shares with its engine: time, input, chance, and requests."""
+
+from dataclasses import dataclass, field
+from random import Random
+
+from footlight.core.events import Event
+from footlight.scene.input import Input
+
+STEP_SECONDS = 1 / 60
+
+
+@dataclass
+class Runtime:
+    input: Input = field(default_factory=Input)
+    random: Random = field(default_factory=Random)
+    time: float = 0.0
+    """Game seconds since the engine started."""
+    dt: float = STEP_SECONDS
+    frame: int = 0
+    between: float = 1.0
+    """How far this frame lies from the last fixed step but one (0) to the last (1)."""
+    time_scale: float = 1.0
+    size: tuple[int, int] = (1280, 720)
+    """Of the view, in the units of the mouse's position. A picture may have more pixels."""
+    audible: bool = False
+    """Whether sound should go to a device."""
+    quit: bool = False
+    next_scene: object = None
+    """A scene, or its file's name, to switch to at the end of the frame."""
+
+
+class Events:
+    """A scene's events. A script handles `update` with `on_update`.
+
+    A frame is: input events; any fixed steps; `update`; the systems; `post_update`; `draw`.
+    """
+
+    def __init__(self) -> None:
+        self.key_down: Event[[str]] = Event()
+        self.key_repeat: Event[[str]] = Event()
+        self.key_up: Event[[str]] = Event()
+        self.text: Event[[str]] = Event()
+        self.mouse_down: Event[[str, float, float]] = Event()
+        self.mouse_up: Event[[str, float, float]] = Event()
+        self.mouse_move: Event[[float, float]] = Event()
+        self.mouse_scroll: Event[[float, float]] = Event()
+        self.mouse_enter: Event[[]] = Event()
+        self.mouse_leave: Event[[]] = Event()
+        self.gamepad_connect: Event[[int]] = Event()
+        self.gamepad_disconnect: Event[[int]] = Event()
+        self.gamepad_down: Event[[int, str]] = Event()
+        self.gamepad_up: Event[[int, str]] = Event()
+        self.gamepad_move: Event[[int, str, float]] = Event()
+        self.action: Event[[str]] = Event()
+        self.resize: Event[[int, int]] = Event()
+        self.pause: Event[[]] = Event()
+        self.resume: Event[[]] = Event()
+        self.scene_loaded: Event[[]] = Event()
+        self.fixed_update: Event[[float]] = Event()
+        self.update: Event[[float]] = Event()
+        self.post_update: Event[[float]] = Event()
+        self.draw: Event[[]] = Event()
+        self.shutdown: Event[[]] = Event()
+
+    def by_name(self) -> dict[str, Event[...]]:
+        return vars(self)

@@ -1,0 +1,112 @@
+"""The script component: an ordered list of entries, each with its instance while it runs."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Annotated, Any
+
+from footlight.core.events import Event
+from footlight.core.fields import Key, Nested, Record
+from footlight.core.kinds import Kind, Many, Reading
+from footlight.scene.components import Component
+from footlight.scene.tables import Table
+
+
+@dataclass(frozen=True)
+class ScriptEntry(Record):
+    """One script on an entity. Its language follows from the suffix of `path`."""
+
+    shorthand = "path"
+    path: str = ""
+    header: str = ""
+    class_name: Annotated[str, Key("class")] = ""
+    enabled: bool = True
+    properties: Mapping[str, Annotated[object, Kind()]] = field(default_factory=dict, hash=False)
+    """Plain data: only the script's own declarations can give it types."""
+
+
+@dataclass(frozen=True)
+class Scripts(Component):
+    key = "scripts"
+    entries: tuple[ScriptEntry, ...] = ()
+
+    @classmethod
+    def kind(cls) -> Kind:
+        return _BareList(Nested(ScriptEntry))
+
+
+@dataclass(frozen=True)
+class _BareList(Many):
+    def convert(self, value: object, reading: Reading | None = None) -> Scripts:
+        entries = value.entries if isinstance(value, Scripts) else value
+        return Scripts(super().convert(entries, reading) or ())
+
+    def encode(self, value: Scripts) -> object:
+        return super().encode(value.entries)
+
+
+@dataclass(eq=False, slots=True)
+class Attachment:
+    """An entry on one entity. It lasts until the entry is removed or names another script."""
+
+    row: int
+    entry: ScriptEntry
+    script: Any = None
+    """The Python object, if that is what runs."""
+    values: Callable[[Any], Mapping[str, object]] | None = None
+    """Given `script`, returns its declared fields now, as plain data."""
+    running: Any = None
+    """The host's own record of it."""
+
+    def current(self) -> ScriptEntry:
+        if self.values is None:
+            return self.entry
+        return replace(self.entry, properties=self.values(self.script))
+
+
+class ScriptTable(Table[Scripts]):
+    """Setting the component keeps the attachments that differ at most in their properties."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.attached: dict[int, list[Attachment]] = {}
+        self.classes: dict[tuple[str, str], type] = {}
+        """The classes of scripts that Python attached as objects, by path and class name."""
+        self.added: Event[[Attachment]] = Event()
+        self.edited: Event[[Attachment]] = Event()
+        self.removed: Event[[Attachment]] = Event()
+
+    def attach(self, attachment: Attachment) -> None:
+        self.attached.setdefault(attachment.row, []).append(attachment)
+        self.added(attachment)
+
+    def get(self, row: int) -> Scripts | None:
+        attached = self.attached.get(row)
+        return None if attached is None else Scripts(tuple(item.current() for item in attached))
+
+    def set(self, row: int, component: Scripts) -> None:
+        old = {item: item.current() for item in self.attached.get(row, ())}
+        attached, fresh, edited = [], [], []
+        for entry in component.entries:
+            alike = [i for i in old if replace(i.entry, properties=entry.properties) == entry]
+            same = next((item for item in alike if old[item] == entry), None)
+            if same is None and alike:
+                edited.append(same := alike[0])
+                same.entry = entry
+            elif same is None:
+                fresh.append(same := Attachment(row, entry))
+            old.pop(same, None)
+            attached.append(same)
+        self.attached[row] = attached
+        for item in old:
+            self.removed(item)
+        for item in edited:
+            self.edited(item)
+        for item in fresh:
+            self.added(item)
+        self.changed(row)
+
+    def remove(self, row: int) -> None:
+        if row in self.attached:
+            for item in self.attached.pop(row):
+                self.removed(item)
+            self.changed(row)

@@ -1,0 +1,108 @@
+"""Where the components of one type are kept, by row."""
+
+from collections.abc import Mapping
+from typing import Generic, TypeVar
+
+from footlight.core._native import Placed, Store
+from footlight.core.events import Event
+from footlight.core.fields import NOTHING
+from footlight.core.vectors import WHITE, Color
+from footlight.scene.components import Component, MeshComponent, Transform
+from footlight.scene.looks import Looks
+
+C = TypeVar("C", bound=Component)
+
+
+class Table(Generic[C]):
+    """`changed` is called with the row after a component is set or removed."""
+
+    def __init__(self) -> None:
+        self.rows: dict[int, C] = {}
+        """Empty in the tables that keep their values in columns."""
+        self.changed: Event[[int]] = Event()
+
+    def get(self, row: int) -> C | None:
+        return self.rows.get(row)
+
+    def set(self, row: int, component: C) -> None:
+        self.rows[row] = component
+        self.changed(row)
+
+    def remove(self, row: int) -> None:
+        if self.rows.pop(row, None) is not None:
+            self.changed(row)
+
+
+class TransformTable(Table[Transform]):
+    """Transforms live in the store, where scripts change them without an event."""
+
+    def __init__(self, store: Store) -> None:
+        super().__init__()
+        self._store = store
+        self._kept: dict[int, Mapping[str, object]] = {}
+        self._cursor = Placed()
+
+    def get(self, row: int) -> Transform | None:
+        if not self._store.placed(row):
+            return None
+        self._store.bind(at := self._cursor, row)
+        kept = self._kept.get(row, NOTHING)
+        return Transform(at.position, at.rotation, at.scale, at.visible, kept=kept)
+
+    def set(self, row: int, component: Transform) -> None:
+        self._store.bind(at := self._cursor, row)
+        at.position, at.rotation = component.position, component.rotation
+        at.scale, at.visible = component.scale, component.visible
+        _keep(self._kept, row, component.kept)
+        self.changed(row)
+
+    def remove(self, row: int) -> None:
+        self._store.unplace(row)
+        self._kept.pop(row, None)
+        self.changed(row)
+
+
+class MeshTable(Table[MeshComponent]):
+    """A mesh is a look and a colour in the store. Bulk changes of colour send no event."""
+
+    def __init__(self, store: Store, looks: Looks) -> None:
+        super().__init__()
+        self._store, self._looks = store, looks
+        self._kept: dict[int, Mapping[str, object]] = {}
+
+    def get(self, row: int) -> MeshComponent | None:
+        look = self._looks.by_id.get(self._store.look(row))
+        if look is None:
+            return None
+        color, kept = Color(*self._store.color(row)), self._kept.get(row, NOTHING)
+        values = look.source, look.material, color, look.cast_shadows, dict(look.inputs)
+        return MeshComponent(*values, kept=kept, where=look.where)
+
+    def set(self, row: int, component: MeshComponent) -> None:
+        mesh = component
+        tinted = mesh.color.a < 1
+        look = self._looks.acquire(
+            mesh.source, mesh.material, mesh.cast_shadows, mesh.inputs, tinted, mesh.where
+        )
+        self._swap(row, look.id, mesh.color)
+        _keep(self._kept, row, mesh.kept)
+        self.changed(row)
+
+    def remove(self, row: int) -> None:
+        if self._store.look(row):
+            self._swap(row, 0, WHITE)
+            self._kept.pop(row, None)
+            self.changed(row)
+
+    def _swap(self, row: int, look: int, color: Color) -> None:
+        if old := self._store.look(row):
+            self._looks.release(self._looks.by_id[old])
+        self._store.set_look(row, look)
+        self._store.set_color(row, color)
+
+
+def _keep(store: dict[int, Mapping[str, object]], row: int, kept: Mapping[str, object]) -> None:
+    if kept:
+        store[row] = kept
+    elif store:
+        store.pop(row, None)

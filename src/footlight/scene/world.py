@@ -1,0 +1,240 @@
+"""The entities of one scene. Here an entity is its row; outside, a stable id or a handle."""
+
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import numpy as np
+
+from footlight.assets.library import Library
+from footlight.assets.material import Material
+from footlight.assets.mesh import MeshData
+from footlight.core._native import Handle, Store
+from footlight.core.events import ErrorHandler, Event
+from footlight.core.matrices import Floats, Matrix
+from footlight.core.vectors import Vec3
+from footlight.scene.components import Component, Environment, MeshComponent, Transform
+from footlight.scene.looks import Look, Looks
+from footlight.scene.runtime import Events, Runtime
+from footlight.scene.scripts import Scripts, ScriptTable
+from footlight.scene.tables import C, MeshTable, Table, TransformTable
+from footlight.scene.view import View
+
+S = TypeVar("S", bound="System")
+ROOT = 0
+NOT_RUNNING = "this needs a running scene: do it in on_start, or after fl.Engine(scene)"
+
+
+@dataclass(frozen=True, slots=True)
+class Swarm:
+    """Many copies of a look that are not entities, such as particles.
+
+    `instances` returns float32 rows of 17: the top three rows of a world matrix, an sRGB colour
+    and a frame number. They are drawn in that order, and sorted as a whole by the entity's place.
+    """
+
+    row: int
+    look: Look
+    instances: Callable[[View], Floats]
+
+
+@dataclass(frozen=True, slots=True)
+class Overlay:
+    """Flat geometry drawn over the picture, in pixels from its top left."""
+
+    mesh: MeshData
+    material: Material | str
+
+
+class System:
+    """A feature's work on one running scene. The engine makes one of each and calls it."""
+
+    def __init__(self, world: "World", library: Library) -> None:
+        self.world, self.library = world, library
+
+    def fixed_update(self, dt: float) -> None:
+        """Runs after the scripts' `on_fixed_update`."""
+
+    def update(self, dt: float) -> None:
+        """Runs between the scripts' `on_update` and `on_post_update`."""
+
+    def prepare(self) -> None:
+        """Runs before each drawing, whether or not a frame has passed."""
+
+    def reloaded(self) -> None:
+        """Runs after files have changed; handles already hold the new assets."""
+
+    def close(self) -> None:
+        """Undo what was added to the world, which may run again in another engine."""
+
+
+class World:
+    def __init__(self, component_types: Iterable[type[Component]]) -> None:
+        self.store = Store()
+        self.looks = Looks(self.store)
+        self.scripts = ScriptTable()
+        self.tables: dict[type[Component], Table[Any]] = {t: Table() for t in component_types}
+        self.tables[Transform] = TransformTable(self.store)
+        self.tables[MeshComponent] = MeshTable(self.store, self.looks)
+        self.tables[Scripts] = self.scripts
+        self.component_types = {kind.key: kind for kind in self.tables}
+        self.environment = Environment()
+        self.ids = [0]
+        self.names = [""]
+        self.rows: dict[int, int] = {}
+        """By id."""
+        self.next_id = 1
+        self.unknown: dict[int, dict[str, object]] = {}
+        """Components that could not be read, by row, as they were written; ROOT has settings."""
+        self.generated: set[int] = set()
+        """Rows that a system made and will make again; they and their trees are not saved."""
+        self.structure = 0
+        """Grows whenever an entity is created, renamed, moved in the hierarchy or destroyed."""
+
+        self.framed: tuple[Vec3, Vec3] | None = None
+        """The box that the default camera looks at, once there has been something to see."""
+        self.poses: dict[int, Floats] = {}
+        """Palettes (see `Model`) of the rows that are not at rest."""
+        self.swarms: dict[Hashable, Swarm] = {}
+        self.overlays: dict[Hashable, Callable[[int, int], Sequence[Overlay]]] = {}
+        """Each is given the picture's size in pixels."""
+
+        self.runtime = Runtime()
+        self.systems: dict[type[System], System] = {}
+        self.events = Events()
+        self.settled: Event[[]] = Event()
+        """Called when a batch of new entities is complete, so that their scripts can start."""
+        self.destroying: Event[[int]] = Event()
+        """Called with each row of a doomed tree while the whole tree is still there."""
+        self.destroyed: Event[[int]] = Event()
+        self._on_error: ErrorHandler | None = None
+        self._signals: dict[int, dict[str, Event[...]]] = {}
+        self._named: dict[str, set[int]] = {}
+        self._doomed: list[int] = []
+
+    def create(
+        self, name: str = "", parent: int = ROOT, id: int | None = None, place: Handle | None = None
+    ) -> int:
+        """Return the row of a new entity, which takes its transform from `place`."""
+        if id is None:
+            id = self.next_id
+        elif id in self.rows:
+            raise ValueError(f"id {id} is in use")
+        row = self.store.create(parent) if place is None else self.store.create(parent, place)
+        if row == len(self.ids):
+            self.ids.append(id)
+            self.names.append("")
+        self.ids[row], self.rows[id] = id, row
+        if id >= self.next_id:
+            self.next_id = id + 1
+        self.structure += 1
+        if name:
+            self.rename(row, name)
+        return row
+
+    def destroy(self, row: int) -> None:
+        """Remove an entity and its descendants; one asked for meanwhile follows right after."""
+        self.store.key(row)
+        self._doomed.append(self.ids[row])
+        if len(self._doomed) > 1:
+            return
+        try:
+            for id in self._doomed:
+                if id in self.rows:
+                    self._destroy_tree(self.rows[id])
+        finally:
+            self._doomed.clear()
+
+    def _destroy_tree(self, top: int) -> None:
+        told: set[int] = set()
+        # A handler may add or move children, so look again until all have been told.
+        while untold := [row for row in (top, *self.store.descendants(top)) if row not in told]:
+            told.update(untold)
+            for row in untold:
+                self.destroying(row)
+        for row in reversed([top, *self.store.descendants(top)]):
+            for table in self.tables.values():
+                table.remove(row)
+            self.rename(row, "")
+            for by_row in (self.unknown, self.poses, self._signals):
+                by_row.pop(row, None)
+            self.generated.discard(row)
+            del self.rows[self.ids[row]]
+            self.store.destroy(row)
+            self.destroyed(row)
+
+    def rename(self, row: int, name: str) -> None:
+        if old := self.names[row]:
+            self._named[old].remove(row)
+            if not self._named[old]:
+                del self._named[old]
+        self.names[row] = name
+        if name:
+            self._named.setdefault(name, set()).add(row)
+        self.structure += 1
+
+    def set_parent(self, row: int, parent: int, before: int = ROOT) -> None:
+        """Move an entity, keeping its local transform, to the end of a parent or before a child."""
+        self.store.set_parent(row, parent, before)
+        self.structure += 1
+
+    def named(self, name: str, under: int = ROOT) -> list[int]:
+        """Return the descendants with exactly that name, lowest id first."""
+        rows = (row for row in self._named.get(name, ()) if self.descends(row, under))
+        return sorted(rows, key=self.ids.__getitem__)
+
+    def descends(self, row: int, ancestor: int) -> bool:
+        while ancestor != ROOT and (row := self.store.parent(row)) != ancestor:
+            if row == ROOT:
+                return False
+        return True
+
+    def table(self, kind: type[C]) -> Table[C]:
+        return self.tables[kind]
+
+    def get(self, row: int, kind: type[C]) -> C | None:
+        return self.table(kind).get(row)
+
+    def set(self, row: int, component: Component) -> None:
+        """Add or replace a component, whose values must already be of their fields' types."""
+        self.tables[type(component)].set(row, component)
+
+    def look(self, row: int) -> Look | None:
+        """Return what the entity draws, resolved if the scene is running."""
+        self.looks.resolve()
+        return self.looks.by_id.get(self.store.look(row))
+
+    def matrix(self, row: int) -> Matrix:
+        """Return the entity's current world matrix."""
+        if row == ROOT:
+            return np.eye(4)
+        return np.array((*self.store.matrix(row), 0.0, 0.0, 0.0, 1.0)).reshape(4, 4)
+
+    def system(self, kind: type[S]) -> S:
+        system = self.systems.get(kind)
+        if not isinstance(system, kind):
+            raise RuntimeError(NOT_RUNNING)
+        return system
+
+    def signal(self, row: int, name: str) -> Event[...]:
+        """Return one of the entity's own events; see `Component.events`."""
+        events = self._signals.setdefault(row, {})
+        if name not in events:
+            events[name] = Event(self._on_error)
+        return events[name]
+
+    def signals(self, row: int) -> Mapping[str, Event[...]]:
+        """Return those of the entity's events that anyone has asked for."""
+        return self._signals.get(row, {})
+
+    def emit(self, row: int, name: str, *arguments: object) -> None:
+        """Send an event to an entity. Give other entities as `EntityRef`s; scripts get wrappers."""
+        if (event := self.signals(row).get(name)) is not None:
+            event(*arguments)
+
+    def send_errors_to(self, on_error: ErrorHandler | None) -> None:
+        """Have an exception in one handler go there, and not stop the others."""
+        self._on_error = on_error
+        for events in (self.events.by_name(), *self._signals.values()):
+            for event in events.values():
+                event.on_error = on_error

@@ -1,0 +1,1 @@
+"""Runs the scripts on entities, in every language, by one lifecycle."""

@@ -1,0 +1,61 @@
+/* The draw list, between the front end (cull.c, queue.c) and the back end (walker.c). */
+#pragma once
+
+#include "native.h"
+
+enum { SORTED = 1, SINGLE = 2, FOLLOWS_EYE = 4 };
+
+/* One pass over one part of a look. gpu/drawlist.py packs it. */
+typedef struct {
+    uint64_t key; /* Priority in the top byte, then the rank among unsorted draws. */
+    int32_t pass, vertex_array, mode, first_index, index_count, base_vertex;
+    int32_t token, flags;
+    int32_t rest, node, joints, weights; /* Palette rows; all but `rest` count from the pose. */
+    int32_t morphs;
+    float centre[3], nearest, farthest;
+} Item;
+
+typedef struct {
+    Item *items;
+    int32_t count;
+} ItemList;
+
+typedef struct {
+    PyObject_HEAD
+    ItemList *looks;
+    Py_ssize_t capacity;
+} Plan;
+
+/* The per-instance vertex attributes. */
+typedef struct {
+    Drawn drawn;
+    int32_t row, joints, weights, morphs;
+} Instance;
+
+typedef struct {
+    uint64_t key;
+    const Item *item;
+    int32_t row; /* Or -1 - n for the nth swarm. */
+    int32_t mirrored;
+} Entry;
+
+typedef struct {
+    Item item;
+    int32_t first, count, mirrored;
+} Draw;
+
+typedef struct {
+    PyObject_HEAD
+    Store *store;
+    int32_t *visible;
+    Entry *entries, *spare;
+    Instance *instances;
+    Draw *draws;
+    Py_ssize_t visible_count, instance_count, draw_count;
+    Py_ssize_t visible_capacity, entry_capacity, spare_capacity, instance_capacity, draw_capacity;
+} Queue;
+
+PyObject *queue_cull(Queue *queue, PyObject *args);
+PyObject *queue_select(Queue *queue, PyObject *rows);
+PyObject *queue_extent(Queue *queue, PyObject *unused);
+PyObject *gl_function_names(void);

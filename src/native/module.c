@@ -1,0 +1,83 @@
+/* The module, and the helpers that its types share. */
+#include "draw.h"
+
+PyTypeObject *Vec3Type, *StoreType, *HandleType, *PlacedType, *PlanType, *QueueType;
+PyObject *StaleEntityError;
+
+void free_object(PyObject *self) {
+    PyTypeObject *type = Py_TYPE(self);
+    ((freefunc)PyType_GetSlot(type, Py_tp_free))(self);
+    Py_DECREF(type);
+}
+
+bool reserve(void *items, Py_ssize_t *capacity, Py_ssize_t wanted, size_t size) {
+    if (wanted <= *capacity) return true;
+    char *grown = NULL;
+    if (wanted < INT32_MAX / 2) {
+        wanted += wanted / 2;
+        grown = realloc(*(void **)items, wanted * size);
+    }
+    if (!grown) return PyErr_NoMemory(), false;
+    memset(grown + *capacity * size, 0, (wanted - *capacity) * size);
+    *(void **)items = grown;
+    *capacity = wanted;
+    return true;
+}
+
+Py_ssize_t get_records(PyObject *source, Py_buffer *view, size_t size, bool writable) {
+    if (PyObject_GetBuffer(source, view, writable ? PyBUF_WRITABLE : PyBUF_SIMPLE) < 0) return -1;
+    if (view->len % size == 0) return view->len / size;
+    PyErr_Format(PyExc_ValueError, "%zd bytes are not whole records of %zu", view->len, size);
+    PyBuffer_Release(view);
+    return -1;
+}
+
+static PyObject *from_euler(PyObject *module, PyObject *angles) {
+    double euler[3], q[4];
+    if (!read_numbers(angles, euler, 3, "rotation")) return NULL;
+    quat_from_euler(euler, q);
+    return Py_BuildValue("dddd", q[0], q[1], q[2], q[3]);
+}
+
+static PyObject *to_euler(PyObject *module, PyObject *rotation) {
+    double euler[3] = {0, 0, 0}, q[4];
+    if (!read_numbers(rotation, q, 4, "orientation") || !quat_normalise(q)) return NULL;
+    quat_to_euler(q, euler);
+    return vec3_new(euler[0], euler[1], euler[2]);
+}
+
+static PyMethodDef functions[] = {
+    {"from_euler", from_euler, METH_O, NULL},
+    {"to_euler", to_euler, METH_O, NULL},
+    {NULL},
+};
+
+static struct PyModuleDef definition = {
+    PyModuleDef_HEAD_INIT, "footlight.core._native", NULL, -1, functions,
+};
+
+static PyTypeObject *add_type(PyObject *module, PyType_Spec *spec, PyTypeObject *base) {
+    PyTypeObject *type = (PyTypeObject *)PyType_FromSpecWithBases(spec, (PyObject *)base);
+    return type && PyModule_AddType(module, type) == 0 ? type : NULL;
+}
+
+PyMODINIT_FUNC PyInit__native(void) {
+    PyObject *module = PyModule_Create(&definition);
+    if (!module) return NULL;
+    StaleEntityError = PyErr_NewExceptionWithDoc(
+        "footlight.StaleEntityError", "An entity was used after it had been destroyed.",
+        PyExc_RuntimeError, NULL);
+    PyObject *names = gl_function_names();
+    bool whole = PyModule_AddObjectRef(module, "StaleEntityError", StaleEntityError) == 0 &&
+                 PyModule_AddObjectRef(module, "GL_FUNCTIONS", names) == 0 &&
+                 (Vec3Type = add_type(module, &vec3_spec, NULL)) &&
+                 (StoreType = add_type(module, &store_spec, NULL)) &&
+                 (HandleType = add_type(module, &handle_spec, NULL)) &&
+                 (PlacedType = add_type(module, &placed_spec, HandleType)) &&
+                 (PlanType = add_type(module, &plan_spec, NULL)) &&
+                 (QueueType = add_type(module, &queue_spec, NULL)) &&
+                 add_type(module, &walker_spec, NULL);
+    Py_XDECREF(names);
+    if (!whole) Py_CLEAR(module);
+    return module;
+}

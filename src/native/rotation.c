@@ -1,0 +1,63 @@
+/* Quaternions and Euler angles. */
+#include "native.h"
+
+static const double DEGREE = 3.14159265358979323846 / 180;
+
+void quat_from_euler(const double euler[3], double out[4]) {
+    double c[3], s[3];
+    for (int i = 0; i < 3; i++) {
+        c[i] = euler[i] ? cos(euler[i] * DEGREE / 2) : 1;
+        s[i] = euler[i] ? sin(euler[i] * DEGREE / 2) : 0;
+    }
+    out[0] = s[0] * c[1] * c[2] - c[0] * s[1] * s[2];
+    out[1] = c[0] * s[1] * c[2] + s[0] * c[1] * s[2];
+    out[2] = c[0] * c[1] * s[2] - s[0] * s[1] * c[2];
+    out[3] = c[0] * c[1] * c[2] + s[0] * s[1] * s[2];
+}
+
+static double tidy(double degrees) {
+    double angle = round(remainder(degrees, 360) * 1e9) / 1e9;
+    return angle == -180 ? 180 : angle + 0.0; /* Adding zero clears the sign of -0. */
+}
+
+void quat_to_euler(const double q[4], double euler[3]) {
+    /* Half the sum and half the difference of X and Z; at a pole one of them is free. */
+    double a = q[3] - q[1], b = q[0] + q[2], c = q[3] + q[1], d = q[2] - q[0];
+    double along = hypot(a, b), across = hypot(c, d);
+    double sum = atan2(b, a) / DEGREE, difference = atan2(d, c) / DEGREE;
+    if (along < 1e-9) sum = euler[2] - difference;
+    if (across < 1e-9) difference = euler[2] - sum;
+    double x = sum - difference, y = 2 * atan2(across, along) / DEGREE - 90, z = sum + difference;
+    /* Every rotation has two spellings. The one with X and Z nearer the old ones keeps a turn
+     * about Y reading as (0, 120, 0) and not (180, 60, 180). */
+    if (fabs(remainder(x - euler[0], 360)) + fabs(remainder(z - euler[2], 360)) > 180 + 1e-6)
+        x += 180, y = 180 - y, z += 180;
+    euler[0] = tidy(x), euler[1] = tidy(y), euler[2] = tidy(z);
+}
+
+void quat_multiply(const double a[4], const double b[4], double out[4]) {
+    double product[4] = {
+        a[3] * b[0] + a[0] * b[3] + a[1] * b[2] - a[2] * b[1],
+        a[3] * b[1] - a[0] * b[2] + a[1] * b[3] + a[2] * b[0],
+        a[3] * b[2] + a[0] * b[1] - a[1] * b[0] + a[2] * b[3],
+        a[3] * b[3] - a[0] * b[0] - a[1] * b[1] - a[2] * b[2],
+    };
+    memcpy(out, product, sizeof product);
+}
+
+void quat_rotate(const double q[4], const double v[3], double out[3]) {
+    double point[4] = {v[0], v[1], v[2], 0}, inverse[4] = {-q[0], -q[1], -q[2], q[3]};
+    quat_multiply(q, point, point);
+    quat_multiply(point, inverse, point);
+    memcpy(out, point, 3 * sizeof *out);
+}
+
+bool quat_normalise(double q[4]) {
+    double length = sqrt(q[0] * q[0] + q[1] * q[1] + q[2] * q[2] + q[3] * q[3]);
+    if (!(length > 0 && isfinite(length))) {
+        PyErr_SetString(PyExc_ValueError, "an orientation must be finite and not all zero");
+        return false;
+    }
+    for (int i = 0; i < 4; i++) q[i] /= length;
+    return true;
+}

@@ -1,0 +1,286 @@
+/* Store: the rows of a scene, their hierarchy and their world matrices. */
+#include "native.h"
+
+#define MAX_ROWS (1 << 24)
+
+const Local IDENTITY = {.rotation = {0, 0, 0, 1}, .scale = {1, 1, 1}};
+
+bool check_values(const double *values, int count, const char *name) {
+    for (int i = 0; i < count; i++) {
+        if (fabs(values[i]) <= MAX_MAGNITUDE) continue;
+        const char *what = isnan(values[i]) ? "NaN" : isinf(values[i]) ? "infinity" : "over 1e30";
+        PyErr_Format(PyExc_ValueError, "%s must be finite, not %s", name, what);
+        return false;
+    }
+    return true;
+}
+
+const double *local_euler(Local *local) {
+    if (local->euler_stale) quat_to_euler(local->rotation, local->euler);
+    local->euler_stale = false;
+    return local->euler;
+}
+
+static void update_row(Store *store, int32_t row) {
+    const Local *local = store->local + row;
+    float x = local->rotation[0], y = local->rotation[1], z = local->rotation[2];
+    float w = local->rotation[3], sx = local->scale[0], sy = local->scale[1], sz = local->scale[2];
+    float own[12] = {
+        (1 - 2 * (y * y + z * z)) * sx, 2 * (x * y - z * w) * sy, 2 * (x * z + y * w) * sz,
+        local->position[0],
+        2 * (x * y + z * w) * sx, (1 - 2 * (x * x + z * z)) * sy, 2 * (y * z - x * w) * sz,
+        local->position[1],
+        2 * (x * z - y * w) * sx, 2 * (y * z + x * w) * sy, (1 - 2 * (x * x + y * y)) * sz,
+        local->position[2],
+    };
+    int32_t parent = store->links[row].parent;
+    if (parent) affine_multiply(store->drawn[parent].world, own, store->drawn[row].world);
+    else memcpy(store->drawn[row].world, own, sizeof own);
+    uint8_t inherited = store->flags[parent] & (SHOWN | MIRRORED);
+    if (local->hidden) inherited &= ~SHOWN;
+    if ((sx < 0) ^ (sy < 0) ^ (sz < 0)) inherited ^= MIRRORED;
+    store->flags[row] = (store->flags[row] & (ALIVE | LISTED)) | inherited;
+    store->chunks[row / CHUNK].stale = true;
+}
+
+/* The row after `row` in a depth-first walk of the tree under `top`, or 0. */
+static int32_t following(const Store *store, int32_t row, int32_t top) {
+    if (store->links[row].first) return store->links[row].first;
+    for (; row != top; row = store->links[row].parent)
+        if (store->links[row].next) return store->links[row].next;
+    return 0;
+}
+
+void store_update(Store *store) {
+    for (int32_t i = 0; i < store->dirty_count; i++) {
+        int32_t top = store->dirty[i];
+        store->flags[top] &= ~LISTED;
+        if (!(store->flags[top] & DIRTY)) continue;
+        for (int32_t above = store->links[top].parent; above; above = store->links[above].parent)
+            if (store->flags[above] & DIRTY) top = above;
+        for (int32_t row = top; row; row = following(store, row, top)) update_row(store, row);
+    }
+    store->dirty_count = 0;
+}
+
+static bool grow(Store *store, int64_t wanted) {
+    if (wanted <= store->capacity) return true;
+    if (wanted > MAX_ROWS) {
+        PyErr_Format(PyExc_ValueError, "a scene holds at most %d entities", MAX_ROWS - 1);
+        return false;
+    }
+    size_t old = store->capacity, rows = (wanted + wanted / 4) / CHUNK * CHUNK + CHUNK;
+#define GROW(column, per)                                                              \
+    {                                                                                  \
+        void *grown = realloc(store->column, rows / per * sizeof *store->column);      \
+        if (!grown) return PyErr_NoMemory(), false;                                    \
+        store->column = grown;                                                         \
+        memset(store->column + old / per, 0, (rows - old) / per * sizeof *store->column); \
+    }
+    GROW(local, 1) GROW(drawn, 1) GROW(links, 1) GROW(spheres, 1) GROW(generation, 1)
+    GROW(look, 1) GROW(pose, 1) GROW(dirty, 1) GROW(flags, 1) GROW(chunks, CHUNK)
+    store->capacity = rows;
+    return true;
+}
+
+static void link_row(Store *store, int32_t row, int32_t parent, int32_t before) {
+    Links *links = store->links;
+    int32_t previous = before ? links[before].previous : links[parent].last;
+    links[row].parent = parent, links[row].previous = previous, links[row].next = before;
+    *(previous ? &links[previous].next : &links[parent].first) = row;
+    *(before ? &links[before].previous : &links[parent].last) = row;
+    store_touch(store, row);
+}
+
+static void unlink_row(Store *store, int32_t row) {
+    Links *links = store->links, own = links[row];
+    *(own.previous ? &links[own.previous].next : &links[own.parent].first) = own.next;
+    *(own.next ? &links[own.next].previous : &links[own.parent].last) = own.previous;
+}
+
+static bool check_row(const Store *store, int row, bool or_root) {
+    if (store_holds(store, row) || (or_root && !row)) return true;
+    PyErr_SetString(StaleEntityError, "the entity has been destroyed");
+    return false;
+}
+
+static int parse_row(const Store *store, PyObject *number, bool or_root) {
+    int row;
+    return PyArg_Parse(number, "i", &row) && check_row(store, row, or_root) ? row : -1;
+}
+
+static PyObject *store_new(PyTypeObject *type, PyObject *args, PyObject *keywords) {
+    Store *store = (Store *)PyType_GenericAlloc(type, 0);
+    if (store && !grow(store, 1)) Py_CLEAR(store);
+    if (store) store->rows = 1, store->flags[0] = SHOWN;
+    return (PyObject *)store;
+}
+
+static void store_dealloc(Store *store) {
+    void *columns[] = {store->local, store->drawn, store->links, store->spheres,
+                       store->generation, store->look, store->pose, store->dirty,
+                       store->flags, store->chunks, store->look_bounds};
+    for (size_t i = 0; i < sizeof columns / sizeof *columns; i++) free(columns[i]);
+    free_object((PyObject *)store);
+}
+
+static PyObject *create(Store *store, PyObject *args) {
+    int parent, look = 0;
+    Handle *place = NULL;
+    if (!PyArg_ParseTuple(args, "i|O!i", &parent, HandleType, &place, &look) ||
+        !check_row(store, parent, true) || !grow(store, store->rows + 1))
+        return NULL;
+    int32_t row = store->free_row ? store->free_row : store->rows++;
+    if (store->free_row) store->free_row = store->links[row].next;
+    store->local[row] = place ? place->detached : IDENTITY;
+    store->local[row].placed = place && PyObject_TypeCheck((PyObject *)place, PlacedType);
+    store->links[row] = (Links){0};
+    store->drawn[row] = (Drawn){.color = {1, 1, 1, 1}};
+    store->look[row] = look, store->pose[row] = -1;
+    store->flags[row] |= ALIVE;
+    link_row(store, row, parent, 0);
+    return PyLong_FromLong(row);
+}
+
+static PyObject *bind(Store *store, PyObject *args) {
+    Handle *handle;
+    int row;
+    if (!PyArg_ParseTuple(args, "O!i", HandleType, &handle, &row) || !check_row(store, row, false))
+        return NULL;
+    Store *old = handle->store;
+    handle->store = (Store *)Py_NewRef((PyObject *)store);
+    handle->row = row, handle->generation = store->generation[row];
+    Py_XDECREF((PyObject *)old);
+    Py_RETURN_NONE;
+}
+
+static PyObject *destroy(Store *store, PyObject *number) {
+    int row = parse_row(store, number, false);
+    if (row < 0) return NULL;
+    if (store->links[row].first) return PyErr_Format(PyExc_ValueError, "it still has children");
+    unlink_row(store, row);
+    store->flags[row] &= LISTED;
+    store->generation[row]++;
+    store->chunks[row / CHUNK].stale = true;
+    store->links[row] = (Links){.next = store->free_row};
+    store->free_row = row;
+    Py_RETURN_NONE;
+}
+
+static PyObject *set_parent(Store *store, PyObject *args) {
+    int row, parent, before = 0;
+    if (!PyArg_ParseTuple(args, "ii|i", &row, &parent, &before) || !check_row(store, row, false) ||
+        !check_row(store, parent, true) || !check_row(store, before, true))
+        return NULL;
+    /* A leaf is nobody's ancestor, so a chain grows in constant time a link. */
+    for (int32_t above = parent; above; above = store->links[row].first ? store->links[above].parent : 0)
+        if (above == row)
+            return PyErr_Format(PyExc_ValueError, "an entity cannot become its own descendant");
+    if (before && store->links[before].parent != parent)
+        return PyErr_Format(PyExc_ValueError, "the entity to go before has another parent");
+    if (before != row) unlink_row(store, row), link_row(store, row, parent, before);
+    Py_RETURN_NONE;
+}
+
+static PyObject *list_rows(Store *store, PyObject *number, bool deep) {
+    int top = parse_row(store, number, true);
+    PyObject *rows = top < 0 ? NULL : PyList_New(0);
+    for (int32_t row = rows ? store->links[top].first : 0; row && rows;
+         row = deep ? following(store, row, top) : store->links[row].next) {
+        PyObject *item = PyLong_FromLong(row);
+        if (!item || PyList_Append(rows, item) < 0) Py_CLEAR(rows);
+        Py_XDECREF(item);
+    }
+    return rows;
+}
+
+static PyObject *children(Store *store, PyObject *row) { return list_rows(store, row, false); }
+static PyObject *descendants(Store *store, PyObject *row) { return list_rows(store, row, true); }
+
+#define ROW_GETTER(name, result)                                 \
+    static PyObject *name(Store *store, PyObject *number) {      \
+        int row = parse_row(store, number, false);               \
+        return row < 0 ? NULL : (result);                        \
+    }
+ROW_GETTER(parent, PyLong_FromLong(store->links[row].parent))
+ROW_GETTER(next_sibling, PyLong_FromLong(store->links[row].next))
+ROW_GETTER(has_children, PyBool_FromLong(store->links[row].first))
+ROW_GETTER(look, PyLong_FromLong(store->look[row]))
+ROW_GETTER(placed, PyBool_FromLong(store->local[row].placed))
+ROW_GETTER(key, PyLong_FromUnsignedLongLong((uint64_t)store->generation[row] << 32 | row))
+ROW_GETTER(shown, (store_update(store), PyBool_FromLong(store->flags[row] & SHOWN)))
+ROW_GETTER(unplace, (store->local[row] = IDENTITY, store_touch(store, row), Py_NewRef(Py_None)))
+
+static PyObject *matrix(Store *store, PyObject *number) {
+    int row = parse_row(store, number, false);
+    if (row < 0) return NULL;
+    store_update(store);
+    const float *m = store->drawn[row].world;
+    return Py_BuildValue("ffffffffffff", m[0], m[1], m[2], m[3], m[4], m[5], m[6], m[7], m[8],
+                         m[9], m[10], m[11]);
+}
+
+static PyObject *color(Store *store, PyObject *number) {
+    int row = parse_row(store, number, false);
+    if (row < 0) return NULL;
+    double c[4];
+    /* Rounding gives back the decimals that were stored, not a float's nearest. */
+    for (int i = 0; i < 4; i++) c[i] = round(store->drawn[row].color[i] * 1e6) / 1e6;
+    return Py_BuildValue("dddd", c[0], c[1], c[2], c[3]);
+}
+
+static PyObject *set_color(Store *store, PyObject *args) {
+    int row;
+    double c[4];
+    if (!PyArg_ParseTuple(args, "i(dddd)", &row, c, c + 1, c + 2, c + 3) ||
+        !check_row(store, row, false) || !check_values(c, 4, "color"))
+        return NULL;
+    for (int i = 0; i < 4; i++) store->drawn[row].color[i] = c[i];
+    Py_RETURN_NONE;
+}
+
+static PyObject *set_number(Store *store, PyObject *args, bool look) {
+    int row, value;
+    if (!PyArg_ParseTuple(args, "ii", &row, &value) || !check_row(store, row, false)) return NULL;
+    (look ? store->look : store->pose)[row] = value;
+    store->chunks[row / CHUNK].stale = true;
+    Py_RETURN_NONE;
+}
+
+static PyObject *set_look(Store *store, PyObject *args) { return set_number(store, args, true); }
+static PyObject *set_pose(Store *store, PyObject *args) { return set_number(store, args, false); }
+
+static PyObject *set_bounds(Store *store, PyObject *args) {
+    int look;
+    Sphere bounds;
+    if (!PyArg_ParseTuple(args, "iffff", &look, &bounds.x, &bounds.y, &bounds.z, &bounds.radius))
+        return NULL;
+    if (look <= 0) return PyErr_Format(PyExc_ValueError, "looks count from 1");
+    if (!reserve(&store->look_bounds, &store->look_capacity, look + (Py_ssize_t)1, sizeof bounds))
+        return NULL;
+    if (memcmp(store->look_bounds + look, &bounds, sizeof bounds)) {
+        store->look_bounds[look] = bounds;
+        for (int32_t i = 0; i < store->capacity / CHUNK; i++) store->chunks[i].stale = true;
+    }
+    Py_RETURN_NONE;
+}
+
+#define NAMED(name, kind) {#name, METHOD(name), kind, NULL}
+static PyMethodDef methods[] = {
+    NAMED(create, METH_VARARGS),     NAMED(bind, METH_VARARGS),     NAMED(destroy, METH_O),
+    NAMED(set_parent, METH_VARARGS), NAMED(children, METH_O),       NAMED(descendants, METH_O),
+    NAMED(parent, METH_O),           NAMED(next_sibling, METH_O),   NAMED(has_children, METH_O),
+    NAMED(look, METH_O),             NAMED(placed, METH_O),         NAMED(unplace, METH_O),
+    NAMED(key, METH_O),              NAMED(shown, METH_O),          NAMED(matrix, METH_O),
+    NAMED(color, METH_O),            NAMED(set_color, METH_VARARGS), NAMED(set_look, METH_VARARGS),
+    NAMED(set_pose, METH_VARARGS),   NAMED(set_bounds, METH_VARARGS),
+    {"read", METHOD(store_read), METH_VARARGS, NULL},
+    {"write", METHOD(store_write), METH_VARARGS, NULL},
+    {NULL},
+};
+
+static PyType_Slot slots[] = {
+    {Py_tp_new, store_new}, {Py_tp_dealloc, store_dealloc}, {Py_tp_methods, methods}, {0},
+};
+
+PyType_Spec store_spec = {"footlight.core._native.Store", sizeof(Store), 0, Py_TPFLAGS_DEFAULT, slots};

@@ -1,0 +1,251 @@
+/* Walker: the back end. It walks a queue's draws and touches only the GL state that changes. */
+#include "draw.h"
+
+#ifdef _WIN32
+#define GL_CALL __stdcall
+#else
+#define GL_CALL
+#endif
+
+typedef unsigned U;
+#define GL_FUNCTIONS(F)                                                                     \
+    F(Enable, U) F(Disable, U) F(BlendFuncSeparate, U, U, U, U) F(BlendEquationSeparate, U, U) \
+    F(DepthFunc, U) F(DepthMask, uint8_t) F(PolygonOffset, float, float) F(CullFace, U)     \
+    F(FrontFace, U) F(ColorMask, uint8_t, uint8_t, uint8_t, uint8_t) F(PolygonMode, U, U)   \
+    F(StencilFunc, U, int, U) F(StencilOp, U, U, U) F(UseProgram, U)                        \
+    F(Uniform4fv, int, int, const float *) F(ActiveTexture, U) F(BindTexture, U, U)         \
+    F(BindSampler, U, U) F(BindVertexArray, U) F(BindBuffer, U, U)                          \
+    F(BufferData, U, intptr_t, const void *, U)                                             \
+    F(VertexAttribPointer, U, int, U, uint8_t, int, intptr_t)                               \
+    F(VertexAttribIPointer, U, int, U, int, intptr_t)                                       \
+    F(DrawElementsInstancedBaseVertex, U, int, U, intptr_t, int, int)                       \
+    F(DrawElementsInstancedBaseVertexBaseInstance, U, int, U, intptr_t, int, int, U)
+
+#define MEMBER(name, ...) void(GL_CALL * name)(__VA_ARGS__);
+#define NAME(name, ...) "gl" #name " "
+typedef struct {
+    GL_FUNCTIONS(MEMBER)
+} Functions;
+
+PyObject *gl_function_names(void) { return PyUnicode_FromString(GL_FUNCTIONS(NAME)); }
+
+enum {
+    GL_TRIANGLES = 4, GL_FRONT_AND_BACK = 0x408, GL_CW = 0x900, GL_CCW = 0x901,
+    GL_CULL_FACE = 0xB44, GL_STENCIL_TEST = 0xB90, GL_BLEND = 0xBE2, GL_INT = 0x1404,
+    GL_UNSIGNED_INT = 0x1405, GL_FLOAT = 0x1406, GL_POLYGON_OFFSET_LINE = 0x2A02,
+    GL_POLYGON_OFFSET_FILL = 0x8037, GL_SAMPLE_ALPHA_TO_COVERAGE = 0x809E, GL_TEXTURE0 = 0x84C0,
+    GL_ARRAY_BUFFER = 0x8892, GL_STREAM_DRAW = 0x88E0,
+};
+
+#define UNITS 32
+#define FIRST_INSTANCE_LOCATION 11
+
+/* gpu/drawlist.py packs State and Binding. A group's first member is 0 where it is off. */
+typedef struct {
+    U blend[7], stencil[7], depth_test, depth_write, cull, color_write, coverage, polygons;
+    float bias[2];
+} State;
+
+typedef struct {
+    U unit, target, texture, sampler;
+} Binding;
+
+enum { PLAIN, CALL_PER_PASS, CALL_PER_DRAW };
+
+typedef struct {
+    State state;
+    U program;
+    int location, calls, vectors, binding_count;
+    float *parameters; /* The bindings follow them in the same block. */
+} Pass;
+
+typedef struct {
+    PyObject_HEAD
+    Functions gl;
+    U instance_buffer, program;
+    bool known; /* Whether `state` and `program` are what GL has. */
+    State state;
+    Pass *passes;
+    Py_ssize_t pass_capacity;
+} Walker;
+
+static void set_state(Walker *self, const State *want) {
+    const Functions *gl = &self->gl;
+    const U *b = want->blend, *s = want->stencil, mask = want->color_write;
+#define CHANGED(member) (!self->known || memcmp(&want->member, &self->state.member, sizeof want->member))
+#define SWITCH(capability, on) ((on) ? gl->Enable : gl->Disable)(capability)
+    if (CHANGED(blend)) {
+        SWITCH(GL_BLEND, b[0]);
+        if (b[0]) gl->BlendFuncSeparate(b[1], b[2], b[4], b[5]), gl->BlendEquationSeparate(b[3], b[6]);
+    }
+    if (CHANGED(stencil)) {
+        SWITCH(GL_STENCIL_TEST, s[0]);
+        if (s[0]) gl->StencilFunc(s[1], s[2], s[3]), gl->StencilOp(s[4], s[5], s[6]);
+    }
+    if (CHANGED(depth_test)) gl->DepthFunc(want->depth_test);
+    if (CHANGED(depth_write)) gl->DepthMask(want->depth_write);
+    if (CHANGED(cull)) {
+        SWITCH(GL_CULL_FACE, want->cull);
+        if (want->cull) gl->CullFace(want->cull);
+    }
+    if (CHANGED(color_write)) gl->ColorMask(mask & 1, mask >> 1 & 1, mask >> 2 & 1, mask >> 3 & 1);
+    if (CHANGED(coverage)) SWITCH(GL_SAMPLE_ALPHA_TO_COVERAGE, want->coverage);
+    if (CHANGED(polygons)) gl->PolygonMode(GL_FRONT_AND_BACK, want->polygons);
+    if (CHANGED(bias)) {
+        SWITCH(GL_POLYGON_OFFSET_FILL, want->bias[0] || want->bias[1]);
+        SWITCH(GL_POLYGON_OFFSET_LINE, want->bias[0] || want->bias[1]);
+        gl->PolygonOffset(-want->bias[1], -want->bias[0]);
+    }
+    if (!self->known) self->program = 0;
+    self->state = *want, self->known = true;
+}
+
+static void set_pass(Walker *self, const Pass *pass, Binding *bound) {
+    const Functions *gl = &self->gl;
+    set_state(self, &pass->state);
+    if (pass->program != self->program) gl->UseProgram(self->program = pass->program);
+    if (pass->vectors) gl->Uniform4fv(pass->location, pass->vectors, pass->parameters);
+    const Binding *binding = (const Binding *)(pass->parameters + 4 * pass->vectors);
+    for (int i = 0; i < pass->binding_count; i++, binding++) {
+        Binding *old = bound + binding->unit % UNITS;
+        if (!memcmp(old, binding, sizeof *old)) continue;
+        gl->ActiveTexture(GL_TEXTURE0 + binding->unit);
+        gl->BindTexture(binding->target, binding->texture);
+        gl->BindSampler(binding->unit, binding->sampler);
+        *old = *binding;
+    }
+}
+
+static void draw_instances(const Walker *self, const Draw *draw) {
+    const Functions *gl = &self->gl;
+    const Item *item = &draw->item;
+    intptr_t indices = (intptr_t)item->first_index * 4, start = draw->first * sizeof(Instance);
+    if (gl->DrawElementsInstancedBaseVertexBaseInstance) {
+        gl->DrawElementsInstancedBaseVertexBaseInstance(
+            item->mode, item->index_count, GL_UNSIGNED_INT, indices, draw->count, item->base_vertex, draw->first);
+        return;
+    }
+    /* Plain GL 3.3 has no base instance, so the attributes themselves must move. */
+    gl->BindBuffer(GL_ARRAY_BUFFER, self->instance_buffer);
+    for (int i = 0; i < 4; i++)
+        gl->VertexAttribPointer(FIRST_INSTANCE_LOCATION + i, 4, GL_FLOAT, 0, sizeof(Instance), start + 16 * i);
+    gl->VertexAttribIPointer(FIRST_INSTANCE_LOCATION + 4, 4, GL_INT, sizeof(Instance), start + 64);
+    gl->DrawElementsInstancedBaseVertex(item->mode, item->index_count, GL_UNSIGNED_INT, indices,
+                                        draw->count, item->base_vertex);
+}
+
+/* Asks Python to set what only it knows; returns how many draws are left to make, or -1. */
+static long call_back(PyObject *callback, const Draw *draw, const Instance *instance, long turn) {
+    PyObject *result = PyObject_CallFunction(callback, "iiy#l", draw->item.pass, draw->item.token,
+                                             instance, (Py_ssize_t)sizeof *instance, turn);
+    long left = result ? PyLong_AsLong(result) : -1;
+    Py_XDECREF(result);
+    return left;
+}
+
+static PyObject *submit(Walker *self, PyObject *args) {
+    Queue *queue;
+    PyObject *callback;
+    int least_calls, flipped, pass = -1, vertex_array = -1, mirrored = -1;
+    if (!PyArg_ParseTuple(args, "O!Opp", QueueType, &queue, &callback, &least_calls, &flipped)) return NULL;
+    const Functions *gl = &self->gl;
+    Binding bound[UNITS] = {{0}};
+    long long draws = 0, triangles = 0, switches = 0;
+    gl->BindBuffer(GL_ARRAY_BUFFER, self->instance_buffer);
+    gl->BufferData(GL_ARRAY_BUFFER, queue->instance_count * sizeof(Instance), queue->instances, GL_STREAM_DRAW);
+    for (Py_ssize_t i = 0; i < queue->draw_count; i++) {
+        const Draw draw = queue->draws[i];
+        const Item *item = &draw.item;
+        if (item->pass < 0 || item->pass >= self->pass_capacity || !self->passes[item->pass].program)
+            continue;
+        int calls = self->passes[item->pass].calls;
+        bool call = calls == CALL_PER_DRAW || item->flags & SINGLE;
+        if (item->pass != pass) {
+            set_pass(self, self->passes + (pass = item->pass), bound);
+            call |= calls || least_calls, switches++;
+        }
+        if (draw.mirrored != mirrored) gl->FrontFace((mirrored = draw.mirrored) != flipped ? GL_CW : GL_CCW);
+        const Instance first = call ? queue->instances[draw.first] : (Instance){0};
+        for (long turn = 0, left = 1; left > 0; turn++, left--) {
+            if (call) {
+                if ((left = call_back(callback, &draw, &first, turn)) < 0 && PyErr_Occurred()) return NULL;
+                memset(bound, 0, sizeof bound);
+                vertex_array = -1;
+                if (left <= 0) break;
+            }
+            if (item->vertex_array != vertex_array) gl->BindVertexArray(vertex_array = item->vertex_array);
+            draw_instances(self, &draw);
+            draws++;
+            if (item->mode == GL_TRIANGLES) triangles += (long long)draw.count * (item->index_count / 3);
+        }
+    }
+    return Py_BuildValue("LnLL", draws, queue->instance_count, triangles, switches);
+}
+
+static bool read_state(const char *bytes, Py_ssize_t size, State *out) {
+    if (size != sizeof *out) return PyErr_Format(PyExc_ValueError, "bad state"), false;
+    return memcpy(out, bytes, size), true;
+}
+
+static PyObject *define(Walker *self, PyObject *args) {
+    int id;
+    Pass pass;
+    const char *state, *parameters, *bindings;
+    Py_ssize_t state_size, parameters_size, bindings_size;
+    if (!PyArg_ParseTuple(args, "iIy#iy#y#i", &id, &pass.program, &state, &state_size, &pass.location,
+                          &parameters, &parameters_size, &bindings, &bindings_size, &pass.calls) ||
+        !read_state(state, state_size, &pass.state))
+        return NULL;
+    if (id < 0 || parameters_size % 16 || bindings_size % sizeof(Binding))
+        return PyErr_Format(PyExc_ValueError, "bad pass");
+    if (!reserve(&self->passes, &self->pass_capacity, id + (Py_ssize_t)1, sizeof pass)) return NULL;
+    if (!(pass.parameters = malloc(parameters_size + bindings_size + 1))) return PyErr_NoMemory();
+    memcpy(pass.parameters, parameters, parameters_size);
+    memcpy((char *)pass.parameters + parameters_size, bindings, bindings_size);
+    pass.vectors = parameters_size / 16, pass.binding_count = bindings_size / sizeof(Binding);
+    free(self->passes[id].parameters);
+    self->passes[id] = pass;
+    Py_RETURN_NONE;
+}
+
+static PyObject *apply(Walker *self, PyObject *args) {
+    const char *bytes;
+    Py_ssize_t size;
+    State state;
+    if (!PyArg_ParseTuple(args, "y#", &bytes, &size) || !read_state(bytes, size, &state)) return NULL;
+    set_state(self, &state);
+    Py_RETURN_NONE;
+}
+
+static PyObject *forget(Walker *self, PyObject *unused) {
+    self->known = false;
+    Py_RETURN_NONE;
+}
+
+static PyObject *walker_new(PyTypeObject *type, PyObject *args, PyObject *keywords) {
+    const char *addresses;
+    Py_ssize_t size;
+    U buffer;
+    if (!PyArg_ParseTuple(args, "y#I", &addresses, &size, &buffer)) return NULL;
+    if (size != sizeof(Functions)) return PyErr_Format(PyExc_ValueError, "bad function table");
+    Walker *self = (Walker *)PyType_GenericAlloc(type, 0);
+    if (self) memcpy(&self->gl, addresses, size), self->instance_buffer = buffer;
+    return (PyObject *)self;
+}
+
+static void walker_dealloc(Walker *self) {
+    for (Py_ssize_t i = 0; i < self->pass_capacity; i++) free(self->passes[i].parameters);
+    free(self->passes);
+    free_object((PyObject *)self);
+}
+
+static PyMethodDef methods[] = {
+    {"define", METHOD(define), METH_VARARGS, NULL}, {"submit", METHOD(submit), METH_VARARGS, NULL},
+    {"apply", METHOD(apply), METH_VARARGS, NULL},   {"forget", METHOD(forget), METH_NOARGS, NULL},
+    {NULL},
+};
+static PyType_Slot slots[] = {
+    {Py_tp_new, walker_new}, {Py_tp_dealloc, walker_dealloc}, {Py_tp_methods, methods}, {0},
+};
+
+PyType_Spec walker_spec = {"footlight.core._native.Walker", sizeof(Walker), 0, Py_TPFLAGS_DEFAULT, slots};
