@@ -15,8 +15,8 @@ from weakref import WeakSet, WeakValueDictionary
 import numpy as np
 from numpy.typing import ArrayLike
 
+from footlight.assets.inline import MaterialSource
 from footlight.assets.library import Library
-from footlight.assets.material import Material
 from footlight.assets.model import Model
 from footlight.core.diagnostics import ContentError, Location, suggest
 from footlight.core.events import Event
@@ -62,7 +62,7 @@ ARRAYS = {"positions": (3,), "normals": (3,), "uvs": (2,), "colors": (3, 4)}
 class _Genmesh:
     """What factories and objects share. Reading a setting gives the value that is in effect."""
 
-    material = Setting[str | Material | None]()
+    material = Setting[MaterialSource]()
     """The name of a material of any format or of an image, or a `Material`."""
     mixmode = Setting[Mixmode]()
     color = Setting[Triple]()
@@ -93,8 +93,8 @@ class _Genmesh:
         if self._built is None:
             mesh, world = self._whole(), World()
             for _, look, _ in sections(mesh):
-                if isinstance(given := look.material, GivenMaterial) and given.value:
-                    world.paints[given.text] = given.value
+                if isinstance(given := look.material, GivenMaterial):
+                    world.paints[given.text] = given.lowered()
             # The modeller is kept because it keeps the shapes, which are shared only while in use.
             modeller = Modeller(Library(), world, self._shapes)
             self._built = modeller.model(mesh, self._bake, control=self.animation), modeller

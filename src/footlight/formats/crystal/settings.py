@@ -1,14 +1,16 @@
 """What Python may say about a genmesh's look, checked and put as a file would say it."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Generic, TypedDict, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from footlight.assets import inline
+from footlight.assets.inline import MaterialSource
 from footlight.assets.material import Material
-from footlight.core.diagnostics import suggest
+from footlight.core.diagnostics import caller, suggest
 from footlight.core.matrices import Matrix
 from footlight.formats.crystal import definitions
 from footlight.formats.crystal.buffers import OWN_ARRAYS
@@ -27,14 +29,14 @@ class Submesh:
 
     name: str | None = None
     triangles: Sequence[int] | NDArray[np.integer] | None = None
-    material: str | Material | None = None
+    material: MaterialSource = None
     mixmode: str | Mixmode | None = None
 
 
 class Settings(TypedDict, total=False):
     """The keywords, and attributes, that factories and objects share. None takes one back."""
 
-    material: str | Material | None
+    material: MaterialSource
     mixmode: str | Mixmode | None
     color: Sequence[float] | None
     lighting: bool | None
@@ -67,7 +69,10 @@ class Setting(Generic[T]):
 class GivenMaterial(Name):
     """A material that is given by value, under a name that stands for it."""
 
-    value: Material | None = None
+    value: Material | inline.Material = field(default_factory=Material)
+
+    def lowered(self) -> Material:
+        return self.value if isinstance(self.value, Material) else self.value.lower(self.where)
 
 
 def checked_look(look: Look, changes: Mapping[str, Any]) -> Look:
@@ -120,8 +125,8 @@ def frozen(array: NDArray[Any]) -> NDArray[Any]:
 
 def _checked(key: str, value: Any) -> Any:
     if key == "material":
-        if isinstance(value, Material):
-            return GivenMaterial(f"<material {id(value)}>", value=value)
+        if isinstance(value, Material | inline.Material):
+            return GivenMaterial(f"<material {id(value)}>", caller(), value)
         if not isinstance(value, str) or not value.strip():
             raise TypeError(f"material must be a name or a Material, not {value!r}")
         return Name(value.strip())
