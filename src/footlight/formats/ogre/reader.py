@@ -129,7 +129,7 @@ class ScriptReader(Reader):
 
     def _setting(self, name: str, values: Iterable[Any]) -> tuple[Any, ...]:
         """Return one of this reader's collections, such that a change to it counts as an edit."""
-        return self.library._memo.derive((self, name), lambda: tuple(values), probe=True)
+        return self.library.derive((self, name), lambda: tuple(values), probe=True) or ()
 
     def _files(self) -> tuple[tuple[str, ...], tuple[File, ...]]:
         suffixes = (*self.suffixes, *self._setting("suffixes", self._own_suffixes))

@@ -10,7 +10,7 @@ from footlight.formats.ogre.syntax import MAX_DEPTH, Attribute, Object, Variable
 
 MAX_WORDS = 4096
 """What the variables of one line may expand to, counting those met on the way."""
-MAX_RUNAWAYS = 100
+FILE_WORDS, FILE_WORDS_PER_LINE = 500_000, 64
 Scope = ChainMap[str, str]
 
 
@@ -20,7 +20,7 @@ class Expander:
     def __init__(self, fallback: Sequence[dict[str, str]], faults: Faults) -> None:
         self._fallback, self._faults = ChainMap(*fallback), faults
         self._words: dict[str, list[str]] = {}
-        self._left = self._runaways = 0
+        self._left, self._spare = 0, FILE_WORDS
 
     def expand(self, node: Object, scope: Scope | None = None) -> Object:
         """Return a copy without variables. A line that they leave unusable is dropped."""
@@ -42,13 +42,15 @@ class Expander:
         )
 
     def _line(self, values: Sequence[str], scope: Scope, where: Location) -> list[str]:
-        # Once runaways are many, each must cost little.
-        self._left = MAX_WORDS if self._runaways < MAX_RUNAWAYS else MAX_DEPTH
+        self._spare += FILE_WORDS_PER_LINE
+        self._left = allowed = min(MAX_WORDS, self._spare)
         try:
             return self._replace(values, scope, where, ())
         except ContentError as error:
             self._faults.found.append(error.diagnostic)
             return []
+        finally:
+            self._spare -= allowed - max(self._left, 0)
 
     def _replace(
         self, values: Sequence[str], scope: Scope, where: Location, inside: tuple[str, ...]
@@ -69,10 +71,9 @@ class Expander:
                     self._words[text] = split_words(text)
                 self._left -= len(self._words[text])
                 if self._left < 0 or len(inside) == MAX_DEPTH:
-                    self._runaways += 1
                     message = (
                         f"{(*inside, value)[0]} expands past {MAX_WORDS:,} words "
-                        f"or {MAX_DEPTH} levels"
+                        f"or {MAX_DEPTH} levels, or takes the file past its limit of expanded words"
                     )
                     raise ContentError(where, "limit", message, fix="write the values out")
                 words += self._replace(self._words[text], scope, where, (*inside, value))
