@@ -32,6 +32,8 @@ class Animator(System):
         return self._cast.get(row)
 
     def update(self, dt: float) -> None:
+        if not self._table.rows:
+            return
         world = self.world
         self._settle()
         news = [
@@ -42,17 +44,16 @@ class Animator(System):
         for id, event, clip in sorted(news):
             if id in world.rows:
                 world.emit(world.rows[id], event, clip)
-        self.pose()
+        self.prepare()
 
-    def pose(self) -> None:
+    def prepare(self) -> None:
         """Bring `world.poses` up to date without letting time pass."""
+        if not self._table.rows:
+            return
         self._settle()
         for troupe in self._troupes.values():
             if troupe.moved:
                 self.world.poses.update(troupe.palettes())
-
-    def reloaded(self) -> None:
-        self.pose()
 
     def close(self) -> None:
         for row in [*self._cast, *self._reports]:

@@ -96,7 +96,7 @@ class Animated(EntityHandle):
         names = [joint.name for joint in model.skeleton.joints]
         if name not in names:
             raise LookupError(f"the model has no node {name!r}: {suggest(name, names)}")
-        world.system(Animator).pose()
+        world.system(Animator).prepare()
         palette = world.poses.get(self._row, model.rest_palette)
         return Vec3(*transform_points(world.matrix(self._row), palette[names.index(name), 3::4]))
 

@@ -1,0 +1,205 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from models.support import Gltf
+
+import footlight as fl
+
+
+def robot(reach=6):
+    """Slide moves the body along x, Rise along y, and Wave moves only the hand; each takes 1 s."""
+    gltf = Gltf()
+    gltf.mesh(targets=[{"POSITION": gltf.accessor([[0, 0, 1]] * 3)}])
+    gltf.json["meshes"][0]["extras"] = {"targetNames": ["Smile"]}
+    gltf.add("nodes", name="Body", children=[1], mesh=0)
+    gltf.add("nodes", name="Hand")
+    gltf.clip("Slide", (0, "translation", [0, 1], [[0, 0, 0], [reach, 0, 0]]))
+    gltf.clip("Rise", (0, "translation", [0, 1], [[0, 6, 0], [0, 6, 0]]))
+    gltf.clip("Wave", (1, "translation", [0, 1], [[0, 0, 2], [0, 0, 2]]))
+    gltf.clip("Grin", (0, "weights", [0, 1], [0, 1]))
+    return gltf.binary()
+
+
+@pytest.fixture
+def game(tmp_path):
+    (tmp_path / "robot.glb").write_bytes(robot())
+    with fl.Engine(root=tmp_path, on_diagnostic=None) as engine:
+        yield engine
+
+
+@pytest.fixture
+def bot(game):
+    return game.scene.add(fl.Mesh(source="robot.glb"))
+
+
+def at(bot, node="Hand"):
+    return pytest.approx(tuple(bot.node_position(node)), abs=1e-4)
+
+
+def heard(bot, event):
+    clips = []
+    bot.event(event).add(clips.append)
+    return clips
+
+
+def test_a_clip_loops_on_game_time(game, bot):
+    laps = heard(bot, "animation_loop")
+    bot.play("Slide", speed=2)
+    game.step(15)
+    assert (at(bot), laps) == ((3, 0, 0), [])
+    game.step(50)
+    assert (at(bot), laps) == ((1, 0, 0), ["Slide"] * 2)
+    game.runtime.time_scale = 0
+    game.step(5)
+    assert (at(bot), bot.clip_lengths()["Slide"]) == ((1, 0, 0), 1)
+
+
+@pytest.mark.parametrize(("speed", "end"), [(1, 6), (-1, 0)])
+def test_a_clip_that_does_not_loop_ends_once_and_holds(game, bot, speed, end):
+    ends = heard(bot, "animation_end")
+    bot.play("Slide", loop=False, speed=speed)
+    game.step(59)
+    assert (ends, bot.playing()) == ([], "Slide")
+    game.step()
+    assert (ends, bot.playing()) == (["Slide"], None)
+    game.step(30)
+    assert (ends, at(bot)) == (["Slide"], (end, 0, 0))
+    bot.play("Slide", loop=False, speed=speed)
+    game.step(30)
+    assert at(bot) == (3, 0, 0)
+
+
+def test_play_may_be_called_every_frame(game, bot):
+    bot.play("Slide", start=0.25)
+    for _ in range(15):
+        bot.play("Slide", fade=0.2)
+        game.step()
+    assert bot.clip_time == pytest.approx(0.5)
+    bot.play("Slide", restart=True)
+    assert at(bot) == (0, 0, 0)
+    bot.clip_time = 0.75
+    assert at(bot) == (4.5, 0, 0)
+
+
+def test_fading_over_back_again_and_out(game, bot):
+    bot.play("Slide")
+    bot.play("Rise", fade=0.5)
+    game.step(15)
+    assert at(bot) == (0.75, 3, 0)
+    bot.play("Slide", fade=0.5)
+    assert at(bot) == (0.75, 3, 0)
+    game.step(15)
+    assert at(bot) == (2.25, 1.5, 0)
+    game.step(15)
+    assert at(bot) == (4.5, 0, 0)
+    bot.stop(fade=1)
+    game.step(45)
+    assert (at(bot), bot.playing()) == ((0.75, 0, 0), None)
+    game.step(15)
+    assert at(bot) == (0, 0, 0)
+
+
+def test_a_layer_covers_only_what_it_moves_and_leaves_when_it_ends(game, bot):
+    bot.play("Slide")
+    bot.play("Wave", layer=2, loop=False, fade=0.5)
+    game.step(30)
+    assert (at(bot), at(bot, "Body")) == ((3, 0, 2), (3, 0, 0))
+    game.step(45)
+    assert (at(bot), bot.playing(2)) == ((1.5, 0, 1), None)
+    game.step(15)
+    assert at(bot) == (3, 0, 0)
+
+
+def test_a_morph_set_by_hand_wins_over_the_clip(game, bot):
+    def weight():
+        game.step(15)
+        return game.scene.world.poses[bot._row][-1, 0]
+
+    bot.play("Grin")
+    assert weight() == 0.25
+    bot.set_morph("Smile", 2)
+    assert weight() == 2
+    bot.set_morph("Smile", None)
+    assert weight() == 0.75
+
+
+def test_a_script_chains_clips_or_goes_at_the_end(game):
+    class Performer(fl.Mesh):
+        def on_animation_end(self, clip):
+            self.play("Rise", loop=False) if clip == "Slide" else self.destroy()
+
+    once = {"clip": "Slide", "loop": False}
+    cast = [game.scene.add(Performer(source="robot.glb", animation=once)) for _ in range(3)]
+    game.step(60)
+    assert [at(each) for each in cast] == [(0, 6, 0)] * 3
+    game.step(60)
+    assert not (any(each.alive for each in cast) or game.scene.world.poses or game.diagnostics)
+
+
+def test_what_plays_is_saved(game, tmp_path):
+    scene, bot = fl.Scene(), fl.Mesh(name="Bot", source="robot.glb", position=(0, 1, 0))
+    bot.play("Slide", speed=0.5, start=0.25)
+    scene.add(bot).play("Wave", layer=1)
+    scene.save(tmp_path / "a.scene.yaml")
+    game.load("a.scene.yaml")
+    game.step(30)
+    assert at(game.scene.find("Bot")) == (3, 1, 2)
+
+
+def test_a_reloaded_model_carries_on(game, bot, tmp_path):
+    bot.play("Slide", fade=0.1)
+    game.step(30)
+    (tmp_path / "robot.glb").write_bytes(robot(reach=10))
+    game.reload()
+    assert at(bot) == (5, 0, 0)
+    bot.source = "builtin:cube"
+    game.step()
+    assert (game.scene.world.poses, game.diagnostics[0].code) == ({}, "unknown-value")
+    bot.remove(fl.Animation)
+    assert not game.diagnostics
+
+
+def test_unknown_names(game, bot, tmp_path):
+    with pytest.raises(ValueError, match=r"robot\.glb has no clip 'slid': did you mean 'Slide'"):
+        bot.play("slid")
+    with pytest.raises(ValueError, match="did you mean 'Smile'"):
+        bot.set_morph("smiel", 1)
+    with pytest.raises(ValueError, match="speed"):
+        bot.play("Slide", speed=float("nan"))
+    text = "format: 1\nentities:\n  - mesh: robot.glb\n    animation: Wav\n"
+    (tmp_path / "a.scene.yaml").write_text(text)
+    game.reload()
+    game.load("a.scene.yaml")
+    game.step()
+    (fault,) = game.diagnostics
+    assert (str(fault.where), fault.fix) == ("a.scene.yaml:4", "did you mean 'Wave'?")
+
+
+ORDERS = st.fixed_dictionaries(
+    {
+        "clip": st.sampled_from(["Slide", "Rise", "Wave", None]),
+        "fade": st.sampled_from([0, 0.05, 0.4]),
+        "loop": st.booleans(),
+        "speed": st.sampled_from([1, 9, 0, -3]),
+        "layer": st.integers(0, 1),
+    }
+)
+
+
+@given(st.lists(st.tuples(st.integers(0, 2), ORDERS, st.integers(0, 9)), max_size=12))
+def test_entities_that_share_a_model_move_as_each_would_alone(tmp_path, script):
+    (tmp_path / "robot.glb").write_bytes(robot())
+
+    def run(count):
+        with fl.Engine(root=tmp_path) as game:
+            bots = [game.scene.add(fl.Mesh(source="robot.glb")) for _ in range(count)]
+            for who, order, frames in script:
+                if who < count and order["clip"]:
+                    bots[who].play(**order)
+                elif who < count:
+                    bots[who].stop(fade=order["fade"], layer=order["layer"])
+                game.step(frames)
+                yield tuple(bots[0].node_position("Hand"))
+
+    assert np.allclose(list(run(1)), list(run(3)), atol=1e-5)
