@@ -1,0 +1,265 @@
+"""Bodies as scripts see them, and a scene's questions about them."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, cast
+
+from footlight.api.entity import EntityHandle
+from footlight.api.parts import Part, PartAttribute
+from footlight.api.placement import Spatial
+from footlight.core.kinds import Misfit, Number, Vector
+from footlight.core.vectors import Numbers, Quat, Vec2, Vec3
+from footlight.physics.components import Body, Body2D
+from footlight.physics.simulation import Physics, Physics2D, Simulation, angular_of
+from footlight.physics.space import EVERY_LAYER, Actor
+from footlight.scene.framing import current_view
+from footlight.scene.runtime import STEP_SECONDS
+
+if TYPE_CHECKING:
+    from footlight.api.scene import Scene
+    from footlight.physics.character import Character
+
+FARTHEST = 1e6
+TURN_RATE = 14.0
+"""A walking character's remaining turn shrinks by a factor of e this many times a second."""
+
+
+@dataclass(frozen=True, slots=True)
+class Hit:
+    """Where a ray met a body."""
+
+    entity: Any
+    point: Vec3
+    normal: Vec3
+    distance: float
+
+
+@dataclass(frozen=True, slots=True)
+class Contact:
+    """Where a body presses on `other`, whose surface faces along `normal`."""
+
+    other: Any
+    point: Vec3
+    normal: Vec3
+    impulse: float
+    """Given in the last step."""
+
+
+class BodyHandle(Part):
+    """An entity's `body`. The component's fields are attributes of it too."""
+
+    __slots__ = ()
+    _kind: ClassVar[type[Body] | type[Body2D]] = Body
+    _simulation: ClassVar[type[Simulation]] = Physics
+
+    @property
+    def velocity(self) -> Any:
+        """In units a second. A character's is relative to what it stands on."""
+        if not self._running:
+            return self._component.velocity
+        linear = self._actor.velocities()[0]
+        return linear if self._kind is Body else Vec2(linear.x, linear.y)
+
+    @velocity.setter
+    def velocity(self, value: Numbers) -> None:
+        if self._running:
+            actor = self._moving("velocity", "dynamic", "kinematic", "character")
+            self._system.set_velocities(actor, _vector("velocity", value), None)
+        else:
+            self._change(velocity=value)
+
+    @property
+    def angular_velocity(self) -> Any:
+        """In degrees a second about each of the world's axes; in 2D, about Z."""
+        if not self._running:
+            return self._component.angular_velocity
+        degrees = self._actor.velocities()[1] * math.degrees(1)
+        return degrees if self._kind is Body else degrees.z
+
+    @angular_velocity.setter
+    def angular_velocity(self, value: Numbers | float) -> None:
+        if self._running:
+            actor = self._moving("angular_velocity", "dynamic", "kinematic")
+            self._system.set_velocities(actor, None, angular_of(self._turning(value)))
+        else:
+            self._change(angular_velocity=value)
+
+    @property
+    def mass(self) -> Any:
+        """What it weighs, whether that was given or comes from its shape."""
+        return self._actor.mass if self._running else self._component.mass
+
+    @mass.setter
+    def mass(self, value: float | None) -> None:
+        self._change(mass=value)
+
+    def apply_impulse(self, impulse: Numbers, at: Numbers | None = None) -> None:
+        """Change its momentum at once, through its centre or at a point of the world."""
+        self._push(_vector("impulse", impulse), Vec3(), at, sudden=True)
+
+    def apply_force(self, force: Numbers, at: Numbers | None = None) -> None:
+        """Push it for this frame, or from `on_fixed_update` for this step."""
+        self._push(_vector("force", force) * self._system.force_share, Vec3(), at, sudden=False)
+
+    def apply_angular_impulse(self, impulse: Numbers | float) -> None:
+        self._push(Vec3(), self._turning(impulse), None, sudden=True)
+
+    def apply_torque(self, torque: Numbers | float) -> None:
+        self._push(Vec3(), self._turning(torque) * self._system.force_share, None, sudden=False)
+
+    @property
+    def touching(self) -> list[Any]:
+        """The entities that it is in contact with, or overlaps if either is a trigger."""
+        return [self.entity.scene.wrap(other.row) for other in self._actor.touching]
+
+    @property
+    def contacts(self) -> list[Contact]:
+        actor, wrap = self._actor, self.entity.scene.wrap
+        touches = (actor.contact(other) for other, trigger in actor.touching.items() if not trigger)
+        return [Contact(wrap(touch.row), *touch[1:]) for touch in touches if touch]
+
+    @property
+    def grounded(self) -> bool:
+        """Whether a character stands on something."""
+        return self._character("grounded").ground is not None
+
+    @property
+    def ground(self) -> Any:
+        """The entity that a character stands on, or None."""
+        ground = self._character("ground").ground
+        return None if ground is None else self.entity.scene.wrap(ground.row)
+
+    def walk(self, velocity: Sequence[float], face: Literal["+z", "-z"] | None = None) -> None:
+        """Have a character head for this velocity until told otherwise.
+
+        Two numbers are right and ahead as the camera sees it; three are in the world's axes.
+        `face` turns that side of it, a little each call, the way it walks: glTF's front is "+z".
+        """
+        character, entity = self._character("walk"), self.entity
+        wanted, world = _vector("velocity", velocity), entity._world
+        if len(velocity) == 2:
+            right = Vec3(*current_view(world, (1, 1)).matrix[0, :3]).replace(y=0).normalized()
+            wanted = right * wanted.x + Vec3(0, 1, 0).cross(right) * wanted.y
+        character.wanted = wanted = wanted.replace(y=0)
+        if face not in (None, "+z", "-z"):
+            raise ValueError(f"face needs '+z', '-z' or None, not {face!r}")
+        if face and wanted and isinstance(entity, Spatial):
+            ahead = entity._within_parent(entity.world_position + wanted) - entity.position
+            goal = Quat.facing((ahead if face == "-z" else -ahead).replace(y=0))
+            share = 1 - math.exp(-TURN_RATE * STEP_SECONDS * self._system.force_share)
+            entity.orientation = entity.orientation.slerp(goal, share)
+
+    def jump(self, height: float = 1.0, *, in_air: bool = False) -> bool:
+        """Have a character jump so high, if it stands or just stood; tell whether it did."""
+        gravity, height = self.entity.scene.gravity, _distance("height", height)
+        return self._character("jump").jump(height, gravity, STEP_SECONDS, in_air=in_air)
+
+    @property
+    def _running(self) -> bool:
+        return bool(self.entity._row) and self._simulation in self.entity._world.systems
+
+    @property
+    def _system(self) -> Simulation:
+        return self.entity._world.system(self._simulation)
+
+    @property
+    def _actor(self) -> Actor:
+        self._component  # noqa: B018  Raises if there is none.
+        return self._system.actor(self.entity._row)
+
+    def _moving(self, what: str, *types: str) -> Actor:
+        if (actual := self._component.type) not in types:
+            raise ValueError(
+                f"{what} needs a {' or '.join(types)} body, but {self.entity} has a {actual} one"
+            )
+        return self._actor
+
+    def _character(self, what: str) -> "Character":
+        return cast("Character", self._moving(what, "character"))
+
+    def _turning(self, value: Any) -> Vec3:
+        return _vector("a turn", value if self._kind is Body else (0, 0, value))
+
+    def _push(self, linear: Vec3, angular: Vec3, at: Numbers | None, *, sudden: bool) -> None:
+        actor = self._moving("a force or impulse", "dynamic", "character")
+        if at is not None:
+            self._system.settle()
+        actor.push(linear, angular, None if at is None else _vector("at", at), sudden=sudden)
+
+
+class Body2DHandle(BodyHandle):
+    """An entity's `body2d`. Its vectors have two numbers, and its turns one."""
+
+    __slots__ = ()
+    _kind = Body2D
+    _simulation = Physics2D
+
+
+class Bodied(EntityHandle):
+    __slots__ = ()
+    body = PartAttribute(BodyHandle)
+    body2d = PartAttribute(Body2DHandle)
+
+
+class PhysicsQueries:
+    """What a scene can be asked about its bodies. With two numbers to a point, the 2D ones."""
+
+    def raycast(
+        self,
+        start: Numbers,
+        direction: Numbers,
+        distance: float = FARTHEST,
+        *,
+        layers: str | Iterable[str] | None = None,
+        ignore: EntityHandle | None = None,
+        triggers: bool = False,
+    ) -> Hit | None:
+        """Return the first body along a ray. One that holds `start` is hit at distance 0."""
+        scene, system = cast("Scene", self), self._simulation(start)
+        way, space = _vector("direction", direction).normalized(), system.space()
+        if not way:
+            raise ValueError("a ray needs a direction that is not zero")
+        row = scene.row_of(ignore)
+        ignored = system.actor(row) if scene.world.get(row, system.component) else None
+        ray = _vector("start", start), way, _distance("distance", min(distance, FARTHEST))
+        touch = space.raycast(*ray, _bits(system, layers), triggers, ignored) if space else None
+        return None if touch is None else Hit(scene.wrap(touch.row), *touch[1:])
+
+    def overlap(
+        self,
+        center: Numbers,
+        radius: float,
+        *,
+        layers: str | Iterable[str] | None = None,
+        triggers: bool = False,
+    ) -> list[Any]:
+        """Return the entities whose bodies reach into a sphere, oldest first."""
+        scene, system = cast("Scene", self), self._simulation(center)
+        space, ball = system.space(), (_vector("center", center), _distance("radius", radius))
+        rows = space.overlap(*ball, _bits(system, layers), triggers) if space else []
+        return [scene.wrap(row) for row in sorted(rows, key=scene.world.ids.__getitem__)]
+
+    def _simulation(self, point: Numbers) -> Simulation:
+        return cast("Scene", self).world.system(Physics2D if len(point) == 2 else Physics)
+
+
+def _bits(system: Simulation, layers: str | Iterable[str] | None) -> int:
+    if layers is None:
+        return EVERY_LAYER
+    return system.layer_bits([layers] if isinstance(layers, str) else layers)
+
+
+def _vector(name: str, value: Any) -> Vec3:
+    try:
+        flat = hasattr(value, "__len__") and len(value) == 2
+        return cast("Vec3", Vector(Vec3, 2 if flat else 3).convert(value))
+    except Misfit as misfit:
+        raise ValueError(f"{name} {misfit}") from None
+
+
+def _distance(name: str, value: float) -> float:
+    try:
+        return Number(low=0, high=FARTHEST).convert(value)
+    except Misfit as misfit:
+        raise ValueError(f"{name} {misfit}") from None

@@ -1,0 +1,131 @@
+"""Sounds as scripts see them."""
+
+from typing import TYPE_CHECKING, Any, cast
+
+from footlight.api.entity import EntityHandle
+from footlight.api.parts import Part, PartAttribute
+from footlight.api.placement import Spatial
+from footlight.audio.components import Sound
+from footlight.audio.player import Player, Voice
+from footlight.core.diagnostics import caller
+from footlight.core.vectors import Numbers
+from footlight.scene.components import Transform
+
+if TYPE_CHECKING:
+    from footlight.api.scene import Scene
+
+
+class Playback:
+    """The controls of one sound. They need a running scene."""
+
+    __slots__ = ()
+
+    def _voiced(self) -> tuple[Player, Voice]:
+        raise NotImplementedError
+
+    def play(self) -> None:
+        """Go on if it is paused, and otherwise start from the beginning."""
+        Player.play(*self._voiced())
+
+    def pause(self) -> None:
+        Player.pause(*self._voiced())
+
+    def stop(self) -> None:
+        Player.stop(*self._voiced())
+
+    @property
+    def playing(self) -> bool:
+        return self._voiced()[1].state == "playing"
+
+    @property
+    def paused(self) -> bool:
+        return self._voiced()[1].state == "paused"
+
+    @property
+    def length(self) -> float:
+        """In seconds, at pitch 1."""
+        audio = self._voiced()[1].audio
+        return audio.seconds if audio else 0.0
+
+    @property
+    def time(self) -> float:
+        """Seconds into the sound. Setting it plays from there."""
+        return self._voiced()[1].seconds
+
+    @time.setter
+    def time(self, seconds: float) -> None:
+        if not 0 <= seconds <= self.length:
+            raise ValueError(f"time needs seconds from 0 to {self.length:g}, not {seconds!r}")
+        Player.play(*self._voiced(), float(seconds))
+
+
+class SoundHandle(Part, Playback):
+    """An entity's `sound`. The component's fields are attributes of it too."""
+
+    __slots__ = ()
+    _kind = Sound
+
+    def _voiced(self) -> tuple[Player, Voice]:
+        self._component  # noqa: B018  Raises if there is none.
+        player = self.entity._world.system(Player)
+        return player, player.voice(self.entity._row)
+
+
+class OneShot(Playback):
+    """A sound that belongs to no entity."""
+
+    __slots__ = ("_player", "_voice")
+
+    def __init__(self, player: Player, voice: Voice) -> None:
+        self._player, self._voice = player, voice
+
+    def _voiced(self) -> tuple[Player, Voice]:
+        return self._player, self._voice
+
+    @property
+    def source(self) -> Any:
+        return self._voice.sound.source
+
+    @property
+    def volume(self) -> float:
+        return self._voice.sound.volume
+
+    @volume.setter
+    def volume(self, volume: float) -> None:
+        self._voice.sound = self._voice.sound.changed(volume=volume)
+
+
+class Sounding(EntityHandle):
+    __slots__ = ()
+    sound = PartAttribute(SoundHandle)
+
+
+class SceneSounds:
+    """What a running scene can do with sound."""
+
+    def play_sound(
+        self, source: object, *, at: Spatial | Numbers | None = None, **settings: object
+    ) -> OneShot:
+        """Play a sound, from a place if `at` is given. Keywords are the fields of `fl.Sound`."""
+        point = at.world_position if isinstance(at, Spatial) else at
+        sound = Sound(where=caller()).changed(source=source, spatial=at is not None, **settings)
+        position = None if point is None else Transform().changed(position=point).position
+        return OneShot(self._player, self._player.one_shot(sound, position))
+
+    @property
+    def sounds(self) -> list[OneShot]:
+        """Everything that is playing, oldest first."""
+        return [OneShot(self._player, voice) for voice in self._player.playing]
+
+    @property
+    def volume(self) -> float:
+        """What every sound's own volume is multiplied by."""
+        return self._player.volume
+
+    @volume.setter
+    def volume(self, volume: float) -> None:
+        self._player.volume = Sound().changed(volume=volume).volume
+
+    @property
+    def _player(self) -> Player:
+        return cast("Scene", self).world.system(Player)

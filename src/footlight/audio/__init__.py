@@ -1,0 +1,1 @@
+"""Sound: what plays by game time, and its mix for a device."""

@@ -1,0 +1,1 @@
+"""WAV, Ogg Vorbis, MP3 and FLAC."""

@@ -1,0 +1,1 @@
+"""Rigid bodies and characters: in 3D on rapier, in 2D on pymunk."""

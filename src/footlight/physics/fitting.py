@@ -1,0 +1,101 @@
+"""The geometry that a body is fitted to."""
+
+from collections.abc import Container, Hashable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from footlight.assets.model import Model
+from footlight.core.matrices import Matrix, transform_points
+from footlight.scene.world import World
+
+THINNEST = 0.002
+"""A flat mesh or a scale of zero still needs a shape with some volume."""
+
+
+@dataclass(frozen=True, eq=False)
+class Geometry:
+    """Triangles in a body's own axes, before its scale."""
+
+    points: Matrix
+    triangles: NDArray[np.uint32]
+    source: object
+    """What the entity's mesh names, if the triangles are all its own."""
+
+    @cached_property
+    def size(self) -> Matrix:
+        return np.asarray(np.ptp(self.points, axis=0))
+
+    @cached_property
+    def center(self) -> Matrix:
+        return np.asarray(self.points.min(axis=0) + self.size / 2)
+
+
+UNIT_CUBE = Geometry(
+    np.mgrid[-0.5:1, -0.5:1, -0.5:1].reshape(3, -1).T, np.empty((0, 3), np.uint32), "builtin:cube"
+)
+
+
+def model_geometry(model: Model, source: object = None) -> Geometry:
+    pieces: list[tuple[Matrix, NDArray[np.integer]]] = []
+    for part in model.parts:
+        run = part.triangles or range(len(part.mesh.triangles))
+        if part.mesh.primitive == "triangles":
+            used, triangles = np.unique(part.mesh.triangles[run], return_inverse=True)
+            pieces.append((model.rest_positions(part)[used], triangles.reshape(-1, 3)))
+    return _joined(pieces, source)
+
+
+def _joined(pieces: list[tuple[Matrix, NDArray[np.integer]]], source: object) -> Geometry:
+    starts = np.cumsum([0, *(len(points) for points, _ in pieces)])
+    if not starts[-1]:
+        return UNIT_CUBE
+    triangles = np.concatenate([t + start for (_, t), start in zip(pieces, starts, strict=False)])
+    return Geometry(np.concatenate([p for p, _ in pieces]), triangles.astype(np.uint32), source)
+
+
+class Fitter:
+    """Finds each body's geometry. Bodies of one look share theirs."""
+
+    def __init__(self, world: World, bodies: Container[int]) -> None:
+        self._world, self._bodies = world, bodies
+        self._by_look: dict[int, tuple[Hashable, Geometry]] = {}
+
+    def geometry(self, row: int) -> Geometry:
+        """Return the entity's mesh; if it has none, those of descendants that are no bodies."""
+        world = self._world
+        if world.store.look(row):
+            return self._of_look(row)
+        pieces: list[tuple[Matrix, NDArray[np.integer]]] = []
+        inverse = np.linalg.pinv(world.matrix(row))
+        for member in self._members(row):
+            own = self._of_look(member)
+            points = transform_points(inverse @ world.matrix(member), own.points)
+            pieces.append((points, own.triangles))
+        return _joined(pieces, None)
+
+    def owner(self, row: int) -> int:
+        """Return the body whose geometry the entity's mesh may be part of, or 0."""
+        store, start = self._world.store, row
+        while row and row not in self._bodies:
+            row = store.parent(row)
+        return row if row == start or (row and not store.look(row)) else 0
+
+    def _members(self, row: int) -> Iterator[int]:
+        store, waiting = self._world.store, self._world.store.children(row)
+        while waiting:
+            if (member := waiting.pop()) not in self._bodies:
+                waiting += store.children(member)
+                if store.look(member):
+                    yield member
+
+    def _of_look(self, row: int) -> Geometry:
+        look = self._world.look(row)
+        assert look is not None
+        state = look.model, *(part.mesh.version for part in look.model.parts)
+        known = self._by_look.get(look.id)
+        if known is None or known[0] != state:
+            known = self._by_look[look.id] = state, model_geometry(look.model, look.source)
+        return known[1]

@@ -1,0 +1,150 @@
+"""Keeping bodies and transforms in step. A pose is a world position and a quaternion: 7 numbers."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from footlight.core.matrices import Matrix, compose
+from footlight.scene.world import ROOT, World
+
+Indices = NDArray[np.intp]
+STILL, SLIDES, TUMBLES = range(3)
+"""What of its transform a body decides: nothing, the position, or the rotation too."""
+
+_RECORD = np.dtype(
+    [
+        ("key", np.uint64),
+        ("freedom", np.int64),
+        ("seen", np.float64, (3, 4)),
+        ("stretch", np.float64, (3, 3)),
+        ("previous", np.float64, 7),
+        ("current", np.float64, 7),
+    ]
+)
+
+
+def split(matrices: Matrix) -> tuple[Matrix, Matrix]:
+    """Return the poses of (n, 3, 4) matrices, and the 3×3 scale and shear that is left of each."""
+    basis = matrices[:, :, :3]
+    axes = basis / np.maximum(np.linalg.norm(basis, axis=1, keepdims=True), 1e-30)
+    axes[np.linalg.det(axes) < 0, :, 0] *= -1
+    (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = axes.transpose(1, 2, 0)
+    # Each row is the quaternion times one of its own parts; the largest is the best conditioned.
+    products = np.array(
+        [
+            [1 + xx - yy - zz, xy + yx, xz + zx, zy - yz],
+            [xy + yx, 1 - xx + yy - zz, yz + zy, xz - zx],
+            [xz + zx, yz + zy, 1 - xx - yy + zz, yx - xy],
+            [zy - yz, xz - zx, yx - xy, 1 + xx + yy + zz],
+        ]
+    )
+    turns = products[products.diagonal().argmax(axis=1), :, np.arange(len(basis))]
+    turns /= np.linalg.norm(turns, axis=1, keepdims=True)
+    stretch = compose(0, turns, (1, 1, 1))[:, :3, :3].transpose(0, 2, 1) @ basis
+    return np.concatenate([matrices[:, :, 3], turns], axis=1), stretch
+
+
+class Poses:
+    """The last two poses of each body, by index, and the world matrix last seen or written.
+
+    A matrix that differs from the one seen was changed by someone else, whose move then wins.
+    """
+
+    def __init__(self, world: World) -> None:
+        self._world = world
+        self.rows: list[int] = []
+        self._columns = {n: np.zeros(16, _RECORD[n]) for n in _RECORD.names or ()}
+        self._families: list[tuple[int, Indices, Indices]] = []
+        self._sorted_at = -1
+        self._slice()
+
+    def add(self, row: int) -> int:
+        index = len(self.rows)
+        self.rows.append(row)
+        if index == len(self._columns["key"]):
+            self._columns = {n: np.concatenate([c, c]) for n, c in self._columns.items()}
+        self._slice()
+        self._keys[index], self._freedom[index] = self._world.store.key(row), STILL
+        self._seen[index] = self.current[index] = self.stretch[index] = np.nan
+        return index
+
+    def remove(self, index: int) -> None:
+        """Drop one; the last takes its index."""
+        last = self.rows.pop()
+        if index < len(self.rows):
+            self.rows[index] = last
+            for column in self._columns.values():
+                column[index] = column[len(self.rows)]
+        self._slice()
+
+    def set_freedom(self, index: int, freedom: int) -> None:
+        if self._freedom[index] != freedom:
+            self._freedom[index], self._sorted_at = freedom, -1
+
+    def take_moves(self) -> tuple[list[int], list[int]]:
+        """Take up what others did to the transforms; return who was moved, and who resized."""
+        now = self._matrices()
+        differs = now != self._seen
+        if not differs.any():
+            return [], []
+        moved = np.flatnonzero(differs.any(axis=(1, 2)))
+        differs = differs[moved]
+        poses, stretch = split(now[moved])
+        # Setting x must not put back a y that was only drawn, from between two steps.
+        taken = np.empty(poses.shape, bool)
+        taken[:, :3], taken[:, 3:] = differs[:, :, 3], differs[:, :, :3].any(axis=(1, 2))[:, None]
+        for column in (self.previous, self.current):
+            column[moved] = np.where(taken, poses, column[moved])
+        error = np.abs(stretch - self.stretch[moved]).max(axis=(1, 2))
+        resized = ~(error <= 1e-4 * np.abs(stretch).max(axis=(1, 2)))
+        self.stretch[moved[resized]] = stretch[resized]
+        self._seen[:] = now
+        return moved.tolist(), moved[resized].tolist()
+
+    def show(self, between: float = 1.0) -> None:
+        """Write the poses, that far from the previous to the current, into the transforms."""
+        poses, store = self.current, self._world.store
+        if between != 1:
+            start = self.previous.copy()
+            start[np.einsum("ij,ij->i", start[:, 3:], poses[:, 3:]) < 0, 3:] *= -1
+            poses = start + (poses - start) * between
+        if self._sorted_at != self._world.structure:
+            self._sort()
+        for parent, sliding, tumbling in self._families:
+            positions, turns = poses[:, :3].take(sliding, 0), poses[:, 3:].take(tumbling, 0)
+            if parent != ROOT:
+                above = self._world.matrix(parent)
+                positions = (positions - above[:3, 3]) @ np.linalg.pinv(above[:3, :3]).T
+                x, y, z, w = split(above[None, :3])[0][0, 3:]
+                turns = turns @ [[w, -z, y, x], [z, w, -x, y], [-y, x, w, z], [-x, -y, -z, w]]
+            store.write("position", self._keys[sliding], positions)
+            store.write("orientation", self._keys[tumbling], turns)
+        if self._families:
+            # The others stay as they were seen, so that a body's children count as moved.
+            np.copyto(self._seen, self._matrices(), where=self._freedom[:, None, None] > STILL)
+
+    def _matrices(self) -> Matrix:
+        self._world.store.read("matrix", self._keys, matrices := np.empty(self._seen.shape))
+        return matrices
+
+    def _slice(self) -> None:
+        count, self._sorted_at = len(self.rows), -1
+        columns = (column[:count] for column in self._columns.values())
+        self._keys, self._freedom, self._seen, self.stretch, self.previous, self.current = columns
+
+    def _sort(self) -> None:
+        """Group the moving bodies by parent, ancestors first."""
+        parent_of = self._world.store.parent
+        families: dict[int, list[int]] = {}
+        for index in np.flatnonzero(self._freedom).tolist():
+            families.setdefault(parent_of(self.rows[index]), []).append(index)
+
+        def depth(row: int) -> int:
+            count = 0
+            while row != ROOT:
+                row, count = parent_of(row), count + 1
+            return count
+
+        self._families, self._sorted_at = [], self._world.structure
+        for parent in sorted(families, key=depth):
+            members = np.array(families[parent])
+            self._families.append((parent, members, members[self._freedom[members] == TUMBLES]))

@@ -1,0 +1,157 @@
+"""The space of 3D bodies."""
+
+from collections.abc import Iterable, Sequence
+from operator import attrgetter
+
+import numpy as np
+import rapier3d as rp
+
+from footlight.core.diagnostics import Diagnostics
+from footlight.core.matrices import Matrix
+from footlight.core.vectors import Vec3
+from footlight.physics.character import Character
+from footlight.physics.components import Physical
+from footlight.physics.rigid import Rigid, groups, native
+from footlight.physics.shapes import Shapes
+from footlight.physics.space import EVERY_LAYER, Actor, Space, Touch
+
+# Rapier gives no poses in bulk, and their serialised form is twice as quick to gather as their
+# numbers. It is nine floats: a header of two, the quaternion, the position.
+_POSE_COLUMNS = [6, 7, 8, 2, 3, 4, 5]
+_POSITION = attrgetter("rigid.position")
+_INDEX = attrgetter("index")
+
+
+class RapierSpace(Space):
+    def __init__(self, report: Diagnostics) -> None:
+        self.report = report
+        self.world = rp.PhysicsWorld()
+        # The same results whatever the number of cores.
+        self.world.set_num_threads(1)
+        self._events = rp.ChannelEventCollector()
+        self.world.event_handler = self._events  # type: ignore[assignment]
+        self.shapes = Shapes()
+        self.by_row: dict[int, Rigid] = {}
+        self.by_collider: dict[int, Rigid] = {}
+        self.forced: set[Rigid] = set()
+        self.stale = False
+        """Whether a collider has changed since queries were last brought up to date."""
+        self._by_body: dict[int, Rigid] = {}
+        self._characters: dict[Character, None] = {}
+        self._landings: list[tuple[Actor, str, float]] = []
+        self._gravity = Vec3()
+
+    def add(self, row: int, body: Physical) -> Actor:
+        actor = Character(row, self) if body.type == "character" else Rigid(row, self)
+        if isinstance(actor, Character):
+            self._characters[actor] = None
+        self.by_row[row] = self._by_body[actor.handle.index] = actor
+        self.by_collider |= {handle.index: actor for handle in actor.rigid.colliders}
+        return actor
+
+    def remove(self, actor: Rigid) -> None:
+        for handle in actor.rigid.colliders:
+            del self.by_collider[handle.index]
+        del self.by_row[actor.row], self._by_body[actor.handle.index]
+        if isinstance(actor, Character):
+            del self._characters[actor]
+        for character in self._characters:
+            if character.ground and character.ground.row == actor.row:
+                character.ground = None
+        self.forced.discard(actor)
+        self.world.remove_body(actor.handle)
+
+    def step(self, dt: float, gravity: Vec3, actors: Sequence[Rigid], poses: Matrix) -> bool:
+        world = self.world
+        if gravity != self._gravity:
+            self._gravity, world.gravity = gravity, rp.Vec3(*gravity)
+            world.wake_up_all()
+        world.integration_parameters.dt = dt
+        walking = [character for character in self._characters if character.body.enabled]
+        for character in walking:
+            character.steer(dt, gravity)
+        world.step()
+        self.stale = False
+        while self.forced:
+            rigid = self.forced.pop().rigid
+            rigid.reset_forces(False)
+            rigid.reset_torques(False)
+        landings = ((character, character.settle(dt)) for character in walking)
+        self._landings = [(c, "land", speed) for c, speed in landings if speed is not None]
+        return self._read(actors, poses)
+
+    def _read(self, actors: Sequence[Rigid], poses: Matrix) -> bool:
+        places: slice | list[int] = slice(None)
+        if len(self.world.islands) < 0.6 * len(actors):
+            awake = map(_INDEX, self.world.active_bodies())
+            actors = [self._by_body[index] for index in awake]
+            places = list(map(_INDEX, actors))
+        if actors:
+            data = b"".join(map(rp.Isometry3.to_bytes, map(_POSITION, actors)))
+            poses[places] = np.frombuffer(data, "<f4").reshape(-1, 9)[:, _POSE_COLUMNS]
+        return bool(actors)
+
+    def meetings(self) -> Iterable[tuple[Actor, Actor, bool]]:
+        find, found = self.by_collider.get, []
+        for event in self._events.drain_collision_events():
+            first, second = find(event.collider1.index), find(event.collider2.index)
+            # A character's torso repeats what its whole says; a removed body has said goodbye.
+            if (
+                first
+                and second
+                and first.collider_handle == event.collider1
+                and second.collider_handle == event.collider2
+            ):
+                found.append((first, second, event.started))
+        return found
+
+    def happenings(self) -> Iterable[tuple[Actor, str, float]]:
+        return self._landings
+
+    def queries(self) -> rp.QueryPipeline:
+        if self.stale:
+            self.world.update_query_pipeline()
+            self.stale = False
+        return self.world.query_pipeline
+
+    def cast(
+        self, start: Vec3, direction: Vec3, reach: float, only: rp.QueryFilter
+    ) -> Touch | None:
+        ray = rp.Ray(native(start), native(direction))
+        found = self.queries().cast_ray_and_get_normal(ray, reach, True, only)
+        if found is None:
+            return None
+        handle, hit = found
+        normal = Vec3(*hit.normal) or -direction
+        normal = -normal if normal.dot(direction) > 0 else normal
+        return Touch(
+            self.by_collider[handle.index].row, start + direction * hit.toi, normal, hit.toi
+        )
+
+    def raycast(
+        self,
+        start: Vec3,
+        direction: Vec3,
+        reach: float,
+        layers: int,
+        triggers: bool,
+        ignore: Rigid | None,
+    ) -> Touch | None:
+        return self.cast(start, direction, reach, _filter(layers, triggers, ignore))
+
+    def overlap(self, center: Vec3, radius: float, layers: int, triggers: bool) -> list[int]:
+        rows = set()
+
+        def note(handle: rp.ColliderHandle) -> bool:
+            rows.add(self.by_collider[handle.index].row)
+            return True
+
+        place, ball = rp.Isometry3(native(center)), rp.SharedShape.ball(radius)
+        self.queries().intersect_shape(place, ball, note, _filter(layers, triggers, None))
+        return list(rows)
+
+
+def _filter(layers: int, triggers: bool, ignore: Rigid | None) -> rp.QueryFilter:
+    flags = None if triggers else rp.QueryFilterFlags.EXCLUDE_SENSORS
+    only = None if layers == EVERY_LAYER else groups(EVERY_LAYER, layers)
+    return rp.QueryFilter(flags, only, None, ignore.handle if ignore else None)

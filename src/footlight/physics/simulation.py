@@ -1,0 +1,260 @@
+"""The systems that run bodies. They load their library when the first body appears."""
+
+import math
+from collections.abc import Iterable
+from typing import Any, ClassVar
+
+from footlight.assets.library import Library
+from footlight.core.data import EntityRef
+from footlight.core.diagnostics import suggest
+from footlight.core.events import Event
+from footlight.core.vectors import Vec3
+from footlight.physics.components import Body, Body2D, Physical
+from footlight.physics.fitting import Fitter
+from footlight.physics.poses import Poses
+from footlight.physics.space import EVERY_LAYER, MAX_LAYERS, Actor, Space
+from footlight.scene.components import MeshComponent
+from footlight.scene.looks import Look
+from footlight.scene.runtime import STEP_SECONDS
+from footlight.scene.world import System, World
+
+
+class Simulation(System):
+    """Keeps a space in step with one kind of body component and with the transforms."""
+
+    component: ClassVar[type[Physical]]
+
+    def __init__(self, world: World, library: Library) -> None:
+        super().__init__(world, library)
+        self.paused = False
+        self.met: Event[[int, int, bool, bool]] = Event()
+        """Called with two rows, whether they began or ceased to touch, and whether as a trigger."""
+        self.stepped: Event[[]] = Event()
+        self._table = world.table(self.component)
+        self._space: Space | None = None
+        self._actors: list[Actor] = []
+        self._by_row: dict[int, Actor] = {}
+        self._poses = Poses(world)
+        self._fitter = Fitter(world, self._table.rows)
+        self._pending = dict.fromkeys(self._table.rows)
+        self._looks: set[int] = set()
+        self._layers = {"default": 1}
+        self._parted: list[tuple[Actor, Actor]] = []
+        self._stepping = self._interpolated = False
+        self._hooks: list[tuple[Event[Any], Any]] = [
+            (self._table.changed, self._changed),
+            (world.table(MeshComponent).changed, self._mesh_changed),
+            (world.looks.changed, self._look_changed),
+            (world.destroying, self._doomed),
+        ]
+        for event, callback in self._hooks:
+            event.add(callback)
+
+    def open(self) -> Space:
+        raise NotImplementedError
+
+    def actor(self, row: int) -> Actor:
+        """Return the entity's body, as its component and transform stood when it was last due."""
+        if row in self._pending:
+            self.settle()
+        return self._by_row[row]
+
+    def space(self) -> Space | None:
+        """Return the space, ready to be asked, or None if there has never been a body."""
+        self.settle()
+        return self._space
+
+    @property
+    def force_share(self) -> float:
+        """What a force counts for now, so that applying it each frame equals each step."""
+        return 1.0 if self._stepping else self.world.runtime.dt / STEP_SECONDS
+
+    def layer_bits(self, names: Iterable[str]) -> int:
+        """Return the bits of these layers; one that no body has had has none."""
+        return sum({self._layers.get(name, 0) for name in names})
+
+    def before_steps(self) -> None:
+        self._stepping = True
+        if self._interpolated:
+            self.settle()
+            self._poses.show()
+            self._interpolated = False
+
+    def fixed_update(self, dt: float) -> None:
+        if not (self._actors or self._pending) or self.paused:
+            return
+        space, poses = self.space(), self._poses
+        assert space is not None
+        poses.previous[:] = poses.current
+        if space.step(dt, self.world.environment.gravity, self._actors, poses.current):
+            poses.show()
+        parted, self._parted = self._parted, []
+        for first, second, began in [*((a, b, False) for a, b in parted), *space.meetings()]:
+            self._meet(first, second, began)
+        for actor, name, value in space.happenings():
+            if self._by_row.get(actor.row) is actor:
+                self.world.emit(actor.row, name, value)
+        self.stepped()
+
+    def after_steps(self) -> None:
+        self._stepping = False
+        if self._actors and self.world.runtime.between != 1 and not self.paused:
+            self.settle()
+            self._poses.show(self.world.runtime.between)
+            self._interpolated = True
+
+    def close(self) -> None:
+        self.before_steps()
+        for event, callback in self._hooks:
+            event.remove(callback)
+
+    def settle(self) -> None:
+        """Take up every change to components, meshes and transforms."""
+        world, poses, actors = self.world, self._poses, self._actors
+        world.looks.resolve()
+        if self._looks:
+            changed, self._looks = self._looks, set()
+            for row in self._table.rows:
+                members = [row] if world.store.look(row) else world.store.descendants(row)
+                if not changed.isdisjoint(map(world.store.look, members)):
+                    self._pending[row] = None
+        pending, self._pending, known = self._pending, {}, len(actors)
+        for row in pending:
+            if row not in self._by_row:
+                self._add(row)
+        moved, resized = poses.take_moves()
+        refit = {*resized, *(self._by_row[row].index for row in pending if self._configure(row))}
+        for index in sorted(refit):
+            actors[index].fit(poses.stretch[index])
+        for index, pose in zip(moved, poses.current[moved].tolist() if moved else (), strict=True):
+            actors[index].place(pose, sweep=index < known)
+
+    def _add(self, row: int) -> None:
+        self._space = self._space or self.open()
+        actor = self._by_row[row] = self._space.add(row, self._table.rows[row])
+        actor.index = self._poses.add(row)
+        self._actors.append(actor)
+
+    def _configure(self, row: int) -> bool:
+        """Give an actor its component and geometry; tell whether either is new."""
+        actor, body, geometry = self._by_row[row], self._table.rows[row], self._fitter.geometry(row)
+        old: Any = actor.body
+        if old is body and actor.geometry is geometry:
+            return False
+        actor.geometry = geometry
+        if old is not body:
+            only = sum({self._layer(name, body) for name in body.collides_with}) or EVERY_LAYER
+            meets = only & ~sum({self._layer(name, body) for name in body.ignores})
+            actor.configure(body, self._layer(body.layer, body), meets)
+            self.set_velocities(actor, *(_started(old, body, name) for name in _VELOCITIES))
+            if not body.enabled:
+                self._parted += ((actor, other) for other in actor.touching)
+        return True
+
+    def set_velocities(self, actor: Actor, linear: Vec3 | None, angular: Vec3 | None) -> None:
+        actor.set_velocities(linear, angular)
+        self._poses.set_freedom(actor.index, actor.freedom)
+
+    def _layer(self, name: str, body: Physical) -> int:
+        if name not in self._layers and len(self._layers) < MAX_LAYERS:
+            self._layers[name] = 1 << len(self._layers)
+        if name not in self._layers:
+            message = f"layer {name!r} is one more than the {MAX_LAYERS} that a scene can have"
+            fix = suggest(name, self._layers, "use fewer layers")
+            self.library.report.error(body.where, "limit", message, fix=fix)
+        return self._layers.get(name, 1)
+
+    def _meet(self, first: Actor, second: Actor, began: bool) -> None:
+        world, live = self.world, self._by_row.get
+        if began == (second in first.touching):
+            return
+        if not began:
+            trigger = first.touching.pop(second)
+            del second.touching[first]
+        elif live(first.row) is first and live(second.row) is second:
+            trigger = "trigger" in (first.body.type, second.body.type)
+            first.touching[second] = second.touching[first] = trigger
+        else:
+            return
+        name = _EVENTS[trigger, began]
+        if self.met or name in world.signals(first.row) or name in world.signals(second.row):
+            with world.sparing():
+                world.emit(first.row, name, EntityRef(world.ids[second.row]))
+                world.emit(second.row, name, EntityRef(world.ids[first.row]))
+                self.met(first.row, second.row, began, trigger)
+
+    def _part(self, actor: Actor) -> None:
+        for other in list(actor.touching):
+            self._meet(other, actor, False)
+
+    def _doomed(self, row: int) -> None:
+        if (actor := self._by_row.get(row)) is not None:
+            self._part(actor)
+
+    def _changed(self, row: int) -> None:
+        body, actor = self._table.rows.get(row), self._by_row.get(row)
+        self._pending.pop(row, None)
+        if body is not None:
+            self._pending[row] = None
+        if actor is None or (body is not None and _family(body) == _family(actor.body)):
+            return
+        assert self._space is not None
+        del self._by_row[row]
+        self._space.remove(actor)
+        self._poses.remove(actor.index)
+        if (last := self._actors.pop()) is not actor:
+            self._actors[actor.index], last.index = last, actor.index
+        self._part(actor)
+
+    def _mesh_changed(self, row: int) -> None:
+        if self._table.rows and (owner := self._fitter.owner(row)):
+            self._pending[owner] = None
+
+    def _look_changed(self, look: Look) -> None:
+        if self._actors:
+            self._looks.add(look.id)
+
+
+class Physics(Simulation):
+    component = Body
+
+    def open(self) -> Space:
+        from footlight.physics.rapier import RapierSpace
+
+        return RapierSpace(self.library.report)
+
+
+class Physics2D(Simulation):
+    component = Body2D
+
+    def open(self) -> Space:
+        from footlight.physics.planar import PlanarSpace
+
+        return PlanarSpace()
+
+
+_VELOCITIES = ("velocity", "angular_velocity")
+_EVENTS = {
+    (False, True): "contact_begin",
+    (False, False): "contact_end",
+    (True, True): "trigger_enter",
+    (True, False): "trigger_exit",
+}
+
+
+def _family(body: Physical) -> str:
+    """A body that changes its type within a family stays itself, and keeps its contacts."""
+    return body.type if body.type in ("trigger", "character") else "rigid"
+
+
+def _started(old: Physical | None, new: Physical, name: str) -> Vec3 | None:
+    """Return a starting velocity in the space's terms, or None if it has not changed."""
+    value = getattr(new, name)
+    if old is not None and value == getattr(old, name):
+        return None
+    return Vec3(*value) if name == "velocity" else angular_of(value)
+
+
+def angular_of(degrees: Any) -> Vec3:
+    """Return radians about each axis; one number is a turn about Z."""
+    return (Vec3(0, 0, degrees) if isinstance(degrees, float) else degrees) * math.radians(1)

@@ -1,0 +1,107 @@
+"""What the simulation asks of a physics library."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+from footlight.core.matrices import Matrix
+from footlight.core.vectors import Vec3
+from footlight.physics.components import Physical
+from footlight.physics.fitting import Geometry
+
+MAX_LAYERS = 32
+EVERY_LAYER = (1 << MAX_LAYERS) - 1
+LONGEST_SWEEP = 5.0
+"""A kinematic body that is moved further in one step jumps, and flings nothing aside."""
+
+
+class Touch(NamedTuple):
+    """A place on the body in `row`, whose surface faces along `normal` there."""
+
+    row: int
+    point: Vec3
+    normal: Vec3
+    amount: float
+    """How far a ray went, or the impulse that a contact gave in the last step."""
+
+
+class Actor(ABC):
+    """One body of a space. Vectors are in the world's axes, and angles in radians."""
+
+    body: Any = None
+    """The component that it was last given."""
+    geometry: Geometry
+    index: int
+    """Its place in the simulation's arrays."""
+
+    def __init__(self, row: int) -> None:
+        self.row = row
+        self.touching: dict[Actor, bool] = {}
+        """For each, whether one of the two is a trigger."""
+
+    @abstractmethod
+    def configure(self, body: Any, layer: int, meets: int) -> None:
+        """Take a component's settings, with its layers as bits."""
+
+    @abstractmethod
+    def fit(self, stretch: Matrix) -> None:
+        """Make its shape from `body` and `geometry`, with this scale and shear."""
+
+    @abstractmethod
+    def place(self, pose: Sequence[float], *, sweep: bool) -> None:
+        """Put it there at once; or, with `sweep`, move it there during the next step."""
+
+    @property
+    @abstractmethod
+    def freedom(self) -> int: ...
+
+    @property
+    @abstractmethod
+    def mass(self) -> float: ...
+
+    @abstractmethod
+    def velocities(self) -> tuple[Vec3, Vec3]:
+        """Return the linear and the angular."""
+
+    @abstractmethod
+    def set_velocities(self, linear: Vec3 | None, angular: Vec3 | None) -> None: ...
+
+    @abstractmethod
+    def push(self, linear: Vec3, angular: Vec3, point: Vec3 | None, *, sudden: bool) -> None:
+        """Apply an impulse, or a force that lasts for the next step."""
+
+    @abstractmethod
+    def contact(self, other: Any) -> Touch | None:
+        """Return where it presses on another actor of its space."""
+
+
+class Space(ABC):
+    """The bodies that can meet each other."""
+
+    @abstractmethod
+    def add(self, row: int, body: Physical) -> Actor: ...
+
+    @abstractmethod
+    def remove(self, actor: Any) -> None: ...
+
+    @abstractmethod
+    def step(self, dt: float, gravity: Vec3, actors: Sequence[Any], poses: Matrix) -> bool:
+        """Advance, and write the moving actors' `poses`; tell whether there were any."""
+
+    @abstractmethod
+    def meetings(self) -> Iterable[tuple[Actor, Actor, bool]]:
+        """Return the pairs that began (True) or ceased to touch in the last step."""
+
+    def happenings(self) -> Iterable[tuple[Actor, str, float]]:
+        """Return the last step's further events, each with its one argument."""
+        return ()
+
+    @abstractmethod
+    def raycast(
+        self, start: Vec3, direction: Vec3, reach: float, layers: int, triggers: bool, ignore: Any
+    ) -> Touch | None:
+        """Return the first thing along a unit direction, other than the actor to ignore."""
+
+    @abstractmethod
+    def overlap(self, center: Vec3, radius: float, layers: int, triggers: bool) -> list[int]:
+        """Return the rows of the bodies within a radius."""
