@@ -12,18 +12,23 @@ from footlight.assets.image import Image
 from footlight.assets.inline import Material
 from footlight.assets.library import Reader
 from footlight.assets.mesh import MeshData
+from footlight.assets.model import Model
 from footlight.core._native import StaleEntityError
+from footlight.core.configuring import Heading, Picker, PowerOfTwo, Setting
 from footlight.core.diagnostics import ContentError, Diagnostic
 from footlight.core.events import Event
 from footlight.core.fields import Formerly, Label, Range
+from footlight.core.kinds import Asset
 from footlight.core.vectors import Color, Quat, Vec2, Vec3, Vec4
 from footlight.engine.engine import Engine
 from footlight.formats.crystal import api as genmesh
 from footlight.gpu.errors import GraphicsError
+from footlight.scene.property import Property
 
 __all__ = [
     "Alarm",
     "Animation",
+    "Asset",
     "Camera",
     "Color",
     "ContentError",
@@ -34,18 +39,24 @@ __all__ = [
     "Event",
     "Formerly",
     "GraphicsError",
+    "Heading",
     "Image",
     "Label",
     "Light",
     "Material",
     "Mesh",
     "MeshData",
+    "Model",
     "Object",
+    "Picker",
+    "PowerOfTwo",
+    "Property",
     "Quat",
     "Range",
     "Reader",
     "Scene",
     "ScriptBase",
+    "Setting",
     "StaleEntityError",
     "Timer",
     "Tween",

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar, overload
 
 from footlight.api.behaviour import Script
+from footlight.api.properties import PropertySet
 from footlight.api.registry import COMPONENTS
 from footlight.api.timing import Timed
 from footlight.core._native import Handle, Placed
@@ -125,6 +126,11 @@ class EntityHandle(Handle, Script, Timed):
     def children(self) -> "list[EntityHandle]":
         return [self.scene.wrap(row) for row in self._world.store.children(self._row)]
 
+    @property
+    def properties(self) -> PropertySet:
+        """Its custom properties."""
+        return PropertySet(self)
+
     @overload
     def find(self, name: str, kind: None = None) -> Any: ...
     @overload
@@ -142,7 +148,9 @@ class EntityHandle(Handle, Script, Timed):
         """Return a copy beside it, with its descendants and its scripts' present fields."""
         world, scene = self._world, self.scene
         parent = world.store.parent(self._row)
-        [row] = instantiate(world, capture(world, [self._row]), scene.diagnostics, parent)
+        [row] = instantiate(
+            world, capture(world, [self._row], copying=True), scene.diagnostics, parent
+        )
         return scene.started(row)
 
     def get(self, kind: type[C]) -> C | None:

@@ -76,3 +76,8 @@ class Light(Object):
     inner_angle = ComponentField[float](LightComponent)
     outer_angle = ComponentField[float](LightComponent)
     shadows = ComponentField[bool | None](LightComponent)
+    falloff = ComponentField[str](LightComponent)
+    falloff_terms = ComponentField[tuple[float, ...]](LightComponent)
+    zone = ComponentField[int](LightComponent)
+    baked = ComponentField[bool](LightComponent)
+    bake_channel = ComponentField[int](LightComponent)

@@ -13,6 +13,7 @@ from footlight.scene.components import (
     Transform,
 )
 from footlight.scene.nesting import Nesting
+from footlight.scene.properties import Properties
 from footlight.scene.scripts import Scripts
 from footlight.scene.world import System
 
@@ -27,6 +28,7 @@ COMPONENTS: dict[str, type[Component]] = {
         Animation,
         TweenComponent,
         Alarm,
+        Properties,
         Scripts,
     )
 }

@@ -65,7 +65,9 @@ class Material(Record):
 
         def texture(image: str | Image) -> Texture:
             tiled = (self.tiling[0], 0.0, 0.0, 0.0, self.tiling[1], 0.0)
-            return Texture(image, Sampler(magnify=magnify), transform=tiled, where=where)
+            return Texture(
+                image, Sampler(magnify=magnify, anisotropy=8.0), transform=tiled, where=where
+            )
 
         color, specular, emissive = map(
             Colour().convert, (self.color, self.specular, self.emissive)

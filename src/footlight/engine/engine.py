@@ -140,6 +140,8 @@ class Engine:
         dt = runtime.dt = min(seconds, MAX_FRAME_SECONDS) * runtime.time_scale
         runtime.time += dt
         self._unstepped += dt
+        for system in systems:
+            system.before_steps()
         while self._unstepped > STEP_SECONDS * (1 - 1e-6):
             self._unstepped -= STEP_SECONDS
             events.fixed_update(STEP_SECONDS)
@@ -147,6 +149,8 @@ class Engine:
                 system.fixed_update(STEP_SECONDS)
         # A frame of exactly one step shows that step; any other lies between the last two.
         runtime.between = 1.0 if dt == STEP_SECONDS else max(self._unstepped / STEP_SECONDS, 0.0)
+        for system in systems:
+            system.after_steps()
         events.update(dt)
         if self._host is not None:
             self._host.update(dt)

@@ -1,5 +1,6 @@
 """A library that reads every format that Footlight knows."""
 
+from footlight.assets.hooks import HookReader
 from footlight.assets.library import Library
 from footlight.assets.scene_file import SceneReader
 from footlight.assets.shapes import ShapeReader
@@ -18,6 +19,7 @@ def standard_library(report: Diagnostics | None = None) -> Library:
     for module in (crystal, horde, ogre, ogre_meshes, obj, gltf, images):
         for reader in module.READERS:
             library.register(reader)
+    library.register(HookReader)
     library.register(SceneReader)
     library.register(ShapeReader)
     return library

@@ -29,6 +29,8 @@ MaterialSource = str | Material | inline.Material | None
 # Looks that nothing has are kept a while, or a bullet fired each second would reload each second.
 MAX_IDLE = 32
 BOUNDLESS = 1e30
+# A hook may move vertices this far, in radii of the model, and not be culled while in view.
+HOOK_SLACK = 2.0
 
 PLAIN = Material((Pass(),), name="builtin:plain")
 CHECKERS = Image.from_array(np.indices((8, 8)).sum(axis=0)[..., None] % 2 * (215, 0, 215) + 40)
@@ -186,5 +188,7 @@ class Looks:
             self.animated[look] = model.animate
         x, y, z, radius = model.sphere()
         follows = any(material.follow_eye for material in materials)
+        if any(drawing.surface.hook for material in materials for drawing in material.passes):
+            radius *= HOOK_SLACK
         self._store.set_bounds(look.id, x, y, z, BOUNDLESS if follows else radius)
         self.changed(look)

@@ -80,24 +80,24 @@ def _report_unknown(what: str, key: str, known: Iterable[str], reading: Reading)
     reading.report.warning(reading.where, "unknown-key", message, fix=suggest(key, known))
 
 
-def component_data(world: World, row: int) -> Mapping[str, object]:
+def component_data(world: World, row: int, *, copying: bool = False) -> Mapping[str, object]:
     """Return all of an entity's components as plain data, by key."""
     data = {
         kind.key: kind.kind().encode(component)
         for kind, table in world.tables.items()
-        if (component := table.get(row)) is not None
+        if (component := table.replica(row) if copying else table.get(row)) is not None
     }
     return data | {key: kept for key, kept in world.unknown.get(row, {}).items() if key not in data}
 
 
-def capture(world: World, tops: Iterable[int]) -> Prefab:
+def capture(world: World, tops: Iterable[int], *, copying: bool = False) -> Prefab:
     """Return these entities with their descendants."""
     entities = []
     for top in tops:
         nodes: dict[int, Node] = {}
         for row in reversed([top, *world.store.descendants(top)]):
             children = (nodes[c] for c in world.store.children(row) if c not in world.generated)
-            data = component_data(world, row)
+            data = component_data(world, row, copying=copying)
             nodes[row] = Node(world.names[row], data, tuple(children), world.ids[row])
         entities.append(nodes[top])
     return Prefab(tuple(entities))

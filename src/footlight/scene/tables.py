@@ -24,6 +24,10 @@ class Table(Generic[C]):
     def get(self, row: int) -> C | None:
         return self.rows.get(row)
 
+    def replica(self, row: int) -> C | None:
+        """Return what a copy of the entity gets."""
+        return self.get(row)
+
     def set(self, row: int, component: C) -> None:
         self.rows[row] = component
         self.changed(row)

@@ -1,6 +1,7 @@
 """The entities of one scene. Here an entity is its row; outside, a stable id or a handle."""
 
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -15,6 +16,7 @@ from footlight.core.matrices import Floats, Matrix
 from footlight.core.vectors import Vec3
 from footlight.scene.components import Component, Environment, MeshComponent, Transform
 from footlight.scene.looks import Look, Looks
+from footlight.scene.properties import Properties, PropertyTable
 from footlight.scene.runtime import Events, Runtime
 from footlight.scene.scripts import Scripts, ScriptTable
 from footlight.scene.tables import C, MeshTable, Table, TransformTable
@@ -52,6 +54,12 @@ class System:
     def __init__(self, world: "World", library: Library) -> None:
         self.world, self.library = world, library
 
+    def before_steps(self) -> None:
+        """Runs once a frame, after input and before any fixed steps."""
+
+    def after_steps(self) -> None:
+        """Runs once a frame, when `runtime.between` is known and before `on_update`."""
+
     def fixed_update(self, dt: float) -> None:
         """Runs after the scripts' `on_fixed_update`."""
 
@@ -76,6 +84,7 @@ class World:
         self.tables: dict[type[Component], Table[Any]] = {t: Table() for t in component_types}
         self.tables[Transform] = TransformTable(self.store)
         self.tables[MeshComponent] = MeshTable(self.store, self.looks)
+        self.tables[Properties] = self.properties = PropertyTable()
         self.tables[Scripts] = self.scripts
         self.component_types = {kind.key: kind for kind in self.tables}
         self.environment = Environment()
@@ -136,8 +145,21 @@ class World:
         """Remove an entity and its descendants; one asked for meanwhile follows right after."""
         self.store.key(row)
         self._doomed.append(self.ids[row])
-        if len(self._doomed) > 1:
-            return
+        if len(self._doomed) == 1:
+            self._destroy_doomed()
+
+    @contextmanager
+    def sparing(self) -> Iterator[None]:
+        """Put off destroying entities until the block ends."""
+        outermost = not self._doomed
+        self._doomed.append(0)  # No entity has this id.
+        try:
+            yield
+        finally:
+            if outermost:
+                self._destroy_doomed()
+
+    def _destroy_doomed(self) -> None:
         try:
             for id in self._doomed:
                 if id in self.rows:

@@ -1,0 +1,133 @@
+"""Buffers: ones rewritten whole, and heaps that many meshes share."""
+
+import bisect
+from collections.abc import Mapping
+from typing import Any
+
+from numpy.typing import NDArray
+
+from footlight.gpu import gl as G
+from footlight.gpu.device import Device
+from footlight.gpu.drawlist import FIRST_INSTANCE_LOCATION, INSTANCE
+
+Layout = tuple[tuple[str, int], ...]
+"""The names and widths of a vertex's floats."""
+
+
+class Ranges:
+    """Hands out runs of a growing space, first fit."""
+
+    def __init__(self) -> None:
+        self.end = 0
+        self._free: list[tuple[int, int]] = []
+
+    def take(self, count: int) -> int:
+        for index, (start, stop) in enumerate(self._free):
+            if stop - start >= count:
+                self._free[index : index + 1] = [(start + count, stop)] * (stop > start + count)
+                return start
+        self.end += count
+        return self.end - count
+
+    def give(self, start: int, count: int) -> None:
+        stop, index = start + count, bisect.bisect(self._free, (start, 0))
+        if index < len(self._free) and self._free[index][0] == stop:
+            stop = self._free.pop(index)[1]
+        if index and self._free[index - 1][1] == start:
+            index -= 1
+            start = self._free.pop(index)[0]
+        if stop == self.end:
+            self.end = start
+        elif stop > start:
+            self._free.insert(index, (start, stop))
+
+
+class Buffer:
+    def __init__(self, device: Device) -> None:
+        self._device, self._gl = device, device.gl
+        self.name = device.create("Buffer", self)
+        self.replace(bytes(16))
+
+    def replace(self, data: bytes) -> None:
+        self._gl.BindBuffer(G.COPY_WRITE_BUFFER, self.name)
+        self._gl.BufferData(G.COPY_WRITE_BUFFER, len(data), data, G.STREAM_DRAW)
+
+    def serve_block(self, binding: int) -> None:
+        """Feed the uniform blocks at that binding from now on."""
+        self._gl.BindBufferBase(G.UNIFORM_BUFFER, binding, self.name)
+
+    def serve_texels(self, unit: int) -> None:
+        """Feed the vec4 `samplerBuffer`s on that texture unit from now on."""
+        self._gl.ActiveTexture(G.TEXTURE0 + unit)
+        self._gl.BindTexture(G.TARGETS["buffer"], self._device.create("Texture", self))
+        self._gl.TexBuffer(G.TARGETS["buffer"], G.FORMATS["RGBA32F"], self.name)
+
+
+class Heap(Buffer):
+    """Records of one size. It keeps its GL name as it grows, so vertex arrays stay valid."""
+
+    def __init__(self, device: Device, record_bytes: int) -> None:
+        super().__init__(device)
+        self.ranges = Ranges()
+        self._record_bytes = record_bytes
+        self._bytes = 0
+
+    def add(self, records: NDArray[Any]) -> tuple[int, int]:
+        """Store records; return their first number and count, as `ranges.give` takes them."""
+        count = records.nbytes // self._record_bytes
+        first = self.ranges.take(count)
+        if self.ranges.end * self._record_bytes > self._bytes:
+            self._grow(max(self.ranges.end * self._record_bytes * 3 // 2, 1 << 16))
+        self.write(first, records)
+        return first, count
+
+    def write(self, first: int, records: NDArray[Any]) -> None:
+        self._gl.BindBuffer(G.COPY_WRITE_BUFFER, self.name)
+        offset = first * self._record_bytes
+        self._gl.BufferSubData(G.COPY_WRITE_BUFFER, offset, records.nbytes, records.tobytes())
+
+    def _grow(self, size: int) -> None:
+        gl, spare = self._gl, Buffer(self._device)
+        for source, target, room in ((self, spare, self._bytes), (spare, self, size)):
+            gl.BindBuffer(G.COPY_READ_BUFFER, source.name)
+            gl.BindBuffer(G.COPY_WRITE_BUFFER, target.name)
+            gl.BufferData(G.COPY_WRITE_BUFFER, room, None, G.STATIC_DRAW)
+            gl.CopyBufferSubData(G.COPY_READ_BUFFER, G.COPY_WRITE_BUFFER, 0, 0, self._bytes)
+        self._bytes = size
+
+
+class VertexHeap(Heap):
+    """The vertices of all meshes with one layout, so that changing mesh changes no GL state."""
+
+    def __init__(self, device: Device, layout: Layout, indices: Heap) -> None:
+        super().__init__(device, 4 * sum(width for _, width in layout))
+        self._layout, self._indices = layout, indices
+        self._arrays: dict[tuple[tuple[int, str], ...], int] = {}
+
+    def vertex_array(self, inputs: Mapping[int, str]) -> int:
+        """Return the vertex array that feeds these attributes to these locations."""
+        key = tuple(sorted(inputs.items()))
+        if key in self._arrays:
+            return self._arrays[key]
+        gl, name = self._gl, self._arrays.setdefault(key, self._device.create("VertexArray", self))
+        gl.BindVertexArray(name)
+        gl.BindBuffer(G.ELEMENT_BUFFER, self._indices.name)
+        gl.BindBuffer(G.ARRAY_BUFFER, self._device.instance_buffer)
+        for index, location in enumerate(
+            range(FIRST_INSTANCE_LOCATION, FIRST_INSTANCE_LOCATION + 5)
+        ):
+            gl.EnableVertexAttribArray(location)
+            gl.VertexAttribDivisor(location, 1)
+            if index < 4:
+                gl.VertexAttribPointer(location, 4, G.FLOAT, False, INSTANCE.size, 16 * index)
+            else:
+                gl.VertexAttribIPointer(location, 4, G.INT, INSTANCE.size, 16 * index)
+        gl.BindBuffer(G.ARRAY_BUFFER, self.name)
+        offset = 0
+        for attribute, width in self._layout:
+            for location in (location for location, wanted in key if wanted == attribute):
+                gl.EnableVertexAttribArray(location)
+                gl.VertexAttribDivisor(location, 0)
+                gl.VertexAttribPointer(location, width, G.FLOAT, False, self._record_bytes, offset)
+            offset += 4 * width
+        return name

@@ -1,0 +1,88 @@
+"""A GL 3.3 core context with no window."""
+
+import ctypes
+import sys
+from collections.abc import Iterator
+from ctypes import byref, c_char_p, c_int, c_void_p
+from functools import cache
+from typing import Protocol
+
+from footlight.gpu.errors import INSTALL_HINT, GraphicsError
+
+EGL_LIBRARY = "libEGL.so.1"
+_NONE, _OPENGL_API = 0x3038, 0x30A2
+_SURFACELESS_PLATFORM, _DEVICE_PLATFORM = 0x31DD, 0x313F
+_CORE_3_3 = (0x3098, 3, 0x30FB, 3, 0x30FD, 1, _NONE)
+_SIGNATURES = {
+    "eglGetProcAddress": (c_void_p, [c_char_p]),
+    "eglGetPlatformDisplay": (c_void_p, [c_int, c_void_p, c_void_p]),
+    "eglInitialize": (c_int, [c_void_p] * 3),
+    "eglCreateContext": (c_void_p, [c_void_p] * 4),
+    "eglMakeCurrent": (c_int, [c_void_p] * 4),
+    "eglGetCurrentContext": (c_void_p, []),
+    "eglDestroyContext": (c_int, [c_void_p] * 2),
+}
+
+
+class Context(Protocol):
+    def make_current(self) -> None: ...
+    def address(self, function: str) -> int: ...
+    def close(self) -> None: ...
+
+
+def headless_context() -> Context:
+    if sys.platform == "linux":
+        return EglContext()
+    from footlight.gpu.glfw_context import GlfwContext
+
+    return GlfwContext("Footlight", (16, 16), visible=False)
+
+
+@cache
+def _library(name: str) -> ctypes.CDLL:
+    egl = ctypes.CDLL(name)
+    for function, (result, arguments) in _SIGNATURES.items():
+        getattr(egl, function).restype, getattr(egl, function).argtypes = result, arguments
+    return egl
+
+
+class EglContext:
+    def __init__(self) -> None:
+        try:
+            self._egl = egl = _library(EGL_LIBRARY)
+        except (OSError, AttributeError):
+            raise GraphicsError(f"drawing needs {EGL_LIBRARY}; {INSTALL_HINT}") from None
+        egl.eglBindAPI(_OPENGL_API)
+        # A display is shared by every context of the process, so none is ever terminated.
+        for platform, device in self._platforms():
+            self._display = egl.eglGetPlatformDisplay(platform, device, None)
+            if self._display and egl.eglInitialize(self._display, None, None):
+                attributes = (c_int * len(_CORE_3_3))(*_CORE_3_3)
+                self._context = egl.eglCreateContext(self._display, None, None, attributes)
+                if self._context:
+                    return
+        raise GraphicsError(f"no driver offers OpenGL 3.3; {INSTALL_HINT}")
+
+    def _platforms(self) -> Iterator[tuple[int, int | None]]:
+        yield _SURFACELESS_PLATFORM, None
+        if address := self.address("eglQueryDevicesEXT"):
+            devices, count = (c_void_p * 16)(), c_int()
+            ctypes.CFUNCTYPE(c_int, c_int, c_void_p, c_void_p)(address)(16, devices, byref(count))
+            yield from ((_DEVICE_PLATFORM, device) for device in devices[: count.value])
+
+    def make_current(self) -> None:
+        egl = self._egl
+        if egl.eglGetCurrentContext() != self._context:
+            egl.eglBindAPI(_OPENGL_API)
+            if not egl.eglMakeCurrent(self._display, None, None, self._context):
+                raise GraphicsError(
+                    "an engine must draw on one thread, which has no other GL in use"
+                )
+
+    def address(self, function: str) -> int:
+        return self._egl.eglGetProcAddress(function.encode()) or 0
+
+    def close(self) -> None:
+        if self._egl.eglGetCurrentContext() == self._context:
+            self._egl.eglMakeCurrent(self._display, None, None, None)
+        self._egl.eglDestroyContext(self._display, self._context)

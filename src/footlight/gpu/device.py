@@ -1,0 +1,117 @@
+"""One GL context, and the objects that live in it."""
+
+import ctypes
+import struct
+import weakref
+from collections import Counter
+
+from footlight.core._native import GL_FUNCTIONS, Walker
+from footlight.core.state import Sampler, State
+from footlight.gpu import gl as G
+from footlight.gpu.context import Context, headless_context
+from footlight.gpu.drawlist import pack_state
+
+_BASE_INSTANCE = "glDrawElementsInstancedBaseVertexBaseInstance"
+WRITABLE = pack_state(State(depth_test="always", cull="none"))
+UPLOAD_UNIT = 31
+
+
+class Device:
+    """A GL object lasts as long as the Python object that owns it, and goes at the next `begin`."""
+
+    def __init__(self, context: Context | None = None, *, extensions: bool = True) -> None:
+        self._context = context or headless_context()
+        self._release = None if context else weakref.finalize(self, self._context.close)
+        self._context.make_current()
+        self.gl = gl = G.Functions(self._context)
+        self.live: Counter[str] = Counter()
+        """How many objects of each kind exist."""
+        self._garbage: list[tuple[str, int]] = []
+        self._samplers: dict[Sampler, int] = {}
+        self.name: str = gl.GetString(G.RENDERER).decode()
+        self.software = any(
+            word in self.name.lower() for word in ("llvmpipe", "softpipe", "software")
+        )
+        count = gl.integer("GetIntegerv", G.EXTENSION_COUNT) if extensions else 0
+        offered = {gl.GetStringi(G.EXTENSIONS, index) for index in range(count)}
+        self._anisotropic = b"GL_EXT_texture_filter_anisotropic" in offered and not self.software
+        self.max_samples = gl.integer("GetIntegerv", G.MAX_SAMPLES)
+        self.max_side = gl.integer("GetIntegerv", G.MAX_TEXTURE_SIZE)
+        self.instance_buffer = self.create("Buffer")
+        self._empty_array = self.create("VertexArray")
+        absent = () if b"GL_ARB_base_instance" in offered else (_BASE_INSTANCE,)
+        addresses = [0 if n in absent else self._context.address(n) for n in GL_FUNCTIONS.split()]
+        self.walker = Walker(struct.pack(f"{len(addresses)}P", *addresses), self.instance_buffer)
+        for capability in (G.PROGRAM_POINT_SIZE, G.SEAMLESS_CUBES):
+            gl.Enable(capability)
+        gl.Disable(G.DITHER)
+
+    def begin(self) -> None:
+        """Take the context back from whoever else has used it, and delete what is unowned."""
+        self._context.make_current()
+        self.walker.forget()
+        self.gl.Enable(G.DEPTH_TEST)
+        while self._garbage:
+            kind, name = self._garbage.pop()
+            self.live[kind] -= 1
+            if kind == "Program":
+                self.gl.DeleteProgram(name)
+            else:
+                getattr(self.gl, f"Delete{kind}s")(1, ctypes.byref(ctypes.c_uint(name)))
+
+    def create(self, kind: str, owner: object = None) -> int:
+        """Return a new Buffer, Texture, ...; without an owner it lasts as the device does."""
+        name: int = (
+            self.gl.CreateProgram() if kind == "Program" else self.gl.integer(f"Gen{kind}s", 1)
+        )
+        self.live[kind] += 1
+        if owner is not None:
+            weakref.finalize(owner, self._garbage.append, (kind, name))
+        return name
+
+    def sampler(self, sampler: Sampler) -> int:
+        if sampler in self._samplers:
+            return self._samplers[sampler]
+        gl, name = self.gl, self._samplers.setdefault(sampler, self.create("Sampler"))
+        minify = (
+            G.NEAREST_MIPMAP_NEAREST + 2 * (sampler.mipmap == "linear")
+            if sampler.mipmap
+            else G.NEAREST
+        )
+        gl.SamplerParameteri(name, G.MIN_FILTER, minify + (sampler.minify == "linear"))
+        gl.SamplerParameteri(name, G.MAG_FILTER, G.NEAREST + (sampler.magnify == "linear"))
+        for axis, wrap in zip(G.WRAP_AXES, sampler.wrap, strict=True):
+            gl.SamplerParameteri(name, axis, G.WRAPS[wrap])
+        gl.SamplerParameterfv(name, G.BORDER_COLOR, struct.pack("4f", *sampler.border))
+        gl.SamplerParameterf(name, G.LOD_BIAS, sampler.mip_bias)
+        if self._anisotropic:
+            gl.SamplerParameterf(name, G.ANISOTROPY, min(max(sampler.anisotropy, 1.0), 16.0))
+        if sampler.compare:
+            gl.SamplerParameteri(name, G.COMPARE_MODE, G.COMPARE_TO_TEXTURE)
+            gl.SamplerParameteri(name, G.COMPARE_FUNCTION, G.COMPARES[sampler.compare])
+        return name
+
+    def set_state(self, state: State) -> None:
+        self.walker.apply(pack_state(state))
+
+    def clamp_depth(self, clamp: bool) -> None:
+        """Have what is nearer than the near plane drawn on it, and not cut off."""
+        (self.gl.Enable if clamp else self.gl.Disable)(G.DEPTH_CLAMP)
+
+    def cover(self) -> None:
+        """Draw one triangle with no attributes; its program places the corners."""
+        self.gl.BindVertexArray(self._empty_array)
+        self.gl.DrawArrays(G.PRIMITIVES["triangles"], 0, 3)
+
+    def finish(self) -> None:
+        self.gl.Finish()
+
+    def error(self) -> int:
+        """Return and clear GL's error code, which is 0 unless Footlight has misused it."""
+        self._context.make_current()
+        return int(self.gl.GetError())
+
+    def close(self) -> None:
+        """Destroy the context, unless it belongs to a window."""
+        if self._release is not None:
+            self._release()

@@ -1,0 +1,123 @@
+"""Linked GL programs and their uniforms."""
+
+import ctypes
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from footlight.gpu import gl as G
+from footlight.gpu.device import Device
+from footlight.gpu.errors import ShaderError
+
+LOG_BYTES = 1 << 14
+_VECTORS = {
+    code: (f"Uniform{width}{letter}v", dtype, 1, width)
+    for letter, dtype, codes in (
+        ("f", np.float32, (0x1406, 0x8B50, 0x8B51, 0x8B52)),
+        ("i", np.int32, (0x1404, 0x8B53, 0x8B54, 0x8B55)),
+        ("i", np.int32, (0x8B56, 0x8B57, 0x8B58, 0x8B59)),
+        ("ui", np.uint32, (0x1405, 0x8DC6, 0x8DC7, 0x8DC8)),
+    )
+    for width, code in enumerate(codes, 1)
+}
+_MATRICES = {
+    code: (f"UniformMatrix{shape}fv", np.float32, int(shape[-1]), int(shape[0]))
+    for code, shape in zip(
+        (0x8B5A, 0x8B5B, 0x8B5C, *range(0x8B65, 0x8B6B)),
+        ("2", "3", "4", "2x3", "2x4", "3x2", "3x4", "4x2", "4x3"),
+        strict=True,
+    )
+}
+_SAMPLER_SHAPES = {0x8B5F: "3d", 0x8B60: "cube", 0x8DC5: "cube", 0x8DC1: "array", 0x8DC4: "array"}
+
+
+class ActiveUniform(NamedTuple):
+    location: int
+    type: int
+    length: int
+
+    @property
+    def sampler_shape(self) -> str | None:
+        """The shape of texture that it reads, or None if it is no sampler."""
+        if self.type in _VECTORS or self.type in _MATRICES:
+            return None
+        return _SAMPLER_SHAPES.get(self.type, "2d")
+
+
+class Shader:
+    """Compiles and links stages, given by name, or raises `ShaderError`."""
+
+    def __init__(self, device: Device, stages: Mapping[str, str]) -> None:
+        self._device, self._gl = device, device.gl
+        self.name = device.create("Program", self)
+        for stage, text in stages.items():
+            self._attach(stage, text)
+        self._gl.LinkProgram(self.name)
+        if not self._gl.integer("GetProgramiv", self.name, G.LINK_STATUS):
+            raise ShaderError("link", self._log("GetProgramInfoLog", self.name))
+        self.uniforms = {
+            name: ActiveUniform(location, kind, length)
+            for name, kind, length in self._active("Uniform", G.ACTIVE_UNIFORMS)
+            if (location := self._gl.GetUniformLocation(self.name, name.encode())) >= 0
+        }
+        self.attributes = {
+            name: location
+            for name, _, _ in self._active("Attrib", G.ACTIVE_ATTRIBUTES)
+            if (location := self._gl.GetAttribLocation(self.name, name.encode())) >= 0
+        }
+        self._values: dict[str, bytes] = {}
+
+    def use(self) -> None:
+        self._gl.UseProgram(self.name)
+        self._device.walker.forget()
+
+    def bind_block(self, name: str, binding: int) -> None:
+        if (index := self._gl.GetUniformBlockIndex(self.name, name.encode())) >= 0:
+            self._gl.UniformBlockBinding(self.name, index, binding)
+
+    def set(self, name: str, value: ArrayLike) -> None:
+        """Set a uniform of the program in use, if it has one of that name.
+
+        A flat value is cut or padded with zeros. Of a shaped one, each vector or matrix (which
+        goes row by row) is cut to the declared type.
+        """
+        uniform = self.uniforms.get(name)
+        if uniform is None:
+            return
+        kind = _MATRICES.get(uniform.type) or _VECTORS.get(uniform.type) or _VECTORS[G.INT]
+        function, dtype, rows, columns = kind
+        array = np.asarray(value)
+        if array.ndim > 1:
+            array = array[..., :rows, :columns] if rows > 1 else array[..., :columns]
+        size = 4 * rows * columns * uniform.length
+        data = array.astype(dtype).tobytes()[:size].ljust(size, b"\0")
+        if self._values.get(name) != data:
+            self._values[name] = data
+            transpose = (True,) if rows > 1 else ()
+            getattr(self._gl, function)(uniform.location, uniform.length, *transpose, data)
+
+    def _attach(self, stage: str, text: str) -> None:
+        gl, shader = self._gl, self._gl.CreateShader(G.STAGES[stage])
+        try:
+            gl.ShaderSource(shader, 1, ctypes.byref(ctypes.c_char_p(text.encode())), None)
+            gl.CompileShader(shader)
+            if not gl.integer("GetShaderiv", shader, G.COMPILE_STATUS):
+                raise ShaderError(stage, self._log("GetShaderInfoLog", shader))
+            gl.AttachShader(self.name, shader)
+        finally:
+            gl.DeleteShader(shader)
+
+    def _log(self, getter: str, name: int) -> str:
+        getattr(self._gl, getter)(
+            name, LOG_BYTES, None, log := ctypes.create_string_buffer(LOG_BYTES)
+        )
+        return log.value.decode(errors="replace")
+
+    def _active(self, what: str, counter: int) -> Iterator[tuple[str, int, int]]:
+        name, length, kind = ctypes.create_string_buffer(256), ctypes.c_int(), ctypes.c_int()
+        for index in range(self._gl.integer("GetProgramiv", self.name, counter)):
+            describe = getattr(self._gl, f"GetActive{what}")
+            describe(self.name, index, 256, None, ctypes.byref(length), ctypes.byref(kind), name)
+            yield name.value.decode().removesuffix("[0]"), kind.value, length.value

@@ -1,0 +1,204 @@
+"""Textures, and the framebuffers that draw into them."""
+
+import struct
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from footlight.core.state import Sampler
+from footlight.gpu import gl as G
+from footlight.gpu.device import UPLOAD_UNIT, WRITABLE, Device
+from footlight.gpu.errors import GraphicsError
+
+_DEPTH_FORMATS = {
+    "depth_stencil": (G.DEPTH24_STENCIL8, G.DEPTH_STENCIL, G.UNSIGNED_INT_24_8),
+    "depth": (G.DEPTH_COMPONENT24, G.DEPTH_COMPONENT, G.FLOAT),
+}
+
+
+class GpuTexture:
+    """`size` is width, height and layers; `format` one of `gl.FORMATS`, depth or depth_stencil."""
+
+    def __init__(
+        self,
+        device: Device,
+        shape: str,
+        size: tuple[int, int, int],
+        format: str,
+        pixels: NDArray[Any] | None = None,
+    ) -> None:
+        self.shape, self.size = shape, size
+        self._device, self._target = device, G.TARGETS[shape]
+        self.name = device.create("Texture", self)
+        gl, (width, height, layers) = device.gl, size
+        kind = G.FLOAT if pixels is not None and pixels.dtype == np.float32 else G.BYTE
+        stored, *given = _DEPTH_FORMATS.get(format) or (G.FORMATS[format], G.RGBA, kind)
+        self._edit()
+        if shape in ("3d", "array"):
+            data = None if pixels is None else pixels.tobytes()
+            gl.TexImage3D(self._target, 0, stored, width, height, layers, 0, *given, data)
+        for layer in range({"2d": 1, "cube": 6}.get(shape, 0)):
+            face = G.FIRST_CUBE_FACE + layer if shape == "cube" else self._target
+            data = None if pixels is None else pixels[layer].tobytes()
+            gl.TexImage2D(face, 0, stored, width, height, 0, *given, data)
+        gl.TexParameteri(self._target, G.MAX_LEVEL, 0)
+        gl.TexParameteri(self._target, G.MIN_FILTER, G.LINEAR)
+
+    def make_mipmaps(self) -> None:
+        self._edit()
+        self._device.gl.TexParameteri(self._target, G.MAX_LEVEL, 16)
+        self._device.gl.GenerateMipmap(self._target)
+
+    def read_as_opaque(self) -> None:
+        self._edit()
+        self._device.gl.TexParameteri(self._target, G.SWIZZLE_ALPHA, 1)
+
+    def binding(self, unit: int, sampler: Sampler) -> bytes:
+        """Return what the walker needs in order to bind it."""
+        return struct.pack("4I", unit, self._target, self.name, self._device.sampler(sampler))
+
+    def bind(self, unit: int, sampler: Sampler) -> None:
+        self._edit(unit)
+        self._device.gl.BindSampler(unit, self._device.sampler(sampler))
+
+    def _edit(self, unit: int = UPLOAD_UNIT) -> None:
+        self._device.gl.ActiveTexture(G.TEXTURE0 + unit)
+        self._device.gl.BindTexture(self._target, self.name)
+
+
+class Framebuffer:
+    """Colour buffers and a depth-stencil buffer, which can all be read as textures.
+
+    Making one, `resolve`, `copy_to` and `read` each leave another framebuffer bound.
+    """
+
+    def __init__(
+        self,
+        device: Device,
+        size: tuple[int, int],
+        colors: Sequence[str] = ("RGBA8",),
+        depth: bool = True,
+        samples: int = 0,
+    ) -> None:
+        if max(size) > device.max_side:
+            raise GraphicsError(f"this GPU draws at most {device.max_side} pixels on a side")
+        self._device, self._gl, self.size = device, device.gl, size
+        self.colors = [GpuTexture(device, "2d", (*size, 1), format) for format in colors]
+        self.depth = GpuTexture(device, "2d", (*size, 1), "depth_stencil") if depth else None
+        buffers = {G.COLOR_ATTACHMENT0 + n: G.FORMATS[format] for n, format in enumerate(colors)}
+        buffers |= {G.DEPTH_STENCIL_ATTACHMENT: G.DEPTH24_STENCIL8} if depth else {}
+        self._drawn = self._resolved = self._create()
+        for point, texture in zip(buffers, filter(None, [*self.colors, self.depth]), strict=True):
+            self._gl.FramebufferTexture2D(G.FRAMEBUFFER, point, G.TARGETS["2d"], texture.name, 0)
+        if (samples := min(samples, device.max_samples)) > 1:
+            self._drawn = self._create()
+            for point, format in buffers.items():
+                self._gl.BindRenderbuffer(
+                    G.RENDERBUFFER, name := device.create("Renderbuffer", self)
+                )
+                self._gl.RenderbufferStorageMultisample(G.RENDERBUFFER, samples, format, *size)
+                self._gl.FramebufferRenderbuffer(G.FRAMEBUFFER, point, G.RENDERBUFFER, name)
+        if buffers and self._gl.CheckFramebufferStatus(G.FRAMEBUFFER) != G.FRAMEBUFFER_COMPLETE:
+            raise GraphicsError(f"the GPU has no room for a target of {size[0]}x{size[1]}")
+        self._unresolved: set[int | None] = set()
+        self.bind()
+        self.clear(range(len(colors)), (0.0, 0.0, 0.0, 0.0), 1.0, 0)
+
+    def _create(self) -> int:
+        self._gl.BindFramebuffer(G.FRAMEBUFFER, name := self._device.create("Framebuffer", self))
+        self._draw_buffers(range(len(self.colors)))
+        self._gl.ReadBuffer(G.COLOR_ATTACHMENT0 if self.colors else 0)
+        return name
+
+    def _draw_buffers(self, numbers: Sequence[int]) -> None:
+        points = [G.COLOR_ATTACHMENT0 + number for number in numbers] or [0]
+        self._gl.DrawBuffers(len(points), struct.pack(f"{len(points)}I", *points))
+
+    def bind(self, viewport: tuple[int, int, int, int] | None = None) -> None:
+        """Draw into it, or into a rectangle of it (x, y, width, height), from now on."""
+        self._gl.BindFramebuffer(G.FRAMEBUFFER, self._drawn)
+        self._gl.Viewport(*viewport or (0, 0, *self.size))
+        if self._drawn != self._resolved:
+            self._unresolved = {None, *range(len(self.colors))}
+
+    def clear(
+        self,
+        buffers: Sequence[int],
+        color: Sequence[float],
+        depth: float | None,
+        stencil: int | None,
+    ) -> None:
+        """Fill buffers of it, which must be bound."""
+        self._device.walker.apply(WRITABLE)
+        for number in buffers:
+            if number < len(self.colors):
+                self._gl.ClearBufferfv(G.COLOR, number, struct.pack("4f", *color))
+        if self.depth is None:
+            return
+        if depth is not None and stencil is not None:
+            self._gl.ClearBufferfi(G.DEPTH_STENCIL, 0, depth, stencil)
+        elif depth is not None:
+            self._gl.ClearBufferfv(G.DEPTH, 0, struct.pack("f", depth))
+        elif stencil is not None:
+            self._gl.ClearBufferiv(G.STENCIL, 0, struct.pack("i", stencil))
+
+    def resolve(self, number: int | None = 0) -> GpuTexture | None:
+        """Return a colour buffer, or for None the depth, as last drawn; None if absent."""
+        if number in self._unresolved:
+            self._unresolved.remove(number)
+            self._gl.BindFramebuffer(G.READ_FRAMEBUFFER, self._drawn)
+            self._gl.BindFramebuffer(G.DRAW_FRAMEBUFFER, self._resolved)
+            if number is not None:
+                self._gl.ReadBuffer(G.COLOR_ATTACHMENT0 + number)
+                self._draw_buffers([number])
+            mask = G.DEPTH_BIT if number is None else G.COLOR_BIT
+            self._gl.BlitFramebuffer(0, 0, *self.size, 0, 0, *self.size, mask, G.NEAREST)
+        if number is None:
+            return self.depth
+        return self.colors[number] if 0 <= number < len(self.colors) else None
+
+    def copy_to(
+        self, target: "Framebuffer | None", *, flip: bool = False, depth: bool = False
+    ) -> None:
+        """Copy its first colour buffer to a target of its size, or for None to the window."""
+        self.resolve(0)
+        self.resolve(None if depth else 0)
+        self._gl.BindFramebuffer(G.READ_FRAMEBUFFER, self._resolved)
+        self._gl.BindFramebuffer(G.DRAW_FRAMEBUFFER, 0 if target is None else target._drawn)
+        width, height = self.size
+        area = (0, height, width, 0) if flip else (0, 0, width, height)
+        self._gl.BlitFramebuffer(
+            0, 0, width, height, *area, G.COLOR_BIT | G.DEPTH_BIT * depth, G.NEAREST
+        )
+
+    def read(self) -> NDArray[np.uint8]:
+        """Return the first colour buffer as (height, width, 4), top row first."""
+        self.resolve(0)
+        pixels = np.zeros((self.size[1], self.size[0], 4), np.uint8)
+        self._gl.BindFramebuffer(G.READ_FRAMEBUFFER, self._resolved)
+        self._gl.ReadPixels(0, 0, *self.size, G.RGBA, G.BYTE, pixels.ctypes.data)
+        return pixels[::-1].copy()
+
+
+class Layers:
+    """An array texture that is drawn into a layer at a time."""
+
+    def __init__(self, device: Device, size: tuple[int, int, int], format: str) -> None:
+        self.texture = GpuTexture(device, "array", size, format)
+        self._device, self._depth = device, format == "depth"
+        self._name = device.create("Framebuffer", self)
+
+    def begin(self, layer: int) -> None:
+        """Draw into a layer from now on; one of depth starts out cleared."""
+        gl = self._device.gl
+        gl.BindFramebuffer(G.FRAMEBUFFER, self._name)
+        point = G.DEPTH_ATTACHMENT if self._depth else G.COLOR_ATTACHMENT0
+        gl.FramebufferTextureLayer(G.FRAMEBUFFER, point, self.texture.name, 0, layer)
+        gl.Viewport(0, 0, *self.texture.size[:2])
+        if self._depth:
+            gl.DrawBuffers(1, bytes(4))
+            gl.ReadBuffer(0)
+            self._device.walker.apply(WRITABLE)
+            gl.ClearBufferfv(G.DEPTH, 0, struct.pack("f", 1.0))

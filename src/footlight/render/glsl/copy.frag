@@ -1,0 +1,3 @@
+uniform sampler2D source;
+
+void main() { result = texture(source, uv); }

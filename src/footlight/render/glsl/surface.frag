@@ -1,0 +1,100 @@
+out vec4 fl_output;
+#ifdef PICKING
+uniform vec4 fl_pick;
+#endif
+
+#ifdef NORMAL_MAP
+vec3 bent(vec3 normal, vec3 plain) {
+#ifdef HAS_tangent
+    vec3 across = unit(v_tangent.xyz - plain * dot(plain, v_tangent.xyz));
+    vec3 up = cross(plain, across) * v_tangent.w;
+#else
+    vec3 px = dFdx(v_position), py = dFdy(v_position);
+    vec2 tx = dFdx(NORMAL_MAP_UV), ty = dFdy(NORMAL_MAP_UV);
+    float turn = tx.x * ty.y - ty.x * tx.y < 0.0 ? -1.0 : 1.0;
+    vec3 across = unit(px * ty.y - py * tx.y) * turn, up = unit(px * ty.x - py * tx.x) * turn;
+    across = unit(across - plain * dot(plain, across));
+    up = cross(plain, across) * (dot(cross(plain, across), up) < 0.0 ? -1.0 : 1.0);
+#endif
+    vec3 mapped = NORMAL_MAP.xyz * 2.0 - 1.0;
+    // A back face mirrors the whole frame.
+    float side = dot(normal, plain) < 0.0 ? -1.0 : 1.0;
+    return unit((across * mapped.x + up * mapped.y) * fl_material.z * side + normal * mapped.z);
+}
+#endif
+
+void main() {
+    Fragment f = Fragment(v_color, vec3(0.0), unit(v_normal), v_position, unit(fl_eye.xyz - v_position),
+                          v_uv.xy, fl_material.x, fl_material.y);
+#ifdef FLAT
+    f.normal = unit(cross(dFdx(v_position), dFdy(v_position)));
+#elif defined(TWO_SIDED)
+    if (!gl_FrontFacing) f.normal = -f.normal;
+#endif
+    vec3 plain = f.normal, specular = vec3(0.0);
+    float occlusion = 1.0;
+#ifdef PER_PIXEL
+    f.emissive = to_linear(fl_emissive.rgb) * fl_emissive.w;
+#ifdef EMISSIVE_MAP
+    f.emissive *= EMISSIVE_MAP.rgb;
+#endif
+#ifdef METALLIC_ROUGHNESS_MAP
+    vec4 packed_map = METALLIC_ROUGHNESS_MAP;
+    f.metallic *= packed_map.b;
+    f.roughness *= packed_map.g;
+#endif
+#ifdef OCCLUSION_MAP
+    occlusion = mix(1.0, OCCLUSION_MAP.r, fl_material.w);
+#endif
+#ifdef NORMAL_MAP
+    f.normal = bent(f.normal, unit(v_normal));
+#endif
+#elif !defined(SHADING_UNLIT)
+    float lit = 1.0;
+#ifdef SHADOWS
+    lit = unshadowed(fl_lights[int(max(fl_counts.z, 0.0))], v_position, plain);
+    f.color.rgb -= v_shadowed * (1.0 - lit);
+#endif
+#ifdef SPECULAR
+    specular = v_specular * lit;
+#endif
+#endif
+
+    vec4 diffuse = f.color, texel;
+    STAGES
+#ifdef FRAGMENT_HOOK
+    fragment(f);
+#endif
+#ifdef ALPHA_TEST
+    if (!(ALPHA_TEST)) discard;
+#endif
+    f.color *= v_tint;
+
+#ifdef PICKING
+    fl_output = fl_pick;
+#elif defined(COLOR)
+#ifdef PER_PIXEL
+    f.roughness = clamp(f.roughness, 0.0, 1.0);
+    vec3 color = min(light_pixel(f, plain, occlusion), 1e4);
+#ifndef LINEAR
+    color = to_display(color);
+#endif
+#else
+    vec3 color = min(f.color.rgb + specular, max(v_tint.rgb, 1.0)) + f.emissive;
+#ifdef LINEAR
+    color = to_linear(color);
+#endif
+#endif
+#ifdef FOG
+    float depth = -(fl_view * vec4(v_position, 1.0)).z, thickness = depth * FOG.x;
+    float clear = exp(FOG_COLOR.w == 2.0 ? -thickness : -thickness * thickness);
+    if (FOG_COLOR.w == 1.0) clear = (FOG.z - depth) / max(FOG.z - FOG.y, 1e-6);
+    vec3 haze = FOG_COLOR.rgb * FOG_SHARE + FOG_NEUTRAL;
+#ifdef LINEAR
+    haze = to_linear(haze);
+#endif
+    color = mix(haze, color, clamp(clear, 0.0, 1.0));
+#endif
+    fl_output = vec4(color, clamp(f.color.a, 0.0, 1.0));
+#endif
+}

@@ -1,0 +1,84 @@
+invariant gl_Position;
+
+#if defined(SKINNED) || defined(MORPHS)
+uniform samplerBuffer fl_palette;
+#endif
+#ifdef MORPHS
+uniform samplerBuffer fl_morphs;
+#endif
+
+vec3 reflected(vec3 position, vec3 normal) { return reflect(unit(position - fl_eye.xyz), normal); }
+
+vec3 sphere_coordinates(vec3 position, vec3 normal) {
+    vec3 mirror = mat3(fl_view) * reflected(position, normal);
+    return vec3(mirror.xy / max(2.0 * length(mirror + vec3(0.0, 0.0, 1.0)), 1e-6) + 0.5, 0.0);
+}
+
+void main() {
+    Vertex v = Vertex(a_position, vec3(0.0, 1.0, 0.0), vec2(0.0), fl_instance_color, INSTANCE_MATRIX, fl_instance.y);
+    vec4 painted = vec4(1.0), tangent = vec4(1.0);
+#ifdef HAS_normal
+    v.normal = a_normal;
+#endif
+#ifdef HAS_uv
+    v.uv = a_uv.xy;
+#endif
+#ifdef HAS_color
+    painted = a_color;
+#ifdef LINEAR_PAINT
+    painted.rgb = to_display(painted.rgb);
+#endif
+#endif
+#ifdef HAS_tangent
+    tangent = a_tangent;
+#endif
+#ifdef MORPHS
+    for (int i = 0; i < MORPHS; i++) {
+        float weight = texelFetch(fl_palette, fl_instance.z * 3 + i / 4)[i % 4];
+        int at = fl_instance.w + (gl_VertexID * MORPHS + i) * 2;
+        v.position += weight * texelFetch(fl_morphs, at).xyz;
+        v.normal += weight * texelFetch(fl_morphs, at + 1).xyz;
+    }
+#endif
+#ifdef VERTEX_HOOK
+    vertex(v);
+#endif
+    mat4 world = v.world;
+#ifdef SKINNED
+    mat4 skin = mat4(0.0);
+    for (int i = 0; i < 4; i++) {
+        int row = (fl_instance.y + int(a_joints[i])) * 3;
+        for (int j = 0; j < 3; j++) skin[j] += a_weights[i] * texelFetch(fl_palette, row + j);
+    }
+    skin[3] = vec4(0.0, 0.0, 0.0, 1.0);
+    world *= transpose(skin);
+#endif
+    vec3 position = (world * vec4(v.position, 1.0)).xyz;
+    // Cofactors carry normals as the inverse transpose does, and exist for every matrix.
+    mat3 basis = mat3(world) / max(length(world[0].xyz) + length(world[1].xyz), 1e-20);
+    mat3 cofactors = mat3(cross(basis[1], basis[2]), cross(basis[2], basis[0]), cross(basis[0], basis[1]));
+    float handedness = dot(cofactors[0], basis[0]) < 0.0 ? -1.0 : 1.0;
+    vec3 normal = unit(cofactors * v.normal) * handedness;
+
+    gl_Position = fl_view_projection * vec4(position, 1.0);
+#ifdef POINTS
+    gl_PointSize = fl_lighting.w;
+#endif
+    v_position = position;
+    v_normal = normal;
+    v_tangent = vec4(basis * tangent.xyz, tangent.w * handedness);
+    v_tint = v.color;
+#ifdef PER_PIXEL
+    v_color = vec4(to_linear(fl_color.rgb), fl_color.a);
+#ifdef PAINT_DIFFUSE
+    v_color *= vec4(to_linear(painted.rgb), painted.a);
+#endif
+    v_tint.rgb = to_linear(v_tint.rgb);
+#else
+    VertexLight lit = light_vertex(v, position, normal, painted);
+    v_color = lit.color;
+    v_specular = lit.specular;
+    v_shadowed = lit.shadowed;
+#endif
+    COORDINATES
+}

@@ -1,0 +1,105 @@
+"""Adapting users' programs: instancing, picking, the alpha test and linear output.
+
+Each stage's `main` is renamed and called from a new one, so their own text needs no parsing.
+"""
+
+import re
+from collections.abc import Callable, Mapping
+
+from footlight.assets.program import Auto, Program, Source
+from footlight.render.sources import INSTANCE_INPUTS, INSTANCE_MATRIX, joined
+
+MATRIX_AUTO = re.compile(
+    r"(inverse_)?(transpose_)?"
+    r"(world|view|projection|world_view|view_projection|world_view_projection)_matrix"
+)
+OWN_AUTOS = {"fl_to_view": Auto("view_matrix"), "fl_to_clip": Auto("view_projection_matrix")}
+"""What the rewritten stages read besides their own."""
+_BEFORE_WORLD = {
+    "world": "",
+    "world_view": "fl_to_view * ",
+    "world_view_projection": "fl_to_clip * ",
+}
+_PRECISION = r"(?:(?:high|medium|low)p\s+)?"
+_DECLARATION = re.compile(
+    rf"(?:layout\s*\([^)]*\)\s*)?\b(uniform|in)\s+{_PRECISION}(mat[34](?:x[34])?|vec[34])\s+(\w+)\s*;"
+)
+_OUTPUT = re.compile(
+    rf"(?:layout\s*\(\s*location\s*=\s*(\d+)\s*\)\s*)?\bout\s+{_PRECISION}vec4\s+(\w+)\s*(\[[^\]]*\])?\s*;"
+)
+_TO_LINEAR = (
+    "{0}.rgb = mix({0}.rgb / 12.92, pow((max({0}.rgb, 0.0) + 0.055) / 1.055, vec3(2.4)), "
+    "step(0.04045, {0}.rgb));"
+)
+
+
+def instanced(program: Program, vertex: Source) -> Source:
+    """Return a vertex stage that takes its per-object matrices and colour from the instance."""
+    assignments: dict[str, str] = {}
+
+    def rewrite(match: re.Match[str]) -> str:
+        storage, kind, name = match.groups()
+        value = _from_instance(program, storage, name)
+        if value is None:
+            return match[0]
+        if kind in ("mat3x4", "mat4x3") and storage == "uniform":
+            return match[0]
+        # The declaration may stand in a branch of #if that is not taken.
+        assignments[name] = f"#ifdef FL_HAS_{name}\n{name} = {kind}({value});\n#endif"
+        return f"{kind} {name};\n#define FL_HAS_{name}\n"
+
+    rewritten = _edited(vertex, lambda line: _DECLARATION.sub(rewrite, line))
+    if not assignments:
+        return vertex
+    declarations = f"{INSTANCE_INPUTS}\nuniform mat4 {', '.join(OWN_AUTOS)};"
+    return _wrapped(rewritten, declarations, before="\n".join(assignments.values()))
+
+
+def _from_instance(program: Program, storage: str, name: str) -> str | None:
+    if storage == "in":
+        sources = {"instance_matrix": INSTANCE_MATRIX, "instance_color": "fl_instance_color"}
+        return sources.get(program.attributes.get(name, ""))
+    auto = program.autos.get(name)
+    parts = MATRIX_AUTO.fullmatch(auto.name) if auto else None
+    if parts is None or parts[3] not in _BEFORE_WORLD:
+        return None
+    value = _BEFORE_WORLD[parts[3]] + INSTANCE_MATRIX
+    value = f"inverse({value})" if parts[1] else value
+    return f"transpose({value})" if parts[2] else value
+
+
+def finished(fragment: Source, *, keep: str, picking: bool, decode: bool) -> Source:
+    """Return a fragment stage whose first output is tested, then replaced or made linear.
+
+    `keep` is a GLSL condition on `fl_alpha` and `fl_reference`, or empty.
+    """
+    outputs = (match for match in _OUTPUT.finditer(fragment.text) if match[1] in (None, "0"))
+    found = next(outputs, None)
+    if not (keep or picking or decode) or (found is None and not picking):
+        return fragment
+    declarations = "uniform vec4 fl_pick;\nuniform float fl_reference;"
+    if found is None:
+        return _wrapped(
+            fragment, f"{declarations}\nout vec4 fl_picked;", after="fl_picked = fl_pick;"
+        )
+    output = found[2] + "[0]" * bool(found[3])
+    after = f"float fl_alpha = {output}.a;\nif (!({keep})) discard;\n" if keep else ""
+    after += f"{output} = fl_pick;" if picking else _TO_LINEAR.format(output) if decode else ""
+    return _wrapped(fragment, declarations, after=after)
+
+
+def stages_of(program: Program) -> Mapping[str, Source]:
+    stages = {"vertex": program.vertex, "geometry": program.geometry, "fragment": program.fragment}
+    return {stage: source for stage, source in stages.items() if source is not None}
+
+
+def _edited(source: Source, edit: Callable[[str], str]) -> Source:
+    """Return a source with each line edited; new lines are blamed on the one they came from."""
+    lines = [line if line.lstrip()[:1] == "#" else edit(line) for line in source.text.split("\n")]
+    places = (source.locate(n) for n, line in enumerate(lines, 1) for _ in line.split("\n"))
+    return Source("\n".join(lines), tuple(places))
+
+
+def _wrapped(source: Source, declarations: str, *, before: str = "", after: str = "") -> Source:
+    renamed = Source(re.sub(r"\bmain\b", "fl_main", source.text), source.lines)
+    return joined((renamed, declarations, "void main() {", before, "fl_main();", after, "}"))

@@ -1,0 +1,66 @@
+"""Footlight's own GLSL, and the numbers that it shares with Python."""
+
+from collections.abc import Iterable, Mapping
+from functools import cache
+from pathlib import Path
+
+from footlight.assets.program import Source
+from footlight.gpu.drawlist import FIRST_INSTANCE_LOCATION
+
+MAX_LIGHTS = 128
+MAX_CASCADES = 4
+MAX_SHADOW_MAPS = MAX_CASCADES + 24
+SKY_LAYERS = 6
+SKY_HORIZON = (0.62, 0.68, 0.76)
+SKY_AMBIENT = (0.42, 0.44, 0.48)
+"""In sRGB: what stands in for the sky's light where there is only one ambient colour."""
+BLOCKS = {"View": 0, "Surroundings": 1, "Shadows": 2}
+UNITS = {
+    "fl_palette": 24,
+    "fl_morphs": 25,
+    "fl_sun_shadows": 26,
+    "fl_lamp_shadows": 27,
+    "fl_sky": 28,
+}
+"""Above any that a material's own textures take."""
+
+CONSTANTS = {
+    "MAX_LIGHTS": MAX_LIGHTS,
+    "MAX_CASCADES": MAX_CASCADES,
+    "MAX_SHADOW_MAPS": MAX_SHADOW_MAPS,
+    "SKY_LAYERS": SKY_LAYERS,
+    "SKY_HORIZON": f"vec3{SKY_HORIZON}",
+    "SKY_ZENITH": "vec3(0.13, 0.28, 0.62)",
+    "SKY_MEAN": "vec3(0.31, 0.36, 0.46)",
+    "SKY_GROUND": "vec3(0.17, 0.165, 0.165)",
+}
+INSTANCE_INPUTS = "\n".join(
+    f"layout(location = {FIRST_INSTANCE_LOCATION + offset}) in {declaration};"
+    for offset, declaration in enumerate(
+        (*(f"vec4 fl_row{n}" for n in range(3)), "vec4 fl_instance_color", "ivec4 fl_instance")
+    )
+)
+INSTANCE_MATRIX = "transpose(mat4(fl_row0, fl_row1, fl_row2, vec4(0.0, 0.0, 0.0, 1.0)))"
+
+
+@cache
+def shipped(name: str) -> str:
+    return (Path(__file__).parent / "glsl" / name).read_text("utf-8")
+
+
+def header(defines: Mapping[str, object]) -> str:
+    lines = (f"#define {name} {value}" for name, value in {**CONSTANTS, **defines}.items())
+    return "\n".join(("#version 330 core", *lines, shipped("common.glsl")))
+
+
+def joined(pieces: Iterable[str | Source]) -> Source:
+    """Return one source, in which the users' own pieces keep their places."""
+    sources = [Source(piece) if isinstance(piece, str) else piece for piece in pieces]
+    text = "\n".join(source.text for source in sources)
+    if not any(source.lines for source in sources):
+        return Source(text)
+    counts = (source.text.count("\n") + 1 for source in sources)
+    places = (
+        s.locate(n + 1) for s, count in zip(sources, counts, strict=True) for n in range(count)
+    )
+    return Source(text, tuple(places))

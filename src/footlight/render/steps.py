@@ -1,0 +1,128 @@
+"""What each of a pipeline's steps does."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from footlight.assets import pipeline as steps
+from footlight.assets.material import Material
+from footlight.assets.mesh import MeshData
+from footlight.core.matrices import orthographic
+from footlight.core.vectors import BLACK
+from footlight.render.frame import FLIP, Frame
+from footlight.render.selection import Selection
+
+StepFunction = Callable[[Frame, Any], None]
+_CORNERS = np.array([(0, 0), (2, 0), (0, 2)])
+_UPRIGHT = MeshData(np.column_stack([_CORNERS, (1, 1, 1)]), uvs=_CORNERS)
+_SQUARE = np.array([(0, 0), (0, 1), (1, 1), (1, 0)])
+_TOP_DOWN = MeshData(
+    np.column_stack([_SQUARE * (2, -2) + (-1, 1), [-1] * 4]), [0, 1, 2, 0, 2, 3], uvs=_SQUARE
+)
+_UNIT_SQUARE = orthographic(0, 1, 0, 1, -1, 1)
+_UNCULLED = (("cull", "none"), ("depth_test", "always"))
+_FLAT = (*_UNCULLED, ("depth_write", False))
+
+
+def switch_target(frame: Frame, step: steps.SwitchTarget) -> None:
+    frame.scope.bound = {}
+    frame.switch(step.target if step.target in frame.targets else steps.OUTPUT)
+
+
+def bind_buffer(frame: Frame, step: steps.BindBuffer) -> None:
+    if (texture := frame.buffer(step.target, step.buffer)) is not None:
+        frame.scope.bound[step.sampler] = texture
+
+
+def unbind_buffers(frame: Frame, step: steps.UnbindBuffers) -> None:
+    frame.scope.bound = {}
+
+
+def clear(frame: Frame, step: steps.Clear) -> None:
+    background = frame.world.environment.background or BLACK
+    color = step.color or (background.linear() if frame.setting.linear else background)
+    frame.targets[frame.target].clear(step.buffers, color, step.depth, step.stencil)
+
+
+def copy(frame: Frame, step: steps.Copy) -> None:
+    if step.source != frame.target and (texture := frame.buffer(step.source, 0)) is not None:
+        frame.renderer.screen.draw("copy", texture)
+
+
+def set_stencil(frame: Frame, step: steps.SetStencil) -> None:
+    frame.scope.stencil = step.stencil
+
+
+def draw_geometry(frame: Frame, step: steps.DrawGeometry) -> None:
+    conditions = step.category, step.fallback, step.priorities, step.detail
+    frame.draw(Selection(step.context, frame.setting, *conditions), step.order)
+
+
+def draw_quad(frame: Frame, step: steps.DrawQuad) -> None:
+    # Its program reads and writes the buffers as they are, whatever their colour space.
+    selection = Selection(step.context, state=_FLAT if step.flip else _UNCULLED[:1])
+    view = replace(frame.camera, matrix=np.eye(4), projection=FLIP if step.flip else _UNIT_SQUARE)
+    mesh = _TOP_DOWN if step.flip else _UPRIGHT
+    frame.draw_meshes([(mesh, step.material)], selection, view, where=step.where)
+
+
+def draw_overlays(frame: Frame, step: steps.DrawOverlays) -> None:
+    """Draw the overlays whose material has the context; for an empty one, all that are left."""
+    shapes = []
+    for overlay in frame.overlays():
+        material = frame.renderer.sketch.look(overlay.mesh, overlay.material, step.where).materials
+        contexts = material[0].contexts if material else {}
+        if not frame.overlay_contexts.intersection(contexts):
+            shapes.append((overlay.mesh, overlay.material))
+    frame.overlay_contexts.add(step.context)
+    if shapes:
+        width, height = frame.camera.size
+        view = replace(
+            frame.camera, matrix=np.eye(4), projection=orthographic(0, width, height, 0, -1, 1)
+        )
+        selection = Selection(step.context or "OVERLAY", fallback=not step.context, state=_FLAT)
+        frame.draw_meshes(shapes, selection, view, where=step.where)
+
+
+def draw_shadows(frame: Frame, step: steps.DrawShadows) -> None:
+    maps = frame.renderer.shadows.draw(frame)
+    lamps = any(frame.scope.lighting.lights[n].component.type != "directional" for n in maps)
+    frame.setting = replace(frame.setting, shadows=bool(maps), lamp_shadows=lamps)
+    frame.renderer.send_lighting(frame.scope.lighting, maps)
+    frame.switch(frame.target)
+
+
+def draw_sky(frame: Frame, step: steps.DrawSky) -> None:
+    if frame.world.environment.background is None:
+        frame.renderer.sky.draw(frame.camera, frame.setting.linear)
+
+
+def set_input(frame: Frame, step: steps.SetInput) -> None:
+    material = frame.renderer.asset(Material, step.material, step.where)
+    if material is not None:
+        frame.renderer.feeder.set_inputs.setdefault(material.name, {})[step.input] = step.value
+
+
+def command(frame: Frame, step: steps.Command) -> None:
+    function = frame.renderer.commands.get(step.name)
+    if function is not None:
+        function(frame, step.attributes)
+
+
+STEPS: dict[type[steps.Step], StepFunction] = {
+    steps.SwitchTarget: switch_target,
+    steps.BindBuffer: bind_buffer,
+    steps.UnbindBuffers: unbind_buffers,
+    steps.Clear: clear,
+    steps.Copy: copy,
+    steps.SetStencil: set_stencil,
+    steps.DrawGeometry: draw_geometry,
+    steps.DrawQuad: draw_quad,
+    steps.DrawOverlays: draw_overlays,
+    steps.DrawShadows: draw_shadows,
+    steps.DrawSky: draw_sky,
+    steps.SetInput: set_input,
+    steps.Command: command,
+}

@@ -1,0 +1,59 @@
+"""The framebuffers of pipelines, made on first use and dropped when frames stop using them."""
+
+from footlight.assets.pipeline import MAX_TARGET_SIDE, Target
+from footlight.gpu.device import Device
+from footlight.gpu.textures import Framebuffer
+
+# Views of several sizes may take turns, as a viewport and its thumbnails do.
+IDLE_FRAMES = 8
+
+
+class Targets:
+    def __init__(self, device: Device) -> None:
+        self._device = device
+        self._frame = 0
+        self._buffers: dict[object, tuple[Framebuffer, int]] = {}
+        self.used: dict[str, Framebuffer] = {}
+        """Those of the last frame, by `pipeline/target`."""
+        self.made = False
+        """Set whenever one is made."""
+
+    def begin_frame(self) -> None:
+        self._frame += 1
+        self.used = {}
+        if not self._frame % IDLE_FRAMES:
+            recent = self._frame - IDLE_FRAMES
+            self._buffers = {key: kept for key, kept in self._buffers.items() if kept[1] >= recent}
+
+    def get(self, owner: str, name: str, target: Target, view_size: tuple[int, int]) -> Framebuffer:
+        """Return a target's buffers. Making them leaves them bound."""
+        if target.shared:
+            # The first to use it in a frame says what it is like.
+            owner = "shared"
+            if (known := self.used.get(f"{owner}/{name}")) is not None:
+                return known
+        key = (
+            owner,
+            name,
+            target.colors,
+            target.depth,
+            target.samples,
+            target.size,
+            target.scale,
+            view_size,
+        )
+        if key in self._buffers:
+            buffers = self._buffers[key][0]
+        else:
+            sides = zip(target.size, view_size, target.scale, strict=True)
+            width, height = (
+                min(max(int((own or view) * by + 0.5), 1), MAX_TARGET_SIDE)
+                for own, view, by in sides
+            )
+            buffers = Framebuffer(
+                self._device, (width, height), target.colors, target.depth, target.samples
+            )
+            self.made = True
+        self._buffers[key] = buffers, self._frame
+        self.used[f"{owner}/{name}"] = buffers
+        return buffers

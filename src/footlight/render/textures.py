@@ -1,0 +1,72 @@
+"""Images on the GPU, each uploaded once and kept while a pass uses it."""
+
+import weakref
+from typing import Any
+
+import numpy as np
+
+from footlight.assets.image import Image
+from footlight.assets.library import Library
+from footlight.assets.material import Material, Pass
+from footlight.assets.memo import Handle
+from footlight.assets.texture import Texture
+from footlight.core.diagnostics import Location
+from footlight.gpu.device import Device
+from footlight.gpu.textures import GpuTexture
+from footlight.render import surfaces
+from footlight.scene.looks import CHECKERS
+
+_WHITE = Image(np.full((1, 1, 1, 4), 255, np.uint8))
+_MAX_HALF_FLOAT = 65504
+
+
+class Textures:
+    def __init__(self, device: Device, library: Library) -> None:
+        self._device, self._library = device, library
+        self._uploaded: weakref.WeakValueDictionary[object, GpuTexture] = (
+            weakref.WeakValueDictionary()
+        )
+
+    def frames(
+        self, texture: Texture, shape: str, srgb: bool, where: Location, handles: list[Handle[Any]]
+    ) -> list[GpuTexture]:
+        """Return each frame of a texture, adding the handles that it needs to `handles`."""
+        images = []
+        for image in texture.frames or (texture.image,):
+            if isinstance(image, str):
+                place = texture.where if texture.where.file else where
+                handles.append(self._library.handle(Image, image, place, "warning"))
+                image = handles[-1].value or CHECKERS
+            images.append(self.upload(image or _WHITE, shape, srgb))
+        return images
+
+    def upload(self, image: Image, shape: str = "2d", srgb: bool = False) -> GpuTexture:
+        """Return an image as a texture of that shape, with mipmaps."""
+        key = image, shape, srgb
+        texture = self._uploaded.get(key)
+        if texture is None:
+            pixels = image.pixels[:1] if shape == "2d" else image.pixels
+            if shape == "cube" and image.shape != "cube":
+                side = min(image.width, image.height)
+                pixels = np.repeat(pixels[:1, :side, :side], 6, axis=0)
+            step = -(-max(pixels.shape[1:3]) // self._device.max_side)
+            pixels = pixels[:, ::step, ::step]
+            format = "SRGB8" if srgb else "RGBA8"
+            if pixels.dtype == np.float32:
+                format, pixels = "RGBA16F", np.minimum(pixels, np.float32(_MAX_HALF_FLOAT))
+            layers, height, width, _ = pixels.shape
+            texture = GpuTexture(self._device, shape, (width, height, layers), format, pixels)
+            texture.make_mipmaps()
+            self._uploaded[key] = texture
+        return texture
+
+
+def check_textures(drawing: Pass, material: Material, library: Library) -> None:
+    """Report each file that a pass names and that is missing or cannot be read."""
+    staged = (texture for texture, _ in surfaces.textures(drawing.surface))
+    for texture in (*drawing.textures, *material.textures, *staged):
+        for image in texture.frames or (texture.image,):
+            if isinstance(image, str):
+                library.require(
+                    Image, image, texture.where if texture.where.file else material.where, "warning"
+                )
