@@ -41,7 +41,8 @@ out vec2 uv;
 out float light;
 void main() {
     mat4 skin = mat4(0);
-    for (int i = 0; i < 4; i++) skin += p3d_TransformTable[transform_index[i]] * transform_weight[i];
+    for (int i = 0; i < 4; i++)
+        skin += p3d_TransformTable[transform_index[i]] * transform_weight[i];
     gl_Position = p3d_ModelViewProjectionMatrix * skin * p3d_Vertex;
     light = 0.3 + max(normalize(p3d_NormalMatrix * mat3(skin) * p3d_Normal).z, 0);
     uv = p3d_MultiTexCoord0;
