@@ -74,6 +74,7 @@ class Character(Rigid):
         self._torso.translation_wrt_parent = rp.Vec3(0, middle + step / 2, 0)
         self._ball_radius = min(0.9 * radius, 0.45 * (height - step))
         self._ball = rp.SharedShape.ball(self._ball_radius)
+        self.rigid.soft_ccd_prediction = radius
         self._reshaped()
 
     def place(self, pose: Sequence[float], *, sweep: bool) -> None:
@@ -134,7 +135,6 @@ class Character(Rigid):
             self._carried = self._carried.replace(y=0)
             motion = level + UP * (self._velocity.y + gravity.y * body.gravity_scale * dt)
             self._velocity = motion
-            motion = motion.replace(y=max(motion.y, -max(self._gap, 0) / dt))
         self._asked = motion
         self.rigid.linvel = rp.Vec3(*(motion + self._carried))
         self.rigid.wake_up()
@@ -160,7 +160,7 @@ class Character(Rigid):
             self._gap, ground = 0.0, rest
         floor = ground and self.space.by_row[ground.row]
         lift = max(floor.rigid.linvel.y, 0) if floor else 0
-        reach = self._step if self.ground else 0.01
+        reach = self._step if self.ground else 0.01 + dt * max(-self._velocity.y, 0)
         if self._gap <= reach and (self.ground or self._velocity.y <= lift + 1e-3):
             self.ground, self._aloft, self._steep = ground, 0.0, []
             self._velocity = self._velocity.replace(y=0)

@@ -15,6 +15,9 @@ from footlight.physics.poses import STILL, TUMBLES
 from footlight.physics.space import LONGEST_SWEEP, Actor, Space, Touch
 
 SUBSTEPS = 2
+BOUNCY = 1
+SKIN = 0.0001
+"""Boxes that are laid exactly side by side touch, rather than flicker."""
 _TYPES = {
     "static": pymunk.Body.STATIC,
     "trigger": pymunk.Body.STATIC,
@@ -48,32 +51,34 @@ class Planar(Actor):
         body, rigid = self.body, self.rigid
         self.drop_shape()
         self.shape = shape = self._shape(stretch[:2, :2])
-        # Pymunk multiplies the two bodies' friction, and their bounce.
+        # Pymunk multiplies the two bodies' friction.
         shape.friction, shape.elasticity = math.sqrt(body.friction), body.bounce
+        shape.collision_type = BOUNCY if body.bounce else 0
         shape.sensor, shape.filter = body.type == "trigger", self._filter
         shape.mass = self._mass = body.mass or body.density * shape.area
         self.space.world.add(shape)
         self.space.by_shape[shape] = self
         if body.lock_rotation and body.type == "dynamic":
             rigid.moment, rigid.angular_velocity = math.inf, 0
-        self.space.rechecked |= {(self, other): None for other in self.touching}
+        self.space.parted |= {(self, other): None for other in self.touching}
 
     def _shape(self, stretch: Matrix) -> pymunk.Shape:
         body, geometry = self.body, self.geometry
         corners = np.array(body.points) if body.points else geometry.points[:, :2]
         if body.points or body.shape == "hull":
             corners = corners @ stretch.T
-            return pymunk.Poly(self.rigid, [(x, y) for x, y in corners.tolist()], radius=THINNEST)
+            # Points in one line would have no area, and so no centre of mass.
+            corners = np.concatenate([corners, corners[:1] + np.eye(2) * SKIN])
+            return pymunk.Poly(self.rigid, [(x, y) for x, y in corners.tolist()], radius=SKIN)
         size = geometry.size[:2] if body.size is None else np.abs(body.size)
         x, y = stretch @ (geometry.center[:2] if body.center is None else body.center)
         across, up = np.maximum(size * np.linalg.norm(stretch, axis=0), THINNEST) / 2
         if body.shape == "box":
             signs = (-1, -1), (1, -1), (1, 1), (-1, 1)
-            return pymunk.Poly(self.rigid, [(x + i * across, y + j * up) for i, j in signs])
+            box = [(x + i * across, y + j * up) for i, j in signs]
+            return pymunk.Poly(self.rigid, box, radius=SKIN)
         if body.shape == "capsule" and up > across:
-            # Pymunk's own capsules, thick segments, do not collide with each other reliably.
-            ends = [(x, y - up + across), (x, y + up - across)]
-            return pymunk.Poly(self.rigid, ends, radius=across)
+            return pymunk.Segment(self.rigid, (x, y - up + across), (x, y + up - across), across)
         return pymunk.Circle(self.rigid, max(across, up), (x, y))
 
     def drop_shape(self) -> None:
@@ -166,9 +171,10 @@ class PlanarSpace(Space):
         self.world = pymunk.Space()
         self.world.collision_slop = 0.005
         self.world.on_collision(begin=self._begin, separate=self._separate)
+        self.world.on_collision(BOUNCY, pre_solve=_bounce)
         self.by_shape: dict[pymunk.Shape, Planar] = {}
-        self.rechecked: dict[tuple[Actor, Actor], None] = {}
-        """Pairs that touched until one got a new shape, and have parted unless they begin anew."""
+        self.parted: dict[tuple[Actor, Actor], None] = {}
+        """Pairs that have parted, unless they begin anew within the step."""
         self._meetings: list[tuple[Actor, Actor, bool]] = []
 
     def add(self, row: int, body: Physical) -> Actor:
@@ -190,8 +196,8 @@ class PlanarSpace(Space):
         return bool(moving)
 
     def meetings(self) -> Iterable[tuple[Actor, Actor, bool]]:
-        meetings = [*((a, b, False) for a, b in self.rechecked), *self._meetings]
-        self.rechecked, self._meetings = {}, []
+        meetings = [*self._meetings, *((a, b, False) for a, b in self.parted)]
+        self.parted, self._meetings = {}, []
         return meetings
 
     def raycast(
@@ -213,12 +219,16 @@ class PlanarSpace(Space):
 
     def _begin(self, arbiter: pymunk.Arbiter, *_: object) -> None:
         first, second = (self.by_shape[shape] for shape in arbiter.shapes)
-        self.rechecked.pop((first, second), None)
-        self.rechecked.pop((second, first), None)
+        self.parted.pop((first, second), None)
+        self.parted.pop((second, first), None)
         if "dynamic" in (kinds := {first.body.type, second.body.type}) or "trigger" in kinds:
             self._meetings.append((first, second, True))
 
     def _separate(self, arbiter: pymunk.Arbiter, *_: object) -> None:
         if not arbiter.is_removal:
             first, second = (self.by_shape[shape] for shape in arbiter.shapes)
-            self._meetings.append((first, second, False))
+            self.parted[first, second] = None
+
+
+def _bounce(arbiter: pymunk.Arbiter, *_: object) -> None:
+    arbiter.restitution = max(shape.elasticity for shape in arbiter.shapes)

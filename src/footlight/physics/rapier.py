@@ -28,6 +28,8 @@ class RapierSpace(Space):
         self.world = rp.PhysicsWorld()
         # The same results whatever the number of cores.
         self.world.set_num_threads(1)
+        # Clustered contacts, which meshes would get, cannot be read back.
+        self.world.integration_parameters.contact_clustering = False
         self._events = rp.ChannelEventCollector()
         self.world.event_handler = self._events  # type: ignore[assignment]
         self.shapes = Shapes()

@@ -57,7 +57,8 @@ class Rigid(Actor):
         self.body = body
         rigid.is_enabled, rigid.ccd_enabled = body.enabled, body.fast
         rigid.gravity_scale = body.gravity_scale
-        rigid.linear_damping, rigid.angular_damping = body.damping, body.angular_damping
+        dampings = (0.0, 0.0) if body.type == "kinematic" else (body.damping, body.angular_damping)
+        rigid.linear_damping, rigid.angular_damping = dampings
         free: Any = tuple(axis not in body.lock_position for axis in "xyz")
         rigid.enabled_translations = free
         free = tuple(axis not in body.lock_rotation for axis in "xyz")

@@ -1,0 +1,57 @@
+"""The cost of a frame with 1,000 bodies, beside rapier's bare step on the same scene.
+
+Run it as `python benchmarks/physics.py`. Times are process CPU, with the two stepped in turn.
+"""
+
+import time
+
+import numpy as np
+import rapier3d as rp
+
+import footlight as fl
+
+FRAMES = 240
+
+
+def bare_world(positions: np.ndarray) -> rp.PhysicsWorld:
+    world = rp.PhysicsWorld(gravity=(0, -9.81, 0))
+    world.set_num_threads(1)
+    world.add_body(
+        rp.RigidBody.fixed().translation((0, -0.5, 0)), [rp.Collider.cuboid(50, 0.5, 50)]
+    )
+    for position in positions.tolist():
+        body = rp.RigidBody.dynamic().translation(position).angular_damping(0.05)
+        world.add_body(body, [rp.Collider.cuboid(0.5, 0.5, 0.5)])
+    return world
+
+
+def compare(name: str, positions: np.ndarray, frame_seconds: float = 1 / 60) -> None:
+    scene, world = fl.Scene(), bare_world(positions)
+    scene.add(fl.Mesh(y=-0.5, scale=(100, 1, 100), body="static"))
+    scene.spawn(fl.Mesh(body="dynamic"), positions)
+    ours = bare = 0.0
+    with fl.Engine(scene) as game:
+        game.step()
+        world.step()
+        for _ in range(FRAMES):
+            start = time.process_time()
+            game.advance(frame_seconds)
+            middle = time.process_time()
+            world.step()
+            ours, bare = ours + middle - start, bare + time.process_time() - middle
+    print(
+        f"{name:24} {ours / FRAMES * 1e3:6.2f} ms, bare {bare / FRAMES * 1e3:6.2f} ms: {ours / bare:.2f}×"
+    )
+
+
+def main() -> None:
+    grid = np.indices((10, 10, 10)).reshape(3, -1).T * 1.1 + (0, 1, 0)
+    heap = grid * 1.4 + np.random.default_rng(1).uniform(-0.25, 0.25, grid.shape) * (2, 1, 2)
+    compare("stacks", grid)
+    compare("collapsing heap", heap)
+    compare("heap, interpolated", heap, 1.0001 / 60)
+    compare("free fall", grid * 3 + (0, 200, 0))
+
+
+if __name__ == "__main__":
+    main()

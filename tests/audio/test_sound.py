@@ -1,0 +1,178 @@
+import time
+import wave
+
+import miniaudio
+import numpy as np
+import pytest
+from pytest import approx
+
+import footlight as fl
+from footlight.assets.sound import RATE, Audio
+from footlight.audio.mixer import MAX_HEARD, Channel, Mixer
+from footlight.audio.player import Player
+
+
+def write_tone(path, hertz=441, seconds=0.5, rate=22050):
+    samples = np.sin(np.arange(round(rate * seconds)) * 2 * np.pi * hertz / rate) * 16384
+    with wave.open(str(path), "wb") as file:
+        file.setparams((1, 2, rate, 0, "NONE", ""))
+        file.writeframes(samples.astype("<i2").tobytes())
+
+
+@pytest.fixture
+def game(tmp_path):
+    write_tone(tmp_path / "tone.wav")
+    with fl.Engine(fl.Scene(), root=tmp_path, on_diagnostic=None) as engine:
+        yield engine
+
+
+@pytest.fixture
+def hear(game):
+    """Run frames, and return what a device would have played in them."""
+    game.scene.world.system(Player).mixer = mixer = Mixer()
+    return lambda frames: np.concatenate(
+        [game.step() or mixer.mix(RATE // 60) for _ in range(frames)]
+    )
+
+
+def hertz_of(mix):
+    return np.abs(np.fft.rfft(mix[:, 0])).argmax() * RATE / len(mix)
+
+
+def peaks(mix):
+    return np.abs(mix).max(axis=0)
+
+
+def test_a_one_shot_plays_at_its_pitch_and_volume_then_ends(game, hear):
+    shot = game.scene.play_sound("tone.wav", volume=0.5, pitch=2)
+    mix = hear(12)
+    assert (hertz_of(mix), shot.playing) == (approx(882, abs=5), True)
+    assert peaks(mix) == approx(0.25, abs=0.01)
+    hear(3)
+    assert (shot.playing, game.scene.sounds, hear(2).any()) == (False, [], False)
+
+
+def test_a_loop_has_no_seam_and_stops_without_a_click(game):
+    ring = np.sin(np.arange(100) * 2 * np.pi / 100) * 16384
+    mixer = Mixer()
+    mixer.add(channel := Channel(Audio(np.stack([ring, ring], 1).astype(np.int16)), loop=True))
+    mix = np.concatenate([mixer.mix(75) for _ in range(3)])
+    assert mix[:, 0] == approx(np.sin(np.arange(225) * 2 * np.pi / 100) / 2, abs=1e-3)
+    channel.stopped = True
+    mix = np.concatenate([mix, mixer.mix(500), mixer.mix(10)])
+    assert np.abs(np.diff(mix[:, 0])).max() < 0.035
+    assert not mix[-10:].any()
+
+
+def test_a_din_is_limited_not_clipped(game, hear):
+    for _ in range(MAX_HEARD + 10):
+        game.scene.play_sound("tone.wav", volume=0.02)
+    assert peaks(hear(2)) == approx(0.01 * MAX_HEARD, rel=0.02)
+    game.scene.volume = 4
+    assert 0.9 < peaks(hear(2))[0] < 1
+
+
+@pytest.mark.parametrize(
+    ("place", "left", "right"),
+    [((0, 0, -4), 1, 1), ((4, 0, 0), 0.2, 1), ((-16, 0, 0), 0.5, 0.1), ((0, 0, 2e6), 0, 0)],
+)
+def test_a_place_is_heard_from_the_camera(game, hear, place, left, right):
+    turn = fl.Quat.from_euler(0, 70, 0)
+    camera = game.scene.add(fl.Camera(position=(50, 3, 1), orientation=turn))
+    game.scene.play_sound("tone.wav", at=camera.position + turn * place, far=1e6)
+    assert peaks(hear(3)) == approx((left / 2, right / 2), abs=0.005)
+
+
+def test_a_spatial_sound_moves_and_ends_with_its_entity(game, hear):
+    game.scene.add(fl.Camera())
+    bee = game.scene.add(fl.Object(x=-3, sound=fl.Sound("tone.wav", loop=True, spatial=True)))
+    assert peaks(hear(40)).argmax() == 0
+    bee.x = 3
+    assert peaks(hear(3)[800:]).argmax() == 1
+    bee.destroy()
+    assert not hear(3)[800:].any()
+
+
+def test_events_and_state_follow_game_time_with_no_device(game):
+    heard = []
+
+    class Bell(fl.Object):
+        sound = fl.Sound("tone.wav", autoplay=False)
+
+        def on_sound_end(self):
+            heard.append(self.scene.world.runtime.frame)
+
+    bell = game.scene.add(Bell())
+    game.step(10)
+    assert (bell.sound.playing, bell.sound.length) == (False, approx(0.5, abs=1e-3))
+    bell.sound.play()
+    game.step(15)
+    bell.sound.pause()
+    bell.sound.volume = 0.3
+    game.step(100)
+    assert (bell.sound.paused, bell.sound.time) == (True, approx(0.25))
+    bell.sound.play()
+    game.step(60)
+    assert (heard, bell.sound.playing) == ([10 + 100 + 29], False)
+    assert game.scene.world.system(Player).mixer is None
+
+
+def test_a_saved_file_is_heard_at_once(game, hear, tmp_path):
+    game.scene.add(fl.Object(sound=fl.Sound("tone.wav", loop=True)))
+    hear(2)
+    write_tone(tmp_path / "tone.wav", hertz=1000)
+    game.reload()
+    assert hertz_of(hear(12)) == approx(1000, abs=5)
+
+
+@pytest.mark.parametrize("suffix", ["ogg", "mp3"])
+def test_compressed_files_decode(suffix, request):
+    with fl.Engine(fl.Scene(), root=request.path.parent) as game:
+        audio = game.library.get(Audio, f"tone.{suffix}")
+    assert audio.seconds == approx(0.25, abs=0.1)
+    assert hertz_of(audio.frames) == approx(441, abs=5)
+
+
+@pytest.mark.parametrize("content", [b"", b"RIFF", b"OggS" + bytes(99), b"text"])
+def test_a_broken_file_is_named_and_stays_silent(game, tmp_path, content):
+    (tmp_path / "bad.ogg").write_bytes(content)
+    game.reload()
+    assert not game.scene.play_sound("bad.ogg").playing
+    game.step()
+    assert [(d.file, d.code) for d in game.diagnostics] == [("bad.ogg", "syntax")]
+
+
+def test_a_misspelt_name_is_reported_where_it_was_written(game):
+    game.scene.play_sound("tome.wav")
+    game.scene.add(fl.Object(sound="toon.wav"))
+    game.step(2)
+    assert [(d.file, d.fix) for d in game.diagnostics] == [
+        (__file__, "did you mean 'tone.wav'?")
+    ] * 2
+
+
+def test_a_device_pulls_the_mix(tmp_path, monkeypatch):
+    real = miniaudio.PlaybackDevice
+    null = [miniaudio.Backend.NULL]
+    monkeypatch.setattr(miniaudio, "PlaybackDevice", lambda *a, **k: real(*a, **k, backends=null))
+    write_tone(tmp_path / "tone.wav", seconds=0.05)
+    with fl.Engine(fl.Scene(), root=tmp_path, audible=True) as game:
+        game.scene.play_sound("tone.wav")
+        game.step()
+        [channel] = game.scene.world.system(Player).mixer.channels
+        deadline = time.monotonic() + 10
+        while not channel.done and time.monotonic() < deadline:
+            time.sleep(0.01)
+        assert channel.done
+
+
+def test_with_no_device_the_game_runs(tmp_path, monkeypatch):
+    def refuse(*arguments, **keywords):
+        raise miniaudio.MiniaudioError("failed to init device")
+
+    monkeypatch.setattr(miniaudio, "PlaybackDevice", refuse)
+    write_tone(tmp_path / "tone.wav")
+    with fl.Engine(fl.Scene(), root=tmp_path, audible=True) as game:
+        shot = game.scene.play_sound("tone.wav")
+        game.step(10)
+        assert (shot.playing, game.diagnostics) == (True, [])

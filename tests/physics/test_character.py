@@ -1,0 +1,210 @@
+import math
+
+import numpy as np
+import pytest
+from pytest import approx
+
+import footlight as fl
+
+
+@pytest.fixture
+def hero(scene):
+    """Two high and one wide, with its origin at its feet, which are at the world's."""
+    body = fl.Body("character", size=(1, 2, 1), center=(0, 1, 0))
+    return scene.add(fl.Object(name="Hero", body=body))
+
+
+@pytest.fixture(params=["box", "mesh"])
+def block(request, scene):
+    return lambda **place: scene.add(fl.Mesh(body=fl.Body("static", shape=request.param), **place))
+
+
+def path(game, hero, frames):
+    return np.array([game.step() or (*hero.position, hero.body.grounded) for _ in range(frames)])
+
+
+def ramp(block, degrees):
+    """It rises toward +X from x = 2."""
+    turn = fl.Quat.from_euler(z=degrees)
+    middle = turn * (10, -0.5, 0) + fl.Vec3(2, 0, 0)
+    return block(position=middle, rotation=(0, 0, degrees), scale=(20, 1, 9))
+
+
+def test_it_lands_once_and_stands_still(game, hero, floor, listen):
+    hero.y, landings, heard = 5, [], listen(hero)
+    hero.event("land").add(landings.append)
+    assert not hero.body.grounded
+    track = path(game, hero, 120)
+    assert track[:, 1].min() > -0.005
+    assert track[70:] == approx(np.tile((0, 0, 0, 1), (50, 1)), abs=2e-3)
+    assert landings == [approx(math.sqrt(2 * 9.81 * 5), rel=0.03)]
+    assert (hero.body.ground, heard) == (floor, [("contact_begin", "Floor")])
+
+
+def test_it_crosses_tiles_without_a_hitch(game, hero, block):
+    for x in range(14):
+        block(position=(x, -0.5, 0))
+    hero.body.walk((6, 0, 0))
+    track = path(game, hero, 120)[10:]
+    assert np.diff(track[:, 0]) == approx(0.1, abs=1e-3)
+    assert abs(track[:, 1]).max() < 0.005
+    assert track[:, 3].all()
+
+
+def test_it_slides_along_a_wall_and_does_not_cling(game, hero, floor, block, listen):
+    block(name="Wall", position=(2, 5, 0), scale=(1, 10, 40))
+    heard = listen(hero)
+    hero.body.walk((4, 0, 3))
+    game.step(90)
+    assert (hero.x, hero.body.velocity.z) == approx((1, 3), abs=0.05)
+    assert heard[1:] == [("contact_begin", "Wall")]
+    hero.body.jump(1)
+    track = path(game, hero, 70)
+    assert (track[:, 1].max(), track[-1, 1]) == approx((1, 0), abs=0.02)
+
+
+@pytest.mark.parametrize("height", [0.1, 0.3, 0.48, 0.55, 0.9])
+@pytest.mark.parametrize("speed", [1.5, 8])
+def test_it_climbs_steps_up_to_its_step_height(game, hero, floor, block, height, speed):
+    block(position=(11, height / 2, 0), scale=(20, height, 9))
+    hero.body.walk((speed, 0, 0))
+    game.step(90)
+    if height < 0.5:
+        assert (hero.x > 1.4 * speed, hero.y) == (True, approx(height, abs=0.01))
+    else:
+        assert (hero.x, hero.y) == approx((0.5, 0), abs=0.02)
+
+
+def test_it_keeps_its_footing_on_stairs(game, hero, floor, block):
+    for stair in range(10):
+        block(position=(11 + stair * 0.6, stair * 0.3 + 0.15, 0), scale=(20, 0.3, 9))
+    hero.body.walk((5, 0, 0))
+    up = path(game, hero, 100)
+    hero.body.walk((-5, 0, 0))
+    down = path(game, hero, 130)
+    assert (up[-1, 1], down[-1, 1]) == approx((3, 0), abs=0.01)
+    assert up[:, 3].all() and down[:, 3].all()
+
+
+@pytest.mark.parametrize("degrees", [15, 30, 44])
+def test_it_walks_up_stands_on_and_walks_down_a_slope(game, hero, floor, block, degrees):
+    ramp(block, degrees)
+    hero.body.walk((5, 0, 0))
+    up = path(game, hero, 90)
+    hero.body.walk((0, 0, 0))
+    rest = path(game, hero, 60)[20:]
+    assert hero.x > 7
+    assert hero.y == approx((hero.x - 2) * math.tan(math.radians(degrees)), abs=0.2)
+    assert np.ptp(rest[:, :3], axis=0).max() < 2e-3
+    hero.body.walk((-5, 0, 0))
+    assert up[:, 3].all() and path(game, hero, 100)[:, 3].all()
+
+
+@pytest.mark.parametrize("degrees", [50, 60, 75])
+def test_it_cannot_climb_a_steep_slope_and_slides_off_it(game, hero, floor, block, degrees):
+    ramp(block, degrees)
+    hero.body.walk((5, 0, 0))
+    assert path(game, hero, 120)[:, 1].max() < 0.5
+    hero.position = (2 + 5 / math.tan(math.radians(degrees)) - 0.6, 5, 0)
+    game.step(150)
+    assert (hero.y < 0.3, hero.body.grounded) == (True, True)
+
+
+def test_it_jumps_as_high_as_asked_and_only_from_the_ground(game, hero, floor):
+    game.step(2)
+    assert hero.body.jump(1.5)
+    assert not hero.body.jump(1.5)
+    track = path(game, hero, 80)
+    assert track[:, 1].max() == approx(1.5, abs=0.01)
+    assert not track[:60, 3].any() and track[-1, 3]
+
+
+def test_a_ceiling_ends_a_jump(game, hero, floor, block):
+    block(y=3, scale=(9, 1, 9))
+    game.step(2)
+    hero.body.jump(3)
+    track = path(game, hero, 32)
+    assert (track[:, 1].max(), track[-1, 3]) == approx((0.5, 1), abs=0.05)
+
+
+def test_it_can_jump_just_after_an_edge(game, hero, block):
+    block(y=-0.5)
+    hero.body.walk((5, 0, 0))
+    game.step(2)
+    while hero.body.grounded:
+        game.step()
+    game.step(3)
+    assert hero.body.jump()
+    game.step(20)
+    assert not hero.body.jump()
+    assert hero.body.jump(in_air=True)
+
+
+@pytest.mark.parametrize("velocity", [(3, 0, 0), (0, 4, 0), (0, -4, 0), (2, 1, -2)])
+@pytest.mark.parametrize("by", ["tween", "velocity"])
+def test_it_rides_a_platform_and_lands_on_it_again(game, scene, hero, velocity, by):
+    platform = scene.add(fl.Mesh(y=-0.5, scale=(3, 1, 3), body="kinematic"))
+    hero.body.walk((0, 0, 0))
+    game.step(2)
+    if by == "tween":
+        platform.tween(position=platform.position + fl.Vec3(*velocity) * 9, seconds=9)
+    else:
+        platform.body.velocity = velocity
+    assert path(game, hero, 60)[:, 3].all()
+    assert hero.position - platform.position == approx((0, 0.5, 0), abs=0.08)
+    assert hero.body.jump(0.5)
+    track = path(game, hero, 110)
+    assert not track[5, 3] and track[-1, 3]
+    assert hero.position - platform.position == approx((0, 0.5, 0), abs=0.15)
+
+
+def test_a_turntable_takes_it_round(game, scene, hero):
+    body = fl.Body("kinematic", angular_velocity=(0, 90, 0))
+    scene.add(fl.Mesh(x=-3, y=-0.5, scale=(9, 1, 9), body=body))
+    game.step(60)
+    assert hero.position == approx((-3, 0, -3), abs=0.05)
+
+
+def test_it_pushes_a_crate_and_is_pushed_by_a_door(game, scene, hero, floor):
+    crate = scene.add(fl.Mesh(x=2, y=0.5, body="dynamic"))
+    hero.body.walk((3, 0, 0))
+    game.step(60)
+    assert crate.x > 3
+    hero.body.walk((0, 0, 0))
+    door = fl.Body("kinematic", velocity=(0, 0, 3))
+    scene.add(fl.Mesh(y=1, z=-2, scale=(20, 2, 1), body=door))
+    game.step(60)
+    assert hero.z == approx(2, abs=0.05)
+
+
+def test_it_stands_on_a_crate(game, scene, hero, floor):
+    crate = scene.add(fl.Mesh(y=0.5, scale=(1.5, 1, 1.5), body="dynamic"))
+    hero.y = 1.5
+    game.step(120)
+    assert (hero.body.ground, hero.y) == (crate, approx(1, abs=0.02))
+    crate.destroy()
+    game.step(40)
+    assert hero.body.ground == floor
+
+
+def test_its_feet_set_off_a_flat_trigger(game, scene, hero, floor, listen):
+    heard = listen(scene.add(fl.Mesh(x=2, scale=(1, 0.1, 1), body="trigger")))
+    hero.body.walk((4, 0, 0))
+    game.step(60)
+    assert heard == [("trigger_enter", "Hero"), ("trigger_exit", "Hero")]
+
+
+def test_two_numbers_walk_as_the_camera_sees_it(game, scene, hero, floor):
+    scene.add(fl.Camera(position=(9, 9, 0), target=(0, 0, 0)))
+    for _ in range(60):
+        hero.body.walk(fl.Vec2(3, 4), face="+z")
+        game.step()
+    assert hero.body.velocity == approx((-4, 0, -3), abs=1e-3)
+    assert -hero.forward == approx((-0.8, 0, -0.6), abs=1e-3)
+
+
+def test_an_impulse_throws_it(game, hero, floor):
+    game.step(2)
+    hero.body.apply_impulse(fl.Vec3(2, 5, 0) * hero.body.mass)
+    game.step(30)
+    assert (hero.x, hero.y) == approx((1, 5 * 0.5 - 9.81 / 8), abs=0.05)

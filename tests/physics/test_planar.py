@@ -1,0 +1,62 @@
+import math
+
+import pytest
+from pytest import approx
+
+import footlight as fl
+
+
+@pytest.fixture
+def ground(scene):
+    return scene.add(fl.Mesh(y=-0.5, scale=(60, 1, 1), body2d="static"))
+
+
+@pytest.mark.parametrize("shape", ["box", "circle", "capsule", "hull"])
+def test_a_body_rests_on_the_ground_at_its_own_depth(game, scene, ground, shape):
+    body = fl.Body2D(shape=shape, lock_rotation=True)
+    thing = scene.add(fl.Mesh(position=(0, 3, 7), scale=(1, 2, 1), body2d=body))
+    game.step(120)
+    assert thing.position == approx((0, 1, 7), abs=0.015)
+
+
+def test_capsules_stack(game, scene, ground):
+    body = fl.Body2D(shape="capsule", size=(1, 2), lock_rotation=True)
+    top = [scene.add(fl.Object(y=y, body2d=body)) for y in (1, 3.2)][1]
+    game.step(60)
+    assert top.y == approx(3, abs=0.03)
+
+
+def test_velocities_and_impulses(game, scene):
+    body = fl.Body2D(gravity_scale=0, angular_damping=0, angular_velocity=90)
+    box = scene.add(fl.Mesh(scale=(2, 1, 1), body2d=body))
+    box.body2d.apply_impulse((4, 0))
+    box.body2d.apply_force((0, 120))
+    game.step(30)
+    assert (box.body2d.mass, box.body2d.velocity) == (approx(2, 1e-3), approx((2, 1), 1e-3))
+    assert (box.x, box.rotation.z) == approx((1, 45), 1e-3)
+    box.body2d.angular_velocity = 0
+    box.body2d.apply_angular_impulse(1)
+    assert box.body2d.angular_velocity == approx(math.degrees(12 / (2 * 5)), 1e-3)
+
+
+def test_a_ball_bounces_on_plain_ground(game, scene, ground):
+    ball = scene.add(fl.Mesh(y=2.5, body2d=fl.Body2D(shape="circle", bounce=0.8)))
+    game.step(45)
+    assert max(game.step() or ball.y for _ in range(45)) - 0.5 == approx(2 * 0.8**2, rel=0.1)
+
+
+def test_a_moved_platform_carries_a_box(game, scene):
+    platform = scene.add(fl.Mesh(scale=(4, 1, 1), body2d="kinematic"))
+    box = scene.add(fl.Mesh(y=1, body2d="dynamic"))
+    platform.tween(x=2, seconds=2)
+    game.step(120)
+    assert box.x == approx(1.9, abs=0.1)
+
+
+def test_two_numbers_ask_the_2d_bodies(scene, ground):
+    ramp = scene.add(fl.Object(body2d=fl.Body2D("static", points=[(0, 0), (2, 0), (2, 2)])))
+    hit = scene.raycast((1, 5), (0, -1))
+    assert (hit.entity, hit.distance) == (ramp, approx(4, abs=0.01))
+    assert scene.raycast((1, 5), (0, -1), ignore=ramp).entity == ground
+    assert scene.raycast((1, 5, 0), (0, -1, 0)) is None
+    assert scene.overlap((2.5, 1.5), 1) == [ramp]
