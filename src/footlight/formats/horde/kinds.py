@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 from footlight.assets.files import File
 from footlight.assets.material import Material
 from footlight.assets.model import Model, Part
+from footlight.assets.particles import ParticleEffect
 from footlight.assets.pipeline import Pipeline
 from footlight.assets.prefab import Prefab
 from footlight.assets.program import Program
@@ -13,6 +14,7 @@ from footlight.core.state import State
 from footlight.formats.horde import entities, scenes
 from footlight.formats.horde.cubemitter import load_cubemitter
 from footlight.formats.horde.geometry import load_geometry
+from footlight.formats.horde.lower_cubemitter import lower_cubemitter
 from footlight.formats.horde.lower_material import lower_material
 from footlight.formats.horde.materials import load_material
 from footlight.formats.horde.paths import Paths
@@ -168,13 +170,10 @@ class Entities(FileKind):
 
 
 class Cubemitters(FileKind):
-    section = "cubemitters"
+    section, asset = "cubemitters", ParticleEffect
 
-    def read(self, kind: type, file: File, part: str) -> object | None:
-        return None
-
-    def contents(self, file: File) -> list[tuple[type, str]]:
-        return []
+    def lower(self, file: File, part: str) -> object | None:
+        return lower_cubemitter(self.paths, file)
 
     def describe(self, file: File) -> Any:
         emitter = load_cubemitter(self.paths, file)

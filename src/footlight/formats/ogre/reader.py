@@ -14,18 +14,26 @@ if TYPE_CHECKING:
     from footlight.formats.ogre.loader import Catalog
 
 PACKAGE = "footlight.formats.ogre"
-# Asset class: the definition that it is made from, and the function that makes it. They are given
-# by name so that a project without scripts never imports the compiler.
+# Asset class: for each definition that it can be made from, the function that makes it. They are
+# given by name so that a project without scripts never imports the compiler.
 LOWERINGS = {
-    "footlight.assets.material.Material": (
-        "materials.MaterialDefinition",
-        "lower_materials.lower_material",
-    ),
-    "footlight.assets.pipeline.Pipeline": (
-        "compositors.CompositorDefinition",
-        "lower_compositors.lower_compositor",
-    ),
+    "footlight.assets.material.Material": {
+        "materials.MaterialDefinition": "lower_materials.lower_material",
+    },
+    "footlight.assets.pipeline.Pipeline": {
+        "compositors.CompositorDefinition": "lower_compositors.lower_compositor",
+    },
+    "footlight.assets.particles.ParticleEffect": {
+        "particles.ParticleSystemDefinition": "lower_particles.lower_system",
+    },
+    "footlight.assets.prefab.Prefab": {
+        "overlays.OverlayDefinition": "lower_overlays.lower_overlay",
+        "overlays.Element": "lower_overlays.lower_element",
+    },
+    "footlight.assets.font.Font": {"overlays.FontDefinition": "lower_overlays.lower_font"},
 }
+# These usually serve whatever else a file holds, so they are listed last, in this order.
+_SERVING = {"Element": 1, "FontDefinition": 2, "MaterialDefinition": 3}
 
 
 class ScriptReader(Reader):
@@ -68,8 +76,8 @@ class ScriptReader(Reader):
 
     def origin(self, kind: type, name: str) -> Location | None:
         """Return where a resource, or the definition behind an asset, is written."""
-        resource = self._resource(_definition_kind(kind), name)
-        return resource.origin if resource else None
+        resources = (self._resource(each, name) for each in _definition_kinds(kind))
+        return next((resource.origin for resource in resources if resource), None)
 
     def claims(self, file: File) -> bool:
         return file.name.lower().endswith(self._setting("suffixes", self._own_suffixes))
@@ -80,8 +88,10 @@ class ScriptReader(Reader):
         if lowering := LOWERINGS.get(_full_name(kind)):
             if not self._in_use() and not name.startswith("BaseWhite"):
                 return None
-            definition = self.library.get(_load(lowering[0]), name)
-            return None if definition is None else _load(lowering[1])(definition, self.library)
+            for source, lower in lowering.items():
+                if (definition := self.library.get(_load(source), name)) is not None:
+                    return _load(lower)(definition, self.library)  # type: ignore[no-any-return]
+            return None
         if not self._may_define(kind):
             return None
         resource = self._resource(kind, name)
@@ -99,19 +109,19 @@ class ScriptReader(Reader):
     def names(self, kind: type) -> Iterable[str]:
         if not self._in_use() or not (_full_name(kind) in LOWERINGS or self._may_define(kind)):
             return ()
-        return list(self._catalog().resources.get(_definition_kind(kind), ()))
+        resources = self._catalog().resources
+        return [name for each in _definition_kinds(kind) for name in resources.get(each, ())]
 
     def contents(self, file: File) -> Iterable[tuple[type, str]]:
         self._report(file.name)
-        assets = {_load(pair[0]): _load(asset, "") for asset, pair in LOWERINGS.items()}
+        assets = {_load(d): _load(asset, "") for asset, ways in LOWERINGS.items() for d in ways}
         made = self._catalog().by_script.get(file.name, {})
         found = [
-            (resource.origin.line, assets[kind], name)
+            ((_SERVING.get(kind.__name__, 0), resource.origin.line), assets[kind], name)
             for kind in assets
             for name, resource in made.get(kind, {}).items()
         ]
-        # A file's materials usually serve whatever else it holds.
-        found.sort(key=lambda item: (item[1].__name__ == "Material", item[0]))
+        found.sort(key=lambda item: item[0])
         return [(kind, name) for _, kind, name in found]
 
     def inspect(self, files: Sequence[File]) -> Mapping[str, Mapping[str, Any]]:
@@ -196,9 +206,8 @@ def _load(name: str, package: str = f"{PACKAGE}.") -> Any:
     return getattr(import_module(module), member)
 
 
-def _definition_kind(kind: type) -> type:
-    lowering = LOWERINGS.get(_full_name(kind))
-    return _load(lowering[0]) if lowering else kind
+def _definition_kinds(kind: type) -> list[type]:
+    return [*map(_load, LOWERINGS.get(_full_name(kind), ()))] or [kind]
 
 
 READERS = (ScriptReader,)

@@ -1,0 +1,89 @@
+"""An object that gives off particles."""
+
+from typing import Any
+
+from footlight.api.entity import ComponentField
+from footlight.api.objects import Object
+from footlight.core.matrices import Matrix
+from footlight.core.vectors import Vec3
+from footlight.particles.component import ParticlesComponent
+from footlight.particles.system import ParticleSystem, Running
+
+
+class Particles(Object):
+    """Runs an effect: a built-in one such as `builtin:fire`, or one from a file.
+
+    The other keywords change the effect for this object alone.
+    """
+
+    __slots__ = ()
+    _primary = ParticlesComponent
+    source = ComponentField[Any](ParticlesComponent)
+    emitting = ComponentField[bool](ParticlesComponent)
+    warm_up = ComponentField[float](ParticlesComponent)
+    seed = ComponentField[int | None](ParticlesComponent)
+    destroy_at_end = ComponentField[bool](ParticlesComponent)
+    rate = ComponentField[float | None](ParticlesComponent)
+    count = ComponentField[int | None](ParticlesComponent)
+    duration = ComponentField[float | None](ParticlesComponent)
+    lifetime = ComponentField[Any](ParticlesComponent)
+    speed = ComponentField[Any](ParticlesComponent)
+    direction = ComponentField[Vec3 | None](ParticlesComponent)
+    spread = ComponentField[float | None](ParticlesComponent)
+    shape = ComponentField[str | None](ParticlesComponent)
+    extent = ComponentField[Vec3 | None](ParticlesComponent)
+    gravity = ComponentField[Vec3 | None](ParticlesComponent)
+    drag = ComponentField[float | None](ParticlesComponent)
+    size = ComponentField[Any](ParticlesComponent)
+    growth = ComponentField[tuple[float, ...] | None](ParticlesComponent)
+    spin = ComponentField[Any](ParticlesComponent)
+    color = ComponentField[Any](ParticlesComponent)
+    texture = ComponentField[Any](ParticlesComponent)
+    blend = ComponentField[str | None](ParticlesComponent)
+    material = ComponentField[Any](ParticlesComponent)
+    model = ComponentField[Any](ParticlesComponent)
+    local = ComponentField[bool | None](ParticlesComponent)
+    capacity = ComponentField[int | None](ParticlesComponent)
+
+    def __init__(self, source: Any = None, **keywords: Any) -> None:
+        super().__init__(**keywords, **({} if source is None else {"source": source}))
+
+    def start(self) -> None:
+        """Begin to emit. An effect that has run out begins again; one under way goes on."""
+        self.emitting = True
+        if self._row and self.scene.library and (simulation := self._running.simulation).spent:
+            simulation.restart()
+
+    def stop(self) -> None:
+        """Emit no more; the particles that are out live on."""
+        self.emitting = False
+
+    def reset(self) -> None:
+        """Remove all particles, and go back to the beginning."""
+        if self._row and self.scene.library:
+            self._running.reset()
+
+    def burst(self, count: int = 30) -> None:
+        """Emit so many particles now, whether or not it is emitting."""
+        if isinstance(count, bool) or count < 0 or count != int(count):
+            raise ValueError(f"burst needs a whole number from 0 up, not {count!r}")
+        self._running.simulation.burst(int(count))
+
+    @property
+    def living(self) -> int:
+        """How many particles there are."""
+        return self._running.simulation.particles.count
+
+    @property
+    def finished(self) -> bool:
+        """Whether there are no particles, and none will come."""
+        return self._running.simulation.finished
+
+    @property
+    def positions(self) -> Matrix:
+        """Where the particles are in the world: a copy, of shape (living, 3)."""
+        return self._running.simulation.world_positions().T
+
+    @property
+    def _running(self) -> Running:
+        return self._world.system(ParticleSystem).running[self._row]

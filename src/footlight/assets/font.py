@@ -1,0 +1,54 @@
+"""Fonts: outlines from TrueType or OpenType files, or letters cut from an image."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from io import BytesIO
+from typing import TYPE_CHECKING
+
+from footlight.assets.files import File
+from footlight.assets.image import Image
+from footlight.assets.library import Reader
+from footlight.core.diagnostics import ContentError, Location
+
+if TYPE_CHECKING:
+    from PIL.ImageFont import FreeTypeFont
+
+
+@dataclass(frozen=True, eq=False)
+class Font:
+    """Its measures are shares of a text's size. With no faces and no image it is the built-in."""
+
+    faces: tuple[bytes, ...] = ()
+    """Font files. A character comes from the first that has it."""
+    em: float = 1.0
+    line: tuple[float, float] | None = None
+    """From the top of a line to its baseline, and to the next line. None: as the face says."""
+    image: Image | None = None
+    cells: Mapping[str, tuple[float, ...]] = field(default_factory=dict)
+    """By character: its left, top, right and bottom in the image, from 0 to 1."""
+
+
+def open_face(data: bytes, size: float, where: Location) -> "FreeTypeFont":
+    """Return a font file opened at so many pixels to the em, or raise `ContentError`."""
+    from PIL import ImageFont
+
+    try:
+        face = ImageFont.truetype(BytesIO(data), size)
+        face.getmask("Ag")
+    except (OSError, ValueError) as error:
+        message = f"is not a scalable font that can be read: {error}"
+        raise ContentError(where, "syntax", message, fix="use a .ttf or .otf file") from None
+    return face
+
+
+class FontReader(Reader):
+    suffixes = (".ttf", ".otf", ".ttc")
+
+    def read(self, kind: type, file: File, part: str) -> Font | None:
+        if kind is not Font or part:
+            return None
+        open_face(data := self.library.read(file), 16, file.at())
+        return Font((data,))
+
+    def contents(self, file: File) -> Iterable[tuple[type, str]]:
+        return [(Font, file.name)]

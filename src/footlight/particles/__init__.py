@@ -1,0 +1,1 @@
+"""Particle effects, simulated over arrays and drawn as swarms."""

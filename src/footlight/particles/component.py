@@ -1,0 +1,161 @@
+"""The `particles` component: an effect, and what this entity changes in it."""
+
+from dataclasses import dataclass, replace
+from typing import Annotated, Any, Literal
+
+from footlight.assets import inline
+from footlight.assets.model import Model
+from footlight.assets.particle_presets import sprite
+from footlight.assets.particles import (
+    MAX_PARTICLES,
+    ZERO,
+    Accelerate,
+    Curve,
+    Drag,
+    Emitter,
+    ParticleEffect,
+    Region,
+    steady,
+)
+from footlight.core.data import resolved
+from footlight.core.fields import Range
+from footlight.core.kinds import Asset, Colour, Kind, Many, Maybe, Misfit, Number, Reading, Vector
+from footlight.core.vectors import Color, Vec2, Vec3
+from footlight.scene.components import Component
+
+
+@dataclass(frozen=True)
+class Between(Kind):
+    """A number, or the two that chance picks between."""
+
+    number: Number
+
+    def convert(self, value: object, reading: Reading | None = None) -> Any:
+        ends = Many(self.number).convert(value)
+        if len(ends) not in (1, 2):
+            raise Misfit("a number, or the least and the greatest", list(ends))
+        return ends[0] if len(ends) == 1 else Vec2(*ends)
+
+    def encode(self, value: Any) -> object:
+        return list(value) if isinstance(value, tuple) else value
+
+    def zero(self) -> float:
+        return 1.0
+
+
+class Gradient(Kind):
+    """A colour, or several to pass through."""
+
+    def convert(self, value: object, reading: Reading | None = None) -> Any:
+        plain = resolved(value)
+        if not (isinstance(plain, list) and plain and isinstance(plain[0], str | list)):
+            return Colour().convert(value)
+        return Many(Colour()).convert(value)
+
+    def encode(self, value: Any) -> object:
+        return (Colour() if isinstance(value, Color) else Many(Colour())).encode(value)
+
+    def zero(self) -> Color:
+        return Color()
+
+
+Amount = Annotated[float | Vec2 | None, Maybe(Between(Number(low=0)))]
+Signed = Annotated[float | Vec2 | None, Maybe(Between(Number()))]
+
+
+@dataclass(frozen=True)
+class ParticlesComponent(Component):
+    """Runs an effect at the entity. From `rate` on, None leaves a thing as the effect has it."""
+
+    key = "particles"
+    shorthand = "source"
+    events = ("particles_end",)
+    source: Annotated[str | ParticleEffect | None, Asset(ParticleEffect)] = "builtin:fountain"
+    emitting: bool = True
+    warm_up: Annotated[float, Range(0, 120)] = 0.0
+    """Seconds that it has already run when it starts."""
+    seed: Annotated[int | None, Range(0)] = None
+    """Makes it run the same way in every game."""
+    destroy_at_end: bool = False
+    rate: Annotated[float | None, Range(0)] = None
+    count: Annotated[int | None, Range(0, MAX_PARTICLES)] = None
+    """So many at once at the start, and no more unless there is a `rate`."""
+    duration: Annotated[float | None, Range(0)] = None
+    lifetime: Amount = None
+    speed: Signed = None
+    direction: Vec3 | None = None
+    spread: Annotated[float | None, Range(0, 180)] = None
+    shape: Literal["box", "sphere", "cylinder"] | None = None
+    extent: Annotated[Vec3 | None, Maybe(Vector(Vec3, 3, uniform=True))] = None
+    """The size of the shape that particles start in; Y is along `direction`."""
+    gravity: Vec3 | None = None
+    drag: Annotated[float | None, Range(0)] = None
+    size: Amount = None
+    growth: Annotated[tuple[float, ...] | None, Range(0)] = None
+    """Factors of the size, passed through over a particle's life."""
+    spin: Signed = None
+    color: Annotated[Color | tuple[Color, ...] | None, Maybe(Gradient())] = None
+    texture: inline.Picture = None
+    blend: Literal["alpha", "add"] | None = None
+    material: inline.MaterialSource = None
+    model: Annotated[str | Model | None, Asset(Model)] = None
+    local: bool | None = None
+    capacity: Annotated[int | None, Range(0, MAX_PARTICLES)] = None
+
+    def applied(self, effect: ParticleEffect) -> ParticleEffect:
+        """Return the effect with this component's changes."""
+        affectors = list(effect.affectors)
+        if self.gravity is not None:
+            pull = Accelerate(steady(self.gravity))
+            affectors = [pull, *(a for a in affectors if not isinstance(a, Accelerate))]
+        if self.drag is not None:
+            affectors = [Drag(self.drag), *(a for a in affectors if not isinstance(a, Drag))]
+        given: dict[str, Any] = {"local": self.local, "capacity": self.capacity}
+        if self.growth:
+            given["scale"] = Curve.through(self.growth)
+        if self.color is not None:
+            colors = (self.color,) if isinstance(self.color, Color) else self.color
+            given["color"] = tuple(map(Curve.through, zip(*colors, strict=True)))
+        if self.model is not None:
+            effect = replace(effect, model=self.model, material=None)
+        if self.texture or self.blend:
+            given["material"] = sprite(self.blend or "alpha", self.texture)
+            effect = replace(effect, frames=None, sorted=self.blend != "add")
+        given["material"] = self.material or given.get("material")
+        return replace(
+            effect,
+            emitters=tuple(
+                e if e.carries is not None else self._emitter(e) for e in effect.emitters
+            ),
+            affectors=tuple(affectors),
+            **{name: value for name, value in given.items() if value is not None},
+        )
+
+    def _emitter(self, emitter: Emitter) -> Emitter:
+        given: dict[str, Any] = {
+            name: Curve.between(*_span(value))
+            for name in ("lifetime", "speed", "spread", "size")
+            if (value := getattr(self, name)) is not None
+        }
+        if self.count is not None:
+            bursts = ((0, self.count, self.count),)
+            given |= {"rate": ZERO, "bursts": bursts, "duration": (0, 0), "pause": None}
+        if self.rate is not None:
+            given["rate"] = Curve.between(self.rate)
+            if given.get("duration", emitter.duration) == (0, 0):
+                given["duration"] = None
+        if self.duration is not None:
+            given |= {"duration": _span(self.duration), "pause": None}
+        if self.direction is not None and (forward := self.direction.normalized()).length():
+            up = Vec3(1, 0, 0).cross(forward).normalized()
+            given |= {"direction": tuple(forward), "up": tuple(up) if up.length() else (0, 0, 1)}
+        if self.shape or self.extent is not None:
+            x, y, z = Vec3(1, 1, 1) if self.extent is None else self.extent
+            given["region"] = Region(self.shape or "box", (x, z, y))
+        if self.spin is not None:
+            given |= {"spin": _span(self.spin), "angle": (0, 360)}
+        return replace(emitter, **given)
+
+
+def _span(value: float | Vec2) -> tuple[float, float]:
+    return value if isinstance(value, tuple) else (value, value)

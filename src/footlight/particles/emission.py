@@ -1,0 +1,161 @@
+"""When particles appear, and what they start with."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+
+from footlight.assets.particles import CURVE_STEPS, ZEROS, Curve, Emitter, Region, Span
+from footlight.core.matrices import Floats
+from footlight.particles.geometry import column, cross, perpendicular, turn, unit
+from footlight.particles.pool import (
+    ANGLE,
+    COLOR,
+    LIFETIME,
+    POSITION,
+    SIZE,
+    SPIN,
+    TAG,
+    TAGS,
+    VELOCITY,
+    look_up,
+)
+
+MAX_CYCLES_A_STEP = 32
+SLACK_SECONDS = 1e-9
+
+
+def _pick(span: Span, random: Generator, count: int | None = None) -> Any:
+    low, high = span
+    return low if low == high else low + (high - low) * random.random(count)
+
+
+class Clock:
+    """Where one emitter is in its round of emitting and pausing."""
+
+    def __init__(self, emitter: Emitter, random: Generator) -> None:
+        self.progress = 0
+        """Through the present duration, in `CURVE_STEPS`."""
+        self._wait = _pick(emitter.pause, random) if emitter.starts_paused and emitter.pause else 0
+        self._owed = 1.0
+        self._begin(emitter, random)
+
+    @property
+    def finished(self) -> bool:
+        return bool(self._wait == math.inf)
+
+    def _begin(self, emitter: Emitter, random: Generator) -> None:
+        self._time, self._bursts_done = 0.0, 0
+        self._duration = math.inf if emitter.duration is None else _pick(emitter.duration, random)
+
+    def advance(self, emitter: Emitter, seconds: float, random: Generator) -> tuple[int, int]:
+        """Return how many particles are due: evenly through this time, and all at once."""
+        steady = sudden = 0
+        for _ in range(MAX_CYCLES_A_STEP):
+            if self._wait:
+                waited = min(self._wait, seconds)
+                self._wait, seconds, self._owed = self._wait - waited, seconds - waited, 1.0
+            if seconds <= SLACK_SECONDS:
+                break
+            spent = min(seconds, self._duration - self._time)
+            self._time, seconds = self._time + spent, seconds - spent
+            self.progress = int(self._time / (self._duration or 1) * CURVE_STEPS)
+            if (rate := float(look_up(emitter.rate, self.progress, random.random))) > 0:
+                self._owed += rate * spent
+                due = math.ceil(self._owed - 1 - 1e-6)
+                steady, self._owed = steady + due, self._owed - due
+            for time, least, most in emitter.bursts[self._bursts_done :]:
+                if time > self._time:
+                    break
+                self._bursts_done += 1
+                sudden += max(round(_pick((least, most), random)), 0)
+            if self._time < self._duration - SLACK_SECONDS:
+                break
+            self._wait = math.inf if emitter.pause is None else _pick(emitter.pause, random)
+            self._begin(emitter, random)
+            if not (self._wait or spent):
+                break
+        return steady, sudden
+
+
+def initialise(new: Floats, emitter: Emitter, progress: Any, random: Generator) -> None:
+    """Fill in new particles, in the space of the emitter's entity."""
+    count = new.shape[1]
+
+    def chance() -> Any:
+        return random.random(count, np.float32)
+
+    def read(curve: Curve) -> Any:
+        return look_up(curve, progress, chance)
+
+    forward, up = column(emitter.direction), column(emitter.up)
+    position, heading = new[POSITION], new[VELOCITY]
+    if any(emitter.region.size):
+        axes = np.hstack((cross(up, forward), up, forward))
+        position[:] = axes @ scatter(emitter.region, count, random)
+    heading[:] = forward
+    if emitter.rotation != ZEROS:
+        angles = [read(curve) for curve in emitter.rotation]
+        turn(position, angles)
+        turn(heading, angles)
+    for axis in range(3):
+        position[axis] += read(emitter.position[axis])
+        new[SIZE][axis] = read(emitter.proportions[axis])
+    if emitter.away_from is not None:
+        heading[:] = unit(position - column(emitter.away_from))
+    if emitter.spread.constant != 0:
+        x, y, z = _directions((0, read(emitter.spread)), 360, count, random)
+        side = perpendicular(heading)
+        heading[:] = side * x + cross(heading, side) * y + heading * z
+    heading *= read(emitter.speed)
+    new[SIZE] *= read(emitter.size)
+    new[LIFETIME] = np.maximum(read(emitter.lifetime), 1e-6)
+    low, high = map(column, emitter.colors)
+    mix = random.random((4 if emitter.mix_channels else 1, count), np.float32)
+    new[COLOR] = low + (high - low) * mix
+    new[ANGLE], new[SPIN] = _pick(emitter.angle, random, count), _pick(emitter.spin, random, count)
+    new[TAG] = np.floor(chance() * TAGS)
+
+
+def _directions(opening: tuple[Any, Any], arc: float, count: int, random: Generator) -> Floats:
+    """Return unit vectors spread evenly between two angles from Z."""
+    near, far = (np.cos(np.radians(np.minimum(np.abs(angle), 180))) for angle in opening)
+    height, around = random.random((2, count), np.float32)
+    z = (near + (far - near) * height).astype(np.float32)
+    radius, around = np.sqrt(np.maximum(1 - z * z, 0)), around * math.radians(arc)
+    return np.array((radius * np.cos(around), radius * np.sin(around), z))
+
+
+def scatter(region: Region, count: int, random: Generator) -> Floats:
+    """Return points spread evenly through a region."""
+    hollow = np.clip(column(region.hollow), 0, 1)
+    if region.shape == "box":
+        points = _in_box(hollow[:, 0], np.flatnonzero(region.size), count, random)
+    elif region.shape == "cylinder":
+        share = hollow**2
+        points = _directions((90, 90), region.arc, count, random)
+        points *= np.sqrt(share + (1 - share) * random.random(count, np.float32))
+        points[2] = random.uniform(-1, 1, count)
+    else:
+        share = hollow**3
+        points = _directions(region.opening, region.arc, count, random)
+        points *= np.cbrt(share + (1 - share) * random.random(count, np.float32))
+    return points * column(region.size) / 2
+
+
+def _in_box(hollow: Floats, axes: Any, count: int, random: Generator) -> Floats:
+    points = random.random((3, count), np.float32) * 2 - 1
+    # An axis that has no inner size is open: the hole goes right through, as in a tube.
+    walled = [axis for axis in axes if hollow[axis]]
+    if not walled:
+        return points
+    # The walls split into a pair of slabs for each axis, within the hole on the axes before it.
+    inner = np.minimum(hollow[walled].astype(np.float64), 1 - 1e-6)
+    volumes = (1 - inner) * np.cumprod((1, *inner[:-1]))
+    slab = random.choice(len(walled), count, p=volumes / volumes.sum())
+    for number, (axis, hole) in enumerate(zip(walled, inner, strict=True)):
+        value = points[axis]
+        in_wall = np.copysign(hole, value) + value * (1 - hole)
+        points[axis] = np.select((slab == number, slab > number), (in_wall, value * hole), value)
+    return points

@@ -1,0 +1,1 @@
+"""Text, pictures, panels and buttons, drawn over the scene."""

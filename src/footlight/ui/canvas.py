@@ -1,0 +1,194 @@
+"""A scene's elements: their layout, their interaction and their picture, each kept until stale."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from footlight.assets.library import Library
+from footlight.scene.world import ROOT, Overlay, World
+from footlight.ui.components import ELEMENTS, ButtonComponent, Element, Key, SpriteComponent
+from footlight.ui.interaction import Interaction
+from footlight.ui.layout import STILL, Box, Layout
+from footlight.ui.lengths import Size
+from footlight.ui.painter import Painter
+from footlight.ui.resources import Resources
+from footlight.ui.skins import Pose
+
+MAX_DEPTH = 100
+_AT_REST = Pose()
+
+
+class Canvas:
+    def __init__(self, world: World, library: Library) -> None:
+        self._world, self._resources = world, Resources(library)
+        self._painter = Painter(self._resources)
+        self.interaction = Interaction(world, self.layout)
+        self._elements: dict[int, dict[type[Element], Element]] = {}
+        self._structure = -1
+        self._tree: list[tuple[int, int]] = []
+        """Each element's row and that of the one that it is in, parents first."""
+        self._rows: list[int] = []
+        self._keys = np.empty(0, np.uint64)
+        self._transforms = np.empty((3, 0, 3))
+        self._state: tuple[bytes, list[bool]] = (b"", [])
+        self._layouts: dict[Size, Layout] = {}
+        self._played: dict[int, float] = {}
+        """By the row of each sprite that plays: how many frames it has gone through."""
+        self._frames_version = 0
+        self._picture: tuple[object, list[Overlay]] = (None, [])
+
+    def close(self) -> None:
+        self.interaction.close()
+        self._resources.close()
+
+    def reloaded(self) -> None:
+        self._layouts = {}
+        self._painter.forget()
+
+    def take(self, key: Key, element: Element | None) -> None:
+        """Take note of an element that has been set or removed."""
+        row, kind = key
+        old = self._elements.get(row, {}).get(kind)
+        if element == old:
+            return
+        self._layouts = {}
+        if old is None or element is None:
+            self._structure = -1
+        if element is None:
+            del self._elements[row][kind]
+            self._resources.release(key)
+            if not self._elements[row]:
+                del self._elements[row]
+        else:
+            own = self._elements.get(row, {}) | {kind: element}
+            self._elements[row] = {each: own[each] for each in ELEMENTS if each in own}
+            self._resources.hold(key, element)
+        if kind is SpriteComponent:
+            if not isinstance(element, SpriteComponent) or not element.fps:
+                self._played.pop(row, None)
+            elif (
+                not isinstance(old, SpriteComponent) or old.frames != element.frames or not old.fps
+            ):
+                self.rewind(row)
+
+    def rewind(self, row: int) -> None:
+        self._played[row] = 0.0
+        self._frames_version += 1
+
+    def frame(self, row: int) -> int:
+        """Return the cell that a sprite shows now."""
+        sprite = self._world.table(SpriteComponent).rows[row]
+        if row not in self._played:
+            return sprite.frame
+        frames, count = _sequence(sprite), int(self._played[row] + 1e-6)
+        return frames[count % len(frames) if sprite.loop else min(count, len(frames) - 1)]
+
+    def playing(self, row: int) -> bool:
+        sprite = self._world.table(SpriteComponent).rows[row]
+        played = self._played.get(row)
+        return played is not None and (sprite.loop or played + 1e-6 < len(_sequence(sprite)))
+
+    def update(self, dt: float) -> None:
+        for row in list(self._played):
+            if row in self._played and self.playing(row):
+                before = self.frame(row)
+                self._played[row] += self._world.table(SpriteComponent).rows[row].fps * dt
+                self._frames_version += self.frame(row) != before
+                if not self.playing(row):
+                    self._world.emit(row, "sprite_end")
+        self.interaction.update()
+
+    def layout(self, view: Size | None = None) -> Layout:
+        """Return the elements as they are now, in the scene's view or in one of that size."""
+        store, view = self._world.store, view or self._world.runtime.size
+        if self._structure != self._world.structure:
+            self._find_tree()
+        # Scripts change transforms without an event, so they are compared each time.
+        for name, out in zip(("position", "rotation", "scale"), self._transforms, strict=True):
+            store.read(name, self._keys, out)
+        state = self._transforms.tobytes(), list(map(store.shown, self._rows))
+        if state != self._state:
+            self._state, self._layouts = state, {}
+        if view not in self._layouts:
+            kept = {
+                size: old for size, old in self._layouts.items() if size == self._world.runtime.size
+            }
+            self._layouts = kept | {view: Layout(self._boxes(), view, self._resources)}
+        return self._layouts[view]
+
+    def overlays(self, width: int, height: int) -> list[Overlay]:
+        """Return the picture at that many pixels: the same list while nothing has changed."""
+        across, down = view = self._world.runtime.size
+        scale = min(width / max(across, 1), height / max(down, 1))
+        if abs(width - across * scale) > 1 or abs(height - down * scale) > 1:
+            layout = self.layout((width / scale, height / scale))
+        else:
+            layout = self.layout(view)
+        user = self.interaction
+        state = (
+            layout,
+            scale,
+            self._frames_version,
+            user.hovered,
+            user.held,
+            user.focus,
+            user.steering,
+        )
+        if state != self._picture[0]:
+            self._picture = state, self._painter.paint(layout, scale, self._pose)
+        return self._picture[1]
+
+    def _pose(self, box: Box) -> Pose:
+        element, user = box.element, self.interaction
+        if isinstance(element, SpriteComponent):
+            return Pose(frame=self.frame(box.key[0]))
+        if not isinstance(element, ButtonComponent):
+            return _AT_REST
+        if element.disabled:
+            return Pose("disabled")
+        id = self._world.ids[box.key[0]]
+        focused = user.steering and user.focus == id
+        if id not in user.hovered:
+            return Pose(focused=focused)
+        return Pose("pressed" if user.held == id else "hover", focused)
+
+    def _find_tree(self) -> None:
+        world, store = self._world, self._world.store
+        self._structure = world.structure
+        above = {row: self._holder(row) for row in self._elements}
+        tops = sorted((row for row in above if not above[row]), key=world.ids.__getitem__)
+        rows = [row for top in tops for row in (top, *store.descendants(top)) if row in above]
+        if (tree := [(row, above[row]) for row in rows]) != self._tree:
+            self._tree, self._rows, self._layouts = tree, rows, {}
+            self._transforms = np.empty((3, len(rows), 3))
+        self._keys = np.array(list(map(store.key, rows)), np.uint64)
+
+    def _holder(self, row: int) -> int:
+        while (row := self._world.store.parent(row)) != ROOT and row not in self._elements:
+            pass
+        return row
+
+    def _boxes(self) -> list[Box]:
+        positions, rotations, scales = self._transforms
+        motions = np.hstack((positions[:, :2], rotations[:, 2:], scales[:, :2])).tolist()
+        tops: list[Box] = []
+        holders: dict[int, tuple[Box, int]] = {}
+        for (row, above), shown, motion in zip(self._tree, self._state[1], motions, strict=True):
+            if above and (above not in holders or holders[above][1] >= MAX_DEPTH):
+                if above in holders:
+                    message = f"elements nested more than {MAX_DEPTH} deep are not shown"
+                    key = row, next(iter(self._elements[row]))
+                    self._resources.warn(key, "limit", message, "flatten them")
+                continue
+            parent, depth = holders[above] if above else (None, 0)
+            for kind, element in self._elements[row].items():
+                box = Box(
+                    (row, kind), element, parent, shown, STILL if row in holders else tuple(motion)
+                )
+                (parent.children if parent else tops).append(box)
+                parent = holders.setdefault(row, (box, depth + 1))[0]
+        return tops
+
+
+def _sequence(sprite: SpriteComponent) -> Sequence[int]:
+    return sprite.frames or range(sprite.columns * sprite.rows)

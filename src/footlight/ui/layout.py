@@ -1,0 +1,222 @@
+"""Where each element lies."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from footlight.ui.components import (
+    ButtonComponent,
+    Element,
+    Key,
+    PanelComponent,
+    PictureComponent,
+    SpriteComponent,
+    TextComponent,
+)
+from footlight.ui.lengths import Length, Rect, Size, units
+from footlight.ui.resources import Resources
+from footlight.ui.typesetting import Block
+
+Affine = tuple[float, float, float, float, float, float]
+"""(a, b, c, d, e, f): x' = a·x + b·y + c and y' = d·x + e·y + f."""
+Room = tuple[float | None, float | None]
+"""A parent's inner size; None where that is yet to follow from its children."""
+
+IDENTITY: Affine = (1.0, 0.0, 0.0, 0.0, 1.0, 0.0)
+STILL = (0.0, 0.0, 0.0, 1.0, 1.0)
+VIEW_MARGIN = 16.0
+EMPTY_PANEL = (240.0, 160.0)
+BUTTON_WIDTH = 180.0
+SHARES = {
+    "_".join(filter(None, (vertical, horizontal))) or "center": (across / 2, down / 2)
+    for down, vertical in enumerate(("top", "", "bottom"))
+    for across, horizontal in enumerate(("left", "", "right"))
+}
+
+
+@dataclass(eq=False, slots=True)
+class Box:
+    """An element in one layout. The fields from `size` on are the layout's results."""
+
+    key: Key
+    element: Element
+    parent: "Box | None"
+    shown: bool
+    motion: tuple[float, ...] = STILL
+    """What its transform adds: x, y, degrees counter-clockwise, and two factors of scale."""
+    children: "list[Box]" = field(default_factory=list)
+    size: Size = (0.0, 0.0)
+    matrix: Affine = IDENTITY
+    """From its own top left to the view."""
+    opacity: float = 1.0
+    block: Block | None = None
+    text_size: float = 0.0
+
+    @property
+    def rect(self) -> Rect:
+        """The upright rectangle around it."""
+        (a, b, c, d, e, f), (width, height) = self.matrix, self.size
+        x, y = (
+            c + min(a * width, 0) + min(b * height, 0),
+            f + min(d * width, 0) + min(e * height, 0),
+        )
+        return Rect(x, y, abs(a) * width + abs(b) * height, abs(d) * width + abs(e) * height)
+
+    def contains(self, x: float, y: float) -> bool:
+        a, b, c, d, e, f = self.matrix
+        if not (area := a * e - b * d):
+            return False
+        across, down = (e * (x - c) - b * (y - f)) / area, (a * (y - f) - d * (x - c)) / area
+        return 0 <= across < self.size[0] and 0 <= down < self.size[1]
+
+    def lineage(self) -> "Iterator[Box]":
+        """Yield it, and then each element that it is in."""
+        box: Box | None = self
+        while box is not None:
+            yield box
+            box = box.parent
+
+
+class Layout:
+    """Trees of boxes placed in a view. `drawn` holds those that show, from back to front."""
+
+    def __init__(self, tops: list[Box], view: Size, resources: Resources) -> None:
+        self.view, self._resources = view, resources
+        self.by_row: dict[int, Box] = {}
+        self.drawn: list[Box] = []
+        for box in tops:
+            self._measure(box, view)
+            self._place(box, self._anchored(box, view, VIEW_MARGIN), IDENTITY, 1.0)
+        pending = _front_first(tops)
+        while pending:
+            if (box := pending.pop()).shown:
+                self.drawn.append(box)
+                pending += _front_first(box.children)
+
+    def _length(self, length: Length | None, whole: float | None) -> float | None:
+        if length is None or (whole is None and isinstance(length, str) and length[-1] == "%"):
+            return None
+        return units(length, whole or 0.0, self.view)
+
+    def _measure(self, box: Box, room: Room) -> None:
+        element = box.element
+        width, height = self._length(element.width, room[0]), self._length(element.height, room[1])
+        if isinstance(element, TextComponent):
+            limit = width
+            if width is None and room[0] is not None:
+                limit = room[0] - (0 if box.parent else 2 * VIEW_MARGIN)
+            natural = self._typeset(box, element, limit if element.wrap else None)
+        elif isinstance(element, PictureComponent):
+            natural = self._picture_size(box, element, width, height)
+        else:
+            assert isinstance(element, PanelComponent)
+            natural = self._panel_size(box, element, width, height)
+        box.size = natural[0] if width is None else width, natural[1] if height is None else height
+
+    def _typeset(
+        self, box: Box, element: TextComponent | ButtonComponent, limit: float | None
+    ) -> Size:
+        size = box.text_size = units(element.size, self.view[1], self.view)
+        if size < 0.01:
+            return 0.0, 0.0
+        font, typesetter = self._resources.font(box.key, element), self._resources.typesetter
+        space = self._length(getattr(element, "space_width", None), size)
+        block = typesetter.set(element.text, font, None, space and space / size)
+        if limit is not None and block.width * size > limit + 0.01:
+            block = typesetter.set(element.text, font, limit / size, space and space / size)
+        box.block = block
+        lines = 1 + (len(block.lines) - 1) * getattr(element, "line_spacing", 1.0)
+        return block.width * size, lines * block.line_height * size
+
+    def _picture_size(
+        self, box: Box, element: PictureComponent, width: float | None, height: float | None
+    ) -> Size:
+        image = self._resources.image(box.key, element, "source")
+        left, top, right, bottom = element.region
+        across = abs(right - left) * (image.width if image else 64)
+        down = abs(bottom - top) * (image.height if image else 64)
+        if isinstance(element, SpriteComponent):
+            across, down = across / element.columns, down / element.rows
+        if width is not None:
+            return width, down * width / (across or 1)
+        return (across, down) if height is None else (across * height / (down or 1), height)
+
+    def _panel_size(
+        self, box: Box, panel: PanelComponent, width: float | None, height: float | None
+    ) -> Size:
+        edges = 2 * panel.padding
+        room = width and max(width - edges, 0), height and max(height - edges, 0)
+        sizes = []
+        if isinstance(panel, ButtonComponent) and (panel.text or not box.children):
+            across, down = self._typeset(box, panel, room[0])
+            sizes.append((max(across + edges, BUTTON_WIDTH - edges), down))
+        if width is not None and height is not None:
+            return width, height
+        for child in box.children:
+            if child.shown:
+                self._measure(child, room)
+                margins = 2 * (child.element.margin or 0.0)
+                sizes.append((child.size[0] + margins, child.size[1] + margins))
+        if not sizes:
+            return EMPTY_PANEL
+        across, down = (
+            sum(sides) + panel.gap * (len(sides) - 1) if panel.layout == flow else max(sides)
+            for sides, flow in zip(zip(*sizes, strict=True), ("row", "column"), strict=True)
+        )
+        return across + edges, down + edges
+
+    def _anchored(self, box: Box, room: Size, usual_margin: float = 0.0) -> Size:
+        """Return its top left within a parent's inner rectangle."""
+        element = box.element
+        anchor, pivot = SHARES[element.anchor], SHARES[element.pivot or element.anchor]
+        margin = usual_margin if element.margin is None else element.margin
+        x, y = (
+            anchor[axis] * room[axis]
+            - pivot[axis] * box.size[axis]
+            # A margin gives way before it pushes the element out at the other side.
+            + (1 - 2 * anchor[axis]) * min(margin, max(room[axis] - box.size[axis], 0) / 2)
+            + units(element.offset[axis], room[axis], self.view)
+            for axis in (0, 1)
+        )
+        return x, y
+
+    def _place(self, box: Box, corner: Size, outer: Affine, opacity: float) -> None:
+        element = box.element
+        self.by_row.setdefault(box.key[0], box)
+        box.matrix, box.opacity = _moved(box, corner, outer), opacity * element.opacity
+        if not box.children:
+            return
+        panel = element if isinstance(element, PanelComponent) else None
+        padding = panel.padding if panel else 0.0
+        room = max(box.size[0] - 2 * padding, 0.0), max(box.size[1] - 2 * padding, 0.0)
+        for child in box.children:
+            self._measure(child, room)
+        corners = [list(self._anchored(child, room)) for child in box.children]
+        if panel and panel.layout != "free":
+            axis, pen = int(panel.layout == "column"), 0.0
+            for child, place in zip(box.children, corners, strict=True):
+                margin = child.element.margin or 0.0
+                offset = units(child.element.offset[axis], room[axis], self.view)
+                place[axis] = pen + margin + offset
+                pen += (child.size[axis] + 2 * margin + panel.gap) * child.shown
+        for child, (x, y) in zip(box.children, corners, strict=True):
+            self._place(child, (x + padding, y + padding), box.matrix, box.opacity)
+
+
+def _front_first(boxes: list[Box]) -> list[Box]:
+    return sorted(boxes, key=lambda box: box.element.order)[::-1]
+
+
+def _moved(box: Box, corner: Size, outer: Affine) -> Affine:
+    """Return a box's matrix; its transform turns and scales it about its middle."""
+    (x, y), (a, b, c, d, e, f) = corner, outer
+    if box.motion == STILL:
+        return a, b, a * x + b * y + c, d, e, d * x + e * y + f
+    right, down, degrees, wide, tall = box.motion
+    cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
+    p, q, r, s = cos * wide, sin * tall, -sin * wide, cos * tall
+    half_x, half_y = box.size[0] / 2, box.size[1] / 2
+    x += right + half_x - p * half_x - q * half_y
+    y += down + half_y - r * half_x - s * half_y
+    across = a * p + b * r, a * q + b * s, a * x + b * y + c
+    return *across, d * p + e * r, d * q + e * s, d * x + e * y + f

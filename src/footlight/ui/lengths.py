@@ -1,0 +1,84 @@
+"""Lengths on the screen: a number of units, or a share of something."""
+
+import re
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from footlight.core.data import resolved
+from footlight.core.kinds import Kind, Many, Misfit, Number, Reading
+from footlight.core.vectors import Vec2
+
+Length = float | str
+"""Units, or `50%` of the parent, `50vw` of the view's width or `50vh` of its height."""
+Size = tuple[float, float]
+MAX_LENGTH = 1e6
+_SHARE = re.compile(r"([-+]?(?:[0-9]{1,6}\.?[0-9]*|\.[0-9]+))(%|vw|vh)")
+
+
+class Rect(NamedTuple):
+    """A rectangle in the view, counted from its top left."""
+
+    x: float
+    y: float
+    width: float
+    height: float
+
+    @property
+    def right(self) -> float:
+        return self.x + self.width
+
+    @property
+    def bottom(self) -> float:
+        return self.y + self.height
+
+    @property
+    def center(self) -> Vec2:
+        return Vec2(self.x + self.width / 2, self.y + self.height / 2)
+
+
+@dataclass(frozen=True)
+class OneLength(Kind):
+    low: float = -MAX_LENGTH
+
+    def convert(self, value: object, reading: Reading | None = None) -> Length:
+        number = Number(low=self.low, high=MAX_LENGTH)
+        if not isinstance(text := resolved(value), str):
+            return number.convert(value)
+        if (share := _SHARE.fullmatch(text)) is None:
+            raise Misfit('a number, or a share such as "50%", "50vw" or "50vh"', value)
+        number.convert(float(share[1]))
+        return text
+
+    def zero(self) -> Length:
+        return 0.0
+
+
+@dataclass(frozen=True)
+class Lengths(Kind):
+    """So many lengths. Unless they are a point's two, one alone stands for all."""
+
+    count: int
+    low: float = -MAX_LENGTH
+
+    def convert(self, value: object, reading: Reading | None = None) -> Any:
+        parts = Many(OneLength(self.low)).convert(value)
+        if len(parts) == 1 and self.count > 2:
+            return parts * self.count
+        if len(parts) != self.count:
+            raise Misfit(f"{self.count} lengths", list(parts))
+        return Vec2(*parts) if [type(part) for part in parts] == [float, float] else parts
+
+    def encode(self, value: Any) -> object:
+        return list(value)
+
+    def zero(self) -> Any:
+        return self.convert([0] * self.count)
+
+
+def units(length: Length, whole: float, view: Size) -> float:
+    """Return a length in units; `whole` is what 100% is."""
+    if not isinstance(length, str):
+        return length
+    if length[-1] == "%":
+        return float(length[:-1]) * whole / 100
+    return float(length[:-2]) * view[length[-1] == "h"] / 100

@@ -1,0 +1,118 @@
+"""A layout as overlays. Only what has changed is worked out again."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import groupby
+
+import numpy as np
+
+from footlight.assets.image import Image
+from footlight.assets.material import Material
+from footlight.assets.mesh import MeshData
+from footlight.scene.world import Overlay
+from footlight.ui.components import Key
+from footlight.ui.glyphs import Atlas
+from footlight.ui.layout import Affine, Box, Layout
+from footlight.ui.resources import Resources, image_material
+from footlight.ui.shapes import Piece
+from footlight.ui.skins import Pose, Skin
+
+# An atlas past this area is started afresh, once it has doubled since the last time.
+TIDY_AREA = 1024 * 1024
+
+
+@dataclass(slots=True)
+class _Painted:
+    look: object
+    """All that `pieces` depend on."""
+    pieces: list[Piece]
+    place: object = None
+    placed: tuple[Piece, ...] = ()
+
+
+@dataclass(slots=True)
+class _Batch:
+    content: object
+    mesh: MeshData
+
+
+class Painter:
+    def __init__(self, resources: Resources) -> None:
+        self._resources = resources
+        self._atlas, self._tidy_at = Atlas(), TIDY_AREA
+        self._atlas_material: tuple[Image, Material] | None = None
+        self._painted: dict[Key, _Painted] = {}
+        self._batches: list[_Batch] = []
+
+    def forget(self) -> None:
+        """Paint everything anew, as after a reload."""
+        self._painted = {}
+
+    def paint(self, layout: Layout, scale: float, pose: Callable[[Box], Pose]) -> list[Overlay]:
+        """Return the layout at `scale` pixels to the unit, in as few meshes as its order allows."""
+        if tidying := self._atlas.area > self._tidy_at:
+            self._atlas, self._painted = Atlas(), {}
+        boxes = [box for box in layout.drawn if box.opacity]
+        self._painted = {box.key: self._paint(box, layout, scale, pose(box)) for box in boxes}
+        if tidying:
+            self._tidy_at = max(TIDY_AREA, self._atlas.area)
+        pieces = (piece for painted in self._painted.values() for piece in painted.placed)
+        runs = [tuple(run) for _, run in groupby(pieces, lambda piece: id(piece.material))]
+        del self._batches[len(runs) :]
+        return [
+            Overlay(self._mesh(number, run), run[0].material or self._glyph_material())
+            for number, run in enumerate(runs)
+        ]
+
+    def _paint(self, box: Box, layout: Layout, scale: float, pose: Pose) -> _Painted:
+        (a, b, x, d, e, y), (width, height) = box.matrix, box.size
+        x, y, size = x * scale, y * scale, (width * scale, height * scale)
+        if (a, b, d, e) == (1, 0, 0, 1):
+            # Whole pixels keep edges sharp, and leave no gap between neighbours.
+            size = round(x + size[0]) - round(x), round(y + size[1]) - round(y)
+            x, y = round(x), round(y)
+        look = box.element, box.block, size, scale, pose, layout.view
+        painted = self._painted.get(box.key)
+        if painted is None or painted.look != look:
+            skin = Skin(box, size, pose, scale, layout.view, self._resources, self._atlas)
+            empty = not box.block and not (size[0] and size[1])
+            painted = _Painted(look, [] if empty else [p for p in skin.pieces() if len(p.vertices)])
+        if painted.place != (place := ((a, b, x, d, e, y), box.opacity)):
+            painted.place, painted.placed = place, tuple(_placed(p, *place) for p in painted.pieces)
+        return painted
+
+    def _glyph_material(self) -> Material:
+        image = self._atlas.image
+        if self._atlas_material is None or self._atlas_material[0] is not image:
+            self._atlas_material = image, image_material(image, "glyphs")
+        return self._atlas_material[1]
+
+    def _mesh(self, number: int, run: tuple[Piece, ...]) -> MeshData:
+        image = self._atlas.image
+        texels = (1, 1) if run[0].material else (image.width, image.height)
+        batch = self._batches[number] if number < len(self._batches) else None
+        if batch is not None and batch.content == (run, texels):
+            return batch.mesh
+        vertices = np.concatenate([piece.vertices for piece in run])
+        starts = np.cumsum([0, *(len(piece.vertices) for piece in run[:-1])])
+        triangles = np.concatenate([piece.triangles for piece in run])
+        triangles += np.repeat(starts, [len(piece.triangles) for piece in run])[:, None]
+        positions, normals = np.zeros((2, len(vertices), 3), np.float32)
+        positions[:, :2], normals[:, 2] = vertices[:, :2], 1
+        uvs, colors = vertices[:, 2:4] / texels, vertices[:, 4:]
+        if batch is None:
+            mesh = MeshData(positions, triangles, normals=normals, uvs=uvs, colors=colors)
+            self._batches.append(_Batch((run, texels), mesh))
+            return mesh
+        batch.content = run, texels
+        batch.mesh.update(
+            positions=positions, triangles=triangles, normals=normals, uvs=uvs, colors=colors
+        )
+        return batch.mesh
+
+
+def _placed(piece: Piece, matrix: Affine, opacity: float) -> Piece:
+    vertices, affine = piece.vertices.copy(), np.reshape(matrix, (2, 3))
+    vertices[:, :2] = (vertices[:, :2] @ affine[:, :2].T + affine[:, 2]).clip(-1e9, 1e9)
+    vertices[:, 7] *= opacity
+    return Piece(vertices, piece.triangles, piece.material)

@@ -1,0 +1,127 @@
+"""The triangles of rectangles, rounded boxes and text, in pixels."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from footlight.assets.material import Material
+from footlight.core.matrices import Floats
+from footlight.core.vectors import Color
+from footlight.ui.glyphs import MAX_SMALL_SIZE, PHASES, WHITE_TEXEL, Atlas
+from footlight.ui.lengths import Size
+from footlight.ui.typesetting import Block, cell_width
+
+Quad = tuple[float, ...]
+"""Its left, top, right and bottom, and then the same of its part of the texture."""
+CORNER_POINTS = 9
+MAX_GLYPH_SIZE = 400
+"""Larger letters are stretched from this size."""
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Piece:
+    vertices: Floats
+    """Rows of x, y, u, v, red, green, blue and alpha."""
+    triangles: NDArray[np.intp]
+    material: Material | None = None
+    """None: the atlas, in whose pixels u and v then count."""
+
+
+def quads(rectangles: Sequence[Quad], colors: ArrayLike, material: Material | None = None) -> Piece:
+    """Return rectangles with one colour, or one for each corner, clockwise from the top left."""
+    sides = np.array(rectangles, np.float32).reshape(-1, 8)
+    vertices = np.empty((len(sides), 4, 8), np.float32)
+    vertices[..., :4] = sides[:, [[0, 1, 4, 5], [2, 1, 6, 5], [2, 3, 6, 7], [0, 3, 4, 7]]]
+    vertices[..., 4:] = colors
+    triangles = 4 * np.arange(len(sides))[:, None] + (0, 2, 1, 0, 3, 2)
+    return Piece(vertices.reshape(-1, 8), triangles.reshape(-1, 3), material)
+
+
+def clear(color: Color) -> Color:
+    return color._replace(a=0.0)
+
+
+def rounded(
+    size: Size,
+    radius: float,
+    rings: Sequence[tuple[float, Color]],
+    *,
+    filled: bool,
+    drop: float = 0,
+) -> Piece:
+    """Return a rounded rectangle whose colour passes through rings, the outermost first.
+
+    Each ring lies so far inside the edge. `drop` lowers one by that share of how far out it is.
+    """
+    directions, corners = _outline()
+    half = np.array(size) / 2
+    insets = np.minimum([inset for inset, _ in rings], half.min())[:, None, None]
+    radii = np.maximum(min(radius, half.min()) - insets, 0)
+    vertices = np.empty((len(rings), len(corners), 8), np.float32)
+    vertices[..., :2] = half + corners * (half - insets - radii) + directions * radii
+    vertices[..., 1] += np.maximum(-insets[..., 0], 0) * drop
+    vertices[..., 2:4] = WHITE_TEXEL
+    vertices[..., 4:] = np.array([color for _, color in rings])[:, None]
+    return Piece(vertices.reshape(-1, 8), _ring_triangles(len(rings), filled))
+
+
+@cache
+def _outline() -> tuple[Floats, Floats]:
+    """Return the outward direction at each point of an outline, and the corner that it is in."""
+    quarters = np.arange(4)[:, None] + np.linspace(0, 1, CORNER_POINTS)
+    angles = quarters.ravel() * math.pi / 2
+    corners = np.repeat(np.float32([(1, 1), (-1, 1), (-1, -1), (1, -1)]), CORNER_POINTS, axis=0)  # type: ignore[arg-type]
+    return np.stack((np.cos(angles), np.sin(angles)), axis=1).astype(np.float32), corners
+
+
+@cache
+def _ring_triangles(rings: int, filled: bool) -> NDArray[np.intp]:
+    count = 4 * CORNER_POINTS
+    here = np.arange(count)
+    following = (here + 1) % count
+    band = np.stack((here, following, here + count, following, following + count, here + count), 1)
+    parts = [band.reshape(-1, 3) + ring * count for ring in range(rings - 1)]
+    if filled:
+        parts.append(np.stack((0 * here, here, following), 1)[1:-1] + (rings - 1) * count)
+    return np.concatenate(parts)
+
+
+def lettering(
+    block: Block, origins: Sequence[Size], size: float, stroke: float, atlas: Atlas
+) -> tuple[list[Quad], list[float]]:
+    """Return the rectangles of text whose lines start at `origins`, and the top of each's line."""
+    font, rectangles, tops = block.font, [], []
+    # Sizes in quarter pixels are close enough, and keep a growing text from filling the atlas.
+    em = max(round(min(size * font.em, MAX_GLYPH_SIZE) * 4) / 4, 1.0)
+    stretch = max(size * font.em / MAX_GLYPH_SIZE, 1.0)
+    stroke = round(min(stroke / stretch, em) * 8) / 8
+    steps = PHASES if em <= MAX_SMALL_SIZE else 1
+    for line, (left, top) in zip(block.lines, origins, strict=True):
+        baseline = round(top + block.baseline * size)
+        for pen, text, face in line.runs:
+            start, phase = divmod(round((left + pen * size) * steps), steps)
+            rectangle: Quad
+            if face is None and text in font.cells:
+                x, y = round(left) + pen * size, float(round(top))
+                rectangle = x, y, x + cell_width(font, text) * size, y + size, *font.cells[text]
+            elif face is not None and (glyph := atlas.glyph(face, text, em, phase, stroke)):
+                x, y = start + glyph.left * stretch, baseline + glyph.top * stretch
+                end = x + glyph.width * stretch, y + glyph.height * stretch
+                rectangle = (
+                    x,
+                    y,
+                    *end,
+                    glyph.u,
+                    glyph.v,
+                    glyph.u + glyph.width,
+                    glyph.v + glyph.height,
+                )
+            else:
+                continue
+            rectangles.append(rectangle)
+            tops.append(top)
+    return rectangles, tops

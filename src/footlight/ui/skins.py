@@ -1,0 +1,226 @@
+"""What each kind of element looks like."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import product
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from footlight.assets.material import Material
+from footlight.core.state import ADD, ALPHA
+from footlight.core.vectors import BLACK, WHITE, Color
+from footlight.ui.components import (
+    ButtonComponent,
+    PanelComponent,
+    PictureComponent,
+    SpriteComponent,
+    TextComponent,
+)
+from footlight.ui.glyphs import WHITE_TEXEL, Atlas
+from footlight.ui.layout import SHARES, Box
+from footlight.ui.lengths import Size, units
+from footlight.ui.resources import Resources
+from footlight.ui.shapes import Piece, Quad, clear, lettering, quads, rounded
+
+GLASS = Color(0.07, 0.08, 0.11, 0.88)
+ACCENT = Color(0.19, 0.4, 0.86)
+GREY = Color(0.33, 0.35, 0.4, 0.75)
+BOLDNESS = 0.025
+SHADOW_REACH = 12.0
+
+
+class Pose(NamedTuple):
+    """What changes an element's look without changing the element."""
+
+    state: Literal["normal", "hover", "pressed", "disabled"] = "normal"
+    focused: bool = False
+    frame: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Skin:
+    """Paints one box, from its own top left, at `scale` pixels to the unit."""
+
+    box: Box
+    size: Size
+    """In pixels."""
+    pose: Pose
+    scale: float
+    view: Size
+    resources: Resources
+    atlas: Atlas
+
+    def pieces(self) -> Iterator[Piece]:
+        element = self.box.element
+        if isinstance(element, TextComponent):
+            yield from self._text(element)
+        elif isinstance(element, PictureComponent):
+            yield self._picture(element)
+        elif isinstance(element, ButtonComponent):
+            yield from self._button(element)
+        elif isinstance(element, PanelComponent):
+            imaged = element.image or element.material or element.slice_material
+            yield from self._panel(element, element.color or (WHITE if imaged else GLASS), "image")
+
+    def _picture(self, picture: PictureComponent) -> Piece:
+        left, top, right, bottom = picture.region
+        if isinstance(picture, SpriteComponent):
+            row, column = divmod(
+                self.pose.frame % (picture.columns * picture.rows), picture.columns
+            )
+            across, down = (right - left) / picture.columns, (bottom - top) / picture.rows
+            left, top = left + column * across, top + row * down
+            right, bottom = left + across, top + down
+        if (image := self.resources.image(self.box.key, picture, "source")) is None:
+            return quads([(0, 0, *self.size, *WHITE_TEXEL, *WHITE_TEXEL)], picture.color)
+        if picture.filter == "smooth" and self.size[0] > abs(right - left) * image.width + 0.5:
+            # Enlarged, its edge would take in the neighbouring cell.
+            left, right = _narrowed(left, right, 0.5 / image.width)
+            top, bottom = _narrowed(top, bottom, 0.5 / image.height)
+        if picture.flip_x:
+            left, right = right, left
+        material = self.resources.image_material(image, picture.filter)
+        return quads([(0, 0, *self.size, left, top, right, bottom)], picture.color, material)
+
+    def _button(self, button: ButtonComponent) -> Iterator[Piece]:
+        state, imaged = self.pose.state, button.image or button.material
+        color, field = button.color or (WHITE if imaged else ACCENT), "image"
+        if getattr(button, f"{state}_image", None):
+            color, field = getattr(button, f"{state}_color") or color, f"{state}_image"
+        elif state == "hover":
+            # A white or very light button cannot become lighter.
+            lighter = _mixed(color, WHITE if min(color[:3]) < 0.85 else BLACK, 0.15)
+            color = button.hover_color or lighter
+        elif state == "pressed":
+            color = button.pressed_color or _mixed(color, BLACK, 0.25)
+        elif state == "disabled":
+            color = button.disabled_color or GREY
+        yield from self._panel(button, color, field)
+        if self.pose.focused:
+            yield self._band(button, -4 * self.scale, 2 * self.scale, WHITE._replace(a=0.9))
+        ink = button.text_color
+        ink = ink._replace(a=ink.a * 0.5) if state == "disabled" else ink
+        yield from self._text(TextComponent(color=ink, shadow=clear(BLACK), align="center"))
+
+    def _panel(self, panel: PanelComponent, color: Color, field: str) -> Iterator[Piece]:
+        key, resources = self.box.key, self.resources
+        material = resources.material(key, panel, "material")
+        edges = resources.material(key, panel, "slice_material")
+        if image := resources.image(key, panel, field):
+            material = material or resources.image_material(image, panel.filter)
+        if material or edges:
+            texels = (image.width, image.height) if image else self.box.size
+            yield from self._sliced(panel, color, material, edges or material, texels)
+            return
+        radius, shade = panel.radius * self.scale, panel.shadow
+        if color.a and shade.a and self.pose.state not in ("pressed", "disabled"):
+            reach = min(SHADOW_REACH * self.scale, min(self.size) / 5)
+            rings = [(-reach * (1 - n), shade._replace(a=shade.a * n**2.5)) for n in _STEPS]
+            yield rounded(self.size, radius, rings, filled=False, drop=0.45)
+        if color.a:
+            yield rounded(self.size, radius, [(-0.5, clear(color)), (0.5, color)], filled=True)
+        # A clear panel only groups its children, unless it asks for a border.
+        edged = color.a or panel.border_color != PanelComponent.border_color
+        if edged and panel.border and panel.border_color.a:
+            yield self._band(panel, 0, panel.border * self.scale, panel.border_color)
+
+    def _band(self, panel: PanelComponent, inset: float, width: float, color: Color) -> Piece:
+        inner = inset + max(round(width), 1)
+        rings = [(inset - 0.5, clear(color)), (inset + 0.5, color)]
+        rings += [(inner - 0.5, color), (inner + 0.5, clear(color))]
+        return rounded(self.size, panel.radius * self.scale, rings, filled=False)
+
+    def _sliced(
+        self,
+        panel: PanelComponent,
+        color: Color,
+        middle: Material | None,
+        edges: Material | None,
+        texels: Size,
+    ) -> Iterator[Piece]:
+        cuts, coordinates = [], []
+        for axis in (0, 1):
+            near, far = (units(side, texels[axis], self.view) for side in panel.slices[axis::2])
+            # In a box too small for both edges, they shrink alike.
+            scale = min(self.scale, self.size[axis] / (near + far or 1))
+            cuts.append(
+                (0, round(near * scale), self.size[axis] - round(far * scale), self.size[axis])
+            )
+            (start, end), whole = panel.region[axis::2], texels[axis] or 1
+            coordinates.append((start, start + near / whole, end - far / whole, end))
+        (xs, ys), (us, vs) = cuts, coordinates
+        cells = list(product(range(3), repeat=2))
+        regions: list[Quad] = [(us[x], vs[y], us[x + 1], vs[y + 1]) for y, x in cells]
+        if len(given := panel.slice_regions) == 8:
+            regions = [*given[:4], panel.region, *given[4:]]
+        rectangles = [
+            (xs[x], ys[y], xs[x + 1], ys[y + 1], *region)
+            for (y, x), region in zip(cells, regions, strict=True)
+        ]
+        centre = rectangles.pop(4)
+        if any(panel.slices) and edges:
+            yield quads(rectangles, color, edges)
+        if middle:
+            yield quads([centre], color, middle)
+
+    def _text(self, style: TextComponent) -> Iterator[Piece]:
+        if (block := self.box.block) is None:
+            return
+        size = self.box.text_size * self.scale
+        height = block.line_height * size
+        share, pitch = SHARES[style.align or style.anchor][0], height * style.line_spacing
+        top = (self.size[1] - height - pitch * (len(block.lines) - 1)) / 2
+        origins = [
+            ((self.size[0] - line.width * size) * share, top + number * pitch)
+            for number, line in enumerate(block.lines)
+        ]
+        material = None
+        if (image := block.font.image) is not None:
+            blend = ADD if (image.pixels[..., 3] == image.pixels[0, 0, 0, 3]).all() else ALPHA
+            material = self.resources.image_material(image, "glyphs", blend)
+        stroke = BOLDNESS * size * style.bold
+        rectangles, tops = lettering(block, origins, size, stroke, self.atlas)
+        behind = rectangles
+        if style.outline and material is None:
+            behind, _ = lettering(
+                block, origins, size, stroke + style.outline * self.scale, self.atlas
+            )
+        if style.shadow.a:
+            shadow = quads(
+                behind, style.shadow._replace(a=style.shadow.a * style.color.a), material
+            )
+            shadow.vertices[:, :2] += max(round(size / 24), 1)
+            yield shadow
+        if behind is not rectangles:
+            yield quads(behind, style.outline_color, material)
+        letters = quads(rectangles, style.color, material)
+        if style.bottom_color is not None:
+            down = np.clip((letters.vertices[:, 1] - np.repeat(tops, 4)) / height, 0, 1)
+            letters.vertices[:, 4:] += np.outer(down, np.subtract(style.bottom_color, style.color))
+        yield letters
+        self._warn(block.missing)
+
+    def _warn(self, missing: str) -> None:
+        if self.atlas.overflowed:
+            message = "there are too many large letters to draw at once"
+            self.resources.warn(self.box.key, "limit", message, "use fewer or smaller ones")
+        elif missing:
+            message = f"the font has no letter for {missing[:12]!r}"
+            self.resources.warn(self.box.key, "missing-glyph", message, "set a font that has it")
+        else:
+            self.resources.warn(self.box.key)
+
+
+_STEPS = (0.0, 0.4, 0.7, 1.0)
+
+
+def _mixed(color: Color, other: Color, share: float) -> Color:
+    r, g, b = (a + (b - a) * share for a, b in zip(color[:3], other[:3], strict=True))
+    return Color(r, g, b, color.a)
+
+
+def _narrowed(start: float, end: float, by: float) -> tuple[float, float]:
+    """Return a span of a texture drawn in at each end that is not the texture's own edge."""
+    by = by if end > start else -by
+    return start + by * (0 < start < 1), end - by * (0 < end < 1)
