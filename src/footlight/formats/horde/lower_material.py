@@ -5,7 +5,7 @@ from typing import Any
 
 from footlight.assets.files import File
 from footlight.assets.image import Shape
-from footlight.assets.material import Material, Pass, Surface
+from footlight.assets.material import DEPTH, OPAQUE, SHADOW, TRANSLUCENT, Material, Pass, Surface
 from footlight.assets.program import Uniform
 from footlight.assets.texture import Texture
 from footlight.core.diagnostics import Location
@@ -98,6 +98,9 @@ def _pass(paths: Paths, flat: FlatMaterial, name: str, context: Context) -> Pass
         if key not in program.autos and "sampler" not in kind
     }
     state = lower_state(shader.contexts[own].state) if flat.written.xml else _state(paths, context)
+    if SURFACE in flat.contexts and name not in (OPAQUE, TRANSLUCENT, SHADOW, DEPTH):
+        # It lies on what another program drew, whose depths are rounded another way.
+        state = replace(state, depth_bias=(8.0, 0.25))
     return Pass(
         state=state,
         program=program,

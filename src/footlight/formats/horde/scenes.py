@@ -59,7 +59,7 @@ _NODES: dict[str, Table] = {
         "radius": (between(1e-6), 100.0),
         "fov": (between(0, 360), 90.0),
         **{f"col_{channel}": (number, 1.0) for channel in "RGB"},
-        "colMult": (number, 1.0),
+        "colMult": (between(0), 1.0),
         "shadowMapCount": (whole(0, 4), 0),
         "shadowMapBias": (number, 0.005),
     },
@@ -230,13 +230,19 @@ def _report_ignored(paths: Paths, node: SceneNode) -> None:
         ignored.append(f"<{node.kind}>")
     if node.values.get("lodLevel"):
         ignored.append("a <Mesh> of a lower level of detail")
+    if node.kind == "Light" and node.values["shadowMapCount"] and node.values["fov"] >= 180:
+        ignored.append("in a light loop, the shadow of a light with a fov of 180 or more")
     for what in ignored:
         paths.report.warning(node.where, "ignored", f"{what} is not drawn", fix="remove it")
 
 
 def _light(values: dict[str, Any]) -> dict[str, object]:
+    # Horde3D's own shaders fade in over 0.2 of the angle's cosine.
+    inner = math.acos(min(math.cos(math.radians(values["fov"] / 2)) + 0.2, 1))
     light = {
-        "type": "spot" if values["fov"] < 180 else "point",
+        "type": "spot",
+        "outer_angle": values["fov"] / 2,
+        "inner_angle": math.degrees(inner),
         "color": tuple(values[f"col_{channel}"] for channel in "RGB"),
         "intensity": values["colMult"],
         "range": values["radius"],
@@ -246,10 +252,6 @@ def _light(values: dict[str, Any]) -> dict[str, object]:
         "lighting_context": values["lightingContext"],
         "shadow_context": values["shadowContext"],
     }
-    if values["fov"] < 180:
-        # Horde3D's own shaders fade in over 0.2 of the angle's cosine.
-        inner = math.acos(min(math.cos(math.radians(values["fov"] / 2)) + 0.2, 1))
-        light |= {"outer_angle": values["fov"] / 2, "inner_angle": math.degrees(inner)}
     return light | ({"material": values["material"]} if values["material"] else {})
 
 
