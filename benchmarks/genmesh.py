@@ -24,7 +24,7 @@ from footlight.assets.prefab import Prefab
 from footlight.formats.crystal.api import Factory
 from footlight.formats.crystal.definitions import Light
 from footlight.formats.crystal.lighting import Lighting
-from footlight.formats.crystal.models import bake
+from footlight.formats.crystal.models import precompute
 from footlight.formats.crystal.reader import CrystalReader
 from footlight.formats.crystal.world import World, placed
 
@@ -59,7 +59,7 @@ def light(world: World) -> None:
     """Light every vertex with shadows, as if every object had `localshadows`."""
     for sector in world.sectors.values():
         objects = placed(sector)
-        bake(Lighting(sector.lights, objects), objects)
+        precompute(Lighting(sector.lights, objects), objects)
 
 
 def measure_world(location: Path) -> None:
@@ -106,7 +106,7 @@ def growth_jobs(folder: Path, vertices: int) -> dict[str, Callable[[], object]]:
     lights = [lamp, replace(lamp, center=(-12, 3, 0))]
     return {
         "load and lower": lambda: opened(folder)[0].get(Model, "world"),
-        "static lighting": lambda: bake(Lighting(lights, objects), objects),
+        "static lighting": lambda: precompute(Lighting(lights, objects), objects),
     }
 
 

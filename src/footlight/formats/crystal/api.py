@@ -5,7 +5,7 @@ and whatever is assigned to it shows in the next frame.
 """
 
 import os
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -30,11 +30,14 @@ from footlight.formats.crystal.definitions import (
     ZERO,
     Geometry,
     Indices,
+    Light,
     Mesh,
     Mixmode,
     Triple,
+    mirrored,
 )
-from footlight.formats.crystal.models import Bake, Modeller, sections
+from footlight.formats.crystal.lighting import Lighting
+from footlight.formats.crystal.models import Bake, Modeller, precompute, sections
 from footlight.formats.crystal.params import check_coverage
 from footlight.formats.crystal.playback import Control
 from footlight.formats.crystal.reader import CrystalReader
@@ -54,7 +57,7 @@ from footlight.formats.crystal.shapes import STATIC_COLOR, Shape, vertex_arrays
 from footlight.formats.crystal.world import World, joined, specimen
 from footlight.formats.crystal.writer import to_xml
 
-__all__ = ["Control", "Factory", "Mixmode", "Object", "Submesh"]
+__all__ = ["Control", "Factory", "Mixmode", "Object", "Submesh", "bake"]
 
 ARRAYS = {"positions": (3,), "normals": (3,), "uvs": (2,), "colors": (3, 4)}
 
@@ -363,6 +366,40 @@ class Object(_Genmesh):
     def _get(self, key: str) -> Any:
         value = super()._get(key)
         return self._factory.animation if key == "animation" and value is None else value
+
+
+def bake(meshes: Iterable[Any], lights: Iterable[Any]) -> None:
+    """Precompute light and shadow for the `localshadows` genmeshes among some `fl.Mesh`es.
+
+    All the genmeshes among them cast shadows, from where they stand now. The point lights among
+    `lights` are marked `baked`; one with a `bake_channel` may still change its colour. A mesh
+    whose source is a factory is given an object of its own.
+    """
+    entities = [mesh for mesh in meshes if isinstance(mesh.source, _Genmesh)]
+    placed = [(mesh.source._whole(), mirrored(mesh.world_matrix)) for mesh in entities]
+    receivers = {e: pair for e, pair in zip(entities, placed, strict=True) if e.source.localshadows}
+    objects = [entity.source for entity in receivers if isinstance(entity.source, Object)]
+    if len(set(objects)) < len(objects):
+        raise ValueError("an object holds one mesh's light: give each mesh its own object()")
+    lamps = [light for light in lights if light.type == "point"]
+    lighting = Lighting([_as_light(lamp) for lamp in lamps], placed)
+    results = precompute(lighting, list(receivers.values()), [lamp.bake_channel for lamp in lamps])
+    for entity, result in zip(receivers, results, strict=True):
+        if isinstance(entity.source, Factory):
+            entity.source = entity.source.object()
+        entity.source._bake = result
+        entity.source._rebuild()
+    for lamp in lamps:
+        lamp.baked = True
+
+
+def _as_light(lamp: Any) -> Light:
+    x, y, z = lamp.world_position
+    red, green, blue = (lamp.intensity * channel for channel in lamp.color[:3])
+    constant, linear, quadratic = (*(lamp.falloff_terms or [1.0]), 0.0, 0.0)[:3]
+    terms = constant, linear, quadratic
+    radius = terms[0] if lamp.falloff == "linear" and lamp.falloff_terms else lamp.range
+    return Light("", (x, y, -z), (red, green, blue), radius, lamp.range, lamp.falloff, terms)
 
 
 @contextmanager

@@ -26,6 +26,8 @@ def exposure(light: Light, center: Matrix, points: Matrix, normals: Matrix) -> M
     cosine = np.where(distance < NEAR, 1, np.clip(facing / np.maximum(distance, NEAR), 0, 1))
     if light.attenuation == "linear":
         strength = np.maximum(1 - distance / max(light.radius, 1e-30), 0)
+    elif light.attenuation == "smooth":  # The engine's own, for lights baked from Python.
+        strength = (1 - (distance / max(light.radius, 1e-30)) ** 2) ** 2
     else:
         constant, linear, quadratic = light.terms
         strength = 1 / np.maximum(constant + (linear + quadratic * distance) * distance, 1e-12)

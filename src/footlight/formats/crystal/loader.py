@@ -36,7 +36,8 @@ class Loader:
         world = self.world(file) if kind in (Prefab, Model) else World()
         asset: Prefab | Model
         if kind is Prefab and world.documents and not part:
-            asset = prefab(Modeller(self.library, world))
+            alone = self.catalog.root_tag(file) == "world" or any(world.sectors)
+            asset = prefab(Modeller(self.library, world), alone=alone)
         elif kind is Model and (mesh := self.mesh(file, part)):
             asset = assembled(Modeller(self.library, world), mesh)
         else:

@@ -144,7 +144,7 @@ def _own(wear: Coat, style: Style, lightmap: Texture | None) -> Material:
         color=Color(1.0, 1.0, 1.0, 1 - mixmode.alpha),
         ambient=WHITE,
         emissive=Color(*style.base),
-        vertex_color=frozenset({"emissive"}),
+        vertex_color=frozenset({"emissive", "alpha"}),
         light_zone=style.zone,
         baked=style.case == "baked",
         light_scale=LIGHT_SCALE,

@@ -40,9 +40,12 @@ def channels(lights: Sequence[Light]) -> list[int]:
     return [n * (light.dynamic and n <= CHANNELS) for light, n in zip(lights, numbers, strict=True)]
 
 
-def bake(lighting: Lighting, receivers: Sequence[Placed]) -> list[Bake]:
+def precompute(
+    lighting: Lighting, receivers: Sequence[Placed], numbers: Sequence[int] | None = None
+) -> list[Bake]:
+    """Return each receiver's light. `numbers` gives the lights other `channels`."""
     counts = [len(mesh.geometry.positions) if mesh.geometry else 0 for mesh, _ in receivers]
-    numbers = channels(lighting.lights)
+    numbers = channels(lighting.lights) if numbers is None else numbers
     bakes = [
         Bake(np.zeros((n, 3)), np.zeros((n, CHANNELS)) if any(numbers) else None) for n in counts
     ]

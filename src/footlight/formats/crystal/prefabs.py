@@ -10,7 +10,7 @@ from footlight.assets.prefab import Node, Prefab
 from footlight.core.matrices import decompose, looking
 from footlight.formats.crystal.definitions import FLIP_Z, ZERO, Light, Mesh, Sector, Start
 from footlight.formats.crystal.lighting import Lighting
-from footlight.formats.crystal.models import CHANNELS, Modeller, bake, channels, together
+from footlight.formats.crystal.models import CHANNELS, Modeller, channels, precompute, together
 from footlight.formats.crystal.transforms import poses
 from footlight.formats.crystal.world import placed
 
@@ -19,8 +19,11 @@ NEAR_PLANE = 0.1
 MIN_FAR_PLANE = 1000.0
 
 
-def prefab(modeller: Modeller) -> Prefab:
-    """Return a node for each sector, whose lights reach only its own objects, and each start."""
+def prefab(modeller: Modeller, *, alone: bool) -> Prefab:
+    """Return a node for each sector, whose lights reach only its own objects, and each start.
+
+    What stands `alone`, as a world does, gets none of the sun and sky of an empty scene.
+    """
     world, nodes, reach = modeller.world, [], 0.0
     for number, sector in enumerate(world.sectors.values(), 1):
         if sector.name is None:
@@ -34,8 +37,10 @@ def prefab(modeller: Modeller) -> Prefab:
     for start in world.starts:
         far = max(MIN_FAR_PLANE, reach + float(np.linalg.norm(start.position)))
         nodes.append(_camera(start, far, active=start is world.starts[0]))
-    environment = {"ambient": world.ambient, "background": ZERO}
-    return Prefab(tuple(nodes), {"environment": environment}, world.documents[0].file.at())
+    if alone and not any(sector.lights for sector in world.sectors.values()):
+        nodes.append(Node("No light", {"light": {"intensity": 0.0, "baked": True}}))
+    settings = {"environment": {"ambient": world.ambient, "background": ZERO}} if alone else {}
+    return Prefab(tuple(nodes), settings, world.documents[0].file.at())
 
 
 def assembled(modeller: Modeller, root: Mesh) -> Model:
@@ -66,7 +71,7 @@ def assembled(modeller: Modeller, root: Mesh) -> Model:
 def _sector_nodes(modeller: Modeller, sector: Sector, zone: int) -> list[Node]:
     objects = placed(sector)
     receivers = [(mesh, matrix) for mesh, matrix in objects if modeller.needs_bake(mesh)]
-    results = bake(Lighting(sector.lights, objects), receivers)
+    results = precompute(Lighting(sector.lights, objects), receivers)
     bakes = {mesh: result for (mesh, _), result in zip(receivers, results, strict=True)}
     ambient = sector.ambient or ZERO
     models = {mesh: modeller.model(mesh, bakes.get(mesh), ambient, zone) for mesh, _ in objects}
@@ -103,11 +108,11 @@ def _light(light: Light, zone: int, channel: int) -> Node:
         "intensity": 1.0 if reach else 0.0,
         "range": reach or 1.0,
         "falloff": "linear" if linear else "polynomial",
-        "falloff_terms": (light.radius or 1.0, 0.0, 0.0) if linear else light.terms,
+        "falloff_terms": (light.radius or 1.0,) if linear else light.terms,
         "shadows": False,
         "zone": zone,
         "baked": True,
-        **({"bake_channel": channel} if channel else {}),
+        "bake_channel": channel,
     }
     transform = {"position": tuple((FLIP_Z * light.center).tolist())}
     return Node(light.name, {"transform": transform, "light": fields}, where=light.where)

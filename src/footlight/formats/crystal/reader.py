@@ -42,7 +42,9 @@ class CrystalReader(Reader):
     def lookup(self, kind: type, name: str) -> object | None:
         if kind is Material and name.startswith(STYLED):
             return self.loader.styled_material(name)
-        return self.loader.lookup(kind, name) if self._may_name(kind) else None
+        if name.startswith("builtin:") or not self._may_name(kind):
+            return None
+        return self.loader.lookup(kind, name)
 
     def names(self, kind: type) -> Iterable[str]:
         return self.loader.names(kind) if self._may_name(kind) else ()
@@ -68,12 +70,21 @@ class CrystalReader(Reader):
     def _root_element(self, file: File) -> str | None:
         def sniff() -> str | None:
             try:
-                found = ROOT_ELEMENT.match(self.library.read(file), 0, HEAD_BYTES)
-            except ContentError:
+                head = self.library.read(file) if file.member else _head(file)
+            except (ContentError, OSError):
                 return None
+            found = ROOT_ELEMENT.match(head, 0, HEAD_BYTES)
             return found[1].decode() if found else None
 
-        return self.library.derive(("crystal root", file), sniff)
+        return self.library.derive(("crystal root", file), sniff, probe=not file.member)
+
+
+def _head(file: File) -> bytes:
+    """Every file that no reader knows is asked, and one may be a film."""
+    if not file.path.is_file():
+        return b""
+    with file.path.open("rb") as stream:
+        return stream.read(HEAD_BYTES)
 
 
 READERS = (CrystalReader,)

@@ -4,9 +4,18 @@
 uniform vec3 fl_turn;  // first light, number of lights, type or -1
 #endif
 
-bool wanted(Light light, inout int met) {
+bool in_zone(Light light) {
 #ifdef ZONED
-    if (light.display.w != 0.0 && light.display.w != fl_lighting.z) return false;
+    return light.display.w == 0.0 || light.display.w == fl_lighting.z;
+#else
+    return true;
+#endif
+}
+
+bool wanted(Light light, inout int met) {
+    if (!in_zone(light)) return false;
+#ifdef BAKED
+    if (light.linear.w >= 0.0) return false;
 #endif
 #ifdef REPEATED
     if (fl_turn.z >= 0.0 && light.position.w != fl_turn.z) return false;
