@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 import pytest
+from models.support import Gltf, picture
 
 import footlight as fl
-from models.support import Gltf, picture
 
 SIDE, UNITS = 64, 8
 CORNERS = np.array([[0, 0, 0], [2, 0, 0], [0, 3, 0]], float)

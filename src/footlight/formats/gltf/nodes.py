@@ -151,7 +151,7 @@ def _joint(item: Item, parent: int) -> Joint:
 
 def _camera(item: Item) -> dict[str, object]:
     lens = item["type"].choice({kind: item[kind] for kind in ("perspective", "orthographic")})
-    near = lens["znear"].number(low=0)
+    near = max(lens["znear"].number(low=0), 1e-6)  # An orthographic camera may say 0.
     planes = {"near": near, "far": lens["zfar"].number(max(near * 1e5, 1000), low=near)}
     if item["type"].text() == "orthographic":
         return {**planes, "size": 2 * abs(lens["ymag"].number())}
