@@ -6,13 +6,16 @@ from footlight.animation.tween import Tween
 from footlight.api.crowd import Crowd
 from footlight.api.entity import EntityHandle, ScriptBase
 from footlight.api.objects import Camera, Light, Mesh, Object
+from footlight.api.physics import Contact, Hit
 from footlight.api.scene import Scene
+from footlight.api.waiting import next_frame, until, wait
 from footlight.app.play import run
 from footlight.assets.image import Image
 from footlight.assets.inline import Material
 from footlight.assets.library import Reader
 from footlight.assets.mesh import MeshData
 from footlight.assets.model import Model
+from footlight.audio.components import Sound
 from footlight.core._native import StaleEntityError
 from footlight.core.configuring import Heading, Picker, PowerOfTwo, Setting
 from footlight.core.diagnostics import ContentError, Diagnostic
@@ -23,23 +26,31 @@ from footlight.core.vectors import Color, Quat, Vec2, Vec3, Vec4
 from footlight.engine.engine import Engine
 from footlight.formats.crystal import api as genmesh
 from footlight.gpu.errors import GraphicsError
+from footlight.physics.components import Body, Body2D, Shape
 from footlight.scene.property import Property
+from footlight.scene.rigs import Fly, Follow, Orbit
 
 __all__ = [
     "Alarm",
     "Animation",
     "Asset",
+    "Body",
+    "Body2D",
     "Camera",
     "Color",
+    "Contact",
     "ContentError",
     "Crowd",
     "Diagnostic",
     "Engine",
     "EntityHandle",
     "Event",
+    "Fly",
+    "Follow",
     "Formerly",
     "GraphicsError",
     "Heading",
+    "Hit",
     "Image",
     "Label",
     "Light",
@@ -48,6 +59,7 @@ __all__ = [
     "MeshData",
     "Model",
     "Object",
+    "Orbit",
     "Picker",
     "PowerOfTwo",
     "Property",
@@ -57,6 +69,8 @@ __all__ = [
     "Scene",
     "ScriptBase",
     "Setting",
+    "Shape",
+    "Sound",
     "StaleEntityError",
     "Timer",
     "Tween",
@@ -65,5 +79,8 @@ __all__ = [
     "Vec3",
     "Vec4",
     "genmesh",
+    "next_frame",
     "run",
+    "until",
+    "wait",
 ]

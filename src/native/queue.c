@@ -77,7 +77,7 @@ static float depth_of(const Build *build, const float *world, const float *c) {
 static inline bool add_entries(Build *build, int32_t row, int32_t look, int32_t source, Py_ssize_t copies) {
     Queue *queue = build->queue;
     const Store *store = queue->store;
-    if (!store_holds(store, row) || look <= 0 || look >= build->plan->capacity) return true;
+    if (!(store_holds(store, row) || (source < 0 && !row)) || look <= 0 || look >= build->plan->capacity) return true;
     const ItemList list = build->plan->looks[look];
     if (build->entry_count + list.count > queue->entry_capacity &&
         !reserve(&queue->entries, &queue->entry_capacity, build->entry_count + list.count, sizeof(Entry)))

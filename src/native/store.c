@@ -112,7 +112,7 @@ static int parse_row(const Store *store, PyObject *number, bool or_root) {
 static PyObject *store_new(PyTypeObject *type, PyObject *args, PyObject *keywords) {
     Store *store = (Store *)PyType_GenericAlloc(type, 0);
     if (store && !grow(store, 1)) Py_CLEAR(store);
-    if (store) store->rows = 1, store->flags[0] = SHOWN;
+    if (store) store->rows = 1, store->flags[0] = SHOWN, store->pose[0] = -1;
     return (PyObject *)store;
 }
 

@@ -5,13 +5,16 @@ from typing import Any
 
 from footlight.api.animation import Animated
 from footlight.api.entity import ComponentField
+from footlight.api.physics import Bodied
 from footlight.api.placement import Spatial
+from footlight.api.rigs import Rigged
+from footlight.api.sound import Sounding
 from footlight.core.vectors import Color, Numbers, Vec2, Vec3
 from footlight.scene.components import CameraComponent, LightComponent, MeshComponent
 from footlight.scene.framing import camera_view
 
 
-class Object(Spatial):
+class Object(Spatial, Bodied, Sounding):
     """An entity with a transform. Keywords: `position`, `rotation`, `scale`, `visible`."""
 
     __slots__ = ()
@@ -33,7 +36,7 @@ class Mesh(Object, Animated):
         self.inputs = {**self.inputs, name: value}
 
 
-class Camera(Object):
+class Camera(Object, Rigged):
     __slots__ = ()
     _primary = CameraComponent
     fov = ComponentField[float](CameraComponent)

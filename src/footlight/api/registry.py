@@ -4,6 +4,10 @@ from footlight.animation.animator import Animator
 from footlight.animation.components import Alarm, Animation, TweenComponent
 from footlight.animation.saved import SavedJobs
 from footlight.animation.schedule import Schedule
+from footlight.audio.components import Sound
+from footlight.audio.player import Player
+from footlight.physics.components import Body, Body2D
+from footlight.physics.simulation import Physics, Physics2D
 from footlight.scene.components import (
     CameraComponent,
     Component,
@@ -14,6 +18,7 @@ from footlight.scene.components import (
 )
 from footlight.scene.nesting import Nesting
 from footlight.scene.properties import Properties
+from footlight.scene.rigs import Fly, Follow, Orbit, Rigs
 from footlight.scene.scripts import Scripts
 from footlight.scene.world import System
 
@@ -29,10 +34,25 @@ COMPONENTS: dict[str, type[Component]] = {
         TweenComponent,
         Alarm,
         Properties,
+        Body,
+        Body2D,
+        Sound,
+        Follow,
+        Orbit,
+        Fly,
         Scripts,
     )
 }
 """By key, in the order in which they are saved."""
 
-SYSTEMS: tuple[type[System], ...] = (Nesting, SavedJobs, Schedule, Animator)
+SYSTEMS: tuple[type[System], ...] = (
+    Nesting,
+    SavedJobs,
+    Schedule,
+    Animator,
+    Physics,
+    Physics2D,
+    Rigs,
+    Player,
+)
 """In the order in which they run."""

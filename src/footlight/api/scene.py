@@ -14,7 +14,9 @@ from numpy.typing import ArrayLike
 from footlight.api.crowd import Crowd, E, shaped
 from footlight.api.entity import EntityHandle, ScriptBase, is_a
 from footlight.api.objects import Camera, Object
+from footlight.api.physics import PhysicsQueries
 from footlight.api.registry import COMPONENTS
+from footlight.api.sound import SceneSounds
 from footlight.api.timing import Timed
 from footlight.api.wrappers import WRAPPERS, fits, narrowest
 from footlight.assets.library import Library
@@ -49,7 +51,7 @@ class _Surrounding(Generic[T]):
         scene.world.environment = scene.world.environment.changed(**{self._name: value})
 
 
-class Scene(Timed):
+class Scene(Timed, PhysicsQueries, SceneSounds):
     """Entities and their surroundings. Keywords are the keys of a scene file's `environment`."""
 
     background = _Surrounding[Color | None]()

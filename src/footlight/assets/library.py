@@ -15,6 +15,7 @@ from footlight.core.diagnostics import (
     Diagnostics,
     Location,
     Severity,
+    in_words,
     suggest,
 )
 
@@ -215,7 +216,7 @@ class Library:
         return None
 
     def _require(self, kind: type[T], name: str, where: Location, severity: Severity) -> T | None:
-        what = kind.__name__.lower()
+        what = in_words(kind)
         try:
             asset = self.get(kind, name)
         except CycleError:

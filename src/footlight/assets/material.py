@@ -70,6 +70,8 @@ class Surface:
     fog: Fog | None = None
     """In place of the scene's."""
     point_size: float = 1.0
+    sheet: tuple[int, int] = (1, 1)
+    """Columns and rows of frames in its textures, of which a particle shows one."""
     hook: str | Source | None = None
     """GLSL, or its file's name, defining `void vertex(inout Vertex v)`, `void fragment(inout
     Fragment f)` or both. Its uniforms take the material's inputs of the same names."""

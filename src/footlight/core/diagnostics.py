@@ -1,5 +1,6 @@
 """Faults in content, each with its place, its cause and its fix."""
 
+import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -133,6 +134,11 @@ class Capture:
 
     def __exit__(self, *exception: object) -> None:
         self._stack.pop()
+
+
+def in_words(kind: type) -> str:
+    """Return a class's name as messages use it: `particle effect`."""
+    return re.sub(r"(?<=[a-z])(?=[A-Z])", " ", kind.__name__).lower()
 
 
 def closest(word: str, choices: Iterable[str], cutoff: float = 0.7) -> str | None:

@@ -1,8 +1,8 @@
 """Ordered lists of tagged callbacks."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Generator, Hashable
 from itertools import islice
-from typing import Generic, ParamSpec
+from typing import Any, Generic, ParamSpec
 
 P = ParamSpec("P")
 ErrorHandler = Callable[[Exception], None]
@@ -61,6 +61,15 @@ class Event(Generic[P]):
         finally:
             self._calls -= 1
             self._compact()
+
+    @property
+    def last_tag(self) -> Hashable:
+        """The tag of the callback that is called last, or None."""
+        return next(reversed(self._places), None)
+
+    def __await__(self) -> Generator[object, Any, Any]:
+        """In an `async` handler, wait for the next call; gives its argument, or a tuple of them."""
+        return (yield self)
 
     def __contains__(self, tag: Hashable) -> bool:
         return tag in self._places

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from footlight.core.data import BOOLEANS, EntityRef, Scalar, referenced_id
-from footlight.core.diagnostics import Diagnostics, Location, suggest
+from footlight.core.diagnostics import Diagnostics, Location, in_words, suggest
 from footlight.core.vectors import Color, Vec3
 
 MAX_MAGNITUDE = 1e30
@@ -231,7 +231,7 @@ class Asset(Kind):
         if isinstance(value, os.PathLike):
             return os.fspath(value)
         if self.inline is None:
-            raise Misfit(f"the name of a {self.type.__name__.lower()}", value)
+            raise Misfit(f"the name of a {in_words(self.type)}", value)
         return self.inline.convert(value, reading)
 
     def encode(self, value: Any) -> object:

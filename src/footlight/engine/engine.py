@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -19,6 +19,7 @@ from footlight.assets.project import open_project, project_root
 from footlight.core.diagnostics import Diagnostic, Diagnostics, Location, caller
 from footlight.core.events import Event
 from footlight.engine.readers import standard_library
+from footlight.formats.horde.reader import HordeReader
 from footlight.render.statistics import Statistics
 from footlight.scene import prefabs
 from footlight.scene.framing import current_view
@@ -30,6 +31,7 @@ from footlight.scripting.host import ScriptHost
 
 if TYPE_CHECKING:
     from footlight.gpu.context import Context
+    from footlight.render.frame import Frame
     from footlight.render.renderer import Renderer
 
 PathLike = str | os.PathLike[str]
@@ -84,6 +86,7 @@ class Engine:
         self._bind_actions()
         self.context: Context | None = None
         """A window's GL context, if set before the first drawing; else one is made."""
+        self._commands: dict[str, Callable[[Frame, Mapping[str, str]], None]] = {}
         self._renderer: Renderer | None = None
         self._host = ScriptHost(self.library, self.settings) if scripts else None
         self._file: Handle[Prefab | None] | None = None
@@ -120,6 +123,7 @@ class Engine:
             from footlight.render.renderer import Renderer
 
             self._renderer = Renderer(self.library, self.context)
+            self._renderer.commands = self._commands
         return self._renderer
 
     def step(self, frames: int = 1) -> None:
@@ -204,6 +208,13 @@ class Engine:
         """Return the entity that is drawn at a point of the view, counted from its top left."""
         row = self.renderer.pick(self.scene.world, view or self.view(*self.runtime.size), x, y)
         return self.scene.wrap(row) if row else None
+
+    def add_command(
+        self, name: str, function: "Callable[[Frame, Mapping[str, str]], None]"
+    ) -> None:
+        """Let pipeline files say `<NAME .../>`; the function gets the frame and the attributes."""
+        self.library.reader(HordeReader).commands.add(name)
+        self._commands[name] = function
 
     def reload(self) -> bool:
         """Take up changed files now, keeping the game's state; tell whether anything changed."""

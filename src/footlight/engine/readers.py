@@ -12,11 +12,12 @@ from footlight.formats.images import reader as images
 from footlight.formats.obj import reader as obj
 from footlight.formats.ogre import mesh_reader as ogre_meshes
 from footlight.formats.ogre import reader as ogre
+from footlight.formats.sounds import reader as sounds
 
 
 def standard_library(report: Diagnostics | None = None) -> Library:
     library = Library(report)
-    for module in (crystal, horde, ogre, ogre_meshes, obj, gltf, images):
+    for module in (crystal, horde, ogre, ogre_meshes, obj, gltf, images, sounds):
         for reader in module.READERS:
             library.register(reader)
     library.register(HookReader)

@@ -6,12 +6,15 @@ from footlight.api.scene import Scene
 from footlight.api.ui import Panel, Text
 from footlight.assets.font import Font
 from footlight.assets.library import Library
+from footlight.assets.material import Material
 from footlight.assets.model import Model
 from footlight.assets.particles import ParticleEffect
 from footlight.core.vectors import Vec3
 from footlight.scene.view import framing_distance
 
 DUSK = (0.09, 0.1, 0.13)
+HAZE = (0.62, 0.66, 0.72)
+"""Behind what darkens."""
 SPECIMEN = "Sphinx of black quartz, judge my vow! 0123456789"
 
 
@@ -28,6 +31,12 @@ def show_particles(name: str, library: Library) -> Scene:
     box = model.bounds() if model else None
     best = preview(effect, shown.world_matrix, 0, 0.5 if box is None else float(abs(box).max()))
     shown.warm_up = best.seconds
+    material = effect.material
+    material = library.get(Material, material) if isinstance(material, str) else material
+    passes = material.passes if isinstance(material, Material) else ()
+    behind = passes[0].state.blend.destination if passes else ""
+    if behind.endswith("src_color") or (behind != "one" and best.brightness < 0.3):
+        scene.background = HAZE
 
     def again() -> None:
         shown.warm_up, shown.seed = 0, None
@@ -37,7 +46,9 @@ def show_particles(name: str, library: Library) -> Scene:
     centre, forward = (best.low + best.high) / 2, Vec3(-0.3, -0.3, -1).normalized()
     distance = min(framing_distance(best.high - best.low, forward, 40, 4 / 3), 1e12) + 0.01
     lens = {"fov": 40, "near": distance / 100, "far": distance * 100}
-    scene.add(Camera(position=centre - forward * distance, target=centre, **lens))
+    # The effects of files were made for engines that blend in display values.
+    eye = centre - forward * distance
+    scene.add(Camera(position=eye, target=centre, pipeline="classic", **lens))
     return scene
 
 

@@ -2,6 +2,7 @@
 
 import bisect
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 from numpy.typing import NDArray
@@ -54,12 +55,18 @@ class Buffer:
 
     def serve_block(self, binding: int) -> None:
         """Feed the uniform blocks at that binding from now on."""
-        self._gl.BindBufferBase(G.UNIFORM_BUFFER, binding, self.name)
+        bind = partial(self._gl.BindBufferBase, G.UNIFORM_BUFFER, binding, self.name)
+        self._device.keep_bound(("block", binding), bind)
 
     def serve_texels(self, unit: int) -> None:
         """Feed the vec4 `samplerBuffer`s on that texture unit from now on."""
-        self._gl.ActiveTexture(G.TEXTURE0 + unit)
-        self._gl.BindTexture(G.TARGETS["buffer"], self._device.create("Texture", self))
+        texture = self._device.create("Texture", self)
+
+        def bind() -> None:
+            self._gl.ActiveTexture(G.TEXTURE0 + unit)
+            self._gl.BindTexture(G.TARGETS["buffer"], texture)
+
+        self._device.keep_bound(("unit", unit), bind)
         self._gl.TexBuffer(G.TARGETS["buffer"], G.FORMATS["RGBA32F"], self.name)
 
 

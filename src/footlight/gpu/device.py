@@ -3,7 +3,10 @@
 import ctypes
 import struct
 import weakref
-from collections import Counter
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
 
 from footlight.core._native import GL_FUNCTIONS, Walker
 from footlight.core.state import Sampler, State
@@ -24,8 +27,9 @@ class Device:
         self._release = None if context else weakref.finalize(self, self._context.close)
         self._context.make_current()
         self.gl = gl = G.Functions(self._context)
-        self.live: Counter[str] = Counter()
-        """How many objects of each kind exist."""
+        self.objects: set[tuple[str, int]] = set()
+        """The kind and name of each that exists."""
+        self._standing: dict[object, Callable[[], object]] = {}
         self._garbage: list[tuple[str, int]] = []
         self._samplers: dict[Sampler, int] = {}
         self.name: str = gl.GetString(G.RENDERER).decode()
@@ -51,20 +55,31 @@ class Device:
         self._context.make_current()
         self.walker.forget()
         self.gl.Enable(G.DEPTH_TEST)
+        if self._release is None:
+            self.gl.Disable(G.SCISSOR_TEST)
+            for bind in self._standing.values():
+                bind()
         while self._garbage:
-            kind, name = self._garbage.pop()
-            self.live[kind] -= 1
-            if kind == "Program":
-                self.gl.DeleteProgram(name)
-            else:
-                getattr(self.gl, f"Delete{kind}s")(1, ctypes.byref(ctypes.c_uint(name)))
+            self._delete(*self._garbage.pop())
+
+    def keep_bound(self, place: object, bind: Callable[[], object]) -> None:
+        """Bind something now, and again each frame if others share the context."""
+        self._standing[place] = bind
+        bind()
+
+    def _delete(self, kind: str, name: int) -> None:
+        self.objects.remove((kind, name))
+        if kind == "Program":
+            self.gl.DeleteProgram(name)
+        else:
+            getattr(self.gl, f"Delete{kind}s")(1, ctypes.byref(ctypes.c_uint(name)))
 
     def create(self, kind: str, owner: object = None) -> int:
         """Return a new Buffer, Texture, ...; without an owner it lasts as the device does."""
         name: int = (
             self.gl.CreateProgram() if kind == "Program" else self.gl.integer(f"Gen{kind}s", 1)
         )
-        self.live[kind] += 1
+        self.objects.add((kind, name))
         if owner is not None:
             weakref.finalize(owner, self._garbage.append, (kind, name))
         return name
@@ -111,7 +126,24 @@ class Device:
         self._context.make_current()
         return int(self.gl.GetError())
 
+    def clear_window(self, size: tuple[int, int], color: Sequence[float]) -> None:
+        """Fill the window, and draw into it from now on."""
+        self.gl.BindFramebuffer(G.FRAMEBUFFER, 0)
+        self.gl.Viewport(0, 0, *size)
+        self.walker.apply(WRITABLE)
+        self.gl.ClearBufferfv(G.COLOR, 0, struct.pack("4f", *color))
+
+    def read(self, size: tuple[int, int], framebuffer: int = 0) -> NDArray[np.uint8]:
+        """Return the window's pixels, or a framebuffer's, as (height, width, 4), top row first."""
+        pixels = np.zeros((size[1], size[0], 4), np.uint8)
+        self.gl.BindFramebuffer(G.READ_FRAMEBUFFER, framebuffer)
+        self.gl.ReadPixels(0, 0, *size, G.RGBA, G.BYTE, pixels.ctypes.data)
+        return pixels[::-1].copy()
+
     def close(self) -> None:
-        """Destroy the context, unless it belongs to a window."""
+        """Delete its objects, and the context unless that belongs to a window."""
+        self._context.make_current()
+        for kind, name in list(self.objects):
+            self._delete(kind, name)
         if self._release is not None:
             self._release()

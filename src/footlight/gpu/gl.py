@@ -1,7 +1,6 @@
 """The GL functions and constants in use. Each context has a function table of its own."""
 
 import ctypes
-import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -90,6 +89,7 @@ DEPTH_TEST, DEPTH_CLAMP, PROGRAM_POINT_SIZE, SEAMLESS_CUBES, DITHER = (
     0x884F,
     0xBD0,
 )
+SCISSOR_TEST = 0xC11
 RENDERER, EXTENSIONS, EXTENSION_COUNT = 0x1F01, 0x1F03, 0x821D
 STAGES = {"vertex": 0x8B31, "geometry": 0x8DD9, "fragment": 0x8B30}
 COMPILE_STATUS, LINK_STATUS, ACTIVE_UNIFORMS, ACTIVE_ATTRIBUTES = 0x8B81, 0x8B82, 0x8B86, 0x8B89

@@ -63,6 +63,10 @@ class GpuTexture:
         self._edit(unit)
         self._device.gl.BindSampler(unit, self._device.sampler(sampler))
 
+    def serve(self, unit: int, sampler: Sampler) -> None:
+        """Stay on a texture unit from now on."""
+        self._device.keep_bound(("unit", unit), lambda: self.bind(unit, sampler))
+
     def _edit(self, unit: int = UPLOAD_UNIT) -> None:
         self._device.gl.ActiveTexture(G.TEXTURE0 + unit)
         self._device.gl.BindTexture(self._target, self.name)
@@ -176,10 +180,7 @@ class Framebuffer:
     def read(self) -> NDArray[np.uint8]:
         """Return the first colour buffer as (height, width, 4), top row first."""
         self.resolve(0)
-        pixels = np.zeros((self.size[1], self.size[0], 4), np.uint8)
-        self._gl.BindFramebuffer(G.READ_FRAMEBUFFER, self._resolved)
-        self._gl.ReadPixels(0, 0, *self.size, G.RGBA, G.BYTE, pixels.ctypes.data)
-        return pixels[::-1].copy()
+        return self._device.read(self.size, self._resolved)
 
 
 class Layers:

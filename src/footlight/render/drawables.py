@@ -1,8 +1,7 @@
 """One store's looks as items for the native queue: a plan for each selection in use."""
 
-import itertools
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from footlight.assets.model import Part
 from footlight.core._native import Plan, Queue, Store
@@ -11,9 +10,11 @@ from footlight.gpu.gl import PRIMITIVES
 from footlight.render.feeding import Planned
 from footlight.render.meshes import STAND_INS, Meshes
 from footlight.render.passes import Passes, PassKey
-from footlight.render.selection import Choice, Selection, choose
+from footlight.render.selection import BARE, Choice, Selection, choose
 from footlight.render.surfaces import Geometry
-from footlight.scene.looks import Look, Looks
+from footlight.scene.looks import PLAIN, Look, Looks
+
+SHAPING = frozenset({"position", "joints", "weights"})
 
 
 @dataclass(eq=False)
@@ -117,6 +118,9 @@ class Drawables:
             geometry,
             choice.purpose, selection.setting,
         )  # fmt: skip
+        if choice.drawing.surface is BARE:
+            bare = replace(geometry, attributes=geometry.attributes & SHAPING)
+            key = replace(key, material=PLAIN, inputs=(), geometry=bare)
         ready = self._passes.get(key, look.where)
         inputs = ready.inputs(data.attributes)
         mesh = self._meshes.mesh(

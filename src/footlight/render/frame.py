@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from footlight.assets.material import Material
+from footlight.assets.material import PICK, Material
 from footlight.assets.mesh import MeshData
 from footlight.assets.pipeline import DEPTH_BUFFER, OUTPUT, Order, Pipeline
 from footlight.core.diagnostics import NOWHERE, Location
@@ -95,6 +95,8 @@ class Frame:
             return
         view = view or self.camera
         swarms = self._scene_swarms()
+        if selection.context == PICK:
+            swarms = tuple(swarm for swarm in swarms if swarm[0])
         if rows is None:
             self._cull(view, within, open_near)
         else:
@@ -146,7 +148,9 @@ class Frame:
     def _scene_swarms(self) -> Swarms:
         if self._swarms is None:
             shown = (
-                swarm for swarm in self.world.swarms.values() if self.world.store.shown(swarm.row)
+                swarm
+                for swarm in self.world.swarms.values()
+                if not swarm.row or self.world.store.shown(swarm.row)
             )
             self._swarms = tuple(
                 (

@@ -3,7 +3,7 @@
 import math
 import struct
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -55,10 +55,14 @@ class PlacedLight:
 
 DEFAULT_SUN = PlacedLight(
     ROOT,
-    LightComponent("directional", Color(1.0, 0.96, 0.89), intensity=0.85),
+    LightComponent("directional", Color(1.0, 0.96, 0.89), intensity=0.95),
     Vec3(),
-    Vec3(0.42, -0.72, -0.55).normalized(),
+    Vec3(0.56, -0.7, -0.44).normalized(),
 )
+
+
+# A panorama brings most of its own daylight.
+WEAK_SUN = replace(DEFAULT_SUN, component=replace(DEFAULT_SUN.component, intensity=0.45))
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,6 +100,8 @@ class Lighting:
 
 def gather(world: World, view: View) -> Lighting:
     components = world.table(LightComponent).rows
+    if not components:
+        return Lighting((WEAK_SUN if world.environment.sky else DEFAULT_SUN,), world.environment)
     suns: list[PlacedLight] = []
     lamps: list[PlacedLight] = []
     for row, light in components.items():
@@ -108,9 +114,7 @@ def gather(world: World, view: View) -> Lighting:
             (suns if light.type == "directional" else lamps).append(placed)
     if lamps:
         lamps = _in_view(lamps, view, MAX_LIGHTS - len(suns))
-    return Lighting(
-        (*suns, *lamps)[:MAX_LIGHTS] if components else (DEFAULT_SUN,), world.environment
-    )
+    return Lighting((*suns, *lamps)[:MAX_LIGHTS], world.environment)
 
 
 def _in_view(lamps: list[PlacedLight], view: View, most: int) -> list[PlacedLight]:

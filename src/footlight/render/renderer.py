@@ -131,7 +131,7 @@ class Renderer:
         self.statistics.lights = len(frame.scope.lighting.lights)
         self._handles, self._used = self._used, {}
         self.sketch.end_frame()
-        self._scene(world).end_frame()
+        self.drawables(world).end_frame()
 
     def pick(self, world: World, view: View, x: float, y: float) -> int:
         """Return the row of what is drawn at a point of a view, from its top left, or 0."""
@@ -149,6 +149,7 @@ class Renderer:
     def read(self) -> NDArray[np.uint8]:
         """Return the last picture, opaque, with the top row first."""
         assert self.output is not None, "nothing has been drawn"
+        self.device.begin()
         pixels = self.output.read()
         pixels[..., 3] = 255
         return pixels
@@ -178,7 +179,8 @@ class Renderer:
             self._drawables.close()
         self.device.close()
 
-    def _scene(self, world: World) -> Drawables:
+    def drawables(self, world: World) -> Drawables:
+        """Return a world's plans and queue, in place of those of the last world."""
         drawables = self._drawables
         if drawables is None or drawables.store is not world.store:
             if drawables is not None:
@@ -194,7 +196,7 @@ class Renderer:
         if self._version != self.library.version:
             self._version = self.library.version
             self.feeder.forget_links()
-        drawables = self._scene(world)
+        drawables = self.drawables(world)
         drawables.refresh()
         for row, id in self._posed.items():
             if row not in world.poses and id in world.rows:

@@ -4,11 +4,22 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
-from footlight.assets.material import DEPTH, OPAQUE, PICK, SHADOW, TRANSLUCENT, Material, Pass
+from footlight.assets.material import (
+    DEPTH,
+    OPAQUE,
+    PICK,
+    SHADOW,
+    TRANSLUCENT,
+    Material,
+    Pass,
+    Surface,
+)
 from footlight.core.state import ALPHA, REPLACE, State
 
 Purpose = Literal["color", "depth", "pick"]
 BOUNDLESS = 3e38
+BARE = Surface("unlit")
+"""The surface of passes whose shape alone matters, which batch whatever their material."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -123,4 +134,6 @@ def _solid(drawing: Pass, color_write: str) -> Pass:
     if state.blend.source == "src_alpha" and surface.alpha_test is None:
         surface = replace(surface, alpha_test=("greater", 0.0 if color_write else 0.5))
     marking = State(REPLACE, cull=state.cull, color_write=color_write, polygons=state.polygons)
+    if not (drawing.program or surface.hook or surface.alpha_test):
+        return Pass(BARE, marking)
     return replace(drawing, surface=surface, state=marking, repeat=None)

@@ -88,7 +88,7 @@ class Shadows:
         side = self._sides[kind] if count else 1
         if layers is None or layers.texture.size[2] < count or layers.texture.size[0] < side:
             layers = self._layers[kind] = Layers(self._device, (side, side, max(count, 1)), "depth")
-            layers.texture.bind(UNITS[f"fl_{kind}_shadows"], COMPARING)
+            layers.texture.serve(UNITS[f"fl_{kind}_shadows"], COMPARING)
         return layers
 
 

@@ -47,7 +47,7 @@ class Sky:
                 self._screen.draw(
                     "prefilter", self.panorama, sampler=AROUND, panorama=True, roughness=roughness
                 )
-            self._layers.texture.bind(UNITS["fl_sky"], AROUND)
+            self._layers.texture.serve(UNITS["fl_sky"], AROUND)
 
     def draw(self, view: View, linear: bool) -> None:
         turn = np.eye(4)

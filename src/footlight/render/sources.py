@@ -11,7 +11,7 @@ MAX_LIGHTS = 128
 MAX_CASCADES = 4
 MAX_SHADOW_MAPS = MAX_CASCADES + 24
 SKY_LAYERS = 6
-SKY_HORIZON = (0.62, 0.68, 0.76)
+SKY_HORIZON = (0.56, 0.66, 0.79)
 SKY_AMBIENT = (0.42, 0.44, 0.48)
 """In sRGB: what stands in for the sky's light where there is only one ambient colour."""
 BLOCKS = {"View": 0, "Surroundings": 1, "Shadows": 2}
@@ -30,9 +30,9 @@ CONSTANTS = {
     "MAX_SHADOW_MAPS": MAX_SHADOW_MAPS,
     "SKY_LAYERS": SKY_LAYERS,
     "SKY_HORIZON": f"vec3{SKY_HORIZON}",
-    "SKY_ZENITH": "vec3(0.13, 0.28, 0.62)",
-    "SKY_MEAN": "vec3(0.31, 0.36, 0.46)",
-    "SKY_GROUND": "vec3(0.17, 0.165, 0.165)",
+    "SKY_ZENITH": "vec3(0.1, 0.26, 0.64)",
+    "SKY_MEAN": "vec3(0.33, 0.39, 0.5)",
+    "SKY_GROUND": "vec3(0.17, 0.19, 0.23)",
 }
 INSTANCE_INPUTS = "\n".join(
     f"layout(location = {FIRST_INSTANCE_LOCATION + offset}) in {declaration};"

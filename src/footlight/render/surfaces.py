@@ -160,6 +160,8 @@ def recipe(
         **{f"PAINT_{term.upper()}": "color" in has for term in sorted(surface.vertex_color)},
     }
     defines: dict[str, object] = {flag: 1 for flag, on in flags.items() if on}
+    if surface.sheet != (1, 1):
+        defines["SHEET"] = f"ivec2({max(surface.sheet[0], 1)}, {max(surface.sheet[1], 1)})"
     if geometry.morphs:
         defines["MORPHS"] = geometry.morphs
     if surface.alpha_test is not None:

@@ -1,16 +1,19 @@
 """The camera that a world is drawn from: its own, or one that frames all there is."""
 
+import itertools
 from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
 
+from footlight.assets.model import Model
 from footlight.core.matrices import Matrix
 from footlight.core.vectors import Vec3
 from footlight.scene.components import CameraComponent
 from footlight.scene.view import View, framing_distance
 from footlight.scene.world import ROOT, World
 
+MAX_SAMPLED = 100
 THREE_QUARTERS = Vec3(-0.5, -0.42, -1.0).normalized()
 
 
@@ -28,8 +31,10 @@ def camera_view(world: World, row: int, size: tuple[int, int]) -> View:
 def current_view(world: World, size: tuple[int, int]) -> View:
     if row := active_camera(world):
         return camera_view(world, row, size)
-    world.framed = world.framed or bounds(world, world.rows.values())
-    return framed(world.framed, CameraComponent(fov=40.0), size)
+    if world.framed is None and (box := bounds(world, world.rows.values())):
+        world.framed = *box, _best_direction(world, box[1] - box[0])
+    low, high, forward = world.framed or (Vec3(-2, -1, -2), Vec3(2, 2, 2), THREE_QUARTERS)
+    return framed((low, high), forward, CameraComponent(fov=40.0), size)
 
 
 def bounds(world: World, rows: Iterable[int]) -> tuple[Vec3, Vec3] | None:
@@ -56,11 +61,24 @@ def bounds(world: World, rows: Iterable[int]) -> tuple[Vec3, Vec3] | None:
     return Vec3(*points.min(axis=0)), Vec3(*points.max(axis=0))
 
 
-def framed(box: tuple[Vec3, Vec3] | None, camera: CameraComponent, size: tuple[int, int]) -> View:
-    """Return a view of a whole box: square on if it is an upright sheet, else from one corner."""
-    low, high = box or (Vec3(-2, -1, -2), Vec3(2, 2, 2))
-    extent, centre = high - low, (low + high) / 2
-    forward = Vec3(0, 0, -1) if extent.z < 0.15 * min(extent.x, extent.y) else THREE_QUARTERS
+def framed(
+    box: tuple[Vec3, Vec3], forward: Vec3, camera: CameraComponent, size: tuple[int, int]
+) -> View:
+    """Return a view of a whole box."""
+    extent, centre = box[1] - box[0], (box[0] + box[1]) / 2
     distance = framing_distance(extent, forward, camera.fov, size[0] / size[1])
     camera = replace(camera, near=distance / 100, far=distance * 100, target=centre)
     return View.looking(camera, centre - forward * distance, forward, size)
+
+
+def _best_direction(world: World, extent: Vec3) -> Vec3:
+    """Look at an upright sheet from its front, and at all else from one corner."""
+    if extent.z >= 0.15 * min(extent.x, extent.y):
+        return THREE_QUARTERS
+    facing = 0.0
+    for row in itertools.islice(world.rows.values(), MAX_SAMPLED):
+        model = look.model if (look := world.look(row)) else Model(())
+        for part in model.parts:
+            node = model.skeleton.rest[part.node] if part.node >= 0 else np.eye(4)
+            facing += (world.matrix(row) @ node)[2, :3] @ part.mesh.normals.sum(axis=0)
+    return Vec3(0, 0, 1 if facing < -1e-3 else -1)

@@ -33,6 +33,7 @@ class Swarm:
 
     `instances` returns float32 rows of 17: the top three rows of a world matrix, an sRGB colour
     and a frame number. They are drawn in that order, and sorted as a whole by the entity's place.
+    One whose row is ROOT belongs to no entity, and cannot be picked.
     """
 
     row: int
@@ -100,8 +101,8 @@ class World:
         self.structure = 0
         """Grows whenever an entity is created, renamed, moved in the hierarchy or destroyed."""
 
-        self.framed: tuple[Vec3, Vec3] | None = None
-        """The box that the default camera looks at, once there has been something to see."""
+        self.framed: tuple[Vec3, Vec3, Vec3] | None = None
+        """The default camera's box and direction, once there has been something to see."""
         self.poses: dict[int, Floats] = {}
         """Palettes (see `Model`) of the rows that are not at rest."""
         self.swarms: dict[Hashable, Swarm] = {}

@@ -19,7 +19,7 @@ vec3 sky_light(vec3 direction, float roughness) {
     float blur = roughness * roughness;
     vec3 above = mix(SKY_HORIZON, SKY_ZENITH, sqrt(clamp(direction.y, 0.0, 1.0)));
     above = mix(above, SKY_MEAN, blur);
-    vec3 below = mix(SKY_HORIZON, SKY_GROUND, mix(sqrt(clamp(-direction.y * 2.0, 0.0, 1.0)), 1.0, blur));
+    vec3 below = mix(SKY_HORIZON, SKY_GROUND, mix(1.0 - exp(min(direction.y, 0.0) * 2.5), 1.0, blur));
     return mix(below, above, smoothstep(-0.01 - blur, 0.01 + blur, direction.y)) * fl_counts.y;
 }
 #endif

@@ -1,0 +1,3 @@
+<Material>
+  <Shader source="effects/bloom.shader"/>
+</Material>

@@ -1,0 +1,3 @@
+<Material>
+  <Shader source="effects/fxaa.shader"/>
+</Material>

@@ -1,0 +1,10 @@
+<!-- Smooths the edges that are left after tone mapping. -->
+<Pipeline name="fxaa" colorSpace="gamma">
+  <CommandQueue>
+    <Stage id="Smooth">
+      <SwitchTarget target=""/>
+      <BindBuffer sampler="picture" sourceRT="@previous" bufIndex="0"/>
+      <DrawQuad material="effects/fxaa.material.xml" context="SMOOTH"/>
+    </Stage>
+  </CommandQueue>
+</Pipeline>
