@@ -6,8 +6,10 @@ from footlight.animation.tween import Tween
 from footlight.api.crowd import Crowd
 from footlight.api.entity import EntityHandle, ScriptBase
 from footlight.api.objects import Camera, Light, Mesh, Object
+from footlight.api.particles import Particles
 from footlight.api.physics import Contact, Hit
 from footlight.api.scene import Scene
+from footlight.api.ui import Button, Panel, Picture, Sprite, Text, Widget
 from footlight.api.waiting import next_frame, until, wait
 from footlight.app.play import run
 from footlight.assets.image import Image
@@ -29,6 +31,7 @@ from footlight.gpu.errors import GraphicsError
 from footlight.physics.components import Body, Body2D, Shape
 from footlight.scene.property import Property
 from footlight.scene.rigs import Fly, Follow, Orbit
+from footlight.ui.lengths import Rect
 
 __all__ = [
     "Alarm",
@@ -36,6 +39,7 @@ __all__ = [
     "Asset",
     "Body",
     "Body2D",
+    "Button",
     "Camera",
     "Color",
     "Contact",
@@ -60,24 +64,31 @@ __all__ = [
     "Model",
     "Object",
     "Orbit",
+    "Panel",
+    "Particles",
     "Picker",
+    "Picture",
     "PowerOfTwo",
     "Property",
     "Quat",
     "Range",
     "Reader",
+    "Rect",
     "Scene",
     "ScriptBase",
     "Setting",
     "Shape",
     "Sound",
+    "Sprite",
     "StaleEntityError",
+    "Text",
     "Timer",
     "Tween",
     "TweenComponent",
     "Vec2",
     "Vec3",
     "Vec4",
+    "Widget",
     "genmesh",
     "next_frame",
     "run",

@@ -6,6 +6,8 @@ from footlight.animation.saved import SavedJobs
 from footlight.animation.schedule import Schedule
 from footlight.audio.components import Sound
 from footlight.audio.player import Player
+from footlight.particles.component import ParticlesComponent
+from footlight.particles.system import ParticleSystem
 from footlight.physics.components import Body, Body2D
 from footlight.physics.simulation import Physics, Physics2D
 from footlight.scene.components import (
@@ -21,6 +23,8 @@ from footlight.scene.properties import Properties
 from footlight.scene.rigs import Fly, Follow, Orbit, Rigs
 from footlight.scene.scripts import Scripts
 from footlight.scene.world import System
+from footlight.ui.components import ELEMENTS
+from footlight.ui.system import Interface
 
 COMPONENTS: dict[str, type[Component]] = {
     kind.key: kind
@@ -33,6 +37,8 @@ COMPONENTS: dict[str, type[Component]] = {
         Animation,
         TweenComponent,
         Alarm,
+        ParticlesComponent,
+        *ELEMENTS,
         Properties,
         Body,
         Body2D,
@@ -54,5 +60,7 @@ SYSTEMS: tuple[type[System], ...] = (
     Physics2D,
     Rigs,
     Player,
+    ParticleSystem,
+    Interface,
 )
 """In the order in which they run."""

@@ -2,9 +2,23 @@
 
 from footlight.api.entity import EntityHandle
 from footlight.api.objects import Camera, Light, Mesh, Object
+from footlight.api.particles import Particles
+from footlight.api.ui import Button, Panel, Picture, Sprite, Text
 from footlight.scene.world import World
 
-WRAPPERS: tuple[type[EntityHandle], ...] = (Camera, Mesh, Light, Object, EntityHandle)
+WRAPPERS: tuple[type[EntityHandle], ...] = (
+    Camera,
+    Mesh,
+    Light,
+    Button,
+    Panel,
+    Sprite,
+    Picture,
+    Text,
+    Particles,
+    Object,
+    EntityHandle,
+)
 """The narrowest first."""
 
 

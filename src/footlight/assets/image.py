@@ -19,6 +19,8 @@ class Image:
 
     pixels: NDArray[Any]
     shape: Shape = "2d"
+    mipmaps: tuple[NDArray[Any], ...] = ()
+    """The file's own halved copies of a flat or cube image, largest first. Others are computed."""
 
     def __post_init__(self) -> None:
         pixels = self.pixels

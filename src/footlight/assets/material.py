@@ -11,7 +11,7 @@ from footlight.core.state import Compare, State
 from footlight.core.vectors import BLACK, WHITE, Color
 
 Shading = Literal["unlit", "vertex", "blinn", "pbr"]
-Term = Literal["ambient", "diffuse", "specular", "emissive"]
+Term = Literal["ambient", "diffuse", "specular", "emissive", "alpha"]
 LightType = Literal["directional", "point", "spot"]
 
 # The contexts that the renderer derives from `Material.passes`.
@@ -70,8 +70,6 @@ class Surface:
     fog: Fog | None = None
     """In place of the scene's."""
     point_size: float = 1.0
-    sheet: tuple[int, int] = (1, 1)
-    """Columns and rows of frames in its textures, of which a particle shows one."""
     hook: str | Source | None = None
     """GLSL, or its file's name, defining `void vertex(inout Vertex v)`, `void fragment(inout
     Fragment f)` or both. Its uniforms take the material's inputs of the same names."""

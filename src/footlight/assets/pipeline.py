@@ -197,10 +197,12 @@ class Pipeline:
     """Of the output."""
     effects: tuple[str, ...] = ()
     """Run before the camera's own."""
+    top_down: bool = False
+    """An effect whose buffers all have their top row first, as images do."""
     where: Location = NOWHERE
 
     @property
     def is_effect(self) -> bool:
         """Whether it works on the picture so far."""
         steps = (step for stage in self.stages for step in stage.steps)
-        return any(PREVIOUS in vars(step).values() for step in steps)
+        return self.top_down or any(PREVIOUS in vars(step).values() for step in steps)

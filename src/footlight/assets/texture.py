@@ -100,7 +100,7 @@ class Texture:
     buffer: tuple[str, int] | None = None
     """A pipeline's target and its buffer number, in place of an image."""
     coordinates: str = "uv"
-    """A mesh attribute (`uv`, `uv1`, ...), or generated: sphere, planar, reflection, normal."""
+    """A mesh attribute (`uv`, `uv1`, ...), or sphere, planar, reflection, direction or normal."""
     transform: UvTransform | UvMatrix = UV_IDENTITY
     where: Location = field(default=NOWHERE, compare=False)
 

@@ -5,14 +5,16 @@ import sys
 import click
 
 from footlight.cli.checking import check, inspect
+from footlight.cli.editing import edit
 from footlight.cli.rendering import render
 from footlight.cli.running import run, view
+from footlight.cli.starting import new
 from footlight.core.diagnostics import ContentError
 from footlight.gpu.errors import GraphicsError
 
 
 @click.group(
-    commands=[run, view, render, inspect, check],
+    commands=[new, run, edit, view, render, inspect, check],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="footlight")

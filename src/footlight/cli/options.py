@@ -69,6 +69,7 @@ def staged(
     return engine
 
 
-def _showiness(file: File) -> tuple[bool, int]:
-    """Worlds, which have no suffix, come first; then what is nearest the top."""
-    return "." in file.name.rpartition("/")[2], file.name.count("/")
+def _showiness(file: File) -> tuple[bool, bool, int]:
+    """A world comes first, then other files with no suffix, then what is nearest the top."""
+    base = file.name.rpartition("/")[2]
+    return base != "world", "." in base, file.name.count("/")

@@ -1,7 +1,9 @@
 """A library that reads every format that Footlight knows."""
 
+from footlight.assets.font import FontReader
 from footlight.assets.hooks import HookReader
 from footlight.assets.library import Library
+from footlight.assets.particle_presets import PresetReader
 from footlight.assets.scene_file import SceneReader
 from footlight.assets.shapes import ShapeReader
 from footlight.core.diagnostics import Diagnostics
@@ -20,7 +22,6 @@ def standard_library(report: Diagnostics | None = None) -> Library:
     for module in (crystal, horde, ogre, ogre_meshes, obj, gltf, images, sounds):
         for reader in module.READERS:
             library.register(reader)
-    library.register(HookReader)
-    library.register(SceneReader)
-    library.register(ShapeReader)
+    for own in (HookReader, FontReader, PresetReader, SceneReader, ShapeReader):
+        library.register(own)
     return library

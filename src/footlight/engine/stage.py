@@ -7,16 +7,19 @@ from footlight.api.registry import COMPONENTS
 from footlight.api.scene import Scene
 from footlight.assets import inline
 from footlight.assets.files import File
+from footlight.assets.font import Font
 from footlight.assets.image import Image
 from footlight.assets.library import Library
 from footlight.assets.material import Material
 from footlight.assets.model import Model
+from footlight.assets.particles import ParticleEffect
 from footlight.assets.pipeline import Pipeline
 from footlight.assets.prefab import Prefab
 from footlight.core.diagnostics import ContentError, suggest
 from footlight.core.fields import schema_of
 from footlight.core.kinds import Asset
 from footlight.engine.engine import Engine
+from footlight.engine.showcases import show_font, show_particles
 
 
 def _model(name: str, library: Library) -> Scene:
@@ -68,6 +71,8 @@ STAGES: dict[type, Callable[[str, Library], Scene]] = {
     Material: _material,
     Image: _image,
     Pipeline: _pipeline,
+    ParticleEffect: show_particles,
+    Font: show_font,
 }
 
 

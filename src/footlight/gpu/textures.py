@@ -35,6 +35,7 @@ class GpuTexture:
         gl, (width, height, layers) = device.gl, size
         kind = G.FLOAT if pixels is not None and pixels.dtype == np.float32 else G.BYTE
         stored, *given = _DEPTH_FORMATS.get(format) or (G.FORMATS[format], G.RGBA, kind)
+        self._stored = stored
         self._edit()
         if shape in ("3d", "array"):
             data = None if pixels is None else pixels.tobytes()
@@ -46,10 +47,18 @@ class GpuTexture:
         gl.TexParameteri(self._target, G.MAX_LEVEL, 0)
         gl.TexParameteri(self._target, G.MIN_FILTER, G.LINEAR)
 
-    def make_mipmaps(self) -> None:
+    def make_mipmaps(self, given: Sequence[NDArray[np.uint8]] = ()) -> None:
+        """Compute the smaller levels, except for the first ones of a flat or cube, if given."""
         self._edit()
         self._device.gl.TexParameteri(self._target, G.MAX_LEVEL, 16)
         self._device.gl.GenerateMipmap(self._target)
+        for level, pixels in enumerate(given, 1):
+            for layer in range({"2d": 1, "cube": 6}.get(self.shape, 0)):
+                face = G.FIRST_CUBE_FACE + layer if self.shape == "cube" else self._target
+                size, data = (pixels.shape[2], pixels.shape[1]), pixels[layer].tobytes()
+                self._device.gl.TexImage2D(
+                    face, level, self._stored, *size, 0, G.RGBA, G.BYTE, data
+                )
 
     def read_as_opaque(self) -> None:
         self._edit()

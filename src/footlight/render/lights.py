@@ -92,7 +92,8 @@ class Lighting:
         """Return the Surroundings block, given the first shadow map and count by light number."""
         environment, (fog_color, fog) = self.environment, fog_vectors(self.fog)
         ambient = (*self.ambient[:3], environment.ambient is None)
-        counts = len(self.lights), environment.sky_intensity, min(maps, default=-1), 0
+        standing_in = bool(self.lights) and self.lights[0].row == ROOT
+        counts = len(self.lights), environment.sky_intensity, min(maps, default=-1), standing_in
         lights = (light.pack(*maps.get(n, (-1, 0))) for n, light in enumerate(self.lights))
         packed = b"".join(lights).ljust(MAX_LIGHTS * LIGHT_BYTES, b"\0")
         return struct.pack("16f", *ambient, *fog_color, *fog, *counts) + packed
@@ -113,19 +114,20 @@ def gather(world: World, view: View) -> Lighting:
             placed = PlacedLight(row, light, Vec3(m[3], m[7], m[11]), direction)
             (suns if light.type == "directional" else lamps).append(placed)
     if lamps:
-        lamps = _in_view(lamps, view, MAX_LIGHTS - len(suns))
+        lamps = _in_view(lamps, view, MAX_LIGHTS - len(suns), bool(world.looks.lit_from_afar))
     return Lighting((*suns, *lamps)[:MAX_LIGHTS], world.environment)
 
 
-def _in_view(lamps: list[PlacedLight], view: View, most: int) -> list[PlacedLight]:
+def _in_view(
+    lamps: list[PlacedLight], view: View, most: int, keep_unseen: bool
+) -> list[PlacedLight]:
     clip = view.view_projection
     planes = np.concatenate([clip[3] + clip[:3], clip[3] - clip[:3]])
     spheres = np.array([(*lamp.position, lamp.component.range) for lamp in lamps])
     distances = (spheres[:, :3] @ planes[:, :3].T + planes[:, 3]) / np.linalg.norm(
         planes[:, :3], axis=1
     )
-    # A surface that is lit from its origin can be in view while the light's own reach is not.
-    seen = (distances.min(axis=1) > -spheres[:, 3]) | (len(lamps) <= min(most, 8))
+    seen = (distances.min(axis=1) > -spheres[:, 3]) | keep_unseen
     gaps = np.linalg.norm(spheres[:, :3] - view.eye, axis=1) - spheres[:, 3]
     nearest = [index for index in np.argsort(gaps, kind="stable") if seen[index]][: max(most, 0)]
     return [lamps[index] for index in sorted(nearest)]

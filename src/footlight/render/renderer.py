@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from footlight.assets.library import Library
 from footlight.assets.material import PICK, Material, Pass
 from footlight.assets.memo import Handle
-from footlight.assets.pipeline import OUTPUT, PREVIOUS, DrawOverlays, DrawQuad, Pipeline, Target
+from footlight.assets.pipeline import OUTPUT, PREVIOUS, DrawOverlays, Pipeline, Target
 from footlight.assets.program import Program
 from footlight.core.diagnostics import Location
 from footlight.core.state import ALPHA
@@ -100,7 +100,7 @@ class Renderer:
     def draw(self, world: World, view: View) -> None:
         """Draw a frame into `output`."""
         self.statistics = Statistics()
-        self.targets.begin_frame()
+        self.targets.begin_frame(view.camera.max_samples)
         frame, camera = self._begin(world, view), view.camera
         where = camera.where
         main = (
@@ -248,9 +248,7 @@ class Renderer:
     ) -> Framebuffer:
         """Run an effect on the picture so far, and return the new one."""
         format, view = LINEAR if linear else DISPLAY, frame.camera
-        flipped = any(
-            isinstance(s, DrawQuad) and s.flip for stage in effect.stages for s in stage.steps
-        )
+        flipped = effect.top_down
         previous = self._target(f"previous {linear}", format, view)
         result = self._target(f"effect {linear}", format, view)
         if picture is not scene:

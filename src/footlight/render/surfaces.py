@@ -29,6 +29,7 @@ _GENERATED = {
     "planar": "vec3((fl_view * vec4(position, 1.0)).xy, 0.0)",
     # Cube maps are authored left-handed.
     "reflection": "reflected(position, normal) * vec3(1.0, 1.0, -1.0)",
+    "direction": "a_position * vec3(1.0, 1.0, -1.0)",
     "normal": "mat3(fl_view) * normal",
 }
 _OPERANDS = {
@@ -160,8 +161,6 @@ def recipe(
         **{f"PAINT_{term.upper()}": "color" in has for term in sorted(surface.vertex_color)},
     }
     defines: dict[str, object] = {flag: 1 for flag, on in flags.items() if on}
-    if surface.sheet != (1, 1):
-        defines["SHEET"] = f"ivec2({max(surface.sheet[0], 1)}, {max(surface.sheet[1], 1)})"
     if geometry.morphs:
         defines["MORPHS"] = geometry.morphs
     if surface.alpha_test is not None:

@@ -1,5 +1,7 @@
 """The framebuffers of pipelines, made on first use and dropped when frames stop using them."""
 
+from dataclasses import replace
+
 from footlight.assets.pipeline import MAX_TARGET_SIDE, Target
 from footlight.gpu.device import Device
 from footlight.gpu.textures import Framebuffer
@@ -15,10 +17,13 @@ class Targets:
         self._buffers: dict[object, tuple[Framebuffer, int]] = {}
         self.used: dict[str, Framebuffer] = {}
         """Those of the last frame, by `pipeline/target`."""
+        self.max_samples = 0
+        """The frame's camera's."""
         self.made = False
         """Set whenever one is made."""
 
-    def begin_frame(self) -> None:
+    def begin_frame(self, max_samples: int) -> None:
+        self.max_samples = max_samples
         self._frame += 1
         self.used = {}
         if not self._frame % IDLE_FRAMES:
@@ -27,6 +32,8 @@ class Targets:
 
     def get(self, owner: str, name: str, target: Target, view_size: tuple[int, int]) -> Framebuffer:
         """Return a target's buffers. Making them leaves them bound."""
+        if target.samples > self.max_samples:
+            target = replace(target, samples=self.max_samples)
         if target.shared:
             # The first to use it in a frame says what it is like.
             owner = "shared"

@@ -56,7 +56,8 @@ class Textures:
                 format, pixels = "RGBA16F", np.minimum(pixels, np.float32(_MAX_HALF_FLOAT))
             layers, height, width, _ = pixels.shape
             texture = GpuTexture(self._device, shape, (width, height, layers), format, pixels)
-            texture.make_mipmaps()
+            whole = pixels.shape == image.pixels.shape and pixels.dtype == np.uint8
+            texture.make_mipmaps(image.mipmaps if whole else ())
             self._uploaded[key] = texture
         return texture
 

@@ -81,6 +81,8 @@ class CameraComponent(Component):
     target: Vec3 | None = None
     pipeline: Annotated[str | Pipeline, Asset(Pipeline)] = "forward"
     effects: tuple[Annotated[str | Pipeline, Asset(Pipeline)], ...] = ()
+    max_samples: Annotated[int, Range(0, 64)] = 64
+    """Caps the multisampling that its pipeline and effects ask for; 0 turns it off."""
     active: bool = True
 
 

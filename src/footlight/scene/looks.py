@@ -71,6 +71,8 @@ class Looks:
         self.changed: Event[[Look]] = Event()
         self.dropped: Event[[Look]] = Event()
         self.animated: dict[Look, Callable[[float], None]] = {}
+        self.lit_from_afar: set[Look] = set()
+        """Those that a light can change even where its own reach is out of view."""
         self._store = store
         self._library: Library | None = None
         self._version = 0
@@ -143,6 +145,7 @@ class Looks:
 
     def _unwatch(self, look: Look) -> None:
         self.animated.pop(look, None)
+        self.lit_from_afar.discard(look)
         while look.watched:
             look.watched.pop().remove(look)
 
@@ -186,9 +189,11 @@ class Looks:
             event.add(lambda *_: self._pending.__setitem__(look, True), look)
         if model.animate is not None:
             self.animated[look] = model.animate
-        x, y, z, radius = model.sphere()
+        (x, y, z, radius), slack = model.sphere(), 1.0
         follows = any(material.follow_eye for material in materials)
-        if any(drawing.surface.hook for material in materials for drawing in material.passes):
-            radius *= HOOK_SLACK
-        self._store.set_bounds(look.id, x, y, z, BOUNDLESS if follows else radius)
+        for drawing in (drawing for material in materials for drawing in material.passes):
+            if drawing.surface.shading == "vertex" or drawing.program is not None:
+                self.lit_from_afar.add(look)
+            slack = HOOK_SLACK if drawing.surface.hook else slack
+        self._store.set_bounds(look.id, x, y, z, BOUNDLESS if follows else radius * slack)
         self.changed(look)

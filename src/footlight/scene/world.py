@@ -207,10 +207,10 @@ class World:
         return sorted(rows, key=self.ids.__getitem__)
 
     def descends(self, row: int, ancestor: int) -> bool:
-        while ancestor != ROOT and (row := self.store.parent(row)) != ancestor:
-            if row == ROOT:
-                return False
-        return True
+        while ROOT not in (row, ancestor):
+            if (row := self.store.parent(row)) == ancestor:
+                return True
+        return ancestor == ROOT
 
     def table(self, kind: type[C]) -> Table[C]:
         return self.tables[kind]

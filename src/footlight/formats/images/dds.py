@@ -132,7 +132,7 @@ BY_DXGI: dict[int, Format] = {
 
 
 def decode_dds(data: bytes, where: Location) -> Image:
-    """Return the largest level of every layer, or raise `ContentError`."""
+    """Return every layer with the smaller levels that the file holds, or raise `ContentError`."""
     _need(data, HEADER.size, where)
     _, height, width, depth, levels, flags, four_cc, bits, *masks, caps = HEADER.unpack_from(data)
     offset, count = HEADER.size, 1
@@ -159,14 +159,18 @@ def decode_dds(data: bytes, where: Location) -> Image:
         message = f"the cube's faces are {width}×{height}"
         raise ContentError(where, "bad-value", message, fix="make them square")
     # A volume keeps its slices together; other layers are each followed by their small levels.
-    size = stride = format.size(width, height)
-    for level in range(1, 1 if shape == "3d" else min(levels, max(width, height).bit_length())):
-        stride += format.size(max(width >> level, 1), max(height >> level, 1))
-    _need(data, offset + stride * (layers - 1) + size, where)
-    starts = range(offset, offset + stride * layers, stride)
-    return Image(
-        np.stack([format.decode(data[s : s + size], width, height) for s in starts]), shape
-    )
+    levels = 1 if shape == "3d" else max(min(levels, max(width, height).bit_length()), 1)
+    sides = [(max(width >> level, 1), max(height >> level, 1)) for level in range(levels)]
+    stride = sum(format.size(*side) for side in sides)
+    _need(data, offset + stride * (layers - 1) + format.size(width, height), where)
+    decoded = []
+    for side in sides:
+        size, starts = format.size(*side), range(offset, offset + stride * layers, stride)
+        if starts[-1] + size > len(data):
+            break
+        decoded.append(np.stack([format.decode(data[s : s + size], *side) for s in starts]))
+        offset += size
+    return Image(decoded[0], shape, tuple(decoded[1:]))
 
 
 def _packed(flags: int, bits: int, masks: list[int]) -> Packed | None:

@@ -24,7 +24,7 @@ layout(std140) uniform Surroundings {
     vec4 fl_ambient;    // sRGB; w: 1 where the sky lights the scene in its place
     vec4 fl_fog_color;  // sRGB; w: 0 none, 1 linear, 2 exp, 3 exp2
     vec4 fl_fog;        // density, start, end
-    vec4 fl_counts;     // lights; the sky's intensity; the first light with shadows or -1
+    vec4 fl_counts;     // lights; the sky's intensity; the first light with shadows or -1; 1 for the default sun
     Light fl_lights[MAX_LIGHTS];
 };
 

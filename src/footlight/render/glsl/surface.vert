@@ -23,9 +23,6 @@ void main() {
 #ifdef HAS_uv
     v.uv = a_uv.xy;
 #endif
-#ifdef SHEET
-    v.uv = (v.uv + vec2(v.frame % SHEET.x, v.frame / SHEET.x)) / vec2(SHEET);
-#endif
 #ifdef HAS_color
     painted = a_color;
 #ifdef LINEAR_PAINT
