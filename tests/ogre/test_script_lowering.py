@@ -64,14 +64,13 @@ def test_steady_animations_move_the_coordinates_backwards(project):
     assert turned.uv_matrix(1.0) == pytest.approx((0, 1, 0, -1, 0, 1))
 
 
-def test_a_cube_is_joined_from_six_files_and_mirrored_for_surfaces(project):
+def test_a_cube_is_joined_from_six_files(project):
     sides = ["rt", "lf", "up", "dn", "fr", "bk"]
-    project.save({f"sky_{side}.png": png((n, 0, 0)) for n, side in enumerate(sides)} | PROGRAMS)
-    unit = "texture_unit { texture sky.png cubic }"
-    fixed = project.lower(unit).surface.stages[0].texture.image
-    raw = project.lower(f"{unit}\nvertex_program_ref V {{}}").textures[0].image
-    assert np.array_equal(raw.pixels[:, 0, 0, 0], [0, 1, 2, 3, 4, 5])
-    assert np.array_equal(fixed.pixels[:, 0, 0, 0], [0, 1, 2, 3, 5, 4])
+    project.save({f"sky_{side}.png": png((n, 0, 0)) for n, side in enumerate(sides)})
+    listed = " ".join(f"sky_{side}.png" for side in ("fr", "bk", "lf", "rt", "up", "dn"))
+    for line in ("texture sky.png cubic", f"cubic_texture {listed} combinedUVW"):
+        cube = project.lower(f"texture_unit {{ {line} }}").surface.stages[0].texture.image
+        assert np.array_equal(cube.pixels[:, 0, 0, 0], range(6))
 
 
 def test_techniques_fall_back_by_scheme_and_level_of_detail(project):

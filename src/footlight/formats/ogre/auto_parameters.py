@@ -23,7 +23,7 @@ _CYCLES = (
     f"{function}time_0_{end}" for function in ("", "cos", "sin", "tan") for end in ("x", "1", "2pi")
 )
 _PLAIN = """
-    normal_matrix render_target_flipping vertex_winding fog_colour fog_params surface_ambient_colour
+    render_target_flipping fog_colour fog_params surface_ambient_colour
     surface_diffuse_colour surface_specular_colour surface_emissive_colour surface_shininess
     surface_alpha_rejection_value light_count light_number ambient_light_colour
     derived_ambient_light_colour derived_scene_colour camera_position camera_position_object_space
@@ -31,7 +31,7 @@ _PLAIN = """
     viewport_height inverse_viewport_width inverse_viewport_height viewport_size view_direction
     view_side_vector view_up_vector fov near_clip_distance far_clip_distance pass_number
     pass_iteration_number texture_size inverse_texture_size packed_texture_size texture_matrix
-    point_params texel_offsets scene_depth_range
+    point_params scene_depth_range
 """
 SUPPLIED = {
     **{
@@ -43,12 +43,18 @@ SUPPLIED = {
         name: name.replace("colour", "color")
         for name in (*_PLAIN.split(), *_CYCLES, *_PER_LIGHT, *(f"{n}_array" for n in _PER_LIGHT))
     },
+    "normal_matrix": "inverse_transpose_world_view_matrix",
+    **{
+        f"{owner}_matrix_array{form}": ours
+        for owner in ("bone", "world")
+        for form, ours in (("", "joint_world_matrices"), ("_3x4", "joint_world_rows"))
+    },
     "camera_relative_position": "camera_position",
     "lod_camera_position": "camera_position",
     "lod_camera_position_object_space": "camera_position_object_space",
 }
 _SHADOWS = "programs get no shadow maps"
-_BONES = "programs get no bones or poses"
+_BONES = "programs get bones only as matrices, and no poses"
 ABSENT = {
     **{
         f"{source}_{product}_matrix{array}": _SHADOWS
@@ -61,15 +67,16 @@ ABSENT = {
     **{
         f"{owner}_{form}": _BONES
         for owner in ("bone", "world")
-        for form in (
-            *("matrix_array", "matrix_array_3x4"),
-            *("dualquaternion_array_2x4", "scale_shear_matrix_array_3x4"),
-        )
+        for form in ("dualquaternion_array_2x4", "scale_shear_matrix_array_3x4")
     },
     "animation_parametric": _BONES,
     "worldviewproj_matrix_array": "there is one view at a time",
+    "vertex_winding": "the renderer keeps fronts counter-clockwise",
+    "texel_offsets": "OpenGL needs none",
     "light_custom": "lights have no custom values",
     "material_lod_index": "each level of detail is a material of its own",
 }
-"""Valid names that get zeros, and why."""
+"""Valid names that the renderer has no value for, and why."""
+UNSHADOWED = (0.0, 0.0, 0.0, 0.5) * 2 + (0.0,) * 7 + (1.0,)
+"""In place of a shadow map's matrix: every point lies in the middle, nearest to the light."""
 KNOWN = frozenset({*SUPPLIED, *ABSENT, "custom"})

@@ -8,7 +8,7 @@ from footlight.assets import glsl
 from footlight.assets.program import Auto, Source
 from footlight.core.diagnostics import Location
 
-STAND_IN_AUTOS = {"fl_texture_matrix": Auto("texture_matrix", (0.0,))}
+STAND_IN_AUTOS = {"fl_uv_matrix": Auto("texture_matrix", (0.0,))}
 _UV = {index: f"uv{index or ''}" for index in range(8)}
 _NAMED = {
     "vertex": "position",
@@ -123,6 +123,15 @@ def _unwrap(source: Source) -> Source:
 
     text = _MACRO_UNIFORMS.sub(r"\1\2", source.text)
     return replace(source, text=_MACRO_PORT.sub(port, _MACRO_SAMPLER.sub(sampler, text)))
+
+
+def as_declared(auto: Auto, uniform: str, source: Source) -> Auto:
+    """OGRE fills a `mat3x4` so that its columns are the rows of a bone's matrix."""
+    if auto.name == "joint_world_rows" and re.search(
+        rf"\bmat3x4\s+{re.escape(uniform)}\b", source.text
+    ):
+        return Auto("transpose_joint_world_matrices")
+    return auto
 
 
 def link(stages: dict[str, Source]) -> Linked:

@@ -8,7 +8,7 @@ from footlight.assets.material import SHADOW, Fog, Material, Pass, Repeat, Surfa
 from footlight.core.state import Blend, State
 from footlight.core.vectors import BLACK, WHITE, Color
 from footlight.formats.ogre.lower_programs import Obstacle, lower_programs, obstacle
-from footlight.formats.ogre.lower_textures import compare, lower_stage, lower_texture
+from footlight.formats.ogre.lower_textures import compare, is_normal_map, lower_stage, lower_texture
 from footlight.formats.ogre.materials import (
     DEFAULT_SCHEME,
     MaterialDefinition,
@@ -17,7 +17,8 @@ from footlight.formats.ogre.materials import (
 )
 from footlight.formats.ogre.values import ignored
 
-MAX_ITERATIONS = 1024
+MAX_ITERATIONS = 256
+MAX_LEVELS = 32
 _CULL: dict[str, Any] = {"clockwise": "back", "anticlockwise": "front", "none": "none"}
 _ONLY_FOR_SPEED = "it changes the cost in OGRE, not the picture"
 _POINTS = "points have one size and no texture; use a particle system"
@@ -54,10 +55,12 @@ def lower_material(definition: MaterialDefinition, library: Library) -> Material
         reason = "only distance selects a level of detail, so the first is always drawn"
         ignored(library.report, definition.at("lod_strategy"), "lod_strategy", reason)
         distances = ()
-    deepest = max(level for levels in schemes.values() for level in levels)
+    if len(distances) > MAX_LEVELS:
+        message = f"lod_values has more than {MAX_LEVELS} distances"
+        library.report.error(definition.at("lod_values"), "limit", message, fix="give fewer")
     distant = tuple(
         (distance, _level(definition, schemes, level, library))
-        for level, distance in enumerate(sorted(distances)[:deepest], 1)
+        for level, distance in enumerate(sorted(distances)[:MAX_LEVELS], 1)
         if any(level in levels for levels in schemes.values())
     )
     nearest = _level(definition, schemes, 0, library)
@@ -153,6 +156,7 @@ def _pass(definition: PassDefinition, library: Library) -> Pass:
         # Unlit, OGRE starts from the mesh's colours alone.
         surface = replace(surface, color=WHITE, emissive=BLACK, vertex_color=frozenset({"diffuse"}))
     stages = tuple(lower_stage(unit, library) for unit in units)
+    stages = tuple(s for s, unit in zip(stages, units, strict=True) if not is_normal_map(unit))
     return Pass(replace(surface, stages=stages) if stages else surface, state, repeat=repeat)
 
 

@@ -22,6 +22,7 @@ from footlight.formats.ogre.values import ignored
 
 UNIFIED_HEADER = "OgreUnifiedShader.h"
 MAX_DELEGATES = 1000
+MAX_SHADOW_MAPS = 8
 _DRAWN_STAGES = ("vertex", "geometry", "fragment")
 _ACTED_ON = frozenset(
     {"preprocessor_defines", "syntax", "has_sampler_binding", "attach", "uses_vertex_texture_fetch"}
@@ -90,7 +91,7 @@ def lower_programs(
     for name, parameter in _merge(parameters, library).items():
         uniforms.pop(name, None)
         if isinstance(value := _value(parameter, library), Auto):
-            autos[name] = value
+            autos[name] = dialect.as_declared(value, name, sources["vertex"])
         elif value:
             uniforms[name] = value
     stages = linked.stages
@@ -234,6 +235,8 @@ def _value(parameter: Parameter, library: Library) -> Auto | Uniform | None:
         return Auto(auto_parameters.SUPPLIED[name], parameter.numbers)
     if name in auto_parameters.ABSENT:
         ignored(library.report, parameter.where, name, auto_parameters.ABSENT[name])
+        if name.startswith(("texture_", "spotlight_")):
+            return Uniform(auto_parameters.UNSHADOWED * (MAX_SHADOW_MAPS if "array" in name else 1))
     else:
         message = f"no auto parameter is called {parameter.type!r}"
         fix = suggest(name, auto_parameters.KNOWN)

@@ -1,6 +1,7 @@
 """Texture units as neutral textures and stages."""
 
 import posixpath
+from dataclasses import replace
 from typing import Any, cast
 
 import numpy as np
@@ -66,15 +67,21 @@ def target_name(compositor: str, texture: str) -> str:
 
 def lower_stage(unit: TextureUnit, library: Library) -> TextureStage:
     """Return a unit of a pass without programs."""
-    texture = lower_texture(unit, library, mirror_cube=True)
-    return TextureStage(texture, _combine(unit.colour_op_ex), _combine(unit.alpha_op_ex))
+    texture = lower_texture(unit, library)
+    if texture.shape == "cube" and unit.env_map == "off":
+        # Such a cube is a sky, whose box OGRE gives directions in place of flat coordinates.
+        texture = replace(texture, coordinates="direction")
+    color, alpha = (_combine(unit, word, library) for word in ("colour_op_ex", "alpha_op_ex"))
+    return TextureStage(texture, color, alpha)
 
 
-def lower_texture(unit: TextureUnit, library: Library, *, mirror_cube: bool = False) -> Texture:
-    """Return a unit's texture.
+def is_normal_map(unit: TextureUnit) -> bool:
+    """Tell whether a unit is marked as one for OGRE's shader generator, and so holds no colour."""
+    return any(line.keyword == "normal_map" for block in unit.skipped for line in block.attributes)
 
-    OGRE's cubes are left-handed. Its programs allow for that; for a surface, `mirror_cube` does.
-    """
+
+def lower_texture(unit: TextureUnit, library: Library) -> Texture:
+    """Return a unit's texture."""
     _report_ignored(unit, library)
     where = unit.at("texture", "anim_texture", "cubic_texture")
     image: str | Image | None = None
@@ -88,7 +95,7 @@ def lower_texture(unit: TextureUnit, library: Library, *, mirror_cube: bool = Fa
     elif unit.content_type == "named" and unit.texture:
         image = _file_name(library, unit.texture, where)
         if unit.texture_type == "cubic":
-            image = _cube(library, unit, where, mirror_cube) or image
+            image = _cube(library, unit, where) or image
     own_set = f"uv{unit.tex_coord_set or ''}"
     return Texture(
         image,
@@ -164,14 +171,22 @@ def _unit(channel: str) -> float:
     return 360.0 if channel == "rotate" else 1.0
 
 
-def _combine(operation: Operation) -> Combine:
+def _combine(unit: TextureUnit, word: str, library: Library) -> Combine:
+    operation: Operation = getattr(unit, word)
     name: Any = _OPERATIONS.get(operation.op, operation.op)
     operands: list[Any] = [
         "constant" if source == "src_manual" else source.removeprefix("src_")
         for source in (operation.source1, operation.source2)
     ]
     first, second = _constant(operation.manual1), _constant(operation.manual2)
-    return Combine(name, operands[0], operands[1], first, second, operation.factor)
+    factor = operation.factor
+    if name == "blend_constant" and "constant" in operands:
+        # Fixed-function hardware has one constant a unit, whose alpha is also the factor.
+        factor = (second if operands[1] == "constant" else first).a
+        message = f"the factor of blend_manual is ignored: with src_manual it is {factor:g} in OGRE"
+        fix = "set the manual value in a unit of its own, and blend with src_current"
+        library.report.warning(unit.at(word), "ignored", message, fix=fix)
+    return Combine(name, operands[0], operands[1], first, second, factor)
 
 
 def _constant(manual: tuple[float, ...] | float | None) -> Color:
@@ -180,10 +195,10 @@ def _constant(manual: tuple[float, ...] | float | None) -> Color:
     return Color(*manual) if isinstance(manual, tuple) else Color(a=manual)
 
 
-def _cube(library: Library, unit: TextureUnit, where: Location, mirror: bool) -> Image | None:
-    """Return a cube that is joined from six files or mirrored; None leaves it to its name."""
+def _cube(library: Library, unit: TextureUnit, where: Location) -> Image | None:
+    """Return a cube that is joined from six files; None leaves it to its name."""
     names = unit.faces or _face_names(library, unit.texture or "", where)
-    if not names or (len(names) == 1 and not mirror):
+    if not names:
         return None
     files = tuple(_file_name(library, name, where) for name in names)
 
@@ -194,12 +209,9 @@ def _cube(library: Library, unit: TextureUnit, where: Location, mirror: bool) ->
         layers = np.concatenate([image.pixels for image in images])
         if len(layers) != 6 or layers.shape[1] != layers.shape[2]:
             return None
-        if mirror:
-            sides, poles, ends = layers[:2, :, ::-1], layers[2:4, ::-1], layers[:3:-1, :, ::-1]
-            layers = np.concatenate([sides, poles, ends])
         return Image(layers, "cube")
 
-    cube = library.derive(("ogre cube", files, mirror), join)
+    cube = library.derive(("ogre cube", files), join)
     if cube is None and all([library.require(Image, name, where, "warning") for name in files]):  # noqa: C419
         message = f"{unit.texture} is no cube: that takes six square pictures of one size"
         library.report.warning(where, "bad-value", message, fix="resize them, or write 2d")
@@ -208,7 +220,7 @@ def _cube(library: Library, unit: TextureUnit, where: Location, mirror: bool) ->
 
 def _face_names(library: Library, name: str, where: Location) -> tuple[str, ...]:
     if find_near(library, name, where.file):
-        return (name,)
+        return ()
     stem, extension = posixpath.splitext(name)
     for suffixes in _FACE_SUFFIXES:
         names = tuple(f"{stem}{suffix}{extension}" for suffix in suffixes)
