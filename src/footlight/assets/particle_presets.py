@@ -69,18 +69,21 @@ def _fountain() -> ParticleEffect:
 
 def _fire() -> ParticleEffect:
     emitter = Emitter(
-        between(130),
+        between(170),
         region=_disc(0.5),
-        spread=between(12),
-        speed=between(0.4, 1),
-        lifetime=between(0.6, 1.1),
-        size=between(0.4, 0.65),
+        position=(ZERO, between(0.15), ZERO),
+        away_from=(0, 1.3, 0),
+        spread=between(8),
+        speed=between(-0.5, -1.2),
+        lifetime=between(0.5, 1.1),
+        size=between(0.3, 0.5),
+        proportions=(ONE, between(1.5), ONE),
     )
-    colors = (1, 0.8, 0.3, 0.7), (1, 0.42, 0.06, 0.8), (0.7, 0.1, 0.02, 0.7)
+    colors = (1, 0.92, 0.5, 0.8), (1, 0.55, 0.1, 0.6), (0.85, 0.16, 0.03, 0.5)
     return ParticleEffect(
         (emitter,),
-        (_lift(1.6), Jitter(8)),
-        scale=Curve(((0, 0.7), (0.25, 1), (1, 0.2))),
+        (_lift(1.1), Jitter(5)),
+        scale=Curve(((0, 0.7), (0.25, 1), (1, 0.3))),
         color=gradient((0, 0.4, 1), colors),
         opacity=IN_AND_OUT,
         material=sprite("alpha"),

@@ -35,8 +35,6 @@ def move(live: Floats, effect: ParticleEffect, dt: float, random: Generator) -> 
                 velocity += (column(wind) - velocity) * (1 - math.exp(-rate * dt))
             case Jitter():
                 _jitter(velocity, affector, dt, random)
-            case Bounce():
-                _bounce(live[POSITION], velocity, affector, dt)
             case Fade(rates, late, late_seconds):
                 change = column(rates) * dt
                 if late_seconds > 0:
@@ -46,6 +44,10 @@ def move(live: Floats, effect: ParticleEffect, dt: float, random: Generator) -> 
                 live[COLOR].clip(0, 1, out=live[COLOR])
             case Grow(rate):
                 np.maximum(live[SIZE] + rate * dt, 0, out=live[SIZE])
+    # Planes act last, or a later force could still push a particle through.
+    for affector in effect.affectors:
+        if isinstance(affector, Bounce):
+            _bounce(live[POSITION], velocity, affector, dt)
     live[POSITION] += whole_velocity(live, effect, lives) * dt
 
 

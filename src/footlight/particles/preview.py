@@ -1,6 +1,6 @@
 """Finding when and from where an effect is best seen."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -14,49 +14,66 @@ from footlight.particles.simulation import WARM_STEP_SECONDS, Simulation
 MAX_SECONDS = 12.0
 STEPS_A_LOOK = 2
 MAX_SAMPLES = 500
+MAX_SIZES = 25
+"""Of a wide and thin effect, such as rain, only a part this many particles across is shown."""
+FEW = 8
 
 
 @dataclass(frozen=True, slots=True)
 class Preview:
-    """A good `warm_up` for the effect with `seed`, and the box that holds nearly all of it."""
+    """An effect after so many seconds, and the box that holds nearly all that is to be seen."""
 
-    seconds: float
-    low: Vec3
-    high: Vec3
+    seconds: float = 0.0
+    low: Vec3 = Vec3(-1, -1, -1)
+    high: Vec3 = Vec3(1, 1, 1)
+    count: int = 0
+    brightness: float = 1.0
+    fullness: float = 0.0
 
 
 def preview(effect: ParticleEffect, matrix: Matrix, seed: int, reach: float = 0.5) -> Preview:
-    """Run an effect for a while. `reach` is the radius of a particle of size 1."""
+    """Return an effect's best moment. `reach` is the radius of a particle of size 1."""
     simulation = Simulation(effect, seed)
     simulation.place(matrix[:3])
     lifetime = max((emitter.lifetime.highest for emitter in effect.emitters), default=0.0)
-    best, boxes, scores = 0.0, [], []
-    for look in range(1, round(MAX_SECONDS / WARM_STEP_SECONDS / STEPS_A_LOOK) + 1):
-        simulation.warm_up(STEPS_A_LOOK * WARM_STEP_SECONDS)
-        seconds, count = look * STEPS_A_LOOK * WARM_STEP_SECONDS, simulation.particles.count
-        if simulation.finished or (best and seconds > 1.5 * lifetime + 3):
-            break
-        if not count:
-            continue
-        stride = count // MAX_SAMPLES + 1
-        live = simulation.particles.live[:, ::stride]
-        lives = Lives(live)
+    moments, interval = [], STEPS_A_LOOK * WARM_STEP_SECONDS
+    for look in range(1, round(MAX_SECONDS / interval) + 1):
+        simulation.warm_up(interval)
         with np.errstate(all="ignore"):
-            size = np.abs(sizes(live, effect, lives)[: 3 if effect.model else 2]).max(axis=0)
-            color = colors(live, effect, lives)
-            weight = color[3] * (color[:3].max(axis=0) + 0.1)
-            centres = simulation.world_positions()[:, ::stride]
-            seen = (weight >= 0.1 * weight.max()) & np.isfinite(centres + size).all(axis=0)
-        if seen.any():
-            low = np.quantile((centres - size * reach)[:, seen], 0.02, axis=1)
-            high = np.quantile((centres + size * reach)[:, seen], 0.98, axis=1)
-            # A burst is brightest while it is still one dot, so its extent counts too.
-            score = float((weight * size)[seen].mean()) * count * np.linalg.norm(high - low) ** 0.5
-            best = max(best, score)
-            scores.append((score, seconds))
-            boxes.append((low, high))
-    if not boxes:
-        return Preview(0.0, Vec3(-1, -1, -1), Vec3(1, 1, 1))
-    chosen = next(n for n, (score, _) in enumerate(scores) if score >= 0.97 * best)
-    low, high = boxes[chosen]
-    return Preview(scores[chosen][1], Vec3(*low), Vec3(*high))
+            if simulation.particles.count and (moment := _look(simulation, look * interval, reach)):
+                moments.append(moment)
+        if simulation.finished or (moments and look * interval > 1.5 * lifetime + 3):
+            break
+    enough = 0.97 * max((moment.fullness for moment in moments), default=0)
+    best = next((moment for moment in moments if moment.fullness >= enough), Preview())
+    if not 0 < best.count < FEW:
+        return best
+    # A few particles do not show where the effect goes; their paths do.
+    corners = np.array([corner for moment in moments for corner in (moment.low, moment.high)])
+    return replace(best, low=Vec3(*corners.min(axis=0)), high=Vec3(*corners.max(axis=0)))
+
+
+def _look(simulation: Simulation, seconds: float, reach: float) -> Preview | None:
+    effect, count = simulation.effect, simulation.particles.count
+    stride = count // MAX_SAMPLES + 1
+    live, centres = (
+        simulation.particles.live[:, ::stride],
+        simulation.world_positions()[:, ::stride],
+    )
+    lives = Lives(live)
+    sides = np.abs(sizes(live, effect, lives)[: 3 if effect.model else 2])
+    size, color = sides.max(axis=0), colors(live, effect, lives)
+    brightness = color[:3].max(axis=0).clip(0, 1)
+    weight = color[3] * (brightness + 0.1)
+    seen = (weight >= 0.1 * weight.max()) & (np.abs(centres) + size < 1e15).all(axis=0)
+    if not seen.any():
+        return None
+    low = np.quantile((centres - size * reach)[:, seen], 0.02, axis=1)
+    high = np.quantile((centres + size * reach)[:, seen], 0.98, axis=1)
+    # A burst is brightest while it is still one dot, so its extent counts too.
+    fullness = (weight * size)[seen].mean() * count * np.linalg.norm(high - low) ** 0.5
+    middle = np.median(centres[:, seen], axis=1)
+    most = np.sqrt(size * sides.min(axis=0))[seen].max() * reach * MAX_SIZES
+    low, high = np.maximum(low, middle - most), np.minimum(high, middle + most)
+    shade = float(np.median(brightness[seen]))
+    return Preview(seconds, Vec3(*low), Vec3(*high), count, shade, float(fullness))

@@ -27,7 +27,7 @@ _NAMING_FIELDS: dict[str, type] = {
 _SAMPLERS = {
     "glyphs": CLAMPED,
     "smooth": replace(CLAMPED, mipmap="linear"),
-    "pixels": replace(CLAMPED, magnify="nearest"),
+    "pixels": replace(CLAMPED, minify="nearest", magnify="nearest"),
 }
 
 

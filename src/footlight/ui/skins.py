@@ -26,7 +26,7 @@ from footlight.ui.shapes import Piece, Quad, clear, lettering, quads, rounded
 GLASS = Color(0.07, 0.08, 0.11, 0.88)
 ACCENT = Color(0.19, 0.4, 0.86)
 GREY = Color(0.33, 0.35, 0.4, 0.75)
-BOLDNESS = 0.025
+BOLDNESS = 0.018
 SHADOW_REACH = 12.0
 
 

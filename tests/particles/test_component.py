@@ -1,0 +1,158 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from pytest import approx
+
+import footlight as fl
+from footlight.assets.particle_presets import PRESETS
+from footlight.particles.component import ParticlesComponent
+from footlight.particles.pool import AGE, LIFETIME, TAG, Pool
+
+STILL = {"speed": 0, "gravity": (0, 0, 0)}
+
+
+@pytest.mark.parametrize("seconds", [1 / 240, 1 / 60, 1 / 8])
+def test_rate_holds_at_any_frame_rate(stage, seconds):
+    particles = stage.run(rate=37, lifetime=10)
+    for _ in range(round(2 / seconds)):
+        stage.game.advance(seconds)
+    assert particles.living == 74
+
+
+def test_flight_follows_direction_speed_and_gravity(stage):
+    particles = stage.run(
+        count=1, lifetime=5, spread=0, direction=(1, 0, 0), speed=3, gravity=(0, -2, 0)
+    )
+    particles.position = (0, 5, 0)
+    stage.game.step(61)
+    assert particles.positions[0] == approx((3, 4, 0), abs=0.02)
+
+
+def test_the_seed_decides(stage):
+    def positions(seed, **keywords):
+        particles = stage.run("builtin:fire", seed=seed, **keywords)
+        stage.game.step(20)
+        return particles.positions.tolist()
+
+    assert positions(1) == positions(1) != positions(2)
+
+
+def test_stop_start_reset_and_burst(stage):
+    particles = stage.run(rate=60, lifetime=1)
+    stage.game.step(30)
+    particles.stop()
+    stage.game.step(10)
+    assert particles.living == 30
+    particles.burst(12)
+    assert particles.living == 42
+    particles.reset()
+    assert particles.finished
+    particles.start()
+    stage.game.step(5)
+    assert particles.living == 5
+    with pytest.raises(ValueError, match="whole number"):
+        particles.burst(-1)
+
+
+def test_start_replays_a_spent_effect(stage):
+    particles = stage.run(count=5, lifetime=9)
+    stage.game.step(3)
+    particles.start()
+    stage.game.step(3)
+    assert particles.living == 10
+
+
+def test_the_end_is_told_once_and_can_destroy(stage):
+    particles, ends = stage.run("builtin:sparks"), []
+    particles.event("particles_end").add(lambda: ends.append(stage.game.runtime.time))
+    once = stage.game.scene.add(fl.Particles("builtin:sparks", destroy_at_end=True))
+    stage.game.step(120)
+    assert ends == [approx(0.9, abs=0.1)]
+    assert particles.alive and not once.alive
+    assert len(stage.game.scene.world.swarms) == 1
+
+
+def test_a_moving_emitter_leaves_an_even_trail_unless_local(stage):
+    for local, expected in ((False, np.arange(10)), (True, np.full(10, 10))):
+        particles = stage.run(rate=600, local=local, emitting=False, **STILL)
+        stage.game.step()
+        particles.x, particles.emitting = 10, True
+        stage.game.step()
+        assert np.sort(particles.positions[:, 0]) == approx(expected, abs=1e-4)
+
+
+def test_scale_scales_everything(stage):
+    results = []
+    for scale in (1, 0.01):
+        stage.run(scale=scale, warm_up=1, position=(0, 0, 0))
+        results.append(stage.drawn()[0] / scale)
+    assert results[1] == approx(results[0], abs=1e-3)
+
+
+def test_colour_and_size_pass_through_their_values(stage):
+    stage.run("builtin:sparks", count=1, lifetime=2, size=2, growth=(1, 3), color=("red", "blue"))
+    stage.game.step(31)
+    matrices, colors, _ = stage.drawn()
+    assert colors[0] == approx((0.75, 0, 0.25, 1), abs=1e-3)
+    assert np.linalg.norm(matrices[0, :, 0]) == approx(3, abs=1e-3)
+
+
+def test_extent_lies_in_the_entitys_axes(stage):
+    particles = stage.run(count=500, extent=(8, 0, 2), **STILL)
+    stage.game.step()
+    assert np.ptp(particles.positions, axis=0) == approx((8, 0, 2), abs=0.2)
+
+
+def test_capacity_bounds_an_absurd_rate(stage):
+    particles = stage.run(rate=1e30, capacity=50, speed=1e30)
+    stage.game.step(3)
+    particles.burst(10**12)
+    assert particles.living == len(stage.drawn()[0]) == 50
+
+
+def test_blended_particles_are_sorted_and_hidden_ones_not_drawn(stage):
+    particles = stage.run(warm_up=1)
+    depths = stage.drawn()[0][:, 2, 3]
+    assert len(depths) > 50 and (np.diff(depths) >= 0).all()
+    particles.visible = False
+    assert len(stage.drawn()[0]) == 0
+
+
+def test_it_saves_and_loads(tmp_path):
+    scene = fl.Scene()
+    keywords = {"color": ("red", (0, 0, 1, 0.5)), "size": (1, 2), "speed": 3, "growth": (1, 0)}
+    made = scene.add(fl.Particles("builtin:fire", name="Fire", extent=2, **keywords))
+    scene.save(tmp_path / "a.scene.yaml")
+    loaded = fl.Scene.load(tmp_path / "a.scene.yaml")
+    assert not loaded.diagnostics
+    assert loaded.find("Fire", fl.Particles).get(ParticlesComponent) == made.get(ParticlesComponent)
+
+
+def test_a_misspelt_effect_names_the_line_and_the_fix(stage):
+    particles = stage.run("builtin:fier")
+    stage.game.step()
+    [fault] = stage.game.diagnostics
+    assert "builtin:fire" in fault.fix and fault.file.endswith(".py")
+    assert particles.living == 0
+
+
+@pytest.mark.parametrize("name", PRESETS)
+def test_each_built_in_effect_shows(stage, name):
+    stage.run(name, warm_up=4 if "snow" in name else 0.4, position=(0, -1, 0))
+    assert stage.picture().max() > 30
+    assert not stage.faults()
+
+
+@given(st.lists(st.lists(st.integers(1, 5), max_size=6), max_size=12))
+def test_a_pool_keeps_exactly_the_living(rounds):
+    pool, expected, tag = Pool(), {}, 0
+    for lifetimes in rounds:
+        new = pool.append(len(lifetimes))
+        new[LIFETIME], new[TAG] = lifetimes, range(tag, tag + len(lifetimes))
+        expected |= dict(enumerate(lifetimes, tag))
+        tag += len(lifetimes)
+        pool.age(1)
+        expected = {key: left - 1 for key, left in expected.items() if left > 1}
+        live = pool.live
+        assert dict(zip(live[TAG], live[LIFETIME] - live[AGE], strict=True)) == expected
