@@ -57,7 +57,7 @@ def lower_compositor(definition: CompositorDefinition, library: Library) -> Pipe
 
 def _idle(definition: CompositorDefinition) -> Pipeline:
     idle = Stage("output", (steps.SwitchTarget(), steps.Copy()))
-    return Pipeline(definition.name, (idle,), where=definition.where)
+    return Pipeline(definition.name, (idle,), top_down=True, where=definition.where)
 
 
 def _obstacle(technique: CompositorTechnique, library: Library) -> Obstacle | None:
@@ -97,7 +97,8 @@ class _Lowering:
             for target in (*technique.targets, technique.target_output)
         )
         targets = {name: _target(texture) for name, texture in self.textures.values()}
-        return Pipeline(self.definition.name, stages, targets, where=self.definition.where)
+        name, where = self.definition.name, self.definition.where
+        return Pipeline(name, stages, targets, top_down=True, where=where)
 
     def _referenced(self, reference: TextureReference) -> tuple[str, TextureDefinition]:
         owner, name = reference.ref
