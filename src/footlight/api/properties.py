@@ -1,0 +1,110 @@
+"""An entity's custom properties, as scripts reach them."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import TYPE_CHECKING, Any, TypeVar, cast
+
+from footlight.core.data import EntityRef
+from footlight.scene.properties import Properties, Slot, id_of
+from footlight.scene.property import Property
+
+if TYPE_CHECKING:
+    from footlight.api.entity import EntityHandle
+    from footlight.api.scene import Scene
+
+P = TypeVar("P", bound=Property)
+
+
+class PropertySet:
+    """`entity.properties`: at most one of each type. It works before `scene.add` too."""
+
+    def __init__(self, entity: "EntityHandle") -> None:
+        self._entity = entity
+
+    def add(self, new: P) -> P:
+        """Attach a property. Raises ValueError if there is one of its type, or it is in use."""
+        if not isinstance(new, Property):
+            hint = f": write {new.__name__}()" if isinstance(new, type) else ""
+            raise TypeError(f"a property is needed here, not {new!r}{hint}")
+        entity, name, id = self._entity, type(new).__name__, id_of(type(new))
+        if id in self.ids:
+            raise ValueError(f"{entity} has a {name} already: get it, or remove it first")
+        if getattr(new, "_slot", None) is not None and not new.options.shared:
+            raise ValueError(f"this {name} belongs to another entity: add its replicate()")
+        if entity._row:
+            entity._world.properties.add(entity._row, new)
+        else:
+            entity._parts[Properties] = Properties(self._described() | {id: new})
+        return new
+
+    def get(self, kind: type[P]) -> P | None:
+        """Return the property of that type: the object itself, so changes to it are kept."""
+        entity = self._entity
+        if not entity._row:
+            item = self._described().get(id_of(kind))
+            return cast("P", item) if isinstance(item, Property) else None
+        table = entity._world.properties
+        slot = table.slots.get(entity._row, {}).get(table.meet(kind))
+        return None if slot is None else cast("P | None", self._ready(slot))
+
+    def remove(self, kind: type[Property] | str) -> None:
+        """Detach the property of that type or id, if there is one."""
+        entity, id = self._entity, kind if isinstance(kind, str) else id_of(kind)
+        if entity._row:
+            entity._world.properties.discard(entity._row, id)
+        else:
+            rest = {key: item for key, item in self._described().items() if key != id}
+            entity._parts[Properties] = Properties(rest)
+
+    @property
+    def ids(self) -> list[str]:
+        """Of all that it has, those of unknown types too."""
+        row = self._entity._row
+        held = self._entity._world.properties.slots.get(row, {}) if row else self._described()
+        return list(map(str, held))
+
+    def data(self, id: str) -> Any:
+        """Return a copy of a property's values as plain data, or None. It needs no class."""
+        return self._entity._world.properties.data(self._entity._row, id)
+
+    def __contains__(self, kind: type[Property] | str) -> bool:
+        return (kind if isinstance(kind, str) else id_of(kind)) in self.ids
+
+    def __iter__(self) -> Iterator[Property]:
+        """Go over those whose classes are known."""
+        row = self._entity._row
+        slots = self._entity._world.properties.slots.get(row, {}) if row else {}
+        items = [*map(self._ready, slots.values()), *self._described().values()]
+        return (item for item in items if isinstance(item, Property))
+
+    def _described(self) -> dict[str, object]:
+        return dict(self._entity._parts.get(Properties, Properties()).entries)
+
+    def _ready(self, slot: Slot) -> Property | None:
+        if slot.live is not None and slot.resolve is None:
+            slot.resolve = partial(_resolve, self._entity.scene)
+            slot.resolve(slot.live)
+        return slot.live
+
+
+def _resolve(scene: "Scene", item: Property) -> None:
+    """Put wrappers and scripts in place of references. A dangling one is None, but is saved."""
+
+    def live(value: Any, kind: Any) -> Any:
+        if isinstance(value, EntityRef):
+            row = scene.world.rows.get(value.id)
+            wanted = kind.target if isinstance(kind.target, type) else None
+            found = None if row is None else scene.view_as(row, wanted) or scene.wrap(row)
+            return value if found is None and kind is not field.kind else found
+        if type(value) is dict and hasattr(kind, "item"):
+            value.update({key: live(inner, kind.item) for key, inner in value.items()})
+        elif type(value) in (list, tuple) and hasattr(kind, "item"):
+            items = [live(inner, kind.item) for inner in value]
+            return value if items == list(value) else type(value)(items)
+        return value
+
+    for field in item.schema:
+        before = getattr(item, field.name)
+        vars(item)[field.name] = after = live(before, field.kind)
+        if after is None and before is not None:
+            item.kept[field.key] = field.kind.encode(before)

@@ -1,0 +1,265 @@
+"""Commands on whole entities. Each is one step of undo, and acts on the selection."""
+
+import re
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import count
+from pathlib import PurePosixPath
+from typing import Any
+
+import numpy as np
+
+from footlight.assets.material import Material
+from footlight.assets.prefab import MAX_DEPTH, Node, Prefab
+from footlight.assets.scene_file import parse_scene, scene_text
+from footlight.core.data import retarget
+from footlight.core.diagnostics import ContentError
+from footlight.core.fields import schema_of
+from footlight.core.kinds import Asset, Misfit
+from footlight.core.matrices import Matrix, decompose
+from footlight.core.vectors import Numbers, Quat, Vec3
+from footlight.editor.document import numbered
+from footlight.editor.edits import CreateFile, Edit, Insert, Move, Put, Remove, Rename
+from footlight.editor.sections import Part, change, quietly, replicated
+from footlight.editor.session import Editor
+from footlight.editor.tree import TOP, Components, Refused
+from footlight.scene.components import Transform
+
+SHAPE_NAMES = ("cube", "sphere", "cylinder", "capsule", "plane", "quad")
+PRESETS: Mapping[str, Components] = {
+    "Empty": {},
+    **{shape.capitalize(): {"mesh": {"source": f"builtin:{shape}"}} for shape in SHAPE_NAMES},
+    "Camera": {"camera": {}},
+    "Point Light": {"light": {"type": "point"}},
+    "Spot Light": {"light": {"type": "spot", "direction": [0, -1, 0]}},
+    "Sun": {"light": {"type": "directional", "direction": [-1, -2, -1]}},
+}
+PREFAB_FOLDER = "prefabs"
+
+
+def create(
+    editor: Editor, name: str, components: Components, parent: int = TOP, at: Numbers = (0, 0, 0)
+) -> int:
+    """Add an entity at a place within its parent, select it, and return its id."""
+    tree, position = editor.tree, tidy(at)
+    transform = {"position": list(position)} if position else {}
+    name = next(_unused_names(editor, [name]))
+    node = Node(name, {"transform": transform, **components}, (), id := tree.new_id())
+    _check_depth(editor, parent, [node])
+    editor.do(f"Create {name}", [Insert(node, parent, len(tree.children(parent)))], [id])
+    return id
+
+
+def component_for(editor: Editor, kind: type) -> str | None:
+    """Return the key of the component that shows an asset of that kind, if one does."""
+    for key, component in editor.live.world.component_types.items():
+        field = schema_of(component).fields.get(component.shorthand)
+        if field and isinstance(field.kind, Asset) and field.kind.type is kind:
+            return key
+    return None
+
+
+def place(editor: Editor, kind: type, name: str, parent: int = TOP, at: Numbers = (0, 0, 0)) -> int:
+    """Add an entity that shows a model, a prefab, or any asset that a component names."""
+    if (key := component_for(editor, kind)) is None:
+        raise Refused(f"{name} cannot be placed by itself: drop it on an object or a field")
+    if kind is Prefab and name == editor.name:
+        raise Refused("A scene cannot contain itself")
+    stem = PurePosixPath(name.removeprefix("builtin:")).name.partition(".")[0]
+    field = editor.live.world.component_types[key].shorthand
+    return create(editor, stem[:1].upper() + stem[1:], {key: {field: name}}, parent, at)
+
+
+def apply_material(editor: Editor, id: int, material: str | Material | Mapping[str, Any]) -> None:
+    """Give a mesh a material, and select it."""
+    if "mesh" not in editor.tree.components(id):
+        raise Refused(f"{editor.tree.label(id)} has no mesh to put a material on")
+    editor.select([id])
+    change(editor, Part("mesh"), "material", material)
+
+
+def rename(editor: Editor, id: int, name: str, merge: Hashable = None) -> None:
+    if name != editor.tree.name(id):
+        editor.do("Rename", [Rename(id, name)], merge=merge)
+
+
+def delete(editor: Editor) -> None:
+    editor.do("Delete", map(Remove, editor.tree.tops(editor.selection)), [])
+
+
+def reparent(editor: Editor, ids: Iterable[int], parent: int, before: int | None = None) -> None:
+    """Move entities to the end of a parent, or before one of its children. They stay in place."""
+    tree, live = editor.tree, editor.live
+    moving = tree.tops(ids)
+    if not {parent, *tree.ancestors(parent)}.isdisjoint(moving):
+        raise Refused("An entity cannot go inside itself")
+    _check_depth(editor, parent, map(tree.node, moving))
+    order, chosen = list(tree.children(parent)), set(moving)
+    later = order[order.index(before) :] if before in order else []
+    anchor = next((id for id in later if id not in chosen), None)
+    edits: list[Edit] = []
+    for id in moving:
+        if tree.parent(id) == parent:
+            order.remove(id)
+        elif "transform" in tree.components(id):
+            edits.append(_placed(editor, id, live.world.matrix(live.row(id)), parent))
+        order.insert(index := len(order) if anchor is None else order.index(anchor), id)
+        edits.append(Move(id, parent, index))
+    if order != list(tree.children(parent)):
+        editor.do("Reparent", edits, moving)
+
+
+def set_world_matrices(
+    editor: Editor, name: str, matrices: Mapping[int, Matrix], merge: Hashable = None
+) -> None:
+    """Place entities, none of which lies under another, in the world."""
+    edits = [_placed(editor, id, matrix, editor.tree.parent(id)) for id, matrix in matrices.items()]
+    editor.do(name, edits, merge=merge)
+
+
+def copy(editor: Editor) -> str:
+    """Return the selection as text for the clipboard, which is a scene file."""
+    return scene_text(Prefab(tuple(map(editor.tree.node, editor.tree.tops(editor.selection)))))
+
+
+def paste(editor: Editor, text: str) -> None:
+    """Add copied entities beside the last selected one, or at the top."""
+    try:
+        nodes = parse_scene(text, editor.name).entities
+    except ContentError:
+        nodes = ()
+    if not nodes:
+        raise Refused("The clipboard holds no entities")
+    tree = editor.tree
+    last = editor.selection[-1] if editor.selection else None
+    parent, index = (TOP, len(tree.children(TOP)) - 1) if last is None else tree.place(last)
+    _check_depth(editor, parent, nodes)
+    copies = _copies(editor, nodes)
+    edits = (Insert(node, parent, place) for place, node in enumerate(copies, index + 1))
+    editor.do("Paste", edits, [node.id or TOP for node in copies])
+
+
+def duplicate(editor: Editor) -> None:
+    """Put a copy after each selected entity."""
+    tree = editor.tree
+    originals = tree.tops(editor.selection)
+    parents = set(map(tree.parent, originals))
+    places = {id: (p, index) for p in parents for index, id in enumerate(tree.children(p), 1)}
+    copies = _copies(editor, list(map(tree.node, originals)))
+    # From the last, so that the earlier places stay right.
+    edits = [Insert(node, *places[id]) for id, node in zip(originals, copies, strict=True)]
+    editor.do("Duplicate", reversed(edits), [node.id or TOP for node in copies])
+
+
+def make_prefab(editor: Editor, name: str) -> str:
+    """Move the selected entity's tree to a new file, leaving an instance; return its name."""
+    tree = editor.tree
+    if editor.game is not None or len(tops := tree.tops(editor.selection)) != 1:
+        raise Refused("Select one entity, while the game is stopped")
+    if not re.fullmatch(r"\w[\w .\-]*", name):
+        raise Refused("A prefab's name takes letters, digits, spaces, dots and hyphens")
+    file = f"{PREFAB_FOLDER}/{name}.prefab.yaml"
+    if (editor.root / file).exists():
+        raise Refused(f"{file} exists already: choose another name")
+    node = tree.node(id := tops[0])
+    inside = {id, *tree.walk(id)}
+    for holder in tree.walk():
+        for target in _references(tree.components(holder)):
+            if target in tree and (holder in inside) != (target in inside):
+                raise Refused(
+                    f"{tree.label(holder)} refers to {tree.label(target)}, and a reference cannot "
+                    "cross a prefab's edge: clear it first"
+                )
+    placed = {"transform": node.components["transform"]} if "transform" in node.components else {}
+    saved = replace(node, components={**node.components, **dict.fromkeys(placed, {})})  # noqa: RUF024
+    instance = Node(node.name, {**placed, "prefab": {"source": file}}, (), id)
+    written = CreateFile(editor.root / file, scene_text(Prefab((saved,))).encode())
+    editor.do("Make Prefab", [written, Remove(id), Insert(instance, *tree.place(id))], [id])
+    editor.editing.reload()
+    return file
+
+
+def tidy(numbers: Iterable[float]) -> Vec3:
+    """Return a vector without the noise that matrices leave in its last digits."""
+    return Vec3(*(round(float(number), 4) + 0.0 for number in numbers))
+
+
+def _placed(editor: Editor, id: int, matrix: Matrix, parent: int) -> Put:
+    """Return the edit that gives an entity that world matrix under a parent."""
+    live, components, kind = editor.live, editor.tree.components(id), Transform.kind()
+    try:
+        old: Transform = kind.convert(components.get("transform"), quietly())
+    except Misfit:
+        return Put(id, components)
+    local = np.linalg.pinv(live.world.matrix(live.row(parent))) @ matrix
+    # A matrix does not say which axis is mirrored, nor which of several angles were meant.
+    signs = np.where(np.asarray(old.scale) < 0, -1.0, 1.0)
+    position, rotation, scale = decompose(local @ np.diag([*signs, 1.0]))
+    values = {}
+    if abs(position - old.position).max() > 5e-5:
+        values["position"] = tidy(position)
+    if abs(scale * signs - old.scale).max() > 5e-5:
+        values["scale"] = tidy(scale * signs)
+    turned = 1 - abs(rotation @ Quat.from_euler(*old.rotation)) > 1e-10
+    if turned and scale.all():
+        values["rotation"] = tidy(np.round(_nearest_angles(Quat(*rotation), old.rotation), 3))
+    if not values:
+        return Put(id, components)
+    return Put(id, {**components, "transform": kind.encode(old.changed(**values))})
+
+
+def _nearest_angles(rotation: Quat, near: Vec3) -> Matrix:
+    """Return Euler angles for a rotation, so that turning past 90° about Y reads as just that."""
+    x, y, z = rotation.euler()
+    both = np.array([(x, y, z), (x + 180, 180 - y, z + 180)])
+    both -= 360 * np.round((both - near) / 360)
+    return np.asarray(both[abs(both - near).sum(axis=1).argmin()])
+
+
+def _references(components: Components) -> list[int]:
+    found: list[int] = []
+
+    def note(id: int) -> int:
+        found.append(id)
+        return id
+
+    retarget(dict(components), note)
+    return found
+
+
+def _copies(editor: Editor, nodes: Sequence[Node]) -> list[Node]:
+    """Return trees with new ids and names; references among them follow."""
+    ids: dict[int | None, int] = {}
+
+    def new_id(node: Node) -> int:
+        ids[node.id] = editor.tree.new_id()
+        return ids[node.id]
+
+    def copied(node: Node) -> Node:
+        components: Any = retarget(dict(node.components), lambda id: ids.get(id, id))
+        children = tuple(map(copied, node.children))
+        return replace(node, components=replicated(editor, components), children=children)
+
+    renumbered = [numbered(node, new_id) for node in nodes]
+    names = _unused_names(editor, [node.name for node in nodes])
+    return [replace(copied(node), name=next(names)) for node in renumbered]
+
+
+def _unused_names(editor: Editor, names: Iterable[str]) -> Iterator[str]:
+    used = set(editor.live.world.names)
+    numbers: dict[str, Iterator[int]] = {}
+    for name in names:
+        stem = re.sub(r" \d+$", "", name)
+        while name and name in used:
+            name = f"{stem} {next(numbers.setdefault(stem, count(2)))}"
+        used.add(name)
+        yield name
+
+
+def _check_depth(editor: Editor, parent: int, nodes: Iterable[Node]) -> None:
+    depth = len([*editor.tree.ancestors(parent)]) + (parent != TOP)
+    level = list(nodes)
+    while level:
+        depth, level = depth + 1, [child for node in level for child in node.children]
+    if depth > MAX_DEPTH:
+        raise Refused(f"Entities cannot be nested more than {MAX_DEPTH} deep")

@@ -1,0 +1,137 @@
+"""A scene file in memory. It holds data as it was read, so what is not edited is not changed."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from itertools import count
+
+from footlight.assets.prefab import Node, Prefab
+from footlight.assets.scene_file import MAX_ID, parse_scene, scene_text
+from footlight.core.data import retarget
+from footlight.editor.comments import Comments
+from footlight.editor.live import Live
+from footlight.editor.tree import TOP, Components, Tree
+
+
+class Document(Tree):
+    """Raises `ContentError` if the text cannot be read whole. Entities without an id get one."""
+
+    def __init__(self, text: str, file: str) -> None:
+        prefab = parse_scene(text, file)
+        self.mirror: Live | None = None
+        """Is given every change."""
+        self._names = {TOP: ""}
+        self._components = {TOP: prefab.settings}
+        self._parents: dict[int, int] = {}
+        self._children: dict[int, list[int]] = {TOP: []}
+        self._structure = 0
+        self._taken = {node.id for node in prefab.walk() if node.id}
+        # An id that only a dangling reference has is not given out, or that would come to life.
+        for node in prefab.walk() if "entity" in text else ():
+            retarget(dict(node.components), self._reserve)
+        highest = max(self._taken, default=0)
+        self._last_id = highest if highest < MAX_ID // 2 else 0
+        entities = tuple(
+            numbered(node, lambda n: n.id or self.new_id()) for node in prefab.entities
+        )
+        self._comments = Comments(text, replace(prefab, entities=entities))
+        self._children[TOP] = [self._take(node, TOP) for node in entities]
+
+    def prefab(self) -> Prefab:
+        return Prefab(tuple(map(self.node, self._children[TOP])), self._components[TOP])
+
+    def text(self) -> str:
+        """Return what saving writes."""
+        text = scene_text(self.prefab())
+        return self._comments.restore(text, parse_scene(text, "")) if self._comments else text
+
+    @property
+    def structure(self) -> int:
+        return self._structure
+
+    def __contains__(self, id: int) -> bool:
+        return id in self._names
+
+    def __len__(self) -> int:
+        return len(self._parents)
+
+    def name(self, id: int) -> str:
+        return self._names[id]
+
+    def components(self, id: int) -> Components:
+        return self._components[id]
+
+    def parent(self, id: int) -> int:
+        return self._parents[id]
+
+    def children(self, id: int) -> Sequence[int]:
+        return self._children[id]
+
+    def new_id(self) -> int:
+        self._last_id = next(id for id in count(self._last_id + 1) if id not in self._taken)
+        return self._last_id
+
+    def succeed(self, other: "Document") -> None:
+        """Take the comments and the used ids of the document whose entities it was given."""
+        self._comments = other._comments
+        self._taken |= other._taken | other._names.keys()
+
+    def _reserve(self, id: int) -> int:
+        self._taken.add(id)
+        return id
+
+    def rename(self, id: int, name: str) -> None:
+        self._names[id] = name
+        self._structure += 1
+        if self.mirror is not None:
+            self.mirror.rename(id, name)
+
+    def set_components(self, id: int, components: Components) -> None:
+        old, self._components[id] = self._components[id], components
+        if self.mirror is not None:
+            self.mirror.change(id, old, components)
+
+    def insert(self, node: Node, parent: int, index: int) -> None:
+        last = index >= len(self._children[parent])
+        self._children[parent].insert(index, id := self._take(node, parent))
+        if self.mirror is not None:
+            self.mirror.fill(Prefab((node,)), parent)
+            if not last:
+                self._order(self.mirror, id, parent, index)
+
+    def remove(self, id: int) -> None:
+        self._children[self._parents[id]].remove(id)
+        for gone in [id, *self.walk(id)]:
+            del self._names[gone], self._components[gone], self._parents[gone], self._children[gone]
+        self._structure += 1
+        if self.mirror is not None:
+            self.mirror.remove(id)
+
+    def move(self, id: int, parent: int, index: int) -> None:
+        self._children[self._parents[id]].remove(id)
+        self._children[parent].insert(index, id)
+        self._parents[id] = parent
+        self._structure += 1
+        if self.mirror is not None:
+            self._order(self.mirror, id, parent, index)
+
+    def _order(self, mirror: Live, id: int, parent: int, index: int) -> None:
+        before = [*self._children[parent][index + 1 : index + 2], TOP][0]
+        mirror.world.set_parent(mirror.row(id), mirror.row(parent), mirror.row(before))
+
+    def _take(self, node: Node, parent: int) -> int:
+        assert node.id is not None
+        id = node.id
+        self._names[id], self._components[id], self._parents[id] = (
+            node.name,
+            node.components,
+            parent,
+        )
+        self._children[id] = [self._take(child, id) for child in node.children]
+        self._structure += 1
+        return id
+
+
+def numbered(node: Node, id_for: Callable[[Node], int]) -> Node:
+    """Return a tree with the ids that a function gives its nodes, which it asks depth first."""
+    id = id_for(node)
+    return replace(node, id=id, children=tuple([numbered(n, id_for) for n in node.children]))

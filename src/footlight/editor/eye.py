@@ -1,0 +1,66 @@
+"""The editor's own viewpoint."""
+
+import math
+from dataclasses import dataclass, replace
+
+from footlight.core.vectors import Quat, Vec3
+from footlight.scene.components import CameraComponent
+from footlight.scene.view import View, framing_distance
+
+DEGREES_PER_PIXEL = 0.3
+FOV = 50.0
+
+
+@dataclass
+class Eye:
+    """Looks at `pivot` from `distance`, which also sets how fast it pans and flies."""
+
+    pivot: Vec3 = Vec3(0, 0.5, 0)
+    distance: float = 10.0
+    yaw: float = 30.0
+    pitch: float = -25.0
+
+    @property
+    def turned(self) -> Quat:
+        return Quat.from_euler(self.pitch, self.yaw)
+
+    @property
+    def forward(self) -> Vec3:
+        return self.turned * Vec3(0, 0, -1)
+
+    @property
+    def position(self) -> Vec3:
+        return self.pivot - self.forward * self.distance
+
+    def orbit(self, across: float, down: float) -> None:
+        self.yaw -= across * DEGREES_PER_PIXEL
+        self.pitch = min(max(self.pitch - down * DEGREES_PER_PIXEL, -89.9), 89.9)
+
+    def look(self, across: float, down: float) -> None:
+        """Turn on the spot."""
+        position = self.position
+        self.orbit(across, down)
+        self.pivot = position + self.forward * self.distance
+
+    def pan(self, across: float, down: float, height: float) -> None:
+        """Slide so that what is at the pivot's depth follows the mouse."""
+        per_pixel = 2 * self.distance * math.tan(math.radians(FOV) / 2) / height
+        self.pivot += self.turned * Vec3(-across, down, 0) * per_pixel
+
+    def fly(self, right: float, up: float, ahead: float) -> None:
+        speed = max(self.distance, 2.0)
+        self.pivot += (self.turned * Vec3(right, 0, -ahead) + Vec3(0, up, 0)) * speed
+
+    def zoom(self, notches: float) -> None:
+        self.distance = min(max(self.distance * 0.87 ** min(max(notches, -20), 20), 0.01), 1e6)
+
+    def frame(self, low: Vec3, high: Vec3, aspect: float) -> None:
+        """Show a whole box, from the present direction."""
+        self.pivot = (low + high) / 2
+        self.distance = framing_distance(high - low, self.forward, FOV, aspect) * 1.1
+
+    def view(self, size: tuple[int, int], like: CameraComponent | None = None) -> View:
+        """Return what it sees, through the pipeline and effects of a camera if one is given."""
+        near, far = self.distance / 100, max(self.distance * 100, 500)
+        camera = replace(like or CameraComponent(), fov=FOV, near=near, far=far, size=None)
+        return View.looking(replace(camera, target=self.pivot), self.position, self.forward, size)

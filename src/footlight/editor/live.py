@@ -1,0 +1,120 @@
+"""A running world as a tree: the picture of the document, or the game during Play."""
+
+from collections.abc import Mapping
+
+from footlight.assets.prefab import Node, Prefab
+from footlight.core.diagnostics import Diagnostic, Diagnostics, Location
+from footlight.core.fields import Nested
+from footlight.core.kinds import Reading
+from footlight.editor.tree import TOP, Components, Tree
+from footlight.scene import prefabs
+from footlight.scene.components import Environment
+from footlight.scene.world import ROOT, World
+
+
+class Live(Tree):
+    """The faults of a component that it sets stand in `report` until that component changes."""
+
+    def __init__(self, world: World, report: Diagnostics, file: str) -> None:
+        self.world = world
+        self._report, self._file = report, Location(file)
+        self._faults: dict[int, dict[str, list[Diagnostic]]] = {}
+
+    @property
+    def structure(self) -> int:
+        return self.world.structure
+
+    def row(self, id: int) -> int:
+        return ROOT if id == TOP else self.world.rows[id]
+
+    def __contains__(self, id: int) -> bool:
+        return id == TOP or id in self.world.rows
+
+    def __len__(self) -> int:
+        return len(self.world.rows)
+
+    def name(self, id: int) -> str:
+        return self.world.names[self.row(id)]
+
+    def components(self, id: int) -> Components:
+        if id == TOP:
+            environment = Nested(Environment).encode(self.world.environment)
+            return {"environment": environment, **self.world.unknown.get(ROOT, {})}
+        return prefabs.component_data(self.world, self.row(id))
+
+    def parent(self, id: int) -> int:
+        return self.world.ids[self.world.store.parent(self.row(id))]
+
+    def children(self, id: int) -> list[int]:
+        return [self.world.ids[row] for row in self.world.store.children(self.row(id))]
+
+    def node(self, id: int) -> Node:
+        return prefabs.capture(self.world, [self.row(id)]).entities[0]
+
+    def new_id(self) -> int:
+        self.world.next_id += 1
+        return self.world.next_id - 1
+
+    def rename(self, id: int, name: str) -> None:
+        self.world.rename(self.row(id), name)
+
+    def set_components(self, id: int, components: Components) -> None:
+        self.change(id, self.components(id), components)
+
+    def change(self, id: int, old: Components, new: Components) -> None:
+        """Set the components that differ."""
+        self._change(id, old, new)
+        self.world.settled()
+
+    def insert(self, node: Node, parent: int, index: int) -> None:
+        self.fill(Prefab((node,)), parent)
+        assert node.id is not None
+        self.move(node.id, parent, index)
+
+    def fill(self, prefab: Prefab, parent: int = TOP) -> None:
+        """Append entities whose nodes all have unused ids."""
+        pending = [(node, self.row(parent)) for node in reversed(prefab.entities)]
+        while pending:
+            node, above = pending.pop()
+            row = self.world.create(node.name, above, node.id)
+            pending += ((child, row) for child in reversed(node.children))
+        for node in prefab.walk():
+            assert node.id is not None
+            self._change(node.id, {}, node.components)
+        self.world.settled()
+
+    def remove(self, id: int) -> None:
+        for gone in (id, *self.walk(id)):
+            for faults in self._faults.pop(gone, {}).values():
+                self._report.retract(faults)
+        self.world.destroy(self.row(id))
+
+    def move(self, id: int, parent: int, index: int) -> None:
+        row, above = self.row(id), self.row(parent)
+        others = self.world.store.children(above)
+        if row in others:
+            others.remove(row)
+        self.world.set_parent(row, above, others[index] if index < len(others) else ROOT)
+
+    def close(self) -> None:
+        """Withdraw its faults."""
+        while self._faults:
+            for faults in self._faults.popitem()[1].values():
+                self._report.retract(faults)
+
+    def _change(self, id: int, old: Components, new: Mapping[str, object]) -> None:
+        world, row, reading = self.world, self.row(id), Reading(self._file, self._report)
+        changed = [key for key in new if key not in old or old[key] != new[key]]
+        for key in [""] if id == TOP else [*changed, *(old.keys() - new.keys())]:
+            with self._report.capture() as faults:
+                if id == TOP:
+                    prefabs.set_settings(world, new, reading)
+                elif key in new:
+                    prefabs.set_component(world, row, key, new[key], reading.at(key))
+                else:
+                    world.unknown.get(row, {}).pop(key, None)
+                    if key in world.component_types:
+                        world.tables[world.component_types[key]].remove(row)
+            self._report.retract(self._faults.get(id, {}).pop(key, ()))
+            if faults:
+                self._faults.setdefault(id, {})[key] = faults

@@ -1,0 +1,103 @@
+"""Play: a copy of the edited scene, run by an engine of its own."""
+
+import io
+import os
+import secrets
+import sys
+import tempfile
+from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
+from typing import NamedTuple
+
+from footlight.api.scene import Scene
+from footlight.assets.scene_file import parse_scene
+from footlight.editor.history import History
+from footlight.editor.live import Live
+from footlight.engine.engine import Engine
+from footlight.scene import prefabs
+
+MAX_LINES = 5000
+
+
+class Line(NamedTuple):
+    text: str
+    repeats: int = 1
+
+
+class Output:
+    """The last lines that scripts printed, in any language."""
+
+    def __init__(self) -> None:
+        self.lines: deque[Line] = deque(maxlen=MAX_LINES)
+        self._file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
+        self._writer = io.TextIOWrapper(self._file, "utf-8", "replace", write_through=True)
+
+    @contextmanager
+    def captured(self) -> Iterator[None]:
+        """Collect what is printed inside. C++ prints past `sys.stdout`, to the descriptor."""
+        sys.stdout.flush()
+        original = os.dup(1)
+        os.dup2(self._file.fileno(), 1)
+        try:
+            with redirect_stdout(self._writer):
+                yield
+        finally:
+            os.dup2(original, 1)
+            os.close(original)
+            if self._file.tell():
+                self._collect()
+
+    def close(self) -> None:
+        self._writer.close()
+
+    def _collect(self) -> None:
+        self._file.seek(0)
+        for text in self._file.read().decode("utf-8", "replace").splitlines():
+            again = self.lines and self.lines[-1].text == text
+            self.lines.append(Line(text, self.lines.pop().repeats + 1 if again else 1))
+        self._file.seek(0)
+        self._file.truncate()
+
+
+class Game:
+    """It starts from the scene's text, so nothing that it does can reach the document."""
+
+    def __init__(
+        self, text: str, file: str, editing: Engine, output: Output, audible: bool
+    ) -> None:
+        scene = Scene()
+        prefabs.load(scene.world, parse_scene(text, file), scene.diagnostics)
+        self.paused = False
+        self._output, self._file = output, file
+        with output.captured():
+            self.engine = Engine(
+                scene,
+                root=editing.root,
+                assets=[root.path for root in editing.library.files.roots],
+                seed=secrets.randbits(31),
+                on_diagnostic=None,
+                audible=audible,
+            )
+        self._follow()
+
+    def advance(self, seconds: float) -> None:
+        with self._output.captured():
+            try:
+                self.engine.advance(seconds)
+            except SystemExit:
+                self.engine.runtime.quit = True
+        if self.engine.scene.world is not self.tree.world:
+            self._follow()
+
+    def reload(self) -> None:
+        with self._output.captured():
+            self.engine.reload()
+
+    def close(self) -> None:
+        with self._output.captured():
+            self.engine.close()
+
+    def _follow(self) -> None:
+        self.tree = Live(self.engine.scene.world, self.engine.report, self._file)
+        self.history = History(self.tree)

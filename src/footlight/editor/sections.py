@@ -1,0 +1,349 @@
+"""The Properties panel without its window: what the selection shows, and edits to it."""
+
+import secrets
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple, Protocol
+
+from footlight.core.configuring import Form, Setting, merged
+from footlight.core.data import resolved
+from footlight.core.diagnostics import NOWHERE, Diagnostics
+from footlight.core.fields import Nested, Record, Schema, schema_of
+from footlight.core.kinds import Kind, Misfit, Reading
+from footlight.editor.edits import Put
+from footlight.editor.session import Editor
+from footlight.editor.tree import TOP, Components, Refused
+from footlight.scene.components import Environment
+from footlight.scene.properties import fill, packed
+from footlight.scene.property import SHARED, Property
+from footlight.scene.scripts import ScriptEntry, Scripts
+
+PROPERTIES, SCRIPTS, ENVIRONMENT = "properties", "scripts", "environment"
+
+
+class Part(NamedTuple):
+    """A component; or with `item` a custom property by its id, or a script by its place."""
+
+    key: str
+    item: str | int | None = None
+
+
+class Sheet(Protocol):
+    """One entity's share of a section."""
+
+    kept: dict[str, object]
+
+    def settings(self) -> Sequence[Setting]: ...
+    def set_setting(self, identifier: str, value: Any) -> None: ...
+    def pack(self) -> dict[str, object]: ...
+
+
+@dataclass
+class Section:
+    """A part that all the selected entities have."""
+
+    part: Part
+    title: str
+    settings: list[Setting] = field(default_factory=list)
+    kept: Mapping[str, object] = field(default_factory=dict)
+    """What no field takes, as it was read."""
+    known: bool = True
+    entry: ScriptEntry | None = None
+    mixed_parts: dict[str, list[bool]] = field(default_factory=dict)
+    """For each mixed vector, which of its numbers differ."""
+
+
+def title_of(key: str) -> str:
+    return str(key).replace("_", " ").capitalize()
+
+
+def quietly() -> Reading:
+    """Return a reading whose faults go nowhere: the drawn world reports them."""
+    return Reading(NOWHERE, Diagnostics())
+
+
+def script_entries(components: Components) -> list[ScriptEntry] | None:
+    """Return an entity's scripts, or None if what it has under that key is not a list of them."""
+    try:
+        return list(Scripts.kind().convert(components.get(SCRIPTS), quietly()).entries)
+    except Misfit:
+        return None
+
+
+def with_scripts(components: Components, entries: Sequence[ScriptEntry]) -> Components:
+    """Return the components with these scripts. Entries that stay keep their spelling."""
+    written, old = components.get(SCRIPTS), script_entries(components) or []
+    spelled = list(zip(old, written, strict=True)) if isinstance(written, list) else []
+    encode = Nested(ScriptEntry).encode
+    data = [next((d for e, d in spelled if e == entry), None) or encode(entry) for entry in entries]
+    return {**components, SCRIPTS: data}
+
+
+def properties_of(components: Components) -> Mapping[str, object]:
+    data = components.get(PROPERTIES)
+    return data if isinstance(data, Mapping) else {}
+
+
+def targets(editor: Editor) -> Sequence[int]:
+    """Return what the panel edits: the selection, or else the scene's own settings."""
+    return editor.selection or (TOP,)
+
+
+def sections(editor: Editor) -> list[Section]:
+    """Return a section for each part that every selected entity has, in the last one's order."""
+    reader = _Reader(editor)
+    everyone = [editor.tree.components(id) for id in reversed(targets(editor))]
+    found = []
+    for part in _parts(everyone[0], top=not editor.selection):
+        if all(_has(components, part, everyone[0]) for components in everyone[1:]):
+            # Most of a large selection are alike in all but their transforms.
+            distinct = {repr(c.get(part.key)): c for c in everyone}.values()
+            found.append(reader.section(part, list(distinct)))
+    return found
+
+
+def change(editor: Editor, part: Part, identifier: str, value: Any, merge: Hashable = None) -> None:
+    """Set one setting on all the selected entities. A function is given each one's old value."""
+
+    def edit(sheet: Sheet) -> None:
+        old = next((s for s in sheet.settings() if s.identifier == identifier), None)
+        if old is None:
+            raise Refused(f"There is no setting {identifier!r} here")
+        sheet.set_setting(identifier, value(old.value) if callable(value) else value)
+
+    _rewrite(editor, f"Change {title_of(identifier)}", part, edit, merge)
+
+
+def forget(editor: Editor, part: Part, key: str) -> None:
+    """Remove a value that no field takes."""
+    _rewrite(editor, f"Remove {key}", part, lambda sheet: sheet.kept.pop(key, None), None)
+
+
+def missing_components(editor: Editor) -> list[str]:
+    """Return the keys of the components that some selected entity lacks."""
+    keys = (key for key in editor.live.world.component_types if key not in (PROPERTIES, SCRIPTS))
+    everyone = [editor.tree.components(id) for id in editor.selection]
+    return [key for key in keys if any(key not in components for components in everyone)]
+
+
+def add_component(editor: Editor, key: str) -> None:
+    kind = editor.live.world.component_types[key]
+    blank = kind.kind().encode(kind())
+    everyone = ((id, editor.tree.components(id)) for id in editor.selection)
+    edits = (Put(id, {**old, key: blank}) for id, old in everyone if key not in old)
+    editor.do(f"Add {title_of(key)}", edits)
+
+
+def remove(editor: Editor, part: Part) -> None:
+    """Take a component, a custom property or a script off the selected entities."""
+
+    def without(components: Components) -> Components:
+        rest: object = None
+        if isinstance(part.item, int):
+            entries = script_entries(components) or []
+            del entries[part.item : part.item + 1]
+            rest = with_scripts(components, entries)[SCRIPTS]
+        elif part.item is not None:
+            rest = {id: data for id, data in properties_of(components).items() if id != part.item}
+        changed = {**components, part.key: rest}
+        return {key: data for key, data in changed.items() if key != part.key or rest}
+
+    what = "Script" if isinstance(part.item, int) else "Property" if part.item else part.key
+    edits = (Put(id, without(editor.tree.components(id))) for id in targets(editor))
+    editor.do(f"Remove {title_of(what)}", edits)
+
+
+def missing_properties(editor: Editor) -> list[type[Property]]:
+    """Return the titled types that every selected entity may take and some lack, by title."""
+    kinds = (k for k in editor.property_types().values() if k.options.title and k.options.saved)
+    everyone = [properties_of(editor.tree.components(id)) for id in editor.selection]
+    lacking = (k for k in kinds if any(k.options.id not in held for held in everyone))
+    return sorted((k for k in lacking if _valid(editor, k)), key=lambda k: k.options.title)
+
+
+def add_property(editor: Editor, id: str) -> None:
+    kind = next((k for k in missing_properties(editor) if k.options.id == id), None)
+    if kind is None:
+        raise Refused(f"The selection cannot take a property {id!r}")
+    edits = []
+    for entity in editor.selection:
+        old = editor.tree.components(entity)
+        if not properties_of(old) and resolved(old.get(PROPERTIES)):
+            raise Refused(f"Mend or remove the properties of {editor.tree.label(entity)} first")
+        group = {SHARED: f"g{secrets.token_hex(4)}"} if kind.options.shared else {}
+        held = dict(properties_of(old))
+        held.setdefault(id, packed(kind()) | group)
+        edits.append(Put(entity, {**old, PROPERTIES: held}))
+    editor.do(f"Add {kind.options.title}", edits)
+
+
+def replicated(editor: Editor, components: Components) -> Components:
+    """Return components as a copy of their entity gets them."""
+    copies: dict[str, object] = {}
+    for id, data in properties_of(components).items():
+        item = _Reader(editor).property(id, data)
+        if item is None or (item.options.shared and item.options.copied):
+            copies[id] = data
+        elif (twin := item.replicate()) is not None:
+            copies[id] = data if twin == item else packed(twin)
+    if copies == properties_of(components):
+        return components
+    return {k: v for k, v in {**components, PROPERTIES: copies}.items() if v or k != PROPERTIES}
+
+
+def _valid(editor: Editor, kind: type[Property]) -> bool:
+    scene, live = editor.engine.scene, editor.live
+    try:
+        return all(kind.valid_node(scene.wrap(live.row(id))) for id in editor.selection)
+    except Exception as error:
+        editor.report_hook(error)
+        return False
+
+
+def _parts(components: Components, top: bool) -> Iterator[Part]:
+    if top:
+        yield from map(Part, dict.fromkeys([ENVIRONMENT, *components]))
+        return
+    last: list[Part] = []
+    for key, data in components.items():
+        if key == PROPERTIES and (isinstance(data, Mapping) or resolved(data) is None):
+            last[:0] = (Part(key, id) for id in properties_of(components))
+        elif key == SCRIPTS and (entries := script_entries(components)) is not None:
+            last += (Part(key, index) for index in range(len(entries)))
+        else:
+            yield Part(key)
+    yield from last
+
+
+def _has(components: Components, part: Part, model: Components) -> bool:
+    if not isinstance(part.item, int):
+        return part.item in properties_of(components) if part.item else part.key in components
+    mine, theirs = (
+        [(entry.path, entry.class_name) for entry in (script_entries(c) or [])[part.item :][:1]]
+        for c in (components, model)
+    )
+    return mine == theirs
+
+
+def _rewrite(
+    editor: Editor, name: str, part: Part, edit: Callable[[Sheet], object], merge: Hashable
+) -> None:
+    reader, tree = _Reader(editor), editor.tree
+    changed: dict[int, Components] = {}
+    for id in _with_sharers(editor, part):
+        components = tree.components(id)
+        if (sheet := reader.sheet(part, components)) is None:
+            continue
+        try:
+            before = sheet.pack()
+            edit(sheet)
+            if sheet.pack() != before:
+                changed[id] = reader.stored(part, components, sheet)
+        except (ValueError, TypeError) as error:
+            raise Refused(str(error)) from None
+    editor.do(name, (Put(*pair) for pair in changed.items()), merge=merge)
+
+
+def _with_sharers(editor: Editor, part: Part) -> Sequence[int]:
+    """Return the targets, and for a shared property everyone else who holds it."""
+
+    def group(id: int) -> object:
+        data = properties_of(editor.tree.components(id)).get(str(part.item))
+        return str(data.get(SHARED, "")) if isinstance(data, Mapping) else ""
+
+    groups = set(map(group, targets(editor))) - {""} if part.key == PROPERTIES else set()
+    others = (id for id in editor.tree.walk() if group(id) in groups) if groups else ()
+    return list(dict.fromkeys([*targets(editor), *others]))
+
+
+class _Reader:
+    """Between an entity's plain data and something that has settings."""
+
+    def __init__(self, editor: Editor) -> None:
+        self._editor = editor
+
+    def section(self, part: Part, everyone: Sequence[Components]) -> Section:
+        first = everyone[0]
+        entry = (script_entries(first) or [])[part.item] if isinstance(part.item, int) else None
+        sheets = [self.sheet(part, components) for components in everyone]
+        section = Section(part, self._title(part, entry), entry=entry)
+        if sheets[0] is None:
+            data = properties_of(first)[str(part.item)] if part.item else first.get(part.key)
+            section.known = False
+            section.kept = data if isinstance(data, Mapping) else {"value": data}
+            return section
+        known: list[Any] = [sheet for sheet in sheets if sheet is not None]
+        try:
+            section.settings, section.kept = merged(known), sheets[0].kept
+        except Exception as error:
+            self._editor.report_hook(error)
+        for setting in section.settings:
+            if setting.mixed and setting.kind == "vector":
+                name = setting.identifier
+                values = (s.value for k in known for s in k.settings() if s.identifier == name)
+                section.mixed_parts[name] = [len(set(p)) > 1 for p in zip(*values, strict=True)]
+        section.known = entry is None or self._schema(entry) is not None
+        return section
+
+    def sheet(self, part: Part, components: Components) -> Sheet | None:
+        if isinstance(part.item, int):
+            entry = (script_entries(components) or [])[part.item]
+            schema = self._schema(entry) or Schema("", ())
+            return Form(schema, entry.properties, defaults=True)
+        if part.item is not None:
+            return self.property(part.item, properties_of(components).get(part.item))
+        try:
+            kind = self._kind(part.key)
+            record: Record | None = kind and kind.convert(components.get(part.key), quietly())
+        except Misfit:
+            return None
+        if record is None:
+            return None
+        return Form(schema := schema_of(type(record)), schema.encode(record, record.kept))
+
+    def property(self, id: str, data: object) -> Property | None:
+        kind = self._editor.live.world.properties.types.get(id)
+        if kind is None:
+            return None
+        try:
+            fill(item := kind(), data, quietly())
+        except Exception:
+            # The drawn world has reported it.
+            return None
+        return item
+
+    def stored(self, part: Part, components: Components, sheet: Sheet) -> Components:
+        """Return the components with a sheet's values in that part."""
+        if isinstance(part.item, int):
+            entries = script_entries(components) or []
+            entries[part.item] = replace(entries[part.item], properties=sheet.pack())
+            return with_scripts(components, entries)
+        if isinstance(sheet, Property):
+            held = properties_of(components)
+            old = held[str(part.item)]
+            group = {SHARED: old[SHARED]} if isinstance(old, Mapping) and SHARED in old else {}
+            return {**components, PROPERTIES: {**held, str(part.item): packed(sheet) | group}}
+        kind = self._kind(part.key)
+        assert kind is not None
+        record = type(kind.convert(components.get(part.key), quietly()))
+        return {
+            **components,
+            part.key: kind.encode(Nested(record).convert(sheet.pack(), quietly())),
+        }
+
+    def _kind(self, key: str) -> Kind | None:
+        if not self._editor.selection:
+            return Nested(Environment) if key == ENVIRONMENT else None
+        component = self._editor.live.world.component_types.get(key)
+        return None if component is None else component.kind()
+
+    def _schema(self, entry: ScriptEntry) -> Schema | None:
+        return self._editor.catalog.schema(entry) if entry.path else None
+
+    def _title(self, part: Part, entry: ScriptEntry | None) -> str:
+        if entry is not None:
+            return entry.class_name or entry.path.rpartition("/")[2] or "No script chosen"
+        if part.item is None:
+            return title_of(part.key)
+        kind = self._editor.live.world.properties.types.get(str(part.item))
+        return str(part.item) if kind is None else kind.options.title or kind.__name__

@@ -1,0 +1,381 @@
+"""One open project: its scene, selection, history, game and files. It needs no window."""
+
+import time
+from collections.abc import Hashable, Iterable, Sequence
+from pathlib import Path
+from typing import Self
+
+from footlight.api.scene import Scene
+from footlight.assets.prefab import Prefab
+from footlight.assets.project import project_root
+from footlight.assets.scene_file import MAX_ID, SceneReader
+from footlight.core.diagnostics import ContentError, Diagnostic, Diagnostics, Location
+from footlight.core.saving import write_atomically
+from footlight.editor.document import Document
+from footlight.editor.edits import CreateFile, DeleteFile, Edit, Insert, Put, Remove
+from footlight.editor.history import History, Step
+from footlight.editor.live import Live
+from footlight.editor.playing import Game, Output
+from footlight.editor.recovery import Leftover, Recovery
+from footlight.editor.tree import TOP, Refused, Tree
+from footlight.engine.engine import Engine
+from footlight.gpu.context import Context
+from footlight.scene.property import Property
+from footlight.scene.runtime import STEP_SECONDS
+from footlight.scripting.catalog import Catalog
+
+EMPTY = "format: 1\nentities: []\n"
+RECOVERY_SECONDS = 3.0
+# A large scene takes a while to write; this keeps that to a small share of the user's time.
+RECOVERY_PAUSE_FACTOR = 50
+
+
+class ChangedOnDisk(Refused):
+    """Saving would overwrite what another program wrote."""
+
+
+class Editor:
+    """Opens a project folder or a scene file. Commands are in `commands`, `sections`, `scripts`."""
+
+    def __init__(self, target: Path, assets: Iterable[Path] = (), *, recurse: bool = True) -> None:
+        self.root = project_root(target)
+        self.editing = Engine(
+            root=self.root, assets=assets, recurse=recurse, scripts=False, on_diagnostic=None
+        )
+        """Draws the document, and runs none of its scripts."""
+        self.library = self.editing.library
+        self.catalog = Catalog(self.library, self.editing.settings)
+        self.output = Output()
+        self.game: Game | None = None
+        self.game_context: Context | None = None
+        """Where each game draws, if a window has said."""
+        self.game_report = Diagnostics()
+        """The faults of the game that runs, or of the last one."""
+        self.selection: tuple[int, ...] = ()
+        """The last one is the one that the gizmo sits on."""
+        self.notice = ""
+        """What was last done, for the status bar."""
+        self._recovery = Recovery(self.root)
+        self._recovery_due = 0.0
+        self._mirror: Live | None = None
+        self._hook_faults: set[str] = set()
+        try:
+            if target.is_dir():
+                found = self.library.find(self.editing.settings.scene)
+                target = found.path if found else self.root / self.editing.settings.scene
+            self.open(target)
+        except BaseException:
+            self._release()
+            raise
+        self.leftovers = self._recovery.leftovers()
+
+    @property
+    def tree(self) -> Tree:
+        """What commands change: the document, or during Play the game."""
+        return self.history.tree
+
+    @property
+    def history(self) -> History:
+        return self._history if self.game is None else self.game.history
+
+    @property
+    def engine(self) -> Engine:
+        return self.editing if self.game is None else self.game.engine
+
+    @property
+    def live(self) -> Live:
+        """The world that is drawn."""
+        assert self._mirror is not None
+        return self._mirror if self.game is None else self.game.tree
+
+    @property
+    def version(self) -> Hashable:
+        """Differs whenever what the panels show may differ."""
+        frame = self.game and self.game.engine.runtime.frame
+        return self.history, self.history.revision, self.library.version, frame
+
+    @property
+    def name(self) -> str:
+        """Of the scene file, within the project; empty until a new scene is saved."""
+        return "" if self.path is None else self.path.relative_to(self.root).as_posix()
+
+    @property
+    def dirty(self) -> bool:
+        return self._history.state is not self._saved
+
+    @property
+    def diagnostics(self) -> list[Diagnostic]:
+        return list(dict.fromkeys([*self.editing.report, *self.game_report]))
+
+    def property_types(self) -> dict[str, type[Property]]:
+        """Return the project's classes by id."""
+        table = self.live.world.properties
+        if self.game is None:
+            try:
+                table.register(self.catalog.property_types(), self.editing.report)
+            except ValueError as clash:
+                self.report_hook(clash)
+        return table.types
+
+    def report_hook(self, error: Exception) -> None:
+        """Show, once, what a class of the project raised while the editor used it."""
+        if (message := f"{type(error).__name__}: {error}") not in self._hook_faults:
+            self._hook_faults.add(message)
+            self.game_report.error(Location(), "script", message, fix="mend the property's class")
+
+    def select(self, ids: Iterable[int]) -> None:
+        tree = self.tree
+        self.selection = tuple(id for id in dict.fromkeys(ids) if id != TOP and id in tree)
+
+    def do(
+        self,
+        name: str,
+        edits: Iterable[Edit],
+        select: Sequence[int] | None = None,
+        merge: Hashable = None,
+    ) -> None:
+        """Make edits as one step. Until `history.seal()`, those with one `merge` key join it."""
+        tree = self.tree
+        real = [
+            e for e in edits if not (isinstance(e, Put) and e.components == tree.components(e.id))
+        ]
+        if real:
+            step = Step(name, real, self.selection, self.selection if select is None else select)
+            self.history.record(step, None if merge is None else (merge, self.selection))
+            self.select(step.after)
+
+    def undo(self) -> None:
+        if step := self.history.undo():
+            self._after_history(step, step.before, "Undid")
+
+    def redo(self) -> None:
+        if step := self.history.redo():
+            self._after_history(step, step.after, "Redid")
+
+    def _after_history(self, step: Step, selection: Sequence[int], verb: str) -> None:
+        self.select(selection)
+        self.notice = f"{verb} {step.name}"
+        if any(isinstance(edit, CreateFile | DeleteFile) for edit in step.edits):
+            self.editing.reload()
+
+    def new(self, text: str = EMPTY) -> None:
+        """Begin a scene that has no file yet."""
+        self._begin(Document(text, ""), None, None)
+
+    def open(self, path: Path) -> None:
+        """Edit a scene file of the project, which need not exist yet. Unsaved work is dropped."""
+        path = self._inside(path)
+        data = _read(path)
+        text = EMPTY if data is None else self._text(data, path)
+        self._begin(Document(text, path.relative_to(self.root).as_posix()), path, data)
+
+    def save(self, path: Path | None = None, *, overwrite: bool = False) -> None:
+        """Write the scene, or raise `ChangedOnDisk` if that would replace someone else's work."""
+        target = self.path if path is None else self._inside(path)
+        if target is None:
+            raise Refused("This scene has no file yet: use Save As")
+        if not overwrite and _read(target) not in (
+            None,
+            self._known if target == self.path else None,
+        ):
+            problem = "has changed on disk" if target == self.path else "exists already"
+            raise ChangedOnDisk(f"{target.name} {problem}")
+        text = self.document.text()
+        target.parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(target, data := text.encode())
+        self.path = target
+        self._mark_saved(data)
+        self.notice = f"Saved {self.name}"
+        if any(fault.file in (self.name, "") for fault in self.editing.report):
+            # Their lines have moved.
+            self._show(Document(text, self.name).prefab())
+
+    def reload(self) -> None:
+        """Take up changed files. A changed scene file is taken only if nothing is unsaved."""
+        self.editing.reload()
+        self._read_scripts()
+        if self.game is not None:
+            self.game.reload()
+        data = None if self.path is None else _read(self.path)
+        self.changed_on_disk = data not in (None, self._known)
+        if self.changed_on_disk and not self.dirty and self.game is None:
+            try:
+                self.revert()
+            except ContentError as error:
+                self.notice = str(error).partition("\n")[0]
+
+    def revert(self) -> None:
+        """Take the scene as it is on disk, as a step that can be undone."""
+        if self.path is None or (data := _read(self.path)) is None:
+            raise Refused("This scene has no file")
+        self.stop()
+        self._replace("Reload from Disk", self._text(data, self.path))
+        self._mark_saved(data)
+        self.notice = f"{self.name} changed on disk and was reloaded"
+
+    def keep_mine(self) -> None:
+        """Let the next save replace what is on disk now."""
+        self._known = None if self.path is None else _read(self.path)
+        self.changed_on_disk = False
+        self._saved = _NEVER
+
+    def restore(self, leftover: Leftover) -> None:
+        """Open the scene that a crash interrupted, with the unsaved work as one step."""
+        try:
+            self.open(self.root / leftover.scene) if leftover.scene else self.new()
+        except (Refused, ContentError):
+            self.new()
+        self._replace("Recover", leftover.text)
+        self._recovery.write(self.name, leftover.text)
+        self.discard(leftover)
+
+    def discard(self, leftover: Leftover) -> None:
+        leftover.file.unlink(missing_ok=True)
+        self.leftovers.remove(leftover)
+
+    def protect(self) -> None:
+        """Bring the recovery file up to date now."""
+        if self._protected != self._history.revision:
+            if self.dirty:
+                self._recovery.write(self.name, self.document.text())
+            else:
+                self._recovery.clear()
+            self._protected = self._history.revision
+
+    def tick(self) -> None:
+        """Call often: it writes the recovery file when that is due."""
+        if (now := time.monotonic()) >= self._recovery_due and (
+            self._protected != self._history.revision
+        ):
+            self._recovery_due = now + RECOVERY_SECONDS
+            self.protect()
+            self._recovery_due += (time.monotonic() - now) * RECOVERY_PAUSE_FACTOR
+
+    def play(self, *, audible: bool = False) -> None:
+        """Start the game, or go on with it after a pause."""
+        if self.game is not None:
+            self.game.paused = False
+            return
+        self._history.seal()
+        self.protect()
+        self.output.lines.clear()
+        self._hook_faults.clear()
+        self.game = Game(self.document.text(), self.name, self.editing, self.output, audible)
+        self.game.engine.context = self.game_context
+        self.game_report, self._resting = self.game.engine.report, self.selection
+        self.select(self.selection)
+
+    def pause(self) -> None:
+        if self.game is not None:
+            self.game.paused = True
+
+    def step(self) -> None:
+        """Run one frame and pause, starting the game if need be."""
+        self.play()
+        self.advance(STEP_SECONDS)
+        self.pause()
+
+    def advance(self, seconds: float) -> None:
+        """Run a frame of the game, unless there is none or it is paused."""
+        if self.game is not None and not self.game.paused:
+            self.game.advance(seconds)
+            self.select(self.selection)
+            if self.game.engine.runtime.quit:
+                self.stop()
+
+    def stop(self) -> None:
+        if (game := self.game) is not None:
+            self.game, self.game_report = None, Diagnostics()
+            standing = list(game.engine.report)
+            game.close()
+            for fault in dict.fromkeys([*standing, *game.engine.report]):
+                if fault not in self.editing.diagnostics:
+                    self.game_report.add(fault)
+            self.select(self._resting)
+
+    def close(self) -> None:
+        """End in order, dropping unsaved work."""
+        self._recovery.clear()
+        self._release()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: object, *exception: object) -> None:
+        """After an exception, unsaved work stays in the recovery file."""
+        if kind is None:
+            self.close()
+        else:
+            self.protect()
+            self._release()
+
+    def _release(self) -> None:
+        self.stop()
+        self.editing.close()
+        self.output.close()
+
+    def _inside(self, path: Path) -> Path:
+        path = (self.root / path).parent.resolve() / path.name
+        if not path.is_relative_to(self.root):
+            raise Refused(f"{path} lies outside the project, {self.root}")
+        if not path.name.lower().endswith(SceneReader.suffixes):
+            raise Refused(f"{path.name} is not a scene: its name must end in .scene.yaml")
+        return path
+
+    def _text(self, data: bytes, path: Path) -> str:
+        try:
+            return data.decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
+        except UnicodeDecodeError as error:
+            where = Location(path.name, data.count(b"\n", 0, error.start) + 1)
+            raise ContentError(where, "encoding", "is not UTF-8", fix="save it as UTF-8") from None
+
+    def _begin(self, document: Document, path: Path | None, data: bytes | None) -> None:
+        self.stop()
+        self.document, self.path, self.selection = document, path, ()
+        self._history = History(document)
+        self._mark_saved(data)
+        self._show(document.prefab())
+
+    def _mark_saved(self, data: bytes | None) -> None:
+        self._history.seal()
+        self._known, self._saved = data, self._history.state
+        self._protected = self._history.revision
+        self.changed_on_disk = False
+        self._recovery.clear()
+
+    def _show(self, prefab: Prefab) -> None:
+        if self._mirror is not None:
+            self._mirror.close()
+            self._mirror.world.properties.register((), Diagnostics())
+        self.editing.load(scene := Scene())
+        # What prefabs expand to must never take an id that the document may give out.
+        scene.world.next_id = MAX_ID + 1
+        self._mirror = self.document.mirror = Live(scene.world, self.editing.report, self.name)
+        self._mirror.change(TOP, {}, prefab.settings)
+        self._mirror.fill(prefab)
+        self._read_scripts()
+
+    def _read_scripts(self) -> None:
+        """Have the catalog read the scene's scripts, for their faults and their property types."""
+        assert self._mirror is not None
+        attached = self._mirror.world.scripts.attached.values()
+        entries = (item.entry for items in attached for item in items if item.entry.path)
+        for entry in {(e.path, e.header, e.class_name): e for e in entries}.values():
+            self.catalog.schema(entry)
+        self.property_types()
+
+    def _replace(self, name: str, text: str) -> None:
+        document, other = self.document, Document(text, self.name)
+        prefab = other.prefab()
+        edits: list[Edit] = [Remove(id) for id in reversed(document.children(TOP))]
+        edits += (Insert(node, TOP, index) for index, node in enumerate(prefab.entities))
+        self.do(name, [*edits, Put(TOP, prefab.settings)])
+        document.succeed(other)
+        self._read_scripts()
+
+
+_NEVER = Step("", [], (), ())
+
+
+def _read(path: Path) -> bytes | None:
+    return path.read_bytes() if path.is_file() else None

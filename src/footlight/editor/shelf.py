@@ -1,0 +1,106 @@
+"""The project's assets, listed and pictured a little at a time so that the editor never stalls."""
+
+import time
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from footlight.assets.files import File
+from footlight.assets.image import Image
+from footlight.assets.material import Material
+from footlight.assets.model import Model
+from footlight.assets.prefab import Prefab
+from footlight.core.diagnostics import ContentError
+from footlight.engine.engine import Engine
+from footlight.engine.stage import STAGES
+from footlight.gpu.context import Context
+from footlight.scene.scripts import ScriptEntry
+
+SCRIPT_SUFFIXES = (".py", ".lua", ".cpp")
+PICTURED = (Model, Material, Image, Prefab)
+BACKDROP = (0.17, 0.18, 0.21)
+
+
+class Item(NamedTuple):
+    kind: type
+    """An asset's class, or `ScriptEntry`."""
+    name: str
+    file: File | None = None
+
+    @property
+    def caption(self) -> str:
+        return self.name.removeprefix("builtin:").rpartition("/")[2]
+
+    @property
+    def folder(self) -> str:
+        return "Built-in" if self.file is None else self.file.name.rpartition("/")[0]
+
+
+class Shelf:
+    """It has an engine of its own, so the faults of files that the scene does not use stay out."""
+
+    def __init__(self, editing: Engine, context: Context | None = None) -> None:
+        roots = editing.library.files.roots
+        self._engine = Engine(
+            root=editing.root,
+            assets=[root.path for root in roots],
+            recurse=roots[0].recurse,
+            scripts=False,
+            on_diagnostic=None,
+        )
+        self._engine.context = context
+        self.items: list[Item] = []
+        """Replaced as a whole when a scan ends."""
+        self._found: list[Item] = []
+        self._scan: Iterator[list[Item]] | None = self._each_file()
+
+    def reload(self) -> bool:
+        """Take up changed files, and tell whether there were any."""
+        if changed := self._engine.reload():
+            self._found, self._scan = [], self._each_file()
+        return changed
+
+    def scan(self, seconds: float) -> bool:
+        """List files for about that long, and tell whether there are more."""
+        deadline = time.perf_counter() + seconds
+        for items in self._scan or ():
+            self._found += items
+            if time.perf_counter() > deadline:
+                return True
+        if self._scan is not None:
+            self.items, self._scan = self._found, None
+        return False
+
+    def names(self, kind: type) -> list[str]:
+        own = (item.name for item in self.items if item.kind is kind)
+        return list(dict.fromkeys([*own, *self._engine.library.names(kind)]))
+
+    def picture(self, item: Item, side: int) -> NDArray[np.uint8] | None:
+        """Return a square thumbnail, if that kind of asset has one."""
+        engine = self._engine
+        if item.kind not in PICTURED or engine.library.get(item.kind, item.name) is None:
+            return None
+        if item.kind is Prefab:
+            engine.load(item.name)
+        else:
+            engine.load(STAGES[item.kind](item.name, engine.library))
+        if item.kind is not Prefab or engine.scene.camera is None:
+            engine.scene.background = BACKDROP
+        return engine.render(side, side)
+
+    def close(self) -> None:
+        self._engine.close()
+
+    def _each_file(self) -> Iterator[list[Item]]:
+        library = self._engine.library
+        for file in sorted(library.listing(), key=lambda file: file.name.casefold()):
+            if file.name.lower().endswith(SCRIPT_SUFFIXES):
+                yield [Item(ScriptEntry, file.name, file)]
+            elif (reader := library.reader_of(file)) is not None:
+                try:
+                    yield [Item(kind, name, file) for kind, name in reader.contents(file)]
+                except ContentError:
+                    continue
+        yield [Item(Model, name) for name in library.names(Model) if name.startswith("builtin:")]

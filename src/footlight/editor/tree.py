@@ -1,0 +1,84 @@
+"""What the editor edits: entities by id, each with a name and its components as plain data."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+from footlight.assets.prefab import Node
+
+TOP = 0
+"""The scene itself. Its children are the top entities, and its components the file's settings."""
+
+Components = Mapping[str, object]
+
+
+class Refused(Exception):
+    """A command cannot be carried out, and has changed nothing. The message is for the user."""
+
+
+class Tree(ABC):
+    """Component data is never changed in place, so it may be shared and remembered."""
+
+    @property
+    @abstractmethod
+    def structure(self) -> int:
+        """Grows whenever an entity is created, renamed, moved or removed."""
+
+    @abstractmethod
+    def __contains__(self, id: int) -> bool: ...
+    @abstractmethod
+    def __len__(self) -> int: ...
+    @abstractmethod
+    def name(self, id: int) -> str: ...
+    @abstractmethod
+    def components(self, id: int) -> Components: ...
+    @abstractmethod
+    def parent(self, id: int) -> int: ...
+    @abstractmethod
+    def children(self, id: int) -> Sequence[int]: ...
+    @abstractmethod
+    def new_id(self) -> int: ...
+    @abstractmethod
+    def rename(self, id: int, name: str) -> None: ...
+    @abstractmethod
+    def set_components(self, id: int, components: Components) -> None: ...
+    @abstractmethod
+    def insert(self, node: Node, parent: int, index: int) -> None:
+        """Add a tree whose nodes all have unused ids."""
+
+    @abstractmethod
+    def remove(self, id: int) -> None: ...
+    @abstractmethod
+    def move(self, id: int, parent: int, index: int) -> None:
+        """`index` counts the parent's other children."""
+
+    def node(self, id: int) -> Node:
+        """Return an entity with its descendants."""
+        return Node(
+            self.name(id), self.components(id), tuple(map(self.node, self.children(id))), id
+        )
+
+    def place(self, id: int) -> tuple[int, int]:
+        """Return an entity's parent, and its index there."""
+        parent = self.parent(id)
+        return parent, self.children(parent).index(id)
+
+    def walk(self, id: int = TOP) -> Iterator[int]:
+        """Yield the descendants, depth first."""
+        pending = list(reversed(self.children(id)))
+        while pending:
+            yield (found := pending.pop())
+            pending += reversed(self.children(found))
+
+    def ancestors(self, id: int) -> Iterator[int]:
+        while id != TOP and (id := self.parent(id)) != TOP:
+            yield id
+
+    def tops(self, ids: Iterable[int]) -> list[int]:
+        """Return those of the entities that lie under no other of them, in the tree's order."""
+        chosen = {id for id in ids if id != TOP and id in self}
+        tops = {id for id in chosen if chosen.isdisjoint(self.ancestors(id))}
+        return [id for id in self.walk() if id in tops] if len(tops) > 1 else list(tops)
+
+    def label(self, id: int) -> str:
+        """Return a name that is never empty."""
+        return (self.name(id) or f"Entity {id}") if id in self else f"Missing entity {id}"

@@ -1,0 +1,214 @@
+"""What menus, buttons and keys can do, each declared once."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from imgui_bundle import icons_fontawesome_6 as fa
+from imgui_bundle import imgui
+
+from footlight.editor import commands
+from footlight.editor.starting import NEW_SCENE
+from footlight.editor.tree import TOP
+from footlight.editor.window import dialogs, kit, theme
+from footlight.editor.window.code import Code
+from footlight.editor.window.shell import Shell
+from footlight.editor.window.viewport import TOOLS, Viewport
+
+_MODIFIERS = {"Ctrl": imgui.Key.mod_ctrl, "Shift": imgui.Key.mod_shift}
+MENUS = {
+    "File": "New Scene|Open Scene…||Save|Save As…|Reload from Disk||Quit",
+    "Edit": "Undo|Redo||Cut|Copy|Paste|Duplicate|Rename|Delete||Select All|Make Prefab…",
+    "Game": "Play|Pause|Step|Stop",
+    "View": "Frame Selection||Move|Rotate|Scale||Reset Layout|Controls…",
+}
+CONTEXT_MENU = "Cut|Copy|Paste|Duplicate|Rename|Delete||Frame Selection|Make Prefab…"
+CONTROLS = """\
+Click: select; with Ctrl or Shift, add
+Drag: orbit
+Middle or Shift drag: pan
+Wheel: zoom
+Right drag with W A S D Q E: fly; with Shift, faster
+Ctrl while dragging the gizmo: snap"""
+
+
+@dataclass
+class Action:
+    run: Callable[[], object]
+    icon: str = ""
+    keys: str = ""
+    """Such as `Ctrl+S`; further chords follow after spaces."""
+    possible: Callable[[], object] = lambda: True
+
+    def __post_init__(self) -> None:
+        parts = (chord.split("+") for chord in self.keys.split())
+        self.chords = [
+            sum(_MODIFIERS.get(p) or imgui.Key[p.lower()] for p in each) for each in parts
+        ]
+
+
+class Actions:
+    def __init__(self, shell: Shell, viewport: Viewport, code: Code) -> None:
+        self._shell, self._editor, self._viewport, self._code = shell, shell.editor, viewport, code
+        self.table = self._files() | self._edits() | self._game() | self._views()
+
+    def menu(self, names: str) -> None:
+        for name in names.split("|"):
+            if not name:
+                imgui.separator()
+                continue
+            action, history = self.table[name], self._editor.history
+            steps = {"Undo": history.done, "Redo": history.undone}.get(name)
+            label = f"{name} {kit.plain(steps[-1].name)}" if steps else name
+            if kit.item(label, action.icon, action.keys.partition(" ")[0], action.possible()):
+                self._shell.later(action.run)
+
+    def create_menu(self, parent: int) -> None:
+        for name, components in commands.PRESETS.items():
+            if name in ("Cube", "Camera"):
+                imgui.separator()
+            if kit.item(name, theme.icon_of(components)[0]):
+                self._shell.later(self._create, name, parent)
+
+    def context_menu(self) -> None:
+        selection = self._editor.selection
+        if imgui.internal.begin_menu_ex("Create Child" if selection else "Create", fa.ICON_FA_PLUS):
+            self.create_menu(selection[-1] if selection else TOP)
+            imgui.end_menu()
+        imgui.separator()
+        self.menu(CONTEXT_MENU)
+
+    def button(self, name: str, *, on: bool = False, tint: theme.Rgba = theme.TEXT) -> None:
+        action = self.table[name]
+        with kit.enabled(on or action.possible()):
+            if kit.icon_button(action.icon, f"{name} ({action.keys})", on=on, tint=tint):
+                self._shell.later(action.run)
+
+    def take_keys(self) -> None:
+        """Run what the pressed keys ask for, unless they are text, or the game's, or for flying."""
+        viewport = self._viewport
+        if self._shell.dialog is not None:
+            return
+        taken = imgui.get_io().want_text_input or (viewport.playing and viewport.focused)
+        steering = viewport.flying or imgui.is_mouse_down(0)
+        for name, action in self.table.items():
+            if (taken or steering) and name not in ("Save", "Quit", *MENUS["Game"].split("|")):
+                continue
+            flags = imgui.InputFlags_.route_global
+            flags |= imgui.InputFlags_.repeat if name in ("Undo", "Redo", "Step") else 0
+            if any([imgui.shortcut(chord, flags) for chord in action.chords]):  # noqa: C419
+                self._shell.later(self._run, action)
+
+    def _run(self, action: Action) -> None:
+        if action.possible():
+            action.run()
+
+    def _create(self, name: str, parent: int) -> None:
+        components = commands.PRESETS[name]
+        lift = {"Plane": 0, "Empty": 0, "Capsule": 1}.get(name, 0.5 if "mesh" in components else 2)
+        at = self._viewport.ground() + (0, lift, 0) if parent == TOP else (0, 0, 0)  # noqa: RUF005
+        commands.create(self._editor, name, components, parent, at)
+
+    def _files(self) -> dict[str, Action]:
+        shell, editor = self._shell, self._editor
+
+        def new() -> None:
+            dialogs.after_saving(shell, lambda: editor.new(NEW_SCENE))
+
+        def save() -> None:
+            # Saving a script must not reformat a scene that was not touched.
+            if editor.dirty or editor.path is None or not editor.path.exists():
+                dialogs.save(shell)
+
+        return {
+            "New Scene": Action(new, fa.ICON_FA_FILE, "Ctrl+N"),
+            "Open Scene…": Action(
+                lambda: dialogs.open_scene(shell), fa.ICON_FA_FOLDER_OPEN, "Ctrl+O"
+            ),
+            "Save": Action(lambda: self._code.save(save), fa.ICON_FA_FLOPPY_DISK, "Ctrl+S"),
+            "Save As…": Action(lambda: dialogs.save_as(shell), "", "Ctrl+Shift+S"),
+            "Reload from Disk": Action(editor.revert, possible=lambda: editor.path),
+        }
+
+    def _edits(self) -> dict[str, Action]:
+        editor = self._editor
+
+        def selected() -> object:
+            return editor.selection
+
+        def copy() -> None:
+            imgui.set_clipboard_text(commands.copy(editor))
+
+        def cut() -> None:
+            copy()
+            commands.delete(editor)
+
+        def paste() -> None:
+            commands.paste(editor, imgui.get_clipboard_text() or "")
+
+        return {
+            "Undo": Action(
+                editor.undo, fa.ICON_FA_ROTATE_LEFT, "Ctrl+Z", lambda: editor.history.done
+            ),
+            "Redo": Action(
+                editor.redo,
+                fa.ICON_FA_ROTATE_RIGHT,
+                "Ctrl+Shift+Z Ctrl+Y",
+                lambda: editor.history.undone,
+            ),
+            "Cut": Action(cut, fa.ICON_FA_SCISSORS, "Ctrl+X", selected),
+            "Copy": Action(copy, fa.ICON_FA_COPY, "Ctrl+C", selected),
+            "Paste": Action(paste, fa.ICON_FA_PASTE, "Ctrl+V"),
+            "Duplicate": Action(
+                lambda: commands.duplicate(editor), fa.ICON_FA_CLONE, "Ctrl+D", selected
+            ),
+            "Delete": Action(lambda: commands.delete(editor), fa.ICON_FA_TRASH, "Delete", selected),
+            "Select All": Action(lambda: editor.select(editor.tree.walk()), "", "Ctrl+A"),
+            "Make Prefab…": Action(
+                lambda: dialogs.make_prefab(self._shell),
+                fa.ICON_FA_CUBES,
+                possible=lambda: len(editor.selection) == 1 and editor.game is None,
+            ),
+        }
+
+    def _game(self) -> dict[str, Action]:
+        editor = self._editor
+
+        def start(run: Callable[[], object]) -> None:
+            self._shell.focus = "Viewport"
+            self._code.save(run)
+
+        def play() -> None:
+            if editor.game is not None and not editor.game.paused:
+                editor.stop()
+            else:
+                start(lambda: editor.play(audible=True))
+
+        def pause() -> None:
+            if editor.game is not None:
+                editor.game.paused ^= True
+
+        return {
+            "Play": Action(play, fa.ICON_FA_PLAY, "F5"),
+            "Pause": Action(pause, fa.ICON_FA_PAUSE, "F6", lambda: editor.game),
+            "Step": Action(lambda: start(editor.step), fa.ICON_FA_FORWARD_STEP, "F7"),
+            "Stop": Action(editor.stop, fa.ICON_FA_STOP, "F8", lambda: editor.game),
+        }
+
+    def _views(self) -> dict[str, Action]:
+        editor, viewport = self._editor, self._viewport
+
+        def tool(name: str) -> Action:
+            return Action(lambda: setattr(viewport.gizmo, "tool", name), *TOOLS[name])
+
+        def controls() -> None:
+            dialogs.ask(
+                self._shell, "In the viewport", CONTROLS, {"Close": tuple}, cancellable=False
+            )
+
+        return {
+            "Frame Selection": Action(
+                lambda: viewport.frame(editor.selection or [TOP]), fa.ICON_FA_CROSSHAIRS, "F"
+            ),
+            "Controls…": Action(controls, fa.ICON_FA_CIRCLE_QUESTION, "F1"),
+            **{name: tool(name) for name in TOOLS},
+        }

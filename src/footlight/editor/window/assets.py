@@ -1,0 +1,157 @@
+"""The Assets panel."""
+
+from pathlib import Path
+
+from imgui_bundle import icons_fontawesome_6 as fa
+from imgui_bundle import imgui
+
+from footlight.assets.image import Image
+from footlight.assets.material import Material
+from footlight.assets.model import Model
+from footlight.assets.prefab import Prefab
+from footlight.assets.scene_file import SceneReader
+from footlight.core.vectors import Numbers
+from footlight.editor import commands, scripts
+from footlight.editor.session import Editor
+from footlight.editor.shelf import Item
+from footlight.editor.tree import TOP, Refused
+from footlight.editor.window import dialogs, kit, theme
+from footlight.editor.window.shell import ASSET, Shell
+from footlight.gpu.device import Device
+from footlight.gpu.textures import GpuTexture
+from footlight.scene.scripts import ScriptEntry
+
+THUMBNAIL_PIXELS = 128
+MAX_THUMBNAILS = 512
+SCAN_SECONDS = 0.01
+ICONS = {
+    Model: fa.ICON_FA_CUBE,
+    Material: fa.ICON_FA_PALETTE,
+    Image: fa.ICON_FA_IMAGE,
+    Prefab: fa.ICON_FA_CUBES,
+    ScriptEntry: fa.ICON_FA_FILE_CODE,
+}
+
+
+def use(editor: Editor, item: Item, on: int, parent: int = TOP, at: Numbers = (0, 0, 0)) -> None:
+    """Do what dropping an asset means: dress or script the entity under it, or place a new one."""
+    if item.kind not in (Material, Image, ScriptEntry):
+        commands.place(editor, item.kind, item.name, parent, at)
+    elif on == TOP:
+        raise Refused(f"Drop {item.caption} on an entity")
+    elif item.kind is ScriptEntry:
+        editor.select([on])
+        scripts.add_script(editor, item.name)
+    else:
+        commands.apply_material(
+            editor, on, {"texture": item.name} if item.kind is Image else item.name
+        )
+
+
+class Assets:
+    def __init__(self, shell: Shell, device: Device) -> None:
+        self._shell, self._device = shell, device
+        self._words, self._folder = "", ""
+        self._shown: object = None
+        self._items: list[Item] = []
+        self._folders: list[str] = []
+        self._pictures: dict[Item, GpuTexture | None] = {}
+        self._stale: set[Item] = set()
+        self._wanted: Item | None = None
+
+    def reload(self) -> None:
+        if self._shell.shelf.reload():
+            self._stale = set(self._pictures)
+
+    def work(self) -> None:
+        """Between frames: list some more files, or draw one thumbnail."""
+        shelf, item = self._shell.shelf, self._wanted
+        self._shell.busy |= shelf.scan(SCAN_SECONDS) or item is not None
+        if item is not None:
+            self._wanted = None
+            pixels = shelf.picture(item, THUMBNAIL_PIXELS)
+            self._device.begin()
+            size = THUMBNAIL_PIXELS, THUMBNAIL_PIXELS, 1
+            texture = (
+                None
+                if pixels is None
+                else GpuTexture(self._device, "2d", size, "RGBA8", pixels[None])
+            )
+            if texture is not None:
+                texture.read_as_opaque()
+            self._pictures[item] = texture
+            self._stale.discard(item)
+            if len(self._pictures) > MAX_THUMBNAILS:
+                del self._pictures[next(iter(self._pictures))]
+
+    def draw(self) -> None:
+        imgui.begin_child("folders", (kit.em(11), 0))
+        self._words = kit.search("Search assets", self._words)
+        self._refresh()
+        imgui.spacing()
+        for folder in ["", *self._folders]:
+            text = f"{fa.ICON_FA_FOLDER}  {kit.plain(folder) or 'All'}##{folder}"
+            if imgui.selectable(text, folder == self._folder)[0]:
+                self._folder = folder
+        imgui.end_child()
+        imgui.same_line(0, kit.em())
+        imgui.begin_child("items")
+        side, gap = kit.em(5.6), imgui.get_style().item_spacing
+        columns = max(int((imgui.get_content_region_avail().x + gap.x) / (side + gap.x)), 1)
+        for line in kit.visible(-(-len(self._items) // columns), side + kit.em(1.5) + gap.y):
+            for column, item in enumerate(self._items[line * columns : (line + 1) * columns]):
+                if column:
+                    imgui.same_line()
+                self._tile(item, side)
+        imgui.end_child()
+
+    def _refresh(self) -> None:
+        everything = self._shell.shelf.items
+        if (wanted := (id(everything), self._words, self._folder)) != self._shown:
+            self._shown = wanted
+            # A file's parts, and its other readings, are offered by the fields that take them.
+            whole: dict[str, Item] = {}
+            for item in everything:
+                if "#" not in item.name:
+                    whole.setdefault(item.name, item)
+            self._folders = list(dict.fromkeys(i.folder for i in whole.values() if i.folder))
+            named = (whole[name] for name in kit.matching(list(whole), self._words))
+            self._items = [item for item in named if self._folder in ("", item.folder)]
+
+    def _tile(self, item: Item, side: float) -> None:
+        shell, canvas = self._shell, imgui.get_window_draw_list()
+        imgui.invisible_button(kit.plain(item.name), (side, side + kit.em(1.5)))
+        low, hovered = imgui.get_item_rect_min(), imgui.is_item_hovered()
+        high = low.x + side, low.y + side
+        if item not in self._pictures or item in self._stale:
+            self._wanted = self._wanted or item
+        if (texture := self._pictures.get(item)) is not None:
+            canvas.add_image_rounded(
+                imgui.ImTextureRef(texture.name), low, high, (0, 0), (1, 1), 0xFFFFFFFF, 5
+            )
+        else:
+            canvas.add_rect_filled(low, high, theme.packed(theme.rgba(0x2B2E36)), 5)
+            with kit.font(shell.fonts.text, 2.4):
+                size = imgui.calc_text_size(icon := ICONS.get(item.kind, fa.ICON_FA_FILE))
+                centred = low.x + (side - size.x) / 2, low.y + (side - size.y) / 2
+                canvas.add_text(centred, theme.packed(theme.FAINT), icon)
+        if hovered:
+            canvas.add_rect(low, high, theme.packed(theme.ACCENT), 5, 1.5)
+        with kit.font(shell.fonts.text, 0.9):
+            caption = kit.shortened(kit.plain(item.caption), side)
+            left = low.x + (side - imgui.calc_text_size(caption).x) / 2
+            canvas.add_text((left, high[1] + kit.em(0.25)), theme.packed(theme.TEXT), caption)
+        kit.tip(f"{item.name}\n{'Script' if item.kind is ScriptEntry else item.kind.__name__}")
+        shell.offer(ASSET, item, item.caption)
+        if hovered and imgui.is_mouse_double_clicked(0):
+            shell.later(self._open, item)
+
+    def _open(self, item: Item) -> None:
+        shell, editor = self._shell, self._shell.editor
+        if item.name.lower().endswith(SceneReader.suffixes) and item.file is not None:
+            path = Path(item.file.path)
+            dialogs.after_saving(shell, lambda: editor.open(path))
+        elif commands.component_for(editor, item.kind):
+            commands.place(editor, item.kind, item.name)
+        elif item.file is not None:
+            shell.opening(item.file.at(1))

@@ -1,0 +1,208 @@
+"""The panels in their places, with the menus above and the status below."""
+
+from collections.abc import Callable
+
+from imgui_bundle import icons_fontawesome_6 as fa
+from imgui_bundle import imgui
+
+from footlight.core.diagnostics import Diagnostic
+from footlight.editor.eye import Eye
+from footlight.editor.tree import TOP
+from footlight.editor.window import dialogs, kit, theme
+from footlight.editor.window.actions import MENUS, Action, Actions
+from footlight.editor.window.assets import Assets
+from footlight.editor.window.code import Code
+from footlight.editor.window.console import MARKS, Console
+from footlight.editor.window.frame import FramePanel
+from footlight.editor.window.properties import Properties
+from footlight.editor.window.shell import Shell
+from footlight.editor.window.structure import Structure
+from footlight.editor.window.viewport import Viewport
+from footlight.gpu.device import Device
+
+ICONS = {
+    "Structure": fa.ICON_FA_SITEMAP,
+    "Viewport": fa.ICON_FA_CUBE,
+    "Code": fa.ICON_FA_CODE,
+    "Properties": fa.ICON_FA_SLIDERS,
+    "Assets": fa.ICON_FA_FOLDER_OPEN,
+    "Console": fa.ICON_FA_TERMINAL,
+    "Frame": fa.ICON_FA_LAYER_GROUP,
+}
+_BAR = imgui.WindowFlags_.no_scrollbar | imgui.WindowFlags_.no_saved_settings
+
+
+class Desk:
+    def __init__(self, shell: Shell, device: Device) -> None:
+        self._shell, self._editor = shell, shell.editor
+        self.finished = False
+        self.viewport = Viewport(shell, lambda: self._frame.after_drawing())
+        self._frame: FramePanel = FramePanel(shell, self.viewport.redraw)
+        self.code, self.assets = Code(shell), Assets(shell, device)
+        self._actions = actions = Actions(shell, self.viewport, self.code)
+        self._structure = Structure(shell, actions.context_menu, actions.create_menu)
+        self._properties, self._console = Properties(shell), Console(shell)
+        actions.table |= {
+            "Quit": Action(self.quit, "", "Ctrl+Q"),
+            "Rename": Action(
+                self._structure.rename, fa.ICON_FA_PEN, "F2", lambda: self._editor.selection
+            ),
+            "Reset Layout": Action(lambda: setattr(self, "_resetting", True)),
+        }
+        self._resetting = False
+        self._document: object = None
+        self._playing = False
+        self._errors = 0
+        self._fronts: list[str] = []
+
+    def quit(self) -> None:
+        def end() -> None:
+            self.finished = True
+
+        self.code.after_saving(lambda: dialogs.after_saving(self._shell, end))
+
+    def draw(self) -> None:
+        faults = self._editor.diagnostics
+        self._follow(faults)
+        self._menus()
+        self._notice()
+        self._status(faults)
+        self._dock()
+        self._raise()
+        self._panel("Structure", self._structure.draw)
+        if not self._panel("Viewport", self.viewport.draw, padded=False):
+            self.viewport.focused = False
+        self._panel("Code", lambda: self.code.draw(faults))
+        self._panel("Properties", self._properties.draw)
+        self._panel("Assets", self.assets.draw)
+        self._panel("Console", lambda: self._console.draw(faults))
+        if not self._panel("Frame", self._frame.draw):
+            self._frame.hidden()
+        dialogs.draw(self._shell)
+        self._actions.take_keys()
+
+    def _raise(self) -> None:
+        """Bring a panel to the front. A tab bar takes up only one such change in a frame."""
+        shell = self._shell
+        if shell.focus:
+            self._fronts.insert(0, shell.focus)
+        if self._fronts:
+            if front := self._fronts.pop():
+                imgui.set_window_focus(f"###{front}")
+            shell.focus, shell.busy = "", True
+
+    def _follow(self, faults: list[Diagnostic]) -> None:
+        """Turn the view to a scene that was opened, a game that began, or an error."""
+        editor, viewport = self._editor, self.viewport
+        if editor.document is not self._document:
+            self._document, viewport.eye = editor.document, Eye()
+            viewport.frame([TOP])
+        if self._playing != (editor.game is not None):
+            self._playing = viewport.through_camera = editor.game is not None
+            self._fronts += ["Console"] * self._playing
+        errors = sum(fault.severity == "error" for fault in faults)
+        if errors > self._errors and (window := imgui.internal.find_window_by_name("###Console")):
+            # Showing its tab does not take the keyboard away from a field or from the game.
+            if window.dock_node is not None and window.dock_node.tab_bar is not None:
+                window.dock_node.tab_bar.next_selected_tab_id = window.tab_id
+        self._errors = errors
+
+    def _panel(self, name: str, draw: Callable[[], None], *, padded: bool = True) -> bool:
+        padding = imgui.get_style().window_padding if padded else imgui.ImVec2()
+        imgui.push_style_var(imgui.StyleVar_.window_padding, padding)
+        flags = imgui.WindowFlags_.no_scrollbar | imgui.WindowFlags_.no_scroll_with_mouse
+        shown = imgui.begin(f"{ICONS[name]}  {name}###{name}", None, flags)[0]
+        imgui.pop_style_var()
+        if shown:
+            draw()
+        imgui.end()
+        return shown
+
+    def _dock(self) -> None:
+        builder, space = imgui.internal, imgui.get_id("desk")
+        if self._resetting or builder.dock_builder_get_node(space) is None:
+            self._resetting, size = False, imgui.get_main_viewport().work_size
+            builder.dock_builder_remove_node(space)
+            builder.dock_builder_add_node(space, builder.DockNodeFlagsPrivate_.dock_space)
+            builder.dock_builder_set_node_size(space, size)
+            share = min(kit.em(23) / size.x, 0.33)
+            _, right, rest = builder.dock_builder_split_node_py(space, imgui.Dir.right, share)
+            _, bottom, rest = builder.dock_builder_split_node_py(rest, imgui.Dir.down, 0.28)
+            _, left, middle = builder.dock_builder_split_node_py(rest, imgui.Dir.left, 0.22)
+            nodes = left, middle, middle, right, bottom, bottom, bottom
+            for name, node in zip(ICONS, nodes, strict=True):
+                builder.dock_builder_dock_window(f"###{name}", node)
+            builder.dock_builder_finish(space)
+            self._fronts = ["Viewport", "Console" if self._errors else "Assets", ""]
+        imgui.dock_space_over_viewport(space)
+
+    def _menus(self) -> None:
+        actions, game = self._actions, self._editor.game
+        imgui.push_style_var(imgui.StyleVar_.frame_padding, (kit.em(0.5), kit.em(0.55)))
+        opened = imgui.begin_main_menu_bar()
+        imgui.pop_style_var()
+        if not opened:
+            return
+        for title in ("File", "Edit", "Create", "Game", "View"):
+            imgui.push_style_var(imgui.StyleVar_.item_spacing, (kit.em(0.8), kit.em(0.45)))
+            if imgui.begin_menu(title):
+                actions.create_menu(TOP) if title == "Create" else actions.menu(MENUS[title])
+                imgui.end_menu()
+            imgui.pop_style_var()
+        middle = imgui.get_window_width() / 2 - imgui.get_frame_height() * 2.6
+        imgui.set_cursor_pos_x(max(imgui.get_cursor_pos_x(), middle))
+        state = game and ("Pause" if game.paused else "Play")
+        for name in MENUS["Game"].split("|"):
+            imgui.set_cursor_pos_y((imgui.get_window_height() - imgui.get_frame_height()) / 2)
+            actions.button(name, on=name == state, tint=theme.GOOD if name == "Play" else theme.TEXT)
+        imgui.end_main_menu_bar()
+
+    def _bar(self, name: str, side: imgui.Dir, color: theme.Rgba) -> bool:
+        imgui.push_style_var(imgui.StyleVar_.window_padding, (kit.em(0.7), kit.em(0.15)))
+        with kit.colored(window_bg=color):
+            height = imgui.get_frame_height() + kit.em(0.3)
+            shown = imgui.internal.begin_viewport_side_bar(
+                name, imgui.get_main_viewport(), side, height, _BAR
+            )
+        imgui.pop_style_var()
+        imgui.align_text_to_frame_padding()
+        return shown
+
+    def _notice(self) -> None:
+        editor = self._editor
+        if not editor.changed_on_disk:
+            return
+        if self._bar("##notice", imgui.Dir.up, theme.rgba(0x5A4517)):
+            kit.write(f"{fa.ICON_FA_TRIANGLE_EXCLAMATION}  {editor.name} has changed on disk.")
+            for label, answer in ("Reload it", editor.revert), ("Keep mine", editor.keep_mine):
+                imgui.same_line()
+                if imgui.button(label):
+                    self._shell.later(answer)
+        imgui.end()
+
+    def _status(self, faults: list[Diagnostic]) -> None:
+        editor, complaint = self._editor, self._shell.complaint
+        if self._bar(
+            "##status", imgui.Dir.down, theme.rgba(0x6B2226) if complaint else theme.DARKEST
+        ):
+            kit.write(editor.name or "New scene")
+            imgui.same_line()
+            kit.write("unsaved" if editor.dirty else "", theme.ACCENT)
+            imgui.same_line(0, kit.em(1.5))
+            kit.write(
+                complaint.replace("\n", " ") or editor.notice,
+                theme.TEXT if complaint else theme.FAINT,
+            )
+            counts = {"error": self._errors, "warning": len(faults) - self._errors}
+            marks = "   ".join(
+                f"{MARKS[kind][0]} {count}" for kind, count in counts.items() if count
+            )
+            frame = f"frame {editor.engine.runtime.frame:,}    " if editor.game else ""
+            text = f"{frame}{len(editor.tree):,} entities    "
+            kit.right_aligned(imgui.calc_text_size(text + marks).x + kit.em(0.5))
+            kit.write(text, theme.FAINT)
+            imgui.same_line()
+            kit.write(marks, theme.ERROR if self._errors else theme.WARNING)
+            if imgui.is_item_clicked():
+                self._shell.focus = "Console"
+        imgui.end()

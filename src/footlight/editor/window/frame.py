@@ -1,0 +1,128 @@
+"""The Frame panel: what the viewport's last picture was made of, and what it cost."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from weakref import WeakKeyDictionary
+
+from imgui_bundle import imgui
+
+from footlight.editor.window import kit, theme
+from footlight.editor.window.shell import Shell
+from footlight.gpu.textures import Framebuffer
+from footlight.render.renderer import Renderer
+
+PICTURE_PIXELS = 192
+MAX_NAMED = 50
+_OWN_TARGETS = ("/outline", "/pick")
+
+
+class FramePanel:
+    def __init__(self, shell: Shell, redraw: Callable[[], None]) -> None:
+        self._shell, self._editor, self._redraw = shell, shell.editor, redraw
+        self._copies: WeakKeyDictionary[Renderer, dict[str, Framebuffer]] = WeakKeyDictionary()
+        self._breaks: dict[str, list[int]] = {}
+        self._explained: object = None
+
+    def hidden(self) -> None:
+        self._editor.engine.renderer.explain = False
+
+    def after_drawing(self) -> None:
+        """Copy the targets while their context is current; their own alpha may hide them."""
+        renderer = self._editor.engine.renderer
+        if not renderer.explain:
+            return
+        old, copies = self._copies.get(renderer, {}), {}
+        for name, target in renderer.targets.used.items():
+            width, height = target.size
+            size = (
+                max(PICTURE_PIXELS * width // max(width, height), 1),
+                max(PICTURE_PIXELS * height // max(width, height), 1),
+            )
+            for number in () if name in _OWN_TARGETS else range(len(target.colors)):
+                part = f" {number}" if target.colors[1:] else ""
+                title = f"{name.removeprefix('/')}{part}\n{width}×{height}"
+                copy = copies[title] = old.get(title) or Framebuffer(
+                    renderer.device, size, depth=False
+                )
+                source = target.resolve(number)
+                copy.bind()
+                renderer.screen.draw("copy", source)
+                copy.colors[0].read_as_opaque()
+        self._copies[renderer] = copies
+
+    def draw(self) -> None:
+        renderer = self._editor.engine.renderer
+        if not renderer.explain:
+            renderer.explain = self._shell.busy = True
+            self._redraw()
+        stats = renderer.statistics
+        counts = (
+            f"{stats.draw_calls:,} draws    {stats.instances:,} instances    "
+            f"{stats.triangles:,} triangles    {stats.pass_changes:,} pass changes    "
+            f"{stats.visible:,} entities in view    {stats.lights:,} lights"
+        )
+        kit.write(counts, wrap=True)
+        third = imgui.get_content_region_avail().x / 3
+        for title, part in {
+            "Stages": self._stages,
+            "Why draws did not batch": self._batches,
+            "Targets": self._targets,
+        }.items():
+            imgui.begin_child(title, (0 if title == "Targets" else third, 0))
+            imgui.separator_text(title)
+            part(renderer)
+            imgui.end_child()
+            imgui.same_line()
+        imgui.new_line()
+
+    def _stages(self, renderer: Renderer) -> None:
+        costs = {(cost.pipeline, cost.stage): cost for cost in renderer.statistics.stages}
+        stages = ((p.name, stage) for p in renderer.pipelines for stage in p.stages)
+        for number, (pipeline, stage) in enumerate(stages):
+            key = pipeline, stage.name
+            name = (
+                stage.name
+                if pipeline == renderer.pipelines[0].name
+                else f"{pipeline}: {stage.name}"
+            )
+            on = renderer.switches.get(key, stage.enabled)
+            if imgui.checkbox(f"{kit.plain(name)}##{number}", on)[0]:
+                renderer.switches[key] = not on
+                self._redraw()
+            if (cost := costs.get(key)) is not None:
+                text = f"{cost.draw_calls:,} draws  {cost.seconds * 1000:6.2f} ms "
+                with kit.font(self._shell.fonts.code):
+                    kit.right_aligned(imgui.calc_text_size(text).x)
+                    kit.write(text, theme.FAINT)
+                kit.tip("The CPU's time in handing the stage over")
+
+    def _batches(self, renderer: Renderer) -> None:
+        editor = self._editor
+        if renderer.statistics is not self._explained:
+            self._explained, self._breaks = renderer.statistics, defaultdict(list)
+            for id, why in renderer.statistics.breaks:
+                self._breaks[why] += [id] if id else []
+        for why, ids in sorted(self._breaks.items(), key=lambda pair: -len(pair[1])):
+            if ids and imgui.tree_node(f"{len(ids):,} × {why}###{why}"):
+                for number, id in enumerate(ids[:MAX_NAMED]):
+                    if imgui.selectable(f"{kit.plain(editor.live.label(id))}##{number}", False)[0]:
+                        self._shell.later(editor.select, [id])
+                imgui.tree_pop()
+
+    def _targets(self, renderer: Renderer) -> None:
+        side = kit.em(8)
+        columns = max(int(imgui.get_content_region_avail().x / (side + kit.em(0.5))), 1)
+        for number, (title, copy) in enumerate(self._copies.get(renderer, {}).items()):
+            if number % columns:
+                imgui.same_line()
+            imgui.begin_group()
+            width, height = (side * pixels / PICTURE_PIXELS for pixels in copy.size)
+            kit.picture(copy.colors[0].name, (width, height))
+            kit.write(
+                "\n".join(kit.shortened(line, side) for line in title.split("\n")), theme.FAINT
+            )
+            imgui.end_group()
+            if imgui.begin_item_tooltip():
+                kit.picture(copy.colors[0].name, (width * 3, height * 3))
+                kit.write(title)
+                imgui.end_tooltip()

@@ -1,0 +1,83 @@
+"""The handles that move, turn and scale the selection."""
+
+import numpy as np
+from imgui_bundle import imgui
+from imgui_bundle.imguizmo import im_guizmo
+
+from footlight.core.matrices import Matrix, compose, decompose
+from footlight.editor import commands
+from footlight.editor.window import kit
+from footlight.editor.window.shell import Shell
+from footlight.scene.view import View
+
+OPERATIONS = {
+    "Move": im_guizmo.OPERATION.translate,
+    "Rotate": im_guizmo.OPERATION.rotate,
+    "Scale": im_guizmo.OPERATION.scale,
+}
+LENGTH_EM = 5.5
+
+
+class Gizmo:
+    """It sits on the last selected entity, and the others follow as if they were its children."""
+
+    def __init__(self, shell: Shell) -> None:
+        self._shell, self._editor = shell, shell.editor
+        self.tool = "Move"
+        self.local = self.snapping = False
+        self.steps = {"Move": 0.5, "Rotate": 15.0, "Scale": 0.25}
+        self._matrix = _packed(np.eye(4))
+        self._held: dict[int, Matrix] | None = None
+        """During a drag: where each entity is, relative to the gizmo."""
+        style = im_guizmo.get_style()
+        style.translation_line_arrow_size = style.scale_line_circle_size = 7
+        style.rotation_line_thickness = 3
+        im_guizmo.allow_axis_flip(False)
+
+    def draw(self, view: View, corner: imgui.ImVec2, size: tuple[float, float]) -> bool:
+        """Tell whether the mouse is on it."""
+        editor, live = self._editor, self._editor.live
+        if not (
+            editor.selection and live.world.store.placed(row := live.row(editor.selection[-1]))
+        ):
+            im_guizmo.enable(False)
+            self._held = None
+            return False
+        im_guizmo.enable(not imgui.get_io().key_alt or self._held is not None)
+        if self._held is None:
+            position, rotation, _ = decompose(live.world.matrix(row))
+            self._matrix = _packed(compose(position, rotation, (1, 1, 1)))
+        start = _unpacked(self._matrix)
+        im_guizmo.set_drawlist()
+        im_guizmo.set_rect(corner.x, corner.y, *size)
+        im_guizmo.set_orthographic(view.camera.size is not None)
+        im_guizmo.set_gizmo_size_clip_space(2 * kit.em(LENGTH_EM) / max(size))
+        snap = self.snapping != imgui.get_io().key_ctrl
+        moved = im_guizmo.manipulate(
+            _packed(view.matrix),
+            _packed(view.projection),
+            OPERATIONS[self.tool],
+            im_guizmo.MODE.local if self.local else im_guizmo.MODE.world,
+            self._matrix,
+            snap=im_guizmo.Matrix3([self.steps[self.tool]] * 3) if snap else None,
+        )
+        if not im_guizmo.is_using():
+            self._held = None
+            return im_guizmo.is_over()
+        if self._held is None:
+            rows = {id: live.row(id) for id in editor.tree.tops(editor.selection)}
+            placed = {id: row for id, row in rows.items() if live.world.store.placed(row)}
+            inverse = np.linalg.inv(start)
+            self._held = {id: inverse @ live.world.matrix(row) for id, row in placed.items()}
+        if moved and np.isfinite(now := _unpacked(self._matrix)).all():
+            places = {id: now @ held for id, held in self._held.items() if id in editor.tree}
+            self._shell.later(commands.set_world_matrices, editor, self.tool, places, merge=self)
+        return True
+
+
+def _packed(matrix: Matrix) -> im_guizmo.Matrix16:
+    return im_guizmo.Matrix16(matrix.T.ravel().tolist())
+
+
+def _unpacked(matrix: im_guizmo.Matrix16) -> Matrix:
+    return np.array(matrix.values, np.float64).reshape(4, 4).T

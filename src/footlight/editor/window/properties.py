@@ -1,0 +1,158 @@
+"""The Properties panel."""
+
+from imgui_bundle import icons_fontawesome_6 as fa
+from imgui_bundle import imgui
+
+from footlight.core.diagnostics import Location
+from footlight.editor import commands, scripts, sections
+from footlight.editor.sections import Section
+from footlight.editor.window import dialogs, kit, theme, widgets
+from footlight.editor.window.shell import Shell
+from footlight.scene.scripts import ScriptEntry
+
+
+class Properties:
+    def __init__(self, shell: Shell) -> None:
+        self._shell, self._editor = shell, shell.editor
+        self._controls = widgets.Controls(shell)
+        self._sections: list[Section] = []
+        self._shown: object = None
+
+    def draw(self) -> None:
+        editor = self._editor
+        if (wanted := (editor.version, editor.selection)) != self._shown:
+            self._shown, self._sections = wanted, sections.sections(editor)
+        gap = imgui.get_style().item_spacing.y
+        foot = 2 * imgui.get_frame_height_with_spacing() + gap if editor.selection else 0
+        imgui.push_item_flag(imgui.ItemFlags_.live_edit_on_input_scalar, True)
+        with kit.scope(editor.selection[-1:]):
+            self._head()
+            imgui.begin_child("sections", (0, -foot))
+            for section in self._sections:
+                with kit.scope(section.part):
+                    self._section(section)
+            imgui.end_child()
+        imgui.pop_item_flag()
+        if editor.selection:
+            imgui.spacing()
+            self._foot()
+
+    def _head(self) -> None:
+        editor = self._editor
+        imgui.align_text_to_frame_padding()
+        if len(editor.selection) == 1:
+            [id] = editor.selection
+            kit.write(*theme.icon_of(section.part.key for section in self._sections))
+            imgui.same_line()
+            imgui.set_next_item_width(-1)
+            with kit.font(self._shell.fonts.bold):
+                changed, name = imgui.input_text_with_hint("##name", "Name", editor.tree.name(id))
+            if changed:
+                self._shell.later(commands.rename, editor, id, name, merge="name")
+        else:
+            with kit.font(self._shell.fonts.bold):
+                kit.write(f"{len(editor.selection):,} entities" if editor.selection else "Scene")
+        if editor.game is not None:
+            kit.write("Changes made during Play end with it.", theme.ACCENT, wrap=True)
+        imgui.spacing()
+
+    def _section(self, section: Section) -> None:
+        shell, editor, part = self._shell, self._editor, section.part
+        if not self._header(section):
+            return
+        if section.entry is not None:
+            self._files(section.entry)
+        elif not section.known:
+            note = "Nothing here knows this data. It is kept and saved as it is."
+            kit.write(note, theme.WARNING, wrap=True)
+        for setting in section.settings:
+            name = setting.identifier
+            if change := self._controls.row(setting, section.mixed_parts.get(name, ())):
+                shell.later(sections.change, editor, part, name, change, merge=(part, name))
+        for key, value in section.kept.items():
+            with kit.scope(f"kept {key}"):
+                widgets.label(f"{fa.ICON_FA_TRIANGLE_EXCLAMATION} {key}", theme.WARNING)
+                kit.write(kit.shortened(text := widgets.spelled(value), widgets.room(1)))
+                kit.tip(f"{text[:200]}\nNo field takes this value. It is kept as it was read.")
+                if section.known:
+                    kit.right_aligned(imgui.get_frame_height() * 1.1)
+                    if kit.icon_button(fa.ICON_FA_XMARK, "Remove this value", tint=theme.FAINT):
+                        shell.later(sections.forget, editor, part, key)
+        imgui.dummy((0, kit.em(0.3)))
+
+    def _header(self, section: Section) -> bool:
+        """Draw a section's bar, and tell whether the section is open."""
+        shell, editor, entry, index = self._shell, self._editor, section.entry, section.part.item
+        icon = theme.COMPONENT_ICONS.get(section.part.key, fa.ICON_FA_PUZZLE_PIECE)
+        flags = imgui.TreeNodeFlags_.default_open | imgui.TreeNodeFlags_.allow_overlap
+        lit, faded = theme.rgba(0x39404C), entry is not None and not entry.enabled
+        with (
+            kit.colored(header=theme.RAISED, header_hovered=lit, header_active=lit),
+            kit.colored(text=theme.FAINT if faded else theme.TEXT),
+            kit.font(shell.fonts.bold),
+        ):
+            opened = imgui.collapsing_header(f"{icon}  {kit.plain(section.title)}###bar", flags)
+        menu = imgui.is_item_clicked(imgui.MouseButton_.right)
+        kit.right_aligned(imgui.get_frame_height() * (1.1 if entry is None else 3.3))
+        if entry is not None and isinstance(index, int):
+            if imgui.checkbox("##enabled", entry.enabled)[0]:
+                shell.later(scripts.enable, editor, index, not entry.enabled)
+            kit.tip("Enabled")
+            imgui.same_line(0, imgui.get_frame_height() * 0.1)
+            if kit.icon_button(fa.ICON_FA_PEN, "Edit Script Details"):
+                dialogs.script_details(shell, index, entry)
+            imgui.same_line(0, 0)
+        if kit.icon_button(fa.ICON_FA_ELLIPSIS_VERTICAL, "More") or menu:
+            imgui.open_popup("more")
+        if imgui.begin_popup("more"):
+            self._menu(section)
+            imgui.end_popup()
+        return opened
+
+    def _menu(self, section: Section) -> None:
+        shell, editor, index = self._shell, self._editor, section.part.item
+        if isinstance(index, int):
+            last = self._sections[-1] is section
+            if kit.item("Move Up", fa.ICON_FA_ARROW_UP, possible=index):
+                shell.later(scripts.move, editor, index, -1)
+            if kit.item("Move Down", fa.ICON_FA_ARROW_DOWN, possible=not last):
+                shell.later(scripts.move, editor, index, 1)
+            imgui.separator()
+        if kit.item("Remove", fa.ICON_FA_TRASH):
+            shell.later(sections.remove, editor, section.part)
+
+    def _files(self, entry: ScriptEntry) -> None:
+        if not entry.path:
+            kit.write("Choose a file with the pencil.", theme.FAINT, wrap=True)
+        for title, name in ("Source", entry.path), ("Header", entry.header):
+            if name:
+                with kit.scope(title):
+                    widgets.label(title)
+                    if widgets.field_button(f"{fa.ICON_FA_FILE_CODE}  {name}", widgets.room()):
+                        self._shell.later(self._shell.opening, Location(name, 1))
+                    kit.tip("Open it")
+
+    def _foot(self) -> None:
+        shell, editor, chooser = self._shell, self._editor, self._controls.chooser
+        size = (imgui.get_content_region_avail().x - imgui.get_style().item_spacing.x) / 2, 0
+        with kit.scope("component"):
+            if imgui.button(f"{fa.ICON_FA_PLUS}  New component", size):
+                keys = sections.missing_components(editor)
+                chooser.open([(sections.title_of(key), key) for key in keys])
+            if chosen := chooser.draw():
+                shell.later(sections.add_component, editor, chosen(None))
+        imgui.same_line()
+        with kit.enabled(editor.game is None):
+            if imgui.button(f"{fa.ICON_FA_CODE}  New Script", size):
+                dialogs.new_script(shell)
+        with kit.scope("property"):
+            if imgui.button(f"{fa.ICON_FA_TAG}  Add Property", size):
+                kinds = sections.missing_properties(editor)
+                none = "None fits; declare one in a module of footlight.toml", ""
+                chooser.open([(k.options.title, k.options.id) for k in kinds] or [none])
+            if (chosen := chooser.draw()) and chosen(None):
+                shell.later(sections.add_property, editor, chosen(None))
+        imgui.same_line()
+        if imgui.button(f"{fa.ICON_FA_FILE_CODE}  Add Script", size):
+            shell.later(scripts.add_script, editor)
+        kit.tip("Append an entry for a script that exists")

@@ -1,0 +1,243 @@
+"""The Viewport panel. It draws the scene again only when something has changed."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import astuple
+
+import numpy as np
+from imgui_bundle import icons_fontawesome_6 as fa
+from imgui_bundle import imgui
+
+from footlight.core.vectors import Vec3
+from footlight.editor.eye import Eye
+from footlight.editor.grid import Grid
+from footlight.editor.shelf import Item
+from footlight.editor.tree import TOP
+from footlight.editor.window import kit, theme
+from footlight.editor.window.assets import use
+from footlight.editor.window.gizmo import Gizmo
+from footlight.editor.window.markers import Markers
+from footlight.editor.window.shell import ASSET, Shell
+from footlight.scene.components import CameraComponent
+from footlight.scene.framing import active_camera, bounds
+from footlight.scene.input import Happening
+from footlight.scene.view import View
+
+TOOLS = {
+    "Move": (fa.ICON_FA_UP_DOWN_LEFT_RIGHT, "W"),
+    "Rotate": (fa.ICON_FA_ROTATE, "E"),
+    "Scale": (fa.ICON_FA_MAXIMIZE, "R"),
+}
+LEFT, RIGHT, MIDDLE = range(3)
+
+
+class Viewport:
+    def __init__(self, shell: Shell, drawn: Callable[[], None]) -> None:
+        self._shell, self._editor, self._drawn = shell, shell.editor, drawn
+        self.eye, self.gizmo, self._grid = Eye(), Gizmo(shell), Grid()
+        self.grid_shown = True
+        self.through_camera = False
+        self.view = self.eye.view((16, 9))
+        self.corner = imgui.ImVec2()
+        self.focused = self._hovered = False
+        self._zoom = 1.0
+        """Pixels of the picture to each of the window's units."""
+        self._button: int | None = None
+        """The mouse button that went down here, and is steering."""
+        self._shown: object = None
+        self._outlined: object = None
+        self._held: set[str] = set()
+
+    @property
+    def flying(self) -> bool:
+        return self._button == RIGHT
+
+    @property
+    def playing(self) -> bool:
+        """Whether the mouse and keys that come here are the game's."""
+        game = self._editor.game
+        return game is not None and not game.paused and self.through_camera
+
+    def redraw(self) -> None:
+        self._shown = None
+
+    def frame(self, ids: Iterable[int]) -> None:
+        """Bring entities into view."""
+        live, world = self._editor.live, self._editor.live.world
+        tops = [live.row(id) for id in ids]
+        box = bounds(
+            world, {row for top in tops for row in (top, *world.store.descendants(top))} - {0}
+        )
+        if box is None and tops and TOP not in tops:
+            points = np.array([world.matrix(row)[:3, 3] for row in tops])
+            box = Vec3(*points.min(axis=0) - 1), Vec3(*points.max(axis=0) + 1)
+        if box is not None:
+            self.eye.frame(*box, self.view.size[0] / self.view.size[1])
+
+    def ground(self, x: float | None = None, y: float | None = None) -> Vec3:
+        """Return where a point of the picture, or its middle, meets the ground, within reason."""
+        width, height = self.view.size
+        start, way = self.view.ray(width / 2 if x is None else x, height / 2 if y is None else y)
+        reach = -start.y / way.y if way.y * start.y < 0 else np.inf
+        point = start + way * (reach if reach < 4 * self.eye.distance else self.eye.distance)
+        step = self.gizmo.steps["Move"] if self.gizmo.snapping else 0.1
+        return Vec3(*(round(part / step) * step for part in point))
+
+    def pass_on(self, happenings: Iterable[Happening]) -> None:
+        """Give the game what is meant for it, with the mouse counted from the picture's corner."""
+        runtime = self._editor.engine.runtime
+        queue, listening = runtime.input.queue, self.playing and self.focused
+        size = round(self.view.size[0] / self._zoom), round(self.view.size[1] / self._zoom)
+        if size != runtime.size:
+            queue.append(("resize", *size))
+        if not listening:
+            queue += (("control", name, 0.0, 0) for name in self._held)
+            self._held.clear()
+        inside = self._hovered or runtime.input.mouse_locked
+        for kind, *values in happenings:
+            if kind == "cursor" and self.playing:
+                queue.append((kind, values[0] - self.corner.x, values[1] - self.corner.y))
+            elif kind == "control" and listening:
+                name, value, _ = values
+                if inside or not (value and name.startswith("mouse")):
+                    (self._held.add if value else self._held.discard)(name)
+                    queue.append((kind, *values))
+            elif kind == "pad" or (
+                listening and kind in ("text", "key_repeat", *["scroll"] * inside)
+            ):
+                queue.append((kind, *values))
+
+    def draw(self) -> None:
+        shell, editor = self._shell, self._editor
+        self._tools()
+        self.corner, room = imgui.get_cursor_screen_pos(), imgui.get_content_region_avail()
+        size, self._zoom = (
+            (max(room.x, 8), max(room.y, 8)),
+            imgui.get_io().display_framebuffer_scale.x,
+        )
+        self._steer(size[1])
+        kit.picture(self._render((round(size[0] * self._zoom), round(size[1] * self._zoom))), size)
+        self._hovered, self.focused = imgui.is_item_hovered(), imgui.is_window_focused()
+        mouse = (imgui.get_mouse_pos() - self.corner) * self._zoom
+        if item := shell.dropped(ASSET):
+            shell.later(self._drop, item, mouse.x, mouse.y)
+        far = self.corner + imgui.ImVec2(*size)
+        if editor.game is not None:
+            border = theme.packed(theme.WARNING if editor.game.paused else theme.GOOD)
+            imgui.get_window_draw_list().add_rect(self.corner, far, border, 0, 3)
+        if self.playing:
+            return
+        imgui.push_clip_rect(self.corner, far, True)
+        icon = (
+            0 if self.through_camera else Markers(editor, self.view, self.corner, self._zoom).draw()
+        )
+        on_gizmo = self.gizmo.draw(self.view, self.corner, size)
+        imgui.pop_clip_rect()
+        self._mouse(on_gizmo, icon, mouse)
+
+    def _tools(self) -> None:
+        gizmo = self.gizmo
+        imgui.set_cursor_pos(imgui.get_cursor_pos() + imgui.ImVec2(kit.em(0.4), kit.em(0.27)))
+        for tool, (icon, key) in TOOLS.items():
+            if kit.icon_button(icon, f"{tool} ({key})", on=gizmo.tool == tool):
+                gizmo.tool = tool
+            imgui.same_line(0, 2)
+        imgui.same_line(0, kit.em())
+        gizmo.local ^= kit.icon_button(
+            fa.ICON_FA_CUBE, "Along the entity's own axes", on=gizmo.local
+        )
+        imgui.same_line(0, 2)
+        gizmo.snapping ^= kit.icon_button(
+            fa.ICON_FA_MAGNET, "Snap (or hold Ctrl)", on=gizmo.snapping
+        )
+        imgui.same_line(0, 2)
+        imgui.set_next_item_width(kit.em(3.2))
+        shape, clamped = "%g°" if gizmo.tool == "Rotate" else "%g", imgui.SliderFlags_.always_clamp
+        gizmo.steps[gizmo.tool] = imgui.drag_float(
+            "##step", gizmo.steps[gizmo.tool], 0.05, 0.001, 1000, shape, clamped
+        )[1]
+        kit.tip("The step to snap by")
+        kit.right_aligned(imgui.get_frame_height() * 3.3 + kit.em(0.8))
+        if kit.icon_button(fa.ICON_FA_CROSSHAIRS, "Frame the selection (F)"):
+            self.frame(self._editor.selection or [TOP])
+        imgui.same_line(0, 2)
+        self.grid_shown ^= kit.icon_button(fa.ICON_FA_BORDER_ALL, "Grid", on=self.grid_shown)
+        imgui.same_line(0, 2)
+        name = "Look through the game's camera"
+        self.through_camera ^= kit.icon_button(fa.ICON_FA_VIDEO, name, on=self.through_camera)
+
+    def _steer(self, height: float) -> None:
+        io, eye, key = imgui.get_io(), self.eye, imgui.Key
+        if self.through_camera:
+            return
+        if self._hovered and io.mouse_wheel:
+            eye.zoom(io.mouse_wheel)
+        if self._button is None:
+            return
+        across, down = io.mouse_delta.x, io.mouse_delta.y
+        if self._button == RIGHT:
+            eye.look(across, down)
+            pace = min(io.delta_time, 0.1) * (2.5 if io.key_shift else 0.8)
+            pairs = (key.d, key.a), (key.e, key.q), (key.w, key.s)
+            eye.fly(*((imgui.is_key_down(a) - imgui.is_key_down(b)) * pace for a, b in pairs))
+        elif imgui.is_mouse_dragging(self._button):
+            if self._button == MIDDLE or io.key_shift:
+                eye.pan(across, down, height)
+            else:
+                eye.orbit(across, down)
+
+    def _mouse(self, on_gizmo: bool, icon: int, mouse: imgui.ImVec2) -> None:
+        io = imgui.get_io()
+        if self._button is not None and not imgui.is_mouse_down(self._button):
+            still = io.mouse_drag_max_distance_sqr[LEFT] < io.mouse_drag_threshold**2
+            if self._button == LEFT and still:
+                self._shell.later(self._click, icon, mouse.x, mouse.y, io.key_ctrl or io.key_shift)
+            self._button = None
+        for button in (LEFT, RIGHT, MIDDLE) if self._hovered and self._button is None else ():
+            if imgui.is_mouse_clicked(button) and not (on_gizmo and button == LEFT):
+                self._button = button
+                imgui.set_window_focus()
+
+    def _render(self, size: tuple[int, int]) -> int:
+        editor, engine, world = self._editor, self._editor.engine, self._editor.live.world
+        outlining = editor.selection, editor.live, editor.live.structure, self.playing
+        wanted = (
+            editor.version,
+            size,
+            astuple(self.eye),
+            self.through_camera,
+            self.grid_shown,
+            outlining,
+        )
+        if wanted != self._shown:
+            self._shown = wanted
+            if outlining != self._outlined:
+                self._outlined = outlining
+                tops = () if self.playing else map(editor.live.row, editor.selection)
+                rows = {row for top in tops for row in (top, *world.store.descendants(top))}
+                engine.renderer.outlined = sorted(rows)
+            camera = world.get(active_camera(world), CameraComponent)
+            self.view = engine.view(*size) if self.through_camera else self.eye.view(size, camera)
+            self._grid.show(world, self.grid_shown and not self.through_camera)
+            engine.submit(self.view)
+            self._drawn()
+            engine.renderer.finish()
+        assert engine.renderer.output is not None
+        return engine.renderer.output.colors[0].name
+
+    def _entity_at(self, x: float, y: float, row: int = 0) -> int:
+        """Return the entity that is drawn at a point; for a prefab's part, the instance."""
+        editor, world = self._editor, self._editor.live.world
+        self._grid.show(world, False)
+        row = row or editor.engine.renderer.pick(world, self.view, x, y)
+        while world.ids[row] not in editor.tree:
+            row = world.store.parent(row)
+        return world.ids[row]
+
+    def _click(self, icon: int, x: float, y: float, adding: bool) -> None:
+        editor, id = self._editor, self._entity_at(x, y, icon)
+        others = [other for other in editor.selection if other != id] if adding else []
+        editor.select(others if adding and id in editor.selection else [*others, id])
+
+    def _drop(self, item: Item, x: float, y: float) -> None:
+        use(self._editor, item, self._entity_at(x, y), TOP, self.ground(x, y))
+        self._shell.focus = "Viewport"

@@ -1,0 +1,380 @@
+"""A control for each kind of setting. None of them knows what it is editing.
+
+A control returns None, or the edit as a function of the old value: in a multiple selection,
+dragging X then leaves each entity its own Y and Z.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
+
+from imgui_bundle import icons_fontawesome_6 as fa
+from imgui_bundle import imgui
+
+from footlight.assets.yaml_data import inline_yaml, parse_yaml
+from footlight.core import kinds
+from footlight.core.configuring import Setting, field_settings, fitted
+from footlight.core.data import EntityRef
+from footlight.core.diagnostics import ContentError
+from footlight.core.fields import Nested, Record, schema_of
+from footlight.core.vectors import Color
+from footlight.editor.window import kit, theme
+from footlight.editor.window.shell import ENTITIES, Shell
+
+Change = Callable[[Any], Any] | None
+MIXED = "—"
+LABEL_SHARE = 0.36
+MAX_INT = 2**30
+MAX_DATA_CHARACTERS = 2000
+
+
+def to(value: object) -> Change:
+    return lambda old: value
+
+
+def label(text: str, color: theme.Rgba = theme.FAINT) -> None:
+    """Begin a row with its title, and leave the rest of the line to the next item."""
+    column = max(imgui.get_window_width() * LABEL_SHARE, imgui.get_cursor_pos_x() + kit.em(2))
+    imgui.align_text_to_frame_padding()
+    shown = kit.shortened(text, column - imgui.get_cursor_pos_x() - kit.em(0.3))
+    kit.write(shown, color)
+    if shown != text:
+        kit.tip(text)
+    imgui.same_line(column)
+
+
+def room(buttons: int = 0) -> float:
+    """Return the width that is left on the line for a control, before so many icon buttons."""
+    each = imgui.get_frame_height() * 1.1 + imgui.get_style().item_inner_spacing.x
+    return max(imgui.get_content_region_avail().x - buttons * each, kit.em())
+
+
+def beside() -> None:
+    imgui.same_line(0, imgui.get_style().item_inner_spacing.x)
+
+
+def field_button(text: str, width: float, *, faint: bool = False) -> bool:
+    """Draw a button that looks like a field, for a value that is chosen and not typed."""
+    hovered = theme.rgba(0x1C2027)
+    imgui.push_style_var(imgui.StyleVar_.button_text_align, (0, 0.5))
+    with kit.colored(
+        button=theme.FIELD, button_hovered=hovered, text=theme.FAINT if faint else theme.TEXT
+    ):
+        shown = kit.shortened(kit.plain(text), width - kit.em())
+        pressed = imgui.button(f"{shown}###value", (width, 0))
+    imgui.pop_style_var()
+    return pressed
+
+
+class Chooser:
+    """A popup with a searchable list. Enter takes the first match, or else what was typed."""
+
+    def __init__(self) -> None:
+        self._words = ""
+        self._options: Sequence[tuple[str, Any]] = ()
+        self._matches: Sequence[tuple[str, Any]] = ()
+
+    def open(self, options: Sequence[tuple[str, Any]]) -> None:
+        self._words, self._options, self._matches = "", options, options
+        imgui.open_popup("choose")
+
+    def draw(self, *, typed: bool = False) -> Change:
+        if not imgui.begin_popup("choose"):
+            return None
+        if imgui.is_window_appearing():
+            imgui.set_keyboard_focus_here()
+        if (words := kit.search("Search", self._words, kit.em(18))) != self._words:
+            self._words, folded = words, words.casefold()
+            self._matches = [pair for pair in self._options if folded in pair[0].casefold()]
+        chosen = None
+        if words and imgui.is_key_pressed(imgui.Key.enter):
+            chosen = to(self._matches[0][1]) if self._matches else to(words) if typed else None
+        line = imgui.get_text_line_height_with_spacing()
+        imgui.begin_child("options", (kit.em(18), line * (min(len(self._options), 14) + 0.5)))
+        for index in kit.visible(len(self._matches)):
+            text, value = self._matches[index]
+            if imgui.selectable(f"{kit.plain(text)}##{index}", False)[0]:
+                chosen = to(value)
+        imgui.end_child()
+        if chosen or imgui.is_key_pressed(imgui.Key.escape):
+            imgui.close_current_popup()
+        imgui.end_popup()
+        return chosen
+
+
+class Controls:
+    def __init__(self, shell: Shell) -> None:
+        self._shell = shell
+        self.chooser = Chooser()
+        self._unrounded = 0
+
+    def row(self, setting: Setting, mixed_parts: Sequence[bool] = ()) -> Change:
+        if setting.type is None:
+            imgui.separator_text(kit.plain(setting.title))
+            return None
+        with kit.scope(setting.identifier):
+            label(setting.title)
+            if setting.kind == "vector" and mixed_parts:
+                return self._vector(setting, mixed_parts)
+            return self._control(setting)
+
+    def _control(self, setting: Setting) -> Change:
+        imgui.set_next_item_width(room())
+        method = {"check_color": "optional", "resource_list": "list"}.get(setting.kind)
+        change: Change = getattr(self, f"_{method or setting.kind}")(setting)
+        return change
+
+    def _boolean(self, setting: Setting) -> Change:
+        return to(not setting.value or setting.mixed) if _checkbox("##value", setting) else None
+
+    def _integer(self, setting: Setting) -> Change:
+        kind: Any = setting.type
+        low, high = int(max(kind.low, -MAX_INT)), int(min(kind.high, MAX_INT))
+        # A drag must add up what the field's step rounds away.
+        held = imgui.internal.get_active_id() == imgui.get_id("##value")
+        start = self._unrounded if held else min(max(setting.value, low), high)
+        shape = (
+            MIXED
+            if setting.mixed
+            else "%d"
+            if abs(setting.value) <= MAX_INT
+            else str(setting.value)
+        )
+        changed, value = imgui.drag_int("##value", start, 0.15 * (kind.step or 1), low, high, shape)
+        if imgui.is_item_active():
+            self._unrounded = value
+        return to(fitted(kind, value)) if changed else None
+
+    def _power_of_two(self, setting: Setting) -> Change:
+        kind: Any = setting.type
+        powers = [1 << n for n in range(31) if kind.low <= 1 << n <= kind.high]
+        return _menu(setting, {str(power): power for power in powers})
+
+    def _float(self, setting: Setting) -> Change:
+        kind: Any = setting.type
+        span = kind.high - kind.low
+        speed = kind.step or (span / 300 if span < 1e4 else max(abs(setting.value) / 200, 0.01))
+        value = _drag("##value", setting.value, speed, setting.mixed)
+        return None if value is None else to(fitted(kind, value))
+
+    def _vector(self, setting: Setting, mixed: Sequence[bool] = ()) -> Change:
+        value, gap = setting.value, imgui.get_style().item_inner_spacing.x
+        width = (room() - gap * (len(value) - 1)) / len(value)
+        speed = 0.5 if "rotation" in setting.identifier else 0.02
+        edit: dict[int, float] = {}
+        for axis, number in enumerate(value):
+            if axis:
+                beside()
+            imgui.set_next_item_width(width)
+            differs = mixed[axis] if mixed else setting.mixed
+            if (new := _drag(f"##{'xyzw'[axis]}", number, speed, differs)) is not None:
+                edit[axis] = new
+            corner, bottom = imgui.get_item_rect_min(), imgui.get_item_rect_max().y
+            imgui.get_window_draw_list().add_rect_filled(
+                (corner.x, corner.y + 4), (corner.x + 2, bottom - 4), theme.packed(theme.AXES[axis])
+            )
+        return (lambda old: [edit.get(n, x) for n, x in enumerate(old or value)]) if edit else None
+
+    def _text(self, setting: Setting) -> Change:
+        shown, hint = ("", MIXED) if setting.mixed else (setting.value, "")
+        if "\n" in shown:
+            changed, text = imgui.input_text_multiline("##value", shown, (room(), kit.em(4.5)))
+        else:
+            changed, text = imgui.input_text_with_hint("##value", hint, shown)
+        return to(text) if changed else None
+
+    def _menu(self, setting: Setting) -> Change:
+        kind: Any = setting.type
+        return _menu(
+            setting, {n.replace("_", " ").capitalize(): v for n, v in kind.options.items()}
+        )
+
+    def _color(self, setting: Setting) -> Change:
+        value, flags = list(setting.value), imgui.ColorEditFlags_
+        shown = flags.alpha_preview_half | flags.no_tooltip
+        if setting.mixed:
+            pressed = field_button(MIXED, room())
+        else:
+            pressed = imgui.color_button("##value", imgui.ImVec4(*value), shown, (room(), 0))
+        if pressed:
+            imgui.open_popup("picker")
+        if not imgui.begin_popup("picker"):
+            return None
+        with kit.font(self._shell.fonts.bold):
+            kit.write(setting.picker_title or setting.title)
+        imgui.set_next_item_width(kit.em(16))
+        shown |= flags.alpha_bar | flags.no_side_preview | flags.no_small_preview
+        changed, value = imgui.color_picker4("##picker", value, shown)
+        if imgui.is_key_pressed(imgui.Key.escape):
+            imgui.close_current_popup()
+        imgui.end_popup()
+        return to(Color(*(round(channel, 3) for channel in value))) if changed else None
+
+    def _resource(self, setting: Setting) -> Change:
+        kind: Any = setting.type
+        value, own = setting.value, f"Own {kind.type.__name__.lower()}"
+        text = (
+            MIXED
+            if setting.mixed
+            else value
+            if isinstance(value, str)
+            else own
+            if value
+            else "None"
+        )
+        if field_button(text, room(), faint=value is None):
+            inline = [(own, kind.inline.zero())] if isinstance(kind.inline, Nested) else []
+            names = [(name, name) for name in self._shell.shelf.names(kind.type)]
+            self.chooser.open([("None", None), *inline, *names])
+        dropped = self._shell.dropped_asset(kind.type)
+        change = self.chooser.draw(typed=True) or (to(dropped) if dropped else None)
+        return (self._fields(setting) if isinstance(value, Record) else None) or change
+
+    def _entity(self, setting: Setting) -> Change:
+        tree, target = self._shell.editor.tree, setting.value
+        id = target.id if isinstance(target, EntityRef) else None
+        text = MIXED if setting.mixed else "None" if id is None else tree.label(id)
+        if field_button(f"{fa.ICON_FA_CROSSHAIRS}  {text}", room(1), faint=id is None):
+            self.chooser.open([(tree.label(each), EntityRef(each)) for each in tree.walk()])
+        kit.tip("Click to choose, or drag an entity here from Structure")
+        dropped = self._shell.dropped(ENTITIES)
+        change = to(EntityRef(dropped[-1])) if dropped else self.chooser.draw()
+        beside()
+        return to(None) if kit.icon_button(fa.ICON_FA_XMARK, "Clear", tint=theme.FAINT) else change
+
+    def _optional(self, setting: Setting) -> Change:
+        kind: Any = setting.type
+        if isinstance(kind.item, kinds.Boolean):
+            return _menu(setting, {"Automatic": None, "Yes": True, "No": False})
+        present = setting.value is not None
+        if _checkbox("##present", replace(setting, value=present)):
+            zero = kind.item.zero()
+            if isinstance(kind.item, kinds.Number):
+                zero = fitted(kind.item, 1)
+            return to(None) if present and not setting.mixed else lambda old: old or zero
+        beside()
+        if not present:
+            kit.write(MIXED if setting.mixed else " Not set", theme.FAINT)
+            return None
+        return self._control(replace(setting, type=kind.item))
+
+    def _record(self, setting: Setting) -> Change:
+        imgui.new_line()
+        return self._fields(setting)
+
+    def _fields(self, setting: Setting) -> Change:
+        record, found = setting.value, None
+        imgui.indent()
+        for inner in field_settings(schema_of(type(record)), vars(record)):
+            if change := self.row(inner):
+                found = inner.identifier, change
+        imgui.unindent()
+        if found is None:
+            return None
+        name, edit = found
+
+        def changed(old: Any) -> Record:
+            base: Record = old if type(old) is type(record) else record
+            return base.changed(**{name: edit(getattr(base, name))})
+
+        return changed
+
+    def _list(self, setting: Setting) -> Change:
+        items = self._items(setting, dict(enumerate(setting.value)))
+        return None if items is None else to(list(items.values()))
+
+    def _mapping(self, setting: Setting) -> Change:
+        items = self._items(setting, dict(setting.value))
+        return None if items is None else to(items)
+
+    def _items(self, setting: Setting, items: dict[Any, Any]) -> dict[Any, Any] | None:
+        """Draw the rows of a list or mapping, and return them if they were changed."""
+        kind: Any = setting.type
+        result = None
+        kit.write(
+            MIXED if setting.mixed else f"{len(items) or 'No'} item{'s' * (len(items) != 1)}",
+            theme.FAINT,
+        )
+        kit.right_aligned(imgui.get_frame_height() * 1.1)
+        adding = kit.icon_button(fa.ICON_FA_PLUS, "Add", tint=theme.FAINT)
+        if isinstance(kind, kinds.Many):
+            result = items | {len(items): kind.item.zero()} if adding else None
+        elif name := _ask_name(adding):
+            result = {**items, name: items.get(name, kind.item.zero())}
+        imgui.indent()
+        for key, value in items.items():
+            with kit.scope(key):
+                if kit.icon_button(fa.ICON_FA_XMARK, "Remove", tint=theme.FAINT):
+                    result = {other: item for other, item in items.items() if other != key}
+                beside()
+                title = str(key + 1) if isinstance(key, int) else str(key)
+                if change := self.row(Setting("item", title, kind.item, value)):
+                    result = {**items, key: change(value)}
+        imgui.unindent()
+        return result
+
+    def _data(self, setting: Setting) -> Change:
+        """Edit a value of a kind that has no control of its own, as the scene file spells it."""
+        kind: Any = setting.type
+        flags = imgui.InputTextFlags_.enter_returns_true
+        text = spelled(kind.encode(setting.value))
+        flags |= imgui.InputTextFlags_.read_only if len(text) > MAX_DATA_CHARACTERS else 0
+        entered, text = imgui.input_text("##value", MIXED if setting.mixed else text, flags)
+        kit.tip("As in the scene file; Enter takes it")
+        try:
+            return to(parse_yaml(text, "")) if entered else None
+        except ContentError:
+            return None
+
+
+def spelled(data: object) -> str:
+    try:
+        return inline_yaml(data)[: MAX_DATA_CHARACTERS + 1]
+    except TypeError:
+        return f"<{type(data).__name__}>"
+
+
+def _checkbox(name: str, setting: Setting) -> bool:
+    imgui.push_item_flag(imgui.ItemFlags_.mixed_value, setting.mixed)
+    clicked = imgui.checkbox(name, bool(setting.value))[0]
+    imgui.pop_item_flag()
+    return clicked
+
+
+def _drag(name: str, value: float, speed: float, mixed: bool) -> float | None:
+    flags = imgui.SliderFlags_.no_round_to_format
+    changed, new = imgui.drag_float(name, value, speed, 0, 0, MIXED if mixed else "%g", flags)
+    if not (changed and math.isfinite(new)):
+        return None
+    # The control works in 32 bits, whose noise does not belong in the file.
+    dragged = imgui.is_mouse_dragging(0)
+    return round(new, max(1 - math.floor(math.log10(speed)), 0)) if dragged else float(f"{new:.7g}")
+
+
+def _menu(setting: Setting, options: dict[str, Any]) -> Change:
+    current = next((name for name, value in options.items() if value == setting.value), "")
+    change = None
+    with kit.colored(button=theme.FIELD):
+        opened = imgui.begin_combo("##value", MIXED if setting.mixed else current)
+    if opened:
+        for name, value in options.items():
+            if imgui.selectable(name, name == current and not setting.mixed)[0]:
+                change = to(value)
+        imgui.end_combo()
+    return change
+
+
+def _ask_name(begin: bool) -> str:
+    if begin:
+        imgui.open_popup("name")
+    if not imgui.begin_popup("name"):
+        return ""
+    if imgui.is_window_appearing():
+        imgui.set_keyboard_focus_here()
+    flags = imgui.InputTextFlags_.enter_returns_true
+    entered, name = imgui.input_text_with_hint("##name", "Name, then Enter", "", flags)
+    if entered:
+        imgui.close_current_popup()
+    imgui.end_popup()
+    return name.strip() if entered else ""
