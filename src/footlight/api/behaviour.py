@@ -5,15 +5,19 @@ import inspect
 import os
 import sys
 import typing
-from collections.abc import Mapping
+from collections.abc import Coroutine, Mapping
 from copy import deepcopy
 from dataclasses import dataclass
 from functools import cached_property
 from types import FrameType
 from typing import Any, ClassVar
+from weakref import WeakKeyDictionary
 
 from footlight.api.registry import COMPONENTS
+from footlight.api.timing import J, Timed
+from footlight.api.waiting import Task
 from footlight.core import kinds
+from footlight.core.data import EntityRef
 from footlight.core.fields import MISSING, Field, Schema, declare
 from footlight.scene.runtime import Events
 from footlight.scene.scripts import ScriptEntry
@@ -70,7 +74,11 @@ class Behaviour:
 
     def values(self, script: object) -> Mapping[str, object]:
         """Return a script's fields as plain data, with the saved values that it could not take."""
-        return self.schema.encode(script, getattr(script, "_kept", {}), defaults=True)
+        values = self.schema.encode(script, getattr(script, "_kept", {}), defaults=True)
+        for name, (standing_in, meant) in getattr(script, "_unresolved", {}).items():
+            if (field := self.schema.fields.get(name)) and getattr(script, name) == standing_in:
+                values[field.key] = field.kind.encode(meant)
+        return values
 
 
 class _Later(dict[str, object]):
@@ -139,7 +147,7 @@ def _near_miss(name: str) -> str | None:
     return None
 
 
-class Script(kinds.Referable):
+class Script(kinds.Referable, Timed):
     """The base of both kinds of script. Footlight's own subclasses are no scripts."""
 
     __slots__ = ()
@@ -149,3 +157,25 @@ class Script(kinds.Referable):
         super().__init_subclass__(**keywords)
         if not cls.__module__.startswith("footlight."):
             cls._behaviour = describe_script(cls)
+
+    def start_task(self, coroutine: Coroutine[Any, Any, object]) -> Task:
+        """Run `self.some_async_method()` beside the handlers, until it or this script ends."""
+        if not inspect.iscoroutine(coroutine):
+            raise TypeError(f"start_task needs a call of an async function, not {coroutine!r}")
+        task = self._start(Task(coroutine, self._presented))
+        task.begin()
+        return task
+
+    def _presented(self, argument: object) -> object:
+        """Return an event's argument as a script sees it."""
+        scene = self.scene  # type: ignore[attr-defined]
+        return scene.by_id(argument.id) if type(argument) is EntityRef else argument
+
+    def _start(self, job: J) -> J:
+        if self._behaviour is not None:
+            vars(self).setdefault("_jobs", WeakKeyDictionary())[job] = None
+        return super()._start(job)
+
+    def _cancel_jobs(self) -> None:
+        for job in list(vars(self).pop("_jobs", ())):
+            job.cancel()

@@ -51,11 +51,13 @@ class Attachment:
     row: int
     entry: ScriptEntry
     script: Any = None
-    """The Python object, if that is what runs."""
+    """The Python object, or the record of a Lua or C++ one."""
     values: Callable[[Any], Mapping[str, object]] | None = None
     """Given `script`, returns its declared fields now, as plain data."""
     running: Any = None
-    """The host's own record of it."""
+    """The language that runs it now."""
+    loaded: bool = False
+    """Whether an engine made `script` from its file; another engine makes its own."""
 
     def current(self) -> ScriptEntry:
         if self.values is None:

@@ -1,44 +1,109 @@
-"""Exceptions from users' Python, as diagnostics that show only their own frames."""
+"""Scripts' faults: each is reported once, and withdrawn when its cause may have been mended."""
 
 import traceback
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
+from footlight.assets.files import File
 from footlight.assets.library import Library
-from footlight.core.diagnostics import NOWHERE, PACKAGE_FOLDER, ContentError, Location, closest
+from footlight.core.diagnostics import (
+    NOWHERE,
+    PACKAGE_FOLDER,
+    ContentError,
+    Diagnostic,
+    Location,
+    closest,
+)
 
 MAX_FRAMES = 8
+MAX_STANDING = 1000
 
 
 class Faults:
-    """Reports each exception once for its place and type, however often it is raised."""
-
     def __init__(self, library: Library) -> None:
-        self._library = library
-        self._seen: set[tuple[Location, type]] = set()
+        self._library, self._report = library, library.report
+        self._running: dict[Hashable, Diagnostic] = {}
+        self._loading: dict[Hashable, list[Diagnostic]] = {}
 
     def __call__(self, error: Exception, where: Location = NOWHERE) -> None:
+        """Report an exception from running code, once for its place and type."""
+        key = (_frames(error) or [where])[-1], type(error)
         if isinstance(error, ContentError):
-            self._library.report.add(error.diagnostic)
-            return
-        frames = [
-            Location(frame.f_code.co_filename, line)
-            for frame, line in traceback.walk_tb(error.__traceback__)
-            if not frame.f_code.co_filename.startswith((PACKAGE_FOLDER, "<frozen"))
-        ]
-        if isinstance(error, SyntaxError) and error.filename:
-            frames.append(Location(error.filename, error.lineno or 1, error.offset or 0))
-        innermost = frames[-1] if frames else where
-        if (innermost, type(error)) in self._seen:
-            return
-        self._seen.add((innermost, type(error)))
-        *callers, place = map(self._shortened, frames[-MAX_FRAMES:] or [where])
-        text = error.msg if isinstance(error, SyntaxError) else error
-        lines = [f"{type(error).__name__}: {text}", *(f"  called from {c}" for c in callers[::-1])]
-        self._library.report.error(place, "script", "\n".join(lines), fix=_fix(error))
+            self.once(error.diagnostic, error.diagnostic)
+        elif key not in self._running:
+            self.once(explain(error, self._library, where), key)
 
-    def _shortened(self, where: Location) -> Location:
-        file = self._library.files.on_disk(Path(where.file))
-        return where if file is None else where._replace(file=file.name)
+    def once(self, fault: Diagnostic, key: Hashable = None) -> None:
+        """Report a fault of running code, unless one with that key, or at that place, stands."""
+        key = fault.where if key is None else key
+        if key not in self._running and len(self._running) < MAX_STANDING:
+            self._running[key] = fault
+            with self._report.capture():  # Whoever is capturing now must not withdraw it.
+                self._report.add(fault)
+
+    @contextmanager
+    def of(self, owner: Hashable, where: Location = NOWHERE) -> Iterator[list[Diagnostic]]:
+        """What is reported or raised inside takes the place of the owner's earlier faults."""
+        with self._report.capture() as found:
+            try:
+                yield found
+            except Exception as error:
+                self._report.add(explain(error, self._library, where))
+        self._report.retract(self._loading.pop(owner, ()))
+        if found:
+            self._loading[owner] = found
+
+    def disown(self, owner: Hashable) -> None:
+        """Let an owner's faults stand like those of running code, since it is gone."""
+        if outdated := self._loading.pop(owner, ()):
+            for fault in outdated:
+                self.once(fault, fault)
+            self._report.retract(outdated)
+
+    def withdraw_running(self) -> None:
+        """Withdraw the faults of running code; those that remain will recur."""
+        self._report.retract(self._running.values())
+        self._running.clear()
+
+
+def script_file(library: Library, name: str, where: Location) -> File:
+    """Return a script's file, or raise `ContentError`."""
+    if (file := library.find(name)) is None:
+        fault = library.missing_file(name, where, what="script")
+        raise ContentError(fault.where, fault.code, fault.message, fix=fault.fix)
+    return file
+
+
+def explain(error: Exception, library: Library, where: Location = NOWHERE) -> Diagnostic:
+    """Return an exception as a diagnostic that shows only the user's own frames."""
+    if isinstance(error, ContentError):
+        return error.diagnostic
+    *callers, place = (_shortened(f, library) for f in _frames(error)[-MAX_FRAMES:] or [where])
+    text = error.msg if isinstance(error, SyntaxError) else error
+    lines = [f"{type(error).__name__}: {text}", *(f"  called from {c}" for c in callers[::-1])]
+    return Diagnostic("error", place, "script", "\n".join(lines), _fix(error))
+
+
+def _frames(error: Exception) -> list[Location]:
+    frames = [
+        Location(frame.f_code.co_filename, line)
+        for frame, line in traceback.walk_tb(error.__traceback__)
+        if not frame.f_code.co_filename.startswith((PACKAGE_FOLDER, "<frozen"))
+    ]
+    if isinstance(error, SyntaxError) and error.filename:
+        frames.append(Location(error.filename, error.lineno or 1, error.offset or 0))
+    return [frame for frame in frames if not installed(frame.file)]
+
+
+def installed(path: str) -> bool:
+    """Tell whether a file is part of Python or of an installed package."""
+    return path.startswith(str(Path(traceback.__file__).parent)) or "site-packages" in path
+
+
+def _shortened(where: Location, library: Library) -> Location:
+    file = library.files.on_disk(Path(where.file)) if Path(where.file).is_absolute() else None
+    return where if file is None else where._replace(file=file.name)
 
 
 def _fix(error: Exception) -> str:

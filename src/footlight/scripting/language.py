@@ -1,33 +1,98 @@
 """What the host needs from a scripting language."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Collection, Mapping
+from pathlib import PurePosixPath
 
 from footlight.api.scene import Scene
 from footlight.assets.library import Library
-from footlight.scene.scripts import Attachment
+from footlight.assets.project import Settings
+from footlight.core.diagnostics import ContentError
+from footlight.core.fields import Formerly, Schema
+from footlight.scene.scripts import Attachment, ScriptEntry
+from footlight.scripting.faults import Faults
+
+CPP_SOURCES = (".cpp", ".cc", ".cxx")
+CPP_HEADERS = (".h", ".hpp", ".hh")
+LANGUAGES = {".py": "python", ".lua": "lua"} | dict.fromkeys(CPP_SOURCES + CPP_HEADERS, "cpp")
+
+
+def language_of(entry: ScriptEntry) -> str:
+    """Return `python`, `lua` or `cpp`, or raise `ContentError`."""
+    path = entry.path or entry.header
+    if (language := LANGUAGES.get(PurePosixPath(path).suffix.lower())) is None:
+        fix = "name a file that ends in .py, .lua or .cpp"
+        raise ContentError(entry.where, "script", f"{path!r} is in no known language", fix=fix)
+    return language
+
+
+def carried(
+    values: Mapping[str, object], old: Schema, new: Schema, entry: ScriptEntry
+) -> dict[str, object]:
+    """Return the values that outlive a reload.
+
+    One that nothing has set follows its new default, and one whose field is gone is dropped,
+    unless the scene file gives them.
+    """
+    before = {field.key: field for field in old}
+    after = {key for field in new for key in (field.key, *_former(field.marks))}
+    return {
+        key: value
+        for key, value in values.items()
+        if key in entry.properties
+        or key not in before
+        or (key in after and value != before[key].kind.encode(before[key].default))
+    }
+
+
+def _former(marks: tuple[object, ...]) -> list[str]:
+    return [mark.name for mark in marks if isinstance(mark, Formerly)]
 
 
 class Language(ABC):
-    """One language's scripts in one running scene. Faults go to `library.report`."""
+    """One language's scripts in one engine, which runs one scene at a time."""
 
-    def __init__(self, scene: Scene, library: Library) -> None:
-        self.scene, self.world, self.library = scene, scene.world, library
+    scene: Scene
+
+    def __init__(self, library: Library, settings: Settings, faults: Faults) -> None:
+        self.library, self.settings, self.faults = library, settings, faults
+
+    def begin(self, scene: Scene) -> None:
+        self.scene, self.world = scene, scene.world
 
     @abstractmethod
-    def create(self, attachment: Attachment) -> bool:
-        """Make the instance with its saved values; tell whether that worked."""
+    def create(self, attachment: Attachment) -> None:
+        """Make the instance with its saved values, or raise an exception."""
 
     @abstractmethod
-    def resolve(self, attachment: Attachment) -> None:
-        """Turn its entity references into instances and wrappers."""
+    def resolve(self, attachment: Attachment) -> Collection[int]:
+        """Turn its references into instances and wrappers; return the ids that gave none."""
 
     @abstractmethod
     def start(self, attachment: Attachment) -> None: ...
+
+    def finish(self, attachment: Attachment) -> bool:
+        """Runs when its whole batch has started; tells whether to resolve its references again."""
+        return False
 
     @abstractmethod
     def apply(self, attachment: Attachment) -> None:
         """Give a running instance the edited properties of its entry."""
 
     @abstractmethod
-    def stop(self, attachment: Attachment) -> None:
+    def stop(self, attachment: Attachment, started: bool) -> None:
         """End an instance and its subscriptions."""
+
+    @abstractmethod
+    def reload(self, attachments: list[Attachment]) -> None:
+        """Move running instances to the code that has changed, where that is sound."""
+
+    def end(self) -> None:  # noqa: B027
+        """Let go of the scene, all of whose scripts have stopped."""
+
+    def close(self) -> None:  # noqa: B027
+        """Release what outlives scenes."""
+
+    def _warn_of_reference(self, entry: ScriptEntry, name: str, id: int, problem: str) -> None:
+        message = f"{name} refers to entity {id}, which {problem}"
+        self.library.report.warning(entry.where, "bad-value", message, fix="name another entity")

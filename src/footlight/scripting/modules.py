@@ -2,45 +2,94 @@
 
 import builtins
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from footlight.api.behaviour import Behaviour
 from footlight.assets.files import File
 from footlight.assets.library import Library
+from footlight.core.diagnostics import PACKAGE_FOLDER, ContentError, suggest
+from footlight.scene.scripts import ScriptEntry
+from footlight.scripting.faults import installed
+
+
+@dataclass(eq=False)
+class Source:
+    """A module, and the text that it last ran."""
+
+    file: File
+    module: ModuleType
+    data: bytes
+    foreign: bool = False
+    """Whether Python itself ran it: the main program, or something that it imported."""
+
+    @property
+    def namespace(self) -> dict[str, Any]:
+        return vars(self.module)
+
+    @contextmanager
+    def visible(self) -> Iterator[None]:
+        """Dataclasses and the like look a class's module up by name while it is being defined."""
+        name = self.module.__name__
+        borrowed = name not in sys.modules
+        sys.modules.setdefault(name, self.module)
+        try:
+            yield
+        finally:
+            if borrowed:
+                del sys.modules[name]
 
 
 class Modules:
     """Files import their neighbours, and the project's top-level files, as modules do."""
 
     def __init__(self, library: Library) -> None:
+        self.version = 0
+        """Grows whenever a file has run."""
         self._library = library
-        self._loaded: dict[File, ModuleType] = {}
+        self._loaded: dict[File, Source] = {}
+        self._foreign = list(self._already_imported())
         self._builtins = vars(builtins) | {"__import__": self._import}
+
+    def sources(self) -> list[Source]:
+        """Return the project's modules, each after those that it imports."""
+        return [*self._foreign, *self._loaded.values()]
 
     def load(self, file: File) -> ModuleType:
         """Return a file's module, running it first if need be. Its exceptions pass through."""
         if file in self._loaded:
-            return self._loaded[file]
+            return self._loaded[file].module
         main = sys.modules["__main__"]
-        if file.path == _path_of(main):
+        if any(source.module is main and source.file == file for source in self._foreign):
             return main
         name = file.name.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
-        module = self._loaded[file] = ModuleType(name)
         path = str(file.path / file.member)
-        vars(module).update(__file__=path, __builtins__=self._builtins, __footlight_file__=file)
-        # Dataclasses and the like look a class's module up by name while it is being defined.
-        borrowed = sys.modules.setdefault(name, module) is module
+        source = self._loaded[file] = Source(file, ModuleType(name), self._library.read(file))
+        source.namespace.update(__file__=path, __builtins__=self._builtins, __footlight_file__=file)
         try:
-            exec(compile(self._library.read(file), path, "exec", dont_inherit=True), vars(module))
-        except BaseException:
-            del self._loaded[file]
-            raise
+            with source.visible():
+                exec(compile(source.data, path, "exec", dont_inherit=True), source.namespace)
         finally:
-            if borrowed:
-                del sys.modules[name]
-        return module
+            del self._loaded[file]
+        self._loaded[file] = source
+        self.version += 1
+        return source.module
+
+    def _already_imported(self) -> Iterator[Source]:
+        roots = tuple(str(root.path) for root in self._library.files.roots)
+        main = sys.modules["__main__"]
+        for module in [*(m for m in list(sys.modules.values()) if m is not main), main]:
+            path = vars(module).get("__file__") if isinstance(module, ModuleType) else None
+            path = str(Path(path).resolve()) if module is main and path else path
+            own = isinstance(path, str) and path.startswith(roots) and path.endswith(".py")
+            if not own or path is None or path.startswith(PACKAGE_FOLDER) or installed(path):
+                continue
+            if file := self._library.files.on_disk(Path(path)):
+                yield Source(file, module, self._library.read(file), foreign=True)
 
     def _find(self, stem: str) -> ModuleType | None:
         for name in (f"{stem}.py", f"{stem}/__init__.py"):
@@ -78,6 +127,27 @@ class Modules:
         return builtins.__import__(name, globals, None, fromlist or (), level)
 
 
-def _path_of(module: ModuleType) -> Path | None:
-    file = getattr(module, "__file__", None)
-    return Path(file).resolve() if file else None
+def script_classes(module: ModuleType) -> list[str]:
+    """Return the names of the script classes that a module defines."""
+    return [
+        name
+        for name, value in vars(module).items()
+        if isinstance(value, type)
+        and isinstance(vars(value).get("_behaviour"), Behaviour)
+        and value.__module__ == module.__name__
+    ]
+
+
+def script_class(module: ModuleType, file: File, entry: ScriptEntry) -> Any:
+    """Return the class that an entry means, or raise `ContentError`."""
+    defined = script_classes(module)
+    name = entry.class_name or (defined[0] if len(defined) == 1 else "")
+    found: object = module
+    for part in name.split("."):
+        found = getattr(found, part, None)
+    if not (isinstance(found, type) and getattr(found, "_behaviour", None)):
+        advice = "derive a class from fl.Object or fl.ScriptBase"
+        message = f"{file.name} has no script class {name!r}" if name else "`class` is missing"
+        fix = suggest(name, defined) if defined else advice
+        raise ContentError(entry.where, "script", message, fix=fix)
+    return found

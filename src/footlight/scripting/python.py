@@ -1,146 +1,291 @@
 """Python scripts."""
 
-from collections.abc import Callable
+import inspect
+from collections.abc import Callable, Collection, Mapping
+from types import CodeType
 from typing import Any
 
-from footlight.api.behaviour import SCENE_EVENTS, Behaviour, Script
-from footlight.api.entity import EntityHandle, ScriptBase
-from footlight.api.scene import Scene
-from footlight.api.wrappers import WRAPPERS
+from footlight.api.behaviour import Behaviour
+from footlight.api.entity import EntityHandle, ScriptBase, is_a
+from footlight.api.waiting import Task
+from footlight.api.wrappers import WRAPPERS, narrowest
 from footlight.assets.library import Library
+from footlight.assets.project import Settings
 from footlight.core import kinds
 from footlight.core.data import EntityRef
-from footlight.core.diagnostics import ContentError, suggest
 from footlight.core.events import Event
+from footlight.scene.property import property_types
 from footlight.scene.scripts import Attachment, ScriptEntry
-from footlight.scripting.faults import Faults
-from footlight.scripting.language import Language
-from footlight.scripting.modules import Modules
+from footlight.scripting.faults import Faults, script_file
+from footlight.scripting.language import Language, carried
+from footlight.scripting.modules import Modules, script_class
+from footlight.scripting.reloading import Reloader
 
 
 class Python(Language):
-    def __init__(self, scene: Scene, library: Library, modules: Modules, faults: Faults) -> None:
-        super().__init__(scene, library)
-        self._modules, self._faults = modules, faults
+    def __init__(self, library: Library, settings: Settings, faults: Faults) -> None:
+        super().__init__(library, settings, faults)
+        self._modules = Modules(library)
+        self._reloader = Reloader(self._modules, library, faults)
+        self._not_set_up = dict.fromkeys(settings.modules)
+        self._registered: object = None
+        self._stumbled: set[Attachment] = set()
+        """Those whose `on_start` raised."""
 
-    def create(self, attachment: Attachment) -> bool:
-        if attachment.script is not None:
-            return True
-        try:
-            script = self._class(attachment.entry)()
-            self._join(script, attachment.row)
-        except Exception as error:
-            self._faults(error, attachment.entry.where)
-            return False
+    def run_modules(self, engine: object) -> None:
+        """Run those of the project's `modules` that have not run yet."""
+        self._engine, where = engine, self.settings.where
+        for name in list(self._not_set_up):
+            with self.faults.of(("module", name), where):
+                module = self._modules.load(script_file(self.library, name, where))
+                getattr(module, "setup", id)(engine)
+                del self._not_set_up[name]
+
+    def register_properties(self) -> None:
+        """Tell the scene of the custom property classes in the files that have run."""
+        state = id(self.world), self._modules.version
+        if self._registered != state:
+            self._registered = state
+            values = (v for m in self._modules.sources() for v in list(m.namespace.values()))
+            with self.faults.of("properties", self.settings.where):
+                self.world.properties.register(property_types(values), self.library.report)
+
+    def create(self, attachment: Attachment) -> None:
+        if attachment.script is not None and not attachment.loaded:
+            return
+        entry = attachment.current()
+        kind = self.world.scripts.classes.get((entry.path, entry.class_name))
+        if kind is None:
+            file = script_file(self.library, entry.path, entry.where)
+            kind = script_class(self._modules.load(file), file, entry)
+        script = kind()
+        self._join(script, attachment.row)
         attachment.script, attachment.values = script, script._behaviour.values
-        self._take_properties(attachment, reset=False)
-        return True
+        attachment.loaded = True
+        self._take(script, entry.properties, entry)
 
-    def resolve(self, attachment: Attachment) -> None:
-        script = attachment.script
+    def resolve(self, attachment: Attachment) -> Collection[int]:
+        script, missing = attachment.script, list[int]()
         for field in script._behaviour.schema:
-            if isinstance(field.kind, kinds.Reference | kinds.Many | kinds.Named):
-                value = getattr(script, field.name)
-                if (live := self._resolved(value, field.kind, attachment.entry)) is not value:
-                    setattr(script, field.name, live)
+            if not isinstance(field.kind, kinds.Reference | kinds.Many | kinds.Named):
+                continue
+            value, before = getattr(script, field.name), len(missing)
+            unresolved = vars(script).get("_unresolved", {})
+            standing_in, meant = unresolved.pop(field.name, (value, value))
+            meant = meant if value is standing_in or value == standing_in else value
+            live = self._resolved(meant, field.kind, field.name, attachment.entry, missing)
+            if live is not value:
+                setattr(script, field.name, live)
+            if len(missing) > before:
+                copy = live if live is None else type(live)(live)
+                script._unresolved = unresolved | {field.name: (copy, meant)}
+        return missing
 
     def start(self, attachment: Attachment) -> None:
-        script = attachment.script
-        for name in script._behaviour.handlers:
-            handler = getattr(script, f"on_{name}")
-            wrapped = handler if name in SCENE_EVENTS else self._with_wrappers(handler)
-            self._event(attachment, name).add(wrapped, attachment)
-        self._call(script, "on_start")
+        for name in attachment.script._behaviour.handlers:
+            self._subscribe(attachment, name)
+        self._call_start(attachment)
 
     def apply(self, attachment: Attachment) -> None:
-        self._take_properties(attachment, reset=True)
-        self.resolve(attachment)
+        attachment.script._behaviour.initialise(attachment.script, {})
+        self._take(attachment.script, attachment.entry.properties, attachment.entry)
 
-    def stop(self, attachment: Attachment) -> None:
-        for name in attachment.script._behaviour.handlers:
+    def stop(self, attachment: Attachment, started: bool) -> None:
+        script, row = attachment.script, attachment.row
+        self._stumbled.discard(attachment)
+        for name in script._behaviour.handlers if started else ():
             self._event(attachment, name).remove(attachment)
-        self._call(attachment.script, "on_destroy")
+        if started:
+            self._call(script, "on_destroy")
+        script._cancel_jobs()
+        if attachment not in self.world.scripts.attached.get(row, ()):
+            self._unseat(script, row)
+
+    def reload(self, attachments: list[Attachment]) -> None:
+        starts = {kind: _start_code(kind) for kind in {type(a.script) for a in attachments}}
+        successors = self._reloader.reload()
+        before = {
+            item: (type(item.script), item.current().properties)
+            for item in attachments
+            if type(item.script) in successors
+        }
+        self._reloader.migrate(successors)
+        classes = self.world.scripts.classes
+        classes.update({key: successors.get(kind, kind) for key, kind in classes.items()})
+        for attachment, (old, values) in before.items():
+            with self.faults.of(attachment, attachment.entry.where):
+                self._renew(attachment, old, successors[old], values)
+        for attachment in attachments:
+            old = before[attachment][0] if attachment in before else type(attachment.script)
+            changed = starts[old] != _start_code(type(attachment.script))
+            if attachment.running and (changed or attachment in self._stumbled):
+                attachment.script._cancel_jobs()
+                self._call_start(attachment)
+        self.run_modules(self._engine)
+
+    def end(self) -> None:
+        self._registered = None
+
+    def _renew(
+        self, attachment: Attachment, old: Any, new: Any, values: Mapping[str, object]
+    ) -> None:
+        script, entry = attachment.script, attachment.entry
+        if type(script) is not new:
+            message = f"{new.__name__} has another base class, which takes effect on a restart"
+            self.library.report.warning(entry.where, "script", message, fix="restart the game")
+            return
+        was: Behaviour = old._behaviour
+        now: Behaviour = new._behaviour
+        attachment.values = now.values
+        kept = carried(values, was.schema, now.schema, entry)
+        # The very objects stay where their fields have not changed: others may hold them.
+        same = {
+            field.name: getattr(script, field.name)
+            for field in now.schema
+            if field.key in kept
+            and getattr(was.schema.fields.get(field.name), "kind", None) == field.kind
+            and isinstance(field.kind, kinds.Many | kinds.Named)
+        }
+        now.initialise(script, {})
+        self._take(script, kept, entry)
+        with self.faults.of((attachment, "references"), entry.where):
+            self.resolve(attachment)
+        for name, value in same.items():
+            if value == getattr(script, name):
+                setattr(script, name, value)
+        for key, value in now.presets.items():
+            if was.presets.get(key) != value and inspect.isdatadescriptor(getattr(new, key, None)):
+                setattr(script, key, value)
+        for name in {*was.handlers} - {*now.handlers}:
+            self._event(attachment, name).remove(attachment)
+        for name in now.handlers:
+            # One whose old function has taken the new code keeps its place in the order.
+            if _code(old, f"on_{name}") != _code(new, f"on_{name}") or name not in was.handlers:
+                self._subscribe(attachment, name)
+
+    def _subscribe(self, attachment: Attachment, name: str) -> None:
+        script = attachment.script
+        handler = getattr(script, f"on_{name}")
+        count = _arity(handler)
+        if inspect.iscoroutinefunction(handler):
+            handler = _as_task(script, handler, overlap=not name.endswith(("update", "draw")))
+        if count != 1 or name not in ("update", "fixed_update", "post_update"):
+            handler = _adapted(script, handler, count)
+        self._event(attachment, name).add(handler, attachment)
 
     def _event(self, attachment: Attachment, name: str) -> Event[...]:
         shared = self.world.events.by_name().get(name)
         return self.world.signal(attachment.row, name) if shared is None else shared
 
-    def _call(self, script: Script, handler: str) -> None:
+    def _call_start(self, attachment: Attachment) -> None:
+        self._stumbled.discard(attachment)
+        if not self._call(attachment.script, "on_start") and attachment.running:
+            self._stumbled.add(attachment)
+
+    def _call(self, script: Any, handler: str) -> bool:
         try:
-            if hasattr(script, handler):
-                getattr(script, handler)()
+            if hasattr(script, handler) and inspect.iscoroutine(r := getattr(script, handler)()):
+                script.start_task(r)
         except Exception as error:
-            self._faults(error)
-
-    def _with_wrappers(self, handler: Callable[..., object]) -> Callable[..., object]:
-        by_id = self.scene.by_id
-        return lambda *given: handler(*(by_id(a.id) if type(a) is EntityRef else a for a in given))
-
-    def _class(self, entry: ScriptEntry) -> Any:
-        if known := self.world.scripts.classes.get((entry.path, entry.class_name)):
-            return known
-        file = self.library.find(entry.path)
-        if file is None:
-            fault = self.library.missing_file(entry.path, entry.where, what="script")
-            raise ContentError(fault.where, fault.code, fault.message, fix=fault.fix)
-        module = self._modules.load(file)
-        own = {
-            name: value
-            for name, value in vars(module).items()
-            if isinstance(value, type) and isinstance(vars(value).get("_behaviour"), Behaviour)
-        }
-        defined = [name for name, value in own.items() if value.__module__ == module.__name__]
-        name = entry.class_name or (defined[0] if len(defined) == 1 else "")
-        found: object = module
-        for part in name.split("."):
-            found = getattr(found, part, None)
-        if not (isinstance(found, type) and getattr(found, "_behaviour", None)):
-            fix = suggest(name, own) if own else "derive a class from fl.Object or fl.ScriptBase"
-            message = f"{file.name} has no script class {name!r}" if name else "`class` is missing"
-            raise ContentError(entry.where, "script", message, fix=fix)
-        return found
+            self.faults(error)
+            return False
+        return True
 
     def _join(self, script: EntityHandle | ScriptBase, row: int) -> None:
         if isinstance(script, ScriptBase):
             script._join(self.scene.wrap(row))
             return
         parts = script._parts
+        for other in self.world.scripts.attached.get(row, ()):
+            if other.loaded and other.running is None:
+                self._unseat(other.script, row)
         self.scene.bind(script, row)
         for kind, component in parts.items():
             if type(kind) is not str and self.world.get(row, kind) is None:
                 self.world.set(row, component)
 
-    def _take_properties(self, attachment: Attachment, *, reset: bool) -> None:
-        script, entry = attachment.script, attachment.entry
+    def _unseat(self, script: object, row: int) -> None:
+        """Have a plain wrapper stand for the entity, where a script that has ended did."""
+        if self.scene._wrappers.get(row) is script:
+            kind = narrowest(self.world, row)
+            self.scene.bind(plain := kind.__new__(kind), row)
+            self.scene._wrappers[row] = plain
+
+    def _take(self, script: Any, properties: Mapping[str, object], entry: ScriptEntry) -> None:
         reading = kinds.Reading(entry.where, self.library.report)
-        values, script._kept = script._behaviour.schema.decode(entry.properties, reading)
-        if reset:
-            script._behaviour.initialise(script, {})
+        values, script._kept = script._behaviour.schema.decode(properties, reading)
+        vars(script).pop("_unresolved", None)
         for name, value in values.items():
             setattr(script, name, value)
 
-    def _resolved(self, value: Any, kind: kinds.Kind, entry: ScriptEntry) -> Any:
+    def _resolved(
+        self, value: Any, kind: kinds.Kind, name: str, entry: ScriptEntry, missing: list[int]
+    ) -> Any:
         """Return the value with wrappers and scripts for its references; itself if it has none."""
         if isinstance(kind, kinds.Many | kinds.Named) and value:
             items = list(value.values() if isinstance(value, dict) else value)
-            live = [self._resolved(item, kind.item, entry) for item in items]
+            live = [self._resolved(item, kind.item, name, entry, missing) for item in items]
             if all(new is old for new, old in zip(live, items, strict=True)):
                 return value
-            return (
-                dict(zip(value, live, strict=True))
-                if isinstance(value, dict)
-                else type(value)(live)
-            )
+            return type(value)(zip(value, live, strict=True) if isinstance(value, dict) else live)
         if not (isinstance(kind, kinds.Reference) and isinstance(value, EntityRef)):
             return value
         row = self.world.rows.get(value.id)
-        target = kind.target if isinstance(kind.target, type) else None
-        known = target in WRAPPERS or getattr(target, "_behaviour", None)
-        found = None if row is None else self.scene.view_as(row, target if known else None)
+        target = kind.target if isinstance(kind.target, type) else EntityHandle
+        found = None if row is None else self._as(row, target)
         if found is None:
-            problem = "does not exist" if row is None else f"is no {target and target.__name__}"
-            message = f"entity {value.id} {problem}, so the reference is None"
-            self.library.report.warning(
-                entry.where, "bad-value", message, fix="name another entity"
-            )
+            problem = "does not exist" if row is None else f"is no {target.__name__}"
+            self._warn_of_reference(entry, name, value.id, problem)
+            missing.append(value.id)
         return found
+
+    def _as(self, row: int, target: type) -> object:
+        if target in WRAPPERS:
+            return self.scene.view_as(row, target)
+        scripts = [item.script for item in self.world.scripts.attached.get(row, ())]
+        if getattr(target, "_behaviour", None):
+            return next((script for script in scripts if is_a(script, target)), None)
+        # The class was not imported, as under `if TYPE_CHECKING`, so only its name is known.
+        named = (s for s in scripts if target.__name__ in (b.__name__ for b in type(s).__mro__))
+        return next(named, None) or self.scene.wrap(row)
+
+
+def _adapted(
+    script: Any, handler: Callable[..., object], count: int | None
+) -> Callable[..., object]:
+    """Give a handler wrappers for entities, and no more arguments than it takes."""
+    return lambda *given: handler(*map(script._presented, given[:count]))
+
+
+def _arity(handler: object) -> int | None:
+    """Return how many arguments a method takes, where that is plain to see and limited."""
+    code = getattr(handler, "__code__", None)
+    if code is None or code.co_flags & inspect.CO_VARARGS or not inspect.ismethod(handler):
+        return None
+    return int(code.co_argcount) - 1
+
+
+def _as_task(script: Any, handler: Callable[..., Any], overlap: bool) -> Callable[..., None]:
+    last: Task | None = None
+
+    def launch(*arguments: object) -> None:
+        nonlocal last
+        if overlap or last is None or not last.active:
+            last = script.start_task(handler(*arguments))
+
+    return launch
+
+
+def _code(kind: type, name: str) -> CodeType | None:
+    return getattr(getattr(kind, name, None), "__code__", None)
+
+
+def _start_code(kind: type) -> object:
+    """Return what `on_start` does, whichever lines it stands on."""
+
+    def essence(code: object) -> object:
+        if not isinstance(code, CodeType):
+            return code
+        return code.co_code, code.co_names, tuple(map(essence, code.co_consts))
+
+    return essence(_code(kind, "on_start"))

@@ -1,0 +1,132 @@
+"""`async` handlers, and what they can wait for. All of it runs on game time."""
+
+import math
+from collections.abc import Callable, Coroutine, Generator
+from dataclasses import dataclass
+from typing import Any
+
+from footlight.animation.schedule import NEARLY, Job, Schedule
+from footlight.core.events import Event
+
+
+@dataclass(frozen=True, slots=True)
+class Wait:
+    """Ends in the first later frame by which `seconds` have passed and `condition` holds."""
+
+    seconds: float = 0.0
+    condition: Callable[[], object] | None = None
+
+    def __await__(self) -> Generator["Wait", None, None]:
+        if self.condition is None or not self.condition():
+            yield self
+
+
+def wait(seconds: float) -> Wait:
+    """`await fl.wait(0.5)` goes on when so much game time has passed."""
+    if not hasattr(seconds, "__float__") or not 0 <= seconds < math.inf:
+        raise ValueError(f"wait needs seconds from 0 up, not {seconds!r}")
+    return Wait(float(seconds))
+
+
+def next_frame() -> Wait:
+    """`await fl.next_frame()` goes on one frame later."""
+    return Wait()
+
+
+def until(condition: Callable[[], object]) -> Wait:
+    """`await fl.until(lambda: door.open)` goes on as soon as the function returns true."""
+    if not callable(condition):
+        raise TypeError(f"until needs a function, not {condition!r}: write `lambda:` before it")
+    return Wait(condition=condition)
+
+
+class Task(Job):
+    """A running coroutine. `cancel` ends it where it waits, and its `finally` blocks run."""
+
+    def __init__(
+        self, coroutine: Coroutine[Any, Any, object], present: Callable[[Any], object]
+    ) -> None:
+        super().__init__(0.0)
+        self._coroutine, self._present = coroutine, present
+        self._awaited: Wait | Event[...] | None = None
+        self._since = (0, 0.0)
+        self._queued = True
+        self._stepping = False
+
+    def begin(self) -> None:
+        """Run up to the first `await`, if the scene is running."""
+        if self._schedule is not None:
+            self._step(self._schedule, self._coroutine.send, None)
+
+    def cancel(self) -> None:
+        schedule = self._schedule
+        super().cancel()
+        if isinstance(self._awaited, Event):
+            self._awaited.remove(self)
+        if schedule is None and not self._stepping:
+            self._coroutine.close()
+        elif schedule is not None and not self._stepping:
+            schedule.call(self._coroutine.close)
+
+    def _run(self, schedule: Schedule, due: float) -> None:
+        self._queued = False
+        awaited, runtime = self._awaited, schedule.world.runtime
+        if awaited is None:
+            self.begin()
+        elif isinstance(awaited, Wait):
+            left = self._since[1] + awaited.seconds - runtime.time
+            ready = left <= NEARLY and self._since != (runtime.frame, runtime.time)
+            try:
+                ready = ready and (awaited.condition is None or bool(awaited.condition()))
+            except Exception as error:
+                self._step(schedule, self._coroutine.throw, error)
+                return
+            if ready:
+                self._step(schedule, self._coroutine.send, None)
+            else:
+                self._queue(schedule, left)
+
+    def _queue(self, schedule: Schedule, seconds: float) -> None:
+        if self._queued:
+            return
+        self._queued = True
+        if seconds > 2 * NEARLY:
+            schedule.at(self, schedule.now + seconds)
+        else:
+            schedule.next_frame(self, schedule.now)
+
+    def _heard(self, *arguments: object) -> None:
+        assert isinstance(self._awaited, Event) and self._schedule is not None
+        self._awaited.remove(self)
+        values = tuple(map(self._present, arguments))
+        self._step(
+            self._schedule, self._coroutine.send, values[0] if len(values) == 1 else values or None
+        )
+
+    def _step(self, schedule: Schedule, resume: Callable[[Any], object], value: object) -> None:
+        def advance() -> None:
+            self._awaited, self._stepping = None, True
+            try:
+                self._await(schedule, resume(value))
+            except StopIteration:
+                pass
+            finally:
+                self._stepping = False
+                if self._awaited is None or not self.active:
+                    self.cancel()
+
+        schedule.call(advance)
+
+    def _await(self, schedule: Schedule, awaited: object) -> None:
+        while not isinstance(awaited, Wait | Event | Job):
+            advice = "await fl.wait(seconds), fl.next_frame(), fl.until(f), a tween or an event"
+            awaited = self._coroutine.throw(TypeError(f"a handler cannot await this: {advice}"))
+        if isinstance(job := awaited, Job):
+            awaited = Wait(condition=lambda: not job.active)
+        assert isinstance(awaited, Wait | Event)
+        runtime = schedule.world.runtime
+        self._awaited, self._since = awaited, (runtime.frame, runtime.time)
+        if isinstance(awaited, Event):
+            awaited.add(self._heard, self)
+        else:
+            self._queue(schedule, awaited.seconds)

@@ -1,0 +1,1 @@
+"""C++ scripts: their declarations, their build and their running."""

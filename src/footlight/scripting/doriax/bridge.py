@@ -1,0 +1,169 @@
+"""Calls and events between Python and another language.
+
+Values cross flat, as numbers, booleans and UTF-8 bytes: a vector as its parts, a handle as its
+entity's id, a struct as its fields, and a service as nothing.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache, partial
+from itertools import count
+from types import SimpleNamespace
+from typing import Any
+
+from footlight.api.scene import Scene
+from footlight.core.events import Event
+from footlight.core.vectors import Quat, Vec2, Vec3, Vec4
+from footlight.scripting.doriax.model import Parameter, Run
+from footlight.scripting.doriax.session import Session
+from footlight.scripting.doriax.table import CLASSES, FUNCTIONS, SIGNALS
+
+Flat = Sequence[Any]
+_SCALARS: dict[str, Callable[[Any], Any]] = {
+    "float": float,
+    "int": int,
+    "bool": bool,
+    "Entity": int,
+}
+_VECTORS: dict[str, Run] = {
+    "Vector2": Vec2,
+    "Vector3": Vec3,
+    "Vector4": Vec4,
+    "Quaternion": lambda w, x, y, z: Quat(x, y, z, w),
+}
+
+
+@cache
+def layout(*types: str) -> str:
+    """Return a letter for each flat value of these types: `s` for text, `n` for the others."""
+    letters = ""
+    for name in filter(None, types):
+        kind = CLASSES.get(name)
+        if kind is not None and kind.kind in ("struct", "math", "service"):
+            letters += layout(*(field.type for field in kind.fields))
+        else:
+            letters += "s" if name == "string" else "n"
+    return letters
+
+
+def take(session: Session, name: str, flat: Iterator[Any]) -> Any:
+    """Return the next value, which is of the named type."""
+    if name in _SCALARS:
+        return _SCALARS[name](next(flat))
+    if name == "string":
+        return next(flat).decode(errors="replace")
+    kind = CLASSES[name]
+    if kind.kind == "math":
+        return _VECTORS[name](*(next(flat) for _ in kind.fields))
+    if kind.kind == "struct":
+        return SimpleNamespace(**{f.name: take(session, f.type, flat) for f in kind.fields})
+    if kind.kind == "enum":
+        if (number := int(next(flat))) not in kind.constants.values():
+            raise ValueError(f"{number} is no {name}: use one of {', '.join(kind.constants)}")
+        return number
+    return None if kind.kind == "service" else session.wrap(int(next(flat)), kind.wrapper)
+
+
+def give(name: str, value: Any) -> Flat:
+    """Return a value of the named type flat. A struct is given as a tuple of its fields."""
+    kind = CLASSES.get(name)
+    if name == "Entity" or (kind and kind.kind in ("handle", "component")):
+        return (getattr(value, "id", value) or 0,)
+    if name in _SCALARS:
+        return (_SCALARS[name](value),)
+    if name == "string":
+        return (str(value).encode(errors="replace"),)
+    if kind is None or kind.kind == "enum":
+        return (value,) if name else ()
+    if kind.kind == "math":
+        parts = tuple(map(float, value))
+        return (parts[3], *parts[:3]) if name == "Quaternion" else parts[: len(kind.fields)]
+    return give_all(kind.fields, value or ())
+
+
+def give_all(parameters: Iterable[Parameter], values: Iterable[Any]) -> Flat:
+    return [
+        part for p, value in zip(parameters, values, strict=True) for part in give(p.type, value)
+    ]
+
+
+@cache
+def argument_types(number: int) -> tuple[str, ...]:
+    """Return what a function takes, beginning with its receiver."""
+    kind, function = FUNCTIONS[number]
+    receiver = () if function.static or kind.kind == "service" else (kind.name,)
+    return (*receiver, *(parameter.type for parameter in function.parameters))
+
+
+def call(session: Session, number: int, flat: Flat) -> Flat:
+    """Call a function of the API. Its exceptions pass through."""
+    function, parts = FUNCTIONS[number][1], iter(flat)
+    assert function.run is not None
+    arguments = [take(session, name, parts) for name in argument_types(number)]
+    return give(function.result, function.run(session, *arguments))
+
+
+@dataclass
+class _Run:
+    key: tuple[int, int]
+    events: list[Event[...]]
+
+
+class Runs:
+    """A language's subscriptions. Those that follow one another in an event's order are a run,
+    which costs one call into the language however many handlers it holds."""
+
+    def __init__(
+        self, session: Session, dispatch: Callable[[int, Flat], None], drop: Callable[[int], object]
+    ) -> None:
+        """`drop` is told of a run whose entity is gone."""
+        self._session, self._dispatch, self._drop = session, dispatch, drop
+        self._runs: dict[int, _Run] = {}
+        self._by_row: dict[int, set[int]] = {}
+        self._numbers = count(1)
+
+    def begin(self, scene: Scene) -> None:
+        scene.world.destroyed.add(self._forget_row, self)
+
+    def join(self, number: int, entity: int) -> int:
+        """Return the run for a new handler of an event, which is the scene's if `entity` is 0."""
+        session, (kind, signal) = self._session, SIGNALS[number]
+        row = session.row(entity) if kind.kind in ("handle", "component") else 0
+        events = [self._event(source, row) for source in signal.sources]
+        last = events[0].last_tag if events else None
+        if isinstance(last, tuple) and last[0] is self and self._runs[last[1]].key == (number, row):
+            return int(last[1])
+        self._runs[run := next(self._numbers)] = _Run((number, row), events)
+        self._by_row.setdefault(row, set()).add(run)
+        for event, convert in zip(events, signal.sources.values(), strict=True):
+            event.add(partial(self._fire, run, signal.parameters, convert), (self, run))
+        return run
+
+    def leave(self, run: int) -> None:
+        """End a run that has no handlers left."""
+        if (ended := self._runs.pop(run, None)) is not None:
+            self._by_row[ended.key[1]].discard(run)
+            for event in ended.events:
+                event.remove((self, run))
+
+    def end(self) -> None:
+        for row in list(self._by_row):
+            self._forget_row(row)
+        self._session.world.destroyed.remove(self)
+
+    def _event(self, source: str | Run, row: int) -> Event[...]:
+        world = self._session.world
+        if not isinstance(source, str):
+            return source(self._session)  # type: ignore[no-any-return]
+        return world.signal(row, source) if row else world.events.by_name()[source]
+
+    def _fire(self, run: int, parameters: Sequence[Parameter], convert: Run, *given: Any) -> None:
+        if (values := convert(self._session, *given)) is not None:
+            self._dispatch(run, give_all(parameters, values) if parameters else ())
+
+    def _forget_row(self, row: int) -> None:
+        self._session.notes.pop(row, None)
+        for run in list(self._by_row.get(row, ())):
+            self._drop(run)
+            self.leave(run)
+        self._by_row.pop(row, None)

@@ -1,0 +1,298 @@
+"""The engine's events, input, and the managers of prefabs, scenes and settings."""
+
+import sys
+from typing import Any
+
+from footlight.api.entity import EntityHandle
+from footlight.api.objects import Object
+from footlight.assets.files import File
+from footlight.assets.prefab import Prefab
+from footlight.core.diagnostics import suggest
+from footlight.scene.controls import KEYS, MOUSE_BUTTONS, PAD_AXES, PAD_BUTTONS
+from footlight.scripting.doriax.entities import destroy
+from footlight.scripting.doriax.model import Class, Function, Run, Signal, event, method, value
+from footlight.scripting.doriax.session import Session
+
+SCENE_SUFFIX = ".scene.yaml"
+_MODIFIERS = {"shift": 1, "control": 2, "alt": 4, "super": 8}
+_KEY_NAMES, _MOUSE_NAMES, _BUTTON_NAMES, _AXIS_NAMES = (
+    {code: name for name, code in table.items()}
+    for table in (KEYS, MOUSE_BUTTONS, PAD_BUTTONS, PAD_AXES)
+)
+
+
+def _input_constants() -> dict[str, int]:
+    def named(prefix: str, table: dict[str, int], dropped: str = "") -> dict[str, int]:
+        return {prefix + name.removeprefix(dropped).upper(): code for name, code in table.items()}
+
+    pad = {f"d{name}" if code > 10 else name: code for name, code in PAD_BUTTONS.items()}
+    return {
+        **named("KEY_", KEYS),
+        **named("MOUSE_BUTTON_", MOUSE_BUTTONS | {"1": 0, "2": 1, "3": 2}, "mouse_"),
+        **named("GAMEPAD_BUTTON_", pad, "pad_"),
+        **named("GAMEPAD_BUTTON_", {"cross": 0, "circle": 1, "square": 2, "triangle": 3}),
+        **named("GAMEPAD_AXIS_", PAD_AXES, "pad_"),
+        **named("MODIFIER_", _MODIFIERS),
+    }
+
+
+def _modifiers(s: Session) -> int:
+    down = s.runtime.input.down
+    return sum(
+        bit for key, bit in _MODIFIERS.items() if down(f"left_{key}") or down(f"right_{key}")
+    )
+
+
+def _axis(name: str, amount: float) -> float:
+    """Return an axis as GLFW has it: down is positive, and triggers rest at -1."""
+    return 2 * amount - 1 if "trigger" in name else 0 - amount if name[-1] == "y" else amount
+
+
+def _pad_axis(s: Session, pad: int, axis: int) -> float:
+    controls, name = s.runtime.input.gamepads.get(pad), _AXIS_NAMES.get(axis)
+    return 0.0 if controls is None or name is None else _axis(name, controls.get(name, 0.0))
+
+
+def _held(names: dict[int, str]) -> Run:
+    return lambda s, code: code in names and s.runtime.input.down(names[code])
+
+
+def _key(repeat: bool) -> Run:
+    return lambda s, name: (KEYS[name], repeat, _modifiers(s))
+
+
+def _mouse(s: Session, name: str, x: float, y: float) -> tuple[float, ...]:
+    return MOUSE_BUTTONS[name], x, y, _modifiers(s)
+
+
+def _moved(s: Session, x: float, y: float) -> tuple[float, ...]:
+    return x, y, _modifiers(s)
+
+
+def _never(signature: str) -> list[Signal]:
+    return event(signature, {}, "Never fires: there is no touch input.")
+
+
+def _log(name: str, prefix: str = "") -> list[Function]:
+    def write(s: Session, text: str) -> None:
+        if not s.silent:
+            print(prefix + text, file=sys.stderr if prefix else sys.stdout)
+
+    return method(f"{name}(text: string)", write, "To stderr." if prefix else "To stdout.")
+
+
+def scene_file(s: Session, name: str) -> File:
+    """Return the file of a scene or prefab, whose name may lack `.scene.yaml`."""
+    if file := s.library.find(name + SCENE_SUFFIX) or s.library.find(name):
+        return file
+    known = (_stem(file.name) for file in s.library.listing(SCENE_SUFFIX))
+    fix = suggest(name, known, f"create {name}{SCENE_SUFFIX}")
+    raise LookupError(f"no scene or prefab is named {name!r}: {fix}")
+
+
+def _stem(name: str) -> str:
+    return name.rpartition("/")[2].removesuffix(SCENE_SUFFIX)
+
+
+def _spawn(s: Session, name: str, scene: None = None, parent: int = 0) -> int:
+    file, id = scene_file(s, name), s.world.next_id
+    if s.library.get(Prefab, file.name) is None:
+        raise LookupError(f"{file.name} cannot be read as a prefab: name a scene or a model")
+    s.scene.instantiate(file.name, s.wrap(parent, EntityHandle) if parent else None)
+    return id
+
+
+def _load_scene(s: Session, name: str) -> bool:
+    s.scene.switch(scene_file(s, name).name)
+    return True
+
+
+def _add_child(s: Session, name: str) -> bool:
+    key = scene_file(s, name).name
+    if key not in s.children or not s.children[key].alive:
+        s.children[key] = holder = s.scene.add(Object(name=_stem(key)))
+        _spawn(s, key, None, holder.id)
+    return True
+
+
+def _remove_child(s: Session, name: str) -> bool:
+    holder = s.children.pop(scene_file(s, name).name, None)
+    return holder is not None and holder.alive and destroy(s, holder.id)
+
+
+def _setting(word: str, type: str, zero: object) -> list[Function]:
+    def get(s: Session, key: str, default: object = zero) -> Any:
+        return s.saved.get(key, default)
+
+    return [
+        *method(f"get{word}ForKey(key: string, fallback?: {type}) -> {type}", get),
+        *method(f"set{word}ForKey(key: string, value: {type})", Session.store),
+    ]
+
+
+CLASSES = (
+    Class(
+        "Engine",
+        "static",
+        "Time, the view's size, and the events of every frame.",
+        [
+            value("deltatime: float", lambda s: s.runtime.dt, about="Seconds of this frame."),
+            value("updateTime: float", lambda s: 1 / 60, about="Seconds of a fixed step."),
+            value("systemTime: float", lambda s: s.runtime.time, about="Game seconds so far."),
+            value("framerate: float", lambda s: s.runtime.dt and 1 / s.runtime.dt),
+            value(
+                "timeScale: float",
+                lambda s: s.scene.time_scale,
+                lambda s, scale: setattr(s.scene, "time_scale", scale),
+            ),
+            value("canvasWidth: int", lambda s: s.runtime.size[0]),
+            value("canvasHeight: int", lambda s: s.runtime.size[1]),
+            value("preferredCanvasWidth: int", lambda s: s.settings.width),
+            value("preferredCanvasHeight: int", lambda s: s.settings.height),
+            value("scene: Scene", lambda s: None),
+            event("onFixedUpdate()", "fixed_update"),
+            event("onUpdate()", "update"),
+            event("onPostUpdate()", "post_update"),
+            event("onDraw()", "draw"),
+            event("onInit()", "scene_loaded"),
+            event("onViewLoaded()", "scene_loaded"),
+            event("onSceneLoaded()", "scene_loaded", "After all its scripts have started."),
+            event("onViewChanged()", "resize"),
+            event("onCanvasChanged()", "resize"),
+            event("onPause()", "pause"),
+            event("onResume()", "resume"),
+            event("onViewDestroyed()", "shutdown"),
+            event("onShutdown()", "shutdown"),
+            event(
+                "onKeyDown(key: int, repeated: bool, mods: int)",
+                {"key_down": _key(False), "key_repeat": _key(True)},
+            ),
+            event("onKeyUp(key: int, repeated: bool, mods: int)", {"key_up": _key(False)}),
+            event("onCharInput(code: int)", {"text": lambda s, text: (ord(text[0]),)}),
+            event("onMouseDown(button: int, x y: float, mods: int)", {"mouse_down": _mouse}),
+            event("onMouseUp(button: int, x y: float, mods: int)", {"mouse_up": _mouse}),
+            event("onMouseMove(x y: float, mods: int)", {"mouse_move": _moved}),
+            event("onMouseScroll(x y: float, mods: int)", {"mouse_scroll": _moved}),
+            event("onMouseEnter()", "mouse_enter"),
+            event("onMouseLeave()", "mouse_leave"),
+            event("onGamepadConnect(id: int)", "gamepad_connect"),
+            event("onGamepadDisconnect(id: int)", "gamepad_disconnect"),
+            *(
+                event(
+                    f"onGamepadButton{way.title()}(id button: int)",
+                    {f"gamepad_{way}": lambda s, pad, name: (pad, PAD_BUTTONS[name])},
+                )
+                for way in ("down", "up")
+            ),
+            event(
+                "onGamepadAxisMove(id axis: int, value: float)",
+                {"gamepad_move": lambda s, pad, name, v: (pad, PAD_AXES[name], _axis(name, v))},
+            ),
+            *(_never(f"onTouch{w}(pointer: int, x y: float)") for w in ("Start", "Move", "End")),
+            _never("onTouchCancel()"),
+        ],
+    ),
+    Class(
+        "Input",
+        "static",
+        "Codes are GLFW's. `Input.KEY_A` in Lua is `D_KEY_A` in C++.",
+        [
+            method("isKeyPressed(key: int) -> bool", _held(_KEY_NAMES)),
+            method("isMousePressed(button: int) -> bool", _held(_MOUSE_NAMES)),
+            method(
+                "getMousePosition() -> Vector2",
+                lambda s: s.runtime.input.mouse_position,
+                "From the top left.",
+            ),
+            method("getMouseScroll() -> Vector2", lambda s: s.runtime.input.mouse_scroll),
+            method("getModifiers() -> int", _modifiers),
+            method("isTouch() -> bool", lambda s: False, "There is no touch input."),
+            method("numTouches() -> int", lambda s: 0),
+            method("numGamepads() -> int", lambda s: len(s.runtime.input.gamepads)),
+            method(
+                "getGamepadId(index: int) -> int",
+                lambda s, index: dict(enumerate(s.runtime.input.gamepads)).get(index, -1),
+            ),
+            method(
+                "isGamepadConnected(id: int) -> bool", lambda s, id: id in s.runtime.input.gamepads
+            ),
+            method("getGamepadAxis(id axis: int) -> float", _pad_axis),
+            method(
+                "isGamepadButtonPressed(id button: int) -> bool",
+                lambda s, id, code: s.runtime.input.gamepads.get(id, {}).get(
+                    _BUTTON_NAMES.get(code)
+                ),
+            ),
+            method(
+                "isActionDown(action: string) -> bool",
+                lambda s, name: s.runtime.input.down(name),
+                "By the name of an action, such as `jump`, or of a control.",
+            ),
+            method(
+                "isActionPressed(action: string) -> bool", lambda s, n: s.runtime.input.pressed(n)
+            ),
+            method(
+                "getActionVector(action: string) -> Vector2", lambda s, n: s.runtime.input.vector(n)
+            ),
+        ],
+        constants=_input_constants(),
+    ),
+    Class(
+        "Log",
+        "static",
+        "In C++ the text is a `printf` format.",
+        [
+            *map(_log, ("print", "verbose", "debug")),
+            _log("warn", "warning: "),
+            _log("error", "error: "),
+        ],
+    ),
+    Class(
+        "System",
+        "static",
+        "`System::instance()` gives it too.",
+        [method("quit()", lambda s: s.scene.quit(), "When this frame ends.")],
+    ),
+    Class(
+        "BundleManager",
+        "static",
+        "Prefabs: scene files and models. A name may lack its `.scene.yaml`.",
+        [
+            method(
+                "createBundle(name: string, scene: Scene, parent?: Entity) -> Entity",
+                _spawn,
+                "Returns the top entity, whose scripts have started.",
+            ),
+            method(
+                "destroyBundle(scene: Scene, root: Entity) -> bool", lambda s, _, e: destroy(s, e)
+            ),
+        ],
+    ),
+    Class(
+        "SceneManager",
+        "static",
+        "Scene files. A child scene's entities join the running scene, under one of its name.",
+        [
+            method("loadScene(name: string) -> bool", _load_scene, "When this frame ends."),
+            method("addChildScene(name: string) -> bool", _add_child),
+            method("removeChildScene(name: string) -> bool", _remove_child),
+            value(
+                "currentSceneName: string",
+                lambda s: _stem(s.scene.path.name) if s.scene.path else "",
+            ),
+        ],
+    ),
+    Class(
+        "UserSettings",
+        "static",
+        "Values kept between runs in the user's settings folder. A headless run starts with none "
+        "and writes none.",
+        [
+            _setting("Bool", "bool", False),
+            _setting("Integer", "int", 0),
+            _setting("Float", "float", 0.0),
+            _setting("String", "string", ""),
+            method("removeKey(key: string)", lambda s, key: s.store(key, None)),
+        ],
+    ),
+)

@@ -1,0 +1,348 @@
+"""The scene, and the handles that drawing and animation know."""
+
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+
+from footlight.api.entity import EntityHandle
+from footlight.api.objects import Camera, Light, Mesh, Object
+from footlight.core.data import referenced_id
+from footlight.core.diagnostics import suggest
+from footlight.core.vectors import Vec3
+from footlight.scene.components import Transform
+from footlight.scene.framing import camera_view
+from footlight.scene.world import ROOT
+from footlight.scripting.doriax.model import Class, enum, method, parameters, spread, value
+from footlight.scripting.doriax.session import Session
+
+_LIGHT_TYPES = ("directional", "point", "spot")
+
+
+def _find(s: Session, name: str, parent: int = 0) -> int:
+    if parent and parent not in s.world.rows:
+        return 0
+    rows = s.world.named(name, s.row(parent) if parent else ROOT)
+    return s.world.ids[rows[0]] if rows else 0
+
+
+def destroy(s: Session, id: int) -> bool:
+    if exists := id in s.world.rows:
+        s.world.destroy(s.row(id))
+    return exists
+
+
+def _oldest(s: Session, id: int) -> int:
+    row = s.row(id)
+    while above := s.world.store.parent(row):
+        row = above
+    return s.world.ids[row]
+
+
+def _release(s: Session, parent: Object, child: EntityHandle) -> None:
+    if child.parent == parent:
+        child.parent = None
+
+
+def _field(s: Session, it: EntityHandle, id: str, name: str) -> Any:
+    data = s.world.properties.data(it._row, id)
+    if data is None:
+        raise LookupError(f"{it} has no property {id!r}: test hasProperty first")
+    if name not in data:
+        raise LookupError(f"property {id!r} has no field {name!r}: {suggest(name, data)}")
+    return data[name]
+
+
+def _vector_field(s: Session, it: EntityHandle, id: str, name: str) -> tuple[float, ...]:
+    parts = tuple(map(float, _field(s, it, id, name)))
+    return parts + (0.0, 0.0, 0.0, 1.0)[len(parts) :]
+
+
+def _screen_ray(s: Session, it: Camera, x: float, y: float) -> tuple[Vec3, Vec3]:
+    view = camera_view(s.world, it._row, s.scene.size)
+    start, way = view.ray(x, y)
+    return start, way * ((it.far - it.near) / way.dot(view.forward))
+
+
+def _clip(it: Mesh, clip: int | str) -> str:
+    names = list(it.clip_lengths())
+    if isinstance(clip, str) and clip not in names:
+        raise LookupError(f"the model has no clip {clip!r}: {suggest(clip, names)}")
+    if isinstance(clip, int) and clip not in range(len(names)):
+        raise LookupError(f"the model has no clip {clip}: it has {len(names)}, counted from 0")
+    return clip if isinstance(clip, str) else names[clip]
+
+
+def _play(s: Session, it: Mesh, clip: int | str, fade: float = 0.0) -> None:
+    name, note = _clip(it, clip), s.note(it)
+    it.play(
+        name, fade=fade, loop=note.get((name, "loop"), False), speed=note.get((name, "speed"), 1)
+    )
+
+
+def _clip_setting(declaration: str, default: object) -> Any:
+    key = declaration.partition(":")[0]
+
+    def put(s: Session, clip: SimpleNamespace, new: object) -> None:
+        s.note(model := s.wrap(clip.entity, Mesh))[clip.name, key] = new
+        if model.playing() == clip.name:
+            _play(s, model, clip.name)
+
+    def get(s: Session, clip: SimpleNamespace) -> object:
+        return s.note(s.wrap(clip.entity, Mesh)).get((clip.name, key), default)
+
+    return value(declaration, get, put)
+
+
+def _runs(s: Session, clip: SimpleNamespace) -> bool:
+    return bool(s.wrap(clip.entity, Mesh).playing() == clip.name)
+
+
+def _load(s: Session, it: Mesh, name: str) -> bool:
+    it.source = name
+    return s.library.find(name) is not None
+
+
+CLASSES = (
+    Class(
+        "Scene",
+        "service",
+        "The running scene: `self.scene` in Lua, `getScene()` in C++.",
+        [
+            method(
+                "findEntity(name: string, parent?: Entity) -> Entity",
+                _find,
+                "The lowest id with exactly that name, below `parent` if given; else `NULL_ENTITY`.",
+            ),
+            method("createEntity() -> Entity", lambda s: s.scene.add(EntityHandle())),
+            method("destroyEntity(entity: Entity)", destroy, "With its descendants."),
+            method("isEntityCreated(entity: Entity) -> bool", lambda s, id: id in s.world.rows),
+            method(
+                "getEntityName(entity: Entity) -> string", lambda s, id: s.world.names[s.row(id)]
+            ),
+            method(
+                "setEntityName(entity: Entity, name: string)",
+                lambda s, id, name: s.world.rename(s.row(id), name),
+            ),
+            method(
+                "isParentOf(parent child: Entity) -> bool",
+                lambda s, a, b: (
+                    {a, b} <= s.world.rows.keys() and s.world.descends(s.row(b), s.row(a))
+                ),
+                "At any depth.",
+            ),
+            method("findOldestParent(entity: Entity) -> Entity", _oldest),
+            method(
+                "addEntityChild(parent child: Entity)",
+                lambda s, a, b: s.world.set_parent(s.row(b), a and s.row(a)),
+            ),
+            value(
+                "camera: Entity",
+                lambda s: s.scene.camera,
+                lambda s, id: setattr(s.scene, "camera", s.wrap(id, Camera)),
+            ),
+            method("setCamera(camera: Camera)", lambda s, it: setattr(s.scene, "camera", it)),
+            value(
+                "backgroundColor: Vector4",
+                lambda s: s.scene.background or (0, 0, 0, 1),
+                lambda s, color: setattr(s.scene, "background", color),
+            ),
+            method(
+                "setBackgroundColor(r g b: float)",
+                lambda s, *color: setattr(s.scene, "background", color),
+            ),
+            method("getPhysicsSystem() -> PhysicsSystem", lambda s: None),
+            method("getActionSystem() -> ActionSystem", lambda s: None),
+        ],
+    ),
+    Class(
+        "EntityHandle",
+        "handle",
+        "`Type(scene, entity)` wraps an entity. `Type(scene)` makes a new one, which is destroyed "
+        "with the handle unless `entityOwned` is set to false.",
+        [
+            value("name: string", "name"),
+            method(
+                "hasProperty(id: string) -> bool",
+                lambda s, it, id: id in s.world.properties.slots.get(it._row, ()),
+                "Whether it has the custom property with that id.",
+            ),
+            method(
+                "getProperty(id: string) -> table",
+                lambda s, it, id: s.world.properties.data(it._row, id),
+                "Lua only: a copy of its fields, or nil.",
+            ),
+            method("getPropertyBool(id field: string) -> bool", _field),
+            method("getPropertyNumber(id field: string) -> float", _field),
+            method("getPropertyString(id field: string) -> string", _field),
+            method("getPropertyVector(id field: string) -> Vector4", _vector_field, "Colours too."),
+            method(
+                "getPropertyEntity(id field: string) -> Entity",
+                lambda *given: referenced_id(_field(*given)),
+            ),
+        ],
+    ),
+    Class(
+        "Object",
+        "handle",
+        "An entity with a transform.",
+        [
+            value("position: Vector3", "position"),
+            spread("setPosition", "x y z", "position"),
+            method(
+                "setPosition(x y: float)", lambda s, it, x, y: setattr(it, "position", (x, y, 0))
+            ),
+            value("rotation: Quaternion", "orientation"),
+            spread("setRotation", "x y z", "rotation"),
+            value("scale: Vector3", "scale"),
+            method("setScale(factor: float)", lambda s, it, factor: setattr(it, "scale", factor)),
+            value("visible: bool", "visible"),
+            value("worldPosition: Vector3", "world_position", False),
+            value("worldRotation: Quaternion", "world_orientation", False),
+            value(
+                "worldScale: Vector3", lambda s, it: np.linalg.norm(it.world_matrix[:3, :3], axis=0)
+            ),
+            method(
+                "addChild(child: Object)",
+                lambda s, it, child: setattr(child, "parent", it),
+                "The child keeps its local transform.",
+            ),
+            method(
+                "addChild(child: Entity)", lambda s, it, id: s.world.set_parent(s.row(id), it._row)
+            ),
+            method("removeChild(child: Object)", _release),
+            method(
+                "removeChild(child: Entity)", lambda s, it, id: _release(s, it, s.wrap(id, Object))
+            ),
+            method("removeParent()", lambda s, it: setattr(it, "parent", None)),
+            method("updateTransform()", lambda s, it: None, "World values are always current."),
+            method("getBody3D() -> Body3D", lambda s, it: it),
+            method("getBody2D() -> Body2D", lambda s, it: it),
+        ],
+        base="EntityHandle",
+        wrapper=Object,
+    ),
+    Class(
+        "Transform",
+        "component",
+        "C++ only: `getComponent<Transform>()` is a live reference with `position`, `rotation` "
+        "and `scale`.",
+        needs=(Transform,),
+    ),
+    Class(
+        "Camera",
+        "handle",
+        "A point of view.",
+        [
+            value(
+                "target: Vector3",
+                lambda s, it: it.world_position + it.forward if it.target is None else it.target,
+                lambda s, it, point: setattr(it, "target", point),
+            ),
+            spread("setTarget", "x y z", "target"),
+            method("setView(target: Vector3)", lambda s, it, point: setattr(it, "target", point)),
+            spread("setView", "x y z", "target"),
+            method("disableTarget()", lambda s, it: setattr(it, "target", None)),
+            method("isUsingTarget() -> bool", lambda s, it: it.target is not None),
+            method("activate()", lambda s, it: setattr(s.scene, "camera", it)),
+            value("yFov: float", "fov"),
+            value("nearClip: float", "near"),
+            value("farClip: float", "far"),
+            value("worldDirection: Vector3", lambda s, it: -it.forward, about="From its target."),
+            method(
+                "screenToRay(x y: float) -> Ray",
+                _screen_ray,
+                "From the near to the far plane, through a point such as the mouse's.",
+            ),
+        ],
+        base="Object",
+        wrapper=Camera,
+    ),
+    enum("LightType", "The shape of a light.", "DIRECTIONAL POINT SPOT"),
+    Class(
+        "Light",
+        "handle",
+        "A light.",
+        [
+            value(
+                "type: LightType",
+                lambda s, it: _LIGHT_TYPES.index(it.type),
+                lambda s, it, kind: setattr(it, "type", _LIGHT_TYPES[kind]),
+            ),
+            value(
+                "color: Vector3",
+                lambda s, it: it.color[:3],
+                lambda s, it, color: setattr(it, "color", color),
+            ),
+            spread("setColor", "r g b", "color"),
+            value("intensity: float", "intensity"),
+            value("range: float", "range"),
+            value("direction: Vector3", "direction"),
+            spread("setDirection", "x y z", "direction"),
+            value("shadows: bool", "shadows"),
+        ],
+        base="Object",
+        wrapper=Light,
+    ),
+    Class(
+        "Mesh",
+        "handle",
+        "An object that is drawn. A new one is a cube.",
+        [
+            value("color: Vector4", "color"),
+            spread("setColor", "r g b a", "color"),
+            spread("setColor", "r g b", "color"),
+            value(
+                "alpha: float",
+                lambda s, it: it.color.a,
+                lambda s, it, alpha: setattr(it, "color", it.color._replace(a=alpha)),
+            ),
+            value("castShadows: bool", "cast_shadows"),
+            method(
+                "setMaterial(name: string)",
+                lambda s, it, name: setattr(it, "material", name),
+                "Any material that Footlight can read, by name.",
+            ),
+        ],
+        base="Object",
+        wrapper=Mesh,
+    ),
+    Class(
+        "Model",
+        "handle",
+        "A mesh from a file, with its clips.",
+        [
+            *(
+                method(f"{name}(file: string) -> bool", _load)
+                for name in ("loadModel", "loadGLTF", "loadOBJ")
+            ),
+            method(
+                "getAnimation(index: int) -> Animation", lambda s, it, clip: (it, _clip(it, clip))
+            ),
+            method(
+                "findAnimation(name: string) -> Animation",
+                lambda s, it, clip: (it, _clip(it, clip)),
+            ),
+            method("playAnimation(index: int, fade?: float)", _play),
+            method("playAnimation(name: string, fade?: float)", _play),
+            method("stopAnimations(fade?: float)", lambda s, it, fade=0.0: it.stop(fade=fade)),
+            method("setMorphWeight(name: string, weight: float)", "set_morph"),
+        ],
+        base="Mesh",
+        wrapper=Mesh,
+    ),
+    Class(
+        "Animation",
+        "struct",
+        "One clip of a model. It plays once unless `loop` is set.",
+        [
+            _clip_setting("loop: bool", False),
+            _clip_setting("speed: float", 1.0),
+            value("duration: float", lambda s, c: s.wrap(c.entity, Mesh).clip_lengths()[c.name]),
+            method("start()", lambda s, clip: _play(s, s.wrap(clip.entity, Mesh), clip.name)),
+            method("stop()", lambda s, clip: _runs(s, clip) and s.wrap(clip.entity, Mesh).stop()),
+            method("isRunning() -> bool", _runs),
+        ],
+        fields=parameters("entity: Entity, name: string"),
+    ),
+)

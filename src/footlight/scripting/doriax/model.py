@@ -1,0 +1,155 @@
+"""The terms in which the API is described.
+
+A member's `run` is a function, or the name of an attribute or method of the Python wrapper. A
+function is given the `Session`, then the handle's wrapper or the struct if there is one, and then
+the arguments.
+"""
+
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+from footlight.api.entity import EntityHandle
+from footlight.api.wrappers import fits
+from footlight.scene.components import Component
+from footlight.scripting.doriax.session import Session
+
+Run = Callable[..., Any]
+_SIGNATURE = re.compile(r"(static )?(\w+)\((.*)\)(?: -> (\w+))?")
+
+
+class Parameter(NamedTuple):
+    name: str
+    type: str
+
+
+@dataclass(eq=False)
+class Function:
+    """One overload. `new` is a constructor; the math types' functions have no `run`."""
+
+    name: str
+    parameters: tuple[Parameter, ...]
+    result: str
+    run: Run | None
+    about: str = ""
+    static: bool = False
+    attribute: str = ""
+    """The Lua property that it reads or writes."""
+
+
+@dataclass(eq=False)
+class Signal:
+    """An event, and the engine's events that it stands for.
+
+    A source is the name of one of the scene's or entity's events, or a function from the session
+    to an `Event`. Its function gets the session and that event's arguments, and returns this
+    one's, or None to let it pass.
+    """
+
+    name: str
+    parameters: tuple[Parameter, ...]
+    sources: Mapping[str | Run, Run]
+    about: str = ""
+
+
+@dataclass(eq=False)
+class Class:
+    name: str
+    kind: Literal["handle", "component", "service", "static", "struct", "math", "enum"]
+    """Handles and components are an entity's id. A service, such as `Scene`, is an object of
+    which there is one. Structs are plain values; the math types are written in each language."""
+    about: str
+    members: Iterable[Iterable[Function | Signal]] = ()
+    base: str = ""
+    wrapper: type[EntityHandle] = EntityHandle
+    needs: tuple[type[Component], ...] = ()
+    """An entity is one if it has any of these, where its wrapper does not say."""
+    fields: tuple[Parameter, ...] = ()
+    constants: Mapping[str, int] = field(default_factory=dict)
+    make: Run | None = None
+    """Given the session, returns the description of a handle's new entity."""
+
+    def __post_init__(self) -> None:
+        members = [member for group in self.members for member in group]
+        self.functions = [member for member in members if isinstance(member, Function)]
+        self.signals = [member for member in members if isinstance(member, Signal)]
+        if self.kind == "handle":
+            make = self.make or (lambda s: self.wrapper())
+            self.functions += method("static new() -> Entity", lambda s: s.scene.add(make(s)))
+        if self.kind == "component":
+            self.functions += method("static has(entity: Entity) -> bool", self.fits)
+            self.functions += method("static add(entity: Entity)", self._add)
+        for function in self.functions:
+            function.static |= self.kind == "static" or function.name == "new"
+
+    def fits(self, s: Session, id: int) -> bool:
+        """Tell whether an entity has what this handle or component needs."""
+        if (row := s.world.rows.get(id)) is None:
+            return False
+        if self.needs:
+            return any(s.world.get(row, kind) is not None for kind in self.needs)
+        return fits(self.wrapper, s.world, row)
+
+    def _add(self, s: Session, id: int) -> None:
+        if not self.fits(s, id):
+            s.world.set(s.row(id), self.needs[0]())
+
+
+def parameters(text: str) -> tuple[Parameter, ...]:
+    """Read `x y: float, name: string`."""
+    groups = (group.split(": ") for group in text.split(", ") if group)
+    return tuple(Parameter(name, type) for names, type in groups for name in names.split())
+
+
+def method(signature: str, run: Run | str | None = None, about: str = "") -> list[Function]:
+    """Describe `play(clip: int, fade?: float) -> bool`; `?` marks what may be left out."""
+    match = _SIGNATURE.fullmatch(signature)
+    assert match, signature
+    static, name, listed, result = match.groups()
+    given = parameters(listed)
+    plain = tuple(Parameter(p.name.rstrip("?"), p.type) for p in given)
+    required = sum(not p.name.endswith("?") for p in given)
+    if isinstance(word := run, str):
+        run = lambda s, it, *arguments: getattr(it, word)(*arguments)  # noqa: E731
+    assert not isinstance(run, str)
+    return [
+        Function(name, plain[:count], result or "", run, about, bool(static))
+        for count in range(required, len(given) + 1)
+    ]
+
+
+def value(
+    declaration: str, get: Run | str, put: Run | bool = True, about: str = ""
+) -> list[Function]:
+    """Describe `color: Vector4`: a Lua property, and `getColor` and `setColor` in both languages.
+
+    It can be written if `put` is a function, or if `get` names an attribute and `put` is True.
+    """
+    [(name, type)] = parameters(declaration)
+    word = name[0].upper() + name[1:]
+    read = (lambda s, it: getattr(it, get)) if isinstance(get, str) else get
+    if put is True and isinstance(get, str):
+        put = lambda s, it, new: setattr(it, get, new)  # noqa: E731
+    reader = ("is" if type == "bool" else "get") + word
+    functions = [Function(reader, (), type, read, about, attribute=name)]
+    if callable(put):
+        functions.append(Function(f"set{word}", (Parameter(name, type),), "", put, attribute=name))
+    return functions
+
+
+def spread(name: str, parts: str, attribute: str) -> list[Function]:
+    """Describe a setter that takes a vector's parts one by one."""
+    return method(f"{name}({parts}: float)", lambda s, it, *new: setattr(it, attribute, new))
+
+
+def event(signature: str, source: str | Mapping[Any, Run], about: str = "") -> list[Signal]:
+    """Describe an event. A lone name passes on as many of its arguments as are declared."""
+    [declared] = method(signature)
+    count = len(declared.parameters)
+    sources = {source: lambda s, *given: given[:count]} if isinstance(source, str) else source
+    return [Signal(declared.name, declared.parameters, sources, about)]
+
+
+def enum(name: str, about: str, words: str) -> Class:
+    return Class(name, "enum", about, constants={w: n for n, w in enumerate(words.split())})

@@ -1,0 +1,301 @@
+-- Builds the API's classes from its description; see definitions.py for that table's shape.
+local core, host, description = ...
+
+local setmetatable, getmetatable, rawget, rawset = core.setmetatable, getmetatable, rawget, rawset
+local type, error, select, ipairs, pairs = type, error, select, ipairs, pairs
+local format, concat, unpack, floor = string.format, table.concat, table.unpack, math.floor
+local call = host.call
+
+local classes, metatables, services, signals = {}, {}, {}, {}
+local doomed = {} -- Owned entities whose handles were collected, at a moment that Lua chose.
+
+local function checked(ok, ...)
+    if not ok then error((...), 0) end
+    return ...
+end
+core.checked = checked
+
+-- Each type can test a value, append it to flat values, and make one from those at an index.
+local function append(flat, value) flat[#flat + 1] = value end
+local function next_one(flat, at) return flat[at], at + 1 end
+local function is_number(value) return type(value) == "number" end
+local types = {
+    float = { fits = is_number, put = append, get = next_one },
+    int = { fits = is_number, put = function(flat, value) append(flat, floor(value)) end, get = next_one },
+    bool = { fits = function(value) return type(value) == "boolean" end, put = append, get = next_one },
+    string = {
+        fits = function(value) return type(value) == "string" or type(value) == "number" end,
+        put = function(flat, value) append(flat, value .. "") end,
+        get = next_one,
+    },
+    table = { get = next_one },
+}
+types.Entity = types.int
+
+local function is_handle(value)
+    local meta = getmetatable(value)
+    return type(meta) == "table" and rawget(meta, "handle") == true
+end
+
+local function entity_of(handle)
+    if handle.scene ~= services.Scene then error("the handle belongs to a scene that has ended", 0) end
+    return handle.entity
+end
+
+local function wrap(name, entity)
+    return setmetatable({ scene = services.Scene, entity = entity, entityOwned = false }, metatables[name])
+end
+
+local function type_of(class)
+    local name, kind, fields = class.name, class.kind, class.fields
+    if kind == "enum" then return types.int end
+    if kind == "handle" or kind == "component" then
+        return {
+            fits = is_handle,
+            put = function(flat, value) append(flat, entity_of(value)) end,
+            get = function(flat, at) return wrap(name, flat[at]), at + 1 end,
+        }
+    end
+    return {
+        fits = function(value) return getmetatable(value) == metatables[name] end,
+        put = function(flat, value)
+            for _, field in ipairs(fields) do
+                local part, of = value[field[1]], types[field[2]]
+                if not of.fits(part) then error(format("%s.%s must be a %s", name, field[1], field[2]), 0) end
+                of.put(flat, part)
+            end
+        end,
+        get = function(flat, at)
+            if kind == "service" then return services[name], at end
+            local value = {}
+            for _, field in ipairs(fields) do value[field[1]], at = types[field[2]].get(flat, at) end
+            return setmetatable(value, metatables[name]), at
+        end,
+    }
+end
+
+local function matches(wanted, ...)
+    local count = select("#", ...)
+    while count > #wanted and select(count, ...) == nil do count = count - 1 end
+    if count ~= #wanted then return false end
+    for i = 1, count do
+        if not types[wanted[i]].fits((select(i, ...))) then return false end
+    end
+    return true
+end
+
+local function refuse(label, overloads, ...)
+    local first, forms, given = overloads[1].static and 1 or 2, {}, {}
+    if first == 2 and not types[overloads[1].takes[1]].fits((...)) then
+        error(format("%s is a method: call it with a colon, as in object:%s(...)", label, overloads[1].name), 0)
+    end
+    for i, overload in ipairs(overloads) do forms[i] = "(" .. concat(overload.takes, ", ", first) .. ")" end
+    for i = first, select("#", ...) do
+        local value = select(i, ...)
+        local meta = getmetatable(value)
+        given[#given + 1] = type(meta) == "table" and rawget(meta, "__name") or type(value)
+    end
+    error(format("%s takes %s, not (%s)", label, concat(forms, " or "), concat(given, ", ")), 0)
+end
+
+local function bind(label, overloads)
+    return function(...)
+        for i = 1, #overloads do
+            local overload = overloads[i]
+            local takes = overload.takes
+            if matches(takes, ...) then
+                local flat = {}
+                for at = 1, #takes do types[takes[at]].put(flat, (select(at, ...))) end
+                flat = { checked(call(overload.number, unpack(flat))) }
+                return overload.gives and (types[overload.gives].get(flat, 1))
+            end
+        end
+        refuse(label, overloads, ...)
+    end
+end
+
+local function inherited(class, part)
+    local members = {}
+    for name, member in pairs(class.base and classes[class.base][part] or members) do members[name] = member end
+    class[part] = members
+    return members
+end
+
+local function build_members(class)
+    local methods, getters, setters = inherited(class, "methods"), inherited(class, "getters"), inherited(class, "setters")
+    local overloads = {}
+    for _, overload in ipairs(class.functions) do
+        local name, label = overload.name, class.name .. "." .. (overload.attribute or overload.name)
+        overloads[name] = overloads[name] or {}
+        append(overloads[name], overload)
+        methods[name] = bind(class.name .. "." .. name, overloads[name])
+        if overload.attribute then
+            local access = bind(label, { overload })
+            local static = overload.static and function(_, ...) return access(...) end
+            ;(overload.gives and getters or setters)[overload.attribute] = static or access
+        end
+    end
+    for _, signal in ipairs(class.signals) do
+        local function event(owner) return core.event(signal.number, is_handle(owner) and entity_of(owner) or 0) end
+        signals[signal.number], getters[signal.name] = signal.takes, event
+        setters[signal.name] = function(owner, action) event(owner):add("luaFunction", action) end
+    end
+    class.new, methods.new = methods.new, nil
+end
+
+local function names_of(members)
+    local names = {}
+    for name in pairs(members) do names[#names + 1] = name end
+    return concat(names, " ")
+end
+
+local function build_metatable(class)
+    local methods, getters, setters = class.methods, class.getters, class.setters
+    local meta = { __name = class.name }
+    function meta.__index(self, key)
+        local method = methods[key]
+        if method then return method end
+        local getter = getters[key]
+        return getter and getter(self)
+    end
+    function meta.__newindex(self, key, value)
+        local setter = setters[key]
+        if setter then return setter(self, value) end
+        if getters[key] then error(format("%s.%s can only be read", class.name, key), 0) end
+        local fix = host.suggest(tostring(key), names_of(setters), "keep your own values in self")
+        error(format("%s has no property '%s': %s", class.name, key, fix), 0)
+    end
+    return meta
+end
+
+local function build_handle(class, meta)
+    local name = class.name
+    meta.handle = true
+    function meta.__eq(a, b) return rawget(a, "entity") == rawget(b, "entity") and is_handle(a) == is_handle(b) end
+    function meta.__tostring(self) return format("%s(%s)", name, self.entity) end
+    local owning = { __gc = function(self) if self.entityOwned then append(doomed, self) end end }
+    for key, value in pairs(meta) do owning[key] = value end
+    return function(_, scene, ...)
+        if scene ~= services.Scene then error(format("write %s(self.scene, entity) or %s(self.scene)", name, name), 0) end
+        if select("#", ...) == 0 and class.new then
+            return setmetatable({ scene = scene, entity = class.new(), entityOwned = true }, owning)
+        end
+        local entity = math.tointeger((...))
+        if not entity then error(format("%s needs an entity's id, not %s", name, type((...))), 0) end
+        return setmetatable({ scene = scene, entity = entity, entityOwned = false }, meta)
+    end
+end
+
+local function build_struct(class)
+    local takes = {}
+    for i, field in ipairs(class.fields) do takes[i] = field[2] end
+    return function(_, ...)
+        if not matches(takes, ...) then
+            return (class.new or bind(class.name, { { static = true, takes = takes } }))(...)
+        end
+        local flat = {}
+        for i, name in ipairs(takes) do types[name].put(flat, (select(i, ...))) end
+        return (types[class.name].get(flat, 1))
+    end
+end
+
+for _, class in ipairs(description) do
+    local name, kind = class.name, class.kind
+    classes[name], types[name], metatables[name] = class, type_of(class), core.values[name]
+    if kind == "enum" then
+        _G[name] = class.constants
+    elseif not _G[name] then
+        build_members(class)
+        local meta = build_metatable(class)
+        metatables[name] = meta
+        if kind == "static" then
+            for key, method in pairs(class.methods) do class.constants[key] = method end
+            _G[name] = setmetatable(class.constants, meta)
+        elseif kind ~= "service" then
+            _G[name] = setmetatable({}, { __call = kind == "struct" and build_struct(class) or build_handle(class, meta) })
+        end
+    end
+end
+
+NULL_ENTITY = 0
+local Engine, System = Engine, System
+rawset(System, "instance", function() return { quit = function() System.quit() end } end)
+for _, class in pairs(classes) do
+    if class.kind == "handle" then
+        function class.methods.getEntity(self) return self.entity end
+        function class.methods.getScene(self) return self.scene end
+    end
+end
+
+-- What most scripts do every frame goes past the general route, which still explains any refusal.
+local V, place, locate, turn = core.values.Vector3, host.place, host.locate, host.turn
+local general = classes.Object
+local get_position, put_position = general.getters.position, general.setters.position
+local set_position, set_rotation = general.methods.setPosition, general.methods.setRotation
+local scene
+
+local function fast_get(self)
+    if self.scene == scene then
+        local x, y, z = locate(self.entity)
+        if x then return setmetatable({ x = x, y = y, z = z }, V) end
+    end
+    return get_position(self)
+end
+
+local function fast_put(self, v)
+    if getmetatable(v) ~= V or self.scene ~= scene or place(self.entity, v.x, v.y, v.z) then put_position(self, v) end
+end
+
+local function fast_set(self, x, y, z)
+    if not z or self.scene ~= scene or place(self.entity, x, y, z) then set_position(self, x, y, z) end
+end
+
+local function fast_turn(self, x, y, z)
+    if not z or self.scene ~= scene or turn(self.entity, x, y, z) then set_rotation(self, x, y, z) end
+end
+
+for _, class in pairs(classes) do
+    if class.getters and class.getters.position == get_position then
+        class.getters.position, class.setters.position = fast_get, fast_put
+        class.methods.setPosition, class.methods.setRotation = fast_set, fast_turn
+    end
+end
+
+function core.begin()
+    for name, class in pairs(classes) do
+        if class.kind == "service" then services[name] = setmetatable({}, metatables[name]) end
+    end
+    scene = services.Scene
+    core.scene = scene
+end
+
+function core.tick(seconds) rawset(Engine, "deltatime", seconds) end
+
+function core.sweep()
+    while doomed[1] do
+        local handle = table.remove(doomed, 1)
+        if handle.scene == scene then scene:destroyEntity(handle.entity) end
+    end
+end
+
+function collectgarbage(...)
+    local result = core.collect(...)
+    core.sweep()
+    return result
+end
+
+function core.arguments(number, ...)
+    local takes = signals[number]
+    if not takes[1] then return end
+    local flat, at, values = { ... }, 1, {}
+    for i, name in ipairs(takes) do values[i], at = types[name].get(flat, at) end
+    return unpack(values, 1, #takes)
+end
+
+function core.engine_event(name)
+    if name:sub(1, 2) == "on" and classes.Engine.getters[name] then return Engine[name] end
+    local fix = host.suggest(name, names_of(classes.Engine.setters), "use RegisterEvent for other events")
+    error(format("Engine has no event '%s': %s", name, fix), 0)
+end
+
+core.wrap, core.is_handle = wrap, is_handle

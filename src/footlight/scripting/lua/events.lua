@@ -1,0 +1,152 @@
+-- Tagged subscriptions. Neighbours in an event's order share a run, which the engine calls once.
+local core, host = ...
+
+local protect, setmetatable, getmetatable = core.protect, core.setmetatable, getmetatable
+local type, error, pairs, next, format = type, error, pairs, next, string.format
+
+local channels = {} -- By event and entity, then by tag.
+local runs = {}
+local owned = {} -- By script instance: the set of its subscriptions.
+local serial = 0
+local current -- The instance whose code is running, which owns what is added without one.
+
+local function drop(subscription)
+    local run, channel, owner = subscription.run, channels[subscription.key], subscription.owner
+    subscription.action, subscription.target, subscription.owner = nil
+    channel[subscription.tag] = nil
+    if not next(channel) then channels[subscription.key] = nil end
+    if owned[owner] then owned[owner][subscription] = nil end
+    run.live = run.live - 1
+    if run.live == 0 then
+        runs[run.number] = nil
+        host.leave(run.number)
+    elseif run.live < #run.list // 2 then
+        local list = {} -- A new one, so that a call in progress keeps its place.
+        for _, other in ipairs(run.list) do list[#list + 1] = other.action and other end
+        run.list = list
+    end
+end
+
+local function key_of(event) return event.entity << 10 | event.number end
+
+local Event = { __name = "Event" }
+Event.__index = Event
+
+function Event:remove(tag)
+    local subscription = (channels[key_of(self)] or Event)[tag]
+    if type(subscription) == "table" and subscription.run then drop(subscription) end
+end
+
+local function subscribe(event, tag, action, target, method)
+    if getmetatable(event) ~= Event then error("an event is needed here, such as Engine.onUpdate", 0) end
+    if type(action) ~= "function" then error("a handler must be a function, not " .. type(action), 0) end
+    if tag == nil then error("a handler needs a tag", 0) end
+    event:remove(tag)
+    local number = core.checked(host.join(event.number, event.entity))
+    local run, key = runs[number] or { number = number, live = 0, list = {} }, key_of(event)
+    serial = serial + 1
+    local subscription = {
+        action = action, target = target, method = method, owner = owned[target] and target or current,
+        key = key, tag = tag, run = run, event = event.number, serial = serial,
+    }
+    runs[number], run.live, run.list[#run.list + 1] = run, run.live + 1, subscription
+    channels[key] = channels[key] or {}
+    channels[key][tag] = subscription
+    if owned[subscription.owner] then owned[subscription.owner][subscription] = true end
+end
+
+local function call_each(list, ...)
+    local outer = current
+    for i = 1, #list do
+        local subscription = list[i]
+        local action, target = subscription.action, subscription.target
+        if action then
+            current = subscription.owner
+            local ok, runaway
+            if target then ok, runaway = protect(action, target, ...) else ok, runaway = protect(action, ...) end
+            if not ok and runaway and subscription.action then
+                core.stumbled(subscription.owner)
+                drop(subscription)
+            end
+        end
+    end
+    current = outer
+end
+
+local function subscriptions(event)
+    local list = {}
+    for _, subscription in pairs(channels[key_of(event)] or list) do list[#list + 1] = subscription end
+    table.sort(list, function(a, b) return a.serial < b.serial end)
+    return list
+end
+
+function Event:add(tag, action) subscribe(self, tag, action) end
+function Event:call(...) call_each(subscriptions(self), ...) end
+function Event:clear() for _, subscription in ipairs(subscriptions(self)) do drop(subscription) end end
+
+function core.event(number, entity) return setmetatable({ number = number, entity = entity }, Event) end
+
+local function default_tag(target, method) return format("%s_%p_%s", target.__name, target, method) end
+
+function RegisterEvent(target, event, method, tag)
+    if type(target) ~= "table" or type(method) ~= "string" then
+        error('write RegisterEvent(self, event, "method")', 0)
+    end
+    if type(target[method]) ~= "function" then
+        local names = {}
+        for name, value in pairs((getmetatable(target) or {}).__index or target) do
+            names[#names + 1] = type(value) == "function" and name or nil
+        end
+        error(format("%s has no method '%s': %s", target.__name or "the table", method,
+            host.suggest(method, table.concat(names, " "), "define it before it is registered")), 0)
+    end
+    subscribe(event, tag or default_tag(target, method), target[method], target, method)
+end
+
+function UnregisterEvent(target, event, method, tag) event:remove(tag or default_tag(target, method)) end
+
+function RegisterEngineEvent(target, name, tag)
+    if type(name) ~= "string" then error('write RegisterEngineEvent(self, "onUpdate")', 0) end
+    RegisterEvent(target, core.engine_event(name), name, tag)
+end
+
+function UnregisterEngineEvent(target, name, tag) UnregisterEvent(target, core.engine_event(name), name, tag) end
+
+function core.dispatch(number, ...)
+    local run = runs[number]
+    if run then call_each(run.list, core.arguments(run.list[1].event, ...)) end
+end
+
+function core.drop_run(number)
+    for _, subscription in ipairs(runs[number] and runs[number].list or {}) do
+        if subscription.action then drop(subscription) end
+    end
+end
+
+-- Ends an instance's subscriptions; with `staying`, it may make new ones.
+function core.disown(instance, staying)
+    for subscription in pairs(owned[instance] or {}) do drop(subscription) end
+    owned[instance] = staying and {} or nil
+end
+
+function core.call_as(instance, action, ...)
+    local outer = current
+    current = instance
+    local ok, result = protect(action, ...)
+    current = outer
+    return ok, result
+end
+
+-- After a reload, a method that was registered by name is looked up again.
+function core.renew_handlers()
+    for _, channel in pairs(channels) do
+        for _, subscription in pairs(channel) do
+            local action = subscription.method and subscription.target[subscription.method]
+            if type(action) == "function" then
+                subscription.action = action
+            elseif subscription.method then
+                drop(subscription)
+            end
+        end
+    end
+end

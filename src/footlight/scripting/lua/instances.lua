@@ -1,0 +1,196 @@
+-- Running files, the instances made from them, and `require`. Returns what the engine calls.
+local core, host = ...
+
+local setmetatable, getmetatable, rawget, rawset = core.setmetatable, getmetatable, rawget, rawset
+local type, error, ipairs, format = type, error, ipairs, string.format
+local loaded = package.loaded
+
+local MAX_PROPERTIES = 1000
+local PARTS = { "x", "y", "z", "w" }
+local files = {} -- By name: its text, its chunk, and the values with which its table began.
+local instances, prototypes, stumbled = {}, {}, setmetatable({}, { __mode = "k" })
+local required = {} -- File names, by module name.
+local api = {}
+
+function core.stumbled(instance) stumbled[instance or stumbled] = true end
+
+-- Returns Lua's complaint if the text does not compile, and then the old one stays.
+function api.compile(name, text)
+    local chunk, complaint = core.compile(name, text)
+    if chunk then files[name] = { text = text, chunk = chunk } end
+    return complaint
+end
+
+local function execute(name, ...)
+    local file = files[name]
+    local result = file.chunk(...)
+    if type(result) == "table" then file.initial = file.initial or core.remember(result, name) end
+    return result
+end
+
+function require(module)
+    if loaded[module] ~= nil then return loaded[module] end
+    if type(module) ~= "string" then error("require needs a module's name, not " .. type(module), 0) end
+    if required[module] == false then error(format("module '%s' requires itself", module), 0) end
+    local name = core.checked(host.require(module))
+    local _ <close> = setmetatable({}, { __close = function() required[module] = required[module] or nil end })
+    required[module] = false
+    local result = execute(name, module, name)
+    if result ~= nil then loaded[module] = result elseif loaded[module] == nil then loaded[module] = true end
+    required[module] = name
+    return loaded[module]
+end
+
+local function plain(value)
+    local kind = type(value)
+    if kind == "nil" or kind == "boolean" or kind == "number" or kind == "string" then return value end
+    return kind
+end
+
+-- Seven values for each declared property: name, label, type and up to four parts of its default.
+local function declarations(prototype)
+    local flat, list = { n = 0 }, prototype.properties or {}
+    if type(list) ~= "table" or #list > MAX_PROPERTIES or (#list == 0 and next(list)) then
+        return false
+    end
+    for _, item in ipairs(list) do
+        if type(item) ~= "table" then item = {} end
+        local default, at = item.default, flat.n
+        flat[at + 1], flat[at + 2], flat[at + 3] = plain(item.name), plain(item.displayName), plain(item.type)
+        if type(default) ~= "table" then default = { default } end
+        for i = 1, 4 do
+            if default[i] == nil then flat[at + 3 + i] = plain(default[PARTS[i]]) else flat[at + 3 + i] = plain(default[i]) end
+        end
+        flat.n = at + 7
+    end
+    return flat
+end
+
+local function run_entry(name)
+    local prototype = execute(name)
+    if type(prototype) ~= "table" then return { "no table" } end
+    local flat = declarations(prototype)
+    return { flat and "ok" or "properties", prototype, flat }
+end
+
+local function outcome(ok, result)
+    if not ok then return "failed", nil end
+    if result[1] ~= "ok" then return result[1], nil end
+    return "ok", table.unpack(result[3], 1, result[3].n)
+end
+
+-- Returns "ok" and the declarations, or a word for what went wrong.
+function api.create(number, name, class, entity)
+    local instance = { __name = class, scene = core.scene, entity = entity }
+    core.disown(instance, true)
+    local ok, result = core.call_as(instance, run_entry, name)
+    if ok and result[1] == "ok" then
+        prototypes[number] = { table = result[2], file = files[name] }
+        instances[number] = setmetatable(instance, { __index = result[2] })
+    else
+        core.disown(instance)
+    end
+    return outcome(ok, result)
+end
+
+local function start(instance)
+    local init = instance.init
+    if init ~= nil then init(instance) end
+end
+
+function api.start(number, seconds)
+    local instance = instances[number]
+    core.tick(seconds)
+    stumbled[instance] = nil
+    if not core.call_as(instance, start, instance) then stumbled[instance] = true end
+    core.sweep()
+end
+
+function api.stop(number)
+    core.disown(instances[number])
+    instances[number], prototypes[number] = nil
+end
+
+function api.write(number, name, x, y, z, w)
+    if y then x = setmetatable({ x = x, y = y, z = z, w = w }, core.values[w and "Vector4" or z and "Vector3" or "Vector2"]) end
+    rawset(instances[number], name, x)
+end
+
+function api.read(number, name, parts)
+    local value, flat = rawget(instances[number], name), {}
+    if parts == 1 then return true, plain(value) end
+    for i = 1, parts do flat[i] = type(value) == "table" and plain(rawget(value, PARTS[i])) end
+    return true, table.unpack(flat, 1, parts)
+end
+
+function api.point(number, name, other, class, entity)
+    rawset(instances[number], name, instances[other] or class and core.wrap(class, entity) or nil)
+end
+
+function api.target(number, name)
+    local value = rawget(instances[number], name)
+    return type(value) == "table" and math.tointeger(rawget(value, "entity")) or 0
+end
+
+function api.dispatch(seconds, ...)
+    core.tick(seconds)
+    core.dispatch(...)
+    core.sweep()
+end
+
+-- Runs an entry's file again and moves its prototype to the new code; returns as `create` does.
+function api.renew(number, name)
+    local instance, prototype, file = instances[number], prototypes[number], files[name]
+    local before = core.text_of(rawget(prototype.table, "init"), name, prototype.file.text)
+    local ok, result = core.call_as(instance, run_entry, name)
+    if ok and result[1] == "ok" then
+        if before ~= core.text_of(rawget(result[2], "init"), name, file.text) then stumbled[instance] = true end
+        core.adopt(prototype.table, result[2], name, prototype.file.initial, file.initial)
+        prototype.file = file
+    end
+    return outcome(ok, result)
+end
+
+local module_files = {}
+
+function api.remember_modules()
+    for module, name in pairs(required) do module_files[module] = module_files[module] or files[name] end
+end
+
+function api.renew_module(name)
+    local whole = true
+    for module, home in pairs(required) do
+        if home == name then
+            local ok, new = core.protect(execute, name, module, name)
+            if ok and type(new) == "table" and type(loaded[module]) == "table" then
+                core.adopt(loaded[module], new, name, module_files[module].initial, files[name].initial)
+            elseif ok and new ~= nil then
+                loaded[module] = new
+            end
+            whole, module_files[module] = whole and ok, ok and files[name] or module_files[module]
+        end
+    end
+    return whole
+end
+
+-- Tells whether `init` should run again, having changed or failed, and clears the way for it.
+function api.restarts(number)
+    if not stumbled[instances[number]] then return false end
+    core.disown(instances[number], true)
+    return true
+end
+
+function api.renew_handlers() core.protect(core.renew_handlers) end
+
+-- The second pass frees what the finalisers of the first have let go.
+function api.collect()
+    core.collect()
+    core.collect()
+    core.sweep()
+    return core.collect("count")
+end
+
+function api.close() core.closed = true end
+function api.trace() return core.trace(1) end
+api.begin, api.drop_run, api.seed = core.begin, core.drop_run, math.randomseed
+return api

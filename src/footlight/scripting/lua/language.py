@@ -1,0 +1,298 @@
+"""Lua scripts."""
+
+import posixpath
+from collections.abc import Callable
+from pathlib import PurePosixPath
+from typing import Any
+
+from footlight.api.scene import Scene
+from footlight.assets.files import File
+from footlight.assets.library import Library
+from footlight.core import kinds
+from footlight.core._native import Placed
+from footlight.core.diagnostics import NOWHERE, ContentError, Diagnostic, Location, suggest
+from footlight.core.fields import Field, Schema
+from footlight.scene.scripts import Attachment, ScriptEntry
+from footlight.scripting.doriax import bridge
+from footlight.scripting.doriax.bridge import Flat
+from footlight.scripting.doriax.session import Session
+from footlight.scripting.doriax.table import CLASSES, FUNCTIONS, lineage
+from footlight.scripting.faults import Faults, script_file
+from footlight.scripting.foreign import Foreign, Instance, float32, parts_of
+from footlight.scripting.language import carried
+from footlight.scripting.lua.declarations import read_declarations
+from footlight.scripting.lua.state import State, frames, running_fault, syntax_fault
+
+_HANDLES = {name.lower(): kind for name, kind in CLASSES.items() if kind.kind == "handle"}
+_NARROWEST_FIRST = sorted(_HANDLES.values(), key=lambda kind: -len(list(lineage(kind))))
+
+
+class Lua(Foreign):
+    def __init__(self, library: Library, faults: Faults, session: Session) -> None:
+        super().__init__(library, faults, session)
+        self._texts: dict[File, str] = {}
+        """What was last compiled."""
+        self._fresh: dict[File, str] = {}
+        """What has been read since the last reload."""
+        self._files: dict[Instance, tuple[File, str]] = {}
+        """Each instance's file, and the text that it runs."""
+        self._modules: dict[File, str] = {}
+        self._schemas: dict[object, tuple[Schema, list[Diagnostic]]] = {}
+        self._caught: list[Diagnostic] | None = None
+        self._cursor = Placed()
+        self._seeded = False
+        self._state = State(
+            {
+                "call": self._call,
+                "join": self._answering(lambda number, id: (self.runs.join(number, id),)),
+                "leave": self.runs.leave,
+                "require": self._answering(self._require),
+                "place": self._place,
+                "turn": self._turn,
+                "locate": self._locate,
+                "fault": self._fault,
+                "print": self._print,
+                "suggest": _suggest,
+                "seed": lambda: self.session.runtime.random.getrandbits(62),
+            }
+        )
+        self._api = self._state.api
+
+    def begin(self, scene: Scene) -> None:
+        super().begin(scene)
+        self._rows, self._bind = self.world.rows, self.world.store.bind
+        self._api.begin()
+        if not self._seeded:
+            self._seeded = True
+            self._api.seed()
+
+    def declared(self, entry: ScriptEntry) -> Schema:
+        """Run an entry's file for its properties, and start nothing."""
+        instance = self._instantiate(entry, 0)
+        self._api.stop(instance.number)
+        return instance.schema
+
+    def create(self, attachment: Attachment) -> None:
+        instance = self._instantiate(attachment.entry, self.world.ids[attachment.row])
+        self._seat(attachment, instance)
+        self._write_all(instance)
+
+    def start(self, attachment: Attachment) -> None:
+        self._api.start(attachment.script.number, float32(self.world.runtime.dt))
+
+    def stop(self, attachment: Attachment, started: bool) -> None:
+        instance = attachment.script
+        self._unseat(attachment)
+        self._api.stop(instance.number)
+        del self._files[instance]
+
+    def reload(self, attachments: list[Attachment]) -> None:
+        self._schemas.clear()
+        self._fresh.clear()
+        self._api.remember_modules()
+        for file, text in list(self._modules.items()):
+            with self.faults.of(file):
+                if self._compile(file) != text:
+                    self._loading(self._api.renew_module, file.name.encode())
+                    self._modules[file] = self._texts[file]
+        for attachment in attachments:
+            if attachment.running is self:
+                with self.faults.of((attachment, "reload"), attachment.entry.where):
+                    self._renew(attachment)
+        self._api.renew_handlers()
+        for attachment in attachments:
+            if attachment.running is self and self._api.restarts(attachment.script.number):
+                values = attachment.current().properties
+                self.start(attachment)
+                if attachment.running is self:
+                    self._restore(attachment, values)
+
+    def end(self) -> None:
+        self.runs.end()
+        self._api.collect()
+
+    def close(self) -> None:
+        self._api.close()
+        del self._api, self._state
+
+    def _instantiate(self, entry: ScriptEntry, id: int) -> Instance:
+        file = script_file(self.library, self._rooted(entry.path), entry.where)
+        text = self._compile(file)
+        number, name = next(self._numbers), entry.class_name or PurePosixPath(file.name).stem
+        outcome = self._loading(self._api.create, number, file.name.encode(), name.encode(), id)
+        instance = Instance(number, name, self._schema(file, name, outcome))
+        self._files[instance] = file, text
+        return instance
+
+    def _renew(self, attachment: Attachment) -> None:
+        instance: Instance = attachment.script
+        file, text = self._files[instance]
+        if self._compile(file) == text:
+            return
+        values, old = attachment.current().properties, instance.schema
+        outcome = self._loading(self._api.renew, instance.number, file.name.encode())
+        instance.schema = self._schema(file, instance.class_name, outcome)
+        self._files[instance] = file, self._texts[file]
+        self._restore(attachment, carried(values, old, instance.schema, attachment.entry))
+
+    def _rooted(self, path: str) -> str:
+        rooted = posixpath.join(self.settings.lua_root, path.removeprefix("lua://"))
+        return rooted if self.library.find(rooted) or not self.library.find(path) else path
+
+    def _compile(self, file: File) -> str:
+        if file not in self._fresh:
+            self._fresh[file] = self.library.text(file)
+        text = self._fresh[file]
+        if self._texts.get(file) != text:
+            self._texts.pop(file, None)
+            if complaint := self._api.compile(file.name.encode(), text.encode()):
+                raise syntax_fault(file, complaint)
+            self._texts[file] = text
+        return text
+
+    def _loading(self, action: Callable[..., Any], *arguments: object) -> Any:
+        """Run a file, with its fault raised as `ContentError` rather than reported."""
+        outer, self._caught = self._caught, []
+        try:
+            result, caught = action(*arguments), self._caught
+        finally:
+            self._caught = outer
+        failed = result is False or (isinstance(result, tuple) and result[0] == b"failed")
+        last = caught.pop() if failed and caught else None
+        for fault in caught:
+            self.faults.once(fault)
+        if last is not None:
+            raise ContentError(last.where, last.code, last.message, fix=last.fix)
+        return result
+
+    def _schema(self, file: File, name: str, outcome: Any) -> Schema:
+        word, *flat = (outcome,) if isinstance(outcome, bytes) else outcome
+        text = self._texts[file]
+        if word == b"properties":
+            fix = 'write properties = { { name = "speed", type = "float", default = 1 } }'
+            where = file.at(text.count("\n", 0, max(text.find("properties"), 0)) + 1)
+            raise ContentError(where, "script", "`properties` is no list of up to 1000", fix=fix)
+        if word != b"ok":
+            where, message = (
+                file.at(text.rstrip().count("\n") + 1),
+                f"{file.name} did not return a table",
+            )
+            raise ContentError(where, "script", message, fix=f"end the file with `return {name}`")
+        if (key := (file, name, *flat)) not in self._schemas:
+            self._schemas[key] = read_declarations(name, flat, file, text)
+        schema, faults = self._schemas[key]
+        for fault in faults:
+            self.library.report.add(fault)
+        return schema
+
+    def _read(self, instance: Instance, declared: Field) -> Flat:
+        name = declared.name.encode()
+        if isinstance(declared.kind, kinds.Reference):
+            return (self._api.target(instance.number, name),)
+        return tuple(self._api.read(instance.number, name, parts_of(declared))[1:])
+
+    def _write(self, instance: Instance, declared: Field, flat: Flat) -> Flat:
+        flat = tuple(float32(part) if isinstance(part, float) else part for part in flat)
+        self._api.write(instance.number, declared.name.encode(), *flat)
+        return flat
+
+    def _point(self, attachment: Attachment, declared: Field, id: int) -> str:
+        assert isinstance(declared.kind, kinds.Reference)
+        wanted, other, kind, problem = declared.kind.target, 0, None, ""
+        if id:
+            attached = self.world.scripts.attached.get(self.world.rows[id], ())
+            scripts = (item.script for item in attached if item.running is self)
+            other = next((s.number for s in scripts if wanted in (None, s.class_name)), 0)
+        if id and not other:
+            if wanted is None:
+                kind = next(k for k in _NARROWEST_FIRST if k.fits(self.session, id))
+            elif (kind := _HANDLES.get(str(wanted).lower())) is None:
+                kind, problem = CLASSES["EntityHandle"], f"has no running Lua script {wanted}"
+        name = declared.name.encode()
+        self._api.point(attachment.script.number, name, other, kind and kind.name.encode(), id)
+        return problem
+
+    def _dispatch(self, run: int, arguments: Flat) -> None:
+        self._api.dispatch(float32(self.world.runtime.dt), run, *arguments)
+
+    def _drop_run(self, run: int) -> None:
+        self._api.drop_run(run)
+
+    def _answering(self, action: Callable[..., Flat]) -> Callable[..., Flat]:
+        """Lua gets true and the results, or false and a message; never an exception."""
+
+        def answer(*arguments: object) -> Flat:
+            try:
+                return True, *action(*arguments)
+            except Exception as error:
+                return _refusal(error)
+
+        return answer
+
+    def _call(self, number: int, *flat: object) -> Flat:
+        self.session.caller = self._caller
+        try:
+            results = bridge.call(self.session, number, flat)
+            if FUNCTIONS[number][1].result == "table":
+                return True, self._state.table(results[0])
+            return True, *results
+        except Exception as error:
+            return _refusal(error)
+
+    def _caller(self) -> Location:
+        return (frames(self._api.trace()) or [NOWHERE])[0]
+
+    def _place(self, id: int, x: float, y: float, z: float) -> bool | None:
+        try:
+            self._bind(cursor := self._cursor, self._rows[id])
+            cursor.position = x, y, z
+        except Exception:
+            return True
+        return None
+
+    def _turn(self, id: int, x: float, y: float, z: float) -> bool | None:
+        try:
+            self._bind(cursor := self._cursor, self._rows[id])
+            cursor.rotation = x, y, z
+        except Exception:
+            return True
+        return None
+
+    def _locate(self, id: int) -> tuple[float, ...] | None:
+        if id not in self._rows:
+            return None
+        self._bind(cursor := self._cursor, self._rows[id])
+        return cursor.x, cursor.y, cursor.z
+
+    def _require(self, module: bytes) -> Flat:
+        stem = module.decode(errors="replace").replace(".", "/")
+        names = [posixpath.join(self.settings.lua_root, f"{top}{stem}.lua") for top in ("lua/", "")]
+        for name in names:
+            if file := self.library.find(name, exact=True):
+                self._modules[file] = self._compile(file)
+                return (file.name.encode(),)
+        raise LookupError(
+            f"module {stem.replace('/', '.')!r} not found: create {' or '.join(names)}"
+        )
+
+    def _fault(self, cause: bytes, text: bytes, trace: bytes) -> None:
+        fault = running_fault(cause, text, trace)
+        if self._caught is None:
+            self.faults.once(fault)
+        else:
+            self._caught.append(fault)
+
+    def _print(self, text: bytes) -> None:
+        if not self.session.silent:
+            print(text.decode(errors="replace"))
+
+
+def _refusal(error: Exception) -> Flat:
+    fault = error.diagnostic if isinstance(error, ContentError) else None
+    text = f"{fault.where}: {fault.message}" if fault else str(error) or repr(error)
+    return False, text.encode(errors="replace")
+
+
+def _suggest(*given: bytes) -> bytes:
+    word, choices, otherwise = (text.decode(errors="replace") for text in given)
+    return suggest(word, choices.split(), otherwise).encode()

@@ -1,0 +1,175 @@
+-- What scripts may reach, and the guard that stops those which run or grow without end.
+local core, host = ...
+
+local clock, collect, error, type, select = os.clock, collectgarbage, error, type, select
+local getinfo, sethook, traceback = debug.getinfo, debug.sethook, debug.traceback
+local create, resume, close, running = coroutine.create, coroutine.resume, coroutine.close, coroutine.running
+local load, xpcall, pcall, tostring, rawget, rawset = load, xpcall, pcall, tostring, rawget, rawset
+local getmetatable, setmetatable, concat = debug.getmetatable, setmetatable, table.concat
+local format, gsub, byte = string.format, string.gsub, string.byte
+
+local OWN = "=footlight"
+local TICK = 4000 -- Instructions between two looks at the clock.
+local MAX_FRAMES = 8
+local main = running()
+
+-- `calls` numbers the outermost calls. While `tripped`, no instruction of a script can run.
+local depth, calls, timed, since, tripped = 0, 0, 0, 0, nil
+local ceiling = host.max_kilobytes
+
+local function trace(level)
+    local frames = {}
+    for at = level + 1, level + 200 do
+        local frame = getinfo(at, "Sl")
+        if not frame or #frames == MAX_FRAMES then break end
+        if byte(frame.source) == 64 then frames[#frames + 1] = frame.source .. ":" .. frame.currentline end
+    end
+    return concat(frames, "\n")
+end
+core.trace = trace
+
+local function watch()
+    if not tripped then
+        if depth == 0 then return end
+        if timed ~= calls then timed, since = calls, clock() end
+        if clock() - since > host.max_seconds then
+            tripped = { cause = "time", trace = trace(2) }
+        elseif (collect("count") or 0) > ceiling and collect() and collect("count") > ceiling then
+            -- What it holds may stay held, and the other scripts need room to go on.
+            ceiling = collect("count") + host.max_kilobytes / 16
+            tripped = { cause = "memory", trace = trace(2) }
+        else
+            return
+        end
+        sethook(main, watch, "", 1)
+    end
+    sethook(watch, "", 1)
+    if getinfo(2, "S").source ~= OWN then error("the script was stopped", 0) end
+end
+sethook(watch, "", TICK)
+
+local function explain(fault)
+    if tripped then return "" end
+    local kind = type(fault)
+    local named = kind == "string" or kind == "number" or (getmetatable(fault) or {}).__tostring
+    return { text = named and tostring(fault) or format("(the error is a %s)", kind), trace = trace(2) }
+end
+
+-- Reports a failed call, and tells whether the guard stopped it.
+local function failed(action, fault)
+    local stop = tripped
+    if stop and depth > 0 then return true end
+    if stop then
+        tripped = nil
+        sethook(watch, "", TICK)
+        sethook(main, watch, "", TICK)
+    end
+    local defined = type(action) == "function" and getinfo(action, "S")
+    local home = defined and byte(defined.source) == 64 and defined.source .. ":" .. defined.linedefined
+    if type(fault) ~= "table" then fault = { text = fault or "", trace = "" } end
+    local cause = stop and stop.cause or fault.text == "not enough memory" and "memory" or "error"
+    local frames = (stop or fault).trace
+    host.fault(cause, fault.text, frames ~= "" and frames or home or "")
+    return cause ~= "error"
+end
+
+-- Returns true and the first result; or else false and whether the guard stopped the call.
+function core.protect(action, ...)
+    if depth == 0 then calls = calls + 1 end
+    depth = depth + 1
+    local ok, result = xpcall(action, explain, ...)
+    depth = depth - 1
+    if ok and not tripped then return true, result end
+    return false, failed(action, not ok and result or nil)
+end
+
+-- A message handler that an error of the guard's set off would itself run unguarded.
+function _G.xpcall(action, handler, ...)
+    if type(handler) ~= "function" then error("bad argument #2 to 'xpcall' (function expected)", 2) end
+    return xpcall(action, function(fault) return tripped and fault or handler(fault) end, ...)
+end
+
+local stopped = setmetatable({}, { __mode = "k" })
+
+local function guarded(action)
+    local thread = create(action)
+    sethook(thread, watch, "", TICK)
+    return thread
+end
+
+local function resumed(thread, ...)
+    if tripped then stopped[thread] = true end
+    return ...
+end
+
+local function unwrapped(thread, ok, ...)
+    if ok then return ... end
+    coroutine.close(thread)
+    error((...), 0)
+end
+
+coroutine.create = guarded
+function coroutine.resume(thread, ...) return resumed(thread, resume(thread, ...)) end
+
+function coroutine.close(thread)
+    if stopped[thread] then return false, "the script was stopped" end
+    return close(thread)
+end
+
+function coroutine.wrap(action)
+    local thread = guarded(action)
+    return function(...) return unwrapped(thread, resumed(thread, resume(thread, ...))) end
+end
+
+-- Lua runs `__gc` with hooks off, so a stand-in is finalised, and calls it in a guarded thread.
+local stand_ins = setmetatable({}, { __mode = "k" })
+local StandIn = {}
+
+function StandIn:__gc()
+    local finalise = rawget(getmetatable(self.object) or StandIn, "__gc")
+    stand_ins[self.object] = nil
+    if finalise and finalise ~= StandIn.__gc and not core.closed then
+        resume(guarded(core.protect), finalise, self.object)
+    end
+end
+
+function _G.setmetatable(object, meta)
+    local finalise = type(meta) == "table" and rawget(meta, "__gc") or nil
+    if finalise == nil then return setmetatable(object, meta) end
+    rawset(meta, "__gc", nil)
+    local ok, fault = pcall(setmetatable, object, meta)
+    rawset(meta, "__gc", finalise)
+    if not ok then error(fault, 2) end
+    stand_ins[object] = stand_ins[object] or setmetatable({ object = object }, StandIn)
+    return object
+end
+
+function _G.load(chunk, name, _, ...)
+    return load(chunk, name ~= OWN and name or nil, "t", ...)
+end
+
+function _G.print(...)
+    local words = { ... }
+    for i = 1, select("#", ...) do words[i] = tostring(words[i]) end
+    host.print(concat(words, "\t"))
+end
+
+local seed = math.randomseed
+function math.randomseed(...)
+    if select("#", ...) == 0 then return seed(host.seed()) end
+    return seed(...)
+end
+
+-- Returns a file's chunk, or nil and Lua's complaint.
+function core.compile(name, text)
+    return load(gsub(text, "^#", "--#"), "@" .. name, "t")
+end
+
+core.debug, core.setmetatable, core.collect, core.load = debug, setmetatable, collect, load
+_G.debug = { traceback = traceback }
+_G.os = { clock = os.clock, time = os.time, date = os.date, difftime = os.difftime }
+_G.package = { loaded = {} }
+for _, name in ipairs { "math", "string", "table", "utf8", "coroutine", "os" } do
+    package.loaded[name] = _G[name]
+end
+_G.io, _G.python, _G.dofile, _G.loadfile, _G.require, _G.warn = nil

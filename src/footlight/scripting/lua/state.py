@@ -1,0 +1,98 @@
+"""A sandboxed Lua state, and the wording of its faults."""
+
+import re
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+from lupa.lua54 import LuaRuntime
+
+from footlight.assets.files import File
+from footlight.core.diagnostics import ContentError, Diagnostic, Location
+from footlight.scripting.lua.definitions import description
+
+MAX_BYTES = 256 << 20
+MAX_SECONDS = 5.0
+_PARTS = ("sandbox", "math", "events", "bindings", "reloading", "instances")
+_PLACED = re.compile(r"(footlight|[^\n]*?\.lua):(\d+): ", re.IGNORECASE)
+
+
+def _deny(holder: object, name: object, setting: bool) -> None:
+    raise AttributeError("Lua has no access to Python's objects")
+
+
+def _runtime() -> Any:
+    # The guard looks at memory now and then; the allocator's own cap stops a single huge request.
+    return LuaRuntime(
+        encoding=None,
+        register_eval=False,
+        register_builtins=False,
+        attribute_filter=_deny,
+        unpack_returned_tuples=True,
+        max_memory=2 * MAX_BYTES,
+    )
+
+
+class State:
+    """`api` holds the functions of instances.lua. Scripts cannot reach those of `host`."""
+
+    def __init__(self, host: Mapping[str, Callable[..., object]]) -> None:
+        self._lua = lua = _runtime()
+        limits = {"max_kilobytes": MAX_BYTES >> 10, "max_seconds": MAX_SECONDS}
+        table = lua.table_from({name.encode(): item for name, item in {**host, **limits}.items()})
+        core, classes = lua.table(), lua.execute(description())
+        for part in _PARTS:
+            text = Path(__file__).with_name(f"{part}.lua").read_bytes()
+            functions = lua.execute(text, core, table, classes, name=b"=footlight")
+        self.api: Any = type("Api", (), {k.decode(): staticmethod(f) for k, f in functions.items()})
+
+    def table(self, data: object) -> object:
+        """Return plain data as Lua's."""
+        if isinstance(data, Mapping):
+            return self._lua.table_from({self.table(k): self.table(v) for k, v in data.items()})
+        if isinstance(data, list | tuple):
+            return self._lua.table_from([self.table(item) for item in data])
+        if isinstance(data, int) and abs(data) >= 2**63:
+            return float(data)
+        return data if isinstance(data, int | float | None) else str(data).encode()
+
+
+def syntax_fault(file: File, complaint: bytes) -> ContentError:
+    text = complaint.decode(errors="replace")
+    found = re.search(r":(\d+): ", text)
+    line, cause = (int(found[1]), text[found.end() :]) if found else (1, text)
+    return ContentError(file.at(line), "syntax", cause, fix="mend the line; this is Lua 5.4")
+
+
+def check_syntax(file: File, text: str) -> None:
+    """Raise `ContentError` if a file does not compile. Nothing of it runs."""
+    check = _runtime().eval(
+        b"function(s) return select(2, load(s:gsub('^#', '--#'), '=', 't')) end"
+    )
+    if complaint := check(text.encode()):
+        raise syntax_fault(file, complaint)
+
+
+def frames(trace: bytes) -> list[Location]:
+    """Return the places in a trace from sandbox.lua, innermost first."""
+    lines = (line[1:].rpartition(":") for line in trace.decode(errors="replace").splitlines())
+    return [Location(file, max(int(line), 1)) for file, _, line in lines if line.isdigit()]
+
+
+def running_fault(cause: bytes, text: bytes, trace: bytes) -> Diagnostic:
+    places, message = frames(trace) or [Location()], text.decode(errors="replace")[:2000]
+    if cause == b"time":
+        message = f"the script ran for {MAX_SECONDS:g} s without returning, and was stopped"
+        return Diagnostic("error", places[0], "limit", message, "end the loop, or spread its work")
+    if cause == b"memory":
+        message = f"Lua's memory would pass {MAX_BYTES >> 20} MB, so the script was stopped"
+        return Diagnostic("error", places[0], "limit", message, "keep less")
+    if placed := _PLACED.match(message):
+        message, line = message[placed.end() :], int(placed[2])
+        # Lua shortens a long name to `...` and its end.
+        name = placed[1].removeprefix("...")
+        named = [i for i, p in enumerate(places) if p.line == line and p.file.endswith(name)]
+        if name != "footlight":
+            places = places[named[0] :] if named else [Location(name, line), *places]
+    callers = "".join(f"\n  called from {place}" for place in places[1:])
+    return Diagnostic("error", places[0], "script", message + callers)

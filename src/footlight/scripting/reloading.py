@@ -1,0 +1,175 @@
+"""Running changed Python files again, and moving what is alive over to the new code."""
+
+import ast
+import gc
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from enum import Enum
+from types import CodeType, FunctionType
+from typing import Any
+
+from footlight.assets.library import Library
+from footlight.scene.property import Property
+from footlight.scripting.faults import Faults
+from footlight.scripting.modules import Modules, Source
+
+_DEFINITIONS = ast.Import, ast.ImportFrom, ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef
+_VALUE_MAKERS = frozenset({"Vec2", "Vec3", "Vec4", "Quat", "Color", "radians", "sqrt", "range"})
+
+
+class Reloader:
+    """A file runs again in its own namespace, which is put back as it was if that fails."""
+
+    def __init__(self, modules: Modules, library: Library, faults: Faults) -> None:
+        self._modules, self._library, self._faults = modules, library, faults
+        self._behind: set[Source] = set()
+        """Those that failed to follow a change in what they import."""
+
+    def reload(self) -> dict[type, type]:
+        """Run the changed files and their importers; return each replaced class's successor."""
+        successors: dict[type, type] = {}
+        renewed: set[tuple[str, bool]] = set()
+        for source in self._modules.sources():
+            with self._faults.of(source, source.file.at()):
+                data = self._library.read(source.file)
+                if data == source.data and source not in self._behind:
+                    imported = _imported(ast.parse(data)) if renewed else ()
+                    if not any((name, source.foreign) in renewed for name in imported):
+                        continue
+                    self._behind.add(source)
+                successors |= _run_again(source, data)
+                self._behind.discard(source)
+                self._modules.version += 1
+                renewed.add((source.module.__name__.rpartition(".")[2], source.foreign))
+        return successors
+
+    def migrate(self, successors: Mapping[type, type]) -> None:
+        """Make the instances of replaced classes, and the references to these, follow."""
+        moving = {o: n for o, n in successors.items() if not issubclass(o, Enum | Property)}
+        for holder in gc.get_referrers(*moving) if moving else ():
+            if type(holder) in moving:
+                with suppress(TypeError):  # Its layout has changed; it stays as it is.
+                    object.__setattr__(holder, "__class__", moving[type(holder)])
+        sources = self._modules.sources()
+        for source in sources:
+            for name, value in list(source.namespace.items()):
+                if isinstance(value, type) and value in successors:
+                    source.namespace[name] = successors[value]
+        # A timer may hold an old method, whose `super()` must know the instance's new class.
+        for old, new in moving.items():
+            for method in vars(old).values():
+                for cell in method.__closure__ or () if isinstance(method, FunctionType) else ():
+                    with suppress(ValueError):
+                        if cell.cell_contents is old:
+                            cell.cell_contents = new
+
+
+def _run_again(source: Source, data: bytes) -> dict[type, type]:
+    namespace, path = source.namespace, source.namespace["__file__"]
+    tree, old_tree = ast.parse(data, path), ast.parse(source.data)
+    whole = compile(tree, path, "exec", dont_inherit=True)
+    before = dict(namespace)
+    functions = [
+        holder
+        for holder in gc.get_referrers(namespace)
+        if isinstance(holder, FunctionType) and holder.__globals__ is namespace
+    ]
+    unchanged = {ast.dump(statement) for statement in _top_level(old_tree.body)}
+    statements = _definitions(tree, unchanged) if source.foreign else tree.body
+    chosen = [s for s in statements if not _same_enum(s, unchanged, before)]
+    try:
+        with source.visible():
+            exec(compile(ast.Module(chosen, []), path, "exec", dont_inherit=True), namespace)
+    except BaseException:
+        namespace.clear()
+        namespace.update(before)
+        raise
+    _patch(functions, compile(old_tree, path, "exec", dont_inherit=True), whole)
+    source.data = data
+    return dict(_replaced(before, namespace, source.module.__name__))
+
+
+def _top_level(body: list[ast.stmt]) -> Iterator[ast.stmt]:
+    for statement in body:
+        if (
+            isinstance(statement, ast.If)
+            and ast.unparse(statement.test) == "__name__ == '__main__'"
+        ):
+            yield from (s for s in statement.body if not isinstance(s, ast.Import | ast.ImportFrom))
+        else:
+            yield statement
+
+
+def _definitions(tree: ast.Module, unchanged: set[str]) -> Iterator[ast.stmt]:
+    """Yield what defines things, and the constants that have changed; not what builds a scene."""
+    changed: set[str] = set()
+    for statement in _top_level(tree.body):
+        if isinstance(statement, _DEFINITIONS):
+            yield statement
+        elif isinstance(statement, ast.Assign | ast.AnnAssign):
+            nodes = list(ast.walk(statement))
+            names = {node.id for node in nodes if isinstance(node, ast.Name)}
+            if all(map(_harmless, nodes)) and (
+                ast.dump(statement) not in unchanged or names & changed
+            ):
+                changed |= {n.id for n in nodes if isinstance(n, ast.Name) and _stores(n)}
+                yield statement
+
+
+def _stores(node: ast.AST) -> bool:
+    return isinstance(getattr(node, "ctx", None), ast.Store)
+
+
+def _harmless(node: ast.AST) -> bool:
+    if isinstance(node, ast.Call):
+        return ast.unparse(node.func).rpartition(".")[2] in _VALUE_MAKERS
+    return not (isinstance(node, ast.Attribute | ast.Subscript) and _stores(node))
+
+
+def _same_enum(statement: ast.stmt, unchanged: set[str], namespace: Mapping[str, Any]) -> bool:
+    """A new class's members would not equal those that scripts hold."""
+    old = namespace.get(statement.name) if isinstance(statement, ast.ClassDef) else None
+    return isinstance(old, type) and issubclass(old, Enum) and ast.dump(statement) in unchanged
+
+
+def _imported(tree: ast.Module) -> set[str]:
+    names: list[str] = []
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            names += [getattr(node, "module", None) or "", *(alias.name for alias in node.names)]
+    return {part for name in names for part in name.split(".")}
+
+
+def _replaced(
+    old: Mapping[str, Any], new: Mapping[str, Any], module: str
+) -> Iterator[tuple[type, type]]:
+    for name, was in old.items():
+        now = new.get(name)
+        own = isinstance(was, type) and was.__module__ == module and was.__name__ == name
+        if own and isinstance(now, type) and now is not was:
+            yield was, now
+            yield from _replaced(vars(was), vars(now), module)
+
+
+def _codes(code: CodeType) -> Iterator[CodeType]:
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield constant
+            yield from _codes(constant)
+
+
+def _patch(functions: list[FunctionType], old: CodeType, new: CodeType) -> None:
+    """Give live functions their new code, so that timers and subscriptions run it too."""
+    counts = [Counter(code.co_qualname for code in _codes(module)) for module in (old, new)]
+    codes = {code.co_qualname: code for code in _codes(new)}
+    for function in functions:
+        name = function.__code__.co_qualname
+        if counts[0][name] == counts[1][name] == 1 and _shape(codes[name]) == _shape(
+            function.__code__
+        ):
+            function.__code__ = codes[name]
+
+
+def _shape(code: CodeType) -> object:
+    return code.co_freevars, code.co_argcount, code.co_kwonlyargcount, code.co_flags
