@@ -74,14 +74,19 @@ def measure_world(location: Path) -> None:
         for text in texts:
             etree.fromstring(text)
 
+    def read_and_parse() -> None:
+        for document in world.documents:
+            etree.fromstring(document.file.read_untracked().replace(b"<?xml ?>", b"", 1))
+
     def everything() -> None:
         library, _, file = opened(location)
         library.get(Prefab, file.name)
 
-    bare, loading, lit, whole = fastest(
-        parse, lambda: load(location), lambda: light(world), everything
+    bare, read, loading, lit, whole = fastest(
+        parse, read_and_parse, lambda: load(location), lambda: light(world), everything
     )
     print(f"  lxml's bare parse      {bare * 1000:7.0f} ms")
+    print(f"  reading and parsing    {read * 1000:7.0f} ms")
     print(f"  load                   {loading * 1000:7.0f} ms  {loading / bare:5.2f} × the parse")
     print(f"  static lighting        {lit * 1000:7.0f} ms  {lit / loading:5.2f} × the load")
     print(f"  load, light and lower  {whole * 1000:7.0f} ms  {whole / bare:5.2f} × the parse")

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from crystal.kit import inspect
+from crystal.kit import inspect, open_library
 from crystal.test_cases import CASES, assert_subset
 from hypothesis import given
 from hypothesis import strategies as st
@@ -162,3 +162,17 @@ def test_a_factory_from_a_file_saves_as_it_was(tmp_path, case):
 def test_loading_a_faulty_factory_raises_its_fault():
     with pytest.raises(ContentError, match=r"world:9.*green"):
         genmesh.Factory.load(CASES[0].parent.parent / "error-malformed-number" / "world", "tri")
+
+
+def test_a_control_that_returns_the_wrong_thing_is_told_so():
+    with pytest.raises(ValueError, match="'positions'"):
+        genmesh.Factory(CORNERS, animation=lambda *_: {"postions": CORNERS}).model.animate(0)
+    with pytest.raises(TypeError, match="dict"):
+        genmesh.Factory(CORNERS, animation=lambda *_: CORNERS).model.animate(0)
+
+
+def test_an_unknown_material_is_reported_where_python_named_it(tmp_path):
+    library = open_library(tmp_path)
+    library.get(Material, genmesh.Factory(CORNERS, material="nope").model.parts[0].material)
+    (fault,) = library.report
+    assert fault.file.endswith("test_api.py") and fault.line and "'nope'" in fault.message

@@ -19,7 +19,7 @@ FACTORY_FAULTS = [
     ('\n<v x=""/>', 'x=""'),
     ('\n<v x="٣"/>', "٣"),
     ('<v x="1"/>' * 40 + '\n<v x="1-"/>' + '<v x="1"/>', "1-"),
-    ('<v x="1"/>' * 40 + '\n<v x="1e400"/>', "1e400"),
+    *[('<v x="1"/>' * 40 + f'\n<v x="{n}"/>', n) for n in ("1e400", "nan", "1_0", "٣", "1#", "")],
     ("<vertices>0 0 0\n1 one 1</vertices>", "one"),
     ("\n<vertices>0 0 0 1</vertices>", "multiple of 3"),
     ('\n<vertices format="vx"/>', "vx"),

@@ -424,3 +424,34 @@ def test_from_python_with_changes_while_running(run):
     assert_shows(game, lit(SHADOWED * shine(points=CORNERS), AMBIENT))
     shape.update(manualcolors=True, triangles=[TRIANGLES[0, ::-1]])
     assert_shows(game, PAINT * across(OWN) * (Y > X)[..., None], Y != X)
+
+
+def test_a_scene_file_shows_a_factory_with_a_stonehearth_material(tmp_path):
+    scene = """
+format: 1
+entities:
+  - {transform: {position: [0, 0, 2]}, camera: {fov: 53.13, pipeline: classic}}
+  - {transform: {}, mesh: {source: "props#f"}}
+"""
+    shader = """[[FX]]
+context TRANSLUCENT { VertexShader = compile GLSL VS; PixelShader = compile GLSL FS; }
+[[VS]]
+uniform mat4 viewProjMat, worldMat;
+attribute vec3 vertPos;
+attribute float wet;
+varying float level;
+void main() { level = wet; gl_Position = viewProjMat * worldMat * vec4(vertPos, 1.0); }
+[[FS]]
+varying float level;
+void main() { gl_FragColor = vec4(0.0, 0.5, level, 1.0); }
+"""
+    wet = np.array([[0], [0.5], [1], [0.2]])
+    mesh = factory(square() + buffer("wet", wet) + "<material>wet.material.xml</material>")
+    material = '<Material><Shader source="wet.shader"/></Material>'
+    files = {"main.scene.yaml": scene, "wet.shader": shader, "wet.material.xml": material}
+    write(tmp_path, {**files, "props": f"<library>{mesh}</library>"})
+    with fl.Engine(tmp_path / "main.scene.yaml") as game:
+        assert_shows(game, across(wet * (0, 0, 1) + (0, 0.5, 0)))
+        write(tmp_path, {"props": f"<library>{mesh.replace('c0=', 'c1=')}</library>"})
+        game.reload()
+        assert_shows(game, (0, 0.5, 0))

@@ -54,7 +54,7 @@ def read_index_buffer(source: Source, element: Element, vertex_count: int) -> In
     if values.size % 3:
         message = f"<indexbuffer> holds {values.size} indices, not a multiple of 3"
         raise source.error(element, "bad-value", message, "give each triangle three")
-    rows = [element] if "file" in element.attrib else list(element)
+    rows: Any = [element] if "file" in element.attrib else element
     return source.indices(values, vertex_count, rows).reshape(-1, 3)
 
 
@@ -88,12 +88,9 @@ def _read(source: Source, element: Element, magic: bytes) -> Buffer:
     dtype = TYPES[SHORT_TYPES.get(word, word)]
     source.attribute(element, "components")
     components = source.whole(element, "components", 1, MAX_COMPONENTS)
-    rows = list(element)
-    tags = {row.tag for row in rows}
-    if tags - {"e", "element"}:
-        raise source.unknown(next(r for r in rows if r.tag not in ("e", "element")), ["e"])
-    for row in rows if len(tags) > 1 else ():
-        row.tag = "e"
+    rows = list(element.iterchildren("e", "element"))
+    if len(rows) != len(element):
+        raise source.unknown(next(r for r in element if r.tag not in ("e", "element")), ["e"])
     values = source.table(rows, {f"c{index}": 0.0 for index in range(components)})
     if dtype.kind != "f":
         low, high = np.iinfo(dtype).min, np.iinfo(dtype).max

@@ -66,8 +66,11 @@ class Loader:
 
     def styled_material(self, asset_name: str) -> Material:
         name, style = Style.from_asset_name(asset_name)
-        wear = self._paint(name, textures=True) or self.library.require(Material, name, NOWHERE)
-        wear = wear or Paint(missing=True)
+        wear = (
+            self._paint(name.text, textures=True)
+            or self.library.require(Material, name.text, name.where)
+            or Paint(missing=True)
+        )
         return dressed(coat(self.library, wear) if isinstance(wear, Paint) else wear, style)
 
     def names(self, kind: type) -> list[str]:

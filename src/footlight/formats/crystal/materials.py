@@ -10,6 +10,7 @@ from footlight.assets.image import Image
 from footlight.assets.library import Library
 from footlight.assets.material import Material, Pass, Surface
 from footlight.assets.texture import Combine, Texture, TextureStage
+from footlight.core.diagnostics import Location
 from footlight.core.state import ALPHA, REPLACE, Blend, State
 from footlight.core.vectors import BLACK, WHITE, Color
 from footlight.formats.crystal.definitions import (
@@ -17,6 +18,7 @@ from footlight.formats.crystal.definitions import (
     ZERO,
     Look,
     Mixmode,
+    Name,
     TextureDefinition,
     Triple,
 )
@@ -27,7 +29,7 @@ from footlight.formats.crystal.source import MAX_NUMBER
 from footlight.formats.crystal.world import Paint
 
 Case = Literal["manual", "unlit", "dynamic", "baked"]
-Coverage = Literal["opaque", "cutout", "blended"]
+Coverage = Literal["opaque", "cutout", "blended", "unknown"]
 LIGHTMAP_COORDINATES = "uv_lightmap"
 CHECKER_GREYS = (200, 150)
 
@@ -62,15 +64,15 @@ class Style:
             bool(look.noshadows),
         )
 
-    def asset_name(self, material: str) -> str:
+    def asset_name(self, material: Name) -> str:
         """Return the name under which any library gives that material in this style."""
-        return STYLED + json.dumps([material, asdict(self)])
+        return STYLED + json.dumps([material.text, material.where, asdict(self)])
 
     @classmethod
-    def from_asset_name(cls, name: str) -> "tuple[str, Style]":
-        material, said = json.loads(name.removeprefix(STYLED))
+    def from_asset_name(cls, name: str) -> "tuple[Name, Style]":
+        material, where, said = json.loads(name.removeprefix(STYLED))
         said |= {"base": tuple(said["base"]), "mixmode": Mixmode(**said["mixmode"])}
-        return material, cls(**said)
+        return Name(material, Location(*where)), cls(**said)
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,7 +93,7 @@ def coat(library: Library, paint: Paint) -> Coat:
         stage = TextureStage(Texture(), constant, constant)
         return Coat((stage,), "blended" if color.a < 1 else "opaque", paint.fullbright, paint.name)
     found = definition and load_texture(library, definition)
-    texture, coverage = found or (_checkerboard(library), "opaque")
+    texture, coverage = found or (_checkerboard(library), "unknown")
     return Coat((TextureStage(texture),), coverage, paint.fullbright, paint.name)
 
 
@@ -139,6 +141,9 @@ def dressed(wear: Coat | Material, style: Style, lightmap: Texture | None = None
 
 def _own(wear: Coat, style: Style, lightmap: Texture | None) -> Material:
     mixmode, stages = style.mixmode, wear.stages
+    if (wear.coverage, style.depth, mixmode) == ("unknown", "ztest", COPY):
+        # It writes no depth, so its missing image was translucent: glass, or a shaft of light.
+        mixmode = Mixmode("alpha", 0.8)
     surface = Surface(
         "vertex",
         color=Color(1.0, 1.0, 1.0, 1 - mixmode.alpha),
@@ -161,7 +166,7 @@ def _own(wear: Coat, style: Style, lightmap: Texture | None) -> Material:
         stages += (TextureStage(texture, Combine("modulate_x2"), Combine("second")),)
     blend = _blend(mixmode)
     cut = mixmode.alphatest == "enable" or (mixmode.alphatest, wear.coverage) == ("auto", "cutout")
-    if mixmode.name == "copy" and wear.coverage != "opaque" and not cut:
+    if mixmode.name == "copy" and wear.coverage in ("cutout", "blended") and not cut:
         blend = ALPHA
     if cut and mixmode.alpha < 1:
         surface = replace(surface, alpha_test=("greater_equal", 0.5 * (1 - mixmode.alpha)))

@@ -14,7 +14,7 @@ from footlight.assets.model import Model
 from footlight.assets.texture import Texture
 from footlight.core.matrices import Matrix
 from footlight.formats.crystal.buffers import padded
-from footlight.formats.crystal.definitions import ZERO, Indices, Light, Look, Mesh, Triple
+from footlight.formats.crystal.definitions import COPY, ZERO, Indices, Light, Look, Mesh, Triple
 from footlight.formats.crystal.lighting import LIGHT_SCALE, Lighting, Placed
 from footlight.formats.crystal.materials import Case, Coat, Style, coat, dressed, load_texture
 from footlight.formats.crystal.playback import Control, Player
@@ -152,7 +152,15 @@ class Modeller:
     def _material(self, look: Look, style: Style, lightmap: Texture | None) -> Material | str:
         paint = self._paint(look)
         if look.material and paint is None:
-            return style.asset_name(look.material.text)
+            return style.asset_name(look.material)
+
+        if look.material and isinstance(paint, Material):
+            own_blend = look.mixmode != COPY and not paint.passes
+            if look.lightmap or own_blend:
+                what = "mixmode" if own_blend else "lightmap"
+                message = f"the {what} is ignored: material {look.material.text!r} has its own way"
+                fix = "set it in that material, or name one from <materials>"
+                self.library.report.warning(look.material.where, "ignored", message, fix=fix)
 
         def make() -> Material:
             wear = coat(self.library, paint) if isinstance(paint, Paint) else paint or Coat()

@@ -56,16 +56,16 @@ def read_object(source: Source, params: Element, mesh: Mesh) -> Mesh:
 
 def read_factory(source: Source, params: Element, mesh: Mesh) -> Mesh:
     """Return `mesh` with a factory's params."""
+    shape = _read_shape(source, params)
     tags = _by_tag(source, params, (*GEOMETRY_TAGS, *FACTORY_LOOK, *SHARED_TAGS))
     look = read_look(source, params.iterchildren(*FACTORY_LOOK))
     buffers = read_buffers(source, tags["renderbuffer"])
-    shape = _read_shape(source, params)
     rows = _read_vertices(source, params, tags, shape)
     if "position" in buffers and not len(rows):
         rows = _blank_vertices(len(buffers["position"].values))
     _check_count(source, tags["numvt"], "vertices", [len(rows)])
     rows = _with_separate_arrays(source, tags, rows, generated=shape is not None)
-    loose = _read_triangles(source, params, shape, len(rows))
+    loose = _read_triangles(source, params, tags, shape, len(rows))
     submeshes, triangles = _read_factory_submeshes(source, tags["submesh"], loose, len(rows))
     _check_count(source, tags["numtri"], "triangles", [len(loose), len(triangles)])
     geometry = supplied(Geometry.from_rows(rows, triangles), buffers)
@@ -154,10 +154,10 @@ def _blank_vertices(count: int) -> Matrix:
     return np.tile(list(VERTEX.values()), (count, 1))
 
 
-def _runs(params: Element, single: str, text: str) -> list[list[Element]]:
+def _runs(params: Element, tags: Tags, single: str, text: str) -> list[list[Element]]:
     """Return each unbroken run of `single` elements, and each `text` element alone."""
-    if params.find(text) is None:
-        return [run] if (run := list(params.iterchildren(single))) else []
+    if not tags[text]:
+        return [tags[single]] if tags[single] else []
     runs = groupby(params.iterchildren(single, text), lambda e: e.tag == single or e)
     return [list(run) for _, run in runs]
 
@@ -166,7 +166,7 @@ def _read_vertices(source: Source, params: Element, tags: Tags, shape: Geometry 
     blocks = [_blank_vertices(0)]
     if shape is not None:
         blocks.append(np.hstack([shape.positions, shape.uvs, shape.normals, shape.colors]))
-    for run in _runs(params, "v", "vertices"):
+    for run in _runs(params, tags, "v", "vertices"):
         columns: list[int]
         if run[0].tag == "vertices":
             letters = source.choice(run[0], run[0].get("format", "v"), FORMATS)
@@ -205,9 +205,11 @@ def _with_separate_arrays(source: Source, tags: Tags, rows: Matrix, *, generated
     return rows
 
 
-def _read_triangles(source: Source, params: Element, shape: Geometry | None, count: int) -> Indices:
+def _read_triangles(
+    source: Source, params: Element, tags: Tags, shape: Geometry | None, count: int
+) -> Indices:
     blocks = [np.empty((0, 3), np.int64) if shape is None else shape.triangles]
-    for run in _runs(params, "t", "triangles"):
+    for run in _runs(params, tags, "t", "triangles"):
         if run[0].tag == "t":
             rows = source.table(run, dict.fromkeys(("v1", "v2", "v3"), 0.0))
         else:

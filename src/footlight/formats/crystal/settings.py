@@ -129,7 +129,7 @@ def _checked(key: str, value: Any) -> Any:
             return GivenMaterial(f"<material {id(value)}>", caller(), value)
         if not isinstance(value, str) or not value.strip():
             raise TypeError(f"material must be a name or a Material, not {value!r}")
-        return Name(value.strip())
+        return Name(value.strip(), caller())
     if key == "mixmode":
         return _checked_mixmode(value if isinstance(value, Mixmode) else Mixmode(value))
     if key == "color":

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from footlight.assets import bsp
 from footlight.assets.mesh import KEYWORDS, WIDTHS, MeshData
 from footlight.assets.model import Part
-from footlight.core.diagnostics import Diagnostics
+from footlight.core.diagnostics import Diagnostics, suggest
 from footlight.core.matrices import Matrix
 from footlight.formats.crystal.buffers import OWN_ARRAYS
 from footlight.formats.crystal.definitions import FLIP_Z, Indices, Mesh
@@ -94,7 +94,13 @@ class Shape:
     def animate(self, time: float) -> None:
         if self._control is not None and time != self._time:
             self._time = time
-            self.mesh.update(**self._spread(self._control(time, MappingProxyType(self._rest))))
+            changes = self._control(time, MappingProxyType(self._rest))
+            if not isinstance(changes, Mapping):
+                raise TypeError("an animation must return a dict, such as {'positions': ...}")
+            known = (*self._rest, *KEYWORDS, "tint")
+            for name in changes.keys() - known:
+                raise ValueError(f"an animation cannot change {name!r}: {suggest(name, known)}")
+            self.mesh.update(**self._spread(changes))
 
     def _spread(self, arrays: Mapping[str, ArrayLike]) -> dict[str, ArrayLike]:
         if self._tree is None:

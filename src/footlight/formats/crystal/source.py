@@ -194,12 +194,13 @@ class Source:
             return None
         if self._written[0] is not parent:
             self._written = parent, etree.tostring(parent, encoding=str)
-        pattern = "".join(f' {key}="[-+.0-9eE]+"' for key in keys)
+        pattern = "".join(f' {key}="[^"]*+"' for key in keys)
         lines = re.findall(f"<{tag}{pattern}/>", self._written[1])
         if len(lines) != len(elements):
             return None
         try:
-            values = np.loadtxt(lines, delimiter='"', usecols=range(1, 2 * len(keys), 2), ndmin=2)
+            quoted = range(1, 2 * len(keys), 2)
+            values = np.loadtxt(lines, comments=None, delimiter='"', usecols=quoted, ndmin=2)
         except ValueError:
             return None
         return dict(zip(keys, values.T, strict=True)) if fits(values) else None
