@@ -4,18 +4,7 @@
 #define BOUNDLESS 1e30f
 #define MAX_PLANES 12
 
-static inline float larger(float a, float b) { return a > b ? a : b; }
-static inline float smaller(float a, float b) { return a < b ? a : b; }
-
-static Sphere world_sphere(const float *m, Sphere own) {
-    /* The largest row sum of MᵀM bounds the stretch under shear too, and is exact without it. */
-    float xx = m[0] * m[0] + m[4] * m[4] + m[8] * m[8];
-    float yy = m[1] * m[1] + m[5] * m[5] + m[9] * m[9];
-    float zz = m[2] * m[2] + m[6] * m[6] + m[10] * m[10];
-    float xy = fabsf(m[0] * m[1] + m[4] * m[5] + m[8] * m[9]);
-    float xz = fabsf(m[0] * m[2] + m[4] * m[6] + m[8] * m[10]);
-    float yz = fabsf(m[1] * m[2] + m[5] * m[6] + m[9] * m[10]);
-    float stretch = sqrtf(larger(xx + xy + xz, larger(yy + xy + yz, zz + xz + yz)));
+static Sphere world_sphere(const float *m, float stretch, Sphere own) {
     return (Sphere){
         m[0] * own.x + m[1] * own.y + m[2] * own.z + m[3],
         m[4] * own.x + m[5] * own.y + m[6] * own.z + m[7],
@@ -32,7 +21,8 @@ static void refresh_chunk(Store *store, int32_t index) {
         if ((store->flags[row] & (ALIVE | SHOWN)) != (ALIVE | SHOWN) || look <= 0 ||
             look >= store->look_capacity)
             continue;
-        Sphere sphere = store->spheres[row] = world_sphere(store->drawn[row].world, store->look_bounds[look]);
+        Sphere sphere = world_sphere(store->drawn[row].world, store->stretch[row], store->look_bounds[look]);
+        store->spheres[row] = sphere;
         const float centre[3] = {sphere.x, sphere.y, sphere.z};
         for (int axis = 0; axis < 3; axis++) {
             low[axis] = smaller(centre[axis] - sphere.radius, low[axis]);
@@ -51,8 +41,9 @@ static void refresh_chunk(Store *store, int32_t index) {
 static bool refresh(Queue *queue) {
     Store *store = queue->store;
     store_update(store);
-    for (int32_t index = 0; index * CHUNK < store->rows; index++)
+    for (int32_t index = 0; store->any_stale && index * CHUNK < store->rows; index++)
         if (store->chunks[index].stale) refresh_chunk(store, index);
+    store->any_stale = false;
     queue->visible_count = 0;
     return reserve(&queue->visible, &queue->visible_capacity, store->capacity, sizeof(int32_t));
 }
@@ -86,28 +77,34 @@ PyObject *queue_cull(Queue *queue, PyObject *args) {
 
     const Store *store = queue->store;
     int32_t *out = queue->visible;
+    int leading = 0; /* The plane that rejected the last chunk will likely reject the next. */
     for (int32_t first = 0; first < store->rows; first += CHUNK) {
         const Chunk *chunk = store->chunks + first / CHUNK;
         const float *c = chunk->centre, *e = chunk->extent, *crossing[MAX_PLANES];
         int crossed = 0;
         bool outside = !chunk->drawn;
-        for (int i = 0; i < plane_count && !outside; i++) {
+        for (int tried = 0, i = leading; tried < plane_count && !outside; tried++) {
             const float *p = planes[i];
             float distance = p[0] * c[0] + p[1] * c[1] + p[2] * c[2] + p[3];
             float reach = fabsf(p[0]) * e[0] + fabsf(p[1]) * e[1] + fabsf(p[2]) * e[2];
-            outside = distance < -reach;
+            if ((outside = distance < -reach)) leading = i;
             if (!(distance > reach)) crossing[crossed++] = p;
+            if (++i == plane_count) i = 0;
         }
         if (outside) continue;
+        if (!crossed && chunk->drawn == UINT64_MAX) {
+            for (int bit = 0; bit < CHUNK; bit++) *out++ = first + bit;
+            continue;
+        }
         const Sphere *s = store->spheres + first;
         int32_t inside[CHUNK];
-        for (int bit = 0; bit < CHUNK; bit++) inside[bit] = chunk->drawn >> bit & 1;
+        for (int bit = 0; bit < CHUNK; bit++) inside[bit] = 1;
         for (int i = 0; i < crossed; i++) {
             const float x = crossing[i][0], y = crossing[i][1], z = crossing[i][2], w = crossing[i][3];
             for (int bit = 0; bit < CHUNK; bit++)
                 inside[bit] &= x * s[bit].x + y * s[bit].y + z * s[bit].z + w >= -s[bit].radius;
         }
-        for (int bit = 0; bit < CHUNK; bit++) *out = first + bit, out += inside[bit];
+        for (int bit = 0; bit < CHUNK; bit++) *out = first + bit, out += inside[bit] & chunk->drawn >> bit;
     }
     queue->visible_count = out - queue->visible;
     return PyLong_FromSsize_t(queue->visible_count);

@@ -18,6 +18,8 @@ typedef struct {
 typedef struct {
     Item *items;
     int32_t count;
+    bool alike;      /* Whether its items rank the same for every row, wherever that is. */
+    int32_t rows[2]; /* While a queue is built: its rows in view, unmirrored and mirrored. */
 } ItemList;
 
 typedef struct {
@@ -35,7 +37,8 @@ typedef struct {
 typedef struct {
     uint64_t key;
     const Item *item;
-    int32_t row; /* Or -1 - n for the nth swarm. */
+    const int32_t *rows; /* NULL for a swarm. */
+    int32_t count;       /* Of rows; or the swarm's number. */
     int32_t mirrored;
 } Entry;
 
@@ -47,12 +50,13 @@ typedef struct {
 typedef struct {
     PyObject_HEAD
     Store *store;
-    int32_t *visible;
+    int32_t *visible, *grouped;
     Entry *entries, *spare;
     Instance *instances;
     Draw *draws;
     Py_ssize_t visible_count, instance_count, draw_count;
-    Py_ssize_t visible_capacity, entry_capacity, spare_capacity, instance_capacity, draw_capacity;
+    Py_ssize_t visible_capacity, grouped_capacity, entry_capacity, spare_capacity;
+    Py_ssize_t instance_capacity, draw_capacity;
 } Queue;
 
 PyObject *queue_cull(Queue *queue, PyObject *args);

@@ -75,10 +75,12 @@ typedef struct {
     Drawn *drawn;
     Links *links;
     Sphere *spheres;
+    float *stretch; /* No vector grows by more than this under the world matrix. */
     uint32_t *generation;
     int32_t *look, *pose, *dirty;
     uint8_t *flags;
     Chunk *chunks;
+    bool any_stale;
     Sphere *look_bounds;
     Py_ssize_t look_capacity;
 } Store;
@@ -106,6 +108,13 @@ static inline void store_touch(Store *store, int32_t row) {
     if (!(store->flags[row] & LISTED)) store->dirty[store->dirty_count++] = row;
     store->flags[row] |= DIRTY | LISTED;
 }
+
+static inline void mark_stale(Store *store, int32_t row) {
+    store->chunks[row / CHUNK].stale = store->any_stale = true;
+}
+
+static inline float larger(float a, float b) { return a > b ? a : b; }
+static inline float smaller(float a, float b) { return a < b ? a : b; }
 
 static inline void affine_multiply(const float *a, const float *b, float *restrict out) {
     for (int i = 0; i < 12; i += 4) {

@@ -32,18 +32,22 @@ static PyObject *plan_set(Plan *plan, PyObject *args) {
     Item *items = malloc(size + 1);
     if (!items) return PyErr_NoMemory();
     free(plan->looks[look].items);
-    plan->looks[look] = (ItemList){memcpy(items, bytes, size), size / sizeof(Item)};
+    ItemList list = {memcpy(items, bytes, size), size / sizeof(Item), true};
+    for (const Item *item = items; item < items + list.count; item++)
+        list.alike &= !item->flags && item->node < 0 && !(item->farthest > 0);
+    plan->looks[look] = list;
     Py_RETURN_NONE;
 }
 
 typedef struct {
     int row, look;
     Py_buffer view;
+    Py_ssize_t size;
 } Swarm;
 
 typedef struct {
     Queue *queue;
-    const Plan *plan;
+    Plan *plan;
     float eye[3];
     float forward[3]; /* Zero for a perspective view, which sorts by distance. */
     int order;
@@ -74,16 +78,20 @@ static float depth_of(const Build *build, const float *world, const float *c) {
     return build->forward[0] || build->forward[1] || build->forward[2] ? along : sqrtf(squared);
 }
 
-static inline bool add_entries(Build *build, int32_t row, int32_t look, int32_t source, Py_ssize_t copies) {
+static inline ItemList *items_of(const Build *build, int32_t look) {
+    return look > 0 && look < build->plan->capacity ? build->plan->looks + look : NULL;
+}
+
+/* Adds an entry for each item of a look: for rows that rank alike, or else for a swarm. */
+static bool add_entries(Build *build, int32_t row, int32_t look, const int32_t *rows, int32_t count) {
     Queue *queue = build->queue;
     const Store *store = queue->store;
-    if (!(store_holds(store, row) || (source < 0 && !row)) || look <= 0 || look >= build->plan->capacity) return true;
-    const ItemList list = build->plan->looks[look];
-    if (build->entry_count + list.count > queue->entry_capacity &&
-        !reserve(&queue->entries, &queue->entry_capacity, build->entry_count + list.count, sizeof(Entry)))
+    if (!items_of(build, look)) return true;
+    const ItemList list = *items_of(build, look);
+    if (!reserve(&queue->entries, &queue->entry_capacity, build->entry_count + list.count, sizeof(Entry)))
         return false;
     for (const Item *item = list.items; item < list.items + list.count; item++) {
-        bool mirrored = source > 0 && store->flags[row] & MIRRORED;
+        bool mirrored = rows && store->flags[row] & MIRRORED;
         const float *node = item->node < 0 ? NULL : node_matrix(build, item, row);
         if (node) mirrored ^= affine_mirrors(node);
         uint64_t key = item->key | mirrored;
@@ -96,10 +104,40 @@ static inline bool add_entries(Build *build, int32_t row, int32_t look, int32_t 
             else if (build->order == NEAR_FIRST) key = (key & (PRIORITY | PASS_NUMBER)) | ordered(depth);
             else if (build->order == UNORDERED) key &= PRIORITY;
         }
-        queue->entries[build->entry_count++] = (Entry){key, item, source, mirrored};
-        build->instance_count += copies;
+        queue->entries[build->entry_count++] = (Entry){key, item, rows, count, mirrored};
+        build->instance_count += rows ? count : build->swarms[count].size;
     }
     return true;
+}
+
+/* Most looks need only one entry an item, however many rows have them: gather those rows. */
+static bool add_visible(Build *build) {
+    Queue *queue = build->queue;
+    const Store *store = queue->store;
+    if (!reserve(&queue->grouped, &queue->grouped_capacity, 2 * queue->visible_count, sizeof(int32_t)))
+        return false;
+    int32_t *alike = queue->grouped + queue->visible_count, *end = alike;
+    bool good = true;
+    for (const int32_t *row = queue->visible; row < queue->visible + queue->visible_count; row++) {
+        ItemList *list = store_holds(store, *row) ? items_of(build, store->look[*row]) : NULL;
+        if (!list || !list->count) continue;
+        if (list->alike && build->order == BY_STATE) list->rows[!!(store->flags[*end++ = *row] & MIRRORED)]++;
+        else good = good && add_entries(build, *row, store->look[*row], row, 1);
+    }
+    /* A tally turns into a write position, stored negated, when its first row comes by. */
+    int32_t taken = 0;
+    for (const int32_t *row = alike; row < end; row++) {
+        int32_t *tally = build->plan->looks[store->look[*row]].rows + !!(store->flags[*row] & MIRRORED);
+        if (*tally > 0) {
+            good = good && add_entries(build, *row, store->look[*row], queue->grouped + taken, *tally);
+            int32_t first = taken;
+            taken += *tally, *tally = -first;
+        }
+        queue->grouped[-(*tally)--] = *row;
+    }
+    for (Py_ssize_t look = 0; end > alike && look < build->plan->capacity; look++)
+        build->plan->looks[look].rows[0] = build->plan->looks[look].rows[1] = 0;
+    return good;
 }
 
 /* A radix sort that visits only the bits in which keys differ. */
@@ -120,19 +158,24 @@ static const Entry *sort_entries(Entry *from, Entry *to, Py_ssize_t count) {
     return from;
 }
 
-static inline void fill_instance(const Build *build, const Entry *entry, Instance *out) {
+static Py_ssize_t fill_rows(const Build *build, const Entry *entry, Instance *restrict out) {
     const Store *store = build->queue->store;
-    const Item *item = entry->item;
-    int32_t row = entry->row, pose = store->pose[row] < 0 ? item->rest : store->pose[row];
-    *out = (Instance){store->drawn[row], row, pose + item->joints, pose + item->weights, item->morphs};
-    const float *node = item->node < 0 ? NULL : node_matrix(build, item, row);
-    if (node) affine_multiply(store->drawn[row].world, node, out->drawn.world);
-    if (item->flags & FOLLOWS_EYE)
-        for (int axis = 0; axis < 3; axis++) out->drawn.world[4 * axis + 3] += build->eye[axis];
+    const Item item = *entry->item;
+    for (const int32_t *at = entry->rows; at < entry->rows + entry->count; at++, out++) {
+        int32_t row = *at, pose = store->pose[row] < 0 ? item.rest : store->pose[row];
+        out->drawn = store->drawn[row];
+        out->row = row, out->morphs = item.morphs;
+        out->joints = pose + item.joints, out->weights = pose + item.weights;
+        const float *node = item.node < 0 ? NULL : node_matrix(build, entry->item, row);
+        if (node) affine_multiply(store->drawn[row].world, node, out->drawn.world);
+        if (item.flags & FOLLOWS_EYE)
+            for (int axis = 0; axis < 3; axis++) out->drawn.world[4 * axis + 3] += build->eye[axis];
+    }
+    return entry->count;
 }
 
 static Py_ssize_t fill_swarm(const Swarm *swarm, Instance *out) {
-    Py_ssize_t count = swarm->view.len / (SWARM_WIDTH * sizeof(float));
+    Py_ssize_t count = swarm->size;
     const float *in = swarm->view.buf;
     for (Py_ssize_t i = 0; i < count; i++, in += SWARM_WIDTH) {
         out[i] = (Instance){.row = swarm->row, .joints = fabsf(in[16]) < 1e9f ? (int32_t)in[16] : 0};
@@ -158,8 +201,9 @@ static bool make_draws(Build *build) {
         Py_ssize_t first = filled;
         const Entry *leader = entries + i;
         do {
-            if (entries[i].row > 0) fill_instance(build, entries + i, queue->instances + filled++);
-            else filled += fill_swarm(build->swarms - 1 - entries[i].row, queue->instances + filled);
+            Instance *out = queue->instances + filled;
+            filled += entries[i].rows ? fill_rows(build, entries + i, out)
+                                      : fill_swarm(build->swarms + entries[i].count, out);
         } while (++i < build->entry_count && merges(leader, entries + i));
         if (filled == first) continue;
         if (!reserve(&queue->draws, &queue->draw_capacity, queue->draw_count + 1, sizeof(Draw)))
@@ -188,14 +232,12 @@ static PyObject *queue_build(Queue *queue, PyObject *args) {
         opened += good;
     }
     queue->draw_count = queue->instance_count = 0;
-    for (Py_ssize_t i = 0; good && i < queue->visible_count; i++) {
-        int32_t row = queue->visible[i];
-        if (store_holds(queue->store, row)) good = add_entries(&build, row, queue->store->look[row], row, 1);
-    }
+    good = good && add_visible(&build);
     for (Py_ssize_t i = 0; good && i < opened; i++) {
-        const Swarm *swarm = build.swarms + i;
-        good = add_entries(&build, swarm->row, swarm->look, -1 - i,
-                           swarm->view.len / (SWARM_WIDTH * sizeof(float)));
+        Swarm *swarm = build.swarms + i;
+        swarm->size = swarm->view.len / (SWARM_WIDTH * sizeof(float));
+        if (!swarm->row || store_holds(queue->store, swarm->row))
+            good = add_entries(&build, swarm->row, swarm->look, NULL, i);
     }
     if (!(good = good && make_draws(&build))) queue->draw_count = 0;
     while (opened--) PyBuffer_Release(&build.swarms[opened].view);
@@ -224,7 +266,7 @@ static PyObject *queue_new(PyTypeObject *type, PyObject *args, PyObject *keyword
 }
 
 static void queue_dealloc(Queue *queue) {
-    free(queue->visible), free(queue->entries), free(queue->spare);
+    free(queue->visible), free(queue->grouped), free(queue->entries), free(queue->spare);
     free(queue->instances), free(queue->draws);
     Py_DECREF((PyObject *)queue->store);
     free_object((PyObject *)queue);

@@ -36,11 +36,12 @@ static void update_row(Store *store, int32_t row) {
     int32_t parent = store->links[row].parent;
     if (parent) affine_multiply(store->drawn[parent].world, own, store->drawn[row].world);
     else memcpy(store->drawn[row].world, own, sizeof own);
+    store->stretch[row] = store->stretch[parent] * larger(fabsf(sx), larger(fabsf(sy), fabsf(sz)));
     uint8_t inherited = store->flags[parent] & (SHOWN | MIRRORED);
     if (local->hidden) inherited &= ~SHOWN;
     if ((sx < 0) ^ (sy < 0) ^ (sz < 0)) inherited ^= MIRRORED;
     store->flags[row] = (store->flags[row] & (ALIVE | LISTED)) | inherited;
-    store->chunks[row / CHUNK].stale = true;
+    mark_stale(store, row);
 }
 
 /* The row after `row` in a depth-first walk of the tree under `top`, or 0. */
@@ -77,8 +78,8 @@ static bool grow(Store *store, int64_t wanted) {
         store->column = grown;                                                         \
         memset(store->column + old / per, 0, (rows - old) / per * sizeof *store->column); \
     }
-    GROW(local, 1) GROW(drawn, 1) GROW(links, 1) GROW(spheres, 1) GROW(generation, 1)
-    GROW(look, 1) GROW(pose, 1) GROW(dirty, 1) GROW(flags, 1) GROW(chunks, CHUNK)
+    GROW(local, 1) GROW(drawn, 1) GROW(links, 1) GROW(spheres, 1) GROW(stretch, 1)
+    GROW(generation, 1) GROW(look, 1) GROW(pose, 1) GROW(dirty, 1) GROW(flags, 1) GROW(chunks, CHUNK)
     store->capacity = rows;
     return true;
 }
@@ -112,12 +113,12 @@ static int parse_row(const Store *store, PyObject *number, bool or_root) {
 static PyObject *store_new(PyTypeObject *type, PyObject *args, PyObject *keywords) {
     Store *store = (Store *)PyType_GenericAlloc(type, 0);
     if (store && !grow(store, 1)) Py_CLEAR(store);
-    if (store) store->rows = 1, store->flags[0] = SHOWN, store->pose[0] = -1;
+    if (store) store->rows = 1, store->flags[0] = SHOWN, store->pose[0] = -1, store->stretch[0] = 1;
     return (PyObject *)store;
 }
 
 static void store_dealloc(Store *store) {
-    void *columns[] = {store->local, store->drawn, store->links, store->spheres,
+    void *columns[] = {store->local, store->drawn, store->links, store->spheres, store->stretch,
                        store->generation, store->look, store->pose, store->dirty,
                        store->flags, store->chunks, store->look_bounds};
     for (size_t i = 0; i < sizeof columns / sizeof *columns; i++) free(columns[i]);
@@ -161,7 +162,7 @@ static PyObject *destroy(Store *store, PyObject *number) {
     unlink_row(store, row);
     store->flags[row] &= LISTED;
     store->generation[row]++;
-    store->chunks[row / CHUNK].stale = true;
+    mark_stale(store, row);
     store->links[row] = (Links){.next = store->free_row};
     store->free_row = row;
     Py_RETURN_NONE;
@@ -243,7 +244,7 @@ static PyObject *set_number(Store *store, PyObject *args, bool look) {
     int row, value;
     if (!PyArg_ParseTuple(args, "ii", &row, &value) || !check_row(store, row, false)) return NULL;
     (look ? store->look : store->pose)[row] = value;
-    store->chunks[row / CHUNK].stale = true;
+    mark_stale(store, row);
     Py_RETURN_NONE;
 }
 
@@ -260,7 +261,7 @@ static PyObject *set_bounds(Store *store, PyObject *args) {
         return NULL;
     if (memcmp(store->look_bounds + look, &bounds, sizeof bounds)) {
         store->look_bounds[look] = bounds;
-        for (int32_t i = 0; i < store->capacity / CHUNK; i++) store->chunks[i].stale = true;
+        for (int32_t row = 0; row < store->rows; row += CHUNK) mark_stale(store, row);
     }
     Py_RETURN_NONE;
 }

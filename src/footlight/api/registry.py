@@ -26,30 +26,27 @@ from footlight.scene.world import System
 from footlight.ui.components import ELEMENTS
 from footlight.ui.system import Interface
 
-COMPONENTS: dict[str, type[Component]] = {
-    kind.key: kind
-    for kind in (
-        Transform,
-        MeshComponent,
-        CameraComponent,
-        LightComponent,
-        PrefabComponent,
-        Animation,
-        TweenComponent,
-        Alarm,
-        ParticlesComponent,
-        *ELEMENTS,
-        Properties,
-        Body,
-        Body2D,
-        Sound,
-        Follow,
-        Orbit,
-        Fly,
-        Scripts,
-    )
-}
-"""By key, in the order in which they are saved."""
+_IN_SAVING_ORDER: tuple[type[Component], ...] = (
+    Transform,
+    MeshComponent,
+    CameraComponent,
+    LightComponent,
+    PrefabComponent,
+    Animation,
+    TweenComponent,
+    Alarm,
+    ParticlesComponent,
+    *ELEMENTS,
+    Properties,
+    Body,
+    Body2D,
+    Sound,
+    Follow,
+    Orbit,
+    Fly,
+    Scripts,
+)
+COMPONENTS = {kind.key: kind for kind in _IN_SAVING_ORDER}
 
 SYSTEMS: tuple[type[System], ...] = (
     Nesting,

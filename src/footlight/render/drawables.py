@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
+from footlight.assets.material import DEPTH, OPAQUE, PICK, SHADOW, TRANSLUCENT
 from footlight.assets.model import Part
 from footlight.core._native import Plan, Queue, Store
 from footlight.gpu import drawlist
@@ -30,6 +31,8 @@ class Drawables:
     def __init__(self, store: Store, looks: Looks, passes: Passes, meshes: Meshes) -> None:
         self.store, self.looks, self.queue = store, looks, Queue(store)
         self.tokens: dict[int, Planned] = {}
+        self.contexts = {"", OPAQUE, TRANSLUCENT, SHADOW, DEPTH, PICK}
+        """All that any look has had passes for."""
         self._passes, self._meshes = passes, meshes
         self._plannings: dict[Selection, Planning] = {}
         self._free_tokens: list[int] = []
@@ -75,6 +78,8 @@ class Drawables:
         rest = self._meshes.rest(look.model)
         self._dropped(look)
         self._rests[look] = rest
+        for material in look.materials:
+            self.contexts.update(material.contexts, *(far.contexts for _, far in material.distant))
         for planning in self._plannings.values():
             planning.pending[look] = None
 

@@ -44,6 +44,8 @@ class Frame:
         """The running pipeline's, with OUTPUT and for an effect PREVIOUS."""
         self.target = OUTPUT
         self.overlay_contexts: set[str] = set()
+        self.contexts = drawables.contexts
+        """No material has any other."""
         self._drawables = drawables
         self._culled: object = None
         self._swarms: Swarms | None = None
@@ -69,7 +71,8 @@ class Frame:
 
     def draws_any(self, selection: Selection) -> bool:
         """Tell whether any material in the scene has passes for it."""
-        return bool(self._drawables.planning(selection).planned)
+        possible = selection.fallback or selection.context in self.contexts
+        return possible and bool(self._drawables.planning(selection).planned)
 
     def extent(self) -> tuple[Vec3, Vec3] | None:
         """Return a box around all that the camera sees."""

@@ -56,8 +56,9 @@ def set_stencil(frame: Frame, step: steps.SetStencil) -> None:
 
 
 def draw_geometry(frame: Frame, step: steps.DrawGeometry) -> None:
-    conditions = step.category, step.fallback, step.priorities, step.detail
-    frame.draw(Selection(step.context, frame.setting, *conditions), step.order)
+    if step.fallback or step.context in frame.contexts:
+        conditions = step.category, step.fallback, step.priorities, step.detail
+        frame.draw(Selection(step.context, frame.setting, *conditions), step.order)
 
 
 def draw_quad(frame: Frame, step: steps.DrawQuad) -> None:
