@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+import footlight as fl
 from footlight.assets.library import Library
 from footlight.formats.horde.reader import HordeReader
 from footlight.formats.images.reader import ImageReader
@@ -57,3 +58,22 @@ def folder(tmp_path):
 @pytest.fixture(scope="session")
 def open_folder():
     return Folder
+
+
+@pytest.fixture
+def play(folder):
+    """Return a function that runs entities in the folder; it must end with no fault standing."""
+    engines = []
+
+    def start(*entities, **environment):
+        scene = fl.Scene(**environment)
+        for entity in entities:
+            scene.add(entity)
+        engines.append(fl.Engine(scene, root=folder.path))
+        return engines[-1]
+
+    yield start
+    for engine in engines:
+        with engine:
+            assert engine.diagnostics == []
+            assert engine.renderer.device.error() == 0

@@ -4,8 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import footlight as fl
 from footlight.assets import glsl
 from footlight.core.diagnostics import ContentError, Diagnostics, Location
+from footlight.gpu.shaders import Shader
 
 
 def expanded(files, report=None):
@@ -76,3 +78,39 @@ def test_extensions_are_hoisted_and_those_in_core_dropped():
 def test_only_a_newer_version_is_a_fallback():
     assert glsl.fallback(upgraded("#version 410\n")).text.startswith("#version 410 core\n")
     assert glsl.fallback(upgraded("#version 120\n")) is None
+
+
+OLD_VERTEX = """#version 110
+attribute vec3 vertPos;
+varying vec2 uv;
+void main() {
+  uv = vertPos.xy; gl_TexCoord[0] = gl_MultiTexCoord0; gl_FrontColor = gl_Color;
+  gl_Position = ftransform() + vec4(gl_NormalMatrix * gl_Normal, 0.0);
+}"""
+
+
+@pytest.fixture(scope="module")
+def link():
+    with fl.Engine() as game:
+        device = game.renderer.device
+        yield lambda stages: Shader(device, stages)
+
+
+@pytest.mark.parametrize(
+    "fragment",
+    [
+        "uniform sampler2D a; void main() { gl_FragColor = texture2D(a, uv) * gl_Color; }",
+        "uniform sampler2D texture; void main() { gl_FragColor = texture2D(texture, uv, 1.0); }",
+        "uniform samplerCube a; void main() { gl_FragColor = textureCubeLod(a, uv.xxy, 0.0); }",
+        "uniform sampler2DShadow a;\n"
+        "void main() { gl_FragData[1] = shadow2DProj(a, gl_TexCoord[0]).rgba; }",
+        "void main() { for (int n = 0; n < 2; n++) gl_FragData[n] = uv.xyxy; }",
+        "#if __VERSION__ >= 130\nout vec4 result;\n#else\n#define result gl_FragColor\n#endif\n"
+        "void main() { result = uv.xyxy; }",
+    ],
+)
+def test_old_glsl_links_where_the_driver_refuses_old_words(link, fragment):
+    """Mesa lets old keywords pass under 330, as macOS does not, but refuses them under 420."""
+    stages = {"vertex": OLD_VERTEX, "fragment": f"varying vec2 uv;\n{fragment}"}
+    strict = {k: upgraded(text, k).text.replace("330", "420", 1) for k, text in stages.items()}
+    assert "fl_Vertex" in link(strict).attributes

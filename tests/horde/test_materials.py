@@ -3,6 +3,7 @@ import zipfile
 import pytest
 
 from footlight.assets.material import Material
+from footlight.assets.pipeline import Pipeline
 from footlight.assets.program import Uniform
 from footlight.core.state import Blend, State, Stencil
 
@@ -200,3 +201,21 @@ def test_an_endless_chain_of_includes_is_refused(folder):
 def test_deep_json_is_refused(folder, depth):
     folder.write({"a.material.json": '{"inputs": ' + "[" * depth + "]" * depth + "}"})
     assert folder.lower_all() == [("error", "a.material.json:1", "limit")]
+
+
+def test_a_child_mods_copy_does_not_stand_in_for_a_built_in(folder):
+    stage = '<Stage link="materials/voxel.material.json"/>'
+    folder.write(
+        {
+            "m/data/horde/materials/voxel.material.json": marked(1),
+            "a.pipeline.xml": f"<Pipeline><CommandQueue>{stage}</CommandQueue></Pipeline>",
+        }
+    )
+    link = folder.library.get(Pipeline, "a.pipeline.xml").stages[0].link
+    assert list(folder.library.get(Material, link).inputs) == ["glossy"]
+
+
+def test_a_misspelled_sampler_is_reported(mod):
+    samplers = {"samplers": [{"name": "Skin", "map": "lib.glsl"}]}
+    mod.write({"a.material.json": context() | samplers})
+    assert mod.lower_all() == [("warning", "a.material.json:11", "ignored")]

@@ -159,6 +159,11 @@ def _constant(value: ArrayLike) -> Provider:
     return Provider(lambda *_: value)
 
 
+def _entity_id(scope: Scope, subject: Subject, arguments: tuple[float, ...]) -> int:
+    # A quad or a light's volume has a row that is not the world's.
+    return scope.world.ids[subject.row] if subject.row < len(scope.world.ids) else 0
+
+
 def _eye_matrix(scope: Scope) -> Matrix:
     """Return the light's view matrix in a shadow map, else the camera's, even for a quad."""
     view, camera = scope.view, scope.camera
@@ -183,7 +188,7 @@ AUTOS: dict[str, Provider] = {
     "camera_projection_matrix": Provider(lambda scope, *_: scope.camera.projection),
     "target_size": Provider(lambda scope, *_: (*scope.size, *np.divide(1, scope.size))),
     "object_color": Provider(lambda _, subject, __: subject.color[:4], per_object=True),
-    "object_id": Provider(lambda scope, subject, _: scope.world.ids[subject.row], per_object=True),
+    "object_id": Provider(_entity_id, per_object=True),
     "joint_rows": Provider(
         lambda _, subject, __: subject.palette.ravel() if len(subject.palette) else _UNBENT.ravel(),
         per_object=True,

@@ -8,7 +8,7 @@ from footlight.assets.image import Shape
 from footlight.assets.material import DEPTH, OPAQUE, SHADOW, TRANSLUCENT, Material, Pass, Surface
 from footlight.assets.program import Uniform
 from footlight.assets.texture import Texture
-from footlight.core.diagnostics import Location
+from footlight.core.diagnostics import Location, closest
 from footlight.core.state import Sampler, State, Wrap
 from footlight.formats.horde.material_files import SURFACE, ZERO, MaterialSampler
 from footlight.formats.horde.materials import Context, FlatMaterial, load_hook, load_material
@@ -52,6 +52,7 @@ def lower_material(paths: Paths, file: File) -> Material | None:
     for name, context in flat.contexts.items():
         if name != SURFACE and (drawing := _pass(paths, flat, name, context)):
             passes[name] = (drawing,)
+    _report_misspellings(paths, flat)
     return Material(
         passes=_surface_passes(paths, surface, textures) if surface else (),
         contexts=passes,
@@ -62,6 +63,18 @@ def lower_material(paths: Paths, file: File) -> Material | None:
         name=paths.asset_name(file),
         where=file.at(1),
     )
+
+
+def _report_misspellings(paths: Paths, flat: FlatMaterial) -> None:
+    """A name that no shader has may be meant for a link's users, unless it nearly matches one."""
+    files = {context.shader for name, context in flat.contexts.items() if name != SURFACE}
+    shaders = filter(None, (load_shader(paths, file) for file in files if file))
+    known = {name for s in shaders for name in (*s.uniforms, *s.samplers, *s.declared)}
+    places = {name: sampler.where for name, sampler in flat.written.samplers.items()}
+    for name, where in (places | flat.written.uniform_places).items():
+        if name not in known and (match := closest(name, known, 0.8)):
+            message = f"no shader of this material reads {name!r}"
+            paths.report.warning(where, "ignored", message, fix=f"did you mean {match!r}?")
 
 
 def _state(paths: Paths, context: Context) -> State:

@@ -93,6 +93,7 @@ class MaterialFile:
     link: Include | None = None
     shader: Include | None = None
     flags: set[int] = field(default_factory=set)
+    uniform_places: dict[str, Location] = field(default_factory=dict)
 
 
 @remembered
@@ -228,6 +229,7 @@ def _read_xml(paths: Paths, file: File) -> MaterialFile:
             material.flags.add(keys["name"])
         elif tag.name == "Uniform":
             material.inputs[keys["name"]] = tuple(keys[part] for part in VECTOR)
+            material.uniform_places[keys["name"]] = tag.where
         else:
             image = paths.require(keys["map"], tag.where, "texture", "warning")
             material.samplers[keys["name"]] = MaterialSampler(

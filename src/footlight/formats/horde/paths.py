@@ -97,8 +97,10 @@ class Paths:
 
     def asset_name(self, file: File) -> str:
         """Return the name under which the library finds this very file."""
-        if self.library.find(file.name, exact=True) == file:
+        if self.library.find(file.name) == file:
             return file.name
+        if file.root is self.library.files.builtin:
+            return f"/{GAME_FOLDER}{file.name}"
         return os.fspath(file.root.path / file.name)
 
     def _users(self, name: str) -> File | None:

@@ -71,7 +71,7 @@ def _lower(paths: Paths, file: File, name: str, flags: frozenset[int]) -> Progra
             paths.report.warning(token.where, "ignored", message, fix=fix)
             return None
     code = {stage: shader.code[token.text] for stage, token in context.stages.items()}
-    defines = {f"_F{flag:02}_": "1" for flag in sorted(flags)}
+    defines = {f"_F{flag:02}_": "" for flag in sorted(flags)}
     if "particleWorldMatrix" in code["VertexShader"].text:
         defines["DRAW_WITH_INSTANCING"] = "1"
 

@@ -11,7 +11,7 @@ from footlight.assets.library import Library, Reader
 from footlight.assets.material import Material
 from footlight.assets.model import Model
 from footlight.assets.pipeline import Pipeline
-from footlight.formats.horde.paths import Paths
+from footlight.formats.horde.paths import GAME_FOLDER, Paths
 
 if TYPE_CHECKING:
     from footlight.formats.horde.kinds import FileKind
@@ -54,8 +54,9 @@ class HordeReader(Reader):
             return name
         path, mark, part = name.rpartition("#") if "#" in name else (name, "", "")
         file = self.paths.resolve(path)
-        if file is None or file.root is self.library.files.builtin:
-            return file.name + mark + part if file else name
+        # Outside Stonehearth's files, the end of a user's path is enough to beat a built-in.
+        if file is None or (file.root is self.library.files.builtin and path[0] != "/"):
+            return name
         return self.paths.asset_name(file) + mark + part
 
     def read(self, kind: type, file: File, part: str) -> object | None:
@@ -69,6 +70,8 @@ class HordeReader(Reader):
         if kind is Pipeline and (file := self.paths.resolve(f"pipelines/{name}.pipeline.xml")):
             return self.read(kind, file, "")
         path, _, part = self.redirect(name).partition("#")
+        if path.startswith(f"/{GAME_FOLDER}") and (file := self.paths.resolve(path)):
+            return self.read(kind, file, part)
         if posixpath.splitext(path)[1].lower() not in (".json", ".xml"):
             return None
         if (file := self.library.find(path)) is None or self.library.reader_of(file):

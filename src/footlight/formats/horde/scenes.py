@@ -265,6 +265,9 @@ def _camera(paths: Paths, node: SceneNode) -> dict[str, object]:
         camera["fov"] = math.degrees(2 * math.atan(height / 2 / values["nearPlane"]))
     if values["pipeline"]:
         camera["pipeline"] = paths.asset_name(values["pipeline"])
+        if values["pipeline"].root is not paths.library.files.builtin:
+            # In Horde3D, a target's maxSamples only caps an engine option that starts at 0.
+            camera["max_samples"] = 0
     offsets = values["topPlane"] + values["bottomPlane"], values["leftPlane"] + values["rightPlane"]
     if max(map(abs, offsets)) > abs(height) * 1e-3:
         message, fix = "an off-centre view is drawn centred", "make opposite planes equal in size"

@@ -1,0 +1,31 @@
+Stars on the inside of a sphere: space is cut into cells, and a few of them hold a point of light.
+
+[[FX]]
+float brightness = 1;
+
+[[VS]]
+#include "shaders/utilityLib/vertCommon.glsl"
+uniform mat4 viewProjMat;
+in vec3 vertPos;
+out vec3 direction;
+
+void main() {
+  direction = vertPos;
+  gl_Position = viewProjMat * calcWorldPos(vec4(vertPos, 1.0));
+}
+
+[[FS]]
+uniform float brightness, currentTime;
+in vec3 direction;
+
+vec3 scatter(vec3 cell) {
+  return fract(sin(cell * mat3(12.9, 78.2, 37.7, 39.3, 11.1, 83.2, 73.1, 52.2, 9.2)) * 4375.85);
+}
+
+void main() {
+  vec3 point = 70.0 * normalize(direction), luck = scatter(floor(point));
+  float gap = distance(fract(point), 0.25 + 0.5 * luck);
+  float twinkle = 0.8 + 0.2 * sin(currentTime * (2.0 + 4.0 * luck.y));
+  float star = step(0.6, fract(17.0 * luck.x)) * (1.0 - smoothstep(0.0, 0.16, gap)) * twinkle;
+  gl_FragColor = vec4(brightness * mix(vec3(0.7, 0.8, 1.0), vec3(1.0, 0.9, 0.7), luck.z), star);
+}
