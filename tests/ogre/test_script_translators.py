@@ -116,3 +116,12 @@ def test_creating_a_missing_import_heals_the_importer(project):
     project.save({"base.inc": FILES["base.inc"]})
     assert project.material("A").passes[0].surface.color.g == 0
     assert not project.library.report.errors
+
+
+def test_faults_of_unused_scripts_show_only_when_a_name_is_missing(project):
+    project.save({"a.material": "material M { technique {} }", "b.material": "material Lost {"})
+    project.library.require(Material, "M")
+    assert project.material("of another reader") is None
+    assert list(project.library.report) == []
+    project.library.require(Material, "Lost")
+    assert [error.code for error in project.library.report.errors] == ["syntax", "missing-asset"]

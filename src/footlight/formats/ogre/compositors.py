@@ -207,13 +207,6 @@ def translate_compositor(compiler: Compiler, node: Object) -> None:
     fill(compiler.define(node.name, CompositorDefinition(name=node.name), node), node, compiler)
 
 
-def translate_technique(compiler: Compiler, node: Object) -> None:
-    assert node.parent
-    technique = CompositorTechnique(name=node.name)
-    node.parent.context.techniques.append(technique)
-    fill(technique, node, compiler)
-
-
 def translate_target(compiler: Compiler, node: Object) -> None:
     assert node.parent
     if not node.name:

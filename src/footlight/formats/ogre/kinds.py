@@ -1,9 +1,25 @@
 """The built-in translator manager: which block may stand where."""
 
+from collections.abc import Callable
+
 from footlight.core.diagnostics import ContentError
 from footlight.formats.ogre import compositors, materials, overlays, particles, programs, textures
 from footlight.formats.ogre.compiler import Compiler, Object, Translator
 from footlight.formats.ogre.inheritance import ELEMENT_KEYWORDS
+from footlight.formats.ogre.values import Definition, fill
+
+
+def _listed(kind: Callable[..., Definition], field: str) -> Translator:
+    """Return the translator of a block that joins a list of the definition around it."""
+
+    def translate(compiler: Compiler, node: Object) -> None:
+        assert node.parent
+        definition = kind(name=node.name)
+        getattr(node.parent.context, field).append(definition)
+        fill(definition, node, compiler)
+
+    return translate
+
 
 _PROGRAMS = {f"{stage}_program": programs.translate_program for stage in programs.STAGES}
 _REFERENCES = [
@@ -27,10 +43,12 @@ _TOP_LEVEL: dict[str, Translator] = {
     **_ELEMENTS,
 }
 _INSIDE: dict[type, dict[str, Translator]] = {
-    materials.MaterialDefinition: {"technique": materials.translate_technique},
-    materials.TechniqueDefinition: {"pass": materials.translate_pass},
+    materials.MaterialDefinition: {
+        "technique": _listed(materials.TechniqueDefinition, "techniques")
+    },
+    materials.TechniqueDefinition: {"pass": _listed(materials.PassDefinition, "passes")},
     materials.PassDefinition: {
-        "texture_unit": textures.translate_unit,
+        "texture_unit": _listed(textures.TextureUnit, "texture_units"),
         "rtshader_system": materials.skip_block,
         **_PROGRAMS,
         **dict.fromkeys(_REFERENCES, programs.translate_reference),
@@ -43,7 +61,9 @@ _INSIDE: dict[type, dict[str, Translator]] = {
         "emitter": particles.translate_emitter,
         "affector": particles.translate_affector,
     },
-    compositors.CompositorDefinition: {"technique": compositors.translate_technique},
+    compositors.CompositorDefinition: {
+        "technique": _listed(compositors.CompositorTechnique, "techniques")
+    },
     compositors.CompositorTechnique: {
         "target": compositors.translate_target,
         "target_output": compositors.translate_output,

@@ -33,6 +33,7 @@ _IGNORED_IN_PASS = {
     "identifier": "compositor listeners do not exist, so the material keeps its own parameters",
     "camera": "the scene is drawn from the camera that has the effect",
     "two_sided": "both faces share the stencil operations",
+    "quad_normals": "the quad has no normals",
 }
 
 
@@ -156,6 +157,9 @@ class _Lowering:
         else:
             yield from self._inputs(definition)
             if definition.custom_type:
+                message = f"render_custom {definition.custom_type} is skipped unless registered"
+                fix = f"register it with engine.add_command({definition.custom_type!r}, function)"
+                self.library.report.warning(where, "ignored", message, fix=fix)
                 yield steps.Command(definition.custom_type, where=where)
             elif material := self.library.get(Material, definition.material or ""):
                 self._declare_read_by(definition.material or "")

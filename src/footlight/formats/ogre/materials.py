@@ -289,20 +289,6 @@ def translate_material(compiler: Compiler, node: Object) -> None:
                 unit.take_alias(material.aliases[unit.name])
 
 
-def translate_technique(compiler: Compiler, node: Object) -> None:
-    assert node.parent
-    technique = TechniqueDefinition(name=node.name)
-    node.parent.context.techniques.append(technique)
-    fill(technique, node, compiler)
-
-
-def translate_pass(compiler: Compiler, node: Object) -> None:
-    assert node.parent
-    definition = PassDefinition(name=node.name)
-    node.parent.context.passes.append(definition)
-    fill(definition, node, compiler)
-
-
 def skip_block(compiler: Compiler, node: Object) -> None:
     assert node.parent
     node.parent.context.skipped += (node,)

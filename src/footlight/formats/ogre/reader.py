@@ -97,8 +97,8 @@ class ScriptReader(Reader):
         resource = self._resource(kind, name)
         if resource is None and (stock := _load("materials.stock_definition")(kind, name)):
             return stock  # type: ignore[no-any-return]
-        # What is missing may be lost to a fault in any script.
-        self._report(resource.script if resource else None)
+        if resource:
+            self._report(resource.script)
         return resource.value if resource else None
 
     def read(self, kind: type, file: File, part: str) -> object | None:
@@ -107,8 +107,10 @@ class ScriptReader(Reader):
         return None if name is None else self.lookup(kind, name)
 
     def names(self, kind: type) -> Iterable[str]:
+        """Also reports the faults of every script, since any of them may have cost a name."""
         if not self._in_use() or not (_full_name(kind) in LOWERINGS or self._may_define(kind)):
             return ()
+        self._report(None)
         resources = self._catalog().resources
         return [name for each in _definition_kinds(kind) for name in resources.get(each, ())]
 

@@ -280,10 +280,3 @@ def _frames(texture: str, amount: int) -> tuple[str, ...]:
 
 def translate_sampler(compiler: Compiler, node: Object) -> None:
     fill(compiler.define(node.name, SamplerDefinition(), node), node, compiler)
-
-
-def translate_unit(compiler: Compiler, node: Object) -> None:
-    assert node.parent
-    unit = TextureUnit(name=node.name)
-    node.parent.context.texture_units.append(unit)
-    fill(unit, node, compiler)
