@@ -118,3 +118,9 @@ def test_an_entity_recolours_and_gives_a_colour_its_own_material(folder):
     folder.write({"lamp/blue.json": {"post": {"color": "#000000"}}}).library.reload()
     assert not folder.library.get(Model, "lamp/lamp.json").parts[0].mesh.colors.any()
     assert folder.faults == []
+
+
+def test_too_restless_a_surface_is_refused(folder, monkeypatch):
+    monkeypatch.setattr("footlight.formats.horde.voxel_mesh.MAX_STRIPS", 100)
+    folder.write({"a.qb": qubicle(np.indices((4, 4, 4)).sum(axis=0) % 2 * RED)})
+    assert ("error", "a.qb", "limit") in folder.lower_all()

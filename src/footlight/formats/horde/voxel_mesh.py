@@ -14,7 +14,8 @@ from footlight.core.diagnostics import ContentError
 from footlight.formats.horde.qubicle import FILLED, Voxels
 
 VOXEL_SIZE = 0.1
-MAX_RECTANGLES = 2_000_000
+MAX_STRIPS = 2_000_000
+"""Rows of equal faces, which can be counted before any is stored."""
 _COLOR_BITS = 25
 _SQUARE = np.array([[0, 0], [1, 0], [1, 1], [0, 1]])
 
@@ -49,11 +50,11 @@ def voxel_model(
         if not voxels.right_handed:
             labels, origin[2] = labels[:, :, ::-1], -origin[2] - labels.shape[2]
         for axis, sign, faces in _visible_faces(labels, len(materials) > 1):
-            rectangles = merge_faces(faces)
-            if (count := count + len(rectangles[0])) > MAX_RECTANGLES:
-                message = f"needs more than {MAX_RECTANGLES:,} rectangles"
+            starts, ends = _strips(faces)
+            if (count := count + int(np.count_nonzero(starts))) > MAX_STRIPS:
+                message = f"its surface has more than {MAX_STRIPS:,} strips of one colour"
                 raise ContentError(voxels.where, "limit", message, fix="split the model")
-            found.append(_corners(rectangles, axis, sign, origin))
+            found.append(_corners(_rectangles(faces, starts, ends), axis, sign, origin))
     if not count:
         return Model(())
     corners, normals, labels = map(np.concatenate, zip(*found, strict=True))
@@ -65,16 +66,19 @@ def voxel_model(
     return Model(tuple(parts))
 
 
-def merge_faces(faces: NDArray[Any]) -> tuple[NDArray[Any], ...]:
-    """Cover equal non-zero cells of each layer of (layer, row, column) with rectangles.
-
-    Returns arrays of their layer, row, column, height, width and label. Cells join into runs
-    along a row, and a run joins an equal one directly above it.
-    """
+def _strips(faces: NDArray[Any]) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+    """Mark where runs of equal faces start and end along the rows of (layer, row, column)."""
     starts, ends = faces != 0, faces != 0
     differs = faces[:, :, 1:] != faces[:, :, :-1]
     starts[:, :, 1:] &= differs
     ends[:, :, :-1] &= differs
+    return starts, ends
+
+
+def _rectangles(
+    faces: NDArray[Any], starts: NDArray[np.bool_], ends: NDArray[np.bool_]
+) -> tuple[NDArray[Any], ...]:
+    """Join each strip to an equal one above; return layer, row, column, height, width, label."""
     first = np.flatnonzero(starts)
     layer, row, column = np.unravel_index(first, faces.shape)
     width = np.flatnonzero(ends) - first + 1
