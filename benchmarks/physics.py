@@ -39,9 +39,8 @@ def compare(name: str, positions: np.ndarray, frame_seconds: float = 1 / 60) -> 
             middle = time.process_time()
             world.step()
             ours, bare = ours + middle - start, bare + time.process_time() - middle
-    print(
-        f"{name:24} {ours / FRAMES * 1e3:6.2f} ms, bare {bare / FRAMES * 1e3:6.2f} ms: {ours / bare:.2f}×"
-    )
+    ours, bare = ours / FRAMES * 1e3, bare / FRAMES * 1e3
+    print(f"{name:24} {ours:6.2f} ms, bare {bare:6.2f} ms: {ours / bare:.2f}×")
 
 
 def main() -> None:

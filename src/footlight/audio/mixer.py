@@ -1,4 +1,4 @@
-"""Adding sounds up. The game's thread writes to channels; a device's thread calls `mix`."""
+"""Adding sounds up. The game's thread writes to channels; any one thread may `mix`."""
 
 from dataclasses import dataclass
 
@@ -59,6 +59,8 @@ class Mixer:
         playing = sorted((c for c in self.channels if not c.done), key=lambda c: -sum(c.gains))
         for rank, channel in enumerate(playing):
             channel.add_to(mix, rank < MAX_HEARD)
+        if not playing:
+            return mix
         # Loud moments are rounded off rather than clipped.
         loud = np.abs(mix) > KNEE
         excess = (np.abs(mix[loud]) - KNEE) / (1 - KNEE)

@@ -4,9 +4,8 @@ Whether a sound is playing follows game time, so a game behaves the same with a 
 one, and in a replay. A device, if there is one, runs through each sound at its own pace.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from footlight.assets.library import Library
 from footlight.assets.memo import Handle
@@ -18,6 +17,9 @@ from footlight.core.vectors import Vec3
 from footlight.scene.framing import current_view
 from footlight.scene.view import View
 from footlight.scene.world import System, World
+
+if TYPE_CHECKING:
+    from footlight.audio.device import Device
 
 WIDEST_PAN = 0.8
 """Both ears always hear something of a spatial sound."""
@@ -56,7 +58,7 @@ class Player(System):
         self._pending = dict.fromkeys(self._table.rows)
         self._kept: dict[str, Handle[Audio | None]] = {}
         self._news: list[tuple[Voice, str]] = []
-        self._close_device: Callable[[], None] | None = None
+        self._device: Device | None = None
         self._wants_device = world.runtime.audible
         self._table.changed.add(self._changed)
 
@@ -103,15 +105,19 @@ class Player(System):
             self._enter(voice, "stopped", "sound_stop")
 
     def update(self, dt: float) -> None:
-        if not (self._playing or self._pending or self._news):
-            return
+        if self._playing or self._pending or self._news:
+            self._play_on(dt)
+        if self._device is not None:
+            self._device.top_up()
+
+    def _play_on(self, dt: float) -> None:
         self._settle()
         if self._wants_device and self._playing:
-            from footlight.audio import device
+            from footlight.audio.device import Device
 
             self._wants_device, mixer = False, Mixer()
-            self._close_device = device.play(mixer)
-            self.mixer = mixer if self._close_device else None
+            self._device = Device.open(mixer)
+            self.mixer = mixer if self._device else None
         listener = None
         if self.mixer is not None and any(voice.sound.spatial for voice in self._playing):
             listener = current_view(self.world, self.world.runtime.size)
@@ -124,8 +130,8 @@ class Player(System):
 
     def close(self) -> None:
         self._table.changed.remove(self._changed)
-        if self._close_device is not None:
-            self._close_device()
+        if self._device is not None:
+            self._device.close()
 
     def _advance(self, voice: Voice, dt: float, listener: View | None) -> None:
         sound, audio = voice.sound, voice.audio
