@@ -28,7 +28,7 @@ class Faults:
 
     def __call__(self, error: Exception, where: Location = NOWHERE) -> None:
         """Report an exception from running code, once for its place and type."""
-        key = (_frames(error) or [where])[-1], type(error)
+        key: Hashable = (_frames(error) or [where])[-1], type(error).__name__
         if isinstance(error, ContentError):
             self.once(error.diagnostic, error.diagnostic)
         elif key not in self._running:

@@ -193,13 +193,13 @@ def read_errors(output: str, texts: Mapping[str, str], fallback: Location) -> li
     for symbol in dict.fromkeys(a or b for a, b in _UNDEFINED.findall(output)):
         *scopes, word = symbol.partition("(")[0].split(" ")[-1].split("::")
         wanted = re.compile(rf"(?<![\w:.>]){re.escape(word)}\b")
-        found = [
+        written_at = [
             Location(name, text.count("\n", 0, written.start()) + 1)
             for name, text in sorted(texts.items(), key=lambda item: ".h" not in item[0])
             if all(scope in text for scope in scopes) and (written := wanted.search(text))
         ]
         message, fix = f"{symbol} is declared but not defined", "write its body in a .cpp file"
-        faults.append(Diagnostic("error", (found or [fallback])[0], "script", message, fix))
+        faults.append(Diagnostic("error", (written_at or [fallback])[0], "script", message, fix))
     return faults or [Diagnostic("error", fallback, "script", f"cannot build:\n{output[-1500:]}")]
 
 

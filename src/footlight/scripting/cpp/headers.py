@@ -14,7 +14,15 @@ HEADER_NAMES = frozenset(
     f"{name}.h"
     for name in (
         *CLASSES,
-        *("ScriptBase", "ScriptProperty", "FunctionSubscribe", "Entity", "Export", "Doriax"),
+        *(
+            "ScriptBase",
+            "ScriptProperty",
+            "ScriptComponent",
+            "FunctionSubscribe",
+            "Entity",
+            "Export",
+            "Doriax",
+        ),
     )
 )
 _HERE = "detail::Here here"
@@ -28,6 +36,7 @@ _EXTRAS = {
     template <class T> T* findComponent(Entity entity, DORIAX_HERE);
     template <class T> T& getComponent(Entity entity, DORIAX_HERE);
     template <class T> void addComponent(Entity entity, DORIAX_HERE);
+    template <class T> std::shared_ptr<ComponentArray<T>> getComponentArray(DORIAX_HERE);
     template <class T> std::shared_ptr<T> getSystem();""",
     "System": "static System& instance() { static System one; return one; }",
     "RayReturn": "operator bool() const { return hit; }",
@@ -66,6 +75,7 @@ def _header() -> str:
             if k.kind == "enum"
         ),
         *(f"class {kind.name};" for kind in classes),
+        "template <class T> class ComponentArray;",
         *(line for number, kind in enumerate(classes) for line in _declaration(kind, number)),
         "\nnamespace detail {",
         *(_wire(kind) for kind in CLASSES.values() if kind.kind not in ("enum", "static")),
@@ -98,6 +108,19 @@ def _event(signal: Signal) -> str:
     return f"FunctionSubscribe<void({', '.join(_type(p.type) for p in signal.parameters)})>"
 
 
+def _constructed(kind: Class) -> bool:
+    """Tell whether a struct has constructors of its own, in place of one from its fields."""
+    return any(function.name == "new" and function.run for function in kind.functions)
+
+
+def _readers(kind: Class) -> list[Function]:
+    return [function for function in kind.functions if function.attribute and function.result]
+
+
+def _refreshing(kind: Class) -> str:
+    return " ".join(f"{f.attribute}_ = {f.name}(here);" for f in _readers(kind))
+
+
 def _declaration(kind: Class, number: int) -> Iterator[str]:
     name = kind.name
     base = kind.base or {"EntityHandle": "detail::Handle", "Transform": "detail::Placement"}.get(
@@ -112,8 +135,13 @@ def _declaration(kind: Class, number: int) -> Iterator[str]:
         ]
     elif kind.kind == "component":
         members += [
-            f'static constexpr int KIND = {number};\n    static constexpr const char* NAME = "{name}";',
+            f"static constexpr int KIND = {number};",
+            f'static constexpr const char* NAME = "{name}";',
             f"explicit {name}(Entity entity);",
+            "Entity entity;",
+            *(f"{_type(f.result)} {f.attribute}_{{}};" for f in _readers(kind)),
+            *(f"const {_type(f.result)}& {f.attribute} = {f.attribute}_;" for f in _readers(kind)),
+            f"void refresh({_HERE}) {{ {_refreshing(kind)} }}",
         ]
     elif kind.kind == "service":
         members += [
@@ -123,7 +151,11 @@ def _declaration(kind: Class, number: int) -> Iterator[str]:
     elif kind.kind == "struct":
         listed = ", ".join(f"{_type(type)} {field}" for field, type in kind.fields)
         taken = ", ".join(f"{field}({field})" for field, _ in kind.fields)
-        members += [f"{name}() = default;", f"{name}({listed}) : {taken} {{}}"]
+        members.append(f"{name}() = default;")
+        if _constructed(kind):
+            members.append(f"{name}(detail::Fields, {listed}) : {taken} {{}}")
+        else:
+            members.append(f"{name}({listed}) : {taken} {{}}")
     members += [f"{'static ' * (kind.kind == 'static')}{_event(s)} {s.name};" for s in kind.signals]
     for function in _functions(kind):
         members += [f"// {function.about}"] if function.about else []
@@ -148,7 +180,8 @@ def _wire(kind: Class) -> str:
         type, put, get = f"{name}*", "", f"{name}::instance()"
     else:
         put = " ".join(f"detail::put(at, value.{field.name});" for field in kind.fields)
-        get = f"{{{', '.join(f'Wire<{_type(field.type)}>::get(at)' for field in kind.fields)}}}"
+        parts = (f"Wire<{_type(field.type)}>::get(at)" for field in kind.fields)
+        get = f"{{{'Fields(), ' * _constructed(kind)}{', '.join(parts)}}}"
     return (
         f"template <> struct Wire<{type}> {{\n"
         f"    static void put(Slot*& at, {type} const& value) {{ {put} }}\n"
@@ -162,7 +195,8 @@ def _definitions(kind: Class) -> Iterator[str]:
         yield from (f"inline {_event(s)} {name}::{s.name}({NUMBERS[s]}, 0);" for s in kind.signals)
     elif kind.kind in ("component", "service"):
         given, entity = ("Entity entity", "entity") if kind.kind == "component" else ("", "0")
-        events = ", ".join(f"{s.name}({NUMBERS[s]}, {entity})" for s in kind.signals)
+        own = ["entity(entity)"] if given else []
+        events = ", ".join([*own, *(f"{s.name}({NUMBERS[s]}, {entity})" for s in kind.signals)])
         yield f"inline {name}::{name}({given}){events and f' : {events}'} {{}}"
     for function in _functions(kind):
         listed, result = _parameters(function, _HERE), _type(function.result)
@@ -173,13 +207,16 @@ def _definitions(kind: Class) -> Iterator[str]:
             yield f"inline {head} {{ {_body(kind, function)} }}"
         elif kind.kind == "handle":
             made = f"{name}(scene, {_call(kind, function)})"
-            yield f"inline {name}::{name}(Scene* scene, {listed}) : {made} {{ setEntityOwned(true); }}"
+            head = f"{name}::{name}(Scene* scene, {listed})"
+            yield f"inline {head} : {made} {{ setEntityOwned(true); }}"
         else:
             yield f"inline {name}::{name}({listed}) : {name}({_call(kind, function)}) {{}}"
 
 
 def _call(kind: Class, function: Function) -> str:
-    receiver = {"handle": ["this->entity"], "struct": ["*this"]}.get(kind.kind, [])
+    receiver = {"handle": ["entity"], "component": ["entity"], "struct": ["*this"]}.get(
+        kind.kind, []
+    )
     arguments = [
         f"{name} ? {name}->getEntity() : 0"
         if type in CLASSES and CLASSES[type].kind == "handle"

@@ -213,7 +213,6 @@ class Cpp(Foreign):
             self._runtime.forget(self.world.ids[row])
 
     def _call(self, number: int, slots: Any, file: bytes | None, line: int) -> None:
-        self.session.caller = lambda: _place(file or b"", line)
         try:
             flat = drain(slots, bridge.layout(*bridge.argument_types(number)))
             results = bridge.call(self.session, number, flat)

@@ -98,7 +98,7 @@ class Project:
             members = ", ".join(f"member<{name}, &{name}::{f.name}>()" for f in self.schema(script))
             lines += [
                 f'#line {script.where.line} "{script.file.name}"',
-                f"{{create<{name}>, {{{members}}}}},",
+                f'{{"{script.short_name}", create<{name}>, {{{members}}}}},',
             ]
         return "\n".join([*lines, "    };", "    return classes;", "}", ""])
 

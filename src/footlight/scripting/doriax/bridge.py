@@ -61,7 +61,10 @@ def take(session: Session, name: str, flat: Iterator[Any]) -> Any:
         if (number := int(next(flat))) not in kind.constants.values():
             raise ValueError(f"{number} is no {name}: use one of {', '.join(kind.constants)}")
         return number
-    return None if kind.kind == "service" else session.wrap(int(next(flat)), kind.wrapper)
+    if kind.kind == "service":
+        return None
+    id = int(next(flat))
+    return kind.find(session, id) if kind.find else session.wrap(id, kind.wrapper)
 
 
 def give(name: str, value: Any) -> Flat:
@@ -147,7 +150,7 @@ class Runs:
                 event.remove((self, run))
 
     def end(self) -> None:
-        for row in list(self._by_row):
+        for row in [*self._by_row, *self._session.notes]:
             self._forget_row(row)
         self._session.world.destroyed.remove(self)
 
@@ -162,7 +165,7 @@ class Runs:
             self._dispatch(run, give_all(parameters, values) if parameters else ())
 
     def _forget_row(self, row: int) -> None:
-        self._session.notes.pop(row, None)
+        self._session.forget(row)
         for run in list(self._by_row.get(row, ())):
             self._drop(run)
             self.leave(run)

@@ -274,6 +274,7 @@ CLASSES = (
         "Scene files. A child scene's entities join the running scene, under one of its name.",
         [
             method("loadScene(name: string) -> bool", _load_scene, "When this frame ends."),
+            method("isLoading() -> bool", lambda s: s.runtime.next_scene is not None),
             method("addChildScene(name: string) -> bool", _add_child),
             method("removeChildScene(name: string) -> bool", _remove_child),
             value(

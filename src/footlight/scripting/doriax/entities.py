@@ -10,7 +10,7 @@ from footlight.api.objects import Camera, Light, Mesh, Object
 from footlight.core.data import referenced_id
 from footlight.core.diagnostics import suggest
 from footlight.core.vectors import Vec3
-from footlight.scene.components import Transform
+from footlight.scene.components import CameraComponent, LightComponent, MeshComponent, Transform
 from footlight.scene.framing import camera_view
 from footlight.scene.world import ROOT
 from footlight.scripting.doriax.model import Class, enum, method, parameters, spread, value
@@ -112,7 +112,7 @@ CLASSES = (
             method(
                 "findEntity(name: string, parent?: Entity) -> Entity",
                 _find,
-                "The lowest id with exactly that name, below `parent` if given; else `NULL_ENTITY`.",
+                "The lowest id with that name, below `parent` if given; else `NULL_ENTITY`.",
             ),
             method("createEntity() -> Entity", lambda s: s.scene.add(EntityHandle())),
             method("destroyEntity(entity: Entity)", destroy, "With its descendants."),
@@ -152,6 +152,7 @@ CLASSES = (
                 lambda s, *color: setattr(s.scene, "background", color),
             ),
             method("getPhysicsSystem() -> PhysicsSystem", lambda s: None),
+            method("getAudioSystem() -> AudioSystem", lambda s: None),
             method("getActionSystem() -> ActionSystem", lambda s: None),
         ],
     ),
@@ -196,7 +197,7 @@ CLASSES = (
             spread("setRotation", "x y z", "rotation"),
             value("scale: Vector3", "scale"),
             method("setScale(factor: float)", lambda s, it, factor: setattr(it, "scale", factor)),
-            value("visible: bool", "visible"),
+            value("visible: bool", "visible", about="False hides its descendants too."),
             value("worldPosition: Vector3", "world_position", False),
             value("worldRotation: Quaternion", "world_orientation", False),
             value(
@@ -229,6 +230,9 @@ CLASSES = (
         "and `scale`.",
         needs=(Transform,),
     ),
+    Class("MeshComponent", "component", "Marks a mesh.", needs=(MeshComponent,)),
+    Class("CameraComponent", "component", "Marks a camera.", needs=(CameraComponent,)),
+    Class("LightComponent", "component", "Marks a light.", needs=(LightComponent,)),
     Class(
         "Camera",
         "handle",

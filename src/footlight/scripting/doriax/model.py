@@ -67,6 +67,8 @@ class Class:
     """An entity is one if it has any of these, where its wrapper does not say."""
     fields: tuple[Parameter, ...] = ()
     constants: Mapping[str, int] = field(default_factory=dict)
+    find: Run | None = None
+    """Given the session and an id, returns what its functions get in place of the wrapper."""
     make: Run | None = None
     """Given the session, returns the description of a handle's new entity."""
 
@@ -80,6 +82,10 @@ class Class:
         if self.kind == "component":
             self.functions += method("static has(entity: Entity) -> bool", self.fits)
             self.functions += method("static add(entity: Entity)", self._add)
+            self.functions += method("static gather() -> int", self._gather)
+            self.functions += method(
+                "static gathered(at: int) -> Entity", lambda s, at: s.found[at]
+            )
         for function in self.functions:
             function.static |= self.kind == "static" or function.name == "new"
 
@@ -90,6 +96,10 @@ class Class:
         if self.needs:
             return any(s.world.get(row, kind) is not None for kind in self.needs)
         return fits(self.wrapper, s.world, row)
+
+    def _gather(self, s: Session) -> int:
+        s.found = [id for id in s.world.rows if self.fits(s, id)]
+        return len(s.found)
 
     def _add(self, s: Session, id: int) -> None:
         if not self.fits(s, id):
@@ -147,7 +157,7 @@ def event(signature: str, source: str | Mapping[Any, Run], about: str = "") -> l
     """Describe an event. A lone name passes on as many of its arguments as are declared."""
     [declared] = method(signature)
     count = len(declared.parameters)
-    sources = {source: lambda s, *given: given[:count]} if isinstance(source, str) else source
+    sources: Any = {source: lambda s, *given: given[:count]} if isinstance(source, str) else source
     return [Signal(declared.name, declared.parameters, sources, about)]
 
 

@@ -1,11 +1,384 @@
-"""Bodies, contacts and rays."""
+"""Bodies, contacts and rays. As in Doriax, bodies turn in radians a second."""
 
-from footlight.scripting.doriax.model import Class, parameters
+import math
+from collections.abc import Callable
+from types import SimpleNamespace
+from typing import Any
+
+from footlight.api.entity import EntityHandle
+from footlight.api.objects import Object
+from footlight.api.physics import Body2DHandle, BodyHandle
+from footlight.core.events import Event
+from footlight.core.vectors import Quat, Vec2, Vec3
+from footlight.physics.components import Body, Body2D, Shape
+from footlight.physics.simulation import Physics, Physics2D
+from footlight.scripting.doriax.model import (
+    Class,
+    Function,
+    Run,
+    Signal,
+    enum,
+    event,
+    method,
+    parameters,
+    value,
+)
+from footlight.scripting.doriax.session import Session
+
+_TYPES = ("static", "kinematic", "dynamic")
+_DEGREES = math.degrees(1)
+_MISS = False, 0, Vec3(), Vec3(), 0, 0
+
+
+def _present(body: BodyHandle) -> BodyHandle:
+    """Return the body, which is made, static, if the entity has none."""
+    if not body:
+        body.entity.set(body._kind(type="static"))
+    return body
+
+
+def _field(declaration: str, name: str) -> list[Function]:
+    return value(declaration, name, lambda s, body, new: setattr(_present(body), name, new))
+
+
+def _type(s: Session, body: BodyHandle) -> int:
+    if body.type == "trigger":
+        return int(s.note(body.entity).get("body type", 0))
+    return _TYPES.index("kinematic" if body.type == "character" else body.type)
+
+
+def _set_type(s: Session, body: BodyHandle, number: int) -> None:
+    s.note(body.entity)["body type"] = number
+    if _present(body).type != "trigger":
+        body.type = _TYPES[number]
+
+
+def _is_sensor(s: Session, body: BodyHandle) -> bool:
+    return bool(body.type == "trigger")
+
+
+def _set_sensor(s: Session, body: BodyHandle, sensor: bool) -> None:
+    s.note(body.entity)["body type"] = number = _type(s, _present(body))
+    body.type = "trigger" if sensor else _TYPES[number]
+
+
+def _set_velocity(s: Session, body: BodyHandle, velocity: Any) -> None:
+    if body.type not in ("static", "trigger"):
+        body.velocity = velocity
+
+
+def _set_spin(s: Session, body: BodyHandle, spin: Any) -> None:
+    if body.type in ("dynamic", "kinematic"):
+        body.angular_velocity = spin * _DEGREES
+
+
+def _push(name: str, vectors: int = 2) -> Run:
+    """Return a push that does nothing to a body that cannot be pushed, as in Doriax."""
+
+    def push(s: Session, body: BodyHandle, *given: object) -> None:
+        if body.type in ("dynamic", "character"):
+            getattr(body, name)(*given[:vectors])
+
+    return push
+
+
+def _common(vector: str, spin: str) -> list[list[Function]]:
+    return [
+        value("type: BodyType", _type, _set_type),
+        value("sensor: bool", _is_sensor, _set_sensor),
+        value(f"linearVelocity: {vector}", "velocity", _set_velocity),
+        value(f"angularVelocity: {spin}", lambda s, b: b.angular_velocity / _DEGREES, _set_spin),
+        _field("mass: float", "mass"),
+        _field("enabled: bool", "enabled"),
+        _field("linearDamping: float", "damping"),
+        _field("angularDamping: float", "angular_damping"),
+        _field("shapeDensity: float", "density"),
+        method("load()", lambda s, body: _present(body)),
+        method("getAttachedObject() -> Object", lambda s, body: body.entity),
+    ]
+
+
+def _solid(signature: str, shape: str, size: Callable[..., tuple[float, ...]]) -> list[Function]:
+    def add(s: Session, body: BodyHandle, center: Vec3, turn: Quat, *measures: float) -> int:
+        piece = {
+            "shape": shape,
+            "size": size(*measures),
+            "center": center,
+            "rotation": turn.euler(),
+        }
+        body.shapes = [*_present(body).shapes, Shape().changed(**piece)]
+        return len(body.shapes) - 1
+
+    name = f"create{shape.title()}Shape"
+    return [
+        *method(f"{name}({signature}) -> int", lambda s, b, *m: add(s, b, Vec3(), Quat(), *m)),
+        *method(f"{name}(position: Vector3, rotation: Quaternion, {signature}) -> int", add),
+    ]
+
+
+def _reshape(body: BodyHandle, **shape: object) -> int:
+    _present(body)._change(**shape)
+    return 0
+
+
+def _allow(s: Session, body: BodyHandle, *free: bool) -> None:
+    locks = ([axis for axis, on in zip("xyz", free[at:], strict=False) if not on] for at in (0, 3))
+    _present(body)._change(lock_position=next(locks), lock_rotation=next(locks))
+
+
+def _placed(body: BodyHandle) -> Object:
+    return body.entity.scene.wrap(body.entity._row, Object)
+
+
+def _turn_to(s: Session, body: BodyHandle, turn: Quat) -> None:
+    it = _placed(body)
+    it.orientation = it.orientation * it.world_orientation.inverse() * turn
+
+
+def _cast(s: Session, ray: SimpleNamespace, scene: None, filter: int) -> tuple[object, ...]:
+    start, way = (v if filter else Vec2(v.x, v.y) for v in (ray.origin, ray.direction))
+    hit = s.scene.raycast(start, way, way.length(), triggers=True) if way else None
+    if hit is None:
+        return _MISS
+    return True, hit.distance / way.length(), hit.point, hit.normal, hit.entity, 0
+
+
+def _cross(s: Session, ray: SimpleNamespace, plane: SimpleNamespace) -> tuple[object, ...]:
+    slope = plane.normal.dot(ray.direction)
+    share = -(plane.normal.dot(ray.origin) + plane.d) / slope if abs(slope) > 1e-7 else -1
+    point = ray.origin + ray.direction * share
+    return (True, share, point, plane.normal, 0, 0) if 0 <= share <= 1 else _MISS
+
+
+def _contact(s: Session, a: int, b: int, trigger: bool) -> tuple[object, ...]:
+    system = s.world.system(Physics)
+    touch = None if trigger else system.actor(a).contact(system.actor(b))
+    point, normal = (touch.point, -touch.normal) if touch else (Vec3(), Vec3())
+    return s.world.ids[a], s.world.ids[b], (point, normal, trigger)
+
+
+def _lasting(s: Session) -> Event[[int, int, bool]]:
+    """Return an event for each pair of 3D bodies that touched in the last step as well."""
+    shared, system = s.notes.setdefault(0, {}), s.world.system(Physics)
+    before: list[dict[tuple[int, int], bool]] = [{}]
+
+    def after_step() -> None:
+        rows = list(s.world.table(Body).rows) if lasting else []
+        touching = ((a, b.row, kind) for a in rows for b, kind in system.actor(a).touching.items())
+        pairs = {(a, b): trigger for a, b, trigger in touching if a < b}
+        with s.world.sparing():
+            for pair in [pair for pair in pairs if pair in before[0]]:
+                lasting(*pair, pairs[pair])
+        before[0] = pairs
+
+    if "lasting" not in shared:
+        shared["lasting"] = Event()
+        system.stepped.add(after_step)
+    lasting: Event[[int, int, bool]] = shared["lasting"]
+    return lasting
+
+
+def _met_3d(s: Session) -> Event[...]:
+    return s.world.system(Physics).met
+
+
+def _met_2d(name: str, beginning: bool, sensing: bool) -> list[Signal]:
+    def convert(s: Session, a: int, b: int, began: bool, trigger: bool) -> tuple[int, ...] | None:
+        if (began, trigger) != (beginning, sensing):
+            return None
+        if trigger and s.world.table(Body2D).rows.get(a, Body2D()).type != "trigger":
+            a, b = b, a
+        return s.world.ids[a], 0, s.world.ids[b], 0
+
+    signature = f"{name}(bodyA: Body2D, shapeA: int, bodyB: Body2D, shapeB: int)"
+    about = "The sensor comes first." * sensing
+    return event(signature, {lambda s: s.world.system(Physics2D).met: convert}, about)
+
+
+def _pause(s: Session, paused: bool) -> None:
+    s.world.system(Physics).paused = s.world.system(Physics2D).paused = paused
+
+
+def _body(s: Session, id: int) -> BodyHandle:
+    return BodyHandle(s.wrap(id, EntityHandle))
+
 
 CLASSES = (
-    Class("Ray", "struct", "", fields=parameters("origin direction: Vector3")),
-    Class("Body3D", "handle", "", base="EntityHandle"),
-    Class("Body2D", "handle", "", base="EntityHandle"),
-    Class("PhysicsSystem", "service", ""),
-    Class("ActionSystem", "service", ""),
+    enum("BodyType", "How a body moves.", "STATIC KINEMATIC DYNAMIC"),
+    Class(
+        "Body3D",
+        "handle",
+        "An entity's `body`. Setting anything on an entity without one gives it a static one.",
+        [
+            *_common("Vector3", "Vector3"),
+            method("setIsSensor(sensor: bool)", _set_sensor),
+            method("setLinearVelocityClamped(velocity: Vector3)", _set_velocity),
+            method("setAngularVelocityClamped(velocity: Vector3)", _set_spin),
+            value(
+                "position: Vector3",
+                lambda s, body: _placed(body).world_position,
+                lambda s, body, point: setattr(_placed(body), "world_position", point),
+                "In the world. Setting it teleports.",
+            ),
+            value("rotation: Quaternion", lambda s, b: _placed(b).world_orientation, _turn_to),
+            _field("gravityFactor: float", "gravity_scale"),
+            _field("friction: float", "friction"),
+            _field("restitution: float", "bounce"),
+            method("setAllowedDOFs(x y z aboutX aboutY aboutZ: bool)", _allow),
+            method(
+                "setAllowSleeping(allowed: bool)",
+                lambda s, body, allowed: None,
+                "Changes nothing: a resting body keeps its contacts anyway.",
+            ),
+            method("applyForce(force point?: Vector3)", _push("apply_force")),
+            method("applyImpulse(impulse point?: Vector3)", _push("apply_impulse")),
+            method("applyTorque(torque: Vector3)", _push("apply_torque")),
+            method("applyAngularImpulse(impulse: Vector3)", _push("apply_angular_impulse")),
+            _solid("width height depth: float", "box", lambda *size: size),
+            _solid("radius: float", "sphere", lambda r: (2 * r,) * 3),
+            _solid("halfHeight radius: float", "capsule", lambda h, r: (2 * r, 2 * (h + r), 2 * r)),
+            _solid("halfHeight radius: float", "cylinder", lambda h, r: (2 * r, 2 * h, 2 * r)),
+            method("createConvexHullShape() -> int", lambda s, b: _reshape(b, shape="hull")),
+            method("createMeshShape() -> int", lambda s, b: _reshape(b, shape="mesh")),
+        ],
+        base="EntityHandle",
+        needs=(Body,),
+        find=_body,
+        make=lambda s: Object(body="static"),
+    ),
+    Class(
+        "Body2D",
+        "handle",
+        "An entity's `body2d`, which has one shape.",
+        [
+            *_common("Vector2", "float"),
+            _field("gravityScale: float", "gravity_scale"),
+            _field("shapeFriction: float", "friction"),
+            _field("shapeRestitution: float", "bounce"),
+            _field("fixedRotation: bool", "lock_rotation"),
+            *(
+                method(f"setShape{kind}Events(sent: bool)", lambda *_: None, "They always are.")
+                for kind in ("Contact", "Sensor")
+            ),
+            method("applyForce(force point: Vector2, wake?: bool)", _push("apply_force")),
+            method("applyForceToCenter(force: Vector2, wake?: bool)", _push("apply_force", 1)),
+            method("applyTorque(torque: float, wake?: bool)", _push("apply_torque", 1)),
+            method(
+                "applyLinearImpulse(impulse point: Vector2, wake?: bool)", _push("apply_impulse")
+            ),
+            method(
+                "applyLinearImpulseToCenter(impulse: Vector2, wake?: bool)",
+                _push("apply_impulse", 1),
+            ),
+            method(
+                "applyAngularImpulse(impulse: float, wake?: bool)",
+                _push("apply_angular_impulse", 1),
+            ),
+            method(
+                "createBoxShape(width height: float) -> int",
+                lambda s, b, w, h: _reshape(b, shape="box", size=(w, h), center=(w / 2, h / 2)),
+                "With a corner at the entity's origin.",
+            ),
+            method(
+                "createCenteredBoxShape(width height: float) -> int",
+                lambda s, b, *size: _reshape(b, shape="box", size=size, center=(0, 0)),
+            ),
+            method(
+                "createCircleShape(center: Vector2, radius: float) -> int",
+                lambda s, b, at, radius: _reshape(b, shape="circle", size=2 * radius, center=at),
+            ),
+        ],
+        base="EntityHandle",
+        needs=(Body2D,),
+        find=lambda s, id: Body2DHandle(s.wrap(id, EntityHandle)),
+        make=lambda s: Object(body2d="static"),
+    ),
+    Class(
+        "Body3DComponent",
+        "component",
+        "Its fields can only be read.",
+        [value("type: BodyType", _type), value("sensor: bool", _is_sensor)],
+        needs=(Body,),
+        find=_body,
+    ),
+    Class("Body2DComponent", "component", "Marks a 2D body.", needs=(Body2D,)),
+    Class(
+        "Contact3D",
+        "struct",
+        "Where two bodies touch. A sensor's contact has no point and no normal.",
+        [
+            value("baseOffset: Vector3", lambda s, contact: contact.point),
+            value("worldSpaceNormal: Vector3", lambda s, c: c.normal, about="From A to B."),
+            method("isSensor() -> bool", lambda s, contact: contact.sensor),
+        ],
+        fields=parameters("point normal: Vector3, sensor: bool"),
+    ),
+    Class(
+        "PhysicsSystem",
+        "service",
+        "`scene:getPhysicsSystem()`; in C++ also `scene->getSystem<PhysicsSystem>()`. "
+        "Shape numbers are always 0.",
+        [
+            value("paused: bool", lambda s: s.world.system(Physics).paused, _pause),
+            value(
+                "gravity: Vector3",
+                lambda s: s.scene.gravity,
+                lambda s, gravity: setattr(s.scene, "gravity", gravity),
+            ),
+            method(
+                "setGravity(x y z?: float)",
+                lambda s, x, y, z=0: setattr(s.scene, "gravity", (x, y, z)),
+            ),
+            event(
+                "onContactAdded3D(a b: Body3D, contact: Contact3D)",
+                {_met_3d: lambda s, a, b, began, kind: _contact(s, a, b, kind) if began else None},
+            ),
+            event("onContactPersisted3D(a b: Body3D, contact: Contact3D)", {_lasting: _contact}),
+            event(
+                "onContactRemoved3D(a b: Body3D, shapeA shapeB: int)",
+                {
+                    _met_3d: lambda s, a, b, began, _: (
+                        None if began else (s.world.ids[a], s.world.ids[b], 0, 0)
+                    )
+                },
+            ),
+            _met_2d("beginContact2D", True, False),
+            _met_2d("endContact2D", False, False),
+            _met_2d("beginSensorContact2D", True, True),
+            _met_2d("endSensorContact2D", False, True),
+        ],
+    ),
+    enum("RayFilter", "Which bodies a ray meets.", "BODY_2D BODY_3D"),
+    Class(
+        "RayReturn",
+        "struct",
+        "`distance` is a share of the ray's length.",
+        fields=parameters(
+            "hit: bool, distance: float, point normal: Vector3, body: Entity, shapeIndex: int"
+        ),
+    ),
+    Class(
+        "Plane",
+        "struct",
+        "The points p for which normal · p + d is 0.",
+        [
+            method("new(normal: Vector3, distance: float) -> Plane", lambda s, n, d: (n, -d)),
+            method("new(normal point: Vector3) -> Plane", lambda s, n, point: (n, -n.dot(point))),
+            method("new(a b c d: float) -> Plane", lambda s, *parts: (parts[:3], parts[3])),
+        ],
+        fields=parameters("normal: Vector3, d: float"),
+    ),
+    Class(
+        "Ray",
+        "struct",
+        "It is as long as its direction.",
+        [
+            method("getOrigin() -> Vector3", lambda s, ray: ray.origin),
+            method("getDirection() -> Vector3", lambda s, ray: ray.direction),
+            method("getPoint(share: float) -> Vector3", lambda s, r, t: r.origin + r.direction * t),
+            method("intersects(plane: Plane) -> RayReturn", _cross),
+            method("intersects(scene: Scene, filter: RayFilter) -> RayReturn", _cast),
+        ],
+        fields=parameters("origin direction: Vector3"),
+    ),
 )

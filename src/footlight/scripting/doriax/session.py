@@ -10,7 +10,6 @@ from footlight.api.entity import EntityHandle
 from footlight.api.scene import Scene
 from footlight.assets.library import Library
 from footlight.assets.project import Settings
-from footlight.core.diagnostics import NOWHERE, Location
 from footlight.core.saving import write_atomically
 
 E = TypeVar("E", bound=EntityHandle)
@@ -25,9 +24,9 @@ class Session:
         """By row, what Doriax keeps on an entity and Footlight does not."""
         self.children: dict[str, EntityHandle] = {}
         """The child scenes that have been added, by file name."""
+        self.found: list[int] = []
+        """The ids that C++ is reading one by one."""
         self.silent = False
-        self.caller = lambda: NOWHERE
-        """Returns the line of script that is calling."""
 
     def begin(self, scene: Scene) -> None:
         self.scene, self.world, self.runtime = scene, scene.world, scene.world.runtime
@@ -48,8 +47,10 @@ class Session:
     def note(self, entity: EntityHandle) -> dict[object, Any]:
         return self.notes.setdefault(entity._row, {})
 
-    def where(self) -> Location:
-        return self.caller()
+    def forget(self, row: int) -> None:
+        for noted in self.notes.pop(row, {}).values():
+            if hasattr(noted, "close"):
+                noted.close()
 
     @cached_property
     def saved(self) -> dict[str, Any]:

@@ -2,10 +2,14 @@
 
 from collections.abc import Iterator
 
-from footlight.scripting.doriax import engine, entities, physics, values
+from footlight.scripting.doriax import effects, engine, entities, interface, physics, values
 from footlight.scripting.doriax.model import Class
 
-CLASSES = {kind.name: kind for part in (values, entities, engine, physics) for kind in part.CLASSES}
+CLASSES = {
+    kind.name: kind
+    for part in (values, entities, engine, physics, interface, effects)
+    for kind in part.CLASSES
+}
 """Each comes after its base."""
 FUNCTIONS = [(kind, f) for kind in CLASSES.values() for f in kind.functions if f.run is not None]
 SIGNALS = [(kind, signal) for kind in CLASSES.values() for signal in kind.signals]

@@ -190,9 +190,8 @@ local function build_struct(class)
     local takes = {}
     for i, field in ipairs(class.fields) do takes[i] = field[2] end
     return function(_, ...)
-        if not matches(takes, ...) then
-            return (class.new or bind(class.name, { { static = true, takes = takes } }))(...)
-        end
+        if class.new then return class.new(...) end
+        if not matches(takes, ...) then refuse(class.name, { { static = true, takes = takes } }, ...) end
         local flat = {}
         for i, name in ipairs(takes) do types[name].put(flat, (select(i, ...))) end
         return (types[class.name].get(flat, 1))

@@ -191,6 +191,5 @@ function api.collect()
 end
 
 function api.close() core.closed = true end
-function api.trace() return core.trace(1) end
 api.begin, api.drop_run, api.seed = core.begin, core.drop_run, math.randomseed
 return api

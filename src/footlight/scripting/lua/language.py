@@ -10,21 +10,25 @@ from footlight.assets.files import File
 from footlight.assets.library import Library
 from footlight.core import kinds
 from footlight.core._native import Placed
-from footlight.core.diagnostics import NOWHERE, ContentError, Diagnostic, Location, suggest
+from footlight.core.diagnostics import ContentError, Diagnostic, suggest
 from footlight.core.fields import Field, Schema
 from footlight.scene.scripts import Attachment, ScriptEntry
 from footlight.scripting.doriax import bridge
 from footlight.scripting.doriax.bridge import Flat
 from footlight.scripting.doriax.session import Session
-from footlight.scripting.doriax.table import CLASSES, FUNCTIONS, lineage
+from footlight.scripting.doriax.table import CLASSES, FUNCTIONS
 from footlight.scripting.faults import Faults, script_file
 from footlight.scripting.foreign import Foreign, Instance, float32, parts_of
 from footlight.scripting.language import carried
 from footlight.scripting.lua.declarations import read_declarations
-from footlight.scripting.lua.state import State, frames, running_fault, syntax_fault
+from footlight.scripting.lua.state import State, running_fault, syntax_fault
 
 _HANDLES = {name.lower(): kind for name, kind in CLASSES.items() if kind.kind == "handle"}
-_NARROWEST_FIRST = sorted(_HANDLES.values(), key=lambda kind: -len(list(lineage(kind))))
+_NARROWEST_FIRST = [
+    CLASSES[name]
+    for names in ("Camera Model Light Button Panel Sprite Image Text", "Particles Object Sound")
+    for name in names.split()
+]
 
 
 class Lua(Foreign):
@@ -205,7 +209,8 @@ class Lua(Foreign):
             other = next((s.number for s in scripts if wanted in (None, s.class_name)), 0)
         if id and not other:
             if wanted is None:
-                kind = next(k for k in _NARROWEST_FIRST if k.fits(self.session, id))
+                fitting = (k for k in _NARROWEST_FIRST if k.fits(self.session, id))
+                kind = next(fitting, CLASSES["EntityHandle"])
             elif (kind := _HANDLES.get(str(wanted).lower())) is None:
                 kind, problem = CLASSES["EntityHandle"], f"has no running Lua script {wanted}"
         name = declared.name.encode()
@@ -230,7 +235,6 @@ class Lua(Foreign):
         return answer
 
     def _call(self, number: int, *flat: object) -> Flat:
-        self.session.caller = self._caller
         try:
             results = bridge.call(self.session, number, flat)
             if FUNCTIONS[number][1].result == "table":
@@ -238,9 +242,6 @@ class Lua(Foreign):
             return True, *results
         except Exception as error:
             return _refusal(error)
-
-    def _caller(self) -> Location:
-        return (frames(self._api.trace()) or [NOWHERE])[0]
 
     def _place(self, id: int, x: float, y: float, z: float) -> bool | None:
         try:

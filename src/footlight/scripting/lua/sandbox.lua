@@ -26,7 +26,6 @@ local function trace(level)
     end
     return concat(frames, "\n")
 end
-core.trace = trace
 
 local function watch()
     if not tripped then

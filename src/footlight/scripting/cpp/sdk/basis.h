@@ -90,6 +90,7 @@ struct Wire<std::string> {
 template <class T>
 void put(Slot*& at, const T& value) { Wire<T>::put(at, value); }
 
+struct Fields {};  // Marks the constructor that takes a struct's fields as they are.
 constexpr int MAX_SLOTS = 24;
 extern float deltatime;
 Scene* scene();

@@ -3,6 +3,44 @@
 
 namespace doriax {
 
+struct ScriptEntry {
+    std::string className;
+    bool enabled;
+    void* instance;
+};
+
+// An entity's running C++ scripts, as they were when it was asked for.
+class ScriptComponent {
+public:
+    static constexpr int KIND = -1;
+    static constexpr const char* NAME = "ScriptComponent";
+    std::vector<ScriptEntry> scripts;
+
+    explicit ScriptComponent(Entity entity) : entity(entity) {}
+    static bool has(Entity entity, detail::Here);
+    void refresh(detail::Here);
+
+private:
+    Entity entity;
+};
+
+// The entities that had a component when it was asked for.
+template <class T>
+class ComponentArray {
+public:
+    explicit ComponentArray(detail::Here here) : entities(T::gather(here)) {
+        for (std::size_t i = 0; i < entities.size(); i++) entities[i] = T::gathered(int(i), here);
+    }
+    std::size_t size() const { return entities.size(); }
+    Entity getEntity(std::size_t index) const { return entities.at(index); }
+    T& getComponentFromIndex(std::size_t index, DORIAX_HERE) const {
+        return detail::scene()->getComponent<T>(getEntity(index), here);
+    }
+
+private:
+    std::vector<Entity> entities;
+};
+
 template <class T>
 T* Scene::findComponent(Entity entity, detail::Here here) {
     if (!T::has(entity, here)) return nullptr;
@@ -10,19 +48,25 @@ T* Scene::findComponent(Entity entity, detail::Here here) {
     if (!slot) slot = std::make_shared<T>(entity);
     T* component = static_cast<T*>(slot.get());
     if constexpr (std::is_base_of_v<detail::Placement, T>) detail::mirror(entity, component);
+    component->refresh(here);
     return component;
 }
 
 template <class T>
 T& Scene::getComponent(Entity entity, detail::Here here) {
     if (T* component = findComponent<T>(entity, here)) return *component;
-    detail::report(here, "entity " + std::to_string(entity) + " has no " + T::NAME + ": add one, or test findComponent first");
+    detail::report(here, "entity " + std::to_string(entity) + " has no " + T::NAME + ": test findComponent first");
     static T stand_in(NULL_ENTITY);
     return stand_in;
 }
 
 template <class T>
 void Scene::addComponent(Entity entity, detail::Here here) { T::add(entity, here); }
+
+template <class T>
+std::shared_ptr<ComponentArray<T>> Scene::getComponentArray(detail::Here here) {
+    return std::make_shared<ComponentArray<T>>(here);
+}
 
 template <class T>
 std::shared_ptr<T> Scene::getSystem() { return std::shared_ptr<T>(std::shared_ptr<T>(), T::instance()); }

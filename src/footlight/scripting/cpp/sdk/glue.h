@@ -11,6 +11,7 @@ struct Member {
 };
 
 struct ScriptClass {
+    const char* name;
     Root* (*create)(Entity entity);
     std::vector<Member> members;
 };

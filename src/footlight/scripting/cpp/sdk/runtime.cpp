@@ -72,6 +72,7 @@ struct State {
     std::unordered_map<Owner, std::set<Held>> owned;
     std::unordered_map<int, Root*> scripts;
     std::unordered_map<Entity, std::vector<Root*>> by_entity;
+    std::unordered_map<Root*, const char*> class_names;
     std::unordered_map<Root*, std::map<void*, Link>> links;  // By holder, then member.
     std::unordered_map<Root*, std::set<void*>> watchers;
     std::vector<std::uint64_t> keys;
@@ -435,7 +436,7 @@ EXPORT int footlight_create(int number, int kind, Entity entity, float seconds, 
     guard(Here::now(file, line), number, construct, &job, nullptr);
     if (job.made && s.scripts.count(number)) {
         s.by_entity[entity].push_back(s.scripts[number] = job.made);
-        job.made->subscribed_ = true;
+        s.class_names[job.made] = script_classes()[kind].name;
     } else {
         s.scripts.erase(number), disown(number);
         if (job.made) s.doomed.push_back(job.made);  // Its constructor destroyed its entity.
@@ -452,7 +453,7 @@ EXPORT void footlight_destroy(int number) {
     auto& others = s.by_entity[script->getEntity()];
     others.erase(std::remove(others.begin(), others.end(), script), others.end());
     if (others.empty()) s.by_entity.erase(script->getEntity());
-    disown(number), disown(Owner(script));
+    disown(number), disown(Owner(script)), s.class_names.erase(script);
     if (s.depth > 1) s.doomed.push_back(script);
     else finish(script);
 }
@@ -486,3 +487,11 @@ EXPORT void footlight_forget(Entity entity) {
 }
 
 }  // namespace doriax::detail
+
+bool doriax::ScriptComponent::has(Entity entity, detail::Here) { return detail::state().by_entity.count(entity); }
+
+void doriax::ScriptComponent::refresh(detail::Here) {
+    scripts.clear();
+    for (detail::Root* script : detail::scripts_on(entity))
+        scripts.push_back({detail::state().class_names[script], true, dynamic_cast<void*>(script)});
+}

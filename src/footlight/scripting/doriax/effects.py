@@ -1,0 +1,215 @@
+"""Sound, particles and points."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from footlight.animation.animator import Animator
+from footlight.animation.schedule import Schedule
+from footlight.api.entity import EntityHandle
+from footlight.api.objects import Object
+from footlight.api.particles import Particles
+from footlight.api.sound import SoundHandle
+from footlight.assets import inline
+from footlight.audio.components import Sound
+from footlight.audio.player import Player
+from footlight.core.matrices import Floats
+from footlight.core.vectors import Vec3, Vec4
+from footlight.particles.system import ParticleSystem
+from footlight.scene.view import View
+from footlight.scene.world import Swarm, World
+from footlight.scripting.doriax.model import Class, event, method, value
+from footlight.scripting.doriax.session import Session
+
+_WHITE = Vec4(1, 1, 1, 1)
+
+
+def _play(s: Session, sound: SoundHandle) -> int:
+    if not sound.playing:
+        sound.play()
+    return 0
+
+
+def _load(s: Session, sound: SoundHandle, file: str) -> int:
+    if not sound:
+        sound.entity.set(Sound(autoplay=False))
+    sound._change(source=file)
+    return int(s.library.find(file) is None)
+
+
+def _pause_sounds(s: Session, paused: bool) -> None:
+    shared, player = s.notes.setdefault(0, {}), s.world.system(Player)
+    if paused:
+        shared["hushed"] = [*shared.get("hushed", ()), *player.playing]
+        for voice in player.playing:
+            player.pause(voice)
+    for voice in () if paused else shared.pop("hushed", ()):
+        if voice.state == "paused":
+            player.play(voice)
+
+
+def _pause_actions(s: Session, paused: bool) -> None:
+    for kind in (Schedule, Animator, ParticleSystem):
+        s.world.system(kind).paused = paused
+
+
+@dataclass(eq=False)
+class _Cloud:
+    """An entity's points: a place, a colour and a size in pixels each."""
+
+    world: World
+    row: int
+    points: list[tuple[float, ...]] = field(default_factory=list)
+
+    def dress(self, texture: str | None) -> None:
+        self.close()
+        material = inline.Material(shading="unlit", blend="alpha", texture=texture, two_sided=True)
+        look = self.world.looks.acquire("builtin:quad", material, False)
+        self.world.swarms[self] = Swarm(self.row, look, self._instances)
+
+    def close(self) -> None:
+        if (swarm := self.world.swarms.pop(self, None)) is not None:
+            self.world.looks.release(swarm.look)
+
+    def _instances(self, view: View) -> Floats:
+        points, space = np.array(self.points).reshape(-1, 8), self.world.matrix(self.row)
+        places = points[:, :3] @ space[:3, :3].T + space[:3, 3]
+        depths = places @ view.view_projection[3, :3] + view.view_projection[3, 3]
+        sizes = points[:, 7] * depths * 2 / (view.projection[1, 1] * view.size[1])
+        axes = view.matrix[:3, :3].T * sizes[:, None, None]
+        matrices = np.concatenate([axes, places[..., None]], axis=2).reshape(-1, 12)
+        return np.column_stack([matrices, points[:, 3:7], np.zeros(len(points))]).astype(np.float32)
+
+
+def _cloud(s: Session, id: int) -> Any:
+    note = s.note(s.wrap(id, Object))
+    if _Cloud not in note:
+        note[_Cloud] = _Cloud(s.world, s.row(id))
+        note[_Cloud].dress(None)
+    return note[_Cloud]
+
+
+def _add_point(s: Session, it: _Cloud, at: Vec3, color: Vec4 = _WHITE, size: float = 30) -> None:
+    it.points.append((*at, *color, size))
+
+
+def _index(cloud: _Cloud, index: int) -> int:
+    if index not in range(len(cloud.points)):
+        raise LookupError(f"there is no point {index}: it has {len(cloud.points)}, counted from 0")
+    return index
+
+
+def _move_point(
+    s: Session, it: _Cloud, index: int, at: Vec3, color: Any = (), *size: float
+) -> None:
+    new = *at, *color, *size
+    it.points[index] = new + it.points[_index(it, index)][len(new) :]
+
+
+CLASSES = (
+    Class(
+        "SoundComponent",
+        "component",
+        "A sound's events.",
+        [
+            event("onStart()", "sound_start"),
+            event("onPause()", "sound_pause"),
+            event("onStop()", dict.fromkeys(("sound_stop", "sound_end"), lambda s: ())),
+        ],
+        needs=(Sound,),
+    ),
+    Class(
+        "Sound",
+        "handle",
+        "An entity's `sound`.",
+        [
+            method("loadSound(file: string) -> int", _load, "0 if the file exists."),
+            method("play() -> int", _play, "One that is playing goes on; `stop` it to restart."),
+            method("pause()", "pause"),
+            method("stop()", "stop"),
+            method("seek(seconds: float)", lambda s, it, seconds: setattr(it, "time", seconds)),
+            value("length: float", "length", False),
+            value("playingTime: float", "time", False),
+            method("isPlaying() -> bool", lambda s, it: it.playing),
+            method("isPaused() -> bool", lambda s, it: it.paused),
+            method("isStopped() -> bool", lambda s, it: not (it.playing or it.paused)),
+            value("volume: float", "volume"),
+            value("speed: float", "pitch"),
+            value("pan: float", "pan"),
+            value("looping: bool", "loop"),
+            value("sound3D: bool", "spatial"),
+            method("getSoundComponent() -> SoundComponent", lambda s, it: it.entity),
+        ],
+        base="EntityHandle",
+        needs=(Sound,),
+        find=lambda s, id: SoundHandle(s.wrap(id, EntityHandle)),
+        make=lambda s: EntityHandle(sound={"autoplay": False}),
+    ),
+    Class(
+        "AudioSystem",
+        "service",
+        "`scene:getAudioSystem()`.",
+        [
+            value(
+                "paused: bool",
+                lambda s: "hushed" in s.notes.get(0, ()),
+                _pause_sounds,
+                "Holds the sounds that are playing; those started meanwhile are heard.",
+            ),
+            value(
+                "globalVolume: float",
+                lambda s: s.scene.volume,
+                lambda s, volume: setattr(s.scene, "volume", volume),
+            ),
+        ],
+    ),
+    Class(
+        "ActionSystem",
+        "service",
+        "`scene:getActionSystem()`: clips, tweens, timers and particles.",
+        [value("paused: bool", lambda s: s.world.system(Animator).paused, _pause_actions)],
+    ),
+    Class(
+        "Particles",
+        "handle",
+        "An entity's `particles`.",
+        [
+            method("start()", "start"),
+            method("stop()", "stop"),
+            method("reset()", "reset"),
+            method("burst(count: int)", "burst"),
+            method("isRunning() -> bool", lambda s, it: not it.finished),
+            method("getTarget() -> Entity", lambda s, it: it, "Its own entity."),
+            value("emitter: bool", "emitting"),
+            value(
+                "rate: float",
+                lambda s, it: it.rate or 0,
+                lambda s, it, rate: setattr(it, "rate", rate),
+                "0 while the effect's own rate holds.",
+            ),
+        ],
+        base="Object",
+        wrapper=Particles,
+    ),
+    Class(
+        "Points",
+        "handle",
+        "Squares that face the camera, sized in pixels. They are not saved.",
+        [
+            method("addPoint(position: Vector3, color?: Vector4, size?: float)", _add_point),
+            method("addPoint(x y z: float)", lambda s, it, *at: _add_point(s, it, Vec3(*at))),
+            method(
+                "updatePoint(index: int, position: Vector3, color?: Vector4, size?: float)",
+                _move_point,
+            ),
+            method("removePoint(index: int)", lambda s, it, at: it.points.pop(_index(it, at))),
+            method("clearPoints()", lambda s, it: it.points.clear()),
+            value("numPoints: int", lambda s, it: len(it.points)),
+            method("setTexture(file: string)", "dress"),
+        ],
+        base="Object",
+        wrapper=Object,
+        find=_cloud,
+    ),
+)

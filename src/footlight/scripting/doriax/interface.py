@@ -1,0 +1,206 @@
+"""Text, images, sprites and buttons, all of which lie flat on the view."""
+
+from typing import Any
+
+from footlight.api import ui
+from footlight.api.wrappers import narrowest
+from footlight.core.vectors import WHITE
+from footlight.scripting.doriax.model import Class, Function, event, method, spread, value
+from footlight.scripting.doriax.session import Session
+from footlight.ui.components import (
+    ELEMENTS,
+    POINTER_EVENTS,
+    ButtonComponent,
+    PanelComponent,
+    PictureComponent,
+    SpriteComponent,
+    TextComponent,
+)
+
+
+def _element(what: str, *kinds: type[ui.Widget]) -> Any:
+    def find(s: Session, id: int) -> ui.Widget:
+        kind = narrowest(s.world, s.row(id))
+        if not issubclass(kind, kinds):
+            raise LookupError(f"{s.scene.by_id(id)} is no {what}: give it that component")
+        return s.wrap(id, kind)
+
+    return find
+
+
+def _color(name: str, attribute: str) -> list[Function]:
+    setter = f"set{name[0].upper()}{name[1:]}"
+    return [
+        *value(
+            f"{name}: Vector4",
+            lambda s, it: getattr(it, attribute) or WHITE,
+            lambda s, it, color: setattr(it, attribute, color),
+        ),
+        *spread(setter, "r g b", attribute),
+        *spread(setter, "r g b a", attribute),
+    ]
+
+
+def _side(name: str) -> list[Function]:
+    def get(s: Session, it: ui.Widget) -> int:
+        given = getattr(it, name)
+        return round(given if isinstance(given, int | float) else getattr(it.rect, name))
+
+    return value(f"{name}: int", get, lambda s, it, length: setattr(it, name, length))
+
+
+def _offset(axis: int) -> list[Function]:
+    def put(s: Session, it: ui.Widget, length: float) -> None:
+        it.offset = [length if at == axis else old for at, old in enumerate(it.offset)]
+
+    return value(f"position{'XY'[axis]}Offset: float", lambda s, it: it.offset[axis], put)
+
+
+def _set_size(s: Session, it: ui.Widget, width: int, height: int) -> None:
+    it.width, it.height = width, height
+
+
+def _set_texture(s: Session, it: ui.Widget, file: str) -> None:
+    setattr(it, "image" if isinstance(it, ui.Panel) else "source", file)
+
+
+def _animate(s: Session, it: ui.Sprite, first: int, last: int, interval: int, loop: bool) -> None:
+    step = 1 if last >= first else -1
+    it.play(range(first, last + step, step), 1000 / max(interval, 1), loop=loop)
+
+
+def _resume(s: Session, it: ui.Sprite) -> None:
+    it.play(it.frames, it.fps or s.note(it).get("fps", 12.0), loop=it.loop)
+
+
+def _hold(s: Session, it: ui.Sprite) -> None:
+    if it.fps:
+        s.note(it)["fps"] = it.fps
+    it.stop()
+
+
+_SPRITE = _element("sprite", ui.Sprite)
+
+CLASSES = (
+    Class(
+        "UIComponent",
+        "component",
+        "An element's events. Points are in the view, from its top left.",
+        [
+            *(
+                event(f"on{name.title().replace('_', '')}(x y: float)", name)
+                for name in POINTER_EVENTS
+            ),
+            event("onGetFocus()", "focus"),
+            event("onLostFocus()", "blur"),
+        ],
+        needs=ELEMENTS,
+    ),
+    Class(
+        "ButtonComponent",
+        "component",
+        "A button's own events.",
+        [event("onPress()", "press"), event("onRelease()", "release")],
+        needs=(ButtonComponent,),
+    ),
+    Class(
+        "UILayout",
+        "handle",
+        "Any element of the interface.",
+        [
+            _side("width"),
+            _side("height"),
+            method("setSize(width height: int)", _set_size),
+            _offset(0),
+            _offset(1),
+            value("positionOffset: Vector2", "offset"),
+            _color("color", "color"),
+            value("alpha: float", "opacity"),
+            method("getUIComponent() -> UIComponent", lambda s, it: it),
+        ],
+        base="Object",
+        needs=ELEMENTS,
+        find=_element("element of the interface", ui.Widget),
+        make=lambda s: ui.Panel(),
+    ),
+    Class(
+        "Text",
+        "handle",
+        "An entity's `text`.",
+        [
+            value("text: string", "text"),
+            value("fontSize: int", "size"),
+            method("setFont(file: string)", lambda s, it, file: setattr(it, "font", file)),
+        ],
+        base="UILayout",
+        wrapper=ui.Text,
+        needs=(TextComponent,),
+        find=_element("text", ui.Text, ui.Button),
+    ),
+    Class(
+        "Image",
+        "handle",
+        "An entity's `picture` or `panel`.",
+        [method("setTexture(file: string)", _set_texture)],
+        base="UILayout",
+        wrapper=ui.Picture,
+        needs=(PictureComponent, PanelComponent),
+        find=_element("picture or panel", ui.Picture, ui.Panel),
+    ),
+    Class("Panel", "handle", "An entity's `panel`.", base="Image", wrapper=ui.Panel),
+    Class(
+        "Button",
+        "handle",
+        "An entity's `button`.",
+        [
+            value("label: string", "text"),
+            value("labelFontSize: int", "size"),
+            _color("labelColor", "text_color"),
+            _color("colorNormal", "color"),
+            _color("colorHovered", "hover_color"),
+            _color("colorPressed", "pressed_color"),
+            _color("colorDisabled", "disabled_color"),
+            value("disabled: bool", "disabled"),
+            method("getDisabled() -> bool", lambda s, it: it.disabled),
+            method("getLabelObject() -> Text", lambda s, it: it),
+            method("getButtonComponent() -> ButtonComponent", lambda s, it: it),
+        ],
+        base="Image",
+        wrapper=ui.Button,
+        find=_element("button", ui.Button),
+    ),
+    Class(
+        "Sprite",
+        "handle",
+        "An entity's `sprite`: cells of a sheet, on the view and not in the world.",
+        [
+            value("frame: int", "frame"),
+            method(
+                "startAnimation(first last milliseconds: int, loop: bool)",
+                _animate,
+                "Each cell shows for so many milliseconds.",
+            ),
+            method("pauseAnimation()", _hold),
+            method("resumeAnimation()", _resume),
+            method("stopAnimation()", _hold),
+        ],
+        base="Image",
+        wrapper=ui.Sprite,
+        find=_SPRITE,
+    ),
+    Class(
+        "SpriteAnimation",
+        "handle",
+        "Plays the `frames` of the sprite on its own entity.",
+        [
+            method("start()", _resume),
+            method("pause()", _hold),
+            method("stop()", _hold),
+            method("isRunning() -> bool", lambda s, it: it.playing),
+        ],
+        base="EntityHandle",
+        wrapper=ui.Sprite,
+        needs=(SpriteComponent,),
+        find=_SPRITE,
+    ),
+)
