@@ -145,7 +145,7 @@ def fitted(kind: Kind, value: Any) -> Any:
     if not (isinstance(kind, kinds.Number) and isinstance(value, Real)) or math.isnan(value):
         return value
     limit = kinds.MAX_MAGNITUDE
-    number = min(max(value, kind.low, -limit), kind.high, limit)
+    number: float = min(max(float(value), kind.low, -limit), kind.high, limit)
     if isinstance(kind, PowerOfTwo):
         return max(1 << max(int(number).bit_length() - 1, 0), kind.zero())
     if kind.whole:

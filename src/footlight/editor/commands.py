@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from footlight.assets.material import Material
+from footlight.assets.model import Model
 from footlight.assets.prefab import MAX_DEPTH, Node, Prefab
 from footlight.assets.scene_file import parse_scene, scene_text
 from footlight.core.data import retarget
@@ -59,12 +60,27 @@ def component_for(editor: Editor, kind: type) -> str | None:
     return None
 
 
-def place(editor: Editor, kind: type, name: str, parent: int = TOP, at: Numbers = (0, 0, 0)) -> int:
-    """Add an entity that shows a model, a prefab, or any asset that a component names."""
+def place(
+    editor: Editor,
+    kind: type,
+    name: str,
+    parent: int = TOP,
+    at: Numbers = (0, 0, 0),
+    *,
+    standing: bool = False,
+) -> int:
+    """Add an entity that shows a model, a prefab, or any asset that a component names.
+
+    With `standing`, `at` is where a model's underside goes, and not its origin.
+    """
     if (key := component_for(editor, kind)) is None:
         raise Refused(f"{name} cannot be placed by itself: drop it on an object or a field")
     if kind is Prefab and name == editor.name:
         raise Refused("A scene cannot contain itself")
+    # A handle, so that undoing this also takes the model's faults away.
+    model = editor.library.handle(Model, name).value if standing and kind is Model else None
+    if model is not None and (box := model.bounds()) is not None:
+        at = Vec3(*at) - Vec3(0, box[0][1], 0)
     stem = PurePosixPath(name.removeprefix("builtin:")).name.partition(".")[0]
     field = editor.live.world.component_types[key].shorthand
     return create(editor, stem[:1].upper() + stem[1:], {key: {field: name}}, parent, at)

@@ -1,9 +1,13 @@
 """The rows of the Structure panel, worked out only when the tree or the search changes."""
 
+import time
 from collections.abc import Iterable
 from typing import NamedTuple
 
 from footlight.editor.tree import TOP, Tree
+
+# How many times longer than the last listing took it waits before the next.
+PATIENCE = 50
 
 
 class Row(NamedTuple):
@@ -20,13 +24,21 @@ class Outline:
         self._rows: list[Row] = []
         self._places: dict[int, int] = {}
         self._shown: object = None
+        self._structure, self._due = 0, 0.0
 
-    def rows(self, tree: Tree) -> list[Row]:
-        """Return the open part of the tree, or while searching every match, as a flat list."""
-        if (wanted := (tree, tree.structure, self.search)) != self._shown:
-            self._shown = wanted
+    def rows(self, tree: Tree, *, patient: bool = False) -> list[Row]:
+        """Return the open part of the tree, or while searching every match, as a flat list.
+
+        A game may add and destroy entities in every frame. With `patient` the rows lag behind a
+        little, and so may name entities that are gone.
+        """
+        start = time.perf_counter()
+        moved = tree.structure != self._structure and not (patient and start < self._due)
+        if moved or (tree, self.search) != self._shown:
+            self._shown, self._structure = (tree, self.search), tree.structure
             self._rows = self._matches(tree) if self.search.strip() else self._unfolded(tree)
             self._places = {row.id: place for place, row in enumerate(self._rows)}
+            self._due = start + (time.perf_counter() - start) * PATIENCE
         return self._rows
 
     def place(self, id: int) -> int | None:

@@ -292,12 +292,11 @@ class _Reader:
             return Form(schema, entry.properties, defaults=True)
         if part.item is not None:
             return self.property(part.item, properties_of(components).get(part.item))
-        try:
-            kind = self._kind(part.key)
-            record: Record | None = kind and kind.convert(components.get(part.key), quietly())
-        except Misfit:
+        if (kind := self._kind(part.key)) is None:
             return None
-        if record is None:
+        try:
+            record: Record = kind.convert(components.get(part.key), quietly())
+        except Misfit:
             return None
         return Form(schema := schema_of(type(record)), schema.encode(record, record.kept))
 

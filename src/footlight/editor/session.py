@@ -9,7 +9,7 @@ from footlight.api.scene import Scene
 from footlight.assets.prefab import Prefab
 from footlight.assets.project import project_root
 from footlight.assets.scene_file import MAX_ID, SceneReader
-from footlight.core.diagnostics import ContentError, Diagnostic, Diagnostics, Location
+from footlight.core.diagnostics import NOWHERE, ContentError, Diagnostic, Diagnostics, Location
 from footlight.core.saving import write_atomically
 from footlight.editor.document import Document
 from footlight.editor.edits import CreateFile, DeleteFile, Edit, Insert, Put, Remove
@@ -23,6 +23,7 @@ from footlight.gpu.context import Context
 from footlight.scene.property import Property
 from footlight.scene.runtime import STEP_SECONDS
 from footlight.scripting.catalog import Catalog
+from footlight.scripting.faults import explain
 
 EMPTY = "format: 1\nentities: []\n"
 RECOVERY_SECONDS = 3.0
@@ -36,6 +37,17 @@ class ChangedOnDisk(Refused):
 
 class Editor:
     """Opens a project folder or a scene file. Commands are in `commands`, `sections`, `scripts`."""
+
+    document: Document
+    path: Path | None
+    changed_on_disk: bool
+    _history: History
+    _saved: Step | None
+    """The state of the history that the file holds."""
+    _known: bytes | None
+    """The file as it was last read or written."""
+    _protected: int
+    """The revision of the history that the recovery file, or else the scene file, holds."""
 
     def __init__(self, target: Path, assets: Iterable[Path] = (), *, recurse: bool = True) -> None:
         self.root = project_root(target)
@@ -58,7 +70,8 @@ class Editor:
         self._recovery = Recovery(self.root)
         self._recovery_due = 0.0
         self._mirror: Live | None = None
-        self._hook_faults: set[str] = set()
+        self._faults: tuple[list[Diagnostic], list[Diagnostic]] = [], []
+        self._swept: Hashable = None
         try:
             if target.is_dir():
                 found = self.library.find(self.editing.settings.scene)
@@ -105,7 +118,12 @@ class Editor:
 
     @property
     def diagnostics(self) -> list[Diagnostic]:
-        return list(dict.fromkeys([*self.editing.report, *self.game_report]))
+        if self._scripts_changed:
+            self._read_scripts()
+        # Comparing is much quicker than hashing, and this is asked in every frame.
+        if (both := [*self.editing.report, *self.game_report]) != self._faults[0]:
+            self._faults = both, list(dict.fromkeys(both))
+        return self._faults[1]
 
     def property_types(self) -> dict[str, type[Property]]:
         """Return the project's classes by id."""
@@ -119,9 +137,8 @@ class Editor:
 
     def report_hook(self, error: Exception) -> None:
         """Show, once, what a class of the project raised while the editor used it."""
-        if (message := f"{type(error).__name__}: {error}") not in self._hook_faults:
-            self._hook_faults.add(message)
-            self.game_report.error(Location(), "script", message, fix="mend the property's class")
+        if (fault := explain(error, self.library, NOWHERE)) not in list(self.game_report):
+            self.game_report.add(fault)
 
     def select(self, ids: Iterable[int]) -> None:
         tree = self.tree
@@ -243,7 +260,11 @@ class Editor:
             self._protected = self._history.revision
 
     def tick(self) -> None:
-        """Call often: it writes the recovery file when that is due."""
+        """Call often: it drops the faults of unused assets, and keeps work recoverable."""
+        if self._swept != (edited := (self._history, self._history.revision)):
+            self._swept = edited
+            if len(self.editing.report):
+                self.editing.reload()
         if (now := time.monotonic()) >= self._recovery_due and (
             self._protected != self._history.revision
         ):
@@ -259,8 +280,10 @@ class Editor:
         self._history.seal()
         self.protect()
         self.output.lines.clear()
-        self._hook_faults.clear()
-        self.game = Game(self.document.text(), self.name, self.editing, self.output, audible)
+        try:
+            self.game = Game(self.document.text(), self.name, self.editing, self.output, audible)
+        except SystemExit:
+            raise Refused("A script ended the game as it began") from None
         self.game.engine.context = self.game_context
         self.game_report, self._resting = self.game.engine.report, self.selection
         self.select(self.selection)
@@ -286,10 +309,10 @@ class Editor:
     def stop(self) -> None:
         if (game := self.game) is not None:
             self.game, self.game_report = None, Diagnostics()
-            standing = list(game.engine.report)
+            standing, known = list(game.engine.report), set(self.editing.report)
             game.close()
             for fault in dict.fromkeys([*standing, *game.engine.report]):
-                if fault not in self.editing.diagnostics:
+                if fault not in known:
                     self.game_report.add(fault)
             self.select(self._resting)
 
@@ -353,11 +376,15 @@ class Editor:
         self._mirror = self.document.mirror = Live(scene.world, self.editing.report, self.name)
         self._mirror.change(TOP, {}, prefab.settings)
         self._mirror.fill(prefab)
+        for event in scene.world.scripts.added, scene.world.scripts.removed:
+            event.add(lambda _: setattr(self, "_scripts_changed", True))
         self._read_scripts()
 
     def _read_scripts(self) -> None:
         """Have the catalog read the scene's scripts, for their faults and their property types."""
         assert self._mirror is not None
+        self._scripts_changed = False
+        getattr(self.catalog, "forget", tuple)()
         attached = self._mirror.world.scripts.attached.values()
         entries = (item.entry for items in attached for item in items if item.entry.path)
         for entry in {(e.path, e.header, e.class_name): e for e in entries}.values():

@@ -136,6 +136,7 @@ class PropertyTable(Table[Properties]):
             for slot in slots:
                 if moved or slot.id in stale:
                     self._read(slot, slot.current())
+            self._join_groups()
 
     def meet(self, kind: type[Property]) -> str:
         """Return a class's id, knowing the class from now on; raise ValueError if it is taken."""
@@ -147,6 +148,7 @@ class PropertyTable(Table[Properties]):
             for slot in self._every_slot():
                 if slot.id == id:
                     self._read(slot, slot.data)
+            self._join_groups()
         return id
 
     def data(self, row: int, id: str) -> Any:
@@ -200,6 +202,13 @@ class PropertyTable(Table[Properties]):
     def _every_slot(self) -> list[Slot]:
         return list(dict.fromkeys(s for slots in self.slots.values() for s in slots.values()))
 
+    def _join_groups(self) -> None:
+        """Unite the slots that have turned out to be shared, now that their class is known."""
+        for row, slots in list(self.slots.items()) if self._groups else ():
+            joined = {id: self._groups.get((id, slot.group), slot) for id, slot in slots.items()}
+            if joined != slots:
+                self._hold(row, joined)
+
     def _hold(self, row: int, slots: dict[str, Slot]) -> None:
         for slot in slots.values():
             slot.holders += 1
@@ -207,7 +216,8 @@ class PropertyTable(Table[Properties]):
             slot.holders -= 1
             if not slot.holders:
                 self._retract(slot)
-                self._groups.pop((slot.id, slot.group), None)
+                if self._groups.get((slot.id, slot.group)) is slot:
+                    del self._groups[slot.id, slot.group]
                 if slot.live is not None:
                     slot.live._slot = None
         if slots:

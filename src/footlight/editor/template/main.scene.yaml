@@ -25,21 +25,21 @@ entities:
       - name: Coin
         id: 6
         transform: {position: [3, 0.7, 1], rotation: [90, 0, 0], scale: [0.8, 0.12, 0.8]}
-        mesh: {source: "builtin:cylinder", material: {color: [1, 0.76, 0.2], metallic: 0.6, roughness: 0.35}}
+        mesh: {source: "builtin:cylinder", material: {color: [1, 0.8, 0.2], emissive: [0.45, 0.3, 0], roughness: 0.35}}
         properties: {pick: {points: 1}}
         scripts:
           - {path: scripts/spin.py, class: Spin, properties: {degrees_per_second: 120}}
       - name: Coin 2
         id: 7
         transform: {position: [-3, 0.7, -1], rotation: [90, 0, 0], scale: [0.8, 0.12, 0.8]}
-        mesh: {source: "builtin:cylinder", material: {color: [1, 0.76, 0.2], metallic: 0.6, roughness: 0.35}}
+        mesh: {source: "builtin:cylinder", material: {color: [1, 0.8, 0.2], emissive: [0.45, 0.3, 0], roughness: 0.35}}
         properties: {pick: {points: 1}}
         scripts:
           - {path: scripts/spin.py, class: Spin, properties: {degrees_per_second: 120}}
       - name: Coin 3
         id: 8
         transform: {position: [0.5, 0.7, -3], rotation: [90, 0, 0], scale: [0.8, 0.12, 0.8]}
-        mesh: {source: "builtin:cylinder", material: {color: [1, 0.76, 0.2], metallic: 0.6, roughness: 0.35}}
+        mesh: {source: "builtin:cylinder", material: {color: [1, 0.8, 0.2], emissive: [0.45, 0.3, 0], roughness: 0.35}}
         properties: {pick: {points: 5}}
         scripts:
           - {path: scripts/spin.py, class: Spin, properties: {degrees_per_second: 120}}

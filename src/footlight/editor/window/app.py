@@ -37,6 +37,7 @@ class SharedContext:
     """A context for one engine, which keeps its own GL state but shows the window its textures."""
 
     def __init__(self, window: Window) -> None:
+        self._window = window
         glfw.window_hint(glfw.VISIBLE, False)
         self._handle = glfw.create_window(16, 16, "Footlight", None, window.handle)
         if not self._handle:
@@ -46,7 +47,7 @@ class SharedContext:
         glfw.make_context_current(self._handle)
 
     def address(self, function: str) -> int:
-        return glfw.get_proc_address(function) or 0
+        return self._window.context.address(function)
 
     def close(self) -> None:
         glfw.destroy_window(self._handle)
@@ -71,7 +72,7 @@ class App:
             self._watcher = stack.enter_context(closing(Watcher(roots)))
             self.desk = Desk(self.shell, self._device)
             self._resources = stack.pop_all()
-        self._canvas: Framebuffer | None = None
+        self._painted = False
         self._title = ""
         self._last = self._active = time.perf_counter()
         if editor.leftovers:
@@ -114,7 +115,7 @@ class App:
         if not (held or imgui.is_any_item_active()):
             editor.history.seal()
             shell.attempt(editor.tick)
-        desk.assets.work()
+        shell.attempt(desk.assets.work)
         if happenings or held or shell.busy or (editor.game is not None and not editor.game.paused):
             self._active = time.perf_counter()
         title = f"{'*' * editor.dirty}{editor.name or 'New scene'} - {editor.root.name} - Footlight"
@@ -124,13 +125,17 @@ class App:
 
     def pixels(self) -> NDArray[np.uint8]:
         """Return the last frame as RGB, top row first."""
-        assert self._canvas is not None, "no frame has been drawn"
         self._device.begin()
-        return self._canvas.read()[..., :3]
+        # What a window shows cannot be read back once it is swapped, so it is drawn once more.
+        canvas = Framebuffer(self._device, self.window.pixels, depth=False)
+        imgui.backends.opengl3_render_draw_data(imgui.get_draw_data())
+        pixels = canvas.read()[..., :3]
+        canvas.copy_to(None)
+        return pixels
 
     def close(self) -> None:
         with suppress(OSError):
-            if self._canvas is not None:
+            if self._painted:
                 layout = imgui.save_ini_settings_to_memory().encode()
                 write_atomically(private_folder(self.editor.root) / LAYOUT_FILE, layout)
         self._resources.close()
@@ -176,10 +181,6 @@ class App:
         self.desk.draw()
         imgui.render()
         self._device.begin()
-        if self._canvas is None or self._canvas.size != self.window.pixels:
-            self._canvas = Framebuffer(self._device, self.window.pixels, depth=False)
-        self._canvas.bind()
-        self._canvas.clear((0,), theme.DARKEST, None, None)
         imgui.backends.opengl3_render_draw_data(imgui.get_draw_data())
-        self._canvas.copy_to(None)
         self.window.swap()
+        self._painted = True

@@ -36,7 +36,7 @@ ICONS = {
 def use(editor: Editor, item: Item, on: int, parent: int = TOP, at: Numbers = (0, 0, 0)) -> None:
     """Do what dropping an asset means: dress or script the entity under it, or place a new one."""
     if item.kind not in (Material, Image, ScriptEntry):
-        commands.place(editor, item.kind, item.name, parent, at)
+        commands.place(editor, item.kind, item.name, parent, at, standing=parent == TOP)
     elif on == TOP:
         raise Refused(f"Drop {item.caption} on an entity")
     elif item.kind is ScriptEntry:
@@ -68,7 +68,8 @@ class Assets:
         shelf, item = self._shell.shelf, self._wanted
         self._shell.busy |= shelf.scan(SCAN_SECONDS) or item is not None
         if item is not None:
-            self._wanted = None
+            self._wanted = self._pictures[item] = None
+            self._stale.discard(item)
             pixels = shelf.picture(item, THUMBNAIL_PIXELS)
             self._device.begin()
             size = THUMBNAIL_PIXELS, THUMBNAIL_PIXELS, 1
@@ -80,7 +81,6 @@ class Assets:
             if texture is not None:
                 texture.read_as_opaque()
             self._pictures[item] = texture
-            self._stale.discard(item)
             if len(self._pictures) > MAX_THUMBNAILS:
                 del self._pictures[next(iter(self._pictures))]
 

@@ -15,7 +15,9 @@ from footlight.editor.window import dialogs, kit, theme
 from footlight.editor.window.shell import Shell
 
 _LANGUAGES = {
-    **{".py": "python", ".lua": "lua", ".json": "json"},
+    ".py": "python",
+    ".lua": "lua",
+    ".json": "json",
     **dict.fromkeys((".cpp", ".h", ".hpp"), "cpp"),
     **dict.fromkeys((".glsl", ".shader", ".vert", ".frag"), "glsl"),
 }

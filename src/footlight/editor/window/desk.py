@@ -49,6 +49,7 @@ class Desk:
             ),
             "Reset Layout": Action(lambda: setattr(self, "_resetting", True)),
         }
+        self._editor.notice = "Drag to orbit, scroll to zoom, right-drag to fly. F1 has more."
         self._resetting = False
         self._document: object = None
         self._playing = False
@@ -100,11 +101,12 @@ class Desk:
         if self._playing != (editor.game is not None):
             self._playing = viewport.through_camera = editor.game is not None
             self._fronts += ["Console"] * self._playing
+            editor.notice = "F5 stops the game, F6 pauses it." if self._playing else ""
         errors = sum(fault.severity == "error" for fault in faults)
-        if errors > self._errors and (window := imgui.internal.find_window_by_name("###Console")):
+        console = imgui.internal.find_window_by_name("###Console")
+        if errors > self._errors and console and console.dock_node and console.dock_node.tab_bar:
             # Showing its tab does not take the keyboard away from a field or from the game.
-            if window.dock_node is not None and window.dock_node.tab_bar is not None:
-                window.dock_node.tab_bar.next_selected_tab_id = window.tab_id
+            console.dock_node.tab_bar.next_selected_tab_id = console.tab_id
         self._errors = errors
 
     def _panel(self, name: str, draw: Callable[[], None], *, padded: bool = True) -> bool:
@@ -154,7 +156,9 @@ class Desk:
         state = game and ("Pause" if game.paused else "Play")
         for name in MENUS["Game"].split("|"):
             imgui.set_cursor_pos_y((imgui.get_window_height() - imgui.get_frame_height()) / 2)
-            actions.button(name, on=name == state, tint=theme.GOOD if name == "Play" else theme.TEXT)
+            actions.button(
+                name, on=name == state, tint=theme.GOOD if name == "Play" else theme.TEXT
+            )
         imgui.end_main_menu_bar()
 
     def _bar(self, name: str, side: imgui.Dir, color: theme.Rgba) -> bool:

@@ -89,6 +89,21 @@ def item(label: str, icon: str = "", shortcut: str = "", possible: object = True
     return imgui.internal.menu_item_ex(label, icon or " ", shortcut, False, bool(possible))
 
 
+def begin_popup(name: str) -> bool:
+    """Like imgui's, but roomier, and Escape closes it."""
+    if not imgui.begin_popup(name):
+        return False
+    imgui.push_style_var(imgui.StyleVar_.item_spacing, (em(0.6), em(0.45)))
+    if imgui.is_key_pressed(imgui.Key.escape):
+        imgui.close_current_popup()
+    return True
+
+
+def end_popup() -> None:
+    imgui.pop_style_var()
+    imgui.end_popup()
+
+
 def search(name: str, text: str, width: float = -1.0) -> str:
     imgui.set_next_item_width(width)
     hint, flags = f"{fa.ICON_FA_MAGNIFYING_GLASS}  {name}", imgui.InputTextFlags_.escape_clears_all

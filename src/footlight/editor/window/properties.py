@@ -16,22 +16,31 @@ class Properties:
         self._shell, self._editor = shell, shell.editor
         self._controls = widgets.Controls(shell)
         self._sections: list[Section] = []
-        self._shown: object = None
+        self._shown: tuple[object, object] = None, None
 
     def draw(self) -> None:
         editor = self._editor
+        added: set[sections.Part] = set()
         if (wanted := (editor.version, editor.selection)) != self._shown:
-            self._shown, self._sections = wanted, sections.sections(editor)
+            earlier, self._sections = self._sections, sections.sections(editor)
+            if editor.selection == self._shown[1]:
+                added = {s.part for s in self._sections} - {s.part for s in earlier}
+            self._shown = wanted
         gap = imgui.get_style().item_spacing.y
         foot = 2 * imgui.get_frame_height_with_spacing() + gap if editor.selection else 0
         imgui.push_item_flag(imgui.ItemFlags_.live_edit_on_input_scalar, True)
+        # A field that is being typed in must not carry its text over to the next selection.
         with kit.scope(editor.selection[-1:]):
             self._head()
-            imgui.begin_child("sections", (0, -foot))
-            for section in self._sections:
-                with kit.scope(section.part):
-                    self._section(section)
-            imgui.end_child()
+        imgui.begin_child("sections", (0, -foot))
+        for section in self._sections:
+            with kit.scope(section.part):
+                if self._header(section):
+                    with kit.scope(editor.selection[-1:]):
+                        self._section(section)
+            if section.part in added:
+                imgui.set_scroll_here_y(1.0)
+        imgui.end_child()
         imgui.pop_item_flag()
         if editor.selection:
             imgui.spacing()
@@ -58,8 +67,6 @@ class Properties:
 
     def _section(self, section: Section) -> None:
         shell, editor, part = self._shell, self._editor, section.part
-        if not self._header(section):
-            return
         if section.entry is not None:
             self._files(section.entry)
         elif not section.known:
@@ -104,9 +111,9 @@ class Properties:
             imgui.same_line(0, 0)
         if kit.icon_button(fa.ICON_FA_ELLIPSIS_VERTICAL, "More") or menu:
             imgui.open_popup("more")
-        if imgui.begin_popup("more"):
+        if kit.begin_popup("more"):
             self._menu(section)
-            imgui.end_popup()
+            kit.end_popup()
         return opened
 
     def _menu(self, section: Section) -> None:

@@ -1,6 +1,7 @@
 """What the panels share: the editor, and ways to ask things of the window."""
 
 import time
+import traceback
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, ParamSpec
@@ -61,6 +62,11 @@ class Shell:
             command()
         except (Refused, ContentError, OSError) as error:
             self._complaint = str(error), time.monotonic()
+        except Exception as error:
+            # Commands run the project's own classes and readers. A step is made whole or not at
+            # all, so the user's work is sound, and worth more than an abrupt end.
+            traceback.print_exc()
+            self._complaint = f"That failed: {error!r}", time.monotonic()
 
     def offer(self, kind: str, value: object, caption: str) -> None:
         """Let the last item be dragged away as entities (a list of ids) or as an asset."""

@@ -25,30 +25,32 @@ class Structure:
         self._outline = Outline()
         self._anchor = self._renaming = TOP
         self._name: str | None = None
-        self._seen: tuple[int, ...] = ()
+        self._seen: object = None
         self._selected: frozenset[int] = frozenset()
 
     def rename(self) -> None:
         """Begin to rename the last selected entity, in its row."""
-        self._renaming, self._name, self._seen = self._editor.selection[-1], None, ()
+        self._renaming, self._name, self._seen = self._editor.selection[-1], None, None
         self._shell.focus = "Structure"
 
     def draw(self) -> None:
-        shell, editor, outline = self._shell, self._editor, self._outline
+        editor, outline = self._editor, self._outline
         outline.search = kit.search(
             "Search entities", outline.search, -imgui.get_frame_height() * 1.3
         )
         imgui.same_line(0, imgui.get_style().item_inner_spacing.x)
         if kit.icon_button(fa.ICON_FA_PLUS, "Create"):
             imgui.open_popup("create")
-        if imgui.begin_popup("create"):
+        if kit.begin_popup("create"):
             self._create(TOP)
-            imgui.end_popup()
+            kit.end_popup()
         imgui.begin_child("rows")
         height = imgui.get_frame_height()
-        if editor.selection is not self._seen:
-            self._reveal(height)
-        rows, menu = outline.rows(editor.tree), False
+        self._reveal(height)
+        rows, menu = (
+            outline.rows(editor.tree, patient=editor.game is not None and not editor.game.paused),
+            False,
+        )
         imgui.push_style_var(imgui.StyleVar_.item_spacing, (0, 0))
         for index in kit.visible(len(rows), height):
             with kit.scope(rows[index].id):
@@ -68,22 +70,22 @@ class Structure:
             self._arrows(rows)
         if menu:
             imgui.open_popup("menu")
-        if imgui.begin_popup("menu"):
+        if kit.begin_popup("menu"):
             self._menu()
-            imgui.end_popup()
+            kit.end_popup()
         imgui.end_child()
 
     def _reveal(self, height: float) -> None:
-        """Open the way to a selection that was made elsewhere, and scroll to it."""
+        """Open the way to a selection that was made or moved elsewhere, and scroll to it."""
         editor, outline = self._editor, self._outline
-        self._seen, earlier, self._selected = (
-            editor.selection,
-            self._seen,
-            frozenset(editor.selection),
-        )
-        if editor.selection and editor.selection != earlier:
-            outline.set_open(editor.tree.ancestors(last := editor.selection[-1]), True)
+        above = [*editor.tree.ancestors(editor.selection[-1])] if editor.selection else []
+        if (editor.selection, above) == self._seen:
+            return
+        self._seen, self._selected = (editor.selection, above), frozenset(editor.selection)
+        if editor.selection:
+            outline.set_open(above, True)
             outline.rows(editor.tree)
+            last = editor.selection[-1]
             self._anchor = self._anchor if self._anchor in self._selected else last
             if (place := outline.place(last)) is not None:
                 lowest = (place + 1) * height - imgui.get_window_height()
@@ -94,6 +96,9 @@ class Structure:
         shell, editor, id = self._shell, self._editor, row.id
         corner, width = imgui.get_cursor_screen_pos(), imgui.get_content_region_avail().x
         left = corner.x + kit.em(0.9) * row.depth
+        if id not in editor.tree:
+            imgui.dummy((width, height))
+            return False
         if id == self._renaming:
             self._name_field(id, left - corner.x + kit.em(2))
             return False

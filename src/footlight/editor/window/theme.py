@@ -109,8 +109,8 @@ def install(scale: float) -> Fonts:
     style.docking_node_has_close_button = False
     style.scale_all_sizes(scale)
     style.font_size_base, style.font_scale_dpi = TEXT_PIXELS, scale
-    names = "Roboto/Roboto-Regular.ttf", "Roboto/Roboto-Bold.ttf", "Inconsolata-Medium.ttf"
-    return Fonts(*map(_font, names))
+    files = "Roboto/Roboto-Regular.ttf", "Roboto/Roboto-Bold.ttf", "Inconsolata-Medium.ttf"
+    return Fonts(*map(_font, files))
 
 
 def _font(name: str) -> imgui.ImFont:

@@ -20,7 +20,6 @@ from footlight.editor.window.shell import ASSET, Shell
 from footlight.scene.components import CameraComponent
 from footlight.scene.framing import active_camera, bounds
 from footlight.scene.input import Happening
-from footlight.scene.view import View
 
 TOOLS = {
     "Move": (fa.ICON_FA_UP_DOWN_LEFT_RIGHT, "W"),
@@ -74,13 +73,21 @@ class Viewport:
             self.eye.frame(*box, self.view.size[0] / self.view.size[1])
 
     def ground(self, x: float | None = None, y: float | None = None) -> Vec3:
-        """Return where a point of the picture, or its middle, meets the ground, within reason."""
-        width, height = self.view.size
-        start, way = self.view.ray(width / 2 if x is None else x, height / 2 if y is None else y)
+        """Return what a point of the picture, or its middle, shows to put something on.
+
+        That is the box around the entity there, or else the ground, if it is within reason.
+        """
+        world, (width, height) = self._editor.live.world, self.view.size
+        x, y = width / 2 if x is None else x, height / 2 if y is None else y
+        start, way = self.view.ray(x, y)
         reach = -start.y / way.y if way.y * start.y < 0 else np.inf
-        point = start + way * (reach if reach < 4 * self.eye.distance else self.eye.distance)
+        reach = reach if reach < 4 * self.eye.distance else self.eye.distance
+        if (row := self._row_at(x, y)) and (box := bounds(world, [row])):
+            entering = ((np.array(box) - start) / np.where(way, way, 1e-12)).min(axis=0).max()
+            reach = entering if entering > 0 else reach
+        point = start + way * float(reach)
         step = self.gizmo.steps["Move"] if self.gizmo.snapping else 0.1
-        return Vec3(*(round(part / step) * step for part in point))
+        return Vec3(round(point.x / step) * step, round(point.y, 3), round(point.z / step) * step)
 
     def pass_on(self, happenings: Iterable[Happening]) -> None:
         """Give the game what is meant for it, with the mouse counted from the picture's corner."""
@@ -224,11 +231,15 @@ class Viewport:
         assert engine.renderer.output is not None
         return engine.renderer.output.colors[0].name
 
+    def _row_at(self, x: float, y: float) -> int:
+        world = self._editor.live.world
+        self._grid.show(world, False)
+        return self._editor.engine.renderer.pick(world, self.view, x, y)
+
     def _entity_at(self, x: float, y: float, row: int = 0) -> int:
         """Return the entity that is drawn at a point; for a prefab's part, the instance."""
         editor, world = self._editor, self._editor.live.world
-        self._grid.show(world, False)
-        row = row or editor.engine.renderer.pick(world, self.view, x, y)
+        row = row or self._row_at(x, y)
         while world.ids[row] not in editor.tree:
             row = world.store.parent(row)
         return world.ids[row]

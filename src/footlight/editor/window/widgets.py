@@ -80,7 +80,7 @@ class Chooser:
         imgui.open_popup("choose")
 
     def draw(self, *, typed: bool = False) -> Change:
-        if not imgui.begin_popup("choose"):
+        if not kit.begin_popup("choose"):
             return None
         if imgui.is_window_appearing():
             imgui.set_keyboard_focus_here()
@@ -89,6 +89,9 @@ class Chooser:
             self._matches = [pair for pair in self._options if folded in pair[0].casefold()]
         chosen = None
         if words and imgui.is_key_pressed(imgui.Key.enter):
+            # The same press must not also answer the dialog beneath.
+            locked = imgui.internal.InputFlagsPrivate_.lock_this_frame
+            imgui.internal.set_key_owner(imgui.Key.enter, imgui.get_id("options"), locked)
             chosen = to(self._matches[0][1]) if self._matches else to(words) if typed else None
         line = imgui.get_text_line_height_with_spacing()
         imgui.begin_child("options", (kit.em(18), line * (min(len(self._options), 14) + 0.5)))
@@ -97,9 +100,9 @@ class Chooser:
             if imgui.selectable(f"{kit.plain(text)}##{index}", False)[0]:
                 chosen = to(value)
         imgui.end_child()
-        if chosen or imgui.is_key_pressed(imgui.Key.escape):
+        if chosen:
             imgui.close_current_popup()
-        imgui.end_popup()
+        kit.end_popup()
         return chosen
 
 
@@ -141,10 +144,10 @@ class Controls:
             if abs(setting.value) <= MAX_INT
             else str(setting.value)
         )
-        changed, value = imgui.drag_int("##value", start, 0.15 * (kind.step or 1), low, high, shape)
+        changed, value = imgui.drag_int("##value", start, 0.08 * (kind.step or 1), low, high, shape)
         if imgui.is_item_active():
             self._unrounded = value
-        return to(fitted(kind, value)) if changed else None
+        return to(fitted(kind, value)) if changed or _confirmed(setting.mixed) else None
 
     def _power_of_two(self, setting: Setting) -> Change:
         kind: Any = setting.type
@@ -199,16 +202,14 @@ class Controls:
             pressed = imgui.color_button("##value", imgui.ImVec4(*value), shown, (room(), 0))
         if pressed:
             imgui.open_popup("picker")
-        if not imgui.begin_popup("picker"):
+        if not kit.begin_popup("picker"):
             return None
         with kit.font(self._shell.fonts.bold):
             kit.write(setting.picker_title or setting.title)
         imgui.set_next_item_width(kit.em(16))
         shown |= flags.alpha_bar | flags.no_side_preview | flags.no_small_preview
         changed, value = imgui.color_picker4("##picker", value, shown)
-        if imgui.is_key_pressed(imgui.Key.escape):
-            imgui.close_current_popup()
-        imgui.end_popup()
+        kit.end_popup()
         return to(Color(*(round(channel, 3) for channel in value))) if changed else None
 
     def _resource(self, setting: Setting) -> Change:
@@ -223,13 +224,21 @@ class Controls:
             if value
             else "None"
         )
-        if field_button(text, room(), faint=value is None):
-            inline = [(own, kind.inline.zero())] if isinstance(kind.inline, Nested) else []
+        inline = isinstance(value, Record)
+        if field_button(text, room(inline), faint=value is None):
+            blank = [(own, kind.inline.zero())] if isinstance(kind.inline, Nested) else []
             names = [(name, name) for name in self._shell.shelf.names(kind.type)]
-            self.chooser.open([("None", None), *inline, *names])
+            self.chooser.open([("None", None), *blank, *names])
         dropped = self._shell.dropped_asset(kind.type)
         change = self.chooser.draw(typed=True) or (to(dropped) if dropped else None)
-        return (self._fields(setting) if isinstance(value, Record) else None) or change
+        storage, key = imgui.get_state_storage(), imgui.get_id("unfolded")
+        unfolded = storage.get_bool(key) or change is not None
+        if inline:
+            beside()
+            arrow = fa.ICON_FA_CHEVRON_DOWN if unfolded else fa.ICON_FA_CHEVRON_RIGHT
+            unfolded ^= kit.icon_button(arrow, "Show its fields")
+        storage.set_bool(key, unfolded)
+        return change or (self._fields(setting) if inline and unfolded else None)
 
     def _entity(self, setting: Setting) -> Change:
         tree, target = self._shell.editor.tree, setting.value
@@ -342,10 +351,18 @@ def _checkbox(name: str, setting: Setting) -> bool:
     return clicked
 
 
+def _confirmed(mixed: bool) -> bool:
+    """Tell whether Enter ended typing in a mixed field, which gives all the value even if it is
+    the one that the field began with."""
+    return mixed and imgui.is_item_deactivated() and imgui.is_key_pressed(imgui.Key.enter)
+
+
 def _drag(name: str, value: float, speed: float, mixed: bool) -> float | None:
     flags = imgui.SliderFlags_.no_round_to_format
-    changed, new = imgui.drag_float(name, value, speed, 0, 0, MIXED if mixed else "%g", flags)
-    if not (changed and math.isfinite(new)):
+    changed, new = imgui.drag_float(
+        name, value, speed, 0, 0, f"{MIXED}##%g" if mixed else "%g", flags
+    )
+    if not ((changed or _confirmed(mixed)) and math.isfinite(new)):
         return None
     # The control works in 32 bits, whose noise does not belong in the file.
     dragged = imgui.is_mouse_dragging(0)
@@ -368,7 +385,7 @@ def _menu(setting: Setting, options: dict[str, Any]) -> Change:
 def _ask_name(begin: bool) -> str:
     if begin:
         imgui.open_popup("name")
-    if not imgui.begin_popup("name"):
+    if not kit.begin_popup("name"):
         return ""
     if imgui.is_window_appearing():
         imgui.set_keyboard_focus_here()
@@ -376,5 +393,5 @@ def _ask_name(begin: bool) -> str:
     entered, name = imgui.input_text_with_hint("##name", "Name, then Enter", "", flags)
     if entered:
         imgui.close_current_popup()
-    imgui.end_popup()
+    kit.end_popup()
     return name.strip() if entered else ""

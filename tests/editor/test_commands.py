@@ -1,0 +1,284 @@
+import difflib
+from contextlib import suppress
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from footlight.assets.model import Model
+from footlight.assets.prefab import MAX_DEPTH, Prefab
+from footlight.core.data import EntityRef, resolved
+from footlight.core.matrices import compose
+from footlight.core.vectors import Quat
+from footlight.editor import commands, scripts, sections
+from footlight.editor.outline import Outline
+from footlight.editor.sections import Part
+from footlight.editor.session import Editor
+from footlight.editor.tree import TOP, Refused
+from footlight.scene import prefabs
+
+ODD = """\
+# A level.
+format: 1
+mood: [dark, 007]
+entities:
+  - name: No  # not a boolean
+    id: 20
+    transform: {position: [1.50, 0, 0], wobble: 3}
+    # From a plug-in.
+    teleporter: {to: {entity: 21}, far: {entity: 40}}
+    properties: {zzzz: {a: 1}, pick: {points: many}}
+    scripts: [gone.lua, {path: scripts/spin.py, class: Spin, properties: {old: 1}}]
+    children:
+      - {name: "#1", id: 21, transform: {scale: [-1, 2, 1]}, mesh: "builtin:sphere", light: spot}
+      - {transform: 5, scripts: 3, properties: 4}
+  - {name: Box, transform: {rotation: [0, 120, 0]}, mesh: {}}
+# The end.
+"""
+
+
+def data(editor, id):
+    return resolved(editor.tree.components(id))
+
+
+def names(editor, parent=TOP):
+    return [editor.tree.name(id) for id in editor.tree.children(parent)]
+
+
+def matrix(editor, id):
+    return editor.live.world.matrix(editor.live.row(id))
+
+
+def changed_lines(before, after):
+    return [
+        line for line in difflib.ndiff(before.split("\n"), after.split("\n")) if line[0] in "+-"
+    ]
+
+
+def pick(items, number):
+    return items[number % len(items)]
+
+
+def change_something(editor, n):
+    parts = [(s.part, each) for s in sections.sections(editor) for each in s.settings]
+    values = {
+        "boolean": n % 2 == 0,
+        "integer": n,
+        "float": n / 7,
+        "text": f"#{n}: 'x'",
+        "vector": lambda old: [n / 3, *old[1:]],
+        "color": (n / 100, 0, 1),
+        "check_color": (0, n / 100, 1),
+        "entity": EntityRef(n + 1),
+    }
+    if parts := [pair for pair in parts if pair[1].kind in values]:
+        part, setting = pick(parts, n)
+        sections.change(editor, part, setting.identifier, values[setting.kind], merge=n % 2 or None)
+
+
+def on_a_script(command):
+    def run(editor, n):
+        if places := [s.part.item for s in sections.sections(editor) if s.entry]:
+            command(editor, pick(places, n), n)
+
+    return run
+
+
+def anyone(editor, n):
+    return pick([TOP, *editor.tree.walk()], n)
+
+
+def turn(editor, n):
+    turned = compose((n, 0, 1), Quat.from_euler(n, 3 * n, 0), (1, 2, 1))
+    placed = dict.fromkeys(editor.tree.tops(editor.selection), turned)
+    commands.set_world_matrices(editor, "Move", placed, merge="drag")
+
+
+COMMANDS = [
+    lambda e, n: e.select([anyone(e, n)]),
+    lambda e, n: e.select([*e.selection, anyone(e, n)]),
+    lambda e, n: commands.create(e, *pick(list(commands.PRESETS.items()), n), anyone(e, n)),
+    lambda e, n: commands.delete(e),
+    lambda e, n: commands.duplicate(e),
+    lambda e, n: commands.paste(e, commands.copy(e)),
+    lambda e, n: commands.reparent(e, e.selection, anyone(e, n), anyone(e, n // 3)),
+    lambda e, n: e.selection and commands.rename(e, e.selection[0], f"{n}: #é", merge="name"),
+    lambda e, n: commands.make_prefab(e, f"Thing {n}"),
+    lambda e, n: sections.add_component(e, pick(sections.missing_components(e) or ["mesh"], n)),
+    lambda e, n: sections.add_property(e, "pick"),
+    lambda e, n: (shown := sections.sections(e)) and sections.remove(e, pick(shown, n).part),
+    lambda e, n: scripts.add_script(e, pick(["", "scripts/spin.py"], n)),
+    lambda e, n: scripts.new_script(e, pick(["python", "lua", "cpp"], n), f"Made{n}"),
+    on_a_script(lambda e, place, n: scripts.move(e, place, n % 2 or -1)),
+    on_a_script(lambda e, place, n: scripts.enable(e, place, n % 2 == 0)),
+    change_something,
+    change_something,
+    turn,
+    lambda e, n: e.undo(),
+    lambda e, n: e.redo(),
+]
+
+
+def drawn(editor):
+    """Return what the world that is drawn holds, which must follow the document."""
+    return [
+        (node.id, node.name, len(node.children), resolved(node.components))
+        for node in prefabs.snapshot(editor.live.world).walk()
+    ]
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+@given(st.lists(st.tuples(st.sampled_from(COMMANDS), st.integers(0, 99)), min_size=4, max_size=16))
+def test_any_commands_undone_save_the_same_bytes_and_redone_the_same_again(project, steps):
+    (project / "main.scene.yaml").write_text(ODD)
+    with Editor(project) as editor:
+        editor.save()
+        files, world = contents(project), drawn(editor)
+        editor.select([20])
+        for command, number in steps:
+            with suppress(Refused):
+                command(editor, number)
+        edited, count = editor.document.text(), len(editor.history.done)
+        assert [row[:2] for row in drawn(editor)] == [
+            (node.id, node.name) for node in editor.document.prefab().walk()
+        ]
+        for go, text in (editor.undo, None), (editor.redo, edited), (editor.undo, None):
+            for _ in range(count):
+                go()
+            assert editor.document.text() == (text or files[editor.path].decode())
+        assert not editor.dirty and drawn(editor) == world
+        editor.save()
+        assert contents(project) == files
+
+
+@given(st.sampled_from([TOP, 20, 21]), st.integers(0, 99))
+def test_one_changed_value_is_a_diff_of_one_line(opened, id, number):
+    editor = opened({"main.scene.yaml": ODD.replace("mood:", "environment: {}\nmood:")})
+    before = editor.document.text()
+    editor.select([id])
+    change_something(editor, number)
+    signs = [line[0] for line in changed_lines(before, editor.document.text())]
+    assert sorted(signs) == (["+", "-"] if editor.dirty else [])
+
+
+def test_saving_keeps_spelling_unknown_data_and_comments(opened):
+    text = opened({"main.scene.yaml": ODD}).document.text()
+    assert text.startswith("# A level.\nformat: 1\nmood: [dark, 007]\n")
+    assert '  - name: "No"  # not a boolean\n' in text and '- name: "#1"\n' in text
+    assert "    # From a plug-in.\n    teleporter: {to: {entity: 21}" in text
+    assert "[1.50, 0, 0], wobble: 3}" in text and text.endswith("mesh: {}\n# The end.\n")
+    assert opened({"main.scene.yaml": text}).document.text() == text
+
+
+def test_a_new_entity_never_takes_the_id_of_a_dangling_reference(opened):
+    assert commands.create(opened({"main.scene.yaml": ODD}), "New", {}) > 40
+
+
+def test_a_drag_is_one_step_and_the_next_drag_another(editor):
+    editor.select([4])
+    for drag in range(2):
+        for x in range(1, 50):
+            placed = {4: compose((x + drag, 0, 0), Quat(), (1, 1, 1))}
+            commands.set_world_matrices(editor, "Move", placed, merge="gizmo")
+        editor.history.seal()
+    assert [(step.name, len(step.edits)) for step in editor.history.done] == [("Move", 1)] * 2
+    editor.undo()
+    assert data(editor, 4)["transform"]["position"] == [49, 0, 0]
+
+
+def test_moving_leaves_angles_and_mirroring_as_they_were_written(opened):
+    scene = "entities: [{id: 1, transform: {rotation: [0, 120, 0], scale: [1, -2, 1]}}]"
+    editor = opened({"main.scene.yaml": scene})
+    commands.set_world_matrices(
+        editor, "Move", {1: compose((3, 0, 0), Quat(), 3 * [1]) @ matrix(editor, 1)}
+    )
+    turn = compose((0, 0, 0), Quat.from_euler(0, 90, 0), 3 * [1])
+    commands.set_world_matrices(editor, "Rotate", {1: turn @ matrix(editor, 1)})
+    expected = {"position": [0, 0, -3], "rotation": [0, 210, 0], "scale": [1, -2, 1]}
+    assert data(editor, 1)["transform"] == expected
+
+
+def test_reparenting_keeps_the_place_in_the_world_and_refuses_a_loop(editor):
+    before = matrix(editor, 6)
+    commands.reparent(editor, [6], 4)
+    assert editor.tree.parent(6) == 4 and np.allclose(matrix(editor, 6), before, atol=1e-3)
+    commands.reparent(editor, [4, 1, 6], TOP, before=3)
+    assert names(editor) == ["Sun", "Camera", "Player", "Ground", "Coins"]
+    with pytest.raises(Refused, match="inside itself"):
+        commands.reparent(editor, [4], 6)
+
+
+def test_a_tree_too_deep_to_save_is_refused(editor):
+    parent = TOP
+    for _ in range(MAX_DEPTH):
+        parent = commands.create(editor, "Link", {}, parent)
+    with pytest.raises(Refused, match="nested"):
+        commands.create(editor, "Link", {}, parent)
+    with pytest.raises(Refused, match="nested"):
+        commands.reparent(editor, [5], editor.tree.parent(parent))
+    editor.save()
+
+
+@pytest.mark.parametrize(
+    "copy", [commands.duplicate, lambda e: commands.paste(e, commands.copy(e))]
+)
+def test_copies_get_new_names_and_their_references_follow(opened, copy):
+    editor = opened({"main.scene.yaml": ODD})
+    editor.select([21, 20])
+    copy(editor)
+    [twin] = editor.selection
+    assert names(editor) == ["No", "No 2", "Box"]
+    inner = {"entity": editor.tree.children(twin)[0]}
+    assert data(editor, twin) == data(editor, 20) | {
+        "teleporter": {"to": inner, "far": {"entity": 40}}
+    }
+
+
+def test_pasting_other_text_is_refused(editor):
+    for text in "", "hello", "a: [":
+        with pytest.raises(Refused, match="no entities"):
+            commands.paste(editor, text)
+
+
+def test_a_prefab_takes_the_place_of_its_entity(editor):
+    editor.select([6])
+    before = matrix(editor, 6)
+    file = commands.make_prefab(editor, "Coin")
+    assert list(data(editor, 6)) == ["transform", "prefab"] and not editor.diagnostics
+    [inner] = editor.live.children(6)
+    assert np.allclose(matrix(editor, inner), before) and "mesh" in editor.live.components(inner)
+    placed = commands.place(editor, Prefab, file)
+    assert len(editor.live.children(placed)) == 1 and not editor.tree.children(placed)
+    with pytest.raises(Refused, match="exists already"):
+        commands.make_prefab(editor, "Coin")
+
+
+def test_a_prefab_that_would_cut_a_reference_is_refused(opened):
+    editor = opened({"main.scene.yaml": ODD})
+    editor.select([21])
+    with pytest.raises(Refused, match="No refers to #1"):
+        commands.make_prefab(editor, "Part")
+
+
+def test_a_dropped_model_stands_on_the_spot(editor):
+    id = commands.place(editor, Model, "builtin:capsule", at=(2, 1, 0), standing=True)
+    assert data(editor, id)["transform"] == {"position": [2, 2, 0]}
+    with pytest.raises(Refused, match="no mesh"):
+        commands.apply_material(editor, 1, "Stone")
+
+
+def test_the_outline_shows_open_branches_or_matches(editor):
+    outline = Outline()
+    assert [row.id for row in outline.rows(editor.tree)] == [1, 2, 3, 4, 5]
+    outline.set_open([5], True)
+    rows = outline.rows(editor.tree)
+    assert rows[-1] == (8, 1, False) and outline.between(7, 4) == [7, 6, 5, 4]
+    editor.select([4])
+    sections.change(editor, Part("transform"), "position", (1, 1, 1))
+    assert outline.rows(editor.tree) is rows
+    outline.search = "3 COIN"
+    assert [row.id for row in outline.rows(editor.tree)] == [8]

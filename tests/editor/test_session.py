@@ -1,0 +1,265 @@
+import shutil
+import signal
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from footlight.cli import footlight
+from footlight.core.diagnostics import ContentError
+from footlight.editor import commands, sections, texts
+from footlight.editor.sections import Part
+from footlight.editor.session import ChangedOnDisk, Editor
+from footlight.editor.shelf import Shelf
+from footlight.editor.tree import Refused
+
+
+def test_a_new_project_passes_its_own_test_and_replaces_nothing(tmp_path):
+    folder = tmp_path / 'my "first" game é'
+    assert CliRunner().invoke(footlight, ["new", str(folder)]).exit_code == 0
+    assert tomllib.loads((folder / "footlight.toml").read_text())["name"] == folder.name
+    namespace = {"__file__": str(folder / "test_game.py")}
+    exec((folder / "test_game.py").read_text(), namespace)
+    namespace["test_walking_right_collects_a_coin"]()
+    (folder / "main.scene.yaml").unlink()
+    again = CliRunner().invoke(footlight, ["new", str(folder)])
+    assert again.exit_code == 2 and not (folder / "main.scene.yaml").exists()
+
+
+def test_the_template_is_saved_as_it_is(editor):
+    assert editor.document.text() == editor.path.read_text() and not editor.diagnostics
+
+
+def test_stopping_restores_the_scene_the_selection_and_the_history(editor):
+    commands.rename(editor, 3, "Floor")
+    editor.select([6])
+    text = editor.document.text()
+    editor.play()
+    editor.engine.input.hold("move", (1, 0))
+    for _ in range(40):
+        editor.advance(1 / 60)
+    assert 6 not in editor.tree and not editor.selection
+    assert [line.text for line in editor.output.lines] == ["Score: 1"]
+    editor.select([4])
+    sections.change(editor, Part("scripts", 0), "speed", 2)
+    player = editor.engine.scene.find("Player")
+    assert (player.speed, player.score) == (2, 1)
+    commands.delete(editor)
+    editor.undo()
+    assert editor.engine.scene.find("Player").speed == 2
+    editor.stop()
+    assert editor.document.text() == text and editor.selection == (6,)
+    assert editor.engine.scene.find("Player").x == 0
+    assert [step.name for step in editor.history.done] == ["Rename"]
+
+
+def test_a_paused_game_moves_only_by_steps(editor):
+    editor.step()
+    editor.advance(1.0)
+    editor.step()
+    assert editor.engine.runtime.frame == 2
+    editor.play()
+    editor.advance(1 / 60)
+    assert editor.engine.runtime.frame == 3
+
+
+def script(body):
+    head = (
+        "import sys, footlight as fl\nclass Spin(fl.Object):\n    degrees_per_second: float = 0\n"
+    )
+    return f"{head}    def on_update(self, dt):\n        {body}\n"
+
+
+@pytest.mark.parametrize("body", ["self.scene.quit()", "sys.exit()"])
+def test_a_game_that_ends_itself_leaves_the_editor_running(opened, body):
+    editor = opened({"scripts/spin.py": script(body)})
+    editor.step()
+    assert editor.game is None
+
+
+def test_the_panels_follow_a_switch_of_scene(opened):
+    files = {"scripts/spin.py": script("self.scene.switch('b.scene.yaml')")}
+    editor = opened(files | {"b.scene.yaml": "entities: [{name: Other}]"})
+    editor.step()
+    assert [editor.tree.name(id) for id in editor.tree.walk()] == ["Other"]
+
+
+def test_scripts_reload_during_play_and_their_faults_outlast_it(opened):
+    editor = opened({"scripts/spin.py": script("print('old')")})
+    editor.step()
+    (editor.root / "scripts/spin.py").write_text(script("print('new'); 1 / 0"))
+    editor.reload()
+    editor.step()
+    editor.stop()
+    assert list(editor.output.lines) == [("old", 3), ("new", 3)]
+    assert [str(fault.where) for fault in editor.diagnostics] == ["scripts/spin.py:5"]
+
+
+def test_a_file_changed_on_disk_is_taken_only_if_nothing_is_unsaved(editor):
+    original = editor.path.read_text()
+    editor.path.write_text(original.replace("Ground", "Floor"))
+    editor.reload()
+    assert editor.tree.name(3) == "Floor" and not editor.dirty and "on disk" in editor.notice
+    commands.rename(editor, 4, "Hero")
+    editor.path.write_text(original)
+    editor.reload()
+    assert editor.changed_on_disk and editor.tree.name(4) == "Hero"
+    with pytest.raises(ChangedOnDisk):
+        editor.save()
+    editor.revert()
+    assert editor.document.text() == original
+    editor.undo()
+    assert editor.tree.name(4) == "Hero" and editor.dirty
+
+
+def test_a_broken_file_on_disk_leaves_the_scene_until_the_user_decides(editor):
+    editor.path.write_text("entities: [")
+    editor.reload()
+    assert editor.changed_on_disk and len(editor.tree) == 8
+    editor.keep_mine()
+    assert editor.dirty
+    editor.save()
+    assert "Player" in editor.path.read_text()
+
+
+def test_saving_elsewhere_asks_before_replacing_and_stays_in_the_project(editor):
+    editor.new()
+    commands.create(editor, "Only", {})
+    for path, problem in [
+        (None, "no file yet"),
+        (Path("main.scene.yaml"), "exists already"),
+        (Path("../out.scene.yaml"), "outside the project"),
+        (Path("properties.py"), "not a scene"),
+    ]:
+        with pytest.raises(Refused, match=problem):
+            editor.save(path)
+    editor.save(Path("levels/é 2.scene.yaml"))
+    assert editor.name == "levels/é 2.scene.yaml" and not editor.dirty
+
+
+def test_a_scene_that_cannot_be_read_whole_is_not_opened(editor):
+    for data in b"format: 2\n", b"entities: [{name: caf\xe9}]":
+        (editor.root / "bad.scene.yaml").write_bytes(data)
+        with pytest.raises(ContentError, match=r"bad\.scene\.yaml:1"):
+            editor.open(Path("bad.scene.yaml"))
+    assert editor.name == "main.scene.yaml"
+
+
+def test_a_byte_order_mark_and_crlf_change_nothing(opened, editor):
+    text = "# é\n" + editor.document.text().replace("id: 3", "id: 3  # ü")
+    untidy = opened({"main.scene.yaml": "\ufeff" + text.replace("\n", "\r\n")})
+    assert untidy.document.text().replace("  # ü", "") == text.replace("  # ü", "")
+    assert "name: Ground  # ü\n" in untidy.document.text()
+
+
+def test_faults_point_at_their_lines_after_saving(opened):
+    editor = opened({"main.scene.yaml": "entities: [{name: A, mesh: gone.obj, odd: 1}]"})
+    editor.save()
+    editor.live.world.looks.resolve()
+    editor.tick()
+    lines = editor.path.read_text().split("\n")
+    assert sorted(lines[fault.line - 1].split()[0] for fault in editor.diagnostics) == [
+        "mesh:",
+        "odd:",
+    ]
+
+
+def test_the_fault_of_a_missing_asset_goes_when_another_is_chosen(opened):
+    editor = opened({"main.scene.yaml": "entities: [{id: 1, mesh: gone.obj}]"})
+    editor.live.world.looks.resolve()
+    assert [fault.code for fault in editor.diagnostics] == ["missing-asset"]
+    editor.select([1])
+    sections.change(editor, Part("mesh"), "source", "builtin:sphere")
+    editor.tick()
+    assert not editor.diagnostics
+
+
+CRASH = """\
+import os, pathlib, signal, sys
+from footlight.editor import commands, scripts
+from footlight.editor.session import Editor
+
+editor = Editor(pathlib.Path(sys.argv[1]))
+commands.create(editor, "Unsaved", {})
+if sys.argv[2] == "cpp":
+    source = editor.root / scripts.new_script(editor, "cpp", "Crash")[1]
+    body = "::onUpdate() {"
+    # The engine outlives a script's bad pointer, but nothing outlives this.
+    ending = source.read_text().replace(body, body + "_Exit(70);")
+    source.write_text("#include <cstdlib>\\n" + ending)
+print(editor.document.text(), end="", flush=True)
+editor.tick() if sys.argv[2] == "editing" else editor.step()
+os.kill(os.getpid(), signal.SIGKILL)
+"""
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="uses POSIX signals")
+@pytest.mark.parametrize("moment", ["editing", "playing", "cpp"])
+def test_a_crash_loses_nothing(project, opened, moment):
+    if moment == "cpp" and not shutil.which("c++"):
+        pytest.skip("needs a C++ compiler")
+    on_disk = (project / "main.scene.yaml").read_text()
+    command = [sys.executable, "-c", CRASH, project, moment]
+    crashed = subprocess.run(command, capture_output=True, text=True)
+    assert crashed.returncode == (70 if moment == "cpp" else -signal.SIGKILL), crashed.stderr
+    editor = opened()
+    [leftover] = editor.leftovers
+    editor.restore(leftover)
+    assert editor.document.text() == crashed.stdout and "Unsaved" in crashed.stdout
+    assert editor.dirty and editor.path.read_text() == on_disk
+    assert len(opened().leftovers) == 1
+    editor.save()
+    assert not opened().leftovers
+
+
+def test_work_is_left_for_recovery_by_an_exception_but_not_by_an_orderly_end(project, opened):
+    with Editor(project) as editor:
+        commands.create(editor, "Dropped", {})
+        editor.protect()
+    with pytest.raises(KeyboardInterrupt), Editor(project) as editor:
+        editor.new()
+        commands.create(editor, "Kept", {})
+        raise KeyboardInterrupt
+    with Editor(project) as editor:
+        commands.create(editor, "Later work does not replace it", {})
+        editor.protect()
+    editor = opened()
+    [leftover] = editor.leftovers
+    editor.restore(leftover)
+    assert editor.path is None and [editor.tree.name(id) for id in editor.tree.walk()] == ["Kept"]
+
+
+def test_a_text_file_keeps_its_form_and_never_replaces_a_newer_one(tmp_path):
+    (path := tmp_path / "a.py").write_bytes(b"\xef\xbb\xbfa\r\nb\r\n")
+    file = texts.TextFile(path)
+    file.save(file.text + "c\n")
+    assert path.read_bytes() == b"\xef\xbb\xbfa\r\nb\r\nc\r\n"
+    path.write_bytes(b"\xff")
+    with pytest.raises(ChangedOnDisk):
+        file.save("mine")
+    with pytest.raises(Refused, match="not UTF-8"):
+        file.read()
+
+
+def test_a_file_name_reaches_the_users_editor_as_one_word(monkeypatch):
+    started = []
+    monkeypatch.setattr(subprocess, "Popen", lambda words, **_: started.append(words))
+    monkeypatch.delenv(texts.COMMAND_VARIABLE, raising=False)
+    assert not texts.open_elsewhere(path := Path("my game; $HOME/{line}.py"), 7)
+    monkeypatch.setenv(texts.COMMAND_VARIABLE, "code -g {file}:{line}")
+    assert texts.open_elsewhere(path, 7) and started == [["code", "-g", f"{path}:7"]]
+
+
+def test_the_shelf_lists_assets_and_keeps_unused_files_faults_out_of_the_console(opened):
+    editor = opened({"broken.gltf": "{", "tri.obj": "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n"})
+    shelf = Shelf(editor.editing)
+    while shelf.scan(0):
+        pass
+    assert {"tri.obj", "scripts/spin.py", "builtin:cube"} <= {item.name for item in shelf.items}
+    (editor.root / "later.lua").write_text("return {}")
+    assert shelf.reload() and not shelf.scan(60)
+    assert "later.lua" in [item.name for item in shelf.items] and not editor.diagnostics
+    shelf.close()

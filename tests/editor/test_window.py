@@ -1,0 +1,52 @@
+import os
+import shutil
+import subprocess
+import sys
+from importlib.util import find_spec
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+pytestmark = pytest.mark.skipif(
+    not (shutil.which("Xvfb") and shutil.which("xdotool") and find_spec("imgui_bundle")),
+    reason="needs Xvfb, xdotool and imgui-bundle",
+)
+
+
+@pytest.fixture
+def python():
+    """Runs Python on an X display of its own."""
+    command = ["Xvfb", "-displayfd", "1", "-screen", "0", "1400x900x24", "-nolisten", "tcp"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
+        try:
+            own = {"DISPLAY": f":{int(server.stdout.readline())}", "FOOTLIGHT_EDITOR": ""}
+            environment = {k: v for k, v in os.environ.items() if k != "WAYLAND_DISPLAY"} | own
+            yield lambda *words: subprocess.run(
+                [sys.executable, *words],
+                env=environment,
+                capture_output=True,
+                text=True,
+                timeout=300,
+            )
+        finally:
+            server.terminate()
+
+
+@pytest.mark.parametrize("scenario", ["level_building.py", "panel_tour.py"])
+def test_with_real_mouse_and_keys(python, project, scenario):
+    result = python(Path(__file__).with_name(scenario), project)
+    assert result.returncode == 0 and not result.stderr, result.stderr
+
+
+def test_a_screenshot_shows_the_scene_among_the_panels(python, project, tmp_path):
+    scene = "environment: {background: [1, 0, 1]}\nentities: [{camera: {pipeline: classic}}]"
+    (project / "main.scene.yaml").write_text(scene)
+    options = "--frames", "4", "--size", "900x600", "--screenshot", tmp_path / "shot.png"
+    result = python("-m", "footlight", "edit", project, *options)
+    assert (result.returncode, result.stdout, result.stderr) == (0, "", "")
+    pixels = np.asarray(Image.open(tmp_path / "shot.png"))
+    background = (pixels == (255, 0, 255)).all(axis=2)
+    assert pixels.shape == (600, 900, 3) and 0.15 < background.mean() < 0.5
+    assert not background[:, :100].any() and pixels[:, :100].max() > 200
