@@ -135,6 +135,4 @@ def test_the_same_seed_and_input_give_the_same_pixels():
             game.step(12)
             return game.scene.find("Fox").position, game.render(192, 108).tobytes()
 
-    first = picture(1)
-    assert picture(1) == first
-    assert picture(2)[1] != first[1]
+    assert picture(1) == picture(1) != picture(2)

@@ -152,9 +152,7 @@ def test_a_misspelt_name_is_reported_where_it_was_written(game):
 
 
 def test_a_device_pulls_the_mix(tmp_path, monkeypatch):
-    real = miniaudio.PlaybackDevice
-    null = [miniaudio.Backend.NULL]
-    monkeypatch.setattr(miniaudio, "PlaybackDevice", lambda *a, **k: real(*a, **k, backends=null))
+    monkeypatch.setattr("footlight.audio.device.BACKENDS", [miniaudio.Backend.NULL])
     write_tone(tmp_path / "tone.wav", seconds=0.05)
     with fl.Engine(fl.Scene(), root=tmp_path, audible=True) as game:
         game.scene.play_sound("tone.wav")

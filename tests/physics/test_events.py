@@ -89,19 +89,19 @@ def test_a_body_that_destroys_itself_is_still_heard_of(game, add, bullet_first):
     assert sum(entity.alive for entity in made) == 1
 
 
-def test_a_coin_is_collected_once_by_two_at_a_time(game, add):
+def test_a_coin_goes_at_once_and_is_collected_once(game, add, listen):
     taken = []
 
     class Coin(fl.Mesh):
         def on_trigger_enter(self, other):
-            taken.append(other)
             self.destroy()
+            taken.append(self.alive)
 
     add("Coin", "trigger", Coin, scale=(5, 1, 1))
-    add("Left", "dynamic", x=-1, y=1.5)
-    add("Right", "dynamic", x=1, y=1.5)
+    heard = [listen(add("Box", "dynamic", x=x, y=1.5)) for x in (-1, 1)]
     game.step(40)
-    assert len(taken) == 1
+    assert taken == [False]
+    assert sorted(heard) == [[], [("trigger_enter", "Coin"), ("trigger_exit", "Coin")]]
 
 
 def test_changing_a_body_keeps_its_contacts_but_disabling_it_ends_them(game, add, listen, key):
@@ -120,3 +120,14 @@ def test_changing_a_body_keeps_its_contacts_but_disabling_it_ends_them(game, add
     setattr(box, key, None)
     game.step(2)
     assert heard[2:] == [("contact_begin", "Floor"), ("contact_end", "Floor")]
+
+
+def test_absurd_numbers_do_not_stop_the_game(game, scene, add, key):
+    add("Floor", "static", scale=(9, 1, 9))
+    box = add("Box", {"mass": 1e-6}, y=1)
+    for _ in range(5):
+        getattr(box, key).apply_impulse((1e30, -1e30), at=(3, 1))
+        game.step(5)
+    add("Far", "dynamic", x=1e29)
+    game.step(5)
+    assert abs(box.x) <= 1e30

@@ -1,7 +1,10 @@
 """The loudspeakers."""
 
+import os
+import sys
 from collections import deque
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager
 from threading import Lock
 
 import miniaudio
@@ -13,6 +16,21 @@ PERIOD_MILLISECONDS = 15
 BLOCK = RATE * PERIOD_MILLISECONDS // 1000
 BLOCKS_AHEAD = 3
 FRAME_BYTES = 8
+BACKENDS = tuple(backend for backend in miniaudio.Backend if backend.name not in ("NULL", "CUSTOM"))
+
+
+@contextmanager
+def _hushed() -> Iterator[None]:
+    """Drop the dozens of lines that ALSA prints when it finds no card."""
+    if sys.platform != "linux":
+        yield
+        return
+    with open(os.devnull, "wb") as sink, open(os.dup(2), "wb") as original:
+        os.dup2(sink.fileno(), 2)
+        try:
+            yield
+        finally:
+            os.dup2(original.fileno(), 2)
 
 
 class Device:
@@ -27,7 +45,12 @@ class Device:
         self._ready: deque[bytes] = deque()
         self._mixing = Lock()
         self._device = miniaudio.PlaybackDevice(
-            miniaudio.SampleFormat.FLOAT32, 2, RATE, PERIOD_MILLISECONDS, app_name="Footlight"
+            miniaudio.SampleFormat.FLOAT32,
+            2,
+            RATE,
+            PERIOD_MILLISECONDS,
+            backends=list(BACKENDS),
+            app_name="Footlight",
         )
         next(source := self._blocks())
         self._device.start(source)
@@ -36,7 +59,8 @@ class Device:
     def open(cls, mixer: Mixer) -> "Device | None":
         """Return the default device, or None if there is none."""
         try:
-            return cls(mixer)
+            with _hushed():
+                return cls(mixer)
         except miniaudio.MiniaudioError:
             return None
 

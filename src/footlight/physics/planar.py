@@ -15,6 +15,7 @@ from footlight.physics.poses import STILL, TUMBLES
 from footlight.physics.space import LONGEST_SWEEP, Actor, Space, Touch
 
 SUBSTEPS = 2
+FASTEST = 1e6
 BOUNCY = 1
 SKIN = 0.0001
 """Boxes that are laid exactly side by side touch, rather than flicker."""
@@ -143,9 +144,9 @@ class Planar(Actor):
         if body.type == "dynamic" and body.enabled:
             force = self.force + gravity * (body.gravity_scale * self._mass)
             rigid.force, rigid.torque = (force.x, force.y), self.torque
-            if body.damping:
-                rigid.velocity /= 1 + dt * body.damping
-            rigid.angular_velocity /= 1 + dt * body.angular_damping
+            velocity, spin = rigid.velocity, rigid.angular_velocity
+            rigid.velocity = velocity / max(1 + dt * body.damping, velocity.length / FASTEST)
+            rigid.angular_velocity = spin / max(1 + dt * body.angular_damping, abs(spin) / FASTEST)
         elif self.goal is not None:
             x, y, angle = self.goal
             rigid.velocity = (pymunk.Vec2d(x, y) - rigid.position) / (dt * remaining)

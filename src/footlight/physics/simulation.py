@@ -1,7 +1,9 @@
 """The systems that run bodies. They load their library when the first body appears."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
+from itertools import permutations
 from typing import Any, ClassVar
 
 from footlight.assets.library import Library
@@ -26,7 +28,6 @@ class Simulation(System):
 
     def __init__(self, world: World, library: Library) -> None:
         super().__init__(world, library)
-        self.paused = False
         self.met: Event[[int, int, bool, bool]] = Event()
         """Called with two rows, whether they began or ceased to touch, and whether as a trigger."""
         self.stepped: Event[[]] = Event()
@@ -178,10 +179,27 @@ class Simulation(System):
             return
         name = _EVENTS[trigger, began]
         if self.met or name in world.signals(first.row) or name in world.signals(second.row):
-            with world.sparing():
-                world.emit(first.row, name, EntityRef(world.ids[second.row]))
-                world.emit(second.row, name, EntityRef(world.ids[first.row]))
-                self.met(first.row, second.row, began, trigger)
+            calls: list[Callable[[], None]] = [
+                partial(world.emit, actor.row, name, EntityRef(world.ids[other.row]))
+                for actor, other in permutations((first, second))
+                if name in world.signals(actor.row)
+            ]
+            if first.body.type == "trigger":
+                calls.reverse()
+            if self.met:
+                calls.insert(0, partial(self.met, first.row, second.row, began, trigger))
+            self._tell(*calls)
+
+    def _tell(self, *calls: Callable[[], None]) -> None:
+        """Make the calls, putting off destruction only while a later one has yet to hear."""
+        *earlier, last = calls
+        with self.world.sparing():
+            for call in earlier:
+                call()
+            if any(self.world._doomed):
+                last()
+                return
+        last()
 
     def _part(self, actor: Actor) -> None:
         for other in list(actor.touching):
