@@ -3,16 +3,20 @@
 The names below are imported on first use, so that tools which need few of them start quickly.
 """
 
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from footlight import genmesh as genmesh
     from footlight.public import *  # noqa: F403
 else:
 
     def __getattr__(name):
         if name.startswith("__") and name != "__all__":
             raise AttributeError(name)
-        import footlight.public as public
+        if name == "genmesh":
+            return import_module("footlight.genmesh")
+        public = import_module("footlight.public")
 
         if name != "__all__" and name not in public.__all__:
             from footlight.core.diagnostics import suggest

@@ -10,7 +10,7 @@ from footlight.api.particles import Particles
 from footlight.api.physics import Contact, Hit
 from footlight.api.scene import Scene
 from footlight.api.ui import Button, Panel, Picture, Sprite, Text, Widget
-from footlight.api.waiting import next_frame, until, wait
+from footlight.api.waiting import Task, next_frame, until, wait
 from footlight.app.play import run
 from footlight.assets.image import Image
 from footlight.assets.inline import Material
@@ -26,7 +26,6 @@ from footlight.core.fields import Formerly, Label, Range
 from footlight.core.kinds import Asset
 from footlight.core.vectors import Color, Quat, Vec2, Vec3, Vec4
 from footlight.engine.engine import Engine
-from footlight.formats.crystal import api as genmesh
 from footlight.gpu.errors import GraphicsError
 from footlight.physics.components import Body, Body2D, Shape
 from footlight.scene.property import Property
@@ -81,6 +80,7 @@ __all__ = [
     "Sound",
     "Sprite",
     "StaleEntityError",
+    "Task",
     "Text",
     "Timer",
     "Tween",
@@ -89,7 +89,6 @@ __all__ = [
     "Vec3",
     "Vec4",
     "Widget",
-    "genmesh",
     "next_frame",
     "run",
     "until",

@@ -1,7 +1,7 @@
 """The system that runs tweens and timers on game time."""
 
 import heapq
-from collections.abc import Callable
+from collections.abc import Callable, Generator
 from itertools import count
 
 from footlight.assets.library import Library
@@ -27,6 +27,10 @@ class Job:
         self.active = False
         if self._schedule is not None:
             self._schedule.forget(self)
+
+    def __await__(self) -> Generator[object, None, None]:
+        """In an `async` handler, wait until it has ended."""
+        yield self
 
     def _run(self, schedule: "Schedule", due: float) -> None:
         raise NotImplementedError

@@ -9,7 +9,7 @@ from footlight.api.registry import COMPONENTS
 from footlight.api.timing import Timed
 from footlight.core._native import Handle, Placed
 from footlight.core.data import EntityRef
-from footlight.core.diagnostics import closest
+from footlight.core.diagnostics import Diagnostics, closest
 from footlight.core.events import Event
 from footlight.core.fields import schema_of
 from footlight.core.kinds import Misfit
@@ -148,9 +148,7 @@ class EntityHandle(Handle, Script, Timed):
         """Return a copy beside it, with its descendants and its scripts' present fields."""
         world, scene = self._world, self.scene
         parent = world.store.parent(self._row)
-        [row] = instantiate(
-            world, capture(world, [self._row], copying=True), scene.diagnostics, parent
-        )
+        [row] = instantiate(world, capture(world, [self._row], copying=True), Diagnostics(), parent)
         return scene.started(row)
 
     def get(self, kind: type[C]) -> C | None:

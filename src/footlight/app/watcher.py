@@ -5,6 +5,7 @@ import threading
 from collections.abc import Iterable
 from pathlib import Path
 
+from footlight.assets.files import SKIPPED_FOLDERS
 from footlight.assets.library import Library
 from footlight.core.diagnostics import ContentError
 
@@ -56,6 +57,7 @@ class Watcher:
         folders = {path if path.is_dir() else path.parent for path in paths}
         batches = watchfiles.watch(
             *folders,
+            watch_filter=lambda _, path: _matters(Path(path), folders),
             step=QUIET_MS,
             debounce=20 * QUIET_MS,
             stop_event=self._stop,
@@ -67,3 +69,9 @@ class Watcher:
             # The first turn stands for whatever was saved before watching began.
             if changes or not number:
                 self._saved.set()
+
+
+def _matters(path: Path, folders: set[Path]) -> bool:
+    """Tell whether a location would list the file."""
+    inside = (path.relative_to(folder).parts for folder in folders if path.is_relative_to(folder))
+    return any(all(p[0] != "." and p not in SKIPPED_FOLDERS for p in parts) for parts in inside)

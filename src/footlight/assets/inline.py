@@ -11,7 +11,7 @@ from footlight.assets.model import Model
 from footlight.assets.program import Source
 from footlight.assets.texture import Texture, TextureStage
 from footlight.core.data import resolved
-from footlight.core.diagnostics import Location
+from footlight.core.diagnostics import caller
 from footlight.core.events import Event
 from footlight.core.fields import Nested, Range, Record, schema_of
 from footlight.core.kinds import Asset, Colour, Kind, Many, Misfit, Number, Reading, Vector
@@ -33,6 +33,7 @@ BLENDS = {
 class Material(Record):
     """A material of one pass. Equal ones batch together, however many are made."""
 
+    checks_itself = True
     color: AnyColor = WHITE
     texture: Picture = None
     shading: neutral.Shading = "pbr"
@@ -54,19 +55,24 @@ class Material(Record):
     inputs: Mapping[str, Annotated[Any, Many(Number())]] = field(default_factory=dict, hash=False)
 
     def __post_init__(self) -> None:
+        if not self.where.file:
+            object.__setattr__(self, "where", caller())
         schema = schema_of(Material)
         for declared in schema:
             if (value := getattr(self, declared.name)) is not declared.default:
                 object.__setattr__(self, declared.name, schema.convert(declared.name, value))
 
-    def lower(self, where: Location) -> neutral.Material:
+    def __hash__(self) -> int:
+        return hash((self.color, self.texture, self.emissive, self.roughness, self.metallic))
+
+    def lower(self) -> neutral.Material:
         """Return it in the form that every format's materials share."""
         magnify: Any = "nearest" if self.filter == "pixels" else "linear"
 
         def texture(image: str | Image) -> Texture:
             tiled = (self.tiling[0], 0.0, 0.0, 0.0, self.tiling[1], 0.0)
             return Texture(
-                image, Sampler(magnify=magnify, anisotropy=8.0), transform=tiled, where=where
+                image, Sampler(magnify=magnify, anisotropy=8.0), transform=tiled, where=self.where
             )
 
         color, specular, emissive = map(
@@ -96,7 +102,9 @@ class Material(Record):
             cull="none" if self.two_sided else "back",
             polygons="wireframe" if self.wireframe else "solid",
         )
-        return neutral.Material((neutral.Pass(surface, state),), inputs=self.inputs, where=where)
+        return neutral.Material(
+            (neutral.Pass(surface, state),), inputs=self.inputs, where=self.where
+        )
 
 
 @runtime_checkable

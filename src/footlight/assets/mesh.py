@@ -174,6 +174,20 @@ def smooth_normals(positions: Floats, triangles: NDArray[np.uint32]) -> Floats:
     return np.asarray(sums / np.linalg.norm(sums, axis=1, keepdims=True), dtype=np.float32)
 
 
+def tangents(mesh: MeshData) -> Floats:
+    """Return the way that u grows at each vertex; w is 1 where v grows against normal × that."""
+    corners, uvs = mesh.positions[mesh.triangles], mesh.attributes["uv"][mesh.triangles]
+    (first, second), (a, b) = (np.moveaxis(v[:, 1:] - v[:, :1], 1, 0) for v in (corners, uvs))
+    turn = np.sign(a[:, :1] * b[:, 1:2] - b[:, :1] * a[:, 1:2])
+    sums = np.zeros((len(mesh.positions), 4))
+    faces = np.hstack([(first * b[:, 1:2] - second * a[:, 1:2]) * turn, -turn])
+    np.add.at(sums, mesh.triangles, faces[:, None])
+    along = sums[:, :3] - mesh.normals * (sums[:, :3] * mesh.normals).sum(axis=1, keepdims=True)
+    along[~along.any(axis=1)] = (1, 0, 0)
+    along /= np.linalg.norm(along, axis=1, keepdims=True)
+    return np.column_stack([along, np.where(sums[:, 3] < 0, -1, 1)]).astype(np.float32)
+
+
 def _frozen(array: NDArray[Any]) -> NDArray[Any]:
     array.flags.writeable = False
     return array

@@ -162,7 +162,7 @@ class SetInput(Step):
 
 @dataclass(frozen=True)
 class Command(Step):
-    """A step that an application registers by name; unregistered, it is reported and skipped."""
+    """A step that an application registers by name; unregistered, it is skipped."""
 
     name: str
     attributes: Mapping[str, str] = field(default_factory=dict, hash=False)

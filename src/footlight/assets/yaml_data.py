@@ -109,14 +109,14 @@ def _syntax_error(error: Exception, text: str, file: str) -> ContentError:
         line = text.encode().count(b"\n", 0, getattr(error, "position", 0)) + 1
         message = "the text holds a control character"
         return ContentError(Location(file, line), "syntax", message, fix="remove it")
-    lines = text.split("\n")
+    lines = text.rstrip().split("\n")
     problem = getattr(error, "problem", "")
     if context is not None and re.search(r"',' or|end of stream|expected ':'", problem):
         mark = context
     written = lines[min(mark.line, len(lines) - 1)]
     tabbed = "\t" in written[: len(written) - len(written.lstrip())]
     fix = "indent with spaces, not tabs" if tabbed else "check indentation, brackets and quotes"
-    where = Location(file, mark.line + 1, mark.column + 1)
+    where = Location(file, min(mark.line + 1, len(lines)), mark.column + 1)
     return ContentError(where, "syntax", f"broken YAML: {problem}", fix=fix)
 
 

@@ -11,7 +11,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self, Union, get_args, get
 
 from footlight.core import kinds
 from footlight.core.data import EntityRef, resolved
-from footlight.core.diagnostics import NOWHERE, Location, suggest
+from footlight.core.diagnostics import NOWHERE, Diagnostics, Location, suggest
 from footlight.core.kinds import Kind, Misfit, Reading
 from footlight.core.vectors import Color, Quat, Vec2, Vec3, Vec4
 
@@ -201,6 +201,8 @@ class Record:
     _schema: ClassVar[Schema]
     shorthand: ClassVar[str] = ""
     """The field that a value other than a mapping sets, as in `body: static`."""
+    checks_itself: ClassVar[bool] = False
+    """Whether its constructor converts its values, so that nobody else need."""
 
     kept: Mapping[str, object] = field(
         default_factory=lambda: NOTHING, kw_only=True, repr=False, hash=False
@@ -238,6 +240,8 @@ class Nested(Kind):
     type: type[Record]
 
     def convert(self, value: object, reading: Reading | None = None) -> Any:
+        if self.type.checks_itself and isinstance(value, self.type):
+            return value
         schema = schema_of(self.type)
         if isinstance(value, self.type):
             given = ((f, getattr(value, f.name)) for f in schema)
@@ -247,6 +251,9 @@ class Nested(Kind):
             if resolved(value) is None:
                 value = {}
             elif self.type.shorthand:
+                if reading is not None:  # One that does not fit is kept whole, as it was written.
+                    quiet = Reading(reading.where, Diagnostics())
+                    schema.fields[self.type.shorthand].kind.convert(value, quiet)
                 value = {self.type.shorthand: value}
             else:
                 raise Misfit(f"keys and values of {schema.name}", resolved(value))

@@ -86,6 +86,13 @@ class Number(Kind):
     step: float | None = None
 
     def convert(self, value: object, reading: Reading | None = None) -> float:
+        if (
+            type(value) is float
+            and not self.whole
+            and self.low <= value <= self.high
+            and abs(value) <= MAX_MAGNITUDE
+        ):
+            return value
         number: Any = _plain(value)
         wanted = "a whole number" if self.whole else "a number"
         if type(number) not in (int, float) and (

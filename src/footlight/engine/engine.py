@@ -159,9 +159,9 @@ class Engine:
         if self._host is not None:
             self._host.update(dt)
         for system in systems:
-            system.update(dt)
-        for animate in dict.fromkeys(world.looks.animated.values()):
-            animate(runtime.time)
+            if not system.paused:
+                system.update(dt)
+        world.looks.animate(runtime.time, events.update.on_error)
         events.post_update(dt)
         events.draw()
         world.looks.resolve()

@@ -196,7 +196,7 @@ class Simulation(System):
         with self.world.sparing():
             for call in earlier:
                 call()
-            if any(self.world._doomed):
+            if self.world.any_doomed:
                 last()
                 return
         last()

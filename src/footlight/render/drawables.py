@@ -198,5 +198,7 @@ def explain(drawables: Drawables) -> Iterator[tuple[int, str]]:
                 else "another pass"
             )
             yield row, cause + ", in the order of depth" * planned.sorted
+        elif before[0].first_index != planned.first_index or before[2] == mirrored:
+            yield row, "another mesh"
         else:
-            yield row, "mirrored by a negative scale" if before[2] != mirrored else "another mesh"
+            yield row, "mirrored by a negative scale"

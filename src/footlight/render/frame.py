@@ -43,6 +43,8 @@ class Frame:
         self.targets: dict[str, Framebuffer] = {}
         """The running pipeline's, with OUTPUT and for an effect PREVIOUS."""
         self.target = OUTPUT
+        self.asked = self.answered = False
+        """Whether a step has asked for geometry, and whether any has found some."""
         self.overlay_contexts: set[str] = set()
         self.contexts = drawables.contexts
         """No material has any other."""
@@ -72,7 +74,9 @@ class Frame:
     def draws_any(self, selection: Selection) -> bool:
         """Tell whether any material in the scene has passes for it."""
         possible = selection.fallback or selection.context in self.contexts
-        return possible and bool(self._drawables.planning(selection).planned)
+        found = possible and bool(self._drawables.planning(selection).planned)
+        self.answered |= found
+        return found
 
     def extent(self) -> tuple[Vec3, Vec3] | None:
         """Return a box around all that the camera sees."""

@@ -61,7 +61,7 @@ def _context(given: str, light: PlacedLight) -> str:
 def _material(frame: Frame, light: PlacedLight) -> Material | None:
     given, where = light.component.material, light.component.where
     if isinstance(given, inline.Material):
-        return given.lower(where)
+        return given.lower()
     return frame.renderer.asset(Material, given, where)
 
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from footlight.assets.mesh import MeshData
+from footlight.assets.mesh import MeshData, tangents
 from footlight.assets.model import Model
 from footlight.core._native import Store
 from footlight.core.matrices import Floats
@@ -20,12 +20,18 @@ STAND_INS = {"color": (1, 1, 1, 1), "weights": (1, 0, 0, 0), "tangent": (1, 0, 0
 """For a program that reads what a mesh lacks. All else reads as (0, 0, 0, 1)."""
 
 
+def _stand_in(mesh: MeshData, name: str) -> Floats:
+    if name == "tangent" and mesh.uvs is not None and mesh.primitive == "triangles":
+        return tangents(mesh)
+    return np.tile(np.array(STAND_INS[name], np.float32), (len(mesh.positions), 1))
+
+
 class GpuMesh:
     """One version of a mesh's arrays, in the shared heaps until it is dropped."""
 
     def __init__(self, meshes: "Meshes", mesh: MeshData, stand_ins: frozenset[str]) -> None:
         count = len(mesh.positions)
-        arrays = dict(mesh.attributes) | {n: np.tile(STAND_INS[n], (count, 1)) for n in stand_ins}
+        arrays = dict(mesh.attributes) | {name: _stand_in(mesh, name) for name in stand_ins}
         layout = tuple(sorted((name, array.shape[1]) for name, array in arrays.items()))
         self.number = next(meshes.numbers)
         self.vertices = meshes.heap(layout)

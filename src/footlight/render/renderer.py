@@ -14,7 +14,7 @@ from footlight.assets.material import PICK, Material, Pass
 from footlight.assets.memo import Handle
 from footlight.assets.pipeline import OUTPUT, PREVIOUS, DrawOverlays, Pipeline, Target
 from footlight.assets.program import Program
-from footlight.core.diagnostics import Location
+from footlight.core.diagnostics import Diagnostic, Location
 from footlight.core.state import ALPHA
 from footlight.core.vectors import Color
 from footlight.gpu.buffers import Buffer
@@ -85,6 +85,7 @@ class Renderer:
         self._posed: dict[int, int] = {}
         self._handles: dict[object, Handle[Any]] = {}
         self._used: dict[object, Handle[Any]] = {}
+        self._blank: list[Diagnostic] = []
         self._checked: list[object] = []
         self._version = library.version
 
@@ -118,6 +119,7 @@ class Renderer:
             "scene", replace(format, samples=main.samples) if main.samples else format, view
         )
         self._run(frame, main, {OUTPUT: scene}, main.linear)
+        self._report_blank(frame, main)
         linear = main.linear
         for number, effect in enumerate([*effects, NOTHING]):
             if linear and not effect.linear:
@@ -208,6 +210,17 @@ class Renderer:
         self.send_lighting(frame.scope.lighting, {})
         return frame
 
+    def _report_blank(self, frame: Frame, pipeline: Pipeline) -> None:
+        """Say so while a pipeline asks for geometry, and no material has what it asks for."""
+        blank = frame.asked and not frame.answered and frame.world.looks.by_id
+        outdated, self._blank = self._blank, []
+        if blank:
+            with self.library.report.capture() as self._blank:
+                message = f"no material in the scene has a context that {pipeline.name} draws"
+                fix = 'use another pipeline, or add <DrawGeometry context="OPAQUE"/> to this one'
+                self.library.report.warning(pipeline.where, "ignored", message, fix=fix)
+        self.library.report.retract(outdated)
+
     def _target(self, name: str, target: Target, view: View) -> Framebuffer:
         return self.targets.get("", name, target, view.size)
 
@@ -286,4 +299,6 @@ class Renderer:
         frame.targets = {OUTPUT: target}
         frame.switch(OUTPUT)
         target.clear((0,), (0.0, 0.0, 0.0, 0.0), 1.0, 0)
+        counted, self.statistics = self.statistics, Statistics()
         frame.draw(PICKING, **what)
+        self.statistics = counted

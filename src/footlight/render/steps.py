@@ -56,6 +56,7 @@ def set_stencil(frame: Frame, step: steps.SetStencil) -> None:
 
 
 def draw_geometry(frame: Frame, step: steps.DrawGeometry) -> None:
+    frame.asked = True
     if step.fallback or step.context in frame.contexts:
         conditions = step.category, step.fallback, step.priorities, step.detail
         frame.draw(Selection(step.context, frame.setting, *conditions), step.order)

@@ -39,27 +39,14 @@ class Targets:
             owner = "shared"
             if (known := self.used.get(f"{owner}/{name}")) is not None:
                 return known
-        key = (
-            owner,
-            name,
-            target.colors,
-            target.depth,
-            target.samples,
-            target.size,
-            target.scale,
-            view_size,
-        )
+        width = int((target.size[0] or view_size[0]) * target.scale[0] + 0.5)
+        height = int((target.size[1] or view_size[1]) * target.scale[1] + 0.5)
+        size = min(max(width, 1), MAX_TARGET_SIDE), min(max(height, 1), MAX_TARGET_SIDE)
+        key = owner, name, target.colors, target.depth, target.samples, size
         if key in self._buffers:
             buffers = self._buffers[key][0]
         else:
-            sides = zip(target.size, view_size, target.scale, strict=True)
-            width, height = (
-                min(max(int((own or view) * by + 0.5), 1), MAX_TARGET_SIDE)
-                for own, view, by in sides
-            )
-            buffers = Framebuffer(
-                self._device, (width, height), target.colors, target.depth, target.samples
-            )
+            buffers = Framebuffer(self._device, size, target.colors, target.depth, target.samples)
             self.made = True
         self._buffers[key] = buffers, self._frame
         self.used[f"{owner}/{name}"] = buffers

@@ -18,7 +18,7 @@ from footlight.assets.shapes import SHAPES
 from footlight.assets.texture import Texture, TextureStage
 from footlight.core._native import Store
 from footlight.core.diagnostics import NOWHERE, Location, caller
-from footlight.core.events import Event
+from footlight.core.events import ErrorHandler, Event
 from footlight.core.fields import NOTHING
 from footlight.core.state import Sampler
 
@@ -136,6 +136,18 @@ class Looks:
             for look, forced in pending.items():
                 self._resolve(look, library, forced)
 
+    def animate(self, time: float, on_error: ErrorHandler | None) -> None:
+        """Let each model that moves its own meshes do so, once. One that fails is left alone."""
+        self.resolve()
+        for animate in dict.fromkeys(self.animated.values()):
+            try:
+                animate(time)
+            except Exception as error:
+                if on_error is None:
+                    raise
+                self.animated = {look: a for look, a in self.animated.items() if a != animate}
+                on_error(error)
+
     def _drop(self, look: Look) -> None:
         del self._idle[look], self._by_key[look.key], self.by_id[look.id]
         self._pending.pop(look, None)
@@ -164,7 +176,7 @@ class Looks:
                     fetch(Material, given, NOWHERE if look.material else part.where) or PLACEHOLDER
                 )
             if isinstance(given, inline.Material):
-                return given.lower(given.where if given.where.file else look.where)
+                return given.lower()
             return given or PLAIN
 
         source = look.source

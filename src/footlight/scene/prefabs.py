@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from footlight.assets.prefab import Node, Prefab
 from footlight.core.data import retarget
-from footlight.core.diagnostics import Diagnostics, suggest
+from footlight.core.diagnostics import NOWHERE, Diagnostics, Location, suggest
 from footlight.core.fields import Nested
 from footlight.core.kinds import Misfit, Reading
 from footlight.scene.components import Environment
@@ -98,9 +98,17 @@ def capture(world: World, tops: Iterable[int], *, copying: bool = False) -> Pref
         for row in reversed([top, *world.store.descendants(top)]):
             children = (nodes[c] for c in world.store.children(row) if c not in world.generated)
             data = component_data(world, row, copying=copying)
-            nodes[row] = Node(world.names[row], data, tuple(children), world.ids[row])
+            nodes[row] = Node(
+                world.names[row], data, tuple(children), world.ids[row], _origin(world, row)
+            )
         entities.append(nodes[top])
     return Prefab(tuple(entities))
+
+
+def _origin(world: World, row: int) -> Location:
+    """Return where an entity was written, as far as what may be at fault in it knows."""
+    scripts, look = world.scripts.attached.get(row), world.looks.by_id.get(world.store.look(row))
+    return scripts[0].entry.where if scripts else look.where if look else NOWHERE
 
 
 def snapshot(world: World) -> Prefab:

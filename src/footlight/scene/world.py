@@ -52,6 +52,9 @@ class Overlay:
 class System:
     """A feature's work on one running scene. The engine makes one of each and calls it."""
 
+    paused = False
+    """While set, `update` is not called."""
+
     def __init__(self, world: "World", library: Library) -> None:
         self.world, self.library = world, library
 
@@ -159,6 +162,11 @@ class World:
         finally:
             if outermost:
                 self._destroy_doomed()
+
+    @property
+    def any_doomed(self) -> bool:
+        """Whether some entity is waiting to be destroyed."""
+        return any(self._doomed)
 
     def _destroy_doomed(self) -> None:
         try:

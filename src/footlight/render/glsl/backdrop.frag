@@ -16,8 +16,8 @@ void main() {
         float toward = max(dot(direction, -sun.direction.xyz), 1e-6);
         color += sun.linear.rgb * (0.25 * pow(toward, 24.0) + 8.0 * smoothstep(0.9996, 0.9998, toward));
     }
-#endif
     if (fl_fog_color.w > 0.0) color = mix(to_linear(fl_fog_color.rgb), color, smoothstep(0.0, 0.3, direction.y));
+#endif
     // A slow gradient would show bands in eight bits.
     color *= 1.0 + (fract(dot(gl_FragCoord.xy, vec2(0.7548777, 0.5698403))) - 0.5) / 100.0;
     result = vec4(linear ? color : to_display(color), 1.0);

@@ -1,0 +1,48 @@
+PYTHON ?= python3
+BIN := .venv/bin
+BUILD_INPUTS := pyproject.toml setup.py $(wildcard src/native/*)
+
+.PHONY: demo test lint bench sanitize
+
+demo: .venv/.installed
+	@if [ "$$(uname)" != Linux ] || [ -n "$$DISPLAY$$WAYLAND_DISPLAY" ]; then \
+		$(BIN)/footlight run examples/lanterns; \
+	else \
+		$(BIN)/footlight render examples/lanterns/level.scene.yaml --frames 90 -o demo.png && \
+		echo "There is no display, so the game was drawn to $(CURDIR)/demo.png"; \
+	fi
+
+test: .venv/.developing
+	$(BIN)/python -m compileall -q src
+	$(BIN)/pytest -q -n auto --dist loadfile
+
+lint: .venv/.developing
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/.developing
+	$(BIN)/pip install -q -e ".[bench]"
+	$(BIN)/python benchmarks/workloads.py
+	$(BIN)/python benchmarks/scaling.py
+
+# The tests again, on a copy of the package whose C is built with the address and UB sanitizers.
+sanitize: .venv/.developing
+	rm -rf build/sanitized
+	CFLAGS="-g -fsanitize=address,undefined -fno-sanitize-recover=undefined" \
+		$(BIN)/pip install -q --no-deps --no-cache-dir --target build/sanitized .
+	PYTHONPATH=$(CURDIR)/build/sanitized PYTHONMALLOC=malloc ASAN_OPTIONS=detect_leaks=0 \
+		LD_PRELOAD="$$($(CC) -print-file-name=libasan.so) $$($(CC) -print-file-name=libstdc++.so)" \
+		$(BIN)/pytest -q -n auto --dist loadfile $(TESTS)
+
+.venv/.installed: $(BUILD_INPUTS)
+	sh .ci/system-packages $(PYTHON)
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install -q -e .
+	touch $@
+
+.venv/.developing: .venv/.installed
+	sh .ci/system-packages $(PYTHON) g++ git xdotool xvfb
+	$(BIN)/pip install -q -e ".[dev]"
+	touch $@

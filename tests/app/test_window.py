@@ -1,0 +1,131 @@
+"""A real window under Xvfb, driven by real key and mouse events."""
+
+import ctypes
+import os
+import subprocess
+import sys
+from contextlib import contextmanager
+
+import pytest
+from PIL import ImageGrab
+
+from footlight.app.watcher import watching_wanted
+from footlight.app.window import pad_values
+from footlight.assets.library import Library
+
+from support import eventually, virtual_display, write
+
+SCENE = """
+    environment: {background: [0, 0, 1]}
+    entities:
+      - {transform: {}, camera: {pipeline: classic}}
+      - scripts: [echo.py]
+"""
+ECHO = """
+    import footlight as fl
+    class Echo(fl.ScriptBase):
+        def on_key_down(self, key): print("key", key, flush=True)
+        def on_mouse_down(self, button, x, y): print(button, x, y, flush=True)
+        def on_resize(self, width, height): print("size", width, height, flush=True)
+        def on_shutdown(self): print("shutdown")
+"""
+
+
+class Shown:
+    def __init__(self, display, process, log):
+        self.display, self.process, self.log = display, process, log
+        self.window = eventually(lambda: self.xdotool("search", "--onlyvisible", "--name", "."))
+        self.xdotool("windowmove", self.window, 0, 0, "windowfocus", "--sync", self.window)
+
+    def xdotool(self, *words):
+        command, variables = ["xdotool", *map(str, words)], {**os.environ, "DISPLAY": self.display}
+        return subprocess.run(command, env=variables, capture_output=True, text=True).stdout.strip()
+
+    def pixel(self, x, y):
+        return ImageGrab.grab(xdisplay=self.display).getpixel((x, y))
+
+    def printed(self, text):
+        return eventually(lambda: text in self.log.read_text())
+
+    def press_close_button(self):
+        """Send WM_DELETE_WINDOW, as a window manager does."""
+        x11, long = ctypes.CDLL("libX11.so.6"), ctypes.c_long
+        x11.XOpenDisplay.restype = ctypes.c_void_p
+        link = ctypes.c_void_p(x11.XOpenDisplay(self.display.encode()))
+        protocols, delete = (
+            x11.XInternAtom(link, n, 0) for n in (b"WM_PROTOCOLS", b"WM_DELETE_WINDOW")
+        )
+        message = (long * 24)(33, 0, 1, 0, int(self.window), protocols, 32, delete)
+        x11.XSendEvent(link, long(int(self.window)), 0, long(0), message)
+        x11.XCloseDisplay(link)
+
+
+@contextmanager
+def shown(folder, *words):
+    log = folder / ".log"
+    command = [sys.executable, "-m", "footlight", *words, "--size", "320x200"]
+    with virtual_display() as display, log.open("w") as output:
+        variables = {**os.environ, "DISPLAY": display}
+        with subprocess.Popen(
+            command, cwd=folder, env=variables, stdout=output, stderr=output
+        ) as process:
+            try:
+                yield Shown(display, process, log)
+            finally:
+                process.kill()
+
+
+def test_a_window_takes_input_resizes_reloads_and_closes(tmp_path):
+    write(tmp_path, {"main.scene.yaml": SCENE, "echo.py": ECHO})
+    with shown(tmp_path, "run") as game:
+        game.printed("size 320 200")
+        game.xdotool("key", "w", "mousemove", 30, 40, "click", 1)
+        game.printed("key w\nmouse_left 30.0 40.0")
+        game.xdotool("windowsize", game.window, 500, 300)
+        game.printed("size 500 300")
+        eventually(lambda: game.pixel(490, 290) == (0, 0, 255))
+
+        write(tmp_path, {"main.scene.yaml": SCENE.replace("0, 0, 1]", "0, 1, 0")})
+        game.printed("main.scene.yaml:1: error: broken YAML")
+        eventually(lambda: game.pixel(3, 3)[0] > 90)
+        assert game.pixel(490, 290) == (0, 0, 255)
+        write(tmp_path, {"main.scene.yaml": SCENE.replace("0, 0, 1", "0, 1, 0")})
+        eventually(lambda: game.pixel(3, 3) == (0, 255, 0))
+
+        game.press_close_button()
+        assert game.process.wait(30) == 0
+        assert game.log.read_text().endswith("shutdown\n")
+
+
+def test_view_turns_the_model_by_dragging(tmp_path):
+    write(tmp_path, {"a.obj": "v -1 -1 0\nv 1 -1 0\nv 0 1 0\nf 1 2 3\n"})
+    with shown(tmp_path, "view", "a.obj", "--pipeline", "classic") as viewer:
+
+        def sees_the_front():
+            middle, side = viewer.pixel(160, 150), viewer.pixel(5, 150)
+            return sum(middle) - sum(side) > 30
+
+        eventually(sees_the_front)
+        viewer.xdotool(
+            "mousemove", 5, 100, "sleep", 0.3, "mousedown", 1, "sleep", 0.3, "mousemove", 305, 100
+        )
+        eventually(lambda: not sees_the_front())
+        viewer.xdotool("mouseup", 1, "key", "Escape")
+        assert viewer.process.wait(30) == 0
+
+
+@pytest.mark.parametrize(("setting", "wanted"), [("false", False), ("true", True)])
+def test_user_settings_decide_on_watching(tmp_path, setting, wanted):
+    write(tmp_path, {"user_settings.json": f'{{"enable_renderer_file_watcher": {setting}}}'})
+    (library := Library()).files.add(tmp_path)
+    assert watching_wanted(library) is wanted
+
+
+def test_gamepads_count_up_as_positive_and_triggers_from_zero():
+    values = pad_values([1] + [0] * 14, [0.5, -1, 0, 0, -1, 1])
+    assert {name: value for name, value in values.items() if value} == {
+        "pad_a": 1,
+        "pad_left_x": 0.5,
+        "pad_left_y": 1,
+        "pad_right_trigger": 1,
+    }
