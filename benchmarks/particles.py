@@ -67,7 +67,8 @@ def panda3d(count, renderer):
     core.load_prc_file_data(
         "",
         f"load-display p3headlessgl\nwindow-type offscreen\nwin-size {SIZE[0]} {SIZE[1]}\n"
-        "audio-library-name null\ntransform-cache 0\nsync-video 0\nnotify-level error",
+        "audio-library-name null\ntransform-cache 0\nsync-video 0\nnotify-level fatal\n"
+        "print-pipe-types 0",
     )
     from direct.particles.ParticleEffect import ParticleEffect
     from direct.particles.Particles import Particles

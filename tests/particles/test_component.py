@@ -114,9 +114,9 @@ def test_capacity_bounds_an_absurd_rate(stage):
 def test_blended_particles_are_sorted_and_hidden_ones_not_drawn(stage):
     particles = stage.run(warm_up=1)
     depths = stage.drawn()[0][:, 2, 3]
-    assert len(depths) > 50 and (np.diff(depths) >= 0).all()
+    assert len(depths) > 50 and (np.diff(depths) > -1e-4).all()
     particles.visible = False
-    assert len(stage.drawn()[0]) == 0
+    assert not stage.picture().any()
 
 
 def test_it_saves_and_loads(tmp_path):

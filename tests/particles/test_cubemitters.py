@@ -127,8 +127,8 @@ def test_a_translucent_cube_blends_once(stage):
 def test_a_voxel_mesh_gives_its_shape_and_not_its_colour(stage):
     matrix = b"\x01m" + struct.pack("<3I3i", 2, 1, 1, 0, 0, 0) + bytes((255, 0, 0, 255)) * 2
     (stage.folder / "bar.qb").write_bytes(struct.pack("<6I", 257, 0, 1, 0, 0, 1) + matrix)
-    particle = {"scale": {"start": constant(10)}, "color": {"start": constant(0, 1, 0, 1)}}
+    particle = {"color": {"start": constant(0, 1, 0, 1)}}
     stage.cubes({}, particle, mesh={"file": "bar.qb", "offset": {"x": 1, "y": 0, "z": 0}})
     expected = np.zeros((64, 64, 3))
-    expected[24:32, 40:56] = (0, 255, 0)
+    expected[24:32, 24:40] = (0, 255, 0)
     assert (stage.picture() == expected).all()

@@ -144,6 +144,13 @@ def test_faults_name_the_line_and_go_with_their_element(screen):
     assert lacking not in screen.game.diagnostics
 
 
+@pytest.mark.parametrize("text", ["x" * 50_001, "a\u0301\u0302" * 2000], ids=["long", "wide"])
+def test_text_past_a_limit_is_reported(screen, text):
+    screen.add(fl.Text(text, wrap=False))
+    screen.overlays()
+    assert [fault.code for fault in screen.game.diagnostics] == ["limit"]
+
+
 def test_a_font_file_can_be_viewed(screen):
     screen.font("real.ttf")
     show(screen.game, screen.game.library.find("real.ttf"))

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from footlight.assets.particles import ONES, Billboard, Frames, ParticleEffect
 from footlight.core.matrices import Floats, Matrix
@@ -14,22 +15,31 @@ from footlight.scene.view import View
 WIDTH = 17
 # The first of each quantity's channels of chance. Red, green and blue share one.
 _SCALE, _PROPORTIONS, _ROTATION, _COLOR, _ALPHA, _OPACITY, _FRAME = 8, 9, 12, 15, 16, 17, 18
-# So many particles' working arrays fit in the processor's cache.
-BLOCK = 8192
+# So many particles' working arrays fit in the processor's cache. A power of two would make
+# their rows compete for the same lines of it.
+BLOCK = 12_500
 
 
 def instances(live: Floats, effect: ParticleEffect, space: Matrix, view: View) -> Floats:
     """Return the rows that a `Swarm` gives for these particles."""
     rows = np.empty((live.shape[1], WIDTH), np.float32)
-    placement = space.astype(np.float32)
+    placement, scale = space.astype(np.float32), float(np.linalg.norm(space[:, :3], axis=0).min())
     with np.errstate(all="ignore"):
         for start in range(0, len(rows), BLOCK):
             block = live[:, start : start + BLOCK]
-            rows[start : start + BLOCK] = _columns(block, effect, placement, view).T
-        if effect.sorted:
-            x, y, z = view.forward
-            return rows.take(np.argsort(rows[:, 3] * -x - rows[:, 7] * y - rows[:, 11] * z), axis=0)
+            rows[start : start + BLOCK] = _columns(block, effect, placement, scale, view).T
+        if effect.sorted and len(rows):
+            forward = placement[:, :3].T @ column(view.forward)
+            return rows.take(_far_first((live[POSITION] * forward).sum(axis=0)), axis=0)
     return rows
+
+
+def _far_first(depths: Floats) -> NDArray[np.intp]:
+    # Sixteen bits are fine enough, and NumPy sorts them by radix, ten times as fast as floats.
+    far = depths.max()
+    return np.argsort(
+        ((far - depths) * (65535 / (far - depths.min()))).astype(np.uint16), kind="stable"
+    )
 
 
 def sizes(live: Floats, effect: ParticleEffect, lives: Lives) -> Floats:
@@ -49,14 +59,16 @@ def colors(live: Floats, effect: ParticleEffect, lives: Lives) -> Floats:
     return color
 
 
-def _columns(live: Floats, effect: ParticleEffect, space: Floats, view: View) -> Floats:
+def _columns(
+    live: Floats, effect: ParticleEffect, space: Floats, scale: float, view: View
+) -> Floats:
     lives, basis = Lives(live), space[:, :3]
     out = np.empty((WIDTH, live.shape[1]), np.float32)
     matrix = out[:12].reshape(3, 4, -1)
     matrix[:, 3] = basis @ live[POSITION] + space[:, 3:]
     size, angle = sizes(live, effect, lives), live[ANGLE] + live[SPIN] * live[AGE]
     if effect.model is None:
-        size *= np.linalg.norm(basis, axis=0).min()
+        size *= scale
         axis = None
         if (board := effect.billboard).facing != "camera":
             own = whole_velocity(live, effect, lives) if board.axis is None else column(board.axis)
@@ -77,6 +89,8 @@ def _facing(
     board: Billboard, axis: Floats | None, basis: Floats, position: Floats, view: View
 ) -> tuple[Floats, Floats]:
     """Return the unit vectors of a billboard's width and height."""
+    if axis is None and not board.toward_eye:
+        return column(view.matrix[0, :3]), column(view.matrix[1, :3])
     sight = unit(position - column(view.eye)) if board.toward_eye else column(view.forward)
     if axis is None:
         right = unit(cross(sight, column(view.matrix[1, :3])))

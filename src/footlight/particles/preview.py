@@ -14,7 +14,7 @@ from footlight.particles.simulation import WARM_STEP_SECONDS, Simulation
 MAX_SECONDS = 12.0
 STEPS_A_LOOK = 2
 MAX_SAMPLES = 500
-MAX_SIZES = 25
+MAX_SIZES = 45
 """Of a wide and thin effect, such as rain, only a part this many particles across is shown."""
 FEW = 8
 
@@ -72,7 +72,8 @@ def _look(simulation: Simulation, seconds: float, reach: float) -> Preview | Non
     high = np.quantile((centres + size * reach)[:, seen], 0.98, axis=1)
     # A burst is brightest while it is still one dot, so its extent counts too.
     fullness = (weight * size)[seen].mean() * count * np.linalg.norm(high - low) ** 0.5
-    middle = np.median(centres[:, seen], axis=1)
+    points = centres[:, seen].T
+    middle = points[np.abs(points - np.median(points, axis=0)).sum(axis=1).argmin()]
     most = np.sqrt(size * sides.min(axis=0))[seen].max() * reach * MAX_SIZES
     low, high = np.maximum(low, middle - most), np.minimum(high, middle + most)
     shade = float(np.median(brightness[seen]))

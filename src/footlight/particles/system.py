@@ -61,8 +61,7 @@ class Running:
         from footlight.particles.drawing import instances
 
         simulation = self.simulation
-        shown = simulation.particles.count if self._world.store.shown(self._row) else 0
-        return instances(simulation.particles.live[:, :shown], self.effect, simulation.space, view)
+        return instances(simulation.particles.live, self.effect, simulation.space, view)
 
 
 class ParticleSystem(System):

@@ -8,7 +8,7 @@ from footlight.assets.library import Library
 from footlight.scene.world import ROOT, Overlay, World
 from footlight.ui.components import ELEMENTS, ButtonComponent, Element, Key, SpriteComponent
 from footlight.ui.interaction import Interaction
-from footlight.ui.layout import STILL, Box, Layout
+from footlight.ui.layout import STILL, Box, Layout, Measured
 from footlight.ui.lengths import Size
 from footlight.ui.painter import Painter
 from footlight.ui.resources import Resources
@@ -32,6 +32,7 @@ class Canvas:
         self._transforms = np.empty((3, 0, 3))
         self._state: tuple[bytes, list[bool]] = (b"", [])
         self._layouts: dict[Size, Layout] = {}
+        self._measured: Measured = {}
         self._played: dict[int, float] = {}
         """By the row of each sprite that plays: how many frames it has gone through."""
         self._frames_version = 0
@@ -42,7 +43,7 @@ class Canvas:
         self._resources.close()
 
     def reloaded(self) -> None:
-        self._layouts = {}
+        self._layouts, self._measured = {}, {}
         self._painter.forget()
 
     def take(self, key: Key, element: Element | None) -> None:
@@ -52,6 +53,7 @@ class Canvas:
         if element == old:
             return
         self._layouts = {}
+        self._measured.pop(key, None)
         if old is None or element is None:
             self._structure = -1
         if element is None:
@@ -113,7 +115,9 @@ class Canvas:
             kept = {
                 size: old for size, old in self._layouts.items() if size == self._world.runtime.size
             }
-            self._layouts = kept | {view: Layout(self._boxes(), view, self._resources)}
+            self._layouts = kept | {
+                view: Layout(self._boxes(), view, self._resources, self._measured)
+            }
         return self._layouts[view]
 
     def overlays(self, width: int, height: int) -> list[Overlay]:

@@ -21,7 +21,10 @@ Affine = tuple[float, float, float, float, float, float]
 """(a, b, c, d, e, f): x' = a·x + b·y + c and y' = d·x + e·y + f."""
 Room = tuple[float | None, float | None]
 """A parent's inner size; None where that is yet to follow from its children."""
+Measured = dict[Key, dict[object, tuple[Size, Block | None, float]]]
+"""Childless elements' measures by their room. Its owner drops those of an element that changes."""
 
+MAX_ROOMS = 8
 IDENTITY: Affine = (1.0, 0.0, 0.0, 0.0, 1.0, 0.0)
 STILL = (0.0, 0.0, 0.0, 1.0, 1.0)
 VIEW_MARGIN = 16.0
@@ -80,8 +83,10 @@ class Box:
 class Layout:
     """Trees of boxes placed in a view. `drawn` holds those that show, from back to front."""
 
-    def __init__(self, tops: list[Box], view: Size, resources: Resources) -> None:
-        self.view, self._resources = view, resources
+    def __init__(
+        self, tops: list[Box], view: Size, resources: Resources, measured: Measured
+    ) -> None:
+        self.view, self._resources, self._measured = view, resources, measured
         self.by_row: dict[int, Box] = {}
         self.drawn: list[Box] = []
         for box in tops:
@@ -99,6 +104,18 @@ class Layout:
         return units(length, whole or 0.0, self.view)
 
     def _measure(self, box: Box, room: Room) -> None:
+        if box.children:
+            self._measure_anew(box, room)
+            return
+        known, given = self._measured.setdefault(box.key, {}), (room, self.view, not box.parent)
+        if given not in known:
+            if len(known) > MAX_ROOMS:
+                known.clear()
+            self._measure_anew(box, room)
+            known[given] = box.size, box.block, box.text_size
+        box.size, box.block, box.text_size = known[given]
+
+    def _measure_anew(self, box: Box, room: Room) -> None:
         element = box.element
         width, height = self._length(element.width, room[0]), self._length(element.height, room[1])
         if isinstance(element, TextComponent):

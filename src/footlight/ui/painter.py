@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import groupby
+from operator import itemgetter
 
 import numpy as np
 
@@ -19,6 +20,7 @@ from footlight.ui.skins import Pose, Skin
 
 # An atlas past this area is started afresh, once it has doubled since the last time.
 TIDY_AREA = 1024 * 1024
+RESTLESS_PAINTINGS = 30
 
 
 @dataclass(slots=True)
@@ -28,6 +30,8 @@ class _Painted:
     pieces: list[Piece]
     place: object = None
     placed: tuple[Piece, ...] = ()
+    changed: int = 0
+    """The number of the last painting that changed it."""
 
 
 @dataclass(slots=True)
@@ -43,6 +47,7 @@ class Painter:
         self._atlas_material: tuple[Image, Material] | None = None
         self._painted: dict[Key, _Painted] = {}
         self._batches: list[_Batch] = []
+        self._paintings = 0
 
     def forget(self) -> None:
         """Paint everything anew, as after a reload."""
@@ -52,12 +57,18 @@ class Painter:
         """Return the layout at `scale` pixels to the unit, in as few meshes as its order allows."""
         if tidying := self._atlas.area > self._tidy_at:
             self._atlas, self._painted = Atlas(), {}
+        self._paintings += 1
         boxes = [box for box in layout.drawn if box.opacity]
         self._painted = {box.key: self._paint(box, layout, scale, pose(box)) for box in boxes}
         if tidying:
             self._tidy_at = max(TIDY_AREA, self._atlas.area)
-        pieces = (piece for painted in self._painted.values() for piece in painted.placed)
-        runs = [tuple(run) for _, run in groupby(pieces, lambda piece: id(piece.material))]
+        # What keeps changing gets meshes of its own, so that the rest is not sent again with it.
+        pieces = (
+            ((id(piece.material), painted.changed > self._paintings - RESTLESS_PAINTINGS), piece)
+            for painted in self._painted.values()
+            for piece in painted.placed
+        )
+        runs = [tuple(piece for _, piece in run) for _, run in groupby(pieces, itemgetter(0))]
         del self._batches[len(runs) :]
         return [
             Overlay(self._mesh(number, run), run[0].material or self._glyph_material())
@@ -79,6 +90,7 @@ class Painter:
             painted = _Painted(look, [] if empty else [p for p in skin.pieces() if len(p.vertices)])
         if painted.place != (place := ((a, b, x, d, e, y), box.opacity)):
             painted.place, painted.placed = place, tuple(_placed(p, *place) for p in painted.pieces)
+            painted.changed = self._paintings
         return painted
 
     def _glyph_material(self) -> Material:

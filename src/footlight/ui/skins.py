@@ -22,6 +22,7 @@ from footlight.ui.layout import SHARES, Box
 from footlight.ui.lengths import Size, units
 from footlight.ui.resources import Resources
 from footlight.ui.shapes import Piece, Quad, clear, lettering, quads, rounded
+from footlight.ui.typesetting import MAX_CHARACTERS
 
 GLASS = Color(0.07, 0.08, 0.11, 0.88)
 ACCENT = Color(0.19, 0.4, 0.86)
@@ -202,7 +203,11 @@ class Skin:
         self._warn(block.missing)
 
     def _warn(self, missing: str) -> None:
-        if self.atlas.overflowed:
+        overflowed, self.atlas.overflowed = self.atlas.overflowed, False
+        if len(getattr(self.box.element, "text", "")) > MAX_CHARACTERS:
+            message = f"only the first {MAX_CHARACTERS:,} characters of a text are shown"
+            self.resources.warn(self.box.key, "limit", message, "show a part of it at a time")
+        elif overflowed:
             message = "there are too many large letters to draw at once"
             self.resources.warn(self.box.key, "limit", message, "use fewer or smaller ones")
         elif missing:

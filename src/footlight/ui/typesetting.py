@@ -11,6 +11,7 @@ from PIL import ImageFont
 from footlight.assets.font import Font
 from footlight.ui.glyphs import Face
 
+MAX_CHARACTERS = 50_000
 SYSTEM_FONTS = (
     *("DejaVuSans.ttf", "segoeui.ttf", "Arial Unicode.ttf", "NotoSans-Regular.ttf"),
     *("NotoSansCJK-Regular.ttc", "msyh.ttc", "DroidSansFallbackFull.ttf", "seguisym.ttf"),
@@ -83,7 +84,7 @@ class Typesetter:
 
     def _set(self, text: str, font: Font, limit: float | None, space: float | None) -> Block:
         """Return text in lines no wider than `limit`; `space` is the width of a space."""
-        text = unicodedata.normalize("NFC", text).expandtabs(4) + "\n"
+        text = unicodedata.normalize("NFC", text[:MAX_CHARACTERS]).expandtabs(4) + "\n"
         paragraphs = [_UNSEEN.sub("", paragraph) for paragraph in text.splitlines()]
         characters = set("".join(paragraphs))
         faces = [] if font.image else self._faces(font, characters)

@@ -21,6 +21,7 @@ from footlight.formats.horde.paths import Paths
 
 DEFAULT_MATERIAL = "materials/cubemitter.material.json"
 VOXEL = 0.1
+"""The side of a voxel in a model."""
 
 
 def lower_cubemitter(paths: Paths, file: File) -> ParticleEffect | None:
@@ -114,13 +115,13 @@ def _region(surface: str, values: tuple[float, ...]) -> Region:
 
 
 def _model(paths: Paths, written: Cubemitter) -> Model | None:
-    """Return the voxels' shape alone, as a particle has one colour. The offset is in voxels."""
+    """Return the voxels' shape alone, as a particle has one colour, at a unit a voxel."""
     if written.mesh is None:
         return None
     name = paths.asset_name(written.mesh) + (written.mesh_matrix and f"#{written.mesh_matrix}")
     if (model := paths.library.require(Model, name, written.where, "warning")) is None:
         return None
-    shift = [VOXEL * part for part in written.mesh_offset]
+    pivot = written.mesh_offset
     meshes = (part.mesh for part in model.parts)
-    shapes = (MeshData(m.positions + shift, m.triangles, normals=m.normals) for m in meshes)
+    shapes = (MeshData(m.positions / VOXEL - pivot, m.triangles, normals=m.normals) for m in meshes)
     return Model(tuple(map(Part, shapes)))
