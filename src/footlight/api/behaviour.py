@@ -58,8 +58,15 @@ class Behaviour:
                 continue
             for name, annotation in inspect.get_annotations(base).items():
                 default = getattr(self.type, name, MISSING)
-                if not name.startswith("_") and not inspect.isdatadescriptor(default):
+                if name.startswith("_"):
+                    continue
+                if not inspect.isdatadescriptor(default):
                     fields |= _declared(base, name, annotation, default)
+                elif _refers(base, name, annotation):
+                    raise TypeError(
+                        f"{base.__name__}.{name} cannot refer to an entity, since its base class "
+                        f"has a {name} of its own: give the field another name"
+                    )
         return Schema(self.type.__name__, fields.values())
 
     def initialise(self, script: object, values: Mapping[str, object]) -> None:
@@ -104,6 +111,13 @@ def _declared(owner: type, name: str, annotation: object, default: object) -> di
         return {}
     except ValueError as error:
         raise ValueError(f"{owner.__name__}: {error}") from None
+
+
+def _refers(owner: type, name: str, annotation: object) -> bool:
+    declared = _declared(owner, name, annotation, MISSING).get(name)
+    built_in = next(base for base in owner.__mro__ if name in vars(base))
+    theirs = built_in.__module__.startswith("footlight.") and name not in ("entity", "parent")
+    return theirs and declared is not None and isinstance(declared.kind, kinds.Reference)
 
 
 def describe_script(script: type) -> Behaviour:

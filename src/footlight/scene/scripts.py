@@ -38,10 +38,19 @@ class Scripts(Component):
 class _BareList(Many):
     def convert(self, value: object, reading: Reading | None = None) -> Scripts:
         entries = value.entries if isinstance(value, Scripts) else value
+        if reading is None and isinstance(entries, list | tuple):
+            entries = [_by_field_name(entry) for entry in entries]
         return Scripts(super().convert(entries, reading) or ())
 
     def encode(self, value: Scripts) -> object:
         return super().encode(value.entries)
+
+
+def _by_field_name(entry: object) -> object:
+    """Let Python write `class`, as a file does."""
+    if not isinstance(entry, Mapping):
+        return entry
+    return {"class_name" if key == "class" else key: value for key, value in entry.items()}
 
 
 @dataclass(eq=False, slots=True)

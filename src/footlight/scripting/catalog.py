@@ -10,7 +10,7 @@ from footlight.assets.library import Library
 from footlight.assets.project import Settings
 from footlight.core.diagnostics import NOWHERE, ContentError, Diagnostic
 from footlight.core.fields import Schema
-from footlight.scene.property import Property, property_types
+from footlight.scene.property import Property
 from footlight.scene.scripts import ScriptEntry
 from footlight.scripting.doriax.session import Session
 from footlight.scripting.faults import Faults, explain, script_file
@@ -49,18 +49,20 @@ class Catalog:
         """Return the custom property classes of the project's `modules` and of imported scripts."""
         for name in self._settings.modules:
             self.classes(name)
-        sources = self._modules.sources()
-        found = property_types(value for source in sources for value in source.namespace.values())
-        return list(dict.fromkeys(found))
+        return self._modules.property_types()
+
+    def forget(self) -> None:
+        """Withdraw the faults of what was asked; each is found again when it is next asked."""
+        for key in self._fresh:
+            self._faults.disown(key)
+        self._faults.withdraw_running()
+        self._fresh.clear()
 
     def _remembered(self, key: object, ask: Callable[[], T]) -> T | None:
         if self._version != self._library.version:
             self._version = self._library.version
             self._reloader.migrate(self._reloader.reload())
-            for forgotten in self._fresh:
-                self._faults.disown(forgotten)
-            self._faults.withdraw_running()
-            self._fresh.clear()
+            self.forget()
         if key not in self._fresh:
             self._fresh.add(key)
             with self._faults.of(key):

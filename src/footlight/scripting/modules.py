@@ -13,6 +13,7 @@ from footlight.api.behaviour import Behaviour
 from footlight.assets.files import File
 from footlight.assets.library import Library
 from footlight.core.diagnostics import PACKAGE_FOLDER, ContentError, suggest
+from footlight.scene.property import Property, property_types
 from footlight.scene.scripts import ScriptEntry
 from footlight.scripting.faults import installed
 
@@ -58,6 +59,13 @@ class Modules:
     def sources(self) -> list[Source]:
         """Return the project's modules, each after those that it imports."""
         return [*self._foreign, *self._loaded.values()]
+
+    def property_types(self) -> list[type[Property]]:
+        """Return the custom property classes of the project's files, a test runner's apart."""
+        program = any(source.module is sys.modules["__main__"] for source in self._foreign)
+        sources = self.sources() if program else self._loaded.values()
+        values = [value for source in sources for value in source.namespace.values()]
+        return list(dict.fromkeys(property_types(values)))
 
     def load(self, file: File) -> ModuleType:
         """Return a file's module, running it first if need be. Its exceptions pass through."""

@@ -14,7 +14,6 @@ from footlight.assets.project import Settings
 from footlight.core import kinds
 from footlight.core.data import EntityRef
 from footlight.core.events import Event
-from footlight.scene.property import property_types
 from footlight.scene.scripts import Attachment, ScriptEntry
 from footlight.scripting.faults import Faults, script_file
 from footlight.scripting.language import Language, carried
@@ -46,9 +45,8 @@ class Python(Language):
         state = id(self.world), self._modules.version
         if self._registered != state:
             self._registered = state
-            values = (v for m in self._modules.sources() for v in list(m.namespace.values()))
             with self.faults.of("properties", self.settings.where):
-                self.world.properties.register(property_types(values), self.library.report)
+                self.world.properties.register(self._modules.property_types(), self.library.report)
 
     def create(self, attachment: Attachment) -> None:
         if attachment.script is not None and not attachment.loaded:

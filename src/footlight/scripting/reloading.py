@@ -32,6 +32,8 @@ class Reloader:
         renewed: set[tuple[str, bool]] = set()
         for source in self._modules.sources():
             with self._faults.of(source, source.file.at()):
+                if self._library.find(source.file.name, exact=True) is None:
+                    continue  # What is running goes on; an entry that names it reports it.
                 data = self._library.read(source.file)
                 if data == source.data and source not in self._behind:
                     imported = _imported(ast.parse(data)) if renewed else ()
@@ -79,6 +81,8 @@ def _run_again(source: Source, data: bytes) -> dict[type, type]:
     statements = _definitions(tree, unchanged) if source.foreign else tree.body
     chosen = [s for s in statements if not _same_enum(s, unchanged, before)]
     try:
+        for name in _class_names(old_tree) - _class_names(tree):
+            namespace.pop(name, None)
         with source.visible():
             exec(compile(ast.Module(chosen, []), path, "exec", dont_inherit=True), namespace)
     except BaseException:
@@ -99,6 +103,10 @@ def _top_level(body: list[ast.stmt]) -> Iterator[ast.stmt]:
             yield from (s for s in statement.body if not isinstance(s, ast.Import | ast.ImportFrom))
         else:
             yield statement
+
+
+def _class_names(tree: ast.Module) -> set[str]:
+    return {node.name for node in _top_level(tree.body) if isinstance(node, ast.ClassDef)}
 
 
 def _definitions(tree: ast.Module, unchanged: set[str]) -> Iterator[ast.stmt]:

@@ -17,7 +17,7 @@ import footlight as fl
 
 class {name}(fl.{base}):
     speed: float = 90.0
-    target: fl.Object | None = None
+    partner: fl.Object | None = None
 
     def on_start(self) -> None:
         print({entity}.name, "starts")
@@ -30,7 +30,7 @@ _LUA = """\
 local {name} = {{
     properties = {{
         {{ name = "speed", displayName = "Speed", type = "float", default = 90 }},
-        {{ name = "target", displayName = "Target", type = "Object" }},
+        {{ name = "partner", displayName = "Partner", type = "Object" }},
     }},
 }}
 
@@ -59,8 +59,8 @@ public:
     DPROPERTY("Speed")
     float speed = 90.0f;
 
-    DPROPERTY("Target")
-    doriax::Object* target = nullptr;
+    DPROPERTY("Partner")
+    doriax::Object* partner = nullptr;
 
     {name}(doriax::Scene* scene, doriax::Entity entity);
     ~{name}();

@@ -182,17 +182,19 @@ def read_errors(output: str, texts: Mapping[str, str], fallback: Location) -> li
     lines = [found for line in output.splitlines() if (found := _PLACED.fullmatch(line))]
     places = [Location(normalise(f[1]), int(f[2]), int(f[3] or 0)) for f in lines]
     errors = [i for i, found in enumerate(lines) if re.match(r"(fatal )?error: ", found[4])]
-    faults = []
+    faults: list[Diagnostic] = []
     for at, following in zip(errors, [*errors[1:], len(lines)], strict=False):
         notes = (i for i in range(at + 1, following) if lines[i][4].startswith("note: in "))
         order = at, *notes, *reversed(range(at))
         where = next((places[i] for i in order if places[i].file in texts), fallback)
         message, _, meant = lines[at][4].partition("error: ")[2].partition("; did you mean")
         fix = meant and f"did you mean{meant}"
-        faults.append(Diagnostic("error", where, "syntax", message, fix))
+        if all(fault.where[:2] != where[:2] for fault in faults):  # The rest follow from the first.
+            faults.append(Diagnostic("error", where, "syntax", message, fix))
     for symbol in dict.fromkeys(a or b for a, b in _UNDEFINED.findall(output)):
         *scopes, word = symbol.partition("(")[0].split(" ")[-1].split("::")
-        wanted = re.compile(rf"(?<![\w:.>]){re.escape(word)}\b")
+        # A declaration: it follows a type, or starts a line as a constructor does.
+        wanted = re.compile(rf"^[ \t]*(?:[\w:<>]+[ *&]+)*{re.escape(word)} *[(;]", re.MULTILINE)
         written_at = [
             Location(name, text.count("\n", 0, written.start()) + 1)
             for name, text in sorted(texts.items(), key=lambda item: ".h" not in item[0])

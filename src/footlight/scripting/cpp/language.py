@@ -60,7 +60,8 @@ class Cpp(Foreign):
         if self._built is None:
             self._switch(project, self._build(project))
         if (kind := self._kinds.get(declared.name)) is None:
-            raise _first(self._failure[1])
+            message = f"{declared.name} is new, and the C++ scripts have not been built with it"
+            raise ContentError(declared.where, "script", message, fix="mend their other faults")
         instance = Instance(next(self._numbers), declared.short_name, kind.schema)
         self._classes[instance] = kind
         self._unfinished.add(instance)

@@ -1,8 +1,6 @@
 """Finding the classes and `DPROPERTY` members of C++ text without compiling it."""
 
-import ast
 import re
-from contextlib import suppress
 from dataclasses import dataclass, field
 
 from footlight.assets.files import File
@@ -33,6 +31,7 @@ _WHOLE = re.compile(r"(?:(?:unsigned|signed|short|long|int) ?)+|u?int\d+_t|size_
 _KINDS = {"bool": "bool", "float": "float", "double": "float", "string": "string"} | {
     f"Vector{size}": f"vector{size}" for size in (2, 3, 4)
 }
+_ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
 _CONSTANTS = {"UNIT_SCALE": (1, 1, 1, 1)} | {
     f"UNIT_{axis}": tuple(int(axis == other) for other in "XYZW") for axis in "XYZW"
 }
@@ -126,8 +125,7 @@ def _text(source: str) -> str:
     parts = []
     for found in _INERT.finditer(source):
         if found[0][0] == '"':
-            with suppress(SyntaxError, ValueError):
-                parts.append(ast.literal_eval(re.sub(r"\\([^\\\"'ntr])", r"\1", found[0])))
+            parts.append(re.sub(r"\\(.)", lambda m: _ESCAPES.get(m[1], m[1]), found[0][1:-1]))
     return "".join(parts)
 
 

@@ -5,6 +5,7 @@ import ctypes
 import os
 import shutil
 import tempfile
+import weakref
 from ctypes import CFUNCTYPE, POINTER, c_char_p, c_float, c_int, c_uint32, c_uint64, c_void_p
 from pathlib import Path
 from typing import Any
@@ -65,12 +66,12 @@ class Runtime:
     """Each is loaded from a copy of its own, so that engines share no globals."""
 
     def __init__(self, data: bytes) -> None:
-        self._folder = tempfile.mkdtemp(prefix="footlight-")
+        folder = tempfile.mkdtemp(prefix="footlight-")
         try:
-            (path := Path(self._folder, f"scripts{SUFFIX}")).write_bytes(data)
-            self._library = library = ctypes.PyDLL(str(path))
+            (path := Path(folder, f"scripts{SUFFIX}")).write_bytes(data)
+            library = ctypes.PyDLL(str(path))
         finally:
-            shutil.rmtree(self._folder, ignore_errors=True)  # Windows allows it only after `close`.
+            shutil.rmtree(folder, ignore_errors=True)  # Windows allows it only after `close`.
 
         def function(name: str, result: Any, *parameters: Any) -> Any:
             found = library[f"footlight_{name}"]
@@ -84,8 +85,11 @@ class Runtime:
         self.dispatch = function("dispatch", None, c_int, POINTER(Slot), c_float)
         self.drop_run = function("drop_run", None, c_int)
         self.forget = function("forget", None, c_uint32)
+        # At exit too, or the destructors of its globals would call a Python that has ended.
+        self.close = weakref.finalize(self, _unload, library, self.attach, folder)
 
-    def close(self) -> None:
-        self.attach(None)
-        getattr(_ctypes, "FreeLibrary" if os.name == "nt" else "dlclose")(self._library._handle)
-        shutil.rmtree(self._folder, ignore_errors=True)
+
+def _unload(library: ctypes.PyDLL, attach: Any, folder: str) -> None:
+    attach(None)
+    getattr(_ctypes, "FreeLibrary" if os.name == "nt" else "dlclose")(library._handle)
+    shutil.rmtree(folder, ignore_errors=True)

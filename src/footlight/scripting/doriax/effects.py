@@ -115,7 +115,7 @@ CLASSES = (
         [
             event("onStart()", "sound_start"),
             event("onPause()", "sound_pause"),
-            event("onStop()", dict.fromkeys(("sound_stop", "sound_end"), lambda s: ())),
+            event("onStop()", "sound_stop"),
         ],
         needs=(Sound,),
     ),

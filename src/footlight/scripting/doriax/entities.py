@@ -94,6 +94,14 @@ def _clip_setting(declaration: str, default: object) -> Any:
     return value(declaration, get, put)
 
 
+def _tween(name: str) -> Any:
+    def start(s: Session, it: Object, goal: Vec3, seconds: float, easing: str = "linear") -> None:
+        goals: dict[str, Any] = {name: goal}
+        it.tween(seconds=seconds, easing=easing, **goals)
+
+    return method(f"tween{name.title()}(to: Vector3, seconds: float, easing?: string)", start)
+
+
 def _runs(s: Session, clip: SimpleNamespace) -> bool:
     return bool(s.wrap(clip.entity, Mesh).playing() == clip.name)
 
@@ -216,6 +224,7 @@ CLASSES = (
                 "removeChild(child: Entity)", lambda s, it, id: _release(s, it, s.wrap(id, Object))
             ),
             method("removeParent()", lambda s, it: setattr(it, "parent", None)),
+            *map(_tween, ("position", "scale", "rotation")),
             method("updateTransform()", lambda s, it: None, "World values are always current."),
             method("getBody3D() -> Body3D", lambda s, it: it),
             method("getBody2D() -> Body2D", lambda s, it: it),

@@ -1,5 +1,6 @@
 -- Builds the API's classes from its description; see definitions.py for that table's shape.
 local core, host, description = ...
+local _ENV = core.globals
 
 local setmetatable, getmetatable, rawget, rawset = core.setmetatable, getmetatable, rawget, rawset
 local type, error, select, ipairs, pairs = type, error, select, ipairs, pairs

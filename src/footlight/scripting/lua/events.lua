@@ -1,5 +1,6 @@
 -- Tagged subscriptions. Neighbours in an event's order share a run, which the engine calls once.
 local core, host = ...
+local _ENV = core.globals
 
 local protect, setmetatable, getmetatable = core.protect, core.setmetatable, getmetatable
 local type, error, pairs, next, format = type, error, pairs, next, string.format

@@ -1,5 +1,6 @@
 -- Running files, the instances made from them, and `require`. Returns what the engine calls.
 local core, host = ...
+local _ENV = core.globals
 
 local setmetatable, getmetatable, rawget, rawset = core.setmetatable, getmetatable, rawget, rawset
 local type, error, ipairs, format = type, error, ipairs, string.format
@@ -191,5 +192,5 @@ function api.collect()
 end
 
 function api.close() core.closed = true end
-api.begin, api.drop_run, api.seed = core.begin, core.drop_run, math.randomseed
+api.begin, api.drop_run, api.seed = core.begin, core.drop_run, _G.math.randomseed
 return api

@@ -1,5 +1,6 @@
 -- Vectors and rotations. They are plain Lua, so arithmetic never calls the engine.
 local core = ...
+local _ENV = core.globals
 
 local setmetatable, getmetatable, type, error = core.setmetatable, getmetatable, type, error
 local sqrt, sin, cos, acos, atan, rad, deg = math.sqrt, math.sin, math.cos, math.acos, math.atan, math.rad, math.deg

@@ -1,6 +1,7 @@
 -- Moving a file's table to new code in place, so that whoever holds the table sees the change.
 -- A field or file local keeps its present value unless the edit changed the one it starts with.
 local core = ...
+local _ENV = core.globals
 
 local debug, type, next, rawget, rawset, rawequal = core.debug, type, next, rawget, rawset, rawequal
 local NOTHING, EMPTY = {}, {}

@@ -8,6 +8,17 @@ local load, xpcall, pcall, tostring, rawget, rawset = load, xpcall, pcall, tostr
 local getmetatable, setmetatable, concat = debug.getmetatable, setmetatable, table.concat
 local format, gsub, byte = string.format, string.gsub, string.byte
 
+-- The engine's own Lua has copies of the library, so a script's `type = "boss"` cannot break it.
+local own = { _G = _G }
+for name in ("error ipairs next pairs pcall rawequal rawget rawset select tostring type getmetatable"):gmatch("%S+") do
+    own[name] = _G[name]
+end
+for _, name in ipairs { "math", "string", "table" } do
+    own[name] = {}
+    for key, value in pairs(_G[name]) do own[name][key] = value end
+end
+core.globals = setmetatable(own, { __index = _G, __newindex = _G })
+
 local OWN = "=footlight"
 local TICK = 4000 -- Instructions between two looks at the clock.
 local MAX_FRAMES = 8
@@ -50,6 +61,7 @@ sethook(watch, "", TICK)
 local function explain(fault)
     if tripped then return "" end
     local kind = type(fault)
+    if kind == "userdata" then return fault end
     local named = kind == "string" or kind == "number" or (getmetatable(fault) or {}).__tostring
     return { text = named and tostring(fault) or format("(the error is a %s)", kind), trace = trace(2) }
 end
@@ -79,6 +91,8 @@ function core.protect(action, ...)
     local ok, result = xpcall(action, explain, ...)
     depth = depth - 1
     if ok and not tripped then return true, result end
+    -- Only Python's own ways to end, such as Ctrl-C, arrive as objects. They go on to Python.
+    if type(result) == "userdata" then error(result) end
     return false, failed(action, not ok and result or nil)
 end
 
@@ -103,7 +117,7 @@ end
 
 local function unwrapped(thread, ok, ...)
     if ok then return ... end
-    coroutine.close(thread)
+    if not stopped[thread] then close(thread) end
     error((...), 0)
 end
 

@@ -410,6 +410,7 @@ void link(Root* script, void* member, Root* target, bool owns) {
 EXPORT void footlight_attach(Host* host) {
     State& s = state();
     if (host) s.scene_number++;
+    s.host = nullptr;
     std::vector<Held> all;
     for (auto& [number, run] : s.runs) all.insert(all.end(), run->list.begin(), run->list.end());
     for (const Held& subscription : all) drop(subscription);

@@ -1,0 +1,67 @@
+import os
+from contextlib import ExitStack
+from textwrap import dedent
+
+import pytest
+import yaml
+
+import footlight as fl
+
+
+@pytest.fixture(autouse=True)
+def _build_cache(request, monkeypatch):
+    """C++ that has not changed is compiled once, not once a run."""
+    cache = getattr(request.config, "cache", None)
+    if cache is not None and "FOOTLIGHT_CACHE" not in os.environ:
+        monkeypatch.setenv("FOOTLIGHT_CACHE", str(cache.mkdir("footlight")))
+
+
+class Project:
+    def __init__(self, root, stack, capfd):
+        self.root, self._stack, self._capfd = root, stack, capfd
+        self.heard = []
+
+    def write(self, name, text):
+        path = self.root / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(dedent(text).removeprefix("\n"), "utf-8")
+
+    def edit(self, name, old, new):
+        text = (self.root / name).read_text("utf-8")
+        assert old in text
+        (self.root / name).write_text(text.replace(old, new), "utf-8")
+
+    def scene(self, *entities, name="main"):
+        numbered = [{"id": n, "transform": {}, **entity} for n, entity in enumerate(entities, 1)]
+        self.write(f"{name}.scene.yaml", yaml.safe_dump({"format": 1, "entities": numbered}))
+
+    def start(self, *entities, **options):
+        if entities:
+            self.scene(*entities)
+        game = fl.Engine(self.root / "main.scene.yaml", on_diagnostic=self.heard.append, **options)
+        return self._stack.enter_context(game)
+
+    def lua(self, text, /, *others, **entity):
+        """Run some lines as the `init` of a script on the first entity; they begin at line 2."""
+        lines = dedent(text).strip()
+        self.write("s.lua", f"local S = {{}} function S:init()\n{lines}\nend return S")
+        return self.start({"name": "Own", "scripts": ["s.lua"], **entity}, *others)
+
+    def printed(self):
+        return self._capfd.readouterr().out.splitlines()
+
+    def saved(self, game):
+        """Return each entity's first script's properties, as a save writes them."""
+        game.scene.save(path := self.root / "saved.yaml")
+        entities = yaml.safe_load(path.read_text())["entities"]
+        return [e["scripts"][0].get("properties", {}) for e in entities if "scripts" in e]
+
+    @staticmethod
+    def places(game):
+        return [str(fault.where) for fault in game.diagnostics]
+
+
+@pytest.fixture
+def project(tmp_path, capfd):
+    with ExitStack() as stack:
+        yield Project(tmp_path, stack, capfd)

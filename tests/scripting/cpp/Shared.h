@@ -1,0 +1,4 @@
+#pragma once
+
+extern int starts;
+const char* word();

@@ -1,0 +1,262 @@
+import pytest
+
+from footlight.scripting.lua import state
+
+PULSE = """
+    local P = {}
+    function P:init() RegisterEngineEvent(self, "onUpdate") end
+    function P:onUpdate() print("pulse") end
+    return P
+"""
+COUNTER = """
+    local C = { properties = {
+        { name = "count", type = "int" },
+        { name = "step", type = "int", default = 1 },
+    } }
+    local frames = 0
+    function C:init()
+        print("init")
+        RegisterEngineEvent(self, "onUpdate")
+    end
+    function C:onUpdate()
+        self.count, frames = self.count + self.step, frames + 1
+        print("old", self.count, frames)
+    end
+    return C
+"""
+
+
+def test_scripts_reach_no_files_processes_or_python(project):
+    game = project.lua("""
+        print(io, python, dofile, loadfile, os.execute, os.remove, os.getenv, os.exit)
+        print(package.loadlib, package.searchers, package.loaded.io,
+            debug.sethook, debug.getupvalue)
+        print((pcall(require, "io")), (pcall(require, "python")),
+            (load(string.dump(function() end))))
+        local _, fault = pcall(function() return Object(self.scene, 99).name end)
+        print(type(fault), load("return 1 + 1")(), load("return io")())
+    """)
+    assert [line.split() for line in project.printed()] == [
+        ["nil"] * 8,
+        ["nil"] * 5,
+        ["false", "false", "nil"],
+        ["string", "2", "nil"],
+    ]
+    assert not game.diagnostics
+
+
+def test_require_stays_inside_the_project(project):
+    project.write("secret.lua", "return 1")
+    project.write("game/s.lua", f'print((pcall(require, "{project.root}/secret"))) return {{}}')
+    project.root /= "game"
+    project.start({"scripts": ["s.lua"]})
+    assert project.printed() == ["false"]
+
+
+@pytest.mark.parametrize(
+    "loop",
+    [
+        "while true do end",
+        "while true do pcall(function() while true do end end) end",
+        "local function spin() while true do end end while true do xpcall(spin, spin) end",
+        "while true do coroutine.resume(coroutine.create(function() while true do end end)) end",
+        "coroutine.wrap(function() while true do pcall(error) end end)()",
+        "setmetatable({}, { __gc = function() while true do end end }) collectgarbage()",
+        "local _ <close> = setmetatable({}, { __close = function() repeat until nil end }) error()",
+        "while true do Object(self.scene, self.entity):getWorldPosition() end",
+        "Engine.onDraw = function() end while true do Engine.onDraw:call() end",
+    ],
+)
+def test_a_runaway_loop_is_stopped_at_its_line(project, monkeypatch, loop):
+    monkeypatch.setattr(state, "MAX_SECONDS", 0.03)
+    project.write("pulse.lua", PULSE)
+    game = project.lua(f"Engine.onUpdate = function()\n{loop}\nend", {"scripts": ["pulse.lua"]})
+    game.step(2)
+    [fault] = game.diagnostics
+    assert (str(fault.where), fault.code) == ("s.lua:3", "limit")
+    assert project.printed() == ["pulse", "pulse"]
+
+
+@pytest.mark.parametrize(
+    "growth", ["while true do self[#self + 1] = {} end", "self.text = ('x'):rep(1 << 30)"]
+)
+def test_memory_is_capped_and_the_others_go_on(project, monkeypatch, growth):
+    monkeypatch.setattr(state, "MAX_BYTES", 8 << 20)
+    project.write("pulse.lua", PULSE)
+    game = project.lua(f"Engine.onUpdate = function() {growth} end", {"scripts": ["pulse.lua"]})
+    game.step(2)
+    [fault] = game.diagnostics
+    assert (str(fault.where), fault.code) == ("s.lua:2", "limit")
+    assert project.printed() == ["pulse", "pulse"]
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("Object(self.scene, self.entity).postion = 1", "did you mean 'position'"),
+        ("Object(self.scene, self.entity).position = 1", "takes (Vector3), not (number)"),
+        ("Object(self.scene, self.entity):setPosition(0 / 0, 0, 0)", "finite"),
+        ("Object(self.scene, self.entity).setVisible(true)", "with a colon"),
+        ("print(Object(self.scene, self.scene:findEntity('No')).position)", "NULL_ENTITY"),
+        ("Object(self.entity)", "write Object(self.scene"),
+        ("RegisterEngineEvent(self, 'onUpdaet')", "did you mean 'onUpdate'"),
+        ("RegisterEngineEvent(self, 'onUpdate')", "has no method 'onUpdate'"),
+        ("Text(self.scene, self.entity).text = 'a'", "is no text"),
+        ("SceneManager.loadScene('mian')", "did you mean 'main'"),
+        ("require('kit')", "create lua/kit.lua or kit.lua"),
+        ("local v = Vector3() + nil", "attempt to"),
+        ("local function f() return 1 + f() end f()", "stack overflow"),
+        ("error({})", "the error is a table"),
+    ],
+)
+def test_a_mistake_is_explained_at_its_line(project, line, words):
+    [fault] = project.lua(line).diagnostics
+    assert str(fault.where) == "s.lua:2"
+    assert words in fault.message
+    assert "footlight" not in fault.message
+
+
+def test_a_fault_in_every_frame_is_reported_once(project):
+    project.lua("local n = 0 Engine.onUpdate = function() n = n + 1 error(n) end").step(5)
+    assert len(project.heard) == 1
+
+
+def test_a_file_with_a_bom_crlf_and_a_long_accented_name_runs(project):
+    name = f"{'très long ' * 8}/Script.LUA"
+    project.write(name, "")
+    (project.root / name).write_bytes(b"\xef\xbb\xbfprint('\xc3\xa9')\r\n\r\nerror('x')\r\n")
+    game = project.start({"scripts": [name.replace("/", "\\").lower()]})
+    assert project.printed() == ["é"]
+    assert project.places(game) == [f"{name}:3"]
+
+
+def test_a_reload_keeps_fields_and_file_locals(project):
+    project.write("c.lua", COUNTER)
+    game = project.start({"scripts": ["c.lua"]})
+    game.step(2)
+    project.edit("c.lua", '"old"', '"new"')
+    project.edit("c.lua", "default = 1", "default = 10")
+    game.reload()
+    game.step()
+    assert project.printed() == ["init", "old\t1\t1", "old\t2\t2", "new\t12\t3"]
+
+
+def test_a_broken_edit_keeps_the_old_code_until_it_is_mended(project):
+    project.write("c.lua", COUNTER)
+    game = project.start({"scripts": ["c.lua"]})
+    for old, new in (("local frames", "local local"), ("local local = 0", "error('no')")):
+        project.edit("c.lua", old, new)
+        game.reload()
+        game.step()
+        assert project.places(game) == ["c.lua:5"]
+    project.edit("c.lua", "error('no')", "local frames = 0")
+    game.reload()
+    game.step()
+    assert project.printed()[1:] == ["old\t1\t1", "old\t2\t2", "old\t3\t3"]
+    assert not game.diagnostics
+
+
+def test_an_edited_init_runs_again(project):
+    project.write("c.lua", COUNTER)
+    game = project.start({"scripts": ["c.lua"]})
+    game.step()
+    project.edit("c.lua", 'print("init")', 'print("again") self.count = 0')
+    game.reload()
+    game.step()
+    assert project.printed() == ["init", "old\t1\t1", "again", "old\t2\t2"]
+
+
+def test_a_required_module_reloads_in_place(project):
+    project.write("kit.lua", "local K = { n = 0 } function K.add() K.n = K.n + 1 end return K")
+    game = project.lua(
+        "local K = require('kit') Engine.onUpdate = function() K.add() print(K.n) end"
+    )
+    game.step()
+    project.edit("kit.lua", "+ 1", "+ 10")
+    game.reload()
+    game.step()
+    assert project.printed() == ["1", "11"]
+
+
+def test_creating_a_missing_script_or_module_heals_it(project):
+    game = project.start({"scripts": ["late.lua"]})
+    assert [fault.code for fault in game.diagnostics] == ["missing-asset"]
+    project.write("late.lua", "require('kit') return {}")
+    game.reload()
+    assert project.places(game) == ["late.lua:1"]
+    project.write("kit.lua", "print('here')")
+    game.reload()
+    assert (project.printed(), game.diagnostics) == (["here"], [])
+
+
+def test_saving_writes_live_values_and_loses_nothing(project):
+    project.write(
+        "s.lua",
+        """
+        return { properties = {
+            { name = "exact" }, { name = "moved" }, { name = "spoilt", default = 2 },
+            { name = "at", type = "vec3" }, { name = "tint", type = "Color4", default = { 1 } },
+            { name = "lost", type = "Object" }, { name = "set", type = "entity" },
+        }, init = function(self)
+            self.moved, self.spoilt, self.at.y = 0.25, "text", 5
+            self.set = Object(self.scene, self.entity)
+        end }
+        """,
+    )
+    given = {"exact": 0.123456789012, "lost": {"entity": 99}, "unknown": [1, "a"]}
+    game = project.start({"scripts": [{"path": "s.lua", "properties": given}]})
+    changed = {"moved": 0.25, "spoilt": 2, "at": [0, 5, 0], "tint": [1, 0, 0], "set": {"entity": 1}}
+    assert project.saved(game) == [given | changed]
+    assert {fault.severity for fault in game.diagnostics} == {"warning"}
+
+
+def test_an_owned_entity_goes_with_its_handle(project):
+    game = project.lua("""
+        Object(self.scene).name = "Dropped"
+        local kept = Object(self.scene)
+        kept.name, kept.entityOwned, kept = "Kept", false, nil
+        collectgarbage()
+    """)
+    assert [entity.name for entity in game.scene] == ["Own", "Kept"]
+
+
+def test_handlers_may_come_and_go_during_a_call(project):
+    game = project.lua("""
+        for _, tag in ipairs { "a", "b", "c", "d", "e" } do
+            Engine.onUpdate:add(tag, function()
+                print(tag)
+                for _, other in ipairs { "a", "b", "c", "d" } do Engine.onUpdate:remove(other) end
+            end)
+        end
+    """)
+    game.step(2)
+    assert project.printed() == ["a", "e", "e"]
+
+
+def test_engines_share_no_globals_and_the_seed_decides_chance(project):
+    project.lua("Runs = (Runs or 0) + 1 print(Runs, math.random(1 << 40))")
+    project.start()
+    project.start(seed=5)
+    first, second, third = project.printed()
+    assert first == second != third
+    assert third.startswith("1\t")
+
+
+def test_ctrl_c_passes_through_lua(project):
+    game = project.lua("Engine.onUpdate = function() self.scene:destroyEntity(2) end", {})
+
+    def interrupt(row):
+        raise KeyboardInterrupt
+
+    game.scene.world.destroying.add(interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        game.step()
+
+
+def test_a_script_that_overwrites_the_library_does_not_break_the_engine(project):
+    project.write("pulse.lua", PULSE)
+    project.write("c.lua", COUNTER)
+    project.write("s.lua", "type, next, table, math, pairs, ipairs, select = 1 return {}")
+    game = project.start(*({"scripts": [name]} for name in ("s.lua", "pulse.lua", "c.lua")))
+    game.step()
+    assert (project.printed(), game.diagnostics) == (["init", "pulse", "old\t1\t1"], [])
