@@ -17,6 +17,7 @@ BUILTIN_GROUP = "Builtin"
 BUILTIN_FOLDER = Path(__file__).parent.parent / "builtin"
 MAX_FILE_BYTES = 1 << 30
 MAX_FILES = 200_000
+EXPORT_MARK = "footlight-export.json"
 SKIPPED_FOLDERS = frozenset({"__pycache__", "__MACOSX", "node_modules"})
 
 
@@ -129,7 +130,7 @@ class Root:
         seen = {os.path.realpath(self.path)}
         for folder, folders, names in os.walk(self.path, followlinks=True):
             here = Path(folder)
-            if here != self.path and "pyvenv.cfg" in names:
+            if here != self.path and ("pyvenv.cfg" in names or EXPORT_MARK in names):
                 folders.clear()
                 continue
             wanted = sorted(f for f in folders if f[0] != "." and f not in SKIPPED_FOLDERS)

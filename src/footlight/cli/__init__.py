@@ -6,6 +6,7 @@ import click
 
 from footlight.cli.checking import check, inspect
 from footlight.cli.editing import edit
+from footlight.cli.exporting import export
 from footlight.cli.rendering import render
 from footlight.cli.running import run, view
 from footlight.cli.starting import new
@@ -14,7 +15,7 @@ from footlight.gpu.errors import GraphicsError
 
 
 @click.group(
-    commands=[new, run, edit, view, render, inspect, check],
+    commands=[new, run, edit, view, render, inspect, check, export],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="footlight")

@@ -49,15 +49,20 @@ def _size(
 
 
 def staged(
-    file: Path, name: str | None, pipeline: str | None, assets: Sequence[Path], flat: bool
+    file: Path,
+    name: str | None,
+    pipeline: str | None,
+    assets: Sequence[Path],
+    flat: bool,
+    **options: Any,
 ) -> Engine:
     """Return an engine that runs a project, or shows a file."""
     if file.is_dir():
-        engine = Engine(file, assets=assets, recurse=not flat)
+        engine = Engine(file, assets=assets, recurse=not flat, **options)
     else:
         zipped = file.suffix.lower() == ".zip"
         engine = Engine(
-            root=file if zipped else project_root(file), assets=assets, recurse=not flat
+            root=file if zipped else project_root(file), assets=assets, recurse=not flat, **options
         )
         library = engine.library
         inside = sorted(library.files.roots[0].files.values(), key=_showiness) if zipped else []
