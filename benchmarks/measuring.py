@@ -1,10 +1,12 @@
 """What the benchmarks share: the driver's settings, CPU timing, and reporting against targets."""
 
+import gc
 import os
 import statistics
 import sys
 import time
 from collections.abc import Callable, Sequence
+from pathlib import Path
 
 STEADY = {
     "LP_NUM_THREADS": "0",
@@ -42,6 +44,11 @@ def interleaved(
         cpu_seconds(frame, 3)
     samples = [[cpu_seconds(frame, times) for frame in frames] for _ in range(rounds)]
     return [statistics.median(column) for column in zip(*samples, strict=True)]
+
+
+def resident_bytes() -> int:
+    gc.collect()
+    return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
 
 
 def verdict(text: str, met: bool) -> bool:

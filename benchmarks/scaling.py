@@ -5,8 +5,6 @@ python benchmarks/scaling.py
 
 import compileall
 import dataclasses
-import gc
-import os
 import statistics
 import subprocess
 import sys
@@ -15,7 +13,7 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
-from measuring import cpu_seconds, environment, interleaved, steady, verdict
+from measuring import cpu_seconds, environment, interleaved, resident_bytes, steady, verdict
 from workloads import SIDE, WORKLOADS, Footlight, Panda, panda
 
 import footlight as fl
@@ -63,11 +61,6 @@ def creation():
         f"Panda3D {other * 1e3:.0f} ms"
     )
     return verdict(text, each <= other)
-
-
-def resident_bytes():
-    gc.collect()
-    return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
 
 
 def memory():
