@@ -2,21 +2,58 @@
 
 import json
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import click
 
+from footlight.app.watcher import Watcher
 from footlight.assets.files import File
-from footlight.assets.project import project_root
+from footlight.assets.project import PROJECT_FILE, project_root
 from footlight.assets.yaml_data import inline_yaml
+from footlight.cli.excerpts import Excerpts, echo
 from footlight.cli.options import EXISTING, locations
-from footlight.core.diagnostics import Diagnostic
+from footlight.cli.progress import Progress
+from footlight.core.diagnostics import Diagnostic, Location
 from footlight.engine import checking
 from footlight.engine.engine import Engine
 
 paths_argument = click.argument("paths", type=EXISTING, nargs=-1, required=True)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+@dataclass
+class Findings:
+    """What a check has found, each fault with its text for people."""
+
+    faults: list[tuple[Diagnostic, str]] = field(default_factory=list)
+    files: int = 0
+    locations: set[Path] = field(default_factory=set)
+
+    def add(self, engine: Engine, files: Sequence[File]) -> None:
+        """Check files."""
+        with Progress("Checking", len(files)) as progress:
+            checking.check(engine, files, lambda file: progress.advance(file.name))
+        excerpts = Excerpts(engine.library)
+        self.faults += ((fault, excerpts.format(fault)) for fault in _sorted(engine))
+        self.files += len(files)
+        self.locations.update(root.path for root in engine.library.files.roots)
+
+    @property
+    def errors(self) -> int:
+        return sum(fault.severity == "error" for fault, _ in self.faults)
+
+    def __str__(self) -> str:
+        errors, warnings = self.errors, len(self.faults) - self.errors
+        counts = f"{counted(errors, 'error')} and {counted(warnings, 'warning')}"
+        summary = f"{counts} in {counted(self.files, 'file')}"
+        return "\n\n".join([*(text for _, text in self.faults), summary])
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def open_paths(
@@ -27,20 +64,25 @@ def open_paths(
     engine = Engine(
         root=roots[0], assets=[*roots, *assets], recurse=not flat, scripts=False, on_diagnostic=None
     )
-    files: dict[File | None, None] = {}
+    files: dict[File, None] = {}
     for path in paths:
-        place = path.resolve()
         if path.is_dir() or path.suffix.lower() == ".zip":
-            files |= {
-                file: None for file in engine.library.files if file.path.is_relative_to(place)
-            }
+            place = path.resolve()
+            files |= {f: None for f in engine.library.files if f.path.is_relative_to(place)}
+        elif file := engine.library.files.on_disk(path):
+            files[file] = None
         else:
-            files[engine.library.files.on_disk(path)] = None
-    return engine, [file for file in files if file is not None]
+            fix = "name a plain file or a folder"
+            engine.report.error(Location(str(path)), "unreadable-file", "is no file", fix=fix)
+    return engine, list(files)
 
 
 def _sorted(engine: Engine) -> list[Diagnostic]:
     return sorted(engine.diagnostics, key=lambda diagnostic: diagnostic.where)
+
+
+def _as_json(diagnostics: Iterable[Diagnostic]) -> dict[str, object]:
+    return {"diagnostics": [d.to_json() | {"column": d.where.column} for d in diagnostics]}
 
 
 @click.command()
@@ -52,37 +94,72 @@ def inspect(paths: tuple[Path, ...], as_json: bool, assets: tuple[Path, ...], fl
     engine, files = open_paths(paths, assets, flat)
     with engine:
         sections = checking.inspect(engine.library, files)
-    if as_json:
-        click.echo(json.dumps({**sections, "diagnostics": [d.to_json() for d in _sorted(engine)]}))
-    else:
-        for section, items in sections.items():
-            for name, item in items.items():
-                click.echo(f"{section} {inline_yaml(name)}:")
-                for key, value in item.items() if isinstance(item, dict) else [("value", item)]:
-                    click.echo(f"  {key}: {inline_yaml(value)}")
-        for diagnostic in _sorted(engine):
-            click.echo(diagnostic, err=True)
+        if as_json:
+            click.echo(json.dumps({**sections, **_as_json(_sorted(engine))}))
+        else:
+            for section, items in sections.items():
+                for name, item in items.items():
+                    click.echo(f"{section} {inline_yaml(name)}:")
+                    for key, value in item.items() if isinstance(item, dict) else [("value", item)]:
+                        click.echo(f"  {key}: {inline_yaml(value)}")
+            for text in map(Excerpts(engine.library).format, _sorted(engine)):
+                echo(text, err=True)
     sys.exit(int(bool(engine.report.errors)))
 
 
 @click.command()
 @paths_argument
 @json_option
+@click.option("--strict", is_flag=True, help="Fail on warnings too.")
+@click.option("--watch", is_flag=True, help="Check again after each save, until Ctrl+C.")
 @locations
-def check(paths: tuple[Path, ...], as_json: bool, assets: tuple[Path, ...], flat: bool) -> None:
-    """Report every fault in files or folders, with its line and a fix. Compiles shaders."""
-    engine, files = open_paths(paths, assets, flat)
-    with engine:
-        checking.inspect(engine.library, files)
-        checker = checking.Checker(engine)
-        for file in files:
-            checker.check(file)
-        found = _sorted(engine)
-    errors = sum(diagnostic.severity == "error" for diagnostic in found)
-    if as_json:
-        click.echo(json.dumps({"diagnostics": [diagnostic.to_json() for diagnostic in found]}))
-    else:
-        for diagnostic in found:
-            click.echo(diagnostic)
-        click.echo(f"{errors} errors and {len(found) - errors} warnings in {len(files)} files")
-    sys.exit(int(errors > 0))
+def check(
+    paths: tuple[Path, ...],
+    as_json: bool,
+    strict: bool,
+    watch: bool,
+    assets: tuple[Path, ...],
+    flat: bool,
+) -> None:
+    """Report every fault in files or folders, with its line and a fix.
+
+    It compiles shaders, and runs no script.
+    """
+
+    def examine() -> Findings:
+        found = Findings()
+        for group in _by_project(paths):
+            engine, files = open_paths(group, assets, flat)
+            with engine:
+                found.add(engine, files)
+        return found
+
+    def show(found: Findings) -> None:
+        if watch and not as_json:
+            click.clear()
+        echo(json.dumps(_as_json(fault for fault, _ in found.faults)) if as_json else str(found))
+
+    found = examine()
+    with suppress(KeyboardInterrupt):
+        show(found)
+        for _ in _saves(found.locations) if watch else ():
+            # Only news is printed, or output sent to a file in the folder would never end.
+            if (now := examine()).faults != found.faults:
+                show(found := now)
+    sys.exit(int(bool(found.faults if strict else found.errors)))
+
+
+def _saves(locations: Iterable[Path]) -> Iterator[None]:
+    with closing(Watcher(locations)) as watcher:
+        while True:
+            if watcher.changed(0.5):
+                yield
+
+
+def _by_project(paths: Sequence[Path]) -> Iterable[list[Path]]:
+    """Each project is checked by itself; paths outside any are checked together."""
+    groups: dict[Path | None, list[Path]] = {}
+    for path in paths:
+        root = project_root(path)
+        groups.setdefault(root if (root / PROJECT_FILE).is_file() else None, []).append(path)
+    return groups.values()

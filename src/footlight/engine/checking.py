@@ -1,52 +1,137 @@
 """Finding every fault in files without running them."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+import traceback
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from footlight.api.scene import Scene
 from footlight.assets import inline
 from footlight.assets.files import File
-from footlight.assets.library import Library
+from footlight.assets.library import Library, Reader
 from footlight.assets.material import Material
 from footlight.assets.model import Model
+from footlight.assets.particles import ParticleEffect
 from footlight.assets.pipeline import Pipeline
 from footlight.assets.prefab import Prefab
-from footlight.assets.program import Program
+from footlight.assets.program import Program, Source
+from footlight.assets.project import PROJECT_FILE
 from footlight.core import kinds
-from footlight.core.diagnostics import ContentError, Location
+from footlight.core.data import referenced_id
+from footlight.core.diagnostics import NOWHERE, ContentError, Diagnostics, Location
 from footlight.core.fields import Record, schema_of
+from footlight.engine.checking_scripts import ScriptChecker
 from footlight.engine.engine import Engine
+from footlight.gpu.errors import GraphicsError
 from footlight.scene import prefabs
+from footlight.scene.components import PrefabComponent
 from footlight.scene.scripts import ScriptEntry
+from footlight.scripting.catalog import check_script
+
+if TYPE_CHECKING:
+    from footlight.render.renderer import Renderer
+
+Reference = tuple[object, Location]
+"""An asset or a record, and the place that names it."""
 
 
 def inspect(library: Library, files: Sequence[File]) -> dict[str, dict[str, Any]]:
     """Return what the files define, by section and name."""
-    by_reader: dict[Any, list[File]] = {}
-    for file in files:
-        by_reader.setdefault(library.reader_of(file), []).append(file)
-    by_reader.pop(None, None)
     sections: dict[str, dict[str, Any]] = {}
-    for reader, own in by_reader.items():
-        for section, items in reader.inspect(own).items():
+    for reader, own in _by_reader(library, files).items():
+        for section, items in _inspected(reader, own):
             sections.setdefault(section, {}).update(items)
     return sections
 
 
-class Checker:
+def check(
+    engine: Engine, files: Sequence[File], progress: Callable[[File], object] = lambda file: None
+) -> None:
+    """Report the faults of files, and of all that they name, to `engine.report`."""
+    checker = _Checker(engine)
+    for file in files:
+        progress(file)
+        checker.check(file)
+    inspect(engine.library, files)
+
+
+@contextmanager
+def _contained(report: Diagnostics, where: Location) -> Iterator[None]:
+    """Whatever goes wrong with one file, the others are still checked."""
+    try:
+        yield
+    except ContentError as error:
+        report.add(error.diagnostic)
+    except Exception as error:
+        frame = traceback.extract_tb(error.__traceback__)[-1]
+        place = f"{'/'.join(Path(frame.filename).parts[-2:])}:{frame.lineno}"
+        message = f"Footlight failed on this file: {type(error).__name__}: {error} (in {place})"
+        report.error(where, "internal", message, fix="report this as a bug, with the file")
+
+
+def _by_reader(library: Library, files: Sequence[File]) -> dict[Reader, list[File]]:
+    groups: dict[Reader, list[File]] = {}
+    for file in files:
+        with _contained(library.report, file.at()):
+            if (reader := library.reader_of(file)) is not None:
+                groups.setdefault(reader, []).append(file)
+    return groups
+
+
+def _inspected(reader: Reader, files: Sequence[File]) -> list[tuple[str, Mapping[str, Any]]]:
+    """Read files together, or else one by one, so that a failure is laid to its own file."""
+    with _contained(reader.library.report if len(files) == 1 else Diagnostics(), files[0].at()):
+        return list(reader.inspect(files).items())
+    return [pair for file in files for pair in _inspected(reader, [file])] if files[1:] else []
+
+
+class _Checker:
     """Loads files' assets and all that they name, and compiles their shaders."""
 
-    def __init__(self, engine: Engine, *, shaders: bool = True) -> None:
-        self._engine, self._library, self._shaders = engine, engine.library, shaders
+    def __init__(self, engine: Engine) -> None:
+        self._engine, self._library, self._report = engine, engine.library, engine.report
+        self._scripts = ScriptChecker(engine.library, engine.settings)
         self._seen: dict[int, object] = {}
+        self._nested: dict[int, set[int]] = {}
+        """The prefabs that each prefab names, all by `id`."""
 
     def check(self, file: File) -> None:
-        reader = self._library.reader_of(file)
-        try:
-            for kind, name in reader.contents(file) if reader else ():
+        contents: list[tuple[type, str]] = []
+        with _contained(self._report, file.at()):
+            check_script(self._library, file)
+            if file.name == PROJECT_FILE and file.root.path == self._engine.root:
+                self._check_settings(file)
+            reader = self._library.reader_of(file)
+            contents += reader.contents(file) if reader else ()
+        for kind, name in contents:
+            with _contained(self._report, file.at()):
                 self._visit(self._library.get(kind, name), file.at())
-        except ContentError as error:
-            self._library.report.add(error.diagnostic)
+
+    @cached_property
+    def _renderer(self) -> "Renderer | None":
+        try:
+            return self._engine.renderer
+        except GraphicsError as error:
+            cause, _, fix = str(error).partition("; ")
+            message = f"shaders were not compiled: {cause}"
+            self._report.warning(NOWHERE, "no-driver", message, fix=fix)
+            return None
+
+    def _check_settings(self, file: File) -> None:
+        settings = self._engine.settings
+        if not settings.where.file:
+            return  # The file is broken, which has been reported.
+        lines = [line.strip("\"' \t") for line in self._library.text(file).split("\n")]
+
+        def place(key: str) -> Location:
+            return file.at(next((n for n, line in enumerate(lines, 1) if line.startswith(key)), 1))
+
+        self._visit(*self._named(Prefab, settings.scene, place("scene")))
+        for name in settings.modules:
+            if self._library.find(name) is None:
+                self._report.add(self._library.missing_file(name, place("modules"), what="script"))
 
     def _visit(self, first: object, where: Location) -> None:
         pending = [(first, where)]
@@ -54,25 +139,30 @@ class Checker:
             asset, where = pending.pop()
             if asset is not None and id(asset) not in self._seen:
                 self._seen[id(asset)] = asset
-                pending += self._references(asset, where)
+                own = getattr(asset, "where", where)
+                where = own if own.file else where
+                with _contained(self._report, where):
+                    pending += self._references(asset, where)
 
-    def _named(self, kind: type, value: object, where: Location) -> tuple[object, Location]:
+    def _named(self, kind: type, value: object, where: Location) -> Reference:
         return self._library.require(kind, value, where) if isinstance(value, str) else value, where
 
-    def _references(self, asset: object, where: Location) -> Iterator[tuple[object, Location]]:
-        own = getattr(asset, "where", where)
-        where = own if own.file else where
+    def _references(self, asset: object, where: Location) -> Iterator[Reference]:
         if isinstance(asset, Prefab):
             yield from ((record, where) for record in self._records(asset))
         elif isinstance(asset, Model):
             for part in asset.parts:
                 yield self._named(Material, part.material, part.where if part.where.file else where)
+        elif isinstance(asset, ParticleEffect):
+            yield self._named(Material, asset.material, where)
+            yield self._named(Model, asset.model, where)
         elif isinstance(asset, inline.Material):
-            yield asset.lower(where), where
+            yield asset.lower(), where
         elif isinstance(asset, Material):
-            self._check_material(asset)
-        elif isinstance(asset, Program) and self._shaders:
-            self._engine.renderer.check_program(asset)
+            self._check_material(asset, where)
+            yield from ((drawing.program, where) for drawing in asset.every_pass())
+        elif isinstance(asset, Program):
+            self._check_program(asset)
         elif isinstance(asset, Pipeline):
             yield from (self._named(Pipeline, effect, where) for effect in asset.effects)
             for stage in asset.stages:
@@ -80,38 +170,75 @@ class Checker:
                 for step in stage.steps:
                     yield self._named(Material, getattr(step, "material", None), step.where)
         elif isinstance(asset, ScriptEntry):
-            self._check_script(asset)
+            self._scripts.check(asset)
         elif isinstance(asset, Record):
             for field in schema_of(type(asset)):
                 yield from self._values(field.kind, getattr(asset, field.name), where)
 
-    def _values(
-        self, kind: kinds.Kind, value: Any, where: Location
-    ) -> Iterable[tuple[object, Location]]:
-        if isinstance(kind, kinds.Many):
-            return [pair for item in value for pair in self._values(kind.item, item, where)]
+    def _values(self, kind: kinds.Kind, value: Any, where: Location) -> Iterable[Reference]:
+        if isinstance(kind, kinds.Maybe):
+            return [] if value is None else self._values(kind.item, value, where)
+        if isinstance(kind, kinds.Many | kinds.Named):
+            items = value.values() if isinstance(value, Mapping) else value
+            return [pair for item in items for pair in self._values(kind.item, item, where)]
         if isinstance(kind, kinds.Asset):
             return [self._named(kind.type, value, where)]
         return [(value, where)] if isinstance(value, Record) else []
 
     def _records(self, prefab: Prefab) -> Iterator[Record]:
         world = Scene().world
-        prefabs.load(world, prefab, self._library.report)
+        prefabs.load(world, prefab, self._report)
+        self._check_entity_references(prefab)
+        for component in world.table(PrefabComponent).rows.values():
+            self._check_nesting(prefab, component)
         yield world.environment
         for row in world.rows.values():
             yield from (c for table in world.tables.values() if (c := table.get(row)) is not None)
 
-    def _check_material(self, material: Material) -> None:
+    def _check_entity_references(self, prefab: Prefab) -> None:
+        ids = {node.id for node in prefab.walk()}
+        for node in prefab.walk():
+            pending: list[Any] = list(node.components.values())
+            while pending:
+                data = pending.pop()
+                if not isinstance(data, dict):
+                    pending += data if isinstance(data, list) else ()
+                elif (target := referenced_id(data)) is None:
+                    pending += data.values()
+                elif target and target not in ids:
+                    where = kinds.Reading(node.where, self._report).at(data["entity"]).where
+                    message = f"no entity of this scene has the id {target}"
+                    fix = "give the `id` of another entity, or remove the reference"
+                    self._report.warning(where, "missing-entity", message, fix=fix)
+
+    def _check_nesting(self, outer: Prefab, component: PrefabComponent) -> None:
+        inner = id(self._named(Prefab, component.source, component.where)[0])
+        reached, pending = {inner}, [inner]
+        while pending:
+            fresh = self._nested.get(pending.pop(), set()) - reached
+            reached |= fresh
+            pending += fresh
+        if id(outer) in reached:
+            message = f"prefab {component.source!r} contains itself"
+            self._report.error(component.where, "cycle", message, fix="remove this reference")
+        else:
+            self._nested.setdefault(id(outer), set()).add(inner)
+
+    def _check_material(self, material: Material, where: Location) -> None:
+        from footlight.render import portability
         from footlight.render.textures import check_textures
 
         for drawing in material.every_pass():
             check_textures(drawing, material, self._library)
-            if self._shaders and (drawing.program or drawing.surface.hook):
-                self._engine.renderer.check_pass(drawing, material)
+            hook, _ = self._named(Source, drawing.surface.hook, where)
+            if isinstance(hook, Source):
+                portability.check_hook(hook, self._report)
+            if (drawing.program or hook) and self._renderer is not None:
+                self._renderer.check_pass(drawing, material)
 
-    def _check_script(self, entry: ScriptEntry) -> None:
-        for path in filter(None, (entry.path, entry.header)):
-            if self._library.find(path) is None:
-                self._library.report.add(
-                    self._library.missing_file(path, entry.where, what="script")
-                )
+    def _check_program(self, program: Program) -> None:
+        from footlight.render import portability
+
+        if self._renderer is not None:
+            self._renderer.check_program(program)
+            portability.check_program(program, self._renderer.device, self._report)

@@ -1,0 +1,76 @@
+"""Checking that a scene's scripts exist and hold the classes that it names, running none."""
+
+import ast
+import posixpath
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from footlight.assets.files import File
+from footlight.assets.library import Library
+from footlight.assets.project import Settings
+from footlight.core.diagnostics import ContentError, suggest
+from footlight.scene.scripts import ScriptEntry
+from footlight.scripting.catalog import check_script
+from footlight.scripting.faults import script_file
+from footlight.scripting.language import language_of
+
+if TYPE_CHECKING:
+    from footlight.scripting.cpp.project import Project
+
+
+class ScriptChecker:
+    def __init__(self, library: Library, settings: Settings) -> None:
+        self._library, self._settings = library, settings
+        self._parsed: set[File] = set()
+        self._names: dict[File, dict[str, bool] | None] = {}
+
+    def check(self, entry: ScriptEntry) -> None:
+        """Report the faults of an entry's files; raise `ContentError` for one of its own."""
+        if not (entry.path or entry.header):
+            return
+        language = language_of(entry)
+        if language == "cpp":
+            self._cpp.find(entry)
+            return
+        path = entry.path.removeprefix("lua://")
+        rooted = language == "lua" and posixpath.join(self._settings.lua_root, path)
+        found = self._library.find(rooted) if rooted else None
+        file = found or script_file(self._library, path, entry.where)
+        if file not in self._parsed:
+            self._parsed.add(file)
+            check_script(self._library, file)
+        if language == "python" and entry.class_name:
+            self._check_class(file, entry)
+
+    @cached_property
+    def _cpp(self) -> "Project":
+        from footlight.scripting.cpp.project import Project
+
+        return Project(self._library)
+
+    def _check_class(self, file: File, entry: ScriptEntry) -> None:
+        if file not in self._names:
+            self._names[file] = _bound_names(self._library.read(file))
+        names, wanted = self._names[file], entry.class_name.partition(".")[0]
+        if names is not None and wanted not in names:
+            classes = [name for name, is_class in names.items() if is_class]
+            fix = suggest(wanted, classes) if classes else "define it there"
+            message = f"{file.name} has no script class {wanted!r}"
+            raise ContentError(entry.where, "script", message, fix=fix)
+
+
+def _bound_names(source: bytes) -> dict[str, bool] | None:
+    """Return the names that a file binds, and which are classes; None if only a run can tell."""
+    try:
+        tree = ast.parse(source)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return None
+    names: dict[str, bool] = {}
+    for node in ast.walk(tree):
+        if isinstance(node, ast.ClassDef):
+            names[node.name] = True
+        elif isinstance(node, ast.alias):
+            names.setdefault((node.asname or node.name).partition(".")[0], False)
+        elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+            names.setdefault(node.id, False)
+    return None if "*" in names else names

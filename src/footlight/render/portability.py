@@ -1,0 +1,68 @@
+"""Finding users' GLSL that this driver takes and macOS, which stops at OpenGL 4.1, would not."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from footlight.assets import glsl
+from footlight.assets.program import Program, Source
+from footlight.core.diagnostics import Diagnostic, Diagnostics
+from footlight.gpu.device import Device
+from footlight.render.programs import Attempt, Programs, Stages
+from footlight.render.rewriting import stages_of
+
+MACOS_VERSION = 410
+# Those of Apple's core profile that have a part in GLSL; all others are renamed to hide them.
+_MISSING_EXTENSION = re.compile(
+    r"\bGL_(?!ARB_(?:explicit_attrib_location|gpu_shader5|gpu_shader_fp64|sample_shading"
+    r"|separate_shader_objects|shader_bit_encoding|shader_subroutine|shading_language_include"
+    r"|tessellation_shader|texture_cube_map_array|texture_gather|texture_query_lod"
+    r"|vertex_attrib_64bit|viewport_array)\b)(?=[A-Z]+_\w)"
+)
+_HIDDEN = "NOT_ON_MACOS_"
+_REMOVED = re.compile(
+    r"\b(?:varying|attribute|(?:texture|shadow)(?:[123]D|Cube)(?:Proj)?(?:Lod)?)\b"
+)
+_SUCCESSORS = {"varying": "out or in", "attribute": "in"}
+
+
+def check_program(program: Program, device: Device, report: Diagnostics) -> None:
+    """Compile a program again with only what macOS offers, and warn of what then fails."""
+    core = stages_of(program)
+    newer = {stage: glsl.fallback(source) or source for stage, source in core.items()}
+    here = [core] if newer == core else [core, newer]
+    there = [{stage: _on_macos(s) for stage, s in stages.items()} for stages in here]
+    too_new = any(getattr(s, "written_version", 0) > MACOS_VERSION for s in core.values())
+    if too_new:
+        there.pop()
+    if there == here or not (faults := _faults(program, there, device)):
+        return
+    if not _faults(program, here, device):
+        cause = faults[0].message.replace(_HIDDEN, "GL_")
+        message = f"{program.name} would not compile on macOS: {cause}"
+        fix = "do without it, or put it inside #ifdef with its extension's name"
+        report.warning(faults[0].where, "portability", message, fix=fix)
+
+
+def check_hook(hook: Source, report: Diagnostics) -> None:
+    """Warn of old words in a hook, which is compiled as it was written."""
+    own = set(re.findall(r"(?:#\s*define|\bvec4|\bfloat)\s+(\w+)", hook.text))
+    for number, line in enumerate(hook.text.split("\n"), 1):
+        for word in sorted(set(_REMOVED.findall(line)) - own):
+            successor = _SUCCESSORS.get(word) or re.sub(r"^\w+?(?:\dD|Cube)", "texture", word)
+            message = f"{word!r} is not in core GLSL, and would not compile on macOS"
+            report.warning(hook.locate(number), "portability", message, fix=f"use {successor}")
+
+
+def _on_macos(source: Source) -> Source:
+    return replace(source, text=_MISSING_EXTENSION.sub(_HIDDEN, source.text))
+
+
+def _faults(program: Program, versions: Sequence[Stages], device: Device) -> list[Diagnostic]:
+    """Return why the last version fails, if all do."""
+    faults: list[Diagnostic] = []
+    report = Diagnostics()
+    report.listeners.append(faults.append)
+    device.begin()
+    Programs(device, report).get(program, program, program.where, lambda: map(Attempt, versions))
+    return faults

@@ -1,0 +1,32 @@
+import json
+from contextlib import chdir
+
+import pytest
+from click.testing import CliRunner
+
+from footlight.cli import footlight
+
+from support import write
+
+
+@pytest.fixture
+def cli(tmp_path):
+    """Runs the command in this process, in `tmp_path`."""
+
+    def run(*words, **options):
+        with chdir(tmp_path):
+            return CliRunner().invoke(footlight, map(str, words), catch_exceptions=False, **options)
+
+    return run
+
+
+@pytest.fixture
+def check(cli, tmp_path):
+    """Writes files, checks their folder, and returns each fault as (file, line, code)."""
+
+    def run(files):
+        write(tmp_path, files)
+        found = json.loads(cli("check", ".", "--json").stdout)["diagnostics"]
+        return [(fault["file"], fault["line"], fault["code"]) for fault in found]
+
+    return run
