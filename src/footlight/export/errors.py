@@ -1,0 +1,6 @@
+"""What stops an export."""
+
+
+class ExportError(Exception):
+    def __init__(self, message: str, fix: str) -> None:
+        super().__init__(f"error: {message}\n  fix: {fix}")

@@ -1,0 +1,86 @@
+"""Bundling Python, Footlight and further modules into a program, with PyInstaller."""
+
+import json
+import shutil
+import subprocess
+import sys
+from collections.abc import Collection
+from pathlib import Path
+
+from footlight.export.errors import ExportError
+
+PACKAGE = Path(__file__).parent.parent
+LIBRARY_FOLDER = "_internal"
+SUFFIX = ".exe" if sys.platform == "win32" else ""
+OWN_LEFT_OUT = ("editor", "export")
+TOOLS = ("PyInstaller", "distributed", "imgui_bundle", "mypy", "pytest")
+# Libraries import these where they are installed, for work that Footlight never asks of them.
+UNUSED = (
+    *("PIL._avif", "IPython", "matplotlib", "psutil", "pygame", "pyglet", "scipy"),
+    *("setuptools", "tkinter", "watchfiles"),
+)
+# The player's graphics driver needs the player's own copies of these, which may be newer.
+SYSTEM_LIBRARIES = (
+    *("libstdc++.so*", "libgcc_s.so*", "libX*.so*", "libxcb.so*", "libxkbcommon.so*"),
+    *("libwayland-*", "libGL*", "libEGL*", "libbsd.so*", "libmd.so*"),
+)
+
+
+def freeze(modules: Collection[str], packages: Collection[str], work: Path, program: Path) -> None:
+    """Write a program that starts `cli.exported`, and its libraries beside it.
+
+    It can import `modules`, and all of `packages`. `work` is a scratch folder on the same disk.
+    """
+    tops = {name.partition(".")[0] for name in (*modules, *packages)}
+    foreign = tops - {*sys.stdlib_module_names, "footlight", "numpy", "PIL", "lxml", "yaml"}
+    # Another package may well need what Footlight does not.
+    unused = [name for name in UNUSED if not foreign and name not in tops]
+    unused += [name for name in TOOLS if name not in tops]
+    own_modules, own_data = _own_files()
+    order = {
+        "search": [] if str(PACKAGE.parent) in sys.path else [str(PACKAGE.parent)],
+        "modules": sorted({*own_modules, *modules}),
+        "packages": sorted(packages),
+        "foreign": sorted(foreign),
+        "data": own_data,
+        "left_out": [*(f"footlight.{name}" for name in OWN_LEFT_OUT), *unused],
+        "system_libraries": SYSTEM_LIBRARIES,
+        "library_folder": LIBRARY_FOLDER,
+    }
+    (work / "order.json").write_text(json.dumps(order), "ascii")
+    (work / "start.py").write_text("from footlight.cli.exported import main\n\nmain()\n", "ascii")
+    shutil.copyfile(Path(__file__).with_name("game.spec"), work / "game.spec")
+    result = subprocess.run(
+        [sys.executable, "-m", "PyInstaller", "--log-level=WARN", "game.spec"],
+        cwd=work,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+    )
+    if result.returncode:
+        log = "\n".join(result.stdout.decode(errors="replace").splitlines()[-12:])
+        raise ExportError(f"PyInstaller failed:\n{log}", "mend what it names, and export again")
+    made = work / "dist" / "game"
+    (made / f"game{SUFFIX}").rename(program)
+    _strip((made / LIBRARY_FOLDER).rename(program.with_name(LIBRARY_FOLDER)))
+
+
+def _own_files() -> tuple[list[str], list[tuple[str, str]]]:
+    """Return Footlight's modules, many of which it imports by name, and its data with places."""
+    modules, data = [], []
+    for path in sorted(PACKAGE.rglob("*.*")):
+        inner = path.relative_to(PACKAGE.parent)
+        if inner.parts[1] in OWN_LEFT_OUT or path.is_dir():
+            continue
+        if path.suffix == ".py":
+            modules.append(".".join(inner.with_suffix("").parts).removesuffix(".__init__"))
+        elif path.suffix not in (".pyc", ".pyi", ".so", ".pyd"):
+            data.append((str(path), str(inner.parent)))
+    return modules, data
+
+
+def _strip(folder: Path) -> None:
+    """Drop the debugging data of a Python built from source. Wheels' libraries would break."""
+    own = [*folder.glob("libpython*"), *folder.glob("**/lib-dynload/*.so")]
+    if sys.platform == "linux" and own and (strip := shutil.which("strip")):
+        subprocess.run([strip, "--strip-debug", *own], capture_output=True)

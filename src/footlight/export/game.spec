@@ -1,0 +1,51 @@
+# PyInstaller's recipe for a game. `freezing.py` writes the order.json that it reads.
+
+import json
+from fnmatch import fnmatchcase
+from importlib.metadata import packages_distributions
+from pathlib import Path
+
+from PyInstaller.utils import hooks
+
+order = json.loads(Path(SPECPATH, "order.json").read_text())
+modules, data = order["modules"], [tuple(pair) for pair in order["data"]]
+binaries = hooks.collect_dynamic_libs("glfw")
+for package in order["packages"]:
+    modules += hooks.collect_submodules(package)
+distributions = packages_distributions()
+for top in order["foreign"]:
+    data += hooks.collect_data_files(top)
+    binaries += hooks.collect_dynamic_libs(top)
+    for distribution in distributions.get(top, ()):
+        data += hooks.copy_metadata(distribution)
+# Their metadata holds their licences, which must go with them.
+data += hooks.copy_metadata("footlight", recursive=True)
+
+found = Analysis(
+    ["start.py"],
+    pathex=order["search"],
+    binaries=binaries,
+    datas=data,
+    # What only C code imports, PyInstaller cannot see.
+    hiddenimports=[*modules, "_cffi_backend"],
+    excludes=order["left_out"],
+)
+program = EXE(
+    PYZ(found.pure),
+    found.scripts,
+    [("X utf8", None, "OPTION")],
+    exclude_binaries=True,
+    name="game",
+    upx=False,
+    contents_directory=order["library_folder"],
+)
+shipped = [
+    entry
+    for entry in found.binaries
+    if entry[2] == "SYMLINK"
+    or not any(fnmatchcase(entry[0], pattern) for pattern in order["system_libraries"])
+]
+# These two say where the package was installed from, which is the author's own business.
+private = ("direct_url.json", "RECORD")
+kept = [entry for entry in found.datas if Path(entry[0]).name not in private]
+COLLECT(program, shipped, kept, name="game", upx=False)
