@@ -14,14 +14,15 @@ from collections import defaultdict
 from contextlib import closing
 from pathlib import Path
 
+from measuring import steady, verdict
+
 from footlight.editor import sections
 from footlight.editor.session import Editor
 from footlight.editor.window.app import App
 from footlight.engine.engine import Engine
-from footlight.render.renderer import Renderer
 
 COUNTS = 100, 10_000
-ROUNDS, FRAMES = 3, 30
+ROUNDS, FRAMES = 5, 40
 spent = defaultdict(float)
 
 
@@ -37,11 +38,10 @@ def timed(owner, name, account):
 
 
 def scene_text(count):
-    # All are at the top of the tree, so that Structure lists every one. They are hidden, as the
-    # time to draw them is not counted anyway.
+    # All are at the top of the tree, so that Structure lists every one.
     entities = (
         f"  - {{name: Cube {n}, id: {n}, mesh: {{}},"
-        f" transform: {{position: [{n % 100}, 0, {n // 100}], visible: false}}}}\n"
+        f" transform: {{position: [{n % 100}, 0, {n // 100}]}}}}\n"
         for n in range(2, count + 1)
     )
     return "entities:\n  - {id: 1, camera: {pipeline: classic}}\n" + "".join(entities)
@@ -64,8 +64,8 @@ def playing(editor, frame):
 
 
 def main():
+    steady()
     timed(Engine, "submit", "scene")
-    timed(Renderer, "finish", "scene")
     costs, whole = defaultdict(list), defaultdict(list)
     with tempfile.TemporaryDirectory() as folder:
         for count in COUNTS:
@@ -95,7 +95,8 @@ def main():
             small, large = (statistics.median(table[name, count]) * 1000 for count in COUNTS)
             ratios[name] = large / small
             print(f"{name:<10}{small:>10.2f}{large:>10.2f}{ratios[name]:>8.2f}")
-    return any(ratios[name] > 2 for name, _ in costs)
+    worst = max(ratios[name] for name, _ in costs)
+    return not verdict(f"panels: {worst:.2f} times, target at most 2", worst <= 2)
 
 
 if __name__ == "__main__":

@@ -1,3 +1,4 @@
+import copy
 import enum
 from typing import Annotated, ClassVar
 
@@ -112,6 +113,7 @@ def test_an_entity_has_one_of_a_type_and_a_property_has_one_entity():
     with pytest.raises(ValueError, match="belongs to another entity"):
         other.properties.add(glow)
     assert lamp.properties.get(Glow) is glow and other.properties.get(Glow) is None
+    scene.add(fl.Mesh()).properties.add(copy.deepcopy(glow))
     lamp.properties.remove(Glow)
     other.properties.add(glow)
     assert Glow not in lamp.properties and list(other.properties) == [glow]

@@ -18,7 +18,7 @@ from footlight.editor.window.app import App
 
 CONTROLS = (
     "button invisible_button selectable checkbox radio_button drag_float drag_int input_text "
-    "input_text_with_hint begin_menu collapsing_header color_button"
+    "input_text_with_hint begin_menu collapsing_header color_button begin_combo"
 )
 
 
@@ -33,8 +33,8 @@ class Driver:
         imgui.push_id = lambda id: (self._scopes.append(str(id)), push(id))
         imgui.pop_id = lambda: (self._scopes.pop(), pop())
         # In software, painting the panels takes most of a frame, and only screenshots need it.
-        self._paint = imgui.backends.opengl3_render_draw_data
-        imgui.backends.opengl3_render_draw_data = app.window.swap = lambda *_: None
+        self._paint = app._paint
+        app._paint = app.window.swap = lambda: None
         self.frames(5)
         [window] = self._xdotool("search", "--onlyvisible", "--name", "Footlight").split()
         self._window = window
@@ -122,7 +122,7 @@ class Driver:
         self.send("type", "--delay", 1, "--", text, frames=3)
 
     def screenshot(self, path):
-        with patch.object(imgui.backends, "opengl3_render_draw_data", self._paint):
+        with patch.object(self.app, "_paint", self._paint):
             Image.fromarray(self.app.pixels()).save(path)
 
 

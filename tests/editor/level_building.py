@@ -50,9 +50,9 @@ with driving(sys.argv[1]) as user:
     assert "class Turner(fl.Mesh)" in script.read_text()
 
     user.click("'mesh'", "###bar")
-    user.drag(user.row("Player"), user.find("target/", "###value"))
+    user.drag(user.row("Player"), user.find("partner/", "###value"))
     assert editor.selection == (cube,)
-    assert data(cube)["scripts"][0]["properties"] == {"speed": 90, "target": {"entity": 4}}
+    assert data(cube)["scripts"][0]["properties"] == {"speed": 90, "partner": {"entity": 4}}
     built = editor.document.text()
     assert steps() == [
         "Create Cube",
@@ -61,12 +61,12 @@ with driving(sys.argv[1]) as user:
         "Add Pickup",
         "Change Points",
         "New Script",
-        "Change Target",
+        "Change Partner",
     ]
 
     user.click("Play (F5)")
     game = editor.game.engine
-    assert game.scene.find("Crate").target == game.scene.find("Player")
+    assert game.scene.find("Crate").partner == game.scene.find("Player")
     user.send("keydown", "a")
     user.until(lambda: game.scene.find("Player").x < -0.5)
     user.send("keyup", "a")

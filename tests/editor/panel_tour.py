@@ -21,6 +21,9 @@ with driving(project) as user:
         return resolved(editor.tree.components(id))
 
     # Several entities at once. 0.5 is what the last one has already.
+    editor.select([7])
+    sections.change(editor, sections.Part("transform"), "position", (0, 0, 0))
+    editor.select([])
     user.click((20, user.row("Coins")[1]))
     user.click(user.row("Coin"))
     user.send("keydown", "shift")
@@ -30,7 +33,7 @@ with driving(project) as user:
     user.type("0.5")
     user.key("Return")
     positions = [data(id)["transform"]["position"] for id in editor.selection]
-    assert positions == [[0.5, 0.7, 1], [0.5, 0.7, -1], [0.5, 0.7, -3]], positions
+    assert positions == [[0.5, 0.7, 1], [0.5, 0, 0], [0.5, 0.7, -3]], positions
 
     # Assets go onto a mesh and into the scene; rows go under and before others.
     user.drag(user.find("a_red.png"), user.seen((-4, 0, 3)))
@@ -65,7 +68,6 @@ with driving(project) as user:
     assert len(editor.history.done) == steps
 
     # An entry for a script that exists.
-    user.click("'mesh'", "###bar")
     user.click("Add Script")
     user.click("Edit Script Details")
     user.click("Source/", "###value")
@@ -100,4 +102,13 @@ with driving(project) as user:
     user.frames(2)
     user.click("Reload it")
     assert editor.tree.name(3) == "Floor" and editor.tree.name(2) == "Sun"
+
+    # Whatever components there are, each of their fields has a control.
+    editor.select([5])
+    for key in sections.missing_components(editor):
+        sections.add_component(editor, key)
+    user.frames(3)
+    for section in sections.sections(editor):
+        for setting in section.settings:
+            user.find(str(section.part), f"/{setting.identifier}/")
     assert editor.engine.renderer.device.error() == 0

@@ -96,7 +96,7 @@ def turn(editor, n):
 
 
 COMMANDS = [
-    lambda e, n: e.select([anyone(e, n)]),
+    lambda e, n: commands.reparent(e, e.selection, TOP, anyone(e, n + 1)),
     lambda e, n: e.select([*e.selection, anyone(e, n)]),
     lambda e, n: commands.create(e, *pick(list(commands.PRESETS.items()), n), anyone(e, n)),
     lambda e, n: commands.delete(e),
@@ -138,8 +138,9 @@ def test_any_commands_undone_save_the_same_bytes_and_redone_the_same_again(proje
     with Editor(project) as editor:
         editor.save()
         files, world = contents(project), drawn(editor)
-        editor.select([20])
         for command, number in steps:
+            if not editor.selection or number % 3 == 0:
+                editor.select([anyone(editor, number // 3 + 1)])
             with suppress(Refused):
                 command(editor, number)
         edited, count = editor.document.text(), len(editor.history.done)

@@ -146,10 +146,10 @@ def test_a_new_script_is_one_step_and_shows_its_properties(editor, language, fil
     assert [path.name for path in paths] == files and "Mesh" in paths[0].read_text()
     assert [(s.title, s.kind) for s in shown(editor)["Door"].settings] == [
         ("Speed", "float"),
-        ("Target", "entity"),
+        ("Partner", "entity"),
     ]
-    sections.change(editor, Part("scripts", 0), "target", EntityRef(4))
-    assert data(editor, 3)["scripts"][0]["properties"] == {"speed": 90, "target": {"entity": 4}}
+    sections.change(editor, Part("scripts", 0), "partner", EntityRef(4))
+    assert data(editor, 3)["scripts"][0]["properties"] == {"speed": 90, "partner": {"entity": 4}}
     editor.undo()
     editor.undo()
     assert not editor.dirty and not any(path.exists() for path in paths)

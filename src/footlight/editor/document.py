@@ -23,7 +23,7 @@ class Document(Tree):
         self._components = {TOP: prefab.settings}
         self._parents: dict[int, int] = {}
         self._children: dict[int, list[int]] = {TOP: []}
-        self._structure = 0
+        self._structure = self._last_index = 0
         self._taken = {node.id for node in prefab.walk() if node.id}
         # An id that only a dangling reference has is not given out, or that would come to life.
         for node in prefab.walk() if "entity" in text else ():
@@ -66,6 +66,15 @@ class Document(Tree):
     def children(self, id: int) -> Sequence[int]:
         return self._children[id]
 
+    def place(self, id: int) -> tuple[int, int]:
+        siblings = self._children[parent := self._parents[id]]
+        # Commands go through a selection in order, so the next one is found at once.
+        try:
+            self._last_index = siblings.index(id, max(self._last_index - 1, 0))
+        except ValueError:
+            self._last_index = siblings.index(id)
+        return parent, self._last_index
+
     def new_id(self) -> int:
         self._last_id = next(id for id in count(self._last_id + 1) if id not in self._taken)
         return self._last_id
@@ -99,7 +108,7 @@ class Document(Tree):
                 self._order(self.mirror, id, parent, index)
 
     def remove(self, id: int) -> None:
-        self._children[self._parents[id]].remove(id)
+        del self._children[self._parents[id]][self.place(id)[1]]
         for gone in [id, *self.walk(id)]:
             del self._names[gone], self._components[gone], self._parents[gone], self._children[gone]
         self._structure += 1
@@ -107,7 +116,7 @@ class Document(Tree):
             self.mirror.remove(id)
 
     def move(self, id: int, parent: int, index: int) -> None:
-        self._children[self._parents[id]].remove(id)
+        del self._children[self._parents[id]][self.place(id)[1]]
         self._children[parent].insert(index, id)
         self._parents[id] = parent
         self._structure += 1

@@ -79,6 +79,7 @@ class Game:
                 on_diagnostic=None,
                 audible=audible,
             )
+        self.engine.context = editing.context
         self._follow()
 
     def advance(self, seconds: float) -> None:

@@ -19,7 +19,6 @@ from footlight.editor.playing import Game, Output
 from footlight.editor.recovery import Leftover, Recovery
 from footlight.editor.tree import TOP, Refused, Tree
 from footlight.engine.engine import Engine
-from footlight.gpu.context import Context
 from footlight.scene.property import Property
 from footlight.scene.runtime import STEP_SECONDS
 from footlight.scripting.catalog import Catalog
@@ -59,8 +58,6 @@ class Editor:
         self.catalog = Catalog(self.library, self.editing.settings)
         self.output = Output()
         self.game: Game | None = None
-        self.game_context: Context | None = None
-        """Where each game draws, if a window has said."""
         self.game_report = Diagnostics()
         """The faults of the game that runs, or of the last one."""
         self.selection: tuple[int, ...] = ()
@@ -284,7 +281,6 @@ class Editor:
             self.game = Game(self.document.text(), self.name, self.editing, self.output, audible)
         except SystemExit:
             raise Refused("A script ended the game as it began") from None
-        self.game.engine.context = self.game_context
         self.game_report, self._resting = self.game.engine.report, self.selection
         self.select(self.selection)
 
@@ -292,9 +288,9 @@ class Editor:
         if self.game is not None:
             self.game.paused = True
 
-    def step(self) -> None:
+    def step(self, *, audible: bool = False) -> None:
         """Run one frame and pause, starting the game if need be."""
-        self.play()
+        self.play(audible=audible)
         self.advance(STEP_SECONDS)
         self.pause()
 
@@ -384,7 +380,7 @@ class Editor:
         """Have the catalog read the scene's scripts, for their faults and their property types."""
         assert self._mirror is not None
         self._scripts_changed = False
-        getattr(self.catalog, "forget", tuple)()
+        self.catalog.forget()
         attached = self._mirror.world.scripts.attached.values()
         entries = (item.entry for items in attached for item in items if item.entry.path)
         for entry in {(e.path, e.header, e.class_name): e for e in entries}.values():

@@ -15,7 +15,6 @@ from footlight.assets.prefab import Prefab
 from footlight.core.diagnostics import ContentError
 from footlight.engine.engine import Engine
 from footlight.engine.stage import STAGES
-from footlight.gpu.context import Context
 from footlight.scene.scripts import ScriptEntry
 
 SCRIPT_SUFFIXES = (".py", ".lua", ".cpp")
@@ -31,17 +30,18 @@ class Item(NamedTuple):
 
     @property
     def caption(self) -> str:
-        return self.name.removeprefix("builtin:").rpartition("/")[2]
+        return self.name.removeprefix("builtin:").rpartition("/")[2].removesuffix(".yaml")
 
     @property
     def folder(self) -> str:
-        return "Built-in" if self.file is None else self.file.name.rpartition("/")[0]
+        """With a slash at its end, unless it is the top one."""
+        return "Built-in/" if self.file is None else self.file.name[: self.file.name.rfind("/") + 1]
 
 
 class Shelf:
     """It has an engine of its own, so the faults of files that the scene does not use stay out."""
 
-    def __init__(self, editing: Engine, context: Context | None = None) -> None:
+    def __init__(self, editing: Engine) -> None:
         roots = editing.library.files.roots
         self._engine = Engine(
             root=editing.root,
@@ -50,7 +50,7 @@ class Shelf:
             scripts=False,
             on_diagnostic=None,
         )
-        self._engine.context = context
+        self._engine.context = editing.context
         self.items: list[Item] = []
         """Replaced as a whole when a scan ends."""
         self._found: list[Item] = []

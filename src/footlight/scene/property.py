@@ -127,6 +127,10 @@ class Property(Configurable):
         if (field := self.schema.fields.get(identifier)) is not None:
             setattr(self, identifier, fitted(field.kind, value))
 
+    def __getstate__(self) -> dict[str, Any]:
+        """What the `copy` module makes is on no entity."""
+        return vars(self) | {"_slot": None, "kept": dict(self.kept)}
+
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Property):
             return NotImplemented

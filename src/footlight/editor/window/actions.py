@@ -105,7 +105,7 @@ class Actions:
     def _create(self, name: str, parent: int) -> None:
         components = commands.PRESETS[name]
         lift = {"Plane": 0, "Empty": 0, "Capsule": 1}.get(name, 0.5 if "mesh" in components else 2)
-        at = self._viewport.ground() + (0, lift, 0) if parent == TOP else (0, 0, 0)  # noqa: RUF005
+        at = self._viewport.ground() + (0, lift, 0) if parent == TOP else (0, 0, 0)
         commands.create(self._editor, name, components, parent, at)
 
     def _files(self) -> dict[str, Action]:
@@ -190,7 +190,9 @@ class Actions:
         return {
             "Play": Action(play, fa.ICON_FA_PLAY, "F5"),
             "Pause": Action(pause, fa.ICON_FA_PAUSE, "F6", lambda: editor.game),
-            "Step": Action(lambda: start(editor.step), fa.ICON_FA_FORWARD_STEP, "F7"),
+            "Step": Action(
+                lambda: start(lambda: editor.step(audible=True)), fa.ICON_FA_FORWARD_STEP, "F7"
+            ),
             "Stop": Action(editor.stop, fa.ICON_FA_STOP, "F8", lambda: editor.game),
         }
 

@@ -22,8 +22,6 @@ from footlight.editor.window import dialogs, theme
 from footlight.editor.window.desk import Desk
 from footlight.editor.window.shell import Shell
 from footlight.gpu.device import Device
-from footlight.gpu.errors import GraphicsError
-from footlight.gpu.textures import Framebuffer
 
 DEFAULT_SIZE = 1440, 860
 LAYOUT_FILE = "layout.ini"
@@ -33,26 +31,6 @@ NAP_SECONDS = 0.1
 MIN_FRAME_SECONDS = 1 / 120
 
 
-class SharedContext:
-    """A context for one engine, which keeps its own GL state but shows the window its textures."""
-
-    def __init__(self, window: Window) -> None:
-        self._window = window
-        glfw.window_hint(glfw.VISIBLE, False)
-        self._handle = glfw.create_window(16, 16, "Footlight", None, window.handle)
-        if not self._handle:
-            raise GraphicsError("the driver gives no second OpenGL context, which the editor needs")
-
-    def make_current(self) -> None:
-        glfw.make_context_current(self._handle)
-
-    def address(self, function: str) -> int:
-        return self._window.context.address(function)
-
-    def close(self) -> None:
-        glfw.destroy_window(self._handle)
-
-
 class App:
     """Shows an editor until `finished`. Closing it stops the game and releases GL."""
 
@@ -60,19 +38,17 @@ class App:
         self.editor = editor
         with ExitStack() as stack:
             self.window = stack.enter_context(closing(Window("Footlight", size or DEFAULT_SIZE)))
-            editor.editing.context, editor.game_context, spare = (
-                stack.enter_context(closing(SharedContext(self.window))) for _ in range(3)
-            )
+            editor.editing.context = self.window.context
             stack.callback(editor.editing.close)
             stack.callback(editor.stop)
             self._device = Device(self.window.context)
-            shelf = stack.enter_context(closing(Shelf(editor.editing, spare)))
+            shelf = stack.enter_context(closing(Shelf(editor.editing)))
             self.shell = Shell(editor, shelf, self._start_imgui(stack))
             roots = (root.path for root in editor.library.files.roots)
             self._watcher = stack.enter_context(closing(Watcher(roots)))
             self.desk = Desk(self.shell, self._device)
             self._resources = stack.pop_all()
-        self._painted = False
+        self._shown = False
         self._title = ""
         self._last = self._active = time.perf_counter()
         if editor.leftovers:
@@ -106,7 +82,8 @@ class App:
             desk.viewport.playing and desk.viewport.focused and editor.engine.input.mouse_locked
         )
         if all(self.window.pixels):
-            self._paint()
+            self._draw()
+            self.window.swap()
         if self.window.closing:
             glfw.set_window_should_close(self.window.handle, False)
             shell.later(desk.quit)
@@ -124,18 +101,14 @@ class App:
             glfw.set_window_title(self.window.handle, title)
 
     def pixels(self) -> NDArray[np.uint8]:
-        """Return the last frame as RGB, top row first."""
-        self._device.begin()
-        # What a window shows cannot be read back once it is swapped, so it is drawn once more.
-        canvas = Framebuffer(self._device, self.window.pixels, depth=False)
-        imgui.backends.opengl3_render_draw_data(imgui.get_draw_data())
-        pixels = canvas.read()[..., :3]
-        canvas.copy_to(None)
-        return pixels
+        """Return what the window shows as RGB, top row first."""
+        # That cannot be read back once it is swapped, so it is drawn once more.
+        self._draw()
+        return self._device.read(self.window.pixels)[..., :3]
 
     def close(self) -> None:
         with suppress(OSError):
-            if self._painted:
+            if self._shown:
                 layout = imgui.save_ini_settings_to_memory().encode()
                 write_atomically(private_folder(self.editor.root) / LAYOUT_FILE, layout)
         self._resources.close()
@@ -154,7 +127,6 @@ class App:
         stack.callback(imgui.backends.glfw_shutdown)
         imgui.backends.opengl3_init("#version 330 core")
         stack.callback(imgui.backends.opengl3_shutdown)
-        stack.callback(self.window.context.make_current)
         # Where the framebuffer has more pixels than the window has units, it does the scaling.
         density = self.window.pixels[0] / max(glfw.get_window_size(self.window.handle)[0], 1)
         return theme.install(glfw.get_window_content_scale(self.window.handle)[0] / (density or 1))
@@ -172,15 +144,17 @@ class App:
         io, deaf = imgui.get_io(), imgui.ConfigFlags_.no_mouse
         io.config_flags = io.config_flags | deaf if locked else io.config_flags & ~deaf
 
-    def _paint(self) -> None:
-        self._device.begin()
+    def _draw(self) -> None:
         imgui.backends.opengl3_new_frame()
         imgui.backends.glfw_new_frame()
         imgui.new_frame()
         im_guizmo.begin_frame()
         self.desk.draw()
         imgui.render()
+        self._paint()
+        self._shown = True
+
+    def _paint(self) -> None:
         self._device.begin()
+        self._device.clear_window(self.window.pixels, theme.DARKEST)
         imgui.backends.opengl3_render_draw_data(imgui.get_draw_data())
-        self.window.swap()
-        self._painted = True

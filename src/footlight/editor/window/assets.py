@@ -1,5 +1,6 @@
 """The Assets panel."""
 
+from itertools import accumulate, chain
 from pathlib import Path
 
 from imgui_bundle import icons_fontawesome_6 as fa
@@ -89,14 +90,16 @@ class Assets:
         self._words = kit.search("Search assets", self._words)
         self._refresh()
         imgui.spacing()
-        for folder in ["", *self._folders]:
-            text = f"{fa.ICON_FA_FOLDER}  {kit.plain(folder) or 'All'}##{folder}"
+        for folder in self._folders:
+            icon = fa.ICON_FA_FOLDER_OPEN if self._folder.startswith(folder) else fa.ICON_FA_FOLDER
+            name = kit.plain(folder[:-1].rpartition("/")[2]) or "All"
+            text = f"{' ' * 2 * folder.count('/')}{icon}  {name}###/{folder}"
             if imgui.selectable(text, folder == self._folder)[0]:
                 self._folder = folder
         imgui.end_child()
         imgui.same_line(0, kit.em())
         imgui.begin_child("items")
-        side, gap = kit.em(5.6), imgui.get_style().item_spacing
+        side, gap = kit.em(5), imgui.get_style().item_spacing
         columns = max(int((imgui.get_content_region_avail().x + gap.x) / (side + gap.x)), 1)
         for line in kit.visible(-(-len(self._items) // columns), side + kit.em(1.5) + gap.y):
             for column, item in enumerate(self._items[line * columns : (line + 1) * columns]):
@@ -114,9 +117,16 @@ class Assets:
             for item in everything:
                 if "#" not in item.name:
                     whole.setdefault(item.name, item)
-            self._folders = list(dict.fromkeys(i.folder for i in whole.values() if i.folder))
+            # The way down to the chosen folder, and what is directly in it.
+            paths = {item.folder for item in whole.values()}
+            depth = self._folder.count("/") + 1
+            within = {path for path in paths if path.startswith(self._folder)}
+            ways = (
+                ["", *accumulate(f"{part}/" for part in p.split("/")[:-1][:depth])] for p in within
+            )
+            self._folders = sorted({"", *chain.from_iterable(ways)}, key=str.casefold)
             named = (whole[name] for name in kit.matching(list(whole), self._words))
-            self._items = [item for item in named if self._folder in ("", item.folder)]
+            self._items = [item for item in named if item.folder in within]
 
     def _tile(self, item: Item, side: float) -> None:
         shell, canvas = self._shell, imgui.get_window_draw_list()
@@ -132,7 +142,9 @@ class Assets:
         else:
             canvas.add_rect_filled(low, high, theme.packed(theme.rgba(0x2B2E36)), 5)
             with kit.font(shell.fonts.text, 2.4):
-                size = imgui.calc_text_size(icon := ICONS.get(item.kind, fa.ICON_FA_FILE))
+                key = commands.component_for(shell.editor, item.kind) or ""
+                icon = ICONS.get(item.kind) or theme.COMPONENT_ICONS.get(key, fa.ICON_FA_FILE)
+                size = imgui.calc_text_size(icon)
                 centred = low.x + (side - size.x) / 2, low.y + (side - size.y) / 2
                 canvas.add_text(centred, theme.packed(theme.FAINT), icon)
         if hovered:

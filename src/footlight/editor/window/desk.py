@@ -103,11 +103,21 @@ class Desk:
             self._fronts += ["Console"] * self._playing
             editor.notice = "F5 stops the game, F6 pauses it." if self._playing else ""
         errors = sum(fault.severity == "error" for fault in faults)
-        console = imgui.internal.find_window_by_name("###Console")
-        if errors > self._errors and console and console.dock_node and console.dock_node.tab_bar:
-            # Showing its tab does not take the keyboard away from a field or from the game.
-            console.dock_node.tab_bar.next_selected_tab_id = console.tab_id
+        if errors > self._errors:
+            self._show_console()
         self._errors = errors
+
+    def _show_console(self) -> None:
+        """Show its tab without taking the keyboard from a field, the code or the game."""
+        console, focused = (
+            imgui.internal.find_window_by_name("###Console"),
+            imgui.get_current_context().nav_window,
+        )
+        if console and console.dock_node and console.dock_node.tab_bar:
+            console.dock_node.tab_bar.next_selected_tab_id = console.tab_id
+            # A neighbouring tab that has the focus would come straight back.
+            if focused and focused.root_window.dock_id == console.dock_id:
+                self._fronts.append("Console")
 
     def _panel(self, name: str, draw: Callable[[], None], *, padded: bool = True) -> bool:
         padding = imgui.get_style().window_padding if padded else imgui.ImVec2()

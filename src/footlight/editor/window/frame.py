@@ -27,7 +27,7 @@ class FramePanel:
         self._editor.engine.renderer.explain = False
 
     def after_drawing(self) -> None:
-        """Copy the targets while their context is current; their own alpha may hide them."""
+        """Copy the targets, small and opaque: their own alpha may hide them."""
         renderer = self._editor.engine.renderer
         if not renderer.explain:
             return

@@ -145,7 +145,7 @@ class Properties:
         with kit.scope("component"):
             if imgui.button(f"{fa.ICON_FA_PLUS}  New component", size):
                 keys = sections.missing_components(editor)
-                chooser.open([(sections.title_of(key), key) for key in keys])
+                chooser.open([(sections.title_of(key), key) for key in sorted(keys)])
             if chosen := chooser.draw():
                 shell.later(sections.add_component, editor, chosen(None))
         imgui.same_line()

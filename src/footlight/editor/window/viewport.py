@@ -227,14 +227,11 @@ class Viewport:
             self._grid.show(world, self.grid_shown and not self.through_camera)
             engine.submit(self.view)
             self._drawn()
-            engine.renderer.finish()
         assert engine.renderer.output is not None
         return engine.renderer.output.colors[0].name
 
     def _row_at(self, x: float, y: float) -> int:
-        world = self._editor.live.world
-        self._grid.show(world, False)
-        return self._editor.engine.renderer.pick(world, self.view, x, y)
+        return self._editor.engine.renderer.pick(self._editor.live.world, self.view, x, y)
 
     def _entity_at(self, x: float, y: float, row: int = 0) -> int:
         """Return the entity that is drawn at a point; for a prefab's part, the instance."""

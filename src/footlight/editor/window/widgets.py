@@ -177,7 +177,11 @@ class Controls:
             imgui.get_window_draw_list().add_rect_filled(
                 (corner.x, corner.y + 4), (corner.x + 2, bottom - 4), theme.packed(theme.AXES[axis])
             )
-        return (lambda old: [edit.get(n, x) for n, x in enumerate(old or value)]) if edit else None
+        return (
+            (lambda old: [edit.get(n, x) for n, x in enumerate(value if old is None else old)])
+            if edit
+            else None
+        )
 
     def _text(self, setting: Setting) -> Change:
         shown, hint = ("", MIXED) if setting.mixed else (setting.value, "")
@@ -261,7 +265,11 @@ class Controls:
             zero = kind.item.zero()
             if isinstance(kind.item, kinds.Number):
                 zero = fitted(kind.item, 1)
-            return to(None) if present and not setting.mixed else lambda old: old or zero
+            return (
+                to(None)
+                if present and not setting.mixed
+                else lambda old: zero if old is None else old
+            )
         beside()
         if not present:
             kit.write(MIXED if setting.mixed else " Not set", theme.FAINT)
@@ -376,7 +384,7 @@ def _menu(setting: Setting, options: dict[str, Any]) -> Change:
         opened = imgui.begin_combo("##value", MIXED if setting.mixed else current)
     if opened:
         for name, value in options.items():
-            if imgui.selectable(name, name == current and not setting.mixed)[0]:
+            if imgui.selectable(f"{name}##option", name == current and not setting.mixed)[0]:
                 change = to(value)
         imgui.end_combo()
     return change
