@@ -3,6 +3,7 @@
 The names below are imported on first use, so that tools which need few of them start quickly.
 """
 
+import gc
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -16,7 +17,14 @@ else:
             raise AttributeError(name)
         if name == "genmesh":
             return import_module("footlight.genmesh")
-        public = import_module("footlight.public")
+        # Importing makes no garbage, but enough objects to set off a dozen collections.
+        collecting = gc.isenabled()
+        gc.disable()
+        try:
+            public = import_module("footlight.public")
+        finally:
+            if collecting:
+                gc.enable()
 
         if name != "__all__" and name not in public.__all__:
             from footlight.core.diagnostics import suggest

@@ -1,11 +1,13 @@
 """The real-time loop."""
 
 import itertools
-import secrets
+import random
+import threading
 import time
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -22,6 +24,7 @@ if TYPE_CHECKING:
 
 # Where the driver does not wait for the display, this keeps the loop from spinning.
 MIN_FRAME_SECONDS = 1 / 240
+NEEDED_FOR_DRAWING = ("footlight.render.renderer", "footlight.formats.horde.kinds")
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,10 @@ class Options:
     replay: Recording | None = None
     viewpoint: Callable[[tuple[int, int], float], View] | None = None
     """Given the size and the frame's seconds, returns the view in place of the camera's."""
+
+
+def new_seed() -> int:
+    return random.Random().getrandbits(31)
 
 
 def run(
@@ -55,7 +62,7 @@ def run(
     Saved files reload as it runs. Returns whether it ended with no error standing.
     """
     recording = None if replay is None else read_recording(Path(replay))
-    seed = recording.seed if recording else secrets.randbits(31) if seed is None else seed
+    seed = recording.seed if recording else new_seed() if seed is None else seed
     engine = Engine(scene, assets=assets, seed=seed, recurse=recurse, audible=not headless)
     with engine, ExitStack() as stack:
         if record is not None:
@@ -71,9 +78,6 @@ def play(engine: Engine, options: Options) -> None:
         if not options.headless:
             window = stack.enter_context(closing(_open_window(engine, options)))
             stack.enter_context(engine)
-            if options.watch and watching_wanted(engine.library):
-                paths = (root.path for root in engine.library.files.roots)
-                watcher = stack.enter_context(closing(Watcher(paths)))
         banner = Banner(engine.report)
         replayed = options.replay.frames if options.replay else None
         seconds, last = STEP_SECONDS, time.perf_counter()
@@ -93,6 +97,10 @@ def play(engine: Engine, options: Options) -> None:
             if window:
                 engine.scene.world.overlays[Banner] = banner
                 _show(engine, window, options, seconds)
+                # Not before: its thread would hold up the first frame.
+                if not frame and options.watch and watching_wanted(engine.library):
+                    paths = (root.path for root in engine.library.files.roots)
+                    watcher = stack.enter_context(closing(Watcher(paths)))
                 least = seconds if replayed else MIN_FRAME_SECONDS
                 time.sleep(max(last + least - time.perf_counter(), 0))
                 now = time.perf_counter()
@@ -100,12 +108,16 @@ def play(engine: Engine, options: Options) -> None:
 
 
 def _open_window(engine: Engine, options: Options) -> "Window":
+    # Opening a window mostly waits, for the display and the driver, so load the rest meanwhile.
+    loading = threading.Thread(target=list, args=[map(import_module, NEEDED_FOR_DRAWING)])
+    loading.start()
     from footlight.app.window import Window
 
     settings = engine.settings
     title = options.title or settings.name or "Footlight"
     window = Window(title, options.size or engine.runtime.size, fullscreen=settings.fullscreen)
     engine.context = window.context
+    loading.join()
     return window
 
 

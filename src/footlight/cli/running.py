@@ -1,7 +1,6 @@
 """`run` and `view`."""
 
 import random
-import secrets
 import sys
 from pathlib import Path
 
@@ -38,7 +37,7 @@ def run(
     flat: bool,
 ) -> None:
     """Play a project or a scene file. Saved files reload as it runs."""
-    seed = read_recording(replay).seed if replay else secrets.randbits(31) if seed is None else seed
+    seed = read_recording(replay).seed if replay else play.new_seed() if seed is None else seed
     # This process is the game's alone, so scripts that use Python's own generator repeat too.
     random.seed(seed)
     clean = play.run(

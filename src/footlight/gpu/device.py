@@ -126,10 +126,13 @@ class Device:
         self._context.make_current()
         return int(self.gl.GetError())
 
-    def clear_window(self, size: tuple[int, int], color: Sequence[float]) -> None:
-        """Fill the window, and draw into it from now on."""
+    def bind_window(self, size: tuple[int, int]) -> None:
+        """Draw into the window from now on."""
         self.gl.BindFramebuffer(G.FRAMEBUFFER, 0)
         self.gl.Viewport(0, 0, *size)
+
+    def clear_window(self, size: tuple[int, int], color: Sequence[float]) -> None:
+        self.bind_window(size)
         self.walker.apply(WRITABLE)
         self.gl.ClearBufferfv(G.COLOR, 0, struct.pack("4f", *color))
 

@@ -172,14 +172,12 @@ class Framebuffer:
             return self.depth
         return self.colors[number] if 0 <= number < len(self.colors) else None
 
-    def copy_to(
-        self, target: "Framebuffer | None", *, flip: bool = False, depth: bool = False
-    ) -> None:
-        """Copy its first colour buffer to a target of its size, or for None to the window."""
+    def copy_to(self, target: "Framebuffer", *, flip: bool = False, depth: bool = False) -> None:
+        """Copy its first colour buffer to a target of its size."""
         self.resolve(0)
         self.resolve(None if depth else 0)
         self._gl.BindFramebuffer(G.READ_FRAMEBUFFER, self._resolved)
-        self._gl.BindFramebuffer(G.DRAW_FRAMEBUFFER, 0 if target is None else target._drawn)
+        self._gl.BindFramebuffer(G.DRAW_FRAMEBUFFER, target._drawn)
         width, height = self.size
         area = (0, height, width, 0) if flip else (0, 0, width, height)
         self._gl.BlitFramebuffer(

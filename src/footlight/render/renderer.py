@@ -159,7 +159,8 @@ class Renderer:
     def present(self) -> None:
         """Copy the last picture to the window."""
         if self.output is not None:
-            self.output.copy_to(None)
+            self.device.bind_window(self.output.size)
+            self.screen.draw("copy", self.output.colors[0])
 
     def send_lighting(self, lighting: Lighting, shadow_maps: Mapping[int, tuple[int, int]]) -> None:
         if (lighting, shadow_maps) != self._lighting:
