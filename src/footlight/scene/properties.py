@@ -1,6 +1,6 @@
 """The `properties` component: data by id, which becomes an object once its class is known."""
 
-import secrets
+import os
 import zlib
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
@@ -257,7 +257,7 @@ class PropertyTable(Table[Properties]):
         if slot.live is not None and slot.live.options.shared and not slot.group:
             # Every instance of a prefab comes from the same line, and so finds the same group.
             written = f"{zlib.crc32(str(slot.where).encode()):08x}" if slot.where.line else ""
-            slot.group = f"g{written or secrets.token_hex(4)}"
+            slot.group = f"g{written or os.urandom(4).hex()}"
             self._groups.setdefault((slot.id, slot.group), slot)
 
     def _retract(self, slot: Slot) -> None:
