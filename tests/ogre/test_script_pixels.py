@@ -56,12 +56,22 @@ class Stage:
             Picture.new("RGB", (2, 2), (number * 40, 0, 0)).save(folder / f"red_{number}.png")
         self.engine = fl.Engine(root=folder, on_diagnostic=None)
 
-    def draw(self, script, *things, shader="", effects=(), frames=0, mesh=None, **environment):
+    def draw(
+        self,
+        script,
+        *things,
+        shader="",
+        effects=(),
+        frames=0,
+        mesh=None,
+        pipeline="classic",
+        **environment,
+    ):
         files = {"v.glsl": UNIFIED_VERTEX, "f.glsl": shader, "a.os": PROGRAMS + script}
         for name, text in files.items():
             (self.folder / name).write_text(text)
         scene = fl.Scene(background=(0, 0, 0), ambient=(0.2, 0.4, 0.6), **environment)
-        lens = {"size": 1, "near": 0.25, "far": 8, "pipeline": "classic", "effects": effects}
+        lens = {"size": 1, "near": 0.25, "far": 8, "pipeline": pipeline, "effects": effects}
         scene.add(fl.Camera(position=(0, 0, 2), **lens))
         scene.add(fl.Mesh(**{"source": "builtin:quad", "material": "M"} | (mesh or {})))
         for thing in things:
@@ -280,3 +290,62 @@ def test_a_stencil_pass_masks_what_follows(stage):
     """
     pixels = stage.draw(script, effects=["Mask"], mesh={"position": (0, 0.5, 0)})
     assert np.array_equal(corners(pixels), CORNERS * np.array([1, 0])[:, None, None])
+
+
+@pytest.mark.parametrize(
+    ("attributes", "side"),
+    [
+        ("point_size 8", 8),
+        ("point_size 1\npoint_size_attenuation on 0 0 1", SIZE // 2),
+        ("point_size 1\npoint_size_attenuation on 0 0 1\npoint_size_max 4", 4),
+    ],
+)
+def test_point_sprites_have_their_size_and_the_whole_texture(stage, attributes, side):
+    script = material(
+        f"lighting off\npoint_sprites on\n{attributes}\n{unit('texture corners.png')}"
+    )
+    pixels = stage.draw(script, mesh={"source": fl.MeshData([(0, 0, 0)], primitive="points")})
+    assert pixels.any(axis=2).sum() == side * side
+    assert (pixels[15:17, 15:17] * 255).round().tolist() == CORNERS.tolist()
+
+
+@pytest.mark.parametrize("kind", ["directional", "spot", "point"])
+def test_a_program_reads_its_lights_shadow_map(stage, kind):
+    shader = """
+    #include <OgreUnifiedShader.h>
+    uniform sampler2D depths;
+    uniform mat4 toMap;
+    IN(vec2 uv, TEXCOORD0)
+    void main() {
+        vec4 at = toMap * vec4(uv.x - 0.5, 0.5 - uv.y, 0.0, 1.0);
+        at /= at.w;
+        gl_FragColor = vec4(0.5 * step(at.z * 0.5 + 0.5, texture(depths, at.xy).r + 0.002));
+    }"""
+    script = shaded(
+        "param_named_auto toMap texture_worldviewproj_matrix", unit("content_type shadow")
+    )
+    light = fl.Light(type=kind, position=(2, 0, 2), direction=(-1, 0, -1), shadows=True)
+    blocker = fl.Mesh(source="builtin:quad", position=(1, 0.15, 1), scale=0.2)
+    pixels = stage.draw(script, light, blocker, shader=shader, pipeline="forward")[..., 0]
+    rows, columns = np.nonzero(pixels < 0.25)
+    growth = 1 if kind == "directional" else 2
+    assert (rows.mean(), columns.mean()) == pytest.approx((15.5 - 4.8 * growth, 15.5), abs=1)
+    assert len(rows) == pytest.approx((6.4 * growth) ** 2, rel=0.2)
+
+
+@pytest.mark.parametrize(("pool", "hidden"), [(1, True), (2, False)])
+def test_targets_of_one_depth_pool_share_their_depth(stage, pool, hidden):
+    script = (
+        material("lighting off")
+        + material("lighting off\ntexture_unit {}", "Show")
+        + f"""
+    compositor C {{ technique {{
+        texture a target_width target_height PF_R8G8B8A8
+        texture b target_width target_height PF_R8G8B8A8 depth_pool {pool}
+        target b {{ pass clear {{}} }}
+        target a {{ pass clear {{ depth_value 0 }} }}
+        target b {{ pass render_scene {{}} }}
+        target_output {{ pass render_quad {{ material Show\ninput 0 b }} }}
+    }} }}"""
+    )
+    assert middle(stage.draw(script, effects=["C"])).tolist() == [0 if hidden else 1] * 3

@@ -70,6 +70,12 @@ class Surface:
     fog: Fog | None = None
     """In place of the scene's."""
     point_size: float = 1.0
+    """In pixels, held to `point_limits`."""
+    point_limits: tuple[float, float] = (0.0, 1e4)
+    point_falloff: tuple[float, ...] | None = None
+    """a, b, c: the size is then in heights of the view, over the root of a + b·d + c·d²."""
+    point_sprites: bool = False
+    """Each point shows the whole of its textures."""
     hook: str | Source | None = None
     """GLSL, or its file's name, defining `void vertex(inout Vertex v)`, `void fragment(inout
     Fragment f)` or both. Its uniforms take the material's inputs of the same names."""

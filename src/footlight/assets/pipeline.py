@@ -32,6 +32,8 @@ class Target:
     samples: int = 0
     shared: bool = False
     """One set of buffers for all pipelines and effects that share a target of this name."""
+    depth_pool: int = 0
+    """Targets of one size and one number above 0 have one depth buffer, unless multisampled."""
     where: Location = NOWHERE
 
 

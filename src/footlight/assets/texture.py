@@ -9,6 +9,9 @@ from footlight.core.diagnostics import NOWHERE, Location
 from footlight.core.state import Sampler
 from footlight.core.vectors import WHITE, Color
 
+SHADOW_MAPS = "@shadows"
+"""As a `Texture.buffer`'s target: the depth map of the pass's light of that number."""
+
 UvMatrix = tuple[float, float, float, float, float, float]
 """(a, b, c, d, e, f): u' = a·u + b·v + c and v' = d·u + e·v + f."""
 UV_IDENTITY: UvMatrix = (1.0, 0.0, 0.0, 0.0, 1.0, 0.0)

@@ -92,14 +92,18 @@ class Framebuffer:
         device: Device,
         size: tuple[int, int],
         colors: Sequence[str] = ("RGBA8",),
-        depth: bool = True,
+        depth: bool | GpuTexture = True,
         samples: int = 0,
     ) -> None:
         if max(size) > device.max_side:
             raise GraphicsError(f"this GPU draws at most {device.max_side} pixels on a side")
         self._device, self._gl, self.size = device, device.gl, size
         self.colors = [GpuTexture(device, "2d", (*size, 1), format) for format in colors]
-        self.depth = GpuTexture(device, "2d", (*size, 1), "depth_stencil") if depth else None
+        self.depth = (
+            GpuTexture(device, "2d", (*size, 1), "depth_stencil")
+            if depth is True
+            else depth or None
+        )
         buffers = {G.COLOR_ATTACHMENT0 + n: G.FORMATS[format] for n, format in enumerate(colors)}
         buffers |= {G.DEPTH_STENCIL_ATTACHMENT: G.DEPTH24_STENCIL8} if depth else {}
         self._drawn = self._resolved = self._create()

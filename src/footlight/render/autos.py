@@ -15,7 +15,7 @@ from footlight.assets.material import Fog, Surface
 from footlight.core.matrices import Matrix
 from footlight.core.vectors import BLACK, Color, Vec3
 from footlight.render.lights import PlacedLight
-from footlight.render.scope import Provider, Scope, Subject
+from footlight.render.scope import Provider, Scope, ShadowMap, Subject
 from footlight.render.sources import MAX_LIGHTS
 from footlight.scene.components import LightComponent
 from footlight.scene.world import ROOT
@@ -25,6 +25,8 @@ OfLight = Callable[[Scope, Subject, PlacedLight], ArrayLike]
 _BASES = ("world", "view", "projection", "world_view", "view_projection", "world_view_projection")
 _NO_LIGHT = PlacedLight(ROOT, LightComponent(color=BLACK, range=0.0), Vec3(), Vec3(0, 0, -1))
 _BOUNDLESS_RANGE = 100_000.0
+# Every point lies in the middle of the map, nearest to the light.
+_UNSHADOWED = np.outer((0.5, 0.5, -1.0, 1.0), (0.0, 0.0, 0.0, 1.0))
 
 
 def _inverse(matrix: Matrix) -> Matrix:
@@ -151,6 +153,9 @@ _OF_LIGHT: dict[str, OfLight] = {
     "derived_light_specular_color": lambda _, s, light: _shine(light, s.drawing.surface.specular),
     "light_attenuation": lambda scope, subject, light: _attenuation(light.component),
     "spotlight_params": lambda scope, subject, light: _cone(light.component),
+    "shadow_matrix": lambda scope, subject, light: _to_shadow(scope, light),
+    "world_shadow_matrix": lambda scope, subject, light: _to_shadow(scope, light) @ subject.matrix,
+    "shadow_scene_depth_range": lambda *arguments: _shadow_range(*arguments),
     "light_casts_shadows": lambda scope, subject, light: (light.component.casts_shadows,),
 }
 
@@ -169,8 +174,30 @@ def _of_light(name: str, of_light: OfLight) -> Iterator[tuple[str, Provider]]:
         lights = (_lights(scope, subject) + [_NO_LIGHT] * count)[:count]
         return np.array([of_light(scope, subject, light) for light in lights], float)
 
-    yield name, Provider(one, per_object=name.endswith("object_space"))
-    yield f"{name}_array", Provider(several, per_object=name.endswith("object_space"))
+    per_object = name.endswith("object_space") or name.startswith("world_")
+    yield name, Provider(one, per_object)
+    yield f"{name}_array", Provider(several, per_object)
+
+
+def _shadow_map(scope: Scope, light: PlacedLight) -> ShadowMap | None:
+    maps = scope.shadow_maps.items()
+    return next((found for number, found in maps if scope.lighting.lights[number] is light), None)
+
+
+def _to_shadow(scope: Scope, light: PlacedLight) -> Matrix:
+    found = _shadow_map(scope, light)
+    return _UNSHADOWED if found is None else found.matrix
+
+
+def _shadow_range(scope: Scope, subject: Subject, light: PlacedLight) -> Numbers:
+    found = _shadow_map(scope, light)
+    near, far = (0.0, _BOUNDLESS_RANGE) if found is None else (found.near, found.far)
+    return near, far, far - near, 1 / (far - near)
+
+
+def _point_params(scope: Scope, surface: Surface) -> Numbers:
+    falloff = surface.point_falloff
+    return (surface.point_size * (scope.size[1] if falloff else 1), *(falloff or (1.0, 0.0, 0.0)))
 
 
 def _light_number(scope: Scope, subject: Subject, arguments: Numbers) -> int:
@@ -263,7 +290,7 @@ AUTOS: dict[str, Provider] = {
     "surface_alpha_rejection_value": _of_pass(lambda _, s: s.alpha_test[1] if s.alpha_test else 0),
     "derived_ambient_light_color": _of_pass(lambda scope, surface: _unlit(scope, surface, BLACK)),
     "derived_scene_color": _of_pass(lambda scope, s: _unlit(scope, s, s.emissive)),
-    "point_params": _of_pass(lambda scope, surface: (surface.point_size, 1.0, 0.0, 0.0)),
+    "point_params": _of_pass(_point_params),
     "pass_number": Provider(lambda scope, subject, arguments: subject.number),
     "pass_iteration_number": Provider(
         lambda _, s, arguments: s.turn % max(s.drawing.repeat.count, 1) if s.drawing.repeat else 0

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from footlight.assets.material import DEPTH, OPAQUE, PICK, SHADOW, TRANSLUCENT
 from footlight.assets.model import Part
+from footlight.assets.texture import SHADOW_MAPS
 from footlight.core._native import Plan, Queue, Store
 from footlight.gpu import drawlist
 from footlight.gpu.gl import PRIMITIVES
@@ -33,6 +34,8 @@ class Drawables:
         self.tokens: dict[int, Planned] = {}
         self.contexts = {"", OPAQUE, TRANSLUCENT, SHADOW, DEPTH, PICK}
         """All that any look has had passes for."""
+        self.shadow_readers: set[Look] = set()
+        """Those with a program that reads shadow maps of its own."""
         self._passes, self._meshes = passes, meshes
         self._plannings: dict[Selection, Planning] = {}
         self._free_tokens: list[int] = []
@@ -78,6 +81,9 @@ class Drawables:
         rest = self._meshes.rest(look.model)
         self._dropped(look)
         self._rests[look] = rest
+        buffers = (t.buffer for m in look.materials for p in m.every_pass() for t in p.textures)
+        if any(buffer and buffer[0] == SHADOW_MAPS for buffer in buffers):
+            self.shadow_readers.add(look)
         for material in look.materials:
             self.contexts.update(material.contexts, *(far.contexts for _, far in material.distant))
         for planning in self._plannings.values():
@@ -85,6 +91,7 @@ class Drawables:
 
     def _dropped(self, look: Look) -> None:
         self._rests.pop(look, None)
+        self.shadow_readers.discard(look)
         for planning in self._plannings.values():
             planning.pending.pop(look, None)
             for token, planned in planning.planned.pop(look, ()):

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from footlight.assets.material import Material
 from footlight.assets.memo import Handle
 from footlight.assets.model import Part
+from footlight.assets.texture import SHADOW_MAPS
 from footlight.gpu.drawlist import INSTANCE
 from footlight.gpu.textures import GpuTexture
 from footlight.render.lights import TYPES
@@ -55,7 +56,7 @@ class Feeder:
         if scope.stencil is not None and drawing.state.stencil is None:
             self._passes.device.set_state(replace(drawing.state, stencil=scope.stencil))
         links = [*scope.links, *_chain(material.link)]
-        images = self._bind_textures(scope, ready, links)
+        images = self._bind_textures(scope, ready, links, turns[turn])
         *floats, row, joints, _, _ = INSTANCE.unpack(instance)
         matrix = instance_matrix(tuple(floats))
         if part.order is not None and not turn:
@@ -80,7 +81,7 @@ class Feeder:
         return len(turns) - turn
 
     def _bind_textures(
-        self, scope: Scope, ready: GpuPass, links: list[Material]
+        self, scope: Scope, ready: GpuPass, links: list[Material], lights: list[int]
     ) -> list[GpuTexture]:
         images = list(ready.images)
         for unit, (texture, names) in enumerate(ready.units):
@@ -94,7 +95,7 @@ class Feeder:
                     )
                     self._linked[key] = frames, handles
                 image = self._linked[key][0][0]
-            drawn = scope.buffer(*texture.buffer) if texture.buffer else None
+            drawn = _buffer(scope, lights, *texture.buffer) if texture.buffer else None
             aliases: list[str | int] = [unit, texture.name, *names]
             for alias in aliases:
                 drawn = scope.bound.get(alias, drawn)
@@ -106,6 +107,13 @@ class Feeder:
             image.bind(unit, sampler)
             images[unit] = image
         return images
+
+
+def _buffer(scope: Scope, lights: list[int], target: str, number: int) -> GpuTexture | None:
+    if target != SHADOW_MAPS:
+        return scope.buffer(target, number)
+    found = scope.shadow_maps.get(lights[number]) if number < len(lights) else None
+    return None if found is None else found.depth
 
 
 def _chain(link: Material | None) -> Iterator[Material]:

@@ -1,5 +1,6 @@
 """One frame in the making: what a pipeline's steps draw with."""
 
+import struct
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
@@ -52,7 +53,7 @@ class Frame:
         self._culled: object = None
         self._swarms: Swarms | None = None
         self._overlays: list[Overlay] | None = None
-        self._sent: View | None = None
+        self._sent: object = None
 
     def switch(self, target: str) -> None:
         """Draw into one of the pipeline's targets from now on."""
@@ -137,10 +138,11 @@ class Frame:
     def send_view(self, view: View) -> None:
         """Have generated programs see the scene from there."""
         self.scope.view = view
-        if view is not self._sent:
-            self._sent = view
-            parts = view.view_projection.ravel(), view.matrix.ravel(), (*view.eye, self.scope.time)
-            self.renderer.view_block.replace(np.concatenate(parts, dtype=np.float32).tobytes())
+        if (view, self.scope.size) != self._sent:
+            self._sent = view, self.scope.size
+            matrices = np.array([view.view_projection, view.matrix], np.float32).tobytes()
+            rest = struct.pack("8f", *view.eye, self.scope.time, *self.scope.size, 0, 0)
+            self.renderer.view_block.replace(matrices + rest)
 
     def _cull(self, view: View, within: Matrix | None, open_near: bool) -> None:
         if view is not self._culled or within is not None:

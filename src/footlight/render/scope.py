@@ -17,6 +17,16 @@ from footlight.scene.view import View
 from footlight.scene.world import World
 
 
+class ShadowMap(NamedTuple):
+    """For users' programs: depth from 0 to 1 as a light sees it."""
+
+    depth: GpuTexture
+    matrix: Matrix
+    """From the world to x and y from 0 to 1, and z from -1 to 1."""
+    near: float
+    far: float
+
+
 @dataclass
 class Scope:
     world: World
@@ -35,6 +45,8 @@ class Scope:
     bound: dict[str | int, GpuTexture] = field(default_factory=dict)
     """In place of the image of the texture with that name or unit."""
     stencil: Stencil | None = None
+    shadow_maps: Mapping[int, ShadowMap] = field(default_factory=dict)
+    """By the number of the light."""
     values: Mapping[str, ArrayLike] = field(default_factory=dict)
     """By the name of an auto or of a uniform; they win over both."""
     textures: Mapping[str, tuple[GpuTexture, Sampler]] = field(default_factory=dict)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from footlight.assets.material import SHADOW
+from footlight.assets.pipeline import Target
 from footlight.core.matrices import Matrix, looking, orthographic, perspective, transform_points
 from footlight.core.state import Sampler
 from footlight.core.vectors import Vec3
@@ -16,6 +17,7 @@ from footlight.gpu.buffers import Buffer
 from footlight.gpu.device import Device
 from footlight.gpu.textures import Layers
 from footlight.render.lights import PlacedLight
+from footlight.render.scope import ShadowMap
 from footlight.render.selection import Selection
 from footlight.render.sources import BLOCKS, MAX_CASCADES, MAX_SHADOW_MAPS, UNITS
 from footlight.scene.view import View
@@ -28,6 +30,9 @@ SHADOW_DISTANCE = 120.0
 CASTERS = Selection(SHADOW, state=(("cull", "none"), ("depth_bias", (-2.0, -1.0))), casters=True)
 COMPARING = Sampler(wrap=("clamp", "clamp", "clamp"), mipmap=None, compare="less_equal")
 TO_TEXTURE = np.array([[0.5, 0, 0, 0.5], [0, 0.5, 0, 0.5], [0, 0, 0.5, 0.5], [0, 0, 0, 1]])
+TO_MAP = np.vstack([TO_TEXTURE[:2], np.eye(4)[2:]])
+MAX_SINGLE_MAPS = 4
+WIDEST_CONE = 75.0
 CORNERS = np.indices((2, 2, 2)).reshape(3, -1).T
 CUBE_FACES = [Vec3(*axis * sign) for axis in np.eye(3) for sign in (1, -1)]
 UP = (0.0, 1.0, 0.0)
@@ -81,7 +86,43 @@ class Shadows:
                 sizes = texel, 1 / self._sides[kind], far if cut_short else 1e30, 0
                 block[first + layer] = *(TO_TEXTURE @ view.view_projection).ravel(), *sizes
         self._block.replace(block.tobytes())
+        if frame.renderer.drawables(frame.world).shadow_readers:
+            frame.scope.shadow_maps = {
+                number: self._single_map(frame, light, number, box, near, far)
+                for number, light in casting[:MAX_SINGLE_MAPS]
+            }
         return maps
+
+    def _single_map(
+        self,
+        frame: "Frame",
+        light: PlacedLight,
+        number: int,
+        box: tuple[Vec3, Vec3],
+        near: float,
+        far: float,
+    ) -> ShadowMap:
+        """Draw one map for all that a light reaches in view, as users' programs expect."""
+        camera, lamp, side = frame.camera, light.component, self._sides["sun"]
+        if sun := lamp.type == "directional":
+            [(view, _)] = _cascades(light, camera, box, near, far, side, 1)
+        else:
+            if lamp.type == "point" or lamp.outer_angle >= WIDEST_CONE:
+                toward = ((box[0] + box[1]) / 2 - light.position).normalized()
+                light = replace(
+                    light, direction=toward if lamp.type == "point" else light.direction
+                )
+                light = replace(light, component=replace(lamp, type="spot", outer_angle=60.0))
+            [(view, _)] = _lamp_views(light, camera, side)
+        buffers = frame.renderer.targets.get("", f"shadow {number}", Target(()), (side, side))
+        buffers.bind()
+        buffers.clear((), (), 1.0, 0)
+        self._device.clamp_depth(sun)
+        frame.draw(CASTERS, view=view, open_near=sun)
+        self._device.clamp_depth(False)
+        ends = np.linalg.solve(view.projection, np.array([[0.0, 0], [0, 0], [-1, 1], [1, 1]]))
+        assert buffers.depth is not None
+        return ShadowMap(buffers.depth, TO_MAP @ view.view_projection, *(-ends[2] / ends[3]))
 
     def _array(self, kind: str, count: int) -> Layers:
         layers = self._layers.get(kind)
@@ -108,11 +149,17 @@ def _depth_range(camera: View, box: tuple[Vec3, Vec3]) -> tuple[float, float]:
 
 
 def _cascades(
-    light: PlacedLight, camera: View, box: tuple[Vec3, Vec3], near: float, far: float, side: int
+    light: PlacedLight,
+    camera: View,
+    box: tuple[Vec3, Vec3],
+    near: float,
+    far: float,
+    side: int,
+    most: int = MAX_CASCADES,
 ) -> Iterator[tuple[View, float]]:
     """Yield a view and its texel size for each slice of the camera's view, the nearest first."""
     start = max(near, far / 40)
-    count = min(max(math.ceil(math.log(far / start, 3)), 1), MAX_CASCADES)
+    count = min(max(math.ceil(math.log(far / start, 3)), 1), most)
     count = count if camera.camera.size is None else 1
     ends = [near, *(start * (far / start) ** (n / count) for n in range(1, count + 1))]
     to_light = looking((0, 0, 0), light.direction, UP)
@@ -141,7 +188,7 @@ def _cascades(
 
 def _lamp_views(light: PlacedLight, camera: View, side: int) -> Iterator[tuple[View, float]]:
     lamp = light.component
-    cone = lamp.type == "spot" and lamp.outer_angle < 75
+    cone = lamp.type == "spot" and lamp.outer_angle < WIDEST_CONE
     slope = max(math.tan(math.radians(lamp.outer_angle if cone else 45)), 1e-3) * (1 + 16 / side)
     reach = max(lamp.range, 1e-3)
     projection = perspective(2 * math.degrees(math.atan(slope)), 1, reach / 200, reach)

@@ -21,6 +21,7 @@ COMPARISONS = {
     "not_equal": "!=",
     "greater_equal": ">=",
 }
+PLAIN_POINTS = Surface().point_limits
 MAPS = ("normal_map", "metallic_roughness_map", "occlusion_map", "emissive_map")
 _INPUT_TYPES = {"position": "vec3", "normal": "vec3"}
 _SAMPLERS = {"2d": "sampler2D", "cube": "samplerCube", "3d": "sampler3D", "array": "sampler2DArray"}
@@ -109,6 +110,9 @@ def parameters(surface: Surface, time: float) -> dict[str, tuple[float, ...]]:
             s.alpha_test[1] if s.alpha_test else 0,
             0,
         )
+    if s.point_falloff or s.point_limits != PLAIN_POINTS:
+        values["point_limits"] = (*s.point_limits, s.point_falloff is not None, 0)
+        values["point_falloff"] = (*(s.point_falloff or (1,)), 0, 0, 0)[:4]
     if s.fog is not None:
         values["own_fog_color"], values["own_fog"] = fog_vectors(s.fog)
     for unit, (texture, _) in enumerate(textures(s)):
@@ -139,6 +143,7 @@ def recipe(
     units = [texture for texture, _ in textures(surface)]
     coordinates = tuple(dict.fromkeys(["uv", *(texture.coordinates for texture in units)]))
     lit = surface.shading != "unlit" and purpose == "color"
+    points = geometry.points or drawing.state.polygons == "points"
     flags = {
         f"SHADING_{surface.shading.upper()}": True,
         {"color": "COLOR", "depth": "DEPTH", "pick": "PICKING"}[purpose]: True,
@@ -148,7 +153,8 @@ def recipe(
         "LAMP_SHADOWS": setting.lamp_shadows and lit,
         "PANORAMA": setting.panorama and lit and per_pixel(surface),
         "SKINNED": geometry.skinned,
-        "POINTS": geometry.points or drawing.state.polygons == "points",
+        "POINTS": points,
+        "SPRITES": points and surface.point_sprites,
         "FLAT": surface.flat,
         "TWO_SIDED": surface.two_sided,
         "SPECULAR": any(surface.specular[:3]),

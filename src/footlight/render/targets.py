@@ -1,10 +1,11 @@
 """The framebuffers of pipelines, made on first use and dropped when frames stop using them."""
 
 from dataclasses import replace
+from weakref import WeakValueDictionary
 
 from footlight.assets.pipeline import MAX_TARGET_SIDE, Target
 from footlight.gpu.device import Device
-from footlight.gpu.textures import Framebuffer
+from footlight.gpu.textures import Framebuffer, GpuTexture
 
 # Views of several sizes may take turns, as a viewport and its thumbnails do.
 IDLE_FRAMES = 8
@@ -15,6 +16,7 @@ class Targets:
         self._device = device
         self._frame = 0
         self._buffers: dict[object, tuple[Framebuffer, int]] = {}
+        self._pools: WeakValueDictionary[object, GpuTexture] = WeakValueDictionary()
         self.used: dict[str, Framebuffer] = {}
         """Those of the last frame, by `pipeline/target`."""
         self.max_samples = 0
@@ -42,11 +44,14 @@ class Targets:
         width = int((target.size[0] or view_size[0]) * target.scale[0] + 0.5)
         height = int((target.size[1] or view_size[1]) * target.scale[1] + 0.5)
         size = min(max(width, 1), MAX_TARGET_SIDE), min(max(height, 1), MAX_TARGET_SIDE)
-        key = owner, name, target.colors, target.depth, target.samples, size
+        key = owner, name, target.colors, target.depth, target.samples, target.depth_pool, size
         if key in self._buffers:
             buffers = self._buffers[key][0]
         else:
-            buffers = Framebuffer(self._device, size, target.colors, target.depth, target.samples)
+            depth = self._pools.get((target.depth_pool, size), target.depth)
+            buffers = Framebuffer(self._device, size, target.colors, depth, target.samples)
+            if target.depth_pool and buffers.depth is not None:
+                self._pools[target.depth_pool, size] = buffers.depth
             self.made = True
         self._buffers[key] = buffers, self._frame
         self.used[f"{owner}/{name}"] = buffers

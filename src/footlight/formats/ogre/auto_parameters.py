@@ -43,6 +43,12 @@ SUPPLIED = {
         name: name.replace("colour", "color")
         for name in (*_PLAIN.split(), *_CYCLES, *_PER_LIGHT, *(f"{n}_array" for n in _PER_LIGHT))
     },
+    **{
+        f"texture_{theirs}_matrix{array}": f"{ours}_matrix{array}"
+        for theirs, ours in (("viewproj", "shadow"), ("worldviewproj", "world_shadow"))
+        for array in ("", "_array")
+    },
+    **{name: name for name in ("shadow_scene_depth_range", "shadow_scene_depth_range_array")},
     "normal_matrix": "inverse_transpose_world_view_matrix",
     **{
         f"{owner}_matrix_array{form}": ours
@@ -53,17 +59,15 @@ SUPPLIED = {
     "lod_camera_position": "camera_position",
     "lod_camera_position_object_space": "camera_position_object_space",
 }
-_SHADOWS = "programs get no shadow maps"
+_SHADOWS = "shadows are depth maps, read through texture_viewproj_matrix"
 _BONES = "programs get bones only as matrices, and no poses"
 ABSENT = {
     **{
-        f"{source}_{product}_matrix{array}": _SHADOWS
-        for source in ("texture", "spotlight")
+        f"spotlight_{product}_matrix{array}": _SHADOWS
         for product in ("viewproj", "worldviewproj")
         for array in ("", "_array")
     },
     **dict.fromkeys(("shadow_extrusion_distance", "shadow_colour"), _SHADOWS),
-    **dict.fromkeys(("shadow_scene_depth_range", "shadow_scene_depth_range_array"), _SHADOWS),
     **{
         f"{owner}_{form}": _BONES
         for owner in ("bone", "world")

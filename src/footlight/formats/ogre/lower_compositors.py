@@ -206,9 +206,11 @@ def _target(texture: TextureDefinition) -> Target:
         raise ContentError(
             texture.where, "limit", message, fix="give a size above 0 and within that"
         )
+    own_depth = any("DEPTH" in name for name in texture.formats)
     return Target(
         _colors(texture),
-        depth=bool(texture.depth_pool) or any("DEPTH" in name for name in texture.formats),
+        depth=bool(texture.depth_pool) or own_depth,
+        depth_pool=0 if own_depth else texture.depth_pool,
         size=(texture.size[0], texture.size[1]),
         scale=(texture.factor[0], texture.factor[1]),
         samples=texture.fsaa if texture.fsaa > 1 else 0,

@@ -8,7 +8,7 @@ from footlight.assets.material import SHADOW, Fog, Material, Pass, Repeat, Surfa
 from footlight.core.state import Blend, State
 from footlight.core.vectors import BLACK, WHITE, Color
 from footlight.formats.ogre.lower_programs import Obstacle, lower_programs, obstacle
-from footlight.formats.ogre.lower_textures import compare, is_normal_map, lower_stage, lower_texture
+from footlight.formats.ogre.lower_textures import compare, is_normal_map, lower_stage, lower_units
 from footlight.formats.ogre.materials import (
     DEFAULT_SCHEME,
     MaterialDefinition,
@@ -21,7 +21,6 @@ MAX_ITERATIONS = 256
 MAX_LEVELS = 32
 _CULL: dict[str, Any] = {"clockwise": "back", "anticlockwise": "front", "none": "none"}
 _ONLY_FOR_SPEED = "it changes the cost in OGRE, not the picture"
-_POINTS = "points have one size and no texture; use a particle system"
 _IGNORED_IN_PASS = {
     "cull_software": _ONLY_FOR_SPEED,
     "light_scissor": _ONLY_FOR_SPEED,
@@ -30,10 +29,6 @@ _IGNORED_IN_PASS = {
     "light_mask": "lights have no masks",
     "iteration_depth_bias": "every iteration has the same depth_bias",
     "line_width": "lines are one pixel wide",
-    "point_sprites": _POINTS,
-    "point_size_attenuation": _POINTS,
-    "point_size_min": _POINTS,
-    "point_size_max": _POINTS,
 }
 _IGNORED_IN_TECHNIQUE = {
     "shadow_receiver_material": "shadows are received in the material's own passes",
@@ -150,8 +145,7 @@ def _pass(definition: PassDefinition, library: Library) -> Pass:
     surface, state = _surface(definition), _state(definition)
     repeat, units = _repeat(definition, library), definition.texture_units
     if linked := lower_programs(definition, library):
-        textures = tuple(lower_texture(unit, library) for unit in units)
-        return Pass(surface, state, *linked, textures, repeat)
+        return Pass(surface, state, *linked, lower_units(units, library), repeat)
     if not definition.lighting:
         # Unlit, OGRE starts from the mesh's colours alone.
         surface = replace(surface, color=WHITE, emissive=BLACK, vertex_color=frozenset({"diffuse"}))
@@ -190,6 +184,12 @@ def _surface(definition: PassDefinition) -> Surface:
         flat=definition.shading == "flat",
         fog=fog,
         point_size=definition.point_size,
+        point_limits=(
+            definition.point_size_min,
+            definition.point_size_max or Surface().point_limits[1],
+        ),
+        point_falloff=definition.point_size_attenuation,
+        point_sprites=definition.point_sprites,
         light_range=None if lights == (0, PassDefinition.max_lights) else lights,
     )
 

@@ -1,6 +1,8 @@
 """Texture units as neutral textures and stages."""
 
+import itertools
 import posixpath
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, cast
 
@@ -9,6 +11,7 @@ import numpy as np
 from footlight.assets.image import Image, Shape
 from footlight.assets.library import Library
 from footlight.assets.texture import (
+    SHADOW_MAPS,
     UV_IDENTITY,
     Channel,
     Combine,
@@ -67,6 +70,9 @@ def target_name(compositor: str, texture: str) -> str:
 
 def lower_stage(unit: TextureUnit, library: Library) -> TextureStage:
     """Return a unit of a pass without programs."""
+    if unit.content_type == "shadow":
+        reason = "a pass without programs takes shadows by itself, so the unit is white"
+        ignored(library.report, unit.at("content_type"), "content_type shadow", reason)
     texture = lower_texture(unit, library)
     if texture.shape == "cube" and unit.env_map == "off":
         # Such a cube is a sky, whose box OGRE gives directions in place of flat coordinates.
@@ -78,6 +84,18 @@ def lower_stage(unit: TextureUnit, library: Library) -> TextureStage:
 def is_normal_map(unit: TextureUnit) -> bool:
     """Tell whether a unit is marked as one for OGRE's shader generator, and so holds no colour."""
     return any(line.keyword == "normal_map" for block in unit.skipped for line in block.attributes)
+
+
+def lower_units(units: Sequence[TextureUnit], library: Library) -> tuple[Texture, ...]:
+    """Return a program's textures. Its shadow units get the maps of its lights, in order."""
+    lights = itertools.count()
+    textures = [lower_texture(unit, library) for unit in units]
+    for number, unit in enumerate(units):
+        if unit.content_type == "shadow":
+            lit_outside = replace(textures[number].sampler, wrap=("border",) * 3, border=WHITE)
+            buffer = SHADOW_MAPS, next(lights)
+            textures[number] = replace(textures[number], sampler=lit_outside, buffer=buffer)
+    return tuple(textures)
 
 
 def lower_texture(unit: TextureUnit, library: Library) -> Texture:
@@ -116,9 +134,6 @@ def _report_ignored(unit: TextureUnit, library: Library) -> None:
     unit.report_ignored(report, _IGNORED)
     for block in unit.skipped:
         ignored(report, block.where, block.keyword, "it configures a plug-in of OGRE")
-    if unit.content_type == "shadow":
-        reason = "programs get no shadow maps, so the unit is white"
-        ignored(report, unit.at("content_type"), "content_type shadow", reason)
     if unit.alpha:
         ignored(report, unit.at("texture"), "alpha", "grey images are read as colour")
 

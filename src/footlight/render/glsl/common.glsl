@@ -4,6 +4,7 @@ layout(std140, row_major) uniform View {
     mat4 fl_view_projection;
     mat4 fl_view;
     vec4 fl_eye;  // w: the game's time
+    vec4 fl_target_size;
 };
 #define fl_time fl_eye.w
 

@@ -1,4 +1,7 @@
 out vec4 fl_output;
+#ifdef SPRITES
+#define v_uv vec3(gl_PointCoord, 0.0)
+#endif
 #ifdef PICKING
 uniform vec4 fl_pick;
 #endif

@@ -63,6 +63,12 @@ void main() {
     gl_Position = fl_view_projection * vec4(position, 1.0);
 #ifdef POINTS
     gl_PointSize = fl_lighting.w;
+#ifdef fl_point_limits
+    float away = distance(position, fl_eye.xyz);
+    float thinning = sqrt(max(dot(fl_point_falloff.xyz, vec3(1.0, away, away * away)), 1e-12));
+    gl_PointSize *= mix(1.0, fl_target_size.y, fl_point_limits.z) / thinning;
+    gl_PointSize = clamp(gl_PointSize, fl_point_limits.x, fl_point_limits.y);
+#endif
 #endif
     v_position = position;
     v_normal = normal;
