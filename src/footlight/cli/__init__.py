@@ -1,5 +1,6 @@
 """The `footlight` command. Status: 0 clean, 1 errors in content or scripts, 2 misuse."""
 
+import io
 import sys
 
 import click
@@ -23,9 +24,12 @@ def footlight() -> None:
     """A data-driven 3D engine."""
 
 
-def main() -> None:
+def main(command: click.Command = footlight, name: str | None = "footlight") -> None:
+    # A pipe on Windows has a narrow encoding, which must not turn a print into a crash.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        footlight(prog_name="footlight")
+        command(prog_name=name)
     except ContentError as error:
         sys.exit(str(error))
     except (GraphicsError, OSError) as error:

@@ -10,8 +10,6 @@ import click
 from footlight.app import play
 from footlight.cli.options import size_option
 from footlight.cli.running import frames_option
-from footlight.core.diagnostics import ContentError
-from footlight.gpu.errors import GraphicsError
 
 PROJECT_FOLDER = "content/project"
 
@@ -21,18 +19,11 @@ PROJECT_FOLDER = "content/project"
 @frames_option
 @click.option("--seed", type=int, help="Decides all chance; else a new one is drawn.")
 @size_option
-def main(
+def game(
     headless: bool, frames: int | None, seed: int | None, size: tuple[int, int] | None
 ) -> None:
     """Play the game."""
     random.seed(seed := secrets.randbits(31) if seed is None else seed)
     project = Path(sys.executable).parent / PROJECT_FOLDER
-    try:
-        clean = play.run(
-            project, size=size, seed=seed, frames=frames, headless=headless, watch=False
-        )
-    except ContentError as error:
-        sys.exit(str(error))
-    except (GraphicsError, OSError) as error:
-        sys.exit(f"error: {error}")
+    clean = play.run(project, size=size, seed=seed, frames=frames, headless=headless, watch=False)
     sys.exit(int(not clean))

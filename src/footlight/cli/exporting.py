@@ -89,7 +89,7 @@ def _export(engine: Engine, output: Path, exclude: Sequence[str], packages: Sequ
         if exclude:
             progress.clear()
             _check_copy(built / PROJECT_FOLDER, found)
-        progress.advance("bundling Python, which takes about a minute", slow=True)
+        progress.advance("bundling Python, which takes a while", slow=True)
         freezing.freeze(modules, packages, Path(scratch), built / name)
         progress.advance("moving into place", slow=True)
         size = delivery.deliver(built, output)

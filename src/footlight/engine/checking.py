@@ -1,8 +1,10 @@
 """Finding every fault in files without running them."""
 
+import re
 import traceback
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -33,6 +35,7 @@ from footlight.scripting.catalog import check_script
 if TYPE_CHECKING:
     from footlight.render.renderer import Renderer
 
+_LOOKALIKE = re.compile(r"[\xa0\u2000-\u2015\u2018-\u201f\u202f\u2060\u2212\u3000\ufeff]")
 Reference = tuple[object, Location]
 """An asset or a record, and the place that names it."""
 
@@ -55,6 +58,24 @@ def check(
         progress(file)
         checker.check(file)
     inspect(engine.library, files)
+    _point_out_lookalikes(engine.library)
+
+
+def _point_out_lookalikes(library: Library) -> None:
+    """Text from a web page holds spaces and quotes that are none, which no parser's fault tells."""
+    broken: dict[str, set[int]] = {}
+    for fault in library.report:
+        if fault.line and fault.code in ("syntax", "unknown-key", "unknown-value", "bad-value"):
+            # A parser may stumble only on the line after.
+            broken.setdefault(fault.file, set()).update((fault.line - 1, fault.line))
+    for name, numbers in broken.items():
+        with suppress(ContentError):
+            file = library.find(name, exact=True)
+            for number, line in enumerate(library.text(file).split("\n") if file else (), 1):
+                if number in numbers and (found := _LOOKALIKE.search(line)):
+                    message = f"this is a {unicodedata.name(found[0]).lower()}"
+                    where, fix = Location(name, number, found.end()), "type it again, or delete it"
+                    library.report.warning(where, "lookalike", message, fix=fix)
 
 
 @contextmanager

@@ -12,8 +12,10 @@ from footlight.export.errors import ExportError
 PACKAGE = Path(__file__).parent.parent
 LIBRARY_FOLDER = "_internal"
 SUFFIX = ".exe" if sys.platform == "win32" else ""
+START = "from footlight.cli import exported, main\n\nmain(exported.game, None)\n"
 OWN_LEFT_OUT = ("editor", "export")
-TOOLS = ("PyInstaller", "distributed", "imgui_bundle", "mypy", "pytest")
+# Bundled only if the project itself imports them. The GPL of readline would bind the whole game.
+TOOLS = ("PyInstaller", "distributed", "imgui_bundle", "mypy", "pytest", "readline")
 # Libraries import these where they are installed, for work that Footlight never asks of them.
 UNUSED = (
     *("PIL._avif", "IPython", "matplotlib", "psutil", "pygame", "pyglet", "scipy"),
@@ -48,7 +50,7 @@ def freeze(modules: Collection[str], packages: Collection[str], work: Path, prog
         "library_folder": LIBRARY_FOLDER,
     }
     (work / "order.json").write_text(json.dumps(order), "ascii")
-    (work / "start.py").write_text("from footlight.cli.exported import main\n\nmain()\n", "ascii")
+    (work / "start.py").write_text(START, "ascii")
     shutil.copyfile(Path(__file__).with_name("game.spec"), work / "game.spec")
     result = subprocess.run(
         [sys.executable, "-m", "PyInstaller", "--log-level=WARN", "game.spec"],

@@ -6,7 +6,7 @@ from typing import Any, get_args
 
 from footlight.assets.files import File
 from footlight.assets.material import Shading
-from footlight.core.diagnostics import Location
+from footlight.core.diagnostics import Location, closest
 from footlight.core.vectors import Color
 from footlight.formats.horde.elements import (
     OPTIONAL,
@@ -26,6 +26,7 @@ Vector = tuple[float, ...]
 ZERO: Vector = (0.0, 0.0, 0.0, 0.0)
 SURFACE = ""
 """The context under which a material's `surface` composes like any other."""
+MAX_SPELLING_CHECKS = 64
 MAX_FRAMES = 1000
 
 _SAMPLER_KEYS = ("name", "map", "sRGB", "mipmaps", "numAnimationFrames", "frameRate")
@@ -107,6 +108,7 @@ def load_material_file(paths: Paths, file: File) -> MaterialFile:
 class _JsonReader:
     def __init__(self, paths: Paths) -> None:
         self.paths, self.check = paths, Checker(paths.report)
+        self._bound: dict[str, Location] = {}
 
     def read(self, root: Value) -> MaterialFile:
         check, material = self.check, MaterialFile()
@@ -136,7 +138,17 @@ class _JsonReader:
             keys = check.members(item, _SAMPLER_KEYS, "name map")
             if name := check.text(keys.get("name")):
                 material.samplers[name] = self._sampler(keys, keys.get("map", item).where)
+        self._check_spelling(material)
         return material
+
+    def _check_spelling(self, material: MaterialFile) -> None:
+        """An input needs no declaration, but one that nearly names an unused one is a slip."""
+        unused = material.inputs.keys() - self._bound.keys()
+        for name, where in list(self._bound.items())[:MAX_SPELLING_CHECKS] if unused else ():
+            if name not in material.inputs and (meant := closest(name, sorted(unused), 0.8)):
+                message = f"no input is declared as {name!r}, and {meant!r} is never used"
+                fix = f"did you mean {meant!r}?"
+                self.paths.report.warning(where, "unknown-value", message, fix=fix)
 
     def _file(self, value: Value | None, what: str) -> File | None:
         if value is None:
@@ -152,6 +164,8 @@ class _JsonReader:
             keys = self.check.members(item, ("name", "default", "bind_to_material_input"), "name")
             if name := self.check.text(keys.get("name")):
                 bound = self.check.text(keys.get("bind_to_material_input")) or None
+                if bound:
+                    self._bound.setdefault(bound, keys["bind_to_material_input"].where)
                 default = self.check.vector(keys.get("default"))
                 bindings.append(Binding(name, default, bound, keys["name"].where))
         return tuple(bindings)

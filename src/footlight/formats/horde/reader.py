@@ -1,6 +1,5 @@
 """The reader of Horde3D and Stonehearth files. Its parsers are imported when first needed."""
 
-import posixpath
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
@@ -72,7 +71,7 @@ class HordeReader(Reader):
         path, _, part = self.redirect(name).partition("#")
         if path.startswith(f"/{GAME_FOLDER}") and (file := self.paths.resolve(path)):
             return self.read(kind, file, part)
-        if posixpath.splitext(path)[1].lower() not in (".json", ".xml"):
+        if not path.lower().endswith(".json" if kind is Model else (".json", ".xml")):
             return None
         if (file := self.library.find(path)) is None or self.library.reader_of(file):
             return None
