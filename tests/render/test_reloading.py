@@ -123,3 +123,16 @@ def test_a_fault_in_a_hook_names_its_own_line(tmp_path):
     ) as engine:
         assert engine.render(8, 8)[0, :, 0].max() == 255
         assert faults(engine) == [("hook.glsl", 6, "shader")]
+
+
+def test_a_users_shader_is_instanced_and_picked_as_it_is_drawn(game):
+    squashed = SHADER.replace("vec4(vertPos, 1.0)", "vec4(vertPos.x, vertPos.y * 0.5, 0.0, 1.0)")
+    saved(game, {"a.shader": squashed})
+    first = game.scene.find_all(fl.Mesh)[1]
+    second = game.scene.add(quad(material="a.material.json", x=-0.5, z=1, scale=0.5))
+    view = game.view(32, 32)
+    game.draw(32, 32)
+    assert (game.stats.draw_calls, game.stats.instances) == (2, 3)
+    assert [game.pick(x, y, view) for x, y in ((24, 16), (24, 4), (8, 16))] == [first, None, second]
+    game.renderer.outlined = [game.scene.row_of(first)]
+    assert game.render(32, 32)[4:10, 24, 0].tolist() == [0, 0, 255, 255, 51, 51]

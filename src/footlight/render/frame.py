@@ -183,8 +183,8 @@ class Frame:
             return
         self.send_view(view)
         renderer.meshes.send_palette()
-        if renderer.passes.animated:
-            for ready in renderer.passes.animated:
+        for ready in renderer.passes.animated or ():
+            if ready.time != scope.time:
                 ready.show(scope.time)
 
         def feed(drawing: int, token: int, instance: bytes, turn: int) -> int:

@@ -118,16 +118,15 @@ def gather(world: World, view: View) -> Lighting:
     return Lighting((*suns, *lamps)[:MAX_LIGHTS], world.environment)
 
 
+@np.errstate(invalid="ignore")
 def _in_view(
     lamps: list[PlacedLight], view: View, most: int, keep_unseen: bool
 ) -> list[PlacedLight]:
     clip = view.view_projection
     planes = np.concatenate([clip[3] + clip[:3], clip[3] - clip[:3]])
     spheres = np.array([(*lamp.position, lamp.component.range) for lamp in lamps])
-    distances = (spheres[:, :3] @ planes[:, :3].T + planes[:, 3]) / np.linalg.norm(
-        planes[:, :3], axis=1
-    )
-    seen = (distances.min(axis=1) > -spheres[:, 3]) | keep_unseen
+    reaches = spheres[:, 3:] * np.linalg.norm(planes[:, :3], axis=1)
+    seen = (spheres[:, :3] @ planes[:, :3].T + planes[:, 3] >= -reaches).all(axis=1) | keep_unseen
     gaps = np.linalg.norm(spheres[:, :3] - view.eye, axis=1) - spheres[:, 3]
     nearest = [index for index in np.argsort(gaps, kind="stable") if seen[index]][: max(most, 0)]
     return [lamps[index] for index in sorted(nearest)]

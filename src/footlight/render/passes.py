@@ -156,6 +156,7 @@ class GpuPass:
 
     def show(self, time: float) -> None:
         """Tell the walker how it is at that time."""
+        self.time = time
         self.images = [
             frames[
                 int(time / texture.frame_seconds) % len(frames) if texture.frame_seconds > 0 else 0

@@ -49,6 +49,8 @@ class Shadows:
         self._block = Buffer(device)
         self._block.serve_block(BLOCKS["Shadows"])
 
+    # A scene too large for floats gets maps that hold nothing.
+    @np.errstate(all="ignore")
     def draw(self, frame: "Frame") -> dict[int, tuple[int, int]]:
         """Draw the maps; return each shadowed light's first map and count, by its number."""
         camera = frame.scope.camera
