@@ -1,5 +1,6 @@
 """Scripts' faults: each is reported once, and withdrawn when its cause may have been mended."""
 
+import sys
 import traceback
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
@@ -98,6 +99,8 @@ def _frames(error: Exception) -> list[Location]:
 
 def installed(path: str) -> bool:
     """Tell whether a file is part of Python or of an installed package."""
+    if hasattr(sys, "frozen"):  # An exported game's bundled modules have no whole path.
+        return not Path(path).is_absolute()
     return path.startswith(str(Path(traceback.__file__).parent)) or "site-packages" in path
 
 
