@@ -43,6 +43,6 @@ sanitize: .venv/.developing
 	touch $@
 
 .venv/.developing: .venv/.installed
-	sh .ci/system-packages $(PYTHON) g++ git xdotool xvfb
+	sh .ci/system-packages $(PYTHON) binutils g++ git xdotool xvfb
 	$(BIN)/pip install -q -e ".[dev]"
 	touch $@
