@@ -1,4 +1,4 @@
-"""What 100,000 live particles cost beside Panda3D's, and what an interface costs.
+"""What 100,000 live particles cost beside Panda3D's, and what torches and an interface cost.
 
     python benchmarks/particles.py [COUNT]
 
@@ -7,31 +7,20 @@ and fading. Each figure is process CPU time for a frame (step and draw) at 320×
 interleaved runs, on Mesa's no-op driver, which leaves only the engine's own work.
 """
 
-import os
 import statistics
 import subprocess
 import sys
-import time
+
+from measuring import cpu_seconds, environment
 
 SIZE = 320, 180
 LIFETIME = 2.0
 RUNS, FRAMES = 3, 30
-ENVIRONMENT = {
-    "GALLIUM_NOOP": "1",
-    "GALLIUM_THREAD": "0",
-    "LP_NUM_THREADS": "0",
-    "MALLOC_TRIM_THRESHOLD_": "268435456",
-    "MALLOC_MMAP_THRESHOLD_": "33554432",
-}
 
 
 def milliseconds(frame, warm_up=5, frames=FRAMES):
-    for _ in range(warm_up):
-        frame()
-    start = time.process_time()
-    for _ in range(frames):
-        frame()
-    return (time.process_time() - start) / frames * 1000
+    cpu_seconds(frame, warm_up)
+    return cpu_seconds(frame, frames) * 1000
 
 
 def playing(*objects):
@@ -122,14 +111,16 @@ def interface():
         score.text = f"Score: {game.runtime.frame}"
         still()
 
-    _, small = playing(fl.Particles("builtin:fire", warm_up=2))
+    def torches(count):
+        return playing(*(fl.Particles("builtin:fire", warm_up=2, x=n) for n in range(count)))[1]
+
     bare = milliseconds(empty, 50, 1000)
     for name, frame in (
         ("31 elements, unchanged", still),
         ("the same, one text changing", counting),
-        ("builtin:fire", small),
+        *((f"{count} × builtin:fire", torches(count)) for count in (1, 30, 300)),
     ):
-        print(f"{name:30}{milliseconds(frame, 50, 1000) - bare:8.3f} ms more than an empty frame")
+        print(f"{name:30}{milliseconds(frame, 20, 200) - bare:8.3f} ms more than an empty frame")
 
 
 CASES = {
@@ -142,7 +133,7 @@ CASES = {
 
 def run(count, case):
     command = [sys.executable, __file__, str(count), case]
-    return subprocess.check_output(command, env=os.environ | ENVIRONMENT, text=True)
+    return subprocess.check_output(command, env=environment(rasterise=False), text=True)
 
 
 def main(count="100000", case=None):

@@ -53,9 +53,9 @@ class Stage:
         self.game.step(steps)
         return self.particles
 
-    def drawn(self):
+    def drawn(self, particles=None):
         """Return each particle's matrix (3 × 4), colour and frame."""
-        swarm = self.game.scene.world.swarms[ParticleSystem, self.particles._row]
+        swarm = self.game.scene.world.swarms[ParticleSystem, (particles or self.particles)._row]
         rows = swarm.instances(self.game.view(64, 64))
         return rows[:, :12].reshape(-1, 3, 4), rows[:, 12:16], rows[:, 16]
 

@@ -156,3 +156,67 @@ def test_a_pool_keeps_exactly_the_living(rounds):
         expected = {key: left - 1 for key, left in expected.items() if left > 1}
         live = pool.live
         assert dict(zip(live[TAG], live[LIFETIME] - live[AGE], strict=True)) == expected
+
+
+@pytest.mark.parametrize("local", [False, True])
+@pytest.mark.parametrize("model", [None, "builtin:cube"])
+def test_effects_that_run_together_are_drawn_as_each_is_alone(stage, local, model):
+    effect = {"rate": 30, "capacity": 9, "lifetime": 5, "speed": 2, "spread": 0, "size": 0.5}
+    effect |= {"local": local, "model": model}
+    places = [
+        {"position": (n, 0, -40 * n), "rotation": (50 * n + 20, 0, 0), "scale": n + 1}
+        for n in range(3)
+    ]
+
+    def run(chosen):
+        made = [stage.run(**effect, **chosen[0])]
+        made += [stage.game.scene.add(fl.Particles(**effect, **place)) for place in chosen[1:]]
+        for _ in range(25):
+            for particles in made:
+                particles.x += 0.1
+            stage.game.step()
+        return [np.hstack([m.reshape(-1, 12), c]) for m, c, _ in map(stage.drawn, made)]
+
+    for together, place in zip(run(places), places, strict=True):
+        assert len(together) == 9
+        assert together == approx(run([place])[0], abs=1e-3)
+
+
+def test_one_of_several_can_be_changed_reset_or_destroyed_alone(stage):
+    keywords = {"rate": 60, "lifetime": 9, **STILL}
+    first = stage.run(**keywords)
+    others = [stage.game.scene.add(fl.Particles(x=x, **keywords)) for x in (1, 2, 3, 4)]
+    stage.game.step(10)
+    first.destroy()
+    others[0].rate = 120
+    others[1].reset()
+    others[2].burst(5)
+    others.append(stage.game.scene.add(fl.Particles(x=5, warm_up=1, **keywords)))
+    stage.game.step(10)
+    assert [particles.living for particles in others] == [30, 10, 25, 20, 70]
+    for particles in others:
+        expected = [particles.x] * particles.living
+        assert particles.positions[:, 0].tolist() == expected
+        assert stage.drawn(particles)[0][:, 0, 3].tolist() == expected
+
+
+def test_a_seeded_effect_is_not_disturbed_by_its_like(stage):
+    def positions(company):
+        stage.run("builtin:fire")
+        scene = stage.game.scene
+        made = [scene.add(fl.Particles("builtin:fire", seed=3)) for _ in range(company)]
+        stage.game.step(20)
+        return made[-1].positions.tolist()
+
+    assert positions(1) == positions(3)
+
+
+def test_a_field_that_changes_in_every_frame_does_not_repeat_chance_or_stop_time(stage):
+    particles = stage.ogre(
+        "duration 0; emission_rate 50; angle 90; velocity 1", "iteration_interval 0.05"
+    )
+    for frame in range(60):
+        particles.rate = 50 + frame / 100
+        stage.game.step()
+    headings = particles.positions / np.linalg.norm(particles.positions, axis=1, keepdims=True)
+    assert len(np.unique(headings.round(3), axis=0)) == particles.living > 45

@@ -1,13 +1,16 @@
 """An object that gives off particles."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from footlight.api.entity import ComponentField
 from footlight.api.objects import Object
 from footlight.core.matrices import Matrix
 from footlight.core.vectors import Vec3
 from footlight.particles.component import ParticlesComponent
-from footlight.particles.system import ParticleSystem, Running
+from footlight.particles.system import ParticleSystem
+
+if TYPE_CHECKING:
+    from footlight.particles.simulation import Use
 
 
 class Particles(Object):
@@ -51,8 +54,8 @@ class Particles(Object):
     def start(self) -> None:
         """Begin to emit. An effect that has run out begins again; one under way goes on."""
         self.emitting = True
-        if self._row and self.scene.library and (simulation := self._running.simulation).spent:
-            simulation.restart()
+        if self._row and self.scene.library and (use := self._use).spent:
+            use.restart()
 
     def stop(self) -> None:
         """Emit no more; the particles that are out live on."""
@@ -61,29 +64,30 @@ class Particles(Object):
     def reset(self) -> None:
         """Remove all particles, and go back to the beginning."""
         if self._row and self.scene.library:
-            self._running.reset()
+            self._world.system(ParticleSystem).reset(self._row)
 
     def burst(self, count: int = 30) -> None:
         """Emit so many particles now, whether or not it is emitting."""
         if isinstance(count, bool) or count < 0 or count != int(count):
             raise ValueError(f"burst needs a whole number from 0 up, not {count!r}")
-        self._running.simulation.burst(int(count))
+        use = self._use
+        use.simulation.burst(use, int(count))
 
     @property
     def living(self) -> int:
         """How many particles there are."""
-        return self._running.simulation.particles.count
+        return self._use.count
 
     @property
     def finished(self) -> bool:
         """Whether there are no particles, and none will come."""
-        return self._running.simulation.finished
+        return self._use.finished
 
     @property
     def positions(self) -> Matrix:
         """Where the particles are in the world: a copy, of shape (living, 3)."""
-        return self._running.simulation.world_positions().T
+        return self._use.world_positions().T
 
     @property
-    def _running(self) -> Running:
-        return self._world.system(ParticleSystem).running[self._row]
+    def _use(self) -> "Use":
+        return self._world.system(ParticleSystem).use(self._row)

@@ -1,15 +1,17 @@
 """Particles as the instances of a swarm: a matrix, a colour and a frame each."""
 
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from footlight.assets.particles import ONES, Billboard, Frames, ParticleEffect
-from footlight.core.matrices import Floats, Matrix
-from footlight.particles.geometry import column, cross, turn, unit
+from footlight.core.matrices import Floats
+from footlight.particles.geometry import column, cross, length, mapped, turn, unit
 from footlight.particles.motion import whole_velocity
-from footlight.particles.pool import AGE, ANGLE, COLOR, LIFETIME, POSITION, SIZE, SPIN, Lives
+from footlight.particles.pool import AGE, ANGLE, COLOR, LIFETIME, OWNER, POSITION, SIZE, SPIN, Lives
+from footlight.particles.simulation import Simulation
 from footlight.scene.view import View
 
 WIDTH = 17
@@ -20,18 +22,38 @@ _SCALE, _PROPORTIONS, _ROTATION, _COLOR, _ALPHA, _OPACITY, _FRAME = 8, 9, 12, 15
 BLOCK = 12_500
 
 
-def instances(live: Floats, effect: ParticleEffect, space: Matrix, view: View) -> Floats:
-    """Return the rows that a `Swarm` gives for these particles."""
+def instances(simulation: Simulation, view: View) -> list[Floats]:
+    """Return the rows that a `Swarm` gives, for each use of the effect."""
+    live, effect, uses = simulation.particles.live, simulation.effect, simulation.uses
     rows = np.empty((live.shape[1], WIDTH), np.float32)
-    placement, scale = space.astype(np.float32), float(np.linalg.norm(space[:, :3], axis=0).min())
+    if not len(rows):
+        return [rows] * len(uses)
+    alike = all(use.space == uses[0].space for use in uses)
+    owners = live[OWNER].astype(np.min_scalar_type(len(uses))) if uses[1:] else np.zeros(1, np.intp)
+    depths, forward = np.empty(len(rows), np.float32), np.array(view.forward, np.float32)
     with np.errstate(all="ignore"):
+        spaces = _affines([use.space for use in (uses[:1] if alike else uses)])
         for start in range(0, len(rows), BLOCK):
-            block = live[:, start : start + BLOCK]
-            rows[start : start + BLOCK] = _columns(block, effect, placement, scale, view).T
-        if effect.sorted and len(rows):
-            forward = placement[:, :3].T @ column(view.forward)
-            return rows.take(_far_first((live[POSITION] * forward).sum(axis=0)), axis=0)
-    return rows
+            block = slice(start, start + BLOCK)
+            space = spaces if alike else spaces.take(owners[block], axis=2)
+            rows[block] = (columns := _columns(live[:, block], effect, space, view)).T
+            if effect.sorted:
+                depths[block] = forward @ columns[3:12:4]
+        order = None
+        if effect.sorted:
+            # Counted from each one's entity, depths lose no precision to the distances among those.
+            origins = _affines([use.placement for use in uses])[:, 3]
+            centres = forward @ (mapped(spaces[:, :3], origins) + spaces[:, 3])
+            order = _far_first(depths - centres.take(owners))
+    if uses[1:]:
+        by_owner = np.argsort(owners if order is None else owners.take(order), kind="stable")
+        order = by_owner if order is None else order.take(by_owner)
+    rows = rows if order is None else rows.take(order, axis=0)
+    return [rows[a:b] for a, b in pairwise(accumulate((use.count for use in uses), initial=0))]
+
+
+def _affines(matrices: list[tuple[float, ...]]) -> Floats:
+    return np.array(matrices, np.float32).T.reshape(3, 4, -1)
 
 
 def _far_first(depths: Floats) -> NDArray[np.intp]:
@@ -59,27 +81,26 @@ def colors(live: Floats, effect: ParticleEffect, lives: Lives) -> Floats:
     return color
 
 
-def _columns(
-    live: Floats, effect: ParticleEffect, space: Floats, scale: float, view: View
-) -> Floats:
+def _columns(live: Floats, effect: ParticleEffect, space: Floats, view: View) -> Floats:
     lives, basis = Lives(live), space[:, :3]
     out = np.empty((WIDTH, live.shape[1]), np.float32)
     matrix = out[:12].reshape(3, 4, -1)
-    matrix[:, 3] = basis @ live[POSITION] + space[:, 3:]
+    matrix[:, 3] = mapped(basis, live[POSITION]) + space[:, 3]
     size, angle = sizes(live, effect, lives), live[ANGLE] + live[SPIN] * live[AGE]
     if effect.model is None:
-        size *= scale
+        size *= length(basis).min(axis=0)
         axis = None
         if (board := effect.billboard).facing != "camera":
             own = whole_velocity(live, effect, lives) if board.axis is None else column(board.axis)
-            axis = unit(basis @ own)
+            axis = unit(mapped(basis, own))
         _flat(matrix, board, _facing(board, axis, basis, matrix[:, 3], view), size, angle)
     else:
         axes = matrix[:, :3]
         axes[:] = np.eye(3, dtype=np.float32)[..., None] * size
         x, y, z = (lives.read(curve, _ROTATION + n) for n, curve in enumerate(effect.rotation))
         turn(axes, (x + angle, y, z + angle))
-        axes[:] = np.tensordot(basis, axes, 1)
+        for axis_number in range(3):
+            axes[:, axis_number] = mapped(basis, axes[:, axis_number])
     out[12:16] = colors(live, effect, lives)
     out[16] = 0 if effect.frames is None else _frames(live, effect.frames, lives)
     return out
@@ -97,7 +118,7 @@ def _facing(
         return right, cross(right, sight)
     if board.facing == "along":
         return unit(cross(sight, axis)), axis
-    right = unit(cross(basis @ column(board.up), axis))
+    right = unit(cross(mapped(basis, column(board.up)), axis))
     return right, cross(axis, right)
 
 

@@ -26,6 +26,13 @@ def cross(a: Floats, b: Floats) -> Floats:
     return np.array(parts)
 
 
+def mapped(bases: Floats, vectors: Floats) -> Floats:
+    """Return each vector times its matrix; those have the shape (3, 3, particles or 1)."""
+    if bases.shape[2] == 1:
+        return bases[..., 0] @ vectors
+    return (bases * vectors).sum(axis=1)  # type: ignore[no-any-return]
+
+
 def perpendicular(vectors: Floats) -> Floats:
     """Return a unit vector square to each."""
     x, y, z = vectors

@@ -13,8 +13,9 @@ from footlight.core.matrices import Floats
 POSITION, VELOCITY, LAUNCH, SIZE = (slice(start, start + 3) for start in range(0, 12, 3))
 """`LAUNCH` holds the first velocity where a curve scales it, apart from what forces add."""
 COLOR = slice(12, 16)
-ANGLE, SPIN, AGE, LIFETIME, TAG = range(16, 21)
-"""`TAG` is a whole number below `TAGS`, which settles a particle's place between curves."""
+ANGLE, SPIN, AGE, LIFETIME, OWNER, TAG = range(16, 22)
+"""`OWNER` numbers the use of the effect that a particle belongs to. `TAG` is a whole number below
+`TAGS`, which settles its place between curves."""
 ROWS = TAG + 1
 TAGS = 1 << 14
 MAX_CHANNELS = 32
@@ -40,11 +41,28 @@ class Pool:
         self._data[:, start:end] = 0
         return self._data[:, start:end]
 
+    def counts(self, owners: int) -> list[int]:
+        """Return how many particles each of that many owners has."""
+        if owners == 1:
+            return [self.count]
+        counts: list[int] = np.bincount(self.live[OWNER].astype(np.intp), minlength=owners).tolist()
+        return counts
+
+    def take(self, owner: int) -> Floats:
+        """Remove an owner's particles, and return them."""
+        theirs = self.live[OWNER] == owner
+        taken = self.live.compress(theirs, axis=1)
+        self._drop(theirs)
+        return taken
+
     def age(self, seconds: float) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
         """Let time pass and drop the dead; return where survivors were moved to, and from."""
         live = self.live
         live[AGE] += seconds
-        dead = live[AGE] >= live[LIFETIME]
+        return self._drop(live[AGE] >= live[LIFETIME])
+
+    def _drop(self, dead: NDArray[np.bool_]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+        live = self.live
         holes = dead.nonzero()[0]
         if not len(holes):
             return holes, holes

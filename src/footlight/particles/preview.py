@@ -9,7 +9,7 @@ from footlight.core.matrices import Matrix
 from footlight.core.vectors import Vec3
 from footlight.particles.drawing import colors, sizes
 from footlight.particles.pool import Lives
-from footlight.particles.simulation import WARM_STEP_SECONDS, Simulation
+from footlight.particles.simulation import WARM_STEP_SECONDS, Simulation, Use
 
 MAX_SECONDS = 12.0
 STEPS_A_LOOK = 2
@@ -34,15 +34,16 @@ class Preview:
 def preview(effect: ParticleEffect, matrix: Matrix, seed: int, reach: float = 0.5) -> Preview:
     """Return an effect's best moment. `reach` is the radius of a particle of size 1."""
     simulation = Simulation(effect, seed)
-    simulation.place(matrix[:3])
+    use = simulation.start()
+    use.place(tuple(matrix[:3].ravel().tolist()))
     lifetime = max((emitter.lifetime.highest for emitter in effect.emitters), default=0.0)
     moments, interval = [], STEPS_A_LOOK * WARM_STEP_SECONDS
     for look in range(1, round(MAX_SECONDS / interval) + 1):
         simulation.warm_up(interval)
         with np.errstate(all="ignore"):
-            if simulation.particles.count and (moment := _look(simulation, look * interval, reach)):
+            if use.count and (moment := _look(use, look * interval, reach)):
                 moments.append(moment)
-        if simulation.finished or (moments and look * interval > 1.5 * lifetime + 3):
+        if use.finished or (moments and look * interval > 1.5 * lifetime + 3):
             break
     enough = 0.97 * max((moment.fullness for moment in moments), default=0)
     best = next((moment for moment in moments if moment.fullness >= enough), Preview())
@@ -53,13 +54,10 @@ def preview(effect: ParticleEffect, matrix: Matrix, seed: int, reach: float = 0.
     return replace(best, low=Vec3(*corners.min(axis=0)), high=Vec3(*corners.max(axis=0)))
 
 
-def _look(simulation: Simulation, seconds: float, reach: float) -> Preview | None:
-    effect, count = simulation.effect, simulation.particles.count
+def _look(use: Use, seconds: float, reach: float) -> Preview | None:
+    effect, count = use.simulation.effect, use.count
     stride = count // MAX_SAMPLES + 1
-    live, centres = (
-        simulation.particles.live[:, ::stride],
-        simulation.world_positions()[:, ::stride],
-    )
+    live, centres = use.simulation.particles.live[:, ::stride], use.world_positions()[:, ::stride]
     lives = Lives(live)
     sides = np.abs(sizes(live, effect, lives)[: 3 if effect.model else 2])
     size, color = sides.max(axis=0), colors(live, effect, lives)

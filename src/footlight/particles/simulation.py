@@ -1,6 +1,8 @@
-"""One running effect."""
+"""All the uses of one effect, run together: NumPy's cost by the call is then paid only once."""
 
 import math
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,12 +10,18 @@ import numpy as np
 from footlight.assets.particles import Emitter, ParticleEffect
 from footlight.core.matrices import Floats, Matrix
 from footlight.particles.emission import Clock, initialise
-from footlight.particles.geometry import unit
+from footlight.particles.geometry import mapped, unit
 from footlight.particles.motion import move
-from footlight.particles.pool import AGE, LAUNCH, POSITION, VELOCITY, Pool
+from footlight.particles.pool import AGE, LAUNCH, OWNER, POSITION, VELOCITY, Pool
 
 WARM_STEP_SECONDS = 1 / 30
 MAX_STEPS_A_FRAME = 16
+
+Affine = tuple[float, ...]
+"""The top three rows of a matrix."""
+Batch = tuple[float, ...]
+"""Particles that are due: an `Affine`, the last origin, seconds, progress, slot and count."""
+IDENTITY: Affine = 1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0
 
 
 @dataclass
@@ -24,71 +32,110 @@ class _Source:
     carriers: Pool | None
 
 
-class Simulation:
-    """Particles in their own space, which `space` takes to the world.
+class Use:
+    """One entity's share of a simulation. Its particles lie in a space of their own.
 
     That is the entity's for a local effect. Otherwise it is the world's, scaled as the entity is,
     so that a smaller entity has a smaller effect in every way, its forces included.
     """
 
-    def __init__(self, effect: ParticleEffect, seed: int) -> None:
-        self.effect = effect
+    def __init__(self, simulation: "Simulation", slot: int) -> None:
+        self.simulation, self.slot = simulation, slot
         self.emitting = True
-        self.particles = Pool()
-        self.space: Matrix = np.eye(4)[:3]
-        self._random = np.random.default_rng(seed)
-        self._placement = self.space.astype(np.float32)
-        """From the entity's space to the particles'."""
-        self._last_origin: Floats | None = None
-        self._unstepped = 0.0
-        self._sources: list[_Source] = []
+        self.count = 0
+        self.space = IDENTITY
+        """From its particles' space to the world."""
+        self.placement = IDENTITY
+        """From the entity's space to its particles'."""
+        self.last_origin: Affine | None = None
+        self.sources: list[_Source] = []
         self.restart()
 
     @property
     def finished(self) -> bool:
         """Whether there are no particles, and none will come."""
-        return not self.particles.count and (not self.emitting or self.spent)
+        return not self.count and (not self.emitting or self.spent)
 
     @property
     def spent(self) -> bool:
         """Whether every emitter has come to its end."""
-        return all(clock.finished for source in self._sources for clock in source.clocks)
+        return all(clock.finished for source in self.sources for clock in source.clocks)
 
     def world_positions(self) -> Matrix:
-        return self.space[:, :3] @ self.particles.live[POSITION] + self.space[:, 3:]
+        live, space = self.simulation.particles.live, np.reshape(self.space, (3, 4)).astype(float)
+        return np.asarray(space[:, :3] @ live[POSITION, live[OWNER] == self.slot] + space[:, 3:])
 
     def restart(self) -> None:
         """Send the emitters back to their beginning; particles that are out live on."""
-        self._sources = [
-            _Source([Clock(emitter, self._random)], None)
+        self.sources = [
+            _Source([Clock(emitter, self.simulation.random)], None)
             if emitter.carriers is None
             else _Source([], Pool())
-            for emitter in self.effect.emitters
+            for emitter in self.simulation.effect.emitters
         ]
 
-    def change(self, effect: ParticleEffect) -> None:
-        """Go on with another effect. The emitters start over only if their timing differs."""
-        old, self.effect, live = self.effect, effect, self.particles.live
+    def place(self, matrix: Affine) -> None:
+        """Take the entity's world matrix."""
+        if self.simulation.effect.local:
+            self.space, self.placement = matrix, IDENTITY
+            return
+        scale = max(min(math.hypot(*matrix[axis::4]) for axis in range(3)), 1e-6)
+        if not math.isclose(scale, self.space[0], rel_tol=1e-5):
+            live, growth = self.simulation.particles.live, self.space[0] / scale
+            if self.count:
+                live[POSITION, live[OWNER] == self.slot] *= growth
+            for source in self.sources:
+                if source.carriers is not None:
+                    source.carriers.live[POSITION] *= growth
+            self.space, self.last_origin = tuple(scale * part for part in IDENTITY), None
+        self.placement = tuple([part / self.space[0] for part in matrix])
+
+    def leave(self) -> Floats:
+        """Leave the simulation, and return the particles that it takes along."""
+        uses, pool = self.simulation.uses, self.simulation.particles
+        own = pool.take(self.slot)
+        if (last := uses.pop()) is not self:
+            owners = pool.live[OWNER]
+            owners[owners == last.slot] = self.slot
+            uses[self.slot], last.slot = last, self.slot
+        return own
+
+    def move_to(self, simulation: "Simulation") -> None:
+        """Go on there. The emitters start over only if their timing differs."""
+        old, effect = self.simulation.effect, simulation.effect
+        own = self.leave()[:, : effect.capacity if effect.local == old.local else 0]
+        self.simulation, self.slot, self.count = simulation, len(simulation.uses), own.shape[1]
+        simulation.uses.append(self)
+        own[OWNER] = self.slot
         if effect.speed is None:
-            live[VELOCITY] += live[LAUNCH]
-            live[LAUNCH] = 0
-        self.particles.count = min(self.particles.count, effect.capacity)
+            own[VELOCITY] += own[LAUNCH]
+            own[LAUNCH] = 0
+        simulation.particles.append(self.count)[:] = own
         if effect.local != old.local:
-            self.particles.count, self._last_origin = 0, None
-        if list(map(_timing, old.emitters)) != list(map(_timing, effect.emitters)):
+            self.space, self.last_origin = IDENTITY, None
+            self.restart()
+        elif list(map(_timing, old.emitters)) != list(map(_timing, effect.emitters)):
             self.restart()
 
-    def place(self, matrix: Matrix) -> None:
-        """Take the top three rows of the entity's world matrix."""
-        if self.effect.local:
-            self.space, self._placement = matrix, np.eye(4, dtype=np.float32)[:3]
-            return
-        scale = max(float(np.linalg.norm(matrix[:, :3], axis=0).min()), 1e-6)
-        if not math.isclose(scale, before := float(self.space[0, 0]), rel_tol=1e-5):
-            for pool in self._pools():
-                pool.live[POSITION] *= before / scale
-            self._last_origin, before = None, scale
-        self.space, self._placement = np.eye(4)[:3] * before, (matrix / before).astype(np.float32)
+
+class Simulation:
+    def __init__(self, effect: ParticleEffect, seed: int) -> None:
+        self.effect = effect
+        self.uses: list[Use] = []
+        """By slot, which is their particles' `OWNER`."""
+        self.particles = Pool()
+        self.random = np.random.default_rng(seed)
+        self._unstepped = 0.0
+        self._carried = [n for n, e in enumerate(effect.emitters) if e.carriers is not None]
+        self._due: defaultdict[int, list[Batch]] = defaultdict(list)
+
+    def succeed(self, other: "Simulation") -> None:
+        """Go on with another's chances and time, or one made anew in each frame would repeat."""
+        self.random, self._unstepped = other.random, other._unstepped
+
+    def start(self) -> Use:
+        self.uses.append(Use(self, len(self.uses)))
+        return self.uses[-1]
 
     def advance(self, seconds: float) -> None:
         step, count = self.effect.step_seconds, 1
@@ -104,84 +151,108 @@ class Simulation:
         for _ in range(round(seconds / WARM_STEP_SECONDS)):
             self.advance(WARM_STEP_SECONDS)
 
-    def burst(self, count: int) -> None:
+    def run_apart(self, uses: Sequence[Use], seconds: float) -> None:
+        """Warm these up, while the others stand still."""
+        apart = Simulation(self.effect, 0)
+        apart.succeed(self)
+        for use in uses:
+            use.move_to(apart)
+        apart.warm_up(seconds)
+        for use in uses:
+            use.move_to(self)
+
+    def burst(self, use: Use, count: int) -> None:
         """Emit so many at once, shared among the emitters."""
-        own = [n for n, source in enumerate(self._sources) if source.carriers is None]
+        own = [n for n, source in enumerate(use.sources) if source.carriers is None]
         with np.errstate(all="ignore"):
             for place, number in enumerate(own):
-                share = len(range(place, count, len(own)))
-                self._emit(number, [min(share, self._room(self.effect.emitters[number]))], 0.0)
-
-    def _pools(self) -> list[Pool]:
-        return [self.particles, *(s.carriers for s in self._sources if s.carriers is not None)]
+                self._order(use, number, 0, (count - place + len(own) - 1) // len(own), 0.0)
+            self._deliver()
 
     def _step(self, dt: float) -> None:
-        if self.particles.count:
-            self.particles.age(dt)
-        for source in self._sources:
-            if source.carriers is not None:
-                for hole, mover in zip(*source.carriers.age(dt), strict=True):
-                    source.clocks[hole] = source.clocks[mover]
-                del source.clocks[source.carriers.count :]
-        for pool in self._pools():
-            if pool.count:
-                move(pool.live, self.effect, dt, self._random)
-        if self.emitting:
-            self._emit_due(dt)
-        self._last_origin = self._placement[:, 3:]
+        pool, uses = self.particles, self.uses
+        if pool.count:
+            pool.age(dt)
+            for use, count in zip(uses, pool.counts(len(uses)), strict=True):
+                use.count = count
+            move(pool.live, self.effect, dt, self.random)
+        for use in uses:
+            for number in self._carried:
+                self._move_carriers(use.sources[number], dt)
+            if use.emitting:
+                self._order_due(use, dt)
+            use.last_origin = use.placement[3::4]
+        self._deliver()
 
-    def _emit_due(self, dt: float) -> None:
-        emitters, random = self.effect.emitters, self._random
-        due = [
-            [clock.advance(emitter, dt, random) for clock in source.clocks]
-            for emitter, source in zip(emitters, self._sources, strict=True)
-        ]
-        wanted = [sum(map(sum, counts)) for counts in due]
-        seen = sum(n for n, e in zip(wanted, emitters, strict=True) if e.carries is None)
-        # Where there is not room for all, each emitter gets its share of it.
-        share = min((self.effect.capacity - self.particles.count) / max(seen, 1), 1)
-        for number, emitter in enumerate(emitters):
-            if not wanted[number]:
-                continue
-            for counts, spread in zip(zip(*due[number], strict=True), (dt, 0.0), strict=True):
-                room, allowed = self._room(emitter), []
-                for count in counts:
-                    if share < 1 and emitter.carries is None:
-                        count = int(count * share + random.random())
-                    allowed.append(min(count, room))
-                    room -= allowed[-1]
-                self._emit(number, allowed, spread)
+    def _move_carriers(self, source: _Source, dt: float) -> None:
+        if (pool := source.carriers) is not None and pool.count:
+            for hole, mover in zip(*pool.age(dt), strict=True):
+                source.clocks[hole] = source.clocks[mover]
+            del source.clocks[pool.count :]
+            move(pool.live, self.effect, dt, self.random)
 
-    def _room(self, emitter: Emitter) -> int:
-        if emitter.carries is None:
-            return self.effect.capacity - self.particles.count
-        quota = self.effect.emitters[emitter.carries].carriers or 0
-        return quota - len(self._sources[emitter.carries].clocks)
+    def _order_due(self, use: Use, dt: float) -> None:
+        emitters, due, seen = self.effect.emitters, [], 0
+        for number, source in enumerate(use.sources):
+            for index, clock in enumerate(source.clocks):
+                steady, sudden = clock.advance(emitters[number], dt, self.random)
+                if steady:
+                    due.append((number, index, steady, dt))
+                if sudden:
+                    due.append((number, index, sudden, 0.0))
+                if emitters[number].carries is None:
+                    seen += steady + sudden
+        room = self.effect.capacity - use.count
+        for number, index, count, seconds in due:
+            # Where there is not room for all, each emitter gets its share of it.
+            if seen > room and emitters[number].carries is None:
+                count = int(count * (room / seen) + self.random.random())
+            self._order(use, number, index, count, seconds)
 
-    def _emit(self, number: int, counts: list[int], seconds: float) -> None:
-        """Add particles for each of an emitter's clocks, as if through the last `seconds`."""
-        if not (total := sum(counts)):
+    def _order(self, use: Use, number: int, index: int, count: int, seconds: float) -> None:
+        """Ask for particles from one of an emitter's clocks, as if through the last `seconds`."""
+        emitters, source = self.effect.emitters, use.sources[number]
+        if (carries := emitters[number].carries) is None:
+            count = min(count, self.effect.capacity - use.count)
+        else:
+            count = min(count, (emitters[carries].carriers or 0) - len(use.sources[carries].clocks))
+        if count <= 0:
             return
-        emitter, source = self.effect.emitters[number], self._sources[number]
-        target = None if emitter.carries is None else self._sources[emitter.carries]
-        new = (target.carriers if target and target.carriers else self.particles).append(total)
-        progress = np.repeat([clock.progress for clock in source.clocks[: len(counts)]], counts)
-        initialise(new, emitter, progress, self._random)
-        basis, origin = self._placement[:, :3], self._placement[:, 3:]
-        past = np.arange(total, 0, -1, dtype=np.float32) / total * (seconds > 0)
+        placement: Sequence[float] = use.placement
+        last: Sequence[float] = use.last_origin or placement[3::4]
         if source.carriers is not None:
-            origin = np.repeat(source.carriers.live[POSITION, : len(counts)], counts, axis=1)
-            past = self._random.permutation(past)
-        elif self._last_origin is not None:
-            origin = origin + (self._last_origin - origin) * past
+            placement = list(placement)
+            placement[3::4] = last = source.carriers.live[POSITION, index].tolist()
+        batch = *placement, *last, seconds, source.clocks[index].progress, use.slot, count
+        if carries is None:
+            use.count += count
+            self._due[number].append(batch)
+        elif (target := use.sources[carries]).carriers is not None:
+            self._emit(emitters[number], [batch], target.carriers)
+            target.clocks += (Clock(emitters[carries], self.random) for _ in range(count))
+
+    def _deliver(self) -> None:
+        for number, batches in self._due.items():
+            self._emit(self.effect.emitters[number], batches, self.particles)
+        self._due.clear()
+
+    def _emit(self, emitter: Emitter, batches: Sequence[Batch], pool: Pool) -> None:
+        counts = np.array([batch[-1] for batch in batches], np.intp)
+        table, ends = np.array(batches, np.float32).T, counts.cumsum()
+        new = pool.append(total := int(ends[-1]))
+        if len(batches) > 1:
+            table, ends = table.repeat(counts, axis=1), ends.repeat(counts)
+        placement, last = table[:12].reshape(3, 4, -1), table[12:15]
+        seconds, progress, new[OWNER], count = table[15:]
+        initialise(new, emitter, progress.astype(np.intp), self.random)
+        basis, origin = placement[:, :3], placement[:, 3]
+        past = (ends - np.arange(total)).astype(np.float32) / count * (seconds > 0)
         new[AGE] = past * seconds
-        new[VELOCITY] = unit(basis) @ new[VELOCITY]
-        new[POSITION] = basis @ new[POSITION] + origin + new[VELOCITY] * new[AGE]
+        new[VELOCITY] = mapped(unit(basis), new[VELOCITY])
+        start = mapped(basis, new[POSITION]) + origin + (last - origin) * past
+        new[POSITION] = start + new[VELOCITY] * new[AGE]
         if self.effect.speed is not None:
             new[LAUNCH], new[VELOCITY] = new[VELOCITY], 0
-        if target is not None and emitter.carries is not None:
-            carried = self.effect.emitters[emitter.carries]
-            target.clocks += (Clock(carried, self._random) for _ in range(total))
 
 
 def _timing(emitter: Emitter) -> object:
