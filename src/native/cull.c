@@ -42,8 +42,8 @@ static bool refresh(Queue *queue) {
     Store *store = queue->store;
     store_update(store);
     for (int32_t index = 0; store->any_stale && index * CHUNK < store->rows; index++)
-        if (store->chunks[index].stale) refresh_chunk(store, index);
-    store->any_stale = false;
+        if (store->chunks[index].stale || store->all_stale) refresh_chunk(store, index);
+    store->any_stale = store->all_stale = false;
     queue->visible_count = 0;
     return reserve(&queue->visible, &queue->visible_capacity, store->capacity, sizeof(int32_t));
 }

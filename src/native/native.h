@@ -11,6 +11,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* The headers of Python 3.12 take None for immortal, which it is not where 3.11 loads the wheel. */
+#undef Py_RETURN_NONE
+#undef Py_RETURN_NOTIMPLEMENTED
+#define Py_RETURN_NONE return Py_NewRef(Py_None)
+#define Py_RETURN_NOTIMPLEMENTED return Py_NewRef(Py_NotImplemented)
+
 #define METHOD(function) ((PyCFunction)(void (*)(void))(function))
 
 extern PyTypeObject *Vec3Type, *StoreType, *HandleType, *PlacedType, *PlanType, *QueueType;
@@ -80,7 +86,7 @@ typedef struct {
     int32_t *look, *pose, *dirty;
     uint8_t *flags;
     Chunk *chunks;
-    bool any_stale;
+    bool any_stale, all_stale;
     Sphere *look_bounds;
     Py_ssize_t look_capacity;
 } Store;

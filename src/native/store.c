@@ -261,7 +261,7 @@ static PyObject *set_bounds(Store *store, PyObject *args) {
         return NULL;
     if (memcmp(store->look_bounds + look, &bounds, sizeof bounds)) {
         store->look_bounds[look] = bounds;
-        for (int32_t row = 0; row < store->rows; row += CHUNK) mark_stale(store, row);
+        store->any_stale = store->all_stale = true;
     }
     Py_RETURN_NONE;
 }

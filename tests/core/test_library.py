@@ -130,3 +130,27 @@ def test_what_nobody_holds_is_forgotten_with_its_faults(library):
     del handle
     library.reload()
     assert not library.report
+
+
+def test_a_half_written_file_never_replaces_one_that_had_a_fault(library, tmp_path):
+    write(tmp_path, {"a.note": "usable !"})
+    handle = library.handle(Note, "a.note")
+    write(tmp_path, {"a.note": b"\0\0"})
+    library.reload()
+    assert (handle.value, faults(library.report)) == ("usable !", [("a.note", 1, "encoding")])
+
+
+def test_an_exception_in_a_users_reader_is_a_fault_of_the_file(library, tmp_path):
+    class NumberReader(fl.Reader):
+        suffixes = (".number",)
+
+        def read(self, kind, file, part):
+            return float(self.library.text(file))
+
+    library.register(NumberReader)
+    write(tmp_path, {"a.number": "1"})
+    handle = library.handle(float, "a.number")
+    write(tmp_path, {"a.number": "one"})
+    library.reload()
+    assert (handle.value, faults(library.report)) == (1, [("a.number", 0, "script")])
+    assert "test_library.py:" in library.report.errors[0].fix

@@ -1,6 +1,9 @@
+import gc
 import subprocess
 import sys
+import weakref
 
+import numpy as np
 import pytest
 
 import footlight as fl
@@ -194,3 +197,74 @@ def test_switching_scenes_keeps_time_and_input(level):
         engine.step(31)
         assert engine.scene.find("Player").x == pytest.approx(1)
         assert engine.render(9, 9)[4, 4, 0] > 100
+
+
+def test_a_fixed_step_sees_each_press_once_at_any_frame_rate():
+    for seconds in (1 / 240, 1 / 20):
+        with fl.Engine() as engine:
+            seen = []
+            engine.scene.events.fixed_update.add(
+                lambda dt, seen=seen: seen.append(engine.input.pressed("jump"))
+            )
+            engine.input.tap("space")
+            for _ in range(8):
+                engine.advance(seconds)
+            assert sum(seen) == 1
+
+
+def test_held_directions_and_bindings_as_people_write_them():
+    with fl.Engine() as engine:
+        engine.input.bind("turn", x="left")
+        engine.input.hold("move", np.array([3, 4]))
+        engine.input.hold("left")
+        engine.step()
+        assert engine.input.vector("move") == pytest.approx((0.6, 0.8))
+        assert engine.input.axis("turn") == 1
+
+
+def test_a_second_engine_neither_disturbs_the_first_nor_inherits_its_input():
+    scene, following = fl.Scene(), fl.Scene()
+    scene.input.bind("dash", "q")
+    following.input.bind("duck", "c")
+    with fl.Engine(scene) as first:
+        first.input.hold("q")
+        first.step(60)
+        with pytest.raises(ValueError, match="another engine"):
+            fl.Engine(scene)
+        first.load(following)
+        with fl.Engine(scene) as second:
+            with pytest.raises(ValueError, match="another engine"):
+                second.load(following)
+            second.step()
+            assert (second.input.down("dash"), first.input.down("dash")) == (False, True)
+        assert (following.time, following.input.down("duck")) == (pytest.approx(1), False)
+
+
+@pytest.mark.parametrize("seconds", [-1, float("nan")])
+def test_time_cannot_be_spoilt(seconds):
+    with fl.Engine() as engine, pytest.raises(ValueError, match="seconds"):
+        engine.advance(seconds)
+
+
+def test_a_levels_assets_are_freed_when_another_begins(tmp_path):
+    files = {"a.obj": "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3", "b.scene.yaml": "entities: []"}
+    write(tmp_path, {"a.scene.yaml": "entities: [{mesh: a.obj}]", **files})
+    with fl.Engine(tmp_path / "a.scene.yaml") as engine:
+        mesh = weakref.ref(engine.scene.world.look(1).model.parts[0].mesh)
+        engine.load(tmp_path / "b.scene.yaml")
+        gc.collect()
+        assert mesh() is None
+
+
+def test_an_engine_that_is_never_closed_is_collected():
+    engine = fl.Engine(flat_scene(fl.Mesh(source="gone.obj")), on_diagnostic=None)
+    engine.draw(8, 8)
+    held = [weakref.ref(item) for item in (engine.scene, engine.library, engine.renderer)]
+    del engine
+    gc.collect()
+    assert [reference() for reference in held] == [None] * 3
+
+
+def test_a_python_materials_fault_is_at_the_line_that_made_it():
+    material, line = fl.Material(texture="gone.png"), sys._getframe().f_lineno
+    assert material.where[:2] == (__file__, line)

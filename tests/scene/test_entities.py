@@ -239,3 +239,34 @@ def test_ten_thousand_frames_of_creating_and_destroying_leave_memory_flat():
             tracemalloc.stop()
     assert after - before < 20_000
     assert (objects_after, len(scene.world.ids) < 20) == (objects, True)
+
+
+def test_a_child_that_is_rescued_while_its_parent_is_destroyed_runs_on():
+    class Cart(fl.Object):
+        def on_destroy(self):
+            self.children[0].parent = None
+
+    class Rider(fl.Object):
+        def on_update(self, dt):
+            self.x += 1
+
+    with fl.Engine() as engine:
+        rider = engine.scene.add(Rider(), cart := engine.scene.add(Cart()))
+        cart.destroy()
+        engine.step()
+        assert rider.x == 1
+
+
+@pytest.mark.parametrize("scale", [0, (1, 1, -1)])
+def test_an_objects_own_scale_does_not_turn_it(scale):
+    scene = fl.Scene()
+    child = scene.add(fl.Object(scale=scale), scene.add(fl.Object(rotation=(0, 90, 0))))
+    assert tuple(child.forward) == pytest.approx((-1, 0, 0), abs=1e-6)
+
+
+@pytest.mark.parametrize("count", [0, 3, 4])
+def test_a_crowds_size_does_not_change_what_its_arguments_mean(count):
+    crowd = fl.Scene().spawn(fl.Mesh(), [(0, 0, 0)] * count, scales=(1, 2, 3))
+    assert crowd.scales.tolist() == [[1, 2, 3]] * count
+    crowd.scales = np.arange(count)
+    assert crowd.scales.tolist() == [[size] * 3 for size in range(count)]

@@ -169,3 +169,14 @@ def test_damaged_files_give_diagnostics_only(tmp_path_factory, start, cut, inser
     with fl.Engine(folder / "a.scene.yaml", on_diagnostic=None) as engine:
         engine.step()
         assert all(d.file == "a.scene.yaml" and d.line for d in engine.diagnostics)
+
+
+def test_a_scene_in_another_encoding_is_refused_rather_than_spoilt(tmp_path):
+    write(tmp_path, {"a.scene.yaml": "entities:\n- name: Café".encode("latin-1")})
+    with pytest.raises(fl.ContentError, match=r"a\.scene\.yaml:2: .*UTF-8"):
+        fl.Scene.load(tmp_path / "a.scene.yaml")
+
+
+def test_a_save_that_fails_names_the_file_that_was_meant(tmp_path):
+    with pytest.raises(FileNotFoundError, match=r"saves.a\.scene\.yaml'"):
+        fl.Scene().save(tmp_path / "saves" / "a.scene.yaml")

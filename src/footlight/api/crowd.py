@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from footlight.api.entity import EntityHandle
 from footlight.core._native import StaleEntityError
+from footlight.core.vectors import Vec3
 from footlight.scene.components import MeshComponent
 
 if TYPE_CHECKING:
@@ -69,8 +70,12 @@ def shaped(column: str, values: ArrayLike, count: int, width: int) -> NDArray[np
     array = np.asarray(values, dtype=np.float64)
     if column == "color" and array.shape[-1:] == (3,):
         array = np.concatenate([array, np.ones((*array.shape[:-1], 1))], axis=-1)
-    if column in ("scale", "visible") and array.shape in ((), (count,), (count, 1)):
+    # For three members, three numbers could be either: a tuple is x, y, z, and an array one each.
+    one_row = array.shape == (3,) == (width,) and isinstance(values, tuple | Vec3)
+    if column in ("scale", "visible") and array.shape in ((), (count,), (count, 1)) and not one_row:
         array = np.broadcast_to(array.reshape(-1, 1), (count, width))
+    if not count and not array.size:
+        array = array.reshape(0, width)
     if array.shape == (width,):
         array = np.broadcast_to(array, (count, width))
     if array.shape != (count, width):
@@ -101,10 +106,10 @@ class Crowd(Generic[E]):
 
     @property
     def visible(self) -> NDArray[np.bool_]:
-        """Read-only as an array: assign a whole one."""
-        shown: NDArray[np.bool_] = self._read("visible", 1)[:, 0] == 1
-        shown.flags.writeable = False
-        return shown
+        shown = self._read("visible", 1)[:, 0] == 1
+        column = shown.view(Column)
+        column._store = lambda: setattr(self, "visible", shown)
+        return cast("NDArray[np.bool_]", column)
 
     @visible.setter
     def visible(self, values: ArrayLike) -> None:

@@ -9,7 +9,7 @@ from footlight.api.registry import COMPONENTS
 from footlight.api.timing import Timed
 from footlight.core._native import Handle, Placed
 from footlight.core.data import EntityRef
-from footlight.core.diagnostics import Diagnostics, closest
+from footlight.core.diagnostics import Diagnostics, suggest
 from footlight.core.events import Event
 from footlight.core.fields import schema_of
 from footlight.core.kinds import Misfit
@@ -24,6 +24,15 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 PLACING = frozenset({"position", "rotation", "orientation", "scale", "visible", "x", "y", "z"})
+ELSEWHERE = {
+    "model": "did you mean 'source'?",
+    "collider": "did you mean 'body'?",
+    "texture": "write material=fl.Material(texture=...)",
+    "enabled": "did you mean 'visible'?",
+    "pos": "did you mean 'position'?",
+    "on_click": "fl.Button has that; for a mesh, cast scene.mouse_ray() at its body",
+}
+"""Keywords that other engines have taught."""
 
 
 class EntityHandle(Handle, Script, Timed):
@@ -73,10 +82,8 @@ class EntityHandle(Handle, Script, Timed):
             known = ["name", "parent", *COMPONENTS, *(PLACING if isinstance(self, Placed) else ())]
             known += schema_of(self._primary).fields if self._primary else ()
             known += self._behaviour.schema.fields if self._behaviour else ()
-            meant = closest(key, known)
-            hint = (
-                f"did you mean {meant!r}?" if meant else f"declare it, as in `{key}: float = 0.0`"
-            )
+            declaring = f"declare it, as in `{key}: float = 0.0`" if self._behaviour else ""
+            hint = ELSEWHERE.get(key) or suggest(key, known, declaring)
             raise TypeError(f"{type(self).__name__} has no keyword {key!r}: {hint}")
 
     @property

@@ -4,7 +4,7 @@ import numpy as np
 
 from footlight.api.entity import EntityHandle
 from footlight.core._native import Placed
-from footlight.core.matrices import Matrix, decompose
+from footlight.core.matrices import Matrix, compose, decompose
 from footlight.core.vectors import Numbers, Quat, Vec3
 from footlight.scene.framing import bounds
 
@@ -41,7 +41,8 @@ class Spatial(EntityHandle, Placed):
     def world_orientation(self) -> Quat:
         if not self._row or not self._world.store.parent(self._row):
             return self.orientation
-        return Quat(*decompose(self.world_matrix)[1].tolist())
+        above = self._world.matrix(self._world.store.parent(self._row))
+        return Quat(*decompose(above @ compose(0, self.orientation, (1, 1, 1)))[1].tolist())
 
     @property
     def forward(self) -> Vec3:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from random import Random
-from typing import Any, Generic, Self, TypeVar, cast, overload
+from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar, cast, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -23,7 +23,7 @@ from footlight.assets.library import Library
 from footlight.assets.prefab import Node, Prefab
 from footlight.assets.project import project_root
 from footlight.assets.scene_file import parse_scene, scene_text
-from footlight.core.diagnostics import Diagnostics, caller, suggest
+from footlight.core.diagnostics import Diagnostics, caller, closest, suggest
 from footlight.core.fields import NOTHING
 from footlight.core.saving import write_atomically
 from footlight.core.vectors import Color, Vec3
@@ -31,11 +31,13 @@ from footlight.scene import prefabs
 from footlight.scene.components import CameraComponent, Environment, Haze
 from footlight.scene.framing import active_camera, current_view
 from footlight.scene.input import Input
+from footlight.scene.patching import Origin
 from footlight.scene.runtime import Events
 from footlight.scene.world import NOT_RUNNING, ROOT, World
 
 T = TypeVar("T")
 S = TypeVar("S", bound=EntityHandle | ScriptBase)
+_SETTABLE = ("background", "ambient", "exposure", "gravity", "sky_intensity", "time_scale")
 
 
 class _Surrounding(Generic[T]):
@@ -69,11 +71,23 @@ class Scene(Timed, PhysicsQueries, SceneSounds):
         self.world.environment = Environment().changed(**environment)
         self.path: Path | None = None
         """The file that it was loaded from or last saved to."""
+        self.origin: Origin | None = None
+        """What carries edits of its file into it while it runs."""
         self.diagnostics = Diagnostics()
         self.library: Library | None = None
         """The assets of the engine that runs it."""
         self._wrappers: dict[int, EntityHandle] = {}
         self.world.destroyed.add(lambda row: self._wrappers.pop(row, None))
+
+    if not TYPE_CHECKING:
+
+        def __setattr__(self, name: str, value: object) -> None:
+            """Attributes of the game's own are welcome, but not misspellings of these."""
+            if not hasattr(self, "_wrappers") or name in vars(self) or hasattr(type(self), name):
+                return super().__setattr__(name, value)
+            if meant := closest(name, _SETTABLE, cutoff=0.85):
+                raise AttributeError(f"a scene has no {name!r}: did you mean {meant!r}?")
+            return super().__setattr__(name, value)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
@@ -89,8 +103,9 @@ class Scene(Timed, PhysicsQueries, SceneSounds):
         file = library.files.on_disk(path)
         assert file is not None
         scene = cls()
-        prefabs.load(scene.world, parse_scene(library.text(file), file.name), scene.diagnostics)
-        scene.path = path.absolute()
+        prefab = parse_scene(library.text(file, strict=True), file.name)
+        prefabs.load(scene.world, prefab, scene.diagnostics)
+        scene.path, scene.origin = path.absolute(), Origin(scene.world, prefab, path.resolve())
         return scene
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -99,7 +114,9 @@ class Scene(Timed, PhysicsQueries, SceneSounds):
         roots = [root.path for root in self.library.files.roots] if self.library else []
         for node in prefab.walk():
             _shorten_script_paths(node, [project_root(Path(path)), *roots])
-        write_atomically(path, scene_text(prefab).encode())
+        write_atomically(path, (text := scene_text(prefab)).encode())
+        if self.origin is not None and self.origin.path == Path(path).resolve():
+            self.origin.saved(text)
         self.path = Path(path).absolute()
 
     def add(self, new: S, parent: EntityHandle | None = None) -> S:
@@ -138,7 +155,7 @@ class Scene(Timed, PhysicsQueries, SceneSounds):
     ) -> Crowd[E]:
         """Create a copy of an object that is in no scene for each row of `positions`."""
         world, parts = self.world, _unused(prototype)._parts
-        count = len(points) if (points := np.asarray(positions)).ndim == 2 else 1
+        count = len(points) if (points := np.asarray(positions)).shape[1:] or not points.size else 1
         given = {"position": points, "rotation": rotations, "scale": scales, "color": colors}
         columns = {
             name: shaped(name, values, count, 4 if name == "color" else 3)
@@ -175,9 +192,10 @@ class Scene(Timed, PhysicsQueries, SceneSounds):
         """
         library, world = self.require_running(), self.world
         found = library.require(Prefab, prefab, caller()) or Prefab()
+        library.derive((Scene, prefab), lambda: _report_faults(library, prefab))
         if len(found.entities) != 1:
             found = replace(found, entities=(Node(prefab, {"transform": {}}, found.entities),))
-        [row] = prefabs.instantiate(world, found, library.report, self.row_of(parent))
+        [row] = prefabs.instantiate(world, found, Diagnostics(), self.row_of(parent))
         for key, value in place.items():
             setattr(self.wrap(row, Object), key, value)
         return self.started(row)
@@ -276,8 +294,11 @@ class Scene(Timed, PhysicsQueries, SceneSounds):
         """Return the start and direction of the ray under the mouse."""
         return current_view(self.world, self.size).ray(*self.input.mouse_position)
 
-    def switch(self, scene: "Scene | str") -> None:
+    def switch(self, scene: "Scene | str | os.PathLike[str]") -> None:
         """Go on with another scene, or scene file, when this frame ends."""
+        if not isinstance(scene, Scene | str | os.PathLike):
+            hint = f": write {scene.__name__}()" if hasattr(scene, "__name__") else ""
+            raise TypeError(f"switch needs a scene or a file's name, not {scene!r}{hint}")
         self.world.runtime.next_scene = scene
 
     def quit(self) -> None:
@@ -337,6 +358,12 @@ class Scene(Timed, PhysicsQueries, SceneSounds):
 
 
 _ADDED: Any = NOTHING
+
+
+def _report_faults(library: Library, name: str) -> None:
+    """Report what is wrong in a prefab, once for all copies and until its file is mended."""
+    if (prefab := library.get(Prefab, name)) is not None:
+        prefabs.instantiate(World(COMPONENTS.values()), prefab, library.report)
 
 
 def _unused(new: E) -> E:

@@ -1,7 +1,8 @@
 """Assets that Python, or a scene file, spells out in place of a name."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
+from operator import attrgetter
 from typing import Annotated, Any, Literal, Protocol, runtime_checkable
 
 from footlight.assets import material as neutral
@@ -63,7 +64,7 @@ class Material(Record):
                 object.__setattr__(self, declared.name, schema.convert(declared.name, value))
 
     def __hash__(self) -> int:
-        return hash((self.color, self.texture, self.emissive, self.roughness, self.metallic))
+        return hash((_hashed(self), frozenset(self.inputs.items())))
 
     def lower(self) -> neutral.Material:
         """Return it in the form that every format's materials share."""
@@ -105,6 +106,9 @@ class Material(Record):
         return neutral.Material(
             (neutral.Pass(surface, state),), inputs=self.inputs, where=self.where
         )
+
+
+_hashed = attrgetter(*(f.name for f in fields(Material) if f.compare and f.hash is None))
 
 
 @runtime_checkable

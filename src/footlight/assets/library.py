@@ -2,14 +2,18 @@
 
 import os
 import time
+import traceback
 import zlib
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from typing import Any, ClassVar, TypeVar, cast
 
 from footlight.assets.files import File, Files, escapes
+from footlight.assets.image import Image
 from footlight.assets.memo import CycleError, Handle, Memo
 from footlight.core.diagnostics import (
     NOWHERE,
+    PACKAGE_FOLDER,
     ContentError,
     Diagnostic,
     Diagnostics,
@@ -24,6 +28,8 @@ R = TypeVar("R", bound="Reader")
 
 # A file written this recently may be written again without its time stamp moving.
 RECENT_NS = 2_000_000_000
+# A suggestion compares a name with all the others, so a flood of faults goes without.
+MAX_SUGGESTED = 50
 
 
 class Reader:
@@ -128,12 +134,22 @@ class Library:
         finally:
             self._memo.derive(("digest", file), lambda: self._digest(file), probe=True)
 
-    def text(self, file: File) -> str:
-        """Return a file as UTF-8 text without a BOM and with every line ending as LF."""
+    def text(self, file: File, *, strict: bool = False) -> str:
+        """Return a file as UTF-8 text without a BOM and with every line ending as LF.
+
+        Other bytes are replaced; with `strict`, for text that may be saved again, refused.
+        """
         data = self.read(file)
         if b"\0" in data[:4]:
             raise ContentError(file.at(1), "encoding", "is not UTF-8 text", fix="save it as UTF-8")
-        return data.decode("utf-8-sig", "replace").replace("\r\n", "\n").replace("\r", "\n")
+        try:
+            text = data.decode("utf-8-sig", "strict" if strict else "replace")
+        except UnicodeDecodeError as error:
+            where = file.at(error.object.count(b"\n", 0, error.start) + 1)
+            raise ContentError(
+                where, "encoding", "is not UTF-8 text", fix="save it as UTF-8"
+            ) from None
+        return text.replace("\r\n", "\n").replace("\r", "\n")
 
     def get(self, kind: type[T], name: str) -> T | None:
         """Return an asset, or None, in silence, if nothing has that name."""
@@ -164,6 +180,10 @@ class Library:
         self.version += changed
         return changed
 
+    def collect(self, *, keep_faults: bool = False) -> None:
+        """Forget the assets that nothing holds any more, and their faults unless `keep_faults`."""
+        self._memo.collect(keep_faults=keep_faults)
+
     def close(self) -> None:
         self.files.forget()
 
@@ -171,7 +191,7 @@ class Library:
         self, name: str, where: Location, severity: Severity = "error", what: str = "file"
     ) -> Diagnostic:
         """Return why `find` gives nothing for a reference."""
-        return self._missing(what, name, where, severity, ())
+        return self._missing(what, name, where, severity, None)
 
     def _candidates(self, name: str, exact: bool) -> list[File]:
         key = "find", name, exact
@@ -208,7 +228,7 @@ class Library:
     def _load(self, kind: type, name: str) -> object | None:
         file, part = self._locate(name)
         reader = file and self.reader_of(file)
-        if file and reader and (asset := reader.read(kind, file, part)) is not None:
+        if file and reader and (asset := _read(reader, kind, file, part)) is not None:
             return asset
         for reader in self.readers:
             if (asset := reader.lookup(kind, name)) is not None:
@@ -227,17 +247,19 @@ class Library:
             return asset
         file, _ = self._locate(name)
         if file is None:
-            self.report.add(self._missing(what, name, where, severity, self.names(kind)))
-        elif not any(error.file == file.name for error in self.report.errors):
+            self.report.add(self._missing(what, name, where, severity, kind))
+        elif not self.report.has_errors_in(file.name):
             reader = self.reader_of(file)
             held = [n for k, n in (reader.contents(file) if reader else ()) if k is kind]
             fix = suggest(name, held) if held else f"name a file that holds a {what}"
+            if what == "material" and reader and any(k is Image for k, _ in reader.contents(file)):
+                fix = f"make it a material's texture: {{texture: {name}}}, fl.Material(texture=...)"
             message = f"{file.name} gives no {what} {name!r}"
             self.report.add(Diagnostic(severity, where, "wrong-kind", message, fix))
         return None
 
     def _missing(
-        self, what: str, name: str, where: Location, severity: Severity, names: Iterable[str]
+        self, what: str, name: str, where: Location, severity: Severity, kind: type | None
     ) -> Diagnostic:
         if len(files := self._candidates(name, False)) > 1:
             message = f"{what} {name!r} could be any of {len(files)} files"
@@ -247,9 +269,37 @@ class Library:
             fix = "move it inside, or add its folder as a location (--assets, or assets=[...])"
             message = f"{what} {name!r} lies outside every asset location"
             return Diagnostic(severity, where, "outside-location", message, fix)
-        known = list(names)
+        fix = "create it, or add its folder as a location (--assets, or assets=[...])"
+        if len(self.report) < MAX_SUGGESTED:
+            fix = self._suggestion(name, [] if kind is None else self.names(kind), kind, fix)
+        return Diagnostic(severity, where, "missing-asset", f"no {what} is named {name!r}", fix)
+
+    def _suggestion(self, name: str, known: list[str], kind: type | None, otherwise: str) -> str:
+        if f"builtin:{name}" in known:
+            return f"did you mean 'builtin:{name}'?"
         if "." in name:
             alike = self.listing(name[name.rindex(".") :].lower())
             known += [f.name if "/" in name else f.name.rpartition("/")[2] for f in alike]
-        fix = suggest(name, known, "create it, or add its folder as a location (--assets)")
-        return Diagnostic(severity, where, "missing-asset", f"no {what} is named {name!r}", fix)
+        elif kind is not None:
+            for file in self.listing():
+                if f"/{name.lower()}." in f"/{file.name.lower()}" and (r := self.reader_of(file)):
+                    with suppress(ContentError):
+                        if (kind, file.name) in r.contents(file):
+                            return f"did you mean {file.name!r}?"
+        return suggest(name, known, otherwise)
+
+
+def _read(reader: Reader, kind: type, file: File, part: str) -> object | None:
+    """Read a file. A user's reader may raise anything at a bad one, and the game goes on."""
+    try:
+        return reader.read(kind, file, part)
+    except (ContentError, CycleError):
+        raise
+    except Exception as error:
+        if type(reader).__module__.startswith("footlight."):
+            raise
+        frames = traceback.extract_tb(error.__traceback__)
+        last = ([f for f in frames if not f.filename.startswith(PACKAGE_FOLDER)] or frames)[-1]
+        message = f"{type(reader).__name__} raised {error!r}"
+        fix = f"mend the file, or {os.path.basename(last.filename)}:{last.lineno}"
+        raise ContentError(file.at(), "script", message, fix=fix) from error

@@ -25,12 +25,12 @@ class Slot(Generic[T]):
         self.sources: dict[Slot[Any], None] = {}
         self.reports: list[Diagnostic] = []
         self.checked = self.changed = -1
-        self._faults: frozenset[tuple[str, str]] = frozenset()
+        self._faults = 0
 
-    def offer(self, value: T, revision: int) -> None:
-        """Take a newly built value, unless it is the same or has errors that the old one lacks."""
-        faults = frozenset((d.code, d.message) for d in self.reports if d.severity == "error")
-        if self.changed >= 0 and not self.probe and len(faults) > len(self._faults):
+    def offer(self, value: T, revision: int, gave_up: bool) -> None:
+        """Take a newly built value, unless it is the same, or worse than the old one."""
+        faults = len({(d.code, d.message) for d in self.reports if d.severity == "error"})
+        if self.changed >= 0 and not self.probe and (gave_up or faults > self._faults):
             return
         self._faults = faults
         if self.changed < 0 or not _same(self.value, value):
@@ -71,8 +71,8 @@ class Memo:
     def derive(self, key: object, build: Callable[[], T], *, probe: bool = False) -> T:
         """Return the result for `key`, built on first use and again after a source changes.
 
-        What the build reports is withdrawn when it is rebuilt. A rebuild with more errors leaves
-        the last good value in place; an equal value (`==`) does not disturb its dependants.
+        What the build reports is withdrawn when it is rebuilt. A rebuild that gives up, or has
+        more errors, leaves the last good value in place; an equal one does not disturb dependants.
         A `probe` looks at the outside world, and so is rebuilt by every `refresh`.
         """
         slot = self._slot(key, build, probe)
@@ -89,10 +89,16 @@ class Memo:
     def refresh(self) -> bool:
         """Rebuild what is out of date, drop what is unused, and tell whether a result changed."""
         self._revision += 1
-        roots = [*self._pinned, *(handle.slot for handle in self._handles)]
+        roots = self._roots()
         for slot in roots:
             self._verify(slot)
-        used = set(roots)
+        self.collect()
+        return any(slot.changed == self._revision for slot in roots)
+
+    def collect(self, *, keep_faults: bool = False) -> None:
+        """Drop the results that nothing uses, and withdraw what they reported."""
+        used = set(self._roots())
+        used.update(slot for slot in self._slots.values() if keep_faults and slot.reports)
         pending = list(used)
         while pending:
             fresh = pending.pop().sources.keys() - used
@@ -100,7 +106,9 @@ class Memo:
             pending += fresh
         for key in [key for key, slot in self._slots.items() if slot not in used]:
             self.report.retract(self._slots.pop(key).reports)
-        return any(slot.changed == self._revision for slot in roots)
+
+    def _roots(self) -> list[Slot[Any]]:
+        return [*self._pinned, *(handle.slot for handle in self._handles)]
 
     def _slot(self, key: object, build: Callable[[], T], probe: bool) -> Slot[T]:
         slot = self._slots.get(key)
@@ -137,10 +145,10 @@ class Memo:
         try:
             with self.report.capture() as slot.reports:
                 try:
-                    value = slot.build()
+                    value, gave_up = slot.build(), False
                 except ContentError as error:
                     self.report.add(error.diagnostic)
-                    value = None
+                    value, gave_up = None, True
         finally:
             self.report.retract(outdated)
-        slot.offer(value, self._revision)
+        slot.offer(value, self._revision, gave_up)

@@ -22,13 +22,16 @@ class Node:
     where: Location = field(default=NOWHERE, compare=False)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Prefab:
-    """Entities, and a scene file's other top-level keys, such as `environment`."""
+    """Entities, and a scene file's other top-level keys, such as `environment`.
+
+    No two are equal, so an edit that only moves lines still reloads, and their faults move too.
+    """
 
     entities: tuple[Node, ...] = ()
     settings: Mapping[str, object] = field(default_factory=dict)
-    where: Location = field(default=NOWHERE, compare=False)
+    where: Location = NOWHERE
 
     def walk(self) -> Iterator[Node]:
         """Yield every node, depth first."""

@@ -1,21 +1,28 @@
 """Plain data as a file holds it: dicts, lists and scalars whose type is not yet decided."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 
 BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _NULL = frozenset({"", "~", "null", "Null", "NULL"})
 _INTEGER = re.compile(r"[-+]?[0-9]{1,100}|0x[0-9a-fA-F]{1,100}")
-_FLOAT = re.compile(r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?")
+FLOAT = re.compile(r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?")
 _SPECIAL = re.compile(r"[-+]?\.(inf|Inf|INF)|\.(nan|NaN|NAN)")
 
 
 class Scalar(str):
     """Text as it was written. The field that reads it decides its type, so `No` can be a name."""
 
-    line = 0
-    quoted = False
+    __slots__ = ("line", "quoted")
+    line: int
+    quoted: bool
+
+    def __getattr__(self, name: str) -> int:
+        # Defaults for the slots: a constructor would slow the reading of every file.
+        if name not in Scalar.__slots__:
+            raise AttributeError(name)
+        return 0
 
     def resolve(self) -> object:
         """Return what it means where no field says: None, a bool, a number or text."""
@@ -27,7 +34,7 @@ class Scalar(str):
             return self.lower() == "true"
         if _INTEGER.fullmatch(self):
             return int(self, 16 if "x" in self else 10)
-        if _FLOAT.fullmatch(self):
+        if FLOAT.fullmatch(self):
             return float(self)
         return float(self.replace(".", "")) if _SPECIAL.fullmatch(self) else str(self)
 
@@ -56,6 +63,16 @@ def referenced_id(data: object) -> int | None:
         target = resolved(data["entity"])
         return target if type(target) is int else None
     return None
+
+
+def references(data: object) -> Iterator[int]:
+    """Yield the id of every entity reference in the data, at any depth."""
+    if (target := referenced_id(data)) is not None:
+        yield target
+    elif isinstance(data, dict | list):
+        for item in data.values() if isinstance(data, dict) else data:
+            if not isinstance(item, str):
+                yield from references(item)
 
 
 def retarget(data: object, new_id: Callable[[int], int]) -> object:

@@ -2,6 +2,7 @@
 
 import re
 import sys
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from difflib import get_close_matches
@@ -24,15 +25,23 @@ class Location(NamedTuple):
 
 
 NOWHERE = Location()
-PACKAGE_FOLDER = str(Path(__file__).parent.parent)
+# As tracebacks spell it, which in an exported game is not as __file__ does.
+PACKAGE_FOLDER = str(Path(sys._getframe().f_code.co_filename).parent.parent)
 
 
 def caller() -> Location:
     """Return the innermost line being run that is not Footlight's own."""
     frame: FrameType | None = sys._getframe()
-    while frame is not None and frame.f_code.co_filename.startswith(PACKAGE_FOLDER):
+    while frame is not None and _is_own(frame):
         frame = frame.f_back
     return NOWHERE if frame is None else Location(frame.f_code.co_filename, frame.f_lineno)
+
+
+def _is_own(frame: FrameType) -> bool:
+    file = frame.f_code.co_filename
+    if file == "<string>":  # A dataclass's constructor, or the user's `python -c`.
+        return str(frame.f_globals.get("__name__")).startswith("footlight.")
+    return file.startswith(PACKAGE_FOLDER)
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,6 +92,7 @@ class Diagnostics:
     def __init__(self) -> None:
         self.listeners: list[Callable[[Diagnostic], object]] = []
         self._claims: dict[Diagnostic, int] = {}
+        self._errors_by_file: Counter[str] = Counter()
         self._captures: list[list[Diagnostic]] = []
 
     def error(self, where: Location, code: str, message: str, *, fix: str = "") -> None:
@@ -97,6 +107,7 @@ class Diagnostics:
         if self._captures:
             self._captures[-1].append(diagnostic)
         if not claims:
+            self._errors_by_file[diagnostic.file] += diagnostic.severity == "error"
             for listener in self.listeners:
                 listener(diagnostic)
 
@@ -110,6 +121,10 @@ class Diagnostics:
             self._claims[diagnostic] -= 1
             if not self._claims[diagnostic]:
                 del self._claims[diagnostic]
+                self._errors_by_file[diagnostic.file] -= diagnostic.severity == "error"
+
+    def has_errors_in(self, file: str) -> bool:
+        return self._errors_by_file[file] > 0
 
     @property
     def errors(self) -> list[Diagnostic]:

@@ -50,6 +50,11 @@ class Event(Generic[P]):
             pending = islice(self._callbacks, len(self._callbacks))
             while True:
                 try:
+                    if len(args) == 1 and not kwargs:  # Quicker, and most events are so.
+                        [argument] = args
+                        for callback in pending:
+                            if callback is not None:
+                                callback(argument)  # type: ignore[call-arg, arg-type]
                     for callback in pending:
                         if callback is not None:
                             callback(*args, **kwargs) if kwargs else callback(*args)  # type: ignore[call-arg]

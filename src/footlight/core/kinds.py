@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from footlight.core.data import BOOLEANS, EntityRef, Scalar, referenced_id
+from footlight.core.data import BOOLEANS, FLOAT, EntityRef, Scalar, referenced_id
 from footlight.core.diagnostics import Diagnostics, Location, in_words, suggest
 from footlight.core.vectors import Color, Vec3
 
@@ -86,7 +86,10 @@ class Number(Kind):
     step: float | None = None
 
     def convert(self, value: object, reading: Reading | None = None) -> float:
-        if (
+        if type(value) is Scalar and not self.whole and not value.quoted and FLOAT.fullmatch(value):
+            if self.low <= (read := float(value)) <= self.high and abs(read) <= MAX_MAGNITUDE:
+                return read
+        elif (
             type(value) is float
             and not self.whole
             and self.low <= value <= self.high
@@ -164,6 +167,8 @@ class Colour(Kind):
         items = _items(value, wanted)
         if len(items) not in (3, 4):
             raise Misfit(wanted, [_plain(item) for item in items])
+        if any(isinstance(item, int | np.integer) and 64 <= item <= 255 for item in items):
+            raise Misfit("channels from 0 to 1 (divide by 255)", value)
         return Color(*map(_NUMBER.convert, items))
 
     def encode(self, value: Color) -> object:

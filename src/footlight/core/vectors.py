@@ -122,6 +122,10 @@ class Color(NamedTuple):
         """Return the channels as linear light."""
         return _decode(self.r), _decode(self.g), _decode(self.b), self.a
 
+    def lerp(self, other: "Color", t: float) -> "Color":
+        """Return the colour a share `t` of the way to another."""
+        return Color(*(a * (1 - t) + b * t for a, b in zip(self, Color(*other), strict=True)))
+
     @classmethod
     def from_linear(cls, r: float, g: float, b: float, a: float = 1.0) -> "Color":
         return cls(_encode(r), _encode(g), _encode(b), a)

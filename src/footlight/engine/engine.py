@@ -5,6 +5,7 @@ import sys
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
+from random import Random
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
@@ -43,6 +44,11 @@ def print_diagnostic(diagnostic: Diagnostic) -> None:
     print(diagnostic, file=sys.stderr)
 
 
+def _check_idle(scene: Scene) -> None:
+    if scene.library is not None:
+        raise ValueError("the scene is running in another engine; close that one first")
+
+
 class Engine:
     """Runs a `Scene`, a scene file, or a project folder. Its scripts have started on return.
 
@@ -66,6 +72,7 @@ class Engine:
         path = first.path if scene is None or isinstance(scene, Scene) else Path(scene)
         if path is not None and scene is not first and not path.exists():
             raise FileNotFoundError(f"scene or project {str(path)!r} does not exist")
+        _check_idle(first)
         self.report = Diagnostics()
         if on_diagnostic is not None:
             self.report.listeners.append(on_diagnostic)
@@ -90,8 +97,10 @@ class Engine:
         self._renderer: Renderer | None = None
         self._host = ScriptHost(self.library, self.settings) if scripts else None
         self._file: Handle[Prefab | None] | None = None
-        self._origin: Origin | None = None
+        self._applied: Prefab | None = None
         self._scene_reports: list[Diagnostic] = []
+        self._refused: dict[str, Handle[Prefab | None]] = {}
+        """Scenes that could not be switched to; their faults stand while these are held."""
         self._unstepped = 0.0
         self._closed = False
         self.scene = first
@@ -135,6 +144,8 @@ class Engine:
     def advance(self, seconds: float) -> None:
         """Run one frame of that length, with as many fixed steps as have fallen due."""
         self._check_open()
+        if not seconds >= 0:
+            raise ValueError(f"a frame lasts 0 seconds or more, not {seconds}")
         runtime, world = self.runtime, self.scene.world
         events, systems = world.events, world.systems.values()
         for kind, *size in runtime.input.queue:
@@ -148,9 +159,13 @@ class Engine:
             system.before_steps()
         while self._unstepped > STEP_SECONDS * (1 - 1e-6):
             self._unstepped -= STEP_SECONDS
+            runtime.input.begin_step()
             events.fixed_update(STEP_SECONDS)
             for system in systems:
                 system.fixed_update(STEP_SECONDS)
+            runtime.input.end_step()
+        if not dt:  # What is pressed while time stands still must not act when it goes on.
+            runtime.input.end_step()
         # A frame of exactly one step shows that step; any other lies between the last two.
         runtime.between = 1.0 if dt == STEP_SECONDS else max(self._unstepped / STEP_SECONDS, 0.0)
         for system in systems:
@@ -171,13 +186,19 @@ class Engine:
             runtime.next_scene = None
             self.load(following if isinstance(following, Scene) else str(following))
 
-    def load(self, scene: Scene | str) -> None:
+    def load(self, scene: Scene | PathLike) -> None:
         """End the scene and run another, or the scene file of that name, in its place."""
         self._check_open()
-        if isinstance(scene, str) and self.library.require(Prefab, scene, caller()) is None:
-            return
+        if not isinstance(scene, Scene):
+            wanted = self.library.handle(Prefab, scene := os.fspath(scene), caller())
+            if wanted.value is None:
+                self._refused[scene] = wanted
+                return
+        elif scene is not self.scene:
+            _check_idle(scene)
         self._end()
         self._begin(scene)
+        self.library.collect(keep_faults=True)
 
     def view(self, width: int, height: int) -> View:
         """Return what the scene's camera sees in a picture of that size."""
@@ -221,17 +242,17 @@ class Engine:
         self._check_open()
         world = self.scene.world
         world.looks.drop_idle()
-        if not self.library.reload():
+        changed = self.library.reload()
+        if not (self._patch_scene() or changed):
             return False
-        edited = self._file.value if self._file else None
-        if self._origin is not None and edited is not None and edited is not self._origin.prefab:
-            self._origin.patch(edited, Diagnostics())
-            self._report_scene(edited, Scene())
         for system in world.systems.values():
             system.reloaded()
         if self._host is not None:
             self._host.reloaded()
         world.looks.resolve()
+        # What the edits have stopped naming goes now, so that a mended name's fault goes too.
+        world.looks.drop_idle()
+        self.library.collect()
         return True
 
     def close(self) -> None:
@@ -263,6 +284,18 @@ class Engine:
                 message, _, fix = str(error).partition(": ")
                 self.report.error(binding.where, "unknown-value", message, fix=fix)
 
+    def _patch_scene(self) -> bool:
+        if (origin := self.scene.origin) is None:
+            return False
+        if self._file is None and origin.path and self.library.files.on_disk(origin.path):
+            self._file = self.library.handle(Prefab, str(origin.path), Location())
+        if self._file is None or (edited := self._file.value) in (None, self._applied):
+            return False
+        assert edited is not None
+        self._applied = edited
+        self._report_scene(edited, Scene())
+        return origin.patch(edited)
+
     def _report_scene(self, prefab: Prefab, into: Scene) -> None:
         """Load a prefab into an empty scene, its faults replacing those of the last one."""
         outdated = self._scene_reports
@@ -271,18 +304,22 @@ class Engine:
         self.report.retract(outdated)
 
     def _begin(self, scene: Scene | str) -> None:
-        self._file = self._origin = None
+        self._file = self._applied = None
         if isinstance(scene, str):
             self._file = self.library.handle(Prefab, scene, Location())
-            file, prefab, scene = self.library.find(scene), self._file.value or Prefab(), Scene()
+            file, scene = self.library.find(scene), Scene()
+            self._applied = prefab = self._file.value or Prefab()
             self._report_scene(prefab, scene)
-            self._origin = Origin(scene.world, prefab)
             scene.path = file.path if file else None
-        if scene.library is not None:
-            raise ValueError("the scene is running in another engine; close that one first")
-        for diagnostic in scene.diagnostics:
-            self.report.add(diagnostic)
+            scene.origin = Origin(scene.world, prefab, scene.path and scene.path.resolve())
+        else:
+            outdated, self._scene_reports = self._scene_reports, list(scene.diagnostics)
+            for diagnostic in self._scene_reports:
+                self.report.add(diagnostic)
+            self.report.retract(outdated)
         self.scene, world = scene, scene.world
+        self.runtime.time_scale = world.runtime.time_scale
+        self.input.adopt_bindings(world.runtime.input)
         scene.library, scene.diagnostics, world.runtime = self.library, self.report, self.runtime
         world.looks.attach(self.library)
         for system in SYSTEMS:
@@ -300,3 +337,8 @@ class Engine:
             scene.world.systems.popitem()[1].close()
         scene.world.looks.attach(None)
         scene.library, scene.diagnostics = None, Diagnostics()
+        for diagnostic in self._scene_reports:
+            scene.diagnostics.add(diagnostic)
+        # Another engine may run it next, while this one goes on.
+        scene.world.runtime = replace(self.runtime, input=Input(), random=Random(), next_scene=None)
+        scene.input.adopt_bindings(self.input)

@@ -3,6 +3,7 @@
 Devices, tests and replays all post the same happenings, which take effect at the next frame.
 """
 
+import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -61,12 +62,16 @@ class Input:
         self._pressed: set[str] = set()
         self._released: set[str] = set()
         self._down: set[str] = set()
+        self._unstepped: set[tuple[str, bool]] = set()
+        """What has gone down or up since the last fixed step, which a frame may not have."""
+        self._in_step = False
         self._cursor_known = False
 
     def bind(
         self, action: str, *controls: str, x: Iterable[str] = (), y: Iterable[str] = ()
     ) -> None:
         """Define an action: `bind("dash", "q", "pad_x")`, `bind("aim", x=("l", "-j"), y=...)`."""
+        x, y = ([axis] if isinstance(axis, str) else axis for axis in (x, y))
         bound = Action((*controls, *x), tuple(y))
         if action in CONTROLS:
             raise ValueError(
@@ -81,10 +86,14 @@ class Input:
         return self._check(name) in self._down
 
     def pressed(self, name: str) -> bool:
-        """Tell whether it went down since the last frame."""
+        """Tell whether it went down since the last frame or, in a fixed step, the last step."""
+        if self._in_step:
+            return (self._check(name), True) in self._unstepped
         return self._check(name) in self._pressed
 
     def released(self, name: str) -> bool:
+        if self._in_step:
+            return (self._check(name), False) in self._unstepped
         return self._check(name) in self._released
 
     def axis(self, name: str) -> float:
@@ -157,16 +166,32 @@ class Input:
                 events[kind](*values)
         return happenings
 
+    def begin_step(self) -> None:
+        self._in_step = True
+
+    def end_step(self) -> None:
+        self._in_step = False
+        self._unstepped.clear()
+
+    def adopt_bindings(self, other: "Input") -> None:
+        """Take another's actions, but for those that have been bound here."""
+        for name, action in other.actions.items():
+            if self.actions.get(name) is DEFAULT_ACTIONS.get(name):
+                self.actions[name] = action
+
     def _check(self, name: str, known: Iterable[str] | None = None) -> str:
         if name not in CONTROLS and (known is not None or name not in self.actions):
-            fix = suggest(name, known or [*self.actions, *CONTROLS], "define it with input.bind()")
+            meant = f"left_{'control' if name == 'ctrl' else name}"
+            choices = known or [*self.actions, *CONTROLS]
+            fix = suggest(meant if meant in KEYS else name, choices, "define it with input.bind()")
             raise ValueError(f"no key, button or action is named {name!r}: {fix}")
         return name
 
     def _setting(self, name: str, value: float | Sequence[float]) -> Happening:
-        x, y = value if isinstance(value, Sequence) else (value, 0.0)
+        x, y = value if isinstance(value, Iterable) else (value, 0.0)
         if self._check(name) in self.actions:
-            return "hold", name, float(x), float(y)
+            length = max(math.hypot(x, y), 1.0)
+            return "hold", name, float(x) / length, float(y) / length
         return "control", name, float(x), 0
 
     def _value(self, control: str) -> float:
@@ -182,6 +207,7 @@ class Input:
         if down == (name in self._down):
             return False
         self._down ^= {name}
+        self._unstepped.add((name, down))
         (self._pressed if down else self._released).add(name)
         return True
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
@@ -36,11 +36,6 @@ PLAIN = Material((Pass(),), name="builtin:plain")
 CHECKERS = Image.from_array(np.indices((8, 8)).sum(axis=0)[..., None] % 2 * (215, 0, 215) + 40)
 _CHECKERED = TextureStage(Texture(CHECKERS, Sampler(magnify="nearest")))
 PLACEHOLDER = Material((Pass(Surface("unlit", stages=(_CHECKERED,))),), name="builtin:missing")
-
-
-@cache
-def _placeholder_model() -> Model:
-    return Model((Part(SHAPES["builtin:cube"](), PLACEHOLDER),))
 
 
 @dataclass(eq=False)
@@ -148,6 +143,10 @@ class Looks:
                 self.animated = {look: a for look, a in self.animated.items() if a != animate}
                 on_error(error)
 
+    @cached_property
+    def _placeholder(self) -> Model:
+        return Model((Part(SHAPES["builtin:cube"](), PLACEHOLDER),))
+
     def _drop(self, look: Look) -> None:
         del self._idle[look], self._by_key[look.key], self.by_id[look.id]
         self._pending.pop(look, None)
@@ -181,7 +180,7 @@ class Looks:
 
         source = look.source
         if isinstance(source, str):
-            model = fetch(Model, source, NOWHERE) or _placeholder_model()
+            model = fetch(Model, source, NOWHERE) or self._placeholder
         elif isinstance(source, MeshData):
             model = look.model if look.model.parts else Model((Part(source),))
         elif source is not None:

@@ -1,5 +1,6 @@
 """The system that fills entities with the prefabs that they name, and refills them on a save."""
 
+from collections import OrderedDict
 from dataclasses import dataclass, field
 
 from footlight.assets.library import Library
@@ -26,7 +27,7 @@ class Nesting(System):
         super().__init__(world, library)
         self._table = world.table(PrefabComponent)
         self._fillings: dict[int, _Filling] = {}
-        self._pending = dict.fromkeys(self._table.rows)
+        self._pending = OrderedDict.fromkeys(self._table.rows)
         self._size = 0
         self._table.changed.add(self._changed)
         world.settled.add(self._fill_pending)
@@ -38,13 +39,16 @@ class Nesting(System):
 
     def reloaded(self) -> None:
         for row, filling in self._fillings.items():
-            if filling.handle is not None and filling.handle.value is not filling.prefab:
+            old, new = filling.prefab, filling.handle.value if filling.handle else filling.prefab
+            if old and new and not filling.reports and (new is old or new.entities == old.entities):
+                filling.prefab = new
+            elif new is not old:
                 self._pending[row] = None
         self.update(0.0)
 
     def close(self) -> None:
-        while self._fillings:
-            self._empty(next(iter(self._fillings)))
+        for row in list(self._fillings):
+            self._empty(row)
         self._table.changed.remove(self._changed)
         self.world.settled.remove(self._fill_pending)
 
@@ -58,12 +62,14 @@ class Nesting(System):
         if (filling := self._fillings.pop(row, None)) is not None:
             self._size -= filling.size
             self.library.report.retract(filling.reports)
-            for child in self.world.generated.intersection(self.world.store.children(row)):
-                self.world.destroy(child)
+            with self.world.sparing():
+                for child in self.world.store.children(row):
+                    if child in self.world.generated:
+                        self.world.destroy(child)
 
     def _fill_pending(self) -> None:
         while self._pending:
-            del self._pending[row := next(iter(self._pending))]
+            row, _ = self._pending.popitem(last=False)
             self._empty(row)
             component, report = self._table.rows[row], self.library.report
             if isinstance(source := component.source, str):

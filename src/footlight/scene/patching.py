@@ -1,93 +1,168 @@
 """Carrying an edit of a scene file into the running world, and nothing but the edit."""
 
-from collections.abc import Iterator, Mapping
-from typing import NamedTuple
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
 
 from footlight.assets.prefab import Node, Prefab
-from footlight.core.data import resolved
+from footlight.assets.scene_file import parse_scene
+from footlight.core.data import retarget
 from footlight.core.diagnostics import Diagnostics
 from footlight.core.kinds import Reading
-from footlight.scene.prefabs import component_data, set_component, set_settings
+from footlight.scene.matching import TOP, Outline, match
+from footlight.scene.prefabs import reserve_ids, set_component, set_settings, settings_data
+from footlight.scene.scripts import Scripts
 from footlight.scene.world import ROOT, World
-
-Identity = int | tuple[object, str, int] | None
-"""A node's id, or else its parent's identity, its name, and how many namesakes precede it."""
-
-
-class _Placed(NamedTuple):
-    node: Node
-    parent: Identity
-
-
-def _identified(nodes: tuple[Node, ...], parent: Identity) -> Iterator[tuple[Identity, _Placed]]:
-    seen: dict[str, int] = {}
-    for node in nodes:
-        seen[node.name] = seen.get(node.name, 0) + (node.id is None)
-        identity = node.id or (parent, node.name, seen[node.name])
-        yield identity, _Placed(node, parent)
-        yield from _identified(node.children, identity)
 
 
 class Origin:
-    """The prefab that a world was loaded from, and which entity each of its nodes became."""
+    """The file that a world was loaded from, and which entity each of its nodes became."""
 
-    def __init__(self, world: World, prefab: Prefab) -> None:
-        self.prefab = prefab
+    def __init__(self, world: World, prefab: Prefab, path: Path | None) -> None:
+        self.path = path
         self._world = world
-        ids = (world.ids[row] for row in world.store.descendants(ROOT))
-        self._ids = dict(zip(dict(_identified(prefab.entities, None)), ids, strict=True))
+        self._known: Prefab | str = prefab
+        self._ids = [world.ids[row] for row in world.store.descendants(ROOT)]
 
-    def patch(self, edited: Prefab, report: Diagnostics) -> None:
-        """Apply what differs between the two versions. Entities destroyed in play stay gone."""
-        world = self._world
-        old, new = (dict(_identified(p.entities, None)) for p in (self.prefab, edited))
-        if resolved(edited.settings) != resolved(self.prefab.settings):
-            set_settings(world, edited.settings, Reading(edited.where, report))
-        self.prefab = edited
-        for identity, (node, above) in new.items():
-            parent = ROOT if above is None else self._row(above)
-            if identity not in old and parent is not None:
-                row = world.create(node.name, parent, None if node.id in world.rows else node.id)
-                self._ids[identity] = world.ids[row]
-            if (found := self._row(identity)) is None:
-                continue
-            before = old.get(identity, _Placed(Node(node.name), above))
-            if before.node.name != node.name:
-                world.rename(found, node.name)
-            movable = parent is not None and parent != found and not world.descends(parent, found)
-            if before.parent != above and parent is not None and movable:
-                world.set_parent(found, parent)
-            self._patch_components(found, before.node, node, report)
-        for identity in old.keys() - new.keys():
-            if (found := self._row(identity)) is not None:
-                world.destroy(found)
-            self._ids.pop(identity, None)
+    def saved(self, text: str) -> None:
+        """Note that the world itself has written its file, which is then no edit."""
+        self._known = text
+
+    def patch(self, edited: Prefab) -> bool:
+        """Apply what differs, and tell whether anything did. What play destroyed stays gone."""
+        world, known, quiet = self._world, self._known, Diagnostics()
+        if isinstance(known, str):
+            known = parse_scene(known, edited.where.file)
+            self._ids = [node.id or 0 for node in known.walk()]
+        self._known = edited
+        if (known.settings, known.entities) == (edited.settings, edited.entities):
+            return False
+        if known.settings != edited.settings:
+            settings = _merged_keys(known.settings, edited.settings, settings_data(world))
+            set_settings(world, settings, Reading(edited.where, quiet))
+        old, new, old_ids = Outline(known), Outline(edited), self._ids
+        matches = match(old, new)
+        self._ids = ids = self._create(new, {n: old_ids[was] for n, was in matches.items()})
+        self._arrange(old, new, matches)
+        old_targets, new_targets = _targets(old, old_ids), _targets(new, ids)
+        for number, node in enumerate(new.nodes):
+            before = old.nodes[matches[number]] if number in matches else Node(node.name)
+            if (row := self._row(number)) is not None and before.name != node.name:
+                world.rename(row, node.name)
+            was, now = _components(before, old_targets), _components(node, new_targets)
+            for key in {**was, **now} if was != now else ():
+                # Looked up each time: a script that an edit stops may destroy its entity.
+                if was.get(key) != now.get(key) and (row := self._row(number)) is not None:
+                    self._patch_component(row, key, was, now, Reading(node.where, quiet))
+        kept = set(ids)
+        for id in old_ids:
+            if id not in kept and id in world.rows:
+                world.destroy(world.rows[id])
         world.settled()
+        return True
 
-    def _row(self, identity: Identity) -> int | None:
-        return self._world.rows.get(self._ids.get(identity, 0))
+    def _row(self, number: int) -> int | None:
+        return ROOT if number == TOP else self._world.rows.get(self._ids[number])
 
-    def _patch_components(self, row: int, old: Node, new: Node, report: Diagnostics) -> None:
+    def _create(self, new: Outline, matched: Mapping[int, int]) -> list[int]:
+        """Create the nodes that are new, and return every node's id in the world."""
+        world, ids, used = self._world, list[int](), set(self._ids)
+        reserve_ids(world, new.nodes)
+        for number, (node, above) in enumerate(zip(new.nodes, new.parents, strict=True)):
+            parent = ROOT if above == TOP else world.rows.get(ids[above])
+            if number in matched or parent is None:
+                ids.append(matched.get(number, 0))
+            else:
+                free = node.id not in world.rows and node.id not in used
+                ids.append(world.ids[world.create(node.name, parent, node.id if free else None)])
+        return ids
+
+    def _arrange(self, old: Outline, new: Outline, matches: Mapping[int, int]) -> None:
+        """Move the entities that the edit has moved, to another parent or among their siblings."""
         world = self._world
-        for key in old.components.keys() - new.components.keys():
+        for above, numbers in new.children.items():
+            before = TOP if above == TOP else matches.get(above)
+            siblings = [] if before is None else old.children.get(before, [])
+            parent = self._row(above)
+            if parent is None or siblings == [matches.get(number) for number in numbers]:
+                continue
+            following = ROOT
+            for number in reversed(numbers):
+                if (row := self._row(number)) is None:
+                    continue
+                moved = number in matches and old.parents[matches[number]] != before
+                possible = parent != row and not world.descends(parent, row)
+                if possible and (moved or world.store.parent(row) == parent):
+                    world.set_parent(row, parent, following)
+                    following = row
+
+    def _patch_component(
+        self, row: int, key: str, was: Mapping[str, object], now: Mapping[str, object], at: Reading
+    ) -> None:
+        world = self._world
+        kind = world.component_types.get(key)
+        if key not in now:
             world.unknown.get(row, {}).pop(key, None)
-            if key in world.component_types:
-                world.tables[world.component_types[key]].remove(row)
-        for key, data in new.components.items():
-            if key not in old.components or old.components[key] != data:
-                merged = _merged(old.components.get(key), data, component_data(world, row).get(key))
-                set_component(world, row, key, merged, Reading(new.where, report).at(key))
+            if kind is not None:
+                world.tables[kind].remove(row)
+            return
+        live = None
+        try:
+            if kind is not None and (component := world.get(row, kind)) is not None:
+                live = kind.kind().encode(component)
+        except ValueError:  # A script holds what its field cannot: the file's word stands.
+            pass
+        merge = _merged_scripts if key == Scripts.key else _merged
+        written = next(word for word in now if word == key)
+        set_component(world, row, key, merge(was.get(key), now[key], live), at.at(written))
+
+
+def _targets(outline: Outline, ids: list[int]) -> dict[int, int]:
+    """Return the world's id for each of the file's that it could not keep."""
+    pairs = zip(outline.nodes, ids, strict=True)
+    return {node.id: id for node, id in pairs if node.id and node.id != id}
+
+
+def _components(node: Node, targets: Mapping[int, int]) -> Mapping[str, object]:
+    if not targets:
+        return node.components
+    return {
+        k: retarget(data, lambda id: targets.get(id, id)) for k, data in node.components.items()
+    }
 
 
 def _merged(old: object, new: object, live: object) -> object:
     """Return the live data with the changes from `old` to `new` made in it."""
-    if isinstance(old, Mapping) and isinstance(new, Mapping) and isinstance(live, Mapping):
-        changed = {
-            k: _merged(old.get(k), v, live.get(k)) for k, v in new.items() if old.get(k) != v
-        }
-        left = {k: v for k, v in live.items() if k not in changed and (k in new or k not in old)}
-        return left | changed
-    if isinstance(old, list) and isinstance(new, list) and isinstance(live, list):
-        records = len(old) == len(new) == len(live) and all(isinstance(i, Mapping) for i in new)
-        return list(map(_merged, old, new, live)) if records else new
+    if isinstance(new, Mapping) and isinstance(live, Mapping) and isinstance(old, Mapping | None):
+        return _merged_keys(old or {}, new, live)
     return new
+
+
+def _merged_keys(
+    old: Mapping[str, object], new: Mapping[str, object], live: Mapping[str, object]
+) -> dict[str, object]:
+    changed = {k: _merged(old.get(k), v, live.get(k)) for k, v in new.items() if old.get(k) != v}
+    left = {k: v for k, v in live.items() if k not in changed and (k in new or k not in old)}
+    return left | changed
+
+
+def _merged_scripts(old: object, new: object, live: object) -> object:
+    """Like `_merged`, for a list whose entries are told apart by the script that they name."""
+    if not (isinstance(old, list) and isinstance(new, list) and isinstance(live, list)):
+        return new
+    olds, lives, merged = [_entry(item) for item in old], list(live), []
+    for entry in map(_entry, new):
+        was, now = _take_alike(olds, entry), _take_alike(lives, entry)
+        merged.append(entry if was is None else _merged(was, entry, now))
+    return merged
+
+
+def _entry(item: object) -> Any:
+    return item if isinstance(item, Mapping) else {"path": item}
+
+
+def _take_alike(entries: list[Any], entry: Mapping[str, object]) -> object:
+    for index, other in enumerate(entries):
+        if all(other.get(key) == entry.get(key) for key in ("path", "header", "class")):
+            return entries.pop(index)
+    return None

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 
 from footlight.assets.prefab import Node, Prefab
-from footlight.core.data import retarget
+from footlight.core.data import references, retarget
 from footlight.core.diagnostics import NOWHERE, Diagnostics, Location, suggest
 from footlight.core.fields import Nested
 from footlight.core.kinds import Misfit, Reading
@@ -11,6 +11,9 @@ from footlight.scene.components import Environment
 from footlight.scene.world import ROOT, World
 
 _ENVIRONMENT = Nested(Environment)
+_WITHOUT_REFERENCES = frozenset({"transform", "mesh", "light", "camera"})
+# A stray reference must not use up the ids that a file can hold.
+_MAX_RESERVED = 1 << 30
 
 
 def load(world: World, prefab: Prefab, report: Diagnostics) -> list[int]:
@@ -45,7 +48,7 @@ def instantiate(
     """
     nodes = list(prefab.walk())
     if keep_ids:
-        world.next_id = max([world.next_id, *(node.id + 1 for node in nodes if node.id)])
+        reserve_ids(world, nodes)
     rows: list[int] = []
     pending = [(node, parent) for node in reversed(prefab.entities)]
     while pending:
@@ -59,6 +62,17 @@ def instantiate(
             moved = retarget(data, lambda id: ids.get(id, id)) if ids else data
             set_component(world, row, key, moved, Reading(node.where, report).at(key))
     return [row for row in rows if world.store.parent(row) == parent]
+
+
+def reserve_ids(world: World, nodes: Iterable[Node]) -> None:
+    """Keep new entities off the nodes' ids, and off those of deleted ones that they refer to."""
+    highest = world.next_id - 1
+    for node in nodes:
+        highest = max(highest, node.id or 0)
+        for key, data in node.components.items():
+            if key not in _WITHOUT_REFERENCES:
+                highest = max([highest, *(id for id in references(data) if id < _MAX_RESERVED)])
+    world.next_id = highest + 1
 
 
 def set_component(world: World, row: int, key: str, data: object, reading: Reading) -> None:
@@ -111,10 +125,15 @@ def _origin(world: World, row: int) -> Location:
     return scripts[0].entry.where if scripts else look.where if look else NOWHERE
 
 
-def snapshot(world: World) -> Prefab:
-    """Return the whole world, as `load` takes it."""
+def settings_data(world: World) -> dict[str, object]:
+    """Return what `set_settings` takes."""
     settings = dict(world.unknown.get(ROOT, {}))
     if environment := _ENVIRONMENT.encode(world.environment):
         settings = {"environment": None} | settings | {"environment": environment}
+    return settings
+
+
+def snapshot(world: World) -> Prefab:
+    """Return the whole world, as `load` takes it."""
     tops = (row for row in world.store.children(ROOT) if row not in world.generated)
-    return Prefab(capture(world, tops).entities, settings)
+    return Prefab(capture(world, tops).entities, settings_data(world))

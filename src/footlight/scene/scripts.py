@@ -74,6 +74,13 @@ class Attachment:
         return replace(self.entry, properties=self.values(self.script))
 
 
+def _present(attachment: Attachment) -> ScriptEntry | None:
+    try:
+        return attachment.current()
+    except ValueError:  # The script holds what its field cannot, so it is like no entry.
+        return None
+
+
 class ScriptTable(Table[Scripts]):
     """Setting the component keeps the attachments that differ at most in their properties."""
 
@@ -95,7 +102,7 @@ class ScriptTable(Table[Scripts]):
         return None if attached is None else Scripts(tuple(item.current() for item in attached))
 
     def set(self, row: int, component: Scripts) -> None:
-        old = {item: item.current() for item in self.attached.get(row, ())}
+        old = {item: _present(item) for item in self.attached.get(row, ())}
         attached, fresh, edited = [], [], []
         for entry in component.entries:
             alike = [i for i in old if replace(i.entry, properties=entry.properties) == entry]

@@ -124,6 +124,7 @@ class World:
         self._signals: dict[int, dict[str, Event[...]]] = {}
         self._named: dict[str, set[int]] = {}
         self._doomed: list[int] = []
+        self._moves = 0
 
     def create(
         self, name: str = "", parent: int = ROOT, id: int | None = None, place: Handle | None = None
@@ -180,9 +181,11 @@ class World:
         told: set[int] = set()
         # A handler may add or move children, so look again until all have been told.
         while untold := [row for row in (top, *self.store.descendants(top)) if row not in told]:
-            told.update(untold)
+            moves = self._moves
             for row in untold:
-                self.destroying(row)
+                if moves == self._moves or row == top or self.descends(row, top):
+                    told.add(row)
+                    self.destroying(row)
         for row in reversed([top, *self.store.descendants(top)]):
             for table in self.tables.values():
                 table.remove(row)
@@ -206,7 +209,11 @@ class World:
 
     def set_parent(self, row: int, parent: int, before: int = ROOT) -> None:
         """Move an entity, keeping its local transform, to the end of a parent or before a child."""
+        former = self.store.parent(row)
         self.store.set_parent(row, parent, before)
+        if former != parent:
+            self.generated.discard(row)
+            self._moves += 1
         self.structure += 1
 
     def named(self, name: str, under: int = ROOT) -> list[int]:
