@@ -216,3 +216,9 @@ def test_a_file_stands_for_its_first_or_named_asset(project):
     project.save({"a.material": "material A {}\nmaterial B {}"})
     assert project.library.get(Material, "a.material").name == "A"
     assert project.library.get(Material, "a.material#B").name == "B"
+
+
+def test_a_compositor_that_would_fill_the_gpu_is_refused_at_its_largest_texture(project):
+    text = "compositor C { technique {\ntexture t 16000 16000 PF_FLOAT32_RGBA\ntarget_output {} } }"
+    [fault] = project.save({"a.compositor": text}).check()
+    assert (fault.line, fault.code) == (2, "limit")

@@ -9,6 +9,8 @@ import pytest
 from PIL import Image
 
 import footlight as fl
+from footlight.app.banner import Banner
+from footlight.core.diagnostics import Location
 
 from support import assert_close, faults, flat_scene, picture, quad, to_display, write
 
@@ -136,3 +138,39 @@ def test_a_users_shader_is_instanced_and_picked_as_it_is_drawn(game):
     assert [game.pick(x, y, view) for x, y in ((24, 16), (24, 4), (8, 16))] == [first, None, second]
     game.renderer.outlined = [game.scene.row_of(first)]
     assert game.render(32, 32)[4:10, 24, 0].tolist() == [0, 0, 255, 255, 51, 51]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "line", "fix"),
+    [
+        ("inout Fragment", "Fragment", 4, "write void fragment(inout Fragment f)"),
+        ("void ", "void my_", 1, "define void vertex"),
+        ("lift", "lifted", None, "did you mean 'lifted'?"),
+        ("f.color.rgb", "f.emission", 6, "did you mean 'emissive'?"),
+    ],
+)
+def test_a_mistake_in_a_hook_gets_its_fix_until_it_is_mended(tmp_path, old, new, line, fix):
+    scene = flat_scene(quad(material=fl.Material(hook="hook.glsl", inputs={"lift": 0})))
+    with fl.Engine(scene, root=write(tmp_path, {"hook.glsl": HOOK.replace(old, new)})) as engine:
+        engine.draw(4, 4)
+        [fault] = engine.diagnostics
+        assert fault.fix.startswith(fix)
+        assert (fault.file, fault.line) == ("hook.glsl", line) if line else fault.file == __file__
+        saved(engine, {"hook.glsl": HOOK})
+        assert engine.diagnostics == []
+
+
+def test_the_banner_takes_a_third_of_the_picture_and_can_be_dismissed():
+    with fl.Engine(flat_scene(), on_diagnostic=None) as engine:
+        engine.scene.world.overlays[Banner] = banner = Banner(engine.report)
+
+        def covered():
+            return (engine.render(400, 300)[:, 2, 0] > 0).mean()
+
+        for number in range(40):
+            engine.report.error(Location("a", number), "syntax", "long " * 15, fix="mend it")
+        assert 0.2 < covered() <= 0.4
+        banner.dismiss()
+        assert covered() == 0
+        engine.report.error(Location("b", 1), "syntax", "new")
+        assert covered() > 0

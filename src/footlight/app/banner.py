@@ -8,12 +8,12 @@ from footlight.assets.image import Image
 from footlight.assets.material import Material, Pass, Surface
 from footlight.assets.mesh import MeshData
 from footlight.assets.texture import Texture, TextureStage
-from footlight.core.diagnostics import Diagnostics
+from footlight.core.diagnostics import Diagnostic, Diagnostics
 from footlight.core.state import ALPHA, CLAMPED, State
 from footlight.scene.world import Overlay
 
-MAX_SHOWN = 4
-TEXT_PIXELS = 16
+DISMISS_KEY = "f8"
+TEXT_PIXELS, LINE_PIXELS = 16, 20
 MARGIN = 10
 
 
@@ -23,29 +23,46 @@ class Banner:
     def __init__(self, report: Diagnostics) -> None:
         self._report = report
         self._shown: object = None
+        self._dismissed: set[Diagnostic] = set()
         self._overlays: list[Overlay] = []
 
     def __call__(self, width: int, height: int) -> list[Overlay]:
         errors = self._report.errors
-        if (errors, width) != self._shown:
-            self._shown = errors, width
-            lines = [line for error in errors[-MAX_SHOWN:] for line in str(error).splitlines()[:6]]
-            lines += [f"... and {len(errors) - MAX_SHOWN} more"] * (len(errors) > MAX_SHOWN)
-            self._overlays = [_notice(lines, width)] if lines else []
+        if (errors, width, height) != self._shown:
+            self._shown = errors, width, height
+            news = [error for error in reversed(errors) if error not in self._dismissed]
+            self._overlays = [_notice(_lines(news, width, height), width)] if news else []
         return self._overlays
+
+    def dismiss(self) -> None:
+        """Hide the errors that stand now; new ones still show."""
+        self._dismissed, self._shown = set(self._report.errors), None
+
+
+def _lines(errors: list[Diagnostic], width: int, height: int) -> list[str]:
+    """Return as much of the errors as fits in a third of the picture."""
+    columns = max(2 * (width - 2 * MARGIN) // TEXT_PIXELS, 10)
+    room = max(height // 3 // LINE_PIXELS - 1, 3)
+    lines: list[str] = []
+    shown = 0
+    for error in errors:
+        own = [part for line in str(error).splitlines() for part in textwrap.wrap(line, columns)]
+        if shown and len(lines) + len(own) > room:
+            break
+        lines, shown = lines + own[:room], shown + 1
+    more = f"{len(errors) - shown} more are in the terminal. " * (shown < len(errors))
+    return [*lines, f"{more}{DISMISS_KEY.upper()} hides this."]
 
 
 def _notice(lines: list[str], width: int) -> Overlay:
     from PIL import Image as Pillow
     from PIL import ImageDraw, ImageFont
 
-    columns = max(2 * (width - 2 * MARGIN) // TEXT_PIXELS, 10)
-    wrapped = [part for line in lines for part in textwrap.wrap(line, columns, max_lines=4)]
-    height = len(wrapped) * (TEXT_PIXELS + 4) + 2 * MARGIN
+    height = len(lines) * LINE_PIXELS + 2 * MARGIN
     canvas = Pillow.new("RGBA", (width, height), (110, 16, 24, 230))
     font = ImageFont.load_default(TEXT_PIXELS)
-    for number, line in enumerate(wrapped):
-        ImageDraw.Draw(canvas).text((MARGIN, MARGIN + number * (TEXT_PIXELS + 4)), line, font=font)
+    for number, line in enumerate(lines):
+        ImageDraw.Draw(canvas).text((MARGIN, MARGIN + number * LINE_PIXELS), line, font=font)
     corners = [(0, 0), (0, 1), (1, 1), (1, 0)]
     mesh = MeshData(
         [(u * width, v * height, 0) for u, v in corners], [0, 1, 2, 0, 2, 3], uvs=corners

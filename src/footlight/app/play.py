@@ -12,10 +12,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from footlight.api.scene import Scene
-from footlight.app.banner import Banner
+from footlight.app.banner import DISMISS_KEY, Banner
 from footlight.app.recording import Recorder, Recording, read_recording
 from footlight.app.watcher import Watcher, watching_wanted
 from footlight.engine.engine import Engine, PathLike
+from footlight.gpu.errors import GraphicsError
 from footlight.scene.runtime import STEP_SECONDS
 from footlight.scene.view import View
 
@@ -59,7 +60,8 @@ def run(
 ) -> bool:
     """Play a scene, scene file or project in a window until it is closed or a script quits.
 
-    Saved files reload as it runs. Returns whether it ended with no error standing.
+    Saved files reload as it runs. Returns whether it ended with no error standing. Where
+    no window can be opened, the program exits with a message that says why.
     """
     recording = None if replay is None else read_recording(Path(replay))
     seed = recording.seed if recording else new_seed() if seed is None else seed
@@ -67,7 +69,10 @@ def run(
     with engine, ExitStack() as stack:
         if record is not None:
             engine.stepped.add(stack.enter_context(closing(Recorder(Path(record), seed))))
-        play(engine, Options(headless, frames, title, size, watch, recording))
+        try:
+            play(engine, Options(headless, frames, title, size, watch, recording))
+        except GraphicsError as error:
+            raise SystemExit(f"error: {error}") from None
     return not engine.report.errors
 
 
@@ -95,6 +100,8 @@ def play(engine: Engine, options: Options) -> None:
                 engine.reload()
             engine.advance(seconds)
             if window:
+                if engine.input.pressed(DISMISS_KEY):
+                    banner.dismiss()
                 engine.scene.world.overlays[Banner] = banner
                 _show(engine, window, options, seconds)
                 # Not before: its thread would hold up the first frame.

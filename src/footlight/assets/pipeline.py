@@ -15,6 +15,8 @@ PREVIOUS = "@previous"
 DEPTH_BUFFER = 32
 """The buffer number of a target's depth."""
 MAX_TARGET_SIDE = 16384
+MAX_TARGET_BYTES = 1 << 31
+"""For the `typical_bytes` of all the targets of one pipeline."""
 
 PixelFormat = Literal["RGBA8", "RGBA16F", "RGBA32F"]
 Order = Literal["state", "near_first", "far_first", "none"]
@@ -35,6 +37,18 @@ class Target:
     depth_pool: int = 0
     """Targets of one size and one number above 0 have one depth buffer, unless multisampled."""
     where: Location = NOWHERE
+
+    def sides(self, view: tuple[int, int]) -> tuple[int, int]:
+        width = int((self.size[0] or view[0]) * self.scale[0] + 0.5)
+        height = int((self.size[1] or view[1]) * self.scale[1] + 0.5)
+        return max(width, 1), max(height, 1)
+
+    @property
+    def typical_bytes(self) -> int:
+        """What it takes in a view of 1920×1080."""
+        width, height = self.sides((1920, 1080))
+        pixel = sum({"RGBA8": 4, "RGBA16F": 8, "RGBA32F": 16}[color] for color in self.colors)
+        return width * height * (pixel + 4 * self.depth) * max(min(self.samples, 4), 1)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -37,6 +37,8 @@ def run(
     flat: bool,
 ) -> None:
     """Play a project or a scene file. Saved files reload as it runs."""
+    if project.suffix == ".py":
+        raise click.UsageError(f"{project} is a program of its own: run `python {project}`")
     seed = read_recording(replay).seed if replay else play.new_seed() if seed is None else seed
     # This process is the game's alone, so scripts that use Python's own generator repeat too.
     random.seed(seed)

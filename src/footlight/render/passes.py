@@ -17,8 +17,8 @@ from footlight.core.diagnostics import Diagnostic, Location
 from footlight.gpu import drawlist
 from footlight.gpu.device import Device
 from footlight.gpu.shaders import Shader
-from footlight.render import rewriting, surfaces
-from footlight.render.programs import Attempt, Compiled, Programs
+from footlight.render import hooks, rewriting, surfaces
+from footlight.render.programs import Attempt, Compiled, Programs, report_while
 from footlight.render.scope import Provider
 from footlight.render.selection import Purpose, Setting
 from footlight.render.surfaces import Geometry
@@ -185,6 +185,10 @@ class GpuPass:
         if isinstance(hook, str):
             self.handles.append(passes.library.handle(Source, hook, self.where))
             hook = self.handles[-1].value
+        if hook is not None:
+            fed = {uniform.input for uniform in drawing.uniforms.values()}
+            inputs = {*key.material.inputs, *dict(key.inputs)} - fed
+            report_while(self, passes.library.report, hooks.mistakes(hook, inputs, self.where))
         shadowed = key.material.receive_shadows
         setting = (
             key.setting if shadowed else replace(key.setting, shadows=False, lamp_shadows=False)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 from footlight.assets.program import Source
-from footlight.core.diagnostics import Diagnostic, Diagnostics, Location
+from footlight.core.diagnostics import Diagnostic, Diagnostics, Location, closest
 from footlight.gpu.device import Device
 from footlight.gpu.errors import ShaderError
 from footlight.gpu.shaders import Shader
@@ -19,6 +19,7 @@ _COMPLAINT = re.compile(
     r"(?:ERROR: )?\d+[:(](\d+)\)?(?:\(\d+\))? ?: (?!(?:preprocessor )?warning)"
     r"(?:(?:preprocessor )?error[ \w]*: )?(.+)"
 )
+_UNKNOWN = re.compile(r"[`'](\w+)' ?:? undeclared|(?:field|name|variable) [`'\"](\w+)")
 
 
 @dataclass(frozen=True)
@@ -57,9 +58,8 @@ class Programs:
         compiled = self._compiled.get(key)
         if compiled is None:
             compiled = self._compiled[key] = Compiled()
-            with self._report.capture() as reports:
-                compiled.shader = self._build(attempts(), where)
-            weakref.finalize(compiled, self._report.retract, reports).atexit = False
+            compiled.shader, faults = self._build(attempts(), where)
+            report_while(compiled, self._report, faults[:MAX_COMPLAINTS])
             if compiled.shader is None and lineage in self._last_good:
                 compiled.shader, compiled.stale = self._last_good[lineage].shader, True
         if compiled.shader is not None and not compiled.stale:
@@ -77,21 +77,26 @@ class Programs:
                 shader.set(name, UNITS.get(name) or int(name.removeprefix("fl_texture")))
         return shader
 
-    def _build(self, attempts: Iterable[Attempt], where: Location) -> Shader | None:
+    def _build(
+        self, attempts: Iterable[Attempt], where: Location
+    ) -> tuple[Shader | None, list[Diagnostic]]:
         faults: list[Diagnostic] = []
         for attempt in attempts:
+            texts = {stage: source.text for stage, source in attempt.stages.items()}
             try:
-                shader = self.own({stage: source.text for stage, source in attempt.stages.items()})
+                return self.own(texts), list(attempt.remarks)
             except ShaderError as error:
                 faults = list(_located(error, attempt.stages, where))
-            else:
-                faults = list(attempt.remarks)
-                break
-        else:
-            shader = None
-        for fault in faults[:MAX_COMPLAINTS]:
-            self._report.add(fault)
-        return shader
+        return None, faults
+
+
+def report_while(owner: object, report: Diagnostics, faults: Iterable[Diagnostic]) -> None:
+    """Have faults stand for as long as their owner lives."""
+    with report.capture() as reported:
+        for fault in faults:
+            report.add(fault)
+    if reported:
+        weakref.finalize(owner, report.retract, reported).atexit = False
 
 
 def _located(error: ShaderError, stages: Stages, where: Location) -> Iterator[Diagnostic]:
@@ -107,7 +112,12 @@ def _located(error: ShaderError, stages: Stages, where: Location) -> Iterator[Di
         message = (
             f"{error.stage} {'shader' if source else 'step'}: {text.replace('fl_main', 'main')}"
         )
-        fix = (
-            "mend the GLSL on this line" if source else "make the stages' inputs and outputs match"
-        )
+        fix = _fix(text, source) if source else "make the stages' inputs and outputs match"
         yield Diagnostic("error", place, "shader", message, fix)
+
+
+def _fix(complaint: str, source: Source) -> str:
+    unknown = _UNKNOWN.search(complaint)
+    word = unknown and (unknown[1] or unknown[2])
+    meant = word and closest(word, set(re.findall(r"[A-Za-z_]\w*", source.text)) - {word})
+    return f"did you mean {meant!r}?" if meant else "mend the GLSL on this line"

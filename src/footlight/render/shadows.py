@@ -15,7 +15,7 @@ from footlight.core.state import Sampler
 from footlight.core.vectors import Vec3
 from footlight.gpu.buffers import Buffer
 from footlight.gpu.device import Device
-from footlight.gpu.textures import Layers
+from footlight.gpu.textures import GpuTexture, Layers
 from footlight.render.lights import PlacedLight
 from footlight.render.scope import ShadowMap
 from footlight.render.selection import Selection
@@ -46,6 +46,8 @@ class Shadows:
             "lamp": 512 if device.software else 1024,
         }
         self._layers: dict[str, Layers] = {}
+        self.drawn: list[tuple[str, GpuTexture, int]] = []
+        """The last maps: a kind, an array texture and a layer each."""
         self._block = Buffer(device)
         self._block.serve_block(BLOCKS["Shadows"])
 
@@ -53,7 +55,7 @@ class Shadows:
     @np.errstate(all="ignore")
     def draw(self, frame: "Frame") -> dict[int, tuple[int, int]]:
         """Draw the maps; return each shadowed light's first map and count, by its number."""
-        camera = frame.scope.camera
+        camera, self.drawn = frame.scope.camera, []
         casting = [
             pair
             for pair in enumerate(frame.scope.lighting.lights)
@@ -84,6 +86,7 @@ class Shadows:
             self._device.clamp_depth(kind == "sun")
             for layer, (view, texel) in enumerate(views[kind]):
                 layers.begin(layer)
+                self.drawn.append((kind, layers.texture, layer))
                 frame.draw(CASTERS, view=view, open_near=kind == "sun")
                 sizes = texel, 1 / self._sides[kind], far if cut_short else 1e30, 0
                 block[first + layer] = *(TO_TEXTURE @ view.view_projection).ravel(), *sizes

@@ -9,6 +9,7 @@ from footlight.assets.material import Fog, Pass, Surface
 from footlight.assets.program import Source
 from footlight.assets.texture import UV_IDENTITY, Combine, Texture
 from footlight.core.vectors import Color
+from footlight.render.hooks import SIGNATURES, for_stage
 from footlight.render.selection import Purpose, Setting
 from footlight.render.sources import INSTANCE_INPUTS, INSTANCE_MATRIX, header, joined, shipped
 
@@ -259,10 +260,8 @@ def generate(recipe: Recipe) -> dict[str, Source]:
         f"{_varying(number)} = {_coordinate(name, recipe.attributes)};"
         for number, name in enumerate(recipe.coordinates)
     )
-    hooks: dict[str, Source | str] = {"vertex": "", "fragment": ""}
-    for stage, other in (("vertex", "fragment"), ("fragment", "vertex")):
-        if recipe.hook is not None and _definition(stage).search(recipe.hook.text):
-            hooks[stage], defines[f"{stage.upper()}_HOOK"] = _without(recipe.hook, other), 1
+    hooks = {stage: recipe.hook and for_stage(recipe.hook, stage) for stage in SIGNATURES}
+    defines |= {f"{stage.upper()}_HOOK": 1 for stage, hook in hooks.items() if hook}
     shared = (f"uniform vec4 fl_parameters[{len(recipe.parameters)}];", shipped("choosing.glsl"))
     flat = "flat " * ("FLAT" in defines)
     varyings = [f"{{0}} vec3 {_varying(number)};" for number in range(len(recipe.coordinates))]
@@ -273,31 +272,18 @@ def generate(recipe: Recipe) -> dict[str, Source]:
     lighting = ("sky.glsl", "pixel_lighting.glsl") if "PER_PIXEL" in defines else ()
     vertex = (
         header(defines | {"VERTEX": 1}),
-        *(*shared, INSTANCE_INPUTS, *inputs, "\n".join(varyings).format("out"), hooks["vertex"]),
+        *(
+            *shared,
+            INSTANCE_INPUTS,
+            *inputs,
+            "\n".join(varyings).format("out"),
+            hooks["vertex"] or "",
+        ),
         *map(shipped, ("vertex_lighting.glsl", "surface.vert")),
     )
     fragment = (
         header(defines | {"FRAGMENT": 1}),
-        *(*shared, *samplers, "\n".join(varyings).format("in"), hooks["fragment"]),
+        *(*shared, *samplers, "\n".join(varyings).format("in"), hooks["fragment"] or ""),
         *map(shipped, ("shadows.glsl", *lighting, "surface.frag")),
     )
     return {"vertex": joined(vertex), "fragment": joined(fragment)}
-
-
-def _definition(function: str) -> re.Pattern[str]:
-    return re.compile(rf"\bvoid\s+{function}\s*\([^)]*\)\s*\{{")
-
-
-def _without(hook: Source, function: str) -> Source:
-    """Blank out the other stage's function, which may use what this stage lacks."""
-    found = _definition(function).search(hook.text)
-    if found is None:
-        return hook
-    depth, end = 1, len(hook.text)
-    for brace in re.compile(r"[{}]").finditer(hook.text, found.end()):
-        depth += 1 if brace[0] == "{" else -1
-        if not depth:
-            end = brace.end()
-            break
-    gap = "\n" * hook.text.count("\n", found.start(), end)
-    return Source(hook.text[: found.start()] + gap + hook.text[end:], hook.lines)

@@ -41,9 +41,8 @@ class Targets:
             owner = "shared"
             if (known := self.used.get(f"{owner}/{name}")) is not None:
                 return known
-        width = int((target.size[0] or view_size[0]) * target.scale[0] + 0.5)
-        height = int((target.size[1] or view_size[1]) * target.scale[1] + 0.5)
-        size = min(max(width, 1), MAX_TARGET_SIDE), min(max(height, 1), MAX_TARGET_SIDE)
+        width, height = target.sides(view_size)
+        size = min(width, MAX_TARGET_SIDE), min(height, MAX_TARGET_SIDE)
         key = owner, name, target.colors, target.depth, target.samples, target.depth_pool, size
         if key in self._buffers:
             buffers = self._buffers[key][0]

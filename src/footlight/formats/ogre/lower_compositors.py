@@ -98,6 +98,10 @@ class _Lowering:
             for target in (*technique.targets, technique.target_output)
         )
         targets = {name: _target(texture) for name, texture in self.textures.values()}
+        if (size := sum(t.typical_bytes for t in targets.values())) > steps.MAX_TARGET_BYTES:
+            largest = max(targets.values(), key=lambda target: target.typical_bytes)
+            message = f"the textures take {size >> 20:,} MiB; the limit is {steps.MAX_TARGET_BYTES >> 20:,}"
+            raise ContentError(largest.where, "limit", message, fix="make this one smaller")
         name, where = self.definition.name, self.definition.where
         return Pipeline(name, stages, targets, top_down=True, where=where)
 
