@@ -14,9 +14,10 @@ from collections import defaultdict
 from contextlib import closing
 from pathlib import Path
 
+import numpy as np
 from measuring import steady, verdict
 
-from footlight.editor import sections
+from footlight.editor import commands, sections
 from footlight.editor.session import Editor
 from footlight.editor.window.app import App
 from footlight.engine.engine import Engine
@@ -78,6 +79,11 @@ def main():
                     start = time.thread_time()
                     command(Path(f"{count}.scene.yaml"))
                     whole[name, count].append(time.thread_time() - start)
+                places = {id: np.eye(4) for id in editor.tree.children(0)[1:]}
+                start = time.thread_time()
+                commands.set_world_matrices(editor, "Move", places)
+                whole["move all", count].append(time.thread_time() - start)
+                editor.undo()
                 editor.select([50])
                 for activity in idle, selecting, dragging, playing:
                     for frame in range(-3, FRAMES):

@@ -3,6 +3,8 @@ import pytest
 from footlight.editor.session import Editor
 from footlight.editor.starting import create_project
 
+from support import write
+
 
 @pytest.fixture
 def project(tmp_path):
@@ -16,9 +18,7 @@ def opened(project):
     editors = []
 
     def open_it(files=None):
-        for name, text in (files or {}).items():
-            (project / name).parent.mkdir(exist_ok=True)
-            (project / name).write_bytes(text.encode())
+        write(project, files or {})
         editors.append(Editor(project))
         return editors[-1]
 

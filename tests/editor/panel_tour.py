@@ -8,6 +8,7 @@ from driver import driving
 from imgui_bundle.imguizmo import im_guizmo
 from PIL import Image
 
+import footlight as fl
 from footlight.core.data import resolved
 from footlight.editor import sections
 
@@ -80,6 +81,10 @@ with driving(project) as user:
 
     user.click(user.tab("Frame"))
     assert editor.engine.stats.breaks
+    pictures = user.app.desk._frame._pictures[editor.engine.renderer].by_title
+    for kind in "depth", "sun shadow":
+        shades = next(p for title, p in pictures.items() if kind in title).read()[..., 0]
+        assert shades.min() == 0 and shades.max() > 200 and len(set(shades.flat)) > 50, kind
     user.click("Shadows##")
     assert "Shadows" not in [cost.stage for cost in editor.engine.stats.stages]
 
@@ -102,6 +107,30 @@ with driving(project) as user:
     user.frames(2)
     user.click("Reload it")
     assert editor.tree.name(3) == "Floor" and editor.tree.name(2) == "Sun"
+
+    # Effects run while editing. The interface is picked and dragged where it is seen.
+    user.click(user.tab("Viewport"))
+    user.click("Create")
+    user.click("Particles")
+    effect = editor.engine.scene.find("Particles", fl.Particles)
+    user.until(lambda: effect.living > 5)
+    user.click("Create")
+    user.click("Button")
+    [button] = editor.selection
+    user.click(user.row("Sun"))
+    x, y = (
+        viewport.corner.x + viewport.view.size[0] / 2,
+        viewport.corner.y + viewport.view.size[1] / 2,
+    )
+    user.click((round(x), round(y)))
+    user.drag((round(x), round(y)), (round(x) + 70, round(y) - 40))
+    assert editor.selection == (button,) and data(button)["button"]["offset"] == [70, -40]
+    assert [step.name for step in editor.history.done[-2:]] == ["Create Button", "Change Offset"]
+    user.click("offset/##value")
+    user.key("ctrl+a")
+    user.type("[5, 6]")
+    user.click(user.row("Sun"))
+    assert data(button)["button"]["offset"] == [5, 6]
 
     # Whatever components there are, each of their fields has a control.
     editor.select([5])

@@ -1,4 +1,3 @@
-import shutil
 import signal
 import subprocess
 import sys
@@ -12,9 +11,9 @@ from footlight.cli import footlight
 from footlight.core.diagnostics import ContentError
 from footlight.editor import commands, sections, texts
 from footlight.editor.sections import Part
-from footlight.editor.session import ChangedOnDisk, Editor
+from footlight.editor.session import Editor
 from footlight.editor.shelf import Shelf
-from footlight.editor.tree import Refused
+from footlight.editor.tree import ChangedOnDisk, Refused
 
 
 def test_a_new_project_passes_its_own_test_and_replaces_nothing(tmp_path):
@@ -24,6 +23,8 @@ def test_a_new_project_passes_its_own_test_and_replaces_nothing(tmp_path):
     namespace = {"__file__": str(folder / "test_game.py")}
     exec((folder / "test_game.py").read_text(), namespace)
     namespace["test_walking_right_collects_a_coin"]()
+    assert ".footlight" in (folder / ".gitignore").read_text()
+    assert (folder / ".luarc.json").exists() and (folder / ".footlight/footlight.lua").exists()
     (folder / "main.scene.yaml").unlink()
     again = CliRunner().invoke(footlight, ["new", str(folder)])
     assert again.exit_code == 2 and not (folder / "main.scene.yaml").exists()
@@ -199,8 +200,6 @@ os.kill(os.getpid(), signal.SIGKILL)
 @pytest.mark.skipif(sys.platform == "win32", reason="uses POSIX signals")
 @pytest.mark.parametrize("moment", ["editing", "playing", "cpp"])
 def test_a_crash_loses_nothing(project, opened, moment):
-    if moment == "cpp" and not shutil.which("c++"):
-        pytest.skip("needs a C++ compiler")
     on_disk = (project / "main.scene.yaml").read_text()
     command = [sys.executable, "-c", CRASH, project, moment]
     crashed = subprocess.run(command, capture_output=True, text=True)
@@ -210,9 +209,9 @@ def test_a_crash_loses_nothing(project, opened, moment):
     editor.restore(leftover)
     assert editor.document.text() == crashed.stdout and "Unsaved" in crashed.stdout
     assert editor.dirty and editor.path.read_text() == on_disk
-    assert len(opened().leftovers) == 1
+    assert len(list(project.glob(".footlight/recovery-*.yaml"))) == 1
     editor.save()
-    assert not opened().leftovers
+    assert not list(project.glob(".footlight/recovery-*"))
 
 
 def test_work_is_left_for_recovery_by_an_exception_but_not_by_an_orderly_end(project, opened):
@@ -234,12 +233,13 @@ def test_work_is_left_for_recovery_by_an_exception_but_not_by_an_orderly_end(pro
 
 def test_a_text_file_keeps_its_form_and_never_replaces_a_newer_one(tmp_path):
     (path := tmp_path / "a.py").write_bytes(b"\xef\xbb\xbfa\r\nb\r\n")
-    file = texts.TextFile(path)
-    file.save(file.text + "c\n")
+    (file := texts.TextFile(path, "a.py")).read()
+    file.text += "c\n"
+    file.save()
     assert path.read_bytes() == b"\xef\xbb\xbfa\r\nb\r\nc\r\n"
     path.write_bytes(b"\xff")
     with pytest.raises(ChangedOnDisk):
-        file.save("mine")
+        file.save()
     with pytest.raises(Refused, match="not UTF-8"):
         file.read()
 
@@ -263,3 +263,56 @@ def test_the_shelf_lists_assets_and_keeps_unused_files_faults_out_of_the_console
     assert shelf.reload() and not shelf.scan(60)
     assert "later.lua" in [item.name for item in shelf.items] and not editor.diagnostics
     shelf.close()
+
+
+def test_undo_keeps_the_file_of_a_prefab_that_the_saved_scene_needs(editor):
+    editor.select([5])
+    file = editor.root / commands.make_prefab(editor, "Coins")
+    editor.save()
+    editor.undo()
+    assert editor.tree.children(5) and "Coin 3" in file.read_text()
+
+
+def test_saving_keeps_the_files_line_endings_and_byte_order_mark(opened, editor):
+    data = ("\ufeff" + editor.document.text().replace("\n", "\r\n")).encode()
+    untidy = opened({"main.scene.yaml": data})
+    commands.rename(untidy, 3, "Floor")
+    untidy.save()
+    assert untidy.path.read_bytes() == data.replace(b"Ground", b"Floor")
+
+
+def test_the_work_of_an_editor_that_still_runs_is_not_offered(editor, opened):
+    commands.create(editor, "Busy", {})
+    editor.protect()
+    assert not opened().leftovers
+
+
+def test_a_scene_kept_against_a_broken_file_is_recoverable(project, opened):
+    with pytest.raises(KeyboardInterrupt), Editor(project) as editor:
+        good = editor.path.read_text()
+        editor.path.write_text("entities: [")
+        editor.reload()
+        editor.keep_mine()
+        raise KeyboardInterrupt
+    editor.path.write_text("entities: []")
+    assert [leftover.text for leftover in opened().leftovers] == [good]
+
+
+def test_unsaved_code_is_recovered_and_does_not_replace_a_newer_file(project, opened):
+    with pytest.raises(KeyboardInterrupt), Editor(project) as editor:
+        for name in "scripts/spin.py", "scripts/player.py", "properties.py":
+            editor.texts.open(name).text = f"# {name}"
+        commands.rename(editor, 3, "Floor")
+        editor.save()
+        raise KeyboardInterrupt
+    (project / "scripts/player.py").write_text("# newer")
+    (project / "properties.py").unlink()
+    editor = opened()
+    editor.restore(editor.leftovers[0])
+    spin, player, gone = editor.texts.unsaved()
+    assert not editor.dirty
+    for file in spin, gone:
+        file.save()
+        assert file.path.read_text() == f"# {file.name}"
+    with pytest.raises(ChangedOnDisk):
+        player.save()

@@ -1,37 +1,24 @@
 import os
-import shutil
 import subprocess
 import sys
-from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
 import pytest
 from PIL import Image
 
-pytestmark = pytest.mark.skipif(
-    not (shutil.which("Xvfb") and shutil.which("xdotool") and find_spec("imgui_bundle")),
-    reason="needs Xvfb, xdotool and imgui-bundle",
-)
+from support import virtual_display
 
 
 @pytest.fixture
 def python():
     """Runs Python on an X display of its own."""
-    command = ["Xvfb", "-displayfd", "1", "-screen", "0", "1400x900x24", "-nolisten", "tcp"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
-        try:
-            own = {"DISPLAY": f":{int(server.stdout.readline())}", "FOOTLIGHT_EDITOR": ""}
-            environment = {k: v for k, v in os.environ.items() if k != "WAYLAND_DISPLAY"} | own
-            yield lambda *words: subprocess.run(
-                [sys.executable, *words],
-                env=environment,
-                capture_output=True,
-                text=True,
-                timeout=300,
-            )
-        finally:
-            server.terminate()
+    with virtual_display() as display:
+        environment = {k: v for k, v in os.environ.items() if k != "WAYLAND_DISPLAY"}
+        environment |= {"DISPLAY": display, "FOOTLIGHT_EDITOR": ""}
+        yield lambda *words: subprocess.run(
+            [sys.executable, *words], env=environment, capture_output=True, text=True, timeout=300
+        )
 
 
 @pytest.mark.parametrize("scenario", ["level_building.py", "panel_tour.py"])

@@ -16,15 +16,15 @@ from footlight.assets.scene_file import parse_scene, scene_text
 from footlight.core.data import retarget
 from footlight.core.diagnostics import ContentError
 from footlight.core.fields import schema_of
-from footlight.core.kinds import Asset, Misfit
-from footlight.core.matrices import Matrix, decompose
-from footlight.core.vectors import Numbers, Quat, Vec3
+from footlight.core.kinds import Asset
+from footlight.core.matrices import Matrix
+from footlight.core.vectors import Numbers, Vec3
 from footlight.editor.document import numbered
-from footlight.editor.edits import CreateFile, Edit, Insert, Move, Put, Remove, Rename
-from footlight.editor.sections import Part, change, quietly, replicated
+from footlight.editor.edits import CreateFile, Edit, Insert, Move, Remove, Rename
+from footlight.editor.placing import placed, placements, tidy
+from footlight.editor.sections import Part, change, replicated
 from footlight.editor.session import Editor
 from footlight.editor.tree import TOP, Components, Refused
-from footlight.scene.components import Transform
 
 SHAPE_NAMES = ("cube", "sphere", "cylinder", "capsule", "plane", "quad")
 PRESETS: Mapping[str, Components] = {
@@ -34,6 +34,12 @@ PRESETS: Mapping[str, Components] = {
     "Point Light": {"light": {"type": "point"}},
     "Spot Light": {"light": {"type": "spot", "direction": [0, -1, 0]}},
     "Sun": {"light": {"type": "directional", "direction": [-1, -2, -1]}},
+    "Particles": {"particles": {}},
+    "Sound": {"sound": {}},
+    "Text": {"text": {"text": "Text"}},
+    "Button": {"button": {"text": "Button"}},
+    "Panel": {"panel": {}},
+    "Picture": {"picture": {}},
 }
 PREFAB_FOLDER = "prefabs"
 
@@ -114,11 +120,12 @@ def reparent(editor: Editor, ids: Iterable[int], parent: int, before: int | None
     later = order[order.index(before) :] if before in order else []
     anchor = next((id for id in later if id not in chosen), None)
     edits: list[Edit] = []
+    inward = np.linalg.pinv(live.world.matrix(live.row(parent)))
     for id in moving:
         if tree.parent(id) == parent:
             order.remove(id)
         elif "transform" in tree.components(id):
-            edits.append(_placed(editor, id, live.world.matrix(live.row(id)), parent))
+            edits.append(placed(editor, id, inward @ live.world.matrix(live.row(id))))
         order.insert(index := len(order) if anchor is None else order.index(anchor), id)
         edits.append(Move(id, parent, index))
     if order != list(tree.children(parent)):
@@ -129,8 +136,8 @@ def set_world_matrices(
     editor: Editor, name: str, matrices: Mapping[int, Matrix], merge: Hashable = None
 ) -> None:
     """Place entities, none of which lies under another, in the world."""
-    edits = [_placed(editor, id, matrix, editor.tree.parent(id)) for id, matrix in matrices.items()]
-    editor.do(name, edits, merge=merge)
+    if matrices:
+        editor.do(name, placements(editor, matrices), merge=merge)
 
 
 def copy(editor: Editor) -> str:
@@ -186,50 +193,13 @@ def make_prefab(editor: Editor, name: str) -> str:
                     f"{tree.label(holder)} refers to {tree.label(target)}, and a reference cannot "
                     "cross a prefab's edge: clear it first"
                 )
-    placed = {"transform": node.components["transform"]} if "transform" in node.components else {}
-    saved = replace(node, components={**node.components, **dict.fromkeys(placed, {})})  # noqa: RUF024
-    instance = Node(node.name, {**placed, "prefab": {"source": file}}, (), id)
+    own = {"transform": node.components["transform"]} if "transform" in node.components else {}
+    saved = replace(node, components={**node.components, **dict.fromkeys(own, {})})  # noqa: RUF024
+    instance = Node(node.name, {**own, "prefab": {"source": file}}, (), id)
     written = CreateFile(editor.root / file, scene_text(Prefab((saved,))).encode())
     editor.do("Make Prefab", [written, Remove(id), Insert(instance, *tree.place(id))], [id])
     editor.editing.reload()
     return file
-
-
-def tidy(numbers: Iterable[float]) -> Vec3:
-    """Return a vector without the noise that matrices leave in its last digits."""
-    return Vec3(*(round(float(number), 4) + 0.0 for number in numbers))
-
-
-def _placed(editor: Editor, id: int, matrix: Matrix, parent: int) -> Put:
-    """Return the edit that gives an entity that world matrix under a parent."""
-    live, components, kind = editor.live, editor.tree.components(id), Transform.kind()
-    try:
-        old: Transform = kind.convert(components.get("transform"), quietly())
-    except Misfit:
-        return Put(id, components)
-    local = np.linalg.pinv(live.world.matrix(live.row(parent))) @ matrix
-    # A matrix does not say which axis is mirrored, nor which of several angles were meant.
-    signs = np.where(np.asarray(old.scale) < 0, -1.0, 1.0)
-    position, rotation, scale = decompose(local @ np.diag([*signs, 1.0]))
-    values = {}
-    if abs(position - old.position).max() > 5e-5:
-        values["position"] = tidy(position)
-    if abs(scale * signs - old.scale).max() > 5e-5:
-        values["scale"] = tidy(scale * signs)
-    turned = 1 - abs(rotation @ Quat.from_euler(*old.rotation)) > 1e-10
-    if turned and scale.all():
-        values["rotation"] = tidy(np.round(_nearest_angles(Quat(*rotation), old.rotation), 3))
-    if not values:
-        return Put(id, components)
-    return Put(id, {**components, "transform": kind.encode(old.changed(**values))})
-
-
-def _nearest_angles(rotation: Quat, near: Vec3) -> Matrix:
-    """Return Euler angles for a rotation, so that turning past 90° about Y reads as just that."""
-    x, y, z = rotation.euler()
-    both = np.array([(x, y, z), (x + 180, 180 - y, z + 180)])
-    both -= 360 * np.round((both - near) / 360)
-    return np.asarray(both[abs(both - near).sum(axis=1).argmin()])
 
 
 def _references(components: Components) -> list[int]:

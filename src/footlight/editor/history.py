@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 
-from footlight.editor.edits import Edit, Put
+from footlight.editor.edits import DeleteFile, Edit, Put
 from footlight.editor.tree import Tree
 
 
@@ -47,6 +47,11 @@ class History:
     def seal(self) -> None:
         """End a drag: the next change is a step of its own."""
         self._open = None
+
+    def keep_files(self) -> None:
+        """Let no undo delete the files made so far, as a saved scene may need them."""
+        for step in self.done:
+            step.edits = [edit for edit in step.edits if not isinstance(edit, DeleteFile)]
 
     def undo(self) -> Step | None:
         return self._shift(self.done, self.undone)

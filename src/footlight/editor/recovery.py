@@ -2,12 +2,19 @@
 
 import json
 import secrets
+import sys
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import BinaryIO
 
 from footlight.core.saving import write_atomically
 
-_HEADER = "# Unsaved work on "
+_HEADER = "# Unsaved work: "
+
+Drafts = Mapping[str, tuple[str, str]]
+"""By a text file's name: the digest of the version that was edited, and the text."""
 
 
 def private_folder(root: Path) -> Path:
@@ -27,31 +34,71 @@ class Leftover:
     scene: str
     """Within the project; empty if it was never saved."""
     text: str
+    """Empty if the scene had nothing unsaved."""
+    drafts: Drafts
     time: float
 
 
 class Recovery:
-    """Each editor has a file of its own, so none overwrites what another left."""
+    """Each editor has a file of its own, and beside it a lock that ends with its process."""
 
     def __init__(self, root: Path) -> None:
         self._root = root
         self._file = root / ".footlight" / f"recovery-{secrets.token_hex(4)}.yaml"
+        self._lock: BinaryIO | None = None
 
-    def write(self, scene: str, text: str) -> None:
+    def write(self, scene: str, text: str, drafts: Drafts) -> None:
         private_folder(self._root)
-        write_atomically(self._file, f"{_HEADER}{json.dumps(scene)}\n{text}".encode())
+        self._lock = self._lock or _lock(self._file)
+        header = json.dumps({"scene": scene, "drafts": drafts})
+        write_atomically(self._file, f"{_HEADER}{header}\n{text}".encode())
 
     def clear(self) -> None:
         self._file.unlink(missing_ok=True)
+        self.release()
+
+    def release(self) -> None:
+        """Leave the file, if there is one, to the next editor."""
+        _unlock(self._lock)
+        self._lock = None
 
     def leftovers(self) -> list[Leftover]:
-        """Return other editors' files, the newest first."""
+        """Return the files of editors that no longer run, the newest first."""
         found = []
-        for file in set(self._file.parent.glob("recovery-*.yaml")) - {self._file}:
-            try:
-                header, _, text = file.read_text("utf-8").partition("\n")
-                scene = str(json.loads(header.removeprefix(_HEADER)))
-                found.append(Leftover(file, scene, text, file.stat().st_mtime))
-            except (OSError, ValueError):
-                continue
+        for file in self._file.parent.glob("recovery-*.yaml"):
+            with suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
+                _unlock(_lock(file))
+                line, _, text = file.read_text("utf-8").partition("\n")
+                header = json.loads(line.removeprefix(_HEADER))
+                drafts = {name: (str(a), str(b)) for name, (a, b) in header["drafts"].items()}
+                found.append(
+                    Leftover(file, str(header["scene"]), text, drafts, file.stat().st_mtime)
+                )
         return sorted(found, key=lambda leftover: -leftover.time)
+
+
+def _lock(file: Path) -> BinaryIO:
+    """Return the open lock of a recovery file, or raise `OSError` if an editor holds it."""
+    lock = file.with_suffix(".lock").open("wb")
+    try:
+        if sys.platform == "win32":
+            import msvcrt
+
+            msvcrt.locking(lock.fileno(), msvcrt.LK_NBLCK, 1)
+        else:
+            import fcntl
+
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except (BlockingIOError, PermissionError):
+        lock.close()
+        raise
+    except OSError:
+        # Some network drives have no locks. Work is worth keeping there too.
+        pass
+    return lock
+
+
+def _unlock(lock: BinaryIO | None) -> None:
+    if lock is not None:
+        lock.close()
+        Path(lock.name).unlink(missing_ok=True)

@@ -1,5 +1,6 @@
 """The Properties panel without its window: what the selection shows, and edits to it."""
 
+import re
 import secrets
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -54,7 +55,7 @@ class Section:
 
 
 def title_of(key: str) -> str:
-    return str(key).replace("_", " ").capitalize()
+    return re.sub(r"(?<=\w)([23])d$", r" \1D", str(key).replace("_", " ").capitalize())
 
 
 def quietly() -> Reading:
@@ -277,6 +278,9 @@ class _Reader:
             section.settings, section.kept = merged(known), sheets[0].kept
         except Exception as error:
             self._editor.report_hook(error)
+        # What a component is mainly about comes first, though its base class may have fields.
+        main = getattr(self._editor.live.world.component_types.get(part.key), "shorthand", "")
+        section.settings.sort(key=lambda setting: not main or setting.identifier != main)
         for setting in section.settings:
             if setting.mixed and setting.kind == "vector":
                 name = setting.identifier

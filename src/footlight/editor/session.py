@@ -17,7 +17,8 @@ from footlight.editor.history import History, Step
 from footlight.editor.live import Live
 from footlight.editor.playing import Game, Output
 from footlight.editor.recovery import Leftover, Recovery
-from footlight.editor.tree import TOP, Refused, Tree
+from footlight.editor.texts import Texts, spelled_like
+from footlight.editor.tree import TOP, ChangedOnDisk, Refused, Tree
 from footlight.engine.engine import Engine
 from footlight.scene.property import Property
 from footlight.scene.runtime import STEP_SECONDS
@@ -28,10 +29,6 @@ EMPTY = "format: 1\nentities: []\n"
 RECOVERY_SECONDS = 3.0
 # A large scene takes a while to write; this keeps that to a small share of the user's time.
 RECOVERY_PAUSE_FACTOR = 50
-
-
-class ChangedOnDisk(Refused):
-    """Saving would overwrite what another program wrote."""
 
 
 class Editor:
@@ -45,8 +42,6 @@ class Editor:
     """The state of the history that the file holds."""
     _known: bytes | None
     """The file as it was last read or written."""
-    _protected: int
-    """The revision of the history that the recovery file, or else the scene file, holds."""
 
     def __init__(self, target: Path, assets: Iterable[Path] = (), *, recurse: bool = True) -> None:
         self.root = project_root(target)
@@ -56,7 +51,7 @@ class Editor:
         """Draws the document, and runs none of its scripts."""
         self.library = self.editing.library
         self.catalog = Catalog(self.library, self.editing.settings)
-        self.output = Output()
+        self.output, self.texts = Output(), Texts(self.editing)
         self.game: Game | None = None
         self.game_report = Diagnostics()
         """The faults of the game that runs, or of the last one."""
@@ -66,6 +61,8 @@ class Editor:
         """What was last done, for the status bar."""
         self._recovery = Recovery(self.root)
         self._recovery_due = 0.0
+        self._protected: object = None
+        """The work that the recovery file holds."""
         self._mirror: Live | None = None
         self._faults: tuple[list[Diagnostic], list[Diagnostic]] = [], []
         self._swept: Hashable = None
@@ -77,6 +74,8 @@ class Editor:
         except BaseException:
             self._release()
             raise
+        self._resting: Sequence[int] = ()
+        """The selection when Play began."""
         self.leftovers = self._recovery.leftovers()
 
     @property
@@ -196,7 +195,8 @@ class Editor:
             raise ChangedOnDisk(f"{target.name} {problem}")
         text = self.document.text()
         target.parent.mkdir(parents=True, exist_ok=True)
-        write_atomically(target, data := text.encode())
+        write_atomically(target, data := spelled_like(self._known or b"", text))
+        self._history.keep_files()
         self.path = target
         self._mark_saved(data)
         self.notice = f"Saved {self.name}"
@@ -207,6 +207,7 @@ class Editor:
     def reload(self) -> None:
         """Take up changed files. A changed scene file is taken only if nothing is unsaved."""
         self.editing.reload()
+        self.texts.reload()
         self._read_scripts()
         if self.game is not None:
             self.game.reload()
@@ -235,12 +236,14 @@ class Editor:
 
     def restore(self, leftover: Leftover) -> None:
         """Open the scene that a crash interrupted, with the unsaved work as one step."""
-        try:
-            self.open(self.root / leftover.scene) if leftover.scene else self.new()
-        except (Refused, ContentError):
-            self.new()
-        self._replace("Recover", leftover.text)
-        self._recovery.write(self.name, leftover.text)
+        if leftover.text:
+            try:
+                self.open(self.root / leftover.scene) if leftover.scene else self.new()
+            except (Refused, ContentError):
+                self.new()
+            self._replace("Recover", leftover.text)
+        self.texts.restore(leftover.drafts)
+        self.protect()
         self.discard(leftover)
 
     def discard(self, leftover: Leftover) -> None:
@@ -249,12 +252,15 @@ class Editor:
 
     def protect(self) -> None:
         """Bring the recovery file up to date now."""
-        if self._protected != self._history.revision:
-            if self.dirty:
-                self._recovery.write(self.name, self.document.text())
-            else:
-                self._recovery.clear()
-            self._protected = self._history.revision
+        drafts = self.texts.drafts()
+        work = self.dirty and (self._history, self._history.revision), drafts
+        if work == self._protected:
+            return
+        if self.dirty or drafts:
+            self._recovery.write(self.name, self.document.text() if self.dirty else "", drafts)
+        else:
+            self._recovery.clear()
+        self._protected = work
 
     def tick(self) -> None:
         """Call often: it drops the faults of unused assets, and keeps work recoverable."""
@@ -262,12 +268,11 @@ class Editor:
             self._swept = edited
             if len(self.editing.report):
                 self.editing.reload()
-        if (now := time.monotonic()) >= self._recovery_due and (
-            self._protected != self._history.revision
-        ):
-            self._recovery_due = now + RECOVERY_SECONDS
+        if (now := time.monotonic()) >= self._recovery_due:
+            before, self._recovery_due = self._protected, now + RECOVERY_SECONDS
             self.protect()
-            self._recovery_due += (time.monotonic() - now) * RECOVERY_PAUSE_FACTOR
+            waiting = RECOVERY_SECONDS + (time.monotonic() - now) * RECOVERY_PAUSE_FACTOR
+            self._recovery_due = now if self._protected is before else now + waiting
 
     def play(self, *, audible: bool = False) -> None:
         """Start the game, or go on with it after a pause."""
@@ -329,6 +334,7 @@ class Editor:
             self._release()
 
     def _release(self) -> None:
+        self._recovery.release()
         self.stop()
         self.editing.close()
         self.output.close()
@@ -358,9 +364,8 @@ class Editor:
     def _mark_saved(self, data: bytes | None) -> None:
         self._history.seal()
         self._known, self._saved = data, self._history.state
-        self._protected = self._history.revision
         self.changed_on_disk = False
-        self._recovery.clear()
+        self.protect()
 
     def _show(self, prefab: Prefab) -> None:
         if self._mirror is not None:

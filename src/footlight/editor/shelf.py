@@ -11,6 +11,7 @@ from footlight.assets.files import File
 from footlight.assets.image import Image
 from footlight.assets.material import Material
 from footlight.assets.model import Model
+from footlight.assets.particles import ParticleEffect
 from footlight.assets.prefab import Prefab
 from footlight.core.diagnostics import ContentError
 from footlight.engine.engine import Engine
@@ -18,7 +19,7 @@ from footlight.engine.stage import STAGES
 from footlight.scene.scripts import ScriptEntry
 
 SCRIPT_SUFFIXES = (".py", ".lua", ".cpp")
-PICTURED = (Model, Material, Image, Prefab)
+PICTURED = (Model, Material, Image, Prefab, ParticleEffect)
 BACKDROP = (0.17, 0.18, 0.21)
 
 
@@ -103,4 +104,5 @@ class Shelf:
                     yield [Item(kind, name, file) for kind, name in reader.contents(file)]
                 except ContentError:
                     continue
-        yield [Item(Model, name) for name in library.names(Model) if name.startswith("builtin:")]
+        for kind in Model, ParticleEffect:
+            yield [Item(kind, name) for name in library.names(kind) if name.startswith("builtin:")]

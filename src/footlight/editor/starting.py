@@ -7,6 +7,7 @@ from footlight.editor.tree import Refused
 
 TEMPLATE = Path(__file__).parent / "template"
 
+IGNORED = ".footlight/\n.pytest_cache/\n.venv/\n__pycache__/\n"
 NEW_SCENE = """\
 format: 1
 entities:
@@ -31,4 +32,6 @@ def create_project(folder: Path) -> list[str]:
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         with (folder / name).open("x", encoding="utf-8", errors="replace") as file:
             file.write(source.read_text("utf-8").replace('"$NAME"', title))
+    if not (folder / ".gitignore").exists():
+        (folder / ".gitignore").write_text(IGNORED)
     return list(files)

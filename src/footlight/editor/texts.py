@@ -1,26 +1,26 @@
 """Files that are open for editing as text, here or in the user's own editor."""
 
 import codecs
+import hashlib
 import os
 import shlex
 import subprocess
+from contextlib import suppress
 from pathlib import Path
 
 from footlight.core.saving import write_atomically
-from footlight.editor.session import ChangedOnDisk, Editor
-from footlight.editor.tree import Refused
+from footlight.editor.recovery import Drafts
+from footlight.editor.tree import ChangedOnDisk, Refused
+from footlight.engine.engine import Engine
 
 COMMAND_VARIABLE = "FOOTLIGHT_EDITOR"
 MAX_TEXT_BYTES = 4 << 20
 
 
-def locate(editor: Editor, name: str) -> Path:
-    """Return where on disk the file is that a diagnostic or a script entry names."""
-    lua_root = editor.editing.settings.lua_root
-    file = editor.library.find(name) or editor.library.find(f"{lua_root}/{name}")
-    if file is None or file.member:
-        raise Refused(f"{name} is {'inside a zip' if file else 'no file of this project'}")
-    return file.path
+def spelled_like(model: bytes, text: str) -> bytes:
+    """Return a text with the byte order mark and the line endings of a file."""
+    mark = codecs.BOM_UTF8 if model.startswith(codecs.BOM_UTF8) else b""
+    return mark + (text.replace("\n", "\r\n") if b"\r\n" in model else text).encode()
 
 
 def open_elsewhere(path: Path, line: int) -> bool:
@@ -39,32 +39,87 @@ def open_elsewhere(path: Path, line: int) -> bool:
 
 
 class TextFile:
-    """Saving keeps its byte order mark and its line endings, and never replaces a newer file."""
+    """Set `text` to edit it. Saving keeps the file's form, and never replaces a newer one."""
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        self._known = b""
+    def __init__(self, path: Path, name: str) -> None:
+        self.path, self.name = path, name
         self.text = ""
-        self.read()
+        self.digest = ""
+        """Of the file as it was last read or written."""
+        self._saved: str | None = None
+
+    @property
+    def dirty(self) -> bool:
+        return self.text != self._saved
 
     @property
     def changed_on_disk(self) -> bool:
-        return self.path.is_file() and self.path.read_bytes() != self._known
+        return self.path.is_file() and _digest(self.path.read_bytes()) != self.digest
 
     def read(self) -> None:
+        with self.path.open("rb") as file:
+            data = file.read(MAX_TEXT_BYTES + 1)
         try:
-            if self.path.stat().st_size > MAX_TEXT_BYTES or b"\0" in (
-                data := self.path.read_bytes()
-            ):
+            if len(data) > MAX_TEXT_BYTES or b"\0" in data:
                 raise UnicodeError
-            self.text, self._known = data.decode("utf-8-sig").replace("\r\n", "\n"), data
+            self.text = self._saved = data.decode("utf-8-sig").replace("\r\n", "\n")
         except UnicodeError:
             raise Refused(f"{self.path.name} is not UTF-8 text of at most 4 MB") from None
+        self.digest = _digest(data)
 
-    def save(self, text: str, *, overwrite: bool = False) -> None:
+    def save(self, *, overwrite: bool = False) -> None:
         if self.changed_on_disk and not overwrite:
             raise ChangedOnDisk(f"{self.path.name} has changed on disk")
-        mark = codecs.BOM_UTF8 if self._known.startswith(codecs.BOM_UTF8) else b""
-        data = mark + (text.replace("\n", "\r\n") if b"\r\n" in self._known else text).encode()
+        data = spelled_like(self.path.read_bytes() if self.path.is_file() else b"", self.text)
+        self.path.parent.mkdir(parents=True, exist_ok=True)
         write_atomically(self.path, data)
-        self.text, self._known = text, data
+        self._saved, self.digest = self.text, _digest(data)
+
+
+class Texts:
+    """The open files, by the names that diagnostics and script entries give them."""
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self.files: dict[Path, TextFile] = {}
+
+    def locate(self, name: str) -> Path:
+        library, lua_root = self._engine.library, self._engine.settings.lua_root
+        file = library.find(name) or library.find(f"{lua_root}/{name}")
+        if file is None or file.member:
+            raise Refused(f"{name} is {'inside a zip' if file else 'no file of this project'}")
+        return file.path
+
+    def open(self, name: str) -> TextFile:
+        if (path := self.locate(name)) not in self.files:
+            (file := TextFile(path, name)).read()
+            self.files[path] = file
+        return self.files[path]
+
+    def unsaved(self) -> list[TextFile]:
+        return [file for file in self.files.values() if file.dirty]
+
+    def reload(self) -> None:
+        for file in self.files.values():
+            if not file.dirty and file.changed_on_disk:
+                with suppress(Refused):
+                    file.read()
+
+    def drafts(self) -> Drafts:
+        return {file.name: (file.digest, file.text) for file in self.unsaved()}
+
+    def restore(self, drafts: Drafts) -> None:
+        """Open drafts as unsaved text. One whose file is gone is for a new file in the project."""
+        root = self._engine.root
+        for name, (digest, text) in drafts.items():
+            try:
+                path = self.locate(name)
+            except Refused:
+                path = (root / name).resolve()
+                path = path if path.is_relative_to(root) else root / path.name
+            file = self.files[path] = TextFile(path, name)
+            file.digest, file.text = digest, text
+
+
+def _digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()

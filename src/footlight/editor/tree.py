@@ -15,6 +15,10 @@ class Refused(Exception):
     """A command cannot be carried out, and has changed nothing. The message is for the user."""
 
 
+class ChangedOnDisk(Refused):
+    """Saving would overwrite what another program wrote."""
+
+
 class Tree(ABC):
     """Component data is never changed in place, so it may be shared and remembered."""
 

@@ -12,6 +12,7 @@ entities:
     id: 3
     transform: {position: [0, -0.25, 0], scale: [12, 0.5, 10]}
     mesh: {color: [0.42, 0.55, 0.4]}
+    body: static
   - name: Player
     id: 4
     transform: {position: [0, 0.7, 1], scale: [0.7, 0.7, 0.7]}

@@ -13,6 +13,7 @@ from footlight.editor.window import dialogs, kit, theme
 from footlight.editor.window.code import Code
 from footlight.editor.window.shell import Shell
 from footlight.editor.window.viewport import TOOLS, Viewport
+from footlight.ui.components import ELEMENTS
 
 _MODIFIERS = {"Ctrl": imgui.Key.mod_ctrl, "Shift": imgui.Key.mod_shift}
 MENUS = {
@@ -64,7 +65,7 @@ class Actions:
 
     def create_menu(self, parent: int) -> None:
         for name, components in commands.PRESETS.items():
-            if name in ("Cube", "Camera"):
+            if name in ("Cube", "Camera", "Particles", "Text"):
                 imgui.separator()
             if kit.item(name, theme.icon_of(components)[0]):
                 self._shell.later(self._create, name, parent)
@@ -104,8 +105,10 @@ class Actions:
 
     def _create(self, name: str, parent: int) -> None:
         components = commands.PRESETS[name]
-        lift = {"Plane": 0, "Empty": 0, "Capsule": 1}.get(name, 0.5 if "mesh" in components else 2)
-        at = self._viewport.ground() + (0, lift, 0) if parent == TOP else (0, 0, 0)
+        usual = 2 if components.keys() & {"camera", "light"} else 0.5 * ("mesh" in components)
+        lift = {"Plane": 0, "Capsule": 1}.get(name, usual)
+        flat = any(kind.key in components for kind in ELEMENTS)
+        at = self._viewport.ground() + (0, lift, 0) if parent == TOP and not flat else (0, 0, 0)
         commands.create(self._editor, name, components, parent, at)
 
     def _files(self) -> dict[str, Action]:

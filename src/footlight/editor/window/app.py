@@ -29,6 +29,7 @@ LAYOUT_FILE = "layout.ini"
 AWAKE_SECONDS = 0.7
 NAP_SECONDS = 0.1
 MIN_FRAME_SECONDS = 1 / 120
+_ATTENTION = glfw.FOCUSED, glfw.HOVERED
 
 
 class App:
@@ -38,6 +39,8 @@ class App:
         self.editor = editor
         with ExitStack() as stack:
             self.window = stack.enter_context(closing(Window("Footlight", size or DEFAULT_SIZE)))
+            if size is None:
+                self._fit_screen()
             editor.editing.context = self.window.context
             stack.callback(editor.editing.close)
             stack.callback(editor.stop)
@@ -74,6 +77,7 @@ class App:
         now = time.perf_counter()
         seconds, self._last = now - self._last, now
         shell.busy = False
+        shell.attended = any(glfw.get_window_attrib(self.window.handle, a) for a in _ATTENTION)
         self._take_files()
         if editor.game is not None:
             desk.viewport.pass_on(happenings)
@@ -91,6 +95,7 @@ class App:
         held = any(imgui.is_mouse_down(button) for button in range(3))
         if not (held or imgui.is_any_item_active()):
             editor.history.seal()
+        if not held:
             shell.attempt(editor.tick)
         shell.attempt(desk.assets.work)
         if happenings or held or shell.busy or (editor.game is not None and not editor.game.paused):
@@ -113,6 +118,14 @@ class App:
                 write_atomically(private_folder(self.editor.root) / LAYOUT_FILE, layout)
         self._resources.close()
 
+    def _fit_screen(self) -> None:
+        if monitor := glfw.get_primary_monitor():
+            _, _, width, height = glfw.get_monitor_workarea(monitor)
+            across, down = glfw.get_window_size(self.window.handle)
+            if 0 < width < across or 0 < height < down:
+                glfw.set_window_size(self.window.handle, min(across, width), min(down, height))
+                glfw.maximize_window(self.window.handle)
+
     def _start_imgui(self, stack: ExitStack) -> theme.Fonts:
         stack.callback(imgui.destroy_context, imgui.create_context())
         io = imgui.get_io()
@@ -133,7 +146,7 @@ class App:
 
     def _take_files(self) -> bool:
         if changed := self._watcher.changed():
-            for reload in self.editor.reload, self.desk.assets.reload, self.desk.code.reload:
+            for reload in self.editor.reload, self.desk.assets.reload:
                 self.shell.attempt(reload)
             self.shell.busy = True
             self._active = time.perf_counter()

@@ -11,9 +11,8 @@ from footlight.assets.scene_file import SceneReader
 from footlight.core.diagnostics import Location
 from footlight.editor import commands, scripts
 from footlight.editor.recovery import Leftover
-from footlight.editor.session import ChangedOnDisk
 from footlight.editor.shelf import SCRIPT_SUFFIXES
-from footlight.editor.tree import Refused
+from footlight.editor.tree import ChangedOnDisk, Refused
 from footlight.editor.window import kit, theme, widgets
 from footlight.editor.window.shell import Dialog, Shell
 from footlight.scene.scripts import ScriptEntry
@@ -168,13 +167,24 @@ def make_prefab(shell: Shell) -> None:
 
 def recover(shell: Shell, leftover: Leftover) -> None:
     editor, when = shell.editor, time.strftime("%d %B at %H:%M", time.localtime(leftover.time))
+    names = [*[leftover.scene or "a new scene"] * bool(leftover.text), *leftover.drafts]
     text = (
-        f"The editor ended with unsaved work on {leftover.scene or 'a new scene'}, from {when}. "
+        f"The editor ended with unsaved work on {', '.join(names)}, from {when}. "
         "Recovering it changes no file until you save."
     )
+
+    def restore() -> None:
+        editor.restore(leftover)
+        shell.focus = "Viewport" if leftover.text else "Code"
+
+    def discard() -> None:
+        editor.discard(leftover)
+        if editor.leftovers:
+            recover(shell, editor.leftovers[0])
+
     answers: dict[str, Then] = {
-        "Recover": lambda: after_saving(shell, lambda: editor.restore(leftover)),
-        "Discard": lambda: editor.discard(leftover),
+        "Recover": restore,
+        "Discard": discard,
         "Later": tuple,
     }
     ask(shell, "Recover unsaved work?", text, answers, cancellable=False)

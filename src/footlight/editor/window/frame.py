@@ -8,18 +8,16 @@ from imgui_bundle import imgui
 
 from footlight.editor.window import kit, theme
 from footlight.editor.window.shell import Shell
-from footlight.gpu.textures import Framebuffer
+from footlight.editor.window.targets import PICTURE_PIXELS, TargetPictures
 from footlight.render.renderer import Renderer
 
-PICTURE_PIXELS = 192
 MAX_NAMED = 50
-_OWN_TARGETS = ("/outline", "/pick")
 
 
 class FramePanel:
     def __init__(self, shell: Shell, redraw: Callable[[], None]) -> None:
         self._shell, self._editor, self._redraw = shell, shell.editor, redraw
-        self._copies: WeakKeyDictionary[Renderer, dict[str, Framebuffer]] = WeakKeyDictionary()
+        self._pictures: WeakKeyDictionary[Renderer, TargetPictures] = WeakKeyDictionary()
         self._breaks: dict[str, list[int]] = {}
         self._explained: object = None
 
@@ -27,28 +25,11 @@ class FramePanel:
         self._editor.engine.renderer.explain = False
 
     def after_drawing(self) -> None:
-        """Copy the targets, small and opaque: their own alpha may hide them."""
         renderer = self._editor.engine.renderer
-        if not renderer.explain:
-            return
-        old, copies = self._copies.get(renderer, {}), {}
-        for name, target in renderer.targets.used.items():
-            width, height = target.size
-            size = (
-                max(PICTURE_PIXELS * width // max(width, height), 1),
-                max(PICTURE_PIXELS * height // max(width, height), 1),
-            )
-            for number in () if name in _OWN_TARGETS else range(len(target.colors)):
-                part = f" {number}" if target.colors[1:] else ""
-                title = f"{name.removeprefix('/')}{part}\n{width}×{height}"
-                copy = copies[title] = old.get(title) or Framebuffer(
-                    renderer.device, size, depth=False
-                )
-                source = target.resolve(number)
-                copy.bind()
-                renderer.screen.draw("copy", source)
-                copy.colors[0].read_as_opaque()
-        self._copies[renderer] = copies
+        if renderer.explain:
+            if renderer not in self._pictures:
+                self._pictures[renderer] = TargetPictures(renderer)
+            self._pictures[renderer].take(renderer)
 
     def draw(self) -> None:
         renderer = self._editor.engine.renderer
@@ -112,7 +93,8 @@ class FramePanel:
     def _targets(self, renderer: Renderer) -> None:
         side = kit.em(8)
         columns = max(int(imgui.get_content_region_avail().x / (side + kit.em(0.5))), 1)
-        for number, (title, copy) in enumerate(self._copies.get(renderer, {}).items()):
+        pictures = self._pictures.get(renderer)
+        for number, (title, copy) in enumerate(pictures.by_title.items() if pictures else ()):
             if number % columns:
                 imgui.same_line()
             imgui.begin_group()

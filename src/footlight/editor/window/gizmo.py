@@ -7,6 +7,7 @@ from imgui_bundle.imguizmo import im_guizmo
 from footlight.core.matrices import Matrix, compose, decompose
 from footlight.editor import commands
 from footlight.editor.window import kit
+from footlight.editor.window.elements import is_element
 from footlight.editor.window.shell import Shell
 from footlight.scene.view import View
 
@@ -37,9 +38,8 @@ class Gizmo:
     def draw(self, view: View, corner: imgui.ImVec2, size: tuple[float, float]) -> bool:
         """Tell whether the mouse is on it."""
         editor, live = self._editor, self._editor.live
-        if not (
-            editor.selection and live.world.store.placed(row := live.row(editor.selection[-1]))
-        ):
+        row = live.row(editor.selection[-1]) if editor.selection else 0
+        if not (row and live.world.store.placed(row)) or is_element(live.world, row):
             im_guizmo.enable(False)
             self._held = None
             return False

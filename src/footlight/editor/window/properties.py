@@ -2,6 +2,7 @@
 
 from imgui_bundle import icons_fontawesome_6 as fa
 from imgui_bundle import imgui
+from imgui_bundle.imguizmo import im_guizmo
 
 from footlight.core.diagnostics import Location
 from footlight.editor import commands, scripts, sections
@@ -9,6 +10,8 @@ from footlight.editor.sections import Section
 from footlight.editor.window import dialogs, kit, theme, widgets
 from footlight.editor.window.shell import Shell
 from footlight.scene.scripts import ScriptEntry
+
+MAX_FOLLOWED = 100
 
 
 class Properties:
@@ -21,7 +24,9 @@ class Properties:
     def draw(self) -> None:
         editor = self._editor
         added: set[sections.Part] = set()
-        if (wanted := (editor.version, editor.selection)) != self._shown:
+        # Reading thousands of entities again at each step of a drag would halve its pace.
+        busy = len(editor.selection) > MAX_FOLLOWED and im_guizmo.is_using()
+        if (wanted := (editor.version, editor.selection)) != self._shown and not busy:
             earlier, self._sections = self._sections, sections.sections(editor)
             if editor.selection == self._shown[1]:
                 added = {s.part for s in self._sections} - {s.part for s in earlier}
@@ -34,12 +39,12 @@ class Properties:
             self._head()
         imgui.begin_child("sections", (0, -foot))
         for section in self._sections:
+            if section.part in added:
+                imgui.set_scroll_from_pos_y(imgui.get_cursor_pos_y() - imgui.get_scroll_y(), 0.0)
             with kit.scope(section.part):
                 if self._header(section):
                     with kit.scope(editor.selection[-1:]):
                         self._section(section)
-            if section.part in added:
-                imgui.set_scroll_here_y(1.0)
         imgui.end_child()
         imgui.pop_item_flag()
         if editor.selection:

@@ -38,6 +38,8 @@ class Shell:
         """The name of a panel to bring to the front."""
         self.busy = False
         """Set in a frame after which another should follow without waiting for input."""
+        self.attended = True
+        """Whether the window has the keyboard or the mouse."""
         self._complaint = "", 0.0
         self._pending: list[Callable[[], object]] = []
         self._dragged: Any = None

@@ -14,9 +14,11 @@ from footlight.editor.shelf import Item
 from footlight.editor.tree import TOP
 from footlight.editor.window import kit, theme
 from footlight.editor.window.assets import use
+from footlight.editor.window.elements import Elements
 from footlight.editor.window.gizmo import Gizmo
 from footlight.editor.window.markers import Markers
 from footlight.editor.window.shell import ASSET, Shell
+from footlight.particles.system import ParticleSystem
 from footlight.scene.components import CameraComponent
 from footlight.scene.framing import active_camera, bounds
 from footlight.scene.input import Happening
@@ -26,6 +28,7 @@ TOOLS = {
     "Rotate": (fa.ICON_FA_ROTATE, "E"),
     "Scale": (fa.ICON_FA_MAXIMIZE, "R"),
 }
+MAX_STEP_SECONDS = 0.1
 LEFT, RIGHT, MIDDLE = range(3)
 
 
@@ -33,7 +36,8 @@ class Viewport:
     def __init__(self, shell: Shell, drawn: Callable[[], None]) -> None:
         self._shell, self._editor, self._drawn = shell, shell.editor, drawn
         self.eye, self.gizmo, self._grid = Eye(), Gizmo(shell), Grid()
-        self.grid_shown = True
+        self._elements = Elements(shell)
+        self.grid_shown = self._rehearsing = True
         self.through_camera = False
         self.view = self.eye.view((16, 9))
         self.corner = imgui.ImVec2()
@@ -122,6 +126,10 @@ class Viewport:
             imgui.get_io().display_framebuffer_scale.x,
         )
         self._steer(size[1])
+        if editor.game is None:
+            # The interface is then laid out as it will be in Play.
+            editor.editing.runtime.size = round(size[0]), round(size[1])
+            self._rehearse()
         kit.picture(self._render((round(size[0] * self._zoom), round(size[1] * self._zoom))), size)
         self._hovered, self.focused = imgui.is_item_hovered(), imgui.is_window_focused()
         mouse = (imgui.get_mouse_pos() - self.corner) * self._zoom
@@ -138,8 +146,18 @@ class Viewport:
             0 if self.through_camera else Markers(editor, self.view, self.corner, self._zoom).draw()
         )
         on_gizmo = self.gizmo.draw(self.view, self.corner, size)
+        if self._elements.draw(self.corner, self._hovered):
+            self._button = None
         imgui.pop_clip_rect()
         self._mouse(on_gizmo, icon, mouse)
+
+    def _rehearse(self) -> None:
+        """Run the particle effects, but not while the user is in another window."""
+        io, particles = imgui.get_io(), self._editor.live.world.system(ParticleSystem)
+        seconds = min(io.delta_time, MAX_STEP_SECONDS)
+        if self._rehearsing and self._shell.attended and particles.rehearse(seconds):
+            self._shell.busy = True
+            self.redraw()
 
     def _tools(self) -> None:
         gizmo = self.gizmo
@@ -163,11 +181,19 @@ class Viewport:
             "##step", gizmo.steps[gizmo.tool], 0.05, 0.001, 1000, shape, clamped
         )[1]
         kit.tip("The step to snap by")
-        kit.right_aligned(imgui.get_frame_height() * 3.3 + kit.em(0.8))
+        kit.right_aligned(imgui.get_frame_height() * 5.5 + kit.em(1.1))
         if kit.icon_button(fa.ICON_FA_CROSSHAIRS, "Frame the selection (F)"):
             self.frame(self._editor.selection or [TOP])
         imgui.same_line(0, 2)
         self.grid_shown ^= kit.icon_button(fa.ICON_FA_BORDER_ALL, "Grid", on=self.grid_shown)
+        imgui.same_line(0, 2)
+        name = "Run particle effects"
+        self._rehearsing ^= kit.icon_button(
+            theme.COMPONENT_ICONS["particles"], name, on=self._rehearsing
+        )
+        imgui.same_line(0, 2)
+        name, elements = "Show the game's interface", self._elements
+        elements.shown ^= kit.icon_button(fa.ICON_FA_FONT, name, on=elements.shown)
         imgui.same_line(0, 2)
         name = "Look through the game's camera"
         self.through_camera ^= kit.icon_button(fa.ICON_FA_VIDEO, name, on=self.through_camera)
@@ -183,7 +209,7 @@ class Viewport:
         across, down = io.mouse_delta.x, io.mouse_delta.y
         if self._button == RIGHT:
             eye.look(across, down)
-            pace = min(io.delta_time, 0.1) * (2.5 if io.key_shift else 0.8)
+            pace = min(io.delta_time, MAX_STEP_SECONDS) * (2.5 if io.key_shift else 0.8)
             pairs = (key.d, key.a), (key.e, key.q), (key.w, key.s)
             eye.fly(*((imgui.is_key_down(a) - imgui.is_key_down(b)) * pace for a, b in pairs))
         elif imgui.is_mouse_dragging(self._button):
@@ -197,6 +223,7 @@ class Viewport:
         if self._button is not None and not imgui.is_mouse_down(self._button):
             still = io.mouse_drag_max_distance_sqr[LEFT] < io.mouse_drag_threshold**2
             if self._button == LEFT and still:
+                icon = self._elements.row_at(mouse / self._zoom) or icon
                 self._shell.later(self._click, icon, mouse.x, mouse.y, io.key_ctrl or io.key_shift)
             self._button = None
         for button in (LEFT, RIGHT, MIDDLE) if self._hovered and self._button is None else ():
@@ -213,6 +240,7 @@ class Viewport:
             astuple(self.eye),
             self.through_camera,
             self.grid_shown,
+            self._elements.shown,
             outlining,
         )
         if wanted != self._shown:
@@ -225,7 +253,12 @@ class Viewport:
             camera = world.get(active_camera(world), CameraComponent)
             self.view = engine.view(*size) if self.through_camera else self.eye.view(size, camera)
             self._grid.show(world, self.grid_shown and not self.through_camera)
-            engine.submit(self.view)
+            overlays = world.overlays
+            world.overlays = overlays if self._elements.shown or self.playing else {}
+            try:
+                engine.submit(self.view)
+            finally:
+                world.overlays = overlays
             self._drawn()
         assert engine.renderer.output is not None
         return engine.renderer.output.colors[0].name

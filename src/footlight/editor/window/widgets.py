@@ -110,7 +110,7 @@ class Controls:
     def __init__(self, shell: Shell) -> None:
         self._shell = shell
         self.chooser = Chooser()
-        self._unrounded = 0
+        self._unrounded, self._typed = 0, ""
 
     def row(self, setting: Setting, mixed_parts: Sequence[bool] = ()) -> Change:
         if setting.type is None:
@@ -334,13 +334,15 @@ class Controls:
     def _data(self, setting: Setting) -> Change:
         """Edit a value of a kind that has no control of its own, as the scene file spells it."""
         kind: Any = setting.type
-        flags = imgui.InputTextFlags_.enter_returns_true
         text = spelled(kind.encode(setting.value))
-        flags |= imgui.InputTextFlags_.read_only if len(text) > MAX_DATA_CHARACTERS else 0
-        entered, text = imgui.input_text("##value", MIXED if setting.mixed else text, flags)
-        kit.tip("As in the scene file; Enter takes it")
+        flags = imgui.InputTextFlags_.read_only if len(text) > MAX_DATA_CHARACTERS else 0
+        changed, text = imgui.input_text("##value", MIXED if setting.mixed else text, flags)
+        # Half-typed data is seldom valid, so it is taken when the field is left.
+        self._typed = text if changed else self._typed
+        entered = imgui.is_item_deactivated_after_edit()
+        kit.tip("As in the scene file")
         try:
-            return to(parse_yaml(text, "")) if entered else None
+            return to(parse_yaml(self._typed, "")) if entered else None
         except ContentError:
             return None
 

@@ -1,0 +1,76 @@
+"""The game's interface in the viewport: its elements are picked, outlined and dragged there."""
+
+from typing import Any
+
+from imgui_bundle import imgui
+
+from footlight.editor import sections
+from footlight.editor.window import theme
+from footlight.editor.window.shell import Shell
+from footlight.scene.world import World
+from footlight.ui.components import ELEMENTS, PanelComponent
+from footlight.ui.layout import Box, Layout
+from footlight.ui.system import Interface
+
+MAX_OUTLINES = 64
+
+
+def is_element(world: World, row: int) -> bool:
+    return any(row in world.table(kind).rows for kind in ELEMENTS)
+
+
+class Elements:
+    """Points are in the window's units, from the picture's corner."""
+
+    def __init__(self, shell: Shell) -> None:
+        self._shell, self._editor = shell, shell.editor
+        self.shown = True
+        self._held: Box | None = None
+
+    def row_at(self, point: imgui.ImVec2) -> int:
+        """Return the row of the frontmost element that is seen there, or 0."""
+        layout = self._layout()
+        boxes = (
+            b for b in reversed(layout.drawn if layout else ()) if b.contains(point.x, point.y)
+        )
+        return next((box.key[0] for box in boxes if _seen(box)), 0)
+
+    def draw(self, corner: imgui.ImVec2, hovered: bool) -> bool:
+        """Outline the selected ones, and tell whether one is being dragged."""
+        editor, layout = self._editor, self._layout()
+        rows = map(editor.live.row, editor.selection[-MAX_OUTLINES:])
+        boxes = [layout.by_row[row] for row in rows if row in layout.by_row] if layout else []
+        for x, y, width, height in (box.rect for box in boxes):
+            low = corner + imgui.ImVec2(x - 1, y - 1)
+            high = low + imgui.ImVec2(width + 2, height + 2)
+            imgui.get_window_draw_list().add_rect(low, high, theme.packed(theme.ACCENT), 0, 1.5)
+        if not imgui.is_mouse_down(0) or len(boxes) != 1:
+            self._held = None
+        elif hovered and imgui.is_mouse_clicked(0):
+            mouse = imgui.get_mouse_pos() - corner
+            self._held = boxes[0] if boxes[0].contains(mouse.x, mouse.y) else None
+        if self._held is None or not imgui.is_mouse_dragging(0):
+            return False
+        element, way = self._held.element, imgui.get_mouse_drag_delta(0)
+        # A length such as "50%" says something that a number would not.
+        offset: list[Any] = [
+            old if isinstance(old, str) else round(old + by)
+            for old, by in zip(element.offset, (way.x, way.y), strict=True)
+        ]
+        part = sections.Part(element.key)
+        self._shell.later(sections.change, editor, part, "offset", offset, merge=self)
+        return True
+
+    def _layout(self) -> Layout | None:
+        world = self._editor.live.world
+        if not self.shown or Interface not in world.overlays:
+            return None
+        return world.system(Interface).canvas.layout()
+
+
+def _seen(box: Box) -> bool:
+    element = box.element
+    clear = (
+        isinstance(element, PanelComponent) and element.color is not None and not element.color.a
+    )
+    return bool(box.opacity) and not clear
