@@ -128,7 +128,7 @@ def test_mass_impulses_and_forces(game, scene):
     box.body.apply_force((0, 120, 0))
     game.step(10)
     assert box.body.velocity == approx((2, 1, 0), abs=1e-4)
-    box.body.apply_impulse((0, 1, 0), at=box.position + (1, 0, 0))  # noqa: RUF005
+    box.body.apply_impulse((0, 1, 0), at=box.position + (1, 0, 0))
     assert box.body.angular_velocity.z == approx(math.degrees(12 / (2 * 5)), rel=1e-3)
 
 

@@ -1,5 +1,6 @@
 """Meetings, which 3D and 2D bodies report alike."""
 
+import numpy as np
 import pytest
 from pytest import approx
 
@@ -131,3 +132,61 @@ def test_absurd_numbers_do_not_stop_the_game(game, scene, add, key):
     add("Far", "dynamic", x=1e29)
     game.step(5)
     assert abs(box.x) <= 1e30
+
+
+def test_a_filter_makes_a_platform_that_holds_only_from_above(game, scene, add, listen, key):
+    platform = add("Platform", "static", scale=(9, 0.2, 9))
+    heard = listen(ball := add("Ball", {"velocity": (0, 9, 0)[: 3 if key == "body" else 2]}, y=-2))
+    scene.filter_contacts(lambda a, b, normal: ball.y > 0.5 and getattr(ball, key).velocity.y < 0.1)
+    game.step(25)
+    assert (ball.y > 0.6, heard) == (True, [])
+    game.step(80)
+    assert (ball.y, heard) == (approx(0.6, abs=0.02), [("contact_begin", "Platform")])
+    scene.filter_contacts(lambda a, b, normal: normal.y * (1 if a == platform else -1) < 0.99)
+    getattr(ball, key).velocity = 0, 0.1
+    game.step(8)
+    assert (ball.y < 0.58, heard[1:]) == (True, [("contact_end", "Platform")])
+    scene.filter_contacts(None)
+    game.step(60)
+    assert (ball.y, len(heard)) == (approx(0.6, abs=0.02), 3)
+
+
+@pytest.mark.parametrize("deed", ["destroy", "remove", "move", "add", "push", "ask"])
+def test_what_a_filter_does_to_bodies_waits_or_is_refused(tmp_path, key, deed):
+    scene = fl.Scene()
+    scene.add(fl.Mesh(scale=(9, 1, 9), **{key: "static"}))
+    box = scene.add(fl.Mesh(y=1.1, **{key: "dynamic"}))
+    deeds = {
+        "destroy": box.destroy,
+        "remove": lambda: setattr(box, key, None),
+        "move": lambda: setattr(box, "x", 20),
+        "add": lambda: scene.add(fl.Mesh(x=20, **{key: "static"})),
+        "push": lambda: getattr(box, key).apply_impulse((1, 0)),
+        "ask": lambda: scene.overlap((0, 0, 0)[: 3 if key == "body" else 2], 1),
+    }
+    with fl.Engine(scene, root=tmp_path, on_diagnostic=None) as game:
+        scene.filter_contacts(lambda *_: deeds[deed]())
+        game.step(20)
+        refusals = ["can only read" in fault.message for fault in game.diagnostics]
+    assert refusals == [True] * (deed in ("push", "ask"))
+    assert not box.alive if deed == "destroy" else box.x == approx(20 * (deed == "move"), abs=0.1)
+
+
+@pytest.mark.parametrize("event", ["fixed_update", "update"])
+def test_a_kinematic_body_moves_evenly_whichever_handler_moves_it(game, scene, add, event):
+    lift, seen, drawn = add("Lift", "kinematic", x=0.1), [], []
+
+    def move(dt):
+        seen.append(lift.x)
+        lift.x += 3 * dt
+        lift.rotation = 0, 0, lift.rotation.z + 90 * dt
+
+    getattr(scene.events, event).add(move)
+    for _ in range(40):
+        game.advance(1 / 144)
+        drawn.append((lift.x, lift.rotation.z))
+    assert np.diff(drawn[5:], axis=0) == approx(np.tile((3 / 144, 90 / 144), (34, 1)), rel=1e-3)
+    assert np.diff(seen) == approx(3 / (144 if event == "update" else 60), rel=1e-12)
+    lift.y = 2
+    game.advance(1 / 144)
+    assert lift.y == 2

@@ -65,6 +65,14 @@ def test_require_stays_inside_the_project(project):
         "local _ <close> = setmetatable({}, { __close = function() repeat until nil end }) error()",
         "while true do Object(self.scene, self.entity):getWorldPosition() end",
         "Engine.onDraw = function() end while true do Engine.onDraw:call() end",
+        "local _ = ('a'):rep(40):find(('a*'):rep(40) .. 'b')",
+        "local _ = ('a'):rep(50):match(('a?'):rep(50) .. ('a'):rep(50))",
+        "local _ = ('a'):rep(1e6):gsub('.-b', '')",
+        "for _ in ('('):rep(1e6):gmatch('%b()') do end",
+        "local _ = ('a'):rep(4e6):find(('a'):rep(2e6) .. 'b', 1, true)",
+        "local text = ('a'):rep(3000) while true do text:find('.-b') end",
+        "while true do local _ = ('a'):rep(3e7) .. (''):rep(1 << 60) end",
+        "table.move({}, 1, 1 << 60, 2)",
     ],
 )
 def test_a_runaway_loop_is_stopped_at_its_line(project, monkeypatch, loop):
@@ -78,7 +86,12 @@ def test_a_runaway_loop_is_stopped_at_its_line(project, monkeypatch, loop):
 
 
 @pytest.mark.parametrize(
-    "growth", ["while true do self[#self + 1] = {} end", "self.text = ('x'):rep(1 << 30)"]
+    "growth",
+    [
+        "while true do self[#self + 1] = {} end",
+        "self.text = ('x'):rep(1 << 30)",
+        "table.concat(setmetatable({}, { __index = tostring }), '', 1, 1 << 60)",
+    ],
 )
 def test_memory_is_capped_and_the_others_go_on(project, monkeypatch, growth):
     monkeypatch.setattr(state, "MAX_BYTES", 8 << 20)
@@ -104,7 +117,10 @@ def test_memory_is_capped_and_the_others_go_on(project, monkeypatch, growth):
         ("Text(self.scene, self.entity).text = 'a'", "is no text"),
         ("SceneManager.loadScene('mian')", "did you mean 'main'"),
         ("require('kit')", "create lua/kit.lua or kit.lua"),
-        ("local v = Vector3() + nil", "attempt to"),
+        ("local v = Vector3() + nil", "cannot take a nil value"),
+        ("local v = Vector3().length()", "cannot take a nil value"),
+        ("Engine.onUpdate:add(print)", "needs a tag"),
+        ("string.find(nil, 'a')", "bad argument #1 to 'find'"),
         ("local function f() return 1 + f() end f()", "stack overflow"),
         ("error({})", "the error is a table"),
     ],
@@ -242,8 +258,12 @@ def test_engines_share_no_globals_and_the_seed_decides_chance(project):
     assert third.startswith("1\t")
 
 
-def test_ctrl_c_passes_through_lua(project):
-    game = project.lua("Engine.onUpdate = function() self.scene:destroyEntity(2) end", {})
+@pytest.mark.parametrize(
+    "call", ["f()", "pcall(f)", "xpcall(f, type)", "coroutine.resume(coroutine.create(f))"]
+)
+def test_ctrl_c_passes_through_lua(project, call):
+    lines = "local function f() self.scene:destroyEntity(2) end"
+    game = project.lua(f"{lines} Engine.onUpdate = function() {call} end", {})
 
     def interrupt(row):
         raise KeyboardInterrupt
@@ -260,3 +280,82 @@ def test_a_script_that_overwrites_the_library_does_not_break_the_engine(project)
     game = project.start(*({"scripts": [name]} for name in ("s.lua", "pulse.lua", "c.lua")))
     game.step()
     assert (project.printed(), game.diagnostics) == (["init", "pulse", "old\t1\t1"], [])
+
+
+def test_a_script_that_has_destroyed_itself_subscribes_to_nothing(project):
+    game = project.lua("""
+        self.scene:destroyEntity(self.entity)
+        function S:onUpdate() print("method") end
+        RegisterEngineEvent(self, "onUpdate")
+        Engine.onDraw = function() print("function") end
+    """)
+    game.step()
+    assert (project.printed(), game.diagnostics) == ([], [])
+
+
+def test_a_modules_handlers_outlast_the_script_that_required_it_and_its_scene(project):
+    project.write("clock.lua", "Engine.onUpdate:add('clock', function() print('tick') end)")
+    game = project.lua("require('clock')")
+    game.scene.find("Own").destroy()
+    game.step()
+    game.load("main.scene.yaml")
+    game.step()
+    assert project.printed() == ["tick", "tick"]
+
+
+def test_a_broken_edit_still_lets_the_old_code_be_spawned(project):
+    project.write("pulse.lua", PULSE)
+    game = project.start({"name": "One", "scripts": ["pulse.lua"]})
+    project.edit("pulse.lua", "return P", "return return")
+    game.reload()
+    game.scene.find("One").duplicate()
+    game.step()
+    assert (project.printed(), project.places(game)) == (["pulse"] * 2, ["pulse.lua:4"])
+
+
+def test_a_runaway_loop_on_many_entities_gets_its_full_time_once(project, monkeypatch):
+    monkeypatch.setattr(state, "MAX_SECONDS", 0.2)
+    project.write(
+        "s.lua",
+        """
+        return { init = function(self)
+            Turns[self.entity] = 0
+            while true do Turns[self.entity] = Turns[self.entity] + 1 end
+        end }
+        """,
+    )
+    project.write("first.lua", "Turns = {} return {}")
+    project.write("last.lua", "return { init = function() print(Turns[2] // Turns[3]) end }")
+    project.start(*({"scripts": [f"{name}.lua"]} for name in ("first", "s", "s", "last")))
+    assert int(*project.printed()) > 20
+
+
+def test_patterns_matched_in_steps_give_what_luas_own_do(project, monkeypatch):
+    lines = """
+        math.randomseed(1)
+        local function some(words, most)
+            local parts = {}
+            for i = 1, math.random(0, most) do parts[i] = words[math.random(#words)] end
+            return table.concat(parts)
+        end
+        local function show(ok, ...) if ok then print(...) else print("error") end end
+        local SIGNS = { "a", "b", ".", "%a", "%s", "[ab]", "[^a]", "[]%-]", "*", "+", "-", "?",
+            "(a(.))", ")", "(.-)", "(a*)", "()", "^", "$", "%b()", "%f[%w]", "%1", "%(", "%", "[" }
+        for _ = 1, 3000 do
+            local text = some({ "a", "a", "b", " ", "(", ")", "$", "^", "-" }, 7)
+            local pattern, init = some(SIGNS, 4), math.random(-3, 4)
+            local with = some({ "x", "%0", "%1", "%2", "%%" }, 2)
+            show(pcall(string.find, text, pattern, init, init == 2))
+            show(pcall(string.match, text, pattern, init))
+            show(pcall(string.gsub, text, pattern, with, init + 2))
+            show(pcall(string.gsub, text, pattern, init > 0 and { a = 1 } or string.upper))
+            show(pcall(function() for a, b in text:gmatch(pattern, init) do print(a, b) end end))
+            print(table.unpack(table.move({ 1, 2, 3, 4 }, 2, 3, init % 3 + 1)))
+        end
+    """
+    assert not project.lua(lines).diagnostics
+    direct = project.printed()
+    monkeypatch.setattr(state, "MAX_STEPS", 0)
+    project.start()
+    assert project.printed() == direct
+    assert direct.count("error") < len(direct) / 3

@@ -305,3 +305,67 @@ def test_a_tween_and_a_character_move(project):
     assert game.scene.find("Own").x == pytest.approx(2, abs=0.15)
     game.close()
     assert project.printed() == ["true"]
+
+
+def test_a_later_handler_hears_of_a_body_that_an_earlier_one_destroys(project):
+    game = project.lua(
+        """
+        local physics = self.scene:getPhysicsSystem()
+        physics.onContactAdded3D:add("a", function() self.scene:destroyEntity(3) end)
+        physics.onContactRemoved3D:add("b", function() print("parts") end)
+        physics.onContactAdded3D:add("c", function(a, b) print(a.entity + b.entity) end)
+        """,
+        FLOOR,
+        {"transform": {"position": [0, 1.1, 0]}, "body": "dynamic"},
+    )
+    game.step(20)
+    assert (project.printed(), game.diagnostics) == (["5", "parts"], [])
+
+
+def test_a_body_falls_asleep_wakes_and_is_let_through(project):
+    game = project.lua(
+        """
+        local physics, body = self.scene:getPhysicsSystem(), Body3D(self.scene, self.entity)
+        physics.onBodyActivated3D = function(it) print(1, it.entity) end
+        physics.onBodyDeactivated3D = function(it)
+            print(0, it.entity)
+            it.linearVelocity = Vector3(0, -1, 0)
+            physics.shouldCollide3D = function(a, b, offset, result)
+                Depth = Depth or print(math.abs(result.penetrationAxis.y), result.contactPointOnA.y)
+                    or 1
+                return false
+            end
+        end
+        """,
+        FLOOR,
+        transform={"position": [0, 1, 0]},
+        body="dynamic",
+    )
+    game.step(200)
+    wanted = [1, 1], [0, 1], [1, 0.5], [1, 1]
+    assert numbers(project) == [pytest.approx(row, abs=0.02) for row in wanted]
+    assert (game.scene.find("Own").y < -2, game.diagnostics) == (True, [])
+
+
+def test_2d_bodies_are_let_through_or_hit(project):
+    floors = [
+        {"transform": {"position": [0, y, 0]}, "body2d": {"type": "static", "size": [9, 0.2]}}
+        for y in (-1, -2.5, -4.6)
+    ]
+    game = project.lua(
+        """
+        local physics = self.scene:getPhysicsSystem()
+        physics.shouldCollide2D = function(a, _, b) return a.entity + b.entity ~= 3 end
+        physics.preSolve2D = function(a, _, b, _, manifold)
+            if a.entity + b.entity == 4 then return manifold:getNormal():length() < 0.5 end
+        end
+        physics.beginContact2D = function(a, _, b) print(a.entity + b.entity) end
+        physics.hitContact2D = function(a, _, b, _, point, normal, speed)
+            print(point.y, normal.y * (a.entity == 1 and 1 or -1), speed)
+        end
+        """,
+        *floors,
+        body2d={"shape": "circle"},
+    )
+    game.step(120)
+    assert numbers(project) == [[5], pytest.approx([-4.5, -1, (2 * 9.81 * 4) ** 0.5], abs=0.1)]

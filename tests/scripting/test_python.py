@@ -336,3 +336,92 @@ def test_a_reference_cannot_hide_a_field_of_the_base_class():
 
     with pytest.raises(TypeError, match="another name"):
         Chase()
+
+
+def test_what_a_script_listens_to_ends_with_it():
+    heard = []
+
+    class Ear(fl.Object):
+        def on_start(self):
+            self.listen(self.scene.find("Bell").event("rung"), heard.append)
+
+    scene = fl.Scene()
+    bell, ear = scene.add(fl.Object(name="Bell")), scene.add(Ear())
+    with fl.Engine(scene):
+        bell.event("rung")(bell._reference())
+        ear.destroy()
+        bell.event("rung")(None)
+        assert (heard, len(bell.event("rung"))) == ([bell], 0)
+
+
+@pytest.mark.parametrize(
+    ("member", "line", "words"),
+    [
+        ("def on_start(self, extra): pass", 3, "'extra'"),
+        ("def on_draw(self, extra): pass", 3, "'extra'"),
+        ("async def on_update(self, dt, extra): pass", 3, "'extra'"),
+        ("def on_start(self): self.after(0, lambda x: x)", 3, "no arguments"),
+        ("def on_start(self): yield", 2, "async def"),
+        ("def __init__(self): pass", None, "super().__init__()"),
+    ],
+)
+def test_a_mistake_is_explained_at_its_line(project, member, line, words):
+    project.write("a.py", f"import footlight as fl\nclass A(fl.Object):\n    {member}")
+    game = project.start({"scripts": ["a.py"]})
+    game.step(2)
+    [fault] = game.diagnostics
+    assert words in fault.message
+    assert str(fault.where) == f"a.py:{line}" if line else fault.file == "main.scene.yaml"
+
+
+def test_a_timer_runs_an_async_function():
+    times = []
+
+    async def later():
+        await fl.wait(0.5)
+        times.append(scene.time)
+
+    scene = fl.Scene()
+    scene.after(0.25, later)
+    with fl.Engine(scene) as game:
+        game.step(60)
+    assert times == [pytest.approx(0.75)]
+
+
+SCORER = """
+    import footlight as fl
+
+    score = 0
+
+    class Scorer(fl.Object):
+        def on_update(self):
+            global score
+            score += 1
+            print("old", score)
+"""
+
+
+def test_a_reload_keeps_a_global_unless_its_start_was_edited(project):
+    project.write("a.py", SCORER)
+    game = project.start({"scripts": ["a.py"]})
+    for old, new in (("", ""), ("old", "new"), ("score = 0", "score = 50")):
+        project.edit("a.py", old, new)
+        game.reload()
+        game.step()
+    assert project.printed() == ["old 1", "new 2", "new 51"]
+
+
+def test_a_renamed_class_is_followed_or_missed(project):
+    project.write("a.py", SCORER)
+    game = project.start({"scripts": ["a.py"]}, {"scripts": [{"path": "a.py", "class": "Scorer"}]})
+    project.edit("a.py", "Scorer", "Scorers")
+    project.edit("a.py", "old", "new")
+    game.reload()
+    assert [fault.fix for fault in game.diagnostics] == ["did you mean 'Scorers'?"]
+    game.step()
+    project.edit("a.py", "Scorers", "Scorer")
+    project.edit("a.py", "on_update", "on_draw")
+    project.edit("a.py", "new", "drawn")
+    game.reload()
+    game.step()
+    assert (project.printed(), game.diagnostics) == (["new 1", "new 2", "drawn 3", "drawn 4"], [])

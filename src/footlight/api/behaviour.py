@@ -5,7 +5,7 @@ import inspect
 import os
 import sys
 import typing
-from collections.abc import Coroutine, Mapping
+from collections.abc import Mapping
 from copy import deepcopy
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,9 +15,7 @@ from weakref import WeakKeyDictionary
 
 from footlight.api.registry import COMPONENTS
 from footlight.api.timing import J, Timed
-from footlight.api.waiting import Task
 from footlight.core import kinds
-from footlight.core.data import EntityRef
 from footlight.core.fields import MISSING, Field, Schema, declare
 from footlight.scene.runtime import Events
 from footlight.scene.scripts import ScriptEntry
@@ -131,6 +129,11 @@ def describe_script(script: type) -> Behaviour:
             raise TypeError(
                 f"{script.__name__}.{name} would never be called: did you mean {meant!r}?"
             )
+        if name in HANDLERS and inspect.isgeneratorfunction(value):
+            raise TypeError(
+                f"{script.__name__}.{name} has a `yield`, so it would never run: "
+                "write `async def`, and `await fl.wait(seconds)`"
+            )
         built_in = next((vars(b)[name] for b in script.__mro__[1:] if name in vars(b)), None)
         keyword = inspect.isdatadescriptor(built_in) or (
             name in components and name not in annotated
@@ -171,19 +174,6 @@ class Script(kinds.Referable, Timed):
         super().__init_subclass__(**keywords)
         if not cls.__module__.startswith("footlight."):
             cls._behaviour = describe_script(cls)
-
-    def start_task(self, coroutine: Coroutine[Any, Any, object]) -> Task:
-        """Run `self.some_async_method()` beside the handlers, until it or this script ends."""
-        if not inspect.iscoroutine(coroutine):
-            raise TypeError(f"start_task needs a call of an async function, not {coroutine!r}")
-        task = self._start(Task(coroutine, self._presented))
-        task.begin()
-        return task
-
-    def _presented(self, argument: object) -> object:
-        """Return an event's argument as a script sees it."""
-        scene = self.scene  # type: ignore[attr-defined]
-        return scene.by_id(argument.id) if type(argument) is EntityRef else argument
 
     def _start(self, job: J) -> J:
         if self._behaviour is not None:

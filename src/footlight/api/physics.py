@@ -1,7 +1,7 @@
 """Bodies as scripts see them, and a scene's questions about them."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, cast
 
@@ -12,7 +12,7 @@ from footlight.core.kinds import Misfit, Number, Vector
 from footlight.core.vectors import Numbers, Quat, Vec2, Vec3
 from footlight.physics.components import Body, Body2D
 from footlight.physics.simulation import Physics, Physics2D, Simulation, angular_of
-from footlight.physics.space import EVERY_LAYER, Actor
+from footlight.physics.space import EVERY_LAYER, Actor, Approach
 from footlight.scene.framing import current_view
 from footlight.scene.runtime import STEP_SECONDS
 
@@ -173,6 +173,7 @@ class BodyHandle(Part):
             raise ValueError(
                 f"{what} needs a {' or '.join(types)} body, but {self.entity} has a {actual} one"
             )
+        self._system.require_idle()
         return self._actor
 
     def _character(self, what: str) -> "Character":
@@ -239,6 +240,24 @@ class PhysicsQueries:
         space, ball = system.space(), (_vector("center", center), _distance("radius", radius))
         rows = space.overlap(*ball, _bits(system, layers), triggers) if space else []
         return [scene.wrap(row) for row in sorted(rows, key=scene.world.ids.__getitem__)]
+
+    def filter_contacts(self, allow: Callable[[Any, Any, Vec3], object] | None) -> None:
+        """Ask a function in each step about each pair of solid bodies that press together.
+
+        It gets both entities and the normal from the first to the second, and returns False to
+        let them pass through each other. It replaces the last such function.
+        """
+        scene = cast("Scene", self)
+
+        def ask(met: Approach) -> None:
+            verdict = allow and allow(scene.wrap(met.first), scene.wrap(met.second), met.normal)
+            met.allowed &= verdict is None or bool(verdict)
+
+        for system in map(scene.world.system, (Physics, Physics2D)):
+            system.pressing.on_error = scene.events.update.on_error
+            system.pressing.remove(scene)
+            if allow is not None:
+                system.pressing.add(ask, scene)
 
     def _simulation(self, point: Numbers) -> Simulation:
         return cast("Scene", self).world.system(Physics2D if len(point) == 2 else Physics)

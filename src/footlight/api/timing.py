@@ -1,13 +1,17 @@
-"""Tweens and timers, for entities, scripts and scenes."""
+"""Tweens, timers, tasks and subscriptions, for entities, scripts and scenes."""
 
-from collections.abc import Callable
-from typing import TypeVar
+from collections.abc import Callable, Coroutine
+from inspect import CO_VARARGS, iscoroutine, iscoroutinefunction, ismethod
+from typing import Any, TypeVar
 
 from footlight.animation.components import TweenComponent
 from footlight.animation.easing import EASINGS, Easing
 from footlight.animation.schedule import Job, Schedule, Timer
 from footlight.animation.tween import Tween
+from footlight.api.waiting import Subscription, Task
+from footlight.core.data import EntityRef
 from footlight.core.diagnostics import suggest
+from footlight.core.events import Event
 from footlight.core.fields import schema_of
 from footlight.scene.world import World
 
@@ -25,11 +29,28 @@ class Timed:
 
     def after(self, seconds: float, callback: Callable[[], object]) -> Timer:
         """Call a function once, when so much time has passed."""
-        return self._start(Timer(_seconds(seconds), _callable(callback), loop=False))
+        return self._start(Timer(_seconds(seconds), self._runnable(callback, 0), loop=False))
 
     def every(self, seconds: float, callback: Callable[[], object]) -> Timer:
         """Call a function each time that so much time has passed."""
-        return self._start(Timer(_seconds(seconds), _callable(callback), loop=True))
+        return self._start(Timer(_seconds(seconds), self._runnable(callback, 0), loop=True))
+
+    def listen(self, event: Event[...], callback: Callable[..., object]) -> Job:
+        """Call a function at each call of an event, such as `button.event("click")`."""
+        if not isinstance(event, Event):
+            raise TypeError(f'listen needs an event, such as entity.event("click"), not {event!r}')
+        run = self._runnable(callback, None)
+        count = arity(callback)
+        job = Subscription(event, lambda *given: run(*map(self._presented, given[:count])))
+        return self._start(job).begin()
+
+    def start_task(self, coroutine: Coroutine[Any, Any, object]) -> Task:
+        """Run `self.some_async_method()` beside the handlers, until it or its owner ends."""
+        if not iscoroutine(coroutine):
+            raise TypeError(f"start_task needs a call of an async function, not {coroutine!r}")
+        task = self._start(Task(coroutine, self._presented))
+        task.begin()
+        return task
 
     def tween(
         self,
@@ -60,6 +81,23 @@ class Timed:
         timing = _seconds(seconds), easing, _seconds(delay), loop, yoyo
         return self._start(Tween(subject, values, *timing))
 
+    def _presented(self, argument: object) -> object:
+        """Return an event's argument as a script sees it."""
+        if type(argument) is not EntityRef:
+            return argument
+        scene: Any = getattr(self, "scene", self)
+        return scene.by_id(argument.id)
+
+    def _runnable(self, callback: Callable[..., Any], given: int | None) -> Callable[..., object]:
+        """Check a callback, and have an `async` one run as a task."""
+        if not callable(callback):
+            raise TypeError(f"this needs a function, not {callback!r}: leave out the () after it")
+        if given == 0 and (arity(callback) or 0) > len(getattr(callback, "__defaults__", 0) or ()):
+            raise TypeError("a timer gives its function no arguments: write `lambda: f(...)`")
+        if iscoroutinefunction(callback):
+            return lambda *arguments: self.start_task(callback(*arguments))
+        return callback
+
     def _start(self, job: J) -> J:
         world, row = self._home()
         id = world.ids[row]
@@ -82,7 +120,9 @@ def _seconds(value: float) -> float:
     return float(value)
 
 
-def _callable(callback: Callable[[], object]) -> Callable[[], object]:
-    if not callable(callback):
-        raise TypeError(f"a timer needs a function, not {callback!r}: leave out the () after it")
-    return callback
+def arity(function: object) -> int | None:
+    """Return how many arguments a function takes, where that is plain to see and limited."""
+    code = getattr(function, "__code__", None)
+    if code is None or code.co_flags & CO_VARARGS:
+        return None
+    return int(code.co_argcount) - ismethod(function)

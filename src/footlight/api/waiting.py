@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Coroutine, Generator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 from footlight.animation.schedule import NEARLY, Job, Schedule
 from footlight.core.events import Event
@@ -38,6 +38,25 @@ def until(condition: Callable[[], object]) -> Wait:
     if not callable(condition):
         raise TypeError(f"until needs a function, not {condition!r}: write `lambda:` before it")
     return Wait(condition=condition)
+
+
+class Subscription(Job):
+    """A callback's place in an event, until it is cancelled."""
+
+    def __init__(self, event: Event[...], callback: Callable[..., object]) -> None:
+        super().__init__(0.0)
+        self._event, self._callback = event, callback
+
+    def begin(self) -> Self:
+        self._event.add(self._callback, self)
+        return self
+
+    def cancel(self) -> None:
+        super().cancel()
+        self._event.remove(self)
+
+    def _run(self, schedule: Schedule, due: float) -> None:
+        """Only its event calls it."""
 
 
 class Task(Job):

@@ -1,7 +1,7 @@
 """The space of 2D bodies."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from footlight.core.vectors import Quat, Vec3
 from footlight.physics.components import Body2D, Physical
 from footlight.physics.fitting import THINNEST
 from footlight.physics.poses import STILL, TUMBLES
-from footlight.physics.space import LONGEST_SWEEP, Actor, Space, Touch
+from footlight.physics.space import LONGEST_SWEEP, Actor, Approach, Space, Touch
 
 SUBSTEPS = 2
 FASTEST = 1e6
@@ -177,6 +177,7 @@ class PlanarSpace(Space):
         self.parted: dict[tuple[Actor, Actor], None] = {}
         """Pairs that have parted, unless they begin anew within the step."""
         self._meetings: list[tuple[Actor, Actor, bool]] = []
+        self._verdicts: dict[frozenset[Actor], tuple[Actor, Actor, bool]] = {}
 
     def add(self, row: int, body: Physical) -> Actor:
         return Planar(row, self)
@@ -184,6 +185,11 @@ class PlanarSpace(Space):
     def remove(self, actor: Planar) -> None:
         actor.drop_shape()
         self.world.remove(actor.rigid)
+
+    def consult(self, judge: Callable[[Approach], None] | None) -> None:
+        super().consult(judge)
+        # It stays once set, to let a pair collide again that the last judge kept from it.
+        self.world.on_collision(pre_solve=self._press)
 
     def step(self, dt: float, gravity: Vec3, actors: Sequence[Planar], poses: Matrix) -> bool:
         moving = [actor for actor in actors if actor.body.type in ("dynamic", "kinematic")]
@@ -197,8 +203,9 @@ class PlanarSpace(Space):
         return bool(moving)
 
     def meetings(self) -> Iterable[tuple[Actor, Actor, bool]]:
-        meetings = [*self._meetings, *((a, b, False) for a, b in self.parted)]
-        self.parted, self._meetings = {}, []
+        unjudged = (met for met in self._meetings if frozenset(met[:2]) not in self._verdicts)
+        meetings = [*unjudged, *self._verdicts.values(), *((a, b, False) for a, b in self.parted)]
+        self.parted, self._meetings, self._verdicts = {}, [], {}
         return meetings
 
     def raycast(
@@ -224,6 +231,21 @@ class PlanarSpace(Space):
         self.parted.pop((second, first), None)
         if "dynamic" in (kinds := {first.body.type, second.body.type}) or "trigger" in kinds:
             self._meetings.append((first, second, True))
+
+    def _press(self, arbiter: pymunk.Arbiter, *_: object) -> None:
+        first, second = (self.by_shape[shape] for shape in arbiter.shapes)
+        if "dynamic" not in (kinds := {first.body.type, second.body.type}) or "trigger" in kinds:
+            return
+        if (pair := frozenset((first, second))) not in self._verdicts:
+            at = min(arbiter.contact_point_set.points, key=lambda point: point.distance)
+            a, b = (it.rigid.velocity_at_world_point(at.point_a) for it in (first, second))
+            point, normal = Vec3(*at.point_a), Vec3(*arbiter.normal)
+            speed = (a - b).dot(arbiter.normal)
+            met = Approach(first.row, second.row, point, normal, -at.distance, speed)
+            if self.judge is not None:
+                self.judge(met)
+            self._verdicts[pair] = first, second, met.allowed
+        arbiter.process_collision = self._verdicts[pair][2]
 
     def _separate(self, arbiter: pymunk.Arbiter, *_: object) -> None:
         if not arbiter.is_removal:

@@ -4,11 +4,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from footlight.core.matrices import Matrix, compose
+from footlight.physics.space import LONGEST_SWEEP
 from footlight.scene.world import ROOT, World
 
 Indices = NDArray[np.intp]
-STILL, SLIDES, TUMBLES = range(3)
-"""What of its transform a body decides: nothing, the position, or the rotation too."""
+Keys = NDArray[np.uint64]
+GLIDES, STILL, SLIDES, TUMBLES = range(-1, 3)
+"""What of its transform a body decides: nothing, the position, or the rotation too. One that
+glides decides nothing either, but is drawn between the places that fixed steps have given it."""
 
 _RECORD = np.dtype(
     [
@@ -18,6 +21,7 @@ _RECORD = np.dtype(
         ("stretch", np.float64, (3, 3)),
         ("previous", np.float64, 7),
         ("current", np.float64, 7),
+        ("track", np.float64, (2, 7)),
     ]
 )
 
@@ -43,6 +47,13 @@ def split(matrices: Matrix) -> tuple[Matrix, Matrix]:
     return np.concatenate([matrices[:, :, 3], turns], axis=1), stretch
 
 
+def blend(start: Matrix, end: Matrix, share: float) -> Matrix:
+    """Return poses between two others, turning the short way. They are not normalised."""
+    start = start.copy()
+    start[np.einsum("ij,ij->i", start[:, 3:], end[:, 3:]) < 0, 3:] *= -1
+    return start + (end - start) * share
+
+
 class Poses:
     """The last two poses of each body, by index, and the world matrix last seen or written.
 
@@ -55,6 +66,9 @@ class Poses:
         self._columns = {n: np.zeros(16, _RECORD[n]) for n in _RECORD.names or ()}
         self._families: list[tuple[int, Indices, Indices]] = []
         self._sorted_at = -1
+        self._gliders: Indices | None = None
+        self._glided: tuple[Keys, Matrix, Matrix] | None = None
+        """Who is drawn between steps, with their true and their drawn positions and angles."""
         self._slice()
 
     def add(self, row: int) -> int:
@@ -79,6 +93,57 @@ class Poses:
     def set_freedom(self, index: int, freedom: int) -> None:
         if self._freedom[index] != freedom:
             self._freedom[index], self._sorted_at = freedom, -1
+            self._track[index], self._gliders = np.nan, None
+
+    def begin_frame(self) -> None:
+        """A glider that was moved outside the steps moves evenly already, and is left alone."""
+        if len(gliders := self._gliding()):
+            now, track = self._local(self._keys[gliders], "orientation"), self._track[gliders]
+            moved = ~(np.abs(now - track[:, 1]) < 1e-9)
+            moved[:, 3:] = moved[:, 3:].any(axis=1, keepdims=True)
+            self._track[gliders] = np.where(moved[:, None], now[:, None], track)
+
+    def begin_step(self) -> None:
+        self.previous[:] = self.current
+        if len(gliders := self._gliding()):
+            self._track[gliders, 0] = self._track[gliders, 1]
+            self._track[gliders, 1] = self._local(self._keys[gliders], "orientation")
+
+    def glide(self, between: float) -> None:
+        """Draw the gliders that far along their last step, until `end_glide`."""
+        self.begin_frame()
+        gliders, store = self._gliding(), self._world.store
+        start, end = self._track[gliders].transpose(1, 0, 2)
+        near = np.linalg.norm(end[:, :3] - start[:, :3], axis=1) < LONGEST_SWEEP
+        if (moving := near & (start != end).any(axis=1)).any():
+            keys, poses = self._keys[gliders[moving]], blend(start[moving], end[moving], between)
+            true = self._local(keys, "rotation")
+            store.write("position", keys, poses[:, :3].copy())
+            store.write("orientation", keys, poses[:, 3:].copy())
+            self._glided = keys, true, self._local(keys, "rotation")
+
+    def end_glide(self) -> None:
+        """Give the gliders back their own numbers, but for those that were set meanwhile."""
+        if self._glided is not None:
+            (keys, true, drawn), self._glided = self._glided, None
+            now = self._local(keys, "rotation")
+            untouched = now == drawn
+            untouched[:, 3:] = untouched[:, 3:].all(axis=1, keepdims=True)
+            true = np.where(untouched, true, now)
+            self._world.store.write("position", keys, true[:, :3].copy())
+            self._world.store.write("rotation", keys, true[:, 3:].copy())
+
+    def _gliding(self) -> Indices:
+        if self._gliders is None:
+            self._gliders = np.flatnonzero(self._freedom == GLIDES)
+        return self._gliders
+
+    def _local(self, keys: Keys, turn: str) -> Matrix:
+        """Return positions within the parents, followed by the `rotation` or `orientation`."""
+        parts = np.empty((len(keys), 3)), np.empty((len(keys), 3 if turn == "rotation" else 4))
+        for column, part in zip(("position", turn), parts, strict=True):
+            self._world.store.read(column, keys, part)
+        return np.concatenate(parts, axis=1)
 
     def take_moves(self) -> tuple[list[int], list[int]]:
         """Take up what others did to the transforms; return who was moved, and who resized."""
@@ -104,9 +169,7 @@ class Poses:
         """Write the poses, that far from the previous to the current, into the transforms."""
         poses, store = self.current, self._world.store
         if between != 1:
-            start = self.previous.copy()
-            start[np.einsum("ij,ij->i", start[:, 3:], poses[:, 3:]) < 0, 3:] *= -1
-            poses = start + (poses - start) * between
+            poses = blend(self.previous, poses, between)
         if self._sorted_at != self._world.structure:
             self._sort()
         for parent, sliding, tumbling in self._families:
@@ -127,15 +190,15 @@ class Poses:
         return matrices
 
     def _slice(self) -> None:
-        count, self._sorted_at = len(self.rows), -1
-        columns = (column[:count] for column in self._columns.values())
+        count, self._sorted_at, self._gliders = len(self.rows), -1, None
+        *columns, self._track = (column[:count] for column in self._columns.values())
         self._keys, self._freedom, self._seen, self.stretch, self.previous, self.current = columns
 
     def _sort(self) -> None:
         """Group the moving bodies by parent, ancestors first."""
         parent_of = self._world.store.parent
         families: dict[int, list[int]] = {}
-        for index in np.flatnonzero(self._freedom).tolist():
+        for index in np.flatnonzero(self._freedom > STILL).tolist():
             families.setdefault(parent_of(self.rows[index]), []).append(index)
 
         def depth(row: int) -> int:

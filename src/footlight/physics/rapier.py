@@ -1,6 +1,6 @@
 """The space of 3D bodies."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from operator import attrgetter
 
 import numpy as np
@@ -13,13 +13,7 @@ from footlight.physics.character import Character
 from footlight.physics.components import Physical
 from footlight.physics.rigid import Rigid, groups, native
 from footlight.physics.shapes import Shapes
-from footlight.physics.space import EVERY_LAYER, Actor, Space, Touch
-
-# Rapier gives no poses in bulk, and their serialised form is twice as quick to gather as their
-# numbers. It is nine floats: a header of two, the quaternion, the position.
-_POSE_COLUMNS = [6, 7, 8, 2, 3, 4, 5]
-_POSITION = attrgetter("rigid.position")
-_INDEX = attrgetter("index")
+from footlight.physics.space import EVERY_LAYER, Actor, Approach, Space, Touch
 
 
 class RapierSpace(Space):
@@ -42,6 +36,9 @@ class RapierSpace(Space):
         self._characters: dict[Character, None] = {}
         self._landings: list[tuple[Actor, str, float]] = []
         self._gravity = Vec3()
+        self._verdicts: dict[frozenset[Rigid], bool] = {}
+        self._rigids: list[rp.RigidBody] | None = None
+        """Those of all the actors, in the simulation's order."""
 
     def add(self, row: int, body: Physical) -> Actor:
         actor = Character(row, self) if body.type == "character" else Rigid(row, self)
@@ -49,6 +46,9 @@ class RapierSpace(Space):
             self._characters[actor] = None
         self.by_row[row] = self._by_body[actor.handle.index] = actor
         self.by_collider |= {handle.index: actor for handle in actor.rigid.colliders}
+        self._rigids = None
+        if self.judge is not None:
+            self._hook(actor)
         return actor
 
     def remove(self, actor: Rigid) -> None:
@@ -62,6 +62,36 @@ class RapierSpace(Space):
                 character.ground = None
         self.forced.discard(actor)
         self.world.remove_body(actor.handle)
+        self._rigids = None
+
+    def consult(self, judge: Callable[[Approach], None] | None) -> None:
+        super().consult(judge)
+        self.world.physics_hooks = None if judge is None else self
+        for actor in self.by_row.values():
+            self._hook(actor)
+
+    def _hook(self, actor: Rigid) -> None:
+        hooks = rp.ActiveHooks.NONE if self.judge is None else rp.ActiveHooks.MODIFY_SOLVER_CONTACTS
+        for handle in actor.rigid.colliders:
+            self.world.colliders[handle].active_hooks = hooks
+
+    def modify_solver_contacts(self, context: rp.ContactModificationContext) -> None:
+        """Rapier calls this for each patch of contact; a mesh has several with one body."""
+        if self.judge is None or not (contacts := context.solver_contacts):
+            return
+        first, second = (self.by_collider[h.index] for h in (context.collider1, context.collider2))
+        if (pair := frozenset((first, second))) not in self._verdicts:
+            deepest = min(contacts, key=attrgetter("dist"))
+            point, normal = Vec3(*deepest.point), Vec3(*context.normal)
+            a, b = (Vec3(*it.rigid.velocity_at_point(native(point))) for it in (first, second))
+            speed = (a - b).dot(normal)
+            self.judge(met := Approach(first.row, second.row, point, normal, -deepest.dist, speed))
+            self._verdicts[pair] = met.allowed
+        if not self._verdicts[pair]:
+            context.clear_solver_contacts()
+
+    def awake(self) -> list[Rigid]:
+        return [self._by_body[handle.index] for handle in self.world.active_bodies()]
 
     def step(self, dt: float, gravity: Vec3, actors: Sequence[Rigid], poses: Matrix) -> bool:
         world = self.world
@@ -72,6 +102,7 @@ class RapierSpace(Space):
         walking = [character for character in self._characters if character.body.enabled]
         for character in walking:
             character.steer(dt, gravity)
+        self._verdicts.clear()
         world.step()
         self.stale = False
         while self.forced:
@@ -85,13 +116,16 @@ class RapierSpace(Space):
     def _read(self, actors: Sequence[Rigid], poses: Matrix) -> bool:
         places: slice | list[int] = slice(None)
         if len(self.world.islands) < 0.6 * len(actors):
-            awake = map(_INDEX, self.world.active_bodies())
-            actors = [self._by_body[index] for index in awake]
-            places = list(map(_INDEX, actors))
-        if actors:
-            data = b"".join(map(rp.Isometry3.to_bytes, map(_POSITION, actors)))
-            poses[places] = np.frombuffer(data, "<f4").reshape(-1, 9)[:, _POSE_COLUMNS]
-        return bool(actors)
+            awake = self.awake()
+            places, rigids = [actor.index for actor in awake], [actor.rigid for actor in awake]
+        else:
+            rigids = self._rigids = self._rigids or [actor.rigid for actor in actors]
+        # Rapier gives no poses in bulk, and their serialised form is twice as quick to gather as
+        # their numbers. It is nine floats: a header of two, the quaternion, the position.
+        data = b"".join([rigid.position.to_bytes() for rigid in rigids])
+        floats = np.frombuffer(data, "<f4").reshape(-1, 9)
+        poses[places, :3], poses[places, 3:] = floats[:, 6:], floats[:, 2:6]
+        return bool(rigids)
 
     def meetings(self) -> Iterable[tuple[Actor, Actor, bool]]:
         find, found = self.by_collider.get, []

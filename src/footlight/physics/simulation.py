@@ -13,8 +13,8 @@ from footlight.core.events import Event
 from footlight.core.vectors import Vec3
 from footlight.physics.components import Body, Body2D, Physical
 from footlight.physics.fitting import Fitter
-from footlight.physics.poses import Poses
-from footlight.physics.space import EVERY_LAYER, MAX_LAYERS, Actor, Space
+from footlight.physics.poses import GLIDES, STILL, Poses
+from footlight.physics.space import EVERY_LAYER, MAX_LAYERS, Actor, Approach, Space
 from footlight.scene.components import MeshComponent
 from footlight.scene.looks import Look
 from footlight.scene.runtime import STEP_SECONDS
@@ -30,7 +30,15 @@ class Simulation(System):
         super().__init__(world, library)
         self.met: Event[[int, int, bool, bool]] = Event()
         """Called with two rows, whether they began or ceased to touch, and whether as a trigger."""
-        self.stepped: Event[[]] = Event()
+        self.pressing: Event[[Approach]] = Event()
+        """Called inside a step, when bodies can be read but not pushed or asked about."""
+        self.struck: Event[[Approach]] = Event()
+        """Called after a step for each pair that came to touch in it."""
+        self.persisted: Event[[int, int, bool]] = Event()
+        """Called after a step for each pair that touched before it too; see `met`."""
+        self.stirred: Event[[int, bool]] = Event()
+        """Called with a row, and whether it has woken or fallen asleep."""
+        self.solving = False
         self._table = world.table(self.component)
         self._space: Space | None = None
         self._actors: list[Actor] = []
@@ -41,6 +49,10 @@ class Simulation(System):
         self._looks: set[int] = set()
         self._layers = {"default": 1}
         self._parted: list[tuple[Actor, Actor]] = []
+        self._strikes: list[Approach] = []
+        self._awake: dict[Actor, None] = {}
+        self._late: list[int] = []
+        """Rows whose component changed inside a step."""
         self._stepping = self._interpolated = False
         self._hooks: list[tuple[Event[Any], Any]] = [
             (self._table.changed, self._changed),
@@ -56,7 +68,7 @@ class Simulation(System):
 
     def actor(self, row: int) -> Actor:
         """Return the entity's body, as its component and transform stood when it was last due."""
-        if row in self._pending:
+        if row in self._pending or row not in self._by_row:
             self.settle()
         return self._by_row[row]
 
@@ -78,16 +90,22 @@ class Simulation(System):
         self._stepping = True
         if self._interpolated:
             self.settle()
+            self._poses.end_glide()
             self._poses.show()
             self._interpolated = False
+        if self._actors:
+            self._poses.begin_frame()
 
     def fixed_update(self, dt: float) -> None:
         if not (self._actors or self._pending) or self.paused:
             return
         space, poses = self.space(), self._poses
         assert space is not None
-        poses.previous[:] = poses.current
-        if space.step(dt, self.world.environment.gravity, self._actors, poses.current):
+        poses.begin_step()
+        before = self._pairs() if self.persisted else {}
+        if (judged := bool(self.pressing or self.struck)) != (space.judge is not None):
+            space.consult(self._judge if judged else None)
+        if (self._step_judged if judged else self._step)(space, dt):
             poses.show()
         parted, self._parted = self._parted, []
         for first, second, began in [*((a, b, False) for a, b in parted), *space.meetings()]:
@@ -95,12 +113,57 @@ class Simulation(System):
         for actor, name, value in space.happenings():
             if self._by_row.get(actor.row) is actor:
                 self.world.emit(actor.row, name, value)
-        self.stepped()
+        if before or self._strikes or self.stirred:
+            with self.world.sparing():
+                self._tell_onlookers(space, before)
+
+    def _step(self, space: Space, dt: float) -> bool:
+        return space.step(dt, self.world.environment.gravity, self._actors, self._poses.current)
+
+    def _step_judged(self, space: Space, dt: float) -> bool:
+        """Step, putting off what handlers do to entities and components until that is over."""
+        with self.world.sparing():
+            self.solving = True
+            try:
+                moved = self._step(space, dt)
+            finally:
+                self.solving = False
+            while self._late:
+                self._changed(self._late.pop())
+            self.settle()
+        return moved
+
+    def _judge(self, approach: Approach) -> None:
+        self.pressing(approach)
+        new = self._by_row[approach.second] not in self._by_row[approach.first].touching
+        if new and approach.allowed and self.struck:
+            self._strikes.append(approach)
+
+    def _pairs(self) -> dict[tuple[Actor, Actor], bool]:
+        touching = ((a, b, trigger) for a in self._actors for b, trigger in a.touching.items())
+        return {(a, b): trigger for a, b, trigger in touching if a.row < b.row}
+
+    def _tell_onlookers(self, space: Space, before: dict[tuple[Actor, Actor], bool]) -> None:
+        strikes, self._strikes = self._strikes, []
+        for strike in strikes:
+            first, second = map(self._by_row.get, (strike.first, strike.second))
+            if first and second in first.touching:
+                self.struck(strike)
+        for (one, other), trigger in before.items():
+            if other in one.touching:
+                self.persisted(one.row, other.row, trigger)
+        if self.stirred:
+            was, self._awake = self._awake, dict.fromkeys(space.awake())
+            for actor in was | self._awake:
+                changed = (actor in was) != (actor in self._awake)
+                if changed and self._by_row.get(actor.row) is actor:
+                    self.stirred(actor.row, actor not in was)
 
     def after_steps(self) -> None:
         self._stepping = False
         if self._actors and self.world.runtime.between != 1 and not self.paused:
             self.settle()
+            self._poses.glide(self.world.runtime.between)
             self._poses.show(self.world.runtime.between)
             self._interpolated = True
 
@@ -109,8 +172,16 @@ class Simulation(System):
         for event, callback in self._hooks:
             event.remove(callback)
 
+    def require_idle(self) -> None:
+        if self.solving:
+            raise RuntimeError(
+                "a contact filter runs inside the physics step, and can only read bodies: "
+                "do this when the contact begins"
+            )
+
     def settle(self) -> None:
         """Take up every change to components, meshes and transforms."""
+        self.require_idle()
         world, poses, actors = self.world, self._poses, self._actors
         world.looks.resolve()
         if self._looks:
@@ -153,8 +224,10 @@ class Simulation(System):
         return True
 
     def set_velocities(self, actor: Actor, linear: Vec3 | None, angular: Vec3 | None) -> None:
+        self.require_idle()
         actor.set_velocities(linear, angular)
-        self._poses.set_freedom(actor.index, actor.freedom)
+        glides = actor.body.type == "kinematic" and actor.freedom == STILL
+        self._poses.set_freedom(actor.index, GLIDES if glides else actor.freedom)
 
     def _layer(self, name: str, body: Physical) -> int:
         if name not in self._layers and len(self._layers) < MAX_LAYERS:
@@ -187,7 +260,9 @@ class Simulation(System):
             if first.body.type == "trigger":
                 calls.reverse()
             if self.met:
-                calls.insert(0, partial(self.met, first.row, second.row, began, trigger))
+                # Any of its handlers may be followed by another, so none is the last.
+                told = partial(self.met, first.row, second.row, began, trigger)
+                calls = [told, *(calls or [lambda: None])]
             self._tell(*calls)
 
     def _tell(self, *calls: Callable[[], None]) -> None:
@@ -210,6 +285,9 @@ class Simulation(System):
             self._part(actor)
 
     def _changed(self, row: int) -> None:
+        if self.solving:
+            self._late.append(row)
+            return
         body, actor = self._table.rows.get(row), self._by_row.get(row)
         self._pending.pop(row, None)
         if body is not None:

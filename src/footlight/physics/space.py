@@ -1,7 +1,8 @@
 """What the simulation asks of a physics library."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from footlight.core.matrices import Matrix
@@ -23,6 +24,23 @@ class Touch(NamedTuple):
     normal: Vec3
     amount: float
     """How far a ray went, or the impulse that a contact gave in the last step."""
+
+
+@dataclass(slots=True)
+class Approach:
+    """Two solid bodies, by row, that a step is about to keep apart."""
+
+    first: int
+    second: int
+    point: Vec3
+    """On the first."""
+    normal: Vec3
+    """From the first to the second."""
+    depth: float
+    speed: float
+    """At which they close along the normal."""
+    allowed: bool = True
+    """Set to False, they pass through each other in this step, and do not count as touching."""
 
 
 class Actor(ABC):
@@ -78,6 +96,12 @@ class Actor(ABC):
 class Space(ABC):
     """The bodies that can meet each other."""
 
+    judge: Callable[[Approach], None] | None = None
+
+    def consult(self, judge: Callable[[Approach], None] | None) -> None:
+        """Have a function called inside each step, once for each pair that presses together."""
+        self.judge = judge
+
     @abstractmethod
     def add(self, row: int, body: Physical) -> Actor: ...
 
@@ -91,6 +115,10 @@ class Space(ABC):
     @abstractmethod
     def meetings(self) -> Iterable[tuple[Actor, Actor, bool]]:
         """Return the pairs that began (True) or ceased to touch in the last step."""
+
+    def awake(self) -> Iterable[Actor]:
+        """Return the bodies that are being simulated, if the space lets others sleep."""
+        return ()
 
     def happenings(self) -> Iterable[tuple[Actor, str, float]]:
         """Return the last step's further events, each with its one argument."""

@@ -178,7 +178,8 @@ class Foreign(Language):
         """Set a reference, to nothing if `id` is 0; return what is wrong with the target."""
 
     @abstractmethod
-    def _dispatch(self, run: int, arguments: Flat) -> None: ...
+    def _dispatch(self, run: int, arguments: Flat) -> bool:
+        """Call a run of handlers; tell whether none of them returned false."""
 
     @abstractmethod
     def _drop_run(self, run: int) -> None: ...

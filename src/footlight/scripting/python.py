@@ -7,12 +7,14 @@ from typing import Any
 
 from footlight.api.behaviour import Behaviour
 from footlight.api.entity import EntityHandle, ScriptBase, is_a
+from footlight.api.timing import arity
 from footlight.api.waiting import Task
 from footlight.api.wrappers import WRAPPERS, narrowest
 from footlight.assets.library import Library
 from footlight.assets.project import Settings
 from footlight.core import kinds
 from footlight.core.data import EntityRef
+from footlight.core.diagnostics import NOWHERE, Location
 from footlight.core.events import Event
 from footlight.scene.scripts import Attachment, ScriptEntry
 from footlight.scripting.faults import Faults, script_file
@@ -52,15 +54,20 @@ class Python(Language):
         if attachment.script is not None and not attachment.loaded:
             return
         entry = attachment.current()
-        kind = self.world.scripts.classes.get((entry.path, entry.class_name))
-        if kind is None:
-            file = script_file(self.library, entry.path, entry.where)
-            kind = script_class(self._modules.load(file), file, entry)
+        kind = self._class_of(entry)
         script = kind()
+        if not hasattr(script, "_entity" if isinstance(script, ScriptBase) else "_parts"):
+            raise TypeError(f"{kind.__name__}.__init__ must call super().__init__()")
         self._join(script, attachment.row)
         attachment.script, attachment.values = script, script._behaviour.values
         attachment.loaded = True
         self._take(script, entry.properties, entry)
+
+    def _class_of(self, entry: ScriptEntry) -> Any:
+        if (kind := self.world.scripts.classes.get((entry.path, entry.class_name))) is not None:
+            return kind
+        file = script_file(self.library, entry.path, entry.where)
+        return script_class(self._modules.load(file), file, entry)
 
     def resolve(self, attachment: Attachment) -> Collection[int]:
         script, missing = attachment.script, list[int]()
@@ -102,6 +109,13 @@ class Python(Language):
     def reload(self, attachments: list[Attachment]) -> None:
         starts = {kind: _start_code(kind) for kind in {type(a.script) for a in attachments}}
         successors = self._reloader.reload()
+        for attachment in attachments:
+            if attachment.loaded:
+                with self.faults.of((attachment, "reload"), attachment.entry.where):
+                    # Its class may have been renamed, or have come back after being away.
+                    old, new = type(attachment.script), self._class_of(attachment.entry)
+                    if new is not old:
+                        successors.setdefault(old, new)
         before = {
             item: (type(item.script), item.current().properties)
             for item in attachments
@@ -163,13 +177,26 @@ class Python(Language):
 
     def _subscribe(self, attachment: Attachment, name: str) -> None:
         script = attachment.script
-        handler = getattr(script, f"on_{name}")
-        count = _arity(handler)
+        handler = method = getattr(script, f"on_{name}")
+        count = arity(handler)
         if inspect.iscoroutinefunction(handler):
             handler = _as_task(script, handler, overlap=not name.endswith(("update", "draw")))
         if count != 1 or name not in ("update", "fixed_update", "post_update"):
-            handler = _adapted(script, handler, count)
+            handler = self._adapted(script, handler, count, _home(method))
         self._event(attachment, name).add(handler, attachment)
+
+    def _adapted(
+        self, script: Any, handler: Callable[..., object], count: int | None, where: Location
+    ) -> Callable[..., None]:
+        """Give a handler wrappers for entities, and no more arguments than it takes."""
+
+        def call(*given: object) -> None:
+            try:
+                handler(*map(script._presented, given[:count]))
+            except TypeError as error:  # If it wants more arguments, no frame of its own says so.
+                self.faults(error, where)
+
+        return call
 
     def _event(self, attachment: Attachment, name: str) -> Event[...]:
         shared = self.world.events.by_name().get(name)
@@ -185,7 +212,7 @@ class Python(Language):
             if hasattr(script, handler) and inspect.iscoroutine(r := getattr(script, handler)()):
                 script.start_task(r)
         except Exception as error:
-            self.faults(error)
+            self.faults(error, _home(getattr(script, handler)))
             return False
         return True
 
@@ -248,19 +275,9 @@ class Python(Language):
         return next(named, None) or self.scene.wrap(row)
 
 
-def _adapted(
-    script: Any, handler: Callable[..., object], count: int | None
-) -> Callable[..., object]:
-    """Give a handler wrappers for entities, and no more arguments than it takes."""
-    return lambda *given: handler(*map(script._presented, given[:count]))
-
-
-def _arity(handler: object) -> int | None:
-    """Return how many arguments a method takes, where that is plain to see and limited."""
-    code = getattr(handler, "__code__", None)
-    if code is None or code.co_flags & inspect.CO_VARARGS or not inspect.ismethod(handler):
-        return None
-    return int(code.co_argcount) - 1
+def _home(function: object) -> Location:
+    code = getattr(function, "__code__", None)
+    return NOWHERE if code is None else Location(code.co_filename, code.co_firstlineno)
 
 
 def _as_task(script: Any, handler: Callable[..., Any], overlap: bool) -> Callable[..., None]:

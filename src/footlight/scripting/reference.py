@@ -80,7 +80,9 @@ def _section(kind: Class) -> Iterator[str]:
             rows[f"{static}{function.name}({_listed(function.parameters)}){result}"] = (
                 function.about
             )
-    rows |= {f"event {s.name}({_listed(s.parameters)})": s.about for s in kind.signals}
+    for signal in kind.signals:
+        result = signal.result and f" -> {signal.result}"
+        rows[f"event {signal.name}({_listed(signal.parameters)}){result}"] = signal.about
     if rows:
         yield "| Member | |\n|---|---|"
         yield (

@@ -79,7 +79,13 @@ def _run_again(source: Source, data: bytes) -> dict[type, type]:
     ]
     unchanged = {ast.dump(statement) for statement in _top_level(old_tree.body)}
     statements = _definitions(tree, unchanged) if source.foreign else tree.body
+    variables = {
+        name for node in ast.walk(tree) if isinstance(node, ast.Global) for name in node.names
+    }
     chosen = [s for s in statements if not _same_enum(s, unchanged, before)]
+    # What functions assign is the game's state, unless the edit has changed what it starts as.
+    edited = (s for s in chosen if ast.dump(s) not in unchanged)
+    variables -= {name for statement in edited for name in _assigned(statement)}
     try:
         for name in _class_names(old_tree) - _class_names(tree):
             namespace.pop(name, None)
@@ -89,6 +95,7 @@ def _run_again(source: Source, data: bytes) -> dict[type, type]:
         namespace.clear()
         namespace.update(before)
         raise
+    namespace.update({name: before[name] for name in variables & before.keys()})
     _patch(functions, compile(old_tree, path, "exec", dont_inherit=True), whole)
     source.data = data
     return dict(_replaced(before, namespace, source.module.__name__))
@@ -121,8 +128,13 @@ def _definitions(tree: ast.Module, unchanged: set[str]) -> Iterator[ast.stmt]:
             if all(map(_harmless, nodes)) and (
                 ast.dump(statement) not in unchanged or names & changed
             ):
-                changed |= {n.id for n in nodes if isinstance(n, ast.Name) and _stores(n)}
+                changed |= _assigned(statement)
                 yield statement
+
+
+def _assigned(statement: ast.stmt) -> set[str]:
+    nodes = () if isinstance(statement, _DEFINITIONS) else ast.walk(statement)
+    return {node.id for node in nodes if isinstance(node, ast.Name) and _stores(node)}
 
 
 def _stores(node: ast.AST) -> bool:

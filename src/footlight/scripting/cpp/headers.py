@@ -105,7 +105,8 @@ def _parameters(function: Function, here: str) -> str:
 
 
 def _event(signal: Signal) -> str:
-    return f"FunctionSubscribe<void({', '.join(_type(p.type) for p in signal.parameters)})>"
+    listed = ", ".join(_type(parameter.type) for parameter in signal.parameters)
+    return f"FunctionSubscribe<{_type(signal.result)}({listed})>"
 
 
 def _constructed(kind: Class) -> bool:

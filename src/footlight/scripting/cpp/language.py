@@ -201,9 +201,9 @@ class Cpp(Foreign):
         fits = self._access(attachment.script, declared, fill(Slots(), (id,)), True)
         return "" if fits else f"has no running C++ script {declared.kind.target}"
 
-    def _dispatch(self, run: int, arguments: Flat) -> None:
+    def _dispatch(self, run: int, arguments: Flat) -> bool:
         slots = fill(Slots(), arguments) if arguments else None
-        self._enter().dispatch(run, slots, self.world.runtime.dt)
+        return bool(self._enter().dispatch(run, slots, self.world.runtime.dt))
 
     def _drop_run(self, run: int) -> None:
         if self._runtime is not None:

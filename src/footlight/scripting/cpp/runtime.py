@@ -82,7 +82,7 @@ class Runtime:
         self.create = function("create", c_int, c_int, c_int, c_uint32, c_float, c_char_p, c_int)
         self.destroy = function("destroy", None, c_int)
         self.access = function("access", c_int, c_int, c_int, c_int, POINTER(Slot), c_int)
-        self.dispatch = function("dispatch", None, c_int, POINTER(Slot), c_float)
+        self.dispatch = function("dispatch", c_int, c_int, POINTER(Slot), c_float)
         self.drop_run = function("drop_run", None, c_int)
         self.forget = function("forget", None, c_uint32)
         # At exit too, or the destructors of its globals would call a Python that has ended.

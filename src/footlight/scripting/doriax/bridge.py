@@ -14,7 +14,7 @@ from typing import Any
 from footlight.api.scene import Scene
 from footlight.core.events import Event
 from footlight.core.vectors import Quat, Vec2, Vec3, Vec4
-from footlight.scripting.doriax.model import Parameter, Run
+from footlight.scripting.doriax.model import Parameter, Run, Signal
 from footlight.scripting.doriax.session import Session
 from footlight.scripting.doriax.table import CLASSES, FUNCTIONS, SIGNALS
 
@@ -117,7 +117,7 @@ class Runs:
     which costs one call into the language however many handlers it holds."""
 
     def __init__(
-        self, session: Session, dispatch: Callable[[int, Flat], None], drop: Callable[[int], object]
+        self, session: Session, dispatch: Callable[[int, Flat], bool], drop: Callable[[int], object]
     ) -> None:
         """`drop` is told of a run whose entity is gone."""
         self._session, self._dispatch, self._drop = session, dispatch, drop
@@ -139,7 +139,7 @@ class Runs:
         self._runs[run := next(self._numbers)] = _Run((number, row), events)
         self._by_row.setdefault(row, set()).add(run)
         for event, convert in zip(events, signal.sources.values(), strict=True):
-            event.add(partial(self._fire, run, signal.parameters, convert), (self, run))
+            event.add(partial(self._fire, run, signal, convert), (self, run))
         return run
 
     def leave(self, run: int) -> None:
@@ -160,9 +160,11 @@ class Runs:
             return source(self._session)  # type: ignore[no-any-return]
         return world.signal(row, source) if row else world.events.by_name()[source]
 
-    def _fire(self, run: int, parameters: Sequence[Parameter], convert: Run, *given: Any) -> None:
+    def _fire(self, run: int, signal: Signal, convert: Run, *given: Any) -> None:
         if (values := convert(self._session, *given)) is not None:
-            self._dispatch(run, give_all(parameters, values) if parameters else ())
+            allowed = self._dispatch(run, give_all(signal.parameters, values))
+            if signal.result and not allowed:
+                given[0].allowed = False
 
     def _forget_row(self, row: int) -> None:
         self._session.forget(row)

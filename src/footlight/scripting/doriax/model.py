@@ -51,6 +51,8 @@ class Signal:
     parameters: tuple[Parameter, ...]
     sources: Mapping[str | Run, Run]
     about: str = ""
+    result: str = ""
+    """`bool` if a handler may return false, which clears `allowed` on the source's argument."""
 
 
 @dataclass(eq=False)
@@ -158,7 +160,7 @@ def event(signature: str, source: str | Mapping[Any, Run], about: str = "") -> l
     [declared] = method(signature)
     count = len(declared.parameters)
     sources: Any = {source: lambda s, *given: given[:count]} if isinstance(source, str) else source
-    return [Signal(declared.name, declared.parameters, sources, about)]
+    return [Signal(declared.name, declared.parameters, sources, about, declared.result)]
 
 
 def enum(name: str, about: str, words: str) -> Class:

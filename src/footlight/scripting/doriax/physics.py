@@ -1,33 +1,26 @@
-"""Bodies, contacts and rays. As in Doriax, bodies turn in radians a second."""
+"""Bodies. As in Doriax, they turn in radians a second."""
 
 import math
 from collections.abc import Callable
-from types import SimpleNamespace
 from typing import Any
 
 from footlight.api.entity import EntityHandle
 from footlight.api.objects import Object
 from footlight.api.physics import Body2DHandle, BodyHandle
-from footlight.core.events import Event
-from footlight.core.vectors import Quat, Vec2, Vec3
+from footlight.core.vectors import Quat, Vec3
 from footlight.physics.components import Body, Body2D, Shape
-from footlight.physics.simulation import Physics, Physics2D
 from footlight.scripting.doriax.model import (
     Class,
     Function,
     Run,
-    Signal,
     enum,
-    event,
     method,
-    parameters,
     value,
 )
 from footlight.scripting.doriax.session import Session
 
 _TYPES = ("static", "kinematic", "dynamic")
 _DEGREES = math.degrees(1)
-_MISS = False, 0, Vec3(), Vec3(), 0, 0
 
 
 def _present(body: BodyHandle) -> BodyHandle:
@@ -135,70 +128,6 @@ def _turn_to(s: Session, body: BodyHandle, turn: Quat) -> None:
     it.orientation = it.orientation * it.world_orientation.inverse() * turn
 
 
-def _cast(s: Session, ray: SimpleNamespace, scene: None, filter: int) -> tuple[object, ...]:
-    start, way = (v if filter else Vec2(v.x, v.y) for v in (ray.origin, ray.direction))
-    hit = s.scene.raycast(start, way, way.length(), triggers=True) if way else None
-    if hit is None:
-        return _MISS
-    return True, hit.distance / way.length(), hit.point, hit.normal, hit.entity, 0
-
-
-def _cross(s: Session, ray: SimpleNamespace, plane: SimpleNamespace) -> tuple[object, ...]:
-    slope = plane.normal.dot(ray.direction)
-    share = -(plane.normal.dot(ray.origin) + plane.d) / slope if abs(slope) > 1e-7 else -1
-    point = ray.origin + ray.direction * share
-    return (True, share, point, plane.normal, 0, 0) if 0 <= share <= 1 else _MISS
-
-
-def _contact(s: Session, a: int, b: int, trigger: bool) -> tuple[object, ...]:
-    system = s.world.system(Physics)
-    touch = None if trigger else system.actor(a).contact(system.actor(b))
-    point, normal = (touch.point, -touch.normal) if touch else (Vec3(), Vec3())
-    return s.world.ids[a], s.world.ids[b], (point, normal, trigger)
-
-
-def _lasting(s: Session) -> Event[[int, int, bool]]:
-    """Return an event for each pair of 3D bodies that touched in the last step as well."""
-    shared, system = s.notes.setdefault(0, {}), s.world.system(Physics)
-    before: list[dict[tuple[int, int], bool]] = [{}]
-
-    def after_step() -> None:
-        rows = list(s.world.table(Body).rows) if lasting else []
-        touching = ((a, b.row, kind) for a in rows for b, kind in system.actor(a).touching.items())
-        pairs = {(a, b): trigger for a, b, trigger in touching if a < b}
-        with s.world.sparing():
-            for pair in [pair for pair in pairs if pair in before[0]]:
-                lasting(*pair, pairs[pair])
-        before[0] = pairs
-
-    if "lasting" not in shared:
-        shared["lasting"] = Event()
-        system.stepped.add(after_step)
-    lasting: Event[[int, int, bool]] = shared["lasting"]
-    return lasting
-
-
-def _met_3d(s: Session) -> Event[...]:
-    return s.world.system(Physics).met
-
-
-def _met_2d(name: str, beginning: bool, sensing: bool) -> list[Signal]:
-    def convert(s: Session, a: int, b: int, began: bool, trigger: bool) -> tuple[int, ...] | None:
-        if (began, trigger) != (beginning, sensing):
-            return None
-        if trigger and s.world.table(Body2D).rows.get(a, Body2D()).type != "trigger":
-            a, b = b, a
-        return s.world.ids[a], 0, s.world.ids[b], 0
-
-    signature = f"{name}(bodyA: Body2D, shapeA: int, bodyB: Body2D, shapeB: int)"
-    about = "The sensor comes first." * sensing
-    return event(signature, {lambda s: s.world.system(Physics2D).met: convert}, about)
-
-
-def _pause(s: Session, paused: bool) -> None:
-    s.world.system(Physics).paused = s.world.system(Physics2D).paused = paused
-
-
 def _body(s: Session, id: int) -> BodyHandle:
     return BodyHandle(s.wrap(id, EntityHandle))
 
@@ -261,7 +190,7 @@ CLASSES = (
             _field("fixedRotation: bool", "lock_rotation"),
             *(
                 method(f"setShape{kind}Events(sent: bool)", lambda *_: None, "They always are.")
-                for kind in ("Contact", "Sensor")
+                for kind in ("Contact", "Sensor", "PreSolve", "EnableHit")
             ),
             method("applyForce(force point: Vector2, wake?: bool)", _push("apply_force")),
             method("applyForceToCenter(force: Vector2, wake?: bool)", _push("apply_force", 1)),
@@ -305,83 +234,4 @@ CLASSES = (
         find=_body,
     ),
     Class("Body2DComponent", "component", "Marks a 2D body.", needs=(Body2D,)),
-    Class(
-        "Contact3D",
-        "struct",
-        "Where two bodies touch. A sensor's contact has no point and no normal.",
-        [
-            value("baseOffset: Vector3", lambda s, contact: contact.point),
-            value("worldSpaceNormal: Vector3", lambda s, c: c.normal, about="From A to B."),
-            method("isSensor() -> bool", lambda s, contact: contact.sensor),
-        ],
-        fields=parameters("point normal: Vector3, sensor: bool"),
-    ),
-    Class(
-        "PhysicsSystem",
-        "service",
-        "`scene:getPhysicsSystem()`; in C++ also `scene->getSystem<PhysicsSystem>()`. "
-        "Shape numbers are always 0.",
-        [
-            value("paused: bool", lambda s: s.world.system(Physics).paused, _pause),
-            value(
-                "gravity: Vector3",
-                lambda s: s.scene.gravity,
-                lambda s, gravity: setattr(s.scene, "gravity", gravity),
-            ),
-            method(
-                "setGravity(x y z?: float)",
-                lambda s, x, y, z=0: setattr(s.scene, "gravity", (x, y, z)),
-            ),
-            event(
-                "onContactAdded3D(a b: Body3D, contact: Contact3D)",
-                {_met_3d: lambda s, a, b, began, kind: _contact(s, a, b, kind) if began else None},
-            ),
-            event("onContactPersisted3D(a b: Body3D, contact: Contact3D)", {_lasting: _contact}),
-            event(
-                "onContactRemoved3D(a b: Body3D, shapeA shapeB: int)",
-                {
-                    _met_3d: lambda s, a, b, began, _: (
-                        None if began else (s.world.ids[a], s.world.ids[b], 0, 0)
-                    )
-                },
-            ),
-            _met_2d("beginContact2D", True, False),
-            _met_2d("endContact2D", False, False),
-            _met_2d("beginSensorContact2D", True, True),
-            _met_2d("endSensorContact2D", False, True),
-        ],
-    ),
-    enum("RayFilter", "Which bodies a ray meets.", "BODY_2D BODY_3D"),
-    Class(
-        "RayReturn",
-        "struct",
-        "`distance` is a share of the ray's length.",
-        fields=parameters(
-            "hit: bool, distance: float, point normal: Vector3, body: Entity, shapeIndex: int"
-        ),
-    ),
-    Class(
-        "Plane",
-        "struct",
-        "The points p for which normal · p + d is 0.",
-        [
-            method("new(normal: Vector3, distance: float) -> Plane", lambda s, n, d: (n, -d)),
-            method("new(normal point: Vector3) -> Plane", lambda s, n, point: (n, -n.dot(point))),
-            method("new(a b c d: float) -> Plane", lambda s, *parts: (parts[:3], parts[3])),
-        ],
-        fields=parameters("normal: Vector3, d: float"),
-    ),
-    Class(
-        "Ray",
-        "struct",
-        "It is as long as its direction.",
-        [
-            method("getOrigin() -> Vector3", lambda s, ray: ray.origin),
-            method("getDirection() -> Vector3", lambda s, ray: ray.direction),
-            method("getPoint(share: float) -> Vector3", lambda s, r, t: r.origin + r.direction * t),
-            method("intersects(plane: Plane) -> RayReturn", _cross),
-            method("intersects(scene: Scene, filter: RayFilter) -> RayReturn", _cast),
-        ],
-        fields=parameters("origin direction: Vector3"),
-    ),
 )

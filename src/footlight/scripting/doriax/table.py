@@ -2,12 +2,21 @@
 
 from collections.abc import Iterator
 
-from footlight.scripting.doriax import effects, engine, entities, interface, physics, values
+from footlight.scripting.doriax import (
+    contacts,
+    effects,
+    engine,
+    entities,
+    interface,
+    physics,
+    rays,
+    values,
+)
 from footlight.scripting.doriax.model import Class
 
 CLASSES = {
     kind.name: kind
-    for part in (values, entities, engine, physics, interface, effects)
+    for part in (values, entities, engine, physics, contacts, rays, interface, effects)
     for kind in part.CLASSES
 }
 """Each comes after its base."""

@@ -45,7 +45,10 @@ CLASSES = (
         "math",
         "A rotation. `a * b` turns by b and then by a; `a * vector` turns the vector.",
         [
-            method("new(x y z: float, order?: RotationOrder) -> Quaternion", about="Degrees."),
+            method(
+                "new(x y z: float, order?: RotationOrder) -> Quaternion",
+                about="Degrees. Only C++ takes an order here.",
+            ),
             method("new(angle: float, axis: Vector3) -> Quaternion"),
             method("fromEulerAngles(x y z: float, order?: RotationOrder)"),
             method("fromAngleAxis(angle: float, axis: Vector3)"),

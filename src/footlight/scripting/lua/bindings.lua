@@ -267,6 +267,7 @@ function core.begin()
     end
     scene = services.Scene
     core.scene = scene
+    core.rejoin()
 end
 
 function core.tick(seconds) rawset(Engine, "deltatime", seconds) end
@@ -280,6 +281,7 @@ end
 
 function collectgarbage(...)
     local result = core.collect(...)
+    core.spend(1024 * (core.collect("count") or 0))
     core.sweep()
     return result
 end

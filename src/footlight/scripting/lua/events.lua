@@ -8,8 +8,10 @@ local type, error, pairs, next, format = type, error, pairs, next, string.format
 local channels = {} -- By event and entity, then by tag.
 local runs = {}
 local owned = {} -- By script instance: the set of its subscriptions.
+local lasting = {} -- Between two scenes, the subscriptions that no instance owns.
 local serial = 0
 local current -- The instance whose code is running, which owns what is added without one.
+local ended = setmetatable({}, { __mode = "k" })
 
 local function drop(subscription)
     local run, channel, owner = subscription.run, channels[subscription.key], subscription.owner
@@ -40,14 +42,16 @@ end
 
 local function subscribe(event, tag, action, target, method)
     if getmetatable(event) ~= Event then error("an event is needed here, such as Engine.onUpdate", 0) end
+    if tag == nil or type(tag) == "function" then error('a handler needs a tag: write event:add("tag", handler)', 0) end
     if type(action) ~= "function" then error("a handler must be a function, not " .. type(action), 0) end
-    if tag == nil then error("a handler needs a tag", 0) end
+    local owner = (owned[target] or ended[target]) and target or current
+    if ended[owner] then return end
     event:remove(tag)
     local number = core.checked(host.join(event.number, event.entity))
     local run, key = runs[number] or { number = number, live = 0, list = {} }, key_of(event)
     serial = serial + 1
     local subscription = {
-        action = action, target = target, method = method, owner = owned[target] and target or current,
+        action = action, target = target, method = method, owner = owner,
         key = key, tag = tag, run = run, event = event.number, serial = serial,
     }
     runs[number], run.live, run.list[#run.list + 1] = run, run.live + 1, subscription
@@ -56,22 +60,26 @@ local function subscribe(event, tag, action, target, method)
     if owned[subscription.owner] then owned[subscription.owner][subscription] = true end
 end
 
+-- Tells whether any handler returned false.
 local function call_each(list, ...)
-    local outer = current
+    local outer, refused = current, false
     for i = 1, #list do
         local subscription = list[i]
         local action, target = subscription.action, subscription.target
         if action then
             current = subscription.owner
-            local ok, runaway
-            if target then ok, runaway = protect(action, target, ...) else ok, runaway = protect(action, ...) end
-            if not ok and runaway and subscription.action then
+            local ok, result
+            if target then ok, result = protect(action, target, ...) else ok, result = protect(action, ...) end
+            if ok then
+                refused = refused or result == false
+            elseif result and subscription.action then
                 core.stumbled(subscription.owner)
                 drop(subscription)
             end
         end
     end
     current = outer
+    return refused
 end
 
 local function subscriptions(event)
@@ -115,19 +123,40 @@ function UnregisterEngineEvent(target, name, tag) UnregisterEvent(target, core.e
 
 function core.dispatch(number, ...)
     local run = runs[number]
-    if run then call_each(run.list, core.arguments(run.list[1].event, ...)) end
+    return run and call_each(run.list, core.arguments(run.list[1].event, ...))
 end
 
 function core.drop_run(number)
     for _, subscription in ipairs(runs[number] and runs[number].list or {}) do
-        if subscription.action then drop(subscription) end
+        if subscription.action then
+            if not subscription.owner and subscription.key == subscription.event then
+                lasting[#lasting + 1] = { subscription, subscription.action, subscription.target }
+            end
+            drop(subscription)
+        end
     end
+end
+
+function core.rejoin()
+    table.sort(lasting, function(a, b) return a[1].serial < b[1].serial end)
+    for _, kept in ipairs(lasting) do
+        local old = kept[1]
+        subscribe(core.event(old.event, 0), old.tag, kept[2], kept[3], old.method)
+    end
+    lasting = {}
 end
 
 -- Ends an instance's subscriptions; with `staying`, it may make new ones.
 function core.disown(instance, staying)
     for subscription in pairs(owned[instance] or {}) do drop(subscription) end
-    owned[instance] = staying and {} or nil
+    owned[instance], ended[instance] = staying and {} or nil, not staying or nil
+end
+
+-- Until the result is closed, what is subscribed belongs to no instance, as a module's does.
+function core.anonymously()
+    local outer = current
+    current = nil
+    return setmetatable({}, { __close = function() current = outer end })
 end
 
 function core.call_as(instance, action, ...)

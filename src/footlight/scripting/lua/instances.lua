@@ -35,6 +35,7 @@ function require(module)
     if required[module] == false then error(format("module '%s' requires itself", module), 0) end
     local name = core.checked(host.require(module))
     local _ <close> = setmetatable({}, { __close = function() required[module] = required[module] or nil end })
+    local _ <close> = core.anonymously()
     required[module] = false
     local result = execute(name, module, name)
     if result ~= nil then loaded[module] = result elseif loaded[module] == nil then loaded[module] = true end
@@ -135,8 +136,10 @@ end
 
 function api.dispatch(seconds, ...)
     core.tick(seconds)
-    core.dispatch(...)
+    core.pardon()
+    local refused = core.dispatch(...)
     core.sweep()
+    return refused
 end
 
 -- Runs an entry's file again and moves its prototype to the new code; returns as `create` does.
@@ -154,7 +157,8 @@ end
 
 local module_files = {}
 
-function api.remember_modules()
+function api.begin_reload()
+    core.pardon()
     for module, name in pairs(required) do module_files[module] = module_files[module] or files[name] end
 end
 

@@ -93,7 +93,7 @@ class Lua(Foreign):
     def reload(self, attachments: list[Attachment]) -> None:
         self._schemas.clear()
         self._fresh.clear()
-        self._api.remember_modules()
+        self._api.begin_reload()
         for file, text in list(self._modules.items()):
             with self.faults.of(file):
                 if self._compile(file) != text:
@@ -121,7 +121,13 @@ class Lua(Foreign):
 
     def _instantiate(self, entry: ScriptEntry, id: int) -> Instance:
         file = script_file(self.library, self._rooted(entry.path), entry.where)
-        text = self._compile(file)
+        try:
+            text = self._compile(file)
+        except ContentError as error:
+            if file not in self._texts:
+                raise
+            self.faults(error)
+            text = self._texts[file]
         number, name = next(self._numbers), entry.class_name or PurePosixPath(file.name).stem
         outcome = self._loading(self._api.create, number, file.name.encode(), name.encode(), id)
         instance = Instance(number, name, self._schema(file, name, outcome))
@@ -148,7 +154,6 @@ class Lua(Foreign):
             self._fresh[file] = self.library.text(file)
         text = self._fresh[file]
         if self._texts.get(file) != text:
-            self._texts.pop(file, None)
             if complaint := self._api.compile(file.name.encode(), text.encode()):
                 raise syntax_fault(file, complaint)
             self._texts[file] = text
@@ -217,8 +222,8 @@ class Lua(Foreign):
         self._api.point(attachment.script.number, name, other, kind and kind.name.encode(), id)
         return problem
 
-    def _dispatch(self, run: int, arguments: Flat) -> None:
-        self._api.dispatch(float32(self.world.runtime.dt), run, *arguments)
+    def _dispatch(self, run: int, arguments: Flat) -> bool:
+        return not self._api.dispatch(float32(self.world.runtime.dt), run, *arguments)
 
     def _drop_run(self, run: int) -> None:
         self._api.drop_run(run)

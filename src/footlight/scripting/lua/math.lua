@@ -72,7 +72,7 @@ for size = 2, 4 do
         for i, part in ipairs(parts) do terms[i] = term:gsub("#", part) end
         return table.concat(terms, JOINTS[sign])
     end)
-    core.load(source, "=footlight")(class, constants, setmetatable, getmetatable, type, sqrt, format)
+    core.load(source, "=math")(class, constants, setmetatable, getmetatable, type, sqrt, format)
 end
 
 local Vector3, V = Vector3, core.values.Vector3

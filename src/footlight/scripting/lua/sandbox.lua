@@ -22,11 +22,13 @@ core.globals = setmetatable(own, { __index = _G, __newindex = _G })
 local OWN = "=footlight"
 local TICK = 4000 -- Instructions between two looks at the clock.
 local MAX_FRAMES = 8
+local REPEAT_SHARE = 0.001 -- Of the time limit, for a function that has just passed it.
 local main = running()
 
 -- `calls` numbers the outermost calls. While `tripped`, no instruction of a script can run.
 local depth, calls, timed, since, tripped = 0, 0, 0, 0, nil
-local ceiling = host.max_kilobytes
+local ceiling, spent = host.max_kilobytes, 0
+local runaways -- Or a loop on a thousand entities would take the full time on each.
 
 local function trace(level)
     local frames = {}
@@ -38,12 +40,27 @@ local function trace(level)
     return concat(frames, "\n")
 end
 
+-- Returns where the innermost function of a script's is defined.
+local function culprit()
+    for at = 2, 200 do
+        local frame = getinfo(at, "S")
+        if not frame then break end
+        if byte(frame.source) == 64 then return frame.source .. ":" .. frame.linedefined end
+    end
+    return ""
+end
+
+function core.pardon() runaways = nil end
+
 local function watch()
     if not tripped then
         if depth == 0 then return end
         if timed ~= calls then timed, since = calls, clock() end
-        if clock() - since > host.max_seconds then
-            tripped = { cause = "time", trace = trace(2) }
+        local share = (clock() - since) / host.max_seconds
+        local known = runaways and share > REPEAT_SHARE and runaways[culprit()]
+        if known or share > 1 then
+            tripped, runaways = known or { cause = "time", trace = trace(2) }, runaways or {}
+            runaways[culprit()] = tripped
         elseif (collect("count") or 0) > ceiling and collect() and collect("count") > ceiling then
             -- What it holds may stay held, and the other scripts need room to go on.
             ceiling = collect("count") + host.max_kilobytes / 16
@@ -57,6 +74,15 @@ local function watch()
     if getinfo(2, "S").source ~= OWN then error("the script was stopped", 0) end
 end
 sethook(watch, "", TICK)
+
+-- Counts work done in C, of which one instruction can ask for a great deal.
+function core.spend(steps)
+    spent = spent + steps
+    if spent > host.max_steps / 10 then
+        spent = 0
+        watch()
+    end
+end
 
 local function explain(fault)
     if tripped then return "" end
@@ -96,10 +122,21 @@ function core.protect(action, ...)
     return false, failed(action, not ok and result or nil)
 end
 
+-- No script may catch or hold what Python raised.
+local function passed(ok, ...)
+    if not ok and type((...)) == "userdata" then error((...)) end
+    return ok, ...
+end
+
+function _G.pcall(...) return passed(pcall(...)) end
+
 -- A message handler that an error of the guard's set off would itself run unguarded.
 function _G.xpcall(action, handler, ...)
     if type(handler) ~= "function" then error("bad argument #2 to 'xpcall' (function expected)", 2) end
-    return xpcall(action, function(fault) return tripped and fault or handler(fault) end, ...)
+    return passed(xpcall(action, function(fault)
+        if tripped or type(fault) == "userdata" then return fault end
+        return handler(fault)
+    end, ...))
 end
 
 local stopped = setmetatable({}, { __mode = "k" })
@@ -112,7 +149,7 @@ end
 
 local function resumed(thread, ...)
     if tripped then stopped[thread] = true end
-    return ...
+    return passed(...)
 end
 
 local function unwrapped(thread, ok, ...)
@@ -126,7 +163,7 @@ function coroutine.resume(thread, ...) return resumed(thread, resume(thread, ...
 
 function coroutine.close(thread)
     if stopped[thread] then return false, "the script was stopped" end
-    return close(thread)
+    return passed(close(thread))
 end
 
 function coroutine.wrap(action)
@@ -158,7 +195,7 @@ function _G.setmetatable(object, meta)
 end
 
 function _G.load(chunk, name, _, ...)
-    return load(chunk, name ~= OWN and name or nil, "t", ...)
+    return passed(load(chunk, name ~= OWN and name or nil, "t", ...))
 end
 
 function _G.print(...)

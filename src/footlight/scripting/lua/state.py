@@ -13,8 +13,12 @@ from footlight.scripting.lua.definitions import description
 
 MAX_BYTES = 256 << 20
 MAX_SECONDS = 5.0
-_PARTS = ("sandbox", "math", "events", "bindings", "reloading", "instances")
-_PLACED = re.compile(r"(footlight|[^\n]*?\.lua):(\d+): ", re.IGNORECASE)
+MAX_STEPS = 3e8
+"""Of one call into Lua's C library, which cannot be interrupted: about a second's worth."""
+_PARTS = ("sandbox", "library", "math", "events", "bindings", "reloading", "instances")
+_STOPPABLE = ("library", "math")
+"""The guard never stops the other parts, which keep the engine's books."""
+_PLACED = re.compile(r"(footlight|library|math|[^\n]*?\.lua):(\d+): ", re.IGNORECASE)
 
 
 def _deny(holder: object, name: object, setting: bool) -> None:
@@ -38,12 +42,17 @@ class State:
 
     def __init__(self, host: Mapping[str, Callable[..., object]]) -> None:
         self._lua = lua = _runtime()
-        limits = {"max_kilobytes": MAX_BYTES >> 10, "max_seconds": MAX_SECONDS}
+        limits = {
+            "max_kilobytes": MAX_BYTES >> 10,
+            "max_seconds": MAX_SECONDS,
+            "max_steps": MAX_STEPS,
+        }
         table = lua.table_from({name.encode(): item for name, item in {**host, **limits}.items()})
         core, classes = lua.table(), lua.execute(description())
         for part in _PARTS:
             text = Path(__file__).with_name(f"{part}.lua").read_bytes()
-            functions = lua.execute(text, core, table, classes, name=b"=footlight")
+            name = part.encode() if part in _STOPPABLE else b"footlight"
+            functions = lua.execute(text, core, table, classes, name=b"=" + name)
         self.api: Any = type("Api", (), {k.decode(): staticmethod(f) for k, f in functions.items()})
 
     def table(self, data: object) -> object:
@@ -87,12 +96,16 @@ def running_fault(cause: bytes, text: bytes, trace: bytes) -> Diagnostic:
     if cause == b"memory":
         message = f"Lua's memory would pass {MAX_BYTES >> 20} MB, so the script was stopped"
         return Diagnostic("error", places[0], "limit", message, "keep less")
+    fix = ""
     if placed := _PLACED.match(message):
         message, line = message[placed.end() :], int(placed[2])
         # Lua shortens a long name to `...` and its end.
         name = placed[1].removeprefix("...")
         named = [i for i, p in enumerate(places) if p.line == line and p.file.endswith(name)]
-        if name != "footlight":
+        if name == "math" and (kind := re.search(r"^attempt to .* a (\w+) value", message)):
+            message = f"a vector or quaternion cannot take a {kind[1]} value here"
+            fix = "give all its parts, add only its like, and call its methods with a colon"
+        if name not in ("footlight", *_STOPPABLE):
             places = places[named[0] :] if named else [Location(name, line), *places]
     callers = "".join(f"\n  called from {place}" for place in places[1:])
-    return Diagnostic("error", places[0], "script", message + callers)
+    return Diagnostic("error", places[0], "script", message + callers, fix)

@@ -127,8 +127,9 @@ inline bool write(Entity entity, Part part, float all) { return write(entity, pa
 inline bool write(Entity entity, Part part, const Vector3& v) { return write(entity, part, v.x, v.y, v.z); }
 inline bool write(Entity entity, Part part, const Quaternion& q) { return write(entity, part, q.x, q.y, q.z, q.w); }
 
+// After the arguments comes a bool, which a handler that returns false clears.
 using Action = std::function<void(void** arguments)>;
-using Decode = void (*)(Slot* slots, void (*use)(void** arguments, void* context), void* context);
+using Decode = bool (*)(Slot* slots, void (*use)(void** arguments, void* context), void* context);
 
 struct Channel {
     int signal;  // The engine's number for the event, or -1 for a script's own.
@@ -172,8 +173,10 @@ private:
 template <class Signature>
 class FunctionSubscribe;
 
-template <class... Arguments>
-class FunctionSubscribe<void(Arguments...)> {
+template <class Result, class... Arguments>
+class FunctionSubscribe<Result(Arguments...)> {
+    static_assert(std::is_void_v<Result> || std::is_same_v<Result, bool>, "an event returns void or bool");
+
 public:
     FunctionSubscribe() : channel(detail::own_channel()) {}
     constexpr FunctionSubscribe(int signal, Entity entity) : channel{signal, entity}, decoder(decode) {}
@@ -187,7 +190,7 @@ public:
     bool add(const std::string& tag, T* object, DORIAX_HERE) {
         detail::Root* owner = nullptr;
         if constexpr (std::is_convertible_v<T*, detail::Root*>) owner = object;
-        return join(tag, [object](auto&... values) { (object->*Method)(values...); }, owner, here);
+        return join(tag, [object](auto&... values) { return (object->*Method)(values...); }, owner, here);
     }
     template <class F>
     bool add(const std::string& tag, F function, DORIAX_HERE) { return join(tag, function, nullptr, here); }
@@ -196,15 +199,19 @@ public:
 
     bool remove(const std::string& tag) { return detail::unsubscribe(channel, &tag); }
     void clear() { detail::unsubscribe(channel, nullptr); }
-    void call(Arguments... values) {
-        void* arguments[] = {(void*)&values..., nullptr};
+    Result call(Arguments... values) {
+        bool allowed = true;
+        void* arguments[] = {(void*)&values..., &allowed};
         detail::announce(channel, arguments);
+        return Result(allowed);
     }
 
 private:
     template <class F, std::size_t... I>
-    static void apply(F& function, [[maybe_unused]] void** arguments, std::index_sequence<I...>) {
-        function(*static_cast<std::remove_reference_t<Arguments>*>(arguments[I])...);
+    static void apply(F& function, void** arguments, std::index_sequence<I...>) {
+        auto run = [&] { return function(*static_cast<std::remove_reference_t<Arguments>*>(arguments[I])...); };
+        if constexpr (std::is_void_v<Result>) run();
+        else if (!run()) *static_cast<bool*>(arguments[sizeof...(I)]) = false;
     }
 
     template <class F>
@@ -215,9 +222,11 @@ private:
         return detail::subscribe(channel, tag, action, decoder, owner, here), true;
     }
 
-    static void decode([[maybe_unused]] detail::Slot* at, void (*use)(void**, void*), void* context) {
+    static bool decode([[maybe_unused]] detail::Slot* at, void (*use)(void**, void*), void* context) {
         std::tuple<Arguments...> values{detail::Wire<Arguments>::get(at)...};
-        std::apply([&](auto&... each) { void* arguments[] = {&each..., nullptr}; use(arguments, context); }, values);
+        bool allowed = true;
+        std::apply([&](auto&... each) { void* arguments[] = {&each..., &allowed}; use(arguments, context); }, values);
+        return allowed;
     }
 
     detail::Channel channel;

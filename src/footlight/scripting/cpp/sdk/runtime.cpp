@@ -467,13 +467,14 @@ EXPORT int footlight_access(int number, int kind, int index, Slot* slots, int wr
     return writing ? member.write(found->second, slots) : (member.read(found->second, slots), true);
 }
 
-EXPORT void footlight_dispatch(int number, Slot* slots, float seconds) {
+// Returns 0 if a handler returned false.
+EXPORT int footlight_dispatch(int number, Slot* slots, float seconds) {
     auto found = state().runs.find(number);
-    if (found == state().runs.end()) return;
+    if (found == state().runs.end()) return true;
     std::shared_ptr<Run> run = found->second;
     Entry entry(true);
     deltatime = seconds;
-    run->decode(slots, call_each, &run->list);
+    return run->decode(slots, call_each, &run->list);
 }
 
 EXPORT void footlight_drop_run(int number) {

@@ -1,0 +1,167 @@
+"""The physics system and its events."""
+
+from footlight.core.vectors import Vec3
+from footlight.physics.components import Body2D
+from footlight.physics.simulation import Physics, Physics2D, Simulation
+from footlight.physics.space import Approach
+from footlight.scripting.doriax.model import Class, Run, Signal, event, method, parameters, value
+from footlight.scripting.doriax.session import Session
+
+HIT_SPEED = 1.0
+_PAIR = "bodyA: Body2D, shapeA: int, bodyB: Body2D, shapeB: int"
+_ASKED = "Asked in each step in which two solid bodies press together; false lets them pass."
+
+Values = tuple[object, ...]
+
+
+def _of(kind: type[Simulation], name: str) -> Run:
+    return lambda s: getattr(s.world.system(kind), name)
+
+
+def _contact(s: Session, a: int, b: int, trigger: bool) -> Values:
+    system, bodies = s.world.system(Physics), s.world.table(Physics.component).rows
+    solid = not trigger and a in bodies and b in bodies
+    touch = system.actor(a).contact(system.actor(b)) if solid else None
+    point, normal = (touch.point, -touch.normal) if touch else (Vec3(), Vec3())
+    return s.world.ids[a], s.world.ids[b], (point, normal, trigger)
+
+
+def _added(s: Session, a: int, b: int, began: bool, trigger: bool) -> Values | None:
+    return _contact(s, a, b, trigger) if began else None
+
+
+def _removed(s: Session, a: int, b: int, began: bool, trigger: bool) -> Values | None:
+    return None if began else (s.world.ids[a], s.world.ids[b], 0, 0)
+
+
+def _collision(s: Session, met: Approach) -> Values:
+    result = met.point, met.point - met.normal * met.depth, met.normal, met.depth
+    return s.world.ids[met.first], s.world.ids[met.second], Vec3(), result
+
+
+def _stirred(name: str, waking: bool) -> list[Signal]:
+    def convert(s: Session, row: int, woke: bool) -> Values | None:
+        return (s.world.ids[row],) if woke == waking else None
+
+    return event(f"{name}(body: Body3D)", {_of(Physics, "stirred"): convert})
+
+
+def _pair(s: Session, met: Approach) -> Values:
+    return s.world.ids[met.first], 0, s.world.ids[met.second], 0
+
+
+def _hit(s: Session, met: Approach) -> Values | None:
+    return (*_pair(s, met), met.point, met.normal, met.speed) if met.speed > HIT_SPEED else None
+
+
+def _manifold(s: Session, met: Approach) -> Values:
+    return *_pair(s, met), (met.point, met.normal, met.depth, met.speed)
+
+
+def _met_2d(name: str, beginning: bool, sensing: bool) -> list[Signal]:
+    def convert(s: Session, a: int, b: int, began: bool, trigger: bool) -> Values | None:
+        if (began, trigger) != (beginning, sensing):
+            return None
+        if trigger and s.world.table(Body2D).rows.get(a, Body2D()).type != "trigger":
+            a, b = b, a
+        return s.world.ids[a], 0, s.world.ids[b], 0
+
+    about = "The sensor comes first." * sensing
+    return event(f"{name}({_PAIR})", {_of(Physics2D, "met"): convert}, about)
+
+
+def _pause(s: Session, paused: bool) -> None:
+    s.world.system(Physics).paused = s.world.system(Physics2D).paused = paused
+
+
+CLASSES = (
+    Class(
+        "CollideShapeResult3D",
+        "struct",
+        "Where two bodies are about to collide.",
+        [
+            value("contactPointOnA: Vector3", lambda s, it: it.onA),
+            value("contactPointOnB: Vector3", lambda s, it: it.onB),
+            value("penetrationAxis: Vector3", lambda s, it: it.axis, about="From A to B."),
+        ],
+        fields=parameters("onA onB axis: Vector3, depth: float"),
+    ),
+    Class(
+        "Manifold2D",
+        "struct",
+        "The deepest point of a 2D contact. Its normal leads from A to B.",
+        [
+            method("getNormal() -> Vector2", lambda s, it: it.normal),
+            value("pointCount: int", lambda s, it: 1),
+            method("getManifoldPointPosition(index: int) -> Vector2", lambda s, it, _: it.point),
+            method("getManifoldPointSeparation(index: int) -> float", lambda s, it, _: -it.depth),
+            method(
+                "getManifoldPointNormalVelocity(index: int) -> float", lambda s, it, _: -it.speed
+            ),
+        ],
+        fields=parameters("point normal: Vector2, depth speed: float"),
+    ),
+    Class(
+        "Contact3D",
+        "struct",
+        "Where two bodies touch. A sensor's contact has no point and no normal.",
+        [
+            value("baseOffset: Vector3", lambda s, contact: contact.point),
+            value("worldSpaceNormal: Vector3", lambda s, c: c.normal, about="From A to B."),
+            method("isSensor() -> bool", lambda s, contact: contact.sensor),
+        ],
+        fields=parameters("point normal: Vector3, sensor: bool"),
+    ),
+    Class(
+        "PhysicsSystem",
+        "service",
+        "`scene:getPhysicsSystem()`; in C++ also `scene->getSystem<PhysicsSystem>()`. "
+        "Shape numbers are always 0.",
+        [
+            value("paused: bool", lambda s: s.world.system(Physics).paused, _pause),
+            value(
+                "gravity: Vector3",
+                lambda s: s.scene.gravity,
+                lambda s, gravity: setattr(s.scene, "gravity", gravity),
+            ),
+            method(
+                "setGravity(x y z?: float)",
+                lambda s, x, y, z=0: setattr(s.scene, "gravity", (x, y, z)),
+            ),
+            event(
+                "onContactAdded3D(a b: Body3D, contact: Contact3D)", {_of(Physics, "met"): _added}
+            ),
+            event(
+                "onContactPersisted3D(a b: Body3D, contact: Contact3D)",
+                {_of(Physics, "persisted"): _contact},
+            ),
+            event(
+                "onContactRemoved3D(a b: Body3D, shapeA shapeB: int)",
+                {_of(Physics, "met"): _removed},
+            ),
+            _stirred("onBodyActivated3D", True),
+            _stirred("onBodyDeactivated3D", False),
+            event(
+                "shouldCollide3D(a b: Body3D, offset: Vector3, result: CollideShapeResult3D)"
+                " -> bool",
+                {_of(Physics, "pressing"): _collision},
+                _ASKED + " `offset` is zero.",
+            ),
+            _met_2d("beginContact2D", True, False),
+            _met_2d("endContact2D", False, False),
+            _met_2d("beginSensorContact2D", True, True),
+            _met_2d("endSensorContact2D", False, True),
+            event(
+                f"hitContact2D({_PAIR}, point normal: Vector2, speed: float)",
+                {_of(Physics2D, "struck"): _hit},
+                f"They have come to touch at over {HIT_SPEED:g} unit a second.",
+            ),
+            event(f"shouldCollide2D({_PAIR}) -> bool", {_of(Physics2D, "pressing"): _pair}, _ASKED),
+            event(
+                f"preSolve2D({_PAIR}, manifold: Manifold2D) -> bool",
+                {_of(Physics2D, "pressing"): _manifold},
+                _ASKED,
+            ),
+        ],
+    ),
+)
