@@ -1,12 +1,13 @@
 """Files as people, and Windows, really save them."""
 
 import io
+import json
 import os
 import unicodedata
 from textwrap import dedent
 
 import pytest
-from PIL import Image
+from PIL import Image, ImageFont
 
 import footlight as fl
 
@@ -128,3 +129,40 @@ def test_a_narrow_encoding_of_stdout_is_no_crash(tmp_path):
     write(tmp_path, {"main.scene.yaml": "entities: [{scripts: [a.lua]}]", "a.lua": script})
     narrow = {"env": os.environ | {"PYTHONIOENCODING": "cp1252"}, "encoding": "cp1252"}
     assert footlight("run", tmp_path, "--headless", "--frames", 1, **narrow).stdout == "\\u65e5 é\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "advice"),
+    [
+        ("environment: {background: #101820}", "colour in quotes"),
+        ("environment:\n  background: #101820\nentities: []", "colour in quotes"),
+        ("entities:\n  - text: Moves: 0", "has a colon"),
+        ("entities: [{text: Moves: 0}]", "has a colon"),
+    ],
+)
+def test_the_commonest_slips_in_yaml_have_their_own_fix(cli, tmp_path, text, advice):
+    result = cli("check", write(tmp_path, {"a.scene.yaml": text}))
+    assert result.exit_code == 1 and advice in result.stdout
+
+
+def test_old_ogre_spellings(cli, tmp_path):
+    glyphs = "".join(f"glyph {letter} 0 0 1 1\n" for letter in '{}:"a')
+    matrix = f"default_params {{ param_named m float4x4 {'0 ' * 16}\n}}"
+    files = {
+        "a.fontdef": f"font A {{\ntype image\nsource a.png\n{glyphs}}}",
+        "a.program": f"vertex_program P glsl {{ source a.vert\n{matrix} }}",
+    }
+    found = json.loads(cli("inspect", write(tmp_path, files), "--json").stdout)
+    assert [chr(int(code)) for code in found["fonts"]["A"]["glyphs"]] == list('{}:"a')
+    assert found["diagnostics"] == []
+
+
+def test_a_font_whose_range_has_letters_without_a_shape(check):
+    font = "font A {\ntype truetype\nsource a.ttf\nsize 12\ncode_points 33-289 8192-8300\n}"
+    assert check({"a.fontdef": font, "a.ttf": ImageFont.load_default(9).font_bytes}) == []
+
+
+def test_an_attribute_in_the_wrong_block_or_with_no_value(cli, tmp_path):
+    text = "material A { depth_write off\n technique { pass { shading\n} } }"
+    output = cli("check", write(tmp_path, {"a.material": text})).stdout
+    assert "move it into a pass" in output and "gouraud" in output

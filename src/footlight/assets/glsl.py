@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
+from footlight.assets.glsl_size import check_size
 from footlight.assets.program import Auto, Source
 from footlight.core.diagnostics import NOWHERE, ContentError, Diagnostics, Location
 
@@ -110,7 +111,9 @@ def expand(source: Source, resolve: Resolver, report: Diagnostics) -> Source:
 
     paste(source, (source.locate(1).file,))
     kept = kept or [("", source.locate(1))]
-    return Source("\n".join(line for line, _ in kept), tuple(where for _, where in kept))
+    whole = Source("\n".join(line for line, _ in kept), tuple(where for _, where in kept))
+    check_size(whole)
+    return whole
 
 
 def upgrade(

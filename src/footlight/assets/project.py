@@ -15,6 +15,8 @@ from footlight.core.fields import Nested, Range, Record
 from footlight.core.kinds import Reading
 
 PROJECT_FILE = "footlight.toml"
+# The time that tomllib takes grows with the square of a dotted key's length.
+MAX_CHARACTERS = 16_000
 
 
 @dataclass(frozen=True)
@@ -73,9 +75,12 @@ def _read_settings(library: Library, root: Root, report: Diagnostics) -> Setting
     if file is None:
         return Settings()
     text = library.text(file)
+    if len(text) > MAX_CHARACTERS:
+        message = f"has more than {MAX_CHARACTERS:,} characters"
+        raise ContentError(file.at(1), "limit", message, fix="keep only settings in it")
     try:
         data = tomllib.loads(text)
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+    except (ValueError, RecursionError) as error:
         cause, line = re.split(r" \(at (?:line )?|$", str(error), maxsplit=1)
         where = file.at(int(line.split(",")[0]) if line[:1].isdigit() else text.count("\n") or 1)
         fix = 'write `key = value`, with text in "quotes" and / in paths'

@@ -5,6 +5,7 @@ import math
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 from footlight.core.data import BOOLEANS, Scalar
@@ -14,6 +15,8 @@ MAX_NESTING = 260
 MAX_ALIASED_VALUES = 2_000_000
 _BARE = re.compile(r"(?:[\w.~/+]|-[\w.])(?:[\w./+\-]|[: ](?=[\w.+\-]))*")
 _BARE_TEXT = re.compile(r"[^\W\d][\w./\-]*(?: [\w./\-]+)*")
+_LOST_COLOUR = re.compile(r": +#(?:[0-9a-fA-F]{3}|[0-9a-fA-F]{6}|[0-9a-fA-F]{8})\b")
+_QUOTE_COLOUR = 'put a colour in quotes, as in "#ff8000"'
 _UNPRINTABLE = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 
 
@@ -34,6 +37,7 @@ def parse_yaml(text: str, file: str) -> object:
     stack = [_Open([], None, 0)]
     anchors: dict[str, tuple[object, int, int]] = {}
     values = aliased = 0
+    lost = {text.count("\n", 0, m.start()) + 1 for m in islice(_LOST_COLOUR.finditer(text), 100)}
     try:
         for event in yaml.parse(text, yaml.CSafeLoader):
             line, size, height = event.start_mark.line + 1 if event.start_mark else 0, 1, 0
@@ -45,6 +49,9 @@ def parse_yaml(text: str, file: str) -> object:
                 value = scalar = Scalar(event.value)
                 scalar.line, scalar.quoted, anchor = line, bool(event.style), event.anchor
                 values += 1
+                if line in lost and not (scalar or scalar.quoted):
+                    message = "this value is empty, since # starts a comment"
+                    raise ContentError(Location(file, line), "syntax", message, fix=_QUOTE_COLOUR)
             elif isinstance(event, yaml.CollectionStartEvent):
                 stack.append(_Open([], event.anchor, values))
                 values += 1
@@ -115,7 +122,15 @@ def _syntax_error(error: Exception, text: str, file: str) -> ContentError:
         mark = context
     written = lines[min(mark.line, len(lines) - 1)]
     tabbed = "\t" in written[: len(written) - len(written.lstrip())]
-    fix = "indent with spaces, not tabs" if tabbed else "check indentation, brackets and quotes"
+    fix = "check indentation, brackets and quotes"
+    if tabbed:
+        fix = "indent with spaces, not tabs"
+    elif _LOST_COLOUR.search(written):
+        fix = f"# starts a comment: {_QUOTE_COLOUR}"
+    elif re.search("mapping values|',' or", problem) and re.search(
+        r": [^:,{\['\"]+:(?: |$)", written
+    ):
+        fix = 'put text that has a colon in quotes, as in "Score: 0"'
     where = Location(file, min(mark.line + 1, len(lines)), mark.column + 1)
     return ContentError(where, "syntax", f"broken YAML: {problem}", fix=fix)
 

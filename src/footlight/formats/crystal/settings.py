@@ -72,7 +72,7 @@ class GivenMaterial(Name):
     value: Material | inline.Material = field(default_factory=Material)
 
     def lowered(self) -> Material:
-        return self.value if isinstance(self.value, Material) else self.value.lower(self.where)
+        return self.value if isinstance(self.value, Material) else self.value.lower()
 
 
 def checked_look(look: Look, changes: Mapping[str, Any]) -> Look:

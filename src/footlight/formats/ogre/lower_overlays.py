@@ -148,6 +148,7 @@ def _measure(font: FontDefinition, data: bytes) -> tuple[float, float]:
     face = open_face(data, _pixels(font), font.at("source"))
     ranges = (range(max(a, 32), min(b, 0x10FFFF) + 1) for a, b in font.code_points or [(32, 126)])
     codes = islice(chain.from_iterable(ranges), MAX_MEASURED_LETTERS)
-    boxes = [face.getbbox(chr(code), anchor="ls") for code in codes]
+    # A soft hyphen and its like have no shape, and alone they make Pillow's layout fail.
+    boxes = [face.getbbox(c, anchor="ls") for c in map(chr, codes) if c.isprintable()]
     above = max((-top for _, top, _, _ in boxes), default=0)
     return above, max((2 * bottom - top for _, top, _, bottom in boxes), default=0) or _pixels(font)

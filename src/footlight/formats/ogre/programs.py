@@ -146,7 +146,7 @@ def translate_shared_params(compiler: Compiler, node: Object) -> None:
 def _constant(values: Values, where: Location) -> Parameter:
     if len(values) < 3:
         raise BadValue("needs a name, a type and values", "write, say, tint float3 1 0.5 0")
-    kind = values[1]
+    kind = re.sub(r"^float(?=[2-4]x[2-4]$)", "matrix", values[1])
     if not _TYPE.fullmatch(kind):
         raise BadValue(f"has no type {kind[:80]!r}", "", kind, _COMMON_TYPES)
     if kind == "matrix4x4" and len(values) < 18:

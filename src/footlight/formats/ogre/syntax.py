@@ -16,6 +16,8 @@ _TOKEN = re.compile(
     r'\n|[{}:]|//[^\n]*|/(?=\*).*?(?:\*/|\Z)|"(?:[^"]++|(?<=\\)")*+"|"|[^ \t\n{}:]+', re.DOTALL
 )
 _MARKS = frozenset('\n{}:/"$')
+# Old fonts were read line by line, and so name these letters as they do any other.
+_MARK_AS_GLYPH = re.compile(r'^([ \t]*glyph[ \t]+)([{}:"])(?=[ \t]+[\d.])', re.MULTILINE)
 _DIRECTIVES = frozenset({"set", "import"})
 _NUMERIC = re.compile(r"[-+.\d$]")
 # Inside these blocks, the word after the keyword is a type and not a name.
@@ -110,6 +112,8 @@ def parse(text: str, file: str, ids: Mapping[str, int]) -> Script:
         message = f"has more than {MAX_CHARACTERS:,} characters"
         error = ContentError(Location(file, 1), "limit", message, fix="split it into several files")
         return Script(faults=[error.diagnostic])
+    if file.lower().endswith(".fontdef"):
+        text = _MARK_AS_GLYPH.sub(lambda match: f"{match[1]}u{ord(match[2])}", text)
     parser = _Parser(file, ids)
     try:
         parser.read(text)

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field, fields
 from functools import cache
 from typing import Annotated, Any, NamedTuple, get_origin
 
-from footlight.core.diagnostics import NOWHERE, ContentError, Diagnostics, Location
+from footlight.core.diagnostics import NOWHERE, ContentError, Diagnostics, Location, in_words
 from footlight.formats.ogre.compiler import Compiler
 from footlight.formats.ogre.syntax import Attribute, Object
 
@@ -41,7 +41,7 @@ def count(values: Values, form: str, *allowed: int) -> None:
     """Raise unless the number of values is one of those allowed."""
     if len(values) not in allowed:
         amount = f"{len(values)} value{'s' * (len(values) != 1)}"
-        raise BadValue(f"cannot take {amount}", f"give {form}")
+        raise BadValue(f"cannot take {amount}" if values else "has no value", f"give {form}")
 
 
 def number(word: str) -> float:
@@ -162,7 +162,8 @@ class Definition:
 
 
 def ignored(report: Diagnostics, where: Location, what: str, reason: str) -> None:
-    report.warning(where, "ignored", f"{what} is ignored: {reason}", fix="it can be removed")
+    fix = "nothing to do; keep it if OGRE reads this file too"
+    report.warning(where, "ignored", f"{what} is ignored: {reason}", fix=fix)
 
 
 def to_json(value: Any) -> Any:
@@ -216,6 +217,8 @@ def fill(definition: Definition, node: Object, compiler: Compiler) -> None:
             continue
         try:
             if not child.values:
+                if rule.style == "field":
+                    rule.function(())  # Most say what they would take.
                 raise BadValue("has no value", "write one after it, on the same line")
             if rule.style == "field":
                 setattr(definition, word, rule.function(child.values))
@@ -238,6 +241,9 @@ def _unknown(
     attribute: Attribute, node: Object, known: Collection[str], compiler: Compiler
 ) -> None:
     word = attribute.keyword
-    fix = compiler.suggest(word, known, "remove it, or move it to the block it belongs in")
+    fix = compiler.suggest(word, known, "remove it")
+    if homes := [kind for kind in Definition.__subclasses__() if word in rules(kind)]:  # type: ignore[arg-type]
+        names = (in_words(kind).removesuffix(" definition") for kind in homes)
+        fix = f"move it into a {' or '.join(names)}, or look for a misplaced brace"
     message = f"{node.keyword} has no attribute {word[:80]!r}"
     compiler.error(attribute.where, "unknown-key", message, fix=fix)
