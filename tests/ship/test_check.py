@@ -225,3 +225,38 @@ def test_watch_reports_after_each_save(tmp_path):
             assert process.wait(30) == 0
         finally:
             process.kill()
+
+
+def test_errors_come_last_and_a_recurring_fault_is_told_once(cli, tmp_path):
+    write(tmp_path, {"a.scene.yaml": scene("{light: x}", *["{lihgt: 1}"] * 6, "{light: x}")})
+    warning, error, summary = cli("check", ".").stdout.split("\n\n")
+    assert [line.strip() for line in warning.splitlines()[4:]] == [
+        *(f"also at a.scene.yaml:{line}" for line in (5, 6, 7)),
+        "and at 2 more places, which --json lists",
+    ]
+    assert error.startswith("a.scene.yaml:3: error") and error.endswith("at a.scene.yaml:10")
+    assert summary == "2 errors and 6 warnings in 1 file\n"
+
+
+def test_properties_are_checked_when_scripts_may_run(cli, check):
+    files = {
+        "a.scene.yaml": scene(
+            "{scripts: [{header: a.h, properties: {rsie: 1}}]}",
+            "{scripts: [{path: a.py, properties: {speed: fast}}]}",
+            "{scripts: [{path: a.lua, properties: {hieght: 1}}]}",
+            "{properties: {loot: {glod: 1}}}",
+        ),
+        "a.h": 'class A : public doriax::Object { public: DPROPERTY("Rise") float rise = 1; };',
+        "a.py": """
+            import footlight as fl
+            print("loading")
+            class Loot(fl.Property, id="loot"):
+                gold: int = 0
+            class A(fl.Object):
+                speed: float = 1.0
+        """,
+        "a.lua": 'return {properties = {{name = "height", type = "float", default = 1}}}',
+    }
+    assert check(files) == [("a.scene.yaml", 3, "unknown-key")]
+    found = json.loads(cli("check", ".", "--json", "--run-scripts").stdout)["diagnostics"]
+    assert [fault["line"] for fault in found] == [3, 4, 5, 6]

@@ -213,3 +213,41 @@ def test_a_scheduler_that_does_not_answer(cli, tmp_path, monkeypatch):
         address = f"tcp://127.0.0.1:{deaf.getsockname()[1]}"
         result = cli("render", ".", "-o", "a.png", "--scheduler", address)
     assert result.exit_code == 1 and f"no Dask scheduler answers at {address}" in result.stderr
+
+
+def test_a_model_whose_upright_axis_is_z(cli, tmp_path):
+    spike = "mtllib a.mtl\nusemtl red\nv -1 0 0\nv 1 0 0\nv 0 0 4\nf 1 2 3"
+    write(tmp_path, {"a.obj": spike, "a.mtl": "newmtl red\nKd 1 0 0"})
+    cli("render", "a.obj", "--up", "Z", "--size", "32x32", "-o", "a.png")
+    pixels = np.asarray(Image.open(tmp_path / "a.png"), int)
+    widths = (pixels[..., 0] > pixels[..., 2] + 40).sum(axis=1)
+    assert 0 < widths[8] < widths[16] < widths[26]
+
+
+def test_a_folder_with_no_scene_is_misuse(cli, tmp_path):
+    result = cli("render", write(tmp_path, {"a.material": ""}), "-o", "a.png")
+    assert result.exit_code == 2 and "name a file in it" in result.stderr
+
+
+def test_the_faults_of_other_scripts_are_only_counted(cli, tmp_path):
+    files = {
+        f"{n}.material": f"material M{n} {{ technique {{ pass {{ oops 1\n}} }} }}" for n in range(9)
+    }
+    write(
+        tmp_path,
+        files | {"a.scene.yaml": "entities: [{mesh: {material: M3}}, {mesh: {material: X}}]"},
+    )
+    told = cli("render", "a.scene.yaml", "--size", "8x8", "-o", "a.png").stderr.splitlines()[::2]
+    assert sorted(line.partition(":")[0] for line in told) == [
+        "3.material",
+        "a.scene.yaml",
+        "warning",
+    ]
+    assert "8 faults in other scripts" in told[2]
+
+
+def test_a_missing_material_points_to_the_folder_next_door(cli, tmp_path):
+    scene = "entities: [{mesh: {material: Skin}}]"
+    write(tmp_path, {"models/a.scene.yaml": scene, "materials/a.material": ""})
+    result = cli("render", "models/a.scene.yaml", "--size", "8x8", "-o", "a.png")
+    assert f"--assets {tmp_path}" in result.stderr

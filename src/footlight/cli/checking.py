@@ -3,8 +3,8 @@
 import json
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing, suppress
-from dataclasses import dataclass, field
+from contextlib import closing, redirect_stdout, suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import click
@@ -16,10 +16,11 @@ from footlight.assets.yaml_data import inline_yaml
 from footlight.cli.excerpts import Excerpts, echo
 from footlight.cli.options import EXISTING, locations
 from footlight.cli.progress import Progress
-from footlight.core.diagnostics import Diagnostic, Location
+from footlight.core.diagnostics import NOWHERE, Diagnostic, Location
 from footlight.engine import checking
 from footlight.engine.engine import Engine
 
+MAX_NAMED_REPEATS = 3
 paths_argument = click.argument("paths", type=EXISTING, nargs=-1, required=True)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
@@ -32,10 +33,11 @@ class Findings:
     files: int = 0
     locations: set[Path] = field(default_factory=set)
 
-    def add(self, engine: Engine, files: Sequence[File]) -> None:
+    def add(self, engine: Engine, files: Sequence[File], *, run_scripts: bool = False) -> None:
         """Check files."""
-        with Progress("Checking", len(files)) as progress:
-            checking.check(engine, files, lambda file: progress.advance(file.name))
+        # What scripts print as they load is no part of the result.
+        with Progress("Checking", len(files)) as progress, redirect_stdout(sys.stderr):
+            checking.check(engine, files, lambda file: progress.advance(file.name), run_scripts)
         excerpts = Excerpts(engine.library)
         self.faults += ((fault, excerpts.format(fault)) for fault in _sorted(engine))
         self.files += len(files)
@@ -49,7 +51,18 @@ class Findings:
         errors, warnings = self.errors, len(self.faults) - self.errors
         counts = f"{counted(errors, 'error')} and {counted(warnings, 'warning')}"
         summary = f"{counts} in {counted(self.files, 'file')}"
-        return "\n\n".join([*(text for _, text in self.faults), summary])
+        return "\n\n".join([*self._folded(), summary])
+
+    def _folded(self) -> Iterator[str]:
+        """Errors come last, where a terminal leaves them in view; one that recurs is told once."""
+        alike: dict[object, list[tuple[Diagnostic, str]]] = {}
+        for fault, text in sorted(self.faults, key=lambda pair: pair[0].severity == "error"):
+            alike.setdefault(replace(fault, where=NOWHERE), []).append((fault, text))
+        for (fault, text), *others in alike.values():
+            named = others if fault.severity == "error" else others[:MAX_NAMED_REPEATS]
+            places = [f"also at {click.unstyle(t).partition(': ')[0]}" for _, t in named]
+            more = [f"and at {len(others) - len(named)} more places, which --json lists"]
+            yield "\n  ".join([text, *places, *more * (len(others) > len(named))])
 
 
 def counted(number: int, noun: str) -> str:
@@ -112,18 +125,20 @@ def inspect(paths: tuple[Path, ...], as_json: bool, assets: tuple[Path, ...], fl
 @json_option
 @click.option("--strict", is_flag=True, help="Fail on warnings too.")
 @click.option("--watch", is_flag=True, help="Check again after each save, until Ctrl+C.")
+@click.option("--run-scripts", is_flag=True, help="Load scripts, to check their properties too.")
 @locations
 def check(
     paths: tuple[Path, ...],
     as_json: bool,
     strict: bool,
     watch: bool,
+    run_scripts: bool,
     assets: tuple[Path, ...],
     flat: bool,
 ) -> None:
     """Report every fault in files or folders, with its line and a fix.
 
-    It compiles shaders, and runs no script.
+    It compiles shaders, and runs no script unless asked.
     """
 
     def examine() -> Findings:
@@ -131,7 +146,7 @@ def check(
         for group in _by_project(paths):
             engine, files = open_paths(group, assets, flat)
             with engine:
-                found.add(engine, files)
+                found.add(engine, files, run_scripts=run_scripts)
         return found
 
     def show(found: Findings) -> None:

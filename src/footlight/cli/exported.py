@@ -1,7 +1,6 @@
 """The program of an exported game."""
 
 import random
-import secrets
 import sys
 from pathlib import Path
 
@@ -23,7 +22,7 @@ def game(
     headless: bool, frames: int | None, seed: int | None, size: tuple[int, int] | None
 ) -> None:
     """Play the game."""
-    random.seed(seed := secrets.randbits(31) if seed is None else seed)
+    random.seed(seed := play.new_seed() if seed is None else seed)
     project = Path(sys.executable).parent / PROJECT_FOLDER
     clean = play.run(project, size=size, seed=seed, frames=frames, headless=headless, watch=False)
     sys.exit(int(not clean))

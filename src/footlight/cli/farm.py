@@ -14,7 +14,8 @@ from typing import Any
 
 import click
 
-from footlight.cli.filming import Hear, Shoot, film
+from footlight.cli.filming import Shoot, film
+from footlight.cli.options import Hear
 from footlight.core.diagnostics import ContentError, Diagnostic
 from footlight.gpu.errors import GraphicsError
 

@@ -2,18 +2,15 @@
 
 import io
 import random
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from footlight.cli.options import staged
-from footlight.core.diagnostics import Diagnostic
+from footlight.cli.options import Hear, staged
 from footlight.core.vectors import Quat, Vec3
 from footlight.engine.engine import Engine
 from footlight.scene.framing import active_camera, bounds, framed
 from footlight.scene.view import View
-
-Hear = Callable[[Diagnostic], object]
 
 
 @dataclass(frozen=True)
@@ -26,6 +23,7 @@ class Shoot:
     size: tuple[int, int] | None
     assets: tuple[Path, ...]
     flat: bool
+    up: str
     seed: int
     frames: range
     turntable: bool
@@ -38,7 +36,7 @@ def film(shoot: Shoot, frames: Sequence[int], hear: Hear) -> Iterator[bytes]:
     # Scripts that use Python's own generator repeat too.
     random.seed(shoot.seed)
     place = shoot.file, shoot.name, shoot.pipeline, shoot.assets, shoot.flat
-    with staged(*place, seed=shoot.seed, on_diagnostic=hear) as engine:
+    with staged(*place, up=shoot.up, seed=shoot.seed, hear=hear) as engine:
         engine.runtime.size = size = shoot.size or engine.runtime.size
         engine.step(steps := shoot.frames.start)
         # A scene with no camera is framed by its first view, which is so the same for all.

@@ -1,20 +1,31 @@
 """What several commands share."""
 
 import re
-from collections.abc import Callable, Sequence
+import shlex
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
 import click
 
+from footlight.api.objects import Object
 from footlight.assets.files import File
-from footlight.assets.project import project_root
-from footlight.engine.engine import Engine
+from footlight.assets.project import PROJECT_FILE, Settings, project_root
+from footlight.core.diagnostics import NOWHERE, Diagnostic
+from footlight.core.vectors import Quat
+from footlight.engine.engine import Engine, print_diagnostic
 from footlight.engine.stage import show
+from footlight.formats.ogre.reader import ScriptReader
 
 F = TypeVar("F", bound=Callable[..., Any])
 EXISTING = click.Path(exists=True, path_type=Path)
 OUTPUT = click.Path(dir_okay=False, path_type=Path)
+MAX_OTHER_FAULTS = 5
+Hear = Callable[[Diagnostic], object]
+up_option = click.option(
+    "--up", type=click.Choice(["y", "z"], False), default="y", help="A model's upright axis."
+)
 
 
 def locations(command: F) -> F:
@@ -54,24 +65,73 @@ def staged(
     pipeline: str | None,
     assets: Sequence[Path],
     flat: bool,
-    **options: Any,
+    *,
+    up: str = "y",
+    seed: int = 0,
+    hear: Hear = print_diagnostic,
 ) -> Engine:
     """Return an engine that runs a project, or shows a file."""
-    if file.is_dir():
-        engine = Engine(file, assets=assets, recurse=not flat, **options)
+    if not file.is_dir():
+        engine = _showing(file, name, assets, flat, seed, hear)
+    elif (project_root(file) / PROJECT_FILE).is_file() or any(file.rglob(Settings.scene)):
+        engine = Engine(file, assets=assets, recurse=not flat, seed=seed, on_diagnostic=hear)
     else:
-        zipped = file.suffix.lower() == ".zip"
-        engine = Engine(
-            root=file if zipped else project_root(file), assets=assets, recurse=not flat, **options
+        raise click.UsageError(
+            f"{file} has no {PROJECT_FILE} or {Settings.scene}: name a file in it"
         )
-        library = engine.library
-        inside = sorted(library.files.roots[0].files.values(), key=_showiness) if zipped else []
-        found = next(filter(library.reader_of, inside), None) or library.files.on_disk(file)
-        if found is None:
-            raise click.UsageError(f"{file} holds nothing to show")
-        show(engine, found, name)
+    if up == "z":
+        for top in engine.scene.find_all(Object):
+            if top.parent is None:
+                top.position = Quat.from_euler(-90, 0) * top.position
+                top.rotate(x=-90, local=False)
     engine.pipeline = pipeline
     return engine
+
+
+def _showing(
+    file: Path, name: str | None, assets: Sequence[Path], flat: bool, seed: int, hear: Hear
+) -> Engine:
+    zipped = file.suffix.lower() == ".zip"
+    root = file if zipped else project_root(file)
+    engine = Engine(root=root, assets=assets, recurse=not flat, seed=seed, on_diagnostic=None)
+    library = engine.library
+    inside = sorted(library.files.roots[0].files.values(), key=_showiness) if zipped else []
+    found = next(filter(library.reader_of, inside), None) or library.files.on_disk(file)
+    try:
+        if found is not None:
+            show(engine, found, name)
+    finally:
+        for fault in _worth_telling(engine, found):
+            hear(fault)
+    if found is None:
+        raise click.UsageError(f"{file} holds nothing to show")
+    engine.report.listeners.append(hear)
+    return engine
+
+
+def _worth_telling(engine: Engine, shown: File | None) -> Iterator[Diagnostic]:
+    """To find one OGRE material all scripts are read; the others' faults are only counted."""
+    library, looks = engine.library, engine.scene.world.looks.by_id.values()
+    used = {material.where.file for look in looks for material in look.materials}
+    idle = {file.name for file in library.listing(*ScriptReader.suffixes) if file != shown} - used
+    others = {fault for fault in engine.report if fault.file in idle}
+    for fault in engine.report:
+        if fault not in others or len(others) <= MAX_OTHER_FAULTS:
+            yield _with_hint(fault, engine)
+    if len(others) > MAX_OTHER_FAULTS:
+        message = f"{len(others)} faults in other scripts are not shown"
+        yield Diagnostic(
+            "warning", NOWHERE, "ignored", message, "run `footlight check` to see them"
+        )
+
+
+def _with_hint(fault: Diagnostic, engine: Engine) -> Diagnostic:
+    """An OGRE game keeps `models` and `materials` side by side."""
+    above = engine.root.parent
+    searched = any(above.is_relative_to(root.path) for root in engine.library.files.roots)
+    if fault.message.startswith("no material") and not searched and (above / "materials").is_dir():
+        return replace(fault, fix=f"try --assets {shlex.quote(str(above))}, which has `materials`")
+    return fault
 
 
 def _showiness(file: File) -> tuple[bool, bool, int]:

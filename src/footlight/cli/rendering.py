@@ -13,7 +13,7 @@ from typing import Any
 import click
 
 from footlight.cli.filming import Shoot, film
-from footlight.cli.options import OUTPUT, staging
+from footlight.cli.options import OUTPUT, staging, up_option
 from footlight.cli.progress import Progress
 from footlight.core.diagnostics import Diagnostics
 from footlight.core.saving import write_atomically
@@ -43,6 +43,7 @@ def _frames(
 
 @click.command()
 @staging
+@up_option
 @click.option("-o", "--output", type=OUTPUT, required=True, help="The picture to write.")
 @click.option(
     "--frames",
@@ -60,6 +61,7 @@ def render(
     size: tuple[int, int] | None,
     assets: tuple[Path, ...],
     flat: bool,
+    up: str,
     output: Path,
     frames: int | range | None,
     turntable: bool,
@@ -81,7 +83,7 @@ def render(
     frames = (TURN if turntable else 0) if frames is None else frames
     numbers = frames if isinstance(frames, range) else range(frames, frames + 1)
     places = tuple(path.absolute() for path in assets)
-    shoot = Shoot(file.absolute(), name, pipeline, size, places, flat, seed, numbers, turntable)
+    shoot = Shoot(file.absolute(), name, pipeline, size, places, flat, up, seed, numbers, turntable)
     report, progress = Diagnostics(), Progress("Rendering", len(numbers))
     report.listeners += (lambda _: progress.clear()), print_diagnostic
     output.parent.mkdir(parents=True, exist_ok=True)

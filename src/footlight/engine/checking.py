@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import cached_property
+from graphlib import TopologicalSorter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -29,6 +30,7 @@ from footlight.engine.engine import Engine
 from footlight.gpu.errors import GraphicsError
 from footlight.scene import prefabs
 from footlight.scene.components import PrefabComponent
+from footlight.scene.nesting import MAX_NESTED_ENTITIES
 from footlight.scene.scripts import ScriptEntry
 from footlight.scripting.catalog import check_script
 
@@ -50,13 +52,17 @@ def inspect(library: Library, files: Sequence[File]) -> dict[str, dict[str, Any]
 
 
 def check(
-    engine: Engine, files: Sequence[File], progress: Callable[[File], object] = lambda file: None
+    engine: Engine,
+    files: Sequence[File],
+    progress: Callable[[File], object] = lambda file: None,
+    run_scripts: bool = False,
 ) -> None:
     """Report the faults of files, and of all that they name, to `engine.report`."""
-    checker = _Checker(engine)
+    checker = _Checker(engine, run_scripts)
     for file in files:
         progress(file)
         checker.check(file)
+    checker.finish()
     inspect(engine.library, files)
     _point_out_lookalikes(engine.library)
 
@@ -111,12 +117,12 @@ def _inspected(reader: Reader, files: Sequence[File]) -> list[tuple[str, Mapping
 class _Checker:
     """Loads files' assets and all that they name, and compiles their shaders."""
 
-    def __init__(self, engine: Engine) -> None:
+    def __init__(self, engine: Engine, run_scripts: bool) -> None:
         self._engine, self._library, self._report = engine, engine.library, engine.report
-        self._scripts = ScriptChecker(engine.library, engine.settings)
+        self._scripts = ScriptChecker(engine.library, engine.settings, run_scripts)
         self._seen: dict[int, object] = {}
-        self._nested: dict[int, set[int]] = {}
-        """The prefabs that each prefab names, all by `id`."""
+        self._nested: dict[Prefab, list[Prefab]] = {}
+        """The prefabs that each prefab names, but for those that would close a loop."""
 
     def check(self, file: File) -> None:
         contents: list[tuple[type, str]] = []
@@ -129,6 +135,16 @@ class _Checker:
         for kind, name in contents:
             with _contained(self._report, file.at()):
                 self._visit(self._library.get(kind, name), file.at())
+
+    def finish(self) -> None:
+        """Report what only all the files together tell."""
+        sizes: dict[Prefab, int] = {}
+        for prefab in TopologicalSorter(self._nested).static_order():
+            inner = [sizes[nested] for nested in self._nested.get(prefab, ())]
+            sizes[prefab] = sum(inner) + sum(1 for _ in prefab.walk())
+            if sum(inner) > MAX_NESTED_ENTITIES >= max(inner, default=0):
+                message = f"prefabs expand to more than {MAX_NESTED_ENTITIES:,} entities"
+                self._report.error(prefab.where, "limit", message, fix="nest fewer of them")
 
     @cached_property
     def _renderer(self) -> "Renderer | None":
@@ -209,6 +225,7 @@ class _Checker:
     def _records(self, prefab: Prefab) -> Iterator[Record]:
         world = Scene().world
         prefabs.load(world, prefab, self._report)
+        self._scripts.check_custom_properties(world)
         self._check_entity_references(prefab)
         for component in world.table(PrefabComponent).rows.values():
             self._check_nesting(prefab, component)
@@ -233,17 +250,19 @@ class _Checker:
                     self._report.warning(where, "missing-entity", message, fix=fix)
 
     def _check_nesting(self, outer: Prefab, component: PrefabComponent) -> None:
-        inner = id(self._named(Prefab, component.source, component.where)[0])
+        inner, _ = self._named(Prefab, component.source, component.where)
+        if not isinstance(inner, Prefab):
+            return
         reached, pending = {inner}, [inner]
         while pending:
-            fresh = self._nested.get(pending.pop(), set()) - reached
+            fresh = {*self._nested.get(pending.pop(), ())} - reached
             reached |= fresh
             pending += fresh
-        if id(outer) in reached:
+        if outer in reached:
             message = f"prefab {component.source!r} contains itself"
             self._report.error(component.where, "cycle", message, fix="remove this reference")
         else:
-            self._nested.setdefault(id(outer), set()).add(inner)
+            self._nested.setdefault(outer, []).append(inner)
 
     def _check_material(self, material: Material, where: Location) -> None:
         from footlight.render import portability

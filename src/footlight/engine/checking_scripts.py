@@ -1,7 +1,8 @@
-"""Checking that a scene's scripts exist and hold the classes that it names, running none."""
+"""Checking that a scene's scripts exist, and have the classes and properties that it names."""
 
 import ast
 import posixpath
+from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -9,8 +10,11 @@ from footlight.assets.files import File
 from footlight.assets.library import Library
 from footlight.assets.project import Settings
 from footlight.core.diagnostics import ContentError, suggest
+from footlight.core.fields import Schema
+from footlight.core.kinds import Reading
 from footlight.scene.scripts import ScriptEntry
-from footlight.scripting.catalog import check_script
+from footlight.scene.world import World
+from footlight.scripting.catalog import Catalog, check_script
 from footlight.scripting.faults import script_file
 from footlight.scripting.language import language_of
 
@@ -19,7 +23,10 @@ if TYPE_CHECKING:
 
 
 class ScriptChecker:
-    def __init__(self, library: Library, settings: Settings) -> None:
+    """Only by running a Python or Lua file can its properties be known, which `run` allows."""
+
+    def __init__(self, library: Library, settings: Settings, run: bool) -> None:
+        self._catalog = Catalog(library, settings) if run else None
         self._library, self._settings = library, settings
         self._parsed: set[File] = set()
         self._names: dict[File, dict[str, bool] | None] = {}
@@ -30,7 +37,7 @@ class ScriptChecker:
             return
         language = language_of(entry)
         if language == "cpp":
-            self._cpp.find(entry)
+            self._check_properties(entry, self._cpp.schema(self._cpp.find(entry)))
             return
         path = entry.path.removeprefix("lua://")
         rooted = language == "lua" and posixpath.join(self._settings.lua_root, path)
@@ -41,6 +48,21 @@ class ScriptChecker:
             check_script(self._library, file)
         if language == "python" and entry.class_name:
             self._check_class(file, entry)
+        if self._catalog is not None and not self._library.report.has_errors_in(file.name):
+            self._check_properties(entry, self._catalog.schema(entry))
+
+    def check_custom_properties(self, world: World) -> None:
+        if self._catalog is not None:
+            # A script may be what declares one.
+            for attachments in world.scripts.attached.values():
+                for attachment in attachments:
+                    with suppress(ContentError):
+                        self.check(attachment.entry)
+            world.properties.register(self._catalog.property_types(), self._library.report)
+
+    def _check_properties(self, entry: ScriptEntry, schema: Schema | None) -> None:
+        if schema is not None:
+            schema.decode(entry.properties, Reading(entry.where, self._library.report))
 
     @cached_property
     def _cpp(self) -> "Project":
