@@ -154,3 +154,11 @@ def test_an_exception_in_a_users_reader_is_a_fault_of_the_file(library, tmp_path
     library.reload()
     assert (handle.value, faults(library.report)) == (1, [("a.number", 0, "script")])
     assert "test_library.py:" in library.report.errors[0].fix
+
+
+def test_a_member_that_unpacks_out_of_all_proportion_is_refused(library, tmp_path, monkeypatch):
+    monkeypatch.setattr("footlight.assets.files.ALWAYS_UNPACKED_BYTES", 1000)
+    with zipfile.ZipFile(tmp_path / "pack.zip", "w", zipfile.ZIP_DEFLATED) as pack:
+        pack.writestr("a.note", " " * 1_000_000)
+    assert library.get(Note, "a.note") is None
+    assert faults(library.report) == [("pack.zip/a.note", 0, "limit")]

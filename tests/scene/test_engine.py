@@ -268,3 +268,63 @@ def test_an_engine_that_is_never_closed_is_collected():
 def test_a_python_materials_fault_is_at_the_line_that_made_it():
     material, line = fl.Material(texture="gone.png"), sys._getframe().f_lineno
     assert material.where[:2] == (__file__, line)
+
+
+def test_a_mesh_that_outlives_an_engine_does_not_keep_it():
+    mesh = fl.MeshData([(0, 0, 0), (1, 0, 0), (0, 1, 0)])
+    scene = flat_scene(fl.Mesh(mesh, material="gone"))
+    scene.camera.effects = ["fxaa"]
+    engine = fl.Engine(scene, on_diagnostic=None)
+    engine.draw(8, 8)
+    library = weakref.ref(engine.library)
+    del engine, scene
+    gc.collect()
+    mesh.update()
+    assert library() is None
+
+
+def test_stopped_time_stays_with_its_scene():
+    with fl.Engine() as engine:
+        engine.scene.time_scale = 0
+        engine.scene.switch(fl.Scene())
+        engine.step(61)
+        assert engine.scene.time == pytest.approx(1)
+
+
+def test_names_given_in_python_are_missed_at_their_line():
+    line = sys._getframe().f_lineno
+    scene = fl.Scene(sky="gone.hdr")
+    scene.add(fl.Camera(pipeline="gone"))
+    scene.add(fl.Object(prefab="gone.prefab.yaml"))
+    with fl.Engine(scene, on_diagnostic=None) as engine:
+        engine.draw(8, 8)
+        assert sorted(faults(engine)) == [(__file__, line + n, "missing-asset") for n in (1, 2, 3)]
+
+
+@pytest.mark.parametrize(
+    ("keywords", "fix"),
+    [
+        ({"source": "cube"}, "'builtin:cube'"),
+        ({"source": "ship"}, "'kit/ship.obj'"),
+        ({"material": "a.png"}, "{texture: a.png}"),
+    ],
+)
+def test_a_name_that_is_nearly_right_is_completed(tmp_path, keywords, fix):
+    write(tmp_path, {"kit/ship.obj": "", "ship.txt": "", "a.png": ""})
+    with fl.Engine(flat_scene(fl.Mesh(**keywords)), root=tmp_path, on_diagnostic=None) as engine:
+        assert fix in engine.diagnostics[-1].fix
+
+
+def test_a_script_picks_what_is_under_the_mouse():
+    scene = flat_scene(target := quad(scale=0.5))
+    with fl.Engine(scene) as engine:
+        engine.input.move_mouse(640, 360)
+        engine.step()
+        assert (scene.pick(), scene.pick(5, 5)) == (target, None)
+
+
+def test_prefabs_that_multiply_past_the_limit_are_refused_before_any_is_made(tmp_path):
+    for n in range(12):
+        write(tmp_path, {f"{n}.prefab.yaml": "entities:" + f"\n- prefab: {n + 1}.prefab.yaml" * 10})
+    with fl.Engine(tmp_path / "0.prefab.yaml", on_diagnostic=None) as engine:
+        assert (len(engine.scene), {code for *_, code in faults(engine)}) == (10, {"limit"})

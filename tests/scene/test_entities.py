@@ -270,3 +270,25 @@ def test_a_crowds_size_does_not_change_what_its_arguments_mean(count):
     assert crowd.scales.tolist() == [[1, 2, 3]] * count
     crowd.scales = np.arange(count)
     assert crowd.scales.tolist() == [[size] * 3 for size in range(count)]
+
+
+@pytest.mark.parametrize(
+    ("mistake", "words"),
+    [
+        (lambda: fl.Mesh(model="cube"), "'source'"),
+        (lambda: fl.Mesh(texture="a.png"), "fl.Material"),
+        (lambda: fl.Mesh(color=(255, 128, 0)), "from 0 to 1"),
+        (lambda: setattr(fl.Scene(), "backgroud", "red"), "'background'"),
+        (lambda: fl.Scene().switch(fl.Scene), r"write Scene\(\)"),
+        (lambda: fl.Scene().input.down("shift"), "'left_shift'"),
+    ],
+)
+def test_a_newcomers_mistake_is_told_its_fix(mistake, words):
+    with pytest.raises((TypeError, ValueError, AttributeError), match=words):
+        mistake()
+
+
+def test_one_member_of_a_crowd_is_hidden_by_its_index():
+    crowd = fl.Scene().spawn(fl.Mesh(), np.zeros((2, 3)))
+    crowd.visible[1] = False
+    assert [member.visible for member in crowd] == [True, False]

@@ -159,3 +159,20 @@ def test_what_is_taken_out_of_a_prefab_becomes_the_scenes_own(start, tmp_path):
     game.scene.find("Key").parent = None
     game.scene.save(tmp_path / "out.scene.yaml")
     assert fl.Scene.load(tmp_path / "out.scene.yaml").find("Key").parent is None
+
+
+@pytest.mark.parametrize(
+    ("text", "mended"),
+    [
+        (listed("{camera: {pipeline: gone}}"), "classic"),
+        (listed("{mesh: {material: {texture: gone}}}"), "null"),
+        ("environment: {sky: gone}", "null"),
+    ],
+)
+def test_mending_a_name_that_only_drawing_reads_withdraws_its_fault(start, text, mended):
+    game = start(text)
+    game.draw(8, 8)
+    assert faults(game) == [(SCENE, 1, "missing-asset")]
+    edit(game, text.replace("gone", mended))
+    game.draw(8, 8)
+    assert faults(game) == []

@@ -180,3 +180,9 @@ def test_a_scene_in_another_encoding_is_refused_rather_than_spoilt(tmp_path):
 def test_a_save_that_fails_names_the_file_that_was_meant(tmp_path):
     with pytest.raises(FileNotFoundError, match=r"saves.a\.scene\.yaml'"):
         fl.Scene().save(tmp_path / "saves" / "a.scene.yaml")
+
+
+def test_a_field_outside_its_component_is_told_where_it_belongs(tmp_path):
+    write(tmp_path, {"a.scene.yaml": "entities: [{position: [1, 2, 3]}]"})
+    [fault] = fl.Scene.load(tmp_path / "a.scene.yaml").diagnostics
+    assert "`transform: {position: ...}`" in fault.fix

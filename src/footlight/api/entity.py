@@ -1,6 +1,7 @@
 """The two bases of scripts: an entity's handle, and a script that only refers to one."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar, overload
 
 from footlight.api.behaviour import Script
@@ -9,11 +10,11 @@ from footlight.api.registry import COMPONENTS
 from footlight.api.timing import Timed
 from footlight.core._native import Handle, Placed
 from footlight.core.data import EntityRef
-from footlight.core.diagnostics import Diagnostics, suggest
+from footlight.core.diagnostics import Diagnostics, caller, suggest
 from footlight.core.events import Event
 from footlight.core.fields import schema_of
 from footlight.core.kinds import Misfit
-from footlight.scene.components import Component, Transform
+from footlight.scene.components import Component, MeshComponent, Transform
 from footlight.scene.prefabs import capture, instantiate
 from footlight.scene.scripts import Attachment, Scripts
 from footlight.scene.tables import C
@@ -30,7 +31,7 @@ ELSEWHERE = {
     "texture": "write material=fl.Material(texture=...)",
     "enabled": "did you mean 'visible'?",
     "pos": "did you mean 'position'?",
-    "on_click": "fl.Button has that; for a mesh, cast scene.mouse_ray() at its body",
+    "on_click": "fl.Button has that; for a mesh, ask scene.pick()",
 }
 """Keywords that other engines have taught."""
 
@@ -68,7 +69,8 @@ class EntityHandle(Handle, Script, Timed):
                 self._take_keyword(key, value)
         if primary is not None:
             given = self._parts.get(primary)
-            self._parts[primary] = primary(**own) if given is None else given.changed(**own)
+            made = primary(**own) if given is None else given.changed(**own)
+            self._parts[primary] = made if primary is MeshComponent else _placed(made)
 
     def _take_keyword(self, key: str, value: Any) -> None:
         if key == "scripts":
@@ -312,4 +314,9 @@ def _converted(kind: type[C], value: object) -> C:
         component: C = kind.kind().convert(value)
     except Misfit as misfit:
         raise ValueError(f"{kind.key} {misfit}") from None
-    return component
+    return _placed(component)
+
+
+def _placed(component: C) -> C:
+    """Return it with the line that made it, for its faults. (A mesh's look has its own.)"""
+    return component if component.where.file else replace(component, where=caller())

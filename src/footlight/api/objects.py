@@ -38,7 +38,7 @@ class Mesh(Object, Animated):
 
     def set_input(self, name: str, value: float | Sequence[float]) -> None:
         """Give one of its materials' inputs a value for this object alone."""
-        self.inputs = {**self.inputs, name: value}
+        self.inputs = {**self.inputs, name: float(value) if isinstance(value, bool) else value}
 
 
 class Camera(Object, Rigged):

@@ -50,7 +50,10 @@ class _Surrounding(Generic[T]):
         return cast("T", self if scene is None else getattr(scene.world.environment, self._name))
 
     def __set__(self, scene: "Scene", value: object) -> None:
-        scene.world.environment = scene.world.environment.changed(**{self._name: value})
+        changed = scene.world.environment.changed(**{self._name: value})
+        scene.world.environment = (
+            replace(changed, where=caller()) if self._name == "sky" else changed
+        )
 
 
 class Scene(Timed, PhysicsQueries, SceneSounds):
@@ -68,7 +71,7 @@ class Scene(Timed, PhysicsQueries, SceneSounds):
     def __init__(self, **environment: object) -> None:
         self.world = World(COMPONENTS.values())
         """The layer beneath the wrappers, for tools and systems."""
-        self.world.environment = Environment().changed(**environment)
+        self.world.environment = Environment(where=caller()).changed(**environment)
         self.path: Path | None = None
         """The file that it was loaded from or last saved to."""
         self.origin: Origin | None = None
@@ -293,6 +296,14 @@ class Scene(Timed, PhysicsQueries, SceneSounds):
     def mouse_ray(self) -> tuple[Vec3, Vec3]:
         """Return the start and direction of the ray under the mouse."""
         return current_view(self.world, self.size).ray(*self.input.mouse_position)
+
+    def pick(self, x: float | None = None, y: float | None = None) -> Any:
+        """Return the entity that is drawn at a point of the view, or under the mouse, or None."""
+        if (pick := self.world.runtime.pick) is None:
+            raise RuntimeError(NOT_RUNNING)
+        mouse = self.input.mouse_position
+        row = pick(mouse.x if x is None else x, mouse.y if y is None else y)
+        return self.wrap(row) if row else None
 
     def switch(self, scene: "Scene | str | os.PathLike[str]") -> None:
         """Go on with another scene, or scene file, when this frame ends."""

@@ -16,6 +16,8 @@ DEFAULT_GROUP = "General"
 BUILTIN_GROUP = "Builtin"
 BUILTIN_FOLDER = Path(__file__).parent.parent / "builtin"
 MAX_FILE_BYTES = 1 << 30
+ALWAYS_UNPACKED_BYTES = 64 << 20
+MAX_PACKING = 200
 MAX_FILES = 200_000
 EXPORT_MARK = "footlight-export.json"
 SKIPPED_FOLDERS = frozenset({"__pycache__", "__MACOSX", "node_modules"})
@@ -59,7 +61,10 @@ class File:
                 self._check_size(self.path.stat().st_size)
                 return self.path.read_bytes()
             archive = self.root.archive(self.path)
-            self._check_size(archive.getinfo(self.member).file_size)
+            self._check_size((entry := archive.getinfo(self.member)).file_size)
+            if entry.file_size > max(ALWAYS_UNPACKED_BYTES, MAX_PACKING * entry.compress_size):
+                message = f"unpacks to {entry.file_size:,} bytes, over {MAX_PACKING} times its size"
+                raise ContentError(self.at(), "limit", message, fix="take it out of the zip")
             return archive.read(self.member)
         except (OSError, KeyError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
             message = f"cannot be read: {getattr(error, 'strerror', None) or error}"

@@ -155,6 +155,11 @@ class Library:
         """Return an asset, or None, in silence, if nothing has that name."""
         return cast("T | None", self._memo.derive((kind, name), lambda: self._load(kind, name)))
 
+    def peek(self, kind: type[T], name: str) -> T | None:
+        """Like `get`, but without keeping the asset, and its faults, past the next reload."""
+        handle = self._memo.handle((kind, name), lambda: self._load(kind, name))
+        return cast("T | None", handle.value)
+
     def require(
         self, kind: type[T], name: str, where: Location = NOWHERE, severity: Severity = "error"
     ) -> T | None:

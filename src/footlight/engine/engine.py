@@ -83,7 +83,7 @@ class Engine:
             self.library.files.add(location, recurse=recurse)
         self.runtime = first.world.runtime
         self.runtime.random.seed(seed)
-        self.runtime.audible = audible
+        self.runtime.audible, self.runtime.pick = audible, self._pick_row
         self.runtime.size = self.settings.width, self.settings.height
         self.runtime.time, self.runtime.frame, self.runtime.quit = 0.0, 0, False
         self.stepped: Event[[float, list[Happening]]] = Event()
@@ -102,7 +102,7 @@ class Engine:
         self._refused: dict[str, Handle[Prefab | None]] = {}
         """Scenes that could not be switched to; their faults stand while these are held."""
         self._unstepped = 0.0
-        self._closed = False
+        self._closed = self._reloaded = False
         self.scene = first
         if self._host is not None:
             self._host.run_modules(self)
@@ -221,13 +221,15 @@ class Engine:
 
     def submit(self, view: View) -> None:
         """Hand the frame to the GPU without waiting for it."""
-        for system in self.scene.world.systems.values():
-            system.prepare()
+        self._prepare()
         self.renderer.draw(self.scene.world, view)
+        if self._reloaded:  # Only now has the renderer let go of what the edits stopped naming.
+            self._reloaded = False
+            self.library.collect()
 
     def pick(self, x: float, y: float, view: View | None = None) -> EntityHandle | None:
         """Return the entity that is drawn at a point of the view, counted from its top left."""
-        row = self.renderer.pick(self.scene.world, view or self.view(*self.runtime.size), x, y)
+        row = self._pick_row(x, y, view)
         return self.scene.wrap(row) if row else None
 
     def add_command(
@@ -253,6 +255,7 @@ class Engine:
         # What the edits have stopped naming goes now, so that a mended name's fault goes too.
         world.looks.drop_idle()
         self.library.collect()
+        self._reloaded = True
         return True
 
     def close(self) -> None:
@@ -271,6 +274,14 @@ class Engine:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+    def _prepare(self) -> None:
+        for system in self.scene.world.systems.values():
+            system.prepare()
+
+    def _pick_row(self, x: float, y: float, view: View | None = None) -> int:
+        self._prepare()
+        return self.renderer.pick(self.scene.world, view or self.view(*self.runtime.size), x, y)
 
     def _check_open(self) -> None:
         if self._closed:
@@ -340,5 +351,7 @@ class Engine:
         for diagnostic in self._scene_reports:
             scene.diagnostics.add(diagnostic)
         # Another engine may run it next, while this one goes on.
-        scene.world.runtime = replace(self.runtime, input=Input(), random=Random(), next_scene=None)
+        scene.world.runtime = replace(
+            self.runtime, input=Input(), random=Random(), pick=None, next_scene=None
+        )
         scene.input.adopt_bindings(self.input)

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, TypeVar
+from weakref import ref
 
 import numpy as np
 
@@ -158,7 +159,7 @@ class Looks:
         self.animated.pop(look, None)
         self.lit_from_afar.discard(look)
         while look.watched:
-            look.watched.pop().remove(look)
+            look.watched.pop().remove((id(self), look.id))
 
     def _resolve(self, look: Look, library: Library, forced: bool) -> None:
         handles: list[Handle[Any]] = []
@@ -197,7 +198,8 @@ class Looks:
         if not isinstance(source, str | Model | MeshData | None):
             look.watched.append(source.changed)
         for event in look.watched:
-            event.add(lambda *_: self._pending.__setitem__(look, True), look)
+            # Weakly: a mesh may outlive the scene and its engine.
+            event.add(partial(_mark_changed, ref(self), look.id), (id(self), look.id))
         if model.animate is not None:
             self.animated[look] = model.animate
         (x, y, z, radius), slack = model.sphere(), 1.0
@@ -208,3 +210,8 @@ class Looks:
             slack = HOOK_SLACK if drawing.surface.hook else slack
         self._store.set_bounds(look.id, x, y, z, BOUNDLESS if follows else radius * slack)
         self.changed(look)
+
+
+def _mark_changed(owner: ref[Looks], number: int, *_: object) -> None:
+    if (looks := owner()) is not None:
+        looks._pending[looks.by_id[number]] = True

@@ -1,11 +1,12 @@
 """The system that fills entities with the prefabs that they name, and refills them on a save."""
 
 from collections import OrderedDict
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from footlight.assets.library import Library
 from footlight.assets.memo import Handle
-from footlight.assets.prefab import Prefab
+from footlight.assets.prefab import MAX_DEPTH, Prefab
 from footlight.core.diagnostics import Diagnostic
 from footlight.scene.components import PrefabComponent
 from footlight.scene.prefabs import instantiate
@@ -68,6 +69,7 @@ class Nesting(System):
                         self.world.destroy(child)
 
     def _fill_pending(self) -> None:
+        sizes: dict[Prefab, int] = {}
         while self._pending:
             row, _ = self._pending.popitem(last=False)
             self._empty(row)
@@ -84,7 +86,7 @@ class Nesting(System):
                 if self._inside(row, filling.prefab):
                     message = f"prefab {source!r} contains itself"
                     report.error(component.where, "cycle", message, fix="remove this reference")
-                elif self._size > MAX_NESTED_ENTITIES:
+                elif self._size + self._expansion(filling.prefab, sizes) > MAX_NESTED_ENTITIES:
                     message = f"prefabs expand to more than {MAX_NESTED_ENTITIES:,} entities"
                     report.error(component.where, "limit", message, fix="nest fewer of them")
                 else:
@@ -93,6 +95,21 @@ class Nesting(System):
                     self.world.generated.update(
                         instantiate(self.world, filling.prefab, report, row)
                     )
+
+    def _expansion(self, prefab: Prefab, sizes: dict[Prefab, int], depth: int = 0) -> int:
+        """Return how many entities a prefab makes, with those that it names, and make none."""
+        if prefab not in sizes and depth < MAX_DEPTH:
+            sizes[prefab] = size = 0  # What a cycle leads back to counts as nothing.
+            for node in prefab.walk():
+                source = node.components.get(PrefabComponent.key)
+                source = source.get("source") if isinstance(source, Mapping) else source
+                if isinstance(source, str):
+                    source = self.library.peek(Prefab, str(source))
+                size += 1 + (
+                    isinstance(source, Prefab) and self._expansion(source, sizes, depth + 1)
+                )
+            sizes[prefab] = size
+        return sizes.get(prefab, 0)
 
     def _inside(self, row: int, prefab: Prefab) -> bool:
         while (row := self.world.store.parent(row)) != ROOT:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from footlight.assets.prefab import Node, Prefab
 from footlight.core.data import references, retarget
 from footlight.core.diagnostics import NOWHERE, Diagnostics, Location, suggest
-from footlight.core.fields import Nested
+from footlight.core.fields import Nested, schema_of
 from footlight.core.kinds import Misfit, Reading
 from footlight.scene.components import Environment
 from footlight.scene.world import ROOT, World
@@ -32,7 +32,7 @@ def set_settings(world: World, settings: Mapping[str, object], file: Reading) ->
             if key == "environment":
                 world.environment = _ENVIRONMENT.convert(data, reading)
                 continue
-            _report_unknown("setting", key, ("environment", "entities", "format"), reading)
+            _report_unknown("setting", key, suggest(key, ("environment", "entities")), reading)
         except Misfit as misfit:
             report.error(reading.where, "bad-value", f"{key} {misfit}", fix=misfit.fix)
         world.unknown.setdefault(ROOT, {})[key] = data
@@ -83,15 +83,20 @@ def set_component(world: World, row: int, key: str, data: object, reading: Readi
             world.set(row, kind.kind().convert(data, reading))
             world.unknown.get(row, {}).pop(key, None)
             return
-        _report_unknown("component", key, [*world.component_types, "name", "children"], reading)
+        types = world.component_types
+        owner = next((word for word, kind in types.items() if key in schema_of(kind).fields), None)
+        fix = f"put it in its component, as in `{owner}: {{{key}: ...}}`" if owner else ""
+        _report_unknown(
+            "component", key, fix or suggest(key, [*types, "name", "children"]), reading
+        )
     except Misfit as misfit:
         reading.report.error(reading.where, "bad-value", f"{key} {misfit}", fix=misfit.fix)
     world.unknown.setdefault(row, {})[key] = data
 
 
-def _report_unknown(what: str, key: str, known: Iterable[str], reading: Reading) -> None:
+def _report_unknown(what: str, key: str, fix: str, reading: Reading) -> None:
     message = f"no {what} is named {str(key)!r}; it is kept but has no effect"
-    reading.report.warning(reading.where, "unknown-key", message, fix=suggest(key, known))
+    reading.report.warning(reading.where, "unknown-key", message, fix=fix)
 
 
 def component_data(world: World, row: int, *, copying: bool = False) -> Mapping[str, object]:

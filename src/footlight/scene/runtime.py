@@ -1,5 +1,6 @@
 """What a running scene shares with its engine: time, input, chance, and requests."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from random import Random
 
@@ -24,6 +25,8 @@ class Runtime:
     """Of the view, in the units of the mouse's position. A picture may have more pixels."""
     audible: bool = False
     """Whether sound should go to a device."""
+    pick: Callable[[float, float], int] | None = None
+    """The engine's: returns the row that is drawn at a point of the view, or 0."""
     quit: bool = False
     next_scene: object = None
     """A scene, or its file's name, to switch to at the end of the frame."""
