@@ -120,12 +120,13 @@ COMMANDS = [
 ]
 
 
+def resolved_nodes(prefab):
+    return [(n.id, n.name, len(n.children), resolved(n.components)) for n in prefab.walk()]
+
+
 def drawn(editor):
     """Return what the world that is drawn holds, which must follow the document."""
-    return [
-        (node.id, node.name, len(node.children), resolved(node.components))
-        for node in prefabs.snapshot(editor.live.world).walk()
-    ]
+    return resolved_nodes(prefabs.snapshot(editor.live.world))
 
 
 def contents(folder):
@@ -144,6 +145,10 @@ def test_any_commands_undone_save_the_same_bytes_and_redone_the_same_again(proje
             with suppress(Refused):
                 command(editor, number)
         edited, count = editor.document.text(), len(editor.history.done)
+        assert edited.startswith("# A level.\nformat: 1\n") and edited.endswith("# The end.\n")
+        assert resolved_nodes(editor.document.reread("")) == resolved_nodes(
+            editor.document.prefab()
+        )
         assert [row[:2] for row in drawn(editor)] == [
             (node.id, node.name) for node in editor.document.prefab().walk()
         ]
@@ -167,12 +172,10 @@ def test_one_changed_value_is_a_diff_of_one_line(opened, id, number):
 
 
 def test_saving_keeps_spelling_unknown_data_and_comments(opened):
-    text = opened({"main.scene.yaml": ODD}).document.text()
-    assert text.startswith("# A level.\nformat: 1\nmood: [dark, 007]\n")
-    assert '  - name: "No"  # not a boolean\n' in text and '- name: "#1"\n' in text
-    assert "    # From a plug-in.\n    teleporter: {to: {entity: 21}" in text
-    assert "[1.50, 0, 0], wobble: 3}" in text and text.endswith("mesh: {}\n# The end.\n")
-    assert opened({"main.scene.yaml": text}).document.text() == text
+    editor = opened({"main.scene.yaml": ODD})
+    editor.select([20])
+    sections.change(editor, Part("transform"), "position", (1.5, 2, 0))
+    assert editor.document.text() == ODD.replace("[1.50, 0, 0]", "[1.50, 2, 0]")
 
 
 def test_a_new_entity_never_takes_the_id_of_a_dangling_reference(opened):

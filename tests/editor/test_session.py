@@ -152,12 +152,12 @@ def test_a_scene_that_cannot_be_read_whole_is_not_opened(editor):
 def test_a_byte_order_mark_and_crlf_change_nothing(opened, editor):
     text = "# é\n" + editor.document.text().replace("id: 3", "id: 3  # ü")
     untidy = opened({"main.scene.yaml": "\ufeff" + text.replace("\n", "\r\n")})
-    assert untidy.document.text().replace("  # ü", "") == text.replace("  # ü", "")
-    assert "name: Ground  # ü\n" in untidy.document.text()
+    assert untidy.document.text() == text
 
 
 def test_faults_point_at_their_lines_after_saving(opened):
-    editor = opened({"main.scene.yaml": "entities: [{name: A, mesh: gone.obj, odd: 1}]"})
+    editor = opened({"main.scene.yaml": "entities:\n- id: 1\n  mesh: gone.obj\n  odd: 1"})
+    commands.rename(editor, 1, "A line more")
     editor.save()
     editor.live.world.looks.resolve()
     editor.tick()

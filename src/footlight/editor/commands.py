@@ -13,7 +13,7 @@ from footlight.assets.material import Material
 from footlight.assets.model import Model
 from footlight.assets.prefab import MAX_DEPTH, Node, Prefab
 from footlight.assets.scene_file import parse_scene, scene_text
-from footlight.core.data import retarget
+from footlight.core.data import references, retarget
 from footlight.core.diagnostics import ContentError
 from footlight.core.fields import schema_of
 from footlight.core.kinds import Asset
@@ -187,7 +187,7 @@ def make_prefab(editor: Editor, name: str) -> str:
     node = tree.node(id := tops[0])
     inside = {id, *tree.walk(id)}
     for holder in tree.walk():
-        for target in _references(tree.components(holder)):
+        for target in references(dict(tree.components(holder))):
             if target in tree and (holder in inside) != (target in inside):
                 raise Refused(
                     f"{tree.label(holder)} refers to {tree.label(target)}, and a reference cannot "
@@ -200,17 +200,6 @@ def make_prefab(editor: Editor, name: str) -> str:
     editor.do("Make Prefab", [written, Remove(id), Insert(instance, *tree.place(id))], [id])
     editor.editing.reload()
     return file
-
-
-def _references(components: Components) -> list[int]:
-    found: list[int] = []
-
-    def note(id: int) -> int:
-        found.append(id)
-        return id
-
-    retarget(dict(components), note)
-    return found
 
 
 def _copies(editor: Editor, nodes: Sequence[Node]) -> list[Node]:

@@ -5,10 +5,10 @@ from dataclasses import replace
 from itertools import count
 
 from footlight.assets.prefab import Node, Prefab
-from footlight.assets.scene_file import MAX_ID, parse_scene, scene_text
-from footlight.core.data import retarget
-from footlight.editor.comments import Comments
+from footlight.assets.scene_file import MAX_ID, parse_scene
+from footlight.core.data import references
 from footlight.editor.live import Live
+from footlight.editor.patching import Source
 from footlight.editor.tree import TOP, Components, Tree
 
 
@@ -27,13 +27,13 @@ class Document(Tree):
         self._taken = {node.id for node in prefab.walk() if node.id}
         # An id that only a dangling reference has is not given out, or that would come to life.
         for node in prefab.walk() if "entity" in text else ():
-            retarget(dict(node.components), self._reserve)
+            self._taken.update(references(dict(node.components)))
         highest = max(self._taken, default=0)
         self._last_id = highest if highest < MAX_ID // 2 else 0
         entities = tuple(
             numbered(node, lambda n: n.id or self.new_id()) for node in prefab.entities
         )
-        self._comments = Comments(text, replace(prefab, entities=entities))
+        self._source = Source(text, prefab, replace(prefab, entities=entities))
         self._children[TOP] = [self._take(node, TOP) for node in entities]
 
     def prefab(self) -> Prefab:
@@ -41,8 +41,13 @@ class Document(Tree):
 
     def text(self) -> str:
         """Return what saving writes."""
-        text = scene_text(self.prefab())
-        return self._comments.restore(text, parse_scene(text, "")) if self._comments else text
+        return self._source.rewritten(self.prefab())
+
+    def reread(self, file: str) -> Prefab:
+        """Return a copy whose places are those in `text`, with the ids that this leaves out."""
+        prefab, ids = parse_scene(self.text(), file), self.walk()
+        entities = tuple([numbered(node, lambda _: next(ids)) for node in prefab.entities])
+        return replace(prefab, entities=entities)
 
     @property
     def structure(self) -> int:
@@ -80,13 +85,9 @@ class Document(Tree):
         return self._last_id
 
     def succeed(self, other: "Document") -> None:
-        """Take the comments and the used ids of the document whose entities it was given."""
-        self._comments = other._comments
+        """Take the text and the used ids of the document whose entities it was given."""
+        self._source = other._source
         self._taken |= other._taken | other._names.keys()
-
-    def _reserve(self, id: int) -> int:
-        self._taken.add(id)
-        return id
 
     def rename(self, id: int, name: str) -> None:
         self._names[id] = name

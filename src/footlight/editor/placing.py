@@ -8,7 +8,7 @@ from footlight.core.kinds import Misfit
 from footlight.core.matrices import Matrix, decompose
 from footlight.core.vectors import Quat, Vec3
 from footlight.editor.edits import Put
-from footlight.editor.sections import quietly
+from footlight.editor.sections import quietly, respelled
 from footlight.editor.session import Editor
 from footlight.scene.components import Transform
 
@@ -65,7 +65,10 @@ def placed(editor: Editor, id: int, local: Matrix) -> Put:
         values["rotation"] = tidy(np.round(_nearest_angles(Quat(*rotation), old.rotation), 3))
     if not values:
         return Put(id, components)
-    return Put(id, {**components, "transform": kind.encode(old.changed(**values))})
+    data = respelled(
+        components.get("transform"), kind.encode(old), kind.encode(old.changed(**values))
+    )
+    return Put(id, {**components, "transform": data})
 
 
 def _nearest_angles(rotation: Quat, near: Vec3) -> Matrix:

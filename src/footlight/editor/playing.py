@@ -11,7 +11,7 @@ from contextlib import contextmanager, redirect_stdout
 from typing import NamedTuple
 
 from footlight.api.scene import Scene
-from footlight.assets.scene_file import parse_scene
+from footlight.assets.prefab import Prefab
 from footlight.editor.history import History
 from footlight.editor.live import Live
 from footlight.engine.engine import Engine
@@ -61,15 +61,13 @@ class Output:
 
 
 class Game:
-    """It starts from the scene's text, so nothing that it does can reach the document."""
+    """It starts from a copy of the scene, so nothing that it does can reach the document."""
 
-    def __init__(
-        self, text: str, file: str, editing: Engine, output: Output, audible: bool
-    ) -> None:
+    def __init__(self, prefab: Prefab, editing: Engine, output: Output, audible: bool) -> None:
         scene = Scene()
-        prefabs.load(scene.world, parse_scene(text, file), scene.diagnostics)
+        prefabs.load(scene.world, prefab, scene.diagnostics)
         self.paused = False
-        self._output, self._file = output, file
+        self._output, self._file = output, prefab.where.file
         with output.captured():
             self.engine = Engine(
                 scene,

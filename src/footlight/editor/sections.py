@@ -63,6 +63,19 @@ def quietly() -> Reading:
     return Reading(NOWHERE, Diagnostics())
 
 
+def respelled(written: object, before: object, after: object) -> object:
+    """Return `after`, with what it shares with `before` spelled as that was `written`."""
+    if before == after:
+        return written
+    if not (isinstance(written, Mapping) and isinstance(before, dict) and isinstance(after, dict)):
+        return after
+    result = dict(after)
+    for key, value in written.items():
+        if (key in before) == (key in after):
+            result[key] = respelled(value, before.get(key), after.get(key))
+    return result
+
+
 def script_entries(components: Components) -> list[ScriptEntry] | None:
     """Return an entity's scripts, or None if what it has under that key is not a list of them."""
     try:
@@ -328,11 +341,9 @@ class _Reader:
             return {**components, PROPERTIES: {**held, str(part.item): packed(sheet) | group}}
         kind = self._kind(part.key)
         assert kind is not None
-        record = type(kind.convert(components.get(part.key), quietly()))
-        return {
-            **components,
-            part.key: kind.encode(Nested(record).convert(sheet.pack(), quietly())),
-        }
+        old = kind.convert(written := components.get(part.key), quietly())
+        new = Nested(type(old)).convert(sheet.pack(), quietly())
+        return {**components, part.key: respelled(written, kind.encode(old), kind.encode(new))}
 
     def _kind(self, key: str) -> Kind | None:
         if not self._editor.selection:

@@ -202,7 +202,7 @@ class Editor:
         self.notice = f"Saved {self.name}"
         if any(fault.file in (self.name, "") for fault in self.editing.report):
             # Their lines have moved.
-            self._show(Document(text, self.name).prefab())
+            self._show(self.document.reread(self.name))
 
     def reload(self) -> None:
         """Take up changed files. A changed scene file is taken only if nothing is unsaved."""
@@ -283,7 +283,7 @@ class Editor:
         self.protect()
         self.output.lines.clear()
         try:
-            self.game = Game(self.document.text(), self.name, self.editing, self.output, audible)
+            self.game = Game(self.document.reread(self.name), self.editing, self.output, audible)
         except SystemExit:
             raise Refused("A script ended the game as it began") from None
         self.game_report, self._resting = self.game.engine.report, self.selection

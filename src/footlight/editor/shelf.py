@@ -1,5 +1,6 @@
 """The project's assets, listed and pictured a little at a time so that the editor never stalls."""
 
+import re
 import time
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -31,7 +32,8 @@ class Item(NamedTuple):
 
     @property
     def caption(self) -> str:
-        return self.name.removeprefix("builtin:").rpartition("/")[2].removesuffix(".yaml")
+        name = self.name.removeprefix("builtin:").rpartition("/")[2]
+        return re.sub(r"\.(yaml|(material|cubemitter)\.(json|xml))$", "", name)
 
     @property
     def folder(self) -> str:

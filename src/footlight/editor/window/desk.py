@@ -6,7 +6,6 @@ from imgui_bundle import icons_fontawesome_6 as fa
 from imgui_bundle import imgui
 
 from footlight.core.diagnostics import Diagnostic
-from footlight.editor.eye import Eye
 from footlight.editor.tree import TOP
 from footlight.editor.window import dialogs, kit, theme
 from footlight.editor.window.actions import MENUS, Action, Actions
@@ -96,8 +95,8 @@ class Desk:
         """Turn the view to a scene that was opened, a game that began, or an error."""
         editor, viewport = self._editor, self.viewport
         if editor.document is not self._document:
-            self._document, viewport.eye = editor.document, Eye()
-            viewport.frame([TOP])
+            self._document = editor.document
+            viewport.begin()
         if self._playing != (editor.game is not None):
             self._playing = viewport.through_camera = editor.game is not None
             self._fronts += ["Console"] * self._playing

@@ -1,5 +1,6 @@
 """The Viewport panel. It draws the scene again only when something has changed."""
 
+import time
 from collections.abc import Callable, Iterable
 from dataclasses import astuple
 
@@ -28,7 +29,8 @@ TOOLS = {
     "Rotate": (fa.ICON_FA_ROTATE, "E"),
     "Scale": (fa.ICON_FA_MAXIMIZE, "R"),
 }
-MAX_STEP_SECONDS = 0.1
+MAX_STEP_SECONDS = 0.15
+SLOW_PAUSE_FACTOR = 8
 LEFT, RIGHT, MIDDLE = range(3)
 
 
@@ -38,6 +40,7 @@ class Viewport:
         self.eye, self.gizmo, self._grid = Eye(), Gizmo(shell), Grid()
         self._elements = Elements(shell)
         self.grid_shown = self._rehearsing = True
+        self._rehearsed = self._rehearsal_due = 0.0
         self.through_camera = False
         self.view = self.eye.view((16, 9))
         self.corner = imgui.ImVec2()
@@ -62,6 +65,19 @@ class Viewport:
 
     def redraw(self) -> None:
         self._shown = None
+
+    def begin(self) -> None:
+        """Show a scene that was just opened: whole, or near its camera if fog would hide it."""
+        self.eye, world = Eye(), self._editor.live.world
+        self.frame([TOP])
+        if (fog := world.environment.fog) is not None:
+            clear = (
+                (fog.start + fog.end) / 6 if fog.mode == "linear" else 0.3 / (fog.density or 1e-9)
+            )
+            if 0 < clear < self.eye.distance:
+                self.eye.distance = clear
+                if camera := active_camera(world):
+                    self.eye.pivot = Vec3(*world.matrix(camera)[:3, 3])
 
     def frame(self, ids: Iterable[int]) -> None:
         """Bring entities into view."""
@@ -153,11 +169,16 @@ class Viewport:
 
     def _rehearse(self) -> None:
         """Run the particle effects, but not while the user is in another window."""
-        io, particles = imgui.get_io(), self._editor.live.world.system(ParticleSystem)
-        seconds = min(io.delta_time, MAX_STEP_SECONDS)
-        if self._rehearsing and self._shell.attended and particles.rehearse(seconds):
-            self._shell.busy = True
-            self.redraw()
+        now, particles = time.perf_counter(), self._editor.live.world.system(ParticleSystem)
+        waited, frame = now - self._rehearsed, imgui.get_io().delta_time
+        # Where a frame takes long, drawing all the time would leave the panels hard to use.
+        if waited < 2 * frame and frame > MAX_STEP_SECONDS:
+            self._rehearsal_due = now + SLOW_PAUSE_FACTOR * frame
+        if self._rehearsing and self._shell.attended and now >= self._rehearsal_due:
+            self._rehearsed = now
+            if particles.rehearse(min(waited, MAX_STEP_SECONDS)):
+                self._shell.busy = True
+                self.redraw()
 
     def _tools(self) -> None:
         gizmo = self.gizmo

@@ -1,0 +1,275 @@
+"""Writing a scene as a change to the text that it was read from, so that all else stays as it is.
+
+In block style, a value's text runs from just after its `:` or `-` to the end of its last line. An
+entry's text begins at the end of the one before, so it has the comments and blank lines above it.
+"""
+
+import re
+from collections.abc import Container, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from footlight.assets.prefab import Node, Prefab
+from footlight.assets.scene_file import parse_scene, scene_text
+from footlight.assets.yaml_data import inline_yaml
+from footlight.core.data import references, resolved
+from footlight.core.diagnostics import ContentError
+
+_DASH = re.compile(r"(?:\s|#.*|[&!]\S*)*-")
+_COLON = re.compile(r"\s*:?")
+
+
+@dataclass(slots=True)
+class _Span:
+    """Where a YAML node lies. A mapping's parts are its keys and values in turn."""
+
+    start: int
+    end: int
+    kind: type = str
+    block: bool = False
+    aliased: bool = False
+    """Whether it is or holds an alias."""
+    word: str = ""
+    parts: list["_Span"] = field(default_factory=list)
+
+
+class _Entry(NamedTuple):
+    """Of a block. `after` is just past its `:` or `-`, and `column` is that of its key or dash."""
+
+    key: str
+    start: int
+    after: int
+    column: int
+    value: _Span
+
+
+class _Entity(dict[str, Any]):
+    id: int | None
+
+
+class Source:
+    """A scene file's text. `numbered` is what it holds, with an id for each entity."""
+
+    def __init__(self, text: str, read: Prefab, numbered: Prefab) -> None:
+        self._text, self._read, self._numbered = text, read, numbered
+        self._patcher: _Patcher | None = None
+        self._usual: bool | None = None
+
+    def rewritten(self, prefab: Prefab) -> str:
+        """Return the text, changed so that it reads as this scene."""
+        if self._usual is None:
+            self._usual = self._text == scene_text(self._read)
+        if self._usual:
+            return scene_text(prefab)
+        pairs = zip(self._read.walk(), self._numbered.walk(), strict=True)
+        unwritten = {mine.id for theirs, mine in pairs if theirs.id is None}
+        self._patcher = self._patcher or _Patcher(self._text, _data(self._numbered, unwritten))
+        holders = (prefab.settings, *(node.components for node in prefab.walk()))
+        wanted = _data(
+            prefab, unwritten - {id for each in holders for id in references(dict(each))}
+        )
+        # A change under an anchor would reach its aliases, unless those are written out.
+        for expanding in False, True:
+            with suppress(ContentError):
+                text = self._patcher.patched(wanted, expanding)
+                if _same(_data(parse_scene(text, ""), {None}), wanted):
+                    return text
+        return scene_text(prefab)
+
+
+class _Patcher:
+    def __init__(self, text: str, old: Mapping[str, Any]) -> None:
+        self._text, self._old = f"\n{text}", old
+        self._root = _spans(self._text)
+        self._expanding = False
+        self._entities: dict[int | None, tuple[_Entry, _Entity]] = {}
+        self._find_entities(self._root, 0, old)
+
+    def patched(self, new: Mapping[str, Any], expanding: bool) -> str:
+        self._expanding = expanding
+        text = self._value(_Entry("", 0, 0, -2, self._root), self._old, new)
+        return (text + self._text[self._line_end(self._root.end) :]).removeprefix("\n")
+
+    def _line_end(self, place: int) -> int:
+        return found if (found := self._text.find("\n", place)) >= 0 else len(self._text)
+
+    def _entries(self, span: _Span, after: int) -> Iterator[_Entry]:
+        text, start = self._text, after
+        keys = span.parts[::2] if span.kind is dict else [None] * len(span.parts)
+        for key, value in zip(keys, span.parts[1::2] if keys[0] else span.parts, strict=True):
+            mark = _COLON.match(text, key.end) if key else _DASH.match(text, start)
+            past = mark.end() if mark else start
+            first = key.start if key else past - 1
+            column = first - text.rfind("\n", 0, first) - 1
+            yield _Entry(
+                key.word if key else "", min(self._line_end(start), first), past, column, value
+            )
+            start = value.end
+
+    def _find_entities(self, span: _Span, after: int, old: Any) -> None:
+        for number, entry in enumerate(self._entries(span, after) if span.block else ()):
+            if isinstance(old, list):
+                self._entities[old[number].id] = entry, old[number]
+                self._find_entities(entry.value, entry.after, old[number])
+            elif entry.key == ("children" if isinstance(old, _Entity) else "entities"):
+                self._find_entities(entry.value, entry.after, old.get(entry.key, []))
+
+    def _kept(self, span: _Span, old: Any, new: Any) -> bool:
+        return not (self._expanding and span.aliased) and _same(old, new)
+
+    def _value(self, entry: _Entry, old: Any, new: Any) -> str:
+        text, span = self._text, entry.value
+        tail = text[span.end : self._line_end(span.end)]
+        if self._kept(span, old, new):
+            return text[entry.after : span.end] + tail
+        if span.block and new and _kind(old) is _kind(new) is span.kind:
+            entries = list(self._entries(span, entry.after))
+            body = (self._mapping if span.kind is dict else self._list)(entries, old, new)
+            head = text[entry.after : entries[0].start]
+            # The first entry may have begun on the line of a dash.
+            return head + (body if text[entries[0].start] == "\n" else body.lstrip())
+        if span.block or _counts(old) != _counts(new):
+            first, line, rest = self._fresh(new, entry.column).partition("\n")
+            return first + tail * (not span.block) + line + rest
+        return (text[entry.after : span.start] or " ") + self._flow(span, old, new) + tail
+
+    def _entry(self, entry: _Entry, old: Any, new: Any, column: int) -> str:
+        text = self._text[entry.start : entry.after] + self._value(entry, old, new)
+        text = text if text[0] == "\n" else f"\n{' ' * entry.column}{text}"
+        if not (shift := column - entry.column):
+            return text
+        return re.sub(r"\n( *)(?=\S)", lambda line: "\n" + " " * (len(line[1]) + shift), text)
+
+    def _mapping(self, entries: Sequence[_Entry], old: Any, new: Any) -> str:
+        column, lines = entries[0].column, {}
+        for entry in entries:
+            if (key := entry.key) in new:
+                lines[key] = self._entry(entry, old.get(key), new[key], column)
+            elif key not in old and not (self._expanding and key == "<<"):
+                lines[key] = self._entry(entry, None, None, column)
+        order = list(lines)
+        # The first entry of a file has all that heads it, and stays first.
+        place = int(not column)
+        for key, value in new.items():
+            if key in lines:
+                place = order.index(key) + 1
+            elif self._expanding or key not in old or not _same(old[key], value):
+                order.insert(place, key)
+                lines[key], place = self._fresh_entry(key, value, column), place + 1
+        return "".join(lines[key] for key in order)
+
+    def _list(self, entries: Sequence[_Entry], old: Any, new: Any) -> str:
+        column, unused = entries[0].column, list(zip(entries, old, strict=True))
+        lines = []
+        for number, item in enumerate(new):
+            if isinstance(item, _Entity):
+                lines.append(self._item(item, column))
+            elif pair := next((pair for pair in unused if _same(pair[1], item)), None):
+                unused.remove(pair)
+                lines.append(self._entry(*pair, item, column))
+            elif len(old) == len(new):
+                lines.append(self._entry(entries[number], old[number], item, column))
+            else:
+                lines.append(self._item(item, column))
+        return "".join(lines)
+
+    def _flow(self, span: _Span, old: Any, new: Any) -> str:
+        text = self._text
+        if self._kept(span, old, new):
+            return text[span.start : span.end]
+        if span.aliased or span.kind is str or not (_kind(old) is _kind(new) is span.kind):
+            return inline_yaml(new)
+        if span.kind is dict and old.keys() == new.keys():
+            pairs = zip(span.parts[::2], span.parts[1::2], strict=True)
+            parts = [(part, old.get(key.word), new.get(key.word)) for key, part in pairs]
+        elif span.kind is list and len(old) == len(new):
+            parts = list(zip(span.parts, old, new, strict=True))
+        else:
+            return inline_yaml(new)
+        pieces: list[str] = []
+        place = span.start
+        for part, before, now in parts:
+            pieces += text[place : part.start], self._flow(part, before, now)
+            place = part.end
+        return "".join(pieces) + text[place : span.end]
+
+    def _item(self, item: Any, column: int) -> str:
+        """Return an entry of a list: a known entity as it was written, wherever that was."""
+        if not isinstance(item, _Entity):
+            return f"\n{' ' * column}- {inline_yaml(item)}"
+        if item.id in self._entities:
+            return self._entry(*self._entities[item.id], item, column)
+        return f"\n{' ' * column}-{self._fresh(item, column)}"
+
+    def _fresh_entry(self, key: str, value: Any, column: int) -> str:
+        return f"\n{' ' * column}{inline_yaml(key)}:{self._fresh(value, column)}"
+
+    def _fresh(self, value: Any, column: int) -> str:
+        if isinstance(value, _Entity) and value:
+            return " " + "".join(self._fresh_entry(*p, column + 2) for p in value.items()).lstrip()
+        if isinstance(value, list) and value and all(isinstance(item, dict) for item in value):
+            return "".join(self._item(item, column + 2) for item in value)
+        return f" {inline_yaml(value)}"
+
+
+def _data(prefab: Prefab, unwritten: Container[int | None]) -> dict[str, Any]:
+    """Return a scene as plain data, without these ids."""
+
+    def entity(node: Node) -> _Entity:
+        data = _Entity(name=node.name) if node.name else _Entity()
+        data.id = node.id
+        data |= {} if node.id in unwritten else {"id": node.id}
+        data |= node.components
+        data |= {"children": list(map(entity, node.children))} if node.children else {}
+        return data
+
+    return {**prefab.settings, "entities": list(map(entity, prefab.entities))}
+
+
+def _kind(data: object) -> type:
+    return dict if isinstance(data, Mapping) else list if isinstance(data, list | tuple) else str
+
+
+def _counts(data: Any) -> int:
+    """Return how many entities lie directly in a list or an entity."""
+    items = data.get("children", ()) if isinstance(data, _Entity) else data
+    return sum(isinstance(item, _Entity) for item in items) if isinstance(items, list) else 0
+
+
+def _same(old: Any, new: Any) -> bool:
+    """Tell whether they mean the same, as `0.50` in a file and 0.5 do."""
+    if old is new or old == new:
+        return True
+    if (kind := _kind(old)) is not _kind(new):
+        return False
+    if kind is dict:
+        return old.keys() == new.keys() and all(_same(old[key], new[key]) for key in old)
+    if kind is list:
+        return len(old) == len(new) and all(map(_same, old, new))
+    return inline_yaml(resolved(old)) == inline_yaml(resolved(new))
+
+
+def _spans(text: str) -> _Span:
+    import yaml
+
+    around = [_Span(0, 0)]
+    events: Iterator[Any] = yaml.parse(text, yaml.CSafeLoader)
+    for event in events:
+        start, end = event.start_mark.index, event.end_mark.index
+        if isinstance(event, yaml.CollectionStartEvent):
+            kind = dict if isinstance(event, yaml.MappingStartEvent) else list
+            around.append(_Span(start, end, kind, block=not event.flow_style))
+            continue
+        if isinstance(event, yaml.CollectionEndEvent):
+            span = around.pop()
+            span.end = span.parts[-1].end if span.block else end
+        elif isinstance(event, yaml.NodeEvent):
+            end = start + len(text[start:end].rstrip())
+            alias = isinstance(event, yaml.AliasEvent)
+            span = _Span(start, end, aliased=alias, word=getattr(event, "value", ""))
+        else:
+            continue
+        around[-1].parts.append(span)
+        around[-1].aliased |= span.aliased
+    return around[0].parts[0]
