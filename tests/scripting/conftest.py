@@ -7,6 +7,8 @@ import yaml
 
 import footlight as fl
 
+from support import write
+
 
 @pytest.fixture(autouse=True)
 def _build_cache(request, monkeypatch):
@@ -22,9 +24,7 @@ class Project:
         self.heard = []
 
     def write(self, name, text):
-        path = self.root / name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(dedent(text).removeprefix("\n"), "utf-8")
+        write(self.root, {name: text})
 
     def edit(self, name, old, new):
         text = (self.root / name).read_text("utf-8")

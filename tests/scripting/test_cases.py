@@ -19,6 +19,6 @@ def test_case(case, capfd):
     out, err = capfd.readouterr()
     assert out == (case / "expected.txt").read_text()
     errors = case / "expected_errors.txt"
-    assert bool(game.diagnostics) == errors.exists()
+    assert bool(game.report.errors) == errors.exists()
     for line in errors.read_text().splitlines() if errors.exists() else ():
         assert line in err

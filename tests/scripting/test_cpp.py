@@ -171,3 +171,17 @@ def test_editing_a_saved_value_reaches_the_running_script(project):
     game.step()
     assert project.printed() == ["c++ starts 1", "old 2", "old 7"]
     assert project.saved(game) == [{"count": 7, "step": 5}, {"step": 5}]
+
+
+@pytest.mark.parametrize(("presses", "name"), [(0, "It went on"), (1, "It went on"), (2, "It")])
+def test_ctrl_c_waits_for_a_handler_and_a_second_one_stops_it(project, presses, name):
+    def interrupt(row):
+        raise KeyboardInterrupt
+
+    game = project.start({"name": "It", "scripts": [entry("Interrupted", presses=presses)]}, {})
+    if not presses:
+        game.scene.world.destroying.add(interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        game.step()
+    assert game.scene.by_id(1).name == name
+    assert project.places(game) == [line_of(project, "ENGINE_EVENT(onDraw)")] * (presses == 2)

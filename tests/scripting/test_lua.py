@@ -359,3 +359,36 @@ def test_patterns_matched_in_steps_give_what_luas_own_do(project, monkeypatch):
     project.start()
     assert project.printed() == direct
     assert direct.count("error") < len(direct) / 3
+
+
+def test_what_the_old_init_made_goes_when_the_new_one_runs(project):
+    project.write(
+        "s.lua",
+        """
+        return { properties = { { name = "tile", type = "Object" } }, init = function(self)
+            self.tile = Object(self.scene)
+            self.tile.name, self.tile.entityOwned = "Old", false
+        end }
+        """,
+    )
+    game = project.start({"name": "Own", "scripts": ["s.lua"]})
+    project.edit("s.lua", "Old", "New")
+    game.reload()
+    assert [entity.name for entity in game.scene] == ["Own", "New"]
+    assert (project.saved(game), game.diagnostics) == ([{"tile": {"entity": 3}}], [])
+
+
+def test_habits_from_python_are_explained(project):
+    project.write("idle.lua", PULSE.replace('RegisterEngineEvent(self, "onUpdate")', ""))
+    project.write("eager.lua", PULSE.replace('onUpdate() print("pulse")', "onUpdate(dt) x = -dt"))
+    game = project.start({"scripts": ["idle.lua", "eager.lua"]})
+    game.step()
+    assert project.places(game) == ["idle.lua:3", "eager.lua:3"]
+    assert "RegisterEngineEvent" in game.diagnostics[0].fix
+    assert "Engine.deltatime" in game.diagnostics[1].fix
+
+
+def test_a_file_nested_too_deep_is_refused(project):
+    project.write("s.lua", "return " + "{" * 1000)
+    [fault] = project.start({"scripts": ["s.lua"]}).diagnostics
+    assert (str(fault.where), fault.code) == ("s.lua:1", "limit")

@@ -246,20 +246,23 @@ def test_the_main_programs_classes_reload_without_building_the_scene_again(proje
         with fl.Engine(scene) as game:
             game.step()
             me = pathlib.Path(__file__)
-            text = me.read_text().replace("old", "new").replace("+= 1", "+= 5")
-            me.write_text(text.replace('"red"', '"blue"'))
+            text = me.read_text().replace("old", "new", 1).replace("+= 1", "+= 5", 1)
+            me.write_text(text.replace('"red"', '"blue"', 1))
             game.reload()
             game.step()
             print(len(built), len(scene))
+            me.write_text(me.read_text().replace("add(Coin())", "add(Coin(x=1))", 1))
+            game.reload()
         """,
     )
     done = subprocess.run(
         [sys.executable, "game.py"], cwd=project.root, capture_output=True, text=True
     )
-    assert (done.stdout.splitlines(), done.stderr) == (
-        ["old 1 True 1.0", "new 6 True 0.0", "1 1"],
-        "",
-    )
+    assert done.stdout.splitlines() == ["old 1 True 1.0", "new 6 True 0.0", "1 1"]
+    assert [line.split(":")[:3] for line in done.stderr.splitlines()] == [
+        ["game.py", "16", " warning"],
+        ["  fix", " restart to see this edit"],
+    ]
 
 
 def test_references_that_lead_nowhere_are_saved_and_heal(project):
@@ -361,6 +364,9 @@ def test_what_a_script_listens_to_ends_with_it():
         ("def on_draw(self, extra): pass", 3, "'extra'"),
         ("async def on_update(self, dt, extra): pass", 3, "'extra'"),
         ("def on_start(self): self.after(0, lambda x: x)", 3, "no arguments"),
+        ("def on_start(self): self.scene.events.draw.add(lambda x: x)", 3, "'x'"),
+        ("def on_start(self): self.listen(self.scene.events.draw, lambda x: x)", 3, "'x'"),
+        ("def on_start(self): self.tween(x=1, duration=1)", 3, "'seconds'"),
         ("def on_start(self): yield", 2, "async def"),
         ("def __init__(self): pass", None, "super().__init__()"),
     ],
@@ -425,3 +431,50 @@ def test_a_renamed_class_is_followed_or_missed(project):
     game.reload()
     game.step()
     assert (project.printed(), game.diagnostics) == (["new 1", "new 2", "drawn 3", "drawn 4"], [])
+
+
+def test_a_value_that_its_field_cannot_save_outlasts_a_reload(project):
+    project.write("c.py", "import footlight as fl\nclass C(fl.Object):\n  lives: int = 1")
+    game = project.start({"name": "C", "scripts": ["c.py"]})
+    game.scene.find("C").lives = 2.5
+    project.edit("c.py", "= 1", "= 3")
+    game.reload()
+    assert (game.scene.find("C").lives, game.diagnostics) == (2.5, [])
+
+
+def test_what_the_old_on_start_made_goes_when_the_new_one_runs(project):
+    project.write(
+        "a.py",
+        """
+        import footlight as fl
+
+        class Board(fl.Object):
+            def on_start(self):
+                self.parent = self.scene.add(fl.Object(name="Old pivot"))
+                self.scene.add(fl.Mesh(name="Old tile"), self)
+        """,
+    )
+    game = project.start({"name": "Board", "scripts": ["a.py"]})
+    game.scene.add(fl.Object(name="Later"))
+    project.edit("a.py", "Old", "New")
+    game.reload()
+    assert [it.name for it in game.scene] == ["Later", "New pivot", "Board", "New tile"]
+
+
+@pytest.mark.parametrize(
+    ("members", "entity", "fix"),
+    [
+        ("def update(self, dt): pass", {}, "on_update"),
+        ("def update(self): pass\n    def on_draw(self): self.update()", {}, None),
+        ("def on_ready(self): pass", {}, "on_start"),
+        ("def on_trigger_enter(self): pass", {}, "body="),
+        ("def on_trigger_enter(self): pass", {"body2d": "trigger"}, None),
+        ("def on_click(self): pass", {"mesh": {}}, "scene.pick"),
+        ("def on_click(self): pass", {"button": "Go"}, None),
+    ],
+)
+def test_a_handler_that_nothing_will_call_gets_a_warning(project, members, entity, fix):
+    project.write("a.py", f"import footlight as fl\nclass A(fl.Object):\n    {members}")
+    game = project.start(*[{"scripts": ["a.py"], **entity}] * 2)
+    found = [(f.severity, str(f.where), fix in f.fix) for f in game.diagnostics]
+    assert found == [("warning", "a.py:3", True)] * bool(fix)

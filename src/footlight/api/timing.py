@@ -29,19 +29,18 @@ class Timed:
 
     def after(self, seconds: float, callback: Callable[[], object]) -> Timer:
         """Call a function once, when so much time has passed."""
-        return self._start(Timer(_seconds(seconds), self._runnable(callback, 0), loop=False))
+        return self._start(Timer(_seconds(seconds), self._runnable(callback), loop=False))
 
     def every(self, seconds: float, callback: Callable[[], object]) -> Timer:
         """Call a function each time that so much time has passed."""
-        return self._start(Timer(_seconds(seconds), self._runnable(callback, 0), loop=True))
+        return self._start(Timer(_seconds(seconds), self._runnable(callback), loop=True))
 
     def listen(self, event: Event[...], callback: Callable[..., object]) -> Job:
         """Call a function at each call of an event, such as `button.event("click")`."""
         if not isinstance(event, Event):
             raise TypeError(f'listen needs an event, such as entity.event("click"), not {event!r}')
-        run = self._runnable(callback, None)
-        count = arity(callback)
-        job = Subscription(event, lambda *given: run(*map(self._presented, given[:count])))
+        count, callback = arity(callback), self._runnable(callback, bare=False)
+        job = Subscription(event, lambda *given: callback(*map(self._presented, given[:count])))
         return self._start(job).begin()
 
     def start_task(self, coroutine: Coroutine[Any, Any, object]) -> Task:
@@ -74,7 +73,8 @@ class Timed:
         for name in values:
             if not hasattr(subject, name):
                 known = [*filter(str.islower, dir(subject)), "seconds", "easing", "delay", "loop"]
-                fix = suggest(name, known, "name a number, vector or colour that it has")
+                meant = "seconds" if name in ("duration", "time") else name
+                fix = suggest(meant, known, "name a number, vector or colour that it has")
                 raise TypeError(f"{type(subject).__name__} has no {name!r} to tween: {fix}")
         if not callable(easing):
             easing = EASINGS[schema_of(TweenComponent).convert("easing", easing)]
@@ -88,11 +88,12 @@ class Timed:
         scene: Any = getattr(self, "scene", self)
         return scene.by_id(argument.id)
 
-    def _runnable(self, callback: Callable[..., Any], given: int | None) -> Callable[..., object]:
+    def _runnable(self, callback: Callable[..., Any], bare: bool = True) -> Callable[..., object]:
         """Check a callback, and have an `async` one run as a task."""
         if not callable(callback):
             raise TypeError(f"this needs a function, not {callback!r}: leave out the () after it")
-        if given == 0 and (arity(callback) or 0) > len(getattr(callback, "__defaults__", 0) or ()):
+        optional = getattr(callback, "__defaults__", None) or ()
+        if bare and (arity(callback) or 0) > len(optional):
             raise TypeError("a timer gives its function no arguments: write `lambda: f(...)`")
         if iscoroutinefunction(callback):
             return lambda *arguments: self.start_task(callback(*arguments))

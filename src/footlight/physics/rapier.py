@@ -66,7 +66,7 @@ class RapierSpace(Space):
 
     def consult(self, judge: Callable[[Approach], None] | None) -> None:
         super().consult(judge)
-        self.world.physics_hooks = None if judge is None else self
+        self.world.physics_hooks = None if judge is None else self  # type: ignore[assignment]
         for actor in self.by_row.values():
             self._hook(actor)
 
@@ -76,19 +76,28 @@ class RapierSpace(Space):
             self.world.colliders[handle].active_hooks = hooks
 
     def modify_solver_contacts(self, context: rp.ContactModificationContext) -> None:
-        """Rapier calls this for each patch of contact; a mesh has several with one body."""
-        if self.judge is None or not (contacts := context.solver_contacts):
-            return
-        first, second = (self.by_collider[h.index] for h in (context.collider1, context.collider2))
-        if (pair := frozenset((first, second))) not in self._verdicts:
+        """Rapier calls this for each patch of contact, on its own thread while the game's waits."""
+        try:
+            first, second = (
+                self.by_collider[h.index] for h in (context.collider1, context.collider2)
+            )
+            contacts, normal = context.solver_contacts, Vec3(*context.normal)
+            if contacts and not self._allows(first, second, contacts, normal):
+                context.clear_solver_contacts()
+        finally:
+            del context  # A traceback may keep this frame, and no other thread may drop it.
+
+    def _allows(
+        self, first: Rigid, second: Rigid, contacts: list[rp.SolverContact], normal: Vec3
+    ) -> bool:
+        if self.judge is not None and frozenset((first, second)) not in self._verdicts:
             deepest = min(contacts, key=attrgetter("dist"))
-            point, normal = Vec3(*deepest.point), Vec3(*context.normal)
+            point = Vec3(*deepest.point)
             a, b = (Vec3(*it.rigid.velocity_at_point(native(point))) for it in (first, second))
             speed = (a - b).dot(normal)
             self.judge(met := Approach(first.row, second.row, point, normal, -deepest.dist, speed))
-            self._verdicts[pair] = met.allowed
-        if not self._verdicts[pair]:
-            context.clear_solver_contacts()
+            self._verdicts[frozenset((first, second))] = met.allowed
+        return self._verdicts.get(frozenset((first, second)), True)
 
     def awake(self) -> list[Rigid]:
         return [self._by_body[handle.index] for handle in self.world.active_bodies()]

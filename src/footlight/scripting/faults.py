@@ -2,8 +2,9 @@
 
 import sys
 import traceback
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from footlight.assets.files import File
@@ -27,13 +28,21 @@ class Faults:
         self._running: dict[Hashable, Diagnostic] = {}
         self._loading: dict[Hashable, list[Diagnostic]] = {}
 
-    def __call__(self, error: Exception, where: Location = NOWHERE) -> None:
+    def __call__(self, error: Exception) -> None:
         """Report an exception from running code, once for its place and type."""
+        where = _callee(error)
         key: Hashable = (_frames(error) or [where])[-1], type(error).__name__
         if isinstance(error, ContentError):
             self.once(error.diagnostic, error.diagnostic)
         elif key not in self._running:
             self.once(explain(error, self._library, where), key)
+
+    def warn(self, warnings: Iterable[Diagnostic]) -> None:
+        """Report warnings about running code, whose places may be whole paths."""
+        for warning in warnings:
+            if warning.where not in self._running:
+                where = _shortened(warning.where, self._library)
+                self.once(replace(warning, where=where), warning.where)
 
     def once(self, fault: Diagnostic, key: Hashable = None) -> None:
         """Report a fault of running code, unless one with that key, or at that place, stands."""
@@ -95,6 +104,20 @@ def _frames(error: Exception) -> list[Location]:
     if isinstance(error, SyntaxError) and error.filename:
         frames.append(Location(error.filename, error.lineno or 1, error.offset or 0))
     return [frame for frame in frames if not installed(frame.file)]
+
+
+def _callee(error: Exception) -> Location:
+    """Return where the last callback is defined. One that is given too little has no frame."""
+    frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
+    own = (frame for frame in frames[::-1] if frame.f_code.co_filename.startswith(PACKAGE_FOLDER))
+    places = (home(frame.f_locals.get(name)) for frame in own for name in ("callback", "handler"))
+    return next((p for p in places if p.file and not p.file.startswith(PACKAGE_FOLDER)), NOWHERE)
+
+
+def home(function: object) -> Location:
+    """Return where a function is defined."""
+    code = getattr(function, "__code__", None)
+    return NOWHERE if code is None else Location(code.co_filename, code.co_firstlineno)
 
 
 def installed(path: str) -> bool:

@@ -158,4 +158,5 @@ class ScriptHost:
             self._faults.disown(owner)
         language, attachment.running = attachment.running, None
         if language is not None:
+            language.made.pop(attachment, None)
             language.stop(attachment, started)

@@ -1,7 +1,8 @@
 """What the host needs from a scripting language."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import PurePosixPath
 
 from footlight.api.scene import Scene
@@ -56,6 +57,8 @@ class Language(ABC):
 
     def __init__(self, library: Library, settings: Settings, faults: Faults) -> None:
         self.library, self.settings, self.faults = library, settings, faults
+        self.made: dict[Attachment, range] = {}
+        """The ids of the entities that a script made while it started."""
 
     def begin(self, scene: Scene) -> None:
         self.scene, self.world = scene, scene.world
@@ -92,6 +95,25 @@ class Language(ABC):
 
     def close(self) -> None:  # noqa: B027
         """Release what outlives scenes."""
+
+    @contextmanager
+    def _starting(self, attachment: Attachment) -> Iterator[None]:
+        """Around a script's start. If it has started before, what it made then goes first."""
+        world, store = self.world, self.world.store
+        made = self.made.pop(attachment, range(0))
+        # It may have put older entities, even its own, under the new ones.
+        for row in (world.rows[id] for id in made if id in world.rows):
+            for child in store.children(row):
+                above = row
+                while world.ids[child] < made.start and world.ids[above] in made:
+                    world.set_parent(child, above := store.parent(above))
+        for id in made:
+            if id in world.rows:
+                world.destroy(world.rows[id])
+        first = world.next_id
+        yield
+        if world.next_id > first and attachment.running is self:
+            self.made[attachment] = range(first, world.next_id)
 
     def _warn_of_reference(self, entry: ScriptEntry, name: str, id: int, problem: str) -> None:
         message = f"{name} refers to entity {id}, which {problem}"

@@ -14,13 +14,13 @@ from footlight.assets.library import Library
 from footlight.assets.project import Settings
 from footlight.core import kinds
 from footlight.core.data import EntityRef
-from footlight.core.diagnostics import NOWHERE, Location
 from footlight.core.events import Event
 from footlight.scene.scripts import Attachment, ScriptEntry
 from footlight.scripting.faults import Faults, script_file
 from footlight.scripting.language import Language, carried
 from footlight.scripting.modules import Modules, script_class
 from footlight.scripting.reloading import Reloader
+from footlight.scripting.unheard import misnamed, unsent
 
 
 class Python(Language):
@@ -32,6 +32,7 @@ class Python(Language):
         self._registered: object = None
         self._stumbled: set[Attachment] = set()
         """Those whose `on_start` raised."""
+        self._examined: set[type] = set()
 
     def run_modules(self, engine: object) -> None:
         """Run those of the project's `modules` that have not run yet."""
@@ -91,6 +92,16 @@ class Python(Language):
             self._subscribe(attachment, name)
         self._call_start(attachment)
 
+    def finish(self, attachment: Attachment) -> bool:
+        kind = type(script := attachment.script)
+        if kind not in self._examined:
+            self._examined.add(kind)
+            sources = self._modules.sources()
+            if any(source.namespace is script._behaviour.namespace for source in sources):
+                self.faults.warn(misnamed(kind, [source.data for source in sources]))
+        self.faults.warn(unsent(kind, script._behaviour.handlers, self.world, attachment.row))
+        return False
+
     def apply(self, attachment: Attachment) -> None:
         attachment.script._behaviour.initialise(attachment.script, {})
         self._take(attachment.script, attachment.entry.properties, attachment.entry)
@@ -116,23 +127,26 @@ class Python(Language):
                     old, new = type(attachment.script), self._class_of(attachment.entry)
                     if new is not old:
                         successors.setdefault(old, new)
-        before = {
-            item: (type(item.script), item.current().properties)
-            for item in attachments
-            if type(item.script) in successors
+        misfits = {
+            a: _set_aside_misfits(a.script) for a in attachments if type(a.script) in successors
         }
+        before = {item: (type(item.script), item.current().properties) for item in misfits}
         self._reloader.migrate(successors)
         classes = self.world.scripts.classes
         classes.update({key: successors.get(kind, kind) for key, kind in classes.items()})
         for attachment, (old, values) in before.items():
             with self.faults.of(attachment, attachment.entry.where):
                 self._renew(attachment, old, successors[old], values)
+            vars(attachment.script).update(misfits[attachment])
+        self._examined.clear()
         for attachment in attachments:
             old = before[attachment][0] if attachment in before else type(attachment.script)
             changed = starts[old] != _start_code(type(attachment.script))
             if attachment.running and (changed or attachment in self._stumbled):
                 attachment.script._cancel_jobs()
                 self._call_start(attachment)
+            if attachment.running:
+                self.finish(attachment)
         self.run_modules(self._engine)
 
     def end(self) -> None:
@@ -177,26 +191,13 @@ class Python(Language):
 
     def _subscribe(self, attachment: Attachment, name: str) -> None:
         script = attachment.script
-        handler = method = getattr(script, f"on_{name}")
+        handler = getattr(script, f"on_{name}")
         count = arity(handler)
         if inspect.iscoroutinefunction(handler):
             handler = _as_task(script, handler, overlap=not name.endswith(("update", "draw")))
         if count != 1 or name not in ("update", "fixed_update", "post_update"):
-            handler = self._adapted(script, handler, count, _home(method))
+            handler = _adapted(script, handler, count)
         self._event(attachment, name).add(handler, attachment)
-
-    def _adapted(
-        self, script: Any, handler: Callable[..., object], count: int | None, where: Location
-    ) -> Callable[..., None]:
-        """Give a handler wrappers for entities, and no more arguments than it takes."""
-
-        def call(*given: object) -> None:
-            try:
-                handler(*map(script._presented, given[:count]))
-            except TypeError as error:  # If it wants more arguments, no frame of its own says so.
-                self.faults(error, where)
-
-        return call
 
     def _event(self, attachment: Attachment, name: str) -> Event[...]:
         shared = self.world.events.by_name().get(name)
@@ -204,15 +205,16 @@ class Python(Language):
 
     def _call_start(self, attachment: Attachment) -> None:
         self._stumbled.discard(attachment)
-        if not self._call(attachment.script, "on_start") and attachment.running:
-            self._stumbled.add(attachment)
+        with self._starting(attachment):
+            if not self._call(attachment.script, "on_start") and attachment.running:
+                self._stumbled.add(attachment)
 
-    def _call(self, script: Any, handler: str) -> bool:
+    def _call(self, script: Any, name: str) -> bool:
         try:
-            if hasattr(script, handler) and inspect.iscoroutine(r := getattr(script, handler)()):
-                script.start_task(r)
+            if (handler := getattr(script, name, None)) and inspect.iscoroutine(begun := handler()):
+                script.start_task(begun)
         except Exception as error:
-            self.faults(error, _home(getattr(script, handler)))
+            self.faults(error)
             return False
         return True
 
@@ -275,9 +277,24 @@ class Python(Language):
         return next(named, None) or self.scene.wrap(row)
 
 
-def _home(function: object) -> Location:
-    code = getattr(function, "__code__", None)
-    return NOWHERE if code is None else Location(code.co_filename, code.co_firstlineno)
+def _adapted(
+    script: Any, handler: Callable[..., object], count: int | None
+) -> Callable[..., object]:
+    """Give a handler wrappers for entities, and no more arguments than it takes."""
+    return lambda *given: handler(*map(script._presented, given[:count]))
+
+
+def _set_aside_misfits(script: Any) -> dict[str, object]:
+    """Put defaults in place of the values that play has made unfit to save, and return those."""
+    misfits = {}
+    for field in (schema := script._behaviour.schema):
+        try:
+            if (value := getattr(script, field.name)) is not field.default:
+                schema.convert(field.name, value)
+        except ValueError:
+            misfits[field.name] = value
+            setattr(script, field.name, field.default)
+    return misfits
 
 
 def _as_task(script: Any, handler: Callable[..., Any], overlap: bool) -> Callable[..., None]:

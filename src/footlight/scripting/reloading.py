@@ -10,6 +10,7 @@ from types import CodeType, FunctionType
 from typing import Any
 
 from footlight.assets.library import Library
+from footlight.core.diagnostics import Diagnostics
 from footlight.scene.property import Property
 from footlight.scripting.faults import Faults
 from footlight.scripting.modules import Modules, Source
@@ -40,7 +41,7 @@ class Reloader:
                     if not any((name, source.foreign) in renewed for name in imported):
                         continue
                     self._behind.add(source)
-                successors |= _run_again(source, data)
+                successors |= _run_again(source, data, self._library.report)
                 self._behind.discard(source)
                 self._modules.version += 1
                 renewed.add((source.module.__name__.rpartition(".")[2], source.foreign))
@@ -67,7 +68,7 @@ class Reloader:
                             cell.cell_contents = new
 
 
-def _run_again(source: Source, data: bytes) -> dict[type, type]:
+def _run_again(source: Source, data: bytes, report: Diagnostics) -> dict[type, type]:
     namespace, path = source.namespace, source.namespace["__file__"]
     tree, old_tree = ast.parse(data, path), ast.parse(source.data)
     whole = compile(tree, path, "exec", dont_inherit=True)
@@ -98,6 +99,11 @@ def _run_again(source: Source, data: bytes) -> dict[type, type]:
     namespace.update({name: before[name] for name in variables & before.keys()})
     _patch(functions, compile(old_tree, path, "exec", dont_inherit=True), whole)
     source.data = data
+    for statement in _top_level(tree.body) if source.foreign else ():
+        text = isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
+        if not (text or statement in chosen or ast.dump(statement) in unchanged):
+            where, fix = source.file.at(statement.lineno), "restart to see this edit"
+            report.warning(where, "ignored", "this ran once, when the program started", fix=fix)
     return dict(_replaced(before, namespace, source.module.__name__))
 
 

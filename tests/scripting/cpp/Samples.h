@@ -1,5 +1,6 @@
 #pragma once
 
+#include <csignal>
 #include <stdexcept>
 
 #include "Object.h"
@@ -91,6 +92,19 @@ public:
         volatile char room[512] = {};
         if (mode == "recurse") recurse();
         room[0] = 1;
+    }
+};
+
+class Interrupted : public Object {
+public:
+    DPROPERTY("Presses") int presses = 0;
+
+    Interrupted(Scene* scene, Entity entity) : Object(scene, entity) { REGISTER_ENGINE_EVENT(onDraw); }
+
+    void onDraw() {
+        for (int i = 0; i < presses; i++) std::raise(SIGINT);
+        setName(getName() + " went on");
+        scene->destroyEntity(2);
     }
 };
 

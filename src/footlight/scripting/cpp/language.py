@@ -1,7 +1,7 @@
 """C++ scripts."""
 
 import sys
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Any
 
@@ -46,6 +46,8 @@ class Cpp(Foreign):
         self._classes: dict[Instance, _Class] = {}
         self._unfinished: set[Instance] = set()
         self._results: Flat = ()
+        self._exit: BaseException | None = None
+        """What a call from C++ raised to end the program, such as `SystemExit`."""
 
     def begin(self, scene: Scene) -> None:
         super().begin(scene)
@@ -75,7 +77,9 @@ class Cpp(Foreign):
         kind = self._classes[instance]
         where = kind.declared.where
         given = world.ids[attachment.row], world.runtime.dt, where.file.encode(), where.line
-        if not self._enter().create(instance.number, kind.number, *given):
+        with self._starting(attachment):
+            constructible = self._run(self._enter().create, instance.number, kind.number, *given)
+        if not constructible:
             message = f"{instance.class_name} cannot be constructed from a scene and an entity"
             fix = f"give it a public {instance.class_name}(Scene* scene, Entity entity)"
             self.faults.once(Diagnostic("error", where, "script", message, fix))
@@ -91,7 +95,7 @@ class Cpp(Foreign):
         self._unseat(attachment)
         del self._classes[instance]
         self._unfinished.discard(instance)
-        self._enter().destroy(instance.number)
+        self._run(self._enter().destroy, instance.number)
 
     def reload(self, attachments: list[Attachment]) -> None:
         self._latest = None
@@ -178,6 +182,14 @@ class Cpp(Foreign):
             sys.stdout.flush()
         return self._runtime
 
+    def _run(self, function: Callable[..., Any], *arguments: object) -> Any:
+        """Call the library, and raise what could not be raised through it."""
+        result = function(*arguments)
+        if (error := self._exit) is not None:
+            self._exit = None
+            raise error
+        return result
+
     def _access(self, instance: Instance, declared: Field, slots: Any, writing: bool) -> int:
         assert self._runtime is not None
         kind = self._classes[instance]
@@ -203,7 +215,7 @@ class Cpp(Foreign):
 
     def _dispatch(self, run: int, arguments: Flat) -> bool:
         slots = fill(Slots(), arguments) if arguments else None
-        return bool(self._enter().dispatch(run, slots, self.world.runtime.dt))
+        return bool(self._run(self._enter().dispatch, run, slots, self.world.runtime.dt))
 
     def _drop_run(self, run: int) -> None:
         if self._runtime is not None:
@@ -217,9 +229,11 @@ class Cpp(Foreign):
         try:
             flat = drain(slots, bridge.layout(*bridge.argument_types(number)))
             results = bridge.call(self.session, number, flat)
-        except Exception as error:
+        except BaseException as error:
             kind, function = FUNCTIONS[number]
-            if file is not None:
+            if not isinstance(error, Exception):
+                self._exit = error
+            elif file is not None:
                 self._fault(f"{kind.name}::{function.name}: {error}".encode(), file, line)
             results = [b"" if letter == "s" else 0 for letter in bridge.layout(function.result)]
         self._results = results  # Its text must outlive this call.

@@ -8,11 +8,14 @@ from footlight.assets.files import File
 from footlight.core.diagnostics import Diagnostic, Diagnostics, closest
 from footlight.core.fields import Field, Schema
 from footlight.core.kinds import Misfit
+from footlight.scripting.doriax.table import CLASSES
 from footlight.scripting.foreign import KINDS, property_field, reference_field
 
 _ALIASES = {"boolean": "bool", "integer": "int", "number": "float"} | {
     f"vec{size}": f"vector{size}" for size in (2, 3, 4)
 }
+_EVENTS = frozenset(signal.name for signal in CLASSES["Engine"].signals)
+_HANDLER = re.compile(r"^[ \t]*function \w+:(on\w+)", re.MULTILINE)
 _UNTYPED = ("entity", "pointer", "entitypointer", "entityreference")
 _RESERVED = ("scene", "entity", "__name")
 
@@ -46,4 +49,10 @@ def read_declarations(
         except Misfit as misfit:
             report.error(where, "bad-value", f"the default of {name} {misfit}", fix=misfit.fix)
             fields.append(property_field(name, label, kind, ()))
+    # A module may register its methods for it.
+    for found in () if "require" in text else _HANDLER.finditer(text):
+        if found[1] in _EVENTS and text.count(found[1]) == 1:
+            where = file.at(text.count("\n", 0, found.start()) + 1)
+            fix = f'add RegisterEngineEvent(self, "{found[1]}") to init'
+            report.warning(where, "ignored", f"{found[1]} is never registered", fix=fix)
     return Schema(class_name, fields), list(report)

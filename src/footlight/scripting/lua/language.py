@@ -10,6 +10,7 @@ from footlight.assets.files import File
 from footlight.assets.library import Library
 from footlight.core import kinds
 from footlight.core._native import Placed
+from footlight.core.data import referenced_id
 from footlight.core.diagnostics import ContentError, Diagnostic, suggest
 from footlight.core.fields import Field, Schema
 from footlight.scene.scripts import Attachment, ScriptEntry
@@ -82,7 +83,10 @@ class Lua(Foreign):
         self._write_all(instance)
 
     def start(self, attachment: Attachment) -> None:
-        self._api.start(attachment.script.number, float32(self.world.runtime.dt))
+        number = attachment.script.number
+        with self._starting(attachment):
+            if attachment.running is self:
+                self._api.start(number, float32(self.world.runtime.dt))
 
     def stop(self, attachment: Attachment, started: bool) -> None:
         instance = attachment.script
@@ -106,10 +110,11 @@ class Lua(Foreign):
         self._api.renew_handlers()
         for attachment in attachments:
             if attachment.running is self and self._api.restarts(attachment.script.number):
-                values = attachment.current().properties
+                values, made = attachment.current().properties, self.made.get(attachment, ())
                 self.start(attachment)
                 if attachment.running is self:
-                    self._restore(attachment, values)
+                    kept = {k: v for k, v in values.items() if (referenced_id(v) or 0) not in made}
+                    self._restore(attachment, {**attachment.current().properties, **kept})
 
     def end(self) -> None:
         self.runs.end()

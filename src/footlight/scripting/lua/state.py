@@ -68,6 +68,9 @@ class State:
 
 def syntax_fault(file: File, complaint: bytes) -> ContentError:
     text = complaint.decode(errors="replace")
+    text = text.partition("\nstack traceback")[0]
+    if "C stack overflow" in text:
+        return ContentError(file.at(1), "limit", "it nests more than 200 deep", fix="nest less")
     found = re.search(r":(\d+): ", text)
     line, cause = (int(found[1]), text[found.end() :]) if found else (1, text)
     return ContentError(file.at(line), "syntax", cause, fix="mend the line; this is Lua 5.4")
@@ -96,7 +99,8 @@ def running_fault(cause: bytes, text: bytes, trace: bytes) -> Diagnostic:
     if cause == b"memory":
         message = f"Lua's memory would pass {MAX_BYTES >> 20} MB, so the script was stopped"
         return Diagnostic("error", places[0], "limit", message, "keep less")
-    fix = ""
+    untimed = re.search(r"nil value \(local '(dt|delta\w*)'", message)
+    fix = "a handler is not given the frame's length: use Engine.deltatime" if untimed else ""
     if placed := _PLACED.match(message):
         message, line = message[placed.end() :], int(placed[2])
         # Lua shortens a long name to `...` and its end.

@@ -93,19 +93,27 @@ State& state() {
 #ifdef _WIN32
 struct Shield {};
 struct Outside {};
+void heed_interrupts() {}
 #else
 thread_local sigjmp_buf* landing;
+volatile std::sig_atomic_t interrupts;
+
+// The first Ctrl-C waits until the scripts have returned. The second stops one that does not.
+void heed_interrupts() {
+    if (interrupts > 1 && landing) interrupts = 1, siglongjmp(*landing, SIGINT);
+}
 
 // While it lives, a crash in a script jumps to `landing` rather than end the process.
 struct Shield {
-    static constexpr int SIGNALS[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL};
-    static inline struct sigaction before[4];
+    static constexpr int SIGNALS[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGINT};
+    static inline struct sigaction before[5];
     static inline int count;
     stack_t stack_before;
 
     static void caught(int signal) {
+        if (signal == SIGINT) return interrupts = interrupts + 1, heed_interrupts();
         if (landing) siglongjmp(*landing, signal);
-        for (int i = 0; i < 4; i++) sigaction(SIGNALS[i], before + i, nullptr);
+        for (int i = 0; i < 5; i++) sigaction(SIGNALS[i], before + i, nullptr);
     }
     Shield() {
         if (count++) return;
@@ -115,12 +123,13 @@ struct Shield {
         sigaltstack(&stack, &stack_before);
         struct sigaction action = {};
         action.sa_handler = caught, action.sa_flags = SA_NODEFER | SA_ONSTACK;
-        for (int i = 0; i < 4; i++) sigaction(SIGNALS[i], &action, before + i);
+        for (int i = 0; i < 5; i++) sigaction(SIGNALS[i], &action, before + i);
     }
     ~Shield() {
         if (--count) return;
-        for (int i = 0; i < 4; i++) sigaction(SIGNALS[i], before + i, nullptr);
+        for (int i = 0; i < 5; i++) sigaction(SIGNALS[i], before + i, nullptr);
         sigaltstack(&stack_before, nullptr);
+        if (interrupts) interrupts = 0, std::raise(SIGINT);
     }
 };
 
@@ -148,6 +157,8 @@ bool guard(Here here, Owner owner, void (*action)(void*, void**), void* subject,
 #ifndef _WIN32
     sigjmp_buf buffer;
     if (int signal = sigsetjmp(buffer, 0)) {
+        landing = nullptr;
+        if (signal == SIGINT) return report(here, "the code that starts from here was interrupted"), false;
         report(here, std::string("the code that starts from here crashed (") + strsignal(signal) +
                          ") and is not run again: test pointers, such as an unset DPROPERTY, for null");
         return false;
@@ -326,6 +337,7 @@ void call(int function, Slot* slots, Here here) {
         Outside outside;
         s.host->call(function, slots, s.quiet ? nullptr : here.file, here.line);
     }
+    heed_interrupts();
     reconcile_recent();
 }
 
