@@ -111,6 +111,9 @@ def test_draw_geometry_selects_and_orders(folder, play, attributes, color):
     folder.write({"p.pipeline.xml": pipeline(f"{CLEAR}<DrawGeometry {attributes}/>")})
     game = play(camera(), quad("red.material.xml"), quad("blue.material.xml", position=(0, 0, 1)))
     assert centre(game) == color
+    assert [fault.code for fault in game.diagnostics] == ["ignored"] * (not any(color))
+    game.load(fl.Scene())
+    game.draw(1, 1)
 
 
 @pytest.mark.parametrize(

@@ -100,7 +100,8 @@ class _Lowering:
         targets = {name: _target(texture) for name, texture in self.textures.values()}
         if (size := sum(t.typical_bytes for t in targets.values())) > steps.MAX_TARGET_BYTES:
             largest = max(targets.values(), key=lambda target: target.typical_bytes)
-            message = f"the textures take {size >> 20:,} MiB; the limit is {steps.MAX_TARGET_BYTES >> 20:,}"
+            most = steps.MAX_TARGET_BYTES >> 20
+            message = f"the textures take {size >> 20:,} MiB; the limit is {most:,}"
             raise ContentError(largest.where, "limit", message, fix="make this one smaller")
         name, where = self.definition.name, self.definition.where
         return Pipeline(name, stages, targets, top_down=True, where=where)
