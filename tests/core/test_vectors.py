@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from footlight import Color, Quat, Vec2, Vec3
+from footlight import Color, Image, Quat, Vec2, Vec3
 from footlight.core.matrices import compose, decompose, looking
 
 angles = st.tuples(*[st.sampled_from([0, 90, -90, 180]) | st.floats(-360, 360)] * 3)
@@ -82,3 +82,13 @@ def test_looking_is_a_rotation_even_along_up(forward):
 def test_colours_convert_by_the_srgb_curve():
     assert Color(0.5, 1, 0.02).linear() == pytest.approx((0.21404, 1, 0.02 / 12.92, 1), abs=1e-5)
     assert Color.from_linear(*Color(0.3, 0.6, 0.01).linear()) == pytest.approx((0.3, 0.6, 0.01, 1))
+
+
+def test_pixels_are_not_wrapped_or_blackened():
+    assert Image.from_array([[True]]).pixels.ravel().tolist() == [255] * 4
+    with pytest.raises(ValueError, match="0 to 255"):
+        Image.from_array([[256]])
+
+
+def test_colours_mix():
+    assert Color(1, 0, 0).lerp(Color(0, 0, 1, 0), 0.25) == (0.75, 0, 0.25, 0.75)

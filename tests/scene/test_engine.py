@@ -328,3 +328,13 @@ def test_prefabs_that_multiply_past_the_limit_are_refused_before_any_is_made(tmp
         write(tmp_path, {f"{n}.prefab.yaml": "entities:" + f"\n- prefab: {n + 1}.prefab.yaml" * 10})
     with fl.Engine(tmp_path / "0.prefab.yaml", on_diagnostic=None) as engine:
         assert (len(engine.scene), {code for *_, code in faults(engine)}) == (10, {"limit"})
+
+
+def test_a_program_named_for_its_scripts_is_not_started(tmp_path):
+    files = {
+        "main.scene.yaml": "entities: [{scripts: [game.py]}]",
+        "game.py": WALKER + "    fl.run(fl.Scene(), headless=True, frames=1)",
+    }
+    with fl.Engine(write(tmp_path, files), on_diagnostic=None) as engine:
+        assert faults(engine) == [("game.py", 10, "script")]
+        assert "__main__" in str(engine.diagnostics[0])

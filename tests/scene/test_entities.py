@@ -2,6 +2,7 @@ import gc
 import math
 import random
 import tracemalloc
+from contextlib import suppress
 
 import numpy as np
 import pytest
@@ -292,3 +293,44 @@ def test_one_member_of_a_crowd_is_hidden_by_its_index():
     crowd = fl.Scene().spawn(fl.Mesh(), np.zeros((2, 3)))
     crowd.visible[1] = False
     assert [member.visible for member in crowd] == [True, False]
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_handlers_may_do_anything_to_the_hierarchy(tmp_path, seed):
+    (tmp_path / "a.prefab.yaml").write_text("entities: [{name: p, children: [{mesh: {}}]}]")
+    running, budget = set(), iter(range(400))
+
+    class Monkey(fl.Mesh):
+        def on_start(self):
+            running.add(self)
+            self.on_update(0)
+
+        def on_destroy(self):
+            running.remove(self)
+            self.on_update(0)
+
+        def on_update(self, dt):
+            if next(budget, None) is None:
+                return
+            chance, scene = self.scene.random, self.scene
+            one, other = (chance.choice(list(scene)) for _ in range(2))
+            match chance.randrange(7):
+                case 0:
+                    one.destroy()
+                case 1 | 2:
+                    with suppress(ValueError):
+                        one.parent = chance.choice([None, other])
+                case 3 if len(scene) < 20:
+                    one.duplicate()
+                case 4:
+                    scene.add(fl.Object(prefab="a.prefab.yaml"), one)
+                case _:
+                    scene.add(Monkey(), chance.choice([None, one]))
+
+    with fl.Engine(root=tmp_path, seed=seed) as engine:
+        for _ in range(20):
+            engine.scene.add(Monkey())
+            engine.step()
+        assert engine.diagnostics == []
+        assert running == set(engine.scene.find_all(Monkey))
+        assert len(engine.scene) == len(list(engine.scene))

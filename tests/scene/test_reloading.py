@@ -1,6 +1,10 @@
 """Saving a running scene's files."""
 
+import json
+
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import footlight as fl
 
@@ -176,3 +180,42 @@ def test_mending_a_name_that_only_drawing_reads_withdraws_its_fault(start, text,
     edit(game, text.replace("gone", mended))
     game.draw(8, 8)
     assert faults(game) == []
+
+
+trees = st.lists(
+    st.tuples(st.sampled_from("abc"), st.booleans(), st.integers(0, 2), st.integers(0, 9)),
+    max_size=7,
+).flatmap(lambda items: st.tuples(st.just(items), st.permutations(range(1, 8))))
+
+
+def tree_text(items, ids):
+    families = [[]]
+    for (name, numbered, x, parent), id in zip(items, ids, strict=False):
+        node = {"name": name, "transform": {"position": [x, 0, 0]}, "children": []}
+        families[parent % len(families)].append(node | ({"id": id} if numbered else {}))
+        families.append(node["children"])
+    return json.dumps({"entities": families[0]})
+
+
+@given(st.lists(trees, min_size=2, max_size=4))
+def test_any_edits_leave_the_scene_as_a_fresh_load_would(tmp_path_factory, versions):
+    def shape(scene):
+        return [(entity.name, entity.x, len(entity.children)) for entity in scene]
+
+    folder = write(tmp_path_factory.getbasetemp() / "edits", {SCENE: tree_text(*versions[0])})
+    with fl.Engine(folder / SCENE) as game:
+        for version in versions[1:]:
+            edit(game, tree_text(*version))
+            assert shape(game.scene) == shape(fl.Scene.load(folder / SCENE))
+
+
+def test_a_mistyped_value_leaves_the_last_good_one(start):
+    text = """
+        environment: {exposure: 2}
+        entities: [{id: 1, transform: {scale: 2}, mesh: {material: {shininess: 2, color: red}}}]
+    """
+    game = start(text)
+    edit(game, text.replace("2", "two").replace("red", "blue"))
+    mesh = game.scene.by_id(1)
+    assert (game.scene.exposure, mesh.scale.x, mesh.material.shininess) == (2, 2, 2)
+    assert (mesh.material.color, len(faults(game))) == ((0, 0, 1, 1), 3)

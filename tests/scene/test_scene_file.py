@@ -4,9 +4,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import footlight as fl
+from footlight.api.registry import COMPONENTS
 from footlight.assets.scene_file import parse_scene
 from footlight.assets.yaml_data import inline_yaml, parse_yaml
+from footlight.core import kinds
 from footlight.core.data import resolved
+from footlight.core.fields import Nested, schema_of
 
 from support import faults, write
 
@@ -186,3 +189,44 @@ def test_a_field_outside_its_component_is_told_where_it_belongs(tmp_path):
     write(tmp_path, {"a.scene.yaml": "entities: [{position: [1, 2, 3]}]"})
     [fault] = fl.Scene.load(tmp_path / "a.scene.yaml").diagnostics
     assert "`transform: {position: ...}`" in fault.fix
+
+
+def other_than(kind, default):
+    """Return a value of a field's kind that is not its default."""
+    match kind:
+        case kinds.Boolean():
+            return not default
+        case kinds.Number():
+            return next(n for n in (2, 1, kind.high, kind.low) if n != default and fits(kind, n))
+        case kinds.Choice():
+            return next((option for option in kind.options.values() if option != default), default)
+        case kinds.Vector():
+            return [0.25] * kind.size
+        case kinds.Maybe():
+            return other_than(kind.item, default)
+        case kinds.Many():
+            return [other_than(kind.item, None)]
+        case kinds.Named():
+            return {"a": other_than(kind.item, None)}
+        case Nested():
+            return {f.name: other_than(f.kind, f.default) for f in schema_of(kind.type)}
+    guesses = ("007", (0.25, 0.5, 0.75), {"entity": 1}, 3.0, "30%")
+    return next((guess for guess in guesses if fits(kind, guess)), default)
+
+
+def fits(kind, value):
+    try:
+        kind.convert(value)
+    except ValueError:
+        return False
+    return True
+
+
+@pytest.mark.parametrize("key", sorted(COMPONENTS.keys() - {"scripts", "properties"}))
+def test_every_field_of_every_component_round_trips(tmp_path, key):
+    scene, kind = fl.Scene(), COMPONENTS[key]
+    entity = scene.add(fl.Object(**{key: other_than(Nested(kind), None)}))
+    scene.save(tmp_path / "a.scene.yaml")
+    loaded = fl.Scene.load(tmp_path / "a.scene.yaml")
+    assert not loaded.diagnostics
+    assert loaded.by_id(entity.id).get(kind) == entity.get(kind) != kind()

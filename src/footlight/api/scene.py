@@ -1,6 +1,5 @@
 """A scene: its entities, and what its scripts can ask of the game."""
 
-import copy
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -8,15 +7,15 @@ from pathlib import Path
 from random import Random
 from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar, cast, overload
 
-import numpy as np
 from numpy.typing import ArrayLike
 
-from footlight.api.crowd import Crowd, E, shaped
+from footlight.api.crowd import Crowd, E
 from footlight.api.entity import EntityHandle, ScriptBase, is_a
 from footlight.api.objects import Camera, Object
 from footlight.api.physics import PhysicsQueries
 from footlight.api.registry import COMPONENTS
 from footlight.api.sound import SceneSounds
+from footlight.api.spawning import spawn
 from footlight.api.timing import Timed
 from footlight.api.wrappers import WRAPPERS, fits, narrowest
 from footlight.assets.library import Library
@@ -157,31 +156,8 @@ class Scene(Timed, PhysicsQueries, SceneSounds):
         colors: ArrayLike | None = None,
     ) -> Crowd[E]:
         """Create a copy of an object that is in no scene for each row of `positions`."""
-        world, parts = self.world, _unused(prototype)._parts
-        count = len(points) if (points := np.asarray(positions)).shape[1:] or not points.size else 1
-        given = {"position": points, "rotation": rotations, "scale": scales, "color": colors}
-        columns = {
-            name: shaped(name, values, count, 4 if name == "color" else 3)
-            for name, values in given.items()
-            if values is not None
-        }
-        if prototype._behaviour is not None or "scripts" in parts:
-            rows = [self._create(_copy(prototype), None) for _ in range(count)]
-        else:
-            name, above = parts.get("name", ""), self.row_of(parts.get("parent"))
-            rows = [world.create(name, above, None, prototype) for _ in range(count)]
-            for kind, component in parts.items():
-                for row in rows if type(kind) is not str else ():
-                    world.tables[kind].set(row, component)
-        crowd: Crowd[E] = Crowd(self, list(map(world.store.key, rows)))
-        try:
-            for column, values in columns.items():
-                crowd._write(column, values)
-        except ValueError:
-            crowd.destroy()
-            raise
-        world.settled()
-        return crowd
+        given = {"position": positions, "rotation": rotations, "scale": scales, "color": colors}
+        return spawn(self, _unused(prototype), given)
 
     def crowd(self, members: Iterable[E]) -> Crowd[E]:
         """Return existing entities as a crowd."""
@@ -386,24 +362,6 @@ def _unused(new: E) -> E:
     if new._scene is not None:
         raise ValueError(f"{new} has been added already; duplicate() makes another")
     return new
-
-
-def _copy(prototype: E) -> E:
-    """Return a description with the same values, and lists and scripts of its own."""
-    twin = type(prototype).__new__(type(prototype))
-    twin._scene = twin._first = None
-    twin._parts = dict(prototype._parts)
-    pairs: list[tuple[Any, Any]] = [(prototype, twin)]
-    if "scripts" in twin._parts:
-        twin._parts["scripts"] = list(map(copy.copy, prototype._parts["scripts"]))
-        pairs += zip(prototype._parts["scripts"], twin._parts["scripts"], strict=True)
-    for original, new in pairs:
-        for name, value in vars(original).items() if getattr(original, "_behaviour", None) else ():
-            mutable = isinstance(value, list | dict | set | np.ndarray)
-            setattr(new, name, value.copy() if mutable else value)
-    for name in ("position", "rotation", "scale", "visible") if isinstance(twin, Object) else ():
-        setattr(twin, name, getattr(prototype, name))
-    return twin
 
 
 def _shorten_script_paths(node: Node, roots: list[Path]) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from random import Random
+from types import FrameType
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
@@ -49,6 +50,18 @@ def _check_idle(scene: Scene) -> None:
         raise ValueError("the scene is running in another engine; close that one first")
 
 
+def _check_not_importing() -> None:
+    """A scene may name a program's file for its scripts, and must not start that program."""
+    frame: FrameType | None = sys._getframe()
+    while frame is not None:
+        if frame.f_code.co_name == "<module>" and "__footlight_file__" in frame.f_globals:
+            raise RuntimeError(
+                "this file starts a game while it is loaded for its scripts: "
+                'put that under `if __name__ == "__main__":`'
+            )
+        frame = frame.f_back
+
+
 class Engine:
     """Runs a `Scene`, a scene file, or a project folder. Its scripts have started on return.
 
@@ -73,6 +86,7 @@ class Engine:
         if path is not None and scene is not first and not path.exists():
             raise FileNotFoundError(f"scene or project {str(path)!r} does not exist")
         _check_idle(first)
+        _check_not_importing()
         self.report = Diagnostics()
         if on_diagnostic is not None:
             self.report.listeners.append(on_diagnostic)

@@ -10,15 +10,18 @@ from footlight.assets.prefab import MAX_DEPTH, Prefab
 from footlight.core.diagnostics import Diagnostic
 from footlight.scene.components import PrefabComponent
 from footlight.scene.prefabs import instantiate
-from footlight.scene.world import ROOT, System, World
+from footlight.scene.world import System, World
 
 MAX_NESTED_ENTITIES = 2_000_000
+Within = tuple[object, ...]
+"""The sources of the prefabs that have made an entity, outermost first."""
 
 
 @dataclass
 class _Filling:
     handle: Handle[Prefab | None] | None
     prefab: Prefab | None
+    within: Within
     size: int = 0
     reports: list[Diagnostic] = field(default_factory=list)
 
@@ -28,7 +31,8 @@ class Nesting(System):
         super().__init__(world, library)
         self._table = world.table(PrefabComponent)
         self._fillings: dict[int, _Filling] = {}
-        self._pending = OrderedDict.fromkeys(self._table.rows)
+        self._pending: OrderedDict[int, Within] = OrderedDict.fromkeys(self._table.rows, ())
+        self._making: Within = ()
         self._size = 0
         self._table.changed.add(self._changed)
         world.settled.add(self._fill_pending)
@@ -44,7 +48,7 @@ class Nesting(System):
             if old and new and not filling.reports and (new is old or new.entities == old.entities):
                 filling.prefab = new
             elif new is not old:
-                self._pending[row] = None
+                self._pending[row] = filling.within
         self.update(0.0)
 
     def close(self) -> None:
@@ -54,7 +58,7 @@ class Nesting(System):
         self.world.settled.remove(self._fill_pending)
 
     def _changed(self, row: int) -> None:
-        self._pending[row] = None
+        self._pending[row] = self._making
         if row not in self._table.rows:
             del self._pending[row]
             self._empty(row)
@@ -71,19 +75,19 @@ class Nesting(System):
     def _fill_pending(self) -> None:
         sizes: dict[Prefab, int] = {}
         while self._pending:
-            row, _ = self._pending.popitem(last=False)
+            row, within = self._pending.popitem(last=False)
             self._empty(row)
             component, report = self._table.rows[row], self.library.report
             if isinstance(source := component.source, str):
                 handle = self.library.handle(Prefab, source, component.where)
-                filling = _Filling(handle, handle.value)
+                filling = _Filling(handle, handle.value, within)
             else:
-                filling = _Filling(None, source)
+                filling = _Filling(None, source, within)
             self._fillings[row] = filling
             if filling.prefab is None:
                 continue
             with report.capture() as filling.reports:
-                if self._inside(row, filling.prefab):
+                if source in within:
                     message = f"prefab {source!r} contains itself"
                     report.error(component.where, "cycle", message, fix="remove this reference")
                 elif self._size + self._expansion(filling.prefab, sizes) > MAX_NESTED_ENTITIES:
@@ -92,9 +96,10 @@ class Nesting(System):
                 else:
                     filling.size = sum(1 for _ in filling.prefab.walk())
                     self._size += filling.size
-                    self.world.generated.update(
-                        instantiate(self.world, filling.prefab, report, row)
-                    )
+                    self._making = (*within, source)
+                    tops = instantiate(self.world, filling.prefab, report, row)
+                    self._making = ()
+                    self.world.generated.update(tops)
 
     def _expansion(self, prefab: Prefab, sizes: dict[Prefab, int], depth: int = 0) -> int:
         """Return how many entities a prefab makes, with those that it names, and make none."""
@@ -110,9 +115,3 @@ class Nesting(System):
                 )
             sizes[prefab] = size
         return sizes.get(prefab, 0)
-
-    def _inside(self, row: int, prefab: Prefab) -> bool:
-        while (row := self.world.store.parent(row)) != ROOT:
-            if row in self._fillings and self._fillings[row].prefab is prefab:
-                return True
-        return False

@@ -1,18 +1,23 @@
 """Carrying an edit of a scene file into the running world, and nothing but the edit."""
 
 from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from footlight.assets.prefab import Node, Prefab
 from footlight.assets.scene_file import parse_scene
 from footlight.core.data import retarget
 from footlight.core.diagnostics import Diagnostics
+from footlight.core.fields import Record, schema_of
 from footlight.core.kinds import Reading
 from footlight.scene.matching import TOP, Outline, match
 from footlight.scene.prefabs import reserve_ids, set_component, set_settings, settings_data
 from footlight.scene.scripts import Scripts
 from footlight.scene.world import ROOT, World
+
+R = TypeVar("R", bound=Record)
 
 
 class Origin:
@@ -38,8 +43,7 @@ class Origin:
         if (known.settings, known.entities) == (edited.settings, edited.entities):
             return False
         if known.settings != edited.settings:
-            settings = _merged_keys(known.settings, edited.settings, settings_data(world))
-            set_settings(world, settings, Reading(edited.where, quiet))
+            self._patch_settings(known.settings, edited.settings, Reading(edited.where, quiet))
         old, new, old_ids = Outline(known), Outline(edited), self._ids
         matches = match(old, new)
         self._ids = ids = self._create(new, {n: old_ids[was] for n, was in matches.items()})
@@ -96,6 +100,13 @@ class Origin:
                     world.set_parent(row, parent, following)
                     following = row
 
+    def _patch_settings(
+        self, was: Mapping[str, object], now: Mapping[str, object], at: Reading
+    ) -> None:
+        world, good = self._world, self._world.environment
+        set_settings(world, _merged_keys(was, now, settings_data(world)), at)
+        world.environment = _last_good(good, world.environment)
+
     def _patch_component(
         self, row: int, key: str, was: Mapping[str, object], now: Mapping[str, object], at: Reading
     ) -> None:
@@ -106,15 +117,29 @@ class Origin:
             if kind is not None:
                 world.tables[kind].remove(row)
             return
-        live = None
-        try:
-            if kind is not None and (component := world.get(row, kind)) is not None:
-                live = kind.kind().encode(component)
-        except ValueError:  # A script holds what its field cannot: the file's word stands.
-            pass
+        good = live = None
+        with suppress(ValueError):  # A script holds what its field cannot: the file's word stands.
+            if kind is not None and (good := world.get(row, kind)) is not None:
+                live = kind.kind().encode(good)
         merge = _merged_scripts if key == Scripts.key else _merged
         written = next(word for word in now if word == key)
         set_component(world, row, key, merge(was.get(key), now[key], live), at.at(written))
+        edited = good and world.get(row, type(good))
+        if good and edited and (mended := _last_good(good, edited)) is not edited:
+            world.set(row, mended)
+
+
+def _last_good(good: R, edited: R) -> R:
+    """Return the edited record, with the old value of each field whose new one does not fit."""
+    values = {}
+    for field in schema_of(type(edited)):
+        was, now = getattr(good, field.name), getattr(edited, field.name)
+        if field.key in edited.kept:
+            values[field.name] = was
+        elif isinstance(now, Record) and type(was) is type(now):
+            values[field.name] = _last_good(was, now)
+    changes = {name: value for name, value in values.items() if value != getattr(edited, name)}
+    return replace(edited, **changes) if changes else edited
 
 
 def _targets(outline: Outline, ids: list[int]) -> dict[int, int]:

@@ -186,7 +186,10 @@ class World:
                 if moves == self._moves or row == top or self.descends(row, top):
                     told.add(row)
                     self.destroying(row)
-        for row in reversed([top, *self.store.descendants(top)]):
+        tree = [top, *self.store.descendants(top)]
+        # One that has been told cannot escape by moving: its scripts have ended.
+        self._doomed += sorted(self.ids[row] for row in told.difference(tree))
+        for row in reversed(tree):
             for table in self.tables.values():
                 table.remove(row)
             self.rename(row, "")
