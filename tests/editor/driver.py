@@ -106,6 +106,14 @@ class Driver:
         self.send("mousedown", button)
         self.send("mouseup", button, frames=4)
 
+    def double_click(self, *words):
+        io = imgui.get_io()
+        self.move(self.find(*words))
+        io.mouse_double_click_max_dist, io.mouse_single_click_delay = 6.0, 60.0
+        io.mouse_double_click_time = 30.0
+        self.send("click", "--repeat", 2, "--delay", 1, 1, frames=6)
+        io.mouse_double_click_max_dist = 0.0
+
     def drag(self, start, end, button=1):
         self.move(start)
         self.send("mousedown", button)
@@ -132,5 +140,5 @@ def driving(project, size=(1280, 800)):
         # Frames come slowly and unevenly here, and must not turn a press into several, or two
         # clicks into a double click.
         io = imgui.get_io()
-        io.key_repeat_delay, io.mouse_double_click_time = 60.0, 0.001
+        io.key_repeat_delay, io.mouse_double_click_max_dist = 60.0, 0.0
         yield Driver(app)

@@ -141,3 +141,11 @@ with driving(project) as user:
         for setting in section.settings:
             user.find(str(section.part), f"/{setting.identifier}/")
     assert editor.engine.renderer.device.error() == 0
+
+    # Typed code is among the work that a crash leaves.
+    user.click(user.tab("Assets"))
+    user.double_click("scripts/player.py")
+    user.type("# draft")
+    editor.protect()
+    [recovery] = project.glob(".footlight/recovery-*.yaml")
+    assert '"# draft' in recovery.read_text()

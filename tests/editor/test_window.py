@@ -7,6 +7,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from footlight.editor.session import Editor
+
 from support import virtual_display
 
 
@@ -25,6 +27,28 @@ def python():
 def test_with_real_mouse_and_keys(python, project, scenario):
     result = python(Path(__file__).with_name(scenario), project)
     assert result.returncode == 0 and not result.stderr, result.stderr
+
+
+RECOVERING = """
+import sys
+sys.path.insert(0, sys.argv[2])
+from driver import driving
+
+with driving(sys.argv[1]) as user:
+    user.click("Recover")
+    user.frames(3)
+    user.find("player.py")
+    user.key("ctrl+s")
+"""
+
+
+def test_recovered_code_is_shown_and_saved(python, project):
+    with pytest.raises(KeyboardInterrupt), Editor(project) as editor:
+        editor.texts.open("scripts/spin.py").text = "# draft\n"
+        raise KeyboardInterrupt
+    result = python("-c", RECOVERING, project, Path(__file__).parent)
+    assert result.returncode == 0, result.stderr
+    assert (project / "scripts/spin.py").read_text() == "# draft\n"
 
 
 def test_a_screenshot_shows_the_scene_among_the_panels(python, project, tmp_path):

@@ -18,7 +18,7 @@ from footlight.core.saving import write_atomically
 from footlight.editor.recovery import private_folder
 from footlight.editor.session import Editor
 from footlight.editor.shelf import Shelf
-from footlight.editor.window import dialogs, theme
+from footlight.editor.window import theme
 from footlight.editor.window.desk import Desk
 from footlight.editor.window.shell import Shell
 from footlight.gpu.device import Device
@@ -29,6 +29,8 @@ LAYOUT_FILE = "layout.ini"
 AWAKE_SECONDS = 0.7
 NAP_SECONDS = 0.1
 MIN_FRAME_SECONDS = 1 / 120
+# As on the desktop; imgui's own is too short where frames come slowly.
+DOUBLE_CLICK_SECONDS = 0.48
 _ATTENTION = glfw.FOCUSED, glfw.HOVERED
 
 
@@ -54,8 +56,6 @@ class App:
         self._shown = False
         self._title = ""
         self._last = self._active = time.perf_counter()
-        if editor.leftovers:
-            dialogs.recover(self.shell, editor.leftovers[0])
 
     def run(self, frames: int | None = None) -> None:
         """Draw frames until the user quits, or so many."""
@@ -130,6 +130,7 @@ class App:
         stack.callback(imgui.destroy_context, imgui.create_context())
         io = imgui.get_io()
         io.set_ini_filename(None)
+        io.mouse_double_click_time = DOUBLE_CLICK_SECONDS
         io.config_flags |= imgui.ConfigFlags_.docking_enable
         io.config_windows_move_from_title_bar_only = io.config_drag_click_to_input_text = True
         with suppress(OSError, UnicodeError):

@@ -28,6 +28,7 @@ ICONS = {
     "Console": fa.ICON_FA_TERMINAL,
     "Frame": fa.ICON_FA_LAYER_GROUP,
 }
+SETTLED_FRAME = 5
 _BAR = imgui.WindowFlags_.no_scrollbar | imgui.WindowFlags_.no_saved_settings
 
 
@@ -78,6 +79,9 @@ class Desk:
         self._panel("Console", lambda: self._console.draw(faults))
         if not self._panel("Frame", self._frame.draw):
             self._frame.hidden()
+        # A dialog gives the focus back to the panel that had it, so the tabs must settle first.
+        if imgui.get_frame_count() == SETTLED_FRAME and self._editor.leftovers:
+            dialogs.recover(self._shell, self._editor.leftovers[0])
         dialogs.draw(self._shell)
         self._actions.take_keys()
 
@@ -158,6 +162,8 @@ class Desk:
             imgui.push_style_var(imgui.StyleVar_.item_spacing, (kit.em(0.8), kit.em(0.45)))
             if imgui.begin_menu(title):
                 actions.create_menu(TOP) if title == "Create" else actions.menu(MENUS[title])
+                if imgui.is_key_pressed(imgui.Key.escape):
+                    imgui.close_current_popup()
                 imgui.end_menu()
             imgui.pop_style_var()
         middle = imgui.get_window_width() / 2 - imgui.get_frame_height() * 2.6

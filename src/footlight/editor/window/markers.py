@@ -1,4 +1,4 @@
-"""Icons and lines in the viewport for what has no picture of its own: cameras and lights."""
+"""Icons and lines in the viewport for cameras, lights and particle effects."""
 
 import math
 from itertools import islice
@@ -10,6 +10,7 @@ from footlight.core.matrices import Matrix, looking, transform_points
 from footlight.core.vectors import Vec3
 from footlight.editor.session import Editor
 from footlight.editor.window import kit, theme
+from footlight.particles.component import ParticlesComponent
 from footlight.scene.components import CameraComponent, LightComponent
 from footlight.scene.framing import camera_view
 from footlight.scene.view import View
@@ -29,11 +30,14 @@ class Markers:
         """Return the row of the icon that the mouse is on, or 0."""
         world, selected = self._world, self._editor.selection[-MAX_ICONS:]
         under, mouse = 0, imgui.get_mouse_pos()
-        for kind in CameraComponent, LightComponent:
+        for kind in ParticlesComponent, LightComponent, CameraComponent:
             icon, tint = theme.icon_of([kind.key])
             half = imgui.calc_text_size(icon) * 0.5
-            for row in islice(world.tables[kind].rows, MAX_ICONS):
-                if chosen := world.ids[row] in selected:
+            for row in islice(world.table(kind).rows, MAX_ICONS):
+                chosen = world.ids[row] in selected
+                if kind is ParticlesComponent and (chosen or world.store.look(row)):
+                    continue
+                if chosen:
                     (self._camera if kind is CameraComponent else self._light)(row)
                 if (point := self._view.project(world.store.matrix(row)[3::4])) is not None:
                     x, y = (self._corner + np.array(point) / self._zoom).tolist()

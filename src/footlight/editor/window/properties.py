@@ -24,12 +24,16 @@ class Properties:
     def draw(self) -> None:
         editor = self._editor
         added: set[sections.Part] = set()
+        unlike = False
         # Reading thousands of entities again at each step of a drag would halve its pace.
         busy = len(editor.selection) > MAX_FOLLOWED and im_guizmo.is_using()
         if (wanted := (editor.version, editor.selection)) != self._shown and not busy:
             earlier, self._sections = self._sections, sections.sections(editor)
+            before, now = ({section.part for section in each} for each in (earlier, self._sections))
             if editor.selection == self._shown[1]:
-                added = {s.part for s in self._sections} - {s.part for s in earlier}
+                added = now - before
+            else:
+                unlike = now != before
             self._shown = wanted
         gap = imgui.get_style().item_spacing.y
         foot = 2 * imgui.get_frame_height_with_spacing() + gap if editor.selection else 0
@@ -38,6 +42,8 @@ class Properties:
         with kit.scope(editor.selection[-1:]):
             self._head()
         imgui.begin_child("sections", (0, -foot))
+        if unlike:
+            imgui.set_scroll_y(0)
         for section in self._sections:
             if section.part in added:
                 imgui.set_scroll_from_pos_y(imgui.get_cursor_pos_y() - imgui.get_scroll_y(), 0.0)

@@ -43,6 +43,8 @@ class TargetPictures:
 
     def __init__(self, renderer: Renderer) -> None:
         self.by_title: dict[str, Framebuffer] = {}
+        """Without the depth buffers that nothing was drawn into."""
+        self._copies: dict[str, Framebuffer] = {}
         self._plain, self._layered = (
             renderer.passes.programs.own(
                 {stage: f"#version 330 core\n{reader}{text}" for stage, text in _DEPTH.items()}
@@ -52,7 +54,7 @@ class TargetPictures:
 
     def take(self, renderer: Renderer) -> None:
         """Copy the last frame's targets, opaque: their own alpha may hide them."""
-        old, self.by_title = self.by_title, {}
+        old, self._copies, self.by_title = self._copies, {}, {}
         for name, source, layer, is_depth in _sources(renderer):
             width, height, _ = source.size
             across, down = (
@@ -60,7 +62,7 @@ class TargetPictures:
             )
             title = f"{name}\n{width}×{height}"
             copy = old.get(title) or Framebuffer(renderer.device, (across, down), depth=False)
-            self.by_title[title] = copy
+            self._copies[title] = copy
             copy.bind()
             if is_depth:
                 shader = self._plain if layer is None else self._layered
@@ -73,6 +75,8 @@ class TargetPictures:
             else:
                 renderer.screen.draw("copy", source)
             copy.colors[0].read_as_opaque()
+            if not is_depth or copy.read()[..., 0].any():
+                self.by_title[title] = copy
 
 
 def _sources(renderer: Renderer) -> Iterator[tuple[str, GpuTexture, int | None, bool]]:

@@ -19,6 +19,7 @@ from footlight.editor.window.elements import Elements
 from footlight.editor.window.gizmo import Gizmo
 from footlight.editor.window.markers import Markers
 from footlight.editor.window.shell import ASSET, Shell
+from footlight.particles.component import ParticlesComponent
 from footlight.particles.system import ParticleSystem
 from footlight.scene.components import CameraComponent
 from footlight.scene.framing import active_camera, bounds
@@ -30,7 +31,7 @@ TOOLS = {
     "Scale": (fa.ICON_FA_MAXIMIZE, "R"),
 }
 MAX_STEP_SECONDS = 0.15
-SLOW_PAUSE_FACTOR = 8
+SLOW_SECONDS, SLOW_PAUSE_FACTOR = 0.07, 3
 LEFT, RIGHT, MIDDLE = range(3)
 
 
@@ -172,9 +173,12 @@ class Viewport:
         now, particles = time.perf_counter(), self._editor.live.world.system(ParticleSystem)
         waited, frame = now - self._rehearsed, imgui.get_io().delta_time
         # Where a frame takes long, drawing all the time would leave the panels hard to use.
-        if waited < 2 * frame and frame > MAX_STEP_SECONDS:
+        if waited < 2 * frame and frame > SLOW_SECONDS:
             self._rehearsal_due = now + SLOW_PAUSE_FACTOR * frame
-        if self._rehearsing and self._shell.attended and now >= self._rehearsal_due:
+        idle = now >= self._rehearsal_due and not len(
+            imgui.get_current_context().input_events_queue
+        )
+        if self._rehearsing and self._shell.attended and idle:
             self._rehearsed = now
             if particles.rehearse(min(waited, MAX_STEP_SECONDS)):
                 self._shell.busy = True
@@ -270,7 +274,11 @@ class Viewport:
                 self._outlined = outlining
                 tops = () if self.playing else map(editor.live.row, editor.selection)
                 rows = {row for top in tops for row in (top, *world.store.descendants(top))}
-                engine.renderer.outlined = sorted(rows)
+                # A line around each particle would hide the effect that is being tuned.
+                effects = (
+                    r for r in world.table(ParticlesComponent).rows if not world.store.look(r)
+                )
+                engine.renderer.outlined = sorted(rows.difference(effects))
             camera = world.get(active_camera(world), CameraComponent)
             self.view = engine.view(*size) if self.through_camera else self.eye.view(size, camera)
             self._grid.show(world, self.grid_shown and not self.through_camera)
