@@ -166,3 +166,14 @@ def test_an_attribute_in_the_wrong_block_or_with_no_value(cli, tmp_path):
     text = "material A { depth_write off\n technique { pass { shading\n} } }"
     output = cli("check", write(tmp_path, {"a.material": text})).stdout
     assert "move it into a pass" in output and "gouraud" in output
+
+
+def test_a_scene_in_another_encoding_is_refused_at_its_line(check):
+    text = "entities:\n  - name: Café".encode("latin-1")
+    assert check({"a.scene.yaml": text}) == [("a.scene.yaml", 2, "encoding")]
+
+
+def test_what_an_image_font_has_no_use_for_is_reported(check):
+    font = "font A {\ntype image\nsource a.png\nsize 12\ncode_points 33-99\n}"
+    found = check({"a.fontdef": font, "a.png": GREEN.getvalue()})
+    assert found == [("a.fontdef", 4, "ignored"), ("a.fontdef", 5, "ignored")]

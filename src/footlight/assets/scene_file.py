@@ -18,7 +18,9 @@ class SceneReader(Reader):
     suffixes = (".scene.yaml", ".scene.yml", ".prefab.yaml")
 
     def read(self, kind: type, file: File, part: str) -> Prefab | None:
-        return parse_scene(self.library.text(file), file.name) if kind is Prefab else None
+        return (
+            parse_scene(self.library.text(file, strict=True), file.name) if kind is Prefab else None
+        )
 
     def contents(self, file: File) -> list[tuple[type, str]]:
         return [(Prefab, file.name)]

@@ -98,6 +98,14 @@ def _as_json(diagnostics: Iterable[Diagnostic]) -> dict[str, object]:
     return {"diagnostics": [d.to_json() | {"column": d.where.column} for d in diagnostics]}
 
 
+def _strict_json(data: object) -> str:
+    """JSON has no infinity and no NaN, which a faulty file may hold; they become null."""
+    try:
+        return json.dumps(data, allow_nan=False)
+    except ValueError:
+        return json.dumps(json.loads(json.dumps(data), parse_constant=lambda word: None))
+
+
 @click.command()
 @paths_argument
 @json_option
@@ -108,7 +116,7 @@ def inspect(paths: tuple[Path, ...], as_json: bool, assets: tuple[Path, ...], fl
     with engine:
         sections = checking.inspect(engine.library, files)
         if as_json:
-            click.echo(json.dumps({**sections, **_as_json(_sorted(engine))}))
+            click.echo(_strict_json({**sections, **_as_json(_sorted(engine))}))
         else:
             for section, items in sections.items():
                 for name, item in items.items():

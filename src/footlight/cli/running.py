@@ -9,7 +9,15 @@ import click
 from footlight.app import play
 from footlight.app.orbit import Orbit
 from footlight.app.recording import read_recording
-from footlight.cli.options import EXISTING, OUTPUT, locations, size_option, staged, staging
+from footlight.cli.options import (
+    EXISTING,
+    OUTPUT,
+    locations,
+    size_option,
+    staged,
+    staging,
+    up_option,
+)
 from footlight.scene.framing import bounds
 from footlight.scene.view import View
 
@@ -58,6 +66,7 @@ def run(
 
 @click.command()
 @staging
+@up_option
 @frames_option
 def view(
     file: Path,
@@ -66,13 +75,14 @@ def view(
     size: tuple[int, int] | None,
     assets: tuple[Path, ...],
     flat: bool,
+    up: str,
     frames: int | None,
 ) -> None:
     """Show a model, world, material or effect, reloading it as it is saved.
 
     Drag to turn, right-drag to pan, scroll to zoom; W A S D Q E move; Escape closes.
     """
-    with staged(file, name, pipeline, assets, flat) as engine:
+    with staged(file, name, pipeline, assets, flat, up=up) as engine:
         world = engine.scene.world
         box = bounds(world, world.rows.values())
         orbit = Orbit(

@@ -29,7 +29,7 @@ from footlight.engine.checking_scripts import ScriptChecker
 from footlight.engine.engine import Engine
 from footlight.gpu.errors import GraphicsError
 from footlight.scene import prefabs
-from footlight.scene.components import PrefabComponent
+from footlight.scene.components import PrefabComponent, Transform
 from footlight.scene.nesting import MAX_NESTED_ENTITIES
 from footlight.scene.scripts import ScriptEntry
 from footlight.scripting.catalog import check_script
@@ -230,8 +230,9 @@ class _Checker:
         for component in world.table(PrefabComponent).rows.values():
             self._check_nesting(prefab, component)
         yield world.environment
-        for row in world.rows.values():
-            yield from (c for table in world.tables.values() if (c := table.get(row)) is not None)
+        for kind, table in world.tables.items():
+            if kind is not Transform:  # It names nothing, and every entity has one.
+                yield from filter(None, map(table.get, world.rows.values()))
 
     def _check_entity_references(self, prefab: Prefab) -> None:
         ids = {node.id for node in prefab.walk()}

@@ -2,12 +2,18 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, get_args
 
 from footlight.assets import pipeline as steps
 from footlight.assets.files import File
 from footlight.assets.material import Material
-from footlight.assets.pipeline import DEPTH_BUFFER, MAX_TARGET_SIDE, OUTPUT, PREVIOUS
+from footlight.assets.pipeline import (
+    DEPTH_BUFFER,
+    MAX_TARGET_BYTES,
+    MAX_TARGET_SIDE,
+    OUTPUT,
+    PREVIOUS,
+)
 from footlight.core.diagnostics import Location, suggest
 from footlight.formats.horde.elements import (
     OPTIONAL,
@@ -28,10 +34,6 @@ from footlight.formats.horde.lower_material import material_name
 from footlight.formats.horde.materials import load_material
 from footlight.formats.horde.paths import Paths
 
-MAX_TARGET_BYTES = 1 << 31
-"""For all the targets of one pipeline, with a view of `_TYPICAL_VIEW`."""
-_TYPICAL_VIEW = 1920, 1080
-_PIXEL_BYTES = {"RGBA8": 4, "RGBA16F": 8, "RGBA32F": 16}
 _ORDERS: dict[str, steps.Order] = {
     "STATECHANGES": "state",
     "FRONT_TO_BACK": "near_first",
@@ -49,7 +51,7 @@ _TARGET: Table = {
     "id": _NAME,
     "depthBuf": (boolean, REQUIRED),
     "numColBufs": (whole(0, 4), REQUIRED),
-    "format": (choice(*_PIXEL_BYTES), "RGBA8"),
+    "format": (choice(*get_args(steps.PixelFormat)), "RGBA8"),
     "width": (whole(0, MAX_TARGET_SIDE), 0),
     "height": (whole(0, MAX_TARGET_SIDE), 0),
     "scale": (between(1e-5, 16), 1.0),
@@ -165,12 +167,8 @@ class _PipelineReader:
             fix = 'set numColBufs="1" or depthBuf="true"'
             self.report.error(where, "bad-value", "the target has no buffer at all", fix=fix)
             return False
-        width, height = (
-            round((target[side] or typical) * target["scale"])
-            for side, typical in zip(("width", "height"), _TYPICAL_VIEW, strict=True)
-        )
-        pixel = target["numColBufs"] * _PIXEL_BYTES[target["format"]] + 4 * target["depthBuf"]
-        size = width * height * pixel * max(min(target["maxSamples"], 4), 1)
+        lowered = _target(Entry("RenderTarget", target, where))
+        (width, height), size = lowered.sides((1920, 1080)), lowered.typical_bytes
         if max(width, height) > MAX_TARGET_SIDE or self.bytes_taken + size > MAX_TARGET_BYTES:
             message = (
                 f"a target of {width}×{height} takes {size / 2**20:,.0f} MiB; the limits are "

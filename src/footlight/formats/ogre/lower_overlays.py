@@ -122,6 +122,8 @@ def lower_font(font: FontDefinition, library: Library) -> Font:
     file = find_near(library, font.source, where.file)
     name = file.name if file else font.source
     if font.type == "image":
+        words = "merge_fonts", "size", "resolution", "code_points"
+        font.report_ignored(library.report, dict.fromkeys(words, "an image font has only glyphs"))
         image = library.require(Image, name, where, "warning")
         cells = {chr(code): cell for code, cell in font.glyphs.items() if 0 <= code < 0x110000}
         return Font(image=image, cells=cells) if image else Font()
@@ -148,7 +150,7 @@ def _measure(font: FontDefinition, data: bytes) -> tuple[float, float]:
     face = open_face(data, _pixels(font), font.at("source"))
     ranges = (range(max(a, 32), min(b, 0x10FFFF) + 1) for a, b in font.code_points or [(32, 126)])
     codes = islice(chain.from_iterable(ranges), MAX_MEASURED_LETTERS)
-    # A soft hyphen and its like have no shape, and alone they make Pillow's layout fail.
+    # Control characters have no shape, and U+0085 alone makes Pillow's layout fail.
     boxes = [face.getbbox(c, anchor="ls") for c in map(chr, codes) if c.isprintable()]
     above = max((-top for _, top, _, _ in boxes), default=0)
     return above, max((2 * bottom - top for _, top, _, bottom in boxes), default=0) or _pixels(font)

@@ -35,6 +35,9 @@ def lower_system(system: ParticleSystemDefinition, library: Library) -> Particle
     system.report_ignored(library.report, _IGNORED)
     material = library.require(Material, system.material, system.at("material"), "warning")
     material = material or _WHITE
+    if any(drawing.program for drawing in material.every_pass()):
+        why = "a material's own program gets the whole texture"
+        system.report_ignored(library.report, {"texture_sheet_size": why})
     effect = ParticleEffect(
         _emitters(system, library),
         capacity=_limited(system, "quota", MAX_PARTICLES, library),

@@ -150,7 +150,7 @@ class Definition:
     def report_ignored(self, report: Diagnostics, reasons: Mapping[str, str]) -> None:
         """Warn of each of these attributes that is written, unless it has its default value."""
         for word in [word for word in self.written if word in reasons]:
-            if not hasattr(self, word) or getattr(self, word) != getattr(type(self), word):
+            if not hasattr(self, word) or getattr(self, word) != getattr(type(self), word, None):
                 ignored(report, self.at(word), word, reasons[word])
 
     def to_json(self) -> dict[str, Any]:
