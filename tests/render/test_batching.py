@@ -152,3 +152,6 @@ def test_a_pipeline_that_can_draw_nothing_says_so(tmp_path):
         scene.camera.pipeline = "classic"
         engine.draw(4, 4)
         assert faults(engine) == []
+        engine.load(flat_scene(quad(source=fl.MeshData([]))))
+        engine.draw(4, 4)
+        assert faults(engine) == []

@@ -41,6 +41,13 @@ class PassKey:
     purpose: Purpose
     setting: Setting
 
+    def __hash__(self) -> int:
+        # A material's own hash leaves its inputs out, and many may differ in nothing else.
+        inputs = *self.inputs, *sorted(self.material.inputs.items())
+        return hash(
+            (self.material, self.drawing, inputs, self.geometry, self.purpose, self.setting)
+        )
+
 
 class Passes:
     """Each distinct pass once, for as long as some look holds it."""

@@ -213,7 +213,11 @@ class Renderer:
 
     def _report_blank(self, frame: Frame, pipeline: Pipeline) -> None:
         """Say so while a pipeline asks for geometry, and no material has what it asks for."""
-        blank = frame.asked and not frame.answered and frame.world.looks.by_id
+        looks = frame.world.looks.by_id.values()
+        sizes = (
+            part.mesh.triangles.size for look in looks if look.users for part in look.model.parts
+        )
+        blank = frame.asked and not frame.answered and any(sizes)
         outdated, self._blank = self._blank, []
         if blank:
             with self.library.report.capture() as self._blank:
