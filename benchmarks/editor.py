@@ -79,6 +79,7 @@ def main():
                     start = time.thread_time()
                     command(Path(f"{count}.scene.yaml"))
                     whole[name, count].append(time.thread_time() - start)
+                    commands.rename(editor, 2, f"{editor.tree.name(2)}x")
                 places = {id: np.eye(4) for id in editor.tree.children(0)[1:]}
                 start = time.thread_time()
                 commands.set_world_matrices(editor, "Move", places)

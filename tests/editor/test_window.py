@@ -46,6 +46,8 @@ def test_recovered_code_is_shown_and_saved(python, project):
     with pytest.raises(KeyboardInterrupt), Editor(project) as editor:
         editor.texts.open("scripts/spin.py").text = "# draft\n"
         raise KeyboardInterrupt
+    # This leaves a layout, whose tabs must come back as they were.
+    assert python("-m", "footlight", "edit", project, "--frames", "6").returncode == 0
     result = python("-c", RECOVERING, project, Path(__file__).parent)
     assert result.returncode == 0, result.stderr
     assert (project / "scripts/spin.py").read_text() == "# draft\n"

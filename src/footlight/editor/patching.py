@@ -55,9 +55,16 @@ class Source:
         self._text, self._read, self._numbered = text, read, numbered
         self._patcher: _Patcher | None = None
         self._usual: bool | None = None
+        self._last = numbered, text
 
     def rewritten(self, prefab: Prefab) -> str:
         """Return the text, changed so that it reads as this scene."""
+        last = self._last[0]
+        if (prefab.entities, prefab.settings) != (last.entities, last.settings):
+            self._last = prefab, self._written(prefab)
+        return self._last[1]
+
+    def _written(self, prefab: Prefab) -> str:
         if self._usual is None:
             self._usual = self._text == scene_text(self._read)
         if self._usual:

@@ -126,6 +126,7 @@ class Desk:
         padding = imgui.get_style().window_padding if padded else imgui.ImVec2()
         imgui.push_style_var(imgui.StyleVar_.window_padding, padding)
         flags = imgui.WindowFlags_.no_scrollbar | imgui.WindowFlags_.no_scroll_with_mouse
+        flags |= imgui.WindowFlags_.no_focus_on_appearing
         shown = imgui.begin(f"{ICONS[name]}  {name}###{name}", None, flags)[0]
         imgui.pop_style_var()
         if shown:

@@ -27,13 +27,15 @@ class Markers:
         self._canvas = imgui.get_window_draw_list()
 
     def draw(self) -> int:
-        """Return the row of the icon that the mouse is on, or 0."""
+        """Return the row of the icon that the mouse is on, or 0. Parts of prefabs have none."""
         world, selected = self._world, self._editor.selection[-MAX_ICONS:]
         under, mouse = 0, imgui.get_mouse_pos()
         for kind in ParticlesComponent, LightComponent, CameraComponent:
             icon, tint = theme.icon_of([kind.key])
             half = imgui.calc_text_size(icon) * 0.5
             for row in islice(world.table(kind).rows, MAX_ICONS):
+                if world.ids[row] not in self._editor.tree:
+                    continue
                 chosen = world.ids[row] in selected
                 if kind is ParticlesComponent and (chosen or world.store.look(row)):
                     continue
