@@ -338,3 +338,11 @@ def test_a_program_named_for_its_scripts_is_not_started(tmp_path):
     with fl.Engine(write(tmp_path, files), on_diagnostic=None) as engine:
         assert faults(engine) == [("game.py", 10, "script")]
         assert "__main__" in str(engine.diagnostics[0])
+
+
+def test_a_file_is_not_suggested_for_a_name_that_it_misses_itself(tmp_path):
+    write(tmp_path, {"a.mtl": "newmtl B\nbump A"})
+    scene = flat_scene(fl.Mesh(material="a.mtl#B"))
+    with fl.Engine(scene, root=tmp_path, on_diagnostic=None) as engine:
+        engine.draw(8, 8)
+        assert ("a.mtl", 2, "missing-asset") in faults(engine)

@@ -40,6 +40,7 @@ class EntityHandle(Handle, Script, Timed):
     """An entity. Made by its constructor, it is only a description until `scene.add` takes it.
 
     Keywords are `name`, `parent`, a scene file's component keys, and a script's own fields.
+    Its own component's main field may come first, as in `Mesh("ship.glb")`.
     """
 
     __slots__ = ("__weakref__", "_first", "_parts", "_scene")
@@ -50,10 +51,14 @@ class EntityHandle(Handle, Script, Timed):
     _parts: dict[Any, Any]
     """Until it is added: components by class, and `name`, `parent` and `scripts`."""
 
-    def __init__(self, **keywords: Any) -> None:
+    def __init__(self, main: Any = None, /, **keywords: Any) -> None:
         self._scene = self._first = None
         self._parts = {}
         behaviour, primary = self._behaviour, self._primary
+        if main is not None:
+            if primary is None or not primary.shorthand:
+                raise TypeError(f"{type(self).__name__} takes keywords only, such as name=")
+            keywords[primary.shorthand] = main
         if behaviour is not None:
             keywords = {**behaviour.presets, **keywords} if behaviour.presets else keywords
             declared = behaviour.schema.fields
@@ -167,7 +172,7 @@ class EntityHandle(Handle, Script, Timed):
     def set(self, component: Component) -> None:
         """Add a component, or replace the one of its class."""
         self._set(_converted(type(component), component))
-        if self._row:
+        if self.alive:
             self._world.settled()
 
     def _set(self, component: Component) -> None:

@@ -31,11 +31,6 @@ class Mesh(Object, Animated):
     cast_shadows = ComponentField[bool](MeshComponent)
     inputs = ComponentField[Mapping[str, tuple[float, ...]]](MeshComponent)
 
-    def __init__(self, source: Any = None, /, **keywords: Any) -> None:
-        if source is not None:
-            keywords["source"] = source
-        super().__init__(**keywords)
-
     def set_input(self, name: str, value: float | Sequence[float]) -> None:
         """Give one of its materials' inputs a value for this object alone."""
         self.inputs = {**self.inputs, name: float(value) if isinstance(value, bool) else value}

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
+from functools import cached_property
 from operator import attrgetter
 from typing import Annotated, Any, Literal, Protocol, runtime_checkable
 
@@ -64,7 +65,11 @@ class Material(Record):
                 object.__setattr__(self, declared.name, schema.convert(declared.name, value))
 
     def __hash__(self) -> int:
-        return hash((_hashed(self), frozenset(self.inputs.items())))
+        return self._hash
+
+    @cached_property
+    def _hash(self) -> int:
+        return hash((_hashed(self), *sorted(self.inputs.items())))
 
     def lower(self) -> neutral.Material:
         """Return it in the form that every format's materials share."""

@@ -288,7 +288,7 @@ class Library:
         elif kind is not None:
             for file in self.listing():
                 if f"/{name.lower()}." in f"/{file.name.lower()}" and (r := self.reader_of(file)):
-                    with suppress(ContentError):
+                    with suppress(ContentError, CycleError):
                         if (kind, file.name) in r.contents(file):
                             return f"did you mean {file.name!r}?"
         return suggest(name, known, otherwise)
