@@ -1,5 +1,8 @@
 """Meetings, which 3D and 2D bodies report alike."""
 
+import gc
+import weakref
+
 import numpy as np
 import pytest
 from pytest import approx
@@ -190,3 +193,15 @@ def test_a_kinematic_body_moves_evenly_whichever_handler_moves_it(game, scene, a
     lift.y = 2
     game.advance(1 / 144)
     assert lift.y == 2
+
+
+def test_a_filtered_scene_is_freed(game, add):
+    add("Box", "dynamic")
+    game.scene.filter_contacts(print)
+    game.step()
+    spaces = [
+        weakref.ref(s._space) for s in game.scene.world.systems.values() if vars(s).get("_space")
+    ]
+    game.load(fl.Scene())
+    gc.collect()
+    assert [space() for space in spaces] == [None]

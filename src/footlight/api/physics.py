@@ -115,6 +115,7 @@ class BodyHandle(Part):
 
     @property
     def contacts(self) -> list[Contact]:
+        self._system.require_idle()
         actor, wrap = self._actor, self.entity.scene.wrap
         touches = (actor.contact(other) for other, trigger in actor.touching.items() if not trigger)
         return [Contact(wrap(touch.row), *touch[1:]) for touch in touches if touch]

@@ -169,6 +169,8 @@ class Simulation(System):
 
     def close(self) -> None:
         self.before_steps()
+        if self._space is not None and self._space.judge is not None:
+            self._space.consult(None)  # Rapier's hold on its hooks is hidden from the collector.
         for event, callback in self._hooks:
             event.remove(callback)
 
@@ -277,8 +279,10 @@ class Simulation(System):
         last()
 
     def _part(self, actor: Actor) -> None:
-        for other in list(actor.touching):
-            self._meet(other, actor, False)
+        if actor.touching:
+            with self.world.sparing():
+                for other in list(actor.touching):
+                    self._meet(other, actor, False)
 
     def _doomed(self, row: int) -> None:
         if (actor := self._by_row.get(row)) is not None:
