@@ -97,7 +97,7 @@ class Device:
         gl.SamplerParameteri(name, G.MAG_FILTER, G.NEAREST + (sampler.magnify == "linear"))
         for axis, wrap in zip(G.WRAP_AXES, sampler.wrap, strict=True):
             gl.SamplerParameteri(name, axis, G.WRAPS[wrap])
-        gl.SamplerParameterfv(name, G.BORDER_COLOR, struct.pack("4f", *sampler.border))
+        gl.SamplerParameterfv(name, G.BORDER_COLOR, G.floats(*sampler.border))
         gl.SamplerParameterf(name, G.LOD_BIAS, sampler.mip_bias)
         if self._anisotropic:
             gl.SamplerParameterf(name, G.ANISOTROPY, min(max(sampler.anisotropy, 1.0), 16.0))
@@ -134,7 +134,7 @@ class Device:
     def clear_window(self, size: tuple[int, int], color: Sequence[float]) -> None:
         self.bind_window(size)
         self.walker.apply(WRITABLE)
-        self.gl.ClearBufferfv(G.COLOR, 0, struct.pack("4f", *color))
+        self.gl.ClearBufferfv(G.COLOR, 0, G.floats(*color))
 
     def read(self, size: tuple[int, int], framebuffer: int = 0) -> NDArray[np.uint8]:
         """Return the window's pixels, or a framebuffer's, as (height, width, 4), top row first."""

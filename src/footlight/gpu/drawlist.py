@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from footlight.core.state import REPLACE, Blend, State
-from footlight.gpu.gl import COMPARES
+from footlight.gpu.gl import COMPARES, floats
 
 INSTANCE = struct.Struct("16f4i")
 FIRST_INSTANCE_LOCATION = 11
@@ -63,7 +63,7 @@ class Item(NamedTuple):
     farthest: float
 
     def pack(self) -> bytes:
-        return struct.pack("Q13i5f", *self)
+        return struct.pack("Q13i", *self[:14]) + floats(*self[14:])
 
 
 def sort_key(priority: int, number: int, program: int, drawing: int, geometry: int) -> int:
@@ -92,7 +92,7 @@ def pack_state(state: State) -> bytes:
             *actions,
         ]
     return struct.pack(
-        "20I2f",
+        "20I",
         state.blend != REPLACE or alpha != REPLACE,
         *_blend(state.blend),
         *_blend(alpha),
@@ -103,5 +103,4 @@ def pack_state(state: State) -> bytes:
         sum(1 << bit for bit, channel in enumerate("RGBA") if channel in state.color_write),
         state.alpha_to_coverage,
         _POLYGONS[state.polygons],
-        *state.depth_bias,
-    )
+    ) + floats(*state.depth_bias)

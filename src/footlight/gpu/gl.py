@@ -1,6 +1,7 @@
 """The GL functions and constants in use. Each context has a function table of its own."""
 
 import ctypes
+import struct
 from collections.abc import Callable
 from typing import Any
 
@@ -36,6 +37,11 @@ _FUNCTIONS = """
 """
 _SIGNATURES = {name: rest for name, *rest in (entry.split(":") for entry in _FUNCTIONS.split())}
 _PROTOTYPE = getattr(ctypes, "WINFUNCTYPE", ctypes.CFUNCTYPE)
+
+
+def floats(*values: float) -> bytes:
+    """Return numbers as GL takes them, held to what a float can be."""
+    return struct.pack(f"{len(values)}f", *(min(max(value, -3e38), 3e38) for value in values))
 
 
 class Functions:

@@ -151,13 +151,13 @@ class Framebuffer:
         self._device.walker.apply(WRITABLE)
         for number in buffers:
             if number < len(self.colors):
-                self._gl.ClearBufferfv(G.COLOR, number, struct.pack("4f", *color))
+                self._gl.ClearBufferfv(G.COLOR, number, G.floats(*color))
         if self.depth is None:
             return
         if depth is not None and stencil is not None:
             self._gl.ClearBufferfi(G.DEPTH_STENCIL, 0, depth, stencil)
         elif depth is not None:
-            self._gl.ClearBufferfv(G.DEPTH, 0, struct.pack("f", depth))
+            self._gl.ClearBufferfv(G.DEPTH, 0, G.floats(depth))
         elif stencil is not None:
             self._gl.ClearBufferiv(G.STENCIL, 0, struct.pack("i", stencil))
 
@@ -213,4 +213,4 @@ class Layers:
             gl.DrawBuffers(1, bytes(4))
             gl.ReadBuffer(0)
             self._device.walker.apply(WRITABLE)
-            gl.ClearBufferfv(G.DEPTH, 0, struct.pack("f", 1.0))
+            gl.ClearBufferfv(G.DEPTH, 0, G.floats(1.0))

@@ -1,6 +1,5 @@
 """One frame in the making: what a pipeline's steps draw with."""
 
-import struct
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
@@ -14,6 +13,7 @@ from footlight.core.diagnostics import NOWHERE, Location
 from footlight.core.matrices import Matrix
 from footlight.core.vectors import Vec3
 from footlight.gpu.drawlist import ORDERS
+from footlight.gpu.gl import floats
 from footlight.gpu.textures import Framebuffer, GpuTexture
 from footlight.render.drawables import Drawables, explain
 from footlight.render.lights import gather
@@ -141,7 +141,7 @@ class Frame:
         if (view, self.scope.size) != self._sent:
             self._sent = view, self.scope.size
             matrices = np.array([view.view_projection, view.matrix], np.float32).tobytes()
-            rest = struct.pack("8f", *view.eye, self.scope.time, *self.scope.size, 0, 0)
+            rest = floats(*view.eye, self.scope.time, *self.scope.size, 0, 0)
             self.renderer.view_block.replace(matrices + rest)
 
     def _cull(self, view: View, within: Matrix | None, open_near: bool) -> None:

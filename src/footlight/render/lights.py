@@ -1,7 +1,6 @@
 """The lights that can touch a view, and the surroundings, as generated programs read them."""
 
 import math
-import struct
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
@@ -9,6 +8,7 @@ import numpy as np
 
 from footlight.assets.material import Fog
 from footlight.core.vectors import Color, Vec3
+from footlight.gpu.gl import floats
 from footlight.render.sources import MAX_LIGHTS, SKY_AMBIENT, SKY_HORIZON
 from footlight.render.surfaces import fog_vectors
 from footlight.scene.components import Environment, LightComponent
@@ -50,7 +50,7 @@ class PlacedLight:
             *(*linear, light.bake_channel if light.baked else -1, *cone, first_map, maps),
             *(*terms, FALLOFFS[light.falloff]),
         )
-        return np.clip(values, -1e30, 1e30).astype(np.float32).tobytes()
+        return floats(*values)
 
 
 DEFAULT_SUN = PlacedLight(
@@ -96,7 +96,7 @@ class Lighting:
         counts = len(self.lights), environment.sky_intensity, min(maps, default=-1), standing_in
         lights = (light.pack(*maps.get(n, (-1, 0))) for n, light in enumerate(self.lights))
         packed = b"".join(lights).ljust(MAX_LIGHTS * LIGHT_BYTES, b"\0")
-        return struct.pack("16f", *ambient, *fog_color, *fog, *counts) + packed
+        return floats(*ambient, *fog_color, *fog, *counts) + packed
 
 
 def gather(world: World, view: View) -> Lighting:

@@ -1,7 +1,6 @@
 """A pass made ready to draw: its program, state, values and textures."""
 
 import itertools
-import struct
 import weakref
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -16,6 +15,7 @@ from footlight.assets.texture import Texture
 from footlight.core.diagnostics import Diagnostic, Location
 from footlight.gpu import drawlist
 from footlight.gpu.device import Device
+from footlight.gpu.gl import floats
 from footlight.gpu.shaders import Shader
 from footlight.render import hooks, rewriting, surfaces
 from footlight.render.programs import Attempt, Compiled, Programs, report_while
@@ -176,13 +176,12 @@ class GpuPass:
         )
         array = self.shader.uniforms.get("fl_parameters")
         vectors = surfaces.parameters(self.drawing.surface, time).values() if array else ()
-        values = [min(max(number, -1e30), 1e30) for vector in vectors for number in vector]
         self._device.walker.define(
             self.id,
             self.shader.name,
             drawlist.pack_state(self.drawing.state),
             array.location if array else -1,
-            struct.pack(f"{len(values)}f", *values),
+            floats(*itertools.chain(*vectors)),
             bindings,
             self._calls,
         )
