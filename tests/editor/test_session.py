@@ -316,3 +316,13 @@ def test_unsaved_code_is_recovered_and_does_not_replace_a_newer_file(project, op
         assert file.path.read_text() == f"# {file.name}"
     with pytest.raises(ChangedOnDisk):
         player.save()
+
+
+def test_the_shelf_offers_the_meshes_of_a_library_that_places_none(opened):
+    corners = '<v x="0" y="0" z="0"/><v x="1" y="0" z="0"/><v x="0" y="1" z="0"/>'
+    mesh = f'<plugin>genmeshfact</plugin><params>{corners}<t v1="0" v2="1" v3="2"/></params>'
+    editor = opened({"gems.xml": f'<library><meshfact name="ruby">{mesh}</meshfact></library>'})
+    shelf = Shelf(editor.editing)
+    shelf.scan(60)
+    assert [item.name for item in shelf.wholes() if "gems" in item.name] == ["gems.xml#ruby"]
+    shelf.close()

@@ -32,7 +32,7 @@ class Item(NamedTuple):
 
     @property
     def caption(self) -> str:
-        name = self.name.removeprefix("builtin:").rpartition("/")[2]
+        name = self.name.removeprefix("builtin:").rpartition("/")[2].rpartition("#")[2]
         return re.sub(r"\.(yaml|(material|cubemitter)\.(json|xml))$", "", name)
 
     @property
@@ -76,6 +76,16 @@ class Shelf:
             self.items, self._scan = self._found, None
         return False
 
+    def wholes(self) -> list[Item]:
+        """Return one item for each name. A file's parts are left out if it can be used whole."""
+        first = {item.name: item for item in reversed(self.items)}
+        return [
+            item
+            for item in self.items
+            if first[item.name] is item
+            and not ("#" in item.name and item.name.partition("#")[0] in first)
+        ]
+
     def names(self, kind: type) -> list[str]:
         own = (item.name for item in self.items if item.kind is kind)
         return list(dict.fromkeys([*own, *self._engine.library.names(kind)]))
@@ -96,6 +106,15 @@ class Shelf:
     def close(self) -> None:
         self._engine.close()
 
+    def _useful(self, items: list[Item]) -> list[Item]:
+        """Return a file's items, without the empty prefab of a mere library of meshes."""
+        models = [item.name for item in items if item.kind is Model]
+        if not models or not all("#" in name for name in models):
+            return items
+        prefabs = {i: self._engine.library.get(Prefab, i.name) for i in items if i.kind is Prefab}
+        empty = [item for item, prefab in prefabs.items() if prefab and not prefab.entities]
+        return [item for item in items if item not in empty]
+
     def _each_file(self) -> Iterator[list[Item]]:
         library = self._engine.library
         for file in sorted(library.listing(), key=lambda file: file.name.casefold()):
@@ -103,7 +122,7 @@ class Shelf:
                 yield [Item(ScriptEntry, file.name, file)]
             elif (reader := library.reader_of(file)) is not None:
                 try:
-                    yield [Item(kind, name, file) for kind, name in reader.contents(file)]
+                    yield self._useful([Item(*each, file) for each in reader.contents(file)])
                 except ContentError:
                     continue
         for kind in Model, ParticleEffect:

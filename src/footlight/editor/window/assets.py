@@ -112,11 +112,7 @@ class Assets:
         everything = self._shell.shelf.items
         if (wanted := (id(everything), self._words, self._folder)) != self._shown:
             self._shown = wanted
-            # A file's parts, and its other readings, are offered by the fields that take them.
-            whole: dict[str, Item] = {}
-            for item in everything:
-                if "#" not in item.name:
-                    whole.setdefault(item.name, item)
+            whole = {item.name: item for item in self._shell.shelf.wholes()}
             # The way down to the chosen folder, and what is directly in it.
             paths = {item.folder for item in whole.values()}
             depth = self._folder.count("/") + 1
