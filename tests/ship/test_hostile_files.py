@@ -1,6 +1,11 @@
 """Files that once crashed or stalled a reader. Each must give a fault that names it."""
 
+import io
+import zipfile
+
 import pytest
+
+from support import write
 
 
 def doubling(line):
@@ -49,3 +54,30 @@ def test_prefabs_that_multiply(check):
         for n in range(9)
     }
     assert check(files | {"9.scene.yaml": "entities: [{}]"}) == [("3.scene.yaml", 1, "limit")]
+
+
+def test_inspect_prints_json_that_any_parser_takes(cli, tmp_path):
+    output = cli("inspect", write(tmp_path, {"a.cubemitter.json": '{"duration": 1e999}'}), "--json")
+    assert '"duration": null' in output.stdout
+
+
+def test_a_texture_named_like_its_own_material_library(check):
+    assert ("a.mtl", 2, "missing-asset") in check({"a.mtl": "newmtl B\nbump A"})
+
+
+def test_a_zip_whose_member_has_a_broken_name(check):
+    with zipfile.ZipFile(data := io.BytesIO(), "w") as archive:
+        archive.writestr("é.material", "")
+    broken = data.getvalue().replace("é".encode(), b"\x80\x80", 1)
+    assert check({"a.zip": broken}) == [("a.zip/é.material", 0, "unreadable-file")]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.particle", "particle_system A {\nmaterial\n}"),
+        ("a.fontdef", "font A {\nglyph A -1e38 0 1 1\n}"),
+    ],
+)
+def test_values_that_are_absent_or_absurd(check, name, text):
+    assert (name, 2, "bad-value") in check({name: text})

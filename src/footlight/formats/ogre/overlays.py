@@ -30,6 +30,7 @@ from footlight.formats.ogre.values import (
     text,
 )
 
+MAX_GLYPH_COORDINATE = 1000
 MAX_ELEMENTS = 100_000
 """In one script, copies of templates included."""
 MAX_TEMPLATE_ELEMENTS = 2_000
@@ -55,7 +56,9 @@ class FontDefinition(Definition):
         count(values, "a character or uCODE, then u1 v1 u2 v2", 5)
         glyph = values[0] or " "
         code = integer(glyph[1:]) if glyph[0] == "u" and glyph[1:] else ord(glyph[0])
-        self.glyphs[code] = tuple(map(number, values[1:]))
+        if max(map(abs, corners := tuple(map(number, values[1:])))) > MAX_GLYPH_COORDINATE:
+            raise BadValue("lies far outside its image", "give coordinates from 0 to 1")
+        self.glyphs[code] = corners
 
     def read_code_points(self, values: Values) -> None:
         ranges = [word.split("-") for word in values]

@@ -8,6 +8,7 @@ A method `link_any` takes all other words.
 
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, fields
 from functools import cache
 from typing import Annotated, Any, NamedTuple, get_origin
@@ -218,7 +219,8 @@ def fill(definition: Definition, node: Object, compiler: Compiler) -> None:
         try:
             if not child.values:
                 if rule.style == "field":
-                    rule.function(())  # Most say what they would take.
+                    with suppress(IndexError):
+                        rule.function(())  # Most say what they would take.
                 raise BadValue("has no value", "write one after it, on the same line")
             if rule.style == "field":
                 setattr(definition, word, rule.function(child.values))
