@@ -29,9 +29,10 @@ bench: .venv/.developing
 
 # The tests again, on a copy of the package whose C is built with the address and UB sanitizers.
 sanitize: .venv/.developing
-	rm -rf build/sanitized
+	rm -rf build
 	CFLAGS="-g -fsanitize=address,undefined -fno-sanitize-recover=undefined" \
 		$(BIN)/pip install -q --no-deps --no-cache-dir --target build/sanitized .
+	nm -D build/sanitized/footlight/core/_native.abi3.so | grep -q __asan_init
 	PYTHONPATH=$(CURDIR)/build/sanitized PYTHONMALLOC=malloc ASAN_OPTIONS=detect_leaks=0 \
 		LD_PRELOAD="$$($(CC) -print-file-name=libasan.so) $$($(CC) -print-file-name=libstdc++.so)" \
 		$(BIN)/pytest -q -n auto --dist loadfile $(TESTS)
