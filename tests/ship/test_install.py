@@ -38,7 +38,8 @@ def source(tmp_path_factory):
     run(folder, "git", "init")
     run(folder, "git", "add", ".")
     run(folder, "git", "-c", "user.name=test", "-c", "user.email=test@invalid", "commit", "-m.")
-    run(folder, sys.executable, "-m", "build")
+    (folder / "src/footlight/core/_native.abi3.so").write_text("left by an editable install")
+    run(folder, sys.executable, "-m", "build", "--sdist", "--wheel")
     return folder
 
 
