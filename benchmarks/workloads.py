@@ -238,7 +238,7 @@ def compare_pictures(name):
 def time_workload(name):
     workload = WORKLOADS[name]
     ours, theirs = Footlight(workload), Panda(workload)
-    own, other = interleaved([ours.frame, theirs.frame])
+    own, other = interleaved([ours.frame, theirs.frame], rounds=7, times=40)
     text = (
         f"{name:9} Footlight {own * 1e3:5.2f} ms ({ours.engine.stats.draw_calls} draws)  "
         f"Panda3D {other * 1e3:5.1f} ms  {other / own:5.1f}x, target {workload.target}x"

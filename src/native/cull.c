@@ -1,4 +1,4 @@
-/* Choosing the rows in view: a box around each chunk of rows first, then a sphere around each. */
+/* Choosing the rows in view: by a box around each region of rows, then each chunk, then spheres. */
 #include "draw.h"
 
 #define BOUNDLESS 1e30f
@@ -13,8 +13,34 @@ static Sphere world_sphere(const float *m, float stretch, Sphere own) {
     };
 }
 
+typedef struct {
+    float low[3], high[3];
+} Box;
+
+static const Box EMPTY = {{BOUNDLESS, BOUNDLESS, BOUNDLESS}, {-BOUNDLESS, -BOUNDLESS, -BOUNDLESS}};
+
+static inline void enclose(Box *box, const float centre[3], const float extent[3]) {
+    for (int axis = 0; axis < 3; axis++) {
+        box->low[axis] = smaller(centre[axis] - extent[axis], box->low[axis]);
+        box->high[axis] = larger(centre[axis] + extent[axis], box->high[axis]);
+    }
+}
+
+static inline void enclose_sphere(Box *box, Sphere s) {
+    enclose(box, (float[]){s.x, s.y, s.z}, (float[]){s.radius, s.radius, s.radius});
+}
+
+static Chunk chunk_of(Box box, uint64_t drawn) {
+    Chunk chunk = {.drawn = drawn};
+    for (int axis = 0; axis < 3; axis++) {
+        chunk.centre[axis] = (box.low[axis] + box.high[axis]) / 2;
+        chunk.extent[axis] = (box.high[axis] - box.low[axis]) / 2;
+    }
+    return chunk;
+}
+
 static void refresh_chunk(Store *store, int32_t index) {
-    float low[3] = {BOUNDLESS, BOUNDLESS, BOUNDLESS}, high[3] = {-BOUNDLESS, -BOUNDLESS, -BOUNDLESS};
+    Box box = EMPTY;
     uint64_t drawn = 0;
     for (int32_t bit = 0, row = index * CHUNK; bit < CHUNK; bit++, row++) {
         int32_t look = store->look[row];
@@ -22,30 +48,46 @@ static void refresh_chunk(Store *store, int32_t index) {
             look >= store->look_capacity)
             continue;
         Sphere sphere = world_sphere(store->drawn[row].world, store->stretch[row], store->look_bounds[look]);
-        store->spheres[row] = sphere;
-        const float centre[3] = {sphere.x, sphere.y, sphere.z};
-        for (int axis = 0; axis < 3; axis++) {
-            low[axis] = smaller(centre[axis] - sphere.radius, low[axis]);
-            high[axis] = larger(centre[axis] + sphere.radius, high[axis]);
-        }
+        enclose_sphere(&box, store->spheres[row] = sphere);
         drawn |= (uint64_t)1 << bit;
     }
-    Chunk *chunk = store->chunks + index;
-    for (int axis = 0; axis < 3; axis++) {
-        chunk->centre[axis] = (low[axis] + high[axis]) / 2;
-        chunk->extent[axis] = (high[axis] - low[axis]) / 2;
+    store->chunks[index] = chunk_of(box, drawn);
+}
+
+static void refresh_region(Store *store, int32_t first) {
+    Box box = EMPTY;
+    uint64_t drawn = 0;
+    for (int32_t index = first / CHUNK; index < (first + REGION) / CHUNK; index++) {
+        if (store->chunks[index].stale || store->all_stale) refresh_chunk(store, index);
+        if (store->chunks[index].drawn) enclose(&box, store->chunks[index].centre, store->chunks[index].extent);
+        drawn |= store->chunks[index].drawn;
     }
-    chunk->drawn = drawn, chunk->stale = false;
+    store->regions[first / REGION] = chunk_of(box, drawn);
 }
 
 static bool refresh(Queue *queue) {
     Store *store = queue->store;
     store_update(store);
-    for (int32_t index = 0; store->any_stale && index * CHUNK < store->rows; index++)
-        if (store->chunks[index].stale || store->all_stale) refresh_chunk(store, index);
-    store->any_stale = store->all_stale = false;
+    for (int32_t first = 0; first < store->rows; first += REGION)
+        if (store->regions[first / REGION].stale || store->all_stale) refresh_region(store, first);
+    store->all_stale = false;
     queue->visible_count = 0;
     return reserve(&queue->visible, &queue->visible_capacity, store->capacity, sizeof(int32_t));
+}
+
+/* Lists the planes that cut a box and returns their count, or -1 if nothing in it can be seen. */
+static inline int cutting(const Chunk *box, float (*planes)[4], int count, const float **found) {
+    const float *c = box->centre, *e = box->extent;
+    int cut = 0;
+    if (!box->drawn) return -1;
+    for (int i = 0; i < count; i++) {
+        const float *p = planes[i];
+        float distance = p[0] * c[0] + p[1] * c[1] + p[2] * c[2] + p[3];
+        float reach = fabsf(p[0]) * e[0] + fabsf(p[1]) * e[1] + fabsf(p[2]) * e[2];
+        if (distance < -reach) return -1;
+        if (!(distance > reach)) found[cut++] = p;
+    }
+    return cut;
 }
 
 static int add_planes(const double *m, bool open_near, float (*planes)[4]) {
@@ -77,21 +119,15 @@ PyObject *queue_cull(Queue *queue, PyObject *args) {
 
     const Store *store = queue->store;
     int32_t *out = queue->visible;
-    int leading = 0; /* The plane that rejected the last chunk will likely reject the next. */
     for (int32_t first = 0; first < store->rows; first += CHUNK) {
-        const Chunk *chunk = store->chunks + first / CHUNK;
-        const float *c = chunk->centre, *e = chunk->extent, *crossing[MAX_PLANES];
-        int crossed = 0;
-        bool outside = !chunk->drawn;
-        for (int tried = 0, i = leading; tried < plane_count && !outside; tried++) {
-            const float *p = planes[i];
-            float distance = p[0] * c[0] + p[1] * c[1] + p[2] * c[2] + p[3];
-            float reach = fabsf(p[0]) * e[0] + fabsf(p[1]) * e[1] + fabsf(p[2]) * e[2];
-            if ((outside = distance < -reach)) leading = i;
-            if (!(distance > reach)) crossing[crossed++] = p;
-            if (++i == plane_count) i = 0;
+        const float *crossing[MAX_PLANES];
+        if (first % REGION == 0 && cutting(store->regions + first / REGION, planes, plane_count, crossing) < 0) {
+            first += REGION - CHUNK;
+            continue;
         }
-        if (outside) continue;
+        const Chunk *chunk = store->chunks + first / CHUNK;
+        int crossed = cutting(chunk, planes, plane_count, crossing);
+        if (crossed < 0) continue;
         if (!crossed && chunk->drawn == UINT64_MAX) {
             for (int bit = 0; bit < CHUNK; bit++) *out++ = first + bit;
             continue;
@@ -122,16 +158,13 @@ PyObject *queue_select(Queue *queue, PyObject *rows) {
 }
 
 PyObject *queue_extent(Queue *queue, PyObject *unused) {
-    float low[3] = {BOUNDLESS, BOUNDLESS, BOUNDLESS}, high[3] = {-BOUNDLESS, -BOUNDLESS, -BOUNDLESS};
+    Box box = EMPTY;
     for (Py_ssize_t i = 0; i < queue->visible_count; i++) {
-        if (!store_holds(queue->store, queue->visible[i])) continue;
-        Sphere s = queue->store->spheres[queue->visible[i]];
-        const float centre[3] = {s.x, s.y, s.z};
-        for (int axis = 0; axis < 3 && s.radius < BOUNDLESS / 1e6; axis++) {
-            low[axis] = smaller(centre[axis] - s.radius, low[axis]);
-            high[axis] = larger(centre[axis] + s.radius, high[axis]);
-        }
+        int32_t row = queue->visible[i];
+        if (store_holds(queue->store, row) && queue->store->spheres[row].radius < BOUNDLESS / 1e6)
+            enclose_sphere(&box, queue->store->spheres[row]);
     }
+    const float *low = box.low, *high = box.high;
     if (!(low[0] <= high[0])) Py_RETURN_NONE;
     return Py_BuildValue("NN", vec3_new(low[0], low[1], low[2]), vec3_new(high[0], high[1], high[2]));
 }

@@ -45,6 +45,7 @@ bool quat_normalise(double q[4]);
 
 /* store.c */
 #define MAX_MAGNITUDE 1e30 /* Still finite as a float. */
+#define REGION 1024        /* Rows that are skipped by one box around their chunks. */
 #define CHUNK 64           /* Rows that are culled by one box. */
 
 typedef struct {
@@ -85,8 +86,8 @@ typedef struct {
     uint32_t *generation;
     int32_t *look, *pose, *dirty;
     uint8_t *flags;
-    Chunk *chunks;
-    bool any_stale, all_stale;
+    Chunk *chunks, *regions;
+    bool all_stale;
     Sphere *look_bounds;
     Py_ssize_t look_capacity;
 } Store;
@@ -116,7 +117,7 @@ static inline void store_touch(Store *store, int32_t row) {
 }
 
 static inline void mark_stale(Store *store, int32_t row) {
-    store->chunks[row / CHUNK].stale = store->any_stale = true;
+    store->chunks[row / CHUNK].stale = store->regions[row / REGION].stale = true;
 }
 
 static inline float larger(float a, float b) { return a > b ? a : b; }

@@ -70,7 +70,7 @@ static bool grow(Store *store, int64_t wanted) {
         PyErr_Format(PyExc_ValueError, "a scene holds at most %d entities", MAX_ROWS - 1);
         return false;
     }
-    size_t old = store->capacity, rows = (wanted + wanted / 4) / CHUNK * CHUNK + CHUNK;
+    size_t old = store->capacity, rows = (wanted + wanted / 4) / REGION * REGION + REGION;
 #define GROW(column, per)                                                              \
     {                                                                                  \
         void *grown = realloc(store->column, rows / per * sizeof *store->column);      \
@@ -80,6 +80,7 @@ static bool grow(Store *store, int64_t wanted) {
     }
     GROW(local, 1) GROW(drawn, 1) GROW(links, 1) GROW(spheres, 1) GROW(stretch, 1)
     GROW(generation, 1) GROW(look, 1) GROW(pose, 1) GROW(dirty, 1) GROW(flags, 1) GROW(chunks, CHUNK)
+    GROW(regions, REGION)
     store->capacity = rows;
     return true;
 }
@@ -120,7 +121,7 @@ static PyObject *store_new(PyTypeObject *type, PyObject *args, PyObject *keyword
 static void store_dealloc(Store *store) {
     void *columns[] = {store->local, store->drawn, store->links, store->spheres, store->stretch,
                        store->generation, store->look, store->pose, store->dirty,
-                       store->flags, store->chunks, store->look_bounds};
+                       store->flags, store->chunks, store->regions, store->look_bounds};
     for (size_t i = 0; i < sizeof columns / sizeof *columns; i++) free(columns[i]);
     free_object((PyObject *)store);
 }
@@ -261,7 +262,7 @@ static PyObject *set_bounds(Store *store, PyObject *args) {
         return NULL;
     if (memcmp(store->look_bounds + look, &bounds, sizeof bounds)) {
         store->look_bounds[look] = bounds;
-        store->any_stale = store->all_stale = true;
+        store->all_stale = true;
     }
     Py_RETURN_NONE;
 }

@@ -217,3 +217,32 @@ def test_an_exported_game_runs_with_no_python_compiler_or_project(tmp_path):
     program = (folder / "Été game").read_bytes()
     assert b"footlight.engine.engine" in program and b"footlight.editor" not in program
     assert not [name for name in names(folder) if "imgui" in name or "editor" in name]
+
+
+PROGRAM = """
+import footlight as fl
+from words import GREETING
+
+class Talker(fl.Mesh):
+    def on_update(self, dt):
+        print(GREETING, self.bounds[1].x)
+
+scene = fl.Scene()
+scene.add(Talker(source="a.obj"))
+fl.run(scene, title="Talk")
+"""
+
+
+def test_a_program_is_exported_by_its_name(cli, tmp_path, frozen):
+    files = {
+        "talk.py": PROGRAM,
+        "words.py": "GREETING = 'hi'",
+        "a.obj": "v 0 0 0\nv 3 0 0\nv 0 1 0\nf 1 2 3",
+    }
+    project, folder = write(tmp_path / "project", files), tmp_path / "dist"
+    assert cli("export", project / "talk.py", "-o", folder).exit_code == 0
+    shutil.rmtree(project)
+    launch = f"import sys; sys.executable = {str(folder / 'talk')!r}; import footlight.cli.exported as e; e.game()"
+    command = [sys.executable, "-c", launch, "--headless", "--frames", "2"]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=120)
+    assert (done.returncode, done.stdout, done.stderr) == (0, "hi 3.0\n" * 2, "")

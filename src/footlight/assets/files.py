@@ -66,7 +66,15 @@ class File:
                 message = f"unpacks to {entry.file_size:,} bytes, over {MAX_PACKING} times its size"
                 raise ContentError(self.at(), "limit", message, fix="take it out of the zip")
             return archive.read(self.member)
-        except (OSError, KeyError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
+        except (
+            OSError,
+            KeyError,
+            ValueError,
+            EOFError,
+            RuntimeError,
+            zipfile.BadZipFile,
+            zlib.error,
+        ) as error:
             message = f"cannot be read: {getattr(error, 'strerror', None) or error}"
             fix = "check that it exists, is whole and may be read"
             raise ContentError(self.at(), "unreadable-file", message, fix=fix) from None

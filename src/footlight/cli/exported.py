@@ -1,16 +1,21 @@
 """The program of an exported game."""
 
 import random
+import runpy
 import sys
 from pathlib import Path
+from typing import Any
 
 import click
 
+import footlight
 from footlight.app import play
 from footlight.cli.options import size_option
 from footlight.cli.running import frames_option
 
 PROJECT_FOLDER = "content/project"
+PROGRAM_NOTE = "content/program.txt"
+"""Names the Python file to run, where the game is one."""
 
 
 @click.command(context_settings={"help_option_names": ["-h", "--help"]})
@@ -23,6 +28,20 @@ def game(
 ) -> None:
     """Play the game."""
     random.seed(seed := play.new_seed() if seed is None else seed)
-    project = Path(sys.executable).parent / PROJECT_FOLDER
-    clean = play.run(project, size=size, seed=seed, frames=frames, headless=headless, watch=False)
-    sys.exit(int(not clean))
+    home = Path(sys.executable).parent
+    given = {"size": size, "frames": frames, "headless": headless or None}
+
+    def run(scene: Any, **own: Any) -> None:
+        chosen = {name: value for name, value in given.items() if value is not None}
+        options: dict[str, Any] = {"seed": seed} | own | chosen | {"watch": False}
+        if not play.run(scene, **options):
+            sys.exit(1)
+
+    if not (home / PROGRAM_NOTE).exists():
+        run(home / PROJECT_FOLDER)
+        return
+    # The program calls fl.run itself, which must heed this command line.
+    vars(footlight)["run"] = run
+    program = home / PROJECT_FOLDER / (home / PROGRAM_NOTE).read_text("utf-8")
+    sys.path.insert(0, str(program.parent))
+    runpy.run_path(str(program), run_name="__main__")

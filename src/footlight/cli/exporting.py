@@ -14,7 +14,8 @@ import click
 from footlight.assets.project import PROJECT_FILE, project_root
 from footlight.cli.checking import Findings, open_paths
 from footlight.cli.excerpts import echo, printable
-from footlight.cli.exported import PROJECT_FOLDER
+from footlight.cli.exported import PROGRAM_NOTE, PROJECT_FOLDER
+from footlight.cli.options import EXISTING
 from footlight.cli.progress import Progress
 from footlight.engine.engine import Engine
 
@@ -22,7 +23,7 @@ FOLDER = click.Path(file_okay=False, path_type=Path)
 
 
 @click.command()
-@click.argument("project", type=click.Path(True, file_okay=False, path_type=Path), default=".")
+@click.argument("project", type=EXISTING, default=".")
 @click.option(
     "-o", "--output", metavar="DIR", type=FOLDER, required=True, help="The folder to make."
 )
@@ -37,14 +38,19 @@ FOLDER = click.Path(file_okay=False, path_type=Path)
 def export(
     project: Path, output: Path, exclude: tuple[str, ...], packages: tuple[str, ...]
 ) -> None:
-    """Make a folder with a program that plays the project where there is no Python."""
+    """Make a folder with a program that plays the project where there is no Python.
+
+    PROJECT is a folder with footlight.toml, or a Python program that calls fl.run.
+    """
     from footlight.export.delivery import earlier_export
     from footlight.export.errors import ExportError
     from footlight.export.imports import is_installed
 
     root, output = project_root(project), output.resolve()
-    if not (root / PROJECT_FILE).is_file():
-        raise click.UsageError(f"{project} has no {PROJECT_FILE}; `footlight new` makes a project")
+    program = project.resolve() if project.is_file() and project.suffix == ".py" else None
+    if not (program or (root / PROJECT_FILE).is_file()):
+        fix = "`footlight new` makes a project, or name the Python program"
+        raise click.UsageError(f"{project} has no {PROJECT_FILE}; {fix}")
     if root.is_relative_to(output):
         raise click.BadParameter("it holds the project; name a new folder", param_hint="--output")
     for name in packages:
@@ -55,7 +61,7 @@ def export(
     try:
         earlier_export(output)
         with open_paths([root], (), False)[0] as engine:
-            click.echo(_export(engine, output, exclude, packages))
+            click.echo(_export(engine, program, output, exclude, packages))
     except ExportError as error:
         sys.exit(str(error))
 
@@ -67,7 +73,13 @@ def program_name(title: str) -> str:
     return f"{name} game" if taken else name
 
 
-def _export(engine: Engine, output: Path, exclude: Sequence[str], packages: Sequence[str]) -> str:
+def _export(
+    engine: Engine,
+    program: Path | None,
+    output: Path,
+    exclude: Sequence[str],
+    packages: Sequence[str],
+) -> str:
     from footlight.export import content, delivery, freezing, imports
 
     files = content.chosen_files(engine, exclude)
@@ -77,7 +89,10 @@ def _export(engine: Engine, output: Path, exclude: Sequence[str], packages: Sequ
         echo(str(found), err=True)
     if found.errors:
         sys.exit("Nothing was exported: mend the errors first.")
-    name = program_name(engine.settings.name or engine.root.name) + freezing.SUFFIX
+    name = (
+        program_name(engine.settings.name or (program.stem if program else engine.root.name))
+        + freezing.SUFFIX
+    )
     output.parent.mkdir(parents=True, exist_ok=True)
     with (
         tempfile.TemporaryDirectory(prefix=".export-", dir=output.parent) as scratch,
@@ -86,6 +101,8 @@ def _export(engine: Engine, output: Path, exclude: Sequence[str], packages: Sequ
         built = Path(scratch, "built")
         progress.advance("copying files and compiling scripts", slow=True)
         content.copy_content(engine, files, built / PROJECT_FOLDER)
+        if program is not None:
+            (built / PROGRAM_NOTE).write_text(program.relative_to(engine.root).as_posix(), "utf-8")
         if exclude:
             progress.clear()
             _check_copy(built / PROJECT_FOLDER, found)

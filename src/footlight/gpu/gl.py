@@ -41,7 +41,10 @@ _PROTOTYPE = getattr(ctypes, "WINFUNCTYPE", ctypes.CFUNCTYPE)
 
 def floats(*values: float) -> bytes:
     """Return numbers as GL takes them, held to what a float can be."""
-    return struct.pack(f"{len(values)}f", *(min(max(value, -3e38), 3e38) for value in values))
+    try:
+        return struct.pack(f"={len(values)}f", *values)
+    except OverflowError:
+        return floats(*(min(max(value, -3e38), 3e38) for value in values))
 
 
 class Functions:

@@ -25,6 +25,7 @@ from footlight.scene.world import Overlay, World
 if TYPE_CHECKING:
     from footlight.render.renderer import Renderer
 
+NOTHING = Pipeline("", ())
 FLIP = np.diag([1.0, -1.0, 1.0, 1.0])
 Swarms = tuple[tuple[int, int, Any], ...]
 
@@ -40,7 +41,7 @@ class Frame:
         self.setting = Setting(
             panorama=renderer.sky.panorama is not None, fog=world.environment.fog is not None
         )
-        self.pipeline = Pipeline("", ())
+        self.pipeline = NOTHING
         self.targets: dict[str, Framebuffer] = {}
         """The running pipeline's, with OUTPUT and for an effect PREVIOUS."""
         self.target = OUTPUT

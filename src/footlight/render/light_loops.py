@@ -31,7 +31,7 @@ _UNBENT = np.eye(4)[:3]
 
 
 def forward_lights(frame: Frame, step: ForwardLights) -> None:
-    if step.context and not frame.draws_any(frame.selection(step.context, category=step.category)):
+    if step.context and step.context not in frame.contexts:
         return
     for light in frame.scope.lighting.lights:
         selection = frame.selection(_context(step.context, light), category=step.category)

@@ -197,7 +197,7 @@ class GpuPass:
             report_while(self, passes.library.report, hooks.mistakes(hook, inputs, self.where))
         shadowed = key.material.receive_shadows
         setting = (
-            key.setting if shadowed else replace(key.setting, shadows=False, lamp_shadows=False)
+            key.setting if shadowed else key.setting._replace(shadows=False, lamp_shadows=False)
         )
         recipe = surfaces.recipe(drawing, key.geometry, key.purpose, setting, hook)
         lineage = replace(recipe, hook=None), hook and hook.locate(1).file

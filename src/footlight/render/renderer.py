@@ -24,7 +24,7 @@ from footlight.gpu.textures import Framebuffer
 from footlight.render import autos, light_loops, steps
 from footlight.render.drawables import Drawables
 from footlight.render.feeding import Feeder
-from footlight.render.frame import Frame
+from footlight.render.frame import NOTHING, Frame
 from footlight.render.lights import Lighting
 from footlight.render.meshes import Meshes
 from footlight.render.passes import Passes, PassKey
@@ -44,7 +44,6 @@ T = TypeVar("T")
 DISPLAY = Target()
 LINEAR = Target(("RGBA16F",))
 PICKING = Selection(PICK)
-NOTHING = Pipeline("", ())
 
 
 class Renderer:
@@ -131,6 +130,7 @@ class Renderer:
                 picture = self._apply(frame, effect, number, picture, scene, linear)
         self._finish(frame, picture)
         self.statistics.lights = len(frame.scope.lighting.lights)
+        del frame.scope  # It refers back to the frame, and both would wait for the collector.
         self._handles, self._used = self._used, {}
         self.sketch.end_frame()
         self.drawables(world).end_frame()
@@ -236,7 +236,7 @@ class Renderer:
         own = {n: self.targets.get(pipeline.name, n, t, size) for n, t in pipeline.targets.items()}
         frame.pipeline, frame.targets = pipeline, own | given
         if linear != frame.setting.linear:
-            frame.setting = replace(frame.setting, linear=linear)
+            frame.setting = frame.setting._replace(linear=linear)
         frame.switch(OUTPUT)
         scope, statistics = frame.scope, self.statistics
         scope.bound, scope.stencil = {}, None

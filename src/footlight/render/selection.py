@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from footlight.assets.material import (
     DEPTH,
@@ -22,8 +22,7 @@ BARE = Surface("unlit")
 """The surface of passes whose shape alone matters, which batch whatever their material."""
 
 
-@dataclass(frozen=True, slots=True)
-class Setting:
+class Setting(NamedTuple):
     """What the frame around a pass is like. Each has programs of its own."""
 
     linear: bool = False
@@ -33,8 +32,7 @@ class Setting:
     fog: bool = False
 
 
-@dataclass(frozen=True, slots=True)
-class Selection:
+class Selection(NamedTuple):
     """A context and its conditions; see `DrawGeometry`. An empty context is the usual passes."""
 
     context: str = ""

@@ -91,7 +91,7 @@ def draw_overlays(frame: Frame, step: steps.DrawOverlays) -> None:
 def draw_shadows(frame: Frame, step: steps.DrawShadows) -> None:
     maps = frame.renderer.shadows.draw(frame)
     lamps = any(frame.scope.lighting.lights[n].component.type != "directional" for n in maps)
-    frame.setting = replace(frame.setting, shadows=bool(maps), lamp_shadows=lamps)
+    frame.setting = frame.setting._replace(shadows=bool(maps), lamp_shadows=lamps)
     frame.renderer.send_lighting(frame.scope.lighting, maps)
     frame.switch(frame.target)
 
