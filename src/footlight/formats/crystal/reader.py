@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 HEAD_BYTES = 1 << 16
 ROOT_ELEMENT = re.compile(
-    rb"(?:\xef\xbb\xbf|\s|<!--.*?-->|<\?.*?\?>|<!DOCTYPE[^\[>]*(?:\[.*?\])?\s*>)*+"
+    rb"(?>(?:\xef\xbb\xbf|\s|<!--.*?-->|<\?.*?\?>|<!DOCTYPE[^\[>]*(?:\[.*?\])?\s*>)*)"
     rb"<(world|library|meshfact|meshobj)[\s/>]",
     re.DOTALL,
 )

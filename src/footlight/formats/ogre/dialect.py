@@ -47,7 +47,7 @@ _MACRO_PORT = re.compile(rf"\b(IN|OUT){_GAP}\(([^(),\n]{{1,200}}),{_GAP}(\w+){_G
 _MACRO_SAMPLER = re.compile(
     rf"\bSAMPLER([123]D|CUBE)(ARRAY)?(SHADOW)?{_GAP}\({_GAP}(\w+){_GAP},{_GAP}(\w+){_GAP}\)"
 )
-_MACRO_UNIFORMS = re.compile(r"\bOGRE_UNIFORMS(\s*)\(((?:[^()]++|\([^()]*+\))*+)\)")
+_MACRO_UNIFORMS = re.compile(r"\bOGRE_UNIFORMS(\s*)\(((?>(?:[^()]++|\([^()]*+\))*))\)")
 _PORT = re.compile(
     rf"\blayout{_GAP}\({_GAP}location{_GAP}={_GAP}(\w+){_GAP}\)"
     rf"({_GAP}(?:flat[ \t]+)?(in|out)[ \t]+(?:\w+[ \t]+){{1,3}}(\w+))(?={_GAP}[;\[])"

@@ -13,7 +13,7 @@ MAX_CHARACTERS = 64 << 20
 
 # Comments and quotes start only between words, because a word takes in `/` and `"`.
 _TOKEN = re.compile(
-    r'\n|[{}:]|//[^\n]*|/(?=\*).*?(?:\*/|\Z)|"(?:[^"]++|(?<=\\)")*+"|"|[^ \t\n{}:]+', re.DOTALL
+    r'\n|[{}:]|//[^\n]*|/(?=\*).*?(?:\*/|\Z)|".*?(?<!\\)"|"|[^ \t\n{}:]+', re.DOTALL
 )
 _MARKS = frozenset('\n{}:/"$')
 # Old fonts were read line by line, and so name these letters as they do any other.
