@@ -1,6 +1,7 @@
 """Bad input gets a located error with a fix, and costs no more than the mesh that it is in."""
 
 import struct
+from unittest.mock import patch
 
 import pytest
 from crystal.kit import BOX, TRIANGLE, factory, inspect, meshobj, sector, world
@@ -8,6 +9,10 @@ from crystal.test_cases import CASES
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from lxml import etree
+from PIL import Image
+
+from footlight.core.diagnostics import suggest
+from footlight.formats.crystal import loader
 
 GOOD = factory(BOX, "good")
 CONTROL = TRIANGLE + '<animcontrol plugin="crystalspace.mesh.anim.genmesh">{}</animcontrol>'
@@ -165,3 +170,29 @@ def test_mangled_worlds_give_diagnostics_and_never_exceptions(tmp_path_factory, 
     text = etree.tostring(root)
     for diagnostic in inspect(tmp_path_factory.mktemp("mangled"), {"world": text})[1]:
         assert diagnostic.file == "world" and diagnostic.line and diagnostic.fix
+
+
+def test_a_colour_beside_an_image_is_reported(tmp_path):
+    Image.new("RGB", (1, 1)).save(tmp_path / "a.png")
+    text = world(
+        '<textures><texture name="t"><file>a.png</file>\n<color red="1"/></texture></textures>',
+        '<materials><material name="m">\n<color red="1"/>\n<texture>t</texture></material>',
+        "</materials>",
+    )
+    diagnostics = inspect(tmp_path, {"world": text})[1]
+    assert sorted((d.line, d.code) for d in diagnostics) == [(2, "ignored"), (3, "ignored")]
+
+
+def test_a_library_is_gone_through_once_and_not_for_each_factory(tmp_path):
+    factories = "".join(factory(TRIANGLE, f"f{number}", "<key/>") for number in range(20))
+    with patch.object(loader, "specimen", wraps=loader.specimen) as specimen:
+        diagnostics = inspect(tmp_path, {"props": f"<library>{factories}</library>"})[1]
+    assert specimen.call_count == 20
+    assert [d.code for d in diagnostics] == ["ignored"]
+
+
+def test_a_missing_name_is_compared_with_the_others_once(tmp_path):
+    objects = "\n".join([meshobj("<material>gone</material>") + meshobj(of="lost")] * 10)
+    with patch("footlight.formats.crystal.world.suggest", wraps=suggest) as suggested:
+        diagnostics = inspect(tmp_path, {"world": world(factory(BOX), sector(objects))})[1]
+    assert (len(diagnostics), suggested.call_count) == (20, 2)

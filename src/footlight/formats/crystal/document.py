@@ -259,6 +259,8 @@ def _texture(source: Source, element: Element) -> TextureDefinition:
     if "color" in parts and "file" not in parts:
         alpha = source.number(parts["color"], "alpha", 1.0)
         return replace(texture, color=(*source.triple(parts["color"], RGB), alpha))
+    if "color" in parts:
+        source.ignore(parts["color"], "<color> of a texture that has a file")
     path = source.name(parts["file"]).text if "file" in parts else name
     bare = posixpath.basename(normalise(path))
     file = source.find(path) or source.library.find(bare)
@@ -281,6 +283,8 @@ def _material(source: Source, element: Element) -> MaterialDefinition:
             material = replace(material, fullbright=True)
         else:
             source.ignore(child, "" if variable is None else f"shadervar {variable!r}")
+    for color in element.iterchildren("color") if material.texture else ():
+        source.ignore(color, "<color> of a material that has a texture")
     return material
 
 

@@ -11,7 +11,7 @@ from footlight.assets.model import Model
 from footlight.assets.prefab import Prefab
 from footlight.core.diagnostics import NOWHERE
 from footlight.formats.crystal.catalog import Catalog
-from footlight.formats.crystal.definitions import Document, Mesh, TextureDefinition
+from footlight.formats.crystal.definitions import Mesh, TextureDefinition
 from footlight.formats.crystal.inspection import Inspection
 from footlight.formats.crystal.materials import Style, coat, dressed
 from footlight.formats.crystal.models import Modeller
@@ -42,20 +42,22 @@ class Loader:
             asset = assembled(Modeller(self.library, world), mesh)
         else:
             return None
-        for document in world.documents:
-            self._report_ignored(document)
+        self.library.derive(("crystal ignored", file), lambda: self._report_ignored(file))
         return asset
 
     def mesh(self, file: File, name: str) -> Mesh | None:
         """Return a file's factory or object by name; with no name, the one it is there for."""
+        meshes = self.library.derive(("crystal meshes", file), lambda: self._meshes(file))
+        return meshes.get(name) if meshes else None
+
+    def _meshes(self, file: File) -> dict[str, Mesh | None]:
         world = self.world(file)
         objects = [mesh for sector in world.sectors.values() for mesh, _ in placed(sector)]
         factories = [specimen(mesh) for mesh in world.factories.values() if mesh.geometry]
-        if name:
-            return next((mesh for mesh in (*factories, *objects) if mesh.name == name), None)
+        named = {mesh.name: mesh for mesh in reversed([*factories, *objects])}
         if self.catalog.root_tag(file) == "meshobj":
-            return next(iter(objects), None)
-        return None if objects else next(iter(factories), None)
+            return {**named, "": next(iter(objects), None)}
+        return {**named, "": None if objects else next(iter(factories), None)}
 
     def lookup(self, kind: type, name: str) -> object | None:
         if kind is Model:
@@ -106,8 +108,9 @@ class Loader:
             return Paint(TextureDefinition(name, NOWHERE, file), name=name)
         return None
 
-    def _report_ignored(self, document: Document) -> None:
-        for what, places in document.ignored.items():
+    def _report_ignored(self, file: File) -> None:
+        documents = self.world(file).documents
+        for what, places in (item for document in documents for item in document.ignored.items()):
             more = f" (and {len(places) - 1} more in this file)" if len(places) > 1 else ""
             fix = "remove it; the picture is the same without it"
             self.library.report.warning(places[0], "ignored", f"{what} is ignored{more}", fix=fix)

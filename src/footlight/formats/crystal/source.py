@@ -230,12 +230,12 @@ class Source:
         where = self.word_at(element, bad[0]) if element.tag == "triangles" else self.at(element)
         raise out_of_range(where, "vertex", rows.flat[bad[0]], count)
 
-    def find(self, path: str, folder: str | None = None) -> File | None:
+    def find(self, path: str) -> File | None:
         """Return the file at a relative path, or at the longest tail of a mount path."""
         parts = normalise(path).split("/")
         tails = [parts] if parts[0] else [parts[start:] for start in range(1, len(parts))]
         for tail in tails:
-            name = posixpath.join(self.folder if folder is None else folder, *tail)
+            name = posixpath.join(self.folder, *tail)
             if file := self.library.find(name, exact=True):
                 return file
         return None

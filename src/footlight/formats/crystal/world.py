@@ -105,6 +105,7 @@ class Linker:
         self.catalog, self.library, self.report = catalog, catalog.library, catalog.library.report
         self.world = World()
         self._own: dict[tuple[type, str], Any] = {}
+        self._fixes: dict[tuple[type, str], str] = {}
         self._objects = 0
 
     def load(self, file: File) -> World:
@@ -166,10 +167,13 @@ class Linker:
                     self._own.setdefault((type(definition), definition.name), definition)
         return self._own.get((kind, name))
 
-    def _suggest(self, kind: type, name: str, otherwise: str, *more: str) -> str:
-        near = [known for found, known in self._own if found is kind]
-        far = [known for tag, known in self.catalog.index().homes if tag == TAGS[kind]]
-        return suggest(name, {*near, *far, *more}, otherwise)
+    def _suggest(self, kind: type, name: str, otherwise: str) -> str:
+        if (kind, name) not in self._fixes:
+            near = [known for found, known in self._own if found is kind]
+            far = [known for tag, known in self.catalog.index().homes if tag == TAGS[kind]]
+            foreign = self.library.names(Material) if kind is MaterialDefinition else ()
+            self._fixes[kind, name] = suggest(name, {*near, *far, *foreign}, otherwise)
+        return self._fixes[kind, name]
 
     def _texture(self, name: Name) -> TextureDefinition | None:
         if texture := self._find(TextureDefinition, name.text):
@@ -195,8 +199,7 @@ class Linker:
             found = self.paint(name) or self.library.get(Material, name)
             paints[name] = found or Paint(missing=True)
         if paints[name] == Paint(missing=True):
-            others = self.library.names(Material)
-            fix = self._suggest(MaterialDefinition, name, "add it to <materials>", *others)
+            fix = self._suggest(MaterialDefinition, name, "add it to <materials>")
             message = f"no material is named {name!r}; it is drawn as a checkerboard"
             self.report.warning(where, "missing-asset", message, fix=fix)
 
