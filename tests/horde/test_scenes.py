@@ -6,6 +6,7 @@ import pytest
 from footlight.assets.model import Model
 from footlight.assets.prefab import Prefab
 from footlight.core.matrices import compose
+from footlight.formats.horde import scenes
 
 TRIANGLE = np.array([[0, 0, 0], [1, 0, 0], [0, 1, 0]], "<f4")
 MESH = '<Mesh material="m.material.xml" batchStart="{}" batchCount="3" {}/>'.format
@@ -81,3 +82,16 @@ def test_references_cannot_multiply_without_end(folder):
     folder.write({f"{n}.scene.xml": references(n + 1, 10) for n in range(9)})
     folder.write({"9.scene.xml": "<Group/>"})
     assert "limit" in [code for _, _, code in folder.lower_all()]
+
+
+def test_a_mesh_that_a_light_parts_from_its_model_is_reported(content):
+    content.write(
+        {"a.scene.xml": f'<Model geometry="a.geo"><Light>\n{MESH(0, "")}</Light></Model>'}
+    )
+    assert content.lower_all() == [("error", "a.scene.xml:2", "syntax")]
+
+
+def test_the_search_for_cycles_follows_a_repeated_reference_once(folder):
+    folder.write({"a.scene.xml": references("b", 50), "b.scene.xml": "<Group/>"})
+    a, b = sorted(folder.files, key=lambda file: file.name)
+    assert scenes._referenced(folder.reader.paths, a) == [b]

@@ -18,10 +18,9 @@ from footlight.assets.particles import (
 from footlight.core.vectors import WHITE, Color
 from footlight.formats.horde.cubemitter import Channel, Cubemitter, load_cubemitter
 from footlight.formats.horde.paths import Paths
+from footlight.formats.horde.voxel_mesh import VOXEL_SIZE
 
 DEFAULT_MATERIAL = "materials/cubemitter.material.json"
-VOXEL = 0.1
-"""The side of a voxel in a model."""
 
 
 def lower_cubemitter(paths: Paths, file: File) -> ParticleEffect | None:
@@ -123,5 +122,7 @@ def _model(paths: Paths, written: Cubemitter) -> Model | None:
         return None
     pivot = written.mesh_offset
     meshes = (part.mesh for part in model.parts)
-    shapes = (MeshData(m.positions / VOXEL - pivot, m.triangles, normals=m.normals) for m in meshes)
+    shapes = (
+        MeshData(m.positions / VOXEL_SIZE - pivot, m.triangles, normals=m.normals) for m in meshes
+    )
     return Model(tuple(map(Part, shapes)))

@@ -76,6 +76,7 @@ _NODES: dict[str, Table] = {
     },
 }
 _UNDRAWN_NODES = ("Emitter", "Terrain", "Compute", "Attachment")
+_MODEL_PARTS = ("Mesh", "Joint", "Group")
 _FILES = {"sceneGraph": "scene", "geometry": "geometry", "pipeline": "pipeline"}
 
 
@@ -129,7 +130,8 @@ def _read_node(paths: Paths, tag: Tag, in_model: bool) -> SceneNode | None:
         report.warning(tag.where, "unknown-key", f"<{kind}> is no node", fix=suggest(kind, _NODES))
         return None
     if kind in ("Mesh", "Joint") and not in_model:
-        report.error(tag.where, "syntax", f"<{kind}> is outside a model", fix="put it in a <Model>")
+        fix = "put it in a <Model>, with only meshes, joints and groups between them"
+        report.error(tag.where, "syntax", f"<{kind}> is not part of a model", fix=fix)
         return None
     if None in values.values():
         return None
@@ -144,7 +146,8 @@ def _read_node(paths: Paths, tag: Tag, in_model: bool) -> SceneNode | None:
             if key == "pipeline" and paths.resolve(named):
                 reference = named
             values[key] = paths.require(reference, tag.where, _FILES[key])
-    children = (_read_node(paths, child, in_model or kind == "Model") for child in tag.children)
+    in_model = kind == "Model" or (in_model and kind in _MODEL_PARTS)
+    children = (_read_node(paths, child, in_model) for child in tag.children)
     return SceneNode(kind, values, tuple(filter(None, children)), tag.where)
 
 
@@ -171,7 +174,8 @@ def lower_scene(paths: Paths, file: File) -> Prefab | None:
 @remembered
 def _referenced(paths: Paths, file: File) -> list[File]:
     root = load_scene(paths, file)
-    return list(filter(None, (n.values.get("sceneGraph") for n in root.walk()))) if root else []
+    named = (node.values.get("sceneGraph") for node in root.walk()) if root else ()
+    return list(dict.fromkeys(filter(None, named)))
 
 
 def referenced_file(paths: Paths, file: File, node: SceneNode) -> File | None:
@@ -294,7 +298,7 @@ def _assemble(paths: Paths, model: SceneNode, geometry: Geometry) -> Model:
     binds = np.tile(np.eye(4), (len(skin_nodes), 1, 1))
 
     def gather(node: SceneNode, parent: int) -> None:
-        if node.kind not in ("Mesh", "Joint", "Group"):
+        if node.kind not in _MODEL_PARTS:
             return
         index = len(joints)
         joints.append(Joint(node.values["name"], parent, **node.placement()))
