@@ -246,3 +246,17 @@ def test_a_program_is_exported_by_its_name(cli, tmp_path, frozen):
     command = [sys.executable, "-c", launch, "--headless", "--frames", "2"]
     done = subprocess.run(command, capture_output=True, text=True, timeout=120)
     assert (done.returncode, done.stdout, done.stderr) == (0, "hi 3.0\n" * 2, "")
+
+
+@pytest.mark.parametrize(("program", "words"), [("a.py", ["--exclude", "*.py"]), ("test_a.py", [])])
+def test_a_game_is_not_made_without_its_program(cli, tmp_path, frozen, program, words):
+    write(tmp_path, {program: "import footlight"})
+    result = cli("export", program, "-o", "dist", *words)
+    assert result.exit_code == 1 and f"{program} would be left out" in result.output
+    assert names(tmp_path) == {program}
+
+
+def test_a_program_with_no_project_file_can_exclude_files(cli, tmp_path, frozen):
+    write(tmp_path, {"a.py": "import footlight", "notes.txt": ""})
+    assert cli("export", "a.py", "-o", "dist", "--exclude", "*.txt").exit_code == 0
+    assert names(tmp_path / "dist/content/project") == {"a.py", "footlight.toml"}

@@ -1,4 +1,5 @@
 import socket
+import sys
 
 import numpy as np
 import pytest
@@ -251,3 +252,25 @@ def test_a_missing_material_points_to_the_folder_next_door(cli, tmp_path):
     write(tmp_path, {"models/a.scene.yaml": scene, "materials/a.material": ""})
     result = cli("render", "models/a.scene.yaml", "--size", "8x8", "-o", "a.png")
     assert f"--assets {tmp_path}" in result.stderr
+
+
+@pytest.mark.parametrize("words", [("render", ".", "-o"), ("edit", "--screenshot")])
+def test_a_kind_of_picture_that_cannot_be_written_is_refused_at_once(cli, words):
+    result = cli(*words, "out.psd")
+    assert result.exit_code == 2 and "name a picture" in result.output
+
+
+@pytest.mark.parametrize(
+    ("module", "extra", "words"),
+    [
+        ("imgui_bundle", "editor", ["edit"]),
+        ("PyInstaller", "export", ["export", "-o", "dist"]),
+        ("distributed", "farm", ["render", ".", "-o", "a.png", "--scheduler", "unused"]),
+    ],
+)
+def test_a_missing_extra_says_how_to_install_it(cli, tmp_path, monkeypatch, module, extra, words):
+    monkeypatch.setitem(sys.modules, module, None)
+    write(tmp_path, FILM)
+    result = cli(*words)
+    assert result.exit_code == 1
+    assert f"""pip install ".[{extra}]" in Footlight's folder""" in result.output

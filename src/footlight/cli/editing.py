@@ -2,12 +2,18 @@
 
 import sys
 from contextlib import closing
-from importlib.util import find_spec
 from pathlib import Path
 
 import click
 
-from footlight.cli.options import EXISTING, OUTPUT, locations, size_option
+from footlight.cli.options import (
+    EXISTING,
+    OUTPUT,
+    locations,
+    picture_kind,
+    require_extra,
+    size_option,
+)
 from footlight.cli.running import frames_option
 
 # Enough for the panels to settle and the first thumbnails to be drawn.
@@ -29,8 +35,7 @@ def edit(
     flat: bool,
 ) -> None:
     """Open a project or a scene file in the editor."""
-    if find_spec("imgui_bundle") is None:
-        sys.exit("error: the editor needs imgui-bundle\n  fix: pip install 'footlight[editor]'")
+    require_extra("editor", "imgui_bundle", "the editor needs imgui-bundle")
     from PIL import Image
 
     from footlight.editor.session import Editor
@@ -38,8 +43,7 @@ def edit(
     from footlight.editor.window.app import App
 
     if screenshot is not None:
-        if screenshot.suffix.lower() not in Image.registered_extensions():
-            raise click.BadParameter("name a picture, such as out.png", param_hint="--screenshot")
+        picture_kind(screenshot, "--screenshot")
         frames = SCREENSHOT_FRAMES if frames is None else max(frames, 1)
     try:
         editor = Editor(project.absolute(), assets, recurse=not flat)

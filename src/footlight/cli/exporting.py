@@ -6,7 +6,6 @@ import sys
 import tempfile
 from collections.abc import Sequence
 from dataclasses import replace
-from importlib.util import find_spec
 from pathlib import Path
 
 import click
@@ -15,7 +14,7 @@ from footlight.assets.project import PROJECT_FILE, project_root
 from footlight.cli.checking import Findings, open_paths
 from footlight.cli.excerpts import echo, printable
 from footlight.cli.exported import PROGRAM_NOTE, PROJECT_FOLDER
-from footlight.cli.options import EXISTING
+from footlight.cli.options import EXISTING, require_extra
 from footlight.cli.progress import Progress
 from footlight.engine.engine import Engine
 
@@ -56,8 +55,7 @@ def export(
     for name in packages:
         if not is_installed(name.partition(".")[0]):
             raise click.BadParameter(f"{name!r} is not installed", param_hint="--include-module")
-    if find_spec("PyInstaller") is None:
-        sys.exit("error: export needs PyInstaller\n  fix: pip install 'footlight[export]'")
+    require_extra("export", "PyInstaller", "export needs PyInstaller")
     try:
         earlier_export(output)
         with open_paths([root], (), False)[0] as engine:
@@ -81,8 +79,12 @@ def _export(
     packages: Sequence[str],
 ) -> str:
     from footlight.export import content, delivery, freezing, imports
+    from footlight.export.errors import ExportError
 
     files = content.chosen_files(engine, exclude)
+    if program is not None and program not in (file.path for file in files):
+        fix = "narrow --exclude, or rename it: tests and hidden files are never exported"
+        raise ExportError(f"the program {program.name} would be left out", fix)
     modules = imports.imported_modules(engine.library, files)
     (found := Findings()).add(engine, files)
     if found.faults:
@@ -105,7 +107,7 @@ def _export(
             (built / PROGRAM_NOTE).write_text(program.relative_to(engine.root).as_posix(), "utf-8")
         if exclude:
             progress.clear()
-            _check_copy(built / PROJECT_FOLDER, found)
+            _check_copy(built / PROJECT_FOLDER, found, (engine.root / PROJECT_FILE).is_file())
         progress.advance("bundling Python, which takes a while", slow=True)
         freezing.freeze(modules, packages, Path(scratch), built / name)
         progress.advance("moving into place", slow=True)
@@ -113,9 +115,11 @@ def _export(
     return f"Made {shlex.quote(str(output / name))} ({size / 1e6:.0f} MB with its folder)"
 
 
-def _check_copy(project: Path, before: Findings) -> None:
+def _check_copy(project: Path, before: Findings, had_settings: bool) -> None:
     """Tell of the faults that come of leaving files out."""
     engine, files = open_paths([project], (), False)
+    # The settings written for a lone program name a default scene, which it need not have.
+    files = [file for file in files if had_settings or file.name != PROJECT_FILE]
     with engine:
         (found := Findings()).add(engine, files)
     known = {fault.message for fault, _ in before.faults}

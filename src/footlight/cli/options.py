@@ -2,8 +2,10 @@
 
 import re
 import shlex
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -57,6 +59,22 @@ def _size(
     if match is None or max(map(int, match.groups())) > 16384:
         raise click.BadParameter("write WIDTHxHEIGHT, such as 1280x720, each at most 16384")
     return int(match[1]), int(match[2])
+
+
+def require_extra(extra: str, module: str, message: str) -> None:
+    """Exit with the message, and how to install the extra, unless its module is there."""
+    if find_spec(module) is None:
+        sys.exit(f"""error: {message}\n  fix: run pip install ".[{extra}]" in Footlight's folder""")
+
+
+def picture_kind(path: Path, option: str) -> str:
+    """Return Pillow's name for the format of a picture that is to be written."""
+    from PIL import Image
+
+    kind = Image.registered_extensions().get(path.suffix.lower(), "")
+    if kind not in ("PNG", "JPEG", "GIF", "WEBP", "AVIF", "TIFF", "BMP", "TGA", "PPM", "DDS"):
+        raise click.BadParameter("name a picture, such as out.png", param_hint=option)
+    return kind
 
 
 def staged(

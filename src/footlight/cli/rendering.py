@@ -6,14 +6,13 @@ import re
 import sys
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 import click
 
 from footlight.cli.filming import Shoot, film
-from footlight.cli.options import OUTPUT, staging, up_option
+from footlight.cli.options import OUTPUT, picture_kind, require_extra, staging, up_option
 from footlight.cli.progress import Progress
 from footlight.core.diagnostics import Diagnostics
 from footlight.core.saving import write_atomically
@@ -73,11 +72,7 @@ def render(
     A range of frames gives an animation if the output is a .gif or .webp. Otherwise, or if its
     name has ### in it, each frame is a numbered picture.
     """
-    from PIL import Image
-
-    kind = Image.registered_extensions().get(output.suffix.lower(), "")
-    if kind not in ("PNG", "JPEG", "GIF", "WEBP", "AVIF", "TIFF", "BMP", "TGA", "PPM", "DDS"):
-        raise click.BadParameter("name a picture, such as out.png", param_hint="--output")
+    kind = picture_kind(output, "--output")
     if turntable and isinstance(frames, int):
         raise click.BadParameter(f"a turn needs a range, such as 0:{frames}", param_hint="--frames")
     frames = (TURN if turntable else 0) if frames is None else frames
@@ -102,9 +97,8 @@ def _pictures(
 ) -> Generator[bytes, None, None]:
     if scheduler is None:
         pictures = film(shoot, shoot.frames, report.add)
-    elif find_spec("distributed") is None:
-        sys.exit("error: --scheduler needs Dask\n  fix: pip install 'footlight[farm]'")
     else:
+        require_extra("farm", "distributed", "--scheduler needs Dask")
         from footlight.cli.farm import film_on_cluster
 
         pictures = film_on_cluster(shoot, scheduler, report.add)
