@@ -197,3 +197,10 @@ def test_fxaa_softens_steps_and_keeps_flat_areas():
         0,
         pytest.approx(hard.mean(), abs=0.005),
     )
+
+
+@pytest.mark.parametrize("two_sided", [False, True])
+def test_a_face_that_the_light_cannot_see_casts_no_shadow(two_sided):
+    turned = quad(material=fl.Material(two_sided=two_sided), z=6, rotation=(0, 180, 0))
+    pixels = picture(flat_scene(wall(), turned, sun(), pipeline="forward"))
+    assert_close(pixels[16, 16], 0 if two_sided else COLOR)

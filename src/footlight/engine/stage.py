@@ -21,9 +21,12 @@ from footlight.core.kinds import Asset
 from footlight.engine.engine import Engine
 from footlight.engine.showcases import show_font, show_particles
 
+# Untextured models are light grey, as the sky is at the horizon.
+SLATE = (0.24, 0.27, 0.32)
+
 
 def _model(name: str, library: Library) -> Scene:
-    scene = Scene()
+    scene = Scene(background=SLATE)
     model = library.get(Model, name)
     clips = model.skeleton.clips if model else ()
     scene.add(Mesh(source=name, animation={"clip": clips[0].name} if clips else None))

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 SHADOW_DISTANCE = 120.0
 """Past the nearest thing in view; further still where that is itself far away."""
-CASTERS = Selection(SHADOW, state=(("cull", "none"), ("depth_bias", (-2.0, -1.0))), casters=True)
+CASTERS = Selection(SHADOW, state=(("depth_bias", (-2.0, -1.0)),), casters=True)
 COMPARING = Sampler(wrap=("clamp", "clamp", "clamp"), mipmap=None, compare="less_equal")
 TO_TEXTURE = np.array([[0.5, 0, 0, 0.5], [0, 0.5, 0, 0.5], [0, 0, 0.5, 0.5], [0, 0, 0, 1]])
 TO_MAP = np.vstack([TO_TEXTURE[:2], np.eye(4)[2:]])
