@@ -3,10 +3,14 @@ import io
 import numpy as np
 import pytest
 from PIL import Image as Picture
+from PIL import ImageFont
 
 from footlight.assets import pipeline as steps
+from footlight.assets.font import Font, FontReader
 from footlight.assets.material import SHADOW, Material, Repeat
+from footlight.assets.particles import ParticleEffect
 from footlight.assets.pipeline import Pipeline
+from footlight.assets.prefab import Prefab
 from footlight.assets.program import Auto, Uniform
 from footlight.core.state import Blend
 from footlight.formats.ogre import materials, textures
@@ -222,3 +226,62 @@ def test_a_compositor_that_would_fill_the_gpu_is_refused_at_its_largest_texture(
     text = "compositor C { technique {\ntexture t 16000 16000 PF_FLOAT32_RGBA\ntarget_output {} } }"
     [fault] = project.save({"a.compositor": text}).check()
     assert (fault.line, fault.code) == (2, "limit")
+
+
+def test_only_a_custom_pass_has_a_name_after_its_type(project):
+    text = "compositor C { technique { target_output { pass render_quad last { material BaseWhite"
+    project.save({"a.compositor": text + "} } } }"})
+    kinds = [type(step) for step in project.library.get(Pipeline, "C").stages[0].steps]
+    assert steps.DrawQuad in kinds
+    assert faults(project) == []
+
+
+def test_an_attached_program_that_cannot_be_used_is_reported(project):
+    text = "vertex_program A glsl { source v.vert\nattach Cg\n}\n"
+    text += "vertex_program B glsl { source v.vert\nattach Nothing\n}"
+    project.save(PROGRAMS | {"q.program": text})
+    for name, line, code in (("A", 2, "ignored"), ("B", 5, "missing-asset")):
+        project.lower(f"vertex_program_ref {name} {{}}")
+        assert (line, "warning", code) in faults(project)
+
+
+@pytest.mark.parametrize("other", ["scale 2 2", "scroll 1 0", "rotate 9", "rotate_anim 1"])
+def test_a_transform_beside_another_says_which_is_ignored(project, other):
+    project.lower(f"texture_unit {{ transform 2 0 0 0 0 2 0 0 0 0 1 0 0 0 0 1\n{other} }}")
+    assert faults(project) == [(2 if "anim" in other else 3, "warning", "ignored")]
+
+
+def test_particles_read_their_sheet_at_every_distance(project):
+    text = """material M { lod_values 10
+        technique { pass {} }
+        technique { lod_index 1
+            pass {} } }
+    particle_system P { material M
+        texture_sheet_size 2 2 }"""
+    material = project.save({"a.particle": text}).library.get(ParticleEffect, "P").material
+    assert [bool(drawing.surface.hook) for drawing in material.every_pass()] == [True, True]
+
+
+def test_a_face_that_is_merged_many_times_is_kept_once(project):
+    text = "font F0 { source a.ttf }\n" + "".join(
+        f"font F{n + 1} {{ source a.ttf\nmerge_fonts F{n} F{n} }}\n" for n in range(5)
+    )
+    project.library.register(FontReader)
+    project.save({"a.fontdef": text, "a.ttf": ImageFont.load_default(9).font_bytes})
+    assert len(project.library.get(Font, "F5").faces) == 1
+
+
+def test_what_a_template_brings_is_checked_with_its_copy_and_not_again(project):
+    text = "overlay_element T Panel { overlay_element in Panel {} }\noverlay_element C Panel : T {}"
+    [file] = project.save({"a.overlay": text}).files()
+    assert [name for _, name in project.scripts.contents(file)] == ["T", "in", "C"]
+    for name in ("C/in", "a.overlay#C/in"):
+        assert [node.name for node in project.library.get(Prefab, name).walk()] == ["C/in"]
+
+
+def test_each_attach_line_adds_its_programs_once(project):
+    text = "".join(f"vertex_program {n} glsl {{ source {n}.vert }}\n" for n in "ab")
+    text += "vertex_program A glsl { source v.vert\nattach a\nattach b\nattach b }"
+    project.save(PROGRAMS | {"q.program": text, "a.vert": "float one;", "b.vert": "float two;"})
+    source = project.lower("vertex_program_ref A {}").program.vertex.text
+    assert (source.count("float one;"), source.count("float two;")) == (1, 1)

@@ -236,6 +236,6 @@ def translate_pass(compiler: Compiler, node: Object) -> None:
     if kind == "render_custom" and not custom:
         fix = "write pass render_custom NAME"
         raise ContentError(node.where, "missing-key", "render_custom needs a name", fix=fix)
-    definition = CompositorPass(type=kind, custom_type=custom or None)
+    definition = CompositorPass(type=kind, custom_type=custom if kind == "render_custom" else None)
     node.parent.context.passes.append(definition)
     fill(definition, node, compiler)

@@ -137,7 +137,7 @@ def lower_font(font: FontDefinition, library: Library) -> Font:
     pixels = _pixels(font)
     measures = [_measure(definition, made.faces[0]) for definition, made in fonts]
     above, cell = (max(column) for column in zip(*measures, strict=True))
-    faces = tuple(face for _, made in fonts for face in made.faces)
+    faces = tuple(dict.fromkeys(face for _, made in fonts for face in made.faces))
     return replace(own, faces=faces, em=pixels / cell, line=(above / cell, 1.0))
 
 

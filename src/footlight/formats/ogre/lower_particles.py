@@ -82,8 +82,12 @@ def _for_particles(material: Material, system: ParticleSystemDefinition) -> Mate
             return drawing
         return replace(drawing, surface=replace(drawing.surface, hook=neutral.sheet(columns, rows)))
 
-    contexts = {name: tuple(map(adapted, passes)) for name, passes in material.contexts.items()}
-    return replace(material, passes=tuple(map(adapted, material.passes)), contexts=contexts)
+    return replace(
+        material,
+        passes=tuple(map(adapted, material.passes)),
+        contexts={name: tuple(map(adapted, passes)) for name, passes in material.contexts.items()},
+        distant=tuple((start, _for_particles(far, system)) for start, far in material.distant),
+    )
 
 
 def _billboard(system: ParticleSystemDefinition) -> neutral.Billboard:

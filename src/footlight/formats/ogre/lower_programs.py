@@ -154,9 +154,13 @@ def _source(stage: _Stage, kind: str, library: Library) -> Source | None:
         if word not in _ACTED_ON and not (word in _OF_HLSL and len(program.languages) > 1):
             ignored(library.report, program.at(word), word, "this option is not acted on")
     files = [stage.file]
-    for name in program.options.get("attach", "").split():
+    for name in dict.fromkeys(program.options.get("attach", "").split()):
+        if not library.require(ProgramDefinition, name, program.at("attach"), "warning"):
+            continue
         if isinstance(attached := _select(name, library), _Stage):
             files.append(attached.file)
+        else:
+            ignored(library.report, program.at("attach"), f"attach {name}", attached.reason)
     defines = program.options.get("preprocessor_defines", "")
     return _prepared(library, tuple(files), kind, defines)
 
@@ -235,7 +239,7 @@ def _value(parameter: Parameter, library: Library) -> Auto | Uniform | None:
         return Auto(auto_parameters.SUPPLIED[name], parameter.numbers)
     if name in auto_parameters.ABSENT:
         ignored(library.report, parameter.where, name, auto_parameters.ABSENT[name])
-        if name.startswith(("texture_", "spotlight_")):
+        if name.startswith("spotlight_"):
             return Uniform(auto_parameters.UNSHADOWED * (MAX_SHADOW_MAPS if "array" in name else 1))
     else:
         message = f"no auto parameter is called {parameter.type!r}"

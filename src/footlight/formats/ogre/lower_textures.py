@@ -136,6 +136,11 @@ def _report_ignored(unit: TextureUnit, library: Library) -> None:
         ignored(report, block.where, block.keyword, "it configures a plug-in of OGRE")
     if unit.alpha:
         ignored(report, unit.at("texture"), "alpha", "grey images are read as colour")
+    if unit.transform and (unit.wave_xform or any(unit.scroll_anim) or unit.rotate_anim):
+        ignored(report, unit.at("transform"), "transform", "the unit's animation replaces it")
+    elif unit.transform:
+        reason = "the unit's transform replaces it"
+        unit.report_ignored(report, dict.fromkeys(("scroll", "scale", "rotate"), reason))
 
 
 def _file_name(library: Library, name: str, where: Location) -> str:

@@ -94,6 +94,8 @@ class Element(Definition):
     material: str | None = None
     caption: Annotated[str, text] = ""
     visible: Boolean = True
+    copied: bool = field(default=False, metadata=HIDDEN)
+    """It came with a template, and is not written in the script."""
 
     def link_material(self, attribute: Attribute, compiler: Compiler) -> None:
         self.material = material_reference(attribute, compiler)
@@ -239,6 +241,6 @@ def _copy(template: Element, element: Element, node: Object, compiler: Compiler)
             setattr(element, each.name, getattr(template, each.name))
     if isinstance(template, Panel) and isinstance(element, Panel):
         for child in template.children:
-            copy = type(child)(name=f"{element.name}/{child.name}", type=child.type)
+            copy = type(child)(name=f"{element.name}/{child.name}", type=child.type, copied=True)
             _copy(child, compiler.define(copy.name, copy, node, Element), node, compiler)
             element.children.append(copy)

@@ -93,6 +93,9 @@ class ProgramDefinition(Definition):
     def link_delegate(self, attribute: Attribute, compiler: Compiler) -> None:
         self.delegates[name(attribute.values)] = attribute.where
 
+    def read_attach(self, values: Values) -> None:
+        self.options["attach"] = text([self.options.get("attach", ""), *values]).lstrip()
+
     def link_any(self, attribute: Attribute, compiler: Compiler) -> None:
         self.options[attribute.keyword] = text(attribute.values)
 

@@ -102,7 +102,7 @@ class ScriptReader(Reader):
         return resource.value if resource else None
 
     def read(self, kind: type, file: File, part: str) -> object | None:
-        held = (name for each, name in self.contents(file) if each is kind)
+        held = (name for each, name, _ in self._assets(file) if each is kind)
         name = next((name for name in held if part in ("", name)), None)
         return None if name is None else self.lookup(kind, name)
 
@@ -115,16 +115,9 @@ class ScriptReader(Reader):
         return [name for each in _definition_kinds(kind) for name in resources.get(each, ())]
 
     def contents(self, file: File) -> Iterable[tuple[type, str]]:
-        self._report(file.name)
-        assets = {_load(d): _load(asset, "") for asset, ways in LOWERINGS.items() for d in ways}
-        made = self._catalog().by_script.get(file.name, {})
-        found = [
-            ((_SERVING.get(kind.__name__, 0), resource.origin.line), assets[kind], name)
-            for kind in assets
-            for name, resource in made.get(kind, {}).items()
-        ]
-        found.sort(key=lambda item: item[0])
-        return [(kind, name) for _, kind, name in found]
+        # The children that a template brings lie inside their copy, which stands for them.
+        held = self._assets(file)
+        return [(kind, name) for kind, name, made in held if not getattr(made, "copied", False)]
 
     def inspect(self, files: Sequence[File]) -> Mapping[str, Mapping[str, Any]]:
         from footlight.formats.ogre.kinds import SECTIONS
@@ -138,6 +131,19 @@ class ScriptReader(Reader):
                 for name, resource in made.get(kind, {}).items():
                     sections[section][name] = resource.value.to_json()
         return sections
+
+    def _assets(self, file: File) -> list[tuple[type, str, object]]:
+        """Return the kind, name and definition of each asset that a script gives."""
+        self._report(file.name)
+        assets = {_load(d): _load(asset, "") for asset, ways in LOWERINGS.items() for d in ways}
+        made = self._catalog().by_script.get(file.name, {})
+        found = [
+            ((_SERVING.get(kind.__name__, 0), resource.origin.line), assets[kind], name, resource)
+            for kind in assets
+            for name, resource in made.get(kind, {}).items()
+        ]
+        found.sort(key=lambda item: item[0])
+        return [(kind, name, resource.value) for _, kind, name, resource in found]
 
     def _setting(self, name: str, values: Iterable[Any]) -> tuple[Any, ...]:
         """Return one of this reader's collections, such that a change to it counts as an edit."""
