@@ -131,3 +131,10 @@ def test_faults_name_their_line(tmp_path, old, new, place, words):
 def test_damaged_files(tmp_path, name, data):
     broken = data.draw(damaged(FILES[name].encode()))
     assert_read_or_refused(tmp_path, {**FILES, name: broken}, "a.obj")
+
+
+def test_a_missing_library_does_not_cost_the_others_on_its_line(tmp_path):
+    text = "mtllib lost.mtl a.mtl\nusemtl Red\nv 0 0 0\np 1\nusemtl Lost\np 1"
+    library = library_of(tmp_path, {"a.obj": text, "a.mtl": "newmtl Red"})
+    assert library.get(Model, "a.obj").parts[0].material is library.get(Material, "a.mtl#Red")
+    assert faults(library) == [("missing-asset", "a.obj:1")]

@@ -46,7 +46,11 @@ class ObjReader(Reader):
         from footlight.formats.obj.geometry import Geometry
 
         geometry = Geometry(self.library.text(file), file, self.library.report)
-        libraries = [self._library(file, *each) for each in geometry.libraries]
+        libraries = [
+            self._library(file, reference, where)
+            for text, where in geometry.libraries
+            for reference in _references(text)
+        ]
         materials = {k: v for found in reversed(libraries) for k, v in (found or {}).items()}
         parts, unknown = [], 0
         for mesh, name, where in geometry.meshes():
@@ -63,20 +67,21 @@ class ObjReader(Reader):
             parts.append(Part(mesh, materials.get(name), name=name, where=where))
         return Model(tuple(parts))
 
-    def _library(self, user: File, text: str, where: Location) -> dict[str, Material] | None:
-        """Return the materials of an mtllib, which names one file with spaces, or several."""
+    def _library(self, user: File, reference: str, where: Location) -> dict[str, Material] | None:
         from footlight.formats.obj.materials import find_near
 
-        library, words = self.library, text.split()
-        several = len(words) > 1 and all(word.lower().endswith(".mtl") for word in words)
-        materials: dict[str, Material] = {}
-        for reference in words if several else [text.strip('"')]:
-            name = find_near(library, user, reference)
-            if (file := library.find(name)) is None:
-                library.report.add(library.missing_file(name, where, "warning", "material library"))
-                return None
-            materials = self._materials(file) | materials
-        return materials
+        library = self.library
+        if file := library.find(name := find_near(library, user, reference)):
+            return self._materials(file)
+        library.report.add(library.missing_file(name, where, "warning", "material library"))
+        return None
+
+
+def _references(text: str) -> list[str]:
+    """Return what an mtllib names: one file, perhaps with spaces, or several."""
+    words = text.split()
+    several = len(words) > 1 and all(word.lower().endswith(".mtl") for word in words)
+    return words if several else [text.strip('"')]
 
 
 def _holds_materials(file: File) -> bool:
