@@ -285,3 +285,17 @@ def test_each_attach_line_adds_its_programs_once(project):
     project.save(PROGRAMS | {"q.program": text, "a.vert": "float one;", "b.vert": "float two;"})
     source = project.lower("vertex_program_ref A {}").program.vertex.text
     assert (source.count("float one;"), source.count("float two;")) == (1, 1)
+
+
+@pytest.mark.parametrize(
+    ("option", "reported"), [("PF_L8", True), ("3", True), ("0", False), ("unlimited", False)]
+)
+def test_texture_options_without_effect_are_reported(project, option, reported):
+    project.lower(f"texture_unit {{ texture a.png 2d {option}\n}}")
+    assert ((2, "warning", "ignored") in faults(project)) == reported
+
+
+def test_a_caster_of_another_scheme_is_reported(project):
+    text = "material M { technique { pass {} }\ntechnique { scheme Glow\nshadow_caster_material M\npass {} } }"
+    project.save({"a.material": text}).material()
+    assert faults(project) == [(3, "warning", "ignored")]

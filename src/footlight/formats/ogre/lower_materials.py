@@ -110,6 +110,9 @@ def _level(
     usual = techniques[_usual(schemes)]
     passes = contexts[usual.scheme]
     contexts.pop(DEFAULT_SCHEME, None)
+    for other in (each for each in techniques.values() if each is not usual):
+        reason = "every scheme casts the usual technique's shadow"
+        other.report_ignored(library.report, {"shadow_caster_material": reason})
     if caster := _caster(usual, library):
         contexts[SHADOW] = caster
     sorting = usual.passes[0].transparent_sorting if usual.passes else True

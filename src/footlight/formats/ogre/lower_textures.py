@@ -136,6 +136,10 @@ def _report_ignored(unit: TextureUnit, library: Library) -> None:
         ignored(report, block.where, block.keyword, "it configures a plug-in of OGRE")
     if unit.alpha:
         ignored(report, unit.at("texture"), "alpha", "grey images are read as colour")
+    if unit.format:
+        ignored(report, unit.at("texture"), unit.format, "an image is stored as its file has it")
+    if unit.mipmaps and unit.mipmaps > 0:
+        ignored(report, unit.at("texture"), "the number of mipmaps", "there are all, or for 0 none")
     if unit.transform and (unit.wave_xform or any(unit.scroll_anim) or unit.rotate_anim):
         ignored(report, unit.at("transform"), "transform", "the unit's animation replaces it")
     elif unit.transform:
