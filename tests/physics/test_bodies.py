@@ -312,3 +312,13 @@ def test_contacts_with_a_mesh_can_be_read(game, scene):
     [contact] = ball.body.contacts
     assert contact.normal == approx(fl.Vec3(-1, 2, 0).normalized(), abs=1e-3)
     assert contact.point == approx(ball.position - contact.normal / 2, abs=0.03)
+
+
+@pytest.mark.parametrize("kind", ["character", "dynamic"])
+def test_a_body_at_the_end_of_the_numbers_does_not_stop_the_others(kind):
+    scene = fl.Scene()
+    scene.add(fl.Mesh(y=1e30, body=kind))
+    falling = scene.add(fl.Mesh(body="dynamic"))
+    with fl.Engine(scene) as game:
+        game.step(30)
+    assert falling.y == pytest.approx(-9.81 / 8, rel=0.05)

@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from footlight.core.kinds import MAX_MAGNITUDE
 from footlight.core.matrices import Matrix, compose
 from footlight.physics.space import LONGEST_SWEEP
 from footlight.scene.world import ROOT, World
@@ -165,9 +166,18 @@ class Poses:
         self._seen[:] = now
         return moved.tolist(), moved[resized].tolist()
 
+    def _write(self, column: str, keys: NDArray[np.uint64], values: Matrix) -> None:
+        """A body that has left the range of numbers stays where it was last shown."""
+        try:
+            self._world.store.write(column, keys, values)
+        except ValueError:
+            sound = (np.abs(values) <= MAX_MAGNITUDE).all(axis=1)
+            sound &= column == "position" or values.any(axis=1)
+            self._world.store.write(column, keys[sound], values[sound])
+
     def show(self, between: float = 1.0) -> None:
         """Write the poses, that far from the previous to the current, into the transforms."""
-        poses, store = self.current, self._world.store
+        poses = self.current
         if between != 1:
             poses = blend(self.previous, poses, between)
         if self._sorted_at != self._world.structure:
@@ -179,8 +189,8 @@ class Poses:
                 positions = (positions - above[:3, 3]) @ np.linalg.pinv(above[:3, :3]).T
                 x, y, z, w = split(above[None, :3])[0][0, 3:]
                 turns = turns @ [[w, -z, y, x], [z, w, -x, y], [-y, x, w, z], [-x, -y, -z, w]]
-            store.write("position", self._keys[sliding], positions)
-            store.write("orientation", self._keys[tumbling], turns)
+            self._write("position", self._keys[sliding], positions)
+            self._write("orientation", self._keys[tumbling], turns)
         if self._families:
             # The others stay as they were seen, so that a body's children count as moved.
             np.copyto(self._seen, self._matrices(), where=self._freedom[:, None, None] > STILL)
