@@ -27,6 +27,20 @@ def fan_triangles(indices: NDArray[Any]) -> NDArray[Any]:
     return np.stack([indices[1:-1], indices[2:], indices[:1].repeat(len(indices[2:]))], axis=1)
 
 
+def list_points(indices: NDArray[Any]) -> NDArray[Any]:
+    return indices.reshape(-1, 1)
+
+
+def list_lines(indices: NDArray[Any]) -> NDArray[Any]:
+    """Return the indices in pairs, without one that is left over."""
+    return indices[: len(indices) // 2 * 2].reshape(-1, 2)
+
+
+def list_triangles(indices: NDArray[Any]) -> NDArray[Any]:
+    """Return the indices in threes, without those that are left over."""
+    return indices[: len(indices) // 3 * 3].reshape(-1, 3)
+
+
 def strip_lines(indices: NDArray[Any]) -> NDArray[Any]:
     return np.stack([indices[:-1], indices[1:]], axis=1)
 

@@ -36,7 +36,13 @@ def decompose(matrix: ArrayLike) -> tuple[Matrix, Matrix, Matrix]:
     scale = np.linalg.norm(basis, axis=0)
     if np.linalg.det(basis) < 0:
         scale[0] = -scale[0]
-    (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = basis / np.where(scale == 0, 1, scale)
+    axes = basis / np.where(scale == 0, 1, scale)
+    return affine[:3, 3].copy(), quaternions(axes[None])[0], scale
+
+
+def quaternions(axes: Matrix) -> Matrix:
+    """Return the unit (x, y, z, w) of each of (n, 3, 3) rotation matrices."""
+    (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = axes.transpose(1, 2, 0)
     # Each row is the quaternion times one of its own parts; the largest is the best conditioned.
     products = np.array(
         [
@@ -46,8 +52,9 @@ def decompose(matrix: ArrayLike) -> tuple[Matrix, Matrix, Matrix]:
             [zy - yz, xz - zx, yx - xy, 1 + xx + yy + zz],
         ]
     )
-    rotation = products[products.diagonal().argmax()]
-    return affine[:3, 3].copy(), rotation / np.linalg.norm(rotation), scale
+    turns: Matrix = products[products.diagonal().argmax(axis=1), :, np.arange(len(axes))]
+    turns /= np.linalg.norm(turns, axis=1, keepdims=True)
+    return turns
 
 
 def transform_points(matrix: ArrayLike, points: ArrayLike) -> Matrix:

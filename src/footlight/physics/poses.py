@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from footlight.core.kinds import MAX_MAGNITUDE
-from footlight.core.matrices import Matrix, compose
+from footlight.core.matrices import Matrix, compose, quaternions
 from footlight.physics.space import LONGEST_SWEEP
 from footlight.scene.world import ROOT, World
 
@@ -32,18 +32,7 @@ def split(matrices: Matrix) -> tuple[Matrix, Matrix]:
     basis = matrices[:, :, :3]
     axes = basis / np.maximum(np.linalg.norm(basis, axis=1, keepdims=True), 1e-30)
     axes[np.linalg.det(axes) < 0, :, 0] *= -1
-    (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = axes.transpose(1, 2, 0)
-    # Each row is the quaternion times one of its own parts; the largest is the best conditioned.
-    products = np.array(
-        [
-            [1 + xx - yy - zz, xy + yx, xz + zx, zy - yz],
-            [xy + yx, 1 - xx + yy - zz, yz + zy, xz - zx],
-            [xz + zx, yz + zy, 1 - xx - yy + zz, yx - xy],
-            [zy - yz, xz - zx, yx - xy, 1 + xx + yy + zz],
-        ]
-    )
-    turns = products[products.diagonal().argmax(axis=1), :, np.arange(len(basis))]
-    turns /= np.linalg.norm(turns, axis=1, keepdims=True)
+    turns = quaternions(axes)
     stretch = compose(0, turns, (1, 1, 1))[:, :3, :3].transpose(0, 2, 1) @ basis
     return np.concatenate([matrices[:, :, 3], turns], axis=1), stretch
 
@@ -166,7 +155,7 @@ class Poses:
         self._seen[:] = now
         return moved.tolist(), moved[resized].tolist()
 
-    def _write(self, column: str, keys: NDArray[np.uint64], values: Matrix) -> None:
+    def _write(self, column: str, keys: Keys, values: Matrix) -> None:
         """A body that has left the range of numbers stays where it was last shown."""
         try:
             self._world.store.write(column, keys, values)

@@ -10,6 +10,9 @@ from numpy.typing import NDArray
 from footlight.assets.importing import (
     face_normals,
     fan_triangles,
+    list_lines,
+    list_points,
+    list_triangles,
     strip_lines,
     strip_triangles,
     strongest_four,
@@ -22,11 +25,11 @@ from footlight.formats.gltf.document import Document
 from footlight.formats.gltf.items import Item
 
 MODES: dict[int, tuple[Primitive, Callable[[NDArray[Any]], NDArray[Any]]]] = {
-    0: ("points", lambda indices: indices.reshape(-1, 1)),
-    1: ("lines", lambda indices: indices[: len(indices) // 2 * 2].reshape(-1, 2)),
+    0: ("points", list_points),
+    1: ("lines", list_lines),
     2: ("lines", lambda indices: strip_lines(np.concatenate([indices, indices[:1]]))),
     3: ("lines", strip_lines),
-    4: ("triangles", lambda indices: indices[: len(indices) // 3 * 3].reshape(-1, 3)),
+    4: ("triangles", list_triangles),
     5: ("triangles", strip_triangles),
     6: ("triangles", fan_triangles),
 }

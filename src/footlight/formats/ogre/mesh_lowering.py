@@ -9,6 +9,9 @@ from numpy.typing import NDArray
 
 from footlight.assets.importing import (
     fan_triangles,
+    list_lines,
+    list_points,
+    list_triangles,
     strip_lines,
     strip_triangles,
     strongest_four,
@@ -31,10 +34,10 @@ from footlight.formats.ogre.mesh_definition import (
 from footlight.formats.ogre.skeleton import Rig, length_of
 
 ASSEMBLY: dict[str, tuple[Primitive, Callable[[NDArray[Any]], NDArray[Any]]]] = {
-    "point_list": ("points", lambda indices: indices.reshape(-1, 1)),
-    "line_list": ("lines", lambda indices: indices[: len(indices) // 2 * 2].reshape(-1, 2)),
+    "point_list": ("points", list_points),
+    "line_list": ("lines", list_lines),
     "line_strip": ("lines", strip_lines),
-    "triangle_list": ("triangles", lambda indices: indices[: len(indices) // 3 * 3].reshape(-1, 3)),
+    "triangle_list": ("triangles", list_triangles),
     "triangle_strip": ("triangles", strip_triangles),
     "triangle_fan": ("triangles", fan_triangles),
 }
