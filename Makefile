@@ -26,6 +26,7 @@ bench: .venv/.developing
 	$(BIN)/pip install -q -e ".[bench]"
 	$(BIN)/python benchmarks/workloads.py
 	$(BIN)/python benchmarks/scaling.py
+	$(BIN)/python benchmarks/starting.py
 
 # The tests again, on a copy of the package whose C is built with the address and UB sanitizers.
 sanitize: .venv/.developing

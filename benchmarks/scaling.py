@@ -1,45 +1,17 @@
-"""Creating entities, their memory, the first frame, and how cost grows with their number.
+"""Creating entities, their memory, and how cost grows with their number.
 
 python benchmarks/scaling.py
 """
 
-import compileall
 import dataclasses
-import statistics
-import subprocess
 import sys
-import tempfile
-import time
-from contextlib import contextmanager
-from pathlib import Path
 
-from measuring import cpu_seconds, environment, interleaved, resident_bytes, steady, verdict
-from PIL import ImageGrab
+from measuring import cpu_seconds, interleaved, resident_bytes, steady, verdict
 from workloads import SIDE, WORKLOADS, Footlight, Panda, panda
 
 import footlight as fl
 
 STATIC = WORKLOADS["static"]
-# The picture that Ursina draws by default: unlit, on grey, with no shadows or multisampling.
-FOOTLIGHT_START = """
-import footlight as fl
-scene = fl.Scene(background=(0.25, 0.25, 0.25))
-scene.add(fl.Camera(z=20, pipeline="classic"))
-scene.add(fl.Mesh(material=fl.Material(color=(1, 0.5, 0), shading="unlit")))
-fl.run(scene, size=(640, 360))
-"""
-DEFAULT_START = """
-import footlight as fl
-scene = fl.Scene()
-scene.add(fl.Mesh(color=(1, 0.5, 0)))
-fl.run(scene, size=(640, 360))
-"""
-URSINA_START = """
-import ursina
-app = ursina.Ursina(size=(640, 360), position=(0, 0))
-ursina.Entity(model="cube", color=ursina.color.orange)
-app.run()
-"""
 
 
 def add_each(workload=STATIC):
@@ -104,55 +76,6 @@ def growth():
     return all(met)
 
 
-@contextmanager
-def display():
-    server = subprocess.Popen(
-        ["Xvfb", "-displayfd", "1", "-noreset", "-screen", "0", "640x360x24"],
-        stdout=subprocess.PIPE,
-        stderr=subprocess.DEVNULL,
-    )
-    with server:
-        try:
-            yield f":{int(server.stdout.readline())}"
-        finally:
-            server.terminate()
-
-
-def shows_orange(name):
-    red, _, blue = ImageGrab.grab(xdisplay=name).getpixel((320, 180))
-    return red > blue + 100
-
-
-def first_frame():
-    # As installing does, and has done for Ursina.
-    compileall.compile_dir(Path(fl.__file__).parent, quiet=1)
-    with display() as name, tempfile.TemporaryDirectory() as folder:
-        variables = environment(rasterise=True) | {"DISPLAY": name}
-
-        def start(program):
-            """Return the seconds from starting Python until the orange cube is on the screen."""
-            Path(folder, "start.py").write_text(program)
-            while shows_orange(name):
-                time.sleep(0.01)
-            began = time.perf_counter()
-            quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-            with subprocess.Popen(
-                [sys.executable, "start.py"], cwd=folder, env=variables, **quiet
-            ) as game:
-                while not shows_orange(name):
-                    assert game.poll() is None, "it ended without drawing"
-                    time.sleep(0.005)
-                game.kill()
-                return time.perf_counter() - began
-
-        runs = [list(map(start, (FOOTLIGHT_START, DEFAULT_START, URSINA_START))) for _ in range(9)]
-    own, default, other = (statistics.median(column) for column in zip(*runs, strict=True))
-    print(f"first frame with the default sky, shadows and multisampling: {default:.2f} s")
-    return verdict(
-        f"first frame of Ursina's picture: {own:.3f} s, Ursina {other:.3f} s", own <= other
-    )
-
-
 if __name__ == "__main__":
     steady()
-    sys.exit(int(not all([memory(), creation(), growth(), first_frame()])))
+    sys.exit(int(not all([memory(), creation(), growth()])))

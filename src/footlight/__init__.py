@@ -3,9 +3,11 @@
 The names below are imported on first use, so that tools which need few of them start quickly.
 """
 
-import gc
+import sys
 from importlib import import_module
 from typing import TYPE_CHECKING
+
+from footlight.core.collector import lasting as _lasting
 
 if TYPE_CHECKING:
     from footlight import genmesh as genmesh
@@ -17,15 +19,10 @@ else:
             raise AttributeError(name)
         if name == "genmesh":
             return import_module("footlight.genmesh")
-        # Importing makes no garbage, but enough objects to set off a dozen collections.
-        collecting = gc.isenabled()
-        gc.disable()
-        try:
-            public = import_module("footlight.public")
-        finally:
-            if collecting:
-                gc.enable()
-
+        if "footlight.public" not in sys.modules:
+            with _lasting():
+                import_module("footlight.public")
+        public = import_module("footlight.public")
         if name != "__all__" and name not in public.__all__:
             from footlight.core.diagnostics import suggest
 

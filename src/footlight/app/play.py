@@ -15,6 +15,7 @@ from footlight.api.scene import Scene
 from footlight.app.banner import DISMISS_KEY, Banner
 from footlight.app.recording import Recorder, Recording, read_recording
 from footlight.app.watcher import Watcher, watching_wanted
+from footlight.core.collector import lasting
 from footlight.engine.engine import Engine, PathLike
 from footlight.gpu.errors import GraphicsError
 from footlight.scene.runtime import STEP_SECONDS
@@ -25,7 +26,7 @@ if TYPE_CHECKING:
 
 # Where the driver does not wait for the display, this keeps the loop from spinning.
 MIN_FRAME_SECONDS = 1 / 240
-NEEDED_FOR_DRAWING = ("footlight.render.renderer", "footlight.formats.horde.kinds")
+NEEDED_FOR_DRAWING = ("footlight.render.renderer", "footlight.formats.horde.pipelines")
 
 
 @dataclass(frozen=True)
@@ -115,16 +116,17 @@ def play(engine: Engine, options: Options) -> None:
 
 
 def _open_window(engine: Engine, options: Options) -> "Window":
-    # Opening a window mostly waits, for the display and the driver, so load the rest meanwhile.
-    loading = threading.Thread(target=list, args=[map(import_module, NEEDED_FOR_DRAWING)])
-    loading.start()
-    from footlight.app.window import Window
-
     settings = engine.settings
     title = options.title or settings.name or "Footlight"
-    window = Window(title, options.size or engine.runtime.size, fullscreen=settings.fullscreen)
+    with lasting():
+        from footlight.app.window import Window
+
+        # Opening it mostly waits, for the display and the driver, so load the rest meanwhile.
+        loading = threading.Thread(target=list, args=[map(import_module, NEEDED_FOR_DRAWING)])
+        loading.start()
+        window = Window(title, options.size or engine.runtime.size, fullscreen=settings.fullscreen)
+        loading.join()
     engine.context = window.context
-    loading.join()
     return window
 
 

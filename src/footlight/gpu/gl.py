@@ -26,7 +26,8 @@ _FUNCTIONS = """
     CreateShader:u:u DeleteProgram:u DeleteShader:u Disable:u DrawArrays:uii DrawBuffers:ip
     Enable:u EnableVertexAttribArray:u Finish: FramebufferRenderbuffer:uuuu
     FramebufferTexture2D:uuuui FramebufferTextureLayer:uuuii GenerateMipmap:u
-    GetActiveAttrib:uuipppp GetActiveUniform:uuipppp GetAttribLocation:us:i GetError::u
+    GetActiveAttrib:uuipppp GetActiveUniform:uuipppp GetActiveUniformsiv:uipup
+    GetAttribLocation:us:i GetError::u
     GetIntegerv:up GetProgramInfoLog:uipp GetProgramiv:uup GetShaderInfoLog:uipp GetShaderiv:uup
     GetString:u:s GetStringi:uu:s GetUniformBlockIndex:us:i GetUniformLocation:us:i LinkProgram:u
     ReadBuffer:u ReadPixels:iiiiuup RenderbufferStorageMultisample:uiuii SamplerParameterf:uuf
@@ -102,6 +103,7 @@ SCISSOR_TEST = 0xC11
 RENDERER, EXTENSIONS, EXTENSION_COUNT = 0x1F01, 0x1F03, 0x821D
 STAGES = {"vertex": 0x8B31, "geometry": 0x8DD9, "fragment": 0x8B30}
 COMPILE_STATUS, LINK_STATUS, ACTIVE_UNIFORMS, ACTIVE_ATTRIBUTES = 0x8B81, 0x8B82, 0x8B86, 0x8B89
+UNIFORM_BLOCK_INDEX = 0x8A3A
 PRIMITIVES = {"points": 0, "lines": 1, "triangles": 4}
 COMPARES = {
     name: 0x200 + number

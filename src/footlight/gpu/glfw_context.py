@@ -4,9 +4,8 @@ import os
 import sys
 from typing import cast
 
-import glfw
-
 from footlight.gpu.errors import INSTALL_HINT, GraphicsError
+from footlight.gpu.glfw_library import glfw
 
 
 class GlfwContext:

@@ -1,7 +1,7 @@
 """Linked GL programs and their uniforms."""
 
 import ctypes
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -59,12 +59,13 @@ class Shader:
             raise ShaderError("link", self._log("GetProgramInfoLog", self.name))
         self.uniforms = {
             name: ActiveUniform(location, kind, length)
-            for name, kind, length in self._active("Uniform", G.ACTIVE_UNIFORMS)
+            for name, kind, length in self._active("Uniform", self._outside_blocks())
             if (location := self._gl.GetUniformLocation(self.name, name.encode())) >= 0
         }
+        attributes = range(self._gl.integer("GetProgramiv", self.name, G.ACTIVE_ATTRIBUTES))
         self.attributes = {
             name: location
-            for name, _, _ in self._active("Attrib", G.ACTIVE_ATTRIBUTES)
+            for name, _, _ in self._active("Attrib", attributes)
             if (location := self._gl.GetAttribLocation(self.name, name.encode())) >= 0
         }
         self._values: dict[str, bytes] = {}
@@ -115,9 +116,18 @@ class Shader:
         )
         return log.value.decode(errors="replace")
 
-    def _active(self, what: str, counter: int) -> Iterator[tuple[str, int, int]]:
+    def _outside_blocks(self) -> list[int]:
+        """Return the indices of those uniforms; the blocks have hundreds more."""
+        count = self._gl.integer("GetProgramiv", self.name, G.ACTIVE_UNIFORMS)
+        indices, blocks = np.arange(count, dtype=np.uint32), np.zeros(count, np.int32)
+        self._gl.GetActiveUniformsiv(
+            self.name, count, indices.ctypes.data, G.UNIFORM_BLOCK_INDEX, blocks.ctypes.data
+        )
+        return np.flatnonzero(blocks < 0).tolist()
+
+    def _active(self, what: str, indices: Iterable[int]) -> Iterator[tuple[str, int, int]]:
         name, length, kind = ctypes.create_string_buffer(256), ctypes.c_int(), ctypes.c_int()
-        for index in range(self._gl.integer("GetProgramiv", self.name, counter)):
+        for index in indices:
             describe = getattr(self._gl, f"GetActive{what}")
             describe(self.name, index, 256, None, ctypes.byref(length), ctypes.byref(kind), name)
             yield name.value.decode().removesuffix("[0]"), kind.value, length.value

@@ -9,8 +9,7 @@ from footlight.assets.files import File
 from footlight.assets.model import Model
 from footlight.core.diagnostics import Severity
 from footlight.formats.horde.located_json import Checker, Value, parse_json
-from footlight.formats.horde.lower_material import material_name
-from footlight.formats.horde.paths import Paths, closes_cycle, mod_target, remembered
+from footlight.formats.horde.paths import Paths, closes_cycle, material_name, mod_target, remembered
 from footlight.formats.horde.qubicle import Voxels, parse_qubicle
 from footlight.formats.horde.voxel_mesh import VOXEL_SIZE, Paint, voxel_model
 

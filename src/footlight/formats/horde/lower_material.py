@@ -8,7 +8,7 @@ from footlight.assets.image import Shape
 from footlight.assets.material import DEPTH, OPAQUE, SHADOW, TRANSLUCENT, Material, Pass, Surface
 from footlight.assets.program import Uniform
 from footlight.assets.texture import Texture
-from footlight.core.diagnostics import Location, closest
+from footlight.core.diagnostics import closest
 from footlight.core.state import Sampler, State, Wrap
 from footlight.formats.horde.material_files import SURFACE, ZERO, MaterialSampler
 from footlight.formats.horde.materials import Context, FlatMaterial, load_hook, load_material
@@ -30,15 +30,6 @@ _FILTERS: dict[str, dict[str, Any]] = {
     "None": {"minify": "nearest", "magnify": "nearest", "mipmap": "nearest"},
     "Pixely": {"magnify": "nearest"},
 }
-
-
-def material_name(paths: Paths, reference: str, where: Location) -> str | None:
-    """Return the library's name for a material file, or for a material of any other format."""
-    is_file = paths.resolve(reference) or paths.library.find(reference)
-    if not is_file and paths.library.get(Material, reference) is not None:
-        return reference
-    file = paths.require(reference, where, "material")
-    return paths.asset_name(file) if file else None
 
 
 @remembered

@@ -9,6 +9,7 @@ from typing import TypeVar
 
 from footlight.assets.files import File, escapes, normalise
 from footlight.assets.library import Library
+from footlight.assets.material import Material
 from footlight.core.diagnostics import ContentError, Diagnostic, Location, Severity, closest
 from footlight.formats.horde.located_json import Checker, parse_json
 
@@ -181,6 +182,15 @@ def _load_mod(paths: Paths, file: File) -> Mod | None:
         }
 
     return Mod(namespace, file, table("overrides"), table("aliases"))
+
+
+def material_name(paths: Paths, reference: str, where: Location) -> str | None:
+    """Return the library's name for a material file, or for a material of any other format."""
+    is_file = paths.resolve(reference) or paths.library.find(reference)
+    if not is_file and paths.library.get(Material, reference) is not None:
+        return reference
+    file = paths.require(reference, where, "material")
+    return paths.asset_name(file) if file else None
 
 
 def mod_target(target: str, folder: str) -> str:

@@ -30,9 +30,8 @@ from footlight.formats.horde.elements import (
     read_attributes,
     whole,
 )
-from footlight.formats.horde.lower_material import material_name
-from footlight.formats.horde.materials import load_material
-from footlight.formats.horde.paths import Paths
+from footlight.formats.horde.file_kind import FileKind
+from footlight.formats.horde.paths import Paths, material_name
 
 _ORDERS: dict[str, steps.Order] = {
     "STATECHANGES": "state",
@@ -132,6 +131,22 @@ class PipelineFile:
         }
 
 
+class Pipelines(FileKind):
+    section, asset = "pipelines", steps.Pipeline
+
+    def __init__(self, paths: Paths, commands: Collection[str]) -> None:
+        super().__init__(paths)
+        self.commands = commands
+
+    def lower(self, file: File, part: str) -> object | None:
+        written = load_pipeline(self.paths, file, self.commands)
+        return written and lower_pipeline(self.paths, file.name, written)
+
+    def describe(self, file: File) -> Any:
+        written = load_pipeline(self.paths, file, self.commands)
+        return written and written.to_json()
+
+
 def load_pipeline(paths: Paths, file: File, registered: Collection[str]) -> PipelineFile | None:
     """Return a pipeline as written. `registered` names the application's own commands."""
     return paths.library.derive(
@@ -224,6 +239,9 @@ class _PipelineReader:
 
     def _material_has(self, values: dict[str, Any], where: Location) -> bool:
         """Tell whether a command's material has the input or context that it names."""
+        # Every game reads a pipeline as it starts, and most name no material.
+        from footlight.formats.horde.materials import load_material
+
         name, library = values["material"], self.paths.library
         if file := library.find(name, exact=True):
             flat = load_material(self.paths, file)

@@ -3,17 +3,15 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from footlight.assets.files import File
 from footlight.assets.library import Library, Reader
 from footlight.assets.material import Material
 from footlight.assets.model import Model
 from footlight.assets.pipeline import Pipeline
+from footlight.formats.horde.file_kind import FileKind
 from footlight.formats.horde.paths import GAME_FOLDER, Paths
-
-if TYPE_CHECKING:
-    from footlight.formats.horde.kinds import FileKind
 
 _PIPELINE_FILE = re.compile(r"\.pipeline[^/]*\.xml$", re.IGNORECASE)
 _NAMED_PIPELINE = re.compile(r"(?:^|/)pipelines/([^/]+)\.pipeline\.xml$")
@@ -40,10 +38,16 @@ class HordeReader(Reader):
         """The pipeline commands that the application has registered; others draw a warning."""
 
     @cached_property
-    def _kinds(self) -> "Mapping[str, FileKind]":
+    def _pipelines(self) -> FileKind:
+        from footlight.formats.horde.pipelines import Pipelines
+
+        return Pipelines(self.paths, self.commands)
+
+    @cached_property
+    def _other_kinds(self) -> Mapping[str, FileKind]:
         from footlight.formats.horde.kinds import file_kinds
 
-        return file_kinds(self.paths, self.commands)
+        return file_kinds(self.paths)
 
     def claims(self, file: File) -> bool:
         return bool(_PIPELINE_FILE.search(file.name))
@@ -75,7 +79,7 @@ class HordeReader(Reader):
             return None
         if (file := self.library.find(path)) is None or self.library.reader_of(file):
             return None
-        return self._kinds[suffix[kind]].read(kind, file, part)
+        return self._kind(suffix[kind]).read(kind, file, part)
 
     def names(self, kind: type) -> Iterable[str]:
         if kind is not Pipeline:
@@ -96,9 +100,12 @@ class HordeReader(Reader):
                 sections.setdefault(kind.section, {})[file.name] = described
         return sections
 
-    def _kind_of(self, file: File) -> "FileKind":
+    def _kind_of(self, file: File) -> FileKind:
         endings = (suffix for suffix in self.suffixes if file.name.lower().endswith(suffix))
-        return self._kinds[next(endings, ".pipeline.xml")]
+        return self._kind(next(endings, ".pipeline.xml"))
+
+    def _kind(self, suffix: str) -> FileKind:
+        return self._pipelines if suffix == ".pipeline.xml" else self._other_kinds[suffix]
 
 
 READERS = (HordeReader,)

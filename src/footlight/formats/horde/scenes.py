@@ -24,8 +24,7 @@ from footlight.formats.horde.elements import (
     whole,
 )
 from footlight.formats.horde.geometry import Geometry, load_geometry
-from footlight.formats.horde.lower_material import material_name
-from footlight.formats.horde.paths import Paths, closes_cycle, remembered
+from footlight.formats.horde.paths import Paths, closes_cycle, material_name, remembered
 
 MAX_NODES = 1_000_000
 _NAME, _INDEX = (str, REQUIRED), whole(0, 1 << 31)

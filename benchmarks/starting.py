@@ -1,0 +1,99 @@
+"""The time from starting Python until a cube is on the screen, beside Ursina's.
+
+python benchmarks/starting.py
+"""
+
+import compileall
+import mmap
+import statistics
+import struct
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+from measuring import environment, verdict
+
+import footlight as fl
+
+ROUNDS = 15
+# The picture that Ursina draws by default: unlit, on grey, with no shadows or multisampling.
+FOOTLIGHT_START = """
+import footlight as fl
+scene = fl.Scene(background=(0.25, 0.25, 0.25))
+scene.add(fl.Camera(z=20, pipeline="classic"))
+scene.add(fl.Mesh(material=fl.Material(color=(1, 0.5, 0), shading="unlit")))
+fl.run(scene, size=(640, 360))
+"""
+DEFAULT_START = """
+import footlight as fl
+scene = fl.Scene()
+scene.add(fl.Mesh(color=(1, 0.5, 0)))
+fl.run(scene, size=(640, 360))
+"""
+URSINA_START = """
+import ursina
+app = ursina.Ursina(size=(640, 360), position=(0, 0))
+ursina.Entity(model="cube", color=ursina.color.orange)
+app.run()
+"""
+
+
+@contextmanager
+def display():
+    """Yield an X display's name, and a function that tells whether its centre is orange.
+
+    The screen is a mapped file, so that watching it takes no time from the program that starts.
+    """
+    command = ["Xvfb", "-displayfd", "1", "-noreset", "-screen", "0", "640x360x24", "-fbdir"]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        subprocess.Popen([*command, folder], **pipes) as server,
+    ):
+        try:
+            name = f":{int(server.stdout.readline())}"
+            with Path(folder, "Xvfb_screen0").open("rb") as file:
+                screen = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+            # An XWD file: a header, 12 bytes for each colour of a palette, then rows of BGRX.
+            header = struct.unpack_from(">20I", screen)
+            centre = header[0] + 12 * header[19] + 180 * header[12] + 320 * 4
+            yield name, lambda: screen[centre + 2] > screen[centre] + 100
+        finally:
+            server.terminate()
+
+
+def first_frame():
+    # As installing does, and has done for Ursina.
+    compileall.compile_dir(Path(fl.__file__).parent, quiet=1)
+    with display() as (name, shows_orange), tempfile.TemporaryDirectory() as folder:
+        variables = environment(rasterise=True) | {"DISPLAY": name}
+
+        def start(program):
+            Path(folder, "start.py").write_text(program)
+            while shows_orange():
+                time.sleep(0.01)
+            began = time.perf_counter()
+            quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+            with subprocess.Popen(
+                [sys.executable, "start.py"], cwd=folder, env=variables, **quiet
+            ) as game:
+                while not shows_orange():
+                    assert game.poll() is None, "it ended without drawing"
+                    time.sleep(0.001)
+                game.kill()
+                return time.perf_counter() - began
+
+        programs = FOOTLIGHT_START, DEFAULT_START, URSINA_START
+        runs = [list(map(start, programs)) for _ in range(ROUNDS)]
+    own, default, other = (statistics.median(column) for column in zip(*runs, strict=True))
+    print(f"first frame with the default sky, shadows and multisampling: {default:.3f} s")
+    return verdict(
+        f"first frame of Ursina's picture: {own:.3f} s, Ursina {other:.3f} s", own <= other
+    )
+
+
+if __name__ == "__main__":
+    sys.exit(int(not first_frame()))
