@@ -1,4 +1,3 @@
-from dataclasses import dataclass
 from enum import Enum
 from typing import Annotated
 
@@ -6,6 +5,7 @@ import pytest
 
 from footlight import Color, Formerly, Range, Vec3
 from footlight.assets.yaml_data import inline_yaml, parse_yaml
+from footlight.core.classes import dataclass
 from footlight.core.diagnostics import Diagnostics, Location
 from footlight.core.fields import Nested, Record, declare
 from footlight.core.kinds import Reading

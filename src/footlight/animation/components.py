@@ -1,10 +1,11 @@
 """Animation as it is saved in a scene file."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Annotated
 
 from footlight.animation.easing import EASINGS
+from footlight.core.classes import dataclass
 from footlight.core.fields import Range, Record
 from footlight.core.kinds import Choice, Maybe, Vector
 from footlight.core.vectors import Color, Vec3

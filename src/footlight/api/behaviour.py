@@ -7,7 +7,6 @@ import sys
 import typing
 from collections.abc import Mapping
 from copy import deepcopy
-from dataclasses import dataclass
 from functools import cached_property
 from types import FrameType
 from typing import Any, ClassVar
@@ -16,6 +15,7 @@ from weakref import WeakKeyDictionary
 from footlight.api.registry import COMPONENTS
 from footlight.api.timing import J, Timed
 from footlight.core import kinds
+from footlight.core.classes import dataclass
 from footlight.core.fields import MISSING, Field, Schema, declare
 from footlight.scene.runtime import Events
 from footlight.scene.scripts import ScriptEntry

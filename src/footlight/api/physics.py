@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, cast
 
 from footlight.api.entity import EntityHandle
 from footlight.api.parts import Part, PartAttribute
 from footlight.api.placement import Spatial
+from footlight.core.classes import dataclass
 from footlight.core.kinds import Misfit, Number, Vector
 from footlight.core.vectors import Numbers, Quat, Vec2, Vec3
 from footlight.physics.components import Body, Body2D

@@ -1,11 +1,11 @@
 """Text, pictures, sprites, panels and buttons."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar, overload
 
 from footlight.api.entity import EntityHandle
 from footlight.api.objects import Object
+from footlight.core.classes import dataclass
 from footlight.core.vectors import Color, Vec4
 from footlight.ui.components import (
     ButtonComponent,

@@ -2,10 +2,10 @@
 
 import math
 from collections.abc import Callable, Coroutine, Generator
-from dataclasses import dataclass
 from typing import Any, Self
 
 from footlight.animation.schedule import NEARLY, Job, Schedule
+from footlight.core.classes import dataclass
 from footlight.core.events import Event
 
 

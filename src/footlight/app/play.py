@@ -6,7 +6,6 @@ import threading
 import time
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack, closing
-from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -15,6 +14,7 @@ from footlight.api.scene import Scene
 from footlight.app.banner import DISMISS_KEY, Banner
 from footlight.app.recording import Recorder, Recording, read_recording
 from footlight.app.watcher import Watcher, watching_wanted
+from footlight.core.classes import dataclass
 from footlight.core.collector import lasting
 from footlight.engine.engine import Engine, PathLike
 from footlight.gpu.errors import GraphicsError

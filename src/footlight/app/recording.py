@@ -2,10 +2,10 @@
 
 import json
 from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from footlight.core.classes import dataclass
 from footlight.core.diagnostics import ContentError, Location
 from footlight.scene.controls import CONTROLS
 from footlight.scene.input import Happening

@@ -5,11 +5,11 @@ source = upgrade(expand(located(text, file.at(1)), resolve, report), "vertex", d
 
 import re
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
 from typing import Literal
 
 from footlight.assets.glsl_size import check_size
 from footlight.assets.program import Auto, Source
+from footlight.core.classes import dataclass
 from footlight.core.diagnostics import NOWHERE, ContentError, Diagnostics, Location
 
 ShaderStage = Literal["vertex", "fragment", "geometry"]

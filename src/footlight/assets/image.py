@@ -1,10 +1,11 @@
 """Decoded pixels."""
 
-from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+
+from footlight.core.classes import dataclass
 
 Shape = Literal["2d", "cube", "3d", "array"]
 MAX_IMAGE_SIDE = 16384

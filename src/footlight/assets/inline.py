@@ -1,7 +1,7 @@
 """Assets that Python, or a scene file, spells out in place of a name."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import field, fields
 from functools import cached_property
 from operator import attrgetter
 from typing import Annotated, Any, Literal, Protocol, runtime_checkable
@@ -12,6 +12,7 @@ from footlight.assets.mesh import KEYWORDS, MeshData
 from footlight.assets.model import Model
 from footlight.assets.program import Source
 from footlight.assets.texture import Texture, TextureStage
+from footlight.core.classes import dataclass
 from footlight.core.data import resolved
 from footlight.core.diagnostics import caller
 from footlight.core.events import Event

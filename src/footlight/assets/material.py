@@ -1,11 +1,12 @@
 """The one material model that every format lowers to."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Literal
 
 from footlight.assets.program import Program, Source, Uniform
 from footlight.assets.texture import Texture, TextureStage
+from footlight.core.classes import dataclass
 from footlight.core.diagnostics import NOWHERE, Location
 from footlight.core.state import Compare, State
 from footlight.core.vectors import BLACK, WHITE, Color

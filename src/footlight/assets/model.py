@@ -1,7 +1,7 @@
 """Models: meshes with their materials, on a tree of nodes that clips can move."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property
 from typing import Literal
 
@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from footlight.assets.material import Material
 from footlight.assets.mesh import MeshData
+from footlight.core.classes import dataclass
 from footlight.core.diagnostics import NOWHERE, Location
 from footlight.core.matrices import Floats, Matrix, compose, transform_points
 

@@ -4,7 +4,7 @@ Times are seconds, angles degrees and colours sRGB.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property
 from typing import Literal
 
@@ -14,6 +14,7 @@ from footlight.assets import inline
 from footlight.assets.material import Material
 from footlight.assets.model import Model
 from footlight.assets.program import Source
+from footlight.core.classes import dataclass
 from footlight.core.diagnostics import NOWHERE, Location
 from footlight.core.matrices import Floats
 from footlight.core.vectors import WHITE, Color

@@ -1,10 +1,11 @@
 """A frame as a list of steps. Pipeline files and post effects both lower to this."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Literal
 
 from footlight.assets.material import Material
+from footlight.core.classes import dataclass
 from footlight.core.diagnostics import NOWHERE, Location
 from footlight.core.state import Stencil
 

@@ -1,8 +1,9 @@
 """Trees of entities as plain data: scene files, imported worlds, clipboards and snapshots."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 
+from footlight.core.classes import dataclass
 from footlight.core.diagnostics import NOWHERE, Location
 
 MAX_DEPTH = 100

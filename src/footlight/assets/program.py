@@ -1,8 +1,9 @@
 """Users' own GLSL, ready for a core profile, and what feeds it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 
+from footlight.core.classes import dataclass
 from footlight.core.diagnostics import NOWHERE, Location
 
 

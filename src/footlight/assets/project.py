@@ -3,12 +3,13 @@
 import re
 import tomllib
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 from typing import Annotated
 
 from footlight.assets.files import Root
 from footlight.assets.library import Library
+from footlight.core.classes import dataclass
 from footlight.core.data import Scalar
 from footlight.core.diagnostics import ContentError, Diagnostics, Location
 from footlight.core.fields import Nested, Range, Record

@@ -1,9 +1,9 @@
 """Sound as it is saved in a scene file."""
 
-from dataclasses import dataclass
 from typing import Annotated
 
 from footlight.assets.sound import Audio
+from footlight.core.classes import dataclass
 from footlight.core.fields import Range
 from footlight.core.kinds import Asset
 from footlight.scene.components import Component

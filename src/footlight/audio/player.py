@@ -4,7 +4,6 @@ Whether a sound is playing follows game time, so a game behaves the same with a 
 one, and in a replay. A device, if there is one, runs through each sound at its own pace.
 """
 
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
 from footlight.assets.library import Library
@@ -12,6 +11,7 @@ from footlight.assets.memo import Handle
 from footlight.assets.sound import RATE, Audio
 from footlight.audio.components import Sound
 from footlight.audio.mixer import Channel, Mixer
+from footlight.core.classes import dataclass
 from footlight.core.diagnostics import caller
 from footlight.core.vectors import Vec3
 from footlight.scene.framing import current_view

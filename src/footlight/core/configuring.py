@@ -3,11 +3,12 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from numbers import Real
 from typing import Any, Literal
 
 from footlight.core import kinds
+from footlight.core.classes import dataclass
 from footlight.core.diagnostics import NOWHERE, Diagnostics
 from footlight.core.fields import Nested, Schema
 from footlight.core.kinds import Kind, Misfit, Reading

@@ -4,11 +4,12 @@ import re
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
 from types import FrameType
 from typing import Literal, NamedTuple
+
+from footlight.core.classes import dataclass
 
 Severity = Literal["error", "warning"]
 

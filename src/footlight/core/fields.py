@@ -4,12 +4,13 @@ import dataclasses
 import math
 import typing
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from enum import Enum
 from types import MappingProxyType, NoneType, UnionType
 from typing import Annotated, Any, ClassVar, Literal, Self, Union, get_args, get_origin
 
 from footlight.core import kinds
+from footlight.core.classes import dataclass
 from footlight.core.data import EntityRef, resolved
 from footlight.core.diagnostics import NOWHERE, Diagnostics, Location, suggest
 from footlight.core.kinds import Kind, Misfit, Reading

@@ -4,12 +4,13 @@ import math
 import os
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 
+from footlight.core.classes import dataclass
 from footlight.core.data import BOOLEANS, FLOAT, EntityRef, Scalar, referenced_id
 from footlight.core.diagnostics import Diagnostics, Location, in_words, suggest
 from footlight.core.vectors import Color, Vec3

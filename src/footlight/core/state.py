@@ -1,7 +1,8 @@
 """The fixed-function state of a draw, in words that both assets and the GPU layer share."""
 
-from dataclasses import dataclass
 from typing import Literal
+
+from footlight.core.classes import dataclass
 
 Compare = Literal[
     "never", "less", "equal", "less_equal", "greater", "not_equal", "greater_equal", "always"

@@ -4,10 +4,10 @@ During Play a script may destroy an entity at any time, so an edit of one that i
 """
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
 from pathlib import Path
 
 from footlight.assets.prefab import Node
+from footlight.core.classes import dataclass
 from footlight.core.saving import write_atomically
 from footlight.editor.tree import Components, Tree
 

@@ -1,8 +1,9 @@
 """The editor's own viewpoint."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
+from footlight.core.classes import dataclass
 from footlight.core.vectors import Quat, Vec3
 from footlight.scene.components import CameraComponent
 from footlight.scene.view import View, framing_distance

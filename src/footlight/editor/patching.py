@@ -7,12 +7,13 @@ entry's text begins at the end of the one before, so it has the comments and bla
 import re
 from collections.abc import Container, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any, NamedTuple
 
 from footlight.assets.prefab import Node, Prefab
 from footlight.assets.scene_file import parse_scene, scene_text
 from footlight.assets.yaml_data import inline_yaml
+from footlight.core.classes import dataclass
 from footlight.core.data import references, resolved
 from footlight.core.diagnostics import ContentError
 

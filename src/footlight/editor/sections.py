@@ -3,9 +3,10 @@
 import re
 import secrets
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import Any, NamedTuple, Protocol
 
+from footlight.core.classes import dataclass
 from footlight.core.configuring import Form, Setting, merged
 from footlight.core.data import resolved
 from footlight.core.diagnostics import NOWHERE, Diagnostics

@@ -1,6 +1,6 @@
 """The `particles` component: an effect, and what this entity changes in it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Annotated, Any, Literal
 
 from footlight.assets import inline
@@ -17,6 +17,7 @@ from footlight.assets.particles import (
     Region,
     steady,
 )
+from footlight.core.classes import dataclass
 from footlight.core.data import resolved
 from footlight.core.fields import Range
 from footlight.core.kinds import Asset, Colour, Kind, Many, Maybe, Misfit, Number, Reading, Vector

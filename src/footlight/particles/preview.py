@@ -1,10 +1,11 @@
 """Finding when and from where an effect is best seen."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from footlight.assets.particles import ParticleEffect
+from footlight.core.classes import dataclass
 from footlight.core.matrices import Matrix
 from footlight.core.vectors import Vec3
 from footlight.particles.drawing import colors, sizes

@@ -1,13 +1,14 @@
 """The system that runs each entity's effect. Entities whose effects are alike run together."""
 
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import partial
 from typing import TYPE_CHECKING
 
 from footlight.assets.library import Library
 from footlight.assets.memo import Handle
 from footlight.assets.particles import ParticleEffect
+from footlight.core.classes import dataclass
 from footlight.core.diagnostics import caller
 from footlight.core.matrices import Floats
 from footlight.particles.component import ParticlesComponent

@@ -1,13 +1,13 @@
 """The geometry that a body is fitted to."""
 
 from collections.abc import Container, Hashable, Iterator
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from footlight.assets.model import Model
+from footlight.core.classes import dataclass
 from footlight.core.matrices import Matrix, transform_points
 from footlight.scene.world import World
 

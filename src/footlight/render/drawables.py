@@ -1,12 +1,13 @@
 """One store's looks as items for the native queue: a plan for each selection in use."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 
 from footlight.assets.material import DEPTH, OPAQUE, PICK, SHADOW, TRANSLUCENT
 from footlight.assets.model import Part
 from footlight.assets.texture import SHADOW_MAPS
 from footlight.core._native import Plan, Queue, Store
+from footlight.core.classes import dataclass
 from footlight.gpu import drawlist
 from footlight.gpu.gl import PRIMITIVES
 from footlight.render.feeding import Planned

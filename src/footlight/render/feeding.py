@@ -1,7 +1,7 @@
 """Setting what only Python knows, between the walker's draws."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ from footlight.assets.material import Material
 from footlight.assets.memo import Handle
 from footlight.assets.model import Part
 from footlight.assets.texture import SHADOW_MAPS
+from footlight.core.classes import dataclass
 from footlight.gpu.drawlist import INSTANCE
 from footlight.gpu.textures import GpuTexture
 from footlight.render.lights import TYPES

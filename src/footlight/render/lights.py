@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from footlight.assets.material import Fog
+from footlight.core.classes import dataclass
 from footlight.core.vectors import Color, Vec3
 from footlight.gpu.gl import floats
 from footlight.render.sources import MAX_LIGHTS, SKY_AMBIENT, SKY_HORIZON

@@ -3,7 +3,7 @@
 import itertools
 import weakref
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from footlight.assets import glsl
@@ -12,6 +12,7 @@ from footlight.assets.material import Material, Pass
 from footlight.assets.memo import Handle
 from footlight.assets.program import Auto, Program, Source
 from footlight.assets.texture import Texture
+from footlight.core.classes import dataclass
 from footlight.core.diagnostics import Diagnostic, Location
 from footlight.gpu import drawlist
 from footlight.gpu.device import Device

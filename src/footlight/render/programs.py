@@ -3,9 +3,9 @@
 import re
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
 
 from footlight.assets.program import Source
+from footlight.core.classes import dataclass
 from footlight.core.diagnostics import Diagnostic, Diagnostics, Location, closest
 from footlight.gpu.device import Device
 from footlight.gpu.errors import ShaderError

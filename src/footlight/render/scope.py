@@ -1,7 +1,7 @@
 """All that a program's uniforms can depend on, as it stands at one draw."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from footlight.assets.material import Material, Pass
 from footlight.assets.model import Model, Part
+from footlight.core.classes import dataclass
 from footlight.core.matrices import Floats, Matrix
 from footlight.core.state import Sampler, Stencil
 from footlight.gpu.textures import GpuTexture

@@ -1,7 +1,7 @@
 """Which of a material's passes a drawing step gets."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, Literal, NamedTuple
 
 from footlight.assets.material import (
@@ -14,6 +14,7 @@ from footlight.assets.material import (
     Pass,
     Surface,
 )
+from footlight.core.classes import dataclass
 from footlight.core.state import ALPHA, REPLACE, State
 
 Purpose = Literal["color", "depth", "pick"]

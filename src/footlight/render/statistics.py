@@ -1,6 +1,8 @@
 """What a frame cost."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
+
+from footlight.core.classes import dataclass
 
 
 @dataclass

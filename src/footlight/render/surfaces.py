@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Collection
-from dataclasses import dataclass
 from functools import lru_cache
 
 from footlight.assets.material import Fog, Pass, Surface
 from footlight.assets.program import Source
 from footlight.assets.texture import UV_IDENTITY, Combine, Texture
+from footlight.core.classes import dataclass
 from footlight.core.vectors import Color
 from footlight.render.hooks import SIGNATURES, for_stage
 from footlight.render.selection import Purpose, Setting

@@ -1,7 +1,7 @@
 """The components that drawing needs, and the environment. Other layers bring their own."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Annotated, Any, ClassVar, Literal
 
 from footlight.assets.image import Image
@@ -9,6 +9,7 @@ from footlight.assets.inline import MaterialSource, MeshSource
 from footlight.assets.material import LightType
 from footlight.assets.pipeline import Pipeline
 from footlight.assets.prefab import Prefab
+from footlight.core.classes import dataclass
 from footlight.core.fields import Nested, Range, Record
 from footlight.core.kinds import Asset, Kind, Misfit, Reading, Vector
 from footlight.core.vectors import WHITE, Color, Quat, Vec3

@@ -5,9 +5,9 @@ Devices, tests and replays all post the same happenings, which take effect at th
 
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
+from footlight.core.classes import dataclass
 from footlight.core.diagnostics import suggest
 from footlight.core.vectors import Vec2
 from footlight.scene.controls import CONTROLS, KEYS, MOUSE_BUTTONS, PAD_AXES

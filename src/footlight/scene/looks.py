@@ -1,7 +1,7 @@
 """Looks: each distinct pairing of a model with materials, shared by all entities that have it."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property, partial
 from typing import Any, TypeVar
 from weakref import ref
@@ -18,6 +18,7 @@ from footlight.assets.model import Model, Part
 from footlight.assets.shapes import SHAPES
 from footlight.assets.texture import Texture, TextureStage
 from footlight.core._native import Store
+from footlight.core.classes import dataclass
 from footlight.core.diagnostics import NOWHERE, Location, caller
 from footlight.core.events import ErrorHandler, Event
 from footlight.core.fields import NOTHING

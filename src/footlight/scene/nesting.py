@@ -2,11 +2,12 @@
 
 from collections import OrderedDict
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from footlight.assets.library import Library
 from footlight.assets.memo import Handle
 from footlight.assets.prefab import MAX_DEPTH, Prefab
+from footlight.core.classes import dataclass
 from footlight.core.diagnostics import Diagnostic
 from footlight.scene.components import PrefabComponent
 from footlight.scene.prefabs import instantiate

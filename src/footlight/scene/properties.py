@@ -3,10 +3,11 @@
 import os
 import zlib
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Annotated, Any
 from weakref import WeakValueDictionary
 
+from footlight.core.classes import dataclass
 from footlight.core.data import resolved
 from footlight.core.diagnostics import NOWHERE, Diagnostic, Diagnostics, Location, suggest
 from footlight.core.kinds import Kind, Misfit, Reading

@@ -1,13 +1,13 @@
 """Components that move a camera, or any other object: follow, orbit and fly."""
 
 import math
-from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
 
 from footlight.assets.library import Library
 from footlight.core._native import Placed
+from footlight.core.classes import dataclass
 from footlight.core.data import EntityRef, referenced_id
 from footlight.core.fields import Nested, Range
 from footlight.core.kinds import Kind, Reading, Referable

@@ -1,9 +1,10 @@
 """The script component: an ordered list of entries, each with its instance while it runs."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import Annotated, Any
 
+from footlight.core.classes import dataclass
 from footlight.core.events import Event
 from footlight.core.fields import Key, Nested, Record
 from footlight.core.kinds import Kind, Many, Reading

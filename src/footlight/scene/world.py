@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import numpy as np
@@ -11,6 +10,7 @@ from footlight.assets.library import Library
 from footlight.assets.material import Material
 from footlight.assets.mesh import MeshData
 from footlight.core._native import Handle, Store
+from footlight.core.classes import dataclass
 from footlight.core.events import ErrorHandler, Event
 from footlight.core.matrices import Floats, Matrix
 from footlight.core.vectors import Vec3

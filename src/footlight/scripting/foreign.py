@@ -4,7 +4,7 @@ import struct
 from abc import abstractmethod
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import field
 from itertools import count
 from typing import Any
 
@@ -13,6 +13,7 @@ import numpy as np
 from footlight.api.scene import Scene
 from footlight.assets.library import Library
 from footlight.core import kinds
+from footlight.core.classes import dataclass
 from footlight.core.data import EntityRef
 from footlight.core.fields import Field, Label, Schema
 from footlight.core.vectors import Vec2, Vec3, Vec4

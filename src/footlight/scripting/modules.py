@@ -4,7 +4,6 @@ import builtins
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -12,6 +11,7 @@ from typing import Any
 from footlight.api.behaviour import Behaviour
 from footlight.assets.files import File
 from footlight.assets.library import Library
+from footlight.core.classes import dataclass
 from footlight.core.diagnostics import PACKAGE_FOLDER, ContentError, suggest
 from footlight.scene.property import Property, property_types
 from footlight.scene.scripts import ScriptEntry

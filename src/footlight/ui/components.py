@@ -1,11 +1,11 @@
 """The five kinds of element. Lengths are in the units of the mouse's position, Y down."""
 
-from dataclasses import dataclass
 from typing import Annotated, ClassVar, Literal
 
 from footlight.assets import inline
 from footlight.assets.font import Font
 from footlight.assets.material import Material
+from footlight.core.classes import dataclass
 from footlight.core.fields import Range
 from footlight.core.kinds import Asset, Maybe
 from footlight.core.vectors import BLACK, WHITE, Color, Vec2, Vec4

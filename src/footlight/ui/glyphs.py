@@ -1,6 +1,5 @@
 """Outline fonts, measured and turned into pixels."""
 
-from dataclasses import dataclass
 from functools import lru_cache
 from io import BytesIO
 from typing import Any
@@ -11,6 +10,7 @@ from PIL import Image as Raster
 from PIL import ImageDraw, ImageFont
 
 from footlight.assets.image import Image
+from footlight.core.classes import dataclass
 
 # Measuring at a large size keeps the layout the same at every pixel density.
 MEASURING_SIZE = 512

@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import field
 
+from footlight.core.classes import dataclass
 from footlight.ui.components import (
     ButtonComponent,
     Element,

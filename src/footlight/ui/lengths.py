@@ -1,9 +1,9 @@
 """Lengths on the screen: a number of units, or a share of something."""
 
 import re
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from footlight.core.classes import dataclass
 from footlight.core.data import resolved
 from footlight.core.kinds import Kind, Many, Misfit, Number, Reading
 from footlight.core.vectors import Vec2

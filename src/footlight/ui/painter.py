@@ -1,7 +1,6 @@
 """A layout as overlays. Only what has changed is worked out again."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from itertools import groupby
 from operator import itemgetter
 
@@ -10,6 +9,7 @@ import numpy as np
 from footlight.assets.image import Image
 from footlight.assets.material import Material
 from footlight.assets.mesh import MeshData
+from footlight.core.classes import dataclass
 from footlight.scene.world import Overlay
 from footlight.ui.components import Key
 from footlight.ui.glyphs import Atlas

@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from footlight.assets.material import Material
+from footlight.core.classes import dataclass
 from footlight.core.matrices import Floats
 from footlight.core.vectors import Color
 from footlight.ui.glyphs import MAX_SMALL_SIZE, PHASES, WHITE_TEXEL, Atlas

@@ -3,12 +3,12 @@
 import re
 import unicodedata
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 from PIL import ImageFont
 
 from footlight.assets.font import Font
+from footlight.core.classes import dataclass
 from footlight.ui.glyphs import Face
 
 MAX_CHARACTERS = 50_000

@@ -1,7 +1,7 @@
 """Lowering a genmesh's material, mixmode and lighting case to the shared vertex-lit surface."""
 
 import json
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, replace
 from typing import Literal
 
 import numpy as np
@@ -10,6 +10,7 @@ from footlight.assets.image import Image
 from footlight.assets.library import Library
 from footlight.assets.material import Material, Pass, Surface
 from footlight.assets.texture import Combine, Texture, TextureStage
+from footlight.core.classes import dataclass
 from footlight.core.diagnostics import Location
 from footlight.core.state import ALPHA, REPLACE, Blend, State
 from footlight.core.vectors import BLACK, WHITE, Color

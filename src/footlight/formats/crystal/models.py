@@ -1,7 +1,7 @@
 """Lowering objects to models. Those that come out alike share them, and so are instanced."""
 
 from collections.abc import Callable, Hashable, Iterable, MutableMapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar
 
@@ -12,6 +12,7 @@ from footlight.assets.library import Library
 from footlight.assets.material import Material
 from footlight.assets.model import Model
 from footlight.assets.texture import Texture
+from footlight.core.classes import dataclass
 from footlight.core.matrices import Matrix
 from footlight.formats.crystal.buffers import padded
 from footlight.formats.crystal.definitions import COPY, ZERO, Indices, Light, Look, Mesh, Triple

@@ -1,7 +1,7 @@
 """What Python may say about a genmesh's look, checked and put as a file would say it."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import Any, Generic, TypedDict, TypeVar
 
 import numpy as np
@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from footlight.assets import inline
 from footlight.assets.inline import MaterialSource
 from footlight.assets.material import Material
+from footlight.core.classes import dataclass
 from footlight.core.diagnostics import caller, suggest
 from footlight.core.matrices import Matrix
 from footlight.formats.crystal import definitions

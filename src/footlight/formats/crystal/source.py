@@ -4,7 +4,7 @@ import math
 import posixpath
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 
 import numpy as np
 from lxml import etree
@@ -12,6 +12,7 @@ from lxml import etree
 from footlight.assets.files import File, normalise
 from footlight.assets.library import Library
 from footlight.assets.xml import Element, parse_xml
+from footlight.core.classes import dataclass
 from footlight.core.diagnostics import ContentError, Location, suggest
 from footlight.core.matrices import Matrix
 from footlight.formats.crystal.definitions import ZERO, Indices, Name, Triple

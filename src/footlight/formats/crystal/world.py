@@ -1,13 +1,14 @@
 """A file with all that it includes, its names resolved and its objects joined to factories."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import Any, TypeVar
 
 import numpy as np
 
 from footlight.assets.files import File
 from footlight.assets.material import Material
+from footlight.core.classes import dataclass
 from footlight.core.diagnostics import ContentError, Location, suggest
 from footlight.core.matrices import Matrix
 from footlight.formats.crystal.animcontrol import check_groups

@@ -1,11 +1,12 @@
 """Materials flattened: includes merged, inputs wired to uniforms, links followed."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import Any
 
 from footlight.assets.files import File
 from footlight.assets.program import Source, Uniform
+from footlight.core.classes import dataclass
 from footlight.core.diagnostics import Location, suggest
 from footlight.formats.horde.material_files import (
     SURFACE,

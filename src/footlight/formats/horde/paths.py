@@ -4,12 +4,13 @@ import functools
 import os
 import posixpath
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import TypeVar
 
 from footlight.assets.files import File, escapes, normalise
 from footlight.assets.library import Library
 from footlight.assets.material import Material
+from footlight.core.classes import dataclass
 from footlight.core.diagnostics import ContentError, Diagnostic, Location, Severity, closest
 from footlight.formats.horde.located_json import Checker, parse_json
 

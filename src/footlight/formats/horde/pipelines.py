@@ -1,7 +1,7 @@
 """Pipeline XML: its definition, and the same as the engine's steps."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any, get_args
 
 from footlight.assets import pipeline as steps
@@ -14,6 +14,7 @@ from footlight.assets.pipeline import (
     OUTPUT,
     PREVIOUS,
 )
+from footlight.core.classes import dataclass
 from footlight.core.diagnostics import Location, suggest
 from footlight.formats.horde.elements import (
     OPTIONAL,

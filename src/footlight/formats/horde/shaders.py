@@ -1,12 +1,13 @@
 """`.shader` files: their sections, the declarations in [[FX]], and their includes."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any
 
 from footlight.assets import glsl
 from footlight.assets.files import File
 from footlight.assets.program import Source
+from footlight.core.classes import dataclass
 from footlight.core.diagnostics import ContentError, Location, suggest
 from footlight.formats.horde.elements import Table, choice, number, whole
 from footlight.formats.horde.paths import Paths, remembered

@@ -1,7 +1,6 @@
 """Voxels as a model: hidden faces dropped, the rest merged into large rectangles."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,6 +9,7 @@ from numpy.typing import NDArray
 from footlight.assets.material import Material
 from footlight.assets.mesh import MeshData
 from footlight.assets.model import Model, Part
+from footlight.core.classes import dataclass
 from footlight.core.diagnostics import ContentError
 from footlight.formats.horde.qubicle import FILLED, Voxels
 

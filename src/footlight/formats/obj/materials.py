@@ -3,7 +3,7 @@
 import math
 import posixpath
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ from footlight.assets.image import Image
 from footlight.assets.library import Library
 from footlight.assets.material import Material, Pass, Surface
 from footlight.assets.texture import Texture, TextureStage
+from footlight.core.classes import dataclass
 from footlight.core.diagnostics import ContentError, closest
 from footlight.core.state import ALPHA, Sampler, State
 from footlight.core.vectors import BLACK, WHITE, Color

@@ -1,8 +1,9 @@
 """Definitions of compositors."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Annotated, Any, NamedTuple
 
+from footlight.core.classes import dataclass
 from footlight.core.diagnostics import ContentError
 from footlight.formats.ogre.compiler import Attribute, Compiler, Object
 from footlight.formats.ogre.materials import DEFAULT_SCHEME, material_reference

@@ -1,13 +1,13 @@
 """A pass's GLSL and unified programs as one neutral program, with its uniforms."""
 
 import re
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from footlight.assets import glsl
 from footlight.assets.files import File
 from footlight.assets.library import Library
 from footlight.assets.program import Auto, Program, Source, Uniform
+from footlight.core.classes import dataclass
 from footlight.core.diagnostics import ContentError, Location, suggest
 from footlight.formats.ogre import auto_parameters, dialect
 from footlight.formats.ogre.materials import PassDefinition

@@ -1,9 +1,10 @@
 """Definitions of GPU programs and their parameters."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any, NamedTuple
 
+from footlight.core.classes import dataclass
 from footlight.core.diagnostics import ContentError, Location
 from footlight.formats.ogre.compiler import Attribute, Compiler, Object
 from footlight.formats.ogre.values import (

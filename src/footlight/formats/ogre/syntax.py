@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from itertools import islice
 from typing import Any
 
+from footlight.core.classes import dataclass
 from footlight.core.diagnostics import ContentError, Diagnostic, Location
 
 MAX_DEPTH = 64

@@ -2,13 +2,13 @@
 
 import sys
 from collections.abc import Callable, Collection
-from dataclasses import dataclass
 from typing import Any
 
 from footlight.api.scene import Scene
 from footlight.assets.files import normalise
 from footlight.assets.library import Library
 from footlight.core import kinds
+from footlight.core.classes import dataclass
 from footlight.core.diagnostics import ContentError, Diagnostic, Location
 from footlight.core.fields import Field, Schema
 from footlight.scene.scripts import Attachment

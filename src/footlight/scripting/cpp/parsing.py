@@ -1,9 +1,10 @@
 """Finding the classes and `DPROPERTY` members of C++ text without compiling it."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from footlight.assets.files import File
+from footlight.core.classes import dataclass
 from footlight.core.diagnostics import Diagnostics, Location, suggest
 from footlight.core.fields import Field
 from footlight.core.kinds import Misfit

@@ -1,6 +1,6 @@
 """Sound, particles and points."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,7 @@ from footlight.api.sound import SoundHandle
 from footlight.assets import inline
 from footlight.audio.components import Sound
 from footlight.audio.player import Player
+from footlight.core.classes import dataclass
 from footlight.core.matrices import Floats
 from footlight.core.vectors import Vec3, Vec4
 from footlight.particles.system import ParticleSystem
