@@ -1,4 +1,4 @@
-/* Choosing the rows in view: by a box around each region of rows, then each chunk, then spheres. */
+/* Choosing the rows in view: by boxes around ever shorter runs of rows, then by spheres. */
 #include "draw.h"
 
 #define BOUNDLESS 1e30f
@@ -30,75 +30,96 @@ static inline void enclose_sphere(Box *box, Sphere s) {
     enclose(box, (float[]){s.x, s.y, s.z}, (float[]){s.radius, s.radius, s.radius});
 }
 
-static Chunk chunk_of(Box box, uint64_t drawn) {
-    Chunk chunk = {.drawn = drawn};
-    for (int axis = 0; axis < 3; axis++) {
-        chunk.centre[axis] = (box.low[axis] + box.high[axis]) / 2;
-        chunk.extent[axis] = (box.high[axis] - box.low[axis]) / 2;
-    }
-    return chunk;
-}
-
-static void refresh_chunk(Store *store, int32_t index) {
+static void refresh_run(Store *store, int level, int32_t index) {
+    Run *run = store->runs[level] + index;
+    if (!run->stale && !store->all_stale) return;
     Box box = EMPTY;
-    uint64_t drawn = 0;
-    for (int32_t bit = 0, row = index * CHUNK; bit < CHUNK; bit++, row++) {
+    unsigned drawn = 0;
+    for (int32_t bit = 0, member = index * FAN; level && bit < FAN; bit++, member++) {
+        refresh_run(store, level - 1, member);
+        const Run *inner = store->runs[level - 1] + member;
+        if (inner->drawn) enclose(&box, inner->centre, inner->extent), drawn |= 1u << bit;
+    }
+    for (int32_t bit = 0, row = index * FAN; !level && bit < FAN; bit++, row++) {
         int32_t look = store->look[row];
         if ((store->flags[row] & (ALIVE | SHOWN)) != (ALIVE | SHOWN) || look <= 0 ||
             look >= store->look_capacity)
             continue;
         Sphere sphere = world_sphere(store->drawn[row].world, store->stretch[row], store->look_bounds[look]);
-        enclose_sphere(&box, store->spheres[row] = sphere);
-        drawn |= (uint64_t)1 << bit;
+        Spheres *s = store->spheres + index;
+        s->x[bit] = sphere.x, s->y[bit] = sphere.y, s->z[bit] = sphere.z, s->radius[bit] = sphere.radius;
+        enclose_sphere(&box, sphere);
+        drawn |= 1u << bit;
     }
-    store->chunks[index] = chunk_of(box, drawn);
-}
-
-static void refresh_region(Store *store, int32_t first) {
-    Box box = EMPTY;
-    uint64_t drawn = 0;
-    for (int32_t index = first / CHUNK; index < (first + REGION) / CHUNK; index++) {
-        if (store->chunks[index].stale || store->all_stale) refresh_chunk(store, index);
-        if (store->chunks[index].drawn) enclose(&box, store->chunks[index].centre, store->chunks[index].extent);
-        drawn |= store->chunks[index].drawn;
+    *run = (Run){.drawn = drawn};
+    for (int axis = 0; axis < 3; axis++) {
+        run->centre[axis] = (box.low[axis] + box.high[axis]) / 2;
+        run->extent[axis] = (box.high[axis] - box.low[axis]) / 2;
     }
-    store->regions[first / REGION] = chunk_of(box, drawn);
 }
 
-static bool refresh(Queue *queue) {
-    Store *store = queue->store;
-    store_update(store);
-    for (int32_t first = 0; first < store->rows; first += REGION)
-        if (store->regions[first / REGION].stale || store->all_stale) refresh_region(store, first);
-    store->all_stale = false;
-    queue->visible_count = 0;
-    return reserve(&queue->visible, &queue->visible_capacity, store->capacity, sizeof(int32_t));
-}
+typedef struct {
+    float normal[3], offset, spread[3]; /* `spread` is the normal without its signs. */
+} Plane;
 
-/* Lists the planes that cut a box and returns their count, or -1 if nothing in it can be seen. */
-static inline int cutting(const Chunk *box, float (*planes)[4], int count, const float **found) {
-    const float *c = box->centre, *e = box->extent;
+/* Lists the planes that cut a run's box and returns their count, or -1 if none of it can be seen. */
+static inline int cutting(const Run *run, const Plane *const *planes, int count, const Plane **found) {
+    const float *c = run->centre, *e = run->extent;
     int cut = 0;
-    if (!box->drawn) return -1;
+    if (!run->drawn) return -1;
     for (int i = 0; i < count; i++) {
-        const float *p = planes[i];
-        float distance = p[0] * c[0] + p[1] * c[1] + p[2] * c[2] + p[3];
-        float reach = fabsf(p[0]) * e[0] + fabsf(p[1]) * e[1] + fabsf(p[2]) * e[2];
+        const Plane *p = planes[i];
+        float distance = p->normal[0] * c[0] + p->normal[1] * c[1] + p->normal[2] * c[2] + p->offset;
+        float reach = p->spread[0] * e[0] + p->spread[1] * e[1] + p->spread[2] * e[2];
         if (distance < -reach) return -1;
         if (!(distance > reach)) found[cut++] = p;
     }
     return cut;
 }
 
-static int add_planes(const double *m, bool open_near, float (*planes)[4]) {
+static inline int32_t *gather_rows(const Store *store, int32_t index, const Plane *const *planes, int count,
+                                   int32_t *out) {
+    const int32_t first = index * FAN, drawn = store->runs[0][index].drawn;
+    if (!count && drawn == (1 << FAN) - 1) {
+        for (int bit = 0; bit < FAN; bit++) out[bit] = first + bit;
+        return out + FAN;
+    }
+    const Spheres s = store->spheres[index];
+    int32_t inside[FAN], any = 0;
+    for (int bit = 0; bit < FAN; bit++) inside[bit] = 1;
+    for (int i = 0; i < count; i++) {
+        const float *n = planes[i]->normal, x = n[0], y = n[1], z = n[2], w = planes[i]->offset;
+        for (int bit = 0; bit < FAN; bit++)
+            inside[bit] &= x * s.x[bit] + y * s.y[bit] + z * s.z[bit] + w >= -s.radius[bit];
+    }
+    for (int bit = 0; bit < FAN; bit++) any |= inside[bit];
+    for (int bit = 0; any && bit < FAN; bit++) *out = first + bit, out += inside[bit] & drawn >> bit;
+    return out;
+}
+
+/* Writes the rows in view of some runs, and returns their end. A plane that clears a box is done. */
+static int32_t *gather(const Store *store, int level, int32_t first, int32_t end, const Plane *const *planes,
+                       int count, int32_t *out) {
+    for (int32_t index = first; index < end; index++) {
+        const Plane *crossing[MAX_PLANES];
+        int crossed = cutting(store->runs[level] + index, planes, count, crossing);
+        if (crossed < 0) continue;
+        out = level ? gather(store, level - 1, index * FAN, (index + 1) * FAN, crossing, crossed, out)
+                    : gather_rows(store, index, crossing, crossed, out);
+    }
+    return out;
+}
+
+static int add_planes(const double *m, bool open_near, Plane *planes) {
     int count = 0;
     for (int side = 0; side < 6; side++) {
         double plane[4], sign = side % 2 ? -1 : 1;
         for (int i = 0; i < 4; i++) plane[i] = m[12 + i] + sign * m[side / 2 * 4 + i];
         double length = sqrt(plane[0] * plane[0] + plane[1] * plane[1] + plane[2] * plane[2]);
         if (!(length > 0) || (open_near && side == 4)) continue;
-        for (int i = 0; i < 4; i++) planes[count][i] = plane[i] / length;
-        count++;
+        Plane *added = planes + count++;
+        for (int i = 0; i < 3; i++) added->spread[i] = fabsf(added->normal[i] = plane[i] / length);
+        added->offset = plane[3] / length;
     }
     return count;
 }
@@ -110,39 +131,21 @@ PyObject *queue_cull(Queue *queue, PyObject *args) {
     if (!PyArg_ParseTuple(args, "O|p", &source, &open_near)) return NULL;
     Py_ssize_t volumes = get_records(source, &matrices, 16 * sizeof(double), false);
     if (volumes < 0) return NULL;
-    float planes[MAX_PLANES][4];
+    Plane planes[MAX_PLANES];
     int plane_count = 0;
     for (Py_ssize_t i = 0; i < volumes && i < MAX_PLANES / 6; i++)
         plane_count += add_planes((double *)matrices.buf + 16 * i, open_near, planes + plane_count);
     PyBuffer_Release(&matrices);
-    if (!refresh(queue)) return NULL;
 
-    const Store *store = queue->store;
-    int32_t *out = queue->visible;
-    for (int32_t first = 0; first < store->rows; first += CHUNK) {
-        const float *crossing[MAX_PLANES];
-        if (first % REGION == 0 && cutting(store->regions + first / REGION, planes, plane_count, crossing) < 0) {
-            first += REGION - CHUNK;
-            continue;
-        }
-        const Chunk *chunk = store->chunks + first / CHUNK;
-        int crossed = cutting(chunk, planes, plane_count, crossing);
-        if (crossed < 0) continue;
-        if (!crossed && chunk->drawn == UINT64_MAX) {
-            for (int bit = 0; bit < CHUNK; bit++) *out++ = first + bit;
-            continue;
-        }
-        const Sphere *s = store->spheres + first;
-        int32_t inside[CHUNK];
-        for (int bit = 0; bit < CHUNK; bit++) inside[bit] = 1;
-        for (int i = 0; i < crossed; i++) {
-            const float x = crossing[i][0], y = crossing[i][1], z = crossing[i][2], w = crossing[i][3];
-            for (int bit = 0; bit < CHUNK; bit++)
-                inside[bit] &= x * s[bit].x + y * s[bit].y + z * s[bit].z + w >= -s[bit].radius;
-        }
-        for (int bit = 0; bit < CHUNK; bit++) *out = first + bit, out += inside[bit] & chunk->drawn >> bit;
-    }
-    queue->visible_count = out - queue->visible;
+    Store *store = queue->store;
+    if (!reserve(&queue->visible, &queue->visible_capacity, store->capacity, sizeof(int32_t))) return NULL;
+    store_update(store);
+    const int32_t top = LEVELS - 1, runs = (store->rows - 1) / RUN_ROWS(top) + 1;
+    for (int32_t index = 0; index < runs; index++) refresh_run(store, top, index);
+    store->all_stale = false;
+    const Plane *all[MAX_PLANES];
+    for (int i = 0; i < plane_count; i++) all[i] = planes + i;
+    queue->visible_count = gather(store, top, 0, runs, all, plane_count, queue->visible) - queue->visible;
     return PyLong_FromSsize_t(queue->visible_count);
 }
 
@@ -152,7 +155,12 @@ PyObject *queue_select(Queue *queue, PyObject *rows) {
     if (count < 0) return NULL;
     store_update(queue->store);
     bool room = reserve(&queue->visible, &queue->visible_capacity, count + 1, sizeof(int32_t));
-    if (room) memcpy(queue->visible, view.buf, view.len), queue->visible_count = count;
+    queue->visible_count = 0;
+    for (Py_ssize_t i = 0; room && i < count; i++) {
+        int32_t row;
+        memcpy(&row, (char *)view.buf + i * sizeof row, sizeof row);
+        if (store_holds(queue->store, row)) queue->visible[queue->visible_count++] = row;
+    }
     PyBuffer_Release(&view);
     return room ? Py_NewRef(Py_None) : NULL;
 }
@@ -161,8 +169,9 @@ PyObject *queue_extent(Queue *queue, PyObject *unused) {
     Box box = EMPTY;
     for (Py_ssize_t i = 0; i < queue->visible_count; i++) {
         int32_t row = queue->visible[i];
-        if (store_holds(queue->store, row) && queue->store->spheres[row].radius < BOUNDLESS / 1e6)
-            enclose_sphere(&box, queue->store->spheres[row]);
+        const Spheres *s = queue->store->spheres + row / FAN;
+        Sphere sphere = {s->x[row % FAN], s->y[row % FAN], s->z[row % FAN], s->radius[row % FAN]};
+        if (sphere.radius < BOUNDLESS / 1e6) enclose_sphere(&box, sphere);
     }
     const float *low = box.low, *high = box.high;
     if (!(low[0] <= high[0])) Py_RETURN_NONE;

@@ -18,8 +18,7 @@ typedef struct {
 typedef struct {
     Item *items;
     int32_t count;
-    bool alike;      /* Whether its items rank the same for every row, wherever that is. */
-    int32_t rows[2]; /* While a queue is built: its rows in view, unmirrored and mirrored. */
+    bool alike; /* Whether its items rank the same for every row, wherever that is. */
 } ItemList;
 
 typedef struct {
@@ -50,12 +49,13 @@ typedef struct {
 typedef struct {
     PyObject_HEAD
     Store *store;
-    int32_t *visible, *grouped;
+    int32_t *visible; /* Rows that were alive when chosen, so all lie within the store. */
+    int32_t *grouped, *ends;
     Entry *entries, *spare;
     Instance *instances;
     Draw *draws;
     Py_ssize_t visible_count, instance_count, draw_count;
-    Py_ssize_t visible_capacity, grouped_capacity, entry_capacity, spare_capacity;
+    Py_ssize_t visible_capacity, grouped_capacity, end_capacity, entry_capacity, spare_capacity;
     Py_ssize_t instance_capacity, draw_capacity;
 } Queue;
 

@@ -45,8 +45,10 @@ bool quat_normalise(double q[4]);
 
 /* store.c */
 #define MAX_MAGNITUDE 1e30 /* Still finite as a float. */
-#define REGION 1024        /* Rows that are skipped by one box around their chunks. */
-#define CHUNK 64           /* Rows that are culled by one box. */
+#define FAN_BITS 3
+#define FAN (1 << FAN_BITS) /* A run of level 0 is so many rows; one above, so many runs. */
+#define LEVELS 3
+#define RUN_ROWS(level) (FAN << FAN_BITS * (level))
 
 typedef struct {
     double position[3], rotation[4], scale[3];
@@ -67,11 +69,16 @@ typedef struct {
     float x, y, z, radius;
 } Sphere;
 
+/* Those of a run's rows, laid out for vector instructions. */
+typedef struct {
+    float x[FAN], y[FAN], z[FAN], radius[FAN];
+} Spheres;
+
 typedef struct {
     float centre[3], extent[3];
-    uint64_t drawn; /* A bit for each row that is shown and has a look. */
+    uint32_t drawn; /* A bit for each member that has something to show. */
     bool stale;
-} Chunk;
+} Run;
 
 enum { ALIVE = 1, DIRTY = 2, LISTED = 4, SHOWN = 8, MIRRORED = 16 };
 
@@ -81,12 +88,12 @@ typedef struct {
     Local *local;
     Drawn *drawn;
     Links *links;
-    Sphere *spheres;
+    Spheres *spheres;
     float *stretch; /* No vector grows by more than this under the world matrix. */
     uint32_t *generation;
     int32_t *look, *pose, *dirty;
     uint8_t *flags;
-    Chunk *chunks, *regions;
+    Run *runs[LEVELS];
     bool all_stale;
     Sphere *look_bounds;
     Py_ssize_t look_capacity;
@@ -117,7 +124,7 @@ static inline void store_touch(Store *store, int32_t row) {
 }
 
 static inline void mark_stale(Store *store, int32_t row) {
-    store->chunks[row / CHUNK].stale = store->regions[row / REGION].stale = true;
+    for (int level = 0; level < LEVELS; level++) store->runs[level][(uint32_t)row / RUN_ROWS(level)].stale = true;
 }
 
 static inline float larger(float a, float b) { return a > b ? a : b; }

@@ -110,33 +110,47 @@ static bool add_entries(Build *build, int32_t row, int32_t look, const int32_t *
     return true;
 }
 
-/* Most looks need only one entry an item, however many rows have them: gather those rows. */
+/* Sorts the rows in view into `grouped` by bucket, which is twice the look, plus 1 if mirrored.
+ * Bucket n then ends at `ends[n]`. Looks that the plan lacks count as look 0. */
+static bool group_visible(Queue *queue, uint32_t look_count) {
+    const Py_ssize_t count = queue->visible_count, bucket_count = 2 * (Py_ssize_t)look_count;
+    if (!reserve(&queue->grouped, &queue->grouped_capacity, 2 * count, sizeof(int32_t)) ||
+        !reserve(&queue->ends, &queue->end_capacity, bucket_count, sizeof(int32_t)))
+        return false;
+    const int32_t *rows = queue->visible, *looks = queue->store->look;
+    const uint8_t *flags = queue->store->flags;
+    int32_t *grouped = queue->grouped, *buckets = grouped + count, *ends = queue->ends;
+    memset(ends, 0, bucket_count * sizeof *ends);
+    for (Py_ssize_t i = 0; i < count; i++) {
+        uint32_t look = looks[rows[i]];
+        ends[buckets[i] = 2 * (look < look_count ? look : 0) + !!(flags[rows[i]] & MIRRORED)]++;
+    }
+    for (Py_ssize_t bucket = 0, start = 0; bucket < bucket_count; bucket++)
+        start += ends[bucket], ends[bucket] = start - ends[bucket];
+    for (Py_ssize_t i = 0; i < count; i++) grouped[ends[buckets[i]]++] = rows[i];
+    return true;
+}
+
+/* Most looks need only one entry an item, however many rows have them. The others go row by row. */
 static bool add_visible(Build *build) {
     Queue *queue = build->queue;
-    const Store *store = queue->store;
-    if (!reserve(&queue->grouped, &queue->grouped_capacity, 2 * queue->visible_count, sizeof(int32_t)))
-        return false;
-    int32_t *alike = queue->grouped + queue->visible_count, *end = alike;
-    bool good = true;
-    for (const int32_t *row = queue->visible; row < queue->visible + queue->visible_count; row++) {
-        ItemList *list = store_holds(store, *row) ? items_of(build, store->look[*row]) : NULL;
-        if (!list || !list->count) continue;
-        if (list->alike && build->order == BY_STATE) list->rows[!!(store->flags[*end++ = *row] & MIRRORED)]++;
-        else good = good && add_entries(build, *row, store->look[*row], row, 1);
+    const Plan *plan = build->plan;
+    if (!queue->visible_count || !plan->capacity) return true;
+    if (!group_visible(queue, plan->capacity)) return false;
+    const bool by_state = build->order == BY_STATE;
+    bool good = true, any_singly = false;
+    for (Py_ssize_t bucket = 2; good && bucket < 2 * plan->capacity; bucket++) {
+        const int32_t *rows = queue->grouped + queue->ends[bucket - 1];
+        const int32_t look = bucket / 2, count = queue->ends[bucket] - queue->ends[bucket - 1];
+        if (!count || !plan->looks[look].count) continue;
+        if (by_state && plan->looks[look].alike) good = add_entries(build, *rows, look, rows, count);
+        else any_singly = true;
     }
-    /* A tally turns into a write position, stored negated, when its first row comes by. */
-    int32_t taken = 0;
-    for (const int32_t *row = alike; row < end; row++) {
-        int32_t *tally = build->plan->looks[store->look[*row]].rows + !!(store->flags[*row] & MIRRORED);
-        if (*tally > 0) {
-            good = good && add_entries(build, *row, store->look[*row], queue->grouped + taken, *tally);
-            int32_t first = taken;
-            taken += *tally, *tally = -first;
-        }
-        queue->grouped[-(*tally)--] = *row;
+    for (Py_ssize_t i = 0; good && any_singly && i < queue->visible_count; i++) {
+        const int32_t *row = queue->visible + i, look = queue->store->look[*row];
+        const ItemList *list = items_of(build, look);
+        if (list && list->count && !(by_state && list->alike)) good = add_entries(build, *row, look, row, 1);
     }
-    for (Py_ssize_t look = 0; end > alike && look < build->plan->capacity; look++)
-        build->plan->looks[look].rows[0] = build->plan->looks[look].rows[1] = 0;
     return good;
 }
 
@@ -266,7 +280,7 @@ static PyObject *queue_new(PyTypeObject *type, PyObject *args, PyObject *keyword
 }
 
 static void queue_dealloc(Queue *queue) {
-    free(queue->visible), free(queue->grouped), free(queue->entries), free(queue->spare);
+    free(queue->visible), free(queue->grouped), free(queue->ends), free(queue->entries), free(queue->spare);
     free(queue->instances), free(queue->draws);
     Py_DECREF((PyObject *)queue->store);
     free_object((PyObject *)queue);

@@ -70,7 +70,7 @@ static bool grow(Store *store, int64_t wanted) {
         PyErr_Format(PyExc_ValueError, "a scene holds at most %d entities", MAX_ROWS - 1);
         return false;
     }
-    size_t old = store->capacity, rows = (wanted + wanted / 4) / REGION * REGION + REGION;
+    size_t old = store->capacity, step = RUN_ROWS(LEVELS - 1), rows = (wanted + wanted / 4) / step * step + step;
 #define GROW(column, per)                                                              \
     {                                                                                  \
         void *grown = realloc(store->column, rows / per * sizeof *store->column);      \
@@ -78,9 +78,9 @@ static bool grow(Store *store, int64_t wanted) {
         store->column = grown;                                                         \
         memset(store->column + old / per, 0, (rows - old) / per * sizeof *store->column); \
     }
-    GROW(local, 1) GROW(drawn, 1) GROW(links, 1) GROW(spheres, 1) GROW(stretch, 1)
-    GROW(generation, 1) GROW(look, 1) GROW(pose, 1) GROW(dirty, 1) GROW(flags, 1) GROW(chunks, CHUNK)
-    GROW(regions, REGION)
+    GROW(local, 1) GROW(drawn, 1) GROW(links, 1) GROW(spheres, FAN) GROW(stretch, 1)
+    GROW(generation, 1) GROW(look, 1) GROW(pose, 1) GROW(dirty, 1) GROW(flags, 1)
+    for (int level = 0; level < LEVELS; level++) GROW(runs[level], RUN_ROWS(level))
     store->capacity = rows;
     return true;
 }
@@ -121,8 +121,9 @@ static PyObject *store_new(PyTypeObject *type, PyObject *args, PyObject *keyword
 static void store_dealloc(Store *store) {
     void *columns[] = {store->local, store->drawn, store->links, store->spheres, store->stretch,
                        store->generation, store->look, store->pose, store->dirty,
-                       store->flags, store->chunks, store->regions, store->look_bounds};
+                       store->flags, store->look_bounds};
     for (size_t i = 0; i < sizeof columns / sizeof *columns; i++) free(columns[i]);
+    for (int level = 0; level < LEVELS; level++) free(store->runs[level]);
     free_object((PyObject *)store);
 }
 

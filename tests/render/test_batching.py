@@ -2,6 +2,8 @@
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import footlight as fl
 from footlight.assets.mesh import tangents
@@ -48,6 +50,32 @@ def test_culling_keeps_exactly_the_spheres_that_touch_the_view():
             assert (
                 engine.stats.visible == (abs(crowd.positions).max(axis=1) <= 1 + 0.1 * 2**0.5).sum()
             )
+
+
+@given(st.integers(0, 2**32), st.integers(1, 1100), st.booleans())
+def test_what_is_in_view_is_drawn_once_through_any_edits(seed, count, in_order):
+    chance = np.random.default_rng(seed)
+    points = chance.uniform(-2, 2, (count, 3)) * (1, 1, 0)
+    colors = [(1, 0, 0), (0, 1, 0), (0, 0, 1, 0.5)]
+    scene = flat_scene()
+    quads = [
+        scene.add(
+            quad(
+                colors[chance.integers(3)], position=p, scale=(chance.choice([-0.2, 0.2]), 0.2, 0.2)
+            )
+        )
+        for p in (points[np.argsort(points[:, 0])] if in_order else points)
+    ]
+    with fl.Engine(scene) as engine:
+        for _ in range(3):
+            engine.draw(8, 8)
+            seen = sum(q.visible and max(abs(q.x), abs(q.y)) <= 1 + 0.1 * 2**0.5 for q in quads)
+            assert engine.stats.visible == engine.stats.instances == seen
+            for one in chance.choice(len(quads), 5):
+                quads[one].x = chance.uniform(-2, 2)
+            quads[chance.integers(len(quads))].visible = False
+            quads.pop(chance.integers(len(quads))).destroy()
+            quads.append(scene.add(quad(scale=0.2, y=chance.uniform(-2, 2))))
 
 
 def test_hiding_a_parent_hides_its_children():

@@ -37,6 +37,7 @@ from footlight.render.sources import BLOCKS
 from footlight.render.statistics import StageCost, Statistics
 from footlight.render.surfaces import Geometry
 from footlight.render.targets import Targets
+from footlight.scene.components import CameraComponent
 from footlight.scene.view import View
 from footlight.scene.world import World
 
@@ -102,15 +103,12 @@ class Renderer:
         self.statistics = Statistics()
         self.targets.begin_frame(view.camera.max_samples)
         frame, camera = self._begin(world, view), view.camera
-        where = camera.where
         main = (
-            self.asset(Pipeline, camera.pipeline, where)
-            or self.asset(Pipeline, "forward", where)
+            self.asset(Pipeline, camera.pipeline, camera.where)
+            or self.asset(Pipeline, "forward", camera.where)
             or NOTHING
         )
-        named = [*((e, main.where) for e in main.effects), *((e, where) for e in camera.effects)]
-        found = [effect for pair in named if (effect := self.asset(Pipeline, *pair)) is not None]
-        effects = sorted(found, key=lambda effect: not effect.linear)
+        effects = self._effects(main, camera) if main.effects or camera.effects else []
         self.pipelines = [main, *effects]
 
         format = LINEAR if main.linear else DISPLAY
@@ -211,8 +209,15 @@ class Renderer:
         self.send_lighting(frame.scope.lighting, {})
         return frame
 
+    def _effects(self, *owners: Pipeline | CameraComponent) -> list[Pipeline]:
+        """Return their effects in the order in which they run."""
+        found = (self.asset(Pipeline, e, owner.where) for owner in owners for e in owner.effects)
+        return sorted(filter(None, found), key=lambda effect: not effect.linear)
+
     def _report_blank(self, frame: Frame, pipeline: Pipeline) -> None:
         """Say so while a pipeline asks for geometry, and no material has what it asks for."""
+        if frame.answered and not self._blank:
+            return
         looks = frame.world.looks.by_id.values()
         sizes = (
             part.mesh.triangles.size for look in looks if look.users for part in look.model.parts
@@ -245,10 +250,11 @@ class Renderer:
             if not enabled or (stage.once and not self.targets.made):
                 continue
             draws, start = statistics.draw_calls, time.perf_counter()
-            link = self.asset(Material, stage.link, pipeline.where)
-            scope.links = () if link is None else (link,)
+            link = stage.link and self.asset(Material, stage.link, pipeline.where)
+            scope.links = (link,) if link else ()
             for step in stage.steps:
-                self.steps.get(type(step), lambda *_: None)(frame, step)
+                if function := self.steps.get(type(step)):
+                    function(frame, step)
             seconds = time.perf_counter() - start
             statistics.stages.append(
                 StageCost(pipeline.name, stage.name, statistics.draw_calls - draws, seconds)
