@@ -53,8 +53,10 @@ static void refresh_run(Store *store, int level, int32_t index) {
     }
     *run = (Run){.drawn = drawn};
     for (int axis = 0; axis < 3; axis++) {
-        run->centre[axis] = (box.low[axis] + box.high[axis]) / 2;
-        run->extent[axis] = (box.high[axis] - box.low[axis]) / 2;
+        float low = box.low[axis], high = box.high[axis];
+        run->centre[axis] = (low + high) / 2;
+        /* With room for rounding, or one member that is very far away would hide the others. */
+        run->extent[axis] = (high - low) / 2 + (fabsf(low) + fabsf(high)) * 1e-6f;
     }
 }
 

@@ -78,6 +78,16 @@ def test_what_is_in_view_is_drawn_once_through_any_edits(seed, count, in_order):
             quads.append(scene.add(quad(scale=0.2, y=chance.uniform(-2, 2))))
 
 
+@pytest.mark.parametrize("far", [1e9, -1e9, 1e25])
+def test_something_parked_far_away_does_not_hide_its_neighbours(far):
+    scene = flat_scene(near := quad(), quad(x=far))
+    with fl.Engine(scene) as engine:
+        for x in range(-90, 90, 7):
+            near.x = scene.camera.x = x
+            engine.draw(8, 8)
+            assert engine.stats.visible == 1
+
+
 def test_hiding_a_parent_hides_its_children():
     scene = flat_scene()
     scene.add(quad(), scene.add(fl.Object(visible=False)))
