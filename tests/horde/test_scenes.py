@@ -46,6 +46,12 @@ def test_joints_bend_a_skin_and_carry_rigid_meshes(content):
     assert content.faults == []
 
 
+def test_a_joint_that_the_geometry_lacks_is_reported(content):
+    scene = f'<Model geometry="a.geo">\n<Joint jointIndex="2"/>{MESH(0, "")}</Model>'
+    assert content.write({"a.scene.xml": scene}).library.get(Model, "a.scene.xml").parts
+    assert content.faults == [("warning", "a.scene.xml:2", "ignored")]
+
+
 def test_rotation_is_y_then_x_then_z(folder):
     folder.write({"a.scene.xml": '<Group rx="20" ry="50" rz="-70"/>'})
     transform = folder.library.get(Prefab, "a.scene.xml").entities[0].components["transform"]

@@ -120,6 +120,7 @@ def png_of_size(side):
         (CUBE[:200], "truncated"),
         (dds((1 << 30, 4), b"", b"DXT1"), "limit"),
         (dds((4, 4), b"", b"UYVY"), "unsupported"),
+        (dds((4, 4), struct.pack("<5I", 71, 3, 4, 2, 0) + block(0) * 12, b"DX10"), "unsupported"),
         (RUNS[:-2], "truncated"),
         (radiance(b"-Y 999999999 +X 8", []), "limit"),
     ],

@@ -305,6 +305,10 @@ def _assemble(paths: Paths, model: SceneNode, geometry: Geometry) -> Model:
             meshes.append((index, node))
         elif (number := node.values.get("jointIndex", math.inf)) < len(geometry.inverse_binds):
             skin_nodes[number], binds[number] = index, geometry.inverse_binds[number]
+        elif node.kind == "Joint":
+            message = f"the geometry has no joint {number}, so this one bends no vertices"
+            fix = f"use a jointIndex below {len(geometry.inverse_binds)}, or a <Group>"
+            paths.report.warning(node.where, "ignored", message, fix=fix)
         for child in node.children:
             gather(child, index)
 

@@ -163,6 +163,10 @@ def decode_dds(data: bytes, where: Location) -> Image:
     sides = [(max(width >> level, 1), max(height >> level, 1)) for level in range(levels)]
     stride = sum(format.size(*side) for side in sides)
     _need(data, offset + stride * (layers - 1) + format.size(width, height), where)
+    # Some writers count the faces of one cube, so only the file's length tells.
+    if shape == "cube" and count > 1 and len(data) >= offset + stride * layers * 2:
+        fix = "save each cube in a file of its own"
+        raise ContentError(where, "unsupported", "it is an array of cubes", fix=fix)
     decoded = []
     for side in sides:
         size, starts = format.size(*side), range(offset, offset + stride * layers, stride)
