@@ -13,7 +13,7 @@ from footlight.app.watcher import watching_wanted
 from footlight.app.window import pad_values
 from footlight.assets.library import Library
 
-from support import eventually, virtual_display, write
+from support import eventually, faults, virtual_display, write
 
 SCENE = """
     environment: {background: [0, 0, 1]}
@@ -119,6 +119,35 @@ def test_user_settings_decide_on_watching(tmp_path, setting, wanted):
     write(tmp_path, {"user_settings.json": f'{{"enable_renderer_file_watcher": {setting}}}'})
     (library := Library()).files.add(tmp_path)
     assert watching_wanted(library) is wanted
+
+
+@pytest.mark.parametrize("text", ["{,", "[" * 10_000, "1" * 10_000], ids=["comma", "deep", "long"])
+def test_broken_user_settings_are_reported_and_leave_watching_on(tmp_path, text):
+    write(tmp_path, {"user_settings.json": text})
+    (library := Library()).files.add(tmp_path)
+    assert watching_wanted(library)
+    assert faults(library.report) == [("user_settings.json", 1, "syntax")]
+
+
+def test_a_first_frame_loads_little_and_leaves_the_process_as_it_was(tmp_path):
+    program = """
+import gc, os, sys
+before = dict(os.environ), gc.isenabled()
+started = []
+sys.addaudithook(lambda event, _: event == "subprocess.Popen" and started.append(event))
+import footlight as fl
+scene = fl.Scene()
+scene.add(fl.Mesh())
+assert fl.run(scene, size=(64, 64), frames=1)
+assert (dict(os.environ), gc.isenabled()) == before and not started
+unneeded = "cffi PIL yaml lupa rapier3d pymunk miniaudio footlight.formats.horde.kinds".split()
+assert not (loaded := sys.modules.keys() & unneeded), loaded
+import cffi
+"""
+    variables = {key: value for key, value in os.environ.items() if key != "PYGLFW_LIBRARY"}
+    with virtual_display() as display:
+        command, variables["DISPLAY"] = [sys.executable, "-c", program], display
+        assert subprocess.run(command, cwd=tmp_path, env=variables).returncode == 0
 
 
 def test_gamepads_count_up_as_positive_and_triggers_from_zero():

@@ -22,8 +22,8 @@ def watching_wanted(library: Library) -> bool:
         settings = json.loads(library.text(file))
     except ContentError as error:
         library.report.add(error.diagnostic)
-    except (json.JSONDecodeError, RecursionError) as error:
-        message = f"broken JSON: {getattr(error, 'msg', 'nested too deep')}"
+    except (ValueError, RecursionError) as error:
+        message = f"broken JSON: {getattr(error, 'msg', 'too deep, or too long a number')}"
         library.report.error(file.at(getattr(error, "lineno", 1)), "syntax", message, fix="mend it")
     else:
         return not isinstance(settings, dict) or bool(

@@ -1,7 +1,7 @@
 """`dataclass`, for a program that has hundreds of them and must start at once.
 
-The standard decorator compiles six methods for each class as it is declared. That took a quarter
-of the time to a game's first frame, which calls a tenth of them. Here `dataclasses` still works
+The standard decorator compiles six methods for each class as it is declared. That would be a
+quarter of the time to a game's first frame, which calls a tenth of them. Here `dataclasses` works
 out the fields, so `field`, `fields` and `replace` are its own, but a method is compiled when it is
 first used. `InitVar` and `field(init=False)` are not supported.
 """
@@ -65,10 +65,8 @@ class _Unwritten:
 
     def __get__(self, instance: object, owner: type) -> Any:
         method = self._write()
-        method.__name__, method.__qualname__ = (
-            self._name,
-            f"{self._owner.__qualname__}.{self._name}",
-        )
+        method.__name__ = self._name
+        method.__qualname__ = f"{self._owner.__qualname__}.{self._name}"
         setattr(self._owner, self._name, method)
         return method.__get__(instance, owner)
 

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def lasting() -> Iterator[None]:
-    """Wrap work that makes many objects and little garbage, such as importing or compiling."""
+    """Wrap work that is done once, and makes many objects and little garbage: importing."""
     if not gc.isenabled():
         yield
         return

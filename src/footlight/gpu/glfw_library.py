@@ -1,4 +1,4 @@
-"""The `glfw` package, imported in a tenth of its usual time."""
+"""The `glfw` package, imported without its two slowest steps."""
 
 import os
 import sys
