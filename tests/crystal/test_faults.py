@@ -196,3 +196,49 @@ def test_a_missing_name_is_compared_with_the_others_once(tmp_path):
     with patch("footlight.formats.crystal.world.suggest", wraps=suggest) as suggested:
         diagnostics = inspect(tmp_path, {"world": world(factory(BOX), sector(objects))})[1]
     assert (len(diagnostics), suggested.call_count) == (20, 2)
+
+
+MANY = '<v x="1" y="2"/>' * 40
+STRAY_ATTRIBUTES = [
+    (factory('\n<v x="1" Y="2"/>'), "'Y'", "'y'"),
+    (factory(MANY + '\n<v x="1" nxx="2"/>' + MANY), "'nxx'", "'nx'"),
+    (factory("\n" + '<v x="1" gren="2"/>' * 40), "in 39 more", "'green'"),
+    (factory(TRIANGLE + '\n<t v1="0" v2="1" vv3="2"/>'), "'vv3'", "'v3'"),
+    (factory(TRIANGLE + BUFFER.format('<e/><e/>\n<e c0="1" c1="2"/>')), "'c1'", "remove it"),
+    (factory('\n<sphere rimvertexes="4"/>'), "'rimvertexes'", "'rimvertices'"),
+    (factory(BOX + '\n<lighting value="no"/>'), "'value'", "remove it"),
+    (factory(CONTROL.format('<group name="g">\n<vertex wieght="1"/></group>')), "wieght", "weight"),
+    (factory(BOX, beside='<hardmove><matrix>\n<scale al="2"/></matrix></hardmove>'), "al", "'all'"),
+    (factory(BOX) + sector(meshobj('\n<color red="1" blu="1"/>')), "'blu'", "'blue'"),
+    (factory(BOX) + sector('\n<light nme="lamp"/>'), "'nme'", "'name'"),
+]
+
+
+@pytest.mark.parametrize(("items", "words", "fix"), STRAY_ATTRIBUTES, ids=lambda text: text[-24:])
+def test_an_attribute_that_nothing_reads_is_one_warning(tmp_path, items, words, fix):
+    found, (warning,) = inspect(tmp_path, {"world": world(items)})
+    assert (warning.severity, warning.code, warning.line) == ("warning", "unknown-key", 2)
+    assert words in warning.message and fix in warning.fix
+    assert "f" in found["meshfact"]
+
+
+def test_an_attribute_in_a_paramsfile_is_reported_there(tmp_path):
+    mesh = '<meshfact name="f"><plugin>genmeshfact</plugin><paramsfile>p</paramsfile></meshfact>'
+    files = {"world": world(mesh), "p": '<params>\n<sphere radios="2"/></params>'}
+    (warning,) = inspect(tmp_path, files)[1]
+    assert (warning.file, warning.line) == ("p", 2)
+
+
+@pytest.mark.parametrize(
+    "items",
+    [
+        factory(MANY + '<v x="1">\n<normal y="1"/></v>'),
+        factory(BOX + "<lighting>\n<no/></lighting>"),
+        factory("<numvt>2</numvt><v/>\n" + '<v nx="1"/>'),
+        sector('<light>\n<center x="1"/>\n<center x="2"/></light>'),
+        '\n<addon plugin="other"><thing with="attributes"/></addon>',
+    ],
+)
+def test_an_element_that_nothing_reads_is_one_warning(tmp_path, items):
+    (warning,) = inspect(tmp_path, {"world": world(items)})[1]
+    assert (warning.code, warning.line) == ("ignored", 2)

@@ -452,6 +452,7 @@ void main() { gl_FragColor = vec4(0.0, 0.5, level, 1.0); }
     write(tmp_path, {**files, "props": f"<library>{mesh}</library>"})
     with fl.Engine(tmp_path / "main.scene.yaml") as game:
         assert_shows(game, across(wet * (0, 0, 1) + (0, 0.5, 0)))
-        write(tmp_path, {"props": f"<library>{mesh.replace('c0=', 'c1=')}</library>"})
+        dry = mesh.replace(buffer("wet", wet), buffer("wet", wet * 0))
+        write(tmp_path, {"props": f"<library>{dry}</library>"})
         game.reload()
         assert_shows(game, (0, 0.5, 0))

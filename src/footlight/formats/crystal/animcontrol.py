@@ -23,6 +23,7 @@ def read_animation(source: Source, element: Element) -> Animation:
     if plugin != PLUGIN:
         message = f"animation plugin {plugin!r} is not played; the mesh stays still"
         source.warn(element, "unsupported", message, f"use {PLUGIN}, or remove it")
+        source.skip(element)
         return Animation(plugin)
     for child in element:
         if child.tag not in ("group", "script", "run"):

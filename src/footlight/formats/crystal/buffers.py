@@ -50,6 +50,8 @@ def read_buffers(source: Source, elements: Iterable[Element]) -> dict[str, Buffe
 
 
 def read_index_buffer(source: Source, element: Element, vertex_count: int) -> Indices:
+    for implied in ("indices", "checkelementcount"):
+        source.get(element, implied)
     values = _read(source, element, b"ib").values.astype(np.float64)
     if values.size % 3:
         message = f"<indexbuffer> holds {values.size} indices, not a multiple of 3"
@@ -82,7 +84,8 @@ def padded(values: Matrix, padding: tuple[float, ...]) -> Matrix:
 
 
 def _read(source: Source, element: Element, magic: bytes) -> Buffer:
-    if "file" in element.attrib:
+    if source.get(element, "file") is not None:
+        source.children(element)
         return _read_binary(source, element, magic)
     word = source.choice(element, source.attribute(element, "type"), TYPES | SHORT_TYPES)
     dtype = TYPES[SHORT_TYPES.get(word, word)]

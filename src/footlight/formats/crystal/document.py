@@ -23,7 +23,7 @@ from footlight.formats.crystal.definitions import (
     Start,
     TextureDefinition,
 )
-from footlight.formats.crystal.looks import read_look
+from footlight.formats.crystal.looks import read_look, read_texture_variable
 from footlight.formats.crystal.params import read_factory, read_object
 from footlight.formats.crystal.source import RGB, Source, fits, parse, text_of
 from footlight.formats.crystal.transforms import read_move
@@ -38,7 +38,8 @@ USUAL_PLUGINS = {
     "mesh": OBJECT_PLUGIN,
 }
 MAX_NESTING = 32
-MESH_STRUCTURE = ("plugin", "params", "paramsfile", "move", "hardmove", "meshobj", "meshfact")
+MESH_PARTS = ("plugin", "params", "paramsfile", "move")
+MESH_REPEATS = ("hardmove", "meshobj", "meshfact")
 MESH_LOOK = ("noshadows", "priority", "camera", "shadervar", "zuse", "ztest", "zfill", "znone")
 TERMS = {"none": (1.0, 0.0, 0.0), "inverse": (0.0, 1.0, 0.0), "realistic": (0.0, 0.0, 1.0)}
 
@@ -52,8 +53,8 @@ def read_plugins(root: Element) -> dict[str, str]:
 
 
 def read_include(source: Source, element: Element) -> Include:
-    path = element.get("file") or source.name(element).text
-    if not (folder := element.get("path")):
+    path = source.get(element, "file") or source.name(element).text
+    if not (folder := source.get(element, "path")):
         return Include(source.require(element, path), source.folder)
     file = source.require(element, posixpath.join(normalise(folder), normalise(path)))
     depth = 1 if normalise(path).startswith("/") else len(normalise(path).split("/"))
@@ -81,16 +82,18 @@ class DocumentReader:
         declared = read_plugins(root)
         self.plugins |= declared
         for element in root if root.tag in ("world", "library") else [root]:
-            with self._reporting():
+            with self._reporting(element):
                 self._read_item(element)
+        source.review(root)
         return Document(source.file, tuple(self.items), declared, source.ignored)
 
     @contextmanager
-    def _reporting(self) -> Iterator[None]:
+    def _reporting(self, element: Element) -> Iterator[None]:
         try:
             yield
         except ContentError as error:
             self.source.library.report.add(error.diagnostic)
+            self.source.skip(element)
 
     def _read_item(self, element: Element) -> None:
         source, tag = self.source, element.tag
@@ -107,23 +110,26 @@ class DocumentReader:
             for ambient in source.children(element, "ambient").values():
                 self.items.append(Ambient(source.triple(ambient, RGB)))
         elif tag in ("textures", "materials"):
-            source.children(element, tag[:-1])
+            source.children(element, many=[tag[:-1]])
             for child in element.iterchildren(tag[:-1]):
-                with self._reporting():
+                with self._reporting(child):
                     self.items.append((_texture if tag == "textures" else _material)(source, child))
         elif tag == "shaders":
+            source.skip(element)
             for child in element:
                 _shader(source, child)
         elif tag == "plugins":
-            for defaults in element.iterfind("plugin/defaults"):
-                source.ignore(defaults)
+            source.children(element, many=["plugin"])
+            for plugin in element.iterchildren("plugin"):
+                source.get(plugin, "name")
+                source.children(plugin, "id")
         else:
             source.ignore(element)
 
     def _sector(self, element: Element) -> Sector:
         sector = Sector(self.source.attribute(element, "name"))
         for child in element:
-            with self._reporting():
+            with self._reporting(child):
                 if child.tag == "ambient":
                     sector.ambient = self.source.triple(child, RGB)
                 elif child.tag == "light":
@@ -139,34 +145,42 @@ class DocumentReader:
         if depth == MAX_NESTING:
             message = f"meshes are nested more than {MAX_NESTING} deep"
             raise source.error(element, "limit", message, "flatten the hierarchy")
-        name = element.get("name", posixpath.basename(source.file.name) if not depth else "")
+        name = source.get(element, "name")
+        if name is None:
+            name = "" if depth else posixpath.basename(source.file.name)
         mesh = Mesh(name, source.at(element), is_factory=element.tag == "meshfact")
-        with self._reporting():
-            if (move := element.find("move")) is not None:
+        with self._reporting(element):
+            parts = source.children(element, *MESH_PARTS, many=(*MESH_REPEATS, *MESH_LOOK))
+            if (move := parts.get("move")) is not None:
                 mesh = replace(mesh, move=read_move(source, move))
                 if mesh.is_factory and not depth:
                     source.ignore(move, "<move> of a factory that has no parent")
-            mesh = self._drawable(element, mesh)
+            mesh = self._drawable(element, parts, mesh)
         children = []
         for child in element.iterchildren("meshfact", "meshobj"):
-            with self._reporting():
+            with self._reporting(child):
                 children.append(self._mesh(child, depth + 1))
         return replace(mesh, children=tuple(children))
 
-    def _drawable(self, element: Element, mesh: Mesh) -> Mesh:
+    def _drawable(self, element: Element, parts: Mapping[str, Element], mesh: Mesh) -> Mesh:
         source = self.source
         wanted = FACTORY_PLUGIN if mesh.is_factory else OBJECT_PLUGIN
-        parts = source.children(element, *MESH_STRUCTURE, *MESH_LOOK)
         if "plugin" not in parts:
             if not parts.keys() & {"params", "paramsfile"}:
+                for unused in element.iterchildren("hardmove", *MESH_LOOK):
+                    source.ignore(unused, f"<{unused.tag}> of a mesh that has no plugin")
                 return replace(mesh, foreign_plugin="none")
             message = f"{element.tag} {mesh.name!r} has no plugin"
             raise source.error(element, "missing-key", message, f"add <plugin>{wanted}</plugin>")
         if (plugin := self._class_id(text_of(parts["plugin"]))) != wanted:
             message = f"{element.tag} {mesh.name!r} is skipped: its plugin is {plugin!r}"
             source.warn(parts["plugin"], "unsupported", message, f"only {wanted} is drawn")
+            for unused in element.iterchildren("params", "hardmove", *MESH_LOOK):
+                source.skip(unused)
             return replace(mesh, foreign_plugin=plugin)
-        mesh = (read_factory if mesh.is_factory else read_object)(*self._params(element), mesh)
+        mesh = (read_factory if mesh.is_factory else read_object)(
+            *self._params(element, parts), mesh
+        )
         beside = read_look(source, element.iterchildren(*MESH_LOOK))
         mesh = replace(mesh, look=beside.over(mesh.look))
         for hardmove in element.iterchildren("hardmove"):
@@ -187,11 +201,13 @@ class DocumentReader:
         known = self.plugins.get(name) or USUAL_PLUGINS.get(name)
         return known or (name if "." in name else self.elsewhere(name) or name)
 
-    def _params(self, element: Element) -> tuple[Source, Element]:
+    def _params(self, element: Element, parts: Mapping[str, Element]) -> tuple[Source, Element]:
         source = self.source
-        if (params := element.find("params")) is not None:
+        if (params := parts.get("params")) is not None:
+            if "paramsfile" in parts:
+                source.ignore(parts["paramsfile"], "<paramsfile> beside <params>")
             return source, params
-        if (reference := element.find("paramsfile")) is None:
+        if (reference := parts.get("paramsfile")) is None:
             message = f"<{element.tag}> has no <params>"
             raise source.error(element, "missing-key", message, "add <params> or <paramsfile>")
         source = replace(source, file=source.require(reference, source.name(reference).text))
@@ -199,6 +215,7 @@ class DocumentReader:
         if params.tag != "params":
             message = f"the root element is <{params.tag}>"
             raise source.error(params, "unknown-key", message, "a paramsfile starts with <params>")
+        source.review(params)
         return source, params
 
 
@@ -210,8 +227,8 @@ def _light(source: Source, element: Element) -> Light:
     radius = 1.0
     if "radius" in parts:
         radius = source.between(parts["radius"], None, 0, math.inf)
-        if "brightness" in parts["radius"].attrib:
-            source.ignore(parts["radius"], "brightness of <radius>")
+        if source.get(parts["radius"], "brightness"):
+            source.ignore_part(parts["radius"], "brightness of <radius>")
     influence = radius
     if "influenceradius" in parts:
         influence = source.between(parts["influenceradius"], None, 0, math.inf)
@@ -223,7 +240,7 @@ def _light(source: Source, element: Element) -> Light:
             message = "c, l and q must not be negative, nor all 0"
             raise source.error(attenuation, "bad-value", message, 'start from c="1" l="0" q="0"')
     return Light(
-        element.get("name", ""),
+        source.get(element, "name") or "",
         source.triple(parts.get("center")),
         source.triple(parts.get("color"), RGB, (1.0, 1.0, 1.0)),
         radius,
@@ -238,7 +255,7 @@ def _light(source: Source, element: Element) -> Light:
 def _start(source: Source, element: Element) -> Start:
     parts = source.children(element, "sector", "position", "forward", "up")
     return Start(
-        element.get("name", "Start"),
+        source.get(element, "name") or "Start",
         text_of(parts["sector"]) if "sector" in parts else "room",
         source.triple(parts.get("position")),
         source.triple(parts.get("forward"), default=(0.0, 0.0, 1.0)),
@@ -275,11 +292,14 @@ def _material(source: Source, element: Element) -> MaterialDefinition:
     material = MaterialDefinition(source.attribute(element, "name"), source.at(element))
     for child in element:
         variable = child.get("name", "") if child.tag == "shadervar" else None
-        if child.tag == "texture" or variable == "tex diffuse":
+        if child.tag == "texture":
             material = replace(material, texture=source.name(child))
+        elif variable == "tex diffuse":
+            material = replace(material, texture=read_texture_variable(source, child))
         elif child.tag == "color":
             material = replace(material, color=source.triple(child, RGB))
         elif child.tag == "shader" and text_of(child) == "lighting_fullbright":
+            source.get(child, "type")
             material = replace(material, fullbright=True)
         else:
             source.ignore(child, "" if variable is None else f"shadervar {variable!r}")

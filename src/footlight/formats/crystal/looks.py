@@ -7,7 +7,7 @@ from typing import Any
 from footlight.assets.xml import Element
 from footlight.core.diagnostics import suggest
 from footlight.core.state import ADD, ALPHA, REPLACE, Blend, Factor
-from footlight.formats.crystal.definitions import FLAGS, Look, Mixmode
+from footlight.formats.crystal.definitions import FLAGS, Look, Mixmode, Name
 from footlight.formats.crystal.source import RGB, Source, text_of
 
 BLENDS = {
@@ -62,12 +62,19 @@ def read_look(source: Source, elements: Iterable[Element]) -> Look:
             message = f"there is no priority {text_of(element)!r}; the usual one is used"
             source.warn(element, "unknown-value", message, suggest(text_of(element), PRIORITIES))
         elif tag == "shadervar" and element.get("name") == "tex lightmap":
-            said["lightmap"] = source.name(element)
+            said["lightmap"] = read_texture_variable(source, element)
         elif tag == "shadervar":
             source.ignore(element, f"shadervar {element.get('name', '')!r}")
         else:
             source.ignore(element)
     return Look(**said)
+
+
+def read_texture_variable(source: Source, element: Element) -> Name:
+    """Return the texture that a `<shadervar>` names."""
+    source.get(element, "name")
+    source.get(element, "type")
+    return source.name(element)
 
 
 def _read_mixmode(source: Source, element: Element) -> Mixmode:
@@ -90,6 +97,6 @@ def _read_mixmode(source: Source, element: Element) -> Mixmode:
                     for key in ("src", "dst")
                 )
                 mixmode = replace(mixmode, source=src, destination=dst)
-                if "srcalpha" in child.attrib or "dstalpha" in child.attrib:
-                    source.ignore(child, "srcalpha and dstalpha of <blendop>")
+                if [key for key in ("srcalpha", "dstalpha") if source.get(child, key)]:
+                    source.ignore_part(child, "srcalpha and dstalpha of <blendop>")
     return mixmode

@@ -29,8 +29,10 @@ FACTORY_LOOK = (
     *("material", "mixmode", "defaultcolor", "back2front", *FLAGS),
     *("compress", "prog_lod_distances"),
 )
+TABLE_TAGS = ("v", "t", "n", "color")
 GEOMETRY_TAGS = (
-    *("v", "t", "n", "color", "vertices", "triangles", "numvt", "numtri"),
+    *TABLE_TAGS,
+    *("vertices", "triangles", "numvt", "numtri"),
     *("box", "sphere", "autonormals", "normalnocompress"),
 )
 SUBMESH_LOOK = ("material", "mixmode", "shadervar", "priority", "back2front", "lod", *DEPTH_MODES)
@@ -44,7 +46,7 @@ def read_object(source: Source, params: Element, mesh: Mesh) -> Mesh:
     if not tags["factory"]:
         fix = "add <factory>NAME</factory>"
         raise source.error(params, "missing-key", f"object {mesh.name!r} has no factory", fix)
-    return replace(
+    mesh = replace(
         mesh,
         factory=source.name(tags["factory"][-1]),
         look=read_look(source, params.iterchildren(*OBJECT_LOOK)),
@@ -52,6 +54,9 @@ def read_object(source: Source, params: Element, mesh: Mesh) -> Mesh:
         buffers=read_buffers(source, tags["renderbuffer"]),
         animation=read_animation(source, tags["animcontrol"][-1]) if tags["animcontrol"] else None,
     )
+    for element in params:
+        source.review(element)
+    return mesh
 
 
 def read_factory(source: Source, params: Element, mesh: Mesh) -> Mesh:
@@ -78,6 +83,9 @@ def read_factory(source: Source, params: Element, mesh: Mesh) -> Mesh:
         geometry = replace(geometry, normals=normals)
     animation = read_animation(source, tags["animcontrol"][-1]) if tags["animcontrol"] else None
     check_groups(animation, len(rows))
+    for tag in tags:
+        for element in () if tag in TABLE_TAGS else tags[tag]:
+            source.review(element)
     return replace(
         mesh,
         geometry=geometry,
@@ -169,15 +177,15 @@ def _read_vertices(source: Source, params: Element, tags: Tags, shape: Geometry 
     for run in _runs(params, tags, "v", "vertices"):
         columns: list[int]
         if run[0].tag == "vertices":
-            letters = source.choice(run[0], run[0].get("format", "v"), FORMATS)
+            letters = source.choice(run[0], source.get(run[0], "format") or "v", FORMATS)
             columns = [column for letter in letters for column in FORMAT_COLUMNS[letter]]
             values = source.numbers(run[0], len(columns))
         else:
-            keys = list(VERTEX)[:5] if tags["numvt"] else list(VERTEX)
-            if (VERTEX.keys() - keys) & set(run[0].keys()):
-                source.ignore(run[0], "a normal or colour in <v> beside <numvt>")
-            columns = list(range(len(keys)))
-            values = source.table(run, {key: VERTEX[key] for key in keys})
+            columns = list(range(5 if tags["numvt"] else len(VERTEX)))
+            values, rest = np.hsplit(source.table(run, VERTEX), [len(columns)])
+            said = (rest != list(VERTEX.values())[len(columns) :]).any(axis=1)
+            for index in np.flatnonzero(said)[:1]:
+                source.ignore(run[index], "a normal or colour in <v> beside <numvt>")
         blocks.append(_blank_vertices(len(values)))
         blocks[-1][:, columns] = values
     return np.vstack(blocks)
@@ -229,7 +237,7 @@ def _read_submesh(source: Source, element: Element, further_tags: tuple[str, ...
     listed = _by_tag(source, element, ("t", *SUBMESH_LOOK, *further_tags))["t"]
     numbers = np.array([source.whole(t, None, 0, 1 << 32) for t in listed], np.int64)
     return Submesh(
-        element.get("name"),
+        source.get(element, "name"),
         read_look(source, element.iterchildren(*SUBMESH_LOOK)),
         numbers if listed else None,
         source.at(element),
@@ -254,7 +262,7 @@ def _read_factory_submeshes(
             total += len(blocks[-1])
         submeshes.append(submesh)
     if blocks and len(loose):
-        source.ignore(elements[0], "a triangle outside the index buffers of the submeshes")
+        source.ignore_part(elements[0], "a triangle outside the index buffers of the submeshes")
     triangles = np.vstack(blocks) if blocks else loose
     check_coverage(submeshes, len(triangles))
     return tuple(submeshes), triangles

@@ -3,7 +3,7 @@
 import math
 import posixpath
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import field
 
 import numpy as np
@@ -25,6 +25,14 @@ BOOLEANS = dict.fromkeys(("", "yes", "true", "on", "1"), True) | dict.fromkeys(
 # Past this, libxml2 gives an element the line on which the first text in or after it ends.
 LAST_EXACT_LINE = 65535
 RGB = ("red", "green", "blue")
+# Elements whose children are read: by `Source.review` too, or only by whoever reads the element.
+PARENTS = {
+    *("world", "library", "plugins", "settings", "textures", "materials", "sector", "start"),
+    *("textures/texture", "texture/alpha", "materials/material", "plugins/plugin", "light"),
+    *("meshfact", "meshobj", "meshref", "move", "hardmove", "matrix", "box", "sphere"),
+    *("submesh", "mixmode", "animcontrol", "group", "script"),
+}
+BULK_PARENTS = ("params", "renderbuffer", "indexbuffer")
 
 
 def parse(library: Library, file: File) -> Element:
@@ -66,6 +74,8 @@ class Source:
     ignored: dict[str, list[Location]] = field(default_factory=dict)
     generated: int = 0
     """Vertices made so far by `<sphere>`, which takes a few bytes to ask for."""
+    _asked: dict[Element, set[str]] = field(default_factory=dict)
+    _skipped: set[Element] = field(default_factory=set)
     _written: tuple[Element | None, str] = (None, "")
 
     def at(self, element: Element) -> Location:
@@ -89,16 +99,58 @@ class Source:
         return self.error(element, "unknown-key", message, suggest(element.tag, known))
 
     def ignore(self, element: Element, what: str = "") -> None:
-        """Note something that is accepted and not drawn."""
-        what = what or f"<{element.tag}> in <{_parent_tag(element)}>"
+        """Note an element that is accepted and not drawn."""
+        self.ignore_part(element, what or f"<{element.tag}> in <{_parent_tag(element)}>")
+        self.skip(element)
+
+    def ignore_part(self, element: Element, what: str) -> None:
         self.ignored.setdefault(what, []).append(self.at(element))
 
-    def children(self, element: Element, *known: str) -> dict[str, Element]:
-        """Return the last child with each known tag; the others are ignored."""
+    def skip(self, element: Element) -> None:
+        """Keep `review` out of an element that has been reported as a whole."""
+        self._skipped.add(element)
+
+    def review(self, element: Element) -> None:
+        """Report what reading has left in and below an element: attributes, and stray children."""
+        if element in self._skipped:
+            return
+        asked = self._asked.get(element, ())
+        for key in map(str, element.keys()):
+            if key not in asked:
+                self._unused([element], key, asked)
+        if len(element) and element.tag not in BULK_PARENTS:
+            holds = element.tag in PARENTS or f"{_parent_tag(element)}/{element.tag}" in PARENTS
+            for child in element:
+                (self.review if holds else self.ignore)(child)
+
+    def _unused(self, elements: Sequence[Element], key: str, known: Iterable[str]) -> None:
+        if not key.startswith("{"):  # One with a namespace is for other tools.
+            first = elements[0]
+            more = f" (here and in {len(elements) - 1} more)" if len(elements) > 1 else ""
+            message = f"<{first.tag}> does not use the attribute {key[:40]!r}{more}"
+            absent = [name for name in known if name not in first.attrib]
+            self.warn(first, "unknown-key", message, suggest(key, absent))
+
+    def children(
+        self, element: Element, *known: str, many: Collection[str] = ()
+    ) -> dict[str, Element]:
+        """Return the last child with each known tag. The others are ignored, unless of `many`."""
+        found: dict[str, Element] = {}
         for child in element:
-            if child.tag not in known:
+            if child.tag in known:
+                if child.tag in found:
+                    self.ignore(
+                        found[child.tag], f"<{child.tag}> before another in <{element.tag}>"
+                    )
+                found[child.tag] = child
+            elif child.tag not in many:
                 self.ignore(child)
-        return {child.tag: child for child in element if child.tag in known}
+        return found
+
+    def get(self, element: Element, key: str) -> str | None:
+        """Return an attribute, which `review` then takes for used."""
+        self._asked.setdefault(element, set()).add(key)
+        return element.get(key)
 
     def name(self, element: Element) -> Name:
         if not text_of(element):
@@ -106,7 +158,7 @@ class Source:
         return Name(text_of(element), self.at(element))
 
     def attribute(self, element: Element, key: str) -> str:
-        if (value := element.get(key)) is None:
+        if (value := self.get(element, key)) is None:
             message = f"<{element.tag}> has no {key}"
             raise self.error(element, "missing-key", message, f'add {key}="..."')
         return value.strip()
@@ -119,7 +171,7 @@ class Source:
 
     def boolean(self, element: Element, key: str | None = None, default: bool = False) -> bool:
         """Return an attribute, or with no key the text."""
-        word = text_of(element) if key is None else element.get(key)
+        word = text_of(element) if key is None else self.get(element, key)
         if word is None:
             return default
         if (value := BOOLEANS.get(word.strip().lower())) is None:
@@ -129,7 +181,7 @@ class Source:
 
     def number(self, element: Element, key: str | None = None, default: float = 0.0) -> float:
         """Return an attribute, or with no key the text."""
-        word = (text_of(element) or None) if key is None else element.get(key)
+        word = (text_of(element) or None) if key is None else self.get(element, key)
         if word is None:
             return default
         if (values := decimals([word])) is None:
@@ -173,6 +225,10 @@ class Source:
             for column, key in enumerate(defaults):
                 rows[:, column] = columns.get(key, defaults[key])
             return rows
+        for key in sorted({str(key) for e in elements for key in e.attrib} - defaults.keys()):
+            self._unused([e for e in elements if key in e.attrib], key, defaults)
+        for element in filter(len, elements):
+            self.ignore(element[0])
         absent = {key: repr(default) for key, default in defaults.items()}
         words = [element.get(*item) for element in elements for item in absent.items()]
         if (values := decimals(words)) is None:
