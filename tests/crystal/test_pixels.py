@@ -254,6 +254,34 @@ def test_copy_keeps_a_textures_own_alpha(run, alphas, tags, shares):
     assert_shows(run(texture, front, back, objects, files={"pane.png": image}), want)
 
 
+@pytest.mark.parametrize(
+    ("mode", "shares"), [("none", (1, 1)), ("binary", (0, 1)), ("smooth", (0.2, 0.8))]
+)
+def test_a_texture_may_say_what_its_alpha_is_like(run, mode, shares):
+    image = png([[(255, 0, 0, 51)] * 16 + [(255, 0, 0, 204)] * 16])
+    texture = f'<texture name="pane" file="p.png"><alpha><{mode}/></alpha></texture>'
+    front = factory(square(1) + "<manualcolors/><material>pane</material>")
+    game = run(f"<textures>{texture}</textures>", front, sector(meshobj()), files={"p.png": image})
+    assert_shows(game, np.where(X < 0, *shares)[..., None] * (1, 0, 0))
+
+
+@pytest.mark.parametrize("tags", ["<znone/>", "<zfill/>", "<camera/><znone/>"])
+def test_a_depth_tag_implies_a_priority(run, tags):
+    far = factory(square(D, 2 * CORNERS + (0, 0, 1)) + "<manualcolors/>", "far")
+    near = factory(square((1, 0, 0)) + "<manualcolors/>")
+    objects = meshobj(), meshobj(of="far", beside=tags + "{}"), meshobj()
+    assert_shows(run(near, far, sector(*objects).format("")), (1, 0, 0))
+    assert_shows(run(near, far, sector(*objects).format("<priority>final</priority>")), D)
+
+
+def test_the_zfill_walls_of_one_sector_do_not_show_through_anothers(run):
+    far = factory(square(D, 2 * CORNERS + (0, 0, 1)) + "<manualcolors/>", "far")
+    near = factory(square((1, 0, 0)) + "<manualcolors/>")
+    room = sector(meshobj(beside="<zfill/>"))
+    hall = sector(meshobj(of="far", beside="<zfill/><priority>wall2</priority>"), name="hall")
+    assert_shows(run(near, far, room, hall), (1, 0, 0))
+
+
 def buffer(name, rows):
     keys = [f"c{index}" for index in range(len(rows[0]))]
     elements = "".join(tag("e", keys, row) for row in rows)

@@ -247,7 +247,8 @@ class Factory(_Genmesh):
             library.files.add(path.parent)
             if (file := library.files.on_disk(path)) is None:
                 raise FileNotFoundError(f"there is no file {os.fspath(path)!r}")
-            factories = library.register(CrystalReader).loader.world(file).factories
+            every = library.register(CrystalReader).loader.world(file).factories
+        factories = {key: mesh for key, mesh in every.items() if not mesh.foreign_plugin}
         found = next(iter(factories.values()), None) if name is None else factories.get(name)
         if found is None or found.geometry is None:
             for fault in library.report.errors:

@@ -183,6 +183,10 @@ class Mesh:
     children: "tuple[Mesh, ...]" = ()
     is_factory: bool = False
     foreign_plugin: str = ""
+    is_reference: bool = False
+    """A `meshref`, whose look also holds for the factory's children."""
+    detail: int | None = None
+    """Its `lodlevel`: of siblings that have one, only those with the highest are drawn."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -229,6 +233,8 @@ class TextureDefinition:
     color: tuple[float, ...] | None = None
     key_color: Triple | None = None
     sampler: Sampler = field(default_factory=Sampler)
+    alpha: str | None = None
+    """`none`, `binary` or `smooth`, in place of what the image's pixels suggest."""
 
 
 @dataclass(frozen=True, slots=True)

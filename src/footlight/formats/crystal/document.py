@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 
+import numpy as np
+
 from footlight.assets.files import normalise
 from footlight.assets.xml import Element
 from footlight.core.diagnostics import ContentError
@@ -17,6 +19,7 @@ from footlight.formats.crystal.definitions import (
     Include,
     Item,
     Light,
+    Look,
     MaterialDefinition,
     Mesh,
     Sector,
@@ -38,9 +41,17 @@ USUAL_PLUGINS = {
     "mesh": OBJECT_PLUGIN,
 }
 MAX_NESTING = 32
-MESH_PARTS = ("plugin", "params", "paramsfile", "move")
-MESH_REPEATS = ("hardmove", "meshobj", "meshfact")
+MESH_PARTS = ("plugin", "params", "paramsfile", "move", "lodlevel")
+REFERENCE_PARTS = ("factory", "move", "lodlevel")
+NESTED = ("meshobj", "meshfact", "meshref")
 MESH_LOOK = ("noshadows", "priority", "camera", "shadervar", "zuse", "ztest", "zfill", "znone")
+IMPLIED_PRIORITIES = {
+    "znone": "sky",
+    "camera": "sky",
+    "zfill": "wall",
+    "zuse": "object",
+    "ztest": "alpha",
+}
 TERMS = {"none": (1.0, 0.0, 0.0), "inverse": (0.0, 1.0, 0.0), "realistic": (0.0, 0.0, 1.0)}
 
 
@@ -134,7 +145,7 @@ class DocumentReader:
                     sector.ambient = self.source.triple(child, RGB)
                 elif child.tag == "light":
                     sector.lights.append(_light(self.source, child))
-                elif child.tag == "meshobj":
+                elif child.tag in ("meshobj", "meshref"):
                     sector.meshes.append(self._mesh(child, 0))
                 else:
                     self.source.ignore(child)
@@ -150,14 +161,17 @@ class DocumentReader:
             name = "" if depth else posixpath.basename(source.file.name)
         mesh = Mesh(name, source.at(element), is_factory=element.tag == "meshfact")
         with self._reporting(element):
-            parts = source.children(element, *MESH_PARTS, many=(*MESH_REPEATS, *MESH_LOOK))
-            if (move := parts.get("move")) is not None:
-                mesh = replace(mesh, move=read_move(source, move))
-                if mesh.is_factory and not depth:
-                    source.ignore(move, "<move> of a factory that has no parent")
-            mesh = self._drawable(element, parts, mesh)
+            if element.tag == "meshref":
+                parts = source.children(element, *REFERENCE_PARTS, many=(*NESTED, *MESH_LOOK))
+                mesh = _reference(source, element, parts, _placed(source, parts, mesh, depth))
+            else:
+                parts = source.children(
+                    element, *MESH_PARTS, many=("hardmove", *NESTED, *MESH_LOOK)
+                )
+                mesh = _placed(source, parts, mesh, depth)
+                mesh = self._drawable(element, parts, mesh)
         children = []
-        for child in element.iterchildren("meshfact", "meshobj"):
+        for child in element.iterchildren(*NESTED):
             with self._reporting(child):
                 children.append(self._mesh(child, depth + 1))
         return replace(mesh, children=tuple(children))
@@ -181,8 +195,7 @@ class DocumentReader:
         mesh = (read_factory if mesh.is_factory else read_object)(
             *self._params(element, parts), mesh
         )
-        beside = read_look(source, element.iterchildren(*MESH_LOOK))
-        mesh = replace(mesh, look=beside.over(mesh.look))
+        mesh = replace(mesh, look=_look_beside(source, element).over(mesh.look))
         for hardmove in element.iterchildren("hardmove"):
             if mesh.geometry is None:
                 source.ignore(hardmove, "<hardmove> of an object")
@@ -219,14 +232,54 @@ class DocumentReader:
         return source, params
 
 
+def _placed(source: Source, parts: Mapping[str, Element], mesh: Mesh, depth: int) -> Mesh:
+    if (level := parts.get("lodlevel")) is not None:
+        mesh = replace(mesh, detail=source.whole(level, None, 0, 1 << 31))
+        if not depth:
+            source.ignore(level, "<lodlevel> of a mesh that has no parent")
+    if (move := parts.get("move")) is None:
+        return mesh
+    matrix = read_move(source, move)
+    if mesh.is_factory and not depth:
+        source.ignore(move, "<move> of a factory that has no parent")
+    elif mesh.is_factory:
+        # Unlike an object's, a nested factory's matrix leads from its parent's space to its own.
+        matrix[:3, :3] = np.linalg.pinv(matrix[:3, :3])
+        if not fits(matrix):
+            raise source.error(move, "limit", "the mesh grows past 3e38", "use larger scales")
+    return replace(mesh, move=matrix)
+
+
+def _reference(source: Source, element: Element, parts: Mapping[str, Element], mesh: Mesh) -> Mesh:
+    if "factory" not in parts:
+        message = f"meshref {mesh.name!r} has no factory"
+        raise source.error(element, "missing-key", message, "add <factory>NAME</factory>")
+    look = _look_beside(source, element)
+    return replace(mesh, factory=source.name(parts["factory"]), look=look, is_reference=True)
+
+
+def _look_beside(source: Source, element: Element) -> Look:
+    """An object that names no priority takes the one that its first depth or camera tag implies."""
+    look = read_look(source, element.iterchildren(*MESH_LOOK))
+    if look.priority is None and element.tag != "meshfact":
+        for child in element.iterchildren(*IMPLIED_PRIORITIES):
+            if child.tag != "camera" or look.camera:
+                return replace(look, priority=IMPLIED_PRIORITIES[child.tag])
+    return look
+
+
 def _light(source: Source, element: Element) -> Light:
     known = ("center", "color", "radius", "influenceradius", "attenuation", "dynamic", "type")
-    parts = source.children(element, *known)
+    parts = source.children(element, *known, "move")
+    center = source.triple(parts.get("center"))
+    if "move" in parts:
+        center = source.triple(source.children(parts["move"], "v").get("v"), default=center)
+    color = source.triple(parts.get("color"), RGB, (1.0, 1.0, 1.0))
     if "type" in parts and text_of(parts["type"]).lower() not in ("point", "pointlight"):
         source.ignore(parts["type"], "<type> of a light, which is always a point,")
     radius = 1.0
     if "radius" in parts:
-        radius = source.between(parts["radius"], None, 0, math.inf)
+        radius = source.between(parts["radius"], None, 0, math.inf) or max(0.0, *color)
         if source.get(parts["radius"], "brightness"):
             source.ignore_part(parts["radius"], "brightness of <radius>")
     influence = radius
@@ -234,15 +287,15 @@ def _light(source: Source, element: Element) -> Light:
         influence = source.between(parts["influenceradius"], None, 0, math.inf)
     kind, terms = "linear", TERMS["none"]
     if (attenuation := parts.get("attenuation")) is not None:
-        kind = source.choice(attenuation, text_of(attenuation), ("linear", "clq", *TERMS))
+        kind = source.choice(attenuation, text_of(attenuation) or "clq", ("linear", "clq", *TERMS))
         terms = source.triple(attenuation, "clq") if kind == "clq" else TERMS.get(kind, terms)
         if min(terms) < 0 or not any(terms):
             message = "c, l and q must not be negative, nor all 0"
             raise source.error(attenuation, "bad-value", message, 'start from c="1" l="0" q="0"')
     return Light(
         source.get(element, "name") or "",
-        source.triple(parts.get("center")),
-        source.triple(parts.get("color"), RGB, (1.0, 1.0, 1.0)),
+        center,
+        color,
         radius,
         influence,
         kind,
@@ -266,19 +319,27 @@ def _start(source: Source, element: Element) -> Start:
 
 def _texture(source: Source, element: Element) -> TextureDefinition:
     name = source.attribute(element, "name")
-    parts = source.children(element, "file", "color", "transparent", "mipmap", "clamp")
+    parts = source.children(element, "file", "color", "transparent", "mipmap", "clamp", "alpha")
     sampler = Sampler()
     if "mipmap" in parts and not source.boolean(parts["mipmap"]):
         sampler = replace(sampler, mipmap=None)
     if "clamp" in parts and source.boolean(parts["clamp"]):
         sampler = replace(sampler, wrap=("clamp", "clamp", "clamp"))
     texture = TextureDefinition(name, source.at(element), sampler=sampler)
-    if "color" in parts and "file" not in parts:
+    if "alpha" in parts:
+        modes = source.children(parts["alpha"], "none", "binary", "smooth")
+        texture = replace(texture, alpha=next(reversed(modes), None))
+    path = source.name(parts["file"]).text if "file" in parts else source.get(element, "file")
+    if "color" in parts and not path:
         alpha = source.number(parts["color"], "alpha", 1.0)
         return replace(texture, color=(*source.triple(parts["color"], RGB), alpha))
     if "color" in parts:
         source.ignore(parts["color"], "<color> of a texture that has a file")
-    path = source.name(parts["file"]).text if "file" in parts else name
+    if not path and (plugin := element.find("type")) is not None:
+        message = f"texture {name!r} is drawn as a checkerboard: its plugin is {text_of(plugin)!r}"
+        source.warn(plugin, "unsupported", message, "give it a <file> or a <color>")
+        return texture
+    path = path or name
     bare = posixpath.basename(normalise(path))
     file = source.find(path) or source.library.find(bare)
     if file is None:

@@ -16,7 +16,7 @@ from footlight.formats.crystal.inspection import Inspection
 from footlight.formats.crystal.materials import Style, coat, dressed
 from footlight.formats.crystal.models import Modeller
 from footlight.formats.crystal.prefabs import assembled, prefab
-from footlight.formats.crystal.world import Linker, Paint, World, placed, specimen
+from footlight.formats.crystal.world import Linker, Paint, World, drawn, placed, specimen
 
 KIND_TAGS = {Model: ("meshfact",), Material: ("material",)}
 
@@ -53,7 +53,7 @@ class Loader:
     def _meshes(self, file: File) -> dict[str, Mesh | None]:
         world = self.world(file)
         objects = [mesh for sector in world.sectors.values() for mesh, _ in placed(sector)]
-        factories = [specimen(mesh) for mesh in world.factories.values() if mesh.geometry]
+        factories = [specimen(mesh) for mesh in world.factories.values() if drawn(mesh)]
         named = {mesh.name: mesh for mesh in reversed([*factories, *objects])}
         if self.catalog.root_tag(file) == "meshobj":
             return {**named, "": next(iter(objects), None)}
@@ -84,7 +84,7 @@ class Loader:
         if scene:
             yield Prefab, file.name
         for name, factory in world.factories.items():
-            if factory.geometry and (not scene or factory.where.file == file.name):
+            if drawn(factory) and (not scene or factory.where.file == file.name):
                 yield Model, f"{file.name}#{name}"
         if world.documents and not scene:
             yield Prefab, file.name

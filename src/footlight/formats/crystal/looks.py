@@ -65,6 +65,8 @@ def read_look(source: Source, elements: Iterable[Element]) -> Look:
             said["lightmap"] = read_texture_variable(source, element)
         elif tag == "shadervar":
             source.ignore(element, f"shadervar {element.get('name', '')!r}")
+        elif tag == "lod":
+            source.ignore(element, "every level of detail but the finest")
         else:
             source.ignore(element)
     return Look(**said)

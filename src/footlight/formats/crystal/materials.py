@@ -31,6 +31,7 @@ from footlight.formats.crystal.world import Paint
 
 Case = Literal["manual", "unlit", "dynamic", "baked"]
 Coverage = Literal["opaque", "cutout", "blended", "unknown"]
+ALPHA_MODES: dict[str, Coverage] = {"none": "opaque", "binary": "cutout", "smooth": "blended"}
 LIGHTMAP_COORDINATES = "uv_lightmap"
 CHECKER_GREYS = (200, 150)
 
@@ -120,6 +121,8 @@ def load_texture(
             source = image = Image(pixels)
         alpha = image.pixels[..., 3]
         texture = Texture(source, definition.sampler, where=where)
+        if definition.alpha:
+            return texture, ALPHA_MODES[definition.alpha]
         if alpha.min() >= full:
             return texture, "opaque"
         return texture, "blended" if ((alpha > 0) & (alpha < full)).any() else "cutout"

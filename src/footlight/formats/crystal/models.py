@@ -102,6 +102,8 @@ class Modeller:
         every = [triangles for _, _, triangles in listed]
         for index, (name, look, _) in enumerate(listed):
             case, colors, lightmap = self._lighting(mesh, look, baked=baked is not None)
+            if self._is_one_of_many_walls(look):
+                look = replace(look, depth="zuse")
             style = Style.of(
                 replace(look, color=ZERO) if colors == "stand-in" else look, case, ambient, zone
             )
@@ -118,6 +120,11 @@ class Modeller:
         animate = together([shape.animate for shape in dict.fromkeys(shapes)]) if moving else None
         same = tuple((part.mesh, part.triangles, part.material) for part in parts)
         return self._once(same, lambda: Model(tuple(parts), animate=animate))
+
+    def _is_one_of_many_walls(self, look: Look) -> bool:
+        """Walls need no depth test behind portals, but here all sectors are drawn at once."""
+        backdrop = look.camera or look.priority in ("init", "sky", "sky2")
+        return look.depth == "zfill" and not backdrop and len(self.world.sectors) > 1
 
     def _once(self, key: Hashable, make: Callable[[], T]) -> T:
         if key not in self._made:

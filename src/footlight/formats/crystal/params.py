@@ -245,6 +245,18 @@ def _read_submesh(source: Source, element: Element, further_tags: tuple[str, ...
     )
 
 
+def _finest(source: Source, submesh: Element, triangles: Indices) -> Indices:
+    """Return the first level of detail, where an index buffer holds them all."""
+    if (window := submesh.find("lod/sliding_windows/e")) is None:
+        return triangles
+    start = source.whole(window, "c0", 0, triangles.size)
+    end = source.whole(window, "c1", start, triangles.size)
+    if start % 3 or end % 3:
+        message = f"the window from {start} to {end} cuts a triangle"
+        raise source.error(window, "bad-value", message, "use multiples of 3")
+    return triangles[start // 3 : end // 3]
+
+
 def _read_factory_submeshes(
     source: Source, elements: list[Element], loose: Indices, vertex_count: int
 ) -> tuple[tuple[Submesh, ...], Indices]:
@@ -257,7 +269,9 @@ def _read_factory_submeshes(
             message = "a factory's <submesh> needs either <t> or an <indexbuffer>"
             raise source.error(element, "missing-key", message, "give it one of the two")
         if indexed is not None:
-            blocks.append(read_index_buffer(source, indexed, vertex_count))
+            blocks.append(
+                _finest(source, element, read_index_buffer(source, indexed, vertex_count))
+            )
             submesh = replace(submesh, triangles=total + np.arange(len(blocks[-1])))
             total += len(blocks[-1])
         submeshes.append(submesh)

@@ -3,7 +3,8 @@
 import math
 import posixpath
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import field
 
 import numpy as np
@@ -16,6 +17,7 @@ from footlight.core.classes import dataclass
 from footlight.core.diagnostics import ContentError, Location, suggest
 from footlight.core.matrices import Matrix
 from footlight.formats.crystal.definitions import ZERO, Indices, Name, Triple
+from footlight.formats.crystal.reader import HEAD_BYTES
 
 MAX_NUMBER = float(np.finfo(np.float32).max)
 DECIMAL_CHARACTERS = b"0123456789+-.eE \t\r\n"
@@ -24,6 +26,8 @@ BOOLEANS = dict.fromkeys(("", "yes", "true", "on", "1"), True) | dict.fromkeys(
 )
 # Past this, libxml2 gives an element the line on which the first text in or after it ends.
 LAST_EXACT_LINE = 65535
+ATTRIBUTE_VALUE = re.compile(rb"""=(?:"[^"\n]*+"|'[^'\n]*+')""")
+MAX_ZIP_DEPTH = 4
 RGB = ("red", "green", "blue")
 # Elements whose children are read: by `Source.review` too, or only by whoever reads the element.
 PARENTS = {
@@ -36,12 +40,25 @@ BULK_PARENTS = ("params", "renderbuffer", "indexbuffer")
 
 
 def parse(library: Library, file: File) -> Element:
-    """Return a file's root element. The empty declaration of real worlds is accepted."""
+    """Return a file's root element. What Crystal Space's laxer parser accepts is accepted."""
     data = library.read(file)
     data = data.replace(b"\r\n", b"\n") if b"\r" in data else data  # See LAST_EXACT_LINE.
     if empty := re.search(rb"<\?xml\s*\?>", data[:4096]):
         data = data[: empty.start()] + b"\n" * empty[0].count(b"\n") + data[empty.end() :]
-    return parse_xml(data, file)
+    if namespace := re.search(rb"""xmlns=("[^"\n]*"|'[^'\n]*')""", data[:HEAD_BYTES]):
+        data = data.replace(namespace[0], b"")
+    try:
+        return parse_xml(data, file)
+    except ContentError:
+        # Scripts in add-ons compare with a bare < and join with &&. Any other fault stands.
+        if (escaped := ATTRIBUTE_VALUE.sub(_escaped, data)) != data:
+            with suppress(ContentError):
+                return parse_xml(escaped, file)
+        raise
+
+
+def _escaped(value: re.Match[bytes]) -> bytes:
+    return re.sub(rb"&(?!#?\w+;)", b"&amp;", value[0]).replace(b"<", b"&lt;")
 
 
 def text_of(element: Element) -> str:
@@ -288,13 +305,17 @@ class Source:
         raise out_of_range(where, "vertex", rows.flat[bad[0]], count)
 
     def find(self, path: str) -> File | None:
-        """Return the file at a relative path, or at the longest tail of a mount path."""
+        """Return the file at a relative path, or at the longest tail of a mount path.
+
+        The file's folder is tried, then each location. A zip stands for the folder of its name.
+        """
         parts = normalise(path).split("/")
         tails = [parts] if parts[0] else [parts[start:] for start in range(1, len(parts))]
-        for tail in tails:
-            name = posixpath.join(self.folder, *tail)
-            if file := self.library.find(name, exact=True):
-                return file
+        for folder in dict.fromkeys((self.folder, "")):
+            for tail in tails:
+                for name in _with_zips(tail):
+                    if file := self.library.find(posixpath.join(folder, name), exact=True):
+                        return file
         return None
 
     def require(self, element: Element, path: str) -> File:
@@ -303,6 +324,12 @@ class Source:
         name = posixpath.join(self.folder, normalise(path).lstrip("/"))
         missing = self.library.missing_file(name, self.at(element))
         raise ContentError(missing.where, missing.code, missing.message, fix=missing.fix)
+
+
+def _with_zips(parts: Sequence[str]) -> Iterator[str]:
+    yield "/".join(parts)
+    for end in range(1, len(parts))[:MAX_ZIP_DEPTH]:
+        yield f"{'/'.join(parts[:end])}.zip/{'/'.join(parts[end:])}"
 
 
 def out_of_range(where: Location, what: str, index: float, count: int) -> ContentError:

@@ -1,6 +1,6 @@
 """A file with all that it includes, its names resolved and its objects joined to factories."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import field, replace
 from typing import Any, TypeVar
 
@@ -18,6 +18,7 @@ from footlight.formats.crystal.definitions import (
     DEFAULT_LOOK,
     Ambient,
     Document,
+    Look,
     MaterialDefinition,
     Mesh,
     Name,
@@ -32,6 +33,7 @@ from footlight.formats.crystal.source import fits
 Named = TypeVar("Named", Mesh, MaterialDefinition, TextureDefinition)
 TAGS = {Mesh: "meshfact", MaterialDefinition: "material", TextureDefinition: "texture"}
 MAX_OBJECTS = 1_000_000
+NO_LOOK = Look()
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,10 +95,20 @@ def joined(mesh: Mesh, factory: Mesh) -> Mesh:
     )
 
 
-def specimen(factory: Mesh) -> Mesh:
-    """Return the object that a factory and its children make with no overrides."""
-    children = tuple(specimen(child) for child in factory.children if child.is_factory)
-    return replace(factory, look=factory.look.over(DEFAULT_LOOK), children=children)
+def specimen(factory: Mesh, look: Look = NO_LOOK) -> Mesh:
+    """Return the object that a factory and its children make, with no overrides but `look`."""
+    children = tuple(specimen(c, look) for c in _finest(factory.children) if c.is_factory)
+    return replace(factory, look=look.over(factory.look).over(DEFAULT_LOOK), children=children)
+
+
+def drawn(mesh: Mesh) -> bool:
+    """Return whether a mesh, or one below it, has geometry."""
+    return mesh.geometry is not None or any(map(drawn, mesh.children))
+
+
+def _finest(meshes: Sequence[Mesh]) -> list[Mesh]:
+    highest = max((mesh.detail or 0 for mesh in meshes), default=0)
+    return [mesh for mesh in meshes if mesh.detail in (None, highest)]
 
 
 class Linker:
@@ -214,7 +226,7 @@ class Linker:
         inherited: tuple[Mesh, ...] = ()
         try:
             if mesh.factory and (factory := self._factory(mesh.factory)):
-                inherited = specimen(factory).children
+                inherited = specimen(factory, mesh.look if mesh.is_reference else NO_LOOK).children
                 self._count(mesh.where, sum(1 for _ in descend(factory)))
                 mesh = joined(mesh, factory) if factory.geometry else mesh
         except ContentError as error:
@@ -223,7 +235,9 @@ class Linker:
         if mesh.geometry:
             mesh = replace(mesh, look=mesh.look.over(DEFAULT_LOOK)) if mesh.is_factory else mesh
             self._resolve_looks(mesh)
-        children = tuple(self._link(child, matrix) for child in (*inherited, *mesh.children))
+        children = tuple(
+            self._link(child, matrix) for child in (*inherited, *_finest(mesh.children))
+        )
         return replace(mesh, children=children)
 
     def _count(self, where: Location, objects: int) -> None:
@@ -238,7 +252,7 @@ class Linker:
             fix = self._suggest(Mesh, name.text, "define it, or include its <library>")
             message = f"no factory is named {name.text!r}"
             raise ContentError(name.where, "missing-asset", message, fix=fix)
-        if factory.foreign_plugin:
+        if factory.foreign_plugin and not drawn(factory):
             message = f"factory {name.text!r} is not a genmesh, so this object is skipped"
             self.report.warning(name.where, "unsupported", message, fix="name a genmesh factory")
         return factory
