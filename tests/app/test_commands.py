@@ -24,7 +24,8 @@ TRIANGLE = "v 1000 0 0\nv 1300 0 0\nv 1000 200 0\nf 1 2 3\n"
 @pytest.fixture
 def project(tmp_path):
     scene = "entities:\n  - scripts: [dice.py]\n"
-    return write(tmp_path, {"main.scene.yaml": scene, "dice.py": DICE, "a.obj": TRIANGLE})
+    files = {"main.scene.yaml": scene, "dice.py": DICE, "a.obj": TRIANGLE, "a.txt": ""}
+    return write(tmp_path, files)
 
 
 def test_a_recording_repeats_its_run(project):
@@ -35,6 +36,17 @@ def test_a_recording_repeats_its_run(project):
     assert first.stdout == again.stdout != other.stdout
     write(project, {"run.log": '{"format": 1, "seed": 1}\n[0.1, ["control", "nokey", 1, 0]]'})
     assert "run.log:2: error" in footlight("run", project, "--replay", project / "run.log").stderr
+
+
+def test_scripts_start_with_the_size_that_is_asked_for_or_recorded(project):
+    script = "import footlight as fl\nclass S(fl.ScriptBase):\n  def on_start(self): print(self.scene.size)"
+    log = write(project, {"dice.py": script}) / "run.log"
+    for words in (
+        ("run", project, "--headless", "--frames", 1, "--size", "50x40", "--record", log),
+        ("run", project, "--headless", "--replay", log),
+        ("render", project, "--size", "50x40", "-o", project / "a.png"),
+    ):
+        assert footlight(*words).stdout.startswith("(50, 40)")
 
 
 def test_render_frames_a_model_by_itself(project):
@@ -60,7 +72,8 @@ def test_inspect_prints_what_files_resolve_to_and_runs_no_script(project):
         (["run", "nowhere"], 2, "does not exist"),
         (["render", "a.obj", "-o", "a.png", "--size", "0x5"], 2, "WIDTHxHEIGHT"),
         (["render", "a.obj", "-o", "a.png", "--pipeline", "clasic"], 1, "clasic"),
-        (["render", "dice.py", "-o", "a.png"], 1, "no format"),
+        (["render", "dice.py", "-o", "a.png"], 2, "run `python dice.py`"),
+        (["render", "a.txt", "-o", "a.png"], 1, "no format"),
         (["run", "."], 1, "no display"),
     ],
 )

@@ -81,7 +81,8 @@ def test_every_class_of_footlight_has_the_standard_constructor():
     for kind in kinds:
         copies = [(f.name, f.type, copy.copy(f)) for f in fields(kind)]
         standard = dataclasses.make_dataclass("Standard", copies)
-        assert str(inspect.signature(kind)) == str(inspect.signature(standard)), kind
+        ours, theirs = (str(inspect.signature(each.__init__)) for each in (kind, standard))
+        assert ours == theirs, kind
 
 
 def test_methods_of_its_own_are_kept():

@@ -53,6 +53,23 @@ def test_recovered_code_is_shown_and_saved(python, project):
     assert (project / "scripts/spin.py").read_text() == "# draft\n"
 
 
+HASTY = """
+import sys
+sys.path.insert(0, sys.argv[2])
+from driver import driving
+
+with driving(sys.argv[1]) as user:
+    user.send("keydown", "ctrl")
+    user.send("keydown", "a", "keyup", "ctrl", "keyup", "a", frames=4)
+    assert user.editor.selection
+"""
+
+
+def test_a_shortcut_counts_if_its_modifier_is_let_go_within_the_frame(python, project):
+    result = python("-c", HASTY, project, Path(__file__).parent)
+    assert result.returncode == 0, result.stderr
+
+
 def test_a_screenshot_shows_the_scene_among_the_panels(python, project, tmp_path):
     scene = "environment: {background: [1, 0, 1]}\nentities: [{camera: {pipeline: classic}}]"
     (project / "main.scene.yaml").write_text(scene)

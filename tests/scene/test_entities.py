@@ -1,5 +1,8 @@
+import copy
+import dataclasses
 import gc
 import math
+import pickle
 import random
 import tracemalloc
 from contextlib import suppress
@@ -281,12 +284,64 @@ def test_a_crowds_size_does_not_change_what_its_arguments_mean(count):
         (lambda: fl.Mesh(color=(255, 128, 0)), "from 0 to 1"),
         (lambda: setattr(fl.Scene(), "backgroud", "red"), "'background'"),
         (lambda: fl.Scene().switch(fl.Scene), r"write Scene\(\)"),
+        (lambda: fl.Material(colour="red"), "'color'"),
+        (lambda: fl.Color("redd"), "'red'"),
+        (lambda: fl.Scene().spawn(fl.Mesh(), [(0, 0, 0)], colors=[(255, 0, 0)]), "from 0 to 1"),
+        (lambda: fl.Scene().add(fl.Mesh()).attach(fl.ScriptBase), r"write ScriptBase\(\)"),
+        (lambda: type("Gold", (fl.Material,), {"metallic": 1})(), "Gold.metallic .* @dataclass"),
         (lambda: fl.Scene().input.down("shift"), "'left_shift'"),
     ],
 )
 def test_a_newcomers_mistake_is_told_its_fix(mistake, words):
     with pytest.raises((TypeError, ValueError, AttributeError), match=words):
         mistake()
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda array: array.__setitem__((0, 0), 0),
+        lambda array: array[::-1].T[2].__setitem__(0, 7),
+        lambda array: array[1].__imul__(0),
+        lambda array: array.__setitem__(np.array([False, True, True]), 3),
+        lambda array: np.multiply.at(array, (2, 1), 0),
+        lambda array: array.__setitem__(slice(None), 0),
+    ],
+)
+def test_an_old_copy_of_a_crowd_sets_only_what_is_changed_in_it(change):
+    crowd = fl.Scene().spawn(fl.Mesh(), np.zeros((3, 3)))
+    old, expected = crowd.positions, np.full((3, 3), 5.0)
+    crowd.positions += 5
+    change(old), change(expected)
+    assert crowd.positions.tolist() == expected.tolist()
+
+
+def test_part_of_a_crowd_is_a_crowd_and_colours_may_be_named():
+    crowd = fl.Scene().spawn(fl.Mesh(), np.zeros((4, 3)), colors=["red", "#00f", "red", "lime"])
+    crowd[1:3].positions += (1, 0, 0)
+    crowd[2:].colors = "black"
+    crowd[0].destroy()
+    left = crowd[crowd.alive]
+    assert [(m.x, m.color) for m in left] == [
+        (1, (0, 0, 1, 1)),
+        (1, (0, 0, 0, 1)),
+        (0, (0, 0, 0, 1)),
+    ]
+    assert left.positions[:, 0].tolist() == [1, 1, 0]
+    assert fl.Color("red", a=0.5).lerp("blue", 0.5) == (0.5, 0, 0.5, 0.75)
+
+
+@pytest.mark.parametrize("value", [fl.Material(color="red"), fl.Sound("a.ogg"), fl.Orbit()])
+def test_values_can_be_copied_and_pickled(value):
+    assert copy.deepcopy(value) == pickle.loads(pickle.dumps(value)) == value
+
+
+def test_a_material_can_be_given_other_defaults():
+    @dataclasses.dataclass(frozen=True)
+    class Gold(fl.Material):
+        metallic: float = 1.0
+
+    assert fl.Scene().add(fl.Mesh(material=Gold(roughness=0))).material.metallic == 1
 
 
 def test_one_member_of_a_crowd_is_hidden_by_its_index():

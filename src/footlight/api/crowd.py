@@ -1,13 +1,15 @@
 """Many entities, read and moved as arrays."""
 
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar, cast, overload
+from functools import partial
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, Self, TypeVar, cast, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from footlight.api.entity import EntityHandle
 from footlight.core._native import StaleEntityError
+from footlight.core.kinds import color_from
 from footlight.core.vectors import Vec3
 from footlight.scene.components import MeshComponent
 
@@ -17,19 +19,32 @@ if TYPE_CHECKING:
 E = TypeVar("E", bound=EntityHandle)
 
 
-class Column(np.ndarray[Any, np.dtype[np.float64]]):
-    """A copy of a crowd's values that writes itself back when changed in place."""
+class _Link(NamedTuple):
+    """The array that a column and its slices look into, and their way back to the crowd."""
 
-    _store: Callable[[], None] | None = None
+    values: NDArray[Any]
+    read: Callable[[], NDArray[Any]]
+    write: Callable[[NDArray[Any]], None]
+
+
+class Column(np.ndarray[Any, np.dtype[np.float64]]):
+    """A copy of a crowd's values. Those of them that are changed in place are written back."""
+
+    _link: _Link | None = None
+
+    @classmethod
+    def linked(cls, read: Callable[[], NDArray[Any]], write: Callable[[NDArray[Any]], None]) -> Any:
+        column = (values := read()).view(cls)
+        column._link = _Link(values, read, write)
+        return column
 
     def __array_finalize__(self, source: object) -> None:
         shared = isinstance(source, Column) and np.may_share_memory(self, source)
-        self._store = cast("Column", source)._store if shared else None
+        self._link = cast("Column", source)._link if shared else None
 
     def __setitem__(self, key: Any, value: Any) -> None:
         super().__setitem__(key, value)
-        if self._store is not None:
-            self._store()
+        self._write_back(key)
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: Any, *inputs: Any, **keywords: Any) -> Any:
         def plain(values: tuple[Any, ...]) -> tuple[Any, ...]:
@@ -40,9 +55,20 @@ class Column(np.ndarray[Any, np.dtype[np.float64]]):
             keywords["out"] = plain(outputs)
         result = getattr(ufunc, method)(*plain(inputs), **keywords)
         for output in outputs:
-            if isinstance(output, Column) and output._store is not None:
-                output._store()
+            if isinstance(output, Column):
+                output._write_back(inputs[1] if method == "at" else ...)
         return outputs[0] if "out" in keywords and len(outputs) == 1 else result
+
+    def _write_back(self, key: Any) -> None:
+        if self._link is None:
+            return
+        values, read, write = self._link
+        if key is not ... or self.size < values.size:
+            # The rest of the copy may be out of date. This marks what lies where `self[key]` does.
+            changed, offset = np.zeros_like(values), self.ctypes.data - values.ctypes.data
+            np.ndarray(self.shape, self.dtype, changed, offset, self.strides)[key] = 1
+            values = np.where(changed, values, read())
+        write(values)
 
 
 class _ColumnAttribute:
@@ -56,10 +82,8 @@ class _ColumnAttribute:
     def __get__(self, crowd: "Crowd[Any] | None", owner: type) -> Any:
         if crowd is None:
             return self
-        values = crowd._read(self._column, self._width)
-        column = values.view(Column)
-        column._store = lambda: crowd._write(self._column, values)
-        return column
+        read = partial(crowd._read, self._column, self._width)
+        return Column.linked(read, partial(crowd._write, self._column))
 
     def __set__(self, crowd: "Crowd[Any]", values: ArrayLike) -> None:
         crowd._write(self._column, shaped(self._column, values, len(crowd), self._width))
@@ -67,7 +91,7 @@ class _ColumnAttribute:
 
 def shaped(column: str, values: ArrayLike, count: int, width: int) -> NDArray[np.float64]:
     """Return values as (count, width), given a row each or one row for all."""
-    array = np.asarray(values, dtype=np.float64)
+    array = np.asarray(_channels(values) if column == "color" else values, dtype=np.float64)
     if column == "color" and array.shape[-1:] == (3,):
         array = np.concatenate([array, np.ones((*array.shape[:-1], 1))], axis=-1)
     # For three members, three numbers could be either: a tuple is x, y, z, and an array one each.
@@ -81,6 +105,17 @@ def shaped(column: str, values: ArrayLike, count: int, width: int) -> NDArray[np
     if array.shape != (count, width):
         raise ValueError(f"{column} needs the shape ({count}, {width}), not {array.shape}")
     return np.ascontiguousarray(array)
+
+
+def _channels(colors: ArrayLike) -> ArrayLike:
+    """Return colours as numbers, with the checks that a single one gets."""
+    array = np.asarray(colors)
+    if array.dtype.kind == "U":
+        names, places = np.unique(array, return_inverse=True)
+        return np.array([color_from(name) for name in names.tolist()])[places]
+    if array.dtype.kind in "iu" and array.size:
+        color_from([array.max()] * 3)
+    return array
 
 
 class Crowd(Generic[E]):
@@ -106,10 +141,10 @@ class Crowd(Generic[E]):
 
     @property
     def visible(self) -> NDArray[np.bool_]:
-        shown = self._read("visible", 1)[:, 0] == 1
-        column = shown.view(Column)
-        column._store = lambda: setattr(self, "visible", shown)
-        return cast("NDArray[np.bool_]", column)
+        shown: NDArray[np.bool_] = Column.linked(
+            lambda: self._read("visible", 1)[:, 0] == 1, partial(setattr, self, "visible")
+        )
+        return shown
 
     @visible.setter
     def visible(self, values: ArrayLike) -> None:
@@ -122,8 +157,15 @@ class Crowd(Generic[E]):
     def __len__(self) -> int:
         return len(self._keys)
 
-    def __getitem__(self, index: int) -> E:
-        key = int(self._keys[index])
+    @overload
+    def __getitem__(self, index: int) -> E: ...
+    @overload
+    def __getitem__(self, index: slice | list[int] | NDArray[Any]) -> "Crowd[E]": ...
+    def __getitem__(self, index: Any) -> "E | Crowd[E]":
+        """Return a member; for a slice, a mask or several indices, a crowd of those."""
+        if (chosen := self._keys[index]).ndim:
+            return Crowd(self.scene, chosen.ravel().tolist())
+        key = int(chosen)
         if self.scene.world.store.key(row := key & 0xFFFFFFFF) != key:
             raise StaleEntityError(f"member {index} has been destroyed; test `.alive` first")
         return cast("E", self.scene.wrap(row))

@@ -202,6 +202,8 @@ class EntityHandle(Handle, Script, Timed):
     def _attach(self, scripts: Iterable[object]) -> None:
         table = self._world.scripts
         for script in scripts:
+            if isinstance(script, type):
+                raise TypeError(f"a script is an object, not a class: write {script.__name__}()")
             if not (script is self or isinstance(script, ScriptBase)):
                 [entry] = _converted(Scripts, [script]).entries
                 table.attach(Attachment(self._row, entry))

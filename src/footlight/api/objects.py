@@ -37,6 +37,8 @@ class Mesh(Object, Animated):
 
 
 class Camera(Object, Rigged):
+    """What the scene is drawn from. It looks along its own -Z, or at `target`."""
+
     __slots__ = ()
     _primary = CameraComponent
     fov = ComponentField[float](CameraComponent)
@@ -69,6 +71,8 @@ class Camera(Object, Rigged):
 
 
 class Light(Object):
+    """A `point`, `spot` or `directional` light. The last two shine along `direction`."""
+
     __slots__ = ()
     _primary = LightComponent
     type = ComponentField[str](LightComponent)

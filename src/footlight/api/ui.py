@@ -120,6 +120,8 @@ class Widget(Object):
 
 
 class Text(Widget):
+    """Shows words, in a font, a size and a colour."""
+
     __slots__ = ()
     _primary = TextComponent
     text = _Own[str]()
@@ -205,6 +207,8 @@ class Panel(Widget):
 
 
 class Button(Panel):
+    """A panel with a label, which can be clicked."""
+
     __slots__ = ()
     _primary = ButtonComponent
     text = _Own[str]()

@@ -66,10 +66,14 @@ def run(
     """
     recording = None if replay is None else read_recording(Path(replay))
     seed = recording.seed if recording else new_seed() if seed is None else seed
-    engine = Engine(scene, assets=assets, seed=seed, recurse=recurse, audible=not headless)
+    view = (recording and recording.size) or size
+    engine = Engine(
+        scene, assets=assets, seed=seed, size=view, recurse=recurse, audible=not headless
+    )
     with engine, ExitStack() as stack:
         if record is not None:
-            engine.stepped.add(stack.enter_context(closing(Recorder(Path(record), seed))))
+            recorder = Recorder(Path(record), seed, engine.runtime.size)
+            engine.stepped.add(stack.enter_context(closing(recorder)))
         try:
             play(engine, Options(headless, frames, title, size, watch, recording))
         except GraphicsError as error:

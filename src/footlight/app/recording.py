@@ -38,15 +38,17 @@ SHAPES: dict[str, tuple[Callable[[Any], bool], ...]] = {
 @dataclass(frozen=True)
 class Recording:
     seed: int
+    size: tuple[int, int] | None
+    """The view's, when the scripts started."""
     frames: list[tuple[float, list[Happening]]]
 
 
 class Recorder:
     """Writes each frame as it ends, so that a run which crashes can be replayed too."""
 
-    def __init__(self, path: Path, seed: int) -> None:
+    def __init__(self, path: Path, seed: int, size: tuple[int, int]) -> None:
         self._file = path.open("w", encoding="utf-8", buffering=1)
-        print(json.dumps({"format": FORMAT, "seed": seed}), file=self._file)
+        print(json.dumps({"format": FORMAT, "seed": seed, "size": size}), file=self._file)
 
     def __call__(self, seconds: float, happenings: list[Happening]) -> None:
         print(json.dumps([seconds, *happenings]), file=self._file)
@@ -69,11 +71,18 @@ def read_recording(path: Path) -> Recording:
             fix = "record the run again with --record"
             raise ContentError(Location(str(path), number), "syntax", message, fix=fix)
         rows.append(row)
-    return Recording(rows[0]["seed"], [(row[0], row[1:]) for row in rows[1:]])
+    size = rows[0].get("size")
+    return Recording(
+        rows[0]["seed"], size and (size[0], size[1]), [(row[0], row[1:]) for row in rows[1:]]
+    )
 
 
 def _is_header(row: Any) -> bool:
-    return isinstance(row, dict) and row.get("format") == FORMAT and type(row.get("seed")) is int
+    if not isinstance(row, dict):
+        return False
+    size = row.get("size", [1, 1])
+    sized = isinstance(size, list) and _is_happening(["resize", *size])
+    return row.get("format") == FORMAT and type(row.get("seed")) is int and sized
 
 
 def _is_frame(row: Any) -> bool:

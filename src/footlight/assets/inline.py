@@ -58,6 +58,13 @@ class Material(Record):
     inputs: Mapping[str, Annotated[Any, Many(Number())]] = field(default_factory=dict, hash=False)
 
     def __post_init__(self) -> None:
+        if "__dataclass_fields__" not in (own := vars(type(self))) and (
+            lost := own.keys() & self.__dataclass_fields__.keys()
+        ):
+            raise TypeError(
+                f"{type(self).__name__}.{min(lost)} would have no effect: annotate it, "
+                "and write @dataclass(frozen=True) above the class"
+            )
         if not self.where.file:
             object.__setattr__(self, "where", caller())
         schema = schema_of(Material)
@@ -67,6 +74,10 @@ class Material(Record):
 
     def __hash__(self) -> int:
         return self._hash
+
+    def __getstate__(self) -> dict[str, object]:
+        """Another process hashes text in another way."""
+        return {name: value for name, value in vars(self).items() if name != "_hash"}
 
     @cached_property
     def _hash(self) -> int:

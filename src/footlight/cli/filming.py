@@ -37,8 +37,8 @@ def film(shoot: Shoot, frames: Sequence[int], hear: Hear) -> Iterator[bytes]:
     # Scripts that use Python's own generator repeat too.
     random.seed(shoot.seed)
     place = shoot.file, shoot.name, shoot.pipeline, shoot.assets, shoot.flat
-    with staged(*place, up=shoot.up, seed=shoot.seed, hear=hear) as engine:
-        engine.runtime.size = size = shoot.size or engine.runtime.size
+    with staged(*place, up=shoot.up, seed=shoot.seed, size=shoot.size, hear=hear) as engine:
+        size = engine.runtime.size
         engine.step(steps := shoot.frames.start)
         # A scene with no camera is framed by its first view, which is so the same for all.
         start = engine.view(*size)

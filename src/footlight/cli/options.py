@@ -5,6 +5,7 @@ import shlex
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, TypeVar
@@ -77,6 +78,11 @@ def picture_kind(path: Path, option: str) -> str:
     return kind
 
 
+def refuse_program(file: Path) -> None:
+    if file.suffix == ".py":
+        raise click.UsageError(f"{file} is a program of its own: run `python {file}`")
+
+
 def staged(
     file: Path,
     name: str | None,
@@ -86,13 +92,15 @@ def staged(
     *,
     up: str = "y",
     seed: int = 0,
+    size: tuple[int, int] | None = None,
     hear: Hear = print_diagnostic,
 ) -> Engine:
     """Return an engine that runs a project, or shows a file."""
+    start = partial(Engine, assets=assets, recurse=not flat, seed=seed, size=size)
     if not file.is_dir():
-        engine = _showing(file, name, assets, flat, seed, hear)
+        engine = _showing(file, name, start, hear)
     elif (project_root(file) / PROJECT_FILE).is_file() or any(file.rglob(Settings.scene)):
-        engine = Engine(file, assets=assets, recurse=not flat, seed=seed, on_diagnostic=hear)
+        engine = start(file, on_diagnostic=hear)
     else:
         raise click.UsageError(
             f"{file} has no {PROJECT_FILE} or {Settings.scene}: name a file in it"
@@ -106,12 +114,11 @@ def staged(
     return engine
 
 
-def _showing(
-    file: Path, name: str | None, assets: Sequence[Path], flat: bool, seed: int, hear: Hear
-) -> Engine:
+def _showing(file: Path, name: str | None, start: Callable[..., Engine], hear: Hear) -> Engine:
+    refuse_program(file)
     zipped = file.suffix.lower() == ".zip"
     root = file if zipped else project_root(file)
-    engine = Engine(root=root, assets=assets, recurse=not flat, seed=seed, on_diagnostic=None)
+    engine = start(root=root, on_diagnostic=None)
     library = engine.library
     inside = sorted(library.files.roots[0].files.values(), key=_showiness) if zipped else []
     found = next(filter(library.reader_of, inside), None) or library.files.on_disk(file)

@@ -13,6 +13,7 @@ from footlight.cli.options import (
     EXISTING,
     OUTPUT,
     locations,
+    refuse_program,
     size_option,
     staged,
     staging,
@@ -45,8 +46,7 @@ def run(
     flat: bool,
 ) -> None:
     """Play a project or a scene file. Saved files reload as it runs."""
-    if project.suffix == ".py":
-        raise click.UsageError(f"{project} is a program of its own: run `python {project}`")
+    refuse_program(project)
     seed = read_recording(replay).seed if replay else play.new_seed() if seed is None else seed
     # This process is the game's alone, so scripts that use Python's own generator repeat too.
     random.seed(seed)
@@ -82,12 +82,10 @@ def view(
 
     Drag to turn, right-drag to pan, scroll to zoom; W A S D Q E move; Escape closes.
     """
-    with staged(file, name, pipeline, assets, flat, up=up) as engine:
+    with staged(file, name, pipeline, assets, flat, up=up, size=size) as engine:
         world = engine.scene.world
         box = bounds(world, world.rows.values())
-        orbit = Orbit(
-            engine.view(*size or engine.runtime.size), box[0].distance(box[1]) if box else 10
-        )
+        orbit = Orbit(engine.view(*engine.runtime.size), box[0].distance(box[1]) if box else 10)
 
         def viewpoint(pixels: tuple[int, int], seconds: float) -> View:
             engine.runtime.quit |= engine.input.pressed("escape")

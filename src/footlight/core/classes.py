@@ -1,14 +1,14 @@
 """`dataclass`, for a program that has hundreds of them and must start at once.
 
 The standard decorator compiles six methods for each class as it is declared. That would be a
-quarter of the time to a game's first frame, which calls a tenth of them. Here `dataclasses` works
-out the fields, so `field`, `fields` and `replace` are its own, but a method is compiled when it is
-first used. `InitVar` and `field(init=False)` are not supported.
+quarter of the time to a game's first frame, which calls a tenth of them. Here it still makes the
+class, but constructing, comparing and hashing are each compiled when first used. `InitVar` and
+`field(init=False)` are not supported.
 """
 
 import dataclasses
 from collections.abc import Callable
-from dataclasses import MISSING, FrozenInstanceError, fields
+from dataclasses import MISSING, fields
 from reprlib import recursive_repr
 from typing import Any, TypeVar, dataclass_transform, overload
 
@@ -34,7 +34,7 @@ def dataclass(
     def declare(cls: Any) -> Any:
         cls.__doc__ = cls.__doc__ or cls.__name__  # Or one is made from its signature, slowly.
         cls = dataclasses.dataclass(
-            cls, init=False, repr=False, eq=False, slots=slots, kw_only=kw_only
+            cls, init=False, repr=False, eq=False, frozen=frozen, slots=slots, kw_only=kw_only
         )
         methods: dict[str, object] = {
             "__init__": _Unwritten(cls, "__init__", lambda: _init(cls, frozen)),
@@ -45,10 +45,6 @@ def dataclass(
             methods["__hash__"] = (
                 _Unwritten(cls, "__hash__", lambda: _hash(cls)) if frozen else None
             )
-        if frozen:
-            methods |= {"__setattr__": _set, "__delattr__": _delete}
-        if frozen and slots:
-            methods["__setstate__"] = _restore
         for name, method in methods.items():
             if vars(cls).get(name) is None:
                 setattr(cls, name, method)
@@ -121,25 +117,3 @@ def _hash(cls: Any) -> Any:
 def _repr(self: Any) -> str:
     values = (f"{field.name}={getattr(self, field.name)!r}" for field in fields(self) if field.repr)
     return f"{type(self).__qualname__}({', '.join(values)})"
-
-
-def _check_changeable(self: Any, name: str, verb: str) -> None:
-    """A subclass that is no dataclass may have attributes of its own."""
-    if name in self.__dataclass_fields__ or "__dataclass_fields__" in vars(type(self)):
-        raise FrozenInstanceError(f"cannot {verb} field {name!r}")
-
-
-def _set(self: Any, name: str, value: object) -> None:
-    _check_changeable(self, name, "assign to")
-    object.__setattr__(self, name, value)
-
-
-def _delete(self: Any, name: str) -> None:
-    _check_changeable(self, name, "delete")
-    object.__delattr__(self, name)
-
-
-def _restore(self: Any, state: tuple[dict[str, object] | None, dict[str, object]]) -> None:
-    """Serve `copy` and `pickle`, which would assign to the slots."""
-    for name, value in {**(state[0] or {}), **state[1]}.items():
-        object.__setattr__(self, name, value)

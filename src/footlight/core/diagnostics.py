@@ -166,7 +166,7 @@ def closest(word: str, choices: Iterable[str], cutoff: float = 0.7) -> str | Non
 
 def suggest(word: str, choices: Iterable[str], otherwise: str = "") -> str:
     """Return a fix for an unknown word: its near miss, else `otherwise`, else the choices."""
-    known = sorted(choices)
+    known = sorted(set(choices))
     if (match := closest(word, known)) is not None:
         return f"did you mean {match!r}?"
     if otherwise or not known:

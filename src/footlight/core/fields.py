@@ -205,16 +205,23 @@ class Record:
     checks_itself: ClassVar[bool] = False
     """Whether its constructor converts its values, so that nobody else need."""
 
-    kept: Mapping[str, object] = field(
-        default_factory=lambda: NOTHING, kw_only=True, repr=False, hash=False
-    )
+    kept: Mapping[str, object] = field(default_factory=dict, kw_only=True, repr=False, hash=False)
     """Unknown keys and values that did not fit, as they were read."""
     where: Location = field(default=NOWHERE, kw_only=True, repr=False, compare=False)
+
+    if not typing.TYPE_CHECKING:
+
+        def __new__(cls, *values, **named):
+            if not named.keys() <= cls.__dataclass_fields__.keys():
+                unknown = min(named.keys() - cls.__dataclass_fields__.keys())
+                hint = suggest(unknown, schema_of(cls).fields)
+                raise TypeError(f"{cls.__name__} has no keyword {unknown!r}: {hint}")
+            return object.__new__(cls)
 
     def changed(self, **values: object) -> Self:
         """Return a copy with these fields checked and replaced."""
         schema = schema_of(type(self))
-        kept = {key: item for key, item in self.kept.items() if key not in values} or NOTHING
+        kept = {key: item for key, item in self.kept.items() if key not in values}
         return replace(self, kept=kept, **{k: schema.convert(k, v) for k, v in values.items()})
 
 
@@ -262,7 +269,7 @@ class Nested(Kind):
             return self.type(**{key: schema.convert(key, item) for key, item in value.items()})
         here = reading.at(next(iter(value), None))
         values, kept = schema.decode(value, here)
-        return self.type(**values, kept=kept or NOTHING, where=here.where)
+        return self.type(**values, kept=kept, where=here.where)
 
     def encode(self, value: Record) -> object:
         return schema_of(self.type).encode(value, value.kept)

@@ -179,6 +179,15 @@ class Colour(Kind):
         return Color()
 
 
+def color_from(value: object) -> Color:
+    """Return a colour from Python in any form that a field takes, or raise ValueError."""
+    try:
+        return Colour().convert(value)
+    except Misfit as misfit:
+        hint = f"; {misfit.fix}" if misfit.fix.endswith("?") else ""
+        raise ValueError(f"color {misfit}{hint}") from None
+
+
 @dataclass(frozen=True)
 class Choice(Kind):
     """One of a few words (a `Literal`) or members (an `Enum`, saved by name)."""

@@ -110,21 +110,36 @@ class Quat(NamedTuple):
         return self * Quat.about(axis, 2 * t * math.degrees(math.atan2(axis.length(), abs(w))))
 
 
-class Color(NamedTuple):
-    """An sRGB colour with straight alpha, each channel usually from 0 to 1."""
+class _Channels(NamedTuple):
+    r: float
+    g: float
+    b: float
+    a: float
 
-    r: float = 1.0
-    g: float = 1.0
-    b: float = 1.0
-    a: float = 1.0
+
+class Color(_Channels):
+    """An sRGB colour with straight alpha: channels usually from 0 to 1, a name or `"#rrggbb"`."""
+
+    __slots__ = ()
+
+    def __new__(
+        cls, r: float | str = 1.0, g: float = 1.0, b: float = 1.0, a: float = 1.0
+    ) -> "Color":
+        if isinstance(r, str):
+            from footlight.core.kinds import color_from
+
+            r, g, b, opacity = color_from(r)
+            a *= opacity
+        return tuple.__new__(cls, (r, g, b, a))
 
     def linear(self) -> tuple[float, float, float, float]:
         """Return the channels as linear light."""
         return _decode(self.r), _decode(self.g), _decode(self.b), self.a
 
-    def lerp(self, other: "Color", t: float) -> "Color":
+    def lerp(self, other: Numbers | str, t: float) -> "Color":
         """Return the colour a share `t` of the way to another."""
-        return Color(*(a * (1 - t) + b * t for a, b in zip(self, Color(*other), strict=True)))
+        end = Color(other) if isinstance(other, str) else Color(*other)
+        return Color(*(a * (1 - t) + b * t for a, b in zip(self, end, strict=True)))
 
     @classmethod
     def from_linear(cls, r: float, g: float, b: float, a: float = 1.0) -> "Color":

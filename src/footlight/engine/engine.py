@@ -75,6 +75,7 @@ class Engine:
         *,
         assets: Iterable[PathLike] | PathLike = (),
         seed: int = 0,
+        size: tuple[int, int] | None = None,
         root: PathLike | None = None,
         recurse: bool = True,
         scripts: bool = True,
@@ -98,7 +99,7 @@ class Engine:
         self.runtime = first.world.runtime
         self.runtime.random.seed(seed)
         self.runtime.audible, self.runtime.pick = audible, self._pick_row
-        self.runtime.size = self.settings.width, self.settings.height
+        self.runtime.size = size or (self.settings.width, self.settings.height)
         self.runtime.time, self.runtime.frame, self.runtime.quit = 0.0, 0, False
         self.stepped: Event[[float, list[Happening]]] = Event()
         """Called after each frame with its real seconds and its input."""

@@ -5,7 +5,6 @@ from typing import Generic, TypeVar
 
 from footlight.core._native import Placed, Store
 from footlight.core.events import Event
-from footlight.core.fields import NOTHING
 from footlight.core.vectors import WHITE, Color
 from footlight.scene.components import Component, MeshComponent, Transform
 from footlight.scene.looks import Looks
@@ -50,7 +49,7 @@ class TransformTable(Table[Transform]):
         if not self._store.placed(row):
             return None
         self._store.bind(at := self._cursor, row)
-        kept = self._kept.get(row, NOTHING)
+        kept = self._kept.get(row, {})
         return Transform(at.position, at.rotation, at.scale, at.visible, kept=kept)
 
     def set(self, row: int, component: Transform) -> None:
@@ -78,7 +77,7 @@ class MeshTable(Table[MeshComponent]):
         look = self._looks.by_id.get(self._store.look(row))
         if look is None:
             return None
-        color, kept = Color(*self._store.color(row)), self._kept.get(row, NOTHING)
+        color, kept = Color(*self._store.color(row)), self._kept.get(row, {})
         values = look.source, look.material, color, look.cast_shadows, dict(look.inputs)
         return MeshComponent(*values, kept=kept, where=look.where)
 

@@ -1,5 +1,6 @@
 """Scripts' faults: each is reported once, and withdrawn when its cause may have been mended."""
 
+import re
 import sys
 import traceback
 from collections.abc import Hashable, Iterable, Iterator
@@ -7,6 +8,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
+from footlight.api.entity import ScriptBase
 from footlight.assets.files import File
 from footlight.assets.library import Library
 from footlight.core.diagnostics import (
@@ -20,6 +22,7 @@ from footlight.core.diagnostics import (
 
 MAX_FRAMES = 8
 MAX_STANDING = 1000
+_UNGIVEN = re.compile(r"\S+\.on_\w+\(\) missing \d+ required positional arguments?: (.+)")
 
 
 class Faults:
@@ -133,5 +136,11 @@ def _shortened(where: Location, library: Library) -> Location:
 
 
 def _fix(error: Exception) -> str:
-    meant = isinstance(error, AttributeError) and error.name and closest(error.name, dir(error.obj))
+    if isinstance(error, TypeError) and (extra := _UNGIVEN.match(str(error))):
+        return f"remove {extra[1]} from the handler: its event gives no more"
+    if not (isinstance(error, AttributeError) and error.name):
+        return ""
+    if isinstance(error.obj, ScriptBase) and error.name in dir(vars(error.obj).get("_entity")):
+        return f"write self.entity.{error.name}"
+    meant = closest(error.name, dir(error.obj))
     return f"did you mean {meant!r}?" if meant else ""

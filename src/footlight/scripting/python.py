@@ -20,7 +20,7 @@ from footlight.scripting.faults import Faults, script_file
 from footlight.scripting.language import Language, carried
 from footlight.scripting.modules import Modules, script_class
 from footlight.scripting.reloading import Reloader
-from footlight.scripting.unheard import misnamed, unsent
+from footlight.scripting.unheard import misnamed, unread, unsent
 
 
 class Python(Language):
@@ -98,7 +98,8 @@ class Python(Language):
             self._examined.add(kind)
             sources = self._modules.sources()
             if any(source.namespace is script._behaviour.namespace for source in sources):
-                self.faults.warn(misnamed(kind, [source.data for source in sources]))
+                texts = [source.data for source in sources]
+                self.faults.warn([*misnamed(kind, texts), *unread(kind, texts)])
         self.faults.warn(unsent(kind, script._behaviour.handlers, self.world, attachment.row))
         return False
 

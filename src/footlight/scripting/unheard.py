@@ -1,9 +1,11 @@
-"""Warnings for Python handlers that nothing will call."""
+"""Warnings for Python handlers that nothing will call, and attributes that nothing will read."""
 
+import dis
 import re
 from collections.abc import Collection, Iterable, Iterator
 
-from footlight.core.diagnostics import Diagnostic
+from footlight.api.entity import PLACING, ScriptBase
+from footlight.core.diagnostics import Diagnostic, Location, closest
 from footlight.physics.components import Body, Body2D
 from footlight.scene.components import Component
 from footlight.scene.world import World
@@ -34,6 +36,33 @@ def misnamed(kind: type, texts: Collection[bytes]) -> Iterator[Diagnostic]:
             if (where := home(vars(kind).get(name))).file and not any(map(used, texts)):
                 message = f"{kind.__name__}.{name} is no handler, and nothing calls it"
                 yield Diagnostic("warning", where, "ignored", message, f"name it {handler}")
+
+
+def unread(kind: type, texts: Collection[bytes]) -> Iterator[Diagnostic]:
+    """Yield a warning for each attribute that is only ever set, and seems meant for the entity."""
+    codes = filter(None, (getattr(value, "__code__", None) for value in vars(kind).values()))
+    stores = {
+        step.argval: Location(code.co_filename, step.positions.lineno or 0)
+        for code in codes
+        for step in dis.get_instructions(code)
+        if step.opname == "STORE_ATTR" and step.positions and not hasattr(kind, step.argval)
+    }
+    for name, where in stores.items():
+        own = re.compile(rf"\bself\.{name}\s*=".encode()).search
+        read = re.compile(rf"""[."']{name}\b(?!\s*=[^=])""".encode()).search
+        if (fix := _meant(kind, name)) and any(map(own, texts)) and not any(map(read, texts)):
+            message = f"{kind.__name__} sets self.{name}, which nothing reads"
+            yield Diagnostic("warning", where, "ignored", message, fix)
+
+
+def _meant(kind: type, name: str) -> str:
+    if issubclass(kind, ScriptBase):
+        return f"write self.entity.{name}" if name in (*PLACING, "color") else ""
+    settable = [n for n in dir(kind) if n[0] != "_" and hasattr(getattr(kind, n), "__set__")]
+    if (part := re.fullmatch("(position|rotation|scale)_([xyz])", name)) and part[1] in settable:
+        return f"write self.{part[1]} = self.{part[1]}.replace({part[2]}=...)"
+    meant = name[0] != "_" and closest(name, settable, cutoff=0.85)
+    return f"did you mean {meant!r}?" if meant else ""
 
 
 def unsent(kind: type, handlers: Iterable[str], world: World, row: int) -> Iterator[Diagnostic]:

@@ -3,6 +3,7 @@
 import ctypes
 import time
 from contextlib import ExitStack, closing, suppress
+from typing import Any
 
 # It must come first: it has `glfw` load the same GLFW library that it is linked with.
 from imgui_bundle import imgui  # isort: skip
@@ -32,6 +33,21 @@ MIN_FRAME_SECONDS = 1 / 120
 # As on the desktop; imgui's own is too short where frames come slowly.
 DOUBLE_CLICK_SECONDS = 0.48
 _ATTENTION = glfw.FOCUSED, glfw.HOVERED
+
+
+def _keep_chords_whole(window: Window) -> None:
+    """Put a modifier's release off to the next frame, or a slow one sees Ctrl+S as plain S.
+
+    imgui hears of a key after this, and takes no more events in a frame once one changes twice.
+    """
+
+    def on_key(handle: Any, code: int, scancode: int, action: int, modifiers: int) -> None:
+        own(handle, code, scancode, action, modifiers)
+        if action == glfw.RELEASE and glfw.KEY_LEFT_SHIFT <= code <= glfw.KEY_RIGHT_SUPER:
+            for down in True, False:
+                imgui.get_io().add_key_event(imgui.Key.f24, down)
+
+    own: Any = glfw.set_key_callback(window.handle, on_key)
 
 
 class App:
@@ -136,6 +152,7 @@ class App:
         with suppress(OSError, UnicodeError):
             layout = self.editor.root / ".footlight" / LAYOUT_FILE
             imgui.load_ini_settings_from_memory(layout.read_text("utf-8"))
+        _keep_chords_whole(self.window)
         address = ctypes.cast(self.window.handle, ctypes.c_void_p).value or 0
         imgui.backends.glfw_init_for_opengl(address, True)
         stack.callback(imgui.backends.glfw_shutdown)
