@@ -3,7 +3,7 @@
 import math
 import posixpath
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import field
 
@@ -27,7 +27,6 @@ BOOLEANS = dict.fromkeys(("", "yes", "true", "on", "1"), True) | dict.fromkeys(
 # Past this, libxml2 gives an element the line on which the first text in or after it ends.
 LAST_EXACT_LINE = 65535
 ATTRIBUTE_VALUE = re.compile(rb"""=(?:"[^"\n]*+"|'[^'\n]*+')""")
-MAX_ZIP_DEPTH = 4
 RGB = ("red", "green", "blue")
 # Elements whose children are read: by `Source.review` too, or only by whoever reads the element.
 PARENTS = {
@@ -67,13 +66,17 @@ def text_of(element: Element) -> str:
 
 def decimals(words: Sequence[str]) -> Matrix | None:
     """Return the words as numbers, or None unless each is a decimal that 32 bits can hold."""
-    if "".join(words).encode().translate(None, DECIMAL_CHARACTERS):
+    if not _is_plain("".join(words)):
         return None
     try:
         values = np.array(words, dtype=np.float64)
     except ValueError:
         return None
     return values if fits(values) else None
+
+
+def _is_plain(text: str) -> bool:
+    return not text.encode().translate(None, DECIMAL_CHARACTERS)
 
 
 def fits(values: Matrix) -> bool:
@@ -201,9 +204,10 @@ class Source:
         word = (text_of(element) or None) if key is None else self.get(element, key)
         if word is None:
             return default
-        if (values := decimals([word])) is None:
-            raise _bad_number(self.at(element), _label(element, key, word))
-        return float(values[0])
+        with suppress(ValueError):
+            if _is_plain(word) and abs(value := float(word)) <= MAX_NUMBER:
+                return value
+        raise _bad_number(self.at(element), _label(element, key, word))
 
     def between(
         self, element: Element, key: str | None, low: float, high: float, default: float = 0.0
@@ -311,12 +315,13 @@ class Source:
         """
         parts = normalise(path).split("/")
         tails = [parts] if parts[0] else [parts[start:] for start in range(1, len(parts))]
-        for folder in dict.fromkeys((self.folder, "")):
-            for tail in tails:
-                for name in _with_zips(tail):
-                    if file := self.library.find(posixpath.join(folder, name), exact=True):
-                        return file
-        return None
+        folders = dict.fromkeys((self.folder, ""))
+        names = [posixpath.join(folder, *tail) for folder in folders for tail in tails]
+        for name in names:
+            if file := self.library.find(name, exact=True):
+                return file
+        zipped = self.library.derive("crystal zipped", lambda: _zipped(self.library)) or {}
+        return next((zipped[name] for name in names if name in zipped), None)
 
     def require(self, element: Element, path: str) -> File:
         if file := self.find(path):
@@ -326,10 +331,10 @@ class Source:
         raise ContentError(missing.where, missing.code, missing.message, fix=missing.fix)
 
 
-def _with_zips(parts: Sequence[str]) -> Iterator[str]:
-    yield "/".join(parts)
-    for end in range(1, len(parts))[:MAX_ZIP_DEPTH]:
-        yield f"{'/'.join(parts[:end])}.zip/{'/'.join(parts[end:])}"
+def _zipped(library: Library) -> dict[str, File]:
+    """Return the files in zips by the names that they would have if those were folders."""
+    files = reversed(library.listing())
+    return {file.name.replace(".zip/", "/"): file for file in files if ".zip/" in file.name}
 
 
 def out_of_range(where: Location, what: str, index: float, count: int) -> ContentError:
