@@ -72,7 +72,7 @@ def test_inspect_prints_what_files_resolve_to_and_runs_no_script(project):
         (["run", "nowhere"], 2, "does not exist"),
         (["render", "a.obj", "-o", "a.png", "--size", "0x5"], 2, "WIDTHxHEIGHT"),
         (["render", "a.obj", "-o", "a.png", "--pipeline", "clasic"], 1, "clasic"),
-        (["render", "dice.py", "-o", "a.png"], 2, "run `python dice.py`"),
+        (["render", "dice.py", "-o", "a.png"], 2, "a program of its own"),
         (["render", "a.txt", "-o", "a.png"], 1, "no format"),
         (["run", "."], 1, "no display"),
     ],
