@@ -72,6 +72,19 @@ def test_a_path_may_lead_out_of_the_level_or_into_a_zip(tmp_path, path, place):
     assert list(found["meshobj"]) == ["o"] and not diagnostics
 
 
+def test_a_mount_path_takes_its_longest_tail_and_no_mere_namesake(tmp_path):
+    files = {
+        "level/world": world("<library>/lib/sky/library</library>", sector(meshobj())),
+        "library": PROPS,
+    }
+    [fault] = inspect(tmp_path, files)[1]
+    assert "/lib/sky/library" in fault.message
+    found, diagnostics = inspect(
+        tmp_path, files | {"sky/library": PROPS, "level/library": "<library/>"}
+    )
+    assert list(found["meshobj"]) == ["o"] and not diagnostics
+
+
 def test_a_meshref_places_a_factory_and_its_look_reaches_the_children(tmp_path):
     tree = factory(BOX, beside=factory(BOX, "child"))
     found = objects(tmp_path, tree, sector(meshref('<ztest/><move><v y="2"/></move>')))

@@ -315,13 +315,15 @@ class Source:
         """
         parts = normalise(path).split("/")
         tails = [parts] if parts[0] else [parts[start:] for start in range(1, len(parts))]
-        folders = dict.fromkeys((self.folder, ""))
-        names = [posixpath.join(folder, *tail) for folder in folders for tail in tails]
-        for name in names:
-            if file := self.library.find(name, exact=True):
-                return file
         zipped = self.library.derive("crystal zipped", lambda: _zipped(self.library)) or {}
-        return next((zipped[name] for name in names if name in zipped), None)
+        for tail in tails:
+            # Every level has a `world` and a `library`, so those alone say nothing elsewhere.
+            telling = tail is tails[0] or len(tail) > 1 or "." in tail[0]
+            for folder in (self.folder, "") if telling else (self.folder,):
+                name = posixpath.join(folder, *tail)
+                if file := self.library.find(name, exact=True) or zipped.get(name):
+                    return file
+        return None
 
     def require(self, element: Element, path: str) -> File:
         if file := self.find(path):
