@@ -41,6 +41,7 @@ def everything():
     pbr = {"baseColorTexture": moved, "baseColorFactor": [1, 1, 1, 0.5]}
     gltf.add("materials", name="Skin", pbrMetallicRoughness=pbr, alphaMode="MASK")
     attributes = {
+        "TEXCOORD_0": gltf.accessor([[0, 0]] * 3),
         "JOINTS_0": gltf.accessor([[0, 1, 0, 0]] * 3, "u1"),
         "WEIGHTS_0": gltf.accessor([[2, 0, 0, 0], [1, 1, 0, 0], [0, 1, 0, 0]]),
     }
@@ -226,6 +227,88 @@ def test_extensions(tmp_path):
     gltf.json["extensionsRequired"] = ["KHR_draco_mesh_compression"]
     model, library = load(tmp_path, gltf)
     assert (model, "compression turned off" in library.report.errors[0].fix) == (None, True)
+
+
+def warnings(gltf, library):
+    """Each warning's message, with the text of the line that it points at."""
+    assert not library.report.errors
+    lines = gltf.text().split("\n")
+    return [(fault.message, lines[fault.line - 1].strip()) for fault in library.report]
+
+
+@pytest.mark.parametrize(
+    ("asset", "refused"),
+    [
+        ({"version": "2.1", "minVersion": "2.0"}, False),
+        ({"version": "2.1", "minVersion": "2.1"}, True),
+        ({"version": "1.0"}, True),
+        ({"version": 1}, True),
+    ],
+)
+def test_versions(tmp_path, asset, refused):
+    model, library = load(tmp_path, Gltf(asset=asset))
+    assert (model is None) == refused
+    assert [fault.fix for fault in library.report] == ["export it as glTF 2.0"] * refused
+
+
+@pytest.mark.parametrize(
+    ("fallback", "required", "roughness"),
+    [
+        ({"roughnessFactor": 0.5}, False, 0.5),
+        ({"roughnessFactor": 0.5}, True, 0.25),
+        ({}, False, 0.25),
+    ],
+)
+def test_specular_glossiness_warns_whichever_is_drawn(tmp_path, fallback, required, roughness):
+    name = "KHR_materials_pbrSpecularGlossiness"
+    gltf = Gltf(extensionsUsed=[name], extensionsRequired=[name] * required)
+    glossy = {name: {"glossinessFactor": 0.75}}
+    gltf.mesh(material=gltf.add("materials", pbrMetallicRoughness=fallback, extensions=glossy))
+    model, library = load(tmp_path, gltf)
+    assert model.parts[0].material.passes[0].surface.roughness == roughness
+    ((message, line),) = warnings(gltf, library)
+    assert ("fallback" in message, line) == (roughness == 0.5, f'"{name}": {{')
+
+
+def test_lines_without_normals_add_the_emissive_colour(tmp_path):
+    gltf = Gltf()
+    pbr = {"baseColorFactor": [0.25, 0, 0.125, 0.5]}
+    gltf.add("materials", pbrMetallicRoughness=pbr, emissiveFactor=[0.5, 1, 0], alphaMode="BLEND")
+    gltf.mesh(mode=3, material=0)
+    surface = load(tmp_path, gltf)[0].parts[0].material.passes[0].surface
+    assert np.allclose(surface.color.linear(), (0.75, 1, 0.125, 0.5))
+
+
+def test_textures_that_cannot_show_are_reported(tmp_path):
+    gltf = Gltf(images=[{"uri": "a.png"}], textures=[{"source": 0}, {"name": "bare"}])
+    gltf.add(
+        "materials",
+        pbrMetallicRoughness={"baseColorTexture": {"index": 0}},
+        occlusionTexture={"index": 0, "texCoord": 1},
+        normalTexture={"index": 1},
+    )
+    gltf.mesh(attributes={"TEXCOORD_0": gltf.accessor([[0, 0]] * 3)}, material=0)
+    (bare, _), (unmapped, line) = warnings(gltf, load(tmp_path, gltf)[1])
+    assert "textures[1] has no source" in bare
+    assert ("TEXCOORD_1 is missing" in unmapped, line) == (True, '"attributes": {')
+
+
+def test_a_default_scene_without_the_meshes_is_reported(tmp_path):
+    gltf = Gltf(scenes=[{"nodes": [0]}, {"nodes": [1]}], scene=1, nodes=[{"mesh": 0}, {}])
+    gltf.mesh()
+    ((message, line),) = warnings(gltf, load(tmp_path, gltf)[1])
+    assert ("default scene" in message, line) == (True, '"scene": 1,')
+    assert not faults(load(tmp_path, gltf, part="#mesh0")[1])
+    assert not faults(load(tmp_path, Gltf(nodes=[{}]))[1])
+
+
+@pytest.mark.parametrize(("lean", "count"), [(0.5, 1), (1e-4, 0)])
+def test_shear_is_reported(tmp_path, lean, count):
+    matrix = np.diag([-100.0, 1, 0.01, 1])
+    matrix[0, 1] = lean
+    gltf = Gltf(nodes=[{"matrix": matrix.T.ravel().tolist()}])
+    expected = ("the shear of nodes[0].matrix is ignored", '"matrix": [')
+    assert warnings(gltf, load(tmp_path, gltf)[1]) == [expected] * count
 
 
 def test_a_fault_names_its_line_and_the_rest_is_read(tmp_path):

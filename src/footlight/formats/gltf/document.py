@@ -57,6 +57,9 @@ class Document:
         self._allowance = FREE_VALUES + VALUES_PER_BYTE * stored
         self._spent: set[Path] = set()
 
+    def requires(self, extension: str) -> bool:
+        return any(item.value == extension for item in self.root["extensionsRequired"])
+
     def follow(self, reference: Item, collection: str) -> Item:
         """Return the member of a top-level list that a number refers to."""
         members = self.root[collection]
@@ -147,9 +150,13 @@ class Document:
         return np.ndarray((count, width), kind, data, start, (stride, size))
 
     def _check_support(self) -> None:
-        version = self.root["asset"]["version"]
-        if not version.text().startswith("2"):
-            raise version.fault(f"is {version.text():.20}", "unsupported", "export it as glTF 2.0")
+        version, least = self.root["asset"]["version"], self.root["asset"]["minVersion"]
+        fix = "export it as glTF 2.0"
+        # In glTF 1 the version could be a number.
+        if version.value == 1 or not version.text().startswith("2"):
+            raise version.fault(f"is {version.value!a:.20}", "unsupported", fix)
+        if least.text("2.0") != "2.0":
+            raise least.fault(f"is {least.value!a:.20}", "unsupported", fix)
         for item in self.root["extensionsRequired"]:
             if (name := item.text()) not in EXTENSIONS:
                 fix = REMEDIES.get(name, "export it again without that extension")

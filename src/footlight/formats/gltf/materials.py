@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from functools import partial
 
 from footlight.assets.material import Material, Pass, Surface
 from footlight.assets.texture import Combine, Texture, TextureStage, UvMatrix
@@ -26,6 +27,7 @@ STATES = {
     "MASK": State(),
     "BLEND": State(ALPHA, Blend("one", "one_minus_src_alpha"), depth_write=False),
 }
+GLOSSY = "KHR_materials_pbrSpecularGlossiness"
 DEFAULT = Material((Pass(Surface(metallic=1.0, roughness=1.0, linear_vertex_color=True)),))
 
 
@@ -33,16 +35,22 @@ def read_material(document: Document, item: Item, report: Diagnostics) -> Materi
     extensions, pbr = item["extensions"], item["pbrMetallicRoughness"]
     factor, base_map = pbr["baseColorFactor"], pbr["baseColorTexture"]
     metallic, roughness = pbr["metallicFactor"].number(1), pbr["roughnessFactor"].number(1)
-    if (glossy := extensions["KHR_materials_pbrSpecularGlossiness"]) and not pbr:
-        factor, base_map = glossy["diffuseFactor"], glossy["diffuseTexture"]
-        metallic, roughness = 0.0, 1 - glossy["glossinessFactor"].number(1)
-        message = f"{item}: the specular colour and specular-glossiness map are ignored"
+    packed_map: Item | None = pbr["metallicRoughnessTexture"]
+    if glossy := extensions[GLOSSY]:
+        # A file that requires the extension offers no fallback, whatever else it holds.
+        if pbr.keys() and not document.requires(GLOSSY):
+            message = f"{item}: the metallic-roughness fallback is drawn, not specular-glossiness"
+        else:
+            factor, base_map, packed_map = glossy["diffuseFactor"], glossy["diffuseTexture"], None
+            metallic, roughness = 0.0, 1 - glossy["glossinessFactor"].number(1)
+            message = f"{item}: the specular colour and specular-glossiness map are ignored"
         report.warning(glossy.where, "ignored", message, fix="export it as metallic-roughness")
 
+    texture = partial(_texture, document, report)
     state = item["alphaMode"].choice(STATES, "OPAQUE")
     mode, two_sided = item["alphaMode"].text("OPAQUE"), item["doubleSided"].flag()
     red, green, blue, alpha = factor.numbers(1, 1, 1, 1)
-    base = _texture(document, base_map)
+    base = texture(base_map)
     alpha_stage = Combine("second" if mode == "OPAQUE" else "modulate")
     surface = Surface(
         shading="unlit",
@@ -59,14 +67,14 @@ def read_material(document: Document, item: Item, report: Diagnostics) -> Materi
             shading="pbr",
             metallic=metallic,
             roughness=roughness,
-            metallic_roughness_map=_texture(document, pbr["metallicRoughnessTexture"]),
-            normal_map=_texture(document, item["normalTexture"]),
+            metallic_roughness_map=texture(packed_map),
+            normal_map=texture(item["normalTexture"]),
             normal_scale=item["normalTexture"]["scale"].number(1),
-            occlusion_map=_texture(document, item["occlusionTexture"]),
+            occlusion_map=texture(item["occlusionTexture"]),
             occlusion_strength=item["occlusionTexture"]["strength"].number(1),
             emissive=Color.from_linear(*item["emissiveFactor"].numbers(0, 0, 0)),
             emissive_strength=strength.number(1),
-            emissive_map=_texture(document, item["emissiveTexture"]),
+            emissive_map=texture(item["emissiveTexture"]),
         )
     return Material(
         (Pass(surface, replace(state, cull="none" if two_sided else "back")),),
@@ -78,8 +86,26 @@ def read_material(document: Document, item: Item, report: Diagnostics) -> Materi
 def unlit(material: Material) -> Material:
     """Return the material as it is drawn on lines and points that have no normals."""
     (only,) = material.passes
-    surface = replace(only.surface, shading="unlit")
+    lit = only.surface
+    strength = 0.0 if lit.emissive_map else lit.emissive_strength
+    terms = zip(lit.color.linear()[:3], lit.emissive.linear()[:3], strict=True)
+    red, green, blue = (base + strength * glow for base, glow in terms)
+    color = Color.from_linear(red, green, blue, lit.color.a)
+    surface = replace(lit, shading="unlit", color=color)
     return replace(material, passes=(replace(only, surface=surface),))
+
+
+def uv_sets(material: Material) -> set[int]:
+    """Return the numbers of the UV sets that the material's textures read."""
+    surface = material.passes[0].surface
+    textures = (
+        *(stage.texture for stage in surface.stages),
+        surface.metallic_roughness_map,
+        surface.normal_map,
+        surface.occlusion_map,
+        surface.emissive_map,
+    )
+    return {int(texture.coordinates.removeprefix("uv") or 0) for texture in textures if texture}
 
 
 def image_name(document: Document, image: Item) -> str:
@@ -90,12 +116,14 @@ def image_name(document: Document, image: Item) -> str:
     return f"{document.file.name}#image{image.path[-1]}"
 
 
-def _texture(document: Document, use: Item) -> Texture | None:
+def _texture(document: Document, report: Diagnostics, use: Item | None) -> Texture | None:
     if not use:
         return None
     texture = document.follow(use["index"], "textures")
     source = texture["extensions"]["EXT_texture_webp"]["source"] or texture["source"]
     if not source:
+        message, fix = f"{texture} has no source and is ignored", "give it a PNG or JPEG image"
+        report.warning(texture.where, "ignored", message, fix=fix)
         return None
     image, sampler = document.follow(source, "images"), texture["sampler"]
     moved = use["extensions"]["KHR_texture_transform"]

@@ -10,7 +10,7 @@ import numpy as np
 from footlight.assets.importing import parents_first, unit
 from footlight.assets.model import Clip, Joint, Skin, Track
 from footlight.assets.prefab import MAX_DEPTH, Node, Prefab
-from footlight.core.matrices import decompose
+from footlight.core.matrices import Matrix, decompose
 from footlight.core.vectors import Color
 from footlight.formats.gltf.document import Document
 from footlight.formats.gltf.items import Item
@@ -29,6 +29,8 @@ INTERPOLATIONS: dict[str, Literal["step", "linear", "cubic"]] = {
 LIGHT_TYPES = {name: name for name in ("directional", "point", "spot")}
 UNSEEN = 1 / 512
 """A light without a range is cut off where it has fallen to this."""
+MAX_SKEW = 0.01
+"""The cosine between a matrix's axes that rounding can explain."""
 
 
 class Tree:
@@ -137,11 +139,21 @@ class Tree:
             yield Track(self.place(node), target, times, values.reshape(rows, -1), interpolation)
 
 
+def shears(matrix: Item) -> bool:
+    """Tell whether a node's matrix has axes that are not at right angles."""
+    axes = unit(_matrix(matrix)[:3, :3].T, (0, 0, 0))
+    return bool(np.abs(np.triu(axes @ axes.T, 1)).max() > MAX_SKEW)
+
+
+def _matrix(item: Item) -> Matrix:
+    return np.reshape(item.numbers(*range(16)), (4, 4)).T
+
+
 def _joint(item: Item, parent: int) -> Joint:
     name = item["name"].text("") or f"node{item.path[-1]}"
     if item["matrix"]:
-        matrix = np.reshape(item["matrix"].numbers(*range(16)), (4, 4)).T
-        return Joint(name, parent, *(tuple(part.tolist()) for part in decompose(matrix)))
+        parts = decompose(_matrix(item["matrix"]))
+        return Joint(name, parent, *(tuple(part.tolist()) for part in parts))
     turn = item["rotation"].numbers(0, 0, 0, 1)
     length = math.hypot(*turn)
     rotation = tuple(part / length for part in turn) if length else (0, 0, 0, 1)

@@ -17,7 +17,7 @@ from footlight.core.diagnostics import ContentError, Diagnostic
 from footlight.formats.gltf import materials
 from footlight.formats.gltf.document import EXTENSIONS, Document
 from footlight.formats.gltf.items import Item
-from footlight.formats.gltf.nodes import Tree
+from footlight.formats.gltf.nodes import Tree, shears
 from footlight.formats.gltf.primitives import read_primitive
 
 T = TypeVar("T")
@@ -48,6 +48,8 @@ class Source:
         if part or kind not in (Model, Prefab, Skeleton):
             return None
         self._report_ignored()
+        if kind is not Skeleton:
+            self._report_unplaced()
         if kind is Model:
             return self._model()
         return self._tree.prefab() if kind is Prefab else self._skeleton()
@@ -101,6 +103,17 @@ class Source:
                 message = f"the extension {name} is ignored"
                 fix = "export without it to see what Footlight draws"
                 self._report.warning(item.where, "ignored", message, fix=fix)
+        for matrix in (node["matrix"] for node in self._tree.items):
+            if matrix and shears(matrix):
+                message, fix = f"the shear of {matrix} is ignored", "apply it to the mesh"
+                self._report.warning(matrix.where, "ignored", message, fix=fix)
+
+    def _report_unplaced(self) -> None:
+        tree = self._tree
+        if len(self._root["meshes"]) and not any(tree.items[place]["mesh"] for place in tree.shown):
+            message = "the default scene holds none of the file's meshes"
+            fix = f"put them in that scene, or name one, as in {self._document.file.name}#mesh0"
+            self._report.warning(self._root["scene"].where, "ignored", message, fix=fix)
 
     def _image(self, item: Item) -> Image | None:
         document = self._document
@@ -129,6 +142,11 @@ class Source:
             except ContentError as error:
                 self._report.add(error.diagnostic)
             material = material or materials.DEFAULT
+            for number in sorted(materials.uv_sets(material)):
+                if not (uvs := item["attributes"][f"TEXCOORD_{number}"]):
+                    message = f"{uvs} is missing, but the material's textures need it"
+                    fix = "export the mesh with that UV set"
+                    self._report.warning(uvs.where, "missing-key", message, fix=fix)
             if data.primitive != "triangles" and not item["attributes"]["NORMAL"]:
                 material = materials.unlit(material)
             if len(data.triangles):
