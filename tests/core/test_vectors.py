@@ -61,7 +61,7 @@ def test_x_acts_first(euler):
     np.testing.assert_allclose(basis(Quat.from_euler(*turn.euler())), wanted, atol=1e-6)
 
 
-@given(angles, st.tuples(*[st.floats(0.1, 9) | st.floats(-9, -0.1)] * 3))
+@given(angles, st.tuples(*[st.floats(0.1, 9) | st.floats(-9, -0.1) | st.just(0)] * 3))
 def test_decompose_undoes_compose(euler, scale):
     matrix = compose((1, 2, 3), Quat.from_euler(*euler), scale)
     np.testing.assert_allclose(compose(*decompose(matrix)), matrix, atol=1e-9)

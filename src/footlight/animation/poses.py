@@ -8,7 +8,9 @@ from numpy.typing import NDArray
 
 from footlight.animation.curves import Curves, Indices, normalised
 from footlight.assets.model import Model, Skin, Track
-from footlight.core.matrices import Floats
+from footlight.core.matrices import Floats, Matrix
+
+SWEEP_MOMENTS = 13
 
 
 class Take(NamedTuple):
@@ -98,6 +100,17 @@ class Poser:
         flat = palettes.reshape(-1, count)
         flat[places] = values[columns]
         return np.ascontiguousarray(flat.T).reshape(count, -1, 12)
+
+    def sweep(self, clip: int, start: float, end: float) -> Matrix | None:
+        """Return the corners of a box around the model between those seconds of a looping clip."""
+        count, length = SWEEP_MOMENTS if end > start else 1, self.model.skeleton.clips[clip].seconds
+        seconds = np.linspace(start, min(end, start + length * 0.999), count) % (length or 1)
+        take = Take(clip, np.arange(count), seconds, np.ones(count))
+        palettes = self.palettes(self.poses(count, [[take]]))
+        boxes = (self.model.bounds(pose) for pose in palettes if np.isfinite(pose).all())
+        if not (found := [box for box in boxes if box is not None]):
+            return None
+        return np.array([np.min(found, axis=(0, 1)), np.max(found, axis=(0, 1))])
 
     def _place(self, nodes: Floats, values: Floats) -> None:
         """Fill in the top of each node's matrix in the model."""

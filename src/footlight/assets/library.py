@@ -256,8 +256,10 @@ class Library:
         elif not self.report.has_errors_in(file.name):
             reader = self.reader_of(file)
             held = [n for k, n in (reader.contents(file) if reader else ()) if k is kind]
-            fix = suggest(name, held) if held else f"name a file that holds a {what}"
-            if what == "material" and reader and any(k is Image for k, _ in reader.contents(file)):
+            fix = suggest(name, held) if held else f"name a file that holds the {what}"
+            if reader is None:
+                fix = f"convert the {what} to a format that is read; see docs/models.md"
+            elif what == "material" and any(k is Image for k, _ in reader.contents(file)):
                 fix = f"make it a material's texture: {{texture: {name}}}, fl.Material(texture=...)"
             message = f"{file.name} gives no {what} {name!r}"
             self.report.add(Diagnostic(severity, where, "wrong-kind", message, fix))

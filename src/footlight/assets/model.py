@@ -155,23 +155,30 @@ class Model:
 
     def rest_positions(self, part: Part) -> Matrix:
         """Return where a part's vertices are in the model when no clip plays."""
-        points = part.mesh.positions.astype(np.float64)
-        for morph, weight in zip(part.mesh.morphs, part.weights, strict=False):
+        return self._positions(part, None)
+
+    def _positions(self, part: Part, palette: Floats | None) -> Matrix:
+        points, weights = part.mesh.positions.astype(np.float64), part.weights
+        if palette is not None and part.mesh.morphs:
+            weights = tuple(palette[self.slots[part] :].flat[: len(part.mesh.morphs)])
+        for morph, weight in zip(part.mesh.morphs, weights, strict=False):
             points += weight * morph.positions
         if part.skin is not None:
-            joints = self.rest_palette[
-                self.slots[part.skin] + part.mesh.attributes["joints"].astype(int)
-            ]
+            rows = self.slots[part.skin] + part.mesh.attributes["joints"].astype(int)
+            joints = (self.rest_palette if palette is None else palette)[rows]
             blend = np.einsum("vj,vjk->vk", part.mesh.attributes["weights"], joints).reshape(
                 -1, 3, 4
             )
             return np.asarray(np.einsum("vij,vj->vi", blend[..., :3], points) + blend[..., 3])
-        return points if part.node < 0 else transform_points(self.skeleton.rest[part.node], points)
+        if part.node < 0:
+            return points
+        nodes = self.skeleton.rest if palette is None else palette.reshape(-1, 3, 4)
+        return transform_points(nodes[part.node], points)
 
-    def bounds(self) -> Matrix | None:
-        """Return the lowest and highest corner at rest, of shape (2, 3), or None if it is empty."""
+    def bounds(self, palette: Floats | None = None) -> Matrix | None:
+        """Return the lowest and highest corner, at rest or in a pose, or None if it is empty."""
         placed = {(part.mesh, part.node, part.skin): part for part in self.parts}.values()
-        clouds = [self.rest_positions(part) for part in placed if len(part.mesh.positions)]
+        clouds = [self._positions(part, palette) for part in placed if len(part.mesh.positions)]
         if not clouds:
             return None
         points = np.concatenate(clouds)

@@ -11,6 +11,7 @@ from footlight.core.classes import dataclass
 from footlight.core.vectors import Quat, Vec3
 from footlight.engine.engine import Engine
 from footlight.scene.framing import active_camera, bounds, framed
+from footlight.scene.runtime import STEP_SECONDS
 from footlight.scene.view import View
 
 
@@ -37,7 +38,10 @@ def film(shoot: Shoot, frames: Sequence[int], hear: Hear) -> Iterator[bytes]:
     # Scripts that use Python's own generator repeat too.
     random.seed(shoot.seed)
     place = shoot.file, shoot.name, shoot.pipeline, shoot.assets, shoot.flat
-    with staged(*place, up=shoot.up, seed=shoot.seed, size=shoot.size, hear=hear) as engine:
+    seconds = shoot.frames[0] * STEP_SECONDS, shoot.frames[-1] * STEP_SECONDS
+    with staged(
+        *place, up=shoot.up, seed=shoot.seed, size=shoot.size, seconds=seconds, hear=hear
+    ) as engine:
         size = engine.runtime.size
         engine.step(steps := shoot.frames.start)
         # A scene with no camera is framed by its first view, which is so the same for all.

@@ -18,7 +18,7 @@ from footlight.assets.project import PROJECT_FILE, Settings, project_root
 from footlight.core.diagnostics import NOWHERE, Diagnostic
 from footlight.core.vectors import Quat
 from footlight.engine.engine import Engine, print_diagnostic
-from footlight.engine.stage import show
+from footlight.engine.stage import ALWAYS, Span, show
 from footlight.formats.ogre.reader import ScriptReader
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -93,12 +93,13 @@ def staged(
     up: str = "y",
     seed: int = 0,
     size: tuple[int, int] | None = None,
+    seconds: Span = ALWAYS,
     hear: Hear = print_diagnostic,
 ) -> Engine:
     """Return an engine that runs a project, or shows a file."""
     start = partial(Engine, assets=assets, recurse=not flat, seed=seed, size=size)
     if not file.is_dir():
-        engine = _showing(file, name, start, hear)
+        engine = _showing(file, name, seconds, start, hear)
     elif (project_root(file) / PROJECT_FILE).is_file() or any(file.rglob(Settings.scene)):
         engine = start(file, on_diagnostic=hear)
     else:
@@ -114,7 +115,9 @@ def staged(
     return engine
 
 
-def _showing(file: Path, name: str | None, start: Callable[..., Engine], hear: Hear) -> Engine:
+def _showing(
+    file: Path, name: str | None, seconds: Span, start: Callable[..., Engine], hear: Hear
+) -> Engine:
     refuse_program(file)
     zipped = file.suffix.lower() == ".zip"
     root = file if zipped else project_root(file)
@@ -124,7 +127,7 @@ def _showing(file: Path, name: str | None, start: Callable[..., Engine], hear: H
     found = next(filter(library.reader_of, inside), None) or library.files.on_disk(file)
     try:
         if found is not None:
-            show(engine, found, name)
+            show(engine, found, name, seconds)
     finally:
         for fault in _worth_telling(engine, found):
             hear(fault)

@@ -37,6 +37,10 @@ def decompose(matrix: ArrayLike) -> tuple[Matrix, Matrix, Matrix]:
     if np.linalg.det(basis) < 0:
         scale[0] = -scale[0]
     axes = basis / np.where(scale == 0, 1, scale)
+    if not scale.all():  # Any axes will do for the flattened ones that make it a rotation.
+        left, _, right = np.linalg.svd(axes)
+        left[:, 2] *= np.linalg.det(left @ right)
+        axes = left @ right
     return affine[:3, 3].copy(), quaternions(axes[None])[0], scale
 
 

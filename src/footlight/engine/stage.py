@@ -1,7 +1,9 @@
 """Showing any asset by itself, on a stage that suits its kind."""
 
+import math
 from collections.abc import Callable
 
+from footlight.animation.poses import Poser
 from footlight.api.objects import Camera, Mesh, Object
 from footlight.api.registry import COMPONENTS
 from footlight.api.scene import Scene
@@ -15,21 +17,28 @@ from footlight.assets.model import Model
 from footlight.assets.particles import ParticleEffect
 from footlight.assets.pipeline import Pipeline
 from footlight.assets.prefab import Prefab
-from footlight.core.diagnostics import ContentError, suggest
+from footlight.core.diagnostics import ContentError, Location, suggest
 from footlight.core.fields import schema_of
 from footlight.core.kinds import Asset
 from footlight.engine.engine import Engine
 from footlight.engine.showcases import show_font, show_particles
 
+Span = tuple[float, float]
+ALWAYS = 0, math.inf
 # Untextured models are light grey, as the sky is at the horizon.
 SLATE = (0.24, 0.27, 0.32)
 
 
-def _model(name: str, library: Library) -> Scene:
+def _model(name: str, library: Library, seconds: Span = (0, 0)) -> Scene:
     scene = Scene(background=SLATE)
     model = library.get(Model, name)
     clips = model.skeleton.clips if model else ()
     scene.add(Mesh(source=name, animation={"clip": clips[0].name} if clips else None))
+    if model and clips and (box := Poser(model).sweep(0, *seconds)) is not None:
+        scene.world.boxes[model] = box
+    elif model and model.bounds() is None:
+        where, fix = Location(name.partition("#")[0]), "export it again with its meshes"
+        library.report.warning(where, "missing-asset", "holds no mesh to show", fix=fix)
     return scene
 
 
@@ -79,8 +88,11 @@ STAGES: dict[type, Callable[[str, Library], Scene]] = {
 }
 
 
-def show(engine: Engine, file: File, name: str | None = None) -> None:
-    """Run a file's first asset, or the one of that name; raise `ContentError` if it has none."""
+def show(engine: Engine, file: File, name: str | None = None, seconds: Span = ALWAYS) -> None:
+    """Run a file's first asset, or the one of that name; raise `ContentError` if it has none.
+
+    A model that plays a clip is framed so as to stay in view during those seconds.
+    """
     library = engine.library
     reader = library.reader_of(file)
     if reader is None:
@@ -98,6 +110,8 @@ def show(engine: Engine, file: File, name: str | None = None) -> None:
     kind, name = chosen
     if kind is Prefab:
         engine.load(name)
+    elif kind is Model:
+        engine.load(_model(name, library, seconds))
     elif kind in STAGES:
         engine.load(STAGES[kind](name, library))
     else:

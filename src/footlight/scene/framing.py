@@ -6,14 +6,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from footlight.assets.model import Model
 from footlight.core.matrices import Matrix
 from footlight.core.vectors import Vec3
 from footlight.scene.components import CameraComponent
 from footlight.scene.view import View, framing_distance
 from footlight.scene.world import ROOT, World
 
-MAX_SAMPLED = 100
+MAX_SAMPLED = 300
+"""Of entities, of parts and of a part's triangles, in finding a sheet's front."""
+SHEET = 0.15
+"""What is thinner than this share of its other sides has a front and a back."""
 THREE_QUARTERS = Vec3(-0.5, -0.42, -1.0).normalized()
 
 
@@ -47,7 +49,7 @@ def bounds(world: World, rows: Iterable[int]) -> tuple[Vec3, Vec3] | None:
     corners: list[Matrix] = []
     for number, group in keys.items():
         found = world.looks.by_id[number]
-        box = found.model.bounds()
+        box = world.boxes[found.model] if found.model in world.boxes else found.model.bounds()
         if box is not None and not any(material.follow_eye for material in found.materials):
             world.store.read(
                 "matrix", np.array(group, np.uint64), placed := np.empty((len(group), 3, 4))
@@ -72,13 +74,30 @@ def framed(
 
 
 def _best_direction(world: World, extent: Vec3) -> Vec3:
-    """Look at an upright sheet from its front, and at all else from one corner."""
-    if extent.z >= 0.15 * min(extent.x, extent.y):
-        return THREE_QUARTERS
-    facing = 0.0
-    for row in itertools.islice(world.rows.values(), MAX_SAMPLED):
-        model = look.model if (look := world.look(row)) else Model(())
-        for part in model.parts:
-            node = model.skeleton.rest[part.node] if part.node >= 0 else np.eye(4)
-            facing += (world.matrix(row) @ node)[2, :3] @ part.mesh.normals.sum(axis=0)
-    return Vec3(0, 0, 1 if facing < -1e-3 else -1)
+    """Look at an upright sheet from its front, and at all else from a corner: above, if it can."""
+    if extent.z < SHEET * min(extent.x, extent.y):
+        return Vec3(0, 0, 1 if _facing(world).z < -0.5 else -1)
+    if extent.y < SHEET * min(extent.x, extent.z) and _facing(world).y < -0.5:
+        return THREE_QUARTERS * (1, -1, 1)
+    return THREE_QUARTERS
+
+
+def _facing(world: World) -> Vec3:
+    """Return the mean normal by area plus that by count, for a plain back has few triangles."""
+    looks = ((row, world.look(row)) for row in itertools.islice(world.rows.values(), MAX_SAMPLED))
+    parts = ((row, look.model, part) for row, look in looks if look for part in look.model.parts)
+    by_area, by_count, area, count = np.zeros(3), np.zeros(3), 0.0, 0
+    for row, model, part in itertools.islice(parts, MAX_SAMPLED):
+        if part.mesh.primitive != "triangles":
+            continue
+        node = model.skeleton.rest[part.node] if part.node >= 0 else np.eye(4)
+        basis = (world.matrix(row) @ node)[:3, :3]
+        run = part.triangles or range(len(part.mesh.triangles))
+        step = len(run) // MAX_SAMPLED + 1
+        a, b, c = part.mesh.positions[part.mesh.triangles[run.start : run.stop : step].T] @ basis.T
+        normals = np.cross(b - a, c - a) * (-step if np.linalg.det(basis) < 0 else step)
+        areas = np.linalg.norm(normals, axis=1, keepdims=True)
+        by_area += normals.sum(axis=0)
+        by_count += (normals / np.where(areas, areas, 1)).sum(axis=0) * step
+        area, count = area + areas.sum(), count + len(run)
+    return Vec3(*by_area / area + by_count / count) if area else Vec3()

@@ -9,6 +9,7 @@ import numpy as np
 from footlight.assets.library import Library
 from footlight.assets.material import Material
 from footlight.assets.mesh import MeshData
+from footlight.assets.model import Model
 from footlight.core._native import Handle, Store
 from footlight.core.classes import dataclass
 from footlight.core.events import ErrorHandler, Event
@@ -106,6 +107,8 @@ class World:
 
         self.framed: tuple[Vec3, Vec3, Vec3] | None = None
         """The default camera's box and direction, once there has been something to see."""
+        self.boxes: dict[Model, Matrix] = {}
+        """What to frame of a model, where that is not its box at rest."""
         self.poses: dict[int, Floats] = {}
         """Palettes (see `Model`) of the rows that are not at rest."""
         self.swarms: dict[Hashable, Swarm] = {}
