@@ -56,7 +56,7 @@ def test_names_as_people_write_them(library, tmp_path, name):
         ("twin.note", "ambiguous-name", "write 'a/twin.note' or 'b/twin.note'"),
         ("../out.note", "outside-location", "--assets"),
         ("hllo.note", "missing-asset", "did you mean 'hello.note'?"),
-        ("other.txt", "wrong-kind", "holds a note"),
+        ("other.txt", "wrong-kind", "convert the note"),
     ],
 )
 def test_a_failed_look_up_says_why(library, tmp_path, name, code, fix):

@@ -258,7 +258,7 @@ class Library:
             held = [n for k, n in (reader.contents(file) if reader else ()) if k is kind]
             fix = suggest(name, held) if held else f"name a file that holds the {what}"
             if reader is None:
-                fix = f"convert the {what} to a format that is read; see docs/models.md"
+                fix = f"check the name, or convert the {what} to a format that Footlight reads"
             elif what == "material" and any(k is Image for k, _ in reader.contents(file)):
                 fix = f"make it a material's texture: {{texture: {name}}}, fl.Material(texture=...)"
             message = f"{file.name} gives no {what} {name!r}"
