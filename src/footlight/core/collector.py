@@ -6,17 +6,23 @@ from contextlib import contextmanager
 
 
 @contextmanager
-def lasting() -> Iterator[None]:
-    """Wrap work that is done once, and makes many objects and little garbage: importing."""
-    if not gc.isenabled():
-        yield
-        return
+def paused() -> Iterator[bool]:
+    """Wrap work that makes many objects and little garbage. Yields whether it was collecting."""
+    collecting = gc.isenabled()
     gc.disable()
     try:
-        yield
+        yield collecting
     finally:
+        if collecting:
+            gc.enable()
+
+
+@contextmanager
+def lasting() -> Iterator[None]:
+    """Like `paused`, for work that is done only once: what it makes is not searched after it."""
+    with paused() as collecting:
+        yield
         # Together these make every object old, unsearched; but what a program froze must stay so.
-        if not gc.get_freeze_count():
+        if collecting and not gc.get_freeze_count():
             gc.freeze()
             gc.unfreeze()
-        gc.enable()

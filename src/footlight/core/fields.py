@@ -149,8 +149,7 @@ class Schema:
         try:
             return declared.kind.convert(value)
         except Misfit as misfit:
-            hint = f"; {misfit.fix}" if misfit.fix.endswith("?") else ""
-            raise ValueError(f"{self.name}.{name} {misfit}{hint}") from None
+            raise misfit.in_python(f"{self.name}.{name}") from None
 
     def decode(
         self, data: Mapping[str, object], reading: Reading

@@ -27,6 +27,11 @@ class Misfit(ValueError):
         super().__init__(f"needs {wanted}, not {shown!r:.60}")
         self.fix = fix or f"write {wanted}"
 
+    def in_python(self, subject: str) -> ValueError:
+        """Return the exception for a caller who gave the value, with the near miss if it is one."""
+        hint = f"; {self.fix}" if self.fix.endswith("?") else ""
+        return ValueError(f"{subject} {self}{hint}")
+
 
 @dataclass(frozen=True, slots=True)
 class Reading:
@@ -184,8 +189,7 @@ def color_from(value: object) -> Color:
     try:
         return Colour().convert(value)
     except Misfit as misfit:
-        hint = f"; {misfit.fix}" if misfit.fix.endswith("?") else ""
-        raise ValueError(f"color {misfit}{hint}") from None
+        raise misfit.in_python("color") from None
 
 
 @dataclass(frozen=True)

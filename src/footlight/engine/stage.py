@@ -36,7 +36,7 @@ def _model(name: str, library: Library, seconds: Span = (0, 0)) -> Scene:
     scene.add(Mesh(source=name, animation={"clip": clips[0].name} if clips else None))
     if model and clips and (box := Poser(model).sweep(0, *seconds)) is not None:
         scene.world.boxes[model] = box
-    elif model and model.bounds() is None:
+    elif model and not any(len(part.mesh.positions) for part in model.parts):
         where, fix = Location(name.partition("#")[0]), "export it again with its meshes"
         library.report.warning(where, "missing-asset", "holds no mesh to show", fix=fix)
     return scene

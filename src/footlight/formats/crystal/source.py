@@ -315,13 +315,12 @@ class Source:
         """
         parts = normalise(path).split("/")
         tails = [parts] if parts[0] else [parts[start:] for start in range(1, len(parts))]
-        zipped = self.library.derive("crystal zipped", lambda: _zipped(self.library)) or {}
         for tail in tails:
             # Every level has a `world` and a `library`, so those alone say nothing elsewhere.
             telling = tail is tails[0] or len(tail) > 1 or "." in tail[0]
             for folder in (self.folder, "") if telling else (self.folder,):
                 name = posixpath.join(folder, *tail)
-                if file := self.library.find(name, exact=True) or zipped.get(name):
+                if file := self.library.find(name, exact=True) or _in_zip(self.library, name):
                     return file
         return None
 
@@ -333,10 +332,14 @@ class Source:
         raise ContentError(missing.where, missing.code, missing.message, fix=missing.fix)
 
 
-def _zipped(library: Library) -> dict[str, File]:
-    """Return the files in zips by the names that they would have if those were folders."""
-    files = reversed(library.listing())
-    return {file.name.replace(".zip/", "/"): file for file in files if ".zip/" in file.name}
+def _in_zip(library: Library, name: str) -> File | None:
+    """Return the file that would have that name if zips were folders."""
+
+    def index() -> dict[str, File]:
+        files = reversed(library.listing())
+        return {file.name.replace(".zip/", "/"): file for file in files if ".zip/" in file.name}
+
+    return (library.derive(_in_zip, index) or {}).get(name)
 
 
 def out_of_range(where: Location, what: str, index: float, count: int) -> ContentError:

@@ -1,12 +1,12 @@
 """OGRE's scripts as assets of the library."""
 
-import gc
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from footlight.assets.files import DEFAULT_GROUP, File
 from footlight.assets.library import Library, Reader
+from footlight.core import collector
 from footlight.core.diagnostics import Location
 
 if TYPE_CHECKING:
@@ -193,13 +193,8 @@ class ScriptReader(Reader):
         loader: Loader = self._derive("loader", make_loader)
         by_hand = self._setting("by hand", self._by_hand.items())
         # Nearly all that is made here lives on: searching it for garbage would double the time.
-        collecting = gc.isenabled()
-        gc.disable()
-        try:
+        with collector.paused():
             return loader.load(sources.in_order(*self._files(), by_hand), sources)
-        finally:
-            if collecting:
-                gc.enable()
 
     def _derive(self, name: str, build: Callable[[], object]) -> Any:
         return self.library.derive((self, name), build)
