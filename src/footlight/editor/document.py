@@ -6,9 +6,9 @@ from itertools import count
 
 from footlight.assets.prefab import Node, Prefab
 from footlight.assets.scene_file import MAX_ID, parse_scene
+from footlight.assets.scene_source import Source
 from footlight.core.data import references
 from footlight.editor.live import Live
-from footlight.editor.patching import Source
 from footlight.editor.tree import TOP, Components, Tree
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from footlight.assets.model import Model
 from footlight.core._native import Handle, Store
 from footlight.core.classes import dataclass
 from footlight.core.events import ErrorHandler, Event
+from footlight.core.fields import Record
 from footlight.core.matrices import Floats, Matrix
 from footlight.core.vectors import Vec3
 from footlight.scene.components import Component, Environment, MeshComponent, Transform
@@ -50,11 +51,20 @@ class Overlay:
     material: Material | str
 
 
+@dataclass(frozen=True)
+class State(Record):
+    """A system's part of a saved game, for one entity. Other entities are `EntityRef`s."""
+
+    key: ClassVar[str]
+
+
 class System:
     """A feature's work on one running scene. The engine makes one of each and calls it."""
 
     paused = False
     """While set, `update` is not called."""
+    state: ClassVar[type[State] | None] = None
+    """What a saved game keeps of its work on one entity, if anything."""
 
     def __init__(self, world: "World", library: Library) -> None:
         self.world, self.library = world, library
@@ -76,6 +86,17 @@ class System:
 
     def reloaded(self) -> None:
         """Runs after files have changed; handles already hold the new assets."""
+
+    def save_state(self) -> Mapping[int, State]:
+        """Return, by row, the progress that components do not hold. ROOT has the scene's own."""
+        return {}
+
+    def load_state(self, states: Mapping[int, Any]) -> None:
+        """Go on from what `save_state` gave, by row, in place of all that it has begun so far.
+
+        It runs before the first frame, when the scripts have started and every entity and
+        component is as it was saved. A row may lack its component, if the file was edited.
+        """
 
     def close(self) -> None:
         """Undo what was added to the world, which may run again in another engine."""
