@@ -60,3 +60,20 @@ def test_links_and_permissions_stay(tmp_path):
         b"new",
         0o640,
     )
+
+
+@pytest.mark.parametrize("name", ["real", "link"])
+def test_a_read_only_file_is_not_replaced(tmp_path, name):
+    (real := tmp_path / "real").write_bytes(b"old")
+    real.chmod(0o444)
+    (tmp_path / "link").symlink_to(real)
+    with pytest.raises(PermissionError, match=f"read-only.*{name}"):
+        write_atomically(tmp_path / name, b"new")
+    assert (real.read_bytes(), len(list(tmp_path.iterdir()))) == (b"old", 2)
+
+
+def test_a_pipe_is_not_replaced_by_a_file(tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    with pytest.raises(PermissionError, match="not a regular file"):
+        write_atomically(pipe, b"new")
+    assert pipe.is_fifo()

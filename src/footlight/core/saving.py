@@ -1,11 +1,28 @@
 """Replacing a file so that a crash at any step leaves the old one or the new one whole."""
 
+import errno
 import os
 import shutil
+import stat
 from pathlib import Path
 
 
+def check_writable(path: str | os.PathLike[str]) -> None:
+    """Raise `PermissionError` if something is there that is read-only, or no regular file."""
+    try:
+        mode = os.stat(path).st_mode
+    except FileNotFoundError:
+        return
+    # A rename ignores the file's own permissions, and `access` lets root write anything.
+    if not (mode & 0o222 and os.access(path, os.W_OK)):
+        raise PermissionError(errno.EACCES, "The file is read-only", os.fspath(path))
+    if not (stat.S_ISREG(mode) or stat.S_ISDIR(mode)):
+        raise PermissionError(errno.EACCES, "It is not a regular file", os.fspath(path))
+
+
 def write_atomically(path: str | os.PathLike[str], data: bytes) -> None:
+    """Write a file, through any link to it. Raises `PermissionError` for a read-only one."""
+    check_writable(path)
     target = Path(path).resolve()
     temporary = target.with_name(f".{target.name}.{os.urandom(4).hex()}.tmp")
     try:
