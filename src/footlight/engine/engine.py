@@ -166,7 +166,7 @@ class Engine:
         for kind, *size in runtime.input.queue:
             if kind == "resize":
                 runtime.size = size[0], size[1]
-        happenings = runtime.input.begin_frame(events.by_name())
+        happenings = runtime.input.begin_frame(events.by_name(), seconds)
         dt = runtime.dt = min(seconds, MAX_FRAME_SECONDS) * runtime.time_scale
         runtime.time += dt
         self._unstepped += dt
@@ -345,7 +345,7 @@ class Engine:
             self.report.retract(outdated)
         self.scene, world = scene, scene.world
         self.runtime.time_scale = world.runtime.time_scale
-        self.input.adopt_bindings(world.runtime.input)
+        self.input.begin_scene(world.runtime.input)
         scene.library, scene.diagnostics, world.runtime = self.library, self.report, self.runtime
         world.looks.attach(self.library)
         for system in SYSTEMS:
@@ -370,3 +370,4 @@ class Engine:
             self.runtime, input=Input(), random=Random(), pick=None, next_scene=None
         )
         scene.input.adopt_bindings(self.input)
+        self.input.end_scene()

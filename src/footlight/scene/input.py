@@ -55,6 +55,8 @@ class Input:
         """Set it to hide the pointer and keep it in the window, for looking around."""
         self.gamepads: dict[int, dict[str, float]] = {}
         """The controls of each connected gamepad that are off zero."""
+        self.clock = 0.0
+        """Real seconds, which go on while the game's time stands still."""
         self.queue: list[Happening] = []
         self._later: list[Happening] = []
         self._values: dict[str, float] = {}
@@ -139,8 +141,11 @@ class Input:
     def type(self, text: str) -> None:
         self.queue += (("text", character) for character in text)
 
-    def begin_frame(self, events: Mapping[str, Callable[..., None]]) -> list[Happening]:
+    def begin_frame(
+        self, events: Mapping[str, Callable[..., None]], seconds: float
+    ) -> list[Happening]:
         """Apply what was posted, sending each happening's events; return the happenings."""
+        self.clock += seconds
         happenings, self.queue, self._later = self.queue, self._later, []
         self._pressed.clear()
         self._released.clear()
@@ -171,6 +176,19 @@ class Input:
 
     def end_step(self) -> None:
         self._in_step = False
+        self._unstepped.clear()
+
+    def begin_scene(self, prepared: "Input") -> None:
+        """Take what was set on a scene's own input before it ran."""
+        self.adopt_bindings(prepared)
+        self.mouse_locked |= prepared.mouse_locked
+
+    def end_scene(self) -> None:
+        """Free the pointer, and keep the last frame's presses from acting in the next scene."""
+        self.mouse_locked = False
+        self.mouse_motion = self.mouse_scroll = _ZERO
+        self._pressed.clear()
+        self._released.clear()
         self._unstepped.clear()
 
     def adopt_bindings(self, other: "Input") -> None:
