@@ -83,7 +83,8 @@ class Poses:
     def set_freedom(self, index: int, freedom: int) -> None:
         if self._freedom[index] != freedom:
             self._freedom[index], self._sorted_at = freedom, -1
-            self._track[index], self._gliders = np.nan, None
+            self._track[index] = self._local(self._keys[index : index + 1], "orientation")
+            self._gliders = None
 
     def begin_frame(self) -> None:
         """A glider that was moved outside the steps moves evenly already, and is left alone."""
