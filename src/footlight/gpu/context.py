@@ -8,6 +8,7 @@ from functools import cache
 from typing import Protocol
 
 from footlight.gpu.errors import INSTALL_HINT, GraphicsError
+from footlight.gpu.ownership import Owner
 
 EGL_LIBRARY = "libEGL.so.1"
 _NONE, _OPENGL_API = 0x3038, 0x30A2
@@ -52,6 +53,7 @@ class EglContext:
             self._egl = egl = _library(EGL_LIBRARY)
         except (OSError, AttributeError):
             raise GraphicsError(f"drawing needs {EGL_LIBRARY}; {INSTALL_HINT}") from None
+        self._owner = Owner()
         egl.eglBindAPI(_OPENGL_API)
         # A display is shared by every context of the process, so none is ever terminated.
         for platform, device in self._platforms():
@@ -71,18 +73,21 @@ class EglContext:
             yield from ((_DEVICE_PLATFORM, device) for device in devices[: count.value])
 
     def make_current(self) -> None:
+        self._owner.check()
         egl = self._egl
         if egl.eglGetCurrentContext() != self._context:
             egl.eglBindAPI(_OPENGL_API)
             if not egl.eglMakeCurrent(self._display, None, None, self._context):
                 raise GraphicsError(
-                    "an engine must draw on one thread, which has no other GL in use"
+                    "another library has OpenGL in use on this thread; give the engine its own"
                 )
 
     def address(self, function: str) -> int:
         return self._egl.eglGetProcAddress(function.encode()) or 0
 
     def close(self) -> None:
+        if self._owner.forked:
+            return
         if self._egl.eglGetCurrentContext() == self._context:
             self._egl.eglMakeCurrent(self._display, None, None, None)
         self._egl.eglDestroyContext(self._display, self._context)

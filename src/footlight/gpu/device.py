@@ -4,6 +4,7 @@ import ctypes
 import struct
 import weakref
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +14,7 @@ from footlight.core.state import Sampler, State
 from footlight.gpu import gl as G
 from footlight.gpu.context import Context, headless_context
 from footlight.gpu.drawlist import pack_state
+from footlight.gpu.errors import GraphicsError
 
 _BASE_INSTANCE = "glDrawElementsInstancedBaseVertexBaseInstance"
 WRITABLE = pack_state(State(depth_test="always", cull="none"))
@@ -119,6 +121,7 @@ class Device:
         self.gl.DrawArrays(G.PRIMITIVES["triangles"], 0, 3)
 
     def finish(self) -> None:
+        self._context.make_current()
         self.gl.Finish()
 
     def error(self) -> int:
@@ -145,8 +148,9 @@ class Device:
 
     def close(self) -> None:
         """Delete its objects, and the context unless that belongs to a window."""
-        self._context.make_current()
-        for kind, name in list(self.objects):
-            self._delete(kind, name)
+        with suppress(GraphicsError):  # On another thread or in a fork, they go with the context.
+            self._context.make_current()
+            for kind, name in list(self.objects):
+                self._delete(kind, name)
         if self._release is not None:
             self._release()

@@ -11,7 +11,7 @@ INSTALL_HINT = (
 
 
 class GraphicsError(RuntimeError):
-    """There is no OpenGL 3.3, or no window. The message says what to do."""
+    """There is no window, or no OpenGL 3.3 for this thread. The message says what to do."""
 
 
 class ShaderError(Exception):

@@ -2,16 +2,21 @@
 
 import os
 import sys
+import threading
 from typing import cast
 
 from footlight.gpu.errors import INSTALL_HINT, GraphicsError
 from footlight.gpu.glfw_library import glfw
+from footlight.gpu.ownership import Owner
 
 
 class GlfwContext:
     def __init__(
         self, title: str, size: tuple[int, int], *, visible: bool, fullscreen: bool = False
     ) -> None:
+        if sys.platform == "darwin" and threading.current_thread() is not threading.main_thread():
+            raise GraphicsError("macOS makes windows only on the main thread; draw on that one")
+        self._owner = Owner()
         glfw.ERROR_REPORTING = "ignore"
         if not glfw.init():
             raise GraphicsError(
@@ -41,11 +46,14 @@ class GlfwContext:
         glfw.swap_interval(1)
 
     def make_current(self) -> None:
+        self._owner.check()
         glfw.make_context_current(self.window)
 
     def address(self, function: str) -> int:
         return cast("int", glfw.get_proc_address(function) or 0)
 
     def close(self) -> None:
+        if self._owner.forked:
+            return
         glfw.destroy_window(self.window)
         glfw.poll_events()
