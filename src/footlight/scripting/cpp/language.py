@@ -107,6 +107,14 @@ class Cpp(Foreign):
                 project.find(attachment.entry)
             self._replace(project, self._build(project), attachments)
 
+    def save_state(self, attachment: Attachment) -> object:
+        """Return None: only the members that `DPROPERTY` declares can be reached."""
+        return None
+
+    def load_state(self, attachment: Attachment, data: object) -> None:
+        if data is not None:
+            raise ValueError("a C++ script saves only its declared properties")
+
     def end(self) -> None:
         if self._runtime is not None:
             self._runtime.attach(None)

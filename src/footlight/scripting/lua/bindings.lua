@@ -8,7 +8,9 @@ local format, concat, unpack, floor = string.format, table.concat, table.unpack,
 local call = host.call
 
 local classes, metatables, services, signals = {}, {}, {}, {}
-local doomed = {} -- Owned entities whose handles were collected, at a moment that Lua chose.
+local doomed = {} -- Owned entities whose handles were collected.
+local owning = {} -- By class, the metatable of handles that own their entities.
+local owners = setmetatable({}, { __mode = "k" }) -- By script instance, the set of those that it made.
 
 local function checked(ok, ...)
     if not ok then error((...), 0) end
@@ -138,6 +140,7 @@ local function build_members(class)
     end
     for _, signal in ipairs(class.signals) do
         local function event(owner) return core.event(signal.number, is_handle(owner) and entity_of(owner) or 0) end
+        core.name_event(signal.number, class.name .. "." .. signal.name)
         signals[signal.number], getters[signal.name] = signal.takes, event
         setters[signal.name] = function(owner, action) event(owner):add("luaFunction", action) end
     end
@@ -162,11 +165,22 @@ local function build_metatable(class)
     function meta.__newindex(self, key, value)
         local setter = setters[key]
         if setter then return setter(self, value) end
-        if getters[key] then error(format("%s.%s can only be read", class.name, key), 0) end
-        local fix = host.suggest(tostring(key), names_of(setters), "keep your own values in self")
+        if getters[key] then error(format("%s.%s can only be read", class.name, core.tostring(key)), 0) end
+        key = core.tostring(key)
+        local fix = host.suggest(key, names_of(setters), "keep your own values in self")
         error(format("%s has no property '%s': %s", class.name, key, fix), 0)
     end
     return meta
+end
+
+local function own(handle, name)
+    local instance = core.current()
+    if instance then
+        owners[instance] = owners[instance] or setmetatable({}, { __mode = "k" })
+        owners[instance][handle] = true
+    end
+    core.pin(handle)
+    return setmetatable(handle, owning[name])
 end
 
 local function build_handle(class, meta)
@@ -174,12 +188,12 @@ local function build_handle(class, meta)
     meta.handle = true
     function meta.__eq(a, b) return rawget(a, "entity") == rawget(b, "entity") and is_handle(a) == is_handle(b) end
     function meta.__tostring(self) return format("%s(%s)", name, self.entity) end
-    local owning = { __gc = function(self) if self.entityOwned then append(doomed, self) end end }
-    for key, value in pairs(meta) do owning[key] = value end
+    owning[name] = { __gc = function(self) if rawget(self, "entityOwned") then append(doomed, self) end end }
+    for key, value in pairs(meta) do owning[name][key] = value end
     return function(_, scene, ...)
         if scene ~= services.Scene then error(format("write %s(self.scene, entity) or %s(self.scene)", name, name), 0) end
         if select("#", ...) == 0 and class.new then
-            return setmetatable({ scene = scene, entity = class.new(), entityOwned = true }, owning)
+            return own({ scene = scene, entity = class.new(), entityOwned = true }, name)
         end
         local entity = math.tointeger((...))
         if not entity then error(format("%s needs an entity's id, not %s", name, type((...))), 0) end
@@ -232,7 +246,7 @@ local V, place, locate, turn = core.values.Vector3, host.place, host.locate, hos
 local general = classes.Object
 local get_position, put_position = general.getters.position, general.setters.position
 local set_position, set_rotation = general.methods.setPosition, general.methods.setRotation
-local scene
+local destroy, scene = classes.Scene.methods.destroyEntity, nil
 
 local function fast_get(self)
     if self.scene == scene then
@@ -273,17 +287,35 @@ end
 function core.tick(seconds) rawset(Engine, "deltatime", seconds) end
 
 function core.sweep()
-    while doomed[1] do
-        local handle = table.remove(doomed, 1)
-        if handle.scene == scene then scene:destroyEntity(handle.entity) end
+    if not doomed[1] then return end
+    local handles = doomed
+    doomed = {}
+    for _, handle in ipairs(handles) do
+        local entity = math.tointeger(rawget(handle, "entity"))
+        if entity and rawequal(rawget(handle, "scene"), scene) then destroy(scene, entity) end
     end
 end
 
-function collectgarbage(...)
-    local result = core.collect(...)
-    core.spend(1024 * (core.collect("count") or 0))
-    core.sweep()
-    return result
+-- Gives a saved handle's values to a table.
+function core.restore_handle(handle, name, entity, owned)
+    core.debug.setmetatable(handle, nil)
+    handle.scene, handle.entity, handle.entityOwned = scene, entity, owned or false
+    if owned then own(handle, name) else setmetatable(handle, metatables[name]) end
+end
+
+-- Makes the handles that an instance has made give up their entities, which a saved game replaces.
+function core.release_handles(instance, spared)
+    for handle in pairs(owners[instance] or {}) do
+        if not spared[handle] then rawset(handle, "entityOwned", false) end
+    end
+end
+
+-- Returns the API's metatables and services, by name.
+function core.api_objects()
+    local objects = { ["class Event"] = core.Event }
+    for name, meta in pairs(metatables) do objects["class " .. name] = meta end
+    for name, service in pairs(services) do objects["service " .. name] = service end
+    return objects
 end
 
 function core.arguments(number, ...)

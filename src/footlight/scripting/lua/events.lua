@@ -30,10 +30,17 @@ local function drop(subscription)
     end
 end
 
+local function oldest_first(set)
+    local list = {}
+    for _, subscription in pairs(set or list) do list[#list + 1] = subscription end
+    table.sort(list, function(a, b) return a.serial < b.serial end)
+    return list
+end
+
 local function key_of(event) return event.entity << 10 | event.number end
 
 local Event = { __name = "Event" }
-Event.__index = Event
+Event.__index, core.Event = Event, Event
 
 function Event:remove(tag)
     local subscription = (channels[key_of(self)] or Event)[tag]
@@ -57,7 +64,7 @@ local function subscribe(event, tag, action, target, method)
     runs[number], run.live, run.list[#run.list + 1] = run, run.live + 1, subscription
     channels[key] = channels[key] or {}
     channels[key][tag] = subscription
-    if owned[subscription.owner] then owned[subscription.owner][subscription] = true end
+    if owned[subscription.owner] then owned[subscription.owner][subscription] = subscription end
 end
 
 -- Tells whether any handler returned false.
@@ -82,12 +89,7 @@ local function call_each(list, ...)
     return refused
 end
 
-local function subscriptions(event)
-    local list = {}
-    for _, subscription in pairs(channels[key_of(event)] or list) do list[#list + 1] = subscription end
-    table.sort(list, function(a, b) return a.serial < b.serial end)
-    return list
-end
+local function subscriptions(event) return oldest_first(channels[key_of(event)]) end
 
 function Event:add(tag, action) subscribe(self, tag, action) end
 function Event:call(...) call_each(subscriptions(self), ...) end
@@ -95,7 +97,7 @@ function Event:clear() for _, subscription in ipairs(subscriptions(self)) do dro
 
 function core.event(number, entity) return setmetatable({ number = number, entity = entity }, Event) end
 
-local function default_tag(target, method) return format("%s_%p_%s", target.__name, target, method) end
+local function default_tag(target, method) return format("%s_%s_%s", target.__name, core.address(target), method) end
 
 function RegisterEvent(target, event, method, tag)
     if type(target) ~= "table" or type(method) ~= "string" then
@@ -148,7 +150,7 @@ end
 
 -- Ends an instance's subscriptions; with `staying`, it may make new ones.
 function core.disown(instance, staying)
-    for subscription in pairs(owned[instance] or {}) do drop(subscription) end
+    for _, subscription in ipairs(oldest_first(owned[instance])) do drop(subscription) end
     owned[instance], ended[instance] = staying and {} or nil, not staying or nil
 end
 
@@ -158,6 +160,8 @@ function core.anonymously()
     current = nil
     return setmetatable({}, { __close = function() current = outer end })
 end
+
+function core.current() return current end
 
 function core.call_as(instance, action, ...)
     local outer = current
@@ -177,6 +181,51 @@ function core.renew_handlers()
             elseif subscription.method then
                 drop(subscription)
             end
+        end
+    end
+end
+
+local event_names, event_numbers = {}, {}
+function core.name_event(number, name) event_names[number], event_numbers[name] = name, number end
+
+function core.actions_of(instance)
+    local actions = {}
+    for i, subscription in ipairs(oldest_first(owned[instance])) do actions[i] = subscription.action end
+    return actions
+end
+
+-- Returns how a saved game knows a subscription, if it can: by the instance's method or by its tag.
+local function describe(instance, subscription)
+    local tag, method = subscription.tag, rawequal(subscription.target, instance) and subscription.method or nil
+    if type(tag) ~= "string" or subscription.method and not method then return end
+    if method and tag == default_tag(instance, method) then tag = nil end
+    return { event = event_names[subscription.event], entity = subscription.key >> 10, method = method, tag = tag }
+end
+
+local function signature(handler) return format("%s %d %s %s", handler.event, handler.entity, handler.method, handler.tag) end
+
+function core.handlers_of(instance)
+    local handlers = {}
+    for _, subscription in ipairs(oldest_first(owned[instance])) do handlers[#handlers + 1] = describe(instance, subscription) end
+    return handlers
+end
+
+-- Ends the subscriptions that had ended by the save, and registers the methods that had been.
+function core.restore_handlers(instance, handlers)
+    local missing = {}
+    for _, handler in ipairs(handlers) do missing[signature(handler)] = true end
+    for _, subscription in ipairs(oldest_first(owned[instance])) do
+        local handler = describe(instance, subscription)
+        if handler and missing[signature(handler)] then
+            missing[signature(handler)] = nil
+        elseif handler then
+            drop(subscription)
+        end
+    end
+    for _, handler in ipairs(handlers) do
+        local number, method = event_numbers[handler.event], handler.method
+        if missing[signature(handler)] and number and method and type(instance[method]) == "function" then
+            subscribe(core.event(number, handler.entity), handler.tag or default_tag(instance, method), instance[method], instance, method)
         end
     end
 end

@@ -10,15 +10,39 @@ local MAX_PROPERTIES = 1000
 local PARTS = { "x", "y", "z", "w" }
 local files = {} -- By name: its text, its chunk, and the values with which its table began.
 local instances, prototypes, stumbled = {}, {}, setmetatable({}, { __mode = "k" })
+local numbers = {} -- By instance.
 local required = {} -- File names, by module name.
 local api = {}
 
 function core.stumbled(instance) stumbled[instance or stumbled] = true end
 
+function core.instance(number) return instances[number] end
+function core.number_of(instance) return numbers[instance] end
+
+-- Returns a line of a script's file, given as Lua names its chunk.
+function core.source_line(source, line)
+    local file = files[string.sub(source, 2)]
+    if file and not file.lines then
+        file.lines = {}
+        for text in string.gmatch(file.text .. "\n", "([^\n]*)\n") do file.lines[#file.lines + 1] = text end
+    end
+    return file and file.lines[line]
+end
+
+-- Iterates over each required module's name, file and value.
+function core.modules()
+    local modules, at = {}, 0
+    for _, module in ipairs((core.sorted_keys(required))) do modules[#modules + 1] = required[module] and module or nil end
+    return function()
+        at = at + 1
+        return modules[at], files[required[modules[at]]], rawget(loaded, modules[at])
+    end
+end
+
 -- Returns Lua's complaint if the text does not compile, and then the old one stays.
 function api.compile(name, text)
-    local chunk, complaint = core.compile(name, text)
-    if chunk then files[name] = { text = text, chunk = chunk } end
+    local chunk, complaint = core.load_script(string.gsub(text, "^#", "--#"), "@" .. name)
+    if chunk then files[name] = { name = name, text = text, chunk = chunk } end
     return complaint
 end
 
@@ -84,11 +108,12 @@ end
 -- Returns "ok" and the declarations, or a word for what went wrong.
 function api.create(number, name, class, entity)
     local instance = { __name = class, scene = core.scene, entity = entity }
+    core.forget_saved()
     core.disown(instance, true)
     local ok, result = core.call_as(instance, run_entry, name)
     if ok and result[1] == "ok" then
-        prototypes[number] = { table = result[2], file = files[name] }
-        instances[number] = setmetatable(instance, { __index = result[2] })
+        prototypes[number] = { table = result[2], file = files[name], entity = entity }
+        instances[number], numbers[instance] = setmetatable(instance, { __index = result[2] }), number
     else
         core.disown(instance)
     end
@@ -103,6 +128,7 @@ end
 function api.start(number, seconds)
     local instance = instances[number]
     core.tick(seconds)
+    core.forget_saved()
     stumbled[instance] = nil
     if not core.call_as(instance, start, instance) then stumbled[instance] = true end
     core.sweep()
@@ -110,6 +136,7 @@ end
 
 function api.stop(number)
     core.disown(instances[number])
+    numbers[instances[number]] = nil
     instances[number], prototypes[number] = nil
 end
 
@@ -129,15 +156,19 @@ function api.point(number, name, other, class, entity)
     rawset(instances[number], name, instances[other] or class and core.wrap(class, entity) or nil)
 end
 
+function api.entity(number) return prototypes[number].entity end
+
 function api.target(number, name)
     local value = rawget(instances[number], name)
     return type(value) == "table" and math.tointeger(rawget(value, "entity")) or 0
 end
 
-function api.dispatch(seconds, ...)
+function api.dispatch(frame, seconds, ...)
     core.tick(seconds)
     core.pardon()
+    core.forget_saved()
     local refused = core.dispatch(...)
+    core.collect_if_due(frame)
     core.sweep()
     return refused
 end
@@ -164,8 +195,8 @@ end
 
 function api.renew_module(name)
     local whole = true
-    for module, home in pairs(required) do
-        if home == name then
+    for module in core.modules() do
+        if required[module] == name then
             local ok, new = core.protect(execute, name, module, name)
             if ok and type(new) == "table" and type(loaded[module]) == "table" then
                 core.adopt(loaded[module], new, name, module_files[module].initial, files[name].initial)
@@ -189,11 +220,23 @@ function api.renew_handlers() core.protect(core.renew_handlers) end
 
 -- The second pass frees what the finalisers of the first have let go.
 function api.collect()
-    core.collect()
-    core.collect()
+    core.forget_saved()
+    core.collect_fully()
+    core.collect_fully()
     core.sweep()
     return core.collect("count")
 end
+
+-- Each of these returns false if it has failed.
+local function guarded(instance, ...)
+    local ok, result = core.call_as(instance, ...)
+    return ok and result
+end
+
+function api.save(number, declared) return guarded(nil, core.save_instance, instances[number], prototypes[number], declared) end
+function api.load(number, ...) return guarded(instances[number], core.load_instance, instances[number], prototypes[number], ...) end
+function api.save_globals() return guarded(nil, core.save_globals) end
+function api.load_globals(saved) return guarded(nil, core.load_globals, saved) end
 
 function api.close() core.closed = true end
 api.begin, api.drop_run, api.seed = core.begin, core.drop_run, _G.math.randomseed

@@ -21,6 +21,7 @@ from footlight.scripting.doriax.table import CLASSES, FUNCTIONS
 from footlight.scripting.faults import Faults, script_file
 from footlight.scripting.foreign import Foreign, Instance, float32, parts_of
 from footlight.scripting.language import carried
+from footlight.scripting.lua import saving
 from footlight.scripting.lua.declarations import read_declarations
 from footlight.scripting.lua.state import State, running_fault, syntax_fault
 
@@ -116,6 +117,29 @@ class Lua(Foreign):
                     kept = {k: v for k, v in values.items() if (referenced_id(v) or 0) not in made}
                     self._restore(attachment, {**attachment.current().properties, **kept})
 
+    def save_state(self, attachment: Attachment) -> object:
+        """Return, as plain data, what a script holds beyond its declared properties.
+
+        Raise `ValueError` if that would pass the sandbox's limits.
+        """
+        instance: Instance = attachment.script
+        graph = self._guarded(self._api.save, instance.number, self._declared(instance))
+        return saving.to_data(graph, self._script_place)
+
+    def load_state(self, attachment: Attachment, data: object) -> None:
+        """Put what `save_state` gave over what `init` has made, or raise `ValueError`."""
+        instance: Instance = attachment.script
+        graph = self._graph(data)
+        self._guarded(self._api.load, instance.number, self._declared(instance), graph)
+
+    def save_globals(self) -> object:
+        """Return, as `save_state` does, the globals and what the required modules hold."""
+        return saving.to_data(self._guarded(self._api.save_globals), self._script_place)
+
+    def load_globals(self, data: object) -> None:
+        """Put back what `save_globals` gave. Call it before any `load_state`."""
+        self._guarded(self._api.load_globals, self._graph(data))
+
     def end(self) -> None:
         self.runs.end()
         self._api.collect()
@@ -123,6 +147,33 @@ class Lua(Foreign):
     def close(self) -> None:
         self._api.close()
         del self._api, self._state
+
+    def _declared(self, instance: Instance) -> object:
+        return self._state.table([declared.name for declared in instance.schema])
+
+    def _scripts_of(self, id: int) -> list[Instance]:
+        attached = self.world.scripts.attached.get(self.world.rows.get(id, -1), ())
+        return [item.script for item in attached if item.running is self]
+
+    def _script_place(self, number: int) -> tuple[int, int]:
+        id = self._api.entity(number)
+        return id, [script.number for script in self._scripts_of(id)].index(number)
+
+    def _graph(self, data: object) -> object:
+        def number(id: int, index: int) -> int:
+            scripts = self._scripts_of(id)
+            return scripts[index].number if index in range(len(scripts)) else 0
+
+        try:
+            return self._state.table(saving.to_graph(data, number, self.world.rows))
+        except MemoryError:
+            raise ValueError("the saved state is too big for Lua's memory") from None
+
+    def _guarded(self, action: Callable[..., Any], *arguments: object) -> Any:
+        try:
+            return self._loading(action, *arguments)
+        except ContentError as error:
+            raise ValueError(error.diagnostic.message) from None
 
     def _instantiate(self, entry: ScriptEntry, id: int) -> Instance:
         file = script_file(self.library, self._rooted(entry.path), entry.where)
@@ -214,8 +265,7 @@ class Lua(Foreign):
         assert isinstance(declared.kind, kinds.Reference)
         wanted, other, kind, problem = declared.kind.target, 0, None, ""
         if id:
-            attached = self.world.scripts.attached.get(self.world.rows[id], ())
-            scripts = (item.script for item in attached if item.running is self)
+            scripts = self._scripts_of(id)
             other = next((s.number for s in scripts if wanted in (None, s.class_name)), 0)
         if id and not other:
             if wanted is None:
@@ -228,7 +278,8 @@ class Lua(Foreign):
         return problem
 
     def _dispatch(self, run: int, arguments: Flat) -> bool:
-        return not self._api.dispatch(float32(self.world.runtime.dt), run, *arguments)
+        runtime = self.world.runtime
+        return not self._api.dispatch(runtime.frame, float32(runtime.dt), run, *arguments)
 
     def _drop_run(self, run: int) -> None:
         self._api.drop_run(run)

@@ -2,7 +2,7 @@
 local core, host = ...
 local _ENV = core.globals
 local find, match, gmatch, gsub, rep, sub = string.find, string.match, string.gmatch, string.gsub, string.rep, string.sub
-local move, sort, concat, unpack = table.move, table.sort, table.concat, table.unpack
+local concat, unpack = table.concat, table.unpack
 local type, error, max, tointeger = type, error, math.max, math.tointeger
 local spend, MAX_STEPS = core.spend, host.max_steps
 
@@ -226,28 +226,4 @@ function _G.string.rep(text, times, between)
     local result = rep(text, times, between)
     spend(#result)
     return result
-end
-
-function _G.table.concat(...)
-    local result = concat(...)
-    spend(#result)
-    return result
-end
-
-function _G.table.sort(list, ...)
-    sort(list, ...)
-    spend(200 * #list)
-end
-
-function _G.table.move(from, first, last, to, into)
-    first, last, to = whole(first), whole(last), whole(to)
-    local count = max(last + 1.0 - first, 0)
-    if 10 * count < MAX_STEPS then
-        spend(10 * count)
-        return move(from, first, last, to, into)
-    end
-    into = into or from
-    local backward = to > first and from == into
-    for i = backward and last or first, backward and first or last, backward and -1 or 1 do into[to + i - first] = from[i] end
-    return into
 end

@@ -15,10 +15,10 @@ local function each_local(root, name, visit)
         for index = 1, debug.getinfo(action, "u").nups do
             local word, value = debug.getupvalue(action, index)
             walk(value)
-            if word ~= "_ENV" then visit(word, value, action, index) end
+            if word ~= "_ENV" and word ~= core.KEY then visit(word, value, action, index) end
         end
     end
-    for _, value in next, root do walk(value) end
+    for _, key in ipairs((core.sorted_keys(root))) do walk(rawget(root, key)) end
 end
 
 -- Equal for two starting values that are the same; code and filled tables never are.

@@ -4,9 +4,9 @@ local core, host = ...
 local clock, collect, error, type, select = os.clock, collectgarbage, error, type, select
 local getinfo, sethook, traceback = debug.getinfo, debug.sethook, debug.traceback
 local create, resume, close, running = coroutine.create, coroutine.resume, coroutine.close, coroutine.running
-local load, xpcall, pcall, tostring, rawget, rawset = load, xpcall, pcall, tostring, rawget, rawset
+local load, xpcall, pcall, tostring = load, xpcall, pcall, tostring
 local getmetatable, setmetatable, concat = debug.getmetatable, setmetatable, table.concat
-local format, gsub, byte = string.format, string.gsub, string.byte
+local format, byte = string.format, string.byte
 
 -- The engine's own Lua has copies of the library, so a script's `type = "boss"` cannot break it.
 local own = { _G = _G }
@@ -61,7 +61,7 @@ local function watch()
         if known or share > 1 then
             tripped, runaways = known or { cause = "time", trace = trace(2) }, runaways or {}
             runaways[culprit()] = tripped
-        elseif (collect("count") or 0) > ceiling and collect() and collect("count") > ceiling then
+        elseif (collect("count") or 0) > ceiling and core.collect_fully() and collect("count") > ceiling then
             -- What it holds may stay held, and the other scripts need room to go on.
             ceiling = collect("count") + host.max_kilobytes / 16
             tripped = { cause = "memory", trace = trace(2) }
@@ -171,36 +171,11 @@ function coroutine.wrap(action)
     return function(...) return unwrapped(thread, resumed(thread, resume(thread, ...))) end
 end
 
--- Lua runs `__gc` with hooks off, so a stand-in is finalised, and calls it in a guarded thread.
-local stand_ins = setmetatable({}, { __mode = "k" })
-local StandIn = {}
-
-function StandIn:__gc()
-    local finalise = rawget(getmetatable(self.object) or StandIn, "__gc")
-    stand_ins[self.object] = nil
-    if finalise and finalise ~= StandIn.__gc and not core.closed then
-        resume(guarded(core.protect), finalise, self.object)
-    end
-end
-
-function _G.setmetatable(object, meta)
-    local finalise = type(meta) == "table" and rawget(meta, "__gc") or nil
-    if finalise == nil then return setmetatable(object, meta) end
-    rawset(meta, "__gc", nil)
-    local ok, fault = pcall(setmetatable, object, meta)
-    rawset(meta, "__gc", finalise)
-    if not ok then error(fault, 2) end
-    stand_ins[object] = stand_ins[object] or setmetatable({ object = object }, StandIn)
-    return object
-end
-
-function _G.load(chunk, name, _, ...)
-    return passed(load(chunk, name ~= OWN and name or nil, "t", ...))
-end
+function core.protect_in_thread(...) resume(guarded(core.protect), ...) end
 
 function _G.print(...)
     local words = { ... }
-    for i = 1, select("#", ...) do words[i] = tostring(words[i]) end
+    for i = 1, select("#", ...) do words[i] = core.tostring(words[i]) end
     host.print(concat(words, "\t"))
 end
 
@@ -210,11 +185,7 @@ function math.randomseed(...)
     return seed(...)
 end
 
--- Returns a file's chunk, or nil and Lua's complaint.
-function core.compile(name, text)
-    return load(gsub(text, "^#", "--#"), "@" .. name, "t")
-end
-
+core.OWN, core.passed = OWN, passed
 core.debug, core.setmetatable, core.collect, core.load = debug, setmetatable, collect, load
 _G.debug = { traceback = traceback }
 _G.os = { clock = os.clock, time = os.time, date = os.date, difftime = os.difftime }

@@ -15,10 +15,13 @@ MAX_BYTES = 256 << 20
 MAX_SECONDS = 5.0
 MAX_STEPS = 3e8
 """Of one call into Lua's C library, which cannot be interrupted: about a second's worth."""
-_PARTS = ("sandbox", "library", "math", "events", "bindings", "reloading", "instances")
-_STOPPABLE = ("library", "math")
+_STOPPABLE = ("library", "tables", "ordering", "rewriting", "math", "saving")
 """The guard never stops the other parts, which keep the engine's books."""
-_PLACED = re.compile(r"(footlight|library|math|[^\n]*?\.lua):(\d+): ", re.IGNORECASE)
+_PARTS = (
+    *("sandbox", "library", "tables", "ordering", "rewriting", "collection", "math"),
+    *("events", "bindings", "reloading", "instances", "saving"),
+)
+_PLACED = re.compile(rf"(footlight|{'|'.join(_STOPPABLE)}|[^\n]*?\.lua):(\d+): ", re.IGNORECASE)
 
 
 def _deny(holder: object, name: object, setting: bool) -> None:
@@ -48,22 +51,39 @@ class State:
             "max_steps": MAX_STEPS,
         }
         table = lua.table_from({name.encode(): item for name, item in {**host, **limits}.items()})
-        core, classes = lua.table(), lua.execute(description())
+        core, classes, api = lua.table(), lua.execute(description()), {}
         for part in _PARTS:
             text = Path(__file__).with_name(f"{part}.lua").read_bytes()
             name = part.encode() if part in _STOPPABLE else b"footlight"
-            functions = lua.execute(text, core, table, classes, name=b"=" + name)
-        self.api: Any = type("Api", (), {k.decode(): staticmethod(f) for k, f in functions.items()})
+            api.update(lua.execute(text, core, table, classes, name=b"=" + name) or {})
+        self.api: Any = type("Api", (), {k.decode(): staticmethod(f) for k, f in api.items()})
 
     def table(self, data: object) -> object:
-        """Return plain data as Lua's."""
+        """Return plain data as Lua's, or raise `MemoryError` if Lua has no room for it."""
+        lua = self._lua
+        # Lua aborts the process if an allocation fails outside a protected call.
+        lua.set_max_memory(0)
+        try:
+            converted = self._converted(data)
+            if lua.get_memory_used() > (most := 1.5 * MAX_BYTES):
+                lua.gccollect()
+            if lua.get_memory_used() <= most:
+                return converted
+            del converted
+            lua.gccollect()
+            raise MemoryError(f"Lua's memory would pass {MAX_BYTES >> 20} MB: keep less")
+        finally:
+            lua.set_max_memory(2 * MAX_BYTES)
+
+    def _converted(self, data: object) -> object:
         if isinstance(data, Mapping):
-            return self._lua.table_from({self.table(k): self.table(v) for k, v in data.items()})
+            pairs = {self._converted(key): self._converted(item) for key, item in data.items()}
+            return self._lua.table_from(pairs)
         if isinstance(data, list | tuple):
-            return self._lua.table_from([self.table(item) for item in data])
-        if isinstance(data, int) and abs(data) >= 2**63:
+            return self._lua.table_from([self._converted(item) for item in data])
+        if isinstance(data, int) and not -(2**63) <= data < 2**63:
             return float(data)
-        return data if isinstance(data, int | float | None) else str(data).encode()
+        return data if isinstance(data, int | float | bytes | None) else str(data).encode()
 
 
 def syntax_fault(file: File, complaint: bytes) -> ContentError:

@@ -1,0 +1,86 @@
+-- Lua tells no one when a table gets a key, so `t[key] = value` is compiled as `t[KEY(key)] = value`.
+-- That numbers objects in the order in which they become keys; see ordering.lua. No line moves.
+local core = ...
+local _ENV = core.globals
+
+local find, sub, match, concat, load = string.find, string.sub, string.match, table.concat, core.load
+
+local KEY = "_footlight_key"
+core.KEY = KEY
+
+-- Returns the last index of the string or comment that begins at an index, if one does.
+local function skipped(text, at, sign)
+    if sign == '"' or sign == "'" then
+        local stops = "[\\" .. sign .. "]"
+        at = find(text, stops, at + 1)
+        while sub(text, at, at) == "\\" do at = find(text, stops, at + 2) end
+        return at
+    end
+    local comment = sub(text, at, at + 1) == "--"
+    local level = match(text, "^%[(=*)%[", comment and at + 2 or at)
+    if level then return find(text, "]" .. level .. "]", at, true) + #level + 1 end
+    return comment and (find(text, "[\r\n]", at) or #text)
+end
+
+-- Whether the brackets that close at an index may be assigned to, and may hold an object.
+local function may_add_object(text, open, close)
+    local after = match(text, "^%s*(.?.?)", close + 1)
+    if after == "==" or not (find(after, "^[=,]") or after == "--") then return false end
+    local key = close - open < 100 and sub(text, open + 1, close - 1) or ""
+    return not (find(key, "^%s*%d+%s*$") or find(key, '^%s*"[^"]*"%s*$') or find(key, "^%s*#?[%w_.]+%s*[-+]%s*%d+%s*$"))
+end
+
+local function rewritten(text)
+    local parts, open, from, at = {}, {}, 1, 0
+    while true do
+        at = find(text, "[][\"'-]", at + 1)
+        if not at then return concat(parts) .. sub(text, from) end
+        local sign = sub(text, at, at)
+        local last = skipped(text, at, sign)
+        if last then
+            at = last
+        elseif sign == "[" then
+            parts[#parts + 1], from = sub(text, from, at), at + 1
+            open[#open + 1] = { at = at, part = #parts }
+        elseif sign == "]" then
+            local bracket = table.remove(open)
+            if may_add_object(text, bracket.at, at) then
+                parts[bracket.part] = parts[bracket.part] .. KEY .. "("
+                parts[#parts + 1], from = sub(text, from, at - 1) .. ")", at
+            end
+        end
+    end
+end
+
+-- As Lua's `load` of a text.
+function core.load_script(text, name, ...)
+    local chunk, complaint = load(text, name, "t", ...)
+    if not chunk then return nil, complaint end
+    local new = rewritten(text)
+    if #new == #text then return chunk end
+    chunk, complaint = load("local " .. KEY .. " = ... return function(...) " .. new .. "\nend", name, "t", ...)
+    if not chunk then return nil, complaint end
+    return chunk(core.numbered)
+end
+
+local function read_all(reader)
+    local parts = {}
+    for part in reader do
+        if part == "" then break end
+        parts[#parts + 1] = part
+    end
+    return concat(parts)
+end
+
+function _G.load(chunk, name, _, ...)
+    if type(chunk) == "function" then
+        local ok, text = core.passed(pcall(read_all, chunk))
+        if not ok then return nil, text end
+        chunk, name = text, name or "=(load)"
+    end
+    if type(chunk) ~= "string" then error("bad argument #1 to 'load' (string expected, got " .. type(chunk) .. ")", 2) end
+    name = name or chunk
+    core.spend(100 * #chunk)
+    -- The guard knows the engine's own code by its name, which ends at a zero byte.
+    return core.load_script(chunk, match(name, "^[^\0]*") == core.OWN and "=(load)" or name, ...)
+end

@@ -1,0 +1,286 @@
+-- Saved games: the values that scripts hold, as a graph of numbered tables; saving.py has the file's form.
+-- A value is a scalar, { table = id }, { name = text }, { script = number }, { code = true } or { absent = true }.
+local core = ...
+local _ENV = core.globals
+
+local debug, sorted_keys, numbered = core.debug, core.sorted_keys, core.numbered
+local type, next, ipairs, rawget, rawset, rawequal = type, next, ipairs, rawget, rawset, rawequal
+local getmetatable, find, EMPTY = debug.getmetatable, string.find, {}
+local loaded = package.loaded
+
+local CODE = { ["function"] = true, thread = true }
+local builtin = {}
+for name, value in next, _G do builtin[name] = value end
+
+local function ordered(object)
+    local keys, at = sorted_keys(object), 0
+    return function()
+        at = at + 1
+        return keys[at], rawget(object, keys[at])
+    end
+end
+
+-- Scripts are saved one by one but share tables, so this lasts until some script runs again.
+local shared
+function core.forget_saved() shared = nil end
+
+local function defined_as(action, word)
+    local info = debug.getinfo(action, "S")
+    local line = core.source_line(info.source, info.linedefined)
+    return not line or find(line, word, 1, true)
+end
+
+-- Code cannot be saved, but can be found again by its name. So can the tables that others save.
+local function add_name(names, name, value)
+    names.values[name], names.names[value] = value, names.names[value] or name
+end
+
+local function name_functions(names, prefix, object, depth)
+    for key, value in ordered(object) do
+        if type(key) == "string" and type(value) == "function" and defined_as(value, key) then
+            add_name(names, prefix .. key, value)
+        elseif type(key) == "string" and type(value) == "table" and depth > 1 and value ~= _G and not core.number_of(value) then
+            name_functions(names, prefix .. key .. ".", value, depth - 1)
+        end
+    end
+end
+
+local function new_names(outer)
+    local function layer(part) return core.setmetatable({}, { __index = outer and outer[part] }) end
+    return { values = layer("values"), names = layer("names") }
+end
+
+local function name_tables(names, prefix, object)
+    for key, value in ordered(object) do
+        if type(key) == "string" and type(value) == "table" and not core.number_of(value) and not core.is_handle(value) then
+            add_name(names, prefix .. key, value)
+        end
+    end
+end
+
+local function name_code()
+    local names = new_names()
+    for name, value in ordered(core.api_objects()) do add_name(names, name, value) end
+    name_tables(names, "global ", builtin)
+    for module, _, value in core.modules() do
+        if type(value) == "table" then
+            add_name(names, "module " .. module, value)
+            name_functions(names, "module " .. module .. ".", value, 2)
+        end
+    end
+    name_functions(names, "global ", _G, 2)
+    return names
+end
+
+local function name_globals()
+    local names = new_names(name_code())
+    name_tables(names, "global ", _G)
+    for module, _, value in core.modules() do
+        if type(value) == "table" then name_tables(names, "module " .. module .. ".", value) end
+    end
+    return names
+end
+
+local function context()
+    shared = shared or { ids = {}, count = 0, tables = {}, claimed = {} }
+    return shared
+end
+
+-- Returns the variables that some functions of a file share, and a function that sets one.
+local function locals_of(file, roots)
+    local values, places, seen = {}, {}, {}
+    local function walk(action)
+        if type(action) ~= "function" or seen[action] or debug.getinfo(action, "S").source ~= "@" .. file.name then return end
+        seen[action] = true
+        for index = 1, debug.getinfo(action, "u").nups do
+            local word, value = debug.getupvalue(action, index)
+            local id = debug.upvalueid(action, index)
+            if word ~= "_ENV" and word ~= core.KEY and not seen[id] then
+                while places[word] do word = word .. "'" end
+                seen[id], values[word], places[word] = true, value, { action, index }
+                walk(value)
+            end
+        end
+    end
+    for _, root in ipairs(roots) do
+        for _, value in ordered(root) do walk(value) end
+    end
+    return values, function(_, word, value)
+        if places[word] then debug.setupvalue(places[word][1], places[word][2], value) end
+    end
+end
+
+-- A scope is a table of variables. Those in `skip` are not its to save, and those that are still as
+-- in `initial` are left out, so that an edited constant holds in old saves too.
+local function scope(name, values, set, skip, initial)
+    return { name = name, values = values, set = set, skip = skip or EMPTY, initial = initial or EMPTY }
+end
+
+local function instance_scopes(instance, prototype, declared)
+    local file, skip = prototype.file, { scene = true, entity = true, __name = true }
+    for _, name in ipairs(declared) do skip[name] = true end
+    local locals, set = locals_of(file, { prototype.table, instance, core.actions_of(instance) })
+    context().names = context().names or name_globals()
+    local names = new_names(context().names)
+    add_name(names, "file", prototype.table)
+    name_functions(names, "file ", prototype.table, 2)
+    name_functions(names, "local ", locals, 2)
+    return names, {
+        scope("locals", locals, set, nil, file.initial.locals),
+        scope("file", prototype.table, rawset, { properties = true }, file.initial.fields),
+        scope("self", instance, rawset, skip),
+    }
+end
+
+local function global_scopes()
+    local skip, scopes = {}, {}
+    for name, value in next, builtin do skip[name] = rawequal(rawget(_G, name), value) end
+    for module, file, value in core.modules() do
+        if type(value) == "table" and file.initial then
+            local locals, set = locals_of(file, { value })
+            scopes[#scopes + 1] = scope("locals of " .. module, locals, set, nil, file.initial.locals)
+            scopes[#scopes + 1] = scope("module " .. module, value, rawset, nil, file.initial.fields)
+        end
+    end
+    scopes[#scopes + 1] = scope("globals", _G, rawset, skip)
+    return name_code(), scopes
+end
+
+local function is_scalar(value) return type(value) ~= "table" and not CODE[type(value)] end
+
+local function save(names, scopes)
+    local all, queue, queued = context(), {}, {}
+
+    local function encode(value)
+        if value == nil then return { absent = true } end
+        if is_scalar(value) then return value end
+        if names.names[value] then return { name = names.names[value] } end
+        if type(value) ~= "table" then return { code = true } end
+        if core.number_of(value) then return { script = core.number_of(value) } end
+        if not all.ids[value] then all.count, all.ids[value] = all.count + 1, all.count + 1 end
+        if not queued[value] then queued[value], queue[#queue + 1] = true, value end
+        return { table = all.ids[value] }
+    end
+
+    local function add(entries, key, value)
+        entries[#entries + 1] = encode(key)
+        entries[#entries + 1] = encode(value)
+    end
+
+    local result = { scopes = {}, tables = {} }
+    for i, part in ipairs(scopes) do
+        local entries = { name = part.name }
+        for key, value in ordered(part.values) do
+            -- Outside an instance, a function under its own name is the file's code and not its state.
+            local fixed = part.name ~= "self" and type(value) == "function" and type(key) == "string" and defined_as(value, key)
+            fixed = fixed or part.name ~= "globals" and part.name ~= "self" and rawequal(value, names.values.file)
+            if not (part.skip[key] or fixed or is_scalar(value) and rawequal(value, part.initial[key])) then add(entries, key, value) end
+        end
+        for key, value in ordered(part.initial) do
+            if is_scalar(value) and rawget(part.values, key) == nil then add(entries, key, nil) end
+        end
+        result.scopes[i] = entries
+    end
+    for i, object in ipairs(queue) do
+        local node, meta = { id = all.ids[object] }, getmetatable(object)
+        if core.is_handle(object) then
+            node.handle, node.owned = meta.__name, rawget(object, "entityOwned") and true
+            node.entity = rawget(object, "scene") == core.scene and math.tointeger(rawget(object, "entity")) or 0
+        else
+            for key, value in ordered(object) do add(node, key, value) end
+            if core.mode_of(object) then add(node, "__mode", core.mode_of(object)) end
+            node.metatable = meta and encode(meta)
+        end
+        result.tables[i] = node
+    end
+    return result
+end
+
+local function load(names, scopes, saved)
+    local all, queue, queued = context(), {}, {}
+
+    local function reusable(object, node)
+        if type(object) ~= "table" or all.claimed[object] or names.names[object] or core.number_of(object) then return false end
+        return core.is_handle(object) == (node.handle ~= nil)
+    end
+
+    -- `present` is what the scripts have put in its place since they started again.
+    local function decode(value, present)
+        if type(value) ~= "table" then return value end
+        if value.absent then return nil end
+        if value.script then return core.instance(value.script) end
+        if value.name and names.values[value.name] then return names.values[value.name] end
+        if not value.table then return (value.name or CODE[type(present)]) and present or nil end
+        local id = value.table
+        if not all.tables[id] then
+            all.tables[id] = reusable(present, saved.tables[id]) and present or {}
+            all.claimed[all.tables[id]] = true
+        end
+        if not queued[id] then queued[id], queue[#queue + 1] = true, id end
+        return all.tables[id]
+    end
+
+    local function fill(part, entries)
+        local values, given = part.values, {}
+        for i = 1, #entries, 2 do
+            local key = numbered(decode(entries[i]))
+            if key ~= nil and not part.skip[key] then
+                given[key] = true
+                part.set(values, key, decode(entries[i + 1], rawget(values, key)))
+            end
+        end
+        for key, value in ordered(values) do
+            local kept = part.name ~= "self" and (CODE[type(value)] or part.name and rawequal(value, names.values.file))
+            if not (given[key] or part.skip[key] or kept or part.initial[key] ~= nil and names.names[value]) then
+                part.set(values, key, nil)
+            end
+        end
+        for key, value in next, part.initial do
+            if is_scalar(value) and not (given[key] or part.skip[key]) then part.set(values, key, value) end
+        end
+    end
+
+    for _, part in ipairs(scopes) do fill(part, saved.scopes[part.name] or EMPTY) end
+    for _, id in ipairs(queue) do
+        local object, node = all.tables[id], saved.tables[id]
+        if node.handle then
+            core.restore_handle(object, node.handle, node.entity, node.owned)
+        else
+            fill(scope(nil, object, rawset), node)
+            local meta = decode(node.metatable, getmetatable(object))
+            debug.setmetatable(object, nil)
+            node.metatable = type(meta) == "table" and meta
+        end
+    end
+    -- Only now do the metatables have their `__mode` and `__gc`.
+    for _, id in ipairs(queue) do
+        local meta = saved.tables[id].metatable
+        if meta then core.set_script_metatable(all.tables[id], meta) end
+    end
+end
+
+function core.save_instance(instance, prototype, declared)
+    local result = save(instance_scopes(instance, prototype, declared))
+    result.handlers = core.handlers_of(instance)
+    return result
+end
+
+function core.load_instance(instance, prototype, declared, saved)
+    local names, scopes = instance_scopes(instance, prototype, declared)
+    core.release_handles(instance, context().claimed)
+    load(names, scopes, saved)
+    core.restore_handlers(instance, saved.handlers)
+    return true
+end
+
+function core.save_globals() return save(global_scopes()) end
+
+function core.load_globals(saved)
+    for _, module in ipairs(saved.modules) do builtin.require(module) end
+    local names, scopes = global_scopes()
+    local known = {}
+    for _, part in ipairs(scopes) do known[#known + 1] = (saved.scopes[part.name] or part.name == "globals") and part or nil end
+    load(names, known, saved)
+    context().names = nil
+    return true
+end
