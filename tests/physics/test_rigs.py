@@ -1,9 +1,13 @@
 import math
 
 import pytest
+from frames import FRAMES
+from hypothesis import given
 from pytest import approx
+from saved_games import save_and_load
 
 import footlight as fl
+from footlight.core.diagnostics import caller
 
 
 def looks_at(camera, point):
@@ -86,3 +90,107 @@ def test_a_flier_goes_the_way_it_looks(game, scene):
     game.input.hold("look", (1, 0))
     game.step(36)
     assert camera.forward == approx((0, 0, -1), abs=1e-4)
+
+
+@pytest.mark.parametrize("rig", ["follow", "orbit"])
+@given(frames=FRAMES)
+def test_the_lag_behind_a_steady_target_is_exact_in_any_frames(rig, frames):
+    scene = fl.Scene()
+    car = scene.add(fl.Object())
+    camera = scene.add(fl.Camera(**{rig: {"target": car, "lag": 0.4}}))
+    scene.events.update.add(lambda dt: car.translate(20 * dt))
+    with fl.Engine(scene) as game:
+        for seconds in frames:
+            game.advance(seconds)
+            assert car.x - camera.x == approx(8 * (1 - math.exp(-scene.time / 0.4)), abs=1e-3)
+
+
+@given(frames=FRAMES)
+def test_the_lag_behind_a_steady_turn_is_exact_in_any_frames(frames):
+    scene = fl.Scene()
+    car = scene.add(fl.Object())
+    camera = scene.add(fl.Camera(follow=fl.Follow(car, lag=0.4, turn=True)))
+    scene.events.update.add(lambda dt: car.rotate(0, 50 * dt))
+    with fl.Engine(scene) as game:
+        for seconds in frames:
+            game.advance(seconds)
+        yaw = 50 * (scene.time - 0.4 * (1 - math.exp(-scene.time / 0.4)))
+        assert camera.position == approx(fl.Quat.from_euler(0, yaw) * (0, 4.5, 8), abs=1e-3)
+
+
+def test_the_gap_is_steady_when_the_target_is_moved_between_frames(game, scene):
+    car = scene.add(fl.Object())
+    camera = scene.add(fl.Camera(follow=car))
+    gaps = []
+    for seconds in [1 / 60, 1 / 10, 0, 1 / 144] * 30:
+        car.x += 20 * seconds
+        game.advance(seconds)
+        gaps.append(car.x - camera.x)
+    assert gaps[80:] == approx([3] * 40, abs=1e-3)
+
+
+def test_a_saved_follower_goes_on_catching_up(game, scene):
+    car = scene.add(fl.Object())
+    scene.add(fl.Camera(follow=fl.Follow(car, lag=0.5)))
+    game.step()
+    car.x = 10
+    game.step(10)
+    camera = save_and_load(game).camera
+    game.step(20)
+    assert camera.x == approx(10 * (1 - 1 / math.e), abs=1e-4)
+    assert camera.follow.target.x == 10
+
+
+def test_a_saved_orbit_stays_as_the_player_left_it(game, scene):
+    camera = scene.add(fl.Camera(orbit={"distance": 10}))
+    game.input.hold("look", (1, 0))
+    game.input.scroll(2)
+    game.step(30)
+    game.input.release("look")
+    camera.orbit.pitch = 0  # No frame has taken this up yet.
+    camera = save_and_load(game).camera
+    game.step()
+    assert camera.position == approx(fl.Quat.from_euler(0, -75) * (0, 0.5, 7.744), abs=1e-4)
+
+
+def test_a_saved_camera_whose_target_is_gone_stays(game, scene):
+    car = scene.add(fl.Object(x=30))
+    scene.add(fl.Camera(follow=car))
+    game.step()
+    car.destroy()
+    camera = save_and_load(game).camera
+    game.step(30)
+    assert camera.x == 30
+
+
+@pytest.mark.parametrize("rig", ["follow", "orbit"])
+def test_a_target_that_was_not_added_is_reported_at_its_line_until_it_is(rig):
+    car = fl.Mesh(x=5)
+    with fl.Engine(on_diagnostic=None) as game:
+        camera, here = game.scene.add(fl.Camera(**{rig: car})), caller()
+        assert game.diagnostics == []
+        game.step(2)
+        [fault] = game.diagnostics
+        assert (fault.where, "scene.add" in fault.fix) == (here, True)
+        game.scene.add(car)
+        game.step()
+        assert (game.diagnostics, camera.x) == ([], 5)
+
+
+def test_a_target_of_another_scene_is_reported_and_no_stranger_is_followed():
+    foreign = fl.Scene().add(fl.Mesh())
+    with fl.Engine(on_diagnostic=None) as game:
+        assert game.scene.add(fl.Mesh(x=9)).id == foreign.id
+        camera = game.scene.add(fl.Camera(follow={}))
+        camera.follow.target, here = foreign, caller()
+        game.step()
+        [fault] = game.diagnostics
+        assert (fault.where, "another scene" in fault.message, camera.x) == (here, True, 0)
+
+
+def test_an_unknown_drag_button_is_refused(scene):
+    for rig in ({"orbit": fl.Orbit(drag="mouse_rigth")}, {"fly": {"drag": "mouse_rigth"}}):
+        with pytest.raises(ValueError, match="mouse_right"):
+            fl.Camera(**rig)
+    with pytest.raises(ValueError, match="mouse_left"):
+        scene.add(fl.Camera(orbit={})).orbit.drag = "left"

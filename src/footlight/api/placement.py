@@ -4,8 +4,9 @@ import numpy as np
 
 from footlight.api.entity import EntityHandle
 from footlight.core._native import Placed
-from footlight.core.matrices import Matrix, compose, decompose
+from footlight.core.matrices import Matrix, transform_rotation
 from footlight.core.vectors import Numbers, Quat, Vec3
+from footlight.scene.components import CameraComponent
 from footlight.scene.framing import bounds
 
 
@@ -39,10 +40,12 @@ class Spatial(EntityHandle, Placed):
 
     @property
     def world_orientation(self) -> Quat:
-        if not self._row or not self._world.store.parent(self._row):
+        """The rotation that takes -Z to `forward` and Y to `up`."""
+        if (camera := self.get(CameraComponent)) is not None and camera.target is not None:
+            return Quat.facing(camera.target - self.world_position)
+        if (above := self._parent_matrix()) is None:
             return self.orientation
-        above = self._world.matrix(self._world.store.parent(self._row))
-        return Quat(*decompose(above @ compose(0, self.orientation, (1, 1, 1)))[1].tolist())
+        return Quat(*transform_rotation(above, self.orientation).tolist())
 
     @property
     def forward(self) -> Vec3:
@@ -51,10 +54,14 @@ class Spatial(EntityHandle, Placed):
 
     @property
     def right(self) -> Vec3:
-        return self.world_orientation * Vec3(1, 0, 0)
+        """Square to `forward` and `up`, on the side of its own X; a camera's is its picture's."""
+        right, above = self.world_orientation * Vec3(1, 0, 0), self._parent_matrix()
+        mirrored = above is not None and np.linalg.det(above) < 0
+        return -right if mirrored and self.get(CameraComponent) is None else right
 
     @property
     def up(self) -> Vec3:
+        """Square to `forward`, on the side of its own Y."""
         return self.world_orientation * Vec3(0, 1, 0)
 
     @property
@@ -74,7 +81,10 @@ class Spatial(EntityHandle, Placed):
         return self.world_position.distance(point)
 
     def _within_parent(self, point: Numbers) -> Vec3:
-        parent = self._row and self._world.store.parent(self._row)
-        if not parent:
+        if (above := self._parent_matrix()) is None:
             return Vec3(*point)
-        return Vec3(*(np.linalg.pinv(self._world.matrix(parent)) @ (*point, 1.0))[:3])
+        return Vec3(*np.linalg.pinv(above[:3, :3]) @ (np.asarray(point) - above[:3, 3]))
+
+    def _parent_matrix(self) -> Matrix | None:
+        parent = self._row and self._world.store.parent(self._row)
+        return self._world.matrix(parent) if parent else None

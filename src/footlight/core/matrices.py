@@ -44,6 +44,21 @@ def decompose(matrix: ArrayLike) -> tuple[Matrix, Matrix, Matrix]:
     return affine[:3, 3].copy(), quaternions(axes[None])[0], scale
 
 
+def transform_rotation(matrix: ArrayLike, rotation: ArrayLike) -> Matrix:
+    """Return a rotation (x, y, z, w) as it lies after a matrix, which may stretch or mirror.
+
+    Its Z axis goes exactly where the matrix takes it, and its Y axis as nearly as a rotation can.
+    """
+    turned = np.asarray(matrix) @ compose(0, rotation, (1, 1, 1))
+    _, up, back = turned[:3, :3].T.tolist()
+    if not any(up) or not any(back):
+        return decompose(turned)[1]
+    length = math.hypot(*up)
+    view = looking((0, 0, 0), [-part for part in back], [part / length for part in up])
+    turn: Matrix = quaternions(view[None, :3, :3].mT)[0]
+    return turn
+
+
 def quaternions(axes: Matrix) -> Matrix:
     """Return the unit (x, y, z, w) of each of (n, 3, 3) rotation matrices."""
     (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = axes.transpose(1, 2, 0)
