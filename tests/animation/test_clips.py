@@ -1,8 +1,10 @@
 import numpy as np
 import pytest
+from frames import FRAMES, split
 from hypothesis import given
 from hypothesis import strategies as st
 from models.support import Gltf
+from saved_games import Saved, save_and_load
 
 import footlight as fl
 
@@ -203,3 +205,75 @@ def test_entities_that_share_a_model_move_as_each_would_alone(tmp_path, script):
                 yield tuple(bots[0].node_position("Hand"))
 
     assert np.allclose(list(run(1)), list(run(3)), atol=1e-5)
+
+
+@pytest.fixture(scope="module")
+def workshop(tmp_path_factory):
+    (folder := tmp_path_factory.mktemp("workshop")).joinpath("robot.glb").write_bytes(robot())
+    return folder
+
+
+@given(frames=FRAMES, speed=st.sampled_from([1, 0.7, 9, -1, -2.9]))
+def test_each_lap_and_end_is_told_once_in_any_frames(workshop, frames, speed):
+    with fl.Engine(root=workshop) as game:
+        looper, ender = (game.scene.add(fl.Mesh("robot.glb")) for _ in range(2))
+        laps, ends = heard(looper, "animation_loop"), heard(ender, "animation_end")
+        looper.play("Slide", speed=speed)
+        ender.play("Slide", speed=speed, loop=False)
+        for seconds in split(3.3, frames):
+            game.advance(seconds)
+        assert looper.clip_time == pytest.approx(3.3 * speed % 1, abs=1e-4)
+        assert (len(laps), ends) == (int(3.3 * abs(speed)), ["Slide"])
+
+
+@given(frames=FRAMES)
+def test_fades_are_the_same_in_any_frames(workshop, frames):
+    with fl.Engine(root=workshop) as game:
+        bot = game.scene.add(fl.Mesh("robot.glb", animation="Slide"))
+        bot.play("Rise", fade=3)
+        bot.play(
+            "Wave", layer=1, loop=False, fade=2
+        )  # It ends half faded in, and fades from there.
+        for seconds in split(1.5, frames):
+            game.advance(seconds)
+        assert at(bot) == (1.5, 3, 0.75)
+
+
+def test_saved_clips_go_on_with_their_fades_and_layers(game, bot):
+    bot.play("Slide", speed=0.5)
+    game.step(30)
+    bot.play("Rise", fade=1)
+    bot.play("Wave", layer=2, loop=False, fade=0.5, speed=4)
+    game.step(20)
+    saved, before = Saved(game), at(bot)
+    game.step(15)
+    later, id = at(bot), bot.id
+    twin = saved.load().by_id(id)
+    assert twin.node_position("Hand") == before
+    game.step(15)
+    assert twin.node_position("Hand") == later
+
+
+def test_a_clip_that_had_ended_stays_so_when_loaded(game, bot):
+    bot.play("Slide", loop=False)
+    bot.play("Wave", loop=False, layer=1)
+    game.step(70)
+    id = bot.id
+    twin = save_and_load(game).by_id(id)
+    ends = heard(twin, "animation_end")
+    assert (at(twin), twin.playing(), twin.playing(1)) == ((6, 0, 0), None, None)
+    game.step(70)
+    assert ends == []
+
+
+def test_a_game_saved_at_one_clips_end_still_tells_the_others(game):
+    bots = [game.scene.add(fl.Mesh("robot.glb")) for _ in range(2)]
+    saves, ids = [], [bot.id for bot in bots]
+    bots[0].event("animation_end").add(lambda clip: saves.append(Saved(game)))
+    for bot in bots:
+        bot.play("Slide", loop=False)
+    game.step(60)
+    scene = saves[0].load()
+    ends = [heard(scene.by_id(id), "animation_end") for id in ids]
+    game.step(70)
+    assert ends == [[], ["Slide"]]

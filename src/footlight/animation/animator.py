@@ -1,6 +1,9 @@
 """The system that plays clips."""
 
-from footlight.animation.components import Animation
+from collections import deque
+from collections.abc import Mapping
+
+from footlight.animation.components import Animation, AnimationState, ClipEvent
 from footlight.animation.troupe import Troupe
 from footlight.assets.library import Library
 from footlight.assets.model import Model
@@ -13,6 +16,8 @@ from footlight.scene.world import System, World
 class Animator(System):
     """Keeps `world.poses` in step with the `animation` components."""
 
+    state = AnimationState
+
     def __init__(self, world: World, library: Library) -> None:
         super().__init__(world, library)
         self._table = world.table(Animation)
@@ -21,6 +26,8 @@ class Animator(System):
         self._reports: dict[int, list[Diagnostic]] = {}
         self._pending = dict.fromkeys(self._table.rows)
         self._looks: set[int] = set()
+        self._unsent: deque[tuple[int, ClipEvent]] = deque()
+        """Events with their entities' ids. A handler may save the game while others wait."""
         self._table.changed.add(self._changed)
         world.table(MeshComponent).changed.add(self._changed)
         world.looks.changed.add(self._look_changed)
@@ -32,18 +39,20 @@ class Animator(System):
         return self._cast.get(row)
 
     def update(self, dt: float) -> None:
-        if not self._table.rows:
+        if not self._table.rows and not self._unsent:
             return
         world = self.world
         self._settle()
-        news = [
-            (world.ids[row], event, clip)
+        events = [
+            (world.ids[row], event)
             for troupe in self._troupes.values()
-            for row, event, clip in troupe.advance(dt)
+            for row, event in troupe.advance(dt)
         ]
-        for id, event, clip in sorted(news):
+        self._unsent += sorted(events, key=lambda pair: (pair[0], pair[1].name, pair[1].clip))
+        while self._unsent:
+            id, event = self._unsent.popleft()
             if id in world.rows:
-                world.emit(world.rows[id], event, clip)
+                world.emit(world.rows[id], event.name, event.clip)
         self.prepare()
 
     def prepare(self) -> None:
@@ -54,6 +63,28 @@ class Animator(System):
         for troupe in self._troupes.values():
             if troupe.moved:
                 self.world.poses.update(troupe.palettes())
+
+    def save_state(self) -> Mapping[int, AnimationState]:
+        self._settle()
+        unsent: dict[int, list[ClipEvent]] = {}
+        for id, event in self._unsent:
+            unsent.setdefault(id, []).append(event)
+        return {
+            row: AnimationState(troupe.clip_states(row), tuple(unsent.get(self.world.ids[row], ())))
+            for row, troupe in self._cast.items()
+        }
+
+    def load_state(self, states: Mapping[int, AnimationState]) -> None:
+        for row in list(self._cast):
+            self._leave(row, self._cast.pop(row))
+        self._pending = dict.fromkeys(self._table.rows)
+        self._settle()
+        self._unsent.clear()
+        for row, state in states.items():
+            if row in self._cast:
+                self._cast[row].restore(row, state.clips)
+                self._unsent += ((self.world.ids[row], event) for event in state.unsent)
+        self.prepare()
 
     def close(self) -> None:
         for row in [*self._cast, *self._reports]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import field
-from typing import Annotated
+from typing import Annotated, Literal
 
 from footlight.animation.easing import EASINGS
 from footlight.core.classes import dataclass
@@ -10,6 +10,7 @@ from footlight.core.fields import Range, Record
 from footlight.core.kinds import Choice, Maybe, Vector
 from footlight.core.vectors import Color, Vec3
 from footlight.scene.components import Component
+from footlight.scene.world import State
 
 Seconds = Annotated[float, Range(0)]
 
@@ -39,6 +40,38 @@ class Animation(Layer, Component):
     """Further clips. Each covers those before it, in the nodes that it moves."""
     morphs: Mapping[str, float] = field(default_factory=dict, hash=False)
     """Weights by name, which win over every clip."""
+
+
+@dataclass(frozen=True)
+class ClipState(Record):
+    """How far one clip has got on one layer."""
+
+    clip: str = ""
+    layer: Annotated[int, Range(0)] = 0
+    seconds: Seconds = 0.0
+    speed: float = 1.0
+    weight: Annotated[float, Range(0, 1)] = 1.0
+    fade_rate: float = 0.0
+    """Weight gained each second."""
+    loop: bool = True
+    current: bool = True
+    """False while it fades out."""
+    ended: bool = False
+
+
+@dataclass(frozen=True)
+class ClipEvent(Record):
+    name: Literal["animation_end", "animation_loop"] = "animation_end"
+    clip: str = ""
+
+
+@dataclass(frozen=True)
+class AnimationState(State):
+    """What a saved game keeps of an entity's clips."""
+
+    key = "animation"
+    clips: tuple[ClipState, ...] = ()
+    unsent: tuple[ClipEvent, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,12 @@
 """All the entities that play clips of one model, advanced and posed together."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 from dataclasses import field
 from itertools import zip_longest
 
 import numpy as np
 
-from footlight.animation.components import Animation, Layer
+from footlight.animation.components import Animation, ClipEvent, ClipState, Layer
 from footlight.animation.poses import Poser, Take
 from footlight.assets.model import Model
 from footlight.core.classes import dataclass
@@ -15,6 +15,8 @@ from footlight.core.matrices import Floats
 SILENT = Layer()
 NEARLY = 1e-6
 """Sums of sixtieths fall short of whole seconds by less than this."""
+MAX_LAPS_A_FRAME = 1000
+"""Of those that are announced: an absurd speed must not stop the game."""
 # One clip on one layer of one entity. A row of 0 marks a free record.
 PLAY = np.dtype(
     [
@@ -24,6 +26,7 @@ PLAY = np.dtype(
     ],
     align=True,
 )
+_SAVED = ["layer", "seconds", "speed", "weight", "fade_rate", "loop", "current", "ended"]
 
 
 @dataclass
@@ -116,35 +119,71 @@ class Troupe:
                 elif layer.clip in former.clips:
                     self._release(new)  # It has played, and gone.
 
-    def advance(self, dt: float) -> Iterator[tuple[int, str, str]]:
-        """Move every clip on; return the row, event and clip of each that ends or loops."""
+    def clip_states(self, row: int) -> tuple[ClipState, ...]:
+        """Return the progress of every clip that has a part in the entity's pose."""
+        states = []
+        for (_, clip), index in sorted(self.members[row].plays.items()):
+            values = dict(zip(_SAVED, self._plays[_SAVED][index].item(), strict=True))
+            states.append(ClipState(self.model.skeleton.clips[clip].name, **values))
+        return tuple(states)
+
+    def restore(self, row: int, states: Sequence[ClipState]) -> None:
+        """Put what `clip_states` gave in place of an entity's clips, as far as it still fits."""
+        member = self.members[row]
+        for number, layer in enumerate(member.layers):
+            saved = {s.clip: s for s in states if s.layer == number and s.clip in self.clips}
+            current = {state.clip for state in saved.values() if state.current}
+            may_have_left = number and not layer.loop and not current
+            if current != {layer.clip} & self.clips.keys() and not may_have_left:
+                continue  # The file or the model was edited, and the layer starts anew.
+            if (index := self._current(row, number)) is not None:
+                self._release(index)
+            for name, state in saved.items():
+                index = member.plays[number, self.clips[name]] = self._new_record()
+                self._plays[["row", "clip"]][index] = row, self.clips[name]
+                self._plays[_SAVED][index] = tuple(getattr(state, key) for key in _SAVED)
+        self.moved = True
+
+    def advance(self, dt: float) -> list[tuple[int, ClipEvent]]:
+        """Move every clip on; return the row and event of each end and each lap."""
         plays = self._plays
         lengths, speeds, loops = self._lengths[plays["clip"]], plays["speed"], plays["loop"]
-        reached = plays["seconds"] + speeds * dt
-        past = np.where(speeds < 0, reached < NEARLY, reached > lengths - NEARLY)
-        wrapped = np.maximum((reached + NEARLY) % np.maximum(lengths, NEARLY) - NEARLY, 0)
-        seconds = np.where(loops, wrapped, reached.clip(0, lengths))
-        weights = (plays["weight"] + plays["fade_rate"] * dt).clip(0, 1)
+        # A clip that plays backward is measured from its end, so that one rule serves both ways.
+        backward, periods = speeds < 0, np.maximum(lengths, NEARLY)
+        played = np.where(backward, lengths - plays["seconds"], plays["seconds"])
+        played = np.where(loops & ((played < 0) | (played > lengths)), played % periods, played)
+        reached = played + np.abs(speeds) * dt
+        laps, into_lap = np.divmod(reached + NEARLY, periods)
+        played = np.where(loops, np.maximum(into_lap - NEARLY, 0), reached.clip(0, lengths))
+        seconds = np.where(backward, lengths - played, played)
+        unclipped = plays["weight"] + plays["fade_rate"] * dt
+        weights = unclipped.clip(0, 1)
         self.moved |= bool(
             (seconds != plays["seconds"]).any() or (weights != plays["weight"]).any()
         )
         plays["seconds"], plays["weight"] = seconds, weights
 
-        lapped = (np.abs(reached - wrapped) > lengths / 2) & (lengths > 0)
-        due = np.where(loops, lapped, past & ~plays["ended"]) & plays["current"] & (speeds != 0)
-        news = plays[due][["row", "layer", "clip", "loop"]].tolist()
-        plays["ended"] |= due & ~loops
-        for row, number, clip, loop in news:
-            if number and not loop:
-                member = self.members[row]
-                self._fade_out(member.plays[number, clip], member.layers[number].fade)
-        for index in np.flatnonzero((weights < NEARLY) & ~plays["current"] & (plays["row"] > 0)):
-            self._release(int(index))
-        clips = self.model.skeleton.clips
-        return (
-            (row, "animation_loop" if loop else "animation_end", clips[clip].name)
-            for row, _, clip, loop in news
-        )
+        due = np.where(loops, lengths > 0, ~plays["ended"]) & (reached + NEARLY >= lengths)
+        events: list[tuple[int, ClipEvent]] = []
+        for index in np.flatnonzero(due & plays["current"] & (speeds != 0)).tolist():
+            play = plays[index]
+            row, number, clip = play.item()[:3]
+            name = self.model.skeleton.clips[clip].name
+            if play["loop"]:
+                count = int(min(laps[index], MAX_LAPS_A_FRAME))
+                events += [(row, ClipEvent("animation_loop", name))] * count
+                continue
+            events.append((row, ClipEvent("animation_end", name)))
+            play["ended"] = True
+            if number:  # It began to fade when it ended, which may be early in a long frame.
+                since = min(max((reached[index] - lengths[index]) / abs(play["speed"]), 0), dt)
+                play["weight"] = min(unclipped[index] - play["fade_rate"] * since, 1)
+                self._fade_out(index, self.members[row].layers[number].fade)
+                play["weight"] = max(play["weight"] + play["fade_rate"] * since, 0)
+        faded = (plays["weight"] < NEARLY) & ~plays["current"] & (plays["row"] > 0)
+        for index in np.flatnonzero(faded).tolist():
+            self._release(index)
+        return events
 
     def palettes(self) -> dict[int, Floats]:
         """Return every member's palette by row."""
