@@ -4,7 +4,10 @@ import wave
 import miniaudio
 import numpy as np
 import pytest
+from frames import FRAMES
+from hypothesis import given
 from pytest import approx
+from saved_games import Saved, save_and_load
 
 import footlight as fl
 from footlight.assets.sound import RATE, Audio
@@ -174,3 +177,77 @@ def test_with_no_device_the_game_runs(tmp_path, monkeypatch):
         shot = game.scene.play_sound("tone.wav")
         game.step(10)
         assert (shot.playing, game.diagnostics) == (True, [])
+
+
+@given(frames=FRAMES)
+def test_sounds_loop_fade_and_end_the_same_in_any_frames(frames):
+    audio = Audio(np.zeros((RATE // 2, 2), np.int16))
+    with fl.Engine() as game:
+        scene, ends = game.scene, []
+        music = scene.play_sound(audio, loop=True, pitch=1.3)
+        scene.tween(music, volume=0, seconds=100)
+        scene.add(fl.Object(sound=audio)).event("sound_end").add(lambda: ends.append(scene.time))
+        times = [game.advance(seconds) or scene.time for seconds in frames]
+        assert np.cos(4 * np.pi * (music.time - scene.time * 1.3)) == approx(1)
+        assert music.volume == approx(1 - scene.time / 100)
+        assert ends == [time for time in times if time > 0.5 - 1e-9][:1]
+
+
+def test_saved_sounds_go_on_from_where_they_were(game):
+    scene, events = game.scene, []
+    for name, pitch in ("over", 4), ("playing", 1), ("paused", 1):
+        scene.add(fl.Object(name=name, sound=fl.Sound("tone.wav", pitch=pitch)))
+    scene.play_sound("tone.wav", pitch=4)
+    scene.play_sound("tone.wav", at=(1, 2, 3), volume=0.3)
+    scene.volume = 0.5
+    game.step(12)
+    scene.find("paused").sound.pause()
+    game.step(3)
+    scene = save_and_load(game)
+    for entity in scene:
+        for event in fl.Sound.events:
+            entity.event(event).add(lambda pair=(entity.name, event): events.append(pair))
+    assert [entity.sound.time for entity in scene] == approx([0, 0.25, 0.2])
+    assert sorted((s.volume, round(s.time, 3)) for s in scene.sounds) == [(0.3, 0.25), (1, 0.25)]
+    assert (scene.volume, scene.find("paused").sound.paused) == (0.5, True)
+    game.step(15)
+    assert (events, scene.sounds) == ([("playing", "sound_stop"), ("playing", "sound_end")], [])
+
+
+JUKEBOX = """
+import footlight as fl
+import numpy as np
+from footlight.assets.sound import Audio
+class Jukebox(fl.Object):
+    def on_start(self):
+        self._fanfare = self.scene.play_sound("tone.wav", pitch=4)
+        self._music = self.scene.play_sound("tone.wav", loop=True)
+        self._hum = self.scene.play_sound(Audio(np.zeros((44100, 2), np.int16)), loop=True)
+"""
+
+
+@pytest.mark.parametrize("paused", [False, True])
+def test_what_on_start_plays_is_not_doubled_and_its_handle_still_works(game, paused):
+    (game.root / "jukebox.py").write_text(JUKEBOX)
+    game.reload()
+    game.scene.add(fl.Object(name="Box", scripts=["jukebox.py"]))
+    game.step(15)
+    if paused:
+        game.scene.find("Box")._music.pause()
+    box = save_and_load(game).find("Box")
+    assert (box._fanfare.playing, box._music.paused, box._hum.playing) == (False, paused, True)
+    assert (box._music.time, box._hum.time) == approx((0.25, 0.25))
+    box._music.stop()
+    assert len(game.scene.sounds) == 1
+
+
+def test_a_game_saved_as_a_sound_stops_still_tells_of_its_end(game):
+    saves, events = [], []
+    bell = game.scene.add(fl.Object(name="Bell", sound="tone.wav"))
+    bell.event("sound_stop").add(lambda: saves.append(Saved(game)))
+    game.step(30)
+    bell = saves[0].load().find("Bell")
+    for event in fl.Sound.events:
+        bell.event(event).add(lambda event=event: events.append(event))
+    game.step(40)
+    assert events == ["sound_end"]

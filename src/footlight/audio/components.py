@@ -1,12 +1,18 @@
 """Sound as it is saved in a scene file."""
 
-from typing import Annotated
+from dataclasses import field
+from typing import Annotated, Literal
 
 from footlight.assets.sound import Audio
 from footlight.core.classes import dataclass
-from footlight.core.fields import Range
+from footlight.core.fields import Range, Record
 from footlight.core.kinds import Asset
+from footlight.core.vectors import Vec3
 from footlight.scene.components import Component
+from footlight.scene.world import State
+
+Status = Literal["stopped", "playing", "paused"]
+SoundEvent = Literal["sound_start", "sound_pause", "sound_stop", "sound_end"]
 
 
 @dataclass(frozen=True)
@@ -29,3 +35,25 @@ class Sound(Component):
     """A spatial sound is at full volume up to this distance, and halves as that doubles."""
     far: Annotated[float, Range(1e-3)] = 100.0
     """The distance at which it has faded to nothing."""
+
+
+@dataclass(frozen=True)
+class OneShotState(Record):
+    """A sound that belongs to no entity. One that was made in memory has no `source` here."""
+
+    sound: Sound = field(default_factory=Sound)
+    position: Vec3 | None = None
+    status: Status = "playing"
+    seconds: Annotated[float, Range(0)] = 0.0
+
+
+@dataclass(frozen=True)
+class SoundState(State):
+    """What a saved game keeps of an entity's sound. The last two fields are the scene's own."""
+
+    key = "sound"
+    status: Status = "playing"
+    seconds: Annotated[float, Range(0)] = 0.0
+    unsent: tuple[SoundEvent, ...] = ()
+    volume: Annotated[float, Range(0, 16)] = 1.0
+    one_shots: tuple[OneShotState, ...] = ()

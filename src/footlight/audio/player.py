@@ -4,26 +4,28 @@ Whether a sound is playing follows game time, so a game behaves the same with a 
 one, and in a replay. A device, if there is one, runs through each sound at its own pace.
 """
 
-from typing import TYPE_CHECKING, Literal
+from collections import deque
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from footlight.assets.library import Library
 from footlight.assets.memo import Handle
 from footlight.assets.sound import RATE, Audio
-from footlight.audio.components import Sound
+from footlight.audio.components import OneShotState, Sound, SoundEvent, SoundState, Status
 from footlight.audio.mixer import Channel, Mixer
 from footlight.core.classes import dataclass
 from footlight.core.diagnostics import caller
 from footlight.core.vectors import Vec3
 from footlight.scene.framing import current_view
 from footlight.scene.view import View
-from footlight.scene.world import System, World
+from footlight.scene.world import ROOT, System, World
 
 if TYPE_CHECKING:
     from footlight.audio.device import Device
 
 WIDEST_PAN = 0.8
 """Both ears always hear something of a spatial sound."""
-State = Literal["stopped", "playing", "paused"]
 
 
 @dataclass(eq=False)
@@ -33,7 +35,7 @@ class Voice:
     sound: Sound
     row: int = 0
     position: Vec3 | None = None
-    state: State = "stopped"
+    state: Status = "stopped"
     seconds: float = 0.0
     handle: Handle[Audio | None] | None = None
     channel: Channel | None = None
@@ -45,8 +47,15 @@ class Voice:
             return self.handle.value
         return source if isinstance(source, Audio) else None
 
+    @property
+    def file(self) -> str | None:
+        """The name of its source, unless that was made in memory."""
+        return self.sound.source if isinstance(self.sound.source, str) else None
+
 
 class Player(System):
+    state = SoundState
+
     def __init__(self, world: World, library: Library) -> None:
         super().__init__(world, library)
         self.volume = 1.0
@@ -55,9 +64,12 @@ class Player(System):
         self._table = world.table(Sound)
         self._voices: dict[int, Voice] = {}
         self._playing: dict[Voice, None] = {}
+        self._paused: dict[Voice, None] = {}
+        self._opening: list[Voice] | None = []
+        """The one-shots begun before the first frame, which a saved game takes over."""
         self._pending = dict.fromkeys(self._table.rows)
         self._kept: dict[str, Handle[Audio | None]] = {}
-        self._news: list[tuple[Voice, str]] = []
+        self._news: deque[tuple[Voice, SoundEvent]] = deque()
         self._device: Device | None = None
         self._wants_device = world.runtime.audible
         self._table.changed.add(self._changed)
@@ -79,6 +91,8 @@ class Player(System):
         voice = self._load(Voice(sound, position=position))
         if isinstance(sound.source, str) and voice.handle is not None and voice.audio:
             self._kept[sound.source] = voice.handle
+        if self._opening is not None:
+            self._opening.append(voice)
         self.play(voice)
         return voice
 
@@ -105,6 +119,7 @@ class Player(System):
             self._enter(voice, "stopped", "sound_stop")
 
     def update(self, dt: float) -> None:
+        self._opening = None
         if self._playing or self._pending or self._news:
             self._play_on(dt)
         if self._device is not None:
@@ -123,10 +138,65 @@ class Player(System):
             listener = current_view(self.world, self.world.runtime.size)
         for voice in list(self._playing):
             self._advance(voice, dt, listener)
-        news, self._news = self._news, []
-        for voice, name in news:
+        # One at a time, since a handler may save. What handlers cause waits for the next frame.
+        for _ in range(len(self._news)):
+            voice, name = self._news.popleft()
             if self._voices.get(voice.row) is voice:
                 self.world.emit(voice.row, name)
+
+    def save_state(self) -> Mapping[int, SoundState]:
+        self._settle()
+        unsent: dict[Voice, list[SoundEvent]] = {}
+        for voice, event in self._news:
+            unsent.setdefault(voice, []).append(event)
+        states = {
+            row: SoundState(voice.state, voice.seconds, tuple(unsent.get(voice, ())))
+            for row, voice in self._voices.items()
+            if voice.state != "stopped" or voice.sound.autoplay or voice in unsent
+        }
+        one_shots = tuple(
+            OneShotState(replace(v.sound, source=v.file), v.position, v.state, v.seconds)
+            for v in (*self._playing, *self._paused)
+            if v.row == ROOT
+        )
+        if one_shots or self.volume != 1:
+            states[ROOT] = SoundState(volume=self.volume, one_shots=one_shots)
+        return states
+
+    def load_state(self, states: Mapping[int, SoundState]) -> None:
+        self._settle()
+        for voice in (*self._playing, *self._paused):
+            self.stop(voice)
+        self._news.clear()
+        for row, voice in self._voices.items():
+            if (state := states.get(row)) is not None:
+                self._restore(voice, state.status, state.seconds)
+                self._news += ((voice, event) for event in state.unsent)
+            elif voice.sound.autoplay:
+                self.play(voice)
+        scene = states.get(ROOT, SoundState())
+        self.volume = scene.volume
+        begun = list(self._opening or ())
+        for saved in scene.one_shots:
+            self._restore_one_shot(saved, begun)
+
+    def _restore_one_shot(self, saved: OneShotState, begun: list[Voice]) -> None:
+        """Reuse a voice that a script began in `on_start`, so that its handle still controls it."""
+        if alike := [voice for voice in begun if voice.file == saved.sound.source]:
+            voice = min(alike, key=lambda v: (v.position != saved.position, v.sound != saved.sound))
+            begun.remove(voice)
+            voice.sound = replace(saved.sound, source=voice.sound.source)
+        elif saved.status == "playing":  # Nobody could resume a paused one.
+            voice = self._load(Voice(saved.sound))
+        else:
+            return
+        voice.position = saved.position
+        self._restore(voice, saved.status, saved.seconds)
+
+    def _restore(self, voice: Voice, status: Status, seconds: float) -> None:
+        if voice.audio is not None:
+            voice.seconds = seconds
+            self._set_status(voice, status)
 
     def close(self) -> None:
         self._table.changed.remove(self._changed)
@@ -169,13 +239,18 @@ class Player(System):
             pan = min(max(pan + WIDEST_PAN * side, -1.0), 1.0)
         return gain * min(1 - pan, 1.0), gain * min(1 + pan, 1.0)
 
-    def _enter(self, voice: Voice, state: State, event: str) -> None:
-        voice.state = state
+    def _enter(self, voice: Voice, status: Status, event: SoundEvent) -> None:
+        self._set_status(voice, status)
         self._news.append((voice, event))
-        if state == "playing":
-            self._playing[voice] = None
-        else:
-            self._playing.pop(voice, None)
+
+    def _set_status(self, voice: Voice, status: Status) -> None:
+        voice.state = status
+        for voices, theirs in ((self._playing, "playing"), (self._paused, "paused")):
+            if status == theirs:
+                voices[voice] = None
+            else:
+                voices.pop(voice, None)
+        if status != "playing":
             self._silence(voice)
 
     def _silence(self, voice: Voice) -> None:
