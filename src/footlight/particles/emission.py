@@ -21,6 +21,7 @@ from footlight.particles.pool import (
     VELOCITY,
     look_up,
 )
+from footlight.particles.state import ClockState
 
 MAX_CYCLES_A_STEP = 32
 SLACK_SECONDS = 1e-9
@@ -44,6 +45,21 @@ class Clock:
     @property
     def finished(self) -> bool:
         return bool(self._wait == math.inf)
+
+    def state(self, emitter: int) -> ClockState:
+        wait, duration = (None if t == math.inf else t for t in (self._wait, self._duration))
+        return ClockState(emitter, wait, self._time, duration, self._owed, self._bursts_done)
+
+    def restore(self, state: ClockState) -> None:
+        self._wait = math.inf if state.wait is None else state.wait
+        self._duration = math.inf if state.duration is None else state.duration
+        self._time = min(state.time, self._duration)
+        self._owed, self._bursts_done = state.owed, state.bursts_done
+        self.progress = self.progress_before(0)
+
+    def progress_before(self, seconds: float) -> int:
+        """Return about what `progress` was so long ago."""
+        return int((self._time - seconds) / (self._duration or 1) % 1 * CURVE_STEPS)
 
     def _begin(self, emitter: Emitter, random: Generator) -> None:
         self._time, self._bursts_done = 0.0, 0

@@ -64,6 +64,14 @@ def whole_velocity(live: Floats, effect: ParticleEffect, lives: Lives) -> Floats
     return velocity
 
 
+def stay_in_front(before: Floats, after: Floats, effect: ParticleEffect) -> None:
+    """Put back the positions that a shift has taken through a plane that deflects."""
+    for plane in effect.affectors:
+        if isinstance(plane, Bounce):
+            was, now = (plane.normal @ (ends - column(plane.point)) for ends in (before, after))
+            np.copyto(after, before, where=(was > 0) & (now <= 0))
+
+
 def _jitter(velocity: Floats, jitter: Jitter, dt: float, random: Generator) -> None:
     speed = length(velocity)
     chosen = speed > 0

@@ -13,9 +13,9 @@ from footlight.core.matrices import Floats
 POSITION, VELOCITY, LAUNCH, SIZE = (slice(start, start + 3) for start in range(0, 12, 3))
 """`LAUNCH` holds the first velocity where a curve scales it, apart from what forces add."""
 COLOR = slice(12, 16)
-ANGLE, SPIN, AGE, LIFETIME, OWNER, TAG = range(16, 22)
-"""`OWNER` numbers the use of the effect that a particle belongs to. `TAG` is a whole number below
-`TAGS`, which settles its place between curves."""
+ANGLE, SPIN, AGE, LIFETIME, OWNER, EMITTER, TAG = range(16, 23)
+"""`OWNER` numbers the use of the effect that a particle belongs to, and `EMITTER` its emitter.
+`TAG` is a whole number below `TAGS`, which settles its place between curves."""
 ROWS = TAG + 1
 TAGS = 1 << 14
 MAX_CHANNELS = 32

@@ -12,10 +12,15 @@ from footlight.core.matrices import Floats, Matrix
 from footlight.particles.emission import Clock, initialise
 from footlight.particles.geometry import mapped, unit
 from footlight.particles.motion import move
-from footlight.particles.pool import AGE, LAUNCH, OWNER, POSITION, VELOCITY, Pool
+from footlight.particles.pool import AGE, EMITTER, LAUNCH, OWNER, POSITION, VELOCITY, Pool
+from footlight.particles.state import ClockState
 
 WARM_STEP_SECONDS = 1 / 30
-MAX_STEPS_A_FRAME = 16
+LONGEST_STEP_SECONDS = 1 / 20
+"""A longer frame is split, so that particles are born, fly and die in it as in short ones."""
+MAX_FIXED_STEPS = 16
+"""Of an effect's own `step_seconds`, in one frame; any more are merged into longer ones."""
+MAX_STEPS_A_FRAME = 1200
 
 Affine = tuple[float, ...]
 """The top three rows of a matrix."""
@@ -73,6 +78,17 @@ class Use:
             else _Source([], Pool())
             for emitter in self.simulation.effect.emitters
         ]
+
+    def clock_states(self) -> tuple[ClockState, ...]:
+        """Return the clocks of the emitters that no particle carries."""
+        own = ((n, source) for n, source in enumerate(self.sources) if source.carriers is None)
+        return tuple(source.clocks[0].state(number) for number, source in own)
+
+    def restore_clocks(self, states: Sequence[ClockState]) -> None:
+        for state in states:
+            if state.emitter < len(self.sources):
+                for clock in self.sources[state.emitter].clocks:
+                    clock.restore(state)
 
     def place(self, matrix: Affine) -> None:
         """Take the entity's world matrix."""
@@ -138,14 +154,18 @@ class Simulation:
         return self.uses[-1]
 
     def advance(self, seconds: float) -> None:
-        step, count = self.effect.step_seconds, 1
-        if step > 0:
-            count, self._unstepped = _whole_steps(self._unstepped + seconds, step)
-            seconds = step * max(count / MAX_STEPS_A_FRAME, 1)
+        count = math.ceil(seconds / LONGEST_STEP_SECONDS - 1e-6) or 1
+        if (step := self.effect.step_seconds) > 0:
+            due, self._unstepped = _whole_steps(self._unstepped + seconds, step)
+            seconds, count = due * step, min(due, max(count, MAX_FIXED_STEPS))
+        count = min(count, MAX_STEPS_A_FRAME) if seconds > 0 else 0
+        ends = [(use, use.placement) for use in self.uses] if count > 1 else ()
         # Absurd speeds and sizes overflow; such particles are only not seen.
         with np.errstate(all="ignore"):
-            for _ in range(min(count, MAX_STEPS_A_FRAME) if seconds > 0 else 0):
-                self._step(seconds)
+            for left in range(count, 0, -1):
+                for use, end in ends:
+                    use.placement = _on_the_way(use.last_origin, end, 1 / left)
+                self._step(seconds / count)
 
     def warm_up(self, seconds: float) -> None:
         for _ in range(round(seconds / WARM_STEP_SECONDS)):
@@ -168,6 +188,12 @@ class Simulation:
             for place, number in enumerate(own):
                 self._order(use, number, 0, (count - place + len(own) - 1) // len(own), 0.0)
             self._deliver()
+
+    def room(self, use: Use, number: int) -> int:
+        """Return how many more particles the emitter of that number may have."""
+        if (carries := self.effect.emitters[number].carries) is None:
+            return self.effect.capacity - use.count
+        return (self.effect.emitters[carries].carriers or 0) - len(use.sources[carries].clocks)
 
     def _step(self, dt: float) -> None:
         pool, uses = self.particles, self.uses
@@ -212,10 +238,7 @@ class Simulation:
     def _order(self, use: Use, number: int, index: int, count: int, seconds: float) -> None:
         """Ask for particles from one of an emitter's clocks, as if through the last `seconds`."""
         emitters, source = self.effect.emitters, use.sources[number]
-        if (carries := emitters[number].carries) is None:
-            count = min(count, self.effect.capacity - use.count)
-        else:
-            count = min(count, (emitters[carries].carriers or 0) - len(use.sources[carries].clocks))
+        carries, count = emitters[number].carries, min(count, self.room(use, number))
         if count <= 0:
             return
         placement: Sequence[float] = use.placement
@@ -228,15 +251,16 @@ class Simulation:
             use.count += count
             self._due[number].append(batch)
         elif (target := use.sources[carries]).carriers is not None:
-            self._emit(emitters[number], [batch], target.carriers)
+            self.emit(number, [batch], target.carriers)
             target.clocks += (Clock(emitters[carries], self.random) for _ in range(count))
 
     def _deliver(self) -> None:
         for number, batches in self._due.items():
-            self._emit(self.effect.emitters[number], batches, self.particles)
+            self.emit(number, batches, self.particles)
         self._due.clear()
 
-    def _emit(self, emitter: Emitter, batches: Sequence[Batch], pool: Pool) -> None:
+    def emit(self, number: int, batches: Sequence[Batch], pool: Pool) -> None:
+        """Append new particles of the emitter of that number to a pool."""
         counts = np.array([batch[-1] for batch in batches], np.intp)
         table, ends = np.array(batches, np.float32).T, counts.cumsum()
         new = pool.append(total := int(ends[-1]))
@@ -244,7 +268,8 @@ class Simulation:
             table, ends = table.repeat(counts, axis=1), ends.repeat(counts)
         placement, last = table[:12].reshape(3, 4, -1), table[12:15]
         seconds, progress, new[OWNER], count = table[15:]
-        initialise(new, emitter, progress.astype(np.intp), self.random)
+        new[EMITTER] = number
+        initialise(new, self.effect.emitters[number], progress.astype(np.intp), self.random)
         basis, origin = placement[:, :3], placement[:, 3]
         past = (ends - np.arange(total)).astype(np.float32) / count * (seconds > 0)
         new[AGE] = past * seconds
@@ -253,6 +278,15 @@ class Simulation:
         new[POSITION] = start + new[VELOCITY] * new[AGE]
         if self.effect.speed is not None:
             new[LAUNCH], new[VELOCITY] = new[VELOCITY], 0
+
+
+def _on_the_way(origin: Affine | None, end: Affine, share: float) -> Affine:
+    """Return a placement whose origin has gone only that share of the way to the one of `end`."""
+    if origin is None or share == 1:
+        return end
+    placement = list(end)
+    placement[3::4] = [a + (b - a) * share for a, b in zip(origin, end[3::4], strict=True)]
+    return tuple(placement)
 
 
 def _timing(emitter: Emitter) -> object:

@@ -1,6 +1,6 @@
 """The system that runs each entity's effect. Entities whose effects are alike run together."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import field, replace
 from functools import partial
 from typing import TYPE_CHECKING
@@ -12,6 +12,7 @@ from footlight.core.classes import dataclass
 from footlight.core.diagnostics import caller
 from footlight.core.matrices import Floats
 from footlight.particles.component import ParticlesComponent
+from footlight.particles.state import Cohort, ParticlesState
 from footlight.scene.view import View
 from footlight.scene.world import Swarm, System, World
 
@@ -44,9 +45,13 @@ class _Running:
     use: "Use | None" = None
     matrix: tuple[float, ...] = ()
     ended: bool = True
+    ending: bool = False
+    """From `particles_end` until `destroy_at_end` has had its turn."""
 
 
 class ParticleSystem(System):
+    state = ParticlesState
+
     def __init__(self, world: World, library: Library) -> None:
         super().__init__(world, library)
         self._running: dict[int, _Running] = {}
@@ -76,12 +81,13 @@ class ParticleSystem(System):
             return
         self._advance(dt)
         for row, running in list(self._running.items()):
-            if running.ended or running.use is None or not running.use.finished:
-                continue
-            running.ended = True
-            self.world.emit(row, "particles_end")
-            if running.component.destroy_at_end and self._running.get(row) is running:
-                self.world.destroy(row)
+            if not running.ended and running.use is not None and running.use.finished:
+                running.ended = running.ending = True
+                self.world.emit(row, "particles_end")
+            if running.ending:
+                running.ending = False
+                if running.component.destroy_at_end and self._running.get(row) is running:
+                    self.world.destroy(row)
 
     def rehearse(self, dt: float) -> bool:
         """Run the effects for show: over and over, with no events. Tell whether there are any."""
@@ -102,6 +108,37 @@ class ParticleSystem(System):
                 self._apply(running)
                 if self.use(row).finished:
                     self.reset(row)
+
+    def save_state(self) -> Mapping[int, ParticlesState]:
+        from footlight.particles.cohorts import summarise
+
+        return {
+            row: ParticlesState(
+                use.emitting, running.ended, running.ending, use.clock_states(), summarise(use)
+            )
+            for row, running in self._running.items()
+            if (use := running.use) is not None
+        }
+
+    def load_state(self, states: Mapping[int, ParticlesState]) -> None:
+        from footlight.particles.cohorts import recreate
+
+        for running in self._running.values():
+            self._leave(running)
+        for running in self._running.values():
+            running.ended, running.ending = True, False
+            self._apply(running)
+        for group in self._groups.values():
+            cohorts: dict[Use, Sequence[Cohort]] = {}
+            for row, running in group.members.items():
+                if (state := states.get(row)) is not None:
+                    use = running.use = group.simulation.start()
+                    use.place(self.world.store.matrix(row))
+                    use.restore_clocks(state.clocks)
+                    use.emitting, use.last_origin = state.emitting, use.placement[3::4]
+                    running.ended, running.ending = state.ended, state.ending
+                    cohorts[use] = state.cohorts
+            recreate(group.simulation, cohorts)
 
     def close(self) -> None:
         self._table.changed.remove(self._changed)

@@ -1,0 +1,52 @@
+"""What a saved game keeps of an effect: its emitters' clocks, and a summary of its particles."""
+
+from typing import Annotated
+
+from footlight.assets.particles import MAX_PARTICLES
+from footlight.core.classes import dataclass
+from footlight.core.fields import Range, Record
+from footlight.core.vectors import Vec2
+from footlight.scene.world import State
+
+Seconds = Annotated[float, Range(0)]
+
+
+@dataclass(frozen=True)
+class ClockState(Record):
+    """Where one emitter is in its round. None is a time without end."""
+
+    emitter: Annotated[int, Range(0)] = 0
+    wait: Annotated[float | None, Range(0)] = 0.0
+    time: Seconds = 0.0
+    duration: Annotated[float | None, Range(0)] = None
+    owed: Annotated[float, Range(-1, 2)] = 1.0
+    bursts_done: Annotated[int, Range(0)] = 0
+
+
+@dataclass(frozen=True)
+class Cohort(Record):
+    """Particles of one emitter and of about one age."""
+
+    emitter: Annotated[int, Range(0)] = 0
+    count: Annotated[int, Range(1, MAX_PARTICLES)] = 1
+    ages: Vec2 = Vec2()
+    lifetimes: Vec2 = Vec2()
+    """Each of these two is the least and the greatest."""
+    remaining: Seconds = 0.0
+    """Until the last of them is gone."""
+    mean: tuple[float, ...] = ()
+    """Of their positions and velocities."""
+    slope: tuple[float, ...] = ()
+    """How that changes with age, as in the trail of an emitter that moves."""
+
+
+@dataclass(frozen=True)
+class ParticlesState(State):
+    key = "particles"
+    emitting: bool = True
+    ended: bool = False
+    """Whether no `particles_end` is owed."""
+    ending: bool = False
+    """Whether it was saved during `particles_end`, before `destroy_at_end` could act."""
+    clocks: tuple[ClockState, ...] = ()
+    cohorts: tuple[Cohort, ...] = ()
