@@ -39,6 +39,7 @@ from footlight.formats.crystal.definitions import (
 from footlight.formats.crystal.lighting import Lighting
 from footlight.formats.crystal.models import Bake, Modeller, precompute, sections
 from footlight.formats.crystal.params import check_coverage
+from footlight.formats.crystal.patching import patched
 from footlight.formats.crystal.playback import Control
 from footlight.formats.crystal.reader import CrystalReader
 from footlight.formats.crystal.settings import (
@@ -190,6 +191,8 @@ class Factory(_Genmesh):
         super().__init__(Mesh(name, is_factory=True), WeakValueDictionary())
         self._objects: WeakSet[Object] = WeakSet()
         self._given: dict[str, Any] = {}
+        self._stored: dict[tuple[Path, str], Mesh] = {}
+        """What each file held under a name when this was last loaded from it or saved to it."""
         self.update(
             positions=positions,
             triangles=triangles,
@@ -242,23 +245,12 @@ class Factory(_Genmesh):
     @classmethod
     def load(cls, path: str | os.PathLike[str], name: str | None = None) -> "Factory":
         """Return a copy of the first, or the named, factory of a file, or raise `ContentError`."""
-        path = Path(path)
-        with closing(Library()) as library:
-            library.files.add(path.parent)
-            if (file := library.files.on_disk(path)) is None:
-                raise FileNotFoundError(f"there is no file {os.fspath(path)!r}")
-            every = library.register(CrystalReader).loader.world(file).factories
-        factories = {key: mesh for key, mesh in every.items() if not mesh.foreign_plugin}
-        found = next(iter(factories.values()), None) if name is None else factories.get(name)
-        if found is None or found.geometry is None:
-            for fault in library.report.errors:
-                raise ContentError(fault.where, fault.code, fault.message, fix=fault.fix)
-            message = "holds no genmesh factory" + ("" if name is None else f" named {name!r}")
-            fix = suggest(name or "", factories, "name a file that has a <meshfact>")
-            raise ContentError(Location(file.name), "missing-asset", message, fix=fix)
+        found = _read_factory(Path(path), name)
+        assert found.geometry is not None
         factory = cls(**vars(found.geometry.mirrored()))
         buffers = {key: buffer for key, buffer in found.buffers.items() if key not in OWN_ARRAYS}
         factory._own = replace(found, geometry=factory._geometry, buffers=buffers, children=())
+        factory._stored[Path(path).resolve(), found.name] = found
         return factory
 
     def update(self, **changes: Any) -> None:
@@ -297,8 +289,24 @@ class Factory(_Genmesh):
         return to_xml(self._own).decode()
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write `to_xml` to a file, which is replaced whole or not at all."""
-        write_atomically(Path(path), self.to_xml().encode())
+        """Write a new library, or replace the factory of this name in a file and keep the rest.
+
+        Raises `FileExistsError`, and changes nothing, where anything else would be lost.
+        """
+        target, data = Path(path).resolve(), self.to_xml().encode()
+        key = target, self.name
+        if target.is_file() and target.stat().st_size:
+            try:
+                current = to_xml(_read_factory(target, self.name))
+                if key in self._stored and to_xml(self._stored[key]) != current:
+                    raise ValueError(f"{self.name!r} was changed there after it was read")
+                data = patched(target, self._own)
+            except (ContentError, ValueError) as error:
+                cause = error.diagnostic.message if isinstance(error, ContentError) else error
+                fix = "save to another file, or delete this one first"
+                raise FileExistsError(f"{path} is left as it is: {cause}; {fix}") from None
+        write_atomically(path, data)
+        self._stored[key] = replace(self._own, geometry=replace(self._geometry))
 
     def __repr__(self) -> str:
         sizes = f"{len(self.positions)} vertices, {len(self.triangles)} triangles"
@@ -392,6 +400,23 @@ def bake(meshes: Iterable[Any], lights: Iterable[Any]) -> None:
         entity.source._rebuild()
     for lamp in lamps:
         lamp.baked = True
+
+
+def _read_factory(path: Path, name: str | None) -> Mesh:
+    with closing(Library()) as library:
+        library.files.add(path.parent)
+        if (file := library.files.on_disk(path)) is None:
+            raise FileNotFoundError(f"there is no file {os.fspath(path)!r}")
+        every = library.register(CrystalReader).loader.world(file).factories
+    factories = {key: mesh for key, mesh in every.items() if not mesh.foreign_plugin}
+    found = next(iter(factories.values()), None) if name is None else factories.get(name)
+    if found is None or found.geometry is None:
+        for fault in library.report.errors:
+            raise ContentError(fault.where, fault.code, fault.message, fix=fault.fix)
+        message = "holds no genmesh factory" + ("" if name is None else f" named {name!r}")
+        fix = suggest(name or "", factories, "name a file that has a <meshfact>")
+        raise ContentError(Location(file.name), "missing-asset", message, fix=fix)
+    return found
 
 
 def _as_light(lamp: Any) -> Light:
