@@ -101,3 +101,14 @@ def test_the_search_for_cycles_follows_a_repeated_reference_once(folder):
     folder.write({"a.scene.xml": references("b", 50), "b.scene.xml": "<Group/>"})
     a, b = sorted(folder.files, key=lambda file: file.name)
     assert scenes._referenced(folder.reader.paths, a) == [b]
+
+
+def test_as_a_mesh_source_a_scene_has_all_its_models_in_their_places(content):
+    skinned = f'<Model geometry="a.geo" tx="1"><Joint jointIndex="1" ty="5"/>{MESH(0, "")}</Model>'
+    rigid = f'<Model geometry="a.geo" sx="2">{MESH(3, "")}</Model>'
+    uses = "".join(f'<Reference sceneGraph="man.scene.xml" tz="{z}"/>' for z in (3, 4))
+    content.write({"man.scene.xml": skinned, "a.scene.xml": f'<Group ty="1">{rigid}{uses}</Group>'})
+    model = content.library.get(Model, "a.scene.xml")
+    wanted = [TRIANGLE * (2, 1, 1) + (0, 1, 0), TRIANGLE + (1, 4, 3), TRIANGLE + (1, 4, 4)]
+    np.testing.assert_allclose([model.rest_positions(part) for part in model.parts], wanted)
+    assert content.faults == []

@@ -16,6 +16,7 @@ from footlight.formats.horde.geometry import load_geometry
 from footlight.formats.horde.lower_cubemitter import lower_cubemitter
 from footlight.formats.horde.lower_material import lower_material
 from footlight.formats.horde.materials import load_material
+from footlight.formats.horde.merging import merged_model
 from footlight.formats.horde.paths import Paths
 from footlight.formats.horde.programs import load_program
 from footlight.formats.horde.shaders import is_shader, load_shader
@@ -69,7 +70,11 @@ class Scenes(FileKind):
 
     def read(self, kind: type, file: File, part: str) -> object | None:
         if kind is Model:
-            return scenes.lower_model(self.paths, file, part)
+            return (
+                scenes.lower_model(self.paths, file, part)
+                if part
+                else merged_model(self.paths, file)
+            )
         return super().read(kind, file, part)
 
     def lower(self, file: File, part: str) -> object | None:

@@ -279,12 +279,12 @@ def _camera(paths: Paths, node: SceneNode) -> dict[str, object]:
 
 
 def lower_model(paths: Paths, file: File, part: str) -> Model | None:
-    """Return the <Model> of that number or name, or the first."""
+    """Return the <Model> of that number or name."""
     models = model_nodes(paths, file) or []
     if part.isdecimal():
         node = models[int(part)] if len(part) < 9 and int(part) < len(models) else None
     else:
-        node = next((model for model in models if part in ("", model.values["name"])), None)
+        node = next((model for model in models if part == model.values["name"]), None)
     geometry = node and node.values["geometry"] and load_geometry(paths, node.values["geometry"])
     return _assemble(paths, node, geometry) if node and geometry else None
 
