@@ -1,14 +1,26 @@
 """Decoded pixels."""
 
-from typing import Any, Literal
+from functools import cached_property
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike, NDArray
 
 from footlight.core.classes import dataclass
 
 Shape = Literal["2d", "cube", "3d", "array"]
 MAX_IMAGE_SIDE = 16384
+CLEAR_ALPHA, SOLID_ALPHA = 0.02, 0.9
+# Coverage is judged on about this many pixels a side, where an edge is this many wide.
+COVERAGE_SIDE, EDGE_WIDTH = 256, 2
+
+
+class Coverage(NamedTuple):
+    """Shares of the pixels that are not clear. The soft edge of a solid shape is in neither."""
+
+    solid: float
+    translucent: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +34,8 @@ class Image:
     shape: Shape = "2d"
     mipmaps: tuple[NDArray[Any], ...] = ()
     """The file's own halved copies of a flat or cube image, largest first. Others are computed."""
+    original: "Image | None" = None
+    """The file's own pixels, if its EXIF orientation or colour profile has changed them."""
 
     def __post_init__(self) -> None:
         pixels = self.pixels
@@ -51,6 +65,23 @@ class Image:
             opaque = np.full(array.shape[:2], 255 if array.dtype == np.uint8 else 1, array.dtype)
             array = np.dstack([array, opaque])
         return cls(array[None])
+
+    @property
+    def as_stored(self) -> "Image":
+        """The image for which a model's UVs were made, and in which a map's values are exact."""
+        return self.original or self
+
+    @cached_property
+    def coverage(self) -> Coverage:
+        down, across = (max(side // COVERAGE_SIDE, 1) for side in (self.height, self.width))
+        alpha = self.pixels[0, ::down, ::across, 3] / (255 if self.pixels.dtype == np.uint8 else 1)
+        clear, solid = alpha <= CLEAR_ALPHA, alpha >= SOLID_ALPHA
+        translucent = ~clear & ~solid
+        if translucent.any() and solid.any():
+            around = sliding_window_view(np.pad(clear, EDGE_WIDTH), (2 * EDGE_WIDTH + 1,) * 2)
+            translucent &= ~around.any(axis=(2, 3))
+        visible = max(int((~clear).sum()), 1)
+        return Coverage(int(solid.sum()) / visible, int(translucent.sum()) / visible)
 
     @property
     def width(self) -> int:

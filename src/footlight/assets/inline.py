@@ -51,7 +51,7 @@ class Material(Record):
     tiling: Annotated[Sequence[float], Vector(Vec2, 2, uniform=True)] = Vec2(1.0, 1.0)
     filter: Literal["smooth", "pixels"] = "smooth"
     blend: Literal["auto", "opaque", "cutout", "alpha", "add", "multiply"] = "auto"
-    """`auto` is `alpha` if the colour's alpha is below 1, and otherwise `cutout`."""
+    """`auto` is `alpha` if the colour or an area of the texture is translucent, else `cutout`."""
     two_sided: bool = False
     wireframe: bool = False
     hook: Annotated[str | None, Asset(Source)] = None
@@ -87,10 +87,14 @@ class Material(Record):
         """Return it in the form that every format's materials share."""
         magnify: Any = "nearest" if self.filter == "pixels" else "linear"
 
-        def texture(image: str | Image) -> Texture:
+        def texture(image: str | Image, *, as_stored: bool = False) -> Texture:
             tiled = (self.tiling[0], 0.0, 0.0, 0.0, self.tiling[1], 0.0)
             return Texture(
-                image, Sampler(magnify=magnify, anisotropy=8.0), transform=tiled, where=self.where
+                image,
+                Sampler(magnify=magnify, anisotropy=8.0),
+                transform=tiled,
+                as_stored=as_stored,
+                where=self.where,
             )
 
         color, specular, emissive = map(
@@ -109,7 +113,7 @@ class Material(Record):
             metallic=self.metallic,
             roughness=self.roughness,
             stages=(TextureStage(texture(self.texture)),) if self.texture else (),
-            normal_map=texture(self.normal_map) if self.normal_map else None,
+            normal_map=texture(self.normal_map, as_stored=True) if self.normal_map else None,
             alpha_test=("greater_equal", 0.5) if blend == "cutout" else None,
             two_sided=self.two_sided,
             hook=self.hook,
@@ -121,7 +125,10 @@ class Material(Record):
             polygons="wireframe" if self.wireframe else "solid",
         )
         return neutral.Material(
-            (neutral.Pass(surface, state),), inputs=self.inputs, where=self.where
+            (neutral.Pass(surface, state),),
+            inputs=self.inputs,
+            auto_blend=(self.blend, blend) == ("auto", "cutout"),
+            where=self.where,
         )
 
 

@@ -143,6 +143,8 @@ class Material:
     receive_shadows: bool = True
     follow_eye: bool = False
     """Placed relative to the camera, as a sky is."""
+    auto_blend: bool = False
+    """Its one pass, a cut-out, is blended instead where its images have translucent areas."""
     name: str = ""
     where: Location = field(default=NOWHERE, compare=False)
 

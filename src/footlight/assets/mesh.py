@@ -23,7 +23,7 @@ KEYWORDS = {
 WIDTHS = {
     "position": (3,),
     "normal": (3,),
-    "uv": (2, 3),
+    "uv": (2, 3, 4),
     "color": (3, 4),
     "tangent": (3, 4),
     "joints": (4,),
@@ -38,6 +38,7 @@ class Morph:
     positions: Floats
     normals: Floats | None = None
     name: str = ""
+    tangents: Floats | None = None
 
 
 class MeshData:
@@ -99,7 +100,7 @@ class MeshData:
         if not own_normals:
             merged.pop("normal", None)
         count = len(merged["position"])
-        offsets = [array for m in self.morphs for array in (m.positions, m.normals)]
+        offsets = [array for m in self.morphs for array in (m.positions, m.normals, m.tangents)]
         for name, array in (*merged.items(), *(("a morph", a) for a in offsets if a is not None)):
             if len(array) != count:
                 raise ValueError(f"{name} has {len(array)} rows for {count} positions")
@@ -111,6 +112,10 @@ class MeshData:
         self._triangles = None if given is None else indices
         self.version += 1
         self.changed(self)
+
+    @property
+    def morphs_tangents(self) -> bool:
+        return any(morph.tangents is not None for morph in self.morphs)
 
     @property
     def attributes(self) -> Mapping[str, Floats]:

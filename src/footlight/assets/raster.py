@@ -1,12 +1,18 @@
 """Decoding the everyday image formats, which are files of their own or lie inside models."""
 
 import io
+import struct
 import warnings
+from contextlib import suppress
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from footlight.assets.image import MAX_IMAGE_SIDE, Image
 from footlight.core.diagnostics import ContentError, Location
+
+if TYPE_CHECKING:
+    import PIL.Image
 
 MAX_PIXELS = 1 << 27
 FORMATS = ("PNG", "JPEG", "GIF", "BMP", "WEBP", "TGA")
@@ -32,7 +38,10 @@ def decode_raster(data: bytes, where: Location, what: str = "the file") -> Image
             check_size(*picture.size, 1, where)
             if picture.mode.startswith("I"):  # 16-bit grey, which `convert` would clip to white.
                 return Image.from_array(np.asarray(picture) >> 8)
-            return Image(np.asarray(picture.convert("RGBA"))[None])
+            stored = picture.convert("RGBA")
+            shown = _upright(picture, _in_srgb(picture, stored))
+            image = Image(np.asarray(stored)[None])
+            return image if shown is stored else Image(np.asarray(shown)[None], original=image)
     except PIL.Image.DecompressionBombError:
         raise _too_large(f"{what} has too many pixels", where) from None
     except PIL.UnidentifiedImageError:
@@ -41,6 +50,40 @@ def decode_raster(data: bytes, where: Location, what: str = "the file") -> Image
     except (OSError, ValueError, SyntaxError, EOFError) as error:
         message = f"{what} is a damaged image: {error}"
         raise ContentError(where, "truncated", message, fix=SAVE_AGAIN) from None
+
+
+def _in_srgb(picture: "PIL.Image.Image", rgba: "PIL.Image.Image") -> "PIL.Image.Image":
+    """Return `rgba`, or the picture in sRGB if it has a sound profile of another space."""
+    if not (data := picture.info.get("icc_profile")):
+        return rgba
+    from PIL import ImageCms
+
+    with suppress(OSError, ImageCms.PyCMSError):
+        profile = ImageCms.ImageCmsProfile(io.BytesIO(data))
+        if "srgb" not in (profile.profile.profile_description or "").lower():
+            mode = {"GRAY": "L", "CMYK": "CMYK"}.get(profile.profile.xcolor_space.strip(), "RGB")
+            srgb = ImageCms.createProfile("sRGB")
+            colors = ImageCms.profileToProfile(
+                picture.convert(mode), profile, srgb, outputMode="RGB"
+            )
+            assert colors is not None
+            colors.putalpha(rgba.getchannel("A"))
+            return colors
+    return rgba
+
+
+def _upright(picture: "PIL.Image.Image", rgba: "PIL.Image.Image") -> "PIL.Image.Image":
+    """Return `rgba`, turned as the picture's EXIF orientation asks, if that can be read."""
+    from PIL import ExifTags, ImageOps
+
+    tag = ExifTags.Base.Orientation
+    with suppress(OSError, ValueError, SyntaxError, struct.error):
+        if (orientation := picture.getexif().get(tag)) in range(2, 9):
+            turned = rgba.copy()
+            turned.info = {}
+            turned.getexif()[tag] = orientation
+            return ImageOps.exif_transpose(turned)
+    return rgba
 
 
 def _too_large(fact: str, where: Location) -> ContentError:

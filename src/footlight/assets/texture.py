@@ -106,6 +106,8 @@ class Texture:
     coordinates: str = "uv"
     """A mesh attribute (`uv`, `uv1`, ...), or sphere, planar, reflection, direction or normal."""
     transform: UvTransform | UvMatrix = UV_IDENTITY
+    as_stored: bool = True
+    """Leave a named file's EXIF orientation and colour profile unapplied."""
     where: Location = field(default=NOWHERE, compare=False)
 
     @property

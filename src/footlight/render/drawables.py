@@ -6,6 +6,7 @@ from dataclasses import field, replace
 from footlight.assets.material import DEPTH, OPAQUE, PICK, SHADOW, TRANSLUCENT
 from footlight.assets.model import Part
 from footlight.assets.texture import SHADOW_MAPS
+from footlight.assets.transparency import auto_blended
 from footlight.core._native import Plan, Queue, Store
 from footlight.core.classes import dataclass
 from footlight.gpu import drawlist
@@ -106,7 +107,8 @@ class Drawables:
         if selection.casters and not look.cast_shadows:
             return
         items, planned = [], []
-        for part, material in zip(look.model.parts, look.materials, strict=True):
+        for part, given in zip(look.model.parts, look.materials, strict=True):
+            material = auto_blended(given, self._passes.library)
             for choice in (
                 choose(material, look.tinted, selection) if part.mesh.triangles.size else ()
             ):
@@ -124,7 +126,11 @@ class Drawables:
         data, model, material = part.mesh, look.model, choice.material
         skinned = part.skin is not None and {"joints", "weights"} <= data.attributes.keys()
         geometry = Geometry(
-            frozenset(data.attributes), skinned, len(data.morphs), data.primitive == "points"
+            frozenset(data.attributes),
+            skinned,
+            len(data.morphs),
+            data.primitive == "points",
+            data.morphs_tangents,
         )
         key = PassKey(
             material, choice.drawing, choice.number, tuple(look.inputs.items()),

@@ -41,13 +41,14 @@ class GpuMesh:
         self.morphs = 0
         """Where the offsets of vertex 0 of the heap would be."""
         if mesh.morphs:
-            offsets = np.zeros((count, len(mesh.morphs), 2, 4), np.float32)
+            texels = 3 if mesh.morphs_tangents else 2
+            offsets = np.zeros((count, len(mesh.morphs), texels, 4), np.float32)
             for index, morph in enumerate(mesh.morphs):
-                offsets[:, index, 0, :3] = morph.positions
-                offsets[:, index, 1, :3] = 0 if morph.normals is None else morph.normals
-            self.morphs = self._store(meshes.morphs, offsets) - self.base_vertex * 2 * len(
-                mesh.morphs
-            )
+                for texel, values in enumerate((morph.positions, morph.normals, morph.tangents)):
+                    if values is not None:
+                        offsets[:, index, texel, :3] = values
+            stride = texels * len(mesh.morphs)
+            self.morphs = self._store(meshes.morphs, offsets) - self.base_vertex * stride
 
     def _store(self, heap: Heap, records: NDArray[Any]) -> int:
         first, count = heap.add(records)

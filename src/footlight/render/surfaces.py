@@ -67,6 +67,7 @@ class Geometry:
     skinned: bool = False
     morphs: int = 0
     points: bool = False
+    morphs_tangents: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -170,6 +171,7 @@ def recipe(
     defines: dict[str, object] = {flag: 1 for flag, on in flags.items() if on}
     if geometry.morphs:
         defines["MORPHS"] = geometry.morphs
+        defines["MORPH_TEXELS"] = 3 if geometry.morphs_tangents else 2
     if surface.alpha_test is not None:
         defines["ALPHA_TEST"] = alpha_test(surface, "f.color.a", "fl_light_range.z")
     defines |= _fog(drawing, setting) | _texturing(surface, units, coordinates)

@@ -37,6 +37,7 @@ class Textures:
                 place = texture.where if texture.where.file else where
                 handles.append(self._library.handle(Image, image, place, "warning"))
                 image = handles[-1].value or CHECKERS
+                image = image.as_stored if texture.as_stored else image
             images.append(self.upload(image or _WHITE, shape, srgb))
         return images
 

@@ -110,7 +110,7 @@ def load_texture(
             texel = np.round(np.clip(definition.color, 0, 1) * 255).astype(np.uint8)
             source = image = Image.from_array(texel[None, None])
         elif definition.file and (found := library.require(Image, definition.file.name, where)):
-            source, image = definition.file.name, found
+            source, image = definition.file.name, found.as_stored
         else:
             return None
         full = 255 if image.pixels.dtype == np.uint8 else 1

@@ -29,6 +29,7 @@ INTERPOLATIONS: dict[str, Literal["step", "linear", "cubic"]] = {
 LIGHT_TYPES = {name: name for name in ("directional", "point", "spot")}
 UNSEEN = 1 / 512
 """A light without a range is cut off where it has fallen to this."""
+BLENDER_LUMENS_PER_WATT = 683
 MAX_SKEW = 0.01
 """The cosine between a matrix's axes that rounding can explain."""
 
@@ -115,8 +116,17 @@ class Tree:
             components["camera"] = _camera(document.follow(item["camera"], "cameras"))
         if light := item["extensions"]["KHR_lights_punctual"]["light"]:
             lights = document.root["extensions"]["KHR_lights_punctual"]["lights"]
-            components["light"] = _light(lights.at(light.index(lights)))
+            components["light"] = _light(lights.at(light.index(lights)), self._light_unit)
         return components
+
+    @cached_property
+    def _light_unit(self) -> float:
+        """The lux or candela that make `intensity` 1."""
+        root = self.document.root
+        lights = root["extensions"]["KHR_lights_punctual"]["lights"]
+        scaled = "Blender" in root["asset"]["generator"].text("") and any(map(_from_watts, lights))
+        # A white surface under π lux shows as white, as it does under π W/m² in Blender.
+        return math.pi * (BLENDER_LUMENS_PER_WATT if scaled else 1)
 
     def _tracks(self, item: Item) -> Iterator[Track]:
         document, samplers = self.document, item["samplers"]
@@ -170,10 +180,20 @@ def _camera(item: Item) -> dict[str, object]:
     return {**planes, "fov": math.degrees(lens["yfov"].number(low=0))}
 
 
-def _light(item: Item) -> dict[str, object]:
+def _from_watts(light: Item) -> bool:
+    """Tell whether Blender multiplied a light's watts by 683, as its default lighting mode does.
+
+    The file does not name the mode. But Blender keeps watts in 32 bits and converts them in 64,
+    so undoing the right conversion, and only that, gives a 32-bit number back.
+    """
+    steradians = 1 if light["type"].value == "directional" else 4 * math.pi
+    watts = light["intensity"].number(0, low=0) * steradians / BLENDER_LUMENS_PER_WATT
+    return watts > 0 and math.isclose(watts, float(np.float32(watts)), rel_tol=1e-13)
+
+
+def _light(item: Item, unit_intensity: float) -> dict[str, object]:
     kind = item["type"].choice(LIGHT_TYPES)
-    # Lux and candela: a white surface under π lux shows as white, as it does under intensity 1.
-    intensity = item["intensity"].number(1, low=0) / math.pi
+    intensity = item["intensity"].number(1, low=0) / unit_intensity
     color = Color.from_linear(*item["color"].numbers(1, 1, 1, low=0))
     light: dict[str, object] = {"type": kind, "color": tuple(color)[:3], "intensity": intensity}
     if kind != "directional":

@@ -81,7 +81,8 @@ def read_primitive(document: Document, item: Item, mesh: Item, report: Diagnosti
         turns = read(target["NORMAL"], 3) if target["NORMAL"] else None
         if flat:
             turns = face_normals(positions + moves) - arrays["normal"]
-        morphs.append(Morph(moves, turns, names.get(number) or f"morph{number}"))
+        tangents = read(target["TANGENT"], 3) if target["TANGENT"] and "tangent" in arrays else None
+        morphs.append(Morph(moves, turns, names.get(number) or f"morph{number}", tangents))
         for key in sorted(set(target.keys()) - {"POSITION", "NORMAL", "TANGENT"}):
             _ignore(target[key], report)
     normals = arrays.pop("normal", None)

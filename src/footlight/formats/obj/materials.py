@@ -121,7 +121,10 @@ class Draft:
             alpha_test=("greater_equal", 0.5) if mask and alpha >= 1 else None,
         )
         state = State(ALPHA, depth_write=False) if alpha < 1 else State()
-        return Material((Pass(surface, state),), name=self.name, where=self._where)
+        cutout = surface.alpha_test is not None
+        return Material(
+            (Pass(surface, state),), auto_blend=cutout, name=self.name, where=self._where
+        )
 
     def _map(self, text: str, line: int) -> Map:
         options, at = {}, 0
@@ -149,7 +152,8 @@ class Draft:
         return Map(texture, strength)
 
     def _image(self, texture: Texture) -> Image | None:
-        return self._library.require(Image, str(texture.image), texture.where)
+        image = self._library.require(Image, str(texture.image), texture.where)
+        return image and image.as_stored
 
     def _mask(self, texture: Texture) -> Image | None:
         """Return a white image whose alpha is the mask's alpha or, if it is opaque, its grey."""

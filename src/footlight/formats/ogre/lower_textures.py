@@ -227,7 +227,7 @@ def _cube(library: Library, unit: TextureUnit, where: Location) -> Image | None:
     files = tuple(_file_name(library, name, where) for name in names)
 
     def join() -> Image | None:
-        images = [image for name in files if (image := library.get(Image, name))]
+        images = [image.as_stored for name in files if (image := library.get(Image, name))]
         if len(images) < len(files) or len({image.pixels.shape for image in images}) > 1:
             return None
         layers = np.concatenate([image.pixels for image in images])

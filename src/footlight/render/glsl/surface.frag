@@ -20,6 +20,8 @@ vec3 bent(vec3 normal, vec3 plain) {
     up = cross(plain, across) * (dot(cross(plain, across), up) < 0.0 ? -1.0 : 1.0);
 #endif
     vec3 mapped = NORMAL_MAP.xyz * 2.0 - 1.0;
+    // A map of two channels, such as BC5, leaves z to be reconstructed.
+    if (mapped.z < 0.01) mapped.z = sqrt(max(1.0 - dot(mapped.xy, mapped.xy), 0.0));
     // A back face mirrors the whole frame.
     float side = dot(normal, plain) < 0.0 ? -1.0 : 1.0;
     return unit((across * mapped.x + up * mapped.y) * fl_material.z * side + normal * mapped.z);

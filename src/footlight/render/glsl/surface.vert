@@ -35,9 +35,12 @@ void main() {
 #ifdef MORPHS
     for (int i = 0; i < MORPHS; i++) {
         float weight = texelFetch(fl_palette, fl_instance.z * 3 + i / 4)[i % 4];
-        int at = fl_instance.w + (gl_VertexID * MORPHS + i) * 2;
+        int at = fl_instance.w + (gl_VertexID * MORPHS + i) * MORPH_TEXELS;
         v.position += weight * texelFetch(fl_morphs, at).xyz;
         v.normal += weight * texelFetch(fl_morphs, at + 1).xyz;
+#if MORPH_TEXELS > 2
+        tangent.xyz += weight * texelFetch(fl_morphs, at + 2).xyz;
+#endif
     }
 #endif
 #ifdef VERTEX_HOOK
