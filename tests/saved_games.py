@@ -16,11 +16,10 @@ class Saved:
             if kind.state
         }
 
-    def load(self, on_start=lambda scene: None):
+    def load(self):
         self.game.reload()
         self.game.load(self.file)
         scene = self.game.scene
-        on_start(scene)
         for kind, states in self.states.items():
             scene.world.system(kind).load_state(
                 {

@@ -277,3 +277,14 @@ def test_a_game_saved_at_one_clips_end_still_tells_the_others(game):
     ends = [heard(scene.by_id(id), "animation_end") for id in ids]
     game.step(70)
     assert ends == [[], ["Slide"]]
+
+
+def test_what_on_start_plays_gives_way_to_the_saved_clip(game):
+    (game.root / "dancer.py").write_text(
+        "import footlight as fl\nclass Dancer(fl.Mesh):\n"
+        "    def on_start(self):\n        self.play('Slide', fade=0.2, restart=True)\n"
+    )
+    game.reload()
+    game.scene.add(fl.Mesh("robot.glb", name="Dancer", scripts=["dancer.py"]))
+    game.step(30)
+    assert at(save_and_load(game).find("Dancer")) == (3, 0, 0)
