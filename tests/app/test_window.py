@@ -97,6 +97,62 @@ def test_a_window_takes_input_resizes_reloads_and_closes(tmp_path):
         assert game.log.read_text().endswith("shutdown\n")
 
 
+LOOK = """
+    import footlight as fl
+    class Look(fl.ScriptBase):
+        turned = 0
+        def on_update(self, dt):
+            if self.scene.input.mouse_locked:
+                self.turned += self.scene.input.mouse_motion.x
+        def on_key_down(self, key):
+            if key == "l":
+                self.scene.input.mouse_locked ^= True
+            elif key == "m":
+                self.scene.switch("menu.scene.yaml")
+        def on_key_up(self, key): print(key, "turned", self.turned, flush=True)
+        def on_resize(self, width, height): print("ready", flush=True)
+"""
+MENU = "entities: [{button: {text: Again, anchor: top_left}, scripts: [again.py]}]"
+AGAIN = """
+    import footlight as fl
+    class Again(fl.ScriptBase):
+        def on_start(self): print("menu", flush=True)
+        def on_click(self, x, y): print("clicked", x, y, flush=True)
+"""
+
+
+def test_locking_again_does_not_jerk_and_a_switch_frees_the_pointer(tmp_path):
+    files = {"main.scene.yaml": "entities: [{scripts: [look.py]}]", "look.py": LOOK}
+    write(tmp_path, files | {"menu.scene.yaml": MENU, "again.py": AGAIN})
+    with shown(tmp_path, "run") as game:
+
+        def turned_after(key):
+            """Return how far the view has turned, once the frames of all input so far are over."""
+            for word in key, "x", "x":
+                before = game.log.read_text().count("turned")
+                game.xdotool("key", word)
+                eventually(lambda before=before: game.log.read_text().count("turned") > before)
+            return float(game.log.read_text().split()[-1])
+
+        game.printed("ready")
+        game.xdotool("mousemove", 40, 30)
+        turned_after("x")
+        assert turned_after("l") == 0
+        for total in 100, 200, 300:
+            game.xdotool("mousemove_relative", 100, 0)
+            assert turned_after("x") == total
+        turned_after("l")
+        assert turned_after("l") == 300
+        game.xdotool("mousemove_relative", 7, 0)
+        assert turned_after("x") == 307
+
+        game.xdotool("key", "m")
+        game.printed("menu")
+        eventually(lambda: game.xdotool("getmouselocation").startswith("x:40 y:30"))
+        game.xdotool("click", 1)
+        game.printed("clicked 40.0 30.0")
+
+
 def test_view_turns_the_model_by_dragging(tmp_path):
     write(tmp_path, {"a.obj": "v -1 -1 0\nv 1 -1 0\nv 0 1 0\nf 1 2 3\n"})
     with shown(tmp_path, "view", "a.obj", "--pipeline", "classic") as viewer:

@@ -114,8 +114,8 @@ class Widget(Object):
 
     @staticmethod
     def under_mouse(scene: "Scene") -> EntityHandle | None:
-        """Return the element that stops the pointer where it is now, so a game can ignore it."""
-        box = scene.world.system(Interface).canvas.interaction.at(*scene.input.mouse_position)
+        """Return the element that stops the pointer where it is now, if any."""
+        box = scene.world.system(Interface).canvas.interaction.under_pointer()
         return None if box is None else scene.wrap(box.key[0])
 
 
@@ -178,7 +178,7 @@ class Sprite(Picture):
         """Show these cells, or all, in turn. Asking for what is under way changes nothing."""
         self._set(self._element.changed(frames=tuple(frames), fps=fps, loop=loop))
         if self._row and self.scene.library and fps and not self.playing:
-            self._canvas.rewind(self._row)
+            self._canvas.seek(self._row, 0.0)
 
     def stop(self) -> None:
         """Stay on the present cell."""

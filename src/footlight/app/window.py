@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from footlight.core.vectors import Vec2
 from footlight.gpu.glfw_context import GlfwContext
 from footlight.gpu.glfw_library import glfw
 from footlight.scene.controls import KEYS, MOUSE_BUTTONS, PAD_AXES, PAD_BUTTONS
@@ -19,11 +20,13 @@ class Window:
         self._pads: dict[int, dict[str, float]] = {}
         self._size = (0, 0)
         self._locked = False
+        self._cursor: Vec2 | None = None
+        self._cursor_offset = Vec2()
         post = self._post
         glfw.set_key_callback(handle, self._key)
         glfw.set_mouse_button_callback(handle, self._button)
         glfw.set_char_callback(handle, lambda _, code: post("text", chr(code)))
-        glfw.set_cursor_pos_callback(handle, lambda _, x, y: post("cursor", x, y))
+        glfw.set_cursor_pos_callback(handle, lambda _, x, y: self._move(x, y))
         glfw.set_scroll_callback(handle, lambda _, x, y: post("scroll", x, y))
         glfw.set_cursor_enter_callback(
             handle, lambda _, i: post("mouse_enter" if i else "mouse_leave")
@@ -52,10 +55,17 @@ class Window:
         return happenings
 
     def lock_mouse(self, locked: bool) -> None:
-        if locked != self._locked:
-            self._locked = locked
-            mode = glfw.CURSOR_DISABLED if locked else glfw.CURSOR_NORMAL
-            glfw.set_input_mode(self.handle, glfw.CURSOR, mode)
+        if locked == self._locked:
+            return
+        self._locked = locked
+        mode = glfw.CURSOR_DISABLED if locked else glfw.CURSOR_NORMAL
+        glfw.set_input_mode(self.handle, glfw.CURSOR, mode)
+        # GLFW changes between the real position and an unbounded one, and sends no event.
+        position, self._cursor_offset = Vec2(*glfw.get_cursor_pos(self.handle)), Vec2()
+        if not locked or self._cursor is None:
+            self._move(*position)
+        else:
+            self._cursor_offset = self._cursor - position
 
     def swap(self) -> None:
         glfw.swap_buffers(self.handle)
@@ -65,6 +75,10 @@ class Window:
 
     def _post(self, *happening: object) -> None:
         self._happenings.append(happening)
+
+    def _move(self, x: float, y: float) -> None:
+        self._cursor = self._cursor_offset + (x, y)
+        self._post("cursor", *self._cursor)
 
     def _key(self, window: Any, code: int, scancode: int, action: int, modifiers: int) -> None:
         if code in KEY_NAMES and action == glfw.REPEAT:

@@ -66,7 +66,7 @@ class Game:
     def __init__(self, prefab: Prefab, editing: Engine, output: Output, audible: bool) -> None:
         scene = Scene()
         prefabs.load(scene.world, prefab, scene.diagnostics)
-        self.paused = False
+        self._paused = False
         self._output, self._file = output, prefab.where.file
         with output.captured():
             self.engine = Engine(
@@ -79,6 +79,16 @@ class Game:
             )
         self.engine.context = editing.context
         self._follow()
+
+    @property
+    def paused(self) -> bool:
+        return self._paused
+
+    @paused.setter
+    def paused(self, paused: bool) -> None:
+        # The pointer goes on moving in the editor meanwhile, which must not turn the game's view.
+        self._paused = paused
+        self.engine.input.forget_cursor()
 
     def advance(self, seconds: float) -> None:
         with self._output.captured():

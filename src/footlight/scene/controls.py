@@ -1,6 +1,10 @@
 """The names of keys, buttons and axes, with GLFW's numbers for them."""
 
+import re
+from collections.abc import Collection
 from string import ascii_lowercase, digits
+
+from footlight.core.diagnostics import suggest
 
 
 def _numbered(first: int, names: str) -> dict[str, int]:
@@ -36,3 +40,31 @@ PAD_AXES = _numbered(
 )
 """Sticks run from -1 to 1, right and up being positive; triggers from 0 to 1."""
 CONTROLS = KEYS | MOUSE_BUTTONS | PAD_BUTTONS | PAD_AXES
+
+_SYNONYMS = {
+    "ctrl": "control",
+    "cmd": "super",
+    "esc": "escape",
+    "return": "enter",
+    "del": "delete",
+    "numpad": "kp",
+    "gamepad": "pad",
+    "click": "mouse",
+    "lmb": "mouse_left",
+    "rmb": "mouse_right",
+    "key": "",
+    "arrow": "",
+    "button": "",
+}
+_BY_CHARACTER = {chr(code): name for name, code in KEYS.items() if code < 128}
+
+
+def suggest_control(name: str, choices: Collection[str], otherwise: str) -> str:
+    """Return a fix for an unknown name, which may be misspelt or be another engine's word."""
+    words = re.findall(r"[A-Z]?[a-z]+|[A-Z]+\d*|\d+", name)
+    words = [word for word in (_SYNONYMS.get(w.lower(), w.lower()) for w in words) if word]
+    plain = _BY_CHARACTER.get(name) or "_".join(words)
+    for meant in (plain, "_".join(reversed(words)), f"left_{plain}", f"mouse_{plain}"):
+        if meant in choices:
+            return f"did you mean {meant!r}?"
+    return suggest(name, choices, otherwise)

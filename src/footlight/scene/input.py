@@ -1,16 +1,23 @@
 """Keyboard, mouse and gamepads, and the actions that they are bound to.
 
 Devices, tests and replays all post the same happenings, which take effect at the next frame.
+The interface is offered each first, and the game never sees what it takes.
 """
 
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, Protocol
 
 from footlight.core.classes import dataclass
-from footlight.core.diagnostics import suggest
 from footlight.core.vectors import Vec2
-from footlight.scene.controls import CONTROLS, KEYS, MOUSE_BUTTONS, PAD_AXES
+from footlight.scene.controls import (
+    CONTROLS,
+    KEYS,
+    MOUSE_BUTTONS,
+    PAD_AXES,
+    PAD_BUTTONS,
+    suggest_control,
+)
 
 Happening = Sequence[Any]
 """A kind and its values, all fit for JSON: `control` name value pad; `hold` action x y; `cursor`
@@ -42,6 +49,20 @@ DEFAULT_ACTIONS = {
 }
 
 
+class InputFilter(Protocol):
+    """Sees input before the game does. A method that returns true has taken it from the game."""
+
+    def pointer_moved(self) -> None: ...
+    def pointer_left(self) -> None: ...
+    def scrolled(self, x: float, y: float) -> bool: ...
+    def pressed(self, name: str) -> bool:
+        """A key, a button, or an action that a test holds, has gone down."""
+
+    def repeated(self, key: str) -> bool: ...
+    def released(self, name: str) -> None: ...
+    def axis_moved(self, axis: str, value: float) -> bool: ...
+
+
 class Input:
     """Scripts ask it by the name of an action or of a control; tests drive it the same way."""
 
@@ -58,6 +79,9 @@ class Input:
         self.clock = 0.0
         """Real seconds, which go on while the game's time stands still."""
         self.queue: list[Happening] = []
+        self.filter: InputFilter | None = None
+        self._taken: set[tuple[str, int]] = set()
+        """Each name, with its pad, whose press the filter took. Its release is hidden too."""
         self._later: list[Happening] = []
         self._values: dict[str, float] = {}
         self._held: dict[str, Vec2] = {}
@@ -66,8 +90,16 @@ class Input:
         self._down: set[str] = set()
         self._unstepped: set[tuple[str, bool]] = set()
         """What has gone down or up since the last fixed step, which a frame may not have."""
+        self._down_at_step: set[str] = set()
         self._in_step = False
         self._cursor_known = False
+        self._before_lock: tuple[Vec2, bool] | None = None
+        """While the pointer is locked: where it was, and whether that was known."""
+
+    @property
+    def dragging(self) -> bool:
+        """Whether a mouse button that the game saw go down is still held."""
+        return not self._down.isdisjoint(MOUSE_BUTTONS)
 
     def bind(
         self, action: str, *controls: str, x: Iterable[str] = (), y: Iterable[str] = ()
@@ -75,12 +107,14 @@ class Input:
         """Define an action: `bind("dash", "q", "pad_x")`, `bind("aim", x=("l", "-j"), y=...)`."""
         x, y = ([axis] if isinstance(axis, str) else axis for axis in (x, y))
         bound = Action((*controls, *x), tuple(y))
-        if action in CONTROLS:
+        if _text(action) in CONTROLS:
             raise ValueError(
-                f"{action!r} is the name of a key or button; call the action otherwise"
+                f"{action!r} is the name of a key or button: call the action otherwise"
             )
         for control in (*bound.x, *bound.y):
-            self._check(control.removeprefix("-"), CONTROLS)
+            if (name := _text(control).removeprefix("-")) not in CONTROLS:
+                fix = suggest_control(name, CONTROLS, "use one such as 'q' or 'pad_x'")
+                raise ValueError(f"no key or button is named {name!r}: {fix}")
         self.actions[action] = bound
 
     def down(self, name: str) -> bool:
@@ -131,6 +165,9 @@ class Input:
 
     def click(self, x: float, y: float, button: str = "mouse_left") -> None:
         """Move the mouse there, and press and release a button within one frame."""
+        if _text(button) not in MOUSE_BUTTONS and button not in self.actions:
+            fix = suggest_control(button, MOUSE_BUTTONS, f"use {', '.join(MOUSE_BUTTONS)}")
+            raise ValueError(f"no mouse button is named {button!r}: {fix}")
         self.move_mouse(x, y)
         self.hold(button)
         self.release(button)
@@ -150,33 +187,37 @@ class Input:
         self._pressed.clear()
         self._released.clear()
         self.mouse_motion = self.mouse_scroll = _ZERO
+        self._follow_lock()
         for kind, *values in happenings:
             if kind == "control":
-                self._set_control(events, *values)
+                self._offer_control(events, *values)
             elif kind == "hold":
-                self._held[values[0]] = Vec2(*values[1:])
-                self._held = {name: value for name, value in self._held.items() if value}
-                self._update_actions(events)
+                self._hold_action(events, values[0], Vec2(*values[1:]))
             elif kind == "cursor":
-                if self._cursor_known:
-                    self.mouse_motion += Vec2(*values) - self.mouse_position
-                self.mouse_position, self._cursor_known = Vec2(*values), True
-                events["mouse_move"](*values)
-            elif kind == "scroll":
-                self.mouse_scroll += values
-                events["mouse_scroll"](*values)
+                self._move_cursor(events, Vec2(*values))
             elif kind == "pad":
                 self._connect(events, *values)
-            else:
-                events[kind](*values)
+            elif not self._filtered(kind, *values):
+                if kind == "scroll":
+                    self.mouse_scroll += values
+                events["mouse_scroll" if kind == "scroll" else kind](*values)
         return happenings
 
     def begin_step(self) -> None:
         self._in_step = True
 
     def end_step(self) -> None:
+        """Forget the presses so far. With no step begun, keep the releases that steps are owed."""
+        if self._in_step:
+            self._down_at_step = set(self._down)
+            self._unstepped.clear()
+        else:
+            self._unstepped &= {(name, False) for name in self._down_at_step - self._down}
         self._in_step = False
-        self._unstepped.clear()
+
+    def forget_cursor(self) -> None:
+        """Count no motion from where the pointer was last seen to where it is seen next."""
+        self._cursor_known = False
 
     def begin_scene(self, prepared: "Input") -> None:
         """Take what was set on a scene's own input before it ran."""
@@ -197,16 +238,17 @@ class Input:
             if self.actions.get(name) is DEFAULT_ACTIONS.get(name):
                 self.actions[name] = action
 
-    def _check(self, name: str, known: Iterable[str] | None = None) -> str:
-        if name not in CONTROLS and (known is not None or name not in self.actions):
-            meant = f"left_{'control' if name == 'ctrl' else name}"
-            choices = known or [*self.actions, *CONTROLS]
-            fix = suggest(meant if meant in KEYS else name, choices, "define it with input.bind()")
+    def _check(self, name: str) -> str:
+        if _text(name) not in CONTROLS and name not in self.actions:
+            fix = suggest_control(name, [*self.actions, *CONTROLS], "define it with input.bind()")
             raise ValueError(f"no key, button or action is named {name!r}: {fix}")
         return name
 
     def _setting(self, name: str, value: float | Sequence[float]) -> Happening:
-        x, y = value if isinstance(value, Iterable) else (value, 0.0)
+        numbers = tuple(value) if isinstance(value, Iterable) else (value, 0.0)
+        if len(numbers) != 2 or isinstance(value, str) or not all(map(math.isfinite, numbers)):
+            raise ValueError(f"{name!r} can be held at a number or a pair of them, not {value!r}")
+        x, y = numbers
         if self._check(name) in self.actions:
             length = max(math.hypot(x, y), 1.0)
             return "hold", name, float(x) / length, float(y) / length
@@ -229,6 +271,73 @@ class Input:
         (self._pressed if down else self._released).add(name)
         return True
 
+    def _follow_lock(self) -> None:
+        """A locked pointer's position runs on without bound; freed, it is back where it was."""
+        if self.mouse_locked:
+            self._before_lock = self._before_lock or (self.mouse_position, self._cursor_known)
+        elif self._before_lock:
+            (self.mouse_position, self._cursor_known), self._before_lock = self._before_lock, None
+
+    def _move_cursor(self, events: Mapping[str, Callable[..., None]], position: Vec2) -> None:
+        motion = position - self.mouse_position if self._cursor_known else _ZERO
+        self.mouse_position, self._cursor_known = position, True
+        if self.filter:
+            self.filter.pointer_moved()
+        if self.mouse_locked or not self._drag_taken():
+            self.mouse_motion += motion
+            events["mouse_move"](*position)
+
+    def _drag_taken(self) -> bool:
+        return any(name in MOUSE_BUTTONS for name, _ in self._taken) and not self.dragging
+
+    def _filtered(self, kind: str, *values: Any) -> bool:
+        """Offer the filter a happening that holds nothing down; tell whether it is taken."""
+        if kind == "scroll":
+            return bool(self.filter and self.filter.scrolled(*values))
+        if kind == "key_repeat" and values[0] not in self._down:
+            taken = self.filter and self.filter.repeated(*values)
+            return taken or (values[0], 0) in self._taken
+        if kind == "mouse_leave" and self.filter:
+            self.filter.pointer_left()
+        elif kind == "mouse_enter":
+            self.forget_cursor()
+        return kind == "text" and values[0] == " " and ("space", 0) in self._taken
+
+    def _takes(self, name: str, pad: int, down: bool, was_down: bool) -> bool:
+        """Offer the filter a press or a release; whoever got a press gets its release."""
+        taken = (name, pad) in self._taken
+        if not down:
+            self._taken.discard((name, pad))
+            if self.filter and (taken or was_down):
+                self.filter.released(name)
+        elif not (taken or was_down) and self.filter and self.filter.pressed(name):
+            self._taken.add((name, pad))
+            return True
+        return taken
+
+    def _hold_action(
+        self, events: Mapping[str, Callable[..., None]], name: str, value: Vec2
+    ) -> None:
+        if not self._takes(name, 0, value.length() > PRESSED, name in self._down):
+            self._held[name] = value
+            self._held = {name: value for name, value in self._held.items() if value}
+            self._update_actions(events)
+
+    def _offer_control(
+        self, events: Mapping[str, Callable[..., None]], name: str, value: float, pad: int
+    ) -> None:
+        values = self._values
+        if name not in KEYS and name not in MOUSE_BUTTONS:
+            self._connect(events, pad, True)
+            values = self.gamepads[pad]
+        if name not in PAD_AXES:
+            if not self._takes(name, pad, bool(value), bool(values.get(name))):
+                self._set_control(events, name, value, pad)
+        elif not (self.filter and self.filter.axis_moved(name, value)):
+            self._set_control(events, name, value, pad)
+        elif values.get(name):
+            self._set_control(events, name, 0.0, pad)
+
     def _set_control(
         self, events: Mapping[str, Callable[..., None]], name: str, value: float, pad: int
     ) -> None:
@@ -239,7 +348,6 @@ class Input:
                 where = self.mouse_position if name in MOUSE_BUTTONS else ()
                 events[f"{'key' if name in KEYS else 'mouse'}_{way}"](name, *where)
         else:
-            self._connect(events, pad, True)
             self.gamepads[pad][name] = value
             self._values[name] = max((p.get(name, 0.0) for p in self.gamepads.values()), key=abs)
             self._mark(name, abs(self._values[name]) > PRESSED)
@@ -259,6 +367,7 @@ class Input:
             for name in [name for name, value in self.gamepads[pad].items() if value]:
                 self._set_control(events, name, 0.0, pad)
             del self.gamepads[pad]
+            self._taken -= {(name, pad) for name in PAD_BUTTONS}
             events["gamepad_disconnect"](pad)
 
     def _update_actions(self, events: Mapping[str, Callable[..., None]]) -> None:
@@ -266,6 +375,12 @@ class Input:
             down = self.vector(name).length() > PRESSED
             if self._mark(name, down) and down:
                 events["action"](name)
+
+
+def _text(name: str) -> str:
+    if not isinstance(name, str):
+        raise TypeError(f"a key, button or action is named by text, such as 'space', not {name!r}")
+    return name
 
 
 _ZERO = Vec2()

@@ -71,11 +71,15 @@ class Canvas:
             elif (
                 not isinstance(old, SpriteComponent) or old.frames != element.frames or not old.fps
             ):
-                self.rewind(row)
+                self.seek(row, 0.0)
 
-    def rewind(self, row: int) -> None:
-        self._played[row] = 0.0
+    def seek(self, row: int, frames: float) -> None:
+        self._played[row] = frames
         self._frames_version += 1
+
+    def progress(self) -> dict[int, float]:
+        """Return, by the row of each sprite that has been started, the frames gone through."""
+        return dict(self._played)
 
     def frame(self, row: int) -> int:
         """Return the cell that a sprite shows now."""

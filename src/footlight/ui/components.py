@@ -31,10 +31,11 @@ WHOLE = Vec4(0.0, 0.0, 1.0, 1.0)
 Key = tuple[int, type["Element"]]
 """An entity's row, and which of its elements."""
 POINTER_EVENTS = (
-    *("click", "double_click", "drag_start", "drag", "drag_end"),
+    *("click", "double_click", "right_click", "drag_start", "drag", "drag_end"),
     *("pointer_enter", "pointer_leave", "pointer_move", "pointer_down", "pointer_up"),
+    "pointer_scroll",
 )
-"""Each comes with the pointer's x and y in the view."""
+"""Each comes with the pointer's x and y in the view, but the last with the wheel's notches."""
 
 
 @dataclass(frozen=True)

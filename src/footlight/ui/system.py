@@ -1,17 +1,33 @@
 """The system that gives a scene a canvas once it has an element."""
 
+from collections.abc import Mapping
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from footlight.assets.library import Library
-from footlight.scene.world import System, World
-from footlight.ui.components import ELEMENTS, Element
+from footlight.core.classes import dataclass
+from footlight.core.fields import Range
+from footlight.scene.world import ROOT, State, System, World
+from footlight.ui.components import ELEMENTS, ButtonComponent, Element
 
 if TYPE_CHECKING:
     from footlight.ui.canvas import Canvas
 
 
+@dataclass(frozen=True)
+class InterfaceState(State):
+    key = "interface"
+    played: Annotated[float, Range(0)] = 0.0
+    """How many frames a sprite has gone through."""
+    focus: Literal["none", "clicked", "given", "tabbed"] = "none"
+    """How a button came by the focus, which decides what keys do."""
+    mouse_locked: bool = False
+    """The scene's own."""
+
+
 class Interface(System):
+    state = InterfaceState
+
     def __init__(self, world: World, library: Library) -> None:
         super().__init__(world, library)
         self._canvas: Canvas | None = None
@@ -36,6 +52,35 @@ class Interface(System):
     def reloaded(self) -> None:
         if self._canvas is not None:
             self._canvas.reloaded()
+
+    def save_state(self) -> Mapping[int, State]:
+        states = {}
+        if self.world.runtime.input.mouse_locked:
+            states[ROOT] = InterfaceState(mouse_locked=True)
+        if self._canvas is None:
+            return states
+        progress, user = self._canvas.progress(), self._canvas.interaction
+        states |= {row: InterfaceState(played) for row, played in progress.items() if played}
+        due = user.next_focus()
+        if row := self.world.rows.get(user.focus if due is None else due):
+            given = due or (user.steering and not user.tabbed)
+            states[row] = InterfaceState(
+                progress.get(row, 0.0), "given" if given else "tabbed" if user.tabbed else "clicked"
+            )
+        return states
+
+    def load_state(self, states: Mapping[int, InterfaceState]) -> None:
+        self.world.runtime.input.mouse_locked = ROOT in states and states[ROOT].mouse_locked
+        if self._canvas is None:
+            return
+        for row in self._canvas.progress():
+            self._canvas.seek(row, states[row].played if row in states else 0.0)
+        user = self._canvas.interaction
+        user.restore_focus(0, steering=False, tabbed=False)
+        for row, state in states.items():
+            if state.focus != "none" and self.world.get(row, ButtonComponent):
+                steering, tabbed = state.focus != "clicked", state.focus == "tabbed"
+                user.restore_focus(self.world.ids[row], steering=steering, tabbed=tabbed)
 
     def close(self) -> None:
         for kind in ELEMENTS:
