@@ -1,16 +1,23 @@
 """A run's seed, frame times and input, as lines of JSON, so that it can be repeated exactly."""
 
+import errno
 import json
+import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from footlight.core.classes import dataclass
 from footlight.core.diagnostics import ContentError, Location
+from footlight.core.saving import check_writable, namesakes
 from footlight.scene.controls import CONTROLS
 from footlight.scene.input import Happening
+from footlight.scripting.language import LANGUAGES
 
 FORMAT = 1
+MAX_HEADER_BYTES = 4096
+# An empty file is taken for a temporary one, unless its name shows it to be part of a project.
+PROJECT_SUFFIXES = (".toml", ".yaml", ".yml", *LANGUAGES)
 
 
 def _number(value: object) -> bool:
@@ -44,33 +51,84 @@ class Recording:
 
 
 class Recorder:
-    """Writes each frame as it ends, so that a run which crashes can be replayed too."""
+    """Writes each frame as it ends, so that a run which crashes can be replayed too.
+
+    If the disk fills up the game goes on, and `close` raises the error.
+    """
 
     def __init__(self, path: Path, seed: int, size: tuple[int, int]) -> None:
-        self._file = path.open("w", encoding="utf-8", buffering=1)
-        print(json.dumps({"format": FORMAT, "seed": seed, "size": size}), file=self._file)
+        check_destination(path)
+        self._path, self._header = path, {"format": FORMAT, "seed": seed, "size": size}
+        self._file: BinaryIO | None = None
+        self._error: OSError | None = None
+        # An earlier recording outlasts a run that never reaches its first frame.
+        if not (path.is_file() and path.stat().st_size):
+            self._open()
 
     def __call__(self, seconds: float, happenings: list[Happening]) -> None:
-        print(json.dumps([seconds, *happenings]), file=self._file)
+        if self._error is None:
+            try:
+                _write(self._file or self._open(), [seconds, *happenings])
+            except OSError as error:
+                self._error = error
 
     def close(self) -> None:
-        self._file.close()
+        if self._file is not None:
+            self._file.close()
+        if (error := self._error) is not None:
+            message = f"The recording was cut short: {error.strerror}"
+            raise OSError(error.errno, message, os.fspath(self._path))
+
+    def _open(self) -> BinaryIO:
+        self._file = self._path.open("wb", buffering=0)
+        _write(self._file, self._header)
+        return self._file
+
+
+def _write(file: BinaryIO, row: object) -> None:
+    data = f"{json.dumps(row)}\n".encode()
+    while data:
+        data = data[file.write(data) :]
+
+
+def check_destination(path: Path, replay: Path | None = None) -> None:
+    """Raise `OSError` if recording there would replace `replay`, or anything but a recording."""
+    for file in filter(Path.is_file, namesakes(path)):
+        if replay is not None and file.samefile(replay):
+            raise FileExistsError(errno.EEXIST, "That is the run being replayed", os.fspath(file))
+        if not _is_replaceable(file):
+            raise FileExistsError(errno.EEXIST, "That file is not a recording", os.fspath(file))
+        check_writable(file)
+
+
+def _is_replaceable(path: Path) -> bool:
+    with path.open("rb") as file:
+        line = file.readline(MAX_HEADER_BYTES)
+    if not line:
+        return path.resolve().suffix.lower() not in PROJECT_SUFFIXES
+    row = _parsed(line.decode("utf-8-sig", "replace"))
+    return _is_header(row) and row.keys() <= {"format", "seed", "size"}
+
+
+def _parsed(line: str) -> Any:
+    try:
+        return json.loads(line)
+    except (ValueError, RecursionError):
+        return None
 
 
 def read_recording(path: Path) -> Recording:
-    """Return a recording, or raise `ContentError`."""
-    lines = path.read_text("utf-8-sig", "replace").splitlines() or [""]
-    rows = []
-    for number, line in enumerate(lines, 1):
-        try:
-            row = json.loads(line)
-        except (ValueError, RecursionError):
-            row = None
+    """Return a recording, up to its last whole frame, or raise `ContentError`."""
+    # After a power cut, the part of a file that never reached the disk reads as zeros.
+    text = path.read_text("utf-8-sig", "replace").partition("\0")[0]
+    rows = list(map(_parsed, lines := text.rstrip().split("\n")))
+    if len(rows) > 1 and rows[-1] is None and lines[-1].startswith("["):
+        rows.pop()
+    for number, row in enumerate(rows, 1):
         if not (_is_frame(row) if number > 1 else _is_header(row)):
             message = f"this is no line of a recording in format {FORMAT}"
             fix = "record the run again with --record"
             raise ContentError(Location(str(path), number), "syntax", message, fix=fix)
-        rows.append(row)
     size = rows[0].get("size")
     return Recording(
         rows[0]["seed"], size and (size[0], size[1]), [(row[0], row[1:]) for row in rows[1:]]

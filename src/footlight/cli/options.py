@@ -4,6 +4,7 @@ import re
 import shlex
 import sys
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from importlib.util import find_spec
@@ -66,6 +67,16 @@ def require_extra(extra: str, module: str, message: str) -> None:
     """Exit with the message, and how to install the extra, unless its module is there."""
     if find_spec(module) is None:
         sys.exit(f"""error: {message}\n  fix: run pip install ".[{extra}]" in Footlight's folder""")
+
+
+@contextmanager
+def refusing(option: str) -> Iterator[None]:
+    """Turn the refusal to replace a file into a usage error of the option that names it."""
+    try:
+        yield
+    except (FileExistsError, PermissionError) as error:
+        message = f"{error.filename}: {error.strerror}; name another file"
+        raise click.BadParameter(message, param_hint=option) from None
 
 
 def picture_kind(path: Path, option: str) -> str:

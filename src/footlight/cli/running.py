@@ -8,12 +8,13 @@ import click
 
 from footlight.app import play
 from footlight.app.orbit import Orbit
-from footlight.app.recording import read_recording
+from footlight.app.recording import check_destination, read_recording
 from footlight.cli.options import (
     EXISTING,
     OUTPUT,
     locations,
     refuse_program,
+    refusing,
     size_option,
     staged,
     staging,
@@ -47,6 +48,9 @@ def run(
 ) -> None:
     """Play a project or a scene file. Saved files reload as it runs."""
     refuse_program(project)
+    if record is not None:
+        with refusing("--record"):
+            check_destination(record, replay)
     seed = read_recording(replay).seed if replay else play.new_seed() if seed is None else seed
     # This process is the game's alone, so scripts that use Python's own generator repeat too.
     random.seed(seed)

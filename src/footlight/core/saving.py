@@ -4,7 +4,23 @@ import errno
 import os
 import shutil
 import stat
+import unicodedata
 from pathlib import Path
+
+
+def namesakes(path: Path) -> list[Path]:
+    """Return what exists under that name in any letter case, broken links included.
+
+    Assets are found in any case, and on many disks such names are one file.
+    """
+    if not path.parent.is_dir():
+        return []
+    wanted = _folded(path.name)
+    return [path.parent / name for name in os.listdir(path.parent) if _folded(name) == wanted]
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFC", name).casefold()
 
 
 def check_writable(path: str | os.PathLike[str]) -> None:
