@@ -5,6 +5,8 @@ from pathlib import Path
 
 import click
 
+from footlight.core.saving import namesakes
+
 
 @click.command()
 @click.argument("folder", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
@@ -12,13 +14,15 @@ def new(folder: Path) -> None:
     """Make a small working project."""
     from footlight.editor.starting import create_project
     from footlight.editor.tree import Refused
-    from footlight.scripting.reference import write_editor_files
+    from footlight.scripting.reference import EDITOR_FOLDER, write_editor_files
 
     try:
         files = create_project(folder)
     except Refused as refusal:
         raise click.UsageError(str(refusal)) from None
-    write_editor_files(folder)
+    # Writing them would replace whatever has their names.
+    if not any(namesakes(folder / EDITOR_FOLDER / name) for name in ("footlight.lua", "include")):
+        write_editor_files(folder)
     place = shlex.quote(str(folder))
     click.echo(f"Made {', '.join(files)} in {place}. Next:")
     click.echo(f"  footlight run {place}\n  footlight edit {place}")

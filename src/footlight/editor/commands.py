@@ -1,7 +1,7 @@
 """Commands on whole entities. Each is one step of undo, and acts on the selection."""
 
 import re
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import count
 from pathlib import PurePosixPath
@@ -12,19 +12,19 @@ import numpy as np
 from footlight.assets.material import Material
 from footlight.assets.model import Model
 from footlight.assets.prefab import MAX_DEPTH, Node, Prefab
-from footlight.assets.scene_file import parse_scene, scene_text
-from footlight.core.data import references, retarget
-from footlight.core.diagnostics import ContentError
+from footlight.assets.scene_file import scene_text
+from footlight.core.data import referenced_id, references, retarget
 from footlight.core.fields import schema_of
 from footlight.core.kinds import Asset
 from footlight.core.matrices import Matrix
+from footlight.core.saving import namesakes
 from footlight.core.vectors import Numbers, Vec3
-from footlight.editor.document import numbered
-from footlight.editor.edits import CreateFile, Edit, Insert, Move, Remove, Rename
+from footlight.editor.clipboard import Clipboard, clipboard_text, ids_in
+from footlight.editor.edits import CreateFile, Edit, Insert, Move, Remove, Rename, SetToken
 from footlight.editor.placing import placed, placements, tidy
 from footlight.editor.sections import Part, change, replicated
 from footlight.editor.session import Editor
-from footlight.editor.tree import TOP, Components, Refused
+from footlight.editor.tree import TOP, Components, Refused, new_token
 
 SHAPE_NAMES = ("cube", "sphere", "cylinder", "capsule", "plane", "quad")
 PRESETS: Mapping[str, Components] = {
@@ -142,24 +142,26 @@ def set_world_matrices(
 
 def copy(editor: Editor) -> str:
     """Return the selection as text for the clipboard, which is a scene file."""
-    return scene_text(Prefab(tuple(map(editor.tree.node, editor.tree.tops(editor.selection)))))
+    return clipboard_text(editor, list(map(editor.tree.node, editor.tree.tops(editor.selection))))
 
 
 def paste(editor: Editor, text: str) -> None:
-    """Add copied entities beside the last selected one, or at the top."""
-    try:
-        nodes = parse_scene(text, editor.name).entities
-    except ContentError:
-        nodes = ()
-    if not nodes:
-        raise Refused("The clipboard holds no entities")
-    tree = editor.tree
+    """Add copied entities beside the last selected one, or at the top.
+
+    What was cut from this scene gets its ids back, and so the references to it. A reference to
+    an entity that was neither copied nor is here is cleared.
+    """
+    tree, clipboard = editor.tree, Clipboard(editor, text)
+    inside = set(ids_in(clipboard.nodes))
+    nodes = [_pruned(n, lambda id: id in inside or clipboard.resolves(id)) for n in clipboard.nodes]
     last = editor.selection[-1] if editor.selection else None
     parent, index = (TOP, len(tree.children(TOP)) - 1) if last is None else tree.place(last)
     _check_depth(editor, parent, nodes)
-    copies = _copies(editor, nodes)
+    copies = _copies(editor, nodes, clipboard.cut_ids())
     edits = (Insert(node, parent, place) for place, node in enumerate(copies, index + 1))
     editor.do("Paste", edits, [node.id or TOP for node in copies])
+    if tuple(nodes) != clipboard.nodes:
+        editor.notice = "Pasted, and cleared the references to entities that are not in this scene"
 
 
 def duplicate(editor: Editor) -> None:
@@ -182,42 +184,58 @@ def make_prefab(editor: Editor, name: str) -> str:
     if not re.fullmatch(r"\w[\w .\-]*", name):
         raise Refused("A prefab's name takes letters, digits, spaces, dots and hyphens")
     file = f"{PREFAB_FOLDER}/{name}.prefab.yaml"
-    if (editor.root / file).exists():
+    if namesakes(editor.root / file) or editor.library.find(file, exact=True):
         raise Refused(f"{file} exists already: choose another name")
     node = tree.node(id := tops[0])
-    inside = {id, *tree.walk(id)}
-    for holder in tree.walk():
+    inside, live = set(ids_in([node])), editor.live
+    for holder in TOP, *tree.walk():
         for target in references(dict(tree.components(holder))):
-            if target in tree and (holder in inside) != (target in inside):
+            if target != TOP and target in live and (holder in inside) != (target in inside):
                 raise Refused(
-                    f"{tree.label(holder)} refers to {tree.label(target)}, and a reference cannot "
-                    "cross a prefab's edge: clear it first"
+                    f"{tree.label(holder) if holder else 'The scene'} refers to "
+                    f"{live.label(target)}, and a reference cannot cross a prefab's edge: "
+                    "clear it first"
                 )
+    # A dangling reference would mean whatever has its id in the scenes that use the prefab.
+    node = _pruned(node, inside.__contains__)
     own = {"transform": node.components["transform"]} if "transform" in node.components else {}
     saved = replace(node, components={**node.components, **dict.fromkeys(own, {})})  # noqa: RUF024
     instance = Node(node.name, {**own, "prefab": {"source": file}}, (), id)
     written = CreateFile(editor.root / file, scene_text(Prefab((saved,))).encode())
-    editor.do("Make Prefab", [written, Remove(id), Insert(instance, *tree.place(id))], [id])
+    edits = [written, Remove(id), Insert(instance, *tree.place(id)), SetToken(new_token())]
+    editor.do("Make Prefab", edits, [id])
     editor.editing.reload()
     return file
 
 
-def _copies(editor: Editor, nodes: Sequence[Node]) -> list[Node]:
-    """Return trees with new ids and names; references among them follow."""
-    ids: dict[int | None, int] = {}
-
-    def new_id(node: Node) -> int:
-        ids[node.id] = editor.tree.new_id()
-        return ids[node.id]
+def _copies(editor: Editor, nodes: Sequence[Node], cut: Collection[int] = ()) -> list[Node]:
+    """Return trees with new ids and names, but for `cut` entities; references among them follow."""
+    ids = {id: id if id in cut else editor.tree.new_id() for id in ids_in(nodes)}
 
     def copied(node: Node) -> Node:
         components: Any = retarget(dict(node.components), lambda id: ids.get(id, id))
-        children = tuple(map(copied, node.children))
-        return replace(node, components=replicated(editor, components), children=children)
+        if node.id not in cut:
+            components = replicated(editor, components)
+        id = editor.tree.new_id() if node.id is None else ids[node.id]
+        return replace(node, id=id, components=components, children=(*map(copied, node.children),))
 
-    renumbered = [numbered(node, new_id) for node in nodes]
-    names = _unused_names(editor, [node.name for node in nodes])
-    return [replace(copied(node), name=next(names)) for node in renumbered]
+    names = _unused_names(editor, [node.name for node in nodes if node.id not in cut])
+    return [replace(copied(n), name=n.name if n.id in cut else next(names)) for n in nodes]
+
+
+def _pruned(node: Node, keep: Callable[[int], bool]) -> Node:
+    """Return a tree whose references are cleared, but for those to ids that are to be kept."""
+
+    def pruned(data: object) -> Any:
+        if (target := referenced_id(data)) is not None:
+            return data if keep(target) else None
+        if isinstance(data, dict):
+            return {key: pruned(value) for key, value in data.items()}
+        return list(map(pruned, data)) if isinstance(data, list) else data
+
+    components = {key: pruned(data) for key, data in node.components.items()}
+    children = tuple(_pruned(child, keep) for child in node.children)
+    return replace(node, components=components, children=children)
 
 
 def _unused_names(editor: Editor, names: Iterable[str]) -> Iterator[str]:

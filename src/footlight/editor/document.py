@@ -17,6 +17,8 @@ class Document(Tree):
 
     def __init__(self, text: str, file: str) -> None:
         prefab = parse_scene(text, file)
+        self.digest = ""
+        """Of the version of its file that it descends from, which is all that it may replace."""
         self.mirror: Live | None = None
         """Is given every change."""
         self._names = {TOP: ""}
@@ -33,7 +35,7 @@ class Document(Tree):
         entities = tuple(
             numbered(node, lambda n: n.id or self.new_id()) for node in prefab.entities
         )
-        self._source = Source(text, prefab, replace(prefab, entities=entities))
+        self.source = Source(text, prefab, replace(prefab, entities=entities))
         self._children[TOP] = [self._take(node, TOP) for node in entities]
 
     def prefab(self) -> Prefab:
@@ -41,7 +43,7 @@ class Document(Tree):
 
     def text(self) -> str:
         """Return what saving writes."""
-        return self._source.rewritten(self.prefab())
+        return self.source.rewritten(self.prefab())
 
     def reread(self, file: str) -> Prefab:
         """Return a copy whose places are those in `text`, with the ids that this leaves out."""
@@ -84,9 +86,8 @@ class Document(Tree):
         self._last_id = next(id for id in count(self._last_id + 1) if id not in self._taken)
         return self._last_id
 
-    def succeed(self, other: "Document") -> None:
-        """Take the text and the used ids of the document whose entities it was given."""
-        self._source = other._source
+    def reserve(self, other: "Document") -> None:
+        """Never give out the ids that another document uses."""
         self._taken |= other._taken | other._names.keys()
 
     def rename(self, id: int, name: str) -> None:

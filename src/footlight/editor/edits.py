@@ -4,12 +4,15 @@ During Play a script may destroy an entity at any time, so an edit of one that i
 """
 
 from abc import ABC, abstractmethod
+from contextlib import suppress
 from pathlib import Path
 
 from footlight.assets.prefab import Node
+from footlight.assets.scene_source import Source
 from footlight.core.classes import dataclass
-from footlight.core.saving import write_atomically
-from footlight.editor.tree import Components, Tree
+from footlight.core.saving import check_writable, namesakes, write_atomically
+from footlight.editor.document import Document
+from footlight.editor.tree import Components, Refused, Tree
 
 
 class Edit(ABC):
@@ -84,27 +87,68 @@ class Move(Edit):
 
 
 @dataclass(frozen=True)
+class SetToken(Edit):
+    """Goes with edits after which an id may mean another entity."""
+
+    token: str
+
+    def apply(self, tree: Tree) -> Edit:
+        inverse, tree.token = SetToken(tree.token), self.token
+        return inverse
+
+
+@dataclass(frozen=True)
+class SetSource(Edit):
+    """Makes the document descend from another version of its file."""
+
+    source: Source
+    digest: str | None
+    """None if it is the same version."""
+
+    def apply(self, tree: Tree) -> Edit:
+        assert isinstance(tree, Document)
+        inverse = SetSource(tree.source, None if self.digest is None else tree.digest)
+        tree.source = self.source
+        if self.digest is not None:
+            tree.digest = self.digest
+        return inverse
+
+
+@dataclass(frozen=True)
 class CreateFile(Edit):
-    """Never replaces a file."""
+    """Never replaces a file. It is refused if another has the name, unless that is `kept`."""
 
     path: Path
     data: bytes
+    kept: bool = False
+    """Whether an undo left the file in place, as it had been edited."""
 
     def apply(self, tree: Tree) -> Edit:
-        if not self.path.exists():
+        if not namesakes(self.path):
             self.path.parent.mkdir(parents=True, exist_ok=True)
             write_atomically(self.path, self.data)
-        return DeleteFile(self.path, self.data)
+            return DeleteFile(self.path, self.data)
+        if not (self.kept or _holds(self.path, self.data)):
+            raise Refused(f"Another {self.path.name} exists now: move it out of the way")
+        return DeleteFile(self.path, self.data, created=False)
 
 
 @dataclass(frozen=True)
 class DeleteFile(Edit):
-    """Leaves a file that no longer holds exactly these bytes."""
+    """Leaves a file that is read-only, or no longer holds exactly these bytes."""
 
     path: Path
     data: bytes
+    created: bool = True
+    """False if the file was there already, and so stays."""
 
     def apply(self, tree: Tree) -> Edit:
-        if self.path.is_file() and self.path.read_bytes() == self.data:
-            self.path.unlink()
-        return CreateFile(self.path, self.data)
+        if self.created and _holds(self.path, self.data):
+            with suppress(PermissionError):
+                check_writable(self.path)
+                self.path.unlink()
+        return CreateFile(self.path, self.data, kept=self.path.exists())
+
+
+def _holds(path: Path, data: bytes) -> bool:
+    return path.is_file() and not path.is_symlink() and path.read_bytes() == data

@@ -35,6 +35,8 @@ class Leftover:
     """Within the project; empty if it was never saved."""
     text: str
     """Empty if the scene had nothing unsaved."""
+    digest: str
+    """Of the version of the scene's file that was edited; empty if that is not known."""
     drafts: Drafts
     time: float
 
@@ -47,10 +49,10 @@ class Recovery:
         self._file = root / ".footlight" / f"recovery-{secrets.token_hex(4)}.yaml"
         self._lock: BinaryIO | None = None
 
-    def write(self, scene: str, text: str, drafts: Drafts) -> None:
+    def write(self, scene: str, text: str, digest: str, drafts: Drafts) -> None:
         private_folder(self._root)
         self._lock = self._lock or _lock(self._file)
-        header = json.dumps({"scene": scene, "drafts": drafts})
+        header = json.dumps({"scene": scene, "digest": digest, "drafts": drafts})
         write_atomically(self._file, f"{_HEADER}{header}\n{text}".encode())
 
     def clear(self) -> None:
@@ -71,9 +73,8 @@ class Recovery:
                 line, _, text = file.read_text("utf-8").partition("\n")
                 header = json.loads(line.removeprefix(_HEADER))
                 drafts = {name: (str(a), str(b)) for name, (a, b) in header["drafts"].items()}
-                found.append(
-                    Leftover(file, str(header["scene"]), text, drafts, file.stat().st_mtime)
-                )
+                scene, digest = str(header["scene"]), str(header.get("digest", ""))
+                found.append(Leftover(file, scene, text, digest, drafts, file.stat().st_mtime))
         return sorted(found, key=lambda leftover: -leftover.time)
 
 

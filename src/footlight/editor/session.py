@@ -12,12 +12,21 @@ from footlight.assets.scene_file import MAX_ID, SceneReader
 from footlight.core.diagnostics import NOWHERE, ContentError, Diagnostic, Diagnostics, Location
 from footlight.core.saving import write_atomically
 from footlight.editor.document import Document
-from footlight.editor.edits import CreateFile, DeleteFile, Edit, Insert, Put, Remove
+from footlight.editor.edits import (
+    CreateFile,
+    DeleteFile,
+    Edit,
+    Insert,
+    Put,
+    Remove,
+    SetSource,
+    SetToken,
+)
 from footlight.editor.history import History, Step
 from footlight.editor.live import Live
 from footlight.editor.playing import Game, Output
 from footlight.editor.recovery import Leftover, Recovery
-from footlight.editor.texts import Texts, spelled_like
+from footlight.editor.texts import Texts, digest_of, spelled_like
 from footlight.editor.tree import TOP, ChangedOnDisk, Refused, Tree
 from footlight.engine.engine import Engine
 from footlight.scene.property import Property
@@ -41,7 +50,7 @@ class Editor:
     _saved: Step | None
     """The state of the history that the file holds."""
     _known: bytes | None
-    """The file as it was last read or written."""
+    """The file as it was last read or written, for its line endings."""
 
     def __init__(self, target: Path, assets: Iterable[Path] = (), *, recurse: bool = True) -> None:
         self.root = project_root(target)
@@ -63,7 +72,10 @@ class Editor:
         self._recovery_due = 0.0
         self._protected: object = None
         """The work that the recovery file holds."""
+        self.holds_recovered = False
+        """True from `restore` until nothing is unsaved. Meanwhile closing drops no work."""
         self._mirror: Live | None = None
+        self._played: Live | None = None
         self._faults: tuple[list[Diagnostic], list[Diagnostic]] = [], []
         self._swept: Hashable = None
         try:
@@ -96,6 +108,11 @@ class Editor:
         """The world that is drawn."""
         assert self._mirror is not None
         return self._mirror if self.game is None else self.game.tree
+
+    @property
+    def shows_document(self) -> bool:
+        """False once the game has switched to another scene."""
+        return self.game is None or self.game.tree is self._played
 
     @property
     def version(self) -> Hashable:
@@ -170,6 +187,8 @@ class Editor:
         self.notice = f"{verb} {step.name}"
         if any(isinstance(edit, CreateFile | DeleteFile) for edit in step.edits):
             self.editing.reload()
+        if any(isinstance(edit, SetSource) for edit in step.edits):
+            self._compare_with_disk()
 
     def new(self, text: str = EMPTY) -> None:
         """Begin a scene that has no file yet."""
@@ -187,10 +206,8 @@ class Editor:
         target = self.path if path is None else self._inside(path)
         if target is None:
             raise Refused("This scene has no file yet: use Save As")
-        if not overwrite and _read(target) not in (
-            None,
-            self._known if target == self.path else None,
-        ):
+        ancestor = self.document.digest if target == self.path else ""
+        if not overwrite and digest_of(_read(target)) not in ("", ancestor):
             problem = "has changed on disk" if target == self.path else "exists already"
             raise ChangedOnDisk(f"{target.name} {problem}")
         text = self.document.text()
@@ -211,38 +228,48 @@ class Editor:
         self._read_scripts()
         if self.game is not None:
             self.game.reload()
-        data = None if self.path is None else _read(self.path)
-        self.changed_on_disk = data not in (None, self._known)
+        self._compare_with_disk()
         if self.changed_on_disk and not self.dirty and self.game is None:
             try:
                 self.revert()
             except ContentError as error:
                 self.notice = str(error).partition("\n")[0]
 
+    def _compare_with_disk(self) -> None:
+        digest = digest_of(None if self.path is None else _read(self.path))
+        self.changed_on_disk = digest not in ("", self.document.digest)
+
     def revert(self) -> None:
         """Take the scene as it is on disk, as a step that can be undone."""
         if self.path is None or (data := _read(self.path)) is None:
             raise Refused("This scene has no file")
         self.stop()
-        self._replace("Reload from Disk", self._text(data, self.path))
+        self._replace("Reload from Disk", self._text(data, self.path), digest_of(data))
         self._mark_saved(data)
         self.notice = f"{self.name} changed on disk and was reloaded"
 
     def keep_mine(self) -> None:
         """Let the next save replace what is on disk now."""
         self._known = None if self.path is None else _read(self.path)
-        self.changed_on_disk = False
+        self.document.digest, self.changed_on_disk = digest_of(self._known), False
         self._saved = _NEVER
 
     def restore(self, leftover: Leftover) -> None:
-        """Open the scene that a crash interrupted, with the unsaved work as one step."""
+        """Open the scene that a crash interrupted, with the unsaved work as one step.
+
+        If its file has changed since, `changed_on_disk` is set and saving asks first.
+        """
+        if (leftover.text and self.dirty) or leftover.drafts.keys() & self.texts.drafts():
+            raise Refused("Save first: recovering would replace your unsaved work")
         if leftover.text:
             try:
                 self.open(self.root / leftover.scene) if leftover.scene else self.new()
             except (Refused, ContentError):
                 self.new()
-            self._replace("Recover", leftover.text)
+            self._replace("Recover", leftover.text, leftover.digest)
+            self._compare_with_disk()
         self.texts.restore(leftover.drafts)
+        self.holds_recovered = True
         self.protect()
         self.discard(leftover)
 
@@ -253,13 +280,16 @@ class Editor:
     def protect(self) -> None:
         """Bring the recovery file up to date now."""
         drafts = self.texts.drafts()
-        work = self.dirty and (self._history, self._history.revision), drafts
+        digest = self.document.digest
+        work = self.dirty and (self._history, self._history.revision, digest), drafts
         if work == self._protected:
             return
         if self.dirty or drafts:
-            self._recovery.write(self.name, self.document.text() if self.dirty else "", drafts)
+            text = self.document.text() if self.dirty else ""
+            self._recovery.write(self.name, text, digest, drafts)
         else:
             self._recovery.clear()
+            self.holds_recovered = False
         self._protected = work
 
     def tick(self) -> None:
@@ -287,6 +317,7 @@ class Editor:
         except SystemExit:
             raise Refused("A script ended the game as it began") from None
         self.game_report, self._resting = self.game.engine.report, self.selection
+        self._played = self.game.tree
         self.select(self.selection)
 
     def pause(self) -> None:
@@ -309,7 +340,7 @@ class Editor:
 
     def stop(self) -> None:
         if (game := self.game) is not None:
-            self.game, self.game_report = None, Diagnostics()
+            self.game, self._played, self.game_report = None, None, Diagnostics()
             standing, known = list(game.engine.report), set(self.editing.report)
             game.close()
             for fault in dict.fromkeys([*standing, *game.engine.report]):
@@ -318,9 +349,14 @@ class Editor:
             self.select(self._resting)
 
     def close(self) -> None:
-        """End in order, dropping unsaved work."""
-        self._recovery.clear()
-        self._release()
+        """End in order, dropping unsaved work. Recovered work is offered again until saved."""
+        try:
+            if self.holds_recovered:
+                self.protect()
+            else:
+                self._recovery.clear()
+        finally:
+            self._release()
 
     def __enter__(self) -> Self:
         return self
@@ -364,7 +400,7 @@ class Editor:
     def _mark_saved(self, data: bytes | None) -> None:
         self._history.seal()
         self._known, self._saved = data, self._history.state
-        self.changed_on_disk = False
+        self.document.digest, self.changed_on_disk = digest_of(data), False
         self.protect()
 
     def _show(self, prefab: Prefab) -> None:
@@ -392,13 +428,15 @@ class Editor:
             self.catalog.schema(entry)
         self.property_types()
 
-    def _replace(self, name: str, text: str) -> None:
+    def _replace(self, name: str, text: str, digest: str) -> None:
         document, other = self.document, Document(text, self.name)
         prefab = other.prefab()
         edits: list[Edit] = [Remove(id) for id in reversed(document.children(TOP))]
         edits += (Insert(node, TOP, index) for index, node in enumerate(prefab.entities))
-        self.do(name, [*edits, Put(TOP, prefab.settings)])
-        document.succeed(other)
+        source = SetSource(other.source, None if digest == document.digest else digest)
+        edits += Put(TOP, prefab.settings), source, SetToken(other.token)
+        self.do(name, edits)
+        document.reserve(other)
         self._read_scripts()
 
 

@@ -1,8 +1,10 @@
 """What a new project, and a new scene, start as."""
 
 import json
+import os
 from pathlib import Path
 
+from footlight.core.saving import namesakes
 from footlight.editor.tree import Refused
 
 TEMPLATE = Path(__file__).parent / "template"
@@ -25,13 +27,16 @@ def create_project(folder: Path) -> list[str]:
     # The template's Python is content, which the package must not import, so it is `.py.txt`.
     sources = sorted(path for path in TEMPLATE.rglob("*") if path.is_file())
     files = {path.relative_to(TEMPLATE).as_posix().removesuffix(".txt"): path for path in sources}
-    if taken := [name for name in files if (folder / name).exists()]:
+    taken = [name for name in files if namesakes(folder / name)]
+    folders = {(folder / name).parent for name in files}
+    taken += (path.name for path in folders if os.path.lexists(path) and not path.is_dir())
+    if taken:
         raise Refused(f"{folder} already has {', '.join(taken)}: choose another folder")
     title = json.dumps(folder.resolve().name, ensure_ascii=False).replace("\x7f", "\\u007f")
     for name, source in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         with (folder / name).open("x", encoding="utf-8", errors="replace") as file:
             file.write(source.read_text("utf-8").replace('"$NAME"', title))
-    if not (folder / ".gitignore").exists():
+    if not namesakes(folder / ".gitignore"):
         (folder / ".gitignore").write_text(IGNORED)
     return list(files)

@@ -54,7 +54,7 @@ class TextFile:
 
     @property
     def changed_on_disk(self) -> bool:
-        return self.path.is_file() and _digest(self.path.read_bytes()) != self.digest
+        return self.path.is_file() and digest_of(self.path.read_bytes()) != self.digest
 
     def read(self) -> None:
         with self.path.open("rb") as file:
@@ -65,7 +65,7 @@ class TextFile:
             self.text = self._saved = data.decode("utf-8-sig").replace("\r\n", "\n")
         except UnicodeError:
             raise Refused(f"{self.path.name} is not UTF-8 text of at most 4 MB") from None
-        self.digest = _digest(data)
+        self.digest = digest_of(data)
 
     def save(self, *, overwrite: bool = False) -> None:
         if self.changed_on_disk and not overwrite:
@@ -73,7 +73,7 @@ class TextFile:
         data = spelled_like(self.path.read_bytes() if self.path.is_file() else b"", self.text)
         self.path.parent.mkdir(parents=True, exist_ok=True)
         write_atomically(self.path, data)
-        self._saved, self.digest = self.text, _digest(data)
+        self._saved, self.digest = self.text, digest_of(data)
 
 
 class Texts:
@@ -121,5 +121,6 @@ class Texts:
             file.digest, file.text = digest, text
 
 
-def _digest(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()
+def digest_of(data: bytes | None) -> str:
+    """Return what tells one version of a file from another; it is empty for no file."""
+    return "" if data is None else hashlib.sha256(data).hexdigest()

@@ -1,7 +1,9 @@
 """What the editor edits: entities by id, each with a name and its components as plain data."""
 
+import secrets
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 
 from footlight.assets.prefab import Node
 
@@ -19,8 +21,17 @@ class ChangedOnDisk(Refused):
     """Saving would overwrite what another program wrote."""
 
 
+def new_token() -> str:
+    return secrets.token_hex(8)
+
+
 class Tree(ABC):
     """Component data is never changed in place, so it may be shared and remembered."""
+
+    @cached_property
+    def token(self) -> str:
+        """Is unique, and stays the same for as long as no id comes to mean another entity."""
+        return new_token()
 
     @property
     @abstractmethod

@@ -58,7 +58,8 @@ class Desk:
 
     def quit(self) -> None:
         def end() -> None:
-            self.finished = True
+            # Whatever is unsaved by now, the user has chosen to discard.
+            self.finished, self._editor.holds_recovered = True, False
 
         self.code.after_saving(lambda: dialogs.after_saving(self._shell, end))
 

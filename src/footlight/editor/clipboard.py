@@ -1,0 +1,102 @@
+"""Copied entities as text, and what their ids mean in the scene where they are pasted.
+
+The text is a scene file. Its last line is a comment that says where it came from, since an id
+means an entity only in its own scene, and even there may be given out again in a later session.
+"""
+
+import json
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+
+from footlight.assets.prefab import Node, Prefab
+from footlight.assets.scene_file import parse_scene, scene_text
+from footlight.core.data import references, resolved
+from footlight.core.diagnostics import ContentError
+from footlight.editor.session import Editor
+from footlight.editor.texts import digest_of
+from footlight.editor.tree import TOP, Refused
+
+_ORIGIN = "# Copied from: "
+
+
+def clipboard_text(editor: Editor, nodes: Sequence[Node]) -> str:
+    copied = Prefab(tuple(nodes))
+    inside = set(ids_in(nodes))
+    outside = {id for node in copied.walk() for id in references(dict(node.components))} - inside
+    origin = {
+        "token": editor.tree.token,
+        "scene": _scene(editor),
+        "targets": {id: found for id in sorted(outside) if (found := _fingerprint(editor, id))},
+        "referrers": sorted(pair for pair in _referrers(editor) if pair[1] in inside),
+    }
+    return f"{scene_text(copied)}{_ORIGIN}{json.dumps(origin)}\n"
+
+
+class Clipboard:
+    """Text that is about to be pasted. Raises `Refused` if it holds no entities."""
+
+    def __init__(self, editor: Editor, text: str) -> None:
+        try:
+            self.nodes = parse_scene(text, editor.name).entities
+        except ContentError:
+            self.nodes = ()
+        if not self.nodes:
+            raise Refused("The clipboard holds no entities")
+        self._editor = editor
+        self._same_ids = False
+        self._targets: dict[int, str] = {}
+        self._awaited: set[int] = set()
+        """The copied ids that the same entities refer to now as when they were copied."""
+        with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):
+            origin = json.loads(text.rpartition(_ORIGIN)[2])
+            self._same_ids = origin["token"] == editor.tree.token
+            if not self._same_ids and origin["scene"] and origin["scene"] == _scene(editor):
+                self._targets = {int(id): found for id, found in origin["targets"].items()}
+                referrers = set(map(tuple, origin["referrers"]))
+                self._awaited = {pair[1] for pair in _referrers(editor) if pair in referrers}
+
+    def resolves(self, id: int) -> bool:
+        """Tell whether a reference to an entity that was not copied still means that entity."""
+        if self._same_ids:
+            return True
+        return id in self._targets and self._targets[id] == _fingerprint(self._editor, id)
+
+    def cut_ids(self) -> set[int]:
+        """Return the ids of the trees that were cut from this scene, which they get back."""
+        cut: set[int] = set()
+        for node in self.nodes:
+            ids = set(ids_in([node]))
+            if not any(id in self._editor.live for id in ids):
+                cut |= ids if self._same_ids else ids & self._awaited
+        return cut
+
+
+def ids_in(nodes: Iterable[Node]) -> Iterator[int]:
+    """Yield the ids that trees use."""
+    for node in Prefab(tuple(nodes)).walk():
+        if node.id is not None:
+            yield node.id
+
+
+def _scene(editor: Editor) -> str:
+    if editor.path is None or not editor.shows_document:
+        return ""
+    return digest_of(os.fsencode(editor.path))[:16]
+
+
+def _fingerprint(editor: Editor, id: int) -> str:
+    """Return what tells one of the document's entities from another that gets its id later."""
+    document, tree = editor.document, editor.tree
+    if id == TOP or id not in document or id not in tree or tree.name(id) != document.name(id):
+        return ""
+    described = [document.name(id), resolved(document.components(id))]
+    return digest_of(json.dumps(described, sort_keys=True, default=str).encode())[:16]
+
+
+def _referrers(editor: Editor) -> Iterator[tuple[str, int]]:
+    """Yield each reference in the document, as the name of its holder and its target."""
+    document = editor.document
+    for holder in TOP, *document.walk():
+        for target in references(dict(document.components(holder))):
+            yield document.name(holder), target
