@@ -144,9 +144,12 @@ def test_faults_name_the_line_and_go_with_their_element(screen):
     assert lacking not in screen.game.diagnostics
 
 
-@pytest.mark.parametrize("text", ["x" * 50_001, "a\u0301\u0302" * 2000], ids=["long", "wide"])
-def test_text_past_a_limit_is_reported(screen, text):
-    screen.add(fl.Text(text, wrap=False))
+@pytest.mark.parametrize(
+    ("text", "size"), [("x" * 50_001, 24), ("MW@OQ", 400)], ids=["long", "big"]
+)
+def test_text_past_a_limit_is_reported(screen, monkeypatch, text, size):
+    monkeypatch.setattr("footlight.ui.glyphs.MAX_ATLAS_SIDE", 512)
+    screen.add(fl.Text(text, size=size, wrap=False))
     screen.overlays()
     assert [fault.code for fault in screen.game.diagnostics] == ["limit"]
 

@@ -14,6 +14,8 @@ from footlight.core.diagnostics import ContentError, Location
 if TYPE_CHECKING:
     from PIL.ImageFont import FreeTypeFont
 
+_SIGNATURES = (b"\0\1\0\0", b"true", b"OTTO", b"ttcf")
+
 
 @dataclass(frozen=True, eq=False)
 class Font:
@@ -34,6 +36,8 @@ def open_face(data: bytes, size: float, where: Location) -> "FreeTypeFont":
     from PIL import ImageFont
 
     try:
+        if data[:4] not in _SIGNATURES:
+            raise ValueError("it is neither TrueType nor OpenType")
         face = ImageFont.truetype(BytesIO(data), size)
         face.getmask("Ag")
     except (OSError, ValueError) as error:

@@ -1,47 +1,18 @@
-"""Outline fonts, measured and turned into pixels."""
+"""The atlas of glyphs that have been turned into pixels."""
 
-from functools import lru_cache
-from io import BytesIO
-from typing import Any
+import math
 
 import numpy as np
-from numpy.typing import NDArray
-from PIL import Image as Raster
-from PIL import ImageDraw, ImageFont
 
 from footlight.assets.image import Image
 from footlight.core.classes import dataclass
+from footlight.ui.faces import Face, Pixels
 
-# Measuring at a large size keeps the layout the same at every pixel density.
-MEASURING_SIZE = 512
 PHASES = 4
-"""Small letters are drawn this much larger and shrunk, once for each such part of a pixel."""
+"""Small letters are drawn once for each such part of a pixel."""
 MAX_SMALL_SIZE = 64
 MAX_ATLAS_SIDE = 8192
 WHITE_TEXEL = (2.0, 2.0)
-_UNASSIGNED = "\U0010ffff"
-
-
-class Face:
-    """One font file. Its measures are in ems."""
-
-    def __init__(self, data: bytes) -> None:
-        self.sized = lru_cache(16)(lambda size: ImageFont.truetype(BytesIO(data), size))
-        self._large = self.sized(MEASURING_SIZE)
-        self.ascent, self.descent = (side / MEASURING_SIZE for side in self._large.getmetrics())
-        shapes = self._large.layout_engine == ImageFont.Layout.RAQM
-        self._unjoined = ["-liga", "-clig", "-calt"] if shapes else None
-        self._plain = ImageFont.truetype(BytesIO(data), 24, layout_engine=ImageFont.Layout.BASIC)
-        self._absent = self._look(_UNASSIGNED)
-        self.has = lru_cache(None)(lambda c: c.isspace() or self._look(c) != self._absent)
-        self.length = lru_cache(8192)(self._length)
-
-    def _look(self, character: str) -> object:
-        return self._plain.getlength(character), bytes(self._plain.getmask(character))
-
-    def _length(self, text: str, joined: bool = False) -> float:
-        features = None if joined else self._unjoined
-        return self._large.getlength(text, features=features) / MEASURING_SIZE
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,57 +25,71 @@ class Glyph:
     v: int
     width: int
     height: int
+    colored: bool
+    """Whether it has colours of its own, as an emoji does."""
 
 
 class Atlas:
     """One image that holds all glyphs in use, and a white corner for plain shapes."""
 
     def __init__(self) -> None:
-        self._alpha = np.zeros((256, 512), np.uint8)
-        self._alpha[:4, :4] = 255
+        self._pixels = _clear(256, 512)
+        self._pixels[:4, :4] = 255
         self._x, self._y, self._shelf = 5, 0, 5
-        self._glyphs: dict[tuple[Face, str, float, int, float], Glyph | None] = {}
+        self._glyphs: dict[tuple[Face, int, float, int, float, bool], Glyph | None] = {}
         self._image: Image | None = None
         self.overflowed = False
 
     @property
     def area(self) -> int:
-        return self._alpha.size
+        return self._pixels.size // 4
 
     @property
     def image(self) -> Image:
         """The same object until a glyph is added."""
         if self._image is None:
-            pixels = np.full((1, *self._alpha.shape, 4), 255, np.uint8)
-            pixels[0, ..., 3] = self._alpha
-            self._image = Image(pixels)
+            self._image = Image(self._pixels[None].copy())
         return self._image
 
-    def glyph(self, face: Face, text: str, size: float, phase: int, stroke: float) -> Glyph | None:
-        """Return a character or a shaped run; None if it is blank or there is no room."""
-        key = face, text, size, phase, stroke
+    def glyph(
+        self, face: Face, id: int, size: float, phase: int, stroke: float, silhouette: bool
+    ) -> Glyph | None:
+        """Return a glyph, widened by `stroke`; None if it is blank or there is no room.
+
+        One that has colours keeps them, and its width, unless its silhouette is asked for.
+        """
+        key = face, id, size, phase, stroke, silhouette
         if key not in self._glyphs:
             self._glyphs[key] = self._draw(*key)
         return self._glyphs[key]
 
-    def _draw(self, face: Face, text: str, size: float, phase: int, stroke: float) -> Glyph | None:
-        zoom = PHASES if size <= MAX_SMALL_SIZE else 1
-        font, shift = face.sized(size * zoom), phase * zoom // PHASES
-        style: dict[str, Any] = {"anchor": "ls", "stroke_width": stroke * zoom}
-        box = font.getbbox(text, **style)
-        left, top = (int(side // zoom) - 1 for side in box[:2])
-        width, height = int(box[2] // zoom) + 3 - left, int(box[3] // zoom) + 2 - top
-        if box[2] <= box[0] or box[3] <= box[1] or (place := self._room(width, height)) is None:
+    def _draw(
+        self, face: Face, id: int, size: float, phase: int, stroke: float, silhouette: bool
+    ) -> Glyph | None:
+        if (box := face.bounds(id)) is None:
             return None
-        canvas = Raster.new("L", (width * zoom, height * zoom))
-        ImageDraw.Draw(canvas).text((shift - left * zoom, -top * zoom), text, 255, font, **style)
-        u, v = place
-        self._alpha[v : v + height, u : u + width] = np.asarray(canvas.reduce(zoom))
+        left, top = (math.floor(side * size - stroke) - 1 for side in box[:2])
+        right, bottom = (math.ceil(side * size + stroke) + 1 for side in box[2:])
+        width, height = right + 1 - left, bottom - top
+        if (place := self._room(width, height)) is None:
+            return None
+        (u, v), x, y = place, phase / PHASES - left, -top
+        cell = self._pixels[v : v + height, u : u + width]
+        if colored := not silhouette and face.has_colors(id):
+            cell[:] = face.picture(id, size, (x, y), (height, width))
+        elif not stroke:
+            cell[..., 3] = face.coverage(id, size, (x, y), (height, width))
+        else:
+            zoom = 4 if size <= MAX_SMALL_SIZE else 2
+            shape = height * zoom, width * zoom
+            fine = face.coverage(id, size * zoom, (x * zoom, y * zoom), shape)
+            fine = _dilated(fine, max(round(stroke * zoom), 1))
+            cell[..., 3] = fine.reshape(height, zoom, width, zoom).mean(axis=(1, 3)).round()
         self._image = None
-        return Glyph(left, top, u, v, width, height)
+        return Glyph(left, top, u, v, width, height, colored)
 
     def _room(self, width: int, height: int) -> tuple[int, int] | None:
-        rows, columns = self._alpha.shape
+        rows, columns = old = self._pixels.shape[:2]
         x, y, shelf = self._x, self._y, self._shelf
         while columns < width or (columns < rows and x + width > columns):
             columns *= 2
@@ -115,9 +100,28 @@ class Atlas:
         if max(rows, columns) > MAX_ATLAS_SIDE:
             self.overflowed = True
             return None
-        if (rows, columns) != self._alpha.shape:
-            grown: NDArray[np.uint8] = np.zeros((rows, columns), np.uint8)
-            grown[: len(self._alpha), : self._alpha.shape[1]] = self._alpha
-            self._alpha = grown
+        if (rows, columns) != old:
+            grown = _clear(rows, columns)
+            grown[: old[0], : old[1]] = self._pixels
+            self._pixels = grown
         self._x, self._y, self._shelf = x + width, y, max(shelf, height)
         return x, y
+
+
+def _clear(rows: int, columns: int) -> Pixels:
+    pixels = np.full((rows, columns, 4), 255, np.uint8)
+    pixels[..., 3] = 0
+    return pixels
+
+
+def _dilated(coverage: Pixels, radius: int) -> Pixels:
+    """Return coverage grown by a disc: its rows are smeared sideways, the widest last."""
+    grown, smeared, reach, rows = coverage.copy(), coverage.copy(), 0, len(coverage)
+    for rise in range(radius, -1, -1):
+        while reach < math.isqrt(radius * radius + radius // 2 - rise * rise):
+            reach += 1
+            np.maximum(smeared[:, reach:], coverage[:, :-reach], out=smeared[:, reach:])
+            np.maximum(smeared[:, :-reach], coverage[:, reach:], out=smeared[:, :-reach])
+        np.maximum(grown[rise:], smeared[: rows - rise], out=grown[rise:])
+        np.maximum(grown[: rows - rise], smeared[rise:], out=grown[: rows - rise])
+    return grown

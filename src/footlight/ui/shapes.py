@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -90,11 +91,25 @@ def _ring_triangles(rings: int, filled: bool) -> NDArray[np.intp]:
     return np.concatenate(parts)
 
 
+class Lettering(NamedTuple):
+    rectangles: list[Quad]
+    tops: list[float]
+    """Of each one's line."""
+    colored: list[bool]
+    """Whether each has colours of its own."""
+
+
 def lettering(
-    block: Block, origins: Sequence[Size], size: float, stroke: float, atlas: Atlas
-) -> tuple[list[Quad], list[float]]:
-    """Return the rectangles of text whose lines start at `origins`, and the top of each's line."""
-    font, rectangles, tops = block.font, [], []
+    block: Block,
+    origins: Sequence[Size],
+    size: float,
+    stroke: float,
+    atlas: Atlas,
+    *,
+    silhouette: bool = False,
+) -> Lettering:
+    """Return the rectangles of text whose lines start at `origins`."""
+    font, letters = block.font, Lettering([], [], [])
     # Sizes in quarter pixels are close enough, and keep a growing text from filling the atlas.
     em = max(round(min(size * font.em, MAX_GLYPH_SIZE) * 4) / 4, 1.0)
     stretch = max(size * font.em / MAX_GLYPH_SIZE, 1.0)
@@ -102,14 +117,16 @@ def lettering(
     steps = PHASES if em <= MAX_SMALL_SIZE else 1
     for line, (left, top) in zip(block.lines, origins, strict=True):
         baseline = round(top + block.baseline * size)
-        for pen, text, face in line.runs:
+        for pen, rise, face, id in line.glyphs:
             start, phase = divmod(round((left + pen * size) * steps), steps)
             rectangle: Quad
-            if face is None and text in font.cells:
+            glyph = face and atlas.glyph(face, id, em, phase, stroke, silhouette)
+            if face is None and (text := chr(id)) in font.cells:
                 x, y = round(left) + pen * size, float(round(top))
                 rectangle = x, y, x + cell_width(font, text) * size, y + size, *font.cells[text]
-            elif face is not None and (glyph := atlas.glyph(face, text, em, phase, stroke)):
-                x, y = start + glyph.left * stretch, baseline + glyph.top * stretch
+            elif glyph:
+                x = start + glyph.left * stretch
+                y = baseline - round(rise * size) + glyph.top * stretch
                 end = x + glyph.width * stretch, y + glyph.height * stretch
                 rectangle = (
                     x,
@@ -122,6 +139,7 @@ def lettering(
                 )
             else:
                 continue
-            rectangles.append(rectangle)
-            tops.append(top)
-    return rectangles, tops
+            letters.rectangles.append(rectangle)
+            letters.tops.append(top)
+            letters.colored.append(bool(glyph and glyph.colored))
+    return letters

@@ -181,12 +181,11 @@ class Skin:
             blend = ADD if (image.pixels[..., 3] == image.pixels[0, 0, 0, 3]).all() else ALPHA
             material = self.resources.image_material(image, "glyphs", blend)
         stroke = BOLDNESS * size * style.bold
-        rectangles, tops = lettering(block, origins, size, stroke, self.atlas)
+        rectangles, tops, colored = lettering(block, origins, size, stroke, self.atlas)
         behind = rectangles
         if style.outline and material is None:
-            behind, _ = lettering(
-                block, origins, size, stroke + style.outline * self.scale, self.atlas
-            )
+            stroke += style.outline * self.scale
+            behind = lettering(block, origins, size, stroke, self.atlas, silhouette=True).rectangles
         if style.shadow.a:
             shadow = quads(
                 behind, style.shadow._replace(a=style.shadow.a * style.color.a), material
@@ -199,6 +198,8 @@ class Skin:
         if style.bottom_color is not None:
             down = np.clip((letters.vertices[:, 1] - np.repeat(tops, 4)) / height, 0, 1)
             letters.vertices[:, 4:] += np.outer(down, np.subtract(style.bottom_color, style.color))
+        if any(colored):
+            letters.vertices[np.repeat(colored, 4), 4:7] = 1
         yield letters
         self._warn(block.missing)
 

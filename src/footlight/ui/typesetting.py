@@ -1,34 +1,42 @@
-"""Breaking text into lines, and placing its letters. Lengths are shares of the text's size."""
+"""Breaking text into lines, and placing its glyphs. Lengths are shares of the text's size."""
 
 import re
 import unicodedata
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
+from itertools import accumulate, groupby
+from typing import NamedTuple
 
 from PIL import ImageFont
 
 from footlight.assets.font import Font
 from footlight.core.classes import dataclass
-from footlight.ui.glyphs import Face
+from footlight.ui.bidi import embedding_levels, visual_order
+from footlight.ui.faces import Face, Shaped, is_blank, script_of
+from footlight.ui.segmentation import graphemes, is_emoji, line_breaks
+from footlight.ui.system_fonts import SystemFonts
 
 MAX_CHARACTERS = 50_000
-SYSTEM_FONTS = (
-    *("DejaVuSans.ttf", "segoeui.ttf", "Arial Unicode.ttf", "NotoSans-Regular.ttf"),
-    *("NotoSansCJK-Regular.ttc", "msyh.ttc", "DroidSansFallbackFull.ttf", "seguisym.ttf"),
-)
-"""Tried in turn for characters that a font lacks."""
-# A line may end after a space or a hyphen, or beside a character of Chinese or Japanese.
-_WIDE = "\u2e80-\u9fff\uf900-\ufaff\uff00-\uffef"
-_CLOSING = "\u3001\u3002\u300d\uff01\uff09\uff0c\uff1f"
-_WORD = re.compile(f"(?:[{_WIDE}][{_CLOSING}]*|[^ {_WIDE}-]+-*|-+) *| +")
-_UNSEEN = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\ufe0f\ufeff\ud800-\udfff]")
+SOFT_HYPHEN = "\xad"
+_CONTROLS = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\ud800-\udfff]")
+# Spaces that take no room at the end of a wrapped line: all but the no-break ones.
+_HANGING = " \u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2008\u2009\u200a\u205f\u3000"
+
+
+class Placed(NamedTuple):
+    """A glyph, from the start of its line's baseline, Y up."""
+
+    x: float
+    y: float
+    face: Face | None
+    glyph: int
+    """Its id in the face, or in an image font the code point."""
 
 
 @dataclass(frozen=True, slots=True)
 class Line:
-    """Each run is its distance from the line's start, its text, and its face if it has one."""
-
-    runs: tuple[tuple[float, str, Face | None], ...]
+    text: str
+    glyphs: tuple[Placed, ...]
     width: float
 
 
@@ -46,10 +54,18 @@ class Block:
         return max(line.width for line in self.lines)
 
 
+class _Run(NamedTuple):
+    """What the characters that are shaped together have in common."""
+
+    face: Face | None
+    script: str | None
+    level: int
+
+
 class Typesetter:
     def __init__(self) -> None:
         self._face = lru_cache(32)(Face)
-        self._installed: dict[str, Face | None] = {}
+        self._installed = SystemFonts()
         self.set = lru_cache(1024)(self._set)
 
     @cached_property
@@ -58,92 +74,148 @@ class Typesetter:
         assert isinstance(font, ImageFont.FreeTypeFont)
         return Face(font.font_bytes)
 
-    def _system_faces(self) -> Iterator[Face]:
-        for name in SYSTEM_FONTS:
-            if name not in self._installed:
-                try:
-                    with open(ImageFont.truetype(name).path, "rb") as file:  # type: ignore[arg-type]
-                        self._installed[name] = Face(file.read())
-                except OSError:
-                    self._installed[name] = None
-            if face := self._installed[name]:
-                yield face
-
-    def _faces(self, font: Font, characters: set[str]) -> list[Face]:
-        """Return the faces that it takes to show these characters, the main one first."""
-        faces = [*map(self._face, font.faces)] or [self._built_in]
-        lacking = {c for c in characters if not any(face.has(c) for face in faces)}
-        for face in self._system_faces() if lacking else ():
-            if not font.faces and all(map(face.has, characters)) and any(map(str.isalpha, lacking)):
-                # A word in one face looks better than one with a borrowed letter.
-                return [face]
-            faces.append(face)
-            if not (lacking := {c for c in lacking if not face.has(c)}):
-                break
-        return faces
-
     def _set(self, text: str, font: Font, limit: float | None, space: float | None) -> Block:
         """Return text in lines no wider than `limit`; `space` is the width of a space."""
         text = unicodedata.normalize("NFC", text[:MAX_CHARACTERS]).expandtabs(4) + "\n"
-        paragraphs = [_UNSEEN.sub("", paragraph) for paragraph in text.splitlines()]
-        characters = set("".join(paragraphs))
-        faces = [] if font.image else self._faces(font, characters)
+        paragraphs = [graphemes(_CONTROLS.sub("", each)) for each in text.splitlines()]
+        clusters = {cluster for paragraph in paragraphs for cluster in paragraph}
+        own = [] if font.image else [*map(self._face, font.faces)] or [self._built_in]
+        faces = self._choose_faces(sorted(clusters | {"-"}), own, font) if own else {}
         setter = _LineSetter(font, faces, space)
         lines = tuple(line for each in paragraphs for line in setter.wrapped(each, limit))
-        missing = "".join(sorted(c for c in characters if not setter.has(c)))
-        if font.line or not faces:
+        missing = "".join(sorted({c for cluster in clusters for c in setter.lacking(cluster)}))
+        if font.line or not own:
             return Block(font, lines, *(font.line or (1.0, 1.0)), missing)
-        main = faces[0] if font.faces else self._built_in
-        return Block(font, lines, main.ascent, main.ascent + main.descent, missing)
+        return Block(font, lines, own[0].ascent, own[0].ascent + own[0].descent, missing)
+
+    def _choose_faces(self, clusters: list[str], own: list[Face], font: Font) -> dict[str, Face]:
+        """Return the face of each grapheme cluster: the font's own, or else an installed one."""
+        find, chosen = self._installed.find, {}
+        if not font.faces:
+            # A word in one face looks better than one with a borrowed letter.
+            lacking = next((c for c in clusters if c[0].isalpha() and not own[0].has(c)), None)
+            face = find(lacking, False) if lacking else None
+            if face and all(face.has(c) for c in clusters if own[0].has(c)):
+                own = [face]
+        tried = list(own)
+        for cluster in clusters:
+            emoji = is_emoji(cluster)
+            first = (own if font.faces else []) if emoji else tried
+            face = next((f for f in first if f.has(cluster)), None) or find(cluster, emoji)
+            if face and not emoji and not face.colored and face not in tried:
+                tried.append(face)
+            # With no face for the whole cluster, its base character at least can show.
+            face = face or next((f for f in tried if f.has(cluster[0])), None)
+            chosen[cluster] = face or find(cluster[0], emoji) or own[0]
+        return chosen
 
 
 @dataclass
 class _LineSetter:
     font: Font
-    faces: list[Face]
+    faces: dict[str, Face]
+    """By grapheme cluster. An image font has none."""
     space: float | None
 
-    def has(self, character: str) -> bool:
-        known = character.isspace() or character in self.font.cells
-        return known or any(face.has(character) for face in self.faces)
+    def lacking(self, cluster: str) -> list[str]:
+        if face := self.faces.get(cluster):
+            return [character for character in cluster if not face.has(character)]
+        return [c for c in cluster if c not in self.font.cells and not is_blank(c)]
 
-    def wrapped(self, paragraph: str, limit: float | None) -> Iterator[Line]:
+    def wrapped(self, clusters: list[str], limit: float | None) -> Iterator[Line]:
+        paragraph = "".join(clusters)
+        base, levels = embedding_levels(paragraph)
+        runs = self._runs(clusters, levels)
         if limit is None:
-            yield self._line(paragraph)
+            yield self._line(paragraph, runs, base)
             return
-        held, width = "", 0.0
-        for word in _WORD.findall(paragraph):
-            too_long = self._line(word.rstrip(" ")).width > limit
-            for piece in word if too_long else [word]:
-                ink = self._line(piece.rstrip(" ")).width
-                if held and ink and width + ink > limit:
-                    yield self._line(held.rstrip(" "))
-                    held, width = "", 0.0
-                held, width = held + piece, width + self._line(piece).width
-        yield self._line(held.rstrip(" "))
+        start = 0
+        for end, hyphenated in self._line_ends(clusters, runs, limit):
+            text = paragraph[start:end].rstrip(_HANGING)
+            own = runs[start : start + len(text)]
+            if hyphenated:
+                text = text[:-1] + "-"
+                own[-1] = own[-1]._replace(face=self.faces.get("-"))
+            yield self._line(text, own, base)
+            start = end
 
-    def _line(self, text: str) -> Line:
-        if self.faces and not text.isascii() and any(map(_needs_shaping, text)):
-            best = max(self.faces, key=lambda face: sum(map(face.has, text)))
-            return Line(((0.0, text, best),), best.length(text, True) * self.font.em)
-        runs: list[tuple[float, str, Face | None]] = []
-        pen, before = 0.0, ("", None)
-        for character in text:
-            face = next((f for f in self.faces if f.has(character)), (*self.faces, None)[0])
-            if face is not None and before[1] is face:
-                pair = face.length(before[0] + character)
-                pen += (pair - face.length(before[0]) - face.length(character)) * self.font.em
-            if not character.isspace():
-                runs.append((pen, character, face))
-            pen += self._advance(character, face)
-            before = character, face  # type: ignore[assignment]
-        return Line(tuple(runs), pen)
+    def _runs(self, clusters: list[str], levels: list[int]) -> list[_Run]:
+        """Return each character's run. A cluster is never split between two."""
+        runs: list[_Run] = []
+        script = None
+        for cluster in clusters:
+            script = script_of(cluster[0]) or script
+            runs += [_Run(self.faces.get(cluster), script, levels[len(runs)])] * len(cluster)
+        return runs
 
-    def _advance(self, character: str, face: Face | None) -> float:
-        if character == " " and self.space is not None:
+    def _line_ends(
+        self, clusters: list[str], runs: list[_Run], limit: float
+    ) -> Iterator[tuple[int, bool]]:
+        """Yield where each line of a paragraph ends, and whether it ends in a soft hyphen."""
+        text = "".join(clusters)
+        advances = [0.0] * len(text)
+        for _, glyph in self._shaped(text, runs):
+            advances[glyph.cluster] += glyph.advance
+        pens = [0.0, *accumulate(advances)]
+        hyphen = self._line("-", [_Run(self.faces.get("-"), None, 0)], 0).width
+        boundaries = set(accumulate(map(len, clusters)))
+
+        def hyphenated(end: int) -> bool:
+            return end < len(text) and text[end - 1] == SOFT_HYPHEN
+
+        def fits(start: int, end: int) -> bool:
+            inked = start + len(text[start:end].rstrip(_HANGING))
+            return pens[inked] - pens[start] + hyphen * hyphenated(end) <= limit + 1e-9
+
+        start = last = 0
+        for end in line_breaks(text) if pens[-1] > limit else ():
+            if last > start and not fits(start, end):
+                yield last, hyphenated(last)
+                start = last
+            if not fits(start, end):  # A word that is wider than a line breaks between clusters.
+                for inner in filter(boundaries.__contains__, range(start + 1, end + 1)):
+                    inked = not all(map(is_blank, text[last:inner]))
+                    if last > start and inked and not fits(start, inner):
+                        yield last, False
+                        start = last
+                    last = inner
+            last = end
+        yield len(text), False
+
+    def _line(self, text: str, runs: list[_Run], base: int) -> Line:
+        # Spaces at the end lie at the paragraph's own level (rule L1).
+        inked = len(text.rstrip())
+        runs = [*runs[:inked], *(run._replace(level=base) for run in runs[inked:])]
+        glyphs, pen = [], 0.0
+        for face, (id, cluster, advance, x, y) in self._shaped(text, runs):
+            if (face and id) or not is_blank(text[cluster]):
+                glyphs.append(Placed(pen + x, y, face, id))
+            pen += advance
+        return Line(text, tuple(glyphs), pen)
+
+    def _shaped(self, text: str, runs: list[_Run]) -> Iterator[tuple[Face | None, Shaped]]:
+        """Yield the glyphs of a line from left to right."""
+        spans, start, em = [], 0, self.font.em
+        for run, characters in groupby(runs):
+            spans.append((run, start, start := start + len(list(characters))))
+        for index in visual_order([run.level for run, _, _ in spans]):
+            (face, _, level), start, end = spans[index]
+            if face is None:
+                for at in range(start, end)[:: -1 if level % 2 else 1]:
+                    yield None, Shaped(ord(text[at]), at, self._cell_advance(text[at]), 0, 0)
+                continue
+            for id, at, advance, x, y in face.shape(text, start, end, bool(level % 2)):
+                spaced = self.space if text[at] in " \xa0" and advance else None
+                yield (
+                    face,
+                    Shaped(id, at, advance * em if spaced is None else spaced, x * em, y * em),
+                )
+
+    def _cell_advance(self, character: str) -> float:
+        if character in " \xa0" and self.space is not None:
             return self.space
-        if face is not None:
-            return face.length(character) * self.font.em
+        if is_blank(character) and not character.isspace():
+            return 0.0
         return cell_width(self.font, character if character in self.font.cells else "0") or 0.5
 
 
@@ -153,9 +225,3 @@ def cell_width(font: Font, character: str) -> float:
     if font.image is None or bottom == top:
         return 0.0
     return abs((right - left) * font.image.width / ((bottom - top) * font.image.height))
-
-
-def _needs_shaping(character: str) -> bool:
-    """Tell whether it joins its neighbours, sits on one, or runs from right to left."""
-    right_to_left = unicodedata.bidirectional(character) in ("R", "AL")
-    return right_to_left or unicodedata.category(character)[0] == "M"

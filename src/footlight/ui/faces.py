@@ -1,0 +1,144 @@
+"""Outline and colour fonts, shaped and rasterized by HarfBuzz."""
+
+import math
+import unicodedata
+from collections.abc import Iterator
+from functools import lru_cache
+from io import BytesIO
+from typing import Any, NamedTuple
+
+import numpy as np
+import uharfbuzz as hb  # type: ignore[import-untyped]
+from numpy.typing import NDArray
+from PIL import Image as Raster
+
+Pixels = NDArray[np.uint8]
+_NO_LIGATURES = {"liga": False, "clig": False, "calt": False}
+
+
+class Shaped(NamedTuple):
+    """A glyph that shaping chose. Lengths are in ems, Y up."""
+
+    id: int
+    cluster: int
+    """The index of the first character that it stands for."""
+    advance: float
+    x: float
+    y: float
+
+
+class Face:
+    """One font, from a file's content or its path. Its measures are in ems."""
+
+    def __init__(self, source: bytes | str) -> None:
+        blob = hb.Blob(source) if isinstance(source, bytes) else hb.Blob.from_file_path(source)
+        self._face = face = hb.Face(blob)
+        self._font, self._units = hb.Font(face), face.upem
+        extents = self._font.get_font_extents("ltr")
+        self.ascent: float = extents.ascender / self._units
+        self.descent: float = -extents.descender / self._units
+        self.colored: bool = face.has_color_png or face.has_color_layers or face.has_color_paint
+
+    def has(self, text: str) -> bool:
+        """Tell whether it has a glyph for each character that needs one."""
+        return all(self._font.get_nominal_glyph(ord(c)) or is_blank(c) for c in text)
+
+    def shape(self, text: str, start: int, end: int, right_to_left: bool) -> Iterator[Shaped]:
+        """Yield the glyphs of a part of a line that is in one script, from left to right."""
+        buffer = hb.Buffer()
+        # Letters join those beside the run too. A little of the line keeps long ones linear.
+        first = max(start - 5, 0)
+        buffer.add_codepoints([*map(ord, text[first : end + 5])], start - first, end - start)
+        buffer.direction, buffer.language = "rtl" if right_to_left else "ltr", "und"
+        buffer.guess_segment_properties()
+        # Plain letters stay apart, so that text which is typed out does not shift as it grows.
+        hb.shape(self._font, buffer, _NO_LIGATURES if text[start:end].isascii() else None)
+        units = self._units
+        for info, at in zip(buffer.glyph_infos, buffer.glyph_positions or (), strict=True):
+            lengths = at.x_advance / units, at.x_offset / units, at.y_offset / units
+            yield Shaped(info.codepoint, first + info.cluster, *lengths)
+
+    def bounds(self, glyph: int) -> tuple[float, float, float, float] | None:
+        """Return the left, top, right and bottom of its ink from the pen, Y down; None if blank."""
+        box, units = self._font.get_glyph_extents(glyph), self._units
+        if not (box and box.width and box.height):
+            return None
+        xs = sorted((box.x_bearing / units, (box.x_bearing + box.width) / units))
+        ys = sorted((-box.y_bearing / units, -(box.y_bearing + box.height) / units))
+        return xs[0], ys[0], xs[1], ys[1]
+
+    def has_colors(self, glyph: int) -> bool:
+        return self.colored and bool(
+            self._face.glyph_has_color_paint(glyph)
+            or self._face.get_glyph_color_layers(glyph)
+            or len(self._font.get_glyph_color_png(glyph))
+        )
+
+    def coverage(
+        self, glyph: int, size: float, pen: tuple[float, float], shape: tuple[int, int]
+    ) -> Pixels:
+        """Return how much of each pixel it covers, in an array of that shape."""
+        if self.has_colors(glyph):
+            return self.picture(glyph, size, pen, shape)[..., 3]
+        rasterizer = self._aimed(hb.RasterDraw(), size, pen, shape)
+        rasterizer.draw_glyph(self._font, glyph)
+        return _pixels(rasterizer.render(), shape, 1)[..., 0]
+
+    def picture(
+        self, glyph: int, size: float, pen: tuple[float, float], shape: tuple[int, int]
+    ) -> Pixels:
+        """Return a colour glyph as RGBA that is not premultiplied."""
+        if png := self._font.get_glyph_color_png(glyph).data:
+            # HarfBuzz's wheels have no PNG decoder.
+            return self._bitmap(png, glyph, size, pen, shape)
+        painter = self._aimed(hb.RasterPaint(), size, pen, shape)
+        painter.foreground = hb.Color(255, 255, 255, 255)
+        painter.paint_glyph(self._font, glyph)
+        premultiplied = _pixels(painter.render(), shape, 4)[..., [2, 1, 0, 3]]
+        image = Raster.frombytes("RGBa", shape[::-1], premultiplied.tobytes())
+        return np.asarray(image.convert("RGBA"))
+
+    def _aimed(
+        self, rasterizer: Any, size: float, pen: tuple[float, float], shape: tuple[int, int]
+    ) -> Any:
+        scale = size / self._units
+        rasterizer.transform = scale, 0, 0, -scale, *pen
+        rasterizer.extents = hb.RasterExtents(0, 0, shape[1], shape[0], 0)
+        return rasterizer
+
+    def _bitmap(
+        self, png: bytes, glyph: int, size: float, pen: tuple[float, float], shape: tuple[int, int]
+    ) -> Pixels:
+        left, top, right, bottom = (side * size for side in self.bounds(glyph) or (0, 0, 0, 0))
+        canvas = Raster.new("RGBA", shape[::-1])
+        try:
+            bitmap = Raster.open(BytesIO(png), formats=["PNG"]).convert("RGBA")
+        except (OSError, ValueError, SyntaxError, Raster.DecompressionBombError):
+            return np.asarray(canvas)
+        sides = max(round(right - left), 1), max(round(bottom - top), 1)
+        corner = math.floor(pen[0] + left + 0.5), math.floor(pen[1] + top + 0.5)
+        canvas.paste(bitmap.resize(sides, Raster.Resampling.LANCZOS), corner)
+        return np.asarray(canvas)
+
+
+def is_blank(character: str) -> bool:
+    """Tell whether it is a space, a format character or a variation selector."""
+    selector = "\ufe00" <= character <= "\ufe0f" or "\U000e0100" <= character <= "\U000e01ef"
+    return selector or character.isspace() or unicodedata.category(character) == "Cf"
+
+
+@lru_cache(8192)
+def script_of(character: str) -> str | None:
+    """Return its ISO 15924 script, or None if it takes that of its neighbours."""
+    buffer = hb.Buffer()
+    buffer.add_str(character)
+    buffer.guess_segment_properties()
+    script: str | None = buffer.script
+    return script
+
+
+def _pixels(image: Any, shape: tuple[int, int], channels: int) -> Pixels:
+    if image is None or not image.extents.stride:
+        return np.zeros((*shape, channels), np.uint8)
+    rows = np.frombuffer(image.buffer, np.uint8).reshape(-1, image.extents.stride)
+    return rows[:, : shape[1] * channels].reshape(*shape, channels)
