@@ -16,6 +16,11 @@ def scene(game):
     return game.scene
 
 
+@pytest.fixture(params=["body", "body2d"])
+def key(request):
+    return request.param
+
+
 @pytest.fixture
 def floor(scene):
     """Its top is at y = 0."""

@@ -10,11 +10,6 @@ from pytest import approx
 import footlight as fl
 
 
-@pytest.fixture(params=["body", "body2d"])
-def key(request):
-    return request.param
-
-
 @pytest.fixture
 def add(scene, key):
     def add(name, body, kind=fl.Mesh, parent=None, **place):

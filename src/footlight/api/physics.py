@@ -100,13 +100,13 @@ class BodyHandle(Part):
 
     def apply_force(self, force: Numbers, at: Numbers | None = None) -> None:
         """Push it for this frame, or from `on_fixed_update` for this step."""
-        self._push(_vector("force", force) * self._system.force_share, Vec3(), at, sudden=False)
+        self._push(_vector("force", force), Vec3(), at, sudden=False)
 
     def apply_angular_impulse(self, impulse: Numbers | float) -> None:
         self._push(Vec3(), self._turning(impulse), None, sudden=True)
 
     def apply_torque(self, torque: Numbers | float) -> None:
-        self._push(Vec3(), self._turning(torque) * self._system.force_share, None, sudden=False)
+        self._push(Vec3(), self._turning(torque), None, sudden=False)
 
     @property
     def touching(self) -> list[Any]:
@@ -148,7 +148,7 @@ class BodyHandle(Part):
         if face and wanted and isinstance(entity, Spatial):
             ahead = entity._within_parent(entity.world_position + wanted) - entity.position
             goal = Quat.facing((ahead if face == "-z" else -ahead).replace(y=0))
-            share = 1 - math.exp(-TURN_RATE * STEP_SECONDS * self._system.force_share)
+            share = 1 - math.exp(-TURN_RATE * self._system.seconds)
             entity.orientation = entity.orientation.slerp(goal, share)
 
     def jump(self, height: float = 1.0, *, in_air: bool = False) -> bool:
@@ -187,7 +187,11 @@ class BodyHandle(Part):
         actor = self._moving("a force or impulse", "dynamic", "character")
         if at is not None:
             self._system.settle()
-        actor.push(linear, angular, None if at is None else _vector("at", at), sudden=sudden)
+        point = None if at is None else _vector("at", at)
+        if sudden:
+            actor.push(linear, angular, point, sudden=True)
+        else:
+            self._system.apply_force(actor, linear, angular, point)
 
 
 class Body2DHandle(BodyHandle):
@@ -225,7 +229,8 @@ class PhysicsQueries:
         row = scene.row_of(ignore)
         ignored = system.actor(row) if scene.world.get(row, system.component) else None
         ray = _vector("start", start), way, _distance("distance", min(distance, FARTHEST))
-        touch = space.raycast(*ray, _bits(system, layers), triggers, ignored) if space else None
+        bits = _bits(system, layers)
+        touch = space.raycast(*ray, bits, triggers, ignored) if space else None
         return None if touch is None else Hit(scene.wrap(touch.row), *touch[1:])
 
     def overlap(
@@ -239,7 +244,8 @@ class PhysicsQueries:
         """Return the entities whose bodies reach into a sphere, oldest first."""
         scene, system = cast("Scene", self), self._simulation(center)
         space, ball = system.space(), (_vector("center", center), _distance("radius", radius))
-        rows = space.overlap(*ball, _bits(system, layers), triggers) if space else []
+        bits = _bits(system, layers)
+        rows = space.overlap(*ball, bits, triggers) if space else []
         return [scene.wrap(row) for row in sorted(rows, key=scene.world.ids.__getitem__)]
 
     def filter_contacts(self, allow: Callable[[Any, Any, Vec3], object] | None) -> None:
@@ -267,7 +273,7 @@ class PhysicsQueries:
 def _bits(system: Simulation, layers: str | Iterable[str] | None) -> int:
     if layers is None:
         return EVERY_LAYER
-    return system.layer_bits([layers] if isinstance(layers, str) else layers)
+    return system.layers.of_query([layers] if isinstance(layers, str) else layers)
 
 
 def _vector(name: str, value: Any) -> Vec3:

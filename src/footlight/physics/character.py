@@ -20,6 +20,8 @@ from footlight.physics.poses import SLIDES
 from footlight.physics.rigid import Rigid, groups, native
 from footlight.physics.shapes import LARGEST, box_of
 from footlight.physics.space import Touch
+from footlight.physics.state import Gait
+from footlight.scene.runtime import STEP_SECONDS
 
 if TYPE_CHECKING:
     from footlight.physics.rapier import RapierSpace
@@ -109,6 +111,19 @@ class Character(Rigid):
         self._carried = self._carried.replace(y=0)
         self.set_velocities(self._velocity.replace(y=speed), None)
         return True
+
+    def save_gait(self) -> Gait:
+        aloft = self._aloft if self._aloft <= GRACE_SECONDS else None
+        return Gait(self.wanted, self.ground is not None, aloft, self._carried)
+
+    def load_gait(self, gait: Gait) -> None:
+        velocity, self.ground = self._velocity, None
+        if gait.grounded:
+            # Whatever it stood on, it finds again within a step's height.
+            self.ground = Touch(self.row, Vec3(), UP, 0.0)
+            self._find_ground(STEP_SECONDS)
+        self.wanted, self._carried, self._velocity = gait.walk, gait.carried, velocity
+        self._aloft, self._lost = math.inf if gait.aloft is None else gait.aloft, False
 
     def steer(self, dt: float, gravity: Vec3) -> None:
         """Give the solver its velocity for the coming step."""

@@ -1,11 +1,13 @@
 """Keeping bodies and transforms in step. A pose is a world position and a quaternion: 7 numbers."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
 from footlight.core.kinds import MAX_MAGNITUDE
 from footlight.core.matrices import Matrix, compose, quaternions
-from footlight.physics.space import LONGEST_SWEEP
+from footlight.core.vectors import Quat
 from footlight.scene.world import ROOT, World
 
 Indices = NDArray[np.intp]
@@ -82,6 +84,8 @@ class Poses:
 
     def set_freedom(self, index: int, freedom: int) -> None:
         if self._freedom[index] != freedom:
+            if self._freedom[index] > STILL >= freedom:
+                self._seen[index] = np.nan  # It stops where it is drawn, between two steps.
             self._freedom[index], self._sorted_at = freedom, -1
             self._track[index] = self._local(self._keys[index : index + 1], "orientation")
             self._gliders = None
@@ -100,13 +104,16 @@ class Poses:
             self._track[gliders, 0] = self._track[gliders, 1]
             self._track[gliders, 1] = self._local(self._keys[gliders], "orientation")
 
+    def skip_glide(self, index: int) -> None:
+        """Draw a glider that was teleported in its new place, and not on the way there."""
+        self._track[index, 0] = self._track[index, 1]
+
     def glide(self, between: float) -> None:
         """Draw the gliders that far along their last step, until `end_glide`."""
         self.begin_frame()
         gliders, store = self._gliding(), self._world.store
         start, end = self._track[gliders].transpose(1, 0, 2)
-        near = np.linalg.norm(end[:, :3] - start[:, :3], axis=1) < LONGEST_SWEEP
-        if (moving := near & (start != end).any(axis=1)).any():
+        if (moving := (start != end).any(axis=1)).any():
             keys, poses = self._keys[gliders[moving]], blend(start[moving], end[moving], between)
             true = self._local(keys, "rotation")
             store.write("position", keys, poses[:, :3].copy())
@@ -124,6 +131,26 @@ class Poses:
             self._world.store.write("position", keys, true[:, :3].copy())
             self._world.store.write("rotation", keys, true[:, 3:].copy())
 
+    def true_pose(self, index: int) -> list[float] | None:
+        """Return a glider's own world pose, if it is now drawn elsewhere."""
+        if self._glided is None or self._keys[index] not in self._glided[0]:
+            return None
+        keys, true, drawn = (part[self._glided[0] == self._keys[index]] for part in self._glided)
+        if (self._local(keys, "rotation") != drawn).any():
+            return None
+        parent = self._world.matrix(self._world.store.parent(self.rows[index]))
+        matrix = parent @ compose(true[0, :3], Quat.from_euler(*true[0, 3:]), (1, 1, 1))
+        return list(split(matrix[None, :3])[0][0].tolist())
+
+    def restore(self, index: int, pose: Sequence[float]) -> None:
+        """Give a body a pose. The next `show` writes it, if it decides its own transform."""
+        self.previous[index] = self.current[index] = pose
+
+    def move(self, index: int, pose: Sequence[float]) -> None:
+        """Set an entity's transform to a world pose."""
+        members, poses = np.array([index]), np.tile(pose, (index + 1, 1))
+        self._show_family(self._world.store.parent(self.rows[index]), members, members, poses)
+
     def _gliding(self) -> Indices:
         if self._gliders is None:
             self._gliders = np.flatnonzero(self._freedom == GLIDES)
@@ -136,25 +163,31 @@ class Poses:
             self._world.store.read(column, keys, part)
         return np.concatenate(parts, axis=1)
 
-    def take_moves(self) -> tuple[list[int], list[int]]:
-        """Take up what others did to the transforms; return who was moved, and who resized."""
+    def take_moves(self) -> tuple[dict[int, tuple[list[float], list[float]]], list[int]]:
+        """Take up what others did to the transforms.
+
+        Return the old and the new pose of each that was moved, and who was resized.
+        """
         now = self._matrices()
         differs = now != self._seen
         if not differs.any():
-            return [], []
+            return {}, []
         moved = np.flatnonzero(differs.any(axis=(1, 2)))
         differs = differs[moved]
         poses, stretch = split(now[moved])
         # Setting x must not put back a y that was only drawn, from between two steps.
         taken = np.empty(poses.shape, bool)
         taken[:, :3], taken[:, 3:] = differs[:, :, 3], differs[:, :, :3].any(axis=(1, 2))[:, None]
+        taken[self._freedom[moved] <= STILL] = True
+        old = self.current[moved].tolist()
         for column in (self.previous, self.current):
             column[moved] = np.where(taken, poses, column[moved])
         error = np.abs(stretch - self.stretch[moved]).max(axis=(1, 2))
         resized = ~(error <= 1e-4 * np.abs(stretch).max(axis=(1, 2)))
         self.stretch[moved[resized]] = stretch[resized]
         self._seen[:] = now
-        return moved.tolist(), moved[resized].tolist()
+        moves = zip(old, self.current[moved].tolist(), strict=True)
+        return dict(zip(moved.tolist(), moves, strict=True)), moved[resized].tolist()
 
     def _write(self, column: str, keys: Keys, values: Matrix) -> None:
         """A body that has left the range of numbers stays where it was last shown."""
@@ -173,17 +206,20 @@ class Poses:
         if self._sorted_at != self._world.structure:
             self._sort()
         for parent, sliding, tumbling in self._families:
-            positions, turns = poses[:, :3].take(sliding, 0), poses[:, 3:].take(tumbling, 0)
-            if parent != ROOT:
-                above = self._world.matrix(parent)
-                positions = (positions - above[:3, 3]) @ np.linalg.pinv(above[:3, :3]).T
-                x, y, z, w = split(above[None, :3])[0][0, 3:]
-                turns = turns @ [[w, -z, y, x], [z, w, -x, y], [-y, x, w, z], [-x, -y, -z, w]]
-            self._write("position", self._keys[sliding], positions)
-            self._write("orientation", self._keys[tumbling], turns)
+            self._show_family(parent, sliding, tumbling, poses)
         if self._families:
             # The others stay as they were seen, so that a body's children count as moved.
             np.copyto(self._seen, self._matrices(), where=self._freedom[:, None, None] > STILL)
+
+    def _show_family(self, parent: int, sliding: Indices, tumbling: Indices, poses: Matrix) -> None:
+        positions, turns = poses[:, :3].take(sliding, 0), poses[:, 3:].take(tumbling, 0)
+        if parent != ROOT:
+            above = self._world.matrix(parent)
+            positions = (positions - above[:3, 3]) @ np.linalg.pinv(above[:3, :3]).T
+            x, y, z, w = split(above[None, :3])[0][0, 3:]
+            turns = turns @ [[w, -z, y, x], [z, w, -x, y], [-y, x, w, z], [-x, -y, -z, w]]
+        self._write("position", self._keys[sliding], positions)
+        self._write("orientation", self._keys[tumbling], turns)
 
     def _matrices(self) -> Matrix:
         self._world.store.read("matrix", self._keys, matrices := np.empty(self._seen.shape))

@@ -1,6 +1,5 @@
 """One rapier body."""
 
-import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -10,7 +9,7 @@ from footlight.core.matrices import Matrix
 from footlight.core.vectors import Vec3
 from footlight.physics.components import Body
 from footlight.physics.poses import STILL, TUMBLES
-from footlight.physics.space import LONGEST_SWEEP, Actor, Touch
+from footlight.physics.space import Actor, Touch
 
 if TYPE_CHECKING:
     from footlight.physics.rapier import RapierSpace
@@ -89,8 +88,7 @@ class Rigid(Actor):
     def place(self, pose: Sequence[float], *, sweep: bool) -> None:
         x, y, z, i, j, k, w = pose
         target, rigid = rp.Isometry3((x, y, z), (i, j, k, w)), self.rigid
-        swept = sweep and self.body.type == "kinematic" and not self._driven
-        if swept and math.dist(rigid.translation.to_tuple(), (x, y, z)) < LONGEST_SWEEP:
+        if sweep and self.body.type == "kinematic":
             rigid.set_next_kinematic_position(target)
         else:
             rigid.position, self.space.stale = target, True

@@ -1,20 +1,23 @@
 """The systems that run bodies. They load their library when the first body appears."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Mapping
 from functools import partial
 from itertools import permutations
 from typing import Any, ClassVar
 
 from footlight.assets.library import Library
 from footlight.core.data import EntityRef
-from footlight.core.diagnostics import suggest
 from footlight.core.events import Event
-from footlight.core.vectors import Vec3
+from footlight.core.vectors import Quat, Vec3
 from footlight.physics.components import Body, Body2D, Physical
 from footlight.physics.fitting import Fitter
+from footlight.physics.forces import Thrust
+from footlight.physics.kinematic import Path
+from footlight.physics.layers import Layers
 from footlight.physics.poses import GLIDES, STILL, Poses
-from footlight.physics.space import EVERY_LAYER, MAX_LAYERS, Actor, Approach, Space
+from footlight.physics.space import Actor, Approach, Space
+from footlight.physics.state import Body2DState, BodyState, Pose
 from footlight.scene.components import MeshComponent
 from footlight.scene.looks import Look
 from footlight.scene.runtime import STEP_SECONDS
@@ -25,6 +28,7 @@ class Simulation(System):
     """Keeps a space in step with one kind of body component and with the transforms."""
 
     component: ClassVar[type[Physical]]
+    state: ClassVar[type[BodyState]]
 
     def __init__(self, world: World, library: Library) -> None:
         super().__init__(world, library)
@@ -47,7 +51,15 @@ class Simulation(System):
         self._fitter = Fitter(world, self._table.rows)
         self._pending = dict.fromkeys(self._table.rows)
         self._looks: set[int] = set()
-        self._layers = {"default": 1}
+        self.layers = Layers(library.report)
+        self._paths: dict[Actor, Path] = {}
+        self._followers: set[Actor] = set()
+        """The bodies that travel where their transforms go."""
+        self._thrusts: dict[Actor, Thrust] = {}
+        self._frame_seconds = STEP_SECONDS
+        """The length of the frame whose scripts ran last."""
+        self._loaded: dict[tuple[Actor, Actor], None] = {}
+        """Pairs that touched in a saved game, which the first step has yet to confirm."""
         self._parted: list[tuple[Actor, Actor]] = []
         self._strikes: list[Approach] = []
         self._awake: dict[Actor, None] = {}
@@ -78,23 +90,63 @@ class Simulation(System):
         return self._space
 
     @property
-    def force_share(self) -> float:
-        """What a force counts for now, so that applying it each frame equals each step."""
-        return 1.0 if self._stepping else self.world.runtime.dt / STEP_SECONDS
+    def seconds(self) -> float:
+        """The time that the running handler stands for: a step, or a frame."""
+        return STEP_SECONDS if self._stepping else self._frame_seconds
 
-    def layer_bits(self, names: Iterable[str]) -> int:
-        """Return the bits of these layers; one that no body has had has none."""
-        return sum({self._layers.get(name, 0) for name in names})
+    def apply_force(self, actor: Actor, force: Vec3, torque: Vec3, point: Vec3 | None) -> None:
+        """Push a body for the present step or frame."""
+        if self._stepping:
+            actor.push(force, torque, point, sudden=False)
+            return
+        thrust = self._thrusts.get(actor) or self._thrusts.setdefault(actor, Thrust())
+        if point is not None:
+            torque += (point - Vec3(*self.world.store.matrix(actor.row)[3::4])).cross(force)
+        thrust.apply(force, torque, central=point is None)
 
     def before_steps(self) -> None:
-        self._stepping = True
         if self._interpolated:
-            self.settle()
-            self._poses.end_glide()
-            self._poses.show()
-            self._interpolated = False
+            self._end_interpolation()
         if self._actors:
             self._poses.begin_frame()
+            self._end_frame(self._frame_seconds)
+        self._stepping = True
+
+    def _end_interpolation(self) -> None:
+        self.settle()
+        self._poses.end_glide()
+        self._poses.show()
+        self._interpolated = False
+
+    def _end_frame(self, seconds: float) -> None:
+        """Take up the moves and forces of the last frame's scripts."""
+        if self._followers:
+            self.settle()
+        if seconds:
+            unstepped = self.world.runtime.between % 1 * STEP_SECONDS
+            for path in self._paths.values():
+                if not path.stepped:
+                    path.sample(seconds, STEP_SECONDS + unstepped)
+        for thrust in self._thrusts.values():
+            thrust.end_frame(0 if self.paused else seconds)
+
+    def _drive(self) -> None:
+        """Give the space what moves and pushes its bodies in the coming step."""
+        for actor, path in list(self._paths.items()):
+            if path.stepped and path.sample(STEP_SECONDS, STEP_SECONDS):
+                self._poses.skip_glide(actor.index)
+            path.advance()
+            if path.over:
+                del self._paths[actor]
+        for actor, thrust in list(self._thrusts.items()):
+            if thrust.over or actor.body.type not in ("dynamic", "character"):
+                del self._thrusts[actor]
+            else:
+                central, eccentric, torque = thrust.take()
+                actor.push(central, torque, None, sudden=False)
+                if eccentric:
+                    origin = Vec3(*self._poses.current[actor.index, :3])
+                    actor.push(eccentric, Vec3(), origin, sudden=False)
 
     def fixed_update(self, dt: float) -> None:
         if not (self._actors or self._pending) or self.paused:
@@ -102,13 +154,15 @@ class Simulation(System):
         space, poses = self.space(), self._poses
         assert space is not None
         poses.begin_step()
+        self._drive()
         before = self._pairs() if self.persisted else {}
         if (judged := bool(self.pressing or self.struck)) != (space.judge is not None):
             space.consult(self._judge if judged else None)
         if (self._step_judged if judged else self._step)(space, dt):
             poses.show()
-        parted, self._parted = self._parted, []
-        for first, second, began in [*((a, b, False) for a, b in parted), *space.meetings()]:
+        meetings = list(space.meetings())
+        parted, self._parted = [*self._parted, *self._unconfirmed(meetings)], []
+        for first, second, began in [*((a, b, False) for a, b in parted), *meetings]:
             self._meet(first, second, began)
         for actor, name, value in space.happenings():
             if self._by_row.get(actor.row) is actor:
@@ -116,6 +170,14 @@ class Simulation(System):
         if before or self._strikes or self.stirred:
             with self.world.sparing():
                 self._tell_onlookers(space, before)
+
+    def _unconfirmed(self, meetings: list[tuple[Actor, Actor, bool]]) -> list[tuple[Actor, Actor]]:
+        """Return the pairs of a saved game that the new space does not find touching."""
+        if not self._loaded:
+            return []
+        loaded, self._loaded = self._loaded, {}
+        found = {frozenset((first, second)) for first, second, began in meetings if began}
+        return [pair for pair in loaded if frozenset(pair) not in found]
 
     def _step(self, space: Space, dt: float) -> bool:
         return space.step(dt, self.world.environment.gravity, self._actors, self._poses.current)
@@ -160,15 +222,90 @@ class Simulation(System):
                     self.stirred(actor.row, actor not in was)
 
     def after_steps(self) -> None:
-        self._stepping = False
-        if self._actors and self.world.runtime.between != 1 and not self.paused:
+        interpolating = self._actors and self.world.runtime.between != 1 and not self.paused
+        if interpolating or self._followers:
             self.settle()
+        self._stepping, self._frame_seconds = False, self.world.runtime.dt
+        if interpolating:
             self._poses.glide(self.world.runtime.between)
             self._poses.show(self.world.runtime.between)
             self._interpolated = True
 
+    def save_state(self) -> Mapping[int, BodyState]:
+        if not self.solving and (self._actors or self._pending):
+            self.settle()
+        states = ((actor.row, self._state_of(actor)) for actor in self._actors)
+        return {
+            row: state
+            for row, state in states
+            if state.touching or self._by_row[row].body.type not in ("static", "trigger")
+        }
+
+    def _state_of(self, actor: Actor) -> BodyState:
+        path, thrust = self._paths.get(actor), self._thrusts.get(actor) or Thrust()
+        pose = self._poses.current[actor.index].tolist() if actor.freedom > STILL else None
+        goal, velocities = self._poses.true_pose(actor.index), (Vec3(), Vec3())
+        if pose is not None:
+            velocities = actor.velocities()
+        elif path is not None and actor.body.type == "kinematic":
+            pose = path.at
+        return self.state(
+            pose=pose and Pose(Vec3(*pose[:3]), Quat(*pose[3:])),
+            heading_for=goal and Pose(Vec3(*goal[:3]), Quat(*goal[3:])),
+            behind=path.behind if path else 0.0,
+            velocity=velocities[0],
+            angular_velocity=velocities[1],
+            forces=thrust.applied if any(thrust.applied) else (),
+            touching=tuple(EntityRef(self.world.ids[other.row]) for other in actor.touching),
+            gait=actor.save_gait(),
+        )
+
+    def load_state(self, states: Mapping[int, BodyState]) -> None:
+        if not (self._actors or self._pending):
+            return
+        self.settle()
+        self._thrusts.clear()
+        for actor in list(self._paths):
+            self._drop_path(actor)
+        loaded = [(actor, states[actor.row]) for actor in self._actors if actor.row in states]
+        for actor, state in loaded:
+            self._load_motion(actor, state)
+        self._poses.show()
+        self.settle()
+        # What that did to bodies under others is no motion.
+        for actor in list(self._paths):
+            self._drop_path(actor)
+        for actor, state in loaded:
+            self._load_progress(actor, state)
+
+    def _load_motion(self, actor: Actor, state: BodyState) -> None:
+        if actor.body.type not in ("static", "trigger"):
+            self.set_velocities(actor, state.velocity, state.angular_velocity)
+        if state.heading_for is not None:
+            self._poses.move(actor.index, state.heading_for.numbers)
+        if state.pose is not None and actor.freedom > STILL:
+            self._poses.restore(actor.index, state.pose.numbers)
+            actor.place(state.pose.numbers, sweep=False)
+
+    def _load_progress(self, actor: Actor, state: BodyState) -> None:
+        if state.pose is not None and actor.body.type == "kinematic" and actor in self._followers:
+            path = self._paths[actor] = Path(actor, state.pose.numbers)
+            actor.place(path.at, sweep=False)
+            path.resume(self._poses.current[actor.index].tolist(), state.behind)
+        if state.gait is not None:
+            actor.load_gait(state.gait)
+        if len(state.forces) == len(Thrust().applied):
+            self._thrusts[actor] = Thrust(state.forces)
+        for reference in state.touching:
+            other = self._by_row.get(self.world.rows.get(reference.id, 0))
+            if other is not None and other is not actor:
+                trigger = "trigger" in (actor.body.type, other.body.type)
+                actor.touching[other] = other.touching[actor] = trigger
+                self._loaded[actor, other] = None
+
     def close(self) -> None:
-        self.before_steps()
+        if self._interpolated:
+            self._end_interpolation()
         if self._space is not None and self._space.judge is not None:
             self._space.consult(None)  # Rapier's hold on its hooks is hidden from the collector.
         for event, callback in self._hooks:
@@ -200,8 +337,20 @@ class Simulation(System):
         refit = {*resized, *(self._by_row[row].index for row in pending if self._configure(row))}
         for index in sorted(refit):
             actors[index].fit(poses.stretch[index])
-        for index, pose in zip(moved, poses.current[moved].tolist() if moved else (), strict=True):
-            actors[index].place(pose, sweep=index < known)
+        for index, (old, pose) in moved.items():
+            actor = actors[index]
+            if index < known and actor in self._followers:
+                path = self._paths.get(actor) or self._paths.setdefault(actor, Path(actor, old))
+                path.aim(pose, in_step=self._stepping)
+            else:
+                actor.place(pose, sweep=False)
+        self.layers.check()
+
+    def _drop_path(self, actor: Actor) -> None:
+        """Put a body where its transform is at once."""
+        if (path := self._paths.pop(actor, None)) is not None:
+            self._poses.restore(actor.index, path.goal)
+            actor.place(path.goal, sweep=False)
 
     def _add(self, row: int) -> None:
         self._space = self._space or self.open()
@@ -217,9 +366,7 @@ class Simulation(System):
             return False
         actor.geometry = geometry
         if old is not body:
-            only = sum({self._layer(name, body) for name in body.collides_with}) or EVERY_LAYER
-            meets = only & ~sum({self._layer(name, body) for name in body.ignores})
-            actor.configure(body, self._layer(body.layer, body), meets)
+            actor.configure(body, *self.layers.of_body(body))
             self.set_velocities(actor, *(_started(old, body, name) for name in _VELOCITIES))
             if not body.enabled:
                 self._parted += ((actor, other) for other in actor.touching)
@@ -230,15 +377,11 @@ class Simulation(System):
         actor.set_velocities(linear, angular)
         glides = actor.body.type == "kinematic" and actor.freedom == STILL
         self._poses.set_freedom(actor.index, GLIDES if glides else actor.freedom)
-
-    def _layer(self, name: str, body: Physical) -> int:
-        if name not in self._layers and len(self._layers) < MAX_LAYERS:
-            self._layers[name] = 1 << len(self._layers)
-        if name not in self._layers:
-            message = f"layer {name!r} is one more than the {MAX_LAYERS} that a scene can have"
-            fix = suggest(name, self._layers, "use fewer layers")
-            self.library.report.error(body.where, "limit", message, fix=fix)
-        return self._layers.get(name, 1)
+        if actor.body.type in ("kinematic", "trigger") and actor.freedom == STILL:
+            self._followers.add(actor)
+        else:
+            self._followers.discard(actor)
+            self._drop_path(actor)
 
     def _meet(self, first: Actor, second: Actor, began: bool) -> None:
         world, live = self.world, self._by_row.get
@@ -300,6 +443,9 @@ class Simulation(System):
             return
         assert self._space is not None
         del self._by_row[row]
+        self._followers.discard(actor)
+        self._paths.pop(actor, None)
+        self._thrusts.pop(actor, None)
         self._space.remove(actor)
         self._poses.remove(actor.index)
         if (last := self._actors.pop()) is not actor:
@@ -316,7 +462,7 @@ class Simulation(System):
 
 
 class Physics(Simulation):
-    component = Body
+    component, state = Body, BodyState
 
     def open(self) -> Space:
         from footlight.physics.rapier import RapierSpace
@@ -325,7 +471,7 @@ class Physics(Simulation):
 
 
 class Physics2D(Simulation):
-    component = Body2D
+    component, state = Body2D, Body2DState
 
     def open(self) -> Space:
         from footlight.physics.planar import PlanarSpace

@@ -9,11 +9,12 @@ from footlight.core.matrices import Matrix
 from footlight.core.vectors import Vec3
 from footlight.physics.components import Physical
 from footlight.physics.fitting import Geometry
+from footlight.physics.state import Gait
 
 MAX_LAYERS = 32
 EVERY_LAYER = (1 << MAX_LAYERS) - 1
 LONGEST_SWEEP = 5.0
-"""A kinematic body that is moved further in one step jumps, and flings nothing aside."""
+"""A lone move of a transform that is longer is a teleport. `kinematic.Path` decides that."""
 
 
 class Touch(NamedTuple):
@@ -67,7 +68,10 @@ class Actor(ABC):
 
     @abstractmethod
     def place(self, pose: Sequence[float], *, sweep: bool) -> None:
-        """Put it there at once; or, with `sweep`, move it there during the next step."""
+        """Teleport it; or, with `sweep`, have it travel there in the next step, however far.
+
+        Only kinematic bodies and triggers are swept. Queries find a trigger there at once.
+        """
 
     @property
     @abstractmethod
@@ -91,6 +95,13 @@ class Actor(ABC):
     @abstractmethod
     def contact(self, other: Any) -> Touch | None:
         """Return where it presses on another actor of its space."""
+
+    def save_gait(self) -> Gait | None:
+        """Return a character's progress."""
+        return None
+
+    def load_gait(self, gait: Gait) -> None:  # noqa: B027  Only characters have one.
+        """Go on from what `save_gait` gave."""
 
 
 class Space(ABC):

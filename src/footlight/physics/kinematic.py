@@ -1,0 +1,120 @@
+"""Turning the moves of a transform into the motion of a kinematic body or a trigger.
+
+Frames and steps do not coincide. A body that followed its transform at once would cover a whole
+frame's move in one step and rest in the next, and would jerk and fling whatever it touches.
+"""
+
+import math
+from collections.abc import Sequence
+
+from footlight.core.vectors import Quat
+from footlight.physics.space import LONGEST_SWEEP, Actor
+from footlight.scene.runtime import STEP_SECONDS
+
+Pose = Sequence[float]
+CATCH_UP = 1.05
+"""How much faster than its transform a body moves while it is far behind."""
+
+
+def interpolate(start: Pose, end: Pose, share: float) -> Pose:
+    """Return a pose on the even motion from one to another, or beyond if `share` is over 1."""
+    position = (a + (b - a) * share for a, b in zip(start[:3], end[:3], strict=True))
+    if start[3:] == end[3:]:
+        return [*position, *end[3:]]
+    return [*position, *Quat(*start[3:]).slerp(Quat(*end[3:]), share)]
+
+
+def _rate(start: Pose, end: Pose, seconds: float) -> list[float]:
+    """Return how fast each number of a pose changes, turning the short way."""
+    if sum(a * b for a, b in zip(start[3:], end[3:], strict=True)) < 0:
+        start = [*start[:3], *(-part for part in start[3:])]
+    return [(b - a) / seconds for a, b in zip(start, end, strict=True)]
+
+
+class Path:
+    """One body's way to where its transform is."""
+
+    def __init__(self, actor: Actor, pose: Pose) -> None:
+        self.actor = actor
+        self.at = self.goal = pose
+        """Where the last step left the body, and where its transform is."""
+        self.behind = 0.0
+        """The seconds of the transform's motion that the body has yet to make; may be negative."""
+        self.stepped = False
+        """Whether the transform is moved in fixed steps, rather than in frames."""
+        self._before = self._sampled = pose
+        self._seconds = STEP_SECONDS
+        self._rate: list[float] | None = None
+        self._steady = self._jumped = self._previewed = False
+
+    @property
+    def over(self) -> bool:
+        return self._rate is None and self.at == self.goal == self._sampled
+
+    def aim(self, goal: Pose, *, in_step: bool) -> None:
+        self.goal = goal
+        if in_step and goal != self._sampled:
+            self.stepped = True
+        if self.actor.body.type == "trigger":
+            self.actor.place(goal, sweep=True)
+        elif self._rate is None and math.dist(goal[:3], self._sampled[:3]) >= LONGEST_SWEEP:
+            self.actor.place(goal, sweep=False)  # Queries find it there at once.
+            self._previewed = True
+
+    def resume(self, goal: Pose, behind: float) -> None:
+        """Go on toward a goal, as in a saved game."""
+        self.goal = self._sampled = goal
+        self.behind = max(behind, 0.0)
+
+    def sample(self, seconds: float, least_lag: float) -> bool:
+        """Take the transform's move in the last `seconds`; tell whether that was a teleport."""
+        start, end, last, jumped = self._sampled, self.goal, self._rate, self._jumped
+        if self._previewed:
+            self.actor.place(self.at, sweep=False)
+        self._steady = self._jumped = self._previewed = False
+        if start == end:
+            self._rate, self.behind, self.stepped = None, abs(self.behind), False
+            return False
+        rate = _rate(start, end, seconds)
+        alike = last is not None and math.dist(rate, last) < 0.5 * math.hypot(*rate)
+        if jumped and alike:
+            # What looked like a teleport was the start of a fast motion, so it is made again.
+            self.at, self.behind = self._before, self._seconds
+            self.actor.place(self.at, sweep=False)
+            if self.actor.body.type == "trigger":
+                self.actor.place(end, sweep=True)
+        elif math.dist(start[:3], end[:3]) >= LONGEST_SWEEP:
+            self._jumped = jumped or last is None or not _continues(last, rate)
+        self._before, self._sampled, self._seconds, self._rate = start, end, seconds, rate
+        if self._jumped:
+            self.at, self.behind = end, 0.0
+            self.actor.place(end, sweep=False)
+        else:
+            self._steady = alike
+            self.behind = self.behind + seconds if self.behind else max(seconds, least_lag)
+        return self._jumped
+
+    def advance(self) -> None:
+        """Have the coming step make its share of the motion."""
+        if self.actor.body.type == "trigger":
+            self.at, self.behind = self.goal, 0.0
+            return
+        late = self.behind > self._seconds + 2 * STEP_SECONDS
+        seconds, was = STEP_SECONDS * (CATCH_UP if late else 1), self.at
+        if self.behind > seconds * (1 + 1e-6):
+            self.at = interpolate(was, self._sampled, seconds / self.behind)
+            self.behind -= seconds
+        elif self._steady and self.behind < seconds * (1 - 1e-6):
+            # A long frame has more steps than the last one gave motion for.
+            self.behind -= seconds
+            self.at = interpolate(self._before, self._sampled, 1 - self.behind / self._seconds)
+        else:
+            self.at, self.behind = self._sampled, 0.0
+        if self.at != was:
+            self.actor.place(self.at, sweep=True)
+
+
+def _continues(last: list[float], rate: list[float]) -> bool:
+    """Tell whether a velocity could follow another: faster onward, or as fast back."""
+    onward = sum(a * b for a, b in zip(last[:3], rate[:3], strict=True)) > 0
+    return math.hypot(*rate[:3]) <= (3 if onward else 1.1) * math.hypot(*last[:3])

@@ -1,0 +1,58 @@
+"""What a saved game keeps of a body, beyond its component and its transform."""
+
+import math
+
+from footlight.core.classes import dataclass
+from footlight.core.data import EntityRef
+from footlight.core.fields import Record
+from footlight.core.vectors import Quat, Vec3
+from footlight.scene.world import State
+
+
+@dataclass(frozen=True)
+class Pose(Record):
+    """In the world."""
+
+    position: Vec3 = Vec3()
+    orientation: Quat = Quat()
+
+    @property
+    def numbers(self) -> list[float]:
+        length = math.hypot(*self.orientation)
+        turn = [part / length for part in self.orientation] if length else Quat()
+        return [*self.position, *turn]
+
+
+@dataclass(frozen=True)
+class Gait(Record):
+    """A character's progress."""
+
+    walk: Vec3 | None = None
+    grounded: bool = False
+    aloft: float | None = None
+    """Seconds since it walked off the ground; None if it jumped, or never stood."""
+    carried: Vec3 = Vec3()
+    """The velocity of what it stands on, or last stood on."""
+
+
+@dataclass(frozen=True)
+class BodyState(State):
+    key = "body"
+    pose: Pose | None = None
+    """Where the last step left it, if that is not where it is drawn."""
+    heading_for: Pose | None = None
+    """Where a kinematic body's transform is, if that is not where it is drawn."""
+    behind: float = 0.0
+    """The seconds that the body will take to get there."""
+    velocity: Vec3 = Vec3()
+    angular_velocity: Vec3 = Vec3()
+    """In radians a second."""
+    forces: tuple[Vec3, ...] = ()
+    """What the last frame applied, and has yet to act: see `Thrust.applied`."""
+    touching: tuple[EntityRef, ...] = ()
+    gait: Gait | None = None
+
+
+@dataclass(frozen=True)
+class Body2DState(BodyState):
+    key = "body2d"
