@@ -5,6 +5,7 @@ import pytest
 from click.testing import CliRunner
 
 from footlight.cli import footlight
+from footlight.export import freezing
 
 from support import write
 
@@ -30,3 +31,16 @@ def check(cli, tmp_path):
         return [(fault["file"], fault["line"], fault["code"]) for fault in found]
 
     return run
+
+
+@pytest.fixture
+def frozen(monkeypatch):
+    """Stands in for PyInstaller, and collects the modules that it is asked for."""
+    asked = set()
+
+    def freeze(modules, packages, work, program):
+        asked.update(modules, packages)
+        write(program.parent, {program.name: "program", "_internal/library": "library"})
+
+    monkeypatch.setattr(freezing, "freeze", freeze)
+    return asked

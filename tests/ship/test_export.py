@@ -11,24 +11,10 @@ import pytest
 
 import footlight as fl
 from footlight.cli.exporting import program_name
-from footlight.export import freezing
 
 from support import virtual_display, write
 
 SMALL = {"footlight.toml": 'name = "Small"', "main.scene.yaml": "entities: [{mesh: {}}]"}
-
-
-@pytest.fixture
-def frozen(monkeypatch):
-    """Stands in for PyInstaller, and collects the modules that it is asked for."""
-    asked = set()
-
-    def freeze(modules, packages, work, program):
-        asked.update(modules, packages)
-        write(program.parent, {program.name: "program", "_internal/library": "library"})
-
-    monkeypatch.setattr(freezing, "freeze", freeze)
-    return asked
 
 
 def names(folder):
@@ -103,7 +89,7 @@ def test_errors_stop_it_and_leave_nothing(cli, tmp_path, frozen, files, words, c
 def test_it_never_writes_into_a_folder_that_it_did_not_make(cli, tmp_path, frozen, output):
     write(tmp_path / "game", SMALL)
     before = names(write(tmp_path, {"notes/a.txt": "mine"}))
-    assert cli("export", "game", "-o", output).exit_code
+    assert cli("export", "game", "-o", output).exit_code == 2
     assert names(tmp_path) == before
 
 
@@ -116,7 +102,7 @@ def test_exporting_again_replaces_only_what_export_wrote(cli, tmp_path, frozen):
     assert cli("export", "-o", "dist").exit_code == 0
     assert names(tmp_path / "dist") == first - {"content/project/old/a.txt"}
     result = cli("export", write(tmp_path, {"save.json": "[]"}), "-o", "dist")
-    assert result.exit_code == 1 and "save.json was not made by an export" in result.output
+    assert result.exit_code == 2 and "save.json was not made by an export" in result.output
     assert (tmp_path / "dist/content/project/save.json").read_text() == "{}"
 
 
@@ -248,12 +234,13 @@ def test_a_program_is_exported_by_its_name(cli, tmp_path, frozen):
     assert (done.returncode, done.stdout, done.stderr) == (0, "hi 3.0\n" * 2, "")
 
 
-@pytest.mark.parametrize(("program", "words"), [("a.py", ["--exclude", "*.py"]), ("test_a.py", [])])
-def test_a_game_is_not_made_without_its_program(cli, tmp_path, frozen, program, words):
-    write(tmp_path, {program: "import footlight"})
-    result = cli("export", program, "-o", "dist", *words)
-    assert result.exit_code == 1 and f"{program} would be left out" in result.output
-    assert names(tmp_path) == {program}
+def test_a_game_is_not_made_without_its_program(cli, tmp_path, frozen):
+    write(tmp_path, {"test_a.py": "import footlight"})
+    result = cli("export", "test_a.py", "-o", "dist", "--exclude", "*.py")
+    assert result.exit_code == 1 and "test_a.py would be left out" in result.output
+    assert names(tmp_path) == {"test_a.py"}
+    assert cli("export", "test_a.py", "-o", "dist").exit_code == 0
+    assert (tmp_path / "dist/content/project/test_a.py").exists()
 
 
 def test_a_program_with_no_project_file_can_exclude_files(cli, tmp_path, frozen):

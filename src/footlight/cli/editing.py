@@ -1,20 +1,23 @@
 """`edit`."""
 
+import io
 import sys
 from contextlib import closing
 from pathlib import Path
 
 import click
 
+from footlight.assets.project import project_root
 from footlight.cli.options import (
     EXISTING,
     OUTPUT,
     locations,
-    picture_kind,
     require_extra,
     size_option,
 )
+from footlight.cli.pictures import check_pictures, picture_kind
 from footlight.cli.running import frames_option
+from footlight.core.saving import namesakes, write_atomically
 
 # Enough for the panels to settle and the first thumbnails to be drawn.
 SCREENSHOT_FRAMES = 30
@@ -43,7 +46,8 @@ def edit(
     from footlight.editor.window.app import App
 
     if screenshot is not None:
-        picture_kind(screenshot, "--screenshot")
+        kind = picture_kind(screenshot, "--screenshot")
+        check_pictures(namesakes(screenshot), "--screenshot", project_root(project), assets, flat)
         frames = SCREENSHOT_FRAMES if frames is None else max(frames, 1)
     try:
         editor = Editor(project.absolute(), assets, recurse=not flat)
@@ -52,7 +56,8 @@ def edit(
     with editor, closing(App(editor, size)) as app:
         app.run(frames)
         if screenshot is not None:
-            Image.fromarray(app.pixels()).save(screenshot)
+            Image.fromarray(app.pixels()).save(data := io.BytesIO(), kind)
+            write_atomically(screenshot, data.getvalue())
         errors = editor.editing.report.errors if frames is not None else []
         for error in errors:
             click.echo(error, err=True)

@@ -7,9 +7,11 @@ import tempfile
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
+from footlight.assets.files import File
 from footlight.assets.project import PROJECT_FILE, project_root
 from footlight.cli.checking import Findings, open_paths
 from footlight.cli.excerpts import echo, printable
@@ -17,6 +19,9 @@ from footlight.cli.exported import PROGRAM_NOTE, PROJECT_FOLDER
 from footlight.cli.options import EXISTING, require_extra
 from footlight.cli.progress import Progress
 from footlight.engine.engine import Engine
+
+if TYPE_CHECKING:
+    from footlight.export.selection import Selection
 
 FOLDER = click.Path(file_okay=False, path_type=Path)
 
@@ -27,6 +32,7 @@ FOLDER = click.Path(file_okay=False, path_type=Path)
     "-o", "--output", metavar="DIR", type=FOLDER, required=True, help="The folder to make."
 )
 @click.option("--exclude", metavar="GLOB", multiple=True, help="Leave out files or folders.")
+@click.option("--include", metavar="GLOB", multiple=True, help="Keep what would be left out.")
 @click.option(
     "--include-module",
     "packages",
@@ -35,22 +41,26 @@ FOLDER = click.Path(file_okay=False, path_type=Path)
     help="Bundle a module, with all below it, that no import statement names.",
 )
 def export(
-    project: Path, output: Path, exclude: tuple[str, ...], packages: tuple[str, ...]
+    project: Path,
+    output: Path,
+    exclude: tuple[str, ...],
+    include: tuple[str, ...],
+    packages: tuple[str, ...],
 ) -> None:
     """Make a folder with a program that plays the project where there is no Python.
 
     PROJECT is a folder with footlight.toml, or a Python program that calls fl.run.
     """
     from footlight.export.delivery import earlier_export
-    from footlight.export.errors import ExportError
+    from footlight.export.errors import ExportError, OutputError
     from footlight.export.imports import is_installed
 
     root, output = project_root(project), output.resolve()
-    program = project.resolve() if project.is_file() and project.suffix == ".py" else None
-    if not (program or (root / PROJECT_FILE).is_file()):
+    is_program = project.is_file() and project.suffix == ".py"
+    if not (is_program or (root / PROJECT_FILE).is_file()):
         fix = "`footlight new` makes a project, or name the Python program"
         raise click.UsageError(f"{project} has no {PROJECT_FILE}; {fix}")
-    if root.is_relative_to(output):
+    if _holds(output, root):
         raise click.BadParameter("it holds the project; name a new folder", param_hint="--output")
     for name in packages:
         if not is_installed(name.partition(".")[0]):
@@ -59,7 +69,13 @@ def export(
     try:
         earlier_export(output)
         with open_paths([root], (), False)[0] as engine:
-            click.echo(_export(engine, program, output, exclude, packages))
+            if any(_holds(output, location.path) for location in engine.library.files.roots):
+                raise OutputError("it holds assets of the project; name a new folder")
+            program = engine.library.files.on_disk(project.absolute()) if is_program else None
+            selection = _chosen(engine, program, exclude, include)
+            click.echo(_export(engine, program, selection, output, packages))
+    except OutputError as error:
+        raise click.BadParameter(str(error), param_hint="--output") from None
     except ExportError as error:
         sys.exit(str(error))
 
@@ -71,30 +87,49 @@ def program_name(title: str) -> str:
     return f"{name} game" if taken else name
 
 
+def _holds(folder: Path, path: Path) -> bool:
+    return folder.exists() and any(map(folder.samefile, (path, *path.parents)))
+
+
+def _chosen(
+    engine: Engine, program: File | None, exclude: Sequence[str], include: Sequence[str]
+) -> "Selection":
+    from footlight.engine.usage import Certainty
+    from footlight.export.errors import ExportError
+    from footlight.export.selection import select
+
+    selection = select(engine, program, exclude, include)
+    for file, use in selection.missed:
+        if file == program:
+            raise ExportError(f"the program {file.name} would be left out", "narrow --exclude")
+        if use.certainty == Certainty.IMPORTED:
+            message = f"{file.name} would be left out, but {use.by} imports it"
+            raise ExportError(message, "narrow --exclude")
+    return selection
+
+
 def _export(
     engine: Engine,
-    program: Path | None,
+    program: File | None,
+    selection: "Selection",
     output: Path,
-    exclude: Sequence[str],
     packages: Sequence[str],
 ) -> str:
     from footlight.export import content, delivery, freezing, imports
-    from footlight.export.errors import ExportError
+    from footlight.export.summary import summary
 
-    files = content.chosen_files(engine, exclude)
-    if program is not None and program not in (file.path for file in files):
-        fix = "narrow --exclude, or rename it: tests and hidden files are never exported"
-        raise ExportError(f"the program {program.name} would be left out", fix)
-    modules = imports.imported_modules(engine.library, files)
-    (found := Findings()).add(engine, files)
+    modules = imports.imported_modules(engine.library, selection.files)
+    (found := Findings()).add(engine, selection.files)
+    absent = {name for names in selection.left_out.values() for name in names}
+    found.faults = [pair for pair in dict.fromkeys(found.faults) if pair[0].file not in absent]
     if found.faults:
         echo(str(found), err=True)
     if found.errors:
         sys.exit("Nothing was exported: mend the errors first.")
-    name = (
-        program_name(engine.settings.name or (program.stem if program else engine.root.name))
-        + freezing.SUFFIX
-    )
+    for line in summary(selection):
+        echo(printable(line))
+    title = engine.settings.name or (program.path.stem if program else engine.root.name)
+    name = program_name(title) + freezing.SUFFIX
     output.parent.mkdir(parents=True, exist_ok=True)
     with (
         tempfile.TemporaryDirectory(prefix=".export-", dir=output.parent) as scratch,
@@ -102,12 +137,11 @@ def _export(
     ):
         built = Path(scratch, "built")
         progress.advance("copying files and compiling scripts", slow=True)
-        content.copy_content(engine, files, built / PROJECT_FOLDER)
+        content.copy_content(engine, selection, built / PROJECT_FOLDER)
         if program is not None:
-            (built / PROGRAM_NOTE).write_text(program.relative_to(engine.root).as_posix(), "utf-8")
-        if exclude:
-            progress.clear()
-            _check_copy(built / PROJECT_FOLDER, found, (engine.root / PROJECT_FILE).is_file())
+            (built / PROGRAM_NOTE).write_text(program.name, "utf-8")
+        progress.clear()
+        _finish_copy(built / PROJECT_FOLDER, found, (engine.root / PROJECT_FILE).is_file())
         progress.advance("bundling Python, which takes a while", slow=True)
         freezing.freeze(modules, packages, Path(scratch), built / name)
         progress.advance("moving into place", slow=True)
@@ -115,16 +149,21 @@ def _export(
     return f"Made {shlex.quote(str(output / name))} ({size / 1e6:.0f} MB with its folder)"
 
 
-def _check_copy(project: Path, before: Findings, had_settings: bool) -> None:
-    """Tell of the faults that come of leaving files out."""
+def _finish_copy(project: Path, before: Findings, had_settings: bool) -> None:
+    """Check the project as players get it, and compile its C++ scripts."""
+    from footlight.scripting.cpp.build import prebuild
+
     engine, files = open_paths([project], (), False)
     # The settings written for a lone program name a default scene, which it need not have.
     files = [file for file in files if had_settings or file.name != PROJECT_FILE]
     with engine:
         (found := Findings()).add(engine, files)
-    known = {fault.message for fault, _ in before.faults}
-    for fault, _ in found.faults:
-        if fault.message not in known:
-            echo(printable(str(replace(fault, fix="narrow --exclude"))), err=True)
-    if found.errors:
-        sys.exit("Nothing was exported: --exclude leaves out what is needed.")
+        known = {fault.message for fault, _ in before.faults}
+        for fault, _ in found.faults:
+            if fault.message not in known:
+                fix = "name it by its path in the project; if it was left out, narrow --exclude"
+                echo(printable(str(replace(fault, fix=f"{fix} or give --include"))), err=True)
+        if found.errors:
+            cause = "a path leads outside it, or --exclude leaves out what is needed"
+            sys.exit(f"Nothing was exported: the copy has errors, as when {cause}.")
+        prebuild(engine.library, project)

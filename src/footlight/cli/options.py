@@ -79,16 +79,6 @@ def refusing(option: str) -> Iterator[None]:
         raise click.BadParameter(message, param_hint=option) from None
 
 
-def picture_kind(path: Path, option: str) -> str:
-    """Return Pillow's name for the format of a picture that is to be written."""
-    from PIL import Image
-
-    kind = Image.registered_extensions().get(path.suffix.lower(), "")
-    if kind not in ("PNG", "JPEG", "GIF", "WEBP", "AVIF", "TIFF", "BMP", "TGA", "PPM", "DDS"):
-        raise click.BadParameter("name a picture, such as out.png", param_hint=option)
-    return kind
-
-
 def refuse_program(file: Path) -> None:
     if file.suffix == ".py":
         raise click.UsageError(f"{file} is a program of its own: run `python {file}`")

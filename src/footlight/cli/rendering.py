@@ -12,10 +12,11 @@ from typing import Any
 import click
 
 from footlight.cli.filming import Shoot, film
-from footlight.cli.options import OUTPUT, picture_kind, require_extra, staging, up_option
+from footlight.cli.options import OUTPUT, require_extra, staging, up_option
+from footlight.cli.pictures import check_pictures, picture_kind
 from footlight.cli.progress import Progress
 from footlight.core.diagnostics import Diagnostics
-from footlight.core.saving import write_atomically
+from footlight.core.saving import folded_name, namesakes, write_atomically
 from footlight.engine.engine import print_diagnostic
 from footlight.scene.runtime import STEP_SECONDS
 
@@ -77,17 +78,21 @@ def render(
         raise click.BadParameter(f"a turn needs a range, such as 0:{frames}", param_hint="--frames")
     frames = (TURN if turntable else 0) if frames is None else frames
     numbers = frames if isinstance(frames, range) else range(frames, frames + 1)
+    animated = frames is numbers and kind in ("GIF", "WEBP") and "#" not in output.stem
+    numbered = frames is numbers and not animated
+    taken = _taken(output, numbers) if numbered else namesakes(output)
+    check_pictures(taken, "--output", file, assets, flat)
     places = tuple(path.absolute() for path in assets)
     shoot = Shoot(file.absolute(), name, pipeline, size, places, flat, up, seed, numbers, turntable)
     report, progress = Diagnostics(), Progress("Rendering", len(numbers))
     report.listeners += (lambda _: progress.clear()), print_diagnostic
     output.parent.mkdir(parents=True, exist_ok=True)
     with progress, closing(_pictures(shoot, scheduler, report, progress)) as pictures:
-        if isinstance(frames, range) and kind in ("GIF", "WEBP") and "#" not in output.stem:
-            write_atomically(output, _animation(pictures, frames, kind))
+        if animated:
+            write_atomically(output, _animation(pictures, numbers, kind))
         else:
             for number, png in zip(numbers, pictures, strict=True):
-                path = _numbered(output, number, numbers) if frames is numbers else output
+                path = _numbered(output, number, numbers) if numbered else output
                 write_atomically(path, png if kind == "PNG" else _encoded([png], kind))
     sys.exit(int(bool(report.errors)))
 
@@ -113,6 +118,18 @@ def _numbered(output: Path, number: int, numbers: range) -> Path:
     before, marks, after = marked.groups() if marked else (output.stem, "####", "")
     digits = max(len(marks), len(str(numbers[-1])))
     return output.with_stem(f"{before}{number:0{digits}}{after}")
+
+
+def _taken(output: Path, numbers: range) -> list[Path]:
+    """Return the files that have the name of one of the numbered pictures, in any letter case."""
+    digits = len(str(numbers[-1]))
+
+    def is_taken(name: str) -> bool:
+        found = (int(text) for text in re.findall(rf"(?=([0-9]{{{digits}}}))", name))
+        names = (_numbered(output, number, numbers).name for number in found if number in numbers)
+        return folded_name(name) in map(folded_name, names)
+
+    return [path for path in output.parent.glob("*") if is_taken(path.name)]
 
 
 def _animation(pictures: Iterator[bytes], frames: range, kind: str) -> bytes:

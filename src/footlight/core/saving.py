@@ -15,11 +15,12 @@ def namesakes(path: Path) -> list[Path]:
     """
     if not path.parent.is_dir():
         return []
-    wanted = _folded(path.name)
-    return [path.parent / name for name in os.listdir(path.parent) if _folded(name) == wanted]
+    wanted = folded_name(path.name)
+    return [path.parent / name for name in os.listdir(path.parent) if folded_name(name) == wanted]
 
 
-def _folded(name: str) -> str:
+def folded_name(name: str) -> str:
+    """Return what all spellings of a file's name have in common."""
     return unicodedata.normalize("NFC", name).casefold()
 
 

@@ -67,6 +67,11 @@ def check(
     _point_out_lookalikes(engine.library)
 
 
+def loader(engine: Engine) -> Callable[[File], None]:
+    """Return what loads a file's assets and all that they name, but compiles no shader."""
+    return _Checker(engine, run_scripts=False, shaders=False).check
+
+
 def _point_out_lookalikes(library: Library) -> None:
     """Text from a web page holds spaces and quotes that are none, which no parser's fault tells."""
     broken: dict[str, set[int]] = {}
@@ -117,9 +122,10 @@ def _inspected(reader: Reader, files: Sequence[File]) -> list[tuple[str, Mapping
 class _Checker:
     """Loads files' assets and all that they name, and compiles their shaders."""
 
-    def __init__(self, engine: Engine, run_scripts: bool) -> None:
+    def __init__(self, engine: Engine, run_scripts: bool, shaders: bool = True) -> None:
         self._engine, self._library, self._report = engine, engine.library, engine.report
         self._scripts = ScriptChecker(engine.library, engine.settings, run_scripts)
+        self._shaders = shaders
         self._seen: dict[int, object] = {}
         self._nested: dict[Prefab, list[Prefab]] = {}
         """The prefabs that each prefab names, but for those that would close a loop."""
@@ -149,7 +155,7 @@ class _Checker:
     @cached_property
     def _renderer(self) -> "Renderer | None":
         try:
-            return self._engine.renderer
+            return self._engine.renderer if self._shaders else None
         except GraphicsError as error:
             cause, _, fix = str(error).partition("; ")
             message = f"shaders were not compiled: {cause}"

@@ -1,36 +1,21 @@
-"""Choosing a project's files, and copying them into an export."""
+"""Copying a project's chosen files into an export."""
 
 import json
 import shutil
+import zipfile
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from fnmatch import fnmatchcase
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
-from footlight.assets.files import File
+from footlight.assets.files import File, Root
 from footlight.assets.project import PROJECT_FILE, Settings
 from footlight.core.fields import schema_of
 from footlight.engine.engine import Engine
-from footlight.scripting.cpp.build import prebuild
-
-LEFT_OUT = ("test_*.py", "conftest.py", "*.pyc", "*.egg-info", "Thumbs.db", "desktop.ini")
+from footlight.export.selection import Selection
 
 
-def chosen_files(engine: Engine, excluded: Sequence[str]) -> list[File]:
-    """Return the files to ship. A pattern matches a file or a folder, by its path or its name."""
-    patterns = [pattern.replace("\\", "/").strip("/") for pattern in (*LEFT_OUT, *excluded)]
-
-    def wanted(file: File) -> bool:
-        # A zip goes whole or not at all.
-        path = PurePosixPath(file.path.relative_to(file.root.path).as_posix())
-        names = (*path.parts, str(path), *map(str, path.parents[:-1]))
-        return not any(fnmatchcase(name, pattern) for name in names for pattern in patterns)
-
-    return [file for file in engine.library.files if wanted(file)]
-
-
-def copy_content(engine: Engine, files: Sequence[File], project: Path) -> None:
-    """Write the project and its compiled C++ to a folder, and outside locations beside that."""
+def copy_content(engine: Engine, selection: Selection, project: Path) -> None:
+    """Write the project to a folder, and outside locations beside that."""
     project.mkdir(parents=True)
     places: dict[Path, str] = {}
     for number, root in enumerate(engine.library.files.roots):
@@ -40,16 +25,35 @@ def copy_content(engine: Engine, files: Sequence[File], project: Path) -> None:
             places[root.path] = f"../{number}-{root.path.name}"
         if root.path.is_dir():
             (project / places[root.path]).mkdir(parents=True, exist_ok=True)
-    for source, location in {file.path: file.root.path for file in files}.items():
-        target = project / places[location] / source.relative_to(location)
+    for folder in selection.folders:
+        (project / folder).mkdir(parents=True, exist_ok=True)
+    # A zip that is a location must be there, even with nothing left in it.
+    sources: dict[Path, tuple[Root, list[File]]] = {
+        root.path: (root, []) for root in engine.library.files.roots if root.path.is_file()
+    }
+    for file in selection.files:
+        sources.setdefault(file.path, (file.root, []))[1].append(file)
+    for source, (root, files) in sources.items():
+        target = project / places[root.path] / source.relative_to(root.path)
         target.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(source, target)
+        if all(file.member for file in files):
+            _copy_zip(root.archive(source), files, target)
+        else:
+            shutil.copyfile(source, target)
     # Written anew, since its locations have moved.
     settings = replace(engine.settings, assets=tuple(places.values())[1:])
     data = schema_of(Settings).encode(settings)
     lines = (f"{key} = {_toml(value)}\n" for key, value in data.items())
     (project / PROJECT_FILE).write_text("".join(lines), "utf-8")
-    prebuild(engine.library, project)
+
+
+def _copy_zip(source: zipfile.ZipFile, members: Sequence[File], target: Path) -> None:
+    """Pack these members anew, so that nothing else of the zip goes along."""
+    with zipfile.ZipFile(target, "w") as copy:
+        for file in members:
+            entry = source.getinfo(file.member)
+            blank = zipfile.ZipInfo(file.member, entry.date_time)
+            copy.writestr(blank, file.read_untracked(), entry.compress_type)
 
 
 def _toml(value: object) -> str:

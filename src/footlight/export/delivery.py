@@ -7,7 +7,7 @@ from pathlib import Path
 
 from footlight.assets.files import EXPORT_MARK
 from footlight.core.saving import write_atomically
-from footlight.export.errors import ExportError
+from footlight.export.errors import OutputError
 
 
 def earlier_export(folder: Path) -> set[str]:
@@ -17,8 +17,8 @@ def earlier_export(folder: Path) -> set[str]:
     try:
         listed = set(json.loads((folder / EXPORT_MARK).read_bytes())["files"])
     except (FileNotFoundError, ValueError, LookupError, TypeError):
-        message = f"{folder} is not empty, and no export made it"
-        raise ExportError(message, "name a new or empty folder") from None
+        message = f"{folder} is not empty, and no export made it; name a new or empty folder"
+        raise OutputError(message) from None
     return listed & _files(folder)
 
 
@@ -29,7 +29,7 @@ def deliver(built: Path, folder: Path) -> int:
     for name in sorted(new - old):
         path = folder / name
         if os.path.lexists(path) and name.casefold() not in map(str.casefold, old):
-            raise ExportError(f"{path} was not made by an export", "move it out of the way")
+            raise OutputError(f"{path} was not made by an export; move it out of the way")
     # Should this be cut short, the next export still knows every file as its own.
     _mark(folder, old | new)
     for name in old:
