@@ -8,6 +8,7 @@ PULSE = """
     function P:onUpdate() print("pulse") end
     return P
 """
+LIAR = "setmetatable({}, { __len = function() return 1 << 60 end, __index = rawlen })"
 COUNTER = """
     local C = { properties = {
         { name = "count", type = "int" },
@@ -73,6 +74,13 @@ def test_require_stays_inside_the_project(project):
         "local text = ('a'):rep(3000) while true do text:find('.-b') end",
         "while true do local _ = ('a'):rep(3e7) .. (''):rep(1 << 60) end",
         "table.move({}, 1, 1 << 60, 2)",
+        f"table.insert({LIAR}, 1, 0)",
+        f"table.remove({LIAR}, 1)",
+        f"table.sort({LIAR}, rawequal)",
+        "local t = {} for i = 60, 0, -1 do t[1 << i] = 1 end while true do table.remove(t, 1) end",
+        "for _ in pairs(setmetatable({}, { __pairs = function() return math.abs, 1 end })) do end",
+        "local s = 'x' for i = 1, 24 do s = s .. s end while true do local _ = s:upper() end",
+        "while true do table.unpack({}, 1, 9e5) end",
     ],
 )
 def test_a_runaway_loop_is_stopped_at_its_line(project, monkeypatch, loop):

@@ -133,6 +133,13 @@ CASES = {
         },
         ["2 true", "1 true"],
     ),
+    "chance": (
+        {
+            "play": "math.randomseed(5) self.next = math.random(0) math.randomseed(5)",
+            "show": "print(math.random(0) == self.next)",
+        },
+        ["true"],
+    ),
     "subscriptions": (
         {
             "top": "function S:onUpdate() print('update') end function S:onDraw() print(1) end",

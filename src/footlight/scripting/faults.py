@@ -25,6 +25,14 @@ MAX_STANDING = 1000
 _UNGIVEN = re.compile(r"\S+\.on_\w+\(\) missing \d+ required positional arguments?: (.+)")
 
 
+class LimitError(Exception):
+    """A script has asked for more than it may have."""
+
+    def __init__(self, cause: str, fix: str) -> None:
+        super().__init__(f"{cause}: {fix}")
+        self.cause, self.fix = cause, fix
+
+
 class Faults:
     def __init__(self, library: Library) -> None:
         self._library, self._report = library, library.report

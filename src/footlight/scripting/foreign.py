@@ -15,6 +15,7 @@ from footlight.assets.library import Library
 from footlight.core import kinds
 from footlight.core.classes import dataclass
 from footlight.core.data import EntityRef
+from footlight.core.diagnostics import ContentError
 from footlight.core.fields import Field, Label, Schema
 from footlight.core.vectors import Vec2, Vec3, Vec4
 from footlight.scene.scripts import Attachment, ScriptEntry
@@ -92,6 +93,12 @@ class Foreign(Language):
     def begin(self, scene: Scene) -> None:
         super().begin(scene)
         self.runs.begin(scene)
+
+    def end(self) -> None:
+        try:
+            self.session.flush()
+        except ContentError as error:
+            self.faults(error)
 
     def resolve(self, attachment: Attachment) -> Collection[int]:
         instance: Instance = attachment.script

@@ -120,6 +120,7 @@ class Cpp(Foreign):
             self._runtime.attach(None)
         self.runs.end()
         self.world.destroyed.remove(self._forget)
+        super().end()
 
     def close(self) -> None:
         if self._runtime is not None:

@@ -42,7 +42,7 @@ def _load(s: Session, sound: SoundHandle, file: str) -> int:
 def _pause_sounds(s: Session, paused: bool) -> None:
     shared, player = s.notes.setdefault(0, {}), s.world.system(Player)
     if paused:
-        shared["hushed"] = [*shared.get("hushed", ()), *player.playing]
+        shared["hushed"] = dict.fromkeys([*shared.get("hushed", ()), *player.playing])
         for voice in player.playing:
             player.pause(voice)
     for voice in () if paused else shared.pop("hushed", ()):
@@ -89,6 +89,16 @@ def _cloud(s: Session, id: int) -> Any:
         note[_Cloud] = _Cloud(s.world, s.row(id))
         note[_Cloud].dress(None)
     return note[_Cloud]
+
+
+def point_count(s: Session, id: int) -> int:
+    return len(_cloud(s, id).points)
+
+
+def particle_count(s: Session, id: int, more: float) -> int:
+    """Return how many particles an entity would have if it were asked for so many more."""
+    use = s.wrap(id, Particles)._use
+    return int(min(use.simulation.effect.capacity, use.count + max(0, more)))
 
 
 def _add_point(s: Session, it: _Cloud, at: Vec3, color: Vec4 = _WHITE, size: float = 30) -> None:

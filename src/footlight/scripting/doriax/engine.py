@@ -122,7 +122,7 @@ def _remove_child(s: Session, name: str) -> bool:
 
 def _setting(word: str, type: str, zero: object) -> list[Function]:
     def get(s: Session, key: str, default: object = zero) -> Any:
-        return s.saved.get(key, default)
+        return s.saved.values.get(key, default)
 
     return [
         *method(f"get{word}ForKey(key: string, fallback?: {type}) -> {type}", get),
@@ -287,7 +287,7 @@ CLASSES = (
         "UserSettings",
         "static",
         "Values kept between runs in the user's settings folder. A headless run starts with none "
-        "and writes none.",
+        "and writes none. They may take 4 MB in all.",
         [
             _setting("Bool", "bool", False),
             _setting("Integer", "int", 0),

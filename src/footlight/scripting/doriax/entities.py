@@ -84,7 +84,8 @@ def _clip_setting(declaration: str, default: object) -> Any:
     key = declaration.partition(":")[0]
 
     def put(s: Session, clip: SimpleNamespace, new: object) -> None:
-        s.note(model := s.wrap(clip.entity, Mesh))[clip.name, key] = new
+        model = s.wrap(clip.entity, Mesh)
+        s.note(model)[_clip(model, clip.name), key] = new
         if model.playing() == clip.name:
             _play(s, model, clip.name)
 
@@ -97,7 +98,12 @@ def _clip_setting(declaration: str, default: object) -> Any:
 def _tween(name: str) -> Any:
     def start(s: Session, it: Object, goal: Vec3, seconds: float, easing: str = "linear") -> None:
         goals: dict[str, Any] = {name: goal}
-        it.tween(seconds=seconds, easing=easing, **goals)
+        tween = it.tween(seconds=seconds, easing=easing, **goals)
+        # The new one would take over in the next frame, but while actions are paused none comes.
+        note, key = s.note(it), ("tween", name, seconds > 0)
+        if key in note:
+            note[key].cancel()
+        note[key] = tween
 
     return method(f"tween{name.title()}(to: Vector3, seconds: float, easing?: string)", start)
 

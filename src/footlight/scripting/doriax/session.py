@@ -1,16 +1,13 @@
 """What Lua and C++ calls share within one engine."""
 
-import json
-import re
 from functools import cached_property
-from pathlib import Path
 from typing import Any, TypeVar
 
 from footlight.api.entity import EntityHandle
 from footlight.api.scene import Scene
 from footlight.assets.library import Library
 from footlight.assets.project import Settings
-from footlight.core.saving import write_atomically
+from footlight.scripting.doriax.user_settings import UserSettings, open_settings
 
 E = TypeVar("E", bound=EntityHandle)
 
@@ -27,6 +24,8 @@ class Session:
         self.found: list[int] = []
         """The ids that C++ is reading one by one."""
         self.silent = False
+        self._written = -1
+        """The frame in which the user settings were last written."""
 
     def begin(self, scene: Scene) -> None:
         self.scene, self.world, self.runtime = scene, scene.world, scene.world.runtime
@@ -53,32 +52,25 @@ class Session:
                 noted.close()
 
     @cached_property
-    def saved(self) -> dict[str, Any]:
-        """The values of `UserSettings`."""
-        path = self._settings_file()
-        if path is None or not path.exists():
-            return {}
-        try:
-            return dict(json.loads(path.read_bytes()))
-        except (ValueError, TypeError):
-            raise ValueError(f"{path} is damaged: mend or delete it") from None
+    def saved(self) -> UserSettings:
+        """Only a game played at a window has a file, so that tests and headless runs repeat."""
+        if not self.runtime.audible:
+            return UserSettings(None)
+        return open_settings(self.settings, self.library.files.roots[0].path)
 
     def store(self, key: str, value: object) -> None:
-        if value is None:
-            self.saved.pop(key, None)
-        elif self.saved.get(key) == value:
+        """Change a user setting. A frame's first change is written at once, the rest at its end."""
+        if not self.saved.set(key, value):
             return
+        if self._written == self.runtime.frame:
+            if self.flush not in self.world.events.post_update:
+                self.world.events.post_update.add(self.flush)
         else:
-            self.saved[key] = value
-        if (path := self._settings_file()) is not None:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            write_atomically(path, json.dumps(self.saved, indent=1).encode())
+            self._written = self.runtime.frame
+            self.saved.write()
 
-    def _settings_file(self) -> Path | None:
-        """Only a game played at a window has one, so that tests and headless runs repeat."""
-        if not self.runtime.audible:
-            return None
-        from click import get_app_dir
-
-        name = self.settings.name or self.library.files.roots[0].path.name
-        return Path(get_app_dir("footlight"), re.sub(r"\W+", "-", name) + ".json")
+    def flush(self, *_: object) -> None:
+        """Write the user settings that are waiting, or raise `ContentError`."""
+        if self.flush in self.world.events.post_update:
+            self.world.events.post_update.remove(self.flush)
+            self.saved.write()

@@ -12,11 +12,17 @@ local doomed = {} -- Owned entities whose handles were collected.
 local owning = {} -- By class, the metatable of handles that own their entities.
 local owners = setmetatable({}, { __mode = "k" }) -- By script instance, the set of those that it made.
 
+-- Takes the engine's answer. Since it may have taken long, the guard looks at the clock.
 local function checked(ok, ...)
+    core.spend(host.max_steps)
     if not ok then error((...), 0) end
     return ...
 end
 core.checked = checked
+
+function core.suggest(word, choices, otherwise)
+    return checked(true, host.suggest(string.sub(word, 1, 200), string.sub(choices, 1, 20000), otherwise))
+end
 
 -- Each type can test a value, append it to flat values, and make one from those at an index.
 local function append(flat, value) flat[#flat + 1] = value end
@@ -167,7 +173,7 @@ local function build_metatable(class)
         if setter then return setter(self, value) end
         if getters[key] then error(format("%s.%s can only be read", class.name, core.tostring(key)), 0) end
         key = core.tostring(key)
-        local fix = host.suggest(key, names_of(setters), "keep your own values in self")
+        local fix = core.suggest(key, names_of(setters), "keep your own values in self")
         error(format("%s has no property '%s': %s", class.name, key, fix), 0)
     end
     return meta
@@ -281,7 +287,7 @@ function core.begin()
     end
     scene = services.Scene
     core.scene = scene
-    core.rejoin()
+    core.protect(core.rejoin)
 end
 
 function core.tick(seconds) rawset(Engine, "deltatime", seconds) end
@@ -292,7 +298,7 @@ function core.sweep()
     doomed = {}
     for _, handle in ipairs(handles) do
         local entity = math.tointeger(rawget(handle, "entity"))
-        if entity and rawequal(rawget(handle, "scene"), scene) then destroy(scene, entity) end
+        if entity and rawequal(rawget(handle, "scene"), scene) then core.protect(destroy, scene, entity) end
     end
 end
 
@@ -328,7 +334,7 @@ end
 
 function core.engine_event(name)
     if name:sub(1, 2) == "on" and classes.Engine.getters[name] then return Engine[name] end
-    local fix = host.suggest(name, names_of(classes.Engine.setters), "use RegisterEvent for other events")
+    local fix = core.suggest(name, names_of(classes.Engine.setters), "use RegisterEvent for other events")
     error(format("Engine has no event '%s': %s", name, fix), 0)
 end
 

@@ -105,11 +105,12 @@ function RegisterEvent(target, event, method, tag)
     end
     if type(target[method]) ~= "function" then
         local names = {}
-        for name, value in pairs((getmetatable(target) or {}).__index or target) do
-            names[#names + 1] = type(value) == "function" and name or nil
+        local class = (getmetatable(target) or {}).__index
+        for name, value in next, type(class) == "table" and class or target do
+            names[#names + 1] = type(value) == "function" and type(name) == "string" and name or nil
         end
         error(format("%s has no method '%s': %s", target.__name or "the table", method,
-            host.suggest(method, table.concat(names, " "), "define it before it is registered")), 0)
+            core.suggest(method, table.concat(names, " "), "define it before it is registered")), 0)
     end
     subscribe(event, tag or default_tag(target, method), target[method], target, method)
 end
@@ -173,8 +174,8 @@ end
 
 -- After a reload, a method that was registered by name is looked up again.
 function core.renew_handlers()
-    for _, channel in pairs(channels) do
-        for _, subscription in pairs(channel) do
+    for _, key in ipairs((core.sorted_keys(channels))) do
+        for _, subscription in ipairs(oldest_first(channels[key])) do
             local action = subscription.method and subscription.target[subscription.method]
             if type(action) == "function" then
                 subscription.action = action

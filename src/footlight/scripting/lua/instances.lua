@@ -7,6 +7,7 @@ local type, error, ipairs, format = type, error, ipairs, string.format
 local loaded = package.loaded
 
 local MAX_PROPERTIES = 1000
+local MAX_DECLARED_BYTES = 1 << 18
 local PARTS = { "x", "y", "z", "w" }
 local files = {} -- By name: its text, its chunk, and the values with which its table began.
 local instances, prototypes, stumbled = {}, {}, setmetatable({}, { __mode = "k" })
@@ -75,11 +76,12 @@ end
 
 -- Seven values for each declared property: name, label, type and up to four parts of its default.
 local function declarations(prototype)
-    local flat, list = { n = 0 }, prototype.properties or {}
+    local flat, bytes, list = { n = 0 }, 0, prototype.properties or {}
     if type(list) ~= "table" or #list > MAX_PROPERTIES or (#list == 0 and next(list)) then
         return false
     end
-    for _, item in ipairs(list) do
+    for index, item in ipairs(list) do
+        if index > MAX_PROPERTIES then return false end
         if type(item) ~= "table" then item = {} end
         local default, at = item.default, flat.n
         flat[at + 1], flat[at + 2], flat[at + 3] = plain(item.name), plain(item.displayName), plain(item.type)
@@ -88,6 +90,8 @@ local function declarations(prototype)
             if default[i] == nil then flat[at + 3 + i] = plain(default[PARTS[i]]) else flat[at + 3 + i] = plain(default[i]) end
         end
         flat.n = at + 7
+        for i = at + 1, flat.n do bytes = bytes + (type(flat[i]) == "string" and #flat[i] or 0) end
+        if bytes > MAX_DECLARED_BYTES then return false end
     end
     return flat
 end
@@ -148,7 +152,10 @@ end
 function api.read(number, name, parts)
     local value, flat = rawget(instances[number], name), {}
     if parts == 1 then return true, plain(value) end
-    for i = 1, parts do flat[i] = type(value) == "table" and plain(rawget(value, PARTS[i])) end
+    for i = 1, parts do
+        local part = type(value) == "table" and rawget(value, PARTS[i])
+        flat[i] = type(part) == "number" and part
+    end
     return true, table.unpack(flat, 1, parts)
 end
 
@@ -198,10 +205,10 @@ function api.renew_module(name)
     for module in core.modules() do
         if required[module] == name then
             local ok, new = core.protect(execute, name, module, name)
-            if ok and type(new) == "table" and type(loaded[module]) == "table" then
-                core.adopt(loaded[module], new, name, module_files[module].initial, files[name].initial)
+            if ok and type(new) == "table" and type(rawget(loaded, module)) == "table" then
+                core.adopt(rawget(loaded, module), new, name, module_files[module].initial, files[name].initial)
             elseif ok and new ~= nil then
-                loaded[module] = new
+                rawset(loaded, module, new)
             end
             whole, module_files[module] = whole and ok, ok and files[name] or module_files[module]
         end

@@ -14,17 +14,18 @@ from footlight.core.data import referenced_id
 from footlight.core.diagnostics import ContentError, Diagnostic, suggest
 from footlight.core.fields import Field, Schema
 from footlight.scene.scripts import Attachment, ScriptEntry
-from footlight.scripting.doriax import bridge
 from footlight.scripting.doriax.bridge import Flat
 from footlight.scripting.doriax.session import Session
 from footlight.scripting.doriax.table import CLASSES, FUNCTIONS
-from footlight.scripting.faults import Faults, script_file
+from footlight.scripting.faults import Faults, LimitError, script_file
 from footlight.scripting.foreign import Foreign, Instance, float32, parts_of
 from footlight.scripting.language import carried
 from footlight.scripting.lua import saving
 from footlight.scripting.lua.declarations import read_declarations
+from footlight.scripting.lua.quota import Quota
 from footlight.scripting.lua.state import State, running_fault, syntax_fault
 
+_MAX_SCHEMAS = 1000
 _HANDLES = {name.lower(): kind for name, kind in CLASSES.items() if kind.kind == "handle"}
 _NARROWEST_FIRST = [
     CLASSES[name]
@@ -45,6 +46,9 @@ class Lua(Foreign):
         self._modules: dict[File, str] = {}
         self._schemas: dict[object, tuple[Schema, list[Diagnostic]]] = {}
         self._caught: list[Diagnostic] | None = None
+        self._quota = Quota(session)
+        self._refused: LimitError | None = None
+        """The last refusal, which Lua knows only as text."""
         self._cursor = Placed()
         self._seeded = False
         self._state = State(
@@ -57,7 +61,7 @@ class Lua(Foreign):
                 "turn": self._turn,
                 "locate": self._locate,
                 "fault": self._fault,
-                "print": self._print,
+                "print": self._answering(self._print),
                 "suggest": _suggest,
                 "seed": lambda: self.session.runtime.random.getrandbits(62),
             }
@@ -67,6 +71,7 @@ class Lua(Foreign):
     def begin(self, scene: Scene) -> None:
         super().begin(scene)
         self._rows, self._bind = self.world.rows, self.world.store.bind
+        self._quota.begin()
         self._api.begin()
         if not self._seeded:
             self._seeded = True
@@ -143,6 +148,8 @@ class Lua(Foreign):
     def end(self) -> None:
         self.runs.end()
         self._api.collect()
+        self._quota.end()
+        super().end()
 
     def close(self) -> None:
         self._api.close()
@@ -236,7 +243,8 @@ class Lua(Foreign):
         if word == b"properties":
             fix = 'write properties = { { name = "speed", type = "float", default = 1 } }'
             where = file.at(text.count("\n", 0, max(text.find("properties"), 0)) + 1)
-            raise ContentError(where, "script", "`properties` is no list of up to 1000", fix=fix)
+            message = "`properties` is no list of up to 1000, with up to 256 kB of text"
+            raise ContentError(where, "script", message, fix=fix)
         if word != b"ok":
             where, message = (
                 file.at(text.rstrip().count("\n") + 1),
@@ -244,6 +252,8 @@ class Lua(Foreign):
             )
             raise ContentError(where, "script", message, fix=f"end the file with `return {name}`")
         if (key := (file, name, *flat)) not in self._schemas:
+            if len(self._schemas) == _MAX_SCHEMAS:  # Defaults may be drawn anew for each entity.
+                self._schemas.clear()
             self._schemas[key] = read_declarations(name, flat, file, text)
         schema, faults = self._schemas[key]
         for fault in faults:
@@ -254,7 +264,18 @@ class Lua(Foreign):
         name = declared.name.encode()
         if isinstance(declared.kind, kinds.Reference):
             return (self._api.target(instance.number, name),)
-        return tuple(self._api.read(instance.number, name, parts_of(declared))[1:])
+        flat = tuple(self._api.read(instance.number, name, parts_of(declared))[1:])
+        if isinstance(text := flat[0], bytes):
+            try:
+                id = self._api.entity(instance.number)
+                self._quota.count_text(id, ("property", instance.number, name), text)
+            except LimitError as limit:
+                file, source = self._files[instance]
+                where = file.at(source.count("\n", 0, max(source.find(declared.name), 0)) + 1)
+                message = f"{declared.name} is not saved, since {limit.cause}"
+                self.faults.once(Diagnostic("error", where, "limit", message, limit.fix))
+                return instance.seen.get(declared.name, ())
+        return flat
 
     def _write(self, instance: Instance, declared: Field, flat: Flat) -> Flat:
         flat = tuple(float32(part) if isinstance(part, float) else part for part in flat)
@@ -291,18 +312,18 @@ class Lua(Foreign):
             try:
                 return True, *action(*arguments)
             except Exception as error:
-                return _refusal(error)
+                return self._refusal(error)
 
         return answer
 
     def _call(self, number: int, *flat: object) -> Flat:
         try:
-            results = bridge.call(self.session, number, flat)
+            results = self._quota.call(number, flat)
             if FUNCTIONS[number][1].result == "table":
                 return True, self._state.table(results[0])
             return True, *results
         except Exception as error:
-            return _refusal(error)
+            return self._refusal(error)
 
     def _place(self, id: int, x: float, y: float, z: float) -> bool | None:
         try:
@@ -327,6 +348,7 @@ class Lua(Foreign):
         return cursor.x, cursor.y, cursor.z
 
     def _require(self, module: bytes) -> Flat:
+        self._quota.count_name(module)
         stem = module.decode(errors="replace").replace(".", "/")
         names = [posixpath.join(self.settings.lua_root, f"{top}{stem}.lua") for top in ("lua/", "")]
         for name in names:
@@ -339,20 +361,25 @@ class Lua(Foreign):
 
     def _fault(self, cause: bytes, text: bytes, trace: bytes) -> None:
         fault = running_fault(cause, text, trace)
+        if (limit := self._refused) and fault.message.startswith(str(limit)):
+            fault = Diagnostic("error", fault.where, "limit", limit.cause, limit.fix)
         if self._caught is None:
             self.faults.once(fault)
         else:
             self._caught.append(fault)
 
-    def _print(self, text: bytes) -> None:
+    def _print(self, text: bytes) -> Flat:
+        self._quota.count_output(text)
         if not self.session.silent:
             print(text.decode(errors="replace"))
+        return ()
 
-
-def _refusal(error: Exception) -> Flat:
-    fault = error.diagnostic if isinstance(error, ContentError) else None
-    text = f"{fault.where}: {fault.message}" if fault else str(error) or repr(error)
-    return False, text.encode(errors="replace")
+    def _refusal(self, error: Exception) -> Flat:
+        if isinstance(error, LimitError):
+            self._refused = error.with_traceback(None)
+        fault = error.diagnostic if isinstance(error, ContentError) else None
+        text = f"{fault.where}: {fault.message}" if fault else str(error) or repr(error)
+        return False, text.encode(errors="replace")
 
 
 def _suggest(*given: bytes) -> bytes:

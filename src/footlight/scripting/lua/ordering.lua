@@ -9,6 +9,7 @@ local format, find, sub = string.format, string.find, string.sub
 
 local WEAK_KEYS, WEAK_VALUES = { __mode = "k" }, { __mode = "v" }
 local OBJECTS = { table = true, ["function"] = true, thread = true }
+local MAX_REMEMBERED = 500
 local SMALL = 8 -- Fewer keys are sorted faster than their order is kept.
 
 -- An object's serial number stands in for its address. It gets one when it first is a key or is shown.
@@ -27,20 +28,14 @@ function _G.rawset(object, key, value) return rawset(object, numbered(key), valu
 
 -- Returns the keys and their count: numbers and text ascending, false, true, objects by serial.
 local function sorted_keys(object)
-    local keys, count, first, alike, ascending = {}, 0, type((next(object))), true, true
+    local keys, count, text_count = { nil, nil, nil, nil }, 0, 0
     for key in next, object do
         count = count + 1
         keys[count] = key
-        if key ~= count then
-            ascending = false
-            if type(key) ~= first then alike = false end
-        elseif first ~= "number" then
-            alike = false
-        end
+        if type(key) == "string" then text_count = text_count + 1 end
     end
-    if ascending then return keys, count end
     if count > SMALL then spend(200 * count) end
-    if alike and (first == "string" or first == "number") then
+    if text_count == count then
         sort(keys)
         return keys, count
     end
@@ -93,10 +88,8 @@ local function current_keys(object)
         if whole and count == order.count then return order.keys, count end
     end
     local keys, count = sorted_keys(object)
-    -- A list needs no sorting, and a table is indexed only once it has been traversed twice.
-    if count > SMALL and keys[count] ~= count then
-        pairs_orders[object] = order == false and order_of(keys, count)
-    end
+    -- Indexing pays only for a table that is traversed again.
+    if count > SMALL then pairs_orders[object] = order == false and order_of(keys, count) end
     return keys, count
 end
 
@@ -131,23 +124,32 @@ local function ordered_next(object, key)
             order = renewed(object)
             first, value, at = following(order, object, 1)
         end
-        order.head = at
+        order.head, order.doubtful = at, true
         return first, value
     end
-    local at = order and order.index[key]
-    if not at then
+    if not order then
         order = renewed(object)
-        at = order.index[key] or error("invalid key to 'next'", 2)
-    elseif at == order.head and not covers(order, object) then
+    elseif order.doubtful and not covers(order, object) then
         -- A traversal has begun with a key from an outdated order. The others all come after it.
         order = renewed(object, key)
-        at = order.index[key] or 0
     end
+    order.doubtful = false
+    -- A key that is not listed was a traversal's first, and has been removed.
+    local at = order.index[key] or 0
     local found, value = following(order, object, at + 1)
     if value == nil then return nil end
     return found, value
 end
 _G.next = ordered_next
+
+local function is_list(object)
+    local count = 0
+    for key in next, object do
+        count = count + 1
+        if key ~= count then return false end
+    end
+    return true
+end
 
 function _G.pairs(object)
     local meta = getmetatable(object)
@@ -157,10 +159,11 @@ function _G.pairs(object)
         return step, state, first
     end
     if type(object) ~= "table" then error("bad argument #1 to 'pairs' (table expected, got " .. type(object) .. ")", 2) end
+    if is_list(object) then return next, object, nil end
     local keys, count = current_keys(object)
     local at, given = 0, nil
     return function(_, key)
-        if not rawequal(key, given) then -- It is being called by hand, as `next` may be.
+        if key ~= given then -- It is being called by hand, as `next` may be.
             at = 0
             for i = 1, key ~= nil and count or 0 do
                 if rawequal(keys[i], key) then at = i end
@@ -169,7 +172,8 @@ function _G.pairs(object)
         while at < count do
             at = at + 1
             given = keys[at]
-            local value = rawget(object, given)
+            local value
+            if meta then value = rawget(object, given) else value = object[given] end
             if value ~= nil then return given, value end
         end
         return nil
@@ -195,15 +199,26 @@ local function shown(...)
 end
 _G.tostring, core.tostring = shown, shown
 
+local pattern_kinds, remembered = {}, 0
+
 local function shows_address(pattern, ...)
-    for i = 1, select("#", ...) do
-        if OBJECTS[type((select(i, ...)))] then return true end
+    local kind = pattern_kinds[pattern]
+    if not kind then
+        if type(pattern) ~= "string" then return false end
+        spend(10 * #pattern)
+        kind = find(pattern, "%%%-?%d?%d?p") and "pointers" or find(pattern, "%%%-?%d?%d?%.?%d?%d?s") and "text" or "numbers"
+        if remembered == MAX_REMEMBERED then pattern_kinds, remembered = {}, 0 end
+        pattern_kinds[pattern], remembered = #pattern < 1000 and kind or nil, remembered + 1
     end
-    return find(pattern, "%%[-%d]?%d?%d?p")
+    if kind ~= "text" then return kind == "pointers" end
+    local values = { ... }
+    for i = 1, select("#", ...) do
+        if OBJECTS[type(values[i])] then return true end
+    end
 end
 
 function _G.string.format(pattern, ...)
-    if type(pattern) ~= "string" or not shows_address(pattern, ...) then return format(pattern, ...) end
+    if not shows_address(pattern, ...) then return format(pattern, ...) end
     local values, count, parts, from = { ... }, 0, {}, 1
     while true do
         local first, last, letter = find(pattern, "%%[-+ #%d.]*(.?)", from)

@@ -15,7 +15,7 @@ local function each_local(root, name, visit)
         for index = 1, debug.getinfo(action, "u").nups do
             local word, value = debug.getupvalue(action, index)
             walk(value)
-            if word ~= "_ENV" and word ~= core.KEY then visit(word, value, action, index) end
+            if not core.hidden_upvalues[word] then visit(word, value, action, index) end
         end
     end
     for _, key in ipairs((core.sorted_keys(root))) do walk(rawget(root, key)) end

@@ -5,8 +5,14 @@ local _ENV = core.globals
 
 local find, sub, match, concat, load = string.find, string.sub, string.match, table.concat, core.load
 
-local KEY = "_footlight_key"
-core.KEY = KEY
+local MAX_NAME = 200
+local KEY, INDEX = "_footlight_key", "_footlight_index"
+local PROLOGUE = "local " .. KEY .. ", " .. INDEX .. " = ... return function(...) "
+core.hidden_upvalues = { _ENV = true, [KEY] = true, [INDEX] = true }
+
+-- Most keys are small whole numbers, which `t[INDEX[i] or KEY(i)]` lets pass without a call.
+local indices = {}
+for i = 0, 1 << 13 do indices[i] = i end
 
 -- Returns the last index of the string or comment that begins at an index, if one does.
 local function skipped(text, at, sign)
@@ -45,7 +51,8 @@ local function rewritten(text)
         elseif sign == "]" then
             local bracket = table.remove(open)
             if may_add_object(text, bracket.at, at) then
-                parts[bracket.part] = parts[bracket.part] .. KEY .. "("
+                local name = match(text, "^%s*([%a_][%w_]*)%s*%]", bracket.at + 1)
+                parts[bracket.part] = parts[bracket.part] .. (name and INDEX .. "[" .. name .. "] or " or "") .. KEY .. "("
                 parts[#parts + 1], from = sub(text, from, at - 1) .. ")", at
             end
         end
@@ -58,9 +65,9 @@ function core.load_script(text, name, ...)
     if not chunk then return nil, complaint end
     local new = rewritten(text)
     if #new == #text then return chunk end
-    chunk, complaint = load("local " .. KEY .. " = ... return function(...) " .. new .. "\nend", name, "t", ...)
+    chunk, complaint = load(PROLOGUE .. new .. "\nend", name, "t", ...)
     if not chunk then return nil, complaint end
-    return chunk(core.numbered)
+    return chunk(core.numbered, indices)
 end
 
 local function read_all(reader)
@@ -79,7 +86,7 @@ function _G.load(chunk, name, _, ...)
         chunk, name = text, name or "=(load)"
     end
     if type(chunk) ~= "string" then error("bad argument #1 to 'load' (string expected, got " .. type(chunk) .. ")", 2) end
-    name = name or chunk
+    name = sub(name or chunk, 1, MAX_NAME)
     core.spend(100 * #chunk)
     -- The guard knows the engine's own code by its name, which ends at a zero byte.
     return core.load_script(chunk, match(name, "^[^\0]*") == core.OWN and "=(load)" or name, ...)

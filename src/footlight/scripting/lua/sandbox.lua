@@ -6,6 +6,7 @@ local getinfo, sethook, traceback = debug.getinfo, debug.sethook, debug.tracebac
 local create, resume, close, running = coroutine.create, coroutine.resume, coroutine.close, coroutine.running
 local load, xpcall, pcall, tostring = load, xpcall, pcall, tostring
 local getmetatable, setmetatable, concat = debug.getmetatable, setmetatable, table.concat
+local gethook, min, ceil = debug.gethook, math.min, math.ceil
 local format, byte = string.format, string.byte
 
 -- The engine's own Lua has copies of the library, so a script's `type = "boss"` cannot break it.
@@ -21,6 +22,7 @@ core.globals = setmetatable(own, { __index = _G, __newindex = _G })
 
 local OWN = "=footlight"
 local TICK = 4000 -- Instructions between two looks at the clock.
+local TICK_KILOBYTES = 1 << 24 -- One instruction may go through all of memory, so more of it means fewer.
 local MAX_FRAMES = 8
 local REPEAT_SHARE = 0.001 -- Of the time limit, for a function that has just passed it.
 local main = running()
@@ -55,17 +57,20 @@ function core.pardon() runaways = nil end
 local function watch()
     if not tripped then
         if depth == 0 then return end
+        local kilobytes = collect("count") or 0
         if timed ~= calls then timed, since = calls, clock() end
         local share = (clock() - since) / host.max_seconds
         local known = runaways and share > REPEAT_SHARE and runaways[culprit()]
         if known or share > 1 then
             tripped, runaways = known or { cause = "time", trace = trace(2) }, runaways or {}
             runaways[culprit()] = tripped
-        elseif (collect("count") or 0) > ceiling and core.collect_fully() and collect("count") > ceiling then
+        elseif kilobytes > ceiling and core.collect_fully() and collect("count") > ceiling then
             -- What it holds may stay held, and the other scripts need room to go on.
             ceiling = collect("count") + host.max_kilobytes / 16
             tripped = { cause = "memory", trace = trace(2) }
         else
+            local tick = min(TICK, TICK_KILOBYTES // (ceil(kilobytes) + 1))
+            if tick ~= select(3, gethook()) then sethook(watch, "", tick) end
             return
         end
         sethook(main, watch, "", 1)
@@ -74,6 +79,16 @@ local function watch()
     if getinfo(2, "S").source ~= OWN then error("the script was stopped", 0) end
 end
 sethook(watch, "", TICK)
+
+-- Memory can grow a millionfold between two looks, so each cycle of the collector asks for one.
+local function alarm()
+    setmetatable({}, { __gc = function()
+        if core.closed then return end
+        if depth > 0 then sethook(watch, "", 1) end
+        alarm()
+    end })
+end
+alarm()
 
 -- Counts work done in C, of which one instruction can ask for a great deal.
 function core.spend(steps)
@@ -176,13 +191,7 @@ function core.protect_in_thread(...) resume(guarded(core.protect), ...) end
 function _G.print(...)
     local words = { ... }
     for i = 1, select("#", ...) do words[i] = core.tostring(words[i]) end
-    host.print(concat(words, "\t"))
-end
-
-local seed = math.randomseed
-function math.randomseed(...)
-    if select("#", ...) == 0 then return seed(host.seed()) end
-    return seed(...)
+    core.checked(host.print(concat(words, "\t")))
 end
 
 core.OWN, core.passed = OWN, passed

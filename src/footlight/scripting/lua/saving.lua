@@ -1,12 +1,11 @@
 -- Saved games: the values that scripts hold, as a graph of numbered tables; saving.py has the file's form.
 -- A value is a scalar, { table = id }, { name = text }, { script = number }, { code = true } or { absent = true }.
-local core = ...
+local core, host = ...
 local _ENV = core.globals
 
 local debug, sorted_keys, numbered = core.debug, core.sorted_keys, core.numbered
 local type, next, ipairs, rawget, rawset, rawequal = type, next, ipairs, rawget, rawset, rawequal
 local getmetatable, find, EMPTY = debug.getmetatable, string.find, {}
-local loaded = package.loaded
 
 local CODE = { ["function"] = true, thread = true }
 local builtin = {}
@@ -27,7 +26,7 @@ function core.forget_saved() shared = nil end
 local function defined_as(action, word)
     local info = debug.getinfo(action, "S")
     local line = core.source_line(info.source, info.linedefined)
-    return not line or find(line, word, 1, true)
+    return not line or #word < 100 and find(line, word, 1, true)
 end
 
 -- Code cannot be saved, but can be found again by its name. So can the tables that others save.
@@ -95,7 +94,7 @@ local function locals_of(file, roots)
         for index = 1, debug.getinfo(action, "u").nups do
             local word, value = debug.getupvalue(action, index)
             local id = debug.upvalueid(action, index)
-            if word ~= "_ENV" and word ~= core.KEY and not seen[id] then
+            if not (core.hidden_upvalues[word] or seen[id]) then
                 while places[word] do word = word .. "'" end
                 seen[id], values[word], places[word] = true, value, { action, index }
                 walk(value)
@@ -149,9 +148,12 @@ end
 local function is_scalar(value) return type(value) ~= "table" and not CODE[type(value)] end
 
 local function save(names, scopes)
-    local all, queue, queued = context(), {}, {}
+    local all, queue, queued, bytes = context(), {}, {}, 0
 
     local function encode(value)
+        -- Lua holds a text once however often it is used, but a file does not.
+        bytes = bytes + (type(value) == "string" and #value or 0)
+        if bytes > host.max_kilobytes << 10 then error("not enough memory", 0) end
         if value == nil then return { absent = true } end
         if is_scalar(value) then return value end
         if names.names[value] then return { name = names.names[value] } end
@@ -273,7 +275,11 @@ function core.load_instance(instance, prototype, declared, saved)
     return true
 end
 
-function core.save_globals() return save(global_scopes()) end
+function core.save_globals()
+    local result = save(global_scopes())
+    result.random = core.random_state()
+    return result
+end
 
 function core.load_globals(saved)
     for _, module in ipairs(saved.modules) do builtin.require(module) end
@@ -281,6 +287,7 @@ function core.load_globals(saved)
     local known = {}
     for _, part in ipairs(scopes) do known[#known + 1] = (saved.scopes[part.name] or part.name == "globals") and part or nil end
     load(names, known, saved)
+    if saved.random[1] then core.set_random_state(saved.random) end
     context().names = nil
     return true
 end

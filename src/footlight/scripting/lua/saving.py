@@ -18,6 +18,7 @@ from typing import Any
 from footlight.core.data import referenced_id, resolved
 from footlight.scripting.doriax.table import CLASSES
 
+_LISTS = ("tables", "handlers", "random")
 _Pairs = list[tuple[Any, Any]]
 
 
@@ -63,6 +64,7 @@ def to_data(graph: Any, place: Callable[[int], tuple[int, int]]) -> object:
     parts = {
         **{name: scope for name, scope in scopes.items() if scope or name.startswith("module ")},
         "tables": [table(node) for node in _listed(graph[b"tables"])],
+        "random": list(_listed(graph[b"random"])),
         "handlers": [handler(item) for item in _listed(graph[b"handlers"])],
     }
     return {name: part for name, part in parts.items() if part != []} or None
@@ -145,12 +147,16 @@ def to_graph(data: object, number: Callable[[int, int], int], entities: Containe
         words = {key: value(item[key]) for key in ("method", "tag") if key in item}
         return {"event": event, "entity": _entity(item["of"]) if "of" in item else 0, **words}
 
-    scopes = {name: part for name, part in parts.items() if name not in ("tables", "handlers")}
+    scopes = {name: part for name, part in parts.items() if name not in _LISTS}
+    words = [value(_expect(word, int, "a word of `random`")) for word in _list(parts, "random")]
+    if len(words) not in (0, 4):
+        raise ValueError("`random` must have four numbers")
     handlers = map(handler, _list(parts, "handlers"))
     return {
         "scopes": {name: entries(_expect(part, dict, repr(name))) for name, part in scopes.items()},
         "tables": {node["id"]: table(node) for node in nodes},
         "handlers": [item for item in handlers if not item["entity"] or item["entity"] in entities],
+        "random": words,
         "modules": [name.removeprefix("module ") for name in scopes if name.startswith("module ")],
     }
 

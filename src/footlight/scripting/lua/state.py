@@ -15,10 +15,10 @@ MAX_BYTES = 256 << 20
 MAX_SECONDS = 5.0
 MAX_STEPS = 3e8
 """Of one call into Lua's C library, which cannot be interrupted: about a second's worth."""
-_STOPPABLE = ("library", "tables", "ordering", "rewriting", "math", "saving")
+_STOPPABLE = ("library", "tables", "ordering", "rewriting", "random", "math", "saving")
 """The guard never stops the other parts, which keep the engine's books."""
 _PARTS = (
-    *("sandbox", "library", "tables", "ordering", "rewriting", "collection", "math"),
+    *("sandbox", "library", "tables", "ordering", "rewriting", "collection", "random", "math"),
     *("events", "bindings", "reloading", "instances", "saving"),
 )
 _PLACED = re.compile(rf"(footlight|{'|'.join(_STOPPABLE)}|[^\n]*?\.lua):(\d+): ", re.IGNORECASE)
@@ -112,7 +112,7 @@ def frames(trace: bytes) -> list[Location]:
 
 
 def running_fault(cause: bytes, text: bytes, trace: bytes) -> Diagnostic:
-    places, message = frames(trace) or [Location()], text.decode(errors="replace")[:2000]
+    places, message = frames(trace) or [Location()], text[:2000].decode(errors="replace")
     if cause == b"time":
         message = f"the script ran for {MAX_SECONDS:g} s without returning, and was stopped"
         return Diagnostic("error", places[0], "limit", message, "end the loop, or spread its work")

@@ -66,13 +66,12 @@ function _G.table.concat(list, between, first, last)
     return result
 end
 
-local function counted(...)
-    local count = select("#", ...)
-    if count > 100 then spend(10 * count) end
-    return ...
+function _G.table.unpack(list, first, last)
+    if last == nil and type(list) == "table" then last = #list end
+    local count = (tointeger(last) or 0) - (tointeger(first) or 1)
+    if count > 100 then spend(10 * min(count, MAX_STEPS)) end
+    return unpack(list, first, last)
 end
-
-function _G.table.unpack(...) return counted(unpack(...)) end
 
 local function less(a, b) return a < b end
 

@@ -1,0 +1,100 @@
+import json
+import shutil
+
+import pytest
+
+import footlight as fl
+from footlight.assets.project import Settings
+from footlight.scripting.doriax.user_settings import open_settings, stamp_export
+
+from support import write
+
+COUNT = """
+    return { init = function()
+        local runs = UserSettings.getIntegerForKey("runs") + 1
+        UserSettings.setBoolForKey("played", true)
+        UserSettings.setIntegerForKey("runs", runs)
+        print(runs)
+    end }
+"""
+NAMED = Settings(name="My Game")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    monkeypatch.setattr("click.get_app_dir", lambda name: tmp_path / "home")
+    return tmp_path / "home"
+
+
+@pytest.fixture
+def play(capfd):
+    def play(root):
+        with fl.Engine(root, audible=True, on_diagnostic=None) as game:
+            faults = game.diagnostics
+        return faults or int(capfd.readouterr().out)
+
+    return play
+
+
+def make(root):
+    scene = "format: 1\nentities: [{scripts: [s.lua]}]"
+    write(root, {"footlight.toml": 'name = "My Game"', "main.scene.yaml": scene, "s.lua": COUNT})
+    return root
+
+
+def export(project, folder):
+    shutil.copytree(project, folder, dirs_exist_ok=True)
+    stamp_export(NAMED, project, folder)
+    return folder
+
+
+def test_two_projects_of_one_name_keep_their_own_settings(tmp_path, play):
+    first, second = make(tmp_path / "a/game"), make(tmp_path / "b/game")
+    assert [play(root) for root in (first, first, second, first, second)] == [1, 2, 1, 3, 2]
+
+
+def test_a_moved_project_keeps_its_settings_from_a_new_one_in_its_place(tmp_path, play):
+    assert play(old := make(tmp_path / "old")) == 1
+    assert play(new := old.rename(tmp_path / "new")) == 2
+    assert [play(make(old)), play(new)] == [1, 3]
+
+
+def test_settings_kept_by_name_alone_are_found_and_left_as_they_are(tmp_path, home, play):
+    write(home, {"My-Game.json": '{"runs": 40}'})
+    first, second = make(tmp_path / "a"), make(tmp_path / "b")
+    assert [play(root) for root in (first, first, second)] == [41, 42, 41]
+    assert json.loads((home / "My-Game.json").read_text()) == {"runs": 40}
+
+
+def test_an_export_keeps_its_settings_when_moved_or_exported_again(tmp_path, play):
+    project = make(tmp_path / "project")
+    assert play(game := export(project, tmp_path / "game")) == 1
+    assert play(game := game.rename(tmp_path / "moved")) == 2
+    assert play(export(project, game)) == 3
+    assert play(export(project.rename(tmp_path / "elsewhere"), game)) == 4
+    assert play(export(make(tmp_path / "namesake"), tmp_path / "other")) == 1
+
+
+@pytest.mark.parametrize("damage", ['{"runs": 4', "[]", "", "[" * 100_000])
+def test_a_damaged_file_is_reported_and_kept(tmp_path, home, play, damage):
+    play(root := make(tmp_path / "game"))
+    [file] = home.rglob("*.json")
+    file.write_text(damage)
+    [fault] = play(root)
+    assert (str(fault.where), file.read_text()) == ("s.lua:2", damage)
+    assert f"{file}: the user settings are damaged" in fault.message
+
+
+def test_two_running_copies_keep_each_others_keys(tmp_path):
+    copies = [open_settings(NAMED, tmp_path) for _ in "ab"]
+    for copy, key in zip(copies, "ab", strict=True):
+        copy.set(key, 1)
+        copy.write()
+    assert open_settings(NAMED, tmp_path).values == {"a": 1, "b": 1}
+
+
+def test_all_of_a_frames_changes_are_on_disk_when_it_ends(tmp_path, home):
+    with fl.Engine(make(tmp_path / "game"), audible=True) as game:
+        game.step()
+        [file] = home.rglob("*.json")
+        assert json.loads(file.read_text()) == {"played": True, "runs": 1}
