@@ -6,207 +6,173 @@ from typing import Any
 
 import numpy as np
 import pymunk
+from pymunk.batch import BodyFields
 
 from footlight.core.matrices import Matrix
-from footlight.core.vectors import Quat, Vec3
-from footlight.physics.components import Body2D, Physical
-from footlight.physics.fitting import THINNEST
-from footlight.physics.poses import STILL, TUMBLES
-from footlight.physics.space import LONGEST_SWEEP, Actor, Approach, Space, Touch
+from footlight.core.vectors import Vec3
+from footlight.physics.components import Physical
+from footlight.physics.planar_body import (
+    BOUNCY,
+    DYNAMIC,
+    FLOOR,
+    KINEMATIC,
+    MOVING,
+    SEAMED,
+    SETTLING,
+    SUBSTEPS,
+    TRIGGER,
+    Bodies,
+    Planar,
+    Pose,
+)
+from footlight.physics.planar_impacts import Impacts, may_tunnel
+from footlight.physics.planar_meetings import LAST, Meetings, pair, spatial
+from footlight.physics.planar_seams import Seams
+from footlight.physics.planar_sweeps import Motions, SweptBoxes
+from footlight.physics.planar_tables import Vectors
+from footlight.physics.planar_triggers import note_passages
+from footlight.physics.space import Actor, Approach, Space, Touch
 
-SUBSTEPS = 2
 FASTEST = 1e6
-BOUNCY = 1
-SKIN = 0.0001
-"""Boxes that are laid exactly side by side touch, rather than flicker."""
-_TYPES = {
-    "static": pymunk.Body.STATIC,
-    "trigger": pymunk.Body.STATIC,
-    "kinematic": pymunk.Body.KINEMATIC,
-    "dynamic": pymunk.Body.DYNAMIC,
-}
-
-
-class Planar(Actor):
-    body: Body2D
-
-    def __init__(self, row: int, space: "PlanarSpace") -> None:
-        super().__init__(row)
-        self.space = space
-        self.rigid = pymunk.Body(1, 1)
-        self.shape: pymunk.Shape | None = None
-        self.goal: tuple[float, float, float] | None = None
-        """Where the next step takes a kinematic body that a script has moved."""
-        self.force, self.torque = Vec3(), 0.0
-        self._depth, self._tilt, self._mass = 0.0, Quat(), 1.0
-        self._driven = False
-        space.world.add(self.rigid)
-
-    def configure(self, body: Body2D, layer: int, meets: int) -> None:
-        if self.rigid.body_type != _TYPES[body.type]:
-            self.rigid.body_type, self._driven = _TYPES[body.type], False
-        self.body = body
-        self._filter = pymunk.ShapeFilter(0, *((layer, meets) if body.enabled else (0, 0)))
-
-    def fit(self, stretch: Matrix) -> None:
-        body, rigid = self.body, self.rigid
-        self.drop_shape()
-        self.shape = shape = self._shape(stretch[:2, :2])
-        # Pymunk multiplies the two bodies' friction.
-        shape.friction, shape.elasticity = math.sqrt(body.friction), body.bounce
-        shape.collision_type = BOUNCY if body.bounce else 0
-        shape.sensor, shape.filter = body.type == "trigger", self._filter
-        shape.mass = self._mass = body.mass or body.density * shape.area
-        self.space.world.add(shape)
-        self.space.by_shape[shape] = self
-        if body.lock_rotation and body.type == "dynamic":
-            rigid.moment, rigid.angular_velocity = math.inf, 0
-        self.space.parted |= {(self, other): None for other in self.touching}
-
-    def _shape(self, stretch: Matrix) -> pymunk.Shape:
-        body, geometry = self.body, self.geometry
-        corners = np.array(body.points) if body.points else geometry.points[:, :2]
-        if body.points or body.shape == "hull":
-            corners = corners @ stretch.T
-            # Points in one line would have no area, and so no centre of mass.
-            corners = np.concatenate([corners, corners[:1] + np.eye(2) * SKIN])
-            return pymunk.Poly(self.rigid, [(x, y) for x, y in corners.tolist()], radius=SKIN)
-        size = geometry.size[:2] if body.size is None else np.abs(body.size)
-        x, y = stretch @ (geometry.center[:2] if body.center is None else body.center)
-        across, up = np.maximum(size * np.linalg.norm(stretch, axis=0), THINNEST) / 2
-        if body.shape == "box":
-            signs = (-1, -1), (1, -1), (1, 1), (-1, 1)
-            box = [(x + i * across, y + j * up) for i, j in signs]
-            return pymunk.Poly(self.rigid, box, radius=SKIN)
-        if body.shape == "capsule" and up > across:
-            return pymunk.Segment(self.rigid, (x, y - up + across), (x, y + up - across), across)
-        return pymunk.Circle(self.rigid, max(across, up), (x, y))
-
-    def drop_shape(self) -> None:
-        if self.shape is not None:
-            del self.space.by_shape[self.shape]
-            self.space.world.remove(self.shape)
-            self.shape.body = None
-
-    def place(self, pose: Sequence[float], *, sweep: bool) -> None:
-        x, y, self._depth, i, j, k, w = pose
-        about_x, about_y, about_z = Quat(i, j, k, w).euler()
-        self._tilt, rigid = Quat.from_euler(about_x, about_y), self.rigid
-        angle = rigid.angle + math.remainder(math.radians(about_z) - rigid.angle, math.tau)
-        swept = sweep and self.body.type == "kinematic" and not self._driven
-        if swept and math.dist(rigid.position, (x, y)) < LONGEST_SWEEP:
-            self.goal = x, y, angle
-        else:
-            rigid.angle, rigid.position, self.goal = angle, (x, y), None
-            self.space.world.reindex_shapes_for_body(rigid)
-
-    def pose(self) -> tuple[float, ...]:
-        half = self.rigid.angle / 2
-        turn = Quat(0, 0, math.sin(half), math.cos(half)) * self._tilt
-        return *self.rigid.position, self._depth, *turn
-
-    @property
-    def freedom(self) -> int:
-        return TUMBLES if self._driven or self.body.type == "dynamic" else STILL
-
-    @property
-    def mass(self) -> float:
-        return self._mass
-
-    def velocities(self) -> tuple[Vec3, Vec3]:
-        return Vec3(*self.rigid.velocity), Vec3(0, 0, self.rigid.angular_velocity)
-
-    def set_velocities(self, linear: Vec3 | None, angular: Vec3 | None) -> None:
-        rigid = self.rigid
-        if self.body.type in ("static", "trigger"):
-            return
-        if linear is not None:
-            rigid.velocity = linear.x, linear.y
-        if angular is not None:
-            rigid.angular_velocity = angular.z
-        if linear is not None or angular is not None:
-            self._driven = bool(rigid.velocity.length or rigid.angular_velocity)
-
-    def push(self, linear: Vec3, angular: Vec3, point: Vec3 | None, *, sudden: bool) -> None:
-        rigid = self.rigid
-        if point is not None:
-            center = rigid.local_to_world(rigid.center_of_gravity)
-            angular += (point - Vec3(*center)).cross(linear)
-        if sudden:
-            rigid.velocity += (linear.x / rigid.mass, linear.y / rigid.mass)
-            rigid.angular_velocity += angular.z / rigid.moment
-        else:
-            self.force, self.torque = self.force + linear, self.torque + angular.z
-
-    def drive(self, dt: float, gravity: Vec3, remaining: int) -> None:
-        """Prepare it for one of the `remaining` substeps."""
-        body, rigid = self.body, self.rigid
-        if body.type == "dynamic" and body.enabled:
-            force = self.force + gravity * (body.gravity_scale * self._mass)
-            rigid.force, rigid.torque = (force.x, force.y), self.torque
-            velocity, spin = rigid.velocity, rigid.angular_velocity
-            rigid.velocity = velocity / max(1 + dt * body.damping, velocity.length / FASTEST)
-            rigid.angular_velocity = spin / max(1 + dt * body.angular_damping, abs(spin) / FASTEST)
-        elif self.goal is not None:
-            x, y, angle = self.goal
-            rigid.velocity = (pymunk.Vec2d(x, y) - rigid.position) / (dt * remaining)
-            rigid.angular_velocity = (angle - rigid.angle) / (dt * remaining)
-        elif not (self._driven and body.enabled):
-            rigid.velocity, rigid.angular_velocity = (0, 0), 0
-
-    def contact(self, other: "Planar") -> Touch | None:
-        found: list[Touch] = []
-
-        def note(arbiter: pymunk.Arbiter) -> None:
-            if arbiter.shapes[1] is other.shape and (points := arbiter.contact_point_set.points):
-                point = sum((Vec3(*p.point_b) for p in points), Vec3()) / len(points)
-                impulse = arbiter.total_impulse.length * SUBSTEPS
-                found.append(Touch(other.row, point, -Vec3(*arbiter.normal), impulse))
-
-        self.rigid.each_arbiter(note)
-        return found[0] if found else None
+SLOP = 0.005
+"""How deep bodies rest in each other, unless that is over a twentieth of the thinnest's width."""
 
 
 class PlanarSpace(Space):
     def __init__(self) -> None:
-        self.world = pymunk.Space()
-        self.world.collision_slop = 0.005
-        self.world.on_collision(begin=self._begin, separate=self._separate)
-        self.world.on_collision(BOUNCY, pre_solve=_bounce)
-        self.by_shape: dict[pymunk.Shape, Planar] = {}
-        self.parted: dict[tuple[Actor, Actor], None] = {}
-        """Pairs that have parted, unless they begin anew within the step."""
-        self._meetings: list[tuple[Actor, Actor, bool]] = []
-        self._verdicts: dict[frozenset[Actor], tuple[Actor, Actor, bool]] = {}
+        self._bodies, self._meetings = Bodies(), Meetings()
+        self._seams = Seams(self._bodies, self._meetings.allows)
+        self._consulted = False
+        self.world = world = self._bodies.world
+        world.on_collision(begin=self._begin, separate=self._separate)
+        for bits in (0, SEAMED, SEAMED | FLOOR, MOVING, SETTLING):
+            world.on_collision(BOUNCY | bits, pre_solve=_bounce)
 
     def add(self, row: int, body: Physical) -> Actor:
-        return Planar(row, self)
+        return Planar(row, self._bodies, body.type)
 
     def remove(self, actor: Planar) -> None:
-        actor.drop_shape()
-        self.world.remove(actor.rigid)
+        actor.remove()
 
     def consult(self, judge: Callable[[Approach], None] | None) -> None:
         super().consult(judge)
         # It stays once set, to let a pair collide again that the last judge kept from it.
         self.world.on_collision(pre_solve=self._press)
+        self._consulted = self._seams.filtered = True
 
     def step(self, dt: float, gravity: Vec3, actors: Sequence[Planar], poses: Matrix) -> bool:
-        moving = [actor for actor in actors if actor.body.type in ("dynamic", "kinematic")]
-        for remaining in range(SUBSTEPS, 0, -1):
-            for actor in moving:
-                actor.drive(dt / SUBSTEPS, gravity, remaining)
-            self.world.step(dt / SUBSTEPS)
-        for actor in moving:
-            actor.force, actor.torque, actor.goal = Vec3(), 0.0, None
-            poses[actor.index] = actor.pose()
-        return bool(moving)
+        bodies = self._bodies
+        self._take_changes()
+        if bodies.movers:
+            slides = self._start_triggers()
+            force, torque = self._drive(dt, gravity)
+            for substep in range(1, SUBSTEPS + 1):
+                bodies.batch.write(BodyFields.FORCE, force)
+                bodies.batch.write(BodyFields.TORQUE, torque)
+                share = substep / SUBSTEPS
+                places = {actor: _between(*ends, share) for actor, ends in slides.items()}
+                self._substep(dt / SUBSTEPS, places)
+            self._write_poses(poses)
+        bodies.goals, bodies.origins, bodies.forces = {}, {}, {}
+        return bool(bodies.movers)
+
+    def _take_changes(self) -> None:
+        bodies, parts = self._bodies, self._bodies.parts
+        self._meetings.begin_step()
+        while bodies.refitted:
+            actor = bodies.refitted.pop()
+            for other in actor.touching:
+                assert isinstance(other, Planar)
+                self._meetings.doubt(actor, other)
+        if bodies.reordered:
+            bodies.batch.sort(bodies.actors["id"])
+            bodies.reordered = False
+        if bodies.altered:
+            places, bodies.altered = np.array(bodies.altered).T, []
+            self._seams.prune()
+            self._seams.forget(places, SweptBoxes(bodies, self._motions(), 0.0).boxes)
+        thinnest = parts["half_width"].min(where=parts["kind"] == DYNAMIC, initial=math.inf)
+        self.world.collision_slop = min(SLOP, thinnest / 10)
+
+    def _start_triggers(self) -> dict[Planar, tuple[Pose, Pose]]:
+        """Put the triggers that were moved back, and return from where to where each slides."""
+        slides = {it: (origin, it.mass_pose()) for it, origin in self._bodies.origins.items()}
+        for actor, (origin, _) in slides.items():
+            actor.put(origin)
+        return slides
+
+    def _drive(self, dt: float, gravity: Vec3) -> tuple[Vectors, Matrix]:
+        """Give kinematic bodies the step's velocities; return the forces and torques on all."""
+        bodies, actors = self._bodies, self._bodies.actors
+        center, angle, velocity, spin = self._motions()
+        free = (actors["kind"] == DYNAMIC) | ((actors["kind"] == KINEMATIC) & actors["driven"])
+        velocity[~free], spin[~free] = 0, 0
+        for actor, goal in bodies.goals.items():
+            velocity[actor.slot] = (goal.position - center[actor.slot]) / dt
+            spin[actor.slot] = (goal.angle - angle[actor.slot]) / dt
+        bodies.batch.write(BodyFields.VELOCITY, velocity)
+        bodies.batch.write(BodyFields.ANGULAR_VELOCITY, spin)
+        force, torque = (
+            actors["gravity_mass"] * complex(gravity.x, gravity.y),
+            np.zeros(len(actors)),
+        )
+        for actor, (push, twist) in bodies.forces.items():
+            force[actor.slot] += push
+            torque[actor.slot] = twist
+        return force, torque
+
+    def _motions(self) -> Motions:
+        read = self._bodies.batch.read
+        angle = read(BodyFields.ANGLE)
+        center = read(BodyFields.POSITION) + self._bodies.actors["center"] * np.exp(1j * angle)
+        return Motions(center, angle, read(BodyFields.VELOCITY), read(BodyFields.ANGULAR_VELOCITY))
+
+    def _substep(self, dt: float, triggers: dict[Planar, Pose]) -> None:
+        bodies, seams, meetings = self._bodies, self._seams, self._meetings
+        start = self._damp(dt)
+        owners, kinds = bodies.parts["actor"], bodies.parts["kind"]
+        driven = (kinds == KINEMATIC) & ((start.velocity != 0) | (start.spin != 0))[owners]
+        boxes = SweptBoxes(bodies, start, dt).boxes if driven.any() else None
+        if boxes is not None:
+            seams.forget(boxes[:, driven], boxes)
+        bent = []
+        if len(fast := may_tunnel(bodies, start, dt)):
+            bent = Impacts(bodies, seams, meetings, self._allows, start, dt).resolve(fast)
+        seams.watch(start, bent, dt)
+        for actor, pose in triggers.items():
+            actor.put(pose)
+        self.world.step(dt)
+        seams.end_substep()
+        if boxes is not None:
+            seams.forget(boxes[:, driven], boxes)
+        if (kinds == TRIGGER).any():
+            end = self._motions()
+            velocity, spin = (end.center - start.center) / dt, (end.angle - start.angle) / dt
+            note_passages(bodies, meetings, start._replace(velocity=velocity, spin=spin), bent, dt)
+        meetings.end_substep()
+
+    def _damp(self, dt: float) -> Motions:
+        actors, motions = self._bodies.actors, self._motions()
+        for field, rates, damping in (
+            (BodyFields.VELOCITY, motions.velocity, actors["damping"]),
+            (BodyFields.ANGULAR_VELOCITY, motions.spin, actors["angular_damping"]),
+        ):
+            rates /= np.maximum(1 + dt * damping, np.abs(rates) / FASTEST)
+            self._bodies.batch.write(field, rates)
+        return motions
+
+    def _write_poses(self, poses: Matrix) -> None:
+        bodies = self._bodies
+        slots = np.array([actor.slot for actor in bodies.movers])
+        position = bodies.batch.read(BodyFields.POSITION)[slots]
+        half = bodies.batch.read(BodyFields.ANGLE)[slots] / 2
+        sin, cos, (x, y, z, w) = np.sin(half), np.cos(half), bodies.actors["tilt"][slots].T
+        turn = cos * x - sin * y, cos * y + sin * x, cos * z + sin * w, cos * w - sin * z
+        columns = position.real, position.imag, bodies.actors["depth"][slots], *turn
+        poses[[actor.index for actor in bodies.movers]] = np.array(columns).T
 
     def meetings(self) -> Iterable[tuple[Actor, Actor, bool]]:
-        unjudged = (met for met in self._meetings if frozenset(met[:2]) not in self._verdicts)
-        meetings = [*unjudged, *self._verdicts.values(), *((a, b, False) for a, b in self.parted)]
-        self.parted, self._meetings, self._verdicts = {}, [], {}
-        return meetings
+        return self._meetings.take()
 
     def raycast(
         self, start: Vec3, direction: Vec3, reach: float, layers: int, triggers: bool, ignore: Any
@@ -214,44 +180,70 @@ class PlanarSpace(Space):
         end, only = start + direction * reach, pymunk.ShapeFilter(mask=layers)
         hits = self.world.segment_query((start.x, start.y), (end.x, end.y), 0, only)
         for hit in sorted(hits, key=lambda hit: hit.alpha):
-            if (actor := self.by_shape[hit.shape]) is not ignore and (
-                triggers or not hit.shape.sensor
-            ):
+            actor = self._bodies.by_shape[hit.shape].actor
+            if actor is not ignore and (triggers or not hit.shape.sensor):
                 distance = hit.alpha * reach
                 return Touch(actor.row, start + direction * distance, Vec3(*hit.normal), distance)
         return None
 
     def overlap(self, center: Vec3, radius: float, layers: int, triggers: bool) -> list[int]:
         hits = self.world.point_query((center.x, center.y), radius, pymunk.ShapeFilter(mask=layers))
-        return [self.by_shape[hit.shape].row for hit in hits if triggers or not hit.shape.sensor]
+        shapes = (hit.shape for hit in hits if triggers or not hit.shape.sensor)
+        return list(dict.fromkeys(self._bodies.by_shape[shape].actor.row for shape in shapes))
+
+    def _actors(self, arbiter: pymunk.Arbiter) -> tuple[Planar, Planar]:
+        first, second = arbiter.shapes
+        return self._bodies.by_shape[first].actor, self._bodies.by_shape[second].actor
 
     def _begin(self, arbiter: pymunk.Arbiter, *_: object) -> None:
-        first, second = (self.by_shape[shape] for shape in arbiter.shapes)
-        self.parted.pop((first, second), None)
-        self.parted.pop((second, first), None)
-        if "dynamic" in (kinds := {first.body.type, second.body.type}) or "trigger" in kinds:
-            self._meetings.append((first, second, True))
-
-    def _press(self, arbiter: pymunk.Arbiter, *_: object) -> None:
-        first, second = (self.by_shape[shape] for shape in arbiter.shapes)
-        if "dynamic" not in (kinds := {first.body.type, second.body.type}) or "trigger" in kinds:
-            return
-        if (pair := frozenset((first, second))) not in self._verdicts:
-            at = min(arbiter.contact_point_set.points, key=lambda point: point.distance)
-            a, b = (it.rigid.velocity_at_world_point(at.point_a) for it in (first, second))
-            point, normal = Vec3(*at.point_a), Vec3(*arbiter.normal)
-            speed = (a - b).dot(arbiter.normal)
-            met = Approach(first.row, second.row, point, normal, -at.distance, speed)
-            if self.judge is not None:
-                self.judge(met)
-            self._verdicts[pair] = first, second, met.allowed
-        arbiter.process_collision = self._verdicts[pair][2]
+        self._meetings.begin(*self._actors(arbiter), judged=self._consulted)
 
     def _separate(self, arbiter: pymunk.Arbiter, *_: object) -> None:
         if not arbiter.is_removal:
-            first, second = (self.by_shape[shape] for shape in arbiter.shapes)
-            self.parted[first, second] = None
+            self._meetings.separate(*self._actors(arbiter))
+
+    def _press(self, arbiter: pymunk.Arbiter, *_: object) -> None:
+        """Ask the judge. Pymunk calls this after the handlers of the two collision types."""
+        first, second = self._actors(arbiter)
+        if DYNAMIC not in (kinds := (first.kind, second.kind)) or TRIGGER in kinds:
+            return
+        seamed = any(shape.collision_type & SEAMED for shape in arbiter.shapes)
+        if seamed and not arbiter.process_collision:
+            return
+        if (allowed := self._meetings.verdicts.get(pair(first, second))) is None:
+            at = min(arbiter.contact_point_set.points, key=lambda point: point.distance)
+            a, b = (it.rigid.velocity_at_world_point(at.point_a) for it in (first, second))
+            point, normal = complex(*at.point_a), complex(*arbiter.normal)
+            speed = (a - b).dot(arbiter.normal)
+            allowed = self._allows(LAST, first, second, point, normal, -at.distance, speed)
+        arbiter.process_collision = allowed
+
+    def _allows(
+        self,
+        time: float,
+        first: Planar,
+        second: Planar,
+        point: complex,
+        normal: complex,
+        depth: float,
+        speed: float,
+    ) -> bool:
+        """Tell whether two bodies collide in this step; the judge is asked once."""
+        verdicts, both = self._meetings.verdicts, pair(first, second)
+        if self._consulted and both not in verdicts:
+            met = Approach(first.row, second.row, spatial(point), spatial(normal), depth, speed)
+            if self.judge is not None:
+                self.judge(met)
+            verdicts[both] = met.allowed
+            self._meetings.note(time, first, second, met.allowed)
+        return verdicts.get(both, True)
 
 
 def _bounce(arbiter: pymunk.Arbiter, *_: object) -> None:
-    arbiter.restitution = max(shape.elasticity for shape in arbiter.shapes)
+    first, second = arbiter.shapes
+    arbiter.restitution = max(first.elasticity, second.elasticity)
+
+
+def _between(start: Pose, end: Pose, share: float) -> Pose:
+    position = start.position * (1 - share) + end.position * share
+    return Pose(position, start.angle * (1 - share) + end.angle * share)

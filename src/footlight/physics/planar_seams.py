@@ -1,0 +1,229 @@
+"""Making flush tiles act as one surface.
+
+A body sinks a little into what bears it, and so meets the buried side or corner of the next tile.
+Such a ghost collision is given the normal of the joined surface, or is dropped.
+"""
+
+from cmath import rect
+from collections.abc import Callable
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+import pymunk
+
+from footlight.core.matrices import Matrix
+from footlight.physics.planar_body import (
+    BOUNCY,
+    DYNAMIC,
+    FLOOR,
+    MOVING,
+    SEAMED,
+    SETTLING,
+    STATIC,
+    Bodies,
+    Part,
+    Planar,
+    Pose,
+)
+from footlight.physics.planar_broad_phase import overlapping_pairs
+from footlight.physics.planar_geometry import Convex, dot, separation
+from footlight.physics.planar_impulses import Path
+from footlight.physics.planar_outline import PARALLEL, Outline
+from footlight.physics.planar_sweeps import Motions
+
+AT_REST = 1e-5
+SETTLE_AFTER = 12
+"""A body that moves less than AT_REST for this many substeps is no longer watched."""
+TOGETHER = 0.1
+"""Tiles that move past each other at more units a second form no surface."""
+
+
+def flush_tolerance(place: complex) -> float:
+    """Return how far apart flush surfaces may be; world matrices have single precision."""
+    return 0.001 + 3e-7 * abs(place)
+
+
+class Surroundings(NamedTuple):
+    """A tile's neighbours, in its own axes."""
+
+    neighbours: dict[Part, Convex]
+    tolerance: float
+    outlines: dict[tuple[Part, ...], Outline]
+    """By the neighbours that count: those that a body passes through bury nothing for it."""
+    faces: list[tuple[complex, float | None]]
+    """The normals, in the world's axes, that need no closer look. A wholly exposed edge has None;
+    a wholly buried one has the height beyond which a body's centre is another tile's business."""
+
+
+class Seams:
+    def __init__(self, bodies: Bodies, allows: Callable[[Planar, Planar], bool]) -> None:
+        self._bodies, self._allows = bodies, allows
+        self.filtered = False
+        """Whether a contact filter may let a body through some of the tiles."""
+        self._known: dict[pymunk.Shape, Surroundings] = {}
+        self._surveyed: list[tuple[pymunk.Shape, int]] = []
+        for tile, body in product((0, BOUNCY), repeat=2):
+            for top, watch, handler in (
+                (0, MOVING, self._on_contact),
+                (FLOOR, MOVING, self._on_floor),
+                (0, SETTLING, self._on_settling),
+                (FLOOR, SETTLING, self._on_settling),
+            ):
+                bodies.world.on_collision(SEAMED | top | tile, watch | body, pre_solve=handler)
+
+    def forget(self, places: Matrix, boxes: Matrix) -> None:
+        """Look again at the tiles and bodies near these places, given the boxes of all parts."""
+        slack = 2 * flush_tolerance(1) + 1e-6 * np.abs(places).max(axis=0)
+        near = overlapping_pairs(places + np.outer([-1, -1, 1, 1], slack), boxes)[1]
+        parts = self._bodies.parts
+        parts["still"][near] = 0
+        for slot in np.unique(near).tolist():
+            if (part := parts.items.get(slot)) and self._known.pop(part.shape, None):
+                part.shape.collision_type = part.shape.collision_type & BOUNCY | SEAMED
+
+    def prune(self) -> None:
+        """Drop what is known of tiles that are gone."""
+        for shape in self._known.keys() - self._bodies.by_shape.keys():
+            del self._known[shape]
+
+    def watch(self, motions: Motions, bent: list[Path], dt: float) -> None:
+        """Choose whose contacts the substep checks. One that is at rest keeps those that it has."""
+        parts = self._bodies.parts
+        slots = np.flatnonzero(parts["kind"] == DYNAMIC)
+        owners = parts["actor"][slots]
+        center = motions.center[owners] + motions.velocity[owners] * dt
+        rim = np.exp(1j * (motions.angle + motions.spin * dt)[owners]) * parts["reach"][slots]
+        now = np.stack([center, rim], axis=1)
+        moved = (np.abs(now - parts["rest"][slots]) > AT_REST).any(axis=1) | self.filtered
+        parts["rest"][slots[moved]] = now[moved]
+        parts["still"][slots] += 1
+        parts["still"][[path.actor.parts[0].slot for path in bent]] = 0
+        parts["still"][slots[moved]] = 0
+        # Bodies that stop together settle in turn, to spread the work.
+        wait = SETTLE_AFTER + slots % SETTLE_AFTER - parts["still"][slots]
+        watch = (wait > 0) * MOVING + (wait == 0) * SETTLING
+        changed = watch != parts["watch"][slots]
+        parts["watch"][slots] = watch
+        for slot, bits in zip(slots[changed].tolist(), watch[changed].tolist(), strict=True):
+            shape = parts.items[slot].shape
+            shape.collision_type = shape.collision_type & BOUNCY | bits
+
+    def end_substep(self) -> None:
+        """Give the tiles that were looked at the callbacks that they turned out to need."""
+        for shape, bits in self._surveyed:
+            shape.collision_type = shape.collision_type & BOUNCY | bits
+        self._surveyed.clear()
+
+    def _on_floor(self, arbiter: pymunk.Arbiter, *_: object) -> None:
+        x, y = arbiter.normal
+        if y > 0 and -PARALLEL < x < PARALLEL:
+            arbiter.process_collision = True
+        else:
+            self._on_contact(arbiter)
+
+    def _on_contact(self, arbiter: pymunk.Arbiter, *_: object) -> None:
+        shape, other = arbiter.shapes
+        tile, part = self._bodies.by_shape[shape], self._bodies.by_shape[other]
+        known, normal = self._known.get(shape) or self._survey(tile), complex(*arbiter.normal)
+        for face, height in known.faces:
+            if abs(normal - face) < PARALLEL:
+                if height is None:
+                    arbiter.process_collision = True
+                    return
+                if not self.filtered and dot(part.actor.mass_pose().position, face) > height:
+                    arbiter.process_collision = False
+                    return
+        arbiter.process_collision = self._mend(arbiter, tile, part, settling=False)
+
+    def _on_settling(self, arbiter: pymunk.Arbiter, *_: object) -> None:
+        tile, part = (self._bodies.by_shape[shape] for shape in arbiter.shapes)
+        arbiter.process_collision = self._mend(arbiter, tile, part, settling=True)
+
+    def _mend(self, arbiter: pymunk.Arbiter, tile: Part, part: Part, *, settling: bool) -> bool:
+        """Correct a contact if it needs that; tell whether it is to be kept."""
+        if not (outline := self._outline(tile, part.actor)):
+            return True
+        pose, normal = tile.actor.mass_pose(), complex(*arbiter.normal)
+        turn, body = rect(1, pose.angle), _relative(part, part.actor.mass_pose(), pose)
+        # Unwatched, so slight a contact could turn into a ghost collision.
+        if settling and outline.grazes(body, 2 * self._bodies.world.collision_slop):
+            return False
+        if outline.is_real(normal / turn, body):
+            return True
+        if (span := outline.facing(body)) is None:
+            return outline.contains(body.middle)
+        if (support := outline.support(span, body)) is None:
+            return False
+        normal, depth = span.normal * turn, support[1]
+        point, contacts = pose.position + support[0] * turn, arbiter.contact_point_set
+        contacts.normal = _vector(normal)
+        for contact in contacts.points:
+            contact.point_a, contact.point_b = _vector(point), _vector(point - normal * depth)
+            contact.distance = -depth
+        arbiter.contact_point_set = contacts
+        self._bodies.parts.set(part.slot, still=0)
+        return True
+
+    def normal(
+        self, tile: Part, pose: Pose, part: Part, at: Pose, found: complex
+    ) -> complex | None:
+        """Return which way the joined surface faces a part that touches a tile, if it does."""
+        if not (outline := self._outline(tile, part.actor)):
+            return found
+        turn, body = rect(1, pose.angle), _relative(part, at, pose)
+        if outline.is_real(found / turn, body):
+            return found
+        span = outline.facing(body)
+        return None if span is None else span.normal * turn
+
+    def _outline(self, tile: Part, body: Planar) -> Outline | None:
+        known = self._known.get(tile.shape) or self._survey(tile)
+        solid = tuple(
+            part
+            for part in known.neighbours
+            if part.actor.meets(body) and self._allows(part.actor, body)
+        )
+        if solid and solid not in known.outlines:
+            shapes = [known.neighbours[part] for part in solid]
+            known.outlines[solid] = Outline(tile.convex, shapes, known.tolerance)
+        return known.outlines[solid] if solid else None
+
+    def _survey(self, tile: Part) -> Surroundings:
+        bodies, box, pose = self._bodies, tile.shape.bb, tile.actor.mass_pose()
+        middle = box.center()
+        slack, velocity = (
+            flush_tolerance(complex(*middle)),
+            tile.actor.rigid.velocity_at_world_point,
+        )
+        around = pymunk.BB(box.left - slack, box.bottom - slack, box.right + slack, box.top + slack)
+        neighbours: dict[Part, Convex] = {}
+        for shape in bodies.world.bb_query(around, pymunk.ShapeFilter()):
+            if (part := bodies.by_shape[shape]).is_tile and part is not tile:
+                drift = part.actor.rigid.velocity_at_world_point(middle) - velocity(middle)
+                convex = _relative(part, part.actor.mass_pose(), pose)
+                if drift.length < TOGETHER and separation(tile.convex, convex)[0] < slack:
+                    neighbours[part] = convex
+        known = self._known[tile.shape] = Surroundings(neighbours, slack, {}, [])
+        bits, turn = 0, rect(1, pose.angle)
+        if neighbours:
+            outline = Outline(tile.convex, list(neighbours.values()), slack)
+            known.outlines[tuple(neighbours)] = outline
+            known.faces.extend((normal * turn, None) for normal in outline.open_normals)
+            bits = SEAMED | FLOOR * any(abs(face - 1j) < PARALLEL for face, _ in known.faces)
+            kinds = {(part.actor.kind, part.actor.filter) for part in (tile, *neighbours)}
+            if kinds == {(STATIC, tile.actor.filter)}:
+                for start, _, normal in outline.buried:
+                    height = dot(pose.position + start * turn, normal * turn) + slack
+                    known.faces.append((normal * turn, height))
+        self._surveyed.append((tile.shape, bits))
+        return known
+
+
+def _relative(part: Part, at: Pose, frame: Pose) -> Convex:
+    offset = (at.position - frame.position) * rect(1, -frame.angle)
+    return part.convex.moved(offset, at.angle - frame.angle)
+
+
+def _vector(point: complex) -> pymunk.Vec2d:
+    return pymunk.Vec2d(point.real, point.imag)

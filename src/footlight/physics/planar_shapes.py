@@ -1,0 +1,79 @@
+"""The convex pieces that a 2D body is made of."""
+
+import numpy as np
+
+from footlight.core.matrices import Matrix
+from footlight.physics.components import Body2D
+from footlight.physics.fitting import THINNEST, Geometry
+from footlight.physics.planar_geometry import SKIN, Convex, area, hull
+
+
+def pieces(body: Body2D, geometry: Geometry, stretch: Matrix) -> list[Convex]:
+    """Return its shape in its own axes, after a 2×2 scale and shear."""
+    if body.points or body.shape == "hull":
+        corners = np.array(body.points) if body.points else geometry.points[:, :2]
+        return [_polygon(_flat(corners, stretch))]
+    fitted = body.shape == "box" and body.size is None and body.center is None
+    merged = fitted and geometry.source is None and body.type in ("static", "kinematic")
+    if merged and (found := _silhouette(geometry, stretch)):
+        return found
+    size = geometry.size[:2] if body.size is None else np.abs(body.size)
+    center = complex(*stretch @ (geometry.center[:2] if body.center is None else body.center))
+    across, up = (np.maximum(size * np.linalg.norm(stretch, axis=0), THINNEST) / 2).tolist()
+    if body.shape == "box":
+        signs = (-1, -1), (1, -1), (1, 1), (-1, 1)
+        box = [center + complex(i * across, j * up) for i, j in signs]
+        return [Convex(box, [-1j, 1, 1j, -1], SKIN)]
+    if body.shape == "capsule" and up > across:
+        return [Convex.of([center - (up - across) * 1j, center + (up - across) * 1j], across)]
+    return [Convex([center], [], max(across, up))]
+
+
+def _flat(points: Matrix, stretch: Matrix) -> list[complex]:
+    return [complex(x, y) for x, y in (points @ stretch.T).tolist()]
+
+
+def _polygon(points: list[complex]) -> Convex:
+    corners = hull(points)
+    if area(corners) < SKIN * SKIN:
+        # Points in one line would have no area, and so no centre of mass.
+        reach = max(THINNEST / 2, 1e-9 * max(map(abs, corners)))
+        corners = hull(point + side * reach for point in corners for side in (1, 1j, -1, -1j))
+    return Convex.of(corners, SKIN)
+
+
+def _silhouette(geometry: Geometry, stretch: Matrix) -> list[Convex]:
+    """Return polygons that cover the triangles as seen along Z, one to each convex patch."""
+    points = _flat(geometry.points[:, :2], stretch)
+    found: dict[tuple[complex, ...], None] = {}
+    for patch in _patches(geometry.triangles.tolist(), len(points)):
+        triangles = [[points[index] for index in triangle] for triangle in patch]
+        front = [triangle for triangle in triangles if area(triangle) > 0]
+        back = [triangle[::-1] for triangle in triangles if area(triangle) < 0]
+        facing = max(front, back, key=lambda side: sum(map(area, side)))
+        whole = hull(point for triangle in triangles for point in triangle)
+        convex = abs(sum(map(area, facing)) - area(whole)) <= 1e-4 * area(whole)
+        for polygon in [whole] if convex else map(hull, facing):
+            # A face that is seen edge on covers nothing.
+            if area(polygon) > SKIN * max(abs(point - polygon[0]) for point in polygon) / 10:
+                found[tuple(polygon)] = None
+    return [Convex.of(list(polygon), SKIN) for polygon in found]
+
+
+def _patches(triangles: list[list[int]], count: int) -> list[list[list[int]]]:
+    """Group the triangles that are joined by shared vertices (union-find)."""
+    parents = list(range(count))
+
+    def root(index: int) -> int:
+        while parents[index] != index:
+            parents[index] = parents[parents[index]]
+            index = parents[index]
+        return index
+
+    for first, second, third in triangles:
+        parents[root(second)] = root(first)
+        parents[root(third)] = root(first)
+    patches: dict[int, list[list[int]]] = {}
+    for triangle in triangles:
+        patches.setdefault(root(triangle[0]), []).append(triangle)
+    return list(patches.values())

@@ -1,0 +1,160 @@
+"""Where 2D bodies go within one substep, and when two of them first touch on the way."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from footlight.core.matrices import Matrix
+from footlight.physics.planar_body import Bodies, Part, Pose
+from footlight.physics.planar_broad_phase import Indices, boxes_around, overlap, overlapping_pairs
+from footlight.physics.planar_geometry import Convex, dot, separation
+from footlight.physics.planar_tables import Vectors
+
+OVERSHOOT = 2e-5
+"""A sweep ends this deep, so that pymunk finds the contact too."""
+MOST_ADVANCES = 400
+
+
+class Motion(NamedTuple):
+    """Steady motion of a centre of mass, which would have been at `center` as the substep began."""
+
+    center: complex
+    angle: float
+    velocity: complex
+    spin: float
+
+    def pose(self, time: float) -> Pose:
+        return Pose(self.center + self.velocity * time, self.angle + self.spin * time)
+
+    def shape(self, part: Part, time: float) -> Convex:
+        return part.placed(self.center + self.velocity * time, self.angle + self.spin * time)
+
+    def velocity_at(self, point: complex, time: float) -> complex:
+        return self.velocity + 1j * self.spin * (point - self.center - self.velocity * time)
+
+    def redirected(self, time: float, velocity: complex, spin: float) -> "Motion":
+        """Return the motion that goes on from where this one is at that time."""
+        center = self.center + (self.velocity - velocity) * time
+        return Motion(center, self.angle + (self.spin - spin) * time, velocity, spin)
+
+
+class Motions(NamedTuple):
+    """A `Motion` for every slot of the table of bodies."""
+
+    center: Vectors
+    angle: Matrix
+    velocity: Vectors
+    spin: Matrix
+
+    def of(self, slot: int) -> Motion:
+        center, angle, velocity, spin = self
+        return Motion(center.item(slot), angle.item(slot), velocity.item(slot), spin.item(slot))
+
+
+class Touching(NamedTuple):
+    time: float
+    normal: complex
+    gap: float
+
+
+def touches(
+    a: Part, of_a: Motion, b: Part, of_b: Motion, start: float, end: float, stride: float
+) -> Iterator[Touching]:
+    """Yield moments at which two parts overlap, the first first (conservative advancement).
+
+    Between one and the next, they sink no more than `stride` deeper. Time may run backwards.
+    """
+    sign, time = (1 if end >= start else -1), start
+    swing = abs(of_a.spin) * a.reach + abs(of_b.spin) * b.reach
+    approach = (of_a.velocity - of_b.velocity) * sign
+    # Without a least advance, a body that spins close by another would take for ever.
+    least = min(stride / 10, swing * abs(end - start) / 20)
+    for _ in range(MOST_ADVANCES):
+        gap, normal = separation(of_a.shape(a, time), of_b.shape(b, time))
+        if gap <= 0:
+            yield Touching(time, normal, gap)
+        if (closing := dot(approach, normal) + swing) <= 0:
+            return
+        time += sign * (max(gap + OVERSHOOT, least) if gap > 0 else stride) / closing
+        if not (end - time) * sign >= 0:
+            return
+
+
+class SweptBoxes:
+    """The moving box around every part, by slot, for finding the pairs that are worth a sweep."""
+
+    def __init__(self, bodies: Bodies, motions: Motions, dt: float) -> None:
+        parts, self._dt = bodies.parts, dt
+        self._parts, owners = parts, parts["actor"]
+        turn, core = np.exp(1j * motions.angle)[owners], parts["half"]
+        self.swing: Matrix = np.abs(motions.spin)[owners] * parts["reach"] * dt
+        """How far turning takes a part's furthest point."""
+        self.move: Vectors = motions.velocity[owners] * dt
+        self._middle = motions.center[owners] + parts["middle"] * turn
+        margin = (parts["radius"] + np.minimum(self.swing, 2 * parts["reach"])) * (1 + 1j)
+        self._half = np.abs(turn.real) * core + np.abs(turn.imag) * 1j * core.conj() + margin
+        self.boxes = _swept(self._middle, self._half, self.move)
+
+    def redirect(self, part: Part, motion: Motion, time: float) -> None:
+        """Follow a new motion from that time on."""
+        shape, slot, left = motion.shape(part, time), part.slot, self._dt - time
+        (x, far_x), (y, far_y) = shape.extent(1), shape.extent(1j)
+        margin = min(abs(motion.spin) * left, 2) * part.reach
+        half = complex((far_x - x) / 2 + margin, (far_y - y) / 2 + margin)
+        middle, move = complex(x + far_x, y + far_y) / 2, motion.velocity * left
+        self._middle[slot], self._half[slot] = middle - motion.velocity * time, half
+        self.move[slot] = motion.velocity * self._dt
+        self.swing[slot] = abs(motion.spin) * part.reach * self._dt
+        low, high = middle - half, middle + half
+        self.boxes[:, slot] = (
+            low.real + min(move.real, 0),
+            low.imag + min(move.imag, 0),
+            high.real + max(move.real, 0),
+            high.imag + max(move.imag, 0),
+        )
+
+    def enclose(self, part: Part, centers: list[complex]) -> None:
+        """Cover a whole path, given the corners that the centre of mass turned on it."""
+        xs, ys = [point.real for point in centers], [point.imag for point in centers]
+        low, high, slot = complex(min(xs), min(ys)), complex(max(xs), max(ys)), part.slot
+        half = (high - low) / 2 + (part.reach + part.convex.radius) * (1 + 1j)
+        self._middle[slot], self._half[slot] = (low + high) / 2, half
+        self.move[slot], self.swing[slot] = 0, np.inf
+
+    def pairs(self, firsts: Indices, seconds: Indices) -> tuple[Indices, Indices]:
+        """Return the pairs of slots, one from each list, whose paths are near each other."""
+        # Bodies that fly together are still, as seen from one of them.
+        move, sample = self.move, self.move[:: len(self.move) // 16 + 1]
+        move = move - np.sort(sample)[len(sample) // 2]
+        boxes = _swept(self._middle, self._half, move)
+        i, j = overlapping_pairs(boxes.take(firsts, 1), boxes.take(seconds, 1))
+        return firsts[i], seconds[j]
+
+    def near(self, part: Part) -> Indices:
+        return np.flatnonzero(overlap(self.boxes[:, part.slot].tolist(), self.boxes))
+
+    def may_meet(
+        self, i: Indices, j: Indices, travel: Matrix | float, depth: float
+    ) -> NDArray[np.bool_]:
+        """Tell for each pair whether its layers allow a meeting, one moves further than `travel`
+        as seen from the other, and their boxes come to overlap by more than `depth`."""
+        layer, meets = self._parts["layer"], self._parts["meets"]
+        move, apart = self.move[i] - self.move[j], self._middle[j] - self._middle[i]
+        half = self._half[i] + self._half[j] - depth * (1 + 1j)
+        # The separating axes of a segment and a box.
+        off, slant = apart - move / 2, np.abs(move.real) + 1j * np.abs(move.imag)
+        room = half + slant / 2
+        return np.asarray(
+            (np.abs(move) + self.swing[i] + self.swing[j] > travel)
+            & (np.abs(off.real) <= room.real)
+            & (np.abs(off.imag) <= room.imag)
+            & (np.abs((apart * move.conj()).imag) <= (half * slant).imag)
+            & (layer[i] & meets[j] > 0)
+            & (layer[j] & meets[i] > 0)
+        )
+
+
+def _swept(middle: Vectors, half: Vectors, move: Vectors) -> Matrix:
+    return boxes_around(middle + move / 2, half + (np.abs(move.real) + 1j * np.abs(move.imag)) / 2)
