@@ -56,7 +56,8 @@ def ride(floor, turn, shape, size, speed, drop, frames, **body):
         for dt in itertools.cycle(frames):
             game.advance(min(dt, left))
             if (left := left - dt) <= 0:
-                return complex(rider.x, rider.y) / way, complex(*rider.body2d.velocity) / way
+                break
+        return complex(rider.x, rider.y) / way, complex(*rider.body2d.velocity) / way
 
 
 @settings(max_examples=40, deadline=None, derandomize=True, database=None)

@@ -82,7 +82,6 @@ def test_two_bodies_meet_head_on(first, second, size, other_size, speed, share, 
 @given(shapes, sizes, speeds, st.booleans(), frames)
 def test_a_fast_paddle_sends_a_resting_body_off(shape, size, speed, scripted, frames):
     scene = fl.Scene(gravity=(0, 0, 0))
-    speed = min(speed, 100) if scripted else speed
     paddle = slab(scene, -3, type="kinematic", velocity=(speed * (not scripted), 0))
     ball = thing(scene, shape, size)
     with fl.Engine(scene) as game:
@@ -90,7 +89,7 @@ def test_a_fast_paddle_sends_a_resting_body_off(shape, size, speed, scripted, fr
         for dt in play(game, frames, 3 / speed + 0.1):
             if scripted:
                 paddle.x += speed * dt
-        game.step(2)
+        game.step(9)
         assert ball.x > paddle.x > 0
 
 
@@ -211,7 +210,7 @@ def test_a_trigger_behind_a_wall_hears_nothing(game, space, listen):
 
 
 @seeded
-@given(shapes, st.floats(8, 100), st.sampled_from(["dynamic", "kinematic"]), frames)
+@given(shapes, speeds, st.sampled_from(["dynamic", "kinematic"]), frames)
 def test_a_moving_trigger_notices_a_still_body_once(shape, speed, type, frames):
     scene, heard = fl.Scene(gravity=(0, 0, 0)), []
     beam = slab(scene, 0, size=(0.01, 2), type="trigger")
@@ -220,7 +219,7 @@ def test_a_moving_trigger_notices_a_still_body_once(shape, speed, type, frames):
     thing(scene, shape, 0.05, (3.3, 0), type=type)
     with fl.Engine(scene) as game:
         game.step()
-        for dt in play(game, frames, 4 / speed + 0.05):
+        for dt in play(game, frames, 4 / speed + 0.1):
             beam.x += speed * dt
         game.step(2)
     assert heard == ["enter", "exit"]

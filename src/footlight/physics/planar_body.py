@@ -15,7 +15,7 @@ from footlight.physics.planar_geometry import Convex
 from footlight.physics.planar_shapes import pieces
 from footlight.physics.planar_tables import Batch, Table
 from footlight.physics.poses import STILL, TUMBLES
-from footlight.physics.space import LONGEST_SWEEP, Actor, Touch
+from footlight.physics.space import Actor, Touch
 
 SUBSTEPS = 2
 ABSENT, STATIC, KINEMATIC, DYNAMIC, TRIGGER = range(5)
@@ -232,11 +232,10 @@ class Planar(Actor):
         bodies.actors.set(self.slot, depth=depth, tilt=tuple(Quat.from_euler(about_x, about_y)))
         turn = math.remainder(math.radians(about_z) - now.angle, math.tau)
         goal, origin = Pose(complex(x, y), now.angle + turn), bodies.origins.pop(self, now)
-        swept = sweep and abs(goal.position - origin.position) < LONGEST_SWEEP
-        if swept and self.kind == KINEMATIC and not self._driven:
+        if sweep and self.kind == KINEMATIC and not self._driven:
             bodies.goals[self] = goal
             return
-        if swept and self.kind == TRIGGER:
+        if sweep and self.kind == TRIGGER:
             bodies.origins[self] = origin
         bodies.goals.pop(self, None)
         self._note_tiles()

@@ -65,7 +65,7 @@ def collide(
         for (_, way), (p, q) in zip(rows, arms, strict=True)
     ]
     closing = [dot(a.velocity_at(at, time) - b.velocity_at(at, time), way) for at, way in rows]
-    wanted = [speed + bounce * max(speed, 0) for speed in closing[:2]]
+    wanted = [speed * (1 + bounce) for speed in closing[:2]]
     first = second = slide = 0.0
     for _ in range(ITERATIONS):
         left = wanted[0] - response[0][2] * slide, wanted[1] - response[1][2] * slide

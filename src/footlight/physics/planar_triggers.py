@@ -32,10 +32,10 @@ def note_passages(
         inside = actor in trigger.overlaps
         if inside and actor in trigger.touching and actor not in legs:
             continue
-        path = legs.get(actor) or [(0.0, motions.of(actor.slot))]
+        way = legs.get(actor) or [(0.0, motions.of(actor.slot))]
         of_zone = motions.of(trigger.slot)
         stays = sorted(
-            stay for part in actor.parts for stay in _stays(zone, of_zone, part, path, dt)
+            stay for part in actor.parts for stay in _stays(zone, of_zone, part, way, dt)
         )
         for index, (entry, leave) in enumerate(stays):
             meetings.note(entry, trigger, actor, True)
