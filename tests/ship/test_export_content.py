@@ -159,8 +159,8 @@ def test_ignored_assets_that_scenes_need_are_kept_with_all_that_they_load(export
     needed = {
         "gen/a.obj": "mtllib a.mtl\nusemtl m\nvt 0 0\n" + TRIANGLE,
         "gen/a.mtl": "newmtl m\nmap_Kd a.png",
-        "gen/stone.material": 'import * from "base.material"\nmaterial Stone : Base {}',
-        "gen/base.material": textured,
+        "gen/stone.material": 'import * from "base.inc"\nmaterial Stone : Base {}',
+        "gen/base.inc": textured,
         "gen/two.scene.yaml": "entities: [{mesh: z.obj}]",
         "gen/a.png": PNG,
         "gen/s.png": PNG,

@@ -97,13 +97,14 @@ class _Search:
         self._folders: set[str] = set()
         self._linked = False
         self._loader = checking.loader(engine)
-        # To find a material by name, readers go through all the files that may define one.
+        # Readers look into files to claim them, and go through all that may define a material.
+        # That is done first, and once, so that it does not count as a use.
+        for file in self._library.listing():
+            self._library.reader_of(file)
         with _reads(self._library) as scanned:
-            for file in self._library.listing():
-                self._library.reader_of(file)
             for kind in Material, Model:
                 self._library.names(kind)
-        self._scanned = [file for file in dict.fromkeys(scanned) if self._library.reader_of(file)]
+        self._scanned = list(dict.fromkeys(scanned))
 
     def run(self, starts: Iterable[File]) -> Usage:
         self._add(starts, Use(Certainty.NAMED, ""))
