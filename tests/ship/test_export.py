@@ -180,7 +180,8 @@ GREETER = {
 
 def test_an_exported_game_runs_with_no_python_compiler_or_project(tmp_path):
     project, site = write(tmp_path / "project", GAME), write(tmp_path / "site", GREETER)
-    settings = os.environ | {"PYTHONPATH": str(site), "FOOTLIGHT_CACHE": str(tmp_path / "cache")}
+    search = os.pathsep.join([str(site), str(freezing.PACKAGE.parent)])
+    settings = os.environ | {"PYTHONPATH": search, "FOOTLIGHT_CACHE": str(tmp_path / "cache")}
     command = [sys.executable, "-m", "footlight", "export", project, "-o", project / "dist"]
     result = subprocess.run(command, env=settings, capture_output=True, text=True, timeout=900)
     assert (result.returncode, result.stderr) == (0, "")
