@@ -133,6 +133,16 @@ CASES = {
         },
         ["2 true", "1 true"],
     ),
+    "points and pauses": (
+        {
+            "init": "self.dots = Points(self.scene, self.entity) self.dots:addPoint(0, 0, 0)",
+            "play": """self.dots:addPoint(1, 2, 3) self.scene:getPhysicsSystem().paused = true
+                self.scene:getAudioSystem().paused = true""",
+            "show": """print(self.dots.numPoints, self.scene:getPhysicsSystem().paused,
+                self.scene:getAudioSystem().paused, self.scene:getActionSystem().paused)""",
+        },
+        ["2 true true false"],
+    ),
     "chance": (
         {
             "play": "math.randomseed(5) self.next = math.random(0) math.randomseed(5)",

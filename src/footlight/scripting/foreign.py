@@ -20,6 +20,7 @@ from footlight.core.fields import Field, Label, Schema
 from footlight.core.vectors import Vec2, Vec3, Vec4
 from footlight.scene.scripts import Attachment, ScriptEntry
 from footlight.scripting.doriax.bridge import Flat, Runs
+from footlight.scripting.doriax.saving import load_session, save_session
 from footlight.scripting.doriax.session import Session
 from footlight.scripting.faults import Faults
 from footlight.scripting.language import Language
@@ -93,6 +94,13 @@ class Foreign(Language):
     def begin(self, scene: Scene) -> None:
         super().begin(scene)
         self.runs.begin(scene)
+
+    def save_globals(self) -> object:
+        """Return, as plain data, what the API keeps outside components."""
+        return save_session(self.session)
+
+    def load_globals(self, data: object) -> None:
+        load_session(self.session, data)
 
     def end(self) -> None:
         try:

@@ -56,15 +56,17 @@ def _pause_actions(s: Session, paused: bool) -> None:
 
 
 @dataclass(eq=False)
-class _Cloud:
+class Cloud:
     """An entity's points: a place, a colour and a size in pixels each."""
 
     world: World
     row: int
     points: list[tuple[float, ...]] = field(default_factory=list)
+    texture: str | None = None
 
     def dress(self, texture: str | None) -> None:
         self.close()
+        self.texture = texture
         material = inline.Material(shading="unlit", blend="alpha", texture=texture, two_sided=True)
         look = self.world.looks.acquire("builtin:quad", material, False)
         self.world.swarms[self] = Swarm(self.row, look, self._instances)
@@ -83,16 +85,16 @@ class _Cloud:
         return np.column_stack([matrices, points[:, 3:7], np.zeros(len(points))]).astype(np.float32)
 
 
-def _cloud(s: Session, id: int) -> Any:
+def cloud_of(s: Session, id: int) -> Any:
     note = s.note(s.wrap(id, Object))
-    if _Cloud not in note:
-        note[_Cloud] = _Cloud(s.world, s.row(id))
-        note[_Cloud].dress(None)
-    return note[_Cloud]
+    if Cloud not in note:
+        note[Cloud] = Cloud(s.world, s.row(id))
+        note[Cloud].dress(None)
+    return note[Cloud]
 
 
 def point_count(s: Session, id: int) -> int:
-    return len(_cloud(s, id).points)
+    return len(cloud_of(s, id).points)
 
 
 def particle_count(s: Session, id: int, more: float) -> int:
@@ -101,19 +103,17 @@ def particle_count(s: Session, id: int, more: float) -> int:
     return int(min(use.simulation.effect.capacity, use.count + max(0, more)))
 
 
-def _add_point(s: Session, it: _Cloud, at: Vec3, color: Vec4 = _WHITE, size: float = 30) -> None:
+def _add_point(s: Session, it: Cloud, at: Vec3, color: Vec4 = _WHITE, size: float = 30) -> None:
     it.points.append((*at, *color, size))
 
 
-def _index(cloud: _Cloud, index: int) -> int:
+def _index(cloud: Cloud, index: int) -> int:
     if index not in range(len(cloud.points)):
         raise LookupError(f"there is no point {index}: it has {len(cloud.points)}, counted from 0")
     return index
 
 
-def _move_point(
-    s: Session, it: _Cloud, index: int, at: Vec3, color: Any = (), *size: float
-) -> None:
+def _move_point(s: Session, it: Cloud, index: int, at: Vec3, color: Any = (), *size: float) -> None:
     new = *at, *color, *size
     it.points[index] = new + it.points[_index(it, index)][len(new) :]
 
@@ -206,7 +206,7 @@ CLASSES = (
     Class(
         "Points",
         "handle",
-        "Squares that face the camera, sized in pixels. They are not saved.",
+        "Squares that face the camera, sized in pixels.",
         [
             method("addPoint(position: Vector3, color?: Vector4, size?: float)", _add_point),
             method("addPoint(x y z: float)", lambda s, it, *at: _add_point(s, it, Vec3(*at))),
@@ -221,6 +221,6 @@ CLASSES = (
         ],
         base="Object",
         wrapper=Object,
-        find=_cloud,
+        find=cloud_of,
     ),
 )

@@ -76,7 +76,10 @@ def _clip(it: Mesh, clip: int | str) -> str:
 def _play(s: Session, it: Mesh, clip: int | str, fade: float = 0.0) -> None:
     name, note = _clip(it, clip), s.note(it)
     it.play(
-        name, fade=fade, loop=note.get((name, "loop"), False), speed=note.get((name, "speed"), 1)
+        name,
+        fade=fade,
+        loop=note.get(f"loop of {name}", False),
+        speed=note.get(f"speed of {name}", 1),
     )
 
 
@@ -85,12 +88,12 @@ def _clip_setting(declaration: str, default: object) -> Any:
 
     def put(s: Session, clip: SimpleNamespace, new: object) -> None:
         model = s.wrap(clip.entity, Mesh)
-        s.note(model)[_clip(model, clip.name), key] = new
+        s.note(model)[f"{key} of {_clip(model, clip.name)}"] = new
         if model.playing() == clip.name:
             _play(s, model, clip.name)
 
     def get(s: Session, clip: SimpleNamespace) -> object:
-        return s.note(s.wrap(clip.entity, Mesh)).get((clip.name, key), default)
+        return s.note(s.wrap(clip.entity, Mesh)).get(f"{key} of {clip.name}", default)
 
     return value(declaration, get, put)
 

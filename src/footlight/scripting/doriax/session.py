@@ -18,7 +18,10 @@ class Session:
     def __init__(self, library: Library, settings: Settings) -> None:
         self.library, self.settings = library, settings
         self.notes: dict[int, dict[object, Any]] = {}
-        """By row, what Doriax keeps on an entity and Footlight does not."""
+        """By row, what Doriax keeps on an entity and Footlight does not.
+
+        A saved game keeps each number or boolean whose key is text.
+        """
         self.children: dict[str, EntityHandle] = {}
         """The child scenes that have been added, by file name."""
         self.found: list[int] = []

@@ -80,8 +80,8 @@ def open_settings(settings: Settings, root: Path) -> UserSettings:
 
 def project_id(settings: Settings, root: Path) -> str:
     """Return the name under which a project's user settings are kept, even once it has moved."""
-    if (id := _stamp(root)) is not None:
-        return id
+    if stamp := _stamp(root):
+        return stamp
     slug, notes = _slug(settings, root)[:60], list(_notes(".folder"))
     here = [note.stem for note, folder in notes if folder == root]
     moved = [n.stem for n, old in notes if n.stem.rpartition("-")[0] == slug and not old.exists()]
@@ -132,8 +132,8 @@ def _read(path: Path) -> dict[str, Any]:
     except (ValueError, RecursionError):
         values = None
     if not isinstance(values, dict):
-        message = "the user settings are damaged, and stay as they are: mend or delete the file"
-        raise ContentError(Location(str(path)), "syntax", message, fix="mend or delete it")
+        message, fix = "the user settings are damaged", "mend or delete the file"
+        raise ContentError(Location(str(path)), "syntax", message, fix=fix)
     return values
 
 

@@ -1,7 +1,7 @@
 """Lua scripts."""
 
 import posixpath
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -138,12 +138,16 @@ class Lua(Foreign):
         self._guarded(self._api.load, instance.number, self._declared(instance), graph)
 
     def save_globals(self) -> object:
-        """Return, as `save_state` does, the globals and what the required modules hold."""
-        return saving.to_data(self._guarded(self._api.save_globals), self._script_place)
+        """Return, as `save_state` does, what the globals, the modules and the API hold."""
+        own = saving.to_data(self._guarded(self._api.save_globals), self._script_place)
+        return {"lua": own, "api": super().save_globals()}
 
     def load_globals(self, data: object) -> None:
         """Put back what `save_globals` gave. Call it before any `load_state`."""
-        self._guarded(self._api.load_globals, self._graph(data))
+        if not isinstance(data, Mapping):
+            raise ValueError("Lua's globals must be a mapping")
+        super().load_globals(data.get("api"))
+        self._guarded(self._api.load_globals, self._graph(data.get("lua")))
 
     def end(self) -> None:
         self.runs.end()
@@ -379,6 +383,7 @@ class Lua(Foreign):
             self._refused = error.with_traceback(None)
         fault = error.diagnostic if isinstance(error, ContentError) else None
         text = f"{fault.where}: {fault.message}" if fault else str(error) or repr(error)
+        text += f": {fault.fix}" if fault and fault.fix else ""
         return False, text.encode(errors="replace")
 
 

@@ -6,6 +6,7 @@ from itertools import takewhile
 from typing import Any, NamedTuple
 
 from footlight.api.entity import EntityHandle
+from footlight.particles.component import ParticlesComponent
 from footlight.physics.components import Body, Body2D
 from footlight.scripting.doriax import bridge
 from footlight.scripting.doriax.bridge import Flat
@@ -13,6 +14,7 @@ from footlight.scripting.doriax.effects import particle_count, point_count
 from footlight.scripting.doriax.session import Session
 from footlight.scripting.doriax.table import FUNCTIONS
 from footlight.scripting.faults import LimitError
+from footlight.ui.components import ELEMENTS
 from footlight.ui.typesetting import MAX_CHARACTERS
 
 MAX_HELD_BYTES = 256 << 20
@@ -26,7 +28,7 @@ MAX_CELLS = 10_000
 
 # Estimates, so that a script is refused at the same call on every machine.
 ENTITY_BYTES = 2000
-BODY_BYTES = 4000
+COMPONENT_BYTES = 4000
 SHAPE_BYTES = 1000
 POINT_BYTES = 400
 PARTICLE_BYTES = 200
@@ -34,6 +36,8 @@ GLYPH_BYTES = 200
 CELL_BYTES = 40
 MORPH_BYTES = 200
 
+_HEAVY = (Body, Body2D, ParticlesComponent, *ELEMENTS)
+"""The components that take more than `ENTITY_BYTES` allows for."""
 _TEXTS = ("text", "label", "value", "fallback")
 """The parameters that are prose. All others name something."""
 _NOT_ASSETS = ("Scene", "EntityHandle", "UserSettings")
@@ -106,7 +110,7 @@ def _rule(number: int) -> _Rule | None:
     cost = _COSTS.get(f"{kind.name}.{function.name}")
     changes = not (function.static or function.name.startswith(("get", "is")))
     if cost is None and changes and kind.name in ("Body3D", "Body2D"):
-        cost = lambda s, flat: (kind.name, BODY_BYTES)  # noqa: E731
+        cost = lambda s, flat: (kind.needs[0], COMPONENT_BYTES)  # noqa: E731
     creates = function.name in ("createEntity", "createBundle", "addChildScene") or (
         function.name == "new" and kind.kind == "handle"
     )
@@ -192,9 +196,9 @@ class Quota:
         finally:
             for id in takewhile(lambda id: id >= first, reversed(world.rows)):
                 self._charge(id, "entity", ENTITY_BYTES)
-                for name, component in (("Body3D", Body), ("Body2D", Body2D)):
+                for component in _HEAVY:
                     if world.get(world.rows[id], component) is not None:
-                        self._charge(id, name, BODY_BYTES)
+                        self._charge(id, component, COMPONENT_BYTES)
 
     def _size(self, id: int, what: Hashable) -> int:
         return self._held.get(id, {}).get(what, 0)

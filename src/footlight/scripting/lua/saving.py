@@ -134,8 +134,7 @@ def to_graph(data: object, number: Callable[[int, int], int], entities: Containe
 
     def table(node: Mapping[str, Any]) -> object:
         if "handle" not in node:
-            meta = {"metatable": value(node["metatable"])} if "metatable" in node else {}
-            return {**entries(node), **meta}
+            return entries(node) | {key: value(node[key]) for key in ("metatable",) if key in node}
         kind = CLASSES.get(_expect(node["handle"], str, "a handle's class"))
         if kind is None or kind.kind not in ("handle", "component"):
             raise ValueError(f"{node['handle']!r} is no class of handles")

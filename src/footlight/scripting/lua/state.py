@@ -51,7 +51,7 @@ class State:
             "max_steps": MAX_STEPS,
         }
         table = lua.table_from({name.encode(): item for name, item in {**host, **limits}.items()})
-        core, classes, api = lua.table(), lua.execute(description()), {}
+        core, classes, api = lua.table(), lua.execute(description()), dict[bytes, Any]()
         for part in _PARTS:
             text = Path(__file__).with_name(f"{part}.lua").read_bytes()
             name = part.encode() if part in _STOPPABLE else b"footlight"
