@@ -3,9 +3,7 @@
 import numpy as np
 from hypothesis import strategies as st
 
-from footlight.engine import engine
-
-LONGEST = getattr(engine, "MAX_FRAME_SECONDS", 3.0)
+LONGEST = 3.0
 FRAME = st.one_of(
     st.sampled_from([0.0, 1 / 240, 1 / 144, 1 / 60, 1 / 30, LONGEST]),
     st.floats(1e-4, 0.1),

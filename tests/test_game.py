@@ -1,6 +1,8 @@
 """The example game, played by input alone."""
 
+from itertools import cycle
 from pathlib import Path
+from random import Random
 
 import pytest
 
@@ -12,17 +14,27 @@ PROJECT = Path(__file__).parent.parent / "examples" / "lanterns"
 class Gamer:
     """Watches the scene as a player would, and touches nothing but the controls."""
 
-    def __init__(self, game):
-        self.game, self.input = game, game.input
+    def __init__(self, game, frames=(1 / 60,)):
+        self.game, self.input, self.frames = game, game.input, cycle(frames)
+
+    def run(self, seconds=0.0, each_frame=lambda: None):
+        """Let so much time pass, and at least one frame."""
+        end = self.game.scene.time + seconds - 1e-6
+        while True:
+            each_frame()
+            self.game.advance(next(self.frames))
+            if self.game.scene.time >= end:
+                return
 
     def find(self, name):
         return self.game.scene.find(name)
 
     def wait(self, ready, seconds=15):
-        for _ in range(seconds * 60):
+        end = self.game.scene.time + seconds
+        while self.game.scene.time < end:
             if ready():
                 return
-            self.game.step()
+            self.run()
         pytest.fail(f"stuck, with the fox at {self.find('Fox').position}")
 
     def click(self, name):
@@ -44,9 +56,7 @@ class Gamer:
     def leap(self, x, z, twice=True):
         for _ in range(1 + twice):
             self.input.tap("jump")
-            for _ in range(20):
-                self.steer(x, z)
-                self.game.step()
+            self.run(1 / 3, lambda: self.steer(x, z))
         self.go((x, z))
 
     def board(self, name, x):
@@ -59,7 +69,7 @@ class Gamer:
         return ferry
 
 
-def play_through(me):
+def first_half(me):
     me.go((2.6, 1), (2.6, -1.6), (-2, 1), (-0.8, -2.6), (1.6, -5.4))
     assert me.find("Lanterns lit").text == "1 / 5"
     me.leap(2.6, -9)
@@ -74,8 +84,12 @@ def play_through(me):
     me.leap(9, -24.4)
     me.leap(6, -21.5)
     me.leap(3.7, -21.7)
-    ferry = me.board("Ferry", 1.2)
-    me.wait(lambda: ferry.x < -6)
+    me.board("Ferry", 1.2)
+    me.wait(lambda: me.find("Ferry").x < -2)
+
+
+def second_half(me):
+    me.wait(lambda: me.find("Ferry").x < -6)
     me.leap(-9, -21.5)
     me.leap(-11, -20)
     me.leap(-14.4, -22.4)
@@ -100,13 +114,49 @@ def me():
 
 def test_it_can_be_won_from_the_menu_to_the_ending(me):
     me.click("Play")
-    play_through(me)
+    first_half(me)
+    second_half(me)
     me.game.step(180)
     assert me.find("Headline").text == "The way is lit"
     assert me.find("Lanterns lit").text == "5 / 5"
     assert {sound.source for sound in me.game.scene.sounds} == {"music.ogg", "won.ogg"}
     me.click("Quit")
     assert me.game.runtime.quit
+
+
+def test_it_can_be_won_in_uneven_frames_with_a_save_and_load_halfway(tmp_path):
+    chance, slot = Random(3), tmp_path / "slot.scene.yaml"
+    frames = [
+        chance.choice([1 / 240, 1 / 144, 1 / 75, 1 / 59.9, 1 / 40, 1 / 30]) for _ in range(97)
+    ]
+
+    def seen(me):
+        fox, texts = me.find("Fox"), me.game.scene.find_all(fl.Text)
+        names = [entity.name for entity in me.game.scene]
+        return names, fox.hearts, fox.home, fox.playing(), [text.text for text in texts]
+
+    with fl.Engine(PROJECT, seed=1) as game:
+        me = Gamer(game, frames)
+        me.run()
+        me.click("Play")
+        first_half(me)
+        game.scene.save(slot)
+        before, picture = seen(me), game.render(192, 108).astype(float)
+        place = me.find("Fox").position
+        assert game.diagnostics == []
+    with fl.Engine(PROJECT, seed=2) as game:
+        me = Gamer(game, frames)
+        game.scene.switch(slot)
+        me.run()
+        assert seen(me) == before
+        assert me.find("Fox").position.distance(place) < 0.1  # It was drawn between two steps.
+        assert me.find("Fox").body.ground == me.find("Ferry")
+        assert abs(game.render(192, 108) - picture).mean() < 1
+        second_half(me)
+        me.run(3)
+        assert me.find("Headline").text == "The way is lit"
+        assert me.find("Lanterns lit").text == "5 / 5"
+        assert game.diagnostics == []
 
 
 def test_three_falls_lose_it_and_it_can_begin_again(me):

@@ -225,8 +225,8 @@ def test_what_is_unknown_or_unfit_is_reported_at_its_line_kept_and_copied(tmp_pa
     ]
     assert lamp.properties.get(Glow).strength == 3
     twin = lamp.duplicate()
-    kept = "strength: 3, pulse: WOBBLE, hue: 007}, zzzz: [No, 1]}"
-    assert saved(scene, tmp_path).count(kept) == 2
+    text = saved(scene, tmp_path)
+    assert [text.count(kept) for kept in ("pulse: WOBBLE", "hue: 007", "zzzz: [No, 1]")] == [2] * 3
     twin.destroy()
     lamp.properties.get(Glow).pulse = Pulse.STEADY
     assert "WOBBLE" not in saved(scene, tmp_path)

@@ -194,3 +194,15 @@ def test_an_unknown_drag_button_is_refused(scene):
             fl.Camera(**rig)
     with pytest.raises(ValueError, match="mouse_left"):
         scene.add(fl.Camera(orbit={})).orbit.drag = "left"
+
+
+def test_a_body_that_is_followed_holds_its_place_in_uneven_frames():
+    scene = fl.Scene(gravity=(0, 0, 0))
+    car = scene.add(fl.Mesh(body=fl.Body(velocity=(20, 0, 0))))
+    camera = scene.add(fl.Camera(follow=car))
+    gaps = []
+    with fl.Engine(scene) as game:
+        for seconds in [1 / 60, 1 / 30, 1 / 60] * 60:
+            game.advance(seconds)
+            gaps.append(car.x - camera.x)
+    assert max(gaps[120:]) - min(gaps[120:]) < 0.08

@@ -2,6 +2,8 @@ import pytest
 
 import footlight as fl
 
+from support import faults, write
+
 
 def test_a_button_can_be_clicked_after_a_level_that_locked_the_pointer():
     level, over, clicks = fl.Scene(), fl.Scene(), []
@@ -85,3 +87,22 @@ def test_other_misuse_is_refused_where_it_happens():
     with pytest.raises(ValueError, match="number or a pair"):
         input.hold("move", (float("nan"), 0))
     assert not input.queue
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        ("Input.isActionDown('jmup')", "did you mean 'jump'"),
+        ("print(32 == Input.KEY_SPCE)", "did you mean 'KEY_SPACE'"),
+        ("Input.isMousePressed(Input.KEY_A)", "MOUSE_BUTTON_*"),
+    ],
+)
+def test_unknown_names_in_lua_and_the_project_file_get_their_line(tmp_path, call, message):
+    files = {
+        "footlight.toml": '[input]\ndash = ["q"]\nduck = ["ctrl"]',
+        "main.scene.yaml": "entities: [{scripts: [a.lua]}]",
+        "a.lua": f"local A = {{}}\nfunction A:init() {call} end\nreturn A",
+    }
+    with fl.Engine(write(tmp_path, files), on_diagnostic=None) as game:
+        assert faults(game) == [("footlight.toml", 3, "unknown-value"), ("a.lua", 2, "script")]
+        assert message in str(game.diagnostics[1])

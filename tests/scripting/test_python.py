@@ -351,7 +351,7 @@ def test_what_a_script_listens_to_ends_with_it():
     scene = fl.Scene()
     bell, ear = scene.add(fl.Object(name="Bell")), scene.add(Ear())
     with fl.Engine(scene):
-        bell.event("rung")(bell._reference())
+        bell.event("rung")(bell)
         ear.destroy()
         bell.event("rung")(None)
         assert (heard, len(bell.event("rung"))) == ([bell], 0)

@@ -1,5 +1,6 @@
 """The system that starts the tweens and timers that are components."""
 
+from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
@@ -9,11 +10,32 @@ from footlight.animation.schedule import Job, Schedule, Timer
 from footlight.animation.tween import Tween
 from footlight.assets.library import Library
 from footlight.core._native import Placed
-from footlight.core.vectors import WHITE, Color
+from footlight.core.classes import dataclass
+from footlight.core.fields import Record
+from footlight.core.vectors import WHITE, Color, Vec3
 from footlight.scene.components import LightComponent, MeshComponent
-from footlight.scene.world import System, World
+from footlight.scene.world import State, System, World
 
 KINDS = (TweenComponent, Alarm)
+MOVED = ("position", "rotation", "scale", "color")
+
+
+@dataclass(frozen=True)
+class Progress(Record):
+    due: float | None = None
+    """Seconds until it goes off or begins, below 0 for a tween under way; None once over."""
+    position: Vec3 | None = None
+    """This and the rest are what a tween started from."""
+    rotation: Vec3 | None = None
+    scale: Vec3 | None = None
+    color: Color | None = None
+
+
+@dataclass(frozen=True)
+class JobsState(State):
+    key = "timing"
+    tween: Progress | None = None
+    alarm: Progress | None = None
 
 
 class Subject(Placed):
@@ -41,6 +63,8 @@ class Subject(Placed):
 class SavedJobs(System):
     """Runs before `Schedule`. Setting a component starts its job anew."""
 
+    state = JobsState
+
     def __init__(self, world: World, library: Library) -> None:
         super().__init__(world, library)
         self._jobs: dict[tuple[Any, int], Job] = {}
@@ -53,6 +77,30 @@ class SavedJobs(System):
         for kind, row in pending:
             job = self._jobs[kind, row] = self._job(row, self.world.tables[kind].rows[row])
             self.world.system(Schedule).add(job, row)
+
+    def save_state(self) -> dict[int, JobsState]:
+        by_row: dict[int, dict[str, Any]] = {}
+        for (kind, row), job in self._jobs.items():
+            progress = job.progress() if job.active else {}
+            saved = Progress(progress.get("due"), **progress.get("from", {}))
+            by_row.setdefault(row, {})[kind.key] = saved
+        return {row: JobsState(**jobs) for row, jobs in by_row.items()}
+
+    def load_state(self, states: Mapping[int, JobsState]) -> None:
+        for kind, row in list(self._pending):
+            if (saved := getattr(states.get(row), kind.key, None)) is None:
+                continue
+            del self._pending[kind, row]
+            job = self._jobs[kind, row] = self._job(row, self.world.tables[kind].rows[row])
+            if saved.due is None:
+                job.cancel()
+            else:
+                starts = {name: at for name in MOVED if (at := getattr(saved, name)) is not None}
+                job.resume(self.world.system(Schedule), row, {"due": saved.due, "from": starts})
+
+    def runs(self) -> set[Job]:
+        """Return the jobs that it has started."""
+        return set(self._jobs.values())
 
     def close(self) -> None:
         for kind in KINDS:
@@ -71,7 +119,6 @@ class SavedJobs(System):
             return Timer(given.seconds, lambda: world.emit(row, "alarm"), given.loop)
         world.store.bind(subject := Subject(), row)
         subject.world = world
-        names = ("position", "rotation", "scale", "color")
-        values = {name: value for name in names if (value := getattr(given, name)) is not None}
+        values = {name: value for name in MOVED if (value := getattr(given, name)) is not None}
         timing = given.seconds, EASINGS[given.easing], given.delay, given.loop, given.yoyo
         return Tween(subject, values, *timing).then(lambda: world.emit(row, "tween_end"))

@@ -1,8 +1,9 @@
 """The system that runs tweens and timers on game time."""
 
 import heapq
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Mapping
 from itertools import count
+from typing import Any
 
 from footlight.assets.library import Library
 from footlight.scene.world import System, World
@@ -19,7 +20,11 @@ class Job:
         self.active = True
         """Whether it has neither ended nor been cancelled."""
         self._delay = delay
-        self._owner = 0
+        self._seconds = 0.0
+        """How long it lasts after its delay."""
+        self.owner = 0
+        """The row that it ends with; ROOT is the scene."""
+        self._due = 0.0
         self._schedule: Schedule | None = None
 
     def cancel(self) -> None:
@@ -32,6 +37,24 @@ class Job:
         """In an `async` handler, wait until it has ended."""
         yield self
 
+    def definition(self) -> dict[str, Any]:
+        """Return what it does, for a saved game."""
+        raise NotImplementedError
+
+    def define(self, definition: Mapping[str, Any]) -> None:
+        """Become what `definition` gave, in place of `__init__`."""
+        raise NotImplementedError
+
+    def progress(self) -> dict[str, Any]:
+        """Return how far an active job has got."""
+        assert self._schedule is not None
+        return {"due": self._schedule.seconds_to(max(self._due, self._schedule.now))}
+
+    def resume(self, schedule: "Schedule", owner: int, progress: Mapping[str, Any]) -> None:
+        """Go on from that `progress`. It is newly defined, or has been suspended."""
+        schedule.own(self, owner)
+        schedule.at(self, schedule.now + float(progress["due"]))
+
     def _run(self, schedule: "Schedule", due: float) -> None:
         raise NotImplementedError
 
@@ -42,6 +65,12 @@ class Timer(Job):
     def __init__(self, seconds: float, callback: Callable[[], object], loop: bool) -> None:
         super().__init__(seconds)
         self._callback, self._loop = callback, loop
+
+    def definition(self) -> dict[str, Any]:
+        return {"call": self._callback, "seconds": self._delay, "loop": self._loop}
+
+    def define(self, definition: Mapping[str, Any]) -> None:
+        Timer.__init__(self, float(definition["seconds"]), definition["call"], definition["loop"])
 
     def _run(self, schedule: "Schedule", due: float) -> None:
         if not self._loop:
@@ -65,34 +94,49 @@ class Schedule(System):
         self._each_frame: list[tuple[Job, float]] = []
         self._owned: dict[int, dict[Job, None]] = {}
         self._order = count()
-        self._jobs = 0
+        self.jobs: dict[Job, None] = {}
+        """The active ones, oldest first."""
         self._running: float | None = None
+        self._behind = 0.0
+        """The part of this frame that `now` has yet to follow."""
         world.destroying.add(self._cancel_all)
+
+    def own(self, job: Job, owner: int) -> None:
+        job._schedule, job.owner = self, owner
+        self.jobs[job] = self._owned.setdefault(owner, {})[job] = None
 
     def add(self, job: Job, owner: int) -> None:
         """Start a job's delay now. The owner is a row, or ROOT for the scene."""
-        job._schedule, job._owner = self, owner
-        self._owned.setdefault(owner, {})[job] = None
-        self._jobs += 1
-        if self._running is not None and job._delay < MIN_PERIOD:
+        self.own(job, owner)
+        if self._running is not None and job._delay + job._seconds < MIN_PERIOD:
             # Or a callback that renews itself at once would never let the frame end.
             self.next_frame(job, self._running + job._delay)
         else:
             self.at(job, (self.now if self._running is None else self._running) + job._delay)
 
     def at(self, job: Job, due: float) -> None:
+        job._due = due
         heapq.heappush(self._waiting, (due, next(self._order), job))
 
     def next_frame(self, job: Job, due: float) -> None:
+        job._due = due
         self._each_frame.append((job, due))
+
+    def seconds_to(self, moment: float) -> float:
+        """Return how long after the end of this frame a moment is."""
+        return moment - self.now - self._behind
+
+    def suspend(self) -> None:
+        """Run no job any more until it is resumed."""
+        self._waiting, self._each_frame = [], []
 
     def forget(self, job: Job) -> None:
         job._schedule = None
-        del self._owned[job._owner][job]
-        if not self._owned[job._owner]:
-            del self._owned[job._owner]
-        self._jobs -= 1
-        if len(self._waiting) > 2 * self._jobs + 64:
+        del self._owned[job.owner][job]
+        if not self._owned[job.owner]:
+            del self._owned[job.owner]
+        del self.jobs[job]
+        if len(self._waiting) > 2 * len(self.jobs) + 64:
             self._waiting = sorted(entry for entry in self._waiting if entry[2].active)
 
     def call(self, callback: Callable[[], object]) -> bool:
@@ -106,8 +150,11 @@ class Schedule(System):
             return False
         return True
 
+    def before_steps(self) -> None:
+        self._behind = 0.0 if self.paused else self.world.runtime.dt
+
     def update(self, dt: float) -> None:
-        self.now += dt
+        self.now, self._behind = self.now + dt, 0.0
         continuing, self._each_frame = self._each_frame, []
         try:
             self._running = self.now

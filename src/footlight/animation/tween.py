@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from numbers import Real
 from typing import Any, Self
 
-from footlight.animation.easing import Easing
+from footlight.animation.easing import EASINGS, Easing
 from footlight.animation.schedule import NEARLY, Job, Schedule
 from footlight.core._native import Handle
 from footlight.core.vectors import Quat, Vec3
@@ -26,18 +26,47 @@ class Tween(Job):
         loop: bool = False,
         yoyo: bool = False,
     ) -> None:
-        super().__init__(delay)
-        self._target = target
+        ends = {name: _as_stored(target, name, value) for name, value in values.items()}
+        timing = {"seconds": seconds, "easing": easing, "delay": delay, "loop": loop, "yoyo": yoyo}
+        self.define({"target": target, "to": ends, "then": (), **timing})
+
+    def definition(self) -> dict[str, Any]:
+        easing = next((name for name, it in EASINGS.items() if it is self._easing), self._easing)
+        timing = {"seconds": self._seconds, "delay": self._delay, "easing": easing}
+        course = {"to": self._ends, "loop": self._loop, "yoyo": self._yoyo, "then": self._callbacks}
+        return {"target": self._target} | timing | course
+
+    def define(self, definition: Mapping[str, Any]) -> None:
+        super().__init__(float(definition["delay"]))
+        self._target = target = definition["target"]
         # An entity may have several wrappers.
         self._identity = ("entity", target._key) if isinstance(target, Handle) else id(target)
-        self._ends = {name: _as_stored(target, name, value) for name, value in values.items()}
+        self._ends: dict[str, Any] = dict(definition["to"])
         self._starts: dict[str, Any] | None = None
-        self._seconds, self._easing, self._loop, self._yoyo = seconds, easing, loop, yoyo
-        self._callbacks: list[Callable[[], object]] = []
+        easing = definition["easing"]
+        self._easing: Easing = easing if callable(easing) else EASINGS[easing]
+        self._seconds = float(definition["seconds"])
+        self._loop, self._yoyo = bool(definition["loop"]), bool(definition["yoyo"])
+        self._began: float | None = None
+        self._arriving = False
+        self._callbacks: list[Callable[[], object]] = list(definition["then"])
+
+    def progress(self) -> dict[str, Any]:
+        if self._schedule is None or self._began is None or self._starts is None:
+            return super().progress()
+        return {"due": self._schedule.seconds_to(self._began), "from": self._starts}
+
+    def resume(self, schedule: Schedule, owner: int, progress: Mapping[str, Any]) -> None:
+        starts = {name: progress["from"][name] for name in progress.get("from", ())}
+        super().resume(schedule, owner, progress)
+        if starts := {name: start for name, start in starts.items() if name in self._ends}:
+            self._began, self._starts = self._due, starts
+            self._claim(schedule)
 
     def then(self, callback: Callable[[], object]) -> Self:
         """Have a function called when it arrives, unless it is cancelled first."""
-        self._callbacks.append(callback)
+        if self.active:
+            self._callbacks.append(callback)
         return self
 
     def cancel(self) -> None:
@@ -50,28 +79,42 @@ class Tween(Job):
         if isinstance(self._target, Handle) and not self._target.alive:
             self.cancel()
             return
-        laps = (schedule.now - due + NEARLY) / self._seconds if self._seconds else 2.0
-        legs = 2 if self._yoyo else 1
-        arrived = laps >= legs and not (self._loop and self._seconds)
-        phase = legs if arrived else max(laps % legs - NEARLY / self._seconds, 0.0)
-        if not schedule.call(lambda: self._show(schedule, min(phase, 2 - phase))):
+        if self._began is None:
+            self._began = due
+        end = self._began + self._seconds * (2 if self._yoyo else 1)
+        goes_on = schedule.now + NEARLY < end or bool(self._loop and self._seconds)
+        if not schedule.call(lambda: self._show(schedule, self._progress(schedule.now))):
             self.cancel()
-        elif not arrived:
+        elif goes_on:
             schedule.next_frame(self, due)
+        elif not self._arriving:
+            # It arrives at its own moment, in order with the frame's other jobs.
+            self._arriving = True
+            schedule.at(self, end)
         elif self.active:
             self.cancel()
             for callback in self._callbacks:
                 schedule.call(callback)
 
-    def _show(self, schedule: Schedule, progress: float) -> None:
+    def _progress(self, time: float) -> float:
+        if not self._seconds:
+            return 0.0 if self._yoyo else 1.0
+        laps, legs = (time - (self._began or 0) + NEARLY) / self._seconds, 2 if self._yoyo else 1
+        arrived = laps >= legs and not self._loop
+        phase = legs if arrived else max(laps % legs - NEARLY / self._seconds, 0.0)
+        return min(phase, 2 - phase)
+
+    def _show(self, schedule: Schedule, progress: float, only: str = "") -> None:
         if self._starts is None:
-            self._starts = {name: getattr(self._target, name) for name in self._ends}
-            for name in self._starts:
+            for name in self._ends:  # Start from where a rival was when this one began.
                 if isinstance(rival := schedule.claims.get((self._identity, name)), Tween):
-                    rival._give_up(name)
-                schedule.claims[self._identity, name] = self
+                    rival._show(schedule, rival._progress(self._began or 0), name)
+            self._starts = {name: getattr(self._target, name) for name in self._ends}
+            self._claim(schedule)
         share = progress if progress in (0, 1) else self._easing(progress)
         for name, start in self._starts.items():
+            if only and name != only:
+                continue
             try:
                 setattr(self._target, name, _between(start, self._ends[name], share))
             except ValueError:
@@ -79,6 +122,12 @@ class Tween(Job):
                     raise
                 # The easing overshoots the field's range.
                 setattr(self._target, name, start if share < 0 else self._ends[name])
+
+    def _claim(self, schedule: Schedule) -> None:
+        for name in self._starts or ():
+            if isinstance(rival := schedule.claims.get((self._identity, name)), Tween):
+                rival._give_up(name)
+            schedule.claims[self._identity, name] = self
 
     def _give_up(self, name: str) -> None:
         self._starts = {key: start for key, start in (self._starts or {}).items() if key != name}

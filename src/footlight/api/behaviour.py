@@ -5,13 +5,14 @@ import inspect
 import os
 import sys
 import typing
-from collections.abc import Mapping
+from collections.abc import Mapping, MutableMapping
 from copy import deepcopy
 from functools import cached_property
 from types import FrameType
 from typing import Any, ClassVar
 from weakref import WeakKeyDictionary
 
+from footlight.animation.schedule import Job
 from footlight.api.registry import COMPONENTS
 from footlight.api.timing import J, Timed
 from footlight.core import kinds
@@ -23,6 +24,7 @@ from footlight.scene.scripts import ScriptEntry
 SCENE_EVENTS = tuple(Events().by_name())
 ENTITY_EVENTS = tuple(name for kind in COMPONENTS.values() for name in kind.events)
 HANDLERS = tuple(f"on_{name}" for name in ("start", "destroy", *SCENE_EVENTS, *ENTITY_EVENTS))
+_BOOKKEEPING = frozenset({"_entity", "_hash", "_jobs", "_kept", "_unresolved"})
 
 
 @dataclass(eq=False)
@@ -66,6 +68,20 @@ class Behaviour:
                         f"has a {name} of its own: give the field another name"
                     )
         return Schema(self.type.__name__, fields.values())
+
+    @cached_property
+    def needs_arguments(self) -> bool:
+        """Whether its constructor cannot be called with none."""
+        try:
+            inspect.signature(self.type).bind()
+        except TypeError:
+            return True
+        return False
+
+    def attributes(self, script: object) -> dict[str, Any]:
+        """Return what a script's own code has put on it, its declared fields apart."""
+        own = self.schema.fields.keys() | _BOOKKEEPING
+        return {name: value for name, value in vars(script).items() if name not in own}
 
     def initialise(self, script: object, values: Mapping[str, object]) -> None:
         """Give a new script its own copy of each default, and these values."""
@@ -177,9 +193,15 @@ class Script(kinds.Referable, Timed):
 
     def _start(self, job: J) -> J:
         if self._behaviour is not None:
-            vars(self).setdefault("_jobs", WeakKeyDictionary())[job] = None
+            jobs_of(self)[job] = None
         return super()._start(job)
 
     def _cancel_jobs(self) -> None:
         for job in list(vars(self).pop("_jobs", ())):
             job.cancel()
+
+
+def jobs_of(script: Script) -> MutableMapping[Job, str | None]:
+    """Return the jobs that end with a script; a task that runs a handler has its event's name."""
+    jobs: MutableMapping[Job, str | None] = vars(script).setdefault("_jobs", WeakKeyDictionary())
+    return jobs

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar, overload
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar, cast, overload
+from zlib import crc32
 
 from footlight.api.behaviour import Script
 from footlight.api.properties import PropertySet
@@ -43,11 +44,12 @@ class EntityHandle(Handle, Script, Timed):
     Its own component's main field may come first, as in `Mesh("ship.glb")`.
     """
 
-    __slots__ = ("__weakref__", "_first", "_parts", "_scene")
+    __slots__ = ("__weakref__", "_first", "_hash", "_parts", "_scene")
     _primary: ClassVar[type[Component] | None] = None
     """The component that makes it what it is, whose fields are keywords too."""
     _scene: "Scene | None"
     _first: "EntityHandle | None"
+    _hash: int
     _parts: dict[Any, Any]
     """Until it is added: components by class, and `name`, `parent` and `scripts`."""
 
@@ -162,7 +164,13 @@ class EntityHandle(Handle, Script, Timed):
         """Return a copy beside it, with its descendants and its scripts' present fields."""
         world, scene = self._world, self.scene
         parent = world.store.parent(self._row)
-        [row] = instantiate(world, capture(world, [self._row], copying=True), Diagnostics(), parent)
+        prefab = capture(world, [self._row], copying=True)
+        [row] = instantiate(world, prefab, Diagnostics(), parent)
+        for node, copy in zip(prefab.walk(), [row, *world.store.descendants(row)], strict=True):
+            scripts = world.scripts.attached
+            originals = scripts.get(world.rows[node.id or 0], ())
+            for original, attachment in zip(originals, scripts.get(copy, ()), strict=False):
+                attachment.original = original.script
         return scene.started(row)
 
     def get(self, kind: type[C]) -> C | None:
@@ -237,7 +245,12 @@ class EntityHandle(Handle, Script, Timed):
         return self._original() is other._original()
 
     def __hash__(self) -> int:
-        return id(self._original()) >> 4
+        """Not by its address, so that a set of entities has one order in every run."""
+        first = self._original()
+        if not hasattr(first, "_hash"):  # It is not added yet, and so has no id.
+            place = tuple(first.position) if isinstance(first, Placed) else ()
+            first._hash = hash((crc32(first.name.encode(errors="replace")), *place))
+        return first._hash
 
     def _original(self) -> "EntityHandle":
         """Return the first wrapper that its entity had."""
@@ -268,6 +281,10 @@ class ScriptBase(Script, Timed):
         if self._entity is None:
             raise RuntimeError(f"this {type(self).__name__} is on no entity yet: use on_start")
         return self._entity
+
+    def __hash__(self) -> int:
+        """Not by its address, so that a set of scripts has one order in every run."""
+        return cast("int", vars(self).setdefault("_hash", hash(vars(self).get("_entity") or 0)))
 
     def _join(self, entity: EntityHandle) -> None:
         if getattr(self, "_entity", self) is not None:

@@ -14,6 +14,7 @@ from footlight.api.entity import EntityHandle, ScriptBase, is_a
 from footlight.api.objects import Camera, Object
 from footlight.api.physics import PhysicsQueries
 from footlight.api.registry import COMPONENTS
+from footlight.api.scene_files import SceneFiles, read_scene, scene_path
 from footlight.api.sound import SceneSounds
 from footlight.api.spawning import spawn
 from footlight.api.timing import Timed
@@ -21,16 +22,13 @@ from footlight.api.wrappers import WRAPPERS, fits, narrowest
 from footlight.assets.library import Library
 from footlight.assets.prefab import Node, Prefab
 from footlight.assets.project import project_root
-from footlight.assets.scene_file import parse_scene, scene_text
 from footlight.core.diagnostics import Diagnostics, caller, closest, suggest
 from footlight.core.fields import NOTHING
-from footlight.core.saving import write_atomically
 from footlight.core.vectors import Color, Vec3
 from footlight.scene import prefabs
 from footlight.scene.components import CameraComponent, Environment, Haze
 from footlight.scene.framing import active_camera, current_view
 from footlight.scene.input import Input
-from footlight.scene.patching import Origin
 from footlight.scene.runtime import Events
 from footlight.scene.world import NOT_RUNNING, ROOT, World
 
@@ -73,12 +71,13 @@ class Scene(Timed, PhysicsQueries, SceneSounds):
         self.world.environment = Environment(where=caller()).changed(**environment)
         self.path: Path | None = None
         """The file that it was loaded from or last saved to."""
-        self.origin: Origin | None = None
-        """What carries edits of its file into it while it runs."""
+        self.origin = SceneFiles(self.world)
+        """The files that it has been read from and written to."""
         self.diagnostics = Diagnostics()
         self.library: Library | None = None
         """The assets of the engine that runs it."""
         self._wrappers: dict[int, EntityHandle] = {}
+        self.world.wrap = self.by_id
         self.world.destroyed.add(lambda row: self._wrappers.pop(row, None))
 
     if not TYPE_CHECKING:
@@ -100,26 +99,34 @@ class Scene(Timed, PhysicsQueries, SceneSounds):
         path = Path(path)
         if not path.is_file():
             raise FileNotFoundError(f"scene file {str(path)!r} does not exist")
-        library = Library()
-        library.files.add(project_root(path))
-        file = library.files.on_disk(path)
-        assert file is not None
         scene = cls()
-        prefab = parse_scene(library.text(file, strict=True), file.name)
+        prefab = read_scene(path, project_root(path))
         prefabs.load(scene.world, prefab, scene.diagnostics)
-        scene.path, scene.origin = path.absolute(), Origin(scene.world, prefab, path.resolve())
+        scene.path = path.absolute()
+        scene.origin.loaded(prefab, path)
         return scene
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the scene file. If that fails at any step, the old file is left whole."""
-        prefab = prefabs.snapshot(self.world)
-        roots = [root.path for root in self.library.files.roots] if self.library else []
-        for node in prefab.walk():
-            _shorten_script_paths(node, [project_root(Path(path)), *roots])
-        write_atomically(path, (text := scene_text(prefab)).encode())
-        if self.origin is not None and self.origin.path == Path(path).resolve():
-            self.origin.saved(text)
-        self.path = Path(path).absolute()
+        """Write the scene file, and of a running game all that it takes to go on from here.
+
+        While it runs, a name means the file that `switch` would load, or else a new one in the
+        project. Raises `ContentError` rather than replace a file that is no readable scene, or
+        has changed since this scene read it. If it fails at any step, the old file is left whole.
+        """
+        world, library, runtime = self.world, self.library, self.world.runtime
+        world.check_thread()
+        if library is None or runtime.snapshot is None:
+            self.origin.write(target := Path(path).absolute(), prefabs.snapshot(world), [])
+        elif runtime.loading:
+            return
+        else:
+            if (target := scene_path(library, path)).is_relative_to(library.files.roots[0].path):
+                target.parent.mkdir(parents=True, exist_ok=True)
+            self.origin.write(target, runtime.snapshot(), [r.path for r in library.files.roots])
+            library.reload_file(target)
+            if world.start_log is not None:  # What is half started cannot go on from there.
+                runtime.when_started.append(lambda: self.save(target))
+        self.path = target
 
     def add(self, new: S, parent: EntityHandle | None = None) -> S:
         """Create the entity that an object describes, or an empty one for a `ScriptBase`."""
@@ -250,7 +257,7 @@ class Scene(Timed, PhysicsQueries, SceneSounds):
 
     @property
     def time(self) -> float:
-        """Game seconds since the engine started."""
+        """Game seconds since the engine started. Loading a saved game sets it back."""
         return self.world.runtime.time
 
     @property
@@ -340,6 +347,8 @@ class Scene(Timed, PhysicsQueries, SceneSounds):
         self.world.store.bind(wrapper, row)
         wrapper._scene, wrapper._parts = self, _ADDED
         wrapper._first = None if known is None else known._original()
+        if wrapper._first is None and not hasattr(wrapper, "_hash"):
+            wrapper._hash = self.world.ids[row]
         if known is None or known._behaviour is None:
             self._wrappers[row] = wrapper
 
@@ -362,14 +371,3 @@ def _unused(new: E) -> E:
     if new._scene is not None:
         raise ValueError(f"{new} has been added already; duplicate() makes another")
     return new
-
-
-def _shorten_script_paths(node: Node, roots: list[Path]) -> None:
-    entries = node.components.get("scripts")
-    for entry in entries if isinstance(entries, list) else ():
-        path = Path(entry.get("path", "") if isinstance(entry, dict) else "")
-        root = next(
-            (r for r in roots if path.is_absolute() and path.resolve().is_relative_to(r)), None
-        )
-        if root is not None:
-            entry["path"] = path.resolve().relative_to(root).as_posix()

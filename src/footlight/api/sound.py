@@ -82,6 +82,12 @@ class OneShot(Playback):
     def _voiced(self) -> tuple[Player, Voice]:
         return self._player, self._voice
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, OneShot) and self._voice is other._voice
+
+    def __hash__(self) -> int:
+        return hash(self._voice)
+
     @property
     def source(self) -> Any:
         return self._voice.sound.source

@@ -43,6 +43,11 @@ def spawn(scene: "Scene", prototype: E, given: Mapping[str, ArrayLike | None]) -
     return crowd
 
 
+def own_copy(value: Any) -> Any:
+    """Return an attribute as a copy of its script gets it: with a container of its own."""
+    return value.copy() if isinstance(value, list | dict | set | np.ndarray) else value
+
+
 def _copy(prototype: E) -> E:
     """Return a description with the same values, and lists and scripts of its own."""
     twin = type(prototype).__new__(type(prototype))
@@ -54,8 +59,8 @@ def _copy(prototype: E) -> E:
         pairs += zip(prototype._parts["scripts"], twin._parts["scripts"], strict=True)
     for original, new in pairs:
         for name, value in vars(original).items() if getattr(original, "_behaviour", None) else ():
-            mutable = isinstance(value, list | dict | set | np.ndarray)
-            setattr(new, name, value.copy() if mutable else value)
+            if name != "_hash":
+                setattr(new, name, own_copy(value))
     for name in ("position", "rotation", "scale", "visible") if isinstance(twin, Object) else ():
         setattr(twin, name, getattr(prototype, name))
     return twin

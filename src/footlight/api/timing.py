@@ -9,13 +9,27 @@ from footlight.animation.easing import EASINGS, Easing
 from footlight.animation.schedule import Job, Schedule, Timer
 from footlight.animation.tween import Tween
 from footlight.api.waiting import Subscription, Task
-from footlight.core.data import EntityRef
+from footlight.core.classes import dataclass
 from footlight.core.diagnostics import suggest
 from footlight.core.events import Event
 from footlight.core.fields import schema_of
 from footlight.scene.world import World
 
 J = TypeVar("J", bound=Job)
+
+
+@dataclass(frozen=True, eq=False)
+class Callback:
+    """Gives a function no more arguments than it takes, and runs an `async` one as a task."""
+
+    call: Callable[..., Any]
+    takes: int | None
+    owner: "Timed"
+
+    def __call__(self, *arguments: object) -> None:
+        callback = self.call
+        if iscoroutine(begun := callback(*arguments[: self.takes])):
+            self.owner.start_task(begun)
 
 
 class Timed:
@@ -39,15 +53,13 @@ class Timed:
         """Call a function at each call of an event, such as `button.event("click")`."""
         if not isinstance(event, Event):
             raise TypeError(f'listen needs an event, such as entity.event("click"), not {event!r}')
-        count, callback = arity(callback), self._runnable(callback, bare=False)
-        job = Subscription(event, lambda *given: callback(*map(self._presented, given[:count])))
-        return self._start(job).begin()
+        return self._start(Subscription(event, self._runnable(callback, bare=False))).begin()
 
     def start_task(self, coroutine: Coroutine[Any, Any, object]) -> Task:
         """Run `self.some_async_method()` beside the handlers, until it or its owner ends."""
         if not iscoroutine(coroutine):
             raise TypeError(f"start_task needs a call of an async function, not {coroutine!r}")
-        task = self._start(Task(coroutine, self._presented))
+        task = self._start(Task(coroutine))
         task.begin()
         return task
 
@@ -81,13 +93,6 @@ class Timed:
         timing = _seconds(seconds), easing, _seconds(delay), loop, yoyo
         return self._start(Tween(subject, values, *timing))
 
-    def _presented(self, argument: object) -> object:
-        """Return an event's argument as a script sees it."""
-        if type(argument) is not EntityRef:
-            return argument
-        scene: Any = getattr(self, "scene", self)
-        return scene.by_id(argument.id)
-
     def _runnable(self, callback: Callable[..., Any], bare: bool = True) -> Callable[..., object]:
         """Check a callback, and have an `async` one run as a task."""
         if not callable(callback):
@@ -95,9 +100,8 @@ class Timed:
         optional = getattr(callback, "__defaults__", None) or ()
         if bare and (arity(callback) or 0) > len(optional):
             raise TypeError("a timer gives its function no arguments: write `lambda: f(...)`")
-        if iscoroutinefunction(callback):
-            return lambda *arguments: self.start_task(callback(*arguments))
-        return callback
+        adapted = iscoroutinefunction(callback) or not bare
+        return Callback(callback, arity(callback), self) if adapted else callback
 
     def _start(self, job: J) -> J:
         world, row = self._home()

@@ -43,7 +43,7 @@ class _Own(Generic[T]):
 
 
 @dataclass(frozen=True)
-class _ClickHandler:
+class ClickHandler:
     """Waits among a widget's scripts until the widget is in a scene."""
 
     call: Callable[[], object]
@@ -85,11 +85,11 @@ class Widget(Object):
         if on_click is not None:
             if not callable(on_click):
                 raise TypeError(f"on_click needs a function, not {on_click!r}")
-            self.attach(_ClickHandler(on_click))
+            self.attach(ClickHandler(on_click))
 
     def _attach(self, scripts: Iterable[object]) -> None:
         for script in scripts:
-            if isinstance(script, _ClickHandler):
+            if isinstance(script, ClickHandler):
                 self.event("click").add(script.clicked)
             else:
                 super()._attach([script])

@@ -1,7 +1,8 @@
 """`async` handlers, and what they can wait for. All of it runs on game time."""
 
 import math
-from collections.abc import Callable, Coroutine, Generator
+from collections.abc import Callable, Coroutine, Generator, Mapping
+from inspect import CORO_CREATED, getcoroutinestate
 from typing import Any, Self
 
 from footlight.animation.schedule import NEARLY, Job, Schedule
@@ -51,9 +52,20 @@ class Subscription(Job):
         self._event.add(self._callback, self)
         return self
 
+    def definition(self) -> dict[str, Any]:
+        return {"call": self._callback, "event": self._event}
+
+    def define(self, definition: Mapping[str, Any]) -> None:
+        Subscription.__init__(self, definition["event"], definition["call"])
+
+    def resume(self, schedule: Schedule, owner: int, progress: Mapping[str, Any]) -> None:
+        self.begin()
+        schedule.own(self, owner)
+
     def cancel(self) -> None:
-        super().cancel()
-        self._event.remove(self)
+        if self.active:
+            super().cancel()
+            self._event.remove(self)
 
     def _run(self, schedule: Schedule, due: float) -> None:
         """Only its event calls it."""
@@ -62,15 +74,31 @@ class Subscription(Job):
 class Task(Job):
     """A running coroutine. `cancel` ends it where it waits, and its `finally` blocks run."""
 
-    def __init__(
-        self, coroutine: Coroutine[Any, Any, object], present: Callable[[Any], object]
-    ) -> None:
+    def __init__(self, coroutine: Coroutine[Any, Any, object]) -> None:
         super().__init__(0.0)
-        self._coroutine, self._present = coroutine, present
-        self._awaited: Wait | Event[...] | None = None
+        self._coroutine = coroutine
+        self._awaited: Wait | Job | Event[...] | None = None
         self._since = (0, 0.0)
         self._queued = True
         self._stepping = False
+
+    def definition(self) -> dict[str, Any]:
+        """One that is running, and so is saving the game itself, goes on in the next frame."""
+        awaited = Wait() if self._awaited is None else self._awaited
+        return {"call": self._coroutine, "awaits": awaited, "since": self._since[1]}
+
+    def define(self, definition: Mapping[str, Any]) -> None:
+        """Its coroutine has yet to be run up to the `await` at which it was saved."""
+        Task.__init__(self, definition["call"])
+        self._awaited, self._since = definition["awaits"], (-1, float(definition["since"]))
+
+    def resume(self, schedule: Schedule, owner: int, progress: Mapping[str, Any]) -> None:
+        if getcoroutinestate(self._coroutine) == CORO_CREATED:
+            self._coroutine.send(None)
+        if isinstance(self._awaited, Event):
+            self._awaited.add(self._heard, self)
+        self._queued = True
+        super().resume(schedule, owner, {"due": 0.0})
 
     def begin(self) -> None:
         """Run up to the first `await`, if the scene is running."""
@@ -78,6 +106,10 @@ class Task(Job):
             self._step(self._schedule, self._coroutine.send, None)
 
     def cancel(self) -> None:
+        if self.active:
+            self._end()
+
+    def _end(self) -> None:
         schedule = self._schedule
         super().cancel()
         if isinstance(self._awaited, Event):
@@ -92,7 +124,10 @@ class Task(Job):
         awaited, runtime = self._awaited, schedule.world.runtime
         if awaited is None:
             self.begin()
-        elif isinstance(awaited, Wait):
+        elif not isinstance(awaited, Event):
+            if isinstance(job := awaited, Job):
+                awaited = Wait(condition=lambda: not job.active)
+            assert isinstance(awaited, Wait)
             left = self._since[1] + awaited.seconds - runtime.time
             ready = left <= NEARLY and self._since != (runtime.frame, runtime.time)
             try:
@@ -117,10 +152,8 @@ class Task(Job):
     def _heard(self, *arguments: object) -> None:
         assert isinstance(self._awaited, Event) and self._schedule is not None
         self._awaited.remove(self)
-        values = tuple(map(self._present, arguments))
-        self._step(
-            self._schedule, self._coroutine.send, values[0] if len(values) == 1 else values or None
-        )
+        value = arguments[0] if len(arguments) == 1 else arguments or None
+        self._step(self._schedule, self._coroutine.send, value)
 
     def _step(self, schedule: Schedule, resume: Callable[[Any], object], value: object) -> None:
         def advance() -> None:
@@ -132,7 +165,7 @@ class Task(Job):
             finally:
                 self._stepping = False
                 if self._awaited is None or not self.active:
-                    self.cancel()
+                    self._end()
 
         schedule.call(advance)
 
@@ -140,12 +173,9 @@ class Task(Job):
         while not isinstance(awaited, Wait | Event | Job):
             advice = "await fl.wait(seconds), fl.next_frame(), fl.until(f), a tween or an event"
             awaited = self._coroutine.throw(TypeError(f"a handler cannot await this: {advice}"))
-        if isinstance(job := awaited, Job):
-            awaited = Wait(condition=lambda: not job.active)
-        assert isinstance(awaited, Wait | Event)
         runtime = schedule.world.runtime
         self._awaited, self._since = awaited, (runtime.frame, runtime.time)
         if isinstance(awaited, Event):
             awaited.add(self._heard, self)
         else:
-            self._queue(schedule, awaited.seconds)
+            self._queue(schedule, awaited.seconds if isinstance(awaited, Wait) else 0.0)

@@ -18,7 +18,7 @@ from footlight.core.classes import dataclass
 from footlight.core.collector import lasting
 from footlight.engine.engine import Engine, PathLike
 from footlight.gpu.errors import GraphicsError
-from footlight.scene.runtime import STEP_SECONDS
+from footlight.scene.runtime import LONGEST_REAL_FRAME, STEP_SECONDS
 from footlight.scene.view import View
 
 if TYPE_CHECKING:
@@ -103,7 +103,7 @@ def play(engine: Engine, options: Options) -> None:
                 engine.input.queue += happenings
             if watcher and watcher.changed():
                 engine.reload()
-            engine.advance(seconds)
+            engine.advance(min(seconds, LONGEST_REAL_FRAME))
             if window:
                 if engine.input.pressed(DISMISS_KEY):
                     banner.dismiss()

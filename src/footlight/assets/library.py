@@ -6,6 +6,7 @@ import traceback
 import zlib
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import Any, ClassVar, TypeVar, cast
 
 from footlight.assets.files import File, Files, escapes
@@ -30,6 +31,21 @@ R = TypeVar("R", bound="Reader")
 RECENT_NS = 2_000_000_000
 # A suggestion compares a name with all the others, so a flood of faults goes without.
 MAX_SUGGESTED = 50
+
+
+def decode_text(data: bytes, file: str, *, strict: bool = False) -> str:
+    """Return a file's bytes as UTF-8 text without a BOM and with every line ending as LF.
+
+    Other bytes are replaced; with `strict`, for text that may be saved again, refused.
+    """
+    where = Location(file, 1)
+    try:
+        if b"\0" not in data[:4]:
+            text = data.decode("utf-8-sig", "strict" if strict else "replace")
+            return text.replace("\r\n", "\n").replace("\r", "\n")
+    except UnicodeDecodeError as error:
+        where = Location(file, error.object.count(b"\n", 0, error.start) + 1)
+    raise ContentError(where, "encoding", "is not UTF-8 text", fix="save it as UTF-8")
 
 
 class Reader:
@@ -84,6 +100,7 @@ class Library:
         self.version = 0
         """Grows whenever a reload changes something."""
         self._memo = Memo(self.report)
+        self._unannounced = False
         self._digests: dict[File, tuple[object, int]] = {}
 
     def register(self, reader: Callable[["Library"], R]) -> R:
@@ -135,21 +152,8 @@ class Library:
             self._memo.derive(("digest", file), lambda: self._digest(file), probe=True)
 
     def text(self, file: File, *, strict: bool = False) -> str:
-        """Return a file as UTF-8 text without a BOM and with every line ending as LF.
-
-        Other bytes are replaced; with `strict`, for text that may be saved again, refused.
-        """
-        data = self.read(file)
-        if b"\0" in data[:4]:
-            raise ContentError(file.at(1), "encoding", "is not UTF-8 text", fix="save it as UTF-8")
-        try:
-            text = data.decode("utf-8-sig", "strict" if strict else "replace")
-        except UnicodeDecodeError as error:
-            where = file.at(error.object.count(b"\n", 0, error.start) + 1)
-            raise ContentError(
-                where, "encoding", "is not UTF-8 text", fix="save it as UTF-8"
-            ) from None
-        return text.replace("\r\n", "\n").replace("\r", "\n")
+        """Return a file as text; see `decode_text`."""
+        return decode_text(self.read(file), file.name, strict=strict)
 
     def get(self, kind: type[T], name: str) -> T | None:
         """Return an asset, or None, in silence, if nothing has that name."""
@@ -181,9 +185,21 @@ class Library:
     def reload(self) -> bool:
         """Take up changed, new and deleted files; tell whether anything in use changed."""
         self.files.forget()
-        changed = self._memo.refresh()
+        changed, self._unannounced = self._memo.refresh() or self._unannounced, False
         self.version += changed
         return changed
+
+    def reload_file(self, path: Path) -> None:
+        """Take up what has become of one file, and of no other. The next `reload` tells of it."""
+        name = path.name.casefold()
+
+        def concerns(key: Any) -> bool:
+            if key[0] == "digest":
+                return bool(key[1].path == path)
+            return bool(key[0] == "find" and key[1].casefold().endswith(name))
+
+        self.files.forget()
+        self._unannounced |= self._memo.refresh(concerns)
 
     def collect(self, *, keep_faults: bool = False) -> None:
         """Forget the assets that nothing holds any more, and their faults unless `keep_faults`."""

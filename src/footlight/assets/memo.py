@@ -86,13 +86,20 @@ class Memo:
         self._handles.add(handle)
         return handle
 
-    def refresh(self) -> bool:
-        """Rebuild what is out of date, drop what is unused, and tell whether a result changed."""
+    def refresh(self, only: Callable[[Any], bool] | None = None) -> bool:
+        """Rebuild what is out of date, drop what is unused, and tell whether a result changed.
+
+        `only` chooses, by their keys, the probes that look again. Nothing is dropped then.
+        """
         self._revision += 1
+        for key, slot in self._slots.items() if only else ():
+            if only and slot.probe and not only(key):
+                slot.checked = self._revision
         roots = self._roots()
         for slot in roots:
             self._verify(slot)
-        self.collect()
+        if only is None:
+            self.collect()
         return any(slot.changed == self._revision for slot in roots)
 
     def collect(self, *, keep_faults: bool = False) -> None:

@@ -1,9 +1,11 @@
 """Trees of entities as plain data: scene files, imported worlds, clipboards and snapshots."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import field
+from typing import Any
 
 from footlight.core.classes import dataclass
+from footlight.core.data import resolved, retarget
 from footlight.core.diagnostics import NOWHERE, Location
 
 MAX_DEPTH = 100
@@ -33,6 +35,8 @@ class Prefab:
     entities: tuple[Node, ...] = ()
     settings: Mapping[str, object] = field(default_factory=dict)
     where: Location = NOWHERE
+    text: str = ""
+    """The scene file that it was read from, if it was."""
 
     def walk(self) -> Iterator[Node]:
         """Yield every node, depth first."""
@@ -40,3 +44,32 @@ class Prefab:
         while pending:
             yield (node := pending.pop())
             pending += reversed(node.children)
+
+
+def overrides_of(components: Mapping[str, object]) -> dict[str, Any]:
+    """Return the overrides of an entity's `prefab` component. Each is shaped like an entity."""
+    use = components.get("prefab")
+    overrides = use.get("overrides") if isinstance(use, Mapping) else None
+    items = overrides.items() if isinstance(overrides, Mapping) else ()
+    return {key: override for key, override in items if isinstance(override, Mapping)}
+
+
+def part_ids(components: Mapping[str, object]) -> Iterator[int]:
+    """Yield the ids that an entity's overrides give to parts of its prefab, at any depth."""
+    for override in overrides_of(components).values():
+        if type(id := resolved(override.get("id"))) is int:
+            yield id
+        yield from part_ids(override)
+
+
+def renumber(components: Mapping[str, object], new_id: Callable[[int], int]) -> dict[str, Any]:
+    """Return an entity's components with its references, and its `part_ids`, mapped to new ids."""
+    return _with_part_ids({k: retarget(data, new_id) for k, data in components.items()}, new_id)
+
+
+def _with_part_ids(data: dict[str, Any], new_id: Callable[[int], int]) -> dict[str, Any]:
+    for key, override in overrides_of(data).items():
+        if type(id := resolved(override.get("id"))) is int:
+            override = {**override, "id": new_id(id)}
+        data["prefab"]["overrides"][key] = _with_part_ids(override, new_id)
+    return data

@@ -86,6 +86,9 @@ def _read_settings(library: Library, root: Root, report: Diagnostics) -> Setting
         where = file.at(int(line.split(",")[0]) if line[:1].isdigit() else text.count("\n") or 1)
         fix = 'write `key = value`, with text in "quotes" and / in paths'
         raise ContentError(where, "syntax", f"broken TOML: {cause}", fix=fix) from None
+    if isinstance(actions := data.get("input"), dict):
+        start = _located("input", text).line
+        data["input"] = {_located(name, text, start): value for name, value in actions.items()}
     settings: Settings = Nested(Settings).convert(
         {_located(key, text): value for key, value in data.items()},
         Reading(Location(file.name, 1), report),
@@ -93,8 +96,9 @@ def _read_settings(library: Library, root: Root, report: Diagnostics) -> Setting
     return settings
 
 
-def _located(key: str, text: str) -> Scalar:
-    written = re.search(rf"^[ \t\[\"']*{re.escape(key)}\b", text, re.MULTILINE)
+def _located(key: str, text: str, first_line: int = 1) -> Scalar:
+    pattern = re.compile(rf"[ \t\[\"']*(input\.)?{re.escape(key)}\b")
+    lines = enumerate(text.split("\n")[first_line - 1 :], first_line)
     located = Scalar(key)
-    located.line = text.count("\n", 0, written.start()) + 1 if written else 1
+    located.line = next((number for number, line in lines if pattern.match(line)), first_line)
     return located

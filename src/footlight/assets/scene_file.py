@@ -4,13 +4,15 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from footlight.assets.files import File
 from footlight.assets.library import Reader
-from footlight.assets.prefab import MAX_DEPTH, Node, Prefab
+from footlight.assets.prefab import MAX_DEPTH, Node, Prefab, overrides_of
 from footlight.assets.yaml_data import inline_yaml, parse_yaml
 from footlight.core.data import Scalar, resolved
 from footlight.core.diagnostics import ContentError, Location
 
 FORMAT = 1
 MAX_ID = 2**31 - 1
+STATE = "state"
+"""The top-level key under which a saved game has all that is not in its components."""
 _OWN_KEYS = ("name", "id", "children")
 
 
@@ -51,7 +53,7 @@ def parse_scene(text: str, file: str) -> Prefab:
         message = f"scene format {version!r} cannot be read; this Footlight reads format {FORMAT}"
         raise ContentError(_place(data, "format", top), "unsupported", message, fix=fix)
     settings = {key: value for key, value in data.items() if key not in ("format", "entities")}
-    return Prefab(_nodes(data, "entities", top, {}, 1), settings, top)
+    return Prefab(_nodes(data, "entities", top, {}, 1), settings, top, text)
 
 
 def _place(data: Mapping[str, object], key: str | None, where: Location) -> Location:
@@ -98,11 +100,28 @@ def _node(data: dict[str, object], where: Location, ids: dict[int, int], depth: 
 def scene_text(prefab: Prefab) -> str:
     """Return a prefab as a scene file, with a line for each component and each script."""
     lines = [f"format: {FORMAT}"]
-    lines += (f"{inline_yaml(key)}: {inline_yaml(value)}" for key, value in prefab.settings.items())
+    settings = ((key, value) for key, value in prefab.settings.items() if key != STATE)
+    lines += (f"{inline_yaml(key)}: {inline_yaml(value)}" for key, value in settings)
     lines.append("entities:" if prefab.entities else "entities: []")
     for node in prefab.entities:
         lines += _node_lines(node, 1)
+    if STATE in prefab.settings:
+        lines += block_lines(STATE, prefab.settings[STATE], "", 3)
     return "\n".join(lines) + "\n"
+
+
+def block_lines(key: str, value: object, indent: str, levels: int) -> Iterator[str]:
+    """Yield an entry of a mapping, with a line for each item down to so many levels."""
+    head = f"{indent}{inline_yaml(key)}:"
+    if levels and value and isinstance(value, Mapping):
+        yield head
+        for name, item in value.items():
+            yield from block_lines(name, item, f"{indent}  ", levels - 1)
+    elif levels and value and isinstance(value, list) and all(isinstance(i, dict) for i in value):
+        yield head
+        yield from (f"{indent}  - {inline_yaml(item)}" for item in value)
+    else:
+        yield f"{head} {inline_yaml(value)}"
 
 
 def _node_lines(node: Node, depth: int) -> Iterator[str]:
@@ -113,14 +132,11 @@ def _node_lines(node: Node, depth: int) -> Iterator[str]:
     if node.id is not None:
         yield f"{indent}id: {node.id}"
     for key, value in node.components.items():
-        if isinstance(value, list) and value and all(isinstance(item, dict) for item in value):
-            yield f"{indent}{inline_yaml(key)}:"
-            yield from (f"{indent}  - {inline_yaml(item)}" for item in value)
-        else:
-            try:
-                yield f"{indent}{inline_yaml(key)}: {inline_yaml(value)}"
-            except TypeError as error:
-                raise TypeError(f"{key} of entity {node.name or node.id!r}: {error}") from None
+        overridden = key == "prefab" and overrides_of(node.components)
+        try:
+            yield from block_lines(key, value, indent, 2 if overridden else isinstance(value, list))
+        except TypeError as error:
+            raise TypeError(f"{key} of entity {node.name or node.id!r}: {error}") from None
     if node.children:
         yield f"{indent}children:"
         for child in node.children:

@@ -4,14 +4,17 @@ In block style, a value's text runs from just after its `:` or `-` to the end of
 entry's text begins at the end of the one before, so it has the comments and blank lines above it.
 """
 
+import codecs
 import re
 from collections.abc import Container, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import field
+from functools import cached_property
+from itertools import count
 from typing import Any, NamedTuple
 
-from footlight.assets.prefab import Node, Prefab
-from footlight.assets.scene_file import parse_scene, scene_text
+from footlight.assets.prefab import Node, Prefab, part_ids
+from footlight.assets.scene_file import STATE, block_lines, parse_scene, scene_text
 from footlight.assets.yaml_data import inline_yaml
 from footlight.core.classes import dataclass
 from footlight.core.data import references, resolved
@@ -49,34 +52,51 @@ class _Entity(dict[str, Any]):
     id: int | None
 
 
+def spelled_like(model: bytes, text: str) -> bytes:
+    """Return a text with the byte order mark and the line endings of a file."""
+    mark = codecs.BOM_UTF8 if model.startswith(codecs.BOM_UTF8) else b""
+    return mark + (text.replace("\n", "\r\n") if b"\r\n" in model else text).encode()
+
+
 class Source:
     """A scene file's text. `numbered` is what it holds, with an id for each entity."""
 
     def __init__(self, text: str, read: Prefab, numbered: Prefab) -> None:
         self._text, self._read, self._numbered = text, read, numbered
         self._patcher: _Patcher | None = None
-        self._usual: bool | None = None
         self._last = numbered, text
 
-    def rewritten(self, prefab: Prefab) -> str:
-        """Return the text, changed so that it reads as this scene."""
+    @cached_property
+    def usual(self) -> bool:
+        """Whether it is just as Footlight writes, so that it has nothing to keep."""
+        return self._text == scene_text(self._read)
+
+    def rewritten(self, prefab: Prefab, *, same_ids: bool = False) -> str:
+        """Return the text, changed so that it reads as this scene.
+
+        An id that it leaves out is written only if something refers to it or, with `same_ids`,
+        if loading would give another.
+        """
         last = self._last[0]
         if (prefab.entities, prefab.settings) != (last.entities, last.settings):
-            self._last = prefab, self._written(prefab)
+            self._last = prefab, self._written(prefab, same_ids)
         return self._last[1]
 
-    def _written(self, prefab: Prefab) -> str:
-        if self._usual is None:
-            self._usual = self._text == scene_text(self._read)
-        if self._usual:
+    def _written(self, prefab: Prefab, same_ids: bool) -> str:
+        if self.usual:
             return scene_text(prefab)
         pairs = zip(self._read.walk(), self._numbered.walk(), strict=True)
         unwritten = {mine.id for theirs, mine in pairs if theirs.id is None}
         self._patcher = self._patcher or _Patcher(self._text, _data(self._numbered, unwritten))
-        holders = (prefab.settings, *(node.components for node in prefab.walk()))
-        wanted = _data(
-            prefab, unwritten - {id for each in holders for id in references(dict(each))}
-        )
+        holders = [prefab.settings, *(node.components for node in prefab.walk())]
+        named = {id for each in holders for id in (*references(dict(each)), *part_ids(each))}
+        unwritten -= named
+        if same_ids:
+            ids = [node.id or 0 for node in prefab.walk()]
+            given = count(max(named | {id for id in ids if id not in unwritten}, default=0) + 1)
+            if STATE in prefab.settings or any(id != next(given) for id in ids if id in unwritten):
+                unwritten.clear()
+        wanted = _data(prefab, unwritten)
         # A change under an anchor would reach its aliases, unless those are written out.
         for expanding in False, True:
             with suppress(ContentError):
@@ -211,6 +231,8 @@ class _Patcher:
         return f"\n{' ' * column}-{self._fresh(item, column)}"
 
     def _fresh_entry(self, key: str, value: Any, column: int) -> str:
+        if key == STATE and not column:
+            return "".join(f"\n{line}" for line in block_lines(key, value, "", 3))
         return f"\n{' ' * column}{inline_yaml(key)}:{self._fresh(value, column)}"
 
     def _fresh(self, value: Any, column: int) -> str:
@@ -232,7 +254,8 @@ def _data(prefab: Prefab, unwritten: Container[int | None]) -> dict[str, Any]:
         data |= {"children": list(map(entity, node.children))} if node.children else {}
         return data
 
-    return {**prefab.settings, "entities": list(map(entity, prefab.entities))}
+    settings = {key: value for key, value in prefab.settings.items() if key != STATE}
+    return {**settings, "entities": list(map(entity, prefab.entities)), **prefab.settings}
 
 
 def _kind(data: object) -> type:

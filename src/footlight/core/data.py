@@ -18,6 +18,8 @@ class Scalar(str):
     __slots__ = ("line", "quoted")
     line: int
     quoted: bool
+    file = ""
+    """Empty where it is that of the data around it."""
 
     def __getattr__(self, name: str) -> int:
         # Defaults for the slots: a constructor would slow the reading of every file.
@@ -38,6 +40,25 @@ class Scalar(str):
         if FLOAT.fullmatch(self):
             return float(self)
         return float(self.replace(".", "")) if _SPECIAL.fullmatch(self) else str(self)
+
+
+class _FiledScalar(Scalar):
+    __slots__ = ("file",)
+
+
+def filed(data: object, file: str) -> object:
+    """Return data whose keys know their file, so that it can be merged with another file's."""
+    if isinstance(data, list):
+        return [filed(item, file) for item in data]
+    if not isinstance(data, dict):
+        return data
+    result = {}
+    for key, value in data.items():
+        if type(written := key) is Scalar:
+            key = _FiledScalar(written)
+            key.file, key.line, key.quoted = file, written.line, written.quoted
+        result[key] = filed(value, file)
+    return result
 
 
 @dataclass(frozen=True, slots=True)

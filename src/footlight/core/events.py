@@ -72,6 +72,10 @@ class Event(Generic[P]):
         """The tag of the callback that is called last, or None."""
         return next(reversed(self._places), None)
 
+    def items(self) -> list[tuple[Hashable, Any]]:
+        """Return each tag with its callback, in order."""
+        return [(tag, self._callbacks[place]) for tag, place in self._places.items()]
+
     def __await__(self) -> Generator[object, Any, Any]:
         """In an `async` handler, wait for the next call; gives its argument, or a tuple of them."""
         return (yield self)

@@ -41,8 +41,9 @@ class Reading:
     report: Diagnostics
 
     def at(self, key: object) -> "Reading":
-        line = key.line if isinstance(key, Scalar) else 0
-        return Reading(Location(self.where.file, line), self.report) if line else self
+        if not (isinstance(key, Scalar) and key.line):
+            return self
+        return Reading(Location(key.file or self.where.file, key.line), self.report)
 
 
 class Kind:

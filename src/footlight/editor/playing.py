@@ -16,6 +16,7 @@ from footlight.editor.history import History
 from footlight.editor.live import Live
 from footlight.engine.engine import Engine
 from footlight.scene import prefabs
+from footlight.scene.runtime import LONGEST_REAL_FRAME
 
 MAX_LINES = 5000
 
@@ -93,7 +94,7 @@ class Game:
     def advance(self, seconds: float) -> None:
         with self._output.captured():
             try:
-                self.engine.advance(seconds)
+                self.engine.advance(min(seconds, LONGEST_REAL_FRAME))
             except SystemExit:
                 self.engine.runtime.quit = True
         if self.engine.scene.world is not self.tree.world:

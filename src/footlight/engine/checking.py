@@ -18,7 +18,7 @@ from footlight.assets.material import Material
 from footlight.assets.model import Model
 from footlight.assets.particles import ParticleEffect
 from footlight.assets.pipeline import Pipeline
-from footlight.assets.prefab import Prefab
+from footlight.assets.prefab import Prefab, part_ids
 from footlight.assets.program import Program, Source
 from footlight.assets.project import PROJECT_FILE
 from footlight.core import kinds
@@ -30,7 +30,7 @@ from footlight.engine.engine import Engine
 from footlight.gpu.errors import GraphicsError
 from footlight.scene import prefabs
 from footlight.scene.components import PrefabComponent, Transform
-from footlight.scene.nesting import MAX_NESTED_ENTITIES
+from footlight.scene.nesting import MAX_NESTED_ENTITIES, overridden_parts
 from footlight.scene.scripts import ScriptEntry
 from footlight.scripting.catalog import check_script
 
@@ -231,6 +231,9 @@ class _Checker:
     def _records(self, prefab: Prefab) -> Iterator[Record]:
         world = Scene().world
         prefabs.load(world, prefab, self._report)
+        for use in list(world.table(PrefabComponent).rows.values()):
+            parts = overridden_parts(use, self._library, world.component_types, self._report)
+            prefabs.create_nodes(world, Prefab(tuple(parts)), self._report)
         self._scripts.check_custom_properties(world)
         self._check_entity_references(prefab)
         for component in world.table(PrefabComponent).rows.values():
@@ -241,7 +244,7 @@ class _Checker:
                 yield from filter(None, map(table.get, world.rows.values()))
 
     def _check_entity_references(self, prefab: Prefab) -> None:
-        ids = {node.id for node in prefab.walk()}
+        ids = {id for node in prefab.walk() for id in (node.id, *part_ids(node.components))}
         for node in prefab.walk():
             pending: list[Any] = list(node.components.values())
             while pending:

@@ -5,20 +5,23 @@ import sys
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
-from random import Random
+from threading import get_ident
 from types import FrameType
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, NamedTuple, Self, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
+from footlight.animation.schedule import Schedule
 from footlight.api.entity import EntityHandle
 from footlight.api.registry import SYSTEMS
 from footlight.api.scene import Scene
+from footlight.api.scene_files import read_scene, scene_path
 from footlight.assets.memo import Handle
 from footlight.assets.prefab import Prefab
 from footlight.assets.project import open_project, project_root
-from footlight.core.diagnostics import Diagnostic, Diagnostics, Location, caller
+from footlight.assets.scene_file import STATE
+from footlight.core.diagnostics import ContentError, Diagnostic, Diagnostics, Location, caller
 from footlight.core.events import Event
 from footlight.engine.readers import standard_library
 from footlight.formats.horde.reader import HordeReader
@@ -26,9 +29,9 @@ from footlight.render.statistics import Statistics
 from footlight.scene import prefabs
 from footlight.scene.framing import current_view
 from footlight.scene.input import Happening, Input
-from footlight.scene.patching import Origin
-from footlight.scene.runtime import STEP_SECONDS
+from footlight.scene.runtime import STEP_SECONDS, Runtime
 from footlight.scene.view import View
+from footlight.scene.world import ROOT
 from footlight.scripting.host import ScriptHost
 
 if TYPE_CHECKING:
@@ -37,8 +40,14 @@ if TYPE_CHECKING:
     from footlight.render.renderer import Renderer
 
 PathLike = str | os.PathLike[str]
-# After a long stall the game slows down, rather than spend ever longer catching up.
-MAX_FRAME_SECONDS = 0.25
+MAX_FRAME_SECONDS = 86_400.0
+
+
+class _SceneFile(NamedTuple):
+    prefab: Prefab | None
+    path: Path | None
+    handle: Handle[Prefab | None] | None
+    """None for one that is not reloaded."""
 
 
 def print_diagnostic(diagnostic: Diagnostic) -> None:
@@ -101,6 +110,8 @@ class Engine:
         self.runtime.audible, self.runtime.pick = audible, self._pick_row
         self.runtime.size = size or (self.settings.width, self.settings.height)
         self.runtime.time, self.runtime.frame, self.runtime.quit = 0.0, 0, False
+        self.runtime.unstepped, self.runtime.even = 0.0, True
+        self.runtime.snapshot = self._snapshot
         self.stepped: Event[[float, list[Happening]]] = Event()
         """Called after each frame with its real seconds and its input."""
         self.pipeline: str | None = None
@@ -114,9 +125,8 @@ class Engine:
         self._file: Handle[Prefab | None] | None = None
         self._applied: Prefab | None = None
         self._scene_reports: list[Diagnostic] = []
-        self._refused: dict[str, Handle[Prefab | None]] = {}
+        self._refused: dict[str, Handle[Prefab | None] | None] = {}
         """Scenes that could not be switched to; their faults stand while these are held."""
-        self._unstepped = 0.0
         self._closed = self._reloaded = False
         self.scene = first
         if self._host is not None:
@@ -124,7 +134,8 @@ class Engine:
         if path is None or scene is first:
             self._begin(first)
         else:
-            self._begin(self.settings.scene if path.is_dir() else str(path.absolute()))
+            name = self.settings.scene if path.is_dir() else str(path.absolute())
+            self._begin(self._open(name, Location()))
 
     @property
     def input(self) -> Input:
@@ -159,21 +170,22 @@ class Engine:
     def advance(self, seconds: float) -> None:
         """Run one frame of that length, with as many fixed steps as have fallen due."""
         self._check_open()
-        if not seconds >= 0:
-            raise ValueError(f"a frame lasts 0 seconds or more, not {seconds}")
+        if not 0 <= seconds <= MAX_FRAME_SECONDS:
+            raise ValueError(f"a frame lasts from 0 seconds to a day, not {seconds}")
         runtime, world = self.runtime, self.scene.world
+        runtime.thread = get_ident()
         events, systems = world.events, world.systems.values()
         for kind, *size in runtime.input.queue:
             if kind == "resize":
                 runtime.size = size[0], size[1]
         happenings = runtime.input.begin_frame(events.by_name(), seconds)
-        dt = runtime.dt = min(seconds, MAX_FRAME_SECONDS) * runtime.time_scale
+        dt = runtime.dt = seconds * runtime.time_scale
         runtime.time += dt
-        self._unstepped += dt
+        runtime.unstepped += dt
         for system in systems:
             system.before_steps()
-        while self._unstepped > STEP_SECONDS * (1 - 1e-6):
-            self._unstepped -= STEP_SECONDS
+        while runtime.unstepped > STEP_SECONDS * (1 - 1e-6):
+            runtime.unstepped -= STEP_SECONDS
             runtime.input.begin_step()
             events.fixed_update(STEP_SECONDS)
             for system in systems:
@@ -181,8 +193,9 @@ class Engine:
             runtime.input.end_step()
         if not dt:  # What is pressed while time stands still must not act when it goes on.
             runtime.input.end_step()
-        # A frame of exactly one step shows that step; any other lies between the last two.
-        runtime.between = 1.0 if dt == STEP_SECONDS else max(self._unstepped / STEP_SECONDS, 0.0)
+        # While every frame is exactly one step, it shows that step; else it lies between two.
+        runtime.even &= dt in (0, STEP_SECONDS)
+        runtime.between = 1.0 if runtime.even else max(runtime.unstepped / STEP_SECONDS, 0.0)
         for system in systems:
             system.after_steps()
         events.update(dt)
@@ -196,23 +209,24 @@ class Engine:
         events.draw()
         world.looks.resolve()
         runtime.frame += 1
+        self._finish_starting()
         self.stepped(seconds, happenings)
         if (following := runtime.next_scene) is not None:
             runtime.next_scene = None
-            self.load(following if isinstance(following, Scene) else str(following))
+            self.load(cast("Scene | PathLike", following))
 
     def load(self, scene: Scene | PathLike) -> None:
         """End the scene and run another, or the scene file of that name, in its place."""
         self._check_open()
-        if not isinstance(scene, Scene):
-            wanted = self.library.handle(Prefab, scene := os.fspath(scene), caller())
-            if wanted.value is None:
-                self._refused[scene] = wanted
-                return
-        elif scene is not self.scene:
-            _check_idle(scene)
+        self.runtime.thread = get_ident()
+        following = scene if isinstance(scene, Scene) else self._open(os.fspath(scene), caller())
+        if isinstance(following, _SceneFile) and following.prefab is None:
+            self._refused[os.fspath(cast("PathLike", scene))] = following.handle
+            return
+        if isinstance(following, Scene) and following is not self.scene:
+            _check_idle(following)
         self._end()
-        self._begin(scene)
+        self._begin(following)
         self.library.collect(keep_faults=True)
 
     def view(self, width: int, height: int) -> View:
@@ -257,7 +271,7 @@ class Engine:
     def reload(self) -> bool:
         """Take up changed files now, keeping the game's state; tell whether anything changed."""
         self._check_open()
-        world = self.scene.world
+        world, self.runtime.thread = self.scene.world, get_ident()
         world.looks.drop_idle()
         changed = self.library.reload()
         if not (self._patch_scene() or changed):
@@ -277,6 +291,7 @@ class Engine:
         """Send `shutdown`, stop the scripts and release GL."""
         if self._closed:
             return
+        self.runtime.thread = get_ident()
         self.scene.events.shutdown()
         self._end()
         self._closed = True
@@ -310,17 +325,42 @@ class Engine:
                 message, _, fix = str(error).partition(": ")
                 self.report.error(binding.where, "unknown-value", message, fix=fix)
 
+    def _snapshot(self) -> Prefab:
+        from footlight.saving.snapshot import snapshot
+
+        return snapshot(self.scene, self._host)
+
+    def _finish_starting(self) -> None:
+        scene, waiting = self.scene, self.runtime.when_started
+        while waiting:
+            scene.world.system(Schedule).call(waiting.pop(0))
+
+    def _open(self, name: str, where: Location) -> _SceneFile:
+        """Read a scene file as it is now, whether or not files are being watched."""
+        library, path = self.library, scene_path(self.library, name)
+        library.reload_file(path)
+        file = library.files.on_disk(path)
+        if not path.is_file() or (file and library.reader_of(file)):
+            handle, found = library.handle(Prefab, name, where), library.find(name)
+            return _SceneFile(handle.value, found.path if found else None, handle)
+        try:  # A game may be saved anywhere, and under any name.
+            return _SceneFile(read_scene(path, self.root), path, None)
+        except ContentError as error:
+            self.report.add(error.diagnostic)
+            return _SceneFile(None, path, None)
+
     def _patch_scene(self) -> bool:
-        if (origin := self.scene.origin) is None:
+        if (path := self.scene.origin.path) is None:
             return False
-        if self._file is None and origin.path and self.library.files.on_disk(origin.path):
-            self._file = self.library.handle(Prefab, str(origin.path), Location())
+        file = None if self._file else self.library.files.on_disk(path)
+        if file and self.library.reader_of(file):
+            self._file = self.library.handle(Prefab, str(path), Location())
         if self._file is None or (edited := self._file.value) in (None, self._applied):
             return False
         assert edited is not None
         self._applied = edited
         self._report_scene(edited, Scene())
-        return origin.patch(edited)
+        return self.scene.origin.patch(edited)
 
     def _report_scene(self, prefab: Prefab, into: Scene) -> None:
         """Load a prefab into an empty scene, its faults replacing those of the last one."""
@@ -329,34 +369,42 @@ class Engine:
             prefabs.load(into.world, prefab, self.report)
         self.report.retract(outdated)
 
-    def _begin(self, scene: Scene | str) -> None:
+    def _begin(self, scene: Scene | _SceneFile) -> None:
         self._file = self._applied = None
-        if isinstance(scene, str):
-            self._file = self.library.handle(Prefab, scene, Location())
-            file, scene = self.library.find(scene), Scene()
-            self._applied = prefab = self._file.value or Prefab()
-            self._report_scene(prefab, scene)
-            scene.path = file.path if file else None
-            scene.origin = Origin(scene.world, prefab, scene.path and scene.path.resolve())
+        if isinstance(file := scene, _SceneFile):
+            self._file, self._applied, scene = file.handle, file.prefab or Prefab(), Scene()
+            self._report_scene(self._applied, scene)
+            scene.path = file.path
+            scene.origin.loaded(self._applied, file.path)
         else:
+            scene = file
             outdated, self._scene_reports = self._scene_reports, list(scene.diagnostics)
             for diagnostic in self._scene_reports:
                 self.report.add(diagnostic)
             self.report.retract(outdated)
         self.scene, world = scene, scene.world
+        self.runtime.thread = get_ident()
         self.runtime.time_scale = world.runtime.time_scale
         self.input.begin_scene(world.runtime.input)
         scene.library, scene.diagnostics, world.runtime = self.library, self.report, self.runtime
         world.looks.attach(self.library)
         for system in SYSTEMS:
             world.systems[system] = system(world, self.library)
-        if self._host is not None:
-            self._host.begin(scene)
-        world.events.scene_loaded()
+        if self._host is not None and STATE in world.unknown.get(ROOT, {}):
+            from footlight.saving.loading import load_state
+
+            with self.report.capture() as faults:
+                load_state(scene, self._host, world.unknown[ROOT].pop(STATE))
+            self._scene_reports += faults
+        else:
+            if self._host is not None:
+                self._host.begin(scene)
+            world.events.scene_loaded()
+        self._finish_starting()
         world.looks.resolve()
 
     def _end(self) -> None:
-        scene = self.scene
+        scene, self.runtime.thread = self.scene, get_ident()
         if self._host is not None:
             self._host.end()
         while scene.world.systems:
@@ -366,8 +414,8 @@ class Engine:
         for diagnostic in self._scene_reports:
             scene.diagnostics.add(diagnostic)
         # Another engine may run it next, while this one goes on.
-        scene.world.runtime = replace(
-            self.runtime, input=Input(), random=Random(), pick=None, next_scene=None
+        scene.world.runtime = Runtime(
+            time=self.runtime.time, time_scale=self.runtime.time_scale, size=self.runtime.size
         )
         scene.input.adopt_bindings(self.input)
         self.input.end_scene()

@@ -48,4 +48,6 @@ shipped = [
 # These two say where the package was installed from, which is the author's own business.
 private = ("direct_url.json", "RECORD")
 kept = [entry for entry in found.datas if Path(entry[0]).name not in private]
+# PyInstaller's hook for uniseg collects its manual, 11 MB, along with it.
+kept = [entry for entry in kept if Path(entry[0]).parts[:2] != ("uniseg", "docs")]
 COLLECT(program, shipped, kept, name="game", upx=False)

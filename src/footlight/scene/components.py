@@ -2,16 +2,18 @@
 
 from collections.abc import Mapping
 from dataclasses import field
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal, cast
 
 from footlight.assets.image import Image
 from footlight.assets.inline import MaterialSource, MeshSource
 from footlight.assets.material import LightType
 from footlight.assets.pipeline import Pipeline
 from footlight.assets.prefab import Prefab
+from footlight.assets.scene_file import MAX_ID
 from footlight.core.classes import dataclass
+from footlight.core.data import Scalar, filed, referenced_id, resolved
 from footlight.core.fields import Nested, Range, Record
-from footlight.core.kinds import Asset, Kind, Misfit, Reading, Vector
+from footlight.core.kinds import Asset, Boolean, Kind, Misfit, Number, Reading, Text, Vector
 from footlight.core.vectors import WHITE, Color, Quat, Vec3
 
 
@@ -123,13 +125,38 @@ class LightComponent(Component):
         return self.type == "directional" if self.shadows is None else self.shadows
 
 
+class Overrides(Kind):
+    """Changes to parts of a prefab, by part. Each is shaped like an entity in a scene file."""
+
+    def convert(self, value: object, reading: Reading | None = None) -> dict[str, Any]:
+        if not isinstance(value, Mapping) and resolved(value) is None:
+            return {}
+        if not (isinstance(value, Mapping) and all(isinstance(o, Mapping) for o in value.values())):
+            raise Misfit("changes by part, such as {7: {mesh: {color: red}}}", resolved(value))
+        for override in value.values():
+            Text().convert(override.get("name", ""))
+            Boolean().convert(override.get("removed", False))
+            Number(whole=True, low=1, high=MAX_ID).convert(override.get("id", 1))
+            children = override.get("children", [])
+            if not isinstance(children, list) or None in map(referenced_id, children):
+                fix = "write the entity under the use's own `children`, and {entity: ID} here"
+                raise Misfit("`children` such as [{entity: 9}]", resolved(children), fix)
+        data = {Scalar(k) if isinstance(k, int) else k: dict(o) for k, o in value.items()}
+        return cast("dict[str, Any]", filed(data, reading.where.file) if reading else data)
+
+    def zero(self) -> dict[str, Any]:
+        return {}
+
+
 @dataclass(frozen=True)
 class PrefabComponent(Component):
-    """Fills the entity with another file's entities while it runs; only the name is saved."""
+    """Fills the entity with another file's entities while it runs, and follows that file."""
 
     key = "prefab"
     shorthand = "source"
     source: Annotated[str | Prefab | None, Asset(Prefab)] = None
+    overrides: Annotated[Mapping[str, Any], Overrides()] = field(default_factory=dict, hash=False)
+    """How this use differs from the file."""
 
 
 @dataclass(frozen=True)

@@ -1,17 +1,32 @@
-"""The system that fills entities with the prefabs that they name, and refills them on a save."""
+"""The system that fills entities with the prefabs that they name, and keeps them up to date."""
 
 from collections import OrderedDict
-from collections.abc import Mapping
+from collections.abc import Container, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import field
+from typing import Any
 
 from footlight.assets.library import Library
 from footlight.assets.memo import Handle
-from footlight.assets.prefab import MAX_DEPTH, Prefab
+from footlight.assets.prefab import MAX_DEPTH, Node, Prefab, overrides_of
 from footlight.core.classes import dataclass
-from footlight.core.diagnostics import Diagnostic
+from footlight.core.data import EntityRef, references, resolved
+from footlight.core.diagnostics import Diagnostic, Diagnostics, suggest
+from footlight.core.kinds import Misfit, Reading
 from footlight.scene.components import PrefabComponent
-from footlight.scene.prefabs import instantiate
-from footlight.scene.world import System, World
+from footlight.scene.instances import (
+    OWN_KEYS,
+    PrefabInstance,
+    PrefabParts,
+    make_instance,
+    overridden,
+)
+from footlight.scene.matching import match
+from footlight.scene.merging import ComponentTypes, fields_of
+from footlight.scene.overrides import PrefabUses
+from footlight.scene.patching import Origin
+from footlight.scene.prefabs import create_nodes
+from footlight.scene.world import State, System, World
 
 MAX_NESTED_ENTITIES = 2_000_000
 Within = tuple[object, ...]
@@ -20,14 +35,30 @@ Within = tuple[object, ...]
 
 @dataclass
 class _Filling:
+    source: str | Prefab | None
     handle: Handle[Prefab | None] | None
-    prefab: Prefab | None
     within: Within
+    filled: Prefab | None = None
     size: int = 0
     reports: list[Diagnostic] = field(default_factory=list)
 
+    @property
+    def prefab(self) -> Prefab | None:
+        named = self.handle.value if self.handle else None
+        return self.source if isinstance(self.source, Prefab) else named
+
+
+@dataclass(frozen=True)
+class ChildOrder(State):
+    """Of a use or a part, where that is not the order of the prefab's file."""
+
+    key = "prefab"
+    children: tuple[EntityRef, ...] = ()
+
 
 class Nesting(System):
+    state = ChildOrder
+
     def __init__(self, world: World, library: Library) -> None:
         super().__init__(world, library)
         self._table = world.table(PrefabComponent)
@@ -36,8 +67,8 @@ class Nesting(System):
         self._making: Within = ()
         self._size = 0
         self._table.changed.add(self._changed)
-        world.settled.add(self._fill_pending)
-        self._fill_pending()
+        world.settled.add(self.fill_pending)
+        self.fill_pending()
 
     def update(self, dt: float) -> None:
         if self._pending:
@@ -45,62 +76,159 @@ class Nesting(System):
 
     def reloaded(self) -> None:
         for row, filling in self._fillings.items():
-            old, new = filling.prefab, filling.handle.value if filling.handle else filling.prefab
-            if old and new and not filling.reports and (new is old or new.entities == old.entities):
-                filling.prefab = new
-            elif new is not old:
+            if filling.prefab is not filling.filled:
                 self._pending[row] = filling.within
         self.update(0.0)
 
+    def save_state(self) -> dict[int, ChildOrder]:
+        world, states = self.world, {}
+        for use, instance in world.instances.items():
+            parts = set(instance.ids)
+            for row in (use, *filter(None, map(world.rows.get, instance.ids))):
+                ids = [world.ids[child] for child in world.store.children(row)]
+                if len(ids) > 1 and not (parts.issuperset(ids) and ids == sorted(ids)):
+                    states[row] = ChildOrder(tuple(map(EntityRef, ids)))
+        return states
+
+    def load_state(self, states: Mapping[int, ChildOrder]) -> None:
+        world = self.world
+        for row, order in states.items():
+            for child in (world.rows.get(child.id) for child in order.children if child):
+                if child is not None and world.store.parent(child) == row:
+                    world.set_parent(child, row)
+
     def close(self) -> None:
         for row in list(self._fillings):
-            self._empty(row)
+            self._forget(row)
         self._table.changed.remove(self._changed)
-        self.world.settled.remove(self._fill_pending)
+        self.world.settled.remove(self.fill_pending)
+
+    def fill_pending(self) -> None:
+        """Fill the uses that are new, and carry into the others what has changed about them."""
+        sizes: dict[Prefab, int] = {}
+        parts: dict[Prefab, PrefabParts] = {}
+        while self._pending:
+            row, within = self._pending.popitem(last=False)
+            use, report, filling = (
+                self._table.rows[row],
+                self.library.report,
+                self._fillings.get(row),
+            )
+            if filling is None or filling.source != use.source:
+                self._forget(row)
+                named = isinstance(source := use.source, str)
+                handle = self.library.handle(Prefab, str(source), use.where) if named else None
+                filling = self._fillings[row] = _Filling(source, handle, within)
+            self._size -= filling.size
+            prefab, outdated = filling.prefab, filling.reports
+            filling.filled, filling.size = prefab, 0
+            with report.capture() as filling.reports:
+                if prefab is None or not self._allowed(use, prefab, filling.within, sizes):
+                    self._empty(row)
+                else:
+                    parts[prefab] = parts.get(prefab) or PrefabParts(prefab)
+                    filling.size = len(parts[prefab].nodes)
+                    self._size += filling.size
+                    around, self._making = self._making, (*filling.within, use.source)
+                    self._fill(row, use, parts[prefab])
+                    self._making = around
+            report.retract(outdated)
 
     def _changed(self, row: int) -> None:
         self._pending[row] = self._making
         if row not in self._table.rows:
             del self._pending[row]
-            self._empty(row)
+            self._forget(row)
 
-    def _empty(self, row: int) -> None:
+    def _forget(self, row: int) -> None:
         if (filling := self._fillings.pop(row, None)) is not None:
             self._size -= filling.size
             self.library.report.retract(filling.reports)
-            with self.world.sparing():
-                for child in self.world.store.children(row):
-                    if child in self.world.generated:
-                        self.world.destroy(child)
-
-    def _fill_pending(self) -> None:
-        sizes: dict[Prefab, int] = {}
-        while self._pending:
-            row, within = self._pending.popitem(last=False)
             self._empty(row)
-            component, report = self._table.rows[row], self.library.report
-            if isinstance(source := component.source, str):
-                handle = self.library.handle(Prefab, source, component.where)
-                filling = _Filling(handle, handle.value, within)
-            else:
-                filling = _Filling(None, source, within)
-            self._fillings[row] = filling
-            if filling.prefab is None:
-                continue
-            with report.capture() as filling.reports:
-                if source in within:
-                    message = f"prefab {source!r} contains itself"
-                    report.error(component.where, "cycle", message, fix="remove this reference")
-                elif self._size + self._expansion(filling.prefab, sizes) > MAX_NESTED_ENTITIES:
-                    message = f"prefabs expand to more than {MAX_NESTED_ENTITIES:,} entities"
-                    report.error(component.where, "limit", message, fix="nest fewer of them")
-                else:
-                    filling.size = sum(1 for _ in filling.prefab.walk())
-                    self._size += filling.size
-                    self._making = (*within, source)
-                    tops = instantiate(self.world, filling.prefab, report, row)
-                    self._making = ()
-                    self.world.generated.update(tops)
+
+    def _empty(self, use: int) -> None:
+        if (instance := self.world.instances.get(use)) is not None:
+            self._remove_parts(use, set(instance.ids))
+            del self.world.instances[use]
+
+    def _remove_parts(self, use: int, ids: Container[int]) -> None:
+        """Destroy these of a use's parts. What was put under them moves to the use."""
+        world, rows = self.world, self.world.store.descendants(use)
+        use_of, doomed = PrefabUses(world, [use, *rows]).use_of, dict[int, None]()
+        for row in rows:
+            owner = use_of.get(row)
+            if owner in doomed or (owner == use and world.ids[row] in ids):
+                doomed[row] = None
+            elif world.store.parent(row) in doomed:
+                world.set_parent(row, use)
+        with world.sparing():
+            for row in doomed:
+                world.destroy(row)
+
+    def _allowed(
+        self, use: PrefabComponent, prefab: Prefab, within: Within, sizes: dict[Prefab, int]
+    ) -> bool:
+        report = self.library.report
+        if use.source in within:
+            message = f"prefab {use.source!r} contains itself"
+            report.error(use.where, "cycle", message, fix="remove this reference")
+        elif self._size + self._expansion(prefab, sizes) > MAX_NESTED_ENTITIES:
+            message = f"prefabs expand to more than {MAX_NESTED_ENTITIES:,} entities"
+            report.error(use.where, "limit", message, fix="nest fewer of them")
+        else:
+            return True
+        return False
+
+    def _fill(self, row: int, use: PrefabComponent, parts: PrefabParts) -> None:
+        world, report, old = self.world, self.library.report, self.world.instances.get(row)
+        overrides = parts.overrides(use.overrides)
+        _report_unused(use, parts, Reading(use.where, report))
+        ids = self._ids(use, parts, overrides, old)
+        new = make_instance(parts, ids, overrides, world.component_types)
+        if old is None:
+            create_nodes(world, new.expected, report, row)
+        else:
+            create_nodes(World(world.tables), new.expected, report)  # For its faults.
+            self._remove_parts(row, {*old.ids} - {node.id for node in new.expected.walk()})
+            Origin(world, old.expected, under=row).patch(new.expected)
+        if row not in self._fillings:  # A script that the edit stopped has destroyed it.
+            return
+        world.instances[row] = new
+        for number, override in overrides.items():
+            if "children" in override and (part := world.rows.get(ids[number])):
+                for child in map(world.rows.get, references(override["children"])):
+                    if child and child != part and not world.descends(part, child):
+                        world.set_parent(child, part)
+
+    def _ids(
+        self,
+        use: PrefabComponent,
+        parts: PrefabParts,
+        overrides: Mapping[int, Mapping[str, Any]],
+        old: PrefabInstance | None,
+    ) -> list[int]:
+        """Return each part's id: the one that its override gives, its present one, or a new one."""
+        world, ids = self.world, dict[int, int]()
+        if old is not None:
+            by_key = {key: old.parts.numbers.get(key) for key in parts.keys[len(parts.nodes) :]}
+            nested = {parts.numbers[key]: was for key, was in by_key.items() if was is not None}
+            ids = {n: old.ids[was] for n, was in (match(old.parts, parts) | nested).items()}
+        given: dict[int, Any] = {n: resolved(o["id"]) for n, o in overrides.items() if "id" in o}
+        own, removed, used = {*(old.ids if old else ())}, parts.removed(overrides), set[int]()
+        for number, id in given.items():
+            created = number < len(parts.nodes) and number not in removed
+            if id in used or (created and id in world.rows and id not in own):
+                key = next(key for key in overrides[number] if key == "id")
+                where = Reading(use.where, self.library.report).at(key).where
+                message, fix = f"id {id} is already used", "remove it to be given one"
+                self.library.report.error(where, "duplicate-name", message, fix=fix)
+                given[number] = 0
+            used.add(id)
+        world.next_id = max(world.next_id, max(used, default=0) + 1)
+        ids = {n: id for n, id in ids.items() if id not in used}
+        names = [node.name for node in parts.nodes]
+        names += [""] * (len(parts.keys) - len(names))
+        return [given.get(n) or ids.get(n) or world.new_id(name) for n, name in enumerate(names)]
 
     def _expansion(self, prefab: Prefab, sizes: dict[Prefab, int], depth: int = 0) -> int:
         """Return how many entities a prefab makes, with those that it names, and make none."""
@@ -116,3 +244,36 @@ class Nesting(System):
                 )
             sizes[prefab] = size
         return sizes.get(prefab, 0)
+
+
+def overridden_parts(
+    use: PrefabComponent, library: Library, types: ComponentTypes, report: Diagnostics
+) -> Iterator[Node]:
+    """Yield the parts that a use's own overrides change, at any depth, for checking them."""
+    source = library.get(Prefab, use.source) if isinstance(use.source, str) else use.source
+    if source is None or not use.overrides:
+        return
+    _report_unused(use, parts := PrefabParts(source), reading := Reading(use.where, report))
+    for number, override in parts.overrides(use.overrides).items():
+        if number >= len(parts.nodes) or not override.keys() - {*OWN_KEYS}:
+            continue
+        data = dict(overridden(node := parts.nodes[number], override, types))
+        if (
+            nested := fields_of(PrefabComponent, data.pop("prefab", None))
+        ) and "prefab" in override:
+            data["prefab"] = {key: item for key, item in nested.items() if key == "source"}
+            with suppress(Misfit):
+                own = {**data["prefab"], "overrides": overrides_of(override)}
+                inner = PrefabComponent.kind().convert(own, reading)
+                yield from overridden_parts(inner, library, types, report)
+        yield Node(node.name, data, where=node.where)
+
+
+def _report_unused(use: PrefabComponent, parts: PrefabParts, reading: Reading) -> None:
+    """Warn of the overrides that would change a part which the prefab does not have."""
+    for key, override in use.overrides.items():
+        if key not in parts.numbers and override.keys() - {"id"} and "removed" not in override:
+            name = repr(use.source) if isinstance(use.source, str) else "the prefab"
+            message = f"{name} has no part {str(key)!r}; its override is kept but has no effect"
+            fix = suggest(key, parts.numbers, "name a part by its id or its path of names")
+            reading.report.warning(reading.at(key).where, "missing-entity", message, fix=fix)

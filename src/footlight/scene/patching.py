@@ -3,16 +3,15 @@
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
-from footlight.assets.prefab import Node, Prefab
-from footlight.assets.scene_file import parse_scene
-from footlight.core.data import retarget
+from footlight.assets.prefab import Node, Prefab, renumber
+from footlight.assets.scene_file import STATE, parse_scene
 from footlight.core.diagnostics import Diagnostics
 from footlight.core.fields import Record, schema_of
 from footlight.core.kinds import Reading
 from footlight.scene.matching import TOP, Outline, match
+from footlight.scene.merging import script_entries, take_script
 from footlight.scene.prefabs import reserve_ids, set_component, set_settings, settings_data
 from footlight.scene.scripts import Scripts
 from footlight.scene.world import ROOT, World
@@ -21,28 +20,45 @@ R = TypeVar("R", bound=Record)
 
 
 class Origin:
-    """The file that a world was loaded from, and which entity each of its nodes became."""
+    """The prefab that a world was loaded from, and which entity each of its nodes became.
 
-    def __init__(self, world: World, prefab: Prefab, path: Path | None) -> None:
-        self.path = path
-        self._world = world
+    With `under`, it is that entity's prefab, whose nodes have the world's ids.
+    """
+
+    def __init__(self, world: World, prefab: Prefab, *, under: int = ROOT) -> None:
+        self._world, self._top = world, under
         self._known: Prefab | str = prefab
-        self._ids = [world.ids[row] for row in world.store.descendants(ROOT)]
+        loaded = (world.ids[row] for row in world.store.descendants(ROOT)) if not under else ()
+        self._ids = [node.id or 0 for node in prefab.walk()] if under else list(loaded)
 
-    def saved(self, text: str) -> None:
-        """Note that the world itself has written its file, which is then no edit."""
-        self._known = text
+    def saved(self, text: str, ids: list[int]) -> None:
+        """Note that the world itself has written its file, with these entities. That is no edit."""
+        self._known, self._ids = text, ids
+
+    def source(self) -> tuple[Prefab, Prefab]:
+        """Return what the file holds, and the same with the world's id for each node."""
+        known, ids = self._read(""), iter(self._ids)
+
+        def numbered(node: Node) -> Node:
+            return replace(node, id=next(ids), children=tuple(map(numbered, node.children)))
+
+        return known, replace(known, entities=tuple(map(numbered, known.entities)))
+
+    def _read(self, file: str) -> Prefab:
+        if isinstance(self._known, str):
+            self._known = parse_scene(self._known, file)
+        return self._known
 
     def patch(self, edited: Prefab) -> bool:
-        """Apply what differs, and tell whether anything did. What play destroyed stays gone."""
-        world, known, quiet = self._world, self._known, Diagnostics()
-        if isinstance(known, str):
-            known = parse_scene(known, edited.where.file)
-            self._ids = [node.id or 0 for node in known.walk()]
+        """Apply what differs, and tell whether anything did. What play destroyed stays gone.
+
+        The caller calls `world.settled()` when scripts may start.
+        """
+        world, known, quiet = self._world, self._read(edited.where.file), Diagnostics()
         self._known = edited
         if (known.settings, known.entities) == (edited.settings, edited.entities):
             return False
-        if known.settings != edited.settings:
+        if known.settings != edited.settings and not self._top:
             self._patch_settings(known.settings, edited.settings, Reading(edited.where, quiet))
         old, new, old_ids = Outline(known), Outline(edited), self._ids
         matches = match(old, new)
@@ -60,20 +76,19 @@ class Origin:
                     self._patch_component(row, key, was, now, Reading(node.where, quiet))
         kept = set(ids)
         for id in old_ids:
-            if id not in kept and id in world.rows:
+            if id not in kept and id in world.rows and world.descends(world.rows[id], self._top):
                 world.destroy(world.rows[id])
-        world.settled()
         return True
 
     def _row(self, number: int) -> int | None:
-        return ROOT if number == TOP else self._world.rows.get(self._ids[number])
+        return self._top if number == TOP else self._world.rows.get(self._ids[number])
 
     def _create(self, new: Outline, matched: Mapping[int, int]) -> list[int]:
         """Create the nodes that are new, and return every node's id in the world."""
         world, ids, used = self._world, list[int](), set(self._ids)
         reserve_ids(world, new.nodes)
         for number, (node, above) in enumerate(zip(new.nodes, new.parents, strict=True)):
-            parent = ROOT if above == TOP else world.rows.get(ids[above])
+            parent = self._top if above == TOP else world.rows.get(ids[above])
             if number in matched or parent is None:
                 ids.append(matched.get(number, 0))
             else:
@@ -105,6 +120,7 @@ class Origin:
     ) -> None:
         world, good = self._world, self._world.environment
         set_settings(world, _merged_keys(was, now, settings_data(world)), at)
+        world.unknown.get(ROOT, {}).pop(STATE, None)  # Only loading goes back to a saved moment.
         world.environment = _last_good(good, world.environment)
 
     def _patch_component(
@@ -149,11 +165,7 @@ def _targets(outline: Outline, ids: list[int]) -> dict[int, int]:
 
 
 def _components(node: Node, targets: Mapping[int, int]) -> Mapping[str, object]:
-    if not targets:
-        return node.components
-    return {
-        k: retarget(data, lambda id: targets.get(id, id)) for k, data in node.components.items()
-    }
+    return renumber(node.components, lambda id: targets.get(id, id)) if targets else node.components
 
 
 def _merged(old: object, new: object, live: object) -> object:
@@ -175,19 +187,8 @@ def _merged_scripts(old: object, new: object, live: object) -> object:
     """Like `_merged`, for a list whose entries are told apart by the script that they name."""
     if not (isinstance(old, list) and isinstance(new, list) and isinstance(live, list)):
         return new
-    olds, lives, merged = [_entry(item) for item in old], list(live), []
-    for entry in map(_entry, new):
-        was, now = _take_alike(olds, entry), _take_alike(lives, entry)
+    olds, lives, merged = script_entries(old), script_entries(live), []
+    for entry in script_entries(new):
+        was, now = take_script(olds, entry), take_script(lives, entry)
         merged.append(entry if was is None else _merged(was, entry, now))
     return merged
-
-
-def _entry(item: object) -> Any:
-    return item if isinstance(item, Mapping) else {"path": item}
-
-
-def _take_alike(entries: list[Any], entry: Mapping[str, object]) -> object:
-    for index, other in enumerate(entries):
-        if all(other.get(key) == entry.get(key) for key in ("path", "header", "class")):
-            return entries.pop(index)
-    return None

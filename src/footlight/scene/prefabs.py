@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable, Mapping
 
-from footlight.assets.prefab import Node, Prefab
-from footlight.core.data import references, retarget
+from footlight.assets.prefab import Node, Prefab, part_ids, renumber
+from footlight.assets.scene_file import STATE
+from footlight.core.data import references
 from footlight.core.diagnostics import NOWHERE, Diagnostics, Location, suggest
 from footlight.core.fields import Nested, schema_of
 from footlight.core.kinds import Misfit, Reading
 from footlight.scene.components import Environment
+from footlight.scene.overrides import PrefabUses
 from footlight.scene.world import ROOT, World
 
 _ENVIRONMENT = Nested(Environment)
@@ -32,10 +34,12 @@ def set_settings(world: World, settings: Mapping[str, object], file: Reading) ->
             if key == "environment":
                 world.environment = _ENVIRONMENT.convert(data, reading)
                 continue
-            _report_unknown("setting", key, suggest(key, ("environment", "entities")), reading)
+            if key != STATE:  # The engine takes that, when it runs the scene.
+                _report_unknown("setting", key, suggest(key, ("environment", "entities")), reading)
         except Misfit as misfit:
             report.error(reading.where, "bad-value", f"{key} {misfit}", fix=misfit.fix)
         world.unknown.setdefault(ROOT, {})[key] = data
+    world.file = file.where.file
 
 
 def instantiate(
@@ -49,19 +53,40 @@ def instantiate(
     nodes = list(prefab.walk())
     if keep_ids:
         reserve_ids(world, nodes)
+        return create_nodes(world, prefab, report, parent)
+    rows = _create_rows(world, prefab, parent, keep_ids=False)
+    ids = {node.id: world.ids[row] for node, row in zip(nodes, rows, strict=True) if node.id}
+    given = dict.fromkeys(id for node in nodes for id in part_ids(node.components))
+    ids |= {id: world.new_id() for id in given if id not in ids}
+    for node, row in zip(nodes, rows, strict=True):
+        data = renumber(node.components, lambda id: ids.get(id, id)) if ids else node.components
+        _set_components(world, row, data, Reading(node.where, report))
+    return [row for row in rows if world.store.parent(row) == parent]
+
+
+def create_nodes(
+    world: World, prefab: Prefab, report: Diagnostics, parent: int = ROOT
+) -> list[int]:
+    """Like `instantiate` with `keep_ids`, where the ids have been reserved."""
+    rows = _create_rows(world, prefab, parent, keep_ids=True)
+    for node, row in zip(prefab.walk(), rows, strict=True):
+        _set_components(world, row, node.components, Reading(node.where, report))
+    return [row for row in rows if world.store.parent(row) == parent]
+
+
+def _create_rows(world: World, prefab: Prefab, parent: int, *, keep_ids: bool) -> list[int]:
     rows: list[int] = []
     pending = [(node, parent) for node in reversed(prefab.entities)]
     while pending:
         node, above = pending.pop()
         rows.append(world.create(node.name, above, node.id if keep_ids else None))
         pending += ((child, rows[-1]) for child in reversed(node.children))
-    pairs = list(zip(nodes, rows, strict=True))
-    ids = {node.id: world.ids[row] for node, row in pairs if node.id not in (None, world.ids[row])}
-    for node, row in pairs:
-        for key, data in node.components.items():
-            moved = retarget(data, lambda id: ids.get(id, id)) if ids else data
-            set_component(world, row, key, moved, Reading(node.where, report).at(key))
-    return [row for row in rows if world.store.parent(row) == parent]
+    return rows
+
+
+def _set_components(world: World, row: int, data: Mapping[str, object], reading: Reading) -> None:
+    for key, item in data.items():
+        set_component(world, row, key, item, reading.at(key))
 
 
 def reserve_ids(world: World, nodes: Iterable[Node]) -> None:
@@ -69,6 +94,10 @@ def reserve_ids(world: World, nodes: Iterable[Node]) -> None:
     highest = world.next_id - 1
     for node in nodes:
         highest = max(highest, node.id or 0)
+        if "prefab" in node.components:
+            highest = max(
+                [highest, *(id for id in part_ids(node.components) if id < _MAX_RESERVED)]
+            )
         for key, data in node.components.items():
             if key not in _WITHOUT_REFERENCES:
                 highest = max([highest, *(id for id in references(data) if id < _MAX_RESERVED)])
@@ -109,19 +138,33 @@ def component_data(world: World, row: int, *, copying: bool = False) -> Mapping[
     return data | {key: kept for key, kept in world.unknown.get(row, {}).items() if key not in data}
 
 
-def capture(world: World, tops: Iterable[int], *, copying: bool = False) -> Prefab:
-    """Return these entities with their descendants."""
-    entities = []
-    for top in tops:
-        nodes: dict[int, Node] = {}
-        for row in reversed([top, *world.store.descendants(top)]):
-            children = (nodes[c] for c in world.store.children(row) if c not in world.generated)
-            data = component_data(world, row, copying=copying)
-            nodes[row] = Node(
-                world.names[row], data, tuple(children), world.ids[row], _origin(world, row)
-            )
-        entities.append(nodes[top])
-    return Prefab(tuple(entities))
+def capture(
+    world: World, tops: Iterable[int], *, copying: bool = False, every_id: bool = False
+) -> Prefab:
+    """Return these entities with their descendants. Parts of prefabs become overrides.
+
+    A part's id is kept if something refers to it, or with `every_id`.
+    """
+    tops = list(tops)
+    rows = [row for top in tops for row in (top, *world.store.descendants(top))]
+    uses = PrefabUses(world, rows)
+    data = {
+        r: dict(component_data(world, r, copying=copying)) for r in rows if r not in uses.use_of
+    }
+    if changes := {row: uses.changes(row) for row in world.instances if row in data}:
+        wanted = {*references([*data.values(), *changes.values()])}
+        wanted.update(world.rows if every_id else ())
+        for row, overrides in changes.items():
+            uses.give_ids(row, overrides, wanted)
+            data[row]["prefab"] = uses.component(row, overrides)
+    children: dict[int, list[int]] = {}
+    for row in data:
+        children.setdefault(uses.holder(row), []).append(row)
+    nodes: dict[int, Node] = {}
+    for row in reversed(data):
+        below = tuple([nodes[child] for child in children.get(row, ())])
+        nodes[row] = Node(world.names[row], data[row], below, world.ids[row], _origin(world, row))
+    return Prefab(tuple([nodes[top] for top in tops]))
 
 
 def _origin(world: World, row: int) -> Location:
@@ -138,7 +181,7 @@ def settings_data(world: World) -> dict[str, object]:
     return settings
 
 
-def snapshot(world: World) -> Prefab:
+def snapshot(world: World, *, every_id: bool = False) -> Prefab:
     """Return the whole world, as `load` takes it."""
-    tops = (row for row in world.store.children(ROOT) if row not in world.generated)
-    return Prefab(capture(world, tops).entities, settings_data(world))
+    entities = capture(world, world.store.children(ROOT), every_id=every_id).entities
+    return Prefab(entities, settings_data(world))

@@ -3,7 +3,8 @@
 import os
 import zlib
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import field
+from contextlib import suppress
+from dataclasses import field, replace
 from typing import Annotated, Any
 from weakref import WeakValueDictionary
 
@@ -167,6 +168,21 @@ class PropertyTable(Table[Properties]):
         saved = (s for s in slots.values() if s.live is None or s.live.options.saved)
         entries = {slot.id: slot.current() for slot in saved}
         return Properties(entries) if entries else None
+
+    def changes(self, row: int, data: object) -> dict[str, object]:
+        """Return an entity's properties that differ from this data; False for one that is gone."""
+        before, slots = data if isinstance(data, Mapping) else {}, self.slots.get(row, {})
+        now = (self.get(row) or Properties()).entries
+        changes: dict[str, object] = {id: False for id in before if id not in slots}
+        for id, value in now.items():
+            was, live = before.get(id), slots[id].live
+            if live is not None and id in before:
+                with suppress(Exception):  # The class's own hooks may raise anything.
+                    fill(fresh := type(live)(), was, Reading(NOWHERE, Diagnostics()))
+                    was = replace(slots[id], live=fresh).current()
+            if id not in before or was != value:
+                changes[id] = value
+        return changes
 
     def replica(self, row: int) -> Properties | None:
         entries: dict[str, object] = {}

@@ -4,11 +4,14 @@ from collections.abc import Callable
 from dataclasses import field
 from random import Random
 
+from footlight.assets.prefab import Prefab
 from footlight.core.classes import dataclass
 from footlight.core.events import Event
 from footlight.scene.input import Input
 
 STEP_SECONDS = 1 / 60
+LONGEST_REAL_FRAME = 0.25
+"""After a longer stall a game in a window slows down, rather than take ever longer to catch up."""
 
 
 @dataclass
@@ -21,6 +24,10 @@ class Runtime:
     frame: int = 0
     between: float = 1.0
     """How far this frame lies from the last fixed step but one (0) to the last (1)."""
+    even: bool = True
+    """Whether every frame so far has lasted one fixed step, or no time."""
+    unstepped: float = 0.0
+    """The game time that no fixed step has covered yet."""
     time_scale: float = 1.0
     size: tuple[int, int] = (1280, 720)
     """Of the view, in the units of the mouse's position. A picture may have more pixels."""
@@ -28,6 +35,14 @@ class Runtime:
     """Whether sound should go to a device."""
     pick: Callable[[float, float], int] | None = None
     """The engine's: returns the row that is drawn at a point of the view, or 0."""
+    snapshot: Callable[[], Prefab] | None = None
+    """The engine's: returns the running game as a file holds it."""
+    when_started: list[Callable[[], object]] = field(default_factory=list)
+    """To be called once, when no script is starting any more."""
+    loading: bool = False
+    """Whether a saved game is being loaded, so that what scripts do now will be undone."""
+    thread: int = 0
+    """The identifier of the one that runs the scene; 0 while none does."""
     quit: bool = False
     next_scene: object = None
     """A scene, or its file's name, to switch to at the end of the frame."""

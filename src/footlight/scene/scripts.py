@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import field, replace
 from typing import Annotated, Any
 
+from footlight.assets.prefab import Node
 from footlight.core.classes import dataclass
 from footlight.core.events import Event
 from footlight.core.fields import Key, Nested, Record
@@ -54,6 +55,30 @@ def _by_field_name(entry: object) -> object:
     return {"class_name" if key == "class" else key: value for key, value in entry.items()}
 
 
+class StartLog:
+    """What a script's start did with entities. A loaded game runs that start again."""
+
+    __slots__ = ("_former", "destroyed", "found", "made", "nested")
+
+    def __init__(self, former: Mapping[int, str] | None = None) -> None:
+        """`former` is what an earlier start `made`. This one's entities get those ids."""
+        self.made: dict[int, str] = {}
+        """The names that its entities were created with, by id."""
+        self.nested: list[int] = []
+        """The ids of the entities that those entities' scripts made as they started."""
+        self.destroyed: dict[int, tuple[int, Node]] = {}
+        """Of those `found`, each that is gone: its parent's id, and what it was last."""
+        self.found: set[int] = set()
+        """The ids of those that it looked up by name."""
+        self._former: dict[str, list[int]] = {}
+        for id, name in reversed(list(former.items())) if former else ():
+            self._former.setdefault(name, []).append(id)
+
+    def former_id(self, name: str) -> int | None:
+        """Return the id that the next entity of that name had before."""
+        return ids.pop() if (ids := self._former.get(name)) else None
+
+
 @dataclass(eq=False, slots=True)
 class Attachment:
     """An entry on one entity. It lasts until the entry is removed or names another script."""
@@ -68,6 +93,11 @@ class Attachment:
     """The language that runs it now."""
     loaded: bool = False
     """Whether an engine made `script` from its file; another engine makes its own."""
+
+    original: Any = None
+    """The script that this is to be a copy of, until it has been made."""
+    start_log: StartLog | None = None
+    """If its start made or looked up any entity."""
 
     def current(self) -> ScriptEntry:
         if self.values is None:

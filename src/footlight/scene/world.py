@@ -1,7 +1,9 @@
 """The entities of one scene. Here an entity is its row; outside, a stable id or a handle."""
 
+import threading
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from threading import get_ident
 from typing import Any, ClassVar, TypeVar
 
 import numpy as np
@@ -12,15 +14,17 @@ from footlight.assets.mesh import MeshData
 from footlight.assets.model import Model
 from footlight.core._native import Handle, Store
 from footlight.core.classes import dataclass
+from footlight.core.data import EntityRef
 from footlight.core.events import ErrorHandler, Event
 from footlight.core.fields import Record
 from footlight.core.matrices import Floats, Matrix
 from footlight.core.vectors import Vec3
 from footlight.scene.components import Component, Environment, MeshComponent, Transform
+from footlight.scene.instances import PrefabInstance
 from footlight.scene.looks import Look, Looks
 from footlight.scene.properties import Properties, PropertyTable
 from footlight.scene.runtime import Events, Runtime
-from footlight.scene.scripts import Scripts, ScriptTable
+from footlight.scene.scripts import Scripts, ScriptTable, StartLog
 from footlight.scene.tables import C, MeshTable, Table, TransformTable
 from footlight.scene.view import View
 
@@ -121,8 +125,12 @@ class World:
         self.next_id = 1
         self.unknown: dict[int, dict[str, object]] = {}
         """Components that could not be read, by row, as they were written; ROOT has settings."""
-        self.generated: set[int] = set()
-        """Rows that a system made and will make again; they and their trees are not saved."""
+        self.instances: dict[int, PrefabInstance] = {}
+        """By the row of each prefab use that is filled."""
+        self.start_log: StartLog | None = None
+        """Of the script that is starting now."""
+        self.file = ""
+        """The name of the file that its settings came from."""
         self.structure = 0
         """Grows whenever an entity is created, renamed, moved in the hierarchy or destroyed."""
 
@@ -137,6 +145,8 @@ class World:
         """Each is given the picture's size in pixels."""
 
         self.runtime = Runtime()
+        self.wrap: Callable[[int], object] = EntityRef
+        """Returns what scripts know the entity with an id as."""
         self.systems: dict[type[System], System] = {}
         self.events = Events()
         self.settled: Event[[]] = Event()
@@ -150,12 +160,24 @@ class World:
         self._doomed: list[int] = []
         self._moves = 0
 
+    def check_thread(self) -> None:
+        """Raise RuntimeError in any Python thread but the one that runs the scene."""
+        if self.runtime.thread not in (own := get_ident(), 0):
+            # A library's own thread, such as rapier's in a contact filter, has the game waiting.
+            thread = next((each for each in threading.enumerate() if each.ident == own), None)
+            if thread is not None and not thread.name.startswith("Dummy-"):
+                raise RuntimeError(
+                    f"a running scene was used from the thread {thread.name!r}: put the result "
+                    "in a queue.Queue, and take it from there in on_update"
+                )
+
     def create(
         self, name: str = "", parent: int = ROOT, id: int | None = None, place: Handle | None = None
     ) -> int:
         """Return the row of a new entity, which takes its transform from `place`."""
+        self.check_thread()
         if id is None:
-            id = self.next_id
+            id = self.new_id(name)
         elif id in self.rows:
             raise ValueError(f"id {id} is in use")
         row = self.store.create(parent) if place is None else self.store.create(parent, place)
@@ -170,8 +192,18 @@ class World:
             self.rename(row, name)
         return row
 
+    def new_id(self, name: str = "") -> int:
+        """Return an unused id for an entity of that name."""
+        log = self.start_log
+        if log is None or (id := log.former_id(name)) is None or id in self.rows:
+            id, self.next_id = self.next_id, self.next_id + 1
+        if log is not None:
+            log.made[id] = name
+        return id
+
     def destroy(self, row: int) -> None:
         """Remove an entity and its descendants; one asked for meanwhile follows right after."""
+        self.check_thread()
         self.store.key(row)
         self._doomed.append(self.ids[row])
         if len(self._doomed) == 1:
@@ -219,7 +251,6 @@ class World:
             self.rename(row, "")
             for by_row in (self.unknown, self.poses, self._signals):
                 by_row.pop(row, None)
-            self.generated.discard(row)
             del self.rows[self.ids[row]]
             self.store.destroy(row)
             self.destroyed(row)
@@ -236,17 +267,20 @@ class World:
 
     def set_parent(self, row: int, parent: int, before: int = ROOT) -> None:
         """Move an entity, keeping its local transform, to the end of a parent or before a child."""
+        self.check_thread()
         former = self.store.parent(row)
         self.store.set_parent(row, parent, before)
         if former != parent:
-            self.generated.discard(row)
             self._moves += 1
         self.structure += 1
 
     def named(self, name: str, under: int = ROOT) -> list[int]:
         """Return the descendants with exactly that name, lowest id first."""
         rows = (row for row in self._named.get(name, ()) if self.descends(row, under))
-        return sorted(rows, key=self.ids.__getitem__)
+        found = sorted(rows, key=self.ids.__getitem__)
+        if found and self.start_log is not None:
+            self.start_log.found.add(self.ids[found[0]])
+        return found
 
     def descends(self, row: int, ancestor: int) -> bool:
         while ROOT not in (row, ancestor):
@@ -262,6 +296,7 @@ class World:
 
     def set(self, row: int, component: Component) -> None:
         """Add or replace a component, whose values must already be of their fields' types."""
+        self.check_thread()
         self.tables[type(component)].set(row, component)
 
     def look(self, row: int) -> Look | None:
@@ -276,6 +311,7 @@ class World:
         return np.array((*self.store.matrix(row), 0.0, 0.0, 0.0, 1.0)).reshape(4, 4)
 
     def system(self, kind: type[S]) -> S:
+        self.check_thread()
         system = self.systems.get(kind)
         if not isinstance(system, kind):
             raise RuntimeError(NOT_RUNNING)
@@ -292,14 +328,18 @@ class World:
         """Return those of the entity's events that anyone has asked for."""
         return self._signals.get(row, {})
 
+    def every_signal(self) -> Iterator[tuple[int, str, Event[...]]]:
+        """Yield the scene's events, under ROOT, and then the entities' own, with rows and names."""
+        for row, events in ((ROOT, self.events.by_name()), *self._signals.items()):
+            yield from ((row, name, event) for name, event in events.items())
+
     def emit(self, row: int, name: str, *arguments: object) -> None:
-        """Send an event to an entity. Give other entities as `EntityRef`s; scripts get wrappers."""
+        """Send an event to an entity. Give other entities as `EntityRef`s; they arrive wrapped."""
         if (event := self.signals(row).get(name)) is not None:
-            event(*arguments)
+            event(*[self.wrap(a.id) if type(a) is EntityRef else a for a in arguments])
 
     def send_errors_to(self, on_error: ErrorHandler | None) -> None:
         """Have an exception in one handler go there, and not stop the others."""
         self._on_error = on_error
-        for events in (self.events.by_name(), *self._signals.values()):
-            for event in events.values():
-                event.on_error = on_error
+        for _, _, event in self.every_signal():
+            event.on_error = on_error

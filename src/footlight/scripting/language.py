@@ -10,7 +10,7 @@ from footlight.assets.library import Library
 from footlight.assets.project import Settings
 from footlight.core.diagnostics import ContentError
 from footlight.core.fields import Formerly, Schema
-from footlight.scene.scripts import Attachment, ScriptEntry
+from footlight.scene.scripts import Attachment, ScriptEntry, StartLog
 from footlight.scripting.faults import Faults
 
 CPP_SOURCES = (".cpp", ".cc", ".cxx")
@@ -57,8 +57,32 @@ class Language(ABC):
 
     def __init__(self, library: Library, settings: Settings, faults: Faults) -> None:
         self.library, self.settings, self.faults = library, settings, faults
-        self.made: dict[Attachment, range] = {}
-        """The ids of the entities that a script made while it started."""
+        self.made: dict[Attachment, set[int]] = {}
+        """The ids of the entities that were made while a script started."""
+
+    @property
+    def loading(self) -> bool:
+        """Whether scripts are starting, or ending, only because a saved game is being loaded."""
+        return self.world.runtime.loading
+
+    def schema(self, attachment: Attachment) -> Schema:
+        """Return a running script's declared fields."""
+        schema: Schema = attachment.script.schema
+        return schema
+
+    def save_state(self, attachment: Attachment) -> object:
+        """Return, as plain data, what a script holds besides those, or raise ValueError."""
+        return None
+
+    def load_state(self, attachment: Attachment, data: object) -> None:  # noqa: B027
+        """Put what `save_state` gave over what the start has made, or raise ValueError."""
+
+    def save_globals(self) -> object:
+        """Like `save_state`, for what all of its scripts share."""
+        return None
+
+    def load_globals(self, data: object) -> None:  # noqa: B027
+        """Runs before any `load_state`."""
 
     def begin(self, scene: Scene) -> None:
         self.scene, self.world = scene, scene.world
@@ -100,21 +124,32 @@ class Language(ABC):
     def _starting(self, attachment: Attachment) -> Iterator[None]:
         """Around a script's start. If it has started before, what it made then goes first."""
         world, store = self.world, self.world.store
-        made = self.made.pop(attachment, range(0))
+        made = self.made.pop(attachment, set())
+        first = min(made, default=0)
         # It may have put older entities, even its own, under the new ones.
-        for row in (world.rows[id] for id in made if id in world.rows):
+        for row in (world.rows[id] for id in sorted(made) if id in world.rows):
             for child in store.children(row):
                 above = row
-                while world.ids[child] < made.start and world.ids[above] in made:
+                while world.ids[child] < first and world.ids[above] in made:
                     world.set_parent(child, above := store.parent(above))
-        for id in made:
+        for id in sorted(made):
             if id in world.rows:
                 world.destroy(world.rows[id])
-        first = world.next_id
-        yield
-        if world.next_id > first and attachment.running is self:
-            self.made[attachment] = range(first, world.next_id)
+        outer, log = world.start_log, (self.loading and attachment.start_log) or StartLog()
+        world.start_log = log
+        try:
+            yield
+        finally:
+            world.start_log = outer
+        if outer is not None:
+            outer.nested += (*log.made, *log.nested)
+        attachment.start_log = log if log.made or log.found else None
+        if (log.made or log.nested) and attachment.running is self:
+            self.made[attachment] = {*log.made, *log.nested}
 
     def _warn_of_reference(self, entry: ScriptEntry, name: str, id: int, problem: str) -> None:
         message = f"{name} refers to entity {id}, which {problem}"
-        self.library.report.warning(entry.where, "bad-value", message, fix="name another entity")
+        if not self.loading:  # Else a start may have yet to make it.
+            self.library.report.warning(
+                entry.where, "bad-value", message, fix="name another entity"
+            )

@@ -60,11 +60,14 @@ class Modules:
         """Return the project's modules, each after those that it imports."""
         return [*self._foreign, *self._loaded.values()]
 
-    def property_types(self) -> list[type[Property]]:
-        """Return the custom property classes of the project's files, a test runner's apart."""
+    def game_sources(self) -> list[Source]:
+        """Return the `sources`, but for those that a test runner has imported."""
         program = any(source.module is sys.modules["__main__"] for source in self._foreign)
-        sources = self.sources() if program else self._loaded.values()
-        values = [value for source in sources for value in source.namespace.values()]
+        return self.sources() if program else list(self._loaded.values())
+
+    def property_types(self) -> list[type[Property]]:
+        """Return the custom property classes of the game's files."""
+        values = [value for source in self.game_sources() for value in source.namespace.values()]
         return list(dict.fromkeys(property_types(values)))
 
     def load(self, file: File) -> ModuleType:

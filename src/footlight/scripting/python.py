@@ -5,16 +5,18 @@ from collections.abc import Callable, Collection, Mapping
 from types import CodeType
 from typing import Any
 
-from footlight.api.behaviour import Behaviour
+from footlight.animation.schedule import Job
+from footlight.api.behaviour import Behaviour, jobs_of
 from footlight.api.entity import EntityHandle, ScriptBase, is_a
+from footlight.api.spawning import own_copy
 from footlight.api.timing import arity
-from footlight.api.waiting import Task
 from footlight.api.wrappers import WRAPPERS, narrowest
 from footlight.assets.library import Library
 from footlight.assets.project import Settings
 from footlight.core import kinds
 from footlight.core.data import EntityRef
 from footlight.core.events import Event
+from footlight.core.fields import Schema
 from footlight.scene.scripts import Attachment, ScriptEntry
 from footlight.scripting.faults import Faults, script_file
 from footlight.scripting.language import Language, carried
@@ -26,8 +28,8 @@ from footlight.scripting.unheard import misnamed, unread, unsent
 class Python(Language):
     def __init__(self, library: Library, settings: Settings, faults: Faults) -> None:
         super().__init__(library, settings, faults)
-        self._modules = Modules(library)
-        self._reloader = Reloader(self._modules, library, faults)
+        self.modules = Modules(library)
+        self._reloader = Reloader(self.modules, library, faults)
         self._not_set_up = dict.fromkeys(settings.modules)
         self._registered: object = None
         self._stumbled: set[Attachment] = set()
@@ -39,24 +41,24 @@ class Python(Language):
         self._engine, where = engine, self.settings.where
         for name in list(self._not_set_up):
             with self.faults.of(("module", name), where):
-                module = self._modules.load(script_file(self.library, name, where))
+                module = self.modules.load(script_file(self.library, name, where))
                 getattr(module, "setup", id)(engine)
                 del self._not_set_up[name]
 
     def register_properties(self) -> None:
         """Tell the scene of the custom property classes in the files that have run."""
-        state = id(self.world), self._modules.version
+        state = id(self.world), self.modules.version
         if self._registered != state:
             self._registered = state
             with self.faults.of("properties", self.settings.where):
-                self.world.properties.register(self._modules.property_types(), self.library.report)
+                self.world.properties.register(self.modules.property_types(), self.library.report)
 
     def create(self, attachment: Attachment) -> None:
         if attachment.script is not None and not attachment.loaded:
             return
         entry = attachment.current()
         kind = self._class_of(entry)
-        script = kind()
+        script = self._construct(kind, attachment)
         if not hasattr(script, "_entity" if isinstance(script, ScriptBase) else "_parts"):
             raise TypeError(f"{kind.__name__}.__init__ must call super().__init__()")
         self._join(script, attachment.row)
@@ -64,11 +66,29 @@ class Python(Language):
         attachment.loaded = True
         self._take(script, entry.properties, entry)
 
+    def _construct(self, kind: Any, attachment: Attachment) -> Any:
+        """A copy, or a saved script, gets its attributes without its constructor's arguments."""
+        original, attachment.original = attachment.original, None
+        base = ScriptBase if issubclass(kind, ScriptBase) else EntityHandle
+        if not ((original or self.loading) and kind._behaviour.needs_arguments):
+            script = kind()
+        else:
+            base.__init__(script := kind.__new__(kind))
+        if is_a(original, kind) and not kind.__init__.__module__.startswith("footlight."):
+            for name, value in kind._behaviour.attributes(original).items():
+                if not isinstance(value, Job):
+                    vars(script)[name] = own_copy(value)
+        return script
+
+    def schema(self, attachment: Attachment) -> Schema:
+        schema: Schema = attachment.script._behaviour.schema
+        return schema
+
     def _class_of(self, entry: ScriptEntry) -> Any:
         if (kind := self.world.scripts.classes.get((entry.path, entry.class_name))) is not None:
             return kind
         file = script_file(self.library, entry.path, entry.where)
-        return script_class(self._modules.load(file), file, entry)
+        return script_class(self.modules.load(file), file, entry)
 
     def resolve(self, attachment: Attachment) -> Collection[int]:
         script, missing = attachment.script, list[int]()
@@ -96,7 +116,7 @@ class Python(Language):
         kind = type(script := attachment.script)
         if kind not in self._examined:
             self._examined.add(kind)
-            sources = self._modules.sources()
+            sources = self.modules.sources()
             if any(source.namespace is script._behaviour.namespace for source in sources):
                 texts = [source.data for source in sources]
                 self.faults.warn([*misnamed(kind, texts), *unread(kind, texts)])
@@ -112,7 +132,7 @@ class Python(Language):
         self._stumbled.discard(attachment)
         for name in script._behaviour.handlers if started else ():
             self._event(attachment, name).remove(attachment)
-        if started:
+        if started and not self.loading:
             self._call(script, "on_destroy")
         script._cancel_jobs()
         if attachment not in self.world.scripts.attached.get(row, ()):
@@ -195,9 +215,9 @@ class Python(Language):
         handler = getattr(script, f"on_{name}")
         count = arity(handler)
         if inspect.iscoroutinefunction(handler):
-            handler = _as_task(script, handler, overlap=not name.endswith(("update", "draw")))
+            handler = _as_task(script, handler, name)
         if count != 1 or name not in ("update", "fixed_update", "post_update"):
-            handler = _adapted(script, handler, count)
+            handler = _adapted(handler, count)
         self._event(attachment, name).add(handler, attachment)
 
     def _event(self, attachment: Attachment, name: str) -> Event[...]:
@@ -207,7 +227,8 @@ class Python(Language):
     def _call_start(self, attachment: Attachment) -> None:
         self._stumbled.discard(attachment)
         with self._starting(attachment):
-            if not self._call(attachment.script, "on_start") and attachment.running:
+            began = self._call(attachment.script, "on_start")
+            if not (began or self.loading) and attachment.running:
                 self._stumbled.add(attachment)
 
     def _call(self, script: Any, name: str) -> bool:
@@ -215,7 +236,7 @@ class Python(Language):
             if (handler := getattr(script, name, None)) and inspect.iscoroutine(begun := handler()):
                 script.start_task(begun)
         except Exception as error:
-            self.faults(error)
+            (self.world.events.update.on_error or self.faults)(error)
             return False
         return True
 
@@ -278,11 +299,9 @@ class Python(Language):
         return next(named, None) or self.scene.wrap(row)
 
 
-def _adapted(
-    script: Any, handler: Callable[..., object], count: int | None
-) -> Callable[..., object]:
-    """Give a handler wrappers for entities, and no more arguments than it takes."""
-    return lambda *given: handler(*map(script._presented, given[:count]))
+def _adapted(handler: Callable[..., object], count: int | None) -> Callable[..., object]:
+    """Give a handler no more arguments than it takes."""
+    return lambda *given: handler(*given[:count])
 
 
 def _set_aside_misfits(script: Any) -> dict[str, object]:
@@ -298,13 +317,14 @@ def _set_aside_misfits(script: Any) -> dict[str, object]:
     return misfits
 
 
-def _as_task(script: Any, handler: Callable[..., Any], overlap: bool) -> Callable[..., None]:
-    last: Task | None = None
+def _as_task(script: Any, handler: Callable[..., Any], event: str) -> Callable[..., None]:
+    """A handler of every frame is not started again while it waits."""
+    overlap = not event.endswith(("update", "draw"))
 
     def launch(*arguments: object) -> None:
-        nonlocal last
-        if overlap or last is None or not last.active:
-            last = script.start_task(handler(*arguments))
+        jobs = jobs_of(script)
+        if overlap or not any(job.active and name == event for job, name in jobs.items()):
+            jobs[script.start_task(handler(*arguments))] = event
 
     return launch
 

@@ -122,7 +122,9 @@ class Viewport:
             self._held.clear()
         inside = self._hovered or runtime.input.mouse_locked
         for kind, *values in happenings:
-            if kind == "cursor" and self.playing:
+            if kind == "cursor" and runtime.input.mouse_locked and not listening:
+                runtime.input.forget_cursor()  # The pointer is the editor's for now.
+            elif kind == "cursor" and self.playing:
                 queue.append((kind, values[0] - self.corner.x, values[1] - self.corner.y))
             elif kind == "control" and listening:
                 name, value, _ = values

@@ -48,13 +48,19 @@ def _axis(name: str, amount: float) -> float:
     return 2 * amount - 1 if "trigger" in name else 0 - amount if name[-1] == "y" else amount
 
 
+def _named(names: dict[int, str], code: int, prefix: str) -> str:
+    if code not in names:
+        raise ValueError(f"{code} is no code of that kind: use one of the {prefix}_* constants")
+    return names[code]
+
+
 def _pad_axis(s: Session, pad: int, axis: int) -> float:
-    controls, name = s.runtime.input.gamepads.get(pad), _AXIS_NAMES.get(axis)
-    return 0.0 if controls is None or name is None else _axis(name, controls.get(name, 0.0))
+    controls, name = s.runtime.input.gamepads.get(pad), _named(_AXIS_NAMES, axis, "GAMEPAD_AXIS")
+    return 0.0 if controls is None else _axis(name, controls.get(name, 0.0))
 
 
-def _held(names: dict[int, str]) -> Run:
-    return lambda s, code: code in names and s.runtime.input.down(names[code])
+def _held(names: dict[int, str], prefix: str) -> Run:
+    return lambda s, code: s.runtime.input.down(_named(names, code, prefix))
 
 
 def _key(repeat: bool) -> Run:
@@ -197,8 +203,8 @@ CLASSES = (
         "static",
         "Codes are GLFW's. `Input.KEY_A` in Lua is `D_KEY_A` in C++.",
         [
-            method("isKeyPressed(key: int) -> bool", _held(_KEY_NAMES)),
-            method("isMousePressed(button: int) -> bool", _held(_MOUSE_NAMES)),
+            method("isKeyPressed(key: int) -> bool", _held(_KEY_NAMES, "KEY")),
+            method("isMousePressed(button: int) -> bool", _held(_MOUSE_NAMES, "MOUSE_BUTTON")),
             method(
                 "getMousePosition() -> Vector2",
                 lambda s: s.runtime.input.mouse_position,
@@ -220,7 +226,7 @@ CLASSES = (
             method(
                 "isGamepadButtonPressed(id button: int) -> bool",
                 lambda s, id, code: s.runtime.input.gamepads.get(id, {}).get(
-                    _BUTTON_NAMES.get(code)
+                    _named(_BUTTON_NAMES, code, "GAMEPAD_BUTTON")
                 ),
             ),
             method(

@@ -166,7 +166,12 @@ local function build_metatable(class)
         local method = methods[key]
         if method then return method end
         local getter = getters[key]
-        return getter and getter(self)
+        if getter then return getter(self) end
+        -- An unknown field is nil, but a misspelt key would then never match, in silence.
+        if class.name == "Input" and type(key) == "string" and key:find("^%u+_") then
+            local fix = host.suggest(key, names_of(class.constants), "none")
+            if fix ~= "none" then error(format("Input has no '%s': %s", key, fix), 0) end
+        end
     end
     function meta.__newindex(self, key, value)
         local setter = setters[key]

@@ -1,0 +1,135 @@
+"""Saving a scene: which file a name means, what may be replaced, and keeping comments."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from footlight.assets.files import File, Root
+from footlight.assets.library import Library, decode_text
+from footlight.assets.prefab import Node, Prefab, overrides_of
+from footlight.assets.project import project_root
+from footlight.assets.scene_file import STATE, parse_scene, scene_text
+from footlight.assets.scene_source import Source, spelled_like
+from footlight.core.diagnostics import ContentError, Diagnostics, Location
+from footlight.core.fields import Nested
+from footlight.core.saving import write_atomically
+from footlight.scene.components import Environment
+from footlight.scene.merging import respelled
+from footlight.scene.patching import Origin
+from footlight.scene.world import World
+
+_SCENE_KEY = re.compile(r"\b(format|entities|environment)\W?\s*:")
+
+
+def scene_path(library: Library, name: str | os.PathLike[str]) -> Path:
+    """Return the file that a running scene's `save` and `switch` mean by a name."""
+    found = library.files.candidates(name := os.fspath(name))
+    if len(found) == 1 and not found[0].member and found[0].root is not library.files.builtin:
+        return found[0].path
+    return Path(os.path.normpath(library.files.roots[0].path / name.replace("\\", "/")))
+
+
+def read_scene(path: Path, root: Path) -> Prefab:
+    """Return a scene file's entities, or raise `ContentError`. It is named from the root."""
+    path = path.parent.resolve() / path.name
+    name = path.relative_to(root).as_posix() if path.is_relative_to(root) else str(path)
+    data = File(name, Root(root, "", False, Diagnostics()), path).read_untracked()
+    return parse_scene(decode_text(data, name, strict=True), name)
+
+
+class SceneFiles:
+    """The files that one scene has been read from and written to."""
+
+    def __init__(self, world: World) -> None:
+        self._world = world
+        self.path: Path | None = None
+        """The file that it was loaded from."""
+        self._origin: Origin | None = None
+        self._texts: dict[Path, str] = {}
+        """What each held when the scene last read or wrote it, saved games apart."""
+
+    def loaded(self, prefab: Prefab, path: Path | None) -> None:
+        """Note that the world has just been filled with a file's entities."""
+        self._origin, self.path = Origin(self._world, prefab), path and path.resolve()
+        if self.path is not None and STATE not in prefab.settings:
+            self._texts[self.path] = prefab.text
+
+    def patch(self, edited: Prefab) -> bool:
+        """Carry an edit of its file into the world; tell whether anything differed."""
+        assert self._origin is not None
+        if self.path in self._texts:
+            self._texts[self.path] = edited.text
+        changed = self._origin.patch(edited)
+        self._world.settled()
+        return changed
+
+    def write(self, path: Path, prefab: Prefab, locations: Iterable[Path]) -> None:
+        """Save a snapshot of the world, or raise `ContentError` if that would lose a file."""
+        roots, real = [*locations, project_root(path)], path.resolve()
+        for node in prefab.walk():
+            _shorten_script_paths(node.components, roots)
+        before = path.read_bytes() if path.is_file() else b""
+        if before.strip():
+            self._check_replaceable(real, before, str(path))
+        own = real == self.path
+        if self._origin is not None and (own or STATE not in prefab.settings):
+            text = self._rewritten(prefab, *self._origin.source())
+        else:
+            text = scene_text(prefab)
+        write_atomically(path, spelled_like(before, text))
+        if self._origin is not None and own:
+            self._origin.saved(text, [node.id or 0 for node in prefab.walk()])
+        if real in self._texts or STATE not in prefab.settings:
+            self._texts[real] = text
+
+    def _check_replaceable(self, path: Path, data: bytes, name: str) -> None:
+        known = self._texts.get(path)
+        try:
+            if (text := decode_text(data, name, strict=True)) == known:
+                return
+            parse_scene(text, name)
+        except ContentError as error:
+            fault = error.diagnostic
+            message = f"it was not saved over, since it cannot be read: {fault.message}"
+            fix = f"{fault.fix}; or delete it, or save under another name"
+            raise ContentError(fault.where, "not-saved", message, fix=fix) from None
+        if not _SCENE_KEY.search(text):
+            message = "it was not saved over, since it is not a scene"
+            raise ContentError(Location(name), "not-saved", message, fix="save under another name")
+        if known is not None:
+            message = "it was not saved over, since it has changed on disk"
+            fix = "load it again, or save under another name"
+            raise ContentError(Location(name), "not-saved", message, fix=fix)
+
+    def _rewritten(self, prefab: Prefab, read: Prefab, numbered: Prefab) -> str:
+        """Return the scene as a change to the text that it was read from."""
+        if not read.text or (source := Source(read.text, read, numbered)).usual:
+            return scene_text(prefab)
+        written = {node.id: node.components for node in numbered.walk()}
+        kinds = {key: kind.kind() for key, kind in self._world.component_types.items()}
+
+        def as_written(node: Node) -> Node:
+            components = respelled(kinds, written.get(node.id, {}), node.components)
+            return replace(node, components=components, children=(*map(as_written, node.children),))
+
+        settings = respelled({"environment": Nested(Environment)}, read.settings, prefab.settings)
+        entities = tuple(map(as_written, prefab.entities))
+        return source.rewritten(Prefab(entities, settings), same_ids=True)
+
+
+def _script_entries(components: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
+    entries = components.get("scripts")
+    yield from (e for e in (entries if isinstance(entries, list) else ()) if isinstance(e, dict))
+    for override in overrides_of(components).values():
+        yield from _script_entries(override)
+
+
+def _shorten_script_paths(components: Mapping[str, object], roots: list[Path]) -> None:
+    for entry in _script_entries(components):
+        if os.path.isabs(str(entry.get("path", ""))):
+            path = Path(entry["path"]).resolve()
+            if root := next((root for root in roots if path.is_relative_to(root)), None):
+                entry["path"] = path.relative_to(root).as_posix()

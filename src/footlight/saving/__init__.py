@@ -1,0 +1,1 @@
+"""Saved games: all that a running scene holds beyond its entities and components."""

@@ -1,0 +1,139 @@
+"""The calls that a game is waiting to make: its jobs, and the callbacks of its events."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from typing import Any
+
+from footlight.animation.saved import SavedJobs
+from footlight.animation.schedule import Job, Schedule
+from footlight.api.behaviour import Script, jobs_of
+from footlight.core.events import Event
+from footlight.saving.coroutines import Unsavable
+from footlight.saving.decoding import Decoder
+from footlight.saving.encoding import Encoder, is_listener, written_function
+from footlight.saving.program import Program
+from footlight.saving.state import SavedCall
+from footlight.scene.world import ROOT, World
+
+OnError = Callable[[SavedCall, Exception | None], None]
+"""Hears of a call that is lost: by an exception, or with None since nothing has made it again."""
+
+
+def save_jobs(
+    world: World, encoder: Encoder, program: Program, scripts: Sequence[object]
+) -> Iterator[SavedCall]:
+    starters = {
+        job: {"script": number, "event": event or ""}
+        for number, script in enumerate(scripts)
+        if isinstance(script, Script)
+        for job, event in jobs_of(script).items()
+    }
+    for job in _scripted_jobs(world):
+        progress, _ = encoder.encode_each(job.progress())
+        call = _saved(world.ids[job.owner], job, encoder, program)
+        yield call.changed(progress=progress, **starters.get(job, {}))
+
+
+def save_listeners(world: World, encoder: Encoder, program: Program) -> Iterator[SavedCall]:
+    for id, name, _, tag, callback in _listeners(world):
+        call = _saved(id, callback, encoder, program)
+        namespace = getattr(written_function(callback), "__globals__", {})
+        # One that is not the game's, such as a test's, is not missed if it does not come back.
+        place = call.place if program.file_of(namespace) else ""
+        yield call.changed(event=name, tag=tag if isinstance(tag, str) else None, place=place)
+
+
+class Restorer:
+    """Puts saved calls in place of those that starting the scripts again has begun."""
+
+    def __init__(self, world: World, jobs: Sequence[SavedCall], on_error: OnError) -> None:
+        self._world, self._jobs, self._on_error = world, jobs, on_error
+        self._kept: dict[Job, int] = {}
+        """Those that stand in for jobs which could not be saved, with those jobs' places."""
+        self._wanted: dict[tuple[int, str], list[int]] = {}
+        for number, job in reversed(list(enumerate(jobs))):
+            if job.value is None:
+                self._wanted.setdefault((job.entity, job.name), []).append(number)
+
+    def cancel_begun(self) -> None:
+        for job in _scripted_jobs(self._world):
+            if job.active and job not in self._kept:
+                if numbers := self._wanted.get((self._world.ids[job.owner], _name(job))):
+                    self._kept[job] = numbers.pop()
+                else:
+                    job.cancel()
+        self._world.system(Schedule).suspend()
+
+    def resume_jobs(self, decoder: Decoder) -> None:
+        world, schedule = self._world, self._world.system(Schedule)
+        kept = {number: job for job, number in self._kept.items() if job.active}
+        for number, saved in enumerate(self._jobs):
+            if (row := _row(world, saved.entity)) is None:
+                continue
+            try:
+                job = kept.get(number) if saved.value is None else decoder.decode(saved.value)
+                if job is None:
+                    self._on_error(saved, None)
+                    continue
+                progress = {key: decoder.decode(item) for key, item in saved.progress.items()}
+                decoder.finish()
+                job.resume(schedule, row, progress)
+                if saved.script is not None and (script := decoder.scripts[saved.script]):
+                    jobs_of(script)[job] = saved.event or None  # type: ignore[arg-type]
+            except Exception as error:
+                self._on_error(saved, error)
+
+    def replace_listeners(self, listeners: Sequence[SavedCall], decoder: Decoder) -> None:
+        world, begun = self._world, dict[tuple[int, str, str], list[Any]]()
+        for id, name, event, tag, callback in list(_listeners(world)):
+            begun.setdefault((id, name, _name(callback)), []).append(callback)
+            event.remove(tag)
+        for saved in listeners:
+            if (row := _row(world, saved.entity)) is None:
+                continue
+            try:
+                event = world.signal(row, saved.event) if row else vars(world.events)[saved.event]
+                if saved.value is not None:
+                    event.add(decoder.decode(saved.value), decoder.decode(saved.tag))
+                elif again := begun.get((saved.entity, saved.event, saved.name)):
+                    event.add(again.pop(0), decoder.decode(saved.tag))
+                elif saved.place:
+                    self._on_error(saved, None)
+            except Exception as error:
+                self._on_error(saved, error)
+
+
+def _row(world: World, id: int) -> int | None:
+    return world.rows.get(id) if id else ROOT
+
+
+def _scripted_jobs(world: World) -> list[Job]:
+    components = world.system(SavedJobs).runs()
+    return [job for job in world.system(Schedule).jobs if job not in components]
+
+
+def _listeners(world: World) -> Iterator[tuple[int, str, Event[...], Any, Any]]:
+    for row, name, event in world.every_signal():
+        for tag, callback in event.items():
+            if is_listener(tag, callback):
+                yield world.ids[row], name, event, tag, callback
+
+
+def _saved(entity: int, call: object, encoder: Encoder, program: Program) -> SavedCall:
+    with suppress(Unsavable):
+        return SavedCall(entity, encoder.encode(call))
+    function = _function(call)
+    code = getattr(function, "__code__", None) or getattr(function, "cr_code", None)
+    place = f"{program.file_name(code.co_filename)}:{code.co_firstlineno}" if code else ""
+    return SavedCall(entity, None, _name(call), place)
+
+
+def _function(call: object) -> object:
+    return written_function(call.definition().get("call") if isinstance(call, Job) else call)
+
+
+def _name(call: object) -> str:
+    """Return what tells a call from others, in this run and in the next: `timer Fox.blink`."""
+    words = [type(call).__name__.lower()] if isinstance(call, Job) else ["callback"]
+    words += call.definition().get("to", ()) if isinstance(call, Job) else ()
+    return " ".join([*words, getattr(_function(call), "__qualname__", "")]).strip()

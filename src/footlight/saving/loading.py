@@ -1,0 +1,210 @@
+"""Going on with a saved game.
+
+Only a script's start can make again what no file can hold, such as a picture made in memory or a
+Lua function. So every script starts again, and then all that was saved is put over what it did.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+from footlight.api.behaviour import Script
+from footlight.api.scene import Scene
+from footlight.assets.prefab import Node, Prefab
+from footlight.core.diagnostics import ContentError, Diagnostics, Location
+from footlight.core.fields import Nested
+from footlight.core.kinds import Misfit, Reading
+from footlight.saving.calls import Restorer
+from footlight.saving.decoding import Decoder, decode_random
+from footlight.saving.entities import Entities
+from footlight.saving.snapshot import program_of, script_key
+from footlight.saving.state import SavedCall, SavedGame, SavedScript
+from footlight.scene import prefabs
+from footlight.scene.components import MeshComponent
+from footlight.scene.scripts import Attachment, StartLog
+from footlight.scene.world import ROOT
+from footlight.scripting.host import ScriptHost
+
+ROUNDS = 3
+"""Restoring entities starts their scripts, which may make or destroy entities in turn."""
+
+
+def load_state(scene: Scene, host: ScriptHost, data: object) -> None:
+    """Start the scripts of a scene whose systems exist, and go on from the `state` of its file."""
+    reading = Reading(Location(scene.world.file, 1), scene.diagnostics)
+    try:
+        saved = Nested(SavedGame).convert(data, reading)
+    except Misfit as misfit:
+        reading.report.error(reading.where, "bad-value", f"state {misfit}", fix="remove it")
+        saved = SavedGame()
+    runtime = scene.world.runtime
+    runtime.loading = True
+    try:
+        _Loader(scene, host, saved, reading).load()
+    finally:
+        runtime.loading = False
+    host.start_the_rest()
+
+
+class _Loader:
+    def __init__(self, scene: Scene, host: ScriptHost, saved: SavedGame, reading: Reading) -> None:
+        self._scene, self._world, self._host = scene, scene.world, host
+        self._saved, self._reading = saved, reading
+        self._program = program_of(scene, host)
+        self._decoder = Decoder(scene, self._program, saved.objects, reading, self._lose_attribute)
+        self._restorer = Restorer(scene.world, saved.jobs, self._lose_call)
+        self._scripts = {(s.entity, s.script, s.nth): s for s in saved.scripts}
+        self._incomplete = False
+
+    def load(self) -> None:
+        world, saved, runtime = self._world, self._saved, self._world.runtime
+        world.next_id = first_free = max(world.next_id, saved.next_id)
+        world.scripts.classes |= self._program.classes
+        requests = runtime.next_scene, runtime.quit
+        self._set_clock()
+        if saved.scene_class is not None:
+            with self._restoring("the scene's class", saved.where):
+                self._scene.__class__ = self._decoder.decode(saved.scene_class)
+        entities = Entities(world)
+        self._start_scripts(entities)
+        for _ in range(ROUNDS):
+            entities.restore_hierarchy()
+            world.settled()
+            self._restorer.cancel_begun()
+        entities.restore_components({int(i): f for i, f in saved.unsaved.items() if i.isdecimal()})
+        self._share_meshes()
+        attachments = self._attachments()
+        self._restore_fields(attachments, entities)
+        self._restore_systems()
+        self._restore_values(attachments)
+        self._restorer.resume_jobs(self._decoder)
+        self._restorer.replace_listeners(saved.listeners, self._decoder)
+        self._decoder.finish()
+        self._set_clock()
+        world.next_id = max(first_free, max(world.rows, default=0) + 1)
+        runtime.next_scene, runtime.quit = requests
+        # A start that meets a later world may well fail; that matters only if it was needed.
+        for error in self._host.suppressed if self._incomplete else ():
+            self._host.faults(error)
+        self._host.suppressed.clear()
+
+    def _set_clock(self) -> None:
+        runtime, saved = self._world.runtime, self._saved
+        runtime.time, runtime.time_scale = saved.time, saved.time_scale
+        runtime.unstepped, runtime.even = saved.unstepped, saved.even
+        if saved.random is not None:
+            with self._restoring("the random numbers", saved.where):
+                decode_random(runtime.random, saved.random)
+
+    def _start_scripts(self, entities: Entities) -> None:
+        """Start the scripts that had started, in a world without what those starts made."""
+        world, scripts = self._world, self._saved.scripts
+        made = {id for script in scripts for ids in script.made.values() for id in ids}
+        entities.take_out(made)
+        present = self._attachments()
+        destroyed = {gone.id: gone for script in scripts for gone in script.destroyed}
+        for id in sorted(destroyed.keys() - made - world.rows.keys() - {0}):
+            node = Node(destroyed[id].name, destroyed[id].components, id=id)
+            parent = world.rows.get(destroyed[id].parent, ROOT)
+            prefabs.create_nodes(world, Prefab((node,)), Diagnostics(), parent)
+        rows = (world.rows[id] for id in sorted(destroyed) if id in world.rows)
+        first = [item for row in rows for item in world.scripts.attached.get(row, ())]
+        self._host.begin(self._scene, [*first, *filter(None, present)], self._former_start)
+        world.events.scene_loaded()
+
+    def _former_start(self, attachment: Attachment) -> StartLog:
+        saved = self._scripts.get(script_key(self._world, attachment), SavedScript())
+        return StartLog({id: name for name, ids in saved.made.items() for id in ids})
+
+    def _attachments(self) -> list[Attachment | None]:
+        """Return the attachment that each saved script is now."""
+        world = self._world
+        every = (item for attached in world.scripts.attached.values() for item in attached)
+        by_key = {script_key(world, item): item for item in every}
+        return [by_key.get((s.entity, s.script, s.nth)) for s in self._saved.scripts]
+
+    def _share_meshes(self) -> None:
+        world = self._world
+        for ids in self._saved.shared_meshes:
+            rows = [world.rows[id] for id in ids if id in world.rows]
+            meshes = [(row, mesh) for row in rows if (mesh := world.get(row, MeshComponent))]
+            for row, mesh in meshes[1:]:
+                world.set(row, replace(mesh, source=meshes[0][1].source))
+
+    def _restore_fields(self, attachments: list[Attachment | None], entities: Entities) -> None:
+        for attachment in filter(None, attachments):
+            if (entry := entities.entry(attachment)) is not None:
+                attachment.entry = replace(attachment.entry, properties=entry.properties)
+                self._host.apply(attachment)
+        self._decoder.scripts = [a.script if a and a.running else None for a in attachments]
+
+    def _restore_systems(self) -> None:
+        world = self._world
+        for system in list(world.systems.values()):
+            if system.state is None:
+                continue
+            states = {}
+            for id, data in self._saved.systems.get(system.state.key, {}).items():
+                here = self._reading.at(id)
+                row = ROOT if id == "0" else world.rows.get(int(id) if id.isdecimal() else -1)
+                if row is not None:
+                    with self._restoring(f"the {system.state.key} of entity {id}", here.where):
+                        states[row] = Nested(system.state).convert(data, here)
+            with self._restoring(f"the state of {system.state.key}", self._saved.where):
+                system.load_state(states)
+
+    def _restore_values(self, attachments: list[Attachment | None]) -> None:
+        saved, decoder, program = self._saved, self._decoder, self._program
+        for file, variables in saved.variables.items():
+            for name, data in variables.items():
+                with self._restoring(f"the variable {name}", self._reading.at(name).where):
+                    former = program.variable(str(file), str(name))
+                    program.assign(
+                        str(file), str(name), decoder.decode(data, former, in_place=True)
+                    )
+        own = vars(Scene())
+        decoder.set_attributes(self._scene, {k: v for k, v in saved.scene.items() if k not in own})
+        for name, data in saved.languages.items():
+            if name in self._host.languages:
+                with self._restoring(f"the globals of {name}", self._reading.at(name).where):
+                    self._host.languages[name].load_globals(data)
+        for script, attachment in zip(saved.scripts, attachments, strict=True):
+            if attachment is not None and attachment.running is not None:
+                with self._restoring(f"{script.script} of entity {script.entity}", script.where):
+                    self._restore_script(attachment, script)
+
+    def _restore_script(self, attachment: Attachment, saved: SavedScript) -> None:
+        script = attachment.script
+        if not isinstance(script, Script):
+            attachment.running.load_state(attachment, saved.data)
+            return
+        self._decoder.set_attributes(script, saved.attributes)
+        for name in saved.unsaved:
+            if name not in vars(script):
+                self._lose(f"the attribute {name}", attachment.entry.where, None)
+
+    @contextmanager
+    def _restoring(self, what: str, where: Location) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            self._lose(what, where, error)
+
+    def _lose_attribute(self, name: str, error: Exception | None) -> None:
+        self._lose(f"the attribute {name}", self._reading.at(name).where, error)
+
+    def _lose_call(self, call: SavedCall, error: Exception | None) -> None:
+        file, _, line = call.place.rpartition(":")
+        where = Location(file, int(line)) if line.isdigit() else call.where
+        self._lose(f"the {call.name or 'call'}", where, error)
+
+    def _lose(self, what: str, where: Location, error: Exception | None) -> None:
+        self._incomplete = True
+        if error is None:
+            message = f"{what} holds what a saved game cannot, and no on_start has made it again"
+            fix = "make it in on_start, or of values that can be saved"
+        else:
+            cause = error.diagnostic.message if isinstance(error, ContentError) else repr(error)
+            message = f"{what} of this saved game cannot be restored: {cause}"
+            fix = "the file or the game's code has changed since; save the game again"
+        self._reading.report.warning(where, "not-restored", message, fix=fix)

@@ -1,0 +1,86 @@
+"""The `state` of a saved game's file. A `Value` is a Python value, as `encoding` writes it."""
+
+from collections.abc import Mapping
+from dataclasses import field
+from typing import Annotated, Any
+
+from footlight.assets.scene_file import MAX_ID
+from footlight.core.classes import dataclass
+from footlight.core.fields import Range, Record
+from footlight.core.kinds import Kind
+
+Data = Annotated[Any, Kind()]
+Value = Data
+Id = Annotated[int, Range(0, MAX_ID)]
+"""An entity's; 0 is the scene."""
+
+
+@dataclass(frozen=True)
+class Destroyed(Record):
+    """An entity that a script's start looked up. It is there again while that start runs again."""
+
+    id: Id = 0
+    parent: Id = 0
+    name: str = ""
+    components: Mapping[str, Data] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class SavedScript(Record):
+    entity: Id = 0
+    script: str = ""
+    """Its file's name. Of several such on one entity, `nth` tells which."""
+    nth: int = 0
+    made: Mapping[str, tuple[Id, ...]] = field(default_factory=dict)
+    """The entities that its start made, by the names that they were made with."""
+    destroyed: tuple[Destroyed, ...] = ()
+    attributes: Mapping[str, Value] = field(default_factory=dict)
+    unsaved: tuple[str, ...] = ()
+    """The attributes that keep what its start gives them."""
+    data: Data = None
+    """What a language other than Python keeps."""
+
+
+@dataclass(frozen=True)
+class SavedCall(Record):
+    """A timer, tween, task, subscription or event's callback."""
+
+    entity: Id = 0
+    value: Value = None
+    """None if it could not be saved. One of this `name` that a start makes again then serves."""
+    name: str = ""
+    place: str = ""
+    """Where that is written, as FILE:LINE."""
+    event: str = ""
+    tag: Value = None
+    script: int | None = None
+    """Of `scripts`, the one that a job ends with."""
+    progress: Mapping[str, Value] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class SavedGame(Record):
+    time: float = 0.0
+    time_scale: Annotated[float, Range(0, 100)] = 1.0
+    unstepped: Annotated[float, Range(-1, 1)] = 0.0
+    even: bool = True
+    next_id: Id = 0
+    random: Value = None
+    systems: Mapping[str, Mapping[str, Data]] = field(default_factory=dict)
+    """Each system's `State`s, by entity id."""
+    unsaved: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """By entity id, the fields, as in `mesh.material`, that keep what a start gives them."""
+    shared_meshes: tuple[tuple[Id, ...], ...] = ()
+    """Entities whose `source` is one and the same `MeshData`."""
+    scene_class: Value = None
+    scene: Mapping[str, Value] = field(default_factory=dict)
+    """The attributes that the game has given the scene."""
+    variables: Mapping[str, Mapping[str, Value]] = field(default_factory=dict)
+    """Of modules and classes, by file."""
+    languages: Mapping[str, Data] = field(default_factory=dict)
+    scripts: tuple[SavedScript, ...] = ()
+    """In the order in which they started."""
+    jobs: tuple[SavedCall, ...] = ()
+    listeners: tuple[SavedCall, ...] = ()
+    objects: tuple[Data, ...] = ()
+    """The mutable values, which others name as `{object: N}`."""

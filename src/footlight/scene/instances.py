@@ -1,0 +1,102 @@
+"""One use of a prefab in a world: which entity each of its parts is, and what it should hold."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any, cast
+
+from footlight.assets.prefab import Node, Prefab, part_ids, renumber
+from footlight.core.classes import dataclass
+from footlight.core.data import Scalar, filed
+from footlight.scene.matching import TOP, Outline
+from footlight.scene.merging import ComponentTypes, is_removed, merge
+
+OWN_KEYS = ("name", "id", "removed", "children")
+"""Those keys of an override that are no components."""
+
+
+class PrefabParts(Outline):
+    """A prefab's parts by number: its nodes, then those parts of nested prefabs that it gives ids.
+
+    Overrides name a part by its id in the prefab's file, or by its path of names, as in
+    `Raft/Mast`. The second of one name is `Mast#2`, and those with no name are `#1`, `#2`, ...
+    """
+
+    def __init__(self, prefab: Prefab) -> None:
+        super().__init__(prefab)
+        self.prefab = prefab
+        paths = list(self._paths())
+        nested = [id for node in self.nodes for id in part_ids(node.components)]
+        own = {node.id for node in self.nodes}
+        self.file_ids = [node.id for node in self.nodes]
+        self.file_ids += [id for id in dict.fromkeys(nested) if id not in own]
+        self.keys = [Scalar(id) if id else paths[n] for n, id in enumerate(self.file_ids)]
+        """What saving calls each."""
+        self.numbers = {key: n for keys in (paths, self.keys) for n, key in enumerate(keys)}
+
+    def _paths(self) -> Iterator[str]:
+        paths, counts = list[str](), Counter[str]()
+        for node, parent in zip(self.nodes, self.parents, strict=True):
+            name = node.name.replace("#", "##").replace("/", "//")
+            counts[path := name if parent == TOP else f"{paths[parent]}/{name}"] += 1
+            plain = counts[path] == 1 and name and not path.isdigit()
+            paths.append(path if plain else f"{path}#{counts[path]}")
+            yield paths[-1]
+
+    def overrides(self, by_key: Mapping[str, Any]) -> dict[int, Mapping[str, Any]]:
+        """Return the overrides that name a part, by its number."""
+        found: dict[int, Mapping[str, Any]] = {}
+        for key, override in by_key.items():
+            if (number := self.numbers.get(key)) is not None:
+                found[number] = {**found.get(number, {}), **override}
+        return found
+
+    def removed(self, overrides: Mapping[int, Mapping[str, Any]]) -> set[int]:
+        """Return the parts that overrides remove, with their descendants."""
+        gone = {number for number, override in overrides.items() if is_removed(override)}
+        for number, parent in enumerate(self.parents) if gone else ():
+            if parent in gone:
+                gone.add(number)
+        return gone
+
+
+@dataclass(frozen=True, slots=True)
+class PrefabInstance:
+    parts: PrefabParts
+    ids: list[int]
+    """The world's, by part, also for those that are removed."""
+    overrides: Mapping[int, Mapping[str, Any]]
+    expected: Prefab
+    """The prefab with its overrides made, under the world's ids."""
+
+
+def overridden(node: Node, override: Mapping[str, Any], types: ComponentTypes) -> Mapping[str, Any]:
+    """Return a part's components with an override's changes."""
+    changes = {key: item for key, item in override.items() if key not in OWN_KEYS}
+    base = cast("dict[str, Any]", filed(dict(node.components), node.where.file))
+    return merge(types, base, changes) if changes else node.components
+
+
+def make_instance(
+    parts: PrefabParts,
+    ids: list[int],
+    overrides: Mapping[int, Mapping[str, Any]],
+    types: ComponentTypes,
+) -> PrefabInstance:
+    new_ids = {old: new for old, new in zip(parts.file_ids, ids, strict=True) if old}
+    removed, built = parts.removed(overrides), dict[int, Node]()
+
+    def children(number: int) -> tuple[Node, ...]:
+        return tuple([built[child] for child in parts.children.get(number, ()) if child in built])
+
+    for number in reversed(range(len(parts.nodes))):
+        if number in removed:
+            continue
+        node, override = parts.nodes[number], overrides.get(number, {})
+        data = node.components
+        if new_ids:
+            data = renumber(data, lambda id: new_ids.get(id, id))
+        data = overridden(replace(node, components=data), override, types) if override else data
+        name = str(override.get("name", node.name))
+        built[number] = Node(name, data, children(number), ids[number], node.where)
+    return PrefabInstance(parts, ids, overrides, replace(parts.prefab, entities=children(TOP)))

@@ -1,0 +1,169 @@
+"""Reading back what has become of the parts of prefabs, as overrides."""
+
+from collections.abc import Container, Iterable, Mapping
+from typing import Any
+
+from footlight.assets.prefab import Node
+from footlight.core.diagnostics import NOWHERE, Diagnostics
+from footlight.core.fields import Record
+from footlight.core.kinds import Misfit, Reading
+from footlight.scene.components import Component, PrefabComponent
+from footlight.scene.merging import changed_fields, merge_overrides, script_entries, take_script
+from footlight.scene.properties import Properties
+from footlight.scene.scripts import Attachment, Scripts
+from footlight.scene.world import World
+
+
+class PrefabUses:
+    """Tells which of some entities are parts of the prefab uses among them. Parents come first.
+
+    A part that was moved out of its use is an entity of its own.
+    """
+
+    def __init__(self, world: World, rows: Iterable[int]) -> None:
+        self._world = world
+        self.use_of: dict[int, int] = {}
+        """For the row of each part, that of the entity whose prefab made it."""
+        self._moved: set[int] = set()
+        """The parts that lie under another part than in their prefab."""
+        self._reading = Reading(NOWHERE, Diagnostics())
+        homes: dict[int, tuple[int, int]] = {}
+        for row in rows if world.instances else ():
+            if (home := homes.get(world.ids[row])) is not None:
+                self._place(row, *home)
+            if (instance := world.instances.get(row)) is not None:
+                homes |= {
+                    node.id or 0: (row, world.ids[row]) for node in instance.expected.entities
+                }
+                for node in instance.expected.walk():
+                    homes |= {child.id or 0: (row, node.id or 0) for child in node.children}
+
+    def _place(self, row: int, use: int, parent_id: int) -> None:
+        above = parent = self._world.store.parent(row)
+        while self._world.ids[above] != parent_id and above in self.use_of:
+            above = self.use_of[above]
+        if self._world.ids[above] == parent_id and use in (above, self.use_of.get(above)):
+            self.use_of[row] = use
+            if above != parent:
+                self._moved.add(row)
+
+    def holder(self, row: int) -> int:
+        """Return an entity's parent in a file: for one under a part, the outermost use."""
+        row = self._world.store.parent(row)
+        while row in self.use_of:
+            row = self.use_of[row]
+        return row
+
+    def component(self, row: int, changes: Mapping[str, Any]) -> dict[str, object]:
+        """Return a use's `prefab` component as data, with these further overrides."""
+        use = self._world.table(PrefabComponent).rows[row]
+        overrides = merge_overrides(self._world.component_types, use.overrides, changes)
+        data: Any = PrefabComponent.kind().encode(use)
+        return {**data, "overrides": overrides} if overrides else data
+
+    def changes(self, use: int) -> dict[str, dict[str, Any]]:
+        """Return the overrides that would make a use's parts what they are now, beyond its own."""
+        world, instance = self._world, self._world.instances[use]
+        numbers = {id: number for number, id in enumerate(instance.ids)}
+        found: dict[str, dict[str, Any]] = {}
+        pending = list(reversed(instance.expected.entities))
+        while pending:
+            node = pending.pop()
+            number, row = numbers[node.id or 0], world.rows.get(node.id or 0, 0)
+            override: dict[str, Any] = {"removed": True}
+            if self.use_of.get(row) == use:
+                pending += reversed(node.children)
+                override = self._override(row, node, instance.overrides.get(number, {}))
+            if override:
+                found[self._key(use, number)] = override
+        return found
+
+    def give_ids(self, use: int, changes: dict[str, Any], wanted: Container[int]) -> None:
+        """Add to a use's `changes` the ids of those parts that must have them again on loading."""
+        world, instance = self._world, self._world.instances[use]
+        for number, id in enumerate(instance.ids):
+            key, row = self._key(use, number), world.rows.get(id, 0)
+            if id in wanted and "id" not in instance.overrides.get(number, {}):
+                changes[key] = {"id": id, **changes.get(key, {})}
+            if self.use_of.get(row) == use and row in world.instances:
+                nested = changes.get(key, {}).get("prefab", {})
+                self.give_ids(row, inner := dict(nested.get("overrides", {})), wanted)
+                if inner:
+                    changes.setdefault(key, {})["prefab"] = {**nested, "overrides": inner}
+
+    def _key(self, use: int, number: int) -> str:
+        """Return the key of a part: the one that its overrides have for it, if they have one."""
+        instance = self._world.instances[use]
+        key, written = instance.parts.keys[number], self._world.table(PrefabComponent).rows[use]
+        if number not in instance.overrides or key in written.overrides:
+            return key
+        return next((k for k in written.overrides if instance.parts.numbers.get(k) == number), key)
+
+    def _override(self, row: int, node: Node, given: Mapping[str, Any]) -> dict[str, Any]:
+        world = self._world
+        override: dict[str, Any] = (
+            {} if world.names[row] == node.name else {"name": world.names[row]}
+        )
+        for kind, table in world.tables.items():
+            data, now = node.components.get(kind.key), table.get(row)
+            if kind is Scripts:
+                change: object = self._script_changes(row, script_entries(data)) or None
+            elif kind is Properties:
+                change = world.properties.changes(row, data) or None
+            elif kind.key not in node.components:
+                change = None if now is None else kind.kind().encode(now)
+            elif now is None:
+                change = None if kind.key in world.unknown.get(row, ()) else False
+            else:
+                change = self._field_changes(data, now) or None
+            if change is not None:
+                override[kind.key] = change
+        if row in world.instances and (inner := self.changes(row)):
+            use = override.get("prefab")
+            override["prefab"] = {"overrides": inner} if use is None else self.component(row, inner)
+        children = world.store.children(row)
+        added = [world.ids[c] for c in children if c not in self.use_of or c in self._moved]
+        if added or "children" in given:
+            override["children"] = [{"entity": id} for id in added]
+        return override
+
+    def _field_changes(self, data: object, now: Component) -> object:
+        try:
+            was: Record = now.kind().convert(data, self._reading)
+        except Misfit:
+            return now.kind().encode(now)
+        changes = changed_fields(was, now)
+        return now.kind().encode(now) if changes and isinstance(now, PrefabComponent) else changes
+
+    def _script_changes(self, row: int, entries: list[Mapping[str, Any]]) -> list[object]:
+        """Return every script that the part has or had, if any of them has changed."""
+        listed: list[object] = []
+        changed = False
+        for attachment in self._world.scripts.attached.get(row, ()):
+            [now] = script_entries(Scripts.kind().encode(Scripts((attachment.current(),))))
+            if (was := take_script(entries, now)) is None:
+                listed.append(now)
+                changed = True
+                continue
+            fields = self._entry_changes(attachment, was)
+            listed.append(_script_name(was) | fields)
+            changed |= bool(fields)
+        listed += (_script_name(entry) | {"removed": True} for entry in entries)
+        return listed if changed or entries else []
+
+    def _entry_changes(self, attachment: Attachment, data: Mapping[str, Any]) -> dict[str, object]:
+        [was], now = Scripts.kind().convert([data], self._reading).entries, attachment.current()
+        before = was.properties
+        if attachment.running is not None:
+            schema = attachment.running.schema(attachment)
+            values, kept = schema.decode(before, self._reading)
+            values = {field.name: field.default for field in schema} | values
+            before = schema.encode(values, kept, defaults=True)
+        changes: dict[str, object] = {} if was.enabled == now.enabled else {"enabled": now.enabled}
+        if fields := {k: v for k, v in now.properties.items() if k not in before or before[k] != v}:
+            changes["properties"] = fields
+        return changes
+
+
+def _script_name(entry: Mapping[str, Any]) -> dict[str, object]:
+    return {key: entry[key] for key in ("path", "header", "class") if key in entry}
