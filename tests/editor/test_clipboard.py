@@ -10,6 +10,7 @@ from footlight.core.data import EntityRef, resolved
 from footlight.editor import commands, sections
 from footlight.editor.sections import Part
 from footlight.editor.session import Editor
+from footlight.editor.tree import TOP, Refused
 
 FILES = {
     "main.scene.yaml": """
@@ -175,3 +176,94 @@ def test_an_instance_is_not_the_entity_that_it_was_made_from(editor):
     editor.select([DOOR])
     commands.make_prefab(editor, "Door")
     assert target(editor, paste(editor, text)) is None
+
+
+HOUSE = """\
+entities:
+  - {name: Switch, id: 1, transform: {}, scripts: [{path: switch.py, properties: {door: {entity: 7}}}]}
+  - name: House
+    id: 2
+    transform: {}
+    prefab:
+      source: house.prefab.yaml
+      overrides:
+        Gate: {id: 7, mesh: {color: red}, children: [{entity: 3}]}  # Painted.
+        Bell: {id: 8, scripts: [{path: switch.py, properties: {door: {entity: 7}}}]}
+    children:
+      - {name: Sign, id: 3, transform: {}}
+"""
+PARTS = "entities: [{name: Gate, transform: {}, mesh: {}}, {name: Bell, transform: {}}]"
+
+
+@pytest.fixture
+def house(opened):
+    files = {"main.scene.yaml": HOUSE, "house.prefab.yaml": PARTS, "shed.prefab.yaml": PARTS}
+    return opened(FILES | files)
+
+
+def test_a_new_entity_does_not_take_the_id_of_a_part(house):
+    assert commands.create(house, "New", {}) == 9
+    house.select([2])
+    sections.change(house, Part("prefab"), "overrides", {"Gate": {"id": 10}})
+    assert commands.create(house, "New", {}) == 11
+
+
+@pytest.mark.parametrize("again", [commands.duplicate, lambda e: paste(e, commands.copy(e))])
+def test_a_copy_of_an_instance_has_parts_of_its_own(house, again):
+    house.select([2])
+    again(house)
+    house.save()
+    with fl.Engine(house.path) as game:
+        assert game.diagnostics == house.diagnostics == []
+        gates = [game.scene.find(name).children[0] for name in ("House", "House 2")]
+        assert game.scene.find("Switch").door == gates[0] != gates[1]
+        for gate in gates:
+            assert gate.parent.children[1].door == gate and gate.children[0].name == "Sign"
+
+
+@pytest.mark.parametrize("between", [lambda e: None, reopen])
+def test_cutting_and_pasting_an_instance_keeps_references_to_its_parts(house, between):
+    text = cut(house, 2)
+    between(house)
+    paste(house, text)
+    assert door_in_game(house) == "Gate" and house.diagnostics == []
+
+
+def test_a_reference_to_a_part_holds_only_in_its_scene(house):
+    text = copy(house, SWITCH)
+    reopen(house)
+    assert target(house, paste(house, text)) == 7
+    house.open(OTHER)
+    assert target(house, paste(house, text)) is None
+
+
+def test_a_prefab_that_would_cut_a_reference_to_a_part_is_refused(house):
+    house.select([2])
+    with pytest.raises(Refused, match="Switch refers to Gate"):
+        commands.make_prefab(house, "Home")
+
+
+@pytest.mark.parametrize(
+    "move", [lambda e: commands.reparent(e, [3], TOP), lambda e: paste(e, cut(e, 3))]
+)
+def test_an_entity_that_is_moved_out_of_a_part_stays_out(house, move):
+    move(house)
+    house.save()
+    with fl.Engine(house.path) as game:
+        assert game.scene.find("Sign").parent is None and game.diagnostics == []
+    while house.history.done:
+        house.undo()
+    assert house.document.text() == HOUSE and house.live.parent(3) == 7
+
+
+def test_a_sibling_can_go_before_an_entity_that_lies_under_a_part(house):
+    commands.reparent(house, [SWITCH], 2, before=3)
+    assert (house.live.parent(SWITCH), house.live.parent(3)) == (2, 7)
+
+
+def test_the_inspector_keeps_overrides(house):
+    house.select([2])
+    assert all(section.known for section in sections.sections(house))
+    sections.change(house, Part("prefab"), "source", "shed.prefab.yaml")
+    assert house.document.text() == HOUSE.replace("house.prefab", "shed.prefab")
+    assert house.live.parent(3) == 7 and house.diagnostics == []

@@ -1,16 +1,19 @@
 import io
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
 import wave
 import zipfile
+from contextlib import chdir
 
 import pytest
 
 import footlight as fl
 from footlight.cli.exporting import program_name
+from footlight.export import freezing
 
 from support import virtual_display, write
 
@@ -136,6 +139,7 @@ GAME = {
           - {name: Ball, transform: {}, mesh: {}, body: dynamic, scripts: [ball.py]}
           - {transform: {}, scripts: [spin.lua]}
           - {transform: {}, scripts: [{header: Lift.h, class: Lift}]}
+          - {scripts: [quick.py]}
           - {text: Hello, sound: beep.wav}
     """,
     "beep.wav": silence(),
@@ -155,6 +159,25 @@ GAME = {
                 if self.scene.world.runtime.frame == 20:
                     self.scene.find("Nobody").rotate("far")
     """,
+    "quick.py": """
+        import os
+        import footlight as fl
+
+        class Quick(fl.ScriptBase):
+            count: int = 0
+
+            def on_update(self, dt):
+                if word := os.environ.get("QUICK"):
+                    self.count += 1
+                    print("count", self.count)
+                    step, os.environ["QUICK"] = word[0], word[1:]
+                    if step == "s":
+                        self.scene.save("saves/quick.scene.yaml")
+                    elif step == "l":
+                        self.scene.switch("saves/quick.scene.yaml")
+    """,
+    ".gitignore": "saves/",
+    "saves/quick.scene.yaml": "entities: [{name: Mine}]",
     "spin.lua": 'local Spin = {}\nfunction Spin:init() print("lua") end\nreturn Spin',
     "Lift.h": """
         #include "Object.h"
@@ -200,6 +223,14 @@ def test_an_exported_game_runs_with_no_python_compiler_or_project(tmp_path):
     for run in runs:
         assert (run.returncode, sorted(run.stdout.splitlines())) == (0, wanted), run.stderr
     assert play("--headless", "--frames", "30").stderr.startswith("ball.py:14: error: ")
+    assert not (folder / "content/project/saves/quick.scene.yaml").exists()
+    # A letter for each frame: save, load, or neither.
+    for word, counts in ("s-l-s-l-", "12323454"), ("l-", "14"):
+        (here := tmp_path / word).mkdir()
+        with chdir(here):
+            run = play("--headless", "--frames", "8", QUICK=word)
+        assert (run.returncode, "".join(re.findall(r"count (.)", run.stdout))) == (0, counts)
+        assert names(here) == set()
     assert sum(path.lstat().st_size for path in folder.rglob("*")) <= 150e6
     program = (folder / "Été game").read_bytes()
     assert b"footlight.engine.engine" in program and b"footlight.editor" not in program

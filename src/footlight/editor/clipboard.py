@@ -6,13 +6,14 @@ means an entity only in its own scene, and even there may be given out again in 
 
 import json
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
-from footlight.assets.prefab import Node, Prefab
+from footlight.assets.prefab import Node, Prefab, part_ids
 from footlight.assets.scene_file import parse_scene, scene_text
 from footlight.core.data import references, resolved
 from footlight.core.diagnostics import ContentError
+from footlight.editor.references import ids_in
 from footlight.editor.session import Editor
 from footlight.editor.texts import digest_of
 from footlight.editor.tree import TOP, Refused
@@ -72,13 +73,6 @@ class Clipboard:
         return cut
 
 
-def ids_in(nodes: Iterable[Node]) -> Iterator[int]:
-    """Yield the ids that trees use."""
-    for node in Prefab(tuple(nodes)).walk():
-        if node.id is not None:
-            yield node.id
-
-
 def _scene(editor: Editor) -> str:
     if editor.path is None or not editor.shows_document:
         return ""
@@ -87,8 +81,13 @@ def _scene(editor: Editor) -> str:
 
 def _fingerprint(editor: Editor, id: int) -> str:
     """Return what tells one of the document's entities from another that gets its id later."""
-    document, tree = editor.document, editor.tree
-    if id == TOP or id not in document or id not in tree or tree.name(id) != document.name(id):
+    document, live = editor.document, editor.live
+    if id == TOP or id not in live:
+        return ""
+    if id not in document:  # A part of a prefab goes by the instance that gives it its id.
+        owners = (owner for owner in live.ancestors(id) if owner in document)
+        id = next((owner for owner in owners if id in part_ids(document.components(owner))), TOP)
+    if id == TOP or live.name(id) != document.name(id):
         return ""
     described = [document.name(id), resolved(document.components(id))]
     return digest_of(json.dumps(described, sort_keys=True, default=str).encode())[:16]

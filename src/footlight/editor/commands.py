@@ -1,7 +1,7 @@
 """Commands on whole entities. Each is one step of undo, and acts on the selection."""
 
 import re
-from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import count
 from pathlib import PurePosixPath
@@ -11,17 +11,18 @@ import numpy as np
 
 from footlight.assets.material import Material
 from footlight.assets.model import Model
-from footlight.assets.prefab import MAX_DEPTH, Node, Prefab
+from footlight.assets.prefab import MAX_DEPTH, Node, Prefab, renumber
 from footlight.assets.scene_file import scene_text
-from footlight.core.data import referenced_id, references, retarget
+from footlight.core.data import references
 from footlight.core.fields import schema_of
 from footlight.core.kinds import Asset
 from footlight.core.matrices import Matrix
 from footlight.core.saving import namesakes
 from footlight.core.vectors import Numbers, Vec3
-from footlight.editor.clipboard import Clipboard, clipboard_text, ids_in
-from footlight.editor.edits import CreateFile, Edit, Insert, Move, Remove, Rename, SetToken
+from footlight.editor.clipboard import Clipboard, clipboard_text
+from footlight.editor.edits import CreateFile, Edit, Insert, Move, Put, Remove, Rename, SetToken
 from footlight.editor.placing import placed, placements, tidy
+from footlight.editor.references import ids_in, pruned, unplaced
 from footlight.editor.sections import Part, change, replicated
 from footlight.editor.session import Editor
 from footlight.editor.tree import TOP, Components, Refused, new_token
@@ -106,7 +107,8 @@ def rename(editor: Editor, id: int, name: str, merge: Hashable = None) -> None:
 
 
 def delete(editor: Editor) -> None:
-    editor.do("Delete", map(Remove, editor.tree.tops(editor.selection)), [])
+    tops = editor.tree.tops(editor.selection)
+    editor.do("Delete", [*_unplacing(editor, tops), *map(Remove, tops)], [])
 
 
 def reparent(editor: Editor, ids: Iterable[int], parent: int, before: int | None = None) -> None:
@@ -119,7 +121,7 @@ def reparent(editor: Editor, ids: Iterable[int], parent: int, before: int | None
     order, chosen = list(tree.children(parent)), set(moving)
     later = order[order.index(before) :] if before in order else []
     anchor = next((id for id in later if id not in chosen), None)
-    edits: list[Edit] = []
+    edits = list(_unplacing(editor, [id for id in moving if tree.parent(id) != parent]))
     inward = np.linalg.pinv(live.world.matrix(live.row(parent)))
     for id in moving:
         if tree.parent(id) == parent:
@@ -153,7 +155,7 @@ def paste(editor: Editor, text: str) -> None:
     """
     tree, clipboard = editor.tree, Clipboard(editor, text)
     inside = set(ids_in(clipboard.nodes))
-    nodes = [_pruned(n, lambda id: id in inside or clipboard.resolves(id)) for n in clipboard.nodes]
+    nodes = [pruned(n, lambda id: id in inside or clipboard.resolves(id)) for n in clipboard.nodes]
     last = editor.selection[-1] if editor.selection else None
     parent, index = (TOP, len(tree.children(TOP)) - 1) if last is None else tree.place(last)
     _check_depth(editor, parent, nodes)
@@ -197,7 +199,7 @@ def make_prefab(editor: Editor, name: str) -> str:
                     "clear it first"
                 )
     # A dangling reference would mean whatever has its id in the scenes that use the prefab.
-    node = _pruned(node, inside.__contains__)
+    node = pruned(node, inside.__contains__)
     own = {"transform": node.components["transform"]} if "transform" in node.components else {}
     saved = replace(node, components={**node.components, **dict.fromkeys(own, {})})  # noqa: RUF024
     instance = Node(node.name, {**own, "prefab": {"source": file}}, (), id)
@@ -213,7 +215,7 @@ def _copies(editor: Editor, nodes: Sequence[Node], cut: Collection[int] = ()) ->
     ids = {id: id if id in cut else editor.tree.new_id() for id in ids_in(nodes)}
 
     def copied(node: Node) -> Node:
-        components: Any = retarget(dict(node.components), lambda id: ids.get(id, id))
+        components: Components = renumber(node.components, lambda id: ids.get(id, id))
         if node.id not in cut:
             components = replicated(editor, components)
         id = editor.tree.new_id() if node.id is None else ids[node.id]
@@ -223,19 +225,12 @@ def _copies(editor: Editor, nodes: Sequence[Node], cut: Collection[int] = ()) ->
     return [replace(copied(n), name=n.name if n.id in cut else next(names)) for n in nodes]
 
 
-def _pruned(node: Node, keep: Callable[[int], bool]) -> Node:
-    """Return a tree whose references are cleared, but for those to ids that are to be kept."""
-
-    def pruned(data: object) -> Any:
-        if (target := referenced_id(data)) is not None:
-            return data if keep(target) else None
-        if isinstance(data, dict):
-            return {key: pruned(value) for key, value in data.items()}
-        return list(map(pruned, data)) if isinstance(data, list) else data
-
-    components = {key: pruned(data) for key, data in node.components.items()}
-    children = tuple(_pruned(child, keep) for child in node.children)
-    return replace(node, components=components, children=children)
+def _unplacing(editor: Editor, ids: Collection[int]) -> Iterator[Edit]:
+    """Yield the edits that keep overrides from taking back entities that leave their parents."""
+    if editor.game is None:
+        tree, leaving = editor.tree, set(ids)
+        for parent in dict.fromkeys(map(tree.parent, ids)):
+            yield Put(parent, unplaced(tree.components(parent), leaving))
 
 
 def _unused_names(editor: Editor, names: Iterable[str]) -> Iterator[str]:

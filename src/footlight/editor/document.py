@@ -4,11 +4,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import count
 
-from footlight.assets.prefab import Node, Prefab
+from footlight.assets.prefab import Node, Prefab, part_ids
 from footlight.assets.scene_file import MAX_ID, parse_scene
 from footlight.assets.scene_source import Source
 from footlight.core.data import references
 from footlight.editor.live import Live
+from footlight.editor.references import placed_children
 from footlight.editor.tree import TOP, Components, Tree
 
 
@@ -30,6 +31,8 @@ class Document(Tree):
         # An id that only a dangling reference has is not given out, or that would come to life.
         for node in prefab.walk() if "entity" in text else ():
             self._taken.update(references(dict(node.components)))
+        for node in prefab.walk() if "overrides" in text else ():
+            self._taken.update(part_ids(node.components))
         highest = max(self._taken, default=0)
         self._last_id = highest if highest < MAX_ID // 2 else 0
         entities = tuple(
@@ -98,6 +101,7 @@ class Document(Tree):
 
     def set_components(self, id: int, components: Components) -> None:
         old, self._components[id] = self._components[id], components
+        self._taken.update(part_ids(components))
         if self.mirror is not None:
             self.mirror.change(id, old, components)
 
@@ -126,8 +130,11 @@ class Document(Tree):
             self._order(self.mirror, id, parent, index)
 
     def _order(self, mirror: Live, id: int, parent: int, index: int) -> None:
-        before = [*self._children[parent][index + 1 : index + 2], TOP][0]
-        mirror.world.set_parent(mirror.row(id), mirror.row(parent), mirror.row(before))
+        # An override may have put some of the siblings under parts of the parent's prefab.
+        siblings, later = self._children[parent], range(index + 1, len(self._children[parent]))
+        before = next((siblings[n] for n in later if mirror.parent(siblings[n]) == parent), TOP)
+        if id not in placed_children(self._components[parent]):
+            mirror.world.set_parent(mirror.row(id), mirror.row(parent), mirror.row(before))
 
     def _take(self, node: Node, parent: int) -> int:
         assert node.id is not None

@@ -1,0 +1,53 @@
+"""Finding and clearing entity references in plain data."""
+
+from collections.abc import Callable, Container, Iterable, Iterator
+from dataclasses import replace
+from typing import Any
+
+from footlight.assets.prefab import Node, Prefab, overrides_of, part_ids
+from footlight.core.data import referenced_id, references
+from footlight.editor.tree import Components
+
+
+def ids_in(nodes: Iterable[Node]) -> Iterator[int]:
+    """Yield the ids that trees use, those that they give to parts of prefabs included."""
+    for node in Prefab(tuple(nodes)).walk():
+        if node.id is not None:
+            yield node.id
+        yield from part_ids(node.components)
+
+
+def pruned(node: Node, keep: Callable[[int], bool]) -> Node:
+    """Return a tree whose references are cleared, but for those to ids that are to be kept."""
+
+    def cleared(data: object) -> Any:
+        if (target := referenced_id(data)) is not None:
+            return data if keep(target) else None
+        if isinstance(data, dict):
+            return {key: cleared(value) for key, value in data.items()}
+        return list(map(cleared, data)) if isinstance(data, list) else data
+
+    gone = {id for id in placed_children(node.components) if not keep(id)}
+    components = {key: cleared(data) for key, data in unplaced(node.components, gone).items()}
+    children = tuple(pruned(child, keep) for child in node.children)
+    return replace(node, components=components, children=children)
+
+
+def placed_children(components: Components) -> Iterator[int]:
+    """Yield the entities that an entity's overrides put under parts of its prefab."""
+    for override in overrides_of(components).values():
+        yield from references(override.get("children"))
+        yield from placed_children(override)
+
+
+def unplaced(components: Components, ids: Container[int]) -> Components:
+    """Return components whose overrides no longer put these entities under any part."""
+    if not any(id in ids for id in placed_children(components)):
+        return components
+    use: Any = components["prefab"]
+    overrides = dict(use["overrides"])
+    for key, override in overrides_of(components).items():
+        overrides[key] = changed = dict(unplaced(override, ids))
+        if isinstance(children := changed.get("children"), list):
+            changed["children"] = [item for item in children if referenced_id(item) not in ids]
+    return {**components, "prefab": {**use, "overrides": overrides}}
