@@ -221,6 +221,7 @@ def test_the_developers_saved_game_stays_behind_but_its_folder_is_there(export, 
     text = (
         "SAVE = 'saves/q.scene.yaml'\ndef f(self): self.scene.save(SAVE), self.scene.switch(SAVE)"
     )
+    text += "\ndef slots(): return os.listdir('saves')"
     files = scripted("a.py", text) | {".gitignore": "saves/", "saves/q.scene.yaml": "{}"}
     assert export(files)[0] == {"a.py"} and (tmp_path / "dist/content/project/saves").is_dir()
 

@@ -89,7 +89,7 @@ class _Search:
     def __init__(self, engine: Engine) -> None:
         self._engine, self._library = engine, engine.library
         self._uses: dict[File, list[tuple[Use, str]]] = {}
-        """Each with the text that named the file."""
+        """Each with the text that named the file; that is empty if it is loaded or imported."""
         self._pending: list[File] = []
         self._words: dict[str, str] = {}
         """Every name met so far, with the file that has it."""
@@ -119,12 +119,13 @@ class _Search:
                         if other not in self._uses and names.search(file.read_untracked()):
                             self._add([other], Use(Certainty.GUESSED, file.name))
             self._join_stems()
-        # A file that the game saves is the developer's own progress, and not a part of the game.
-        lasting = {
-            file: [use for use, text in uses if text not in self._saved]
-            for file, uses in self._uses.items()
-        }
-        return Usage({file: max(uses) for file, uses in lasting.items() if uses}, self._folders)
+        files = {}
+        for file, uses in self._uses.items():
+            # A file that the game saves is the developer's own progress, unless an asset loads it.
+            saved = any(text in self._saved for _, text in uses)
+            if lasting := [use for use, text in uses if not (saved and text)]:
+                files[file] = max(lasting)
+        return Usage(files, self._folders)
 
     def _add(self, files: Iterable[File], use: Use, text: str = "") -> None:
         for file in files:
