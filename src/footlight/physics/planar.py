@@ -22,6 +22,7 @@ from footlight.physics.planar_body import (
     SUBSTEPS,
     TRIGGER,
     Bodies,
+    Part,
     Planar,
     Pose,
 )
@@ -78,6 +79,7 @@ class PlanarSpace(Space):
 
     def _take_changes(self) -> None:
         bodies, parts = self._bodies, self._bodies.parts
+        bodies.flush()
         self._meetings.begin_step()
         while bodies.refitted:
             actor = bodies.refitted.pop()
@@ -177,6 +179,7 @@ class PlanarSpace(Space):
     def raycast(
         self, start: Vec3, direction: Vec3, reach: float, layers: int, triggers: bool, ignore: Any
     ) -> Touch | None:
+        self._bodies.flush()
         end, only = start + direction * reach, pymunk.ShapeFilter(mask=layers)
         hits = self.world.segment_query((start.x, start.y), (end.x, end.y), 0, only)
         for hit in sorted(hits, key=lambda hit: hit.alpha):
@@ -187,24 +190,25 @@ class PlanarSpace(Space):
         return None
 
     def overlap(self, center: Vec3, radius: float, layers: int, triggers: bool) -> list[int]:
+        self._bodies.flush()
         hits = self.world.point_query((center.x, center.y), radius, pymunk.ShapeFilter(mask=layers))
         shapes = (hit.shape for hit in hits if triggers or not hit.shape.sensor)
         return list(dict.fromkeys(self._bodies.by_shape[shape].actor.row for shape in shapes))
 
-    def _actors(self, arbiter: pymunk.Arbiter) -> tuple[Planar, Planar]:
+    def _parts(self, arbiter: pymunk.Arbiter) -> tuple[Part, Part]:
         first, second = arbiter.shapes
-        return self._bodies.by_shape[first].actor, self._bodies.by_shape[second].actor
+        return self._bodies.by_shape[first], self._bodies.by_shape[second]
 
     def _begin(self, arbiter: pymunk.Arbiter, *_: object) -> None:
-        self._meetings.begin(*self._actors(arbiter), judged=self._consulted)
+        self._meetings.begin(*self._parts(arbiter), judged=self._consulted)
 
     def _separate(self, arbiter: pymunk.Arbiter, *_: object) -> None:
         if not arbiter.is_removal:
-            self._meetings.separate(*self._actors(arbiter))
+            self._meetings.separate(*self._parts(arbiter))
 
     def _press(self, arbiter: pymunk.Arbiter, *_: object) -> None:
         """Ask the judge. Pymunk calls this after the handlers of the two collision types."""
-        first, second = self._actors(arbiter)
+        first, second = (part.actor for part in self._parts(arbiter))
         if DYNAMIC not in (kinds := (first.kind, second.kind)) or TRIGGER in kinds:
             return
         seamed = any(shape.collision_type & SEAMED for shape in arbiter.shapes)

@@ -2,7 +2,7 @@
 
 import math
 from cmath import rect
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +18,7 @@ from footlight.physics.poses import STILL, TUMBLES
 from footlight.physics.space import Actor, Touch
 
 SUBSTEPS = 2
+GOLDEN_RATIO = (1 + math.sqrt(5)) / 2
 ABSENT, STATIC, KINEMATIC, DYNAMIC, TRIGGER = range(5)
 """A body's kind in the tables. One that is disabled is absent."""
 BOUNCY, SEAMED, FLOOR, MOVING, SETTLING = 1, 2, 4, 8, 16
@@ -82,6 +83,19 @@ class Bodies:
         self.altered: list[pymunk.BB] = []
         """Where static and kinematic parts have appeared or vanished."""
         self.refitted: list[Planar] = []
+        self.waiting: dict[Part, None] = {}
+        """Parts that pymunk has yet to be given."""
+
+    def flush(self) -> None:
+        """Give pymunk the new parts, now that their bodies have been put in place."""
+        waiting, self.waiting = list(self.waiting), {}
+        # Its tree is never rebalanced, and a row of tiles added in order would make it a list.
+        for index in sorted(range(len(waiting)), key=lambda index: index * GOLDEN_RATIO % 1):
+            self.world.add(waiting[index].shape)
+        self.note_tiles(waiting)
+
+    def note_tiles(self, parts: Iterable["Part"]) -> None:
+        self.altered += [it.shape.bb for it in parts if it.is_tile and it not in self.waiting]
 
 
 class Part:
@@ -101,7 +115,29 @@ class Part:
             self.shape = pymunk.Poly(actor.rigid, points, radius=convex.radius)
         self.is_tile = len(points) > 2 and actor.kind in (STATIC, KINEMATIC)
         """Whether it can form one surface with others."""
+        self.key = _key(convex)
+        self.overlaps: dict[Part, None] = {}
+        """The parts that pymunk finds it touching."""
         self._placed = 0j, 0.0, convex
+        shape, body = self.shape, actor.body
+        # Pymunk multiplies the two bodies' friction.
+        shape.friction, shape.elasticity = math.sqrt(body.friction), body.bounce
+        shape.collision_type = BOUNCY * (body.bounce > 0) | SEAMED * self.is_tile
+        shape.sensor, shape.filter = body.type == "trigger", actor.filter
+
+    def meet(self, other: "Part") -> None:
+        if other not in self.overlaps:
+            self.overlaps[other] = other.overlaps[self] = None
+            a, b = self.actor, other.actor
+            a.overlaps[b] = b.overlaps[a] = a.overlaps.get(b, 0) + 1
+
+    def leave(self, other: "Part") -> None:
+        if other in self.overlaps:
+            del self.overlaps[other], other.overlaps[self]
+            a, b = self.actor, other.actor
+            a.overlaps[b] = b.overlaps[a] = a.overlaps[b] - 1
+            if not a.overlaps[b]:
+                del a.overlaps[b], b.overlaps[a]
 
     def center_on(self, center: complex) -> None:
         """Measure it from its body's centre of mass, and enter it in the table."""
@@ -132,6 +168,10 @@ class Part:
         return self._placed[2]
 
 
+def _key(convex: Convex) -> tuple[complex, ...]:
+    return *convex.points, convex.radius
+
+
 class Planar(Actor):
     body: Body2D
 
@@ -147,6 +187,7 @@ class Planar(Actor):
         self.impacts: dict[Planar, Touch] = {}
         """What the last step's sweeps ran it into."""
         self._mass = 1.0
+        self._fitted: Body2D | None = None
         self._driven = False
         bodies.world.add(self.rigid)
         bodies.actors.set(self.slot, id=self.rigid.id)
@@ -154,7 +195,7 @@ class Planar(Actor):
 
     def remove(self) -> None:
         bodies = self.bodies
-        self._drop_parts()
+        self._drop_parts(self.parts)
         bodies.world.remove(self.rigid)
         bodies.actors.remove(self.slot)
         for held in (bodies.movers, bodies.goals, bodies.origins, bodies.forces):
@@ -182,48 +223,51 @@ class Planar(Actor):
         )
 
     def fit(self, stretch: Matrix) -> None:
-        body, rigid, bodies = self.body, self.rigid, self.bodies
-        position = rigid.position
-        self._drop_parts()
-        self.parts = [Part(self, piece) for piece in pieces(body, self.geometry, stretch[:2, :2])]
-        self._mass = body.mass or body.density * sum(part.shape.area for part in self.parts)
-        if body.type != "dynamic":
-            rigid.center_of_gravity, rigid.position = (0, 0), position
-        for part in self.parts:
-            shape = part.shape
-            # Pymunk multiplies the two bodies' friction.
-            shape.friction, shape.elasticity = math.sqrt(body.friction), body.bounce
-            shape.collision_type = BOUNCY * (body.bounce > 0) | SEAMED * part.is_tile
-            shape.sensor, shape.filter = body.type == "trigger", self.filter
-            if body.type == "dynamic":
-                shape.mass = self._mass
-            bodies.world.add(shape)
-            bodies.by_shape[shape] = part
-        if body.lock_rotation and body.type == "dynamic":
-            rigid.moment, rigid.angular_velocity = math.inf, 0
-        self.center = complex(*rigid.center_of_gravity)
-        gravity_mass = body.gravity_scale * self._mass * (self.kind == DYNAMIC)
-        bodies.actors.set(self.slot, center=self.center, gravity_mass=gravity_mass)
-        for part in self.parts:
+        body, bodies = self.body, self.bodies
+        outlines = pieces(body, self.geometry, stretch[:2, :2])
+        # A level of merged tiles keeps the parts of those that have not changed.
+        same = body is self._fitted and body.type != "dynamic"
+        old = {part.key: part for part in self.parts} if same else {}
+        kept = {key: old[key] for it in outlines if (key := _key(it)) in old}
+        self._drop_parts([part for part in self.parts if part.key not in kept])
+        new = [Part(self, outline) for outline in outlines if _key(outline) not in kept]
+        self.parts, self._fitted = [*kept.values(), *new], body
+        self._weigh()
+        for part in new:
             part.center_on(self.center)
-        self._note_tiles()
+            bodies.by_shape[part.shape], bodies.waiting[part] = part, None
         if self.touching:
             bodies.refitted.append(self)
 
-    def _drop_parts(self) -> None:
+    def _weigh(self) -> None:
+        body, rigid = self.body, self.rigid
+        self._mass = body.mass or body.density * sum(part.shape.area for part in self.parts)
+        position, center = rigid.position, pymunk.Vec2d(0, 0)
+        if body.type == "dynamic":
+            shape = self.parts[0].shape
+            shape.mass = self._mass
+            center, moment = shape.center_of_gravity, shape.moment
+            shape.mass = 0  # Or adding it to the space would undo the lock on rotation.
+            rigid.mass, rigid.moment = self._mass, math.inf if body.lock_rotation else moment
+            if body.lock_rotation:
+                rigid.angular_velocity = 0
+        rigid.center_of_gravity, rigid.position, self.center = center, position, complex(*center)
+        gravity_mass = body.gravity_scale * self._mass * (self.kind == DYNAMIC)
+        self.bodies.actors.set(self.slot, center=self.center, gravity_mass=gravity_mass)
+
+    def _drop_parts(self, parts: list[Part]) -> None:
         bodies = self.bodies
-        self._note_tiles()
-        for part in self.parts:
+        bodies.note_tiles(parts)
+        for part in parts:
+            if part in bodies.waiting:
+                del bodies.waiting[part]
+            else:
+                bodies.world.remove(part.shape)
+            for other in list(part.overlaps):
+                part.leave(other)
             del bodies.by_shape[part.shape]
             bodies.parts.remove(part.slot)
-            bodies.world.remove(part.shape)
             part.shape.body = None
-        for other in self.overlaps:
-            del other.overlaps[self]
-        self.parts, self.overlaps = [], {}
-
-    def _note_tiles(self) -> None:
-        self.bodies.altered += [part.shape.bb for part in self.parts if part.is_tile]
 
     def place(self, pose: Sequence[float], *, sweep: bool) -> None:
         x, y, depth, i, j, k, w = pose
@@ -238,9 +282,9 @@ class Planar(Actor):
         if sweep and self.kind == TRIGGER:
             bodies.origins[self] = origin
         bodies.goals.pop(self, None)
-        self._note_tiles()
+        bodies.note_tiles(self.parts)
         self.put(goal)
-        self._note_tiles()
+        bodies.note_tiles(self.parts)
 
     def put(self, pose: Pose) -> None:
         """Have it there at once, also for queries."""

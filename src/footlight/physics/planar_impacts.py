@@ -23,10 +23,8 @@ from footlight.physics.planar_sweeps import Motions, SweptBoxes, touches
 DEEPEST, DEEPEST_FIXED, DEEPEST_BOUNCY = 1.0, 0.5, 0.2
 """How much of half its width a dynamic body may sink unswept in a substep: into another, into one
 that it cannot move, and where the depth would show as a late bounce."""
-BRACED_AFTER = 8
-"""After so many impacts in a substep, a body that is pressed to a wall counts as the wall."""
 MOST_IMPACTS = 64
-"""After so many, it waits for the next substep."""
+"""After so many in a substep, a body is taken to be squeezed, and stands firm until the next."""
 LEVEL = 0.001
 """Points whose gaps differ by less are struck together."""
 
@@ -136,8 +134,8 @@ class Impacts:
             normal: complex | None = found
             if a.is_tile:
                 normal = self._seams.normal(a, of_a.pose(time), b, of_b.pose(time), found)
-            if normal is None:
-                continue
+            if normal is None or (normal != found and gap < -4 * deepest):
+                return None  # It could get there only through another tile.
             points = contact_points(of_a.shape(a, time), of_b.shape(b, time), normal, LEVEL)
             speed = max(
                 dot(of_a.velocity_at(at, time) - of_b.velocity_at(at, time), normal)
@@ -158,17 +156,10 @@ class Impacts:
         time, normal, paths = impact.time, impact.normal, (impact.a, impact.b)
         together = [impact, *self._level_with(impact)]
         across = sorted((p for it in together for p in it.points), key=lambda p: cross(normal, p))
-        moves = [path.movable for path in paths]
-        for index, away in enumerate((-normal, normal)):
-            if all(moves) and self._braced(paths[index], away, time):
-                moves[index] = False
-        impulse = collide(time, paths, moves, normal, [across[0], across[-1]])
+        impulse = collide(time, paths, normal, [across[0], across[-1]])
         for it in together:
             point, share = sum(it.points) / len(it.points), impulse / len(together)
             self._meetings.strike(time, it.a.actor, it.b.actor, point, normal, share)
-        for index, away in enumerate((-normal, normal)):
-            if not moves[1 - index]:
-                paths[index].brace = away, paths[1 - index].motion.velocity_at(across[0], time)
         self._follow([path for path in paths if path.movable], time)
 
     def _level_with(self, impact: Impact) -> list[Impact]:
@@ -186,18 +177,6 @@ class Impacts:
         for it in others:
             heapq.heappush(self._queue, it)
         return level
-
-    def _braced(self, path: Path, away: complex, time: float) -> bool:
-        """Tell whether a body is being squeezed against a wall; if so, bring it to rest there.
-
-        A light one would otherwise need a great many impacts to stop a heavy one.
-        """
-        if path.brace is None or len(path.legs) <= BRACED_AFTER or dot(path.brace[0], away) > -0.9:
-            return False
-        (normal, wall), motion = path.brace, path.motion
-        velocity = motion.velocity + normal * dot(wall - motion.velocity, normal)
-        path.redirect(time, velocity, 0.0)
-        return True
 
     def _follow(self, paths: list[Path], time: float) -> None:
         """Look ahead again for bodies whose motion has changed."""

@@ -18,8 +18,6 @@ class Path:
         self.legs = [(0.0, motion)]
         """Each motion, after the time at which it begins."""
         self.movable = actor.kind == DYNAMIC
-        self.brace: tuple[complex, complex] | None = None
-        """The normal and the velocity of the last thing that it ran into and could not move."""
 
     def redirect(self, time: float, velocity: complex, spin: float) -> None:
         self.motion = self.motion.redirected(time, velocity, spin)
@@ -40,26 +38,23 @@ class Path:
         rigid.position = start.real, start.imag
 
 
-def collide(
-    time: float, paths: tuple[Path, Path], moves: list[bool], normal: complex, points: list[complex]
-) -> float:
-    """Redirect those of two paths that `moves` names, and return the size of the impulse.
+def collide(time: float, paths: tuple[Path, Path], normal: complex, points: list[complex]) -> float:
+    """Redirect those of two paths that are movable, and return the size of the impulse.
 
     They meet at one or two points, and the normal leads from the first to the second.
     """
     one, other = (path.actor.body for path in paths)
     bounce, friction = max(one.bounce, other.bounce), math.sqrt(one.friction * other.friction)
     a, b = (path.motion for path in paths)
-    rigids = [path.actor.rigid for path in paths]
-    light_a, light_b = (move / rigid.mass for move, rigid in zip(moves, rigids, strict=True))
-    spry_a, spry_b = (move / rigid.moment for move, rigid in zip(moves, rigids, strict=True))
+    inv_mass_a, inv_mass_b = (path.movable / path.actor.rigid.mass for path in paths)
+    inv_moment_a, inv_moment_b = (path.movable / path.actor.rigid.moment for path in paths)
     center_a, center_b, tangent = a.pose(time).position, b.pose(time).position, normal * 1j
     # The rows are the two points along the normal, then the tangent, which both points share.
     rows = (points[0], normal), (points[-1], normal), (points[0], tangent)
     arms = [(cross(at - center_a, way), cross(at - center_b, way)) for at, way in rows]
     response = [
         [
-            (light_a + light_b) * dot(way, also) + spry_a * p * r + spry_b * q * s
+            (inv_mass_a + inv_mass_b) * dot(way, also) + inv_moment_a * p * r + inv_moment_b * q * s
             for (_, also), (r, s) in zip(rows, arms, strict=True)
         ]
         for (_, way), (p, q) in zip(rows, arms, strict=True)
@@ -76,10 +71,10 @@ def collide(
             break
     impulse = normal * (first + second) + tangent * slide
     twist_a, twist_b = (first * p + second * q + slide * r for p, q, r in zip(*arms, strict=True))
-    if moves[0]:
-        paths[0].redirect(time, a.velocity - impulse * light_a, a.spin - twist_a * spry_a)
-    if moves[1]:
-        paths[1].redirect(time, b.velocity + impulse * light_b, b.spin + twist_b * spry_b)
+    if paths[0].movable:
+        paths[0].redirect(time, a.velocity - impulse * inv_mass_a, a.spin - twist_a * inv_moment_a)
+    if paths[1].movable:
+        paths[1].redirect(time, b.velocity + impulse * inv_mass_b, b.spin + twist_b * inv_moment_b)
     return abs(impulse)
 
 

@@ -1,10 +1,9 @@
 """Which 2D bodies began and ceased to touch, in the order in which they did."""
 
 import math
-from operator import itemgetter
 
 from footlight.core.vectors import Vec3
-from footlight.physics.planar_body import DYNAMIC, TRIGGER, Planar
+from footlight.physics.planar_body import DYNAMIC, TRIGGER, Part, Planar
 from footlight.physics.space import Actor, Touch
 
 Pair = tuple[Planar, Planar]
@@ -14,6 +13,10 @@ LAST = math.inf
 
 def pair(a: Planar, b: Planar) -> Pair:
     return (a, b) if a.row < b.row else (b, a)
+
+
+def _rows(both: Pair) -> list[int]:
+    return sorted([both[0].row, both[1].row])
 
 
 def spatial(vector: complex) -> Vec3:
@@ -39,21 +42,19 @@ class Meetings:
     def note(self, time: float, a: Planar, b: Planar, began: bool) -> None:
         self._timed.append((time, a, b, began))
 
-    def begin(self, a: Planar, b: Planar, *, judged: bool) -> None:
-        """Two of their parts have come to overlap."""
-        a.overlaps[b] = b.overlaps[a] = a.overlaps.get(b, 0) + 1
+    def begin(self, first: Part, second: Part, *, judged: bool) -> None:
+        first.meet(second)
+        a, b = first.actor, second.actor
         if TRIGGER in (kinds := (a.kind, b.kind)) or (DYNAMIC in kinds and not judged):
-            self._timed.append((LAST, a, b, True))
+            self.note(LAST, a, b, True)
 
-    def separate(self, a: Planar, b: Planar) -> None:
-        if (count := a.overlaps.pop(b, 0)) > 1:
-            a.overlaps[b] = b.overlaps[a] = count - 1
-            return
-        b.overlaps.pop(a, None)
-        if TRIGGER in (a.kind, b.kind):
-            self._timed.append((LAST, a, b, False))
-        else:
-            self._doubtful[pair(a, b)] = None
+    def separate(self, first: Part, second: Part) -> None:
+        first.leave(second)
+        a, b = first.actor, second.actor
+        if TRIGGER not in (a.kind, b.kind):
+            self.doubt(a, b)
+        elif b not in a.overlaps:
+            self.note(LAST, a, b, False)
 
     def doubt(self, a: Planar, b: Planar) -> None:
         self._doubtful[pair(a, b)] = None
@@ -85,11 +86,13 @@ class Meetings:
         self._earlier, self.verdicts, self._struck = self.verdicts, {}, {}
 
     def end_substep(self) -> None:
-        self._done += [met[1:] for met in sorted(self._timed, key=itemgetter(0))]
+        # The order in which pymunk reports partings depends on memory addresses.
+        self._timed.sort(key=lambda met: (met[0], _rows(met[1:3])))
+        self._done += [met[1:] for met in self._timed]
         self._timed, self._substep = [], self._substep + 1
 
     def take(self) -> list[tuple[Actor, Actor, bool]]:
         """Return the step's meetings."""
         done, doubtful, self._done, self._doubtful = self._done, self._doubtful, [], {}
         gone = ((a, b) for a, b in doubtful if b not in a.overlaps and (a, b) not in self._struck)
-        return done + [(a, b, False) for a, b in gone]
+        return done + [(a, b, False) for a, b in sorted(gone, key=_rows)]

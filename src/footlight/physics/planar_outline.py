@@ -85,21 +85,28 @@ class Outline:
     def support(self, span: Span, body: Convex) -> tuple[complex, float] | None:
         """Return the point of a span that bears the body, and how deep the body is there.
 
-        As on a surface of one piece, that is under a corner of the body, or at a real corner.
+        As on a surface of one piece, that is under a corner of the body or where the flat ends.
         """
         points, slack = [span.local(point) for point in body.points], self._tolerance
         borne = [point for point in points if -slack <= point.imag <= span.length + slack]
-        for corner, onward in zip(self._tile.points, self._onward, strict=True):
-            if not onward and abs((end := span.local(corner)).real) < slack:
+        for end in (0.0, span.length):
+            if not self._goes_on(span, end):
                 for a, b in edges(points):
-                    if a.imag < end.imag < b.imag or b.imag < end.imag < a.imag:
-                        borne.append(a + (b - a) * (end.imag - a.imag) / (b.imag - a.imag))
+                    if a.imag < end < b.imag or b.imag < end < a.imag:
+                        borne.append(a + (b - a) * (end - a.imag) / (b.imag - a.imag))
         if not borne:
             return None
         lowest = min(borne, key=lambda point: point.real)
         depth = body.radius + self._tile.radius - lowest.real
         point = span.start + complex(self._tile.radius, lowest.imag) * span.normal
         return (point, depth) if depth > 0 else None
+
+    def _goes_on(self, span: Span, distance: float) -> bool:
+        """Tell whether a neighbour continues a span in a straight line from one of its ends."""
+        for corner, onward in zip(self._tile.points, self._onward, strict=True):
+            if onward and abs(span.local(corner) - distance * 1j) < self._tolerance:
+                return abs(max(dot(way, span.normal) for way in onward)) < PARALLEL
+        return False
 
     def _exposed(self, edge: Span, neighbours: Sequence[Convex]) -> list[Span]:
         """Return what is left of an edge where no neighbour lies just outside it."""

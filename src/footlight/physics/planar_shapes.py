@@ -44,24 +44,31 @@ def _polygon(points: list[complex]) -> Convex:
 
 def _silhouette(geometry: Geometry, stretch: Matrix) -> list[Convex]:
     """Return polygons that cover the triangles as seen along Z, one to each convex patch."""
-    points = _flat(geometry.points[:, :2], stretch)
-    found: dict[tuple[complex, ...], None] = {}
-    for patch in _patches(geometry.triangles.tolist(), len(points)):
-        triangles = [[points[index] for index in triangle] for triangle in patch]
-        front = [triangle for triangle in triangles if area(triangle) > 0]
-        back = [triangle[::-1] for triangle in triangles if area(triangle) < 0]
-        facing = max(front, back, key=lambda side: sum(map(area, side)))
-        whole = hull(point for triangle in triangles for point in triangle)
-        convex = abs(sum(map(area, facing)) - area(whole)) <= 1e-4 * area(whole)
-        for polygon in [whole] if convex else map(hull, facing):
-            # A face that is seen edge on covers nothing.
-            if area(polygon) > SKIN * max(abs(point - polygon[0]) for point in polygon) / 10:
-                found[tuple(polygon)] = None
-    return [Convex.of(list(polygon), SKIN) for polygon in found]
+    points = (geometry.points[:, :2] @ stretch.T) @ [1, 1j]
+    a, b, c = points[geometry.triangles].T
+    areas = ((b - a).conj() * (c - a)).imag / 2
+    # A face that is seen edge on covers nothing.
+    seen = np.abs(areas) > SKIN / 10 * np.maximum(np.abs(b - a), np.abs(c - a))
+    flat = points.tolist()
+    found: dict[frozenset[complex], list[complex]] = {}
+    for side in (areas > 0, areas < 0):
+        triangles, sizes = geometry.triangles[seen & side].tolist(), np.abs(areas[seen & side])
+        for patch in _patches(triangles, len(flat)):
+            corners = frozenset(flat[index] for member in patch for index in triangles[member])
+            if corners in found:
+                continue
+            whole = hull(corners)
+            if abs(sum(map(sizes.item, patch)) - area(whole)) <= 1e-4 * area(whole):
+                found[corners] = whole
+            else:
+                for member in patch:
+                    corners = frozenset(flat[index] for index in triangles[member])
+                    found[corners] = hull(corners)
+    return [Convex.of(polygon, SKIN) for polygon in found.values()]
 
 
-def _patches(triangles: list[list[int]], count: int) -> list[list[list[int]]]:
-    """Group the triangles that are joined by shared vertices (union-find)."""
+def _patches(triangles: list[list[int]], count: int) -> list[list[int]]:
+    """Group the indices of triangles that are joined by shared vertices (union-find)."""
     parents = list(range(count))
 
     def root(index: int) -> int:
@@ -73,7 +80,7 @@ def _patches(triangles: list[list[int]], count: int) -> list[list[list[int]]]:
     for first, second, third in triangles:
         parents[root(second)] = root(first)
         parents[root(third)] = root(first)
-    patches: dict[int, list[list[int]]] = {}
-    for triangle in triangles:
-        patches.setdefault(root(triangle[0]), []).append(triangle)
+    patches: dict[int, list[int]] = {}
+    for index, triangle in enumerate(triangles):
+        patches.setdefault(root(triangle[0]), []).append(index)
     return list(patches.values())

@@ -1,5 +1,6 @@
 """Where 2D bodies go within one substep, and when two of them first touch on the way."""
 
+import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -75,11 +76,24 @@ def touches(
         gap, normal = separation(of_a.shape(a, time), of_b.shape(b, time))
         if gap <= 0:
             yield Touching(time, normal, gap)
-        if (closing := dot(approach, normal) + swing) <= 0:
+        if (closing := dot(approach, normal)) + swing <= 0:
             return
-        time += sign * (max(gap + OVERSHOOT, least) if gap > 0 else stride) / closing
+        wait = (max(gap + OVERSHOOT, least) if gap > 0 else stride) / (closing + swing)
+        if swing and gap > 0:
+            # However fast they spin, they stay within their circles.
+            clear = -_furthest(a, of_a, time, normal) - _furthest(b, of_b, time, -normal)
+            if clear > 0:
+                wait = max(wait, clear / closing if closing > 0 else math.inf)
+        time += sign * wait
         if not (end - time) * sign >= 0:
             return
+
+
+def _furthest(part: Part, motion: Motion, time: float, axis: complex) -> float:
+    """Return how far along an axis turning could take any of a part."""
+    if motion.spin:
+        return dot(motion.pose(time).position, axis) + part.reach + part.convex.radius
+    return motion.shape(part, time).extent(axis)[1]
 
 
 class SweptBoxes:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from footlight.physics.planar_body import DYNAMIC, KINEMATIC, TRIGGER, Bodies, Part
+from footlight.physics.planar_body import DYNAMIC, KINEMATIC, TRIGGER, Bodies, Part, Planar
 from footlight.physics.planar_impulses import Path
 from footlight.physics.planar_meetings import Meetings
 from footlight.physics.planar_sweeps import OVERSHOOT, Motion, Motions, SweptBoxes, touches
@@ -25,18 +25,17 @@ def note_passages(
     movers = np.flatnonzero((kinds == DYNAMIC) | (kinds == KINEMATIC))
     i, j = boxes.pairs(np.flatnonzero(kinds == TRIGGER), movers)
     kept = boxes.may_meet(i, j, bodies.world.collision_slop, 0.0)
-    near = zip(i[kept].tolist(), j[kept].tolist(), strict=True)
-    for trigger, zone, actor in dict.fromkeys(
-        (parts[a].actor, parts[a], parts[b].actor) for a, b in near
-    ):
+    near: dict[tuple[Part, Planar], list[Part]] = {}
+    for a, b in zip(i[kept].tolist(), j[kept].tolist(), strict=True):
+        near.setdefault((parts[a], parts[b].actor), []).append(parts[b])
+    for (zone, actor), passing in near.items():
+        trigger = zone.actor
         inside = actor in trigger.overlaps
         if inside and actor in trigger.touching and actor not in legs:
             continue
         way = legs.get(actor) or [(0.0, motions.of(actor.slot))]
         of_zone = motions.of(trigger.slot)
-        stays = sorted(
-            stay for part in actor.parts for stay in _stays(zone, of_zone, part, way, dt)
-        )
+        stays = sorted(stay for part in passing for stay in _stays(zone, of_zone, part, way, dt))
         for index, (entry, leave) in enumerate(stays):
             meetings.note(entry, trigger, actor, True)
             last = index == len(stays) - 1
