@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 import pymunk
-from pymunk.batch import BodyFields
 
 from footlight.core.matrices import Matrix
 from footlight.core.vectors import Vec3
@@ -43,6 +42,7 @@ class PlanarSpace(Space):
     def __init__(self) -> None:
         self._bodies, self._meetings = Bodies(), Meetings()
         self._seams = Seams(self._bodies, self._meetings.allows)
+        self._boxes = SweptBoxes(self._bodies)
         self._consulted = False
         self.world = world = self._bodies.world
         world.on_collision(begin=self._begin, separate=self._separate)
@@ -66,14 +66,15 @@ class PlanarSpace(Space):
         self._take_changes()
         if bodies.movers:
             slides = self._start_triggers()
-            force, torque = self._drive(dt, gravity)
+            motions, forces = self._motions(), self._forces(gravity)
+            self._drive(motions, dt)
             for substep in range(1, SUBSTEPS + 1):
-                bodies.batch.write(BodyFields.FORCE, force)
-                bodies.batch.write(BodyFields.TORQUE, torque)
                 share = substep / SUBSTEPS
                 places = {actor: _between(*ends, share) for actor, ends in slides.items()}
-                self._substep(dt / SUBSTEPS, places)
-            self._write_poses(poses)
+                self._damp(motions, dt / SUBSTEPS)
+                bodies.batch.write(motions.velocity, motions.spin, *forces)
+                motions = self._substep(motions, dt / SUBSTEPS, places)
+            self._write_poses(motions, poses)
         bodies.goals, bodies.origins, bodies.forces = {}, {}, {}
         return bool(bodies.movers)
 
@@ -92,7 +93,8 @@ class PlanarSpace(Space):
         if bodies.altered:
             places, bodies.altered = np.array(bodies.altered).T, []
             self._seams.prune()
-            self._seams.forget(places, SweptBoxes(bodies, self._motions(), 0.0).boxes)
+            self._boxes.update(self._motions(), 0.0)
+            self._seams.forget(self._seams.near(places, self._boxes.boxes))
         thinnest = parts["half_width"].min(where=parts["kind"] == DYNAMIC, initial=math.inf)
         self.world.collision_slop = min(SLOP, thinnest / 10)
 
@@ -103,71 +105,69 @@ class PlanarSpace(Space):
             actor.put(origin)
         return slides
 
-    def _drive(self, dt: float, gravity: Vec3) -> tuple[Vectors, Matrix]:
-        """Give kinematic bodies the step's velocities; return the forces and torques on all."""
-        bodies, actors = self._bodies, self._bodies.actors
-        center, angle, velocity, spin = self._motions()
-        free = (actors["kind"] == DYNAMIC) | ((actors["kind"] == KINEMATIC) & actors["driven"])
-        velocity[~free], spin[~free] = 0, 0
-        for actor, goal in bodies.goals.items():
-            velocity[actor.slot] = (goal.position - center[actor.slot]) / dt
-            spin[actor.slot] = (goal.angle - angle[actor.slot]) / dt
-        bodies.batch.write(BodyFields.VELOCITY, velocity)
-        bodies.batch.write(BodyFields.ANGULAR_VELOCITY, spin)
-        force, torque = (
-            actors["gravity_mass"] * complex(gravity.x, gravity.y),
-            np.zeros(len(actors)),
-        )
-        for actor, (push, twist) in bodies.forces.items():
+    def _motions(self) -> Motions:
+        center, angle, velocity, spin = self._bodies.batch.read()
+        offset = self._bodies.actors["center"]
+        slots = np.flatnonzero(offset != 0)
+        center[slots] += offset[slots] * np.exp(1j * angle[slots])
+        return Motions(center, angle, velocity, spin)
+
+    def _forces(self, gravity: Vec3) -> tuple[Vectors, Matrix]:
+        force = self._bodies.actors["gravity_mass"] * complex(gravity.x, gravity.y)
+        torque = np.zeros(len(force))
+        for actor, (push, twist) in self._bodies.forces.items():
             force[actor.slot] += push
             torque[actor.slot] = twist
         return force, torque
 
-    def _motions(self) -> Motions:
-        read = self._bodies.batch.read
-        angle = read(BodyFields.ANGLE)
-        center = read(BodyFields.POSITION) + self._bodies.actors["center"] * np.exp(1j * angle)
-        return Motions(center, angle, read(BodyFields.VELOCITY), read(BodyFields.ANGULAR_VELOCITY))
+    def _drive(self, motions: Motions, dt: float) -> None:
+        """Give kinematic bodies the velocities that take them to their goals."""
+        actors, (center, angle, velocity, spin) = self._bodies.actors, motions
+        free = (actors["kind"] == DYNAMIC) | ((actors["kind"] == KINEMATIC) & actors["driven"])
+        velocity[~free], spin[~free] = 0, 0
+        for actor, goal in self._bodies.goals.items():
+            velocity[actor.slot] = (goal.position - center[actor.slot]) / dt
+            spin[actor.slot] = (goal.angle - angle[actor.slot]) / dt
 
-    def _substep(self, dt: float, triggers: dict[Planar, Pose]) -> None:
-        bodies, seams, meetings = self._bodies, self._seams, self._meetings
-        start = self._damp(dt)
-        owners, kinds = bodies.parts["actor"], bodies.parts["kind"]
-        driven = (kinds == KINEMATIC) & ((start.velocity != 0) | (start.spin != 0))[owners]
-        boxes = SweptBoxes(bodies, start, dt).boxes if driven.any() else None
-        if boxes is not None:
-            seams.forget(boxes[:, driven], boxes)
+    def _damp(self, motions: Motions, dt: float) -> None:
+        actors = self._bodies.actors
+        slots = np.flatnonzero(actors["kind"] == DYNAMIC)
+        for rates, name in ((motions.velocity, "damping"), (motions.spin, "angular_damping")):
+            rates[slots] /= np.maximum(1 + dt * actors[name][slots], np.abs(rates[slots]) / FASTEST)
+
+    def _substep(self, start: Motions, dt: float, triggers: dict[Planar, Pose]) -> Motions:
+        """Advance, with these triggers ending in these places; return the next motions."""
+        bodies, seams, meetings, boxes = self._bodies, self._seams, self._meetings, self._boxes
+        kinds, fast = bodies.parts["kind"], may_tunnel(bodies, start, dt)
+        driven = np.flatnonzero(kinds == KINEMATIC)
+        owners = bodies.parts["actor"][driven]
+        driven = driven[(start.velocity[owners] != 0) | (start.spin[owners] != 0)]
+        if len(fast) or len(driven):
+            boxes.update(start, dt)
+        disturbed = seams.near(boxes.boxes[:, driven], boxes.boxes) if len(driven) else driven
+        seams.forget(disturbed)
         bent = []
-        if len(fast := may_tunnel(bodies, start, dt)):
-            bent = Impacts(bodies, seams, meetings, self._allows, start, dt).resolve(fast)
+        if len(fast):
+            bent = Impacts(bodies, seams, meetings, boxes, self._allows, start, dt).resolve(fast)
         seams.watch(start, bent, dt)
         for actor, pose in triggers.items():
             actor.put(pose)
         self.world.step(dt)
         seams.end_substep()
-        if boxes is not None:
-            seams.forget(boxes[:, driven], boxes)
+        seams.forget(disturbed)
+        end = self._motions()
         if (kinds == TRIGGER).any():
-            end = self._motions()
             velocity, spin = (end.center - start.center) / dt, (end.angle - start.angle) / dt
-            note_passages(bodies, meetings, start._replace(velocity=velocity, spin=spin), bent, dt)
+            made = start._replace(velocity=velocity, spin=spin)
+            note_passages(bodies, meetings, boxes, made, bent, dt)
         meetings.end_substep()
+        return end
 
-    def _damp(self, dt: float) -> Motions:
-        actors, motions = self._bodies.actors, self._motions()
-        for field, rates, damping in (
-            (BodyFields.VELOCITY, motions.velocity, actors["damping"]),
-            (BodyFields.ANGULAR_VELOCITY, motions.spin, actors["angular_damping"]),
-        ):
-            rates /= np.maximum(1 + dt * damping, np.abs(rates) / FASTEST)
-            self._bodies.batch.write(field, rates)
-        return motions
-
-    def _write_poses(self, poses: Matrix) -> None:
+    def _write_poses(self, motions: Motions, poses: Matrix) -> None:
         bodies = self._bodies
         slots = np.array([actor.slot for actor in bodies.movers])
-        position = bodies.batch.read(BodyFields.POSITION)[slots]
-        half = bodies.batch.read(BodyFields.ANGLE)[slots] / 2
+        half = motions.angle[slots] / 2
+        position = motions.center[slots] - bodies.actors["center"][slots] * np.exp(2j * half)
         sin, cos, (x, y, z, w) = np.sin(half), np.cos(half), bodies.actors["tilt"][slots].T
         turn = cos * x - sin * y, cos * y + sin * x, cos * z + sin * w, cos * w - sin * z
         columns = position.real, position.imag, bodies.actors["depth"][slots], *turn

@@ -66,12 +66,14 @@ class Bodies:
             radius=float,
             reach=float,
             half_width=float,
+            boxed=bool,
             watch=np.int8,
             still=np.intp,
             rest=(complex, 2),
         )
         """`middle` and `half` give the box around a part's points; `reach` is to the furthest.
-        It has been at `rest` for `still` substeps, and `watch` is MOVING, SETTLING or 0."""
+        It has been at `rest` for `still` substeps, and `watch` is MOVING, SETTLING or 0.
+        A static part is `boxed` while its box in the world is known."""
         self.by_shape: dict[pymunk.Shape, Part] = {}
         self.movers: dict[Planar, None] = {}
         self.reordered = True
@@ -213,13 +215,12 @@ class Planar(Actor):
             bodies.movers[self] = None
         else:
             bodies.movers.pop(self, None)
-        dynamic = self.kind == DYNAMIC
         bodies.actors.set(
             self.slot,
             kind=self.kind,
             driven=self._driven,
-            damping=body.damping * dynamic,
-            angular_damping=body.angular_damping * dynamic,
+            damping=body.damping,
+            angular_damping=body.angular_damping,
         )
 
     def fit(self, stretch: Matrix) -> None:
@@ -290,6 +291,8 @@ class Planar(Actor):
         """Have it there at once, also for queries."""
         self.rigid.angle, self.rigid.position = pose.angle, (pose.position.real, pose.position.imag)
         self.bodies.world.reindex_shapes_for_body(self.rigid)
+        for part in self.parts:
+            self.bodies.parts.set(part.slot, boxed=False)
 
     def mass_pose(self) -> Pose:
         """Return where its centre of mass is now."""

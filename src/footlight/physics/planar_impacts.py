@@ -52,14 +52,15 @@ class Impact(NamedTuple):
 def may_tunnel(bodies: Bodies, motions: Motions, dt: float) -> Indices:
     """Return the slots of the solid parts that are fast enough to need a sweep."""
     parts = bodies.parts
-    kinds, owners = parts["kind"], parts["actor"]
+    kinds = parts["kind"]
     if not (dynamic := kinds == DYNAMIC).any():
         return np.empty(0, np.intp)
     share = DEEPEST_BOUNCY if parts["bouncy"].any() else DEEPEST_FIXED
-    speeds = np.abs(motions.velocity)[owners] + np.abs(motions.spin)[owners] * parts["reach"]
+    slots = np.flatnonzero(dynamic | (kinds == KINEMATIC))
+    owners, reach = parts["actor"][slots], parts["reach"][slots]
+    speeds = np.abs(motions.velocity[owners]) + np.abs(motions.spin[owners]) * reach
     # Of two that close by some distance, one goes at least half of it.
-    fast = speeds * dt > share * parts["half_width"][dynamic].min() / 2
-    return np.flatnonzero(fast & (dynamic | (kinds == KINEMATIC)))
+    return slots[speeds * dt > share * parts["half_width"][dynamic].min() / 2]
 
 
 class Impacts:
@@ -70,13 +71,14 @@ class Impacts:
         bodies: Bodies,
         seams: Seams,
         meetings: Meetings,
+        boxes: SweptBoxes,
         judge: Judge,
         motions: Motions,
         dt: float,
     ) -> None:
         self._bodies, self._seams, self._meetings, self._judge = bodies, seams, meetings, judge
         self._motions, self._dt = motions, dt
-        self._boxes = SweptBoxes(bodies, motions, dt)
+        self._boxes = boxes
         kinds = bodies.parts["kind"]
         self._dynamic = kinds == DYNAMIC
         self._solid = self._dynamic | (kinds == STATIC) | (kinds == KINEMATIC)

@@ -26,14 +26,14 @@ from footlight.physics.planar_body import (
     Planar,
     Pose,
 )
-from footlight.physics.planar_broad_phase import overlapping_pairs
+from footlight.physics.planar_broad_phase import Indices, overlapping_pairs
 from footlight.physics.planar_geometry import Convex, dot, separation
 from footlight.physics.planar_impulses import Path
 from footlight.physics.planar_outline import PARALLEL, Outline
 from footlight.physics.planar_sweeps import Motions
 
-AT_REST = 1e-5
-SETTLE_AFTER = 12
+AT_REST = 1e-4
+SETTLE_AFTER = 6
 """A body that moves less than AT_REST for this many substeps is no longer watched."""
 TOGETHER = 0.1
 """Tiles that move past each other at more units a second form no surface."""
@@ -72,13 +72,16 @@ class Seams:
             ):
                 bodies.world.on_collision(SEAMED | top | tile, watch | body, pre_solve=handler)
 
-    def forget(self, places: Matrix, boxes: Matrix) -> None:
-        """Look again at the tiles and bodies near these places, given the boxes of all parts."""
+    def near(self, places: Matrix, boxes: Matrix) -> Indices:
+        """Return the slots of the parts that reach these places, given the boxes of all."""
         slack = 2 * flush_tolerance(1) + 1e-6 * np.abs(places).max(axis=0)
-        near = overlapping_pairs(places + np.outer([-1, -1, 1, 1], slack), boxes)[1]
+        return np.unique(overlapping_pairs(places + np.outer([-1, -1, 1, 1], slack), boxes)[1])
+
+    def forget(self, slots: Indices) -> None:
+        """Look again at these tiles, and at the contacts of these bodies."""
         parts = self._bodies.parts
-        parts["still"][near] = 0
-        for slot in np.unique(near).tolist():
+        parts["still"][slots] = 0
+        for slot in slots.tolist():
             if (part := parts.items.get(slot)) and self._known.pop(part.shape, None):
                 part.shape.collision_type = part.shape.collision_type & BOUNCY | SEAMED
 
@@ -93,7 +96,9 @@ class Seams:
         slots = np.flatnonzero(parts["kind"] == DYNAMIC)
         owners = parts["actor"][slots]
         center = motions.center[owners] + motions.velocity[owners] * dt
-        rim = np.exp(1j * (motions.angle + motions.spin * dt)[owners]) * parts["reach"][slots]
+        rim = (
+            np.exp(1j * (motions.angle[owners] + motions.spin[owners] * dt)) * parts["reach"][slots]
+        )
         now = np.stack([center, rim], axis=1)
         moved = (np.abs(now - parts["rest"][slots]) > AT_REST).any(axis=1) | self.filtered
         parts["rest"][slots[moved]] = now[moved]

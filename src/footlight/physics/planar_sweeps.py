@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from footlight.core.matrices import Matrix
-from footlight.physics.planar_body import Bodies, Part, Pose
+from footlight.physics.planar_body import STATIC, Bodies, Part, Pose
 from footlight.physics.planar_broad_phase import Indices, boxes_around, overlap, overlapping_pairs
 from footlight.physics.planar_geometry import Convex, dot, separation
 from footlight.physics.planar_tables import Vectors
@@ -99,17 +99,33 @@ def _furthest(part: Part, motion: Motion, time: float, axis: complex) -> float:
 class SweptBoxes:
     """The moving box around every part, by slot, for finding the pairs that are worth a sweep."""
 
-    def __init__(self, bodies: Bodies, motions: Motions, dt: float) -> None:
-        parts, self._dt = bodies.parts, dt
-        self._parts, owners = parts, parts["actor"]
-        turn, core = np.exp(1j * motions.angle)[owners], parts["half"]
-        self.swing: Matrix = np.abs(motions.spin)[owners] * parts["reach"] * dt
+    def __init__(self, bodies: Bodies) -> None:
+        self._parts, self._dt = bodies.parts, 0.0
+        self._resize(0)
+
+    def _resize(self, count: int) -> None:
+        self._middle, self._half, self._move = np.zeros((3, count), complex)
+        self._swing = np.zeros(count)
         """How far turning takes a part's furthest point."""
-        self.move: Vectors = motions.velocity[owners] * dt
-        self._middle = motions.center[owners] + parts["middle"] * turn
-        margin = (parts["radius"] + np.minimum(self.swing, 2 * parts["reach"])) * (1 + 1j)
-        self._half = np.abs(turn.real) * core + np.abs(turn.imag) * 1j * core.conj() + margin
-        self.boxes = _swept(self._middle, self._half, self.move)
+        self.boxes: Matrix = np.zeros((4, count))
+        self._parts["boxed"][:] = False
+
+    def update(self, motions: Motions, dt: float) -> None:
+        """Follow these motions for that long."""
+        parts, self._dt = self._parts, dt
+        if len(parts) != len(self._swing):
+            self._resize(len(parts))
+        slots = np.flatnonzero(~parts["boxed"])
+        parts["boxed"][slots] = parts["kind"][slots] == STATIC
+        owners, core, reach = parts["actor"][slots], parts["half"][slots], parts["reach"][slots]
+        turn, move = np.exp(1j * motions.angle[owners]), motions.velocity[owners] * dt
+        swing = np.abs(motions.spin[owners]) * reach * dt
+        middle = motions.center[owners] + parts["middle"][slots] * turn
+        margin = (parts["radius"][slots] + np.minimum(swing, 2 * reach)) * (1 + 1j)
+        half = np.abs(turn.real) * core + np.abs(turn.imag) * 1j * core.conj() + margin
+        self._middle[slots], self._half[slots] = middle, half
+        self._move[slots], self._swing[slots] = move, swing
+        self.boxes[:, slots] = _swept(middle, half, move)
 
     def redirect(self, part: Part, motion: Motion, time: float) -> None:
         """Follow a new motion from that time on."""
@@ -119,8 +135,8 @@ class SweptBoxes:
         half = complex((far_x - x) / 2 + margin, (far_y - y) / 2 + margin)
         middle, move = complex(x + far_x, y + far_y) / 2, motion.velocity * left
         self._middle[slot], self._half[slot] = middle - motion.velocity * time, half
-        self.move[slot] = motion.velocity * self._dt
-        self.swing[slot] = abs(motion.spin) * part.reach * self._dt
+        self._move[slot] = motion.velocity * self._dt
+        self._swing[slot] = abs(motion.spin) * part.reach * self._dt
         low, high = middle - half, middle + half
         self.boxes[:, slot] = (
             low.real + min(move.real, 0),
@@ -135,14 +151,15 @@ class SweptBoxes:
         low, high, slot = complex(min(xs), min(ys)), complex(max(xs), max(ys)), part.slot
         half = (high - low) / 2 + (part.reach + part.convex.radius) * (1 + 1j)
         self._middle[slot], self._half[slot] = (low + high) / 2, half
-        self.move[slot], self.swing[slot] = 0, np.inf
+        self._move[slot], self._swing[slot] = 0, np.inf
+        self.boxes[:, slot] = boxes_around(self._middle[slot], self._half[slot])
 
     def pairs(self, firsts: Indices, seconds: Indices) -> tuple[Indices, Indices]:
         """Return the pairs of slots, one from each list, whose paths are near each other."""
         # Bodies that fly together are still, as seen from one of them.
-        move, sample = self.move, self.move[:: len(self.move) // 16 + 1]
-        move = move - np.sort(sample)[len(sample) // 2]
-        boxes = _swept(self._middle, self._half, move)
+        sample, boxes = self._move[:: len(self._move) // 16 + 1], self.boxes
+        if usual := np.sort(sample)[len(sample) // 2]:
+            boxes = _swept(self._middle, self._half, self._move - usual)
         i, j = overlapping_pairs(boxes.take(firsts, 1), boxes.take(seconds, 1))
         return firsts[i], seconds[j]
 
@@ -155,13 +172,13 @@ class SweptBoxes:
         """Tell for each pair whether its layers allow a meeting, one moves further than `travel`
         as seen from the other, and their boxes come to overlap by more than `depth`."""
         layer, meets = self._parts["layer"], self._parts["meets"]
-        move, apart = self.move[i] - self.move[j], self._middle[j] - self._middle[i]
+        move, apart = self._move[i] - self._move[j], self._middle[j] - self._middle[i]
         half = self._half[i] + self._half[j] - depth * (1 + 1j)
         # The separating axes of a segment and a box.
         off, slant = apart - move / 2, np.abs(move.real) + 1j * np.abs(move.imag)
         room = half + slant / 2
         return np.asarray(
-            (np.abs(move) + self.swing[i] + self.swing[j] > travel)
+            (np.abs(move) + self._swing[i] + self._swing[j] > travel)
             & (np.abs(off.real) <= room.real)
             & (np.abs(off.imag) <= room.imag)
             & (np.abs((apart * move.conj()).imag) <= (half * slant).imag)

@@ -14,11 +14,17 @@ CLEAR = OVERSHOOT / 10
 
 
 def note_passages(
-    bodies: Bodies, meetings: Meetings, motions: Motions, bent: list[Path], dt: float
+    bodies: Bodies,
+    meetings: Meetings,
+    boxes: SweptBoxes,
+    motions: Motions,
+    bent: list[Path],
+    dt: float,
 ) -> None:
     """Note who entered and left a trigger, given how all moved in the substep just taken."""
     parts, kinds = bodies.parts.items, bodies.parts["kind"]
-    boxes, legs = SweptBoxes(bodies, motions, dt), {path.actor: path.legs for path in bent}
+    boxes.update(motions, dt)
+    legs = {path.actor: path.legs for path in bent}
     for path in bent:
         corners = [motion.pose(time).position for time, motion in path.legs]
         boxes.enclose(path.actor.parts[0], [*corners, path.motion.pose(dt).position])
