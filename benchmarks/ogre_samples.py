@@ -14,7 +14,7 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 import footlight as fl
-from footlight.assets.material import Material
+from footlight.assets.material import MaterialAsset
 from footlight.assets.pipeline import Pipeline
 from footlight.formats.ogre.reader import ScriptReader
 
@@ -78,7 +78,7 @@ def main() -> None:
     options.out.mkdir(exist_ok=True)
     assets = [options.ogre / "Media", options.ogre / "Samples/Media"]
     with fl.Engine(assets=assets, on_diagnostic=None) as engine:
-        for kind, make in ((Material, material_scene), (Pipeline, compositor_scene)):
+        for kind, make in ((MaterialAsset, material_scene), (Pipeline, compositor_scene)):
             pictures, verdicts = {}, defaultdict(list)
             names = engine.library.reader(ScriptReader).names(kind)
             for name in (name for name in names if options.only in name):

@@ -16,7 +16,7 @@ import time
 from pathlib import Path
 
 from footlight.assets.library import Library
-from footlight.assets.material import Material
+from footlight.assets.material import MaterialAsset
 from footlight.formats.ogre import kinds
 from footlight.formats.ogre.reader import ScriptReader
 
@@ -91,7 +91,7 @@ def time_compile(folder: Path) -> None:
 def time_reload(folder: Path, materials: int) -> float:
     """Return the seconds from saving one file until every material in use is up to date."""
     library = open_library(folder)
-    handles = [library.handle(Material, f"Wall/{n}") for n in range(materials)]
+    handles = [library.handle(MaterialAsset, f"Wall/{n}") for n in range(materials)]
     file, times = next(folder.iterdir()), []
     for edit in range(1, 8):
         before = [handle.value for handle in handles]

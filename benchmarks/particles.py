@@ -44,8 +44,8 @@ def playing(*objects):
 def footlight(count, blend):
     import footlight as fl
 
-    looks = {"blend": blend, "growth": (1, 2), "capacity": 2 * count}
-    fountain = fl.Particles(rate=count / LIFETIME, lifetime=LIFETIME, warm_up=3, **looks)
+    renderables = {"blend": blend, "growth": (1, 2), "capacity": 2 * count}
+    fountain = fl.Particles(rate=count / LIFETIME, lifetime=LIFETIME, warm_up=3, **renderables)
     _, frame = playing(fountain)
     return milliseconds(frame), fountain.living
 

@@ -41,11 +41,11 @@ static void refresh_run(Store *store, int level, int32_t index) {
         if (inner->drawn) enclose(&box, inner->centre, inner->extent), drawn |= 1u << bit;
     }
     for (int32_t bit = 0, row = index * FAN; !level && bit < FAN; bit++, row++) {
-        int32_t look = store->look[row];
-        if ((store->flags[row] & (ALIVE | SHOWN)) != (ALIVE | SHOWN) || look <= 0 ||
-            look >= store->look_capacity)
+        int32_t renderable = store->renderable[row];
+        if ((store->flags[row] & (ALIVE | SHOWN)) != (ALIVE | SHOWN) || renderable <= 0 ||
+            renderable >= store->renderable_capacity)
             continue;
-        Sphere sphere = world_sphere(store->drawn[row].world, store->stretch[row], store->look_bounds[look]);
+        Sphere sphere = world_sphere(store->drawn[row].world, store->stretch[row], store->renderable_bounds[renderable]);
         Spheres *s = store->spheres + index;
         s->x[bit] = sphere.x, s->y[bit] = sphere.y, s->z[bit] = sphere.z, s->radius[bit] = sphere.radius;
         enclose_sphere(&box, sphere);

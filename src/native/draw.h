@@ -5,7 +5,7 @@
 
 enum { SORTED = 1, SINGLE = 2, FOLLOWS_EYE = 4 };
 
-/* One pass over one part of a look. gpu/drawlist.py packs it. */
+/* One pass over one part of a renderable. gpu/drawlist.py packs it. */
 typedef struct {
     uint64_t key; /* Priority in the top byte, then the rank among unsorted draws. */
     int32_t pass, vertex_array, mode, first_index, index_count, base_vertex;
@@ -23,7 +23,7 @@ typedef struct {
 
 typedef struct {
     PyObject_HEAD
-    ItemList *looks;
+    ItemList *renderables;
     Py_ssize_t capacity;
 } Plan;
 
@@ -36,8 +36,8 @@ typedef struct {
 typedef struct {
     uint64_t key;
     const Item *item;
-    const int32_t *rows; /* NULL for a swarm. */
-    int32_t count;       /* Of rows; or the swarm's number. */
+    const int32_t *rows; /* NULL for a batch. */
+    int32_t count;       /* Of rows; or the batch's number. */
     int32_t mirrored;
 } Entry;
 

@@ -91,12 +91,12 @@ typedef struct {
     Spheres *spheres;
     float *stretch; /* No vector grows by more than this under the world matrix. */
     uint32_t *generation;
-    int32_t *look, *pose, *dirty;
+    int32_t *renderable, *pose, *dirty;
     uint8_t *flags;
     Run *runs[LEVELS];
     bool all_stale;
-    Sphere *look_bounds;
-    Py_ssize_t look_capacity;
+    Sphere *renderable_bounds;
+    Py_ssize_t renderable_capacity;
 } Store;
 
 typedef struct {

@@ -1,4 +1,4 @@
-/* Plan: the items of each look. Queue: sorts the items in view and merges them into draws.
+/* Plan: the items of each renderable. Queue: sorts the items in view and merges them into draws.
  *
  * Sort keys, most significant bit first. The sort is stable and entries come in the order
  * (object, pass), which therefore settles ties in depth.
@@ -17,33 +17,33 @@
 enum { BY_STATE, NEAR_FIRST, FAR_FIRST, UNORDERED };
 
 static void plan_dealloc(Plan *plan) {
-    for (Py_ssize_t i = 0; i < plan->capacity; i++) free(plan->looks[i].items);
-    free(plan->looks);
+    for (Py_ssize_t i = 0; i < plan->capacity; i++) free(plan->renderables[i].items);
+    free(plan->renderables);
     free_object((PyObject *)plan);
 }
 
 static PyObject *plan_set(Plan *plan, PyObject *args) {
-    int look;
+    int renderable;
     const char *bytes;
     Py_ssize_t size;
-    if (!PyArg_ParseTuple(args, "iy#", &look, &bytes, &size)) return NULL;
-    if (look <= 0 || size % sizeof(Item)) return PyErr_Format(PyExc_ValueError, "bad look or items");
-    if (!reserve(&plan->looks, &plan->capacity, look + (Py_ssize_t)1, sizeof(ItemList))) return NULL;
+    if (!PyArg_ParseTuple(args, "iy#", &renderable, &bytes, &size)) return NULL;
+    if (renderable <= 0 || size % sizeof(Item)) return PyErr_Format(PyExc_ValueError, "bad renderable or items");
+    if (!reserve(&plan->renderables, &plan->capacity, renderable + (Py_ssize_t)1, sizeof(ItemList))) return NULL;
     Item *items = malloc(size + 1);
     if (!items) return PyErr_NoMemory();
-    free(plan->looks[look].items);
+    free(plan->renderables[renderable].items);
     ItemList list = {memcpy(items, bytes, size), size / sizeof(Item), true};
     for (const Item *item = items; item < items + list.count; item++)
         list.alike &= !item->flags && item->node < 0 && !(item->farthest > 0);
-    plan->looks[look] = list;
+    plan->renderables[renderable] = list;
     Py_RETURN_NONE;
 }
 
 typedef struct {
-    int row, look;
+    int row, renderable;
     Py_buffer view;
     Py_ssize_t size;
-} Swarm;
+} InstanceBatch;
 
 typedef struct {
     Queue *queue;
@@ -53,7 +53,7 @@ typedef struct {
     int order;
     const float *palette;
     Py_ssize_t palette_rows, entry_count, instance_count;
-    Swarm *swarms;
+    InstanceBatch *batches;
 } Build;
 
 static const float *node_matrix(const Build *build, const Item *item, int32_t row) {
@@ -78,16 +78,16 @@ static float depth_of(const Build *build, const float *world, const float *c) {
     return build->forward[0] || build->forward[1] || build->forward[2] ? along : sqrtf(squared);
 }
 
-static inline ItemList *items_of(const Build *build, int32_t look) {
-    return look > 0 && look < build->plan->capacity ? build->plan->looks + look : NULL;
+static inline ItemList *items_of(const Build *build, int32_t renderable) {
+    return renderable > 0 && renderable < build->plan->capacity ? build->plan->renderables + renderable : NULL;
 }
 
-/* Adds an entry for each item of a look: for rows that rank alike, or else for a swarm. */
-static bool add_entries(Build *build, int32_t row, int32_t look, const int32_t *rows, int32_t count) {
+/* Adds an entry for each item of a renderable: for rows that rank alike, or else for a batch. */
+static bool add_entries(Build *build, int32_t row, int32_t renderable, const int32_t *rows, int32_t count) {
     Queue *queue = build->queue;
     const Store *store = queue->store;
-    if (!items_of(build, look)) return true;
-    const ItemList list = *items_of(build, look);
+    if (!items_of(build, renderable)) return true;
+    const ItemList list = *items_of(build, renderable);
     if (!reserve(&queue->entries, &queue->entry_capacity, build->entry_count + list.count, sizeof(Entry)))
         return false;
     for (const Item *item = list.items; item < list.items + list.count; item++) {
@@ -105,25 +105,25 @@ static bool add_entries(Build *build, int32_t row, int32_t look, const int32_t *
             else if (build->order == UNORDERED) key &= PRIORITY;
         }
         queue->entries[build->entry_count++] = (Entry){key, item, rows, count, mirrored};
-        build->instance_count += rows ? count : build->swarms[count].size;
+        build->instance_count += rows ? count : build->batches[count].size;
     }
     return true;
 }
 
-/* Sorts the rows in view into `grouped` by bucket, which is twice the look, plus 1 if mirrored.
- * Bucket n then ends at `ends[n]`. Looks that the plan lacks count as look 0. */
-static bool group_visible(Queue *queue, uint32_t look_count) {
-    const Py_ssize_t count = queue->visible_count, bucket_count = 2 * (Py_ssize_t)look_count;
+/* Sorts the rows in view into `grouped` by bucket, which is twice the renderable, plus 1 if mirrored.
+ * Bucket n then ends at `ends[n]`. Looks that the plan lacks count as renderable 0. */
+static bool group_visible(Queue *queue, uint32_t renderable_count) {
+    const Py_ssize_t count = queue->visible_count, bucket_count = 2 * (Py_ssize_t)renderable_count;
     if (!reserve(&queue->grouped, &queue->grouped_capacity, 2 * count, sizeof(int32_t)) ||
         !reserve(&queue->ends, &queue->end_capacity, bucket_count, sizeof(int32_t)))
         return false;
-    const int32_t *rows = queue->visible, *looks = queue->store->look;
+    const int32_t *rows = queue->visible, *renderables = queue->store->renderable;
     const uint8_t *flags = queue->store->flags;
     int32_t *grouped = queue->grouped, *buckets = grouped + count, *ends = queue->ends;
     memset(ends, 0, bucket_count * sizeof *ends);
     for (Py_ssize_t i = 0; i < count; i++) {
-        uint32_t look = looks[rows[i]];
-        ends[buckets[i] = 2 * (look < look_count ? look : 0) + !!(flags[rows[i]] & MIRRORED)]++;
+        uint32_t renderable = renderables[rows[i]];
+        ends[buckets[i] = 2 * (renderable < renderable_count ? renderable : 0) + !!(flags[rows[i]] & MIRRORED)]++;
     }
     for (Py_ssize_t bucket = 0, start = 0; bucket < bucket_count; bucket++)
         start += ends[bucket], ends[bucket] = start - ends[bucket];
@@ -131,7 +131,7 @@ static bool group_visible(Queue *queue, uint32_t look_count) {
     return true;
 }
 
-/* Most looks need only one entry an item, however many rows have them. The others go row by row. */
+/* Most renderables need only one entry an item, however many rows have them. The others go row by row. */
 static bool add_visible(Build *build) {
     Queue *queue = build->queue;
     const Plan *plan = build->plan;
@@ -141,15 +141,15 @@ static bool add_visible(Build *build) {
     bool good = true, any_singly = false;
     for (Py_ssize_t bucket = 2; good && bucket < 2 * plan->capacity; bucket++) {
         const int32_t *rows = queue->grouped + queue->ends[bucket - 1];
-        const int32_t look = bucket / 2, count = queue->ends[bucket] - queue->ends[bucket - 1];
-        if (!count || !plan->looks[look].count) continue;
-        if (by_state && plan->looks[look].alike) good = add_entries(build, *rows, look, rows, count);
+        const int32_t renderable = bucket / 2, count = queue->ends[bucket] - queue->ends[bucket - 1];
+        if (!count || !plan->renderables[renderable].count) continue;
+        if (by_state && plan->renderables[renderable].alike) good = add_entries(build, *rows, renderable, rows, count);
         else any_singly = true;
     }
     for (Py_ssize_t i = 0; good && any_singly && i < queue->visible_count; i++) {
-        const int32_t *row = queue->visible + i, look = queue->store->look[*row];
-        const ItemList *list = items_of(build, look);
-        if (list && list->count && !(by_state && list->alike)) good = add_entries(build, *row, look, row, 1);
+        const int32_t *row = queue->visible + i, renderable = queue->store->renderable[*row];
+        const ItemList *list = items_of(build, renderable);
+        if (list && list->count && !(by_state && list->alike)) good = add_entries(build, *row, renderable, row, 1);
     }
     return good;
 }
@@ -188,11 +188,11 @@ static Py_ssize_t fill_rows(const Build *build, const Entry *entry, Instance *re
     return entry->count;
 }
 
-static Py_ssize_t fill_swarm(const Swarm *swarm, Instance *out) {
-    Py_ssize_t count = swarm->size;
-    const float *in = swarm->view.buf;
+static Py_ssize_t fill_batch(const InstanceBatch *batch, Instance *out) {
+    Py_ssize_t count = batch->size;
+    const float *in = batch->view.buf;
     for (Py_ssize_t i = 0; i < count; i++, in += SWARM_WIDTH) {
-        out[i] = (Instance){.row = swarm->row, .joints = fabsf(in[16]) < 1e9f ? (int32_t)in[16] : 0};
+        out[i] = (Instance){.row = batch->row, .joints = fabsf(in[16]) < 1e9f ? (int32_t)in[16] : 0};
         memcpy(&out[i].drawn, in, sizeof(Drawn));
     }
     return count;
@@ -217,7 +217,7 @@ static bool make_draws(Build *build) {
         do {
             Instance *out = queue->instances + filled;
             filled += entries[i].rows ? fill_rows(build, entries + i, out)
-                                      : fill_swarm(build->swarms + entries[i].count, out);
+                                      : fill_batch(build->batches + entries[i].count, out);
         } while (++i < build->entry_count && merges(leader, entries + i));
         if (filled == first) continue;
         if (!reserve(&queue->draws, &queue->draw_capacity, queue->draw_count + 1, sizeof(Draw)))
@@ -231,31 +231,31 @@ static bool make_draws(Build *build) {
 static PyObject *queue_build(Queue *queue, PyObject *args) {
     Build build = {queue};
     Py_buffer palette;
-    PyObject *swarms;
+    PyObject *batches;
     float *e = build.eye, *f = build.forward;
     if (!PyArg_ParseTuple(args, "O!(fff)(fff)iy*O!", PlanType, &build.plan, e, e + 1, e + 2, f, f + 1,
-                          f + 2, &build.order, &palette, &PyTuple_Type, &swarms))
+                          f + 2, &build.order, &palette, &PyTuple_Type, &batches))
         return NULL;
     build.palette = palette.buf, build.palette_rows = palette.len / (12 * sizeof(float));
-    build.swarms = calloc(Py_SIZE(swarms) + 1, sizeof(Swarm));
-    bool good = build.swarms || PyErr_NoMemory();
+    build.batches = calloc(Py_SIZE(batches) + 1, sizeof(InstanceBatch));
+    bool good = build.batches || PyErr_NoMemory();
     Py_ssize_t opened = 0;
-    while (good && opened < Py_SIZE(swarms)) {
-        Swarm *swarm = build.swarms + opened;
-        good = PyArg_Parse(PyTuple_GetItem(swarms, opened), "(iiy*)", &swarm->row, &swarm->look, &swarm->view);
+    while (good && opened < Py_SIZE(batches)) {
+        InstanceBatch *batch = build.batches + opened;
+        good = PyArg_Parse(PyTuple_GetItem(batches, opened), "(iiy*)", &batch->row, &batch->renderable, &batch->view);
         opened += good;
     }
     queue->draw_count = queue->instance_count = 0;
     good = good && add_visible(&build);
     for (Py_ssize_t i = 0; good && i < opened; i++) {
-        Swarm *swarm = build.swarms + i;
-        swarm->size = swarm->view.len / (SWARM_WIDTH * sizeof(float));
-        if (!swarm->row || store_holds(queue->store, swarm->row))
-            good = add_entries(&build, swarm->row, swarm->look, NULL, i);
+        InstanceBatch *batch = build.batches + i;
+        batch->size = batch->view.len / (SWARM_WIDTH * sizeof(float));
+        if (!batch->row || store_holds(queue->store, batch->row))
+            good = add_entries(&build, batch->row, batch->renderable, NULL, i);
     }
     if (!(good = good && make_draws(&build))) queue->draw_count = 0;
-    while (opened--) PyBuffer_Release(&build.swarms[opened].view);
-    free(build.swarms);
+    while (opened--) PyBuffer_Release(&build.batches[opened].view);
+    free(build.batches);
     PyBuffer_Release(&palette);
     return good ? PyLong_FromSsize_t(queue->draw_count) : NULL;
 }

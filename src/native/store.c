@@ -79,7 +79,7 @@ static bool grow(Store *store, int64_t wanted) {
         memset(store->column + old / per, 0, (rows - old) / per * sizeof *store->column); \
     }
     GROW(local, 1) GROW(drawn, 1) GROW(links, 1) GROW(spheres, FAN) GROW(stretch, 1)
-    GROW(generation, 1) GROW(look, 1) GROW(pose, 1) GROW(dirty, 1) GROW(flags, 1)
+    GROW(generation, 1) GROW(renderable, 1) GROW(pose, 1) GROW(dirty, 1) GROW(flags, 1)
     for (int level = 0; level < LEVELS; level++) GROW(runs[level], RUN_ROWS(level))
     store->capacity = rows;
     return true;
@@ -120,17 +120,17 @@ static PyObject *store_new(PyTypeObject *type, PyObject *args, PyObject *keyword
 
 static void store_dealloc(Store *store) {
     void *columns[] = {store->local, store->drawn, store->links, store->spheres, store->stretch,
-                       store->generation, store->look, store->pose, store->dirty,
-                       store->flags, store->look_bounds};
+                       store->generation, store->renderable, store->pose, store->dirty,
+                       store->flags, store->renderable_bounds};
     for (size_t i = 0; i < sizeof columns / sizeof *columns; i++) free(columns[i]);
     for (int level = 0; level < LEVELS; level++) free(store->runs[level]);
     free_object((PyObject *)store);
 }
 
 static PyObject *create(Store *store, PyObject *args) {
-    int parent, look = 0;
+    int parent, renderable = 0;
     Handle *place = NULL;
-    if (!PyArg_ParseTuple(args, "i|O!i", &parent, HandleType, &place, &look) ||
+    if (!PyArg_ParseTuple(args, "i|O!i", &parent, HandleType, &place, &renderable) ||
         !check_row(store, parent, true) || !grow(store, store->rows + 1))
         return NULL;
     int32_t row = store->free_row ? store->free_row : store->rows++;
@@ -139,7 +139,7 @@ static PyObject *create(Store *store, PyObject *args) {
     store->local[row].placed = place && PyObject_TypeCheck((PyObject *)place, PlacedType);
     store->links[row] = (Links){0};
     store->drawn[row] = (Drawn){.color = {1, 1, 1, 1}};
-    store->look[row] = look, store->pose[row] = -1;
+    store->renderable[row] = renderable, store->pose[row] = -1;
     store->flags[row] |= ALIVE;
     link_row(store, row, parent, 0);
     return PyLong_FromLong(row);
@@ -208,7 +208,7 @@ static PyObject *descendants(Store *store, PyObject *row) { return list_rows(sto
 ROW_GETTER(parent, PyLong_FromLong(store->links[row].parent))
 ROW_GETTER(next_sibling, PyLong_FromLong(store->links[row].next))
 ROW_GETTER(has_children, PyBool_FromLong(store->links[row].first))
-ROW_GETTER(look, PyLong_FromLong(store->look[row]))
+ROW_GETTER(renderable, PyLong_FromLong(store->renderable[row]))
 ROW_GETTER(placed, PyBool_FromLong(store->local[row].placed))
 ROW_GETTER(key, PyLong_FromUnsignedLongLong((uint64_t)store->generation[row] << 32 | row))
 ROW_GETTER(shown, (store_update(store), PyBool_FromLong(store->flags[row] & SHOWN)))
@@ -242,27 +242,27 @@ static PyObject *set_color(Store *store, PyObject *args) {
     Py_RETURN_NONE;
 }
 
-static PyObject *set_number(Store *store, PyObject *args, bool look) {
+static PyObject *set_number(Store *store, PyObject *args, bool renderable) {
     int row, value;
     if (!PyArg_ParseTuple(args, "ii", &row, &value) || !check_row(store, row, false)) return NULL;
-    (look ? store->look : store->pose)[row] = value;
+    (renderable ? store->renderable : store->pose)[row] = value;
     mark_stale(store, row);
     Py_RETURN_NONE;
 }
 
-static PyObject *set_look(Store *store, PyObject *args) { return set_number(store, args, true); }
+static PyObject *set_renderable(Store *store, PyObject *args) { return set_number(store, args, true); }
 static PyObject *set_pose(Store *store, PyObject *args) { return set_number(store, args, false); }
 
 static PyObject *set_bounds(Store *store, PyObject *args) {
-    int look;
+    int renderable;
     Sphere bounds;
-    if (!PyArg_ParseTuple(args, "iffff", &look, &bounds.x, &bounds.y, &bounds.z, &bounds.radius))
+    if (!PyArg_ParseTuple(args, "iffff", &renderable, &bounds.x, &bounds.y, &bounds.z, &bounds.radius))
         return NULL;
-    if (look <= 0) return PyErr_Format(PyExc_ValueError, "looks count from 1");
-    if (!reserve(&store->look_bounds, &store->look_capacity, look + (Py_ssize_t)1, sizeof bounds))
+    if (renderable <= 0) return PyErr_Format(PyExc_ValueError, "renderables count from 1");
+    if (!reserve(&store->renderable_bounds, &store->renderable_capacity, renderable + (Py_ssize_t)1, sizeof bounds))
         return NULL;
-    if (memcmp(store->look_bounds + look, &bounds, sizeof bounds)) {
-        store->look_bounds[look] = bounds;
+    if (memcmp(store->renderable_bounds + renderable, &bounds, sizeof bounds)) {
+        store->renderable_bounds[renderable] = bounds;
         store->all_stale = true;
     }
     Py_RETURN_NONE;
@@ -273,9 +273,9 @@ static PyMethodDef methods[] = {
     NAMED(create, METH_VARARGS),     NAMED(bind, METH_VARARGS),     NAMED(destroy, METH_O),
     NAMED(set_parent, METH_VARARGS), NAMED(children, METH_O),       NAMED(descendants, METH_O),
     NAMED(parent, METH_O),           NAMED(next_sibling, METH_O),   NAMED(has_children, METH_O),
-    NAMED(look, METH_O),             NAMED(placed, METH_O),         NAMED(unplace, METH_O),
+    NAMED(renderable, METH_O),             NAMED(placed, METH_O),         NAMED(unplace, METH_O),
     NAMED(key, METH_O),              NAMED(shown, METH_O),          NAMED(matrix, METH_O),
-    NAMED(color, METH_O),            NAMED(set_color, METH_VARARGS), NAMED(set_look, METH_VARARGS),
+    NAMED(color, METH_O),            NAMED(set_color, METH_VARARGS), NAMED(set_renderable, METH_VARARGS),
     NAMED(set_pose, METH_VARARGS),   NAMED(set_bounds, METH_VARARGS),
     {"read", METHOD(store_read), METH_VARARGS, NULL},
     {"write", METHOD(store_write), METH_VARARGS, NULL},

@@ -12,7 +12,7 @@ from saved_games import Saved, save_and_load
 import footlight as fl
 from footlight.assets.sound import RATE, Audio
 from footlight.audio.mixer import MAX_HEARD, Channel, Mixer
-from footlight.audio.player import Player
+from footlight.audio.player import SoundSystem
 
 
 def write_tone(path, hertz=441, seconds=0.5, rate=22050):
@@ -32,7 +32,7 @@ def game(tmp_path):
 @pytest.fixture
 def hear(game):
     """Run frames, and return what a device would have played in them."""
-    game.scene.world.system(Player).mixer = mixer = Mixer()
+    game.scene.world.system(SoundSystem).mixer = mixer = Mixer()
     return lambda frames: np.concatenate(
         [game.step() or mixer.mix(RATE // 60) for _ in range(frames)]
     )
@@ -117,7 +117,7 @@ def test_events_and_state_follow_game_time_with_no_device(game):
     bell.sound.play()
     game.step(60)
     assert (heard, bell.sound.playing) == ([10 + 100 + 29], False)
-    assert game.scene.world.system(Player).mixer is None
+    assert game.scene.world.system(SoundSystem).mixer is None
 
 
 def test_a_saved_file_is_heard_at_once(game, hear, tmp_path):
@@ -160,7 +160,7 @@ def test_a_device_pulls_the_mix(tmp_path, monkeypatch):
     with fl.Engine(fl.Scene(), root=tmp_path, audible=True) as game:
         game.scene.play_sound("tone.wav")
         game.step()
-        [channel] = game.scene.world.system(Player).mixer.channels
+        [channel] = game.scene.world.system(SoundSystem).mixer.channels
         deadline = time.monotonic() + 10
         while not channel.done and time.monotonic() < deadline:
             time.sleep(0.01)

@@ -1,3 +1,4 @@
+from dataclasses import dataclass
 from enum import Enum
 from typing import Annotated
 
@@ -5,10 +6,9 @@ import pytest
 
 from footlight import Color, Formerly, Range, Vec3
 from footlight.assets.yaml_data import inline_yaml, parse_yaml
-from footlight.core.classes import dataclass
 from footlight.core.diagnostics import Diagnostics, Location
 from footlight.core.fields import Nested, Record, declare
-from footlight.core.kinds import Reading
+from footlight.core.kinds import ReadContext
 
 from support import faults
 
@@ -27,7 +27,7 @@ class Glow(Record):
 
 def read(text):
     report = Diagnostics()
-    return Nested(Glow).convert(parse_yaml(text, "f"), Reading(Location("f"), report)), report
+    return Nested(Glow).convert(parse_yaml(text, "f"), ReadContext(Location("f"), report)), report
 
 
 def test_the_field_decides_what_a_scalar_is():

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from footlight.assets.material import Material
+from footlight.assets.material import MaterialAsset
 from footlight.core.diagnostics import ContentError
 from footlight.formats.crystal import api as genmesh
 from footlight.formats.crystal.looks import BLENDS, DEPTH_MODES, FACTORS, PRIORITIES
@@ -82,7 +82,7 @@ def test_a_change_that_does_not_fit_changes_nothing(changes, error, words):
 
 
 def test_slips_of_the_hand_raise():
-    factory = genmesh.Factory(CORNERS, material=Material())
+    factory = genmesh.Factory(CORNERS, material=MaterialAsset())
     with pytest.raises(AttributeError, match="'lighting'"):
         factory.ligthing = False
     with pytest.raises(ValueError, match="read-only"):
@@ -173,6 +173,6 @@ def test_a_control_that_returns_the_wrong_thing_is_told_so():
 
 def test_an_unknown_material_is_reported_where_python_named_it(tmp_path):
     library = open_library(tmp_path)
-    library.get(Material, genmesh.Factory(CORNERS, material="nope").model.parts[0].material)
+    library.get(MaterialAsset, genmesh.Factory(CORNERS, material="nope").model.parts[0].material)
     (fault,) = library.report
     assert fault.file.endswith("test_api.py") and fault.line and "'nope'" in fault.message

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from crystal.kit import BOX, TRIANGLE, factory, inspect, meshobj, open_library, sector, world, write
 
-from footlight.assets.material import Material
+from footlight.assets.material import MaterialAsset
 from footlight.assets.model import Model
 from footlight.assets.prefab import Prefab
 from footlight.core.matrices import compose
@@ -76,7 +76,7 @@ def test_names_resolve_across_the_location(tmp_path):
     assert (list(found["meshobj"]), diagnostics) == (["o", "o#2"], [])
     library = open_library(tmp_path)
     assert library.get(Model, "f") is library.get(Model, "props#f") is not None
-    assert library.get(Material, "stone").passes[0].surface.shading == "vertex"
+    assert library.get(MaterialAsset, "stone").passes[0].surface.shading == "vertex"
 
 
 def test_a_mesh_of_another_plugin_is_skipped_but_places_its_children(tmp_path):

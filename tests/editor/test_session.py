@@ -159,7 +159,7 @@ def test_faults_point_at_their_lines_after_saving(opened):
     editor = opened({"main.scene.yaml": "entities:\n- id: 1\n  mesh: gone.obj\n  odd: 1"})
     commands.rename(editor, 1, "A line more")
     editor.save()
-    editor.live.world.looks.resolve()
+    editor.live.world.renderables.resolve()
     editor.tick()
     lines = editor.path.read_text().split("\n")
     assert sorted(lines[fault.line - 1].split()[0] for fault in editor.diagnostics) == [
@@ -170,7 +170,7 @@ def test_faults_point_at_their_lines_after_saving(opened):
 
 def test_the_fault_of_a_missing_asset_goes_when_another_is_chosen(opened):
     editor = opened({"main.scene.yaml": "entities: [{id: 1, mesh: gone.obj}]"})
-    editor.live.world.looks.resolve()
+    editor.live.world.renderables.resolve()
     assert [fault.code for fault in editor.diagnostics] == ["missing-asset"]
     editor.select([1])
     sections.change(editor, Part("mesh"), "source", "builtin:sphere")

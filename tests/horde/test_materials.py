@@ -2,10 +2,10 @@ import zipfile
 
 import pytest
 
-from footlight.assets.material import Material
+from footlight.assets.material import MaterialAsset
 from footlight.assets.pipeline import Pipeline
 from footlight.assets.program import Uniform
-from footlight.core.state import Blend, State, Stencil
+from footlight.core.state import Blend, RenderState, Stencil
 
 SHADER = """[[FX]]
 float4 tint = {1, 0, 0, 1};
@@ -33,19 +33,19 @@ def mod(folder):
 
 
 def solid(folder, name="a.material.json"):
-    return folder.library.get(Material, name).contexts["SOLID"][0]
+    return folder.library.get(MaterialAsset, name).contexts["SOLID"][0]
 
 
 @pytest.mark.parametrize(
     ("text", "state"),
     [
-        ("zenable = FALSE;", State(depth_test="always", depth_write=False)),
-        ("BlendMode = Add; BlendMode = Sub", State(Blend("one", "one", "reverse_subtract"))),
-        ("BlendMode = {DestColor, One};", State(Blend("dst_color", "one"))),
-        ("ColorWriteMask = ar; // why\nCullMode=None;", State(color_write="RA", cull="none")),
+        ("zenable = FALSE;", RenderState(depth_test="always", depth_write=False)),
+        ("BlendMode = Add; BlendMode = Sub", RenderState(Blend("one", "one", "reverse_subtract"))),
+        ("BlendMode = {DestColor, One};", RenderState(Blend("dst_color", "one"))),
+        ("ColorWriteMask = ar; // why\nCullMode=None;", RenderState(color_write="RA", cull="none")),
         (
             "StencilOp = Keep_Keep_Dec; StencilRef = 2;",
-            State(stencil=Stencil(reference=2, passed="decrement")),
+            RenderState(stencil=Stencil(reference=2, passed="decrement")),
         ),
     ],
 )
@@ -74,7 +74,7 @@ def test_a_surface_is_inherited_and_rewired(folder):
     rewire = [{"name": "alpha", "bind_to_material_input": "ghost"}]
     glass = {"name": "materials/transparent_with_depth.material.json", "inputs": rewire}
     folder.write({"g.material.json": {"materials": {"GLASS": glass}}})
-    depth, color = folder.library.get(Material, "g.material.json").passes
+    depth, color = folder.library.get(MaterialAsset, "g.material.json").passes
     assert (depth.state.color_write, depth.state.depth_write) == ("", True)
     assert color.uniforms == {"alpha": Uniform((0, 0, 0, 0.5), "ghost")}
 
@@ -82,7 +82,7 @@ def test_a_surface_is_inherited_and_rewired(folder):
 def test_the_base_library_is_clean(folder):
     names = [name for name in folder.library.files.builtin.files if name.endswith(".material.json")]
     assert len(names) >= 7
-    assert all(folder.library.get(Material, name) for name in names)
+    assert all(folder.library.get(MaterialAsset, name) for name in names)
     assert folder.faults == []
 
 
@@ -90,11 +90,11 @@ def test_an_edit_rebuilds_its_dependants_alone(mod):
     other = SHADER.replace('#include "lib.glsl"', "")
     mod.write({"b.shader": other, "b.material.json": context("b.shader")})
     mod.write({"top.material.json": including("a.material.json")})
-    untouched = mod.library.get(Material, "b.material.json")
+    untouched = mod.library.get(MaterialAsset, "b.material.json")
     assert solid(mod, "top.material.json").program is solid(mod).program
     mod.write({"lib.glsl": "float two;"}).library.reload()
     assert "float two" in solid(mod, "top.material.json").program.vertex.text
-    assert mod.library.get(Material, "b.material.json") is untouched
+    assert mod.library.get(MaterialAsset, "b.material.json") is untouched
 
 
 @pytest.mark.parametrize(
@@ -119,7 +119,7 @@ def test_a_broken_edit_keeps_the_last_good_version(mod, name, broken):
 
 def test_creating_a_missing_file_heals(mod):
     mod.write({"a.material.json": context("new.shader")})
-    assert mod.library.get(Material, "a.material.json").contexts == {}
+    assert mod.library.get(MaterialAsset, "a.material.json").contexts == {}
     mod.write({"new.shader": SHADER}).library.reload()
     assert solid(mod).program.name == "new.shader"
     assert mod.faults == []
@@ -144,10 +144,10 @@ def test_the_last_mod_by_name_overrides_every_look_up(folder):
         }
     )
     names = "materials/voxel.material.json", "/stonehearth/data/horde/materials/voxel.material.json"
-    assert [folder.library.get(Material, name).inputs["mark"][0] for name in names] == [1, 1]
+    assert [folder.library.get(MaterialAsset, name).inputs["mark"][0] for name in names] == [1, 1]
     assert folder.faults == [("warning", "1/manifest.json:6", "duplicate-name")]
     folder.write({"1/manifest.json": manifest("zoo")}).library.reload()
-    assert folder.library.get(Material, names[0]).inputs["mark"][0] == 2
+    assert folder.library.get(MaterialAsset, names[0]).inputs["mark"][0] == 2
 
 
 def test_mods_in_separate_locations_and_zips_keep_their_own_files(tmp_path, open_folder):
@@ -157,7 +157,10 @@ def test_mods_in_separate_locations_and_zips_keep_their_own_files(tmp_path, open
         archive.writestr("manifest.json", '{"info": {"namespace": "b"}}')
         archive.writestr("m.json", '{"inputs": [{"name": "mark", "default": [2]}]}')
     first.library.files.add(tmp_path / "b.zip")
-    assert [first.library.get(Material, f"/{m}/m.json").inputs["mark"][0] for m in "ab"] == [1, 2]
+    assert [first.library.get(MaterialAsset, f"/{m}/m.json").inputs["mark"][0] for m in "ab"] == [
+        1,
+        2,
+    ]
     first.library.close()
 
 
@@ -193,7 +196,7 @@ def test_a_cycle_of_links_is_an_error_at_each(folder):
 
 def test_an_endless_chain_of_includes_is_refused(folder):
     folder.write({f"{n}.material.json": including(f"{n + 1}.material.json") for n in range(200)})
-    assert folder.library.get(Material, "0.material.json") is None
+    assert folder.library.get(MaterialAsset, "0.material.json") is None
     assert ("error", "0.material.json:4", "limit") in folder.faults
 
 
@@ -212,7 +215,7 @@ def test_a_child_mods_copy_does_not_stand_in_for_a_built_in(folder):
         }
     )
     link = folder.library.get(Pipeline, "a.pipeline.xml").stages[0].link
-    assert list(folder.library.get(Material, link).inputs) == ["glossy"]
+    assert list(folder.library.get(MaterialAsset, link).inputs) == ["glossy"]
 
 
 def test_a_misspelled_sampler_is_reported(mod):

@@ -16,7 +16,7 @@ from models.support import (
 )
 
 from footlight.assets.image import Image
-from footlight.assets.material import Material
+from footlight.assets.material import MaterialAsset
 from footlight.assets.model import Model
 from footlight.assets.prefab import Prefab
 from footlight.core.state import ALPHA, Sampler
@@ -161,7 +161,7 @@ def test_a_material_in_full(tmp_path):
         alphaMode="BLEND",
         doubleSided=True,
     )
-    (only,) = load(tmp_path, gltf, Material, "#Glass")[0].passes
+    (only,) = load(tmp_path, gltf, MaterialAsset, "#Glass")[0].passes
     surface, base = only.surface, only.surface.stages[0].texture
     assert (only.state.blend, only.state.cull, only.state.depth_write) == (ALPHA, "none", False)
     assert np.allclose(tuple(surface.color), (0.5, 0, 1, 0.25), atol=1e-3)

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from models.support import assert_read_or_refused, damaged, faults, library_of, picture
 
-from footlight.assets.material import Material
+from footlight.assets.material import MaterialAsset
 from footlight.assets.model import Model
 
 FILES = {
@@ -60,7 +60,7 @@ def test_faces_lines_and_materials(tmp_path, resave):
     assert (wood.image, wood.sampler.wrap[0]) == ("maps/wood 2.png", "clamp")
     assert wood.uv_matrix(0) == (2, 0, 0, 0, 4, -3)
     assert (clear.shading, clear.color.a, glass.material.translucent) == ("pbr", 0.25, True)
-    assert library.require(Material, "my paints.mtl#Glass") == glass.material
+    assert library.require(MaterialAsset, "my paints.mtl#Glass") == glass.material
 
 
 @pytest.mark.parametrize(("line", "normal"), [("s off", (0, 0, 1)), ("s 1", (0.7071, 0, 0.7071))])
@@ -97,7 +97,7 @@ def test_bump_is_a_normal_map_unless_grey_and_a_mask_cuts_out(tmp_path):
             "h.png": picture([[(70, 70, 70)]]),
         },
     )
-    a, b = (library.require(Material, f"a.mtl#{name}").passes[0].surface for name in "AB")
+    a, b = (library.require(MaterialAsset, f"a.mtl#{name}").passes[0].surface for name in "AB")
     assert (a.normal_map.image, a.normal_scale, b.normal_map) == ("n.png", 2, None)
     assert b.stages[0].texture.image.pixels.ravel().tolist() == [255, 255, 255, 70]
     assert (b.alpha_test, faults(library)) == (("greater_equal", 0.5), [("ignored", "a.mtl:4")])
@@ -136,5 +136,5 @@ def test_damaged_files(tmp_path, name, data):
 def test_a_missing_library_does_not_cost_the_others_on_its_line(tmp_path):
     text = "mtllib lost.mtl a.mtl\nusemtl Red\nv 0 0 0\np 1\nusemtl Lost\np 1"
     library = library_of(tmp_path, {"a.obj": text, "a.mtl": "newmtl Red"})
-    assert library.get(Model, "a.obj").parts[0].material is library.get(Material, "a.mtl#Red")
+    assert library.get(Model, "a.obj").parts[0].material is library.get(MaterialAsset, "a.mtl#Red")
     assert faults(library) == [("missing-asset", "a.obj:1")]

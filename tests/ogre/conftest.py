@@ -1,7 +1,7 @@
 import pytest
 
 from footlight.assets.library import Library
-from footlight.assets.material import Material
+from footlight.assets.material import MaterialAsset
 from footlight.formats.images.reader import READERS as IMAGE_READERS
 from footlight.formats.ogre.reader import ScriptReader
 
@@ -45,7 +45,7 @@ class Project:
         return self.inspect()["materials"][name]["techniques"][0]["passes"]
 
     def material(self, name="M"):
-        return self.library.get(Material, name)
+        return self.library.get(MaterialAsset, name)
 
     def lower(self, body):
         """Return the neutral pass for the body of a pass."""

@@ -7,7 +7,7 @@ from PIL import ImageFont
 
 from footlight.assets import pipeline as steps
 from footlight.assets.font import Font, FontReader
-from footlight.assets.material import SHADOW, Material, Repeat
+from footlight.assets.material import SHADOW, MaterialAsset, Repeat
 from footlight.assets.particles import ParticleEffect
 from footlight.assets.pipeline import Pipeline
 from footlight.assets.prefab import Prefab
@@ -218,8 +218,8 @@ def test_a_compositors_wrong_texture_is_located(project, old, new, line, fix):
 
 def test_a_file_stands_for_its_first_or_named_asset(project):
     project.save({"a.material": "material A {}\nmaterial B {}"})
-    assert project.library.get(Material, "a.material").name == "A"
-    assert project.library.get(Material, "a.material#B").name == "B"
+    assert project.library.get(MaterialAsset, "a.material").name == "A"
+    assert project.library.get(MaterialAsset, "a.material#B").name == "B"
 
 
 def test_a_compositor_that_would_fill_the_gpu_is_refused_at_its_largest_texture(project):

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from footlight.assets.material import Material
+from footlight.assets.material import MaterialAsset
 from footlight.core.diagnostics import Location
 from footlight.formats.ogre.materials import MaterialDefinition
 
@@ -60,7 +60,7 @@ def test_parsing_by_hand_heals_an_earlier_look_up(project):
     project.scripts.parse("typed", "material Kid : M {}\r\nmaterial Kid {}")
     assert project.material("Kid").passes[0].surface.shading == "unlit"
     assert project.errors() == [("typed", 2, "duplicate-name")]
-    assert project.scripts.origin(Material, "M") == Location("extra.txt", 1)
+    assert project.scripts.origin(MaterialAsset, "M") == Location("extra.txt", 1)
 
 
 FILES = {
@@ -120,8 +120,8 @@ def test_creating_a_missing_import_heals_the_importer(project):
 
 def test_faults_of_unused_scripts_show_only_when_a_name_is_missing(project):
     project.save({"a.material": "material M { technique {} }", "b.material": "material Lost {"})
-    project.library.require(Material, "M")
+    project.library.require(MaterialAsset, "M")
     assert project.material("of another reader") is None
     assert list(project.library.report) == []
-    project.library.require(Material, "Lost")
+    project.library.require(MaterialAsset, "Lost")
     assert [error.code for error in project.library.report.errors] == ["syntax", "missing-asset"]

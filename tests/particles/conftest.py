@@ -55,8 +55,10 @@ class Stage:
 
     def drawn(self, particles=None):
         """Return each particle's matrix (3 × 4), colour and frame."""
-        swarm = self.game.scene.world.swarms[ParticleSystem, (particles or self.particles)._row]
-        rows = swarm.instances(self.game.view(64, 64))
+        batch = self.game.scene.world.instance_batches[
+            ParticleSystem, (particles or self.particles)._row
+        ]
+        rows = batch.instances(self.game.view(64, 64))
         return rows[:, :12].reshape(-1, 3, 4), rows[:, 12:16], rows[:, 16]
 
     def picture(self):

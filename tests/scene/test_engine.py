@@ -250,7 +250,7 @@ def test_a_levels_assets_are_freed_when_another_begins(tmp_path):
     files = {"a.obj": "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3", "b.scene.yaml": "entities: []"}
     write(tmp_path, {"a.scene.yaml": "entities: [{mesh: a.obj}]", **files})
     with fl.Engine(tmp_path / "a.scene.yaml") as engine:
-        mesh = weakref.ref(engine.scene.world.look(1).model.parts[0].mesh)
+        mesh = weakref.ref(engine.scene.world.renderable(1).model.parts[0].mesh)
         engine.load(tmp_path / "b.scene.yaml")
         gc.collect()
         assert mesh() is None

@@ -2,7 +2,7 @@
 
 import pytest
 
-from footlight.animation.schedule import Schedule
+from footlight.animation.schedule import Scheduler
 from footlight.scripting.doriax import user_settings
 from footlight.scripting.lua import quota, state
 
@@ -72,7 +72,7 @@ def test_tweens_do_not_pile_up_while_actions_are_paused(project):
         self.scene:getActionSystem().paused = true
         for i = 1, 500 do Object(self.scene, self.entity):tweenPosition(Vector3(i, 0, 0), 0.1) end
     """)
-    schedule = game.scene.world.system(Schedule)
+    schedule = game.scene.world.system(Scheduler)
     assert len(schedule._waiting) < 100
     schedule.paused = False
     game.step(10)

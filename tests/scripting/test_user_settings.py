@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 import footlight as fl
-from footlight.assets.project import Settings
+from footlight.assets.project import ProjectSettings
 from footlight.scripting.doriax.user_settings import open_settings, stamp_export
 
 from support import write
@@ -17,7 +17,7 @@ COUNT = """
         print(runs)
     end }
 """
-NAMED = Settings(name="My Game")
+NAMED = ProjectSettings(name="My Game")
 
 
 @pytest.fixture(autouse=True)

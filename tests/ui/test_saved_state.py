@@ -1,7 +1,7 @@
 import pytest
 
 import footlight as fl
-from footlight.ui.system import Interface
+from footlight.ui.system import UiSystem
 
 
 def level():
@@ -15,7 +15,7 @@ def level():
 
 
 def carried_over(saved, loaded):
-    loaded.world.system(Interface).load_state(saved.world.system(Interface).save_state())
+    loaded.world.system(UiSystem).load_state(saved.world.system(UiSystem).save_state())
 
 
 def test_sprites_the_focus_and_the_lock_go_on_as_they_were():

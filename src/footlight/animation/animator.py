@@ -9,7 +9,7 @@ from footlight.assets.library import Library
 from footlight.assets.model import Model
 from footlight.core.diagnostics import Diagnostic, suggest
 from footlight.scene.components import MeshComponent
-from footlight.scene.looks import PLACEHOLDER, Look
+from footlight.scene.renderables import PLACEHOLDER, Renderable
 from footlight.scene.world import System, World
 
 
@@ -25,16 +25,16 @@ class Animator(System):
         self._cast: dict[int, Troupe] = {}
         self._reports: dict[int, list[Diagnostic]] = {}
         self._pending = dict.fromkeys(self._table.rows)
-        self._looks: set[int] = set()
+        self._renderables: set[int] = set()
         self._unsent: deque[tuple[int, ClipEvent]] = deque()
         """Events with their entities' ids. A handler may save the game while others wait."""
         self._table.changed.add(self._changed)
         world.table(MeshComponent).changed.add(self._changed)
-        world.looks.changed.add(self._look_changed)
+        world.renderables.changed.add(self._renderable_changed)
 
     def troupe(self, row: int) -> Troupe | None:
         """Return the troupe that the entity is in, with every change so far taken up."""
-        if row in self._pending or self._looks:
+        if row in self._pending or self._renderables:
             self._settle()
         return self._cast.get(row)
 
@@ -91,7 +91,7 @@ class Animator(System):
             self._dismiss(row)
         self._table.changed.remove(self._changed)
         self.world.table(MeshComponent).changed.remove(self._changed)
-        self.world.looks.changed.remove(self._look_changed)
+        self.world.renderables.changed.remove(self._renderable_changed)
 
     def _changed(self, row: int) -> None:
         if row in self._table.rows:
@@ -100,27 +100,29 @@ class Animator(System):
             self._pending.pop(row, None)
             self._dismiss(row)
 
-    def _look_changed(self, look: Look) -> None:
-        self._looks.add(look.id)
+    def _renderable_changed(self, renderable: Renderable) -> None:
+        self._renderables.add(renderable.id)
 
     def _settle(self) -> None:
         world = self.world
-        world.looks.resolve()
-        if self._looks:
-            rows = (row for row in self._table.rows if world.store.look(row) in self._looks)
+        world.renderables.resolve()
+        if self._renderables:
+            rows = (
+                row for row in self._table.rows if world.store.renderable(row) in self._renderables
+            )
             self._pending |= dict.fromkeys(rows)
-            self._looks.clear()
+            self._renderables.clear()
         pending, self._pending = self._pending, {}
         for row in pending:
-            self._direct(row, self._table.rows[row], world.look(row))
+            self._direct(row, self._table.rows[row], world.renderable(row))
 
-    def _direct(self, row: int, animation: Animation, look: Look | None) -> None:
+    def _direct(self, row: int, animation: Animation, renderable: Renderable | None) -> None:
         former = self._cast.get(row)
         troupe = None
-        if look is not None and look.model.slots[None]:
-            if look.model not in self._troupes:
-                self._troupes[look.model] = Troupe(look.model)
-            troupe = self._cast[row] = self._troupes[look.model]
+        if renderable is not None and renderable.model.slots[None]:
+            if renderable.model not in self._troupes:
+                self._troupes[renderable.model] = Troupe(renderable.model)
+            troupe = self._cast[row] = self._troupes[renderable.model]
             troupe.direct(row, animation)
         if former is not None and former is not troupe:
             if troupe is None:
@@ -129,7 +131,7 @@ class Animator(System):
                 troupe.inherit(row, former)
             self._leave(row, former)
         earlier = self._reports.pop(row, ())
-        if faults := unknown_names(animation, look):
+        if faults := unknown_names(animation, renderable):
             self._reports[row] = faults
             for fault in faults:
                 self.library.report.add(fault)
@@ -147,12 +149,12 @@ class Animator(System):
             del self._troupes[troupe.model]
 
 
-def unknown_names(animation: Animation, look: Look | None) -> list[Diagnostic]:
+def unknown_names(animation: Animation, renderable: Renderable | None) -> list[Diagnostic]:
     """Return a fault for each clip and morph that the component names and the model lacks."""
-    model = look.model if look else Model(())
+    model = renderable.model if renderable else Model(())
     if any(part.material is PLACEHOLDER for part in model.parts):
         return []  # The model is missing, which is reported already.
-    owner = look.source if look and isinstance(look.source, str) else "the entity"
+    owner = renderable.source if renderable and isinstance(renderable.source, str) else "the entity"
     named = [("clip", layer.clip) for layer in (animation, *animation.layers) if layer.clip]
     named += [("morph", name) for name in animation.morphs]
     known = {

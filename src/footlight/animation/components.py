@@ -1,16 +1,15 @@
 """Animation as it is saved in a scene file."""
 
 from collections.abc import Mapping
-from dataclasses import field
+from dataclasses import dataclass, field
 from typing import Annotated, Literal
 
 from footlight.animation.easing import EASINGS
-from footlight.core.classes import dataclass
 from footlight.core.fields import Range, Record
 from footlight.core.kinds import Choice, Maybe, Vector
 from footlight.core.vectors import Color, Vec3
 from footlight.scene.components import Component
-from footlight.scene.world import State
+from footlight.scene.world import SavedState
 
 Seconds = Annotated[float, Range(0)]
 
@@ -66,7 +65,7 @@ class ClipEvent(Record):
 
 
 @dataclass(frozen=True)
-class AnimationState(State):
+class AnimationState(SavedState):
     """What a saved game keeps of an entity's clips."""
 
     key = "animation"

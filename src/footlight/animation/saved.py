@@ -1,27 +1,27 @@
 """The system that starts the tweens and timers that are components."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 from footlight.animation.components import Alarm, TweenComponent
 from footlight.animation.easing import EASINGS
-from footlight.animation.schedule import Job, Schedule, Timer
+from footlight.animation.schedule import Job, Scheduler, Timer
 from footlight.animation.tween import Tween
 from footlight.assets.library import Library
 from footlight.core._native import Placed
-from footlight.core.classes import dataclass
 from footlight.core.fields import Record
 from footlight.core.vectors import WHITE, Color, Vec3
 from footlight.scene.components import LightComponent, MeshComponent
-from footlight.scene.world import State, System, World
+from footlight.scene.world import SavedState, System, World
 
 KINDS = (TweenComponent, Alarm)
 MOVED = ("position", "rotation", "scale", "color")
 
 
 @dataclass(frozen=True)
-class Progress(Record):
+class JobProgress(Record):
     due: float | None = None
     """Seconds until it goes off or begins, below 0 for a tween under way; None once over."""
     position: Vec3 | None = None
@@ -32,13 +32,13 @@ class Progress(Record):
 
 
 @dataclass(frozen=True)
-class JobsState(State):
+class JobsState(SavedState):
     key = "timing"
-    tween: Progress | None = None
-    alarm: Progress | None = None
+    tween: JobProgress | None = None
+    alarm: JobProgress | None = None
 
 
-class Subject(Placed):
+class TweenTarget(Placed):
     """What a `tween` component can move: the transform, and the colour of a mesh or light."""
 
     world: World
@@ -60,8 +60,8 @@ class Subject(Placed):
         return [component for component in (mesh, light) if component is not None]
 
 
-class SavedJobs(System):
-    """Runs before `Schedule`. Setting a component starts its job anew."""
+class ComponentJobs(System):
+    """Runs before `Scheduler`. Setting a component starts its job anew."""
 
     state = JobsState
 
@@ -76,13 +76,13 @@ class SavedJobs(System):
         pending, self._pending = self._pending, {}
         for kind, row in pending:
             job = self._jobs[kind, row] = self._job(row, self.world.tables[kind].rows[row])
-            self.world.system(Schedule).add(job, row)
+            self.world.system(Scheduler).add(job, row)
 
     def save_state(self) -> dict[int, JobsState]:
         by_row: dict[int, dict[str, Any]] = {}
         for (kind, row), job in self._jobs.items():
             progress = job.progress() if job.active else {}
-            saved = Progress(progress.get("due"), **progress.get("from", {}))
+            saved = JobProgress(progress.get("due"), **progress.get("from", {}))
             by_row.setdefault(row, {})[kind.key] = saved
         return {row: JobsState(**jobs) for row, jobs in by_row.items()}
 
@@ -96,7 +96,7 @@ class SavedJobs(System):
                 job.cancel()
             else:
                 starts = {name: at for name in MOVED if (at := getattr(saved, name)) is not None}
-                job.resume(self.world.system(Schedule), row, {"due": saved.due, "from": starts})
+                job.resume(self.world.system(Scheduler), row, {"due": saved.due, "from": starts})
 
     def runs(self) -> set[Job]:
         """Return the jobs that it has started."""
@@ -117,7 +117,7 @@ class SavedJobs(System):
         world = self.world
         if isinstance(given, Alarm):
             return Timer(given.seconds, lambda: world.emit(row, "alarm"), given.loop)
-        world.store.bind(subject := Subject(), row)
+        world.store.bind(subject := TweenTarget(), row)
         subject.world = world
         values = {name: value for name in MOVED if (value := getattr(given, name)) is not None}
         timing = given.seconds, EASINGS[given.easing], given.delay, given.loop, given.yoyo

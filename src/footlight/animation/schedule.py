@@ -25,7 +25,7 @@ class Job:
         self.owner = 0
         """The row that it ends with; ROOT is the scene."""
         self._due = 0.0
-        self._schedule: Schedule | None = None
+        self._schedule: Scheduler | None = None
 
     def cancel(self) -> None:
         """Stop it where it is, and call nothing more."""
@@ -50,12 +50,12 @@ class Job:
         assert self._schedule is not None
         return {"due": self._schedule.seconds_to(max(self._due, self._schedule.now))}
 
-    def resume(self, schedule: "Schedule", owner: int, progress: Mapping[str, Any]) -> None:
+    def resume(self, schedule: "Scheduler", owner: int, progress: Mapping[str, Any]) -> None:
         """Go on from that `progress`. It is newly defined, or has been suspended."""
         schedule.own(self, owner)
         schedule.at(self, schedule.now + float(progress["due"]))
 
-    def _run(self, schedule: "Schedule", due: float) -> None:
+    def _run(self, schedule: "Scheduler", due: float) -> None:
         raise NotImplementedError
 
 
@@ -72,7 +72,7 @@ class Timer(Job):
     def define(self, definition: Mapping[str, Any]) -> None:
         Timer.__init__(self, float(definition["seconds"]), definition["call"], definition["loop"])
 
-    def _run(self, schedule: "Schedule", due: float) -> None:
+    def _run(self, schedule: "Scheduler", due: float) -> None:
         if not self._loop:
             self.cancel()
         elif self._delay < MIN_PERIOD:
@@ -82,7 +82,7 @@ class Timer(Job):
         schedule.call(self._callback)
 
 
-class Schedule(System):
+class Scheduler(System):
     """Runs jobs in the order in which they fall due. Those that wait cost nothing."""
 
     def __init__(self, world: World, library: Library) -> None:

@@ -1,7 +1,7 @@
 """All the entities that play clips of one model, advanced and posed together."""
 
 from collections.abc import Sequence
-from dataclasses import field
+from dataclasses import dataclass, field
 from itertools import zip_longest
 
 import numpy as np
@@ -9,7 +9,6 @@ import numpy as np
 from footlight.animation.components import Animation, ClipEvent, ClipState, Layer
 from footlight.animation.poses import Poser, Take
 from footlight.assets.model import Model
-from footlight.core.classes import dataclass
 from footlight.core.matrices import Floats
 
 SILENT = Layer()

@@ -5,7 +5,7 @@ from numbers import Real
 from typing import Any, Self
 
 from footlight.animation.easing import EASINGS, Easing
-from footlight.animation.schedule import NEARLY, Job, Schedule
+from footlight.animation.schedule import NEARLY, Job, Scheduler
 from footlight.core._native import Handle
 from footlight.core.vectors import Quat, Vec3
 
@@ -56,7 +56,7 @@ class Tween(Job):
             return super().progress()
         return {"due": self._schedule.seconds_to(self._began), "from": self._starts}
 
-    def resume(self, schedule: Schedule, owner: int, progress: Mapping[str, Any]) -> None:
+    def resume(self, schedule: Scheduler, owner: int, progress: Mapping[str, Any]) -> None:
         starts = {name: progress["from"][name] for name in progress.get("from", ())}
         super().resume(schedule, owner, progress)
         if starts := {name: start for name, start in starts.items() if name in self._ends}:
@@ -75,7 +75,7 @@ class Tween(Job):
                 del self._schedule.claims[self._identity, name]
         super().cancel()
 
-    def _run(self, schedule: Schedule, due: float) -> None:
+    def _run(self, schedule: Scheduler, due: float) -> None:
         if isinstance(self._target, Handle) and not self._target.alive:
             self.cancel()
             return
@@ -104,7 +104,7 @@ class Tween(Job):
         phase = legs if arrived else max(laps % legs - NEARLY / self._seconds, 0.0)
         return min(phase, 2 - phase)
 
-    def _show(self, schedule: Schedule, progress: float, only: str = "") -> None:
+    def _show(self, schedule: Scheduler, progress: float, only: str = "") -> None:
         if self._starts is None:
             for name in self._ends:  # Start from where a rival was when this one began.
                 if isinstance(rival := schedule.claims.get((self._identity, name)), Tween):
@@ -123,7 +123,7 @@ class Tween(Job):
                 # The easing overshoots the field's range.
                 setattr(self._target, name, start if share < 0 else self._ends[name])
 
-    def _claim(self, schedule: Schedule) -> None:
+    def _claim(self, schedule: Scheduler) -> None:
         for name in self._starts or ():
             if isinstance(rival := schedule.claims.get((self._identity, name)), Tween):
                 rival._give_up(name)

@@ -102,8 +102,8 @@ class Animated(EntityHandle):
 
     def _model(self) -> Model:
         self.scene.require_running()
-        look = self._world.look(self._row)
-        return look.model if look else Model(())
+        renderable = self._world.renderable(self._row)
+        return renderable.model if renderable else Model(())
 
     def _running(self) -> bool:
         return bool(self._row) and Animator in self._world.systems
@@ -135,5 +135,7 @@ class Animated(EntityHandle):
 
     def _check(self, names: Animation) -> None:
         """Raise ValueError for a name that the model lacks, if the model is known yet."""
-        for fault in unknown_names(names, self._world.look(self._row)) if self._running() else ():
+        for fault in (
+            unknown_names(names, self._world.renderable(self._row)) if self._running() else ()
+        ):
             raise ValueError(f"{fault.message}: {fault.fix}")

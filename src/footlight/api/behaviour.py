@@ -7,6 +7,7 @@ import sys
 import typing
 from collections.abc import Mapping, MutableMapping
 from copy import deepcopy
+from dataclasses import dataclass
 from functools import cached_property
 from types import FrameType
 from typing import Any, ClassVar
@@ -16,7 +17,6 @@ from footlight.animation.schedule import Job
 from footlight.api.registry import COMPONENTS
 from footlight.api.timing import J, Timed
 from footlight.core import kinds
-from footlight.core.classes import dataclass
 from footlight.core.fields import MISSING, Field, Schema, declare
 from footlight.scene.runtime import Events
 from footlight.scene.scripts import ScriptEntry

@@ -14,7 +14,7 @@ from footlight.core.data import EntityRef
 from footlight.core.diagnostics import Diagnostics, caller, suggest
 from footlight.core.events import Event
 from footlight.core.fields import schema_of
-from footlight.core.kinds import Misfit
+from footlight.core.kinds import ValidationError
 from footlight.scene.components import Component, MeshComponent, Transform
 from footlight.scene.prefabs import capture, instantiate
 from footlight.scene.scripts import Attachment, Scripts
@@ -336,8 +336,8 @@ def is_a(value: object, kind: type) -> bool:
 def _converted(kind: type[C], value: object) -> C:
     try:
         component: C = kind.kind().convert(value)
-    except Misfit as misfit:
-        raise ValueError(f"{kind.key} {misfit}") from None
+    except ValidationError as invalid:
+        raise ValueError(f"{kind.key} {invalid}") from None
     return _placed(component)
 
 

@@ -7,10 +7,10 @@ from footlight.core.diagnostics import suggest
 from footlight.core.fields import schema_of
 from footlight.scene.components import Component
 
-P = TypeVar("P", bound="Part")
+P = TypeVar("P", bound="ComponentView")
 
 
-class Part:
+class ComponentView:
     """A view of an entity's component. It is false while the entity has none."""
 
     __slots__ = ("entity",)
@@ -53,7 +53,7 @@ class Part:
             raise AttributeError(f"a {self._kind.key} has no {name!r}: {fix}")
 
 
-class PartAttribute(Generic[P]):
+class ComponentAttribute(Generic[P]):
     """Reading gives the part; writing takes what the constructor's keyword takes, or None."""
 
     def __init__(self, part: type[P]) -> None:

@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, cast
 
 from footlight.api.entity import EntityHandle
-from footlight.api.parts import Part, PartAttribute
+from footlight.api.parts import ComponentAttribute, ComponentView
 from footlight.api.placement import Spatial
-from footlight.core.classes import dataclass
-from footlight.core.kinds import Misfit, Number, Vector
+from footlight.core.kinds import Number, ValidationError, Vector
 from footlight.core.vectors import Numbers, Quat, Vec2, Vec3
 from footlight.physics.components import Body, Body2D
 from footlight.physics.simulation import Physics, Physics2D, Simulation, angular_of
@@ -46,7 +46,7 @@ class Contact:
     """Given in the last step."""
 
 
-class BodyHandle(Part):
+class BodyHandle(ComponentView):
     """An entity's `body`. The component's fields are attributes of it too."""
 
     __slots__ = ()
@@ -204,8 +204,8 @@ class Body2DHandle(BodyHandle):
 
 class Bodied(EntityHandle):
     __slots__ = ()
-    body = PartAttribute(BodyHandle)
-    body2d = PartAttribute(Body2DHandle)
+    body = ComponentAttribute(BodyHandle)
+    body2d = ComponentAttribute(Body2DHandle)
 
 
 class PhysicsQueries:
@@ -280,12 +280,12 @@ def _vector(name: str, value: Any) -> Vec3:
     try:
         flat = hasattr(value, "__len__") and len(value) == 2
         return cast("Vec3", Vector(Vec3, 2 if flat else 3).convert(value))
-    except Misfit as misfit:
-        raise ValueError(f"{name} {misfit}") from None
+    except ValidationError as invalid:
+        raise ValueError(f"{name} {invalid}") from None
 
 
 def _distance(name: str, value: float) -> float:
     try:
         return Number(low=0, high=FARTHEST).convert(value)
-    except Misfit as misfit:
-        raise ValueError(f"{name} {misfit}") from None
+    except ValidationError as invalid:
+        raise ValueError(f"{name} {invalid}") from None

@@ -5,7 +5,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from footlight.core.data import EntityRef
-from footlight.scene.properties import Properties, Slot, id_of
+from footlight.scene.properties import Properties, PropertySlot, id_of
 from footlight.scene.property import Property
 
 if TYPE_CHECKING:
@@ -80,7 +80,7 @@ class PropertySet:
     def _described(self) -> dict[str, object]:
         return dict(self._entity._parts.get(Properties, Properties()).entries)
 
-    def _ready(self, slot: Slot) -> Property | None:
+    def _ready(self, slot: PropertySlot) -> Property | None:
         if slot.live is not None and slot.resolve is None:
             slot.resolve = partial(_resolve, self._entity.scene)
             slot.resolve(slot.live)

@@ -2,10 +2,10 @@
 
 from footlight.animation.animator import Animator
 from footlight.animation.components import Alarm, Animation, TweenComponent
-from footlight.animation.saved import SavedJobs
-from footlight.animation.schedule import Schedule
+from footlight.animation.saved import ComponentJobs
+from footlight.animation.schedule import Scheduler
 from footlight.audio.components import Sound
-from footlight.audio.player import Player
+from footlight.audio.player import SoundSystem
 from footlight.particles.component import ParticlesComponent
 from footlight.particles.system import ParticleSystem
 from footlight.physics.components import Body, Body2D
@@ -18,13 +18,13 @@ from footlight.scene.components import (
     PrefabComponent,
     Transform,
 )
-from footlight.scene.nesting import Nesting
+from footlight.scene.nesting import PrefabSystem
 from footlight.scene.properties import Properties
 from footlight.scene.rigs import Fly, Follow, Orbit, Rigs
 from footlight.scene.scripts import Scripts
 from footlight.scene.world import System
 from footlight.ui.components import ELEMENTS
-from footlight.ui.system import Interface
+from footlight.ui.system import UiSystem
 
 _IN_SAVING_ORDER: tuple[type[Component], ...] = (
     Transform,
@@ -49,15 +49,15 @@ _IN_SAVING_ORDER: tuple[type[Component], ...] = (
 COMPONENTS = {kind.key: kind for kind in _IN_SAVING_ORDER}
 
 SYSTEMS: tuple[type[System], ...] = (
-    Nesting,
-    SavedJobs,
-    Schedule,
+    PrefabSystem,
+    ComponentJobs,
+    Scheduler,
     Animator,
     Physics,
     Physics2D,
     Rigs,
-    Player,
+    SoundSystem,
     ParticleSystem,
-    Interface,
+    UiSystem,
 )
 """In the order in which they run."""

@@ -4,13 +4,13 @@ from dataclasses import replace
 from typing import Any
 
 from footlight.api.entity import EntityHandle
-from footlight.api.parts import Part, PartAttribute
+from footlight.api.parts import ComponentAttribute, ComponentView
 from footlight.core.data import EntityRef
 from footlight.core.diagnostics import caller
 from footlight.scene.rigs import Fly, Follow, Orbit
 
 
-class TrackingHandle(Part):
+class TrackingHandle(ComponentView):
     __slots__ = ()
 
     @property
@@ -36,13 +36,13 @@ class OrbitHandle(TrackingHandle):
     _kind = Orbit
 
 
-class FlyHandle(Part):
+class FlyHandle(ComponentView):
     __slots__ = ()
     _kind = Fly
 
 
 class Rigged(EntityHandle):
     __slots__ = ()
-    follow = PartAttribute(FollowHandle)
-    orbit = PartAttribute(OrbitHandle)
-    fly = PartAttribute(FlyHandle)
+    follow = ComponentAttribute(FollowHandle)
+    orbit = ComponentAttribute(OrbitHandle)
+    fly = ComponentAttribute(FlyHandle)

@@ -26,7 +26,7 @@ from footlight.core.diagnostics import Diagnostics, caller, closest, suggest
 from footlight.core.fields import NOTHING
 from footlight.core.vectors import Color, Vec3
 from footlight.scene import prefabs
-from footlight.scene.components import CameraComponent, Environment, Haze
+from footlight.scene.components import CameraComponent, Environment, Fog
 from footlight.scene.framing import active_camera, current_view
 from footlight.scene.input import Input
 from footlight.scene.runtime import Events
@@ -61,7 +61,7 @@ class Scene(Timed, PhysicsQueries, SceneSounds):
     sky = _Surrounding[Any]()
     sky_intensity = _Surrounding[float]()
     exposure = _Surrounding[float]()
-    fog = _Surrounding[Haze | None]()
+    fog = _Surrounding[Fog | None]()
     gravity = _Surrounding[Vec3]()
     inputs = _Surrounding[dict[str, tuple[float, ...]]]()
 

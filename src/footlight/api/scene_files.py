@@ -12,13 +12,13 @@ from footlight.assets.library import Library, decode_text
 from footlight.assets.prefab import Node, Prefab, overrides_of
 from footlight.assets.project import project_root
 from footlight.assets.scene_file import STATE, parse_scene, scene_text
-from footlight.assets.scene_source import Source, spelled_like
+from footlight.assets.scene_source import SceneText, spelled_like
 from footlight.core.diagnostics import ContentError, Diagnostics, Location
 from footlight.core.fields import Nested
 from footlight.core.saving import write_atomically
 from footlight.scene.components import Environment
 from footlight.scene.merging import respelled
-from footlight.scene.patching import Origin
+from footlight.scene.patching import WorldPatcher
 from footlight.scene.world import World
 
 _SCENE_KEY = re.compile(r"\b(format|entities|environment)\W?\s*:")
@@ -47,13 +47,13 @@ class SceneFiles:
         self._world = world
         self.path: Path | None = None
         """The file that it was loaded from."""
-        self._origin: Origin | None = None
+        self._origin: WorldPatcher | None = None
         self._texts: dict[Path, str] = {}
         """What each held when the scene last read or wrote it, saved games apart."""
 
     def loaded(self, prefab: Prefab, path: Path | None) -> None:
         """Note that the world has just been filled with a file's entities."""
-        self._origin, self.path = Origin(self._world, prefab), path and path.resolve()
+        self._origin, self.path = WorldPatcher(self._world, prefab), path and path.resolve()
         if self.path is not None and STATE not in prefab.settings:
             self._texts[self.path] = prefab.text
 
@@ -106,7 +106,7 @@ class SceneFiles:
 
     def _rewritten(self, prefab: Prefab, read: Prefab, numbered: Prefab) -> str:
         """Return the scene as a change to the text that it was read from."""
-        if not read.text or (source := Source(read.text, read, numbered)).usual:
+        if not read.text or (source := SceneText(read.text, read, numbered)).usual:
             return scene_text(prefab)
         written = {node.id: node.components for node in numbered.walk()}
         kinds = {key: kind.kind() for key, kind in self._world.component_types.items()}

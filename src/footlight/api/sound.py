@@ -3,10 +3,10 @@
 from typing import TYPE_CHECKING, Any, cast
 
 from footlight.api.entity import EntityHandle
-from footlight.api.parts import Part, PartAttribute
+from footlight.api.parts import ComponentAttribute, ComponentView
 from footlight.api.placement import Spatial
 from footlight.audio.components import Sound
-from footlight.audio.player import Player, Voice
+from footlight.audio.player import SoundSystem, Voice
 from footlight.core.diagnostics import caller
 from footlight.core.vectors import Numbers
 from footlight.scene.components import Transform
@@ -20,18 +20,18 @@ class Playback:
 
     __slots__ = ()
 
-    def _voiced(self) -> tuple[Player, Voice]:
+    def _voiced(self) -> tuple[SoundSystem, Voice]:
         raise NotImplementedError
 
     def play(self) -> None:
         """Go on if it is paused, and otherwise start from the beginning."""
-        Player.play(*self._voiced())
+        SoundSystem.play(*self._voiced())
 
     def pause(self) -> None:
-        Player.pause(*self._voiced())
+        SoundSystem.pause(*self._voiced())
 
     def stop(self) -> None:
-        Player.stop(*self._voiced())
+        SoundSystem.stop(*self._voiced())
 
     @property
     def playing(self) -> bool:
@@ -56,18 +56,18 @@ class Playback:
     def time(self, seconds: float) -> None:
         if not 0 <= seconds <= self.length:
             raise ValueError(f"time needs seconds from 0 to {self.length:g}, not {seconds!r}")
-        Player.play(*self._voiced(), float(seconds))
+        SoundSystem.play(*self._voiced(), float(seconds))
 
 
-class SoundHandle(Part, Playback):
+class SoundHandle(ComponentView, Playback):
     """An entity's `sound`. The component's fields are attributes of it too."""
 
     __slots__ = ()
     _kind = Sound
 
-    def _voiced(self) -> tuple[Player, Voice]:
+    def _voiced(self) -> tuple[SoundSystem, Voice]:
         self._component  # noqa: B018  Raises if there is none.
-        player = self.entity._world.system(Player)
+        player = self.entity._world.system(SoundSystem)
         return player, player.voice(self.entity._row)
 
 
@@ -76,10 +76,10 @@ class OneShot(Playback):
 
     __slots__ = ("_player", "_voice")
 
-    def __init__(self, player: Player, voice: Voice) -> None:
+    def __init__(self, player: SoundSystem, voice: Voice) -> None:
         self._player, self._voice = player, voice
 
-    def _voiced(self) -> tuple[Player, Voice]:
+    def _voiced(self) -> tuple[SoundSystem, Voice]:
         return self._player, self._voice
 
     def __eq__(self, other: object) -> bool:
@@ -103,7 +103,7 @@ class OneShot(Playback):
 
 class Sounding(EntityHandle):
     __slots__ = ()
-    sound = PartAttribute(SoundHandle)
+    sound = ComponentAttribute(SoundHandle)
 
 
 class SceneSounds:
@@ -133,5 +133,5 @@ class SceneSounds:
         self._player.volume = Sound().changed(volume=volume).volume
 
     @property
-    def _player(self) -> Player:
-        return cast("Scene", self).world.system(Player)
+    def _player(self) -> SoundSystem:
+        return cast("Scene", self).world.system(SoundSystem)

@@ -1,15 +1,15 @@
 """Tweens, timers, tasks and subscriptions, for entities, scripts and scenes."""
 
 from collections.abc import Callable, Coroutine
+from dataclasses import dataclass
 from inspect import CO_VARARGS, iscoroutine, iscoroutinefunction, ismethod
 from typing import Any, TypeVar
 
 from footlight.animation.components import TweenComponent
 from footlight.animation.easing import EASINGS, Easing
-from footlight.animation.schedule import Job, Schedule, Timer
+from footlight.animation.schedule import Job, Scheduler, Timer
 from footlight.animation.tween import Tween
 from footlight.api.waiting import Subscription, Task
-from footlight.core.classes import dataclass
 from footlight.core.diagnostics import suggest
 from footlight.core.events import Event
 from footlight.core.fields import schema_of
@@ -110,9 +110,9 @@ class Timed:
         def add() -> None:
             world.events.scene_loaded.remove(job)
             if job.active and (not row or id in world.rows):
-                world.system(Schedule).add(job, row)
+                world.system(Scheduler).add(job, row)
 
-        if Schedule in world.systems:
+        if Scheduler in world.systems:
             add()
         else:
             world.events.scene_loaded.add(add, job)

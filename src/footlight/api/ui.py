@@ -1,11 +1,11 @@
 """Text, pictures, sprites, panels and buttons."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar, overload
 
 from footlight.api.entity import EntityHandle
 from footlight.api.objects import Object
-from footlight.core.classes import dataclass
 from footlight.core.vectors import Color, Vec4
 from footlight.ui.components import (
     ButtonComponent,
@@ -16,7 +16,7 @@ from footlight.ui.components import (
     TextComponent,
 )
 from footlight.ui.lengths import Rect
-from footlight.ui.system import Interface
+from footlight.ui.system import UiSystem
 
 if TYPE_CHECKING:
     from footlight.api.scene import Scene
@@ -100,7 +100,7 @@ class Widget(Object):
 
     @property
     def _canvas(self) -> "Canvas":
-        return self._world.system(Interface).canvas
+        return self._world.system(UiSystem).canvas
 
     @property
     def rect(self) -> Rect:
@@ -115,7 +115,7 @@ class Widget(Object):
     @staticmethod
     def under_mouse(scene: "Scene") -> EntityHandle | None:
         """Return the element that stops the pointer where it is now, if any."""
-        box = scene.world.system(Interface).canvas.interaction.under_pointer()
+        box = scene.world.system(UiSystem).canvas.interaction.under_pointer()
         return None if box is None else scene.wrap(box.key[0])
 
 

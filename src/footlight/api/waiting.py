@@ -2,11 +2,11 @@
 
 import math
 from collections.abc import Callable, Coroutine, Generator, Mapping
+from dataclasses import dataclass
 from inspect import CORO_CREATED, getcoroutinestate
 from typing import Any, Self
 
-from footlight.animation.schedule import NEARLY, Job, Schedule
-from footlight.core.classes import dataclass
+from footlight.animation.schedule import NEARLY, Job, Scheduler
 from footlight.core.events import Event
 
 
@@ -58,7 +58,7 @@ class Subscription(Job):
     def define(self, definition: Mapping[str, Any]) -> None:
         Subscription.__init__(self, definition["event"], definition["call"])
 
-    def resume(self, schedule: Schedule, owner: int, progress: Mapping[str, Any]) -> None:
+    def resume(self, schedule: Scheduler, owner: int, progress: Mapping[str, Any]) -> None:
         self.begin()
         schedule.own(self, owner)
 
@@ -67,7 +67,7 @@ class Subscription(Job):
             super().cancel()
             self._event.remove(self)
 
-    def _run(self, schedule: Schedule, due: float) -> None:
+    def _run(self, schedule: Scheduler, due: float) -> None:
         """Only its event calls it."""
 
 
@@ -92,7 +92,7 @@ class Task(Job):
         Task.__init__(self, definition["call"])
         self._awaited, self._since = definition["awaits"], (-1, float(definition["since"]))
 
-    def resume(self, schedule: Schedule, owner: int, progress: Mapping[str, Any]) -> None:
+    def resume(self, schedule: Scheduler, owner: int, progress: Mapping[str, Any]) -> None:
         if getcoroutinestate(self._coroutine) == CORO_CREATED:
             self._coroutine.send(None)
         if isinstance(self._awaited, Event):
@@ -119,7 +119,7 @@ class Task(Job):
         elif schedule is not None and not self._stepping:
             schedule.call(self._coroutine.close)
 
-    def _run(self, schedule: Schedule, due: float) -> None:
+    def _run(self, schedule: Scheduler, due: float) -> None:
         self._queued = False
         awaited, runtime = self._awaited, schedule.world.runtime
         if awaited is None:
@@ -140,7 +140,7 @@ class Task(Job):
             else:
                 self._queue(schedule, left)
 
-    def _queue(self, schedule: Schedule, seconds: float) -> None:
+    def _queue(self, schedule: Scheduler, seconds: float) -> None:
         if self._queued:
             return
         self._queued = True
@@ -155,7 +155,7 @@ class Task(Job):
         value = arguments[0] if len(arguments) == 1 else arguments or None
         self._step(self._schedule, self._coroutine.send, value)
 
-    def _step(self, schedule: Schedule, resume: Callable[[Any], object], value: object) -> None:
+    def _step(self, schedule: Scheduler, resume: Callable[[Any], object], value: object) -> None:
         def advance() -> None:
             self._awaited, self._stepping = None, True
             try:
@@ -169,7 +169,7 @@ class Task(Job):
 
         schedule.call(advance)
 
-    def _await(self, schedule: Schedule, awaited: object) -> None:
+    def _await(self, schedule: Scheduler, awaited: object) -> None:
         while not isinstance(awaited, Wait | Event | Job):
             advice = "await fl.wait(seconds), fl.next_frame(), fl.until(f), a tween or an event"
             awaited = self._coroutine.throw(TypeError(f"a handler cannot await this: {advice}"))

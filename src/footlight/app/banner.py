@@ -5,11 +5,11 @@ import textwrap
 import numpy as np
 
 from footlight.assets.image import Image
-from footlight.assets.material import Material, Pass, Surface
+from footlight.assets.material import MaterialAsset, Pass, Surface
 from footlight.assets.mesh import MeshData
 from footlight.assets.texture import Texture, TextureStage
 from footlight.core.diagnostics import Diagnostic, Diagnostics
-from footlight.core.state import ALPHA, CLAMPED, State
+from footlight.core.state import ALPHA, CLAMPED, RenderState
 from footlight.scene.world import Overlay
 
 DISMISS_KEY = "f8"
@@ -70,4 +70,6 @@ def _notice(lines: list[str], width: int) -> Overlay:
     surface = Surface(
         "unlit", stages=(TextureStage(Texture(Image.from_array(np.asarray(canvas)), CLAMPED)),)
     )
-    return Overlay(mesh, Material((Pass(surface, State(ALPHA, depth_test="always", cull="none")),)))
+    return Overlay(
+        mesh, MaterialAsset((Pass(surface, RenderState(ALPHA, depth_test="always", cull="none")),))
+    )

@@ -6,15 +6,15 @@ import threading
 import time
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack, closing
+from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from footlight.api.scene import Scene
 from footlight.app.banner import DISMISS_KEY, Banner
-from footlight.app.recording import Recorder, Recording, read_recording
+from footlight.app.recording import Recorder, Recording, check_destination, read_recording
 from footlight.app.watcher import Watcher, watching_wanted
-from footlight.core.classes import dataclass
 from footlight.core.collector import lasting
 from footlight.engine.engine import Engine, PathLike
 from footlight.gpu.errors import GraphicsError
@@ -64,6 +64,8 @@ def run(
     Saved files reload as it runs. Returns whether it ended with no error standing. Where
     no window can be opened, the program exits with a message that says why.
     """
+    if record is not None:
+        check_destination(Path(record), None if replay is None else Path(replay))
     recording = None if replay is None else read_recording(Path(replay))
     seed = recording.seed if recording else new_seed() if seed is None else seed
     view = (recording and recording.size) or size

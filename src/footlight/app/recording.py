@@ -4,10 +4,10 @@ import errno
 import json
 import os
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from footlight.core.classes import dataclass
 from footlight.core.diagnostics import ContentError, Location
 from footlight.core.saving import check_writable, namesakes
 from footlight.scene.controls import CONTROLS

@@ -4,12 +4,12 @@ The tree is built a level at a time, all nodes at once. A node takes the plane o
 its triangles, or one that halves it along an axis, which keeps even a sphere's tree shallow.
 """
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from footlight.core.classes import dataclass
 from footlight.core.matrices import Matrix
 
 Indices = NDArray[np.intp]

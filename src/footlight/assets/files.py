@@ -6,11 +6,10 @@ import unicodedata
 import zipfile
 import zlib
 from collections.abc import Iterator
-from dataclasses import field
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from footlight.core.classes import dataclass
 from footlight.core.diagnostics import ContentError, Diagnostics, Location
 
 DEFAULT_GROUP = "General"

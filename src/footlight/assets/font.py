@@ -1,14 +1,13 @@
 """Fonts: outlines from TrueType or OpenType files, or letters cut from an image."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import field
+from dataclasses import dataclass, field
 from io import BytesIO
 from typing import TYPE_CHECKING
 
 from footlight.assets.files import File
 from footlight.assets.image import Image
 from footlight.assets.library import Reader
-from footlight.core.classes import dataclass
 from footlight.core.diagnostics import ContentError, Location
 
 if TYPE_CHECKING:

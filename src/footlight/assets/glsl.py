@@ -5,15 +5,15 @@ source = upgrade(expand(located(text, file.at(1)), resolve, report), "vertex", d
 
 import re
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
 from typing import Literal
 
 from footlight.assets.glsl_size import check_size
-from footlight.assets.program import Auto, Source
-from footlight.core.classes import dataclass
+from footlight.assets.program import Auto, ShaderSource
 from footlight.core.diagnostics import NOWHERE, ContentError, Diagnostics, Location
 
 ShaderStage = Literal["vertex", "fragment", "geometry"]
-Resolver = Callable[[str, Location], Source | None]
+Resolver = Callable[[str, Location], ShaderSource | None]
 """Given an include's path and place, returns the file as `located` does, or reports why not."""
 
 CORE_VERSION = 330
@@ -55,7 +55,7 @@ _OWN_OUTPUT = re.compile(r"^[ \t]*(?:layout[^;\n]{0,80})?\bout\s+(?:\w+\s+)?vec4
 
 
 @dataclass(frozen=True, slots=True)
-class Upgraded(Source):
+class Upgraded(ShaderSource):
     """What `upgrade` makes."""
 
     written_version: int = 0
@@ -67,16 +67,16 @@ def blank_comments(text: str) -> str:
     return _COMMENT.sub(lambda m: m[0] if m[0][0] == '"' else " " + "\n" * m[0].count("\n"), text)
 
 
-def located(text: str, start: Location) -> Source:
+def located(text: str, start: Location) -> ShaderSource:
     """Return text, without its comments, as a source whose first line is at `start`."""
     count, first = text.count("\n") + 1, start.line or 1
     if count > MAX_LINES or len(text) > MAX_CHARACTERS:
         raise _too_long(start)
     lines = tuple(Location(start.file, line) for line in range(first, first + count))
-    return Source(blank_comments(text), lines)
+    return ShaderSource(blank_comments(text), lines)
 
 
-def expand(source: Source, resolve: Resolver, report: Diagnostics) -> Source:
+def expand(source: ShaderSource, resolve: Resolver, report: Diagnostics) -> ShaderSource:
     """Return a source with every `#include` replaced by its file, whatever `#if` stands around.
 
     An include that closes a cycle is reported and left out. Other faults raise `ContentError`.
@@ -84,7 +84,7 @@ def expand(source: Source, resolve: Resolver, report: Diagnostics) -> Source:
     kept: list[tuple[str, Location]] = []
     lines_read = characters_read = 0
 
-    def paste(source: Source, open_files: tuple[str, ...]) -> None:
+    def paste(source: ShaderSource, open_files: tuple[str, ...]) -> None:
         nonlocal lines_read, characters_read
         lines_read += len(source.lines)
         characters_read += len(source.text)
@@ -111,13 +111,13 @@ def expand(source: Source, resolve: Resolver, report: Diagnostics) -> Source:
 
     paste(source, (source.locate(1).file,))
     kept = kept or [("", source.locate(1))]
-    whole = Source("\n".join(line for line, _ in kept), tuple(where for _, where in kept))
+    whole = ShaderSource("\n".join(line for line, _ in kept), tuple(where for _, where in kept))
     check_size(whole)
     return whole
 
 
 def upgrade(
-    source: Source, stage: ShaderStage, defines: Mapping[str, str] | None = None
+    source: ShaderSource, stage: ShaderStage, defines: Mapping[str, str] | None = None
 ) -> Upgraded:
     """Return one stage, written in any version of GLSL, as `330 core` with these macros set."""
     start = source.locate(1)
@@ -146,15 +146,15 @@ def upgrade(
     return Upgraded("".join(f"{line}\n" for line, _ in head) + text + "\n", lines, version)
 
 
-def fallback(source: Source) -> Source | None:
+def fallback(source: ShaderSource) -> ShaderSource | None:
     """Return the source under the newer version it was written for, to try if 3.3 refuses it."""
     if not isinstance(source, Upgraded) or source.written_version <= CORE_VERSION:
         return None
     text = source.text.replace(str(CORE_VERSION), str(source.written_version), 1)
-    return Source(text, source.lines)
+    return ShaderSource(text, source.lines)
 
 
-def _lines(source: Source) -> Iterator[tuple[str, Location]]:
+def _lines(source: ShaderSource) -> Iterator[tuple[str, Location]]:
     lines = source.text.split("\n")
     return zip(lines, source.lines or [NOWHERE] * len(lines), strict=False)
 

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from footlight.assets.program import Source
+from footlight.assets.program import ShaderSource
 from footlight.core.diagnostics import ContentError
 
 # Terms are names and operators. Drivers walk an expression by recursion, and run out of stack.
@@ -14,7 +14,7 @@ _DEFINE = re.compile(r"^[ \t]*#[ \t]*define[ \t]+(\w+)(?:\(([\w, \t]*)\))?((?:\\
 _TOKEN = re.compile(r"[\d.]+(?:[eE][-+]?\d+)?|\w+|\S|\n")
 
 
-def check_size(source: Source) -> None:
+def check_size(source: ShaderSource) -> None:
     """Raise `ContentError` if a statement or the whole, with macros expanded, passes its limit."""
     macros, line, statement, total = _Macros(source.text), 1, 0, 0
     code = _DEFINE.sub(lambda define: "\n" * define[0].count("\n"), source.text)

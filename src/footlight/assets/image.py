@@ -1,13 +1,12 @@
 """Decoded pixels."""
 
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike, NDArray
-
-from footlight.core.classes import dataclass
 
 Shape = Literal["2d", "cube", "3d", "array"]
 MAX_IMAGE_SIDE = 16384

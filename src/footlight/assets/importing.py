@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from footlight.assets.material import Material
+from footlight.assets.material import MaterialAsset
 from footlight.assets.model import Model, Skeleton
 from footlight.core.diagnostics import ContentError, Location
 from footlight.core.matrices import Floats
@@ -112,7 +112,7 @@ def describe_model(model: Model) -> dict[str, Any]:
     bounds = model.bounds()
     meshes = dict.fromkeys(part.mesh for part in model.parts)
     materials = (p.material for p in model.parts if p.material)
-    names = (m.name if isinstance(m, Material) else m for m in materials)
+    names = (m.name if isinstance(m, MaterialAsset) else m for m in materials)
     return {
         "parts": len(model.parts),
         "vertices": sum(len(mesh.positions) for mesh in meshes),

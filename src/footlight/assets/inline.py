@@ -1,7 +1,7 @@
 """Assets that Python, or a scene file, spells out in place of a name."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import field, fields
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from operator import attrgetter
 from typing import Annotated, Any, Literal, Protocol, runtime_checkable
@@ -10,15 +10,23 @@ from footlight.assets import material as neutral
 from footlight.assets.image import Image
 from footlight.assets.mesh import KEYWORDS, MeshData
 from footlight.assets.model import Model
-from footlight.assets.program import Source
+from footlight.assets.program import ShaderSource
 from footlight.assets.texture import Texture, TextureStage
-from footlight.core.classes import dataclass
 from footlight.core.data import resolved
 from footlight.core.diagnostics import caller
 from footlight.core.events import Event
 from footlight.core.fields import Nested, Range, Record, schema_of
-from footlight.core.kinds import Asset, Colour, Kind, Many, Misfit, Number, Reading, Vector
-from footlight.core.state import ALPHA, REPLACE, Blend, Sampler, State
+from footlight.core.kinds import (
+    Asset,
+    Colour,
+    Kind,
+    Many,
+    Number,
+    ReadContext,
+    ValidationError,
+    Vector,
+)
+from footlight.core.state import ALPHA, REPLACE, Blend, RenderState, Sampler
 from footlight.core.vectors import BLACK, WHITE, Vec2
 
 Picture = Annotated[str | Image | None, Asset(Image)]
@@ -54,7 +62,7 @@ class Material(Record):
     """`auto` is `alpha` if the colour or an area of the texture is translucent, else `cutout`."""
     two_sided: bool = False
     wireframe: bool = False
-    hook: Annotated[str | None, Asset(Source)] = None
+    hook: Annotated[str | None, Asset(ShaderSource)] = None
     inputs: Mapping[str, Annotated[Any, Many(Number())]] = field(default_factory=dict, hash=False)
 
     def __post_init__(self) -> None:
@@ -83,7 +91,7 @@ class Material(Record):
     def _hash(self) -> int:
         return hash((_hashed(self), *sorted(self.inputs.items())))
 
-    def lower(self) -> neutral.Material:
+    def lower(self) -> neutral.MaterialAsset:
         """Return it in the form that every format's materials share."""
         magnify: Any = "nearest" if self.filter == "pixels" else "linear"
 
@@ -118,13 +126,13 @@ class Material(Record):
             two_sided=self.two_sided,
             hook=self.hook,
         )
-        state = State(
+        state = RenderState(
             blend=BLENDS[blend],
             depth_write=BLENDS[blend] == REPLACE,
             cull="none" if self.two_sided else "back",
             polygons="wireframe" if self.wireframe else "solid",
         )
-        return neutral.Material(
+        return neutral.MaterialAsset(
             (neutral.Pass(surface, state),),
             inputs=self.inputs,
             auto_blend=(self.blend, blend) == ("auto", "cutout"),
@@ -148,17 +156,17 @@ class ModelSource(Protocol):
 class InlineMesh(Kind):
     """A `MeshData`, saved as its constructor's keywords."""
 
-    def convert(self, value: object, reading: Reading | None = None) -> object:
+    def convert(self, value: object, reading: ReadContext | None = None) -> object:
         if isinstance(value, MeshData | ModelSource):
             return value
         wanted = "the name of a model, or a mesh with positions and triangles"
         if not isinstance(value, Mapping):
-            raise Misfit(wanted, value)
+            raise ValidationError(wanted, value)
         keywords: Any = resolved(value)
         try:
             return MeshData(**keywords)
         except (TypeError, ValueError, OverflowError) as error:
-            raise Misfit(wanted, "this", f"mend it: {error}") from None
+            raise ValidationError(wanted, "this", f"mend it: {error}") from None
 
     def encode(self, value: MeshData | ModelSource) -> object:
         if not isinstance(value, MeshData) or value.morphs:
@@ -178,5 +186,5 @@ class InlineMesh(Kind):
 
 MeshSource = Annotated[str | Model | MeshData | ModelSource | None, Asset(Model, InlineMesh())]
 MaterialSource = Annotated[
-    str | neutral.Material | Material | None, Asset(neutral.Material, Nested(Material))
+    str | neutral.MaterialAsset | Material | None, Asset(neutral.MaterialAsset, Nested(Material))
 ]

@@ -9,9 +9,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, ClassVar, TypeVar, cast
 
+from footlight.assets.dependency_cache import CacheHandle, CycleError, DependencyCache
 from footlight.assets.files import File, Files, escapes
 from footlight.assets.image import Image
-from footlight.assets.memo import CycleError, Handle, Memo
 from footlight.core.diagnostics import (
     NOWHERE,
     PACKAGE_FOLDER,
@@ -99,7 +99,7 @@ class Library:
         self.readers: list[Reader] = []
         self.version = 0
         """Grows whenever a reload changes something."""
-        self._memo = Memo(self.report)
+        self._cache = DependencyCache(self.report)
         self._unannounced = False
         self._digests: dict[File, tuple[object, int]] = {}
 
@@ -121,11 +121,11 @@ class Library:
         return next((reader for reader in self.readers if reader.claims(file)), None)
 
     def derive(self, key: Hashable, build: Callable[[], T], *, probe: bool = False) -> T | None:
-        """Remember a reader's own intermediate result; see `Memo.derive`.
+        """Remember a reader's own intermediate result; see `DependencyCache.derive`.
 
         It is None if the build raised `ContentError`. Raises `CycleError` if `key` is being built.
         """
-        return self._memo.derive(key, build, probe=probe)
+        return self._cache.derive(key, build, probe=probe)
 
     def find(self, name: str, *, exact: bool = False) -> File | None:
         """Return the one file that a reference means; see `Files.candidates`."""
@@ -135,7 +135,7 @@ class Library:
     def listing(self, *suffixes: str) -> tuple[File, ...]:
         """Return the users' files with one of these lower-case endings, or all of them."""
         endings = suffixes or ("",)
-        return self._memo.derive(
+        return self._cache.derive(
             ("listing", suffixes),
             lambda: tuple(file for file in self.files if file.name.lower().endswith(endings)),
             probe=True,
@@ -149,7 +149,7 @@ class Library:
             self._digests[file] = stamp, zlib.crc32(data)
             return data
         finally:
-            self._memo.derive(("digest", file), lambda: self._digest(file), probe=True)
+            self._cache.derive(("digest", file), lambda: self._digest(file), probe=True)
 
     def text(self, file: File, *, strict: bool = False) -> str:
         """Return a file as text; see `decode_text`."""
@@ -157,11 +157,11 @@ class Library:
 
     def get(self, kind: type[T], name: str) -> T | None:
         """Return an asset, or None, in silence, if nothing has that name."""
-        return cast("T | None", self._memo.derive((kind, name), lambda: self._load(kind, name)))
+        return cast("T | None", self._cache.derive((kind, name), lambda: self._load(kind, name)))
 
     def peek(self, kind: type[T], name: str) -> T | None:
         """Like `get`, but without keeping the asset, and its faults, past the next reload."""
-        handle = self._memo.handle((kind, name), lambda: self._load(kind, name))
+        handle = self._cache.handle((kind, name), lambda: self._load(kind, name))
         return cast("T | None", handle.value)
 
     def require(
@@ -169,14 +169,14 @@ class Library:
     ) -> T | None:
         """Return an asset, or report at `where` why there is none."""
         key = "require", kind, name, where, severity
-        return self._memo.derive(key, lambda: self._require(kind, name, where, severity))
+        return self._cache.derive(key, lambda: self._require(kind, name, where, severity))
 
     def handle(
         self, kind: type[T], name: str, where: Location = NOWHERE, severity: Severity = "error"
-    ) -> Handle[T | None]:
+    ) -> CacheHandle[T | None]:
         """Like `require`, but the asset is kept and reloaded only while the handle lives."""
         key = "require", kind, name, where, severity
-        return self._memo.handle(key, lambda: self._require(kind, name, where, severity))
+        return self._cache.handle(key, lambda: self._require(kind, name, where, severity))
 
     def names(self, kind: type) -> list[str]:
         """Return the names of that kind which are not those of files."""
@@ -185,7 +185,7 @@ class Library:
     def reload(self) -> bool:
         """Take up changed, new and deleted files; tell whether anything in use changed."""
         self.files.forget()
-        changed, self._unannounced = self._memo.refresh() or self._unannounced, False
+        changed, self._unannounced = self._cache.refresh() or self._unannounced, False
         self.version += changed
         return changed
 
@@ -199,11 +199,11 @@ class Library:
             return bool(key[0] == "find" and key[1].casefold().endswith(name))
 
         self.files.forget()
-        self._unannounced |= self._memo.refresh(concerns)
+        self._unannounced |= self._cache.refresh(concerns)
 
     def collect(self, *, keep_faults: bool = False) -> None:
         """Forget the assets that nothing holds any more, and their faults unless `keep_faults`."""
-        self._memo.collect(keep_faults=keep_faults)
+        self._cache.collect(keep_faults=keep_faults)
 
     def close(self) -> None:
         self.files.forget()
@@ -216,7 +216,7 @@ class Library:
 
     def _candidates(self, name: str, exact: bool) -> list[File]:
         key = "find", name, exact
-        return self._memo.derive(key, lambda: self.files.candidates(name, exact=exact), probe=True)
+        return self._cache.derive(key, lambda: self.files.candidates(name, exact=exact), probe=True)
 
     def _stamp(self, file: File) -> object:
         try:

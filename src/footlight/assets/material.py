@@ -1,21 +1,20 @@
 """The one material model that every format lowers to."""
 
 from collections.abc import Mapping
-from dataclasses import field
+from dataclasses import dataclass, field
 from typing import Literal
 
-from footlight.assets.program import Program, Source, Uniform
+from footlight.assets.program import Program, ShaderSource, Uniform
 from footlight.assets.texture import Texture, TextureStage
-from footlight.core.classes import dataclass
 from footlight.core.diagnostics import NOWHERE, Location
-from footlight.core.state import Compare, State
+from footlight.core.state import Compare, RenderState
 from footlight.core.vectors import BLACK, WHITE, Color
 
 Shading = Literal["unlit", "vertex", "blinn", "pbr"]
 Term = Literal["ambient", "diffuse", "specular", "emissive", "alpha"]
 LightType = Literal["directional", "point", "spot"]
 
-# The contexts that the renderer derives from `Material.passes`.
+# The contexts that the renderer derives from `MaterialAsset.passes`.
 OPAQUE = "OPAQUE"
 TRANSLUCENT = "TRANSLUCENT"
 SHADOW = "SHADOW"
@@ -24,7 +23,7 @@ PICK = "PICK"
 
 
 @dataclass(frozen=True, slots=True)
-class Fog:
+class PassFog:
     """Haze by distance: `linear` from start to end, or `exp` and `exp2` by density."""
 
     mode: Literal["none", "linear", "exp", "exp2"] = "none"
@@ -68,7 +67,7 @@ class Surface:
     flat: bool = False
     two_sided: bool = False
     """Light back faces by their own normal."""
-    fog: Fog | None = None
+    fog: PassFog | None = None
     """In place of the scene's."""
     point_size: float = 1.0
     """In pixels, held to `point_limits`."""
@@ -77,7 +76,7 @@ class Surface:
     """a, b, c: the size is then in heights of the view, over the root of a + b·d + c·d²."""
     point_sprites: bool = False
     """Each point shows the whole of its textures."""
-    hook: str | Source | None = None
+    hook: str | ShaderSource | None = None
     """GLSL, or its file's name, defining `void vertex(inout Vertex v)`, `void fragment(inout
     Fragment f)` or both. Its uniforms take the material's inputs of the same names."""
     light_range: tuple[int, int] | None = None
@@ -110,7 +109,7 @@ class Pass:
     """
 
     surface: Surface = field(default_factory=Surface)
-    state: State = field(default_factory=State)
+    state: RenderState = field(default_factory=RenderState)
     program: Program | None = None
     uniforms: Mapping[str, Uniform] = field(default_factory=dict, hash=False)
     textures: tuple[Texture, ...] = ()
@@ -118,7 +117,7 @@ class Pass:
 
 
 @dataclass(frozen=True, slots=True)
-class Material:
+class MaterialAsset:
     """Passes to draw, by context, and the named inputs that feed them."""
 
     passes: tuple[Pass, ...] = ()
@@ -128,11 +127,11 @@ class Material:
     inputs: Mapping[str, tuple[float, ...]] = field(default_factory=dict, hash=False)
     textures: tuple[Texture, ...] = ()
     """By name, for the programs that this material feeds as a stage's link or a light's."""
-    link: "Material | None" = None
+    link: "MaterialAsset | None" = None
     """Its inputs and textures, and those of its own link, win over all others."""
     category: str = ""
     """Dotted words by which a pipeline step can select it."""
-    distant: "tuple[tuple[float, Material], ...]" = ()
+    distant: "tuple[tuple[float, MaterialAsset], ...]" = ()
     """Materials that take over from these rising distances on."""
     sort: bool | None = None
     """Draw far to near. None: if translucent."""

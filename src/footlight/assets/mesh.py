@@ -1,13 +1,13 @@
 """Checked vertex and index arrays."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from types import MappingProxyType
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from footlight.core.classes import dataclass
 from footlight.core.events import Event
 from footlight.core.matrices import Floats
 

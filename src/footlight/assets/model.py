@@ -1,16 +1,15 @@
 """Models: meshes with their materials, on a tree of nodes that clips can move."""
 
 from collections.abc import Callable
-from dataclasses import field
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from footlight.assets.material import Material
+from footlight.assets.material import MaterialAsset
 from footlight.assets.mesh import MeshData
-from footlight.core.classes import dataclass
 from footlight.core.diagnostics import NOWHERE, Location
 from footlight.core.matrices import Floats, Matrix, compose, transform_points
 
@@ -96,7 +95,7 @@ class Part:
     """A mesh, or a run of its triangles, with one material."""
 
     mesh: MeshData
-    material: Material | str | None = None
+    material: MaterialAsset | str | None = None
     triangles: range | None = None
     node: int = -1
     """The node that places it (-1: none). With a skin, it only names whose weights apply."""

@@ -4,17 +4,16 @@ Times are seconds, angles degrees and colours sRGB.
 """
 
 from collections.abc import Sequence
-from dataclasses import field
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
 import numpy as np
 
 from footlight.assets import inline
-from footlight.assets.material import Material
+from footlight.assets.material import MaterialAsset
 from footlight.assets.model import Model
-from footlight.assets.program import Source
-from footlight.core.classes import dataclass
+from footlight.assets.program import ShaderSource
 from footlight.core.diagnostics import NOWHERE, Location
 from footlight.core.matrices import Floats
 from footlight.core.vectors import WHITE, Color
@@ -222,11 +221,11 @@ class Frames:
     random_start: bool = False
 
 
-def sheet(columns: int, rows: int) -> Source:
+def sheet(columns: int, rows: int) -> ShaderSource:
     """Return a surface's hook that shows each particle its frame of the texture, row by row."""
     cell = f"vec2(v.frame % {columns:d}, v.frame / {columns:d})"
     scaled = f"(v.uv + {cell}) / vec2({columns:d}, {rows:d})"
-    return Source(f"void vertex(inout Vertex v) {{ v.uv = {scaled}; }}\n")
+    return ShaderSource(f"void vertex(inout Vertex v) {{ v.uv = {scaled}; }}\n")
 
 
 @dataclass(frozen=True, eq=False)
@@ -255,7 +254,7 @@ class ParticleEffect:
     """Multiplies the alpha."""
     rotation: Curves = ZEROS
     """Of a model: about Z, then X, then Y."""
-    material: str | Material | inline.Material | None = None
+    material: str | MaterialAsset | inline.Material | None = None
     model: str | Model | None = None
     """None: a billboard."""
     billboard: Billboard = field(default_factory=Billboard)

@@ -1,11 +1,10 @@
 """A frame as a list of steps. Pipeline files and post effects both lower to this."""
 
 from collections.abc import Mapping
-from dataclasses import field
+from dataclasses import dataclass, field
 from typing import Literal
 
-from footlight.assets.material import Material
-from footlight.core.classes import dataclass
+from footlight.assets.material import MaterialAsset
 from footlight.core.diagnostics import NOWHERE, Location
 from footlight.core.state import Stencil
 
@@ -127,7 +126,7 @@ class DrawQuad(Step):
     to (1, 1, 1), as `uv` does, so a bound buffer shows upright.
     """
 
-    material: Material | str
+    material: MaterialAsset | str
     context: str = ""
     flip: bool = False
     """Give `uv` v = 0 at the top, as images have it, and turn bound buffers to match."""
@@ -192,7 +191,7 @@ class Stage:
     name: str
     steps: tuple[Step, ...]
     enabled: bool = True
-    link: Material | str | None = None
+    link: MaterialAsset | str | None = None
     """A material whose inputs and textures feed every draw in the stage."""
     once: bool = False
     """Run only when the targets are new."""

@@ -1,10 +1,9 @@
 """Trees of entities as plain data: scene files, imported worlds, clipboards and snapshots."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import field
+from dataclasses import dataclass, field
 from typing import Any
 
-from footlight.core.classes import dataclass
 from footlight.core.data import resolved, retarget
 from footlight.core.diagnostics import NOWHERE, Location
 

@@ -1,14 +1,13 @@
 """Users' own GLSL, ready for a core profile, and what feeds it."""
 
 from collections.abc import Mapping
-from dataclasses import field
+from dataclasses import dataclass, field
 
-from footlight.core.classes import dataclass
 from footlight.core.diagnostics import NOWHERE, Location
 
 
 @dataclass(frozen=True, slots=True)
-class Source:
+class ShaderSource:
     """The whole text of one stage, from `#version` on, and where each of its lines was written."""
 
     text: str
@@ -36,9 +35,9 @@ class Program:
     """Linked stages. The renderer instances it by rewriting its per-object matrix uniforms."""
 
     name: str
-    vertex: Source
-    fragment: Source
-    geometry: Source | None = None
+    vertex: ShaderSource
+    fragment: ShaderSource
+    geometry: ShaderSource | None = None
     attributes: Mapping[str, str] = field(default_factory=dict, hash=False)
     """GLSL input to mesh attribute (position, normal, uv, uv1, color, tangent, joints, weights),
     or to `instance_matrix` (a mat4) or `instance_color`. Others match the mesh's by name."""

@@ -3,17 +3,16 @@
 import re
 import tomllib
 from collections.abc import Mapping
-from dataclasses import field
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated
 
 from footlight.assets.files import Root
 from footlight.assets.library import Library
-from footlight.core.classes import dataclass
 from footlight.core.data import Scalar
 from footlight.core.diagnostics import ContentError, Diagnostics, Location
 from footlight.core.fields import Nested, Range, Record
-from footlight.core.kinds import Reading
+from footlight.core.kinds import ReadContext
 
 PROJECT_FILE = "footlight.toml"
 # The time that tomllib takes grows with the square of a dotted key's length.
@@ -21,7 +20,7 @@ MAX_CHARACTERS = 16_000
 
 
 @dataclass(frozen=True)
-class Binding(Record):
+class InputBinding(Record):
     """The controls of an action: a list, or a list for each axis."""
 
     shorthand = "x"
@@ -30,7 +29,7 @@ class Binding(Record):
 
 
 @dataclass(frozen=True)
-class Settings(Record):
+class ProjectSettings(Record):
     key = PROJECT_FILE
     name: str = ""
     scene: str = "main.scene.yaml"
@@ -42,7 +41,7 @@ class Settings(Record):
     modules: tuple[str, ...] = ()
     """Python files to run first. One that defines `setup(engine)` has it called."""
     lua_root: str = ""
-    input: Mapping[str, Binding] = field(default_factory=dict, hash=False)
+    input: Mapping[str, InputBinding] = field(default_factory=dict, hash=False)
 
 
 def project_root(path: Path) -> Path:
@@ -52,14 +51,14 @@ def project_root(path: Path) -> Path:
     return next((up for up in (start, *start.parents) if (up / PROJECT_FILE).is_file()), start)
 
 
-def open_project(library: Library, folder: Path, *, recurse: bool = True) -> Settings:
+def open_project(library: Library, folder: Path, *, recurse: bool = True) -> ProjectSettings:
     """Add a project's folder and further locations to a library, and return its settings."""
     root = library.files.add(folder, recurse=recurse)
     try:
         settings = _read_settings(library, root, library.report)
     except ContentError as error:
         library.report.add(error.diagnostic)
-        return Settings()
+        return ProjectSettings()
     for location in settings.assets:
         try:
             library.files.add(folder / location.replace("\\", "/"), recurse=recurse)
@@ -71,10 +70,10 @@ def open_project(library: Library, folder: Path, *, recurse: bool = True) -> Set
     return settings
 
 
-def _read_settings(library: Library, root: Root, report: Diagnostics) -> Settings:
+def _read_settings(library: Library, root: Root, report: Diagnostics) -> ProjectSettings:
     file = root.at(PROJECT_FILE) if (root.path / PROJECT_FILE).is_file() else None
     if file is None:
-        return Settings()
+        return ProjectSettings()
     text = library.text(file)
     if len(text) > MAX_CHARACTERS:
         message = f"has more than {MAX_CHARACTERS:,} characters"
@@ -89,9 +88,9 @@ def _read_settings(library: Library, root: Root, report: Diagnostics) -> Setting
     if isinstance(actions := data.get("input"), dict):
         start = _located("input", text).line
         data["input"] = {_located(name, text, start): value for name, value in actions.items()}
-    settings: Settings = Nested(Settings).convert(
+    settings: ProjectSettings = Nested(ProjectSettings).convert(
         {_located(key, text): value for key, value in data.items()},
-        Reading(Location(file.name, 1), report),
+        ReadContext(Location(file.name, 1), report),
     )
     return settings
 

@@ -8,7 +8,7 @@ import codecs
 import re
 from collections.abc import Container, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import field
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import count
 from typing import Any, NamedTuple
@@ -16,7 +16,6 @@ from typing import Any, NamedTuple
 from footlight.assets.prefab import Node, Prefab, part_ids
 from footlight.assets.scene_file import STATE, block_lines, parse_scene, scene_text
 from footlight.assets.yaml_data import inline_yaml
-from footlight.core.classes import dataclass
 from footlight.core.data import references, resolved
 from footlight.core.diagnostics import ContentError
 
@@ -58,7 +57,7 @@ def spelled_like(model: bytes, text: str) -> bytes:
     return mark + (text.replace("\n", "\r\n") if b"\r\n" in model else text).encode()
 
 
-class Source:
+class SceneText:
     """A scene file's text. `numbered` is what it holds, with an id for each entity."""
 
     def __init__(self, text: str, read: Prefab, numbered: Prefab) -> None:

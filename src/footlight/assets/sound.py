@@ -1,9 +1,9 @@
 """Decoded sound."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from numpy.typing import NDArray
-
-from footlight.core.classes import dataclass
 
 RATE = 44100
 """Frames a second, of every sound and of the mix."""

@@ -1,11 +1,10 @@
 """A material's use of an image: how it is sampled, moved and combined."""
 
 import math
-from dataclasses import field
+from dataclasses import dataclass, field
 from typing import Literal
 
 from footlight.assets.image import Image, Shape
-from footlight.core.classes import dataclass
 from footlight.core.diagnostics import NOWHERE, Location
 from footlight.core.state import Sampler
 from footlight.core.vectors import WHITE, Color

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from footlight.assets.image import SOLID_ALPHA, Image
 from footlight.assets.library import Library
-from footlight.assets.material import Material, Pass
+from footlight.assets.material import MaterialAsset, Pass
 from footlight.core.state import ALPHA, REPLACE, Compare
 
 # Less than this of solid pixels is not worth a second pass, which ends instancing.
@@ -12,7 +12,7 @@ MIN_SOLID_SHARE = 0.1
 MIN_TRANSLUCENT_SHARE = 0.02
 
 
-def auto_blended(material: Material, library: Library) -> Material:
+def auto_blended(material: MaterialAsset, library: Library) -> MaterialAsset:
     """Return the material, blended if it has `auto_blend` and an image has translucent areas."""
     if not material.auto_blend or material.passes[0].state.blend != REPLACE:
         return material

@@ -4,10 +4,10 @@ import json
 import math
 import re
 from collections.abc import Mapping
+from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
-from footlight.core.classes import dataclass
 from footlight.core.data import BOOLEANS, Scalar
 from footlight.core.diagnostics import ContentError, Location
 

@@ -1,15 +1,14 @@
 """Sound as it is saved in a scene file."""
 
-from dataclasses import field
+from dataclasses import dataclass, field
 from typing import Annotated, Literal
 
 from footlight.assets.sound import Audio
-from footlight.core.classes import dataclass
 from footlight.core.fields import Range, Record
 from footlight.core.kinds import Asset
 from footlight.core.vectors import Vec3
 from footlight.scene.components import Component
-from footlight.scene.world import State
+from footlight.scene.world import SavedState
 
 Status = Literal["stopped", "playing", "paused"]
 SoundEvent = Literal["sound_start", "sound_pause", "sound_stop", "sound_end"]
@@ -48,7 +47,7 @@ class OneShotState(Record):
 
 
 @dataclass(frozen=True)
-class SoundState(State):
+class SoundState(SavedState):
     """What a saved game keeps of an entity's sound. The last two fields are the scene's own."""
 
     key = "sound"

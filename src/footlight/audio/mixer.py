@@ -1,9 +1,10 @@
 """Adding sounds up. The game's thread writes to channels; any one thread may `mix`."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from footlight.assets.sound import Audio
-from footlight.core.classes import dataclass
 from footlight.core.matrices import Floats
 
 MAX_HEARD = 32

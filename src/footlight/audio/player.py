@@ -6,15 +6,14 @@ one, and in a replay. A device, if there is one, runs through each sound at its 
 
 from collections import deque
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
+from footlight.assets.dependency_cache import CacheHandle
 from footlight.assets.library import Library
-from footlight.assets.memo import Handle
 from footlight.assets.sound import RATE, Audio
 from footlight.audio.components import OneShotState, Sound, SoundEvent, SoundState, Status
 from footlight.audio.mixer import Channel, Mixer
-from footlight.core.classes import dataclass
 from footlight.core.diagnostics import caller
 from footlight.core.vectors import Vec3
 from footlight.scene.framing import current_view
@@ -37,7 +36,7 @@ class Voice:
     position: Vec3 | None = None
     state: Status = "stopped"
     seconds: float = 0.0
-    handle: Handle[Audio | None] | None = None
+    handle: CacheHandle[Audio | None] | None = None
     channel: Channel | None = None
 
     @property
@@ -53,7 +52,7 @@ class Voice:
         return self.sound.source if isinstance(self.sound.source, str) else None
 
 
-class Player(System):
+class SoundSystem(System):
     state = SoundState
 
     def __init__(self, world: World, library: Library) -> None:
@@ -68,7 +67,7 @@ class Player(System):
         self._opening: list[Voice] | None = []
         """The one-shots begun before the first frame, which a saved game takes over."""
         self._pending = dict.fromkeys(self._table.rows)
-        self._kept: dict[str, Handle[Audio | None]] = {}
+        self._kept: dict[str, CacheHandle[Audio | None]] = {}
         self._news: deque[tuple[Voice, SoundEvent]] = deque()
         self._device: Device | None = None
         self._wants_device = world.runtime.audible

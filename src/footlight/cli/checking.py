@@ -4,7 +4,7 @@ import json
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, redirect_stdout, suppress
-from dataclasses import field, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import click
@@ -16,7 +16,6 @@ from footlight.assets.yaml_data import inline_yaml
 from footlight.cli.excerpts import Excerpts, echo
 from footlight.cli.options import EXISTING, locations
 from footlight.cli.progress import Progress
-from footlight.core.classes import dataclass
 from footlight.core.diagnostics import NOWHERE, Diagnostic, Location
 from footlight.engine import checking
 from footlight.engine.engine import Engine

@@ -7,7 +7,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
-from dataclasses import field
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -16,7 +16,6 @@ import click
 
 from footlight.cli.filming import Shoot, film
 from footlight.cli.options import Hear
-from footlight.core.classes import dataclass
 from footlight.core.diagnostics import ContentError, Diagnostic
 from footlight.gpu.errors import GraphicsError
 

@@ -3,11 +3,10 @@
 import io
 import random
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from footlight.cli.options import Hear, staged
-from footlight.core.classes import dataclass
 from footlight.core.vectors import Quat, Vec3
 from footlight.engine.engine import Engine
 from footlight.scene.framing import active_camera, bounds, framed

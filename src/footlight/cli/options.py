@@ -15,7 +15,7 @@ import click
 
 from footlight.api.objects import Object
 from footlight.assets.files import File
-from footlight.assets.project import PROJECT_FILE, Settings, project_root
+from footlight.assets.project import PROJECT_FILE, ProjectSettings, project_root
 from footlight.core.diagnostics import NOWHERE, Diagnostic
 from footlight.core.vectors import Quat
 from footlight.engine.engine import Engine, print_diagnostic
@@ -101,11 +101,11 @@ def staged(
     start = partial(Engine, assets=assets, recurse=not flat, seed=seed, size=size)
     if not file.is_dir():
         engine = _showing(file, name, seconds, start, hear)
-    elif (project_root(file) / PROJECT_FILE).is_file() or any(file.rglob(Settings.scene)):
+    elif (project_root(file) / PROJECT_FILE).is_file() or any(file.rglob(ProjectSettings.scene)):
         engine = start(file, on_diagnostic=hear)
     else:
         raise click.UsageError(
-            f"{file} has no {PROJECT_FILE} or {Settings.scene}: name a file in it"
+            f"{file} has no {PROJECT_FILE} or {ProjectSettings.scene}: name a file in it"
         )
     if up == "z":
         for top in engine.scene.find_all(Object):
@@ -140,8 +140,8 @@ def _showing(
 
 def _worth_telling(engine: Engine, shown: File | None) -> Iterator[Diagnostic]:
     """To find one OGRE material all scripts are read; the others' faults are only counted."""
-    library, looks = engine.library, engine.scene.world.looks.by_id.values()
-    used = {material.where.file for look in looks for material in look.materials}
+    library, renderables = engine.library, engine.scene.world.renderables.by_id.values()
+    used = {material.where.file for renderable in renderables for material in renderable.materials}
     idle = {file.name for file in library.listing(*ScriptReader.suffixes) if file != shown} - used
     others = {fault for fault in engine.report if fault.file in idle}
     for fault in engine.report:

@@ -3,15 +3,14 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any, Literal
 
 from footlight.core import kinds
-from footlight.core.classes import dataclass
 from footlight.core.diagnostics import NOWHERE, Diagnostics
 from footlight.core.fields import Nested, Schema
-from footlight.core.kinds import Kind, Misfit, Reading
+from footlight.core.kinds import Kind, ReadContext, ValidationError
 
 SettingKind = Literal[
     "heading",
@@ -56,10 +55,10 @@ class PowerOfTwo(kinds.Number):
     whole: bool = True
     low: float = 1
 
-    def convert(self, value: object, reading: Reading | None = None) -> float:
+    def convert(self, value: object, reading: ReadContext | None = None) -> float:
         number = int(super().convert(value))
         if number < 1 or number.bit_count() != 1:
-            raise Misfit("a power of two, such as 256", number)
+            raise ValidationError("a power of two, such as 256", number)
         return number
 
     def zero(self) -> float:
@@ -70,7 +69,7 @@ _KINDS: tuple[tuple[type, SettingKind], ...] = (
     (kinds.Boolean, "boolean"),
     (PowerOfTwo, "power_of_two"),
     (kinds.Number, "float"),
-    (kinds.Text, "text"),
+    (kinds.String, "text"),
     (kinds.Choice, "menu"),
     (kinds.Colour, "color"),
     (kinds.Asset, "resource"),
@@ -175,7 +174,7 @@ class Form(Configurable):
 
     def __init__(self, schema: Schema, data: Mapping[str, object], defaults: bool = False) -> None:
         self._schema, self._defaults = schema, defaults
-        values, self.kept = schema.decode(data, Reading(NOWHERE, Diagnostics()))
+        values, self.kept = schema.decode(data, ReadContext(NOWHERE, Diagnostics()))
         self.values = {field.name: field.default for field in schema} | values
 
     def settings(self) -> list[Setting]:

@@ -4,12 +4,11 @@ import re
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
 from types import FrameType
 from typing import Literal, NamedTuple
-
-from footlight.core.classes import dataclass
 
 Severity = Literal["error", "warning"]
 
@@ -154,7 +153,7 @@ class Capture:
 
 def in_words(kind: type) -> str:
     """Return a class's name as messages use it: `particle effect`."""
-    return re.sub(r"(?<=[a-z])(?=[A-Z])", " ", kind.__name__).lower()
+    return re.sub(r"(?<=[a-z])(?=[A-Z])", " ", kind.__name__).lower().removesuffix(" asset")
 
 
 def closest(word: str, choices: Iterable[str], cutoff: float = 0.7) -> str | None:

@@ -4,16 +4,15 @@ import dataclasses
 import math
 import typing
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import field, replace
+from dataclasses import dataclass, field, replace
 from enum import Enum
 from types import MappingProxyType, NoneType, UnionType
 from typing import Annotated, Any, ClassVar, Literal, Self, Union, get_args, get_origin
 
 from footlight.core import kinds
-from footlight.core.classes import dataclass
 from footlight.core.data import EntityRef, resolved
 from footlight.core.diagnostics import NOWHERE, Diagnostics, Location, suggest
-from footlight.core.kinds import Kind, Misfit, Reading
+from footlight.core.kinds import Kind, ReadContext, ValidationError
 from footlight.core.vectors import Color, Quat, Vec2, Vec3, Vec4
 
 NOTHING: Mapping[str, Any] = MappingProxyType({})
@@ -22,7 +21,7 @@ _SIMPLE_KINDS: dict[object, Kind] = {
     bool: kinds.Boolean(),
     int: kinds.Number(whole=True),
     float: kinds.Number(),
-    str: kinds.Text(),
+    str: kinds.String(),
     Vec2: kinds.Vector(Vec2, 2),
     Vec3: kinds.Vector(Vec3, 3),
     Vec4: kinds.Vector(Vec4, 4),
@@ -88,8 +87,8 @@ def declare(name: str, annotation: object, default: object = MISSING) -> Field:
         return Field(
             name, kind, kind.zero() if default is MISSING else kind.convert(default), marks
         )
-    except Misfit as misfit:
-        raise ValueError(f"the default of {name} {misfit}") from None
+    except ValidationError as invalid:
+        raise ValueError(f"the default of {name} {invalid}") from None
 
 
 def kind_of(annotation: object) -> Kind:
@@ -148,11 +147,11 @@ class Schema:
             raise TypeError(f"{self.name} has no field {name!r}: {suggest(name, self.fields)}")
         try:
             return declared.kind.convert(value)
-        except Misfit as misfit:
-            raise misfit.in_python(f"{self.name}.{name}") from None
+        except ValidationError as invalid:
+            raise invalid.in_python(f"{self.name}.{name}") from None
 
     def decode(
-        self, data: Mapping[str, object], reading: Reading
+        self, data: Mapping[str, object], reading: ReadContext
     ) -> tuple[dict[str, Any], dict[str, object]]:
         """Return the values that fit, by field name, and the rest as read, which is reported."""
         values: dict[str, Any] = {}
@@ -168,10 +167,10 @@ class Schema:
                 continue
             try:
                 values[declared.name] = declared.kind.convert(item, here)
-            except Misfit as misfit:
+            except ValidationError as invalid:
                 kept[declared.key] = item
-                message = f"{self.name}.{key} {misfit}"
-                here.report.error(here.where, "bad-value", message, fix=misfit.fix)
+                message = f"{self.name}.{key} {invalid}"
+                here.report.error(here.where, "bad-value", message, fix=invalid.fix)
         return values, kept
 
     def encode(
@@ -246,7 +245,7 @@ class Nested(Kind):
 
     type: type[Record]
 
-    def convert(self, value: object, reading: Reading | None = None) -> Any:
+    def convert(self, value: object, reading: ReadContext | None = None) -> Any:
         if self.type.checks_itself and isinstance(value, self.type):
             return value
         schema = schema_of(self.type)
@@ -259,11 +258,11 @@ class Nested(Kind):
                 value = {}
             elif self.type.shorthand:
                 if reading is not None:  # One that does not fit is kept whole, as it was written.
-                    quiet = Reading(reading.where, Diagnostics())
+                    quiet = ReadContext(reading.where, Diagnostics())
                     schema.fields[self.type.shorthand].kind.convert(value, quiet)
                 value = {self.type.shorthand: value}
             else:
-                raise Misfit(f"keys and values of {schema.name}", resolved(value))
+                raise ValidationError(f"keys and values of {schema.name}", resolved(value))
         if reading is None:
             return self.type(**{key: schema.convert(key, item) for key, item in value.items()})
         here = reading.at(next(iter(value), None))

@@ -4,13 +4,12 @@ import math
 import os
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import field
+from dataclasses import dataclass, field
 from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 
-from footlight.core.classes import dataclass
 from footlight.core.data import BOOLEANS, FLOAT, EntityRef, Scalar, referenced_id
 from footlight.core.diagnostics import Diagnostics, Location, in_words, suggest
 from footlight.core.vectors import Color, Vec3
@@ -19,7 +18,7 @@ MAX_MAGNITUDE = 1e30
 _HEX_COLOR = re.compile(r"#([0-9a-fA-F]{3}|[0-9a-fA-F]{6}|[0-9a-fA-F]{8})")
 
 
-class Misfit(ValueError):
+class ValidationError(ValueError):
     """A value does not fit its field. The message continues a sentence that the name begins."""
 
     def __init__(self, wanted: str, value: object, fix: str = "") -> None:
@@ -34,23 +33,23 @@ class Misfit(ValueError):
 
 
 @dataclass(frozen=True, slots=True)
-class Reading:
+class ReadContext:
     """Where data comes from, and who hears of faults that do not stop it being read."""
 
     where: Location
     report: Diagnostics
 
-    def at(self, key: object) -> "Reading":
+    def at(self, key: object) -> "ReadContext":
         if not (isinstance(key, Scalar) and key.line):
             return self
-        return Reading(Location(key.file or self.where.file, key.line), self.report)
+        return ReadContext(Location(key.file or self.where.file, key.line), self.report)
 
 
 class Kind:
     """A field's type. Used as it is, it takes any plain data and leaves it untouched."""
 
-    def convert(self, value: object, reading: Reading | None = None) -> Any:
-        """Return the value in its proper type, from Python or from a file, or raise `Misfit`."""
+    def convert(self, value: object, reading: ReadContext | None = None) -> Any:
+        """Return a value from Python or a file in its proper type, or raise `ValidationError`."""
         return value
 
     def encode(self, value: Any) -> object:
@@ -68,17 +67,17 @@ def _plain(value: object) -> object:
 
 def _items(value: object, wanted: str) -> list[object]:
     if not isinstance(value, list | tuple | Vec3 | np.ndarray) or getattr(value, "ndim", 1) == 0:
-        raise Misfit(wanted, value)
+        raise ValidationError(wanted, value)
     return list(value)
 
 
 @dataclass(frozen=True)
 class Boolean(Kind):
-    def convert(self, value: object, reading: Reading | None = None) -> bool:
+    def convert(self, value: object, reading: ReadContext | None = None) -> bool:
         if isinstance(value, Scalar) and value.lower() in BOOLEANS:
             return BOOLEANS[value.lower()]
         if not isinstance(value, bool | np.bool_):
-            raise Misfit("true or false", value)
+            raise ValidationError("true or false", value)
         return bool(value)
 
     def zero(self) -> bool:
@@ -92,7 +91,7 @@ class Number(Kind):
     high: float = math.inf
     step: float | None = None
 
-    def convert(self, value: object, reading: Reading | None = None) -> float:
+    def convert(self, value: object, reading: ReadContext | None = None) -> float:
         if type(value) is Scalar and not self.whole and not value.quoted and FLOAT.fullmatch(value):
             if self.low <= (read := float(value)) <= self.high and abs(read) <= MAX_MAGNITUDE:
                 return read
@@ -108,14 +107,14 @@ class Number(Kind):
         if type(number) not in (int, float) and (
             type(number) is bool or not isinstance(number, Real)
         ):
-            raise Misfit(wanted, value)
+            raise ValidationError(wanted, value)
         if not abs(number) <= MAX_MAGNITUDE:
-            raise Misfit("a finite number, up to 1e30", value)
+            raise ValidationError("a finite number, up to 1e30", value)
         if self.whole and not isinstance(number, Integral) and number != int(number):
-            raise Misfit(wanted, value)
+            raise ValidationError(wanted, value)
         if not self.low <= number <= self.high:
             upper = f"to {self.high:g}" if self.high < math.inf else "up"
-            raise Misfit(f"{wanted} from {self.low:g} {upper}", number)
+            raise ValidationError(f"{wanted} from {self.low:g} {upper}", number)
         return int(number) if self.whole else float(number)
 
     def zero(self) -> float:
@@ -123,10 +122,10 @@ class Number(Kind):
 
 
 @dataclass(frozen=True)
-class Text(Kind):
-    def convert(self, value: object, reading: Reading | None = None) -> str:
+class String(Kind):
+    def convert(self, value: object, reading: ReadContext | None = None) -> str:
         if not isinstance(value, str):
-            raise Misfit("text", value)
+            raise ValidationError("text", value)
         return str(value)
 
     def zero(self) -> str:
@@ -144,12 +143,12 @@ class Vector(Kind):
     size: int
     uniform: bool = False
 
-    def convert(self, value: object, reading: Reading | None = None) -> Any:
+    def convert(self, value: object, reading: ReadContext | None = None) -> Any:
         wanted = f"{self.size} numbers, such as {[0, 1, 0, 1][: self.size]}"
         alone = self.uniform and isinstance(_plain(value), Real)
         items = [value] * self.size if alone else _items(value, wanted)
         if len(items) != self.size:
-            raise Misfit(wanted, [_plain(item) for item in items])
+            raise ValidationError(wanted, [_plain(item) for item in items])
         return self.type(*map(_NUMBER.convert, items))
 
     def encode(self, value: Any) -> object:
@@ -163,19 +162,19 @@ class Vector(Kind):
 class Colour(Kind):
     """Three or four numbers, `#rrggbb`, or a CSS colour name."""
 
-    def convert(self, value: object, reading: Reading | None = None) -> Color:
+    def convert(self, value: object, reading: ReadContext | None = None) -> Color:
         wanted = 'a colour, such as [1, 0.5, 0], "#ff8000" (in quotes) or orange'
         if isinstance(value, str):
             from PIL.ImageColor import colormap, getrgb
 
             if not _HEX_COLOR.fullmatch(value) and value.lower() not in colormap:
-                raise Misfit(wanted, value, suggest(value, colormap, f"write {wanted}"))
+                raise ValidationError(wanted, value, suggest(value, colormap, f"write {wanted}"))
             return Color(*(round(channel / 255, 6) for channel in getrgb(value)))
         items = _items(value, wanted)
         if len(items) not in (3, 4):
-            raise Misfit(wanted, [_plain(item) for item in items])
+            raise ValidationError(wanted, [_plain(item) for item in items])
         if any(isinstance(item, int | np.integer) and 64 <= item <= 255 for item in items):
-            raise Misfit("channels from 0 to 1 (divide by 255)", value)
+            raise ValidationError("channels from 0 to 1 (divide by 255)", value)
         return Color(*map(_NUMBER.convert, items))
 
     def encode(self, value: Color) -> object:
@@ -189,8 +188,8 @@ def color_from(value: object) -> Color:
     """Return a colour from Python in any form that a field takes, or raise ValueError."""
     try:
         return Colour().convert(value)
-    except Misfit as misfit:
-        raise misfit.in_python("color") from None
+    except ValidationError as invalid:
+        raise invalid.in_python("color") from None
 
 
 @dataclass(frozen=True)
@@ -199,11 +198,13 @@ class Choice(Kind):
 
     options: Mapping[str, object] = field(hash=False)
 
-    def convert(self, value: object, reading: Reading | None = None) -> Any:
+    def convert(self, value: object, reading: ReadContext | None = None) -> Any:
         for name, option in self.options.items():
             if value is option or (isinstance(value, str) and value.lower() == name.lower()):
                 return option
-        raise Misfit(f"one of {', '.join(self.options)}", value, suggest(str(value), self.options))
+        raise ValidationError(
+            f"one of {', '.join(self.options)}", value, suggest(str(value), self.options)
+        )
 
     def encode(self, value: Any) -> object:
         return next(name for name, option in self.options.items() if option == value)
@@ -228,11 +229,11 @@ class Reference(Kind):
 
     target: type | str | None = None
 
-    def convert(self, value: object, reading: Reading | None = None) -> Any:
+    def convert(self, value: object, reading: ReadContext | None = None) -> Any:
         if isinstance(value, Referable) or _plain(value) is None:
             return _plain(value)
         if (target := referenced_id(value)) is None:
-            raise Misfit("an entity, such as {entity: 7}", value)
+            raise ValidationError("an entity, such as {entity: 7}", value)
         return EntityRef(target)
 
     def encode(self, value: Referable | EntityRef | None) -> object:
@@ -250,7 +251,7 @@ class Asset(Kind):
     type: type
     inline: Kind | None = None
 
-    def convert(self, value: object, reading: Reading | None = None) -> Any:
+    def convert(self, value: object, reading: ReadContext | None = None) -> Any:
         if isinstance(value, Scalar):
             return None if value.resolve() is None else str(value)
         if value is None or isinstance(value, (str, self.type)):
@@ -258,7 +259,7 @@ class Asset(Kind):
         if isinstance(value, os.PathLike):
             return os.fspath(value)
         if self.inline is None:
-            raise Misfit(f"the name of a {in_words(self.type)}", value)
+            raise ValidationError(f"the name of a {in_words(self.type)}", value)
         return self.inline.convert(value, reading)
 
     def encode(self, value: Any) -> object:
@@ -270,7 +271,7 @@ class Asset(Kind):
 class Maybe(Kind):
     item: Kind
 
-    def convert(self, value: object, reading: Reading | None = None) -> Any:
+    def convert(self, value: object, reading: ReadContext | None = None) -> Any:
         return None if _plain(value) is None else self.item.convert(value, reading)
 
     def encode(self, value: Any) -> object:
@@ -284,7 +285,7 @@ class Many(Kind):
     item: Kind
     type: Callable[[list[Any]], Any] = tuple
 
-    def convert(self, value: object, reading: Reading | None = None) -> Any:
+    def convert(self, value: object, reading: ReadContext | None = None) -> Any:
         if _plain(value) is None:
             return self.zero()
         items = [value] if isinstance(value, str | Real) else _items(value, "a list")
@@ -303,11 +304,11 @@ class Named(Kind):
 
     item: Kind
 
-    def convert(self, value: object, reading: Reading | None = None) -> dict[str, Any]:
+    def convert(self, value: object, reading: ReadContext | None = None) -> dict[str, Any]:
         if _plain(value) is None:
             return {}
         if not isinstance(value, Mapping) or not all(isinstance(key, str) for key in value):
-            raise Misfit("names with values, such as {name: 1}", value)
+            raise ValidationError("names with values, such as {name: 1}", value)
         return {k: self.item.convert(v, reading and reading.at(k)) for k, v in value.items()}
 
     def encode(self, value: Mapping[str, Any]) -> object:

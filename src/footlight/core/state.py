@@ -1,8 +1,7 @@
 """The fixed-function state of a draw, in words that both assets and the GPU layer share."""
 
+from dataclasses import dataclass
 from typing import Literal
-
-from footlight.core.classes import dataclass
 
 Compare = Literal[
     "never", "less", "equal", "less_equal", "greater", "not_equal", "greater_equal", "always"
@@ -59,7 +58,7 @@ class Stencil:
 
 
 @dataclass(frozen=True, slots=True)
-class State:
+class RenderState:
     """How a pass meets the target. Fronts are counter-clockwise."""
 
     blend: Blend = REPLACE

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from footlight.assets.material import Material
+from footlight.assets.material import MaterialAsset
 from footlight.assets.model import Model
 from footlight.assets.prefab import MAX_DEPTH, Node, Prefab, renumber
 from footlight.assets.scene_file import scene_text
@@ -93,7 +93,9 @@ def place(
     return create(editor, stem[:1].upper() + stem[1:], {key: {field: name}}, parent, at)
 
 
-def apply_material(editor: Editor, id: int, material: str | Material | Mapping[str, Any]) -> None:
+def apply_material(
+    editor: Editor, id: int, material: str | MaterialAsset | Mapping[str, Any]
+) -> None:
     """Give a mesh a material, and select it."""
     if "mesh" not in editor.tree.components(id):
         raise Refused(f"{editor.tree.label(id)} has no mesh to put a material on")

@@ -6,7 +6,7 @@ from itertools import count
 
 from footlight.assets.prefab import Node, Prefab, part_ids
 from footlight.assets.scene_file import MAX_ID, parse_scene
-from footlight.assets.scene_source import Source
+from footlight.assets.scene_source import SceneText
 from footlight.core.data import references
 from footlight.editor.live import Live
 from footlight.editor.references import placed_children
@@ -38,7 +38,7 @@ class Document(Tree):
         entities = tuple(
             numbered(node, lambda n: n.id or self.new_id()) for node in prefab.entities
         )
-        self.source = Source(text, prefab, replace(prefab, entities=entities))
+        self.source = SceneText(text, prefab, replace(prefab, entities=entities))
         self._children[TOP] = [self._take(node, TOP) for node in entities]
 
     def prefab(self) -> Prefab:

@@ -5,11 +5,11 @@ During Play a script may destroy an entity at any time, so an edit of one that i
 
 from abc import ABC, abstractmethod
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 from footlight.assets.prefab import Node
-from footlight.assets.scene_source import Source
-from footlight.core.classes import dataclass
+from footlight.assets.scene_source import SceneText
 from footlight.core.saving import check_writable, namesakes, write_atomically
 from footlight.editor.document import Document
 from footlight.editor.tree import Components, Refused, Tree
@@ -101,7 +101,7 @@ class SetToken(Edit):
 class SetSource(Edit):
     """Makes the document descend from another version of its file."""
 
-    source: Source
+    source: SceneText
     digest: str | None
     """None if it is the same version."""
 

@@ -1,9 +1,8 @@
 """The editor's own viewpoint."""
 
 import math
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
-from footlight.core.classes import dataclass
 from footlight.core.vectors import Quat, Vec3
 from footlight.scene.components import CameraComponent
 from footlight.scene.view import View, framing_distance
@@ -37,7 +36,7 @@ class Eye:
         self.yaw -= across * DEGREES_PER_PIXEL
         self.pitch = min(max(self.pitch - down * DEGREES_PER_PIXEL, -89.9), 89.9)
 
-    def look(self, across: float, down: float) -> None:
+    def renderable(self, across: float, down: float) -> None:
         """Turn on the spot."""
         position = self.position
         self.orbit(across, down)

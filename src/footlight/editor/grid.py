@@ -8,7 +8,7 @@ from footlight.assets.inline import Material
 from footlight.assets.mesh import MeshData
 from footlight.core.matrices import Floats
 from footlight.scene.view import View
-from footlight.scene.world import ROOT, Swarm, World
+from footlight.scene.world import ROOT, InstanceBatch, World
 
 REACH = 40
 """In cells, from the middle to where it has faded out."""
@@ -30,11 +30,11 @@ class Grid:
         self._mesh = MeshData(ends, colors=colors, primitive="lines")
 
     def show(self, world: World, shown: bool) -> None:
-        if shown and self not in world.swarms:
-            look = world.looks.acquire(self._mesh, _INK, cast_shadows=False)
-            world.swarms[self] = Swarm(ROOT, look, _placed)
-        elif not shown and self in world.swarms:
-            world.looks.release(world.swarms.pop(self).look)
+        if shown and self not in world.instance_batches:
+            renderable = world.renderables.acquire(self._mesh, _INK, cast_shadows=False)
+            world.instance_batches[self] = InstanceBatch(ROOT, renderable, _placed)
+        elif not shown and self in world.instance_batches:
+            world.renderables.release(world.instance_batches.pop(self).renderable)
 
 
 def _placed(view: View) -> Floats:

@@ -1,8 +1,8 @@
 """Undo and redo, in named steps."""
 
 from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass
 
-from footlight.core.classes import dataclass
 from footlight.editor.edits import DeleteFile, Edit, Put
 from footlight.editor.tree import Tree
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from footlight.assets.prefab import Node, Prefab
 from footlight.core.diagnostics import Diagnostic, Diagnostics, Location
 from footlight.core.fields import Nested
-from footlight.core.kinds import Reading
+from footlight.core.kinds import ReadContext
 from footlight.editor.tree import TOP, Components, Tree
 from footlight.scene import prefabs
 from footlight.scene.components import Environment
@@ -103,7 +103,7 @@ class Live(Tree):
                 self._report.retract(faults)
 
     def _change(self, id: int, old: Components, new: Mapping[str, object]) -> None:
-        world, row, reading = self.world, self.row(id), Reading(self._file, self._report)
+        world, row, reading = self.world, self.row(id), ReadContext(self._file, self._report)
         changed = [key for key in new if key not in old or old[key] != new[key]]
         for key in [""] if id == TOP else [*changed, *(old.keys() - new.keys())]:
             with self._report.capture() as faults:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from footlight.core.kinds import Misfit
+from footlight.core.kinds import ValidationError
 from footlight.core.matrices import Matrix, decompose
 from footlight.core.vectors import Quat, Vec3
 from footlight.editor.edits import Put
@@ -50,7 +50,7 @@ def placed(editor: Editor, id: int, local: Matrix) -> Put:
     components, kind = editor.tree.components(id), Transform.kind()
     try:
         old: Transform = kind.convert(components.get("transform"), quietly())
-    except Misfit:
+    except ValidationError:
         return Put(id, components)
     # A matrix does not say which axis is mirrored, nor which of several angles were meant.
     signs = np.where(np.asarray(old.scale) < 0, -1.0, 1.0)

@@ -5,10 +5,10 @@ import secrets
 import sys
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
-from footlight.core.classes import dataclass
 from footlight.core.saving import write_atomically
 
 _HEADER = "# Unsaved work: "

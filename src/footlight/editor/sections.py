@@ -3,15 +3,14 @@
 import re
 import secrets
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
-from dataclasses import field, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Protocol
 
-from footlight.core.classes import dataclass
 from footlight.core.configuring import Form, Setting, merged
 from footlight.core.data import resolved
 from footlight.core.diagnostics import NOWHERE, Diagnostics
 from footlight.core.fields import Nested, Record, Schema, schema_of
-from footlight.core.kinds import Kind, Misfit, Reading
+from footlight.core.kinds import Kind, ReadContext, ValidationError
 from footlight.editor.edits import Put
 from footlight.editor.session import Editor
 from footlight.editor.tree import TOP, Components, Refused
@@ -59,9 +58,9 @@ def title_of(key: str) -> str:
     return re.sub(r"(?<=\w)([23])d$", r" \1D", str(key).replace("_", " ").capitalize())
 
 
-def quietly() -> Reading:
+def quietly() -> ReadContext:
     """Return a reading whose faults go nowhere: the drawn world reports them."""
-    return Reading(NOWHERE, Diagnostics())
+    return ReadContext(NOWHERE, Diagnostics())
 
 
 def respelled(written: object, before: object, after: object) -> object:
@@ -81,7 +80,7 @@ def script_entries(components: Components) -> list[ScriptEntry] | None:
     """Return an entity's scripts, or None if what it has under that key is not a list of them."""
     try:
         return list(Scripts.kind().convert(components.get(SCRIPTS), quietly()).entries)
-    except Misfit:
+    except ValidationError:
         return None
 
 
@@ -314,7 +313,7 @@ class _Reader:
             return None
         try:
             record: Record = kind.convert(components.get(part.key), quietly())
-        except Misfit:
+        except ValidationError:
             return None
         return Form(schema := schema_of(type(record)), schema.encode(record, record.kept))
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from footlight.assets.files import File
 from footlight.assets.image import Image
-from footlight.assets.material import Material
+from footlight.assets.material import MaterialAsset
 from footlight.assets.model import Model
 from footlight.assets.particles import ParticleEffect
 from footlight.assets.prefab import Prefab
@@ -20,7 +20,7 @@ from footlight.engine.stage import STAGES
 from footlight.scene.scripts import ScriptEntry
 
 SCRIPT_SUFFIXES = (".py", ".lua", ".cpp")
-PICTURED = (Model, Material, Image, Prefab, ParticleEffect)
+PICTURED = (Model, MaterialAsset, Image, Prefab, ParticleEffect)
 BACKDROP = (0.17, 0.18, 0.21)
 
 

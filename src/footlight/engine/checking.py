@@ -14,12 +14,12 @@ from footlight.api.scene import Scene
 from footlight.assets import inline
 from footlight.assets.files import File
 from footlight.assets.library import Library, Reader
-from footlight.assets.material import Material
+from footlight.assets.material import MaterialAsset
 from footlight.assets.model import Model
 from footlight.assets.particles import ParticleEffect
 from footlight.assets.pipeline import Pipeline
 from footlight.assets.prefab import Prefab, part_ids
-from footlight.assets.program import Program, Source
+from footlight.assets.program import Program, ShaderSource
 from footlight.assets.project import PROJECT_FILE
 from footlight.core import kinds
 from footlight.core.data import referenced_id
@@ -195,13 +195,15 @@ class _Checker:
             yield from ((record, where) for record in self._records(asset))
         elif isinstance(asset, Model):
             for part in asset.parts:
-                yield self._named(Material, part.material, part.where if part.where.file else where)
+                yield self._named(
+                    MaterialAsset, part.material, part.where if part.where.file else where
+                )
         elif isinstance(asset, ParticleEffect):
-            yield self._named(Material, asset.material, where)
+            yield self._named(MaterialAsset, asset.material, where)
             yield self._named(Model, asset.model, where)
         elif isinstance(asset, inline.Material):
             yield asset.lower(), where
-        elif isinstance(asset, Material):
+        elif isinstance(asset, MaterialAsset):
             self._check_material(asset, where)
             yield from ((drawing.program, where) for drawing in asset.every_pass())
         elif isinstance(asset, Program):
@@ -209,9 +211,9 @@ class _Checker:
         elif isinstance(asset, Pipeline):
             yield from (self._named(Pipeline, effect, where) for effect in asset.effects)
             for stage in asset.stages:
-                yield self._named(Material, stage.link, where)
+                yield self._named(MaterialAsset, stage.link, where)
                 for step in stage.steps:
-                    yield self._named(Material, getattr(step, "material", None), step.where)
+                    yield self._named(MaterialAsset, getattr(step, "material", None), step.where)
         elif isinstance(asset, ScriptEntry):
             self._scripts.check(asset)
         elif isinstance(asset, Record):
@@ -254,7 +256,7 @@ class _Checker:
                 elif (target := referenced_id(data)) is None:
                     pending += data.values()
                 elif target and target not in ids:
-                    where = kinds.Reading(node.where, self._report).at(data["entity"]).where
+                    where = kinds.ReadContext(node.where, self._report).at(data["entity"]).where
                     message = f"no entity of this scene has the id {target}"
                     fix = "give the `id` of another entity, or remove the reference"
                     self._report.warning(where, "missing-entity", message, fix=fix)
@@ -274,14 +276,14 @@ class _Checker:
         else:
             self._nested.setdefault(outer, []).append(inner)
 
-    def _check_material(self, material: Material, where: Location) -> None:
+    def _check_material(self, material: MaterialAsset, where: Location) -> None:
         from footlight.render import portability
         from footlight.render.textures import check_textures
 
         for drawing in material.every_pass():
             check_textures(drawing, material, self._library)
-            hook, _ = self._named(Source, drawing.surface.hook, where)
-            if isinstance(hook, Source):
+            hook, _ = self._named(ShaderSource, drawing.surface.hook, where)
+            if isinstance(hook, ShaderSource):
                 portability.check_hook(hook, self._report)
             if (drawing.program or hook) and self._renderer is not None:
                 self._renderer.check_pass(drawing, material)

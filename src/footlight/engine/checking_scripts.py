@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 
 from footlight.assets.files import File
 from footlight.assets.library import Library
-from footlight.assets.project import Settings
+from footlight.assets.project import ProjectSettings
 from footlight.core.diagnostics import ContentError, suggest
 from footlight.core.fields import Schema
-from footlight.core.kinds import Reading
+from footlight.core.kinds import ReadContext
 from footlight.scene.scripts import ScriptEntry
 from footlight.scene.world import World
 from footlight.scripting.catalog import Catalog, check_script
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 class ScriptChecker:
     """Only by running a Python or Lua file can its properties be known, which `run` allows."""
 
-    def __init__(self, library: Library, settings: Settings, run: bool) -> None:
+    def __init__(self, library: Library, settings: ProjectSettings, run: bool) -> None:
         self._catalog = Catalog(library, settings) if run else None
         self._library, self._settings = library, settings
         self._parsed: set[File] = set()
@@ -62,7 +62,7 @@ class ScriptChecker:
 
     def _check_properties(self, entry: ScriptEntry, schema: Schema | None) -> None:
         if schema is not None:
-            schema.decode(entry.properties, Reading(entry.where, self._library.report))
+            schema.decode(entry.properties, ReadContext(entry.where, self._library.report))
 
     @cached_property
     def _cpp(self) -> "Project":

@@ -12,12 +12,12 @@ from typing import TYPE_CHECKING, NamedTuple, Self, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from footlight.animation.schedule import Schedule
+from footlight.animation.schedule import Scheduler
 from footlight.api.entity import EntityHandle
 from footlight.api.registry import SYSTEMS
 from footlight.api.scene import Scene
 from footlight.api.scene_files import read_scene, scene_path
-from footlight.assets.memo import Handle
+from footlight.assets.dependency_cache import CacheHandle
 from footlight.assets.prefab import Prefab
 from footlight.assets.project import open_project, project_root
 from footlight.assets.scene_file import STATE
@@ -35,7 +35,7 @@ from footlight.scene.world import ROOT
 from footlight.scripting.host import ScriptHost
 
 if TYPE_CHECKING:
-    from footlight.gpu.context import Context
+    from footlight.gpu.context import GlContext
     from footlight.render.frame import Frame
     from footlight.render.renderer import Renderer
 
@@ -46,7 +46,7 @@ MAX_FRAME_SECONDS = 86_400.0
 class _SceneFile(NamedTuple):
     prefab: Prefab | None
     path: Path | None
-    handle: Handle[Prefab | None] | None
+    handle: CacheHandle[Prefab | None] | None
     """None for one that is not reloaded."""
 
 
@@ -117,15 +117,15 @@ class Engine:
         self.pipeline: str | None = None
         """In place of the camera's."""
         self._bind_actions()
-        self.context: Context | None = None
+        self.context: GlContext | None = None
         """A window's GL context, if set before the first drawing; else one is made."""
         self._commands: dict[str, Callable[[Frame, Mapping[str, str]], None]] = {}
         self._renderer: Renderer | None = None
         self._host = ScriptHost(self.library, self.settings) if scripts else None
-        self._file: Handle[Prefab | None] | None = None
+        self._file: CacheHandle[Prefab | None] | None = None
         self._applied: Prefab | None = None
         self._scene_reports: list[Diagnostic] = []
-        self._refused: dict[str, Handle[Prefab | None] | None] = {}
+        self._refused: dict[str, CacheHandle[Prefab | None] | None] = {}
         """Scenes that could not be switched to; their faults stand while these are held."""
         self._closed = self._reloaded = False
         self.scene = first
@@ -204,10 +204,10 @@ class Engine:
         for system in systems:
             if not system.paused:
                 system.update(dt)
-        world.looks.animate(runtime.time, events.update.on_error)
+        world.renderables.animate(runtime.time, events.update.on_error)
         events.post_update(dt)
         events.draw()
-        world.looks.resolve()
+        world.renderables.resolve()
         runtime.frame += 1
         self._finish_starting()
         self.stepped(seconds, happenings)
@@ -272,7 +272,7 @@ class Engine:
         """Take up changed files now, keeping the game's state; tell whether anything changed."""
         self._check_open()
         world, self.runtime.thread = self.scene.world, get_ident()
-        world.looks.drop_idle()
+        world.renderables.drop_idle()
         changed = self.library.reload()
         if not (self._patch_scene() or changed):
             return False
@@ -280,9 +280,9 @@ class Engine:
             system.reloaded()
         if self._host is not None:
             self._host.reloaded()
-        world.looks.resolve()
+        world.renderables.resolve()
         # What the edits have stopped naming goes now, so that a mended name's fault goes too.
-        world.looks.drop_idle()
+        world.renderables.drop_idle()
         self.library.collect()
         self._reloaded = True
         return True
@@ -333,7 +333,7 @@ class Engine:
     def _finish_starting(self) -> None:
         scene, waiting = self.scene, self.runtime.when_started
         while waiting:
-            scene.world.system(Schedule).call(waiting.pop(0))
+            scene.world.system(Scheduler).call(waiting.pop(0))
 
     def _open(self, name: str, where: Location) -> _SceneFile:
         """Read a scene file as it is now, whether or not files are being watched."""
@@ -350,9 +350,8 @@ class Engine:
             return _SceneFile(None, path, None)
 
     def _patch_scene(self) -> bool:
-        if (path := self.scene.origin.path) is None:
-            return False
-        file = None if self._file else self.library.files.on_disk(path)
+        path = self.scene.origin.path
+        file = self.library.files.on_disk(path) if path and not self._file else None
         if file and self.library.reader_of(file):
             self._file = self.library.handle(Prefab, str(path), Location())
         if self._file is None or (edited := self._file.value) in (None, self._applied):
@@ -387,7 +386,7 @@ class Engine:
         self.runtime.time_scale = world.runtime.time_scale
         self.input.begin_scene(world.runtime.input)
         scene.library, scene.diagnostics, world.runtime = self.library, self.report, self.runtime
-        world.looks.attach(self.library)
+        world.renderables.attach(self.library)
         for system in SYSTEMS:
             world.systems[system] = system(world, self.library)
         if self._host is not None and STATE in world.unknown.get(ROOT, {}):
@@ -401,7 +400,7 @@ class Engine:
                 self._host.begin(scene)
             world.events.scene_loaded()
         self._finish_starting()
-        world.looks.resolve()
+        world.renderables.resolve()
 
     def _end(self) -> None:
         scene, self.runtime.thread = self.scene, get_ident()
@@ -409,7 +408,7 @@ class Engine:
             self._host.end()
         while scene.world.systems:
             scene.world.systems.popitem()[1].close()
-        scene.world.looks.attach(None)
+        scene.world.renderables.attach(None)
         scene.library, scene.diagnostics = None, Diagnostics()
         for diagnostic in self._scene_reports:
             scene.diagnostics.add(diagnostic)

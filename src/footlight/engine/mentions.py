@@ -7,9 +7,7 @@ import ast
 import posixpath
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import field
-
-from footlight.core.classes import dataclass
+from dataclasses import dataclass, field
 
 _PLACEHOLDER = re.compile(r"\{[^{}]*\}|%[-+0-9.]*[dsifxg]")
 _LISTING_CALLS = frozenset({"glob", "rglob", "iglob", "iterdir", "listdir", "scandir", "walk"})

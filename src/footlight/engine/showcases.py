@@ -6,7 +6,7 @@ from footlight.api.scene import Scene
 from footlight.api.ui import Panel, Text
 from footlight.assets.font import Font
 from footlight.assets.library import Library
-from footlight.assets.material import Material
+from footlight.assets.material import MaterialAsset
 from footlight.assets.model import Model
 from footlight.assets.particles import ParticleEffect
 from footlight.core.vectors import Vec3
@@ -32,8 +32,8 @@ def show_particles(name: str, library: Library) -> Scene:
     best = preview(effect, shown.world_matrix, 0, 0.5 if box is None else float(abs(box).max()))
     shown.warm_up = best.seconds
     material = effect.material
-    material = library.get(Material, material) if isinstance(material, str) else material
-    passes = material.passes if isinstance(material, Material) else ()
+    material = library.get(MaterialAsset, material) if isinstance(material, str) else material
+    passes = material.passes if isinstance(material, MaterialAsset) else ()
     behind = passes[0].state.blend.destination if passes else ""
     if behind.endswith("src_color") or (behind != "one" and best.brightness < 0.3):
         scene.background = HAZE

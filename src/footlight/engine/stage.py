@@ -12,7 +12,7 @@ from footlight.assets.files import File
 from footlight.assets.font import Font
 from footlight.assets.image import Image
 from footlight.assets.library import Library
-from footlight.assets.material import Material
+from footlight.assets.material import MaterialAsset
 from footlight.assets.model import Model
 from footlight.assets.particles import ParticleEffect
 from footlight.assets.pipeline import Pipeline
@@ -80,7 +80,7 @@ def _components_for(kind: type) -> list[str]:
 
 STAGES: dict[type, Callable[[str, Library], Scene]] = {
     Model: _model,
-    Material: _material,
+    MaterialAsset: _material,
     Image: _image,
     Pipeline: _pipeline,
     ParticleEffect: show_particles,

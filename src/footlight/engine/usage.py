@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from footlight.assets.files import File, normalise
 from footlight.assets.library import Library
-from footlight.assets.material import Material
+from footlight.assets.material import MaterialAsset
 from footlight.assets.model import Model
 from footlight.assets.prefab import Prefab
 from footlight.assets.project import PROJECT_FILE
@@ -102,7 +102,7 @@ class _Search:
         for file in self._library.listing():
             self._library.reader_of(file)
         with _reads(self._library) as scanned:
-            for kind in Material, Model:
+            for kind in MaterialAsset, Model:
                 self._library.names(kind)
         self._scanned = list(dict.fromkeys(scanned))
 

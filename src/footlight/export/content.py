@@ -8,10 +8,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from footlight.assets.files import File, Root
-from footlight.assets.project import PROJECT_FILE, Settings
+from footlight.assets.project import PROJECT_FILE, ProjectSettings
 from footlight.core.fields import schema_of
 from footlight.engine.engine import Engine
 from footlight.export.selection import Selection
+from footlight.scripting.doriax.user_settings import stamp_export
 
 
 def copy_content(engine: Engine, selection: Selection, project: Path) -> None:
@@ -42,9 +43,10 @@ def copy_content(engine: Engine, selection: Selection, project: Path) -> None:
             shutil.copyfile(source, target)
     # Written anew, since its locations have moved.
     settings = replace(engine.settings, assets=tuple(places.values())[1:])
-    data = schema_of(Settings).encode(settings)
+    data = schema_of(ProjectSettings).encode(settings)
     lines = (f"{key} = {_toml(value)}\n" for key, value in data.items())
     (project / PROJECT_FILE).write_text("".join(lines), "utf-8")
+    stamp_export(engine.settings, engine.root, project)
 
 
 def _copy_zip(source: zipfile.ZipFile, members: Sequence[File], target: Path) -> None:

@@ -5,13 +5,12 @@ import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import field
+from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
 
 from footlight.assets.files import File, Root, normalise
 from footlight.assets.project import PROJECT_FILE
-from footlight.core.classes import dataclass
 from footlight.core.diagnostics import ContentError
 from footlight.engine.engine import Engine
 from footlight.engine.usage import Certainty, Use, entry_points, find_usage

@@ -25,13 +25,13 @@ _SIGNATURES = {
 }
 
 
-class Context(Protocol):
+class GlContext(Protocol):
     def make_current(self) -> None: ...
     def address(self, function: str) -> int: ...
     def close(self) -> None: ...
 
 
-def headless_context() -> Context:
+def headless_context() -> GlContext:
     if sys.platform == "linux":
         return EglContext()
     from footlight.gpu.glfw_context import GlfwContext

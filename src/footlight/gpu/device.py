@@ -10,21 +10,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from footlight.core._native import GL_FUNCTIONS, Walker
-from footlight.core.state import Sampler, State
+from footlight.core.state import RenderState, Sampler
 from footlight.gpu import gl as G
-from footlight.gpu.context import Context, headless_context
+from footlight.gpu.context import GlContext, headless_context
 from footlight.gpu.drawlist import pack_state
 from footlight.gpu.errors import GraphicsError
 
 _BASE_INSTANCE = "glDrawElementsInstancedBaseVertexBaseInstance"
-WRITABLE = pack_state(State(depth_test="always", cull="none"))
+WRITABLE = pack_state(RenderState(depth_test="always", cull="none"))
 UPLOAD_UNIT = 31
 
 
 class Device:
     """A GL object lasts as long as the Python object that owns it, and goes at the next `begin`."""
 
-    def __init__(self, context: Context | None = None, *, extensions: bool = True) -> None:
+    def __init__(self, context: GlContext | None = None, *, extensions: bool = True) -> None:
         self._context = context or headless_context()
         self._release = None if context else weakref.finalize(self, self._context.close)
         self._context.make_current()
@@ -108,7 +108,7 @@ class Device:
             gl.SamplerParameteri(name, G.COMPARE_FUNCTION, G.COMPARES[sampler.compare])
         return name
 
-    def set_state(self, state: State) -> None:
+    def set_state(self, state: RenderState) -> None:
         self.walker.apply(pack_state(state))
 
     def clamp_depth(self, clamp: bool) -> None:

@@ -4,7 +4,7 @@ import struct
 from functools import lru_cache
 from typing import NamedTuple
 
-from footlight.core.state import REPLACE, Blend, State
+from footlight.core.state import REPLACE, Blend, RenderState
 from footlight.gpu.gl import COMPARES, floats
 
 INSTANCE = struct.Struct("16f4i")
@@ -77,7 +77,7 @@ def _blend(blend: Blend) -> tuple[int, int, int]:
 
 
 @lru_cache(maxsize=1024)
-def pack_state(state: State) -> bytes:
+def pack_state(state: RenderState) -> bytes:
     alpha, stencil = state.alpha_blend or state.blend, state.stencil
     stencilling = [0] * 7
     if stencil is not None:

@@ -5,7 +5,7 @@ import struct
 from collections.abc import Callable
 from typing import Any
 
-from footlight.gpu.context import Context
+from footlight.gpu.context import GlContext
 
 # Each is name:arguments or name:arguments:result, in these letters.
 _TYPES: dict[str, Any] = {
@@ -51,7 +51,7 @@ def floats(*values: float) -> bytes:
 class Functions:
     """`gl.Viewport(...)` calls glViewport."""
 
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: GlContext) -> None:
         self._context = context
 
     def __getattr__(self, name: str) -> Callable[..., Any]:

@@ -1,6 +1,6 @@
 """The `particles` component: an effect, and what this entity changes in it."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Annotated, Any, Literal
 
 from footlight.assets import inline
@@ -17,10 +17,19 @@ from footlight.assets.particles import (
     Region,
     steady,
 )
-from footlight.core.classes import dataclass
 from footlight.core.data import resolved
 from footlight.core.fields import Range
-from footlight.core.kinds import Asset, Colour, Kind, Many, Maybe, Misfit, Number, Reading, Vector
+from footlight.core.kinds import (
+    Asset,
+    Colour,
+    Kind,
+    Many,
+    Maybe,
+    Number,
+    ReadContext,
+    ValidationError,
+    Vector,
+)
 from footlight.core.vectors import Color, Vec2, Vec3
 from footlight.scene.components import Component
 
@@ -31,10 +40,10 @@ class Between(Kind):
 
     number: Number
 
-    def convert(self, value: object, reading: Reading | None = None) -> Any:
+    def convert(self, value: object, reading: ReadContext | None = None) -> Any:
         ends = Many(self.number).convert(value)
         if len(ends) not in (1, 2):
-            raise Misfit("a number, or the least and the greatest", list(ends))
+            raise ValidationError("a number, or the least and the greatest", list(ends))
         return ends[0] if len(ends) == 1 else Vec2(*ends)
 
     def encode(self, value: Any) -> object:
@@ -47,7 +56,7 @@ class Between(Kind):
 class Gradient(Kind):
     """A colour, or several to pass through."""
 
-    def convert(self, value: object, reading: Reading | None = None) -> Any:
+    def convert(self, value: object, reading: ReadContext | None = None) -> Any:
         plain = resolved(value)
         if not (isinstance(plain, list) and plain and isinstance(plain[0], str | list)):
             return Colour().convert(value)

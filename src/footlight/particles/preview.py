@@ -1,11 +1,10 @@
 """Finding when and from where an effect is best seen."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from footlight.assets.particles import ParticleEffect
-from footlight.core.classes import dataclass
 from footlight.core.matrices import Matrix
 from footlight.core.vectors import Vec3
 from footlight.particles.drawing import colors, sizes
@@ -39,12 +38,12 @@ def preview(effect: ParticleEffect, matrix: Matrix, seed: int, reach: float = 0.
     use.place(tuple(matrix[:3].ravel().tolist()))
     lifetime = max((emitter.lifetime.highest for emitter in effect.emitters), default=0.0)
     moments, interval = [], STEPS_A_LOOK * WARM_STEP_SECONDS
-    for look in range(1, round(MAX_SECONDS / interval) + 1):
+    for renderable in range(1, round(MAX_SECONDS / interval) + 1):
         simulation.warm_up(interval)
         with np.errstate(all="ignore"):
-            if use.count and (moment := _look(use, look * interval, reach)):
+            if use.count and (moment := _renderable(use, renderable * interval, reach)):
                 moments.append(moment)
-        if use.finished or (moments and look * interval > 1.5 * lifetime + 3):
+        if use.finished or (moments and renderable * interval > 1.5 * lifetime + 3):
             break
     enough = 0.97 * max((moment.fullness for moment in moments), default=0)
     best = next((moment for moment in moments if moment.fullness >= enough), Preview())
@@ -55,7 +54,7 @@ def preview(effect: ParticleEffect, matrix: Matrix, seed: int, reach: float = 0.
     return replace(best, low=Vec3(*corners.min(axis=0)), high=Vec3(*corners.max(axis=0)))
 
 
-def _look(use: Use, seconds: float, reach: float) -> Preview | None:
+def _renderable(use: Use, seconds: float, reach: float) -> Preview | None:
     effect, count = use.simulation.effect, use.count
     stride = count // MAX_SAMPLES + 1
     live, centres = use.simulation.particles.live[:, ::stride], use.world_positions()[:, ::stride]

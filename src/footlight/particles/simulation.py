@@ -3,11 +3,11 @@
 import math
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from footlight.assets.particles import Emitter, ParticleEffect
-from footlight.core.classes import dataclass
 from footlight.core.matrices import Floats, Matrix
 from footlight.particles.emission import Clock, initialise
 from footlight.particles.geometry import mapped, unit

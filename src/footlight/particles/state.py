@@ -1,12 +1,12 @@
 """What a saved game keeps of an effect: its emitters' clocks, and a summary of its particles."""
 
+from dataclasses import dataclass
 from typing import Annotated
 
 from footlight.assets.particles import MAX_PARTICLES
-from footlight.core.classes import dataclass
 from footlight.core.fields import Range, Record
 from footlight.core.vectors import Vec2
-from footlight.scene.world import State
+from footlight.scene.world import SavedState
 
 Seconds = Annotated[float, Range(0)]
 
@@ -41,7 +41,7 @@ class Cohort(Record):
 
 
 @dataclass(frozen=True)
-class ParticlesState(State):
+class ParticlesState(SavedState):
     key = "particles"
     emitting: bool = True
     ended: bool = False

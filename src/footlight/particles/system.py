@@ -1,20 +1,19 @@
 """The system that runs each entity's effect. Entities whose effects are alike run together."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import field, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TYPE_CHECKING
 
+from footlight.assets.dependency_cache import CacheHandle
 from footlight.assets.library import Library
-from footlight.assets.memo import Handle
 from footlight.assets.particles import ParticleEffect
-from footlight.core.classes import dataclass
 from footlight.core.diagnostics import caller
 from footlight.core.matrices import Floats
 from footlight.particles.component import ParticlesComponent
 from footlight.particles.state import Cohort, ParticlesState
 from footlight.scene.view import View
-from footlight.scene.world import Swarm, System, World
+from footlight.scene.world import InstanceBatch, System, World
 
 if TYPE_CHECKING:
     from footlight.particles.simulation import Simulation, Use
@@ -39,7 +38,7 @@ class _Running:
     row: int
     seed: int
     component: ParticlesComponent
-    handle: Handle[ParticleEffect | None] | None = None
+    handle: CacheHandle[ParticleEffect | None] | None = None
     source: ParticleEffect | None = None
     group: _Group | None = None
     use: "Use | None" = None
@@ -194,11 +193,13 @@ class ParticleSystem(System):
         effect = group.simulation.effect
         where = component.where if component.where.file else effect.where
         solid = effect.model is not None
-        look = self.world.looks.acquire(
+        renderable = self.world.renderables.acquire(
             effect.model or "builtin:quad", effect.material, False, tinted=solid, where=where
         )
         self._drop_swarm(row)
-        self.world.swarms[ParticleSystem, row] = Swarm(row, look, partial(self._instances, running))
+        self.world.instance_batches[ParticleSystem, row] = InstanceBatch(
+            row, renderable, partial(self._instances, running)
+        )
 
     def _leave(self, running: _Running) -> None:
         if (group := running.group) is not None:
@@ -241,5 +242,5 @@ class ParticleSystem(System):
         return group.instances[running.use.slot]
 
     def _drop_swarm(self, row: int) -> None:
-        if (swarm := self.world.swarms.pop((ParticleSystem, row), None)) is not None:
-            self.world.looks.release(swarm.look)
+        if (batch := self.world.instance_batches.pop((ParticleSystem, row), None)) is not None:
+            self.world.renderables.release(batch.renderable)

@@ -1,8 +1,8 @@
 """Bodies as they are saved in a scene file."""
 
+from dataclasses import dataclass
 from typing import Annotated, Literal
 
-from footlight.core.classes import dataclass
 from footlight.core.fields import Range, Record
 from footlight.core.kinds import Maybe, Vector
 from footlight.core.vectors import Vec2, Vec3

@@ -1,13 +1,13 @@
 """The geometry that a body is fitted to."""
 
 from collections.abc import Container, Hashable, Iterator
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from footlight.assets.model import Model
-from footlight.core.classes import dataclass
 from footlight.core.matrices import Matrix, transform_points
 from footlight.scene.world import World
 
@@ -61,17 +61,17 @@ class Fitter:
 
     def __init__(self, world: World, bodies: Container[int]) -> None:
         self._world, self._bodies = world, bodies
-        self._by_look: dict[int, tuple[Hashable, Geometry]] = {}
+        self._by_renderable: dict[int, tuple[Hashable, Geometry]] = {}
 
     def geometry(self, row: int) -> Geometry:
         """Return the entity's mesh; if it has none, those of descendants that are no bodies."""
         world = self._world
-        if world.store.look(row):
-            return self._of_look(row)
+        if world.store.renderable(row):
+            return self._of_renderable(row)
         pieces: list[tuple[Matrix, NDArray[np.integer]]] = []
         inverse = np.linalg.pinv(world.matrix(row))
         for member in self._members(row):
-            own = self._of_look(member)
+            own = self._of_renderable(member)
             points = transform_points(inverse @ world.matrix(member), own.points)
             pieces.append((points, own.triangles))
         return _joined(pieces, None)
@@ -81,21 +81,24 @@ class Fitter:
         store, start = self._world.store, row
         while row and row not in self._bodies:
             row = store.parent(row)
-        return row if row == start or (row and not store.look(row)) else 0
+        return row if row == start or (row and not store.renderable(row)) else 0
 
     def _members(self, row: int) -> Iterator[int]:
         store, waiting = self._world.store, self._world.store.children(row)
         while waiting:
             if (member := waiting.pop()) not in self._bodies:
                 waiting += store.children(member)
-                if store.look(member):
+                if store.renderable(member):
                     yield member
 
-    def _of_look(self, row: int) -> Geometry:
-        look = self._world.look(row)
-        assert look is not None
-        state = look.model, *(part.mesh.version for part in look.model.parts)
-        known = self._by_look.get(look.id)
+    def _of_renderable(self, row: int) -> Geometry:
+        renderable = self._world.renderable(row)
+        assert renderable is not None
+        state = renderable.model, *(part.mesh.version for part in renderable.model.parts)
+        known = self._by_renderable.get(renderable.id)
         if known is None or known[0] != state:
-            known = self._by_look[look.id] = state, model_geometry(look.model, look.source)
+            known = self._by_renderable[renderable.id] = (
+                state,
+                model_geometry(renderable.model, renderable.source),
+            )
         return known[1]

@@ -19,7 +19,7 @@ from footlight.physics.poses import GLIDES, STILL, Poses
 from footlight.physics.space import Actor, Approach, Space
 from footlight.physics.state import Body2DState, BodyState, Pose
 from footlight.scene.components import MeshComponent
-from footlight.scene.looks import Look
+from footlight.scene.renderables import Renderable
 from footlight.scene.runtime import STEP_SECONDS
 from footlight.scene.world import System, World
 
@@ -50,7 +50,7 @@ class Simulation(System):
         self._poses = Poses(world)
         self._fitter = Fitter(world, self._table.rows)
         self._pending = dict.fromkeys(self._table.rows)
-        self._looks: set[int] = set()
+        self._renderables: set[int] = set()
         self.layers = Layers(library.report)
         self._paths: dict[Actor, Path] = {}
         self._followers: set[Actor] = set()
@@ -69,7 +69,7 @@ class Simulation(System):
         self._hooks: list[tuple[Event[Any], Any]] = [
             (self._table.changed, self._changed),
             (world.table(MeshComponent).changed, self._mesh_changed),
-            (world.looks.changed, self._look_changed),
+            (world.renderables.changed, self._renderable_changed),
             (world.destroying, self._doomed),
         ]
         for event, callback in self._hooks:
@@ -168,7 +168,7 @@ class Simulation(System):
             if self._by_row.get(actor.row) is actor:
                 self.world.emit(actor.row, name, value)
         if before or self._strikes or self.stirred:
-            with self.world.sparing():
+            with self.world.deferring_destruction():
                 self._tell_onlookers(space, before)
 
     def _unconfirmed(self, meetings: list[tuple[Actor, Actor, bool]]) -> list[tuple[Actor, Actor]]:
@@ -184,7 +184,7 @@ class Simulation(System):
 
     def _step_judged(self, space: Space, dt: float) -> bool:
         """Step, putting off what handlers do to entities and components until that is over."""
-        with self.world.sparing():
+        with self.world.deferring_destruction():
             self.solving = True
             try:
                 moved = self._step(space, dt)
@@ -322,12 +322,12 @@ class Simulation(System):
         """Take up every change to components, meshes and transforms."""
         self.require_idle()
         world, poses, actors = self.world, self._poses, self._actors
-        world.looks.resolve()
-        if self._looks:
-            changed, self._looks = self._looks, set()
+        world.renderables.resolve()
+        if self._renderables:
+            changed, self._renderables = self._renderables, set()
             for row in self._table.rows:
-                members = [row] if world.store.look(row) else world.store.descendants(row)
-                if not changed.isdisjoint(map(world.store.look, members)):
+                members = [row] if world.store.renderable(row) else world.store.descendants(row)
+                if not changed.isdisjoint(map(world.store.renderable, members)):
                     self._pending[row] = None
         pending, self._pending, known = self._pending, {}, len(actors)
         for row in pending:
@@ -413,17 +413,17 @@ class Simulation(System):
     def _tell(self, *calls: Callable[[], None]) -> None:
         """Make the calls, putting off destruction only while a later one has yet to hear."""
         *earlier, last = calls
-        with self.world.sparing():
+        with self.world.deferring_destruction():
             for call in earlier:
                 call()
-            if self.world.any_doomed:
+            if self.world.destruction_pending:
                 last()
                 return
         last()
 
     def _part(self, actor: Actor) -> None:
         if actor.touching:
-            with self.world.sparing():
+            with self.world.deferring_destruction():
                 for other in list(actor.touching):
                     self._meet(other, actor, False)
 
@@ -456,9 +456,9 @@ class Simulation(System):
         if self._table.rows and (owner := self._fitter.owner(row)):
             self._pending[owner] = None
 
-    def _look_changed(self, look: Look) -> None:
+    def _renderable_changed(self, renderable: Renderable) -> None:
         if self._actors:
-            self._looks.add(look.id)
+            self._renderables.add(renderable.id)
 
 
 class Physics(Simulation):

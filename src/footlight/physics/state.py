@@ -1,12 +1,12 @@
 """What a saved game keeps of a body, beyond its component and its transform."""
 
 import math
+from dataclasses import dataclass
 
-from footlight.core.classes import dataclass
 from footlight.core.data import EntityRef
 from footlight.core.fields import Record
 from footlight.core.vectors import Quat, Vec3
-from footlight.scene.world import State
+from footlight.scene.world import SavedState
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class Gait(Record):
 
 
 @dataclass(frozen=True)
-class BodyState(State):
+class BodyState(SavedState):
     key = "body"
     pose: Pose | None = None
     """Where the last step left it, if that is not where it is drawn."""

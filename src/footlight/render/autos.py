@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 from numpy.typing import ArrayLike
 
-from footlight.assets.material import Fog, Surface
+from footlight.assets.material import PassFog, Surface
 from footlight.core.matrices import Matrix
 from footlight.core.vectors import BLACK, Color, Vec3
 from footlight.render.lights import PlacedLight
@@ -223,7 +223,7 @@ def _texture_matrix(scope: Scope, subject: Subject, arguments: Numbers) -> Matri
     return matrix
 
 
-def _fog(scope: Scope, surface: Surface) -> Fog:
+def _fog(scope: Scope, surface: Surface) -> PassFog:
     return surface.fog or scope.lighting.fog
 
 

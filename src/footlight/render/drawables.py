@@ -1,14 +1,13 @@
 """One store's looks as items for the native queue: a plan for each selection in use."""
 
 from collections.abc import Iterator
-from dataclasses import field, replace
+from dataclasses import dataclass, field, replace
 
 from footlight.assets.material import DEPTH, OPAQUE, PICK, SHADOW, TRANSLUCENT
 from footlight.assets.model import Part
 from footlight.assets.texture import SHADOW_MAPS
 from footlight.assets.transparency import auto_blended
 from footlight.core._native import Plan, Queue, Store
-from footlight.core.classes import dataclass
 from footlight.gpu import drawlist
 from footlight.gpu.gl import PRIMITIVES
 from footlight.render.feeding import Planned
@@ -16,7 +15,7 @@ from footlight.render.meshes import STAND_INS, Meshes
 from footlight.render.passes import Passes, PassKey
 from footlight.render.selection import BARE, Choice, Selection, choose
 from footlight.render.surfaces import Geometry
-from footlight.scene.looks import PLAIN, Look, Looks
+from footlight.scene.renderables import PLAIN, Renderable, RenderableCache
 
 SHAPING = frozenset({"position", "joints", "weights"})
 
@@ -24,50 +23,52 @@ SHAPING = frozenset({"position", "joints", "weights"})
 @dataclass(eq=False)
 class Planning:
     selection: Selection
-    pending: dict[Look, None]
+    pending: dict[Renderable, None]
     plan: Plan = field(default_factory=Plan)
-    planned: dict[Look, list[tuple[int, Planned]]] = field(default_factory=dict)
+    planned: dict[Renderable, list[tuple[int, Planned]]] = field(default_factory=dict)
     """Only the looks that have something to draw."""
 
 
 class Drawables:
-    def __init__(self, store: Store, looks: Looks, passes: Passes, meshes: Meshes) -> None:
-        self.store, self.looks, self.queue = store, looks, Queue(store)
+    def __init__(
+        self, store: Store, renderables: RenderableCache, passes: Passes, meshes: Meshes
+    ) -> None:
+        self.store, self.renderables, self.queue = store, renderables, Queue(store)
         self.tokens: dict[int, Planned] = {}
         self.contexts = {"", OPAQUE, TRANSLUCENT, SHADOW, DEPTH, PICK}
         """All that any look has had passes for."""
-        self.shadow_readers: set[Look] = set()
+        self.shadow_readers: set[Renderable] = set()
         """Those with a program that reads shadow maps of its own."""
         self._passes, self._meshes = passes, meshes
         self._plannings: dict[Selection, Planning] = {}
         self._free_tokens: list[int] = []
         self._retired: list[Planned] = []
-        self._rests: dict[Look, object] = {}
+        self._rests: dict[Renderable, object] = {}
         self._version = passes.library.version
-        for look in looks.by_id.values():
-            self._changed(look)
-        looks.changed.add(self._changed, self)
-        looks.dropped.add(self._dropped, self)
+        for renderable in renderables.by_id.values():
+            self._changed(renderable)
+        renderables.changed.add(self._changed, self)
+        renderables.dropped.add(self._dropped, self)
 
     def refresh(self) -> None:
         """Take up all changes of looks and of the files that passes read."""
-        self.looks.resolve()
+        self.renderables.resolve()
         if self._version != self._passes.library.version:
             self._version = self._passes.library.version
-            for look in {
-                planned.look for planned in self.tokens.values() if planned.ready.outdated
+            for renderable in {
+                planned.renderable for planned in self.tokens.values() if planned.ready.outdated
             }:
-                self._changed(look)
+                self._changed(renderable)
 
     def planning(self, selection: Selection) -> Planning:
         """Return the plan for a selection, up to date."""
         planning = self._plannings.get(selection)
         if planning is None:
-            planning = Planning(selection, dict.fromkeys(self.looks.by_id.values()))
+            planning = Planning(selection, dict.fromkeys(self.renderables.by_id.values()))
             self._plannings[selection] = planning
         if planning.pending:
-            for look in planning.pending:
-                self._plan(look, planning)
+            for renderable in planning.pending:
+                self._plan(renderable, planning)
             planning.pending.clear()
         return planning
 
@@ -76,54 +77,56 @@ class Drawables:
         self._retired.clear()
 
     def close(self) -> None:
-        self.looks.changed.remove(self)
-        self.looks.dropped.remove(self)
+        self.renderables.changed.remove(self)
+        self.renderables.dropped.remove(self)
 
-    def _changed(self, look: Look) -> None:
-        rest = self._meshes.rest(look.model)
-        self._dropped(look)
-        self._rests[look] = rest
-        buffers = (t.buffer for m in look.materials for p in m.every_pass() for t in p.textures)
+    def _changed(self, renderable: Renderable) -> None:
+        rest = self._meshes.rest(renderable.model)
+        self._dropped(renderable)
+        self._rests[renderable] = rest
+        buffers = (
+            t.buffer for m in renderable.materials for p in m.every_pass() for t in p.textures
+        )
         if any(buffer and buffer[0] == SHADOW_MAPS for buffer in buffers):
-            self.shadow_readers.add(look)
-        for material in look.materials:
+            self.shadow_readers.add(renderable)
+        for material in renderable.materials:
             self.contexts.update(material.contexts, *(far.contexts for _, far in material.distant))
         for planning in self._plannings.values():
-            planning.pending[look] = None
+            planning.pending[renderable] = None
 
-    def _dropped(self, look: Look) -> None:
-        self._rests.pop(look, None)
-        self.shadow_readers.discard(look)
+    def _dropped(self, renderable: Renderable) -> None:
+        self._rests.pop(renderable, None)
+        self.shadow_readers.discard(renderable)
         for planning in self._plannings.values():
-            planning.pending.pop(look, None)
-            for token, planned in planning.planned.pop(look, ()):
+            planning.pending.pop(renderable, None)
+            for token, planned in planning.planned.pop(renderable, ()):
                 self._retired.append(planned)
                 self._free_tokens.append(token)
                 del self.tokens[token]
-                planning.plan.set(look.id, b"")
+                planning.plan.set(renderable.id, b"")
 
-    def _plan(self, look: Look, planning: Planning) -> None:
+    def _plan(self, renderable: Renderable, planning: Planning) -> None:
         selection = planning.selection
-        if selection.casters and not look.cast_shadows:
+        if selection.casters and not renderable.cast_shadows:
             return
         items, planned = [], []
-        for part, given in zip(look.model.parts, look.materials, strict=True):
+        for part, given in zip(renderable.model.parts, renderable.materials, strict=True):
             material = auto_blended(given, self._passes.library)
             for choice in (
-                choose(material, look.tinted, selection) if part.mesh.triangles.size else ()
+                choose(material, renderable.tinted, selection) if part.mesh.triangles.size else ()
             ):
                 token = self._free_tokens.pop() if self._free_tokens else len(self.tokens)
-                item, self.tokens[token] = self._item(look, part, choice, selection, token)
+                item, self.tokens[token] = self._item(renderable, part, choice, selection, token)
                 items.append(item.pack())
                 planned.append((token, self.tokens[token]))
         if items:
-            planning.plan.set(look.id, b"".join(items))
-            planning.planned[look] = planned
+            planning.plan.set(renderable.id, b"".join(items))
+            planning.planned[renderable] = planned
 
     def _item(
-        self, look: Look, part: Part, choice: Choice, selection: Selection, token: int
+        self, renderable: Renderable, part: Part, choice: Choice, selection: Selection, token: int
     ) -> tuple[drawlist.Item, Planned]:
-        data, model, material = part.mesh, look.model, choice.material
+        data, model, material = part.mesh, renderable.model, choice.material
         skinned = part.skin is not None and {"joints", "weights"} <= data.attributes.keys()
         geometry = Geometry(
             frozenset(data.attributes),
@@ -133,14 +136,14 @@ class Drawables:
             data.morphs_tangents,
         )
         key = PassKey(
-            material, choice.drawing, choice.number, tuple(look.inputs.items()),
+            material, choice.drawing, choice.number, tuple(renderable.inputs.items()),
             geometry,
             choice.purpose, selection.setting,
         )  # fmt: skip
         if choice.drawing.surface is BARE:
             bare = replace(geometry, attributes=geometry.attributes & SHAPING)
             key = replace(key, material=PLAIN, inputs=(), geometry=bare)
-        ready = self._passes.get(key, look.where)
+        ready = self._passes.get(key, renderable.where)
         inputs = ready.inputs(data.attributes)
         mesh = self._meshes.mesh(
             data, frozenset(STAND_INS.keys() & {*inputs.values()} - data.attributes.keys())
@@ -183,7 +186,7 @@ class Drawables:
             *centre,
             *choice.distances,
         )
-        return item, Planned(look, part, ready, mesh, first_index, choice.sorted, rest)
+        return item, Planned(renderable, part, ready, mesh, first_index, choice.sorted, rest)
 
 
 def explain(drawables: Drawables) -> Iterator[tuple[int, str]]:

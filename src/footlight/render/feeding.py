@@ -1,24 +1,23 @@
 """Setting what only Python knows, between the walker's draws."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from footlight.assets.material import Material
-from footlight.assets.memo import Handle
+from footlight.assets.dependency_cache import CacheHandle
+from footlight.assets.material import MaterialAsset
 from footlight.assets.model import Part
 from footlight.assets.texture import SHADOW_MAPS
-from footlight.core.classes import dataclass
 from footlight.gpu.drawlist import INSTANCE
 from footlight.gpu.textures import GpuTexture
 from footlight.render.lights import TYPES
 from footlight.render.meshes import GpuMesh, Meshes
 from footlight.render.passes import GpuPass, Passes
 from footlight.render.scope import Scope, Subject, instance_matrix
-from footlight.scene.looks import Look
+from footlight.scene.renderables import Renderable
 
 MAX_TURNS = 256
 Inputs = Mapping[str, tuple[float, ...]]
@@ -28,7 +27,7 @@ Inputs = Mapping[str, tuple[float, ...]]
 class Planned:
     """What stands behind one item of a plan, which it keeps alive."""
 
-    look: Look
+    renderable: Renderable
     part: Part
     ready: GpuPass
     mesh: GpuMesh
@@ -42,7 +41,7 @@ class Feeder:
         self._passes, self._meshes = passes, meshes
         self.set_inputs: dict[str, dict[str, tuple[float, ...]]] = {}
         """What pipelines have lastingly set, by the name of the material."""
-        self._linked: dict[object, tuple[list[GpuTexture], list[Handle[Any]]]] = {}
+        self._linked: dict[object, tuple[list[GpuTexture], list[CacheHandle[Any]]]] = {}
 
     def forget_links(self) -> None:
         self._linked.clear()
@@ -76,13 +75,13 @@ class Feeder:
             ]
             subject = Subject(
                 material, drawing, ready.key.number, inputs, images, turns[turn], turn,
-                planned.look.model, part, matrix, tuple(floats[12:]), row, palette,
+                planned.renderable.model, part, matrix, tuple(floats[12:]), row, palette,
             )  # fmt: skip
             _set_uniforms(scope, ready, subject)
         return len(turns) - turn
 
     def _bind_textures(
-        self, scope: Scope, ready: GpuPass, links: list[Material], lights: list[int]
+        self, scope: Scope, ready: GpuPass, links: list[MaterialAsset], lights: list[int]
     ) -> list[GpuTexture]:
         images = list(ready.images)
         for unit, (texture, names) in enumerate(ready.units):
@@ -90,7 +89,7 @@ class Feeder:
             for given in (t for link in links for t in link.textures if t.name in names):
                 key = given, texture.shape
                 if key not in self._linked:
-                    handles: list[Handle[Any]] = []
+                    handles: list[CacheHandle[Any]] = []
                     frames = self._passes.textures.frames(
                         given, texture.shape, given.srgb, ready.where, handles
                     )
@@ -117,7 +116,7 @@ def _buffer(scope: Scope, lights: list[int], target: str, number: int) -> GpuTex
     return None if found is None else found.depth
 
 
-def _chain(link: Material | None) -> Iterator[Material]:
+def _chain(link: MaterialAsset | None) -> Iterator[MaterialAsset]:
     while link is not None:
         yield link
         link = link.link

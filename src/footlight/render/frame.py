@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from footlight.assets.material import PICK, Material
+from footlight.assets.material import PICK, MaterialAsset
 from footlight.assets.mesh import MeshData
 from footlight.assets.pipeline import DEPTH_BUFFER, OUTPUT, Order, Pipeline
 from footlight.core.diagnostics import NOWHERE, Location
@@ -103,21 +103,24 @@ class Frame:
         if not self.draws_any(selection):
             return
         view = view or self.camera
-        swarms = self._scene_swarms()
+        instance_batches = self._scene_swarms()
         if selection.context == PICK:
-            swarms = tuple(swarm for swarm in swarms if swarm[0])
+            instance_batches = tuple(batch for batch in instance_batches if batch[0])
         if rows is None:
             self._cull(view, within, open_near)
         else:
             self._drawables.queue.select(np.array(rows, np.int32))
-            self._culled, swarms = None, tuple(swarm for swarm in swarms if swarm[0] in rows)
+            self._culled, instance_batches = (
+                None,
+                tuple(batch for batch in instance_batches if batch[0] in rows),
+            )
         if self.scope.flipped:
             view = replace(view, projection=FLIP @ view.projection)
-        self._submit(self._drawables, selection, view, order, swarms)
+        self._submit(self._drawables, selection, view, order, instance_batches)
 
     def draw_meshes(
         self,
-        shapes: Iterable[tuple[MeshData, Material | str]],
+        shapes: Iterable[tuple[MeshData, MaterialAsset | str]],
         selection: Selection,
         view: View,
         matrix: Matrix | None = None,
@@ -125,8 +128,10 @@ class Frame:
     ) -> None:
         """Draw meshes that are not in the scene, in their order."""
         sketch = self.renderer.sketch
-        swarms = sketch.swarms([sketch.look(*shape, where) for shape in shapes], matrix)
-        self._submit(sketch.drawables, selection, view, "none", swarms)
+        instance_batches = sketch.instance_batches(
+            [sketch.renderable(*shape, where) for shape in shapes], matrix
+        )
+        self._submit(sketch.drawables, selection, view, "none", instance_batches)
 
     def overlays(self) -> list[Overlay]:
         if self._overlays is None:
@@ -158,28 +163,33 @@ class Frame:
     def _scene_swarms(self) -> Swarms:
         if self._swarms is None:
             shown = (
-                swarm
-                for swarm in self.world.swarms.values()
-                if not swarm.row or self.world.store.shown(swarm.row)
+                batch
+                for batch in self.world.instance_batches.values()
+                if not batch.row or self.world.store.shown(batch.row)
             )
             self._swarms = tuple(
                 (
-                    swarm.row,
-                    swarm.look.id,
-                    np.ascontiguousarray(swarm.instances(self.camera), np.float32),
+                    batch.row,
+                    batch.renderable.id,
+                    np.ascontiguousarray(batch.instances(self.camera), np.float32),
                 )
-                for swarm in shown
+                for batch in shown
             )
         return self._swarms
 
     def _submit(
-        self, drawables: Drawables, selection: Selection, view: View, order: Order, swarms: Swarms
+        self,
+        drawables: Drawables,
+        selection: Selection,
+        view: View,
+        order: Order,
+        instance_batches: Swarms,
     ) -> None:
         renderer, scope, camera = self.renderer, self.scope, self.camera
         plan, queue = drawables.planning(selection).plan, drawables.queue
         forward = (0, 0, 0) if camera.camera.size is None else camera.forward
         if not queue.build(
-            plan, camera.eye, forward, ORDERS[order], renderer.meshes.palette, swarms
+            plan, camera.eye, forward, ORDERS[order], renderer.meshes.palette, instance_batches
         ):
             return
         self.send_view(view)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from footlight.assets.program import Source
+from footlight.assets.program import ShaderSource
 from footlight.core.diagnostics import Diagnostic, Location, closest
 
 SIGNATURES = {
@@ -12,7 +12,7 @@ SIGNATURES = {
 }
 
 
-def for_stage(hook: Source, stage: str) -> Source | None:
+def for_stage(hook: ShaderSource, stage: str) -> ShaderSource | None:
     """Return the hook without the other stage's function, or None if it has none for this one."""
     if _definition(hook, stage) is None:
         return None
@@ -26,10 +26,10 @@ def for_stage(hook: Source, stage: str) -> Source | None:
             end = brace.end()
             break
     gap = "\n" * hook.text.count("\n", other.start(), end)
-    return Source(hook.text[: other.start()] + gap + hook.text[end:], hook.lines)
+    return ShaderSource(hook.text[: other.start()] + gap + hook.text[end:], hook.lines)
 
 
-def mistakes(hook: Source, inputs: Iterable[str], where: Location) -> Iterator[Diagnostic]:
+def mistakes(hook: ShaderSource, inputs: Iterable[str], where: Location) -> Iterator[Diagnostic]:
     """Yield a warning for whatever leaves a hook, or one of these inputs, without effect."""
     found = {stage: _definition(hook, stage) for stage in SIGNATURES}
     if not any(found.values()):
@@ -49,5 +49,5 @@ def mistakes(hook: Source, inputs: Iterable[str], where: Location) -> Iterator[D
             yield Diagnostic("warning", where, "unknown-key", message, f"did you mean {meant!r}?")
 
 
-def _definition(hook: Source, stage: str) -> re.Match[str] | None:
+def _definition(hook: ShaderSource, stage: str) -> re.Match[str] | None:
     return re.search(rf"\bvoid\s+{stage}\s*\(([^)]*)\)\s*\{{", hook.text)

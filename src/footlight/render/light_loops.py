@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from footlight.assets import inline
-from footlight.assets.material import Material
+from footlight.assets.material import MaterialAsset
 from footlight.assets.mesh import MeshData
 from footlight.assets.pipeline import DeferredLights, ForwardLights, Step
 from footlight.assets.shapes import SHAPES
@@ -58,16 +58,16 @@ def _context(given: str, light: PlacedLight) -> str:
     return given or light.component.lighting_context or LIGHTING_CONTEXT
 
 
-def _material(frame: Frame, light: PlacedLight) -> Material | None:
+def _material(frame: Frame, light: PlacedLight) -> MaterialAsset | None:
     given, where = light.component.material, light.component.where
     if isinstance(given, inline.Material):
         return given.lower()
-    return frame.renderer.asset(Material, given, where)
+    return frame.renderer.asset(MaterialAsset, given, where)
 
 
 @contextmanager
 def _lit_by(
-    frame: Frame, light: PlacedLight, material: Material | None, shadows: bool
+    frame: Frame, light: PlacedLight, material: MaterialAsset | None, shadows: bool
 ) -> Iterator[None]:
     """Draw the light's shadow map, and have it and the light feed the draws within."""
     scope = frame.scope

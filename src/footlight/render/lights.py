@@ -2,12 +2,11 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from footlight.assets.material import Fog
-from footlight.core.classes import dataclass
+from footlight.assets.material import PassFog
 from footlight.core.vectors import Color, Vec3
 from footlight.gpu.gl import floats
 from footlight.render.sources import MAX_LIGHTS, SKY_AMBIENT, SKY_HORIZON
@@ -79,15 +78,15 @@ class Lighting:
         return Color(*(channel * scale for channel in SKY_AMBIENT)) if ambient is None else ambient
 
     @property
-    def fog(self) -> Fog:
+    def fog(self) -> PassFog:
         environment, haze = self.environment, self.environment.fog
         if haze is None:
-            return Fog()
+            return PassFog()
         horizon = Color.from_linear(
             *(channel * environment.sky_intensity for channel in SKY_HORIZON)
         )
         color = haze.color or environment.background or horizon
-        return Fog(haze.mode, color, haze.density, haze.start, haze.end)
+        return PassFog(haze.mode, color, haze.density, haze.start, haze.end)
 
     def pack(self, maps: Mapping[int, tuple[int, int]]) -> bytes:
         """Return the Surroundings block, given the first shadow map and count by light number."""
@@ -115,7 +114,7 @@ def gather(world: World, view: View) -> Lighting:
             placed = PlacedLight(row, light, Vec3(m[3], m[7], m[11]), direction)
             (suns if light.type == "directional" else lamps).append(placed)
     if lamps:
-        lamps = _in_view(lamps, view, MAX_LIGHTS - len(suns), bool(world.looks.lit_from_afar))
+        lamps = _in_view(lamps, view, MAX_LIGHTS - len(suns), bool(world.renderables.lit_from_afar))
     return Lighting((*suns, *lamps)[:MAX_LIGHTS], world.environment)
 
 

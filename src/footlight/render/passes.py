@@ -3,16 +3,15 @@
 import itertools
 import weakref
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 from footlight.assets import glsl
+from footlight.assets.dependency_cache import CacheHandle
 from footlight.assets.library import Library
-from footlight.assets.material import Material, Pass
-from footlight.assets.memo import Handle
-from footlight.assets.program import Auto, Program, Source
+from footlight.assets.material import MaterialAsset, Pass
+from footlight.assets.program import Auto, Program, ShaderSource
 from footlight.assets.texture import Texture
-from footlight.core.classes import dataclass
 from footlight.core.diagnostics import Diagnostic, Location
 from footlight.gpu import drawlist
 from footlight.gpu.device import Device
@@ -24,7 +23,7 @@ from footlight.render.scope import Provider
 from footlight.render.selection import Purpose, Setting
 from footlight.render.surfaces import Geometry
 from footlight.render.textures import Textures
-from footlight.scene.looks import PLACEHOLDER
+from footlight.scene.renderables import PLACEHOLDER
 
 MAX_TEXTURES = 16
 
@@ -33,7 +32,7 @@ MAX_TEXTURES = 16
 class PassKey:
     """All that makes one ready pass differ from another."""
 
-    material: Material
+    material: MaterialAsset
     drawing: Pass
     number: int
     inputs: tuple[tuple[str, tuple[float, ...]], ...]
@@ -108,7 +107,7 @@ class GpuPass:
     def __init__(self, passes: Passes, id: int, key: PassKey, where: Location) -> None:
         self.id, self.key, self.where = id, key, where
         self._device = passes.device
-        self.handles: list[Handle[Any]] = []
+        self.handles: list[CacheHandle[Any]] = []
         drawing = key.drawing
         if drawing.program is None:
             self.compiled = [self._generate(passes, drawing)]
@@ -190,7 +189,7 @@ class GpuPass:
     def _generate(self, passes: Passes, drawing: Pass) -> Compiled:
         key, hook = self.key, drawing.surface.hook
         if isinstance(hook, str):
-            self.handles.append(passes.library.handle(Source, hook, self.where))
+            self.handles.append(passes.library.handle(ShaderSource, hook, self.where))
             hook = self.handles[-1].value
         if hook is not None:
             fed = {uniform.input for uniform in drawing.uniforms.values()}

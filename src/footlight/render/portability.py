@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from footlight.assets import glsl
-from footlight.assets.program import Program, Source
+from footlight.assets.program import Program, ShaderSource
 from footlight.core.diagnostics import Diagnostic, Diagnostics
 from footlight.gpu.device import Device
 from footlight.render.programs import Attempt, Programs, Stages
@@ -44,7 +44,7 @@ def check_program(program: Program, device: Device, report: Diagnostics) -> None
         report.warning(faults[0].where, "portability", message, fix=fix)
 
 
-def check_hook(hook: Source, report: Diagnostics) -> None:
+def check_hook(hook: ShaderSource, report: Diagnostics) -> None:
     """Warn of old words in a hook, which is compiled as it was written."""
     own = set(re.findall(r"(?:#\s*define|\bvec4|\bfloat)\s+(\w+)", hook.text))
     for number, line in enumerate(hook.text.split("\n"), 1):
@@ -54,7 +54,7 @@ def check_hook(hook: Source, report: Diagnostics) -> None:
             report.warning(hook.locate(number), "portability", message, fix=f"use {successor}")
 
 
-def _on_macos(source: Source) -> Source:
+def _on_macos(source: ShaderSource) -> ShaderSource:
     return replace(source, text=_MISSING_EXTENSION.sub(_HIDDEN, source.text))
 
 

@@ -3,16 +3,16 @@
 import re
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
 
-from footlight.assets.program import Source
-from footlight.core.classes import dataclass
+from footlight.assets.program import ShaderSource
 from footlight.core.diagnostics import Diagnostic, Diagnostics, Location, closest
 from footlight.gpu.device import Device
 from footlight.gpu.errors import ShaderError
 from footlight.gpu.shaders import Shader
 from footlight.render.sources import BLOCKS, UNITS
 
-Stages = Mapping[str, Source]
+Stages = Mapping[str, ShaderSource]
 MAX_COMPLAINTS = 5
 # Mesa writes `0:12(5): error: ...`, NVIDIA `0(12) : error C1: ...`, others `ERROR: 0:12: ...`.
 _COMPLAINT = re.compile(
@@ -116,7 +116,7 @@ def _located(error: ShaderError, stages: Stages, where: Location) -> Iterator[Di
         yield Diagnostic("error", place, "shader", message, fix)
 
 
-def _fix(complaint: str, source: Source) -> str:
+def _fix(complaint: str, source: ShaderSource) -> str:
     unknown = _UNKNOWN.search(complaint)
     word = unknown and (unknown[1] or unknown[2])
     meant = word and closest(word, set(re.findall(r"[A-Za-z_]\w*", source.text)) - {word})

@@ -9,16 +9,16 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from footlight.assets.dependency_cache import CacheHandle
 from footlight.assets.library import Library
-from footlight.assets.material import PICK, Material, Pass
-from footlight.assets.memo import Handle
+from footlight.assets.material import PICK, MaterialAsset, Pass
 from footlight.assets.pipeline import OUTPUT, PREVIOUS, DrawOverlays, Pipeline, Target
 from footlight.assets.program import Program
 from footlight.core.diagnostics import Diagnostic, Location
 from footlight.core.state import ALPHA
 from footlight.core.vectors import Color
 from footlight.gpu.buffers import Buffer
-from footlight.gpu.context import Context
+from footlight.gpu.context import GlContext
 from footlight.gpu.device import Device
 from footlight.gpu.textures import Framebuffer
 from footlight.render import autos, light_loops, steps
@@ -49,7 +49,7 @@ PICKING = Selection(PICK)
 
 class Renderer:
     def __init__(
-        self, library: Library, context: Context | None = None, *, extensions: bool = True
+        self, library: Library, context: GlContext | None = None, *, extensions: bool = True
     ) -> None:
         self.library = library
         self.device = device = Device(context, extensions=extensions)
@@ -83,8 +83,8 @@ class Renderer:
         self._lighting: object = None
         self._drawables: Drawables | None = None
         self._posed: dict[int, int] = {}
-        self._handles: dict[object, Handle[Any]] = {}
-        self._used: dict[object, Handle[Any]] = {}
+        self._handles: dict[object, CacheHandle[Any]] = {}
+        self._used: dict[object, CacheHandle[Any]] = {}
         self._blank: list[Diagnostic] = []
         self._checked: list[object] = []
         self._version = library.version
@@ -165,7 +165,7 @@ class Renderer:
             self._lighting = lighting, shadow_maps
             self._lighting_block.replace(lighting.pack(shadow_maps))
 
-    def check_pass(self, drawing: Pass, material: Material) -> None:
+    def check_pass(self, drawing: Pass, material: MaterialAsset) -> None:
         """Compile a pass's program, so that its faults are reported."""
         self.device.begin()
         geometry = Geometry(frozenset({"position", "normal", "uv"}))
@@ -173,7 +173,7 @@ class Renderer:
         self._checked.append(self.passes.get(key, material.where).compiled)
 
     def check_program(self, program: Program) -> None:
-        self.check_pass(Pass(program=program), Material())
+        self.check_pass(Pass(program=program), MaterialAsset())
 
     def close(self) -> None:
         if self._drawables is not None:
@@ -187,7 +187,7 @@ class Renderer:
             if drawables is not None:
                 drawables.close()
             drawables = self._drawables = Drawables(
-                world.store, world.looks, self.passes, self.meshes
+                world.store, world.renderables, self.passes, self.meshes
             )
             self._posed = {}
         return drawables
@@ -218,9 +218,12 @@ class Renderer:
         """Say so while a pipeline asks for geometry, and no material has what it asks for."""
         if frame.answered and not self._blank:
             return
-        looks = frame.world.looks.by_id.values()
+        renderables = frame.world.renderables.by_id.values()
         sizes = (
-            part.mesh.triangles.size for look in looks if look.users for part in look.model.parts
+            part.mesh.triangles.size
+            for renderable in renderables
+            if renderable.users
+            for part in renderable.model.parts
         )
         blank = frame.asked and not frame.answered and any(sizes)
         outdated, self._blank = self._blank, []
@@ -250,7 +253,7 @@ class Renderer:
             if not enabled or (stage.once and not self.targets.made):
                 continue
             draws, start = statistics.draw_calls, time.perf_counter()
-            link = stage.link and self.asset(Material, stage.link, pipeline.where)
+            link = stage.link and self.asset(MaterialAsset, stage.link, pipeline.where)
             scope.links = (link,) if link else ()
             for step in stage.steps:
                 if function := self.steps.get(type(step)):

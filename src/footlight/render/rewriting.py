@@ -6,7 +6,7 @@ Each stage's `main` is renamed and called from a new one, so their own text need
 import re
 from collections.abc import Callable, Mapping
 
-from footlight.assets.program import Auto, Program, Source
+from footlight.assets.program import Auto, Program, ShaderSource
 from footlight.render.sources import INSTANCE_INPUTS, INSTANCE_MATRIX, joined
 
 MATRIX_AUTO = re.compile(
@@ -33,7 +33,7 @@ _TO_LINEAR = (
 )
 
 
-def instanced(program: Program, vertex: Source) -> Source:
+def instanced(program: Program, vertex: ShaderSource) -> ShaderSource:
     """Return a vertex stage that takes its per-object matrices and colour from the instance."""
     assignments: dict[str, str] = {}
 
@@ -68,7 +68,7 @@ def _from_instance(program: Program, storage: str, name: str) -> str | None:
     return f"transpose({value})" if parts[2] else value
 
 
-def finished(fragment: Source, *, keep: str, picking: bool, decode: bool) -> Source:
+def finished(fragment: ShaderSource, *, keep: str, picking: bool, decode: bool) -> ShaderSource:
     """Return a fragment stage whose first output is tested, then replaced or made linear.
 
     `keep` is a GLSL condition on `fl_alpha` and `fl_reference`, or empty.
@@ -88,18 +88,20 @@ def finished(fragment: Source, *, keep: str, picking: bool, decode: bool) -> Sou
     return _wrapped(fragment, declarations, after=after)
 
 
-def stages_of(program: Program) -> Mapping[str, Source]:
+def stages_of(program: Program) -> Mapping[str, ShaderSource]:
     stages = {"vertex": program.vertex, "geometry": program.geometry, "fragment": program.fragment}
     return {stage: source for stage, source in stages.items() if source is not None}
 
 
-def _edited(source: Source, edit: Callable[[str], str]) -> Source:
+def _edited(source: ShaderSource, edit: Callable[[str], str]) -> ShaderSource:
     """Return a source with each line edited; new lines are blamed on the one they came from."""
     lines = [line if line.lstrip()[:1] == "#" else edit(line) for line in source.text.split("\n")]
     places = (source.locate(n) for n, line in enumerate(lines, 1) for _ in line.split("\n"))
-    return Source("\n".join(lines), tuple(places))
+    return ShaderSource("\n".join(lines), tuple(places))
 
 
-def _wrapped(source: Source, declarations: str, *, before: str = "", after: str = "") -> Source:
-    renamed = Source(re.sub(r"\bmain\b", "fl_main", source.text), source.lines)
+def _wrapped(
+    source: ShaderSource, declarations: str, *, before: str = "", after: str = ""
+) -> ShaderSource:
+    renamed = ShaderSource(re.sub(r"\bmain\b", "fl_main", source.text), source.lines)
     return joined((renamed, declarations, "void main() {", before, "fl_main();", after, "}"))

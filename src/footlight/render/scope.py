@@ -1,15 +1,14 @@
 """All that a program's uniforms can depend on, as it stands at one draw."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import field
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from footlight.assets.material import Material, Pass
+from footlight.assets.material import MaterialAsset, Pass
 from footlight.assets.model import Model, Part
-from footlight.core.classes import dataclass
 from footlight.core.matrices import Floats, Matrix
 from footlight.core.state import Sampler, Stencil
 from footlight.gpu.textures import GpuTexture
@@ -41,7 +40,7 @@ class Scope:
     """Returns a buffer of one of the running pipeline's targets."""
     flipped: bool = False
     """Whether the target holds the picture upside down."""
-    links: tuple[Material, ...] = ()
+    links: tuple[MaterialAsset, ...] = ()
     """The stage's link and then the light's material, whose inputs and textures feed all draws."""
     bound: dict[str | int, GpuTexture] = field(default_factory=dict)
     """In place of the image of the texture with that name or unit."""
@@ -62,7 +61,7 @@ class Scope:
 class Subject:
     """What is being drawn. `matrix`, `row`, `color` and `palette` are its first instance's."""
 
-    material: Material
+    material: MaterialAsset
     drawing: Pass
     number: int
     """Of the pass in its material."""

@@ -2,14 +2,14 @@
 
 from numpy.typing import ArrayLike
 
-from footlight.core.state import CLAMPED, Sampler, State
+from footlight.core.state import CLAMPED, RenderState, Sampler
 from footlight.gpu.device import Device
 from footlight.gpu.shaders import Shader
 from footlight.gpu.textures import GpuTexture
 from footlight.render.programs import Programs
 from footlight.render.sources import header, shipped
 
-COVERING = State(depth_test="always", depth_write=False, cull="none")
+COVERING = RenderState(depth_test="always", depth_write=False, cull="none")
 
 
 class Screen:
@@ -23,7 +23,7 @@ class Screen:
         source: GpuTexture | None,
         *,
         sampler: Sampler = CLAMPED,
-        state: State = COVERING,
+        state: RenderState = COVERING,
         panorama: bool = False,
         **uniforms: ArrayLike,
     ) -> None:

@@ -1,7 +1,7 @@
 """Which of a material's passes a drawing step gets."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple
 
 from footlight.assets.material import (
@@ -10,12 +10,11 @@ from footlight.assets.material import (
     PICK,
     SHADOW,
     TRANSLUCENT,
-    Material,
+    MaterialAsset,
     Pass,
     Surface,
 )
-from footlight.core.classes import dataclass
-from footlight.core.state import ALPHA, REPLACE, State
+from footlight.core.state import ALPHA, REPLACE, RenderState
 
 Purpose = Literal["color", "depth", "pick"]
 BOUNDLESS = 3e38
@@ -43,14 +42,14 @@ class Selection(NamedTuple):
     priorities: tuple[int, int] = (-128, 127)
     detail: int | None = None
     state: tuple[tuple[str, Any], ...] = ()
-    """Fields of `State`, with the values that replace the passes' own."""
+    """Fields of `RenderState`, with the values that replace the passes' own."""
     casters: bool = False
     """Only what casts shadows."""
 
 
 @dataclass(frozen=True, slots=True)
 class Choice:
-    material: Material
+    material: MaterialAsset
     drawing: Pass
     number: int
     purpose: Purpose
@@ -59,7 +58,7 @@ class Choice:
     """Both 0 where it is drawn at every distance."""
 
 
-def choose(material: Material, tinted: bool, selection: Selection) -> Iterator[Choice]:
+def choose(material: MaterialAsset, tinted: bool, selection: Selection) -> Iterator[Choice]:
     """Yield the passes to draw, for every level of detail. `tinted`: its object is see-through."""
     low, high = selection.priorities
     if not (
@@ -92,7 +91,7 @@ def _in_category(own: str, wanted: str) -> bool:
 
 
 def _passes(
-    material: Material, tinted: bool, selection: Selection
+    material: MaterialAsset, tinted: bool, selection: Selection
 ) -> tuple[tuple[Pass, ...], Purpose]:
     context, usual = selection.context, material.passes
     if selection.casters and material.cast_shadows is False:
@@ -117,7 +116,7 @@ def _passes(
     return usual if context in ("", own) or selection.fallback else (), "color"
 
 
-def _most_visible(material: Material) -> tuple[Pass, ...]:
+def _most_visible(material: MaterialAsset) -> tuple[Pass, ...]:
     """Return the explicit context that most likely shows the object's shape."""
 
     def visibility(item: tuple[str, tuple[Pass, ...]]) -> tuple[bool, bool]:
@@ -132,7 +131,9 @@ def _solid(drawing: Pass, color_write: str) -> Pass:
     surface, state = drawing.surface, drawing.state
     if state.blend.source == "src_alpha" and surface.alpha_test is None:
         surface = replace(surface, alpha_test=("greater", 0.0 if color_write else 0.5))
-    marking = State(REPLACE, cull=state.cull, color_write=color_write, polygons=state.polygons)
+    marking = RenderState(
+        REPLACE, cull=state.cull, color_write=color_write, polygons=state.polygons
+    )
     if not (drawing.program or surface.hook or surface.alpha_test):
         return Pass(BARE, marking)
     return replace(drawing, surface=surface, state=marking, repeat=None)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from footlight.assets.library import Library
-from footlight.assets.material import Material
+from footlight.assets.material import MaterialAsset
 from footlight.assets.mesh import MeshData
 from footlight.core._native import Store
 from footlight.core.diagnostics import Location
@@ -13,7 +13,7 @@ from footlight.core.matrices import Matrix
 from footlight.render.drawables import Drawables
 from footlight.render.meshes import Meshes
 from footlight.render.passes import Passes
-from footlight.scene.looks import Look, Looks
+from footlight.scene.renderables import Renderable, RenderableCache
 
 # A shape is kept for this many frames after its last use, for what blinks or is toggled.
 IDLE_FRAMES = 2
@@ -24,30 +24,32 @@ class Sketch:
     def __init__(self, library: Library, passes: Passes, meshes: Meshes) -> None:
         store = Store()
         self._row = store.create(0)
-        self._looks = Looks(store)
-        self._looks.attach(library)
-        self.drawables = Drawables(store, self._looks, passes, meshes)
+        self._renderables = RenderableCache(store)
+        self._renderables.attach(library)
+        self.drawables = Drawables(store, self._renderables, passes, meshes)
         self._frame = 0
         # By identity, since hashing a material by value every frame would cost more than drawing.
-        self._known: dict[tuple[int, object], tuple[Look, object]] = {}
+        self._known: dict[tuple[int, object], tuple[Renderable, object]] = {}
         self._last_used: dict[tuple[int, object], int] = {}
 
-    def look(self, mesh: MeshData, material: Material | str, where: Location) -> Look:
+    def renderable(
+        self, mesh: MeshData, material: MaterialAsset | str, where: Location
+    ) -> Renderable:
         key = id(mesh), material if isinstance(material, str) else id(material)
         if key not in self._known:
-            self._known[key] = self._looks.acquire(mesh, material, where=where), material
+            self._known[key] = self._renderables.acquire(mesh, material, where=where), material
         self._last_used[key] = self._frame
         return self._known[key][0]
 
-    def swarms(
-        self, looks: Iterable[Look], matrix: Matrix | None
+    def instance_batches(
+        self, renderables: Iterable[Renderable], matrix: Matrix | None
     ) -> tuple[tuple[int, int, bytes], ...]:
         """Return one instance of each look, as the queue takes them."""
         self.drawables.refresh()
         placed = (
             _UNMOVED if matrix is None else matrix[:3].astype(np.float32).tobytes() + _UNMOVED[48:]
         )
-        return tuple((self._row, look.id, placed) for look in looks)
+        return tuple((self._row, renderable.id, placed) for renderable in renderables)
 
     def end_frame(self) -> None:
         if self._known:
@@ -55,7 +57,7 @@ class Sketch:
                 k for k, used in self._last_used.items() if used < self._frame - IDLE_FRAMES
             ]:
                 del self._last_used[key]
-                self._looks.release(self._known.pop(key)[0])
-            self._looks.drop_idle()
+                self._renderables.release(self._known.pop(key)[0])
+            self._renderables.drop_idle()
             self.drawables.end_frame()
         self._frame += 1

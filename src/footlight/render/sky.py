@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from footlight.assets.dependency_cache import CacheHandle
 from footlight.assets.image import Image
-from footlight.assets.memo import Handle
 from footlight.core.matrices import perspective
-from footlight.core.state import Sampler, State
+from footlight.core.state import RenderState, Sampler
 from footlight.gpu.textures import GpuTexture, Layers
 from footlight.render.passes import Passes
 from footlight.render.screen import Screen
@@ -14,7 +14,7 @@ from footlight.scene.components import Environment
 from footlight.scene.view import View
 
 AROUND = Sampler(wrap=("repeat", "clamp", "clamp"))
-BEHIND = State(depth_write=False, cull="none")
+BEHIND = RenderState(depth_write=False, cull="none")
 BLURRED_SIZE = (256, 128, SKY_LAYERS)
 
 
@@ -22,7 +22,7 @@ class Sky:
     def __init__(self, passes: Passes, screen: Screen) -> None:
         self._passes, self._screen = passes, screen
         self._source: str | Image | None = None
-        self._handle: Handle[Image | None] | None = None
+        self._handle: CacheHandle[Image | None] | None = None
         self._image: Image | None = None
         self._layers: Layers | None = None
         self.panorama: GpuTexture | None = None

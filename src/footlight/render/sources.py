@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from functools import cache
 from pathlib import Path
 
-from footlight.assets.program import Source
+from footlight.assets.program import ShaderSource
 from footlight.gpu.drawlist import FIRST_INSTANCE_LOCATION
 
 MAX_LIGHTS = 128
@@ -53,14 +53,14 @@ def header(defines: Mapping[str, object]) -> str:
     return "\n".join(("#version 330 core", *lines, shipped("common.glsl")))
 
 
-def joined(pieces: Iterable[str | Source]) -> Source:
+def joined(pieces: Iterable[str | ShaderSource]) -> ShaderSource:
     """Return one source, in which the users' own pieces keep their places."""
-    sources = [Source(piece) if isinstance(piece, str) else piece for piece in pieces]
+    sources = [ShaderSource(piece) if isinstance(piece, str) else piece for piece in pieces]
     text = "\n".join(source.text for source in sources)
     if not any(source.lines for source in sources):
-        return Source(text)
+        return ShaderSource(text)
     counts = (source.text.count("\n") + 1 for source in sources)
     places = (
         s.locate(n + 1) for s, count in zip(sources, counts, strict=True) for n in range(count)
     )
-    return Source(text, tuple(places))
+    return ShaderSource(text, tuple(places))

@@ -1,8 +1,6 @@
 """What a frame cost."""
 
-from dataclasses import field
-
-from footlight.core.classes import dataclass
+from dataclasses import dataclass, field
 
 
 @dataclass

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from footlight.assets import pipeline as steps
-from footlight.assets.material import Material
+from footlight.assets.material import MaterialAsset
 from footlight.assets.mesh import MeshData
 from footlight.core.matrices import orthographic
 from footlight.core.vectors import BLACK
@@ -74,7 +74,9 @@ def draw_overlays(frame: Frame, step: steps.DrawOverlays) -> None:
     """Draw the overlays whose material has the context; for an empty one, all that are left."""
     shapes = []
     for overlay in frame.overlays():
-        material = frame.renderer.sketch.look(overlay.mesh, overlay.material, step.where).materials
+        material = frame.renderer.sketch.renderable(
+            overlay.mesh, overlay.material, step.where
+        ).materials
         contexts = material[0].contexts if material else {}
         if not frame.overlay_contexts.intersection(contexts):
             shapes.append((overlay.mesh, overlay.material))
@@ -102,7 +104,7 @@ def draw_sky(frame: Frame, step: steps.DrawSky) -> None:
 
 
 def set_input(frame: Frame, step: steps.SetInput) -> None:
-    material = frame.renderer.asset(Material, step.material, step.where)
+    material = frame.renderer.asset(MaterialAsset, step.material, step.where)
     if material is not None:
         frame.renderer.feeder.set_inputs.setdefault(material.name, {})[step.input] = step.value
 

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Collection
+from dataclasses import dataclass
 from functools import lru_cache
 
-from footlight.assets.material import Fog, Pass, Surface
-from footlight.assets.program import Source
+from footlight.assets.material import Pass, PassFog, Surface
+from footlight.assets.program import ShaderSource
 from footlight.assets.texture import UV_IDENTITY, Combine, Texture
-from footlight.core.classes import dataclass
 from footlight.core.vectors import Color
 from footlight.render.hooks import SIGNATURES, for_stage
 from footlight.render.selection import Purpose, Setting
@@ -79,7 +79,7 @@ class Recipe:
     coordinates: tuple[str, ...]
     samplers: tuple[str, ...]
     parameters: tuple[str, ...]
-    hook: Source | None
+    hook: ShaderSource | None
 
 
 def per_pixel(surface: Surface) -> bool:
@@ -134,12 +134,12 @@ def parameters(surface: Surface, time: float) -> dict[str, tuple[float, ...]]:
     return values
 
 
-def fog_vectors(fog: Fog) -> tuple[tuple[float, ...], tuple[float, ...]]:
+def fog_vectors(fog: PassFog) -> tuple[tuple[float, ...], tuple[float, ...]]:
     return (*fog.color[:3], FOG_MODES[fog.mode]), (fog.density, fog.start, fog.end, 0)
 
 
 def recipe(
-    drawing: Pass, geometry: Geometry, purpose: Purpose, setting: Setting, hook: Source | None
+    drawing: Pass, geometry: Geometry, purpose: Purpose, setting: Setting, hook: ShaderSource | None
 ) -> Recipe:
     surface, has = drawing.surface, geometry.attributes
     units = [texture for texture, _ in textures(surface)]
@@ -253,7 +253,7 @@ def _coordinate(name: str, attributes: Collection[str]) -> str:
 
 
 @lru_cache(maxsize=256)
-def generate(recipe: Recipe) -> dict[str, Source]:
+def generate(recipe: Recipe) -> dict[str, ShaderSource]:
     """Return the vertex and the fragment stage. A mesh's attribute NAME is the input `a_NAME`."""
     defines = dict(recipe.defines) | {f"HAS_{name}": 1 for name in recipe.attributes}
     defines |= {f"fl_{name}": f"fl_parameters[{n}]" for n, name in enumerate(recipe.parameters)}

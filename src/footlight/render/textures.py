@@ -5,16 +5,16 @@ from typing import Any
 
 import numpy as np
 
+from footlight.assets.dependency_cache import CacheHandle
 from footlight.assets.image import Image
 from footlight.assets.library import Library
-from footlight.assets.material import Material, Pass
-from footlight.assets.memo import Handle
+from footlight.assets.material import MaterialAsset, Pass
 from footlight.assets.texture import Texture
 from footlight.core.diagnostics import Location
 from footlight.gpu.device import Device
 from footlight.gpu.textures import GpuTexture
 from footlight.render import surfaces
-from footlight.scene.looks import CHECKERS
+from footlight.scene.renderables import CHECKERS
 
 _WHITE = Image(np.full((1, 1, 1, 4), 255, np.uint8))
 _MAX_HALF_FLOAT = 65504
@@ -28,7 +28,12 @@ class Textures:
         )
 
     def frames(
-        self, texture: Texture, shape: str, srgb: bool, where: Location, handles: list[Handle[Any]]
+        self,
+        texture: Texture,
+        shape: str,
+        srgb: bool,
+        where: Location,
+        handles: list[CacheHandle[Any]],
     ) -> list[GpuTexture]:
         """Return each frame of a texture, adding the handles that it needs to `handles`."""
         images = []
@@ -63,7 +68,7 @@ class Textures:
         return texture
 
 
-def check_textures(drawing: Pass, material: Material, library: Library) -> None:
+def check_textures(drawing: Pass, material: MaterialAsset, library: Library) -> None:
     """Report each file that a pass names and that is missing or cannot be read."""
     staged = (texture for texture, _ in surfaces.textures(drawing.surface))
     for texture in (*drawing.textures, *material.textures, *staged):

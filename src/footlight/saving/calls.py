@@ -4,14 +4,14 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
-from footlight.animation.saved import SavedJobs
-from footlight.animation.schedule import Job, Schedule
+from footlight.animation.saved import ComponentJobs
+from footlight.animation.schedule import Job, Scheduler
 from footlight.api.behaviour import Script, jobs_of
 from footlight.core.events import Event
 from footlight.saving.coroutines import Unsavable
 from footlight.saving.decoding import Decoder
 from footlight.saving.encoding import Encoder, is_listener, written_function
-from footlight.saving.program import Program
+from footlight.saving.program import GameCode
 from footlight.saving.state import SavedCall
 from footlight.scene.world import ROOT, World
 
@@ -20,7 +20,7 @@ OnError = Callable[[SavedCall, Exception | None], None]
 
 
 def save_jobs(
-    world: World, encoder: Encoder, program: Program, scripts: Sequence[object]
+    world: World, encoder: Encoder, program: GameCode, scripts: Sequence[object]
 ) -> Iterator[SavedCall]:
     starters = {
         job: {"script": number, "event": event or ""}
@@ -34,7 +34,7 @@ def save_jobs(
         yield call.changed(progress=progress, **starters.get(job, {}))
 
 
-def save_listeners(world: World, encoder: Encoder, program: Program) -> Iterator[SavedCall]:
+def save_listeners(world: World, encoder: Encoder, program: GameCode) -> Iterator[SavedCall]:
     for id, name, _, tag, callback in _listeners(world):
         call = _saved(id, callback, encoder, program)
         namespace = getattr(written_function(callback), "__globals__", {})
@@ -62,10 +62,10 @@ class Restorer:
                     self._kept[job] = numbers.pop()
                 else:
                     job.cancel()
-        self._world.system(Schedule).suspend()
+        self._world.system(Scheduler).suspend()
 
     def resume_jobs(self, decoder: Decoder) -> None:
-        world, schedule = self._world, self._world.system(Schedule)
+        world, schedule = self._world, self._world.system(Scheduler)
         kept = {number: job for job, number in self._kept.items() if job.active}
         for number, saved in enumerate(self._jobs):
             if (row := _row(world, saved.entity)) is None:
@@ -108,8 +108,8 @@ def _row(world: World, id: int) -> int | None:
 
 
 def _scripted_jobs(world: World) -> list[Job]:
-    components = world.system(SavedJobs).runs()
-    return [job for job in world.system(Schedule).jobs if job not in components]
+    components = world.system(ComponentJobs).runs()
+    return [job for job in world.system(Scheduler).jobs if job not in components]
 
 
 def _listeners(world: World) -> Iterator[tuple[int, str, Event[...], Any, Any]]:
@@ -119,7 +119,7 @@ def _listeners(world: World) -> Iterator[tuple[int, str, Event[...], Any, Any]]:
                 yield world.ids[row], name, event, tag, callback
 
 
-def _saved(entity: int, call: object, encoder: Encoder, program: Program) -> SavedCall:
+def _saved(entity: int, call: object, encoder: Encoder, program: GameCode) -> SavedCall:
     with suppress(Unsavable):
         return SavedCall(entity, encoder.encode(call))
     function = _function(call)

@@ -13,7 +13,7 @@ from collections.abc import Coroutine, Generator, Iterator, Sequence
 from types import CellType, CodeType, CoroutineType, FrameType, FunctionType
 from typing import Any, NamedTuple
 
-from footlight.saving.program import Program, compile_functions
+from footlight.saving.program import GameCode, compile_functions
 
 RESUME = "_footlight_resume"
 _SIMPLE = (ast.Expr, ast.Assign, ast.AugAssign, ast.AnnAssign)
@@ -23,7 +23,7 @@ class Unsavable(Exception):
     """A value is of a kind that a saved game cannot hold."""
 
 
-class Frame(NamedTuple):
+class SavedFrame(NamedTuple):
     """One call of a coroutine that waits. It awaits the next frame, if there is one."""
 
     file: str
@@ -36,7 +36,7 @@ class Frame(NamedTuple):
     loops: list[Any]
 
 
-def frames_of(coroutine: "CoroutineType[Any, Any, Any]", program: Program) -> list[Frame]:
+def frames_of(coroutine: "CoroutineType[Any, Any, Any]", program: GameCode) -> list[SavedFrame]:
     """Return the calls that a coroutine waits in, outermost first, or raise `Unsavable`."""
     frames = []
     for frame, stack in _calls(coroutine):
@@ -49,7 +49,7 @@ def frames_of(coroutine: "CoroutineType[Any, Any, Any]", program: Program) -> li
         if len(iterators) < loops:
             raise Unsavable
         variables = {name: value for name, value in frame.f_locals.items() if name != RESUME}
-        frames.append(Frame(*located, point, variables, iterators[len(iterators) - loops :]))
+        frames.append(SavedFrame(*located, point, variables, iterators[len(iterators) - loops :]))
         if point < 0:
             break
     if not frames or (coroutine.cr_running and frames[-1].point >= 0):
@@ -60,11 +60,11 @@ def frames_of(coroutine: "CoroutineType[Any, Any, Any]", program: Program) -> li
 class Resumer:
     """Makes coroutines from frames. The first `send(None)` takes one to where it was saved."""
 
-    def __init__(self, program: Program) -> None:
+    def __init__(self, program: GameCode) -> None:
         self._program = program
         self._compiled: dict[object, CodeType] = {}
 
-    def coroutine(self, frames: Sequence[Frame]) -> Coroutine[Any, Any, Any]:
+    def coroutine(self, frames: Sequence[SavedFrame]) -> Coroutine[Any, Any, Any]:
         awaited: Any = _Pause()
         for frame in reversed(frames):
             code, values = self._code(frame), frame.variables
@@ -75,7 +75,7 @@ class Resumer:
         assert isinstance(awaited, Coroutine)
         return awaited
 
-    def _code(self, frame: Frame) -> CodeType:
+    def _code(self, frame: SavedFrame) -> CodeType:
         key = *frame[:4], *frame.variables
         if key not in self._compiled:
             program, tree = self._program, self._program.parse(frame.file)

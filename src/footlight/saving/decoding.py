@@ -21,8 +21,8 @@ from footlight.assets.files import MAX_FILE_BYTES
 from footlight.core.data import resolved
 from footlight.core.events import Event
 from footlight.core.fields import Nested
-from footlight.core.kinds import Reading
-from footlight.saving.coroutines import Frame, Resumer
+from footlight.core.kinds import ReadContext
+from footlight.saving.coroutines import Resumer, SavedFrame
 from footlight.saving.encoding import (
     BUILT_IN,
     JOBS,
@@ -33,7 +33,7 @@ from footlight.saving.encoding import (
     STRUCTURES,
     VECTORS,
 )
-from footlight.saving.program import Program
+from footlight.saving.program import GameCode
 from footlight.scene.components import MeshComponent
 
 
@@ -53,9 +53,9 @@ class Decoder:
     def __init__(
         self,
         scene: Scene,
-        program: Program,
+        program: GameCode,
         objects: Sequence[Any],
-        reading: Reading,
+        reading: ReadContext,
         on_error: Callable[[str, Exception | None], None],
     ) -> None:
         """`on_error` hears of each attribute that is left out, by its key: with an exception,
@@ -250,7 +250,7 @@ class Decoder:
             case "partial":
                 return partial(value[0], *value[1], **dict(value[2]))
             case "coroutine":
-                return self._resumer.coroutine([Frame(*frame) for frame in value])
+                return self._resumer.coroutine([SavedFrame(*frame) for frame in value])
             case "iterator" if value[0] in (iter, enumerate, reversed, zip):
                 iterator = value[0](*value[1])
                 for state in value[2:]:

@@ -28,7 +28,7 @@ from footlight.animation.schedule import Job, Timer
 from footlight.animation.tween import Tween
 from footlight.api.crowd import Crowd
 from footlight.api.entity import EntityHandle, ScriptBase
-from footlight.api.parts import Part
+from footlight.api.parts import ComponentView
 from footlight.api.physics import Contact, Hit
 from footlight.api.registry import COMPONENTS
 from footlight.api.scene import Scene
@@ -46,7 +46,7 @@ from footlight.core.fields import Nested, Record
 from footlight.core.vectors import Color, Quat, Vec2, Vec3, Vec4
 from footlight.physics.components import Shape
 from footlight.saving.coroutines import Unsavable, frames_of
-from footlight.saving.program import Program
+from footlight.saving.program import GameCode
 from footlight.scene.components import MeshComponent
 from footlight.scene.property import Property
 from footlight.ui.lengths import Rect
@@ -91,7 +91,7 @@ def written_function(callback: Any) -> Any:
     """Return the function behind a callback or coroutine; None if it is the engine's own."""
     while isinstance(callback, partial | Callback | ClickHandler | MethodType):
         owner = getattr(callback, "__self__", None)
-        if isinstance(owner, EntityHandle | ScriptBase | Scene | Job | Part):
+        if isinstance(owner, EntityHandle | ScriptBase | Scene | Job | ComponentView):
             return callback
         inner = (getattr(callback, name, None) for name in ("func", "call", "__func__"))
         callback = owner if isinstance(owner, ClickHandler) else next(filter(None, inner))
@@ -99,7 +99,7 @@ def written_function(callback: Any) -> Any:
 
 
 class Encoder:
-    def __init__(self, scene: Scene, program: Program, scripts: Iterable[object]) -> None:
+    def __init__(self, scene: Scene, program: GameCode, scripts: Iterable[object]) -> None:
         """`scripts` are those of the saved game, in its order."""
         self.objects: list[object] = []
         self._scene, self._world, self._program = scene, scene.world, program
@@ -183,7 +183,7 @@ class Encoder:
             usual = kind not in WRAPPERS or kind is type(scene.wrap(row := scene.row_of(value)))
             usual = usual and (kind not in WRAPPERS or kind is narrowest(self._world, row))
             return {**entity} if usual else {"wrapper": [kind.__name__, entity]}
-        if isinstance(value, Part):
+        if isinstance(value, ComponentView):
             return {"attribute": [self._encode(value.entity), value._kind.key]}
         if isinstance(value, MethodType | BuiltinMethodType):
             if value.__name__.startswith("__") or not hasattr(value.__self__, value.__name__):

@@ -5,14 +5,14 @@ from dataclasses import replace
 from pathlib import PurePath
 
 from footlight.scene.components import Component, PrefabComponent
-from footlight.scene.nesting import Nesting
+from footlight.scene.nesting import PrefabSystem
 from footlight.scene.overrides import PrefabUses
 from footlight.scene.properties import Properties
 from footlight.scene.scripts import Attachment, ScriptEntry, Scripts
 from footlight.scene.world import ROOT, World
 
 
-class Entities:
+class EntitySnapshot:
     def __init__(self, world: World) -> None:
         self._world, store = world, world.store
         rows = store.descendants(ROOT)
@@ -34,7 +34,7 @@ class Entities:
                 doomed[row] = None
             elif world.store.parent(row) in doomed:
                 world.set_parent(row, ROOT)
-        with world.sparing():
+        with world.deferring_destruction():
             for row in doomed:
                 world.destroy(row)
 
@@ -56,7 +56,7 @@ class Entities:
             if world.get(row, PrefabComponent) != uses.get(id):
                 self._set(row, PrefabComponent, uses.get(id))
             if id in uses:
-                world.system(Nesting).fill_pending()
+                world.system(PrefabSystem).fill_pending()
             children.setdefault(parent_id, []).append(id)
         for id in [id for id in world.rows if id not in self._places]:
             if id in world.rows:

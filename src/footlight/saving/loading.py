@@ -13,10 +13,10 @@ from footlight.api.scene import Scene
 from footlight.assets.prefab import Node, Prefab
 from footlight.core.diagnostics import ContentError, Diagnostics, Location
 from footlight.core.fields import Nested
-from footlight.core.kinds import Misfit, Reading
+from footlight.core.kinds import ReadContext, ValidationError
 from footlight.saving.calls import Restorer
 from footlight.saving.decoding import Decoder, decode_random
-from footlight.saving.entities import Entities
+from footlight.saving.entities import EntitySnapshot
 from footlight.saving.snapshot import program_of, script_key
 from footlight.saving.state import SavedCall, SavedGame, SavedScript
 from footlight.scene import prefabs
@@ -31,11 +31,11 @@ ROUNDS = 3
 
 def load_state(scene: Scene, host: ScriptHost, data: object) -> None:
     """Start the scripts of a scene whose systems exist, and go on from the `state` of its file."""
-    reading = Reading(Location(scene.world.file, 1), scene.diagnostics)
+    reading = ReadContext(Location(scene.world.file, 1), scene.diagnostics)
     try:
         saved = Nested(SavedGame).convert(data, reading)
-    except Misfit as misfit:
-        reading.report.error(reading.where, "bad-value", f"state {misfit}", fix="remove it")
+    except ValidationError as invalid:
+        reading.report.error(reading.where, "bad-value", f"state {invalid}", fix="remove it")
         saved = SavedGame()
     runtime = scene.world.runtime
     runtime.loading = True
@@ -47,7 +47,9 @@ def load_state(scene: Scene, host: ScriptHost, data: object) -> None:
 
 
 class _Loader:
-    def __init__(self, scene: Scene, host: ScriptHost, saved: SavedGame, reading: Reading) -> None:
+    def __init__(
+        self, scene: Scene, host: ScriptHost, saved: SavedGame, reading: ReadContext
+    ) -> None:
         self._scene, self._world, self._host = scene, scene.world, host
         self._saved, self._reading = saved, reading
         self._program = program_of(scene, host)
@@ -65,7 +67,7 @@ class _Loader:
         if saved.scene_class is not None:
             with self._restoring("the scene's class", saved.where):
                 self._scene.__class__ = self._decoder.decode(saved.scene_class)
-        entities = Entities(world)
+        entities = EntitySnapshot(world)
         self._start_scripts(entities)
         for _ in range(ROUNDS):
             entities.restore_hierarchy()
@@ -96,7 +98,7 @@ class _Loader:
             with self._restoring("the random numbers", saved.where):
                 decode_random(runtime.random, saved.random)
 
-    def _start_scripts(self, entities: Entities) -> None:
+    def _start_scripts(self, entities: EntitySnapshot) -> None:
         """Start the scripts that had started, in a world without what those starts made."""
         world, scripts = self._world, self._saved.scripts
         made = {id for script in scripts for ids in script.made.values() for id in ids}
@@ -131,7 +133,9 @@ class _Loader:
             for row, mesh in meshes[1:]:
                 world.set(row, replace(mesh, source=meshes[0][1].source))
 
-    def _restore_fields(self, attachments: list[Attachment | None], entities: Entities) -> None:
+    def _restore_fields(
+        self, attachments: list[Attachment | None], entities: EntitySnapshot
+    ) -> None:
         for attachment in filter(None, attachments):
             if (entry := entities.entry(attachment)) is not None:
                 attachment.entry = replace(attachment.entry, properties=entry.properties)

@@ -21,7 +21,7 @@ Namespace = dict[str, Any]
 CONTAINERS = (list, dict, set, deque)
 
 
-class Program:
+class GameCode:
     def __init__(
         self, library: Library, modules: Modules, classes: Mapping[tuple[str, str], Any]
     ) -> None:

@@ -16,7 +16,7 @@ from footlight.core.data import Scalar
 from footlight.core.fields import Nested
 from footlight.saving.calls import save_jobs, save_listeners
 from footlight.saving.encoding import Encoder, encode_random
-from footlight.saving.program import Program
+from footlight.saving.program import GameCode
 from footlight.saving.state import Destroyed, SavedGame, SavedScript
 from footlight.scene import prefabs
 from footlight.scene.components import MeshComponent
@@ -39,9 +39,9 @@ def snapshot(scene: Scene, host: ScriptHost | None) -> Prefab:
     return replace(prefab, settings={**prefab.settings, STATE: Nested(SavedGame).encode(state)})
 
 
-def program_of(scene: Scene, host: ScriptHost) -> Program:
+def program_of(scene: Scene, host: ScriptHost) -> GameCode:
     classes = host.classes | scene.world.scripts.classes
-    return Program(scene.require_running(), host.python.modules, classes)
+    return GameCode(scene.require_running(), host.python.modules, classes)
 
 
 def script_key(world: World, attachment: Attachment) -> tuple[int, str, int]:
@@ -103,7 +103,9 @@ def _systems(world: World) -> Iterator[tuple[str, Mapping[str, object]]]:
 
 def _shared_meshes(world: World) -> tuple[tuple[int, ...], ...]:
     users: dict[MeshData, list[int]] = {}
-    if any(isinstance(look.source, MeshData) for look in world.looks.by_id.values()):
+    if any(
+        isinstance(renderable.source, MeshData) for renderable in world.renderables.by_id.values()
+    ):
         for id, row in world.rows.items():
             if (mesh := world.get(row, MeshComponent)) and isinstance(mesh.source, MeshData):
                 users.setdefault(mesh.source, []).append(id)

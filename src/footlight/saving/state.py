@@ -1,11 +1,10 @@
 """The `state` of a saved game's file. A `Value` is a Python value, as `encoding` writes it."""
 
 from collections.abc import Mapping
-from dataclasses import field
+from dataclasses import dataclass, field
 from typing import Annotated, Any
 
 from footlight.assets.scene_file import MAX_ID
-from footlight.core.classes import dataclass
 from footlight.core.fields import Range, Record
 from footlight.core.kinds import Kind
 

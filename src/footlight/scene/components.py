@@ -1,7 +1,7 @@
 """The components that drawing needs, and the environment. Other layers bring their own."""
 
 from collections.abc import Mapping
-from dataclasses import field
+from dataclasses import dataclass, field
 from typing import Annotated, Any, ClassVar, Literal, cast
 
 from footlight.assets.image import Image
@@ -10,10 +10,18 @@ from footlight.assets.material import LightType
 from footlight.assets.pipeline import Pipeline
 from footlight.assets.prefab import Prefab
 from footlight.assets.scene_file import MAX_ID
-from footlight.core.classes import dataclass
 from footlight.core.data import Scalar, filed, referenced_id, resolved
 from footlight.core.fields import Nested, Range, Record
-from footlight.core.kinds import Asset, Boolean, Kind, Misfit, Number, Reading, Text, Vector
+from footlight.core.kinds import (
+    Asset,
+    Boolean,
+    Kind,
+    Number,
+    ReadContext,
+    String,
+    ValidationError,
+    Vector,
+)
 from footlight.core.vectors import WHITE, Color, Quat, Vec3
 
 
@@ -36,12 +44,12 @@ class Component(Record):
 class Angles(Vector):
     """Degrees about X, then Y, then Z. Four numbers are read as a quaternion, x y z w."""
 
-    def convert(self, value: object, reading: Reading | None = None) -> Any:
+    def convert(self, value: object, reading: ReadContext | None = None) -> Any:
         if not (isinstance(value, list | tuple) and len(value) == 4):
             return super().convert(value, reading)
         rotation = Vector(Quat, 4).convert(value)
         if max(map(abs, rotation)) < 1e-9:
-            raise Misfit("three angles, or a quaternion that is not zero", list(rotation))
+            raise ValidationError("three angles, or a quaternion that is not zero", list(rotation))
         return rotation.euler()
 
 
@@ -128,19 +136,21 @@ class LightComponent(Component):
 class Overrides(Kind):
     """Changes to parts of a prefab, by part. Each is shaped like an entity in a scene file."""
 
-    def convert(self, value: object, reading: Reading | None = None) -> dict[str, Any]:
+    def convert(self, value: object, reading: ReadContext | None = None) -> dict[str, Any]:
         if not isinstance(value, Mapping) and resolved(value) is None:
             return {}
         if not (isinstance(value, Mapping) and all(isinstance(o, Mapping) for o in value.values())):
-            raise Misfit("changes by part, such as {7: {mesh: {color: red}}}", resolved(value))
+            raise ValidationError(
+                "changes by part, such as {7: {mesh: {color: red}}}", resolved(value)
+            )
         for override in value.values():
-            Text().convert(override.get("name", ""))
+            String().convert(override.get("name", ""))
             Boolean().convert(override.get("removed", False))
             Number(whole=True, low=1, high=MAX_ID).convert(override.get("id", 1))
             children = override.get("children", [])
             if not isinstance(children, list) or None in map(referenced_id, children):
                 fix = "write the entity under the use's own `children`, and {entity: ID} here"
-                raise Misfit("`children` such as [{entity: 9}]", resolved(children), fix)
+                raise ValidationError("`children` such as [{entity: 9}]", resolved(children), fix)
         data = {Scalar(k) if isinstance(k, int) else k: dict(o) for k, o in value.items()}
         return cast("dict[str, Any]", filed(data, reading.where.file) if reading else data)
 
@@ -160,7 +170,7 @@ class PrefabComponent(Component):
 
 
 @dataclass(frozen=True)
-class Haze(Record):
+class Fog(Record):
     """Fog: `linear` from start to end, or `exp` and `exp2` by density."""
 
     mode: Literal["linear", "exp", "exp2"] = "exp2"
@@ -183,7 +193,7 @@ class Environment(Record):
     """A panorama, such as an .hdr file. None is the built-in sky."""
     sky_intensity: Annotated[float, Range(0)] = 1.0
     exposure: Annotated[float, Range(0)] = 1.0
-    fog: Haze | None = None
+    fog: Fog | None = None
     gravity: Vec3 = Vec3(0, -9.81, 0)
     inputs: Mapping[str, tuple[float, ...]] = field(default_factory=dict, hash=False)
     """Values for all materials that read an input of that name and do not set it."""

@@ -41,14 +41,14 @@ def current_view(world: World, size: tuple[int, int]) -> View:
 
 def bounds(world: World, rows: Iterable[int]) -> tuple[Vec3, Vec3] | None:
     """Return the lowest and highest corner of what these entities draw at rest."""
-    world.looks.resolve()
+    world.renderables.resolve()
     keys: dict[int, list[int]] = {}
     for row in rows:
-        if (look := world.store.look(row)) and world.store.shown(row):
-            keys.setdefault(look, []).append(world.store.key(row))
+        if (renderable := world.store.renderable(row)) and world.store.shown(row):
+            keys.setdefault(renderable, []).append(world.store.key(row))
     corners: list[Matrix] = []
     for number, group in keys.items():
-        found = world.looks.by_id[number]
+        found = world.renderables.by_id[number]
         box = world.boxes[found.model] if found.model in world.boxes else found.model.bounds()
         if box is not None and not any(material.follow_eye for material in found.materials):
             world.store.read(
@@ -84,8 +84,15 @@ def _best_direction(world: World, extent: Vec3) -> Vec3:
 
 def _facing(world: World) -> Vec3:
     """Return the mean normal by area plus that by count, for a plain back has few triangles."""
-    looks = ((row, world.look(row)) for row in itertools.islice(world.rows.values(), MAX_SAMPLED))
-    parts = ((row, look.model, part) for row, look in looks if look for part in look.model.parts)
+    renderables = (
+        (row, world.renderable(row)) for row in itertools.islice(world.rows.values(), MAX_SAMPLED)
+    )
+    parts = (
+        (row, renderable.model, part)
+        for row, renderable in renderables
+        if renderable
+        for part in renderable.model.parts
+    )
     by_area, by_count, area, count = np.zeros(3), np.zeros(3), 0.0, 0
     for row, model, part in itertools.islice(parts, MAX_SAMPLED):
         if part.mesh.primitive != "triangles":

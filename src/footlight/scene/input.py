@@ -6,9 +6,9 @@ The interface is offered each first, and the game never sees what it takes.
 
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, Protocol
 
-from footlight.core.classes import dataclass
 from footlight.core.vectors import Vec2
 from footlight.scene.controls import (
     CONTROLS,

@@ -2,20 +2,19 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any, cast
 
 from footlight.assets.prefab import Node, Prefab, part_ids, renumber
-from footlight.core.classes import dataclass
 from footlight.core.data import Scalar, filed
-from footlight.scene.matching import TOP, Outline
+from footlight.scene.matching import TOP, FlatTree
 from footlight.scene.merging import ComponentTypes, is_removed, merge
 
 OWN_KEYS = ("name", "id", "removed", "children")
 """Those keys of an override that are no components."""
 
 
-class PrefabParts(Outline):
+class PrefabParts(FlatTree):
     """A prefab's parts by number: its nodes, then those parts of nested prefabs that it gives ids.
 
     Overrides name a part by its id in the prefab's file, or by its path of names, as in

@@ -8,7 +8,7 @@ from footlight.assets.prefab import Node, Prefab
 TOP = -1
 
 
-class Outline:
+class FlatTree:
     """A prefab's nodes, numbered depth first."""
 
     def __init__(self, prefab: Prefab) -> None:
@@ -29,7 +29,7 @@ def _place(node: Node) -> str:
     return repr(node.components.get("transform"))
 
 
-def match(old: Outline, new: Outline) -> dict[int, int]:
+def match(old: FlatTree, new: FlatTree) -> dict[int, int]:
     """Return the old number of each new node that has one; two different ids never match."""
     by_id = {node.id: number for number, node in enumerate(old.nodes) if node.id}
     found = {number: by_id[node.id] for number, node in enumerate(new.nodes) if node.id in by_id}

@@ -9,7 +9,7 @@ from typing import Any
 from footlight.core.data import referenced_id, resolved
 from footlight.core.diagnostics import NOWHERE, Diagnostics
 from footlight.core.fields import Nested, Record, schema_of
-from footlight.core.kinds import Asset, Kind, Maybe, Misfit, Reading
+from footlight.core.kinds import Asset, Kind, Maybe, ReadContext, ValidationError
 from footlight.scene.components import Component, PrefabComponent
 from footlight.scene.properties import Properties
 from footlight.scene.property import VERSION
@@ -69,8 +69,8 @@ def respelled(
     for key in result.keys() & old.keys() & kinds.keys():
         was, now, kind = old[key], new[key], kinds[key]
         try:
-            usual: Any = kind.encode(kind.convert(was, Reading(NOWHERE, Diagnostics())))
-        except Misfit:
+            usual: Any = kind.encode(kind.convert(was, ReadContext(NOWHERE, Diagnostics())))
+        except ValidationError:
             continue
         if usual == now:
             result[key] = was

@@ -3,16 +3,15 @@
 from collections import OrderedDict
 from collections.abc import Container, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import field
+from dataclasses import dataclass, field
 from typing import Any
 
+from footlight.assets.dependency_cache import CacheHandle
 from footlight.assets.library import Library
-from footlight.assets.memo import Handle
 from footlight.assets.prefab import MAX_DEPTH, Node, Prefab, overrides_of
-from footlight.core.classes import dataclass
 from footlight.core.data import EntityRef, references, resolved
 from footlight.core.diagnostics import Diagnostic, Diagnostics, suggest
-from footlight.core.kinds import Misfit, Reading
+from footlight.core.kinds import ReadContext, ValidationError
 from footlight.scene.components import PrefabComponent
 from footlight.scene.instances import (
     OWN_KEYS,
@@ -24,9 +23,9 @@ from footlight.scene.instances import (
 from footlight.scene.matching import match
 from footlight.scene.merging import ComponentTypes, fields_of
 from footlight.scene.overrides import PrefabUses
-from footlight.scene.patching import Origin
+from footlight.scene.patching import WorldPatcher
 from footlight.scene.prefabs import create_nodes
-from footlight.scene.world import State, System, World
+from footlight.scene.world import SavedState, System, World
 
 MAX_NESTED_ENTITIES = 2_000_000
 Within = tuple[object, ...]
@@ -36,7 +35,7 @@ Within = tuple[object, ...]
 @dataclass
 class _Filling:
     source: str | Prefab | None
-    handle: Handle[Prefab | None] | None
+    handle: CacheHandle[Prefab | None] | None
     within: Within
     filled: Prefab | None = None
     size: int = 0
@@ -49,14 +48,14 @@ class _Filling:
 
 
 @dataclass(frozen=True)
-class ChildOrder(State):
+class ChildOrder(SavedState):
     """Of a use or a part, where that is not the order of the prefab's file."""
 
     key = "prefab"
     children: tuple[EntityRef, ...] = ()
 
 
-class Nesting(System):
+class PrefabSystem(System):
     state = ChildOrder
 
     def __init__(self, world: World, library: Library) -> None:
@@ -161,7 +160,7 @@ class Nesting(System):
                 doomed[row] = None
             elif world.store.parent(row) in doomed:
                 world.set_parent(row, use)
-        with world.sparing():
+        with world.deferring_destruction():
             for row in doomed:
                 world.destroy(row)
 
@@ -182,7 +181,7 @@ class Nesting(System):
     def _fill(self, row: int, use: PrefabComponent, parts: PrefabParts) -> None:
         world, report, old = self.world, self.library.report, self.world.instances.get(row)
         overrides = parts.overrides(use.overrides)
-        _report_unused(use, parts, Reading(use.where, report))
+        _report_unused(use, parts, ReadContext(use.where, report))
         ids = self._ids(use, parts, overrides, old)
         new = make_instance(parts, ids, overrides, world.component_types)
         if old is None:
@@ -190,7 +189,7 @@ class Nesting(System):
         else:
             create_nodes(World(world.tables), new.expected, report)  # For its faults.
             self._remove_parts(row, {*old.ids} - {node.id for node in new.expected.walk()})
-            Origin(world, old.expected, under=row).patch(new.expected)
+            WorldPatcher(world, old.expected, under=row).patch(new.expected)
         if row not in self._fillings:  # A script that the edit stopped has destroyed it.
             return
         world.instances[row] = new
@@ -219,7 +218,7 @@ class Nesting(System):
             created = number < len(parts.nodes) and number not in removed
             if id in used or (created and id in world.rows and id not in own):
                 key = next(key for key in overrides[number] if key == "id")
-                where = Reading(use.where, self.library.report).at(key).where
+                where = ReadContext(use.where, self.library.report).at(key).where
                 message, fix = f"id {id} is already used", "remove it to be given one"
                 self.library.report.error(where, "duplicate-name", message, fix=fix)
                 given[number] = 0
@@ -253,7 +252,7 @@ def overridden_parts(
     source = library.get(Prefab, use.source) if isinstance(use.source, str) else use.source
     if source is None or not use.overrides:
         return
-    _report_unused(use, parts := PrefabParts(source), reading := Reading(use.where, report))
+    _report_unused(use, parts := PrefabParts(source), reading := ReadContext(use.where, report))
     for number, override in parts.overrides(use.overrides).items():
         if number >= len(parts.nodes) or not override.keys() - {*OWN_KEYS}:
             continue
@@ -262,14 +261,14 @@ def overridden_parts(
             nested := fields_of(PrefabComponent, data.pop("prefab", None))
         ) and "prefab" in override:
             data["prefab"] = {key: item for key, item in nested.items() if key == "source"}
-            with suppress(Misfit):
+            with suppress(ValidationError):
                 own = {**data["prefab"], "overrides": overrides_of(override)}
                 inner = PrefabComponent.kind().convert(own, reading)
                 yield from overridden_parts(inner, library, types, report)
         yield Node(node.name, data, where=node.where)
 
 
-def _report_unused(use: PrefabComponent, parts: PrefabParts, reading: Reading) -> None:
+def _report_unused(use: PrefabComponent, parts: PrefabParts, reading: ReadContext) -> None:
     """Warn of the overrides that would change a part which the prefab does not have."""
     for key, override in use.overrides.items():
         if key not in parts.numbers and override.keys() - {"id"} and "removed" not in override:

@@ -6,7 +6,7 @@ from typing import Any
 from footlight.assets.prefab import Node
 from footlight.core.diagnostics import NOWHERE, Diagnostics
 from footlight.core.fields import Record
-from footlight.core.kinds import Misfit, Reading
+from footlight.core.kinds import ReadContext, ValidationError
 from footlight.scene.components import Component, PrefabComponent
 from footlight.scene.merging import changed_fields, merge_overrides, script_entries, take_script
 from footlight.scene.properties import Properties
@@ -26,7 +26,7 @@ class PrefabUses:
         """For the row of each part, that of the entity whose prefab made it."""
         self._moved: set[int] = set()
         """The parts that lie under another part than in their prefab."""
-        self._reading = Reading(NOWHERE, Diagnostics())
+        self._reading = ReadContext(NOWHERE, Diagnostics())
         homes: dict[int, tuple[int, int]] = {}
         for row in rows if world.instances else ():
             if (home := homes.get(world.ids[row])) is not None:
@@ -130,7 +130,7 @@ class PrefabUses:
     def _field_changes(self, data: object, now: Component) -> object:
         try:
             was: Record = now.kind().convert(data, self._reading)
-        except Misfit:
+        except ValidationError:
             return now.kind().encode(now)
         changes = changed_fields(was, now)
         return now.kind().encode(now) if changes and isinstance(now, PrefabComponent) else changes

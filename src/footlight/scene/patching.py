@@ -9,8 +9,8 @@ from footlight.assets.prefab import Node, Prefab, renumber
 from footlight.assets.scene_file import STATE, parse_scene
 from footlight.core.diagnostics import Diagnostics
 from footlight.core.fields import Record, schema_of
-from footlight.core.kinds import Reading
-from footlight.scene.matching import TOP, Outline, match
+from footlight.core.kinds import ReadContext
+from footlight.scene.matching import TOP, FlatTree, match
 from footlight.scene.merging import script_entries, take_script
 from footlight.scene.prefabs import reserve_ids, set_component, set_settings, settings_data
 from footlight.scene.scripts import Scripts
@@ -19,7 +19,7 @@ from footlight.scene.world import ROOT, World
 R = TypeVar("R", bound=Record)
 
 
-class Origin:
+class WorldPatcher:
     """The prefab that a world was loaded from, and which entity each of its nodes became.
 
     With `under`, it is that entity's prefab, whose nodes have the world's ids.
@@ -59,8 +59,8 @@ class Origin:
         if (known.settings, known.entities) == (edited.settings, edited.entities):
             return False
         if known.settings != edited.settings and not self._top:
-            self._patch_settings(known.settings, edited.settings, Reading(edited.where, quiet))
-        old, new, old_ids = Outline(known), Outline(edited), self._ids
+            self._patch_settings(known.settings, edited.settings, ReadContext(edited.where, quiet))
+        old, new, old_ids = FlatTree(known), FlatTree(edited), self._ids
         matches = match(old, new)
         self._ids = ids = self._create(new, {n: old_ids[was] for n, was in matches.items()})
         self._arrange(old, new, matches)
@@ -73,7 +73,7 @@ class Origin:
             for key in {**was, **now} if was != now else ():
                 # Looked up each time: a script that an edit stops may destroy its entity.
                 if was.get(key) != now.get(key) and (row := self._row(number)) is not None:
-                    self._patch_component(row, key, was, now, Reading(node.where, quiet))
+                    self._patch_component(row, key, was, now, ReadContext(node.where, quiet))
         kept = set(ids)
         for id in old_ids:
             if id not in kept and id in world.rows and world.descends(world.rows[id], self._top):
@@ -83,7 +83,7 @@ class Origin:
     def _row(self, number: int) -> int | None:
         return self._top if number == TOP else self._world.rows.get(self._ids[number])
 
-    def _create(self, new: Outline, matched: Mapping[int, int]) -> list[int]:
+    def _create(self, new: FlatTree, matched: Mapping[int, int]) -> list[int]:
         """Create the nodes that are new, and return every node's id in the world."""
         world, ids, used = self._world, list[int](), set(self._ids)
         reserve_ids(world, new.nodes)
@@ -96,7 +96,7 @@ class Origin:
                 ids.append(world.ids[world.create(node.name, parent, node.id if free else None)])
         return ids
 
-    def _arrange(self, old: Outline, new: Outline, matches: Mapping[int, int]) -> None:
+    def _arrange(self, old: FlatTree, new: FlatTree, matches: Mapping[int, int]) -> None:
         """Move the entities that the edit has moved, to another parent or among their siblings."""
         world = self._world
         for above, numbers in new.children.items():
@@ -116,7 +116,7 @@ class Origin:
                     following = row
 
     def _patch_settings(
-        self, was: Mapping[str, object], now: Mapping[str, object], at: Reading
+        self, was: Mapping[str, object], now: Mapping[str, object], at: ReadContext
     ) -> None:
         world, good = self._world, self._world.environment
         set_settings(world, _merged_keys(was, now, settings_data(world)), at)
@@ -124,7 +124,12 @@ class Origin:
         world.environment = _last_good(good, world.environment)
 
     def _patch_component(
-        self, row: int, key: str, was: Mapping[str, object], now: Mapping[str, object], at: Reading
+        self,
+        row: int,
+        key: str,
+        was: Mapping[str, object],
+        now: Mapping[str, object],
+        at: ReadContext,
     ) -> None:
         world = self._world
         kind = world.component_types.get(key)
@@ -158,7 +163,7 @@ def _last_good(good: R, edited: R) -> R:
     return replace(edited, **changes) if changes else edited
 
 
-def _targets(outline: Outline, ids: list[int]) -> dict[int, int]:
+def _targets(outline: FlatTree, ids: list[int]) -> dict[int, int]:
     """Return the world's id for each of the file's that it could not keep."""
     pairs = zip(outline.nodes, ids, strict=True)
     return {node.id: id for node, id in pairs if node.id and node.id != id}

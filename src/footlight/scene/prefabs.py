@@ -7,7 +7,7 @@ from footlight.assets.scene_file import STATE
 from footlight.core.data import references
 from footlight.core.diagnostics import NOWHERE, Diagnostics, Location, suggest
 from footlight.core.fields import Nested, schema_of
-from footlight.core.kinds import Misfit, Reading
+from footlight.core.kinds import ReadContext, ValidationError
 from footlight.scene.components import Environment
 from footlight.scene.overrides import PrefabUses
 from footlight.scene.world import ROOT, World
@@ -20,11 +20,11 @@ _MAX_RESERVED = 1 << 30
 
 def load(world: World, prefab: Prefab, report: Diagnostics) -> list[int]:
     """Fill an empty world with a prefab's settings and entities, under their own ids."""
-    set_settings(world, prefab.settings, Reading(prefab.where, report))
+    set_settings(world, prefab.settings, ReadContext(prefab.where, report))
     return instantiate(world, prefab, report, keep_ids=True)
 
 
-def set_settings(world: World, settings: Mapping[str, object], file: Reading) -> None:
+def set_settings(world: World, settings: Mapping[str, object], file: ReadContext) -> None:
     """Replace the environment, and the top-level keys that are only kept."""
     world.environment, report = Environment(), file.report
     world.unknown.pop(ROOT, None)
@@ -36,8 +36,8 @@ def set_settings(world: World, settings: Mapping[str, object], file: Reading) ->
                 continue
             if key != STATE:  # The engine takes that, when it runs the scene.
                 _report_unknown("setting", key, suggest(key, ("environment", "entities")), reading)
-        except Misfit as misfit:
-            report.error(reading.where, "bad-value", f"{key} {misfit}", fix=misfit.fix)
+        except ValidationError as invalid:
+            report.error(reading.where, "bad-value", f"{key} {invalid}", fix=invalid.fix)
         world.unknown.setdefault(ROOT, {})[key] = data
     world.file = file.where.file
 
@@ -60,7 +60,7 @@ def instantiate(
     ids |= {id: world.new_id() for id in given if id not in ids}
     for node, row in zip(nodes, rows, strict=True):
         data = renumber(node.components, lambda id: ids.get(id, id)) if ids else node.components
-        _set_components(world, row, data, Reading(node.where, report))
+        _set_components(world, row, data, ReadContext(node.where, report))
     return [row for row in rows if world.store.parent(row) == parent]
 
 
@@ -70,7 +70,7 @@ def create_nodes(
     """Like `instantiate` with `keep_ids`, where the ids have been reserved."""
     rows = _create_rows(world, prefab, parent, keep_ids=True)
     for node, row in zip(prefab.walk(), rows, strict=True):
-        _set_components(world, row, node.components, Reading(node.where, report))
+        _set_components(world, row, node.components, ReadContext(node.where, report))
     return [row for row in rows if world.store.parent(row) == parent]
 
 
@@ -84,7 +84,9 @@ def _create_rows(world: World, prefab: Prefab, parent: int, *, keep_ids: bool) -
     return rows
 
 
-def _set_components(world: World, row: int, data: Mapping[str, object], reading: Reading) -> None:
+def _set_components(
+    world: World, row: int, data: Mapping[str, object], reading: ReadContext
+) -> None:
     for key, item in data.items():
         set_component(world, row, key, item, reading.at(key))
 
@@ -104,7 +106,7 @@ def reserve_ids(world: World, nodes: Iterable[Node]) -> None:
     world.next_id = highest + 1
 
 
-def set_component(world: World, row: int, key: str, data: object, reading: Reading) -> None:
+def set_component(world: World, row: int, key: str, data: object, reading: ReadContext) -> None:
     """Set a component from plain data. What cannot be read is reported, and kept for saving."""
     kind = world.component_types.get(key)
     try:
@@ -118,12 +120,12 @@ def set_component(world: World, row: int, key: str, data: object, reading: Readi
         _report_unknown(
             "component", key, fix or suggest(key, [*types, "name", "children"]), reading
         )
-    except Misfit as misfit:
-        reading.report.error(reading.where, "bad-value", f"{key} {misfit}", fix=misfit.fix)
+    except ValidationError as invalid:
+        reading.report.error(reading.where, "bad-value", f"{key} {invalid}", fix=invalid.fix)
     world.unknown.setdefault(row, {})[key] = data
 
 
-def _report_unknown(what: str, key: str, fix: str, reading: Reading) -> None:
+def _report_unknown(what: str, key: str, fix: str, reading: ReadContext) -> None:
     message = f"no {what} is named {str(key)!r}; it is kept but has no effect"
     reading.report.warning(reading.where, "unknown-key", message, fix=fix)
 
@@ -169,8 +171,11 @@ def capture(
 
 def _origin(world: World, row: int) -> Location:
     """Return where an entity was written, as far as what may be at fault in it knows."""
-    scripts, look = world.scripts.attached.get(row), world.looks.by_id.get(world.store.look(row))
-    return scripts[0].entry.where if scripts else look.where if look else NOWHERE
+    scripts, renderable = (
+        world.scripts.attached.get(row),
+        world.renderables.by_id.get(world.store.renderable(row)),
+    )
+    return scripts[0].entry.where if scripts else renderable.where if renderable else NOWHERE
 
 
 def settings_data(world: World) -> dict[str, object]:

@@ -4,14 +4,13 @@ import os
 import zlib
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
-from dataclasses import field, replace
+from dataclasses import dataclass, field, replace
 from typing import Annotated, Any
 from weakref import WeakValueDictionary
 
-from footlight.core.classes import dataclass
 from footlight.core.data import resolved
 from footlight.core.diagnostics import NOWHERE, Diagnostic, Diagnostics, Location, suggest
-from footlight.core.kinds import Kind, Misfit, Reading
+from footlight.core.kinds import Kind, ReadContext, ValidationError
 from footlight.scene.components import Component
 from footlight.scene.property import SHARED, VERSION, Property, refuse_clash
 from footlight.scene.tables import Table
@@ -31,16 +30,16 @@ class Properties(Component):
 
 
 class _ById(Kind):
-    def convert(self, value: object, reading: Reading | None = None) -> Properties:
+    def convert(self, value: object, reading: ReadContext | None = None) -> Properties:
         if isinstance(value, Properties):
             return value
         given = [value] if isinstance(value, Property) else value
         if isinstance(given, list | tuple) and all(isinstance(p, Property) for p in given):
             value = {id_of(type(item)): item for item in given}
             if len(value) < len(given):
-                raise Misfit("at most one property of a type", given)
+                raise ValidationError("at most one property of a type", given)
         if not isinstance(value, Mapping) and resolved(value) is not None:
-            raise Misfit("data by id, such as {glow: {strength: 2}}", resolved(value))
+            raise ValidationError("data by id, such as {glow: {strength: 2}}", resolved(value))
         entries = dict(value) if isinstance(value, Mapping) else {}
         return Properties(entries, where=reading.where if reading else NOWHERE)
 
@@ -62,15 +61,15 @@ def packed(item: Property) -> dict[str, object]:
     return ({VERSION: version} if version > 1 else {}) | item.pack()
 
 
-def fill(item: Property, data: object, reading: Reading) -> None:
-    """Bring saved data up to the class's version and unpack it; raise `Misfit` if it is no data."""
+def fill(item: Property, data: object, reading: ReadContext) -> None:
+    """Migrate saved data to the class's version and unpack it, or raise `ValidationError`."""
     if not isinstance(data, Mapping) and resolved(data) is not None:
-        raise Misfit("keys and values", resolved(data))
+        raise ValidationError("keys and values", resolved(data))
     values = dict(data) if isinstance(data, Mapping) else {}
     values.pop(SHARED, None)
     version, present = resolved(values.pop(VERSION, 1)), item.options.version
     if type(version) is not int or version < 1:
-        raise Misfit("a version from 1 up", version)
+        raise ValidationError("a version from 1 up", version)
     if version > present:
         message = f"{item.schema.name} was saved at version {version}, and its class has {present}"
         reading.report.warning(reading.where, "unsupported", message, fix="update the class")
@@ -86,7 +85,7 @@ def fill(item: Property, data: object, reading: Reading) -> None:
 
 
 @dataclass(eq=False)
-class Slot:
+class PropertySlot:
     """One property. Entities that share it hold the same slot."""
 
     id: str
@@ -112,11 +111,11 @@ class PropertyTable(Table[Properties]):
 
     def __init__(self) -> None:
         super().__init__()
-        self.slots: dict[int, dict[str, Slot]] = {}
+        self.slots: dict[int, dict[str, PropertySlot]] = {}
         self.types: dict[str, type[Property]] = {}
         self._report = Diagnostics()
         self._complete = False
-        self._groups: WeakValueDictionary[tuple[str, str], Slot] = WeakValueDictionary()
+        self._groups: WeakValueDictionary[tuple[str, str], PropertySlot] = WeakValueDictionary()
 
     def register(self, kinds: Iterable[type[Property]], report: Diagnostics) -> None:
         """Take a project's classes, moving live properties to reloaded ones in place.
@@ -178,7 +177,7 @@ class PropertyTable(Table[Properties]):
             was, live = before.get(id), slots[id].live
             if live is not None and id in before:
                 with suppress(Exception):  # The class's own hooks may raise anything.
-                    fill(fresh := type(live)(), was, Reading(NOWHERE, Diagnostics()))
+                    fill(fresh := type(live)(), was, ReadContext(NOWHERE, Diagnostics()))
                     was = replace(slots[id], live=fresh).current()
             if id not in before or was != value:
                 changes[id] = value
@@ -199,7 +198,7 @@ class PropertyTable(Table[Properties]):
             if isinstance(value, Property):
                 slot = self._own(value)
             else:
-                where = Reading(component.where, self._report).at(id).where
+                where = ReadContext(component.where, self._report).at(id).where
                 slot = self._slot(id, value, where, old.get(id))
             if slot is not None:
                 slots[id] = slot
@@ -216,7 +215,7 @@ class PropertyTable(Table[Properties]):
         if row in self.slots:
             self._hold(row, {})
 
-    def _every_slot(self) -> list[Slot]:
+    def _every_slot(self) -> list[PropertySlot]:
         return list(dict.fromkeys(s for slots in self.slots.values() for s in slots.values()))
 
     def _join_groups(self) -> None:
@@ -226,7 +225,7 @@ class PropertyTable(Table[Properties]):
             if joined != slots:
                 self._hold(row, joined)
 
-    def _hold(self, row: int, slots: dict[str, Slot]) -> None:
+    def _hold(self, row: int, slots: dict[str, PropertySlot]) -> None:
         for slot in slots.values():
             slot.holders += 1
         for slot in self.slots.pop(row, {}).values():
@@ -241,20 +240,22 @@ class PropertyTable(Table[Properties]):
             self.slots[row] = slots
         self.changed(row)
 
-    def _own(self, item: Property) -> Slot | None:
+    def _own(self, item: Property) -> PropertySlot | None:
         """Return a slot for an object; a further entity that is given it gets a replica."""
         id = self.meet(type(item))
-        held: Slot | None = getattr(item, "_slot", None)
+        held: PropertySlot | None = getattr(item, "_slot", None)
         if held is not None and self._groups.get((id, held.group)) is held:
             return held
         live = item if held is None else item.replicate()
         if live is None:
             return None
-        live._slot = slot = Slot(id, {}, live=live)
+        live._slot = slot = PropertySlot(id, {}, live=live)
         self._share(slot)
         return slot
 
-    def _slot(self, id: str, data: object, where: Location, old: Slot | None) -> Slot:
+    def _slot(
+        self, id: str, data: object, where: Location, old: PropertySlot | None
+    ) -> PropertySlot:
         group = str(data.get(SHARED, "")) if isinstance(data, Mapping) else ""
         if old is not None and old.group == group:
             if where.file:
@@ -263,30 +264,30 @@ class PropertyTable(Table[Properties]):
                 self._read(old, data)
             return old
         if (slot := self._groups.get((id, group))) is None:
-            slot = Slot(id, data, where, group)
+            slot = PropertySlot(id, data, where, group)
             if group:
                 self._groups[id, group] = slot
             self._read(slot, data)
             return self._groups.get((id, slot.group), slot)
         return slot
 
-    def _share(self, slot: Slot) -> None:
+    def _share(self, slot: PropertySlot) -> None:
         if slot.live is not None and slot.live.options.shared and not slot.group:
             # Every instance of a prefab comes from the same line, and so finds the same group.
             written = f"{zlib.crc32(str(slot.where).encode()):08x}" if slot.where.line else ""
             slot.group = f"g{written or os.urandom(4).hex()}"
             self._groups.setdefault((slot.id, slot.group), slot)
 
-    def _retract(self, slot: Slot) -> None:
+    def _retract(self, slot: PropertySlot) -> None:
         self._report.retract(slot.faults)
         slot.faults = []
 
-    def _read(self, slot: Slot, data: object) -> None:
+    def _read(self, slot: PropertySlot, data: object) -> None:
         """Give a slot new data, keeping the identity of its object."""
         found, kind = Diagnostics(), self.types.get(slot.id)
         slot.data = data
         if kind is not None:
-            self._unpack(slot, kind, Reading(slot.where, found))
+            self._unpack(slot, kind, ReadContext(slot.where, found))
         elif self._complete:
             message = f"no property type has the id {str(slot.id)!r}; its data is kept"
             fix = suggest(slot.id, self.types, "name its file in `modules` of footlight.toml")
@@ -297,12 +298,12 @@ class PropertyTable(Table[Properties]):
                 self._report.warning(fault.where, fault.code, fault.message, fix=fault.fix)
         self._report.retract(outdated)
 
-    def _unpack(self, slot: Slot, kind: type[Property], reading: Reading) -> None:
+    def _unpack(self, slot: PropertySlot, kind: type[Property], reading: ReadContext) -> None:
         try:
             fill(fresh := kind(), slot.data, reading)
         except Exception as error:
             # The class's own hooks may raise anything, and the data must outlive that.
-            cause = error if isinstance(error, Misfit) else f"raised {error!r}"
+            cause = error if isinstance(error, ValidationError) else f"raised {error!r}"
             message = f"{kind.__name__} {cause}; its data is kept"
             reading.report.warning(slot.where, "bad-value", message, fix="mend the data or class")
             slot.live = None

@@ -14,7 +14,7 @@ from footlight.core.configuring import Configurable, Setting, field_settings, fi
 from footlight.core.data import resolved
 from footlight.core.diagnostics import NOWHERE, Diagnostics
 from footlight.core.fields import MISSING, Field, Schema, declare
-from footlight.core.kinds import Reading, Referable
+from footlight.core.kinds import ReadContext, Referable
 
 VERSION, SHARED = "version", "shared"
 """Keys of a property's data that are not fields."""
@@ -106,9 +106,9 @@ class Property(Configurable):
         """Return it as plain data: every field, a base's first, and then what was only kept."""
         return self.schema.encode(self, self.kept, defaults=True)
 
-    def unpack(self, data: Mapping[str, Any], reading: Reading | None = None) -> None:
+    def unpack(self, data: Mapping[str, Any], reading: ReadContext | None = None) -> None:
         """Take the values that `pack` gave. Missing ones are defaults; misfits are kept."""
-        values, kept = self.schema.decode(data, reading or Reading(NOWHERE, Diagnostics()))
+        values, kept = self.schema.decode(data, reading or ReadContext(NOWHERE, Diagnostics()))
         self._reset()
         vars(self).update(values, kept=kept)
 

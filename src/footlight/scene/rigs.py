@@ -2,22 +2,21 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Annotated, Any, ClassVar, Literal, Protocol, cast
 
 import numpy as np
 
 from footlight.assets.library import Library
 from footlight.core._native import Placed
-from footlight.core.classes import dataclass
 from footlight.core.data import EntityRef, referenced_id
 from footlight.core.diagnostics import Diagnostic
 from footlight.core.fields import Nested, Range, Record
-from footlight.core.kinds import Kind, Reading, Referable
+from footlight.core.kinds import Kind, ReadContext, Referable
 from footlight.core.matrices import transform_points, transform_rotation
 from footlight.core.vectors import Quat, Vec2, Vec3
 from footlight.scene.components import Component
-from footlight.scene.world import ROOT, State, System, World
+from footlight.scene.world import ROOT, SavedState, System, World
 
 Drag = Literal["mouse_left", "mouse_right", "mouse_middle", "none"]
 BEHIND = Vec3(0, 4.5, 8)
@@ -46,7 +45,7 @@ def _reference(target: object) -> EntityRef:
 class _Targeted(Nested):
     """Reads `follow: {entity: 7}` as that target."""
 
-    def convert(self, value: object, reading: Reading | None = None) -> Any:
+    def convert(self, value: object, reading: ReadContext | None = None) -> Any:
         return super().convert(
             value if referenced_id(value) is None else {"target": value}, reading
         )
@@ -84,7 +83,7 @@ class Follow(Tracking):
 
 @dataclass(frozen=True)
 class Orbit(Tracking):
-    """Circles a target by the mouse or the `look` action; the wheel zooms."""
+    """Circles a target by the mouse or the `renderable` action; the wheel zooms."""
 
     key = "orbit"
     distance: Annotated[float, Range(1e-3)] = 9.0
@@ -103,7 +102,7 @@ class Orbit(Tracking):
 
 @dataclass(frozen=True)
 class Fly(Component):
-    """Moves by the `move` action, with E up and Q down; turns by the mouse or `look`."""
+    """Moves by the `move` action, with E up and Q down; turns by the mouse or `renderable`."""
 
     key = "fly"
     shorthand = "speed"
@@ -114,7 +113,7 @@ class Fly(Component):
 
 
 @dataclass(frozen=True)
-class RigState(State):
+class RigState(SavedState):
     """How far a `follow` or `orbit` has got."""
 
     key = "rig"

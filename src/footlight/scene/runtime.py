@@ -1,11 +1,10 @@
 """What a running scene shares with its engine: time, input, chance, and requests."""
 
 from collections.abc import Callable
-from dataclasses import field
+from dataclasses import dataclass, field
 from random import Random
 
 from footlight.assets.prefab import Prefab
-from footlight.core.classes import dataclass
 from footlight.core.events import Event
 from footlight.scene.input import Input
 

@@ -1,14 +1,13 @@
 """The script component: an ordered list of entries, each with its instance while it runs."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import field, replace
+from dataclasses import dataclass, field, replace
 from typing import Annotated, Any
 
 from footlight.assets.prefab import Node
-from footlight.core.classes import dataclass
 from footlight.core.events import Event
 from footlight.core.fields import Key, Nested, Record
-from footlight.core.kinds import Kind, Many, Reading
+from footlight.core.kinds import Kind, Many, ReadContext
 from footlight.scene.components import Component
 from footlight.scene.tables import Table
 
@@ -38,7 +37,7 @@ class Scripts(Component):
 
 @dataclass(frozen=True)
 class _BareList(Many):
-    def convert(self, value: object, reading: Reading | None = None) -> Scripts:
+    def convert(self, value: object, reading: ReadContext | None = None) -> Scripts:
         entries = value.entries if isinstance(value, Scripts) else value
         if reading is None and isinstance(entries, list | tuple):
             entries = [_by_field_name(entry) for entry in entries]

@@ -7,7 +7,7 @@ from footlight.core._native import Placed, Store
 from footlight.core.events import Event
 from footlight.core.vectors import WHITE, Color
 from footlight.scene.components import Component, MeshComponent, Transform
-from footlight.scene.looks import Looks
+from footlight.scene.renderables import RenderableCache
 
 C = TypeVar("C", bound=Component)
 
@@ -68,39 +68,45 @@ class TransformTable(Table[Transform]):
 class MeshTable(Table[MeshComponent]):
     """A mesh is a look and a colour in the store. Bulk changes of colour send no event."""
 
-    def __init__(self, store: Store, looks: Looks) -> None:
+    def __init__(self, store: Store, renderables: RenderableCache) -> None:
         super().__init__()
-        self._store, self._looks = store, looks
+        self._store, self._renderables = store, renderables
         self._kept: dict[int, Mapping[str, object]] = {}
 
     def get(self, row: int) -> MeshComponent | None:
-        look = self._looks.by_id.get(self._store.look(row))
-        if look is None:
+        renderable = self._renderables.by_id.get(self._store.renderable(row))
+        if renderable is None:
             return None
         color, kept = Color(*self._store.color(row)), self._kept.get(row, {})
-        values = look.source, look.material, color, look.cast_shadows, dict(look.inputs)
-        return MeshComponent(*values, kept=kept, where=look.where)
+        values = (
+            renderable.source,
+            renderable.material,
+            color,
+            renderable.cast_shadows,
+            dict(renderable.inputs),
+        )
+        return MeshComponent(*values, kept=kept, where=renderable.where)
 
     def set(self, row: int, component: MeshComponent) -> None:
         mesh = component
         tinted = mesh.color.a < 1
-        look = self._looks.acquire(
+        renderable = self._renderables.acquire(
             mesh.source, mesh.material, mesh.cast_shadows, mesh.inputs, tinted, mesh.where
         )
-        self._swap(row, look.id, mesh.color)
+        self._swap(row, renderable.id, mesh.color)
         _keep(self._kept, row, mesh.kept)
         self.changed(row)
 
     def remove(self, row: int) -> None:
-        if self._store.look(row):
+        if self._store.renderable(row):
             self._swap(row, 0, WHITE)
             self._kept.pop(row, None)
             self.changed(row)
 
-    def _swap(self, row: int, look: int, color: Color) -> None:
-        if old := self._store.look(row):
-            self._looks.release(self._looks.by_id[old])
-        self._store.set_look(row, look)
+    def _swap(self, row: int, renderable: int, color: Color) -> None:
+        if old := self._store.renderable(row):
+            self._renderables.release(self._renderables.by_id[old])
+        self._store.set_renderable(row, renderable)
         self._store.set_color(row, color)
 
 

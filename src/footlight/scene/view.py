@@ -2,11 +2,11 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from footlight.core.classes import dataclass
 from footlight.core.matrices import Matrix, looking, orthographic, perspective
 from footlight.core.vectors import Numbers, Vec2, Vec3
 from footlight.scene.components import CameraComponent

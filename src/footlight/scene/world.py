@@ -3,17 +3,17 @@
 import threading
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from threading import get_ident
 from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 
 from footlight.assets.library import Library
-from footlight.assets.material import Material
+from footlight.assets.material import MaterialAsset
 from footlight.assets.mesh import MeshData
 from footlight.assets.model import Model
 from footlight.core._native import Handle, Store
-from footlight.core.classes import dataclass
 from footlight.core.data import EntityRef
 from footlight.core.events import ErrorHandler, Event
 from footlight.core.fields import Record
@@ -21,8 +21,8 @@ from footlight.core.matrices import Floats, Matrix
 from footlight.core.vectors import Vec3
 from footlight.scene.components import Component, Environment, MeshComponent, Transform
 from footlight.scene.instances import PrefabInstance
-from footlight.scene.looks import Look, Looks
 from footlight.scene.properties import Properties, PropertyTable
+from footlight.scene.renderables import Renderable, RenderableCache
 from footlight.scene.runtime import Events, Runtime
 from footlight.scene.scripts import Scripts, ScriptTable, StartLog
 from footlight.scene.tables import C, MeshTable, Table, TransformTable
@@ -34,7 +34,7 @@ NOT_RUNNING = "this needs a running scene: do it in on_start, or after fl.Engine
 
 
 @dataclass(frozen=True, slots=True)
-class Swarm:
+class InstanceBatch:
     """Many copies of a look that are not entities, such as particles.
 
     `instances` returns float32 rows of 17: the top three rows of a world matrix, an sRGB colour
@@ -43,7 +43,7 @@ class Swarm:
     """
 
     row: int
-    look: Look
+    renderable: Renderable
     instances: Callable[[View], Floats]
 
 
@@ -52,11 +52,11 @@ class Overlay:
     """Flat geometry drawn over the picture, in pixels from its top left."""
 
     mesh: MeshData
-    material: Material | str
+    material: MaterialAsset | str
 
 
 @dataclass(frozen=True)
-class State(Record):
+class SavedState(Record):
     """A system's part of a saved game, for one entity. Other entities are `EntityRef`s."""
 
     key: ClassVar[str]
@@ -67,7 +67,7 @@ class System:
 
     paused = False
     """While set, `update` is not called."""
-    state: ClassVar[type[State] | None] = None
+    state: ClassVar[type[SavedState] | None] = None
     """What a saved game keeps of its work on one entity, if anything."""
 
     def __init__(self, world: "World", library: Library) -> None:
@@ -91,7 +91,7 @@ class System:
     def reloaded(self) -> None:
         """Runs after files have changed; handles already hold the new assets."""
 
-    def save_state(self) -> Mapping[int, State]:
+    def save_state(self) -> Mapping[int, SavedState]:
         """Return, by row, the progress that components do not hold. ROOT has the scene's own."""
         return {}
 
@@ -109,11 +109,11 @@ class System:
 class World:
     def __init__(self, component_types: Iterable[type[Component]]) -> None:
         self.store = Store()
-        self.looks = Looks(self.store)
+        self.renderables = RenderableCache(self.store)
         self.scripts = ScriptTable()
         self.tables: dict[type[Component], Table[Any]] = {t: Table() for t in component_types}
         self.tables[Transform] = TransformTable(self.store)
-        self.tables[MeshComponent] = MeshTable(self.store, self.looks)
+        self.tables[MeshComponent] = MeshTable(self.store, self.renderables)
         self.tables[Properties] = self.properties = PropertyTable()
         self.tables[Scripts] = self.scripts
         self.component_types = {kind.key: kind for kind in self.tables}
@@ -140,7 +140,7 @@ class World:
         """What to frame of a model, where that is not its box at rest."""
         self.poses: dict[int, Floats] = {}
         """Palettes (see `Model`) of the rows that are not at rest."""
-        self.swarms: dict[Hashable, Swarm] = {}
+        self.instance_batches: dict[Hashable, InstanceBatch] = {}
         self.overlays: dict[Hashable, Callable[[int, int], Sequence[Overlay]]] = {}
         """Each is given the picture's size in pixels."""
 
@@ -210,7 +210,7 @@ class World:
             self._destroy_doomed()
 
     @contextmanager
-    def sparing(self) -> Iterator[None]:
+    def deferring_destruction(self) -> Iterator[None]:
         """Put off destroying entities until the block ends."""
         outermost = not self._doomed
         self._doomed.append(0)  # No entity has this id.
@@ -221,7 +221,7 @@ class World:
                 self._destroy_doomed()
 
     @property
-    def any_doomed(self) -> bool:
+    def destruction_pending(self) -> bool:
         """Whether some entity is waiting to be destroyed."""
         return any(self._doomed)
 
@@ -299,10 +299,10 @@ class World:
         self.check_thread()
         self.tables[type(component)].set(row, component)
 
-    def look(self, row: int) -> Look | None:
+    def renderable(self, row: int) -> Renderable | None:
         """Return what the entity draws, resolved if the scene is running."""
-        self.looks.resolve()
-        return self.looks.by_id.get(self.store.look(row))
+        self.renderables.resolve()
+        return self.renderables.by_id.get(self.store.renderable(row))
 
     def matrix(self, row: int) -> Matrix:
         """Return the entity's current world matrix."""

@@ -7,13 +7,13 @@ from typing import TypeVar
 from footlight.api.scene import Scene
 from footlight.assets.files import File
 from footlight.assets.library import Library
-from footlight.assets.project import Settings
+from footlight.assets.project import ProjectSettings
 from footlight.core.diagnostics import NOWHERE, ContentError, Diagnostic
 from footlight.core.fields import Schema
 from footlight.scene.property import Property
 from footlight.scene.scripts import ScriptEntry
 from footlight.scripting.doriax.session import Session
-from footlight.scripting.faults import Faults, explain, script_file
+from footlight.scripting.faults import ScriptErrors, explain, script_file
 from footlight.scripting.language import LANGUAGES, language_of
 from footlight.scripting.modules import Modules, script_class, script_classes
 from footlight.scripting.reloading import Reloader
@@ -28,9 +28,9 @@ class Catalog:
     `library.report` until it is mended, and meanwhile the last good answer is given.
     """
 
-    def __init__(self, library: Library, settings: Settings | None = None) -> None:
-        self._library, self._settings = library, settings or Settings()
-        self._faults, self._modules = Faults(library), Modules(library)
+    def __init__(self, library: Library, settings: ProjectSettings | None = None) -> None:
+        self._library, self._settings = library, settings or ProjectSettings()
+        self._faults, self._modules = ScriptErrors(library), Modules(library)
         self._reloader = Reloader(self._modules, library, self._faults)
         self._version = library.version
         self._answers: dict[object, object] = {}

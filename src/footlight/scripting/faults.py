@@ -33,7 +33,7 @@ class LimitError(Exception):
         self.cause, self.fix = cause, fix
 
 
-class Faults:
+class ScriptErrors:
     def __init__(self, library: Library) -> None:
         self._library, self._report = library, library.report
         self._running: dict[Hashable, Diagnostic] = {}

@@ -4,7 +4,7 @@ import struct
 from abc import abstractmethod
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import field
+from dataclasses import dataclass, field
 from itertools import count
 from typing import Any
 
@@ -13,7 +13,6 @@ import numpy as np
 from footlight.api.scene import Scene
 from footlight.assets.library import Library
 from footlight.core import kinds
-from footlight.core.classes import dataclass
 from footlight.core.data import EntityRef
 from footlight.core.diagnostics import ContentError
 from footlight.core.fields import Field, Label, Schema
@@ -22,14 +21,14 @@ from footlight.scene.scripts import Attachment, ScriptEntry
 from footlight.scripting.doriax.bridge import Flat, Runs
 from footlight.scripting.doriax.saving import load_session, save_session
 from footlight.scripting.doriax.session import Session
-from footlight.scripting.faults import Faults
+from footlight.scripting.faults import ScriptErrors
 from footlight.scripting.language import Language
 
 KINDS: dict[str, kinds.Kind] = {
     "bool": kinds.Boolean(),
     "int": kinds.Number(whole=True, low=-(2**53), high=2**53),
     "float": kinds.Number(),
-    "string": kinds.Text(),
+    "string": kinds.String(),
     "vector2": kinds.Vector(Vec2, 2),
     "vector3": kinds.Vector(Vec3, 3),
     "vector4": kinds.Vector(Vec4, 4),
@@ -85,7 +84,7 @@ class Instance:
 
 
 class Foreign(Language):
-    def __init__(self, library: Library, faults: Faults, session: Session) -> None:
+    def __init__(self, library: Library, faults: ScriptErrors, session: Session) -> None:
         super().__init__(library, session.settings, faults)
         self.session = session
         self.runs = Runs(session, self._dispatch, self._drop_run)
@@ -149,7 +148,7 @@ class Foreign(Language):
     def _take(
         self, instance: Instance, properties: Mapping[str, object], entry: ScriptEntry
     ) -> None:
-        reading = kinds.Reading(entry.where, self.library.report)
+        reading = kinds.ReadContext(entry.where, self.library.report)
         values, instance.kept = instance.schema.decode(properties, reading)
         instance.values = {f.name: values.get(f.name, f.default) for f in instance.schema}
         instance.seen = {}
@@ -174,7 +173,7 @@ class Foreign(Language):
             name in instance.seen
             and (flat := self._read(instance, declared)) != instance.seen[name]
         ):
-            with suppress(kinds.Misfit):
+            with suppress(kinds.ValidationError):
                 if isinstance(kind, kinds.Reference):
                     return EntityRef(int(flat[0])) if flat[0] in self.world.rows else None
                 parts = [_plain(part) for part in flat]

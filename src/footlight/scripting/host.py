@@ -6,11 +6,11 @@ from contextlib import suppress
 from footlight.api.scene import Scene
 from footlight.assets.library import Library
 from footlight.assets.prefab import Node
-from footlight.assets.project import Settings
+from footlight.assets.project import ProjectSettings
 from footlight.scene.prefabs import component_data
 from footlight.scene.scripts import Attachment, StartLog
 from footlight.scripting.doriax.session import Session
-from footlight.scripting.faults import Faults
+from footlight.scripting.faults import ScriptErrors
 from footlight.scripting.language import Language, language_of
 from footlight.scripting.python import Python
 
@@ -18,9 +18,9 @@ from footlight.scripting.python import Python
 class ScriptHost:
     """An engine's scripts. It runs one scene at a time."""
 
-    def __init__(self, library: Library, settings: Settings) -> None:
+    def __init__(self, library: Library, settings: ProjectSettings) -> None:
         self._library = library
-        self.faults = Faults(library)
+        self.faults = ScriptErrors(library)
         self.python = Python(library, settings, self.faults)
         self.languages: dict[str, Language] = {"python": self.python}
         self.classes: dict[tuple[str, str], type] = {}

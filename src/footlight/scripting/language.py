@@ -7,11 +7,11 @@ from pathlib import PurePosixPath
 
 from footlight.api.scene import Scene
 from footlight.assets.library import Library
-from footlight.assets.project import Settings
+from footlight.assets.project import ProjectSettings
 from footlight.core.diagnostics import ContentError
 from footlight.core.fields import Formerly, Schema
 from footlight.scene.scripts import Attachment, ScriptEntry, StartLog
-from footlight.scripting.faults import Faults
+from footlight.scripting.faults import ScriptErrors
 
 CPP_SOURCES = (".cpp", ".cc", ".cxx")
 CPP_HEADERS = (".h", ".hpp", ".hh")
@@ -55,7 +55,7 @@ class Language(ABC):
 
     scene: Scene
 
-    def __init__(self, library: Library, settings: Settings, faults: Faults) -> None:
+    def __init__(self, library: Library, settings: ProjectSettings, faults: ScriptErrors) -> None:
         self.library, self.settings, self.faults = library, settings, faults
         self.made: dict[Attachment, set[int]] = {}
         """The ids of the entities that were made while a script started."""

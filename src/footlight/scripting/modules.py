@@ -4,6 +4,7 @@ import builtins
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -11,7 +12,6 @@ from typing import Any
 from footlight.api.behaviour import Behaviour
 from footlight.assets.files import File
 from footlight.assets.library import Library
-from footlight.core.classes import dataclass
 from footlight.core.diagnostics import PACKAGE_FOLDER, ContentError, suggest
 from footlight.scene.property import Property, property_types
 from footlight.scene.scripts import ScriptEntry
@@ -19,7 +19,7 @@ from footlight.scripting.faults import installed
 
 
 @dataclass(eq=False)
-class Source:
+class ScriptModule:
     """A module, and the text that it last ran."""
 
     file: File
@@ -52,15 +52,15 @@ class Modules:
         self.version = 0
         """Grows whenever a file has run."""
         self._library = library
-        self._loaded: dict[File, Source] = {}
+        self._loaded: dict[File, ScriptModule] = {}
         self._foreign = list(self._already_imported())
         self._builtins = vars(builtins) | {"__import__": self._import}
 
-    def sources(self) -> list[Source]:
+    def sources(self) -> list[ScriptModule]:
         """Return the project's modules, each after those that it imports."""
         return [*self._foreign, *self._loaded.values()]
 
-    def game_sources(self) -> list[Source]:
+    def game_sources(self) -> list[ScriptModule]:
         """Return the `sources`, but for those that a test runner has imported."""
         program = any(source.module is sys.modules["__main__"] for source in self._foreign)
         return self.sources() if program else list(self._loaded.values())
@@ -79,7 +79,7 @@ class Modules:
             return main
         name = file.name.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
         path = str(file.path / file.member)
-        source = self._loaded[file] = Source(file, ModuleType(name), self._library.read(file))
+        source = self._loaded[file] = ScriptModule(file, ModuleType(name), self._library.read(file))
         source.namespace.update(__file__=path, __builtins__=self._builtins, __footlight_file__=file)
         try:
             with source.visible():
@@ -90,7 +90,7 @@ class Modules:
         self.version += 1
         return source.module
 
-    def _already_imported(self) -> Iterator[Source]:
+    def _already_imported(self) -> Iterator[ScriptModule]:
         roots = tuple(str(root.path) for root in self._library.files.roots)
         main = sys.modules["__main__"]
         for module in [*(m for m in list(sys.modules.values()) if m is not main), main]:
@@ -100,7 +100,7 @@ class Modules:
             if not own or path is None or path.startswith(PACKAGE_FOLDER) or installed(path):
                 continue
             if file := self._library.files.on_disk(Path(path)):
-                yield Source(file, module, self._library.read(file), foreign=True)
+                yield ScriptModule(file, module, self._library.read(file), foreign=True)
 
     def _find(self, stem: str) -> ModuleType | None:
         for name in (f"{stem}.py", f"{stem}/__init__.py"):

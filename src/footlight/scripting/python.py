@@ -12,13 +12,13 @@ from footlight.api.spawning import own_copy
 from footlight.api.timing import arity
 from footlight.api.wrappers import WRAPPERS, narrowest
 from footlight.assets.library import Library
-from footlight.assets.project import Settings
+from footlight.assets.project import ProjectSettings
 from footlight.core import kinds
 from footlight.core.data import EntityRef
 from footlight.core.events import Event
 from footlight.core.fields import Schema
 from footlight.scene.scripts import Attachment, ScriptEntry
-from footlight.scripting.faults import Faults, script_file
+from footlight.scripting.faults import ScriptErrors, script_file
 from footlight.scripting.language import Language, carried
 from footlight.scripting.modules import Modules, script_class
 from footlight.scripting.reloading import Reloader
@@ -26,7 +26,7 @@ from footlight.scripting.unheard import misnamed, unread, unsent
 
 
 class Python(Language):
-    def __init__(self, library: Library, settings: Settings, faults: Faults) -> None:
+    def __init__(self, library: Library, settings: ProjectSettings, faults: ScriptErrors) -> None:
         super().__init__(library, settings, faults)
         self.modules = Modules(library)
         self._reloader = Reloader(self.modules, library, faults)
@@ -148,17 +148,17 @@ class Python(Language):
                     old, new = type(attachment.script), self._class_of(attachment.entry)
                     if new is not old:
                         successors.setdefault(old, new)
-        misfits = {
+        invalid_values = {
             a: _set_aside_misfits(a.script) for a in attachments if type(a.script) in successors
         }
-        before = {item: (type(item.script), item.current().properties) for item in misfits}
+        before = {item: (type(item.script), item.current().properties) for item in invalid_values}
         self._reloader.migrate(successors)
         classes = self.world.scripts.classes
         classes.update({key: successors.get(kind, kind) for key, kind in classes.items()})
         for attachment, (old, values) in before.items():
             with self.faults.of(attachment, attachment.entry.where):
                 self._renew(attachment, old, successors[old], values)
-            vars(attachment.script).update(misfits[attachment])
+            vars(attachment.script).update(invalid_values[attachment])
         self._examined.clear()
         for attachment in attachments:
             old = before[attachment][0] if attachment in before else type(attachment.script)
@@ -261,7 +261,7 @@ class Python(Language):
             self.scene._wrappers[row] = plain
 
     def _take(self, script: Any, properties: Mapping[str, object], entry: ScriptEntry) -> None:
-        reading = kinds.Reading(entry.where, self.library.report)
+        reading = kinds.ReadContext(entry.where, self.library.report)
         values, script._kept = script._behaviour.schema.decode(properties, reading)
         vars(script).pop("_unresolved", None)
         for name, value in values.items():
@@ -306,15 +306,15 @@ def _adapted(handler: Callable[..., object], count: int | None) -> Callable[...,
 
 def _set_aside_misfits(script: Any) -> dict[str, object]:
     """Put defaults in place of the values that play has made unfit to save, and return those."""
-    misfits = {}
+    invalid_values = {}
     for field in (schema := script._behaviour.schema):
         try:
             if (value := getattr(script, field.name)) is not field.default:
                 schema.convert(field.name, value)
         except ValueError:
-            misfits[field.name] = value
+            invalid_values[field.name] = value
             setattr(script, field.name, field.default)
-    return misfits
+    return invalid_values
 
 
 def _as_task(script: Any, handler: Callable[..., Any], event: str) -> Callable[..., None]:

@@ -9,6 +9,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+from footlight.core.saving import write_atomically
 from footlight.scripting.cpp.headers import HEADER_NAMES, STAND_IN, sdk_files
 from footlight.scripting.doriax.model import Class, Parameter
 from footlight.scripting.doriax.table import CLASSES
@@ -43,7 +44,7 @@ def write_editor_files(project: Path) -> None:
     files |= {f"include/{name}": text for name, text in headers.items()}
     for name, text in (files | {"footlight.lua": luals_file()}).items():
         (path := project / EDITOR_FOLDER / name).parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(text, "utf-8")
+        write_atomically(path, text.encode())
     luals = {"runtime.version": "Lua 5.4", "workspace.library": [EDITOR_FOLDER]}
     clangd = f"-xc++\n-std=c++17\n-I{EDITOR_FOLDER}/include\n"
     for name, text in ((".luarc.json", json.dumps(luals, indent=2)), ("compile_flags.txt", clangd)):

@@ -12,8 +12,8 @@ from typing import Any
 from footlight.assets.library import Library
 from footlight.core.diagnostics import Diagnostics
 from footlight.scene.property import Property
-from footlight.scripting.faults import Faults
-from footlight.scripting.modules import Modules, Source
+from footlight.scripting.faults import ScriptErrors
+from footlight.scripting.modules import Modules, ScriptModule
 
 _DEFINITIONS = ast.Import, ast.ImportFrom, ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef
 _VALUE_MAKERS = frozenset({"Vec2", "Vec3", "Vec4", "Quat", "Color", "radians", "sqrt", "range"})
@@ -22,9 +22,9 @@ _VALUE_MAKERS = frozenset({"Vec2", "Vec3", "Vec4", "Quat", "Color", "radians", "
 class Reloader:
     """A file runs again in its own namespace, which is put back as it was if that fails."""
 
-    def __init__(self, modules: Modules, library: Library, faults: Faults) -> None:
+    def __init__(self, modules: Modules, library: Library, faults: ScriptErrors) -> None:
         self._modules, self._library, self._faults = modules, library, faults
-        self._behind: set[Source] = set()
+        self._behind: set[ScriptModule] = set()
         """Those that failed to follow a change in what they import."""
 
     def reload(self) -> dict[type, type]:
@@ -68,7 +68,7 @@ class Reloader:
                             cell.cell_contents = new
 
 
-def _run_again(source: Source, data: bytes, report: Diagnostics) -> dict[type, type]:
+def _run_again(source: ScriptModule, data: bytes, report: Diagnostics) -> dict[type, type]:
     namespace, path = source.namespace, source.namespace["__file__"]
     tree, old_tree = ast.parse(data, path), ast.parse(source.data)
     whole = compile(tree, path, "exec", dont_inherit=True)

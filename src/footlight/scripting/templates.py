@@ -3,9 +3,9 @@
 import keyword
 import posixpath
 import re
+from dataclasses import dataclass
 
 from footlight.api.wrappers import narrowest
-from footlight.core.classes import dataclass
 from footlight.scene.scripts import ScriptEntry
 from footlight.scene.world import World
 

@@ -1,11 +1,11 @@
 """The five kinds of element. Lengths are in the units of the mouse's position, Y down."""
 
+from dataclasses import dataclass
 from typing import Annotated, ClassVar, Literal
 
 from footlight.assets import inline
 from footlight.assets.font import Font
-from footlight.assets.material import Material
-from footlight.core.classes import dataclass
+from footlight.assets.material import MaterialAsset
 from footlight.core.fields import Range
 from footlight.core.kinds import Asset, Maybe
 from footlight.core.vectors import BLACK, WHITE, Color, Vec2, Vec4
@@ -26,7 +26,7 @@ Anchor = Literal[
 Extent = Annotated[Length | None, Maybe(OneLength(0))]
 Amount = Annotated[float, Range(0, MAX_LENGTH)]
 FontSource = Annotated[str | Font | None, Asset(Font)]
-MaterialName = Annotated[str | Material | None, Asset(Material)]
+MaterialName = Annotated[str | MaterialAsset | None, Asset(MaterialAsset)]
 WHOLE = Vec4(0.0, 0.0, 1.0, 1.0)
 Key = tuple[int, type["Element"]]
 """An entity's row, and which of its elements."""

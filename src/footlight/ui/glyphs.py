@@ -1,11 +1,11 @@
 """The atlas of glyphs that have been turned into pixels."""
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
 
 from footlight.assets.image import Image
-from footlight.core.classes import dataclass
 from footlight.ui.faces import Face, Pixels
 
 PHASES = 4

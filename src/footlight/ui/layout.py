@@ -2,9 +2,8 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import field
+from dataclasses import dataclass, field
 
-from footlight.core.classes import dataclass
 from footlight.ui.components import (
     ButtonComponent,
     Element,

@@ -1,11 +1,11 @@
 """Lengths on the screen: a number of units, or a share of something."""
 
 import re
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from footlight.core.classes import dataclass
 from footlight.core.data import resolved
-from footlight.core.kinds import Kind, Many, Misfit, Number, Reading
+from footlight.core.kinds import Kind, Many, Number, ReadContext, ValidationError
 from footlight.core.vectors import Vec2
 
 Length = float | str
@@ -40,12 +40,12 @@ class Rect(NamedTuple):
 class OneLength(Kind):
     low: float = -MAX_LENGTH
 
-    def convert(self, value: object, reading: Reading | None = None) -> Length:
+    def convert(self, value: object, reading: ReadContext | None = None) -> Length:
         number = Number(low=self.low, high=MAX_LENGTH)
         if not isinstance(text := resolved(value), str):
             return number.convert(value)
         if (share := _SHARE.fullmatch(text)) is None:
-            raise Misfit('a number, or a share such as "50%", "50vw" or "50vh"', value)
+            raise ValidationError('a number, or a share such as "50%", "50vw" or "50vh"', value)
         number.convert(float(share[1]))
         return text
 
@@ -60,12 +60,12 @@ class Lengths(Kind):
     count: int
     low: float = -MAX_LENGTH
 
-    def convert(self, value: object, reading: Reading | None = None) -> Any:
+    def convert(self, value: object, reading: ReadContext | None = None) -> Any:
         parts = Many(OneLength(self.low)).convert(value)
         if len(parts) == 1 and self.count > 2:
             return parts * self.count
         if len(parts) != self.count:
-            raise Misfit(f"{self.count} lengths", list(parts))
+            raise ValidationError(f"{self.count} lengths", list(parts))
         return Vec2(*parts) if [type(part) for part in parts] == [float, float] else parts
 
     def encode(self, value: Any) -> object:

@@ -1,15 +1,15 @@
 """A layout as overlays. Only what has changed is worked out again."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from itertools import groupby
 from operator import itemgetter
 
 import numpy as np
 
 from footlight.assets.image import Image
-from footlight.assets.material import Material
+from footlight.assets.material import MaterialAsset
 from footlight.assets.mesh import MeshData
-from footlight.core.classes import dataclass
 from footlight.scene.world import Overlay
 from footlight.ui.components import Key
 from footlight.ui.glyphs import Atlas
@@ -44,7 +44,7 @@ class Painter:
     def __init__(self, resources: Resources) -> None:
         self._resources = resources
         self._atlas, self._tidy_at = Atlas(), TIDY_AREA
-        self._atlas_material: tuple[Image, Material] | None = None
+        self._atlas_material: tuple[Image, MaterialAsset] | None = None
         self._painted: dict[Key, _Painted] = {}
         self._batches: list[_Batch] = []
         self._paintings = 0
@@ -93,7 +93,7 @@ class Painter:
             painted.changed = self._paintings
         return painted
 
-    def _glyph_material(self) -> Material:
+    def _glyph_material(self) -> MaterialAsset:
         image = self._atlas.image
         if self._atlas_material is None or self._atlas_material[0] is not image:
             self._atlas_material = image, image_material(image, "glyphs")

@@ -4,16 +4,16 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Any, TypeVar
 
+from footlight.assets.dependency_cache import CacheHandle
 from footlight.assets.font import Font
 from footlight.assets.image import Image
 from footlight.assets.library import Library
-from footlight.assets.material import Fog, Material, Pass, Surface
-from footlight.assets.memo import Handle
+from footlight.assets.material import MaterialAsset, Pass, PassFog, Surface
 from footlight.assets.texture import Texture, TextureStage
 from footlight.core.diagnostics import Diagnostic, Location, caller
-from footlight.core.state import ALPHA, CLAMPED, Blend, Sampler, State
+from footlight.core.state import ALPHA, CLAMPED, Blend, RenderState, Sampler
 from footlight.core.vectors import WHITE
-from footlight.scene.looks import CHECKERS, PLACEHOLDER
+from footlight.scene.renderables import CHECKERS, PLACEHOLDER
 from footlight.ui.components import Element, Key
 from footlight.ui.typesetting import Typesetter
 
@@ -22,7 +22,7 @@ BUILT_IN_FONT = Font()
 _NAMING_FIELDS: dict[str, type] = {
     "font": Font,
     **dict.fromkeys(("source", "image", "hover_image", "pressed_image"), Image),
-    **dict.fromkeys(("material", "slice_material"), Material),
+    **dict.fromkeys(("material", "slice_material"), MaterialAsset),
 }
 _SAMPLERS = {
     "glyphs": CLAMPED,
@@ -37,7 +37,7 @@ class Resources:
         self.typesetter = Typesetter()
         self.image_material = lru_cache(256)(image_material)
         self._flattened = lru_cache(256)(_flattened)
-        self._handles: dict[Key, dict[str, Handle[Any]]] = {}
+        self._handles: dict[Key, dict[str, CacheHandle[Any]]] = {}
         self._places: dict[Key, Location] = {}
         self._faults: dict[Key, Diagnostic] = {}
 
@@ -78,19 +78,19 @@ class Resources:
     def image(self, key: Key, element: Element, field: str) -> Image | None:
         return self._asset(key, element, field, CHECKERS)
 
-    def material(self, key: Key, element: Element, field: str) -> Material | None:
+    def material(self, key: Key, element: Element, field: str) -> MaterialAsset | None:
         material = self._asset(key, element, field, PLACEHOLDER)
         return material and self._flattened(material)
 
 
-def image_material(image: Image, filter: str, blend: Blend = ALPHA) -> Material:
+def image_material(image: Image, filter: str, blend: Blend = ALPHA) -> MaterialAsset:
     sampler: Sampler = _SAMPLERS[filter]
     surface = Surface("unlit", stages=(TextureStage(Texture(image, sampler)),))
-    state = State(blend, Blend("one", "one_minus_src_alpha"))
-    return _flattened(Material((Pass(surface, state),), name="builtin:ui"))
+    state = RenderState(blend, Blend("one", "one_minus_src_alpha"))
+    return _flattened(MaterialAsset((Pass(surface, state),), name="builtin:ui"))
 
 
-def _flattened(material: Material) -> Material:
+def _flattened(material: MaterialAsset) -> MaterialAsset:
     """Return a material without light, fog, depth or culling."""
 
     def flat(drawing: Pass) -> Pass:
@@ -100,7 +100,7 @@ def _flattened(material: Material) -> Material:
             # Fixed-function colours belong to the lighting, and go when it goes.
             color=WHITE if drawing.surface.shading == "vertex" else drawing.surface.color,
             vertex_color=frozenset({"diffuse"}),
-            fog=Fog(),
+            fog=PassFog(),
         )
         state = replace(drawing.state, depth_test="always", depth_write=False, cull="none")
         return replace(drawing, surface=surface, state=state)

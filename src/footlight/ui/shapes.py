@@ -2,14 +2,14 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from footlight.assets.material import Material
-from footlight.core.classes import dataclass
+from footlight.assets.material import MaterialAsset
 from footlight.core.matrices import Floats
 from footlight.core.vectors import Color
 from footlight.ui.glyphs import MAX_SMALL_SIZE, PHASES, WHITE_TEXEL, Atlas
@@ -28,11 +28,13 @@ class Piece:
     vertices: Floats
     """Rows of x, y, u, v, red, green, blue and alpha."""
     triangles: NDArray[np.intp]
-    material: Material | None = None
+    material: MaterialAsset | None = None
     """None: the atlas, in whose pixels u and v then count."""
 
 
-def quads(rectangles: Sequence[Quad], colors: ArrayLike, material: Material | None = None) -> Piece:
+def quads(
+    rectangles: Sequence[Quad], colors: ArrayLike, material: MaterialAsset | None = None
+) -> Piece:
     """Return rectangles with one colour, or one for each corner, clockwise from the top left."""
     sides = np.array(rectangles, np.float32).reshape(-1, 8)
     vertices = np.empty((len(sides), 4, 8), np.float32)

@@ -1,13 +1,13 @@
 """What each kind of element looks like."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import product
 from typing import Literal, NamedTuple
 
 import numpy as np
 
-from footlight.assets.material import Material
-from footlight.core.classes import dataclass
+from footlight.assets.material import MaterialAsset
 from footlight.core.state import ADD, ALPHA
 from footlight.core.vectors import BLACK, WHITE, Color
 from footlight.ui.components import (
@@ -136,8 +136,8 @@ class Skin:
         self,
         panel: PanelComponent,
         color: Color,
-        middle: Material | None,
-        edges: Material | None,
+        middle: MaterialAsset | None,
+        edges: MaterialAsset | None,
         texels: Size,
     ) -> Iterator[Piece]:
         cuts, coordinates = [], []

@@ -1,13 +1,13 @@
 """The system that gives a scene a canvas once it has an element."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from footlight.assets.library import Library
-from footlight.core.classes import dataclass
 from footlight.core.fields import Range
-from footlight.scene.world import ROOT, State, System, World
+from footlight.scene.world import ROOT, SavedState, System, World
 from footlight.ui.components import ELEMENTS, ButtonComponent, Element
 
 if TYPE_CHECKING:
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class InterfaceState(State):
+class InterfaceState(SavedState):
     key = "interface"
     played: Annotated[float, Range(0)] = 0.0
     """How many frames a sprite has gone through."""
@@ -25,7 +25,7 @@ class InterfaceState(State):
     """The scene's own."""
 
 
-class Interface(System):
+class UiSystem(System):
     state = InterfaceState
 
     def __init__(self, world: World, library: Library) -> None:
@@ -42,7 +42,7 @@ class Interface(System):
             from footlight.ui.canvas import Canvas
 
             self._canvas = Canvas(self.world, self.library)
-            self.world.overlays[Interface] = self._canvas.overlays
+            self.world.overlays[UiSystem] = self._canvas.overlays
         return self._canvas
 
     def update(self, dt: float) -> None:
@@ -53,7 +53,7 @@ class Interface(System):
         if self._canvas is not None:
             self._canvas.reloaded()
 
-    def save_state(self) -> Mapping[int, State]:
+    def save_state(self) -> Mapping[int, SavedState]:
         states = {}
         if self.world.runtime.input.mouse_locked:
             states[ROOT] = InterfaceState(mouse_locked=True)
@@ -87,7 +87,7 @@ class Interface(System):
             self.world.table(kind).changed.remove(self)
         if self._canvas is not None:
             self._canvas.close()
-            del self.world.overlays[Interface]
+            del self.world.overlays[UiSystem]
 
     def _changed(self, kind: type[Element], row: int) -> None:
         self.canvas.take((row, kind), self.world.get(row, kind))

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import accumulate, groupby
 from typing import NamedTuple
@@ -10,7 +11,6 @@ from typing import NamedTuple
 from PIL import ImageFont
 
 from footlight.assets.font import Font
-from footlight.core.classes import dataclass
 from footlight.ui.bidi import embedding_levels, visual_order
 from footlight.ui.faces import Face, Shaped, is_blank, script_of
 from footlight.ui.segmentation import graphemes, is_emoji, line_breaks

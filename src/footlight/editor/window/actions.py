@@ -1,11 +1,11 @@
 """What menus, buttons and keys can do, each declared once."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
 from imgui_bundle import icons_fontawesome_6 as fa
 from imgui_bundle import imgui
 
-from footlight.core.classes import dataclass
 from footlight.editor import commands
 from footlight.editor.starting import NEW_SCENE
 from footlight.editor.tree import TOP

@@ -7,7 +7,7 @@ from imgui_bundle import icons_fontawesome_6 as fa
 from imgui_bundle import imgui
 
 from footlight.assets.image import Image
-from footlight.assets.material import Material
+from footlight.assets.material import MaterialAsset
 from footlight.assets.model import Model
 from footlight.assets.prefab import Prefab
 from footlight.assets.scene_file import SceneReader
@@ -27,7 +27,7 @@ MAX_THUMBNAILS = 512
 SCAN_SECONDS = 0.01
 ICONS = {
     Model: fa.ICON_FA_CUBE,
-    Material: fa.ICON_FA_PALETTE,
+    MaterialAsset: fa.ICON_FA_PALETTE,
     Image: fa.ICON_FA_IMAGE,
     Prefab: fa.ICON_FA_CUBES,
     ScriptEntry: fa.ICON_FA_FILE_CODE,
@@ -36,7 +36,7 @@ ICONS = {
 
 def use(editor: Editor, item: Item, on: int, parent: int = TOP, at: Numbers = (0, 0, 0)) -> None:
     """Do what dropping an asset means: dress or script the entity under it, or place a new one."""
-    if item.kind not in (Material, Image, ScriptEntry):
+    if item.kind not in (MaterialAsset, Image, ScriptEntry):
         commands.place(editor, item.kind, item.name, parent, at, standing=parent == TOP)
     elif on == TOP:
         raise Refused(f"Drop {item.caption} on an entity")

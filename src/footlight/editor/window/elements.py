@@ -10,7 +10,7 @@ from footlight.editor.window.shell import Shell
 from footlight.scene.world import World
 from footlight.ui.components import ELEMENTS, PanelComponent
 from footlight.ui.layout import Box, Layout
-from footlight.ui.system import Interface
+from footlight.ui.system import UiSystem
 
 MAX_OUTLINES = 64
 
@@ -63,9 +63,9 @@ class Elements:
 
     def _layout(self) -> Layout | None:
         world = self._editor.live.world
-        if not self.shown or Interface not in world.overlays:
+        if not self.shown or UiSystem not in world.overlays:
             return None
-        return world.system(Interface).canvas.layout()
+        return world.system(UiSystem).canvas.layout()
 
 
 def _seen(box: Box) -> bool:

@@ -37,7 +37,7 @@ class Markers:
                 if world.ids[row] not in self._editor.tree:
                     continue
                 chosen = world.ids[row] in selected
-                if kind is ParticlesComponent and (chosen or world.store.look(row)):
+                if kind is ParticlesComponent and (chosen or world.store.renderable(row)):
                     continue
                 if chosen:
                     (self._camera if kind is CameraComponent else self._light)(row)

@@ -3,11 +3,11 @@
 import time
 import traceback
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any, ParamSpec
 
 from imgui_bundle import imgui
 
-from footlight.core.classes import dataclass
 from footlight.core.diagnostics import ContentError, Location
 from footlight.core.events import Event
 from footlight.editor.session import Editor

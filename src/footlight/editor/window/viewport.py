@@ -235,7 +235,7 @@ class Viewport:
             return
         across, down = io.mouse_delta.x, io.mouse_delta.y
         if self._button == RIGHT:
-            eye.look(across, down)
+            eye.renderable(across, down)
             pace = min(io.delta_time, MAX_STEP_SECONDS) * (2.5 if io.key_shift else 0.8)
             pairs = (key.d, key.a), (key.e, key.q), (key.w, key.s)
             eye.fly(*((imgui.is_key_down(a) - imgui.is_key_down(b)) * pace for a, b in pairs))
@@ -278,7 +278,7 @@ class Viewport:
                 rows = {row for top in tops for row in (top, *world.store.descendants(top))}
                 # A line around each particle would hide the effect that is being tuned.
                 effects = (
-                    r for r in world.table(ParticlesComponent).rows if not world.store.look(r)
+                    r for r in world.table(ParticlesComponent).rows if not world.store.renderable(r)
                 )
                 engine.renderer.outlined = sorted(rows.difference(effects))
             camera = world.get(active_camera(world), CameraComponent)

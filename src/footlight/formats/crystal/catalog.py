@@ -3,12 +3,11 @@
 import posixpath
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import field
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from footlight.assets.files import File
 from footlight.assets.library import Library
-from footlight.core.classes import dataclass
 from footlight.core.diagnostics import ContentError
 from footlight.formats.crystal.definitions import Document, Include, Item
 from footlight.formats.crystal.document import DocumentReader, read_include, read_plugins

@@ -1,14 +1,13 @@
 """What Crystal Space files say, in their own words and their own left-handed coordinates."""
 
 from collections.abc import Mapping
-from dataclasses import field, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from footlight.assets.files import File
-from footlight.core.classes import dataclass
 from footlight.core.diagnostics import NOWHERE, Location
 from footlight.core.matrices import Matrix
 from footlight.core.state import Sampler

@@ -6,7 +6,7 @@ from typing import Any
 from footlight.assets.files import File
 from footlight.assets.image import Image
 from footlight.assets.library import Library
-from footlight.assets.material import Material
+from footlight.assets.material import MaterialAsset
 from footlight.assets.model import Model
 from footlight.assets.prefab import Prefab
 from footlight.core.diagnostics import NOWHERE
@@ -18,7 +18,7 @@ from footlight.formats.crystal.models import Modeller
 from footlight.formats.crystal.prefabs import assembled, prefab
 from footlight.formats.crystal.world import Linker, Paint, World, drawn, placed, specimen
 
-KIND_TAGS = {Model: ("meshfact",), Material: ("material",)}
+KIND_TAGS = {Model: ("meshfact",), MaterialAsset: ("material",)}
 
 
 class Loader:
@@ -66,11 +66,11 @@ class Loader:
         paint = self._paint(name)
         return paint and dressed(coat(self.library, paint), Style())
 
-    def styled_material(self, asset_name: str) -> Material:
+    def styled_material(self, asset_name: str) -> MaterialAsset:
         name, style = Style.from_asset_name(asset_name)
         wear = (
             self._paint(name.text, textures=True)
-            or self.library.require(Material, name.text, name.where)
+            or self.library.require(MaterialAsset, name.text, name.where)
             or Paint(missing=True)
         )
         return dressed(coat(self.library, wear) if isinstance(wear, Paint) else wear, style)

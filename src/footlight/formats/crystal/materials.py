@@ -1,18 +1,17 @@
 """Lowering a genmesh's material, mixmode and lighting case to the shared vertex-lit surface."""
 
 import json
-from dataclasses import asdict, replace
+from dataclasses import asdict, dataclass, replace
 from typing import Literal
 
 import numpy as np
 
 from footlight.assets.image import Image
 from footlight.assets.library import Library
-from footlight.assets.material import Material, Pass, Surface
+from footlight.assets.material import MaterialAsset, Pass, Surface
 from footlight.assets.texture import Combine, Texture, TextureStage
-from footlight.core.classes import dataclass
 from footlight.core.diagnostics import Location
-from footlight.core.state import ALPHA, REPLACE, Blend, State
+from footlight.core.state import ALPHA, REPLACE, Blend, RenderState
 from footlight.core.vectors import BLACK, WHITE, Color
 from footlight.formats.crystal.definitions import (
     COPY,
@@ -131,9 +130,13 @@ def load_texture(
     return library.derive(("crystal texture", definition), load)
 
 
-def dressed(wear: Coat | Material, style: Style, lightmap: Texture | None = None) -> Material:
+def dressed(
+    wear: Coat | MaterialAsset, style: Style, lightmap: Texture | None = None
+) -> MaterialAsset:
     """Return what is drawn. A material of another format keeps its own lighting."""
-    material = _restyled(wear, style) if isinstance(wear, Material) else _own(wear, style, lightmap)
+    material = (
+        _restyled(wear, style) if isinstance(wear, MaterialAsset) else _own(wear, style, lightmap)
+    )
     return replace(
         material,
         priority=PRIORITIES.index(style.priority) - PRIORITIES.index("object") or material.priority,
@@ -143,7 +146,7 @@ def dressed(wear: Coat | Material, style: Style, lightmap: Texture | None = None
     )
 
 
-def _own(wear: Coat, style: Style, lightmap: Texture | None) -> Material:
+def _own(wear: Coat, style: Style, lightmap: Texture | None) -> MaterialAsset:
     mixmode, stages = style.mixmode, wear.stages
     if (wear.coverage, style.depth, mixmode) == ("unknown", "ztest", COPY):
         # It writes no depth, so its missing image was translucent: glass, or a shaft of light.
@@ -177,11 +180,11 @@ def _own(wear: Coat, style: Style, lightmap: Texture | None) -> Material:
     elif blend == ALPHA:
         # What is wholly clear must not hide, through the depth buffer, what is drawn later.
         surface = replace(surface, alpha_test=("greater", 0.0))
-    state = _with_depth(State(blend), style.depth)
-    return Material((Pass(replace(surface, stages=stages), state),), name=wear.name)
+    state = _with_depth(RenderState(blend), style.depth)
+    return MaterialAsset((Pass(replace(surface, stages=stages), state),), name=wear.name)
 
 
-def _restyled(material: Material, style: Style) -> Material:
+def _restyled(material: MaterialAsset, style: Style) -> MaterialAsset:
     def restyled(drawing: Pass, first: bool) -> Pass:
         state, surface = _with_depth(drawing.state, style.depth), drawing.surface
         if first and style.mixmode.name != "copy":
@@ -201,7 +204,7 @@ def _blend(mixmode: Mixmode) -> Blend:
     return ALPHA if mixmode.alpha and BLENDS[mixmode.name] == REPLACE else BLENDS[mixmode.name]
 
 
-def _with_depth(state: State, mode: str) -> State:
+def _with_depth(state: RenderState, mode: str) -> RenderState:
     return replace(
         state,
         depth_test="always" if mode in ("zfill", "znone") else state.depth_test,

@@ -1,7 +1,7 @@
 """Lowering objects to models. Those that come out alike share them, and so are instanced."""
 
 from collections.abc import Callable, Hashable, Iterable, MutableMapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, TypeVar
 
@@ -9,10 +9,9 @@ import numpy as np
 
 from footlight.assets import bsp
 from footlight.assets.library import Library
-from footlight.assets.material import Material
+from footlight.assets.material import MaterialAsset
 from footlight.assets.model import Model
 from footlight.assets.texture import Texture
-from footlight.core.classes import dataclass
 from footlight.core.matrices import Matrix
 from footlight.formats.crystal.buffers import padded
 from footlight.formats.crystal.definitions import COPY, ZERO, Indices, Light, Look, Mesh, Triple
@@ -131,13 +130,13 @@ class Modeller:
             self._made[key] = make()
         return self._made[key]  # type: ignore[no-any-return]
 
-    def _paint(self, look: Look) -> Paint | Material | None:
+    def _paint(self, look: Look) -> Paint | MaterialAsset | None:
         return self.world.paints.get(look.material.text) if look.material else None
 
     def _lighting(self, mesh: Mesh, look: Look, *, baked: bool) -> tuple[Case, str, Texture | None]:
         """Return the lighting case, where the vertices' colours come from, and the lightmap."""
         paint = self._paint(look)
-        if isinstance(paint, Material):
+        if isinstance(paint, MaterialAsset):
             return "dynamic", "foreign", None
         if paint and paint.fullbright:
             return "manual", "own", None
@@ -157,12 +156,12 @@ class Modeller:
             return "baked" if baked else "dynamic", "stand-in", None
         return case_of(look, baked), "own", None
 
-    def _material(self, look: Look, style: Style, lightmap: Texture | None) -> Material | str:
+    def _material(self, look: Look, style: Style, lightmap: Texture | None) -> MaterialAsset | str:
         paint = self._paint(look)
         if look.material and paint is None:
             return style.asset_name(look.material)
 
-        if look.material and isinstance(paint, Material):
+        if look.material and isinstance(paint, MaterialAsset):
             own_blend = look.mixmode != COPY and not paint.passes
             if look.lightmap or own_blend:
                 what = "mixmode" if own_blend else "lightmap"
@@ -170,7 +169,7 @@ class Modeller:
                 fix = "set it in that material, or name one from <materials>"
                 self.library.report.warning(look.material.where, "ignored", message, fix=fix)
 
-        def make() -> Material:
+        def make() -> MaterialAsset:
             wear = coat(self.library, paint) if isinstance(paint, Paint) else paint or Coat()
             return dressed(wear, style, lightmap)
 

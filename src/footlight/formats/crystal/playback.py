@@ -3,12 +3,11 @@
 import heapq
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import field
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from footlight.core.classes import dataclass
 from footlight.core.matrices import Matrix, transform_points
 from footlight.formats.crystal.definitions import Animation, Step, mirrored
 from footlight.formats.crystal.source import MAX_NUMBER

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from footlight.assets.files import File
 from footlight.assets.library import Reader
-from footlight.assets.material import Material
+from footlight.assets.material import MaterialAsset
 from footlight.assets.model import Model
 from footlight.core.diagnostics import ContentError
 
@@ -40,7 +40,7 @@ class CrystalReader(Reader):
         return self.loader.read(kind, file, part)
 
     def lookup(self, kind: type, name: str) -> object | None:
-        if kind is Material and name.startswith(STYLED):
+        if kind is MaterialAsset and name.startswith(STYLED):
             return self.loader.styled_material(name)
         if name.startswith("builtin:") or not self._may_name(kind):
             return None
@@ -65,7 +65,9 @@ class CrystalReader(Reader):
         def has_files() -> bool:
             return any(self.root_tag(file) for file in self.library.listing())
 
-        return kind in (Model, Material) and bool(self.library.derive("crystal files", has_files))
+        return kind in (Model, MaterialAsset) and bool(
+            self.library.derive("crystal files", has_files)
+        )
 
     def _root_element(self, file: File) -> str | None:
         def sniff() -> str | None:

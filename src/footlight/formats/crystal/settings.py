@@ -1,7 +1,7 @@
 """What Python may say about a genmesh's look, checked and put as a file would say it."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import field, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Generic, TypedDict, TypeVar
 
 import numpy as np
@@ -9,8 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from footlight.assets import inline
 from footlight.assets.inline import MaterialSource
-from footlight.assets.material import Material
-from footlight.core.classes import dataclass
+from footlight.assets.material import MaterialAsset
 from footlight.core.diagnostics import caller, suggest
 from footlight.core.matrices import Matrix
 from footlight.formats.crystal import definitions
@@ -70,10 +69,10 @@ class Setting(Generic[T]):
 class GivenMaterial(Name):
     """A material that is given by value, under a name that stands for it."""
 
-    value: Material | inline.Material = field(default_factory=Material)
+    value: MaterialAsset | inline.Material = field(default_factory=MaterialAsset)
 
-    def lowered(self) -> Material:
-        return self.value if isinstance(self.value, Material) else self.value.lower()
+    def lowered(self) -> MaterialAsset:
+        return self.value if isinstance(self.value, MaterialAsset) else self.value.lower()
 
 
 def checked_look(look: Look, changes: Mapping[str, Any]) -> Look:
@@ -126,7 +125,7 @@ def frozen(array: NDArray[Any]) -> NDArray[Any]:
 
 def _checked(key: str, value: Any) -> Any:
     if key == "material":
-        if isinstance(value, Material | inline.Material):
+        if isinstance(value, MaterialAsset | inline.Material):
             return GivenMaterial(f"<material {id(value)}>", caller(), value)
         if not isinstance(value, str) or not value.strip():
             raise TypeError(f"material must be a name or a Material, not {value!r}")

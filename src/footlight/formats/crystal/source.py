@@ -5,7 +5,7 @@ import posixpath
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import field
+from dataclasses import dataclass, field
 
 import numpy as np
 from lxml import etree
@@ -13,7 +13,6 @@ from lxml import etree
 from footlight.assets.files import File, normalise
 from footlight.assets.library import Library
 from footlight.assets.xml import Element, parse_xml
-from footlight.core.classes import dataclass
 from footlight.core.diagnostics import ContentError, Location, suggest
 from footlight.core.matrices import Matrix
 from footlight.formats.crystal.definitions import ZERO, Indices, Name, Triple

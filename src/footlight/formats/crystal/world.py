@@ -1,14 +1,13 @@
 """A file with all that it includes, its names resolved and its objects joined to factories."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import field, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 import numpy as np
 
 from footlight.assets.files import File
-from footlight.assets.material import Material
-from footlight.core.classes import dataclass
+from footlight.assets.material import MaterialAsset
 from footlight.core.diagnostics import ContentError, Location, suggest
 from footlight.core.matrices import Matrix
 from footlight.formats.crystal.animcontrol import check_groups
@@ -53,8 +52,8 @@ class World:
     sectors: dict[str | None, Sector] = field(default_factory=dict)
     starts: list[Start] = field(default_factory=list)
     ambient: Triple = (10 / 255, 10 / 255, 10 / 255)
-    paints: dict[str, Paint | Material] = field(default_factory=dict)
-    """Every material in use. A `Material` comes from a file of another format."""
+    paints: dict[str, Paint | MaterialAsset] = field(default_factory=dict)
+    """Every material in use. A `MaterialAsset` comes from a file of another format."""
     lightmaps: dict[str, TextureDefinition | None] = field(default_factory=dict)
 
 
@@ -184,7 +183,7 @@ class Linker:
         if (kind, name) not in self._fixes:
             near = [known for found, known in self._own if found is kind]
             far = [known for tag, known in self.catalog.index().homes if tag == TAGS[kind]]
-            foreign = self.library.names(Material) if kind is MaterialDefinition else ()
+            foreign = self.library.names(MaterialAsset) if kind is MaterialDefinition else ()
             self._fixes[kind, name] = suggest(name, {*near, *far, *foreign}, otherwise)
         return self._fixes[kind, name]
 
@@ -209,7 +208,7 @@ class Linker:
     def _resolve_material(self, name: str, where: Location) -> None:
         paints = self.world.paints
         if name not in paints:
-            found = self.paint(name) or self.library.get(Material, name)
+            found = self.paint(name) or self.library.get(MaterialAsset, name)
             paints[name] = found or Paint(missing=True)
         if paints[name] == Paint(missing=True):
             fix = self._suggest(MaterialDefinition, name, "add it to <materials>")

@@ -4,10 +4,10 @@ import math
 from dataclasses import replace
 from functools import partial
 
-from footlight.assets.material import Material, Pass, Surface
+from footlight.assets.material import MaterialAsset, Pass, Surface
 from footlight.assets.texture import Combine, Texture, TextureStage, UvMatrix
 from footlight.core.diagnostics import Diagnostics
-from footlight.core.state import ALPHA, Blend, Filter, Sampler, State, Wrap
+from footlight.core.state import ALPHA, Blend, Filter, RenderState, Sampler, Wrap
 from footlight.core.vectors import Color
 from footlight.formats.gltf.document import Document
 from footlight.formats.gltf.items import Item
@@ -23,15 +23,15 @@ MINIFY: dict[int, tuple[Filter, Filter | None]] = {
     9987: ("linear", "linear"),
 }
 STATES = {
-    "OPAQUE": State(),
-    "MASK": State(),
-    "BLEND": State(ALPHA, Blend("one", "one_minus_src_alpha"), depth_write=False),
+    "OPAQUE": RenderState(),
+    "MASK": RenderState(),
+    "BLEND": RenderState(ALPHA, Blend("one", "one_minus_src_alpha"), depth_write=False),
 }
 GLOSSY = "KHR_materials_pbrSpecularGlossiness"
-DEFAULT = Material((Pass(Surface(metallic=1.0, roughness=1.0, linear_vertex_color=True)),))
+DEFAULT = MaterialAsset((Pass(Surface(metallic=1.0, roughness=1.0, linear_vertex_color=True)),))
 
 
-def read_material(document: Document, item: Item, report: Diagnostics) -> Material:
+def read_material(document: Document, item: Item, report: Diagnostics) -> MaterialAsset:
     extensions, pbr = item["extensions"], item["pbrMetallicRoughness"]
     factor, base_map = pbr["baseColorFactor"], pbr["baseColorTexture"]
     metallic, roughness = pbr["metallicFactor"].number(1), pbr["roughnessFactor"].number(1)
@@ -76,14 +76,14 @@ def read_material(document: Document, item: Item, report: Diagnostics) -> Materi
             emissive_strength=strength.number(1),
             emissive_map=texture(item["emissiveTexture"]),
         )
-    return Material(
+    return MaterialAsset(
         (Pass(surface, replace(state, cull="none" if two_sided else "back")),),
         name=item["name"].text("") or f"material{item.path[-1]}",
         where=item.where,
     )
 
 
-def unlit(material: Material) -> Material:
+def unlit(material: MaterialAsset) -> MaterialAsset:
     """Return the material as it is drawn on lines and points that have no normals."""
     (only,) = material.passes
     lit = only.surface
@@ -95,7 +95,7 @@ def unlit(material: Material) -> Material:
     return replace(material, passes=(replace(only, surface=surface),))
 
 
-def uv_sets(material: Material) -> set[int]:
+def uv_sets(material: MaterialAsset) -> set[int]:
     """Return the numbers of the UV sets that the material's textures read."""
     surface = material.passes[0].surface
     textures = (

@@ -9,7 +9,7 @@ from footlight.assets.files import File
 from footlight.assets.image import Image
 from footlight.assets.importing import checked, describe_model
 from footlight.assets.library import Library
-from footlight.assets.material import Material
+from footlight.assets.material import MaterialAsset
 from footlight.assets.model import Clip, Model, Part, Skeleton, Skin
 from footlight.assets.prefab import Prefab
 from footlight.assets.raster import decode_raster
@@ -39,7 +39,7 @@ class Source:
         """Return the whole file, or a part such as `mesh2` or `Steel`, as that kind of asset."""
         if kind is Image:
             return self._image(item) if (item := self._named(part, "image")) else None
-        if kind is Material:
+        if kind is MaterialAsset:
             return self._material(item) if (item := self._named(part, "material")) else None
         if kind is Model and part:
             if mesh := self._named(part, "mesh"):
@@ -60,7 +60,7 @@ class Source:
             if (found := materials.image_name(self._document, image)).startswith(f"{name}#"):
                 yield Image, found
         for number in range(len(self._root["materials"])):
-            yield Material, f"{name}#material{number}"
+            yield MaterialAsset, f"{name}#material{number}"
 
     def describe(self, model: Model) -> dict[str, Any]:
         root = self._root
@@ -120,7 +120,7 @@ class Source:
         data = document.resolve(item["uri"]) if item["uri"] else document.view(item["bufferView"])
         return None if isinstance(data, str) else decode_raster(bytes(data), item.where, str(item))
 
-    def _material(self, item: Item) -> Material:
+    def _material(self, item: Item) -> MaterialAsset:
         return self._once(
             item.path, lambda: materials.read_material(self._document, item, self._report)
         )

@@ -1,10 +1,9 @@
 """Stonehearth's `.cubemitter.json` as written. Times are milliseconds and angles degrees."""
 
-from dataclasses import field
+from dataclasses import dataclass, field
 from typing import Any
 
 from footlight.assets.files import File
-from footlight.core.classes import dataclass
 from footlight.core.diagnostics import Location, suggest
 from footlight.formats.horde.located_json import Checker, Value, is_number, parse_json
 from footlight.formats.horde.paths import Paths, remembered

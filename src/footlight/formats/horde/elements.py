@@ -3,12 +3,12 @@
 import math
 import re
 from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 from footlight.assets.files import File
 from footlight.assets.library import Library
 from footlight.assets.xml import Element, parse_xml
-from footlight.core.classes import dataclass
 from footlight.core.diagnostics import ContentError, Diagnostics, Location, suggest
 
 Converter = Callable[[str], Any]

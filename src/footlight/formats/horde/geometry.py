@@ -1,5 +1,6 @@
 """Horde3D's `.geo`: one pool of vertices, which the meshes of a scene file divide."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -7,7 +8,6 @@ from numpy.typing import NDArray
 
 from footlight.assets.files import File
 from footlight.assets.mesh import MeshData, Morph
-from footlight.core.classes import dataclass
 from footlight.core.diagnostics import ContentError
 from footlight.core.matrices import Floats, Matrix
 from footlight.formats.horde.binary import Cursor

@@ -3,12 +3,12 @@
 from typing import Any
 
 from footlight.assets.files import File
-from footlight.assets.material import Material
+from footlight.assets.material import MaterialAsset
 from footlight.assets.model import Model, Part
 from footlight.assets.particles import ParticleEffect
 from footlight.assets.prefab import Prefab
 from footlight.assets.program import Program
-from footlight.core.state import State
+from footlight.core.state import RenderState
 from footlight.formats.horde import entities, scenes
 from footlight.formats.horde.cubemitter import load_cubemitter
 from footlight.formats.horde.file_kind import FileKind
@@ -24,7 +24,7 @@ from footlight.formats.horde.states import load_state, lower_state
 
 
 class Materials(FileKind):
-    section, asset = "materials", Material
+    section, asset = "materials", MaterialAsset
 
     def lower(self, file: File, part: str) -> object | None:
         return lower_material(self.paths, file)
@@ -39,7 +39,7 @@ class Materials(FileKind):
 
 
 class States(FileKind):
-    section, asset = "states", State
+    section, asset = "states", RenderState
 
     def lower(self, file: File, part: str) -> object | None:
         keys = load_state(self.paths, file)

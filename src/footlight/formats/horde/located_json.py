@@ -3,10 +3,10 @@
 import json
 import re
 from collections.abc import Collection
+from dataclasses import dataclass
 from typing import Any
 
 from footlight.assets.files import File
-from footlight.core.classes import dataclass
 from footlight.core.diagnostics import ContentError, Diagnostics, Location, Severity, suggest
 
 MAX_DEPTH = 64

@@ -5,11 +5,19 @@ from typing import Any
 
 from footlight.assets.files import File
 from footlight.assets.image import Shape
-from footlight.assets.material import DEPTH, OPAQUE, SHADOW, TRANSLUCENT, Material, Pass, Surface
+from footlight.assets.material import (
+    DEPTH,
+    OPAQUE,
+    SHADOW,
+    TRANSLUCENT,
+    MaterialAsset,
+    Pass,
+    Surface,
+)
 from footlight.assets.program import Uniform
 from footlight.assets.texture import Texture
 from footlight.core.diagnostics import closest
-from footlight.core.state import Sampler, State, Wrap
+from footlight.core.state import RenderState, Sampler, Wrap
 from footlight.formats.horde.material_files import SURFACE, ZERO, MaterialSampler
 from footlight.formats.horde.materials import Context, FlatMaterial, load_hook, load_material
 from footlight.formats.horde.paths import Paths, remembered
@@ -33,7 +41,7 @@ _FILTERS: dict[str, dict[str, Any]] = {
 
 
 @remembered
-def lower_material(paths: Paths, file: File) -> Material | None:
+def lower_material(paths: Paths, file: File) -> MaterialAsset | None:
     if (flat := load_material(paths, file)) is None:
         return None
     textures = tuple(
@@ -44,7 +52,7 @@ def lower_material(paths: Paths, file: File) -> Material | None:
         if name != SURFACE and (drawing := _pass(paths, flat, name, context)):
             passes[name] = (drawing,)
     _report_misspellings(paths, flat)
-    return Material(
+    return MaterialAsset(
         passes=_surface_passes(paths, surface, textures) if surface else (),
         contexts=passes,
         inputs=flat.inputs,
@@ -68,9 +76,9 @@ def _report_misspellings(paths: Paths, flat: FlatMaterial) -> None:
             paths.report.warning(where, "ignored", message, fix=f"did you mean {match!r}?")
 
 
-def _state(paths: Paths, context: Context) -> State:
+def _state(paths: Paths, context: Context) -> RenderState:
     keys = context.state and load_state(paths, context.state)
-    return lower_state(keys) if keys else State()
+    return lower_state(keys) if keys else RenderState()
 
 
 def _surface_passes(

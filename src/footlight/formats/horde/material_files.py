@@ -1,12 +1,11 @@
 """`.material.json` and `.material.xml` as written, with their references resolved."""
 
 import posixpath
-from dataclasses import field
+from dataclasses import dataclass, field
 from typing import Any, get_args
 
 from footlight.assets.files import File
 from footlight.assets.material import Shading
-from footlight.core.classes import dataclass
 from footlight.core.diagnostics import Location, closest
 from footlight.core.vectors import Color
 from footlight.formats.horde.elements import (

@@ -1,12 +1,11 @@
 """Materials flattened: includes merged, inputs wired to uniforms, links followed."""
 
 from collections.abc import Iterator
-from dataclasses import field, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from footlight.assets.files import File
-from footlight.assets.program import Source, Uniform
-from footlight.core.classes import dataclass
+from footlight.assets.program import ShaderSource, Uniform
 from footlight.core.diagnostics import Location, suggest
 from footlight.formats.horde.material_files import (
     SURFACE,
@@ -86,7 +85,7 @@ class FlatMaterial:
 
 
 @remembered
-def load_hook(paths: Paths, file: File) -> Source | None:
+def load_hook(paths: Paths, file: File) -> ShaderSource | None:
     source = load_include(paths, file)
     return source and expand_includes(paths, source, set())
 

@@ -4,13 +4,12 @@ import functools
 import os
 import posixpath
 from collections.abc import Callable, Iterable
-from dataclasses import field
+from dataclasses import dataclass, field
 from typing import TypeVar
 
 from footlight.assets.files import File, escapes, normalise
 from footlight.assets.library import Library
-from footlight.assets.material import Material
-from footlight.core.classes import dataclass
+from footlight.assets.material import MaterialAsset
 from footlight.core.diagnostics import ContentError, Diagnostic, Location, Severity, closest
 from footlight.formats.horde.located_json import Checker, parse_json
 
@@ -188,7 +187,7 @@ def _load_mod(paths: Paths, file: File) -> Mod | None:
 def material_name(paths: Paths, reference: str, where: Location) -> str | None:
     """Return the library's name for a material file, or for a material of any other format."""
     is_file = paths.resolve(reference) or paths.library.find(reference)
-    if not is_file and paths.library.get(Material, reference) is not None:
+    if not is_file and paths.library.get(MaterialAsset, reference) is not None:
         return reference
     file = paths.require(reference, where, "material")
     return paths.asset_name(file) if file else None

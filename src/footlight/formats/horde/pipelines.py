@@ -1,12 +1,12 @@
 """Pipeline XML: its definition, and the same as the engine's steps."""
 
 from collections.abc import Collection
-from dataclasses import field
+from dataclasses import dataclass, field
 from typing import Any, get_args
 
 from footlight.assets import pipeline as steps
 from footlight.assets.files import File
-from footlight.assets.material import Material
+from footlight.assets.material import MaterialAsset
 from footlight.assets.pipeline import (
     DEPTH_BUFFER,
     MAX_TARGET_BYTES,
@@ -14,7 +14,6 @@ from footlight.assets.pipeline import (
     OUTPUT,
     PREVIOUS,
 )
-from footlight.core.classes import dataclass
 from footlight.core.diagnostics import Location, suggest
 from footlight.formats.horde.elements import (
     OPTIONAL,
@@ -250,7 +249,7 @@ class _PipelineReader:
                 return True  # Its own fault is reported, and mending that will do.
             inputs, contexts = set(flat.inputs), set(flat.contexts)
         else:
-            material = library.get(Material, name) or Material()
+            material = library.get(MaterialAsset, name) or MaterialAsset()
             inputs, contexts = set(material.inputs), {"", *material.contexts}
         kind, known = ("uniform", inputs) if "uniform" in values else ("context", contexts)
         if values[kind] not in known:

@@ -2,7 +2,7 @@
 
 from footlight.assets import glsl
 from footlight.assets.files import File
-from footlight.assets.program import Auto, Program, Source
+from footlight.assets.program import Auto, Program, ShaderSource
 from footlight.formats.horde.paths import Paths
 from footlight.formats.horde.shaders import DRAWN_STAGES, load_shader
 
@@ -75,7 +75,7 @@ def _lower(paths: Paths, file: File, name: str, flags: frozenset[int]) -> Progra
     if "particleWorldMatrix" in code["VertexShader"].text:
         defines["DRAW_WITH_INSTANCING"] = "1"
 
-    def upgraded(key: str, stage: glsl.ShaderStage) -> Source:
+    def upgraded(key: str, stage: glsl.ShaderStage) -> ShaderSource:
         return glsl.upgrade(code[key], stage, defines)
 
     return Program(

@@ -1,12 +1,12 @@
 """Qubicle's `.qb` files: named boxes of coloured voxels."""
 
 import math
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from footlight.core.classes import dataclass
 from footlight.core.diagnostics import ContentError, Diagnostics, Location
 from footlight.formats.horde.binary import Cursor
 

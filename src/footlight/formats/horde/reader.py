@@ -7,7 +7,7 @@ from typing import Any
 
 from footlight.assets.files import File
 from footlight.assets.library import Library, Reader
-from footlight.assets.material import Material
+from footlight.assets.material import MaterialAsset
 from footlight.assets.model import Model
 from footlight.assets.pipeline import Pipeline
 from footlight.formats.horde.file_kind import FileKind
@@ -67,7 +67,7 @@ class HordeReader(Reader):
 
     def lookup(self, kind: type, name: str) -> object | None:
         """Find a pipeline by its bare name, or a material, pipeline or entity in any file."""
-        suffix = {Pipeline: ".pipeline.xml", Material: ".material.json", Model: ".entity.json"}
+        suffix = {Pipeline: ".pipeline.xml", MaterialAsset: ".material.json", Model: ".entity.json"}
         if kind not in suffix or name.startswith("builtin:"):
             return None
         if kind is Pipeline and (file := self.paths.resolve(f"pipelines/{name}.pipeline.xml")):

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,6 @@ import numpy as np
 from footlight.assets.files import File
 from footlight.assets.model import Joint, Model, Part, Skeleton, Skin
 from footlight.assets.prefab import MAX_DEPTH, Node, Prefab
-from footlight.core.classes import dataclass
 from footlight.core.diagnostics import ContentError, Location, suggest
 from footlight.formats.horde.elements import (
     OPTIONAL,

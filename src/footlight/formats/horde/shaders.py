@@ -1,13 +1,12 @@
 """`.shader` files: their sections, the declarations in [[FX]], and their includes."""
 
 import re
-from dataclasses import field
+from dataclasses import dataclass, field
 from typing import Any
 
 from footlight.assets import glsl
 from footlight.assets.files import File
-from footlight.assets.program import Source
-from footlight.core.classes import dataclass
+from footlight.assets.program import ShaderSource
 from footlight.core.diagnostics import ContentError, Location, suggest
 from footlight.formats.horde.elements import Table, choice, number, whole
 from footlight.formats.horde.paths import Paths, remembered
@@ -69,7 +68,7 @@ class Shader:
     samplers: dict[str, ShaderSampler] = field(default_factory=dict)
     buffers: list[Token] = field(default_factory=list)
     contexts: dict[str, ShaderContext] = field(default_factory=dict)
-    code: dict[str, Source] = field(default_factory=dict)
+    code: dict[str, ShaderSource] = field(default_factory=dict)
     includes: set[str] = field(default_factory=set)
     flags: set[int] = field(default_factory=set)
     declared: dict[str, str] = field(default_factory=dict)
@@ -96,15 +95,15 @@ class Shader:
 
 
 @remembered
-def load_include(paths: Paths, file: File) -> Source:
+def load_include(paths: Paths, file: File) -> ShaderSource:
     return glsl.located(paths.library.text(file), file.at(1))
 
 
-def expand_includes(paths: Paths, source: Source, includes: set[str]) -> Source | None:
+def expand_includes(paths: Paths, source: ShaderSource, includes: set[str]) -> ShaderSource | None:
     """Return a source with its includes, whose names join `includes`; None if one is missing."""
     missing = []
 
-    def resolve(reference: str, where: Location) -> Source | None:
+    def resolve(reference: str, where: Location) -> ShaderSource | None:
         if (file := paths.require(reference, where, "include")) is not None:
             includes.add(file.name)
             if included := load_include(paths, file):
@@ -116,7 +115,7 @@ def expand_includes(paths: Paths, source: Source, includes: set[str]) -> Source 
     return None if missing else expanded
 
 
-def declared_uniforms(source: Source) -> dict[str, str]:
+def declared_uniforms(source: ShaderSource) -> dict[str, str]:
     """Return the type of each uniform that GLSL text declares."""
     pattern = r"\buniform\s+(?:(?:high|medium|low)p\s+)?(\w+)\s+([^;{(=]{1,400})"
     return {
@@ -152,7 +151,7 @@ def load_shader(paths: Paths, file: File) -> Shader:
                 code, shader.whole = sections[name], False
             shader.flags.update(map(int, FLAG.findall(code.text)))
             shader.declared |= declared_uniforms(code)
-            shader.code[name] = Source(FLAG.sub(r"_F\1_", code.text), code.lines)
+            shader.code[name] = ShaderSource(FLAG.sub(r"_F\1_", code.text), code.lines)
     return shader
 
 
@@ -163,11 +162,11 @@ def _from_first_section(paths: Paths, file: File) -> str:
     return "\n" * text.count("\n", 0, start) + text[start:]
 
 
-def _split_sections(paths: Paths, file: File) -> dict[str, Source]:
+def _split_sections(paths: Paths, file: File) -> dict[str, ShaderSource]:
     before, *pieces = _SECTION.split(
         glsl.located(_from_first_section(paths, file), file.at(1)).text
     )
-    sections: dict[str, Source] = {}
+    sections: dict[str, ShaderSource] = {}
     line = before.count("\n") + 1
     for name, text in zip(pieces[::2], pieces[1::2], strict=True):
         if name in sections:

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from footlight.assets.files import File
 from footlight.assets.glsl import located
-from footlight.core.state import Blend, Compare, Factor, State, Stencil, StencilAction
+from footlight.core.state import Blend, Compare, Factor, RenderState, Stencil, StencilAction
 from footlight.formats.horde.elements import Table, boolean, choice, whole
 from footlight.formats.horde.paths import Paths, remembered
 from footlight.formats.horde.tokens import Tokens
@@ -106,12 +106,12 @@ def load_state(paths: Paths, file: File) -> dict[str, Any]:
     return state
 
 
-def lower_state(keys: Mapping[str, Any]) -> State:
+def lower_state(keys: Mapping[str, Any]) -> RenderState:
     mode, stencil = keys["BlendMode"], None
     if (keys["StencilFunc"], keys["StencilOp"]) != ("Always", "Off"):
         test, actions = _STENCIL_TESTS[keys["StencilFunc"]], _STENCIL_ACTIONS[keys["StencilOp"]]
         stencil = Stencil(test, keys["StencilRef"], 0xFF, *actions)
-    return State(
+    return RenderState(
         blend=_BLENDS[mode]
         if isinstance(mode, str)
         else Blend(_FACTORS[mode[0]], _FACTORS[mode[1]]),

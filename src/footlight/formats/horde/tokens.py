@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
-from footlight.assets.program import Source
+from footlight.assets.program import ShaderSource
 from footlight.core.diagnostics import ContentError, Location, suggest
 from footlight.formats.horde.elements import Converter
 
@@ -26,7 +26,7 @@ class Token(NamedTuple):
 class Tokens:
     """A cursor whose methods raise `ContentError` at the offending word."""
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: ShaderSource) -> None:
         self._tokens = [
             Token(word, where)
             for line, where in zip(source.text.split("\n"), source.lines, strict=True)

@@ -1,15 +1,15 @@
 """Voxels as a model: hidden faces dropped, the rest merged into large rectangles."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from footlight.assets.material import Material
+from footlight.assets.material import MaterialAsset
 from footlight.assets.mesh import MeshData
 from footlight.assets.model import Model, Part
-from footlight.core.classes import dataclass
 from footlight.core.diagnostics import ContentError
 from footlight.formats.horde.qubicle import FILLED, Voxels
 
@@ -30,7 +30,7 @@ class Paint:
 
 def voxel_model(
     voxels: Voxels,
-    material: Material | str | None,
+    material: MaterialAsset | str | None,
     paints: Mapping[int, Paint] | None = None,
     scale: float = VOXEL_SIZE,
 ) -> Model:

@@ -1,6 +1,7 @@
 """DirectDraw surfaces (.dds): flat, cube, volume and array; packed, float and block-compressed."""
 
 import struct
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,6 @@ from numpy.typing import NDArray
 
 from footlight.assets.image import Image, Shape
 from footlight.assets.raster import SAVE_AGAIN, check_size
-from footlight.core.classes import dataclass
 from footlight.core.diagnostics import ContentError, Location
 
 HEADER = struct.Struct("<8xIII4xII48xI4sI4I4xI12x")

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import field
+from dataclasses import dataclass, field
 from itertools import pairwise
 
 import numpy as np
@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 from footlight.assets.files import File
 from footlight.assets.importing import unit
 from footlight.assets.mesh import CORNERS, MeshData, Primitive
-from footlight.core.classes import dataclass
 from footlight.core.diagnostics import ContentError, Diagnostics, Location, suggest
 from footlight.core.matrices import Matrix
 from footlight.formats.obj import polygons

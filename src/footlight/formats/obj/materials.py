@@ -3,7 +3,7 @@
 import math
 import posixpath
 import re
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,11 +11,10 @@ import numpy as np
 from footlight.assets.files import File, normalise
 from footlight.assets.image import Image
 from footlight.assets.library import Library
-from footlight.assets.material import Material, Pass, Surface
+from footlight.assets.material import MaterialAsset, Pass, Surface
 from footlight.assets.texture import Texture, TextureStage
-from footlight.core.classes import dataclass
 from footlight.core.diagnostics import ContentError, closest
-from footlight.core.state import ALPHA, Sampler, State
+from footlight.core.state import ALPHA, RenderState, Sampler
 from footlight.core.vectors import BLACK, WHITE, Color
 from footlight.formats.obj.statements import read_numbers, statements
 
@@ -42,7 +41,7 @@ def find_near(library: Library, user: File, reference: str) -> str:
     return next((file.name for name in names if (file := library.find(name))), names[0])
 
 
-def read_materials(library: Library, file: File) -> dict[str, Material]:
+def read_materials(library: Library, file: File) -> dict[str, MaterialAsset]:
     drafts: list[Draft] = []
     ignored: dict[str, int] = {}
     for line, keyword, rest in statements(library.text(file)):
@@ -94,7 +93,7 @@ class Draft:
             if keyword == "illum" and self._numbers[keyword] > 2:
                 self._ignored.setdefault("the reflection and refraction of illum 3 and up", line)
 
-    def material(self) -> Material:
+    def material(self) -> MaterialAsset:
         values, numbers = self._values, self._numbers
         textures = {keyword: each.texture for keyword, each in self._maps.items()}
         alpha, model = numbers.get("d", 1 - numbers.get("tr", 0)), numbers.get("illum", 2)
@@ -120,9 +119,9 @@ class Draft:
             stages=tuple(map(TextureStage, stages)),
             alpha_test=("greater_equal", 0.5) if mask and alpha >= 1 else None,
         )
-        state = State(ALPHA, depth_write=False) if alpha < 1 else State()
+        state = RenderState(ALPHA, depth_write=False) if alpha < 1 else RenderState()
         cutout = surface.alpha_test is not None
-        return Material(
+        return MaterialAsset(
             (Pass(surface, state),), auto_blend=cutout, name=self.name, where=self._where
         )
 

@@ -6,7 +6,7 @@ from typing import Any
 from footlight.assets.files import File
 from footlight.assets.importing import describe_model
 from footlight.assets.library import Reader
-from footlight.assets.material import Material
+from footlight.assets.material import MaterialAsset
 from footlight.assets.model import Model, Part
 from footlight.core.diagnostics import Location, suggest
 
@@ -16,13 +16,13 @@ class ObjReader(Reader):
 
     def read(self, kind: type, file: File, part: str) -> object | None:
         if _holds_materials(file):
-            return self._materials(file).get(part) if kind is Material else None
+            return self._materials(file).get(part) if kind is MaterialAsset else None
         return self._model(file) if kind is Model and not part else None
 
     def contents(self, file: File) -> Iterable[tuple[type, str]]:
         if _holds_materials(file):
             return [
-                (Material, f"{file.name}#{name}")
+                (MaterialAsset, f"{file.name}#{name}")
                 for name in self._materials(file)
                 if "#" not in name
             ]
@@ -37,7 +37,7 @@ class ObjReader(Reader):
                 found.setdefault("models", {})[file.name] = describe_model(model)
         return found
 
-    def _materials(self, file: File) -> dict[str, Material]:
+    def _materials(self, file: File) -> dict[str, MaterialAsset]:
         from footlight.formats.obj.materials import read_materials
 
         return self.library.derive(("mtl", file), lambda: read_materials(self.library, file)) or {}
@@ -67,7 +67,9 @@ class ObjReader(Reader):
             parts.append(Part(mesh, materials.get(name), name=name, where=where))
         return Model(tuple(parts))
 
-    def _library(self, user: File, reference: str, where: Location) -> dict[str, Material] | None:
+    def _library(
+        self, user: File, reference: str, where: Location
+    ) -> dict[str, MaterialAsset] | None:
         from footlight.formats.obj.materials import find_near
 
         library = self.library

@@ -1,9 +1,9 @@
 """What a translator works with. Built-in kinds and an application's own use the same means."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, Generic, TypeVar, cast
 
-from footlight.core.classes import dataclass
 from footlight.core.diagnostics import ContentError, Location
 from footlight.formats.ogre.faults import Faults, Names
 from footlight.formats.ogre.syntax import Attribute, Object

@@ -1,9 +1,8 @@
 """Definitions of compositors."""
 
-from dataclasses import field
+from dataclasses import dataclass, field
 from typing import Annotated, Any, NamedTuple
 
-from footlight.core.classes import dataclass
 from footlight.core.diagnostics import ContentError
 from footlight.formats.ogre.compiler import Attribute, Compiler, Object
 from footlight.formats.ogre.materials import DEFAULT_SCHEME, material_reference

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from footlight.assets import glsl
-from footlight.assets.program import Auto, Source
+from footlight.assets.program import Auto, ShaderSource
 from footlight.core.diagnostics import Location
 
 STAND_IN_AUTOS = {"fl_uv_matrix": Auto("texture_matrix", (0.0,))}
@@ -59,13 +59,13 @@ _BOUND_SAMPLER = re.compile(
 
 
 class Linked(NamedTuple):
-    stages: dict[str, Source]
+    stages: dict[str, ShaderSource]
     attributes: dict[str, str]
     samplers: dict[str, int]
     """The texture unit of each sampler that states one."""
 
 
-def prepare(source: Source, stage: glsl.ShaderStage, defines: str) -> Source:
+def prepare(source: ShaderSource, stage: glsl.ShaderStage, defines: str) -> ShaderSource:
     """Return one stage for a core profile, given its `preprocessor_defines`."""
     macros = _macros(stage, defines)
     source = _permit_redefinition(_unwrap(source), macros)
@@ -75,7 +75,7 @@ def prepare(source: Source, stage: glsl.ShaderStage, defines: str) -> Source:
     return glsl.upgrade(source, stage, macros)
 
 
-def _permit_redefinition(source: Source, macros: dict[str, str]) -> Source:
+def _permit_redefinition(source: ShaderSource, macros: dict[str, str]) -> ShaderSource:
     """OGRE's preprocessor lets a macro be defined again, which drivers do not."""
     defined = set(macros)
     lines: list[tuple[str, Location]] = []
@@ -85,7 +85,7 @@ def _permit_redefinition(source: Source, macros: dict[str, str]) -> Source:
                 lines.append((f"#undef {match[1]}", where))
             defined.add(match[1])
         lines.append((line, where))
-    return Source("\n".join(line for line, _ in lines), tuple(where for _, where in lines))
+    return ShaderSource("\n".join(line for line, _ in lines), tuple(where for _, where in lines))
 
 
 def _as_rows(text: str) -> str:
@@ -105,7 +105,7 @@ def _macros(stage: str, defines: str) -> dict[str, str]:
     }
 
 
-def _unwrap(source: Source) -> Source:
+def _unwrap(source: ShaderSource) -> ShaderSource:
     """Return a source with the unified header's declarations written out, line for line.
 
     Linking and instancing read declarations from the text, where no macro may hide them.
@@ -125,7 +125,7 @@ def _unwrap(source: Source) -> Source:
     return replace(source, text=_MACRO_PORT.sub(port, _MACRO_SAMPLER.sub(sampler, text)))
 
 
-def as_declared(auto: Auto, uniform: str, source: Source) -> Auto:
+def as_declared(auto: Auto, uniform: str, source: ShaderSource) -> Auto:
     """OGRE fills a `mat3x4` so that its columns are the rows of a bone's matrix."""
     if auto.name == "joint_world_rows" and re.search(
         rf"\bmat3x4\s+{re.escape(uniform)}\b", source.text
@@ -134,7 +134,7 @@ def as_declared(auto: Auto, uniform: str, source: Source) -> Auto:
     return auto
 
 
-def link(stages: dict[str, Source]) -> Linked:
+def link(stages: dict[str, ShaderSource]) -> Linked:
     """Return stages that meet by name, as GLSL 3.30 needs, and what their numbers stood for."""
     linked = Linked({}, {**glsl.OLD_ATTRIBUTES, **_NAMED}, {})
     outputs: dict[int, list[str]] = {}

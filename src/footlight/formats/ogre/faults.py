@@ -1,10 +1,9 @@
 """Collecting the faults of one script."""
 
 from collections.abc import Collection, Iterator
-from dataclasses import field
+from dataclasses import dataclass, field
 from itertools import chain
 
-from footlight.core.classes import dataclass
 from footlight.core.diagnostics import Diagnostic, Location, suggest
 
 MAX_COMPARISONS = 200_000

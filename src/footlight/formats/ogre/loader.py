@@ -5,10 +5,9 @@ for as long as the file's parse is the same object and those notes still hold.
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import field
+from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
-from footlight.core.classes import dataclass
 from footlight.core.diagnostics import Diagnostic
 from footlight.formats.ogre.compiler import NOTHING, Compiler, Manager, Resources, Translator
 from footlight.formats.ogre.faults import Faults, Names, Speller

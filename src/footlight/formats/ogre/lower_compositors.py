@@ -5,7 +5,7 @@ from typing import Any
 
 from footlight.assets import pipeline as steps
 from footlight.assets.library import Library
-from footlight.assets.material import OPAQUE, TRANSLUCENT, Material
+from footlight.assets.material import OPAQUE, TRANSLUCENT, MaterialAsset
 from footlight.assets.pipeline import Pipeline, PixelFormat, Stage, Step, Target
 from footlight.core.diagnostics import ContentError, Location, suggest
 from footlight.core.state import Stencil
@@ -166,7 +166,7 @@ class _Lowering:
                 fix = f"register it with engine.add_command({definition.custom_type!r}, function)"
                 self.library.report.warning(where, "ignored", message, fix=fix)
                 yield steps.Command(definition.custom_type, where=where)
-            elif material := self.library.get(Material, definition.material or ""):
+            elif material := self.library.get(MaterialAsset, definition.material or ""):
                 self._declare_read_by(definition.material or "")
                 yield steps.DrawQuad(material, flip=True, where=where)
             elif "material" not in definition.written:

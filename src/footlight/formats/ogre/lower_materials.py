@@ -4,8 +4,8 @@ from dataclasses import replace
 from typing import Any
 
 from footlight.assets.library import Library
-from footlight.assets.material import SHADOW, Fog, Material, Pass, Repeat, Surface
-from footlight.core.state import Blend, State
+from footlight.assets.material import SHADOW, MaterialAsset, Pass, PassFog, Repeat, Surface
+from footlight.core.state import Blend, RenderState
 from footlight.core.vectors import BLACK, WHITE, Color
 from footlight.formats.ogre.lower_programs import Obstacle, lower_programs, obstacle
 from footlight.formats.ogre.lower_textures import compare, is_normal_map, lower_stage, lower_units
@@ -38,7 +38,7 @@ _IGNORED_IN_TECHNIQUE = {
 Levels = dict[int, TechniqueDefinition]
 
 
-def lower_material(definition: MaterialDefinition, library: Library) -> Material:
+def lower_material(definition: MaterialDefinition, library: Library) -> MaterialAsset:
     """Return the material of the first technique that can be drawn, for each scheme and LOD."""
     schemes = _choose(definition, library)
     if not schemes:
@@ -104,7 +104,7 @@ def _usual(schemes: dict[str, Levels]) -> str:
 
 def _level(
     definition: MaterialDefinition, schemes: dict[str, Levels], level: int, library: Library
-) -> Material:
+) -> MaterialAsset:
     techniques = {scheme: _at_level(levels, level) for scheme, levels in schemes.items()}
     contexts = {scheme: _passes(technique, library) for scheme, technique in techniques.items()}
     usual = techniques[_usual(schemes)]
@@ -116,7 +116,7 @@ def _level(
     if caster := _caster(usual, library):
         contexts[SHADOW] = caster
     sorting = usual.passes[0].transparent_sorting if usual.passes else True
-    return Material(
+    return MaterialAsset(
         passes,
         contexts,
         sort=None if sorting is True else bool(sorting),
@@ -174,7 +174,7 @@ def _surface(definition: PassDefinition) -> Surface:
     fog = None
     if override := definition.fog_override:
         mode: Any = override.type
-        fog = Fog(mode, Color(*override.colour), override.density, override.start, override.end)
+        fog = PassFog(mode, Color(*override.colour), override.density, override.start, override.end)
     return Surface(
         shading="vertex" if definition.lighting else "unlit",
         color=WHITE if "diffuse" in tracked else Color(*definition.diffuse),
@@ -197,12 +197,12 @@ def _surface(definition: PassDefinition) -> Surface:
     )
 
 
-def _state(definition: PassDefinition) -> State:
+def _state(definition: PassDefinition) -> RenderState:
     blend = _blend(definition.scene_blend, definition.scene_blend_op[0])
     alpha_blend = _blend(definition.scene_blend_alpha, definition.scene_blend_op[1])
     channels = zip("RGBA", definition.colour_write, strict=True)
     polygons: Any = definition.polygon_mode
-    return State(
+    return RenderState(
         blend=blend,
         alpha_blend=None if alpha_blend == blend else alpha_blend,
         depth_test=compare(definition.depth_func) if definition.depth_check else "always",

@@ -9,7 +9,7 @@ import numpy as np
 from footlight.assets import particles as neutral
 from footlight.assets.image import Image
 from footlight.assets.library import Library
-from footlight.assets.material import Material, Pass, Surface
+from footlight.assets.material import MaterialAsset, Pass, Surface
 from footlight.assets.particles import MAX_CARRIERS, MAX_PARTICLES, Curve, ParticleEffect, Region
 from footlight.core.diagnostics import suggest
 from footlight.core.vectors import WHITE, Color, Vec3
@@ -28,12 +28,12 @@ _FACINGS: dict[str, Any] = {"point": "camera", "oriented": "along", "perpendicul
 _CENTRES = {"left": 0.5, "right": -0.5, "top": -0.5, "bottom": 0.5, "center": 0.0}
 # OGRE halves the gap each frame; this is that rate at 60 frames a second.
 _AVERAGING = 60 * math.log(2)
-_WHITE = Material((Pass(Surface("unlit")),), name="BaseWhiteNoLighting")
+_WHITE = MaterialAsset((Pass(Surface("unlit")),), name="BaseWhiteNoLighting")
 
 
 def lower_system(system: ParticleSystemDefinition, library: Library) -> ParticleEffect:
     system.report_ignored(library.report, _IGNORED)
-    material = library.require(Material, system.material, system.at("material"), "warning")
+    material = library.require(MaterialAsset, system.material, system.at("material"), "warning")
     material = material or _WHITE
     if any(drawing.program for drawing in material.every_pass()):
         why = "a material's own program gets the whole texture"
@@ -67,7 +67,7 @@ def _shows_colour(drawing: Pass) -> bool:
     return bool(drawing.program or drawing.surface.vertex_color)
 
 
-def _for_particles(material: Material, system: ParticleSystemDefinition) -> Material:
+def _for_particles(material: MaterialAsset, system: ParticleSystemDefinition) -> MaterialAsset:
     """Return the material reading its sheet by frame, and each particle's colour as a vertex's."""
     rows, columns = (min(max(int(side), 1), 255) for side in system.texture_sheet_size)
 

@@ -1,13 +1,13 @@
 """A pass's GLSL and unified programs as one neutral program, with its uniforms."""
 
 import re
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from footlight.assets import glsl
 from footlight.assets.files import File
 from footlight.assets.library import Library
-from footlight.assets.program import Auto, Program, Source, Uniform
-from footlight.core.classes import dataclass
+from footlight.assets.program import Auto, Program, ShaderSource, Uniform
 from footlight.core.diagnostics import ContentError, Location, suggest
 from footlight.formats.ogre import auto_parameters, dialect
 from footlight.formats.ogre.materials import PassDefinition
@@ -65,7 +65,7 @@ def lower_programs(
     definition: PassDefinition, library: Library
 ) -> tuple[Program, dict[str, Uniform]] | None:
     """Return the program and uniforms of a pass that has no obstacle, or None if it has none."""
-    sources: dict[str, Source] = {}
+    sources: dict[str, ShaderSource] = {}
     parameters: list[Parameters] = []
     names: list[str] = []
     where = definition.where
@@ -147,7 +147,7 @@ def _is_glsl(program: ProgramDefinition) -> bool:
     return "glsl" in program.languages and any(map(_GLSL_SYNTAX.fullmatch, syntax))
 
 
-def _source(stage: _Stage, kind: str, library: Library) -> Source | None:
+def _source(stage: _Stage, kind: str, library: Library) -> ShaderSource | None:
     program = stage.chain[0]
     for word in program.options:
         # A program in several languages also has the options that only the others read.
@@ -165,11 +165,13 @@ def _source(stage: _Stage, kind: str, library: Library) -> Source | None:
     return _prepared(library, tuple(files), kind, defines)
 
 
-def _prepared(library: Library, files: tuple[File, ...], stage: Any, defines: str) -> Source | None:
-    def read(file: File) -> Source:
+def _prepared(
+    library: Library, files: tuple[File, ...], stage: Any, defines: str
+) -> ShaderSource | None:
+    def read(file: File) -> ShaderSource:
         return glsl.located(library.text(file), file.at(1))
 
-    def include(path: str, where: Location) -> Source | None:
+    def include(path: str, where: Location) -> ShaderSource | None:
         if path == UNIFIED_HEADER:
             return read(_builtin(library, "unified.glsl"))
         if file := find_near(library, path, where.file):
@@ -177,12 +179,12 @@ def _prepared(library: Library, files: tuple[File, ...], stage: Any, defines: st
         library.report.add(library.missing_file(path, where))
         return None
 
-    def prepare() -> Source:
+    def prepare() -> ShaderSource:
         # The first line answers for the macros, so it must be the program's own and no header's.
         parts = [glsl.located("", files[0].at(1))]
         parts += [glsl.expand(read(file), include, library.report) for file in files]
         text = "\n".join(part.text for part in parts)
-        whole = Source(text, tuple(line for part in parts for line in part.lines))
+        whole = ShaderSource(text, tuple(line for part in parts for line in part.lines))
         return dialect.prepare(whole, stage, defines)
 
     return library.derive(("ogre glsl", files, stage, defines), prepare)
@@ -196,8 +198,8 @@ def _builtin(library: Library, name: str) -> File:
 
 
 def _stand_in(
-    stage: str, others: dict[str, Source], definition: PassDefinition, library: Library
-) -> Source:
+    stage: str, others: dict[str, ShaderSource], definition: PassDefinition, library: Library
+) -> ShaderSource:
     """Return a stage for a pass that leaves one to the fixed-function hardware."""
     written = "".join(source.text for source in others.values())
     flags = {

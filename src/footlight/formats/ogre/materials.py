@@ -1,9 +1,8 @@
 """Definitions of materials, techniques and passes."""
 
-from dataclasses import field
+from dataclasses import dataclass, field
 from typing import Annotated, Any, NamedTuple
 
-from footlight.core.classes import dataclass
 from footlight.formats.ogre.compiler import Attribute, Compiler, Object
 from footlight.formats.ogre.programs import ProgramReference
 from footlight.formats.ogre.textures import COMPARISONS, Comparison, TextureUnit, blend

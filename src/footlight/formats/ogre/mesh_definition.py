@@ -1,14 +1,13 @@
 """What a .mesh or .skeleton says, whether it is binary or XML."""
 
 from collections.abc import Sequence
-from dataclasses import field
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from footlight.assets.importing import EXPORT_AGAIN, MAX_MAGNITUDE, in_range
-from footlight.core.classes import dataclass
 from footlight.core.diagnostics import ContentError, Location
 from footlight.core.matrices import Floats
 

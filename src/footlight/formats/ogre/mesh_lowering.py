@@ -1,7 +1,7 @@
 """OGRE meshes as models."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import field
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -18,7 +18,6 @@ from footlight.assets.importing import (
 )
 from footlight.assets.mesh import WIDTHS, MeshData, Morph, Primitive
 from footlight.assets.model import Clip, Joint, Model, Part, Skeleton, Skin, Track
-from footlight.core.classes import dataclass
 from footlight.core.diagnostics import ContentError, Location, suggest
 from footlight.core.matrices import Floats
 from footlight.formats.ogre.mesh_definition import (

@@ -1,10 +1,9 @@
 """Definitions of fonts, overlays and their elements."""
 
 import re
-from dataclasses import field, fields
+from dataclasses import dataclass, field, fields
 from typing import Annotated, Any
 
-from footlight.core.classes import dataclass
 from footlight.core.diagnostics import ContentError
 from footlight.formats.ogre.compiler import Attribute, Compiler, Object
 from footlight.formats.ogre.materials import material_reference

@@ -1,10 +1,9 @@
 """Definitions of particle systems, their emitters and their affectors."""
 
 import math
-from dataclasses import field
+from dataclasses import dataclass, field
 from typing import Annotated, TypeVar
 
-from footlight.core.classes import dataclass
 from footlight.core.diagnostics import ContentError
 from footlight.formats.ogre.compiler import Compiler, Object
 from footlight.formats.ogre.values import (

@@ -1,10 +1,9 @@
 """Definitions of GPU programs and their parameters."""
 
 import re
-from dataclasses import field
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from footlight.core.classes import dataclass
 from footlight.core.diagnostics import ContentError, Location
 from footlight.formats.ogre.compiler import Attribute, Compiler, Object
 from footlight.formats.ogre.values import (

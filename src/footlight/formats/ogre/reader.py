@@ -17,7 +17,7 @@ PACKAGE = "footlight.formats.ogre"
 # Asset class: for each definition that it can be made from, the function that makes it. They are
 # given by name so that a project without scripts never imports the compiler.
 LOWERINGS = {
-    "footlight.assets.material.Material": {
+    "footlight.assets.material.MaterialAsset": {
         "materials.MaterialDefinition": "lower_materials.lower_material",
     },
     "footlight.assets.pipeline.Pipeline": {

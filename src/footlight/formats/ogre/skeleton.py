@@ -1,13 +1,13 @@
 """OGRE skeletons: parsing the binary form, and lowering either form to joints and clips."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from enum import IntEnum
 
 import numpy as np
 
 from footlight.assets.importing import checked, parents_first, unit
 from footlight.assets.model import Clip, Joint, Skeleton, Track
-from footlight.core.classes import dataclass
 from footlight.core.diagnostics import Location
 from footlight.core.matrices import Floats
 from footlight.formats.ogre.mesh_definition import (

@@ -2,11 +2,10 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import field
+from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
 
-from footlight.core.classes import dataclass
 from footlight.core.diagnostics import ContentError, Diagnostic, Location
 
 MAX_DEPTH = 64

@@ -1,10 +1,9 @@
 """Definitions of samplers and texture units."""
 
 import posixpath
-from dataclasses import field, fields
+from dataclasses import dataclass, field, fields
 from typing import Annotated, Any, NamedTuple
 
-from footlight.core.classes import dataclass
 from footlight.formats.ogre.compiler import Attribute, Compiler, Object
 from footlight.formats.ogre.pixel_formats import pixel_format
 from footlight.formats.ogre.values import (

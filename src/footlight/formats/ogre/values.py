@@ -9,11 +9,10 @@ A method `link_any` takes all other words.
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import field, fields
+from dataclasses import dataclass, field, fields
 from functools import cache
 from typing import Annotated, Any, NamedTuple, get_origin
 
-from footlight.core.classes import dataclass
 from footlight.core.diagnostics import NOWHERE, ContentError, Diagnostics, Location, in_words
 from footlight.formats.ogre.compiler import Compiler
 from footlight.formats.ogre.syntax import Attribute, Object

@@ -2,13 +2,13 @@
 
 import sys
 from collections.abc import Callable, Collection
+from dataclasses import dataclass
 from typing import Any
 
 from footlight.api.scene import Scene
 from footlight.assets.files import normalise
 from footlight.assets.library import Library
 from footlight.core import kinds
-from footlight.core.classes import dataclass
 from footlight.core.diagnostics import ContentError, Diagnostic, Location
 from footlight.core.fields import Field, Schema
 from footlight.scene.scripts import Attachment
@@ -20,7 +20,7 @@ from footlight.scripting.doriax import bridge
 from footlight.scripting.doriax.bridge import Flat
 from footlight.scripting.doriax.session import Session
 from footlight.scripting.doriax.table import FUNCTIONS
-from footlight.scripting.faults import Faults
+from footlight.scripting.faults import ScriptErrors
 from footlight.scripting.foreign import Foreign, Instance, parts_of
 from footlight.scripting.language import carried
 
@@ -34,7 +34,7 @@ class _Class:
 
 
 class Cpp(Foreign):
-    def __init__(self, library: Library, faults: Faults, session: Session) -> None:
+    def __init__(self, library: Library, faults: ScriptErrors, session: Session) -> None:
         super().__init__(library, faults, session)
         self._host = make_host(self._call, self._join, self.runs.leave, self._fault, self._key)
         self._latest: Project | None = None
@@ -209,7 +209,7 @@ class Cpp(Foreign):
         if self._access(instance, declared, slots := Slots(), False) < 0:
             return instance.seen.get(declared.name, ())
         flat = drain(
-            slots, "s" if isinstance(declared.kind, kinds.Text) else "n" * parts_of(declared)
+            slots, "s" if isinstance(declared.kind, kinds.String) else "n" * parts_of(declared)
         )
         return (bool(flat[0]),) if isinstance(declared.kind, kinds.Boolean) else flat
 

@@ -1,13 +1,12 @@
 """Finding the classes and `DPROPERTY` members of C++ text without compiling it."""
 
 import re
-from dataclasses import field
+from dataclasses import dataclass, field
 
 from footlight.assets.files import File
-from footlight.core.classes import dataclass
 from footlight.core.diagnostics import Diagnostics, Location, suggest
 from footlight.core.fields import Field
-from footlight.core.kinds import Misfit
+from footlight.core.kinds import ValidationError
 from footlight.scripting.foreign import property_field, reference_field
 
 _INERT = re.compile(
@@ -117,7 +116,7 @@ def _read_property(
     default = [_text(text[span])] if kind == "string" else _default(kind, code[span])
     try:
         owner.fields.append(property_field(name, label, kind, default))
-    except Misfit:
+    except ValidationError:
         owner.fields.append(property_field(name, label, kind, ()))
 
 

@@ -5,13 +5,13 @@ entity's id, a struct as its fields, and a service as nothing.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import cache, partial
 from itertools import count
 from types import SimpleNamespace
 from typing import Any
 
 from footlight.api.scene import Scene
-from footlight.core.classes import dataclass
 from footlight.core.events import Event
 from footlight.core.vectors import Quat, Vec2, Vec3, Vec4
 from footlight.scripting.doriax.model import Parameter, Run, Signal

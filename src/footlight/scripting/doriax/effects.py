@@ -1,25 +1,24 @@
 """Sound, particles and points."""
 
-from dataclasses import field
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from footlight.animation.animator import Animator
-from footlight.animation.schedule import Schedule
+from footlight.animation.schedule import Scheduler
 from footlight.api.entity import EntityHandle
 from footlight.api.objects import Object
 from footlight.api.particles import Particles
 from footlight.api.sound import SoundHandle
 from footlight.assets import inline
 from footlight.audio.components import Sound
-from footlight.audio.player import Player
-from footlight.core.classes import dataclass
+from footlight.audio.player import SoundSystem
 from footlight.core.matrices import Floats
 from footlight.core.vectors import Vec3, Vec4
 from footlight.particles.system import ParticleSystem
 from footlight.scene.view import View
-from footlight.scene.world import Swarm, World
+from footlight.scene.world import InstanceBatch, World
 from footlight.scripting.doriax.model import Class, event, method, value
 from footlight.scripting.doriax.session import Session
 
@@ -40,7 +39,7 @@ def _load(s: Session, sound: SoundHandle, file: str) -> int:
 
 
 def _pause_sounds(s: Session, paused: bool) -> None:
-    shared, player = s.notes.setdefault(0, {}), s.world.system(Player)
+    shared, player = s.notes.setdefault(0, {}), s.world.system(SoundSystem)
     if paused:
         shared["hushed"] = dict.fromkeys([*shared.get("hushed", ()), *player.playing])
         for voice in player.playing:
@@ -51,7 +50,7 @@ def _pause_sounds(s: Session, paused: bool) -> None:
 
 
 def _pause_actions(s: Session, paused: bool) -> None:
-    for kind in (Schedule, Animator, ParticleSystem):
+    for kind in (Scheduler, Animator, ParticleSystem):
         s.world.system(kind).paused = paused
 
 
@@ -68,12 +67,12 @@ class Cloud:
         self.close()
         self.texture = texture
         material = inline.Material(shading="unlit", blend="alpha", texture=texture, two_sided=True)
-        look = self.world.looks.acquire("builtin:quad", material, False)
-        self.world.swarms[self] = Swarm(self.row, look, self._instances)
+        renderable = self.world.renderables.acquire("builtin:quad", material, False)
+        self.world.instance_batches[self] = InstanceBatch(self.row, renderable, self._instances)
 
     def close(self) -> None:
-        if (swarm := self.world.swarms.pop(self, None)) is not None:
-            self.world.looks.release(swarm.look)
+        if (batch := self.world.instance_batches.pop(self, None)) is not None:
+            self.world.renderables.release(batch.renderable)
 
     def _instances(self, view: View) -> Floats:
         points, space = np.array(self.points).reshape(-1, 8), self.world.matrix(self.row)

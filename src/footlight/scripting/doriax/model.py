@@ -7,12 +7,11 @@ the arguments.
 
 import re
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import field
+from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from footlight.api.entity import EntityHandle
 from footlight.api.wrappers import fits
-from footlight.core.classes import dataclass
 from footlight.scene.components import Component
 from footlight.scripting.doriax.session import Session
 

@@ -3,10 +3,10 @@
 from typing import Any
 
 from footlight.animation.animator import Animator
-from footlight.animation.schedule import Schedule
+from footlight.animation.schedule import Scheduler
 from footlight.api.entity import EntityHandle
 from footlight.audio.components import Sound
-from footlight.audio.player import Player
+from footlight.audio.player import SoundSystem
 from footlight.core.data import referenced_id, resolved
 from footlight.particles.system import ParticleSystem
 from footlight.physics.simulation import Physics, Physics2D
@@ -14,7 +14,7 @@ from footlight.scene.world import ROOT
 from footlight.scripting.doriax.effects import Cloud, cloud_of
 from footlight.scripting.doriax.session import Session
 
-_SYSTEMS = {"actions": (Schedule, Animator, ParticleSystem), "physics": (Physics, Physics2D)}
+_SYSTEMS = {"actions": (Scheduler, Animator, ParticleSystem), "physics": (Physics, Physics2D)}
 
 
 def save_session(s: Session) -> object:
@@ -76,5 +76,5 @@ def _load(s: Session, data: Any) -> None:
             world.system(kind).paused = name in data.get("paused", ())
     if "paused_sounds" in data:
         rows = [s.row(id) for id in map(id_of, data["paused_sounds"]) if id]
-        voices = [world.system(Player).voice(row) for row in rows if world.get(row, Sound)]
+        voices = [world.system(SoundSystem).voice(row) for row in rows if world.get(row, Sound)]
         s.notes[ROOT] = {"hushed": voices}

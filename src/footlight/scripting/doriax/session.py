@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 from footlight.api.entity import EntityHandle
 from footlight.api.scene import Scene
 from footlight.assets.library import Library
-from footlight.assets.project import Settings
+from footlight.assets.project import ProjectSettings
 from footlight.scripting.doriax.user_settings import UserSettings, open_settings
 
 E = TypeVar("E", bound=EntityHandle)
@@ -15,7 +15,7 @@ E = TypeVar("E", bound=EntityHandle)
 class Session:
     scene: Scene
 
-    def __init__(self, library: Library, settings: Settings) -> None:
+    def __init__(self, library: Library, settings: ProjectSettings) -> None:
         self.library, self.settings = library, settings
         self.notes: dict[int, dict[object, Any]] = {}
         """By row, what Doriax keeps on an entity and Footlight does not.

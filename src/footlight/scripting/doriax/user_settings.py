@@ -13,7 +13,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from footlight.assets.project import Settings
+from footlight.assets.project import ProjectSettings
 from footlight.core.diagnostics import ContentError, Location
 from footlight.core.saving import write_atomically
 from footlight.scripting.faults import LimitError
@@ -62,7 +62,7 @@ class UserSettings:
         self._changes.clear()
 
 
-def open_settings(settings: Settings, root: Path) -> UserSettings:
+def open_settings(settings: ProjectSettings, root: Path) -> UserSettings:
     """Return the user settings of the project or exported game in a folder."""
     id, stamped = project_id(settings, root), _stamp(root) is not None
     path, suffix = _folder() / f"{id}.json", ".installed" if stamped else ".folder"
@@ -78,7 +78,7 @@ def open_settings(settings: Settings, root: Path) -> UserSettings:
     return opened
 
 
-def project_id(settings: Settings, root: Path) -> str:
+def project_id(settings: ProjectSettings, root: Path) -> str:
     """Return the name under which a project's user settings are kept, even once it has moved."""
     if stamp := _stamp(root):
         return stamp
@@ -94,7 +94,7 @@ def project_id(settings: Settings, root: Path) -> str:
     return id
 
 
-def stamp_export(settings: Settings, root: Path, exported: Path) -> None:
+def stamp_export(settings: ProjectSettings, root: Path, exported: Path) -> None:
     """Give the exported copy of a project the project's id."""
     (exported / ID_FILE).write_text(project_id(settings, root) + "\n", "utf-8")
 
@@ -105,7 +105,7 @@ def _stamp(root: Path) -> str | None:
     return re.sub(r"\W+", "-", file.read_text("utf-8-sig", "replace").strip())[:80] or None
 
 
-def _slug(settings: Settings, root: Path) -> str:
+def _slug(settings: ProjectSettings, root: Path) -> str:
     return re.sub(r"\W+", "-", settings.name or root.name)
 
 

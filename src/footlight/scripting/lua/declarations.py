@@ -7,7 +7,7 @@ from typing import Any
 from footlight.assets.files import File
 from footlight.core.diagnostics import Diagnostic, Diagnostics, closest
 from footlight.core.fields import Field, Schema
-from footlight.core.kinds import Misfit
+from footlight.core.kinds import ValidationError
 from footlight.scripting.doriax.table import CLASSES
 from footlight.scripting.foreign import KINDS, property_field, reference_field
 
@@ -46,8 +46,8 @@ def read_declarations(
             continue
         try:
             fields.append(property_field(name, label, kind, default))
-        except Misfit as misfit:
-            report.error(where, "bad-value", f"the default of {name} {misfit}", fix=misfit.fix)
+        except ValidationError as invalid:
+            report.error(where, "bad-value", f"the default of {name} {invalid}", fix=invalid.fix)
             fields.append(property_field(name, label, kind, ()))
     # A module may register its methods for it.
     for found in () if "require" in text else _HANDLER.finditer(text):

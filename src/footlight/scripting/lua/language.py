@@ -17,7 +17,7 @@ from footlight.scene.scripts import Attachment, ScriptEntry
 from footlight.scripting.doriax.bridge import Flat
 from footlight.scripting.doriax.session import Session
 from footlight.scripting.doriax.table import CLASSES, FUNCTIONS
-from footlight.scripting.faults import Faults, LimitError, script_file
+from footlight.scripting.faults import LimitError, ScriptErrors, script_file
 from footlight.scripting.foreign import Foreign, Instance, float32, parts_of
 from footlight.scripting.language import carried
 from footlight.scripting.lua import saving
@@ -35,7 +35,7 @@ _NARROWEST_FIRST = [
 
 
 class Lua(Foreign):
-    def __init__(self, library: Library, faults: Faults, session: Session) -> None:
+    def __init__(self, library: Library, faults: ScriptErrors, session: Session) -> None:
         super().__init__(library, faults, session)
         self._texts: dict[File, str] = {}
         """What was last compiled."""

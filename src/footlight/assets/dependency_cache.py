@@ -13,7 +13,7 @@ class CycleError(Exception):
     """A result was asked for while it was being built."""
 
 
-class Slot(Generic[T]):
+class CacheEntry(Generic[T]):
     """One remembered result."""
 
     __slots__ = ("_faults", "build", "changed", "checked", "probe", "reports", "sources", "value")
@@ -22,7 +22,7 @@ class Slot(Generic[T]):
     def __init__(self, build: Callable[[], T], probe: bool) -> None:
         self.build = build
         self.probe = probe
-        self.sources: dict[Slot[Any], None] = {}
+        self.sources: dict[CacheEntry[Any], None] = {}
         self.reports: list[Diagnostic] = []
         self.checked = self.changed = -1
         self._faults = 0
@@ -44,12 +44,12 @@ def _same(old: object, new: object) -> bool:
         return False
 
 
-class Handle(Generic[T]):
+class CacheHandle(Generic[T]):
     """Keeps a result up to date for as long as the handle lives."""
 
     __slots__ = ("__weakref__", "slot")
 
-    def __init__(self, slot: Slot[T]) -> None:
+    def __init__(self, slot: CacheEntry[T]) -> None:
         self.slot = slot
 
     @property
@@ -57,16 +57,16 @@ class Handle(Generic[T]):
         return self.slot.value
 
 
-class Memo:
+class DependencyCache:
     """Slots by key. Whatever a build asks of the memo becomes one of its sources."""
 
     def __init__(self, report: Diagnostics) -> None:
         self.report = report
         self._revision = 0
-        self._slots: dict[object, Slot[Any]] = {}
-        self._building: dict[Slot[Any], None] = {}
-        self._pinned: dict[Slot[Any], None] = {}
-        self._handles: weakref.WeakSet[Handle[Any]] = weakref.WeakSet()
+        self._slots: dict[object, CacheEntry[Any]] = {}
+        self._building: dict[CacheEntry[Any], None] = {}
+        self._pinned: dict[CacheEntry[Any], None] = {}
+        self._handles: weakref.WeakSet[CacheHandle[Any]] = weakref.WeakSet()
 
     def derive(self, key: object, build: Callable[[], T], *, probe: bool = False) -> T:
         """Return the result for `key`, built on first use and again after a source changes.
@@ -80,9 +80,9 @@ class Memo:
         users[slot] = None
         return slot.value
 
-    def handle(self, key: object, build: Callable[[], T]) -> Handle[T]:
+    def handle(self, key: object, build: Callable[[], T]) -> CacheHandle[T]:
         """Return a result like `derive`, but one that is forgotten once its handles are gone."""
-        handle = Handle(self._slot(key, build, False))
+        handle = CacheHandle(self._slot(key, build, False))
         self._handles.add(handle)
         return handle
 
@@ -114,19 +114,19 @@ class Memo:
         for key in [key for key, slot in self._slots.items() if slot not in used]:
             self.report.retract(self._slots.pop(key).reports)
 
-    def _roots(self) -> list[Slot[Any]]:
+    def _roots(self) -> list[CacheEntry[Any]]:
         return [*self._pinned, *(handle.slot for handle in self._handles)]
 
-    def _slot(self, key: object, build: Callable[[], T], probe: bool) -> Slot[T]:
+    def _slot(self, key: object, build: Callable[[], T], probe: bool) -> CacheEntry[T]:
         slot = self._slots.get(key)
         if slot is None:
-            slot = self._slots[key] = Slot(build, probe)
+            slot = self._slots[key] = CacheEntry(build, probe)
         if slot in self._building:
             raise CycleError(key)
         self._verify(slot)
         return slot
 
-    def _verify(self, slot: Slot[Any]) -> None:
+    def _verify(self, slot: CacheEntry[Any]) -> None:
         if slot.checked == self._revision:
             return
         self._building[slot] = None
@@ -137,7 +137,7 @@ class Memo:
         finally:
             del self._building[slot]
 
-    def _outdated(self, slot: Slot[Any]) -> bool:
+    def _outdated(self, slot: CacheEntry[Any]) -> bool:
         # In order of use: a source that the new build would not ask for must not be rebuilt.
         for source in slot.sources:
             if source in self._building:
@@ -147,7 +147,7 @@ class Memo:
                 return True
         return False
 
-    def _rebuild(self, slot: Slot[Any]) -> None:
+    def _rebuild(self, slot: CacheEntry[Any]) -> None:
         slot.sources, outdated = {}, slot.reports
         try:
             with self.report.capture() as slot.reports:
