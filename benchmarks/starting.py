@@ -1,4 +1,4 @@
-"""The time from starting Python until a cube is on the screen, beside Ursina's.
+"""The time from starting Python until a cube is on the screen.
 
 python benchmarks/starting.py
 """
@@ -14,13 +14,12 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
-from measuring import environment, verdict
+from measuring import environment
 
 import footlight as fl
 
 ROUNDS = 15
-# The picture that Ursina draws by default: unlit, on grey, with no shadows or multisampling.
-FOOTLIGHT_START = """
+UNLIT_START = """
 import footlight as fl
 scene = fl.Scene(background=(0.25, 0.25, 0.25))
 scene.add(fl.Camera(z=20, pipeline="classic"))
@@ -32,12 +31,6 @@ import footlight as fl
 scene = fl.Scene()
 scene.add(fl.Mesh(color=(1, 0.5, 0)))
 fl.run(scene, size=(640, 360))
-"""
-URSINA_START = """
-import ursina
-app = ursina.Ursina(size=(640, 360), position=(0, 0))
-ursina.Entity(model="cube", color=ursina.color.orange)
-app.run()
 """
 
 
@@ -66,7 +59,7 @@ def display():
 
 
 def first_frame():
-    # As installing does, and has done for Ursina.
+    # An installed package has its bytecode compiled already.
     compileall.compile_dir(Path(fl.__file__).parent, quiet=1)
     with display() as (name, shows_orange), tempfile.TemporaryDirectory() as folder:
         variables = environment(rasterise=True) | {"DISPLAY": name}
@@ -86,14 +79,11 @@ def first_frame():
                 game.kill()
                 return time.perf_counter() - began
 
-        programs = FOOTLIGHT_START, DEFAULT_START, URSINA_START
-        runs = [list(map(start, programs)) for _ in range(ROUNDS)]
-    own, default, other = (statistics.median(column) for column in zip(*runs, strict=True))
+        runs = [(start(UNLIT_START), start(DEFAULT_START)) for _ in range(ROUNDS)]
+    unlit, default = (statistics.median(column) for column in zip(*runs, strict=True))
+    print(f"first frame, unlit on grey: {unlit:.3f} s")
     print(f"first frame with the default sky, shadows and multisampling: {default:.3f} s")
-    return verdict(
-        f"first frame of Ursina's picture: {own:.3f} s, Ursina {other:.3f} s", own <= other
-    )
 
 
 if __name__ == "__main__":
-    sys.exit(int(not first_frame()))
+    first_frame()

@@ -2,12 +2,10 @@
 
 import itertools
 import random
-import threading
 import time
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
-from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,7 +13,6 @@ from footlight.api.scene import Scene
 from footlight.app.banner import DISMISS_KEY, Banner
 from footlight.app.recording import Recorder, Recording, check_destination, read_recording
 from footlight.app.watcher import Watcher, watching_wanted
-from footlight.core.collector import lasting
 from footlight.engine.engine import Engine, PathLike
 from footlight.gpu.errors import GraphicsError
 from footlight.scene.runtime import LONGEST_REAL_FRAME, STEP_SECONDS
@@ -26,7 +23,6 @@ if TYPE_CHECKING:
 
 # Where the driver does not wait for the display, this keeps the loop from spinning.
 MIN_FRAME_SECONDS = 1 / 240
-NEEDED_FOR_DRAWING = ("footlight.render.renderer", "footlight.formats.horde.pipelines")
 
 
 @dataclass(frozen=True)
@@ -90,6 +86,9 @@ def play(engine: Engine, options: Options) -> None:
         if not options.headless:
             window = stack.enter_context(closing(_open_window(engine, options)))
             stack.enter_context(engine)
+            if options.watch and watching_wanted(engine.library):
+                paths = (root.path for root in engine.library.files.roots)
+                watcher = stack.enter_context(closing(Watcher(paths)))
         banner = Banner(engine.report)
         replayed = options.replay.frames if options.replay else None
         seconds, last = STEP_SECONDS, time.perf_counter()
@@ -111,10 +110,6 @@ def play(engine: Engine, options: Options) -> None:
                     banner.dismiss()
                 engine.scene.world.overlays[Banner] = banner
                 _show(engine, window, options, seconds)
-                # Not before: its thread would hold up the first frame.
-                if not frame and options.watch and watching_wanted(engine.library):
-                    paths = (root.path for root in engine.library.files.roots)
-                    watcher = stack.enter_context(closing(Watcher(paths)))
                 least = seconds if replayed else MIN_FRAME_SECONDS
                 time.sleep(max(last + least - time.perf_counter(), 0))
                 now = time.perf_counter()
@@ -122,16 +117,11 @@ def play(engine: Engine, options: Options) -> None:
 
 
 def _open_window(engine: Engine, options: Options) -> "Window":
+    from footlight.app.window import Window  # Loads GLFW, which a headless run does not need.
+
     settings = engine.settings
     title = options.title or settings.name or "Footlight"
-    with lasting():
-        from footlight.app.window import Window
-
-        # Opening it mostly waits, for the display and the driver, so load the rest meanwhile.
-        loading = threading.Thread(target=list, args=[map(import_module, NEEDED_FOR_DRAWING)])
-        loading.start()
-        window = Window(title, options.size or engine.runtime.size, fullscreen=settings.fullscreen)
-        loading.join()
+    window = Window(title, options.size or engine.runtime.size, fullscreen=settings.fullscreen)
     engine.context = window.context
     return window
 

@@ -2,9 +2,10 @@
 
 from typing import Any
 
+import glfw
+
 from footlight.core.vectors import Vec2
 from footlight.gpu.glfw_context import GlfwContext
-from footlight.gpu.glfw_library import glfw
 from footlight.scene.controls import KEYS, MOUSE_BUTTONS, PAD_AXES, PAD_BUTTONS
 from footlight.scene.input import Happening
 

@@ -5,8 +5,9 @@ import sys
 import threading
 from typing import cast
 
+import glfw
+
 from footlight.gpu.errors import INSTALL_HINT, GraphicsError
-from footlight.gpu.glfw_library import glfw
 from footlight.gpu.ownership import Owner
 
 
