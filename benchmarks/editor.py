@@ -72,7 +72,7 @@ def main():
         for count in COUNTS:
             (Path(folder) / f"{count}.scene.yaml").write_text(scene_text(count))
         with Editor(Path(folder)) as editor, closing(App(editor, (1280, 800))) as app:
-            timed(app.desk, "draw", "desk")
+            timed(app.workspace, "draw", "workspace")
             app.run(20)
             for count in COUNTS * ROUNDS:
                 for name, command in ("open", editor.open), ("save", editor.save):
@@ -93,7 +93,7 @@ def main():
                         activity(editor, frame)
                         app.frame()
                     costs[activity.__name__, count].append(
-                        (spent["desk"] - spent["scene"]) / FRAMES
+                        (spent["workspace"] - spent["scene"]) / FRAMES
                     )
     print(f"{'ms':<10}{COUNTS[0]:>10,}{COUNTS[1]:>10,}{'ratio':>8}")
     ratios = {}

@@ -94,7 +94,7 @@ class Driver:
 
     def seen(self, point):
         """Return where the viewport shows a point of the world."""
-        viewport = self.app.desk.viewport
+        viewport = self.app.workspace.viewport
         x, y = viewport.view.project(point)
         return viewport.corner.x + x, viewport.corner.y + y
 

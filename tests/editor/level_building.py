@@ -95,4 +95,4 @@ with driving(sys.argv[1]) as user:
     user.click(user.seen(start + moved))
     assert editor.selection == (cube,)
     user.key("ctrl+q")
-    assert user.app.desk.finished
+    assert user.app.workspace.finished

@@ -16,7 +16,7 @@ project = Path(sys.argv[1])
 Image.new("RGB", (4, 4), "red").save(project / "a_red.png")
 
 with driving(project) as user:
-    editor, viewport = user.editor, user.app.desk.viewport
+    editor, viewport = user.editor, user.app.workspace.viewport
 
     def data(id):
         return resolved(editor.tree.components(id))
@@ -62,10 +62,10 @@ with driving(project) as user:
     degrees = 2 * math.degrees(math.acos(editor.engine.scene.by_id(cube).orientation.w))
     assert degrees > 1 and abs(math.remainder(degrees, 15)) < 0.01, degrees
 
-    yaw, steps = viewport.eye.yaw, len(editor.history.done)
+    yaw, steps = viewport.camera.yaw, len(editor.history.done)
     corner = viewport.corner.x + 30, viewport.corner.y + 30
     user.drag(corner, (corner[0] + 100, corner[1]))
-    assert viewport.eye.yaw < yaw - 10 and editor.selection == (cube,)
+    assert viewport.camera.yaw < yaw - 10 and editor.selection == (cube,)
     assert len(editor.history.done) == steps
 
     # An entry for a script that exists.
@@ -81,7 +81,7 @@ with driving(project) as user:
 
     user.click(user.tab("Frame"))
     assert editor.engine.stats.breaks
-    pictures = user.app.desk._frame._pictures[editor.engine.renderer].by_title
+    pictures = user.app.workspace._frame._pictures[editor.engine.renderer].by_title
     for kind in "depth", "sun shadow":
         shades = next(p for title, p in pictures.items() if kind in title).read()[..., 0]
         assert shades.min() == 0 and shades.max() > 200 and len(set(shades.flat)) > 50, kind
@@ -146,6 +146,6 @@ with driving(project) as user:
     user.click(user.tab("Assets"))
     user.double_click("scripts/player.py")
     user.type("# draft")
-    editor.protect()
+    editor.autosave()
     [recovery] = project.glob(".footlight/recovery-*.yaml")
     assert '"# draft' in recovery.read_text()

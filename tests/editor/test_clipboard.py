@@ -10,7 +10,7 @@ from footlight.core.data import EntityRef, resolved
 from footlight.editor import commands, sections
 from footlight.editor.sections import Part
 from footlight.editor.session import Editor
-from footlight.editor.tree import TOP, Refused
+from footlight.editor.tree import TOP, CommandError
 
 FILES = {
     "main.scene.yaml": """
@@ -239,7 +239,7 @@ def test_a_reference_to_a_part_holds_only_in_its_scene(house):
 
 def test_a_prefab_that_would_cut_a_reference_to_a_part_is_refused(house):
     house.select([2])
-    with pytest.raises(Refused, match="Switch refers to Gate"):
+    with pytest.raises(CommandError, match="Switch refers to Gate"):
         commands.make_prefab(house, "Home")
 
 

@@ -12,10 +12,10 @@ from footlight.core.data import EntityRef, resolved
 from footlight.core.matrices import compose
 from footlight.core.vectors import Quat
 from footlight.editor import commands, scripts, sections
-from footlight.editor.outline import Outline
+from footlight.editor.outliner import Outliner
 from footlight.editor.sections import Part
 from footlight.editor.session import Editor
-from footlight.editor.tree import TOP, Refused
+from footlight.editor.tree import TOP, CommandError
 from footlight.scene import prefabs
 
 ODD = """\
@@ -142,7 +142,7 @@ def test_any_commands_undone_save_the_same_bytes_and_redone_the_same_again(proje
         for command, number in steps:
             if not editor.selection or number % 3 == 0:
                 editor.select([anyone(editor, number // 3 + 1)])
-            with suppress(Refused):
+            with suppress(CommandError):
                 command(editor, number)
         edited, count = editor.document.text(), len(editor.history.done)
         assert edited.startswith("# A level.\nformat: 1\n") and edited.endswith("# The end.\n")
@@ -188,7 +188,7 @@ def test_a_drag_is_one_step_and_the_next_drag_another(editor):
         for x in range(1, 50):
             placed = {4: compose((x + drag, 0, 0), Quat(), (1, 1, 1))}
             commands.set_world_matrices(editor, "Move", placed, merge="gizmo")
-        editor.history.seal()
+        editor.history.end_merge()
     assert [(step.name, len(step.edits)) for step in editor.history.done] == [("Move", 1)] * 2
     editor.undo()
     assert data(editor, 4)["transform"]["position"] == [49, 0, 0]
@@ -212,7 +212,7 @@ def test_reparenting_keeps_the_place_in_the_world_and_refuses_a_loop(editor):
     assert editor.tree.parent(6) == 4 and np.allclose(matrix(editor, 6), before, atol=1e-3)
     commands.reparent(editor, [4, 1, 6], TOP, before=3)
     assert names(editor) == ["Sun", "Camera", "Player", "Ground", "Coins"]
-    with pytest.raises(Refused, match="inside itself"):
+    with pytest.raises(CommandError, match="inside itself"):
         commands.reparent(editor, [4], 6)
 
 
@@ -220,9 +220,9 @@ def test_a_tree_too_deep_to_save_is_refused(editor):
     parent = TOP
     for _ in range(MAX_DEPTH):
         parent = commands.create(editor, "Link", {}, parent)
-    with pytest.raises(Refused, match="nested"):
+    with pytest.raises(CommandError, match="nested"):
         commands.create(editor, "Link", {}, parent)
-    with pytest.raises(Refused, match="nested"):
+    with pytest.raises(CommandError, match="nested"):
         commands.reparent(editor, [5], editor.tree.parent(parent))
     editor.save()
 
@@ -244,7 +244,7 @@ def test_copies_get_new_names_and_their_references_follow(opened, copy):
 
 def test_pasting_other_text_is_refused(editor):
     for text in "", "hello", "a: [":
-        with pytest.raises(Refused, match="no entities"):
+        with pytest.raises(CommandError, match="no entities"):
             commands.paste(editor, text)
 
 
@@ -257,26 +257,26 @@ def test_a_prefab_takes_the_place_of_its_entity(editor):
     assert np.allclose(matrix(editor, inner), before) and "mesh" in editor.live.components(inner)
     placed = commands.place(editor, Prefab, file)
     assert len(editor.live.children(placed)) == 1 and not editor.tree.children(placed)
-    with pytest.raises(Refused, match="exists already"):
+    with pytest.raises(CommandError, match="exists already"):
         commands.make_prefab(editor, "Coin")
 
 
 def test_a_prefab_that_would_cut_a_reference_is_refused(opened):
     editor = opened({"main.scene.yaml": ODD})
     editor.select([21])
-    with pytest.raises(Refused, match="No refers to #1"):
+    with pytest.raises(CommandError, match="No refers to #1"):
         commands.make_prefab(editor, "Part")
 
 
 def test_a_dropped_model_stands_on_the_spot(editor):
-    id = commands.place(editor, Model, "builtin:capsule", at=(2, 1, 0), standing=True)
+    id = commands.place(editor, Model, "builtin:capsule", at=(2, 1, 0), on_ground=True)
     assert data(editor, id)["transform"] == {"position": [2, 2, 0]}
-    with pytest.raises(Refused, match="no mesh"):
+    with pytest.raises(CommandError, match="no mesh"):
         commands.apply_material(editor, 1, "Stone")
 
 
 def test_the_outline_shows_open_branches_or_matches(editor):
-    outline = Outline()
+    outline = Outliner()
     assert [row.id for row in outline.rows(editor.tree)] == [1, 2, 3, 4, 5]
     outline.set_open([5], True)
     rows = outline.rows(editor.tree)

@@ -3,7 +3,7 @@ import pytest
 from footlight.core.data import EntityRef, resolved
 from footlight.editor import commands, scripts, sections
 from footlight.editor.sections import Part
-from footlight.editor.tree import Refused
+from footlight.editor.tree import CommandError
 
 KINDS = """\
 import footlight as fl
@@ -74,7 +74,7 @@ def test_a_multiple_selection_shows_what_all_have_and_writes_only_what_is_touche
 
 def test_a_value_that_does_not_fit_changes_nothing(editor):
     editor.select([4])
-    with pytest.raises(Refused, match="needs a colour"):
+    with pytest.raises(CommandError, match="needs a colour"):
         sections.change(editor, Part("mesh"), "color", "no such colour")
     assert not editor.dirty
 
@@ -90,7 +90,7 @@ def test_only_titled_valid_and_absent_types_are_offered(opened):
     for id, titles in (4, "Own Pickup Start Team"), (6, "Own Start Team"), (1, "Own Start Team"):
         editor.select([id])
         assert [k.options.title for k in sections.missing_properties(editor)] == titles.split()
-    with pytest.raises(Refused):
+    with pytest.raises(CommandError):
         sections.add_property(editor, "pick")
     assert [str(fault.where) for fault in editor.diagnostics] == ["properties.py:22"]
 
@@ -179,9 +179,9 @@ def test_a_new_lua_script_goes_under_the_lua_root_and_runs(opened):
 
 def test_no_file_is_overwritten_and_undo_spares_an_edited_one(editor):
     editor.select([3])
-    with pytest.raises(Refused, match="exists already"):
+    with pytest.raises(CommandError, match="exists already"):
         scripts.new_script(editor, "python", "Spin")
-    with pytest.raises(Refused, match="letter first"):
+    with pytest.raises(CommandError, match="letter first"):
         scripts.new_script(editor, "python", "../up")
     header, source = (editor.root / name for name in scripts.new_script(editor, "cpp", "Door"))
     source.write_text("// mine")

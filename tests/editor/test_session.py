@@ -10,10 +10,10 @@ from click.testing import CliRunner
 from footlight.cli import footlight
 from footlight.core.diagnostics import ContentError
 from footlight.editor import commands, sections, texts
+from footlight.editor.asset_index import AssetIndex
 from footlight.editor.sections import Part
 from footlight.editor.session import Editor
-from footlight.editor.shelf import Shelf
-from footlight.editor.tree import ChangedOnDisk, Refused
+from footlight.editor.tree import ChangedOnDisk, CommandError
 
 
 def test_a_new_project_passes_its_own_test_and_replaces_nothing(tmp_path):
@@ -135,7 +135,7 @@ def test_saving_elsewhere_asks_before_replacing_and_stays_in_the_project(editor)
         (Path("../out.scene.yaml"), "outside the project"),
         (Path("properties.py"), "not a scene"),
     ]:
-        with pytest.raises(Refused, match=problem):
+        with pytest.raises(CommandError, match=problem):
             editor.save(path)
     editor.save(Path("levels/é 2.scene.yaml"))
     assert editor.name == "levels/é 2.scene.yaml" and not editor.dirty
@@ -205,8 +205,8 @@ def test_a_crash_loses_nothing(project, opened, moment):
     crashed = subprocess.run(command, capture_output=True, text=True)
     assert crashed.returncode == (70 if moment == "cpp" else -signal.SIGKILL), crashed.stderr
     editor = opened()
-    [leftover] = editor.leftovers
-    editor.restore(leftover)
+    [recovery] = editor.recovery_files
+    editor.restore(recovery)
     assert editor.document.text() == crashed.stdout and "Unsaved" in crashed.stdout
     assert editor.dirty and editor.path.read_text() == on_disk
     assert len(list(project.glob(".footlight/recovery-*.yaml"))) == 1
@@ -217,17 +217,17 @@ def test_a_crash_loses_nothing(project, opened, moment):
 def test_work_is_left_for_recovery_by_an_exception_but_not_by_an_orderly_end(project, opened):
     with Editor(project) as editor:
         commands.create(editor, "Dropped", {})
-        editor.protect()
+        editor.autosave()
     with pytest.raises(KeyboardInterrupt), Editor(project) as editor:
         editor.new()
         commands.create(editor, "Kept", {})
         raise KeyboardInterrupt
     with Editor(project) as editor:
         commands.create(editor, "Later work does not replace it", {})
-        editor.protect()
+        editor.autosave()
     editor = opened()
-    [leftover] = editor.leftovers
-    editor.restore(leftover)
+    [recovery] = editor.recovery_files
+    editor.restore(recovery)
     assert editor.path is None and [editor.tree.name(id) for id in editor.tree.walk()] == ["Kept"]
 
 
@@ -240,7 +240,7 @@ def test_a_text_file_keeps_its_form_and_never_replaces_a_newer_one(tmp_path):
     path.write_bytes(b"\xff")
     with pytest.raises(ChangedOnDisk):
         file.save()
-    with pytest.raises(Refused, match="not UTF-8"):
+    with pytest.raises(CommandError, match="not UTF-8"):
         file.read()
 
 
@@ -253,16 +253,18 @@ def test_a_file_name_reaches_the_users_editor_as_one_word(monkeypatch):
     assert texts.open_elsewhere(path, 7) and started == [["code", "-g", f"{path}:7"]]
 
 
-def test_the_shelf_lists_assets_and_keeps_unused_files_faults_out_of_the_console(opened):
+def test_the_asset_index_lists_assets_and_keeps_unused_files_faults_out_of_the_console(opened):
     editor = opened({"broken.gltf": "{", "tri.obj": "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n"})
-    shelf = Shelf(editor.editing)
-    while shelf.scan(0):
+    asset_index = AssetIndex(editor.editing)
+    while asset_index.scan(0):
         pass
-    assert {"tri.obj", "scripts/spin.py", "builtin:cube"} <= {item.name for item in shelf.items}
+    assert {"tri.obj", "scripts/spin.py", "builtin:cube"} <= {
+        item.name for item in asset_index.items
+    }
     (editor.root / "later.lua").write_text("return {}")
-    assert shelf.reload() and not shelf.scan(60)
-    assert "later.lua" in [item.name for item in shelf.items] and not editor.diagnostics
-    shelf.close()
+    assert asset_index.reload() and not asset_index.scan(60)
+    assert "later.lua" in [item.name for item in asset_index.items] and not editor.diagnostics
+    asset_index.close()
 
 
 def test_undo_keeps_the_file_of_a_prefab_that_the_saved_scene_needs(editor):
@@ -283,8 +285,8 @@ def test_saving_keeps_the_files_line_endings_and_byte_order_mark(opened, editor)
 
 def test_the_work_of_an_editor_that_still_runs_is_not_offered(editor, opened):
     commands.create(editor, "Busy", {})
-    editor.protect()
-    assert not opened().leftovers
+    editor.autosave()
+    assert not opened().recovery_files
 
 
 def test_a_scene_kept_against_a_broken_file_is_recoverable(project, opened):
@@ -295,7 +297,7 @@ def test_a_scene_kept_against_a_broken_file_is_recoverable(project, opened):
         editor.keep_mine()
         raise KeyboardInterrupt
     editor.path.write_text("entities: []")
-    assert [leftover.text for leftover in opened().leftovers] == [good]
+    assert [recovery.text for recovery in opened().recovery_files] == [good]
 
 
 def test_unsaved_code_is_recovered_and_does_not_replace_a_newer_file(project, opened):
@@ -308,7 +310,7 @@ def test_unsaved_code_is_recovered_and_does_not_replace_a_newer_file(project, op
     (project / "scripts/player.py").write_text("# newer")
     (project / "properties.py").unlink()
     editor = opened()
-    editor.restore(editor.leftovers[0])
+    editor.restore(editor.recovery_files[0])
     spin, player, gone = editor.texts.unsaved()
     assert not editor.dirty
     for file in spin, gone:
@@ -318,11 +320,13 @@ def test_unsaved_code_is_recovered_and_does_not_replace_a_newer_file(project, op
         player.save()
 
 
-def test_the_shelf_offers_the_meshes_of_a_library_that_places_none(opened):
+def test_the_asset_index_offers_the_meshes_of_a_library_that_places_none(opened):
     corners = '<v x="0" y="0" z="0"/><v x="1" y="0" z="0"/><v x="0" y="1" z="0"/>'
     mesh = f'<plugin>genmeshfact</plugin><params>{corners}<t v1="0" v2="1" v3="2"/></params>'
     editor = opened({"gems.xml": f'<library><meshfact name="ruby">{mesh}</meshfact></library>'})
-    shelf = Shelf(editor.editing)
-    shelf.scan(60)
-    assert [item.name for item in shelf.wholes() if "gems" in item.name] == ["gems.xml#ruby"]
-    shelf.close()
+    asset_index = AssetIndex(editor.editing)
+    asset_index.scan(60)
+    assert [item.name for item in asset_index.top_level() if "gems" in item.name] == [
+        "gems.xml#ruby"
+    ]
+    asset_index.close()

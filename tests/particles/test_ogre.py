@@ -4,7 +4,7 @@ from PIL import Image
 from pytest import approx
 
 import footlight as fl
-from footlight.engine.stage import show
+from footlight.engine.previews import show
 
 AREA = "emission_rate 3000;width 8;height 4;depth 2;"
 R = 0.5**0.5

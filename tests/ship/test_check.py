@@ -204,7 +204,7 @@ def test_a_hook_with_old_words_would_break_on_macos(check):
 
 @pytest.mark.parametrize("terminal", [True, False])
 def test_progress_shows_on_terminals_only_and_is_wiped(monkeypatch, terminal):
-    monkeypatch.setattr(progress, "PATIENCE_SECONDS", 0)
+    monkeypatch.setattr(progress, "DELAY_SECONDS", 0)
     monkeypatch.setattr(sys, "stderr", stream := io.StringIO())
     monkeypatch.setattr(stream, "isatty", lambda: terminal)
     with progress.Progress("Checking", 4) as bar:

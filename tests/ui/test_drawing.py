@@ -4,7 +4,7 @@ from PIL import Image, ImageDraw, ImageFont
 from pytest import approx
 
 import footlight as fl
-from footlight.engine.stage import show
+from footlight.engine.previews import show
 
 CLEAR = (0, 0, 0, 0)
 PLAIN = {"border": 0, "shadow": CLEAR}

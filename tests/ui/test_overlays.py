@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from footlight.engine.stage import show
+from footlight.engine.previews import show
 
 UNIT = "texture_unit {;texture a.png;filtering none;}"
 MATERIAL = "material M { technique { pass {;diffuse 1 0 0;" + UNIT + "} } }"

@@ -26,7 +26,7 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON."
 
 
 @dataclass
-class Findings:
+class CheckResults:
     """What a check has found, each fault with its text for people."""
 
     faults: list[tuple[Diagnostic, str]] = field(default_factory=list)
@@ -54,7 +54,7 @@ class Findings:
         return "\n\n".join([*self._folded(), summary])
 
     def _folded(self) -> Iterator[str]:
-        """Errors come last, where a terminal leaves them in view; one that recurs is told once."""
+        """Errors come last, where a terminal leaves them in view; repeats are printed once."""
         alike: dict[object, list[tuple[Diagnostic, str]]] = {}
         for fault, text in sorted(self.faults, key=lambda pair: pair[0].severity == "error"):
             alike.setdefault(replace(fault, where=NOWHERE), []).append((fault, text))
@@ -149,15 +149,15 @@ def check(
     It compiles shaders, and runs no script unless asked.
     """
 
-    def examine() -> Findings:
-        found = Findings()
+    def examine() -> CheckResults:
+        found = CheckResults()
         for group in _by_project(paths):
             engine, files = open_paths(group, assets, flat)
             with engine:
                 found.add(engine, files, run_scripts=run_scripts)
         return found
 
-    def show(found: Findings) -> None:
+    def show(found: CheckResults) -> None:
         if watch and not as_json:
             click.clear()
         echo(json.dumps(_as_json(fault for fault, _ in found.faults)) if as_json else str(found))
@@ -166,7 +166,7 @@ def check(
     with suppress(KeyboardInterrupt):
         show(found)
         for _ in _saves(found.locations) if watch else ():
-            # Only news is printed, or output sent to a file in the folder would never end.
+            # Only changes are printed, or output sent to a file in the folder would never end.
             if (now := examine()).faults != found.faults:
                 show(found := now)
     sys.exit(int(bool(found.faults if strict else found.errors)))

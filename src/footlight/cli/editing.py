@@ -8,13 +8,7 @@ from pathlib import Path
 import click
 
 from footlight.assets.project import project_root
-from footlight.cli.options import (
-    EXISTING,
-    OUTPUT,
-    locations,
-    require_extra,
-    size_option,
-)
+from footlight.cli.options import EXISTING, OUTPUT, locations, require_extra, size_option
 from footlight.cli.pictures import check_pictures, picture_kind
 from footlight.cli.running import frames_option
 from footlight.core.saving import namesakes, write_atomically
@@ -42,7 +36,7 @@ def edit(
     from PIL import Image
 
     from footlight.editor.session import Editor
-    from footlight.editor.tree import Refused
+    from footlight.editor.tree import CommandError
     from footlight.editor.window.app import App
 
     if screenshot is not None:
@@ -51,7 +45,7 @@ def edit(
         frames = SCREENSHOT_FRAMES if frames is None else max(frames, 1)
     try:
         editor = Editor(project.absolute(), assets, recurse=not flat)
-    except Refused as refusal:
+    except CommandError as refusal:
         raise click.UsageError(str(refusal)) from None
     with editor, closing(App(editor, size)) as app:
         app.run(frames)

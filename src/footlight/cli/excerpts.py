@@ -1,4 +1,4 @@
-"""Diagnostics as people read them: the place, the line itself with a caret, and the fix."""
+"""Formatting diagnostics for a terminal: the place, the line itself with a caret, and the fix."""
 
 import os
 import re

@@ -14,14 +14,14 @@ from footlight.cli.options import size_option
 from footlight.cli.running import frames_option
 
 PROJECT_FOLDER = "content/project"
-PROGRAM_NOTE = "content/program.txt"
+PROGRAM_NAME_FILE = "content/program.txt"
 """Names the Python file to run, where the game is one."""
 
 
 @click.command(context_settings={"help_option_names": ["-h", "--help"]})
 @click.option("--headless", is_flag=True, help="No window and no sound; frames of 1/60 s.")
 @frames_option
-@click.option("--seed", type=int, help="Decides all chance; else a new one is drawn.")
+@click.option("--seed", type=int, help="The random seed; by default a new one.")
 @size_option
 def game(
     headless: bool, frames: int | None, seed: int | None, size: tuple[int, int] | None
@@ -37,11 +37,11 @@ def game(
         if not play.run(scene, **options):
             sys.exit(1)
 
-    if not (home / PROGRAM_NOTE).exists():
+    if not (home / PROGRAM_NAME_FILE).exists():
         run(home / PROJECT_FOLDER)
         return
-    # The program calls fl.run itself, which must heed this command line.
+    # The program calls fl.run itself, which must obey this command line.
     vars(footlight)["run"] = run
-    program = home / PROJECT_FOLDER / (home / PROGRAM_NOTE).read_text("utf-8")
+    program = home / PROJECT_FOLDER / (home / PROGRAM_NAME_FILE).read_text("utf-8")
     sys.path.insert(0, str(program.parent))
     runpy.run_path(str(program), run_name="__main__")

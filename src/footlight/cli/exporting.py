@@ -13,15 +13,15 @@ import click
 
 from footlight.assets.files import File
 from footlight.assets.project import PROJECT_FILE, project_root
-from footlight.cli.checking import Findings, open_paths
+from footlight.cli.checking import CheckResults, open_paths
 from footlight.cli.excerpts import echo, printable
-from footlight.cli.exported import PROGRAM_NOTE, PROJECT_FOLDER
+from footlight.cli.exported import PROGRAM_NAME_FILE, PROJECT_FOLDER
 from footlight.cli.options import EXISTING, require_extra
 from footlight.cli.progress import Progress
 from footlight.engine.engine import Engine
 
 if TYPE_CHECKING:
-    from footlight.export.selection import Selection
+    from footlight.export.selection import ExportSelection
 
 FOLDER = click.Path(file_okay=False, path_type=Path)
 
@@ -81,7 +81,7 @@ def export(
 
 
 def program_name(title: str) -> str:
-    """Return a title as a file's name that every system takes, and that no part of it has."""
+    """Return a title as a portable file name that clashes with no folder of the export."""
     name = " ".join(re.sub(r"[^\w+&'!(),-]", " ", title).split())[:60].strip(" -") or "game"
     taken = re.fullmatch(r"content|_internal|con|prn|aux|nul|com\d|lpt\d", name, re.IGNORECASE)
     return f"{name} game" if taken else name
@@ -93,7 +93,7 @@ def _holds(folder: Path, path: Path) -> bool:
 
 def _chosen(
     engine: Engine, program: File | None, exclude: Sequence[str], include: Sequence[str]
-) -> "Selection":
+) -> "ExportSelection":
     from footlight.engine.usage import Certainty
     from footlight.export.errors import ExportError
     from footlight.export.selection import select
@@ -111,7 +111,7 @@ def _chosen(
 def _export(
     engine: Engine,
     program: File | None,
-    selection: "Selection",
+    selection: "ExportSelection",
     output: Path,
     packages: Sequence[str],
 ) -> str:
@@ -119,13 +119,13 @@ def _export(
     from footlight.export.summary import summary
 
     modules = imports.imported_modules(engine.library, selection.files)
-    (found := Findings()).add(engine, selection.files)
+    (found := CheckResults()).add(engine, selection.files)
     absent = {name for names in selection.left_out.values() for name in names}
     found.faults = [pair for pair in dict.fromkeys(found.faults) if pair[0].file not in absent]
     if found.faults:
         echo(str(found), err=True)
     if found.errors:
-        sys.exit("Nothing was exported: mend the errors first.")
+        sys.exit("Nothing was exported: fix the errors first.")
     for line in summary(selection):
         echo(printable(line))
     title = engine.settings.name or (program.path.stem if program else engine.root.name)
@@ -139,7 +139,7 @@ def _export(
         progress.advance("copying files and compiling scripts", slow=True)
         content.copy_content(engine, selection, built / PROJECT_FOLDER)
         if program is not None:
-            (built / PROGRAM_NOTE).write_text(program.name, "utf-8")
+            (built / PROGRAM_NAME_FILE).write_text(program.name, "utf-8")
         progress.clear()
         _finish_copy(built / PROJECT_FOLDER, found, (engine.root / PROJECT_FILE).is_file())
         progress.advance("bundling Python, which takes a while", slow=True)
@@ -149,7 +149,7 @@ def _export(
     return f"Made {shlex.quote(str(output / name))} ({size / 1e6:.0f} MB with its folder)"
 
 
-def _finish_copy(project: Path, before: Findings, had_settings: bool) -> None:
+def _finish_copy(project: Path, before: CheckResults, had_settings: bool) -> None:
     """Check the project as players get it, and compile its C++ scripts."""
     from footlight.scripting.cpp.build import prebuild
 
@@ -157,7 +157,7 @@ def _finish_copy(project: Path, before: Findings, had_settings: bool) -> None:
     # The settings written for a lone program name a default scene, which it need not have.
     files = [file for file in files if had_settings or file.name != PROJECT_FILE]
     with engine:
-        (found := Findings()).add(engine, files)
+        (found := CheckResults()).add(engine, files)
         known = {fault.message for fault, _ in before.faults}
         for fault, _ in found.faults:
             if fault.message not in known:

@@ -14,8 +14,8 @@ from typing import Any
 
 import click
 
-from footlight.cli.filming import Shoot, film
-from footlight.cli.options import Hear
+from footlight.cli.frames import RenderJob, render_frames
+from footlight.cli.options import Listener
 from footlight.core.diagnostics import ContentError, Diagnostic
 from footlight.gpu.errors import GraphicsError
 
@@ -26,7 +26,7 @@ RETRIES = 2
 
 
 @dataclass
-class Batch:
+class BatchResult:
     """What a worker sends back."""
 
     pictures: list[bytes] = field(default_factory=list)
@@ -34,8 +34,8 @@ class Batch:
     failure: str = ""
 
 
-def film_on_cluster(shoot: Shoot, address: str, hear: Hear) -> Iterator[bytes]:
-    """Yield the same as `film` does for all of a shoot's frames."""
+def render_on_cluster(job: RenderJob, address: str, listener: Listener) -> Iterator[bytes]:
+    """Yield the same as `render_frames` does for all of a job's frames."""
     from distributed import KilledWorker
 
     with _connect(address) as client:
@@ -43,36 +43,40 @@ def film_on_cluster(shoot: Shoot, address: str, hear: Hear) -> Iterator[bytes]:
         if not workers:
             click.echo(f"Waiting for a worker to join {address}", err=True)
         try:
-            yield from _gather(client, shoot, max(workers, 1), hear)
+            yield from _gather(client, job, max(workers, 1), listener)
         except (KilledWorker, subprocess.CalledProcessError) as error:
             message = "the same frames failed on every try; the workers' logs say why"
             raise click.ClickException(message) from error
 
 
-def draw_batch(shoot: Shoot, frames: range, skip: int = 0) -> Batch:
+def draw_batch(job: RenderJob, frames: range, skip: int = 0) -> BatchResult:
     """Runs on a worker. The first `skip` frames are drawn but not kept.
 
-    It takes a process of its own: Dask draws on the same random generator as scripts do.
+    It uses a subprocess, since Dask shares the `random` module's state with scripts.
     """
-    if missing := [path for path in (shoot.file, *shoot.assets) if not path.exists()]:
-        return Batch(failure=f"{missing[0]} is not there; mount it at the same path everywhere")
+    if missing := [path for path in (job.file, *job.assets) if not path.exists()]:
+        return BatchResult(
+            failure=f"{missing[0]} is not there; mount it at the same path everywhere"
+        )
     with tempfile.TemporaryDirectory() as scratch:
-        (letter := Path(scratch, "letter")).write_bytes(pickle.dumps((shoot, frames, skip)))
-        code = "import sys, footlight.cli.farm as farm; farm.answer(sys.argv[1])"
-        subprocess.run([sys.executable, "-P", "-c", code, letter], check=True)
-        batch: Batch = pickle.loads(letter.read_bytes())
+        (job_file := Path(scratch, "job")).write_bytes(pickle.dumps((job, frames, skip)))
+        code = "import sys, footlight.cli.farm as farm; farm.run_batch_file(sys.argv[1])"
+        subprocess.run([sys.executable, "-P", "-c", code, job_file], check=True)
+        batch: BatchResult = pickle.loads(job_file.read_bytes())
     return batch
 
 
-def answer(letter: str) -> None:
-    """Replace the order in a file with its batch."""
-    shoot, frames, skip = pickle.loads(Path(letter).read_bytes())
-    batch = Batch()
+def run_batch_file(job_file: str) -> None:
+    """Render the job pickled in a file, and overwrite the file with the result."""
+    job, frames, skip = pickle.loads(Path(job_file).read_bytes())
+    batch = BatchResult()
     try:
-        batch.pictures += itertools.islice(film(shoot, frames, batch.faults.append), skip, None)
+        batch.pictures += itertools.islice(
+            render_frames(job, frames, batch.faults.append), skip, None
+        )
     except (ContentError, GraphicsError, click.ClickException) as error:
         batch.failure = str(error)
-    Path(letter).write_bytes(pickle.dumps(batch))
+    Path(job_file).write_bytes(pickle.dumps(batch))
 
 
 def _connect(address: str) -> Any:
@@ -88,18 +92,18 @@ def _connect(address: str) -> Any:
         raise click.ClickException(message) from None
 
 
-def _gather(client: Any, shoot: Shoot, workers: int, hear: Hear) -> Iterator[bytes]:
+def _gather(client: Any, job: RenderJob, workers: int, listener: Listener) -> Iterator[bytes]:
     """Batches overlap by a frame. Where two disagree on it, pictures depend on earlier ones."""
-    frames = shoot.frames
+    frames = job.frames
     length = min(math.ceil(len(frames) / workers / BATCHES_PER_WORKER), MAX_BATCH_FRAMES)
-    submit = partial(client.submit, draw_batch, shoot, pure=False, retries=RETRIES)
+    submit = partial(client.submit, draw_batch, job, pure=False, retries=RETRIES)
     pending = {
         at: submit(frames[at : at + length + 1], priority=-at)
         for at in range(0, max(len(frames) - 1, 1), length)
     }
     last = b""
     for at in list(pending):
-        pictures = _received(pending.pop(at), hear)
+        pictures = _received(pending.pop(at), listener)
         if at and pictures[0] != last:
             click.echo(
                 f"Two workers drew frame {frames[at]} differently, as they do under motion blur "
@@ -107,16 +111,16 @@ def _gather(client: Any, shoot: Shoot, workers: int, hear: Hear) -> Iterator[byt
                 err=True,
             )
             client.cancel(list(pending.values()))
-            yield from _received(submit(frames, at + 1), hear)
+            yield from _received(submit(frames, at + 1), listener)
             return
         yield from pictures[bool(at) :]
         last = pictures[-1]
 
 
-def _received(future: Any, hear: Hear) -> list[bytes]:
-    batch: Batch = future.result()
+def _received(future: Any, listener: Listener) -> list[bytes]:
+    batch: BatchResult = future.result()
     for fault in batch.faults:
-        hear(fault)
+        listener(fault)
     if batch.failure:
         raise click.ClickException(f"on a worker: {batch.failure}")
     return batch.pictures

@@ -19,14 +19,14 @@ from footlight.assets.project import PROJECT_FILE, ProjectSettings, project_root
 from footlight.core.diagnostics import NOWHERE, Diagnostic
 from footlight.core.vectors import Quat
 from footlight.engine.engine import Engine, print_diagnostic
-from footlight.engine.stage import ALWAYS, Span, show
+from footlight.engine.previews import ALWAYS, TimeRange, show
 from footlight.formats.ogre.reader import ScriptReader
 
 F = TypeVar("F", bound=Callable[..., Any])
 EXISTING = click.Path(exists=True, path_type=Path)
 OUTPUT = click.Path(dir_okay=False, path_type=Path)
 MAX_OTHER_FAULTS = 5
-Hear = Callable[[Diagnostic], object]
+Listener = Callable[[Diagnostic], object]
 up_option = click.option(
     "--up", type=click.Choice(["y", "z"], False), default="y", help="A model's upright axis."
 )
@@ -45,7 +45,7 @@ def size_option(command: F) -> F:
     return click.option("--size", metavar="WxH", callback=_size, help="In pixels.")(command)
 
 
-def staging(command: F) -> F:
+def preview_options(command: F) -> F:
     """Add FILE, and the options that choose what of it to show."""
     name = click.option("--name", help="Which of the file's assets to show; else the first.")
     pipeline = click.option("--pipeline", metavar="NAME", help="In place of the camera's.")
@@ -70,7 +70,7 @@ def require_extra(extra: str, module: str, message: str) -> None:
 
 
 @contextmanager
-def refusing(option: str) -> Iterator[None]:
+def as_usage_error(option: str) -> Iterator[None]:
     """Turn the refusal to replace a file into a usage error of the option that names it."""
     try:
         yield
@@ -84,7 +84,7 @@ def refuse_program(file: Path) -> None:
         raise click.UsageError(f"{file} is a program of its own: run `python {file}`")
 
 
-def staged(
+def open_preview(
     file: Path,
     name: str | None,
     pipeline: str | None,
@@ -94,15 +94,15 @@ def staged(
     up: str = "y",
     seed: int = 0,
     size: tuple[int, int] | None = None,
-    seconds: Span = ALWAYS,
-    hear: Hear = print_diagnostic,
+    seconds: TimeRange = ALWAYS,
+    listener: Listener = print_diagnostic,
 ) -> Engine:
     """Return an engine that runs a project, or shows a file."""
     start = partial(Engine, assets=assets, recurse=not flat, seed=seed, size=size)
     if not file.is_dir():
-        engine = _showing(file, name, seconds, start, hear)
+        engine = _preview_file(file, name, seconds, start, listener)
     elif (project_root(file) / PROJECT_FILE).is_file() or any(file.rglob(ProjectSettings.scene)):
-        engine = start(file, on_diagnostic=hear)
+        engine = start(file, on_diagnostic=listener)
     else:
         raise click.UsageError(
             f"{file} has no {PROJECT_FILE} or {ProjectSettings.scene}: name a file in it"
@@ -116,30 +116,34 @@ def staged(
     return engine
 
 
-def _showing(
-    file: Path, name: str | None, seconds: Span, start: Callable[..., Engine], hear: Hear
+def _preview_file(
+    file: Path,
+    name: str | None,
+    seconds: TimeRange,
+    start: Callable[..., Engine],
+    listener: Listener,
 ) -> Engine:
     refuse_program(file)
     zipped = file.suffix.lower() == ".zip"
     root = file if zipped else project_root(file)
     engine = start(root=root, on_diagnostic=None)
     library = engine.library
-    inside = sorted(library.files.roots[0].files.values(), key=_showiness) if zipped else []
+    inside = sorted(library.files.roots[0].files.values(), key=_preview_order) if zipped else []
     found = next(filter(library.reader_of, inside), None) or library.files.on_disk(file)
     try:
         if found is not None:
             show(engine, found, name, seconds)
     finally:
-        for fault in _worth_telling(engine, found):
-            hear(fault)
+        for fault in _relevant_diagnostics(engine, found):
+            listener(fault)
     if found is None:
         raise click.UsageError(f"{file} holds nothing to show")
-    engine.report.listeners.append(hear)
+    engine.report.listeners.append(listener)
     return engine
 
 
-def _worth_telling(engine: Engine, shown: File | None) -> Iterator[Diagnostic]:
-    """To find one OGRE material all scripts are read; the others' faults are only counted."""
+def _relevant_diagnostics(engine: Engine, shown: File | None) -> Iterator[Diagnostic]:
+    """To find one OGRE material all scripts are read; unused ones' faults are only counted."""
     library, renderables = engine.library, engine.scene.world.renderables.by_id.values()
     used = {material.where.file for renderable in renderables for material in renderable.materials}
     idle = {file.name for file in library.listing(*ScriptReader.suffixes) if file != shown} - used
@@ -163,7 +167,7 @@ def _with_hint(fault: Diagnostic, engine: Engine) -> Diagnostic:
     return fault
 
 
-def _showiness(file: File) -> tuple[bool, bool, int]:
+def _preview_order(file: File) -> tuple[bool, bool, int]:
     """A world comes first, then other files with no suffix, then what is nearest the top."""
     base = file.name.rpartition("/")[2]
     return base != "world", "." in base, file.name.count("/")

@@ -8,7 +8,7 @@ import click
 
 from footlight.assets.project import PROJECT_FILE
 from footlight.cli.checking import open_paths
-from footlight.cli.options import refusing
+from footlight.cli.options import as_usage_error
 from footlight.core.saving import check_writable
 from footlight.engine.usage import entry_points, find_usage
 from footlight.formats.images.reader import ImageReader
@@ -29,10 +29,10 @@ def picture_kind(path: Path, option: str) -> str:
 def check_pictures(
     taken: Sequence[Path], option: str, shown: Path, assets: Sequence[Path], flat: bool
 ) -> None:
-    """Raise a usage error unless all these files, which have the outputs' names, may go."""
+    """Raise a usage error unless all these existing files may be overwritten."""
     taken = [path for path in taken if path.exists()]
     for path in taken:
-        with refusing(option):
+        with as_usage_error(option):
             check_writable(path)
         if path.samefile(shown) or not _is_picture(path):
             problem = "is what is drawn" if path.samefile(shown) else "is not a picture"
@@ -62,7 +62,7 @@ def _users(
 
 
 def _identity(path: Path) -> object:
-    """Return what all the links to a file have in common."""
+    """Return a file's device and inode, which all links to it share."""
     try:
         status = path.stat()
     except OSError:

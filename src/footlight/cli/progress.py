@@ -1,4 +1,4 @@
-"""A line on the terminal that tells how far long work has come."""
+"""A progress bar for the terminal."""
 
 import shutil
 import sys
@@ -7,18 +7,18 @@ from typing import Self
 
 from footlight.cli.excerpts import printable
 
-PATIENCE_SECONDS = 0.5
+DELAY_SECONDS = 0.5
 REDRAW_SECONDS = 0.1
 BAR_CELLS = 20
 
 
 class Progress:
-    """Shows on stderr if that is a terminal, once the work has taken a while; leaves no trace."""
+    """Shows on stderr if that is a terminal, after a short delay, and is erased at the end."""
 
     def __init__(self, verb: str, total: int) -> None:
         self._verb, self._total, self._done = verb, total, 0
         self._wanted, self._shown = sys.stderr.isatty(), False
-        self._due = time.monotonic() + PATIENCE_SECONDS
+        self._due = time.monotonic() + DELAY_SECONDS
 
     def advance(self, item: str = "", *, slow: bool = False) -> None:
         """Count the item that is next. One that is `slow` is shown at once."""

@@ -11,8 +11,8 @@ from typing import Any
 
 import click
 
-from footlight.cli.filming import Shoot, film
-from footlight.cli.options import OUTPUT, require_extra, staging, up_option
+from footlight.cli.frames import RenderJob, render_frames
+from footlight.cli.options import OUTPUT, preview_options, require_extra, up_option
 from footlight.cli.pictures import check_pictures, picture_kind
 from footlight.cli.progress import Progress
 from footlight.core.diagnostics import Diagnostics
@@ -42,7 +42,7 @@ def _frames(
 
 
 @click.command()
-@staging
+@preview_options
 @up_option
 @click.option("-o", "--output", type=OUTPUT, required=True, help="The picture to write.")
 @click.option(
@@ -52,7 +52,7 @@ def _frames(
     help="Draw frame N, or those from A to just before B. There are 60 to a second.",
 )
 @click.option("--turntable", is_flag=True, help="Circle the scene once over the frames.")
-@click.option("--seed", type=int, default=0, help="Decides all chance.")
+@click.option("--seed", type=int, default=0, help="The random seed.")
 @click.option("--scheduler", metavar="ADDRESS", help="Spread the frames over a Dask cluster.")
 def render(
     file: Path,
@@ -83,11 +83,13 @@ def render(
     taken = _taken(output, numbers) if numbered else namesakes(output)
     check_pictures(taken, "--output", file, assets, flat)
     places = tuple(path.absolute() for path in assets)
-    shoot = Shoot(file.absolute(), name, pipeline, size, places, flat, up, seed, numbers, turntable)
+    job = RenderJob(
+        file.absolute(), name, pipeline, size, places, flat, up, seed, numbers, turntable
+    )
     report, progress = Diagnostics(), Progress("Rendering", len(numbers))
     report.listeners += (lambda _: progress.clear()), print_diagnostic
     output.parent.mkdir(parents=True, exist_ok=True)
-    with progress, closing(_pictures(shoot, scheduler, report, progress)) as pictures:
+    with progress, closing(_pictures(job, scheduler, report, progress)) as pictures:
         if animated:
             write_atomically(output, _animation(pictures, numbers, kind))
         else:
@@ -98,15 +100,15 @@ def render(
 
 
 def _pictures(
-    shoot: Shoot, scheduler: str | None, report: Diagnostics, progress: Progress
+    job: RenderJob, scheduler: str | None, report: Diagnostics, progress: Progress
 ) -> Generator[bytes, None, None]:
     if scheduler is None:
-        pictures = film(shoot, shoot.frames, report.add)
+        pictures = render_frames(job, job.frames, report.add)
     else:
         require_extra("farm", "distributed", "--scheduler needs Dask")
-        from footlight.cli.farm import film_on_cluster
+        from footlight.cli.farm import render_on_cluster
 
-        pictures = film_on_cluster(shoot, scheduler, report.add)
+        pictures = render_on_cluster(job, scheduler, report.add)
     for png in pictures:
         progress.advance()
         yield png

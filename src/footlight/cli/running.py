@@ -12,12 +12,12 @@ from footlight.app.recording import check_destination, read_recording
 from footlight.cli.options import (
     EXISTING,
     OUTPUT,
+    as_usage_error,
     locations,
+    open_preview,
+    preview_options,
     refuse_program,
-    refusing,
     size_option,
-    staged,
-    staging,
     up_option,
 )
 from footlight.scene.framing import bounds
@@ -30,7 +30,7 @@ frames_option = click.option("--frames", type=click.IntRange(0), help="Stop afte
 @click.argument("project", type=EXISTING, default=".")
 @click.option("--headless", is_flag=True, help="No window and no sound; frames of 1/60 s.")
 @frames_option
-@click.option("--seed", type=int, help="Decides all chance; else a new one is drawn.")
+@click.option("--seed", type=int, help="The random seed; by default a new one.")
 @click.option("--record", type=OUTPUT, help="Write the seed and all input to a file.")
 @click.option("--replay", type=EXISTING, help="Repeat a recorded run.")
 @size_option
@@ -49,10 +49,10 @@ def run(
     """Play a project or a scene file. Saved files reload as it runs."""
     refuse_program(project)
     if record is not None:
-        with refusing("--record"):
+        with as_usage_error("--record"):
             check_destination(record, replay)
     seed = read_recording(replay).seed if replay else play.new_seed() if seed is None else seed
-    # This process is the game's alone, so scripts that use Python's own generator repeat too.
+    # The game owns this process, so scripts that use `random` can be made deterministic too.
     random.seed(seed)
     clean = play.run(
         project,
@@ -69,7 +69,7 @@ def run(
 
 
 @click.command()
-@staging
+@preview_options
 @up_option
 @frames_option
 def view(
@@ -86,7 +86,7 @@ def view(
 
     Drag to turn, right-drag to pan, scroll to zoom; W A S D Q E move; Escape closes.
     """
-    with staged(file, name, pipeline, assets, flat, up=up, size=size) as engine:
+    with open_preview(file, name, pipeline, assets, flat, up=up, size=size) as engine:
         world = engine.scene.world
         box = bounds(world, world.rows.values())
         orbit = Orbit(engine.view(*engine.runtime.size), box[0].distance(box[1]) if box else 10)

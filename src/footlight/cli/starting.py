@@ -13,12 +13,12 @@ from footlight.core.saving import namesakes
 def new(folder: Path) -> None:
     """Make a small working project."""
     from footlight.editor.starting import create_project
-    from footlight.editor.tree import Refused
+    from footlight.editor.tree import CommandError
     from footlight.scripting.reference import EDITOR_FOLDER, write_editor_files
 
     try:
         files = create_project(folder)
-    except Refused as refusal:
+    except CommandError as refusal:
         raise click.UsageError(str(refusal)) from None
     # Writing them would replace whatever has their names.
     if not any(namesakes(folder / EDITOR_FOLDER / name) for name in ("footlight.lua", "include")):

@@ -16,7 +16,7 @@ from footlight.core.diagnostics import ContentError
 from footlight.editor.references import ids_in
 from footlight.editor.session import Editor
 from footlight.editor.texts import digest_of
-from footlight.editor.tree import TOP, Refused
+from footlight.editor.tree import TOP, CommandError
 
 _ORIGIN = "# Copied from: "
 
@@ -35,7 +35,7 @@ def clipboard_text(editor: Editor, nodes: Sequence[Node]) -> str:
 
 
 class Clipboard:
-    """Text that is about to be pasted. Raises `Refused` if it holds no entities."""
+    """Text that is about to be pasted. Raises `CommandError` if it holds no entities."""
 
     def __init__(self, editor: Editor, text: str) -> None:
         try:
@@ -43,11 +43,11 @@ class Clipboard:
         except ContentError:
             self.nodes = ()
         if not self.nodes:
-            raise Refused("The clipboard holds no entities")
+            raise CommandError("The clipboard holds no entities")
         self._editor = editor
         self._same_ids = False
         self._targets: dict[int, str] = {}
-        self._awaited: set[int] = set()
+        self._referenced: set[int] = set()
         """The copied ids that the same entities refer to now as when they were copied."""
         with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):
             origin = json.loads(text.rpartition(_ORIGIN)[2])
@@ -55,7 +55,7 @@ class Clipboard:
             if not self._same_ids and origin["scene"] and origin["scene"] == _scene(editor):
                 self._targets = {int(id): found for id, found in origin["targets"].items()}
                 referrers = set(map(tuple, origin["referrers"]))
-                self._awaited = {pair[1] for pair in _referrers(editor) if pair in referrers}
+                self._referenced = {pair[1] for pair in _referrers(editor) if pair in referrers}
 
     def resolves(self, id: int) -> bool:
         """Tell whether a reference to an entity that was not copied still means that entity."""
@@ -64,12 +64,12 @@ class Clipboard:
         return id in self._targets and self._targets[id] == _fingerprint(self._editor, id)
 
     def cut_ids(self) -> set[int]:
-        """Return the ids of the trees that were cut from this scene, which they get back."""
+        """Return the ids of the entities that were cut from this scene. Pasting restores them."""
         cut: set[int] = set()
         for node in self.nodes:
             ids = set(ids_in([node]))
             if not any(id in self._editor.live for id in ids):
-                cut |= ids if self._same_ids else ids & self._awaited
+                cut |= ids if self._same_ids else ids & self._referenced
         return cut
 
 
@@ -80,11 +80,11 @@ def _scene(editor: Editor) -> str:
 
 
 def _fingerprint(editor: Editor, id: int) -> str:
-    """Return what tells one of the document's entities from another that gets its id later."""
+    """Return a hash that tells an entity apart from a later one that reuses its id."""
     document, live = editor.document, editor.live
     if id == TOP or id not in live:
         return ""
-    if id not in document:  # A part of a prefab goes by the instance that gives it its id.
+    if id not in document:  # A prefab's part is identified by the instance that names its id.
         owners = (owner for owner in live.ancestors(id) if owner in document)
         id = next((owner for owner in owners if id in part_ids(document.components(owner))), TOP)
     if id == TOP or live.name(id) != document.name(id):

@@ -20,12 +20,21 @@ from footlight.core.matrices import Matrix
 from footlight.core.saving import namesakes
 from footlight.core.vectors import Numbers, Vec3
 from footlight.editor.clipboard import Clipboard, clipboard_text
-from footlight.editor.edits import CreateFile, Edit, Insert, Move, Put, Remove, Rename, SetToken
-from footlight.editor.placing import placed, placements, tidy
-from footlight.editor.references import ids_in, pruned, unplaced
+from footlight.editor.edits import (
+    CreateFile,
+    Edit,
+    Insert,
+    Move,
+    Remove,
+    Rename,
+    SetComponents,
+    SetToken,
+)
+from footlight.editor.references import ids_in, pruned, without_children
 from footlight.editor.sections import Part, change, replicated
 from footlight.editor.session import Editor
-from footlight.editor.tree import TOP, Components, Refused, new_token
+from footlight.editor.transforms import rounded, set_local_matrix, world_matrix_edits
+from footlight.editor.tree import TOP, CommandError, Components, new_token
 
 SHAPE_NAMES = ("cube", "sphere", "cylinder", "capsule", "plane", "quad")
 PRESETS: Mapping[str, Components] = {
@@ -49,7 +58,7 @@ def create(
     editor: Editor, name: str, components: Components, parent: int = TOP, at: Numbers = (0, 0, 0)
 ) -> int:
     """Add an entity at a place within its parent, select it, and return its id."""
-    tree, position = editor.tree, tidy(at)
+    tree, position = editor.tree, rounded(at)
     transform = {"position": list(position)} if position else {}
     name = next(_unused_names(editor, [name]))
     node = Node(name, {"transform": transform, **components}, (), id := tree.new_id())
@@ -74,18 +83,18 @@ def place(
     parent: int = TOP,
     at: Numbers = (0, 0, 0),
     *,
-    standing: bool = False,
+    on_ground: bool = False,
 ) -> int:
     """Add an entity that shows a model, a prefab, or any asset that a component names.
 
-    With `standing`, `at` is where a model's underside goes, and not its origin.
+    With `on_ground`, `at` is where a model's underside goes, and not its origin.
     """
     if (key := component_for(editor, kind)) is None:
-        raise Refused(f"{name} cannot be placed by itself: drop it on an object or a field")
+        raise CommandError(f"{name} cannot be placed by itself: drop it on an object or a field")
     if kind is Prefab and name == editor.name:
-        raise Refused("A scene cannot contain itself")
-    # A handle, so that undoing this also takes the model's faults away.
-    model = editor.library.handle(Model, name).value if standing and kind is Model else None
+        raise CommandError("A scene cannot contain itself")
+    # A handle, so that undoing this also retracts the model's diagnostics.
+    model = editor.library.handle(Model, name).value if on_ground and kind is Model else None
     if model is not None and (box := model.bounds()) is not None:
         at = Vec3(*at) - Vec3(0, box[0][1], 0)
     stem = PurePosixPath(name.removeprefix("builtin:")).name.partition(".")[0]
@@ -98,7 +107,7 @@ def apply_material(
 ) -> None:
     """Give a mesh a material, and select it."""
     if "mesh" not in editor.tree.components(id):
-        raise Refused(f"{editor.tree.label(id)} has no mesh to put a material on")
+        raise CommandError(f"{editor.tree.label(id)} has no mesh to put a material on")
     editor.select([id])
     change(editor, Part("mesh"), "material", material)
 
@@ -110,7 +119,7 @@ def rename(editor: Editor, id: int, name: str, merge: Hashable = None) -> None:
 
 def delete(editor: Editor) -> None:
     tops = editor.tree.tops(editor.selection)
-    editor.do("Delete", [*_unplacing(editor, tops), *map(Remove, tops)], [])
+    editor.do("Delete", [*_detach_edits(editor, tops), *map(Remove, tops)], [])
 
 
 def reparent(editor: Editor, ids: Iterable[int], parent: int, before: int | None = None) -> None:
@@ -118,18 +127,18 @@ def reparent(editor: Editor, ids: Iterable[int], parent: int, before: int | None
     tree, live = editor.tree, editor.live
     moving = tree.tops(ids)
     if not {parent, *tree.ancestors(parent)}.isdisjoint(moving):
-        raise Refused("An entity cannot go inside itself")
+        raise CommandError("An entity cannot go inside itself")
     _check_depth(editor, parent, map(tree.node, moving))
     order, chosen = list(tree.children(parent)), set(moving)
     later = order[order.index(before) :] if before in order else []
     anchor = next((id for id in later if id not in chosen), None)
-    edits = list(_unplacing(editor, [id for id in moving if tree.parent(id) != parent]))
+    edits = list(_detach_edits(editor, [id for id in moving if tree.parent(id) != parent]))
     inward = np.linalg.pinv(live.world.matrix(live.row(parent)))
     for id in moving:
         if tree.parent(id) == parent:
             order.remove(id)
         elif "transform" in tree.components(id):
-            edits.append(placed(editor, id, inward @ live.world.matrix(live.row(id))))
+            edits.append(set_local_matrix(editor, id, inward @ live.world.matrix(live.row(id))))
         order.insert(index := len(order) if anchor is None else order.index(anchor), id)
         edits.append(Move(id, parent, index))
     if order != list(tree.children(parent)):
@@ -139,9 +148,9 @@ def reparent(editor: Editor, ids: Iterable[int], parent: int, before: int | None
 def set_world_matrices(
     editor: Editor, name: str, matrices: Mapping[int, Matrix], merge: Hashable = None
 ) -> None:
-    """Place entities, none of which lies under another, in the world."""
+    """Set entities' world matrices. None may be a descendant of another."""
     if matrices:
-        editor.do(name, placements(editor, matrices), merge=merge)
+        editor.do(name, world_matrix_edits(editor, matrices), merge=merge)
 
 
 def copy(editor: Editor) -> str:
@@ -184,18 +193,18 @@ def make_prefab(editor: Editor, name: str) -> str:
     """Move the selected entity's tree to a new file, leaving an instance; return its name."""
     tree = editor.tree
     if editor.game is not None or len(tops := tree.tops(editor.selection)) != 1:
-        raise Refused("Select one entity, while the game is stopped")
+        raise CommandError("Select one entity, while the game is stopped")
     if not re.fullmatch(r"\w[\w .\-]*", name):
-        raise Refused("A prefab's name takes letters, digits, spaces, dots and hyphens")
+        raise CommandError("A prefab's name takes letters, digits, spaces, dots and hyphens")
     file = f"{PREFAB_FOLDER}/{name}.prefab.yaml"
     if namesakes(editor.root / file) or editor.library.find(file, exact=True):
-        raise Refused(f"{file} exists already: choose another name")
+        raise CommandError(f"{file} exists already: choose another name")
     node = tree.node(id := tops[0])
     inside, live = set(ids_in([node])), editor.live
     for holder in TOP, *tree.walk():
         for target in references(dict(tree.components(holder))):
             if target != TOP and target in live and (holder in inside) != (target in inside):
-                raise Refused(
+                raise CommandError(
                     f"{tree.label(holder) if holder else 'The scene'} refers to "
                     f"{live.label(target)}, and a reference cannot cross a prefab's edge: "
                     "clear it first"
@@ -213,7 +222,7 @@ def make_prefab(editor: Editor, name: str) -> str:
 
 
 def _copies(editor: Editor, nodes: Sequence[Node], cut: Collection[int] = ()) -> list[Node]:
-    """Return trees with new ids and names, but for `cut` entities; references among them follow."""
+    """Return copies with new ids and names, except for `cut` ids. References are remapped."""
     ids = {id: id if id in cut else editor.tree.new_id() for id in ids_in(nodes)}
 
     def copied(node: Node) -> Node:
@@ -227,12 +236,12 @@ def _copies(editor: Editor, nodes: Sequence[Node], cut: Collection[int] = ()) ->
     return [replace(copied(n), name=n.name if n.id in cut else next(names)) for n in nodes]
 
 
-def _unplacing(editor: Editor, ids: Collection[int]) -> Iterator[Edit]:
-    """Yield the edits that keep overrides from taking back entities that leave their parents."""
+def _detach_edits(editor: Editor, ids: Collection[int]) -> Iterator[Edit]:
+    """Yield the edits that remove these entities from their parents' prefab overrides."""
     if editor.game is None:
         tree, leaving = editor.tree, set(ids)
         for parent in dict.fromkeys(map(tree.parent, ids)):
-            yield Put(parent, unplaced(tree.components(parent), leaving))
+            yield SetComponents(parent, without_children(tree.components(parent), leaving))
 
 
 def _unused_names(editor: Editor, names: Iterable[str]) -> Iterator[str]:
@@ -252,4 +261,4 @@ def _check_depth(editor: Editor, parent: int, nodes: Iterable[Node]) -> None:
     while level:
         depth, level = depth + 1, [child for node in level for child in node.children]
     if depth > MAX_DEPTH:
-        raise Refused(f"Entities cannot be nested more than {MAX_DEPTH} deep")
+        raise CommandError(f"Entities cannot be nested more than {MAX_DEPTH} deep")

@@ -8,38 +8,38 @@ from footlight.assets.prefab import Node, Prefab, part_ids
 from footlight.assets.scene_file import MAX_ID, parse_scene
 from footlight.assets.scene_source import SceneText
 from footlight.core.data import references
-from footlight.editor.live import Live
+from footlight.editor.live import LiveTree
 from footlight.editor.references import placed_children
-from footlight.editor.tree import TOP, Components, Tree
+from footlight.editor.tree import TOP, Components, EntityTree
 
 
-class Document(Tree):
+class SceneDocument(EntityTree):
     """Raises `ContentError` if the text cannot be read whole. Entities without an id get one."""
 
     def __init__(self, text: str, file: str) -> None:
         prefab = parse_scene(text, file)
         self.digest = ""
-        """Of the version of its file that it descends from, which is all that it may replace."""
-        self.mirror: Live | None = None
-        """Is given every change."""
+        """The hash of the file version it was loaded from. Saving overwrites no other."""
+        self.mirror: LiveTree | None = None
+        """The drawn world, to which every change is forwarded."""
         self._names = {TOP: ""}
         self._components = {TOP: prefab.settings}
         self._parents: dict[int, int] = {}
         self._children: dict[int, list[int]] = {TOP: []}
         self._structure = self._last_index = 0
-        self._taken = {node.id for node in prefab.walk() if node.id}
-        # An id that only a dangling reference has is not given out, or that would come to life.
+        self.reserved_ids = {node.id for node in prefab.walk() if node.id}
+        # Reserve the ids of dangling references, or a new entity would become their target.
         for node in prefab.walk() if "entity" in text else ():
-            self._taken.update(references(dict(node.components)))
+            self.reserved_ids.update(references(dict(node.components)))
         for node in prefab.walk() if "overrides" in text else ():
-            self._taken.update(part_ids(node.components))
-        highest = max(self._taken, default=0)
+            self.reserved_ids.update(part_ids(node.components))
+        highest = max(self.reserved_ids, default=0)
         self._last_id = highest if highest < MAX_ID // 2 else 0
         entities = tuple(
             numbered(node, lambda n: n.id or self.new_id()) for node in prefab.entities
         )
         self.source = SceneText(text, prefab, replace(prefab, entities=entities))
-        self._children[TOP] = [self._take(node, TOP) for node in entities]
+        self._children[TOP] = [self._add_node(node, TOP) for node in entities]
 
     def prefab(self) -> Prefab:
         return Prefab(tuple(map(self.node, self._children[TOP])), self._components[TOP])
@@ -49,7 +49,7 @@ class Document(Tree):
         return self.source.rewritten(self.prefab())
 
     def reread(self, file: str) -> Prefab:
-        """Return a copy whose places are those in `text`, with the ids that this leaves out."""
+        """Return a copy with the source locations of `text()`, and an id on every node."""
         prefab, ids = parse_scene(self.text(), file), self.walk()
         entities = tuple([numbered(node, lambda _: next(ids)) for node in prefab.entities])
         return replace(prefab, entities=entities)
@@ -86,12 +86,8 @@ class Document(Tree):
         return parent, self._last_index
 
     def new_id(self) -> int:
-        self._last_id = next(id for id in count(self._last_id + 1) if id not in self._taken)
+        self._last_id = next(id for id in count(self._last_id + 1) if id not in self.reserved_ids)
         return self._last_id
-
-    def reserve(self, other: "Document") -> None:
-        """Never give out the ids that another document uses."""
-        self._taken |= other._taken | other._names.keys()
 
     def rename(self, id: int, name: str) -> None:
         self._names[id] = name
@@ -101,13 +97,13 @@ class Document(Tree):
 
     def set_components(self, id: int, components: Components) -> None:
         old, self._components[id] = self._components[id], components
-        self._taken.update(part_ids(components))
+        self.reserved_ids.update(part_ids(components))
         if self.mirror is not None:
             self.mirror.change(id, old, components)
 
     def insert(self, node: Node, parent: int, index: int) -> None:
         last = index >= len(self._children[parent])
-        self._children[parent].insert(index, id := self._take(node, parent))
+        self._children[parent].insert(index, id := self._add_node(node, parent))
         if self.mirror is not None:
             self.mirror.fill(Prefab((node,)), parent)
             if not last:
@@ -129,27 +125,24 @@ class Document(Tree):
         if self.mirror is not None:
             self._order(self.mirror, id, parent, index)
 
-    def _order(self, mirror: Live, id: int, parent: int, index: int) -> None:
+    def _order(self, mirror: LiveTree, id: int, parent: int, index: int) -> None:
         # An override may have put some of the siblings under parts of the parent's prefab.
         siblings, later = self._children[parent], range(index + 1, len(self._children[parent]))
         before = next((siblings[n] for n in later if mirror.parent(siblings[n]) == parent), TOP)
         if id not in placed_children(self._components[parent]):
             mirror.world.set_parent(mirror.row(id), mirror.row(parent), mirror.row(before))
 
-    def _take(self, node: Node, parent: int) -> int:
+    def _add_node(self, node: Node, parent: int) -> int:
         assert node.id is not None
         id = node.id
-        self._names[id], self._components[id], self._parents[id] = (
-            node.name,
-            node.components,
-            parent,
-        )
-        self._children[id] = [self._take(child, id) for child in node.children]
+        self._names[id], self._components[id] = node.name, node.components
+        self._parents[id] = parent
+        self._children[id] = [self._add_node(child, id) for child in node.children]
         self._structure += 1
         return id
 
 
 def numbered(node: Node, id_for: Callable[[Node], int]) -> Node:
-    """Return a tree with the ids that a function gives its nodes, which it asks depth first."""
+    """Return a copy of a tree with the ids from `id_for`, which is called depth first."""
     id = id_for(node)
     return replace(node, id=id, children=tuple([numbered(n, id_for) for n in node.children]))

@@ -1,4 +1,4 @@
-"""The few changes that all commands are made of. Making one returns the one that takes it back.
+"""The primitive edits that all commands are made of. Applying one returns its inverse.
 
 During Play a script may destroy an entity at any time, so an edit of one that is gone does nothing.
 """
@@ -11,13 +11,13 @@ from pathlib import Path
 from footlight.assets.prefab import Node
 from footlight.assets.scene_source import SceneText
 from footlight.core.saving import check_writable, namesakes, write_atomically
-from footlight.editor.document import Document
-from footlight.editor.tree import Components, Refused, Tree
+from footlight.editor.document import SceneDocument
+from footlight.editor.tree import CommandError, Components, EntityTree
 
 
 class Edit(ABC):
     @abstractmethod
-    def apply(self, tree: Tree) -> "Edit": ...
+    def apply(self, tree: EntityTree) -> "Edit": ...
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Rename(Edit):
     id: int
     name: str
 
-    def apply(self, tree: Tree) -> Edit:
+    def apply(self, tree: EntityTree) -> Edit:
         if self.id not in tree:
             return self
         inverse = Rename(self.id, tree.name(self.id))
@@ -34,14 +34,14 @@ class Rename(Edit):
 
 
 @dataclass(frozen=True)
-class Put(Edit):
+class SetComponents(Edit):
     id: int
     components: Components
 
-    def apply(self, tree: Tree) -> Edit:
+    def apply(self, tree: EntityTree) -> Edit:
         if self.id not in tree:
             return self
-        inverse = Put(self.id, tree.components(self.id))
+        inverse = SetComponents(self.id, tree.components(self.id))
         tree.set_components(self.id, self.components)
         return inverse
 
@@ -52,7 +52,7 @@ class Insert(Edit):
     parent: int
     index: int
 
-    def apply(self, tree: Tree) -> Edit:
+    def apply(self, tree: EntityTree) -> Edit:
         assert self.node.id is not None
         if self.parent not in tree or self.node.id in tree:
             return self
@@ -64,7 +64,7 @@ class Insert(Edit):
 class Remove(Edit):
     id: int
 
-    def apply(self, tree: Tree) -> Edit:
+    def apply(self, tree: EntityTree) -> Edit:
         if self.id not in tree:
             return self
         inverse = Insert(tree.node(self.id), *tree.place(self.id))
@@ -78,7 +78,7 @@ class Move(Edit):
     parent: int
     index: int
 
-    def apply(self, tree: Tree) -> Edit:
+    def apply(self, tree: EntityTree) -> Edit:
         if self.id not in tree or self.parent not in tree or self.id in tree.ancestors(self.parent):
             return self
         inverse = Move(self.id, *tree.place(self.id))
@@ -88,25 +88,25 @@ class Move(Edit):
 
 @dataclass(frozen=True)
 class SetToken(Edit):
-    """Goes with edits after which an id may mean another entity."""
+    """Accompanies edits that may reuse ids, so that the clipboard stops trusting them."""
 
     token: str
 
-    def apply(self, tree: Tree) -> Edit:
+    def apply(self, tree: EntityTree) -> Edit:
         inverse, tree.token = SetToken(tree.token), self.token
         return inverse
 
 
 @dataclass(frozen=True)
 class SetSource(Edit):
-    """Makes the document descend from another version of its file."""
+    """Bases the document on another version of its file."""
 
     source: SceneText
     digest: str | None
     """None if it is the same version."""
 
-    def apply(self, tree: Tree) -> Edit:
-        assert isinstance(tree, Document)
+    def apply(self, tree: EntityTree) -> Edit:
+        assert isinstance(tree, SceneDocument)
         inverse = SetSource(tree.source, None if self.digest is None else tree.digest)
         tree.source = self.source
         if self.digest is not None:
@@ -116,20 +116,20 @@ class SetSource(Edit):
 
 @dataclass(frozen=True)
 class CreateFile(Edit):
-    """Never replaces a file. It is refused if another has the name, unless that is `kept`."""
+    """Never replaces a file. Raises `CommandError` if one has the name, unless `kept`."""
 
     path: Path
     data: bytes
     kept: bool = False
     """Whether an undo left the file in place, as it had been edited."""
 
-    def apply(self, tree: Tree) -> Edit:
+    def apply(self, tree: EntityTree) -> Edit:
         if not namesakes(self.path):
             self.path.parent.mkdir(parents=True, exist_ok=True)
             write_atomically(self.path, self.data)
             return DeleteFile(self.path, self.data)
         if not (self.kept or _holds(self.path, self.data)):
-            raise Refused(f"Another {self.path.name} exists now: move it out of the way")
+            raise CommandError(f"Another {self.path.name} exists now: move it out of the way")
         return DeleteFile(self.path, self.data, created=False)
 
 
@@ -142,7 +142,7 @@ class DeleteFile(Edit):
     created: bool = True
     """False if the file was there already, and so stays."""
 
-    def apply(self, tree: Tree) -> Edit:
+    def apply(self, tree: EntityTree) -> Edit:
         if self.created and _holds(self.path, self.data):
             with suppress(PermissionError):
                 check_writable(self.path)

@@ -10,38 +10,38 @@ from footlight.core.matrices import Floats
 from footlight.scene.view import View
 from footlight.scene.world import ROOT, InstanceBatch, World
 
-REACH = 40
-"""In cells, from the middle to where it has faded out."""
-_INK = Material(shading="unlit", blend="alpha")
+RADIUS = 40
+"""In cells, from the centre to where it has faded out."""
+_MATERIAL = Material(shading="unlit", blend="alpha")
 
 
 class Grid:
-    """Its cells are a power of ten, chosen by how far the eye is from the camera's target."""
+    """The cell size is a power of ten, chosen by the camera's distance from its target."""
 
     def __init__(self) -> None:
-        marks = np.arange(-REACH, REACH + 1)
+        marks = np.arange(-RADIUS, RADIUS + 1)
         across, along = np.meshgrid(marks, marks[::2], indexing="ij")
         points = np.stack([across, 0 * across, along], axis=-1)
         ends = np.stack([points[:, :-1], points[:, 1:]], axis=2).reshape(-1, 3)
         strength = np.tile(np.where(ends[:, 0] % 10, 0.28, 0.6), 2)
         ends = np.concatenate([ends, ends[:, ::-1]])
-        fade = np.clip(1 - np.linalg.norm(ends, axis=1) / REACH, 0, 1)
+        fade = np.clip(1 - np.linalg.norm(ends, axis=1) / RADIUS, 0, 1)
         colors = np.column_stack([np.full((len(ends), 3), 0.16), strength * fade])
         self._mesh = MeshData(ends, colors=colors, primitive="lines")
 
     def show(self, world: World, shown: bool) -> None:
         if shown and self not in world.instance_batches:
-            renderable = world.renderables.acquire(self._mesh, _INK, cast_shadows=False)
-            world.instance_batches[self] = InstanceBatch(ROOT, renderable, _placed)
+            renderable = world.renderables.acquire(self._mesh, _MATERIAL, cast_shadows=False)
+            world.instance_batches[self] = InstanceBatch(ROOT, renderable, _instance)
         elif not shown and self in world.instance_batches:
             world.renderables.release(world.instance_batches.pop(self).renderable)
 
 
-def _placed(view: View) -> Floats:
+def _instance(view: View) -> Floats:
     target = view.camera.target or view.eye
     distance = max(view.eye.distance(target), 0.1)
     cell = 10.0 ** math.floor(math.log10(distance / 4))
     x, z = (round(along / cell / 10) * cell * 10 for along in (target.x, target.z))
-    # A little above the ground, or a floor at that height would flicker through it.
+    # A little above the ground, to avoid z-fighting with a floor.
     rows = cell, 0, 0, x, 0, cell, 0, distance / 2000, 0, 0, cell, z
     return np.array([(*rows, 1, 1, 1, 1, 0)], np.float32)

@@ -3,48 +3,50 @@
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 
-from footlight.editor.edits import DeleteFile, Edit, Put
-from footlight.editor.tree import Tree
+from footlight.editor.edits import DeleteFile, Edit, SetComponents
+from footlight.editor.tree import EntityTree
 
 
 @dataclass(eq=False)
-class Step:
+class UndoStep:
     name: str
     edits: list[Edit]
-    """What takes it back, or once it is undone what does it again; the last comes first."""
+    """The edits that undo it, or after an undo those that redo it. Applied in reverse."""
     before: Sequence[int]
     after: Sequence[int]
-    """The selection."""
+    """The selection before and after the step."""
 
 
 class History:
-    def __init__(self, tree: Tree) -> None:
+    def __init__(self, tree: EntityTree) -> None:
         self.tree = tree
-        self.done: list[Step] = []
-        self.undone: list[Step] = []
+        self.done: list[UndoStep] = []
+        self.undone: list[UndoStep] = []
         self.revision = 0
         """Grows with every change, undoing too."""
         self._open: Hashable = None
 
     @property
-    def state(self) -> Step | None:
-        """Is the same again when undo or redo returns here. Call `seal` before remembering it."""
+    def state(self) -> UndoStep | None:
+        """Identifies this point in the history. Call `end_merge` before storing it."""
         return self.done[-1] if self.done else None
 
-    def record(self, step: Step, merge: Hashable = None) -> None:
-        """Make a step's edits, all or none. Until `seal`, steps with one `merge` key become one."""
+    def record(self, step: UndoStep, merge: Hashable = None) -> None:
+        """Apply a step atomically. Steps with equal `merge` keys combine until `end_merge`."""
         step.edits = self._apply(step.edits)
         self.undone.clear()
         if merge is None or merge != self._open:
             self.done.append(step)
         else:
             last = self.done[-1]
-            restored = {edit.id for edit in last.edits if isinstance(edit, Put)}
-            last.edits += (e for e in step.edits if not (isinstance(e, Put) and e.id in restored))
+            restored = {edit.id for edit in last.edits if isinstance(edit, SetComponents)}
+            last.edits += (
+                e for e in step.edits if not (isinstance(e, SetComponents) and e.id in restored)
+            )
             last.after = step.after
         self._open = merge
 
-    def seal(self) -> None:
+    def end_merge(self) -> None:
         """End a drag: the next change is a step of its own."""
         self._open = None
 
@@ -53,14 +55,14 @@ class History:
         for step in self.done:
             step.edits = [edit for edit in step.edits if not isinstance(edit, DeleteFile)]
 
-    def undo(self) -> Step | None:
+    def undo(self) -> UndoStep | None:
         return self._shift(self.done, self.undone)
 
-    def redo(self) -> Step | None:
+    def redo(self) -> UndoStep | None:
         return self._shift(self.undone, self.done)
 
-    def _shift(self, source: list[Step], target: list[Step]) -> Step | None:
-        self.seal()
+    def _shift(self, source: list[UndoStep], target: list[UndoStep]) -> UndoStep | None:
+        self.end_merge()
         if not source:
             return None
         source[-1].edits = self._apply(reversed(source[-1].edits))

@@ -1,4 +1,4 @@
-"""A running world as a tree: the picture of the document, or the game during Play."""
+"""A `World` as an `EntityTree`: the document's drawn copy, or the game during Play."""
 
 from collections.abc import Mapping
 
@@ -6,14 +6,14 @@ from footlight.assets.prefab import Node, Prefab
 from footlight.core.diagnostics import Diagnostic, Diagnostics, Location
 from footlight.core.fields import Nested
 from footlight.core.kinds import ReadContext
-from footlight.editor.tree import TOP, Components, Tree
+from footlight.editor.tree import TOP, Components, EntityTree
 from footlight.scene import prefabs
 from footlight.scene.components import Environment
 from footlight.scene.world import ROOT, World
 
 
-class Live(Tree):
-    """The faults of a component that it sets stand in `report` until that component changes."""
+class LiveTree(EntityTree):
+    """A component's diagnostics stay in `report` until that component changes."""
 
     def __init__(self, world: World, report: Diagnostics, file: str) -> None:
         self.world = world
@@ -97,7 +97,7 @@ class Live(Tree):
         self.world.set_parent(row, above, others[index] if index < len(others) else ROOT)
 
     def close(self) -> None:
-        """Withdraw its faults."""
+        """Retract its diagnostics."""
         while self._faults:
             for faults in self._faults.popitem()[1].values():
                 self._report.retract(faults)

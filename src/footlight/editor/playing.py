@@ -13,7 +13,7 @@ from typing import NamedTuple
 from footlight.api.scene import Scene
 from footlight.assets.prefab import Prefab
 from footlight.editor.history import History
-from footlight.editor.live import Live
+from footlight.editor.live import LiveTree
 from footlight.engine.engine import Engine
 from footlight.scene import prefabs
 from footlight.scene.runtime import LONGEST_REAL_FRAME
@@ -21,7 +21,7 @@ from footlight.scene.runtime import LONGEST_REAL_FRAME
 MAX_LINES = 5000
 
 
-class Line(NamedTuple):
+class OutputLine(NamedTuple):
     text: str
     repeats: int = 1
 
@@ -30,13 +30,13 @@ class Output:
     """The last lines that scripts printed, in any language."""
 
     def __init__(self) -> None:
-        self.lines: deque[Line] = deque(maxlen=MAX_LINES)
+        self.lines: deque[OutputLine] = deque(maxlen=MAX_LINES)
         self._file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
         self._writer = io.TextIOWrapper(self._file, "utf-8", "replace", write_through=True)
 
     @contextmanager
     def captured(self) -> Iterator[None]:
-        """Collect what is printed inside. C++ prints past `sys.stdout`, to the descriptor."""
+        """Collect what is printed inside. C++ bypasses `sys.stdout`, so fd 1 is redirected."""
         sys.stdout.flush()
         original = os.dup(1)
         os.dup2(self._file.fileno(), 1)
@@ -56,7 +56,7 @@ class Output:
         self._file.seek(0)
         for text in self._file.read().decode("utf-8", "replace").splitlines():
             again = self.lines and self.lines[-1].text == text
-            self.lines.append(Line(text, self.lines.pop().repeats + 1 if again else 1))
+            self.lines.append(OutputLine(text, self.lines.pop().repeats + 1 if again else 1))
         self._file.seek(0)
         self._file.truncate()
 
@@ -109,5 +109,5 @@ class Game:
             self.engine.close()
 
     def _follow(self) -> None:
-        self.tree = Live(self.engine.scene.world, self.engine.report, self._file)
+        self.tree = LiveTree(self.engine.scene.world, self.engine.report, self._file)
         self.history = History(self.tree)

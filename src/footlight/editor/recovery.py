@@ -1,4 +1,4 @@
-"""Copies of unsaved work, which outlive a crash."""
+"""Autosave files, for recovering unsaved work after a crash."""
 
 import json
 import secrets
@@ -27,8 +27,8 @@ def private_folder(root: Path) -> Path:
 
 
 @dataclass(frozen=True)
-class Leftover:
-    """What an editor that did not close in order left behind."""
+class RecoveryFile:
+    """The autosave of an editor that did not exit cleanly."""
 
     file: Path
     scene: str
@@ -36,13 +36,13 @@ class Leftover:
     text: str
     """Empty if the scene had nothing unsaved."""
     digest: str
-    """Of the version of the scene's file that was edited; empty if that is not known."""
+    """The hash of the scene file version that was edited; empty if unknown."""
     drafts: Drafts
     time: float
 
 
 class Recovery:
-    """Each editor has a file of its own, and beside it a lock that ends with its process."""
+    """Each editor has its own autosave file, and a lock that is released when it exits."""
 
     def __init__(self, root: Path) -> None:
         self._root = root
@@ -64,7 +64,7 @@ class Recovery:
         _unlock(self._lock)
         self._lock = None
 
-    def leftovers(self) -> list[Leftover]:
+    def recovery_files(self) -> list[RecoveryFile]:
         """Return the files of editors that no longer run, the newest first."""
         found = []
         for file in self._file.parent.glob("recovery-*.yaml"):
@@ -74,8 +74,8 @@ class Recovery:
                 header = json.loads(line.removeprefix(_HEADER))
                 drafts = {name: (str(a), str(b)) for name, (a, b) in header["drafts"].items()}
                 scene, digest = str(header["scene"]), str(header.get("digest", ""))
-                found.append(Leftover(file, scene, text, digest, drafts, file.stat().st_mtime))
-        return sorted(found, key=lambda leftover: -leftover.time)
+                found.append(RecoveryFile(file, scene, text, digest, drafts, file.stat().st_mtime))
+        return sorted(found, key=lambda recovery: -recovery.time)
 
 
 def _lock(file: Path) -> BinaryIO:
@@ -94,7 +94,7 @@ def _lock(file: Path) -> BinaryIO:
         lock.close()
         raise
     except OSError:
-        # Some network drives have no locks. Work is worth keeping there too.
+        # Some network drives have no locks. Autosave there anyway.
         pass
     return lock
 

@@ -18,7 +18,7 @@ def ids_in(nodes: Iterable[Node]) -> Iterator[int]:
 
 
 def pruned(node: Node, keep: Callable[[int], bool]) -> Node:
-    """Return a tree whose references are cleared, but for those to ids that are to be kept."""
+    """Return a tree whose references are cleared, except those to ids that `keep` accepts."""
 
     def cleared(data: object) -> Any:
         if (target := referenced_id(data)) is not None:
@@ -28,7 +28,9 @@ def pruned(node: Node, keep: Callable[[int], bool]) -> Node:
         return list(map(cleared, data)) if isinstance(data, list) else data
 
     gone = {id for id in placed_children(node.components) if not keep(id)}
-    components = {key: cleared(data) for key, data in unplaced(node.components, gone).items()}
+    components = {
+        key: cleared(data) for key, data in without_children(node.components, gone).items()
+    }
     children = tuple(pruned(child, keep) for child in node.children)
     return replace(node, components=components, children=children)
 
@@ -40,14 +42,14 @@ def placed_children(components: Components) -> Iterator[int]:
         yield from placed_children(override)
 
 
-def unplaced(components: Components, ids: Container[int]) -> Components:
+def without_children(components: Components, ids: Container[int]) -> Components:
     """Return components whose overrides no longer put these entities under any part."""
     if not any(id in ids for id in placed_children(components)):
         return components
     use: Any = components["prefab"]
     overrides = dict(use["overrides"])
     for key, override in overrides_of(components).items():
-        overrides[key] = changed = dict(unplaced(override, ids))
+        overrides[key] = changed = dict(without_children(override, ids))
         if isinstance(children := changed.get("children"), list):
             changed["children"] = [item for item in children if referenced_id(item) not in ids]
     return {**components, "prefab": {**use, "overrides": overrides}}

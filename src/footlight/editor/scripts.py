@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from footlight.core.configuring import Form
 from footlight.core.saving import namesakes
-from footlight.editor.edits import CreateFile, Edit, Put
+from footlight.editor.edits import CreateFile, Edit, SetComponents
 from footlight.editor.sections import script_entries, with_scripts
 from footlight.editor.session import Editor
-from footlight.editor.tree import Refused
+from footlight.editor.tree import CommandError
 from footlight.scene.scripts import ScriptEntry
 from footlight.scripting import templates
 
@@ -25,24 +25,24 @@ def subclass_base(editor: Editor) -> str:
 
 
 def planned(editor: Editor, language: str, name: str, subclass: bool) -> templates.NewScript:
-    """Return the files that New Script would write, or refuse if it could not."""
+    """Return the files that New Script would write, or raise `CommandError`."""
     base = subclass_base(editor) if subclass else "ScriptBase"
     try:
         script = templates.new_script(language, name, base, FOLDER)
     except ValueError as error:
-        raise Refused(str(error)) from None
+        raise CommandError(str(error)) from None
     if language == "lua" and (lua_root := editor.editing.settings.lua_root):
         script = replace(script, files={f"{lua_root}/{n}": t for n, t in script.files.items()})
     for file in script.files:
         if namesakes(editor.root / file) or editor.library.find(file, exact=True):
-            raise Refused(f"{file} exists already: choose another name, or use Add Script")
+            raise CommandError(f"{file} exists already: choose another name, or use Add Script")
     return script
 
 
 def new_script(editor: Editor, language: str, name: str, *, subclass: bool = True) -> list[str]:
     """Write a script from a template and append it, as one step; return the files' names."""
     if editor.game is not None:
-        raise Refused("Stop the game first: what is added during Play does not last")
+        raise CommandError("Stop the game first: what is added during Play does not last")
     script = planned(editor, language, name, subclass)
     files = [CreateFile(editor.root / file, text.encode()) for file, text in script.files.items()]
     step = object()
@@ -109,12 +109,12 @@ def _declared(editor: Editor, entry: ScriptEntry) -> ScriptEntry:
 
 def _edits(editor: Editor, edit: Callable[[list[ScriptEntry]], object]) -> Iterable[Edit]:
     if not editor.selection:
-        raise Refused("Select an entity first")
+        raise CommandError("Select an entity first")
     edits = []
     for id in editor.selection:
         components = editor.tree.components(id)
         if (entries := script_entries(components)) is None:
-            raise Refused(f"Mend or remove the scripts of {editor.tree.label(id)} first")
+            raise CommandError(f"Fix or remove the scripts of {editor.tree.label(id)} first")
         edit(entries)
-        edits.append(Put(id, with_scripts(components, entries)))
+        edits.append(SetComponents(id, with_scripts(components, entries)))
     return edits

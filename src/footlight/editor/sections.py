@@ -1,4 +1,4 @@
-"""The Properties panel without its window: what the selection shows, and edits to it."""
+"""The model behind the Properties panel: the selection's sections, and edits to them."""
 
 import re
 import secrets
@@ -11,9 +11,9 @@ from footlight.core.data import resolved
 from footlight.core.diagnostics import NOWHERE, Diagnostics
 from footlight.core.fields import Nested, Record, Schema, schema_of
 from footlight.core.kinds import Kind, ReadContext, ValidationError
-from footlight.editor.edits import Put
+from footlight.editor.edits import SetComponents
 from footlight.editor.session import Editor
-from footlight.editor.tree import TOP, Components, Refused
+from footlight.editor.tree import TOP, CommandError, Components
 from footlight.scene.components import Environment
 from footlight.scene.properties import fill, packed
 from footlight.scene.property import SHARED, Property
@@ -23,14 +23,14 @@ PROPERTIES, SCRIPTS, ENVIRONMENT = "properties", "scripts", "environment"
 
 
 class Part(NamedTuple):
-    """A component; or with `item` a custom property by its id, or a script by its place."""
+    """A component; or with `item` a custom property by its id, or a script by its index."""
 
     key: str
     item: str | int | None = None
 
 
-class Sheet(Protocol):
-    """One entity's share of a section."""
+class Editable(Protocol):
+    """One entity's values for a section."""
 
     kept: dict[str, object]
 
@@ -47,7 +47,7 @@ class Section:
     title: str
     settings: list[Setting] = field(default_factory=list)
     kept: Mapping[str, object] = field(default_factory=dict)
-    """What no field takes, as it was read."""
+    """Data that matches no field, as it was read."""
     known: bool = True
     entry: ScriptEntry | None = None
     mixed_parts: dict[str, list[bool]] = field(default_factory=dict)
@@ -58,13 +58,13 @@ def title_of(key: str) -> str:
     return re.sub(r"(?<=\w)([23])d$", r" \1D", str(key).replace("_", " ").capitalize())
 
 
-def quietly() -> ReadContext:
-    """Return a reading whose faults go nowhere: the drawn world reports them."""
+def silent_context() -> ReadContext:
+    """Return a context that discards diagnostics, since the drawn world reports them."""
     return ReadContext(NOWHERE, Diagnostics())
 
 
 def respelled(written: object, before: object, after: object) -> object:
-    """Return `after`, with what it shares with `before` spelled as that was `written`."""
+    """Return `after`, keeping the `written` form of every value unchanged since `before`."""
     if before == after:
         return written
     if not (isinstance(written, Mapping) and isinstance(before, dict) and isinstance(after, dict)):
@@ -79,7 +79,7 @@ def respelled(written: object, before: object, after: object) -> object:
 def script_entries(components: Components) -> list[ScriptEntry] | None:
     """Return an entity's scripts, or None if what it has under that key is not a list of them."""
     try:
-        return list(Scripts.kind().convert(components.get(SCRIPTS), quietly()).entries)
+        return list(Scripts.kind().convert(components.get(SCRIPTS), silent_context()).entries)
     except ValidationError:
         return None
 
@@ -106,12 +106,12 @@ def targets(editor: Editor) -> Sequence[int]:
 def sections(editor: Editor) -> list[Section]:
     """Return a section for each part that every selected entity has, in the last one's order."""
     reader = _Reader(editor)
-    everyone = [editor.tree.components(id) for id in reversed(targets(editor))]
+    entities = [editor.tree.components(id) for id in reversed(targets(editor))]
     found = []
-    for part in _parts(everyone[0], top=not editor.selection):
-        if all(_has(components, part, everyone[0]) for components in everyone[1:]):
+    for part in _parts(entities[0], top=not editor.selection):
+        if all(_has(components, part, entities[0]) for components in entities[1:]):
             # Most of a large selection are alike in all but their transforms.
-            distinct = {repr(c.get(part.key)): c for c in everyone}.values()
+            distinct = {repr(c.get(part.key)): c for c in entities}.values()
             found.append(reader.section(part, list(distinct)))
     return found
 
@@ -119,32 +119,32 @@ def sections(editor: Editor) -> list[Section]:
 def change(editor: Editor, part: Part, identifier: str, value: Any, merge: Hashable = None) -> None:
     """Set one setting on all the selected entities. A function is given each one's old value."""
 
-    def edit(sheet: Sheet) -> None:
-        old = next((s for s in sheet.settings() if s.identifier == identifier), None)
+    def edit(editable: Editable) -> None:
+        old = next((s for s in editable.settings() if s.identifier == identifier), None)
         if old is None:
-            raise Refused(f"There is no setting {identifier!r} here")
-        sheet.set_setting(identifier, value(old.value) if callable(value) else value)
+            raise CommandError(f"There is no setting {identifier!r} here")
+        editable.set_setting(identifier, value(old.value) if callable(value) else value)
 
     _rewrite(editor, f"Change {title_of(identifier)}", part, edit, merge)
 
 
 def forget(editor: Editor, part: Part, key: str) -> None:
-    """Remove a value that no field takes."""
-    _rewrite(editor, f"Remove {key}", part, lambda sheet: sheet.kept.pop(key, None), None)
+    """Remove a value that matches no field."""
+    _rewrite(editor, f"Remove {key}", part, lambda editable: editable.kept.pop(key, None), None)
 
 
 def missing_components(editor: Editor) -> list[str]:
     """Return the keys of the components that some selected entity lacks."""
     keys = (key for key in editor.live.world.component_types if key not in (PROPERTIES, SCRIPTS))
-    everyone = [editor.tree.components(id) for id in editor.selection]
-    return [key for key in keys if any(key not in components for components in everyone)]
+    entities = [editor.tree.components(id) for id in editor.selection]
+    return [key for key in keys if any(key not in components for components in entities)]
 
 
 def add_component(editor: Editor, key: str) -> None:
     kind = editor.live.world.component_types[key]
     blank = kind.kind().encode(kind())
-    everyone = ((id, editor.tree.components(id)) for id in editor.selection)
-    edits = (Put(id, {**old, key: blank}) for id, old in everyone if key not in old)
+    entities = ((id, editor.tree.components(id)) for id in editor.selection)
+    edits = (SetComponents(id, {**old, key: blank}) for id, old in entities if key not in old)
     editor.do(f"Add {title_of(key)}", edits)
 
 
@@ -163,31 +163,31 @@ def remove(editor: Editor, part: Part) -> None:
         return {key: data for key, data in changed.items() if key != part.key or rest}
 
     what = "Script" if isinstance(part.item, int) else "Property" if part.item else part.key
-    edits = (Put(id, without(editor.tree.components(id))) for id in targets(editor))
+    edits = (SetComponents(id, without(editor.tree.components(id))) for id in targets(editor))
     editor.do(f"Remove {title_of(what)}", edits)
 
 
 def missing_properties(editor: Editor) -> list[type[Property]]:
     """Return the titled types that every selected entity may take and some lack, by title."""
     kinds = (k for k in editor.property_types().values() if k.options.title and k.options.saved)
-    everyone = [properties_of(editor.tree.components(id)) for id in editor.selection]
-    lacking = (k for k in kinds if any(k.options.id not in held for held in everyone))
+    entities = [properties_of(editor.tree.components(id)) for id in editor.selection]
+    lacking = (k for k in kinds if any(k.options.id not in held for held in entities))
     return sorted((k for k in lacking if _valid(editor, k)), key=lambda k: k.options.title)
 
 
 def add_property(editor: Editor, id: str) -> None:
     kind = next((k for k in missing_properties(editor) if k.options.id == id), None)
     if kind is None:
-        raise Refused(f"The selection cannot take a property {id!r}")
+        raise CommandError(f"The selection cannot take a property {id!r}")
     edits = []
     for entity in editor.selection:
         old = editor.tree.components(entity)
         if not properties_of(old) and resolved(old.get(PROPERTIES)):
-            raise Refused(f"Mend or remove the properties of {editor.tree.label(entity)} first")
+            raise CommandError(f"Fix or remove the properties of {editor.tree.label(entity)} first")
         group = {SHARED: f"g{secrets.token_hex(4)}"} if kind.options.shared else {}
         held = dict(properties_of(old))
         held.setdefault(id, packed(kind()) | group)
-        edits.append(Put(entity, {**old, PROPERTIES: held}))
+        edits.append(SetComponents(entity, {**old, PROPERTIES: held}))
     editor.do(f"Add {kind.options.title}", edits)
 
 
@@ -240,26 +240,26 @@ def _has(components: Components, part: Part, model: Components) -> bool:
 
 
 def _rewrite(
-    editor: Editor, name: str, part: Part, edit: Callable[[Sheet], object], merge: Hashable
+    editor: Editor, name: str, part: Part, edit: Callable[[Editable], object], merge: Hashable
 ) -> None:
     reader, tree = _Reader(editor), editor.tree
     changed: dict[int, Components] = {}
     for id in _with_sharers(editor, part):
         components = tree.components(id)
-        if (sheet := reader.sheet(part, components)) is None:
+        if (editable := reader.editable(part, components)) is None:
             continue
         try:
-            before = sheet.pack()
-            edit(sheet)
-            if sheet.pack() != before:
-                changed[id] = reader.stored(part, components, sheet)
+            before = editable.pack()
+            edit(editable)
+            if editable.pack() != before:
+                changed[id] = reader.stored(part, components, editable)
         except (ValueError, TypeError) as error:
-            raise Refused(str(error)) from None
-    editor.do(name, (Put(*pair) for pair in changed.items()), merge=merge)
+            raise CommandError(str(error)) from None
+    editor.do(name, (SetComponents(*pair) for pair in changed.items()), merge=merge)
 
 
 def _with_sharers(editor: Editor, part: Part) -> Sequence[int]:
-    """Return the targets, and for a shared property everyone else who holds it."""
+    """Return the targets, and for a shared property every other entity that shares it."""
 
     def group(id: int) -> object:
         data = properties_of(editor.tree.components(id)).get(str(part.item))
@@ -271,27 +271,27 @@ def _with_sharers(editor: Editor, part: Part) -> Sequence[int]:
 
 
 class _Reader:
-    """Between an entity's plain data and something that has settings."""
+    """Converts between an entity's plain data and `Editable` objects."""
 
     def __init__(self, editor: Editor) -> None:
         self._editor = editor
 
-    def section(self, part: Part, everyone: Sequence[Components]) -> Section:
-        first = everyone[0]
+    def section(self, part: Part, entities: Sequence[Components]) -> Section:
+        first = entities[0]
         entry = (script_entries(first) or [])[part.item] if isinstance(part.item, int) else None
-        sheets = [self.sheet(part, components) for components in everyone]
+        editables = [self.editable(part, components) for components in entities]
         section = Section(part, self._title(part, entry), entry=entry)
-        if sheets[0] is None:
+        if editables[0] is None:
             data = properties_of(first)[str(part.item)] if part.item else first.get(part.key)
             section.known = False
             section.kept = data if isinstance(data, Mapping) else {"value": data}
             return section
-        known: list[Any] = [sheet for sheet in sheets if sheet is not None]
+        known: list[Any] = [editable for editable in editables if editable is not None]
         try:
-            section.settings, section.kept = merged(known), sheets[0].kept
+            section.settings, section.kept = merged(known), editables[0].kept
         except Exception as error:
             self._editor.report_hook(error)
-        # What a component is mainly about comes first, though its base class may have fields.
+        # The shorthand field comes first, even before those of a base class.
         main = getattr(self._editor.live.world.component_types.get(part.key), "shorthand", "")
         section.settings.sort(key=lambda setting: not main or setting.identifier != main)
         for setting in section.settings:
@@ -302,7 +302,7 @@ class _Reader:
         section.known = entry is None or self._schema(entry) is not None
         return section
 
-    def sheet(self, part: Part, components: Components) -> Sheet | None:
+    def editable(self, part: Part, components: Components) -> Editable | None:
         if isinstance(part.item, int):
             entry = (script_entries(components) or [])[part.item]
             schema = self._schema(entry) or Schema("", ())
@@ -312,7 +312,7 @@ class _Reader:
         if (kind := self._kind(part.key)) is None:
             return None
         try:
-            record: Record = kind.convert(components.get(part.key), quietly())
+            record: Record = kind.convert(components.get(part.key), silent_context())
         except ValidationError:
             return None
         return Form(schema := schema_of(type(record)), schema.encode(record, record.kept))
@@ -322,27 +322,27 @@ class _Reader:
         if kind is None:
             return None
         try:
-            fill(item := kind(), data, quietly())
+            fill(item := kind(), data, silent_context())
         except Exception:
             # The drawn world has reported it.
             return None
         return item
 
-    def stored(self, part: Part, components: Components, sheet: Sheet) -> Components:
-        """Return the components with a sheet's values in that part."""
+    def stored(self, part: Part, components: Components, editable: Editable) -> Components:
+        """Return the components with the edited values in that part."""
         if isinstance(part.item, int):
             entries = script_entries(components) or []
-            entries[part.item] = replace(entries[part.item], properties=sheet.pack())
+            entries[part.item] = replace(entries[part.item], properties=editable.pack())
             return with_scripts(components, entries)
-        if isinstance(sheet, Property):
+        if isinstance(editable, Property):
             held = properties_of(components)
             old = held[str(part.item)]
             group = {SHARED: old[SHARED]} if isinstance(old, Mapping) and SHARED in old else {}
-            return {**components, PROPERTIES: {**held, str(part.item): packed(sheet) | group}}
+            return {**components, PROPERTIES: {**held, str(part.item): packed(editable) | group}}
         kind = self._kind(part.key)
         assert kind is not None
-        old = kind.convert(written := components.get(part.key), quietly())
-        new = Nested(type(old)).convert(sheet.pack(), quietly())
+        old = kind.convert(written := components.get(part.key), silent_context())
+        new = Nested(type(old)).convert(editable.pack(), silent_context())
         return {**components, part.key: respelled(written, kind.encode(old), kind.encode(new))}
 
     def _kind(self, key: str) -> Kind | None:

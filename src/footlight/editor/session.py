@@ -9,25 +9,26 @@ from footlight.api.scene import Scene
 from footlight.assets.prefab import Prefab
 from footlight.assets.project import project_root
 from footlight.assets.scene_file import MAX_ID, SceneReader
+from footlight.assets.scene_source import spelled_like
 from footlight.core.diagnostics import NOWHERE, ContentError, Diagnostic, Diagnostics, Location
 from footlight.core.saving import write_atomically
-from footlight.editor.document import Document
+from footlight.editor.document import SceneDocument
 from footlight.editor.edits import (
     CreateFile,
     DeleteFile,
     Edit,
     Insert,
-    Put,
     Remove,
+    SetComponents,
     SetSource,
     SetToken,
 )
-from footlight.editor.history import History, Step
-from footlight.editor.live import Live
+from footlight.editor.history import History, UndoStep
+from footlight.editor.live import LiveTree
 from footlight.editor.playing import Game, Output
-from footlight.editor.recovery import Leftover, Recovery
-from footlight.editor.texts import Texts, digest_of, spelled_like
-from footlight.editor.tree import TOP, ChangedOnDisk, Refused, Tree
+from footlight.editor.recovery import Recovery, RecoveryFile
+from footlight.editor.texts import TextFiles, digest_of
+from footlight.editor.tree import TOP, ChangedOnDisk, CommandError, EntityTree
 from footlight.engine.engine import Engine
 from footlight.scene.property import Property
 from footlight.scene.runtime import STEP_SECONDS
@@ -43,13 +44,13 @@ RECOVERY_PAUSE_FACTOR = 50
 class Editor:
     """Opens a project folder or a scene file. Commands are in `commands`, `sections`, `scripts`."""
 
-    document: Document
+    document: SceneDocument
     path: Path | None
     changed_on_disk: bool
     _history: History
-    _saved: Step | None
-    """The state of the history that the file holds."""
-    _known: bytes | None
+    _saved: UndoStep | None
+    """The history's state at the last save."""
+    _file_bytes: bytes | None
     """The file as it was last read or written, for its line endings."""
 
     def __init__(self, target: Path, assets: Iterable[Path] = (), *, recurse: bool = True) -> None:
@@ -60,24 +61,24 @@ class Editor:
         """Draws the document, and runs none of its scripts."""
         self.library = self.editing.library
         self.catalog = Catalog(self.library, self.editing.settings)
-        self.output, self.texts = Output(), Texts(self.editing)
+        self.output, self.texts = Output(), TextFiles(self.editing)
         self.game: Game | None = None
         self.game_report = Diagnostics()
         """The faults of the game that runs, or of the last one."""
         self.selection: tuple[int, ...] = ()
-        """The last one is the one that the gizmo sits on."""
+        """The transform gizmo is on the last one."""
         self.notice = ""
         """What was last done, for the status bar."""
         self._recovery = Recovery(self.root)
         self._recovery_due = 0.0
-        self._protected: object = None
-        """The work that the recovery file holds."""
+        self._autosaved: object = None
+        """Identifies the state that was last autosaved."""
         self.holds_recovered = False
         """True from `restore` until nothing is unsaved. Meanwhile closing drops no work."""
-        self._mirror: Live | None = None
-        self._played: Live | None = None
+        self._mirror: LiveTree | None = None
+        self._played: LiveTree | None = None
         self._faults: tuple[list[Diagnostic], list[Diagnostic]] = [], []
-        self._swept: Hashable = None
+        self._collected: Hashable = None
         try:
             if target.is_dir():
                 found = self.library.find(self.editing.settings.scene)
@@ -86,12 +87,12 @@ class Editor:
         except BaseException:
             self._release()
             raise
-        self._resting: Sequence[int] = ()
+        self._selection_before_play: Sequence[int] = ()
         """The selection when Play began."""
-        self.leftovers = self._recovery.leftovers()
+        self.recovery_files = self._recovery.recovery_files()
 
     @property
-    def tree(self) -> Tree:
+    def tree(self) -> EntityTree:
         """What commands change: the document, or during Play the game."""
         return self.history.tree
 
@@ -104,7 +105,7 @@ class Editor:
         return self.editing if self.game is None else self.game.engine
 
     @property
-    def live(self) -> Live:
+    def live(self) -> LiveTree:
         """The world that is drawn."""
         assert self._mirror is not None
         return self._mirror if self.game is None else self.game.tree
@@ -122,7 +123,7 @@ class Editor:
 
     @property
     def name(self) -> str:
-        """Of the scene file, within the project; empty until a new scene is saved."""
+        """The scene file's path within the project; empty until a new scene is saved."""
         return "" if self.path is None else self.path.relative_to(self.root).as_posix()
 
     @property
@@ -164,13 +165,17 @@ class Editor:
         select: Sequence[int] | None = None,
         merge: Hashable = None,
     ) -> None:
-        """Make edits as one step. Until `history.seal()`, those with one `merge` key join it."""
+        """Apply edits as one undo step. See `History.record` for `merge`."""
         tree = self.tree
         real = [
-            e for e in edits if not (isinstance(e, Put) and e.components == tree.components(e.id))
+            e
+            for e in edits
+            if not (isinstance(e, SetComponents) and e.components == tree.components(e.id))
         ]
         if real:
-            step = Step(name, real, self.selection, self.selection if select is None else select)
+            step = UndoStep(
+                name, real, self.selection, self.selection if select is None else select
+            )
             self.history.record(step, None if merge is None else (merge, self.selection))
             self.select(step.after)
 
@@ -182,7 +187,7 @@ class Editor:
         if step := self.history.redo():
             self._after_history(step, step.after, "Redid")
 
-    def _after_history(self, step: Step, selection: Sequence[int], verb: str) -> None:
+    def _after_history(self, step: UndoStep, selection: Sequence[int], verb: str) -> None:
         self.select(selection)
         self.notice = f"{verb} {step.name}"
         if any(isinstance(edit, CreateFile | DeleteFile) for edit in step.edits):
@@ -192,37 +197,37 @@ class Editor:
 
     def new(self, text: str = EMPTY) -> None:
         """Begin a scene that has no file yet."""
-        self._begin(Document(text, ""), None, None)
+        self._begin(SceneDocument(text, ""), None, None)
 
     def open(self, path: Path) -> None:
         """Edit a scene file of the project, which need not exist yet. Unsaved work is dropped."""
         path = self._inside(path)
         data = _read(path)
         text = EMPTY if data is None else self._text(data, path)
-        self._begin(Document(text, path.relative_to(self.root).as_posix()), path, data)
+        self._begin(SceneDocument(text, path.relative_to(self.root).as_posix()), path, data)
 
     def save(self, path: Path | None = None, *, overwrite: bool = False) -> None:
         """Write the scene, or raise `ChangedOnDisk` if that would replace someone else's work."""
         target = self.path if path is None else self._inside(path)
         if target is None:
-            raise Refused("This scene has no file yet: use Save As")
+            raise CommandError("This scene has no file yet: use Save As")
         ancestor = self.document.digest if target == self.path else ""
         if not overwrite and digest_of(_read(target)) not in ("", ancestor):
             problem = "has changed on disk" if target == self.path else "exists already"
             raise ChangedOnDisk(f"{target.name} {problem}")
         text = self.document.text()
         target.parent.mkdir(parents=True, exist_ok=True)
-        write_atomically(target, data := spelled_like(self._known or b"", text))
+        write_atomically(target, data := spelled_like(self._file_bytes or b"", text))
         self._history.keep_files()
         self.path = target
         self._mark_saved(data)
         self.notice = f"Saved {self.name}"
         if any(fault.file in (self.name, "") for fault in self.editing.report):
-            # Their lines have moved.
+            # The diagnostics' line numbers have changed.
             self._show(self.document.reread(self.name))
 
     def reload(self) -> None:
-        """Take up changed files. A changed scene file is taken only if nothing is unsaved."""
+        """Reload changed files. The scene file is reloaded only if nothing is unsaved."""
         self.editing.reload()
         self.texts.reload()
         self._read_scripts()
@@ -240,9 +245,9 @@ class Editor:
         self.changed_on_disk = digest not in ("", self.document.digest)
 
     def revert(self) -> None:
-        """Take the scene as it is on disk, as a step that can be undone."""
+        """Reload the scene from disk, as a step that can be undone."""
         if self.path is None or (data := _read(self.path)) is None:
-            raise Refused("This scene has no file")
+            raise CommandError("This scene has no file")
         self.stop()
         self._replace("Reload from Disk", self._text(data, self.path), digest_of(data))
         self._mark_saved(data)
@@ -250,39 +255,39 @@ class Editor:
 
     def keep_mine(self) -> None:
         """Let the next save replace what is on disk now."""
-        self._known = None if self.path is None else _read(self.path)
-        self.document.digest, self.changed_on_disk = digest_of(self._known), False
+        self._file_bytes = None if self.path is None else _read(self.path)
+        self.document.digest, self.changed_on_disk = digest_of(self._file_bytes), False
         self._saved = _NEVER
 
-    def restore(self, leftover: Leftover) -> None:
+    def restore(self, recovery: RecoveryFile) -> None:
         """Open the scene that a crash interrupted, with the unsaved work as one step.
 
         If its file has changed since, `changed_on_disk` is set and saving asks first.
         """
-        if (leftover.text and self.dirty) or leftover.drafts.keys() & self.texts.drafts():
-            raise Refused("Save first: recovering would replace your unsaved work")
-        if leftover.text:
+        if (recovery.text and self.dirty) or recovery.drafts.keys() & self.texts.drafts():
+            raise CommandError("Save first: recovering would replace your unsaved work")
+        if recovery.text:
             try:
-                self.open(self.root / leftover.scene) if leftover.scene else self.new()
-            except (Refused, ContentError):
+                self.open(self.root / recovery.scene) if recovery.scene else self.new()
+            except (CommandError, ContentError):
                 self.new()
-            self._replace("Recover", leftover.text, leftover.digest)
+            self._replace("Recover", recovery.text, recovery.digest)
             self._compare_with_disk()
-        self.texts.restore(leftover.drafts)
+        self.texts.restore(recovery.drafts)
         self.holds_recovered = True
-        self.protect()
-        self.discard(leftover)
+        self.autosave()
+        self.discard(recovery)
 
-    def discard(self, leftover: Leftover) -> None:
-        leftover.file.unlink(missing_ok=True)
-        self.leftovers.remove(leftover)
+    def discard(self, recovery: RecoveryFile) -> None:
+        recovery.file.unlink(missing_ok=True)
+        self.recovery_files.remove(recovery)
 
-    def protect(self) -> None:
+    def autosave(self) -> None:
         """Bring the recovery file up to date now."""
         drafts = self.texts.drafts()
         digest = self.document.digest
         work = self.dirty and (self._history, self._history.revision, digest), drafts
-        if work == self._protected:
+        if work == self._autosaved:
             return
         if self.dirty or drafts:
             text = self.document.text() if self.dirty else ""
@@ -290,33 +295,33 @@ class Editor:
         else:
             self._recovery.clear()
             self.holds_recovered = False
-        self._protected = work
+        self._autosaved = work
 
     def tick(self) -> None:
-        """Call often: it drops the faults of unused assets, and keeps work recoverable."""
-        if self._swept != (edited := (self._history, self._history.revision)):
-            self._swept = edited
+        """Call often: it retracts unused assets' diagnostics, and autosaves."""
+        if self._collected != (edited := (self._history, self._history.revision)):
+            self._collected = edited
             if len(self.editing.report):
                 self.editing.reload()
         if (now := time.monotonic()) >= self._recovery_due:
-            before, self._recovery_due = self._protected, now + RECOVERY_SECONDS
-            self.protect()
+            before, self._recovery_due = self._autosaved, now + RECOVERY_SECONDS
+            self.autosave()
             waiting = RECOVERY_SECONDS + (time.monotonic() - now) * RECOVERY_PAUSE_FACTOR
-            self._recovery_due = now if self._protected is before else now + waiting
+            self._recovery_due = now if self._autosaved is before else now + waiting
 
     def play(self, *, audible: bool = False) -> None:
         """Start the game, or go on with it after a pause."""
         if self.game is not None:
             self.game.paused = False
             return
-        self._history.seal()
-        self.protect()
+        self._history.end_merge()
+        self.autosave()
         self.output.lines.clear()
         try:
             self.game = Game(self.document.reread(self.name), self.editing, self.output, audible)
         except SystemExit:
-            raise Refused("A script ended the game as it began") from None
-        self.game_report, self._resting = self.game.engine.report, self.selection
+            raise CommandError("A script ended the game as it began") from None
+        self.game_report, self._selection_before_play = self.game.engine.report, self.selection
         self._played = self.game.tree
         self.select(self.selection)
 
@@ -341,18 +346,18 @@ class Editor:
     def stop(self) -> None:
         if (game := self.game) is not None:
             self.game, self._played, self.game_report = None, None, Diagnostics()
-            standing, known = list(game.engine.report), set(self.editing.report)
+            before_close, known = list(game.engine.report), set(self.editing.report)
             game.close()
-            for fault in dict.fromkeys([*standing, *game.engine.report]):
+            for fault in dict.fromkeys([*before_close, *game.engine.report]):
                 if fault not in known:
                     self.game_report.add(fault)
-            self.select(self._resting)
+            self.select(self._selection_before_play)
 
     def close(self) -> None:
-        """End in order, dropping unsaved work. Recovered work is offered again until saved."""
+        """Close, discarding unsaved work. Recovered work is offered again until saved."""
         try:
             if self.holds_recovered:
-                self.protect()
+                self.autosave()
             else:
                 self._recovery.clear()
         finally:
@@ -366,7 +371,7 @@ class Editor:
         if kind is None:
             self.close()
         else:
-            self.protect()
+            self.autosave()
             self._release()
 
     def _release(self) -> None:
@@ -378,9 +383,9 @@ class Editor:
     def _inside(self, path: Path) -> Path:
         path = (self.root / path).parent.resolve() / path.name
         if not path.is_relative_to(self.root):
-            raise Refused(f"{path} lies outside the project, {self.root}")
+            raise CommandError(f"{path} lies outside the project, {self.root}")
         if not path.name.lower().endswith(SceneReader.suffixes):
-            raise Refused(f"{path.name} is not a scene: its name must end in .scene.yaml")
+            raise CommandError(f"{path.name} is not a scene: its name must end in .scene.yaml")
         return path
 
     def _text(self, data: bytes, path: Path) -> str:
@@ -390,7 +395,7 @@ class Editor:
             where = Location(path.name, data.count(b"\n", 0, error.start) + 1)
             raise ContentError(where, "encoding", "is not UTF-8", fix="save it as UTF-8") from None
 
-    def _begin(self, document: Document, path: Path | None, data: bytes | None) -> None:
+    def _begin(self, document: SceneDocument, path: Path | None, data: bytes | None) -> None:
         self.stop()
         self.document, self.path, self.selection = document, path, ()
         self._history = History(document)
@@ -398,10 +403,10 @@ class Editor:
         self._show(document.prefab())
 
     def _mark_saved(self, data: bytes | None) -> None:
-        self._history.seal()
-        self._known, self._saved = data, self._history.state
+        self._history.end_merge()
+        self._file_bytes, self._saved = data, self._history.state
         self.document.digest, self.changed_on_disk = digest_of(data), False
-        self.protect()
+        self.autosave()
 
     def _show(self, prefab: Prefab) -> None:
         if self._mirror is not None:
@@ -410,7 +415,7 @@ class Editor:
         self.editing.load(scene := Scene())
         # What prefabs expand to must never take an id that the document may give out.
         scene.world.next_id = MAX_ID + 1
-        self._mirror = self.document.mirror = Live(scene.world, self.editing.report, self.name)
+        self._mirror = self.document.mirror = LiveTree(scene.world, self.editing.report, self.name)
         self._mirror.change(TOP, {}, prefab.settings)
         self._mirror.fill(prefab)
         for event in scene.world.scripts.added, scene.world.scripts.removed:
@@ -429,18 +434,18 @@ class Editor:
         self.property_types()
 
     def _replace(self, name: str, text: str, digest: str) -> None:
-        document, other = self.document, Document(text, self.name)
+        document, other = self.document, SceneDocument(text, self.name)
         prefab = other.prefab()
         edits: list[Edit] = [Remove(id) for id in reversed(document.children(TOP))]
         edits += (Insert(node, TOP, index) for index, node in enumerate(prefab.entities))
         source = SetSource(other.source, None if digest == document.digest else digest)
-        edits += Put(TOP, prefab.settings), source, SetToken(other.token)
+        edits += SetComponents(TOP, prefab.settings), source, SetToken(other.token)
         self.do(name, edits)
-        document.reserve(other)
+        document.reserved_ids |= {*other.reserved_ids, *other.walk()}
         self._read_scripts()
 
 
-_NEVER = Step("", [], (), ())
+_NEVER = UndoStep("", [], (), ())
 
 
 def _read(path: Path) -> bytes | None:

@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 
 from footlight.core.saving import namesakes
-from footlight.editor.tree import Refused
+from footlight.editor.tree import CommandError
 
 TEMPLATE = Path(__file__).parent / "template"
 
@@ -31,7 +31,7 @@ def create_project(folder: Path) -> list[str]:
     folders = {(folder / name).parent for name in files}
     taken += (path.name for path in folders if os.path.lexists(path) and not path.is_dir())
     if taken:
-        raise Refused(f"{folder} already has {', '.join(taken)}: choose another folder")
+        raise CommandError(f"{folder} already has {', '.join(taken)}: choose another folder")
     title = json.dumps(folder.resolve().name, ensure_ascii=False).replace("\x7f", "\\u007f")
     for name, source in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)

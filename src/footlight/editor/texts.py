@@ -1,6 +1,5 @@
 """Files that are open for editing as text, here or in the user's own editor."""
 
-import codecs
 import hashlib
 import os
 import shlex
@@ -8,19 +7,14 @@ import subprocess
 from contextlib import suppress
 from pathlib import Path
 
+from footlight.assets.scene_source import spelled_like
 from footlight.core.saving import write_atomically
 from footlight.editor.recovery import Drafts
-from footlight.editor.tree import ChangedOnDisk, Refused
+from footlight.editor.tree import ChangedOnDisk, CommandError
 from footlight.engine.engine import Engine
 
 COMMAND_VARIABLE = "FOOTLIGHT_EDITOR"
 MAX_TEXT_BYTES = 4 << 20
-
-
-def spelled_like(model: bytes, text: str) -> bytes:
-    """Return a text with the byte order mark and the line endings of a file."""
-    mark = codecs.BOM_UTF8 if model.startswith(codecs.BOM_UTF8) else b""
-    return mark + (text.replace("\n", "\r\n") if b"\r\n" in model else text).encode()
 
 
 def open_elsewhere(path: Path, line: int) -> bool:
@@ -32,20 +26,20 @@ def open_elsewhere(path: Path, line: int) -> bool:
             command if "{file}" in command else command + " {file}", posix=os.name == "posix"
         )
     except ValueError as error:
-        raise Refused(f"{COMMAND_VARIABLE} cannot be read: {error}") from None
+        raise CommandError(f"{COMMAND_VARIABLE} cannot be read: {error}") from None
     filled = [w.strip('"').replace("{line}", str(line)).replace("{file}", str(path)) for w in words]
     subprocess.Popen(filled, stdin=subprocess.DEVNULL)
     return True
 
 
 class TextFile:
-    """Set `text` to edit it. Saving keeps the file's form, and never replaces a newer one."""
+    """Set `text` to edit it. Saving keeps BOM and line endings, and spares a newer file."""
 
     def __init__(self, path: Path, name: str) -> None:
         self.path, self.name = path, name
         self.text = ""
         self.digest = ""
-        """Of the file as it was last read or written."""
+        """The hash of the file as it was last read or written."""
         self._saved: str | None = None
 
     @property
@@ -64,7 +58,7 @@ class TextFile:
                 raise UnicodeError
             self.text = self._saved = data.decode("utf-8-sig").replace("\r\n", "\n")
         except UnicodeError:
-            raise Refused(f"{self.path.name} is not UTF-8 text of at most 4 MB") from None
+            raise CommandError(f"{self.path.name} is not UTF-8 text of at most 4 MB") from None
         self.digest = digest_of(data)
 
     def save(self, *, overwrite: bool = False) -> None:
@@ -76,7 +70,7 @@ class TextFile:
         self._saved, self.digest = self.text, digest_of(data)
 
 
-class Texts:
+class TextFiles:
     """The open files, by the names that diagnostics and script entries give them."""
 
     def __init__(self, engine: Engine) -> None:
@@ -87,7 +81,7 @@ class Texts:
         library, lua_root = self._engine.library, self._engine.settings.lua_root
         file = library.find(name) or library.find(f"{lua_root}/{name}")
         if file is None or file.member:
-            raise Refused(f"{name} is {'inside a zip' if file else 'no file of this project'}")
+            raise CommandError(f"{name} is {'inside a zip' if file else 'no file of this project'}")
         return file.path
 
     def open(self, name: str) -> TextFile:
@@ -102,7 +96,7 @@ class Texts:
     def reload(self) -> None:
         for file in self.files.values():
             if not file.dirty and file.changed_on_disk:
-                with suppress(Refused):
+                with suppress(CommandError):
                     file.read()
 
     def drafts(self) -> Drafts:
@@ -114,7 +108,7 @@ class Texts:
         for name, (digest, text) in drafts.items():
             try:
                 path = self.locate(name)
-            except Refused:
+            except CommandError:
                 path = (root / name).resolve()
                 path = path if path.is_relative_to(root) else root / path.name
             file = self.files[path] = TextFile(path, name)
@@ -122,5 +116,5 @@ class Texts:
 
 
 def digest_of(data: bytes | None) -> str:
-    """Return what tells one version of a file from another; it is empty for no file."""
+    """Return a file's SHA-256, or an empty string for no file."""
     return "" if data is None else hashlib.sha256(data).hexdigest()

@@ -13,11 +13,11 @@ TOP = 0
 Components = Mapping[str, object]
 
 
-class Refused(Exception):
+class CommandError(Exception):
     """A command cannot be carried out, and has changed nothing. The message is for the user."""
 
 
-class ChangedOnDisk(Refused):
+class ChangedOnDisk(CommandError):
     """Saving would overwrite what another program wrote."""
 
 
@@ -25,12 +25,12 @@ def new_token() -> str:
     return secrets.token_hex(8)
 
 
-class Tree(ABC):
+class EntityTree(ABC):
     """Component data is never changed in place, so it may be shared and remembered."""
 
     @cached_property
     def token(self) -> str:
-        """Is unique, and stays the same for as long as no id comes to mean another entity."""
+        """A random string that changes whenever ids may be reused for other entities."""
         return new_token()
 
     @property
@@ -89,7 +89,7 @@ class Tree(ABC):
             yield id
 
     def tops(self, ids: Iterable[int]) -> list[int]:
-        """Return those of the entities that lie under no other of them, in the tree's order."""
+        """Return the entities that have no ancestor among `ids`, in tree order."""
         chosen = {id for id in ids if id != TOP and id in self}
         tops = {id for id in chosen if chosen.isdisjoint(self.ancestors(id))}
         return [id for id in self.walk() if id in tops] if len(tops) > 1 else list(tops)

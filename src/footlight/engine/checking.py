@@ -68,16 +68,16 @@ def check(
 
 
 def loader(engine: Engine) -> Callable[[File], None]:
-    """Return what loads a file's assets and all that they name, but compiles no shader."""
+    """Return a function that loads a file and all that it names, but compiles no shader."""
     return _Checker(engine, run_scripts=False, shaders=False).check
 
 
 def _point_out_lookalikes(library: Library) -> None:
-    """Text from a web page holds spaces and quotes that are none, which no parser's fault tells."""
+    """Warn of Unicode look-alikes of spaces, quotes and dashes near parse errors."""
     broken: dict[str, set[int]] = {}
     for fault in library.report:
         if fault.line and fault.code in ("syntax", "unknown-key", "unknown-value", "bad-value"):
-            # A parser may stumble only on the line after.
+            # A parser may fail only on the next line.
             broken.setdefault(fault.file, set()).update((fault.line - 1, fault.line))
     for name, numbers in broken.items():
         with suppress(ContentError):
@@ -90,7 +90,7 @@ def _point_out_lookalikes(library: Library) -> None:
 
 
 @contextmanager
-def _contained(report: Diagnostics, where: Location) -> Iterator[None]:
+def _reporting_errors(report: Diagnostics, where: Location) -> Iterator[None]:
     """Whatever goes wrong with one file, the others are still checked."""
     try:
         yield
@@ -106,15 +106,17 @@ def _contained(report: Diagnostics, where: Location) -> Iterator[None]:
 def _by_reader(library: Library, files: Sequence[File]) -> dict[Reader, list[File]]:
     groups: dict[Reader, list[File]] = {}
     for file in files:
-        with _contained(library.report, file.at()):
+        with _reporting_errors(library.report, file.at()):
             if (reader := library.reader_of(file)) is not None:
                 groups.setdefault(reader, []).append(file)
     return groups
 
 
 def _inspected(reader: Reader, files: Sequence[File]) -> list[tuple[str, Mapping[str, Any]]]:
-    """Read files together, or else one by one, so that a failure is laid to its own file."""
-    with _contained(reader.library.report if len(files) == 1 else Diagnostics(), files[0].at()):
+    """Read files together, or else one by one, so that a failure names the right file."""
+    with _reporting_errors(
+        reader.library.report if len(files) == 1 else Diagnostics(), files[0].at()
+    ):
         return list(reader.inspect(files).items())
     return [pair for file in files for pair in _inspected(reader, [file])] if files[1:] else []
 
@@ -128,22 +130,22 @@ class _Checker:
         self._shaders = shaders
         self._seen: dict[int, object] = {}
         self._nested: dict[Prefab, list[Prefab]] = {}
-        """The prefabs that each prefab names, but for those that would close a loop."""
+        """The prefabs that each prefab names, except those that would form a cycle."""
 
     def check(self, file: File) -> None:
         contents: list[tuple[type, str]] = []
-        with _contained(self._report, file.at()):
+        with _reporting_errors(self._report, file.at()):
             check_script(self._library, file)
             if file.name == PROJECT_FILE and file.root.path == self._engine.root:
                 self._check_settings(file)
             reader = self._library.reader_of(file)
             contents += reader.contents(file) if reader else ()
         for kind, name in contents:
-            with _contained(self._report, file.at()):
+            with _reporting_errors(self._report, file.at()):
                 self._visit(self._library.get(kind, name), file.at())
 
     def finish(self) -> None:
-        """Report what only all the files together tell."""
+        """Run the checks that need all the files."""
         sizes: dict[Prefab, int] = {}
         for prefab in TopologicalSorter(self._nested).static_order():
             inner = [sizes[nested] for nested in self._nested.get(prefab, ())]
@@ -184,7 +186,7 @@ class _Checker:
                 self._seen[id(asset)] = asset
                 own = getattr(asset, "where", where)
                 where = own if own.file else where
-                with _contained(self._report, where):
+                with _reporting_errors(self._report, where):
                     pending += self._references(asset, where)
 
     def _named(self, kind: type, value: object, where: Location) -> Reference:

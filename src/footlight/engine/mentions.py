@@ -28,7 +28,7 @@ class Mentions:
     modules: dict[str, bool] = field(default_factory=dict)
     """The paths that its imports may mean, and whether it cannot start without each."""
     saved: set[str] = field(default_factory=set)
-    """Those of the names that it saves the game to."""
+    """The names that it passes to `scene.save`."""
 
 
 def python_mentions(source: bytes, folder: str) -> Mentions:

@@ -35,14 +35,14 @@ class Certainty(IntEnum):
     """A script cannot start without it."""
 
 
-class Use(NamedTuple):
+class FileUse(NamedTuple):
     certainty: Certainty
     by: str
     """The name of the file that uses it; empty for one of the entry points."""
 
 
 class Usage(NamedTuple):
-    files: dict[File, Use]
+    files: dict[File, FileUse]
     folders: set[str]
     """The project's folders that are named, which the game may write into."""
 
@@ -88,11 +88,11 @@ def _reads(library: Library) -> Iterator[list[File]]:
 class _Search:
     def __init__(self, engine: Engine) -> None:
         self._engine, self._library = engine, engine.library
-        self._uses: dict[File, list[tuple[Use, str]]] = {}
+        self._uses: dict[File, list[tuple[FileUse, str]]] = {}
         """Each with the text that named the file; that is empty if it is loaded or imported."""
         self._pending: list[File] = []
         self._words: dict[str, str] = {}
-        """Every name met so far, with the file that has it."""
+        """Every name seen so far, with the file that has it."""
         self._saved: set[str] = set()
         self._folders: set[str] = set()
         self._linked = False
@@ -107,7 +107,7 @@ class _Search:
         self._scanned = list(dict.fromkeys(scanned))
 
     def run(self, starts: Iterable[File]) -> Usage:
-        self._add(starts, Use(Certainty.NAMED, ""))
+        self._add(starts, FileUse(Certainty.NAMED, ""))
         definitions = self._definitions([f for f in self._scanned if f not in self._uses])
         while self._pending:
             while self._pending:
@@ -117,17 +117,17 @@ class _Search:
                     self._follow(file, self._mentions(file))
                     for other, names in definitions.items():
                         if other not in self._uses and names.search(file.read_untracked()):
-                            self._add([other], Use(Certainty.GUESSED, file.name))
+                            self._add([other], FileUse(Certainty.GUESSED, file.name))
             self._join_stems()
         files = {}
         for file, uses in self._uses.items():
             # A file that the game saves is the developer's own progress, unless an asset loads it.
             saved = any(text in self._saved for _, text in uses)
-            if lasting := [use for use, text in uses if not (saved and text)]:
-                files[file] = max(lasting)
+            if kept := [use for use, text in uses if not (saved and text)]:
+                files[file] = max(kept)
         return Usage(files, self._folders)
 
-    def _add(self, files: Iterable[File], use: Use, text: str = "") -> None:
+    def _add(self, files: Iterable[File], use: FileUse, text: str = "") -> None:
         for file in files:
             if file.root is not self._library.files.builtin and file.name != use.by:
                 if file not in self._uses:
@@ -135,7 +135,7 @@ class _Search:
                 self._uses.setdefault(file, []).append((use, text))
 
     def _definitions(self, files: list[File]) -> dict[File, re.Pattern[bytes]]:
-        """Return what finds a file's own name, or that of anything that it defines."""
+        """Return a regex for each file that matches its name, or that of anything it defines."""
         # In a library of its own: the files of an asset that this loads would not be read again.
         library = standard_library(Diagnostics())
         library.files.roots = self._library.files.roots
@@ -147,7 +147,7 @@ class _Search:
         return patterns
 
     def _load(self, file: File) -> None:
-        use = Use(Certainty.NAMED, file.name)
+        use = FileUse(Certainty.NAMED, file.name)
         with _reads(self._library) as read:
             self._loader(file)
         # Every C++ file is read to find one class.
@@ -176,15 +176,15 @@ class _Search:
         return not known and file.name.lower().endswith(DATA_SUFFIXES)
 
     def _follow(self, file: File, found: Mentions) -> None:
-        guessed = Use(Certainty.GUESSED, file.name)
-        named = guessed if self._is_data(file) else Use(Certainty.NAMED, file.name)
+        guessed = FileUse(Certainty.GUESSED, file.name)
+        named = guessed if self._is_data(file) else FileUse(Certainty.NAMED, file.name)
         self._saved |= found.saved - {""}
         for path, required in found.modules.items():
             if "*" in path:
                 self._add(self._matching(path), guessed)
             else:
                 exact = [f for f in self._library.files.candidates(path) if f.name == path]
-                self._add(exact, Use(Certainty.IMPORTED, file.name) if required else named)
+                self._add(exact, FileUse(Certainty.IMPORTED, file.name) if required else named)
         for text in found.names:
             if 0 < len(text) < MAX_NAME_LENGTH and "\n" not in text:
                 name = re.sub(r"^(?:lua://|\**[/\\])*", "", text.strip())
@@ -219,9 +219,9 @@ class _Search:
         return [file for file in self._library.listing() if wanted.search(file.name)]
 
     def _join_stems(self) -> None:
-        """Take in `wolf.glb` if one string is `wolf`, and another adds `.glb` to anything."""
+        """Add `wolf.glb` if one string is `wolf`, and another adds `.glb` to anything."""
         suffixes = {word.lstrip("*") for word in self._words if word.lstrip("*").startswith(".")}
         for file in self._library.listing():
             stem, dot, suffix = posixpath.basename(file.name).lower().partition(".")
             if file not in self._uses and dot + suffix in suffixes and stem in self._words:
-                self._add([file], Use(Certainty.GUESSED, self._words[stem]), f"*.{suffix}")
+                self._add([file], FileUse(Certainty.GUESSED, self._words[stem]), f"*.{suffix}")

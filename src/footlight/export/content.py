@@ -11,11 +11,11 @@ from footlight.assets.files import File, Root
 from footlight.assets.project import PROJECT_FILE, ProjectSettings
 from footlight.core.fields import schema_of
 from footlight.engine.engine import Engine
-from footlight.export.selection import Selection
+from footlight.export.selection import ExportSelection
 from footlight.scripting.doriax.user_settings import stamp_export
 
 
-def copy_content(engine: Engine, selection: Selection, project: Path) -> None:
+def copy_content(engine: Engine, selection: ExportSelection, project: Path) -> None:
     """Write the project to a folder, and outside locations beside that."""
     project.mkdir(parents=True)
     places: dict[Path, str] = {}

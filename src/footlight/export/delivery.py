@@ -30,8 +30,8 @@ def deliver(built: Path, folder: Path) -> int:
         path = folder / name
         if os.path.lexists(path) and name.casefold() not in map(str.casefold, old):
             raise OutputError(f"{path} was not made by an export; move it out of the way")
-    # Should this be cut short, the next export still knows every file as its own.
-    _mark(folder, old | new)
+    # If this is interrupted, the manifest still lists every file that was written.
+    _write_manifest(folder, old | new)
     for name in old:
         (folder / name).unlink()
         with suppress(OSError):
@@ -41,7 +41,7 @@ def deliver(built: Path, folder: Path) -> int:
         (built / name).replace(folder / name)
     for inner, _, _ in os.walk(built):
         (folder / Path(inner).relative_to(built)).mkdir(exist_ok=True)
-    _mark(folder, new)
+    _write_manifest(folder, new)
     return sum((folder / name).lstat().st_size for name in new)
 
 
@@ -51,5 +51,5 @@ def _files(folder: Path) -> set[str]:
     return {p.relative_to(folder).as_posix() for p in paths if p.is_symlink() or not p.is_dir()}
 
 
-def _mark(folder: Path, files: set[str]) -> None:
+def _write_manifest(folder: Path, files: set[str]) -> None:
     write_atomically(folder / EXPORT_MARK, json.dumps({"files": sorted(files)}, indent=0).encode())

@@ -39,7 +39,7 @@ def freeze(modules: Collection[str], packages: Collection[str], work: Path, prog
     unused = [name for name in UNUSED if not foreign and name not in tops]
     unused += [name for name in TOOLS if name not in tops]
     own_modules, own_data = _own_files()
-    order = {
+    options = {
         "search": [] if str(PACKAGE.parent) in sys.path else [str(PACKAGE.parent)],
         "modules": sorted({*own_modules, *modules}),
         "packages": sorted(packages),
@@ -49,7 +49,7 @@ def freeze(modules: Collection[str], packages: Collection[str], work: Path, prog
         "system_libraries": SYSTEM_LIBRARIES,
         "library_folder": LIBRARY_FOLDER,
     }
-    (work / "order.json").write_text(json.dumps(order), "ascii")
+    (work / "options.json").write_text(json.dumps(options), "ascii")
     (work / "start.py").write_text(START, "ascii")
     shutil.copyfile(Path(__file__).with_name("game.spec"), work / "game.spec")
     result = subprocess.run(
@@ -61,7 +61,7 @@ def freeze(modules: Collection[str], packages: Collection[str], work: Path, prog
     )
     if result.returncode:
         log = "\n".join(result.stdout.decode(errors="replace").splitlines()[-12:])
-        raise ExportError(f"PyInstaller failed:\n{log}", "mend what it names, and export again")
+        raise ExportError(f"PyInstaller failed:\n{log}", "fix what it names, and export again")
     made = work / "dist" / "game"
     (made / f"game{SUFFIX}").rename(program)
     _strip((made / LIBRARY_FOLDER).rename(program.with_name(LIBRARY_FOLDER)))

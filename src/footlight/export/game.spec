@@ -1,4 +1,4 @@
-# PyInstaller's recipe for a game. `freezing.py` writes the order.json that it reads.
+# PyInstaller's recipe for a game. `freezing.py` writes the options.json that it reads.
 
 import json
 from fnmatch import fnmatchcase
@@ -7,13 +7,13 @@ from pathlib import Path
 
 from PyInstaller.utils import hooks
 
-order = json.loads(Path(SPECPATH, "order.json").read_text())
-modules, data = order["modules"], [tuple(pair) for pair in order["data"]]
+options = json.loads(Path(SPECPATH, "options.json").read_text())
+modules, data = options["modules"], [tuple(pair) for pair in options["data"]]
 binaries = hooks.collect_dynamic_libs("glfw")
-for package in order["packages"]:
+for package in options["packages"]:
     modules += hooks.collect_submodules(package)
 distributions = packages_distributions()
-for top in order["foreign"]:
+for top in options["foreign"]:
     data += hooks.collect_data_files(top)
     binaries += hooks.collect_dynamic_libs(top)
     for distribution in distributions.get(top, ()):
@@ -23,12 +23,12 @@ data += hooks.copy_metadata("footlight", recursive=True)
 
 found = Analysis(
     ["start.py"],
-    pathex=order["search"],
+    pathex=options["search"],
     binaries=binaries,
     datas=data,
     # What only C code imports, PyInstaller cannot see.
     hiddenimports=[*modules, "_cffi_backend"],
-    excludes=order["left_out"],
+    excludes=options["left_out"],
 )
 program = EXE(
     PYZ(found.pure),
@@ -37,13 +37,13 @@ program = EXE(
     exclude_binaries=True,
     name="game",
     upx=False,
-    contents_directory=order["library_folder"],
+    contents_directory=options["library_folder"],
 )
 shipped = [
     entry
     for entry in found.binaries
     if entry[2] == "SYMLINK"
-    or not any(fnmatchcase(entry[0], pattern) for pattern in order["system_libraries"])
+    or not any(fnmatchcase(entry[0], pattern) for pattern in options["system_libraries"])
 ]
 # These two say where the package was installed from, which is the author's own business.
 private = ("direct_url.json", "RECORD")

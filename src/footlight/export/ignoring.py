@@ -38,7 +38,7 @@ class Rule(NamedTuple):
 class GitIgnore:
     """The rules for one asset location of a project. A zip counts as a folder.
 
-    The game asks for the location itself, so a rule that ignores it whole is set aside.
+    The game asks for the location itself, so a rule that ignores all of it is skipped.
     """
 
     def __init__(self, location: Path, project: Path) -> None:

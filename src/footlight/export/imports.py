@@ -10,9 +10,9 @@ from footlight.assets.library import Library
 
 
 def imported_modules(library: Library, files: Sequence[File]) -> set[str]:
-    """Return their dotted names, among which may be some of attributes. Warn of missing ones."""
+    """Return their dotted names, some of which may name attributes. Warn of missing ones."""
     sources = [file for file in files if file.name.endswith(".py")]
-    # A file's imports are sought beside it and at the top, as `scripting.modules` does.
+    # A file's imports are looked up beside it and at the top, as `scripting.modules` does.
     own = {
         "/".join(parts[:length])
         for parts in (file.name.removesuffix(".py").split("/") for file in sources)

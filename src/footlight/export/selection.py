@@ -13,7 +13,7 @@ from footlight.assets.files import File, Root, normalise
 from footlight.assets.project import PROJECT_FILE
 from footlight.core.diagnostics import ContentError
 from footlight.engine.engine import Engine
-from footlight.engine.usage import Certainty, Use, entry_points, find_usage
+from footlight.engine.usage import Certainty, FileUse, entry_points, find_usage
 from footlight.export.credentials import has_secret_name, holds_secret
 from footlight.export.ignoring import GitIgnore
 
@@ -26,24 +26,24 @@ DEVELOPMENT = "tests, caches and hidden files"
 
 
 @dataclass
-class Selection:
+class ExportSelection:
     folders: set[str]
     """Those that the game names, which it gets even if they are empty."""
     files: list[File] = field(default_factory=list)
     left_out: dict[str, list[str]] = field(default_factory=dict)
     """Names by the reason. One that ends in `/` is a whole folder."""
-    exceptions: list[tuple[File, str, Use]] = field(default_factory=list)
-    """Those of `files` that are there only because the game uses them, with the reason against."""
-    missed: list[tuple[File, Use]] = field(default_factory=list)
+    exceptions: list[tuple[File, str, FileUse]] = field(default_factory=list)
+    """Files kept only because the game uses them, each with the rule that it matched."""
+    missed: list[tuple[File, FileUse]] = field(default_factory=list)
     """What the game uses, but `--exclude` matches."""
 
 
 def select(
     engine: Engine, program: File | None, excluded: Sequence[str], included: Sequence[str]
-) -> Selection:
+) -> ExportSelection:
     """Return the files to ship. A pattern matches a file or a folder, by its path or its name."""
-    screen = _Screen(engine, excluded, included)
-    reasons = {file: screen.reason(file) for file in engine.library.files}
+    rules = _FileFilter(engine, excluded, included)
+    reasons = {file: rules.reason(file) for file in engine.library.files}
     starts = entry_points(engine, (file for file, reason in reasons.items() if not reason))
     modules = filter(None, map(engine.library.find, engine.settings.modules))
     used, folders = find_usage(engine, [*starts, *modules, *filter(None, [program])])
@@ -51,8 +51,8 @@ def select(
     uses = {_place(file): use for file, use in sorted(used.items(), key=lambda pair: pair[1])}
     listed = set(map(_place, reasons))
     unlisted = {_place(file): file for file in (*_unlisted(engine), *used)}
-    reasons |= {f: screen.reason(f, hidden=True) for at, f in unlisted.items() if at not in listed}
-    selection = Selection(folders)
+    reasons |= {f: rules.reason(f, hidden=True) for at, f in unlisted.items() if at not in listed}
+    selection = ExportSelection(folders)
     for file, reason in reasons.items():
         use = uses.get(_place(file))
         if reason == EXCLUDED and use:
@@ -91,7 +91,7 @@ def _unlisted(engine: Engine) -> Iterator[File]:
                     yield File(prefix + normalise(member), root, path, member)
 
 
-class _Screen:
+class _FileFilter:
     """The reasons to leave a file out, whether or not the game uses it."""
 
     def __init__(self, engine: Engine, excluded: Sequence[str], included: Sequence[str]) -> None:
@@ -100,7 +100,7 @@ class _Screen:
         self._git = {root: GitIgnore(root.path, engine.root) for root in roots}
 
     def reason(self, file: File, *, hidden: bool = False) -> str:
-        """Return the weightiest, or an empty string."""
+        """Return the highest-priority reason, or an empty string."""
         if file.path == self._engine.root / PROJECT_FILE:
             return ""
         if _matches(file.name, self._excluded):
@@ -114,7 +114,7 @@ class _Screen:
             return SECRET
         if home is None:
             return OUTSIDE
-        # A link shows what it leads to, so the reasons against that hold too.
+        # A link exposes its target, so the rules apply to the target too.
         inner = real.relative_to(home.path)
         if self._ignored(home, file.path, file) or self._ignored(home, real, file):
             return IGNORED

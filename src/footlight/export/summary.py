@@ -1,20 +1,20 @@
-"""Telling what an export left out, and what it holds only because the game uses it."""
+"""Reporting what an export left out, and what it holds only because the game uses it."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import PurePosixPath
 
-from footlight.export.selection import SECRET, Selection
+from footlight.export.selection import SECRET, ExportSelection
 
 MAX_NAMED_IN_FOLDER = 5
 
 
-def summary(selection: Selection) -> Iterator[str]:
-    """Yield its lines. Every key is named; a folder stands for many other files in it."""
+def summary(selection: ExportSelection) -> Iterator[str]:
+    """Yield its lines. Every secret is named; other files are grouped by folder."""
     kept = {folder for file in selection.files for folder in _folders(file.name)}
     for reason, names in selection.left_out.items():
-        told = sorted(names) if reason == SECRET else _grouped(names, kept)
-        yield f"Left out ({reason}): {', '.join(told)}"
+        listed = sorted(names) if reason == SECRET else _grouped(names, kept)
+        yield f"Left out ({reason}): {', '.join(listed)}"
     for file, use in selection.missed:
         if use.by:
             yield f"Left out, though {use.by} uses it: {file.name}"

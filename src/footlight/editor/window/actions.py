@@ -9,8 +9,8 @@ from imgui_bundle import imgui
 from footlight.editor import commands
 from footlight.editor.starting import NEW_SCENE
 from footlight.editor.tree import TOP
-from footlight.editor.window import dialogs, kit, theme
-from footlight.editor.window.code import Code
+from footlight.editor.window import dialogs, gui, theme
+from footlight.editor.window.code import CodePanel
 from footlight.editor.window.shell import Shell
 from footlight.editor.window.viewport import TOOLS, Viewport
 from footlight.ui.components import ELEMENTS
@@ -33,12 +33,12 @@ Ctrl while dragging the gizmo: snap"""
 
 
 @dataclass
-class Action:
+class MenuItem:
     run: Callable[[], object]
     icon: str = ""
     keys: str = ""
     """Such as `Ctrl+S`; further chords follow after spaces."""
-    possible: Callable[[], object] = lambda: True
+    enabled_if: Callable[[], object] = lambda: True
 
     def __post_init__(self) -> None:
         parts = (chord.split("+") for chord in self.keys.split())
@@ -48,7 +48,7 @@ class Action:
 
 
 class Actions:
-    def __init__(self, shell: Shell, viewport: Viewport, code: Code) -> None:
+    def __init__(self, shell: Shell, viewport: Viewport, code: CodePanel) -> None:
         self._shell, self._editor, self._viewport, self._code = shell, shell.editor, viewport, code
         self.table = self._files() | self._edits() | self._game() | self._views()
 
@@ -59,16 +59,16 @@ class Actions:
                 continue
             action, history = self.table[name], self._editor.history
             steps = {"Undo": history.done, "Redo": history.undone}.get(name)
-            label = f"{name} {kit.plain(steps[-1].name)}" if steps else name
-            if kit.item(label, action.icon, action.keys.partition(" ")[0], action.possible()):
-                self._shell.later(action.run)
+            label = f"{name} {gui.plain(steps[-1].name)}" if steps else name
+            if gui.item(label, action.icon, action.keys.partition(" ")[0], action.enabled_if()):
+                self._shell.defer(action.run)
 
     def create_menu(self, parent: int) -> None:
         for name, components in commands.PRESETS.items():
             if name in ("Cube", "Camera", "Particles", "Text"):
                 imgui.separator()
-            if kit.item(name, theme.icon_of(components)[0]):
-                self._shell.later(self._create, name, parent)
+            if gui.item(name, theme.icon_of(components)[0]):
+                self._shell.defer(self._create, name, parent)
 
     def context_menu(self) -> None:
         selection = self._editor.selection
@@ -80,27 +80,27 @@ class Actions:
 
     def button(self, name: str, *, on: bool = False, tint: theme.Rgba = theme.TEXT) -> None:
         action = self.table[name]
-        with kit.enabled(on or action.possible()):
-            if kit.icon_button(action.icon, f"{name} ({action.keys})", on=on, tint=tint):
-                self._shell.later(action.run)
+        with gui.enabled(on or action.enabled_if()):
+            if gui.icon_button(action.icon, f"{name} ({action.keys})", on=on, tint=tint):
+                self._shell.defer(action.run)
 
-    def take_keys(self) -> None:
-        """Run what the pressed keys ask for, unless they are text, or the game's, or for flying."""
+    def handle_shortcuts(self) -> None:
+        """Run keyboard shortcuts, unless a text field, the game or the camera has the keys."""
         viewport = self._viewport
         if self._shell.dialog is not None:
             return
         taken = imgui.get_io().want_text_input or (viewport.playing and viewport.focused)
-        steering = viewport.flying or imgui.is_mouse_down(0)
+        navigating = viewport.flying or imgui.is_mouse_down(0)
         for name, action in self.table.items():
-            if (taken or steering) and name not in ("Save", "Quit", *MENUS["Game"].split("|")):
+            if (taken or navigating) and name not in ("Save", "Quit", *MENUS["Game"].split("|")):
                 continue
             flags = imgui.InputFlags_.route_global
             flags |= imgui.InputFlags_.repeat if name in ("Undo", "Redo", "Step") else 0
             if any([imgui.shortcut(chord, flags) for chord in action.chords]):  # noqa: C419
-                self._shell.later(self._run, action)
+                self._shell.defer(self._run, action)
 
-    def _run(self, action: Action) -> None:
-        if action.possible():
+    def _run(self, action: MenuItem) -> None:
+        if action.enabled_if():
             action.run()
 
     def _create(self, name: str, parent: int) -> None:
@@ -111,7 +111,7 @@ class Actions:
         at = self._viewport.ground() + (0, lift, 0) if parent == TOP and not flat else (0, 0, 0)
         commands.create(self._editor, name, components, parent, at)
 
-    def _files(self) -> dict[str, Action]:
+    def _files(self) -> dict[str, MenuItem]:
         shell, editor = self._shell, self._editor
 
         def new() -> None:
@@ -123,16 +123,16 @@ class Actions:
                 dialogs.save(shell)
 
         return {
-            "New Scene": Action(new, fa.ICON_FA_FILE, "Ctrl+N"),
-            "Open Scene…": Action(
+            "New Scene": MenuItem(new, fa.ICON_FA_FILE, "Ctrl+N"),
+            "Open Scene…": MenuItem(
                 lambda: dialogs.open_scene(shell), fa.ICON_FA_FOLDER_OPEN, "Ctrl+O"
             ),
-            "Save": Action(lambda: self._code.save(save), fa.ICON_FA_FLOPPY_DISK, "Ctrl+S"),
-            "Save As…": Action(lambda: dialogs.save_as(shell), "", "Ctrl+Shift+S"),
-            "Reload from Disk": Action(editor.revert, possible=lambda: editor.path),
+            "Save": MenuItem(lambda: self._code.save(save), fa.ICON_FA_FLOPPY_DISK, "Ctrl+S"),
+            "Save As…": MenuItem(lambda: dialogs.save_as(shell), "", "Ctrl+Shift+S"),
+            "Reload from Disk": MenuItem(editor.revert, enabled_if=lambda: editor.path),
         }
 
-    def _edits(self) -> dict[str, Action]:
+    def _edits(self) -> dict[str, MenuItem]:
         editor = self._editor
 
         def selected() -> object:
@@ -149,31 +149,33 @@ class Actions:
             commands.paste(editor, imgui.get_clipboard_text() or "")
 
         return {
-            "Undo": Action(
+            "Undo": MenuItem(
                 editor.undo, fa.ICON_FA_ROTATE_LEFT, "Ctrl+Z", lambda: editor.history.done
             ),
-            "Redo": Action(
+            "Redo": MenuItem(
                 editor.redo,
                 fa.ICON_FA_ROTATE_RIGHT,
                 "Ctrl+Shift+Z Ctrl+Y",
                 lambda: editor.history.undone,
             ),
-            "Cut": Action(cut, fa.ICON_FA_SCISSORS, "Ctrl+X", selected),
-            "Copy": Action(copy, fa.ICON_FA_COPY, "Ctrl+C", selected),
-            "Paste": Action(paste, fa.ICON_FA_PASTE, "Ctrl+V"),
-            "Duplicate": Action(
+            "Cut": MenuItem(cut, fa.ICON_FA_SCISSORS, "Ctrl+X", selected),
+            "Copy": MenuItem(copy, fa.ICON_FA_COPY, "Ctrl+C", selected),
+            "Paste": MenuItem(paste, fa.ICON_FA_PASTE, "Ctrl+V"),
+            "Duplicate": MenuItem(
                 lambda: commands.duplicate(editor), fa.ICON_FA_CLONE, "Ctrl+D", selected
             ),
-            "Delete": Action(lambda: commands.delete(editor), fa.ICON_FA_TRASH, "Delete", selected),
-            "Select All": Action(lambda: editor.select(editor.tree.walk()), "", "Ctrl+A"),
-            "Make Prefab…": Action(
+            "Delete": MenuItem(
+                lambda: commands.delete(editor), fa.ICON_FA_TRASH, "Delete", selected
+            ),
+            "Select All": MenuItem(lambda: editor.select(editor.tree.walk()), "", "Ctrl+A"),
+            "Make Prefab…": MenuItem(
                 lambda: dialogs.make_prefab(self._shell),
                 fa.ICON_FA_CUBES,
-                possible=lambda: len(editor.selection) == 1 and editor.game is None,
+                enabled_if=lambda: len(editor.selection) == 1 and editor.game is None,
             ),
         }
 
-    def _game(self) -> dict[str, Action]:
+    def _game(self) -> dict[str, MenuItem]:
         editor = self._editor
 
         def start(run: Callable[[], object]) -> None:
@@ -191,19 +193,19 @@ class Actions:
                 editor.game.paused ^= True
 
         return {
-            "Play": Action(play, fa.ICON_FA_PLAY, "F5"),
-            "Pause": Action(pause, fa.ICON_FA_PAUSE, "F6", lambda: editor.game),
-            "Step": Action(
+            "Play": MenuItem(play, fa.ICON_FA_PLAY, "F5"),
+            "Pause": MenuItem(pause, fa.ICON_FA_PAUSE, "F6", lambda: editor.game),
+            "Step": MenuItem(
                 lambda: start(lambda: editor.step(audible=True)), fa.ICON_FA_FORWARD_STEP, "F7"
             ),
-            "Stop": Action(editor.stop, fa.ICON_FA_STOP, "F8", lambda: editor.game),
+            "Stop": MenuItem(editor.stop, fa.ICON_FA_STOP, "F8", lambda: editor.game),
         }
 
-    def _views(self) -> dict[str, Action]:
+    def _views(self) -> dict[str, MenuItem]:
         editor, viewport = self._editor, self._viewport
 
-        def tool(name: str) -> Action:
-            return Action(lambda: setattr(viewport.gizmo, "tool", name), *TOOLS[name])
+        def tool(name: str) -> MenuItem:
+            return MenuItem(lambda: setattr(viewport.gizmo, "tool", name), *TOOLS[name])
 
         def controls() -> None:
             dialogs.ask(
@@ -211,9 +213,9 @@ class Actions:
             )
 
         return {
-            "Frame Selection": Action(
+            "Frame Selection": MenuItem(
                 lambda: viewport.frame(editor.selection or [TOP]), fa.ICON_FA_CROSSHAIRS, "F"
             ),
-            "Controls…": Action(controls, fa.ICON_FA_CIRCLE_QUESTION, "F1"),
+            "Controls…": MenuItem(controls, fa.ICON_FA_CIRCLE_QUESTION, "F1"),
             **{name: tool(name) for name in TOOLS},
         }

@@ -16,29 +16,29 @@ from numpy.typing import NDArray
 from footlight.app.watcher import Watcher
 from footlight.app.window import Window
 from footlight.core.saving import write_atomically
+from footlight.editor.asset_index import AssetIndex
 from footlight.editor.recovery import private_folder
 from footlight.editor.session import Editor
-from footlight.editor.shelf import Shelf
 from footlight.editor.window import theme
-from footlight.editor.window.desk import Desk
 from footlight.editor.window.shell import Shell
+from footlight.editor.window.workspace import Workspace
 from footlight.gpu.device import Device
 
 DEFAULT_SIZE = 1440, 860
 LAYOUT_FILE = "layout.ini"
 # Tooltips and menus need a few frames after the last input; then the editor sleeps.
-AWAKE_SECONDS = 0.7
-NAP_SECONDS = 0.1
+ACTIVE_SECONDS = 0.7
+WAIT_SECONDS = 0.1
 MIN_FRAME_SECONDS = 1 / 120
 # As on the desktop; imgui's own is too short where frames come slowly.
 DOUBLE_CLICK_SECONDS = 0.48
-_ATTENTION = glfw.FOCUSED, glfw.HOVERED
+_FOCUS = glfw.FOCUSED, glfw.HOVERED
 
 
 def _keep_chords_whole(window: Window) -> None:
-    """Put a modifier's release off to the next frame, or a slow one sees Ctrl+S as plain S.
+    """Delay a modifier's release by a frame, or a slow frame sees Ctrl+S as plain S.
 
-    imgui hears of a key after this, and takes no more events in a frame once one changes twice.
+    imgui gets the key after this callback, and ends a frame's input once a key changes twice.
     """
 
     def on_key(handle: Any, code: int, scancode: int, action: int, modifiers: int) -> None:
@@ -63,11 +63,11 @@ class App:
             stack.callback(editor.editing.close)
             stack.callback(editor.stop)
             self._device = Device(self.window.context)
-            shelf = stack.enter_context(closing(Shelf(editor.editing)))
-            self.shell = Shell(editor, shelf, self._start_imgui(stack))
+            asset_index = stack.enter_context(closing(AssetIndex(editor.editing)))
+            self.shell = Shell(editor, asset_index, self._start_imgui(stack))
             roots = (root.path for root in editor.library.files.roots)
             self._watcher = stack.enter_context(closing(Watcher(roots)))
-            self.desk = Desk(self.shell, self._device)
+            self.workspace = Workspace(self.shell, self._device)
             self._resources = stack.pop_all()
         self._shown = False
         self._title = ""
@@ -75,46 +75,45 @@ class App:
 
     def run(self, frames: int | None = None) -> None:
         """Draw frames until the user quits, or so many."""
-        while not self.desk.finished and frames != 0:
+        while not self.workspace.finished and frames != 0:
             self.frame()
             if frames is not None:
                 frames -= 1
                 continue
             time.sleep(max(self._last + MIN_FRAME_SECONDS - time.perf_counter(), 0))
-            deadline = time.perf_counter() + 5 * NAP_SECONDS
-            while self._active + AWAKE_SECONDS < (start := time.perf_counter()) < deadline:
-                glfw.wait_events_timeout(NAP_SECONDS)
-                if time.perf_counter() - start < NAP_SECONDS * 0.9 or self._take_files():
+            deadline = time.perf_counter() + 5 * WAIT_SECONDS
+            while self._active + ACTIVE_SECONDS < (start := time.perf_counter()) < deadline:
+                glfw.wait_events_timeout(WAIT_SECONDS)
+                if time.perf_counter() - start < WAIT_SECONDS * 0.9 or self._reload_changed():
                     break
 
     def frame(self) -> None:
-        editor, shell, desk = self.editor, self.shell, self.desk
-        happenings = self.window.poll()
+        editor, shell, workspace = self.editor, self.shell, self.workspace
+        events = self.window.poll()
         now = time.perf_counter()
         seconds, self._last = now - self._last, now
         shell.busy = False
-        shell.attended = any(glfw.get_window_attrib(self.window.handle, a) for a in _ATTENTION)
-        self._take_files()
+        shell.has_focus = any(glfw.get_window_attrib(self.window.handle, a) for a in _FOCUS)
+        self._reload_changed()
         if editor.game is not None:
-            desk.viewport.pass_on(happenings)
+            workspace.viewport.forward_input(events)
             editor.advance(seconds)
-        self._lock_mouse(
-            desk.viewport.playing and desk.viewport.focused and editor.engine.input.mouse_locked
-        )
+        viewport = workspace.viewport
+        self._lock_mouse(viewport.playing and viewport.focused and editor.engine.input.mouse_locked)
         if all(self.window.pixels):
             self._draw()
             self.window.swap()
         if self.window.closing:
             glfw.set_window_should_close(self.window.handle, False)
-            shell.later(desk.quit)
-        shell.settle()
+            shell.defer(workspace.quit)
+        shell.run_deferred()
         held = any(imgui.is_mouse_down(button) for button in range(3))
         if not (held or imgui.is_any_item_active()):
-            editor.history.seal()
+            editor.history.end_merge()
         if not held:
             shell.attempt(editor.tick)
-        shell.attempt(desk.assets.work)
-        if happenings or held or shell.busy or (editor.game is not None and not editor.game.paused):
+        shell.attempt(workspace.assets.work)
+        if events or held or shell.busy or (editor.game is not None and not editor.game.paused):
             self._active = time.perf_counter()
         title = f"{'*' * editor.dirty}{editor.name or 'New scene'} - {editor.root.name} - Footlight"
         if title != self._title:
@@ -123,7 +122,7 @@ class App:
 
     def pixels(self) -> NDArray[np.uint8]:
         """Return what the window shows as RGB, top row first."""
-        # That cannot be read back once it is swapped, so it is drawn once more.
+        # The back buffer is undefined after a swap, so it is drawn once more.
         self._draw()
         return self._device.read(self.window.pixels)[..., :3]
 
@@ -162,9 +161,9 @@ class App:
         density = self.window.pixels[0] / max(glfw.get_window_size(self.window.handle)[0], 1)
         return theme.install(glfw.get_window_content_scale(self.window.handle)[0] / (density or 1))
 
-    def _take_files(self) -> bool:
+    def _reload_changed(self) -> bool:
         if changed := self._watcher.changed():
-            for reload in self.editor.reload, self.desk.assets.reload:
+            for reload in self.editor.reload, self.workspace.assets.reload:
                 self.shell.attempt(reload)
             self.shell.busy = True
             self._active = time.perf_counter()
@@ -172,15 +171,15 @@ class App:
 
     def _lock_mouse(self, locked: bool) -> None:
         self.window.lock_mouse(locked)
-        io, deaf = imgui.get_io(), imgui.ConfigFlags_.no_mouse
-        io.config_flags = io.config_flags | deaf if locked else io.config_flags & ~deaf
+        io, no_mouse = imgui.get_io(), imgui.ConfigFlags_.no_mouse
+        io.config_flags = io.config_flags | no_mouse if locked else io.config_flags & ~no_mouse
 
     def _draw(self) -> None:
         imgui.backends.opengl3_new_frame()
         imgui.backends.glfw_new_frame()
         imgui.new_frame()
         im_guizmo.begin_frame()
-        self.desk.draw()
+        self.workspace.draw()
         imgui.render()
         self._paint()
         self._shown = True

@@ -13,10 +13,10 @@ from footlight.assets.prefab import Prefab
 from footlight.assets.scene_file import SceneReader
 from footlight.core.vectors import Numbers
 from footlight.editor import commands, scripts
+from footlight.editor.asset_index import AssetEntry
 from footlight.editor.session import Editor
-from footlight.editor.shelf import Item
-from footlight.editor.tree import TOP, Refused
-from footlight.editor.window import dialogs, kit, theme
+from footlight.editor.tree import TOP, CommandError
+from footlight.editor.window import dialogs, gui, theme
 from footlight.editor.window.shell import ASSET, Shell
 from footlight.gpu.device import Device
 from footlight.gpu.textures import GpuTexture
@@ -34,12 +34,14 @@ ICONS = {
 }
 
 
-def use(editor: Editor, item: Item, on: int, parent: int = TOP, at: Numbers = (0, 0, 0)) -> None:
-    """Do what dropping an asset means: dress or script the entity under it, or place a new one."""
+def drop_asset(
+    editor: Editor, item: AssetEntry, on: int, parent: int = TOP, at: Numbers = (0, 0, 0)
+) -> None:
+    """Apply a dropped material, image or script to the entity `on`, or else create an entity."""
     if item.kind not in (MaterialAsset, Image, ScriptEntry):
-        commands.place(editor, item.kind, item.name, parent, at, standing=parent == TOP)
+        commands.place(editor, item.kind, item.name, parent, at, on_ground=parent == TOP)
     elif on == TOP:
-        raise Refused(f"Drop {item.caption} on an entity")
+        raise CommandError(f"Drop {item.caption} on an entity")
     elif item.kind is ScriptEntry:
         editor.select([on])
         scripts.add_script(editor, item.name)
@@ -49,29 +51,29 @@ def use(editor: Editor, item: Item, on: int, parent: int = TOP, at: Numbers = (0
         )
 
 
-class Assets:
+class AssetsPanel:
     def __init__(self, shell: Shell, device: Device) -> None:
         self._shell, self._device = shell, device
         self._words, self._folder = "", ""
         self._shown: object = None
-        self._items: list[Item] = []
+        self._items: list[AssetEntry] = []
         self._folders: list[str] = []
-        self._pictures: dict[Item, GpuTexture | None] = {}
-        self._stale: set[Item] = set()
-        self._wanted: Item | None = None
+        self._pictures: dict[AssetEntry, GpuTexture | None] = {}
+        self._stale: set[AssetEntry] = set()
+        self._wanted: AssetEntry | None = None
 
     def reload(self) -> None:
-        if self._shell.shelf.reload():
+        if self._shell.asset_index.reload():
             self._stale = set(self._pictures)
 
     def work(self) -> None:
         """Between frames: list some more files, or draw one thumbnail."""
-        shelf, item = self._shell.shelf, self._wanted
-        self._shell.busy |= shelf.scan(SCAN_SECONDS) or item is not None
+        asset_index, item = self._shell.asset_index, self._wanted
+        self._shell.busy |= asset_index.scan(SCAN_SECONDS) or item is not None
         if item is not None:
             self._wanted = self._pictures[item] = None
             self._stale.discard(item)
-            pixels = shelf.picture(item, THUMBNAIL_PIXELS)
+            pixels = asset_index.thumbnail(item, THUMBNAIL_PIXELS)
             self._device.begin()
             size = THUMBNAIL_PIXELS, THUMBNAIL_PIXELS, 1
             texture = (
@@ -86,22 +88,22 @@ class Assets:
                 del self._pictures[next(iter(self._pictures))]
 
     def draw(self) -> None:
-        imgui.begin_child("folders", (kit.em(11), 0))
-        self._words = kit.search("Search assets", self._words)
+        imgui.begin_child("folders", (gui.em(11), 0))
+        self._words = gui.search("Search assets", self._words)
         self._refresh()
         imgui.spacing()
         for folder in self._folders:
             icon = fa.ICON_FA_FOLDER_OPEN if self._folder.startswith(folder) else fa.ICON_FA_FOLDER
-            name = kit.plain(folder[:-1].rpartition("/")[2]) or "All"
+            name = gui.plain(folder[:-1].rpartition("/")[2]) or "All"
             text = f"{' ' * 2 * folder.count('/')}{icon}  {name}###/{folder}"
             if imgui.selectable(text, folder == self._folder)[0]:
                 self._folder = folder
         imgui.end_child()
-        imgui.same_line(0, kit.em())
+        imgui.same_line(0, gui.em())
         imgui.begin_child("items")
-        side, gap = kit.em(5), imgui.get_style().item_spacing
+        side, gap = gui.em(5), imgui.get_style().item_spacing
         columns = max(int((imgui.get_content_region_avail().x + gap.x) / (side + gap.x)), 1)
-        for line in kit.visible(-(-len(self._items) // columns), side + kit.em(1.5) + gap.y):
+        for line in gui.visible(-(-len(self._items) // columns), side + gui.em(1.5) + gap.y):
             for column, item in enumerate(self._items[line * columns : (line + 1) * columns]):
                 if column:
                     imgui.same_line()
@@ -109,11 +111,11 @@ class Assets:
         imgui.end_child()
 
     def _refresh(self) -> None:
-        everything = self._shell.shelf.items
+        everything = self._shell.asset_index.items
         if (wanted := (id(everything), self._words, self._folder)) != self._shown:
             self._shown = wanted
-            whole = {item.name: item for item in self._shell.shelf.wholes()}
-            # The way down to the chosen folder, and what is directly in it.
+            whole = {item.name: item for item in self._shell.asset_index.top_level()}
+            # The chosen folder's ancestors and direct subfolders.
             paths = {item.folder for item in whole.values()}
             depth = self._folder.count("/") + 1
             within = {path for path in paths if path.startswith(self._folder)}
@@ -121,12 +123,12 @@ class Assets:
                 ["", *accumulate(f"{part}/" for part in p.split("/")[:-1][:depth])] for p in within
             )
             self._folders = sorted({"", *chain.from_iterable(ways)}, key=str.casefold)
-            named = (whole[name] for name in kit.matching(list(whole), self._words))
+            named = (whole[name] for name in gui.matching(list(whole), self._words))
             self._items = [item for item in named if item.folder in within]
 
-    def _tile(self, item: Item, side: float) -> None:
+    def _tile(self, item: AssetEntry, side: float) -> None:
         shell, canvas = self._shell, imgui.get_window_draw_list()
-        imgui.invisible_button(kit.plain(item.name), (side, side + kit.em(1.5)))
+        imgui.invisible_button(gui.plain(item.name), (side, side + gui.em(1.5)))
         low, hovered = imgui.get_item_rect_min(), imgui.is_item_hovered()
         high = low.x + side, low.y + side
         if item not in self._pictures or item in self._stale:
@@ -137,7 +139,7 @@ class Assets:
             )
         else:
             canvas.add_rect_filled(low, high, theme.packed(theme.rgba(0x2B2E36)), 5)
-            with kit.font(shell.fonts.text, 2.4):
+            with gui.font(shell.fonts.text, 2.4):
                 key = commands.component_for(shell.editor, item.kind) or ""
                 icon = ICONS.get(item.kind) or theme.COMPONENT_ICONS.get(key, fa.ICON_FA_FILE)
                 size = imgui.calc_text_size(icon)
@@ -145,16 +147,16 @@ class Assets:
                 canvas.add_text(centred, theme.packed(theme.FAINT), icon)
         if hovered:
             canvas.add_rect(low, high, theme.packed(theme.ACCENT), 5, 1.5)
-        with kit.font(shell.fonts.text, 0.9):
-            caption = kit.shortened(kit.plain(item.caption), side)
+        with gui.font(shell.fonts.text, 0.9):
+            caption = gui.shortened(gui.plain(item.caption), side)
             left = low.x + (side - imgui.calc_text_size(caption).x) / 2
-            canvas.add_text((left, high[1] + kit.em(0.25)), theme.packed(theme.TEXT), caption)
-        kit.tip(f"{item.name}\n{'Script' if item.kind is ScriptEntry else item.kind.__name__}")
-        shell.offer(ASSET, item, item.caption)
+            canvas.add_text((left, high[1] + gui.em(0.25)), theme.packed(theme.TEXT), caption)
+        gui.tip(f"{item.name}\n{'Script' if item.kind is ScriptEntry else item.kind.__name__}")
+        shell.drag_source(ASSET, item, item.caption)
         if hovered and imgui.is_mouse_double_clicked(0):
-            shell.later(self._open, item)
+            shell.defer(self._open, item)
 
-    def _open(self, item: Item) -> None:
+    def _open(self, item: AssetEntry) -> None:
         shell, editor = self._shell, self._shell.editor
         if item.name.lower().endswith(SceneReader.suffixes) and item.file is not None:
             path = Path(item.file.path)

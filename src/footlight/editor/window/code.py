@@ -6,7 +6,7 @@ from imgui_bundle.imgui_color_text_edit import TextEditor
 from footlight.core.diagnostics import Diagnostic, Location
 from footlight.editor.texts import TextFile, open_elsewhere
 from footlight.editor.tree import ChangedOnDisk
-from footlight.editor.window import dialogs, kit, theme
+from footlight.editor.window import dialogs, gui, theme
 from footlight.editor.window.shell import Shell
 
 _LANGUAGES = {
@@ -27,10 +27,10 @@ class _Tab:
         self.view.set_line_spacing(1.15)
         self.marked: list[Diagnostic] = []
         self._shown: str | None = None
-        self.follow()
+        self.sync()
 
-    def follow(self) -> None:
-        """Show a text that was read again, or else hand on what was typed."""
+    def sync(self) -> None:
+        """Copy reloaded text to the widget, or typed text to the file."""
         view, file = self.view, self.file
         if file.text != self._shown:
             view.set_insert_spaces_on_tabs("\t" not in file.text)
@@ -41,14 +41,14 @@ class _Tab:
         self._shown = file.text
 
 
-class Code:
+class CodePanel:
     def __init__(self, shell: Shell) -> None:
         self._shell, self._texts = shell, shell.editor.texts
         self._tabs: dict[TextFile, _Tab] = {}
         self._front: TextFile | None = None
         shell.opening.add(self._open)
 
-    def save(self, then: dialogs.Then = tuple, only: TextFile | None = None) -> None:
+    def save(self, then: dialogs.Callback = tuple, only: TextFile | None = None) -> None:
         """Write the files that have been edited, and then go on."""
         for file in self._unsaved(only):
             try:
@@ -59,7 +59,7 @@ class Code:
             self._shell.editor.notice = f"Saved {file.name}"
         then()
 
-    def after_saving(self, then: dialogs.Then, only: TextFile | None = None) -> None:
+    def after_saving(self, then: dialogs.Callback, only: TextFile | None = None) -> None:
         if names := [file.name for file in self._unsaved(only)]:
             answers = {"Save": lambda: self.save(then, only), "Discard": then}
             dialogs.ask(self._shell, "Save the code?", f"Not saved: {', '.join(names)}", answers)
@@ -69,18 +69,18 @@ class Code:
     def draw(self, faults: list[Diagnostic]) -> None:
         if not self._texts.files:
             note = "Open a script from Properties or Assets, or click a fault in the Console."
-            kit.write(note, theme.FAINT, wrap=True)
+            gui.write(note, theme.FAINT, wrap=True)
         elif imgui.begin_tab_bar("files"):
             for path, file in self._texts.files.items():
                 flags = imgui.TabItemFlags_.unsaved_document if file.dirty else 0
                 flags |= imgui.TabItemFlags_.set_selected if file is self._front else 0
                 flags |= imgui.TabItemFlags_.no_assumed_closure
-                shown, kept = imgui.begin_tab_item(f"{kit.plain(path.name)}###{path}", True, flags)
+                shown, kept = imgui.begin_tab_item(f"{gui.plain(path.name)}###{path}", True, flags)
                 if shown:
                     self._text(self._tab(file), [f for f in faults if f.file == file.name])
                     imgui.end_tab_item()
                 if not kept:
-                    self._shell.later(self._close, file)
+                    self._shell.defer(self._close, file)
             imgui.end_tab_bar()
 
     def _unsaved(self, only: TextFile | None) -> list[TextFile]:
@@ -88,7 +88,7 @@ class Code:
 
     def _tab(self, file: TextFile) -> _Tab:
         tab = self._tabs[file] = self._tabs.get(file) or _Tab(file)
-        tab.follow()
+        tab.sync()
         return tab
 
     def _text(self, tab: _Tab, faults: list[Diagnostic]) -> None:
@@ -102,9 +102,9 @@ class Code:
         if tab.file is self._front:
             self._front = None
             tab.view.set_focus()
-        with kit.font(self._shell.fonts.code, 1.1):
+        with gui.font(self._shell.fonts.code, 1.1):
             tab.view.render("text")
-        tab.follow()
+        tab.sync()
 
     def _open(self, where: Location) -> None:
         line = max(where.line, 1)
@@ -122,12 +122,12 @@ class Code:
 
         self.after_saving(close, file)
 
-    def _resolve(self, file: TextFile, conflict: ChangedOnDisk, then: dialogs.Then) -> None:
+    def _resolve(self, file: TextFile, conflict: ChangedOnDisk, then: dialogs.Callback) -> None:
         def keep(mine: bool) -> None:
             file.save(overwrite=True) if mine else file.read()
             then()
 
-        answers: dict[str, dialogs.Then] = {
+        answers: dict[str, dialogs.Callback] = {
             "Keep mine": lambda: keep(True),
             "Take theirs": lambda: keep(False),
         }

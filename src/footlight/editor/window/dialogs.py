@@ -1,4 +1,4 @@
-"""The questions that the editor asks, one at a time."""
+"""Modal dialogs. Only one is open at a time."""
 
 import time
 from collections.abc import Callable, Sequence
@@ -10,14 +10,14 @@ from imgui_bundle import imgui
 from footlight.assets.scene_file import SceneReader
 from footlight.core.diagnostics import Location
 from footlight.editor import commands, scripts
-from footlight.editor.recovery import Leftover
-from footlight.editor.shelf import SCRIPT_SUFFIXES
-from footlight.editor.tree import ChangedOnDisk, Refused
-from footlight.editor.window import kit, theme, widgets
+from footlight.editor.asset_index import SCRIPT_SUFFIXES
+from footlight.editor.recovery import RecoveryFile
+from footlight.editor.tree import ChangedOnDisk, CommandError
+from footlight.editor.window import gui, theme, widgets
 from footlight.editor.window.shell import Dialog, Shell
 from footlight.scene.scripts import ScriptEntry
 
-Then = Callable[[], object]
+Callback = Callable[[], object]
 LANGUAGES = {"Python": "python", "Lua": "lua", "C++": "cpp"}
 WIDTH_EM = 30
 
@@ -29,15 +29,15 @@ def draw(shell: Shell) -> None:
     if not imgui.is_popup_open(name):
         imgui.open_popup(name)
     imgui.set_next_window_pos(imgui.get_main_viewport().get_center(), pivot=(0.5, 0.7))
-    imgui.set_next_window_size((kit.em(WIDTH_EM), 0))
-    imgui.push_style_var(imgui.StyleVar_.window_padding, (kit.em(1.3), kit.em(1.1)))
+    imgui.set_next_window_size((gui.em(WIDTH_EM), 0))
+    imgui.push_style_var(imgui.StyleVar_.window_padding, (gui.em(1.3), gui.em(1.1)))
     flags = imgui.WindowFlags_.no_decoration | imgui.WindowFlags_.no_saved_settings
     opened = imgui.begin_popup_modal(name, None, flags)[0]
     imgui.pop_style_var()
     if opened:
-        with kit.font(shell.fonts.bold, 1.2):
-            kit.write(dialog.title)
-        imgui.dummy((0, kit.em(0.4)))
+        with gui.font(shell.fonts.bold, 1.2):
+            gui.write(dialog.title)
+        imgui.dummy((0, gui.em(0.4)))
         escaped = dialog.cancellable and _pressed(imgui.Key.escape)
         if dialog.draw() or escaped:
             imgui.close_current_popup()
@@ -51,15 +51,15 @@ def _pressed(key: imgui.Key) -> bool:
     return own and imgui.is_key_pressed(key, False)
 
 
-def _buttons(names: Sequence[str], possible: object = True) -> str:
-    """Draw the row of answers, and return the one given. The first is the usual one."""
-    imgui.dummy((0, kit.em(0.6)))
-    width, gap = kit.em(6.5), imgui.get_style().item_spacing.x
+def _buttons(names: Sequence[str], enabled_if: object = True) -> str:
+    """Draw the row of answers, and return the one given. The first is the default."""
+    imgui.dummy((0, gui.em(0.6)))
+    width, gap = gui.em(6.5), imgui.get_style().item_spacing.x
     imgui.dummy((0, 0))
-    kit.right_aligned(len(names) * (width + gap) - gap)
-    with kit.enabled(possible):
-        entered = possible and (_pressed(imgui.Key.enter) or _pressed(imgui.Key.keypad_enter))
-        answer = names[0] if kit.main_button(names[0], width) or entered else ""
+    gui.right_aligned(len(names) * (width + gap) - gap)
+    with gui.enabled(enabled_if):
+        entered = enabled_if and (_pressed(imgui.Key.enter) or _pressed(imgui.Key.keypad_enter))
+        answer = names[0] if gui.main_button(names[0], width) or entered else ""
     for name in names[1:]:
         imgui.same_line()
         answer = name if imgui.button(name, (width, 0)) else answer
@@ -75,13 +75,13 @@ def _name_field(title: str, text: str) -> str:
 
 
 def ask(
-    shell: Shell, title: str, text: str, answers: dict[str, Then], *, cancellable: bool = True
+    shell: Shell, title: str, text: str, answers: dict[str, Callback], *, cancellable: bool = True
 ) -> None:
     def contents() -> bool:
-        kit.write(text, wrap=True)
+        gui.write(text, wrap=True)
         answer = _buttons([*answers, *["Cancel"] * cancellable])
         if answer in answers:
-            shell.later(answers[answer])
+            shell.defer(answers[answer])
         return bool(answer)
 
     shell.dialog = Dialog(title, contents, cancellable)
@@ -91,16 +91,16 @@ def ask_name(shell: Shell, title: str, name: str, note: str, then: Callable[[str
     def contents() -> bool:
         nonlocal name
         name = _name_field("Name", name)
-        kit.write(note, theme.FAINT, wrap=True)
+        gui.write(note, theme.FAINT, wrap=True)
         if (answer := _buttons(["Save", "Cancel"], name.strip())) == "Save":
-            shell.later(then, name.strip())
+            shell.defer(then, name.strip())
         return bool(answer)
 
     shell.dialog = Dialog(title, contents)
 
 
-def save(shell: Shell, then: Then = tuple, path: Path | None = None) -> None:
-    """Save the scene, asking for a name or for leave to overwrite if need be; then go on."""
+def save(shell: Shell, then: Callback = tuple, path: Path | None = None) -> None:
+    """Save the scene, asking for a name or for permission to overwrite if need be; then go on."""
     editor = shell.editor
 
     def write(overwrite: bool = True) -> None:
@@ -116,7 +116,7 @@ def save(shell: Shell, then: Then = tuple, path: Path | None = None) -> None:
         ask(shell, "Replace the file?", f"{conflict}. Saving replaces it.", {"Replace": write})
 
 
-def save_as(shell: Shell, then: Then = tuple) -> None:
+def save_as(shell: Shell, then: Callback = tuple) -> None:
     def named(name: str) -> None:
         whole = name.lower().endswith(SceneReader.suffixes)
         save(shell, then, Path(name if whole else name + SceneReader.suffixes[0]))
@@ -125,8 +125,8 @@ def save_as(shell: Shell, then: Then = tuple) -> None:
     ask_name(shell, "Save Scene As", shell.editor.name.partition(".")[0] or "level", note, named)
 
 
-def after_saving(shell: Shell, then: Then) -> None:
-    """Do what would drop unsaved work, once the user has said what is to become of it."""
+def after_saving(shell: Shell, then: Callback) -> None:
+    """Call `then` once the user has saved or discarded any unsaved work."""
     if shell.editor.dirty:
         text = f"{shell.editor.name or 'The new scene'} has changes that are not saved."
         ask(shell, "Save the scene?", text, {"Save": lambda: save(shell, then), "Discard": then})
@@ -143,16 +143,16 @@ def open_scene(shell: Shell) -> None:
         nonlocal words
         if imgui.is_window_appearing():
             imgui.set_keyboard_focus_here()
-        matches = kit.matching(names, words := kit.search("Search scenes", words))
+        matches = gui.matching(names, words := gui.search("Search scenes", words))
         chosen = ""
-        imgui.begin_child("scenes", (0, kit.em(12)))
-        for index in kit.visible(len(matches)):
-            if imgui.selectable(kit.plain(matches[index]), index == 0)[0]:
+        imgui.begin_child("scenes", (0, gui.em(12)))
+        for index in gui.visible(len(matches)):
+            if imgui.selectable(gui.plain(matches[index]), index == 0)[0]:
                 chosen = matches[index]
         imgui.end_child()
         answer = _buttons(["Open", "Cancel"], matches)
         if chosen := chosen or (matches[0] if answer == "Open" else ""):
-            shell.later(after_saving, shell, lambda: editor.open(Path(chosen)))
+            shell.defer(after_saving, shell, lambda: editor.open(Path(chosen)))
         return bool(chosen or answer)
 
     shell.dialog = Dialog("Open Scene", contents)
@@ -165,28 +165,24 @@ def make_prefab(shell: Shell) -> None:
     ask_name(shell, "Make Prefab", name, note, lambda name: commands.make_prefab(editor, name))
 
 
-def recover(shell: Shell, leftover: Leftover) -> None:
-    editor, when = shell.editor, time.strftime("%d %B at %H:%M", time.localtime(leftover.time))
-    names = [*[leftover.scene or "a new scene"] * bool(leftover.text), *leftover.drafts]
+def recover(shell: Shell, recovery: RecoveryFile) -> None:
+    editor, when = shell.editor, time.strftime("%d %B at %H:%M", time.localtime(recovery.time))
+    names = [*[recovery.scene or "a new scene"] * bool(recovery.text), *recovery.drafts]
     text = (
         f"The editor ended with unsaved work on {', '.join(names)}, from {when}. "
         "Recovering it changes no file until you save."
     )
 
     def restore() -> None:
-        editor.restore(leftover)
-        shell.focus = "Viewport" if leftover.text else "Code"
+        editor.restore(recovery)
+        shell.focus = "Viewport" if recovery.text else "Code"
 
     def discard() -> None:
-        editor.discard(leftover)
-        if editor.leftovers:
-            recover(shell, editor.leftovers[0])
+        editor.discard(recovery)
+        if editor.recovery_files:
+            recover(shell, editor.recovery_files[0])
 
-    answers: dict[str, Then] = {
-        "Recover": restore,
-        "Discard": discard,
-        "Later": tuple,
-    }
+    answers: dict[str, Callback] = {"Recover": restore, "Discard": discard, "Later": tuple}
     ask(shell, "Recover unsaved work?", text, answers, cancellable=False)
 
 
@@ -194,7 +190,7 @@ def _radios(title: str, options: Sequence[str], chosen: int) -> int:
     widgets.label(title)
     for index, option in enumerate(options):
         if index:
-            imgui.same_line(0, kit.em(0.8))
+            imgui.same_line(0, gui.em(0.8))
         chosen = index if imgui.radio_button(option, index == chosen) else chosen
     return chosen
 
@@ -212,7 +208,7 @@ def new_script(shell: Shell) -> None:
         name = _name_field("Name", name)
         language = _radios("Language", list(LANGUAGES), language)
         word = list(LANGUAGES.values())[language]
-        with kit.enabled(word != "lua"):
+        with gui.enabled(word != "lua"):
             kind = _radios("Kind", ["Subclass", "Script class"], kind)
         subclass = kind == 0 or word == "lua"
         imgui.spacing()
@@ -220,12 +216,12 @@ def new_script(shell: Shell) -> None:
             files = list(scripts.planned(editor, word, name, subclass).files)
             role = f"is the {base} itself" if subclass else "only refers to its entity"
             note = "" if word == "lua" else f" The script {role}."
-            kit.write(f"Writes {' and '.join(files)}.{note}", theme.FAINT, wrap=True)
-        except Refused as refusal:
+            gui.write(f"Writes {' and '.join(files)}.{note}", theme.FAINT, wrap=True)
+        except CommandError as refusal:
             files = []
-            kit.write(str(refusal), theme.ERROR, wrap=True)
+            gui.write(str(refusal), theme.ERROR, wrap=True)
         if (answer := _buttons(["Create", "Cancel"], files)) == "Create":
-            shell.later(create, word, name, subclass)
+            shell.defer(create, word, name, subclass)
         return bool(answer)
 
     shell.dialog = Dialog("New Script", contents)
@@ -236,17 +232,17 @@ def script_details(shell: Shell, index: int, entry: ScriptEntry) -> None:
     path, header, class_name = entry.path, entry.header, entry.class_name
 
     def file_row(title: str, name: str, suffixes: Sequence[str]) -> str:
-        with kit.scope(title):
+        with gui.scope(title):
             widgets.label(title)
-            if widgets.field_button(name or "None", widgets.room(2), faint=not name):
+            if widgets.field_button(name or "None", widgets.free_width(2), faint=not name):
                 chooser.open([(file.name, file.name) for file in editor.library.listing(*suffixes)])
             chosen = chooser.draw(typed=True)
-            widgets.beside()
-            with kit.enabled(name):
-                if kit.icon_button(fa.ICON_FA_FILE_CODE, "Open"):
-                    shell.later(shell.opening, Location(name, 1))
-                widgets.beside()
-                cleared = kit.icon_button(fa.ICON_FA_XMARK, "Clear")
+            widgets.same_line()
+            with gui.enabled(name):
+                if gui.icon_button(fa.ICON_FA_FILE_CODE, "Open"):
+                    shell.defer(shell.opening, Location(name, 1))
+                widgets.same_line()
+                cleared = gui.icon_button(fa.ICON_FA_XMARK, "Clear")
         return "" if cleared else chosen(name) if chosen else name
 
     def contents() -> bool:
@@ -257,16 +253,16 @@ def script_details(shell: Shell, index: int, entry: ScriptEntry) -> None:
         if header or path.lower().endswith(".cpp"):
             header = file_row("Header", header, (".h", ".hpp"))
         widgets.label("Class")
-        imgui.set_next_item_width(widgets.room(1))
+        imgui.set_next_item_width(widgets.free_width(1))
         class_name = imgui.input_text("##class", class_name)[1]
-        widgets.beside()
-        with kit.enabled(path):
-            if kit.icon_button(fa.ICON_FA_CHEVRON_DOWN, "Classes in the file"):
+        widgets.same_line()
+        with gui.enabled(path):
+            if gui.icon_button(fa.ICON_FA_CHEVRON_DOWN, "Classes in the file"):
                 chooser.open([(name, name) for name in editor.catalog.classes(header or path)])
         if chosen := chooser.draw():
             class_name = chosen(class_name)
         if (answer := _buttons(["Apply", "Cancel"])) == "Apply":
-            shell.later(scripts.set_details, editor, index, path, header, class_name.strip())
+            shell.defer(scripts.set_details, editor, index, path, header, class_name.strip())
         return bool(answer)
 
     shell.dialog = Dialog("Edit Script Details", contents)

@@ -1,4 +1,4 @@
-"""The Frame panel: what the viewport's last picture was made of, and what it cost."""
+"""The Frame panel: the last frame's stages, batches, render targets and timings."""
 
 from collections import defaultdict
 from collections.abc import Callable
@@ -6,7 +6,7 @@ from weakref import WeakKeyDictionary
 
 from imgui_bundle import imgui
 
-from footlight.editor.window import kit, theme
+from footlight.editor.window import gui, theme
 from footlight.editor.window.shell import Shell
 from footlight.editor.window.targets import PICTURE_PIXELS, TargetPictures
 from footlight.render.renderer import Renderer
@@ -42,7 +42,7 @@ class FramePanel:
             f"{stats.triangles:,} triangles    {stats.pass_changes:,} pass changes    "
             f"{stats.visible:,} entities in view    {stats.lights:,} lights"
         )
-        kit.write(counts, wrap=True)
+        gui.write(counts, wrap=True)
         third = imgui.get_content_region_avail().x / 3
         for title, part in {
             "Stages": self._stages,
@@ -67,15 +67,15 @@ class FramePanel:
                 else f"{pipeline}: {stage.name}"
             )
             on = renderer.switches.get(key, stage.enabled)
-            if imgui.checkbox(f"{kit.plain(name)}##{number}", on)[0]:
+            if imgui.checkbox(f"{gui.plain(name)}##{number}", on)[0]:
                 renderer.switches[key] = not on
                 self._redraw()
             if (cost := costs.get(key)) is not None:
                 text = f"{cost.draw_calls:,} draws  {cost.seconds * 1000:6.2f} ms "
-                with kit.font(self._shell.fonts.code):
-                    kit.right_aligned(imgui.calc_text_size(text).x)
-                    kit.write(text, theme.FAINT)
-                kit.tip("The CPU's time in handing the stage over")
+                with gui.font(self._shell.fonts.code):
+                    gui.right_aligned(imgui.calc_text_size(text).x)
+                    gui.write(text, theme.FAINT)
+                gui.tip("CPU time to submit the stage")
 
     def _batches(self, renderer: Renderer) -> None:
         editor = self._editor
@@ -86,25 +86,25 @@ class FramePanel:
         for why, ids in sorted(self._breaks.items(), key=lambda pair: -len(pair[1])):
             if ids and imgui.tree_node(f"{len(ids):,} × {why}###{why}"):
                 for number, id in enumerate(ids[:MAX_NAMED]):
-                    if imgui.selectable(f"{kit.plain(editor.live.label(id))}##{number}", False)[0]:
-                        self._shell.later(editor.select, [id])
+                    if imgui.selectable(f"{gui.plain(editor.live.label(id))}##{number}", False)[0]:
+                        self._shell.defer(editor.select, [id])
                 imgui.tree_pop()
 
     def _targets(self, renderer: Renderer) -> None:
-        side = kit.em(8)
-        columns = max(int(imgui.get_content_region_avail().x / (side + kit.em(0.5))), 1)
+        side = gui.em(8)
+        columns = max(int(imgui.get_content_region_avail().x / (side + gui.em(0.5))), 1)
         pictures = self._pictures.get(renderer)
         for number, (title, copy) in enumerate(pictures.by_title.items() if pictures else ()):
             if number % columns:
                 imgui.same_line()
             imgui.begin_group()
             width, height = (side * pixels / PICTURE_PIXELS for pixels in copy.size)
-            kit.picture(copy.colors[0].name, (width, height))
-            kit.write(
-                "\n".join(kit.shortened(line, side) for line in title.split("\n")), theme.FAINT
+            gui.picture(copy.colors[0].name, (width, height))
+            gui.write(
+                "\n".join(gui.shortened(line, side) for line in title.split("\n")), theme.FAINT
             )
             imgui.end_group()
             if imgui.begin_item_tooltip():
-                kit.picture(copy.colors[0].name, (width * 3, height * 3))
-                kit.write(title)
+                gui.picture(copy.colors[0].name, (width * 3, height * 3))
+                gui.write(title)
                 imgui.end_tooltip()

@@ -1,4 +1,4 @@
-"""The handles that move, turn and scale the selection."""
+"""The handles that move, rotate and scale the selection."""
 
 import numpy as np
 from imgui_bundle import imgui
@@ -6,9 +6,9 @@ from imgui_bundle.imguizmo import im_guizmo
 
 from footlight.core.matrices import Matrix, compose, decompose
 from footlight.editor import commands
-from footlight.editor.window import kit
-from footlight.editor.window.elements import is_element
+from footlight.editor.window import gui
 from footlight.editor.window.shell import Shell
+from footlight.editor.window.ui_handles import is_element
 from footlight.scene.view import View
 
 OPERATIONS = {
@@ -19,7 +19,7 @@ OPERATIONS = {
 LENGTH_EM = 5.5
 
 
-class Gizmo:
+class TransformGizmo:
     """It sits on the last selected entity, and the others follow as if they were its children."""
 
     def __init__(self, shell: Shell) -> None:
@@ -51,7 +51,7 @@ class Gizmo:
         im_guizmo.set_drawlist()
         im_guizmo.set_rect(corner.x, corner.y, *size)
         im_guizmo.set_orthographic(view.camera.size is not None)
-        im_guizmo.set_gizmo_size_clip_space(2 * kit.em(LENGTH_EM) / max(size))
+        im_guizmo.set_gizmo_size_clip_space(2 * gui.em(LENGTH_EM) / max(size))
         snap = self.snapping != imgui.get_io().key_ctrl
         moved = im_guizmo.manipulate(
             _packed(view.matrix),
@@ -71,7 +71,7 @@ class Gizmo:
             self._held = {id: inverse @ live.world.matrix(row) for id, row in placed.items()}
         if moved and np.isfinite(now := _unpacked(self._matrix)).all():
             places = {id: now @ held for id, held in self._held.items() if id in editor.tree}
-            self._shell.later(commands.set_world_matrices, editor, self.tool, places, merge=self)
+            self._shell.defer(commands.set_world_matrices, editor, self.tool, places, merge=self)
         return True
 
 

@@ -9,7 +9,7 @@ from imgui_bundle import imgui
 from footlight.core.matrices import Matrix, looking, transform_points
 from footlight.core.vectors import Vec3
 from footlight.editor.session import Editor
-from footlight.editor.window import kit, theme
+from footlight.editor.window import gui, theme
 from footlight.particles.component import ParticlesComponent
 from footlight.scene.components import CameraComponent, LightComponent
 from footlight.scene.framing import camera_view
@@ -44,10 +44,10 @@ class Markers:
                 if (point := self._view.project(world.store.matrix(row)[3::4])) is not None:
                     x, y = (self._corner + np.array(point) / self._zoom).tolist()
                     back = theme.ACCENT if chosen else (*theme.DARKEST[:3], 0.8)
-                    self._canvas.add_circle_filled((x, y), kit.em(0.9), theme.packed(back))
+                    self._canvas.add_circle_filled((x, y), gui.em(0.9), theme.packed(back))
                     ink = theme.packed(theme.DARKEST if chosen else tint)
                     self._canvas.add_text((x - half.x, y - half.y), ink, icon)
-                    under = row if math.hypot(mouse.x - x, mouse.y - y) < kit.em() else under
+                    under = row if math.hypot(mouse.x - x, mouse.y - y) < gui.em() else under
         return under
 
     def _camera(self, row: int) -> None:

@@ -7,14 +7,14 @@ from imgui_bundle.imguizmo import im_guizmo
 from footlight.core.diagnostics import Location
 from footlight.editor import commands, scripts, sections
 from footlight.editor.sections import Section
-from footlight.editor.window import dialogs, kit, theme, widgets
+from footlight.editor.window import dialogs, gui, theme, widgets
 from footlight.editor.window.shell import Shell
 from footlight.scene.scripts import ScriptEntry
 
 MAX_FOLLOWED = 100
 
 
-class Properties:
+class PropertiesPanel:
     def __init__(self, shell: Shell) -> None:
         self._shell, self._editor = shell, shell.editor
         self._controls = widgets.Controls(shell)
@@ -25,7 +25,7 @@ class Properties:
         editor = self._editor
         added: set[sections.Part] = set()
         unlike = False
-        # Reading thousands of entities again at each step of a drag would halve its pace.
+        # Reading thousands of entities again at each step of a drag would halve the frame rate.
         busy = len(editor.selection) > MAX_FOLLOWED and im_guizmo.is_using()
         if (wanted := (editor.version, editor.selection)) != self._shown and not busy:
             earlier, self._sections = self._sections, sections.sections(editor)
@@ -39,7 +39,7 @@ class Properties:
         foot = 2 * imgui.get_frame_height_with_spacing() + gap if editor.selection else 0
         imgui.push_item_flag(imgui.ItemFlags_.live_edit_on_input_scalar, True)
         # A field that is being typed in must not carry its text over to the next selection.
-        with kit.scope(editor.selection[-1:]):
+        with gui.scope(editor.selection[-1:]):
             self._head()
         imgui.begin_child("sections", (0, -foot))
         if unlike:
@@ -47,9 +47,9 @@ class Properties:
         for section in self._sections:
             if section.part in added:
                 imgui.set_scroll_from_pos_y(imgui.get_cursor_pos_y() - imgui.get_scroll_y(), 0.0)
-            with kit.scope(section.part):
+            with gui.scope(section.part):
                 if self._header(section):
-                    with kit.scope(editor.selection[-1:]):
+                    with gui.scope(editor.selection[-1:]):
                         self._section(section)
         imgui.end_child()
         imgui.pop_item_flag()
@@ -62,18 +62,18 @@ class Properties:
         imgui.align_text_to_frame_padding()
         if len(editor.selection) == 1:
             [id] = editor.selection
-            kit.write(*theme.icon_of(section.part.key for section in self._sections))
+            gui.write(*theme.icon_of(section.part.key for section in self._sections))
             imgui.same_line()
             imgui.set_next_item_width(-1)
-            with kit.font(self._shell.fonts.bold):
+            with gui.font(self._shell.fonts.bold):
                 changed, name = imgui.input_text_with_hint("##name", "Name", editor.tree.name(id))
             if changed:
-                self._shell.later(commands.rename, editor, id, name, merge="name")
+                self._shell.defer(commands.rename, editor, id, name, merge="name")
         else:
-            with kit.font(self._shell.fonts.bold):
-                kit.write(f"{len(editor.selection):,} entities" if editor.selection else "Scene")
+            with gui.font(self._shell.fonts.bold):
+                gui.write(f"{len(editor.selection):,} entities" if editor.selection else "Scene")
         if editor.game is not None:
-            kit.write("Changes made during Play end with it.", theme.ACCENT, wrap=True)
+            gui.write("Changes made during Play end with it.", theme.ACCENT, wrap=True)
         imgui.spacing()
 
     def _section(self, section: Section) -> None:
@@ -82,21 +82,21 @@ class Properties:
             self._files(section.entry)
         elif not section.known:
             note = "Nothing here knows this data. It is kept and saved as it is."
-            kit.write(note, theme.WARNING, wrap=True)
+            gui.write(note, theme.WARNING, wrap=True)
         for setting in section.settings:
             name = setting.identifier
             if change := self._controls.row(setting, section.mixed_parts.get(name, ())):
-                shell.later(sections.change, editor, part, name, change, merge=(part, name))
+                shell.defer(sections.change, editor, part, name, change, merge=(part, name))
         for key, value in section.kept.items():
-            with kit.scope(f"kept {key}"):
+            with gui.scope(f"kept {key}"):
                 widgets.label(f"{fa.ICON_FA_TRIANGLE_EXCLAMATION} {key}", theme.WARNING)
-                kit.write(kit.shortened(text := widgets.spelled(value), widgets.room(1)))
-                kit.tip(f"{text[:200]}\nNo field takes this value. It is kept as it was read.")
+                gui.write(gui.shortened(text := widgets.yaml_text(value), widgets.free_width(1)))
+                gui.tip(f"{text[:200]}\nNo field takes this value. It is kept as it was read.")
                 if section.known:
-                    kit.right_aligned(imgui.get_frame_height() * 1.1)
-                    if kit.icon_button(fa.ICON_FA_XMARK, "Remove this value", tint=theme.FAINT):
-                        shell.later(sections.forget, editor, part, key)
-        imgui.dummy((0, kit.em(0.3)))
+                    gui.right_aligned(imgui.get_frame_height() * 1.1)
+                    if gui.icon_button(fa.ICON_FA_XMARK, "Remove this value", tint=theme.FAINT):
+                        shell.defer(sections.forget, editor, part, key)
+        imgui.dummy((0, gui.em(0.3)))
 
     def _header(self, section: Section) -> bool:
         """Draw a section's bar, and tell whether the section is open."""
@@ -105,72 +105,74 @@ class Properties:
         flags = imgui.TreeNodeFlags_.default_open | imgui.TreeNodeFlags_.allow_overlap
         lit, faded = theme.rgba(0x39404C), entry is not None and not entry.enabled
         with (
-            kit.colored(header=theme.RAISED, header_hovered=lit, header_active=lit),
-            kit.colored(text=theme.FAINT if faded else theme.TEXT),
-            kit.font(shell.fonts.bold),
+            gui.colored(header=theme.RAISED, header_hovered=lit, header_active=lit),
+            gui.colored(text=theme.FAINT if faded else theme.TEXT),
+            gui.font(shell.fonts.bold),
         ):
-            opened = imgui.collapsing_header(f"{icon}  {kit.plain(section.title)}###bar", flags)
+            opened = imgui.collapsing_header(f"{icon}  {gui.plain(section.title)}###bar", flags)
         menu = imgui.is_item_clicked(imgui.MouseButton_.right)
-        kit.right_aligned(imgui.get_frame_height() * (1.1 if entry is None else 3.3))
+        gui.right_aligned(imgui.get_frame_height() * (1.1 if entry is None else 3.3))
         if entry is not None and isinstance(index, int):
             if imgui.checkbox("##enabled", entry.enabled)[0]:
-                shell.later(scripts.enable, editor, index, not entry.enabled)
-            kit.tip("Enabled")
+                shell.defer(scripts.enable, editor, index, not entry.enabled)
+            gui.tip("Enabled")
             imgui.same_line(0, imgui.get_frame_height() * 0.1)
-            if kit.icon_button(fa.ICON_FA_PEN, "Edit Script Details"):
+            if gui.icon_button(fa.ICON_FA_PEN, "Edit Script Details"):
                 dialogs.script_details(shell, index, entry)
             imgui.same_line(0, 0)
-        if kit.icon_button(fa.ICON_FA_ELLIPSIS_VERTICAL, "More") or menu:
+        if gui.icon_button(fa.ICON_FA_ELLIPSIS_VERTICAL, "More") or menu:
             imgui.open_popup("more")
-        if kit.begin_popup("more"):
+        if gui.begin_popup("more"):
             self._menu(section)
-            kit.end_popup()
+            gui.end_popup()
         return opened
 
     def _menu(self, section: Section) -> None:
         shell, editor, index = self._shell, self._editor, section.part.item
         if isinstance(index, int):
             last = self._sections[-1] is section
-            if kit.item("Move Up", fa.ICON_FA_ARROW_UP, possible=index):
-                shell.later(scripts.move, editor, index, -1)
-            if kit.item("Move Down", fa.ICON_FA_ARROW_DOWN, possible=not last):
-                shell.later(scripts.move, editor, index, 1)
+            if gui.item("Move Up", fa.ICON_FA_ARROW_UP, enabled_if=index):
+                shell.defer(scripts.move, editor, index, -1)
+            if gui.item("Move Down", fa.ICON_FA_ARROW_DOWN, enabled_if=not last):
+                shell.defer(scripts.move, editor, index, 1)
             imgui.separator()
-        if kit.item("Remove", fa.ICON_FA_TRASH):
-            shell.later(sections.remove, editor, section.part)
+        if gui.item("Remove", fa.ICON_FA_TRASH):
+            shell.defer(sections.remove, editor, section.part)
 
     def _files(self, entry: ScriptEntry) -> None:
         if not entry.path:
-            kit.write("Choose a file with the pencil.", theme.FAINT, wrap=True)
+            gui.write("Choose a file with the pencil.", theme.FAINT, wrap=True)
         for title, name in ("Source", entry.path), ("Header", entry.header):
             if name:
-                with kit.scope(title):
+                with gui.scope(title):
                     widgets.label(title)
-                    if widgets.field_button(f"{fa.ICON_FA_FILE_CODE}  {name}", widgets.room()):
-                        self._shell.later(self._shell.opening, Location(name, 1))
-                    kit.tip("Open it")
+                    if widgets.field_button(
+                        f"{fa.ICON_FA_FILE_CODE}  {name}", widgets.free_width()
+                    ):
+                        self._shell.defer(self._shell.opening, Location(name, 1))
+                    gui.tip("Open it")
 
     def _foot(self) -> None:
         shell, editor, chooser = self._shell, self._editor, self._controls.chooser
         size = (imgui.get_content_region_avail().x - imgui.get_style().item_spacing.x) / 2, 0
-        with kit.scope("component"):
+        with gui.scope("component"):
             if imgui.button(f"{fa.ICON_FA_PLUS}  New component", size):
                 keys = sections.missing_components(editor)
                 chooser.open([(sections.title_of(key), key) for key in sorted(keys)])
             if chosen := chooser.draw():
-                shell.later(sections.add_component, editor, chosen(None))
+                shell.defer(sections.add_component, editor, chosen(None))
         imgui.same_line()
-        with kit.enabled(editor.game is None):
+        with gui.enabled(editor.game is None):
             if imgui.button(f"{fa.ICON_FA_CODE}  New Script", size):
                 dialogs.new_script(shell)
-        with kit.scope("property"):
+        with gui.scope("property"):
             if imgui.button(f"{fa.ICON_FA_TAG}  Add Property", size):
                 kinds = sections.missing_properties(editor)
                 none = "None fits; declare one in a module of footlight.toml", ""
                 chooser.open([(k.options.title, k.options.id) for k in kinds] or [none])
             if (chosen := chooser.draw()) and chosen(None):
-                shell.later(sections.add_property, editor, chosen(None))
+                shell.defer(sections.add_property, editor, chosen(None))
         imgui.same_line()
         if imgui.button(f"{fa.ICON_FA_FILE_CODE}  Add Script", size):
-            shell.later(scripts.add_script, editor)
-        kit.tip("Append an entry for a script that exists")
+            shell.defer(scripts.add_script, editor)
+        gui.tip("Append an entry for a script that exists")

@@ -1,4 +1,4 @@
-"""What the panels share: the editor, and ways to ask things of the window."""
+"""What the panels share: the editor, deferred commands, dialogs, and drag and drop."""
 
 import time
 import traceback
@@ -10,14 +10,14 @@ from imgui_bundle import imgui
 
 from footlight.core.diagnostics import ContentError, Location
 from footlight.core.events import Event
+from footlight.editor.asset_index import AssetEntry, AssetIndex
 from footlight.editor.session import Editor
-from footlight.editor.shelf import Item, Shelf
-from footlight.editor.tree import Refused
+from footlight.editor.tree import CommandError
 from footlight.editor.window.theme import Fonts
 
 P = ParamSpec("P")
 ENTITIES, ASSET = "entities", "asset"
-COMPLAINT_SECONDS = 6.0
+ERROR_SECONDS = 6.0
 
 
 @dataclass(frozen=True)
@@ -29,8 +29,8 @@ class Dialog:
 
 
 class Shell:
-    def __init__(self, editor: Editor, shelf: Shelf, fonts: Fonts) -> None:
-        self.editor, self.shelf, self.fonts = editor, shelf, fonts
+    def __init__(self, editor: Editor, asset_index: AssetIndex, fonts: Fonts) -> None:
+        self.editor, self.asset_index, self.fonts = editor, asset_index, fonts
         self.dialog: Dialog | None = None
         self.opening: Event[[Location]] = Event()
         """Asks for a file to be shown at a line."""
@@ -38,22 +38,22 @@ class Shell:
         """The name of a panel to bring to the front."""
         self.busy = False
         """Set in a frame after which another should follow without waiting for input."""
-        self.attended = True
+        self.has_focus = True
         """Whether the window has the keyboard or the mouse."""
-        self._complaint = "", 0.0
+        self._error = "", 0.0
         self._pending: list[Callable[[], object]] = []
         self._dragged: Any = None
 
     @property
-    def complaint(self) -> str:
-        text, since = self._complaint
-        return text if time.monotonic() - since < COMPLAINT_SECONDS else ""
+    def error_message(self) -> str:
+        text, since = self._error
+        return text if time.monotonic() - since < ERROR_SECONDS else ""
 
-    def later(self, command: Callable[P, object], *args: P.args, **keywords: P.kwargs) -> None:
+    def defer(self, command: Callable[P, object], *args: P.args, **keywords: P.kwargs) -> None:
         """Run a command once the frame is drawn, so that no panel sees half of a change."""
         self._pending.append(lambda: command(*args, **keywords))
 
-    def settle(self) -> None:
+    def run_deferred(self) -> None:
         while self._pending:
             self.busy = True
             self.attempt(self._pending.pop(0))
@@ -62,15 +62,15 @@ class Shell:
         """Run a command now; if it cannot be done, say why in the status bar."""
         try:
             command()
-        except (Refused, ContentError, OSError) as error:
-            self._complaint = str(error), time.monotonic()
+        except (CommandError, ContentError, OSError) as error:
+            self._error = str(error), time.monotonic()
         except Exception as error:
-            # Commands run the project's own classes and readers. A step is made whole or not at
-            # all, so the user's work is sound, and worth more than an abrupt end.
+            # Commands run the project's own classes and readers. Undo steps are atomic, so the
+            # document is still valid and the editor can go on.
             traceback.print_exc()
-            self._complaint = f"That failed: {error!r}", time.monotonic()
+            self._error = f"That failed: {error!r}", time.monotonic()
 
-    def offer(self, kind: str, value: object, caption: str) -> None:
+    def drag_source(self, kind: str, value: object, caption: str) -> None:
         """Let the last item be dragged away as entities (a list of ids) or as an asset."""
         if imgui.begin_drag_drop_source():
             if imgui.get_drag_drop_payload_py_id() is None:
@@ -94,8 +94,8 @@ class Shell:
         return None if delivered is None else self._dragged
 
     def dropped_asset(self, kind: type) -> str | None:
-        """Like `dropped`, for an asset whose name will do for one of that class."""
-        item: Item | None = self.dragging(ASSET)
-        if item is None or not any(i[:2] == (kind, item.name) for i in self.shelf.items):
+        """Like `dropped`, for an asset whose name is valid for that class."""
+        item: AssetEntry | None = self.dragging(ASSET)
+        if item is None or not any(i[:2] == (kind, item.name) for i in self.asset_index.items):
             return None
         return item.name if self.dropped(ASSET) else None

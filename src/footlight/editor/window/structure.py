@@ -6,23 +6,23 @@ from imgui_bundle import icons_fontawesome_6 as fa
 from imgui_bundle import imgui
 
 from footlight.editor import commands
-from footlight.editor.outline import Outline, Row
+from footlight.editor.outliner import Outliner, Row
 from footlight.editor.tree import TOP
-from footlight.editor.window import kit, theme
-from footlight.editor.window.assets import use
+from footlight.editor.window import gui, theme
+from footlight.editor.window.assets import drop_asset
 from footlight.editor.window.shell import ASSET, ENTITIES, Shell
 
 # The top and bottom of a row mean before and after it; the rest, inside it.
 EDGE_SHARE = 0.27
 
 
-class Structure:
+class StructurePanel:
     def __init__(
         self, shell: Shell, menu: Callable[[], None], create: Callable[[int], None]
     ) -> None:
         self._shell, self._editor = shell, shell.editor
         self._menu, self._create = menu, create
-        self._outline = Outline()
+        self._outline = Outliner()
         self._anchor = self._renaming = TOP
         self._name: str | None = None
         self._seen: object = None
@@ -35,28 +35,28 @@ class Structure:
 
     def draw(self) -> None:
         editor, outline = self._editor, self._outline
-        outline.search = kit.search(
+        outline.search = gui.search(
             "Search entities", outline.search, -imgui.get_frame_height() * 1.3
         )
         imgui.same_line(0, imgui.get_style().item_inner_spacing.x)
-        if kit.icon_button(fa.ICON_FA_PLUS, "Create"):
+        if gui.icon_button(fa.ICON_FA_PLUS, "Create"):
             imgui.open_popup("create")
-        if kit.begin_popup("create"):
+        if gui.begin_popup("create"):
             self._create(TOP)
-            kit.end_popup()
+            gui.end_popup()
         imgui.begin_child("rows")
         height = imgui.get_frame_height()
         self._reveal(height)
         rows, menu = (
-            outline.rows(editor.tree, patient=editor.game is not None and not editor.game.paused),
+            outline.rows(editor.tree, throttle=editor.game is not None and not editor.game.paused),
             False,
         )
         imgui.push_style_var(imgui.StyleVar_.item_spacing, (0, 0))
-        for index in kit.visible(len(rows), height):
-            with kit.scope(rows[index].id):
+        for index in gui.visible(len(rows), height):
+            with gui.scope(rows[index].id):
                 menu |= self._row(rows[index], height)
         if not rows:
-            kit.write(
+            gui.write(
                 "No match." if outline.search else "Empty. Add an entity with +.", theme.FAINT
             )
         rest = imgui.get_content_region_avail()
@@ -65,14 +65,14 @@ class Structure:
         if imgui.is_item_clicked(0) or imgui.is_item_clicked(1):
             editor.select(())
             menu |= imgui.is_item_clicked(1)
-        self._take_drops(TOP, TOP, None, outlined=True)
+        self._accept_drops(TOP, TOP, None, outlined=True)
         if imgui.is_window_focused() and not imgui.is_any_item_active():
             self._arrows(rows)
         if menu:
             imgui.open_popup("menu")
-        if kit.begin_popup("menu"):
+        if gui.begin_popup("menu"):
             self._menu()
-            kit.end_popup()
+            gui.end_popup()
         imgui.end_child()
 
     def _reveal(self, height: float) -> None:
@@ -95,15 +95,15 @@ class Structure:
         """Draw a row, and tell whether it was asked for its menu."""
         shell, editor, id = self._shell, self._editor, row.id
         corner, width = imgui.get_cursor_screen_pos(), imgui.get_content_region_avail().x
-        left = corner.x + kit.em(0.9) * row.depth
+        left = corner.x + gui.em(0.9) * row.depth
         if id not in editor.tree:
             imgui.dummy((width, height))
             return False
         if id == self._renaming:
-            self._name_field(id, left - corner.x + kit.em(2))
+            self._name_field(id, left - corner.x + gui.em(2))
             return False
         pressed = imgui.invisible_button("row", (max(width, 1), height))
-        menu, on_arrow = imgui.is_item_clicked(1), 0 <= imgui.get_mouse_pos().x - left < kit.em(1.2)
+        menu, on_arrow = imgui.is_item_clicked(1), 0 <= imgui.get_mouse_pos().x - left < gui.em(1.2)
         self._paint(row, corner, left, width, height)
         # Selecting on release leaves Properties as it is while an entity is dragged onto a field.
         if pressed and imgui.get_drag_drop_payload_py_id() is None:
@@ -116,7 +116,7 @@ class Structure:
         if imgui.is_item_hovered() and imgui.is_mouse_double_clicked(0) and not on_arrow:
             self._renaming, self._name = id, None
         group = editor.selection if id in self._selected else (id,)
-        shell.offer(
+        shell.drag_source(
             ENTITIES, group, f"{len(group)} entities" if group[1:] else editor.tree.label(id)
         )
         self._drop_on(row, corner, left, width, height)
@@ -136,16 +136,16 @@ class Structure:
             canvas.add_text((left + 1, top), faint, arrow)
         components = tree.components(row.id)
         icon, tint = theme.icon_of(components)
-        canvas.add_text((left + kit.em(1.1), top), theme.packed(tint), icon)
+        canvas.add_text((left + gui.em(1.1), top), theme.packed(tint), icon)
         badges = " ".join(
             theme.COMPONENT_ICONS[k] for k in ("properties", "scripts") if components.get(k)
         )
-        end = corner.x + width - imgui.calc_text_size(badges).x - kit.em(0.3)
+        end = corner.x + width - imgui.calc_text_size(badges).x - gui.em(0.3)
         canvas.add_text((end, top), faint, badges)
         shown = live.world.store.shown(live.row(row.id))
-        name = kit.shortened(kit.plain(tree.label(row.id)), end - left - kit.em(2.6))
+        name = gui.shortened(gui.plain(tree.label(row.id)), end - left - gui.em(2.6))
         canvas.add_text(
-            (left + kit.em(2.5), top), theme.packed(theme.TEXT) if shown else faint, name
+            (left + gui.em(2.5), top), theme.packed(theme.TEXT) if shown else faint, name
         )
 
     def _click(self, id: int) -> None:
@@ -177,7 +177,7 @@ class Structure:
             1
         ]
         if imgui.is_item_deactivated():
-            self._shell.later(commands.rename, editor, id, self._name)
+            self._shell.defer(commands.rename, editor, id, self._name)
             self._renaming = TOP
 
     def _drop_on(
@@ -191,18 +191,18 @@ class Structure:
             share > 1 - EDGE_SHARE and not self._outline.is_open(row.id),
         )
         if self._shell.dragging(ASSET) or not (above or below):
-            self._take_drops(row.id, row.id, None, outlined=True)
+            self._accept_drops(row.id, row.id, None, outlined=True)
             return
         parent, index = tree.place(row.id)
         before = next(iter(tree.children(parent)[index + below :]), None)
         if imgui.is_item_hovered(imgui.HoveredFlags_.allow_when_blocked_by_active_item):
             y, accent = corner.y + height * below, theme.packed(theme.ACCENT)
             imgui.get_window_draw_list().add_line((left, y), (corner.x + width, y), accent, 2)
-        self._take_drops(row.id, parent, before, outlined=False)
+        self._accept_drops(row.id, parent, before, outlined=False)
 
-    def _take_drops(self, id: int, parent: int, before: int | None, outlined: bool) -> None:
+    def _accept_drops(self, id: int, parent: int, before: int | None, outlined: bool) -> None:
         shell = self._shell
         if (ids := shell.dropped(ENTITIES, outlined=outlined)) and id not in ids:
-            shell.later(commands.reparent, self._editor, ids, parent, before)
+            shell.defer(commands.reparent, self._editor, ids, parent, before)
         if item := shell.dropped(ASSET):
-            shell.later(use, self._editor, item, id, parent)
+            shell.defer(drop_asset, self._editor, item, id, parent)

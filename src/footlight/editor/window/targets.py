@@ -1,4 +1,4 @@
-"""Small pictures of what a frame was drawn into: colour targets, depth buffers and shadow maps."""
+"""Thumbnails of a frame's render targets: colour targets, depth buffers and shadow maps."""
 
 from collections.abc import Iterator
 
@@ -10,7 +10,7 @@ from footlight.render.screen import COVERING
 PICTURE_PIXELS = 192
 _OWN_TARGETS = ("/outline", "/pick")
 _NEAREST = Sampler(minify="nearest", magnify="nearest", mipmap=None)
-# Depths crowd into a narrow band, so the three vertices look for its ends. Near is bright.
+# Depths span a narrow range, so the vertex shader samples its ends. Near is bright.
 _DEPTH = {
     "vertex": """
         out vec2 uv;
@@ -39,7 +39,7 @@ _LAYERED = """uniform sampler2DArray source; uniform float layer;
 
 
 class TargetPictures:
-    """It does not hold its renderer, so that it can be kept for as long as that lives."""
+    """Holds no reference to its renderer, which is its key in a weak dictionary."""
 
     def __init__(self, renderer: Renderer) -> None:
         self.by_title: dict[str, Framebuffer] = {}

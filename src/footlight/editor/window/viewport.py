@@ -9,16 +9,16 @@ from imgui_bundle import icons_fontawesome_6 as fa
 from imgui_bundle import imgui
 
 from footlight.core.vectors import Vec3
-from footlight.editor.eye import Eye
+from footlight.editor.asset_index import AssetEntry
+from footlight.editor.camera import ViewportCamera
 from footlight.editor.grid import Grid
-from footlight.editor.shelf import Item
 from footlight.editor.tree import TOP
-from footlight.editor.window import kit, theme
-from footlight.editor.window.assets import use
-from footlight.editor.window.elements import Elements
-from footlight.editor.window.gizmo import Gizmo
+from footlight.editor.window import gui, theme
+from footlight.editor.window.assets import drop_asset
+from footlight.editor.window.gizmo import TransformGizmo
 from footlight.editor.window.markers import Markers
 from footlight.editor.window.shell import ASSET, Shell
+from footlight.editor.window.ui_handles import UiHandles
 from footlight.particles.component import ParticlesComponent
 from footlight.particles.system import ParticleSystem
 from footlight.scene.components import CameraComponent
@@ -38,18 +38,18 @@ LEFT, RIGHT, MIDDLE = range(3)
 class Viewport:
     def __init__(self, shell: Shell, drawn: Callable[[], None]) -> None:
         self._shell, self._editor, self._drawn = shell, shell.editor, drawn
-        self.eye, self.gizmo, self._grid = Eye(), Gizmo(shell), Grid()
-        self._elements = Elements(shell)
-        self.grid_shown = self._rehearsing = True
-        self._rehearsed = self._rehearsal_due = 0.0
+        self.camera, self.gizmo, self._grid = ViewportCamera(), TransformGizmo(shell), Grid()
+        self._elements = UiHandles(shell)
+        self.grid_shown = self._previewing = True
+        self._previewed = self._preview_due = 0.0
         self.through_camera = False
-        self.view = self.eye.view((16, 9))
+        self.view = self.camera.view((16, 9))
         self.corner = imgui.ImVec2()
         self.focused = self._hovered = False
         self._zoom = 1.0
         """Pixels of the picture to each of the window's units."""
         self._button: int | None = None
-        """The mouse button that went down here, and is steering."""
+        """The mouse button that went down here, and moves the camera."""
         self._shown: object = None
         self._outlined: object = None
         self._held: set[str] = set()
@@ -69,16 +69,16 @@ class Viewport:
 
     def begin(self) -> None:
         """Show a scene that was just opened: whole, or near its camera if fog would hide it."""
-        self.eye, world = Eye(), self._editor.live.world
+        self.camera, world = ViewportCamera(), self._editor.live.world
         self.frame([TOP])
         if (fog := world.environment.fog) is not None:
             clear = (
                 (fog.start + fog.end) / 6 if fog.mode == "linear" else 0.3 / (fog.density or 1e-9)
             )
-            if 0 < clear < self.eye.distance:
-                self.eye.distance = clear
-                if camera := active_camera(world):
-                    self.eye.pivot = Vec3(*world.matrix(camera)[:3, 3])
+            if 0 < clear < self.camera.distance:
+                self.camera.distance = clear
+                if scene_camera := active_camera(world):
+                    self.camera.pivot = Vec3(*world.matrix(scene_camera)[:3, 3])
 
     def frame(self, ids: Iterable[int]) -> None:
         """Bring entities into view."""
@@ -91,18 +91,18 @@ class Viewport:
             points = np.array([world.matrix(row)[:3, 3] for row in tops])
             box = Vec3(*points.min(axis=0) - 1), Vec3(*points.max(axis=0) + 1)
         if box is not None:
-            self.eye.frame(*box, self.view.size[0] / self.view.size[1])
+            self.camera.frame(*box, self.view.size[0] / self.view.size[1])
 
     def ground(self, x: float | None = None, y: float | None = None) -> Vec3:
-        """Return what a point of the picture, or its middle, shows to put something on.
+        """Return where to place an entity dropped at a pixel, by default the centre.
 
-        That is the box around the entity there, or else the ground, if it is within reason.
+        That is on the bounding box of the entity there, or else on the ground if it is near.
         """
         world, (width, height) = self._editor.live.world, self.view.size
         x, y = width / 2 if x is None else x, height / 2 if y is None else y
         start, way = self.view.ray(x, y)
         reach = -start.y / way.y if way.y * start.y < 0 else np.inf
-        reach = reach if reach < 4 * self.eye.distance else self.eye.distance
+        reach = reach if reach < 4 * self.camera.distance else self.camera.distance
         if (row := self._row_at(x, y)) and (box := bounds(world, [row])):
             entering = ((np.array(box) - start) / np.where(way, way, 1e-12)).min(axis=0).max()
             reach = entering if entering > 0 else reach
@@ -110,8 +110,8 @@ class Viewport:
         step = self.gizmo.steps["Move"] if self.gizmo.snapping else 0.1
         return Vec3(round(point.x / step) * step, round(point.y, 3), round(point.z / step) * step)
 
-    def pass_on(self, happenings: Iterable[Happening]) -> None:
-        """Give the game what is meant for it, with the mouse counted from the picture's corner."""
+    def forward_input(self, events: Iterable[Happening]) -> None:
+        """Queue the game's input events, with the cursor relative to the viewport."""
         runtime = self._editor.engine.runtime
         queue, listening = runtime.input.queue, self.playing and self.focused
         size = round(self.view.size[0] / self._zoom), round(self.view.size[1] / self._zoom)
@@ -121,7 +121,7 @@ class Viewport:
             queue += (("control", name, 0.0, 0) for name in self._held)
             self._held.clear()
         inside = self._hovered or runtime.input.mouse_locked
-        for kind, *values in happenings:
+        for kind, *values in events:
             if kind == "cursor" and runtime.input.mouse_locked and not listening:
                 runtime.input.forget_cursor()  # The pointer is the editor's for now.
             elif kind == "cursor" and self.playing:
@@ -144,16 +144,16 @@ class Viewport:
             (max(room.x, 8), max(room.y, 8)),
             imgui.get_io().display_framebuffer_scale.x,
         )
-        self._steer(size[1])
+        self._navigate(size[1])
         if editor.game is None:
             # The interface is then laid out as it will be in Play.
             editor.editing.runtime.size = round(size[0]), round(size[1])
-            self._rehearse()
-        kit.picture(self._render((round(size[0] * self._zoom), round(size[1] * self._zoom))), size)
+            self._preview_particles()
+        gui.picture(self._render((round(size[0] * self._zoom), round(size[1] * self._zoom))), size)
         self._hovered, self.focused = imgui.is_item_hovered(), imgui.is_window_focused()
         mouse = (imgui.get_mouse_pos() - self.corner) * self._zoom
         if item := shell.dropped(ASSET):
-            shell.later(self._drop, item, mouse.x, mouse.y)
+            shell.defer(self._drop, item, mouse.x, mouse.y)
         far = self.corner + imgui.ImVec2(*size)
         if editor.game is not None:
             border = theme.packed(theme.WARNING if editor.game.paused else theme.GOOD)
@@ -170,80 +170,78 @@ class Viewport:
         imgui.pop_clip_rect()
         self._mouse(on_gizmo, icon, mouse)
 
-    def _rehearse(self) -> None:
+    def _preview_particles(self) -> None:
         """Run the particle effects, but not while the user is in another window."""
         now, particles = time.perf_counter(), self._editor.live.world.system(ParticleSystem)
-        waited, frame = now - self._rehearsed, imgui.get_io().delta_time
+        waited, frame = now - self._previewed, imgui.get_io().delta_time
         # Where a frame takes long, drawing all the time would leave the panels hard to use.
         if waited < 2 * frame and frame > SLOW_SECONDS:
-            self._rehearsal_due = now + SLOW_PAUSE_FACTOR * frame
-        idle = now >= self._rehearsal_due and not len(
-            imgui.get_current_context().input_events_queue
-        )
-        if self._rehearsing and self._shell.attended and idle:
-            self._rehearsed = now
+            self._preview_due = now + SLOW_PAUSE_FACTOR * frame
+        idle = now >= self._preview_due and not len(imgui.get_current_context().input_events_queue)
+        if self._previewing and self._shell.has_focus and idle:
+            self._previewed = now
             if particles.rehearse(min(waited, MAX_STEP_SECONDS)):
                 self._shell.busy = True
                 self.redraw()
 
     def _tools(self) -> None:
         gizmo = self.gizmo
-        imgui.set_cursor_pos(imgui.get_cursor_pos() + imgui.ImVec2(kit.em(0.4), kit.em(0.27)))
+        imgui.set_cursor_pos(imgui.get_cursor_pos() + imgui.ImVec2(gui.em(0.4), gui.em(0.27)))
         for tool, (icon, key) in TOOLS.items():
-            if kit.icon_button(icon, f"{tool} ({key})", on=gizmo.tool == tool):
+            if gui.icon_button(icon, f"{tool} ({key})", on=gizmo.tool == tool):
                 gizmo.tool = tool
             imgui.same_line(0, 2)
-        imgui.same_line(0, kit.em())
-        gizmo.local ^= kit.icon_button(
+        imgui.same_line(0, gui.em())
+        gizmo.local ^= gui.icon_button(
             fa.ICON_FA_CUBE, "Along the entity's own axes", on=gizmo.local
         )
         imgui.same_line(0, 2)
-        gizmo.snapping ^= kit.icon_button(
+        gizmo.snapping ^= gui.icon_button(
             fa.ICON_FA_MAGNET, "Snap (or hold Ctrl)", on=gizmo.snapping
         )
         imgui.same_line(0, 2)
-        imgui.set_next_item_width(kit.em(3.2))
+        imgui.set_next_item_width(gui.em(3.2))
         shape, clamped = "%g°" if gizmo.tool == "Rotate" else "%g", imgui.SliderFlags_.always_clamp
         gizmo.steps[gizmo.tool] = imgui.drag_float(
             "##step", gizmo.steps[gizmo.tool], 0.05, 0.001, 1000, shape, clamped
         )[1]
-        kit.tip("The step to snap by")
-        kit.right_aligned(imgui.get_frame_height() * 5.5 + kit.em(1.1))
-        if kit.icon_button(fa.ICON_FA_CROSSHAIRS, "Frame the selection (F)"):
+        gui.tip("The step to snap by")
+        gui.right_aligned(imgui.get_frame_height() * 5.5 + gui.em(1.1))
+        if gui.icon_button(fa.ICON_FA_CROSSHAIRS, "Frame the selection (F)"):
             self.frame(self._editor.selection or [TOP])
         imgui.same_line(0, 2)
-        self.grid_shown ^= kit.icon_button(fa.ICON_FA_BORDER_ALL, "Grid", on=self.grid_shown)
+        self.grid_shown ^= gui.icon_button(fa.ICON_FA_BORDER_ALL, "Grid", on=self.grid_shown)
         imgui.same_line(0, 2)
         name = "Run particle effects"
-        self._rehearsing ^= kit.icon_button(
-            theme.COMPONENT_ICONS["particles"], name, on=self._rehearsing
+        self._previewing ^= gui.icon_button(
+            theme.COMPONENT_ICONS["particles"], name, on=self._previewing
         )
         imgui.same_line(0, 2)
         name, elements = "Show the game's interface", self._elements
-        elements.shown ^= kit.icon_button(fa.ICON_FA_FONT, name, on=elements.shown)
+        elements.shown ^= gui.icon_button(fa.ICON_FA_FONT, name, on=elements.shown)
         imgui.same_line(0, 2)
         name = "Look through the game's camera"
-        self.through_camera ^= kit.icon_button(fa.ICON_FA_VIDEO, name, on=self.through_camera)
+        self.through_camera ^= gui.icon_button(fa.ICON_FA_VIDEO, name, on=self.through_camera)
 
-    def _steer(self, height: float) -> None:
-        io, eye, key = imgui.get_io(), self.eye, imgui.Key
+    def _navigate(self, height: float) -> None:
+        io, camera, key = imgui.get_io(), self.camera, imgui.Key
         if self.through_camera:
             return
         if self._hovered and io.mouse_wheel:
-            eye.zoom(io.mouse_wheel)
+            camera.zoom(io.mouse_wheel)
         if self._button is None:
             return
         across, down = io.mouse_delta.x, io.mouse_delta.y
         if self._button == RIGHT:
-            eye.renderable(across, down)
+            camera.look(across, down)
             pace = min(io.delta_time, MAX_STEP_SECONDS) * (2.5 if io.key_shift else 0.8)
             pairs = (key.d, key.a), (key.e, key.q), (key.w, key.s)
-            eye.fly(*((imgui.is_key_down(a) - imgui.is_key_down(b)) * pace for a, b in pairs))
+            camera.fly(*((imgui.is_key_down(a) - imgui.is_key_down(b)) * pace for a, b in pairs))
         elif imgui.is_mouse_dragging(self._button):
             if self._button == MIDDLE or io.key_shift:
-                eye.pan(across, down, height)
+                camera.pan(across, down, height)
             else:
-                eye.orbit(across, down)
+                camera.orbit(across, down)
 
     def _mouse(self, on_gizmo: bool, icon: int, mouse: imgui.ImVec2) -> None:
         io = imgui.get_io()
@@ -251,7 +249,7 @@ class Viewport:
             still = io.mouse_drag_max_distance_sqr[LEFT] < io.mouse_drag_threshold**2
             if self._button == LEFT and still:
                 icon = self._elements.row_at(mouse / self._zoom) or icon
-                self._shell.later(self._click, icon, mouse.x, mouse.y, io.key_ctrl or io.key_shift)
+                self._shell.defer(self._click, icon, mouse.x, mouse.y, io.key_ctrl or io.key_shift)
             self._button = None
         for button in (LEFT, RIGHT, MIDDLE) if self._hovered and self._button is None else ():
             if imgui.is_mouse_clicked(button) and not (on_gizmo and button == LEFT):
@@ -264,7 +262,7 @@ class Viewport:
         wanted = (
             editor.version,
             size,
-            astuple(self.eye),
+            astuple(self.camera),
             self.through_camera,
             self.grid_shown,
             self._elements.shown,
@@ -281,8 +279,10 @@ class Viewport:
                     r for r in world.table(ParticlesComponent).rows if not world.store.renderable(r)
                 )
                 engine.renderer.outlined = sorted(rows.difference(effects))
-            camera = world.get(active_camera(world), CameraComponent)
-            self.view = engine.view(*size) if self.through_camera else self.eye.view(size, camera)
+            scene_camera = world.get(active_camera(world), CameraComponent)
+            self.view = (
+                engine.view(*size) if self.through_camera else self.camera.view(size, scene_camera)
+            )
             self._grid.show(world, self.grid_shown and not self.through_camera)
             overlays = world.overlays
             world.overlays = overlays if self._elements.shown or self.playing else {}
@@ -310,6 +310,6 @@ class Viewport:
         others = [other for other in editor.selection if other != id] if adding else []
         editor.select(others if adding and id in editor.selection else [*others, id])
 
-    def _drop(self, item: Item, x: float, y: float) -> None:
-        use(self._editor, item, self._entity_at(x, y), TOP, self.ground(x, y))
+    def _drop(self, item: AssetEntry, x: float, y: float) -> None:
+        drop_asset(self._editor, item, self._entity_at(x, y), TOP, self.ground(x, y))
         self._shell.focus = "Viewport"

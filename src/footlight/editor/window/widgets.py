@@ -19,7 +19,7 @@ from footlight.core.data import EntityRef
 from footlight.core.diagnostics import ContentError
 from footlight.core.fields import Nested, Record, schema_of
 from footlight.core.vectors import Color
-from footlight.editor.window import kit, theme
+from footlight.editor.window import gui, theme
 from footlight.editor.window.shell import ENTITIES, Shell
 
 Change = Callable[[Any], Any] | None
@@ -35,22 +35,22 @@ def to(value: object) -> Change:
 
 def label(text: str, color: theme.Rgba = theme.FAINT) -> None:
     """Begin a row with its title, and leave the rest of the line to the next item."""
-    column = max(imgui.get_window_width() * LABEL_SHARE, imgui.get_cursor_pos_x() + kit.em(2))
+    column = max(imgui.get_window_width() * LABEL_SHARE, imgui.get_cursor_pos_x() + gui.em(2))
     imgui.align_text_to_frame_padding()
-    shown = kit.shortened(text, column - imgui.get_cursor_pos_x() - kit.em(0.3))
-    kit.write(shown, color)
+    shown = gui.shortened(text, column - imgui.get_cursor_pos_x() - gui.em(0.3))
+    gui.write(shown, color)
     if shown != text:
-        kit.tip(text)
+        gui.tip(text)
     imgui.same_line(column)
 
 
-def room(buttons: int = 0) -> float:
+def free_width(buttons: int = 0) -> float:
     """Return the width that is left on the line for a control, before so many icon buttons."""
     each = imgui.get_frame_height() * 1.1 + imgui.get_style().item_inner_spacing.x
-    return max(imgui.get_content_region_avail().x - buttons * each, kit.em())
+    return max(imgui.get_content_region_avail().x - buttons * each, gui.em())
 
 
-def beside() -> None:
+def same_line() -> None:
     imgui.same_line(0, imgui.get_style().item_inner_spacing.x)
 
 
@@ -58,10 +58,10 @@ def field_button(text: str, width: float, *, faint: bool = False) -> bool:
     """Draw a button that looks like a field, for a value that is chosen and not typed."""
     hovered = theme.rgba(0x1C2027)
     imgui.push_style_var(imgui.StyleVar_.button_text_align, (0, 0.5))
-    with kit.colored(
+    with gui.colored(
         button=theme.FIELD, button_hovered=hovered, text=theme.FAINT if faint else theme.TEXT
     ):
-        shown = kit.shortened(kit.plain(text), width - kit.em())
+        shown = gui.shortened(gui.plain(text), width - gui.em())
         pressed = imgui.button(f"{shown}###value", (width, 0))
     imgui.pop_style_var()
     return pressed
@@ -80,11 +80,11 @@ class Chooser:
         imgui.open_popup("choose")
 
     def draw(self, *, typed: bool = False) -> Change:
-        if not kit.begin_popup("choose"):
+        if not gui.begin_popup("choose"):
             return None
         if imgui.is_window_appearing():
             imgui.set_keyboard_focus_here()
-        if (words := kit.search("Search", self._words, kit.em(18))) != self._words:
+        if (words := gui.search("Search", self._words, gui.em(18))) != self._words:
             self._words, folded = words, words.casefold()
             self._matches = [pair for pair in self._options if folded in pair[0].casefold()]
         chosen = None
@@ -94,15 +94,15 @@ class Chooser:
             imgui.internal.set_key_owner(imgui.Key.enter, imgui.get_id("options"), locked)
             chosen = to(self._matches[0][1]) if self._matches else to(words) if typed else None
         line = imgui.get_text_line_height_with_spacing()
-        imgui.begin_child("options", (kit.em(18), line * (min(len(self._options), 14) + 0.5)))
-        for index in kit.visible(len(self._matches)):
+        imgui.begin_child("options", (gui.em(18), line * (min(len(self._options), 14) + 0.5)))
+        for index in gui.visible(len(self._matches)):
             text, value = self._matches[index]
-            if imgui.selectable(f"{kit.plain(text)}##{index}", False)[0]:
+            if imgui.selectable(f"{gui.plain(text)}##{index}", False)[0]:
                 chosen = to(value)
         imgui.end_child()
         if chosen:
             imgui.close_current_popup()
-        kit.end_popup()
+        gui.end_popup()
         return chosen
 
 
@@ -114,16 +114,16 @@ class Controls:
 
     def row(self, setting: Setting, mixed_parts: Sequence[bool] = ()) -> Change:
         if setting.type is None:
-            imgui.separator_text(kit.plain(setting.title))
+            imgui.separator_text(gui.plain(setting.title))
             return None
-        with kit.scope(setting.identifier):
+        with gui.scope(setting.identifier):
             label(setting.title)
             if setting.kind == "vector" and mixed_parts:
                 return self._vector(setting, mixed_parts)
             return self._control(setting)
 
     def _control(self, setting: Setting) -> Change:
-        imgui.set_next_item_width(room())
+        imgui.set_next_item_width(free_width())
         method = {"check_color": "optional", "resource_list": "list"}.get(setting.kind)
         change: Change = getattr(self, f"_{method or setting.kind}")(setting)
         return change
@@ -163,12 +163,12 @@ class Controls:
 
     def _vector(self, setting: Setting, mixed: Sequence[bool] = ()) -> Change:
         value, gap = setting.value, imgui.get_style().item_inner_spacing.x
-        width = (room() - gap * (len(value) - 1)) / len(value)
+        width = (free_width() - gap * (len(value) - 1)) / len(value)
         speed = 0.5 if "rotation" in setting.identifier else 0.02
         edit: dict[int, float] = {}
         for axis, number in enumerate(value):
             if axis:
-                beside()
+                same_line()
             imgui.set_next_item_width(width)
             differs = mixed[axis] if mixed else setting.mixed
             if (new := _drag(f"##{'xyzw'[axis]}", number, speed, differs)) is not None:
@@ -186,7 +186,9 @@ class Controls:
     def _text(self, setting: Setting) -> Change:
         shown, hint = ("", MIXED) if setting.mixed else (setting.value, "")
         if "\n" in shown:
-            changed, text = imgui.input_text_multiline("##value", shown, (room(), kit.em(4.5)))
+            changed, text = imgui.input_text_multiline(
+                "##value", shown, (free_width(), gui.em(4.5))
+            )
         else:
             changed, text = imgui.input_text_with_hint("##value", hint, shown)
         return to(text) if changed else None
@@ -201,19 +203,19 @@ class Controls:
         value, flags = list(setting.value), imgui.ColorEditFlags_
         shown = flags.alpha_preview_half | flags.no_tooltip
         if setting.mixed:
-            pressed = field_button(MIXED, room())
+            pressed = field_button(MIXED, free_width())
         else:
-            pressed = imgui.color_button("##value", imgui.ImVec4(*value), shown, (room(), 0))
+            pressed = imgui.color_button("##value", imgui.ImVec4(*value), shown, (free_width(), 0))
         if pressed:
             imgui.open_popup("picker")
-        if not kit.begin_popup("picker"):
+        if not gui.begin_popup("picker"):
             return None
-        with kit.font(self._shell.fonts.bold):
-            kit.write(setting.picker_title or setting.title)
-        imgui.set_next_item_width(kit.em(16))
+        with gui.font(self._shell.fonts.bold):
+            gui.write(setting.picker_title or setting.title)
+        imgui.set_next_item_width(gui.em(16))
         shown |= flags.alpha_bar | flags.no_side_preview | flags.no_small_preview
         changed, value = imgui.color_picker4("##picker", value, shown)
-        kit.end_popup()
+        gui.end_popup()
         return to(Color(*(round(channel, 3) for channel in value))) if changed else None
 
     def _resource(self, setting: Setting) -> Change:
@@ -229,18 +231,18 @@ class Controls:
             else "None"
         )
         inline = isinstance(value, Record)
-        if field_button(text, room(inline), faint=value is None):
+        if field_button(text, free_width(inline), faint=value is None):
             blank = [(own, kind.inline.zero())] if isinstance(kind.inline, Nested) else []
-            names = [(name, name) for name in self._shell.shelf.names(kind.type)]
+            names = [(name, name) for name in self._shell.asset_index.names(kind.type)]
             self.chooser.open([("None", None), *blank, *names])
         dropped = self._shell.dropped_asset(kind.type)
         change = self.chooser.draw(typed=True) or (to(dropped) if dropped else None)
         storage, key = imgui.get_state_storage(), imgui.get_id("unfolded")
         unfolded = storage.get_bool(key) or change is not None
         if inline:
-            beside()
+            same_line()
             arrow = fa.ICON_FA_CHEVRON_DOWN if unfolded else fa.ICON_FA_CHEVRON_RIGHT
-            unfolded ^= kit.icon_button(arrow, "Show its fields")
+            unfolded ^= gui.icon_button(arrow, "Show its fields")
         storage.set_bool(key, unfolded)
         return change or (self._fields(setting) if inline and unfolded else None)
 
@@ -250,13 +252,13 @@ class Controls:
         # The drawn world also has the parts of prefabs.
         named = self._shell.editor.live
         text = MIXED if setting.mixed else "None" if id is None else named.label(id)
-        if field_button(f"{fa.ICON_FA_CROSSHAIRS}  {text}", room(1), faint=id is None):
+        if field_button(f"{fa.ICON_FA_CROSSHAIRS}  {text}", free_width(1), faint=id is None):
             self.chooser.open([(tree.label(each), EntityRef(each)) for each in tree.walk()])
-        kit.tip("Click to choose, or drag an entity here from Structure")
+        gui.tip("Click to choose, or drag an entity here from Structure")
         dropped = self._shell.dropped(ENTITIES)
         change = to(EntityRef(dropped[-1])) if dropped else self.chooser.draw()
-        beside()
-        return to(None) if kit.icon_button(fa.ICON_FA_XMARK, "Clear", tint=theme.FAINT) else change
+        same_line()
+        return to(None) if gui.icon_button(fa.ICON_FA_XMARK, "Clear", tint=theme.FAINT) else change
 
     def _optional(self, setting: Setting) -> Change:
         kind: Any = setting.type
@@ -272,9 +274,9 @@ class Controls:
                 if present and not setting.mixed
                 else lambda old: zero if old is None else old
             )
-        beside()
+        same_line()
         if not present:
-            kit.write(MIXED if setting.mixed else " Not set", theme.FAINT)
+            gui.write(MIXED if setting.mixed else " Not set", theme.FAINT)
             return None
         return self._control(replace(setting, type=kind.item))
 
@@ -311,22 +313,22 @@ class Controls:
         """Draw the rows of a list or mapping, and return them if they were changed."""
         kind: Any = setting.type
         result = None
-        kit.write(
+        gui.write(
             MIXED if setting.mixed else f"{len(items) or 'No'} item{'s' * (len(items) != 1)}",
             theme.FAINT,
         )
-        kit.right_aligned(imgui.get_frame_height() * 1.1)
-        adding = kit.icon_button(fa.ICON_FA_PLUS, "Add", tint=theme.FAINT)
+        gui.right_aligned(imgui.get_frame_height() * 1.1)
+        adding = gui.icon_button(fa.ICON_FA_PLUS, "Add", tint=theme.FAINT)
         if isinstance(kind, kinds.Many):
             result = items | {len(items): kind.item.zero()} if adding else None
         elif name := _ask_name(adding):
             result = {**items, name: items.get(name, kind.item.zero())}
         imgui.indent()
         for key, value in items.items():
-            with kit.scope(key):
-                if kit.icon_button(fa.ICON_FA_XMARK, "Remove", tint=theme.FAINT):
+            with gui.scope(key):
+                if gui.icon_button(fa.ICON_FA_XMARK, "Remove", tint=theme.FAINT):
                     result = {other: item for other, item in items.items() if other != key}
-                beside()
+                same_line()
                 title = str(key + 1) if isinstance(key, int) else str(key)
                 if change := self.row(Setting("item", title, kind.item, value)):
                     result = {**items, key: change(value)}
@@ -334,22 +336,22 @@ class Controls:
         return result
 
     def _data(self, setting: Setting) -> Change:
-        """Edit a value of a kind that has no control of its own, as the scene file spells it."""
+        """Edit a value that has no dedicated control, as YAML text."""
         kind: Any = setting.type
-        text = spelled(kind.encode(setting.value))
+        text = yaml_text(kind.encode(setting.value))
         flags = imgui.InputTextFlags_.read_only if len(text) > MAX_DATA_CHARACTERS else 0
         changed, text = imgui.input_text("##value", MIXED if setting.mixed else text, flags)
         # Half-typed data is seldom valid, so it is taken when the field is left.
         self._typed = text if changed else self._typed
         entered = imgui.is_item_deactivated_after_edit()
-        kit.tip("As in the scene file")
+        gui.tip("As in the scene file")
         try:
             return to(parse_yaml(self._typed, "")) if entered else None
         except ContentError:
             return None
 
 
-def spelled(data: object) -> str:
+def yaml_text(data: object) -> str:
     try:
         return inline_yaml(data)[: MAX_DATA_CHARACTERS + 1]
     except TypeError:
@@ -364,8 +366,7 @@ def _checkbox(name: str, setting: Setting) -> bool:
 
 
 def _confirmed(mixed: bool) -> bool:
-    """Tell whether Enter ended typing in a mixed field, which gives all the value even if it is
-    the one that the field began with."""
+    """Tell whether Enter was pressed in a mixed field, which applies even an unchanged value."""
     return mixed and imgui.is_item_deactivated() and imgui.is_key_pressed(imgui.Key.enter)
 
 
@@ -376,7 +377,7 @@ def _drag(name: str, value: float, speed: float, mixed: bool) -> float | None:
     )
     if not ((changed or _confirmed(mixed)) and math.isfinite(new)):
         return None
-    # The control works in 32 bits, whose noise does not belong in the file.
+    # The control uses float32, whose rounding error must not reach the file.
     dragged = imgui.is_mouse_dragging(0)
     return round(new, max(1 - math.floor(math.log10(speed)), 0)) if dragged else float(f"{new:.7g}")
 
@@ -384,7 +385,7 @@ def _drag(name: str, value: float, speed: float, mixed: bool) -> float | None:
 def _menu(setting: Setting, options: dict[str, Any]) -> Change:
     current = next((name for name, value in options.items() if value == setting.value), "")
     change = None
-    with kit.colored(button=theme.FIELD):
+    with gui.colored(button=theme.FIELD):
         opened = imgui.begin_combo("##value", MIXED if setting.mixed else current)
     if opened:
         for name, value in options.items():
@@ -397,7 +398,7 @@ def _menu(setting: Setting, options: dict[str, Any]) -> Change:
 def _ask_name(begin: bool) -> str:
     if begin:
         imgui.open_popup("name")
-    if not kit.begin_popup("name"):
+    if not gui.begin_popup("name"):
         return ""
     if imgui.is_window_appearing():
         imgui.set_keyboard_focus_here()
@@ -405,5 +406,5 @@ def _ask_name(begin: bool) -> str:
     entered, name = imgui.input_text_with_hint("##name", "Name, then Enter", "", flags)
     if entered:
         imgui.close_current_popup()
-    kit.end_popup()
+    gui.end_popup()
     return name.strip() if entered else ""

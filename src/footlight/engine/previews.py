@@ -1,4 +1,4 @@
-"""Showing any asset by itself, on a stage that suits its kind."""
+"""Preview scenes, which show one asset by itself."""
 
 import math
 from collections.abc import Callable
@@ -23,14 +23,14 @@ from footlight.core.kinds import Asset
 from footlight.engine.engine import Engine
 from footlight.engine.showcases import show_font, show_particles
 
-Span = tuple[float, float]
+TimeRange = tuple[float, float]
 ALWAYS = 0, math.inf
 # Untextured models are light grey, as the sky is at the horizon.
-SLATE = (0.24, 0.27, 0.32)
+MODEL_BACKGROUND = (0.24, 0.27, 0.32)
 
 
-def _model(name: str, library: Library, seconds: Span = (0, 0)) -> Scene:
-    scene = Scene(background=SLATE)
+def _model(name: str, library: Library, seconds: TimeRange = (0, 0)) -> Scene:
+    scene = Scene(background=MODEL_BACKGROUND)
     model = library.get(Model, name)
     clips = model.skeleton.clips if model else ()
     scene.add(Mesh(source=name, animation={"clip": clips[0].name} if clips else None))
@@ -78,7 +78,7 @@ def _components_for(kind: type) -> list[str]:
     return [k for k, f in fields.items() if f and isinstance(f.kind, Asset) and f.kind.type is kind]
 
 
-STAGES: dict[type, Callable[[str, Library], Scene]] = {
+PREVIEWS: dict[type, Callable[[str, Library], Scene]] = {
     Model: _model,
     MaterialAsset: _material,
     Image: _image,
@@ -88,7 +88,7 @@ STAGES: dict[type, Callable[[str, Library], Scene]] = {
 }
 
 
-def show(engine: Engine, file: File, name: str | None = None, seconds: Span = ALWAYS) -> None:
+def show(engine: Engine, file: File, name: str | None = None, seconds: TimeRange = ALWAYS) -> None:
     """Run a file's first asset, or the one of that name; raise `ContentError` if it has none.
 
     A model that plays a clip is framed so as to stay in view during those seconds.
@@ -99,7 +99,7 @@ def show(engine: Engine, file: File, name: str | None = None, seconds: Span = AL
         suffixes = sorted(suffix for reader in library.readers for suffix in reader.suffixes)
         fix = f"name a file that ends in {', '.join(suffixes)}"
         raise ContentError(file.at(), "unsupported", "is in no format that is known", fix=fix)
-    contents = [(k, n) for k, n in reader.contents(file) if k in STAGES or _components_for(k)]
+    contents = [(k, n) for k, n in reader.contents(file) if k in PREVIEWS or _components_for(k)]
     chosen = next(
         (item for item in contents if name in (None, item[1], item[1].split("#")[-1])), None
     )
@@ -112,8 +112,8 @@ def show(engine: Engine, file: File, name: str | None = None, seconds: Span = AL
         engine.load(name)
     elif kind is Model:
         engine.load(_model(name, library, seconds))
-    elif kind in STAGES:
-        engine.load(STAGES[kind](name, library))
+    elif kind in PREVIEWS:
+        engine.load(PREVIEWS[kind](name, library))
     else:
         scene = Scene(background=(0.09, 0.1, 0.13))
         scene.add(Object(**{_components_for(kind)[0]: name}))

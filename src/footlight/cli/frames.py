@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from footlight.cli.options import Hear, staged
+from footlight.cli.options import Listener, open_preview
 from footlight.core.vectors import Quat, Vec3
 from footlight.engine.engine import Engine
 from footlight.scene.framing import active_camera, bounds, framed
@@ -15,8 +15,8 @@ from footlight.scene.view import View
 
 
 @dataclass(frozen=True)
-class Shoot:
-    """All that decides the pictures. Frame N is the scene after N steps of 1/60 s."""
+class RenderJob:
+    """Everything that determines the output. Frame N is the scene after N steps of 1/60 s."""
 
     file: Path
     name: str | None
@@ -30,32 +30,32 @@ class Shoot:
     turntable: bool
 
 
-def film(shoot: Shoot, frames: Sequence[int], hear: Hear) -> Iterator[bytes]:
-    """Run the scene from its start, and yield these of the shoot's frames as PNG files."""
+def render_frames(job: RenderJob, frames: Sequence[int], listener: Listener) -> Iterator[bytes]:
+    """Run the scene from its start, and yield the given frames as PNG files."""
     from PIL import Image
 
-    # Scripts that use Python's own generator repeat too.
-    random.seed(shoot.seed)
-    place = shoot.file, shoot.name, shoot.pipeline, shoot.assets, shoot.flat
-    seconds = shoot.frames[0] * STEP_SECONDS, shoot.frames[-1] * STEP_SECONDS
-    with staged(
-        *place, up=shoot.up, seed=shoot.seed, size=shoot.size, seconds=seconds, hear=hear
+    # Makes scripts that use `random` deterministic too.
+    random.seed(job.seed)
+    place = job.file, job.name, job.pipeline, job.assets, job.flat
+    seconds = job.frames[0] * STEP_SECONDS, job.frames[-1] * STEP_SECONDS
+    with open_preview(
+        *place, up=job.up, seed=job.seed, size=job.size, seconds=seconds, listener=listener
     ) as engine:
         size = engine.runtime.size
-        engine.step(steps := shoot.frames.start)
-        # A scene with no camera is framed by its first view, which is so the same for all.
+        engine.step(steps := job.frames.start)
+        # A scene with no camera is framed by its first view, so all workers frame it alike.
         start = engine.view(*size)
-        turntable = _Turntable(engine, start) if shoot.turntable else None
+        turntable = _Turntable(engine, start) if job.turntable else None
         for frame in frames:
             engine.step(frame - steps)
-            steps, turn = frame, shoot.frames.index(frame) / len(shoot.frames)
+            steps, turn = frame, job.frames.index(frame) / len(job.frames)
             pixels = engine.render(*size, turntable.view(turn) if turntable else None)
             Image.fromarray(pixels).convert("RGB").save(png := io.BytesIO(), "PNG")
             yield png.getvalue()
 
 
 class _Turntable:
-    """Circles the camera's target, or else the middle of all that is drawn, about the upright."""
+    """Circles the camera's target, or else the middle of all that is drawn, about the Y axis."""
 
     def __init__(self, engine: Engine, start: View) -> None:
         world = engine.scene.world

@@ -1,4 +1,4 @@
-"""The panels in their places, with the menus above and the status below."""
+"""The docked panels, the menu bar and the status bar."""
 
 from collections.abc import Callable
 
@@ -7,15 +7,15 @@ from imgui_bundle import imgui
 
 from footlight.core.diagnostics import Diagnostic
 from footlight.editor.tree import TOP
-from footlight.editor.window import dialogs, kit, theme
-from footlight.editor.window.actions import MENUS, Action, Actions
-from footlight.editor.window.assets import Assets
-from footlight.editor.window.code import Code
-from footlight.editor.window.console import MARKS, Console
+from footlight.editor.window import dialogs, gui, theme
+from footlight.editor.window.actions import MENUS, Actions, MenuItem
+from footlight.editor.window.assets import AssetsPanel
+from footlight.editor.window.code import CodePanel
+from footlight.editor.window.console import MARKS, ConsolePanel
 from footlight.editor.window.frame import FramePanel
-from footlight.editor.window.properties import Properties
+from footlight.editor.window.properties import PropertiesPanel
 from footlight.editor.window.shell import Shell
-from footlight.editor.window.structure import Structure
+from footlight.editor.window.structure import StructurePanel
 from footlight.editor.window.viewport import Viewport
 from footlight.gpu.device import Device
 
@@ -32,29 +32,29 @@ SETTLED_FRAME = 5
 _BAR = imgui.WindowFlags_.no_scrollbar | imgui.WindowFlags_.no_saved_settings
 
 
-class Desk:
+class Workspace:
     def __init__(self, shell: Shell, device: Device) -> None:
         self._shell, self._editor = shell, shell.editor
         self.finished = False
         self.viewport = Viewport(shell, lambda: self._frame.after_drawing())
         self._frame: FramePanel = FramePanel(shell, self.viewport.redraw)
-        self.code, self.assets = Code(shell), Assets(shell, device)
+        self.code, self.assets = CodePanel(shell), AssetsPanel(shell, device)
         self._actions = actions = Actions(shell, self.viewport, self.code)
-        self._structure = Structure(shell, actions.context_menu, actions.create_menu)
-        self._properties, self._console = Properties(shell), Console(shell)
+        self._structure = StructurePanel(shell, actions.context_menu, actions.create_menu)
+        self._properties, self._console = PropertiesPanel(shell), ConsolePanel(shell)
         actions.table |= {
-            "Quit": Action(self.quit, "", "Ctrl+Q"),
-            "Rename": Action(
+            "Quit": MenuItem(self.quit, "", "Ctrl+Q"),
+            "Rename": MenuItem(
                 self._structure.rename, fa.ICON_FA_PEN, "F2", lambda: self._editor.selection
             ),
-            "Reset Layout": Action(lambda: setattr(self, "_resetting", True)),
+            "Reset Layout": MenuItem(lambda: setattr(self, "_resetting", True)),
         }
         self._editor.notice = "Drag to orbit, scroll to zoom, right-drag to fly. F1 has more."
         self._resetting = False
         self._document: object = None
         self._playing = False
         self._errors = 0
-        self._fronts: list[str] = []
+        self._focus_queue: list[str] = []
 
     def quit(self) -> None:
         def end() -> None:
@@ -81,30 +81,30 @@ class Desk:
         if not self._panel("Frame", self._frame.draw):
             self._frame.hidden()
         # A dialog gives the focus back to the panel that had it, so the tabs must settle first.
-        if imgui.get_frame_count() == SETTLED_FRAME and self._editor.leftovers:
-            dialogs.recover(self._shell, self._editor.leftovers[0])
+        if imgui.get_frame_count() == SETTLED_FRAME and self._editor.recovery_files:
+            dialogs.recover(self._shell, self._editor.recovery_files[0])
         dialogs.draw(self._shell)
-        self._actions.take_keys()
+        self._actions.handle_shortcuts()
 
     def _raise(self) -> None:
-        """Bring a panel to the front. A tab bar takes up only one such change in a frame."""
+        """Bring a panel to the front. A tab bar applies only one such change per frame."""
         shell = self._shell
         if shell.focus:
-            self._fronts.insert(0, shell.focus)
-        if self._fronts:
-            if front := self._fronts.pop():
+            self._focus_queue.insert(0, shell.focus)
+        if self._focus_queue:
+            if front := self._focus_queue.pop():
                 imgui.set_window_focus(f"###{front}")
             shell.focus, shell.busy = "", True
 
     def _follow(self, faults: list[Diagnostic]) -> None:
-        """Turn the view to a scene that was opened, a game that began, or an error."""
+        """Update the panels when a scene opens, Play starts or stops, or an error appears."""
         editor, viewport = self._editor, self.viewport
         if editor.document is not self._document:
             self._document = editor.document
             viewport.begin()
         if self._playing != (editor.game is not None):
             self._playing = viewport.through_camera = editor.game is not None
-            self._fronts += ["Console"] * self._playing
+            self._focus_queue += ["Console"] * self._playing
             editor.notice = "F5 stops the game, F6 pauses it." if self._playing else ""
         errors = sum(fault.severity == "error" for fault in faults)
         if errors > self._errors:
@@ -121,7 +121,7 @@ class Desk:
             console.dock_node.tab_bar.next_selected_tab_id = console.tab_id
             # A neighbouring tab that has the focus would come straight back.
             if focused and focused.root_window.dock_id == console.dock_id:
-                self._fronts.append("Console")
+                self._focus_queue.append("Console")
 
     def _panel(self, name: str, draw: Callable[[], None], *, padded: bool = True) -> bool:
         padding = imgui.get_style().window_padding if padded else imgui.ImVec2()
@@ -136,13 +136,13 @@ class Desk:
         return shown
 
     def _dock(self) -> None:
-        builder, space = imgui.internal, imgui.get_id("desk")
+        builder, space = imgui.internal, imgui.get_id("desk")  # Saved layouts hold this id.
         if self._resetting or builder.dock_builder_get_node(space) is None:
             self._resetting, size = False, imgui.get_main_viewport().work_size
             builder.dock_builder_remove_node(space)
             builder.dock_builder_add_node(space, builder.DockNodeFlagsPrivate_.dock_space)
             builder.dock_builder_set_node_size(space, size)
-            share = min(kit.em(23) / size.x, 0.33)
+            share = min(gui.em(23) / size.x, 0.33)
             _, right, rest = builder.dock_builder_split_node_py(space, imgui.Dir.right, share)
             _, bottom, rest = builder.dock_builder_split_node_py(rest, imgui.Dir.down, 0.28)
             _, left, middle = builder.dock_builder_split_node_py(rest, imgui.Dir.left, 0.22)
@@ -150,18 +150,18 @@ class Desk:
             for name, node in zip(ICONS, nodes, strict=True):
                 builder.dock_builder_dock_window(f"###{name}", node)
             builder.dock_builder_finish(space)
-            self._fronts = ["Viewport", "Console" if self._errors else "Assets", ""]
+            self._focus_queue = ["Viewport", "Console" if self._errors else "Assets", ""]
         imgui.dock_space_over_viewport(space)
 
     def _menus(self) -> None:
         actions, game = self._actions, self._editor.game
-        imgui.push_style_var(imgui.StyleVar_.frame_padding, (kit.em(0.5), kit.em(0.55)))
+        imgui.push_style_var(imgui.StyleVar_.frame_padding, (gui.em(0.5), gui.em(0.55)))
         opened = imgui.begin_main_menu_bar()
         imgui.pop_style_var()
         if not opened:
             return
         for title in ("File", "Edit", "Create", "Game", "View"):
-            imgui.push_style_var(imgui.StyleVar_.item_spacing, (kit.em(0.8), kit.em(0.45)))
+            imgui.push_style_var(imgui.StyleVar_.item_spacing, (gui.em(0.8), gui.em(0.45)))
             if imgui.begin_menu(title):
                 actions.create_menu(TOP) if title == "Create" else actions.menu(MENUS[title])
                 if imgui.is_key_pressed(imgui.Key.escape):
@@ -179,9 +179,9 @@ class Desk:
         imgui.end_main_menu_bar()
 
     def _bar(self, name: str, side: imgui.Dir, color: theme.Rgba) -> bool:
-        imgui.push_style_var(imgui.StyleVar_.window_padding, (kit.em(0.7), kit.em(0.15)))
-        with kit.colored(window_bg=color):
-            height = imgui.get_frame_height() + kit.em(0.3)
+        imgui.push_style_var(imgui.StyleVar_.window_padding, (gui.em(0.7), gui.em(0.15)))
+        with gui.colored(window_bg=color):
+            height = imgui.get_frame_height() + gui.em(0.3)
             shown = imgui.internal.begin_viewport_side_bar(
                 name, imgui.get_main_viewport(), side, height, _BAR
             )
@@ -194,25 +194,25 @@ class Desk:
         if not editor.changed_on_disk:
             return
         if self._bar("##notice", imgui.Dir.up, theme.rgba(0x5A4517)):
-            kit.write(f"{fa.ICON_FA_TRIANGLE_EXCLAMATION}  {editor.name} has changed on disk.")
+            gui.write(f"{fa.ICON_FA_TRIANGLE_EXCLAMATION}  {editor.name} has changed on disk.")
             for label, answer in ("Reload it", editor.revert), ("Keep mine", editor.keep_mine):
                 imgui.same_line()
                 if imgui.button(label):
-                    self._shell.later(answer)
+                    self._shell.defer(answer)
         imgui.end()
 
     def _status(self, faults: list[Diagnostic]) -> None:
-        editor, complaint = self._editor, self._shell.complaint
+        editor, error_message = self._editor, self._shell.error_message
         if self._bar(
-            "##status", imgui.Dir.down, theme.rgba(0x6B2226) if complaint else theme.DARKEST
+            "##status", imgui.Dir.down, theme.rgba(0x6B2226) if error_message else theme.DARKEST
         ):
-            kit.write(editor.name or "New scene")
+            gui.write(editor.name or "New scene")
             imgui.same_line()
-            kit.write("unsaved" if editor.dirty else "", theme.ACCENT)
-            imgui.same_line(0, kit.em(1.5))
-            kit.write(
-                complaint.replace("\n", " ") or editor.notice,
-                theme.TEXT if complaint else theme.FAINT,
+            gui.write("unsaved" if editor.dirty else "", theme.ACCENT)
+            imgui.same_line(0, gui.em(1.5))
+            gui.write(
+                error_message.replace("\n", " ") or editor.notice,
+                theme.TEXT if error_message else theme.FAINT,
             )
             counts = {"error": self._errors, "warning": len(faults) - self._errors}
             marks = "   ".join(
@@ -220,10 +220,10 @@ class Desk:
             )
             frame = f"frame {editor.engine.runtime.frame:,}    " if editor.game else ""
             text = f"{frame}{len(editor.tree):,} entities    "
-            kit.right_aligned(imgui.calc_text_size(text + marks).x + kit.em(0.5))
-            kit.write(text, theme.FAINT)
+            gui.right_aligned(imgui.calc_text_size(text + marks).x + gui.em(0.5))
+            gui.write(text, theme.FAINT)
             imgui.same_line()
-            kit.write(marks, theme.ERROR if self._errors else theme.WARNING)
+            gui.write(marks, theme.ERROR if self._errors else theme.WARNING)
             if imgui.is_item_clicked():
                 self._shell.focus = "Console"
         imgui.end()

@@ -1,13 +1,13 @@
-"""The rows of the Structure panel, worked out only when the tree or the search changes."""
+"""The rows of the Structure panel, rebuilt only when the tree or the search changes."""
 
 import time
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from footlight.editor.tree import TOP, Tree
+from footlight.editor.tree import TOP, EntityTree
 
-# How many times longer than the last listing took it waits before the next.
-PATIENCE = 50
+# When throttled, the wait before a rebuild is this multiple of the last rebuild's time.
+THROTTLE_FACTOR = 50
 
 
 class Row(NamedTuple):
@@ -17,7 +17,7 @@ class Row(NamedTuple):
     """Whether it has children that can be shown or hidden."""
 
 
-class Outline:
+class Outliner:
     def __init__(self) -> None:
         self.search = ""
         self._expanded: set[int] = set()
@@ -26,19 +26,19 @@ class Outline:
         self._shown: object = None
         self._structure, self._due = 0, 0.0
 
-    def rows(self, tree: Tree, *, patient: bool = False) -> list[Row]:
+    def rows(self, tree: EntityTree, *, throttle: bool = False) -> list[Row]:
         """Return the open part of the tree, or while searching every match, as a flat list.
 
-        A game may add and destroy entities in every frame. With `patient` the rows lag behind a
+        A game may add and destroy entities in every frame. With `throttle` the rows lag behind a
         little, and so may name entities that are gone.
         """
         start = time.perf_counter()
-        moved = tree.structure != self._structure and not (patient and start < self._due)
+        moved = tree.structure != self._structure and not (throttle and start < self._due)
         if moved or (tree, self.search) != self._shown:
             self._shown, self._structure = (tree, self.search), tree.structure
             self._rows = self._matches(tree) if self.search.strip() else self._unfolded(tree)
             self._places = {row.id: place for place, row in enumerate(self._rows)}
-            self._due = start + (time.perf_counter() - start) * PATIENCE
+            self._due = start + (time.perf_counter() - start) * THROTTLE_FACTOR
         return self._rows
 
     def place(self, id: int) -> int | None:
@@ -60,12 +60,12 @@ class Outline:
             self._expanded ^= changed
             self._shown = None
 
-    def _matches(self, tree: Tree) -> list[Row]:
+    def _matches(self, tree: EntityTree) -> list[Row]:
         words = self.search.casefold().split()
         named = ((id, tree.label(id).casefold()) for id in tree.walk())
         return [Row(id, 0, False) for id, name in named if all(word in name for word in words)]
 
-    def _unfolded(self, tree: Tree) -> list[Row]:
+    def _unfolded(self, tree: EntityTree) -> list[Row]:
         rows = []
         pending = [(id, 0) for id in reversed(tree.children(TOP))]
         while pending:

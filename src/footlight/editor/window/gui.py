@@ -1,4 +1,4 @@
-"""Small pieces that the panels share. Sizes are in `em`, the height of the text."""
+"""imgui helpers that the panels share. Sizes are in `em`, the height of the text."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -59,7 +59,7 @@ def write(text: str, color: Rgba = theme.TEXT, *, wrap: bool = False) -> None:
 
 
 def tip(text: str) -> None:
-    """Explain the last item when the mouse rests on it."""
+    """Give the last item a tooltip."""
     if imgui.begin_item_tooltip():
         imgui.text_unformatted(text)
         imgui.end_tooltip()
@@ -84,9 +84,9 @@ def main_button(label: str, width: float = 0.0) -> bool:
         return imgui.button(label, (width, 0))
 
 
-def item(label: str, icon: str = "", shortcut: str = "", possible: object = True) -> bool:
+def item(label: str, icon: str = "", shortcut: str = "", enabled_if: object = True) -> bool:
     """Draw a line of a menu."""
-    return imgui.internal.menu_item_ex(label, icon or " ", shortcut, False, bool(possible))
+    return imgui.internal.menu_item_ex(label, icon or " ", shortcut, False, bool(enabled_if))
 
 
 def begin_popup(name: str) -> bool:
@@ -141,5 +141,5 @@ def shortened(text: str, width: float) -> str:
 
 
 def picture(texture: int, size: tuple[float, float]) -> None:
-    """Draw what the renderer made, whose first row is the bottom one."""
+    """Draw a GL texture, whose first row is the bottom one."""
     imgui.image(imgui.ImTextureRef(texture), size, (0, 1), (1, 0))

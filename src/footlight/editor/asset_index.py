@@ -1,4 +1,4 @@
-"""The project's assets, listed and pictured a little at a time so that the editor never stalls."""
+"""The project's assets, listed and thumbnailed incrementally so that the editor never stalls."""
 
 import re
 import time
@@ -16,15 +16,15 @@ from footlight.assets.particles import ParticleEffect
 from footlight.assets.prefab import Prefab
 from footlight.core.diagnostics import ContentError
 from footlight.engine.engine import Engine
-from footlight.engine.stage import STAGES
+from footlight.engine.previews import PREVIEWS
 from footlight.scene.scripts import ScriptEntry
 
 SCRIPT_SUFFIXES = (".py", ".lua", ".cpp")
-PICTURED = (Model, MaterialAsset, Image, Prefab, ParticleEffect)
-BACKDROP = (0.17, 0.18, 0.21)
+THUMBNAIL_KINDS = (Model, MaterialAsset, Image, Prefab, ParticleEffect)
+BACKGROUND = (0.17, 0.18, 0.21)
 
 
-class Item(NamedTuple):
+class AssetEntry(NamedTuple):
     kind: type
     """An asset's class, or `ScriptEntry`."""
     name: str
@@ -41,7 +41,7 @@ class Item(NamedTuple):
         return "Built-in/" if self.file is None else self.file.name[: self.file.name.rfind("/") + 1]
 
 
-class Shelf:
+class AssetIndex:
     """It has an engine of its own, so the faults of files that the scene does not use stay out."""
 
     def __init__(self, editing: Engine) -> None:
@@ -54,13 +54,13 @@ class Shelf:
             on_diagnostic=None,
         )
         self._engine.context = editing.context
-        self.items: list[Item] = []
+        self.items: list[AssetEntry] = []
         """Replaced as a whole when a scan ends."""
-        self._found: list[Item] = []
-        self._scan: Iterator[list[Item]] | None = self._each_file()
+        self._found: list[AssetEntry] = []
+        self._scan: Iterator[list[AssetEntry]] | None = self._each_file()
 
     def reload(self) -> bool:
-        """Take up changed files, and tell whether there were any."""
+        """Reload changed files, and tell whether there were any."""
         if changed := self._engine.reload():
             self._found, self._scan = [], self._each_file()
         return changed
@@ -76,7 +76,7 @@ class Shelf:
             self.items, self._scan = self._found, None
         return False
 
-    def wholes(self) -> list[Item]:
+    def top_level(self) -> list[AssetEntry]:
         """Return one item for each name. A file's parts are left out if it can be used whole."""
         first = {item.name: item for item in reversed(self.items)}
         return [
@@ -90,24 +90,24 @@ class Shelf:
         own = (item.name for item in self.items if item.kind is kind)
         return list(dict.fromkeys([*own, *self._engine.library.names(kind)]))
 
-    def picture(self, item: Item, side: int) -> NDArray[np.uint8] | None:
+    def thumbnail(self, item: AssetEntry, side: int) -> NDArray[np.uint8] | None:
         """Return a square thumbnail, if that kind of asset has one."""
         engine = self._engine
-        if item.kind not in PICTURED or engine.library.get(item.kind, item.name) is None:
+        if item.kind not in THUMBNAIL_KINDS or engine.library.get(item.kind, item.name) is None:
             return None
         if item.kind is Prefab:
             engine.load(item.name)
         else:
-            engine.load(STAGES[item.kind](item.name, engine.library))
+            engine.load(PREVIEWS[item.kind](item.name, engine.library))
         if item.kind is not Prefab or engine.scene.camera is None:
-            engine.scene.background = BACKDROP
+            engine.scene.background = BACKGROUND
         return engine.render(side, side)
 
     def close(self) -> None:
         self._engine.close()
 
-    def _useful(self, items: list[Item]) -> list[Item]:
-        """Return a file's items, without the empty prefab of a mere library of meshes."""
+    def _useful(self, items: list[AssetEntry]) -> list[AssetEntry]:
+        """Return a file's items, without the empty prefab of a mesh library."""
         models = [item.name for item in items if item.kind is Model]
         if not models or not all("#" in name for name in models):
             return items
@@ -115,15 +115,19 @@ class Shelf:
         empty = [item for item, prefab in prefabs.items() if prefab and not prefab.entities]
         return [item for item in items if item not in empty]
 
-    def _each_file(self) -> Iterator[list[Item]]:
+    def _each_file(self) -> Iterator[list[AssetEntry]]:
         library = self._engine.library
         for file in sorted(library.listing(), key=lambda file: file.name.casefold()):
             if file.name.lower().endswith(SCRIPT_SUFFIXES):
-                yield [Item(ScriptEntry, file.name, file)]
+                yield [AssetEntry(ScriptEntry, file.name, file)]
             elif (reader := library.reader_of(file)) is not None:
                 try:
-                    yield self._useful([Item(*each, file) for each in reader.contents(file)])
+                    yield self._useful([AssetEntry(*each, file) for each in reader.contents(file)])
                 except ContentError:
                     continue
         for kind in Model, ParticleEffect:
-            yield [Item(kind, name) for name in library.names(kind) if name.startswith("builtin:")]
+            yield [
+                AssetEntry(kind, name)
+                for name in library.names(kind)
+                if name.startswith("builtin:")
+            ]

@@ -1,4 +1,4 @@
-"""The editor's own viewpoint."""
+"""The editor's orbit camera, which is not an entity of the scene."""
 
 import math
 from dataclasses import dataclass, replace
@@ -12,7 +12,7 @@ FOV = 50.0
 
 
 @dataclass
-class Eye:
+class ViewportCamera:
     """Looks at `pivot` from `distance`, which also sets how fast it pans and flies."""
 
     pivot: Vec3 = Vec3(0, 0.5, 0)
@@ -21,12 +21,12 @@ class Eye:
     pitch: float = -25.0
 
     @property
-    def turned(self) -> Quat:
+    def rotation(self) -> Quat:
         return Quat.from_euler(self.pitch, self.yaw)
 
     @property
     def forward(self) -> Vec3:
-        return self.turned * Vec3(0, 0, -1)
+        return self.rotation * Vec3(0, 0, -1)
 
     @property
     def position(self) -> Vec3:
@@ -36,7 +36,7 @@ class Eye:
         self.yaw -= across * DEGREES_PER_PIXEL
         self.pitch = min(max(self.pitch - down * DEGREES_PER_PIXEL, -89.9), 89.9)
 
-    def renderable(self, across: float, down: float) -> None:
+    def look(self, across: float, down: float) -> None:
         """Turn on the spot."""
         position = self.position
         self.orbit(across, down)
@@ -45,17 +45,17 @@ class Eye:
     def pan(self, across: float, down: float, height: float) -> None:
         """Slide so that what is at the pivot's depth follows the mouse."""
         per_pixel = 2 * self.distance * math.tan(math.radians(FOV) / 2) / height
-        self.pivot += self.turned * Vec3(-across, down, 0) * per_pixel
+        self.pivot += self.rotation * Vec3(-across, down, 0) * per_pixel
 
     def fly(self, right: float, up: float, ahead: float) -> None:
         speed = max(self.distance, 2.0)
-        self.pivot += (self.turned * Vec3(right, 0, -ahead) + Vec3(0, up, 0)) * speed
+        self.pivot += (self.rotation * Vec3(right, 0, -ahead) + Vec3(0, up, 0)) * speed
 
     def zoom(self, notches: float) -> None:
         self.distance = min(max(self.distance * 0.87 ** min(max(notches, -20), 20), 0.01), 1e6)
 
     def frame(self, low: Vec3, high: Vec3, aspect: float) -> None:
-        """Show a whole box, from the present direction."""
+        """Show a whole box, keeping the view direction."""
         self.pivot = (low + high) / 2
         self.distance = framing_distance(high - low, self.forward, FOV, aspect) * 1.1
 

@@ -19,7 +19,7 @@ def is_element(world: World, row: int) -> bool:
     return any(row in world.table(kind).rows for kind in ELEMENTS)
 
 
-class Elements:
+class UiHandles:
     """Points are in the window's units, from the picture's corner."""
 
     def __init__(self, shell: Shell) -> None:
@@ -58,7 +58,7 @@ class Elements:
             for old, by in zip(element.offset, (way.x, way.y), strict=True)
         ]
         part = sections.Part(element.key)
-        self._shell.later(sections.change, editor, part, "offset", offset, merge=self)
+        self._shell.defer(sections.change, editor, part, "offset", offset, merge=self)
         return True
 
     def _layout(self) -> Layout | None:
