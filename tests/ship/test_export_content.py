@@ -65,7 +65,7 @@ def export(cli, tmp_path, frozen):
                     shipped.update(f"{name}/{member}" for member in archive.namelist())
             else:
                 shipped.add(name)
-        return shipped - {*SMALL}, result.stdout
+        return shipped - {*SMALL, ".footlight-id"}, result.stdout
 
     return run
 

@@ -6,6 +6,7 @@ from contextlib import closing
 from pathlib import Path
 
 import click
+from PIL import Image
 
 from footlight.assets.project import project_root
 from footlight.cli.options import EXISTING, OUTPUT, locations, require_extra, size_option
@@ -33,8 +34,6 @@ def edit(
 ) -> None:
     """Open a project or a scene file in the editor."""
     require_extra("editor", "imgui_bundle", "the editor needs imgui-bundle")
-    from PIL import Image
-
     from footlight.editor.session import Editor
     from footlight.editor.tree import CommandError
     from footlight.editor.window.app import App

@@ -7,7 +7,6 @@ import tempfile
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
@@ -19,9 +18,14 @@ from footlight.cli.exported import PROGRAM_NAME_FILE, PROJECT_FOLDER
 from footlight.cli.options import EXISTING, require_extra
 from footlight.cli.progress import Progress
 from footlight.engine.engine import Engine
-
-if TYPE_CHECKING:
-    from footlight.export.selection import ExportSelection
+from footlight.engine.usage import Certainty
+from footlight.export import content, delivery, freezing, imports
+from footlight.export.delivery import earlier_export
+from footlight.export.errors import ExportError, OutputError
+from footlight.export.imports import is_installed
+from footlight.export.selection import ExportSelection, select
+from footlight.export.summary import summary
+from footlight.scripting.cpp.build import prebuild
 
 FOLDER = click.Path(file_okay=False, path_type=Path)
 
@@ -51,10 +55,6 @@ def export(
 
     PROJECT is a folder with footlight.toml, or a Python program that calls fl.run.
     """
-    from footlight.export.delivery import earlier_export
-    from footlight.export.errors import ExportError, OutputError
-    from footlight.export.imports import is_installed
-
     root, output = project_root(project), output.resolve()
     is_program = project.is_file() and project.suffix == ".py"
     if not (is_program or (root / PROJECT_FILE).is_file()):
@@ -93,11 +93,7 @@ def _holds(folder: Path, path: Path) -> bool:
 
 def _chosen(
     engine: Engine, program: File | None, exclude: Sequence[str], include: Sequence[str]
-) -> "ExportSelection":
-    from footlight.engine.usage import Certainty
-    from footlight.export.errors import ExportError
-    from footlight.export.selection import select
-
+) -> ExportSelection:
     selection = select(engine, program, exclude, include)
     for file, use in selection.missed:
         if file == program:
@@ -111,13 +107,10 @@ def _chosen(
 def _export(
     engine: Engine,
     program: File | None,
-    selection: "ExportSelection",
+    selection: ExportSelection,
     output: Path,
     packages: Sequence[str],
 ) -> str:
-    from footlight.export import content, delivery, freezing, imports
-    from footlight.export.summary import summary
-
     modules = imports.imported_modules(engine.library, selection.files)
     (found := CheckResults()).add(engine, selection.files)
     absent = {name for names in selection.left_out.values() for name in names}
@@ -151,8 +144,6 @@ def _export(
 
 def _finish_copy(project: Path, before: CheckResults, had_settings: bool) -> None:
     """Check the project as players get it, and compile its C++ scripts."""
-    from footlight.scripting.cpp.build import prebuild
-
     engine, files = open_paths([project], (), False)
     # The settings written for a lone program name a default scene, which it need not have.
     files = [file for file in files if had_settings or file.name != PROJECT_FILE]

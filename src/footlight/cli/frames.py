@@ -6,6 +6,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from PIL import Image
+
 from footlight.cli.options import Listener, open_preview
 from footlight.core.vectors import Quat, Vec3
 from footlight.engine.engine import Engine
@@ -32,8 +34,6 @@ class RenderJob:
 
 def render_frames(job: RenderJob, frames: Sequence[int], listener: Listener) -> Iterator[bytes]:
     """Run the scene from its start, and yield the given frames as PNG files."""
-    from PIL import Image
-
     # Makes scripts that use `random` deterministic too.
     random.seed(job.seed)
     place = job.file, job.name, job.pipeline, job.assets, job.flat

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import click
+from PIL import Image
 
 from footlight.assets.project import PROJECT_FILE
 from footlight.cli.checking import open_paths
@@ -18,8 +19,6 @@ KINDS = ("PNG", "JPEG", "GIF", "WEBP", "AVIF", "TIFF", "BMP", "TGA", "PPM", "DDS
 
 def picture_kind(path: Path, option: str) -> str:
     """Return Pillow's name for the format of a picture that is to be written."""
-    from PIL import Image
-
     kind = Image.registered_extensions().get(path.suffix.lower(), "")
     if kind not in KINDS:
         raise click.BadParameter("name a picture, such as out.png", param_hint=option)
@@ -71,8 +70,6 @@ def _identity(path: Path) -> object:
 
 
 def _is_picture(path: Path) -> bool:
-    from PIL import Image
-
     try:
         if path.stat().st_size or path.is_symlink():
             with warnings.catch_warnings(action="ignore"):

@@ -10,7 +10,9 @@ from pathlib import Path
 from typing import Any
 
 import click
+from PIL import Image
 
+from footlight.cli.farm import render_on_cluster
 from footlight.cli.frames import RenderJob, render_frames
 from footlight.cli.options import OUTPUT, preview_options, require_extra, up_option
 from footlight.cli.pictures import check_pictures, picture_kind
@@ -106,8 +108,6 @@ def _pictures(
         pictures = render_frames(job, job.frames, report.add)
     else:
         require_extra("farm", "distributed", "--scheduler needs Dask")
-        from footlight.cli.farm import render_on_cluster
-
         pictures = render_on_cluster(job, scheduler, report.add)
     for png in pictures:
         progress.advance()
@@ -135,8 +135,6 @@ def _taken(output: Path, numbers: range) -> list[Path]:
 
 
 def _animation(pictures: Iterator[bytes], frames: range, kind: str) -> bytes:
-    from PIL import Image
-
     width, height = Image.open(io.BytesIO(first := next(pictures))).size
     if width * height * len(frames) > MAX_ANIMATION_PIXELS:
         most = MAX_ANIMATION_PIXELS // (width * height)
@@ -151,8 +149,6 @@ def _animation(pictures: Iterator[bytes], frames: range, kind: str) -> bytes:
 
 
 def _encoded(pictures: Iterable[bytes], kind: str, **options: Any) -> bytes:
-    from PIL import Image
-
     first, *others = (Image.open(io.BytesIO(png)) for png in pictures)
     first.save(data := io.BytesIO(), kind, append_images=others, quality=90, **options)
     return data.getvalue()

@@ -6,15 +6,16 @@ from pathlib import Path
 import click
 
 from footlight.core.saving import namesakes
+from footlight.scripting.reference import EDITOR_FOLDER, write_editor_files
 
 
 @click.command()
 @click.argument("folder", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
 def new(folder: Path) -> None:
     """Make a small working project."""
+    # An exported game has this module, but not the editor.
     from footlight.editor.starting import create_project
     from footlight.editor.tree import CommandError
-    from footlight.scripting.reference import EDITOR_FOLDER, write_editor_files
 
     try:
         files = create_project(folder)

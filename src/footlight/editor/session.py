@@ -6,11 +6,12 @@ from pathlib import Path
 from typing import Self
 
 from footlight.api.scene import Scene
+from footlight.assets.library import decode_text
 from footlight.assets.prefab import Prefab
 from footlight.assets.project import project_root
 from footlight.assets.scene_file import MAX_ID, SceneReader
 from footlight.assets.scene_source import spelled_like
-from footlight.core.diagnostics import NOWHERE, ContentError, Diagnostic, Diagnostics, Location
+from footlight.core.diagnostics import NOWHERE, ContentError, Diagnostic, Diagnostics
 from footlight.core.saving import write_atomically
 from footlight.editor.document import SceneDocument
 from footlight.editor.edits import (
@@ -111,6 +112,11 @@ class Editor:
         return self._mirror if self.game is None else self.game.tree
 
     @property
+    def running(self) -> bool:
+        """Whether a game is playing and not paused."""
+        return self.game is not None and not self.game.paused
+
+    @property
     def shows_document(self) -> bool:
         """False once the game has switched to another scene."""
         return self.game is None or self.game.tree is self._played
@@ -203,7 +209,7 @@ class Editor:
         """Edit a scene file of the project, which need not exist yet. Unsaved work is dropped."""
         path = self._inside(path)
         data = _read(path)
-        text = EMPTY if data is None else self._text(data, path)
+        text = EMPTY if data is None else decode_text(data, path.name, strict=True)
         self._begin(SceneDocument(text, path.relative_to(self.root).as_posix()), path, data)
 
     def save(self, path: Path | None = None, *, overwrite: bool = False) -> None:
@@ -249,7 +255,9 @@ class Editor:
         if self.path is None or (data := _read(self.path)) is None:
             raise CommandError("This scene has no file")
         self.stop()
-        self._replace("Reload from Disk", self._text(data, self.path), digest_of(data))
+        self._replace(
+            "Reload from Disk", decode_text(data, self.path.name, strict=True), digest_of(data)
+        )
         self._mark_saved(data)
         self.notice = f"{self.name} changed on disk and was reloaded"
 
@@ -387,13 +395,6 @@ class Editor:
         if not path.name.lower().endswith(SceneReader.suffixes):
             raise CommandError(f"{path.name} is not a scene: its name must end in .scene.yaml")
         return path
-
-    def _text(self, data: bytes, path: Path) -> str:
-        try:
-            return data.decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
-        except UnicodeDecodeError as error:
-            where = Location(path.name, data.count(b"\n", 0, error.start) + 1)
-            raise ContentError(where, "encoding", "is not UTF-8", fix="save it as UTF-8") from None
 
     def _begin(self, document: SceneDocument, path: Path | None, data: bytes | None) -> None:
         self.stop()

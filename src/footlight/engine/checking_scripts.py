@@ -4,7 +4,6 @@ import ast
 import posixpath
 from contextlib import suppress
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from footlight.assets.files import File
 from footlight.assets.library import Library
@@ -12,14 +11,13 @@ from footlight.assets.project import ProjectSettings
 from footlight.core.diagnostics import ContentError, suggest
 from footlight.core.fields import Schema
 from footlight.core.kinds import ReadContext
+from footlight.engine.mentions import parse_python
 from footlight.scene.scripts import ScriptEntry
 from footlight.scene.world import World
 from footlight.scripting.catalog import Catalog, check_script
+from footlight.scripting.cpp.project import Project
 from footlight.scripting.faults import script_file
 from footlight.scripting.language import language_of
-
-if TYPE_CHECKING:
-    from footlight.scripting.cpp.project import Project
 
 
 class ScriptChecker:
@@ -65,9 +63,7 @@ class ScriptChecker:
             schema.decode(entry.properties, ReadContext(entry.where, self._library.report))
 
     @cached_property
-    def _cpp(self) -> "Project":
-        from footlight.scripting.cpp.project import Project
-
+    def _cpp(self) -> Project:
         return Project(self._library)
 
     def _check_class(self, file: File, entry: ScriptEntry) -> None:
@@ -83,9 +79,7 @@ class ScriptChecker:
 
 def _bound_names(source: bytes) -> dict[str, bool] | None:
     """Return the names that a file binds, and which are classes; None if only a run can tell."""
-    try:
-        tree = ast.parse(source)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
+    if (tree := parse_python(source)) is None:
         return None
     names: dict[str, bool] = {}
     for node in ast.walk(tree):

@@ -31,12 +31,18 @@ class Mentions:
     """The names that it passes to `scene.save`."""
 
 
+def parse_python(source: bytes) -> ast.Module | None:
+    """Return a file's syntax tree, or None for a syntax error, which `check` reports."""
+    try:
+        return ast.parse(source)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return None
+
+
 def python_mentions(source: bytes, folder: str) -> Mentions:
     """`folder` is the file's, within its location."""
     found = Mentions()
-    try:
-        tree = ast.parse(source)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
+    if (tree := parse_python(source)) is None:
         return found
     nodes = list(ast.walk(tree))
     variables = _variables(nodes)

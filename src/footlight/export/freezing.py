@@ -13,7 +13,6 @@ PACKAGE = Path(__file__).parent.parent
 LIBRARY_FOLDER = "_internal"
 SUFFIX = ".exe" if sys.platform == "win32" else ""
 START = "from footlight.cli import exported, main\n\nmain(exported.game, None)\n"
-OWN_LEFT_OUT = ("editor", "export")
 # Bundled only if the project itself imports them. The GPL of readline would bind the whole game.
 TOOLS = ("PyInstaller", "distributed", "imgui_bundle", "mypy", "pytest", "readline")
 # Libraries import these where they are installed, for work that Footlight never asks of them.
@@ -45,7 +44,7 @@ def freeze(modules: Collection[str], packages: Collection[str], work: Path, prog
         "packages": sorted(packages),
         "foreign": sorted(foreign),
         "data": own_data,
-        "left_out": [*(f"footlight.{name}" for name in OWN_LEFT_OUT), *unused],
+        "left_out": ["footlight.editor", *unused],
         "system_libraries": SYSTEM_LIBRARIES,
         "library_folder": LIBRARY_FOLDER,
     }
@@ -68,11 +67,11 @@ def freeze(modules: Collection[str], packages: Collection[str], work: Path, prog
 
 
 def _own_files() -> tuple[list[str], list[tuple[str, str]]]:
-    """Return Footlight's modules, many of which it imports by name, and its data with places."""
+    """Return Footlight's modules, and its data files with their folders, without the editor."""
     modules, data = [], []
     for path in sorted(PACKAGE.rglob("*.*")):
         inner = path.relative_to(PACKAGE.parent)
-        if inner.parts[1] in OWN_LEFT_OUT or path.is_dir():
+        if inner.parts[1] == "editor" or path.is_dir():
             continue
         if path.suffix == ".py":
             modules.append(".".join(inner.with_suffix("").parts).removesuffix(".__init__"))

@@ -7,6 +7,7 @@ from importlib.util import find_spec
 
 from footlight.assets.files import File
 from footlight.assets.library import Library
+from footlight.engine.mentions import parse_python
 
 
 def imported_modules(library: Library, files: Sequence[File]) -> set[str]:
@@ -37,11 +38,7 @@ def is_installed(top: str) -> bool:
 
 
 def _imports(source: bytes) -> Iterator[tuple[str, int]]:
-    try:
-        tree = ast.parse(source)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return  # The check reports it.
-    for node in ast.walk(tree):
+    for node in ast.walk(tree) if (tree := parse_python(source)) else ():
         match node:
             case ast.Import(names):
                 yield from ((alias.name, node.lineno) for alias in names)

@@ -183,7 +183,7 @@ class Actions:
             self._code.save(run)
 
         def play() -> None:
-            if editor.game is not None and not editor.game.paused:
+            if editor.running:
                 editor.stop()
             else:
                 start(lambda: editor.play(audible=True))

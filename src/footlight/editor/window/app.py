@@ -113,7 +113,7 @@ class App:
         if not held:
             shell.attempt(editor.tick)
         shell.attempt(workspace.assets.work)
-        if events or held or shell.busy or (editor.game is not None and not editor.game.paused):
+        if events or held or shell.busy or editor.running:
             self._active = time.perf_counter()
         title = f"{'*' * editor.dirty}{editor.name or 'New scene'} - {editor.root.name} - Footlight"
         if title != self._title:

@@ -76,14 +76,10 @@ class AssetsPanel:
             pixels = asset_index.thumbnail(item, THUMBNAIL_PIXELS)
             self._device.begin()
             size = THUMBNAIL_PIXELS, THUMBNAIL_PIXELS, 1
-            texture = (
-                None
-                if pixels is None
-                else GpuTexture(self._device, "2d", size, "RGBA8", pixels[None])
-            )
-            if texture is not None:
+            if pixels is not None:
+                texture = GpuTexture(self._device, "2d", size, "RGBA8", pixels[None])
                 texture.read_as_opaque()
-            self._pictures[item] = texture
+                self._pictures[item] = texture
             if len(self._pictures) > MAX_THUMBNAILS:
                 del self._pictures[next(iter(self._pictures))]
 

@@ -61,11 +61,8 @@ class FramePanel:
         stages = ((p.name, stage) for p in renderer.pipelines for stage in p.stages)
         for number, (pipeline, stage) in enumerate(stages):
             key = pipeline, stage.name
-            name = (
-                stage.name
-                if pipeline == renderer.pipelines[0].name
-                else f"{pipeline}: {stage.name}"
-            )
+            main = pipeline == renderer.pipelines[0].name
+            name = stage.name if main else f"{pipeline}: {stage.name}"
             on = renderer.switches.get(key, stage.enabled)
             if imgui.checkbox(f"{gui.plain(name)}##{number}", on)[0]:
                 renderer.switches[key] = not on

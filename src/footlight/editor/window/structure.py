@@ -47,10 +47,7 @@ class StructurePanel:
         imgui.begin_child("rows")
         height = imgui.get_frame_height()
         self._reveal(height)
-        rows, menu = (
-            outline.rows(editor.tree, throttle=editor.game is not None and not editor.game.paused),
-            False,
-        )
+        rows, menu = outline.rows(editor.tree, throttle=editor.running), False
         imgui.push_style_var(imgui.StyleVar_.item_spacing, (0, 0))
         for index in gui.visible(len(rows), height):
             with gui.scope(rows[index].id):
@@ -173,9 +170,8 @@ class StructurePanel:
             self._name = editor.tree.name(id)
             imgui.set_keyboard_focus_here()
         imgui.set_next_item_width(-1)
-        self._name = imgui.input_text("##name", self._name, imgui.InputTextFlags_.auto_select_all)[
-            1
-        ]
+        flags = imgui.InputTextFlags_.auto_select_all
+        self._name = imgui.input_text("##name", self._name, flags)[1]
         if imgui.is_item_deactivated():
             self._shell.defer(commands.rename, editor, id, self._name)
             self._renaming = TOP
@@ -186,10 +182,8 @@ class StructurePanel:
         tree, share = self._editor.tree, (imgui.get_mouse_pos().y - corner.y) / height
         if imgui.get_drag_drop_payload_py_id() is None or not 0 <= share < 1:
             return
-        above, below = (
-            share < EDGE_SHARE,
-            share > 1 - EDGE_SHARE and not self._outline.is_open(row.id),
-        )
+        above = share < EDGE_SHARE
+        below = share > 1 - EDGE_SHARE and not self._outline.is_open(row.id)
         if self._shell.dragging(ASSET) or not (above or below):
             self._accept_drops(row.id, row.id, None, outlined=True)
             return

@@ -61,8 +61,7 @@ class Viewport:
     @property
     def playing(self) -> bool:
         """Whether the mouse and keys that come here are the game's."""
-        game = self._editor.game
-        return game is not None and not game.paused and self.through_camera
+        return self._editor.running and self.through_camera
 
     def redraw(self) -> None:
         self._shown = None
@@ -140,10 +139,8 @@ class Viewport:
         shell, editor = self._shell, self._editor
         self._tools()
         self.corner, room = imgui.get_cursor_screen_pos(), imgui.get_content_region_avail()
-        size, self._zoom = (
-            (max(room.x, 8), max(room.y, 8)),
-            imgui.get_io().display_framebuffer_scale.x,
-        )
+        size = max(room.x, 8), max(room.y, 8)
+        self._zoom = imgui.get_io().display_framebuffer_scale.x
         self._navigate(size[1])
         if editor.game is None:
             # The interface is then laid out as it will be in Play.

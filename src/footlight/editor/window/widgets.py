@@ -137,13 +137,8 @@ class Controls:
         # A drag must add up what the field's step rounds away.
         held = imgui.internal.get_active_id() == imgui.get_id("##value")
         start = self._unrounded if held else min(max(setting.value, low), high)
-        shape = (
-            MIXED
-            if setting.mixed
-            else "%d"
-            if abs(setting.value) <= MAX_INT
-            else str(setting.value)
-        )
+        shape = "%d" if abs(setting.value) <= MAX_INT else str(setting.value)
+        shape = MIXED if setting.mixed else shape
         changed, value = imgui.drag_int("##value", start, 0.08 * (kind.step or 1), low, high, shape)
         if imgui.is_item_active():
             self._unrounded = value
@@ -177,11 +172,9 @@ class Controls:
             imgui.get_window_draw_list().add_rect_filled(
                 (corner.x, corner.y + 4), (corner.x + 2, bottom - 4), theme.packed(theme.AXES[axis])
             )
-        return (
-            (lambda old: [edit.get(n, x) for n, x in enumerate(value if old is None else old)])
-            if edit
-            else None
-        )
+        if not edit:
+            return None
+        return lambda old: [edit.get(n, x) for n, x in enumerate(value if old is None else old)]
 
     def _text(self, setting: Setting) -> Change:
         shown, hint = ("", MIXED) if setting.mixed else (setting.value, "")
@@ -221,15 +214,8 @@ class Controls:
     def _resource(self, setting: Setting) -> Change:
         kind: Any = setting.type
         value, own = setting.value, f"Own {kind.type.__name__.lower()}"
-        text = (
-            MIXED
-            if setting.mixed
-            else value
-            if isinstance(value, str)
-            else own
-            if value
-            else "None"
-        )
+        text = value if isinstance(value, str) else own if value else "None"
+        text = MIXED if setting.mixed else text
         inline = isinstance(value, Record)
         if field_button(text, free_width(inline), faint=value is None):
             blank = [(own, kind.inline.zero())] if isinstance(kind.inline, Nested) else []
@@ -269,11 +255,9 @@ class Controls:
             zero = kind.item.zero()
             if isinstance(kind.item, kinds.Number):
                 zero = fitted(kind.item, 1)
-            return (
-                to(None)
-                if present and not setting.mixed
-                else lambda old: zero if old is None else old
-            )
+            if present and not setting.mixed:
+                return to(None)
+            return lambda old: zero if old is None else old
         same_line()
         if not present:
             gui.write(MIXED if setting.mixed else " Not set", theme.FAINT)
