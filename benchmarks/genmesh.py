@@ -16,17 +16,17 @@ from pathlib import Path
 import numpy as np
 from lxml import etree
 
-from footlight.assets import bsp
 from footlight.assets.files import File
 from footlight.assets.library import Library
 from footlight.assets.model import Model
 from footlight.assets.prefab import Prefab
+from footlight.formats.crystal import bsp
 from footlight.formats.crystal.api import Factory
-from footlight.formats.crystal.definitions import Light
-from footlight.formats.crystal.lighting import Lighting
+from footlight.formats.crystal.definitions import SectorLight
+from footlight.formats.crystal.lighting import SectorLighting
 from footlight.formats.crystal.models import precompute
 from footlight.formats.crystal.reader import CrystalReader
-from footlight.formats.crystal.world import World, placed
+from footlight.formats.crystal.world import LinkedWorld, placed_meshes
 
 
 def fastest(*jobs: Callable[[], object], runs: int = 5) -> list[float]:
@@ -50,22 +50,22 @@ def opened(location: Path) -> tuple[Library, CrystalReader, File]:
     return library, reader, file
 
 
-def load(location: Path) -> World:
+def load(location: Path) -> LinkedWorld:
     _, reader, file = opened(location)
-    return reader.loader.world(file)
+    return reader.world(file)
 
 
-def light(world: World) -> None:
+def light(world: LinkedWorld) -> None:
     """Light every vertex with shadows, as if every object had `localshadows`."""
     for sector in world.sectors.values():
-        objects = placed(sector)
-        precompute(Lighting(sector.lights, objects), objects)
+        objects = placed_meshes(sector)
+        precompute(SectorLighting(sector.lights, objects), objects)
 
 
 def measure_world(location: Path) -> None:
     world = load(location)
     texts = [d.file.read_untracked().replace(b"<?xml ?>", b"") for d in world.documents]
-    objects = [mesh for sector in world.sectors.values() for mesh, _ in placed(sector)]
+    objects = [mesh for sector in world.sectors.values() for mesh, _ in placed_meshes(sector)]
     vertices = sum(len(mesh.geometry.positions) for mesh in objects if mesh.geometry)
     lights = sum(len(sector.lights) for sector in world.sectors.values())
     print(f"{sum(map(len, texts)) / 1e6:.1f} MB of XML, {vertices:,} vertices, {lights} lights")
@@ -107,11 +107,11 @@ def growth_jobs(folder: Path, vertices: int) -> dict[str, Callable[[], object]]:
     factory = hills(vertices)
     factory.save(folder / "world")
     objects = [(next(iter(load(folder).factories.values())), np.eye(4))]
-    lamp = Light(center=(1, 2.5, 2), radius=40, influence=40)
+    lamp = SectorLight(center=(1, 2.5, 2), radius=40, influence=40)
     lights = [lamp, replace(lamp, center=(-12, 3, 0))]
     return {
         "load and lower": lambda: opened(folder)[0].get(Model, "world"),
-        "static lighting": lambda: precompute(Lighting(lights, objects), objects),
+        "static lighting": lambda: precompute(SectorLighting(lights, objects), objects),
     }
 
 
@@ -124,9 +124,9 @@ def measure_growth() -> None:
             times = f"{first * 1000:7.0f} ms {second * 1000:7.0f} ms"
             print(f"  {name:22} {times} {second / first:5.1f} ×")
     mesh = hills(10_000)
-    tree = bsp.partition(mesh.positions, mesh.triangles)
+    tree = bsp.build_tree(mesh.positions, mesh.triangles)
     build, sort = fastest(
-        lambda: bsp.partition(mesh.positions, mesh.triangles),
+        lambda: bsp.build_tree(mesh.positions, mesh.triangles),
         lambda: tree.order(np.array([3.0, 2.0, 1.0])),
     )
     print(f"back2front, {len(mesh.triangles):,} triangles in {len(tree.corners):,} pieces")

@@ -4,7 +4,7 @@ import numpy as np
 
 from footlight.assets.library import Library
 from footlight.formats.crystal.reader import CrystalReader
-from footlight.formats.images.reader import READERS as IMAGE_READERS
+from footlight.formats.images.reader import ImageReader
 
 BOX = '<box><min x="-1" y="-1" z="-1"/><max x="1" y="1" z="1"/></box>'
 TRIANGLE = '<v x="0"/><v y="1"/><v x="1"/><t v1="0" v2="1" v3="2"/>'
@@ -56,7 +56,7 @@ def open_library(folder, files=None):
     write(folder, files or {})
     library = Library()
     library.files.add(folder)
-    for reader in (*IMAGE_READERS, CrystalReader):
+    for reader in (ImageReader, CrystalReader):
         library.register(reader)
     return library
 

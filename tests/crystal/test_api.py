@@ -11,7 +11,7 @@ from hypothesis.extra.numpy import arrays
 from footlight.assets.material import MaterialAsset
 from footlight.core.diagnostics import ContentError
 from footlight.formats.crystal import api as genmesh
-from footlight.formats.crystal.looks import BLENDS, DEPTH_MODES, FACTORS, PRIORITIES
+from footlight.formats.crystal.options import BLENDS, DEPTH_MODES, FACTORS, PRIORITIES
 
 CORNERS = [(0, 0, 0), (1, 0, 0), (0, 1, 0)]
 

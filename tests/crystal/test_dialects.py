@@ -10,7 +10,7 @@ from crystal.kit import BOX, TRIANGLE, factory, inspect, meshobj, open_library, 
 import footlight as fl
 from footlight.assets.model import Model
 from footlight.formats.crystal.reader import CrystalReader
-from footlight.formats.crystal.world import placed
+from footlight.formats.crystal.world import placed_meshes
 
 PROPS = f"<library>{factory(BOX)}</library>"
 TURN = f'<move><v x="3"/><matrix><roty>{math.pi / 2}</roty></matrix></move>'
@@ -19,9 +19,9 @@ TURN = f'<move><v x="3"/><matrix><roty>{math.pi / 2}</roty></matrix></move>'
 def objects(folder, *items):
     """Return the mesh and the transform of all that a world draws, by name."""
     library = open_library(folder, {"world": world(*items)})
-    loaded = library.reader(CrystalReader).loader.world(library.find("world"))
+    loaded = library.reader(CrystalReader).world(library.find("world"))
     assert not list(library.report)
-    return {mesh.name: (mesh, matrix) for mesh, matrix in placed(loaded.sectors["room"])}
+    return {mesh.name: (mesh, matrix) for mesh, matrix in placed_meshes(loaded.sectors["room"])}
 
 
 def meshref(beside=""):
@@ -90,7 +90,7 @@ def test_a_meshref_places_a_factory_and_its_look_reaches_the_children(tmp_path):
     found = objects(tmp_path, tree, sector(meshref('<ztest/><move><v y="2"/></move>')))
     assert list(found) == ["r", "child"]
     for mesh, matrix in found.values():
-        assert (mesh.look.depth, mesh.look.priority, matrix[1, 3]) == ("ztest", "alpha", 2)
+        assert (mesh.options.depth, mesh.options.priority, matrix[1, 3]) == ("ztest", "alpha", 2)
 
 
 def test_a_meshref_needs_a_factory(tmp_path):

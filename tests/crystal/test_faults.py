@@ -12,7 +12,7 @@ from lxml import etree
 from PIL import Image
 
 from footlight.core.diagnostics import suggest
-from footlight.formats.crystal import loader
+from footlight.formats.crystal import reader
 
 GOOD = factory(BOX, "good")
 CONTROL = TRIANGLE + '<animcontrol plugin="crystalspace.mesh.anim.genmesh">{}</animcontrol>'
@@ -185,9 +185,9 @@ def test_a_colour_beside_an_image_is_reported(tmp_path):
 
 def test_a_library_is_gone_through_once_and_not_for_each_factory(tmp_path):
     factories = "".join(factory(TRIANGLE, f"f{number}", "<key/>") for number in range(20))
-    with patch.object(loader, "specimen", wraps=loader.specimen) as specimen:
+    with patch.object(reader, "default_object", wraps=reader.default_object) as made:
         diagnostics = inspect(tmp_path, {"props": f"<library>{factories}</library>"})[1]
-    assert specimen.call_count == 20
+    assert made.call_count == 20
     assert [d.code for d in diagnostics] == ["ignored"]
 
 

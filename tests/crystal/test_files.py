@@ -62,7 +62,7 @@ def test_an_included_file_alone_keeps_its_worlds_folder_and_plugin_names(tmp_pat
     }
     library = open_library(tmp_path, files)
     assert library.get(Model, "parts/f").parts == ()
-    assert library.reader_of(library.find("parts/f")).loader.mesh(library.find("parts/f"), "f")
+    assert library.reader_of(library.find("parts/f")).mesh(library.find("parts/f"), "f")
     assert not library.report
 
 

@@ -2,7 +2,7 @@ import pytest
 
 from footlight.assets.library import Library
 from footlight.assets.material import MaterialAsset
-from footlight.formats.images.reader import READERS as IMAGE_READERS
+from footlight.formats.images.reader import ImageReader
 from footlight.formats.ogre.reader import ScriptReader
 
 
@@ -13,8 +13,7 @@ class Project:
         self.folder = folder
         self.library = Library()
         self.library.files.add(folder)
-        for reader in IMAGE_READERS:
-            self.library.register(reader)
+        self.library.register(ImageReader)
         self.scripts = self.library.register(ScriptReader)
 
     def save(self, files):

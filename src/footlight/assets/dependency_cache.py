@@ -16,23 +16,32 @@ class CycleError(Exception):
 class CacheEntry(Generic[T]):
     """One remembered result."""
 
-    __slots__ = ("_faults", "build", "changed", "checked", "probe", "reports", "sources", "value")
+    __slots__ = (
+        "_error_count",
+        "build",
+        "changed",
+        "checked",
+        "dependencies",
+        "probe",
+        "reports",
+        "value",
+    )
     value: T
 
     def __init__(self, build: Callable[[], T], probe: bool) -> None:
         self.build = build
         self.probe = probe
-        self.sources: dict[CacheEntry[Any], None] = {}
+        self.dependencies: dict[CacheEntry[Any], None] = {}
         self.reports: list[Diagnostic] = []
         self.checked = self.changed = -1
-        self._faults = 0
+        self._error_count = 0
 
-    def offer(self, value: T, revision: int, gave_up: bool) -> None:
+    def update(self, value: T, revision: int, failed: bool) -> None:
         """Take a newly built value, unless it is the same, or worse than the old one."""
-        faults = len({(d.code, d.message) for d in self.reports if d.severity == "error"})
-        if self.changed >= 0 and not self.probe and (gave_up or faults > self._faults):
+        error_count = len({(d.code, d.message) for d in self.reports if d.severity == "error"})
+        if self.changed >= 0 and not self.probe and (failed or error_count > self._error_count):
             return
-        self._faults = faults
+        self._error_count = error_count
         if self.changed < 0 or not _same(self.value, value):
             self.value, self.changed = value, revision
 
@@ -47,14 +56,14 @@ def _same(old: object, new: object) -> bool:
 class CacheHandle(Generic[T]):
     """Keeps a result up to date for as long as the handle lives."""
 
-    __slots__ = ("__weakref__", "slot")
+    __slots__ = ("__weakref__", "entry")
 
-    def __init__(self, slot: CacheEntry[T]) -> None:
-        self.slot = slot
+    def __init__(self, entry: CacheEntry[T]) -> None:
+        self.entry = entry
 
     @property
     def value(self) -> T:
-        return self.slot.value
+        return self.entry.value
 
 
 class DependencyCache:
@@ -63,7 +72,7 @@ class DependencyCache:
     def __init__(self, report: Diagnostics) -> None:
         self.report = report
         self._revision = 0
-        self._slots: dict[object, CacheEntry[Any]] = {}
+        self._entries: dict[object, CacheEntry[Any]] = {}
         self._building: dict[CacheEntry[Any], None] = {}
         self._pinned: dict[CacheEntry[Any], None] = {}
         self._handles: weakref.WeakSet[CacheHandle[Any]] = weakref.WeakSet()
@@ -75,14 +84,16 @@ class DependencyCache:
         more errors, leaves the last good value in place; an equal one does not disturb dependants.
         A `probe` looks at the outside world, and so is rebuilt by every `refresh`.
         """
-        slot = self._slot(key, build, probe)
-        users = next(reversed(self._building)).sources if self._building else self._pinned
-        users[slot] = None
-        return slot.value
+        entry = self._entry(key, build, probe)
+        dependencies = (
+            next(reversed(self._building)).dependencies if self._building else self._pinned
+        )
+        dependencies[entry] = None
+        return entry.value
 
     def handle(self, key: object, build: Callable[[], T]) -> CacheHandle[T]:
         """Return a result like `derive`, but one that is forgotten once its handles are gone."""
-        handle = CacheHandle(self._slot(key, build, False))
+        handle = CacheHandle(self._entry(key, build, False))
         self._handles.add(handle)
         return handle
 
@@ -92,70 +103,70 @@ class DependencyCache:
         `only` chooses, by their keys, the probes that look again. Nothing is dropped then.
         """
         self._revision += 1
-        for key, slot in self._slots.items() if only else ():
-            if only and slot.probe and not only(key):
-                slot.checked = self._revision
+        for key, entry in self._entries.items() if only else ():
+            if only and entry.probe and not only(key):
+                entry.checked = self._revision
         roots = self._roots()
-        for slot in roots:
-            self._verify(slot)
+        for entry in roots:
+            self._verify(entry)
         if only is None:
             self.collect()
-        return any(slot.changed == self._revision for slot in roots)
+        return any(entry.changed == self._revision for entry in roots)
 
     def collect(self, *, keep_faults: bool = False) -> None:
         """Drop the results that nothing uses, and withdraw what they reported."""
         used = set(self._roots())
-        used.update(slot for slot in self._slots.values() if keep_faults and slot.reports)
+        used.update(entry for entry in self._entries.values() if keep_faults and entry.reports)
         pending = list(used)
         while pending:
-            fresh = pending.pop().sources.keys() - used
+            fresh = pending.pop().dependencies.keys() - used
             used |= fresh
             pending += fresh
-        for key in [key for key, slot in self._slots.items() if slot not in used]:
-            self.report.retract(self._slots.pop(key).reports)
+        for key in [key for key, entry in self._entries.items() if entry not in used]:
+            self.report.retract(self._entries.pop(key).reports)
 
     def _roots(self) -> list[CacheEntry[Any]]:
-        return [*self._pinned, *(handle.slot for handle in self._handles)]
+        return [*self._pinned, *(handle.entry for handle in self._handles)]
 
-    def _slot(self, key: object, build: Callable[[], T], probe: bool) -> CacheEntry[T]:
-        slot = self._slots.get(key)
-        if slot is None:
-            slot = self._slots[key] = CacheEntry(build, probe)
-        if slot in self._building:
+    def _entry(self, key: object, build: Callable[[], T], probe: bool) -> CacheEntry[T]:
+        entry = self._entries.get(key)
+        if entry is None:
+            entry = self._entries[key] = CacheEntry(build, probe)
+        if entry in self._building:
             raise CycleError(key)
-        self._verify(slot)
-        return slot
+        self._verify(entry)
+        return entry
 
-    def _verify(self, slot: CacheEntry[Any]) -> None:
-        if slot.checked == self._revision:
+    def _verify(self, entry: CacheEntry[Any]) -> None:
+        if entry.checked == self._revision:
             return
-        self._building[slot] = None
+        self._building[entry] = None
         try:
-            if slot.changed < 0 or slot.probe or self._outdated(slot):
-                self._rebuild(slot)
-            slot.checked = self._revision
+            if entry.changed < 0 or entry.probe or self._outdated(entry):
+                self._rebuild(entry)
+            entry.checked = self._revision
         finally:
-            del self._building[slot]
+            del self._building[entry]
 
-    def _outdated(self, slot: CacheEntry[Any]) -> bool:
+    def _outdated(self, entry: CacheEntry[Any]) -> bool:
         # In order of use: a source that the new build would not ask for must not be rebuilt.
-        for source in slot.sources:
-            if source in self._building:
+        for dependency in entry.dependencies:
+            if dependency in self._building:
                 return True
-            self._verify(source)
-            if source.changed > slot.checked:
+            self._verify(dependency)
+            if dependency.changed > entry.checked:
                 return True
         return False
 
-    def _rebuild(self, slot: CacheEntry[Any]) -> None:
-        slot.sources, outdated = {}, slot.reports
+    def _rebuild(self, entry: CacheEntry[Any]) -> None:
+        entry.dependencies, outdated = {}, entry.reports
         try:
-            with self.report.capture() as slot.reports:
+            with self.report.capture() as entry.reports:
                 try:
-                    value, gave_up = slot.build(), False
+                    value, failed = entry.build(), False
                 except ContentError as error:
                     self.report.add(error.diagnostic)
-                    value, gave_up = None, True
+                    value, failed = None, True
         finally:
             self.report.retract(outdated)
-        slot.offer(value, self._revision, gave_up)
+        entry.update(value, self._revision, failed)

@@ -124,8 +124,8 @@ class Root:
     def ending(self, name: str) -> list[File]:
         """Return the files whose path ends with these parts, in any letter case."""
         tail = _fold(f"/{name}")
-        namesakes = self._by_base_name.get(tail.rpartition("/")[2], ())
-        return [file for file in namesakes if _fold(f"/{file.name}").endswith(tail)]
+        same_name = self._by_base_name.get(tail.rpartition("/")[2], ())
+        return [file for file in same_name if _fold(f"/{file.name}").endswith(tail)]
 
     def archive(self, path: Path) -> zipfile.ZipFile:
         if path not in self._archives:

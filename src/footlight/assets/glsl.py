@@ -38,7 +38,7 @@ _OLD_UNIFORMS = {
 }
 OLD_ATTRIBUTES = {f"fl_{name}": attribute for name, (_, attribute) in _OLD_INPUTS.items()}
 """For `Program.attributes`: what `upgrade` puts in place of `gl_Vertex` and its kin."""
-OLD_AUTOS = {f"fl_{name}": Auto(auto) for name, (_, auto) in _OLD_UNIFORMS.items()}
+OLD_AUTO_UNIFORMS = {f"fl_{name}": Auto(auto) for name, (_, auto) in _OLD_UNIFORMS.items()}
 """For `Program.autos`: what `upgrade` puts in place of the fixed-function matrices."""
 
 _PART_OF_CORE = re.compile(

@@ -58,7 +58,7 @@ def face_normals(corners: NDArray[Any]) -> Floats:
     return unit(np.cross(b - a, c - a), (0, 1, 0)).repeat(3, axis=0)
 
 
-def strongest_four(joints: NDArray[Any], weights: Floats, fallback: int = 0) -> dict[str, Floats]:
+def limit_influences(joints: NDArray[Any], weights: Floats, fallback: int = 0) -> dict[str, Floats]:
     """Return a mesh's `joints` and `weights` from four or more influences a vertex.
 
     The weights of a vertex add up to 1; one that has none follows the joint `fallback`.
@@ -90,7 +90,7 @@ def parents_first(parents: Sequence[int]) -> list[int]:
     return order
 
 
-def checked(skeleton: Skeleton, where: Location) -> Skeleton:
+def checked_skeleton(skeleton: Skeleton, where: Location) -> Skeleton:
     """Return the skeleton, or raise `ContentError` if its scales multiply out of range."""
     with np.errstate(over="ignore", invalid="ignore"):
         if in_range(skeleton.rest):

@@ -157,5 +157,7 @@ class MaterialAsset:
 
     def every_pass(self) -> list[Pass]:
         """Return the passes of all contexts and distances."""
-        own = [drawing for passes in (self.passes, *self.contexts.values()) for drawing in passes]
-        return own + [drawing for _, far in self.distant for drawing in far.every_pass()]
+        own = [
+            each_pass for passes in (self.passes, *self.contexts.values()) for each_pass in passes
+        ]
+        return own + [each_pass for _, far in self.distant for each_pass in far.every_pass()]

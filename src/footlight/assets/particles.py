@@ -71,7 +71,7 @@ Curves = tuple[Curve, Curve, Curve]
 ZEROS, ONES = (ZERO, ZERO, ZERO), (ONE, ONE, ONE)
 
 
-def steady(vector: Sequence[float]) -> Curves:
+def constant_curves(vector: Sequence[float]) -> Curves:
     """Return curves that keep a vector's values."""
     x, y, z = map(Curve.between, vector)
     return x, y, z
@@ -221,7 +221,7 @@ class Frames:
     random_start: bool = False
 
 
-def sheet(columns: int, rows: int) -> ShaderSource:
+def sprite_sheet_hook(columns: int, rows: int) -> ShaderSource:
     """Return a surface's hook that shows each particle its frame of the texture, row by row."""
     cell = f"vec2(v.frame % {columns:d}, v.frame / {columns:d})"
     scaled = f"(v.uv + {cell}) / vec2({columns:d}, {rows:d})"

@@ -3,11 +3,12 @@
 import re
 
 from lxml import etree
+from lxml.etree import _Element  # The name that lxml documents for its elements.
 
 from footlight.assets.files import File
 from footlight.core.diagnostics import ContentError
 
-Element = etree._Element
+Element = _Element
 
 
 def parse_xml(data: bytes, file: File) -> Element:

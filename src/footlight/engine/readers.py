@@ -7,21 +7,25 @@ from footlight.assets.particle_presets import PresetReader
 from footlight.assets.scene_file import SceneReader
 from footlight.assets.shapes import ShapeReader
 from footlight.core.diagnostics import Diagnostics
-from footlight.formats.crystal import reader as crystal
-from footlight.formats.gltf import reader as gltf
-from footlight.formats.horde import reader as horde
-from footlight.formats.images import reader as images
-from footlight.formats.obj import reader as obj
-from footlight.formats.ogre import mesh_reader as ogre_meshes
-from footlight.formats.ogre import reader as ogre
-from footlight.formats.sounds import reader as sounds
+from footlight.formats.crystal.reader import CrystalReader
+from footlight.formats.gltf.reader import GltfReader
+from footlight.formats.horde.reader import HordeReader
+from footlight.formats.images.reader import ImageReader
+from footlight.formats.obj.reader import ObjReader
+from footlight.formats.ogre.mesh_reader import MeshReader
+from footlight.formats.ogre.reader import ScriptReader
+from footlight.formats.sounds.reader import SoundReader
+
+# A later reader is asked before an earlier one.
+READERS = (
+    *(CrystalReader, HordeReader, ScriptReader, MeshReader, ObjReader, GltfReader, ImageReader),
+    *(SoundReader, HookReader, FontReader, PresetReader, SceneReader, ShapeReader),
+)
 
 
 def standard_library(report: Diagnostics | None = None) -> Library:
+    """Return a library with every built-in reader registered, and no locations yet."""
     library = Library(report)
-    for module in (crystal, horde, ogre, ogre_meshes, obj, gltf, images, sounds):
-        for reader in module.READERS:
-            library.register(reader)
-    for own in (HookReader, FontReader, PresetReader, SceneReader, ShapeReader):
-        library.register(own)
+    for reader in READERS:
+        library.register(reader)
     return library

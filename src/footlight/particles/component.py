@@ -15,7 +15,7 @@ from footlight.assets.particles import (
     Emitter,
     ParticleEffect,
     Region,
-    steady,
+    constant_curves,
 )
 from footlight.core.data import resolved
 from footlight.core.fields import Range
@@ -116,7 +116,7 @@ class ParticlesComponent(Component):
         """Return the effect with this component's changes."""
         affectors = list(effect.affectors)
         if self.gravity is not None:
-            pull = Accelerate(steady(self.gravity))
+            pull = Accelerate(constant_curves(self.gravity))
             affectors = [pull, *(a for a in affectors if not isinstance(a, Accelerate))]
         if self.drag is not None:
             affectors = [Drag(self.drag), *(a for a in affectors if not isinstance(a, Drag))]

@@ -5,12 +5,11 @@ and whatever is assigned to it shows in the next frame.
 """
 
 import os
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Unpack
-from weakref import WeakSet, WeakValueDictionary
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -24,38 +23,39 @@ from footlight.core.matrices import Matrix
 from footlight.core.saving import write_atomically
 from footlight.formats.crystal import primitives
 from footlight.formats.crystal.animcontrol import check_groups
-from footlight.formats.crystal.buffers import OWN_ARRAYS, padded, supplied
+from footlight.formats.crystal.buffers import STANDARD_BUFFERS, apply_buffers, padded
 from footlight.formats.crystal.definitions import (
     FLIP_Z,
     ZERO,
-    Geometry,
+    GenmeshData,
     Indices,
-    Light,
-    Mesh,
+    MeshWrapper,
     Mixmode,
+    SectorLight,
     Triple,
     mirrored,
 )
-from footlight.formats.crystal.lighting import Lighting
-from footlight.formats.crystal.models import Bake, Modeller, precompute, sections
+from footlight.formats.crystal.lighting import SectorLighting
+from footlight.formats.crystal.models import precompute, sections
 from footlight.formats.crystal.params import check_coverage
 from footlight.formats.crystal.patching import patched
 from footlight.formats.crystal.playback import Control
 from footlight.formats.crystal.reader import CrystalReader
 from footlight.formats.crystal.settings import (
+    Forwarded,
     GivenMaterial,
-    Setting,
     Settings,
     Submesh,
     checked_buffer,
-    checked_look,
+    checked_options,
     checked_rows,
     checked_submesh,
     frozen,
-    shown,
+    public_value,
 )
-from footlight.formats.crystal.shapes import STATIC_COLOR, Shape, vertex_arrays
-from footlight.formats.crystal.world import World, joined, specimen
+from footlight.formats.crystal.shapes import vertex_arrays
+from footlight.formats.crystal.state import GenmeshState
+from footlight.formats.crystal.world import with_factory
 from footlight.formats.crystal.writer import to_xml
 
 __all__ = ["Control", "Factory", "Mixmode", "Object", "Submesh", "bake"]
@@ -66,97 +66,74 @@ ARRAYS = {"positions": (3,), "normals": (3,), "uvs": (2,), "colors": (3, 4)}
 class _Genmesh:
     """What factories and objects share. Reading a setting gives the value that is in effect."""
 
-    material = Setting[MaterialSource]()
+    material = Forwarded[MaterialSource]()
     """The name of a material of any format or of an image, or a `Material`."""
-    mixmode = Setting[Mixmode]()
-    color = Setting[Triple]()
+    mixmode = Forwarded[Mixmode]()
+    color = Forwarded[Triple]()
     """The base colour, which is added to each vertex's."""
-    lighting = Setting[bool]()
-    manualcolors = Setting[bool]()
-    localshadows = Setting[bool]()
-    noshadows = Setting[bool]()
-    back2front = Setting[bool]()
-    depth = Setting[str]()
-    priority = Setting[str]()
-    camera = Setting[bool]()
-    submeshes = Setting[tuple[Submesh, ...]]()
-    buffers = Setting[Mapping[str, Matrix]]()
+    lighting = Forwarded[bool]()
+    manualcolors = Forwarded[bool]()
+    localshadows = Forwarded[bool]()
+    noshadows = Forwarded[bool]()
+    back2front = Forwarded[bool]()
+    depth = Forwarded[str]()
+    priority = Forwarded[str]()
+    camera = Forwarded[bool]()
+    submeshes = Forwarded[tuple[Submesh, ...]]()
+    buffers = Forwarded[Mapping[str, Matrix]]()
     """Arrays with a row per vertex that shaders read as attributes of the same names."""
-    animation = Setting[Control | None]()
+    animation = Forwarded[Control | None]()
 
-    def __init__(self, own: Mesh, shapes: WeakValueDictionary[Hashable, Shape]) -> None:
-        self.changed: Event[[]] = Event()
-        """Fires when `model` is replaced."""
-        self._own, self._shapes = own, shapes
-        self._control: Control | None = None
-        self._bake: Bake | None = None
-        self._built: tuple[Model, Modeller] | None = None
+    def __init__(self, state: GenmeshState) -> None:
+        self.state = state
 
     @property
     def model(self) -> Model:
-        if self._built is None:
-            mesh, world = self._whole(), World()
-            for _, look, _ in sections(mesh):
-                if isinstance(given := look.material, GivenMaterial):
-                    world.paints[given.text] = given.lowered()
-            # The modeller is kept because it keeps the shapes, which are shared only while in use.
-            modeller = Modeller(Library(), world, self._shapes)
-            self._built = modeller.model(mesh, self._bake, control=self.animation), modeller
-        return self._built[0]
+        """What is drawn now."""
+        return self.state.model
+
+    @property
+    def changed(self) -> Event[[]]:
+        """Fires when `model` is replaced."""
+        return self.state.changed
 
     def __setattr__(self, name: str, value: object) -> None:
-        if not (name[0] == "_" or name == "changed" or hasattr(type(self), name)):
+        if not (name[0] == "_" or name == "state" or hasattr(type(self), name)):
             known = [each for each in dir(self) if each[0] != "_"]
             raise AttributeError(f"a genmesh has no {name!r}: {suggest(name, known)}")
         super().__setattr__(name, value)
 
-    def _whole(self) -> Mesh:
-        """Return the definition with all that it inherits."""
-        raise NotImplementedError
-
-    def _get(self, key: str) -> Any:
-        mesh = self._whole()
+    def get(self, key: str) -> Any:
+        """Return the value that is in effect for a keyword, as the attribute of that name does."""
         if key == "animation":
-            return self._control
+            return self.state.animation
+        mesh = self.state.resolved()
         if key == "buffers":
             return {name: frozen(buffer.values) for name, buffer in mesh.buffers.items()}
         if key == "submeshes":
             return tuple(
-                Submesh(s.name, s.triangles, shown(s.look.material), s.look.mixmode)
+                Submesh(s.name, s.triangles, public_value(s.options.material), s.options.mixmode)
                 for s in mesh.submeshes
             )
-        return shown(getattr(mesh.look, key))
+        return public_value(getattr(mesh.options, key))
 
-    def _with_settings(self, settings: Mapping[str, Any], *other_keys: str) -> Mesh:
+    def _with_settings(self, settings: Mapping[str, Any], *other_keys: str) -> MeshWrapper:
         known = (*Settings.__annotations__, *other_keys)
         for key in settings.keys() - known:
             raise TypeError(f"a genmesh has no {key!r}: {suggest(key, known)}")
         if not (settings.get("animation") is None or callable(settings["animation"])):
             raise TypeError("animation must be a function of the time and the arrays at rest")
         apart = ("submeshes", "buffers", "animation", *other_keys)
-        look = checked_look(self._own.look, {k: v for k, v in settings.items() if k not in apart})
-        mesh = replace(self._own, look=look)
+        options = checked_options(
+            self.state.own.options, {k: v for k, v in settings.items() if k not in apart}
+        )
+        mesh = replace(self.state.own, options=options)
         if "submeshes" in settings:
             mesh = replace(mesh, submeshes=tuple(map(checked_submesh, settings["submeshes"] or ())))
         if "buffers" in settings:
             given = (settings["buffers"] or {}).items()
             mesh = replace(mesh, buffers={name: checked_buffer(name, v) for name, v in given})
         return replace(mesh, animation=None) if "animation" in settings else mesh
-
-    def _is_plain(self) -> bool:
-        """Tell whether what is drawn is the factory's arrays as they are."""
-        mesh = self._whole()
-        return not (
-            self.animation
-            or self._bake
-            or mesh.animation
-            or STATIC_COLOR in mesh.buffers
-            or any(look.back2front or look.lightmap for _, look, _ in sections(mesh))
-        )
-
-    def _rebuild(self) -> None:
-        self._built = None
-        self.changed()
 
 
 class Factory(_Genmesh):
@@ -167,14 +144,14 @@ class Factory(_Genmesh):
     The arrays are read-only: assign to one, or call `update` to change several together.
     """
 
-    positions = Setting[Matrix]()
-    triangles = Setting[Indices]()
-    normals = Setting[Matrix]()
-    uvs = Setting[Matrix]()
-    colors = Setting[Matrix]()
-    normalnocompress = Setting[bool]()
+    positions = Forwarded[Matrix]()
+    triangles = Forwarded[Indices]()
+    normals = Forwarded[Matrix]()
+    uvs = Forwarded[Matrix]()
+    colors = Forwarded[Matrix]()
+    normalnocompress = Forwarded[bool]()
     """Whether made normals keep apart the vertices that share a position, for hard edges."""
-    name = Setting[str]()
+    name = Forwarded[str]()
 
     def __init__(
         self,
@@ -188,10 +165,9 @@ class Factory(_Genmesh):
         name: str = "factory",
         **settings: Unpack[Settings],
     ) -> None:
-        super().__init__(Mesh(name, is_factory=True), WeakValueDictionary())
-        self._objects: WeakSet[Object] = WeakSet()
+        super().__init__(GenmeshState(MeshWrapper(name, is_factory=True)))
         self._given: dict[str, Any] = {}
-        self._stored: dict[tuple[Path, str], Mesh] = {}
+        self._stored: dict[tuple[Path, str], MeshWrapper] = {}
         """What each file held under a name when this was last loaded from it or saved to it."""
         self.update(
             positions=positions,
@@ -248,8 +224,10 @@ class Factory(_Genmesh):
         found = _read_factory(Path(path), name)
         assert found.geometry is not None
         factory = cls(**vars(found.geometry.mirrored()))
-        buffers = {key: buffer for key, buffer in found.buffers.items() if key not in OWN_ARRAYS}
-        factory._own = replace(found, geometry=factory._geometry, buffers=buffers, children=())
+        buffers = {
+            key: buffer for key, buffer in found.buffers.items() if key not in STANDARD_BUFFERS
+        }
+        factory.state.own = replace(found, geometry=factory._geometry, buffers=buffers, children=())
         factory._stored[Path(path).resolve(), found.name] = found
         return factory
 
@@ -263,17 +241,17 @@ class Factory(_Genmesh):
         if arrays or "normalnocompress" in changes:
             mesh = replace(mesh, geometry=_assembled(given).mirrored())
         self._check(mesh)
-        self._given, self._control = given, changes.get("animation", self._control)
-        everyone = (self, *self._objects)
-        old, new = self._own.geometry, mesh.geometry
+        self._given, self.state.control = given, changes.get("animation", self.state.control)
+        everyone = (self.state, *self.state.objects)
+        old, new = self.state.own.geometry, mesh.geometry
         assert new is not None
         resized = old is None or len(old.positions) != len(new.positions)
         for each in everyone if resized else ():
-            each._bake = None
-        if resized or changes.keys() - ARRAYS or not all(each._is_plain() for each in everyone):
-            self._own = mesh
+            each.bake = None
+        if resized or changes.keys() - ARRAYS or not all(each.is_plain() for each in everyone):
+            self.state.own = mesh
             for each in everyone:
-                each._rebuild()
+                each.invalidate()
         else:
             self._refill(new)
 
@@ -283,10 +261,10 @@ class Factory(_Genmesh):
 
     def to_xml(self) -> str:
         """Return a Crystal Space library that holds this factory. A Python control is left out."""
-        for _, look, _ in (("", self._own.look, None), *sections(self._own)):
-            if isinstance(look.material, GivenMaterial):
+        for _, options, _ in (("", self.state.own.options, None), *sections(self.state.own)):
+            if isinstance(options.material, GivenMaterial):
                 raise ValueError("XML holds a material's name only: assign a name before saving")
-        return to_xml(self._own).decode()
+        return to_xml(self.state.own).decode()
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a new library, or replace the factory of this name in a file and keep the rest.
@@ -300,48 +278,45 @@ class Factory(_Genmesh):
                 current = to_xml(_read_factory(target, self.name))
                 if key in self._stored and to_xml(self._stored[key]) != current:
                     raise ValueError(f"{self.name!r} was changed there after it was read")
-                data = patched(target, self._own)
+                data = patched(target, self.state.own)
             except (ContentError, ValueError) as error:
                 cause = error.diagnostic.message if isinstance(error, ContentError) else error
                 fix = "save to another file, or delete this one first"
                 raise FileExistsError(f"{path} is left as it is: {cause}; {fix}") from None
         write_atomically(path, data)
-        self._stored[key] = replace(self._own, geometry=replace(self._geometry))
+        self._stored[key] = replace(self.state.own, geometry=replace(self._geometry))
 
     def __repr__(self) -> str:
         sizes = f"{len(self.positions)} vertices, {len(self.triangles)} triangles"
         return f"<genmesh.Factory {self.name!r}: {sizes}>"
 
     @property
-    def _geometry(self) -> Geometry:
-        assert self._own.geometry is not None
-        return self._own.geometry
+    def _geometry(self) -> GenmeshData:
+        assert self.state.own.geometry is not None
+        return self.state.own.geometry
 
-    def _whole(self) -> Mesh:
-        return specimen(self._own)
-
-    def _get(self, key: str) -> Any:
+    def get(self, key: str) -> Any:
         if key in (*ARRAYS, "triangles"):
             return frozen(getattr(self._geometry.mirrored(), key).copy())
-        own = {"name": self._own.name, "normalnocompress": self._given["separate"]}
-        return own[key] if key in own else super()._get(key)
+        own = {"name": self.state.own.name, "normalnocompress": self._given["separate"]}
+        return own[key] if key in own else super().get(key)
 
-    def _check(self, mesh: Mesh) -> None:
+    def _check(self, mesh: MeshWrapper) -> None:
         assert mesh.geometry is not None
         if any(submesh.triangles is None for submesh in mesh.submeshes):
             raise ValueError("each submesh of a factory needs triangles")
         with _as_value_error():
-            supplied(mesh.geometry, mesh.buffers)
+            apply_buffers(mesh.geometry, mesh.buffers)
             check_coverage(mesh.submeshes, len(mesh.geometry.triangles))
             check_groups(mesh.animation, len(mesh.geometry.positions))
-            for each in self._objects:
-                joined(each._own, mesh)
+            for each in self.state.objects:
+                with_factory(each.own, mesh)
 
-    def _refill(self, geometry: Geometry) -> None:
+    def _refill(self, geometry: GenmeshData) -> None:
         """Take new vertex values into the meshes that are drawn, keeping the models."""
         vars(self._geometry).update(vars(geometry))
-        arrays = vertex_arrays(replace(self._own, buffers={}), Library().report)
-        for shape in list(self._shapes.values()):
+        arrays = vertex_arrays(replace(self.state.own, buffers={}), Library().report)
+        for shape in list(self.state.shapes.values()):
             shape.mesh.update(**{"colors": None, **arrays})
 
 
@@ -349,10 +324,10 @@ class Object(_Genmesh):
     """A factory with overrides. It follows the factory in all that it does not say itself."""
 
     def __init__(self, factory: Factory, **overrides: Unpack[Settings]) -> None:
-        super().__init__(Mesh(factory.name), factory._shapes)
+        super().__init__(GenmeshState(MeshWrapper(factory.name), factory.state))
         self._factory = factory
         self.update(**overrides)
-        factory._objects.add(self)
+        factory.state.objects.add(self.state)
 
     @property
     def factory(self) -> Factory:
@@ -362,19 +337,12 @@ class Object(_Genmesh):
         """Change overrides; None takes one back. Raises, and changes nothing, unless all fit."""
         mesh = self._with_settings(overrides)
         with _as_value_error():
-            joined(mesh, self._factory._own)
-        self._own, self._control = mesh, overrides.get("animation", self._control)
-        self._rebuild()
+            with_factory(mesh, self._factory.state.own)
+        self.state.own, self.state.control = mesh, overrides.get("animation", self.state.control)
+        self.state.invalidate()
 
     def __repr__(self) -> str:
         return f"<genmesh.Object of {self._factory.name!r}>"
-
-    def _whole(self) -> Mesh:
-        return joined(self._own, self._factory._own)
-
-    def _get(self, key: str) -> Any:
-        value = super()._get(key)
-        return self._factory.animation if key == "animation" and value is None else value
 
 
 def bake(meshes: Iterable[Any], lights: Iterable[Any]) -> None:
@@ -385,29 +353,29 @@ def bake(meshes: Iterable[Any], lights: Iterable[Any]) -> None:
     whose source is a factory is given an object of its own.
     """
     entities = [mesh for mesh in meshes if isinstance(mesh.source, _Genmesh)]
-    placed = [(mesh.source._whole(), mirrored(mesh.world_matrix)) for mesh in entities]
+    placed = [(mesh.source.state.resolved(), mirrored(mesh.world_matrix)) for mesh in entities]
     receivers = {e: pair for e, pair in zip(entities, placed, strict=True) if e.source.localshadows}
     objects = [entity.source for entity in receivers if isinstance(entity.source, Object)]
     if len(set(objects)) < len(objects):
         raise ValueError("an object holds one mesh's light: give each mesh its own object()")
     lamps = [light for light in lights if light.type == "point"]
-    lighting = Lighting([_as_light(lamp) for lamp in lamps], placed)
+    lighting = SectorLighting([_as_light(lamp) for lamp in lamps], placed)
     results = precompute(lighting, list(receivers.values()), [lamp.bake_channel for lamp in lamps])
     for entity, result in zip(receivers, results, strict=True):
         if isinstance(entity.source, Factory):
             entity.source = entity.source.object()
-        entity.source._bake = result
-        entity.source._rebuild()
+        entity.source.state.bake = result
+        entity.source.state.invalidate()
     for lamp in lamps:
         lamp.baked = True
 
 
-def _read_factory(path: Path, name: str | None) -> Mesh:
+def _read_factory(path: Path, name: str | None) -> MeshWrapper:
     with closing(Library()) as library:
         library.files.add(path.parent)
         if (file := library.files.on_disk(path)) is None:
             raise FileNotFoundError(f"there is no file {os.fspath(path)!r}")
-        every = library.register(CrystalReader).loader.world(file).factories
+        every = library.register(CrystalReader).world(file).factories
     factories = {key: mesh for key, mesh in every.items() if not mesh.foreign_plugin}
     found = next(iter(factories.values()), None) if name is None else factories.get(name)
     if found is None or found.geometry is None:
@@ -419,13 +387,13 @@ def _read_factory(path: Path, name: str | None) -> Mesh:
     return found
 
 
-def _as_light(lamp: Any) -> Light:
+def _as_light(lamp: Any) -> SectorLight:
     x, y, z = lamp.world_position
     red, green, blue = (lamp.intensity * channel for channel in lamp.color[:3])
     constant, linear, quadratic = (*(lamp.falloff_terms or [1.0]), 0.0, 0.0)[:3]
     terms = constant, linear, quadratic
     radius = terms[0] if lamp.falloff == "linear" and lamp.falloff_terms else lamp.range
-    return Light("", (x, y, -z), (red, green, blue), radius, lamp.range, lamp.falloff, terms)
+    return SectorLight("", (x, y, -z), (red, green, blue), radius, lamp.range, lamp.falloff, terms)
 
 
 @contextmanager
@@ -448,7 +416,7 @@ def _checked_array(key: str, values: ArrayLike | None) -> Any:
     return checked_rows(key, numbers.reshape(-1, 3) if flat else numbers, 3).astype(np.int64)
 
 
-def _assembled(given: Mapping[str, Any]) -> Geometry:
+def _assembled(given: Mapping[str, Any]) -> GenmeshData:
     """Return right-handed geometry, with what was not given filled in."""
     positions, triangles, normals = given["positions"], given["triangles"], given["normals"]
     if positions is None:
@@ -467,4 +435,4 @@ def _assembled(given: Mapping[str, Any]) -> Geometry:
         normals = primitives.automatic_normals(positions, triangles, compress=not given["separate"])
     uvs = np.zeros((count, 2)) if given["uvs"] is None else given["uvs"]
     colors = np.zeros((count, 3)) if given["colors"] is None else given["colors"]
-    return Geometry(positions, uvs, normals, padded(colors, (0, 0, 0, 1)), triangles)
+    return GenmeshData(positions, uvs, normals, padded(colors, (0, 0, 0, 1)), triangles)

@@ -10,8 +10,8 @@ import numpy as np
 from footlight.assets.xml import Element
 from footlight.core.diagnostics import ContentError
 from footlight.core.matrices import Matrix
-from footlight.formats.crystal.definitions import Buffer, Geometry, Indices
-from footlight.formats.crystal.source import Source, fits
+from footlight.formats.crystal.definitions import GenmeshData, Indices, RenderBuffer
+from footlight.formats.crystal.source import XmlSource, fits_float32
 
 # In the order of their numbers in a binary file.
 TYPES: dict[str, np.dtype[Any]] = {
@@ -28,7 +28,7 @@ SHORT_TYPES = dict(zip(("b", "ub", "s", "us", "i", "ui", "f", "d"), TYPES, stric
 TYPE_NAMES = {dtype: name for name, dtype in TYPES.items()}
 MAX_COMPONENTS = 16
 # The array that a buffer stands in for, and what fills the components that it lacks.
-OWN_ARRAYS = {
+STANDARD_BUFFERS = {
     "position": ("positions", (0, 0, 0)),
     "normal": ("normals", (0, 0, 0)),
     "texture coordinate 0": ("uvs", (0, 0)),
@@ -37,8 +37,8 @@ OWN_ARRAYS = {
 }
 
 
-def read_buffers(source: Source, elements: Iterable[Element]) -> dict[str, Buffer]:
-    buffers: dict[str, Buffer] = {}
+def read_buffers(source: XmlSource, elements: Iterable[Element]) -> dict[str, RenderBuffer]:
+    buffers: dict[str, RenderBuffer] = {}
     for element in elements:
         name = source.attribute(element, "name")
         if name in buffers:
@@ -49,7 +49,7 @@ def read_buffers(source: Source, elements: Iterable[Element]) -> dict[str, Buffe
     return buffers
 
 
-def read_index_buffer(source: Source, element: Element, vertex_count: int) -> Indices:
+def read_index_buffer(source: XmlSource, element: Element, vertex_count: int) -> Indices:
     for implied in ("indices", "checkelementcount"):
         source.get(element, implied)
     values = _read(source, element, b"ib").values.astype(np.float64)
@@ -60,18 +60,18 @@ def read_index_buffer(source: Source, element: Element, vertex_count: int) -> In
     return source.indices(values, vertex_count, rows).reshape(-1, 3)
 
 
-def supplied(geometry: Geometry, buffers: Mapping[str, Buffer]) -> Geometry:
+def apply_buffers(geometry: GenmeshData, buffers: Mapping[str, RenderBuffer]) -> GenmeshData:
     """Return the geometry with the arrays that buffers supply, once their lengths are checked."""
     count = len(geometry.positions)
     arrays: dict[str, Any] = {}
     for name, buffer in buffers.items():
-        if len(buffer.values) != count and (buffer.per_vertex or name in OWN_ARRAYS):
+        if len(buffer.values) != count and (buffer.per_vertex or name in STANDARD_BUFFERS):
             message = f"buffer {name!r} has {len(buffer.values)} elements for {count} vertices"
             fix = "give it one for each vertex"
-            fix += "" if name in OWN_ARRAYS else ', or add checkelementcount="no"'
+            fix += "" if name in STANDARD_BUFFERS else ', or add checkelementcount="no"'
             raise ContentError(buffer.where, "bad-value", message, fix=fix)
-        if name in OWN_ARRAYS:
-            array, padding = OWN_ARRAYS[name]
+        if name in STANDARD_BUFFERS:
+            array, padding = STANDARD_BUFFERS[name]
             arrays[array] = padded(buffer.floats(normalise=array == "colors"), padding)
     return replace(geometry, **arrays) if arrays else geometry
 
@@ -83,14 +83,14 @@ def padded(values: Matrix, padding: tuple[float, ...]) -> Matrix:
     return rows
 
 
-def _read(source: Source, element: Element, magic: bytes) -> Buffer:
+def _read(source: XmlSource, element: Element, magic: bytes) -> RenderBuffer:
     if source.get(element, "file") is not None:
         source.children(element)
         return _read_binary(source, element, magic)
     word = source.choice(element, source.attribute(element, "type"), TYPES | SHORT_TYPES)
     dtype = TYPES[SHORT_TYPES.get(word, word)]
     source.attribute(element, "components")
-    components = source.whole(element, "components", 1, MAX_COMPONENTS)
+    components = source.integer(element, "components", 1, MAX_COMPONENTS)
     rows = list(element.iterchildren("e", "element"))
     if len(rows) != len(element):
         raise source.unknown(next(r for r in element if r.tag not in ("e", "element")), ["e"])
@@ -98,12 +98,12 @@ def _read(source: Source, element: Element, magic: bytes) -> Buffer:
     if dtype.kind != "f":
         low, high = np.iinfo(dtype).min, np.iinfo(dtype).max
         for row_index, column in np.argwhere((values < low) | (values > high) | (values % 1 != 0)):
-            source.whole(rows[row_index], f"c{column}", low, high)
+            source.integer(rows[row_index], f"c{column}", low, high)
     normalised = source.boolean(element, "normalized")
-    return Buffer(values.astype(dtype), normalised, where=source.at(element))
+    return RenderBuffer(values.astype(dtype), normalised, where=source.at(element))
 
 
-def _read_binary(source: Source, element: Element, magic: bytes) -> Buffer:
+def _read_binary(source: XmlSource, element: Element, magic: bytes) -> RenderBuffer:
     file = source.require(element, source.attribute(element, "file"))
     data = source.library.read(file)
 
@@ -124,6 +124,6 @@ def _read_binary(source: Source, element: Element, magic: bytes) -> Buffer:
         raise fault("truncated", f"has {len(data):,} bytes; its {count:,} elements need {size:,}")
     values = np.frombuffer(data, dtype, count * components, start).reshape(-1, components)
     with np.errstate(invalid="ignore"):
-        if dtype.kind == "f" and not fits(values):
+        if dtype.kind == "f" and not fits_float32(values):
             raise fault("bad-value", "holds a number that is not finite")
-    return Buffer(values, bool(kind & 8), where=source.at(element))
+    return RenderBuffer(values, bool(kind & 8), where=source.at(element))

@@ -39,7 +39,7 @@ class Mixmode:
 
 
 @dataclass(frozen=True)
-class Look:
+class DrawOptions:
     """What a factory, an object or a submesh may say about drawing. None leaves it to the next."""
 
     material: Name | None = None
@@ -55,14 +55,14 @@ class Look:
     priority: str | None = None
     camera: bool | None = None
 
-    def over(self, base: "Look") -> "Look":
+    def over(self, base: "DrawOptions") -> "DrawOptions":
         """Return `base` with what this one says in its place."""
-        said = {key: value for key, value in vars(self).items() if value is not None}
-        return Look(**vars(base) | said) if said else base
+        given = {key: value for key, value in vars(self).items() if value is not None}
+        return DrawOptions(**vars(base) | given) if given else base
 
 
 COPY = Mixmode()
-DEFAULT_LOOK = Look(
+DEFAULT_OPTIONS = DrawOptions(
     mixmode=COPY,
     color=ZERO,
     lighting=True,
@@ -77,7 +77,7 @@ DEFAULT_LOOK = Look(
 
 
 @dataclass(frozen=True, eq=False)
-class Geometry:
+class GenmeshData:
     positions: Matrix
     uvs: Matrix
     normals: Matrix
@@ -85,11 +85,11 @@ class Geometry:
     triangles: Indices
 
     @classmethod
-    def from_rows(cls, rows: Matrix, triangles: Indices) -> "Geometry":
+    def from_rows(cls, rows: Matrix, triangles: Indices) -> "GenmeshData":
         """Return geometry from rows of x y z u v nx ny nz red green blue alpha."""
         return cls(rows[:, :3], rows[:, 3:5], rows[:, 5:8], rows[:, 8:], triangles)
 
-    def mirrored(self) -> "Geometry":
+    def mirrored(self) -> "GenmeshData":
         """Return it in the other handedness."""
         return replace(
             self,
@@ -106,7 +106,7 @@ def mirrored(matrix: Matrix) -> Matrix:
 
 
 @dataclass(frozen=True, eq=False)
-class Buffer:
+class RenderBuffer:
     """A render buffer: `values` has a row per element, in the type that the file names."""
 
     values: NDArray[Any]
@@ -122,18 +122,18 @@ class Buffer:
 
 
 @dataclass(frozen=True, eq=False)
-class Submesh:
+class SubmeshData:
     """Some of a factory's triangles, by number; with None, a change to the submesh of that name."""
 
     name: str | None
-    look: Look
+    options: DrawOptions
     triangles: Indices | None
     where: Location = NOWHERE
     lines: tuple[int, ...] = ()
     """The line of each `<t>`."""
 
 
-class Span(NamedTuple):
+class VertexRange(NamedTuple):
     """Vertices `first` to `last`, inclusive, of an animation group."""
 
     first: int
@@ -143,12 +143,12 @@ class Span(NamedTuple):
     where: Location = NOWHERE
 
 
-class Group(NamedTuple):
+class VertexGroup(NamedTuple):
     parent: str | None
-    spans: tuple[Span, ...]
+    spans: tuple[VertexRange, ...]
 
 
-class Step(NamedTuple):
+class AnimStep(NamedTuple):
     tag: str
     group: str = ""
     milliseconds: float = 0.0
@@ -156,30 +156,30 @@ class Step(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Animation:
+class AnimControl:
     """An `animcontrol`. Parents come before their groups."""
 
     plugin: str
-    groups: Mapping[str, Group] = field(default_factory=dict)
-    scripts: Mapping[str, tuple[Step, ...]] = field(default_factory=dict)
+    groups: Mapping[str, VertexGroup] = field(default_factory=dict)
+    scripts: Mapping[str, tuple[AnimStep, ...]] = field(default_factory=dict)
     run: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
-class Mesh:
+class MeshWrapper:
     """A `meshfact` or a `meshobj`. One that cannot be drawn still places its children."""
 
     name: str
     where: Location = NOWHERE
-    geometry: Geometry | None = None
+    geometry: GenmeshData | None = None
     """A factory's own; an object has it once it is linked to its factory."""
     factory: Name | None = None
-    look: Look = Look()
-    submeshes: tuple[Submesh, ...] = ()
-    buffers: Mapping[str, Buffer] = field(default_factory=dict)
-    animation: Animation | None = None
+    options: DrawOptions = DrawOptions()
+    submeshes: tuple[SubmeshData, ...] = ()
+    buffers: Mapping[str, RenderBuffer] = field(default_factory=dict)
+    animation: AnimControl | None = None
     move: Matrix = field(default_factory=lambda: np.eye(4))
-    children: "tuple[Mesh, ...]" = ()
+    children: "tuple[MeshWrapper, ...]" = ()
     is_factory: bool = False
     foreign_plugin: str = ""
     is_reference: bool = False
@@ -189,7 +189,7 @@ class Mesh:
 
 
 @dataclass(frozen=True, slots=True)
-class Light:
+class SectorLight:
     name: str = ""
     center: Triple = ZERO
     color: Triple = (1.0, 1.0, 1.0)
@@ -208,12 +208,12 @@ class Sector:
 
     name: str | None
     ambient: Triple | None = None
-    lights: list[Light] = field(default_factory=list)
-    meshes: list[Mesh] = field(default_factory=list)
+    lights: list[SectorLight] = field(default_factory=list)
+    meshes: list[MeshWrapper] = field(default_factory=list)
 
 
 @dataclass(frozen=True, slots=True)
-class Start:
+class CameraStart:
     name: str
     sector: str
     position: Triple
@@ -223,7 +223,7 @@ class Start:
 
 
 @dataclass(frozen=True, slots=True)
-class TextureDefinition:
+class CrystalTexture:
     """An image file, or a colour; with neither, its image is missing."""
 
     name: str
@@ -237,7 +237,7 @@ class TextureDefinition:
 
 
 @dataclass(frozen=True, slots=True)
-class MaterialDefinition:
+class CrystalMaterial:
     name: str
     where: Location
     texture: Name | None = None
@@ -245,7 +245,7 @@ class MaterialDefinition:
     fullbright: bool = False
 
 
-class Include(NamedTuple):
+class LibraryRef(NamedTuple):
     file: File
     folder: str
     """Where the paths in that file start."""
@@ -255,11 +255,11 @@ class Ambient(NamedTuple):
     color: Triple
 
 
-Item = Mesh | Sector | Start | TextureDefinition | MaterialDefinition | Include | Ambient
+Item = MeshWrapper | Sector | CameraStart | CrystalTexture | CrystalMaterial | LibraryRef | Ambient
 
 
 @dataclass(frozen=True, eq=False)
-class Document:
+class ParsedFile:
     """One file's items in order, and where it says things that are not drawn."""
 
     file: File

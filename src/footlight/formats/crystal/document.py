@@ -15,26 +15,26 @@ from footlight.core.matrices import transform_points
 from footlight.core.state import Sampler
 from footlight.formats.crystal.definitions import (
     Ambient,
-    Document,
-    Include,
+    CameraStart,
+    CrystalMaterial,
+    CrystalTexture,
+    DrawOptions,
     Item,
-    Light,
-    Look,
-    MaterialDefinition,
-    Mesh,
+    LibraryRef,
+    MeshWrapper,
+    ParsedFile,
     Sector,
-    Start,
-    TextureDefinition,
+    SectorLight,
 )
-from footlight.formats.crystal.looks import read_look, read_texture_variable
+from footlight.formats.crystal.options import read_options, read_texture_variable
 from footlight.formats.crystal.params import read_factory, read_object
-from footlight.formats.crystal.source import RGB, Source, fits, parse, text_of
+from footlight.formats.crystal.source import RGB, XmlSource, fits_float32, parse, text_of
 from footlight.formats.crystal.transforms import read_move
 
 ROOTS = ("world", "library", "meshfact", "meshobj")
 FACTORY_PLUGIN = "crystalspace.mesh.loader.factory.genmesh"
 OBJECT_PLUGIN = "crystalspace.mesh.loader.genmesh"
-USUAL_PLUGINS = {
+DEFAULT_PLUGINS = {
     "genmeshfact": FACTORY_PLUGIN,
     "meshFact": FACTORY_PLUGIN,
     "genmesh": OBJECT_PLUGIN,
@@ -44,7 +44,7 @@ MAX_NESTING = 32
 MESH_PARTS = ("plugin", "params", "paramsfile", "move", "lodlevel")
 REFERENCE_PARTS = ("factory", "move", "lodlevel")
 NESTED = ("meshobj", "meshfact", "meshref")
-MESH_LOOK = ("noshadows", "priority", "camera", "shadervar", "zuse", "ztest", "zfill", "znone")
+MESH_OPTIONS = ("noshadows", "priority", "camera", "shadervar", "zuse", "ztest", "zfill", "znone")
 IMPLIED_PRIORITIES = {
     "znone": "sky",
     "camera": "sky",
@@ -63,26 +63,26 @@ def read_plugins(root: Element) -> dict[str, str]:
     }
 
 
-def read_include(source: Source, element: Element) -> Include:
+def read_include(source: XmlSource, element: Element) -> LibraryRef:
     path = source.get(element, "file") or source.name(element).text
     if not (folder := source.get(element, "path")):
-        return Include(source.require(element, path), source.folder)
+        return LibraryRef(source.require(element, path), source.folder)
     file = source.require(element, posixpath.join(normalise(folder), normalise(path)))
     depth = 1 if normalise(path).startswith("/") else len(normalise(path).split("/"))
-    return Include(file, "/".join(file.name.split("/")[:-depth]))
+    return LibraryRef(file, "/".join(file.name.split("/")[:-depth]))
 
 
 class DocumentReader:
     """Reads on after a fault: it costs the factory, object or other item that it is in."""
 
     def __init__(
-        self, source: Source, plugins: Mapping[str, str], elsewhere: Callable[[str], str | None]
+        self, source: XmlSource, plugins: Mapping[str, str], elsewhere: Callable[[str], str | None]
     ) -> None:
         """`plugins` are the including files'; `elsewhere` finds a name that none of them has."""
         self.source, self.plugins, self.elsewhere = source, dict(plugins), elsewhere
         self.items: list[Item] = []
 
-    def read(self) -> Document:
+    def read(self) -> ParsedFile:
         source = self.source
         root = parse(source.library, source.file)
         if root.tag not in ROOTS:
@@ -95,8 +95,8 @@ class DocumentReader:
         for element in root if root.tag in ("world", "library") else [root]:
             with self._reporting(element):
                 self._read_item(element)
-        source.review(root)
-        return Document(source.file, tuple(self.items), declared, source.ignored)
+        source.report_unused(root)
+        return ParsedFile(source.file, tuple(self.items), declared, source.ignored)
 
     @contextmanager
     def _reporting(self, element: Element) -> Iterator[None]:
@@ -151,7 +151,7 @@ class DocumentReader:
                     self.source.ignore(child)
         return sector
 
-    def _mesh(self, element: Element, depth: int) -> Mesh:
+    def _mesh(self, element: Element, depth: int) -> MeshWrapper:
         source = self.source
         if depth == MAX_NESTING:
             message = f"meshes are nested more than {MAX_NESTING} deep"
@@ -159,14 +159,14 @@ class DocumentReader:
         name = source.get(element, "name")
         if name is None:
             name = "" if depth else posixpath.basename(source.file.name)
-        mesh = Mesh(name, source.at(element), is_factory=element.tag == "meshfact")
+        mesh = MeshWrapper(name, source.at(element), is_factory=element.tag == "meshfact")
         with self._reporting(element):
             if element.tag == "meshref":
-                parts = source.children(element, *REFERENCE_PARTS, many=(*NESTED, *MESH_LOOK))
+                parts = source.children(element, *REFERENCE_PARTS, many=(*NESTED, *MESH_OPTIONS))
                 mesh = _reference(source, element, parts, _placed(source, parts, mesh, depth))
             else:
                 parts = source.children(
-                    element, *MESH_PARTS, many=("hardmove", *NESTED, *MESH_LOOK)
+                    element, *MESH_PARTS, many=("hardmove", *NESTED, *MESH_OPTIONS)
                 )
                 mesh = _placed(source, parts, mesh, depth)
                 mesh = self._drawable(element, parts, mesh)
@@ -176,12 +176,14 @@ class DocumentReader:
                 children.append(self._mesh(child, depth + 1))
         return replace(mesh, children=tuple(children))
 
-    def _drawable(self, element: Element, parts: Mapping[str, Element], mesh: Mesh) -> Mesh:
+    def _drawable(
+        self, element: Element, parts: Mapping[str, Element], mesh: MeshWrapper
+    ) -> MeshWrapper:
         source = self.source
         wanted = FACTORY_PLUGIN if mesh.is_factory else OBJECT_PLUGIN
         if "plugin" not in parts:
             if not parts.keys() & {"params", "paramsfile"}:
-                for unused in element.iterchildren("hardmove", *MESH_LOOK):
+                for unused in element.iterchildren("hardmove", *MESH_OPTIONS):
                     source.ignore(unused, f"<{unused.tag}> of a mesh that has no plugin")
                 return replace(mesh, foreign_plugin="none")
             message = f"{element.tag} {mesh.name!r} has no plugin"
@@ -189,13 +191,13 @@ class DocumentReader:
         if (plugin := self._class_id(text_of(parts["plugin"]))) != wanted:
             message = f"{element.tag} {mesh.name!r} is skipped: its plugin is {plugin!r}"
             source.warn(parts["plugin"], "unsupported", message, f"only {wanted} is drawn")
-            for unused in element.iterchildren("params", "hardmove", *MESH_LOOK):
+            for unused in element.iterchildren("params", "hardmove", *MESH_OPTIONS):
                 source.skip(unused)
             return replace(mesh, foreign_plugin=plugin)
         mesh = (read_factory if mesh.is_factory else read_object)(
             *self._params(element, parts), mesh
         )
-        mesh = replace(mesh, look=_look_beside(source, element).over(mesh.look))
+        mesh = replace(mesh, options=_mesh_options(source, element).over(mesh.options))
         for hardmove in element.iterchildren("hardmove"):
             if mesh.geometry is None:
                 source.ignore(hardmove, "<hardmove> of an object")
@@ -206,15 +208,15 @@ class DocumentReader:
             mesh = replace(
                 mesh, geometry=replace(mesh.geometry, positions=positions, normals=normals)
             )
-            if not (fits(positions) and fits(normals)):
+            if not (fits_float32(positions) and fits_float32(normals)):
                 raise source.error(hardmove, "limit", "the mesh grows past 3e38", "scale it less")
         return mesh
 
     def _class_id(self, name: str) -> str:
-        known = self.plugins.get(name) or USUAL_PLUGINS.get(name)
+        known = self.plugins.get(name) or DEFAULT_PLUGINS.get(name)
         return known or (name if "." in name else self.elsewhere(name) or name)
 
-    def _params(self, element: Element, parts: Mapping[str, Element]) -> tuple[Source, Element]:
+    def _params(self, element: Element, parts: Mapping[str, Element]) -> tuple[XmlSource, Element]:
         source = self.source
         if (params := parts.get("params")) is not None:
             if "paramsfile" in parts:
@@ -228,13 +230,15 @@ class DocumentReader:
         if params.tag != "params":
             message = f"the root element is <{params.tag}>"
             raise source.error(params, "unknown-key", message, "a paramsfile starts with <params>")
-        source.review(params)
+        source.report_unused(params)
         return source, params
 
 
-def _placed(source: Source, parts: Mapping[str, Element], mesh: Mesh, depth: int) -> Mesh:
+def _placed(
+    source: XmlSource, parts: Mapping[str, Element], mesh: MeshWrapper, depth: int
+) -> MeshWrapper:
     if (level := parts.get("lodlevel")) is not None:
-        mesh = replace(mesh, detail=source.whole(level, None, 0, 1 << 31))
+        mesh = replace(mesh, detail=source.integer(level, None, 0, 1 << 31))
         if not depth:
             source.ignore(level, "<lodlevel> of a mesh that has no parent")
     if (move := parts.get("move")) is None:
@@ -245,30 +249,32 @@ def _placed(source: Source, parts: Mapping[str, Element], mesh: Mesh, depth: int
     elif mesh.is_factory:
         # Unlike an object's, a nested factory's matrix leads from its parent's space to its own.
         matrix[:3, :3] = np.linalg.pinv(matrix[:3, :3])
-        if not fits(matrix):
+        if not fits_float32(matrix):
             raise source.error(move, "limit", "the mesh grows past 3e38", "use larger scales")
     return replace(mesh, move=matrix)
 
 
-def _reference(source: Source, element: Element, parts: Mapping[str, Element], mesh: Mesh) -> Mesh:
+def _reference(
+    source: XmlSource, element: Element, parts: Mapping[str, Element], mesh: MeshWrapper
+) -> MeshWrapper:
     if "factory" not in parts:
         message = f"meshref {mesh.name!r} has no factory"
         raise source.error(element, "missing-key", message, "add <factory>NAME</factory>")
-    look = _look_beside(source, element)
-    return replace(mesh, factory=source.name(parts["factory"]), look=look, is_reference=True)
+    options = _mesh_options(source, element)
+    return replace(mesh, factory=source.name(parts["factory"]), options=options, is_reference=True)
 
 
-def _look_beside(source: Source, element: Element) -> Look:
+def _mesh_options(source: XmlSource, element: Element) -> DrawOptions:
     """An object that names no priority takes the one that its first depth or camera tag implies."""
-    look = read_look(source, element.iterchildren(*MESH_LOOK))
-    if look.priority is None and element.tag != "meshfact":
+    options = read_options(source, element.iterchildren(*MESH_OPTIONS))
+    if options.priority is None and element.tag != "meshfact":
         for child in element.iterchildren(*IMPLIED_PRIORITIES):
-            if child.tag != "camera" or look.camera:
-                return replace(look, priority=IMPLIED_PRIORITIES[child.tag])
-    return look
+            if child.tag != "camera" or options.camera:
+                return replace(options, priority=IMPLIED_PRIORITIES[child.tag])
+    return options
 
 
-def _light(source: Source, element: Element) -> Light:
+def _light(source: XmlSource, element: Element) -> SectorLight:
     known = ("center", "color", "radius", "influenceradius", "attenuation", "dynamic", "type")
     parts = source.children(element, *known, "move")
     center = source.triple(parts.get("center"))
@@ -292,7 +298,7 @@ def _light(source: Source, element: Element) -> Light:
         if min(terms) < 0 or not any(terms):
             message = "c, l and q must not be negative, nor all 0"
             raise source.error(attenuation, "bad-value", message, 'start from c="1" l="0" q="0"')
-    return Light(
+    return SectorLight(
         source.get(element, "name") or "",
         center,
         color,
@@ -305,9 +311,9 @@ def _light(source: Source, element: Element) -> Light:
     )
 
 
-def _start(source: Source, element: Element) -> Start:
+def _start(source: XmlSource, element: Element) -> CameraStart:
     parts = source.children(element, "sector", "position", "forward", "up")
-    return Start(
+    return CameraStart(
         source.get(element, "name") or "Start",
         text_of(parts["sector"]) if "sector" in parts else "room",
         source.triple(parts.get("position")),
@@ -317,7 +323,7 @@ def _start(source: Source, element: Element) -> Start:
     )
 
 
-def _texture(source: Source, element: Element) -> TextureDefinition:
+def _texture(source: XmlSource, element: Element) -> CrystalTexture:
     name = source.attribute(element, "name")
     parts = source.children(element, "file", "color", "transparent", "mipmap", "clamp", "alpha")
     sampler = Sampler()
@@ -325,7 +331,7 @@ def _texture(source: Source, element: Element) -> TextureDefinition:
         sampler = replace(sampler, mipmap=None)
     if "clamp" in parts and source.boolean(parts["clamp"]):
         sampler = replace(sampler, wrap=("clamp", "clamp", "clamp"))
-    texture = TextureDefinition(name, source.at(element), sampler=sampler)
+    texture = CrystalTexture(name, source.at(element), sampler=sampler)
     if "alpha" in parts:
         modes = source.children(parts["alpha"], "none", "binary", "smooth")
         texture = replace(texture, alpha=next(reversed(modes), None))
@@ -349,8 +355,8 @@ def _texture(source: Source, element: Element) -> TextureDefinition:
     return replace(texture, file=file, key_color=key)
 
 
-def _material(source: Source, element: Element) -> MaterialDefinition:
-    material = MaterialDefinition(source.attribute(element, "name"), source.at(element))
+def _material(source: XmlSource, element: Element) -> CrystalMaterial:
+    material = CrystalMaterial(source.attribute(element, "name"), source.at(element))
     for child in element:
         variable = child.get("name", "") if child.tag == "shadervar" else None
         if child.tag == "texture":
@@ -369,7 +375,7 @@ def _material(source: Source, element: Element) -> MaterialDefinition:
     return material
 
 
-def _shader(source: Source, element: Element) -> None:
+def _shader(source: XmlSource, element: Element) -> None:
     source.ignore(element)
     file = element.find("file")
     if file is not None and source.find(text_of(file)) is None:

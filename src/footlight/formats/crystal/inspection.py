@@ -8,16 +8,16 @@ import numpy as np
 from footlight.core.matrices import Matrix, transform_points
 from footlight.formats.crystal.buffers import TYPE_NAMES
 from footlight.formats.crystal.definitions import (
-    DEFAULT_LOOK,
+    DEFAULT_OPTIONS,
     FLAGS,
     ZERO,
-    Animation,
-    Look,
-    Mesh,
+    AnimControl,
+    DrawOptions,
+    MeshWrapper,
     Sector,
 )
-from footlight.formats.crystal.lighting import Lighting
-from footlight.formats.crystal.world import World, placed
+from footlight.formats.crystal.lighting import SectorLighting
+from footlight.formats.crystal.world import LinkedWorld, placed_meshes
 
 MAX_LISTED_VERTICES = 64
 Json = dict[str, Any]
@@ -31,7 +31,7 @@ class Inspection:
         self._repeats: Counter[tuple[str, str]] = Counter()
         self._listed: set[str] = set()
 
-    def add(self, world: World) -> None:
+    def add(self, world: LinkedWorld) -> None:
         for factory in world.factories.values():
             if factory.geometry and factory.where.file not in self._listed:
                 self._put("meshfact", factory.name, _factory(factory))
@@ -43,7 +43,7 @@ class Inspection:
                 self._put("start", start.name, {"sector": start.sector, **places})
         self._listed.update(document.file.name for document in world.documents)
 
-    def _add_sector(self, world: World, sector: Sector) -> None:
+    def _add_sector(self, world: LinkedWorld, sector: Sector) -> None:
         if sector.name is not None:
             blank = {"ambient": list(ZERO), "lights": []}
             entry = self.sections["sector"].setdefault(sector.name, blank)
@@ -60,11 +60,11 @@ class Inspection:
                 for light in sector.lights
                 if light.where.file not in self._listed
             ]
-        everything = placed(sector)
+        everything = placed_meshes(sector)
         objects = [(m, x) for m, x in everything if m.factory and m.where.file not in self._listed]
         small = [(mesh, matrix) for mesh, matrix in objects if _is_small(mesh)]
         ambient = np.add(world.ambient, sector.ambient or ZERO).tolist()
-        colors = iter(Lighting(sector.lights, everything).colors(small, ambient))
+        colors = iter(SectorLighting(sector.lights, everything).colors(small, ambient))
         for mesh, matrix in objects:
             assert mesh.factory is not None and mesh.geometry is not None
             entry = {
@@ -72,8 +72,8 @@ class Inspection:
                 "sector": sector.name,
                 "transform": matrix[:3].tolist(),
                 "bounds": _bounds(transform_points(matrix, mesh.geometry.positions)),
-                "color": list(mesh.look.color or ZERO),
-                **_shared(mesh, mesh.look, mesh.look),
+                "color": list(mesh.options.color or ZERO),
+                **_shared(mesh, mesh.options, mesh.options),
             }
             if _is_small(mesh):
                 entry["lit_colors"] = next(colors).tolist()
@@ -87,33 +87,33 @@ class Inspection:
         self.sections[section][key] = entry
 
 
-def _is_small(mesh: Mesh) -> bool:
+def _is_small(mesh: MeshWrapper) -> bool:
     return mesh.geometry is not None and len(mesh.geometry.positions) <= MAX_LISTED_VERTICES
 
 
-def _factory(factory: Mesh) -> Json:
-    geometry, look = factory.geometry, factory.look.over(DEFAULT_LOOK)
+def _factory(factory: MeshWrapper) -> Json:
+    geometry, options = factory.geometry, factory.options.over(DEFAULT_OPTIONS)
     assert geometry is not None
     arrays = vars(geometry) if _is_small(factory) else {}
     return {
         "vertex_count": len(geometry.positions),
         "triangle_count": len(geometry.triangles),
         "bounds": _bounds(geometry.positions),
-        "defaultcolor": list(look.color or ZERO),
-        "back2front": look.back2front,
-        **_shared(factory, look, Look()),
+        "defaultcolor": list(options.color or ZERO),
+        "back2front": options.back2front,
+        **_shared(factory, options, DrawOptions()),
         **{name: array.tolist() for name, array in arrays.items()},
     }
 
 
-def _shared(mesh: Mesh, look: Look, under_submeshes: Look) -> Json:
+def _shared(mesh: MeshWrapper, options: DrawOptions, under_submeshes: DrawOptions) -> Json:
     return {
-        **_blending(look),
-        **{flag: getattr(look, flag) for flag in FLAGS},
+        **_blending(options),
+        **{flag: getattr(options, flag) for flag in FLAGS},
         "submeshes": [
             {
                 "name": submesh.name,
-                **_blending(submesh.look.over(under_submeshes)),
+                **_blending(submesh.options.over(under_submeshes)),
                 "triangle_count": 0 if submesh.triangles is None else len(submesh.triangles),
             }
             for submesh in mesh.submeshes
@@ -130,15 +130,15 @@ def _shared(mesh: Mesh, look: Look, under_submeshes: Look) -> Json:
     }
 
 
-def _blending(look: Look) -> Json:
+def _blending(options: DrawOptions) -> Json:
     return {
-        "material": look.material and look.material.text,
-        "mixmode": look.mixmode and look.mixmode.name,
-        "alpha": look.mixmode and look.mixmode.alpha,
+        "material": options.material and options.material.text,
+        "mixmode": options.mixmode and options.mixmode.name,
+        "alpha": options.mixmode and options.mixmode.alpha,
     }
 
 
-def _animation(animation: Animation) -> Json:
+def _animation(animation: AnimControl) -> Json:
     return {
         "plugin": animation.plugin,
         "groups": {

@@ -6,19 +6,19 @@ from functools import cached_property
 
 import numpy as np
 
-from footlight.assets.occlusion import Occluders
 from footlight.core.matrices import Matrix, transform_points
-from footlight.formats.crystal.definitions import ZERO, Geometry, Light, Mesh
+from footlight.formats.crystal.definitions import ZERO, GenmeshData, MeshWrapper, SectorLight
+from footlight.formats.crystal.occlusion import Occluders
 
 LIGHT_SCALE = 2.0
 LIGHT_LIMIT = 2.0
 NEAR = 0.001
 
-Placed = tuple[Mesh, Matrix]
+Placed = tuple[MeshWrapper, Matrix]
 """An object that has geometry, and its transform to the world."""
 
 
-def exposure(light: Light, center: Matrix, points: Matrix, normals: Matrix) -> Matrix:
+def light_factor(light: SectorLight, center: Matrix, points: Matrix, normals: Matrix) -> Matrix:
     """Return attenuation × cosine for a light at `center`, in the space of the points."""
     toward = center - points
     distance = np.sqrt(np.einsum("ij,ij->i", toward, toward))
@@ -34,15 +34,17 @@ def exposure(light: Light, center: Matrix, points: Matrix, normals: Matrix) -> M
     return np.asarray(np.where(distance < light.influence, strength, 0) * cosine)
 
 
-class Lighting:
+class SectorLighting:
     """The lights and the shadow casters of one sector."""
 
-    def __init__(self, lights: Sequence[Light], objects: Iterable[Placed]) -> None:
+    def __init__(self, lights: Sequence[SectorLight], objects: Iterable[Placed]) -> None:
         self.lights = lights
         self._objects = list(objects)
 
-    def exposures(self, receivers: Sequence[Placed]) -> Iterator[tuple[Light, list[Matrix]]]:
-        """Yield each light with its shadowed `exposure` at the vertices of each receiver."""
+    def light_factors(
+        self, receivers: Sequence[Placed]
+    ) -> Iterator[tuple[SectorLight, list[Matrix]]]:
+        """Yield each light with its shadowed `light_factor` at the vertices of each receiver."""
         if not receivers:
             return
         shapes = [_geometry(mesh) for mesh, _ in receivers]
@@ -58,32 +60,32 @@ class Lighting:
             centers = (inverses @ (*light.center, 1.0))[:, :3]
             for piece, shape, center, box in zip(pieces, shapes, centers, bounds, strict=True):
                 if math.dist(center, np.clip(center, *box)) < light.influence:
-                    piece[:] = exposure(light, center, shape.positions, shape.normals)
+                    piece[:] = light_factor(light, center, shape.positions, shape.normals)
             lit = np.flatnonzero(values)
             if len(lit):
-                values[lit[self._occluders.hidden(np.array(light.center), points[lit])]] = 0
+                values[lit[self._occluders.occluded(np.array(light.center), points[lit])]] = 0
             yield light, pieces
 
     def colors(self, objects: Sequence[Placed], ambient: Sequence[float]) -> list[Matrix]:
         """Return the RGB of each object's vertices, by whichever lighting case it falls under."""
         sums = [np.zeros((len(_geometry(mesh).positions), 3)) for mesh, _ in objects]
-        static = [index for index, (mesh, _) in enumerate(objects) if mesh.look.localshadows]
-        for light, pieces in self.exposures([objects[index] for index in static]):
+        static = [index for index, (mesh, _) in enumerate(objects) if mesh.options.localshadows]
+        for light, pieces in self.light_factors([objects[index] for index in static]):
             for index, piece in zip(static, pieces, strict=True):
                 sums[index] += np.outer(piece, light.color)
         colors = []
         for (mesh, matrix), total in zip(objects, sums, strict=True):
-            look, shape = mesh.look, _geometry(mesh)
+            options, shape = mesh.options, _geometry(mesh)
             inverse = np.linalg.pinv(matrix)
-            for light in () if look.localshadows else self.lights:
+            for light in () if options.localshadows else self.lights:
                 center = transform_points(inverse, light.center)
                 total += np.outer(
-                    exposure(light, center, np.zeros((1, 3)), shape.normals), light.color
+                    light_factor(light, center, np.zeros((1, 3)), shape.normals), light.color
                 )
             color = shape.colors[:, :3]
-            if not look.manualcolors:
-                light_sum = LIGHT_SCALE * total + np.asarray(ambient) if look.lighting else 0
-                color = np.minimum(color + (look.color or ZERO) + light_sum, LIGHT_LIMIT)
+            if not options.manualcolors:
+                light_sum = LIGHT_SCALE * total + np.asarray(ambient) if options.lighting else 0
+                color = np.minimum(color + (options.color or ZERO) + light_sum, LIGHT_LIMIT)
             colors.append(color)
         return colors
 
@@ -91,7 +93,7 @@ class Lighting:
     def _occluders(self) -> Occluders:
         blocks = [np.empty((0, 3, 3))]
         for mesh, matrix in self._objects:
-            if not mesh.look.noshadows:
+            if not mesh.options.noshadows:
                 shape = _geometry(mesh)
                 winding = -1 if np.linalg.det(matrix) < 0 else 1
                 blocks.append(
@@ -100,7 +102,7 @@ class Lighting:
         return Occluders(np.concatenate(blocks))
 
 
-def _geometry(mesh: Mesh) -> Geometry:
+def _geometry(mesh: MeshWrapper) -> GenmeshData:
     assert mesh.geometry is not None
     return mesh.geometry
 

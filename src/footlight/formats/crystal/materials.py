@@ -16,30 +16,31 @@ from footlight.core.vectors import BLACK, WHITE, Color
 from footlight.formats.crystal.definitions import (
     COPY,
     ZERO,
-    Look,
+    CrystalTexture,
+    DrawOptions,
     Mixmode,
     Name,
-    TextureDefinition,
     Triple,
 )
 from footlight.formats.crystal.lighting import LIGHT_LIMIT, LIGHT_SCALE
-from footlight.formats.crystal.looks import BLENDS, FACTORS, PRIORITIES
-from footlight.formats.crystal.reader import STYLED
+from footlight.formats.crystal.options import BLENDS, FACTORS, PRIORITIES
 from footlight.formats.crystal.source import MAX_NUMBER
-from footlight.formats.crystal.world import Paint
+from footlight.formats.crystal.world import MaterialSpec
 
-Case = Literal["manual", "unlit", "dynamic", "baked"]
-Coverage = Literal["opaque", "cutout", "blended", "unknown"]
-ALPHA_MODES: dict[str, Coverage] = {"none": "opaque", "binary": "cutout", "smooth": "blended"}
+LightingCase = Literal["manual", "unlit", "dynamic", "baked"]
+AlphaMode = Literal["opaque", "cutout", "blended", "unknown"]
+ALPHA_MODES: dict[str, AlphaMode] = {"none": "opaque", "binary": "cutout", "smooth": "blended"}
+VARIANT_PREFIX = "genmesh:"
+"""Starts an asset name that encodes a material's name and a `MaterialVariant`."""
 LIGHTMAP_COORDINATES = "uv_lightmap"
 CHECKER_GREYS = (200, 150)
 
 
 @dataclass(frozen=True, slots=True)
-class Style:
+class MaterialVariant:
     """All that makes a material differ from mesh to mesh."""
 
-    case: Case = "dynamic"
+    case: LightingCase = "dynamic"
     base: Triple = ZERO
     """Added to each vertex's colour: the base colour, and the sector's ambient if it is lit."""
     zone: int = 0
@@ -50,60 +51,62 @@ class Style:
     noshadows: bool = False
 
     @classmethod
-    def of(cls, look: Look, case: Case, ambient: Triple = ZERO, zone: int = 0) -> "Style":
+    def of(
+        cls, options: DrawOptions, case: LightingCase, ambient: Triple = ZERO, zone: int = 0
+    ) -> "MaterialVariant":
         lit = case in ("dynamic", "baked")
-        color = ZERO if case == "manual" else look.color or ZERO
+        color = ZERO if case == "manual" else options.color or ZERO
         red, green, blue = np.add(color, ambient if lit else ZERO).tolist()
         return cls(
             case,
             (red, green, blue),
             zone if lit else 0,
-            look.mixmode or COPY,
-            look.depth or "zuse",
-            look.priority or "object",
-            bool(look.camera),
-            bool(look.noshadows),
+            options.mixmode or COPY,
+            options.depth or "zuse",
+            options.priority or "object",
+            bool(options.camera),
+            bool(options.noshadows),
         )
 
     def asset_name(self, material: Name) -> str:
         """Return the name under which any library gives that material in this style."""
-        return STYLED + json.dumps([material.text, material.where, asdict(self)])
+        return VARIANT_PREFIX + json.dumps([material.text, material.where, asdict(self)])
 
     @classmethod
-    def from_asset_name(cls, name: str) -> "tuple[Name, Style]":
-        material, where, said = json.loads(name.removeprefix(STYLED))
-        said |= {"base": tuple(said["base"]), "mixmode": Mixmode(**said["mixmode"])}
-        return Name(material, Location(*where)), cls(**said)
+    def from_asset_name(cls, name: str) -> "tuple[Name, MaterialVariant]":
+        material, where, given = json.loads(name.removeprefix(VARIANT_PREFIX))
+        given |= {"base": tuple(given["base"]), "mixmode": Mixmode(**given["mixmode"])}
+        return Name(material, Location(*where)), cls(**given)
 
 
 @dataclass(frozen=True, slots=True)
-class Coat:
+class LoadedMaterial:
     """A paint with its image at hand."""
 
     stages: tuple[TextureStage, ...] = ()
-    coverage: Coverage = "opaque"
+    coverage: AlphaMode = "opaque"
     fullbright: bool = False
     name: str = ""
 
 
-def coat(library: Library, paint: Paint) -> Coat:
-    definition = paint.texture
+def load_material(library: Library, spec: MaterialSpec) -> LoadedMaterial:
+    definition = spec.texture
     if definition and definition.color:
         color = Color(*definition.color)
         constant = Combine("modulate", "constant", first_constant=color)
         stage = TextureStage(Texture(), constant, constant)
-        return Coat((stage,), "blended" if color.a < 1 else "opaque", paint.fullbright, paint.name)
+        return LoadedMaterial(
+            (stage,), "blended" if color.a < 1 else "opaque", spec.fullbright, spec.name
+        )
     found = definition and load_texture(library, definition)
     texture, coverage = found or (_checkerboard(library), "unknown")
-    return Coat((TextureStage(texture),), coverage, paint.fullbright, paint.name)
+    return LoadedMaterial((TextureStage(texture),), coverage, spec.fullbright, spec.name)
 
 
-def load_texture(
-    library: Library, definition: TextureDefinition
-) -> tuple[Texture, Coverage] | None:
+def load_texture(library: Library, definition: CrystalTexture) -> tuple[Texture, AlphaMode] | None:
     """Return a texture and what its alpha is like, or None if it has no image."""
 
-    def load() -> tuple[Texture, Coverage] | None:
+    def load() -> tuple[Texture, AlphaMode] | None:
         source: str | Image
         if definition.color:
             texel = np.round(np.clip(definition.color, 0, 1) * 255).astype(np.uint8)
@@ -130,69 +133,74 @@ def load_texture(
     return library.derive(("crystal texture", definition), load)
 
 
-def dressed(
-    wear: Coat | MaterialAsset, style: Style, lightmap: Texture | None = None
+def lower_material(
+    base: LoadedMaterial | MaterialAsset, variant: MaterialVariant, lightmap: Texture | None = None
 ) -> MaterialAsset:
     """Return what is drawn. A material of another format keeps its own lighting."""
     material = (
-        _restyled(wear, style) if isinstance(wear, MaterialAsset) else _own(wear, style, lightmap)
+        _adapt_foreign(base, variant)
+        if isinstance(base, MaterialAsset)
+        else _lower_native(base, variant, lightmap)
     )
     return replace(
         material,
-        priority=PRIORITIES.index(style.priority) - PRIORITIES.index("object") or material.priority,
-        sort=True if style.priority == "alpha" else material.sort,
-        cast_shadows=False if style.noshadows or style.camera else material.cast_shadows,
-        follow_eye=style.camera or material.follow_eye,
+        priority=PRIORITIES.index(variant.priority) - PRIORITIES.index("object")
+        or material.priority,
+        sort=True if variant.priority == "alpha" else material.sort,
+        cast_shadows=False if variant.noshadows or variant.camera else material.cast_shadows,
+        follow_eye=variant.camera or material.follow_eye,
     )
 
 
-def _own(wear: Coat, style: Style, lightmap: Texture | None) -> MaterialAsset:
-    mixmode, stages = style.mixmode, wear.stages
-    if (wear.coverage, style.depth, mixmode) == ("unknown", "ztest", COPY):
+def _lower_native(
+    base: LoadedMaterial, variant: MaterialVariant, lightmap: Texture | None
+) -> MaterialAsset:
+    mixmode, stages = variant.mixmode, base.stages
+    if (base.coverage, variant.depth, mixmode) == ("unknown", "ztest", COPY):
         # It writes no depth, so its missing image was translucent: glass, or a shaft of light.
         mixmode = Mixmode("alpha", 0.8)
     surface = Surface(
         "vertex",
         color=Color(1.0, 1.0, 1.0, 1 - mixmode.alpha),
         ambient=WHITE,
-        emissive=Color(*style.base),
+        emissive=Color(*variant.base),
         vertex_color=frozenset({"emissive", "alpha"}),
-        light_zone=style.zone,
-        baked=style.case == "baked",
+        light_zone=variant.zone,
+        baked=variant.case == "baked",
         light_scale=LIGHT_SCALE,
-        light_limit=MAX_NUMBER if style.case == "manual" else LIGHT_LIMIT,
+        light_limit=MAX_NUMBER if variant.case == "manual" else LIGHT_LIMIT,
         light_space="object_origin",
     )
-    if wear.fullbright or lightmap or style.case in ("manual", "unlit"):
+    if base.fullbright or lightmap or variant.case in ("manual", "unlit"):
         surface = replace(surface, ambient=BLACK, light_range=(0, 0), baked=False)
-    if wear.fullbright or lightmap:
+    if base.fullbright or lightmap:
         # White whatever the vertex's colour is, and still with its alpha.
         surface = replace(surface, emissive=WHITE, light_limit=1.0)
-    if lightmap and not wear.fullbright:
+    if lightmap and not base.fullbright:
         texture = replace(lightmap, coordinates=LIGHTMAP_COORDINATES)
         stages += (TextureStage(texture, Combine("modulate_x2"), Combine("second")),)
     blend = _blend(mixmode)
-    cut = mixmode.alphatest == "enable" or (mixmode.alphatest, wear.coverage) == ("auto", "cutout")
-    if mixmode.name == "copy" and wear.coverage in ("cutout", "blended") and not cut:
+    cut = mixmode.alphatest == "enable" or (mixmode.alphatest, base.coverage) == ("auto", "cutout")
+    if mixmode.name == "copy" and base.coverage in ("cutout", "blended") and not cut:
         blend = ALPHA
     if cut and mixmode.alpha < 1:
         surface = replace(surface, alpha_test=("greater_equal", 0.5 * (1 - mixmode.alpha)))
     elif blend == ALPHA:
         # What is wholly clear must not hide, through the depth buffer, what is drawn later.
         surface = replace(surface, alpha_test=("greater", 0.0))
-    state = _with_depth(RenderState(blend), style.depth)
-    return MaterialAsset((Pass(replace(surface, stages=stages), state),), name=wear.name)
+    state = _with_depth(RenderState(blend), variant.depth)
+    return MaterialAsset((Pass(replace(surface, stages=stages), state),), name=base.name)
 
 
-def _restyled(material: MaterialAsset, style: Style) -> MaterialAsset:
-    def restyled(drawing: Pass, first: bool) -> Pass:
-        state, surface = _with_depth(drawing.state, style.depth), drawing.surface
-        if first and style.mixmode.name != "copy":
-            state = replace(state, blend=_blend(style.mixmode))
+def _adapt_foreign(material: MaterialAsset, variant: MaterialVariant) -> MaterialAsset:
+    def restyled(each_pass: Pass, first: bool) -> Pass:
+        state, surface = _with_depth(each_pass.state, variant.depth), each_pass.surface
+        if first and variant.mixmode.name != "copy":
+            state = replace(state, blend=_blend(variant.mixmode))
             red, green, blue, alpha = surface.color
-            color = Color(red, green, blue, alpha * (1 - style.mixmode.alpha))
+            color = Color(red, green, blue, alpha * (1 - variant.mixmode.alpha))
             surface = replace(surface, color=color)
-        return replace(drawing, state=state, surface=replace(surface, light_zone=style.zone))
+        return replace(each_pass, state=state, surface=replace(surface, light_zone=variant.zone))
 
     passes = tuple(restyled(each, not index) for index, each in enumerate(material.passes))
     return replace(material, passes=passes)

@@ -7,49 +7,70 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from footlight.assets import bsp
 from footlight.assets.library import Library
 from footlight.assets.material import MaterialAsset
 from footlight.assets.model import Model
 from footlight.assets.texture import Texture
 from footlight.core.matrices import Matrix
+from footlight.formats.crystal import bsp
 from footlight.formats.crystal.buffers import padded
-from footlight.formats.crystal.definitions import COPY, ZERO, Indices, Light, Look, Mesh, Triple
-from footlight.formats.crystal.lighting import LIGHT_SCALE, Lighting, Placed
-from footlight.formats.crystal.materials import Case, Coat, Style, coat, dressed, load_texture
-from footlight.formats.crystal.playback import Control, Player
-from footlight.formats.crystal.shapes import LIGHTMAP_BUFFER, STATIC_COLOR, Shape, vertex_arrays
+from footlight.formats.crystal.definitions import (
+    COPY,
+    ZERO,
+    DrawOptions,
+    Indices,
+    MeshWrapper,
+    SectorLight,
+    Triple,
+)
+from footlight.formats.crystal.lighting import LIGHT_SCALE, Placed, SectorLighting
+from footlight.formats.crystal.materials import (
+    LightingCase,
+    LoadedMaterial,
+    MaterialVariant,
+    load_material,
+    load_texture,
+    lower_material,
+)
+from footlight.formats.crystal.playback import AnimControlPlayer, Control
+from footlight.formats.crystal.shapes import (
+    LIGHTMAP_BUFFER,
+    STATIC_COLOR,
+    DynamicMesh,
+    vertex_arrays,
+)
 from footlight.formats.crystal.source import MAX_NUMBER
-from footlight.formats.crystal.world import Paint, World
+from footlight.formats.crystal.world import LinkedWorld, MaterialSpec
 
 T = TypeVar("T")
 CHANNELS = 4
 
 
 @dataclass(frozen=True, eq=False)
-class Bake:
+class BakedLight:
     """Precomputed light at each vertex: the fixed lights' sum, and each channel's exposure."""
 
     color: Matrix
     weights: Matrix | None = None
 
 
-def channels(lights: Sequence[Light]) -> list[int]:
+def channels(lights: Sequence[SectorLight]) -> list[int]:
     """Return, for each light, which of the weights is its own, from 1; or 0 if it is fixed."""
     numbers = np.cumsum([light.dynamic for light in lights], dtype=int).tolist()
     return [n * (light.dynamic and n <= CHANNELS) for light, n in zip(lights, numbers, strict=True)]
 
 
 def precompute(
-    lighting: Lighting, receivers: Sequence[Placed], numbers: Sequence[int] | None = None
-) -> list[Bake]:
+    lighting: SectorLighting, receivers: Sequence[Placed], numbers: Sequence[int] | None = None
+) -> list[BakedLight]:
     """Return each receiver's light. `numbers` gives the lights other `channels`."""
     counts = [len(mesh.geometry.positions) if mesh.geometry else 0 for mesh, _ in receivers]
     numbers = channels(lighting.lights) if numbers is None else numbers
     bakes = [
-        Bake(np.zeros((n, 3)), np.zeros((n, CHANNELS)) if any(numbers) else None) for n in counts
+        BakedLight(np.zeros((n, 3)), np.zeros((n, CHANNELS)) if any(numbers) else None)
+        for n in counts
     ]
-    for channel, (light, pieces) in zip(numbers, lighting.exposures(receivers), strict=False):
+    for channel, (light, pieces) in zip(numbers, lighting.light_factors(receivers), strict=False):
         for result, piece in zip(bakes, pieces, strict=True):
             if channel and result.weights is not None:
                 result.weights[:, channel - 1] = piece
@@ -58,39 +79,44 @@ def precompute(
     return bakes
 
 
-def case_of(look: Look, baked: bool) -> Case:
-    if look.manualcolors:
+def lighting_case(options: DrawOptions, baked: bool) -> LightingCase:
+    if options.manualcolors:
         return "manual"
-    if not look.lighting:
+    if not options.lighting:
         return "unlit"
-    return "baked" if look.localshadows and baked else "dynamic"
+    return "baked" if options.localshadows and baked else "dynamic"
 
 
-def sections(mesh: Mesh) -> list[tuple[str, Look, Indices | None]]:
+def sections(mesh: MeshWrapper) -> list[tuple[str, DrawOptions, Indices | None]]:
     """Return the name, the whole look and the triangle numbers (None: all) of each submesh."""
-    named = [(s.name or "", s.look.over(mesh.look), s.triangles) for s in mesh.submeshes]
-    return named or [("", mesh.look, None)]
+    named = [(s.name or "", s.options.over(mesh.options), s.triangles) for s in mesh.submeshes]
+    return named or [("", mesh.options, None)]
 
 
-class Modeller:
+class ModelBuilder:
     """Makes the models of one world."""
 
     def __init__(
-        self, library: Library, world: World, shapes: MutableMapping[Hashable, Shape] | None = None
+        self,
+        library: Library,
+        world: LinkedWorld,
+        shapes: MutableMapping[Hashable, DynamicMesh] | None = None,
     ) -> None:
         """`shapes` is where several modellers keep the meshes that they share."""
         self.library, self.world = library, world
         self._shapes = {} if shapes is None else shapes
         self._made: dict[Hashable, Any] = {}
 
-    def needs_bake(self, mesh: Mesh) -> bool:
-        looks = (look for _, look, _ in sections(mesh))
-        return any(self._lighting(mesh, look, baked=True)[0] == "baked" for look in looks)
+    def needs_bake(self, mesh: MeshWrapper) -> bool:
+        all_options = (options for _, options, _ in sections(mesh))
+        return any(
+            self._lighting(mesh, options, baked=True)[0] == "baked" for options in all_options
+        )
 
     def model(
         self,
-        mesh: Mesh,
-        baked: Bake | None = None,
+        mesh: MeshWrapper,
+        baked: BakedLight | None = None,
         ambient: Triple = ZERO,
         zone: int = 0,
         control: Control | None = None,
@@ -99,116 +125,137 @@ class Modeller:
         parts, shapes = [], []
         listed = sections(mesh)
         every = [triangles for _, _, triangles in listed]
-        for index, (name, look, _) in enumerate(listed):
-            case, colors, lightmap = self._lighting(mesh, look, baked=baked is not None)
-            if self._is_one_of_many_walls(look):
-                look = replace(look, depth="zuse")
-            style = Style.of(
-                replace(look, color=ZERO) if colors == "stand-in" else look, case, ambient, zone
+        for index, (name, options, _) in enumerate(listed):
+            case, colors, lightmap = self._lighting(mesh, options, baked=baked is not None)
+            if self._is_one_of_many_walls(options):
+                options = replace(options, depth="zuse")
+            variant = MaterialVariant.of(
+                replace(options, color=ZERO) if colors == "stand-in" else options,
+                case,
+                ambient,
+                zone,
             )
-            recipe = _Recipe(mesh, colors, baked if case == "baked" else None, control)
-            numbers = every[index : index + 1] if look.back2front else every
-            key = recipe.key(), index if look.back2front else None, mesh.submeshes
-            shape = self._once(key, partial(self._shape, recipe, numbers, bool(look.back2front)))
-            part = shape.parts[0 if look.back2front else index]
+            vertices = _VertexSource(mesh, colors, baked if case == "baked" else None, control)
+            numbers = every[index : index + 1] if options.back2front else every
+            key = vertices.key(), index if options.back2front else None, mesh.submeshes
+            shape = self._once(
+                key, partial(self._shape, vertices, numbers, bool(options.back2front))
+            )
+            part = shape.parts[0 if options.back2front else index]
             if part.triangles is None or part.triangles:
-                material = self._material(look, style, lightmap)
+                material = self._material(options, variant, lightmap)
                 parts.append(replace(part, material=material, name=name, where=mesh.where))
                 shapes.append(shape)
         moving = control or (mesh.animation and mesh.animation.run)
-        animate = together([shape.animate for shape in dict.fromkeys(shapes)]) if moving else None
+        animate = (
+            chain_animations([shape.animate for shape in dict.fromkeys(shapes)]) if moving else None
+        )
         same = tuple((part.mesh, part.triangles, part.material) for part in parts)
         return self._once(same, lambda: Model(tuple(parts), animate=animate))
 
-    def _is_one_of_many_walls(self, look: Look) -> bool:
+    def _is_one_of_many_walls(self, options: DrawOptions) -> bool:
         """Walls need no depth test behind portals, but here all sectors are drawn at once."""
-        backdrop = look.camera or look.priority in ("init", "sky", "sky2")
-        return look.depth == "zfill" and not backdrop and len(self.world.sectors) > 1
+        backdrop = options.camera or options.priority in ("init", "sky", "sky2")
+        return options.depth == "zfill" and not backdrop and len(self.world.sectors) > 1
 
     def _once(self, key: Hashable, make: Callable[[], T]) -> T:
         if key not in self._made:
             self._made[key] = make()
         return self._made[key]  # type: ignore[no-any-return]
 
-    def _paint(self, look: Look) -> Paint | MaterialAsset | None:
-        return self.world.paints.get(look.material.text) if look.material else None
+    def _material_spec(self, options: DrawOptions) -> MaterialSpec | MaterialAsset | None:
+        return self.world.materials.get(options.material.text) if options.material else None
 
-    def _lighting(self, mesh: Mesh, look: Look, *, baked: bool) -> tuple[Case, str, Texture | None]:
+    def _lighting(
+        self, mesh: MeshWrapper, options: DrawOptions, *, baked: bool
+    ) -> tuple[LightingCase, str, Texture | None]:
         """Return the lighting case, where the vertices' colours come from, and the lightmap."""
-        paint = self._paint(look)
-        if isinstance(paint, MaterialAsset):
+        spec = self._material_spec(options)
+        if isinstance(spec, MaterialAsset):
             return "dynamic", "foreign", None
-        if paint and paint.fullbright:
+        if spec and spec.fullbright:
             return "manual", "own", None
-        if look.lightmap:
-            definition = self.world.lightmaps.get(look.lightmap.text)
+        if options.lightmap:
+            definition = self.world.lightmaps.get(options.lightmap.text)
             found = definition and load_texture(self.library, definition)
             if found and LIGHTMAP_BUFFER in mesh.buffers:
                 return "manual", "own", found[0]
             if found:
                 message = f"{mesh.name!r} has a lightmap but no coordinates for it"
                 fix = f'add <renderbuffer name="{LIGHTMAP_BUFFER}">'
-                self.library.report.warning(look.lightmap.where, "missing-key", message, fix=fix)
+                self.library.report.warning(options.lightmap.where, "missing-key", message, fix=fix)
         if STATIC_COLOR in mesh.buffers and mesh.buffers[STATIC_COLOR].per_vertex:
             return "manual", "static", None
-        if look.lightmap:
+        if options.lightmap:
             # The lightmap held the sector's lights; without it the object would be black.
             return "baked" if baked else "dynamic", "stand-in", None
-        return case_of(look, baked), "own", None
+        return lighting_case(options, baked), "own", None
 
-    def _material(self, look: Look, style: Style, lightmap: Texture | None) -> MaterialAsset | str:
-        paint = self._paint(look)
-        if look.material and paint is None:
-            return style.asset_name(look.material)
+    def _material(
+        self, options: DrawOptions, variant: MaterialVariant, lightmap: Texture | None
+    ) -> MaterialAsset | str:
+        spec = self._material_spec(options)
+        if options.material and spec is None:
+            return variant.asset_name(options.material)
 
-        if look.material and isinstance(paint, MaterialAsset):
-            own_blend = look.mixmode != COPY and not paint.passes
-            if look.lightmap or own_blend:
+        if options.material and isinstance(spec, MaterialAsset):
+            own_blend = options.mixmode != COPY and not spec.passes
+            if options.lightmap or own_blend:
                 what = "mixmode" if own_blend else "lightmap"
-                message = f"the {what} is ignored: material {look.material.text!r} has its own way"
+                message = (
+                    f"the {what} is ignored: material {options.material.text!r} has its own way"
+                )
                 fix = "set it in that material, or name one from <materials>"
-                self.library.report.warning(look.material.where, "ignored", message, fix=fix)
+                self.library.report.warning(options.material.where, "ignored", message, fix=fix)
 
         def make() -> MaterialAsset:
-            wear = coat(self.library, paint) if isinstance(paint, Paint) else paint or Coat()
-            return dressed(wear, style, lightmap)
+            base = (
+                load_material(self.library, spec)
+                if isinstance(spec, MaterialSpec)
+                else spec or LoadedMaterial()
+            )
+            return lower_material(base, variant, lightmap)
 
-        return self._once((id(paint), style, lightmap), make)
+        return self._once((id(spec), variant, lightmap), make)
 
-    def _shape(self, recipe: "_Recipe", numbers: list[Indices | None], sort: bool) -> Shape:
-        key = (recipe.key(), sort, *(None if n is None else n.tobytes() for n in numbers))
-        shape = self._shapes.get(key) or self._new_shape(recipe, numbers, sort)
+    def _shape(
+        self, vertices: "_VertexSource", numbers: list[Indices | None], sort: bool
+    ) -> DynamicMesh:
+        key = (vertices.key(), sort, *(None if n is None else n.tobytes() for n in numbers))
+        shape = self._shapes.get(key) or self._new_shape(vertices, numbers, sort)
         self._shapes[key] = shape
         return shape
 
-    def _new_shape(self, recipe: "_Recipe", numbers: list[Indices | None], sort: bool) -> Shape:
-        mesh, control = recipe.mesh, recipe.control
+    def _new_shape(
+        self, vertices: "_VertexSource", numbers: list[Indices | None], sort: bool
+    ) -> DynamicMesh:
+        mesh, control = vertices.mesh, vertices.control
         assert mesh.geometry is not None
-        arrays = recipe.colored(vertex_arrays(mesh, self.library.report))
+        arrays = vertices.colored(vertex_arrays(mesh, self.library.report))
         every = mesh.geometry.triangles[:, ::-1]
         sets = [every if chosen is None else every[chosen] for chosen in numbers]
         deforms = control is not None
         if control is None and mesh.animation and mesh.animation.run:
-            control = player = Player(mesh.animation)
+            control = player = AnimControlPlayer(mesh.animation)
             deforms = player.moves
         sort = sort and bool(len(sets[0]))
         try:
-            tree = bsp.partition(arrays["positions"], sets[0]) if sort and not deforms else None
-        except bsp.TangledError:
+            tree = bsp.build_tree(arrays["positions"], sets[0]) if sort and not deforms else None
+        except bsp.TooManySplitsError:
             message = f"the triangles of {mesh.name!r} cross too often to be sorted exactly"
             fix = "split the mesh; until then its triangles are sorted by their centres"
             self.library.report.warning(mesh.where, "limit", message, fix=fix)
             tree = None
-        return Shape(arrays, sets, control, tree, by_centers=sort)
+        return DynamicMesh(arrays, sets, control, tree, by_centers=sort)
 
 
 @dataclass(frozen=True, slots=True)
-class _Recipe:
+class _VertexSource:
     """What a shape's vertices are made from."""
 
-    mesh: Mesh
+    mesh: MeshWrapper
     colors: str
-    baked: Bake | None
+    baked: BakedLight | None
     control: Control | None
 
     def key(self) -> Hashable:
@@ -234,7 +281,7 @@ class _Recipe:
         return arrays | {"colors": np.clip(colors, -MAX_NUMBER, MAX_NUMBER)}
 
 
-def together(calls: Iterable[Callable[[float], None]]) -> Callable[[float], None]:
+def chain_animations(calls: Iterable[Callable[[float], None]]) -> Callable[[float], None]:
     """Return one `Model.animate` that stands for several."""
     kept = tuple(calls)
 

@@ -12,10 +12,16 @@ from footlight.core.diagnostics import ContentError
 from footlight.core.matrices import Matrix
 from footlight.formats.crystal import primitives
 from footlight.formats.crystal.animcontrol import check_groups, read_animation
-from footlight.formats.crystal.buffers import read_buffers, read_index_buffer, supplied
-from footlight.formats.crystal.definitions import FLAGS, Geometry, Indices, Mesh, Submesh
-from footlight.formats.crystal.looks import DEPTH_MODES, read_look
-from footlight.formats.crystal.source import RGB, Source, out_of_range
+from footlight.formats.crystal.buffers import apply_buffers, read_buffers, read_index_buffer
+from footlight.formats.crystal.definitions import (
+    FLAGS,
+    GenmeshData,
+    Indices,
+    MeshWrapper,
+    SubmeshData,
+)
+from footlight.formats.crystal.options import DEPTH_MODES, read_options
+from footlight.formats.crystal.source import RGB, XmlSource, out_of_range
 
 MAX_GENERATED_VERTICES = 1 << 22
 COLOR = dict.fromkeys(RGB, 0.0) | {"alpha": 1.0}
@@ -24,8 +30,8 @@ FORMAT_COLUMNS = {"v": (0, 1, 2), "u": (3, 4), "n": (5, 6, 7), "c": (8, 9, 10, 1
 FORMATS = ("v", "vu", "vn", "vc", "vun", "vuc", "vnc", "vunc")
 
 SHARED_TAGS = ("submesh", "renderbuffer", "animcontrol")
-OBJECT_LOOK = ("material", "mixmode", "color", *FLAGS)
-FACTORY_LOOK = (
+OBJECT_OPTIONS = ("material", "mixmode", "color", *FLAGS)
+FACTORY_OPTIONS = (
     *("material", "mixmode", "defaultcolor", "back2front", *FLAGS),
     *("compress", "prog_lod_distances"),
 )
@@ -35,35 +41,43 @@ GEOMETRY_TAGS = (
     *("vertices", "triangles", "numvt", "numtri"),
     *("box", "sphere", "autonormals", "normalnocompress"),
 )
-SUBMESH_LOOK = ("material", "mixmode", "shadervar", "priority", "back2front", "lod", *DEPTH_MODES)
+SUBMESH_OPTIONS = (
+    "material",
+    "mixmode",
+    "shadervar",
+    "priority",
+    "back2front",
+    "lod",
+    *DEPTH_MODES,
+)
 
 Tags = dict[str, list[Element]]
 
 
-def read_object(source: Source, params: Element, mesh: Mesh) -> Mesh:
+def read_object(source: XmlSource, params: Element, mesh: MeshWrapper) -> MeshWrapper:
     """Return `mesh` with an object's params. What needs its factory is checked on linking."""
-    tags = _by_tag(source, params, ("factory", *OBJECT_LOOK, *SHARED_TAGS))
+    tags = _by_tag(source, params, ("factory", *OBJECT_OPTIONS, *SHARED_TAGS))
     if not tags["factory"]:
         fix = "add <factory>NAME</factory>"
         raise source.error(params, "missing-key", f"object {mesh.name!r} has no factory", fix)
     mesh = replace(
         mesh,
         factory=source.name(tags["factory"][-1]),
-        look=read_look(source, params.iterchildren(*OBJECT_LOOK)),
+        options=read_options(source, params.iterchildren(*OBJECT_OPTIONS)),
         submeshes=tuple(_read_submesh(source, element, ()) for element in tags["submesh"]),
         buffers=read_buffers(source, tags["renderbuffer"]),
         animation=read_animation(source, tags["animcontrol"][-1]) if tags["animcontrol"] else None,
     )
     for element in params:
-        source.review(element)
+        source.report_unused(element)
     return mesh
 
 
-def read_factory(source: Source, params: Element, mesh: Mesh) -> Mesh:
+def read_factory(source: XmlSource, params: Element, mesh: MeshWrapper) -> MeshWrapper:
     """Return `mesh` with a factory's params."""
     shape = _read_shape(source, params)
-    tags = _by_tag(source, params, (*GEOMETRY_TAGS, *FACTORY_LOOK, *SHARED_TAGS))
-    look = read_look(source, params.iterchildren(*FACTORY_LOOK))
+    tags = _by_tag(source, params, (*GEOMETRY_TAGS, *FACTORY_OPTIONS, *SHARED_TAGS))
+    options = read_options(source, params.iterchildren(*FACTORY_OPTIONS))
     buffers = read_buffers(source, tags["renderbuffer"])
     rows = _read_vertices(source, params, tags, shape)
     if "position" in buffers and not len(rows):
@@ -73,7 +87,7 @@ def read_factory(source: Source, params: Element, mesh: Mesh) -> Mesh:
     loose = _read_triangles(source, params, tags, shape, len(rows))
     submeshes, triangles = _read_factory_submeshes(source, tags["submesh"], loose, len(rows))
     _check_count(source, tags["numtri"], "triangles", [len(loose), len(triangles)])
-    geometry = supplied(Geometry.from_rows(rows, triangles), buffers)
+    geometry = apply_buffers(GenmeshData.from_rows(rows, triangles), buffers)
     automatic, separate = (
         any(source.boolean(element) for element in tags[tag][-1:])
         for tag in ("autonormals", "normalnocompress")
@@ -85,18 +99,18 @@ def read_factory(source: Source, params: Element, mesh: Mesh) -> Mesh:
     check_groups(animation, len(rows))
     for tag in tags:
         for element in () if tag in TABLE_TAGS else tags[tag]:
-            source.review(element)
+            source.report_unused(element)
     return replace(
         mesh,
         geometry=geometry,
-        look=look,
+        options=options,
         submeshes=submeshes,
         buffers=buffers,
         animation=animation,
     )
 
 
-def check_coverage(submeshes: Sequence[Submesh], triangle_count: int) -> None:
+def check_coverage(submeshes: Sequence[SubmeshData], triangle_count: int) -> None:
     """Raise `ContentError` unless the submeshes name real triangles, and all of them."""
     covered = np.zeros(triangle_count, bool)
     for submesh in submeshes:
@@ -114,7 +128,7 @@ def check_coverage(submeshes: Sequence[Submesh], triangle_count: int) -> None:
         raise ContentError(submeshes[0].where, "bad-value", message, fix=fix)
 
 
-def _by_tag(source: Source, parent: Element, known: Collection[str]) -> Tags:
+def _by_tag(source: XmlSource, parent: Element, known: Collection[str]) -> Tags:
     tags: Tags = defaultdict(list)
     for child in parent:
         tags[child.tag].append(child)
@@ -124,7 +138,7 @@ def _by_tag(source: Source, parent: Element, known: Collection[str]) -> Tags:
     return tags
 
 
-def _read_shape(source: Source, params: Element) -> Geometry | None:
+def _read_shape(source: XmlSource, params: Element) -> GenmeshData | None:
     """Return the last box or sphere. It replaces the geometry before it, which is removed."""
     shapes = list(params.iterchildren("box", "sphere"))
     if not shapes:
@@ -142,7 +156,7 @@ def _read_shape(source: Source, params: Element) -> Geometry | None:
                 raise source.error(element, "missing-key", f"<box> has no <{tag}>", fix)
         return primitives.box(*(source.triple(corners[tag][-1]) for tag in ("min", "max")))
     _by_tag(source, element, ("radius", "center"))
-    rim = source.whole(element, "rimvertices", 2, primitives.MAX_RIM_VERTICES, default=8)
+    rim = source.integer(element, "rimvertices", 2, primitives.MAX_RIM_VERTICES, default=8)
     source.generated += rim * rim
     if source.generated > MAX_GENERATED_VERTICES:
         message = f"the file's spheres have more than {MAX_GENERATED_VERTICES:,} vertices in all"
@@ -170,7 +184,9 @@ def _runs(params: Element, tags: Tags, single: str, text: str) -> list[list[Elem
     return [list(run) for _, run in runs]
 
 
-def _read_vertices(source: Source, params: Element, tags: Tags, shape: Geometry | None) -> Matrix:
+def _read_vertices(
+    source: XmlSource, params: Element, tags: Tags, shape: GenmeshData | None
+) -> Matrix:
     blocks = [_blank_vertices(0)]
     if shape is not None:
         blocks.append(np.hstack([shape.positions, shape.uvs, shape.normals, shape.colors]))
@@ -183,15 +199,17 @@ def _read_vertices(source: Source, params: Element, tags: Tags, shape: Geometry 
         else:
             columns = list(range(5 if tags["numvt"] else len(VERTEX)))
             values, rest = np.hsplit(source.table(run, VERTEX), [len(columns)])
-            said = (rest != list(VERTEX.values())[len(columns) :]).any(axis=1)
-            for index in np.flatnonzero(said)[:1]:
+            given = (rest != list(VERTEX.values())[len(columns) :]).any(axis=1)
+            for index in np.flatnonzero(given)[:1]:
                 source.ignore(run[index], "a normal or colour in <v> beside <numvt>")
         blocks.append(_blank_vertices(len(values)))
         blocks[-1][:, columns] = values
     return np.vstack(blocks)
 
 
-def _with_separate_arrays(source: Source, tags: Tags, rows: Matrix, *, generated: bool) -> Matrix:
+def _with_separate_arrays(
+    source: XmlSource, tags: Tags, rows: Matrix, *, generated: bool
+) -> Matrix:
     """Return the vertices with the normals of `<n>` and the colours of `<color>`."""
     given = tags["n"][:1] + tags["color"][:1]
     if given and not (tags["numvt"] or generated):
@@ -214,7 +232,7 @@ def _with_separate_arrays(source: Source, tags: Tags, rows: Matrix, *, generated
 
 
 def _read_triangles(
-    source: Source, params: Element, tags: Tags, shape: Geometry | None, count: int
+    source: XmlSource, params: Element, tags: Tags, shape: GenmeshData | None, count: int
 ) -> Indices:
     blocks = [np.empty((0, 3), np.int64) if shape is None else shape.triangles]
     for run in _runs(params, tags, "t", "triangles"):
@@ -226,31 +244,33 @@ def _read_triangles(
     return np.vstack(blocks)
 
 
-def _check_count(source: Source, elements: list[Element], what: str, counts: list[int]) -> None:
+def _check_count(source: XmlSource, elements: list[Element], what: str, counts: list[int]) -> None:
     for element in elements:
         if (stated := source.number(element)) not in counts:
             message = f"<{element.tag}> says {stated:.12g}, but there are {counts[-1]} {what}"
             raise source.error(element, "bad-value", message, f"write {counts[-1]}")
 
 
-def _read_submesh(source: Source, element: Element, further_tags: tuple[str, ...]) -> Submesh:
-    listed = _by_tag(source, element, ("t", *SUBMESH_LOOK, *further_tags))["t"]
-    numbers = np.array([source.whole(t, None, 0, 1 << 32) for t in listed], np.int64)
-    return Submesh(
+def _read_submesh(
+    source: XmlSource, element: Element, further_tags: tuple[str, ...]
+) -> SubmeshData:
+    listed = _by_tag(source, element, ("t", *SUBMESH_OPTIONS, *further_tags))["t"]
+    numbers = np.array([source.integer(t, None, 0, 1 << 32) for t in listed], np.int64)
+    return SubmeshData(
         source.get(element, "name"),
-        read_look(source, element.iterchildren(*SUBMESH_LOOK)),
+        read_options(source, element.iterchildren(*SUBMESH_OPTIONS)),
         numbers if listed else None,
         source.at(element),
         tuple(source.at(t).line for t in listed),
     )
 
 
-def _finest(source: Source, submesh: Element, triangles: Indices) -> Indices:
+def _finest(source: XmlSource, submesh: Element, triangles: Indices) -> Indices:
     """Return the first level of detail, where an index buffer holds them all."""
     if (window := submesh.find("lod/sliding_windows/e")) is None:
         return triangles
-    start = source.whole(window, "c0", 0, triangles.size)
-    end = source.whole(window, "c1", start, triangles.size)
+    start = source.integer(window, "c0", 0, triangles.size)
+    end = source.integer(window, "c1", start, triangles.size)
     if start % 3 or end % 3:
         message = f"the window from {start} to {end} cuts a triangle"
         raise source.error(window, "bad-value", message, "use multiples of 3")
@@ -258,8 +278,8 @@ def _finest(source: Source, submesh: Element, triangles: Indices) -> Indices:
 
 
 def _read_factory_submeshes(
-    source: Source, elements: list[Element], loose: Indices, vertex_count: int
-) -> tuple[tuple[Submesh, ...], Indices]:
+    source: XmlSource, elements: list[Element], loose: Indices, vertex_count: int
+) -> tuple[tuple[SubmeshData, ...], Indices]:
     """Return the submeshes and the factory's triangles, which index buffers replace."""
     submeshes, blocks, total = [], [], 0
     for element in elements:

@@ -8,10 +8,10 @@ from lxml import etree
 
 from footlight.assets.library import Library
 from footlight.assets.xml import Element
-from footlight.formats.crystal.definitions import Mesh
-from footlight.formats.crystal.document import MESH_LOOK
+from footlight.formats.crystal.definitions import MeshWrapper
+from footlight.formats.crystal.document import MESH_OPTIONS
 from footlight.formats.crystal.params import read_factory
-from footlight.formats.crystal.source import Source, parse
+from footlight.formats.crystal.source import XmlSource, parse
 from footlight.formats.crystal.writer import to_xml
 
 # lxml gives no offsets, and writing its tree back would change the rest of the file.
@@ -21,10 +21,10 @@ MARKUP = re.compile(
     re.DOTALL,
 )
 # A loaded factory's vertices have had its `hardmove` applied.
-REWRITTEN = ("plugin", "params", "hardmove", *MESH_LOOK)
+REWRITTEN = ("plugin", "params", "hardmove", *MESH_OPTIONS)
 
 
-def patched(path: Path, factory: Mesh) -> bytes:
+def patched(path: Path, factory: MeshWrapper) -> bytes:
     """Return the file with this factory in place of its namesake. Comments within it stay.
 
     Raises `ValueError`, with the reason, if anything else would be lost.
@@ -45,8 +45,8 @@ def patched(path: Path, factory: Mesh) -> bytes:
         old = [offsets[child] for child in meshfact if _is_rewritten(child)]
         if (params := meshfact.find("params")) is None:
             raise ValueError(f"{factory.name!r} has its params in another file")
-        source = Source(library, file, "")
-        read_factory(source, params, Mesh(factory.name, is_factory=True))
+        source = XmlSource(library, file, "")
+        read_factory(source, params, MeshWrapper(factory.name, is_factory=True))
         for what, places in source.ignored.items():
             raise ValueError(f"{what} (line {places[0].line}) is not read, and would be lost")
         for fault in library.report:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from footlight.core.matrices import Matrix, transform_points
-from footlight.formats.crystal.definitions import Animation, Step, mirrored
+from footlight.formats.crystal.definitions import AnimControl, AnimStep, mirrored
 from footlight.formats.crystal.source import MAX_NUMBER
 from footlight.formats.crystal.transforms import PLANES, rotation
 
@@ -22,7 +22,7 @@ FRAME_MILLISECONDS = 1000 / 60
 MAX_STEPS_BEHIND = 20_000
 MAX_OVERLAPPING_STEPS = 256
 
-Started = tuple[float, Step]
+Started = tuple[float, AnimStep]
 
 
 @dataclass(eq=False)
@@ -34,7 +34,7 @@ class _Track:
     faded_from: Matrix = field(default_factory=lambda: np.ones(3))
     fade: Started | None = None
 
-    def begin(self, start: float, step: Step) -> None:
+    def begin(self, start: float, step: AnimStep) -> None:
         if step.tag == "color":
             self.faded_from, self.fade = self.color(start), (start, step)
             return
@@ -57,10 +57,10 @@ class _Track:
         return np.asarray(self.faded_from + _progress(self.fade, now) * change)
 
 
-class Player:
+class AnimControlPlayer:
     """The `Control` that runs an animation's scripts."""
 
-    def __init__(self, animation: Animation) -> None:
+    def __init__(self, animation: AnimControl) -> None:
         self._animation = animation
         self._timelines = [_timeline(animation.scripts[name]) for name in animation.run]
         tags = {step.tag for steps, _ in self._timelines for _, step in steps}
@@ -111,7 +111,7 @@ class Player:
             self._next = next(self._due, None)
 
 
-def _timeline(script: tuple[Step, ...]) -> tuple[list[Started], float | None]:
+def _timeline(script: tuple[AnimStep, ...]) -> tuple[list[Started], float | None]:
     """Return when each step starts, and after how long the script repeats."""
     steps: list[Started] = []
     clock = 0.0
@@ -130,7 +130,7 @@ def _progress(started: Started, now: float) -> float:
     return 1.0 if now >= start + step.milliseconds else (now - start) / step.milliseconds
 
 
-def _transform(step: Step, progress: float) -> Matrix:
+def _transform(step: AnimStep, progress: float) -> Matrix:
     if step.tag in PLANES:
         return rotation(step.tag, progress * step.values[0])
     matrix = np.eye(4)

@@ -8,30 +8,43 @@ import numpy as np
 from footlight.assets.model import Joint, Model, Part, Skeleton
 from footlight.assets.prefab import Node, Prefab
 from footlight.core.matrices import decompose, looking
-from footlight.formats.crystal.definitions import FLIP_Z, ZERO, Light, Mesh, Sector, Start
-from footlight.formats.crystal.lighting import Lighting
-from footlight.formats.crystal.models import CHANNELS, Modeller, channels, precompute, together
-from footlight.formats.crystal.transforms import poses
-from footlight.formats.crystal.world import placed
+from footlight.formats.crystal.definitions import (
+    FLIP_Z,
+    ZERO,
+    CameraStart,
+    MeshWrapper,
+    Sector,
+    SectorLight,
+)
+from footlight.formats.crystal.lighting import SectorLighting
+from footlight.formats.crystal.models import (
+    CHANNELS,
+    ModelBuilder,
+    chain_animations,
+    channels,
+    precompute,
+)
+from footlight.formats.crystal.transforms import decompose_move
+from footlight.formats.crystal.world import placed_meshes
 
 FIELD_OF_VIEW = 53.13
 NEAR_PLANE = 0.1
 MIN_FAR_PLANE = 1000.0
 
 
-def prefab(modeller: Modeller, *, alone: bool) -> Prefab:
+def prefab(builder: ModelBuilder, *, alone: bool) -> Prefab:
     """Return a node for each sector, whose lights reach only its own objects, and each start.
 
     What stands `alone`, as a world does, gets none of the sun and sky of an empty scene.
     """
-    world, nodes, reach = modeller.world, [], 0.0
+    world, nodes, reach = builder.world, [], 0.0
     for number, sector in enumerate(world.sectors.values(), 1):
         if sector.name is None:
-            nodes += _sector_nodes(modeller, sector, 0)
+            nodes += _sector_nodes(builder, sector, 0)
         else:
-            children = _sector_nodes(modeller, sector, number)
+            children = _sector_nodes(builder, sector, number)
             nodes.append(Node(sector.name, {"transform": {}}, tuple(children)))
-        for mesh, matrix in placed(sector):
+        for mesh, matrix in placed_meshes(sector):
             size = np.abs(mesh.geometry.positions).max(initial=0) if mesh.geometry else 0
             reach = max(reach, np.linalg.norm(np.abs(matrix[:3]) @ (size, size, size, 1)).item())
     for start in world.starts:
@@ -43,50 +56,50 @@ def prefab(modeller: Modeller, *, alone: bool) -> Prefab:
     return Prefab(tuple(nodes), settings, world.documents[0].file.at())
 
 
-def assembled(modeller: Modeller, root: Mesh) -> Model:
+def hierarchy_model(builder: ModelBuilder, root: MeshWrapper) -> Model:
     """Return a mesh and those nested in it as one model, without the root's own `move`."""
     if root.geometry and not root.children:
-        return modeller.model(root)
+        return builder.model(root)
     joints: list[Joint] = []
     parts: list[Part] = []
     calls = []
 
-    def add(mesh: Mesh, node: int) -> None:
+    def add(mesh: MeshWrapper, node: int) -> None:
         if mesh.geometry:
-            model = modeller.model(mesh)
+            model = builder.model(mesh)
             parts.extend(replace(part, node=node) for part in model.parts)
             calls.append(model.animate)
         for child in mesh.children:
             parent = node
-            for pose in poses(child.move):
+            for pose in decompose_move(child.move):
                 joints.append(Joint(child.name, parent, *pose))
                 parent = len(joints) - 1
             add(child, parent)
 
     add(root, -1)
-    animate = together(filter(None, calls)) if any(calls) else None
+    animate = chain_animations(filter(None, calls)) if any(calls) else None
     return Model(tuple(parts), Skeleton(tuple(joints)), animate)
 
 
-def _sector_nodes(modeller: Modeller, sector: Sector, zone: int) -> list[Node]:
-    objects = placed(sector)
-    receivers = [(mesh, matrix) for mesh, matrix in objects if modeller.needs_bake(mesh)]
-    results = precompute(Lighting(sector.lights, objects), receivers)
+def _sector_nodes(builder: ModelBuilder, sector: Sector, zone: int) -> list[Node]:
+    objects = placed_meshes(sector)
+    receivers = [(mesh, matrix) for mesh, matrix in objects if builder.needs_bake(mesh)]
+    results = precompute(SectorLighting(sector.lights, objects), receivers)
     bakes = {mesh: result for (mesh, _), result in zip(receivers, results, strict=True)}
     ambient = sector.ambient or ZERO
-    models = {mesh: modeller.model(mesh, bakes.get(mesh), ambient, zone) for mesh, _ in objects}
+    models = {mesh: builder.model(mesh, bakes.get(mesh), ambient, zone) for mesh, _ in objects}
     nodes = [_object(mesh, models) for mesh in sector.meshes if mesh.geometry or mesh.children]
     for light, channel in zip(sector.lights, channels(sector.lights), strict=True):
         nodes.append(_light(light, zone, channel))
         if light.dynamic and not channel and receivers:
             message = f"only {CHANNELS} dynamic lights of a sector change precomputed lighting"
             fix = "remove <dynamic> from a light that keeps its colour"
-            modeller.library.report.warning(light.where, "limit", message, fix=fix)
+            builder.library.report.warning(light.where, "limit", message, fix=fix)
     return nodes
 
 
-def _object(mesh: Mesh, models: Mapping[Mesh, Model]) -> Node:
-    *outer, pose = poses(mesh.move)
+def _object(mesh: MeshWrapper, models: Mapping[MeshWrapper, Model]) -> Node:
+    *outer, pose = decompose_move(mesh.move)
     components: dict[str, object] = {"transform": pose._asdict()}
     if mesh in models:
         components["mesh"] = {"source": models[mesh]}
@@ -99,7 +112,7 @@ def _object(mesh: Mesh, models: Mapping[Mesh, Model]) -> Node:
     return node
 
 
-def _light(light: Light, zone: int, channel: int) -> Node:
+def _light(light: SectorLight, zone: int, channel: int) -> Node:
     linear = light.attenuation == "linear"
     reach = min(light.influence, light.radius) if linear else light.influence
     fields = {
@@ -118,7 +131,7 @@ def _light(light: Light, zone: int, channel: int) -> Node:
     return Node(light.name, {"transform": transform, "light": fields}, where=light.where)
 
 
-def _camera(start: Start, far: float, *, active: bool) -> Node:
+def _camera(start: CameraStart, far: float, *, active: bool) -> Node:
     eye, forward, up = (np.array([start.position, start.forward, start.up]) * FLIP_Z).tolist()
     rotation = decompose(looking(ZERO, forward, up).T)[1]
     components = {

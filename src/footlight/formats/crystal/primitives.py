@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from footlight.core.matrices import Matrix
-from footlight.formats.crystal.definitions import Geometry, Indices
+from footlight.formats.crystal.definitions import GenmeshData, Indices
 
 MAX_RIM_VERTICES = 1024
 BOX_CORNERS = "010 011 111 110 001 101 100 000"
@@ -29,10 +29,10 @@ def black(count: int) -> Matrix:
     return np.tile([0.0, 0.0, 0.0, 1.0], (count, 1))
 
 
-def box(low: ArrayLike, high: ArrayLike) -> Geometry:
+def box(low: ArrayLike, high: ArrayLike) -> GenmeshData:
     positions = np.where(_digits(BOX_CORNERS).repeat(3, axis=0), high, low).astype(np.float64)
     triangles = np.array(BOX_QUADS, np.int64)[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3)
-    return Geometry(positions, _digits(BOX_UVS), unit(positions), black(24), triangles)
+    return GenmeshData(positions, _digits(BOX_UVS), unit(positions), black(24), triangles)
 
 
 def sphere(
@@ -43,7 +43,7 @@ def sphere(
     cylindrical: bool = False,
     top_only: bool = False,
     inside_out: bool = False,
-) -> Geometry:
+) -> GenmeshData:
     rings, columns = rim // 2, rim + cylindrical
     sides = (1,) if top_only else (1, -1)
     ring, column, side = (
@@ -79,7 +79,9 @@ def sphere(
         fans.append(np.column_stack([np.full(rim, pole + 1), here[-1, :, 1], beside[-1, :, 1]]))
     triangles = np.vstack([np.concatenate(bands, axis=-1).reshape(-1, 3), *fans])
     triangles = triangles[:, ::-1] if inside_out else triangles
-    return Geometry(points + np.asarray(center), uvs, unit(points), black(len(points)), triangles)
+    return GenmeshData(
+        points + np.asarray(center), uvs, unit(points), black(len(points)), triangles
+    )
 
 
 def weld(points: Matrix) -> Indices:

@@ -13,12 +13,12 @@ from footlight.assets.material import MaterialAsset
 from footlight.core.diagnostics import caller, suggest
 from footlight.core.matrices import Matrix
 from footlight.formats.crystal import definitions
-from footlight.formats.crystal.buffers import OWN_ARRAYS
-from footlight.formats.crystal.definitions import Buffer, Look, Mixmode, Name
-from footlight.formats.crystal.looks import ALPHA_TESTS, BLENDS, DEPTH_MODES, FACTORS, PRIORITIES
+from footlight.formats.crystal.buffers import STANDARD_BUFFERS
+from footlight.formats.crystal.definitions import DrawOptions, Mixmode, Name, RenderBuffer
+from footlight.formats.crystal.options import ALPHA_TESTS, BLENDS, DEPTH_MODES, FACTORS, PRIORITIES
 from footlight.formats.crystal.playback import Control
 from footlight.formats.crystal.shapes import RESERVED, attribute_name
-from footlight.formats.crystal.source import fits
+from footlight.formats.crystal.source import fits_float32
 
 T = TypeVar("T")
 
@@ -52,14 +52,14 @@ class Settings(TypedDict, total=False):
     animation: Control | None
 
 
-class Setting(Generic[T]):
+class Forwarded(Generic[T]):
     """An attribute that reads through its owner's `get` and is assigned through its `update`."""
 
     def __set_name__(self, owner: type, name: str) -> None:
         self._name = name
 
     def __get__(self, instance: Any, owner: type | None = None) -> T:
-        return self if instance is None else instance._get(self._name)  # type: ignore[return-value]
+        return self if instance is None else instance.get(self._name)  # type: ignore[return-value]
 
     def __set__(self, instance: Any, value: object) -> None:
         instance.update(**{self._name: value})
@@ -75,35 +75,39 @@ class GivenMaterial(Name):
         return self.value if isinstance(self.value, MaterialAsset) else self.value.lower()
 
 
-def checked_look(look: Look, changes: Mapping[str, Any]) -> Look:
-    return replace(look, **{k: None if v is None else _checked(k, v) for k, v in changes.items()})
+def checked_options(options: DrawOptions, changes: Mapping[str, Any]) -> DrawOptions:
+    return replace(
+        options, **{k: None if v is None else _checked(k, v) for k, v in changes.items()}
+    )
 
 
-def shown(value: Any) -> Any:
-    """Return a field of a `Look` as Python gave it."""
+def public_value(value: Any) -> Any:
+    """Return a field of a `DrawOptions` as Python gave it."""
     if isinstance(value, Name):
         return value.value if isinstance(value, GivenMaterial) else value.text
     return value
 
 
-def checked_submesh(submesh: Submesh) -> definitions.Submesh:
-    look = checked_look(Look(), {"material": submesh.material, "mixmode": submesh.mixmode})
+def checked_submesh(submesh: Submesh) -> definitions.SubmeshData:
+    options = checked_options(
+        DrawOptions(), {"material": submesh.material, "mixmode": submesh.mixmode}
+    )
     if submesh.triangles is None:
-        return definitions.Submesh(submesh.name, look, None)
+        return definitions.SubmeshData(submesh.name, options, None)
     numbers = np.array(submesh.triangles)
     if numbers.ndim != 1 or numbers.dtype.kind not in "iu" or not numbers.size or numbers.min() < 0:
         raise ValueError("a submesh's triangles must be a list of their numbers, from 0")
-    return definitions.Submesh(submesh.name, look, frozen(numbers.astype(np.int64)))
+    return definitions.SubmeshData(submesh.name, options, frozen(numbers.astype(np.int64)))
 
 
-def checked_buffer(name: str, values: ArrayLike) -> Buffer:
-    if name in OWN_ARRAYS or attribute_name(name) in RESERVED:
+def checked_buffer(name: str, values: ArrayLike) -> RenderBuffer:
+    if name in STANDARD_BUFFERS or attribute_name(name) in RESERVED:
         raise ValueError(f"the engine keeps the buffer name {name!r} for itself")
     array = np.asarray(values)
     rows = checked_rows(
         f"buffer {name!r}", array[:, None] if array.ndim == 1 else array, 1, 2, 3, 4
     )
-    return Buffer(frozen(rows.astype(np.float32)))
+    return RenderBuffer(frozen(rows.astype(np.float32)))
 
 
 def checked_rows(name: str, values: ArrayLike, *widths: int) -> Matrix:
@@ -112,7 +116,7 @@ def checked_rows(name: str, values: ArrayLike, *widths: int) -> Matrix:
     if rows.ndim != 2 or rows.shape[1] not in widths:
         wanted = " or ".join(f"(n, {width})" for width in widths)
         raise ValueError(f"{name} needs the shape {wanted}, not {rows.shape}")
-    if not fits(rows):
+    if not fits_float32(rows):
         raise ValueError(f"{name} holds NaN, infinity or a number past 3e38")
     return rows
 

@@ -8,13 +8,13 @@ from types import MappingProxyType
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from footlight.assets import bsp
 from footlight.assets.mesh import KEYWORDS, WIDTHS, MeshData
 from footlight.assets.model import Part
 from footlight.core.diagnostics import Diagnostics, suggest
 from footlight.core.matrices import Matrix
-from footlight.formats.crystal.buffers import OWN_ARRAYS
-from footlight.formats.crystal.definitions import FLIP_Z, Indices, Mesh
+from footlight.formats.crystal import bsp
+from footlight.formats.crystal.buffers import STANDARD_BUFFERS
+from footlight.formats.crystal.definitions import FLIP_Z, Indices, MeshWrapper
 from footlight.formats.crystal.materials import LIGHTMAP_COORDINATES
 from footlight.formats.crystal.playback import Control
 
@@ -30,7 +30,7 @@ def attribute_name(buffer: str) -> str:
     return re.sub(r"\W", "_", re.sub(r"^texture coordinate (?=\d+$)", "uv", buffer), flags=re.ASCII)
 
 
-def vertex_arrays(mesh: Mesh, report: Diagnostics) -> dict[str, Matrix]:
+def vertex_arrays(mesh: MeshWrapper, report: Diagnostics) -> dict[str, Matrix]:
     """Return the arrays of `MeshData.update`, right-handed. Plain black is left out."""
     geometry = mesh.geometry
     assert geometry is not None
@@ -42,7 +42,7 @@ def vertex_arrays(mesh: Mesh, report: Diagnostics) -> dict[str, Matrix]:
     if (geometry.colors != (0, 0, 0, 1)).any():
         arrays["colors"] = geometry.colors
     for name, buffer in mesh.buffers.items():
-        if name in OWN_ARRAYS or name == STATIC_COLOR:
+        if name in STANDARD_BUFFERS or name == STATIC_COLOR:
             continue
         attribute, (count, width) = attribute_name(name), buffer.values.shape
         if count != len(geometry.positions):
@@ -59,7 +59,7 @@ def vertex_arrays(mesh: Mesh, report: Diagnostics) -> dict[str, Matrix]:
     return arrays
 
 
-class Shape:
+class DynamicMesh:
     """One `MeshData` with a part, still without a material, for each set of triangles."""
 
     def __init__(
@@ -67,7 +67,7 @@ class Shape:
         arrays: Mapping[str, Matrix],
         triangle_sets: Sequence[Indices],
         control: Control | None = None,
-        tree: bsp.Partition | None = None,
+        tree: bsp.BspTree | None = None,
         *,
         by_centers: bool = False,
     ) -> None:
@@ -76,14 +76,14 @@ class Shape:
         self._rest = {name: array.view() for name, array in arrays.items()} if control else {}
         for array in self._rest.values():
             array.flags.writeable = False
-        spread = self._spread(arrays)
+        interpolate = self._interpolate(arrays)
         self.mesh = MeshData(
-            spread.pop("positions"),
+            interpolate.pop("positions"),
             None if tree else np.concatenate(triangle_sets),
-            normals=spread.pop("normals", None),
-            uvs=spread.pop("uvs"),
-            colors=spread.pop("colors", None),
-            attributes=spread,
+            normals=interpolate.pop("normals", None),
+            uvs=interpolate.pop("uvs"),
+            colors=interpolate.pop("colors", None),
+            attributes=interpolate,
         )
         ends = np.cumsum([0, *map(len, triangle_sets)]).tolist()
         self.parts = [Part(self.mesh, triangles=run) for run in map(range, ends, ends[1:])]
@@ -100,12 +100,12 @@ class Shape:
             known = (*self._rest, *KEYWORDS, "tint")
             for name in changes.keys() - known:
                 raise ValueError(f"an animation cannot change {name!r}: {suggest(name, known)}")
-            self.mesh.update(**self._spread(changes))
+            self.mesh.update(**self._interpolate(changes))
 
-    def _spread(self, arrays: Mapping[str, ArrayLike]) -> dict[str, ArrayLike]:
+    def _interpolate(self, arrays: Mapping[str, ArrayLike]) -> dict[str, ArrayLike]:
         if self._tree is None:
             return dict(arrays)
-        return {name: self._tree.spread(np.asarray(array)) for name, array in arrays.items()}
+        return {name: self._tree.interpolate(np.asarray(array)) for name, array in arrays.items()}
 
 
 def _order_by_centers(mesh: MeshData, eye: Matrix) -> NDArray[np.uint32]:

@@ -16,8 +16,9 @@ from footlight.assets.xml import Element, parse_xml
 from footlight.core.diagnostics import ContentError, Location, suggest
 from footlight.core.matrices import Matrix
 from footlight.formats.crystal.definitions import ZERO, Indices, Name, Triple
-from footlight.formats.crystal.reader import HEAD_BYTES
 
+HEAD_BYTES = 1 << 16
+"""How far into a file its root element is searched for."""
 MAX_NUMBER = float(np.finfo(np.float32).max)
 DECIMAL_CHARACTERS = b"0123456789+-.eE \t\r\n"
 BOOLEANS = dict.fromkeys(("", "yes", "true", "on", "1"), True) | dict.fromkeys(
@@ -27,7 +28,7 @@ BOOLEANS = dict.fromkeys(("", "yes", "true", "on", "1"), True) | dict.fromkeys(
 LAST_EXACT_LINE = 65535
 ATTRIBUTE_VALUE = re.compile(rb"""=(?:"[^"\n]*+"|'[^'\n]*+')""")
 RGB = ("red", "green", "blue")
-# Elements whose children are read: by `Source.review` too, or only by whoever reads the element.
+# Elements whose children are read: checked by `report_unused` too, or only by their own reader.
 PARENTS = {
     *("world", "library", "plugins", "settings", "textures", "materials", "sector", "start"),
     *("textures/texture", "texture/alpha", "materials/material", "plugins/plugin", "light"),
@@ -71,19 +72,19 @@ def decimals(words: Sequence[str]) -> Matrix | None:
         values = np.array(words, dtype=np.float64)
     except ValueError:
         return None
-    return values if fits(values) else None
+    return values if fits_float32(values) else None
 
 
 def _is_plain(text: str) -> bool:
     return not text.encode().translate(None, DECIMAL_CHARACTERS)
 
 
-def fits(values: Matrix) -> bool:
+def fits_float32(values: Matrix) -> bool:
     return bool((np.abs(values) <= MAX_NUMBER).all())
 
 
 @dataclass(eq=False)
-class Source:
+class XmlSource:
     """Every method raises `ContentError`, located at the element, for a bad value."""
 
     library: Library
@@ -126,10 +127,10 @@ class Source:
         self.ignored.setdefault(what, []).append(self.at(element))
 
     def skip(self, element: Element) -> None:
-        """Keep `review` out of an element that has been reported as a whole."""
+        """Keep `report_unused` out of an element that has been reported as a whole."""
         self._skipped.add(element)
 
-    def review(self, element: Element) -> None:
+    def report_unused(self, element: Element) -> None:
         """Report what reading has left in and below an element: attributes, and stray children."""
         if element in self._skipped:
             return
@@ -140,7 +141,7 @@ class Source:
         if len(element) and element.tag not in BULK_PARENTS:
             holds = element.tag in PARENTS or f"{_parent_tag(element)}/{element.tag}" in PARENTS
             for child in element:
-                (self.review if holds else self.ignore)(child)
+                (self.report_unused if holds else self.ignore)(child)
 
     def _unused(self, elements: Sequence[Element], key: str, known: Iterable[str]) -> None:
         if not key.startswith("{"):  # One with a namespace is for other tools.
@@ -167,7 +168,7 @@ class Source:
         return found
 
     def get(self, element: Element, key: str) -> str | None:
-        """Return an attribute, which `review` then takes for used."""
+        """Return an attribute, which `report_unused` then takes for used."""
         self._asked.setdefault(element, set()).add(key)
         return element.get(key)
 
@@ -218,7 +219,7 @@ class Source:
             raise self.error(element, "bad-value", message, f"use {wanted}")
         return value
 
-    def whole(
+    def integer(
         self, element: Element, key: str | None, low: int, high: int, default: int = 0
     ) -> int:
         value = self.between(element, key, low, high, default)
@@ -280,7 +281,7 @@ class Source:
             values = np.loadtxt(lines, comments=None, delimiter='"', usecols=quoted, ndmin=2)
         except ValueError:
             return None
-        return dict(zip(keys, values.T, strict=True)) if fits(values) else None
+        return dict(zip(keys, values.T, strict=True)) if fits_float32(values) else None
 
     def numbers(self, element: Element, width: int) -> Matrix:
         """Return an element's text as rows of numbers."""

@@ -8,13 +8,13 @@ import numpy as np
 from footlight.assets.xml import Element
 from footlight.core.matrices import Matrix, compose, decompose
 from footlight.formats.crystal.definitions import mirrored
-from footlight.formats.crystal.source import Source, fits
+from footlight.formats.crystal.source import XmlSource, fits_float32
 
 ENTRIES = {f"m{row + 1}{column + 1}": (row, column) for row in range(3) for column in range(3)}
 PLANES = {"rotx": (1, 2), "roty": (0, 2), "rotz": (0, 1)}
 
 
-class Pose(NamedTuple):
+class Decomposed(NamedTuple):
     position: tuple[float, ...]
     rotation: tuple[float, ...]
     scale: tuple[float, ...]
@@ -29,7 +29,7 @@ def rotation(tag: str, radians: float) -> Matrix:
     return matrix
 
 
-def read_move(source: Source, element: Element) -> Matrix:
+def read_move(source: XmlSource, element: Element) -> Matrix:
     """Return the 4×4 matrix of a `<move>` or `<hardmove>`."""
     parts = source.children(element, "v", "matrix")
     matrix = np.eye(4)
@@ -43,13 +43,13 @@ def read_move(source: Source, element: Element) -> Matrix:
             matrix[:3, :3] *= [uniform * (factor or 1.0) for factor in source.triple(child)]
         else:
             source.ignore(child)
-        if not fits(matrix):
+        if not fits_float32(matrix):
             raise source.error(child, "limit", "the matrix grows past 3e38", "use smaller scales")
     matrix[:3, 3] = source.triple(parts.get("v"))
     return matrix
 
 
-def poses(move: Matrix) -> list[Pose]:
+def decompose_move(move: Matrix) -> list[Decomposed]:
     """Return a file's transform as the engine's: one pose, or for a shear a parent and a child."""
     matrix = mirrored(move)
     parts = [decompose(matrix)]
@@ -58,4 +58,4 @@ def poses(move: Matrix) -> list[Pose]:
         outer, inner = matrix.copy(), np.eye(4)
         outer[:3, :3], inner[:3, :3] = left * np.maximum(scale, 1e-12), right
         parts = [decompose(outer), decompose(inner)]
-    return [Pose(*(tuple(values.tolist()) for values in part)) for part in parts]
+    return [Decomposed(*(tuple(values.tolist()) for values in part)) for part in parts]

@@ -11,66 +11,68 @@ from footlight.assets.material import MaterialAsset
 from footlight.core.diagnostics import ContentError, Location, suggest
 from footlight.core.matrices import Matrix
 from footlight.formats.crystal.animcontrol import check_groups
-from footlight.formats.crystal.buffers import supplied
-from footlight.formats.crystal.catalog import Catalog
+from footlight.formats.crystal.buffers import apply_buffers
+from footlight.formats.crystal.catalog import FileCatalog
 from footlight.formats.crystal.definitions import (
-    DEFAULT_LOOK,
+    DEFAULT_OPTIONS,
     Ambient,
-    Document,
-    Look,
-    MaterialDefinition,
-    Mesh,
+    CameraStart,
+    CrystalMaterial,
+    CrystalTexture,
+    DrawOptions,
+    MeshWrapper,
     Name,
+    ParsedFile,
     Sector,
-    Start,
-    TextureDefinition,
     Triple,
 )
 from footlight.formats.crystal.params import check_coverage
-from footlight.formats.crystal.source import fits
+from footlight.formats.crystal.source import fits_float32
 
-Named = TypeVar("Named", Mesh, MaterialDefinition, TextureDefinition)
-TAGS = {Mesh: "meshfact", MaterialDefinition: "material", TextureDefinition: "texture"}
+Named = TypeVar("Named", MeshWrapper, CrystalMaterial, CrystalTexture)
+TAGS = {MeshWrapper: "meshfact", CrystalMaterial: "material", CrystalTexture: "texture"}
 MAX_OBJECTS = 1_000_000
-NO_LOOK = Look()
+NO_OPTIONS = DrawOptions()
 
 
 @dataclass(frozen=True, slots=True)
-class Paint:
+class MaterialSpec:
     """What a material's name comes to. With `missing`, it is drawn as a checkerboard."""
 
-    texture: TextureDefinition | None = None
+    texture: CrystalTexture | None = None
     fullbright: bool = False
     missing: bool = False
     name: str = ""
 
 
 @dataclass(eq=False)
-class World:
-    documents: list[Document] = field(default_factory=list)
-    factories: dict[str, Mesh] = field(default_factory=dict)
+class LinkedWorld:
+    documents: list[ParsedFile] = field(default_factory=list)
+    factories: dict[str, MeshWrapper] = field(default_factory=dict)
     sectors: dict[str | None, Sector] = field(default_factory=dict)
-    starts: list[Start] = field(default_factory=list)
+    starts: list[CameraStart] = field(default_factory=list)
     ambient: Triple = (10 / 255, 10 / 255, 10 / 255)
-    paints: dict[str, Paint | MaterialAsset] = field(default_factory=dict)
+    materials: dict[str, MaterialSpec | MaterialAsset] = field(default_factory=dict)
     """Every material in use. A `MaterialAsset` comes from a file of another format."""
-    lightmaps: dict[str, TextureDefinition | None] = field(default_factory=dict)
+    lightmaps: dict[str, CrystalTexture | None] = field(default_factory=dict)
 
 
-def descend(mesh: Mesh, parent: Matrix | None = None) -> Iterator[tuple[Mesh, Matrix]]:
+def walk_meshes(
+    mesh: MeshWrapper, parent: Matrix | None = None
+) -> Iterator[tuple[MeshWrapper, Matrix]]:
     """Yield a mesh and all below it, each with its transform to the world."""
     matrix = mesh.move if parent is None else parent @ mesh.move
     yield mesh, matrix
     for child in mesh.children:
-        yield from descend(child, matrix)
+        yield from walk_meshes(child, matrix)
 
 
-def placed(sector: Sector) -> list[tuple[Mesh, Matrix]]:
+def placed_meshes(sector: Sector) -> list[tuple[MeshWrapper, Matrix]]:
     """Return all that is drawn in a sector, each with its transform to the world."""
-    return [pair for mesh in sector.meshes for pair in descend(mesh) if pair[0].geometry]
+    return [pair for mesh in sector.meshes for pair in walk_meshes(mesh) if pair[0].geometry]
 
 
-def joined(mesh: Mesh, factory: Mesh) -> Mesh:
+def with_factory(mesh: MeshWrapper, factory: MeshWrapper) -> MeshWrapper:
     """Return an object with all that it takes from its factory, or raise `ContentError`."""
     assert factory.geometry is not None
     own = [submesh for submesh in mesh.submeshes if submesh.triangles is not None]
@@ -83,29 +85,33 @@ def joined(mesh: Mesh, factory: Mesh) -> Mesh:
             message = f"factory {factory.name!r} has no submesh named {change.name or ''!r}"
             fix = suggest(change.name or "", filter(None, places), "list its triangles with <t>")
             raise ContentError(change.where, "unknown-value", message, fix=fix)
-        submeshes[place] = replace(submeshes[place], look=change.look.over(submeshes[place].look))
+        submeshes[place] = replace(
+            submeshes[place], options=change.options.over(submeshes[place].options)
+        )
     return replace(
         mesh,
-        geometry=supplied(factory.geometry, mesh.buffers),
-        look=mesh.look.over(factory.look).over(DEFAULT_LOOK),
+        geometry=apply_buffers(factory.geometry, mesh.buffers),
+        options=mesh.options.over(factory.options).over(DEFAULT_OPTIONS),
         submeshes=tuple(submeshes),
         buffers={**factory.buffers, **mesh.buffers},
         animation=mesh.animation or factory.animation,
     )
 
 
-def specimen(factory: Mesh, look: Look = NO_LOOK) -> Mesh:
-    """Return the object that a factory and its children make, with no overrides but `look`."""
-    children = tuple(specimen(c, look) for c in _finest(factory.children) if c.is_factory)
-    return replace(factory, look=look.over(factory.look).over(DEFAULT_LOOK), children=children)
+def default_object(factory: MeshWrapper, options: DrawOptions = NO_OPTIONS) -> MeshWrapper:
+    """Return the object that a factory and its children make, with no overrides but `options`."""
+    children = tuple(default_object(c, options) for c in _finest(factory.children) if c.is_factory)
+    return replace(
+        factory, options=options.over(factory.options).over(DEFAULT_OPTIONS), children=children
+    )
 
 
-def drawn(mesh: Mesh) -> bool:
+def has_geometry(mesh: MeshWrapper) -> bool:
     """Return whether a mesh, or one below it, has geometry."""
-    return mesh.geometry is not None or any(map(drawn, mesh.children))
+    return mesh.geometry is not None or any(map(has_geometry, mesh.children))
 
 
-def _finest(meshes: Sequence[Mesh]) -> list[Mesh]:
+def _finest(meshes: Sequence[MeshWrapper]) -> list[MeshWrapper]:
     highest = max((mesh.detail or 0 for mesh in meshes), default=0)
     return [mesh for mesh in meshes if mesh.detail in (None, highest)]
 
@@ -113,21 +119,21 @@ def _finest(meshes: Sequence[Mesh]) -> list[Mesh]:
 class Linker:
     """Looks a name up in the file and its includes first, then in every location."""
 
-    def __init__(self, catalog: Catalog) -> None:
+    def __init__(self, catalog: FileCatalog) -> None:
         self.catalog, self.library, self.report = catalog, catalog.library, catalog.library.report
-        self.world = World()
+        self.world = LinkedWorld()
         self._own: dict[tuple[type, str], Any] = {}
         self._fixes: dict[tuple[type, str], str] = {}
         self._objects = 0
 
-    def load(self, file: File) -> World:
+    def load(self, file: File) -> LinkedWorld:
         world = self.world
         for item in self.catalog.walk(file):
-            if isinstance(item, Document):
+            if isinstance(item, ParsedFile):
                 world.documents.append(item)
             elif isinstance(item, Ambient):
                 world.ambient = item.color
-            elif isinstance(item, Start):
+            elif isinstance(item, CameraStart):
                 world.starts.append(item)
             elif isinstance(item, Sector):
                 sector = world.sectors.setdefault(item.name, Sector(item.name))
@@ -137,34 +143,34 @@ class Linker:
             for definition in _definitions(item):
                 self._define(definition)
         for factory in world.factories.values():
-            self._resolve_looks(factory)
+            self._resolve_materials(factory)
         for sector in world.sectors.values():
             sector.meshes = [self._link(mesh, np.eye(4)) for mesh in sector.meshes]
         return world
 
-    def paint(self, name: str) -> Paint | None:
+    def spec(self, name: str) -> MaterialSpec | None:
         """Return the material of that name, or one made of the texture of that name."""
-        material = self._find(MaterialDefinition, name, far=False)
-        if material is None and (texture := self._find(TextureDefinition, name, far=False)):
+        material = self._find(CrystalMaterial, name, far=False)
+        if material is None and (texture := self._find(CrystalTexture, name, far=False)):
             return _textured(texture, name)
-        material = material or self._find(MaterialDefinition, name)
+        material = material or self._find(CrystalMaterial, name)
         if material is None:
-            texture = self._find(TextureDefinition, name)
+            texture = self._find(CrystalTexture, name)
             return _textured(texture, name) if texture else None
         if material.texture is not None:
-            paint = _textured(self._texture(material.texture), name)
+            spec = _textured(self._texture(material.texture), name)
         else:
             color = (*(material.color or (1.0, 1.0, 1.0)), 1.0)
-            paint = Paint(TextureDefinition(name, material.where, color=color), name=name)
-        return replace(paint, fullbright=material.fullbright)
+            spec = MaterialSpec(CrystalTexture(name, material.where, color=color), name=name)
+        return replace(spec, fullbright=material.fullbright)
 
-    def _define(self, definition: Mesh | MaterialDefinition | TextureDefinition) -> None:
+    def _define(self, definition: MeshWrapper | CrystalMaterial | CrystalTexture) -> None:
         first = self._own.setdefault((type(definition), definition.name), definition)
-        if isinstance(first, Mesh):
+        if isinstance(first, MeshWrapper):
             self.world.factories[first.name] = first
         # Exporters repeat the materials and textures in each library that uses them.
         if first is not definition and (
-            isinstance(first, Mesh) or replace(first, where=definition.where) != definition
+            isinstance(first, MeshWrapper) or replace(first, where=definition.where) != definition
         ):
             message = f"{TAGS[type(first)]} {first.name!r} is already defined at {first.where}"
             fix = "rename one; the first is used"
@@ -172,7 +178,7 @@ class Linker:
 
     def _find(self, kind: type[Named], name: str, *, far: bool = True) -> Named | None:
         if far and (kind, name) not in self._own:
-            home = self.catalog.index().homes.get((TAGS[kind], name))
+            home = self.catalog.index().definers.get((TAGS[kind], name))
             document = home and self.catalog.document(home)
             for item in document.items if document else ():
                 for definition in _definitions(item):
@@ -182,58 +188,64 @@ class Linker:
     def _suggest(self, kind: type, name: str, otherwise: str) -> str:
         if (kind, name) not in self._fixes:
             near = [known for found, known in self._own if found is kind]
-            far = [known for tag, known in self.catalog.index().homes if tag == TAGS[kind]]
-            foreign = self.library.names(MaterialAsset) if kind is MaterialDefinition else ()
+            far = [known for tag, known in self.catalog.index().definers if tag == TAGS[kind]]
+            foreign = self.library.names(MaterialAsset) if kind is CrystalMaterial else ()
             self._fixes[kind, name] = suggest(name, {*near, *far, *foreign}, otherwise)
         return self._fixes[kind, name]
 
-    def _texture(self, name: Name) -> TextureDefinition | None:
-        if texture := self._find(TextureDefinition, name.text):
+    def _texture(self, name: Name) -> CrystalTexture | None:
+        if texture := self._find(CrystalTexture, name.text):
             return texture
         if file := self.library.find(name.text):
-            return TextureDefinition(name.text, name.where, file)
-        fix = self._suggest(TextureDefinition, name.text, "add it to <textures>")
+            return CrystalTexture(name.text, name.where, file)
+        fix = self._suggest(CrystalTexture, name.text, "add it to <textures>")
         self.report.warning(
             name.where, "missing-asset", f"no texture is named {name.text!r}", fix=fix
         )
         return None
 
-    def _resolve_looks(self, mesh: Mesh) -> None:
-        for look in (mesh.look, *(submesh.look for submesh in mesh.submeshes)):
-            if look.lightmap:
-                self.world.lightmaps[look.lightmap.text] = self._texture(look.lightmap)
-            if look.material:
-                self._resolve_material(look.material.text, look.material.where)
+    def _resolve_materials(self, mesh: MeshWrapper) -> None:
+        for options in (mesh.options, *(submesh.options for submesh in mesh.submeshes)):
+            if options.lightmap:
+                self.world.lightmaps[options.lightmap.text] = self._texture(options.lightmap)
+            if options.material:
+                self._resolve_material(options.material.text, options.material.where)
 
     def _resolve_material(self, name: str, where: Location) -> None:
-        paints = self.world.paints
-        if name not in paints:
-            found = self.paint(name) or self.library.get(MaterialAsset, name)
-            paints[name] = found or Paint(missing=True)
-        if paints[name] == Paint(missing=True):
-            fix = self._suggest(MaterialDefinition, name, "add it to <materials>")
+        materials = self.world.materials
+        if name not in materials:
+            found = self.spec(name) or self.library.get(MaterialAsset, name)
+            materials[name] = found or MaterialSpec(missing=True)
+        if materials[name] == MaterialSpec(missing=True):
+            fix = self._suggest(CrystalMaterial, name, "add it to <materials>")
             message = f"no material is named {name!r}; it is drawn as a checkerboard"
             self.report.warning(where, "missing-asset", message, fix=fix)
 
-    def _link(self, mesh: Mesh, parent: Matrix) -> Mesh:
+    def _link(self, mesh: MeshWrapper, parent: Matrix) -> MeshWrapper:
         """Return an object that is ready to draw, or has no geometry if it cannot be."""
         matrix = parent @ mesh.move
-        if not fits(matrix):
+        if not fits_float32(matrix):
             message = f"{mesh.name!r} is scaled or moved past 3e38"
             self.report.error(mesh.where, "limit", message, fix="use smaller numbers")
-            return Mesh(mesh.name, mesh.where)
-        inherited: tuple[Mesh, ...] = ()
+            return MeshWrapper(mesh.name, mesh.where)
+        inherited: tuple[MeshWrapper, ...] = ()
         try:
             if mesh.factory and (factory := self._factory(mesh.factory)):
-                inherited = specimen(factory, mesh.look if mesh.is_reference else NO_LOOK).children
-                self._count(mesh.where, sum(1 for _ in descend(factory)))
-                mesh = joined(mesh, factory) if factory.geometry else mesh
+                inherited = default_object(
+                    factory, mesh.options if mesh.is_reference else NO_OPTIONS
+                ).children
+                self._count(mesh.where, sum(1 for _ in walk_meshes(factory)))
+                mesh = with_factory(mesh, factory) if factory.geometry else mesh
         except ContentError as error:
             self.report.add(error.diagnostic)
             inherited = ()
         if mesh.geometry:
-            mesh = replace(mesh, look=mesh.look.over(DEFAULT_LOOK)) if mesh.is_factory else mesh
-            self._resolve_looks(mesh)
+            mesh = (
+                replace(mesh, options=mesh.options.over(DEFAULT_OPTIONS))
+                if mesh.is_factory
+                else mesh
+            )
+            self._resolve_materials(mesh)
         children = tuple(
             self._link(child, matrix) for child in (*inherited, *_finest(mesh.children))
         )
@@ -245,28 +257,28 @@ class Linker:
             message = f"the world has more than {MAX_OBJECTS:,} objects"
             raise ContentError(where, "limit", message, fix="split it into several")
 
-    def _factory(self, name: Name) -> Mesh:
-        factory = self._find(Mesh, name.text)
+    def _factory(self, name: Name) -> MeshWrapper:
+        factory = self._find(MeshWrapper, name.text)
         if factory is None:
-            fix = self._suggest(Mesh, name.text, "define it, or include its <library>")
+            fix = self._suggest(MeshWrapper, name.text, "define it, or include its <library>")
             message = f"no factory is named {name.text!r}"
             raise ContentError(name.where, "missing-asset", message, fix=fix)
-        if factory.foreign_plugin and not drawn(factory):
+        if factory.foreign_plugin and not has_geometry(factory):
             message = f"factory {name.text!r} is not a genmesh, so this object is skipped"
             self.report.warning(name.where, "unsupported", message, fix="name a genmesh factory")
         return factory
 
 
-def _textured(texture: TextureDefinition | None, name: str) -> Paint:
+def _textured(texture: CrystalTexture | None, name: str) -> MaterialSpec:
     found = texture is not None and (texture.file or texture.color) is not None
-    return Paint(texture if found else None, missing=not found, name=name)
+    return MaterialSpec(texture if found else None, missing=not found, name=name)
 
 
-def _definitions(item: object) -> Iterator[Mesh | MaterialDefinition | TextureDefinition]:
-    if isinstance(item, MaterialDefinition | TextureDefinition):
+def _definitions(item: object) -> Iterator[MeshWrapper | CrystalMaterial | CrystalTexture]:
+    if isinstance(item, CrystalMaterial | CrystalTexture):
         yield item
-    elif isinstance(item, Mesh | Sector):
-        pending = [item] if isinstance(item, Mesh) else item.meshes[::-1]
+    elif isinstance(item, MeshWrapper | Sector):
+        pending = [item] if isinstance(item, MeshWrapper) else item.meshes[::-1]
         while pending:
             mesh = pending.pop()
             pending += reversed(mesh.children)

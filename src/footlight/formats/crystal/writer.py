@@ -8,22 +8,29 @@ from lxml import etree
 from footlight.assets.xml import Element
 from footlight.formats.crystal.animcontrol import STEP_ATTRIBUTES
 from footlight.formats.crystal.buffers import TYPE_NAMES
-from footlight.formats.crystal.definitions import FLAGS, Animation, Buffer, Look, Mesh, Mixmode
+from footlight.formats.crystal.definitions import (
+    FLAGS,
+    AnimControl,
+    DrawOptions,
+    MeshWrapper,
+    Mixmode,
+    RenderBuffer,
+)
 from footlight.formats.crystal.document import FACTORY_PLUGIN
 from footlight.formats.crystal.params import VERTEX
 from footlight.formats.crystal.source import RGB
 
 
-def to_xml(factory: Mesh) -> bytes:
-    geometry, look = factory.geometry, factory.look
+def to_xml(factory: MeshWrapper) -> bytes:
+    geometry, options = factory.geometry, factory.options
     assert geometry is not None
     library = etree.Element("library")
     meshfact = _add(library, "meshfact", name=factory.name)
     _add(meshfact, "plugin", FACTORY_PLUGIN)
     params = _add(meshfact, "params")
-    _add_look(params, look, meshfact)
-    if look.color is not None:
-        _add_numbers(params, "defaultcolor", RGB, look.color)
+    _add_options(params, options, meshfact)
+    if options.color is not None:
+        _add_numbers(params, "defaultcolor", RGB, options.color)
     rows = np.hstack([geometry.positions, geometry.uvs, geometry.normals, geometry.colors])
     keys = list(VERTEX)[: 12 if (geometry.colors != (0, 0, 0, 1)).any() else 8]
     for row in rows[:, : len(keys)].tolist():
@@ -35,7 +42,7 @@ def to_xml(factory: Mesh) -> bytes:
     for submesh in factory.submeshes:
         if submesh.triangles is not None and len(submesh.triangles):
             element = _add(params, "submesh", name=submesh.name)
-            _add_look(element, submesh.look, element)
+            _add_options(element, submesh.options, element)
             for number in submesh.triangles.tolist():
                 _add(element, "t", str(number))
     if factory.animation:
@@ -43,8 +50,8 @@ def to_xml(factory: Mesh) -> bytes:
     return etree.tostring(library, encoding="utf-8", pretty_print=True)
 
 
-def _add(parent: Element, tag: str, text: str | None = None, /, **said: str | None) -> Element:
-    element = etree.SubElement(parent, tag, {k: v for k, v in said.items() if v is not None})
+def _add(parent: Element, tag: str, text: str | None = None, /, **given: str | None) -> Element:
+    element = etree.SubElement(parent, tag, {k: v for k, v in given.items() if v is not None})
     element.text = text
     return element
 
@@ -54,21 +61,21 @@ def _add_numbers(parent: Element, tag: str, keys: Iterable[str], row: Iterable[f
     return etree.SubElement(parent, tag, dict(zip(keys, words, strict=True)))
 
 
-def _add_look(parent: Element, look: Look, outer: Element) -> None:
+def _add_options(parent: Element, options: DrawOptions, outer: Element) -> None:
     """`outer` takes the tags that stand beside a factory's params."""
-    if look.material:
-        _add(parent, "material", look.material.text)
-    if look.mixmode:
-        _add_mixmode(_add(parent, "mixmode"), look.mixmode)
+    if options.material:
+        _add(parent, "material", options.material.text)
+    if options.mixmode:
+        _add_mixmode(_add(parent, "mixmode"), options.mixmode)
     for flag in (*FLAGS, "back2front", "camera"):
-        if (value := getattr(look, flag)) is not None:
+        if (value := getattr(options, flag)) is not None:
             _add(outer if flag == "camera" else parent, flag, "yes" if value else "no")
-    if look.depth:
-        _add(outer, look.depth)
-    if look.priority:
-        _add(outer, "priority", look.priority)
-    if look.lightmap:
-        _add(outer, "shadervar", look.lightmap.text, name="tex lightmap", type="texture")
+    if options.depth:
+        _add(outer, options.depth)
+    if options.priority:
+        _add(outer, "priority", options.priority)
+    if options.lightmap:
+        _add(outer, "shadervar", options.lightmap.text, name="tex lightmap", type="texture")
 
 
 def _add_mixmode(element: Element, mixmode: Mixmode) -> None:
@@ -82,7 +89,7 @@ def _add_mixmode(element: Element, mixmode: Mixmode) -> None:
         _add(element, "alphatest", mixmode.alphatest)
 
 
-def _add_buffer(params: Element, name: str, buffer: Buffer) -> None:
+def _add_buffer(params: Element, name: str, buffer: RenderBuffer) -> None:
     keys = [f"c{index}" for index in range(buffer.values.shape[1])]
     element = _add(
         params,
@@ -97,7 +104,7 @@ def _add_buffer(params: Element, name: str, buffer: Buffer) -> None:
         _add_numbers(element, "e", keys, row)
 
 
-def _add_animation(params: Element, animation: Animation) -> None:
+def _add_animation(params: Element, animation: AnimControl) -> None:
     control = _add(params, "animcontrol", plugin=animation.plugin)
     holders: dict[str | None, Element] = {None: control}
     for name, group in animation.groups.items():

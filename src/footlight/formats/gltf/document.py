@@ -14,7 +14,7 @@ from footlight.assets.importing import EXPORT_AGAIN, MAX_MAGNITUDE, in_range
 from footlight.assets.library import Library
 from footlight.core.diagnostics import ContentError
 from footlight.core.matrices import Floats
-from footlight.formats.gltf.items import Item, Path, Text
+from footlight.formats.gltf.items import JsonPath, JsonText, JsonValue
 
 EXTENSIONS = frozenset(
     {
@@ -27,7 +27,7 @@ EXTENSIONS = frozenset(
         "KHR_texture_transform",
     }
 )
-REMEDIES = {
+EXTENSION_FIXES = {
     "KHR_draco_mesh_compression": "export it again with mesh compression turned off",
     "EXT_meshopt_compression": "export it again with mesh compression turned off",
     "KHR_texture_basisu": "export it again with PNG, JPEG or WebP textures",
@@ -40,7 +40,7 @@ FREE_VALUES = 1 << 24
 VALUES_PER_BYTE = 64
 
 
-class Document:
+class GltfDocument:
     """A parsed file with its buffers read. Anything wrong raises `ContentError` when reached."""
 
     def __init__(self, library: Library, file: File) -> None:
@@ -48,24 +48,24 @@ class Document:
         data, embedded = library.read(file), None
         if data.startswith(b"glTF"):
             json, embedded = _chunks(memoryview(data), file)
-            self.root = Text(file, str(json, "utf-8-sig", "replace"), has_lines=False).parse()
+            self.root = JsonText(file, str(json, "utf-8-sig", "replace"), has_lines=False).parse()
         else:
-            self.root = Text(file, library.text(file), has_lines=True).parse()
+            self.root = JsonText(file, library.text(file), has_lines=True).parse()
         self._check_support()
         self._buffers = [self._buffer(library, item, embedded) for item in self.root["buffers"]]
         stored = sum({id(buffer.obj): len(buffer) for buffer in self._buffers}.values())
-        self._allowance = FREE_VALUES + VALUES_PER_BYTE * stored
-        self._spent: set[Path] = set()
+        self._budget = FREE_VALUES + VALUES_PER_BYTE * stored
+        self._charged: set[JsonPath] = set()
 
     def requires(self, extension: str) -> bool:
         return any(item.value == extension for item in self.root["extensionsRequired"])
 
-    def follow(self, reference: Item, collection: str) -> Item:
+    def follow(self, reference: JsonValue, collection: str) -> JsonValue:
         """Return the member of a top-level list that a number refers to."""
         members = self.root[collection]
         return members.at(reference.index(members))
 
-    def resolve(self, uri: Item) -> bytes | str:
+    def resolve(self, uri: JsonValue) -> bytes | str:
         """Return the bytes of a data URI, or the name of the file that any other means."""
         text = uri.text()
         if text.startswith("data:"):
@@ -78,31 +78,33 @@ class Document:
             raise uri.fault("is a URL, and only local files are read", "unsupported", fix)
         return self.file.sibling(unquote(text))
 
-    def view(self, reference: Item) -> memoryview:
+    def view(self, reference: JsonValue) -> memoryview:
         view = self.follow(reference, "bufferViews")
         buffer = self._buffers[view["buffer"].index(self.root["buffers"])]
-        start = view["byteOffset"].whole(0)
-        if (end := start + view["byteLength"].whole()) > len(buffer):
+        start = view["byteOffset"].integer(0)
+        if (end := start + view["byteLength"].integer()) > len(buffer):
             raise view.fault(f"ends at byte {end:,} of a buffer of {len(buffer):,}", "truncated")
         return buffer[start:end]
 
-    def spend(self, user: Item, values: int) -> None:
+    def charge(self, user: JsonValue, values: int) -> None:
         """Count numbers that are about to be unpacked against the file's limit."""
-        if user.path not in self._spent:
-            if values > self._allowance:
+        if user.path not in self._charged:
+            if values > self._budget:
                 fact = f"makes the file unpack to over {VALUES_PER_BYTE} numbers for each byte"
                 raise user.fault(fact, "limit")
-            self._allowance -= values
-            self._spent.add(user.path)
+            self._budget -= values
+            self._charged.add(user.path)
 
-    def count(self, reference: Item) -> int:
-        return self.follow(reference, "accessors")["count"].whole()
+    def count(self, reference: JsonValue) -> int:
+        return self.follow(reference, "accessors")["count"].integer()
 
-    def indices(self, reference: Item) -> NDArray[np.intp]:
+    def indices(self, reference: JsonValue) -> NDArray[np.intp]:
         self.follow(reference, "accessors")["componentType"].choice(INDEX_COMPONENTS)
         return self._values(reference, (1,), None)[:, 0].astype(np.intp)
 
-    def floats(self, reference: Item, *widths: int, rows: NDArray[np.intp] | None = None) -> Floats:
+    def floats(
+        self, reference: JsonValue, *widths: int, rows: NDArray[np.intp] | None = None
+    ) -> Floats:
         """Return an accessor, or some of its rows, with normalised integers scaled."""
         accessor = self.follow(reference, "accessors")
         stored = self._values(reference, widths, rows)
@@ -115,10 +117,10 @@ class Document:
         return values
 
     def _values(
-        self, reference: Item, widths: tuple[int, ...], rows: NDArray[np.intp] | None
+        self, reference: JsonValue, widths: tuple[int, ...], rows: NDArray[np.intp] | None
     ) -> NDArray[Any]:
         accessor = self.follow(reference, "accessors")
-        kind, count = accessor["componentType"].choice(COMPONENTS), accessor["count"].whole()
+        kind, count = accessor["componentType"].choice(COMPONENTS), accessor["count"].integer()
         if (width := accessor["type"].choice(WIDTHS)) not in widths:
             wanted = " or ".join(name for name, size in WIDTHS.items() if size in widths)
             raise reference.fault(f"needs a {wanted} accessor, not {accessor['type'].text()}")
@@ -127,23 +129,23 @@ class Document:
             values = self._array(accessor, kind, count, width)
         else:
             values = np.broadcast_to(np.zeros((), kind), (count, width))
-        self.spend(reference, width * max(count if sparse or rows is None else 0, _length(rows)))
+        self.charge(reference, width * max(count if sparse or rows is None else 0, _length(rows)))
         if sparse:
-            changes, at = sparse["count"].whole(), sparse["indices"]
+            changes, at = sparse["count"].integer(), sparse["indices"]
             if changes > count:
                 raise sparse.fault(f"changes {changes:,} of {count:,} rows")
-            places = self._array(at, at["componentType"].choice(INDEX_COMPONENTS), changes, 1)
-            if changes and places.max() >= count:
-                raise at.fault(f"names row {places.max()}, but there are {count}")
+            indices = self._array(at, at["componentType"].choice(INDEX_COMPONENTS), changes, 1)
+            if changes and indices.max() >= count:
+                raise at.fault(f"names row {indices.max()}, but there are {count}")
             values = values.copy()
-            values[places[:, 0]] = self._array(sparse["values"], kind, changes, width)
+            values[indices[:, 0]] = self._array(sparse["values"], kind, changes, width)
         return values if rows is None else values[rows]
 
-    def _array(self, owner: Item, kind: str, count: int, width: int) -> NDArray[Any]:
-        data, start = self.view(owner["bufferView"]), owner["byteOffset"].whole(0)
+    def _array(self, owner: JsonValue, kind: str, count: int, width: int) -> NDArray[Any]:
+        data, start = self.view(owner["bufferView"]), owner["byteOffset"].integer(0)
         size = np.dtype(kind).itemsize
         spacing = self.follow(owner["bufferView"], "bufferViews")["byteStride"]
-        if (stride := spacing.whole(0) or size * width) < size * width:
+        if (stride := spacing.integer(0) or size * width) < size * width:
             raise spacing.fault(f"is less than the {size * width} bytes of a row of {owner}")
         if (end := start + stride * max(count - 1, 0) + size * width) > len(data):
             raise owner.fault(f"ends at byte {end:,} of a view of {len(data):,}", "truncated")
@@ -159,11 +161,11 @@ class Document:
             raise least.fault(f"is {least.value!a:.20}", "unsupported", fix)
         for item in self.root["extensionsRequired"]:
             if (name := item.text()) not in EXTENSIONS:
-                fix = REMEDIES.get(name, "export it again without that extension")
+                fix = EXTENSION_FIXES.get(name, "export it again without that extension")
                 message = f"the model requires the extension {name}, which is not supported"
                 raise ContentError(item.where, "unsupported", message, fix=fix)
 
-    def _buffer(self, library: Library, item: Item, embedded: memoryview | None) -> memoryview:
+    def _buffer(self, library: Library, item: JsonValue, embedded: memoryview | None) -> memoryview:
         if embedded is not None and not item["uri"]:
             return embedded
         source = self.resolve(item["uri"])

@@ -12,20 +12,20 @@ from footlight.assets.importing import EXPORT_AGAIN, MAX_MAGNITUDE
 from footlight.core.diagnostics import ContentError, Location, suggest
 
 T = TypeVar("T")
-Path = tuple[str | int, ...]
+JsonPath = tuple[str | int, ...]
 BETWEEN = re.compile(r"[\s,:]*")
 
 
-class Text:
+class JsonText:
     """A file's JSON. Lines are worked out only for the values that someone asks about."""
 
     def __init__(self, file: File, text: str, has_lines: bool) -> None:
         self.file, self._text, self._has_lines = file, text, has_lines
         self._members: dict[int, dict[str | int, int]] = {}
 
-    def parse(self) -> "Item":
+    def parse(self) -> "JsonValue":
         try:
-            return Item(json.loads(self._text), (), self)
+            return JsonValue(json.loads(self._text), (), self)
         except json.JSONDecodeError as error:
             where = self.file.at(error.lineno, error.colno) if self._has_lines else self.file.at()
             fix = f"mend the JSON, or {EXPORT_AGAIN}"
@@ -34,7 +34,7 @@ class Text:
             message = "the JSON nests too deeply or holds an endless number"
             raise ContentError(self.file.at(), "limit", message, fix=EXPORT_AGAIN) from None
 
-    def locate(self, path: Path) -> Location:
+    def locate(self, path: JsonPath) -> Location:
         """Return the place of a value or, if it is absent, of the nearest that contains it."""
         if not self._has_lines:
             return self.file.at()
@@ -64,12 +64,12 @@ class Text:
         return match.end() if (match := BETWEEN.match(self._text, offset)) else offset
 
 
-class Item:
+class JsonValue:
     """A value, or its absence. Asking for it as what it is not raises `ContentError`."""
 
     __slots__ = ("_text", "path", "value")
 
-    def __init__(self, value: object, path: Path, text: Text) -> None:
+    def __init__(self, value: object, path: JsonPath, text: JsonText) -> None:
         self.value, self.path, self._text = value, path, text
 
     def __bool__(self) -> bool:
@@ -86,8 +86,8 @@ class Item:
     def fault(self, fact: str, code: str = "bad-value", fix: str = EXPORT_AGAIN) -> ContentError:
         return ContentError(self.where, code, f"{self} {fact}", fix=fix)
 
-    def __getitem__(self, key: str) -> "Item":
-        return Item(self._as(dict, "an object", {}).get(key), (*self.path, key), self._text)
+    def __getitem__(self, key: str) -> "JsonValue":
+        return JsonValue(self._as(dict, "an object", {}).get(key), (*self.path, key), self._text)
 
     def keys(self) -> list[str]:
         return list(self._as(dict, "an object", {}))
@@ -95,11 +95,11 @@ class Item:
     def __len__(self) -> int:
         return len(self._as(list, "a list", []))
 
-    def __iter__(self) -> Iterator["Item"]:
+    def __iter__(self) -> Iterator["JsonValue"]:
         return map(self.at, range(len(self)))
 
-    def at(self, index: int) -> "Item":
-        member = Item(self._as(list, "a list", [])[index], (*self.path, index), self._text)
+    def at(self, index: int) -> "JsonValue":
+        member = JsonValue(self._as(list, "a list", [])[index], (*self.path, index), self._text)
         if not member:
             raise member.fault("is null")
         return member
@@ -116,7 +116,7 @@ class Item:
             raise self.fault(f"is {value!s:.30}, not from {low:g} to {MAX_MAGNITUDE:g}")
         return float(value)
 
-    def whole(self, default: int | None = None) -> int:
+    def integer(self, default: int | None = None) -> int:
         if not (value := self.number(default, low=0)).is_integer():
             raise self.fault(f"is {value}, not a whole number")
         return int(value)
@@ -127,9 +127,9 @@ class Item:
             raise self.fault(f"has {len(self)} numbers, not {len(default)}")
         return tuple(item.number(low=low) for item in self) if self else default
 
-    def index(self, among: "Item") -> int:
+    def index(self, among: "JsonValue") -> int:
         """Return the value as a place in the list `among`."""
-        if (index := self.whole()) >= len(among):
+        if (index := self.integer()) >= len(among):
             raise self.fault(f"names {among}[{index}], but there are {len(among)}")
         return index
 

@@ -9,8 +9,8 @@ from footlight.assets.texture import Combine, Texture, TextureStage, UvMatrix
 from footlight.core.diagnostics import Diagnostics
 from footlight.core.state import ALPHA, Blend, Filter, RenderState, Sampler, Wrap
 from footlight.core.vectors import Color
-from footlight.formats.gltf.document import Document
-from footlight.formats.gltf.items import Item
+from footlight.formats.gltf.document import GltfDocument
+from footlight.formats.gltf.items import JsonValue
 
 WRAPS: dict[int, Wrap] = {10497: "repeat", 33071: "clamp", 33648: "mirror"}
 MAGNIFY: dict[int, Filter] = {9728: "nearest", 9729: "linear"}
@@ -31,11 +31,11 @@ GLOSSY = "KHR_materials_pbrSpecularGlossiness"
 DEFAULT = MaterialAsset((Pass(Surface(metallic=1.0, roughness=1.0, linear_vertex_color=True)),))
 
 
-def read_material(document: Document, item: Item, report: Diagnostics) -> MaterialAsset:
+def read_material(document: GltfDocument, item: JsonValue, report: Diagnostics) -> MaterialAsset:
     extensions, pbr = item["extensions"], item["pbrMetallicRoughness"]
     factor, base_map = pbr["baseColorFactor"], pbr["baseColorTexture"]
     metallic, roughness = pbr["metallicFactor"].number(1), pbr["roughnessFactor"].number(1)
-    packed_map: Item | None = pbr["metallicRoughnessTexture"]
+    packed_map: JsonValue | None = pbr["metallicRoughnessTexture"]
     if glossy := extensions[GLOSSY]:
         # A file that requires the extension offers no fallback, whatever else it holds.
         if pbr.keys() and not document.requires(GLOSSY):
@@ -108,7 +108,7 @@ def uv_sets(material: MaterialAsset) -> set[int]:
     return {int(texture.coordinates.removeprefix("uv") or 0) for texture in textures if texture}
 
 
-def image_name(document: Document, image: Item) -> str:
+def image_name(document: GltfDocument, image: JsonValue) -> str:
     """Return the name under which the library finds an image, embedded or not."""
     uri = image["uri"]
     if uri and not uri.text().startswith("data:"):
@@ -116,7 +116,7 @@ def image_name(document: Document, image: Item) -> str:
     return f"{document.file.name}#image{image.path[-1]}"
 
 
-def _texture(document: Document, report: Diagnostics, use: Item | None) -> Texture | None:
+def _texture(document: GltfDocument, report: Diagnostics, use: JsonValue | None) -> Texture | None:
     if not use:
         return None
     texture = document.follow(use["index"], "textures")
@@ -127,7 +127,7 @@ def _texture(document: Document, report: Diagnostics, use: Item | None) -> Textu
         return None
     image, sampler = document.follow(source, "images"), texture["sampler"]
     moved = use["extensions"]["KHR_texture_transform"]
-    uv_set = (moved["texCoord"] or use["texCoord"]).whole(0)
+    uv_set = (moved["texCoord"] or use["texCoord"]).integer(0)
     return Texture(
         image_name(document, image),
         _sampler(document.follow(sampler, "samplers")) if sampler else Sampler(),
@@ -137,14 +137,14 @@ def _texture(document: Document, report: Diagnostics, use: Item | None) -> Textu
     )
 
 
-def _sampler(item: Item) -> Sampler:
+def _sampler(item: JsonValue) -> Sampler:
     across, down = (item[key].choice(WRAPS, 10497) for key in ("wrapS", "wrapT"))
     minify, mipmap = item["minFilter"].choice(MINIFY, 9987)
     magnify = item["magFilter"].choice(MAGNIFY, 9729)
     return Sampler((across, down, "repeat"), minify, magnify, mipmap)
 
 
-def _uv_matrix(item: Item) -> UvMatrix:
+def _uv_matrix(item: JsonValue) -> UvMatrix:
     (x, y), (u, v) = item["offset"].numbers(0, 0), item["scale"].numbers(1, 1)
     angle = item["rotation"].number(0)
     cos, sin = math.cos(angle), math.sin(angle)

@@ -12,8 +12,8 @@ from footlight.assets.model import Clip, Joint, Skin, Track
 from footlight.assets.prefab import MAX_DEPTH, Node, Prefab
 from footlight.core.matrices import Matrix, decompose
 from footlight.core.vectors import Color
-from footlight.formats.gltf.document import Document
-from footlight.formats.gltf.items import Item
+from footlight.formats.gltf.document import GltfDocument
+from footlight.formats.gltf.items import JsonValue
 
 TARGETS: dict[str, tuple[Literal["position", "rotation", "scale", "weights"], int]] = {
     "translation": ("position", 3),
@@ -27,17 +27,17 @@ INTERPOLATIONS: dict[str, Literal["step", "linear", "cubic"]] = {
     "CUBICSPLINE": "cubic",
 }
 LIGHT_TYPES = {name: name for name in ("directional", "point", "spot")}
-UNSEEN = 1 / 512
+CUTOFF_INTENSITY = 1 / 512
 """A light without a range is cut off where it has fallen to this."""
 BLENDER_LUMENS_PER_WATT = 683
 MAX_SKEW = 0.01
 """The cosine between a matrix's axes that rounding can explain."""
 
 
-class Tree:
+class NodeTree:
     """The nodes, parents first. A node's *place* is its number in this order."""
 
-    def __init__(self, document: Document) -> None:
+    def __init__(self, document: GltfDocument) -> None:
         self.document = document
         nodes = document.root["nodes"]
         parents = [-1] * len(nodes)
@@ -47,64 +47,68 @@ class Tree:
                     raise child.fault(f"is already a child of nodes[{parents[index]}]")
                 parents[index] = number
         order = parents_first(parents)
-        self._places = {number: place for place, number in enumerate(order)}
+        self._joint_indices = {number: joint_index for joint_index, number in enumerate(order)}
         for number in range(len(nodes)):
-            if number not in self._places:
+            if number not in self._joint_indices:
                 raise nodes.at(number).fault("has no root: its parents form a loop", "cycle")
         self.items = [nodes.at(number) for number in order]
-        self.joints = tuple(_joint(nodes.at(n), self._places.get(parents[n], -1)) for n in order)
+        self.joints = tuple(
+            _joint(nodes.at(n), self._joint_indices.get(parents[n], -1)) for n in order
+        )
 
-    def place(self, reference: Item) -> int:
-        return self._places[reference.index(self.document.root["nodes"])]
+    def joint_index(self, reference: JsonValue) -> int:
+        return self._joint_indices[reference.index(self.document.root["nodes"])]
 
     @cached_property
-    def shown(self) -> list[int]:
+    def in_scene(self) -> list[int]:
         """The places in the default scene; in a file without scenes, all."""
         root = self.document.root
         if not len(root["scenes"]):
             return list(range(len(self.joints)))
         scene = self.document.follow(root["scene"], "scenes") if root["scene"] else None
-        shown = {self.place(node) for node in (scene or root["scenes"].at(0))["nodes"]}
-        for place, joint in enumerate(self.joints):
-            if joint.parent in shown:
-                shown.add(place)
-        return sorted(shown)
+        in_scene = {self.joint_index(node) for node in (scene or root["scenes"].at(0))["nodes"]}
+        for joint_index, joint in enumerate(self.joints):
+            if joint.parent in in_scene:
+                in_scene.add(joint_index)
+        return sorted(in_scene)
 
-    def skin(self, item: Item) -> Skin:
-        places = tuple(self.place(joint) for joint in item["joints"])
+    def skin(self, item: JsonValue) -> Skin:
+        indices = tuple(self.joint_index(joint) for joint in item["joints"])
         if not (given := item["inverseBindMatrices"]):
-            return Skin(places, np.tile(np.identity(4), (len(places), 1, 1)))
+            return Skin(indices, np.tile(np.identity(4), (len(indices), 1, 1)))
         matrices = self.document.floats(given, 16).reshape(-1, 4, 4).transpose(0, 2, 1)
-        if len(matrices) < len(places):
-            raise given.fault(f"has {len(matrices)} matrices for {len(places)} joints")
-        return Skin(places, matrices[: len(places)].astype(np.float64))
+        if len(matrices) < len(indices):
+            raise given.fault(f"has {len(matrices)} matrices for {len(indices)} joints")
+        return Skin(indices, matrices[: len(indices)].astype(np.float64))
 
-    def clip(self, item: Item, name: str) -> Clip:
+    def clip(self, item: JsonValue, name: str) -> Clip:
         tracks = tuple(self._tracks(item))
         return Clip(name, max((float(track.times[-1]) for track in tracks), default=0.0), tracks)
 
     def prefab(self) -> Prefab:
         """Return an entity for each node. Skinned meshes come last, at the top level."""
         depths = {-1: 0}
-        for place in self.shown:
-            depths[place] = depths.get(self.joints[place].parent, 0) + 1
-            if depths[place] > MAX_DEPTH:
-                raise self.items[place].fault(f"lies over {MAX_DEPTH} nodes deep", "limit")
-        children: dict[int, list[Node]] = {place: [] for place in depths}
+        for joint_index in self.in_scene:
+            depths[joint_index] = depths.get(self.joints[joint_index].parent, 0) + 1
+            if depths[joint_index] > MAX_DEPTH:
+                raise self.items[joint_index].fault(f"lies over {MAX_DEPTH} nodes deep", "limit")
+        children: dict[int, list[Node]] = {joint_index: [] for joint_index in depths}
         skinned = []
-        for place in reversed(self.shown):
-            item, joint = self.items[place], self.joints[place]
+        for joint_index in reversed(self.in_scene):
+            item, joint = self.items[joint_index], self.joints[joint_index]
             components = self._components(item, joint)
             if item["skin"] and item["mesh"]:  # Its joints alone place it.
                 alone = {"transform": {}, "mesh": components.pop("mesh")}
                 skinned.append(Node(joint.name, alone, where=item.where))
-                if len(components) == 1 and not children[place]:
+                if len(components) == 1 and not children[joint_index]:
                     continue
-            node = Node(joint.name, components, tuple(children[place][::-1]), where=item.where)
+            node = Node(
+                joint.name, components, tuple(children[joint_index][::-1]), where=item.where
+            )
             children.get(joint.parent, children[-1]).append(node)
         return Prefab((*children[-1][::-1], *skinned[::-1]), where=self.document.file.at())
 
-    def _components(self, item: Item, joint: Joint) -> dict[str, object]:
+    def _components(self, item: JsonValue, joint: Joint) -> dict[str, object]:
         document = self.document
         placed = {"position": joint.position, "rotation": joint.rotation, "scale": joint.scale}
         components: dict[str, object] = {"transform": placed}
@@ -128,7 +132,7 @@ class Tree:
         # A white surface under π lux shows as white, as it does under π W/m² in Blender.
         return math.pi * (BLENDER_LUMENS_PER_WATT if scaled else 1)
 
-    def _tracks(self, item: Item) -> Iterator[Track]:
+    def _tracks(self, item: JsonValue) -> Iterator[Track]:
         document, samplers = self.document, item["samplers"]
         for channel in item["channels"]:
             if not (node := channel["target"]["node"]):  # An extension's, reported as ignored.
@@ -136,7 +140,7 @@ class Tree:
             target, width = channel["target"]["path"].choice(TARGETS)
             sampler = samplers.at(channel["sampler"].index(samplers))
             interpolation = sampler["interpolation"].choice(INTERPOLATIONS, "LINEAR")
-            document.spend(channel, width * document.count(sampler["output"]))
+            document.charge(channel, width * document.count(sampler["output"]))
             times = document.floats(sampler["input"], 1)[:, 0]
             if not len(times) or (np.diff(times) < 0).any():
                 raise sampler["input"].fault("needs one or more times, in rising order")
@@ -146,32 +150,34 @@ class Tree:
                 raise sampler["output"].fault(f"has {len(values)} values for {len(times)} times")
             if target == "rotation" and interpolation != "cubic":
                 values = unit(values, (0, 0, 0, 1))
-            yield Track(self.place(node), target, times, values.reshape(rows, -1), interpolation)
+            yield Track(
+                self.joint_index(node), target, times, values.reshape(rows, -1), interpolation
+            )
 
 
-def shears(matrix: Item) -> bool:
+def shears(matrix: JsonValue) -> bool:
     """Tell whether a node's matrix has axes that are not at right angles."""
     axes = unit(_matrix(matrix)[:3, :3].T, (0, 0, 0))
     return bool(np.abs(np.triu(axes @ axes.T, 1)).max() > MAX_SKEW)
 
 
-def _matrix(item: Item) -> Matrix:
+def _matrix(item: JsonValue) -> Matrix:
     return np.reshape(item.numbers(*range(16)), (4, 4)).T
 
 
-def _joint(item: Item, parent: int) -> Joint:
+def _joint(item: JsonValue, parent: int) -> Joint:
     name = item["name"].text("") or f"node{item.path[-1]}"
     if item["matrix"]:
         parts = decompose(_matrix(item["matrix"]))
         return Joint(name, parent, *(tuple(part.tolist()) for part in parts))
-    turn = item["rotation"].numbers(0, 0, 0, 1)
-    length = math.hypot(*turn)
-    rotation = tuple(part / length for part in turn) if length else (0, 0, 0, 1)
+    quaternion = item["rotation"].numbers(0, 0, 0, 1)
+    length = math.hypot(*quaternion)
+    rotation = tuple(part / length for part in quaternion) if length else (0, 0, 0, 1)
     position, scale = item["translation"].numbers(0, 0, 0), item["scale"].numbers(1, 1, 1)
     return Joint(name, parent, position, rotation, scale)
 
 
-def _camera(item: Item) -> dict[str, object]:
+def _camera(item: JsonValue) -> dict[str, object]:
     lens = item["type"].choice({kind: item[kind] for kind in ("perspective", "orthographic")})
     near = max(lens["znear"].number(low=0), 1e-6)  # An orthographic camera may say 0.
     planes = {"near": near, "far": lens["zfar"].number(max(near * 1e5, 1000), low=near)}
@@ -180,7 +186,7 @@ def _camera(item: Item) -> dict[str, object]:
     return {**planes, "fov": math.degrees(lens["yfov"].number(low=0))}
 
 
-def _from_watts(light: Item) -> bool:
+def _from_watts(light: JsonValue) -> bool:
     """Tell whether Blender multiplied a light's watts by 683, as its default lighting mode does.
 
     The file does not name the mode. But Blender keeps watts in 32 bits and converts them in 64,
@@ -191,13 +197,13 @@ def _from_watts(light: Item) -> bool:
     return watts > 0 and math.isclose(watts, float(np.float32(watts)), rel_tol=1e-13)
 
 
-def _light(item: Item, unit_intensity: float) -> dict[str, object]:
+def _light(item: JsonValue, unit_intensity: float) -> dict[str, object]:
     kind = item["type"].choice(LIGHT_TYPES)
     intensity = item["intensity"].number(1, low=0) / unit_intensity
     color = Color.from_linear(*item["color"].numbers(1, 1, 1, low=0))
     light: dict[str, object] = {"type": kind, "color": tuple(color)[:3], "intensity": intensity}
     if kind != "directional":
-        reach = item["range"].number(max(math.sqrt(intensity / UNSEEN), 1), low=0)
+        reach = item["range"].number(max(math.sqrt(intensity / CUTOFF_INTENSITY), 1), low=0)
         light |= {"range": reach, "falloff": "polynomial", "falloff_terms": (0, 0, 1)}
     if kind == "spot":
         light["inner_angle"] = math.degrees(item["spot"]["innerConeAngle"].number(0, low=0))

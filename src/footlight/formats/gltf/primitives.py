@@ -10,19 +10,19 @@ from numpy.typing import NDArray
 from footlight.assets.importing import (
     face_normals,
     fan_triangles,
+    limit_influences,
     list_lines,
     list_points,
     list_triangles,
     strip_lines,
     strip_triangles,
-    strongest_four,
     unit,
 )
 from footlight.assets.mesh import MeshData, Morph, Primitive
 from footlight.core.diagnostics import Diagnostics
 from footlight.core.matrices import Floats
-from footlight.formats.gltf.document import Document
-from footlight.formats.gltf.items import Item
+from footlight.formats.gltf.document import GltfDocument
+from footlight.formats.gltf.items import JsonValue
 
 MODES: dict[int, tuple[Primitive, Callable[[NDArray[Any]], NDArray[Any]]]] = {
     0: ("points", list_points),
@@ -42,7 +42,9 @@ ATTRIBUTES = {
 }
 
 
-def read_primitive(document: Document, item: Item, mesh: Item, report: Diagnostics) -> MeshData:
+def read_primitive(
+    document: GltfDocument, item: JsonValue, mesh: JsonValue, report: Diagnostics
+) -> MeshData:
     """Return the vertices that a primitive uses, with flat normals if it gives none."""
     attributes = item["attributes"]
     count = document.count(attributes["POSITION"])
@@ -52,7 +54,7 @@ def read_primitive(document: Document, item: Item, mesh: Item, report: Diagnosti
         if len(indices) and (highest := indices.max()) >= count:
             raise item["indices"].fault(f"names vertex {highest}, but there are {count}")
     else:
-        document.spend(item, 3 * count)
+        document.charge(item, 3 * count)
         indices = np.arange(count)
     corners, rows = assemble(indices), None
     flat = primitive == "triangles" and not attributes["NORMAL"]
@@ -61,7 +63,7 @@ def read_primitive(document: Document, item: Item, mesh: Item, report: Diagnosti
     elif corners.size < count:  # Primitives may share one long list of vertices.
         rows, corners = np.unique(corners.ravel(), return_inverse=True)
 
-    def read(reference: Item, *widths: int) -> Floats:
+    def read(reference: JsonValue, *widths: int) -> Floats:
         if (length := document.count(reference)) != count:
             raise reference.fault(f"has {length} rows for {count} positions")
         return document.floats(reference, *widths, rows=rows)
@@ -76,13 +78,13 @@ def read_primitive(document: Document, item: Item, mesh: Item, report: Diagnosti
 
     morphs, names = [], _target_names(mesh)
     for number, target in enumerate(item["targets"]):
-        document.spend(target, positions.size)
-        moves = read(target["POSITION"], 3) if target["POSITION"] else np.zeros_like(positions)
-        turns = read(target["NORMAL"], 3) if target["NORMAL"] else None
+        document.charge(target, positions.size)
+        deltas = read(target["POSITION"], 3) if target["POSITION"] else np.zeros_like(positions)
+        normal_deltas = read(target["NORMAL"], 3) if target["NORMAL"] else None
         if flat:
-            turns = face_normals(positions + moves) - arrays["normal"]
+            normal_deltas = face_normals(positions + deltas) - arrays["normal"]
         tangents = read(target["TANGENT"], 3) if target["TANGENT"] and "tangent" in arrays else None
-        morphs.append(Morph(moves, turns, names.get(number) or f"morph{number}", tangents))
+        morphs.append(Morph(deltas, normal_deltas, names.get(number) or f"morph{number}", tangents))
         for key in sorted(set(target.keys()) - {"POSITION", "NORMAL", "TANGENT"}):
             _ignore(target[key], report)
     normals = arrays.pop("normal", None)
@@ -97,7 +99,7 @@ def read_primitive(document: Document, item: Item, mesh: Item, report: Diagnosti
 
 
 def _arrays(
-    attributes: Item, read: Callable[..., Floats], report: Diagnostics
+    attributes: JsonValue, read: Callable[..., Floats], report: Diagnostics
 ) -> dict[str, Floats]:
     arrays, joints, weights = {}, [], []
     for key in sorted(attributes.keys()):
@@ -113,14 +115,14 @@ def _arrays(
             _ignore(attributes[key], report)
     if joints:
         influences = np.hstack(weights)
-        arrays |= strongest_four(np.hstack(joints), influences)
+        arrays |= limit_influences(np.hstack(joints), influences)
         if ((influences > 0).sum(axis=1) > 4).any():
             message = f"{attributes}: all but the four strongest joints of a vertex are ignored"
             report.warning(attributes.where, "ignored", message, fix="export four a vertex")
     return arrays
 
 
-def _target_names(mesh: Item) -> dict[int, str]:
+def _target_names(mesh: JsonValue) -> dict[int, str]:
     """Return the names that exporters by custom put in `extras`, which may hold anything."""
     extras = mesh["extras"]
     names = extras["targetNames"].value if isinstance(extras.value, dict) else None
@@ -129,5 +131,5 @@ def _target_names(mesh: Item) -> dict[int, str]:
     return {number: name.text() for number, name in enumerate(extras["targetNames"])}
 
 
-def _ignore(item: Item, report: Diagnostics) -> None:
+def _ignore(item: JsonValue, report: Diagnostics) -> None:
     report.warning(item.where, "ignored", f"{item} is ignored", fix="leave it out of the export")

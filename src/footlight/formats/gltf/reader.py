@@ -1,15 +1,13 @@
 """The reader of .gltf and .glb files."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from footlight.assets.files import File
 from footlight.assets.library import Reader
 from footlight.assets.model import Model
 from footlight.assets.prefab import Prefab
-
-if TYPE_CHECKING:
-    from footlight.formats.gltf.source import Source
+from footlight.formats.gltf.source import GltfAssets
 
 
 class GltfReader(Reader):
@@ -36,10 +34,5 @@ class GltfReader(Reader):
 
         return self.library.derive(("gltf summary", file), describe)
 
-    def _source(self, file: File) -> "Source | None":
-        from footlight.formats.gltf.source import Source
-
-        return self.library.derive(("gltf", file), lambda: Source(self.library, file))
-
-
-READERS = (GltfReader,)
+    def _source(self, file: File) -> GltfAssets | None:
+        return self.library.derive(("gltf", file), lambda: GltfAssets(self.library, file))

@@ -7,7 +7,7 @@ from typing import Any, TypeVar, cast
 
 from footlight.assets.files import File
 from footlight.assets.image import Image
-from footlight.assets.importing import checked, describe_model
+from footlight.assets.importing import checked_skeleton, describe_model
 from footlight.assets.library import Library
 from footlight.assets.material import MaterialAsset
 from footlight.assets.model import Clip, Model, Part, Skeleton, Skin
@@ -15,9 +15,9 @@ from footlight.assets.prefab import Prefab
 from footlight.assets.raster import decode_raster
 from footlight.core.diagnostics import ContentError, Diagnostic
 from footlight.formats.gltf import materials
-from footlight.formats.gltf.document import EXTENSIONS, Document
-from footlight.formats.gltf.items import Item
-from footlight.formats.gltf.nodes import Tree, shears
+from footlight.formats.gltf.document import EXTENSIONS, GltfDocument
+from footlight.formats.gltf.items import JsonValue
+from footlight.formats.gltf.nodes import NodeTree, shears
 from footlight.formats.gltf.primitives import read_primitive
 
 T = TypeVar("T")
@@ -25,14 +25,14 @@ MAX_PARTS = 100_000
 COLLECTIONS = {"image": "images", "material": "materials", "mesh": "meshes", "node": "nodes"}
 
 
-class Source:
+class GltfAssets:
     """Makes each piece of a file once, when it is first needed."""
 
     def __init__(self, library: Library, file: File) -> None:
         self._report = library.report
-        self._document = Document(library, file)
+        self._document = GltfDocument(library, file)
         self._root = self._document.root
-        self._tree = Tree(self._document)
+        self._tree = NodeTree(self._document)
         self._made: dict[object, tuple[object, list[Diagnostic]]] = {}
 
     def read(self, kind: type, part: str) -> object | None:
@@ -44,7 +44,7 @@ class Source:
         if kind is Model and part:
             if mesh := self._named(part, "mesh"):
                 return Model(self._mesh(mesh))
-            return self._lone(node) if (node := self._named(part, "node")) else None
+            return self._node_model(node) if (node := self._named(part, "node")) else None
         if part or kind not in (Model, Prefab, Skeleton):
             return None
         self._report_ignored()
@@ -73,7 +73,7 @@ class Source:
             "generator": root["asset"]["generator"].text(""),
         }
 
-    def _named(self, part: str, word: str) -> Item | None:
+    def _named(self, part: str, word: str) -> JsonValue | None:
         members = self._root[COLLECTIONS[word]]
         if (match := re.fullmatch(rf"{word}(\d{{1,9}})", part)) and int(match[1]) < len(members):
             return members.at(int(match[1]))
@@ -110,25 +110,27 @@ class Source:
 
     def _report_unplaced(self) -> None:
         tree = self._tree
-        if len(self._root["meshes"]) and not any(tree.items[place]["mesh"] for place in tree.shown):
+        if len(self._root["meshes"]) and not any(
+            tree.items[joint_index]["mesh"] for joint_index in tree.in_scene
+        ):
             message = "the default scene holds none of the file's meshes"
             fix = f"put them in that scene, or name one, as in {self._document.file.name}#mesh0"
             self._report.warning(self._root["scene"].where, "ignored", message, fix=fix)
 
-    def _image(self, item: Item) -> Image | None:
+    def _image(self, item: JsonValue) -> Image | None:
         document = self._document
         data = document.resolve(item["uri"]) if item["uri"] else document.view(item["bufferView"])
         return None if isinstance(data, str) else decode_raster(bytes(data), item.where, str(item))
 
-    def _material(self, item: Item) -> MaterialAsset:
+    def _material(self, item: JsonValue) -> MaterialAsset:
         return self._once(
             item.path, lambda: materials.read_material(self._document, item, self._report)
         )
 
-    def _mesh(self, mesh: Item) -> tuple[Part, ...]:
+    def _mesh(self, mesh: JsonValue) -> tuple[Part, ...]:
         return self._once(mesh.path, lambda: tuple(self._primitives(mesh)))
 
-    def _primitives(self, mesh: Item) -> Iterator[Part]:
+    def _primitives(self, mesh: JsonValue) -> Iterator[Part]:
         name = mesh["name"].text("")
         for item in mesh["primitives"]:
             if not item["attributes"]["POSITION"]:
@@ -164,19 +166,19 @@ class Source:
                 except ContentError as error:
                     self._report.add(error.diagnostic)
             skeleton = Skeleton(self._tree.joints, tuple(clips.values()))
-            return checked(skeleton, self._document.file.at())
+            return checked_skeleton(skeleton, self._document.file.at())
 
         return self._once("skeleton", make)
 
-    def _parts(self, node: Item, place: int) -> Iterator[Part]:
+    def _parts(self, node: JsonValue, joint_index: int) -> Iterator[Part]:
         if not node["mesh"]:
             return
         for part in self._mesh(self._document.follow(node["mesh"], "meshes")):
             skin = self._skin(node, part) if node["skin"] else None
             weights = node["weights"].numbers(*part.weights) if part.weights else ()
-            yield replace(part, node=place, skin=skin, weights=weights)
+            yield replace(part, node=joint_index, skin=skin, weights=weights)
 
-    def _skin(self, node: Item, part: Part) -> Skin | None:
+    def _skin(self, node: JsonValue, part: Part) -> Skin | None:
         if (joints := part.mesh.attributes.get("joints")) is None:
             return None
         item = self._document.follow(node["skin"], "skins")
@@ -186,20 +188,20 @@ class Source:
             raise item.fault(fact)
         return skin
 
-    def _lone(self, node: Item) -> Model:
+    def _node_model(self, node: JsonValue) -> Model:
         """Return one node's mesh: in its own space or, if skinned, in the scene's."""
         if not node["skin"]:
             return Model(tuple(self._parts(node, -1)))
-        place = [item.path for item in self._tree.items].index(node.path)
-        return Model(tuple(self._parts(node, place)), self._skeleton())
+        joint_index = [item.path for item in self._tree.items].index(node.path)
+        return Model(tuple(self._parts(node, joint_index)), self._skeleton())
 
     def _model(self) -> Model:
         skeleton = self._skeleton()
         parts: list[Part] = []
-        for place in self._tree.shown:
-            node = self._tree.items[place]
+        for joint_index in self._tree.in_scene:
+            node = self._tree.items[joint_index]
             try:
-                parts += self._parts(node, place)
+                parts += self._parts(node, joint_index)
             except ContentError as error:
                 self._report.add(error.diagnostic)
             if len(parts) > MAX_PARTS:

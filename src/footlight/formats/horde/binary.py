@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from footlight.core.diagnostics import ContentError, Location
 
 
-class Cursor:
+class BinaryReader:
     def __init__(self, data: bytes, where: Location) -> None:
         self.data, self.where, self.offset = data, where, 0
 
@@ -31,5 +31,5 @@ class Cursor:
         message = f"ends inside {what}, at byte {len(self.data):,}"
         return ContentError(self.where, "truncated", message, fix="export or copy it again")
 
-    def wrong(self, message: str) -> ContentError:
+    def error(self, message: str) -> ContentError:
         return ContentError(self.where, "bad-value", message, fix="export it again")

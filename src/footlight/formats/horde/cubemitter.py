@@ -6,7 +6,7 @@ from typing import Any
 from footlight.assets.files import File
 from footlight.core.diagnostics import Location, suggest
 from footlight.formats.horde.located_json import Checker, Value, is_number, parse_json
-from footlight.formats.horde.paths import Paths, remembered
+from footlight.formats.horde.paths import Paths, cached_per_file
 
 Curve = tuple[tuple[float, ...], ...]
 """Rows of a time from 0 to 1 and the numbers at that time, in order of time; never empty."""
@@ -42,7 +42,7 @@ _TOP = ("name", "duration", "loops", "material", "max_particles", "mesh", "emiss
 
 
 @dataclass(frozen=True, slots=True)
-class Channel:
+class EmitterChannel:
     """One curve, or two to pick between; a constant is a curve of one row.
 
     `color.start` has four numbers a row, `color.over_lifetime` three and every other one.
@@ -70,11 +70,11 @@ class Cubemitter:
     surface: str = "POINT"
     surface_values: tuple[float, ...] = ()
     """Zero-padded to the count in `SURFACES`."""
-    channels: dict[str, Channel] = field(default_factory=dict)
+    channels: dict[str, EmitterChannel] = field(default_factory=dict)
     """Those written, by names such as `emission.rate` and `scale.start_x`."""
 
 
-@remembered
+@cached_per_file
 def load_cubemitter(paths: Paths, file: File) -> Cubemitter:
     root = parse_json(paths.library.text(file), file, paths.report)
     _drop_switched_off(root)
@@ -137,7 +137,7 @@ def _read_origin(check: Checker, origin: Value, emitter: Cubemitter) -> None:
         emitter.surface, emitter.surface_values = surface, (*numbers, *[0.0] * count)[:count]
 
 
-def _read_channel(check: Checker, name: str, value: Value) -> Channel | None:
+def _read_channel(check: Checker, name: str, value: Value) -> EmitterChannel | None:
     keys = check.members(value, ("kind", "values"), "kind values")
     if "kind" not in keys:
         return None
@@ -154,7 +154,7 @@ def _read_channel(check: Checker, name: str, value: Value) -> Channel | None:
         return None
     if kind == "BURST":
         rows = tuple((*row, row[-1])[:3] for row in curves[0])
-        return Channel(kind, (rows,), value.where)
+        return EmitterChannel(kind, (rows,), value.where)
     if len(curves) > 2:
         message = f"{name} has {len(curves)} ends to pick between; the first two count"
         check.report.warning(keys["values"].where, "bad-value", message, fix="write two")
@@ -165,7 +165,7 @@ def _read_channel(check: Checker, name: str, value: Value) -> Channel | None:
         message = f"a value of {name} is cut or padded to {size - 1} numbers"
         check.report.warning(keys["values"].where, "bad-value", message, fix=f"write {size - 1}")
     fitted = tuple(tuple((*row, 1.0, 1.0, 1.0)[:size] for row in curve) for curve in curves)
-    return Channel(kind, fitted, value.where)
+    return EmitterChannel(kind, fitted, value.where)
 
 
 def _curves(kind: str, values: Any) -> list[Curve] | None:

@@ -13,7 +13,7 @@ from footlight.core.diagnostics import ContentError, Diagnostics, Location, sugg
 
 Converter = Callable[[str], Any]
 """Raises ValueError with the fix as its message."""
-Table = Mapping[str, tuple[Converter, Any]]
+AttributeTable = Mapping[str, tuple[Converter, Any]]
 """Attribute names with their converters and defaults."""
 REQUIRED: Any = object()
 OPTIONAL: Any = object()
@@ -64,7 +64,7 @@ def known_children(tag: Tag, names: Collection[str], report: Diagnostics) -> lis
     return [child for child in tag.children if child.name in names]
 
 
-def read_attributes(tag: Tag, table: Table, report: Diagnostics) -> dict[str, Any]:
+def read_attributes(tag: Tag, table: AttributeTable, report: Diagnostics) -> dict[str, Any]:
     """Return the attributes, defaults filled in. A required one that is at fault is None."""
     values = {}
     for name in tag.attributes:
@@ -108,7 +108,7 @@ def between(low: float, high: float = math.inf) -> Converter:
     return lambda text: number(text, low, high)
 
 
-def whole(low: int, high: int) -> Converter:
+def integer(low: int, high: int) -> Converter:
     def convert(text: str) -> int:
         if not re.fullmatch(r"\s*[-+]?\d{1,10}\s*", text) or not low <= int(text) <= high:
             raise ValueError(f"write a whole number from {low} to {high}")
@@ -129,4 +129,4 @@ def choice(*words: str) -> Converter:
     return convert
 
 
-VECTOR: Table = dict.fromkeys("abcd", (number, 0.0))
+VECTOR: AttributeTable = dict.fromkeys("abcd", (number, 0.0))

@@ -9,9 +9,15 @@ from footlight.assets.files import File
 from footlight.assets.model import Model
 from footlight.core.diagnostics import Severity
 from footlight.formats.horde.located_json import Checker, Value, parse_json
-from footlight.formats.horde.paths import Paths, closes_cycle, material_name, mod_target, remembered
+from footlight.formats.horde.paths import (
+    Paths,
+    cached_per_file,
+    closes_cycle,
+    material_name,
+    mod_target,
+)
 from footlight.formats.horde.qubicle import Voxels, parse_qubicle
-from footlight.formats.horde.voxel_mesh import VOXEL_SIZE, Paint, voxel_model
+from footlight.formats.horde.voxel_mesh import VOXEL_SIZE, ColorOverride, voxel_model
 
 VOXEL_MATERIAL = "materials/voxel.material.json"
 _RENDER_KEYS = ("scale", "color_map", "material_maps", "material")
@@ -31,7 +37,7 @@ def lower_voxels(paths: Paths, file: File, matrix: str) -> Model | None:
     return voxel_model(voxels, material_name(paths, VOXEL_MATERIAL, file.at()))
 
 
-@remembered
+@cached_per_file
 def _load_json(paths: Paths, file: File) -> Value:
     return parse_json(paths.library.text(file), file, paths.report)
 
@@ -63,34 +69,34 @@ def _mixins(paths: Paths, file: File, severity: Severity | None) -> Iterator[tup
             yield mixin, value
 
 
-@remembered
-def _look(paths: Paths, file: File) -> dict[str, tuple[File, Value]]:
+@cached_per_file
+def _render_info(paths: Paths, file: File) -> dict[str, tuple[File, Value]]:
     """Return what an entity or its mixins say of its look, each with the file that says it."""
-    look: dict[str, tuple[File, Value]] = {}
+    info: dict[str, tuple[File, Value]] = {}
 
     def mixed_in(owner: File) -> Iterator[File]:
         return (mixin for mixin, _ in _mixins(paths, owner, None))
 
     for mixin, value in _mixins(paths, file, "warning"):
         if not closes_cycle(paths, file, mixin, value.where, mixed_in):
-            look |= _look(paths, mixin) or {}
+            info |= _render_info(paths, mixin) or {}
     if root := _load_json(paths, file):
         own = {key: root.get("components", "render_info", key) for key in _RENDER_KEYS}
         own["models"] = root.get("components", "model_variants", "default", "models")
-        look |= {key: (file, value) for key, value in own.items() if value}
-    return look
+        info |= {key: (file, value) for key, value in own.items() if value}
+    return info
 
 
 def lower_entity(paths: Paths, file: File, variant: str) -> Model | None:
     """Return an entity's model. `variant` is a number that picks from each `one_of` in turn."""
-    look = _look(paths, file) or {}
-    if "models" not in look or not re.fullmatch(r"\d{0,18}", variant):
+    info = _render_info(paths, file) or {}
+    if "models" not in info or not re.fullmatch(r"\d{0,18}", variant):
         return None
     check, number = Checker(paths.report), int(variant or 0)
 
     def chosen(key: str, what: str, severity: Severity = "error") -> Iterator[File]:
         nonlocal number
-        owner, listed = look.get(key, (file, None))
+        owner, listed = info.get(key, (file, None))
         for item in [listed] if listed and key == "color_map" else check.items(listed):
             if options := check.items(item.get("items")):
                 number, index = divmod(number, len(options))
@@ -99,33 +105,35 @@ def lower_entity(paths: Paths, file: File, variant: str) -> Model | None:
                 yield linked
 
     files = [read_voxels(paths, model) for model in chosen("models", "model")]
-    by_tag: dict[str, Paint] = {}
+    by_tag: dict[str, ColorOverride] = {}
     for material_map in chosen("material_maps", "material map", "warning"):
         for tag, entry in check.members(_load_json(paths, material_map)).items():
-            by_tag[tag] = _paint(paths, check, entry, by_tag.get(tag, Paint()))
-    paints = {}
+            by_tag[tag] = _color_override(paths, check, entry, by_tag.get(tag, ColorOverride()))
+    overrides = {}
     for color_map in chosen("color_map", "colour map", "warning"):
         for text, entry in check.members(_load_json(paths, color_map)).items():
             color = _color(check, replace(entry, data=text, key="a colour", where=entry.key_where))
-            if color is not None and (paint := by_tag.get(check.text(entry))):
-                paints[color] = paint
-    scale = check.number(look["scale"][1] if "scale" in look else None, VOXEL_SIZE, 1e-6, 1e6)
-    named = look["material"][1] if "material" in look else None
+            if color is not None and (override := by_tag.get(check.text(entry))):
+                overrides[color] = override
+    scale = check.number(info["scale"][1] if "scale" in info else None, VOXEL_SIZE, 1e-6, 1e6)
+    named = info["material"][1] if "material" in info else None
     material = material_name(
         paths, check.text(named, VOXEL_MATERIAL), named.where if named else file.at(1)
     )
-    models = (voxel_model(voxels, material, paints, scale) for voxels in files)
+    models = (voxel_model(voxels, material, overrides, scale) for voxels in files)
     return Model(tuple(part for model in models for part in model.parts))
 
 
-def _paint(paths: Paths, check: Checker, entry: Value, paint: Paint) -> Paint:
+def _color_override(
+    paths: Paths, check: Checker, entry: Value, override: ColorOverride
+) -> ColorOverride:
     keys = check.members(entry, ("color", "render_material"))
     if "color" in keys:
-        paint = replace(paint, color=_color(check, keys["color"]))
+        override = replace(override, color=_color(check, keys["color"]))
     if reference := check.text(keys.get("render_material")):
         where = keys["render_material"].where
-        paint = replace(paint, material=material_name(paths, reference, where))
-    return paint
+        override = replace(override, material=material_name(paths, reference, where))
+    return override
 
 
 def _color(check: Checker, value: Value) -> int | None:

@@ -10,8 +10,8 @@ from footlight.assets.files import File
 from footlight.assets.mesh import MeshData, Morph
 from footlight.core.diagnostics import ContentError
 from footlight.core.matrices import Floats, Matrix
-from footlight.formats.horde.binary import Cursor
-from footlight.formats.horde.paths import Paths, remembered
+from footlight.formats.horde.binary import BinaryReader
+from footlight.formats.horde.paths import Paths, cached_per_file
 
 MAX_MORPH_VERTICES = 1 << 24
 """Morph targets times vertices."""
@@ -30,7 +30,7 @@ _MORPH_STREAMS = {0: ("position", "<f4", 3, 1), 1: ("normal", "<f4", 3, 1)}
 
 
 @dataclass(frozen=True, eq=False)
-class Geometry:
+class GeoFile:
     inverse_binds: Matrix
     streams: dict[str, Floats]
     indices: NDArray[np.uint32]
@@ -64,59 +64,59 @@ class Geometry:
         return MeshData(arrays.pop("position"), indices, attributes=arrays, morphs=morphs)
 
 
-@remembered
-def load_geometry(paths: Paths, file: File) -> Geometry:
-    cursor = Cursor(paths.library.read(file), file.at())
-    if cursor.array("u1", 4, "the header").tobytes() != b"H3DG":
-        raise cursor.wrong("is not a Horde3D geometry: it does not start with H3DG")
-    if (version := cursor.count("the header")) != 5:
+@cached_per_file
+def load_geometry(paths: Paths, file: File) -> GeoFile:
+    reader = BinaryReader(paths.library.read(file), file.at())
+    if reader.array("u1", 4, "the header").tobytes() != b"H3DG":
+        raise reader.error("is not a Horde3D geometry: it does not start with H3DG")
+    if (version := reader.count("the header")) != 5:
         message = f"has version {version}; only version 5 is read"
         raise ContentError(file.at(), "unsupported", message, fix="convert it again")
-    joints = cursor.count("the header")
-    binds = cursor.array("<f4", joints * 16, "the joints").reshape(-1, 4, 4).transpose(0, 2, 1)
-    stream_count, vertices = cursor.count("the streams"), cursor.count("the streams")
-    streams = _read_streams(cursor, stream_count, vertices, _STREAMS)
+    joints = reader.count("the header")
+    binds = reader.array("<f4", joints * 16, "the joints").reshape(-1, 4, 4).transpose(0, 2, 1)
+    stream_count, vertices = reader.count("the streams"), reader.count("the streams")
+    streams = _read_streams(reader, stream_count, vertices, _STREAMS)
     if "position" not in streams:
-        raise cursor.wrong("has no position stream")
-    indices = cursor.array("<u4", cursor.count("the indices"), "the indices")
+        raise reader.error("has no position stream")
+    indices = reader.array("<u4", reader.count("the indices"), "the indices")
     if len(indices) and indices.max() >= vertices:
-        raise cursor.wrong(f"an index names vertex {indices.max()} of {vertices}")
+        raise reader.error(f"an index names vertex {indices.max()} of {vertices}")
     if not np.isfinite(binds).all():
-        raise cursor.wrong("a joint's matrix has NaN or infinity")
+        raise reader.error("a joint's matrix has NaN or infinity")
     if "joints" in streams and streams["joints"].max(initial=0) >= max(joints, 1):
-        raise cursor.wrong(f"a vertex names joint {streams['joints'].max():.0f} of {joints}")
-    morph_count = cursor.count("the morph targets") if cursor.left else 0
+        raise reader.error(f"a vertex names joint {streams['joints'].max():.0f} of {joints}")
+    morph_count = reader.count("the morph targets") if reader.left else 0
     if morph_count * vertices > MAX_MORPH_VERTICES:
         message = f"morph targets times vertices pass the limit of {MAX_MORPH_VERTICES:,}"
         raise ContentError(file.at(), "limit", message, fix="split the model")
-    morphs = tuple(_read_morph(cursor, vertices) for _ in range(morph_count))
-    return Geometry(binds.astype(np.float64), streams, indices, morphs)
+    morphs = tuple(_read_morph(reader, vertices) for _ in range(morph_count))
+    return GeoFile(binds.astype(np.float64), streams, indices, morphs)
 
 
 def _read_streams(
-    cursor: Cursor, count: int, vertices: int, layouts: dict[int, tuple[str, str, int, int]]
+    reader: BinaryReader, count: int, vertices: int, layouts: dict[int, tuple[str, str, int, int]]
 ) -> dict[str, Floats]:
     streams = {}
     for _ in range(count):
-        number, size = cursor.count("a stream"), cursor.count("a stream")
-        data = cursor.array("u1", size * vertices, f"stream {number}")
+        number, size = reader.count("a stream"), reader.count("a stream")
+        data = reader.array("u1", size * vertices, f"stream {number}")
         if number in layouts:
             name, kind, width, divisor = layouts[number]
             if size != np.dtype(kind).itemsize * width:
-                raise cursor.wrong(f"the {name} stream has {size} bytes a vertex")
+                raise reader.error(f"the {name} stream has {size} bytes a vertex")
             values = data.view(kind).reshape(-1, width)
             if not np.isfinite(values).all():
-                raise cursor.wrong(f"the {name} stream has NaN or infinity")
+                raise reader.error(f"the {name} stream has NaN or infinity")
             streams[name] = values.astype(np.float32) / np.float32(divisor)
     return streams
 
 
-def _read_morph(cursor: Cursor, vertices: int) -> Morph:
-    name = cursor.array("u1", 256, "a morph target").tobytes().partition(b"\0")[0]
-    moved = cursor.array("<u4", cursor.count("a morph target"), "a morph target")
+def _read_morph(reader: BinaryReader, vertices: int) -> Morph:
+    name = reader.array("u1", 256, "a morph target").tobytes().partition(b"\0")[0]
+    moved = reader.array("<u4", reader.count("a morph target"), "a morph target")
     if len(moved) and moved.max() >= vertices:
-        raise cursor.wrong(f"a morph target names vertex {moved.max()} of {vertices}")
-    streams = _read_streams(cursor, cursor.count("a morph target"), len(moved), _MORPH_STREAMS)
+        raise reader.error(f"a morph target names vertex {moved.max()} of {vertices}")
+    streams = _read_streams(reader, reader.count("a morph target"), len(moved), _MORPH_STREAMS)
     positions, normals = np.zeros((2, vertices, 3), np.float32)
     positions[moved], normals[moved] = streams.get("position", 0), streams.get("normal", 0)
     return Morph(positions, normals, name.decode("utf-8", "replace"))

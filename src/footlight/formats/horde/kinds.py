@@ -1,26 +1,70 @@
-"""For each kind of file but pipelines: the assets it holds, and what `inspect` prints of it."""
+"""For each kind of file: the assets it holds, and what `inspect` prints of it."""
 
-from typing import Any
+from collections.abc import Collection
+from typing import Any, ClassVar
 
 from footlight.assets.files import File
 from footlight.assets.material import MaterialAsset
 from footlight.assets.model import Model, Part
 from footlight.assets.particles import ParticleEffect
+from footlight.assets.pipeline import Pipeline
 from footlight.assets.prefab import Prefab
 from footlight.assets.program import Program
 from footlight.core.state import RenderState
 from footlight.formats.horde import entities, scenes
 from footlight.formats.horde.cubemitter import load_cubemitter
-from footlight.formats.horde.file_kind import FileKind
 from footlight.formats.horde.geometry import load_geometry
 from footlight.formats.horde.lower_cubemitter import lower_cubemitter
 from footlight.formats.horde.lower_material import lower_material
 from footlight.formats.horde.materials import load_material
 from footlight.formats.horde.merging import merged_model
 from footlight.formats.horde.paths import Paths
+from footlight.formats.horde.pipelines import load_pipeline, lower_pipeline
 from footlight.formats.horde.programs import load_program
 from footlight.formats.horde.shaders import is_shader, load_shader
 from footlight.formats.horde.states import load_state, lower_state
+
+
+class FileKind:
+    """A kind of file that holds one asset, of the class `asset`."""
+
+    section: ClassVar[str]
+    asset: ClassVar[type]
+
+    def __init__(self, paths: Paths) -> None:
+        self.paths = paths
+
+    def lower(self, file: File, part: str) -> object | None:
+        raise NotImplementedError
+
+    def describe(self, file: File) -> Any:
+        raise NotImplementedError
+
+    def read(self, kind: type, file: File, part: str) -> object | None:
+        return self.lower(file, part) if kind is self.asset else None
+
+    def contents(self, file: File) -> list[tuple[type, str]]:
+        """Return the class of each asset and the part of its name after `#`."""
+        return [(self.asset, "")]
+
+    def inspect(self, file: File) -> Any:
+        return self.paths.library.derive((FileKind, file), lambda: self.describe(file))
+
+
+class Pipelines(FileKind):
+    section, asset = "pipelines", Pipeline
+
+    def __init__(self, paths: Paths, commands: Collection[str]) -> None:
+        super().__init__(paths)
+        self.commands = commands
+
+    def lower(self, file: File, part: str) -> object | None:
+        written = load_pipeline(self.paths, file, self.commands)
+        return written and lower_pipeline(self.paths, file.name, written)
+
+    def describe(self, file: File) -> Any:
+        written = load_pipeline(self.paths, file, self.commands)
+        return written and written.to_json()
 
 
 class Materials(FileKind):
@@ -141,8 +185,10 @@ class Cubemitters(FileKind):
         return emitter and emitter.document
 
 
-def file_kinds(paths: Paths) -> dict[str, FileKind]:
+def file_kinds(paths: Paths, commands: Collection[str]) -> dict[str, FileKind]:
+    """Return the handler of each suffix. `commands` are the custom pipeline commands."""
     return {
+        ".pipeline.xml": Pipelines(paths, commands),
         ".material.json": Materials(paths),
         ".material.xml": Materials(paths),
         ".state": States(paths),

@@ -16,7 +16,7 @@ from footlight.assets.particles import (
     Region,
 )
 from footlight.core.vectors import WHITE, Color
-from footlight.formats.horde.cubemitter import Channel, Cubemitter, load_cubemitter
+from footlight.formats.horde.cubemitter import Cubemitter, EmitterChannel, load_cubemitter
 from footlight.formats.horde.paths import Paths
 from footlight.formats.horde.voxel_mesh import VOXEL_SIZE
 
@@ -74,18 +74,18 @@ def lower_cubemitter(paths: Paths, file: File) -> ParticleEffect | None:
     return replace(effect, capacity=written.max_particles or effect.capacity)
 
 
-def _curve(channel: Channel, number: int = 0, scale: float = 1.0) -> Curve:
+def _curve(channel: EmitterChannel, number: int = 0, scale: float = 1.0) -> Curve:
     curves = (tuple((row[0], row[1 + number] * scale) for row in rows) for rows in channel.curves)
     return Curve(*curves)
 
 
-def _colors(channel: Channel | None) -> tuple[Color, Color]:
+def _colors(channel: EmitterChannel | None) -> tuple[Color, Color]:
     if channel is None:
         return WHITE, WHITE
     return Color(*channel.curves[0][0][1:]), Color(*channel.curves[-1][0][1:])
 
 
-def _color_curve(channels: dict[str, Channel], number: int) -> Curve | None:
+def _color_curve(channels: dict[str, EmitterChannel], number: int) -> Curve | None:
     if own := channels.get(f"color.over_lifetime_{'rgba'[number]}"):
         return _curve(own)
     shared = channels.get("color.over_lifetime")

@@ -19,10 +19,10 @@ from footlight.assets.texture import Texture
 from footlight.core.diagnostics import closest
 from footlight.core.state import RenderState, Sampler, Wrap
 from footlight.formats.horde.material_files import SURFACE, ZERO, MaterialSampler
-from footlight.formats.horde.materials import Context, FlatMaterial, load_hook, load_material
-from footlight.formats.horde.paths import Paths, remembered
-from footlight.formats.horde.programs import NEUTRAL_VALUES, load_program
-from footlight.formats.horde.shaders import Shader, ShaderSampler, load_shader
+from footlight.formats.horde.materials import FlatContext, FlatMaterial, load_hook, load_material
+from footlight.formats.horde.paths import Paths, cached_per_file
+from footlight.formats.horde.programs import GLOBAL_DEFAULTS, load_program
+from footlight.formats.horde.shaders import ShaderFile, ShaderSampler, load_shader
 from footlight.formats.horde.states import load_state, lower_state
 
 _SHAPES: dict[str, Shape] = {"sampler2D": "2d", "samplerCube": "cube", "sampler3D": "3d"}
@@ -40,7 +40,7 @@ _FILTERS: dict[str, dict[str, Any]] = {
 }
 
 
-@remembered
+@cached_per_file
 def lower_material(paths: Paths, file: File) -> MaterialAsset | None:
     if (flat := load_material(paths, file)) is None:
         return None
@@ -49,8 +49,8 @@ def lower_material(paths: Paths, file: File) -> MaterialAsset | None:
     )
     surface, passes = flat.contexts.get(SURFACE), {}
     for name, context in flat.contexts.items():
-        if name != SURFACE and (drawing := _pass(paths, flat, name, context)):
-            passes[name] = (drawing,)
+        if name != SURFACE and (each_pass := _pass(paths, flat, name, context)):
+            passes[name] = (each_pass,)
     _report_misspellings(paths, flat)
     return MaterialAsset(
         passes=_surface_passes(paths, surface, textures) if surface else (),
@@ -76,24 +76,24 @@ def _report_misspellings(paths: Paths, flat: FlatMaterial) -> None:
             paths.report.warning(where, "ignored", message, fix=f"did you mean {match!r}?")
 
 
-def _state(paths: Paths, context: Context) -> RenderState:
+def _state(paths: Paths, context: FlatContext) -> RenderState:
     keys = context.state and load_state(paths, context.state)
     return lower_state(keys) if keys else RenderState()
 
 
 def _surface_passes(
-    paths: Paths, context: Context, textures: tuple[Texture, ...]
+    paths: Paths, context: FlatContext, textures: tuple[Texture, ...]
 ) -> tuple[Pass, ...]:
     fields, state = dict(context.surface), _state(paths, context)
     depth_first = fields.pop("depth_first", False)
     surface = Surface(hook=load_hook(paths, context.shader) if context.shader else None, **fields)
-    drawing = Pass(surface, state, uniforms=context.uniforms, textures=textures)
+    each_pass = Pass(surface, state, uniforms=context.uniforms, textures=textures)
     if not depth_first:
-        return (drawing,)
-    return replace(drawing, state=replace(state, color_write="", depth_write=True)), drawing
+        return (each_pass,)
+    return replace(each_pass, state=replace(state, color_write="", depth_write=True)), each_pass
 
 
-def _pass(paths: Paths, flat: FlatMaterial, name: str, context: Context) -> Pass | None:
+def _pass(paths: Paths, flat: FlatMaterial, name: str, context: FlatContext) -> Pass | None:
     if context.shader is None or (shader := load_shader(paths, context.shader)) is None:
         return None
     own = name if name in shader.contexts else ""
@@ -103,7 +103,7 @@ def _pass(paths: Paths, flat: FlatMaterial, name: str, context: Context) -> Pass
     # What neither [[FX]] nor the engine accounts for is one of the game's global values.
     uniforms = {
         key: Uniform(
-            NEUTRAL_VALUES.get(key, ZERO),
+            GLOBAL_DEFAULTS.get(key, ZERO),
             key if flat.written.xml or key not in flat.inputs else None,
         )
         for key, kind in shader.declared.items()
@@ -121,7 +121,7 @@ def _pass(paths: Paths, flat: FlatMaterial, name: str, context: Context) -> Pass
     )
 
 
-def _textures(paths: Paths, flat: FlatMaterial, shader: Shader) -> tuple[Texture, ...]:
+def _textures(paths: Paths, flat: FlatMaterial, shader: ShaderFile) -> tuple[Texture, ...]:
     samplers = {
         name: ShaderSampler(kind, flat.samplers[name].where)
         for name, kind in shader.declared.items()

@@ -12,14 +12,14 @@ from footlight.formats.horde.elements import (
     OPTIONAL,
     REQUIRED,
     VECTOR,
-    Table,
+    AttributeTable,
     boolean,
     known_children,
     load_tag,
     read_attributes,
 )
 from footlight.formats.horde.located_json import Checker, Value, parse_json
-from footlight.formats.horde.paths import Paths, remembered
+from footlight.formats.horde.paths import Paths, cached_per_file
 from footlight.formats.horde.shaders import FLAG
 
 Vector = tuple[float, ...]
@@ -54,14 +54,14 @@ class Binding:
 
 
 @dataclass(frozen=True, slots=True)
-class Include:
+class MaterialRef:
     file: File | None
     bindings: tuple[Binding, ...]
     where: Location
 
 
 @dataclass(frozen=True, slots=True)
-class WrittenContext:
+class ContextDefinition:
     shader: File | None
     """For a surface, its hook."""
     state: File | None
@@ -86,18 +86,18 @@ class MaterialFile:
     inputs: dict[str, Vector] = field(default_factory=dict)
     samplers: dict[str, MaterialSampler] = field(default_factory=dict)
     # JSON only
-    includes: list[Include] = field(default_factory=list)
-    contexts: dict[str, WrittenContext] = field(default_factory=dict)
+    includes: list[MaterialRef] = field(default_factory=list)
+    contexts: dict[str, ContextDefinition] = field(default_factory=dict)
     # XML only
     xml: bool = False
     category: str = ""
-    link: Include | None = None
-    shader: Include | None = None
+    link: MaterialRef | None = None
+    shader: MaterialRef | None = None
     flags: set[int] = field(default_factory=set)
     uniform_places: dict[str, Location] = field(default_factory=dict)
 
 
-@remembered
+@cached_per_file
 def load_material_file(paths: Paths, file: File) -> MaterialFile:
     text = paths.library.text(file)
     if text.lstrip().startswith("<") or file.name.lower().endswith(".xml"):
@@ -120,13 +120,13 @@ class _JsonReader:
         for item in check.members(top.get("materials")).values():
             keys = check.members(item, ("name", "inputs"), "name")
             file, where = self._file(keys.get("name"), "material"), keys.get("name", item).where
-            material.includes.append(Include(file, self._bindings(keys), where))
+            material.includes.append(MaterialRef(file, self._bindings(keys), where))
         for name, item in check.members(top.get("shaders")).items():
             keys = check.members(item, ("state", "shader", "inputs"), "state shader")
             if name == SURFACE:
                 check.report.error(item.where, "bad-value", "a context needs a name", fix="name it")
                 continue
-            material.contexts[name] = WrittenContext(
+            material.contexts[name] = ContextDefinition(
                 self._file(keys.get("shader"), "shader"),
                 self._file(keys.get("state"), "state"),
                 self._bindings(keys),
@@ -188,7 +188,7 @@ class _JsonReader:
             check.number(keys.get("frameRate"), 24, 0),
         )
 
-    def _surface(self, item: Value) -> WrittenContext:
+    def _surface(self, item: Value) -> ContextDefinition:
         keys = self.check.members(item, _SURFACE_KEYS)
         fields: dict[str, Any] = {}
         for key, value in keys.items():
@@ -203,7 +203,7 @@ class _JsonReader:
             elif key == "shading":
                 self.check.wrong(value, f"one of {', '.join(get_args(Shading))}")
         hook, state = self._file(keys.get("hook"), "hook"), self._file(keys.get("state"), "state")
-        return WrittenContext(hook, state, self._bindings(keys), item.where, fields)
+        return ContextDefinition(hook, state, self._bindings(keys), item.where, fields)
 
 
 def _flag(text: str) -> int:
@@ -212,7 +212,7 @@ def _flag(text: str) -> int:
     return int(match[1])
 
 
-_XML_CHILDREN: dict[str, Table] = {
+_XML_CHILDREN: dict[str, AttributeTable] = {
     "Shader": {"source": (str, REQUIRED)},
     "ShaderFlag": {"name": (_flag, REQUIRED)},
     "Sampler": {
@@ -231,14 +231,16 @@ def _read_xml(paths: Paths, file: File) -> MaterialFile:
     top = read_attributes(root, {"class": (str, ""), "link": (str, "")}, paths.report)
     material = MaterialFile(xml=True, category=top["class"])
     if top["link"]:
-        material.link = Include(paths.require(top["link"], root.where, "material"), (), root.where)
+        material.link = MaterialRef(
+            paths.require(top["link"], root.where, "material"), (), root.where
+        )
     for tag in known_children(root, _XML_CHILDREN, paths.report):
         keys = read_attributes(tag, _XML_CHILDREN[tag.name], paths.report)
         if None in keys.values():
             continue
         if tag.name == "Shader":
             shader = paths.require(keys["source"], tag.where, "shader")
-            material.shader = Include(shader, (), tag.where)
+            material.shader = MaterialRef(shader, (), tag.where)
         elif tag.name == "ShaderFlag":
             material.flags.add(keys["name"])
         elif tag.name == "Uniform":

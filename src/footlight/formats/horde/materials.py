@@ -10,14 +10,14 @@ from footlight.core.diagnostics import Location, suggest
 from footlight.formats.horde.material_files import (
     SURFACE,
     ZERO,
-    Include,
+    ContextDefinition,
     MaterialFile,
+    MaterialRef,
     MaterialSampler,
     Vector,
-    WrittenContext,
     load_material_file,
 )
-from footlight.formats.horde.paths import Paths, closes_cycle, remembered
+from footlight.formats.horde.paths import Paths, cached_per_file, closes_cycle
 from footlight.formats.horde.shaders import (
     declared_uniforms,
     expand_includes,
@@ -27,7 +27,7 @@ from footlight.formats.horde.shaders import (
 
 
 @dataclass(frozen=True, slots=True)
-class Context:
+class FlatContext:
     shader: File | None
     state: File | None
     origin: File
@@ -40,7 +40,7 @@ class FlatMaterial:
     written: MaterialFile
     inputs: dict[str, Vector]
     samplers: dict[str, MaterialSampler] = field(default_factory=dict)
-    contexts: dict[str, Context] = field(default_factory=dict)
+    contexts: dict[str, FlatContext] = field(default_factory=dict)
     link: File | None = None
     linked_inputs: dict[str, Vector] = field(default_factory=dict)
 
@@ -69,7 +69,7 @@ class FlatMaterial:
             result["flags"] = sorted(self.written.flags)
         return result
 
-    def _describe(self, context: Context) -> dict[str, Any]:
+    def _describe(self, context: FlatContext) -> dict[str, Any]:
         return {
             "shader": context.shader and context.shader.name,
             "state": context.state and context.state.name,
@@ -84,13 +84,13 @@ class FlatMaterial:
         }
 
 
-@remembered
+@cached_per_file
 def load_hook(paths: Paths, file: File) -> ShaderSource | None:
     source = load_include(paths, file)
     return source and expand_includes(paths, source, set())
 
 
-@remembered
+@cached_per_file
 def load_material(paths: Paths, file: File) -> FlatMaterial | None:
     if (written := load_material_file(paths, file)) is None:
         return None
@@ -100,7 +100,7 @@ def load_material(paths: Paths, file: File) -> FlatMaterial | None:
             _merge(paths, flat, inner, include)
     for name, context in written.contexts.items():
         uniforms = _wire(paths, flat, name, context)
-        flat.contexts[name] = Context(
+        flat.contexts[name] = FlatContext(
             context.shader, context.state, file, uniforms, context.surface
         )
     if written.link and (linked := _follow(paths, file, written.link)):
@@ -111,7 +111,7 @@ def load_material(paths: Paths, file: File) -> FlatMaterial | None:
     return flat
 
 
-def _follow(paths: Paths, owner: File, include: Include) -> FlatMaterial | None:
+def _follow(paths: Paths, owner: File, include: MaterialRef) -> FlatMaterial | None:
     def references(file: File) -> Iterator[File]:
         if written := load_material_file(paths, file):
             yield from (i.file for i in (*written.includes, written.link) if i and i.file)
@@ -121,7 +121,7 @@ def _follow(paths: Paths, owner: File, include: Include) -> FlatMaterial | None:
     return load_material(paths, include.file)
 
 
-def _merge(paths: Paths, flat: FlatMaterial, inner: FlatMaterial, include: Include) -> None:
+def _merge(paths: Paths, flat: FlatMaterial, inner: FlatMaterial, include: MaterialRef) -> None:
     rewired: dict[str, Uniform] = {}
     if inner.written.xml:
         message, fix = "a .material.xml cannot be included", "name a .material.json"
@@ -155,7 +155,7 @@ def _merge(paths: Paths, flat: FlatMaterial, inner: FlatMaterial, include: Inclu
 
 
 def _wire(
-    paths: Paths, flat: FlatMaterial, name: str, context: WrittenContext
+    paths: Paths, flat: FlatMaterial, name: str, context: ContextDefinition
 ) -> dict[str, Uniform]:
     uniforms: dict[str, Uniform] = {}
     known: set[str] | None = None
@@ -197,4 +197,4 @@ def _adopt_contexts(
         name: Uniform(flat.inputs.get(name, default), name)
         for name, (_, default) in shader.uniforms.items()
     }
-    flat.contexts = dict.fromkeys(shader.contexts, Context(file, None, origin, uniforms))
+    flat.contexts = dict.fromkeys(shader.contexts, FlatContext(file, None, origin, uniforms))

@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from footlight.assets.files import File
-from footlight.assets.importing import checked
+from footlight.assets.importing import checked_skeleton
 from footlight.assets.model import Joint, Model, Part, Skeleton, Skin
 from footlight.assets.prefab import Node, Prefab
 from footlight.core.diagnostics import ContentError
@@ -48,4 +48,4 @@ def merged_model(paths: Paths, file: File) -> Model | None:
     if len(meshes) < 2:
         return next(iter(models.values()), None)
     gather(prefab.entities[0], -1)
-    return Model(tuple(parts), checked(Skeleton(tuple(joints)), file.at()))
+    return Model(tuple(parts), checked_skeleton(Skeleton(tuple(joints)), file.at()))

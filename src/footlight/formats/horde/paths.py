@@ -38,7 +38,7 @@ class Mods:
     overrides: dict[str, tuple[str, Location]] = field(default_factory=dict)
 
 
-def remembered(load: Callable[["Paths", File], T]) -> Callable[["Paths", File], T | None]:
+def cached_per_file(load: Callable[["Paths", File], T]) -> Callable[["Paths", File], T | None]:
     """Make a loader run once for each version of a file; it gives None after a fatal fault."""
 
     @functools.wraps(load)
@@ -164,7 +164,7 @@ class Paths:
         return mods
 
 
-@remembered
+@cached_per_file
 def _load_mod(paths: Paths, file: File) -> Mod | None:
     data = paths.library.read(file)
     if b'"info"' not in data and b'"overrides"' not in data and data.strip():

@@ -19,18 +19,18 @@ from footlight.formats.horde.elements import (
     OPTIONAL,
     REQUIRED,
     VECTOR,
-    Table,
+    AttributeTable,
     Tag,
     between,
     boolean,
     choice,
+    integer,
     known_children,
     load_tag,
     number,
     read_attributes,
-    whole,
 )
-from footlight.formats.horde.file_kind import FileKind
+from footlight.formats.horde.materials import load_material
 from footlight.formats.horde.paths import Paths, material_name
 
 _ORDERS: dict[str, steps.Order] = {
@@ -41,34 +41,34 @@ _ORDERS: dict[str, steps.Order] = {
 }
 _NAME, _TEXT, _OFF = (str, REQUIRED), (str, ""), (boolean, False)
 _ORDER = choice(*_ORDERS), "STATECHANGES"
-_PIPELINE: Table = {
+_PIPELINE: AttributeTable = {
     "name": (str, None),
     "colorSpace": (choice("linear", "gamma"), OPTIONAL),
-    "samples": (whole(0, 64), OPTIONAL),
+    "samples": (integer(0, 64), OPTIONAL),
 }
-_TARGET: Table = {
+_TARGET: AttributeTable = {
     "id": _NAME,
     "depthBuf": (boolean, REQUIRED),
-    "numColBufs": (whole(0, 4), REQUIRED),
+    "numColBufs": (integer(0, 4), REQUIRED),
     "format": (choice(*get_args(steps.PixelFormat)), "RGBA8"),
-    "width": (whole(0, MAX_TARGET_SIDE), 0),
-    "height": (whole(0, MAX_TARGET_SIDE), 0),
+    "width": (integer(0, MAX_TARGET_SIDE), 0),
+    "height": (integer(0, MAX_TARGET_SIDE), 0),
     "scale": (between(1e-5, 16), 1.0),
-    "maxSamples": (whole(0, 64), 0),
+    "maxSamples": (integer(0, 64), 0),
 }
-_SETUP: dict[str, Table] = {
+_SETUP: dict[str, AttributeTable] = {
     "RenderTarget": _TARGET,
     "GlobalRenderTarget": {
         **_TARGET,
         "depthBuf": (boolean, True),
-        "numColBufs": (whole(0, 4), 1),
+        "numColBufs": (integer(0, 4), 1),
     },
     "Effect": {"name": _NAME},
 }
-_STAGE: Table = {"id": _TEXT, "enabled": (boolean, True), "link": (str, None)}
-COMMANDS: dict[str, Table] = {
+_STAGE: AttributeTable = {"id": _TEXT, "enabled": (boolean, True), "link": (str, None)}
+COMMANDS: dict[str, AttributeTable] = {
     "SwitchTarget": {"target": _NAME},
-    "BindBuffer": {"sampler": _NAME, "sourceRT": _NAME, "bufIndex": (whole(0, 32), REQUIRED)},
+    "BindBuffer": {"sampler": _NAME, "sourceRT": _NAME, "bufIndex": (integer(0, 32), REQUIRED)},
     "UnbindBuffers": {},
     "ClearTarget": {
         "depthBuf": _OFF,
@@ -80,8 +80,8 @@ COMMANDS: dict[str, Table] = {
         "context": _NAME,
         "class": _TEXT,
         "order": _ORDER,
-        "scene": (whole(0, 1 << 30), None),
-        "forceLodLevel": (whole(-1, 255), None),
+        "scene": (integer(0, 1 << 30), None),
+        "forceLodLevel": (integer(-1, 255), None),
         "cached": (boolean, None),
         "fallback": (boolean, OPTIONAL),
     },
@@ -98,12 +98,12 @@ COMMANDS: dict[str, Table] = {
 
 @dataclass(frozen=True, slots=True)
 class Entry:
-    """An element with its attributes read. One that is not `sound` is listed but not run."""
+    """An element with its attributes read. One that is not `valid` is listed but not run."""
 
     name: str
     values: dict[str, Any]
     where: Location
-    sound: bool = True
+    valid: bool = True
     children: "tuple[Entry, ...]" = ()
 
 
@@ -129,22 +129,6 @@ class PipelineFile:
                 for stage in self.stages
             ],
         }
-
-
-class Pipelines(FileKind):
-    section, asset = "pipelines", steps.Pipeline
-
-    def __init__(self, paths: Paths, commands: Collection[str]) -> None:
-        super().__init__(paths)
-        self.commands = commands
-
-    def lower(self, file: File, part: str) -> object | None:
-        written = load_pipeline(self.paths, file, self.commands)
-        return written and lower_pipeline(self.paths, file.name, written)
-
-    def describe(self, file: File) -> Any:
-        written = load_pipeline(self.paths, file, self.commands)
-        return written and written.to_json()
 
 
 def load_pipeline(paths: Paths, file: File, registered: Collection[str]) -> PipelineFile | None:
@@ -174,8 +158,8 @@ class _PipelineReader:
             message = f"there is already a target {name!r}"
             self.report.error(tag.where, "duplicate-name", message, fix="give it another id")
         elif name is not None:
-            sound = None not in values.values() and self._fits(values, tag.where)
-            self.pipeline.targets[name] = Entry(tag.name, values, tag.where, sound)
+            valid = None not in values.values() and self._fits(values, tag.where)
+            self.pipeline.targets[name] = Entry(tag.name, values, tag.where, valid)
 
     def _fits(self, target: dict[str, Any], where: Location) -> bool:
         if not (target["numColBufs"] or target["depthBuf"]):
@@ -212,14 +196,14 @@ class _PipelineReader:
         values = read_attributes(tag, table, self.report)
         if values.get("material") is not None:
             values["material"] = material_name(self.paths, values["material"], tag.where)
-        sound = all(values[key] is not None for key in table if table[key][1] is REQUIRED)
+        valid = all(values[key] is not None for key in table if table[key][1] is REQUIRED)
         if values.get("target"):
-            sound &= self._has_buffer(values["target"], None, tag.where)
+            valid &= self._has_buffer(values["target"], None, tag.where)
         if values.get("sourceRT") is not None:
-            sound &= self._has_buffer(values["sourceRT"], values.get("bufIndex", 0), tag.where)
-        if sound and "material" in values:
-            sound = self._material_has(values, tag.where)
-        return Entry(tag.name, values, tag.where, sound)
+            valid &= self._has_buffer(values["sourceRT"], values.get("bufIndex", 0), tag.where)
+        if valid and "material" in values:
+            valid = self._material_has(values, tag.where)
+        return Entry(tag.name, values, tag.where, valid)
 
     def _has_buffer(self, name: str, buffer: int | None, where: Location) -> bool:
         targets = self.pipeline.targets
@@ -227,7 +211,7 @@ class _PipelineReader:
             fix = suggest(name, targets, "declare it in <Setup>")
             self.report.error(where, "unknown-value", f"no target is named {name!r}", fix=fix)
             return False
-        if name != PREVIOUS and not targets[name].sound:
+        if name != PREVIOUS and not targets[name].valid:
             return False
         values = {"numColBufs": 1, "depthBuf": True} if name == PREVIOUS else targets[name].values
         buffers = [*range(values["numColBufs"]), *[DEPTH_BUFFER] * values["depthBuf"]]
@@ -239,9 +223,6 @@ class _PipelineReader:
 
     def _material_has(self, values: dict[str, Any], where: Location) -> bool:
         """Tell whether a command's material has the input or context that it names."""
-        # Every game reads a pipeline as it starts, and most name no material.
-        from footlight.formats.horde.materials import load_material
-
         name, library = values["material"], self.paths.library
         if file := library.find(name, exact=True):
             flat = load_material(self.paths, file)
@@ -263,7 +244,7 @@ def lower_pipeline(paths: Paths, name: str, written: PipelineFile) -> steps.Pipe
     stages = tuple(
         steps.Stage(
             stage.values["id"],
-            tuple(_step(paths, command) for command in stage.children if command.sound),
+            tuple(_step(paths, command) for command in stage.children if command.valid),
             stage.values["enabled"],
             stage.values["link"],
         )
@@ -272,7 +253,7 @@ def lower_pipeline(paths: Paths, name: str, written: PipelineFile) -> steps.Pipe
     return steps.Pipeline(
         name,
         stages,
-        {key: _target(target) for key, target in written.targets.items() if target.sound},
+        {key: _target(target) for key, target in written.targets.items() if target.valid},
         linear=written.values.get("colorSpace") == "linear",
         samples=written.values.get("samples", 0),
         effects=tuple(written.effects),

@@ -46,8 +46,10 @@ _AUTO_NAMES = {
     "nearPlane": "near_clip_distance",
     "farPlane": "far_clip_distance",
 }
-AUTOS = glsl.OLD_AUTOS | {uniform: Auto(name) for uniform, name in _AUTO_NAMES.items()}
-NEUTRAL_VALUES = {"modelScale": (1.0,), "lodLevels": (0.0, 1e6, 1e6, 1.0)}
+AUTO_UNIFORMS = glsl.OLD_AUTO_UNIFORMS | {
+    uniform: Auto(name) for uniform, name in _AUTO_NAMES.items()
+}
+GLOBAL_DEFAULTS = {"modelScale": (1.0,), "lodLevels": (0.0, 1e6, 1e6, 1.0)}
 """The game's values that do not start at 0."""
 
 
@@ -59,7 +61,7 @@ def load_program(paths: Paths, file: File, context: str, flags: frozenset[int]) 
 
 def _lower(paths: Paths, file: File, name: str, flags: frozenset[int]) -> Program | None:
     shader = load_shader(paths, file)
-    if shader is None or not shader.whole or (context := shader.contexts.get(name)) is None:
+    if shader is None or not shader.complete or (context := shader.contexts.get(name)) is None:
         return None
     for buffer, where in shader.buffers:
         message = f"buffer {buffer} is not filled: storage buffers need OpenGL 4.3"
@@ -84,6 +86,10 @@ def _lower(paths: Paths, file: File, name: str, flags: frozenset[int]) -> Progra
         fragment=upgraded("PixelShader", "fragment"),
         geometry=upgraded("GeometryShader", "geometry") if "GeometryShader" in code else None,
         attributes=ATTRIBUTES,
-        autos={uniform: auto for uniform, auto in AUTOS.items() if uniform not in shader.uniforms},
+        autos={
+            uniform: auto
+            for uniform, auto in AUTO_UNIFORMS.items()
+            if uniform not in shader.uniforms
+        },
         where=context.where,
     )

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from footlight.core.diagnostics import ContentError, Diagnostics, Location
-from footlight.formats.horde.binary import Cursor
+from footlight.formats.horde.binary import BinaryReader
 
 MAX_VOXELS = 1 << 25
 """In all the boxes of a file, empty cells included."""
@@ -47,22 +47,22 @@ class Voxels:
 
 
 def parse_qubicle(data: bytes, where: Location, report: Diagnostics) -> Voxels:
-    cursor = Cursor(data, where)
-    _, bgra, right_handed, packed, _, count = cursor.array("<u4", 6, "the header").tolist()
+    reader = BinaryReader(data, where)
+    _, bgra, right_handed, packed, _, count = reader.array("<u4", 6, "the header").tolist()
     if max(bgra, right_handed, packed) > 1:
-        raise cursor.wrong("is not a Qubicle binary file")
+        raise reader.error("is not a Qubicle binary file")
     matrices: list[VoxelMatrix] = []
     total = 0
     for _ in range(count):
-        if not cursor.left:
+        if not reader.left:
             message = f"holds {len(matrices)} of the {count} matrices that its header promises"
             report.warning(where, "truncated", message, fix="export it again")
             break
-        length = int(cursor.array("u1", 1, "a matrix")[0])
-        name = cursor.array("u1", length, "a matrix's name").tobytes().decode("utf-8", "replace")
+        length = int(reader.array("u1", 1, "a matrix")[0])
+        name = reader.array("u1", length, "a matrix's name").tobytes().decode("utf-8", "replace")
         what = f"matrix {name!r}"
-        size = cursor.array("<u4", 3, what).tolist()
-        position = tuple(cursor.array("<i4", 3, what).tolist())
+        size = reader.array("<u4", 3, what).tolist()
+        position = tuple(reader.array("<i4", 3, what).tolist())
         total += math.prod(size)
         if total > MAX_VOXELS or max(size) > MAX_SIDE or len(matrices) == MAX_MATRICES:
             message = (
@@ -71,7 +71,7 @@ def parse_qubicle(data: bytes, where: Location, report: Diagnostics) -> Voxels:
             )
             raise ContentError(where, "limit", message, fix="crop or split the model")
         words = (
-            _unpack(cursor, size, what) if packed else cursor.array("<u4", math.prod(size), what)
+            _unpack(reader, size, what) if packed else reader.array("<u4", math.prod(size), what)
         )
         colors = words & 0xFFFFFF if bgra else words.byteswap() >> 8
         cells = np.where(words >> 24, colors | FILLED, 0).astype(np.uint32)
@@ -79,9 +79,9 @@ def parse_qubicle(data: bytes, where: Location, report: Diagnostics) -> Voxels:
     return Voxels(tuple(matrices), bool(right_handed), where)
 
 
-def _unpack(cursor: Cursor, size: list[int], what: str) -> NDArray[np.uint32]:
+def _unpack(reader: BinaryReader, size: list[int], what: str) -> NDArray[np.uint32]:
     area = size[0] * size[1]
-    words = np.frombuffer(cursor.data, "<u4", cursor.left // 4, cursor.offset)
+    words = np.frombuffer(reader.data, "<u4", reader.left // 4, reader.offset)
     at = 0
     cells = np.zeros((size[2], area), np.uint32)
     try:
@@ -93,11 +93,11 @@ def _unpack(cursor: Cursor, size: list[int], what: str) -> NDArray[np.uint32]:
                     run, word = words.item(at + 1), words.item(at + 2)
                     at += 2
                 if filled + run > area:
-                    raise cursor.wrong(f"a slice of {what} holds more than its {area} voxels")
+                    raise reader.error(f"a slice of {what} holds more than its {area} voxels")
                 layer[filled : filled + run] = word
                 filled, at = filled + run, at + 1
             at += 1
     except IndexError:
-        raise cursor.truncated(what) from None
-    cursor.offset += 4 * at
+        raise reader.truncated(what) from None
+    reader.offset += 4 * at
     return cells.ravel()

@@ -1,8 +1,7 @@
-"""The reader of Horde3D and Stonehearth files. Its parsers are imported when first needed."""
+"""The reader of Horde3D and Stonehearth files."""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property
 from typing import Any
 
 from footlight.assets.files import File
@@ -10,7 +9,7 @@ from footlight.assets.library import Library, Reader
 from footlight.assets.material import MaterialAsset
 from footlight.assets.model import Model
 from footlight.assets.pipeline import Pipeline
-from footlight.formats.horde.file_kind import FileKind
+from footlight.formats.horde.kinds import FileKind, file_kinds
 from footlight.formats.horde.paths import GAME_FOLDER, Paths
 
 _PIPELINE_FILE = re.compile(r"\.pipeline[^/]*\.xml$", re.IGNORECASE)
@@ -36,18 +35,7 @@ class HordeReader(Reader):
         self.paths = Paths(library)
         self.commands: set[str] = set()
         """The pipeline commands that the application has registered; others draw a warning."""
-
-    @cached_property
-    def _pipelines(self) -> FileKind:
-        from footlight.formats.horde.pipelines import Pipelines
-
-        return Pipelines(self.paths, self.commands)
-
-    @cached_property
-    def _other_kinds(self) -> Mapping[str, FileKind]:
-        from footlight.formats.horde.kinds import file_kinds
-
-        return file_kinds(self.paths)
+        self._kinds = file_kinds(self.paths, self.commands)
 
     def claims(self, file: File) -> bool:
         return bool(_PIPELINE_FILE.search(file.name))
@@ -79,7 +67,7 @@ class HordeReader(Reader):
             return None
         if (file := self.library.find(path)) is None or self.library.reader_of(file):
             return None
-        return self._kind(suffix[kind]).read(kind, file, part)
+        return self._kinds[suffix[kind]].read(kind, file, part)
 
     def names(self, kind: type) -> Iterable[str]:
         if kind is not Pipeline:
@@ -102,10 +90,4 @@ class HordeReader(Reader):
 
     def _kind_of(self, file: File) -> FileKind:
         endings = (suffix for suffix in self.suffixes if file.name.lower().endswith(suffix))
-        return self._kind(next(endings, ".pipeline.xml"))
-
-    def _kind(self, suffix: str) -> FileKind:
-        return self._pipelines if suffix == ".pipeline.xml" else self._other_kinds[suffix]
-
-
-READERS = (HordeReader,)
+        return self._kinds[next(endings, ".pipeline.xml")]

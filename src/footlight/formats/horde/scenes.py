@@ -14,21 +14,21 @@ from footlight.core.diagnostics import ContentError, Location, suggest
 from footlight.formats.horde.elements import (
     OPTIONAL,
     REQUIRED,
-    Table,
+    AttributeTable,
     Tag,
     between,
     boolean,
+    integer,
     load_tag,
     number,
     read_attributes,
-    whole,
 )
-from footlight.formats.horde.geometry import Geometry, load_geometry
-from footlight.formats.horde.paths import Paths, closes_cycle, material_name, remembered
+from footlight.formats.horde.geometry import GeoFile, load_geometry
+from footlight.formats.horde.paths import Paths, cached_per_file, closes_cycle, material_name
 
 MAX_NODES = 1_000_000
-_NAME, _INDEX = (str, REQUIRED), whole(0, 1 << 31)
-_PLACEMENT: Table = {
+_NAME, _INDEX = (str, REQUIRED), integer(0, 1 << 31)
+_PLACEMENT: AttributeTable = {
     "name": (str, ""),
     **{f"{kind}{axis}": (number, float(kind == "s")) for kind in "trs" for axis in "xyz"},
 }
@@ -38,7 +38,7 @@ _IGNORED = {
     "Light": ("shadowSplitLambda",),
     "Camera": ("outputTex", "outputBufferIndex"),
 }
-_NODES: dict[str, Table] = {
+_NODES: dict[str, AttributeTable] = {
     "Group": {},
     "Reference": {"sceneGraph": _NAME},
     "Model": {"geometry": _NAME, "softwareSkinning": (boolean, OPTIONAL)},
@@ -59,7 +59,7 @@ _NODES: dict[str, Table] = {
         "fov": (between(0, 360), 90.0),
         **{f"col_{channel}": (number, 1.0) for channel in "RGB"},
         "colMult": (between(0), 1.0),
-        "shadowMapCount": (whole(0, 4), 0),
+        "shadowMapCount": (integer(0, 4), 0),
         "shadowMapBias": (number, 0.005),
     },
     "Camera": {
@@ -113,7 +113,7 @@ class SceneNode:
         return {"type": self.kind, **values, "children": [c.to_json() for c in self.children]}
 
 
-@remembered
+@cached_per_file
 def load_scene(paths: Paths, file: File) -> SceneNode | None:
     return _read_node(paths, load_tag(paths.library, file), False)
 
@@ -121,7 +121,7 @@ def load_scene(paths: Paths, file: File) -> SceneNode | None:
 def _read_node(paths: Paths, tag: Tag, in_model: bool) -> SceneNode | None:
     report, kind = paths.report, tag.name
     if kind in _NODES:
-        ignored: Table = dict.fromkeys(_IGNORED.get(kind, ()), (str, OPTIONAL))
+        ignored: AttributeTable = dict.fromkeys(_IGNORED.get(kind, ()), (str, OPTIONAL))
         values = read_attributes(tag, {**_PLACEMENT, **_NODES[kind], **ignored}, report)
     elif kind in _UNDRAWN_NODES:
         return SceneNode(kind, {}, (), tag.where)
@@ -150,7 +150,7 @@ def _read_node(paths: Paths, tag: Tag, in_model: bool) -> SceneNode | None:
     return SceneNode(kind, values, tuple(filter(None, children)), tag.where)
 
 
-@remembered
+@cached_per_file
 def model_nodes(paths: Paths, file: File) -> list[SceneNode]:
     root = load_scene(paths, file)
     return [node for node in root.walk() if node.kind == "Model"] if root else []
@@ -170,7 +170,7 @@ def lower_scene(paths: Paths, file: File) -> Prefab | None:
     return Prefab((tree.node,), where=file.at(1)) if tree else None
 
 
-@remembered
+@cached_per_file
 def _referenced(paths: Paths, file: File) -> list[File]:
     root = load_scene(paths, file)
     named = (node.values.get("sceneGraph") for node in root.walk()) if root else ()
@@ -187,7 +187,7 @@ def referenced_file(paths: Paths, file: File, node: SceneNode) -> File | None:
     return target
 
 
-@remembered
+@cached_per_file
 def _lower_file(paths: Paths, file: File) -> _Tree | None:
     model_numbers = iter(range(MAX_NODES))
     owner = paths.asset_name(file)
@@ -289,7 +289,7 @@ def lower_model(paths: Paths, file: File, part: str) -> Model | None:
     return _assemble(paths, node, geometry) if node and geometry else None
 
 
-def _assemble(paths: Paths, model: SceneNode, geometry: Geometry) -> Model:
+def _assemble(paths: Paths, model: SceneNode, geometry: GeoFile) -> Model:
     joints = [Joint(model.values["name"])]
     meshes: list[tuple[int, SceneNode]] = []
     # A joint that the scene leaves out keeps its bind pose, as joint 0 always does.

@@ -8,8 +8,8 @@ from footlight.assets import glsl
 from footlight.assets.files import File
 from footlight.assets.program import ShaderSource
 from footlight.core.diagnostics import ContentError, Location, suggest
-from footlight.formats.horde.elements import Table, choice, number, whole
-from footlight.formats.horde.paths import Paths, remembered
+from footlight.formats.horde.elements import AttributeTable, choice, integer, number
+from footlight.formats.horde.paths import Paths, cached_per_file
 from footlight.formats.horde.states import DEFAULT_STATE, STATE_KEYS, read_state_value
 from footlight.formats.horde.tokens import Token, Tokens
 
@@ -28,12 +28,12 @@ def _quoted(text: str) -> str:
     return text[1:-1]
 
 
-_SAMPLER_KEYS: Table = {
+_SAMPLER_KEYS: AttributeTable = {
     "Texture": (_quoted, None),
     "Address": (choice("Wrap", "Clamp", "Border", "ClampBorder"), "Wrap"),
     "Filter": (choice("Trilinear", "Bilinear", "None", "Pixely"), "Trilinear"),
-    "MaxAnisotropy": (whole(0, 16), 8),
-    "TexUnit": (whole(-1, 31), -1),
+    "MaxAnisotropy": (integer(0, 16), 8),
+    "TexUnit": (integer(-1, 31), -1),
     "Usage": (choice("Texture", "ComputeImageRO", "ComputeImageWO", "ComputeImageRW"), "Texture"),
 }
 
@@ -59,7 +59,7 @@ class ShaderContext:
 
 
 @dataclass(slots=True)
-class Shader:
+class ShaderFile:
     """A Stonehearth shader has one context, named "". `code` has the sections in use, expanded."""
 
     file: File
@@ -73,7 +73,7 @@ class Shader:
     flags: set[int] = field(default_factory=set)
     declared: dict[str, str] = field(default_factory=dict)
     """The uniforms of the GLSL text, with their types."""
-    whole: bool = True
+    complete: bool = True
     """False if some code is missing; compiling it would only report the same fault again."""
 
     def to_json(self) -> dict[str, Any]:
@@ -94,7 +94,7 @@ class Shader:
         }
 
 
-@remembered
+@cached_per_file
 def load_include(paths: Paths, file: File) -> ShaderSource:
     return glsl.located(paths.library.text(file), file.at(1))
 
@@ -130,10 +130,10 @@ def is_shader(paths: Paths, file: File) -> bool:
     return bool(_SECTION.search(glsl.blank_comments(_from_first_section(paths, file))))
 
 
-@remembered
-def load_shader(paths: Paths, file: File) -> Shader:
+@cached_per_file
+def load_shader(paths: Paths, file: File) -> ShaderFile:
     sections = _split_sections(paths, file)
-    shader = Shader(file, list(sections))
+    shader = ShaderFile(file, list(sections))
     if "FX" in sections:
         _read_declarations(paths, Tokens(sections["FX"]), shader)
     if not shader.contexts:
@@ -145,10 +145,10 @@ def load_shader(paths: Paths, file: File) -> Shader:
         if name not in sections:
             fix = suggest(name, sections.keys() - {"FX"}, f"start its code with [[{name}]]")
             paths.report.error(where, "missing-key", f"there is no section [[{name}]]", fix=fix)
-            shader.whole = False
+            shader.complete = False
         elif name not in shader.code:
             if (code := expand_includes(paths, sections[name], shader.includes)) is None:
-                code, shader.whole = sections[name], False
+                code, shader.complete = sections[name], False
             shader.flags.update(map(int, FLAG.findall(code.text)))
             shader.declared |= declared_uniforms(code)
             shader.code[name] = ShaderSource(FLAG.sub(r"_F\1_", code.text), code.lines)
@@ -177,7 +177,7 @@ def _split_sections(paths: Paths, file: File) -> dict[str, ShaderSource]:
     return sections
 
 
-def _read_declarations(paths: Paths, tokens: Tokens, shader: Shader) -> None:
+def _read_declarations(paths: Paths, tokens: Tokens, shader: ShaderFile) -> None:
     blocks: dict[str, dict[str, ShaderContext]] = {"": {}, "OpenGL4": {}, "OpenGLES3": {}}
     while tokens:
         if tokens.accept(";"):
@@ -250,7 +250,7 @@ def _read_context(tokens: Tokens, contexts: dict[str, ShaderContext]) -> None:
             tokens.expect("GLSL")
             context.stages[key] = tokens.name()
         elif key == "TessPatchVertices":
-            context.state[key] = tokens.take("a number").convert(key, whole(1, 32))
+            context.state[key] = tokens.take("a number").convert(key, integer(1, 32))
         else:
             context.state[key] = read_state_value(key, tokens)
         tokens.expect(";")

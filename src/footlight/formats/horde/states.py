@@ -6,8 +6,8 @@ from typing import Any, Literal
 from footlight.assets.files import File
 from footlight.assets.glsl import located
 from footlight.core.state import Blend, Compare, Factor, RenderState, Stencil, StencilAction
-from footlight.formats.horde.elements import Table, boolean, choice, whole
-from footlight.formats.horde.paths import Paths, remembered
+from footlight.formats.horde.elements import AttributeTable, boolean, choice, integer
+from footlight.formats.horde.paths import Paths, cached_per_file
 from footlight.formats.horde.tokens import Tokens
 
 _BLENDS = {
@@ -65,7 +65,7 @@ def _channels(text: str) -> str:
     return "".join(letter for letter in "RGBA" if letter in text.upper())
 
 
-STATE_KEYS: Table = {
+STATE_KEYS: AttributeTable = {
     "ZEnable": (boolean, True),
     "ZWriteEnable": (boolean, True),
     "ZFunc": (choice(*_DEPTH_TESTS), "LessEqual"),
@@ -75,7 +75,7 @@ STATE_KEYS: Table = {
     "ColorWriteMask": (_channels, "RGBA"),
     "StencilFunc": (choice(*_STENCIL_TESTS), "Always"),
     "StencilOp": (choice(*_STENCIL_ACTIONS), "Off"),
-    "StencilRef": (whole(0, 255), 0),
+    "StencilRef": (integer(0, 255), 0),
 }
 DEFAULT_STATE: Mapping[str, Any] = {key: default for key, (_, default) in STATE_KEYS.items()}
 
@@ -91,7 +91,7 @@ def read_state_value(key: str, tokens: Tokens) -> Any:
     return factors
 
 
-@remembered
+@cached_per_file
 def load_state(paths: Paths, file: File) -> dict[str, Any]:
     """Return every key of a `.state` file."""
     tokens = Tokens(located(paths.library.text(file), file.at(1)))

@@ -21,7 +21,7 @@ _SQUARE = np.array([[0, 0], [1, 0], [1, 1], [0, 1]])
 
 
 @dataclass(frozen=True, slots=True)
-class Paint:
+class ColorOverride:
     """What becomes of one colour of the file: another colour (0xRRGGBB), its own material."""
 
     color: int | None = None
@@ -31,18 +31,18 @@ class Paint:
 def voxel_model(
     voxels: Voxels,
     material: MaterialAsset | str | None,
-    paints: Mapping[int, Paint] | None = None,
+    overrides: Mapping[int, ColorOverride] | None = None,
     scale: float = VOXEL_SIZE,
 ) -> Model:
     """Return one part for each material, with the voxels' colours on its vertices."""
-    paints = paints or {}
-    materials = [None, *dict.fromkeys(p.material for p in paints.values() if p.material)]
+    overrides = overrides or {}
+    materials = [None, *dict.fromkeys(p.material for p in overrides.values() if p.material)]
     # A label is a cell's colour, with its material's number above that.
     relabelled = {
         FILLED | old: FILLED
-        | (old if paint.color is None else paint.color)
-        | materials.index(paint.material) << _COLOR_BITS
-        for old, paint in paints.items()
+        | (old if override.color is None else override.color)
+        | materials.index(override.material) << _COLOR_BITS
+        for old, override in overrides.items()
     }
     found, count = [], 0
     for matrix in voxels.matrices:

@@ -7,6 +7,7 @@ from footlight.assets.files import File
 from footlight.assets.image import Image
 from footlight.assets.library import Reader
 from footlight.assets.raster import decode_raster
+from footlight.formats.images.dds import decode_dds
 from footlight.formats.images.radiance import decode_radiance
 
 
@@ -18,8 +19,6 @@ class ImageReader(Reader):
             return None
         data = self.library.read(file)
         if data.startswith(b"DDS "):
-            from footlight.formats.images.dds import decode_dds
-
             return decode_dds(data, file.at())
         if data.startswith(b"#?"):
             return decode_radiance(data, file.at())
@@ -40,6 +39,3 @@ class ImageReader(Reader):
                     "type": image.pixels.dtype.name,
                 }
         return {"images": images} if images else {}
-
-
-READERS = (ImageReader,)

@@ -56,7 +56,7 @@ Indices = NDArray[np.intp]
 
 
 @dataclass
-class Batch:
+class MaterialGroup:
     """The faces, lines or points that have one material."""
 
     where: Location
@@ -67,13 +67,13 @@ class Batch:
     lines: list[int] = field(default_factory=list)
 
 
-class Geometry:
+class ObjFile:
     """A parsed OBJ file. A bad number or corner raises `ContentError`."""
 
     def __init__(self, text: str, file: File, report: Diagnostics) -> None:
         self._file = file
         self.libraries: list[tuple[str, Location]] = []
-        self._batches: dict[tuple[str, Primitive], Batch] = {}
+        self._batches: dict[tuple[str, Primitive], MaterialGroup] = {}
         # Row 0 of each list stands in where a corner names none.
         self._positions, self._uvs, self._normals = [[0.0] * 3], [[0.0] * 2], [[0.0] * 3]
         self._colors: dict[int, list[float]] = {}
@@ -94,7 +94,7 @@ class Geometry:
                 self._normals.append(read_numbers(rest.split(), (3,), file, line))
             elif keyword in ELEMENTS:
                 if (key := (material, ELEMENTS[keyword])) not in self._batches:
-                    self._batches[key] = Batch(named_at)
+                    self._batches[key] = MaterialGroup(named_at)
                 self._add(self._batches[key], key[1], rest.split(), smoothing, line)
             elif keyword == "s":
                 smoothing = groups.setdefault(rest.lower(), len(groups))
@@ -136,7 +136,12 @@ class Geometry:
             yield mesh, material, batch.where
 
     def _add(
-        self, batch: Batch, primitive: Primitive, words: list[str], smoothing: int, line: int
+        self,
+        batch: MaterialGroup,
+        primitive: Primitive,
+        words: list[str],
+        smoothing: int,
+        line: int,
     ) -> None:
         if len(words) < CORNERS[primitive]:
             message = f"{CORNERS[primitive]} or more corners are needed, not {len(words)}"
@@ -160,7 +165,7 @@ class Geometry:
         lists = self._positions, self._uvs, self._normals
         return tuple(n if n >= 0 else (len(t) + n or n) for n, t in zip(corner, lists, strict=True))
 
-    def _corners(self, batch: Batch, tables: list[Matrix]) -> Indices:
+    def _corners(self, batch: MaterialGroup, tables: list[Matrix]) -> Indices:
         corners = np.array(batch.corners, np.intp).reshape(-1, 3)
         wrong = (corners < (1, 0, 0)) | (corners >= [len(table) for table in tables])
         if wrong.any():
@@ -172,7 +177,7 @@ class Geometry:
             raise ContentError(self._file.at(line), "bad-value", message, fix=fix)
         return corners
 
-    def _triangles(self, batch: Batch, positions: Matrix, vertices: Indices) -> Indices:
+    def _triangles(self, batch: MaterialGroup, positions: Matrix, vertices: Indices) -> Indices:
         """Return rows of three corners."""
         triangles = []
         for faces, corners in _by_size(batch):
@@ -192,7 +197,7 @@ class Geometry:
         return np.concatenate(triangles)
 
 
-def _by_size(batch: Batch) -> Iterator[tuple[Indices, Indices]]:
+def _by_size(batch: MaterialGroup) -> Iterator[tuple[Indices, Indices]]:
     """Yield the numbers of the faces of each size, and a row of corner numbers for each."""
     sizes = np.array(batch.sizes)
     starts = sizes.cumsum() - sizes
@@ -210,7 +215,9 @@ def _distinct(rows: Indices) -> tuple[Indices, Indices]:
     return rows[order[fresh]], which
 
 
-def _add_normals(faces: list[tuple[Batch, Indices]], positions: Matrix, first: int) -> Matrix:
+def _add_normals(
+    faces: list[tuple[MaterialGroup, Indices]], positions: Matrix, first: int
+) -> Matrix:
     """Return normals for corners that have none, and point the corners at them from `first` on.
 
     Faces of one smoothing group share a normal where they meet, whatever their materials.

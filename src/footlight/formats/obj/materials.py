@@ -30,7 +30,7 @@ OPTION = re.compile(
 
 
 @dataclass
-class Map:
+class TextureMap:
     texture: Texture
     strength: float
 
@@ -42,12 +42,12 @@ def find_near(library: Library, user: File, reference: str) -> str:
 
 
 def read_materials(library: Library, file: File) -> dict[str, MaterialAsset]:
-    drafts: list[Draft] = []
+    drafts: list[MaterialBuilder] = []
     ignored: dict[str, int] = {}
     for line, keyword, rest in statements(library.text(file)):
         try:
             if keyword.lower() == "newmtl":
-                drafts.append(Draft(library, file, rest, line, ignored))
+                drafts.append(MaterialBuilder(library, file, rest, line, ignored))
             elif keyword.lower() not in KEYWORDS:
                 ignored.setdefault(keyword[:40], line)
             elif drafts:
@@ -65,7 +65,7 @@ def read_materials(library: Library, file: File) -> dict[str, MaterialAsset]:
     return materials
 
 
-class Draft:
+class MaterialBuilder:
     """One material while its statements are read."""
 
     def __init__(
@@ -75,7 +75,7 @@ class Draft:
         self.name, self._where = name, file.at(line)
         self._values: dict[str, Any] = {}
         self._numbers: dict[str, float] = {}
-        self._maps: dict[str, Map] = {}
+        self._maps: dict[str, TextureMap] = {}
 
     def take(self, keyword: str, rest: str, line: int) -> None:
         words = rest.split()
@@ -125,7 +125,7 @@ class Draft:
             (Pass(surface, state),), auto_blend=cutout, name=self.name, where=self._where
         )
 
-    def _map(self, text: str, line: int) -> Map:
+    def _map(self, text: str, line: int) -> TextureMap:
         options, at = {}, 0
         while option := OPTION.match(text, at):
             options[option[1]], at = option[2].split(), option.end()
@@ -148,7 +148,7 @@ class Draft:
             transform=(u, 0.0, x, 0.0, v, 1 - v - y),
             where=self._file.at(line),
         )
-        return Map(texture, strength)
+        return TextureMap(texture, strength)
 
     def _image(self, texture: Texture) -> Image | None:
         image = self._library.require(Image, str(texture.image), texture.where)
@@ -163,7 +163,7 @@ class Draft:
         pixels[..., 3] = image.pixels[..., 1 if opaque else 3]
         return Image(pixels[:1])
 
-    def _normal_map(self) -> Map | None:
+    def _normal_map(self) -> TextureMap | None:
         """Exporters write normal maps as `bump` too; a grey image is a height map."""
         for keyword in BUMPS:
             if (bump := self._maps.get(keyword)) and (image := self._image(bump.texture)):

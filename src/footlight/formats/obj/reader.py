@@ -9,6 +9,8 @@ from footlight.assets.library import Reader
 from footlight.assets.material import MaterialAsset
 from footlight.assets.model import Model, Part
 from footlight.core.diagnostics import Location, suggest
+from footlight.formats.obj.geometry import ObjFile
+from footlight.formats.obj.materials import find_near, read_materials
 
 
 class ObjReader(Reader):
@@ -38,14 +40,10 @@ class ObjReader(Reader):
         return found
 
     def _materials(self, file: File) -> dict[str, MaterialAsset]:
-        from footlight.formats.obj.materials import read_materials
-
         return self.library.derive(("mtl", file), lambda: read_materials(self.library, file)) or {}
 
     def _model(self, file: File) -> Model:
-        from footlight.formats.obj.geometry import Geometry
-
-        geometry = Geometry(self.library.text(file), file, self.library.report)
+        geometry = ObjFile(self.library.text(file), file, self.library.report)
         libraries = [
             self._library(file, reference, where)
             for text, where in geometry.libraries
@@ -70,8 +68,6 @@ class ObjReader(Reader):
     def _library(
         self, user: File, reference: str, where: Location
     ) -> dict[str, MaterialAsset] | None:
-        from footlight.formats.obj.materials import find_near
-
         library = self.library
         if file := library.find(name := find_near(library, user, reference)):
             return self._materials(file)
@@ -88,6 +84,3 @@ def _references(text: str) -> list[str]:
 
 def _holds_materials(file: File) -> bool:
     return file.name.lower().endswith(".mtl")
-
-
-READERS = (ObjReader,)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Generic, TypeVar, cast
 
 from footlight.core.diagnostics import ContentError, Location
-from footlight.formats.ogre.faults import Faults, Names
+from footlight.formats.ogre.diagnostics import ChainedNames, ScriptDiagnostics
 from footlight.formats.ogre.syntax import Attribute, Object
 
 __all__ = ["Attribute", "Compiler", "Manager", "Object", "Resource", "Translator"]
@@ -44,12 +44,12 @@ class Compiler:
         group: str,
         managers: Sequence[Manager],
         earlier: Resources,
-        faults: Faults,
+        faults: ScriptDiagnostics,
         misplaced: Translator,
     ) -> None:
         self.group = group
         self.error, self.warning = faults.error, faults.warning
-        self.suggest = faults.speller.fix
+        self.suggest = faults.suggester.fix
         self.defined: Resources = {}
         self.tested: dict[tuple[type, str], bool] = {}
         self.fetched: dict[tuple[type, str], Resource[Any] | None] = {}
@@ -104,7 +104,7 @@ class Compiler:
 
     def missing(self, kind: type, what: str, name: str, where: Location) -> ContentError:
         """Return the error for a reference to something that does not exist by now."""
-        known = Names(self.defined.get(kind, NOTHING), self._earlier.get(kind, NOTHING))
+        known = ChainedNames(self.defined.get(kind, NOTHING), self._earlier.get(kind, NOTHING))
         fix = self.suggest(name, known, "define it above, or in a script that loads earlier")
         return ContentError(where, "missing-asset", f"no {what} {name!r} exists yet", fix=fix)
 

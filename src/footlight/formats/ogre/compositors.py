@@ -10,16 +10,16 @@ from footlight.formats.ogre.pixel_formats import pixel_format
 from footlight.formats.ogre.textures import Comparison
 from footlight.formats.ogre.values import (
     HIDDEN,
-    MAX_WHOLE,
+    MAX_UINT,
     BadValue,
     Boolean,
     Definition,
     Name,
     Real,
     Rgba,
+    UInt,
     Values,
     Vector,
-    Whole,
     Word,
     choice,
     colour,
@@ -101,7 +101,7 @@ def _texture(values: Values) -> TextureDefinition:
     return texture
 
 
-class Input(NamedTuple):
+class PassInput(NamedTuple):
     texture: str
     buffer: int
     attribute: Attribute
@@ -121,10 +121,10 @@ class CompositorPass(Definition):
     type: str = "render_quad"
     custom_type: str | None = None
     material: str | None = None
-    inputs: dict[int, Input] = field(default_factory=dict, metadata=HIDDEN)
-    identifier: Whole = 0
-    first_render_queue: Whole = 0
-    last_render_queue: Whole = 95
+    inputs: dict[int, PassInput] = field(default_factory=dict, metadata=HIDDEN)
+    identifier: UInt = 0
+    first_render_queue: UInt = 0
+    last_render_queue: UInt = 95
     material_scheme: Name = None
     camera: Annotated[str | None, lambda values: str(values[0])] = None
     quad_normals: Annotated[str | None, choice(*_CORNERS)] = None
@@ -132,11 +132,11 @@ class CompositorPass(Definition):
     buffers: Annotated[tuple[str, ...], _buffers] = ("colour", "depth")
     colour_value: Annotated[Rgba | str, _clear_colour] = (0.0, 0.0, 0.0, 0.0)
     depth_value: Real = 1.0
-    stencil_value: Whole = 0
+    stencil_value: UInt = 0
     check: Boolean = False
     comp_func: Comparison = "always_pass"
-    ref_value: Whole = 0
-    mask: Whole = MAX_WHOLE
+    ref_value: UInt = 0
+    mask: UInt = MAX_UINT
     fail_op: StencilOperation = "keep"
     depth_fail_op: StencilOperation = "keep"
     pass_op: StencilOperation = "keep"
@@ -151,7 +151,7 @@ class CompositorPass(Definition):
         if (unit := integer(values[0])) >= MAX_INPUTS:
             raise BadValue(f"cannot feed unit {unit}", f"use a unit below {MAX_INPUTS}")
         buffer = integer(values[2]) if len(values) == 3 else 0
-        self.inputs[unit] = Input(str(values[1]), buffer, attribute)
+        self.inputs[unit] = PassInput(str(values[1]), buffer, attribute)
 
     def to_json(self) -> dict[str, Any]:
         units = range(max(self.inputs, default=-1) + 1)
@@ -165,7 +165,7 @@ class TargetDefinition(Definition):
     """Empty for `target_output`."""
     input: Annotated[str, choice("none", "previous")] = "none"
     only_initial: Boolean = False
-    visibility_mask: Whole = MAX_WHOLE
+    visibility_mask: UInt = MAX_UINT
     lod_bias: Real = 1.0
     material_scheme: Word = DEFAULT_SCHEME
     shadows: Boolean = True

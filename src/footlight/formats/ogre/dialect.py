@@ -8,7 +8,7 @@ from footlight.assets import glsl
 from footlight.assets.program import Auto, ShaderSource
 from footlight.core.diagnostics import Location
 
-STAND_IN_AUTOS = {"fl_uv_matrix": Auto("texture_matrix", (0.0,))}
+FIXED_FUNCTION_UNIFORMS = {"fl_uv_matrix": Auto("texture_matrix", (0.0,))}
 _UV = {index: f"uv{index or ''}" for index in range(8)}
 _NAMED = {
     "vertex": "position",

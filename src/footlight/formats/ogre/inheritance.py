@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from typing import Protocol
 
 from footlight.core.diagnostics import ContentError
-from footlight.formats.ogre.faults import Faults
-from footlight.formats.ogre.syntax import MAX_DEPTH, Attribute, Object, Script
+from footlight.formats.ogre.diagnostics import ScriptDiagnostics
+from footlight.formats.ogre.syntax import MAX_DEPTH, Attribute, Object, ParsedScript
 
 MAX_OBJECT_NODES = 50_000
 """What inheritance may copy or compare for one top-level object."""
@@ -15,7 +15,7 @@ ELEMENT_KEYWORDS = frozenset({"overlay_element", "container", "element", "templa
 """A parent of these that is not abstract is left in `bases`: they copy what was built."""
 
 
-class Outside(Protocol):
+class ExternalParents(Protocol):
     """The parents that other files offer."""
 
     def parent(self, name: str) -> Object | None: ...
@@ -23,7 +23,9 @@ class Outside(Protocol):
     def advice(self, name: str, local: dict[str, list[Object]]) -> str: ...
 
 
-def inherit(script: Script, outside: Outside, faults: Faults) -> list[Object]:
+def inherit(
+    script: ParsedScript, outside: ExternalParents, faults: ScriptDiagnostics
+) -> list[Object]:
     """Return a script's top-level objects with all parents merged in. The script is unchanged."""
     return _Resolver(script, outside, faults).run() if script.bases else script.objects
 
@@ -44,7 +46,9 @@ def matches(name: str, pattern: str) -> bool:
 
 
 class _Resolver:
-    def __init__(self, script: Script, outside: Outside, faults: Faults) -> None:
+    def __init__(
+        self, script: ParsedScript, outside: ExternalParents, faults: ScriptDiagnostics
+    ) -> None:
         self.script, self.outside, self.faults = script, outside, faults
         self.local: dict[str, list[Object]] = {}
         for node in script.objects:

@@ -70,8 +70,8 @@ _INSIDE: dict[type, dict[str, Translator]] = {
     },
     compositors.TargetDefinition: {"pass": compositors.translate_pass},
     overlays.OverlayDefinition: {**_ELEMENTS},
-    overlays.Panel: {**_ELEMENTS},
-    overlays.BorderPanel: {**_ELEMENTS},
+    overlays.PanelElement: {**_ELEMENTS},
+    overlays.BorderPanelElement: {**_ELEMENTS},
 }
 _KEYWORDS = frozenset(_TOP_LEVEL).union(*_INSIDE.values())
 _WITHOUT_KEYWORD = {"fontdef": overlays.translate_font, "overlay": overlays.translate_overlay}
@@ -84,7 +84,7 @@ SECTIONS: dict[str, type] = {
     "particle_systems": particles.ParticleSystemDefinition,
     "compositors": compositors.CompositorDefinition,
     "overlays": overlays.OverlayDefinition,
-    "overlay_elements": overlays.Element,
+    "overlay_elements": overlays.ElementDefinition,
     "fonts": overlays.FontDefinition,
 }
 """The kinds of resource by their key in `inspect`."""

@@ -10,29 +10,29 @@ from typing import NamedTuple, Protocol
 
 from footlight.core.diagnostics import Diagnostic
 from footlight.formats.ogre.compiler import NOTHING, Compiler, Manager, Resources, Translator
-from footlight.formats.ogre.faults import Faults, Names, Speller
+from footlight.formats.ogre.diagnostics import ChainedNames, ScriptDiagnostics, Suggester
 from footlight.formats.ogre.inheritance import inherit
-from footlight.formats.ogre.syntax import MAX_DEPTH, Import, Object, Script
+from footlight.formats.ogre.syntax import MAX_DEPTH, Import, Object, ParsedScript
 from footlight.formats.ogre.variables import Expander
 
 
-class Unit(NamedTuple):
+class ScriptUnit(NamedTuple):
     """A file of a group, parsed."""
 
     key: object
     name: str
     group: str
-    script: Script
+    script: ParsedScript
 
 
 class Importer(Protocol):
-    def find(self, source: str, importer: Unit) -> Unit | None: ...
+    def find(self, source: str, importer: ScriptUnit) -> ScriptUnit | None: ...
 
-    def missing(self, request: Import, importer: Unit) -> Diagnostic: ...
+    def missing(self, request: Import, importer: ScriptUnit) -> Diagnostic: ...
 
 
 @dataclass(eq=False)
-class Catalog:
+class CompiledScripts:
     """Everything that the scripts define, and the faults of each, by the script's name."""
 
     resources: Resources = field(default_factory=dict)
@@ -44,11 +44,11 @@ class Catalog:
 class _Resolved:
     """A file with its imports and inheritance done."""
 
-    script: Script
+    script: ParsedScript
     imported: "list[_Resolved | Diagnostic]"
     """For each import, its file or why there is none."""
     earlier: Mapping[str, Object]
-    faults: Faults
+    faults: ScriptDiagnostics
     offers: "dict[tuple[_Resolved, str], None]" = field(default_factory=dict)
     """The files and names (or `*`) that imports bring, the strongest first."""
     borrowed: dict[str, Object | None] = field(default_factory=dict)
@@ -66,9 +66,9 @@ class _Resolved:
         for file, _ in self.offers:
             if name in file.named:
                 return f'add import {name} from "{file.named[name].file}"'
-        known = Names(local, self.earlier, *(file.named for file, _ in self.offers))
+        known = ChainedNames(local, self.earlier, *(file.named for file, _ in self.offers))
         otherwise = f'define it in this file, or add import {name} from "FILE"'
-        return self.faults.speller.fix(name, known, otherwise)
+        return self.faults.suggester.fix(name, known, otherwise)
 
 
 @dataclass(eq=False)
@@ -81,14 +81,14 @@ class _Translated:
     def errors(self) -> int:
         return len({(f.code, f.message) for f in self.faults if f.severity == "error"})
 
-    def holds(self, resources: Resources) -> bool:
+    def is_current(self, resources: Resources) -> bool:
         tested, fetched = self.compiler.tested.items(), self.compiler.fetched.items()
         return all(
             (name in resources.get(kind, NOTHING)) is was for (kind, name), was in tested
         ) and all(resources.get(kind, NOTHING).get(name) is was for (kind, name), was in fetched)
 
 
-class Loader:
+class ScriptLoader:
     """Compiles a list of scripts, again and again."""
 
     def __init__(self, managers: Sequence[Manager], misplaced: Translator) -> None:
@@ -97,21 +97,23 @@ class Loader:
         self._latest: dict[object, _Translated] = {}
         self._good: dict[object, _Translated] = {}
 
-    def load(self, units: Sequence[Unit], importer: Importer) -> Catalog:
+    def load(self, units: Sequence[ScriptUnit], importer: Importer) -> CompiledScripts:
         """Return what the scripts define. One that has gained errors gives its last good state."""
-        catalog, speller = Catalog(), Speller()
+        catalog, suggester = CompiledScripts(), Suggester()
         groups: dict[str, dict[str, Object]] = {}
         resolved: dict[object, _Resolved] = {}
         latest: dict[object, _Translated] = {}
         good: dict[object, _Translated] = {}
         for unit in units:
             earlier = groups.setdefault(unit.group, {})
-            imports = _Imports(importer, earlier, speller, self._resolved)
+            imports = _Imports(importer, earlier, suggester, self._resolved)
             file = imports.resolve(unit)
             resolved.update(imports.done)
             result = self._latest.get(unit.key)
-            if not (result and result.resolved is file and result.holds(catalog.resources)):
-                result = self._translate(unit, file, catalog.resources, Faults(speller))
+            if not (result and result.resolved is file and result.is_current(catalog.resources)):
+                result = self._translate(
+                    unit, file, catalog.resources, ScriptDiagnostics(suggester)
+                )
             latest[unit.key] = result
             catalog.faults.setdefault(unit.name, []).extend(result.faults)
             before = self._good.get(unit.key, result)
@@ -126,7 +128,7 @@ class Loader:
         return catalog
 
     def _translate(
-        self, unit: Unit, file: _Resolved, resources: Resources, faults: Faults
+        self, unit: ScriptUnit, file: _Resolved, resources: Resources, faults: ScriptDiagnostics
     ) -> _Translated:
         files = list(dict.fromkeys((file, *(offered for offered, _ in file.offers))))
         for each in files:
@@ -149,14 +151,19 @@ class _Imports:
         self,
         importer: Importer,
         earlier: Mapping[str, Object],
-        speller: Speller,
+        suggester: Suggester,
         kept: dict[object, _Resolved],
     ) -> None:
-        self._importer, self._earlier, self._speller, self._kept = importer, earlier, speller, kept
+        self._importer, self._earlier, self._suggester, self._kept = (
+            importer,
+            earlier,
+            suggester,
+            kept,
+        )
         self.done: dict[object, _Resolved] = {}
         self._open: dict[object, str] = {}
 
-    def resolve(self, unit: Unit) -> _Resolved:
+    def resolve(self, unit: ScriptUnit) -> _Resolved:
         if unit.key in self.done:
             return self.done[unit.key]
         self._open[unit.key] = unit.name
@@ -173,7 +180,7 @@ class _Imports:
         self.done[unit.key] = file
         return file
 
-    def _import(self, request: Import, unit: Unit) -> _Resolved | Diagnostic:
+    def _import(self, request: Import, unit: ScriptUnit) -> _Resolved | Diagnostic:
         found = self._importer.find(request.source, unit)
         if found is None:
             return self._importer.missing(request, unit)
@@ -186,8 +193,8 @@ class _Imports:
             return Diagnostic("error", request.where, "limit", message, "import files side by side")
         return self.resolve(found)
 
-    def _inherit(self, script: Script, imported: list[_Resolved | Diagnostic]) -> _Resolved:
-        file = _Resolved(script, imported, self._earlier, Faults(self._speller))
+    def _inherit(self, script: ParsedScript, imported: list[_Resolved | Diagnostic]) -> _Resolved:
+        file = _Resolved(script, imported, self._earlier, ScriptDiagnostics(self._suggester))
         direct: list[tuple[Import, _Resolved]] = []
         for request, result in zip(script.imports, imported, strict=True):
             if isinstance(result, Diagnostic):
@@ -197,7 +204,7 @@ class _Imports:
             file.offers.update(result.offers)
             if request.target != "*" and request.target not in result.named:
                 message = f"{request.source} has no object {request.target!r}"
-                fix = self._speller.fix(request.target, result.named)
+                fix = self._suggester.fix(request.target, result.named)
                 file.faults.error(request.where, "missing-asset", message, fix=fix)
         # As in OGRE: what an import's own imports bring wins, then the first file by name.
         for request, result in sorted(direct, key=lambda pair: pair[0].source):

@@ -17,8 +17,8 @@ from footlight.formats.ogre.compositors import (
     TextureDefinition,
     TextureReference,
 )
-from footlight.formats.ogre.lower_materials import material_obstacle
-from footlight.formats.ogre.lower_programs import Obstacle
+from footlight.formats.ogre.lower_materials import why_material_unsupported
+from footlight.formats.ogre.lower_programs import Unsupported
 from footlight.formats.ogre.lower_textures import compare, target_name
 from footlight.formats.ogre.materials import DEFAULT_SCHEME, MaterialDefinition
 
@@ -39,38 +39,38 @@ _IGNORED_IN_PASS = {
 
 def lower_compositor(definition: CompositorDefinition, library: Library) -> Pipeline:
     """Return the effect of the first technique that can be drawn; failing that, an idle one."""
-    obstacles: list[Obstacle] = []
+    problems: list[Unsupported] = []
     for technique in sorted(definition.techniques, key=lambda each: each.scheme is not None):
-        if found := _obstacle(technique, library):
-            obstacles.append(found)
+        if found := _why_unsupported(technique, library):
+            problems.append(found)
             continue
         try:
             return _Lowering(definition, technique, library).pipeline()
         except ContentError as error:
             library.report.add(error.diagnostic)
-            return _idle(definition)
-    reasons = "; ".join(dict.fromkeys(found.reason for found in obstacles)) or "it has none"
+            return _passthrough(definition)
+    reasons = "; ".join(dict.fromkeys(found.reason for found in problems)) or "it has none"
     message = f"compositor {definition.name!r} does nothing, as no technique can be used: {reasons}"
-    fix = obstacles[0].fix if obstacles else "add a technique with a target_output"
+    fix = problems[0].fix if problems else "add a technique with a target_output"
     library.report.warning(definition.where, "unsupported", message, fix=fix)
-    return _idle(definition)
+    return _passthrough(definition)
 
 
-def _idle(definition: CompositorDefinition) -> Pipeline:
+def _passthrough(definition: CompositorDefinition) -> Pipeline:
     idle = Stage("output", (steps.SwitchTarget(), steps.Copy()))
     return Pipeline(definition.name, (idle,), top_down=True, where=definition.where)
 
 
-def _obstacle(technique: CompositorTechnique, library: Library) -> Obstacle | None:
+def _why_unsupported(technique: CompositorTechnique, library: Library) -> Unsupported | None:
     for name, texture in technique.textures.items():
         if isinstance(texture, TextureDefinition) and texture.type not in ("2d", "2d_ms"):
-            return Obstacle(f"texture {name!r} is {texture.type}", "draw into 2D textures")
+            return Unsupported(f"texture {name!r} is {texture.type}", "draw into 2D textures")
     for target in (*technique.targets, technique.target_output):
         for each in target.passes:
             if each.type == "compute":
-                return Obstacle("compute passes need more than OpenGL 3.3", "use render_quad")
+                return Unsupported("compute passes need more than OpenGL 3.3", "use render_quad")
             material = library.get(MaterialDefinition, each.material) if each.material else None
-            if material and (found := material_obstacle(material, library)):
+            if material and (found := why_material_unsupported(material, library)):
                 return found
     return None
 

@@ -7,7 +7,7 @@ from footlight.assets.library import Library
 from footlight.assets.material import SHADOW, MaterialAsset, Pass, PassFog, Repeat, Surface
 from footlight.core.state import Blend, RenderState
 from footlight.core.vectors import BLACK, WHITE, Color
-from footlight.formats.ogre.lower_programs import Obstacle, lower_programs, obstacle
+from footlight.formats.ogre.lower_programs import Unsupported, lower_programs, why_unsupported
 from footlight.formats.ogre.lower_textures import compare, is_normal_map, lower_stage, lower_units
 from footlight.formats.ogre.materials import (
     DEFAULT_SCHEME,
@@ -62,10 +62,12 @@ def lower_material(definition: MaterialDefinition, library: Library) -> Material
     return replace(nearest, distant=distant) if distant else nearest
 
 
-def material_obstacle(definition: MaterialDefinition, library: Library) -> Obstacle | None:
+def why_material_unsupported(
+    definition: MaterialDefinition, library: Library
+) -> Unsupported | None:
     """Return why none of a material's techniques can be drawn, if that is so."""
-    obstacles = [_obstacle(technique, library) for technique in definition.techniques]
-    return obstacles[0] if obstacles and all(obstacles) else None
+    problems = [_why_unsupported(technique, library) for technique in definition.techniques]
+    return problems[0] if problems and all(problems) else None
 
 
 def _choose(definition: MaterialDefinition, library: Library) -> dict[str, Levels]:
@@ -73,7 +75,7 @@ def _choose(definition: MaterialDefinition, library: Library) -> dict[str, Level
     for technique in sorted(definition.techniques, key=_is_for_certain_gpus):
         technique.report_ignored(library.report, _IGNORED_IN_TECHNIQUE)
         taken = technique.lod_index in schemes.get(technique.scheme, ())
-        if not taken and not _obstacle(technique, library):
+        if not taken and not _why_unsupported(technique, library):
             schemes.setdefault(technique.scheme, {})[technique.lod_index] = technique
     return schemes
 
@@ -82,15 +84,17 @@ def _is_for_certain_gpus(technique: TechniqueDefinition) -> bool:
     return any(rule.include for rule in technique.gpu_vendor_rules + technique.gpu_device_rules)
 
 
-def _obstacle(technique: TechniqueDefinition, library: Library) -> Obstacle | None:
-    return next(filter(None, (obstacle(each, library) for each in technique.passes)), None)
+def _why_unsupported(technique: TechniqueDefinition, library: Library) -> Unsupported | None:
+    return next(filter(None, (why_unsupported(each, library) for each in technique.passes)), None)
 
 
 def _report_unsupported(definition: MaterialDefinition, library: Library) -> None:
-    obstacles = [found for each in definition.techniques if (found := _obstacle(each, library))]
-    reasons = "; ".join(dict.fromkeys(found.reason for found in obstacles)) or "it has none"
+    problems = [
+        found for each in definition.techniques if (found := _why_unsupported(each, library))
+    ]
+    reasons = "; ".join(dict.fromkeys(found.reason for found in problems)) or "it has none"
     message = f"material {definition.name!r} is drawn white, as no technique can be used: {reasons}"
-    fix = obstacles[0].fix if obstacles else "add technique { pass { } }"
+    fix = problems[0].fix if problems else "add technique { pass { } }"
     library.report.warning(definition.where, "unsupported", message, fix=fix)
 
 
@@ -98,7 +102,7 @@ def _at_level(levels: Levels, level: int) -> TechniqueDefinition:
     return levels[max((index for index in levels if index <= level), default=min(levels))]
 
 
-def _usual(schemes: dict[str, Levels]) -> str:
+def _default_scheme(schemes: dict[str, Levels]) -> str:
     return DEFAULT_SCHEME if DEFAULT_SCHEME in schemes else next(iter(schemes))
 
 
@@ -107,15 +111,15 @@ def _level(
 ) -> MaterialAsset:
     techniques = {scheme: _at_level(levels, level) for scheme, levels in schemes.items()}
     contexts = {scheme: _passes(technique, library) for scheme, technique in techniques.items()}
-    usual = techniques[_usual(schemes)]
-    passes = contexts[usual.scheme]
+    default = techniques[_default_scheme(schemes)]
+    passes = contexts[default.scheme]
     contexts.pop(DEFAULT_SCHEME, None)
-    for other in (each for each in techniques.values() if each is not usual):
+    for other in (each for each in techniques.values() if each is not default):
         reason = "every scheme casts the usual technique's shadow"
         other.report_ignored(library.report, {"shadow_caster_material": reason})
-    if caster := _caster(usual, library):
+    if caster := _caster(default, library):
         contexts[SHADOW] = caster
-    sorting = usual.passes[0].transparent_sorting if usual.passes else True
+    sorting = default.passes[0].transparent_sorting if default.passes else True
     return MaterialAsset(
         passes,
         contexts,
@@ -134,7 +138,7 @@ def _caster(technique: TechniqueDefinition, library: Library) -> tuple[Pass, ...
     caster = library.require(MaterialDefinition, name, where, "warning")
     if caster is None or not (schemes := _choose(caster, library)):
         return ()
-    return _passes(_at_level(schemes[_usual(schemes)], 0), library)
+    return _passes(_at_level(schemes[_default_scheme(schemes)], 0), library)
 
 
 def _passes(technique: TechniqueDefinition, library: Library) -> tuple[Pass, ...]:

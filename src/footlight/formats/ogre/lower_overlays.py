@@ -10,12 +10,12 @@ from footlight.assets.library import Library
 from footlight.assets.prefab import Node, Prefab
 from footlight.core.diagnostics import ContentError
 from footlight.formats.ogre.overlays import (
-    BorderPanel,
-    Element,
+    BorderPanelElement,
+    ElementDefinition,
     FontDefinition,
     OverlayDefinition,
-    Panel,
-    TextArea,
+    PanelElement,
+    TextAreaElement,
 )
 from footlight.formats.ogre.sources import find_near
 from footlight.formats.ogre.values import ignored
@@ -37,11 +37,11 @@ def lower_overlay(overlay: OverlayDefinition, library: Library) -> Prefab:
     return Prefab((top,), where=overlay.where)
 
 
-def lower_element(element: Element, library: Library) -> Prefab:
+def lower_element(element: ElementDefinition, library: Library) -> Prefab:
     return Prefab((_node(element, library),), where=element.where)
 
 
-def _node(element: Element, library: Library) -> Node:
+def _node(element: ElementDefinition, library: Library) -> Node:
     words = (word for word in (element.vert_align, element.horz_align) if word != "center")
     place = {
         "anchor": "_".join(words) or "center",
@@ -50,15 +50,15 @@ def _node(element: Element, library: Library) -> Node:
         "margin": 0,
     }
     components: dict[str, object] = {"transform": {"visible": element.visible}}
-    if isinstance(element, TextArea):
+    if isinstance(element, TextAreaElement):
         components["text"] = place | _text(element, library)
-    elif isinstance(element, Panel):
+    elif isinstance(element, PanelElement):
         components["panel"] = place | _panel(element, library)
     children = tuple(_node(child, library) for child in getattr(element, "children", ()))
     return Node(element.name, components, children, where=element.where)
 
 
-def _length(element: Element, value: float, unit: str) -> float | str:
+def _length(element: ElementDefinition, value: float, unit: str) -> float | str:
     """Return a length along the axis whose share of the view is called `unit`."""
     if element.metrics_mode == "pixels":
         return value
@@ -67,12 +67,12 @@ def _length(element: Element, value: float, unit: str) -> float | str:
     return f"{value / 100:f}vh"
 
 
-def _extent(element: Element, word: str, unit: str) -> float | str:
+def _extent(element: ElementDefinition, word: str, unit: str) -> float | str:
     value: float = getattr(element, word)
     return _length(element, max(value, 0), unit)
 
 
-def _panel(panel: Panel, library: Library) -> dict[str, Any]:
+def _panel(panel: PanelElement, library: Library) -> dict[str, Any]:
     panel.report_ignored(library.report, {"caption": "a panel shows no text"})
     left, top, right, bottom = panel.uv_coords
     for layer, across, down in panel.tiling:
@@ -87,7 +87,7 @@ def _panel(panel: Panel, library: Library) -> dict[str, Any]:
         "region": [left, top, right, bottom],
         "material": None if panel.transparent else panel.material,
     }
-    if isinstance(panel, BorderPanel):
+    if isinstance(panel, BorderPanelElement):
         left, right, top, bottom = (max(side, 0) for side in panel.border_size)
         sides = (left, "vw"), (top, "vh"), (right, "vw"), (bottom, "vh")
         data["slices"] = [_length(panel, *side) for side in sides]
@@ -96,7 +96,7 @@ def _panel(panel: Panel, library: Library) -> dict[str, Any]:
     return data if data["material"] or data.get("slice_material") else data | _BARE
 
 
-def _text(area: TextArea, library: Library) -> dict[str, Any]:
+def _text(area: TextAreaElement, library: Library) -> dict[str, Any]:
     area.report_ignored(library.report, {"material": "text is drawn by its font"})
     return {
         "text": area.caption,

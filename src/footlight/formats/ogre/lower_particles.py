@@ -35,7 +35,7 @@ def lower_system(system: ParticleSystemDefinition, library: Library) -> Particle
     system.report_ignored(library.report, _IGNORED)
     material = library.require(MaterialAsset, system.material, system.at("material"), "warning")
     material = material or _WHITE
-    if any(drawing.program for drawing in material.every_pass()):
+    if any(each_pass.program for each_pass in material.every_pass()):
         why = "a material's own program gets the whole texture"
         system.report_ignored(library.report, {"texture_sheet_size": why})
     effect = ParticleEffect(
@@ -50,7 +50,7 @@ def lower_system(system: ParticleSystemDefinition, library: Library) -> Particle
     )
     for affector in system.affectors:
         effect = _affected(effect, affector, library)
-    if not any(_shows_colour(drawing) for drawing in material.every_pass()):
+    if not any(_shows_colour(each_pass) for each_pass in material.every_pass()):
         effect = replace(effect, color=neutral.gradient([0], [WHITE]))
     return effect
 
@@ -63,24 +63,27 @@ def _limited(system: ParticleSystemDefinition, word: str, most: int, library: Li
     return min(max(count, 0), most)
 
 
-def _shows_colour(drawing: Pass) -> bool:
-    return bool(drawing.program or drawing.surface.vertex_color)
+def _shows_colour(each_pass: Pass) -> bool:
+    return bool(each_pass.program or each_pass.surface.vertex_color)
 
 
 def _for_particles(material: MaterialAsset, system: ParticleSystemDefinition) -> MaterialAsset:
     """Return the material reading its sheet by frame, and each particle's colour as a vertex's."""
     rows, columns = (min(max(int(side), 1), 255) for side in system.texture_sheet_size)
 
-    def adapted(drawing: Pass) -> Pass:
-        if (program := drawing.program) is not None:
+    def adapted(each_pass: Pass) -> Pass:
+        if (program := each_pass.program) is not None:
             names = {
                 name: "instance_color" if source == "color" else source
                 for name, source in program.attributes.items()
             }
-            return replace(drawing, program=replace(program, attributes=names))
+            return replace(each_pass, program=replace(program, attributes=names))
         if (columns, rows) == (1, 1):
-            return drawing
-        return replace(drawing, surface=replace(drawing.surface, hook=neutral.sheet(columns, rows)))
+            return each_pass
+        return replace(
+            each_pass,
+            surface=replace(each_pass.surface, hook=neutral.sprite_sheet_hook(columns, rows)),
+        )
 
     return replace(
         material,
@@ -124,7 +127,9 @@ def _emitters(system: ParticleSystemDefinition, library: Library) -> tuple[neutr
     return tuple(emitters)
 
 
-def _emitter(emitter: written.Emitter, system: ParticleSystemDefinition) -> neutral.Emitter:
+def _emitter(
+    emitter: written.EmitterDefinition, system: ParticleSystemDefinition
+) -> neutral.Emitter:
     x, y, z = emitter.direction
     up: Any = emitter.up or tuple(Vec3(*(-y, x, 0) if abs(x) > abs(z) else (0, -z, y)).normalized())
     reference = emitter.direction_position_reference
@@ -140,18 +145,18 @@ def _emitter(emitter: written.Emitter, system: ParticleSystemDefinition) -> neut
         region=_region(emitter),
         direction=emitter.direction,
         up=up,
-        position=neutral.steady(emitter.position),
+        position=neutral.constant_curves(emitter.position),
         spread=Curve.between(emitter.angle),
         away_from=reference[:3] if reference[3] else None,
         speed=Curve.between(emitter.velocity_min, emitter.velocity_max),
         lifetime=Curve.between(emitter.time_to_live_min, emitter.time_to_live_max),
-        proportions=neutral.steady(sides),
+        proportions=neutral.constant_curves(sides),
         colors=(Color(*emitter.colour_range_start), Color(*emitter.colour_range_end)),
         mix_channels=True,
     )
 
 
-def _region(emitter: written.Emitter) -> Region:
+def _region(emitter: written.EmitterDefinition) -> Region:
     if not isinstance(emitter, written.AreaEmitter):
         return Region()
     x, y, z = (getattr(emitter, f"inner_{side}", 0.0) for side in ("width", "height", "depth"))
@@ -171,7 +176,7 @@ def _affected(effect: ParticleEffect, given: written.Affector, library: Library)
 
     match given:
         case written.LinearForce(force_application="add"):
-            return acting(neutral.Accelerate(neutral.steady(given.force_vector)))
+            return acting(neutral.Accelerate(neutral.constant_curves(given.force_vector)))
         case written.LinearForce():
             return acting(neutral.Drag(_AVERAGING, given.force_vector))
         case written.ColourFader():

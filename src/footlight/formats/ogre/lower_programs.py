@@ -12,8 +12,8 @@ from footlight.core.diagnostics import ContentError, Location, suggest
 from footlight.formats.ogre import auto_parameters, dialect
 from footlight.formats.ogre.materials import PassDefinition
 from footlight.formats.ogre.programs import (
-    Parameter,
-    Parameters,
+    GpuParameter,
+    GpuParameters,
     ProgramDefinition,
     SharedParameters,
 )
@@ -32,7 +32,7 @@ _GLSL_SYNTAX = re.compile(r"glsl\d*|gp4gp|gpu_gp|nvgp4|arb[vf]p1|[vf]p40")
 _ADD_GLSL = "add a technique with GLSL programs or with none"
 
 
-class Obstacle(NamedTuple):
+class Unsupported(NamedTuple):
     """Why a pass cannot be drawn."""
 
     reason: str
@@ -47,17 +47,17 @@ class _Stage:
     file: File
 
 
-def obstacle(definition: PassDefinition, library: Library) -> Obstacle | None:
+def why_unsupported(definition: PassDefinition, library: Library) -> Unsupported | None:
     for keyword, reference in definition.programs.items():
         stage = keyword.removesuffix("_program_ref")
         if stage.startswith("shadow_"):
             continue
         if stage not in _DRAWN_STAGES:
-            return Obstacle(f"{stage.replace('_', ' ')} programs need more than OpenGL 3.3")
-        if isinstance(found := _select(reference.name, library), Obstacle):
+            return Unsupported(f"{stage.replace('_', ' ')} programs need more than OpenGL 3.3")
+        if isinstance(found := _select(reference.name, library), Unsupported):
             return found
         if (kind := found.chain[0].type) != f"{stage}_program":
-            return Obstacle(f"{reference.name!r} is a {kind}", f"refer to it with {kind}_ref")
+            return Unsupported(f"{reference.name!r} is a {kind}", f"refer to it with {kind}_ref")
     return None
 
 
@@ -66,7 +66,7 @@ def lower_programs(
 ) -> tuple[Program, dict[str, Uniform]] | None:
     """Return the program and uniforms of a pass that has no obstacle, or None if it has none."""
     sources: dict[str, ShaderSource] = {}
-    parameters: list[Parameters] = []
+    parameters: list[GpuParameters] = []
     names: list[str] = []
     where = definition.where
     for keyword, reference in definition.programs.items():
@@ -84,9 +84,9 @@ def lower_programs(
         return None
     for stage in ("vertex", "fragment"):
         if stage not in sources:
-            sources[stage] = _stand_in(stage, sources, definition, library)
+            sources[stage] = _default_stage(stage, sources, definition, library)
     linked = dialect.link(sources)
-    autos: dict[str, Auto] = {**glsl.OLD_AUTOS, **dialect.STAND_IN_AUTOS}
+    autos: dict[str, Auto] = {**glsl.OLD_AUTO_UNIFORMS, **dialect.FIXED_FUNCTION_UNIFORMS}
     uniforms = {name: Uniform((float(unit),)) for name, unit in linked.samplers.items()}
     for name, parameter in _merge(parameters, library).items():
         uniforms.pop(name, None)
@@ -107,14 +107,14 @@ def lower_programs(
     return program, uniforms
 
 
-def _select(name: str, library: Library) -> _Stage | Obstacle:
+def _select(name: str, library: Library) -> _Stage | Unsupported:
     """Return the program itself, or its first delegate that can be drawn."""
     found = library.derive(("ogre delegate", name), lambda: _search(name, library))
     assert found
     return found
 
 
-def _search(name: str, library: Library) -> _Stage | Obstacle:
+def _search(name: str, library: Library) -> _Stage | Unsupported:
     first = library.get(ProgramDefinition, name)
     pending: list[tuple[ProgramDefinition, ...]] = [(first,)] if first else []
     languages: dict[str, None] = {}
@@ -133,9 +133,9 @@ def _search(name: str, library: Library) -> _Stage | Obstacle:
         else:
             fault = library.missing_file(program.source or "", program.at("source"), "warning")
             library.report.add(fault)
-            missing = missing or Obstacle(f"{program.source} is missing", fault.fix)
+            missing = missing or Unsupported(f"{program.source} is missing", fault.fix)
     written = f"is written only in {' and '.join(languages)}" if languages else "has no delegate"
-    return missing or Obstacle(f"program {name!r} {written}")
+    return missing or Unsupported(f"program {name!r} {written}")
 
 
 def _delegate(name: str, unified: ProgramDefinition, library: Library) -> ProgramDefinition | None:
@@ -197,7 +197,7 @@ def _builtin(library: Library, name: str) -> File:
     return file
 
 
-def _stand_in(
+def _default_stage(
     stage: str, others: dict[str, ShaderSource], definition: PassDefinition, library: Library
 ) -> ShaderSource:
     """Return a stage for a pass that leaves one to the fixed-function hardware."""
@@ -216,9 +216,9 @@ def _stand_in(
     return source
 
 
-def _merge(layers: list[Parameters], library: Library) -> dict[str, Parameter]:
+def _merge(layers: list[GpuParameters], library: Library) -> dict[str, GpuParameter]:
     """Return parameters by name; later layers win, and shared ones over a layer's own."""
-    merged: dict[str | int, Parameter] = {}
+    merged: dict[str | int, GpuParameter] = {}
     for layer in layers:
         layer.report_ignored(library.report, {"use_linear_colours": "colours arrive as written"})
         merged |= layer.values
@@ -231,7 +231,7 @@ def _merge(layers: list[Parameters], library: Library) -> dict[str, Parameter]:
     return {key: parameter for key, parameter in merged.items() if isinstance(key, str)}
 
 
-def _value(parameter: Parameter, library: Library) -> Auto | Uniform | None:
+def _value(parameter: GpuParameter, library: Library) -> Auto | Uniform | None:
     if not parameter.auto:
         return Uniform(parameter.numbers)
     name = parameter.type.lower()

@@ -10,7 +10,7 @@ from footlight.formats.ogre.values import (
     BLACK,
     BOOLEANS,
     HIDDEN,
-    MAX_WHOLE,
+    MAX_UINT,
     WHITE,
     BadValue,
     Boolean,
@@ -18,8 +18,8 @@ from footlight.formats.ogre.values import (
     Name,
     Real,
     Rgba,
+    UInt,
     Values,
-    Whole,
     Word,
     boolean,
     choice,
@@ -30,9 +30,9 @@ from footlight.formats.ogre.values import (
     is_integer,
     name,
     number,
+    parse_bool,
     pick,
     to_json,
-    truth,
 )
 
 STOCK_MATERIALS = {"BaseWhite": True, "BaseWhiteNoLighting": False}
@@ -69,7 +69,7 @@ def _fog(values: Values) -> FogOverride | None:
     kind = pick(values[1], ("none", "linear", "exp", "exp2")) if len(values) > 1 else "none"
     rest = tuple(map(number, values[2:]))
     fog = FogOverride(kind, rest[:3], *rest[3:]) if rest else FogOverride(kind)
-    return fog if truth(values[0]) else None
+    return fog if parse_bool(values[0]) else None
 
 
 def _depth_bias(values: Values) -> tuple[float, float]:
@@ -79,7 +79,7 @@ def _depth_bias(values: Values) -> tuple[float, float]:
 
 def _channels(values: Values) -> tuple[bool, ...]:
     count(values, "on or off, once or for each of the four channels", 1, 4)
-    return tuple(map(truth, values)) * (4 // len(values))
+    return tuple(map(parse_bool, values)) * (4 // len(values))
 
 
 def _sorting(values: Values) -> bool | str:
@@ -90,7 +90,7 @@ def _sorting(values: Values) -> bool | str:
 def _attenuation(values: Values) -> tuple[float, ...] | None:
     count(values, "on or off, and perhaps constant, linear and quadratic terms", 1, 4)
     terms = tuple(map(number, values[1:])) or (0.0, 1.0, 0.0)
-    return terms if truth(values[0]) else None
+    return terms if parse_bool(values[0]) else None
 
 
 def _numbers(values: Values) -> tuple[float, ...]:
@@ -127,9 +127,9 @@ class PassDefinition(Definition):
     transparent_sorting: Annotated[bool | str, _sorting] = True
     fog_override: Annotated[FogOverride | None, _fog] = None
     illumination_stage: Annotated[str | None, choice("ambient", "per_light", "decal")] = None
-    max_lights: Whole = 8
-    start_light: Whole = 0
-    light_mask: Whole = MAX_WHOLE
+    max_lights: UInt = 8
+    start_light: UInt = 0
+    light_mask: UInt = MAX_UINT
     light_scissor: Boolean = False
     light_clip_planes: Boolean = False
     iteration: Iteration = _ONCE
@@ -225,7 +225,7 @@ class GpuRule(NamedTuple):
 class TechniqueDefinition(Definition):
     name: str = ""
     scheme: Word = DEFAULT_SCHEME
-    lod_index: Whole = 0
+    lod_index: UInt = 0
     shadow_caster_material: Name = None
     shadow_receiver_material: Name = None
     gpu_vendor_rules: tuple[GpuRule, ...] = ()

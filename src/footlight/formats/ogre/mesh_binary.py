@@ -9,21 +9,21 @@ from numpy.typing import NDArray
 from footlight.core.diagnostics import Location
 from footlight.formats.ogre.mesh_definition import (
     OPERATIONS,
-    Animation,
-    Geometry,
+    MeshAnimation,
     MeshDefinition,
-    Pose,
-    Submesh,
+    SubmeshDefinition,
+    VertexData,
+    VertexPose,
     VertexTrack,
     numbers,
 )
-from footlight.formats.ogre.mesh_stream import Stream
+from footlight.formats.ogre.mesh_stream import ChunkStream
 
 VERSIONS = ("1.30", "1.40", "1.41", "1.8", "1.100")
 VERSIONS_WITH_MORPH_NORMALS = VERSIONS[3:]
 
 
-class Chunk(IntEnum):
+class MeshChunk(IntEnum):
     MESH = 0x3000
     SUBMESH = 0x4000
     OPERATION = 0x4010
@@ -85,60 +85,64 @@ ELEMENTS: dict[int, tuple[str, int, int]] = {
 
 
 def parse_mesh(data: bytes, where: Location) -> MeshDefinition:
-    stream, mesh = Stream(data, where, "mesh", VERSIONS), MeshDefinition(where)
+    stream, mesh = ChunkStream(data, where, "mesh", VERSIONS), MeshDefinition(where)
     for chunk, size in stream.chunks():
         match chunk:
-            case Chunk.MESH:
+            case MeshChunk.MESH:
                 stream.take(1)
-            case Chunk.GEOMETRY:
+            case MeshChunk.GEOMETRY:
                 mesh.shared = _geometry(stream)
-            case Chunk.SUBMESH:
+            case MeshChunk.SUBMESH:
                 mesh.submeshes.append(_submesh(stream, mesh))
-            case Chunk.SKELETON:
+            case MeshChunk.SKELETON:
                 mesh.skeleton = stream.text(), where
-            case Chunk.ASSIGNMENT:
+            case MeshChunk.ASSIGNMENT:
                 mesh.assignments.append(stream.read("IHf"))
-            case Chunk.NAME:
+            case MeshChunk.NAME:
                 (index,), name = stream.read("H"), stream.text()
                 for submesh in mesh.submeshes[index : index + 1]:
                     submesh.name = name
-            case Chunk.POSE:
+            case MeshChunk.POSE:
                 name, (target,) = stream.text(), stream.read("H")
                 layout = "I6f" if _has_normals(stream) else "I3f"
-                mesh.poses.append(Pose(where, name, target, stream.rows(Chunk.POSE_VERTEX, layout)))
-            case Chunk.ANIMATION:
+                mesh.poses.append(
+                    VertexPose(where, name, target, stream.rows(MeshChunk.POSE_VERTEX, layout))
+                )
+            case MeshChunk.ANIMATION:
                 mesh.animations.append(_animation(stream, mesh))
-            case Chunk.NAMES | Chunk.POSES | Chunk.ANIMATIONS:
+            case MeshChunk.NAMES | MeshChunk.POSES | MeshChunk.ANIMATIONS:
                 pass  # Their members follow.
-            case Chunk.BOUNDS:
+            case MeshChunk.BOUNDS:
                 stream.read("7f")
-            case Chunk.LOD:
+            case MeshChunk.LOD:
                 mesh.ignored["levels of detail"] = where
                 stream.take(size)
-            case Chunk.EDGES | Chunk.EXTREMES:
+            case MeshChunk.EDGES | MeshChunk.EXTREMES:
                 stream.take(size)
             case _:
-                raise stream.fault(f"the chunk {chunk:#06x} does not belong here", "syntax")
+                raise stream.error(f"the chunk {chunk:#06x} does not belong here", "syntax")
     if not mesh.submeshes:
-        raise stream.fault("the file ends before its first submesh", "truncated")
+        raise stream.error("the file ends before its first submesh", "truncated")
     return mesh
 
 
-def _has_normals(stream: Stream) -> bool:
+def _has_normals(stream: ChunkStream) -> bool:
     return stream.version in VERSIONS_WITH_MORPH_NORMALS and stream.read("?")[0]
 
 
-def _submesh(stream: Stream, mesh: MeshDefinition) -> Submesh:
+def _submesh(stream: ChunkStream, mesh: MeshDefinition) -> SubmeshDefinition:
     material, (shares, count, wide) = stream.text(), stream.read("?I?")
-    submesh = Submesh(stream.where, material, stream.array("u4" if wide else "u2", count))
+    submesh = SubmeshDefinition(stream.where, material, stream.array("u4" if wide else "u2", count))
     if not shares:
-        if stream.read("HI")[0] != Chunk.GEOMETRY:
-            raise stream.fault("a submesh has no vertices", "syntax")
+        if stream.read("HI")[0] != MeshChunk.GEOMETRY:
+            raise stream.error("a submesh has no vertices", "syntax")
         submesh.geometry = _geometry(stream)
-    for chunk, _ in stream.chunks(Chunk.OPERATION, Chunk.SUBMESH_ASSIGNMENT, Chunk.TEXTURE_ALIAS):
-        if chunk == Chunk.SUBMESH_ASSIGNMENT:
+    for chunk, _ in stream.chunks(
+        MeshChunk.OPERATION, MeshChunk.SUBMESH_ASSIGNMENT, MeshChunk.TEXTURE_ALIAS
+    ):
+        if chunk == MeshChunk.SUBMESH_ASSIGNMENT:
             submesh.assignments.append(stream.read("IHf"))
-        elif chunk == Chunk.OPERATION:
+        elif chunk == MeshChunk.OPERATION:
             (number,) = stream.read("H")
             submesh.operation = dict(enumerate(OPERATIONS, 1)).get(number, f"number {number}")
         else:
@@ -147,36 +151,36 @@ def _submesh(stream: Stream, mesh: MeshDefinition) -> Submesh:
     return submesh
 
 
-def _geometry(stream: Stream) -> Geometry:
-    geometry = Geometry(stream.where, stream.read("I")[0])
+def _geometry(stream: ChunkStream) -> VertexData:
+    geometry = VertexData(stream.where, stream.read("I")[0])
     declared: dict[int, dict[str, tuple[int, int]]] = {}
-    for chunk, _ in stream.chunks(Chunk.DECLARATION, Chunk.BUFFER):
-        if chunk == Chunk.DECLARATION:
-            for source, kind, semantic, offset, index in stream.rows(Chunk.ELEMENT, "5H"):
+    for chunk, _ in stream.chunks(MeshChunk.DECLARATION, MeshChunk.BUFFER):
+        if chunk == MeshChunk.DECLARATION:
+            for source, kind, semantic, offset, index in stream.rows(MeshChunk.ELEMENT, "5H"):
                 # Blend weights and indices are left out: they repeat the bone assignments.
                 if semantic in SEMANTICS and index < 8:
                     name = f"{SEMANTICS[semantic]}{index or ''}"
                     declared.setdefault(source, {})[name] = kind, offset
             continue
         source, stride, inner, _ = stream.read("HHHI")
-        if inner != Chunk.BUFFER_DATA:
-            raise stream.fault("a vertex buffer has no data", "syntax")
+        if inner != MeshChunk.BUFFER_DATA:
+            raise stream.error("a vertex buffer has no data", "syntax")
         rows = stream.array("u1", geometry.count * stride).reshape(geometry.count, stride)
         for name, (kind, offset) in declared.pop(source, {}).items():
             values = _element(stream, rows[:, offset:], kind)
             geometry.arrays[name] = numbers(values, f"the vertex element {name}", stream.where)
     if declared and geometry.count:
-        raise stream.fault(f"vertex buffer {min(declared)} is missing", "truncated")
+        raise stream.error(f"vertex buffer {min(declared)} is missing", "truncated")
     return geometry
 
 
-def _element(stream: Stream, rows: NDArray[np.uint8], kind: int) -> NDArray[Any]:
+def _element(stream: ChunkStream, rows: NDArray[np.uint8], kind: int) -> NDArray[Any]:
     if kind not in ELEMENTS:
-        raise stream.fault(f"a vertex element has the unknown type {kind}", "unsupported")
+        raise stream.error(f"a vertex element has the unknown type {kind}", "unsupported")
     code, width, one = ELEMENTS[kind]
     dtype = np.dtype(stream.order + code)
     if rows.shape[1] < width * dtype.itemsize:
-        raise stream.fault("a vertex element reaches past its vertex")
+        raise stream.error("a vertex element reaches past its vertex")
     values = rows[:, : width * dtype.itemsize].copy().view(dtype)
     if kind == PACKED_NORMAL:
         fields = values << np.array([22, 12, 2, 0], "i4") >> np.array([22, 22, 22, 30], "i4")
@@ -188,19 +192,19 @@ def _element(stream: Stream, rows: NDArray[np.uint8], kind: int) -> NDArray[Any]
     return values if one == 1 else np.maximum(values / one, -1)
 
 
-def _animation(stream: Stream, mesh: MeshDefinition) -> Animation:
-    animation = Animation(stream.where, stream.text(), stream.read("f")[0])
-    for chunk, _ in stream.chunks(Chunk.BASE, Chunk.TRACK):
-        if chunk == Chunk.BASE:
+def _animation(stream: ChunkStream, mesh: MeshDefinition) -> MeshAnimation:
+    animation = MeshAnimation(stream.where, stream.text(), stream.read("f")[0])
+    for chunk, _ in stream.chunks(MeshChunk.BASE, MeshChunk.TRACK):
+        if chunk == MeshChunk.BASE:
             stream.text(), stream.read("f")
             mesh.ignored["base key frames"] = stream.where
             continue
         track = VertexTrack(stream.where, stream.read("HH")[1])
         animation.vertex_tracks.append(track)
-        for key, _ in stream.chunks(Chunk.MORPH_KEY, Chunk.POSE_KEY):
+        for key, _ in stream.chunks(MeshChunk.MORPH_KEY, MeshChunk.POSE_KEY):
             (time,) = stream.read("f")
-            if key == Chunk.POSE_KEY:
-                track.pose_keys.append((time, stream.rows(Chunk.POSE_REFERENCE, "Hf")))
+            if key == MeshChunk.POSE_KEY:
+                track.pose_keys.append((time, stream.rows(MeshChunk.POSE_REFERENCE, "Hf")))
                 continue
             width = 6 if _has_normals(stream) else 3
             values = stream.array("f4", mesh.target(track.target, stream.where).count * width)

@@ -23,18 +23,18 @@ OPERATIONS = (
 
 
 @dataclass(eq=False)
-class Geometry:
+class VertexData:
     where: Location
     count: int
     arrays: dict[str, Floats] = field(default_factory=dict)
 
 
 @dataclass
-class Submesh:
+class SubmeshDefinition:
     where: Location
     material: str
     indices: NDArray[Any]
-    geometry: Geometry | None = None
+    geometry: VertexData | None = None
     """None: the shared one."""
     operation: str = "triangle_list"
     assignments: list[Sequence[float]] = field(default_factory=list)
@@ -43,7 +43,7 @@ class Submesh:
 
 
 @dataclass
-class Pose:
+class VertexPose:
     where: Location
     name: str
     target: int
@@ -63,7 +63,7 @@ class VertexTrack:
 
 
 @dataclass
-class Animation:
+class MeshAnimation:
     where: Location
     name: str
     seconds: float
@@ -84,21 +84,23 @@ class Bone:
 @dataclass(eq=False)
 class MeshDefinition:
     where: Location
-    shared: Geometry | None = None
+    shared: VertexData | None = None
     assignments: list[Sequence[float]] = field(default_factory=list)
-    submeshes: list[Submesh] = field(default_factory=list)
+    submeshes: list[SubmeshDefinition] = field(default_factory=list)
     skeleton: tuple[str, Location] | None = None
-    poses: list[Pose] = field(default_factory=list)
-    animations: list[Animation] = field(default_factory=list)
+    poses: list[VertexPose] = field(default_factory=list)
+    animations: list[MeshAnimation] = field(default_factory=list)
     ignored: dict[str, Location] = field(default_factory=dict)
 
-    def target(self, number: int, where: Location) -> Geometry:
+    def target(self, number: int, where: Location) -> VertexData:
         """Return the vertices that a pose or track moves, or raise `ContentError`."""
         if not 0 <= number <= len(self.submeshes):
-            raise bad(where, f"submesh {number - 1} is named, but there are {len(self.submeshes)}")
+            raise mesh_error(
+                where, f"submesh {number - 1} is named, but there are {len(self.submeshes)}"
+            )
         geometry = (self.submeshes[number - 1].geometry if number else None) or self.shared
         if geometry is None:
-            raise bad(where, "shared vertices are used, but the mesh has none")
+            raise mesh_error(where, "shared vertices are used, but the mesh has none")
         return geometry
 
 
@@ -106,13 +108,13 @@ class MeshDefinition:
 class SkeletonDefinition:
     where: Location
     bones: dict[int, Bone] = field(default_factory=dict)
-    animations: list[Animation] = field(default_factory=list)
+    animations: list[MeshAnimation] = field(default_factory=list)
     links: list[tuple[str, float, Location]] = field(default_factory=list)
     """Skeletons whose clips this one borrows, each with a scale."""
     ignored: dict[str, Location] = field(default_factory=dict)
 
 
-def bad(where: Location, message: str, code: str = "bad-value") -> ContentError:
+def mesh_error(where: Location, message: str, code: str = "bad-value") -> ContentError:
     return ContentError(where, code, message, fix=EXPORT_AGAIN)
 
 
@@ -122,12 +124,14 @@ def numbers(values: ArrayLike, what: str, where: Location) -> Floats:
         array = np.array(values, np.float32)
         if in_range(array):
             return array
-    raise bad(where, f"{what} holds NaN, infinity or a number beyond {MAX_MAGNITUDE:g}")
+    raise mesh_error(where, f"{what} holds NaN, infinity or a number beyond {MAX_MAGNITUDE:g}")
 
 
-def places(values: NDArray[Any], count: int, what: str, where: Location) -> NDArray[np.intp]:
+def checked_indices(
+    values: NDArray[Any], count: int, what: str, where: Location
+) -> NDArray[np.intp]:
     """Return the values as indices, or raise `ContentError` if one is not below `count`."""
     if len(values) and not 0 <= values.min() <= values.max() < count:
         wrong = values.min() if values.min() < 0 else values.max()
-        raise bad(where, f"{what} {wrong:.0f} is named, but there are {count}")
+        raise mesh_error(where, f"{what} {wrong:.0f} is named, but there are {count}")
     return values.astype(np.intp)

@@ -9,29 +9,29 @@ from numpy.typing import NDArray
 
 from footlight.assets.importing import (
     fan_triangles,
+    limit_influences,
     list_lines,
     list_points,
     list_triangles,
     strip_lines,
     strip_triangles,
-    strongest_four,
 )
 from footlight.assets.mesh import WIDTHS, MeshData, Morph, Primitive
 from footlight.assets.model import Clip, Joint, Model, Part, Skeleton, Skin, Track
 from footlight.core.diagnostics import ContentError, Location, suggest
 from footlight.core.matrices import Floats
 from footlight.formats.ogre.mesh_definition import (
-    Geometry,
     MeshDefinition,
-    Pose,
     Rows,
-    Submesh,
+    SubmeshDefinition,
+    VertexData,
+    VertexPose,
     VertexTrack,
-    bad,
+    checked_indices,
+    mesh_error,
     numbers,
-    places,
 )
-from footlight.formats.ogre.skeleton import Rig, length_of
+from footlight.formats.ogre.skeleton import MappedSkeleton, length_of
 
 ASSEMBLY: dict[str, tuple[Primitive, Callable[[NDArray[Any]], NDArray[Any]]]] = {
     "point_list": ("points", list_points),
@@ -46,7 +46,7 @@ MAX_UNPACKED_ROWS = 1 << 24
 
 
 @dataclass
-class Body:
+class VertexSet:
     """One list of vertices, and all that uses it."""
 
     arrays: dict[str, Floats]
@@ -56,14 +56,14 @@ class Body:
     lengths: dict[Primitive, int] = field(default_factory=dict)
 
 
-class Lowering:
+class MeshLowering:
     """Anything wrong in the mesh raises `ContentError`."""
 
-    def __init__(self, mesh: MeshDefinition, rig: Rig | None) -> None:
+    def __init__(self, mesh: MeshDefinition, rig: MappedSkeleton | None) -> None:
         self._mesh, self._rig, self._unpacked = mesh, rig, 0
         self._joints = list(rig.skeleton.joints if rig else ())
-        self._bodies: dict[Geometry, Body] = {}
-        self._poses: list[tuple[Body, int]] = []
+        self._vertex_sets: dict[VertexData, VertexSet] = {}
+        self._poses: list[tuple[VertexSet, int]] = []
 
     def model(self) -> Model:
         mesh = self._mesh
@@ -72,32 +72,32 @@ class Lowering:
             self._add_pose(pose)
         skeleton = self._skeleton()
         meshes = {
-            (id(body), primitive): MeshData(
-                body.arrays["position"],
+            (id(verts), primitive): MeshData(
+                verts.arrays["position"],
                 np.concatenate(corners),
-                normals=body.arrays.get("normal"),
+                normals=verts.arrays.get("normal"),
                 attributes={
-                    k: v for k, v in body.arrays.items() if k not in ("position", "normal")
+                    k: v for k, v in verts.arrays.items() if k not in ("position", "normal")
                 },
-                morphs=tuple(body.morphs),
+                morphs=tuple(verts.morphs),
                 primitive=primitive,
             )
-            for body in self._bodies.values()
-            for primitive, corners in body.corners.items()
+            for verts in self._vertex_sets.values()
+            for primitive, corners in verts.corners.items()
         }
         skin = _skin(self._rig.skeleton) if self._rig else None
         parts = (
             Part(
-                meshes[id(body), primitive],
+                meshes[id(verts), primitive],
                 submesh.material or None,
-                None if len(run) == body.lengths[primitive] else run,
-                body.node,
-                skin if "joints" in body.arrays else None,
-                weights=(0.0,) * len(body.morphs),
+                None if len(run) == verts.lengths[primitive] else run,
+                verts.node,
+                skin if "joints" in verts.arrays else None,
+                weights=(0.0,) * len(verts.morphs),
                 name=submesh.name,
                 where=submesh.where,
             )
-            for submesh, (body, primitive, run) in zip(mesh.submeshes, runs, strict=True)
+            for submesh, (verts, primitive, run) in zip(mesh.submeshes, runs, strict=True)
             if run
         )
         return Model(tuple(parts), skeleton)
@@ -108,49 +108,51 @@ class Lowering:
             message = f"the mesh has over {MAX_UNPACKED_ROWS:,} vertex offsets, weights or faces"
             raise ContentError(where, "limit", message, fix="split it, or use fewer poses")
 
-    def _body(self, target: int, where: Location) -> Body:
+    def _vertex_set(self, target: int, where: Location) -> VertexSet:
         geometry = self._mesh.target(target, where)
-        if geometry not in self._bodies:
+        if geometry not in self._vertex_sets:
             if geometry.count and "position" not in geometry.arrays:
-                raise bad(geometry.where, "the vertices have no positions", "missing-key")
+                raise mesh_error(geometry.where, "the vertices have no positions", "missing-key")
             given = {"position": np.zeros((0, 3), np.float32), **geometry.arrays}
             arrays = {name: _fitted(name, values) for name, values in given.items()}
             shared = geometry is self._mesh.shared
             rows = (self._mesh if shared else self._mesh.submeshes[target - 1]).assignments
             if rows and self._rig:
                 arrays |= _influences(rows, geometry, self._rig)
-            self._bodies[geometry] = Body(arrays)
-        return self._bodies[geometry]
+            self._vertex_sets[geometry] = VertexSet(arrays)
+        return self._vertex_sets[geometry]
 
-    def _run(self, target: int, submesh: Submesh) -> tuple[Body, Primitive, range]:
+    def _run(self, target: int, submesh: SubmeshDefinition) -> tuple[VertexSet, Primitive, range]:
         if submesh.operation not in ASSEMBLY:
             message = f"a submesh has the operation {submesh.operation}"
             fix = suggest(submesh.operation, ASSEMBLY)
             raise ContentError(submesh.where, "unsupported", message, fix=fix)
-        body = self._body(target, submesh.where)
-        count, (primitive, assemble) = len(body.arrays["position"]), ASSEMBLY[submesh.operation]
-        indices = places(submesh.indices, count, "vertex", submesh.where)
+        verts = self._vertex_set(target, submesh.where)
+        count, (primitive, assemble) = len(verts.arrays["position"]), ASSEMBLY[submesh.operation]
+        indices = checked_indices(submesh.indices, count, "vertex", submesh.where)
         if not len(indices):
             self._spend(count, submesh.where)
             indices = np.arange(count)
-        body.corners.setdefault(primitive, []).append(corners := assemble(indices))
-        start = body.lengths.get(primitive, 0)
-        body.lengths[primitive] = start + len(corners)
-        return body, primitive, range(start, start + len(corners))
+        verts.corners.setdefault(primitive, []).append(corners := assemble(indices))
+        start = verts.lengths.get(primitive, 0)
+        verts.lengths[primitive] = start + len(corners)
+        return verts, primitive, range(start, start + len(corners))
 
-    def _add_pose(self, pose: Pose) -> None:
-        body = self._body(pose.target, pose.where)
-        count = len(body.arrays["position"])
+    def _add_pose(self, pose: VertexPose) -> None:
+        verts = self._vertex_set(pose.target, pose.where)
+        count = len(verts.arrays["position"])
         self._spend(count, pose.where)
         rows = numbers(pose.offsets or np.zeros((0, 4)), f"pose {pose.name!r}", pose.where)
-        moved = places(rows[:, 0], count, "vertex", pose.where)
-        moves, turns = np.zeros((count, 3), np.float32), None
-        moves[moved] = rows[:, 1:4]
-        if rows.shape[1] == 7 and "normal" in body.arrays:
-            turns = np.zeros_like(moves)
-            turns[moved] = rows[:, 4:] - body.arrays["normal"][moved]
-        self._poses.append((body, len(body.morphs)))
-        body.morphs.append(Morph(moves, turns, pose.name or f"pose{len(self._poses) - 1}"))
+        moved = checked_indices(rows[:, 0], count, "vertex", pose.where)
+        deltas, normal_deltas = np.zeros((count, 3), np.float32), None
+        deltas[moved] = rows[:, 1:4]
+        if rows.shape[1] == 7 and "normal" in verts.arrays:
+            normal_deltas = np.zeros_like(deltas)
+            normal_deltas[moved] = rows[:, 4:] - verts.arrays["normal"][moved]
+        self._poses.append((verts, len(verts.morphs)))
+        verts.morphs.append(
+            Morph(deltas, normal_deltas, pose.name or f"pose{len(self._poses) - 1}")
+        )
 
     def _skeleton(self) -> Skeleton:
         """Return the bones and their clips, with a node and tracks for vertices that morph."""
@@ -162,16 +164,16 @@ class Lowering:
             )
             for animation in self._mesh.animations
         ]
-        for body in self._bodies.values():
-            if body.morphs:
-                body.node = len(self._joints)
-                self._joints.append(Joint(f"poses{body.node}"))
+        for verts in self._vertex_sets.values():
+            if verts.morphs:
+                verts.node = len(self._joints)
+                self._joints.append(Joint(f"poses{verts.node}"))
         for animation, key_lists in keyed:
             clip = clips.get(animation.name, Clip(animation.name, 0.0, ()))
             tracks = [
                 self._track(track, keys)
                 for track, keys in zip(animation.vertex_tracks, key_lists, strict=True)
-                if keys and self._body(track.target, track.where).morphs
+                if keys and self._vertex_set(track.target, track.where).morphs
             ]
             seconds = max(clip.seconds, length_of(animation))
             clips[clip.name] = Clip(clip.name, seconds, (*clip.tracks, *tracks))
@@ -179,32 +181,37 @@ class Lowering:
 
     def _keys(self, track: VertexTrack, clip: str) -> Iterator[tuple[float, dict[int, float]]]:
         """Yield weights by morph. A key that places every vertex becomes a morph of its own."""
-        body = self._body(track.target, track.where)
+        verts = self._vertex_set(track.target, track.where)
         for time, references in track.pose_keys:
             rows = numbers(references, "a key", track.where).reshape(-1, 2)
             poses = [
-                self._poses[n] for n in places(rows[:, 0], len(self._poses), "pose", track.where)
+                self._poses[n]
+                for n in checked_indices(rows[:, 0], len(self._poses), "pose", track.where)
             ]
-            if any(owner is not body for owner, _ in poses):
-                raise bad(track.where, f"clip {clip!r} applies a pose to another submesh")
+            if any(owner is not verts for owner, _ in poses):
+                raise mesh_error(track.where, f"clip {clip!r} applies a pose to another submesh")
             yield time, dict(zip((morph for _, morph in poses), rows[:, 1].tolist(), strict=True))
-        positions, normals = body.arrays["position"], body.arrays.get("normal")
+        positions, normals = verts.arrays["position"], verts.arrays.get("normal")
         for number, (time, values) in enumerate(track.morph_keys):
             if len(values) != len(positions):
-                raise bad(track.where, f"a key places {len(values)} of {len(positions)} vertices")
-            turns = None if normals is None or values.shape[1] == 3 else values[:, 3:] - normals
-            yield time, {len(body.morphs): 1.0}
-            body.morphs.append(Morph(values[:, :3] - positions, turns, f"{clip}{number}"))
+                raise mesh_error(
+                    track.where, f"a key places {len(values)} of {len(positions)} vertices"
+                )
+            normal_deltas = (
+                None if normals is None or values.shape[1] == 3 else values[:, 3:] - normals
+            )
+            yield time, {len(verts.morphs): 1.0}
+            verts.morphs.append(Morph(values[:, :3] - positions, normal_deltas, f"{clip}{number}"))
 
     def _track(self, track: VertexTrack, keys: list[tuple[float, dict[int, float]]]) -> Track:
-        body = self._body(track.target, track.where)
-        self._spend(len(keys) * len(body.morphs), track.where)
+        verts = self._vertex_set(track.target, track.where)
+        self._spend(len(keys) * len(verts.morphs), track.where)
         times = numbers([time for time, _ in keys], "a key's time", track.where)
-        values = np.zeros((len(keys), len(body.morphs)), np.float32)
+        values = np.zeros((len(keys), len(verts.morphs)), np.float32)
         for row, (_, weights) in zip(values, keys, strict=True):
             row[list(weights)] = list(weights.values())
         order = np.argsort(times, kind="stable")
-        return Track(body.node, "weights", times[order], values[order])
+        return Track(verts.node, "weights", times[order], values[order])
 
 
 def _fitted(name: str, values: Floats) -> Floats:
@@ -220,10 +227,10 @@ def _skin(skeleton: Skeleton) -> Skin:
     return Skin(tuple(range(len(skeleton.joints))), inverses.clip(-1e18, 1e18).astype(np.float64))
 
 
-def _influences(assignments: Rows, geometry: Geometry, rig: Rig) -> dict[str, Floats]:
+def _influences(assignments: Rows, geometry: VertexData, rig: MappedSkeleton) -> dict[str, Floats]:
     rows = numbers(assignments, "a bone assignment", geometry.where)
     rows = rows[np.lexsort((-rows[:, 2], rows[:, 0]))]
-    vertices = places(rows[:, 0], geometry.count, "vertex", geometry.where)
+    vertices = checked_indices(rows[:, 0], geometry.count, "vertex", geometry.where)
     bones = rows[:, 1].astype(int).tolist()
     if absent := set(bones) - rig.nodes.keys():
         message = f"vertices follow bone {min(absent)}, which the skeleton lacks"
@@ -236,4 +243,4 @@ def _influences(assignments: Rows, geometry: Geometry, rig: Rig) -> dict[str, Fl
     joints, weights = np.zeros((2, geometry.count, 4), np.float32)
     joints[vertices[kept], rank[kept]] = nodes[kept]
     weights[vertices[kept], rank[kept]] = rows[kept, 2]
-    return strongest_four(joints, weights, rig.nodes[min(bones)])
+    return limit_influences(joints, weights, rig.nodes[min(bones)])

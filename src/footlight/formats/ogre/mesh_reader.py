@@ -1,18 +1,18 @@
 """The reader of OGRE's meshes and skeletons, binary and XML."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from footlight.assets.files import File
 from footlight.assets.importing import describe_model, describe_skeleton
 from footlight.assets.library import Reader
 from footlight.assets.model import Model, Skeleton
 from footlight.core.diagnostics import Location
-
-if TYPE_CHECKING:
-    from footlight.formats.ogre.mesh_definition import MeshDefinition, SkeletonDefinition
-    from footlight.formats.ogre.mesh_xml import Xml
-    from footlight.formats.ogre.skeleton import Rig
+from footlight.formats.ogre.mesh_binary import parse_mesh
+from footlight.formats.ogre.mesh_definition import MeshDefinition, SkeletonDefinition
+from footlight.formats.ogre.mesh_lowering import MeshLowering
+from footlight.formats.ogre.mesh_xml import MeshXml
+from footlight.formats.ogre.skeleton import MappedSkeleton, lower_skeleton, parse_skeleton
 
 SKELETONS = (".skeleton", ".skeleton.xml")
 
@@ -25,12 +25,10 @@ class MeshReader(Reader):
             return None
         if kind is Skeleton:
             return rig.skeleton if (rig := self._rig(file)) else None
-        from footlight.formats.ogre.mesh_lowering import Lowering
-
         mesh = self._mesh(file)
         self._report_ignored(mesh.ignored)
         bones = self._find_skeleton(file, *mesh.skeleton) if mesh.skeleton else None
-        return Lowering(mesh, self._rig(bones) if bones else None).model()
+        return MeshLowering(mesh, self._rig(bones) if bones else None).model()
 
     def contents(self, file: File) -> Iterable[tuple[type, str]]:
         return [(_kind(file), file.name)]
@@ -45,31 +43,23 @@ class MeshReader(Reader):
                 found.setdefault("skeletons", {})[file.name] = describe_skeleton(asset)
         return found
 
-    def _mesh(self, file: File) -> "MeshDefinition":
-        from footlight.formats.ogre.mesh_binary import parse_mesh
-
+    def _mesh(self, file: File) -> MeshDefinition:
         xml = self._xml(file)
         return xml.mesh() if xml else parse_mesh(self.library.read(file), file.at())
 
-    def _skeleton(self, file: File) -> "SkeletonDefinition":
-        from footlight.formats.ogre.skeleton import parse_skeleton
-
+    def _skeleton(self, file: File) -> SkeletonDefinition:
         xml = self._xml(file)
         skeleton = xml.skeleton() if xml else parse_skeleton(self.library.read(file), file.at())
         self._report_ignored(skeleton.ignored)
         return skeleton
 
-    def _xml(self, file: File) -> "Xml | None":
+    def _xml(self, file: File) -> MeshXml | None:
         if not file.name.lower().endswith(".xml"):
             return None
-        from footlight.formats.ogre.mesh_xml import Xml
+        return MeshXml(self.library.read(file), file, self.library.report)
 
-        return Xml(self.library.read(file), file, self.library.report)
-
-    def _rig(self, file: File) -> "Rig | None":
-        from footlight.formats.ogre.skeleton import lower_skeleton
-
-        def build() -> "Rig":
+    def _rig(self, file: File) -> MappedSkeleton | None:
+        def build() -> MappedSkeleton:
             files, sources = [file], [(self._skeleton(file), 1.0)]
             for linker, (source, _) in zip(files, sources, strict=True):  # Both grow.
                 for name, scale, where in source.links:
@@ -97,6 +87,3 @@ class MeshReader(Reader):
 
 def _kind(file: File) -> type:
     return Skeleton if file.name.lower().endswith(SKELETONS) else Model
-
-
-READERS = (MeshReader,)

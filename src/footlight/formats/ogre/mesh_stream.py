@@ -15,7 +15,7 @@ CHUNK_HEADER = 6
 BYTE_ORDERS = {b"\x00\x10": "<", b"\x10\x00": ">"}
 
 
-class Stream:
+class ChunkStream:
     """A cursor in a file of either byte order. Reading past the end raises `ContentError`.
 
     Like OGRE, readers go by a chunk's id and fields, since exporters get its length wrong.
@@ -62,10 +62,10 @@ class Stream:
 
     def take(self, size: int) -> bytes:
         if not 0 <= size <= len(self._data) - self._offset:
-            raise self.fault(f"the next {size:,} bytes are missing", "truncated")
+            raise self.error(f"the next {size:,} bytes are missing", "truncated")
         self._offset += size
         return self._data[self._offset - size : self._offset]
 
-    def fault(self, fact: str, code: str = "bad-value") -> ContentError:
+    def error(self, fact: str, code: str = "bad-value") -> ContentError:
         message = f"at byte {self._offset:,} of {len(self._data):,}: {fact}"
         return ContentError(self.where, code, message, fix=f"copy it again, or {EXPORT_AGAIN}")

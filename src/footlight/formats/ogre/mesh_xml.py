@@ -10,15 +10,15 @@ from footlight.assets.importing import MAX_MAGNITUDE
 from footlight.assets.xml import Element, parse_xml
 from footlight.core.diagnostics import ContentError, Diagnostics, Location, suggest
 from footlight.formats.ogre.mesh_definition import (
-    Animation,
     Bone,
-    Geometry,
+    MeshAnimation,
     MeshDefinition,
-    Pose,
     SkeletonDefinition,
-    Submesh,
+    SubmeshDefinition,
+    VertexData,
+    VertexPose,
     VertexTrack,
-    bad,
+    mesh_error,
     numbers,
 )
 
@@ -54,7 +54,7 @@ SKELETON_TAGS = MESH_TAGS | {
 }
 
 
-class Xml:
+class MeshXml:
     """One of OGRE's XML files, read as either kind. A bad value raises `ContentError`."""
 
     def __init__(self, data: bytes, file: File, report: Diagnostics) -> None:
@@ -69,7 +69,7 @@ class Xml:
         for link in root.iterfind("skeletonlink"):
             mesh.skeleton = self._text(link, "name"), self._at(link)
         for label in root.iterfind("submeshnames/submeshname"):
-            index = self._whole(label, "index")
+            index = self._integer(label, "index")
             for submesh in mesh.submeshes[index : index + 1]:
                 submesh.name = self._text(label, "name")
         mesh.poses = [self._pose(each) for each in root.iterfind("poses/pose")]
@@ -85,8 +85,10 @@ class Xml:
         for each in root.iterfind("bones/bone"):
             position, rotation, scale = self._placement(each, "position", "rotation")
             bone = Bone(self._at(each), self._text(each, "name"), (*position, *rotation, *scale))
-            if skeleton.bones.setdefault(self._whole(each, "id"), bone) is not bone:
-                raise bad(bone.where, f"two bones have the id {each.get('id')}", "duplicate-name")
+            if skeleton.bones.setdefault(self._integer(each, "id"), bone) is not bone:
+                raise mesh_error(
+                    bone.where, f"two bones have the id {each.get('id')}", "duplicate-name"
+                )
         ids = {bone.name: number for number, bone in skeleton.bones.items()}
         for each in root.iterfind("bonehierarchy/boneparent"):
             child, parent = (self._bone(each, key, ids) for key in ("bone", "parent"))
@@ -122,16 +124,16 @@ class Xml:
         }
         return {words[each.tag]: self._at(each) for each in self._root.iter(*words)}
 
-    def _submesh(self, element: Element) -> Submesh:
+    def _submesh(self, element: Element) -> SubmeshDefinition:
         indices = [
-            self._whole(face, key)
+            self._integer(face, key)
             for face in element.iterfind("faces/face")
             for key in ("v1", "v2", "v3")
             if key in face.attrib
         ]
         own = element.find("geometry")
         shares = own is None or element.get("usesharedvertices", "").lower() == "true"
-        return Submesh(
+        return SubmeshDefinition(
             self._at(element),
             element.get("material", ""),
             np.array(indices, np.intp),
@@ -140,7 +142,7 @@ class Xml:
             [*self._assignments(element)],
         )
 
-    def _geometry(self, element: Element) -> Geometry:
+    def _geometry(self, element: Element) -> VertexData:
         columns: dict[str, list[list[float]]] = {}
         uv_sets = 0
         for buffer in element.iterfind("vertexbuffer"):
@@ -160,7 +162,7 @@ class Xml:
                         columns.setdefault(f"uv{uv_set or ''}", []).append(uv)
                         uv_set += 1
                 uv_sets = max(uv_sets, uv_set)
-        geometry = Geometry(self._at(element), len(columns.get("position", ())))
+        geometry = VertexData(self._at(element), len(columns.get("position", ())))
         for name, rows in columns.items():
             if len(rows) != geometry.count:
                 message = f"{len(rows)} vertices have a {name}, but {geometry.count} a position"
@@ -173,28 +175,28 @@ class Xml:
     def _assignments(self, element: Element) -> list[list[float]]:
         return [
             [
-                self._whole(a, "vertexindex"),
-                self._whole(a, "boneindex"),
+                self._integer(a, "vertexindex"),
+                self._integer(a, "boneindex"),
                 self._number(a, "weight", 1),
             ]
             for a in element.iterfind("boneassignments/vertexboneassignment")
         ]
 
     def _target(self, element: Element) -> int:
-        return 0 if element.get("target") == "mesh" else self._whole(element, "index", 0) + 1
+        return 0 if element.get("target") == "mesh" else self._integer(element, "index", 0) + 1
 
-    def _pose(self, element: Element) -> Pose:
+    def _pose(self, element: Element) -> VertexPose:
         offsets = element.findall("poseoffset")
         keys = ("nx", "ny", "nz") if all(each.get("nx") for each in offsets) else ()
         rows = [
-            [self._whole(each, "index"), *(self._number(each, key) for key in (*"xyz", *keys))]
+            [self._integer(each, "index"), *(self._number(each, key) for key in (*"xyz", *keys))]
             for each in offsets
         ]
-        return Pose(self._at(element), element.get("name", ""), self._target(element), rows)
+        return VertexPose(self._at(element), element.get("name", ""), self._target(element), rows)
 
-    def _animation(self, element: Element) -> Animation:
+    def _animation(self, element: Element) -> MeshAnimation:
         name, seconds = self._text(element, "name"), self._number(element, "length")
-        return Animation(self._at(element), name, seconds)
+        return MeshAnimation(self._at(element), name, seconds)
 
     def _vertex_track(self, element: Element) -> VertexTrack:
         track = VertexTrack(self._at(element), self._target(element))
@@ -206,7 +208,7 @@ class Xml:
                 track.morph_keys.append((time, numbers(np.hstack(both), "a key", self._at(key))))
             else:
                 references = [
-                    (self._whole(each, "poseindex"), self._number(each, "influence", 1))
+                    (self._integer(each, "poseindex"), self._number(each, "influence", 1))
                     for each in key.iterfind("poseref")
                 ]
                 track.pose_keys.append((time, references))
@@ -247,7 +249,7 @@ class Xml:
     def _vector(self, element: Element) -> list[float]:
         return [self._number(element, key) for key in "xyz"]
 
-    def _whole(self, element: Element, key: str, default: int | None = None) -> int:
+    def _integer(self, element: Element, key: str, default: int | None = None) -> int:
         if (value := self._number(element, key, default)) < 0 or value % 1:
             raise self._wrong(element, key, "a whole number from 0")
         return int(value)

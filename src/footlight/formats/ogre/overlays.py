@@ -18,8 +18,8 @@ from footlight.formats.ogre.values import (
     Name,
     Quad,
     Real,
+    UInt,
     Values,
-    Whole,
     choice,
     colour,
     count,
@@ -44,9 +44,9 @@ class FontDefinition(Definition):
     type: Annotated[str, choice("truetype", "image")] = "truetype"
     source: Name = None
     size: Real = 0.0
-    resolution: Whole = 0
+    resolution: UInt = 0
     antialias_colour: Boolean = False
-    character_spacer: Whole = 0
+    character_spacer: UInt = 0
     code_points: list[tuple[int, int]] = field(default_factory=list)
     glyphs: dict[int, tuple[float, ...]] = field(default_factory=dict)
     """By code: u1, v1, u2, v2."""
@@ -77,7 +77,7 @@ def _font(wanted: str, attribute: Attribute, compiler: Compiler) -> str:
 
 
 @dataclass(eq=False)
-class Element(Definition):
+class ElementDefinition(Definition):
     """What every overlay element has. It is the kind by which all of them are looked up."""
 
     name: str = field(default="", metadata=HIDDEN)
@@ -102,12 +102,12 @@ class Element(Definition):
 
 
 @dataclass(eq=False)
-class Panel(Element):
+class PanelElement(ElementDefinition):
     uv_coords: Quad = _WHOLE_TEXTURE
     tiling: tuple[tuple[int, float, float], ...] = ()
     """Texture layer, repeats across, repeats down."""
     transparent: Boolean = False
-    children: list[Element] = field(default_factory=list, metadata=HIDDEN)
+    children: list[ElementDefinition] = field(default_factory=list, metadata=HIDDEN)
 
     def read_tiling(self, values: Values) -> None:
         count(values, "a texture layer, and its repeats across and down", 3)
@@ -119,7 +119,7 @@ class Panel(Element):
 
 
 @dataclass(eq=False)
-class BorderPanel(Panel):
+class BorderPanelElement(PanelElement):
     border_size: Quad = (0.0, 0.0, 0.0, 0.0)
     """Left, right, top, bottom."""
     border_material: str | None = None
@@ -137,7 +137,7 @@ class BorderPanel(Panel):
 
 
 @dataclass(eq=False)
-class TextArea(Element):
+class TextAreaElement(ElementDefinition):
     font_name: str | None = None
     char_height: Real = 0.02
     space_width: Real = 0.0
@@ -152,14 +152,18 @@ class TextArea(Element):
         self.font_name = _font(name(attribute.values), attribute, compiler)
 
 
-ELEMENTS: dict[str, type[Element]] = {k.__name__: k for k in (Panel, BorderPanel, TextArea)}
+ELEMENTS: dict[str, type[ElementDefinition]] = {
+    "Panel": PanelElement,
+    "BorderPanel": BorderPanelElement,
+    "TextArea": TextAreaElement,
+}
 
 
 @dataclass(eq=False)
 class OverlayDefinition(Definition):
     name: str = field(default="", metadata=HIDDEN)
-    zorder: Whole = 100
-    elements: list[Panel] = field(default_factory=list, metadata=HIDDEN)
+    zorder: UInt = 100
+    elements: list[PanelElement] = field(default_factory=list, metadata=HIDDEN)
 
     def to_json(self) -> dict[str, Any]:
         return super().to_json() | {"elements": [element.name for element in self.elements]}
@@ -186,17 +190,21 @@ def _name(compiler: Compiler, node: Object, keyword: str) -> str:
 def translate_element(compiler: Compiler, node: Object) -> None:
     kind, wanted = _header(compiler, node)
     around = node.parent.context if node.parent else None
-    element = compiler.define(wanted, ELEMENTS[kind](name=wanted, type=kind), node, Element)
+    element = compiler.define(
+        wanted, ELEMENTS[kind](name=wanted, type=kind), node, ElementDefinition
+    )
     for base in node.bases[:1]:
-        if (template := compiler.find(Element, base)) is None or template is element:
-            fault = compiler.missing(Element, "overlay element", base, node.where).diagnostic
+        if (template := compiler.find(ElementDefinition, base)) is None or template is element:
+            fault = compiler.missing(
+                ElementDefinition, "overlay element", base, node.where
+            ).diagnostic
             compiler.error(fault.where, fault.code, fault.message, fix=fault.fix)
         else:
             _check_size(template, node, compiler)
             _copy(template, element, node, compiler)
-    if isinstance(around, Panel):
+    if isinstance(around, PanelElement):
         around.children.append(element)
-    elif around and isinstance(element, Panel):
+    elif around and isinstance(element, PanelElement):
         around.elements.append(element)
     elif around:
         message = f"an overlay holds only panels, and {wanted!r} is a {kind}"
@@ -219,12 +227,14 @@ def _header(compiler: Compiler, node: Object) -> tuple[str, str]:
     return kind, str(wanted)
 
 
-def _check_size(template: Element, node: Object, compiler: Compiler) -> None:
+def _check_size(template: ElementDefinition, node: Object, compiler: Compiler) -> None:
     size, depth, level = 0, 0, [template]
     while level and size <= MAX_TEMPLATE_ELEMENTS:
         size, depth = size + len(level), depth + 1
-        level = [child for each in level if isinstance(each, Panel) for child in each.children]
-    total = size + len(compiler.defined[Element])
+        level = [
+            child for each in level if isinstance(each, PanelElement) for child in each.children
+        ]
+    total = size + len(compiler.defined[ElementDefinition])
     if size > MAX_TEMPLATE_ELEMENTS or depth > MAX_DEPTH or total > MAX_ELEMENTS:
         message = (
             f"copying {template.name!r} passes a limit: {MAX_TEMPLATE_ELEMENTS:,} elements or "
@@ -234,13 +244,15 @@ def _check_size(template: Element, node: Object, compiler: Compiler) -> None:
         raise ContentError(node.where, "limit", message, fix=fix)
 
 
-def _copy(template: Element, element: Element, node: Object, compiler: Compiler) -> None:
+def _copy(
+    template: ElementDefinition, element: ElementDefinition, node: Object, compiler: Compiler
+) -> None:
     element.where, element.written = template.where, template.written.copy()
     for each in fields(template):
         if each.metadata != HIDDEN and each.name != "type" and hasattr(element, each.name):
             setattr(element, each.name, getattr(template, each.name))
-    if isinstance(template, Panel) and isinstance(element, Panel):
+    if isinstance(template, PanelElement) and isinstance(element, PanelElement):
         for child in template.children:
             copy = type(child)(name=f"{element.name}/{child.name}", type=child.type, copied=True)
-            _copy(child, compiler.define(copy.name, copy, node, Element), node, compiler)
+            _copy(child, compiler.define(copy.name, copy, node, ElementDefinition), node, compiler)
             element.children.append(copy)

@@ -17,9 +17,9 @@ from footlight.formats.ogre.values import (
     Quad,
     Real,
     Rgba,
+    UInt,
     Values,
     Vector,
-    Whole,
     boolean,
     choice,
     colour,
@@ -28,7 +28,7 @@ from footlight.formats.ogre.values import (
     real,
 )
 
-D = TypeVar("D", bound="Emitter | Affector")
+D = TypeVar("D", bound="EmitterDefinition | Affector")
 _BILLBOARD_TYPES = (
     *("point", "oriented_common", "oriented_self"),
     *("perpendicular_common", "perpendicular_self"),
@@ -47,7 +47,7 @@ def _direction(values: Values) -> tuple[float, ...]:
 
 
 @dataclass(eq=False)
-class Emitter(Definition):
+class EmitterDefinition(Definition):
     """`Point`, and what all emitters have."""
 
     type: str = "Point"
@@ -89,7 +89,7 @@ class Emitter(Definition):
 
 
 @dataclass(eq=False)
-class AreaEmitter(Emitter):
+class AreaEmitter(EmitterDefinition):
     """`Box`, `Cylinder` and `Ellipsoid`."""
 
     width: Real = 100.0
@@ -191,15 +191,15 @@ class Scaler(Affector):
 
 @dataclass(eq=False)
 class TextureAnimator(Affector):
-    texcoord_start: Whole = 0
-    texcoord_count: Whole = 0
+    texcoord_start: UInt = 0
+    texcoord_count: UInt = 0
     duration: Real = 0.0
     random_offset: Annotated[int, lambda values: int(boolean(values))] = 0
     """0 or 1, which is how OGRE gives it back."""
 
 
-EMITTERS: dict[str, type[Emitter]] = {
-    "Point": Emitter,
+EMITTERS: dict[str, type[EmitterDefinition]] = {
+    "Point": EmitterDefinition,
     **dict.fromkeys(("Box", "Cylinder", "Ellipsoid"), AreaEmitter),
     "Ring": RingEmitter,
     "HollowEllipsoid": HollowEllipsoidEmitter,
@@ -212,8 +212,8 @@ class ParticleSystemDefinition(Definition):
     name: str = field(default="", metadata=HIDDEN)
     material: Annotated[str, lambda values: str(values[0])] = "BaseWhite"
     """It need not exist: the particles are then white."""
-    quota: Whole = 10
-    emit_emitter_quota: Whole = 3
+    quota: UInt = 10
+    emit_emitter_quota: UInt = 3
     particle_width: Real = 100.0
     particle_height: Real = 100.0
     cull_each: Boolean = False
@@ -231,7 +231,7 @@ class ParticleSystemDefinition(Definition):
     accurate_facing: Boolean = False
     texture_sheet_size: Pair = (1.0, 1.0)
     """Rows, then columns."""
-    emitters: list[Emitter] = field(default_factory=list)
+    emitters: list[EmitterDefinition] = field(default_factory=list)
     affectors: list[Affector] = field(default_factory=list)
 
 

@@ -29,7 +29,7 @@ _TYPE = re.compile(r"(?:float|int|uint|double|bool)\d{0,5}(?:\[\d{1,5}\])*|matri
 _COMMON_TYPES = ("float", "float2", "float3", "float4", "int", "int2", "int3", "int4", "matrix4x4")
 
 
-class Parameter(NamedTuple):
+class GpuParameter(NamedTuple):
     """A constant of some type, or with `auto` the name of an engine value and its arguments."""
 
     auto: bool
@@ -39,10 +39,10 @@ class Parameter(NamedTuple):
 
 
 @dataclass(eq=False)
-class Parameters(Definition):
+class GpuParameters(Definition):
     """Values by name, or by index."""
 
-    values: dict[str | int, Parameter] = field(default_factory=dict)
+    values: dict[str | int, GpuParameter] = field(default_factory=dict)
     shared: dict[str, Location] = field(default_factory=dict)
     use_linear_colours: Boolean = False
 
@@ -67,7 +67,7 @@ class Parameters(Definition):
 
 @dataclass(eq=False)
 class SharedParameters(Definition):
-    values: dict[str | int, Parameter] = field(default_factory=dict)
+    values: dict[str | int, GpuParameter] = field(default_factory=dict)
 
     def link_param_named(self, attribute: Attribute, compiler: Compiler) -> None:
         values = [word for n, word in enumerate(attribute.values) if n != 2 or word[:1] != "["]
@@ -88,7 +88,7 @@ class ProgramDefinition(Definition):
     source: Name = None
     delegates: dict[str, Location] = field(default_factory=dict)
     options: dict[str, str] = field(default_factory=dict)
-    default_params: Parameters = field(default_factory=Parameters)
+    default_params: GpuParameters = field(default_factory=GpuParameters)
 
     def link_delegate(self, attribute: Attribute, compiler: Compiler) -> None:
         self.delegates[name(attribute.values)] = attribute.where
@@ -106,7 +106,7 @@ class ProgramDefinition(Definition):
 @dataclass(eq=False)
 class ProgramReference(Definition):
     name: str = ""
-    params: Parameters = field(default_factory=Parameters)
+    params: GpuParameters = field(default_factory=GpuParameters)
 
 
 def translate_program(compiler: Compiler, node: Object) -> None:
@@ -129,7 +129,7 @@ def translate_program(compiler: Compiler, node: Object) -> None:
 
 def translate_default_params(compiler: Compiler, node: Object) -> None:
     assert node.parent
-    node.parent.context.default_params = parameters = Parameters()
+    node.parent.context.default_params = parameters = GpuParameters()
     fill(parameters, node, compiler)
 
 
@@ -146,7 +146,7 @@ def translate_shared_params(compiler: Compiler, node: Object) -> None:
     fill(compiler.define(node.name, SharedParameters(), node), node, compiler)
 
 
-def _constant(values: Values, where: Location) -> Parameter:
+def _constant(values: Values, where: Location) -> GpuParameter:
     if len(values) < 3:
         raise BadValue("needs a name, a type and values", "write, say, tint float3 1 0.5 0")
     kind = re.sub(r"^float(?=[2-4]x[2-4]$)", "matrix", values[1])
@@ -155,21 +155,21 @@ def _constant(values: Values, where: Location) -> Parameter:
     if kind == "matrix4x4" and len(values) < 18:
         raise BadValue("needs 16 numbers for a matrix4x4", "give them row by row")
     words = (str(int(BOOLEANS[word])) if word in BOOLEANS else word for word in values[2:])
-    return Parameter(False, kind, tuple(map(_any_number, words)), where)
+    return GpuParameter(False, kind, tuple(map(_any_number, words)), where)
 
 
 def _any_number(word: str) -> float:
     return float(integer(word)) if word[:2] in ("0x", "0X") else number(word)
 
 
-def _auto(attribute: Attribute) -> Parameter:
+def _auto(attribute: Attribute) -> GpuParameter:
     if len(attribute.values) < 2:
         raise BadValue("needs a name and an engine value", "write, say, wvp worldviewproj_matrix")
     extra = tuple(map(_any_number, attribute.values[2:]))
-    return Parameter(True, str(attribute.values[1]), extra, attribute.where)
+    return GpuParameter(True, str(attribute.values[1]), extra, attribute.where)
 
 
-def _to_json(values: dict[str | int, Parameter]) -> dict[str, Any]:
+def _to_json(values: dict[str | int, GpuParameter]) -> dict[str, Any]:
     return {
         str(key): {"auto": value.type, "extra": list(value.numbers)}
         if value.auto

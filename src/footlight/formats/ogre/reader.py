@@ -1,39 +1,41 @@
 """OGRE's scripts as assets of the library."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from footlight.assets.files import DEFAULT_GROUP, File
+from footlight.assets.font import Font
 from footlight.assets.library import Library, Reader
-from footlight.core import collector
+from footlight.assets.material import MaterialAsset
+from footlight.assets.particles import ParticleEffect
+from footlight.assets.pipeline import Pipeline
+from footlight.assets.prefab import Prefab
 from footlight.core.diagnostics import Location
+from footlight.formats.ogre import kinds
+from footlight.formats.ogre.compiler import Manager, Resource
+from footlight.formats.ogre.compositors import CompositorDefinition
+from footlight.formats.ogre.loader import CompiledScripts, ScriptLoader
+from footlight.formats.ogre.lower_compositors import lower_compositor
+from footlight.formats.ogre.lower_materials import lower_material
+from footlight.formats.ogre.lower_overlays import lower_element, lower_font, lower_overlay
+from footlight.formats.ogre.lower_particles import lower_system
+from footlight.formats.ogre.materials import MaterialDefinition, stock_definition
+from footlight.formats.ogre.overlays import ElementDefinition, FontDefinition, OverlayDefinition
+from footlight.formats.ogre.particles import ParticleSystemDefinition
+from footlight.formats.ogre.sources import Sources
+from footlight.formats.ogre.values import Definition
 
-if TYPE_CHECKING:
-    from footlight.formats.ogre.compiler import Manager, Resource
-    from footlight.formats.ogre.loader import Catalog
-
-PACKAGE = "footlight.formats.ogre"
-# Asset class: for each definition that it can be made from, the function that makes it. They are
-# given by name so that a project without scripts never imports the compiler.
-LOWERINGS = {
-    "footlight.assets.material.MaterialAsset": {
-        "materials.MaterialDefinition": "lower_materials.lower_material",
-    },
-    "footlight.assets.pipeline.Pipeline": {
-        "compositors.CompositorDefinition": "lower_compositors.lower_compositor",
-    },
-    "footlight.assets.particles.ParticleEffect": {
-        "particles.ParticleSystemDefinition": "lower_particles.lower_system",
-    },
-    "footlight.assets.prefab.Prefab": {
-        "overlays.OverlayDefinition": "lower_overlays.lower_overlay",
-        "overlays.Element": "lower_overlays.lower_element",
-    },
-    "footlight.assets.font.Font": {"overlays.FontDefinition": "lower_overlays.lower_font"},
+Lower = Callable[[Any, Library], object]
+LOWERINGS: dict[type, dict[type, Lower]] = {
+    MaterialAsset: {MaterialDefinition: lower_material},
+    Pipeline: {CompositorDefinition: lower_compositor},
+    ParticleEffect: {ParticleSystemDefinition: lower_system},
+    Prefab: {OverlayDefinition: lower_overlay, ElementDefinition: lower_element},
+    Font: {FontDefinition: lower_font},
 }
-# These usually serve whatever else a file holds, so they are listed last, in this order.
-_SERVING = {"Element": 1, "FontDefinition": 2, "MaterialDefinition": 3}
+"""For each asset class: the definitions that it is built from, and the function that builds it."""
+# A file's other objects usually depend on these, so `contents` lists them last, in this order.
+_LISTING_RANK: dict[type, int] = {ElementDefinition: 1, FontDefinition: 2, MaterialDefinition: 3}
 
 
 class ScriptReader(Reader):
@@ -49,7 +51,7 @@ class ScriptReader(Reader):
         self._words: dict[str, int] = {}
         self._managers: list[Manager] = []
         self._own_suffixes: list[str] = []
-        self._by_hand: dict[str, tuple[str | None, str]] = {}
+        self._manual: dict[str, tuple[str | None, str]] = {}
 
     def register_word(self, word: str) -> int:
         """Return the `id` that nodes with this keyword have: the same for the same word."""
@@ -58,7 +60,7 @@ class ScriptReader(Reader):
             self.library.reload()
         return self._words[word]
 
-    def add_manager(self, manager: "Manager") -> None:
+    def add_manager(self, manager: Manager) -> None:
         """Add a translator manager. They are asked in this order, and the built-in one last."""
         self._managers.append(manager)
         self.library.reload()
@@ -70,13 +72,13 @@ class ScriptReader(Reader):
 
     def parse(self, name: str, text: str | None = None, group: str = DEFAULT_GROUP) -> None:
         """Load one more script, after the others: a file with any ending, or `text` so named."""
-        self._by_hand[name] = text, group
+        self._manual[name] = text, group
         self.library.reload()
         self._report(name if text is not None or not (f := self.library.find(name)) else f.name)
 
     def origin(self, kind: type, name: str) -> Location | None:
         """Return where a resource, or the definition behind an asset, is written."""
-        resources = (self._resource(each, name) for each in _definition_kinds(kind))
+        resources = (self._resource(each, name) for each in LOWERINGS.get(kind, [kind]))
         return next((resource.origin for resource in resources if resource), None)
 
     def claims(self, file: File) -> bool:
@@ -85,18 +87,18 @@ class ScriptReader(Reader):
     def lookup(self, kind: type, name: str) -> object | None:
         if name.startswith("builtin:"):
             return None
-        if lowering := LOWERINGS.get(_full_name(kind)):
+        if lowering := LOWERINGS.get(kind):
             if not self._in_use() and not name.startswith("BaseWhite"):
                 return None
             for source, lower in lowering.items():
-                if (definition := self.library.get(_load(source), name)) is not None:
-                    return _load(lower)(definition, self.library)  # type: ignore[no-any-return]
+                if (definition := self.library.get(source, name)) is not None:
+                    return lower(definition, self.library)
             return None
         if not self._may_define(kind):
             return None
         resource = self._resource(kind, name)
-        if resource is None and (stock := _load("materials.stock_definition")(kind, name)):
-            return stock  # type: ignore[no-any-return]
+        if resource is None and (stock := stock_definition(kind, name)):
+            return stock
         if resource:
             self._report(resource.script)
         return resource.value if resource else None
@@ -108,11 +110,11 @@ class ScriptReader(Reader):
 
     def names(self, kind: type) -> Iterable[str]:
         """Also reports the faults of every script, since any of them may have cost a name."""
-        if not self._in_use() or not (_full_name(kind) in LOWERINGS or self._may_define(kind)):
+        if not self._in_use() or not (kind in LOWERINGS or self._may_define(kind)):
             return ()
         self._report(None)
-        resources = self._catalog().resources
-        return [name for each in _definition_kinds(kind) for name in resources.get(each, ())]
+        resources = self._compiled().resources
+        return [name for each in LOWERINGS.get(kind, [kind]) for name in resources.get(each, ())]
 
     def contents(self, file: File) -> Iterable[tuple[type, str]]:
         # The children that a template brings lie inside their copy, which stands for them.
@@ -120,14 +122,12 @@ class ScriptReader(Reader):
         return [(kind, name) for kind, name, made in held if not getattr(made, "copied", False)]
 
     def inspect(self, files: Sequence[File]) -> Mapping[str, Mapping[str, Any]]:
-        from footlight.formats.ogre.kinds import SECTIONS
-
-        catalog = self._catalog()
-        sections: dict[str, dict[str, Any]] = {section: {} for section in SECTIONS}
+        compiled = self._compiled()
+        sections: dict[str, dict[str, Any]] = {section: {} for section in kinds.SECTIONS}
         for file in files:
             self._report(file.name)
-            made = catalog.by_script.get(file.name, {})
-            for section, kind in SECTIONS.items():
+            made = compiled.by_script.get(file.name, {})
+            for section, kind in kinds.SECTIONS.items():
                 for name, resource in made.get(kind, {}).items():
                     sections[section][name] = resource.value.to_json()
         return sections
@@ -135,12 +135,12 @@ class ScriptReader(Reader):
     def _assets(self, file: File) -> list[tuple[type, str, object]]:
         """Return the kind, name and definition of each asset that a script gives."""
         self._report(file.name)
-        assets = {_load(d): _load(asset, "") for asset, ways in LOWERINGS.items() for d in ways}
-        made = self._catalog().by_script.get(file.name, {})
+        made = self._compiled().by_script.get(file.name, {})
         found = [
-            ((_SERVING.get(kind.__name__, 0), resource.origin.line), assets[kind], name, resource)
-            for kind in assets
-            for name, resource in made.get(kind, {}).items()
+            ((_LISTING_RANK.get(source, 0), resource.origin.line), kind, name, resource)
+            for kind, sources in LOWERINGS.items()
+            for source in sources
+            for name, resource in made.get(source, {}).items()
         ]
         found.sort(key=lambda item: item[0])
         return [(kind, name, resource.value) for _, kind, name, resource in found]
@@ -155,62 +155,40 @@ class ScriptReader(Reader):
 
     def _in_use(self) -> bool:
         def check() -> bool:
-            return bool(self._files()[1] or self._setting("by hand", self._by_hand.items()))
+            return bool(self._files()[1] or self._setting("manual", self._manual.items()))
 
         return bool(self.library.derive((self, "in use"), check))
 
     def _may_define(self, kind: type) -> bool:
-        ours = kind.__module__.startswith(PACKAGE)
+        ours = issubclass(kind, Definition)
         return ours or (bool(self._setting("managers", self._managers)) and self._in_use())
 
-    def _resource(self, kind: type, name: str) -> "Resource[Any] | None":
-        return self._catalog().resources.get(kind, {}).get(name)
+    def _resource(self, kind: type, name: str) -> Resource[Any] | None:
+        return self._compiled().resources.get(kind, {}).get(name)
 
     def _report(self, script: str | None) -> None:
         """Report the faults of one script, or of all."""
 
         def report() -> None:
-            faults = self._catalog().faults
+            faults = self._compiled().faults
             for name in faults if script is None else [script]:
                 for fault in faults.get(name, ()):
                     self.library.report.add(fault)
 
         self.library.derive((self, "faults", script), report)
 
-    def _catalog(self) -> "Catalog":
-        return self._derive("catalog", self._compile)  # type: ignore[no-any-return]
+    def _compiled(self) -> CompiledScripts:
+        return self._derive("compiled", self._compile)  # type: ignore[no-any-return]
 
-    def _compile(self) -> "Catalog":
-        from footlight.formats.ogre import kinds
-        from footlight.formats.ogre.loader import Loader
-        from footlight.formats.ogre.sources import Sources
-
-        def make_loader() -> Loader:
+    def _compile(self) -> CompiledScripts:
+        def make_loader() -> ScriptLoader:
             managers = *self._setting("managers", self._managers), kinds.manager
-            return Loader(managers, kinds.misplaced)
+            return ScriptLoader(managers, kinds.misplaced)
 
         sources = Sources(self.library, lambda: dict(self._setting("words", self._words.items())))
-        loader: Loader = self._derive("loader", make_loader)
-        by_hand = self._setting("by hand", self._by_hand.items())
-        # Nearly all that is made here lives on: searching it for garbage would double the time.
-        with collector.paused():
-            return loader.load(sources.in_order(*self._files(), by_hand), sources)
+        loader: ScriptLoader = self._derive("loader", make_loader)
+        manual = self._setting("manual", self._manual.items())
+        return loader.load(sources.in_order(*self._files(), manual), sources)
 
     def _derive(self, name: str, build: Callable[[], object]) -> Any:
         return self.library.derive((self, name), build)
-
-
-def _full_name(kind: type) -> str:
-    return f"{kind.__module__}.{kind.__qualname__}"
-
-
-def _load(name: str, package: str = f"{PACKAGE}.") -> Any:
-    module, _, member = f"{package}{name}".rpartition(".")
-    return getattr(import_module(module), member)
-
-
-def _definition_kinds(kind: type) -> list[type]:
-    return [*map(_load, LOWERINGS.get(_full_name(kind), ()))] or [kind]
-
-
-READERS = (ScriptReader,)

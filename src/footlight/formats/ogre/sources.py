@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from footlight.assets.files import File, normalise
 from footlight.assets.library import Library
 from footlight.core.diagnostics import NOWHERE, ContentError, Diagnostic
-from footlight.formats.ogre.loader import Unit
-from footlight.formats.ogre.syntax import Import, Script, parse
+from footlight.formats.ogre.loader import ScriptUnit
+from footlight.formats.ogre.syntax import Import, ParsedScript, parse
 
 
 def find_near(library: Library, name: str, near: str, group: str | None = None) -> File | None:
@@ -49,8 +49,8 @@ class Sources:
         self,
         suffixes: Sequence[str],
         files: Iterable[File],
-        by_hand: Iterable[tuple[str, tuple[str | None, str]]],
-    ) -> list[Unit]:
+        manual: Iterable[tuple[str, tuple[str | None, str]]],
+    ) -> list[ScriptUnit]:
         """Return the scripts by group, then ending, then file name; those parsed by hand last."""
         groups = [root.group for root in self._library.files.roots]
 
@@ -59,41 +59,45 @@ class Sources:
             rank = next(n for n, suffix in enumerate(suffixes) if lower.endswith(suffix))
             return groups.index(file.root.group), rank, file.name.rpartition("/")[2], file.name
 
-        units: dict[object, Unit] = {file: self._file(file) for file in sorted(files, key=order)}
-        for name, (text, group) in by_hand:
+        units: dict[object, ScriptUnit] = {
+            file: self._file(file) for file in sorted(files, key=order)
+        }
+        for name, (text, group) in manual:
             if text is not None:
-                units[name] = Unit(name, name, group, self._text(name, text))
+                units[name] = ScriptUnit(name, name, group, self._text(name, text))
             elif file := self._library.find(name):
                 units.setdefault(file, self._file(file))
             else:
-                missing = Script(faults=[self._library.missing_file(name, NOWHERE, what="script")])
-                units[name] = Unit(name, name, group, missing)
+                missing = ParsedScript(
+                    faults=[self._library.missing_file(name, NOWHERE, what="script")]
+                )
+                units[name] = ScriptUnit(name, name, group, missing)
         return list(units.values())
 
-    def find(self, source: str, importer: Unit) -> Unit | None:
+    def find(self, source: str, importer: ScriptUnit) -> ScriptUnit | None:
         file = find_near(self._library, source, importer.name, importer.group)
         return self._file(file) if file else None
 
-    def missing(self, request: Import, importer: Unit) -> Diagnostic:
+    def missing(self, request: Import, importer: ScriptUnit) -> Diagnostic:
         if file := self._library.find(request.source):
             message = f"{request.source} is in the group {file.root.group}, not {importer.group}"
             fix = "put both locations in one group"
             return Diagnostic("error", request.where, "missing-asset", message, fix)
         return self._library.missing_file(request.source, request.where, what="script")
 
-    def _file(self, file: File) -> Unit:
-        def read() -> Script:
+    def _file(self, file: File) -> ScriptUnit:
+        def read() -> ParsedScript:
             try:
                 return parse(self._library.text(file), file.name, self._words())
             except ContentError as error:
-                return Script(faults=[error.diagnostic])
+                return ParsedScript(faults=[error.diagnostic])
 
         script = self._library.derive(("ogre script", file), read)
         assert script
-        return Unit(file, file.name, file.root.group, script)
+        return ScriptUnit(file, file.name, file.root.group, script)
 
-    def _text(self, name: str, text: str) -> Script:
-        def read() -> Script:
+    def _text(self, name: str, text: str) -> ParsedScript:
+        def read() -> ParsedScript:
             clean = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
             return parse(clean, name, self._words())
 

@@ -94,7 +94,7 @@ class Import:
 
 
 @dataclass(slots=True, eq=False)
-class Script:
+class ParsedScript:
     """One parsed file, with nothing inherited or expanded yet."""
 
     objects: list[Object] = field(default_factory=list)
@@ -106,19 +106,19 @@ class Script:
     faults: list[Diagnostic] = field(default_factory=list)
 
 
-def parse(text: str, file: str, ids: Mapping[str, int]) -> Script:
+def parse(text: str, file: str, ids: Mapping[str, int]) -> ParsedScript:
     """Return what can be saved of a text whose lines end in LF, and its faults."""
     if len(text) > MAX_CHARACTERS:
         message = f"has more than {MAX_CHARACTERS:,} characters"
         error = ContentError(Location(file, 1), "limit", message, fix="split it into several files")
-        return Script(faults=[error.diagnostic])
+        return ParsedScript(faults=[error.diagnostic])
     if file.lower().endswith(".fontdef"):
         text = _MARK_AS_GLYPH.sub(lambda match: f"{match[1]}u{ord(match[2])}", text)
     parser = _Parser(file, ids)
     try:
         parser.read(text)
     except _Malformed as error:
-        return Script(faults=[error.diagnostic])
+        return ParsedScript(faults=[error.diagnostic])
     except ContentError as error:
         parser.script.faults += [*parser.suspects, error.diagnostic]
     return parser.script
@@ -147,7 +147,7 @@ class _Malformed(ContentError):
 class _Parser:
     def __init__(self, file: str, ids: Mapping[str, int]) -> None:
         self.file, self.ids = file, ids
-        self.script = Script()
+        self.script = ParsedScript()
         self.open: list[Object] = []
         self.suspects: list[Diagnostic] = []
         """Quotes that span lines: the likely cause if the braces do not match."""

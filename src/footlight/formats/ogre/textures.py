@@ -15,8 +15,8 @@ from footlight.formats.ogre.values import (
     Definition,
     Pair,
     Real,
+    UInt,
     Values,
-    Whole,
     choice,
     count,
     fill,
@@ -26,7 +26,7 @@ from footlight.formats.ogre.values import (
     number,
     numbers,
     pick,
-    whole,
+    uint,
 )
 
 MAX_FRAMES = 4096
@@ -130,7 +130,7 @@ def _operation(values: Values, size: int) -> Operation:
     return Operation(op, *sources, factor, first, second)
 
 
-class Animation(NamedTuple):
+class AnimTexture(NamedTuple):
     frames: tuple[str, ...]
     duration: float
 
@@ -149,7 +149,7 @@ class SamplerDefinition(Definition):
     tex_address_mode: Annotated[tuple[str, ...], _address_modes] = ("wrap", "wrap", "wrap")
     tex_border_colour: Colour = BLACK
     filtering: Annotated[tuple[str, ...], _filtering] = _FILTERINGS["bilinear"]
-    max_anisotropy: Whole = 1
+    max_anisotropy: UInt = 1
     mipmap_bias: Real = 0.0
     compare_test: Boolean = False
     comp_func: Comparison = "greater_equal"
@@ -169,8 +169,8 @@ class TextureUnit(SamplerDefinition):
     format: str | None = None
     faces: tuple[str, ...] = ()
     """Of a cube that is given as six files: +X, -X, +Y, -Y, +Z, -Z."""
-    anim_texture: Animation | None = None
-    tex_coord_set: Whole = 0
+    anim_texture: AnimTexture | None = None
+    tex_coord_set: UInt = 0
     colour_op_ex: Annotated[Operation, lambda values: _operation(values, 3)] = _MODULATE
     alpha_op_ex: Annotated[Operation, lambda values: _operation(values, 1)] = _MODULATE
     colour_op_multipass_fallback: Annotated[tuple[str, str], blend] = BLENDS["modulate"]
@@ -187,7 +187,7 @@ class TextureUnit(SamplerDefinition):
     content_type: str = "named"
     compositor: tuple[str, str, int] | None = None
     """For `content_type compositor`: the compositor, its texture and the buffer of that."""
-    unordered_access_mip: Annotated[int | None, whole] = None
+    unordered_access_mip: Annotated[int | None, uint] = None
     skipped: tuple[Object, ...] = field(default=(), metadata=HIDDEN)
 
     def read_texture(self, values: Values) -> None:
@@ -265,7 +265,7 @@ class TextureUnit(SamplerDefinition):
 
     def _animate(self, frames: tuple[str, ...], duration: float) -> None:
         self._show(frames[0], "2d")
-        self.anim_texture = Animation(frames, duration)
+        self.anim_texture = AnimTexture(frames, duration)
 
     def to_json(self) -> dict[str, Any]:
         return super().to_json() | {"wave_xform": [list(wave) for wave in self.wave_xform]}

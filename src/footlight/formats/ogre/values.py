@@ -22,12 +22,12 @@ Rgba = tuple[float, float, float, float]
 WHITE: Rgba = (1.0, 1.0, 1.0, 1.0)
 BLACK: Rgba = (0.0, 0.0, 0.0, 1.0)
 MAX_NUMBER = 3.4e38
-MAX_WHOLE = 0xFFFFFFFF
+MAX_UINT = 0xFFFFFFFF
 HIDDEN = {"json": False}
 """Metadata of a field that `inspect` leaves out."""
 
 _NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?", re.ASCII)
-_WHOLE = re.compile(r"\+?(?:0[xX]([0-9a-fA-F]{1,20})|(\d{1,20}))", re.ASCII)
+_UINT = re.compile(r"\+?(?:0[xX]([0-9a-fA-F]{1,20})|(\d{1,20}))", re.ASCII)
 BOOLEANS = {"on": True, "true": True, "yes": True, "off": False, "false": False, "no": False}
 
 
@@ -57,16 +57,16 @@ def number(word: str) -> float:
 def integer(word: str) -> int:
     """Return the unsigned decimal or hexadecimal prefix of a word. -1 is all bits set."""
     if word == "-1":
-        return MAX_WHOLE
-    if not (match := _WHOLE.match(word)):
+        return MAX_UINT
+    if not (match := _UINT.match(word)):
         raise BadValue(f"needs a whole number, not {word[:80]!r}", "write one from 0 up")
-    if (value := int(match[1], 16) if match[1] else int(match[2])) > MAX_WHOLE:
+    if (value := int(match[1], 16) if match[1] else int(match[2])) > MAX_UINT:
         raise BadValue(f"cannot hold {word[:80]}", "write a smaller number")
     return value
 
 
 def is_integer(word: str) -> bool:
-    return _WHOLE.match(word) is not None
+    return _UINT.match(word) is not None
 
 
 def pick(word: str, choices: Collection[str]) -> str:
@@ -75,7 +75,7 @@ def pick(word: str, choices: Collection[str]) -> str:
     return word
 
 
-def truth(word: str) -> bool:
+def parse_bool(word: str) -> bool:
     return BOOLEANS[pick(word, BOOLEANS)]
 
 
@@ -84,14 +84,14 @@ def real(values: Values) -> float:
     return number(values[0])
 
 
-def whole(values: Values) -> int:
+def uint(values: Values) -> int:
     count(values, "one whole number", 1)
     return integer(values[0])
 
 
 def boolean(values: Values) -> bool:
     count(values, "on or off", 1)
-    return truth(values[0])
+    return parse_bool(values[0])
 
 
 def name(values: Values) -> str:
@@ -126,7 +126,7 @@ def choice(*choices: str) -> Callable[[Values], str]:
 
 
 Real = Annotated[float, real]
-Whole = Annotated[int, whole]
+UInt = Annotated[int, uint]
 Boolean = Annotated[bool, boolean]
 Word = Annotated[str, name]
 Name = Annotated[str | None, name]

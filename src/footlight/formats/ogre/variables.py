@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from footlight.core.diagnostics import ContentError, Location
-from footlight.formats.ogre.faults import Faults
+from footlight.formats.ogre.diagnostics import ScriptDiagnostics
 from footlight.formats.ogre.syntax import MAX_DEPTH, Attribute, Object, Variable, split_words
 
 MAX_WORDS = 4096
@@ -17,7 +17,7 @@ Scope = ChainMap[str, str]
 class Expander:
     """Expands the objects of one file, whose top-level variables are the fallback."""
 
-    def __init__(self, fallback: Sequence[dict[str, str]], faults: Faults) -> None:
+    def __init__(self, fallback: Sequence[dict[str, str]], faults: ScriptDiagnostics) -> None:
         self._fallback, self._faults = ChainMap(*fallback), faults
         self._words: dict[str, list[str]] = {}
         self._left, self._spare = 0, FILE_WORDS
@@ -64,7 +64,7 @@ class Expander:
                 message = f"the variable {value} stands for itself: {chain}"
                 raise ContentError(where, "cycle", message, fix="give one of them a plain value")
             elif (text := scope.get(value)) is None:
-                fix = self._faults.speller.fix(value, scope, f"add set {value} VALUE to a block")
+                fix = self._faults.suggester.fix(value, scope, f"add set {value} VALUE to a block")
                 self._faults.error(where, "unknown-value", f"{value} is not set here", fix=fix)
             else:
                 if text not in self._words:

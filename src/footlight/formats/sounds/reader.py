@@ -44,6 +44,3 @@ class SoundReader(Reader):
         read = {file.name: self.library.get(Audio, file.name) for file in files}
         sounds = {name: {"seconds": round(a.seconds, 3)} for name, a in read.items() if a}
         return {"sounds": sounds} if sounds else {}
-
-
-READERS = (SoundReader,)

@@ -9,7 +9,7 @@ from footlight.core.diagnostics import Diagnostic, Location, suggest
 MAX_COMPARISONS = 200_000
 
 
-class Names(Collection[str]):
+class ChainedNames(Collection[str]):
     """Several collections seen as one, without the cost of joining them."""
 
     def __init__(self, *parts: Collection[str]) -> None:
@@ -25,7 +25,7 @@ class Names(Collection[str]):
         return sum(map(len, self._parts))
 
 
-class Speller:
+class Suggester:
     """Gives "did you mean" until a budget is spent: many faults among many names stay quick."""
 
     def __init__(self) -> None:
@@ -39,8 +39,8 @@ class Speller:
 
 
 @dataclass(slots=True)
-class Faults:
-    speller: Speller
+class ScriptDiagnostics:
+    suggester: Suggester
     found: list[Diagnostic] = field(default_factory=list)
 
     def error(self, where: Location, code: str, message: str, *, fix: str = "") -> None:

@@ -16,8 +16,8 @@ from footlight.core.matrices import Matrix
 Indices = NDArray[np.intp]
 
 # A point this near a triangle's plane, as a share of its distance from the light, touches it.
-TOUCHING = 1e-5
-SLACK = 1e-9
+CONTACT_BIAS = 1e-5
+EPSILON = 1e-9
 # Pairs tested at once: few enough that their arrays stay in the processor's cache.
 BATCH = 1 << 14
 
@@ -33,11 +33,11 @@ class Occluders:
         self._offsets = _dot(self._normals, a)
         self._low, self._high = self._corners.min(axis=0), self._corners.max(axis=0)
 
-    def hidden(self, light: Matrix, points: Matrix) -> NDArray[np.bool_]:
+    def occluded(self, light: Matrix, points: Matrix) -> NDArray[np.bool_]:
         """Tell for each point whether a triangle that faces away from the light is in between."""
-        hidden = np.zeros(len(points), bool)
+        occluded = np.zeros(len(points), bool)
         if not len(points):
-            return hidden
+            return occluded
         rays = np.ascontiguousarray((points - light).T)
         low, high = np.minimum(rays.min(axis=1), 0), np.maximum(rays.max(axis=1), 0)
         wanted = self._offsets > _dot(self._normals, light)
@@ -60,11 +60,11 @@ class Occluders:
                 # A half turn, not a mirroring, so that fronts stay fronts.
                 turn = np.array([[sign], [1.0], [sign]])
                 near = corners.compress(~outside, axis=2)[:, order] * turn
-                hidden[chosen] = _hidden_on_face(near, rays.take(chosen, axis=1)[order] * turn)
-        return hidden
+                occluded[chosen] = _occluded_on_face(near, rays.take(chosen, axis=1)[order] * turn)
+        return occluded
 
 
-def _hidden_on_face(corners: Matrix, rays: Matrix) -> NDArray[np.bool_]:
+def _occluded_on_face(corners: Matrix, rays: Matrix) -> NDArray[np.bool_]:
     """Test rays that leave the cube through its +Z face."""
     u, v, depth = rays[0] / rays[2], rays[1] / rays[2], rays[2]
     width = math.isqrt(len(u)) + 1
@@ -79,21 +79,23 @@ def _hidden_on_face(corners: Matrix, rays: Matrix) -> NDArray[np.bool_]:
 
     ahead = (corners[:, 2] > 0).all(axis=0)
     heights = corners[:, 1] / np.where(ahead, np.maximum(corners[:, 2], 1e-200), 1)
-    first = np.searchsorted(ceilings, np.where(ahead, heights.min(axis=0) - SLACK, -2))
-    rows = np.searchsorted(floors, np.where(ahead, heights.max(axis=0) + SLACK, 2), "right") - first
+    first = np.searchsorted(ceilings, np.where(ahead, heights.min(axis=0) - EPSILON, -2))
+    rows = (
+        np.searchsorted(floors, np.where(ahead, heights.max(axis=0) + EPSILON, 2), "right") - first
+    )
     a, b, c = corners
     edges = np.array([_cross(a, b), _cross(b, c), _cross(c, a)])
     normals = edges.sum(axis=0)
-    volumes, margins = _dot(edges[0], c), TOUCHING * np.sqrt(_dot(normals, normals))
+    volumes, margins = _dot(edges[0], c), CONTACT_BIAS * np.sqrt(_dot(normals, normals))
 
-    hidden = np.zeros(len(u), bool)
+    occluded = np.zeros(len(u), bool)
     for triangles, row in _expanded(first, rows):
         planes = edges.take(triangles, axis=2)
         left, right = _interval(planes, floors[row], ceilings[row])
         start = np.searchsorted(keys, row * 4 + left)
         counts = np.searchsorted(keys, row * 4 + right, "right") - start
         for spans, ray in _expanded(start, counts):
-            unknown = ~hidden[ray]
+            unknown = ~occluded[ray]
             triangle, ray = triangles[spans[unknown]], ray[unknown]
             x, y, z = normals.take(triangle, axis=1)
             total = x * u[ray] + y * v[ray] + z
@@ -101,16 +103,16 @@ def _hidden_on_face(corners: Matrix, rays: Matrix) -> NDArray[np.bool_]:
             triangle, ray, total = triangle[behind], ray[behind], total[behind]
             planes = edges.take(triangle, axis=2)
             sides = planes[:, 0] * u[ray] + planes[:, 1] * v[ray] + planes[:, 2]
-            hidden[ray[sides.min(axis=0) >= -SLACK * total]] = True
-    result = np.empty_like(hidden)
-    result[order] = hidden
+            occluded[ray[sides.min(axis=0) >= -EPSILON * total]] = True
+    result = np.empty_like(occluded)
+    result[order] = occluded
     return result
 
 
 def _interval(planes: Matrix, floor: Matrix, ceiling: Matrix) -> tuple[Matrix, Matrix]:
     """Return bounds on the u where, for some v of the row, three edges have a·u + b·v + c ≥ 0."""
     a, b, c = planes.swapaxes(0, 1)
-    rest = np.maximum(b * floor, b * ceiling) + c + SLACK * np.abs(planes).sum(axis=1)
+    rest = np.maximum(b * floor, b * ceiling) + c + EPSILON * np.abs(planes).sum(axis=1)
     with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
         crossing = -rest / a
     left = np.where(a > 0, crossing, np.where((a == 0) & (rest < 0), 2, -2)).max(axis=0)

@@ -7,8 +7,8 @@ from typing import Any
 from footlight.assets.xml import Element
 from footlight.core.diagnostics import suggest
 from footlight.core.state import ADD, ALPHA, REPLACE, Blend, Factor
-from footlight.formats.crystal.definitions import FLAGS, Look, Mixmode, Name
-from footlight.formats.crystal.source import RGB, Source, text_of
+from footlight.formats.crystal.definitions import FLAGS, DrawOptions, Mixmode, Name
+from footlight.formats.crystal.source import RGB, XmlSource, text_of
 
 BLENDS = {
     "copy": REPLACE,
@@ -41,45 +41,45 @@ PRIORITIES = (
 )
 
 
-def read_look(source: Source, elements: Iterable[Element]) -> Look:
+def read_options(source: XmlSource, elements: Iterable[Element]) -> DrawOptions:
     """Return what the elements say; the caller has chosen those that may stand there."""
-    said: dict[str, Any] = {}
+    given: dict[str, Any] = {}
     for element in elements:
         tag = element.tag
         if tag == "material":
-            said[tag] = source.name(element)
+            given[tag] = source.name(element)
         elif tag == "mixmode":
-            said[tag] = _read_mixmode(source, element)
+            given[tag] = _read_mixmode(source, element)
         elif tag in ("color", "defaultcolor"):
-            said["color"] = source.triple(element, RGB)
+            given["color"] = source.triple(element, RGB)
         elif tag in (*FLAGS, "back2front", "camera"):
-            said[tag] = source.boolean(element)
+            given[tag] = source.boolean(element)
         elif tag in DEPTH_MODES:
-            said["depth"] = tag
+            given["depth"] = tag
         elif tag == "priority" and text_of(element) in PRIORITIES:
-            said[tag] = text_of(element)
+            given[tag] = text_of(element)
         elif tag == "priority":
             message = f"there is no priority {text_of(element)!r}; the usual one is used"
             source.warn(element, "unknown-value", message, suggest(text_of(element), PRIORITIES))
         elif tag == "shadervar" and element.get("name") == "tex lightmap":
-            said["lightmap"] = read_texture_variable(source, element)
+            given["lightmap"] = read_texture_variable(source, element)
         elif tag == "shadervar":
             source.ignore(element, f"shadervar {element.get('name', '')!r}")
         elif tag == "lod":
             source.ignore(element, "every level of detail but the finest")
         else:
             source.ignore(element)
-    return Look(**said)
+    return DrawOptions(**given)
 
 
-def read_texture_variable(source: Source, element: Element) -> Name:
+def read_texture_variable(source: XmlSource, element: Element) -> Name:
     """Return the texture that a `<shadervar>` names."""
     source.get(element, "name")
     source.get(element, "type")
     return source.name(element)
 
 
-def _read_mixmode(source: Source, element: Element) -> Mixmode:
+def _read_mixmode(source: XmlSource, element: Element) -> Mixmode:
     mixmode, chosen = Mixmode(), False
     for child in element:
         if child.tag == "alphatest":

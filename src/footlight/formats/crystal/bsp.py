@@ -23,12 +23,12 @@ THICKNESS = 1e-6
 """Of a plane, as a share of the mesh's size."""
 
 
-class TangledError(Exception):
+class TooManySplitsError(Exception):
     """The triangles cross so often that the tree would outgrow its limits."""
 
 
 @dataclass(frozen=True, eq=False)
-class Partition:
+class BspTree:
     """A mesh cut into pieces, each a triangle with three vertices of its own.
 
     The pieces are stored in the tree's order: a node's are those behind its plane, those on it,
@@ -44,7 +44,7 @@ class Partition:
     spans: Indices
     """(4, nodes): where the pieces behind, on and in front start, and where they end."""
 
-    def spread(self, values: NDArray[Any]) -> Matrix:
+    def interpolate(self, values: NDArray[Any]) -> Matrix:
         """Return an array with a row per vertex of the mesh as one per vertex of the pieces."""
         rows = values.reshape(len(values), -1)
         return np.asarray(self.weights @ rows[self.corners]).reshape(-1, rows.shape[1])
@@ -72,8 +72,8 @@ def order_by_centers(
     return triangles[np.argsort(-np.einsum("ij,ij->i", offsets, offsets), kind="stable")]
 
 
-def partition(positions: NDArray[Any], triangles: NDArray[Any]) -> Partition:
-    """Return the tree of at least one triangle, or raise `TangledError`."""
+def build_tree(positions: NDArray[Any], triangles: NDArray[Any]) -> BspTree:
+    """Return the tree of at least one triangle, or raise `TooManySplitsError`."""
     points = positions[triangles].astype(np.float64)
     thickness = THICKNESS * max(np.ptp(points, axis=(0, 1)).max(), np.abs(points).max() / 8)
     normals = np.cross(points[:, 1] - points[:, 0], points[:, 2] - points[:, 0])
@@ -85,11 +85,11 @@ def partition(positions: NDArray[Any], triangles: NDArray[Any]) -> Partition:
     # Each corner is its position and then its weights, so that one cut serves for both.
     pieces = np.concatenate([points, np.broadcast_to(np.eye(3), points.shape)], axis=2)
     sources, nodes = np.arange(len(points)), np.zeros(len(points), np.intp)
-    random, room = np.random.default_rng(0), MAX_GROWTH * len(points) + SPARE_PIECES
+    random, budget = np.random.default_rng(0), MAX_GROWTH * len(points) + SPARE_PIECES
     levels: list[_Level] = []
     while len(pieces):
-        if len(pieces) > room or len(levels) == MAX_LEVELS:
-            raise TangledError
+        if len(pieces) > budget or len(levels) == MAX_LEVELS:
+            raise TooManySplitsError
         planes = _choose_planes(pieces[..., :3], faces[sources], nodes, thickness, random)
         distances = _distances(pieces[..., :3], planes[nodes], thickness)
         distances[(faces[sources] == planes[nodes]).all(axis=1)] = 0
@@ -97,11 +97,11 @@ def partition(positions: NDArray[Any], triangles: NDArray[Any]) -> Partition:
         sources, nodes, on = sources[parents], nodes[parents], sides == 0
         branches, children = np.unique(nodes[~on] * 2 + (sides[~on] > 0), return_inverse=True)
         levels.append(_Level(planes, nodes[on], sources[on], pieces[on, :, 3:], branches))
-        room -= int(on.sum())
+        budget -= int(on.sum())
         order = np.argsort(children, kind="stable")
         kept = np.flatnonzero(~on)[order]
         pieces, sources, nodes = pieces[kept], sources[kept], children[order]
-    return _laid_out(levels, triangles)
+    return _flatten(levels, triangles)
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,21 +128,21 @@ def _choose_planes(
     # Through a corner, where a regular mesh has a whole row of edges that need no cut.
     best = np.column_stack([np.eye(3)[axes], -points[middles, 0, axes]])
 
-    def judged(planes: Matrix) -> tuple[Indices, Indices]:
+    def split_cost(planes: Matrix) -> tuple[Indices, Indices]:
         """Return the size of each node's larger side, and the cost of dividing it so."""
         x, y, z = _distances(points, planes[nodes], thickness).T
         front, behind = (x > 0) | (y > 0) | (z > 0), (x < 0) | (y < 0) | (z < 0)
         larger = np.maximum(np.add.reduceat(front, starts), np.add.reduceat(behind, starts))
         return larger, larger + CUT_COST * np.add.reduceat(front & behind, starts)
 
-    larger, halving_costs = judged(best)
+    larger, halving_costs = split_cost(best)
     costs = np.where(larger <= 0.8 * sizes, halving_costs, np.inf)
     for _ in range(CANDIDATES):
-        lots = random.random(len(nodes)) + faces.any(axis=1)
-        winners = np.flatnonzero(lots == np.maximum.reduceat(lots, starts)[nodes])
+        scores = random.random(len(nodes)) + faces.any(axis=1)
+        winners = np.flatnonzero(scores == np.maximum.reduceat(scores, starts)[nodes])
         planes = np.empty_like(best)
         planes[nodes[winners]] = faces[winners]
-        cost = judged(planes)[1]
+        cost = split_cost(planes)[1]
         best, costs = np.where((cost <= costs)[:, None], planes, best), np.minimum(cost, costs)
     return best
 
@@ -173,7 +173,7 @@ def _cut(pieces: Matrix, distances: Matrix) -> tuple[Matrix, Indices, Matrix]:
     )
 
 
-def _laid_out(levels: list[_Level], triangles: NDArray[Any]) -> Partition:
+def _flatten(levels: list[_Level], triangles: NDArray[Any]) -> BspTree:
     counts, below = [], np.empty(0, np.intp)
     for level in reversed(levels):
         sides = np.zeros(2 * len(level.planes), np.intp)
@@ -188,7 +188,7 @@ def _laid_out(levels: list[_Level], triangles: NDArray[Any]) -> Partition:
         starts = span[level.branches % 2 * 2, level.branches // 2]
     sources = np.concatenate([level.sources for level in levels])
     order = np.lexsort((sources, np.concatenate(places)))
-    return Partition(
+    return BspTree(
         triangles[sources[order]].astype(np.intp),
         np.concatenate([level.weights for level in levels])[order],
         np.concatenate([level.planes for level in levels]),
