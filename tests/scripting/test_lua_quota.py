@@ -3,17 +3,18 @@
 import pytest
 
 from footlight.animation.schedule import Scheduler
-from footlight.scripting.doriax import user_settings
+from footlight.scripting.doriax import costs, user_settings
 from footlight.scripting.lua import quota, state
 
 NEW = "local function new(Kind) local it = Kind(self.scene) it.entityOwned = false return it end"
+NEW += " local function field(key) return Component(self.scene, new(Object).entity, key) end"
 
 
 @pytest.fixture(autouse=True)
 def _small_limits(monkeypatch):
     monkeypatch.setattr(quota, "MAX_HELD_BYTES", 200_000)
     monkeypatch.setattr(quota, "MAX_NAMES", 50)
-    monkeypatch.setattr(quota, "MAX_SHAPES", 20)
+    monkeypatch.setattr(costs, "MAX_RECORDS", 20)
     monkeypatch.setattr(user_settings, "MAX_BYTES", 10_000)
 
 
@@ -34,6 +35,15 @@ def _small_limits(monkeypatch):
         ("new(Sprite):startAnimation(0, 1 << 40, 1, true)", "10,000 cells"),
         ("local it = new(Mesh) for i = 1, 99 do it:setMaterial('m' .. i) end", "50 different"),
         ("for i = 1, 99 do pcall(require, 'm' .. i) end require('n')", "50 different"),
+        ("for i = 1, 50 do field('body'):add() end", "engine hold"),
+        ("for i = 1, 9 do field('text'):add({ text = ('x'):rep(500) }) end", "engine hold"),
+        ("field('text'):add(('x'):rep(5e6))", "a text has"),
+        ("field('particles'):add({ capacity = 2e6 })", "engine hold"),
+        ("local m = field('mesh') m:add() for i = 1, 99 do m.source = 'm' .. i end", "50 diff"),
+        ("local m = field('mesh') m:add() for i = 1, 99 do m['inputs.i' .. i] = 1 end", "50 diff"),
+        ("local b = field('body') b:add() for i = 0, 99 do b['shapes.' .. i] = {} end", "20 items"),
+        ("local t = {} for i = 1, 1e4 + 1 do t[i] = 0 end field('sprite'):add{frames=t}", "10,000"),
+        ("field('prefab'):add('three')", "cannot change a prefab"),
         ("while true do print(('x'):rep(1e5)) end", "print more than 1 MB"),
         ("while true do Log.error(('x'):rep(1e5)) end", "print more than 1 MB"),
         ("UserSettings.setStringForKey('a', ('x'):rep(5e7))", "a text has"),
@@ -60,6 +70,8 @@ def test_long_play_reaches_no_limit(project):
             label.text = "Score " .. n
             own:tweenPosition(Vector3(n, 0, 0), 1000)
             UserSettings.setIntegerForKey("score", n)
+            local note = Component(self.scene, self.entity, "text")
+            if note:exists() then note:remove() else note:add(("x"):rep(500)) end
             print(("x"):rep(5000))
         end
     """)

@@ -38,6 +38,7 @@ _EXTRAS = {
     template <class T> void addComponent(Entity entity, DORIAX_HERE);
     template <class T> std::shared_ptr<ComponentArray<T>> getComponentArray(DORIAX_HERE);
     template <class T> std::shared_ptr<T> getSystem();""",
+    "Component": "template <class T> T get(const std::string& field, DORIAX_HERE) const;",
     "System": "static System& instance() { static System one; return one; }",
     "RayReturn": "operator bool() const { return hit; }",
     "Log": "\n    ".join(
@@ -62,7 +63,7 @@ def _header() -> str:
     lines = [
         "// Footlight's C++ API. Generated; do not edit.",
         "#ifndef FOOTLIGHT_DORIAX_H\n#define FOOTLIGHT_DORIAX_H",
-        '#include "basis.h"\n',
+        '#include "basis.h"\n#include "json.h"\n',
         *(
             f"#define {prefix}_{name} {code}"
             for name, code in CLASSES["Input"].constants.items()
@@ -90,14 +91,14 @@ def _type(name: str, *, parameter: bool = False) -> str:
     kind = CLASSES[name].kind if name in CLASSES else ""
     if kind == "service" or (kind == "handle" and parameter):
         return f"{name}*"
-    plain = {"string": "std::string", "": "void"}.get(name, name)
-    if parameter and (name == "string" or kind in ("math", "struct")):
+    plain = {"string": "std::string", "any": "detail::Json", "": "void"}.get(name, name)
+    if parameter and (name in ("string", "any") or kind in ("math", "struct")):
         return f"const {plain}&"
     return f"{plain}&" if kind == "component" else plain
 
 
 def _functions(kind: Class) -> list[Function]:
-    return [function for function in kind.functions if function.result != "table"]
+    return [function for function in kind.functions if function.result != "any"]
 
 
 def _parameters(function: Function, here: str) -> str:

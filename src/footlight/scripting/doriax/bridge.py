@@ -1,7 +1,8 @@
 """Calls and events between Python and another language.
 
 Values cross flat, as numbers, booleans and UTF-8 bytes: a vector as its parts, a handle as its
-entity's id, a struct as its fields, and a service as nothing.
+entity's id, a struct as its fields, and a service as nothing. An argument of type `any` is JSON;
+only Lua can take a result of that type.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -21,6 +22,7 @@ from footlight.scripting.doriax.table import CLASSES, FUNCTIONS, SIGNALS
 Flat = Sequence[Any]
 _SCALARS: dict[str, Callable[[Any], Any]] = {
     "float": float,
+    "double": float,
     "int": int,
     "bool": bool,
     "Entity": int,
@@ -42,7 +44,7 @@ def layout(*types: str) -> str:
         if kind is not None and kind.kind in ("struct", "math", "service"):
             letters += layout(*(field.type for field in kind.fields))
         else:
-            letters += "s" if name == "string" else "n"
+            letters += "s" if name in ("string", "any") else "n"
     return letters
 
 
@@ -50,7 +52,7 @@ def take(session: Session, name: str, flat: Iterator[Any]) -> Any:
     """Return the next value, which is of the named type."""
     if name in _SCALARS:
         return _SCALARS[name](next(flat))
-    if name == "string":
+    if name in ("string", "any"):
         return next(flat).decode(errors="replace")
     kind = CLASSES[name]
     if kind.kind == "math":

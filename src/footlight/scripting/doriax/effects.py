@@ -19,7 +19,7 @@ from footlight.core.vectors import Vec3, Vec4
 from footlight.particles.system import ParticleSystem
 from footlight.scene.view import View
 from footlight.scene.world import InstanceBatch, World
-from footlight.scripting.doriax.model import Class, event, method, value
+from footlight.scripting.doriax.model import Class, alias, event, method, value
 from footlight.scripting.doriax.session import Session
 
 _WHITE = Vec4(1, 1, 1, 1)
@@ -138,18 +138,18 @@ CLASSES = (
             method("play() -> int", _play, "One that is playing goes on; `stop` it to restart."),
             method("pause()", "pause"),
             method("stop()", "stop"),
-            method("seek(seconds: float)", lambda s, it, seconds: setattr(it, "time", seconds)),
+            alias("seek(seconds: float)", "time"),
             value("length: float", "length", False),
             value("playingTime: float", "time", False),
-            method("isPlaying() -> bool", lambda s, it: it.playing),
-            method("isPaused() -> bool", lambda s, it: it.paused),
+            alias("isPlaying() -> bool", "playing"),
+            alias("isPaused() -> bool", "paused"),
             method("isStopped() -> bool", lambda s, it: not (it.playing or it.paused)),
             value("volume: float", "volume"),
             value("speed: float", "pitch"),
             value("pan: float", "pan"),
             value("looping: bool", "loop"),
             value("sound3D: bool", "spatial"),
-            method("getSoundComponent() -> SoundComponent", lambda s, it: it.entity),
+            alias("getSoundComponent() -> SoundComponent", "entity"),
         ],
         base="EntityHandle",
         needs=(Sound,),
@@ -167,11 +167,7 @@ CLASSES = (
                 _pause_sounds,
                 "Holds the sounds that are playing; those started meanwhile are heard.",
             ),
-            value(
-                "globalVolume: float",
-                lambda s: s.scene.volume,
-                lambda s, volume: setattr(s.scene, "volume", volume),
-            ),
+            value("globalVolume: float", "scene.volume"),
         ],
     ),
     Class(
@@ -192,12 +188,7 @@ CLASSES = (
             method("isRunning() -> bool", lambda s, it: not it.finished),
             method("getTarget() -> Entity", lambda s, it: it, "Its own entity."),
             value("emitter: bool", "emitting"),
-            value(
-                "rate: float",
-                lambda s, it: it.rate or 0,
-                lambda s, it, rate: setattr(it, "rate", rate),
-                "0 while the effect's own rate holds.",
-            ),
+            value("rate: float", "rate", about="0 while the effect's own rate holds.", unset=0),
         ],
         base="Object",
         wrapper=Particles,

@@ -10,7 +10,16 @@ from footlight.assets.prefab import Prefab
 from footlight.core.diagnostics import suggest
 from footlight.scene.controls import KEYS, MOUSE_BUTTONS, PAD_AXES, PAD_BUTTONS
 from footlight.scripting.doriax.entities import destroy
-from footlight.scripting.doriax.model import Class, Function, Run, Signal, event, method, value
+from footlight.scripting.doriax.model import (
+    Class,
+    Function,
+    Run,
+    Signal,
+    alias,
+    event,
+    method,
+    value,
+)
 from footlight.scripting.doriax.session import Session
 
 SCENE_SUFFIX = ".scene.yaml"
@@ -142,19 +151,15 @@ CLASSES = (
         "static",
         "Time, the view's size, and the events of every frame.",
         [
-            value("deltatime: float", lambda s: s.runtime.dt, about="Seconds of this frame."),
+            value("deltatime: float", "runtime.dt", False, about="Seconds of this frame."),
             value("updateTime: float", lambda s: 1 / 60, about="Seconds of a fixed step."),
-            value("systemTime: float", lambda s: s.runtime.time, about="Game seconds so far."),
+            value("systemTime: float", "runtime.time", False, about="Game seconds so far."),
             value("framerate: float", lambda s: s.runtime.dt and 1 / s.runtime.dt),
-            value(
-                "timeScale: float",
-                lambda s: s.scene.time_scale,
-                lambda s, scale: setattr(s.scene, "time_scale", scale),
-            ),
+            value("timeScale: float", "scene.time_scale"),
             value("canvasWidth: int", lambda s: s.runtime.size[0]),
             value("canvasHeight: int", lambda s: s.runtime.size[1]),
-            value("preferredCanvasWidth: int", lambda s: s.settings.width),
-            value("preferredCanvasHeight: int", lambda s: s.settings.height),
+            value("preferredCanvasWidth: int", "settings.width", False),
+            value("preferredCanvasHeight: int", "settings.height", False),
             value("scene: Scene", lambda s: None),
             event("onFixedUpdate()", "fixed_update"),
             event("onUpdate()", "update"),
@@ -205,12 +210,12 @@ CLASSES = (
         [
             method("isKeyPressed(key: int) -> bool", _held(_KEY_NAMES, "KEY")),
             method("isMousePressed(button: int) -> bool", _held(_MOUSE_NAMES, "MOUSE_BUTTON")),
-            method(
+            alias(
                 "getMousePosition() -> Vector2",
-                lambda s: s.runtime.input.mouse_position,
+                "runtime.input.mouse_position",
                 "From the top left.",
             ),
-            method("getMouseScroll() -> Vector2", lambda s: s.runtime.input.mouse_scroll),
+            alias("getMouseScroll() -> Vector2", "runtime.input.mouse_scroll"),
             method("getModifiers() -> int", _modifiers),
             method("isTouch() -> bool", lambda s: False, "There is no touch input."),
             method("numTouches() -> int", lambda s: 0),

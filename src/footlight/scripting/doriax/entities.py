@@ -13,7 +13,8 @@ from footlight.core.vectors import Vec3
 from footlight.scene.components import CameraComponent, LightComponent, MeshComponent, Transform
 from footlight.scene.framing import camera_view
 from footlight.scene.world import ROOT
-from footlight.scripting.doriax.model import Class, enum, method, parameters, spread, value
+from footlight.scripting.doriax.components import padded
+from footlight.scripting.doriax.model import Class, alias, enum, method, parameters, value
 from footlight.scripting.doriax.session import Session
 
 _LIGHT_TYPES = ("directional", "point", "spot")
@@ -51,11 +52,6 @@ def _field(s: Session, it: EntityHandle, id: str, name: str) -> Any:
     if name not in data:
         raise LookupError(f"property {id!r} has no field {name!r}: {suggest(name, data)}")
     return data[name]
-
-
-def _vector_field(s: Session, it: EntityHandle, id: str, name: str) -> tuple[float, ...]:
-    parts = tuple(map(float, _field(s, it, id, name)))
-    return parts + (0.0, 0.0, 0.0, 1.0)[len(parts) :]
 
 
 def _screen_ray(s: Session, it: Camera, x: float, y: float) -> tuple[Vec3, Vec3]:
@@ -158,16 +154,9 @@ CLASSES = (
                 lambda s: s.scene.camera,
                 lambda s, id: setattr(s.scene, "camera", s.wrap(id, Camera)),
             ),
-            method("setCamera(camera: Camera)", lambda s, it: setattr(s.scene, "camera", it)),
-            value(
-                "backgroundColor: Vector4",
-                lambda s: s.scene.background or (0, 0, 0, 1),
-                lambda s, color: setattr(s.scene, "background", color),
-            ),
-            method(
-                "setBackgroundColor(r g b: float)",
-                lambda s, *color: setattr(s.scene, "background", color),
-            ),
+            alias("setCamera(camera: Camera)", "scene.camera"),
+            value("backgroundColor: Vector4", "scene.background", unset=(0, 0, 0, 1)),
+            alias("setBackgroundColor(r g b: float)", "scene.background"),
             method("getPhysicsSystem() -> PhysicsSystem", lambda s: None),
             method("getAudioSystem() -> AudioSystem", lambda s: None),
             method("getActionSystem() -> ActionSystem", lambda s: None),
@@ -186,14 +175,18 @@ CLASSES = (
                 "Whether it has the custom property with that id.",
             ),
             method(
-                "getProperty(id: string) -> table",
+                "getProperty(id: string) -> any",
                 lambda s, it, id: s.world.properties.data(it._row, id),
                 "Lua only: a copy of its fields, or nil.",
             ),
             method("getPropertyBool(id field: string) -> bool", _field),
             method("getPropertyNumber(id field: string) -> float", _field),
             method("getPropertyString(id field: string) -> string", _field),
-            method("getPropertyVector(id field: string) -> Vector4", _vector_field, "Colours too."),
+            method(
+                "getPropertyVector(id field: string) -> Vector4",
+                lambda *given: padded(_field(*given)),
+                "Colours too.",
+            ),
             method(
                 "getPropertyEntity(id field: string) -> Entity",
                 lambda *given: referenced_id(_field(*given)),
@@ -206,14 +199,14 @@ CLASSES = (
         "An entity with a transform.",
         [
             value("position: Vector3", "position"),
-            spread("setPosition", "x y z", "position"),
+            alias("setPosition(x y z: float)", "position"),
             method(
                 "setPosition(x y: float)", lambda s, it, x, y: setattr(it, "position", (x, y, 0))
             ),
             value("rotation: Quaternion", "orientation"),
-            spread("setRotation", "x y z", "rotation"),
+            alias("setRotation(x y z: float)", "rotation"),
             value("scale: Vector3", "scale"),
-            method("setScale(factor: float)", lambda s, it, factor: setattr(it, "scale", factor)),
+            alias("setScale(factor: float)", "scale"),
             value("visible: bool", "visible", about="False hides its descendants too."),
             value("worldPosition: Vector3", "world_position", False),
             value("worldRotation: Quaternion", "world_orientation", False),
@@ -232,7 +225,7 @@ CLASSES = (
             method(
                 "removeChild(child: Entity)", lambda s, it, id: _release(s, it, s.wrap(id, Object))
             ),
-            method("removeParent()", lambda s, it: setattr(it, "parent", None)),
+            alias("removeParent()", "parent"),
             *map(_tween, ("position", "scale", "rotation")),
             method("updateTransform()", lambda s, it: None, "World values are always current."),
             method("getBody3D() -> Body3D", lambda s, it: it),
@@ -261,12 +254,12 @@ CLASSES = (
                 lambda s, it: it.world_position + it.forward if it.target is None else it.target,
                 lambda s, it, point: setattr(it, "target", point),
             ),
-            spread("setTarget", "x y z", "target"),
-            method("setView(target: Vector3)", lambda s, it, point: setattr(it, "target", point)),
-            spread("setView", "x y z", "target"),
-            method("disableTarget()", lambda s, it: setattr(it, "target", None)),
+            alias("setTarget(x y z: float)", "target"),
+            alias("setView(target: Vector3)", "target"),
+            alias("setView(x y z: float)", "target"),
+            alias("disableTarget()", "target"),
             method("isUsingTarget() -> bool", lambda s, it: it.target is not None),
-            method("activate()", lambda s, it: setattr(s.scene, "camera", it)),
+            alias("activate()", "scene.camera"),
             value("yFov: float", "fov"),
             value("nearClip: float", "near"),
             value("farClip: float", "far"),
@@ -291,16 +284,12 @@ CLASSES = (
                 lambda s, it: _LIGHT_TYPES.index(it.type),
                 lambda s, it, kind: setattr(it, "type", _LIGHT_TYPES[kind]),
             ),
-            value(
-                "color: Vector3",
-                lambda s, it: it.color[:3],
-                lambda s, it, color: setattr(it, "color", color),
-            ),
-            spread("setColor", "r g b", "color"),
+            value("color: Vector3", "color"),
+            alias("setColor(r g b: float)", "color"),
             value("intensity: float", "intensity"),
             value("range: float", "range"),
             value("direction: Vector3", "direction"),
-            spread("setDirection", "x y z", "direction"),
+            alias("setDirection(x y z: float)", "direction"),
             value("shadows: bool", "shadows"),
         ],
         base="Object",
@@ -312,17 +301,17 @@ CLASSES = (
         "An object that is drawn. A new one is a cube.",
         [
             value("color: Vector4", "color"),
-            spread("setColor", "r g b a", "color"),
-            spread("setColor", "r g b", "color"),
+            alias("setColor(r g b a: float)", "color"),
+            alias("setColor(r g b: float)", "color"),
             value(
                 "alpha: float",
                 lambda s, it: it.color.a,
                 lambda s, it, alpha: setattr(it, "color", it.color._replace(a=alpha)),
             ),
             value("castShadows: bool", "cast_shadows"),
-            method(
+            alias(
                 "setMaterial(name: string)",
-                lambda s, it, name: setattr(it, "material", name),
+                "material",
                 "Any material that Footlight can read, by name.",
             ),
         ],

@@ -5,7 +5,7 @@ from typing import Any
 from footlight.api import ui
 from footlight.api.wrappers import narrowest
 from footlight.core.vectors import WHITE
-from footlight.scripting.doriax.model import Class, Function, event, method, spread, value
+from footlight.scripting.doriax.model import Class, Function, alias, event, method, value
 from footlight.scripting.doriax.session import Session
 from footlight.ui.components import (
     ELEMENTS,
@@ -31,13 +31,9 @@ def _element(what: str, *kinds: type[ui.Widget]) -> Any:
 def _color(name: str, attribute: str) -> list[Function]:
     setter = f"set{name[0].upper()}{name[1:]}"
     return [
-        *value(
-            f"{name}: Vector4",
-            lambda s, it: getattr(it, attribute) or WHITE,
-            lambda s, it, color: setattr(it, attribute, color),
-        ),
-        *spread(setter, "r g b", attribute),
-        *spread(setter, "r g b a", attribute),
+        *value(f"{name}: Vector4", attribute, unset=WHITE),
+        *alias(f"{setter}(r g b: float)", attribute),
+        *alias(f"{setter}(r g b a: float)", attribute),
     ]
 
 
@@ -130,7 +126,7 @@ CLASSES = (
         [
             value("text: string", "text"),
             value("fontSize: int", "size"),
-            method("setFont(file: string)", lambda s, it, file: setattr(it, "font", file)),
+            alias("setFont(file: string)", "font"),
         ],
         base="UILayout",
         wrapper=ui.Text,
@@ -161,7 +157,7 @@ CLASSES = (
             _color("colorPressed", "pressed_color"),
             _color("colorDisabled", "disabled_color"),
             value("disabled: bool", "disabled"),
-            method("getDisabled() -> bool", lambda s, it: it.disabled),
+            alias("getDisabled() -> bool", "disabled"),
             method("getLabelObject() -> Text", lambda s, it: it),
             method("getButtonComponent() -> ButtonComponent", lambda s, it: it),
         ],
@@ -196,7 +192,7 @@ CLASSES = (
             method("start()", _resume),
             method("pause()", _hold),
             method("stop()", _hold),
-            method("isRunning() -> bool", lambda s, it: it.playing),
+            alias("isRunning() -> bool", "playing"),
         ],
         base="EntityHandle",
         wrapper=ui.Sprite,

@@ -1,13 +1,14 @@
-"""The terms in which the API is described.
+"""The data model of the API's description.
 
 A member's `run` is a function, or the name of an attribute or method of the Python wrapper. A
-function is given the `Session`, then the handle's wrapper or the struct if there is one, and then
-the arguments.
+dotted name, such as `scene.gravity`, starts at the `Session`. A function is given the session,
+then the handle's wrapper or the struct if there is one, and then the arguments.
 """
 
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import Any, Literal, NamedTuple
 
 from footlight.api.entity import EntityHandle
@@ -132,17 +133,18 @@ def method(signature: str, run: Run | str | None = None, about: str = "") -> lis
 
 
 def value(
-    declaration: str, get: Run | str, put: Run | bool = True, about: str = ""
+    declaration: str, get: Run | str, put: Run | bool = True, about: str = "", unset: object = None
 ) -> list[Function]:
     """Describe `color: Vector4`: a Lua property, and `getColor` and `setColor` in both languages.
 
     It can be written if `put` is a function, or if `get` names an attribute and `put` is True.
+    `unset` is returned in place of an attribute's None.
     """
     [(name, type)] = parameters(declaration)
     word = name[0].upper() + name[1:]
-    read = (lambda s, it: getattr(it, get)) if isinstance(get, str) else get
+    read = _getter(get, unset) if isinstance(get, str) else get
     if put is True and isinstance(get, str):
-        put = lambda s, it, new: setattr(it, get, new)  # noqa: E731
+        put = _setter(get)
     reader = ("is" if type == "bool" else "get") + word
     functions = [Function(reader, (), type, read, about, attribute=name)]
     if callable(put):
@@ -150,9 +152,32 @@ def value(
     return functions
 
 
-def spread(name: str, parts: str, attribute: str) -> list[Function]:
-    """Describe a setter that takes a vector's parts one by one."""
-    return method(f"{name}({parts}: float)", lambda s, it, *new: setattr(it, attribute, new))
+def alias(signature: str, attribute: str, about: str = "") -> list[Function]:
+    """Describe a method that only returns an attribute, or only sets it.
+
+    Several arguments are set as one vector, and no argument as None.
+    """
+    return method(signature, (_getter if "->" in signature else _setter)(attribute), about)
+
+
+def _getter(attribute: str, unset: object = None) -> Run:
+    get = attrgetter(attribute)
+
+    def read(s: Session, it: object = None) -> object:
+        found = get(s if "." in attribute else it)
+        return unset if found is None else found
+
+    return read
+
+
+def _setter(attribute: str) -> Run:
+    path, _, name = attribute.rpartition(".")
+
+    def write(s: Session, *given: object) -> None:
+        owner, new = (attrgetter(path)(s), given) if path else (given[0], given[1:])
+        setattr(owner, name, new[0] if len(new) == 1 else new or None)
+
+    return write
 
 
 def event(signature: str, source: str | Mapping[Any, Run], about: str = "") -> list[Signal]:

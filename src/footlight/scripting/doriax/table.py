@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from footlight.scripting.doriax import (
+    components,
     contacts,
     effects,
     engine,
@@ -16,7 +17,7 @@ from footlight.scripting.doriax.model import Class
 
 CLASSES = {
     kind.name: kind
-    for part in (values, entities, engine, physics, contacts, rays, interface, effects)
+    for part in (values, entities, components, engine, physics, contacts, rays, interface, effects)
     for kind in part.CLASSES
 }
 """Each comes after its base."""

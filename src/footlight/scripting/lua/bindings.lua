@@ -37,9 +37,13 @@ local types = {
         put = function(flat, value) append(flat, value .. "") end,
         get = next_one,
     },
-    table = { get = next_one },
+    any = {
+        fits = function() return true end,
+        put = function(flat, value) append(flat, core.to_json(value)) end,
+        get = next_one,
+    },
 }
-types.Entity = types.int
+types.Entity, types.double = types.int, types.float
 
 local function is_handle(value)
     local meta = getmetatable(value)
@@ -251,6 +255,13 @@ for _, class in pairs(classes) do
         function class.methods.getScene(self) return self.scene end
     end
 end
+
+-- A component's fields are its properties. Its methods, `entity` and `key` hide fields of those names.
+local component = classes.Component.methods
+local get_field, set_field = component.get, component.set
+function metatables.Component.__index(self, name) return component[name] or get_field(self, name) end
+function metatables.Component.__newindex(self, name, value) set_field(self, name, value) end
+Component.findAll = component.findAll
 
 -- What most scripts do every frame goes past the general route, which still explains any refusal.
 local V, place, locate, turn = core.values.Vector3, host.place, host.locate, host.turn

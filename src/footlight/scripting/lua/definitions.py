@@ -7,7 +7,7 @@ from footlight.scripting.doriax.model import Class, Function
 from footlight.scripting.doriax.table import CLASSES, NUMBERS
 from footlight.scripting.doriax.values import VALUE_CONSTANTS
 
-_LUALS_TYPES = {"float": "number", "int": "integer", "bool": "boolean", "table": "table?"}
+_LUALS_TYPES = {"float": "number", "double": "number", "int": "integer", "bool": "boolean"}
 _PREAMBLE = """\
 ---@meta
 -- Footlight's Lua API, for the Lua language server. Generated; do not edit.
@@ -99,6 +99,8 @@ def _luals(kind: Class) -> Iterator[str]:
     fields = {field.name: _type(field.type) for field in kind.fields}
     if name == "EntityHandle":
         fields |= {"scene": "Scene", "entity": "Entity", "entityOwned": "boolean"}
+    if name == "Component":
+        fields["[string]"] = "any"
     fields |= {f.attribute: _type(f.result) for f in kind.functions if f.attribute and f.result}
     fields |= dict.fromkeys(kind.constants, "integer")
     fields |= dict.fromkeys(VALUE_CONSTANTS.get(name, ()), name)
@@ -113,7 +115,9 @@ def _luals(kind: Class) -> Iterator[str]:
     if kind.kind == "handle":
         yield f"---@overload fun(scene: Scene, entity?: Entity): {name}"
     elif kind.fields:
-        for listed in (kind.fields, *(f.parameters for f in kind.functions if f.name == "new")):
+        own = [function for function in kind.functions if function.name == "new"]
+        by_fields = [] if any(function.run for function in own) else [kind.fields]
+        for listed in (*by_fields, *(function.parameters for function in own)):
             yield f"---@overload fun({', '.join(f'{n}: {_type(t)}' for n, t in listed)}): {name}"
     yield f"{'local ' if kind.kind == 'service' else ''}{name} = {{}}\n"
     for function in (f for f in kind.functions if f.name != "new"):

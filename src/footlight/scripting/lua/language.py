@@ -323,7 +323,7 @@ class Lua(Foreign):
     def _call(self, number: int, *flat: object) -> Flat:
         try:
             results = self._quota.call(number, flat)
-            if FUNCTIONS[number][1].result == "table":
+            if FUNCTIONS[number][1].result == "any":
                 return True, self._state.table(results[0])
             return True, *results
         except Exception as error:

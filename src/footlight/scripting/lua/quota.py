@@ -1,21 +1,22 @@
 """Limits on what Lua makes the engine hold or write, which Lua's own memory does not count."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable, Mapping
 from functools import cache
 from itertools import takewhile
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from footlight.api.entity import EntityHandle
-from footlight.particles.component import ParticlesComponent
-from footlight.physics.components import Body, Body2D
 from footlight.scripting.doriax import bridge
 from footlight.scripting.doriax.bridge import Flat
-from footlight.scripting.doriax.effects import particle_count, point_count
+from footlight.scripting.doriax.costs import (
+    COMPONENT_BYTES,
+    ENTITY_BYTES,
+    LIGHTWEIGHT,
+    Estimator,
+    estimator,
+)
 from footlight.scripting.doriax.session import Session
 from footlight.scripting.doriax.table import FUNCTIONS
 from footlight.scripting.faults import LimitError
-from footlight.ui.components import ELEMENTS
-from footlight.ui.typesetting import MAX_CHARACTERS
 
 MAX_HELD_BYTES = 256 << 20
 MAX_NAME_BYTES = 1000
@@ -23,79 +24,17 @@ MAX_TEXT_BYTES = 4 << 20
 MAX_NAMES = 10_000
 MAX_PRINTED_BYTES = 1 << 20
 """In one frame."""
-MAX_SHAPES = 256
-MAX_CELLS = 10_000
 
-# Estimates, so that a script is refused at the same call on every machine.
-ENTITY_BYTES = 2000
-COMPONENT_BYTES = 4000
-SHAPE_BYTES = 1000
-POINT_BYTES = 400
-PARTICLE_BYTES = 200
-GLYPH_BYTES = 200
-CELL_BYTES = 40
-MORPH_BYTES = 200
-
-_HEAVY = (Body, Body2D, ParticlesComponent, *ELEMENTS)
-"""The components that take more than `ENTITY_BYTES` allows for."""
-_TEXTS = ("text", "label", "value", "fallback")
-"""The parameters that are prose. All others name something."""
-_NOT_ASSETS = ("Scene", "EntityHandle", "UserSettings")
-"""The classes whose names are forgotten with their entity. The library remembers any others."""
-
-_Cost = Callable[[Session, Flat], tuple[Hashable, int]]
-"""Given a call's arguments, names what its entity will hold afterwards, and gives the bytes."""
-
-
-def _shapes(s: Session, flat: Flat) -> tuple[Hashable, int]:
-    body = s.wrap(flat[0], EntityHandle).get(Body)
-    if (count := 1 + (len(body.shapes) if body else 0)) > MAX_SHAPES:
-        raise LimitError(f"a body would have more than {MAX_SHAPES} shapes", "use several bodies")
-    return "shapes", count * SHAPE_BYTES
-
-
-def _points(more: int) -> _Cost:
-    return lambda s, flat: ("points", max(point_count(s, flat[0]) + more, 0) * POINT_BYTES)
-
-
-def _particles(s: Session, flat: Flat) -> tuple[Hashable, int]:
-    return "particles", particle_count(s, flat[0], flat[1]) * PARTICLE_BYTES
-
-
-def _cells(s: Session, flat: Flat) -> tuple[Hashable, int]:
-    if not (count := abs(flat[2] - flat[1]) + 1) <= MAX_CELLS:
-        raise LimitError(f"an animation has more than {MAX_CELLS:,} cells", "name fewer")
-    return "cells", int(count) * CELL_BYTES
-
-
-def _glyphs(s: Session, flat: Flat) -> tuple[Hashable, int]:
-    return "text", len(flat[1]) + min(len(flat[1]), MAX_CHARACTERS) * GLYPH_BYTES
-
-
-def _name(s: Session, flat: Flat) -> tuple[Hashable, int]:
-    return "name", len(flat[1])
-
-
-_COSTS: dict[str, _Cost] = {
-    "Scene.setEntityName": _name,
-    "EntityHandle.setName": _name,
-    "Text.setText": _glyphs,
-    "Button.setLabel": _glyphs,
-    "Sprite.startAnimation": _cells,
-    "Points.addPoint": _points(1),
-    "Points.removePoint": _points(-1),
-    "Points.clearPoints": lambda s, flat: ("points", 0),
-    "Particles.burst": _particles,
-    "Particles.setRate": _particles,
-    "Model.setMorphWeight": lambda s, flat: (("morph", flat[1]), MORPH_BYTES + len(flat[1])),
-    **{f"Body3D.create{word}Shape": _shapes for word in ("Box", "Sphere", "Capsule", "Cylinder")},
-}
+_TEXTS = ("text", "label", "value", "values", "fallback")
+"""The parameters that hold free text. All other text is a name."""
+_NOT_ASSETS = ("Scene", "EntityHandle", "Component", "UserSettings")
+"""The classes whose names are freed with their entity. The library caches all other names."""
 
 
 class _Rule(NamedTuple):
     texts: tuple[tuple[int, str], ...]
     """The index of each text among the flat arguments, and its parameter's name."""
-    cost: _Cost | None
+    estimate: Estimator | None
     creates: bool
 
 
@@ -107,14 +46,11 @@ def _rule(number: int) -> _Rule | None:
     names += [parameter.name for parameter in function.parameters]
     letters = [(s, name) for name, t in zip(names, types, strict=True) for s in bridge.layout(t)]
     texts = tuple((at, name) for at, (letter, name) in enumerate(letters) if letter == "s")
-    cost = _COSTS.get(f"{kind.name}.{function.name}")
-    changes = not (function.static or function.name.startswith(("get", "is")))
-    if cost is None and changes and kind.name in ("Body3D", "Body2D"):
-        cost = lambda s, flat: (kind.needs[0], COMPONENT_BYTES)  # noqa: E731
+    estimate = estimator(kind, function)
     creates = function.name in ("createEntity", "createBundle", "addChildScene") or (
         function.name == "new" and kind.kind == "handle"
     )
-    return _Rule(texts, cost, creates) if texts or cost or creates else None
+    return _Rule(texts, estimate, creates) if texts or estimate or creates else None
 
 
 class Quota:
@@ -152,19 +88,21 @@ class Quota:
                 self.count_name(flat[at])
         if rule.creates:
             return self._create(number, flat)
-        if rule.cost is None:
+        if rule.estimate is None:
             return bridge.call(session, number, flat)
-        id, (what, size) = flat[0], rule.cost(session, flat)
-        self._check_room(size - self._size(id, what))
+        id, cost = flat[0], rule.estimate(session, flat)
+        self._check_room(self._growth(id, cost.held))
+        for name in cost.names:
+            self.count_name(name.encode(errors="replace"))
         results = bridge.call(session, number, flat)
-        self._charge(id, what, size)
+        self._charge(id, cost.held)
         return results
 
     def count_text(self, id: int, what: Hashable, text: bytes) -> None:
         """Count a text that the engine will keep a copy of for an entity."""
         _check_length(text, MAX_TEXT_BYTES, "text")
-        self._check_room(len(text) - self._size(id, what))
-        self._charge(id, what, len(text))
+        self._check_room(self._growth(id, {what: len(text)}))
+        self._charge(id, {what: len(text)})
 
     def count_name(self, name: bytes) -> None:
         """Count a name that the library will remember having looked for."""
@@ -195,28 +133,28 @@ class Quota:
             return bridge.call(self._session, number, flat)
         finally:
             for id in takewhile(lambda id: id >= first, reversed(world.rows)):
-                self._charge(id, "entity", ENTITY_BYTES)
-                for component in _HEAVY:
-                    if world.get(world.rows[id], component) is not None:
-                        self._charge(id, component, COMPONENT_BYTES)
+                row, types = world.rows[id], world.component_types
+                keys = (k for k in types if k not in LIGHTWEIGHT and world.get(row, types[k]))
+                self._charge(id, {"Entity": ENTITY_BYTES, **dict.fromkeys(keys, COMPONENT_BYTES)})
 
-    def _size(self, id: int, what: Hashable) -> int:
-        return self._held.get(id, {}).get(what, 0)
+    def _growth(self, id: int, sizes: Mapping[Hashable, int]) -> int:
+        held = self._held.get(id, {})
+        return sum(size - held.get(what, 0) for what, size in sizes.items())
 
     def _check_room(self, more: int) -> None:
         if more > 0 and self._total + more > MAX_HELD_BYTES:
             cause = f"what Lua has made the engine hold would pass {MAX_HELD_BYTES >> 20} MB"
             raise LimitError(cause, "destroy the entities that are no longer needed")
 
-    def _charge(self, id: int, what: Hashable, size: int) -> None:
+    def _charge(self, id: int, sizes: Mapping[Hashable, int]) -> None:
         if id in self._session.world.rows:
-            self._total += size - self._size(id, what)
-            self._held.setdefault(id, {})[what] = size
+            self._total += self._growth(id, sizes)
+            self._held.setdefault(id, {}).update(sizes)
 
     def _release(self, row: int) -> None:
         self._total -= sum(self._held.pop(self._session.world.ids[row], {}).values())
 
 
-def _check_length(text: Any, most: int, what: str) -> None:
+def _check_length(text: bytes, most: int, what: str) -> None:
     if len(text) > most:
         raise LimitError(f"a {what} has {len(text):,} bytes; the limit is {most:,}", "shorten it")

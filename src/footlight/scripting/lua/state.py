@@ -9,18 +9,26 @@ from lupa.lua54 import LuaRuntime
 
 from footlight.assets.files import File
 from footlight.core.diagnostics import ContentError, Diagnostic, Location
+from footlight.core.vectors import Color, Quat, Vec2, Vec3, Vec4
 from footlight.scripting.lua.definitions import description
 
 MAX_BYTES = 256 << 20
 MAX_SECONDS = 5.0
 MAX_STEPS = 3e8
 """Of one call into Lua's C library, which cannot be interrupted: about a second's worth."""
-_STOPPABLE = ("library", "tables", "ordering", "rewriting", "random", "math", "saving")
+_STOPPABLE = ("library", "tables", "ordering", "rewriting", "random", "math", "json", "saving")
 """The guard never stops the other parts, which keep the engine's books."""
 _PARTS = (
     *("sandbox", "library", "tables", "ordering", "rewriting", "collection", "random", "math"),
-    *("events", "bindings", "reloading", "instances", "saving"),
+    *("json", "events", "bindings", "reloading", "instances", "saving"),
 )
+_VECTORS = {
+    Vec2: b"Vector2",
+    Vec3: b"Vector3",
+    Vec4: b"Vector4",
+    Color: b"Vector4",
+    Quat: b"Quaternion",
+}
 _PLACED = re.compile(rf"(footlight|{'|'.join(_STOPPABLE)}|[^\n]*?\.lua):(\d+): ", re.IGNORECASE)
 
 
@@ -56,10 +64,11 @@ class State:
             text = Path(__file__).with_name(f"{part}.lua").read_bytes()
             name = part.encode() if part in _STOPPABLE else b"footlight"
             api.update(lua.execute(text, core, table, classes, name=b"=" + name) or {})
+        self._metatables, self._setmetatable = core[b"values"], core[b"setmetatable"]
         self.api: Any = type("Api", (), {k.decode(): staticmethod(f) for k, f in api.items()})
 
     def table(self, data: object) -> object:
-        """Return plain data as Lua's, or raise `MemoryError` if Lua has no room for it."""
+        """Convert plain data and vectors to Lua values; raise `MemoryError` if they do not fit."""
         lua = self._lua
         # Lua aborts the process if an allocation fails outside a protected call.
         lua.set_max_memory(0)
@@ -75,7 +84,10 @@ class State:
         finally:
             lua.set_max_memory(2 * MAX_BYTES)
 
-    def _converted(self, data: object) -> object:
+    def _converted(self, data: Any) -> object:
+        if name := _VECTORS.get(type(data)):
+            parts = dict(zip((b"x", b"y", b"z", b"w"), map(float, data), strict=False))
+            return self._setmetatable(self._lua.table_from(parts), self._metatables[name])
         if isinstance(data, Mapping):
             pairs = {self._converted(key): self._converted(item) for key, item in data.items()}
             return self._lua.table_from(pairs)

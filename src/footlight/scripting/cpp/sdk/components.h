@@ -77,4 +77,30 @@ T& detail::Handle::getComponent(Here here) const { return detail::scene()->getCo
 template <class T>
 void detail::Handle::addComponent(Here here) { T::add(entity, here); }
 
+// T is bool, a number, Entity, std::string, a vector, Quaternion, or a std::optional or std::vector of those.
+template <class T>
+T Component::get(const std::string& field, detail::Here here) const {
+    if constexpr (std::is_same_v<T, bool>) {
+        return getBool(field, here);
+    } else if constexpr (std::is_floating_point_v<T>) {
+        return T(getNumber(field, here));
+    } else if constexpr (std::is_integral_v<T>) {
+        return T((long long)getNumber(field, here));
+    } else if constexpr (std::is_same_v<T, std::string>) {
+        return getString(field, here);
+    } else if constexpr (std::is_same_v<T, Quaternion>) {
+        return getRotation(field, here);
+    } else if constexpr (detail::is_instance<T, std::optional>) {
+        return isSet(field, here) ? T(get<typename T::value_type>(field, here)) : std::nullopt;
+    } else if constexpr (detail::is_instance<T, std::vector>) {
+        T items;
+        for (int i = 0, count = getCount(field, here); i < count; i++)
+            items.push_back(get<typename T::value_type>(field + "." + std::to_string(i), here));
+        return items;
+    } else {
+        Vector4 parts = getVector(field, here);
+        return T::each([&](int i) { return parts[i]; });
+    }
+}
+
 }  // namespace doriax
