@@ -4,6 +4,7 @@ Run it as `python benchmarks/physics.py`. Times are process CPU, with the two st
 """
 
 import time
+from pathlib import Path
 
 import numpy as np
 import rapier3d as rp
@@ -11,6 +12,7 @@ import rapier3d as rp
 import footlight as fl
 
 FRAMES = 240
+FOX = Path(__file__).parent.parent / "examples/lanterns/models/fox.glb"
 
 
 def bare_world(positions: np.ndarray) -> rp.PhysicsWorld:
@@ -43,6 +45,20 @@ def compare(name: str, positions: np.ndarray, frame_seconds: float = 1 / 60) -> 
     print(f"{name:24} {ours:6.2f} ms, bare {bare:6.2f} ms: {ours / bare:.2f}×")
 
 
+def overlapping_models(shape: str) -> float:
+    """Return the milliseconds of a frame in which 50 dynamic foxes are held in kinematic ones."""
+    scene = fl.Scene(gravity=(0, 0, 0))
+    for n in range(50):
+        scene.add(fl.Mesh(FOX.name, x=3 * n, body=fl.Body("kinematic", shape=shape)))
+        held = fl.Body(shape=shape, lock_position=list("xyz"), angular_velocity=(0, 90, 0))
+        scene.add(fl.Mesh(FOX.name, x=3 * n + 0.2, body=held))
+    with fl.Engine(scene, root=FOX.parent) as game:
+        game.step()
+        start = time.process_time()
+        game.step(25)  # Before any can sleep.
+        return (time.process_time() - start) / 25 * 1e3
+
+
 def main() -> None:
     grid = np.indices((10, 10, 10)).reshape(3, -1).T * 1.1 + (0, 1, 0)
     heap = grid * 1.4 + np.random.default_rng(1).uniform(-0.25, 0.25, grid.shape) * (2, 1, 2)
@@ -50,6 +66,8 @@ def main() -> None:
     compare("collapsing heap", heap)
     compare("heap, interpolated", heap, 1.0001 / 60)
     compare("free fall", grid * 3 + (0, 200, 0))
+    default, box = overlapping_models("auto"), overlapping_models("box")
+    print(f"{'overlapping foxes':24} {default:6.2f} ms, boxes {box:5.2f} ms: {default / box:.2f}×")
 
 
 if __name__ == "__main__":

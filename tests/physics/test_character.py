@@ -208,3 +208,79 @@ def test_an_impulse_throws_it(game, hero, floor):
     hero.body.apply_impulse(fl.Vec3(2, 5, 0) * hero.body.mass)
     game.step(30)
     assert (hero.x, hero.y) == approx((1, 5 * 0.5 - 9.81 / 8), abs=0.05)
+
+
+@pytest.mark.parametrize("shape", ["cube", "sphere", "cylinder"])
+@pytest.mark.parametrize("mass", [None, 80])
+def test_it_and_small_props_do_not_fling_each_other(game, scene, floor, shape, mass):
+    heroes, props = [], []
+    for n, side in enumerate([0.05, 0.1, 0.2, 0.3, 0.45, 0.6]):
+        body = fl.Body("character", mass=mass)
+        heroes.append(scene.add(fl.Mesh("builtin:capsule", y=1, z=4 * n, body=body)))
+        place = {"position": (2, side / 2, 4 * n + 0.1), "scale": side}
+        props.append(scene.add(fl.Mesh(f"builtin:{shape}", body="dynamic", **place)))
+        heroes[-1].body.walk((3, 0, 0))
+    track = [game.step() or [(it.x, it.z) for it in heroes + props] for _ in range(100)]
+    speeds = 60 * np.linalg.norm(np.diff(track, axis=0), axis=2).max(axis=0)
+    assert speeds[:6].max() < 4.5 and speeds[6:].max() < 6
+    assert min(hero.x for hero in heroes) > 4
+
+
+@pytest.mark.parametrize("speed", [2, 10, 300])
+def test_its_legs_stop_a_ball_and_it_stays_put(game, scene, hero, floor, speed):
+    body = fl.Body(velocity=(speed, 0, 0))
+    ball = scene.add(fl.Mesh("builtin:sphere", x=-1.5, y=0.1, scale=0.2, body=body))
+    game.step(90)
+    assert ball.x < -0.3
+    assert hero.position == approx((0, 0, 0), abs=0.05)
+
+
+def slopes(*rotations):
+    return [fl.Mesh(y=-3, rotation=turn, scale=(20, 0.1, 9), body="static") for turn in rotations]
+
+
+PERCHES = {
+    "groove": lambda: slopes((0, 0, 55), (0, 0, -55)),
+    "crack": lambda: slopes((0, 0, 80), (0, 0, -80)),
+    "slope and wall": lambda: slopes((0, 0, 60), (0, 0, 90)),
+    "boulders": lambda: [
+        fl.Mesh("builtin:sphere", x=x, y=-2, scale=4, body="static") for x in (-1.6, 2.8)
+    ],
+    "edge": lambda: [fl.Mesh(x=-0.33, y=-1, body="static")],
+    "point": lambda: [fl.Mesh(x=0.4, y=-1, rotation=(45, 0, 35), body="static")],
+    "pebble": lambda: [fl.Mesh(x=0.6, y=-3.9, scale=0.2, body="dynamic")],
+    "character": lambda: [fl.Mesh("builtin:capsule", y=-3, body="character")],
+}
+
+
+@pytest.mark.parametrize("perch", PERCHES)
+def test_it_can_jump_wherever_it_rests(game, scene, hero, floor, perch):
+    floor.y, hero.position = -4.5, (0.6, 2, 0)
+    for entity in PERCHES[perch]():
+        scene.add(entity)
+    game.step(150)
+    rest = path(game, hero, 20)
+    assert rest[:, 3].all() and hero.y > -3.9
+    assert hero.body.jump(1)
+    assert path(game, hero, 30)[:, 1].max() - rest[-1, 1] == approx(1, abs=0.03)
+
+
+@pytest.mark.parametrize("type", ["character", "dynamic"])
+@pytest.mark.parametrize("holder", [fl.Camera, fl.Object])
+def test_what_it_carries_does_not_move_a_shape_of_a_given_size(game, scene, floor, type, holder):
+    player = scene.add(fl.Object(y=1, body=fl.Body(type, size=(0.7, 1.8, 0.7))))
+    eye = scene.add(holder(y=0.7), player)
+    scene.add(fl.Mesh(position=(0.3, -0.25, -0.6), scale=(0.1, 0.1, 0.7)), eye)
+    game.step(60)
+    assert player.y == approx(0.9, abs=0.01)
+
+
+def test_a_centre_off_its_axis_turns_with_it(game, scene, floor):
+    body = fl.Body("character", size=(1, 2, 1), center=(2, 1, 0))
+    hero = scene.add(fl.Object(body=body))
+    game.step(5)
+    assert scene.overlap((2, 1, 0), 0.1) == [hero]
+    hero.rotation = (0, 90, 0)
+    game.step(5)
+    assert scene.overlap((0, 1, -2), 0.1) == [hero]
+    assert (hero.position, hero.body.grounded) == (approx((0, 0, 0), abs=0.01), True)

@@ -263,6 +263,7 @@ class PhysicsQueries:
         for system in map(scene.world.system, (Physics, Physics2D)):
             system.pressing.on_error = scene.events.update.on_error
             system.pressing.remove(scene)
+            system.reconsult()
             if allow is not None:
                 system.pressing.add(ask, scene)
 

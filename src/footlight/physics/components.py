@@ -68,7 +68,7 @@ class Body(Physical):
     lock_position: tuple[Axis, ...] = ()
     lock_rotation: tuple[Axis, ...] = ()
     fast: bool = False
-    """Whether to sweep its path, so that it cannot pass through other moving bodies."""
+    """Changes nothing: every body's path is swept."""
     max_slope: Annotated[float, Range(0, 85)] = 46.0
     """This and the rest are a character's."""
     step_height: Annotated[float | None, Range(0)] = None

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from footlight.assets.model import Model
 from footlight.core.matrices import Matrix, transform_points
+from footlight.scene.components import CameraComponent
 from footlight.scene.world import World
 
 THINNEST = 0.002
@@ -23,6 +24,10 @@ class Geometry:
     triangles: NDArray[np.uint32]
     source: object
     """What the entity's mesh names, if the triangles are all its own."""
+    pieces: tuple[int, ...] = ()
+    """The number of triangles from each of the meshes that it was joined from."""
+    skinned: bool = False
+    """Whether most of it bends with a skeleton, and so is seldom in the pose that it has here."""
 
     @cached_property
     def size(self) -> Matrix:
@@ -39,21 +44,28 @@ UNIT_CUBE = Geometry(
 
 
 def model_geometry(model: Model, source: object = None) -> Geometry:
-    pieces: list[tuple[Matrix, NDArray[np.integer]]] = []
+    pieces: list[Geometry] = []
     for part in model.parts:
         run = part.triangles or range(len(part.mesh.triangles))
         if part.mesh.primitive == "triangles":
             used, triangles = np.unique(part.mesh.triangles[run], return_inverse=True)
-            pieces.append((model.rest_positions(part)[used], triangles.reshape(-1, 3)))
+            points, corners = model.rest_positions(part)[used], triangles.reshape(-1, 3)
+            pieces.append(Geometry(points, corners, None, (len(corners),), part.skin is not None))
     return _joined(pieces, source)
 
 
-def _joined(pieces: list[tuple[Matrix, NDArray[np.integer]]], source: object) -> Geometry:
-    starts = np.cumsum([0, *(len(points) for points, _ in pieces)])
+def _joined(pieces: list[Geometry], source: object) -> Geometry:
+    starts = np.cumsum([0, *(len(piece.points) for piece in pieces)])
     if not starts[-1]:
         return UNIT_CUBE
-    triangles = np.concatenate([t + start for (_, t), start in zip(pieces, starts, strict=False)])
-    return Geometry(np.concatenate([p for p, _ in pieces]), triangles.astype(np.uint32), source)
+    triangles = np.concatenate([p.triangles + n for p, n in zip(pieces, starts, strict=False)])
+    return Geometry(
+        np.concatenate([piece.points for piece in pieces]),
+        triangles.astype(np.uint32),
+        source,
+        tuple(count for piece in pieces for count in piece.pieces),
+        2 * sum(len(piece.triangles) for piece in pieces if piece.skinned) > len(triangles),
+    )
 
 
 class Fitter:
@@ -68,12 +80,12 @@ class Fitter:
         world = self._world
         if world.store.renderable(row):
             return self._of_renderable(row)
-        pieces: list[tuple[Matrix, NDArray[np.integer]]] = []
+        pieces: list[Geometry] = []
         inverse = np.linalg.pinv(world.matrix(row))
         for member in self._members(row):
             own = self._of_renderable(member)
             points = transform_points(inverse @ world.matrix(member), own.points)
-            pieces.append((points, own.triangles))
+            pieces.append(Geometry(points, own.triangles, None, own.pieces, own.skinned))
         return _joined(pieces, None)
 
     def owner(self, row: int) -> int:
@@ -85,8 +97,9 @@ class Fitter:
 
     def _members(self, row: int) -> Iterator[int]:
         store, waiting = self._world.store, self._world.store.children(row)
+        cameras = self._world.table(CameraComponent).rows  # What one carries is only seen.
         while waiting:
-            if (member := waiting.pop()) not in self._bodies:
+            if (member := waiting.pop()) not in self._bodies and member not in cameras:
                 waiting += store.children(member)
                 if store.renderable(member):
                     yield member

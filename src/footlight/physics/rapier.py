@@ -12,8 +12,14 @@ from footlight.core.vectors import Vec3
 from footlight.physics.character import Character
 from footlight.physics.components import Physical
 from footlight.physics.rigid import Rigid, groups, native
+from footlight.physics.seams import Seams
 from footlight.physics.shapes import Shapes
+from footlight.physics.sleep import DriftWatch
 from footlight.physics.space import EVERY_LAYER, Actor, Approach, Space, Touch
+from footlight.physics.sweeps import Sweeper
+from footlight.scene.runtime import STEP_SECONDS
+
+FASTEST = 1e6
 
 
 class RapierSpace(Space):
@@ -24,6 +30,12 @@ class RapierSpace(Space):
         self.world.set_num_threads(1)
         # Clustered contacts, which meshes would get, cannot be read back.
         self.world.integration_parameters.contact_clustering = False
+        # The sweeper does this, and no speed needs a limit for it.
+        self.world.integration_parameters.max_ccd_substeps = 0
+        self.world.integration_parameters.normalized_max_linear_velocity = FASTEST
+        self.pipeline = self.world.query_pipeline
+        """Finds the bodies where rapier's last step, or the last call of `queries`, left them."""
+        self.sweeper, self._seams, self._drift = Sweeper(self), Seams(self), DriftWatch()
         self._events = rp.ChannelEventCollector()
         self.world.event_handler = self._events  # type: ignore[assignment]
         self.shapes = Shapes()
@@ -35,7 +47,10 @@ class RapierSpace(Space):
         self._by_body: dict[int, Rigid] = {}
         self._characters: dict[Character, None] = {}
         self._landings: list[tuple[Actor, str, float]] = []
-        self._gravity = Vec3()
+        self.gravity, self.dt = Vec3(), STEP_SECONDS
+        self._passages: list[tuple[Rigid, Rigid]] = []
+        """The meetings that sweeps found in the last step. Each ends unless rapier finds it too."""
+        self._ended: list[tuple[Rigid, Rigid]] = []
         self._verdicts: dict[frozenset[Rigid], bool] = {}
         self._rigids: list[rp.RigidBody] | None = None
         """Those of all the actors, in the simulation's order."""
@@ -45,11 +60,18 @@ class RapierSpace(Space):
         if isinstance(actor, Character):
             self._characters[actor] = None
         self.by_row[row] = self._by_body[actor.handle.index] = actor
-        self.by_collider |= {handle.index: actor for handle in actor.rigid.colliders}
         self._rigids = None
-        if self.judge is not None:
-            self._hook(actor)
+        self.sweeper.add()
         return actor
+
+    def add_collider(self, actor: Rigid, builder: rp.ColliderBuilder) -> rp.ColliderHandle:
+        handle = self.world.add_collider(builder.active_hooks(self._hooks), actor.handle)
+        self.by_collider[handle.index] = actor
+        return handle
+
+    def remove_collider(self, handle: rp.ColliderHandle) -> None:
+        del self.by_collider[handle.index]
+        self.world.remove_collider(handle)
 
     def remove(self, actor: Rigid) -> None:
         for handle in actor.rigid.colliders:
@@ -61,19 +83,24 @@ class RapierSpace(Space):
             if character.ground and character.ground.row == actor.row:
                 character.ground = None
         self.forced.discard(actor)
+        self.sweeper.remove(actor)
+        self._seams.remove(actor)
+        self._drift.remove(actor.index, len(self.by_row))
+        self._passages = [pair for pair in self._passages if actor not in pair]
         self.world.remove_body(actor.handle)
         self._rigids = None
 
     def consult(self, judge: Callable[[Approach], None] | None) -> None:
         super().consult(judge)
+        self.world.wake_up_all()
         self.world.physics_hooks = None if judge is None else self  # type: ignore[assignment]
         for actor in self.by_row.values():
-            self._hook(actor)
+            for handle in actor.rigid.colliders:
+                self.world.colliders[handle].active_hooks = self._hooks
 
-    def _hook(self, actor: Rigid) -> None:
-        hooks = rp.ActiveHooks.NONE if self.judge is None else rp.ActiveHooks.MODIFY_SOLVER_CONTACTS
-        for handle in actor.rigid.colliders:
-            self.world.colliders[handle].active_hooks = hooks
+    @property
+    def _hooks(self) -> rp.ActiveHooks:
+        return rp.ActiveHooks.NONE if self.judge is None else rp.ActiveHooks.MODIFY_SOLVER_CONTACTS
 
     def modify_solver_contacts(self, context: rp.ContactModificationContext) -> None:
         """Rapier calls this for each patch of contact, on its own thread while the game's waits."""
@@ -82,21 +109,23 @@ class RapierSpace(Space):
                 self.by_collider[h.index] for h in (context.collider1, context.collider2)
             )
             contacts, normal = context.solver_contacts, Vec3(*context.normal)
-            if contacts and not self._allows(first, second, contacts, normal):
+            deepest = min(contacts, key=attrgetter("dist"), default=None)
+            if deepest and not self.allows(
+                first, second, Vec3(*deepest.point), normal, -deepest.dist
+            ):
                 context.clear_solver_contacts()
         finally:
             del context  # A traceback may keep this frame, and no other thread may drop it.
 
-    def _allows(
-        self, first: Rigid, second: Rigid, contacts: list[rp.SolverContact], normal: Vec3
-    ) -> bool:
+    def allows(self, first: Rigid, second: Rigid, point: Vec3, normal: Vec3, depth: float) -> bool:
+        """Tell whether two bodies are to be kept apart in this step, asking the judge once."""
         if self.judge is not None and frozenset((first, second)) not in self._verdicts:
-            deepest = min(contacts, key=attrgetter("dist"))
-            point = Vec3(*deepest.point)
             a, b = (Vec3(*it.rigid.velocity_at_point(native(point))) for it in (first, second))
             speed = (a - b).dot(normal)
-            self.judge(met := Approach(first.row, second.row, point, normal, -deepest.dist, speed))
+            self.judge(met := Approach(first.row, second.row, point, normal, depth, speed))
             self._verdicts[frozenset((first, second))] = met.allowed
+            for actor in () if met.allowed else (first, second):
+                self._seams.let_through(actor)
         return self._verdicts.get(frozenset((first, second)), True)
 
     def awake(self) -> list[Rigid]:
@@ -104,10 +133,11 @@ class RapierSpace(Space):
 
     def step(self, dt: float, gravity: Vec3, actors: Sequence[Rigid], poses: Matrix) -> bool:
         world = self.world
-        if gravity != self._gravity:
-            self._gravity, world.gravity = gravity, rp.Vec3(*gravity)
+        if gravity != self.gravity:
+            self.gravity, world.gravity = gravity, rp.Vec3(*gravity)
             world.wake_up_all()
-        world.integration_parameters.dt = dt
+        world.integration_parameters.dt = self.dt = dt
+        self._seams.update(self.sweeper.refresh(), actors)
         walking = [character for character in self._characters if character.body.enabled]
         for character in walking:
             character.steer(dt, gravity)
@@ -118,9 +148,23 @@ class RapierSpace(Space):
             rigid = self.forced.pop().rigid
             rigid.reset_forces(False)
             rigid.reset_torques(False)
+        moved = self._read(actors, poses)
+        self._ended = [pair for pair in self._passages if not self.overlapped(*pair)]
+        self._passages = self.sweeper.sweep(actors, poses)
+        self._drift.watch(actors, poses)
+        # Bringing queries up to date costs by the scene, and the ground has not moved far.
+        stale, self.stale = self.stale, False
         landings = ((character, character.settle(dt)) for character in walking)
         self._landings = [(c, "land", speed) for c, speed in landings if speed is not None]
-        return self._read(actors, poses)
+        self.stale = stale
+        return moved
+
+    def overlapped(self, first: Rigid, second: Rigid) -> bool:
+        """Tell whether rapier found two bodies touching when the last step began."""
+        handles = first.collider_handle, second.collider_handle
+        contact = self.world.narrow_phase.contact_pair(*handles)
+        inside = self.world.narrow_phase.intersection_pair(*handles)
+        return bool(inside or (contact and contact.has_any_active_contact))
 
     def _read(self, actors: Sequence[Rigid], poses: Matrix) -> bool:
         places: slice | list[int] = slice(None)
@@ -137,10 +181,10 @@ class RapierSpace(Space):
         return bool(rigids)
 
     def meetings(self) -> Iterable[tuple[Actor, Actor, bool]]:
-        find, found = self.by_collider.get, []
+        find, found = self.by_collider.get, [(*pair, False) for pair in self._ended]
         for event in self._events.drain_collision_events():
             first, second = find(event.collider1.index), find(event.collider2.index)
-            # A character's torso repeats what its whole says; a removed body has said goodbye.
+            # A body's further colliders repeat what its main one says; a removed body has said goodbye.
             if (
                 first
                 and second
@@ -148,7 +192,10 @@ class RapierSpace(Space):
                 and second.collider_handle == event.collider2
             ):
                 found.append((first, second, event.started))
-        return found
+                tile, body = (first, second) if first.surface else (second, first)
+                if event.started and tile.surface and body.rigid.is_dynamic:
+                    self._seams.lift_out(body, tile)
+        return [*found, *((*pair, True) for pair in self._passages)]
 
     def happenings(self) -> Iterable[tuple[Actor, str, float]]:
         return self._landings
@@ -157,7 +204,7 @@ class RapierSpace(Space):
         if self.stale:
             self.world.update_query_pipeline()
             self.stale = False
-        return self.world.query_pipeline
+        return self.pipeline
 
     def cast(
         self, start: Vec3, direction: Vec3, reach: float, only: rp.QueryFilter

@@ -1,5 +1,6 @@
 """One rapier body."""
 
+import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -9,7 +10,8 @@ from footlight.core.matrices import Matrix
 from footlight.core.vectors import Vec3
 from footlight.physics.components import Body
 from footlight.physics.poses import STILL, TUMBLES
-from footlight.physics.space import Actor, Touch
+from footlight.physics.shapes import Fitted
+from footlight.physics.space import EVERY_LAYER, Actor, Touch
 
 if TYPE_CHECKING:
     from footlight.physics.rapier import RapierSpace
@@ -22,10 +24,15 @@ _TYPES = {
     "character": rp.RigidBodyType.DYNAMIC,
 }
 _SENSES = rp.ActiveCollisionTypes.DYNAMIC_FIXED | rp.ActiveCollisionTypes.KINEMATIC_FIXED
+_STATIC_SOLIDS = rp.QueryFilterFlags.ONLY_FIXED | rp.QueryFilterFlags.EXCLUDE_SENSORS
 
 
 def native(vector: Vec3) -> tuple[float, float, float]:
     return vector.x, vector.y, vector.z
+
+
+def among(handles: Sequence[rp.ColliderHandle]) -> rp.QueryFilter:
+    return rp.QueryFilter().predicate(lambda handle, _: handle in handles)
 
 
 def groups(layer: int, meets: int) -> rp.InteractionGroups:
@@ -34,17 +41,23 @@ def groups(layer: int, meets: int) -> rp.InteractionGroups:
 
 class Rigid(Actor):
     body: Body
+    fitted: Fitted
+    """The shape that the solver keeps out of others."""
+    reach: float
+    """The radius of a sphere around it, about its origin."""
 
     def __init__(self, row: int, space: "RapierSpace") -> None:
         super().__init__(row)
         self.space, world = space, space.world
-        self.handle = world.add_body(rp.RigidBody.dynamic())
+        self.handle = world.add_body(rp.RigidBody.dynamic().allow_fast_rotation(True))
         self.rigid = world.rigid_bodies[self.handle]
-        self.collider_handle = world.add_collider(rp.Collider.ball(1.0), self.handle)
+        self.collider_handle = space.add_collider(self, rp.Collider.ball(1.0))
         self.collider = world.colliders[self.collider_handle]
         self.collider.active_events = rp.ActiveEvents.COLLISION_EVENTS
-        self.collider.restitution_combine_rule = rp.CoefficientCombineRule.MAX
-        self.collider.friction_combine_rule = rp.CoefficientCombineRule.GEOMETRIC_MEAN
+        self.surface: rp.SharedShape | None = None
+        """Its exposed faces, if some are buried."""
+        self._extras: list[rp.ColliderHandle] = []
+        """The colliders that the solver has in place of the main one, which others then ask."""
         self._driven = False
 
     def configure(self, body: Body, layer: int, meets: int) -> None:
@@ -54,7 +67,8 @@ class Rigid(Actor):
             if body.type != "dynamic":
                 rigid.linvel = rigid.angvel = rp.Vec3.zeros()
         self.body = body
-        rigid.is_enabled, rigid.ccd_enabled = body.enabled, body.fast
+        rigid.is_enabled, self.layers = body.enabled, (layer, meets)
+        self.static_filter = rp.QueryFilter(_STATIC_SOLIDS, groups(layer, meets))
         rigid.gravity_scale = body.gravity_scale
         dampings = (0.0, 0.0) if body.type == "kinematic" else (body.damping, body.angular_damping)
         rigid.linear_damping, rigid.angular_damping = dampings
@@ -62,28 +76,73 @@ class Rigid(Actor):
         rigid.enabled_translations = free
         free = tuple(axis not in body.lock_rotation for axis in "xyz")
         rigid.enabled_rotations = free
-        collider.friction, collider.restitution = body.friction, body.bounce
-        collider.collision_groups = groups(layer, meets)
+        for handle in rigid.colliders:
+            self._dress(self.space.world.colliders[handle])
         if body.type == "trigger":
             collider.is_sensor, collider.active_collision_types = True, _SENSES
-        if body.mass is None:
-            collider.density = body.density
-        else:
-            collider.mass = body.mass
         if body.shape == "mesh" and body.type == "dynamic":
             message = "a dynamic body cannot have the shape 'mesh', and gets its hull"
             fix = "write shape: hull, or build it from several `shapes`"
             self.space.report.warning(body.where, "unsupported", message, fix=fix)
 
-    def fit(self, stretch: Matrix) -> None:
-        shape, center = self.space.shapes.of(self.body, self.geometry, stretch)
-        self.collider.shape, self.collider.translation_wrt_parent = shape, rp.Vec3(*center)
-        self._reshaped()
+    def _dress(self, collider: rp.Collider) -> None:
+        collider.friction, collider.restitution = self.body.friction, self.body.bounce
+        collider.restitution_combine_rule = rp.CoefficientCombineRule.MAX
+        collider.friction_combine_rule = rp.CoefficientCombineRule.GEOMETRIC_MEAN
+        collider.collision_groups = groups(*self.layers)
 
-    def _reshaped(self) -> None:
+    @property
+    def solid_handles(self) -> list[rp.ColliderHandle]:
+        """The colliders that the solver keeps out of others."""
+        return self._extras or [self.collider_handle]
+
+    def set_surface(self, surface: rp.SharedShape | None) -> None:
+        """Have the solver use these faces in place of its shape's flat ones."""
+        if surface is self.surface:
+            return
+        self.surface, self.space.stale = surface, True
+        if self.fitted.is_mesh:
+            self.collider.shape = surface or self.fitted.shape
+            return
+        while self._extras:
+            self.space.remove_collider(self._extras.pop())
+        for shape in filter(None, (surface, self.fitted.rest) if surface else ()):
+            self._dress(self._add_extra(shape, self.fitted.center))
+        self.collider.solver_groups = groups(0, 0) if surface else groups(EVERY_LAYER, EVERY_LAYER)
+
+    def _add_extra(self, shape: rp.SharedShape, center: Vec3) -> rp.Collider:
+        builder = rp.Collider.new(shape).translation(native(center)).density(0.0)
+        self._extras.append(self.space.add_collider(self, builder))
+        return self.space.world.colliders[self._extras[-1]]
+
+    def heart(self) -> Vec3:
+        """Return a point of the world that is deep inside it."""
+        return Vec3(*self.rigid.position.transform_point(native(self.fitted.heart_center)))
+
+    def fit(self, stretch: Matrix) -> None:
+        fitted = self.space.shapes.of(self.body, self.geometry, stretch)
+        if self.surface is not None and fitted is not self.fitted:
+            self.set_surface(None)
+        self.fitted = fitted
+        self.collider.shape = (fitted.is_mesh and self.surface) or fitted.shape
+        self.collider.translation_wrt_parent = rp.Vec3(*fitted.center)
+        self.reach = fitted.center.length() + fitted.radius
+        self._reshaped(fitted.weighed)
+
+    def _reshaped(self, weighed: rp.SharedShape | None = None) -> None:
+        body = self.body
+        if weighed is not None:
+            volume = weighed.mass_properties(1.0).mass
+            density = body.density if body.mass is None else body.mass / max(volume, 1e-20)
+            self.collider.mass_properties = weighed.mass_properties(density)
+        elif body.mass is None:
+            self.collider.density = body.density
+        else:
+            self.collider.mass = body.mass
         self.rigid.recompute_mass_properties_from_colliders(self.space.world.colliders)
         self.rigid.wake_up()
         self.space.stale = True
+        self.space.sweeper.note(self)
 
     def place(self, pose: Sequence[float], *, sweep: bool) -> None:
         x, y, z, i, j, k, w = pose
@@ -92,6 +151,28 @@ class Rigid(Actor):
             rigid.set_next_kinematic_position(target)
         else:
             rigid.position, self.space.stale = target, True
+            if not sweep:
+                self.space.sweeper.note(self, pose)
+
+    def box(self) -> tuple[tuple[float, ...], tuple[float, ...]]:
+        """Return the least and the greatest corner of the box around it."""
+        pose = self.rigid.position * rp.Isometry3(native(self.fitted.center))
+        box = self.fitted.shape.compute_aabb(pose)
+        return tuple(box.mins), tuple(box.maxs)
+
+    def solves(self, point: Vec3) -> bool:
+        """Tell whether the solver keeps others out of it at a point of its surface."""
+        return True
+
+    def give_back_fall(self, distance: Vec3, normal: Vec3) -> None:
+        """Take away the speed against a surface that gravity gave it over a way it did not go."""
+        velocity = Vec3(*self.rigid.linvel)
+        closing = -velocity.dot(normal)
+        gained = 2 * self.space.gravity.dot(distance) * self.rigid.gravity_scale
+        if closing > 0 and gained < closing**2:
+            self.rigid.linvel = rp.Vec3(
+                *(velocity + normal * (closing - math.sqrt(closing**2 - gained)))
+            )
 
     @property
     def freedom(self) -> int:
@@ -145,7 +226,11 @@ class Rigid(Actor):
         ends = [data.solver_contact_world_points(c, bodies) for c in data.solver_contacts]
         point = sum((Vec3(*end[not first]) for end in ends), Vec3()) / len(ends)
         normal = Vec3(*data.normal) * (1 if first else -1)
-        return Touch(other.row, point, normal, pair.total_impulse_magnitude())
+        find = self.space.world.narrow_phase.contact_pair
+        solid = (
+            find(one, another) for one in self.solid_handles for another in other.solid_handles
+        )
+        return Touch(other.row, point, normal, sum(p.total_impulse_magnitude() for p in solid if p))
 
     def motion_at(self, point: Vec3, dt: float) -> Vec3:
         """Return how fast a point of it will move in the coming step."""

@@ -1,54 +1,183 @@
 """Rapier shapes for bodies."""
 
+import math
 from collections.abc import Hashable
 
 import numpy as np
-from rapier3d import MeshConversionError, SharedShape, TriMeshFlags
+from rapier3d import Cuboid, MeshConversionError, ShapeType, SharedShape, TriMeshFlags
 
+from footlight.core.classes import dataclass
 from footlight.core.matrices import Matrix, compose
-from footlight.core.vectors import Quat
+from footlight.core.vectors import Quat, Vec3
 from footlight.physics.components import Body, Shape
 from footlight.physics.fitting import THINNEST, Geometry
 
 MAX_REMEMBERED = 256
 LARGEST = 1e6
-UPRIGHT = (0.0, 0.0, 0.0, 1.0)
+RIM = 0.1
+"""A sharp rim catches on the triangles of a flat mesh. This share of a cylinder is rounded."""
+MARGIN = 0.025
+"""How far a core lies below the surface: more than a resting body sinks, unless it is thin."""
 _BUILT_IN = {
     "builtin:cube": "box",
     "builtin:sphere": "sphere",
     "builtin:capsule": "capsule",
     "builtin:cylinder": "cylinder",
 }
+_CORNERS, _TRIANGLES = Cuboid((1, 1, 1)).to_trimesh()
+_CUBE = np.asarray(_CORNERS, float)[_TRIANGLES]
 _CLEANED = TriMeshFlags.FIX_INTERNAL_EDGES_TWO_SIDED | TriMeshFlags.DELETE_DEGENERATE_TRIANGLES
 
-Placed = tuple[SharedShape, tuple[float, ...]]
-"""A shape, and where its centre is in the body."""
+
+@dataclass(frozen=True, eq=False)
+class Fitted:
+    """A body's shape, with the measures and the smaller shapes that sweeping it needs."""
+
+    shape: SharedShape
+    center: Vec3
+    """Where the shape's origin is in the body."""
+    radius: float
+    """Of a sphere around the shape, about its origin."""
+    thickness: float
+    """The radius of a sphere within it."""
+    core: SharedShape
+    """The shape without its margin."""
+    heart_center: Vec3
+    faces: tuple[Matrix, ...] = ()
+    """The triangles of each of its pieces that has flat faces, in the body's axes."""
+    rest: SharedShape | None = None
+    """Its other pieces, if it has both sorts."""
+    weighed: SharedShape | None = None
+    """What gives its mass and inertia, if not `shape`: rapier leaves out a rounded rim."""
+
+    @property
+    def is_mesh(self) -> bool:
+        return self.shape.shape_type == ShapeType.TRIMESH
+
+    @property
+    def margin(self) -> float:
+        return _margin(self.thickness)
+
+    @property
+    def heart(self) -> SharedShape:
+        """A ball within the core."""
+        return SharedShape.ball(self.thickness - self.margin)
+
+
+def _margin(thickness: float) -> float:
+    return min(0.4 * thickness, MARGIN)
 
 
 def box_of(body: Body, geometry: Geometry) -> tuple[Matrix, Matrix]:
     """Return the size and centre of the box around a body's shape, before its scale."""
     size = geometry.size if body.size is None else np.abs(body.size)
-    return size, geometry.center if body.center is None else np.array(body.center)
+    if body.center is not None:
+        return size, np.array(body.center)
+    # What the children of a body with a size of its own carry is no part of its shape.
+    own = body.size is None or geometry.source is not None
+    return size, geometry.center if own else np.zeros(3)
 
 
-def primitive(kind: str, size: Matrix) -> SharedShape:
+def primitive(kind: str, size: Matrix, center: Vec3, *, rolls: bool = False) -> Fitted:
     x, y, z = (np.clip(size, THINNEST, LARGEST) / 2).tolist()
+    across = max(x, z)
     if kind == "box":
-        return SharedShape.cuboid(x, y, z)
-    if kind == "cylinder":
-        return SharedShape.cylinder(y, max(x, z))
-    if kind == "capsule" and y > max(x, z):
-        return SharedShape.capsule_y(y - max(x, z), max(x, z))
-    return SharedShape.ball(max(x, y, z))
+        radius, thickness = math.hypot(x, y, z), min(x, y, z)
+    elif kind == "cylinder":
+        radius, thickness = math.hypot(y, across), min(y, across)
+    elif kind == "capsule" and y > across:
+        radius, thickness = y, across
+    else:
+        kind, radius, thickness = "sphere", max(x, y, z), max(x, y, z)
+
+    def shape(inset: float) -> SharedShape:
+        if kind == "box":
+            return SharedShape.cuboid(x - inset, y - inset, z - inset)
+        if kind == "cylinder" and rolls:
+            rim = RIM * thickness
+            return SharedShape.round_cylinder(y - inset - rim, across - inset - rim, rim)
+        if kind == "cylinder":
+            return SharedShape.cylinder(y - inset, across - inset)
+        if kind == "capsule":
+            return SharedShape.capsule_y(y - across, across - inset)
+        return SharedShape.ball(radius - inset)
+
+    faces = (_CUBE * (x, y, z) + np.array(center),) if kind == "box" else ()
+    sharp = SharedShape.cylinder(y, across) if kind == "cylinder" and rolls else None
+    core = shape(_margin(thickness))
+    return Fitted(shape(0), center, radius, thickness, core, center, faces, weighed=sharp)
+
+
+def _hull(points: Matrix, center: Vec3) -> Fitted:
+    shape = SharedShape.convex_hull(points)
+    polyhedron = shape.as_convex_polyhedron()
+    assert polyhedron is not None
+    middle = np.array([*shape.mass_properties(1.0).local_com])
+    corners = np.asarray(polyhedron.points) - middle
+    a, b, c = corners[np.asarray(polyhedron.indices)].transpose(1, 0, 2)
+    normals = np.cross(b - a, c - a)
+    areas = np.linalg.norm(normals, axis=1)
+    sound = areas > 1e-4 * areas.max()
+    depths = np.abs(np.einsum("ij,ij->i", normals, a))[sound] / areas[sound]
+    thickness = max(float(depths.min()), THINNEST / 2)
+    # Each of its principal axes shrinks by the margin, so that a long hull keeps its length.
+    axes = np.linalg.svd(corners, full_matrices=False)[2]
+    along = corners @ axes.T
+    reach = np.maximum(np.minimum(along.max(axis=0), -along.min(axis=0)), thickness)
+    inner = (along * (1 - _margin(thickness) / reach)) @ axes + middle
+    core = SharedShape.convex_hull(inner.astype(np.float32, order="C"))
+    radius = float(np.linalg.norm(points, axis=1).max())
+    heart = center + Vec3(*middle)
+    faces = np.stack([a, b, c], axis=1) + np.array(heart)
+    return Fitted(shape, center, radius, thickness, core, heart, (faces,))
+
+
+def _mesh(points: Matrix, geometry: Geometry, center: Vec3) -> Fitted:
+    shape = SharedShape.trimesh(points, geometry.triangles, _CLEANED)
+    radius = float(np.linalg.norm(points, axis=1).max())
+    pieces = np.split((points + np.array(center))[geometry.triangles], np.cumsum(geometry.pieces))
+    return Fitted(shape, center, radius, THINNEST, shape, center, tuple(filter(len, pieces)))
+
+
+def triangle_mesh(triangles: Matrix) -> SharedShape | None:
+    """Return the shape of (n, 3, 3) corners, or None if they have no area."""
+    a, b, c = (triangles := triangles.round(5).astype(np.float32)).transpose(1, 0, 2)
+    points = triangles[np.cross(b - a, c - a).any(axis=1)].reshape(-1, 3)
+    indices = np.arange(len(points), dtype=np.uint32).reshape(-1, 3)
+    return SharedShape.trimesh(points, indices, _CLEANED) if len(points) else None
+
+
+def _compound(shapes: tuple[Shape, ...], stretch: Matrix, *, rolls: bool) -> Fitted:
+    turns = [Quat.from_euler(*shape.rotation) for shape in shapes]
+    parts = [_piece(*pair, stretch, rolls=rolls) for pair in zip(shapes, turns, strict=True)]
+    poses = [(np.array(part.center), turn) for part, turn in zip(parts, turns, strict=True)]
+    placed = list(zip(poses, parts, strict=True))
+    round_ones = [(at, part.shape) for at, part in placed if not part.faces]
+    thinnest = min(parts, key=lambda part: part.thickness)
+    return Fitted(
+        SharedShape.compound([(at, part.shape) for at, part in placed]),
+        Vec3(),
+        max(part.center.length() + part.radius for part in parts),
+        thinnest.thickness,
+        SharedShape.compound([(at, part.core) for at, part in placed]),
+        max(parts, key=lambda part: part.thickness).center,
+        tuple(
+            (faces - center) @ compose(0, turn, (1, 1, 1))[:3, :3].T + center
+            for (center, turn), part in placed
+            for faces in part.faces
+        ),
+        SharedShape.compound(round_ones) if round_ones else None,
+        SharedShape.compound([(at, part.weighed or part.shape) for at, part in placed]),
+    )
 
 
 class Shapes:
     """Makes shapes, and shares one among the bodies that are alike."""
 
     def __init__(self) -> None:
-        self._made: dict[Hashable, Placed] = {}
+        self._made: dict[Hashable, Fitted] = {}
 
-    def of(self, body: Body, geometry: Geometry, stretch: Matrix) -> Placed:
+    def of(self, body: Body, geometry: Geometry, stretch: Matrix) -> Fitted:
         scale = (stretch.round(5) + 0.0).tobytes()
         key = geometry, scale, body.type, body.shape, body.size, body.center, body.shapes
         if key not in self._made:
@@ -58,11 +187,11 @@ class Shapes:
         return self._made[key]
 
 
-def _make(body: Body, geometry: Geometry, stretch: Matrix) -> Placed:
+def _make(body: Body, geometry: Geometry, stretch: Matrix) -> Fitted:
     if body.shapes:
-        return SharedShape.compound([_piece(shape, stretch) for shape in body.shapes]), (0, 0, 0)
+        return _compound(body.shapes, stretch, rolls=body.type == "dynamic")
     size, center = box_of(body, geometry)
-    scaled, place = size * np.linalg.norm(stretch, axis=0), tuple((stretch @ center).tolist())
+    scaled, place = size * np.linalg.norm(stretch, axis=0), Vec3(*(stretch @ center))
     kind = _automatic(body, geometry, stretch) if body.shape == "auto" else body.shape
     if kind in ("mesh", "hull"):
         ratio = size / np.where(geometry.size > 0, geometry.size, 1)
@@ -70,13 +199,13 @@ def _make(body: Body, geometry: Geometry, stretch: Matrix) -> Placed:
         points = np.clip(points, -LARGEST, LARGEST).astype(np.float32, order="C")
         try:
             if kind == "mesh" and body.type != "dynamic" and _has_area(points, geometry):
-                return SharedShape.trimesh(points, geometry.triangles, _CLEANED), place
+                return _mesh(points, geometry, place)
             if np.linalg.svd(points - points.mean(axis=0), compute_uv=False)[-1] > THINNEST:
-                return SharedShape.convex_hull(points), place
+                return _hull(points, place)
         except MeshConversionError:
             pass  # What has no volume gets a thin box.
         kind = "box"
-    return primitive(kind, scaled), place
+    return primitive(kind, scaled, place, rolls=body.type == "dynamic")
 
 
 def _has_area(points: Matrix, geometry: Geometry) -> bool:
@@ -95,10 +224,12 @@ def _automatic(body: Body, geometry: Geometry, stretch: Matrix) -> str:
     square = (np.abs(stretch) - np.diag(scale)).max() <= close
     if kind and square and {"box": True, "cylinder": round_}.get(kind, even):
         return kind
-    return "mesh" if body.type in ("static", "kinematic") and not kind else "hull"
+    exact = body.type == "static" or (body.type == "kinematic" and not geometry.skinned)
+    return "mesh" if exact and not kind else "hull"
 
 
-def _piece(shape: Shape, stretch: Matrix) -> tuple[tuple[Matrix, Quat], SharedShape]:
-    turn = Quat.from_euler(*shape.rotation)
+def _piece(shape: Shape, turn: Quat, stretch: Matrix, *, rolls: bool) -> Fitted:
     scale = np.linalg.norm(stretch @ compose(0, turn, (1, 1, 1))[:3, :3], axis=0)
-    return (stretch @ shape.center, turn), primitive(shape.shape, scale * np.abs(shape.size))
+    return primitive(
+        shape.shape, scale * np.abs(shape.size), Vec3(*(stretch @ shape.center)), rolls=rolls
+    )

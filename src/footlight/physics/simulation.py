@@ -311,6 +311,11 @@ class Simulation(System):
         for event, callback in self._hooks:
             event.remove(callback)
 
+    def reconsult(self) -> None:
+        """Have the next step ask anew about the pairs that sleep."""
+        if self._space is not None and self._space.judge is not None and not self.solving:
+            self._space.consult(None)
+
     def require_idle(self) -> None:
         if self.solving:
             raise RuntimeError(
@@ -329,17 +334,19 @@ class Simulation(System):
                 members = [row] if world.store.renderable(row) else world.store.descendants(row)
                 if not changed.isdisjoint(map(world.store.renderable, members)):
                     self._pending[row] = None
-        pending, self._pending, known = self._pending, {}, len(actors)
+        pending, self._pending = self._pending, {}
         for row in pending:
             if row not in self._by_row:
                 self._add(row)
+        # One that has only now been made or enabled did not travel to its place.
+        arrived = {self._by_row[row] for row in pending} - self._followers
         moved, resized = poses.take_moves()
         refit = {*resized, *(self._by_row[row].index for row in pending if self._configure(row))}
         for index in sorted(refit):
             actors[index].fit(poses.stretch[index])
         for index, (old, pose) in moved.items():
             actor = actors[index]
-            if index < known and actor in self._followers:
+            if actor in self._followers and actor not in arrived:
                 path = self._paths.get(actor) or self._paths.setdefault(actor, Path(actor, old))
                 path.aim(pose, in_step=self._stepping)
             else:
@@ -377,7 +384,7 @@ class Simulation(System):
         actor.set_velocities(linear, angular)
         glides = actor.body.type == "kinematic" and actor.freedom == STILL
         self._poses.set_freedom(actor.index, GLIDES if glides else actor.freedom)
-        if actor.body.type in ("kinematic", "trigger") and actor.freedom == STILL:
+        if actor.body.enabled and (glides or actor.body.type == "trigger"):
             self._followers.add(actor)
         else:
             self._followers.discard(actor)

@@ -1,0 +1,324 @@
+"""Continuous collision detection, after each step.
+
+Rapier's own sweeps only against fixed bodies unless told, never between two bullets or for a
+kinematic body, and catches on the seams of a flat mesh. Here arrays pick out the few pairs whose
+relative motion could hide a meeting. A body that went too deep is put back on the surface with its
+velocity, and the solver makes the impact in the next step.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+import rapier3d as rp
+from numpy.typing import NDArray
+
+from footlight.core.matrices import Matrix
+from footlight.core.vectors import Vec3
+from footlight.physics.broad_phase import Indices, overlapping
+from footlight.physics.impacts import (
+    Frame,
+    Impact,
+    collide,
+    enters,
+    first_impact,
+    relative_path,
+    slide,
+)
+from footlight.physics.rigid import Rigid, among, native
+
+if TYPE_CHECKING:
+    from footlight.physics.rapier import RapierSpace
+
+Mask = NDArray[np.bool_]
+SAFE_SHARE = 0.6
+"""A motion of less than this share of a body's inner radius cannot take its middle past anything."""
+FARTHEST = 1e8
+OFF, STATIC, TRIGGER, KINEMATIC, DYNAMIC = range(5)
+_KINDS = {"static": STATIC, "trigger": TRIGGER, "kinematic": KINEMATIC}
+_RECORD = np.dtype(
+    [
+        ("kind", np.int8),
+        ("layer", np.uint32),
+        ("meets", np.uint32),
+        ("thickness", np.float64),
+        ("radius", np.float64),
+        ("lever", np.float64),
+        ("safe", np.float64),
+        ("box", np.float64, (2, 3)),
+        ("start", np.float64, 7),
+    ]
+)
+
+
+class Sweeper:
+    """Keeps, in the simulation's order, each body's measures and its pose before the step."""
+
+    def __init__(self, space: "RapierSpace") -> None:
+        self._space = space
+        self._columns = {name: np.zeros(16, _RECORD[name]) for name in _RECORD.names or ()}
+        self._count = 0
+        self._changed: dict[Rigid, Sequence[float] | None] = {}
+        self._actors: Sequence[Rigid] = ()
+        self._met: list[tuple[Rigid, Rigid]] = []
+        self._end = self._seen = self._swing = np.empty(0)
+        """The poses after the step, those at which queries find the bodies, and how far each
+        body's turn moved its surface."""
+        self._slice()
+
+    def add(self) -> None:
+        if self._count == len(self._columns["kind"]):
+            self._columns = {n: np.concatenate([c, c]) for n, c in self._columns.items()}
+        self._count += 1
+        self._slice()
+
+    def remove(self, actor: Rigid) -> None:
+        """Drop one; the last takes its index."""
+        self._changed.pop(actor, None)
+        self._count -= 1
+        for column in self._columns.values():
+            column[actor.index] = column[self._count]
+        self._slice()
+
+    def note(self, actor: Rigid, teleported_to: Sequence[float] | None = None) -> None:
+        """Hear that a body's settings or shape have changed, or that it was teleported."""
+        self._changed[actor] = teleported_to or self._changed.get(actor)
+
+    def refresh(self) -> list[Rigid]:
+        """Take up what was noted, and return the bodies that it concerns."""
+        changed, self._changed = self._changed, {}
+        for actor, pose in changed.items():
+            index, fitted, body = actor.index, actor.fitted, actor.body
+            if pose is not None:
+                self._start[index] = pose
+            self._kind[index] = kind = _KINDS.get(body.type, DYNAMIC) if body.enabled else OFF
+            self._layer[index], self._meets[index] = actor.layers
+            self._thickness[index], self._radius[index] = fitted.thickness, actor.reach
+            turns = kind > STATIC and body.type != "character"
+            self._lever[index] = max(actor.reach - fitted.thickness, 0) if turns else 0
+            # A character must not be seen to sink into a wall.
+            safe = fitted.margin if body.type == "character" else SAFE_SHARE * fitted.thickness
+            self._safe[index] = safe if kind == DYNAMIC else math.inf
+            if kind == STATIC:
+                self._box[index] = actor.box()
+            self._masks = None
+        return list(changed)
+
+    def static_boxes(self) -> tuple[Indices, Matrix]:
+        """Return the indices of the static bodies, in order, and the box around each."""
+        static = self._groups()[0]
+        return static, self._box[static]
+
+    def sweep(self, actors: Sequence[Rigid], poses: Matrix) -> list[tuple[Rigid, Rigid]]:
+        """Mend the poses of bodies that went through others; return meetings that rapier missed."""
+        self._actors, self._end, self._seen, self._met = actors, poses, poses, []
+        with np.errstate(all="ignore"):
+            self._sweep()
+        self._start[:] = poses
+        return self._met
+
+    def _sweep(self) -> None:
+        squares = np.square(self._end - self._start)
+        travel = np.sqrt(squares[:, 0] + squares[:, 1] + squares[:, 2])
+        self._swing = 2 * self._lever * np.sqrt(squares[:, 3:] @ np.ones(4))
+        activity = travel + self._swing
+        sound = activity < FARTHEST
+        most = activity.max(where=sound, initial=0)
+        if not most:
+            return
+        static, trigger, dynamic, movable, solid_limit, trigger_limit = self._groups()
+        if (fast := (travel > self._safe) & sound).any():
+            self._sweep_static(np.flatnonzero(fast), static)
+        if 2 * most > solid_limit:
+            self._sweep_pairs(self._close_pairs(dynamic & sound, movable & sound, solid_limit))
+        if 2 * most > trigger_limit:
+            pairs = self._close_pairs(movable & sound, trigger & sound, trigger_limit)
+            self._met += self._passages(pairs)
+
+    def _groups(self) -> tuple[Indices, Mask, Mask, Mask, float, float]:
+        """Return the bodies by kind, and the least relative motion that matters to any pair."""
+        if self._masks is None:
+            kind = self._kind
+            trigger, dynamic, movable = kind == TRIGGER, kind == DYNAMIC, kind >= KINEMATIC
+            thinnest = [
+                self._thickness.min(where=m, initial=np.inf) for m in (trigger, dynamic, movable)
+            ]
+            solid = _limit(thinnest[1], thinnest[2]) if movable.sum() > 1 else math.inf
+            sensed = _limit(thinnest[2], thinnest[0]) if trigger.any() else math.inf
+            self._masks = np.flatnonzero(kind == STATIC), trigger, dynamic, movable, solid, sensed
+        return self._masks
+
+    def _boxes(self, indices: Indices, drift: Matrix | float = 0.0) -> Matrix:
+        """Return the boxes around bodies' paths, as seen by someone who moves by `drift`."""
+        start, end = self._start[indices, :3], self._end[indices, :3] - drift
+        radius = self._radius[indices, None]
+        return np.stack([np.minimum(start, end) - radius, np.maximum(start, end) + radius], axis=1)
+
+    def _sweep_static(self, fast: Indices, static: Indices) -> None:
+        near = fast[np.unique(overlapping(self._boxes(fast), self._box[static])[0])]
+        paths = zip(
+            near.tolist(), self._start[near].tolist(), self._end[near].tolist(), strict=True
+        )
+        for index, start, end in paths:
+            self._stop_at_static(self._actors[index], Vec3(*start[:3]), Frame.of(end))
+
+    def _stop_at_static(self, body: Rigid, start: Vec3, end: Frame) -> None:
+        at, motion, only = Frame(start, end.rotation), end.position - start, body.static_filter
+        passed: list[Rigid] = []
+        while (impact := first_impact(body, at, motion, only)) and not self._allows(body, impact):
+            passed.append(impact.other)
+            only = only.predicate(lambda h, _: self._space.by_collider[h.index] not in passed)
+        if impact is not None:
+            stop = slide(body, impact, only)
+            self._put(body, stop)
+            if impact.pressed:
+                self._collide(body, impact.other, impact.point, impact.normal)
+            else:
+                body.give_back_fall(end.position - stop.position, impact.normal)
+
+    def _collide(self, body: Rigid, other: Rigid, point: Vec3, normal: Vec3) -> None:
+        """Make an impact that the solver cannot be left to make."""
+        collide(body, other, point, normal)
+        self._met.append((body, other))
+
+    def _allows(self, body: Rigid, impact: Impact) -> bool:
+        return self._space.allows(impact.other, body, impact.point, impact.normal, 0.0)
+
+    def _put(self, body: Rigid, frame: Frame) -> None:
+        if self._seen is self._end:
+            self._seen = self._end.copy()
+        self._end[body.index] = (*frame.position, *frame.rotation)
+        x, y, z, w = frame.rotation
+        body.rigid.position = rp.Isometry3(native(frame.position), (x, y, z, w))
+        self._space.stale = True
+
+    def _close_pairs(self, first: Mask, second: Mask, limit: float) -> list[tuple[Rigid, Rigid]]:
+        """Return the pairs, one of each group, that came near and moved far enough to hide it."""
+        members = np.flatnonzero(first | second)
+        if len(members) < 2:
+            return []
+        shift = self._end[:, :3] - self._start[:, :3]
+        # Bodies that fall or fly together are not fast to each other.
+        sample = np.sort(shift[members[:: len(members) // 16 + 1]], axis=0)
+        drift = sample[len(sample) // 2]
+        fast = np.sqrt(np.square(shift - drift) @ np.ones(3)) + self._swing > limit / 2
+        found = []
+        for ones, others in ((first & fast, second), (first & ~fast, second & fast)):
+            if ones.any() and others.any():
+                a, b = np.flatnonzero(ones), np.flatnonzero(others)
+                i, j = overlapping(self._boxes(a, drift), self._boxes(b, drift))
+                found.append(np.stack([a[i], b[j]]))
+        if not found:
+            return []
+        a, b = np.concatenate(found, axis=1)
+        motion = shift[a] - shift[b]
+        squared = np.einsum("ij,ij->i", motion, motion)
+        relative = np.sqrt(squared) + self._swing[a] + self._swing[b]
+        kept = (a != b) & (relative > _limit(self._thickness[a], self._thickness[b]))
+        a, b, motion, squared = a[kept], b[kept], motion[kept], squared[kept]
+        apart = self._start[a, :3] - self._start[b, :3]
+        time = np.clip(-np.einsum("ij,ij->i", apart, motion) / (squared + 1e-30), 0, 1)
+        kept = (
+            np.linalg.norm(apart + motion * time[:, None], axis=1)
+            < self._radius[a] + self._radius[b]
+        )
+        kept &= (self._layer[a] & self._meets[b] != 0) & (self._layer[b] & self._meets[a] != 0)
+        pairs = {
+            (min(pair), max(pair)) for pair in zip(a[kept].tolist(), b[kept].tolist(), strict=True)
+        }
+        return [(self._actors[i], self._actors[j]) for i, j in sorted(pairs)]
+
+    def _path(self, body: Rigid) -> tuple[Frame, Frame]:
+        return Frame.of(self._start[body.index].tolist()), Frame.of(self._end[body.index].tolist())
+
+    def _is_fast(self, body: Rigid) -> bool:
+        start, end = self._path(body)
+        moved = (end.position - start.position).length() + self._swing[body.index]
+        return bool(moved > SAFE_SHARE * body.fitted.thickness)
+
+    def _turns(self, other: Rigid, body: Rigid) -> bool:
+        return bool(self._swing[other.index] > body.fitted.margin)
+
+    def _relative_path(
+        self, body: Rigid, other: Rigid
+    ) -> Iterator[tuple[float, float, Frame, Vec3]]:
+        seen = Frame.of(self._seen[other.index].tolist())
+        turning = self._turns(other, body)
+        return relative_path(self._path(body), self._path(other), seen, turning=turning)
+
+    def _sweep_pairs(self, pairs: list[tuple[Rigid, Rigid]]) -> None:
+        found = (self._impact(*self._cast_order(*pair)) for pair in pairs)
+        stopped: set[Rigid] = set()
+        for body, impact, only in sorted(filter(None, found), key=lambda it: it[1].time):
+            if body in stopped or (impact.other in stopped and self._is_fast(impact.other)):
+                # One of the two did not come as far, which may or may not keep them apart.
+                if (again := self._impact(body, impact.other)) is None:
+                    continue
+                _, impact, only = again
+            if self._allows(body, impact):
+                stopped.update(self._stop_at(body, impact, only))
+
+    def _cast_order(self, one: Rigid, other: Rigid) -> tuple[Rigid, Rigid]:
+        """Return the body to cast, and the one to cast it at: what is larger, or cannot give way."""
+
+        def rank(body: Rigid, against: Rigid) -> tuple[bool, bool, float]:
+            shot = body.body.type == "character" and self._is_fast(against)
+            return body.body.type == "kinematic", shot, body.reach
+
+        return (one, other) if rank(one, other) <= rank(other, one) else (other, one)
+
+    def _impact(self, body: Rigid, other: Rigid) -> tuple[Rigid, Impact, rp.QueryFilter] | None:
+        shot = body.body.type == "dynamic" and self._is_fast(body)
+        only = among([other.collider_handle] if shot else other.solid_handles)
+        for start, length, at, motion in self._relative_path(body, other):
+            if impact := first_impact(body, at, motion, only):
+                pressed = (impact.pressed and not start) or not other.solves(impact.point)
+                return (
+                    body,
+                    impact._replace(time=start + length * impact.time, pressed=pressed),
+                    only,
+                )
+        return None
+
+    def _stop_at(self, body: Rigid, impact: Impact, only: rp.QueryFilter) -> list[Rigid]:
+        """Put a body against another that moves; return those that were moved."""
+        other, moved = impact.other, [body]
+        seen, (start, there) = Frame.of(self._seen[other.index].tolist()), self._path(other)
+        turning, frame = self._turns(other, body), impact.frame
+        if other.rigid.is_dynamic and self._is_fast(other):
+            then = start.toward(there, impact.time)
+            there = then if turning else Frame(then.position, seen.rotation)
+            self._put(other, there)
+            moved.append(other)
+        else:
+            frame = slide(body, impact, only)
+        end = seen.carry(frame, there)
+        point = seen.carry(Frame(impact.point, seen.rotation), there).position
+        normal = there.rotation * (seen.rotation.inverse() * impact.normal)
+        self._put(body, end)
+        # A bat may have stopped by the next step, when the solver would see the two.
+        pushing = Vec3(*other.rigid.velocity_at_point(native(point))).dot(normal) * self._space.dt
+        if impact.pressed or (other.rigid.is_kinematic and pushing > body.fitted.margin):
+            self._collide(body, other, point, normal)
+        self._stop_at_static(body, self._path(body)[0].position, end)
+        return moved
+
+    def _passages(self, pairs: list[tuple[Rigid, Rigid]]) -> Iterator[tuple[Rigid, Rigid]]:
+        for pair in pairs:
+            if not self._space.overlapped(*pair):
+                body, other = sorted(pair, key=lambda it: (self._swing[it.index], it.reach))
+                if enters(body, other, self._relative_path(body, other)):
+                    yield pair
+
+    def _slice(self) -> None:
+        self._masks: tuple[Indices, Mask, Mask, Mask, float, float] | None = None
+        self._kind, self._layer, self._meets, *columns = (
+            c[: self._count] for c in self._columns.values()
+        )
+        self._thickness, self._radius, self._lever, self._safe, self._box, self._start = columns
+
+
+def _limit(thickness: Matrix | float, other: Matrix | float) -> Matrix:
+    """Return the relative motion up to which two bodies' meeting shows at the end of a step."""
+    return np.asarray(SAFE_SHARE * (thickness + np.minimum(thickness, other)))
