@@ -82,7 +82,7 @@ def _rounded(numbers: Matrix) -> bytes:
 
 
 def exposed(own: Sequence[Piece], others: Sequence[Piece]) -> Matrix | None:
-    """Return the triangles of some pieces, less what is buried in flush ones; None if nothing is."""
+    """Return some pieces' triangles, less what is buried in flush ones; None if nothing is."""
     pieces = [*own, *others]
     boxes, origins = np.array([p.box for p in pieces]), np.array([p.origin for p in pieces])
     first, second = overlapping(boxes[: len(own)], boxes)

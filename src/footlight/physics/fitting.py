@@ -28,6 +28,12 @@ class Geometry:
     """The number of triangles from each of the meshes that it was joined from."""
     skinned: bool = False
     """Whether most of it bends with a skeleton, and so is seldom in the pose that it has here."""
+    animated: bool = False
+    """Whether it has clips."""
+
+    def split(self, points: Matrix) -> tuple[Matrix, ...]:
+        """Return the (n, 3, 3) triangles of each piece, with these in place of its points."""
+        return tuple(filter(len, np.split(points[self.triangles], np.cumsum(self.pieces))))
 
     @cached_property
     def size(self) -> Matrix:
@@ -50,7 +56,8 @@ def model_geometry(model: Model, source: object = None) -> Geometry:
         if part.mesh.primitive == "triangles":
             used, triangles = np.unique(part.mesh.triangles[run], return_inverse=True)
             points, corners = model.rest_positions(part)[used], triangles.reshape(-1, 3)
-            pieces.append(Geometry(points, corners, None, (len(corners),), part.skin is not None))
+            moves = part.skin is not None, bool(model.skeleton.clips)
+            pieces.append(Geometry(points, corners, None, (len(corners),), *moves))
     return _joined(pieces, source)
 
 
@@ -65,6 +72,7 @@ def _joined(pieces: list[Geometry], source: object) -> Geometry:
         source,
         tuple(count for piece in pieces for count in piece.pieces),
         2 * sum(len(piece.triangles) for piece in pieces if piece.skinned) > len(triangles),
+        any(piece.animated for piece in pieces),
     )
 
 
@@ -85,7 +93,9 @@ class Fitter:
         for member in self._members(row):
             own = self._of_renderable(member)
             points = transform_points(inverse @ world.matrix(member), own.points)
-            pieces.append(Geometry(points, own.triangles, None, own.pieces, own.skinned))
+            pieces.append(
+                Geometry(points, own.triangles, None, own.pieces, own.skinned, own.animated)
+            )
         return _joined(pieces, None)
 
     def owner(self, row: int) -> int:

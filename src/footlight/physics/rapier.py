@@ -184,7 +184,7 @@ class RapierSpace(Space):
         find, found = self.by_collider.get, [(*pair, False) for pair in self._ended]
         for event in self._events.drain_collision_events():
             first, second = find(event.collider1.index), find(event.collider2.index)
-            # A body's further colliders repeat what its main one says; a removed body has said goodbye.
+            # Further colliders repeat what the main one says; a removed body has said goodbye.
             if (
                 first
                 and second

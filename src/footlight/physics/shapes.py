@@ -2,18 +2,23 @@
 
 import math
 from collections.abc import Hashable
+from functools import lru_cache
 
 import numpy as np
-from rapier3d import Cuboid, MeshConversionError, ShapeType, SharedShape, TriMeshFlags
+from rapier3d import Cuboid, Isometry3, MeshConversionError, ShapeType, SharedShape, TriMeshFlags
 
 from footlight.core.classes import dataclass
 from footlight.core.matrices import Matrix, compose
 from footlight.core.vectors import Quat, Vec3
 from footlight.physics.components import Body, Shape
+from footlight.physics.concavity import hull_error
 from footlight.physics.fitting import THINNEST, Geometry
 
 MAX_REMEMBERED = 256
 LARGEST = 1e6
+DETAILED = 300
+"""With so many triangles, a mesh costs tens of times a hull when something overlaps it."""
+MAX_HULLS = 32
 RIM = 0.1
 """A sharp rim catches on the triangles of a flat mesh. This share of a cylinder is rounded."""
 MARGIN = 0.025
@@ -135,8 +140,24 @@ def _hull(points: Matrix, center: Vec3) -> Fitted:
 def _mesh(points: Matrix, geometry: Geometry, center: Vec3) -> Fitted:
     shape = SharedShape.trimesh(points, geometry.triangles, _CLEANED)
     radius = float(np.linalg.norm(points, axis=1).max())
-    pieces = np.split((points + np.array(center))[geometry.triangles], np.cumsum(geometry.pieces))
-    return Fitted(shape, center, radius, THINNEST, shape, center, tuple(filter(len, pieces)))
+    faces = geometry.split(points + np.array(center))
+    return Fitted(shape, center, radius, THINNEST, shape, center, faces)
+
+
+def _hulls(points: Matrix, geometry: Geometry, center: Vec3) -> Fitted:
+    hulls = [SharedShape.convex_hull(piece.reshape(-1, 3)) for piece in geometry.split(points)]
+    shape = SharedShape.compound([(Isometry3.identity(), hull) for hull in hulls])
+    radius = float(np.linalg.norm(points, axis=1).max())
+    return Fitted(shape, center, radius, THINNEST, shape, center)
+
+
+def _is_lumpy(geometry: Geometry) -> bool:
+    """Tell whether a model is too detailed to collide cheaply, and its parts' hulls will do."""
+    if len(geometry.triangles) < DETAILED or len(geometry.pieces) > MAX_HULLS:
+        return False
+    # What is animated is seldom in the pose that it has here anyway.
+    allowed = 0.35 if geometry.animated else 0.02
+    return all(hull_error(piece) <= allowed for piece in geometry.split(geometry.points))
 
 
 def triangle_mesh(triangles: Matrix) -> SharedShape | None:
@@ -176,6 +197,7 @@ class Shapes:
 
     def __init__(self) -> None:
         self._made: dict[Hashable, Fitted] = {}
+        self._is_lumpy = lru_cache(MAX_REMEMBERED)(_is_lumpy)
 
     def of(self, body: Body, geometry: Geometry, stretch: Matrix) -> Fitted:
         scale = (stretch.round(5) + 0.0).tobytes()
@@ -183,17 +205,21 @@ class Shapes:
         if key not in self._made:
             if len(self._made) == MAX_REMEMBERED:
                 del self._made[next(iter(self._made))]
-            self._made[key] = _make(body, geometry, np.clip(stretch, -LARGEST, LARGEST))
+            stretch = np.clip(stretch, -LARGEST, LARGEST)
+            kind = _automatic(body, geometry, stretch) if body.shape == "auto" else body.shape
+            moving = body.type == "kinematic" and body.shape == "auto" and not body.shapes
+            if moving and kind == "mesh" and self._is_lumpy(geometry):
+                kind = "hulls"
+            self._made[key] = _make(kind, body, geometry, stretch)
         return self._made[key]
 
 
-def _make(body: Body, geometry: Geometry, stretch: Matrix) -> Fitted:
+def _make(kind: str, body: Body, geometry: Geometry, stretch: Matrix) -> Fitted:
     if body.shapes:
         return _compound(body.shapes, stretch, rolls=body.type == "dynamic")
     size, center = box_of(body, geometry)
     scaled, place = size * np.linalg.norm(stretch, axis=0), Vec3(*(stretch @ center))
-    kind = _automatic(body, geometry, stretch) if body.shape == "auto" else body.shape
-    if kind in ("mesh", "hull"):
+    if kind in ("mesh", "hull", "hulls"):
         ratio = size / np.where(geometry.size > 0, geometry.size, 1)
         points = (geometry.points - geometry.center) * ratio @ stretch.T
         points = np.clip(points, -LARGEST, LARGEST).astype(np.float32, order="C")
@@ -201,7 +227,7 @@ def _make(body: Body, geometry: Geometry, stretch: Matrix) -> Fitted:
             if kind == "mesh" and body.type != "dynamic" and _has_area(points, geometry):
                 return _mesh(points, geometry, place)
             if np.linalg.svd(points - points.mean(axis=0), compute_uv=False)[-1] > THINNEST:
-                return _hull(points, place)
+                return _hulls(points, geometry, place) if kind == "hulls" else _hull(points, place)
         except MeshConversionError:
             pass  # What has no volume gets a thin box.
         kind = "box"

@@ -33,7 +33,7 @@ if TYPE_CHECKING:
 
 Mask = NDArray[np.bool_]
 SAFE_SHARE = 0.6
-"""A motion of less than this share of a body's inner radius cannot take its middle past anything."""
+"""A move of this share of a body's inner radius cannot take its middle past anything."""
 FARTHEST = 1e8
 OFF, STATIC, TRIGGER, KINEMATIC, DYNAMIC = range(5)
 _KINDS = {"static": STATIC, "trigger": TRIGGER, "kinematic": KINEMATIC}
@@ -260,7 +260,7 @@ class Sweeper:
                 stopped.update(self._stop_at(body, impact, only))
 
     def _cast_order(self, one: Rigid, other: Rigid) -> tuple[Rigid, Rigid]:
-        """Return the body to cast, and the one to cast it at: what is larger, or cannot give way."""
+        """Return the body to cast, and its target: the larger, or the one that cannot give way."""
 
         def rank(body: Rigid, against: Rigid) -> tuple[bool, bool, float]:
             shot = body.body.type == "character" and self._is_fast(against)
