@@ -1,6 +1,7 @@
 import math
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ from pytest import approx
 import footlight as fl
 from footlight.core.matrices import compose
 from footlight.physics.poses import split
+from footlight.physics.simulation import Physics
 
 DOWN = (0, -1, 0)
 WEDGE = [(0, 0, -1), (0, 0, 1), (2, 0, -1), (2, 0, 1), (2, 1, -1), (2, 1, 1)]
@@ -322,3 +324,39 @@ def test_a_body_at_the_end_of_the_numbers_does_not_stop_the_others(kind):
     with fl.Engine(scene) as game:
         game.step(30)
     assert falling.y == pytest.approx(-9.81 / 8, rel=0.05)
+
+
+def lathe(profile, sides=32):
+    """Return the mesh of a line of (radius, height) points turned about Y."""
+    turns = np.linspace(0, 2 * np.pi, sides, endpoint=False)
+    points = [(r * np.cos(turn), y, r * np.sin(turn)) for r, y in profile for turn in turns]
+    quads = [(n, n - n % sides + (n + 1) % sides) for n in range(len(points) - sides)]
+    faces = [f for a, b in quads for f in ((a, a + sides, b), (b, a + sides, b + sides))]
+    return fl.MeshData(points, faces)
+
+
+@pytest.mark.parametrize(
+    "profile",
+    [
+        [(0, -1), (2, -1), (3, 0), (3, 1), (2.8, 1), (2.8, 0), (1, 0), (0, 0)],
+        [(0, -3), (2, -3), (3, -1), (3, 0.3), (2.5, 0.3), (2, 0), (1, 0), (0, 0)],
+        [(0, -0.1), (3, -0.1), (3, 3), (0, 3), (0, 2.9), (2.9, 2.9), (2.9, 0), (0, 0)],
+    ],
+    ids=["boat", "dish", "closed cabin"],
+)
+def test_a_detailed_kinematic_model_keeps_its_hollows(game, scene, profile):
+    scene.add(fl.Mesh(lathe(profile), body=fl.Body("kinematic", velocity=(0.5, 0, 0))))
+    crate = scene.add(fl.Mesh(y=0.6, body="dynamic"))
+    game.step(60)
+    assert crate.position == approx((0.47, 0.5, 0), abs=0.1)
+
+
+def test_two_overlapping_foxes_make_few_contacts():
+    models, scene = Path(__file__).parents[2] / "examples/lanterns/models", fl.Scene()
+    fox = scene.add(fl.Mesh("fox.glb", body="kinematic"))
+    scene.add(fl.Mesh("fox.glb", x=0.2, body="dynamic"))
+    with fl.Engine(scene, root=models) as game:
+        game.step()
+        [pair] = scene.world.system(Physics).space().world.narrow_phase.contact_pairs()
+        assert 0 < len(pair.manifolds) <= 7  # One for each part, and not for each triangle.
+        assert scene.raycast((0, 9, 0), DOWN, ignore=fox.body.touching[0]).entity == fox

@@ -107,7 +107,7 @@ class Character(Rigid):
             self.ground, self._aloft, self._carried = None, math.inf, Vec3()
 
     def solves(self, point: Vec3) -> bool:
-        return point.y > self.rigid.translation.y + self._feet.y + self._step
+        return bool(point.y > self.rigid.translation.y + self._feet.y + self._step)
 
     @property
     def freedom(self) -> int:

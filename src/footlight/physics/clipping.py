@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from footlight.core.matrices import Matrix
-from footlight.physics.broad_phase import overlapping
+from footlight.physics.broad_phase import Indices, overlapping
 
 TOLERANCE = 0.002
 """Faces that are nearer than this are flush."""
@@ -19,6 +19,8 @@ DEPTH = 0.05
 MAX_FACES = 400
 """A piece with more triangles is not tested for being convex."""
 
+_NEXT, _LAST = np.array([1, 2, 0]), np.array([2, 0, 1])
+
 Polygon = list[Sequence[float]]
 
 
@@ -26,8 +28,13 @@ def boxes_of(triangles: Matrix) -> Matrix:
     return np.stack([triangles.min(axis=1) - TOLERANCE, triangles.max(axis=1) + TOLERANCE], axis=1)
 
 
+def _cross(a: Matrix, b: Matrix) -> Matrix:
+    """Numpy's own takes five times as long on so few."""
+    return a[..., _NEXT] * b[..., _LAST] - a[..., _LAST] * b[..., _NEXT]
+
+
 def _planes_of(triangles: Matrix) -> Matrix:
-    normals = np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0])
+    normals = _cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0])
     normals /= np.maximum(np.linalg.norm(normals, axis=1, keepdims=True), 1e-30)
     return np.column_stack([normals, np.einsum("ij,ij->i", normals, triangles[:, 0])])
 
@@ -35,8 +42,8 @@ def _planes_of(triangles: Matrix) -> Matrix:
 class Piece:
     """The triangles of one mesh or shape."""
 
-    def __init__(self, triangles: Matrix) -> None:
-        self.triangles = triangles
+    def __init__(self, triangles: Matrix, original: "Piece | None" = None) -> None:
+        self.triangles, self._original = triangles, original
         self.origin = triangles[0, 0]
 
     @cached_property
@@ -63,16 +70,30 @@ class Piece:
     @cached_property
     def convex(self) -> bool:
         """Whether it encloses a convex volume."""
+        if self._original is not None:
+            return self._original.convex
         triangles = self.triangles
         if len(triangles) > MAX_FACES:
             return False
-        areas = np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0])
+        areas = _cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0])
         planes = _planes_of(triangles)
         heights = triangles.reshape(-1, 3) @ planes[:, :3].T - planes[:, 3]
         closed = np.abs(areas.sum(axis=0)).max() < 1e-4 * np.abs(areas).sum()
         return bool(closed and (heights.max() < TOLERANCE) != (heights.min() > -TOLERANCE))
 
-    def near(self, box: Matrix) -> Matrix:
+    @cached_property
+    def sides(self) -> list[int]:
+        """One triangle for each of its distinct planes."""
+        if self._original is not None:
+            return self._original.sides
+        planes = enumerate(map(tuple, self.planes.round(4).tolist()))
+        return list({plane: index for index, plane in planes if any(plane[:3])}.values())
+
+    def moved(self, matrix: Matrix) -> "Piece":
+        """Return it turned and shifted by a 4×4 matrix."""
+        return Piece(self.triangles @ matrix[:3, :3].T + matrix[:3, 3], self)
+
+    def near(self, box: Matrix) -> Indices:
         """Return the indices of the triangles that reach into a box."""
         return np.flatnonzero(((self.boxes[:, 0] <= box[1]) & (self.boxes[:, 1] >= box[0])).all(1))
 
@@ -86,6 +107,13 @@ def exposed(own: Sequence[Piece], others: Sequence[Piece]) -> Matrix | None:
     pieces = [*own, *others]
     boxes, origins = np.array([p.box for p in pieces]), np.array([p.origin for p in pieces])
     first, second = overlapping(boxes[: len(own)], boxes)
+    # Two solids that share only an edge bury nothing.
+    shared = np.minimum(boxes[first, 1], boxes[second, 1]) - np.maximum(
+        boxes[first, 0], boxes[second, 0]
+    )
+    flat = (boxes[:, 1] - boxes[:, 0]).min(axis=1) < 4 * TOLERANCE
+    kept = ((shared > 3 * TOLERANCE).sum(axis=1) > 1) | flat[first] | flat[second]
+    first, second = first[kept], second[kept]
     forms: dict[bytes, int] = {}
     form = [forms.setdefault(piece.form, len(forms)) for piece in pieces]
     around: list[list[tuple[int, list[float], int]]] = [[] for _ in own]
@@ -124,8 +152,8 @@ def _exposed(piece: Piece, neighbours: list[Piece]) -> Matrix | None:
     if not parts:
         return whole
     fragments = np.concatenate([*map(_fan, parts)])
-    left = np.concatenate([whole, fragments])
-    return np.concatenate([left, _lips(fragments, left)])
+    triangles = np.concatenate([whole, fragments])
+    return np.concatenate([triangles, _lips(fragments, triangles)])
 
 
 def _burials(piece: Piece, other: Piece) -> list[tuple[int, list[list[float]]]]:
@@ -139,7 +167,7 @@ def _burials(piece: Piece, other: Piece) -> list[tuple[int, list[list[float]]]]:
     if not (coplanar & (facing > 0)).any():
         return []
     if other.convex:
-        planes = other.planes[np.unique(other.planes.round(4), axis=0, return_index=True)[1]]
+        planes = other.planes[other.sides]
         faces, volumes = ours, np.broadcast_to(planes, (len(ours), *planes.shape))
     else:
         flush = np.unique(theirs[j[coplanar]])
@@ -154,7 +182,7 @@ def _burials(piece: Piece, other: Piece) -> list[tuple[int, list[list[float]]]]:
 
 def _prisms(triangles: Matrix, planes: Matrix) -> Matrix:
     """Return the five planes of the volume just behind each triangle."""
-    sides = np.cross(np.roll(triangles, -1, axis=1) - triangles, planes[:, None, :3])
+    sides = _cross(np.roll(triangles, -1, axis=1) - triangles, planes[:, None, :3])
     sides /= np.maximum(np.linalg.norm(sides, axis=2, keepdims=True), 1e-30)
     walls = np.concatenate([sides, np.einsum("ikj,ikj->ik", sides, triangles)[..., None]], axis=2)
     return np.concatenate([walls, planes[:, None], ((0, 0, 0, DEPTH) - planes)[:, None]], axis=1)
@@ -215,8 +243,8 @@ def _lips(fragments: Matrix, triangles: Matrix) -> Matrix:
     kept &= ((along > -TOLERANCE) & (along < length + TOLERANCE)).all(axis=1)
     kept &= (along[:, 0] > along[:, 1]) & (along[:, 0] - along[:, 1] < length[:, 0] - TOLERANCE)
     kept &= np.einsum("ij,ij->i", _planes_of(fragments)[i // 3, :3], normal) < PARALLEL
-    apex = short.mean(axis=1) + np.cross(normal, edge) * (5 * TOLERANCE)
-    return np.stack([short[:, 1], short[:, 0], apex], axis=1)[kept]
+    apex = short.mean(axis=1) + _cross(normal, edge) * (5 * TOLERANCE)
+    return np.stack([short[:, 1], short[:, 0], apex], axis=1).compress(kept, axis=0)
 
 
 def sink_partitions(triangles: Matrix) -> Matrix | None:
@@ -239,7 +267,7 @@ def sink_partitions(triangles: Matrix) -> Matrix | None:
     outer = np.column_stack([vertex[~inner].ravel(), planes[~inner, :3].repeat(3, 0).round(2) + 0])
     outer = np.unique(outer, axis=0)  # Each vertex with each way that the surface faces there.
     corners = vertex[inner].ravel()
-    begin, end = (np.searchsorted(outer[:, 0], corners, side) for side in ("left", "right"))  # type: ignore[call-overload]
+    begin, end = outer[:, 0].searchsorted(corners), outer[:, 0].searchsorted(corners, "right")
     corner = np.arange(len(corners)).repeat(end - begin)
     normals = outer[np.arange(len(corner)) + (end - (end - begin).cumsum()).repeat(end - begin), 1:]
     sunk = triangles[inner]
@@ -252,13 +280,13 @@ def sink_partitions(triangles: Matrix) -> Matrix | None:
     return np.concatenate([triangles[~inner], points.reshape(-1, 3, 3)])
 
 
-def _numbered(points: Matrix) -> Matrix:
+def _numbered(points: Matrix) -> Indices:
     """Return a number for each point, which is the same for those that coincide."""
     keys = np.ascontiguousarray(points.round(3) + 0.0).view("V24").ravel()
     return np.asarray(np.unique(keys, return_inverse=True)[1])
 
 
-def _per(groups: Matrix, planes: Matrix) -> Matrix:
+def _per(groups: Indices, planes: Matrix) -> Matrix:
     """Return for each plane the normal of one chosen member of its group."""
     chosen = np.empty((groups.max() + 1, 3))
     chosen[groups] = planes[:, :3]

@@ -55,7 +55,10 @@ def model_geometry(model: Model, source: object = None) -> Geometry:
         run = part.triangles or range(len(part.mesh.triangles))
         if part.mesh.primitive == "triangles":
             used, triangles = np.unique(part.mesh.triangles[run], return_inverse=True)
-            points, corners = model.rest_positions(part)[used], triangles.reshape(-1, 3)
+            points, corners = (
+                model.rest_positions(part)[used],
+                triangles.reshape(-1, 3).astype(np.uint32),
+            )
             moves = part.skin is not None, bool(model.skeleton.clips)
             pieces.append(Geometry(points, corners, None, (len(corners),), *moves))
     return _joined(pieces, source)

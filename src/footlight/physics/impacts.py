@@ -28,6 +28,10 @@ class Frame(NamedTuple):
     def of(cls, pose: Sequence[float]) -> "Frame":
         return cls(Vec3(*pose[:3]), Quat(*pose[3:]))
 
+    @property
+    def pose(self) -> tuple[float, ...]:
+        return *self.position, *self.rotation
+
     def toward(self, other: "Frame", share: float) -> "Frame":
         position = self.position + (other.position - self.position) * share
         return Frame(position, self.rotation.slerp(other.rotation, share))
@@ -54,9 +58,8 @@ class Impact(NamedTuple):
 
 
 def _pose(at: Frame, center: Vec3) -> rp.Isometry3:
-    x, y, z, w = at.rotation
     position = at.position + at.rotation * center if center else at.position
-    return rp.Isometry3(native(position), (x, y, z, w))
+    return rp.Isometry3(native(position), at.rotation)
 
 
 def cast(
@@ -69,7 +72,7 @@ def cast(
 
 def enters(body: Rigid, other: Rigid, path: Iterable[tuple[float, float, Frame, Vec3]]) -> bool:
     """Tell whether a body that begins a relative path outside another comes to touch it."""
-    shape, center = body.collider.shape, Vec3(*body.collider.translation_wrt_parent)
+    shape, center = body.collider.shape, Vec3(*body.collider.translation_wrt_parent or ())
     pipeline, only = body.space.pipeline, among([other.collider_handle])
     for start, _, at, motion in path:
         if found := pipeline.cast_shape(

@@ -61,6 +61,10 @@ class Path:
             self.actor.place(goal, sweep=False)  # Queries find it there at once.
             self._previewed = True
 
+    def lag(self, seconds: float) -> float:
+        """Return how far behind it is, counting a move that has not been sampled as `seconds`."""
+        return self.behind + seconds * (self.goal != self._sampled)
+
     def resume(self, goal: Pose, behind: float) -> None:
         """Go on toward a goal, as in a saved game."""
         self.goal = self._sampled = goal

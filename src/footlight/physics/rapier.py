@@ -151,7 +151,7 @@ class RapierSpace(Space):
         moved = self._read(actors, poses)
         self._ended = [pair for pair in self._passages if not self.overlapped(*pair)]
         self._passages = self.sweeper.sweep(actors, poses)
-        self._drift.watch(actors, poses)
+        self._drift.watch(actors, poses, self.sweeper.unfixed)
         # Bringing queries up to date costs by the scene, and the ground has not moved far.
         stale, self.stale = self.stale, False
         landings = ((character, character.settle(dt)) for character in walking)

@@ -119,17 +119,14 @@ class Seams:
     ) -> rp.SharedShape | None:
         own, boxes = self._pieces_of(fitted)
         box = np.array([boxes[:, 0].min(axis=0), boxes[:, 1].max(axis=0)])
-        others = []
+        others: list[Piece] = []
         for other, pose in placed:
-            matrix = compose(pose[:3], pose[3:] / np.linalg.norm(pose[3:]), (1, 1, 1))
+            matrix = compose(pose[:3], np.divide(pose[3:], np.linalg.norm(pose[3:])), (1, 1, 1))
             pieces, boxes = self._pieces_of(other)
             middles = transform_points(matrix, boxes.mean(axis=1))
             halves = (boxes[:, 1] - boxes[:, 0]) / 2 @ np.abs(matrix[:3, :3]).T
             near = ((middles - halves <= box[1]) & (middles + halves >= box[0])).all(axis=1)
-            others += (
-                Piece(pieces[i].triangles @ matrix[:3, :3].T + matrix[:3, 3])
-                for i in np.flatnonzero(near)
-            )
+            others += (pieces[index].moved(matrix) for index in np.flatnonzero(near))
         triangles = exposed(own, others) if others or len(own) > 1 else None
         if fitted.is_mesh:
             whole = np.concatenate(fitted.faces) if triangles is None else triangles

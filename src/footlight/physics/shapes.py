@@ -171,7 +171,9 @@ def triangle_mesh(triangles: Matrix) -> SharedShape | None:
 def _compound(shapes: tuple[Shape, ...], stretch: Matrix, *, rolls: bool) -> Fitted:
     turns = [Quat.from_euler(*shape.rotation) for shape in shapes]
     parts = [_piece(*pair, stretch, rolls=rolls) for pair in zip(shapes, turns, strict=True)]
-    poses = [(np.array(part.center), turn) for part, turn in zip(parts, turns, strict=True)]
+    poses = [
+        Isometry3(np.array(part.center), turn) for part, turn in zip(parts, turns, strict=True)
+    ]
     placed = list(zip(poses, parts, strict=True))
     round_ones = [(at, part.shape) for at, part in placed if not part.faces]
     thinnest = min(parts, key=lambda part: part.thickness)
@@ -183,11 +185,11 @@ def _compound(shapes: tuple[Shape, ...], stretch: Matrix, *, rolls: bool) -> Fit
         SharedShape.compound([(at, part.core) for at, part in placed]),
         max(parts, key=lambda part: part.thickness).center,
         tuple(
-            (faces - center) @ compose(0, turn, (1, 1, 1))[:3, :3].T + center
-            for (center, turn), part in placed
+            (faces - part.center) @ compose(0, turn, (1, 1, 1))[:3, :3].T + part.center
+            for turn, part in zip(turns, parts, strict=True)
             for faces in part.faces
         ),
-        SharedShape.compound(round_ones) if round_ones else None,
+        SharedShape.compound([*round_ones]) if round_ones else None,
         SharedShape.compound([(at, part.weighed or part.shape) for at, part in placed]),
     )
 

@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 from footlight.assets.library import Library
 from footlight.core.data import EntityRef
 from footlight.core.events import Event
-from footlight.core.vectors import Quat, Vec3
+from footlight.core.vectors import Vec3
 from footlight.physics.components import Body, Body2D, Physical
 from footlight.physics.fitting import Fitter
 from footlight.physics.forces import Thrust
@@ -250,9 +250,9 @@ class Simulation(System):
         elif path is not None and actor.body.type == "kinematic":
             pose = path.at
         return self.state(
-            pose=pose and Pose(Vec3(*pose[:3]), Quat(*pose[3:])),
-            heading_for=goal and Pose(Vec3(*goal[:3]), Quat(*goal[3:])),
-            behind=path.behind if path else 0.0,
+            pose=Pose.of(pose) if pose else None,
+            heading_for=Pose.of(goal) if goal else None,
+            behind=path.lag(0 if goal else self.seconds) if path else 0.0,
             velocity=velocities[0],
             angular_velocity=velocities[1],
             forces=thrust.applied if any(thrust.applied) else (),

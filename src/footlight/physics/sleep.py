@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from footlight.core.matrices import Matrix
+from footlight.physics.broad_phase import Indices
 from footlight.physics.rigid import Rigid
 
 INTERVAL = 6
@@ -34,23 +35,24 @@ class DriftWatch:
                 look[index] = look[last] if last < len(look) else np.nan
                 look[last:] = np.nan
 
-    def watch(self, actors: Sequence[Rigid], poses: Matrix) -> None:
+    def watch(self, actors: Sequence[Rigid], poses: Matrix, unfixed: Indices | slice) -> None:
         self._steps += 1
         if self._steps % INTERVAL:
             return
         self._looks.append(poses.copy())
         if len(self._looks) < 4:
             return
-        count = min(map(len, self._looks))
+        indices = np.arange(len(poses))[unfixed]
+        indices = indices[indices < min(map(len, self._looks))]
         with np.errstate(all="ignore"):
-            moves = np.diff([look[:count] for look in self._looks], axis=0)
+            moves = np.diff([look.take(indices, 0) for look in self._looks], axis=0)
             _, before, now = np.einsum("lij,lij->li", moves, moves)
             jerk = moves[2] - 2 * moves[1] + moves[0]
             even = np.einsum("ij,ij->i", jerk, jerk) < 0.04**2 * now
             steady = even & (now > 0.8 * before) & (now > CREEP**2)
             # A quaternion says nothing of how far the surface moves, so any turn counts as slow.
             slow = np.flatnonzero((now > 0) & (np.square(moves[2, :, :3]) @ np.ones(3) < SLOW**2))
-        for index, goes_on in zip(slow.tolist(), steady[slow].tolist(), strict=True):
+        for index, goes_on in zip(indices[slow].tolist(), steady[slow].tolist(), strict=True):
             actor = actors[index]
             if (goes_on or all(actor.touching.values())) and actor.body.type == "dynamic":
                 actor.rigid.wake_up()

@@ -1,6 +1,7 @@
 """What a saved game keeps of a body, beyond its component and its transform."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from footlight.core.data import EntityRef
@@ -15,6 +16,10 @@ class Pose(Record):
 
     position: Vec3 = Vec3()
     orientation: Quat = Quat()
+
+    @classmethod
+    def of(cls, numbers: Sequence[float]) -> "Pose":
+        return cls(Vec3(*numbers[:3]), Quat(*numbers[3:]))
 
     @property
     def numbers(self) -> list[float]:

@@ -8,7 +8,7 @@ velocity, and the solver makes the impact in the next step.
 
 import math
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import rapier3d as rp
@@ -48,8 +48,26 @@ _RECORD = np.dtype(
         ("safe", np.float64),
         ("box", np.float64, (2, 3)),
         ("start", np.float64, 7),
+        ("swing", np.float64),
+        ("travel", np.float64),
     ]
 )
+"""`safe` is how far a body may go unswept. In the last step its origin moved by `travel`, and its
+turn moved its surface by `swing`, which is the angle times `lever`."""
+_PARTS = np.repeat(np.eye(2), (3, 4), axis=0)
+"""Sums a pose's position, and its quaternion."""
+
+
+class _Groups(NamedTuple):
+    static: Indices
+    others: Indices | slice
+    """At least all that are not static."""
+    trigger: Mask
+    dynamic: Mask
+    movable: Mask
+    solid_limit: float
+    """The least relative motion that matters to any two solid bodies."""
+    trigger_limit: float
 
 
 class Sweeper:
@@ -62,10 +80,15 @@ class Sweeper:
         self._changed: dict[Rigid, Sequence[float] | None] = {}
         self._actors: Sequence[Rigid] = ()
         self._met: list[tuple[Rigid, Rigid]] = []
-        self._end = self._seen = self._swing = np.empty(0)
-        """The poses after the step, those at which queries find the bodies, and how far each
-        body's turn moved its surface."""
+        self._end = self._seen = np.empty(0)
+        """The poses after the step, and those at which queries find the bodies."""
         self._slice()
+
+    def _slice(self) -> None:
+        self._grouped: _Groups | None = None
+        columns = [column[: self._count] for column in self._columns.values()]
+        self._kind, self._layer, self._meets, self._thickness, self._radius = columns[:5]
+        self._lever, self._safe, self._box, self._start, self._swing, self._travel = columns[5:]
 
     def add(self) -> None:
         if self._count == len(self._columns["kind"]):
@@ -102,12 +125,13 @@ class Sweeper:
             self._safe[index] = safe if kind == DYNAMIC else math.inf
             if kind == STATIC:
                 self._box[index] = actor.box()
-            self._masks = None
+            self._travel[index] = self._swing[index] = 0
+            self._grouped = None
         return list(changed)
 
     def static_boxes(self) -> tuple[Indices, Matrix]:
         """Return the indices of the static bodies, in order, and the box around each."""
-        static = self._groups()[0]
+        static = self._groups().static
         return static, self._box[static]
 
     def sweep(self, actors: Sequence[Rigid], poses: Matrix) -> list[tuple[Rigid, Rigid]]:
@@ -115,20 +139,23 @@ class Sweeper:
         self._actors, self._end, self._seen, self._met = actors, poses, poses, []
         with np.errstate(all="ignore"):
             self._sweep()
-        self._start[:] = poses
+        self._start[self.unfixed] = poses[self.unfixed]
         return self._met
 
+    @property
+    def unfixed(self) -> Indices | slice:
+        """Selects at least the bodies that are not static."""
+        return self._groups().others
+
     def _sweep(self) -> None:
-        squares = np.square(self._end - self._start)
-        travel = np.sqrt(squares[:, 0] + squares[:, 1] + squares[:, 2])
-        self._swing = 2 * self._lever * np.sqrt(squares[:, 3:] @ np.ones(4))
-        activity = travel + self._swing
+        static, others, trigger, dynamic, movable, solid_limit, trigger_limit = self._groups()
+        travel, chord = np.sqrt(np.square(self._end[others] - self._start[others]) @ _PARTS).T
+        self._travel[others], self._swing[others] = travel, 2 * self._lever[others] * chord
+        activity = self._travel + self._swing
         sound = activity < FARTHEST
-        most = activity.max(where=sound, initial=0)
-        if not most:
+        if not (most := activity.max(where=sound, initial=0)):
             return
-        static, trigger, dynamic, movable, solid_limit, trigger_limit = self._groups()
-        if (fast := (travel > self._safe) & sound).any():
+        if len(static) and (fast := (self._travel > self._safe) & sound).any():
             self._sweep_static(np.flatnonzero(fast), static)
         if 2 * most > solid_limit:
             self._sweep_pairs(self._close_pairs(dynamic & sound, movable & sound, solid_limit))
@@ -136,23 +163,25 @@ class Sweeper:
             pairs = self._close_pairs(movable & sound, trigger & sound, trigger_limit)
             self._met += self._passages(pairs)
 
-    def _groups(self) -> tuple[Indices, Mask, Mask, Mask, float, float]:
-        """Return the bodies by kind, and the least relative motion that matters to any pair."""
-        if self._masks is None:
+    def _groups(self) -> _Groups:
+        if self._grouped is None:
             kind = self._kind
-            trigger, dynamic, movable = kind == TRIGGER, kind == DYNAMIC, kind >= KINEMATIC
-            thinnest = [
-                self._thickness.min(where=m, initial=np.inf) for m in (trigger, dynamic, movable)
-            ]
-            solid = _limit(thinnest[1], thinnest[2]) if movable.sum() > 1 else math.inf
-            sensed = _limit(thinnest[2], thinnest[0]) if trigger.any() else math.inf
-            self._masks = np.flatnonzero(kind == STATIC), trigger, dynamic, movable, solid, sensed
-        return self._masks
+            masks = trigger, _, movable = kind == TRIGGER, kind == DYNAMIC, kind >= KINEMATIC
+            thinnest = [self._thickness.min(where=mask, initial=np.inf) for mask in masks]
+            static = np.flatnonzero(kind == STATIC)
+            self._grouped = _Groups(
+                static,
+                np.flatnonzero(kind != STATIC) if 2 * len(static) > len(kind) else slice(None),
+                *masks,
+                float(_limit(thinnest[1], thinnest[2])) if movable.sum() > 1 else math.inf,
+                float(_limit(thinnest[2], thinnest[0])) if trigger.any() else math.inf,
+            )
+        return self._grouped
 
     def _boxes(self, indices: Indices, drift: Matrix | float = 0.0) -> Matrix:
         """Return the boxes around bodies' paths, as seen by someone who moves by `drift`."""
-        start, end = self._start[indices, :3], self._end[indices, :3] - drift
-        radius = self._radius[indices, None]
+        start, end = self._start.take(indices, 0)[:, :3], self._end.take(indices, 0)[:, :3] - drift
+        radius = self._radius.take(indices)[:, None]
         return np.stack([np.minimum(start, end) - radius, np.maximum(start, end) + radius], axis=1)
 
     def _sweep_static(self, fast: Indices, static: Indices) -> None:
@@ -188,9 +217,8 @@ class Sweeper:
     def _put(self, body: Rigid, frame: Frame) -> None:
         if self._seen is self._end:
             self._seen = self._end.copy()
-        self._end[body.index] = (*frame.position, *frame.rotation)
-        x, y, z, w = frame.rotation
-        body.rigid.position = rp.Isometry3(native(frame.position), (x, y, z, w))
+        self._end[body.index] = frame.pose
+        body.rigid.position = rp.Isometry3(native(frame.position), frame.rotation)
         self._space.stale = True
 
     def _close_pairs(self, first: Mask, second: Mask, limit: float) -> list[tuple[Rigid, Rigid]]:
@@ -233,8 +261,7 @@ class Sweeper:
         return Frame.of(self._start[body.index].tolist()), Frame.of(self._end[body.index].tolist())
 
     def _is_fast(self, body: Rigid) -> bool:
-        start, end = self._path(body)
-        moved = (end.position - start.position).length() + self._swing[body.index]
+        moved = self._travel[body.index] + self._swing[body.index]
         return bool(moved > SAFE_SHARE * body.fitted.thickness)
 
     def _turns(self, other: Rigid, body: Rigid) -> bool:
@@ -310,13 +337,6 @@ class Sweeper:
                 body, other = sorted(pair, key=lambda it: (self._swing[it.index], it.reach))
                 if enters(body, other, self._relative_path(body, other)):
                     yield pair
-
-    def _slice(self) -> None:
-        self._masks: tuple[Indices, Mask, Mask, Mask, float, float] | None = None
-        self._kind, self._layer, self._meets, *columns = (
-            c[: self._count] for c in self._columns.values()
-        )
-        self._thickness, self._radius, self._lever, self._safe, self._box, self._start = columns
 
 
 def _limit(thickness: Matrix | float, other: Matrix | float) -> Matrix:
