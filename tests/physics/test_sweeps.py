@@ -240,3 +240,29 @@ def test_the_broad_phase_finds_each_overlap_once(seed, count, others):
     a, b = (np.sort(chance.integers(0, 9, (n, 2, 3)), axis=1) * 1.0 for n in (count, others))
     meets = ((a[:, None, 0] <= b[:, 1]) & (a[:, None, 1] >= b[:, 0])).all(axis=2)
     assert sorted(zip(*overlapping(a, b), strict=True)) == [*zip(*meets.nonzero(), strict=True)]
+
+
+@pytest.mark.parametrize("by", ["update", "fixed_update"])
+def test_the_first_move_of_a_fast_motion_counts_once(game, scene, listen, by):
+    heard = [listen(scene.add(fl.Mesh(x=x, body="trigger"))) for x in (0, 5, 10, 20)]
+    mover = scene.add(fl.Mesh(name="It", scale=0.1, body="kinematic"))
+    game.step(2)
+    drive(mover, by, (600, 0, 0))
+    game.step(9)
+    assert heard == [[("trigger_enter", "It"), ("trigger_exit", "It")]] * 4
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_nothing_leaves_a_room_of_thin_walls(game, scene, seed):
+    chance = np.random.default_rng(seed)
+    for axis, side in product(np.eye(3), (-2, 2)):
+        scene.add(fl.Mesh(position=axis * side, scale=4.1 - 4.08 * axis, body="static"))
+    things = []
+    for shape in [*SHAPES] * 4:
+        place = {"position": chance.uniform(-1.5, 1.5, 3), "rotation": chance.uniform(0, 360, 3)}
+        velocity, size = chance.normal(0, 150, 3), chance.uniform(0.05, 0.4)
+        things.append(scene.add(shot(velocity, shape, size, 0.9, **place)))
+        things[-1].body.ignores = ()
+    for _ in range(60):
+        game.step()
+        assert np.abs([it.position for it in things]).max() < 2

@@ -82,11 +82,7 @@ class Path:
         rate = _rate(start, end, seconds)
         alike = last is not None and math.dist(rate, last) < 0.5 * math.hypot(*rate)
         if jumped and alike:
-            # What looked like a teleport was the start of a fast motion, so it is made again.
-            self.at, self.behind = self._before, self._seconds
-            self.actor.place(self.at, sweep=False)
-            if self.actor.body.type == "trigger":
-                self.actor.place(end, sweep=True)
+            self._retrace()
         elif math.dist(start[:3], end[:3]) >= LONGEST_SWEEP:
             self._jumped = jumped or last is None or not _continues(last, rate)
         self._before, self._sampled, self._seconds, self._rate = start, end, seconds, rate
@@ -97,6 +93,14 @@ class Path:
             self._steady = alike
             self.behind = self.behind + seconds if self.behind else max(seconds, least_lag)
         return self._jumped
+
+    def _retrace(self) -> None:
+        """Make up for what looked like a teleport, and was the start of a fast motion."""
+        if not self.actor.retrace(self._before):
+            self.at, self.behind = self._before, self._seconds
+            self.actor.place(self.at, sweep=False)
+            if self.actor.body.type == "trigger":
+                self.actor.place(self.goal, sweep=True)
 
     def advance(self) -> None:
         """Have the coming step make its share of the motion."""

@@ -154,6 +154,10 @@ class Rigid(Actor):
             if not sweep:
                 self.space.sweeper.note(self, pose)
 
+    def retrace(self, start: Sequence[float]) -> bool:
+        self.space.sweeper.note(self, start)
+        return True
+
     def box(self) -> tuple[tuple[float, ...], tuple[float, ...]]:
         """Return the least and the greatest corner of the box around it."""
         pose = self.rigid.position * rp.Isometry3(native(self.fitted.center))

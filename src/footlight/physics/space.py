@@ -96,6 +96,10 @@ class Actor(ABC):
     def contact(self, other: Any) -> Touch | None:
         """Return where it presses on another actor of its space."""
 
+    def retrace(self, start: Sequence[float]) -> bool:
+        """Have the next step's sweep begin back at the start of its last teleport, if it can."""
+        return False
+
     def save_gait(self) -> Gait | None:
         """Return a character's progress."""
         return None

@@ -34,6 +34,8 @@ if TYPE_CHECKING:
 Mask = NDArray[np.bool_]
 SAFE_SHARE = 0.6
 """A move of this share of a body's inner radius cannot take its middle past anything."""
+FEW = 6
+"""So many bodies are cast sooner than their boxes are compared."""
 FARTHEST = 1e8
 OFF, STATIC, TRIGGER, KINEMATIC, DYNAMIC = range(5)
 _KINDS = {"static": STATIC, "trigger": TRIGGER, "kinematic": KINEMATIC}
@@ -185,7 +187,9 @@ class Sweeper:
         return np.stack([np.minimum(start, end) - radius, np.maximum(start, end) + radius], axis=1)
 
     def _sweep_static(self, fast: Indices, static: Indices) -> None:
-        near = fast[np.unique(overlapping(self._boxes(fast), self._box[static])[0])]
+        near = fast
+        if len(fast) > FEW:
+            near = fast[np.unique(overlapping(self._boxes(fast), self._box[static])[0])]
         paths = zip(
             near.tolist(), self._start[near].tolist(), self._end[near].tolist(), strict=True
         )
