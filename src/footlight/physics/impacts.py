@@ -139,10 +139,8 @@ def slide(body: Rigid, impact: Impact, only: rp.QueryFilter) -> Frame:
     # If that took it off the surface, the solver would never hear of the impact.
     fitted, down = body.fitted, normal * -(body.fitted.margin + CONTACT_DISTANCE / 2)
     below = cast(body, fitted.core, fitted.center, end, down * 2, only)
-    if below is None or normal.dot(Vec3(*below[1].normal1)) < 0.995:
-        return end if second and below else impact.frame
-    near = cast(body, fitted.shape, fitted.center, end, normal * -CONTACT_DISTANCE, only)
-    return end if near else impact.frame
+    stays = below and (second or normal.dot(Vec3(*below[1].normal1)) > 0.99)
+    return end if stays else impact.frame
 
 
 def collide(body: Rigid, other: Rigid, point: Vec3, normal: Vec3) -> None:

@@ -16,6 +16,7 @@ from footlight.physics.space import EVERY_LAYER, Actor, Touch
 if TYPE_CHECKING:
     from footlight.physics.rapier import RapierSpace
 
+SLENDER = 3.0
 _TYPES = {
     "static": rp.RigidBodyType.FIXED,
     "trigger": rp.RigidBodyType.FIXED,
@@ -154,6 +155,20 @@ class Rigid(Actor):
             if not sweep:
                 self.space.sweeper.note(self, pose)
 
+    def stop_at(self, pose: Sequence[float]) -> None:
+        """Put it back where it ran into something."""
+        x, y, z, i, j, k, w = pose
+        self.rigid.position, self.space.stale = rp.Isometry3((x, y, z), (i, j, k, w)), True
+        # The solver holds a body's inertia still for a step. A rod that an impact has set whirling
+        # gains energy from that without end, unless it is kept to an eighth of a turn a step.
+        if self.fitted.radius > SLENDER * self.fitted.thickness and not self._rolls():
+            self.rigid.allow_fast_rotation = False
+
+    def _rolls(self) -> bool:
+        """Tell whether it is a cylinder or a capsule that spins about its own axis."""
+        spin = Vec3(*self.rigid.rotation.inverse().transform_vector(self.rigid.angvel))
+        return not self.fitted.faces and abs(spin.y) >= 0.9 * spin.length()
+
     def retrace(self, start: Sequence[float]) -> bool:
         self.space.sweeper.note(self, start)
         return True
@@ -203,12 +218,14 @@ class Rigid(Actor):
         if linear is not None:
             rigid.linvel = rp.Vec3(*linear)
         if angular is not None:
-            rigid.angvel = rp.Vec3(*angular)
+            rigid.angvel, rigid.allow_fast_rotation = rp.Vec3(*angular), True
 
     def push(self, linear: Vec3, angular: Vec3, point: Vec3 | None, *, sudden: bool) -> None:
         rigid = self.rigid
         if point is not None:
             angular += (point - Vec3(*rigid.center_of_mass)).cross(linear)
+        if angular:
+            rigid.allow_fast_rotation = True
         if sudden:
             rigid.apply_impulse(native(linear))
             rigid.apply_torque_impulse(native(angular))

@@ -34,6 +34,7 @@ if TYPE_CHECKING:
 Mask = NDArray[np.bool_]
 SAFE_SHARE = 0.6
 """A move of this share of a body's inner radius cannot take its middle past anything."""
+MAX_ATTEMPTS = 4
 FEW = 6
 """So many bodies are cast sooner than their boxes are compared."""
 FARTHEST = 1e8
@@ -160,7 +161,14 @@ class Sweeper:
         if len(static) and (fast := (self._travel > self._safe) & sound).any():
             self._sweep_static(np.flatnonzero(fast), static)
         if 2 * most > solid_limit:
-            self._sweep_pairs(self._close_pairs(dynamic & sound, movable & sound, solid_limit))
+            bodies = dynamic & sound
+            # A body that was stopped has a new path, which may lead through something else.
+            for attempt in range(MAX_ATTEMPTS):
+                pairs = self._close_pairs(bodies, movable & sound, solid_limit)
+                if not (stopped := self._sweep_pairs(pairs, sliding=not attempt)):
+                    break
+                bodies = np.zeros_like(dynamic)
+                bodies[[body.index for body in stopped]] = True
         if 2 * most > trigger_limit:
             pairs = self._close_pairs(movable & sound, trigger & sound, trigger_limit)
             self._met += self._passages(pairs)
@@ -222,8 +230,7 @@ class Sweeper:
         if self._seen is self._end:
             self._seen = self._end.copy()
         self._end[body.index] = frame.pose
-        body.rigid.position = rp.Isometry3(native(frame.position), frame.rotation)
-        self._space.stale = True
+        body.stop_at(frame.pose)
 
     def _close_pairs(self, first: Mask, second: Mask, limit: float) -> list[tuple[Rigid, Rigid]]:
         """Return the pairs, one of each group, that came near and moved far enough to hide it."""
@@ -278,7 +285,8 @@ class Sweeper:
         turning = self._turns(other, body)
         return relative_path(self._path(body), self._path(other), seen, turning=turning)
 
-    def _sweep_pairs(self, pairs: list[tuple[Rigid, Rigid]]) -> None:
+    def _sweep_pairs(self, pairs: list[tuple[Rigid, Rigid]], *, sliding: bool) -> set[Rigid]:
+        """Stop the bodies that ran into each other, earliest first, and return them."""
         found = (self._impact(*self._cast_order(*pair)) for pair in pairs)
         stopped: set[Rigid] = set()
         for body, impact, only in sorted(filter(None, found), key=lambda it: it[1].time):
@@ -288,7 +296,8 @@ class Sweeper:
                     continue
                 _, impact, only = again
             if self._allows(body, impact):
-                stopped.update(self._stop_at(body, impact, only))
+                stopped.update(self._stop_at(body, impact, only if sliding else None))
+        return stopped
 
     def _cast_order(self, one: Rigid, other: Rigid) -> tuple[Rigid, Rigid]:
         """Return the body to cast, and its target: the larger, or the one that cannot give way."""
@@ -312,8 +321,8 @@ class Sweeper:
                 )
         return None
 
-    def _stop_at(self, body: Rigid, impact: Impact, only: rp.QueryFilter) -> list[Rigid]:
-        """Put a body against another that moves; return those that were moved."""
+    def _stop_at(self, body: Rigid, impact: Impact, only: rp.QueryFilter | None) -> list[Rigid]:
+        """Put a body against another, sliding on what a filter admits; return who was moved."""
         other, moved = impact.other, [body]
         seen, (start, there) = Frame.of(self._seen[other.index].tolist()), self._path(other)
         turning, frame = self._turns(other, body), impact.frame
@@ -322,7 +331,7 @@ class Sweeper:
             there = then if turning else Frame(then.position, seen.rotation)
             self._put(other, there)
             moved.append(other)
-        else:
+        elif only is not None:
             frame = slide(body, impact, only)
         end = seen.carry(frame, there)
         point = seen.carry(Frame(impact.point, seen.rotation), there).position
