@@ -46,17 +46,17 @@ def compare(name: str, positions: np.ndarray, frame_seconds: float = 1 / 60) -> 
 
 
 def overlapping_models(shape: str) -> float:
-    """Return the milliseconds of a frame in which 50 dynamic foxes are held in kinematic ones."""
-    scene = fl.Scene(gravity=(0, 0, 0))
-    for n in range(50):
-        scene.add(fl.Mesh(FOX.name, x=3 * n, body=fl.Body("kinematic", shape=shape)))
-        held = fl.Body(shape=shape, lock_position=list("xyz"), angular_velocity=(0, 90, 0))
-        scene.add(fl.Mesh(FOX.name, x=3 * n + 0.2, body=held))
+    """Return the milliseconds of a frame in which 20 dynamic foxes are put into kinematic ones."""
+    scene, places = fl.Scene(gravity=(0, 0, 0)), np.arange(20)[:, None] * (5.0, 0, 0)
+    scene.spawn(fl.Mesh(FOX.name, body=fl.Body("kinematic", shape=shape)), places)
+    foxes = scene.spawn(fl.Mesh(FOX.name, body=fl.Body(shape=shape)), places)
     with fl.Engine(scene, root=FOX.parent) as game:
         game.step()
         start = time.process_time()
-        game.step(25)  # Before any can sleep.
-        return (time.process_time() - start) / 25 * 1e3
+        for frame in range(FRAMES):
+            foxes.positions = places + (0.2, 0, frame % 2 / 10)
+            game.step()
+        return (time.process_time() - start) / FRAMES * 1e3
 
 
 def main() -> None:

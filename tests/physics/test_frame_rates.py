@@ -127,6 +127,28 @@ def test_a_character_walks_and_turns_as_far(lengths):
         assert hero.forward == approx((1, 0, 0), abs=1e-3)
 
 
+@pytest.mark.parametrize("event", ["update", "fixed_update"])
+@quick
+@given(frames)
+@example([1 / 20])
+def test_a_character_rides_a_rising_turntable(event, lengths):
+    scene = fl.Scene()
+    table = scene.add(fl.Mesh(y=-0.5, scale=(9, 1, 9), body="kinematic"))
+    hero = scene.add(fl.Mesh("builtin:capsule", x=3, y=1, body="character"))
+    landings = []
+    hero.event("land").add(landings.append)
+
+    def turn(dt):
+        table.y += dt
+        table.orientation = fl.Quat.about((0, 1, 0), 60 * dt) * table.orientation
+
+    getattr(scene.events, event).add(turn)
+    with fl.Engine(scene) as game:
+        play(game, lengths, 1.5)
+        aboard = table.orientation.inverse() * (hero.position - table.position)
+        assert (aboard, landings) == (approx((3, 1.5, 0), abs=0.25), [])
+
+
 def test_a_body_stops_where_it_is_drawn(game, scene, key):
     lift = scene.add(fl.Mesh(**{key: "kinematic"}))
     getattr(lift, key).velocity = (30, 0)

@@ -25,6 +25,8 @@ def test_no_deed_breaks_the_engine(tmp_path, key, seed):
         lambda it, body: it.destroy(),
         lambda it, body: setattr(it, key, chance.choice([None, *types])),
         lambda it, body: setattr(it, "x", chance.uniform(-1, 1)),
+        lambda it, body: setattr(it, "position", (chance.randint(-1, 1), 0, 0)),  # As a tile.
+        lambda it, body: body and body.type == "dynamic" and body.apply_impulse((0, -300)),
         lambda it, body: setattr(it, "parent", None),
         lambda it, body: body and setattr(body, "enabled", chance.random() < 0.6),
         lambda it, body: body and (body.touching, body.contacts),

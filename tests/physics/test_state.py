@@ -76,6 +76,31 @@ def test_a_loaded_game_moves_and_meets_as_the_first(key, frames):
     assert sorted(heard[1]) == sorted(heard[0])
 
 
+def test_a_saved_file_holds_the_motion(key, tmp_path):
+    scene = fl.Scene()
+    scene.add(fl.Mesh(name="Floor", y=-0.5, scale=(90, 1, 9), **{key: "static"}))
+    scene.add(fl.Mesh(name="Slider", y=0.5, **{key: {"friction": 0}}))
+    scene.add(fl.Mesh(name="Faller", x=-5, y=30, **{key: "dynamic"}))
+    scene.add(fl.Mesh(name="Walker", y=0.5, z=3, body="character"))
+
+    def places():
+        game.advance(1 / 120)
+        game.step(30)
+        return [number for entity in game.scene for number in entity.position]
+
+    with fl.Engine(scene, root=tmp_path) as game:
+        getattr(scene.find("Slider"), key).velocity = (4, 0)
+        scene.find("Walker").body.walk((2, 0, 0))
+        for _ in range(41):
+            game.advance(1 / 120)
+        scene.save(tmp_path / "quick.scene.yaml")
+        expected = places()
+        game.load(tmp_path / "quick.scene.yaml")
+        assert [it.name for it in getattr(game.scene.find("Slider"), key).touching] == ["Floor"]
+        assert places() == approx(expected, abs=0.01)
+        assert game.diagnostics == []
+
+
 def test_a_meeting_that_ended_just_before_the_save_still_ends(key):
     heard = [], []
     first, second = (build(key, it) for it in heard)

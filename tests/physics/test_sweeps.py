@@ -266,3 +266,10 @@ def test_nothing_leaves_a_room_of_thin_walls(game, scene, seed):
     for _ in range(60):
         game.step()
         assert np.abs([it.position for it in things]).max() < 2
+
+
+def test_a_paddle_does_not_carry_a_body_along_a_locked_axis(game, scene):
+    scene.add(fl.Mesh(scale=(0.1, 2, 2), body=fl.Body("kinematic", velocity=(300, 0, 0))))
+    post = scene.add(fl.Mesh(x=7, body=fl.Body(lock_position=["x"])))
+    game.step(5)
+    assert post.x == 7

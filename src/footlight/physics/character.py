@@ -191,8 +191,8 @@ class Character(Rigid):
         if floor.fitted.radius < self._radius:
             # What is smaller than its feet is trodden flat, and not tipped or rolled.
             point, share = floor.heart(), share / HEAVIEST_LOAD
-            motion = Vec3(*floor.rigid.linvel)
-        if floor.fitted.radius < 2 * self._radius and self.wanted:
+            motion = self._carried
+        elif floor.fitted.radius < 2 * self._radius and self.wanted:
             motion = self._carried  # It may be what it has just kicked along.
         change, limit = motion - self._carried, max(share * GRIP, 1) * 9.81 * dt
         self._carried += change * min(1, limit / (change.length() or 1))
@@ -255,14 +255,19 @@ class Character(Rigid):
     def _probe(self, feet: Vec3, reach: float) -> tuple[float, Touch] | None:
         """Return how far below its feet there is ground that it can stand on, and where."""
         queries, step, radius = self.space.queries(), self._step, self._ball_radius
-        start = rp.Isometry3(native(feet + UP * (step + radius)))
+        middle = feet + UP * (step + radius)
+        start = rp.Isometry3(native(middle))
         options = rp.ShapeCastOptions(step + reach, stop_at_penetration=False)
         if cast := queries.cast_shape(start, DOWN, self._ball, options, self._filter):
             # On an edge the ball's normal leans, so a ray just beyond it finds the face's own.
             point, lean = Vec3(*cast[1].witness1), Vec3(*cast[1].normal1).replace(y=0)
             above = point + UP * radius - lean.normalized() * (0.02 * radius)
             if (touch := self._ray(above, 1.2 * radius)) is not None:
-                return cast[1].time_of_impact - step, touch._replace(point=point)
+                fall = cast[1].time_of_impact
+                if touch.normal.dot(Vec3(*cast[1].normal1)) > 0.999:
+                    # On a floor thousands of units wide the cast is rough, and the ray exact.
+                    fall = ((middle - touch.point).dot(touch.normal) - radius) / touch.normal.y
+                return fall - step, touch._replace(point=point)
         touch = self._ray(feet + UP * step, step + reach)
         return None if touch is None else (touch.amount - step, touch)
 

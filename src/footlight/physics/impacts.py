@@ -108,7 +108,7 @@ def _cast_core(body: Rigid, at: Frame, motion: Vec3, only: rp.QueryFilter) -> Im
     if embedded:
         # It has turned against something. Its corners are the solver's task; its middle must stay.
         found = cast(body, fitted.heart, fitted.heart_center, at, motion, only)
-    if found is None:
+    if found is None or found[1].time_of_impact == 0:
         return None
     handle, hit = found
     normal, time, lift = Vec3(*hit.normal1), hit.time_of_impact, fitted.margin

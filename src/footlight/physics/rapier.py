@@ -42,6 +42,7 @@ class RapierSpace(Space):
         self.by_row: dict[int, Rigid] = {}
         self.by_collider: dict[int, Rigid] = {}
         self.forced: set[Rigid] = set()
+        self.trigger_moved = False
         self.stale = False
         """Whether a collider has changed since queries were last brought up to date."""
         self._by_body: dict[int, Rigid] = {}
@@ -150,8 +151,10 @@ class RapierSpace(Space):
             rigid.reset_torques(False)
         moved = self._read(actors, poses)
         self._ended = [pair for pair in self._passages if not self.overlapped(*pair)]
-        self._passages = self.sweeper.sweep(actors, poses)
-        self._drift.watch(actors, poses, self.sweeper.unfixed)
+        stirred, self.trigger_moved = moved or self.trigger_moved, False
+        self._passages = self.sweeper.sweep(actors, poses) if stirred else []
+        if moved:
+            self._drift.watch(actors, poses, self.sweeper.unfixed)
         # Bringing queries up to date costs by the scene, and the ground has not moved far.
         stale, self.stale = self.stale, False
         landings = ((character, character.settle(dt)) for character in walking)
@@ -175,7 +178,7 @@ class RapierSpace(Space):
             rigids = self._rigids = self._rigids or [actor.rigid for actor in actors]
         # Rapier gives no poses in bulk, and their serialised form is twice as quick to gather as
         # their numbers. It is nine floats: a header of two, the quaternion, the position.
-        data = b"".join([rigid.position.to_bytes() for rigid in rigids])
+        data = b"".join(map(rp.Isometry3.to_bytes, map(attrgetter("position"), rigids)))
         floats = np.frombuffer(data, "<f4").reshape(-1, 9)
         poses[places, :3], poses[places, 3:] = floats[:, 6:], floats[:, 2:6]
         return bool(rigids)

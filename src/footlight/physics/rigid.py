@@ -152,7 +152,9 @@ class Rigid(Actor):
             rigid.set_next_kinematic_position(target)
         else:
             rigid.position, self.space.stale = target, True
-            if not sweep:
+            if sweep:
+                self.space.trigger_moved = True
+            else:
                 self.space.sweeper.note(self, pose)
 
     def stop_at(self, pose: Sequence[float]) -> None:

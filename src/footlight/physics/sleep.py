@@ -35,6 +35,7 @@ class DriftWatch:
                 look[index] = look[last] if last < len(look) else np.nan
                 look[last:] = np.nan
 
+    @np.errstate(all="ignore")
     def watch(self, actors: Sequence[Rigid], poses: Matrix, unfixed: Indices | slice) -> None:
         self._steps += 1
         if self._steps % INTERVAL:
@@ -44,15 +45,17 @@ class DriftWatch:
             return
         indices = np.arange(len(poses))[unfixed]
         indices = indices[indices < min(map(len, self._looks))]
-        with np.errstate(all="ignore"):
-            moves = np.diff([look.take(indices, 0) for look in self._looks], axis=0)
-            _, before, now = np.einsum("lij,lij->li", moves, moves)
-            jerk = moves[2] - 2 * moves[1] + moves[0]
-            even = np.einsum("ij,ij->i", jerk, jerk) < 0.04**2 * now
-            steady = even & (now > 0.8 * before) & (now > CREEP**2)
-            # A quaternion says nothing of how far the surface moves, so any turn counts as slow.
-            slow = np.flatnonzero((now > 0) & (np.square(moves[2, :, :3]) @ np.ones(3) < SLOW**2))
-        for index, goes_on in zip(indices[slow].tolist(), steady[slow].tolist(), strict=True):
+        last = np.square(poses.take(indices, 0) - self._looks[-2].take(indices, 0))
+        # A quaternion says nothing of how far the surface moves, so any turn counts as slow.
+        indices = indices[(last @ np.ones(7) > 0) & (last[:, :3] @ np.ones(3) < SLOW**2)]
+        if not len(indices):
+            return
+        moves = np.diff([look.take(indices, 0) for look in self._looks], axis=0)
+        _, before, now = np.einsum("lij,lij->li", moves, moves)
+        jerk = moves[2] - 2 * moves[1] + moves[0]
+        even = np.einsum("ij,ij->i", jerk, jerk) < 0.04**2 * now
+        steady = even & (now > 0.8 * before) & (now > CREEP**2)
+        for index, goes_on in zip(indices.tolist(), steady.tolist(), strict=True):
             actor = actors[index]
             if (goes_on or all(actor.touching.values())) and actor.body.type == "dynamic":
                 actor.rigid.wake_up()

@@ -197,6 +197,10 @@ class Sweeper:
     def _sweep_static(self, fast: Indices, static: Indices) -> None:
         near = fast
         if len(fast) > FEW:
+            ends, reach = self._end.T[:3].take(fast, 1), (self._travel + self._radius)[fast].max()
+            around = np.array([[ends.min(axis=1) - reach, ends.max(axis=1) + reach]])
+            if not len(static := static[overlapping(around, self._box[static])[1]]):
+                return
             near = fast[np.unique(overlapping(self._boxes(fast), self._box[static])[0])]
         paths = zip(
             near.tolist(), self._start[near].tolist(), self._end[near].tolist(), strict=True
@@ -229,8 +233,11 @@ class Sweeper:
     def _put(self, body: Rigid, frame: Frame) -> None:
         if self._seen is self._end:
             self._seen = self._end.copy()
-        self._end[body.index] = frame.pose
-        body.stop_at(frame.pose)
+        pose = list(frame.pose)
+        for axis in map("xyz".index, body.body.lock_position):
+            pose[axis] = float(self._end[body.index, axis])
+        self._end[body.index] = pose
+        body.stop_at(pose)
 
     def _close_pairs(self, first: Mask, second: Mask, limit: float) -> list[tuple[Rigid, Rigid]]:
         """Return the pairs, one of each group, that came near and moved far enough to hide it."""
@@ -242,6 +249,8 @@ class Sweeper:
         sample = np.sort(shift[members[:: len(members) // 16 + 1]], axis=0)
         drift = sample[len(sample) // 2]
         fast = np.sqrt(np.square(shift - drift) @ np.ones(3)) + self._swing > limit / 2
+        if not fast.any():
+            return []
         found = []
         for ones, others in ((first & fast, second), (first & ~fast, second & fast)):
             if ones.any() and others.any():
