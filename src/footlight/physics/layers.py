@@ -66,7 +66,7 @@ class Layers:
         for name, where in self._unknown.items():
             if name not in self._warnings and (meant := _misspelt(name, self._inhabited)):
                 message, fix = f"no body has the layer {name!r}", f"did you mean {meant!r}?"
-                self._warnings[name] = Diagnostic("warning", where, "unknown-value", message, fix)
+                self._warnings[name] = Diagnostic("warning", where, "unknown-layer", message, fix)
                 self._report.add(self._warnings[name])
 
     def _mention(self, name: str, where: Location) -> None:

@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Hashable
+from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
 from rapier3d import Cuboid, Isometry3, MeshConversionError, ShapeType, SharedShape, TriMeshFlags
 
-from footlight.core.classes import dataclass
 from footlight.core.matrices import Matrix, compose
 from footlight.core.vectors import Quat, Vec3
 from footlight.physics.components import Body, Shape
