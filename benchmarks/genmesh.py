@@ -30,7 +30,7 @@ from footlight.formats.crystal.world import LinkedWorld, placed_meshes
 
 
 def fastest(*jobs: Callable[[], object], runs: int = 5) -> list[float]:
-    """Return each job's best time. They take turns, so that a busy spell slows all alike."""
+    """Return each job's best time. Runs are interleaved, so that load affects all alike."""
     best = [math.inf] * len(jobs)
     for _ in range(runs):
         for index, job in enumerate(jobs):

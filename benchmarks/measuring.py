@@ -39,7 +39,7 @@ def cpu_seconds(work: Callable[[], object], times: int = 1) -> float:
 def interleaved(
     frames: Sequence[Callable[[], object]], rounds: int = 9, times: int = 10
 ) -> list[float]:
-    """Return the median CPU seconds of each function, taking turns so that drift hits all alike."""
+    """Return each function's median CPU seconds, interleaved so that drift affects all alike."""
     for frame in frames:
         cpu_seconds(frame, 3)
     samples = [[cpu_seconds(frame, times) for frame in frames] for _ in range(rounds)]

@@ -254,7 +254,7 @@ def time_rasterising(name):
         """The last frame's finished draw list, with no stepping, culling or sorting."""
         renderer.output.clear((0,), (*BACKGROUND, 1), 1.0, 0)
         renderer.device.walker.submit(
-            renderer.drawables(ours.engine.scene.world).queue, print, False, False
+            renderer.planner(ours.engine.scene.world).queue, print, False, False
         )
         renderer.finish()
 

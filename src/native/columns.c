@@ -71,10 +71,10 @@ static bool check_request(const Store *store, const Request *request) {
     const uint64_t *keys = request->keys.buf;
     const double *values = request->values.buf;
     int width = WIDTHS[request->column];
-    int64_t doubtful = request->column == ORIENTATION;
+    int64_t needs_check = request->column == ORIENTATION;
     for (Py_ssize_t i = 0; i < request->count * width; i++)
-        doubtful |= !(fabs(values[i]) <= MAX_MAGNITUDE);
-    for (Py_ssize_t i = 0; doubtful && i < request->count; i++, values += width) {
+        needs_check |= !(fabs(values[i]) <= MAX_MAGNITUDE);
+    for (Py_ssize_t i = 0; needs_check && i < request->count; i++, values += width) {
         if (!row_of(store, keys[i])) continue;
         double copy[4];
         memcpy(copy, values, width * sizeof *copy);

@@ -1,15 +1,15 @@
-/* Choosing the rows in view: by boxes around ever shorter runs of rows, then by spheres. */
+/* Frustum culling: a hierarchy of boxes around runs of consecutive rows, then a sphere per row. */
 #include "draw.h"
 
-#define BOUNDLESS 1e30f
+#define UNBOUNDED 1e30f
 #define MAX_PLANES 12
 
-static Sphere world_sphere(const float *m, float stretch, Sphere own) {
+static Sphere world_sphere(const float *m, float max_scale, Sphere local) {
     return (Sphere){
-        m[0] * own.x + m[1] * own.y + m[2] * own.z + m[3],
-        m[4] * own.x + m[5] * own.y + m[6] * own.z + m[7],
-        m[8] * own.x + m[9] * own.y + m[10] * own.z + m[11],
-        smaller(own.radius * stretch, BOUNDLESS),
+        m[0] * local.x + m[1] * local.y + m[2] * local.z + m[3],
+        m[4] * local.x + m[5] * local.y + m[6] * local.z + m[7],
+        m[8] * local.x + m[9] * local.y + m[10] * local.z + m[11],
+        smaller(local.radius * max_scale, UNBOUNDED),
     };
 }
 
@@ -17,7 +17,7 @@ typedef struct {
     float low[3], high[3];
 } Box;
 
-static const Box EMPTY = {{BOUNDLESS, BOUNDLESS, BOUNDLESS}, {-BOUNDLESS, -BOUNDLESS, -BOUNDLESS}};
+static const Box EMPTY = {{UNBOUNDED, UNBOUNDED, UNBOUNDED}, {-UNBOUNDED, -UNBOUNDED, -UNBOUNDED}};
 
 static inline void enclose(Box *box, const float centre[3], const float extent[3]) {
     for (int axis = 0; axis < 3; axis++) {
@@ -45,7 +45,7 @@ static void refresh_run(Store *store, int level, int32_t index) {
         if ((store->flags[row] & (ALIVE | SHOWN)) != (ALIVE | SHOWN) || renderable <= 0 ||
             renderable >= store->renderable_capacity)
             continue;
-        Sphere sphere = world_sphere(store->drawn[row].world, store->stretch[row], store->renderable_bounds[renderable]);
+        Sphere sphere = world_sphere(store->drawn[row].world, store->max_scale[row], store->renderable_bounds[renderable]);
         Spheres *s = store->spheres + index;
         s->x[bit] = sphere.x, s->y[bit] = sphere.y, s->z[bit] = sphere.z, s->radius[bit] = sphere.radius;
         enclose_sphere(&box, sphere);
@@ -55,26 +55,26 @@ static void refresh_run(Store *store, int level, int32_t index) {
     for (int axis = 0; axis < 3; axis++) {
         float low = box.low[axis], high = box.high[axis];
         run->centre[axis] = (low + high) / 2;
-        /* With room for rounding, or one member that is very far away would hide the others. */
+        /* Padded for rounding error, or one very distant member would get the others culled. */
         run->extent[axis] = (high - low) / 2 + (fabsf(low) + fabsf(high)) * 1e-6f;
     }
 }
 
 typedef struct {
-    float normal[3], offset, spread[3]; /* `spread` is the normal without its signs. */
+    float normal[3], offset, abs_normal[3];
 } Plane;
 
-/* Lists the planes that cut a run's box and returns their count, or -1 if none of it can be seen. */
-static inline int cutting(const Run *run, const Plane *const *planes, int count, const Plane **found) {
+/* Lists the planes that intersect a run's box and returns their count, or -1 if it is culled. */
+static inline int intersecting_planes(const Run *run, const Plane *const *planes, int count, const Plane **found) {
     const float *c = run->centre, *e = run->extent;
     int cut = 0;
     if (!run->drawn) return -1;
     for (int i = 0; i < count; i++) {
         const Plane *p = planes[i];
         float distance = p->normal[0] * c[0] + p->normal[1] * c[1] + p->normal[2] * c[2] + p->offset;
-        float reach = p->spread[0] * e[0] + p->spread[1] * e[1] + p->spread[2] * e[2];
-        if (distance < -reach) return -1;
-        if (!(distance > reach)) found[cut++] = p;
+        float radius = p->abs_normal[0] * e[0] + p->abs_normal[1] * e[1] + p->abs_normal[2] * e[2];
+        if (distance < -radius) return -1;
+        if (!(distance > radius)) found[cut++] = p;
     }
     return cut;
 }
@@ -99,12 +99,12 @@ static inline int32_t *gather_rows(const Store *store, int32_t index, const Plan
     return out;
 }
 
-/* Writes the rows in view of some runs, and returns their end. A plane that clears a box is done. */
+/* Writes the visible rows of some runs and returns their end. Planes that miss a box skip its members. */
 static int32_t *gather(const Store *store, int level, int32_t first, int32_t end, const Plane *const *planes,
                        int count, int32_t *out) {
     for (int32_t index = first; index < end; index++) {
         const Plane *crossing[MAX_PLANES];
-        int crossed = cutting(store->runs[level] + index, planes, count, crossing);
+        int crossed = intersecting_planes(store->runs[level] + index, planes, count, crossing);
         if (crossed < 0) continue;
         out = level ? gather(store, level - 1, index * FAN, (index + 1) * FAN, crossing, crossed, out)
                     : gather_rows(store, index, crossing, crossed, out);
@@ -112,15 +112,15 @@ static int32_t *gather(const Store *store, int level, int32_t first, int32_t end
     return out;
 }
 
-static int add_planes(const double *m, bool open_near, Plane *planes) {
+static int add_planes(const double *m, bool skip_near_plane, Plane *planes) {
     int count = 0;
     for (int side = 0; side < 6; side++) {
         double plane[4], sign = side % 2 ? -1 : 1;
         for (int i = 0; i < 4; i++) plane[i] = m[12 + i] + sign * m[side / 2 * 4 + i];
         double length = sqrt(plane[0] * plane[0] + plane[1] * plane[1] + plane[2] * plane[2]);
-        if (!(length > 0) || (open_near && side == 4)) continue;
+        if (!(length > 0) || (skip_near_plane && side == 4)) continue;
         Plane *added = planes + count++;
-        for (int i = 0; i < 3; i++) added->spread[i] = fabsf(added->normal[i] = plane[i] / length);
+        for (int i = 0; i < 3; i++) added->abs_normal[i] = fabsf(added->normal[i] = plane[i] / length);
         added->offset = plane[3] / length;
     }
     return count;
@@ -129,14 +129,14 @@ static int add_planes(const double *m, bool open_near, Plane *planes) {
 PyObject *queue_cull(Queue *queue, PyObject *args) {
     PyObject *source;
     Py_buffer matrices;
-    int open_near = 0;
-    if (!PyArg_ParseTuple(args, "O|p", &source, &open_near)) return NULL;
+    int skip_near_plane = 0;
+    if (!PyArg_ParseTuple(args, "O|p", &source, &skip_near_plane)) return NULL;
     Py_ssize_t volumes = get_records(source, &matrices, 16 * sizeof(double), false);
     if (volumes < 0) return NULL;
     Plane planes[MAX_PLANES];
     int plane_count = 0;
     for (Py_ssize_t i = 0; i < volumes && i < MAX_PLANES / 6; i++)
-        plane_count += add_planes((double *)matrices.buf + 16 * i, open_near, planes + plane_count);
+        plane_count += add_planes((double *)matrices.buf + 16 * i, skip_near_plane, planes + plane_count);
     PyBuffer_Release(&matrices);
 
     Store *store = queue->store;
@@ -173,7 +173,7 @@ PyObject *queue_extent(Queue *queue, PyObject *unused) {
         int32_t row = queue->visible[i];
         const Spheres *s = queue->store->spheres + row / FAN;
         Sphere sphere = {s->x[row % FAN], s->y[row % FAN], s->z[row % FAN], s->radius[row % FAN]};
-        if (sphere.radius < BOUNDLESS / 1e6) enclose_sphere(&box, sphere);
+        if (sphere.radius < UNBOUNDED / 1e6) enclose_sphere(&box, sphere);
     }
     const float *low = box.low, *high = box.high;
     if (!(low[0] <= high[0])) Py_RETURN_NONE;

@@ -7,7 +7,7 @@ enum { SORTED = 1, SINGLE = 2, FOLLOWS_EYE = 4 };
 
 /* One pass over one part of a renderable. gpu/drawlist.py packs it. */
 typedef struct {
-    uint64_t key; /* Priority in the top byte, then the rank among unsorted draws. */
+    uint64_t key; /* Priority in the top byte, then the state sort key. */
     int32_t pass, vertex_array, mode, first_index, index_count, base_vertex;
     int32_t token, flags;
     int32_t rest, node, joints, weights; /* Palette rows; all but `rest` count from the pose. */
@@ -18,7 +18,7 @@ typedef struct {
 typedef struct {
     Item *items;
     int32_t count;
-    bool alike; /* Whether its items rank the same for every row, wherever that is. */
+    bool same_keys; /* Whether its items' sort keys are the same for every row. */
 } ItemList;
 
 typedef struct {

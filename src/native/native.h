@@ -69,14 +69,14 @@ typedef struct {
     float x, y, z, radius;
 } Sphere;
 
-/* Those of a run's rows, laid out for vector instructions. */
+/* The bounding spheres of a run's rows, laid out for SIMD. */
 typedef struct {
     float x[FAN], y[FAN], z[FAN], radius[FAN];
 } Spheres;
 
 typedef struct {
     float centre[3], extent[3];
-    uint32_t drawn; /* A bit for each member that has something to show. */
+    uint32_t drawn; /* A bit for each member that has something to draw. */
     bool stale;
 } Run;
 
@@ -89,7 +89,7 @@ typedef struct {
     Drawn *drawn;
     Links *links;
     Spheres *spheres;
-    float *stretch; /* No vector grows by more than this under the world matrix. */
+    float *max_scale; /* An upper bound on the world matrix's scale. */
     uint32_t *generation;
     int32_t *renderable, *pose, *dirty;
     uint8_t *flags;
@@ -101,7 +101,7 @@ typedef struct {
 
 typedef struct {
     PyObject_HEAD
-    Store *store; /* NULL until the entity is created; `detached` holds its place till then. */
+    Store *store; /* NULL until the entity is created; `detached` holds its transform until then. */
     int32_t row;
     uint32_t generation;
     Local detached;

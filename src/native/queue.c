@@ -12,7 +12,7 @@
 #define PRIORITY 0xFF00000000000000u
 #define SORTED_BIT 0x0080000000000000u
 #define PASS_NUMBER 0x007C000000000000u
-#define SWARM_WIDTH 17 /* A matrix, a colour and a frame number. */
+#define BATCH_FLOATS 17 /* A matrix, a colour and a frame number. */
 
 enum { BY_STATE, NEAR_FIRST, FAR_FIRST, UNORDERED };
 
@@ -34,7 +34,7 @@ static PyObject *plan_set(Plan *plan, PyObject *args) {
     free(plan->renderables[renderable].items);
     ItemList list = {memcpy(items, bytes, size), size / sizeof(Item), true};
     for (const Item *item = items; item < items + list.count; item++)
-        list.alike &= !item->flags && item->node < 0 && !(item->farthest > 0);
+        list.same_keys &= !item->flags && item->node < 0 && !(item->farthest > 0);
     plan->renderables[renderable] = list;
     Py_RETURN_NONE;
 }
@@ -62,8 +62,8 @@ static const float *node_matrix(const Build *build, const Item *item, int32_t ro
     return index >= 0 && index < build->palette_rows ? build->palette + 12 * index : NULL;
 }
 
-/* Bits that order as the float does. */
-static uint32_t ordered(float value) {
+/* Maps a float to an integer with the same sort order. */
+static uint32_t sortable_bits(float value) {
     uint32_t bits;
     memcpy(&bits, &value, sizeof bits);
     return bits >> 31 ? ~bits : bits | 1u << 31;
@@ -82,7 +82,7 @@ static inline ItemList *items_of(const Build *build, int32_t renderable) {
     return renderable > 0 && renderable < build->plan->capacity ? build->plan->renderables + renderable : NULL;
 }
 
-/* Adds an entry for each item of a renderable: for rows that rank alike, or else for a batch. */
+/* Adds an entry for each item of a renderable: for rows with equal keys, or for an instance batch. */
 static bool add_entries(Build *build, int32_t row, int32_t renderable, const int32_t *rows, int32_t count) {
     Queue *queue = build->queue;
     const Store *store = queue->store;
@@ -100,8 +100,8 @@ static bool add_entries(Build *build, int32_t row, int32_t renderable, const int
             if (item->farthest > 0 && !(fabsf(depth) >= item->nearest && fabsf(depth) < item->farthest))
                 continue;
             if (item->flags & SORTED || build->order == FAR_FIRST)
-                key = (key & PRIORITY) | SORTED_BIT | (uint32_t)~ordered(depth);
-            else if (build->order == NEAR_FIRST) key = (key & (PRIORITY | PASS_NUMBER)) | ordered(depth);
+                key = (key & PRIORITY) | SORTED_BIT | (uint32_t)~sortable_bits(depth);
+            else if (build->order == NEAR_FIRST) key = (key & (PRIORITY | PASS_NUMBER)) | sortable_bits(depth);
             else if (build->order == UNORDERED) key &= PRIORITY;
         }
         queue->entries[build->entry_count++] = (Entry){key, item, rows, count, mirrored};
@@ -111,7 +111,7 @@ static bool add_entries(Build *build, int32_t row, int32_t renderable, const int
 }
 
 /* Sorts the rows in view into `grouped` by bucket, which is twice the renderable, plus 1 if mirrored.
- * Bucket n then ends at `ends[n]`. Looks that the plan lacks count as renderable 0. */
+ * Bucket n then ends at `ends[n]`. Renderables that the plan lacks count as renderable 0. */
 static bool group_visible(Queue *queue, uint32_t renderable_count) {
     const Py_ssize_t count = queue->visible_count, bucket_count = 2 * (Py_ssize_t)renderable_count;
     if (!reserve(&queue->grouped, &queue->grouped_capacity, 2 * count, sizeof(int32_t)) ||
@@ -138,20 +138,20 @@ static bool add_visible(Build *build) {
     if (!queue->visible_count || !plan->capacity) return true;
     if (!group_visible(queue, plan->capacity)) return false;
     const bool by_state = build->order == BY_STATE;
-    bool good = true, any_singly = false;
-    for (Py_ssize_t bucket = 2; good && bucket < 2 * plan->capacity; bucket++) {
+    bool ok = true, any_singly = false;
+    for (Py_ssize_t bucket = 2; ok && bucket < 2 * plan->capacity; bucket++) {
         const int32_t *rows = queue->grouped + queue->ends[bucket - 1];
         const int32_t renderable = bucket / 2, count = queue->ends[bucket] - queue->ends[bucket - 1];
         if (!count || !plan->renderables[renderable].count) continue;
-        if (by_state && plan->renderables[renderable].alike) good = add_entries(build, *rows, renderable, rows, count);
+        if (by_state && plan->renderables[renderable].same_keys) ok = add_entries(build, *rows, renderable, rows, count);
         else any_singly = true;
     }
-    for (Py_ssize_t i = 0; good && any_singly && i < queue->visible_count; i++) {
+    for (Py_ssize_t i = 0; ok && any_singly && i < queue->visible_count; i++) {
         const int32_t *row = queue->visible + i, renderable = queue->store->renderable[*row];
         const ItemList *list = items_of(build, renderable);
-        if (list && list->count && !(by_state && list->alike)) good = add_entries(build, *row, renderable, row, 1);
+        if (list && list->count && !(by_state && list->same_keys)) ok = add_entries(build, *row, renderable, row, 1);
     }
-    return good;
+    return ok;
 }
 
 /* A radix sort that visits only the bits in which keys differ. */
@@ -191,7 +191,7 @@ static Py_ssize_t fill_rows(const Build *build, const Entry *entry, Instance *re
 static Py_ssize_t fill_batch(const InstanceBatch *batch, Instance *out) {
     Py_ssize_t count = batch->size;
     const float *in = batch->view.buf;
-    for (Py_ssize_t i = 0; i < count; i++, in += SWARM_WIDTH) {
+    for (Py_ssize_t i = 0; i < count; i++, in += BATCH_FLOATS) {
         out[i] = (Instance){.row = batch->row, .joints = fabsf(in[16]) < 1e9f ? (int32_t)in[16] : 0};
         memcpy(&out[i].drawn, in, sizeof(Drawn));
     }
@@ -238,26 +238,26 @@ static PyObject *queue_build(Queue *queue, PyObject *args) {
         return NULL;
     build.palette = palette.buf, build.palette_rows = palette.len / (12 * sizeof(float));
     build.batches = calloc(Py_SIZE(batches) + 1, sizeof(InstanceBatch));
-    bool good = build.batches || PyErr_NoMemory();
+    bool ok = build.batches || PyErr_NoMemory();
     Py_ssize_t opened = 0;
-    while (good && opened < Py_SIZE(batches)) {
+    while (ok && opened < Py_SIZE(batches)) {
         InstanceBatch *batch = build.batches + opened;
-        good = PyArg_Parse(PyTuple_GetItem(batches, opened), "(iiy*)", &batch->row, &batch->renderable, &batch->view);
-        opened += good;
+        ok = PyArg_Parse(PyTuple_GetItem(batches, opened), "(iiy*)", &batch->row, &batch->renderable, &batch->view);
+        opened += ok;
     }
     queue->draw_count = queue->instance_count = 0;
-    good = good && add_visible(&build);
-    for (Py_ssize_t i = 0; good && i < opened; i++) {
+    ok = ok && add_visible(&build);
+    for (Py_ssize_t i = 0; ok && i < opened; i++) {
         InstanceBatch *batch = build.batches + i;
-        batch->size = batch->view.len / (SWARM_WIDTH * sizeof(float));
+        batch->size = batch->view.len / (BATCH_FLOATS * sizeof(float));
         if (!batch->row || store_holds(queue->store, batch->row))
-            good = add_entries(&build, batch->row, batch->renderable, NULL, i);
+            ok = add_entries(&build, batch->row, batch->renderable, NULL, i);
     }
-    if (!(good = good && make_draws(&build))) queue->draw_count = 0;
+    if (!(ok = ok && make_draws(&build))) queue->draw_count = 0;
     while (opened--) PyBuffer_Release(&build.batches[opened].view);
     free(build.batches);
     PyBuffer_Release(&palette);
-    return good ? PyLong_FromSsize_t(queue->draw_count) : NULL;
+    return ok ? PyLong_FromSsize_t(queue->draw_count) : NULL;
 }
 
 static PyObject *queue_draws(Queue *queue, PyObject *unused) {

@@ -36,7 +36,7 @@ static void update_row(Store *store, int32_t row) {
     int32_t parent = store->links[row].parent;
     if (parent) affine_multiply(store->drawn[parent].world, own, store->drawn[row].world);
     else memcpy(store->drawn[row].world, own, sizeof own);
-    store->stretch[row] = store->stretch[parent] * larger(fabsf(sx), larger(fabsf(sy), fabsf(sz)));
+    store->max_scale[row] = store->max_scale[parent] * larger(fabsf(sx), larger(fabsf(sy), fabsf(sz)));
     uint8_t inherited = store->flags[parent] & (SHOWN | MIRRORED);
     if (local->hidden) inherited &= ~SHOWN;
     if ((sx < 0) ^ (sy < 0) ^ (sz < 0)) inherited ^= MIRRORED;
@@ -45,7 +45,7 @@ static void update_row(Store *store, int32_t row) {
 }
 
 /* The row after `row` in a depth-first walk of the tree under `top`, or 0. */
-static int32_t following(const Store *store, int32_t row, int32_t top) {
+static int32_t next_preorder(const Store *store, int32_t row, int32_t top) {
     if (store->links[row].first) return store->links[row].first;
     for (; row != top; row = store->links[row].parent)
         if (store->links[row].next) return store->links[row].next;
@@ -59,7 +59,7 @@ void store_update(Store *store) {
         if (!(store->flags[top] & DIRTY)) continue;
         for (int32_t above = store->links[top].parent; above; above = store->links[above].parent)
             if (store->flags[above] & DIRTY) top = above;
-        for (int32_t row = top; row; row = following(store, row, top)) update_row(store, row);
+        for (int32_t row = top; row; row = next_preorder(store, row, top)) update_row(store, row);
     }
     store->dirty_count = 0;
 }
@@ -78,7 +78,7 @@ static bool grow(Store *store, int64_t wanted) {
         store->column = grown;                                                         \
         memset(store->column + old / per, 0, (rows - old) / per * sizeof *store->column); \
     }
-    GROW(local, 1) GROW(drawn, 1) GROW(links, 1) GROW(spheres, FAN) GROW(stretch, 1)
+    GROW(local, 1) GROW(drawn, 1) GROW(links, 1) GROW(spheres, FAN) GROW(max_scale, 1)
     GROW(generation, 1) GROW(renderable, 1) GROW(pose, 1) GROW(dirty, 1) GROW(flags, 1)
     for (int level = 0; level < LEVELS; level++) GROW(runs[level], RUN_ROWS(level))
     store->capacity = rows;
@@ -114,12 +114,12 @@ static int parse_row(const Store *store, PyObject *number, bool or_root) {
 static PyObject *store_new(PyTypeObject *type, PyObject *args, PyObject *keywords) {
     Store *store = (Store *)PyType_GenericAlloc(type, 0);
     if (store && !grow(store, 1)) Py_CLEAR(store);
-    if (store) store->rows = 1, store->flags[0] = SHOWN, store->pose[0] = -1, store->stretch[0] = 1;
+    if (store) store->rows = 1, store->flags[0] = SHOWN, store->pose[0] = -1, store->max_scale[0] = 1;
     return (PyObject *)store;
 }
 
 static void store_dealloc(Store *store) {
-    void *columns[] = {store->local, store->drawn, store->links, store->spheres, store->stretch,
+    void *columns[] = {store->local, store->drawn, store->links, store->spheres, store->max_scale,
                        store->generation, store->renderable, store->pose, store->dirty,
                        store->flags, store->renderable_bounds};
     for (size_t i = 0; i < sizeof columns / sizeof *columns; i++) free(columns[i]);
@@ -189,7 +189,7 @@ static PyObject *list_rows(Store *store, PyObject *number, bool deep) {
     int top = parse_row(store, number, true);
     PyObject *rows = top < 0 ? NULL : PyList_New(0);
     for (int32_t row = rows ? store->links[top].first : 0; row && rows;
-         row = deep ? following(store, row, top) : store->links[row].next) {
+         row = deep ? next_preorder(store, row, top) : store->links[row].next) {
         PyObject *item = PyLong_FromLong(row);
         if (!item || PyList_Append(rows, item) < 0) Py_CLEAR(rows);
         Py_XDECREF(item);

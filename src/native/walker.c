@@ -50,7 +50,7 @@ typedef struct {
     U unit, target, texture, sampler;
 } Binding;
 
-enum { PLAIN, CALL_PER_PASS, CALL_PER_DRAW };
+enum { NO_CALL, CALL_PER_PASS, CALL_PER_DRAW };
 
 typedef struct {
     State state;
@@ -134,10 +134,10 @@ static void draw_instances(const Walker *self, const Draw *draw) {
                                         draw->count, item->base_vertex);
 }
 
-/* Asks Python to set what only it knows; returns how many draws are left to make, or -1. */
-static long call_back(PyObject *callback, const Draw *draw, const Instance *instance, long turn) {
+/* Calls Python to bind per-draw uniforms; returns the number of iterations left, or -1. */
+static long call_back(PyObject *callback, const Draw *draw, const Instance *instance, long iteration) {
     PyObject *result = PyObject_CallFunction(callback, "iiy#l", draw->item.pass, draw->item.token,
-                                             instance, (Py_ssize_t)sizeof *instance, turn);
+                                             instance, (Py_ssize_t)sizeof *instance, iteration);
     long left = result ? PyLong_AsLong(result) : -1;
     Py_XDECREF(result);
     return left;
@@ -146,8 +146,8 @@ static long call_back(PyObject *callback, const Draw *draw, const Instance *inst
 static PyObject *submit(Walker *self, PyObject *args) {
     Queue *queue;
     PyObject *callback;
-    int least_calls, flipped, pass = -1, vertex_array = -1, mirrored = -1;
-    if (!PyArg_ParseTuple(args, "O!Opp", QueueType, &queue, &callback, &least_calls, &flipped)) return NULL;
+    int call_every_pass, flipped, pass = -1, vertex_array = -1, mirrored = -1;
+    if (!PyArg_ParseTuple(args, "O!Opp", QueueType, &queue, &callback, &call_every_pass, &flipped)) return NULL;
     const Functions *gl = &self->gl;
     Binding bound[UNITS] = {{0}};
     long long draws = 0, triangles = 0, switches = 0;
@@ -162,13 +162,13 @@ static PyObject *submit(Walker *self, PyObject *args) {
         bool call = calls == CALL_PER_DRAW || item->flags & SINGLE;
         if (item->pass != pass) {
             set_pass(self, self->passes + (pass = item->pass), bound);
-            call |= calls || least_calls, switches++;
+            call |= calls || call_every_pass, switches++;
         }
         if (draw.mirrored != mirrored) gl->FrontFace((mirrored = draw.mirrored) != flipped ? GL_CW : GL_CCW);
         const Instance first = call ? queue->instances[draw.first] : (Instance){0};
-        for (long turn = 0, left = 1; left > 0; turn++, left--) {
+        for (long iteration = 0, left = 1; left > 0; iteration++, left--) {
             if (call) {
-                if ((left = call_back(callback, &draw, &first, turn)) < 0 && PyErr_Occurred()) return NULL;
+                if ((left = call_back(callback, &draw, &first, iteration)) < 0 && PyErr_Occurred()) return NULL;
                 memset(bound, 0, sizeof bound);
                 vertex_array = -1;
                 if (left <= 0) break;

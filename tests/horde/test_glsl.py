@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 import footlight as fl
 from footlight.assets import glsl
 from footlight.core.diagnostics import ContentError, Diagnostics, Location
-from footlight.gpu.shaders import Shader
+from footlight.gpu.shaders import GpuProgram
 
 
 def expanded(files, report=None):
@@ -93,7 +93,7 @@ void main() {
 def link():
     with fl.Engine() as game:
         device = game.renderer.device
-        yield lambda stages: Shader(device, stages)
+        yield lambda stages: GpuProgram(device, stages)
 
 
 @pytest.mark.parametrize(

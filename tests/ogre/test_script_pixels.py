@@ -7,7 +7,7 @@ from PIL import Image as Picture
 
 import footlight as fl
 from footlight.formats.ogre.auto_parameters import SUPPLIED
-from footlight.render.autos import AUTOS
+from footlight.render.auto_uniforms import AUTO_UNIFORMS
 
 PICTURES = sorted(path.parent for path in Path(__file__).parent.glob("pictures/*/expected.png"))
 SIZE = 32
@@ -205,7 +205,7 @@ def test_a_broken_shader_is_reported_at_its_own_line(stage):
 
 
 def test_the_renderer_supplies_every_auto_parameter():
-    assert set(SUPPLIED.values()) <= AUTOS.keys()
+    assert set(SUPPLIED.values()) <= AUTO_UNIFORMS.keys()
 
 
 # The quad stands at (0, 0, -1), doubled in size. Half a second has passed.

@@ -1,4 +1,4 @@
-"""Standing errors, shown over the picture until they are mended."""
+"""An overlay that shows the current errors until they are fixed."""
 
 import textwrap
 
@@ -18,7 +18,7 @@ MARGIN = 10
 
 
 class Banner:
-    """Put it in `world.overlays`."""
+    """An overlay source, for `world.overlays`."""
 
     def __init__(self, report: Diagnostics) -> None:
         self._report = report
@@ -30,12 +30,12 @@ class Banner:
         errors = self._report.errors
         if (errors, width, height) != self._shown:
             self._shown = errors, width, height
-            news = [error for error in reversed(errors) if error not in self._dismissed]
-            self._overlays = [_notice(_lines(news, width, height), width)] if news else []
+            visible = [error for error in reversed(errors) if error not in self._dismissed]
+            self._overlays = [_overlay(_lines(visible, width, height), width)] if visible else []
         return self._overlays
 
     def dismiss(self) -> None:
-        """Hide the errors that stand now; new ones still show."""
+        """Hide the current errors; new ones still show."""
         self._dismissed, self._shown = set(self._report.errors), None
 
 
@@ -54,7 +54,7 @@ def _lines(errors: list[Diagnostic], width: int, height: int) -> list[str]:
     return [*lines, f"{more}{DISMISS_KEY.upper()} hides this."]
 
 
-def _notice(lines: list[str], width: int) -> Overlay:
+def _overlay(lines: list[str], width: int) -> Overlay:
     from PIL import Image as Pillow
     from PIL import ImageDraw, ImageFont
 

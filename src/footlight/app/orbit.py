@@ -1,4 +1,4 @@
-"""A viewpoint that the user moves around what is shown, or walks through it."""
+"""Orbit and fly controls for viewing a scene."""
 
 import math
 from dataclasses import replace
@@ -10,7 +10,7 @@ from footlight.scene.view import View
 DEGREES_PER_PIXEL = 0.3
 
 
-class Orbit:
+class OrbitController:
     """Drag to turn, drag with another button to pan, scroll to zoom, WASD with Q and E to move.
 
     It turns about the camera's target, or on the spot where there is none.

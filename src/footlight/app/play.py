@@ -21,7 +21,7 @@ from footlight.scene.view import View
 if TYPE_CHECKING:
     from footlight.app.window import Window
 
-# Where the driver does not wait for the display, this keeps the loop from spinning.
+# Without vsync, this keeps the loop from spinning.
 MIN_FRAME_SECONDS = 1 / 240
 
 
@@ -57,7 +57,7 @@ def run(
 ) -> bool:
     """Play a scene, scene file or project in a window until it is closed or a script quits.
 
-    Saved files reload as it runs. Returns whether it ended with no error standing. Where
+    Saved files reload as it runs. Returns whether it ended with no unresolved error. Where
     no window can be opened, the program exits with a message that says why.
     """
     if record is not None:
@@ -93,7 +93,7 @@ def play(engine: Engine, options: Options) -> None:
         replayed = options.replay.frames if options.replay else None
         seconds, last = STEP_SECONDS, time.perf_counter()
         for frame in itertools.count() if options.frames is None else range(options.frames):
-            happenings = window.poll() if window else []
+            events = window.poll() if window else []
             if engine.runtime.quit or (window and window.closing):
                 break
             if replayed is not None:
@@ -101,7 +101,7 @@ def play(engine: Engine, options: Options) -> None:
                     break
                 seconds, engine.input.queue = replayed[frame]
             else:
-                engine.input.queue += happenings
+                engine.input.queue += events
             if watcher and watcher.changed():
                 engine.reload()
             engine.advance(min(seconds, LONGEST_REAL_FRAME))

@@ -61,14 +61,14 @@ class Recorder:
         self._path, self._header = path, {"format": FORMAT, "seed": seed, "size": size}
         self._file: BinaryIO | None = None
         self._error: OSError | None = None
-        # An earlier recording outlasts a run that never reaches its first frame.
+        # Keep an earlier recording until the first frame, in case this run never reaches it.
         if not (path.is_file() and path.stat().st_size):
             self._open()
 
-    def __call__(self, seconds: float, happenings: list[Happening]) -> None:
+    def __call__(self, seconds: float, events: list[Happening]) -> None:
         if self._error is None:
             try:
-                _write(self._file or self._open(), [seconds, *happenings])
+                _write(self._file or self._open(), [seconds, *events])
             except OSError as error:
                 self._error = error
 
@@ -139,16 +139,16 @@ def _is_header(row: Any) -> bool:
     if not isinstance(row, dict):
         return False
     size = row.get("size", [1, 1])
-    sized = isinstance(size, list) and _is_happening(["resize", *size])
+    sized = isinstance(size, list) and _is_event(["resize", *size])
     return row.get("format") == FORMAT and type(row.get("seed")) is int and sized
 
 
 def _is_frame(row: Any) -> bool:
     timed = isinstance(row, list) and row and _number(row[0]) and row[0] >= 0
-    return bool(timed) and all(map(_is_happening, row[1:]))
+    return bool(timed) and all(map(_is_event, row[1:]))
 
 
-def _is_happening(item: Any) -> bool:
+def _is_event(item: Any) -> bool:
     checks = SHAPES.get(item[0]) if isinstance(item, list) and item and _text(item[0]) else None
     if checks is None or len(checks) != len(item) - 1:
         return False

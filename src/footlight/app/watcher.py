@@ -1,4 +1,4 @@
-"""Noticing that files have been saved."""
+"""The file watcher for hot reloading."""
 
 import json
 import threading
@@ -24,7 +24,9 @@ def watching_wanted(library: Library) -> bool:
         library.report.add(error.diagnostic)
     except (ValueError, RecursionError) as error:
         message = f"broken JSON: {getattr(error, 'msg', 'too deep, or too long a number')}"
-        library.report.error(file.at(getattr(error, "lineno", 1)), "syntax", message, fix="mend it")
+        library.report.error(
+            file.at(getattr(error, "lineno", 1)), "syntax", message, fix="correct the JSON"
+        )
     else:
         return not isinstance(settings, dict) or bool(
             settings.get("enable_renderer_file_watcher", True)
@@ -66,7 +68,7 @@ class Watcher:
             ignore_permission_denied=True,
         )
         for number, changes in enumerate(batches):
-            # The first turn stands for whatever was saved before watching began.
+            # Always report the first batch: files may have been saved before watching began.
             if changes or not number:
                 self._saved.set()
 

@@ -17,7 +17,7 @@ class Window:
     def __init__(self, title: str, size: tuple[int, int], *, fullscreen: bool = False) -> None:
         self.context = GlfwContext(title, size, visible=True, fullscreen=fullscreen)
         self.handle = handle = self.context.window
-        self._happenings: list[Happening] = []
+        self._events: list[Happening] = []
         self._pads: dict[int, dict[str, float]] = {}
         self._size = (0, 0)
         self._locked = False
@@ -52,8 +52,8 @@ class Window:
         if size != self._size and all(size):
             self._size = size
             self._post("resize", *size)
-        happenings, self._happenings = self._happenings, []
-        return happenings
+        events, self._events = self._events, []
+        return events
 
     def lock_mouse(self, locked: bool) -> None:
         if locked == self._locked:
@@ -74,8 +74,8 @@ class Window:
     def close(self) -> None:
         self.context.close()
 
-    def _post(self, *happening: object) -> None:
-        self._happenings.append(happening)
+    def _post(self, *event: object) -> None:
+        self._events.append(event)
 
     def _move(self, x: float, y: float) -> None:
         self._cursor = self._cursor_offset + (x, y)

@@ -20,7 +20,7 @@ class ShaderSource:
 
 @dataclass(frozen=True, slots=True)
 class Auto:
-    """A value that the engine supplies; `render.autos` holds the names.
+    """A value that the engine supplies; `render.auto_uniforms` holds the names.
 
     Matrices are `[inverse_][transpose_]BASE_matrix`, where BASE is world, view, projection,
     world_view, view_projection or world_view_projection.

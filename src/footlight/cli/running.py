@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from footlight.app import play
-from footlight.app.orbit import Orbit
+from footlight.app.orbit import OrbitController
 from footlight.app.recording import check_destination, read_recording
 from footlight.cli.options import (
     EXISTING,
@@ -89,7 +89,9 @@ def view(
     with open_preview(file, name, pipeline, assets, flat, up=up, size=size) as engine:
         world = engine.scene.world
         box = bounds(world, world.rows.values())
-        orbit = Orbit(engine.view(*engine.runtime.size), box[0].distance(box[1]) if box else 10)
+        orbit = OrbitController(
+            engine.view(*engine.runtime.size), box[0].distance(box[1]) if box else 10
+        )
 
         def viewpoint(pixels: tuple[int, int], seconds: float) -> View:
             engine.runtime.quit |= engine.input.pressed("escape")

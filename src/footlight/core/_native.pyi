@@ -124,7 +124,7 @@ class Plan:
 @final
 class Queue:
     def __new__(cls, store: Store, /) -> Queue: ...
-    def cull(self, volumes: NDArray[Any], open_near: bool = False, /) -> int:
+    def cull(self, volumes: NDArray[Any], skip_near_plane: bool = False, /) -> int:
         """Keep the rows inside the clip volumes of up to two float64 4×4 matrices."""
     def select(self, rows: _Buffer, /) -> None:
         """Keep these int32 rows."""
@@ -168,4 +168,4 @@ class Walker:
         """Draw; return the counts of draw calls, instances, triangles and pass changes."""
     def apply(self, state: bytes, /) -> None: ...
     def forget(self) -> None:
-        """Assume nothing about GL's state or program."""
+        """Invalidate the cached GL state and program."""

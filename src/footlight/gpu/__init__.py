@@ -1,1 +1,1 @@
-"""The only code that speaks to OpenGL."""
+"""The only code that calls OpenGL."""

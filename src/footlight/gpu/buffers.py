@@ -1,4 +1,4 @@
-"""Buffers: ones rewritten whole, and heaps that many meshes share."""
+"""GL buffers: streamed ones, and heaps that many meshes are suballocated from."""
 
 import bisect
 from collections.abc import Mapping
@@ -8,21 +8,21 @@ from typing import Any
 from numpy.typing import NDArray
 
 from footlight.gpu import gl as G
-from footlight.gpu.device import Device
+from footlight.gpu.device import GpuDevice
 from footlight.gpu.drawlist import FIRST_INSTANCE_LOCATION, INSTANCE
 
 Layout = tuple[tuple[str, int], ...]
 """The names and widths of a vertex's floats."""
 
 
-class Ranges:
-    """Hands out runs of a growing space, first fit."""
+class RangeAllocator:
+    """A first-fit allocator of ranges in a growing space."""
 
     def __init__(self) -> None:
         self.end = 0
         self._free: list[tuple[int, int]] = []
 
-    def take(self, count: int) -> int:
+    def allocate(self, count: int) -> int:
         for index, (start, stop) in enumerate(self._free):
             if stop - start >= count:
                 self._free[index : index + 1] = [(start + count, stop)] * (stop > start + count)
@@ -30,7 +30,7 @@ class Ranges:
         self.end += count
         return self.end - count
 
-    def give(self, start: int, count: int) -> None:
+    def free(self, start: int, count: int) -> None:
         stop, index = start + count, bisect.bisect(self._free, (start, 0))
         if index < len(self._free) and self._free[index][0] == stop:
             stop = self._free.pop(index)[1]
@@ -43,8 +43,8 @@ class Ranges:
             self._free.insert(index, (start, stop))
 
 
-class Buffer:
-    def __init__(self, device: Device) -> None:
+class GpuBuffer:
+    def __init__(self, device: GpuDevice) -> None:
         self._device, self._gl = device, device.gl
         self.name = device.create("Buffer", self)
         self.replace(bytes(16))
@@ -53,13 +53,13 @@ class Buffer:
         self._gl.BindBuffer(G.COPY_WRITE_BUFFER, self.name)
         self._gl.BufferData(G.COPY_WRITE_BUFFER, len(data), data, G.STREAM_DRAW)
 
-    def serve_block(self, binding: int) -> None:
-        """Feed the uniform blocks at that binding from now on."""
+    def bind_uniform_block(self, binding: int) -> None:
+        """Keep the buffer bound to a uniform block binding point."""
         bind = partial(self._gl.BindBufferBase, G.UNIFORM_BUFFER, binding, self.name)
         self._device.keep_bound(("block", binding), bind)
 
-    def serve_texels(self, unit: int) -> None:
-        """Feed the vec4 `samplerBuffer`s on that texture unit from now on."""
+    def bind_buffer_texture(self, unit: int) -> None:
+        """Keep the buffer bound to a texture unit, as an RGBA32F buffer texture."""
         texture = self._device.create("Texture", self)
 
         def bind() -> None:
@@ -70,19 +70,19 @@ class Buffer:
         self._gl.TexBuffer(G.TARGETS["buffer"], G.FORMATS["RGBA32F"], self.name)
 
 
-class Heap(Buffer):
+class Heap(GpuBuffer):
     """Records of one size. It keeps its GL name as it grows, so vertex arrays stay valid."""
 
-    def __init__(self, device: Device, record_bytes: int) -> None:
+    def __init__(self, device: GpuDevice, record_bytes: int) -> None:
         super().__init__(device)
-        self.ranges = Ranges()
+        self.ranges = RangeAllocator()
         self._record_bytes = record_bytes
         self._bytes = 0
 
     def add(self, records: NDArray[Any]) -> tuple[int, int]:
-        """Store records; return their first number and count, as `ranges.give` takes them."""
+        """Store records; return the first index and the count, as `ranges.free` takes them."""
         count = records.nbytes // self._record_bytes
-        first = self.ranges.take(count)
+        first = self.ranges.allocate(count)
         if self.ranges.end * self._record_bytes > self._bytes:
             self._grow(max(self.ranges.end * self._record_bytes * 3 // 2, 1 << 16))
         self.write(first, records)
@@ -94,7 +94,7 @@ class Heap(Buffer):
         self._gl.BufferSubData(G.COPY_WRITE_BUFFER, offset, records.nbytes, records.tobytes())
 
     def _grow(self, size: int) -> None:
-        gl, spare = self._gl, Buffer(self._device)
+        gl, spare = self._gl, GpuBuffer(self._device)
         for source, target, room in ((self, spare, self._bytes), (spare, self, size)):
             gl.BindBuffer(G.COPY_READ_BUFFER, source.name)
             gl.BindBuffer(G.COPY_WRITE_BUFFER, target.name)
@@ -106,19 +106,19 @@ class Heap(Buffer):
 class VertexHeap(Heap):
     """The vertices of all meshes with one layout, so that changing mesh changes no GL state."""
 
-    def __init__(self, device: Device, layout: Layout, indices: Heap) -> None:
+    def __init__(self, device: GpuDevice, layout: Layout, indices: Heap) -> None:
         super().__init__(device, 4 * sum(width for _, width in layout))
         self._layout, self._indices = layout, indices
         self._arrays: dict[tuple[tuple[int, str], ...], int] = {}
 
     def vertex_array(self, inputs: Mapping[int, str]) -> int:
-        """Return the vertex array that feeds these attributes to these locations."""
+        """Return a vertex array object, given the attribute for each shader location."""
         key = tuple(sorted(inputs.items()))
         if key in self._arrays:
             return self._arrays[key]
         gl, name = self._gl, self._arrays.setdefault(key, self._device.create("VertexArray", self))
         gl.BindVertexArray(name)
-        gl.BindBuffer(G.ELEMENT_BUFFER, self._indices.name)
+        gl.BindBuffer(G.ELEMENT_ARRAY_BUFFER, self._indices.name)
         gl.BindBuffer(G.ARRAY_BUFFER, self._device.instance_buffer)
         for index, location in enumerate(
             range(FIRST_INSTANCE_LOCATION, FIRST_INSTANCE_LOCATION + 5)

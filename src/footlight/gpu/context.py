@@ -7,13 +7,11 @@ from ctypes import byref, c_char_p, c_int, c_void_p
 from functools import cache
 from typing import Protocol
 
+from footlight.gpu import gl as G
 from footlight.gpu.errors import INSTALL_HINT, GraphicsError
-from footlight.gpu.ownership import Owner
+from footlight.gpu.ownership import ContextOwner
 
 EGL_LIBRARY = "libEGL.so.1"
-_NONE, _OPENGL_API = 0x3038, 0x30A2
-_SURFACELESS_PLATFORM, _DEVICE_PLATFORM = 0x31DD, 0x313F
-_CORE_3_3 = (0x3098, 3, 0x30FB, 3, 0x30FD, 1, _NONE)
 _SIGNATURES = {
     "eglGetProcAddress": (c_void_p, [c_char_p]),
     "eglGetPlatformDisplay": (c_void_p, [c_int, c_void_p, c_void_p]),
@@ -53,30 +51,30 @@ class EglContext:
             self._egl = egl = _library(EGL_LIBRARY)
         except (OSError, AttributeError):
             raise GraphicsError(f"drawing needs {EGL_LIBRARY}; {INSTALL_HINT}") from None
-        self._owner = Owner()
-        egl.eglBindAPI(_OPENGL_API)
+        self._owner = ContextOwner()
+        egl.eglBindAPI(G.EGL_OPENGL_API)
         # A display is shared by every context of the process, so none is ever terminated.
         for platform, device in self._platforms():
             self._display = egl.eglGetPlatformDisplay(platform, device, None)
             if self._display and egl.eglInitialize(self._display, None, None):
-                attributes = (c_int * len(_CORE_3_3))(*_CORE_3_3)
+                attributes = (c_int * len(G.EGL_CORE_3_3))(*G.EGL_CORE_3_3)
                 self._context = egl.eglCreateContext(self._display, None, None, attributes)
                 if self._context:
                     return
         raise GraphicsError(f"no driver offers OpenGL 3.3; {INSTALL_HINT}")
 
     def _platforms(self) -> Iterator[tuple[int, int | None]]:
-        yield _SURFACELESS_PLATFORM, None
+        yield G.EGL_PLATFORM_SURFACELESS, None
         if address := self.address("eglQueryDevicesEXT"):
             devices, count = (c_void_p * 16)(), c_int()
             ctypes.CFUNCTYPE(c_int, c_int, c_void_p, c_void_p)(address)(16, devices, byref(count))
-            yield from ((_DEVICE_PLATFORM, device) for device in devices[: count.value])
+            yield from ((G.EGL_PLATFORM_DEVICE, device) for device in devices[: count.value])
 
     def make_current(self) -> None:
         self._owner.check()
         egl = self._egl
         if egl.eglGetCurrentContext() != self._context:
-            egl.eglBindAPI(_OPENGL_API)
+            egl.eglBindAPI(G.EGL_OPENGL_API)
             if not egl.eglMakeCurrent(self._display, None, None, self._context):
                 raise GraphicsError(
                     "another library has OpenGL in use on this thread; give the engine its own"

@@ -17,56 +17,56 @@ from footlight.gpu.drawlist import pack_state
 from footlight.gpu.errors import GraphicsError
 
 _BASE_INSTANCE = "glDrawElementsInstancedBaseVertexBaseInstance"
-WRITABLE = pack_state(RenderState(depth_test="always", cull="none"))
+CLEAR_STATE = pack_state(RenderState(depth_test="always", cull="none"))
 UPLOAD_UNIT = 31
 
 
-class Device:
-    """A GL object lasts as long as the Python object that owns it, and goes at the next `begin`."""
+class GpuDevice:
+    """Owns GL objects. Each is deleted at the first `begin` after its Python owner is collected."""
 
     def __init__(self, context: GlContext | None = None, *, extensions: bool = True) -> None:
         self._context = context or headless_context()
         self._release = None if context else weakref.finalize(self, self._context.close)
         self._context.make_current()
-        self.gl = gl = G.Functions(self._context)
+        self.gl = gl = G.GlFunctions(self._context.address)
         self.objects: set[tuple[str, int]] = set()
-        """The kind and name of each that exists."""
-        self._standing: dict[object, Callable[[], object]] = {}
+        """The kind and GL name of every live object."""
+        self._kept_bindings: dict[object, Callable[[], object]] = {}
         self._garbage: list[tuple[str, int]] = []
         self._samplers: dict[Sampler, int] = {}
         self.name: str = gl.GetString(G.RENDERER).decode()
         self.software = any(
             word in self.name.lower() for word in ("llvmpipe", "softpipe", "software")
         )
-        count = gl.integer("GetIntegerv", G.EXTENSION_COUNT) if extensions else 0
-        offered = {gl.GetStringi(G.EXTENSIONS, index) for index in range(count)}
-        self._anisotropic = b"GL_EXT_texture_filter_anisotropic" in offered and not self.software
+        count = gl.integer("GetIntegerv", G.NUM_EXTENSIONS) if extensions else 0
+        supported = {gl.GetStringi(G.EXTENSIONS, index) for index in range(count)}
+        self._anisotropic = b"GL_EXT_texture_filter_anisotropic" in supported and not self.software
         self.max_samples = gl.integer("GetIntegerv", G.MAX_SAMPLES)
         self.max_side = gl.integer("GetIntegerv", G.MAX_TEXTURE_SIZE)
         self.instance_buffer = self.create("Buffer")
         self._empty_array = self.create("VertexArray")
-        absent = () if b"GL_ARB_base_instance" in offered else (_BASE_INSTANCE,)
+        absent = () if b"GL_ARB_base_instance" in supported else (_BASE_INSTANCE,)
         addresses = [0 if n in absent else self._context.address(n) for n in GL_FUNCTIONS.split()]
         self.walker = Walker(struct.pack(f"{len(addresses)}P", *addresses), self.instance_buffer)
-        for capability in (G.PROGRAM_POINT_SIZE, G.SEAMLESS_CUBES):
+        for capability in (G.PROGRAM_POINT_SIZE, G.TEXTURE_CUBE_MAP_SEAMLESS):
             gl.Enable(capability)
         gl.Disable(G.DITHER)
 
     def begin(self) -> None:
-        """Take the context back from whoever else has used it, and delete what is unowned."""
+        """Make the context current, restore state that others may have changed, delete garbage."""
         self._context.make_current()
         self.walker.forget()
         self.gl.Enable(G.DEPTH_TEST)
         if self._release is None:
             self.gl.Disable(G.SCISSOR_TEST)
-            for bind in self._standing.values():
+            for bind in self._kept_bindings.values():
                 bind()
         while self._garbage:
             self._delete(*self._garbage.pop())
 
     def keep_bound(self, place: object, bind: Callable[[], object]) -> None:
         """Bind something now, and again each frame if others share the context."""
-        self._standing[place] = bind
+        self._kept_bindings[place] = bind
         bind()
 
     def _delete(self, kind: str, name: int) -> None:
@@ -102,20 +102,20 @@ class Device:
         gl.SamplerParameterfv(name, G.BORDER_COLOR, G.floats(*sampler.border))
         gl.SamplerParameterf(name, G.LOD_BIAS, sampler.mip_bias)
         if self._anisotropic:
-            gl.SamplerParameterf(name, G.ANISOTROPY, min(max(sampler.anisotropy, 1.0), 16.0))
+            gl.SamplerParameterf(name, G.MAX_ANISOTROPY, min(max(sampler.anisotropy, 1.0), 16.0))
         if sampler.compare:
-            gl.SamplerParameteri(name, G.COMPARE_MODE, G.COMPARE_TO_TEXTURE)
-            gl.SamplerParameteri(name, G.COMPARE_FUNCTION, G.COMPARES[sampler.compare])
+            gl.SamplerParameteri(name, G.COMPARE_MODE, G.COMPARE_REF_TO_TEXTURE)
+            gl.SamplerParameteri(name, G.COMPARE_FUNC, G.COMPARE_FUNCS[sampler.compare])
         return name
 
     def set_state(self, state: RenderState) -> None:
         self.walker.apply(pack_state(state))
 
     def clamp_depth(self, clamp: bool) -> None:
-        """Have what is nearer than the near plane drawn on it, and not cut off."""
+        """Turn depth clamping, which replaces near and far plane clipping, on or off."""
         (self.gl.Enable if clamp else self.gl.Disable)(G.DEPTH_CLAMP)
 
-    def cover(self) -> None:
+    def draw_fullscreen_triangle(self) -> None:
         """Draw one triangle with no attributes; its program places the corners."""
         self.gl.BindVertexArray(self._empty_array)
         self.gl.DrawArrays(G.PRIMITIVES["triangles"], 0, 3)
@@ -130,20 +130,20 @@ class Device:
         return int(self.gl.GetError())
 
     def bind_window(self, size: tuple[int, int]) -> None:
-        """Draw into the window from now on."""
+        """Bind the window's default framebuffer."""
         self.gl.BindFramebuffer(G.FRAMEBUFFER, 0)
         self.gl.Viewport(0, 0, *size)
 
     def clear_window(self, size: tuple[int, int], color: Sequence[float]) -> None:
         self.bind_window(size)
-        self.walker.apply(WRITABLE)
+        self.walker.apply(CLEAR_STATE)
         self.gl.ClearBufferfv(G.COLOR, 0, G.floats(*color))
 
     def read(self, size: tuple[int, int], framebuffer: int = 0) -> NDArray[np.uint8]:
         """Return the window's pixels, or a framebuffer's, as (height, width, 4), top row first."""
         pixels = np.zeros((size[1], size[0], 4), np.uint8)
         self.gl.BindFramebuffer(G.READ_FRAMEBUFFER, framebuffer)
-        self.gl.ReadPixels(0, 0, *size, G.RGBA, G.BYTE, pixels.ctypes.data)
+        self.gl.ReadPixels(0, 0, *size, G.RGBA, G.UNSIGNED_BYTE, pixels.ctypes.data)
         return pixels[::-1].copy()
 
     def close(self) -> None:

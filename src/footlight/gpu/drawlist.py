@@ -5,45 +5,20 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from footlight.core.state import REPLACE, Blend, RenderState
-from footlight.gpu.gl import COMPARES, floats
+from footlight.gpu import gl as G
 
 INSTANCE = struct.Struct("16f4i")
 FIRST_INSTANCE_LOCATION = 11
 SORTED, SINGLE, FOLLOWS_EYE = 1, 2, 4
-PLAIN, CALL_PER_PASS, CALL_PER_DRAW = 0, 1, 2
+NO_CALL, CALL_PER_PASS, CALL_PER_DRAW = 0, 1, 2
 ORDERS = {"state": 0, "near_first": 1, "far_first": 2, "none": 3}
 
-_FACTORS = {"zero": 0, "one": 1} | {
-    f"{sense}{term}": 0x300 + 2 * number + bool(sense)
-    for number, term in enumerate(("src_color", "src_alpha", "dst_alpha", "dst_color"))
-    for sense in ("", "one_minus_")
-}
-_EQUATIONS = {
-    "add": 0x8006,
-    "min": 0x8007,
-    "max": 0x8008,
-    "subtract": 0x800A,
-    "reverse_subtract": 0x800B,
-}
-_ACTIONS = {
-    "zero": 0,
-    "invert": 0x150A,
-    "keep": 0x1E00,
-    "replace": 0x1E01,
-    "increment": 0x1E02,
-    "decrement": 0x1E03,
-    "increment_wrap": 0x8507,
-    "decrement_wrap": 0x8508,
-}
-_CULLS = {"none": 0, "front": 0x404, "back": 0x405}
-_POLYGONS = {"points": 0x1B00, "wireframe": 0x1B01, "solid": 0x1B02}
 
-
-class Item(NamedTuple):
-    """One pass over one part of a look."""
+class DrawItem(NamedTuple):
+    """One pass over one part of a renderable."""
 
     key: int
-    drawing: int
+    pass_id: int
     vertex_array: int
     mode: int
     first_index: int
@@ -63,44 +38,41 @@ class Item(NamedTuple):
     farthest: float
 
     def pack(self) -> bytes:
-        return struct.pack("Q13i", *self[:14]) + floats(*self[14:])
+        return struct.pack("Q13i", *self[:14]) + G.floats(*self[14:])
 
 
-def sort_key(priority: int, number: int, program: int, drawing: int, geometry: int) -> int:
-    """Return the rank of an unsorted draw; queue.c draws the layout."""
+def sort_key(priority: int, number: int, program: int, pass_id: int, geometry: int) -> int:
+    """Return the sort key of a draw that is not depth-sorted; queue.c shows the bit layout."""
     key = min(max(priority + 128, 0), 255) << 6 | min(number, 31)
-    return (((key << 10 | program % 2**10) << 18 | drawing % 2**18) << 21 | geometry % 2**21) << 1
+    return (((key << 10 | program % 2**10) << 18 | pass_id % 2**18) << 21 | geometry % 2**21) << 1
 
 
 def _blend(blend: Blend) -> tuple[int, int, int]:
-    return _FACTORS[blend.source], _FACTORS[blend.destination], _EQUATIONS[blend.equation]
+    return (
+        G.BLEND_FACTORS[blend.source],
+        G.BLEND_FACTORS[blend.destination],
+        G.BLEND_EQUATIONS[blend.equation],
+    )
 
 
 @lru_cache(maxsize=1024)
 def pack_state(state: RenderState) -> bytes:
     alpha, stencil = state.alpha_blend or state.blend, state.stencil
-    stencilling = [0] * 7
+    stencil_state = [0] * 7
     if stencil is not None:
-        actions = (
-            _ACTIONS[action] for action in (stencil.fail, stencil.depth_fail, stencil.passed)
-        )
-        stencilling = [
-            1,
-            COMPARES[stencil.test],
-            stencil.reference & 255,
-            stencil.mask & 255,
-            *actions,
-        ]
+        ops = (G.STENCIL_OPS[op] for op in (stencil.fail, stencil.depth_fail, stencil.passed))
+        test = G.COMPARE_FUNCS[stencil.test]
+        stencil_state = [1, test, stencil.reference & 255, stencil.mask & 255, *ops]
     return struct.pack(
         "20I",
         state.blend != REPLACE or alpha != REPLACE,
         *_blend(state.blend),
         *_blend(alpha),
-        *stencilling,
-        COMPARES[state.depth_test],
+        *stencil_state,
+        G.COMPARE_FUNCS[state.depth_test],
         state.depth_write,
-        _CULLS[state.cull],
+        G.CULL_FACES[state.cull],
         sum(1 << bit for bit, channel in enumerate("RGBA") if channel in state.color_write),
         state.alpha_to_coverage,
-        _POLYGONS[state.polygons],
-    ) + floats(*state.depth_bias)
+        G.POLYGON_MODES[state.polygons],
+    ) + G.floats(*state.depth_bias)

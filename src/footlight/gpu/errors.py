@@ -1,4 +1,4 @@
-"""What can go wrong between Footlight and the driver."""
+"""Errors from the graphics driver."""
 
 import sys
 
@@ -15,7 +15,7 @@ class GraphicsError(RuntimeError):
 
 
 class ShaderError(Exception):
-    """A stage (`vertex`, `fragment`, `geometry`) did not compile, or (`link`) they do not fit."""
+    """A stage (`vertex`, `fragment`, `geometry`) did not compile, or linking (`link`) failed."""
 
     def __init__(self, stage: str, log: str) -> None:
         super().__init__(log)

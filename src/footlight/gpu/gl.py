@@ -1,11 +1,9 @@
-"""The GL functions and constants in use. Each context has a function table of its own."""
+"""The GL functions in use, in a table for each context, and the GL and EGL constants."""
 
 import ctypes
 import struct
 from collections.abc import Callable
 from typing import Any
-
-from footlight.gpu.context import GlContext
 
 # Each is name:arguments or name:arguments:result, in these letters.
 _TYPES: dict[str, Any] = {
@@ -41,18 +39,18 @@ _PROTOTYPE = getattr(ctypes, "WINFUNCTYPE", ctypes.CFUNCTYPE)
 
 
 def floats(*values: float) -> bytes:
-    """Return numbers as GL takes them, held to what a float can be."""
+    """Pack numbers as 32-bit floats, clamping any that would overflow."""
     try:
         return struct.pack(f"={len(values)}f", *values)
     except OverflowError:
         return floats(*(min(max(value, -3e38), 3e38) for value in values))
 
 
-class Functions:
+class GlFunctions:
     """`gl.Viewport(...)` calls glViewport."""
 
-    def __init__(self, context: GlContext) -> None:
-        self._context = context
+    def __init__(self, get_proc_address: Callable[[str], int]) -> None:
+        self._get_proc_address = get_proc_address
 
     def __getattr__(self, name: str) -> Callable[..., Any]:
         if name in _SIGNATURES:
@@ -63,7 +61,7 @@ class Functions:
         prototype = _PROTOTYPE(
             _TYPES[result[0]] if result else None, *map(_TYPES.__getitem__, arguments)
         )
-        function = vars(self)[name] = prototype(self._context.address(f"gl{name}"))
+        function = vars(self)[name] = prototype(self._get_proc_address(f"gl{name}"))
         return function
 
     def integer(self, getter: str, *arguments: int) -> int:
@@ -73,41 +71,75 @@ class Functions:
         return value.value
 
 
-BYTE, FLOAT, INT, UNSIGNED_INT_24_8 = 0x1401, 0x1406, 0x1404, 0x84FA
+UNSIGNED_BYTE, FLOAT, INT, UNSIGNED_INT_24_8 = 0x1401, 0x1406, 0x1404, 0x84FA
 RGBA, DEPTH_STENCIL, DEPTH_COMPONENT = 0x1908, 0x84F9, 0x1902
 FORMATS = {"RGBA8": 0x8058, "SRGB8": 0x8C43, "RGBA16F": 0x881A, "RGBA32F": 0x8814}
 DEPTH24_STENCIL8, DEPTH_COMPONENT24 = 0x88F0, 0x81A6
 TARGETS = {"2d": 0xDE1, "3d": 0x806F, "cube": 0x8513, "array": 0x8C1A, "buffer": 0x8C2A}
-TEXTURE0, FIRST_CUBE_FACE, MAX_LEVEL, SWIZZLE_ALPHA = 0x84C0, 0x8515, 0x813D, 0x8E45
+TEXTURE0, TEXTURE_CUBE_MAP_POSITIVE_X, MAX_LEVEL, SWIZZLE_ALPHA = 0x84C0, 0x8515, 0x813D, 0x8E45
 MAG_FILTER, MIN_FILTER, WRAP_AXES = 0x2800, 0x2801, (0x2802, 0x2803, 0x8072)
-BORDER_COLOR, LOD_BIAS, ANISOTROPY = 0x1004, 0x8501, 0x84FE
-COMPARE_MODE, COMPARE_FUNCTION, COMPARE_TO_TEXTURE = 0x884C, 0x884D, 0x884E
+BORDER_COLOR, LOD_BIAS, MAX_ANISOTROPY = 0x1004, 0x8501, 0x84FE
+COMPARE_MODE, COMPARE_FUNC, COMPARE_REF_TO_TEXTURE = 0x884C, 0x884D, 0x884E
 NEAREST, LINEAR, NEAREST_MIPMAP_NEAREST = 0x2600, 0x2601, 0x2700
 WRAPS = {"repeat": 0x2901, "mirror": 0x8370, "clamp": 0x812F, "border": 0x812D}
-ARRAY_BUFFER, ELEMENT_BUFFER, UNIFORM_BUFFER = 0x8892, 0x8893, 0x8A11
+ARRAY_BUFFER, ELEMENT_ARRAY_BUFFER, UNIFORM_BUFFER = 0x8892, 0x8893, 0x8A11
 COPY_READ_BUFFER, COPY_WRITE_BUFFER = 0x8F36, 0x8F37
 STREAM_DRAW, STATIC_DRAW = 0x88E0, 0x88E4
 FRAMEBUFFER, READ_FRAMEBUFFER, DRAW_FRAMEBUFFER, RENDERBUFFER = 0x8D40, 0x8CA8, 0x8CA9, 0x8D41
 COLOR_ATTACHMENT0, DEPTH_ATTACHMENT, DEPTH_STENCIL_ATTACHMENT = 0x8CE0, 0x8D00, 0x821A
 FRAMEBUFFER_COMPLETE, MAX_SAMPLES, MAX_TEXTURE_SIZE = 0x8CD5, 0x8D57, 0xD33
 COLOR, DEPTH, STENCIL = 0x1800, 0x1801, 0x1802
-COLOR_BIT, DEPTH_BIT = 0x4000, 0x100
-DEPTH_TEST, DEPTH_CLAMP, PROGRAM_POINT_SIZE, SEAMLESS_CUBES, DITHER = (
-    0xB71,
-    0x864F,
-    0x8642,
-    0x884F,
-    0xBD0,
-)
-SCISSOR_TEST = 0xC11
-RENDERER, EXTENSIONS, EXTENSION_COUNT = 0x1F01, 0x1F03, 0x821D
+COLOR_BUFFER_BIT, DEPTH_BUFFER_BIT = 0x4000, 0x100
+DEPTH_TEST, DEPTH_CLAMP, SCISSOR_TEST, DITHER = 0xB71, 0x864F, 0xC11, 0xBD0
+PROGRAM_POINT_SIZE, TEXTURE_CUBE_MAP_SEAMLESS = 0x8642, 0x884F
+RENDERER, EXTENSIONS, NUM_EXTENSIONS = 0x1F01, 0x1F03, 0x821D
 STAGES = {"vertex": 0x8B31, "geometry": 0x8DD9, "fragment": 0x8B30}
 COMPILE_STATUS, LINK_STATUS, ACTIVE_UNIFORMS, ACTIVE_ATTRIBUTES = 0x8B81, 0x8B82, 0x8B86, 0x8B89
 UNIFORM_BLOCK_INDEX = 0x8A3A
 PRIMITIVES = {"points": 0, "lines": 1, "triangles": 4}
-COMPARES = {
+COMPARE_FUNCS = {
     name: 0x200 + number
     for number, name in enumerate(
         ("never", "less", "equal", "less_equal", "greater", "not_equal", "greater_equal", "always")
     )
 }
+BLEND_FACTORS = {"zero": 0, "one": 1} | {
+    f"{sense}{term}": 0x300 + 2 * number + bool(sense)
+    for number, term in enumerate(("src_color", "src_alpha", "dst_alpha", "dst_color"))
+    for sense in ("", "one_minus_")
+}
+BLEND_EQUATIONS = {
+    "add": 0x8006,
+    "min": 0x8007,
+    "max": 0x8008,
+    "subtract": 0x800A,
+    "reverse_subtract": 0x800B,
+}
+STENCIL_OPS = {
+    "zero": 0,
+    "invert": 0x150A,
+    "keep": 0x1E00,
+    "replace": 0x1E01,
+    "increment": 0x1E02,
+    "decrement": 0x1E03,
+    "increment_wrap": 0x8507,
+    "decrement_wrap": 0x8508,
+}
+CULL_FACES = {"none": 0, "front": 0x404, "back": 0x405}
+POLYGON_MODES = {"points": 0x1B00, "wireframe": 0x1B01, "solid": 0x1B02}
+VECTOR_TYPES = {
+    "float": (FLOAT, 0x8B50, 0x8B51, 0x8B52),
+    "int": (INT, 0x8B53, 0x8B54, 0x8B55),
+    "bool": (0x8B56, 0x8B57, 0x8B58, 0x8B59),
+    "uint": (0x1405, 0x8DC6, 0x8DC7, 0x8DC8),
+}
+"""Uniform types of one to four components."""
+MATRIX_TYPES = {
+    **dict(enumerate(("2", "3", "4"), 0x8B5A)),
+    **dict(enumerate(("2x3", "2x4", "3x2", "3x4", "4x2", "4x3"), 0x8B65)),
+}
+SAMPLER_SHAPES = {0x8B5F: "3d", 0x8B60: "cube", 0x8DC5: "cube", 0x8DC1: "array", 0x8DC4: "array"}
+
+EGL_OPENGL_API, EGL_PLATFORM_SURFACELESS, EGL_PLATFORM_DEVICE = 0x30A2, 0x31DD, 0x313F
+EGL_CORE_3_3 = (0x3098, 3, 0x30FB, 3, 0x30FD, 1, 0x3038)
+"""Context attributes: major version, minor version, profile mask, EGL_NONE."""

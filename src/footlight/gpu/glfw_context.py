@@ -8,7 +8,7 @@ from typing import cast
 import glfw
 
 from footlight.gpu.errors import INSTALL_HINT, GraphicsError
-from footlight.gpu.ownership import Owner
+from footlight.gpu.ownership import ContextOwner
 
 
 class GlfwContext:
@@ -17,7 +17,7 @@ class GlfwContext:
     ) -> None:
         if sys.platform == "darwin" and threading.current_thread() is not threading.main_thread():
             raise GraphicsError("macOS makes windows only on the main thread; draw on that one")
-        self._owner = Owner()
+        self._owner = ContextOwner()
         glfw.ERROR_REPORTING = "ignore"
         if not glfw.init():
             raise GraphicsError(

@@ -9,7 +9,7 @@ from footlight.gpu.errors import GraphicsError
 
 @cache
 def _driver_process() -> int:
-    """Return the process that loaded the driver. A fork inherits the answer, as it does that."""
+    """Return the id of the process that loaded the driver. A fork inherits the cached value."""
     return os.getpid()
 
 
@@ -23,8 +23,8 @@ def _check_not_forked() -> None:
         )
 
 
-class Owner:
-    """The calling thread. Make one before a context's first call into the driver."""
+class ContextOwner:
+    """Ties a context to the calling thread. Create it before the first call into the driver."""
 
     def __init__(self) -> None:
         _check_not_forked()

@@ -8,29 +8,24 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from footlight.gpu import gl as G
-from footlight.gpu.device import Device
+from footlight.gpu.device import GpuDevice
 from footlight.gpu.errors import ShaderError
 
 LOG_BYTES = 1 << 14
 _VECTORS = {
     code: (f"Uniform{width}{letter}v", dtype, 1, width)
-    for letter, dtype, codes in (
-        ("f", np.float32, (0x1406, 0x8B50, 0x8B51, 0x8B52)),
-        ("i", np.int32, (0x1404, 0x8B53, 0x8B54, 0x8B55)),
-        ("i", np.int32, (0x8B56, 0x8B57, 0x8B58, 0x8B59)),
-        ("ui", np.uint32, (0x1405, 0x8DC6, 0x8DC7, 0x8DC8)),
+    for scalar, letter, dtype in (
+        ("float", "f", np.float32),
+        ("int", "i", np.int32),
+        ("bool", "i", np.int32),
+        ("uint", "ui", np.uint32),
     )
-    for width, code in enumerate(codes, 1)
+    for width, code in enumerate(G.VECTOR_TYPES[scalar], 1)
 }
 _MATRICES = {
     code: (f"UniformMatrix{shape}fv", np.float32, int(shape[-1]), int(shape[0]))
-    for code, shape in zip(
-        (0x8B5A, 0x8B5B, 0x8B5C, *range(0x8B65, 0x8B6B)),
-        ("2", "3", "4", "2x3", "2x4", "3x2", "3x4", "4x2", "4x3"),
-        strict=True,
-    )
+    for code, shape in G.MATRIX_TYPES.items()
 }
-_SAMPLER_SHAPES = {0x8B5F: "3d", 0x8B60: "cube", 0x8DC5: "cube", 0x8DC1: "array", 0x8DC4: "array"}
 
 
 class ActiveUniform(NamedTuple):
@@ -43,13 +38,13 @@ class ActiveUniform(NamedTuple):
         """The shape of texture that it reads, or None if it is no sampler."""
         if self.type in _VECTORS or self.type in _MATRICES:
             return None
-        return _SAMPLER_SHAPES.get(self.type, "2d")
+        return G.SAMPLER_SHAPES.get(self.type, "2d")
 
 
-class Shader:
+class GpuProgram:
     """Compiles and links stages, given by name, or raises `ShaderError`."""
 
-    def __init__(self, device: Device, stages: Mapping[str, str]) -> None:
+    def __init__(self, device: GpuDevice, stages: Mapping[str, str]) -> None:
         self._device, self._gl = device, device.gl
         self.name = device.create("Program", self)
         for stage, text in stages.items():
@@ -117,7 +112,7 @@ class Shader:
         return log.value.decode(errors="replace")
 
     def _outside_blocks(self) -> list[int]:
-        """Return the indices of those uniforms; the blocks have hundreds more."""
+        """Return the indices of the uniforms outside uniform blocks, which hold hundreds more."""
         count = self._gl.integer("GetProgramiv", self.name, G.ACTIVE_UNIFORMS)
         indices, blocks = np.arange(count, dtype=np.uint32), np.zeros(count, np.int32)
         self._gl.GetActiveUniformsiv(

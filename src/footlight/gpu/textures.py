@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from footlight.core.state import Sampler
 from footlight.gpu import gl as G
-from footlight.gpu.device import UPLOAD_UNIT, WRITABLE, Device
+from footlight.gpu.device import CLEAR_STATE, UPLOAD_UNIT, GpuDevice
 from footlight.gpu.errors import GraphicsError
 
 _DEPTH_FORMATS = {
@@ -23,7 +23,7 @@ class GpuTexture:
 
     def __init__(
         self,
-        device: Device,
+        device: GpuDevice,
         shape: str,
         size: tuple[int, int, int],
         format: str,
@@ -33,35 +33,33 @@ class GpuTexture:
         self._device, self._target = device, G.TARGETS[shape]
         self.name = device.create("Texture", self)
         gl, (width, height, layers) = device.gl, size
-        kind = G.FLOAT if pixels is not None and pixels.dtype == np.float32 else G.BYTE
-        stored, *given = _DEPTH_FORMATS.get(format) or (G.FORMATS[format], G.RGBA, kind)
-        self._stored = stored
-        self._edit()
+        kind = G.FLOAT if pixels is not None and pixels.dtype == np.float32 else G.UNSIGNED_BYTE
+        internal_format, *given = _DEPTH_FORMATS.get(format) or (G.FORMATS[format], G.RGBA, kind)
+        self._internal_format = internal_format
+        self._bind_unit()
         if shape in ("3d", "array"):
             data = None if pixels is None else pixels.tobytes()
-            gl.TexImage3D(self._target, 0, stored, width, height, layers, 0, *given, data)
-        for layer in range({"2d": 1, "cube": 6}.get(shape, 0)):
-            face = G.FIRST_CUBE_FACE + layer if shape == "cube" else self._target
+            gl.TexImage3D(self._target, 0, internal_format, width, height, layers, 0, *given, data)
+        for layer, face in enumerate(self._faces()):
             data = None if pixels is None else pixels[layer].tobytes()
-            gl.TexImage2D(face, 0, stored, width, height, 0, *given, data)
+            gl.TexImage2D(face, 0, internal_format, width, height, 0, *given, data)
         gl.TexParameteri(self._target, G.MAX_LEVEL, 0)
         gl.TexParameteri(self._target, G.MIN_FILTER, G.LINEAR)
 
     def make_mipmaps(self, given: Sequence[NDArray[np.uint8]] = ()) -> None:
-        """Compute the smaller levels, except for the first ones of a flat or cube, if given."""
-        self._edit()
+        """Generate mipmaps. `given` replaces the first levels of a 2D or cube texture."""
+        self._bind_unit()
         self._device.gl.TexParameteri(self._target, G.MAX_LEVEL, 16)
         self._device.gl.GenerateMipmap(self._target)
         for level, pixels in enumerate(given, 1):
-            for layer in range({"2d": 1, "cube": 6}.get(self.shape, 0)):
-                face = G.FIRST_CUBE_FACE + layer if self.shape == "cube" else self._target
+            for layer, face in enumerate(self._faces()):
                 size, data = (pixels.shape[2], pixels.shape[1]), pixels[layer].tobytes()
                 self._device.gl.TexImage2D(
-                    face, level, self._stored, *size, 0, G.RGBA, G.BYTE, data
+                    face, level, self._internal_format, *size, 0, G.RGBA, G.UNSIGNED_BYTE, data
                 )
 
     def read_as_opaque(self) -> None:
-        self._edit()
+        self._bind_unit()
         self._device.gl.TexParameteri(self._target, G.SWIZZLE_ALPHA, 1)
 
     def binding(self, unit: int, sampler: Sampler) -> bytes:
@@ -69,14 +67,20 @@ class GpuTexture:
         return struct.pack("4I", unit, self._target, self.name, self._device.sampler(sampler))
 
     def bind(self, unit: int, sampler: Sampler) -> None:
-        self._edit(unit)
+        self._bind_unit(unit)
         self._device.gl.BindSampler(unit, self._device.sampler(sampler))
 
-    def serve(self, unit: int, sampler: Sampler) -> None:
-        """Stay on a texture unit from now on."""
+    def keep_bound(self, unit: int, sampler: Sampler) -> None:
+        """Keep the texture bound to a unit."""
         self._device.keep_bound(("unit", unit), lambda: self.bind(unit, sampler))
 
-    def _edit(self, unit: int = UPLOAD_UNIT) -> None:
+    def _faces(self) -> Sequence[int]:
+        """Return the targets that glTexImage2D takes; none for a 3D or array texture."""
+        if self.shape == "cube":
+            return range(G.TEXTURE_CUBE_MAP_POSITIVE_X, G.TEXTURE_CUBE_MAP_POSITIVE_X + 6)
+        return [self._target] if self.shape == "2d" else []
+
+    def _bind_unit(self, unit: int = UPLOAD_UNIT) -> None:
         self._device.gl.ActiveTexture(G.TEXTURE0 + unit)
         self._device.gl.BindTexture(self._target, self.name)
 
@@ -89,7 +93,7 @@ class Framebuffer:
 
     def __init__(
         self,
-        device: Device,
+        device: GpuDevice,
         size: tuple[int, int],
         colors: Sequence[str] = ("RGBA8",),
         depth: bool | GpuTexture = True,
@@ -106,11 +110,11 @@ class Framebuffer:
         )
         buffers = {G.COLOR_ATTACHMENT0 + n: G.FORMATS[format] for n, format in enumerate(colors)}
         buffers |= {G.DEPTH_STENCIL_ATTACHMENT: G.DEPTH24_STENCIL8} if depth else {}
-        self._drawn = self._resolved = self._create()
+        self.name = self._resolved = self._create()
         for point, texture in zip(buffers, filter(None, [*self.colors, self.depth]), strict=True):
             self._gl.FramebufferTexture2D(G.FRAMEBUFFER, point, G.TARGETS["2d"], texture.name, 0)
         if (samples := min(samples, device.max_samples)) > 1:
-            self._drawn = self._create()
+            self.name = self._create()
             for point, format in buffers.items():
                 self._gl.BindRenderbuffer(
                     G.RENDERBUFFER, name := device.create("Renderbuffer", self)
@@ -134,10 +138,10 @@ class Framebuffer:
         self._gl.DrawBuffers(len(points), struct.pack(f"{len(points)}I", *points))
 
     def bind(self, viewport: tuple[int, int, int, int] | None = None) -> None:
-        """Draw into it, or into a rectangle of it (x, y, width, height), from now on."""
-        self._gl.BindFramebuffer(G.FRAMEBUFFER, self._drawn)
+        """Bind it for drawing, optionally with a viewport (x, y, width, height)."""
+        self._gl.BindFramebuffer(G.FRAMEBUFFER, self.name)
         self._gl.Viewport(*viewport or (0, 0, *self.size))
-        if self._drawn != self._resolved:
+        if self.name != self._resolved:
             self._unresolved = {None, *range(len(self.colors))}
 
     def clear(
@@ -147,8 +151,8 @@ class Framebuffer:
         depth: float | None,
         stencil: int | None,
     ) -> None:
-        """Fill buffers of it, which must be bound."""
-        self._device.walker.apply(WRITABLE)
+        """Clear attachments. The framebuffer must be bound."""
+        self._device.walker.apply(CLEAR_STATE)
         for number in buffers:
             if number < len(self.colors):
                 self._gl.ClearBufferfv(G.COLOR, number, G.floats(*color))
@@ -165,12 +169,12 @@ class Framebuffer:
         """Return a colour buffer, or for None the depth, as last drawn; None if absent."""
         if number in self._unresolved:
             self._unresolved.remove(number)
-            self._gl.BindFramebuffer(G.READ_FRAMEBUFFER, self._drawn)
+            self._gl.BindFramebuffer(G.READ_FRAMEBUFFER, self.name)
             self._gl.BindFramebuffer(G.DRAW_FRAMEBUFFER, self._resolved)
             if number is not None:
                 self._gl.ReadBuffer(G.COLOR_ATTACHMENT0 + number)
                 self._draw_buffers([number])
-            mask = G.DEPTH_BIT if number is None else G.COLOR_BIT
+            mask = G.DEPTH_BUFFER_BIT if number is None else G.COLOR_BUFFER_BIT
             self._gl.BlitFramebuffer(0, 0, *self.size, 0, 0, *self.size, mask, G.NEAREST)
         if number is None:
             return self.depth
@@ -181,11 +185,11 @@ class Framebuffer:
         self.resolve(0)
         self.resolve(None if depth else 0)
         self._gl.BindFramebuffer(G.READ_FRAMEBUFFER, self._resolved)
-        self._gl.BindFramebuffer(G.DRAW_FRAMEBUFFER, target._drawn)
+        self._gl.BindFramebuffer(G.DRAW_FRAMEBUFFER, target.name)
         width, height = self.size
         area = (0, height, width, 0) if flip else (0, 0, width, height)
         self._gl.BlitFramebuffer(
-            0, 0, width, height, *area, G.COLOR_BIT | G.DEPTH_BIT * depth, G.NEAREST
+            0, 0, width, height, *area, G.COLOR_BUFFER_BIT | G.DEPTH_BUFFER_BIT * depth, G.NEAREST
         )
 
     def read(self) -> NDArray[np.uint8]:
@@ -194,16 +198,16 @@ class Framebuffer:
         return self._device.read(self.size, self._resolved)
 
 
-class Layers:
+class LayeredTarget:
     """An array texture that is drawn into a layer at a time."""
 
-    def __init__(self, device: Device, size: tuple[int, int, int], format: str) -> None:
+    def __init__(self, device: GpuDevice, size: tuple[int, int, int], format: str) -> None:
         self.texture = GpuTexture(device, "array", size, format)
         self._device, self._depth = device, format == "depth"
         self._name = device.create("Framebuffer", self)
 
     def begin(self, layer: int) -> None:
-        """Draw into a layer from now on; one of depth starts out cleared."""
+        """Bind a layer for drawing. A depth layer is also cleared."""
         gl = self._device.gl
         gl.BindFramebuffer(G.FRAMEBUFFER, self._name)
         point = G.DEPTH_ATTACHMENT if self._depth else G.COLOR_ATTACHMENT0
@@ -212,5 +216,5 @@ class Layers:
         if self._depth:
             gl.DrawBuffers(1, bytes(4))
             gl.ReadBuffer(0)
-            self._device.walker.apply(WRITABLE)
+            self._device.walker.apply(CLEAR_STATE)
             gl.ClearBufferfv(G.DEPTH, 0, G.floats(1.0))

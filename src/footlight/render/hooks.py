@@ -1,4 +1,4 @@
-"""A surface's GLSL hook: each stage's share of it, and the mistakes that would compile."""
+"""Splits a surface's GLSL hook by shader stage, and lints it for mistakes that still compile."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -29,7 +29,7 @@ def for_stage(hook: ShaderSource, stage: str) -> ShaderSource | None:
     return ShaderSource(hook.text[: other.start()] + gap + hook.text[end:], hook.lines)
 
 
-def mistakes(hook: ShaderSource, inputs: Iterable[str], where: Location) -> Iterator[Diagnostic]:
+def lint(hook: ShaderSource, inputs: Iterable[str], where: Location) -> Iterator[Diagnostic]:
     """Yield a warning for whatever leaves a hook, or one of these inputs, without effect."""
     found = {stage: _definition(hook, stage) for stage in SIGNATURES}
     if not any(found.values()):

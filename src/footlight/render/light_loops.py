@@ -1,4 +1,4 @@
-"""The steps that draw once for each light, and the values that their programs read."""
+"""Forward and deferred light loops, and the auto uniforms that their programs read."""
 
 import math
 from collections.abc import Iterator
@@ -15,50 +15,50 @@ from footlight.assets.pipeline import DeferredLights, ForwardLights, Step
 from footlight.assets.shapes import SHAPES
 from footlight.core.matrices import Matrix, looking, orthographic, perspective
 from footlight.core.vectors import Vec3
+from footlight.render.draw_context import DrawCall, DrawContext, UniformProvider
 from footlight.render.frame import Frame
-from footlight.render.lights import DEFAULT_SUN, PlacedLight
-from footlight.render.loop_shadows import NO_SHADOW, Reach, draw_shadow_map
-from footlight.render.scope import Provider, Scope, Subject
-from footlight.render.shadows import COMPARING, UP
+from footlight.render.lights import DEFAULT_SUN, LightInstance
+from footlight.render.loop_shadows import NO_SHADOW, LightExtent, draw_shadow_map
+from footlight.render.shadows import COMPARISON_SAMPLER, UP
 from footlight.render.steps import StepFunction
 
 LIGHTING_CONTEXT = "LIGHTING"
-"""For a light that names none."""
+"""The default for a light without `lighting_context`."""
 SHADOW_SAMPLER = "shadowMap"
 _CONE_SIDES = 24
 _VOLUME_STATE = (("cull", "front"), ("depth_test", "always"), ("depth_write", False))
-_UNBENT = np.eye(4)[:3]
+_IDENTITY_JOINT = np.eye(4)[:3]
 
 
 def forward_lights(frame: Frame, step: ForwardLights) -> None:
     if step.context and step.context not in frame.contexts:
         return
-    for light in frame.scope.lighting.lights:
+    for light in frame.draw_context.lighting.lights:
         selection = frame.selection(_context(step.context, light), category=step.category)
         if frame.draws_any(selection):
-            with _lit_by(frame, light, _material(frame, light), step.shadows):
+            with _light_bound(frame, light, _material(frame, light), step.shadows):
                 frame.draw(selection, step.order, within=_clip_volume(light))
 
 
 def deferred_lights(frame: Frame, step: DeferredLights) -> None:
-    for light in frame.scope.lighting.lights:
+    for light in frame.draw_context.lighting.lights:
         material, context = _material(frame, light), _context(step.context, light)
         if material is None or context not in material.contexts:
             continue
-        with _lit_by(frame, light, None, step.shadows):
+        with _light_bound(frame, light, None, step.shadows):
             mesh, matrix = _volume(frame, light)
             selection = frame.selection(context, state=_VOLUME_STATE)
-            # Back faces beyond the far plane must still light what is before it.
+            # Depth clamp: back faces beyond the far plane must still light what is in front.
             frame.renderer.device.clamp_depth(True)
             frame.draw_meshes([(mesh, material)], selection, frame.camera, matrix, step.where)
             frame.renderer.device.clamp_depth(False)
 
 
-def _context(given: str, light: PlacedLight) -> str:
+def _context(given: str, light: LightInstance) -> str:
     return given or light.component.lighting_context or LIGHTING_CONTEXT
 
 
-def _material(frame: Frame, light: PlacedLight) -> MaterialAsset | None:
+def _material(frame: Frame, light: LightInstance) -> MaterialAsset | None:
     given, where = light.component.material, light.component.where
     if isinstance(given, inline.Material):
         return given.lower()
@@ -66,44 +66,44 @@ def _material(frame: Frame, light: PlacedLight) -> MaterialAsset | None:
 
 
 @contextmanager
-def _lit_by(
-    frame: Frame, light: PlacedLight, material: MaterialAsset | None, shadows: bool
+def _light_bound(
+    frame: Frame, light: LightInstance, material: MaterialAsset | None, shadows: bool
 ) -> Iterator[None]:
-    """Draw the light's shadow map, and have it and the light feed the draws within."""
-    scope = frame.scope
-    before = scope.values, scope.textures, scope.links
+    """Draw the light's shadow map, and bind it and the light's uniforms for the block."""
+    ctx = frame.draw_context
+    before = ctx.values, ctx.textures, ctx.links
     box = frame.extent() if light.component.type == "directional" else None
-    reach = Reach.of(light, box or (frame.camera.eye, frame.camera.eye))
-    scope.values = {**scope.values, **_light_values(light, reach)}
-    scope.links += (material,) if material else ()
+    extent = LightExtent.of(light, box or (frame.camera.eye, frame.camera.eye))
+    ctx.values = {**ctx.values, **_light_values(light, extent)}
+    ctx.links += (material,) if material else ()
     try:
-        texture, values = draw_shadow_map(frame, light, reach, shadows)
-        scope.values = {**scope.values, **values}
-        scope.textures = {**scope.textures, SHADOW_SAMPLER: (texture, COMPARING)}
+        texture, values = draw_shadow_map(frame, light, extent, shadows)
+        ctx.values = {**ctx.values, **values}
+        ctx.textures = {**ctx.textures, SHADOW_SAMPLER: (texture, COMPARISON_SAMPLER)}
         yield
     finally:
-        scope.values, scope.textures, scope.links = before
+        ctx.values, ctx.textures, ctx.links = before
 
 
-def _light_values(light: PlacedLight, reach: Reach) -> dict[str, ArrayLike]:
+def _light_values(light: LightInstance, extent: LightExtent) -> dict[str, ArrayLike]:
     lamp = light.component
-    # Below every cosine, so that a shader's fade at the cone's edge never begins.
+    # -2 is below every cosine, so a shader's spot falloff never starts.
     edge = math.cos(math.radians(lamp.outer_angle)) if lamp.type == "spot" else -2.0
     return {
-        "current_light_position": (*reach.position, reach.radius),
+        "current_light_position": (*extent.position, extent.radius),
         "current_light_direction": (*light.direction, edge),
         "current_light_color": [channel * lamp.intensity for channel in lamp.color[:3]],
-        "current_light_radii": (0.0, reach.radius, 1 / reach.radius),
-        "current_shadow_bias": reach.bias,
+        "current_light_radii": (0.0, extent.radius, 1 / extent.radius),
+        "current_shadow_bias": extent.bias,
     }
 
 
-def _is_cone(light: PlacedLight) -> bool:
+def _is_cone(light: LightInstance) -> bool:
     return light.component.type == "spot" and light.component.outer_angle < 90
 
 
-def _clip_volume(light: PlacedLight) -> Matrix | None:
-    """Return a projection that holds all that the light reaches."""
+def _clip_volume(light: LightInstance) -> Matrix | None:
+    """Return a view-projection matrix that encloses the light's range, for culling."""
     lamp, radius = light.component, max(light.component.range, 1e-6)
     if lamp.type == "directional":
         return None
@@ -114,8 +114,8 @@ def _clip_volume(light: PlacedLight) -> Matrix | None:
     return projection @ looking(light.position, light.direction, UP)
 
 
-def _volume(frame: Frame, light: PlacedLight) -> tuple[MeshData, Matrix]:
-    """Return a closed mesh around all that the light reaches, and its place."""
+def _volume(frame: Frame, light: LightInstance) -> tuple[MeshData, Matrix]:
+    """Return the light volume: a closed mesh around its range, and the mesh's world matrix."""
     lamp, camera = light.component, frame.camera
     centre, radius = light.position, lamp.range
     if lamp.type == "directional":
@@ -143,30 +143,30 @@ def _cone() -> MeshData:
     return MeshData(positions, np.r_[np.c_[tip, rim, following], np.c_[base, following, rim]])
 
 
-def _first_light(name: str) -> Provider:
-    """Return what a light's value is outside a loop: that of the scene's first light."""
+def _first_light(name: str) -> UniformProvider:
+    """Provide a light uniform outside a light loop, using the scene's first light."""
 
-    def value(scope: Scope, subject: Subject, arguments: tuple[float, ...]) -> ArrayLike:
-        if not scope.lighting.lights:
+    def value(ctx: DrawContext, draw: DrawCall, arguments: tuple[float, ...]) -> ArrayLike:
+        if not ctx.lighting.lights:
             return 0.0
-        light, eye = scope.lighting.lights[0], scope.camera.eye
-        return _light_values(light, Reach.of(light, (eye, eye)))[name]
+        light, eye = ctx.lighting.lights[0], ctx.camera.eye
+        return _light_values(light, LightExtent.of(light, (eye, eye)))[name]
 
-    return Provider(value)
-
-
-def _constant(value: ArrayLike) -> Provider:
-    return Provider(lambda *_: value)
+    return UniformProvider(value)
 
 
-def _entity_id(scope: Scope, subject: Subject, arguments: tuple[float, ...]) -> int:
-    # A quad or a light's volume has a row that is not the world's.
-    return scope.world.ids[subject.row] if subject.row < len(scope.world.ids) else 0
+def _constant(value: ArrayLike) -> UniformProvider:
+    return UniformProvider(lambda *_: value)
 
 
-def _eye_matrix(scope: Scope) -> Matrix:
+def _entity_id(ctx: DrawContext, draw: DrawCall, arguments: tuple[float, ...]) -> int:
+    # Quads and light volumes have rows in another store.
+    return ctx.world.ids[draw.row] if draw.row < len(ctx.world.ids) else 0
+
+
+def _eye_matrix(ctx: DrawContext) -> Matrix:
     """Return the light's view matrix in a shadow map, else the camera's, even for a quad."""
-    view, camera = scope.view, scope.camera
+    view, camera = ctx.view, ctx.camera
     return (
         camera.matrix if (view.eye, view.forward) == (camera.eye, camera.forward) else view.matrix
     )
@@ -176,21 +176,21 @@ STEPS: dict[type[Step], StepFunction] = {
     ForwardLights: forward_lights,
     DeferredLights: deferred_lights,
 }
-AUTOS: dict[str, Provider] = {
-    **{name: _first_light(name) for name in _light_values(DEFAULT_SUN, Reach(Vec3(), 1, 0))},
+AUTO_UNIFORMS: dict[str, UniformProvider] = {
+    **{name: _first_light(name) for name in _light_values(DEFAULT_SUN, LightExtent(Vec3(), 1, 0))},
     **{name: _constant(value) for name, value in NO_SHADOW.items()},
-    "scene_ambient": Provider(lambda scope, *_: scope.lighting.ambient),
-    "eye_matrix": Provider(lambda scope, *_: _eye_matrix(scope)),
-    "inverse_eye_matrix": Provider(lambda scope, *_: np.linalg.inv(_eye_matrix(scope))),
-    "eye_position": Provider(lambda scope, *_: (*scope.view.eye, 1.0)),
-    "camera_view_matrix": Provider(lambda scope, *_: scope.camera.matrix),
-    "inverse_camera_view_matrix": Provider(lambda scope, *_: np.linalg.inv(scope.camera.matrix)),
-    "camera_projection_matrix": Provider(lambda scope, *_: scope.camera.projection),
-    "target_size": Provider(lambda scope, *_: (*scope.size, *np.divide(1, scope.size))),
-    "object_color": Provider(lambda _, subject, __: subject.color[:4], per_object=True),
-    "object_id": Provider(_entity_id, per_object=True),
-    "joint_rows": Provider(
-        lambda _, subject, __: subject.palette.ravel() if len(subject.palette) else _UNBENT.ravel(),
+    "scene_ambient": UniformProvider(lambda ctx, *_: ctx.lighting.ambient),
+    "eye_matrix": UniformProvider(lambda ctx, *_: _eye_matrix(ctx)),
+    "inverse_eye_matrix": UniformProvider(lambda ctx, *_: np.linalg.inv(_eye_matrix(ctx))),
+    "eye_position": UniformProvider(lambda ctx, *_: (*ctx.view.eye, 1.0)),
+    "camera_view_matrix": UniformProvider(lambda ctx, *_: ctx.camera.matrix),
+    "inverse_camera_view_matrix": UniformProvider(lambda ctx, *_: np.linalg.inv(ctx.camera.matrix)),
+    "camera_projection_matrix": UniformProvider(lambda ctx, *_: ctx.camera.projection),
+    "target_size": UniformProvider(lambda ctx, *_: (*ctx.size, *np.divide(1, ctx.size))),
+    "object_color": UniformProvider(lambda _, draw, __: draw.color[:4], per_object=True),
+    "object_id": UniformProvider(_entity_id, per_object=True),
+    "joint_rows": UniformProvider(
+        lambda _, draw, __: draw.palette.ravel() if len(draw.palette) else _IDENTITY_JOINT.ravel(),
         per_object=True,
     ),
 }

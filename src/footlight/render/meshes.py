@@ -12,26 +12,26 @@ from footlight.assets.mesh import MeshData, tangents
 from footlight.assets.model import Model
 from footlight.core._native import Store
 from footlight.core.matrices import Floats
-from footlight.gpu.buffers import Buffer, Heap, Layout, Ranges, VertexHeap
-from footlight.gpu.device import Device
+from footlight.gpu.buffers import GpuBuffer, Heap, Layout, RangeAllocator, VertexHeap
+from footlight.gpu.device import GpuDevice
 from footlight.render.sources import UNITS
 
-STAND_INS = {"color": (1, 1, 1, 1), "weights": (1, 0, 0, 0), "tangent": (1, 0, 0, 1)}
-"""For a program that reads what a mesh lacks. All else reads as (0, 0, 0, 1)."""
+DEFAULT_ATTRIBUTES = {"color": (1, 1, 1, 1), "weights": (1, 0, 0, 0), "tangent": (1, 0, 0, 1)}
+"""Used when a program reads an attribute that the mesh lacks. Others read as (0, 0, 0, 1)."""
 
 
-def _stand_in(mesh: MeshData, name: str) -> Floats:
+def _default_attribute(mesh: MeshData, name: str) -> Floats:
     if name == "tangent" and mesh.uvs is not None and mesh.primitive == "triangles":
         return tangents(mesh)
-    return np.tile(np.array(STAND_INS[name], np.float32), (len(mesh.positions), 1))
+    return np.tile(np.array(DEFAULT_ATTRIBUTES[name], np.float32), (len(mesh.positions), 1))
 
 
 class GpuMesh:
-    """One version of a mesh's arrays, in the shared heaps until it is dropped."""
+    """One version of a mesh's arrays. It frees its ranges of the shared heaps when collected."""
 
-    def __init__(self, meshes: "Meshes", mesh: MeshData, stand_ins: frozenset[str]) -> None:
+    def __init__(self, meshes: "MeshCache", mesh: MeshData, defaults: frozenset[str]) -> None:
         count = len(mesh.positions)
-        arrays = dict(mesh.attributes) | {name: _stand_in(mesh, name) for name in stand_ins}
+        arrays = dict(mesh.attributes) | {name: _default_attribute(mesh, name) for name in defaults}
         layout = tuple(sorted((name, array.shape[1]) for name, array in arrays.items()))
         self.number = next(meshes.numbers)
         self.vertices = meshes.heap(layout)
@@ -39,7 +39,7 @@ class GpuMesh:
         self.base_vertex = self._store(self.vertices, interleaved)
         self.first_index = self._store(meshes.indices, mesh.triangles)
         self.morphs = 0
-        """Where the offsets of vertex 0 of the heap would be."""
+        """The texel at which the morph deltas of the heap's vertex 0 would start."""
         if mesh.morphs:
             texels = 3 if mesh.morphs_tangents else 2
             offsets = np.zeros((count, len(mesh.morphs), texels, 4), np.float32)
@@ -52,56 +52,58 @@ class GpuMesh:
 
     def _store(self, heap: Heap, records: NDArray[Any]) -> int:
         first, count = heap.add(records)
-        weakref.finalize(self, heap.ranges.give, first, count)
+        weakref.finalize(self, heap.ranges.free, first, count)
         return first
 
 
 class RestPose:
-    """A model's palette at rest, from `row` on until it is dropped."""
+    """A model's rest pose in the matrix palette, from `row` on. Freed when collected."""
 
     def __init__(self, row: int) -> None:
         self.row = row
 
 
-class Meshes:
-    def __init__(self, device: Device) -> None:
+class MeshCache:
+    def __init__(self, device: GpuDevice) -> None:
         self._device = device
         self.numbers = itertools.count()
         self.indices = Heap(device, 4)
         self.morphs = Heap(device, 16)
-        self.morphs.serve_texels(UNITS["fl_morphs"])
+        self.morphs.bind_buffer_texture(UNITS["fl_morphs"])
         self.palette: Floats = np.zeros((0, 12), np.float32)
         """The rest poses of all models in use, and then this frame's poses."""
         self._heaps: dict[Layout, VertexHeap] = {}
         self._meshes: weakref.WeakValueDictionary[object, GpuMesh] = weakref.WeakValueDictionary()
-        self._rests: weakref.WeakValueDictionary[Model, RestPose] = weakref.WeakValueDictionary()
-        self._rest_rows = Ranges()
-        self._palette_buffer = Buffer(device)
-        self._palette_buffer.serve_texels(UNITS["fl_palette"])
-        self._unsent = False
+        self._rest_poses: weakref.WeakValueDictionary[Model, RestPose] = (
+            weakref.WeakValueDictionary()
+        )
+        self._rest_rows = RangeAllocator()
+        self._palette_buffer = GpuBuffer(device)
+        self._palette_buffer.bind_buffer_texture(UNITS["fl_palette"])
+        self._palette_dirty = False
 
     def heap(self, layout: Layout) -> VertexHeap:
         if layout not in self._heaps:
             self._heaps[layout] = VertexHeap(self._device, layout, self.indices)
         return self._heaps[layout]
 
-    def mesh(self, mesh: MeshData, stand_ins: frozenset[str]) -> GpuMesh:
-        key = mesh, mesh.version, stand_ins
+    def mesh(self, mesh: MeshData, defaults: frozenset[str]) -> GpuMesh:
+        key = mesh, mesh.version, defaults
         uploaded = self._meshes.get(key)
         if uploaded is None:
-            uploaded = self._meshes[key] = GpuMesh(self, mesh, stand_ins)
+            uploaded = self._meshes[key] = GpuMesh(self, mesh, defaults)
         return uploaded
 
     def rest(self, model: Model) -> RestPose | None:
-        rest = self._rests.get(model)
+        rest = self._rest_poses.get(model)
         if rest is None and (count := model.slots[None]):
-            rest = self._rests[model] = RestPose(self._rest_rows.take(count))
-            weakref.finalize(rest, self._rest_rows.give, rest.row, count)
+            rest = self._rest_poses[model] = RestPose(self._rest_rows.allocate(count))
+            weakref.finalize(rest, self._rest_rows.free, rest.row, count)
             self._put(rest.row, model.rest_palette)
         return rest
 
     def pose(self, store: Store, poses: Mapping[int, Floats]) -> None:
-        """Place this frame's poses after the rest poses, which must all be in place."""
+        """Append this frame's poses to the palette. All rest poses must be allocated first."""
         if poses:
             start = self._rest_rows.end
             self._put(start, np.concatenate(list(poses.values())))
@@ -109,10 +111,10 @@ class Meshes:
                 store.set_pose(row, start)
                 start += len(palette)
 
-    def send_palette(self) -> None:
-        if self._unsent:
+    def upload_palette(self) -> None:
+        if self._palette_dirty:
             self._palette_buffer.replace(self.palette.tobytes())
-            self._unsent = False
+            self._palette_dirty = False
 
     def _put(self, row: int, rows: Floats) -> None:
         if (lacking := row + len(rows) - len(self.palette)) > 0:
@@ -120,4 +122,4 @@ class Meshes:
                 [self.palette, np.zeros((lacking + row // 2, 12), np.float32)]
             )
         self.palette[row : row + len(rows)] = rows
-        self._unsent = True
+        self._palette_dirty = True

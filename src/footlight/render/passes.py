@@ -1,4 +1,4 @@
-"""A pass made ready to draw: its program, state, values and textures."""
+"""Material passes prepared for the GPU: program, render state, uniform values and textures."""
 
 import itertools
 import weakref
@@ -6,7 +6,6 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from footlight.assets import glsl
 from footlight.assets.dependency_cache import CacheHandle
 from footlight.assets.library import Library
 from footlight.assets.material import MaterialAsset, Pass
@@ -14,15 +13,15 @@ from footlight.assets.program import Auto, Program, ShaderSource
 from footlight.assets.texture import Texture
 from footlight.core.diagnostics import Diagnostic, Location
 from footlight.gpu import drawlist
-from footlight.gpu.device import Device
+from footlight.gpu.device import GpuDevice
 from footlight.gpu.gl import floats
-from footlight.gpu.shaders import Shader
+from footlight.gpu.shaders import GpuProgram
 from footlight.render import hooks, rewriting, surfaces
-from footlight.render.programs import Attempt, Compiled, Programs, report_while
-from footlight.render.scope import Provider
-from footlight.render.selection import Purpose, Setting
-from footlight.render.surfaces import Geometry
-from footlight.render.textures import Textures
+from footlight.render.draw_context import UniformProvider
+from footlight.render.programs import CompileAttempt, CompiledProgram, ProgramCache, report_while
+from footlight.render.selection import FrameFeatures, Variant
+from footlight.render.surfaces import MeshFeatures
+from footlight.render.textures import TextureCache
 from footlight.scene.renderables import PLACEHOLDER
 
 MAX_TEXTURES = 16
@@ -30,32 +29,34 @@ MAX_TEXTURES = 16
 
 @dataclass(frozen=True, slots=True)
 class PassKey:
-    """All that makes one ready pass differ from another."""
+    """Everything that a `GpuPass` depends on."""
 
     material: MaterialAsset
-    drawing: Pass
+    material_pass: Pass
     number: int
     inputs: tuple[tuple[str, tuple[float, ...]], ...]
-    """The object's own."""
-    geometry: Geometry
-    purpose: Purpose
-    setting: Setting
+    """The object's own inputs, which override the material's."""
+    geometry: MeshFeatures
+    variant: Variant
+    features: FrameFeatures
 
     def __hash__(self) -> int:
         # A material's own hash leaves its inputs out, and many may differ in nothing else.
         inputs = *self.inputs, *sorted(self.material.inputs.items())
         return hash(
-            (self.material, self.drawing, inputs, self.geometry, self.purpose, self.setting)
+            (self.material, self.material_pass, inputs, self.geometry, self.variant, self.features)
         )
 
 
-class Passes:
-    """Each distinct pass once, for as long as some look holds it."""
+class PassCache:
+    """One `GpuPass` per distinct key, kept for as long as a renderable uses it."""
 
-    def __init__(self, device: Device, library: Library, autos: Mapping[str, Provider]) -> None:
-        self.device, self.library, self.autos = device, library, autos
-        self.programs = Programs(device, library.report)
-        self.textures = Textures(device, library)
+    def __init__(
+        self, device: GpuDevice, library: Library, providers: Mapping[str, UniformProvider]
+    ) -> None:
+        self.device, self.library, self.providers = device, library, providers
+        self.programs = ProgramCache(device, library.report)
+        self.textures = TextureCache(device, library)
         self.by_id: weakref.WeakValueDictionary[int, GpuPass] = weakref.WeakValueDictionary()
         self.animated: weakref.WeakSet[GpuPass] = weakref.WeakSet()
         self._by_key: weakref.WeakValueDictionary[PassKey, GpuPass] = weakref.WeakValueDictionary()
@@ -64,86 +65,95 @@ class Passes:
 
     def get(self, key: PassKey, where: Location) -> "GpuPass":
         """Return the pass, or the placeholder's if its program has never linked."""
-        ready = self._by_key.get(key)
-        if ready is None or ready.outdated:
+        gpu_pass = self._by_key.get(key)
+        if gpu_pass is None or gpu_pass.outdated:
             number = self._free_ids.pop() if self._free_ids else next(self._new_ids)
             where = key.material.where if key.material.where.file else where
-            ready = self._by_key[key] = self.by_id[number] = GpuPass(self, number, key, where)
-            weakref.finalize(ready, self._free_ids.append, number)
-        return ready
+            gpu_pass = self._by_key[key] = self.by_id[number] = GpuPass(self, number, key, where)
+            weakref.finalize(gpu_pass, self._free_ids.append, number)
+        return gpu_pass
 
-    def compile(self, program: Program, drawing: Pass, purpose: Purpose, linear: bool) -> Compiled:
-        """Return a user's program, adapted to the purpose."""
-        tested = drawing.surface.alpha_test is not None
-        keep = surfaces.alpha_test(drawing.surface, "fl_alpha", "fl_reference") if tested else ""
-        adapting = keep, purpose == "pick", linear and purpose == "color" and not program.linear
-        lineage = program.name, adapting
+    def compile(
+        self, program: Program, material_pass: Pass, variant: Variant, linear: bool
+    ) -> CompiledProgram:
+        """Return a user's program, rewritten for the variant."""
+        tested = material_pass.surface.alpha_test is not None
+        keep = (
+            surfaces.alpha_test(material_pass.surface, "fl_alpha", "fl_reference") if tested else ""
+        )
+        options = keep, variant == "pick", linear and variant == "color" and not program.linear
+        reload_key = program.name, options
         return self.programs.get(
-            (program, adapting), lineage, program.where, lambda: _attempts(program, *adapting)
+            (program, options), reload_key, program.where, lambda: _attempts(program, *options)
         )
 
 
-def _attempts(program: Program, keep: str, picking: bool, decode: bool) -> Iterator[Attempt]:
+def _attempts(program: Program, keep: str, picking: bool, decode: bool) -> Iterator[CompileAttempt]:
     """Yield it instanced and as written, under GLSL 3.30 and then under its own version."""
-    core = rewriting.stages_of(program)
-    newer = {stage: glsl.fallback(source) or source for stage, source in core.items()}
     message = f"{program.name} needs more than OpenGL 3.3, and so fails where that is all there is"
     fix = "use only GLSL 3.30"
-    remark = Diagnostic("warning", program.where, "portability", message, fix)
-    versions = [Attempt(core), Attempt(newer, (remark,))] if newer != core else [Attempt(core)]
-    for version in versions:
-        stages = dict(version.stages)
-        stages["fragment"] = rewriting.finished(
+    warning = Diagnostic("warning", program.where, "portability", message, fix)
+    for needs_newer, version in enumerate(rewriting.glsl_versions(program)):
+        stages, warnings = dict(version), (warning,) if needs_newer else ()
+        stages["fragment"] = rewriting.add_output_stage(
             stages["fragment"], keep=keep, picking=picking, decode=decode
         )
-        if (vertex := rewriting.instanced(program, stages["vertex"])) is not stages["vertex"]:
-            yield Attempt(stages | {"vertex": vertex}, version.remarks)
-        yield Attempt(stages, version.remarks)
+        if (vertex := rewriting.add_instancing(program, stages["vertex"])) is not stages["vertex"]:
+            yield CompileAttempt(stages | {"vertex": vertex}, warnings)
+        yield CompileAttempt(stages, warnings)
 
 
 class GpuPass:
-    """The walker draws it by `id`. What changes from draw to draw is left to `feeding`."""
+    """A pass registered with the walker under `id`. `UniformBinder` sets its per-draw state."""
 
-    def __init__(self, passes: Passes, id: int, key: PassKey, where: Location) -> None:
+    def __init__(self, passes: PassCache, id: int, key: PassKey, where: Location) -> None:
         self.id, self.key, self.where = id, key, where
         self._device = passes.device
         self.handles: list[CacheHandle[Any]] = []
-        drawing = key.drawing
-        if drawing.program is None:
-            self.compiled = [self._generate(passes, drawing)]
-        else:
-            self.compiled = [
-                passes.compile(drawing.program, drawing, key.purpose, key.setting.linear)
-            ]
+        material_pass = key.material_pass
+        self.compiled = [
+            self._generate(passes, material_pass)
+            if material_pass.program is None
+            else passes.compile(
+                material_pass.program, material_pass, key.variant, key.features.linear
+            )
+        ]
         if self.compiled[0].shader is None:
-            drawing = PLACEHOLDER.passes[0]
-            self.compiled.append(self._generate(passes, drawing))
-        self.drawing = drawing
+            material_pass = PLACEHOLDER.passes[0]
+            self.compiled.append(self._generate(passes, material_pass))
+        self.material_pass = material_pass
         shader = self.compiled[-1].shader
         assert shader is not None, f"a generated program is broken: {list(passes.library.report)}"
-        self.shader: Shader = shader
-        self.units = self._assign_units(drawing)
+        self.shader: GpuProgram = shader
+        self.units = self._assign_units(material_pass)
         """Each unit's texture, with the sampler uniforms that read it."""
         self.frames = [
             passes.textures.frames(texture, texture.shape, texture.srgb, where, self.handles)
             for texture, _ in self.units
         ]
         self._seen = [handle.value for handle in self.handles]
-        autos = {**drawing.program.autos, **rewriting.OWN_AUTOS} if drawing.program else {}
-        self.fed = {
-            name: _provider(passes.autos, autos.get(name))
+        autos = (
+            {**material_pass.program.autos, **rewriting.ADDED_AUTO_UNIFORMS}
+            if material_pass.program
+            else {}
+        )
+        self.dynamic_uniforms = {
+            name: _provider(passes.providers, autos.get(name))
             for name, uniform in shader.uniforms.items()
             if uniform.sampler_shape is None and name != "fl_parameters"
         }
         """The uniforms that Python sets, each with its auto's provider and arguments if any."""
-        per_object = any(source and source[0].per_object for source in self.fed.values())
-        self.single = per_object or "fl_pick" in self.fed
+        per_object = any(
+            source and source[0].per_object for source in self.dynamic_uniforms.values()
+        )
+        self.single = per_object or "fl_pick" in self.dynamic_uniforms
         buffered = any(texture.buffer for texture, _ in self.units)
-        self._calls = int(bool(self.fed or buffered or any(names for _, names in self.units)))
-        self._calls = drawlist.CALL_PER_DRAW if drawing.repeat else self._calls
+        dynamic = self.dynamic_uniforms or buffered or any(names for _, names in self.units)
+        per_pass = drawlist.CALL_PER_PASS if dynamic else drawlist.NO_CALL
+        self._calls = drawlist.CALL_PER_DRAW if material_pass.repeat else per_pass
         if any(texture.animated for texture, _ in self.units):
             passes.animated.add(self)
-        self.show(0.0)
+        self.update(0.0)
 
     @property
     def outdated(self) -> bool:
@@ -152,7 +162,7 @@ class GpuPass:
 
     def inputs(self, mesh_attributes: Mapping[str, object]) -> dict[int, str]:
         """Return the mesh attribute that each of the program's locations reads."""
-        program = self.drawing.program
+        program = self.material_pass.program
         names = program.attributes if program else {}
         return {
             location: name.removeprefix("a_") if program is None
@@ -161,8 +171,8 @@ class GpuPass:
             if not name.startswith(("fl_row", "fl_instance"))
         }  # fmt: skip
 
-    def show(self, time: float) -> None:
-        """Tell the walker how it is at that time."""
+    def update(self, time: float) -> None:
+        """Give the walker the pass's state, with animated textures evaluated at `time`."""
         self.time = time
         self.images = [
             frames[
@@ -175,72 +185,71 @@ class GpuPass:
             image.binding(unit, texture.sampler) for unit, (image, (texture, _)) in pairs
         )
         array = self.shader.uniforms.get("fl_parameters")
-        vectors = surfaces.parameters(self.drawing.surface, time).values() if array else ()
+        vectors = surfaces.parameters(self.material_pass.surface, time).values() if array else ()
         self._device.walker.define(
             self.id,
             self.shader.name,
-            drawlist.pack_state(self.drawing.state),
+            drawlist.pack_state(self.material_pass.state),
             array.location if array else -1,
             floats(*itertools.chain(*vectors)),
             bindings,
             self._calls,
         )
 
-    def _generate(self, passes: Passes, drawing: Pass) -> Compiled:
-        key, hook = self.key, drawing.surface.hook
+    def _generate(self, passes: PassCache, material_pass: Pass) -> CompiledProgram:
+        key, hook = self.key, material_pass.surface.hook
         if isinstance(hook, str):
             self.handles.append(passes.library.handle(ShaderSource, hook, self.where))
             hook = self.handles[-1].value
         if hook is not None:
-            fed = {uniform.input for uniform in drawing.uniforms.values()}
-            inputs = {*key.material.inputs, *dict(key.inputs)} - fed
-            report_while(self, passes.library.report, hooks.mistakes(hook, inputs, self.where))
+            used = {uniform.input for uniform in material_pass.uniforms.values()}
+            inputs = {*key.material.inputs, *dict(key.inputs)} - used
+            report_while(self, passes.library.report, hooks.lint(hook, inputs, self.where))
         shadowed = key.material.receive_shadows
-        setting = (
-            key.setting if shadowed else key.setting._replace(shadows=False, lamp_shadows=False)
+        features = (
+            key.features if shadowed else key.features._replace(shadows=False, lamp_shadows=False)
         )
-        recipe = surfaces.recipe(drawing, key.geometry, key.purpose, setting, hook)
-        lineage = replace(recipe, hook=None), hook and hook.locate(1).file
+        program_key = surfaces.program_key(material_pass, key.geometry, key.variant, features, hook)
+        reload_key = replace(program_key, hook=None), hook and hook.locate(1).file
         return passes.programs.get(
-            recipe, lineage, self.where, lambda: [Attempt(surfaces.generate(recipe))]
+            program_key,
+            reload_key,
+            self.where,
+            lambda: [CompileAttempt(surfaces.generate(program_key))],
         )
 
-    def _assign_units(self, drawing: Pass) -> list[tuple[Texture, list[str]]]:
-        own = [] if drawing.program else surfaces.textures(drawing.surface)
+    def _assign_units(self, material_pass: Pass) -> list[tuple[Texture, list[str]]]:
+        own = [] if material_pass.program else surfaces.textures(material_pass.surface)
         units: list[tuple[Texture, list[str]]] = [(replace(t, srgb=srgb), []) for t, srgb in own]
-        offered = (*drawing.textures, *self.key.material.textures)
-        numbered = len(drawing.textures) if drawing.program else 0
-        units += ((texture, []) for texture in drawing.textures[:numbered])
+        available = (*material_pass.textures, *self.key.material.textures)
+        numbered = len(material_pass.textures) if material_pass.program else 0
+        units += ((texture, []) for texture in material_pass.textures[:numbered])
         for name, uniform in self.shader.uniforms.items():
             shape: Any = uniform.sampler_shape
-            if shape is None or (name.startswith("fl_") and drawing.program is None):
+            if shape is None or (name.startswith("fl_") and material_pass.program is None):
                 continue
-            named = next((n for n, texture in enumerate(offered) if texture.name == name), None)
-            given = drawing.uniforms.get(name)
+            named = next((n for n, texture in enumerate(available) if texture.name == name), None)
+            given = material_pass.uniforms.get(name)
             number = int(given.value[0]) if given and given.value else None
-            unnamed = numbered > 0 and not any(t.name in self.shader.uniforms for t in offered)
-            unit = (
-                named
-                if named is not None
-                else number
-                if number is not None
-                else 0
-                if unnamed
-                else None
-            )
+            unnamed = numbered > 0 and not any(t.name in self.shader.uniforms for t in available)
+            unit = named if named is not None else number
+            if unit is None and unnamed:
+                unit = 0
             if (
                 unit is None
                 or not 0 <= unit < numbered
                 or (units[unit][1] and units[unit][0].shape != shape)
             ):
-                texture = Texture(name=name) if named is None else offered[named]
+                texture = Texture(name=name) if named is None else available[named]
                 unit = len(units)
                 units.append((texture, []))
             units[unit] = replace(units[unit][0], shape=shape), [*units[unit][1], name]
         return units[:MAX_TEXTURES]
 
 
-def _provider(providers: Mapping[str, Provider], auto: Auto | None) -> tuple[Provider, Auto] | None:
+def _provider(
+    providers: Mapping[str, UniformProvider], auto: Auto | None
+) -> tuple[UniformProvider, Auto] | None:
     if auto is None:
         return None
-    return providers.get(auto.name, Provider(lambda *_: 0.0)), auto
+    return providers.get(auto.name, UniformProvider(lambda *_: 0.0)), auto

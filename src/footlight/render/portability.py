@@ -1,18 +1,17 @@
-"""Finding users' GLSL that this driver takes and macOS, which stops at OpenGL 4.1, would not."""
+"""Finds users' GLSL that this driver accepts but macOS, which stops at OpenGL 4.1, rejects."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from footlight.assets import glsl
 from footlight.assets.program import Program, ShaderSource
 from footlight.core.diagnostics import Diagnostic, Diagnostics
-from footlight.gpu.device import Device
-from footlight.render.programs import Attempt, Programs, Stages
-from footlight.render.rewriting import stages_of
+from footlight.gpu.device import GpuDevice
+from footlight.render.programs import CompileAttempt, ProgramCache, Stages
+from footlight.render.rewriting import glsl_versions
 
 MACOS_VERSION = 410
-# Those of Apple's core profile that have a part in GLSL; all others are renamed to hide them.
+# Matches all but the GLSL extensions of Apple's core profile. Matches are renamed to hide them.
 _MISSING_EXTENSION = re.compile(
     r"\bGL_(?!ARB_(?:explicit_attrib_location|gpu_shader5|gpu_shader_fp64|sample_shading"
     r"|separate_shader_objects|shader_bit_encoding|shader_subroutine|shading_language_include"
@@ -23,46 +22,48 @@ _HIDDEN = "NOT_ON_MACOS_"
 _REMOVED = re.compile(
     r"\b(?:varying|attribute|(?:texture|shadow)(?:[123]D|Cube)(?:Proj)?(?:Lod)?)\b"
 )
-_SUCCESSORS = {"varying": "out or in", "attribute": "in"}
+_REPLACEMENTS = {"varying": "out or in", "attribute": "in"}
 
 
-def check_program(program: Program, device: Device, report: Diagnostics) -> None:
+def check_program(program: Program, device: GpuDevice, report: Diagnostics) -> None:
     """Compile a program again with only what macOS offers, and warn of what then fails."""
-    core = stages_of(program)
-    newer = {stage: glsl.fallback(source) or source for stage, source in core.items()}
-    here = [core] if newer == core else [core, newer]
+    here = glsl_versions(program)
     there = [{stage: _on_macos(s) for stage, s in stages.items()} for stages in here]
-    too_new = any(getattr(s, "written_version", 0) > MACOS_VERSION for s in core.values())
+    too_new = any(getattr(s, "written_version", 0) > MACOS_VERSION for s in here[0].values())
     if too_new:
         there.pop()
-    if there == here or not (faults := _faults(program, there, device)):
+    if there == here or not (diagnostics := _compile_errors(program, there, device)):
         return
-    if not _faults(program, here, device):
-        cause = faults[0].message.replace(_HIDDEN, "GL_")
+    if not _compile_errors(program, here, device):
+        cause = diagnostics[0].message.replace(_HIDDEN, "GL_")
         message = f"{program.name} would not compile on macOS: {cause}"
         fix = "do without it, or put it inside #ifdef with its extension's name"
-        report.warning(faults[0].where, "portability", message, fix=fix)
+        report.warning(diagnostics[0].where, "portability", message, fix=fix)
 
 
 def check_hook(hook: ShaderSource, report: Diagnostics) -> None:
-    """Warn of old words in a hook, which is compiled as it was written."""
+    """Warn of keywords and functions removed from core GLSL, since hooks are not translated."""
     own = set(re.findall(r"(?:#\s*define|\bvec4|\bfloat)\s+(\w+)", hook.text))
     for number, line in enumerate(hook.text.split("\n"), 1):
         for word in sorted(set(_REMOVED.findall(line)) - own):
-            successor = _SUCCESSORS.get(word) or re.sub(r"^\w+?(?:\dD|Cube)", "texture", word)
+            replacement = _REPLACEMENTS.get(word) or re.sub(r"^\w+?(?:\dD|Cube)", "texture", word)
             message = f"{word!r} is not in core GLSL, and would not compile on macOS"
-            report.warning(hook.locate(number), "portability", message, fix=f"use {successor}")
+            report.warning(hook.locate(number), "portability", message, fix=f"use {replacement}")
 
 
 def _on_macos(source: ShaderSource) -> ShaderSource:
     return replace(source, text=_MISSING_EXTENSION.sub(_HIDDEN, source.text))
 
 
-def _faults(program: Program, versions: Sequence[Stages], device: Device) -> list[Diagnostic]:
+def _compile_errors(
+    program: Program, versions: Sequence[Stages], device: GpuDevice
+) -> list[Diagnostic]:
     """Return why the last version fails, if all do."""
-    faults: list[Diagnostic] = []
+    diagnostics: list[Diagnostic] = []
     report = Diagnostics()
-    report.listeners.append(faults.append)
+    report.listeners.append(diagnostics.append)
     device.begin()
-    Programs(device, report).get(program, program, program.where, lambda: map(Attempt, versions))
-    return faults
+    ProgramCache(device, report).get(
+        program, program, program.where, lambda: map(CompileAttempt, versions)
+    )
+    return diagnostics

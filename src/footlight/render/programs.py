@@ -1,4 +1,4 @@
-"""Compiling programs once each, with the driver's complaints moved to the user's own lines."""
+"""Compiles and caches programs, and maps the driver's errors to the user's source lines."""
 
 import re
 import weakref
@@ -7,15 +7,15 @@ from dataclasses import dataclass
 
 from footlight.assets.program import ShaderSource
 from footlight.core.diagnostics import Diagnostic, Diagnostics, Location, closest
-from footlight.gpu.device import Device
+from footlight.gpu.device import GpuDevice
 from footlight.gpu.errors import ShaderError
-from footlight.gpu.shaders import Shader
+from footlight.gpu.shaders import GpuProgram
 from footlight.render.sources import BLOCKS, UNITS
 
 Stages = Mapping[str, ShaderSource]
-MAX_COMPLAINTS = 5
+MAX_ERRORS = 5
 # Mesa writes `0:12(5): error: ...`, NVIDIA `0(12) : error C1: ...`, others `ERROR: 0:12: ...`.
-_COMPLAINT = re.compile(
+_LOG_LINE = re.compile(
     r"(?:ERROR: )?\d+[:(](\d+)\)?(?:\(\d+\))? ?: (?!(?:preprocessor )?warning)"
     r"(?:(?:preprocessor )?error[ \w]*: )?(.+)"
 )
@@ -23,52 +23,52 @@ _UNKNOWN = re.compile(r"[`'](\w+)' ?:? undeclared|(?:field|name|variable) [`'\"]
 
 
 @dataclass(frozen=True)
-class Attempt:
-    """One way to build a program, and what to report if that is the way that works."""
+class CompileAttempt:
+    """One version of a program's sources, and the warnings to report if it is the one used."""
 
     stages: Stages
-    remarks: tuple[Diagnostic, ...] = ()
+    warnings: tuple[Diagnostic, ...] = ()
 
 
 @dataclass(eq=False)
-class Compiled:
-    """Its faults stand for as long as it is in use."""
+class CompiledProgram:
+    """A compilation's result. Its diagnostics are retracted when it is collected."""
 
-    shader: Shader | None = None
-    """After a broken edit, the last that worked."""
+    shader: GpuProgram | None = None
+    """After a broken edit, the last version that linked."""
     stale: bool = False
 
 
-class Programs:
-    def __init__(self, device: Device, report: Diagnostics) -> None:
+class ProgramCache:
+    def __init__(self, device: GpuDevice, report: Diagnostics) -> None:
         self._device, self._report = device, report
-        self._compiled: weakref.WeakValueDictionary[object, Compiled] = (
+        self._compiled: weakref.WeakValueDictionary[object, CompiledProgram] = (
             weakref.WeakValueDictionary()
         )
-        self._last_good: dict[object, Compiled] = {}
+        self._last_good: dict[object, CompiledProgram] = {}
 
     def get(
         self,
         key: object,
-        lineage: object,
+        reload_key: object,
         where: Location,
-        attempts: Callable[[], Iterable[Attempt]],
-    ) -> Compiled:
-        """Return the first attempt that links. Versions of one program share a `lineage`."""
+        attempts: Callable[[], Iterable[CompileAttempt]],
+    ) -> CompiledProgram:
+        """Return the first attempt that links. Edits of one program share a `reload_key`."""
         compiled = self._compiled.get(key)
         if compiled is None:
-            compiled = self._compiled[key] = Compiled()
-            compiled.shader, faults = self._build(attempts(), where)
-            report_while(compiled, self._report, faults[:MAX_COMPLAINTS])
-            if compiled.shader is None and lineage in self._last_good:
-                compiled.shader, compiled.stale = self._last_good[lineage].shader, True
+            compiled = self._compiled[key] = CompiledProgram()
+            compiled.shader, diagnostics = self._build(attempts(), where)
+            report_while(compiled, self._report, diagnostics[:MAX_ERRORS])
+            if compiled.shader is None and reload_key in self._last_good:
+                compiled.shader, compiled.stale = self._last_good[reload_key].shader, True
         if compiled.shader is not None and not compiled.stale:
-            self._last_good[lineage] = compiled
+            self._last_good[reload_key] = compiled
         return compiled
 
-    def own(self, stages: Mapping[str, str]) -> Shader:
-        """Return one of Footlight's own programs, or raise `ShaderError`."""
-        shader = Shader(self._device, stages)
+    def link(self, stages: Mapping[str, str]) -> GpuProgram:
+        """Link a program and bind the engine's blocks and samplers, or raise `ShaderError`."""
+        shader = GpuProgram(self._device, stages)
         shader.use()
         for block, binding in BLOCKS.items():
             shader.bind_block(block, binding)
@@ -78,34 +78,34 @@ class Programs:
         return shader
 
     def _build(
-        self, attempts: Iterable[Attempt], where: Location
-    ) -> tuple[Shader | None, list[Diagnostic]]:
-        faults: list[Diagnostic] = []
+        self, attempts: Iterable[CompileAttempt], where: Location
+    ) -> tuple[GpuProgram | None, list[Diagnostic]]:
+        diagnostics: list[Diagnostic] = []
         for attempt in attempts:
             texts = {stage: source.text for stage, source in attempt.stages.items()}
             try:
-                return self.own(texts), list(attempt.remarks)
+                return self.link(texts), list(attempt.warnings)
             except ShaderError as error:
-                faults = list(_located(error, attempt.stages, where))
-        return None, faults
+                diagnostics = list(_located(error, attempt.stages, where))
+        return None, diagnostics
 
 
-def report_while(owner: object, report: Diagnostics, faults: Iterable[Diagnostic]) -> None:
-    """Have faults stand for as long as their owner lives."""
+def report_while(owner: object, report: Diagnostics, diagnostics: Iterable[Diagnostic]) -> None:
+    """Report diagnostics, and retract them when `owner` is collected."""
     with report.capture() as reported:
-        for fault in faults:
-            report.add(fault)
+        for diagnostic in diagnostics:
+            report.add(diagnostic)
     if reported:
         weakref.finalize(owner, report.retract, reported).atexit = False
 
 
 def _located(error: ShaderError, stages: Stages, where: Location) -> Iterator[Diagnostic]:
     source = stages.get(error.stage)
-    matches = filter(None, map(_COMPLAINT.match, error.log.splitlines()))
+    matches = filter(None, map(_LOG_LINE.match, error.log.splitlines()))
     by_line: dict[Location, str] = {}
     for match in matches if source else ():
         place = source.locate(int(match[1])) if source else where
-        # Later complaints about a line only follow from the first.
+        # Later errors on a line are usually caused by the first.
         by_line.setdefault(place if place.file else where, match[2])
     own = {place: text for place, text in by_line.items() if place != where}
     for place, text in (own or by_line or {where: " ".join(error.log.split())[:400]}).items():
@@ -116,8 +116,8 @@ def _located(error: ShaderError, stages: Stages, where: Location) -> Iterator[Di
         yield Diagnostic("error", place, "shader", message, fix)
 
 
-def _fix(complaint: str, source: ShaderSource) -> str:
-    unknown = _UNKNOWN.search(complaint)
+def _fix(message: str, source: ShaderSource) -> str:
+    unknown = _UNKNOWN.search(message)
     word = unknown and (unknown[1] or unknown[2])
     meant = word and closest(word, set(re.findall(r"[A-Za-z_]\w*", source.text)) - {word})
-    return f"did you mean {meant!r}?" if meant else "mend the GLSL on this line"
+    return f"did you mean {meant!r}?" if meant else "fix the GLSL on this line"

@@ -6,15 +6,19 @@ Each stage's `main` is renamed and called from a new one, so their own text need
 import re
 from collections.abc import Callable, Mapping
 
+from footlight.assets import glsl
 from footlight.assets.program import Auto, Program, ShaderSource
-from footlight.render.sources import INSTANCE_INPUTS, INSTANCE_MATRIX, joined
+from footlight.render.sources import INSTANCE_INPUTS, INSTANCE_MATRIX, concatenate
 
 MATRIX_AUTO = re.compile(
     r"(inverse_)?(transpose_)?"
     r"(world|view|projection|world_view|view_projection|world_view_projection)_matrix"
 )
-OWN_AUTOS = {"fl_to_view": Auto("view_matrix"), "fl_to_clip": Auto("view_projection_matrix")}
-"""What the rewritten stages read besides their own."""
+ADDED_AUTO_UNIFORMS = {
+    "fl_to_view": Auto("view_matrix"),
+    "fl_to_clip": Auto("view_projection_matrix"),
+}
+"""The auto uniforms that rewriting adds to a program."""
 _BEFORE_WORLD = {
     "world": "",
     "world_view": "fl_to_view * ",
@@ -33,7 +37,7 @@ _TO_LINEAR = (
 )
 
 
-def instanced(program: Program, vertex: ShaderSource) -> ShaderSource:
+def add_instancing(program: Program, vertex: ShaderSource) -> ShaderSource:
     """Return a vertex stage that takes its per-object matrices and colour from the instance."""
     assignments: dict[str, str] = {}
 
@@ -44,14 +48,14 @@ def instanced(program: Program, vertex: ShaderSource) -> ShaderSource:
             return match[0]
         if kind in ("mat3x4", "mat4x3") and storage == "uniform":
             return match[0]
-        # The declaration may stand in a branch of #if that is not taken.
+        # The declaration may be in an inactive #if branch.
         assignments[name] = f"#ifdef FL_HAS_{name}\n{name} = {kind}({value});\n#endif"
         return f"{kind} {name};\n#define FL_HAS_{name}\n"
 
     rewritten = _edited(vertex, lambda line: _DECLARATION.sub(rewrite, line))
     if not assignments:
         return vertex
-    declarations = f"{INSTANCE_INPUTS}\nuniform mat4 {', '.join(OWN_AUTOS)};"
+    declarations = f"{INSTANCE_INPUTS}\nuniform mat4 {', '.join(ADDED_AUTO_UNIFORMS)};"
     return _wrapped(rewritten, declarations, before="\n".join(assignments.values()))
 
 
@@ -68,7 +72,9 @@ def _from_instance(program: Program, storage: str, name: str) -> str | None:
     return f"transpose({value})" if parts[2] else value
 
 
-def finished(fragment: ShaderSource, *, keep: str, picking: bool, decode: bool) -> ShaderSource:
+def add_output_stage(
+    fragment: ShaderSource, *, keep: str, picking: bool, decode: bool
+) -> ShaderSource:
     """Return a fragment stage whose first output is tested, then replaced or made linear.
 
     `keep` is a GLSL condition on `fl_alpha` and `fl_reference`, or empty.
@@ -88,13 +94,16 @@ def finished(fragment: ShaderSource, *, keep: str, picking: bool, decode: bool) 
     return _wrapped(fragment, declarations, after=after)
 
 
-def stages_of(program: Program) -> Mapping[str, ShaderSource]:
+def glsl_versions(program: Program) -> list[Mapping[str, ShaderSource]]:
+    """Return the stages as GLSL 3.30 and then, if that differs, in their own version."""
     stages = {"vertex": program.vertex, "geometry": program.geometry, "fragment": program.fragment}
-    return {stage: source for stage, source in stages.items() if source is not None}
+    core = {stage: source for stage, source in stages.items() if source is not None}
+    newer = {stage: glsl.fallback(source) or source for stage, source in core.items()}
+    return [core] if newer == core else [core, newer]
 
 
 def _edited(source: ShaderSource, edit: Callable[[str], str]) -> ShaderSource:
-    """Return a source with each line edited; new lines are blamed on the one they came from."""
+    """Return a source with each line edited. Added lines keep their origin's location."""
     lines = [line if line.lstrip()[:1] == "#" else edit(line) for line in source.text.split("\n")]
     places = (source.locate(n) for n, line in enumerate(lines, 1) for _ in line.split("\n"))
     return ShaderSource("\n".join(lines), tuple(places))
@@ -104,4 +113,4 @@ def _wrapped(
     source: ShaderSource, declarations: str, *, before: str = "", after: str = ""
 ) -> ShaderSource:
     renamed = ShaderSource(re.sub(r"\bmain\b", "fl_main", source.text), source.lines)
-    return joined((renamed, declarations, "void main() {", before, "fl_main();", after, "}"))
+    return concatenate((renamed, declarations, "void main() {", before, "fl_main();", after, "}"))

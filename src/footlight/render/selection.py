@@ -1,4 +1,4 @@
-"""Which of a material's passes a drawing step gets."""
+"""Selects the passes of a material that a drawing step uses."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -16,14 +16,14 @@ from footlight.assets.material import (
 )
 from footlight.core.state import ALPHA, REPLACE, RenderState
 
-Purpose = Literal["color", "depth", "pick"]
-BOUNDLESS = 3e38
-BARE = Surface("unlit")
-"""The surface of passes whose shape alone matters, which batch whatever their material."""
+Variant = Literal["color", "depth", "pick"]
+UNBOUNDED = 3e38
+POSITION_ONLY = Surface("unlit")
+"""The surface of depth and picking passes that need only positions, so any materials batch."""
 
 
-class Setting(NamedTuple):
-    """What the frame around a pass is like. Each has programs of its own."""
+class FrameFeatures(NamedTuple):
+    """The features of a frame that generated programs are specialised for."""
 
     linear: bool = False
     shadows: bool = False
@@ -32,11 +32,11 @@ class Setting(NamedTuple):
     fog: bool = False
 
 
-class Selection(NamedTuple):
-    """A context and its conditions; see `DrawGeometry`. An empty context is the usual passes."""
+class PassSelection(NamedTuple):
+    """A context and its filters; see `DrawGeometry`. An empty context gives default passes."""
 
     context: str = ""
-    setting: Setting = Setting()
+    features: FrameFeatures = FrameFeatures()
     category: str = ""
     fallback: bool = False
     priorities: tuple[int, int] = (-128, 127)
@@ -48,18 +48,20 @@ class Selection(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Choice:
+class SelectedPass:
     material: MaterialAsset
-    drawing: Pass
+    material_pass: Pass
     number: int
-    purpose: Purpose
+    variant: Variant
     sorted: bool
     distances: tuple[float, float]
     """Both 0 where it is drawn at every distance."""
 
 
-def choose(material: MaterialAsset, tinted: bool, selection: Selection) -> Iterator[Choice]:
-    """Yield the passes to draw, for every level of detail. `tinted`: its object is see-through."""
+def select_passes(
+    material: MaterialAsset, tinted: bool, selection: PassSelection
+) -> Iterator[SelectedPass]:
+    """Yield the passes to draw, for every LOD. `tinted`: the object's colour has alpha below 1."""
     low, high = selection.priorities
     if not (
         low <= material.priority <= high and _in_category(material.category, selection.category)
@@ -68,20 +70,22 @@ def choose(material: MaterialAsset, tinted: bool, selection: Selection) -> Itera
     levels = [(0.0, material), *material.distant]
     if selection.detail is not None:
         levels = [(0.0, levels[min(max(selection.detail, 0), len(levels) - 1)][1])]
-    ends = [start for start, _ in levels[1:]] + [BOUNDLESS if len(levels) > 1 else 0.0]
+    ends = [start for start, _ in levels[1:]] + [UNBOUNDED if len(levels) > 1 else 0.0]
     for (start, level), end in zip(levels, ends, strict=True):
-        passes, purpose = _passes(level, tinted, selection)
+        passes, variant = _passes(level, tinted, selection)
         if not passes or (len(levels) > 1 and end <= start):
             continue
         blend = passes[0].state.blend
         sort = blend.destination != "zero" or "dst" in blend.source
         if selection.context in level.contexts:
             sort = selection.context == TRANSLUCENT
-        sort = purpose == "color" and (sort if level.sort is None else level.sort)
-        for number, drawing in enumerate(passes):
+        sort = variant == "color" and (sort if level.sort is None else level.sort)
+        for number, material_pass in enumerate(passes):
             if selection.state:
-                drawing = replace(drawing, state=replace(drawing.state, **dict(selection.state)))
-            yield Choice(level, drawing, number, purpose, sort, (start, end))
+                material_pass = replace(
+                    material_pass, state=replace(material_pass.state, **dict(selection.state))
+                )
+            yield SelectedPass(level, material_pass, number, variant, sort, (start, end))
 
 
 def _in_category(own: str, wanted: str) -> bool:
@@ -91,29 +95,29 @@ def _in_category(own: str, wanted: str) -> bool:
 
 
 def _passes(
-    material: MaterialAsset, tinted: bool, selection: Selection
-) -> tuple[tuple[Pass, ...], Purpose]:
-    context, usual = selection.context, material.passes
+    material: MaterialAsset, tinted: bool, selection: PassSelection
+) -> tuple[tuple[Pass, ...], Variant]:
+    context, default = selection.context, material.passes
     if selection.casters and material.cast_shadows is False:
         return (), "color"
     if context in material.contexts:
         return material.contexts[context], "pick" if context == PICK else "color"
     if context == PICK:
-        shown = usual or _most_visible(material)
-        return tuple(_solid(drawing, "RGBA") for drawing in shown[:1]), "pick"
+        shown = default or _most_visible(material)
+        return tuple(_coverage_pass(material_pass, "RGBA") for material_pass in shown[:1]), "pick"
     translucent = material.translucent or tinted
     if context in (SHADOW, DEPTH):
-        cutout = bool(usual) and usual[0].surface.alpha_test is not None and not tinted
-        solid = bool(usual) and usual[0].state.depth_write and (cutout or not translucent)
-        asked = context == SHADOW and bool(material.cast_shadows)
-        if material.follow_eye or not (solid or asked):
+        cutout = bool(default) and default[0].surface.alpha_test is not None and not tinted
+        solid = bool(default) and default[0].state.depth_write and (cutout or not translucent)
+        geometry_requested = context == SHADOW and bool(material.cast_shadows)
+        if material.follow_eye or not (solid or geometry_requested):
             return (), "depth"
-        return tuple(_solid(drawing, "") for drawing in usual[:1]), "depth"
-    if tinted and usual and not material.translucent:
-        faded = replace(usual[0].state, blend=ALPHA, alpha_blend=None, depth_write=False)
-        usual = (replace(usual[0], state=faded), *usual[1:])
+        return tuple(_coverage_pass(material_pass, "") for material_pass in default[:1]), "depth"
+    if tinted and default and not material.translucent:
+        blended = replace(default[0].state, blend=ALPHA, alpha_blend=None, depth_write=False)
+        default = (replace(default[0], state=blended), *default[1:])
     own = TRANSLUCENT if translucent else OPAQUE
-    return usual if context in ("", own) or selection.fallback else (), "color"
+    return default if context in ("", own) or selection.fallback else (), "color"
 
 
 def _most_visible(material: MaterialAsset) -> tuple[Pass, ...]:
@@ -126,14 +130,14 @@ def _most_visible(material: MaterialAsset) -> tuple[Pass, ...]:
     return max(material.contexts.items(), key=visibility, default=("", ()))[1]
 
 
-def _solid(drawing: Pass, color_write: str) -> Pass:
-    """Return a pass that only marks where it is. See-through ones keep that as an alpha test."""
-    surface, state = drawing.surface, drawing.state
+def _coverage_pass(material_pass: Pass, color_write: str) -> Pass:
+    """Return a pass's depth or picking variant. Alpha blending becomes an alpha test."""
+    surface, state = material_pass.surface, material_pass.state
     if state.blend.source == "src_alpha" and surface.alpha_test is None:
         surface = replace(surface, alpha_test=("greater", 0.0 if color_write else 0.5))
-    marking = RenderState(
+    coverage = RenderState(
         REPLACE, cull=state.cull, color_write=color_write, polygons=state.polygons
     )
-    if not (drawing.program or surface.hook or surface.alpha_test):
-        return Pass(BARE, marking)
-    return replace(drawing, surface=surface, state=marking, repeat=None)
+    if not (material_pass.program or surface.hook or surface.alpha_test):
+        return Pass(POSITION_ONLY, coverage)
+    return replace(material_pass, surface=surface, state=coverage, repeat=None)

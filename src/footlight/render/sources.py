@@ -1,4 +1,4 @@
-"""Footlight's own GLSL, and the numbers that it shares with Python."""
+"""The built-in GLSL sources, and the constants that they share with Python."""
 
 from collections.abc import Iterable, Mapping
 from functools import cache
@@ -13,8 +13,8 @@ MAX_SHADOW_MAPS = MAX_CASCADES + 24
 SKY_LAYERS = 6
 SKY_HORIZON = (0.56, 0.66, 0.79)
 SKY_AMBIENT = (0.42, 0.44, 0.48)
-"""In sRGB: what stands in for the sky's light where there is only one ambient colour."""
-BLOCKS = {"View": 0, "Surroundings": 1, "Shadows": 2}
+"""The sky's light as one sRGB colour, for programs that take a single ambient colour."""
+BLOCKS = {"View": 0, "fl_Environment": 1, "Shadows": 2}
 UNITS = {
     "fl_palette": 24,
     "fl_morphs": 25,
@@ -22,7 +22,7 @@ UNITS = {
     "fl_lamp_shadows": 27,
     "fl_sky": 28,
 }
-"""Above any that a material's own textures take."""
+"""Reserved texture units, above those that materials use."""
 
 CONSTANTS = {
     "MAX_LIGHTS": MAX_LIGHTS,
@@ -44,17 +44,17 @@ INSTANCE_MATRIX = "transpose(mat4(fl_row0, fl_row1, fl_row2, vec4(0.0, 0.0, 0.0,
 
 
 @cache
-def shipped(name: str) -> str:
+def read_glsl(name: str) -> str:
     return (Path(__file__).parent / "glsl" / name).read_text("utf-8")
 
 
 def header(defines: Mapping[str, object]) -> str:
     lines = (f"#define {name} {value}" for name, value in {**CONSTANTS, **defines}.items())
-    return "\n".join(("#version 330 core", *lines, shipped("common.glsl")))
+    return "\n".join(("#version 330 core", *lines, read_glsl("common.glsl")))
 
 
-def joined(pieces: Iterable[str | ShaderSource]) -> ShaderSource:
-    """Return one source, in which the users' own pieces keep their places."""
+def concatenate(pieces: Iterable[str | ShaderSource]) -> ShaderSource:
+    """Return one source that keeps the line locations of users' pieces."""
     sources = [ShaderSource(piece) if isinstance(piece, str) else piece for piece in pieces]
     text = "\n".join(source.text for source in sources)
     if not any(source.lines for source in sources):

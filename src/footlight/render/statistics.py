@@ -1,4 +1,4 @@
-"""What a frame cost."""
+"""Per-frame rendering statistics."""
 
 from dataclasses import dataclass, field
 
@@ -11,7 +11,7 @@ class StageCost:
     stage: str
     draw_calls: int
     seconds: float
-    """Spent by the CPU in handing it over."""
+    """CPU time spent submitting it."""
 
 
 @dataclass

@@ -1,4 +1,4 @@
-"""What each of a pipeline's steps does."""
+"""The implementations of pipeline steps."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -12,61 +12,61 @@ from footlight.assets.mesh import MeshData
 from footlight.core.matrices import orthographic
 from footlight.core.vectors import BLACK
 from footlight.render.frame import FLIP, Frame
-from footlight.render.selection import Selection
+from footlight.render.selection import PassSelection
 
 StepFunction = Callable[[Frame, Any], None]
 _CORNERS = np.array([(0, 0), (2, 0), (0, 2)])
-_UPRIGHT = MeshData(np.column_stack([_CORNERS, (1, 1, 1)]), uvs=_CORNERS)
+_FULLSCREEN_TRIANGLE = MeshData(np.column_stack([_CORNERS, (1, 1, 1)]), uvs=_CORNERS)
 _SQUARE = np.array([(0, 0), (0, 1), (1, 1), (1, 0)])
-_TOP_DOWN = MeshData(
+_FLIPPED_QUAD = MeshData(
     np.column_stack([_SQUARE * (2, -2) + (-1, 1), [-1] * 4]), [0, 1, 2, 0, 2, 3], uvs=_SQUARE
 )
 _UNIT_SQUARE = orthographic(0, 1, 0, 1, -1, 1)
 _UNCULLED = (("cull", "none"), ("depth_test", "always"))
-_FLAT = (*_UNCULLED, ("depth_write", False))
+_NO_DEPTH = (*_UNCULLED, ("depth_write", False))
 
 
 def switch_target(frame: Frame, step: steps.SwitchTarget) -> None:
-    frame.scope.bound = {}
-    frame.switch(step.target if step.target in frame.targets else steps.OUTPUT)
+    frame.draw_context.bound = {}
+    frame.bind_target(step.target if step.target in frame.targets else steps.OUTPUT)
 
 
 def bind_buffer(frame: Frame, step: steps.BindBuffer) -> None:
     if (texture := frame.buffer(step.target, step.buffer)) is not None:
-        frame.scope.bound[step.sampler] = texture
+        frame.draw_context.bound[step.sampler] = texture
 
 
 def unbind_buffers(frame: Frame, step: steps.UnbindBuffers) -> None:
-    frame.scope.bound = {}
+    frame.draw_context.bound = {}
 
 
 def clear(frame: Frame, step: steps.Clear) -> None:
     background = frame.world.environment.background or BLACK
-    color = step.color or (background.linear() if frame.setting.linear else background)
+    color = step.color or (background.linear() if frame.features.linear else background)
     frame.targets[frame.target].clear(step.buffers, color, step.depth, step.stencil)
 
 
 def copy(frame: Frame, step: steps.Copy) -> None:
     if step.source != frame.target and (texture := frame.buffer(step.source, 0)) is not None:
-        frame.renderer.screen.draw("copy", texture)
+        frame.renderer.fullscreen.draw("copy", texture)
 
 
 def set_stencil(frame: Frame, step: steps.SetStencil) -> None:
-    frame.scope.stencil = step.stencil
+    frame.draw_context.stencil = step.stencil
 
 
 def draw_geometry(frame: Frame, step: steps.DrawGeometry) -> None:
-    frame.asked = True
+    frame.geometry_requested = True
     if step.fallback or step.context in frame.contexts:
         conditions = step.category, step.fallback, step.priorities, step.detail
-        frame.draw(Selection(step.context, frame.setting, *conditions), step.order)
+        frame.draw(PassSelection(step.context, frame.features, *conditions), step.order)
 
 
 def draw_quad(frame: Frame, step: steps.DrawQuad) -> None:
     # Its program reads and writes the buffers as they are, whatever their colour space.
-    selection = Selection(step.context, state=_FLAT if step.flip else _UNCULLED[:1])
+    selection = PassSelection(step.context, state=_NO_DEPTH if step.flip else _UNCULLED[:1])
     view = replace(frame.camera, matrix=np.eye(4), projection=FLIP if step.flip else _UNIT_SQUARE)
-    mesh = _TOP_DOWN if step.flip else _UPRIGHT
+    mesh = _FLIPPED_QUAD if step.flip else _FULLSCREEN_TRIANGLE
     frame.draw_meshes([(mesh, step.material)], selection, view, where=step.where)
 
 
@@ -74,7 +74,7 @@ def draw_overlays(frame: Frame, step: steps.DrawOverlays) -> None:
     """Draw the overlays whose material has the context; for an empty one, all that are left."""
     shapes = []
     for overlay in frame.overlays():
-        material = frame.renderer.sketch.renderable(
+        material = frame.renderer.immediate.renderable(
             overlay.mesh, overlay.material, step.where
         ).materials
         contexts = material[0].contexts if material else {}
@@ -86,27 +86,29 @@ def draw_overlays(frame: Frame, step: steps.DrawOverlays) -> None:
         view = replace(
             frame.camera, matrix=np.eye(4), projection=orthographic(0, width, height, 0, -1, 1)
         )
-        selection = Selection(step.context or "OVERLAY", fallback=not step.context, state=_FLAT)
+        selection = PassSelection(
+            step.context or "OVERLAY", fallback=not step.context, state=_NO_DEPTH
+        )
         frame.draw_meshes(shapes, selection, view, where=step.where)
 
 
 def draw_shadows(frame: Frame, step: steps.DrawShadows) -> None:
     maps = frame.renderer.shadows.draw(frame)
-    lamps = any(frame.scope.lighting.lights[n].component.type != "directional" for n in maps)
-    frame.setting = frame.setting._replace(shadows=bool(maps), lamp_shadows=lamps)
-    frame.renderer.send_lighting(frame.scope.lighting, maps)
-    frame.switch(frame.target)
+    lamps = any(frame.draw_context.lighting.lights[n].component.type != "directional" for n in maps)
+    frame.features = frame.features._replace(shadows=bool(maps), lamp_shadows=lamps)
+    frame.renderer.upload_lighting(frame.draw_context.lighting, maps)
+    frame.bind_target(frame.target)
 
 
 def draw_sky(frame: Frame, step: steps.DrawSky) -> None:
     if frame.world.environment.background is None:
-        frame.renderer.sky.draw(frame.camera, frame.setting.linear)
+        frame.renderer.sky.draw(frame.camera, frame.features.linear)
 
 
 def set_input(frame: Frame, step: steps.SetInput) -> None:
     material = frame.renderer.asset(MaterialAsset, step.material, step.where)
     if material is not None:
-        frame.renderer.feeder.set_inputs.setdefault(material.name, {})[step.input] = step.value
+        frame.renderer.binder.set_inputs.setdefault(material.name, {})[step.input] = step.value
 
 
 def command(frame: Frame, step: steps.Command) -> None:

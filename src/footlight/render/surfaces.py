@@ -1,4 +1,4 @@
-"""The generator: a surface's colour, depth and picking programs, and the values that they read."""
+"""The shader generator: a surface's colour, depth and picking programs, and their parameters."""
 
 import re
 from collections.abc import Collection
@@ -10,8 +10,14 @@ from footlight.assets.program import ShaderSource
 from footlight.assets.texture import UV_IDENTITY, Combine, Texture
 from footlight.core.vectors import Color
 from footlight.render.hooks import SIGNATURES, for_stage
-from footlight.render.selection import Purpose, Setting
-from footlight.render.sources import INSTANCE_INPUTS, INSTANCE_MATRIX, header, joined, shipped
+from footlight.render.selection import FrameFeatures, Variant
+from footlight.render.sources import (
+    INSTANCE_INPUTS,
+    INSTANCE_MATRIX,
+    concatenate,
+    header,
+    read_glsl,
+)
 
 FOG_MODES = {"none": 0, "linear": 1, "exp": 2, "exp2": 3}
 COMPARISONS = {
@@ -27,10 +33,10 @@ MAPS = ("normal_map", "metallic_roughness_map", "occlusion_map", "emissive_map")
 _INPUT_TYPES = {"position": "vec3", "normal": "vec3"}
 _SAMPLERS = {"2d": "sampler2D", "cube": "samplerCube", "3d": "sampler3D", "array": "sampler2DArray"}
 _GENERATED = {
-    "sphere": "sphere_coordinates(position, normal)",
+    "sphere": "fl_sphere_map_uv(position, normal)",
     "planar": "vec3((fl_view * vec4(position, 1.0)).xy, 0.0)",
     # Cube maps are authored left-handed.
-    "reflection": "reflected(position, normal) * vec3(1.0, 1.0, -1.0)",
+    "reflection": "fl_reflection(position, normal) * vec3(1.0, 1.0, -1.0)",
     "direction": "a_position * vec3(1.0, 1.0, -1.0)",
     "normal": "mat3(fl_view) * normal",
 }
@@ -60,8 +66,8 @@ _OPERATIONS = {
 
 
 @dataclass(frozen=True, slots=True)
-class Geometry:
-    """What a program needs to know of the part that it draws."""
+class MeshFeatures:
+    """The properties of a mesh part that generated programs are specialised for."""
 
     attributes: frozenset[str]
     skinned: bool = False
@@ -71,8 +77,8 @@ class Geometry:
 
 
 @dataclass(frozen=True, slots=True)
-class Recipe:
-    """All that the text of a generated program depends on. Values are not part of it."""
+class ProgramKey:
+    """Everything that a generated program's source depends on. Uniform values are not included."""
 
     defines: tuple[tuple[str, object], ...]
     attributes: tuple[str, ...]
@@ -107,11 +113,8 @@ def parameters(surface: Surface, time: float) -> dict[str, tuple[float, ...]]:
         "material": (s.metallic, s.roughness, s.normal_scale, s.occlusion_strength),
     }
     if s.light_range or s.alpha_test:
-        values["light_range"] = (
-            *(s.light_range or (0, 0)),
-            s.alpha_test[1] if s.alpha_test else 0,
-            0,
-        )
+        reference = s.alpha_test[1] if s.alpha_test else 0
+        values["light_range"] = (*(s.light_range or (0, 0)), reference, 0)
     if s.point_falloff or s.point_limits != PLAIN_POINTS:
         values["point_limits"] = (*s.point_limits, s.point_falloff is not None, 0)
         values["point_falloff"] = (*(s.point_falloff or (1,)), 0, 0, 0)[:4]
@@ -138,35 +141,39 @@ def fog_vectors(fog: PassFog) -> tuple[tuple[float, ...], tuple[float, ...]]:
     return (*fog.color[:3], FOG_MODES[fog.mode]), (fog.density, fog.start, fog.end, 0)
 
 
-def recipe(
-    drawing: Pass, geometry: Geometry, purpose: Purpose, setting: Setting, hook: ShaderSource | None
-) -> Recipe:
-    surface, has = drawing.surface, geometry.attributes
+def program_key(
+    material_pass: Pass,
+    geometry: MeshFeatures,
+    variant: Variant,
+    features: FrameFeatures,
+    hook: ShaderSource | None,
+) -> ProgramKey:
+    surface, has = material_pass.surface, geometry.attributes
     units = [texture for texture, _ in textures(surface)]
     coordinates = tuple(dict.fromkeys(["uv", *(texture.coordinates for texture in units)]))
-    lit = surface.shading != "unlit" and purpose == "color"
-    points = geometry.points or drawing.state.polygons == "points"
+    lit = surface.shading != "unlit" and variant == "color"
+    points = geometry.points or material_pass.state.polygons == "points"
     flags = {
         f"SHADING_{surface.shading.upper()}": True,
-        {"color": "COLOR", "depth": "DEPTH", "pick": "PICKING"}[purpose]: True,
+        {"color": "COLOR", "depth": "DEPTH", "pick": "PICKING"}[variant]: True,
         "PER_PIXEL": per_pixel(surface),
-        "LINEAR": setting.linear and purpose == "color",
-        "SHADOWS": setting.shadows and lit,
-        "LAMP_SHADOWS": setting.lamp_shadows and lit,
-        "PANORAMA": setting.panorama and lit and per_pixel(surface),
+        "LINEAR": features.linear and variant == "color",
+        "SHADOWS": features.shadows and lit,
+        "LAMP_SHADOWS": features.lamp_shadows and lit,
+        "PANORAMA": features.panorama and lit and per_pixel(surface),
         "SKINNED": geometry.skinned,
         "POINTS": points,
         "SPRITES": points and surface.point_sprites,
         "FLAT": surface.flat,
         "TWO_SIDED": surface.two_sided,
         "SPECULAR": any(surface.specular[:3]),
-        "LINEAR_PAINT": surface.linear_vertex_color,
+        "LINEAR_VERTEX_COLOR": surface.linear_vertex_color,
         "ZONED": bool(surface.light_zone),
         "BAKED": surface.baked,
         "RANGED": surface.light_range is not None,
-        "REPEATED": bool(drawing.repeat and drawing.repeat.lights),
+        "REPEATED": bool(material_pass.repeat and material_pass.repeat.lights),
         f"LIGHT_SPACE_{surface.light_space.upper()}": True,
-        **{f"PAINT_{term.upper()}": "color" in has for term in sorted(surface.vertex_color)},
+        **{f"VERTEX_COLOR_{term.upper()}": "color" in has for term in sorted(surface.vertex_color)},
     }
     defines: dict[str, object] = {flag: 1 for flag, on in flags.items() if on}
     if geometry.morphs:
@@ -174,8 +181,8 @@ def recipe(
         defines["MORPH_TEXELS"] = 3 if geometry.morphs_tangents else 2
     if surface.alpha_test is not None:
         defines["ALPHA_TEST"] = alpha_test(surface, "f.color.a", "fl_light_range.z")
-    defines |= _fog(drawing, setting) | _texturing(surface, units, coordinates)
-    return Recipe(
+    defines |= _fog(material_pass, features) | _texturing(surface, units, coordinates)
+    return ProgramKey(
         tuple(defines.items()),
         tuple(sorted(name for name in has if re.fullmatch(r"[A-Za-z]\w*", name, re.ASCII))),
         coordinates,
@@ -186,25 +193,25 @@ def recipe(
 
 
 def alpha_test(surface: Surface, alpha: str, reference: str) -> str:
-    """Return the GLSL condition under which a pixel stays."""
+    """Return the GLSL condition under which a fragment passes the alpha test."""
     test = surface.alpha_test[0] if surface.alpha_test else "always"
     if test not in COMPARISONS:
         return str(test == "always").lower()
-    # In eight bits, as the hardware compared them, so that equality can hold.
+    # Compared in 8 bits, as fixed-function hardware did, so that `equal` can pass.
     return f"round({alpha} * 255.0) {COMPARISONS[test]} round({reference} * 255.0)"
 
 
-def _fog(drawing: Pass, setting: Setting) -> dict[str, object]:
-    own, blend = drawing.surface.fog, drawing.state.blend
+def _fog(material_pass: Pass, features: FrameFeatures) -> dict[str, object]:
+    own, blend = material_pass.surface.fog, material_pass.state.blend
     if own is not None:
         names = {"FOG": "fl_own_fog", "FOG_COLOR": "fl_own_fog_color"}
-        return {**names, "FOG_SHARE": 1.0, "FOG_NEUTRAL": 0.0} if own.mode != "none" else {}
-    # What is added to the picture, or multiplies it, fades to no effect and not to the haze.
+        return {**names, "FOG_COLOR_WEIGHT": 1.0, "FOG_NEUTRAL": 0.0} if own.mode != "none" else {}
+    # Additive and multiplicative passes fade to their neutral value, not to the fog colour.
     multiplies = blend.source == "dst_color" or blend.destination == "src_color"
     doubles = blend.source == "dst_color" and blend.destination == "src_color"
     share, neutral = not multiplies and blend.destination != "one", 0.5 if doubles else multiplies
-    fading = {"FOG_SHARE": float(share), "FOG_NEUTRAL": float(neutral)}
-    return {"FOG": "fl_fog", "FOG_COLOR": "fl_fog_color", **fading} if setting.fog else {}
+    fading = {"FOG_COLOR_WEIGHT": float(share), "FOG_NEUTRAL": float(neutral)}
+    return {"FOG": "fl_fog", "FOG_COLOR": "fl_fog_color", **fading} if features.fog else {}
 
 
 def _texturing(
@@ -220,10 +227,8 @@ def _texturing(
 
     stages = []
     for unit, stage in enumerate(surface.stages):
-        color, alpha = (
-            _combined(stage.color, f"color{unit}"),
-            _combined(stage.alpha, f"alpha{unit}"),
-        )
+        color = _combined(stage.color, f"color{unit}")
+        alpha = _combined(stage.alpha, f"alpha{unit}")
         stages.append(f"texel = texture(fl_texture{unit}, {place(unit)});")
         stages.append(f"f.color = clamp(vec4(({color}).rgb, ({alpha}).a), 0.0, 1.0);")
     defines: dict[str, object] = {"STAGES": " ".join(stages)}
@@ -253,39 +258,41 @@ def _coordinate(name: str, attributes: Collection[str]) -> str:
 
 
 @lru_cache(maxsize=256)
-def generate(recipe: Recipe) -> dict[str, ShaderSource]:
+def generate(program_key: ProgramKey) -> dict[str, ShaderSource]:
     """Return the vertex and the fragment stage. A mesh's attribute NAME is the input `a_NAME`."""
-    defines = dict(recipe.defines) | {f"HAS_{name}": 1 for name in recipe.attributes}
-    defines |= {f"fl_{name}": f"fl_parameters[{n}]" for n, name in enumerate(recipe.parameters)}
+    defines = dict(program_key.defines) | {f"HAS_{name}": 1 for name in program_key.attributes}
+    defines |= {
+        f"fl_{name}": f"fl_parameters[{n}]" for n, name in enumerate(program_key.parameters)
+    }
     defines["INSTANCE_MATRIX"] = INSTANCE_MATRIX
     defines["COORDINATES"] = " ".join(
-        f"{_varying(number)} = {_coordinate(name, recipe.attributes)};"
-        for number, name in enumerate(recipe.coordinates)
+        f"{_varying(number)} = {_coordinate(name, program_key.attributes)};"
+        for number, name in enumerate(program_key.coordinates)
     )
-    hooks = {stage: recipe.hook and for_stage(recipe.hook, stage) for stage in SIGNATURES}
+    hooks = {stage: program_key.hook and for_stage(program_key.hook, stage) for stage in SIGNATURES}
     defines |= {f"{stage.upper()}_HOOK": 1 for stage, hook in hooks.items() if hook}
-    shared = (f"uniform vec4 fl_parameters[{len(recipe.parameters)}];", shipped("choosing.glsl"))
+    shared = (
+        f"uniform vec4 fl_parameters[{len(program_key.parameters)}];",
+        read_glsl("light_filter.glsl"),
+    )
     flat = "flat " * ("FLAT" in defines)
-    varyings = [f"{{0}} vec3 {_varying(number)};" for number in range(len(recipe.coordinates))]
+    varyings = [f"{{0}} vec3 {_varying(number)};" for number in range(len(program_key.coordinates))]
     varyings += ("{0} vec3 v_position, v_normal;", "{0} vec4 v_tangent;", "flat {0} vec4 v_tint;")
     varyings += (f"{flat}{{0}} vec4 v_color;", f"{flat}{{0}} vec3 v_specular, v_shadowed;")
-    inputs = (f"in {_INPUT_TYPES.get(name, 'vec4')} a_{name};" for name in recipe.attributes)
-    samplers = (f"uniform {kind} fl_texture{unit};" for unit, kind in enumerate(recipe.samplers))
+    inputs = (f"in {_INPUT_TYPES.get(name, 'vec4')} a_{name};" for name in program_key.attributes)
+    samplers = (
+        f"uniform {kind} fl_texture{unit};" for unit, kind in enumerate(program_key.samplers)
+    )
     lighting = ("sky.glsl", "pixel_lighting.glsl") if "PER_PIXEL" in defines else ()
     vertex = (
         header(defines | {"VERTEX": 1}),
-        *(
-            *shared,
-            INSTANCE_INPUTS,
-            *inputs,
-            "\n".join(varyings).format("out"),
-            hooks["vertex"] or "",
-        ),
-        *map(shipped, ("vertex_lighting.glsl", "surface.vert")),
+        *(*shared, INSTANCE_INPUTS, *inputs, "\n".join(varyings).format("out")),
+        hooks["vertex"] or "",
+        *map(read_glsl, ("vertex_lighting.glsl", "surface.vert")),
     )
     fragment = (
         header(defines | {"FRAGMENT": 1}),
         *(*shared, *samplers, "\n".join(varyings).format("in"), hooks["fragment"] or ""),
-        *map(shipped, ("shadows.glsl", *lighting, "surface.frag")),
+        *map(read_glsl, ("shadows.glsl", *lighting, "surface.frag")),
     )
-    return {"vertex": joined(vertex), "fragment": joined(fragment)}
+    return {"vertex": concatenate(vertex), "fragment": concatenate(fragment)}

@@ -4,15 +4,15 @@ from dataclasses import replace
 from weakref import WeakValueDictionary
 
 from footlight.assets.pipeline import MAX_TARGET_SIDE, Target
-from footlight.gpu.device import Device
+from footlight.gpu.device import GpuDevice
 from footlight.gpu.textures import Framebuffer, GpuTexture
 
-# Views of several sizes may take turns, as a viewport and its thumbnails do.
+# Views of different sizes may alternate, as a viewport and its thumbnails do.
 IDLE_FRAMES = 8
 
 
-class Targets:
-    def __init__(self, device: Device) -> None:
+class RenderTargetPool:
+    def __init__(self, device: GpuDevice) -> None:
         self._device = device
         self._frame = 0
         self._buffers: dict[object, tuple[Framebuffer, int]] = {}
@@ -20,9 +20,9 @@ class Targets:
         self.used: dict[str, Framebuffer] = {}
         """Those of the last frame, by `pipeline/target`."""
         self.max_samples = 0
-        """The frame's camera's."""
-        self.made = False
-        """Set whenever one is made."""
+        """The multisampling limit of this frame's camera."""
+        self.created = False
+        """Set whenever a framebuffer is created."""
 
     def begin_frame(self, max_samples: int) -> None:
         self.max_samples = max_samples
@@ -37,7 +37,7 @@ class Targets:
         if target.samples > self.max_samples:
             target = replace(target, samples=self.max_samples)
         if target.shared:
-            # The first to use it in a frame says what it is like.
+            # Its first user in a frame decides its format and size.
             owner = "shared"
             if (known := self.used.get(f"{owner}/{name}")) is not None:
                 return known
@@ -51,7 +51,7 @@ class Targets:
             buffers = Framebuffer(self._device, size, target.colors, depth, target.samples)
             if target.depth_pool and buffers.depth is not None:
                 self._pools[target.depth_pool, size] = buffers.depth
-            self.made = True
+            self.created = True
         self._buffers[key] = buffers, self._frame
         self.used[f"{owner}/{name}"] = buffers
         return buffers

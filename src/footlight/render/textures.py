@@ -11,7 +11,7 @@ from footlight.assets.library import Library
 from footlight.assets.material import MaterialAsset, Pass
 from footlight.assets.texture import Texture
 from footlight.core.diagnostics import Location
-from footlight.gpu.device import Device
+from footlight.gpu.device import GpuDevice
 from footlight.gpu.textures import GpuTexture
 from footlight.render import surfaces
 from footlight.scene.renderables import CHECKERS
@@ -20,8 +20,8 @@ _WHITE = Image(np.full((1, 1, 1, 4), 255, np.uint8))
 _MAX_HALF_FLOAT = 65504
 
 
-class Textures:
-    def __init__(self, device: Device, library: Library) -> None:
+class TextureCache:
+    def __init__(self, device: GpuDevice, library: Library) -> None:
         self._device, self._library = device, library
         self._uploaded: weakref.WeakValueDictionary[object, GpuTexture] = (
             weakref.WeakValueDictionary()
@@ -68,10 +68,10 @@ class Textures:
         return texture
 
 
-def check_textures(drawing: Pass, material: MaterialAsset, library: Library) -> None:
+def check_textures(material_pass: Pass, material: MaterialAsset, library: Library) -> None:
     """Report each file that a pass names and that is missing or cannot be read."""
-    staged = (texture for texture, _ in surfaces.textures(drawing.surface))
-    for texture in (*drawing.textures, *material.textures, *staged):
+    staged = (texture for texture, _ in surfaces.textures(material_pass.surface))
+    for texture in (*material_pass.textures, *material.textures, *staged):
         for image in texture.frames or (texture.image,):
             if isinstance(image, str):
                 library.require(

@@ -13,9 +13,9 @@ from footlight.scene.view import View, framing_distance
 from footlight.scene.world import ROOT, World
 
 MAX_SAMPLED = 300
-"""Of entities, of parts and of a part's triangles, in finding a sheet's front."""
-SHEET = 0.15
-"""What is thinner than this share of its other sides has a front and a back."""
+"""The most entities, parts and triangles per part sampled to find a flat scene's front."""
+FLAT_RATIO = 0.15
+"""A scene is flat if its thickness is below this fraction of its other sides."""
 THREE_QUARTERS = Vec3(-0.5, -0.42, -1.0).normalized()
 
 
@@ -27,7 +27,7 @@ def active_camera(world: World) -> int:
 
 
 def camera_view(world: World, row: int, size: tuple[int, int]) -> View:
-    return View.placed(world.table(CameraComponent).rows[row], world.store.matrix(row), size)
+    return View.from_matrix(world.table(CameraComponent).rows[row], world.store.matrix(row), size)
 
 
 def current_view(world: World, size: tuple[int, int]) -> View:
@@ -74,16 +74,16 @@ def framed(
 
 
 def _best_direction(world: World, extent: Vec3) -> Vec3:
-    """Look at an upright sheet from its front, and at all else from a corner: above, if it can."""
-    if extent.z < SHEET * min(extent.x, extent.y):
-        return Vec3(0, 0, 1 if _facing(world).z < -0.5 else -1)
-    if extent.y < SHEET * min(extent.x, extent.z) and _facing(world).y < -0.5:
+    """Return the view direction: head-on for an upright flat scene, else three-quarter."""
+    if extent.z < FLAT_RATIO * min(extent.x, extent.y):
+        return Vec3(0, 0, 1 if _mean_normal(world).z < -0.5 else -1)
+    if extent.y < FLAT_RATIO * min(extent.x, extent.z) and _mean_normal(world).y < -0.5:
         return THREE_QUARTERS * (1, -1, 1)
     return THREE_QUARTERS
 
 
-def _facing(world: World) -> Vec3:
-    """Return the mean normal by area plus that by count, for a plain back has few triangles."""
+def _mean_normal(world: World) -> Vec3:
+    """Return the area-weighted plus the unweighted mean normal: a plain back has few triangles."""
     renderables = (
         (row, world.renderable(row)) for row in itertools.islice(world.rows.values(), MAX_SAMPLED)
     )

@@ -1,4 +1,4 @@
-"""Looks: each distinct pairing of a model with materials, shared by all entities that have it."""
+"""Renderables: each distinct pairing of a model with materials, shared between entities."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -27,11 +27,11 @@ T = TypeVar("T")
 Source = str | Model | MeshData | inline.ModelSource
 MaterialSource = str | MaterialAsset | inline.Material | None
 
-# Looks that nothing has are kept a while, or a bullet fired each second would reload each second.
+# Unused renderables stay cached, or a bullet fired each second would reload each second.
 MAX_IDLE = 32
-BOUNDLESS = 1e30
-# A hook may move vertices this far, in radii of the model, and not be culled while in view.
-HOOK_SLACK = 2.0
+UNBOUNDED = 1e30
+# The bounding sphere of a model with a hook is scaled by this, since hooks may move vertices.
+HOOK_BOUNDS_SCALE = 2.0
 
 PLAIN = MaterialAsset((Pass(),), name="builtin:plain")
 CHECKERS = Image.from_array(np.indices((8, 8)).sum(axis=0)[..., None] % 2 * (215, 0, 215) + 40)
@@ -41,7 +41,7 @@ PLACEHOLDER = MaterialAsset((Pass(Surface("unlit", stages=(_CHECKERED,))),), nam
 
 @dataclass(eq=False)
 class Renderable:
-    """What was asked for, and, once resolved, the model and a material for each of its parts."""
+    """A source and material as given and, once resolved, the model and each part's material."""
 
     id: int
     key: object
@@ -60,15 +60,15 @@ class Renderable:
 
 
 class RenderableCache:
-    """The looks of one store, by id."""
+    """The reference-counted renderables of one store."""
 
     def __init__(self, store: Store) -> None:
         self.by_id: dict[int, Renderable] = {}
         self.changed: Event[[Renderable]] = Event()
         self.dropped: Event[[Renderable]] = Event()
         self.animated: dict[Renderable, Callable[[float], None]] = {}
-        self.lit_from_afar: set[Renderable] = set()
-        """Those that a light can change even where its own reach is out of view."""
+        self.needs_all_lights: set[Renderable] = set()
+        """Those that a light can affect even when its range is outside the view frustum."""
         self._store = store
         self._library: Library | None = None
         self._version = 0
@@ -93,7 +93,7 @@ class RenderableCache:
         tinted: bool = False,
         where: Location = NOWHERE,
     ) -> Renderable:
-        """Return the look, counting one more user of it."""
+        """Return the matching renderable, and add a reference to it."""
         key = source, material, cast_shadows, tinted, *inputs.items()
         renderable = self._by_key.get(key)
         if renderable is None:
@@ -116,12 +116,16 @@ class RenderableCache:
             if len(self._idle) > MAX_IDLE:
                 self._drop(next(iter(self._idle)))
 
+    def invalidate(self, renderable: Renderable) -> None:
+        """Make the next `resolve` report it as changed."""
+        self._pending[renderable] = True
+
     def drop_idle(self) -> None:
         for renderable in list(self._idle):
             self._drop(renderable)
 
     def resolve(self) -> None:
-        """Bring every look up to date with its assets."""
+        """Bring every renderable up to date with its assets."""
         library = self._library
         if library is None:
             return
@@ -135,7 +139,7 @@ class RenderableCache:
                 self._resolve(renderable, library, forced)
 
     def animate(self, time: float, on_error: ErrorHandler | None) -> None:
-        """Let each model that moves its own meshes do so, once. One that fails is left alone."""
+        """Run each model's vertex animation callback once. One that raises is not run again."""
         self.resolve()
         for animate in dict.fromkeys(self.animated.values()):
             try:
@@ -161,7 +165,7 @@ class RenderableCache:
 
     def _unwatch(self, renderable: Renderable) -> None:
         self.animated.pop(renderable, None)
-        self.lit_from_afar.discard(renderable)
+        self.needs_all_lights.discard(renderable)
         while renderable.watched:
             renderable.watched.pop().remove((id(self), renderable.id))
 
@@ -207,16 +211,18 @@ class RenderableCache:
             event.add(partial(_mark_changed, ref(self), renderable.id), (id(self), renderable.id))
         if model.animate is not None:
             self.animated[renderable] = model.animate
-        (x, y, z, radius), slack = model.sphere(), 1.0
+        (x, y, z, radius), scale = model.sphere(), 1.0
         follows = any(material.follow_eye for material in materials)
-        for drawing in (drawing for material in materials for drawing in material.passes):
-            if drawing.surface.shading == "vertex" or drawing.program is not None:
-                self.lit_from_afar.add(renderable)
-            slack = HOOK_SLACK if drawing.surface.hook else slack
-        self._store.set_bounds(renderable.id, x, y, z, BOUNDLESS if follows else radius * slack)
+        for material_pass in (
+            material_pass for material in materials for material_pass in material.passes
+        ):
+            if material_pass.surface.shading == "vertex" or material_pass.program is not None:
+                self.needs_all_lights.add(renderable)
+            scale = HOOK_BOUNDS_SCALE if material_pass.surface.hook else scale
+        self._store.set_bounds(renderable.id, x, y, z, UNBOUNDED if follows else radius * scale)
         self.changed(renderable)
 
 
 def _mark_changed(owner: ref[RenderableCache], number: int, *_: object) -> None:
     if (renderables := owner()) is not None:
-        renderables._pending[renderables.by_id[number]] = True
+        renderables.invalidate(renderables.by_id[number])

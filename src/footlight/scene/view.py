@@ -1,4 +1,4 @@
-"""Where a picture is taken from."""
+"""A camera's view and projection."""
 
 import math
 from collections.abc import Sequence
@@ -14,12 +14,12 @@ from footlight.scene.components import CameraComponent
 
 @dataclass(frozen=True, eq=False)
 class View:
-    """An eye and its lens, for a picture of `size`."""
+    """View and projection matrices, for a viewport of `size`."""
 
     eye: Vec3
     forward: Vec3
     matrix: Matrix
-    """From the world to the eye's space."""
+    """The view matrix: world space to view space."""
     projection: Matrix
     size: tuple[int, int]
     camera: CameraComponent
@@ -44,7 +44,7 @@ class View:
         return cls(eye, forward, looking(eye, forward, up), projection, size, camera)
 
     @classmethod
-    def placed(
+    def from_matrix(
         cls, camera: CameraComponent, rows: Sequence[float], size: tuple[int, int]
     ) -> "View":
         """Return the view of a camera, given the top three rows of its world matrix."""

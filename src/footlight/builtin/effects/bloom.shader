@@ -20,7 +20,7 @@ uniform float bloom_threshold;
 void main() {
     vec3 color = min(blurred(), 32.0);
     float peak = max(color.r, max(color.g, color.b)), over = max(peak - bloom_threshold, 0.0);
-    // The excess fades in, so that nothing pops as it crosses the threshold.
+    // A soft knee, so that nothing pops as it crosses the threshold.
     result = vec4(color * over * over / ((over + 0.5) * max(peak, 1e-4)), 1.0);
 }
 

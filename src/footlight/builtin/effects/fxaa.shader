@@ -12,21 +12,21 @@ uniform sampler2D picture;
 in vec2 uv;
 out vec4 result;
 
-vec3 at(vec2 pixels) { return textureLod(picture, uv + pixels / vec2(textureSize(picture, 0)), 0.0).rgb; }
-float brightness(vec3 color) { return dot(color, vec3(0.3, 0.6, 0.1)); }
+vec3 fetch(vec2 pixels) { return textureLod(picture, uv + pixels / vec2(textureSize(picture, 0)), 0.0).rgb; }
+float luma(vec3 color) { return dot(color, vec3(0.3, 0.6, 0.1)); }
 
 // Where the contrast is high, blur along the edge, and never across it.
 void main() {
-    vec3 own = at(vec2(0.0));
-    vec4 corners = vec4(brightness(at(vec2(-0.5, -0.5))), brightness(at(vec2(0.5, -0.5))),
-                        brightness(at(vec2(-0.5, 0.5))), brightness(at(vec2(0.5, 0.5))));
-    float low = min(min(min(corners.x, corners.y), min(corners.z, corners.w)), brightness(own));
-    float high = max(max(max(corners.x, corners.y), max(corners.z, corners.w)), brightness(own));
-    vec2 rise = vec2(dot(corners, vec4(-1.0, 1.0, -1.0, 1.0)), dot(corners, vec4(-1.0, -1.0, 1.0, 1.0)));
-    result = vec4(own, 1.0);
-    if (high - low < 0.08 || dot(rise, rise) < 1e-6) return;
-    vec2 along = normalize(vec2(-rise.y, rise.x));
-    vec3 near = (at(along * 0.5) + at(along * -0.5)) / 2.0;
-    vec3 wide = (near + (at(along * 1.5) + at(along * -1.5)) / 2.0) / 2.0;
-    result.rgb = brightness(wide) < low || brightness(wide) > high ? near : wide;
+    vec3 centre = fetch(vec2(0.0));
+    vec4 corners = vec4(luma(fetch(vec2(-0.5, -0.5))), luma(fetch(vec2(0.5, -0.5))),
+                        luma(fetch(vec2(-0.5, 0.5))), luma(fetch(vec2(0.5, 0.5))));
+    float low = min(min(min(corners.x, corners.y), min(corners.z, corners.w)), luma(centre));
+    float high = max(max(max(corners.x, corners.y), max(corners.z, corners.w)), luma(centre));
+    vec2 gradient = vec2(dot(corners, vec4(-1.0, 1.0, -1.0, 1.0)), dot(corners, vec4(-1.0, -1.0, 1.0, 1.0)));
+    result = vec4(centre, 1.0);
+    if (high - low < 0.08 || dot(gradient, gradient) < 1e-6) return;
+    vec2 along = normalize(vec2(-gradient.y, gradient.x));
+    vec3 near = (fetch(along * 0.5) + fetch(along * -0.5)) / 2.0;
+    vec3 wide = (near + (fetch(along * 1.5) + fetch(along * -1.5)) / 2.0) / 2.0;
+    result.rgb = luma(wide) < low || luma(wide) > high ? near : wide;
 }

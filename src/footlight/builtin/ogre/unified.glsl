@@ -1,4 +1,4 @@
-// Stands in for OgreUnifiedShader.h: the words that shaders written for it rely on.
+// Replaces OgreUnifiedShader.h: the macros that shaders written for it rely on.
 // The macros for inputs, outputs, samplers and uniform lists are written out by the reader.
 #ifndef FOOTLIGHT_OGRE_UNIFIED
 #define FOOTLIGHT_OGRE_UNIFIED

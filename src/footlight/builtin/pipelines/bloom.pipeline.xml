@@ -1,4 +1,4 @@
-<!-- What is brighter than white bleeds into its surroundings. -->
+<!-- Bloom: thresholds, downsamples and upsamples the picture, then adds the result. -->
 <Pipeline name="bloom" colorSpace="linear">
   <Setup>
     <RenderTarget id="1/2" depthBuf="false" numColBufs="1" format="RGBA16F" scale="0.5"/>

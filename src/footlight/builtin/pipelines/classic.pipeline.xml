@@ -1,4 +1,4 @@
-<!-- As fixed-function engines drew: display values, no shadows, no anti-aliasing. -->
+<!-- Like a fixed-function engine: gamma space, no shadows, no anti-aliasing. -->
 <Pipeline name="classic" colorSpace="gamma">
   <CommandQueue>
     <Stage id="Opaque">

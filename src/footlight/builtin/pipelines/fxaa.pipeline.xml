@@ -1,4 +1,4 @@
-<!-- Smooths the edges that are left after tone mapping. -->
+<!-- Fast approximate anti-aliasing (FXAA), after tone mapping. -->
 <Pipeline name="fxaa" colorSpace="gamma">
   <CommandQueue>
     <Stage id="Smooth">

@@ -1,4 +1,4 @@
-<!-- Creases and contacts darken, judged from the depth buffer. -->
+<!-- Screen-space ambient occlusion, from the depth buffer. -->
 <Pipeline name="ssao" colorSpace="linear">
   <Setup>
     <RenderTarget id="occlusion" depthBuf="false" numColBufs="1" format="RGBA16F" scale="0.5"/>

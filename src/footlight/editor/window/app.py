@@ -22,7 +22,7 @@ from footlight.editor.session import Editor
 from footlight.editor.window import theme
 from footlight.editor.window.shell import Shell
 from footlight.editor.window.workspace import Workspace
-from footlight.gpu.device import Device
+from footlight.gpu.device import GpuDevice
 
 DEFAULT_SIZE = 1440, 860
 LAYOUT_FILE = "layout.ini"
@@ -62,7 +62,7 @@ class App:
             editor.editing.context = self.window.context
             stack.callback(editor.editing.close)
             stack.callback(editor.stop)
-            self._device = Device(self.window.context)
+            self._device = GpuDevice(self.window.context)
             asset_index = stack.enter_context(closing(AssetIndex(editor.editing)))
             self.shell = Shell(editor, asset_index, self._start_imgui(stack))
             roots = (root.path for root in editor.library.files.roots)

@@ -18,7 +18,7 @@ from footlight.editor.session import Editor
 from footlight.editor.tree import TOP, CommandError
 from footlight.editor.window import dialogs, gui, theme
 from footlight.editor.window.shell import ASSET, Shell
-from footlight.gpu.device import Device
+from footlight.gpu.device import GpuDevice
 from footlight.gpu.textures import GpuTexture
 from footlight.scene.scripts import ScriptEntry
 
@@ -52,7 +52,7 @@ def drop_asset(
 
 
 class AssetsPanel:
-    def __init__(self, shell: Shell, device: Device) -> None:
+    def __init__(self, shell: Shell, device: GpuDevice) -> None:
         self._shell, self._device = shell, device
         self._words, self._folder = "", ""
         self._shown: object = None

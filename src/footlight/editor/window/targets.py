@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from footlight.core.state import Sampler
 from footlight.gpu.textures import Framebuffer, GpuTexture
+from footlight.render.fullscreen import FULLSCREEN_STATE
 from footlight.render.renderer import Renderer
-from footlight.render.screen import COVERING
 
 PICTURE_PIXELS = 192
 _OWN_TARGETS = ("/outline", "/pick")
@@ -46,7 +46,7 @@ class TargetPictures:
         """Without the depth buffers that nothing was drawn into."""
         self._copies: dict[str, Framebuffer] = {}
         self._plain, self._layered = (
-            renderer.passes.programs.own(
+            renderer.passes.programs.link(
                 {stage: f"#version 330 core\n{reader}{text}" for stage, text in _DEPTH.items()}
             )
             for reader in (_PLAIN, _LAYERED)
@@ -69,11 +69,11 @@ class TargetPictures:
                 shader.use()
                 if layer is not None:
                     shader.set("layer", layer)
-                renderer.device.set_state(COVERING)
+                renderer.device.set_state(FULLSCREEN_STATE)
                 source.bind(0, _NEAREST)
-                renderer.device.cover()
+                renderer.device.draw_fullscreen_triangle()
             else:
-                renderer.screen.draw("copy", source)
+                renderer.fullscreen.draw("copy", source)
             copy.colors[0].read_as_opaque()
             if not is_depth or copy.read()[..., 0].any():
                 self.by_title[title] = copy

@@ -17,7 +17,7 @@ from footlight.editor.window.properties import PropertiesPanel
 from footlight.editor.window.shell import Shell
 from footlight.editor.window.structure import StructurePanel
 from footlight.editor.window.viewport import Viewport
-from footlight.gpu.device import Device
+from footlight.gpu.device import GpuDevice
 
 ICONS = {
     "Structure": fa.ICON_FA_SITEMAP,
@@ -33,7 +33,7 @@ _BAR = imgui.WindowFlags_.no_scrollbar | imgui.WindowFlags_.no_saved_settings
 
 
 class Workspace:
-    def __init__(self, shell: Shell, device: Device) -> None:
+    def __init__(self, shell: Shell, device: GpuDevice) -> None:
         self._shell, self._editor = shell, shell.editor
         self.finished = False
         self.viewport = Viewport(shell, lambda: self._frame.after_drawing())

@@ -1,4 +1,4 @@
-uniform sampler2D source;  // not black where the chosen objects are
+uniform sampler2D source;  // alpha is above 0 where the selected objects are
 uniform vec4 color;
 
 float inside(ivec2 at) {

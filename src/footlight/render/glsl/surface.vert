@@ -7,16 +7,16 @@ uniform samplerBuffer fl_palette;
 uniform samplerBuffer fl_morphs;
 #endif
 
-vec3 reflected(vec3 position, vec3 normal) { return reflect(unit(position - fl_eye.xyz), normal); }
+vec3 fl_reflection(vec3 position, vec3 normal) { return reflect(fl_normalize(position - fl_eye.xyz), normal); }
 
-vec3 sphere_coordinates(vec3 position, vec3 normal) {
-    vec3 mirror = mat3(fl_view) * reflected(position, normal);
-    return vec3(mirror.xy / max(2.0 * length(mirror + vec3(0.0, 0.0, 1.0)), 1e-6) + 0.5, 0.0);
+vec3 fl_sphere_map_uv(vec3 position, vec3 normal) {
+    vec3 R = mat3(fl_view) * fl_reflection(position, normal);
+    return vec3(R.xy / max(2.0 * length(R + vec3(0.0, 0.0, 1.0)), 1e-6) + 0.5, 0.0);
 }
 
 void main() {
     Vertex v = Vertex(a_position, vec3(0.0, 1.0, 0.0), vec2(0.0), fl_instance_color, INSTANCE_MATRIX, fl_instance.y);
-    vec4 painted = vec4(1.0), tangent = vec4(1.0);
+    vec4 vertex_color = vec4(1.0), tangent = vec4(1.0);
 #ifdef HAS_normal
     v.normal = a_normal;
 #endif
@@ -24,9 +24,9 @@ void main() {
     v.uv = a_uv.xy;
 #endif
 #ifdef HAS_color
-    painted = a_color;
-#ifdef LINEAR_PAINT
-    painted.rgb = to_display(painted.rgb);
+    vertex_color = a_color;
+#ifdef LINEAR_VERTEX_COLOR
+    vertex_color.rgb = to_display(vertex_color.rgb);
 #endif
 #endif
 #ifdef HAS_tangent
@@ -35,11 +35,11 @@ void main() {
 #ifdef MORPHS
     for (int i = 0; i < MORPHS; i++) {
         float weight = texelFetch(fl_palette, fl_instance.z * 3 + i / 4)[i % 4];
-        int at = fl_instance.w + (gl_VertexID * MORPHS + i) * MORPH_TEXELS;
-        v.position += weight * texelFetch(fl_morphs, at).xyz;
-        v.normal += weight * texelFetch(fl_morphs, at + 1).xyz;
+        int texel = fl_instance.w + (gl_VertexID * MORPHS + i) * MORPH_TEXELS;
+        v.position += weight * texelFetch(fl_morphs, texel).xyz;
+        v.normal += weight * texelFetch(fl_morphs, texel + 1).xyz;
 #if MORPH_TEXELS > 2
-        tangent.xyz += weight * texelFetch(fl_morphs, at + 2).xyz;
+        tangent.xyz += weight * texelFetch(fl_morphs, texel + 2).xyz;
 #endif
     }
 #endif
@@ -57,19 +57,19 @@ void main() {
     world *= transpose(skin);
 #endif
     vec3 position = (world * vec4(v.position, 1.0)).xyz;
-    // Cofactors carry normals as the inverse transpose does, and exist for every matrix.
+    // The cofactor matrix transforms normals like the inverse transpose, even if singular.
     mat3 basis = mat3(world) / max(length(world[0].xyz) + length(world[1].xyz), 1e-20);
     mat3 cofactors = mat3(cross(basis[1], basis[2]), cross(basis[2], basis[0]), cross(basis[0], basis[1]));
     float handedness = dot(cofactors[0], basis[0]) < 0.0 ? -1.0 : 1.0;
-    vec3 normal = unit(cofactors * v.normal) * handedness;
+    vec3 normal = fl_normalize(cofactors * v.normal) * handedness;
 
     gl_Position = fl_view_projection * vec4(position, 1.0);
 #ifdef POINTS
     gl_PointSize = fl_lighting.w;
 #ifdef fl_point_limits
-    float away = distance(position, fl_eye.xyz);
-    float thinning = sqrt(max(dot(fl_point_falloff.xyz, vec3(1.0, away, away * away)), 1e-12));
-    gl_PointSize *= mix(1.0, fl_target_size.y, fl_point_limits.z) / thinning;
+    float eye_distance = distance(position, fl_eye.xyz);
+    float attenuation = sqrt(max(dot(fl_point_falloff.xyz, vec3(1.0, eye_distance, eye_distance * eye_distance)), 1e-12));
+    gl_PointSize *= mix(1.0, fl_target_size.y, fl_point_limits.z) / attenuation;
     gl_PointSize = clamp(gl_PointSize, fl_point_limits.x, fl_point_limits.y);
 #endif
 #endif
@@ -79,12 +79,12 @@ void main() {
     v_tint = v.color;
 #ifdef PER_PIXEL
     v_color = vec4(to_linear(fl_color.rgb), fl_color.a);
-#ifdef PAINT_DIFFUSE
-    v_color *= vec4(to_linear(painted.rgb), painted.a);
+#ifdef VERTEX_COLOR_DIFFUSE
+    v_color *= vec4(to_linear(vertex_color.rgb), vertex_color.a);
 #endif
     v_tint.rgb = to_linear(v_tint.rgb);
 #else
-    VertexLight lit = light_vertex(v, position, normal, painted);
+    VertexLight lit = fl_shade_vertex(v, position, normal, vertex_color);
     v_color = lit.color;
     v_specular = lit.specular;
     v_shadowed = lit.shadowed;

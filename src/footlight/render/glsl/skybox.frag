@@ -6,19 +6,19 @@ uniform sampler2D source;
 
 void main() {
     vec4 ray = to_world * vec4(uv * 2.0 - 1.0, 0.0, 1.0);
-    vec3 direction = unit(ray.xyz / ray.w);
+    vec3 direction = fl_normalize(ray.xyz / ray.w);
 #ifdef PANORAMA
-    vec3 color = min(textureLod(source, panorama_coordinates(direction), 0.0).rgb * fl_counts.y, 1e4);
+    vec3 color = min(textureLod(source, fl_equirectangular_uv(direction), 0.0).rgb * fl_counts.y, 1e4);
 #else
-    vec3 color = sky_light(direction, 0.0);
+    vec3 color = fl_sky_radiance(direction, 0.0);
     Light sun = fl_lights[0];
     if (fl_counts.x > 0.0 && sun.position.w == DIRECTIONAL) {
-        float toward = max(dot(direction, -sun.direction.xyz), 1e-6);
-        color += sun.linear.rgb * (0.25 * pow(toward, 24.0) + 8.0 * smoothstep(0.9996, 0.9998, toward));
+        float cosine = max(dot(direction, -sun.direction.xyz), 1e-6);
+        color += sun.linear.rgb * (0.25 * pow(cosine, 24.0) + 8.0 * smoothstep(0.9996, 0.9998, cosine));
     }
     if (fl_fog_color.w > 0.0) color = mix(to_linear(fl_fog_color.rgb), color, smoothstep(0.0, 0.3, direction.y));
 #endif
-    // A slow gradient would show bands in eight bits.
+    // Dither, or the gradient would band in 8 bits.
     color *= 1.0 + (fract(dot(gl_FragCoord.xy, vec2(0.7548777, 0.5698403))) - 0.5) / 100.0;
     result = vec4(linear ? color : to_display(color), 1.0);
 }

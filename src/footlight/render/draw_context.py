@@ -1,4 +1,4 @@
-"""All that a program's uniforms can depend on, as it stands at one draw."""
+"""The state that auto uniforms are computed from."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -8,17 +8,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from footlight.assets.material import MaterialAsset, Pass
-from footlight.assets.model import Model, Part
 from footlight.core.matrices import Floats, Matrix
 from footlight.core.state import Sampler, Stencil
 from footlight.gpu.textures import GpuTexture
-from footlight.render.lights import Lighting
+from footlight.render.lights import ViewLighting
 from footlight.scene.view import View
 from footlight.scene.world import World
 
 
 class ShadowMap(NamedTuple):
-    """For users' programs: depth from 0 to 1 as a light sees it."""
+    """A light's depth map, from 0 to 1, for users' programs."""
 
     depth: GpuTexture
     matrix: Matrix
@@ -28,29 +27,29 @@ class ShadowMap(NamedTuple):
 
 
 @dataclass
-class Scope:
+class DrawContext:
     world: World
     camera: View
     """The frame's own view, also while a quad or a shadow map is drawn."""
     view: View
     size: tuple[int, int]
-    """Of the target."""
-    lighting: Lighting
+    """The size of the bound render target."""
+    lighting: ViewLighting
     buffer: Callable[[str, int], GpuTexture | None]
     """Returns a buffer of one of the running pipeline's targets."""
     flipped: bool = False
     """Whether the target holds the picture upside down."""
     links: tuple[MaterialAsset, ...] = ()
-    """The stage's link and then the light's material, whose inputs and textures feed all draws."""
+    """The stage's link, then the light's material. Their inputs and textures apply to all draws."""
     bound: dict[str | int, GpuTexture] = field(default_factory=dict)
-    """In place of the image of the texture with that name or unit."""
+    """Overrides of textures, by name or unit."""
     stencil: Stencil | None = None
     shadow_maps: Mapping[int, ShadowMap] = field(default_factory=dict)
-    """By the number of the light."""
+    """By light index."""
     values: Mapping[str, ArrayLike] = field(default_factory=dict)
-    """By the name of an auto or of a uniform; they win over both."""
+    """Overrides of uniform values, by the name of an auto uniform or a uniform."""
     textures: Mapping[str, tuple[GpuTexture, Sampler]] = field(default_factory=dict)
-    """Likewise, by the name of a sampler."""
+    """Overrides of textures and their samplers, by the name of the sampler uniform."""
 
     @property
     def time(self) -> float:
@@ -58,21 +57,18 @@ class Scope:
 
 
 @dataclass
-class Subject:
+class DrawCall:
     """What is being drawn. `matrix`, `row`, `color` and `palette` are its first instance's."""
 
-    material: MaterialAsset
-    drawing: Pass
+    material_pass: Pass
     number: int
-    """Of the pass in its material."""
+    """The index of the pass in its material."""
     inputs: Mapping[str, tuple[float, ...]]
     textures: list[GpuTexture]
     """By unit."""
     lights: list[int]
-    """Those of `scope.lighting.lights` that this turn is for."""
-    turn: int
-    model: Model
-    part: Part
+    """The indices in `ctx.lighting.lights` of this iteration's lights."""
+    iteration: int
     matrix: Matrix
     color: tuple[float, ...]
     row: int
@@ -80,10 +76,10 @@ class Subject:
     """The part's joint matrices, 12 floats each; empty unless it is skinned."""
 
 
-class Provider(NamedTuple):
-    """How an auto gets its value. One that is `per_object` takes its draws out of their batch."""
+class UniformProvider(NamedTuple):
+    """Computes an auto uniform. A `per_object` one prevents instancing."""
 
-    value: Callable[[Scope, Subject, tuple[float, ...]], ArrayLike]
+    value: Callable[[DrawContext, DrawCall, tuple[float, ...]], ArrayLike]
     per_object: bool = False
 
 

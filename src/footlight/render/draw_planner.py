@@ -1,0 +1,223 @@
+"""Turns a store's renderables into draw items for the native queue, one plan per selection."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+
+from footlight.assets.material import DEPTH, OPAQUE, PICK, SHADOW, TRANSLUCENT
+from footlight.assets.model import Part
+from footlight.assets.texture import SHADOW_MAPS
+from footlight.assets.transparency import auto_blended
+from footlight.core._native import Plan, Queue, Store
+from footlight.gpu import drawlist
+from footlight.gpu.gl import PRIMITIVES
+from footlight.render.meshes import DEFAULT_ATTRIBUTES, MeshCache
+from footlight.render.passes import PassCache, PassKey
+from footlight.render.selection import POSITION_ONLY, PassSelection, SelectedPass, select_passes
+from footlight.render.surfaces import MeshFeatures
+from footlight.render.uniform_binder import PlannedDraw
+from footlight.scene.renderables import PLAIN, Renderable, RenderableCache
+
+POSITION_ATTRIBUTES = frozenset({"position", "joints", "weights"})
+
+
+@dataclass(eq=False)
+class CachedPlan:
+    selection: PassSelection
+    pending: dict[Renderable, None]
+    plan: Plan = field(default_factory=Plan)
+    planned: dict[Renderable, list[tuple[int, PlannedDraw]]] = field(default_factory=dict)
+    """Only the renderables that have something to draw."""
+
+
+class DrawPlanner:
+    def __init__(
+        self, store: Store, renderables: RenderableCache, passes: PassCache, meshes: MeshCache
+    ) -> None:
+        self.store, self.renderables, self.queue = store, renderables, Queue(store)
+        self.tokens: dict[int, PlannedDraw] = {}
+        self.contexts = {"", OPAQUE, TRANSLUCENT, SHADOW, DEPTH, PICK}
+        """Every context that any renderable has had passes for."""
+        self.shadow_readers: set[Renderable] = set()
+        """Renderables with a user's program that samples per-light shadow maps."""
+        self._passes, self._meshes = passes, meshes
+        self._plans: dict[PassSelection, CachedPlan] = {}
+        self._free_tokens: list[int] = []
+        self._retired: list[PlannedDraw] = []
+        self._rest_poses: dict[Renderable, object] = {}
+        self._version = passes.library.version
+        for renderable in renderables.by_id.values():
+            self._changed(renderable)
+        renderables.changed.add(self._changed, self)
+        renderables.dropped.add(self._dropped, self)
+
+    def refresh(self) -> None:
+        """Invalidate the plans of renderables that changed, or whose passes' files did."""
+        self.renderables.resolve()
+        if self._version != self._passes.library.version:
+            self._version = self._passes.library.version
+            outdated = {draw.renderable for draw in self.tokens.values() if draw.gpu_pass.outdated}
+            for renderable in outdated:
+                self._changed(renderable)
+
+    def cached_plan(self, selection: PassSelection) -> CachedPlan:
+        """Return the plan for a selection, up to date."""
+        cached_plan = self._plans.get(selection)
+        if cached_plan is None:
+            cached_plan = CachedPlan(selection, dict.fromkeys(self.renderables.by_id.values()))
+            self._plans[selection] = cached_plan
+        if cached_plan.pending:
+            for renderable in cached_plan.pending:
+                self._plan(renderable, cached_plan)
+            cached_plan.pending.clear()
+        return cached_plan
+
+    def end_frame(self) -> None:
+        """Release replaced items, kept until now so that their successors reuse GPU objects."""
+        self._retired.clear()
+
+    def close(self) -> None:
+        self.renderables.changed.remove(self)
+        self.renderables.dropped.remove(self)
+
+    def _changed(self, renderable: Renderable) -> None:
+        rest = self._meshes.rest(renderable.model)
+        self._dropped(renderable)
+        self._rest_poses[renderable] = rest
+        buffers = (
+            t.buffer for m in renderable.materials for p in m.every_pass() for t in p.textures
+        )
+        if any(buffer and buffer[0] == SHADOW_MAPS for buffer in buffers):
+            self.shadow_readers.add(renderable)
+        for material in renderable.materials:
+            self.contexts.update(material.contexts, *(far.contexts for _, far in material.distant))
+        for cached_plan in self._plans.values():
+            cached_plan.pending[renderable] = None
+
+    def _dropped(self, renderable: Renderable) -> None:
+        self._rest_poses.pop(renderable, None)
+        self.shadow_readers.discard(renderable)
+        for cached_plan in self._plans.values():
+            cached_plan.pending.pop(renderable, None)
+            for token, planned in cached_plan.planned.pop(renderable, ()):
+                self._retired.append(planned)
+                self._free_tokens.append(token)
+                del self.tokens[token]
+                cached_plan.plan.set(renderable.id, b"")
+
+    def _plan(self, renderable: Renderable, cached_plan: CachedPlan) -> None:
+        selection = cached_plan.selection
+        if selection.casters and not renderable.cast_shadows:
+            return
+        items, planned = [], []
+        for part, given in zip(renderable.model.parts, renderable.materials, strict=True):
+            material = auto_blended(given, self._passes.library)
+            if not part.mesh.triangles.size:
+                continue
+            for selected in select_passes(material, renderable.tinted, selection):
+                token = self._free_tokens.pop() if self._free_tokens else len(self.tokens)
+                item, self.tokens[token] = self._item(renderable, part, selected, selection, token)
+                items.append(item.pack())
+                planned.append((token, self.tokens[token]))
+        if items:
+            cached_plan.plan.set(renderable.id, b"".join(items))
+            cached_plan.planned[renderable] = planned
+
+    def _item(
+        self,
+        renderable: Renderable,
+        part: Part,
+        selected: SelectedPass,
+        selection: PassSelection,
+        token: int,
+    ) -> tuple[drawlist.DrawItem, PlannedDraw]:
+        data, model, material = part.mesh, renderable.model, selected.material
+        skinned = part.skin is not None and {"joints", "weights"} <= data.attributes.keys()
+        geometry = MeshFeatures(
+            frozenset(data.attributes),
+            skinned,
+            len(data.morphs),
+            data.primitive == "points",
+            data.morphs_tangents,
+        )
+        key = PassKey(
+            material, selected.material_pass, selected.number, tuple(renderable.inputs.items()),
+            geometry, selected.variant, selection.features,
+        )  # fmt: skip
+        if selected.material_pass.surface is POSITION_ONLY:
+            positions = replace(geometry, attributes=geometry.attributes & POSITION_ATTRIBUTES)
+            key = replace(key, material=PLAIN, inputs=(), geometry=positions)
+        gpu_pass = self._passes.get(key, renderable.where)
+        inputs = gpu_pass.inputs(data.attributes)
+        mesh = self._meshes.mesh(
+            data, frozenset(DEFAULT_ATTRIBUTES.keys() & {*inputs.values()} - data.attributes.keys())
+        )
+        corners = data.triangles.shape[1]
+        run = range(len(data.triangles))
+        if part.triangles is not None:
+            run = run[part.triangles.start : part.triangles.stop]
+        first_index = mesh.first_index + run.start * corners
+        rest = self._meshes.rest(model)
+        centre = (0.0, 0.0, 0.0)
+        if (selected.sorted or selected.distances[1]) and run:
+            points = model.rest_positions(part)[data.triangles[run.start : run.stop].ravel()]
+            centre = tuple((points.min(axis=0) + points.max(axis=0)) / 2)
+        flags = drawlist.SORTED * selected.sorted | drawlist.FOLLOWS_EYE * material.follow_eye
+        item = drawlist.DrawItem(
+            drawlist.sort_key(
+                material.priority,
+                selected.number,
+                gpu_pass.shader.name,
+                gpu_pass.id,
+                mesh.number + run.start,
+            ),
+            gpu_pass.id,
+            mesh.vertices.vertex_array(inputs),
+            PRIMITIVES[data.primitive],
+            first_index,
+            len(run) * corners,
+            mesh.base_vertex,
+            token,
+            flags | drawlist.SINGLE * (gpu_pass.single or part.order is not None),
+            rest.row if rest else 0,
+            -1 if skinned else part.node,
+            model.slots[part.skin] if part.skin else 0,
+            model.slots.get(part, 0),
+            mesh.morphs,
+            *centre,
+            *selected.distances,
+        )
+        return item, PlannedDraw(
+            renderable, part, gpu_pass, mesh, first_index, selected.sorted, rest
+        )
+
+
+def explain(planner: DrawPlanner) -> Iterator[tuple[int, str]]:
+    """Yield each draw's first row, and why it was not batched with the previous draw."""
+    draws = [
+        (planner.tokens[token], row, mirrored)
+        for _, token, row, _, mirrored in planner.queue.draws()
+    ]
+    for before, (planned, row, mirrored) in zip([None, *draws], draws, strict=False):
+        gpu_pass = planned.gpu_pass
+        if gpu_pass.single:
+            own = (
+                name
+                for name, auto in gpu_pass.dynamic_uniforms.items()
+                if auto and auto[0].per_object
+            )
+            yield row, f"its program reads {', '.join(own) or 'its id'} for each object"
+        elif planned.part.order is not None:
+            yield row, "its triangles are sorted for each object"
+        elif before is None:
+            yield row, "first of its step"
+        elif before[0].gpu_pass is not gpu_pass:
+            cause = "another pass"
+            if before[0].gpu_pass.key.material != gpu_pass.key.material:
+                cause = "another material"
+            elif before[0].gpu_pass.key.inputs != gpu_pass.key.inputs:
+                cause = "inputs of its own"
+            yield row, cause + ", in the order of depth" * planned.sorted
+        elif before[0].first_index != planned.first_index or before[2] == mirrored:
+            yield row, "another mesh"
+        else:
+            yield row, "mirrored by a negative scale"

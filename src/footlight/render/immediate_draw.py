@@ -1,0 +1,64 @@
+"""Immediate-mode drawing of meshes that belong to no entity: quads, light volumes and overlays."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from footlight.assets.library import Library
+from footlight.assets.material import MaterialAsset
+from footlight.assets.mesh import MeshData
+from footlight.core._native import Store
+from footlight.core.diagnostics import Location
+from footlight.core.matrices import Matrix
+from footlight.render.draw_planner import DrawPlanner
+from footlight.render.meshes import MeshCache
+from footlight.render.passes import PassCache
+from footlight.scene.renderables import Renderable, RenderableCache
+
+# A mesh stays cached for this many frames after its last use, in case it blinks or is toggled.
+IDLE_FRAMES = 2
+_IDENTITY_INSTANCE = np.array([*np.eye(4)[:3].ravel(), 1, 1, 1, 1, 0], np.float32).tobytes()
+
+
+class ImmediateDraw:
+    def __init__(self, library: Library, passes: PassCache, meshes: MeshCache) -> None:
+        store = Store()
+        self._row = store.create(0)
+        self._renderables = RenderableCache(store)
+        self._renderables.attach(library)
+        self.planner = DrawPlanner(store, self._renderables, passes, meshes)
+        self._frame = 0
+        # By identity, since hashing a material by value every frame would cost more than drawing.
+        self._cached: dict[tuple[int, object], tuple[Renderable, object]] = {}
+        self._last_used: dict[tuple[int, object], int] = {}
+
+    def renderable(
+        self, mesh: MeshData, material: MaterialAsset | str, where: Location
+    ) -> Renderable:
+        key = id(mesh), material if isinstance(material, str) else id(material)
+        if key not in self._cached:
+            self._cached[key] = self._renderables.acquire(mesh, material, where=where), material
+        self._last_used[key] = self._frame
+        return self._cached[key][0]
+
+    def instance_batches(
+        self, renderables: Iterable[Renderable], matrix: Matrix | None
+    ) -> tuple[tuple[int, int, bytes], ...]:
+        """Return a batch of one instance for each renderable, as `Queue.build` takes them."""
+        self.planner.refresh()
+        instance = (
+            _IDENTITY_INSTANCE
+            if matrix is None
+            else matrix[:3].astype(np.float32).tobytes() + _IDENTITY_INSTANCE[48:]
+        )
+        return tuple((self._row, renderable.id, instance) for renderable in renderables)
+
+    def end_frame(self) -> None:
+        if self._cached:
+            oldest = self._frame - IDLE_FRAMES
+            for key in [key for key, used in self._last_used.items() if used < oldest]:
+                del self._last_used[key]
+                self._renderables.release(self._cached.pop(key)[0])
+            self._renderables.drop_idle()
+            self.planner.end_frame()
+        self._frame += 1

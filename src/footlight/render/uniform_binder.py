@@ -1,0 +1,166 @@
+"""Binds the uniforms and textures that the native walker cannot, by callback between its draws."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from footlight.assets.dependency_cache import CacheHandle
+from footlight.assets.material import MaterialAsset
+from footlight.assets.model import Part
+from footlight.assets.texture import SHADOW_MAPS
+from footlight.gpu.drawlist import INSTANCE
+from footlight.gpu.textures import GpuTexture
+from footlight.render.draw_context import DrawCall, DrawContext, instance_matrix
+from footlight.render.lights import TYPES
+from footlight.render.meshes import GpuMesh, MeshCache
+from footlight.render.passes import GpuPass, PassCache
+from footlight.scene.renderables import Renderable
+
+MAX_ITERATIONS = 256
+Inputs = Mapping[str, tuple[float, ...]]
+
+
+@dataclass(eq=False, slots=True)
+class PlannedDraw:
+    """The Python side of a `DrawItem`. It keeps the item's GPU resources alive."""
+
+    renderable: Renderable
+    part: Part
+    gpu_pass: GpuPass
+    mesh: GpuMesh
+    first_index: int
+    sorted: bool
+    rest: object
+
+
+class UniformBinder:
+    def __init__(self, passes: PassCache, meshes: MeshCache) -> None:
+        self._passes, self._meshes = passes, meshes
+        self.set_inputs: dict[str, dict[str, tuple[float, ...]]] = {}
+        """Inputs set by pipelines' SetUniform, by material name. They persist across frames."""
+        self._linked: dict[object, tuple[list[GpuTexture], list[CacheHandle[Any]]]] = {}
+
+    def forget_links(self) -> None:
+        self._linked.clear()
+
+    def bind(self, ctx: DrawContext, planned: PlannedDraw, instance: bytes, iteration: int) -> int:
+        """Bind uniforms and textures; return the number of iterations left, including this one."""
+        gpu_pass, part = planned.gpu_pass, planned.part
+        material_pass, material = gpu_pass.material_pass, gpu_pass.key.material
+        iterations = _iterations(ctx, gpu_pass)
+        if iteration >= len(iterations):
+            return 0
+        if ctx.stencil is not None and material_pass.state.stencil is None:
+            self._passes.device.set_state(replace(material_pass.state, stencil=ctx.stencil))
+        links = [*ctx.links, *_link_chain(material.link)]
+        images = self._bind_textures(ctx, gpu_pass, links, iterations[iteration])
+        *floats, row, joints, _, _ = INSTANCE.unpack(instance)
+        matrix = instance_matrix(tuple(floats))
+        if part.order is not None and not iteration:
+            eye = (np.linalg.pinv(matrix) @ (*ctx.camera.eye, 1.0))[:3]
+            ordered = np.asarray(part.order(eye), np.uint32)
+            self._meshes.indices.write(
+                planned.first_index, ordered[: len(part.triangles or part.mesh.triangles)]
+            )
+        if gpu_pass.dynamic_uniforms:
+            inputs = dict(ctx.world.environment.inputs)
+            for source in (material, *links):
+                inputs |= {**source.inputs, **self.set_inputs.get(source.name, {})}
+            inputs.update(gpu_pass.key.inputs)
+            joint_count = len(part.skin.nodes) if part.skin else 0
+            palette = self._meshes.palette[joints : joints + joint_count]
+            draw = DrawCall(
+                material_pass, gpu_pass.key.number, inputs, images, iterations[iteration],
+                iteration, matrix, tuple(floats[12:]), row, palette,
+            )  # fmt: skip
+            _set_uniforms(ctx, gpu_pass, draw)
+        return len(iterations) - iteration
+
+    def _bind_textures(
+        self, ctx: DrawContext, gpu_pass: GpuPass, links: list[MaterialAsset], lights: list[int]
+    ) -> list[GpuTexture]:
+        images = list(gpu_pass.images)
+        for unit, (texture, names) in enumerate(gpu_pass.units):
+            image, sampler = images[unit], texture.sampler
+            for given in (t for link in links for t in link.textures if t.name in names):
+                key = given, texture.shape
+                if key not in self._linked:
+                    handles: list[CacheHandle[Any]] = []
+                    frames = self._passes.textures.frames(
+                        given, texture.shape, given.srgb, gpu_pass.where, handles
+                    )
+                    self._linked[key] = frames, handles
+                image = self._linked[key][0][0]
+            drawn = _buffer(ctx, lights, *texture.buffer) if texture.buffer else None
+            aliases: list[str | int] = [unit, texture.name, *names]
+            for alias in aliases:
+                drawn = ctx.bound.get(alias, drawn)
+            if drawn is not None and drawn.shape == texture.shape:
+                image = drawn
+            for name in names:
+                image, sampler = ctx.textures.get(name, (image, sampler))
+                gpu_pass.shader.set(name, unit)
+            image.bind(unit, sampler)
+            images[unit] = image
+        return images
+
+
+def _buffer(ctx: DrawContext, lights: list[int], target: str, number: int) -> GpuTexture | None:
+    if target != SHADOW_MAPS:
+        return ctx.buffer(target, number)
+    found = ctx.shadow_maps.get(lights[number]) if number < len(lights) else None
+    return None if found is None else found.depth
+
+
+def _link_chain(link: MaterialAsset | None) -> Iterator[MaterialAsset]:
+    while link is not None:
+        yield link
+        link = link.link
+
+
+def _iterations(ctx: DrawContext, gpu_pass: GpuPass) -> list[list[int]]:
+    """Return the light indices for each iteration of the pass."""
+    repeat, lights = gpu_pass.material_pass.repeat, ctx.lighting.lights
+    wanted = repeat.light_type if repeat else None
+    numbers = [n for n, light in enumerate(lights) if wanted in (None, light.component.type)]
+    first, count = gpu_pass.material_pass.surface.light_range or (0, len(numbers))
+    numbers = numbers[first : first + count]
+    if repeat is None:
+        return [numbers]
+    size = repeat.lights
+    groups = [numbers[n : n + size] for n in range(0, len(numbers), size)] if size else [numbers]
+    return [group for group in groups for _ in range(min(repeat.count, MAX_ITERATIONS))][
+        :MAX_ITERATIONS
+    ]
+
+
+def _set_uniforms(ctx: DrawContext, gpu_pass: GpuPass, draw: DrawCall) -> None:
+    material_pass, values = gpu_pass.material_pass, ctx.values
+    for name, auto in gpu_pass.dynamic_uniforms.items():
+        given = material_pass.uniforms.get(name)
+        value: Any
+        if name in values or (auto and auto[1].name in values):
+            value = values[auto[1].name if auto and name not in values else name]
+        elif auto is not None:
+            value = auto[0].value(ctx, draw, auto[1].arguments)
+        elif given is not None:
+            value = draw.inputs.get(given.input or "", given.value)
+        elif name.startswith("fl_"):
+            value = _builtin_value(name, draw)
+        else:
+            value = 0.0 if material_pass.program else draw.inputs.get(name, 0.0)
+        gpu_pass.shader.set(name, value)
+
+
+def _builtin_value(name: str, draw: DrawCall) -> ArrayLike:
+    surface, repeat = draw.material_pass.surface, draw.material_pass.repeat
+    if name == "fl_pick":
+        return [*(byte / 255 for byte in draw.row.to_bytes(3, "little")), 1.0]
+    if name == "fl_iteration" and repeat is not None:
+        group = draw.iteration // max(repeat.count, 1)
+        first = (surface.light_range or (0, 0))[0] + group * repeat.lights
+        return first, repeat.lights, TYPES[repeat.light_type] if repeat.light_type else -1
+    return surface.alpha_test[1] if name == "fl_reference" and surface.alpha_test else 0.0
