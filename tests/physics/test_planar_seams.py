@@ -120,6 +120,18 @@ def test_a_step_is_felt(game, scene, merged, height, speed):
     assert box.x == approx(2, abs=0.02)
 
 
+@pytest.mark.parametrize("speed", [7, 30, 200])
+def test_a_ramp_of_uneven_thickness_is_smooth(game, scene, speed):
+    way = cmath.rect(1, math.radians(17))
+    scene.gravity = 9.81 * way.imag, -9.81 * way.real, 0
+    for tile in tiles(scene, row(-2, 25), turn=17)[::3]:
+        tile.y, tile.scale = -1, (1, 2, 1)
+    velocity = speed * way.real, speed * way.imag
+    box = thing(scene, "box", -way.imag / 2, way.real / 2, turn=17, velocity=velocity, friction=0)
+    game.step(1200 // speed)
+    assert box.body2d.velocity == approx(velocity, abs=0.01)
+
+
 def test_a_ball_rolls_round_the_end_of_a_floor(game, scene):
     tiles(scene, row(-3, 0))
     ball = thing(scene, "circle", x=0.6)
@@ -203,6 +215,38 @@ def test_tiles_that_move_together_are_one_platform(game, scene, merged):
     box = thing(scene, "upright box", y=0.8, velocity=(3, 0), friction=0)
     game.step(90)
     assert box.position == approx((4.5, 1.25, 0), abs=0.01)
+
+
+def test_a_one_way_platform_of_tiles_is_smooth_on_top(game, scene, listen):
+    tiles(scene, row(-2, 9))
+    box = thing(scene, "upright box", y=-2, velocity=(3, 8), friction=0)
+    heard = listen(box)
+    scene.filter_contacts(lambda a, b, normal: box.y > 0.45 and box.body2d.velocity.y < 0.1)
+    game.step(40)
+    assert heard == []
+    game.step(110)
+    assert box.position == approx((7.5, 0.5, 0), abs=0.01)
+
+
+def test_a_merged_tile_can_be_dug_out(game, scene, listen):
+    floor = tiles(scene, row(-2, 2), merged=True)
+    stays, falls = thing(scene, "circle", x=-2), thing(scene, "circle", x=1, size=0.9)
+    heard = listen(stays)
+    game.step(30)
+    floor[3].destroy()
+    game.step(60)
+    assert (stays.y, len(heard)) == (approx(0.5, abs=0.01), 1)
+    assert falls.y < -3
+
+
+def test_a_wedge_does_not_work_its_way_out_through_a_corner(game, scene):
+    for size, center in (((6, 0.02), (3, 0)), ((0.02, 6), (0, 3))):
+        scene.add(fl.Object(body2d=fl.Body2D("static", size=size, center=center)))
+    wedge = fl.Body2D(points=[(-0.4, -0.4), (0.6, 0), (0, 0.6)], friction=0, lock_rotation=True)
+    wedge = scene.add(fl.Object(x=0.3, y=0.3, body2d=wedge))
+    scene.gravity = -9, -9, 0
+    game.step(120)
+    assert wedge.position == approx((0.4, 0.4, 0), abs=0.03)
 
 
 def test_merged_children_are_solid_as_their_outline(game, scene):

@@ -124,6 +124,28 @@ def test_a_bouncing_body_keeps_its_speed_and_its_time(game, space, listen, shape
         assert hits == (["Right", "Left"] * 99)[: (speed + 2) // 4]
 
 
+def test_fast_elastic_boxes_neither_gain_nor_lose_energy(game, space):
+    for side in (-3, 3):
+        slab(space, side), slab(space, 0, side, size=(9, 0.02))
+    plain = {"bounce": 1, "friction": 0, "angular_damping": 0, "mass": 1}
+    boxes = [
+        thing(space, "box", 0.6, (x, 0), 20 * x, velocity=(300, 170 * x), **plain).body2d
+        for x in (-1, 0, 1)
+    ]
+    game.step(15)
+    spins = sum(math.radians(box.angular_velocity) ** 2 for box in boxes) * 0.6**2 / 6
+    speeds = sum(box.velocity.length() ** 2 for box in boxes)
+    assert spins > 1000
+    assert speeds + spins == approx(3 * 300**2 + 2 * 170**2, rel=0.02)
+
+
+def test_small_balls_dropped_from_high_up_stay_on_a_thin_floor(game, scene):
+    slab(scene, 0, -0.01, size=(40, 0.02))
+    balls = [thing(scene, size=0.05, at=(n, 20 + n / 7)) for n in range(10)]
+    game.step(150)
+    assert [ball.y for ball in balls] == approx([0.025] * 10, abs=0.003)
+
+
 def test_a_handler_can_ask_how_a_fast_ball_hit(game, space):
     wall, ball = slab(space, 3), thing(space, velocity=(600, 0), bounce=0.5, mass=2)
     seen = []

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
+from itertools import combinations_with_replacement
 from typing import Any
 
 import numpy as np
@@ -27,12 +28,14 @@ from footlight.physics.planar_body import (
 )
 from footlight.physics.planar_impacts import Impacts, may_tunnel
 from footlight.physics.planar_meetings import LAST, Meetings, pair, spatial
-from footlight.physics.planar_seams import Seams
+from footlight.physics.planar_seams import Handler, Seams
 from footlight.physics.planar_sweeps import Motions, SweptBoxes
 from footlight.physics.planar_tables import Vectors
 from footlight.physics.planar_triggers import note_passages
 from footlight.physics.space import Actor, Approach, Space, Touch
 
+_ROLES = 0, SEAMED, SEAMED | FLOOR, MOVING, SETTLING
+"""The collision types of shapes that do not bounce."""
 FASTEST = 1e6
 SLOP = 0.005
 """How deep bodies rest in each other, unless that is over a twentieth of the thinnest's width."""
@@ -46,8 +49,13 @@ class PlanarSpace(Space):
         self._consulted = False
         self.world = world = self._bodies.world
         world.on_collision(begin=self._begin, separate=self._separate)
-        for bits in (0, SEAMED, SEAMED | FLOOR, MOVING, SETTLING):
-            world.on_collision(BOUNCY | bits, pre_solve=_bounce)
+        for first, second in combinations_with_replacement(_ROLES, 2):
+            mend = self._seams.handlers.get((first, second))
+            if mend is not None:
+                world.on_collision(first, second, pre_solve=mend)
+            # Two handlers for one pair of types would both be called.
+            for a, b in ((BOUNCY, BOUNCY), (BOUNCY, 0), (0, BOUNCY))[: 2 + (first != second)]:
+                world.on_collision(first | a, second | b, pre_solve=_bounce, data=mend)
 
     def add(self, row: int, body: Physical) -> Actor:
         return Planar(row, self._bodies, body.type)
@@ -243,7 +251,9 @@ class PlanarSpace(Space):
         return verdicts.get(both, True)
 
 
-def _bounce(arbiter: pymunk.Arbiter, *_: object) -> None:
+def _bounce(arbiter: pymunk.Arbiter, _: object, mend: Handler | None) -> None:
+    if mend is not None:
+        mend(arbiter)
     first, second = arbiter.shapes
     arbiter.restitution = max(first.elasticity, second.elasticity)
 

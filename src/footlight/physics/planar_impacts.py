@@ -60,7 +60,7 @@ def may_tunnel(bodies: Bodies, motions: Motions, dt: float) -> Indices:
     owners, reach = parts["actor"][slots], parts["reach"][slots]
     speeds = np.abs(motions.velocity[owners]) + np.abs(motions.spin[owners]) * reach
     # Of two that close by some distance, one goes at least half of it.
-    return slots[speeds * dt > share * parts["half_width"][dynamic].min() / 2]
+    return slots.compress(speeds * dt > share * parts["half_width"][dynamic].min() / 2)
 
 
 class Impacts:

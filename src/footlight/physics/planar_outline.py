@@ -20,6 +20,12 @@ class Span(NamedTuple):
         """Return the height above it as the real part, and the distance along it."""
         return (point - self.start) * self.normal.conjugate()
 
+    def beside(self, body: Convex, slack: float) -> bool:
+        """Tell whether any of a body is straight above or below it."""
+        along = self.normal * 1j
+        low, high = body.extent(along)
+        return low - self.length - slack < dot(self.start, along) < high + slack
+
 
 class Outline:
     """A polygon among those that lie against it or overlap it. Normals point out of it."""
@@ -47,17 +53,14 @@ class Outline:
 
     def is_real(self, normal: complex, body: Convex) -> bool:
         """Tell whether the joined surface faces this way where the body touches the tile."""
-        tile = self._tile
-        if any(abs(normal - face) < PARALLEL for face in tile.normals):
+        points, face = self._tile.points, max(self._tile.normals, key=lambda it: dot(it, normal))
+        if abs(normal - face) >= PARALLEL:
+            index = max(range(len(points)), key=lambda index: dot(points[index], normal))
             low, high = body.extent(normal * 1j)
-            for span in self._spans:
-                if abs(normal - span.normal) < PARALLEL:
-                    start = dot(span.start, normal * 1j)
-                    if low < start + span.length and high > start:
-                        return True
-            return False
-        heights = [dot(point, normal) for point in tile.points]
-        return all(dot(way, normal) < PARALLEL for way in self._onward[heights.index(max(heights))])
+            # A body that is all but square to an edge may be nowhere near the leading corner.
+            if low - self._tolerance < dot(points[index], normal * 1j) < high + self._tolerance:
+                return all(dot(way, normal) < PARALLEL for way in self._onward[index])
+        return any(span.normal == face and span.beside(body, 0.0) for span in self._spans)
 
     def grazes(self, body: Convex, depth: float) -> bool:
         """Tell whether a body reaches less than that far over a seam, so that others bear it."""
@@ -72,7 +75,7 @@ class Outline:
         middle, best, least = body.middle, None, 0.0
         inside = self.contains(middle)
         for span in self._spans:
-            if inside or dot(middle - span.start, span.normal) > 0:
+            if inside or (span.local(middle).real > 0 and span.beside(body, self._tolerance)):
                 depth = dot(span.start, span.normal) - body.extent(span.normal)[0]
                 if best is None or depth < least:
                     best, least = span, depth

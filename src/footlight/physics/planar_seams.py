@@ -6,7 +6,6 @@ Such a ghost collision is given the normal of the joined surface, or is dropped.
 
 from cmath import rect
 from collections.abc import Callable
-from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -32,6 +31,7 @@ from footlight.physics.planar_impulses import Path
 from footlight.physics.planar_outline import PARALLEL, Outline
 from footlight.physics.planar_sweeps import Motions
 
+Handler = Callable[..., None]
 AT_REST = 1e-4
 SETTLE_AFTER = 6
 """A body that moves less than AT_REST for this many substeps is no longer watched."""
@@ -63,14 +63,13 @@ class Seams:
         """Whether a contact filter may let a body through some of the tiles."""
         self._known: dict[pymunk.Shape, Surroundings] = {}
         self._surveyed: list[tuple[pymunk.Shape, int]] = []
-        for tile, body in product((0, BOUNCY), repeat=2):
-            for top, watch, handler in (
-                (0, MOVING, self._on_contact),
-                (FLOOR, MOVING, self._on_floor),
-                (0, SETTLING, self._on_settling),
-                (FLOOR, SETTLING, self._on_settling),
-            ):
-                bodies.world.on_collision(SEAMED | top | tile, watch | body, pre_solve=handler)
+        self.handlers: dict[tuple[int, int], Handler] = {
+            (SEAMED, MOVING): self._on_contact,
+            (SEAMED | FLOOR, MOVING): self._on_floor,
+            (SEAMED, SETTLING): self._on_settling,
+            (SEAMED | FLOOR, SETTLING): self._on_settling,
+        }
+        """What pymunk is to call before it solves a contact of these collision types."""
 
     def near(self, places: Matrix, boxes: Matrix) -> Indices:
         """Return the slots of the parts that reach these places, given the boxes of all."""

@@ -44,7 +44,8 @@ def _polygon(points: list[complex]) -> Convex:
 
 def _silhouette(geometry: Geometry, stretch: Matrix) -> list[Convex]:
     """Return polygons that cover the triangles as seen along Z, one to each convex patch."""
-    points = (geometry.points[:, :2] @ stretch.T) @ [1, 1j]
+    # Rounded, so that the front and the back of a box give one polygon.
+    points = (geometry.points[:, :2] @ stretch.T).round(7) @ [1, 1j]
     a, b, c = points[geometry.triangles].T
     areas = ((b - a).conj() * (c - a)).imag / 2
     # A face that is seen edge on covers nothing.
