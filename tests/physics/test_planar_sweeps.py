@@ -146,6 +146,13 @@ def test_small_balls_dropped_from_high_up_stay_on_a_thin_floor(game, scene):
     assert [ball.y for ball in balls] == approx([0.025] * 10, abs=0.003)
 
 
+def test_a_wall_stops_a_ball_whenever_in_a_step_it_arrives(game, space):
+    slab(space, 5, size=(0.2, 40))
+    balls = [thing(space, at=(-0.05 * n, n), velocity=(30, 0)) for n in range(10)]
+    game.step(40)
+    assert [ball.x for ball in balls] == approx([4.8] * 10, abs=0.01)
+
+
 def test_a_handler_can_ask_how_a_fast_ball_hit(game, space):
     wall, ball = slab(space, 3), thing(space, velocity=(600, 0), bounce=0.5, mass=2)
     seen = []
