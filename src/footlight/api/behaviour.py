@@ -93,9 +93,34 @@ class Behaviour:
         for name, value in values.items():
             setattr(script, name, self.schema.convert(name, value))
 
-    def values(self, script: object) -> Mapping[str, object]:
-        """Return a script's fields as plain data, with the saved values that it could not take."""
-        values = self.schema.encode(script, getattr(script, "_kept", {}), defaults=True)
+    def invalid_values(self, script: object) -> dict[str, Any]:
+        """Return the values that lie outside their fields' types or ranges, by name."""
+        invalid = {}
+        for field in self.schema:
+            if (value := getattr(script, field.name)) is not field.default:
+                try:
+                    self.schema.convert(field.name, value)
+                except ValueError:
+                    invalid[field.name] = value
+        return invalid
+
+    def values(self, script: Any) -> Mapping[str, object]:
+        """Return a script's fields as plain data, with the saved values that it could not take.
+
+        In a running game an invalid value gives its default, since a saved game's `state` has it.
+        """
+        kept = getattr(script, "_kept", {})
+        try:
+            values = self.schema.encode(script, kept, defaults=True)
+        except ValueError:
+            if script.scene.library is None:
+                raise
+            invalid = self.invalid_values(script)
+            valid = {
+                f.name: f.default if f.name in invalid else getattr(script, f.name)
+                for f in self.schema
+            }
+            values = self.schema.encode(valid, kept, defaults=True)
         for name, (standing_in, meant) in getattr(script, "_unresolved", {}).items():
             if (field := self.schema.fields.get(name)) and getattr(script, name) == standing_in:
                 values[field.key] = field.kind.encode(meant)

@@ -14,7 +14,7 @@ from footlight.api.entity import EntityHandle, ScriptBase, is_a
 from footlight.api.objects import Camera, Object
 from footlight.api.physics import PhysicsQueries
 from footlight.api.registry import COMPONENTS
-from footlight.api.scene_files import SceneFiles, read_scene, scene_path
+from footlight.api.scene_files import SceneFiles, read_scene
 from footlight.api.sound import SceneSounds
 from footlight.api.spawning import spawn
 from footlight.api.timing import Timed
@@ -120,11 +120,9 @@ class Scene(Timed, PhysicsQueries, SceneSounds):
         elif runtime.loading:
             return
         else:
-            if (target := scene_path(library, path)).is_relative_to(library.files.roots[0].path):
-                target.parent.mkdir(parents=True, exist_ok=True)
-            self.origin.write(target, runtime.snapshot(), [r.path for r in library.files.roots])
-            library.reload_file(target)
-            if world.start_log is not None:  # What is half started cannot go on from there.
+            target = self.origin.write_game(library, path, runtime.snapshot())
+            # What is half started, or half destroyed, cannot go on from there.
+            if world.start_log is not None or world.destruction_pending:
                 runtime.when_started.append(lambda: self.save(target))
         self.path = target
 

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,18 +10,19 @@ from typing import Any
 from footlight.assets.files import File, Root
 from footlight.assets.library import Library, decode_text
 from footlight.assets.prefab import Node, Prefab, overrides_of
-from footlight.assets.project import project_root
-from footlight.assets.scene_file import STATE, parse_scene, scene_text
+from footlight.assets.project import open_project, project_root
+from footlight.assets.scene_file import FORMAT, STATE, parse_scene, scene_text
 from footlight.assets.scene_source import SceneText, spelled_like
 from footlight.core.diagnostics import ContentError, Diagnostics, Location
 from footlight.core.fields import Nested
 from footlight.core.saving import write_atomically
-from footlight.scene.components import Environment
+from footlight.scene.components import Environment, PrefabComponent
 from footlight.scene.merging import respelled
 from footlight.scene.patching import WorldPatcher
 from footlight.scene.world import World
 
 _SCENE_KEY = re.compile(r"\b(format|entities|environment)\W?\s*:")
+_SAVED_GAME = re.compile(rf"format: {FORMAT}\r?\n.*^{STATE}:", re.DOTALL | re.MULTILINE)
 
 
 def scene_path(library: Library, name: str | os.PathLike[str]) -> Path:
@@ -66,14 +67,47 @@ class SceneFiles:
         self._world.settled()
         return changed
 
-    def write(self, path: Path, prefab: Prefab, locations: Iterable[Path]) -> None:
-        """Save a snapshot of the world, or raise `ContentError` if that would lose a file."""
+    def write_game(self, library: Library, name: str | os.PathLike[str], prefab: Prefab) -> Path:
+        """Like `write`, for a running scene and a name. Return the file's path."""
+        path, roots = scene_path(library, name), [root.path for root in library.files.roots]
+        if path.is_relative_to(roots[0]):
+            path.parent.mkdir(parents=True, exist_ok=True)
+        self.write(path, prefab, roots, lambda old: self._is_content(library, name, path, old))
+        library.reload_file(path)
+        return path
+
+    def _is_content(
+        self, library: Library, name: str | os.PathLike[str], path: Path, old: Prefab
+    ) -> bool:
+        """Tell whether a file with no `state` is the game's own, and not a slot to save in."""
+        root, world = library.files.roots[0].path, self._world
+        named = Path(os.path.normpath(root / os.fspath(name).replace("\\", "/")))
+        if path.parent != named.parent or not SceneText(old.text, old, old).usual:
+            return True
+        uses = (world.get(row, PrefabComponent) for row in world.instances)
+        used = {use.source for use in uses if use and isinstance(use.source, str)}
+        used.add(open_project(Library(Diagnostics()), root, recurse=False).scene)
+        return path.name.endswith(".prefab.yaml") or any(
+            scene_path(library, each).resolve() == path.resolve() for each in used
+        )
+
+    def write(
+        self,
+        path: Path,
+        prefab: Prefab,
+        locations: Iterable[Path],
+        is_content: Callable[[Prefab], bool] = lambda old: False,
+    ) -> None:
+        """Save a snapshot of the world, or raise `ContentError` if that would lose a file.
+
+        `is_content` tells whether to keep a file that has no `state` and is new to the scene.
+        """
         roots, real = [*locations, project_root(path)], path.resolve()
         for node in prefab.walk():
             _shorten_script_paths(node.components, roots)
         before = path.read_bytes() if path.is_file() else b""
         if before.strip():
-            self._check_replaceable(real, before, str(path))
+            self._check_replaceable(real, before, str(path), is_content)
         own = real == self.path
         if self._origin is not None and (own or STATE not in prefab.settings):
             text = self._rewritten(prefab, *self._origin.source())
@@ -85,12 +119,15 @@ class SceneFiles:
         if real in self._texts or STATE not in prefab.settings:
             self._texts[real] = text
 
-    def _check_replaceable(self, path: Path, data: bytes, name: str) -> None:
+    def _check_replaceable(
+        self, path: Path, data: bytes, name: str, is_content: Callable[[Prefab], bool]
+    ) -> None:
         known = self._texts.get(path)
         try:
-            if (text := decode_text(data, name, strict=True)) == known:
+            text = decode_text(data, name, strict=True)
+            if text == known or (known is None and _SAVED_GAME.match(text)):
                 return
-            parse_scene(text, name)
+            old = parse_scene(text, name)
         except ContentError as error:
             fault = error.diagnostic
             message = f"it was not saved over, since it cannot be read: {fault.message}"
@@ -102,6 +139,10 @@ class SceneFiles:
         if known is not None:
             message = "it was not saved over, since it has changed on disk"
             fix = "load it again, or save under another name"
+            raise ContentError(Location(name), "not-saved", message, fix=fix)
+        if STATE not in old.settings and is_content(old):
+            message = "it was not saved over, since it is part of the game, and no saved game"
+            fix = "save under another name, such as one in a folder `saves/`"
             raise ContentError(Location(name), "not-saved", message, fix=fix)
 
     def _rewritten(self, prefab: Prefab, read: Prefab, numbered: Prefab) -> str:

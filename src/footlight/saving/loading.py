@@ -171,7 +171,8 @@ class _Loader:
         for name, data in saved.languages.items():
             if name in self._host.languages:
                 with self._restoring(f"the globals of {name}", self._reading.at(name).where):
-                    self._host.languages[name].load_globals(data)
+                    for lost in self._host.languages[name].load_globals(data):
+                        self._lose(f"{name}'s {lost}", self._reading.at(name).where, None)
         for script, attachment in zip(saved.scripts, attachments, strict=True):
             if attachment is not None and attachment.running is not None:
                 with self._restoring(f"{script.script} of entity {script.entity}", script.where):
@@ -180,7 +181,8 @@ class _Loader:
     def _restore_script(self, attachment: Attachment, saved: SavedScript) -> None:
         script = attachment.script
         if not isinstance(script, Script):
-            attachment.running.load_state(attachment, saved.data)
+            for lost in attachment.running.load_state(attachment, saved.data):
+                self._lose(f"{lost} in {saved.script}", attachment.entry.where, None)
             return
         self._decoder.set_attributes(script, saved.attributes)
         for name in saved.unsaved:

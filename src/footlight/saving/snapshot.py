@@ -139,7 +139,8 @@ def _attributes(script: object) -> dict[str, Any]:
         return isinstance(entity, EntityHandle) and not entity.alive
 
     fields = ((field.name, getattr(script, field.name)) for field in behaviour.schema)
-    return behaviour.attributes(script) | {name: item for name, item in fields if is_stale(item)}
+    stale = {name: item for name, item in fields if is_stale(item)}
+    return behaviour.attributes(script) | stale | behaviour.invalid_values(script)
 
 
 def _drop_unsavable(node: Node) -> tuple[str, ...]:

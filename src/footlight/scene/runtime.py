@@ -37,7 +37,7 @@ class Runtime:
     snapshot: Callable[[], Prefab] | None = None
     """The engine's: returns the running game as a file holds it."""
     when_started: list[Callable[[], object]] = field(default_factory=list)
-    """To be called once, when no script is starting any more."""
+    """To be called once, when no script is starting and no entity is being destroyed."""
     loading: bool = False
     """Whether a saved game is being loaded, so that what scripts do now will be undone."""
     thread: int = 0

@@ -97,6 +97,8 @@ class Attachment:
     """The script that this is to be a copy of, until it has been made."""
     start_log: StartLog | None = None
     """If its start made or looked up any entity."""
+    initial: Mapping[str, object] | None = None
+    """A Python script's attributes as its start left them."""
 
     def current(self) -> ScriptEntry:
         if self.values is None:

@@ -98,8 +98,9 @@ class Foreign(Language):
         """Return, as plain data, what the API keeps outside components."""
         return save_session(self.session)
 
-    def load_globals(self, data: object) -> None:
+    def load_globals(self, data: object) -> list[str]:
         load_session(self.session, data)
+        return []
 
     def end(self) -> None:
         try:
@@ -176,9 +177,19 @@ class Foreign(Language):
             with suppress(kinds.ValidationError):
                 if isinstance(kind, kinds.Reference):
                     return EntityRef(int(flat[0])) if flat[0] in self.world.rows else None
-                parts = [_plain(part) for part in flat]
-                return kind.convert(parts if len(parts) > 1 else parts[0])
+                return _converted(declared, flat)
         return instance.values[name]
+
+    def _invalid_fields(self, instance: Instance) -> list[Field]:
+        """Return the fields whose values lie outside their types or ranges."""
+        invalid = []
+        for declared in instance.schema:
+            if not isinstance(declared.kind, kinds.Reference):
+                try:
+                    _converted(declared, self._read(instance, declared))
+                except kinds.ValidationError:
+                    invalid.append(declared)
+        return invalid
 
     @abstractmethod
     def _read(self, instance: Instance, declared: Field) -> Flat:
@@ -198,6 +209,11 @@ class Foreign(Language):
 
     @abstractmethod
     def _drop_run(self, run: int) -> None: ...
+
+
+def _converted(declared: Field, flat: Flat) -> Any:
+    parts = [_plain(part) for part in flat]
+    return declared.kind.convert(parts[0] if len(parts) == 1 else parts)
 
 
 def _flat(declared: Field, value: Any) -> Flat:

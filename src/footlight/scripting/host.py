@@ -3,10 +3,12 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 
+from footlight.animation.schedule import Scheduler
 from footlight.api.scene import Scene
 from footlight.assets.library import Library
 from footlight.assets.prefab import Node
 from footlight.assets.project import ProjectSettings
+from footlight.scene.input import Action
 from footlight.scene.prefabs import component_data
 from footlight.scene.scripts import Attachment, StartLog
 from footlight.scripting.doriax.session import Session
@@ -36,6 +38,8 @@ class ScriptHost:
         self._waiting: dict[int, dict[Attachment, None]] = {}
         """By entity id, the scripts whose references to it have led nowhere so far."""
         self._closing = False
+        self.initial_actions: dict[str, Action] = {}
+        """The input's actions as the scene's first starts left them."""
 
     def run_modules(self, engine: object) -> None:
         """Run the project's `modules`, and call the `setup` of each with the engine."""
@@ -66,6 +70,7 @@ class ScriptHost:
         world.events.shutdown.add(lambda: setattr(self, "_closing", True), self)
         self._start_pending()
         self.python.register_properties()
+        self.initial_actions = dict(world.runtime.input.actions)
 
     def start_the_rest(self) -> None:
         """Start those that `begin` left out, and resolve every reference anew."""
@@ -101,9 +106,17 @@ class ScriptHost:
         self.python.register_properties()
 
     def end(self) -> None:
-        """Stop the scene's scripts in the order in which they started, those in C++ last."""
+        """Stop the scene's scripts in the order in which they started, those in C++ last.
+
+        Python's `on_destroy` comes before any has stopped, so that it can save the whole game.
+        """
         world = self._scene.world
         world.settled.remove(self)
+        for attachment in list(self.started):
+            if attachment.running is self.python:
+                self.python.notify_of_end(attachment)
+        while world.runtime.when_started:
+            world.system(Scheduler).call(world.runtime.when_started.pop(0))
         cpp = self.languages.get("cpp")
         for attachment in sorted([*self.started, *self._failed], key=lambda a: a.running is cpp):
             self._stop(attachment)

@@ -74,15 +74,20 @@ class Language(ABC):
         """Return, as plain data, what a script holds besides those, or raise ValueError."""
         return None
 
-    def load_state(self, attachment: Attachment, data: object) -> None:  # noqa: B027
-        """Put what `save_state` gave over what the start has made, or raise ValueError."""
+    def load_state(self, attachment: Attachment, data: object) -> list[str]:
+        """Put what `save_state` gave over what the start has made, or raise ValueError.
+
+        Return the names of what could not be saved, and is lost.
+        """
+        return []
 
     def save_globals(self) -> object:
         """Like `save_state`, for what all of its scripts share."""
         return None
 
-    def load_globals(self, data: object) -> None:  # noqa: B027
-        """Runs before any `load_state`."""
+    def load_globals(self, data: object) -> list[str]:
+        """Like `load_state`, and runs before any."""
+        return []
 
     def begin(self, scene: Scene) -> None:
         self.scene, self.world = scene, scene.world

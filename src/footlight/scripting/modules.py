@@ -4,7 +4,7 @@ import builtins
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -16,6 +16,7 @@ from footlight.core.diagnostics import PACKAGE_FOLDER, ContentError, suggest
 from footlight.scene.property import Property, property_types
 from footlight.scene.scripts import ScriptEntry
 from footlight.scripting.faults import installed
+from footlight.scripting.variables import InitialValue, variables_of
 
 
 @dataclass(eq=False)
@@ -27,6 +28,8 @@ class ScriptModule:
     data: bytes
     foreign: bool = False
     """Whether Python itself ran it: the main program, or something that it imported."""
+    initial: dict[str, InitialValue] = field(default_factory=dict)
+    """Its variables when it had run or, if Python ran it, when the engine started."""
 
     @property
     def namespace(self) -> dict[str, Any]:
@@ -55,6 +58,30 @@ class Modules:
         self._loaded: dict[File, ScriptModule] = {}
         self._foreign = list(self._already_imported())
         self._builtins = vars(builtins) | {"__import__": self._import}
+        self._defining = False
+        for source in self.game_sources():
+            self.record(source, variables_of(source.namespace))
+
+    def record(self, source: ScriptModule, variables: Mapping[str, object]) -> None:
+        """Take these as the initial values of some of a module's variables."""
+        names = {each.module.__name__ for each in self.sources()}
+        source.initial |= {name: InitialValue(value, names) for name, value in variables.items()}
+
+    @contextmanager
+    def defining(self) -> Iterator[None]:
+        """Around code that runs once an engine. What it does to variables is no game's state."""
+        if self._defining:
+            yield
+            return
+        played = {source: _changed(source) for source in self.game_sources()}
+        self._defining = True
+        try:
+            yield
+        finally:
+            self._defining = False
+            for source in self.game_sources():
+                changed = _changed(source).items()
+                self.record(source, {k: v for k, v in changed if k not in played.get(source, ())})
 
     def sources(self) -> list[ScriptModule]:
         """Return the project's modules, each after those that it imports."""
@@ -77,6 +104,10 @@ class Modules:
         main = sys.modules["__main__"]
         if any(source.module is main and source.file == file for source in self._foreign):
             return main
+        with self.defining():
+            return self._run(file)
+
+    def _run(self, file: File) -> ModuleType:
         name = file.name.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
         path = str(file.path / file.member)
         source = self._loaded[file] = ScriptModule(file, ModuleType(name), self._library.read(file))
@@ -136,6 +167,11 @@ class Modules:
                             setattr(modules[-1], word, inner)
                     return modules[-1 if fromlist else 0]
         return builtins.__import__(name, globals, None, fromlist or (), level)
+
+
+def _changed(source: ScriptModule) -> dict[str, object]:
+    initial, variables = source.initial, variables_of(source.namespace)
+    return {k: v for k, v in variables.items() if not (k in initial and initial[k].holds(v))}
 
 
 def script_classes(module: ModuleType) -> list[str]:

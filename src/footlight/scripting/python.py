@@ -34,13 +34,15 @@ class Python(Language):
         self._registered: object = None
         self._stumbled: set[Attachment] = set()
         """Those whose `on_start` raised."""
+        self._notified: set[Attachment] = set()
+        """Those whose `on_destroy` has been called, and that have yet to stop."""
         self._examined: set[type] = set()
 
     def run_modules(self, engine: object) -> None:
         """Run those of the project's `modules` that have not run yet."""
         self._engine, where = engine, self.settings.where
         for name in list(self._not_set_up):
-            with self.faults.of(("module", name), where):
+            with self.faults.of(("module", name), where), self.modules.defining():
                 module = self.modules.load(script_file(self.library, name, where))
                 getattr(module, "setup", id)(engine)
                 del self._not_set_up[name]
@@ -58,17 +60,20 @@ class Python(Language):
             return
         entry = attachment.current()
         kind = self._class_of(entry)
-        script = self._construct(kind, attachment)
+        original, attachment.original = attachment.original, None
+        script = self._construct(kind, original)
         if not hasattr(script, "_entity" if isinstance(script, ScriptBase) else "_parts"):
             raise TypeError(f"{kind.__name__}.__init__ must call super().__init__()")
         self._join(script, attachment.row)
         attachment.script, attachment.values = script, script._behaviour.values
         attachment.loaded = True
         self._take(script, entry.properties, entry)
+        if is_a(original, kind):
+            for name, value in kind._behaviour.invalid_values(original).items():
+                setattr(script, name, own_copy(value))
 
-    def _construct(self, kind: Any, attachment: Attachment) -> Any:
+    def _construct(self, kind: Any, original: object) -> Any:
         """A copy, or a saved script, gets its attributes without its constructor's arguments."""
-        original, attachment.original = attachment.original, None
         base = ScriptBase if issubclass(kind, ScriptBase) else EntityHandle
         if not ((original or self.loading) and kind._behaviour.needs_arguments):
             script = kind()
@@ -127,13 +132,20 @@ class Python(Language):
         attachment.script._behaviour.initialise(attachment.script, {})
         self._take(attachment.script, attachment.entry.properties, attachment.entry)
 
+    def notify_of_end(self, attachment: Attachment) -> None:
+        """Call a started script's `on_destroy`, unless that has been done."""
+        if not (self.loading or attachment in self._notified):
+            self._notified.add(attachment)
+            self._call(attachment.script, "on_destroy")
+
     def stop(self, attachment: Attachment, started: bool) -> None:
         script, row = attachment.script, attachment.row
         self._stumbled.discard(attachment)
         for name in script._behaviour.handlers if started else ():
             self._event(attachment, name).remove(attachment)
-        if started and not self.loading:
-            self._call(script, "on_destroy")
+        if started:
+            self.notify_of_end(attachment)
+        self._notified.discard(attachment)
         script._cancel_jobs()
         if attachment not in self.world.scripts.attached.get(row, ()):
             self._unseat(script, row)
@@ -230,6 +242,7 @@ class Python(Language):
             began = self._call(attachment.script, "on_start")
             if not (began or self.loading) and attachment.running:
                 self._stumbled.add(attachment)
+        attachment.initial = vars(attachment.script).copy()
 
     def _call(self, script: Any, name: str) -> bool:
         try:
@@ -271,7 +284,7 @@ class Python(Language):
         self, value: Any, kind: kinds.Kind, name: str, entry: ScriptEntry, missing: list[int]
     ) -> Any:
         """Return the value with wrappers and scripts for its references; itself if it has none."""
-        if isinstance(kind, kinds.Many | kinds.Named) and value:
+        if isinstance(kind, kinds.Many | kinds.Named) and isinstance(value, list | tuple | dict):
             items = list(value.values() if isinstance(value, dict) else value)
             live = [self._resolved(item, kind.item, name, entry, missing) for item in items]
             if all(new is old for new, old in zip(live, items, strict=True)):
@@ -306,14 +319,9 @@ def _adapted(handler: Callable[..., object], count: int | None) -> Callable[...,
 
 def _set_aside_misfits(script: Any) -> dict[str, object]:
     """Put defaults in place of the values that play has made unfit to save, and return those."""
-    invalid_values = {}
-    for field in (schema := script._behaviour.schema):
-        try:
-            if (value := getattr(script, field.name)) is not field.default:
-                schema.convert(field.name, value)
-        except ValueError:
-            invalid_values[field.name] = value
-            setattr(script, field.name, field.default)
+    invalid_values: dict[str, object] = script._behaviour.invalid_values(script)
+    for name in invalid_values:
+        setattr(script, name, script._behaviour.schema.fields[name].default)
     return invalid_values
 
 

@@ -14,6 +14,7 @@ from footlight.core.diagnostics import Diagnostics
 from footlight.scene.property import Property
 from footlight.scripting.faults import ScriptErrors
 from footlight.scripting.modules import Modules, ScriptModule
+from footlight.scripting.variables import ABSENT, variables_of
 
 _DEFINITIONS = ast.Import, ast.ImportFrom, ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef
 _VALUE_MAKERS = frozenset({"Vec2", "Vec3", "Vec4", "Quat", "Color", "radians", "sqrt", "range"})
@@ -41,7 +42,7 @@ class Reloader:
                     if not any((name, source.foreign) in renewed for name in imported):
                         continue
                     self._behind.add(source)
-                successors |= _run_again(source, data, self._library.report)
+                successors |= _run_again(source, data, self._library.report, self._modules)
                 self._behind.discard(source)
                 self._modules.version += 1
                 renewed.add((source.module.__name__.rpartition(".")[2], source.foreign))
@@ -68,11 +69,13 @@ class Reloader:
                             cell.cell_contents = new
 
 
-def _run_again(source: ScriptModule, data: bytes, report: Diagnostics) -> dict[type, type]:
+def _run_again(
+    source: ScriptModule, data: bytes, report: Diagnostics, modules: Modules
+) -> dict[type, type]:
     namespace, path = source.namespace, source.namespace["__file__"]
     tree, old_tree = ast.parse(data, path), ast.parse(source.data)
     whole = compile(tree, path, "exec", dont_inherit=True)
-    before = dict(namespace)
+    before, former = dict(namespace), variables_of(namespace)
     functions = [
         holder
         for holder in gc.get_referrers(namespace)
@@ -96,6 +99,8 @@ def _run_again(source: ScriptModule, data: bytes, report: Diagnostics) -> dict[t
         namespace.clear()
         namespace.update(before)
         raise
+    defined = variables_of(namespace).items()
+    modules.record(source, {k: v for k, v in defined if v is not former.get(k, ABSENT)})
     namespace.update({name: before[name] for name in variables & before.keys()})
     _patch(functions, compile(old_tree, path, "exec", dont_inherit=True), whole)
     source.data = data

@@ -111,9 +111,10 @@ class Cpp(Foreign):
         """Return None: only the members that `DPROPERTY` declares can be reached."""
         return None
 
-    def load_state(self, attachment: Attachment, data: object) -> None:
+    def load_state(self, attachment: Attachment, data: object) -> list[str]:
         if data is not None:
             raise ValueError("a C++ script saves only its declared properties")
+        return []
 
     def end(self) -> None:
         if self._runtime is not None:

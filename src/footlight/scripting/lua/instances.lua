@@ -159,6 +159,8 @@ function api.read(number, name, parts)
     return true, table.unpack(flat, 1, parts)
 end
 
+function api.copy(from, to, name) rawset(instances[to], name, rawget(instances[from], name)) end
+
 function api.point(number, name, other, class, entity)
     rawset(instances[number], name, instances[other] or class and core.wrap(class, entity) or nil)
 end

@@ -87,6 +87,9 @@ class Lua(Foreign):
         instance = self._instantiate(attachment.entry, self.world.ids[attachment.row])
         self._seat(attachment, instance)
         self._write_all(instance)
+        original, attachment.original = attachment.original, None
+        for declared in self._invalid_fields(original) if original in self._files else ():
+            self._api.copy(original.number, instance.number, declared.name.encode())
 
     def start(self, attachment: Attachment) -> None:
         number = attachment.script.number
@@ -128,26 +131,27 @@ class Lua(Foreign):
         Raise `ValueError` if that would pass the sandbox's limits.
         """
         instance: Instance = attachment.script
-        graph = self._guarded(self._api.save, instance.number, self._declared(instance))
-        return saving.to_data(graph, self._script_place)
+        invalid = [declared.name for declared in self._invalid_fields(instance)]
+        graph = self._guarded(self._api.save, instance.number, self._declared(instance, invalid))
+        return saving.to_data(graph, self._script_place, invalid)
 
-    def load_state(self, attachment: Attachment, data: object) -> None:
+    def load_state(self, attachment: Attachment, data: object) -> list[str]:
         """Put what `save_state` gave over what `init` has made, or raise `ValueError`."""
         instance: Instance = attachment.script
-        graph = self._graph(data)
-        self._guarded(self._api.load, instance.number, self._declared(instance), graph)
+        graph, declared = self._graph(data), self._declared(instance, saving.invalid_fields(data))
+        return saving.losses(self._guarded(self._api.load, instance.number, declared, graph))
 
     def save_globals(self) -> object:
         """Return, as `save_state` does, what the globals, the modules and the API hold."""
         own = saving.to_data(self._guarded(self._api.save_globals), self._script_place)
         return {"lua": own, "api": super().save_globals()}
 
-    def load_globals(self, data: object) -> None:
+    def load_globals(self, data: object) -> list[str]:
         """Put back what `save_globals` gave. Call it before any `load_state`."""
         if not isinstance(data, Mapping):
             raise ValueError("Lua's globals must be a mapping")
         super().load_globals(data.get("api"))
-        self._guarded(self._api.load_globals, self._graph(data.get("lua")))
+        return saving.losses(self._guarded(self._api.load_globals, self._graph(data.get("lua"))))
 
     def end(self) -> None:
         self.runs.end()
@@ -159,8 +163,8 @@ class Lua(Foreign):
         self._api.close()
         del self._api, self._state
 
-    def _declared(self, instance: Instance) -> object:
-        return self._state.table([declared.name for declared in instance.schema])
+    def _declared(self, instance: Instance, besides: list[str]) -> object:
+        return self._state.table([name for name in instance.schema.fields if name not in besides])
 
     def _scripts_of(self, id: int) -> list[Instance]:
         attached = self.world.scripts.attached.get(self.world.rows.get(id, -1), ())

@@ -1,11 +1,12 @@
 -- Saved games: the values that scripts hold, as a graph of numbered tables; saving.py has the file's form.
--- A value is a scalar, { table = id }, { name = text }, { script = number }, { code = true } or { absent = true }.
+-- A value is a scalar, { table = id }, { name = text }, { script = number }, { absent = true } or, for
+-- what cannot be saved, { code = true }; that is { code = "running" } for a coroutine that is under way.
 local core, host = ...
 local _ENV = core.globals
 
 local debug, sorted_keys, numbered = core.debug, core.sorted_keys, core.numbered
 local type, next, ipairs, rawget, rawset, rawequal = type, next, ipairs, rawget, rawset, rawequal
-local getmetatable, find, EMPTY = debug.getmetatable, string.find, {}
+local getmetatable, find, status, EMPTY = debug.getmetatable, string.find, coroutine.status, {}
 
 local CODE = { ["function"] = true, thread = true }
 local builtin = {}
@@ -137,8 +138,10 @@ local function global_scopes()
     for module, file, value in core.modules() do
         if type(value) == "table" and file.initial then
             local locals, set = locals_of(file, { value })
+            local first = #scopes + 1
             scopes[#scopes + 1] = scope("locals of " .. module, locals, set, nil, file.initial.locals)
             scopes[#scopes + 1] = scope("module " .. module, value, rawset, nil, file.initial.fields)
+            for i = first, #scopes do scopes[i].module = "module " .. module end
         end
     end
     scopes[#scopes + 1] = scope("globals", _G, rawset, skip)
@@ -146,6 +149,16 @@ local function global_scopes()
 end
 
 local function is_scalar(value) return type(value) ~= "table" and not CODE[type(value)] end
+
+local function is_under_way(value)
+    if type(value) == "function" and debug.getinfo(value, "S").source == core.OWN then
+        for index = 1, debug.getinfo(value, "u").nups do
+            local word, thread = debug.getupvalue(value, index)
+            if word == "thread" then return is_under_way(thread) end -- From `coroutine.wrap`.
+        end
+    end
+    return type(value) == "thread" and (status(value) == "dead" or debug.getinfo(value, 0, "l") ~= nil)
+end
 
 local function save(names, scopes)
     local all, queue, queued, bytes = context(), {}, {}, 0
@@ -157,7 +170,7 @@ local function save(names, scopes)
         if value == nil then return { absent = true } end
         if is_scalar(value) then return value end
         if names.names[value] then return { name = names.names[value] } end
-        if type(value) ~= "table" then return { code = true } end
+        if type(value) ~= "table" then return { code = is_under_way(value) and "running" or true } end
         if core.number_of(value) then return { script = core.number_of(value) } end
         if not all.ids[value] then all.count, all.ids[value] = all.count + 1, all.count + 1 end
         if not queued[value] then queued[value], queue[#queue + 1] = true, value end
@@ -198,8 +211,9 @@ local function save(names, scopes)
     return result
 end
 
+-- Returns the names of the functions and coroutines that are lost.
 local function load(names, scopes, saved)
-    local all, queue, queued = context(), {}, {}
+    local all, queue, queued, lost = context(), {}, {}, {}
 
     local function reusable(object, node)
         if type(object) ~= "table" or all.claimed[object] or names.names[object] or core.number_of(object) then return false end
@@ -228,7 +242,12 @@ local function load(names, scopes, saved)
             local key = numbered(decode(entries[i]))
             if key ~= nil and not part.skip[key] then
                 given[key] = true
-                part.set(values, key, decode(entries[i + 1], rawget(values, key)))
+                local entry = entries[i + 1]
+                local value = decode(entry, rawget(values, key))
+                if type(entry) == "table" and (entry.code == "running" or value == nil and (entry.code or entry.name)) then
+                    lost[#lost + 1] = type(key) == "string" and key or "an item of a table"
+                end
+                part.set(values, key, value)
             end
         end
         for key, value in ordered(values) do
@@ -259,6 +278,7 @@ local function load(names, scopes, saved)
         local meta = saved.tables[id].metatable
         if meta then core.set_script_metatable(all.tables[id], meta) end
     end
+    return lost
 end
 
 function core.save_instance(instance, prototype, declared)
@@ -270,9 +290,9 @@ end
 function core.load_instance(instance, prototype, declared, saved)
     local names, scopes = instance_scopes(instance, prototype, declared)
     core.release_handles(instance, context().claimed)
-    load(names, scopes, saved)
+    local lost = load(names, scopes, saved)
     core.restore_handlers(instance, saved.handlers)
-    return true
+    return lost
 end
 
 function core.save_globals()
@@ -285,9 +305,17 @@ function core.load_globals(saved)
     for _, module in ipairs(saved.modules) do builtin.require(module) end
     local names, scopes = global_scopes()
     local known = {}
-    for _, part in ipairs(scopes) do known[#known + 1] = (saved.scopes[part.name] or part.name == "globals") and part or nil end
-    load(names, known, saved)
+    for _, part in ipairs(scopes) do
+        if not part.module or saved.scopes[part.module] then
+            known[#known + 1] = part
+        else -- It was first required after the save.
+            for key, value in next, part.initial do
+                if is_scalar(value) then part.set(part.values, key, value) end
+            end
+        end
+    end
+    local lost = load(names, known, saved)
     if saved.random[1] then core.set_random_state(saved.random) end
     context().names = nil
-    return true
+    return lost
 end

@@ -12,18 +12,23 @@ Tables are listed and not nested, so that they can be shared, cyclic and of any 
 """
 
 import math
-from collections.abc import Callable, Container, Iterator, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from typing import Any
 
 from footlight.core.data import referenced_id, resolved
 from footlight.scripting.doriax.table import CLASSES
 
-_LISTS = ("tables", "handlers", "random")
+_LISTS = ("tables", "handlers", "random", "invalid")
 _Pairs = list[tuple[Any, Any]]
 
 
-def to_data(graph: Any, place: Callable[[int], tuple[int, int]]) -> object:
-    """`place` gives a script's entity, and its index among that entity's Lua scripts."""
+def to_data(
+    graph: Any, place: Callable[[int], tuple[int, int]], invalid: Sequence[str] = ()
+) -> object:
+    """`place` gives a script's entity, and its index among that entity's Lua scripts.
+
+    `invalid` are the declared properties that are saved here, since their types do not fit.
+    """
 
     def value(item: Any) -> object:
         if isinstance(item, bytes):
@@ -66,8 +71,19 @@ def to_data(graph: Any, place: Callable[[int], tuple[int, int]]) -> object:
         "tables": [table(node) for node in _listed(graph[b"tables"])],
         "random": list(_listed(graph[b"random"])),
         "handlers": [handler(item) for item in _listed(graph[b"handlers"])],
+        "invalid": list(invalid),
     }
     return {name: part for name, part in parts.items() if part != []} or None
+
+
+def invalid_fields(data: object) -> list[str]:
+    """Return the `invalid` that `to_data` was given."""
+    return [str(name) for name in _list(data, "invalid")] if isinstance(data, Mapping) else []
+
+
+def losses(names: Any) -> list[str]:
+    """Return what saving.lua says it could not put back."""
+    return [name.decode(errors="replace") for name in _listed(names)]
 
 
 def _listed(table: Any) -> Iterator[Any]:
@@ -109,8 +125,8 @@ def to_graph(data: object, number: Callable[[int, int], int], entities: Containe
                 raise ValueError(f"{item} is too big for Lua")
             case int() | float() | str():
                 return item
-            case {"code": True}:
-                return {"code": True}
+            case {"code": True | "running" as kind}:
+                return {"code": kind}
             case {"name": str(name)}:
                 return {"name": name}
             case {"float": str() | int() | float() as text}:
