@@ -1,4 +1,4 @@
-"""What tools can learn of scripts without starting them."""
+"""Scripts' classes and declared properties, for tools that do not start them."""
 
 from collections.abc import Callable
 from pathlib import PurePosixPath
@@ -24,8 +24,8 @@ T = TypeVar("T")
 class Catalog:
     """Python files are imported and Lua files run, but no script is started and nothing compiled.
 
-    Answers are remembered until `library.reload()` finds a change. A fault stands in
-    `library.report` until it is mended, and meanwhile the last good answer is given.
+    Results are cached until `library.reload()` finds a change. A fault stays in
+    `library.report` until it is fixed, and meanwhile the last good result is returned.
     """
 
     def __init__(self, library: Library, settings: ProjectSettings | None = None) -> None:
@@ -52,7 +52,7 @@ class Catalog:
         return self._modules.property_types()
 
     def forget(self) -> None:
-        """Withdraw the faults of what was asked; each is found again when it is next asked."""
+        """Withdraw the faults of all queries; each is found again when its query is repeated."""
         for key in self._fresh:
             self._faults.disown(key)
         self._faults.withdraw_running()

@@ -1,4 +1,4 @@
-"""Scripts' faults: each is reported once, and withdrawn when its cause may have been mended."""
+"""Script errors: each is reported once, and withdrawn when its cause may have been fixed."""
 
 import re
 import sys
@@ -49,23 +49,23 @@ class ScriptErrors:
             self.once(explain(error, self._library, where), key)
 
     def warn(self, warnings: Iterable[Diagnostic]) -> None:
-        """Report warnings about running code, whose places may be whole paths."""
+        """Report warnings about running code, whose locations may be absolute paths."""
         for warning in warnings:
             if warning.where not in self._running:
                 where = _shortened(warning.where, self._library)
                 self.once(replace(warning, where=where), warning.where)
 
     def once(self, fault: Diagnostic, key: Hashable = None) -> None:
-        """Report a fault of running code, unless one with that key, or at that place, stands."""
+        """Report a fault of running code, unless one with that key or location is active."""
         key = fault.where if key is None else key
         if key not in self._running and len(self._running) < MAX_STANDING:
             self._running[key] = fault
-            with self._report.capture():  # Whoever is capturing now must not withdraw it.
+            with self._report.capture():  # An enclosing capture must not withdraw it.
                 self._report.add(fault)
 
     @contextmanager
     def of(self, owner: Hashable, where: Location = NOWHERE) -> Iterator[list[Diagnostic]]:
-        """What is reported or raised inside takes the place of the owner's earlier faults."""
+        """Replace an owner's earlier faults with those reported or raised in the block."""
         with self._report.capture() as found:
             try:
                 yield found
@@ -76,7 +76,7 @@ class ScriptErrors:
             self._loading[owner] = found
 
     def disown(self, owner: Hashable) -> None:
-        """Let an owner's faults stand like those of running code, since it is gone."""
+        """Keep a removed owner's faults as faults of running code."""
         if outdated := self._loading.pop(owner, ()):
             for fault in outdated:
                 self.once(fault, fault)
@@ -118,7 +118,7 @@ def _frames(error: Exception) -> list[Location]:
 
 
 def _callee(error: Exception) -> Location:
-    """Return where the last callback is defined. One that is given too little has no frame."""
+    """Return where the last callback is defined. A call with bad arguments has no frame."""
     frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
     own = (frame for frame in frames[::-1] if frame.f_code.co_filename.startswith(PACKAGE_FOLDER))
     places = (home(frame.f_locals.get(name)) for frame in own for name in ("callback", "handler"))
@@ -133,7 +133,7 @@ def home(function: object) -> Location:
 
 def installed(path: str) -> bool:
     """Tell whether a file is part of Python or of an installed package."""
-    if hasattr(sys, "frozen"):  # An exported game's bundled modules have no whole path.
+    if hasattr(sys, "frozen"):  # An exported game's bundled modules have no absolute path.
         return not Path(path).is_absolute()
     return path.startswith(str(Path(traceback.__file__).parent)) or "site-packages" in path
 

@@ -1,4 +1,4 @@
-"""The API's description for people and their editors.
+"""The API reference page, and completion files for code editors.
 
 `python -m footlight.scripting.reference` prints docs/scripting-api.md. Given a project's folder,
 it writes the files that give a code editor completion there.

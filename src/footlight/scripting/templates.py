@@ -1,4 +1,4 @@
-"""The files that a new script starts as."""
+"""Templates for new scripts."""
 
 import keyword
 import posixpath
@@ -118,7 +118,7 @@ def base_for(world: World, row: int) -> str:
 def new_script(
     language: str, name: str, base: str = "ScriptBase", folder: str = "scripts"
 ) -> NewScript:
-    """Return a `python`, `lua` or `cpp` script; raise ValueError if the name will not do."""
+    """Return a `python`, `lua` or `cpp` script; raise ValueError if the name is invalid."""
     from footlight.scripting.doriax.table import CLASSES
 
     if language not in _TURNING or base not in BASES:

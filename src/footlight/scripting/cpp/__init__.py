@@ -1,1 +1,1 @@
-"""C++ scripts: their declarations, their build and their running."""
+"""C++ scripts: parsing, building and running them."""

@@ -1,4 +1,4 @@
-"""Compiling a project's C++ into one library. Everything built is cached by what it came from."""
+"""Compiling a project's C++ into one library. Outputs are cached by a hash of their inputs."""
 
 import hashlib
 import os
@@ -68,7 +68,7 @@ def cache_folder() -> Path:
 
 
 def library_name(project: Project) -> str:
-    """Return the name of the library that these very sources give on this kind of machine."""
+    """Return the name of the library that exactly these sources give on this kind of machine."""
     digest = _digest(sdk_files(), project.units, sys.platform, platform.machine())
     return f"footlight-scripts-{digest}{SUFFIX}"
 
@@ -157,7 +157,7 @@ class _Build:
         return path
 
     def _make(self, name: str, *arguments: str) -> Path:
-        """Run the compiler unless its output is cached, which is then whole or absent."""
+        """Run the compiler unless its output is cached, and publish the output atomically."""
         if _kept(target := self._folder / name):
             return target
         output = self._stage / f"output-{name}"
@@ -210,7 +210,7 @@ def _digest(*parts: object) -> str:
 
 
 def _kept(path: Path) -> bool:
-    """Tell whether a file is cached, and mark it as used. A header's time must stay as it is."""
+    """Tell whether a file is cached, and mark it as used. Headers keep their mtime."""
     if exists := path.is_file():
         with suppress(OSError):
             os.utime(path.parent)

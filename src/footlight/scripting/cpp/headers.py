@@ -25,7 +25,7 @@ HEADER_NAMES = frozenset(
         ),
     )
 )
-_HERE = "detail::Here here"
+_HERE = "detail::SourceLocation here"
 _DIRECT = {
     "Position": {"Vector3": "POSITION", "float float float": "POSITION"},
     "Rotation": {"Quaternion": "ORIENTATION", "float float float": "ANGLES"},
@@ -47,7 +47,7 @@ _EXTRAS = {
         for f in CLASSES["Log"].functions
     ),
 }
-_WRITTEN_BY_HAND = ("RotationOrder", "Angle")
+_IN_SDK = ("RotationOrder", "Angle")
 
 
 @cache
@@ -58,12 +58,12 @@ def sdk_files() -> dict[str, str]:
 
 
 def _header() -> str:
-    kinds = [k for k in CLASSES.values() if k.kind != "math" and k.name not in _WRITTEN_BY_HAND]
+    kinds = [k for k in CLASSES.values() if k.kind != "math" and k.name not in _IN_SDK]
     classes = [kind for kind in kinds if kind.kind != "enum"]
     lines = [
         "// Footlight's C++ API. Generated; do not edit.",
         "#ifndef FOOTLIGHT_DORIAX_H\n#define FOOTLIGHT_DORIAX_H",
-        '#include "basis.h"\n#include "json.h"\n',
+        '#include "base.h"\n#include "json.h"\n',
         *(
             f"#define {prefix}_{name} {code}"
             for name, code in CLASSES["Input"].constants.items()
@@ -79,7 +79,7 @@ def _header() -> str:
         "template <class T> class ComponentArray;",
         *(line for number, kind in enumerate(classes) for line in _declaration(kind, number)),
         "\nnamespace detail {",
-        *(_wire(kind) for kind in CLASSES.values() if kind.kind not in ("enum", "static")),
+        *(_marshal(kind) for kind in CLASSES.values() if kind.kind not in ("enum", "static")),
         "}  // namespace detail\n",
         *(line for kind in classes for line in _definitions(kind)),
         '\n}  // namespace doriax\n\n#include "components.h"\n#endif\n',
@@ -110,7 +110,7 @@ def _event(signal: Signal) -> str:
     return f"FunctionSubscribe<{_type(signal.result)}({listed})>"
 
 
-def _constructed(kind: Class) -> bool:
+def _has_constructors(kind: Class) -> bool:
     """Tell whether a struct has constructors of its own, in place of one from its fields."""
     return any(function.name == "new" and function.run for function in kind.functions)
 
@@ -119,13 +119,13 @@ def _readers(kind: Class) -> list[Function]:
     return [function for function in kind.functions if function.attribute and function.result]
 
 
-def _refreshing(kind: Class) -> str:
+def _refresh_body(kind: Class) -> str:
     return " ".join(f"{f.attribute}_ = {f.name}(here);" for f in _readers(kind))
 
 
 def _declaration(kind: Class, number: int) -> Iterator[str]:
     name = kind.name
-    base = kind.base or {"EntityHandle": "detail::Handle", "Transform": "detail::Placement"}.get(
+    base = kind.base or {"EntityHandle": "detail::HandleBase", "Transform": "detail::TransformFields"}.get(
         name
     )
     yield f"\n// {kind.about}\nclass {name}{f' : public {base}' if base else ''} {{\npublic:"
@@ -143,7 +143,7 @@ def _declaration(kind: Class, number: int) -> Iterator[str]:
             "Entity entity;",
             *(f"{_type(f.result)} {f.attribute}_{{}};" for f in _readers(kind)),
             *(f"const {_type(f.result)}& {f.attribute} = {f.attribute}_;" for f in _readers(kind)),
-            f"void refresh({_HERE}) {{ {_refreshing(kind)} }}",
+            f"void refresh({_HERE}) {{ {_refresh_body(kind)} }}",
         ]
     elif kind.kind == "service":
         members += [
@@ -154,8 +154,8 @@ def _declaration(kind: Class, number: int) -> Iterator[str]:
         listed = ", ".join(f"{_type(type)} {field}" for field, type in kind.fields)
         taken = ", ".join(f"{field}({field})" for field, _ in kind.fields)
         members.append(f"{name}() = default;")
-        if _constructed(kind):
-            members.append(f"{name}(detail::Fields, {listed}) : {taken} {{}}")
+        if _has_constructors(kind):
+            members.append(f"{name}(detail::FromFields, {listed}) : {taken} {{}}")
         else:
             members.append(f"{name}({listed}) : {taken} {{}}")
     members += [f"{'static ' * (kind.kind == 'static')}{_event(s)} {s.name};" for s in kind.signals]
@@ -173,19 +173,19 @@ def _declaration(kind: Class, number: int) -> Iterator[str]:
     yield "};"
 
 
-def _wire(kind: Class) -> str:
+def _marshal(kind: Class) -> str:
     name = type = kind.name
     if kind.kind in ("handle", "component"):
         put = "detail::put(at, value.getEntity());" * (kind.kind == "handle")
-        get = f"{name}({'scene(), ' * (kind.kind == 'handle')}Wire<Entity>::get(at))"
+        get = f"{name}({'scene(), ' * (kind.kind == 'handle')}Marshal<Entity>::get(at))"
     elif kind.kind == "service":
         type, put, get = f"{name}*", "", f"{name}::instance()"
     else:
         put = " ".join(f"detail::put(at, value.{field.name});" for field in kind.fields)
-        parts = (f"Wire<{_type(field.type)}>::get(at)" for field in kind.fields)
-        get = f"{{{'Fields(), ' * _constructed(kind)}{', '.join(parts)}}}"
+        parts = (f"Marshal<{_type(field.type)}>::get(at)" for field in kind.fields)
+        get = f"{{{'FromFields(), ' * _has_constructors(kind)}{', '.join(parts)}}}"
     return (
-        f"template <> struct Wire<{type}> {{\n"
+        f"template <> struct Marshal<{type}> {{\n"
         f"    static void put(Slot*& at, {type} const& value) {{ {put} }}\n"
         f"    static {type} get(Slot*& at) {{ return {get}; }}\n}};"
     )

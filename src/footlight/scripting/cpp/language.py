@@ -186,14 +186,14 @@ class Cpp(Foreign):
                 instance.seen[declared.name] = ()
 
     def _enter(self) -> Runtime:
-        """Return the library, having put out what was printed, since it has its own buffer."""
+        """Return the library after flushing Python's stdout, since C++ has a separate buffer."""
         assert self._runtime is not None
         if sys.stdout is not None:
             sys.stdout.flush()
         return self._runtime
 
     def _run(self, function: Callable[..., Any], *arguments: object) -> Any:
-        """Call the library, and raise what could not be raised through it."""
+        """Call the library, then raise any exception that could not propagate through it."""
         result = function(*arguments)
         if (error := self._exit) is not None:
             self._exit = None

@@ -137,7 +137,7 @@ class Project:
         return files
 
     def _staged(self, files: list[File]) -> dict[str, str]:
-        """Return the files, after short ones that lead each include to what it means."""
+        """Return the files, preceded by forwarding headers that resolve their includes."""
         staged = {}
         for file in files:
             for place, own in self._includes(file).items():

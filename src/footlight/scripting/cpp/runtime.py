@@ -40,7 +40,7 @@ class Host(ctypes.Structure):
 
 
 def make_host(*callbacks: Any) -> Host:
-    """Return a table with Python's functions, in order, and the store's own two."""
+    """Return a table with Python's functions, in order, and the store's `read` and `write`."""
     native = ctypes.PyDLL(_native.__file__)
     direct = (ctypes.cast(f, c_void_p) for f in (native.footlight_read, native.footlight_write))
     fields: Any = Host._fields_

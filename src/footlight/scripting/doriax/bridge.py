@@ -1,6 +1,6 @@
 """Calls and events between Python and another language.
 
-Values cross flat, as numbers, booleans and UTF-8 bytes: a vector as its parts, a handle as its
+Values are marshalled as flat lists of numbers, booleans and UTF-8 bytes: a vector as its parts, a handle as its
 entity's id, a struct as its fields, and a service as nothing. An argument of type `any` is JSON;
 only Lua can take a result of that type.
 """
@@ -115,13 +115,13 @@ class _Run:
 
 
 class Runs:
-    """A language's subscriptions. Those that follow one another in an event's order are a run,
+    """A language's subscriptions. Consecutive handlers of one event form a run,
     which costs one call into the language however many handlers it holds."""
 
     def __init__(
         self, session: Session, dispatch: Callable[[int, Flat], bool], drop: Callable[[int], object]
     ) -> None:
-        """`drop` is told of a run whose entity is gone."""
+        """`drop` is called with each run whose entity has been destroyed."""
         self._session, self._dispatch, self._drop = session, dispatch, drop
         self._runs: dict[int, _Run] = {}
         self._by_row: dict[int, set[int]] = {}

@@ -53,7 +53,7 @@ def _modifiers(s: Session) -> int:
 
 
 def _axis(name: str, amount: float) -> float:
-    """Return an axis as GLFW has it: down is positive, and triggers rest at -1."""
+    """Return an axis in GLFW's convention: down is positive, and triggers rest at -1."""
     return 2 * amount - 1 if "trigger" in name else 0 - amount if name[-1] == "y" else amount
 
 

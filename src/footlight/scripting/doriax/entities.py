@@ -1,4 +1,4 @@
-"""The scene, and the handles that drawing and animation know."""
+"""The scene, and the handles of objects, cameras, lights, meshes and models."""
 
 from types import SimpleNamespace
 from typing import Any
@@ -98,7 +98,7 @@ def _tween(name: str) -> Any:
     def start(s: Session, it: Object, goal: Vec3, seconds: float, easing: str = "linear") -> None:
         goals: dict[str, Any] = {name: goal}
         tween = it.tween(seconds=seconds, easing=easing, **goals)
-        # The new one would take over in the next frame, but while actions are paused none comes.
+        # A new tween replaces the old at the next update, but none runs while actions are paused.
         note, key = s.note(it), ("tween", name, seconds > 0)
         if key in note:
             note[key].cancel()

@@ -18,7 +18,7 @@ class Session:
     def __init__(self, library: Library, settings: ProjectSettings) -> None:
         self.library, self.settings = library, settings
         self.notes: dict[int, dict[object, Any]] = {}
-        """By row, what Doriax keeps on an entity and Footlight does not.
+        """By row, the state that Doriax's API has and Footlight's components lack.
 
         A saved game keeps each number or boolean whose key is text.
         """

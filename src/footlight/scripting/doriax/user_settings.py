@@ -1,4 +1,4 @@
-"""`UserSettings`: their file, and telling one project's from another's.
+"""`UserSettings`: their file, and the id that keeps each project's apart.
 
 The user's settings folder has `projects/ID.json` for each project, and beside it a note of the
 folder in which that project was last played.

@@ -1,4 +1,4 @@
-"""The math types. Each language has its own, for speed; the tests hold both to this list."""
+"""The math types. Each language has its own, for speed; the tests check both against this list."""
 
 from footlight.scripting.doriax.model import Class, Function, enum, method, parameters
 

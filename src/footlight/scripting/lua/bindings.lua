@@ -8,13 +8,13 @@ local format, concat, unpack, floor = string.format, table.concat, table.unpack,
 local call = host.call
 
 local classes, metatables, services, signals = {}, {}, {}, {}
-local doomed = {} -- Owned entities whose handles were collected.
+local collected = {} -- Owned entities whose handles were collected.
 local owning = {} -- By class, the metatable of handles that own their entities.
 local owners = setmetatable({}, { __mode = "k" }) -- By script instance, the set of those that it made.
 
--- Takes the engine's answer. Since it may have taken long, the guard looks at the clock.
+-- Unwraps the result of an engine call. The call may have been slow, so the guard checks the clock.
 local function checked(ok, ...)
-    core.spend(host.max_steps)
+    core.count_steps(host.max_steps)
     if not ok then error((...), 0) end
     return ...
 end
@@ -97,7 +97,7 @@ local function matches(wanted, ...)
     return true
 end
 
-local function refuse(label, overloads, ...)
+local function overload_error(label, overloads, ...)
     local first, forms, given = overloads[1].static and 1 or 2, {}, {}
     if first == 2 and not types[overloads[1].takes[1]].fits((...)) then
         error(format("%s is a method: call it with a colon, as in object:%s(...)", label, overloads[1].name), 0)
@@ -123,7 +123,7 @@ local function bind(label, overloads)
                 return overload.gives and (types[overload.gives].get(flat, 1))
             end
         end
-        refuse(label, overloads, ...)
+        overload_error(label, overloads, ...)
     end
 end
 
@@ -203,7 +203,7 @@ local function build_handle(class, meta)
     meta.handle = true
     function meta.__eq(a, b) return rawget(a, "entity") == rawget(b, "entity") and is_handle(a) == is_handle(b) end
     function meta.__tostring(self) return format("%s(%s)", name, self.entity) end
-    owning[name] = { __gc = function(self) if rawget(self, "entityOwned") then append(doomed, self) end end }
+    owning[name] = { __gc = function(self) if rawget(self, "entityOwned") then append(collected, self) end end }
     for key, value in pairs(meta) do owning[name][key] = value end
     return function(_, scene, ...)
         if scene ~= services.Scene then error(format("write %s(self.scene, entity) or %s(self.scene)", name, name), 0) end
@@ -221,7 +221,7 @@ local function build_struct(class)
     for i, field in ipairs(class.fields) do takes[i] = field[2] end
     return function(_, ...)
         if class.new then return class.new(...) end
-        if not matches(takes, ...) then refuse(class.name, { { static = true, takes = takes } }, ...) end
+        if not matches(takes, ...) then overload_error(class.name, { { static = true, takes = takes } }, ...) end
         local flat = {}
         for i, name in ipairs(takes) do types[name].put(flat, (select(i, ...))) end
         return (types[class.name].get(flat, 1))
@@ -263,7 +263,7 @@ function metatables.Component.__index(self, name) return component[name] or get_
 function metatables.Component.__newindex(self, name, value) set_field(self, name, value) end
 Component.findAll = component.findAll
 
--- What most scripts do every frame goes past the general route, which still explains any refusal.
+-- Fast paths for position and rotation. On failure they fall back to the general call, which reports the error.
 local V, place, locate, turn = core.values.Vector3, host.place, host.locate, host.turn
 local general = classes.Object
 local get_position, put_position = general.getters.position, general.setters.position
@@ -303,15 +303,15 @@ function core.begin()
     end
     scene = services.Scene
     core.scene = scene
-    core.protect(core.rejoin)
+    core.protect(core.resubscribe)
 end
 
 function core.tick(seconds) rawset(Engine, "deltatime", seconds) end
 
-function core.sweep()
-    if not doomed[1] then return end
-    local handles = doomed
-    doomed = {}
+function core.destroy_collected()
+    if not collected[1] then return end
+    local handles = collected
+    collected = {}
     for _, handle in ipairs(handles) do
         local entity = math.tointeger(rawget(handle, "entity"))
         if entity and rawequal(rawget(handle, "scene"), scene) then core.protect(destroy, scene, entity) end

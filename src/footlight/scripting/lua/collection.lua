@@ -1,5 +1,5 @@
--- Lua's collector runs at moments that vary from run to run, so it is given nothing that a script
--- could see go. Weak tables are cleared, and finalisers run, only in the full collections made here.
+-- Deterministic garbage collection. The timing of Lua's collector varies from run to run, so no script
+-- may observe it. Weak tables are cleared, and finalisers run, only in the full collections made here.
 local core = ...
 local _ENV = core.globals
 
@@ -53,14 +53,14 @@ function core.collect_if_due(frame)
     end
 end
 
--- Lua runs `__gc` with hooks off, so a stand-in is finalised, and calls it in a guarded thread.
-local stand_ins = setmetatable({}, { __mode = "k" })
-local StandIn = {}
+-- Lua runs `__gc` with hooks off, so a proxy is finalised, and calls it in a guarded thread.
+local proxies = setmetatable({}, { __mode = "k" })
+local Proxy = {}
 
-function StandIn:__gc()
-    local finalise = rawget(getmetatable(self.object) or StandIn, "__gc")
-    stand_ins[self.object] = nil
-    if finalise and finalise ~= StandIn.__gc and not core.closed then core.protect_in_thread(finalise, self.object) end
+function Proxy:__gc()
+    local finalise = rawget(getmetatable(self.object) or Proxy, "__gc")
+    proxies[self.object] = nil
+    if finalise and finalise ~= Proxy.__gc and not core.closed then core.protect_in_thread(finalise, self.object) end
 end
 
 function _G.setmetatable(object, meta)
@@ -76,8 +76,8 @@ function _G.setmetatable(object, meta)
     local ok, fault = pcall(setmetatable, object, meta)
     rawset(meta, "__gc", finalise)
     if not ok then error(fault, 2) end
-    if not stand_ins[object] then
-        stand_ins[object] = setmetatable({ object = object }, StandIn)
+    if not proxies[object] then
+        proxies[object] = setmetatable({ object = object }, Proxy)
         core.pin(object)
     end
     return object
@@ -85,7 +85,7 @@ end
 core.set_script_metatable = _G.setmetatable
 
 function _G.collectgarbage(option, ...)
-    core.spend(1024 * (collect("count") or 0))
+    core.count_steps(1024 * (collect("count") or 0))
     if option == "step" then
         collect(option, ...)
         return true -- Whether a cycle has really ended varies.
@@ -93,6 +93,6 @@ function _G.collectgarbage(option, ...)
         return collect(option, ...)
     end
     core.collect_fully()
-    core.sweep()
+    core.destroy_collected()
     return 0
 end

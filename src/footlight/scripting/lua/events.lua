@@ -1,4 +1,4 @@
--- Tagged subscriptions. Neighbours in an event's order share a run, which the engine calls once.
+-- Tagged subscriptions. Consecutive handlers of an event form a run, which costs one call from the engine.
 local core, host = ...
 local _ENV = core.globals
 
@@ -8,7 +8,7 @@ local type, error, pairs, next, format = type, error, pairs, next, string.format
 local channels = {} -- By event and entity, then by tag.
 local runs = {}
 local owned = {} -- By script instance: the set of its subscriptions.
-local lasting = {} -- Between two scenes, the subscriptions that no instance owns.
+local persistent = {} -- Between two scenes, the subscriptions that no instance owns.
 local serial = 0
 local current -- The instance whose code is running, which owns what is added without one.
 local ended = setmetatable({}, { __mode = "k" })
@@ -69,7 +69,7 @@ end
 
 -- Tells whether any handler returned false.
 local function call_each(list, ...)
-    local outer, refused = current, false
+    local outer, vetoed = current, false
     for i = 1, #list do
         local subscription = list[i]
         local action, target = subscription.action, subscription.target
@@ -78,15 +78,15 @@ local function call_each(list, ...)
             local ok, result
             if target then ok, result = protect(action, target, ...) else ok, result = protect(action, ...) end
             if ok then
-                refused = refused or result == false
+                vetoed = vetoed or result == false
             elseif result and subscription.action then
-                core.stumbled(subscription.owner)
+                core.needs_restart(subscription.owner)
                 drop(subscription)
             end
         end
     end
     current = outer
-    return refused
+    return vetoed
 end
 
 local function subscriptions(event) return oldest_first(channels[key_of(event)]) end
@@ -133,30 +133,30 @@ function core.drop_run(number)
     for _, subscription in ipairs(runs[number] and runs[number].list or {}) do
         if subscription.action then
             if not subscription.owner and subscription.key == subscription.event then
-                lasting[#lasting + 1] = { subscription, subscription.action, subscription.target }
+                persistent[#persistent + 1] = { subscription, subscription.action, subscription.target }
             end
             drop(subscription)
         end
     end
 end
 
-function core.rejoin()
-    table.sort(lasting, function(a, b) return a[1].serial < b[1].serial end)
-    for _, kept in ipairs(lasting) do
+function core.resubscribe()
+    table.sort(persistent, function(a, b) return a[1].serial < b[1].serial end)
+    for _, kept in ipairs(persistent) do
         local old = kept[1]
         subscribe(core.event(old.event, 0), old.tag, kept[2], kept[3], old.method)
     end
-    lasting = {}
+    persistent = {}
 end
 
--- Ends an instance's subscriptions; with `staying`, it may make new ones.
-function core.disown(instance, staying)
+-- Ends an instance's subscriptions; with `keep_alive`, it may make new ones.
+function core.unsubscribe_all(instance, keep_alive)
     for _, subscription in ipairs(oldest_first(owned[instance])) do drop(subscription) end
-    owned[instance], ended[instance] = staying and {} or nil, not staying or nil
+    owned[instance], ended[instance] = keep_alive and {} or nil, not keep_alive or nil
 end
 
 -- Until the result is closed, what is subscribed belongs to no instance, as a module's does.
-function core.anonymously()
+function core.without_owner()
     local outer = current
     current = nil
     return setmetatable({}, { __close = function() current = outer end })
@@ -195,7 +195,7 @@ function core.actions_of(instance)
     return actions
 end
 
--- Returns how a saved game knows a subscription, if it can: by the instance's method or by its tag.
+-- Returns a subscription as a saved game identifies it, by method or tag; nil if it has neither.
 local function describe(instance, subscription)
     local tag, method = subscription.tag, rawequal(subscription.target, instance) and subscription.method or nil
     if type(tag) ~= "string" or subscription.method and not method then return end

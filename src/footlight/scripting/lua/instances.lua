@@ -10,12 +10,12 @@ local MAX_PROPERTIES = 1000
 local MAX_DECLARED_BYTES = 1 << 18
 local PARTS = { "x", "y", "z", "w" }
 local files = {} -- By name: its text, its chunk, and the values with which its table began.
-local instances, prototypes, stumbled = {}, {}, setmetatable({}, { __mode = "k" })
+local instances, prototypes, needs_restart = {}, {}, setmetatable({}, { __mode = "k" })
 local numbers = {} -- By instance.
 local required = {} -- File names, by module name.
 local api = {}
 
-function core.stumbled(instance) stumbled[instance or stumbled] = true end
+function core.needs_restart(instance) needs_restart[instance or needs_restart] = true end
 
 function core.instance(number) return instances[number] end
 function core.number_of(instance) return numbers[instance] end
@@ -40,17 +40,17 @@ function core.modules()
     end
 end
 
--- Returns Lua's complaint if the text does not compile, and then the old one stays.
+-- Returns Lua's message if the text does not compile, in which case the old chunk stays.
 function api.compile(name, text)
-    local chunk, complaint = core.load_script(string.gsub(text, "^#", "--#"), "@" .. name)
+    local chunk, syntax_error = core.load_script(string.gsub(text, "^#", "--#"), "@" .. name)
     if chunk then files[name] = { name = name, text = text, chunk = chunk } end
-    return complaint
+    return syntax_error
 end
 
 local function execute(name, ...)
     local file = files[name]
     local result = file.chunk(...)
-    if type(result) == "table" then file.initial = file.initial or core.remember(result, name) end
+    if type(result) == "table" then file.initial = file.initial or core.snapshot(result, name) end
     return result
 end
 
@@ -60,7 +60,7 @@ function require(module)
     if required[module] == false then error(format("module '%s' requires itself", module), 0) end
     local name = core.checked(host.require(module))
     local _ <close> = setmetatable({}, { __close = function() required[module] = required[module] or nil end })
-    local _ <close> = core.anonymously()
+    local _ <close> = core.without_owner()
     required[module] = false
     local result = execute(name, module, name)
     if result ~= nil then loaded[module] = result elseif loaded[module] == nil then loaded[module] = true end
@@ -113,13 +113,13 @@ end
 function api.create(number, name, class, entity)
     local instance = { __name = class, scene = core.scene, entity = entity }
     core.forget_saved()
-    core.disown(instance, true)
+    core.unsubscribe_all(instance, true)
     local ok, result = core.call_as(instance, run_entry, name)
     if ok and result[1] == "ok" then
         prototypes[number] = { table = result[2], file = files[name], entity = entity }
         instances[number], numbers[instance] = setmetatable(instance, { __index = result[2] }), number
     else
-        core.disown(instance)
+        core.unsubscribe_all(instance)
     end
     return outcome(ok, result)
 end
@@ -133,13 +133,13 @@ function api.start(number, seconds)
     local instance = instances[number]
     core.tick(seconds)
     core.forget_saved()
-    stumbled[instance] = nil
-    if not core.call_as(instance, start, instance) then stumbled[instance] = true end
-    core.sweep()
+    needs_restart[instance] = nil
+    if not core.call_as(instance, start, instance) then needs_restart[instance] = true end
+    core.destroy_collected()
 end
 
 function api.stop(number)
-    core.disown(instances[number])
+    core.unsubscribe_all(instances[number])
     numbers[instances[number]] = nil
     instances[number], prototypes[number] = nil
 end
@@ -174,11 +174,11 @@ end
 
 function api.dispatch(frame, seconds, ...)
     core.tick(seconds)
-    core.pardon()
+    core.forget_timeouts()
     core.forget_saved()
     local refused = core.dispatch(...)
     core.collect_if_due(frame)
-    core.sweep()
+    core.destroy_collected()
     return refused
 end
 
@@ -188,8 +188,8 @@ function api.renew(number, name)
     local before = core.text_of(rawget(prototype.table, "init"), name, prototype.file.text)
     local ok, result = core.call_as(instance, run_entry, name)
     if ok and result[1] == "ok" then
-        if before ~= core.text_of(rawget(result[2], "init"), name, file.text) then stumbled[instance] = true end
-        core.adopt(prototype.table, result[2], name, prototype.file.initial, file.initial)
+        if before ~= core.text_of(rawget(result[2], "init"), name, file.text) then needs_restart[instance] = true end
+        core.patch_table(prototype.table, result[2], name, prototype.file.initial, file.initial)
         prototype.file = file
     end
     return outcome(ok, result)
@@ -198,7 +198,7 @@ end
 local module_files = {}
 
 function api.begin_reload()
-    core.pardon()
+    core.forget_timeouts()
     for module, name in pairs(required) do module_files[module] = module_files[module] or files[name] end
 end
 
@@ -208,7 +208,7 @@ function api.renew_module(name)
         if required[module] == name then
             local ok, new = core.protect(execute, name, module, name)
             if ok and type(new) == "table" and type(rawget(loaded, module)) == "table" then
-                core.adopt(rawget(loaded, module), new, name, module_files[module].initial, files[name].initial)
+                core.patch_table(rawget(loaded, module), new, name, module_files[module].initial, files[name].initial)
             elseif ok and new ~= nil then
                 rawset(loaded, module, new)
             end
@@ -218,10 +218,10 @@ function api.renew_module(name)
     return whole
 end
 
--- Tells whether `init` should run again, having changed or failed, and clears the way for it.
+-- Tells whether `init` should run again, having changed or failed, and ends its old subscriptions.
 function api.restarts(number)
-    if not stumbled[instances[number]] then return false end
-    core.disown(instances[number], true)
+    if not needs_restart[instances[number]] then return false end
+    core.unsubscribe_all(instances[number], true)
     return true
 end
 
@@ -232,7 +232,7 @@ function api.collect()
     core.forget_saved()
     core.collect_fully()
     core.collect_fully()
-    core.sweep()
+    core.destroy_collected()
     return core.collect("count")
 end
 

@@ -1,12 +1,12 @@
--- The guard cannot stop a call into C, so those that might take long are done here in steps.
+-- The guard cannot stop a call into C, so string functions that might be slow are done in Lua here.
 local core, host = ...
 local _ENV = core.globals
 local find, match, gmatch, gsub, rep, sub = string.find, string.match, string.gmatch, string.gsub, string.rep, string.sub
 local concat, unpack = table.concat, table.unpack
 local type, error, max, tointeger = type, error, math.max, math.tointeger
-local spend, MAX_STEPS = core.spend, host.max_steps
+local count_steps, MAX_STEPS = core.count_steps, host.max_steps
 
-local MAX_REMEMBERED = 500
+local MAX_CACHED = 500
 local QUANTIFIERS = { ["*"] = true, ["+"] = true, ["-"] = true, ["?"] = true }
 
 -- Returns where the set that opens at an index closes; the pattern's end if it never does.
@@ -47,7 +47,7 @@ end
 local function safe_length(pattern)
     local steps, choices, pending = #pattern + 1.0, 1, 0
     for _, item in ipairs(items_of(pattern)) do
-        -- A repetition at the very end is never taken back.
+        -- A repetition at the very end never backtracks.
         if item.mark ~= ")" then choices, pending = choices + pending, 0 end
         if item.times == "?" then steps = steps * 2 elseif item.times then pending = 1 end
         if item.scans then choices = choices + 1 end
@@ -57,23 +57,23 @@ local function safe_length(pattern)
     return length - choices
 end
 
-local safe, remembered = {}, 0
+local safe, cached = {}, 0
 
 local function text_of(value) return type(value) == "number" and value .. "" or value end
 
--- Arguments of the wrong type count as quick: C refuses them.
-local function quick(text, pattern)
+-- Arguments of the wrong type count as fast, since C rejects them.
+local function is_fast(text, pattern)
     local length = safe[pattern]
     if not length then
         if type(text_of(pattern)) ~= "string" then return true end
-        if remembered == MAX_REMEMBERED then safe, remembered = {}, 0 end
+        if cached == MAX_CACHED then safe, cached = {}, 0 end
         length = safe_length(pattern .. "")
-        safe[pattern], remembered = length, remembered + 1
+        safe[pattern], cached = length, cached + 1
     end
     if type(text) ~= "string" then text = text_of(text) end
     if type(text) ~= "string" then return true end
     if #text >= length then return false end
-    spend(MAX_STEPS * #text / length)
+    count_steps(MAX_STEPS * #text / length)
     return true
 end
 
@@ -83,7 +83,7 @@ local function matcher(text, pattern)
 
     local function past(test, at)
         local _, last = find(text, test, at)
-        spend(((last or at) - at + 2) * #test)
+        count_steps(((last or at) - at + 2) * #test)
         return last and last + 1
     end
 
@@ -110,7 +110,7 @@ local function matcher(text, pattern)
             local number = item.capture
             if number > count or not stops[number] then error("invalid capture index in pattern") end
             local word = stops[number] ~= true and sub(text, starts[number], stops[number] - 1)
-            spend(word and #word or 0)
+            count_steps(word and #word or 0)
             return word and sub(text, at, at + #word - 1) == word and step(index + 1, at + #word)
         elseif times == "-" then
             while at do
@@ -122,7 +122,7 @@ local function matcher(text, pattern)
         end
         local farthest = past((times == "*" or times == "+") and item.run or item.test, at)
         if not times then
-            if not farthest and item.scans then spend(#text) end
+            if not farthest and item.scans then count_steps(#text) end
             return farthest and step(index + 1, farthest)
         end
         for stop = farthest or at, times == "+" and at + 1 or at, -1 do
@@ -144,13 +144,13 @@ local function matcher(text, pattern)
     end
 end
 
-local function whole(number, otherwise)
+local function check_integer(number, otherwise)
     return number == nil and otherwise or tointeger(number) or error("bad argument (integer expected)")
 end
 
 -- Iterates over each match's first and last index, its captures or else its text, and its captures.
 local function matches(text, pattern, init, may_anchor)
-    text, pattern, init = text .. "", pattern .. "", whole(init, 1)
+    text, pattern, init = text .. "", pattern .. "", check_integer(init, 1)
     local anchored = may_anchor and sub(pattern, 1, 1) == "^"
     local try, at, ended = matcher(text, sub(pattern, anchored and 2 or 1)), max(init < 0 and #text + init + 1 or init, 1)
     local final = anchored and math.min(at, #text + 1) or #text + 1
@@ -169,10 +169,10 @@ function _G.string.find(text, pattern, init, plain)
     if plain then
         local steps = type(text) == "string" and type(pattern) == "string" and #text * #pattern
         if not steps or steps < MAX_STEPS then
-            spend(steps or 0)
+            count_steps(steps or 0)
             return find(text, pattern, init, true)
         end
-    elseif quick(text, pattern) then
+    elseif is_fast(text, pattern) then
         return find(text, pattern, init)
     end
     if plain or not find(pattern, "[$^*+?.([%%-]") then pattern = gsub(pattern, "%p", "%%%0") end
@@ -182,17 +182,17 @@ function _G.string.find(text, pattern, init, plain)
 end
 
 function _G.string.match(text, pattern, init)
-    if quick(text, pattern) then return match(text, pattern, init) end
+    if is_fast(text, pattern) then return match(text, pattern, init) end
     local first, _, values = matches(text, pattern, init, true)()
     if not first then return nil end
     return unpack(values)
 end
 
 function _G.string.gmatch(text, pattern, init)
-    if quick(text, pattern) then return gmatch(text, pattern, init) end
-    local following = matches(text, pattern, init, false)
+    if is_fast(text, pattern) then return gmatch(text, pattern, init) end
+    local next_match = matches(text, pattern, init, false)
     return function()
-        local first, _, values = following()
+        local first, _, values = next_match()
         if first then return unpack(values) end
     end
 end
@@ -207,11 +207,11 @@ local function replacement(with, found, values)
 end
 
 function _G.string.gsub(text, pattern, with, most)
-    if quick(text, pattern) then return gsub(text, pattern, with, most) end
+    if is_fast(text, pattern) then return gsub(text, pattern, with, most) end
     gsub("", "x", with, most) -- Checks their types.
-    local following, parts, count, at = matches(text, pattern, 1, true), {}, 0, 1
-    while count < whole(most, math.maxinteger) do
-        local first, last, values = following()
+    local next_match, parts, count, at = matches(text, pattern, 1, true), {}, 0, 1
+    while count < check_integer(most, math.maxinteger) do
+        local first, last, values = next_match()
         if not first then break end
         local found = sub(text, first, last)
         local new = text_of(replacement(with, found, values) or found)
@@ -224,6 +224,6 @@ end
 function _G.string.rep(text, times, between)
     if text == "" and (between or "") == "" and tointeger(times) then return "" end
     local result = rep(text, times, between)
-    spend(#result)
+    count_steps(#result)
     return result
 end

@@ -3,16 +3,16 @@ local core = ...
 local _ENV = core.globals
 
 local next, type, error, rawget, rawset, rawequal, select = next, type, error, rawget, rawset, rawequal, select
-local getmetatable, setmetatable, spend = core.debug.getmetatable, core.setmetatable, core.spend
+local getmetatable, setmetatable, count_steps = core.debug.getmetatable, core.setmetatable, core.count_steps
 local sort, move, tostring = table.sort, table.move, tostring
 local format, find, sub = string.format, string.find, string.sub
 
 local WEAK_KEYS, WEAK_VALUES = { __mode = "k" }, { __mode = "v" }
 local OBJECTS = { table = true, ["function"] = true, thread = true }
-local MAX_REMEMBERED = 500
-local SMALL = 8 -- Fewer keys are sorted faster than their order is kept.
+local MAX_CACHED = 500
+local SMALL = 8 -- Up to so many keys, sorting is faster than caching the order.
 
--- An object's serial number stands in for its address. It gets one when it first is a key or is shown.
+-- An object's serial number stands in for its address. It gets one when first used as a key or printed.
 local serials, last_serial = setmetatable({}, WEAK_KEYS), 0
 
 local function numbered(key)
@@ -34,7 +34,7 @@ local function sorted_keys(object)
         keys[count] = key
         if type(key) == "string" then text_count = text_count + 1 end
     end
-    if count > SMALL then spend(200 * count) end
+    if count > SMALL then count_steps(200 * count) end
     if text_count == count then
         sort(keys)
         return keys, count
@@ -84,8 +84,8 @@ local pairs_orders = setmetatable({}, WEAK_KEYS)
 local function current_keys(object)
     local order = pairs_orders[object]
     if order then
-        local whole, count = covers(order, object)
-        if whole and count == order.count then return order.keys, count end
+        local complete, count = covers(order, object)
+        if complete and count == order.count then return order.keys, count end
     end
     local keys, count = sorted_keys(object)
     -- Indexing pays only for a table that is traversed again.
@@ -93,10 +93,10 @@ local function current_keys(object)
     return keys, count
 end
 
--- `next` cannot sort at each call, so it keeps to an order until the table has gained a key.
+-- `next` cannot sort at each call, so it caches an order until the table has gained a key.
 local next_orders = setmetatable({}, WEAK_KEYS)
 
-local function renewed(object, first)
+local function rebuild_order(object, first)
     local keys, count = sorted_keys(object)
     for i = 2, first ~= nil and count or 0 do
         if rawequal(keys[i], first) then move(keys, 1, i - 1, 2)[1] = first end
@@ -105,7 +105,7 @@ local function renewed(object, first)
     return next_orders[object]
 end
 
-local function following(order, object, from)
+local function next_in_order(order, object, from)
     local keys = order.keys
     for i = from, order.count do
         local value = rawget(object, keys[i])
@@ -119,24 +119,24 @@ local function ordered_next(object, key)
     if key == nil then
         if next(object) == nil then return nil end
         local first, value, at
-        if order then first, value, at = following(order, object, order.head) end
+        if order then first, value, at = next_in_order(order, object, order.head) end
         if not at then
-            order = renewed(object)
-            first, value, at = following(order, object, 1)
+            order = rebuild_order(object)
+            first, value, at = next_in_order(order, object, 1)
         end
-        order.head, order.doubtful = at, true
+        order.head, order.unverified = at, true
         return first, value
     end
     if not order then
-        order = renewed(object)
-    elseif order.doubtful and not covers(order, object) then
+        order = rebuild_order(object)
+    elseif order.unverified and not covers(order, object) then
         -- A traversal has begun with a key from an outdated order. The others all come after it.
-        order = renewed(object, key)
+        order = rebuild_order(object, key)
     end
-    order.doubtful = false
+    order.unverified = false
     -- A key that is not listed was a traversal's first, and has been removed.
     local at = order.index[key] or 0
-    local found, value = following(order, object, at + 1)
+    local found, value = next_in_order(order, object, at + 1)
     if value == nil then return nil end
     return found, value
 end
@@ -189,7 +189,7 @@ local function address(value)
 end
 core.address = address
 
-local function shown(...)
+local function to_text(...)
     local value = ...
     if not OBJECTS[type(value)] then return tostring(...) end
     local meta = getmetatable(value)
@@ -197,18 +197,18 @@ local function shown(...)
     local name = meta and rawget(meta, "__name")
     return (type(name) == "string" and name or type(value)) .. ": " .. address(value)
 end
-_G.tostring, core.tostring = shown, shown
+_G.tostring, core.tostring = to_text, to_text
 
-local pattern_kinds, remembered = {}, 0
+local pattern_kinds, cached = {}, 0
 
 local function shows_address(pattern, ...)
     local kind = pattern_kinds[pattern]
     if not kind then
         if type(pattern) ~= "string" then return false end
-        spend(10 * #pattern)
+        count_steps(10 * #pattern)
         kind = find(pattern, "%%%-?%d?%d?p") and "pointers" or find(pattern, "%%%-?%d?%d?%.?%d?%d?s") and "text" or "numbers"
-        if remembered == MAX_REMEMBERED then pattern_kinds, remembered = {}, 0 end
-        pattern_kinds[pattern], remembered = #pattern < 1000 and kind or nil, remembered + 1
+        if cached == MAX_CACHED then pattern_kinds, cached = {}, 0 end
+        pattern_kinds[pattern], cached = #pattern < 1000 and kind or nil, cached + 1
     end
     if kind ~= "text" then return kind == "pointers" end
     local values = { ... }
@@ -227,7 +227,7 @@ function _G.string.format(pattern, ...)
         if letter == "p" then
             values[count], letter = address(values[count]), "s"
         elseif letter == "s" and OBJECTS[type(values[count])] then
-            values[count] = shown(values[count])
+            values[count] = to_text(values[count])
         end
         parts[#parts + 1], from = sub(pattern, from, last - #letter) .. letter, last + 1
     end

@@ -105,7 +105,7 @@ class Quota:
         self._charge(id, {what: len(text)})
 
     def count_name(self, name: bytes) -> None:
-        """Count a name that the library will remember having looked for."""
+        """Count a name whose look-up the library will cache."""
         _check_length(name, MAX_NAME_BYTES, "name")
         if name not in self._names:
             if len(self._names) >= MAX_NAMES and not self._is_file(name):

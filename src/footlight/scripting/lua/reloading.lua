@@ -1,5 +1,5 @@
--- Moving a file's table to new code in place, so that whoever holds the table sees the change.
--- A field or file local keeps its present value unless the edit changed the one it starts with.
+-- Hot reloading: patches a file's table in place, so that every reference to it sees the new code.
+-- A field or file local keeps its current value unless the edit changed its initial value.
 local core = ...
 local _ENV = core.globals
 
@@ -13,36 +13,36 @@ local function each_local(root, name, visit)
         if type(action) ~= "function" or seen[action] or debug.getinfo(action, "S").source ~= "@" .. name then return end
         seen[action] = true
         for index = 1, debug.getinfo(action, "u").nups do
-            local word, value = debug.getupvalue(action, index)
+            local local_name, value = debug.getupvalue(action, index)
             walk(value)
-            if not core.hidden_upvalues[word] then visit(word, value, action, index) end
+            if not core.hidden_upvalues[local_name] then visit(local_name, value, action, index) end
         end
     end
     for _, key in ipairs((core.sorted_keys(root))) do walk(rawget(root, key)) end
 end
 
--- Equal for two starting values that are the same; code and filled tables never are.
-local function mark(value)
+-- Equal for two equal initial values. Functions and non-empty tables never compare equal.
+local function fingerprint(value)
     if value == nil then return NOTHING end
     if type(value) == "table" then return next(value) == nil and EMPTY or {} end
     return type(value) == "function" and {} or value
 end
 
-function core.remember(root, name)
+function core.snapshot(root, name)
     local fields, locals = {}, {}
-    for key, value in next, root do fields[key] = mark(value) end
-    each_local(root, name, function(word, value) locals[word] = mark(value) end)
+    for key, value in next, root do fields[key] = fingerprint(value) end
+    each_local(root, name, function(local_name, value) locals[local_name] = fingerprint(value) end)
     return { fields = fields, locals = locals }
 end
 
-function core.adopt(old, new, name, was, now)
+function core.patch_table(old, new, name, was, now)
     local present = {}
-    each_local(old, name, function(word, value) present[word] = { value } end)
-    each_local(new, name, function(word, value, action, index)
+    each_local(old, name, function(local_name, value) present[local_name] = { value } end)
+    each_local(new, name, function(local_name, value, action, index)
         if rawequal(value, new) then
             debug.setupvalue(action, index, old)
-        elseif present[word] and was.locals[word] == now.locals[word] then
-            debug.setupvalue(action, index, present[word][1])
+        elseif present[local_name] and was.locals[local_name] == now.locals[local_name] then
+            debug.setupvalue(action, index, present[local_name][1])
         end
     end)
     for key in next, was.fields do

@@ -1,5 +1,5 @@
--- Lua tells no one when a table gets a key, so `t[key] = value` is compiled as `t[KEY(key)] = value`.
--- That numbers objects in the order in which they become keys; see ordering.lua. No line moves.
+-- Lua has no hook for a table gaining a key, so `t[key] = value` is compiled as `t[KEY(key)] = value`.
+-- That numbers objects in the order in which they become keys; see ordering.lua. Line numbers are kept.
 local core = ...
 local _ENV = core.globals
 
@@ -15,7 +15,7 @@ local indices = {}
 for i = 0, 1 << 13 do indices[i] = i end
 
 -- Returns the last index of the string or comment that begins at an index, if one does.
-local function skipped(text, at, sign)
+local function literal_end(text, at, sign)
     if sign == '"' or sign == "'" then
         local stops = "[\\" .. sign .. "]"
         at = find(text, stops, at + 1)
@@ -36,13 +36,13 @@ local function may_add_object(text, open, close)
     return not (find(key, "^%s*%d+%s*$") or find(key, '^%s*"[^"]*"%s*$') or find(key, "^%s*#?[%w_.]+%s*[-+]%s*%d+%s*$"))
 end
 
-local function rewritten(text)
+local function rewrite(text)
     local parts, open, from, at = {}, {}, 1, 0
     while true do
         at = find(text, "[][\"'-]", at + 1)
         if not at then return concat(parts) .. sub(text, from) end
         local sign = sub(text, at, at)
-        local last = skipped(text, at, sign)
+        local last = literal_end(text, at, sign)
         if last then
             at = last
         elseif sign == "[" then
@@ -61,12 +61,12 @@ end
 
 -- As Lua's `load` of a text.
 function core.load_script(text, name, ...)
-    local chunk, complaint = load(text, name, "t", ...)
-    if not chunk then return nil, complaint end
-    local new = rewritten(text)
+    local chunk, syntax_error = load(text, name, "t", ...)
+    if not chunk then return nil, syntax_error end
+    local new = rewrite(text)
     if #new == #text then return chunk end
-    chunk, complaint = load(PROLOGUE .. new .. "\nend", name, "t", ...)
-    if not chunk then return nil, complaint end
+    chunk, syntax_error = load(PROLOGUE .. new .. "\nend", name, "t", ...)
+    if not chunk then return nil, syntax_error end
     return chunk(core.numbered, indices)
 end
 
@@ -81,13 +81,13 @@ end
 
 function _G.load(chunk, name, _, ...)
     if type(chunk) == "function" then
-        local ok, text = core.passed(pcall(read_all, chunk))
+        local ok, text = core.rethrow_python(pcall(read_all, chunk))
         if not ok then return nil, text end
         chunk, name = text, name or "=(load)"
     end
     if type(chunk) ~= "string" then error("bad argument #1 to 'load' (string expected, got " .. type(chunk) .. ")", 2) end
     name = sub(name or chunk, 1, MAX_NAME)
-    core.spend(100 * #chunk)
+    core.count_steps(100 * #chunk)
     -- The guard knows the engine's own code by its name, which ends at a zero byte.
     return core.load_script(chunk, match(name, "^[^\0]*") == core.OWN and "=(load)" or name, ...)
 end

@@ -1,4 +1,4 @@
--- What scripts may reach, and the guard that stops those which run or grow without end.
+-- The globals that scripts get, and the guard: a debug hook that enforces the time and memory limits.
 local core, host = ...
 
 local clock, collect, error, type, select = os.clock, collectgarbage, error, type, select
@@ -10,27 +10,27 @@ local gethook, min, ceil = debug.gethook, math.min, math.ceil
 local format, byte = string.format, string.byte
 
 -- The engine's own Lua has copies of the library, so a script's `type = "boss"` cannot break it.
-local own = { _G = _G }
+local private = { _G = _G }
 for name in ("error ipairs next pairs pcall rawequal rawget rawset select tostring type getmetatable"):gmatch("%S+") do
-    own[name] = _G[name]
+    private[name] = _G[name]
 end
 for _, name in ipairs { "math", "string", "table" } do
-    own[name] = {}
-    for key, value in pairs(_G[name]) do own[name][key] = value end
+    private[name] = {}
+    for key, value in pairs(_G[name]) do private[name][key] = value end
 end
-core.globals = setmetatable(own, { __index = _G, __newindex = _G })
+core.globals = setmetatable(private, { __index = _G, __newindex = _G })
 
 local OWN = "=footlight"
-local TICK = 4000 -- Instructions between two looks at the clock.
-local TICK_KILOBYTES = 1 << 24 -- One instruction may go through all of memory, so more of it means fewer.
+local HOOK_INTERVAL = 4000 -- Instructions between two checks of the clock.
+local HOOK_KILOBYTES = 1 << 24 -- One instruction may scan all of memory, so the interval shrinks as memory grows.
 local MAX_FRAMES = 8
-local REPEAT_SHARE = 0.001 -- Of the time limit, for a function that has just passed it.
+local RETRY_FRACTION = 0.001 -- Of the time limit, for a function that has just timed out.
 local main = running()
 
--- `calls` numbers the outermost calls. While `tripped`, no instruction of a script can run.
-local depth, calls, timed, since, tripped = 0, 0, 0, 0, nil
-local ceiling, spent = host.max_kilobytes, 0
-local runaways -- Or a loop on a thousand entities would take the full time on each.
+-- `calls` numbers the outermost calls. While `abort` is set, no instruction of a script can run.
+local depth, calls, timed_call, start_time, abort = 0, 0, 0, 0, nil
+local memory_limit, steps_done = host.max_kilobytes, 0
+local timed_out -- By function. Without it, an endless loop would use the full time limit on each entity.
 
 local function trace(level)
     local frames = {}
@@ -42,8 +42,8 @@ local function trace(level)
     return concat(frames, "\n")
 end
 
--- Returns where the innermost function of a script's is defined.
-local function culprit()
+-- Returns where the innermost script function is defined.
+local function script_function()
     for at = 2, 200 do
         local frame = getinfo(at, "S")
         if not frame then break end
@@ -52,55 +52,55 @@ local function culprit()
     return ""
 end
 
-function core.pardon() runaways = nil end
+function core.forget_timeouts() timed_out = nil end
 
-local function watch()
-    if not tripped then
+local function guard_hook()
+    if not abort then
         if depth == 0 then return end
         local kilobytes = collect("count") or 0
-        if timed ~= calls then timed, since = calls, clock() end
-        local share = (clock() - since) / host.max_seconds
-        local known = runaways and share > REPEAT_SHARE and runaways[culprit()]
-        if known or share > 1 then
-            tripped, runaways = known or { cause = "time", trace = trace(2) }, runaways or {}
-            runaways[culprit()] = tripped
-        elseif kilobytes > ceiling and core.collect_fully() and collect("count") > ceiling then
-            -- What it holds may stay held, and the other scripts need room to go on.
-            ceiling = collect("count") + host.max_kilobytes / 16
-            tripped = { cause = "memory", trace = trace(2) }
+        if timed_call ~= calls then timed_call, start_time = calls, clock() end
+        local fraction = (clock() - start_time) / host.max_seconds
+        local known = timed_out and fraction > RETRY_FRACTION and timed_out[script_function()]
+        if known or fraction > 1 then
+            abort, timed_out = known or { cause = "time", trace = trace(2) }, timed_out or {}
+            timed_out[script_function()] = abort
+        elseif kilobytes > memory_limit and core.collect_fully() and collect("count") > memory_limit then
+            -- Its memory may never be freed, so leave headroom for the other scripts.
+            memory_limit = collect("count") + host.max_kilobytes / 16
+            abort = { cause = "memory", trace = trace(2) }
         else
-            local tick = min(TICK, TICK_KILOBYTES // (ceil(kilobytes) + 1))
-            if tick ~= select(3, gethook()) then sethook(watch, "", tick) end
+            local interval = min(HOOK_INTERVAL, HOOK_KILOBYTES // (ceil(kilobytes) + 1))
+            if interval ~= select(3, gethook()) then sethook(guard_hook, "", interval) end
             return
         end
-        sethook(main, watch, "", 1)
+        sethook(main, guard_hook, "", 1)
     end
-    sethook(watch, "", 1)
+    sethook(guard_hook, "", 1)
     if getinfo(2, "S").source ~= OWN then error("the script was stopped", 0) end
 end
-sethook(watch, "", TICK)
+sethook(guard_hook, "", HOOK_INTERVAL)
 
--- Memory can grow a millionfold between two looks, so each cycle of the collector asks for one.
-local function alarm()
+-- Memory can grow a millionfold between two checks, so each garbage collection cycle triggers one.
+local function watch_collector()
     setmetatable({}, { __gc = function()
         if core.closed then return end
-        if depth > 0 then sethook(watch, "", 1) end
-        alarm()
+        if depth > 0 then sethook(guard_hook, "", 1) end
+        watch_collector()
     end })
 end
-alarm()
+watch_collector()
 
 -- Counts work done in C, of which one instruction can ask for a great deal.
-function core.spend(steps)
-    spent = spent + steps
-    if spent > host.max_steps / 10 then
-        spent = 0
-        watch()
+function core.count_steps(steps)
+    steps_done = steps_done + steps
+    if steps_done > host.max_steps / 10 then
+        steps_done = 0
+        guard_hook()
     end
 end
 
-local function explain(fault)
-    if tripped then return "" end
+local function message_handler(fault)
+    if abort then return "" end
     local kind = type(fault)
     if kind == "userdata" then return fault end
     local named = kind == "string" or kind == "number" or (getmetatable(fault) or {}).__tostring
@@ -108,20 +108,20 @@ local function explain(fault)
 end
 
 -- Reports a failed call, and tells whether the guard stopped it.
-local function failed(action, fault)
-    local stop = tripped
+local function report_failure(action, fault)
+    local stop = abort
     if stop and depth > 0 then return true end
     if stop then
-        tripped = nil
-        sethook(watch, "", TICK)
-        sethook(main, watch, "", TICK)
+        abort = nil
+        sethook(guard_hook, "", HOOK_INTERVAL)
+        sethook(main, guard_hook, "", HOOK_INTERVAL)
     end
     local defined = type(action) == "function" and getinfo(action, "S")
-    local home = defined and byte(defined.source) == 64 and defined.source .. ":" .. defined.linedefined
+    local definition = defined and byte(defined.source) == 64 and defined.source .. ":" .. defined.linedefined
     if type(fault) ~= "table" then fault = { text = fault or "", trace = "" } end
     local cause = stop and stop.cause or fault.text == "not enough memory" and "memory" or "error"
     local frames = (stop or fault).trace
-    host.fault(cause, fault.text, frames ~= "" and frames or home or "")
+    host.fault(cause, fault.text, frames ~= "" and frames or definition or "")
     return cause ~= "error"
 end
 
@@ -129,27 +129,27 @@ end
 function core.protect(action, ...)
     if depth == 0 then calls = calls + 1 end
     depth = depth + 1
-    local ok, result = xpcall(action, explain, ...)
+    local ok, result = xpcall(action, message_handler, ...)
     depth = depth - 1
-    if ok and not tripped then return true, result end
-    -- Only Python's own ways to end, such as Ctrl-C, arrive as objects. They go on to Python.
+    if ok and not abort then return true, result end
+    -- Only exceptions that end Python, such as Ctrl-C, arrive as userdata. Pass them back to Python.
     if type(result) == "userdata" then error(result) end
-    return false, failed(action, not ok and result or nil)
+    return false, report_failure(action, not ok and result or nil)
 end
 
 -- No script may catch or hold what Python raised.
-local function passed(ok, ...)
+local function rethrow_python(ok, ...)
     if not ok and type((...)) == "userdata" then error((...)) end
     return ok, ...
 end
 
-function _G.pcall(...) return passed(pcall(...)) end
+function _G.pcall(...) return rethrow_python(pcall(...)) end
 
--- A message handler that an error of the guard's set off would itself run unguarded.
+-- A message handler called for the guard's own error would run with hooks off.
 function _G.xpcall(action, handler, ...)
     if type(handler) ~= "function" then error("bad argument #2 to 'xpcall' (function expected)", 2) end
-    return passed(xpcall(action, function(fault)
-        if tripped or type(fault) == "userdata" then return fault end
+    return rethrow_python(xpcall(action, function(fault)
+        if abort or type(fault) == "userdata" then return fault end
         return handler(fault)
     end, ...))
 end
@@ -158,13 +158,13 @@ local stopped = setmetatable({}, { __mode = "k" })
 
 local function guarded(action)
     local thread = create(action)
-    sethook(thread, watch, "", TICK)
+    sethook(thread, guard_hook, "", HOOK_INTERVAL)
     return thread
 end
 
 local function resumed(thread, ...)
-    if tripped then stopped[thread] = true end
-    return passed(...)
+    if abort then stopped[thread] = true end
+    return rethrow_python(...)
 end
 
 local function unwrapped(thread, ok, ...)
@@ -178,7 +178,7 @@ function coroutine.resume(thread, ...) return resumed(thread, resume(thread, ...
 
 function coroutine.close(thread)
     if stopped[thread] then return false, "the script was stopped" end
-    return passed(close(thread))
+    return rethrow_python(close(thread))
 end
 
 function coroutine.wrap(action)
@@ -194,7 +194,7 @@ function _G.print(...)
     core.checked(host.print(concat(words, "\t")))
 end
 
-core.OWN, core.passed = OWN, passed
+core.OWN, core.rethrow_python = OWN, rethrow_python
 core.debug, core.setmetatable, core.collect, core.load = debug, setmetatable, collect, load
 _G.debug = { traceback = traceback }
 _G.os = { clock = os.clock, time = os.time, date = os.date, difftime = os.difftime }

@@ -1,4 +1,4 @@
-"""A sandboxed Lua state, and the wording of its faults."""
+"""A sandboxed Lua state, and the diagnostics for its errors."""
 
 import re
 from collections.abc import Callable, Mapping
@@ -17,7 +17,7 @@ MAX_SECONDS = 5.0
 MAX_STEPS = 3e8
 """Of one call into Lua's C library, which cannot be interrupted: about a second's worth."""
 _STOPPABLE = ("library", "tables", "ordering", "rewriting", "random", "math", "json", "saving")
-"""The guard never stops the other parts, which keep the engine's books."""
+"""The guard never stops the other parts, which do the engine's bookkeeping."""
 _PARTS = (
     *("sandbox", "library", "tables", "ordering", "rewriting", "collection", "random", "math"),
     *("json", "events", "bindings", "reloading", "instances", "saving"),
@@ -37,7 +37,7 @@ def _deny(holder: object, name: object, setting: bool) -> None:
 
 
 def _runtime() -> Any:
-    # The guard looks at memory now and then; the allocator's own cap stops a single huge request.
+    # The guard checks memory periodically; the allocator's own cap stops a single huge request.
     return LuaRuntime(
         encoding=None,
         register_eval=False,

@@ -1,15 +1,15 @@
--- The table library, in steps that the guard can stop wherever a length may be huge or a lie.
+-- The table library, in steps that the guard can stop wherever a length may be huge or come from `__len`.
 local core, host = ...
 local _ENV = core.globals
 
 local insert, remove, move, sort, concat, unpack = table.insert, table.remove, table.move, table.sort, table.concat, table.unpack
 local type, error, select, max, min, tointeger = type, error, select, math.max, math.min, math.tointeger
-local getmetatable, spend, MAX_STEPS = core.debug.getmetatable, core.spend, host.max_steps
+local getmetatable, count_steps, MAX_STEPS = core.debug.getmetatable, core.count_steps, host.max_steps
 
 local MAX_QUICKSORT = 100 -- For longer lists, Lua picks pivots by the clock.
 local RUN = 8
 
-local function whole(number) return tointeger(number) or error("bad argument (integer expected)") end
+local function check_integer(number) return tointeger(number) or error("bad argument (integer expected)") end
 
 local function length(list, name)
     if type(list) ~= "table" then error("bad argument #1 to '" .. name .. "' (table expected, got " .. type(list) .. ")") end
@@ -17,10 +17,10 @@ local function length(list, name)
 end
 
 local function stepped_move(from, first, last, to, into)
-    first, last, to = whole(first), whole(last), whole(to)
+    first, last, to = check_integer(first), check_integer(last), check_integer(to)
     local count = max(last + 1.0 - first, 0)
     if 10 * count < MAX_STEPS then
-        spend(10 * count)
+        count_steps(10 * count)
         return move(from, first, last, to, into)
     end
     into = into or from
@@ -34,7 +34,7 @@ function _G.table.insert(list, ...)
     local count = select("#", ...)
     if count == 1 then return insert(list, ...) end
     if count ~= 2 then error("wrong number of arguments to 'insert'") end
-    local last, at, value = length(list, "insert"), whole((...)), select(2, ...)
+    local last, at, value = length(list, "insert"), check_integer((...)), select(2, ...)
     if at < 1 or at - 1 > last then error("bad argument #2 to 'insert' (position out of bounds)") end
     if at <= last then stepped_move(list, at, last, at + 1) end
     list[at] = value
@@ -43,7 +43,7 @@ end
 function _G.table.remove(list, at)
     if at == nil then return remove(list) end
     local last = length(list, "remove")
-    at = whole(at)
+    at = check_integer(at)
     if at ~= last and (at < 1 or at - 1 > last) then error("bad argument #2 to 'remove' (position out of bounds)") end
     local value = list[at]
     if at < last then stepped_move(list, at + 1, last, at) end
@@ -54,7 +54,7 @@ end
 function _G.table.concat(list, between, first, last)
     if type(list) == "table" and getmetatable(list) then
         local copy = {}
-        first, last = whole(first or 1), whole(last or length(list, "concat"))
+        first, last = check_integer(first or 1), check_integer(last or length(list, "concat"))
         for i = first, last do
             copy[i] = list[i]
             if not copy[i] then break end
@@ -62,14 +62,14 @@ function _G.table.concat(list, between, first, last)
         list = copy
     end
     local result = concat(list, between, first, last)
-    spend(#result + 10 * min(#list, MAX_STEPS))
+    count_steps(#result + 10 * min(#list, MAX_STEPS))
     return result
 end
 
 function _G.table.unpack(list, first, last)
     if last == nil and type(list) == "table" then last = #list end
     local count = (tointeger(last) or 0) - (tointeger(first) or 1)
-    if count > 100 then spend(10 * min(count, MAX_STEPS)) end
+    if count > 100 then count_steps(10 * min(count, MAX_STEPS)) end
     return unpack(list, first, last)
 end
 
@@ -110,7 +110,7 @@ end
 function _G.table.sort(list, before)
     local count = length(list, "sort")
     if count <= MAX_QUICKSORT and not getmetatable(list) then
-        spend(200 * count)
+        count_steps(200 * count)
         return sort(list, before)
     end
     sort({ 1, 2 }, type(before) ~= "function" and before or nil) -- Checks its type.

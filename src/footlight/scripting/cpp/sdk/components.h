@@ -1,4 +1,4 @@
-// Components as references, which needs the generated classes.
+// Access to components. It is included after the generated classes, which it needs.
 #pragma once
 
 namespace doriax {
@@ -17,8 +17,8 @@ public:
     std::vector<ScriptEntry> scripts;
 
     explicit ScriptComponent(Entity entity) : entity(entity) {}
-    static bool has(Entity entity, detail::Here);
-    void refresh(detail::Here);
+    static bool has(Entity entity, detail::SourceLocation);
+    void refresh(detail::SourceLocation);
 
 private:
     Entity entity;
@@ -28,7 +28,7 @@ private:
 template <class T>
 class ComponentArray {
 public:
-    explicit ComponentArray(detail::Here here) : entities(T::gather(here)) {
+    explicit ComponentArray(detail::SourceLocation here) : entities(T::gather(here)) {
         for (std::size_t i = 0; i < entities.size(); i++) entities[i] = T::gathered(int(i), here);
     }
     std::size_t size() const { return entities.size(); }
@@ -42,29 +42,29 @@ private:
 };
 
 template <class T>
-T* Scene::findComponent(Entity entity, detail::Here here) {
+T* Scene::findComponent(Entity entity, detail::SourceLocation here) {
     if (!T::has(entity, here)) return nullptr;
     auto& slot = detail::component_slot(entity, T::KIND);
     if (!slot) slot = std::make_shared<T>(entity);
     T* component = static_cast<T*>(slot.get());
-    if constexpr (std::is_base_of_v<detail::Placement, T>) detail::mirror(entity, component);
+    if constexpr (std::is_base_of_v<detail::TransformFields, T>) detail::mirror(entity, component);
     component->refresh(here);
     return component;
 }
 
 template <class T>
-T& Scene::getComponent(Entity entity, detail::Here here) {
+T& Scene::getComponent(Entity entity, detail::SourceLocation here) {
     if (T* component = findComponent<T>(entity, here)) return *component;
     detail::report(here, "entity " + std::to_string(entity) + " has no " + T::NAME + ": test findComponent first");
-    static T stand_in(NULL_ENTITY);
-    return stand_in;
+    static T dummy(NULL_ENTITY);
+    return dummy;
 }
 
 template <class T>
-void Scene::addComponent(Entity entity, detail::Here here) { T::add(entity, here); }
+void Scene::addComponent(Entity entity, detail::SourceLocation here) { T::add(entity, here); }
 
 template <class T>
-std::shared_ptr<ComponentArray<T>> Scene::getComponentArray(detail::Here here) {
+std::shared_ptr<ComponentArray<T>> Scene::getComponentArray(detail::SourceLocation here) {
     return std::make_shared<ComponentArray<T>>(here);
 }
 
@@ -72,14 +72,14 @@ template <class T>
 std::shared_ptr<T> Scene::getSystem() { return std::shared_ptr<T>(std::shared_ptr<T>(), T::instance()); }
 
 template <class T>
-T& detail::Handle::getComponent(Here here) const { return detail::scene()->getComponent<T>(entity, here); }
+T& detail::HandleBase::getComponent(SourceLocation here) const { return detail::scene()->getComponent<T>(entity, here); }
 
 template <class T>
-void detail::Handle::addComponent(Here here) { T::add(entity, here); }
+void detail::HandleBase::addComponent(SourceLocation here) { T::add(entity, here); }
 
 // T is bool, a number, Entity, std::string, a vector, Quaternion, or a std::optional or std::vector of those.
 template <class T>
-T Component::get(const std::string& field, detail::Here here) const {
+T Component::get(const std::string& field, detail::SourceLocation here) const {
     if constexpr (std::is_same_v<T, bool>) {
         return getBool(field, here);
     } else if constexpr (std::is_floating_point_v<T>) {

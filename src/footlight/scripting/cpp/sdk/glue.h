@@ -6,29 +6,29 @@
 namespace doriax::detail {
 
 struct Member {
-    void (*read)(Root* script, Slot* slots);
-    bool (*write)(Root* script, Slot* slots);  // False if a reference's target is not of its type.
+    void (*read)(EntityObject* script, Slot* slots);
+    bool (*write)(EntityObject* script, Slot* slots);  // False if a reference's target is not of its type.
 };
 
 struct ScriptClass {
     const char* name;
-    Root* (*create)(Entity entity);
+    EntityObject* (*create)(Entity entity);
     std::vector<Member> members;
 };
 
 const std::vector<ScriptClass>& script_classes();
-std::vector<Root*> scripts_on(Entity entity);
+std::vector<EntityObject*> scripts_on(Entity entity);
 // The member is set to null when its target ends; a target that it `owns` ends with the script.
-void link(Root* script, void* member, Root* target, bool owns);
+void link(EntityObject* script, void* member, EntityObject* target, bool owns);
 
 template <class T>
-Root* create(Entity entity) {
+EntityObject* create(Entity entity) {
     if constexpr (std::is_constructible_v<T, Scene*, Entity>) return new T(scene(), entity);
     return nullptr;
 }
 
 template <class P>
-bool point(Root* script, P*& member, Entity entity) {
+bool point(EntityObject* script, P*& member, Entity entity) {
     using Target = std::remove_const_t<P>;
     Target* target = nullptr;
     constexpr bool wrapper = std::is_same_v<typename Target::Wrapper, Target>;
@@ -36,7 +36,7 @@ bool point(Root* script, P*& member, Entity entity) {
         if (member && member->getEntity() == entity) return true;
         if (entity) target = new Target(scene(), entity);
     } else {
-        for (Root* other : scripts_on(entity))
+        for (EntityObject* other : scripts_on(entity))
             if (!target) target = dynamic_cast<Target*>(other);
     }
     link(script, &(member = target), target, wrapper);
@@ -47,15 +47,15 @@ template <class T, auto Field>
 Member member() {
     using Value = std::remove_reference_t<decltype(std::declval<T&>().*Field)>;
     return {
-        [](Root* script, Slot* at) {
+        [](EntityObject* script, Slot* at) {
             Value& value = static_cast<T*>(script)->*Field;
             if constexpr (std::is_pointer_v<Value>) put(at, value ? value->getEntity() : 0);
             else put(at, value);
         },
-        [](Root* script, Slot* at) {
+        [](EntityObject* script, Slot* at) {
             Value& value = static_cast<T*>(script)->*Field;
-            if constexpr (std::is_pointer_v<Value>) return point(script, value, Wire<Entity>::get(at));
-            else return value = Wire<Value>::get(at), true;
+            if constexpr (std::is_pointer_v<Value>) return point(script, value, Marshal<Entity>::get(at));
+            else return value = Marshal<Value>::get(at), true;
         },
     };
 }

@@ -5,7 +5,7 @@
 #include <map>
 #include <optional>
 
-#include "basis.h"
+#include "base.h"
 
 namespace doriax::detail {
 
@@ -26,7 +26,7 @@ struct Json {
         else if constexpr (std::is_integral_v<T>) text = std::to_string(value);
         else if constexpr (std::is_floating_point_v<T>) text = number(value);
         else if constexpr (std::is_convertible_v<T, std::string>) text = quote(value);
-        else if constexpr (std::is_base_of_v<Root, T>) text = std::to_string(value.getEntity());
+        else if constexpr (std::is_base_of_v<EntityObject, T>) text = std::to_string(value.getEntity());
         else if constexpr (std::is_pointer_v<T> || is_instance<T, std::optional>) text = value ? Json(*value).text : "null";
         else if constexpr (std::is_same_v<T, Vector2>) text = Json{value.x, value.y}.text;
         else if constexpr (std::is_same_v<T, Vector3>) text = Json{value.x, value.y, value.z}.text;
@@ -68,8 +68,8 @@ private:
 };
 
 template <>
-struct Wire<Json> {
-    static void put(Slot*& at, const Json& value) { Wire<std::string>::put(at, value.text); }
+struct Marshal<Json> {
+    static void put(Slot*& at, const Json& value) { Marshal<std::string>::put(at, value.text); }
 };
 
 }  // namespace doriax::detail

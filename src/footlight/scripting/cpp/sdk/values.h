@@ -23,7 +23,7 @@ namespace detail {
 
 // What every size of vector can do, given its operator[].
 template <class V, int N>
-struct Parts {
+struct VectorOps {
     static constexpr int size = N;
 
     template <class F>
@@ -77,7 +77,7 @@ private:
 
 }  // namespace detail
 
-class Vector2 : public detail::Parts<Vector2, 2> {
+class Vector2 : public detail::VectorOps<Vector2, 2> {
 public:
     float x = 0, y = 0;
     static const Vector2 ZERO, UNIT_X, UNIT_Y, UNIT_SCALE;
@@ -91,7 +91,7 @@ public:
 
 class Vector4;
 
-class Vector3 : public detail::Parts<Vector3, 3> {
+class Vector3 : public detail::VectorOps<Vector3, 3> {
 public:
     float x = 0, y = 0, z = 0;
     static const Vector3 ZERO, UNIT_X, UNIT_Y, UNIT_Z, UNIT_SCALE;
@@ -108,7 +108,7 @@ public:
     Vector3 reflect(const Vector3& normal) const { return *this - normal * (2 * dotProduct(normal)); }
 };
 
-class Vector4 : public detail::Parts<Vector4, 4> {
+class Vector4 : public detail::VectorOps<Vector4, 4> {
 public:
     float x = 0, y = 0, z = 0, w = 0;
     static const Vector4 ZERO, UNIT_X, UNIT_Y, UNIT_Z, UNIT_W, UNIT_SCALE;

@@ -1,4 +1,4 @@
-// What the generated classes stand on: calls to the engine, events, and the bases of scripts.
+// What the generated classes need: calls to the engine, events, and the bases of scripts.
 #pragma once
 
 #include <algorithm>
@@ -42,27 +42,27 @@ class Scene;
 namespace detail {
 
 // The line of script that makes a call, at which the engine reports its faults.
-class Here {
+class SourceLocation {
 public:
     const char* file;
     int line;
-    static Here now(const char* file = __builtin_FILE(), int line = __builtin_LINE()) { return Here(file, line); }
+    static SourceLocation now(const char* file = __builtin_FILE(), int line = __builtin_LINE()) { return SourceLocation(file, line); }
 
 private:
-    explicit Here(const char* file, int line) : file(file), line(line) {}
+    explicit SourceLocation(const char* file, int line) : file(file), line(line) {}
 };
-#define DORIAX_HERE ::doriax::detail::Here here = ::doriax::detail::Here::now()
+#define DORIAX_HERE ::doriax::detail::SourceLocation here = ::doriax::detail::SourceLocation::now()
 
 struct Slot {
     double number;
     const char* text;
 };
 
-// The base of handles and scripts. Whatever one has subscribed to ends with it.
-class Root {
+// The base of handles and scripts. Its subscriptions end when it is destroyed.
+class EntityObject {
 public:
-    Root(Scene* scene, Entity entity) : scene(scene), entity(entity) {}
-    virtual ~Root();
+    EntityObject(Scene* scene, Entity entity) : scene(scene), entity(entity) {}
+    virtual ~EntityObject();
     Scene* getScene() const { return scene; }
     Entity getEntity() const { return entity; }
     bool subscribed_ = false;
@@ -73,59 +73,59 @@ protected:
 };
 
 template <class T, class = void>
-struct Wire;  // `put` writes a value into slots and `get` reads one; both move the cursor on.
+struct Marshal;  // `put` writes a value into slots and `get` reads one; both move the cursor on.
 
 template <class T>
-struct Wire<T, std::enable_if_t<std::is_arithmetic_v<T> || std::is_enum_v<T>>> {
+struct Marshal<T, std::enable_if_t<std::is_arithmetic_v<T> || std::is_enum_v<T>>> {
     static void put(Slot*& at, T value) { (at++)->number = double(value); }
     static T get(Slot*& at) { return std::is_floating_point_v<T> ? T((at++)->number) : T((long long)(at++)->number); }
 };
 
 template <>
-struct Wire<std::string> {
+struct Marshal<std::string> {
     static void put(Slot*& at, const std::string& value) { (at++)->text = value.c_str(); }
     static std::string get(Slot*& at) { return (at++)->text ? at[-1].text : ""; }
 };
 
 template <class T>
-void put(Slot*& at, const T& value) { Wire<T>::put(at, value); }
+void put(Slot*& at, const T& value) { Marshal<T>::put(at, value); }
 
-struct Fields {};  // Marks the constructor that takes a struct's fields as they are.
+struct FromFields {};  // Marks the constructor that takes a struct's fields as they are.
 constexpr int MAX_SLOTS = 24;
 extern float deltatime;
 Scene* scene();
 // A call that fails is reported, and gives zeros.
-void call(int function, Slot* slots, Here here);
+void call(int function, Slot* slots, SourceLocation here);
 std::string format(const char* text, ...);
 
 template <class Result, class... Arguments>
-Result invoke(int function, Here here, const Arguments&... arguments) {
+Result invoke(int function, SourceLocation here, const Arguments&... arguments) {
     Slot slots[MAX_SLOTS] = {}, *at = slots;
     (put(at, arguments), ...);
     call(function, at = slots, here);
-    if constexpr (!std::is_void_v<Result>) return Wire<Result>::get(at);
+    if constexpr (!std::is_void_v<Result>) return Marshal<Result>::get(at);
 }
 
-// Transforms are reached directly. On false the general call is made, which says what is wrong.
-enum Part { POSITION, ORIENTATION, SCALE, ANGLES };
-bool read(Entity entity, Part part, float* values);
-bool write(Entity entity, Part part, const float* values);
+// Fast path for transforms. On false the general call is made, which reports the error.
+enum TransformPart { POSITION, ORIENTATION, SCALE, ANGLES };
+bool read(Entity entity, TransformPart part, float* values);
+bool write(Entity entity, TransformPart part, const float* values);
 
-inline bool read(Entity entity, Part part, Vector3& v) {
+inline bool read(Entity entity, TransformPart part, Vector3& v) {
     float values[4];
     return read(entity, part, values) && (v = {values[0], values[1], values[2]}, true);
 }
-inline bool read(Entity entity, Part part, Quaternion& q) {
+inline bool read(Entity entity, TransformPart part, Quaternion& q) {
     float values[4];
     return read(entity, part, values) && (q = {values[3], values[0], values[1], values[2]}, true);
 }
-inline bool write(Entity entity, Part part, float x, float y, float z, float w = 0) {
+inline bool write(Entity entity, TransformPart part, float x, float y, float z, float w = 0) {
     float values[] = {x, y, z, w};
     return write(entity, part, values);
 }
-inline bool write(Entity entity, Part part, float all) { return write(entity, part, all, all, all); }
-inline bool write(Entity entity, Part part, const Vector3& v) { return write(entity, part, v.x, v.y, v.z); }
-inline bool write(Entity entity, Part part, const Quaternion& q) { return write(entity, part, q.x, q.y, q.z, q.w); }
+inline bool write(Entity entity, TransformPart part, float all) { return write(entity, part, all, all, all); }
+inline bool write(Entity entity, TransformPart part, const Vector3& v) { return write(entity, part, v.x, v.y, v.z); }
+inline bool write(Entity entity, TransformPart part, const Quaternion& q) { return write(entity, part, q.x, q.y, q.z, q.w); }
 
 // After the arguments comes a bool, which a handler that returns false clears.
 using Action = std::function<void(void** arguments)>;
@@ -136,25 +136,25 @@ struct Channel {
     Entity entity;
 };
 Channel own_channel();
-void subscribe(Channel channel, const std::string& tag, Action action, Decode decode, Root* owner, Here here);
+void subscribe(Channel channel, const std::string& tag, Action action, Decode decode, EntityObject* owner, SourceLocation here);
 bool unsubscribe(Channel channel, const std::string* tag);  // With no tag, all.
-void announce(Channel channel, void** arguments);
+void emit(Channel channel, void** arguments);
 
 // Returns where an entity's component of a kind is kept; it is empty at first.
 std::shared_ptr<void>& component_slot(Entity entity, int kind);
-void report(Here here, const std::string& message);
+void report(SourceLocation here, const std::string& message);
 
-class Handle : public Root {
+class HandleBase : public EntityObject {
 public:
-    using Root::Root;
-    Handle(const Handle& other) : Root(other.scene, other.entity) {}
-    Handle(Handle&& other) noexcept : Root(other.scene, other.entity) { std::swap(owning_, other.owning_); }
-    Handle& operator=(Handle other) noexcept {
+    using EntityObject::EntityObject;
+    HandleBase(const HandleBase& other) : EntityObject(other.scene, other.entity) {}
+    HandleBase(HandleBase&& other) noexcept : EntityObject(other.scene, other.entity) { std::swap(owning_, other.owning_); }
+    HandleBase& operator=(HandleBase other) noexcept {
         if (entity == other.entity && owning_) return *this;
         std::swap(scene, other.scene), std::swap(entity, other.entity), std::swap(owning_, other.owning_);
         return *this;
     }
-    ~Handle() override {
+    ~HandleBase() override {
         if (owning_) release();
     }
 
@@ -188,8 +188,8 @@ public:
 
     template <class T, auto Method>
     bool add(const std::string& tag, T* object, DORIAX_HERE) {
-        detail::Root* owner = nullptr;
-        if constexpr (std::is_convertible_v<T*, detail::Root*>) owner = object;
+        detail::EntityObject* owner = nullptr;
+        if constexpr (std::is_convertible_v<T*, detail::EntityObject*>) owner = object;
         return join(tag, [object](auto&... values) { return (object->*Method)(values...); }, owner, here);
     }
     template <class F>
@@ -202,7 +202,7 @@ public:
     Result call(Arguments... values) {
         bool allowed = true;
         void* arguments[] = {(void*)&values..., &allowed};
-        detail::announce(channel, arguments);
+        detail::emit(channel, arguments);
         return Result(allowed);
     }
 
@@ -215,7 +215,7 @@ private:
     }
 
     template <class F>
-    bool join(const std::string& tag, F function, detail::Root* owner, detail::Here here) {
+    bool join(const std::string& tag, F function, detail::EntityObject* owner, detail::SourceLocation here) {
         auto action = [function](void** arguments) mutable {
             apply(function, arguments, std::index_sequence_for<Arguments...>());
         };
@@ -223,7 +223,7 @@ private:
     }
 
     static bool decode([[maybe_unused]] detail::Slot* at, void (*use)(void**, void*), void* context) {
-        std::tuple<Arguments...> values{detail::Wire<Arguments>::get(at)...};
+        std::tuple<Arguments...> values{detail::Marshal<Arguments>::get(at)...};
         bool allowed = true;
         std::apply([&](auto&... each) { void* arguments[] = {&each..., &allowed}; use(arguments, context); }, values);
         return allowed;
@@ -234,21 +234,21 @@ private:
 };
 
 // A script that is not its entity, such as a manager.
-class ScriptBase : public detail::Root {
+class ScriptBase : public detail::EntityObject {
 public:
     using Wrapper = void;
-    ScriptBase(Scene* scene, Entity entity) : Root(scene, entity) {}
+    ScriptBase(Scene* scene, Entity entity) : EntityObject(scene, entity) {}
 };
 
 namespace detail {
 
-// The part of Transform that scripts touch. The runtime keeps it and the engine's in step.
-struct Placement {
+// The part of Transform that scripts touch. The runtime synchronises it with the engine's.
+struct TransformFields {
     Vector3 position;
     Quaternion rotation;
     Vector3 scale{1, 1, 1};
 };
-void mirror(Entity entity, Placement* placement);
+void mirror(Entity entity, TransformFields* placement);
 
 }  // namespace detail
 }  // namespace doriax
