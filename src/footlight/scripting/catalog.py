@@ -33,17 +33,17 @@ class Catalog:
         self._faults, self._modules = ScriptErrors(library), Modules(library)
         self._reloader = Reloader(self._modules, library, self._faults)
         self._version = library.version
-        self._answers: dict[object, object] = {}
+        self._results: dict[object, object] = {}
         self._fresh: set[object] = set()
 
     def schema(self, entry: ScriptEntry) -> Schema | None:
         """Return an entry's declared properties, or None if its script is missing or broken."""
         key = entry.path, entry.header, entry.class_name
-        return self._remembered(key, lambda: self._schema(entry)) if any(key[:2]) else None
+        return self._cached(key, lambda: self._schema(entry)) if any(key[:2]) else None
 
     def classes(self, path: str) -> list[str]:
         """Return the names of the script classes in a file."""
-        return self._remembered(("classes", path), lambda: self._classes(path)) or []
+        return self._cached(("classes", path), lambda: self._classes(path)) or []
 
     def property_types(self) -> list[type[Property]]:
         """Return the custom property classes of the project's `modules` and of imported scripts."""
@@ -58,7 +58,7 @@ class Catalog:
         self._faults.withdraw_running()
         self._fresh.clear()
 
-    def _remembered(self, key: object, ask: Callable[[], T]) -> T | None:
+    def _cached(self, key: object, query: Callable[[], T]) -> T | None:
         if self._version != self._library.version:
             self._version = self._library.version
             self._reloader.migrate(self._reloader.reload())
@@ -66,8 +66,8 @@ class Catalog:
         if key not in self._fresh:
             self._fresh.add(key)
             with self._faults.of(key):
-                self._answers[key] = ask()
-        return self._answers.get(key)  # type: ignore[return-value]
+                self._results[key] = query()
+        return self._results.get(key)  # type: ignore[return-value]
 
     def _schema(self, entry: ScriptEntry) -> Schema:
         language = language_of(entry)

@@ -21,8 +21,8 @@ from footlight.core.diagnostics import (
 )
 
 MAX_FRAMES = 8
-MAX_STANDING = 1000
-_UNGIVEN = re.compile(r"\S+\.on_\w+\(\) missing \d+ required positional arguments?: (.+)")
+MAX_ACTIVE = 1000
+_MISSING_ARGUMENT = re.compile(r"\S+\.on_\w+\(\) missing \d+ required positional arguments?: (.+)")
 
 
 class LimitError(Exception):
@@ -58,7 +58,7 @@ class ScriptErrors:
     def once(self, fault: Diagnostic, key: Hashable = None) -> None:
         """Report a fault of running code, unless one with that key or location is active."""
         key = fault.where if key is None else key
-        if key not in self._running and len(self._running) < MAX_STANDING:
+        if key not in self._running and len(self._running) < MAX_ACTIVE:
             self._running[key] = fault
             with self._report.capture():  # An enclosing capture must not withdraw it.
                 self._report.add(fault)
@@ -121,11 +121,13 @@ def _callee(error: Exception) -> Location:
     """Return where the last callback is defined. A call with bad arguments has no frame."""
     frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
     own = (frame for frame in frames[::-1] if frame.f_code.co_filename.startswith(PACKAGE_FOLDER))
-    places = (home(frame.f_locals.get(name)) for frame in own for name in ("callback", "handler"))
+    places = (
+        definition_of(frame.f_locals.get(name)) for frame in own for name in ("callback", "handler")
+    )
     return next((p for p in places if p.file and not p.file.startswith(PACKAGE_FOLDER)), NOWHERE)
 
 
-def home(function: object) -> Location:
+def definition_of(function: object) -> Location:
     """Return where a function is defined."""
     code = getattr(function, "__code__", None)
     return NOWHERE if code is None else Location(code.co_filename, code.co_firstlineno)
@@ -144,7 +146,7 @@ def _shortened(where: Location, library: Library) -> Location:
 
 
 def _fix(error: Exception) -> str:
-    if isinstance(error, TypeError) and (extra := _UNGIVEN.match(str(error))):
+    if isinstance(error, TypeError) and (extra := _MISSING_ARGUMENT.match(str(error))):
         return f"remove {extra[1]} from the handler: its event gives no more"
     if not (isinstance(error, AttributeError) and error.name):
         return ""

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from footlight.core.saving import write_atomically
-from footlight.scripting.cpp.headers import HEADER_NAMES, STAND_IN, sdk_files
+from footlight.scripting.cpp.headers import FORWARDING_HEADER, HEADER_NAMES, sdk_files
 from footlight.scripting.doriax.model import Class, Parameter
 from footlight.scripting.doriax.table import CLASSES
 from footlight.scripting.doriax.values import VALUE_CONSTANTS
@@ -40,7 +40,7 @@ def page() -> str:
 def write_editor_files(project: Path) -> None:
     """Write the Lua definitions and C++ headers, and settings that name them if there are none."""
     headers = {name: text for name, text in sdk_files().items() if name.endswith(".h")}
-    files = {f"include/{name}": STAND_IN for name in HEADER_NAMES - {"Doriax.h"}}
+    files = {f"include/{name}": FORWARDING_HEADER for name in HEADER_NAMES - {"Doriax.h"}}
     files |= {f"include/{name}": text for name, text in headers.items()}
     for name, text in (files | {"footlight.lua": luals_file()}).items():
         (path := project / EDITOR_FOLDER / name).parent.mkdir(parents=True, exist_ok=True)

@@ -9,7 +9,7 @@ from footlight.core.diagnostics import Diagnostic, Location, closest
 from footlight.physics.components import Body, Body2D
 from footlight.scene.components import Component
 from footlight.scene.world import World
-from footlight.scripting.faults import home
+from footlight.scripting.faults import definition_of
 from footlight.ui.components import ELEMENTS
 
 _HABITS = {
@@ -33,7 +33,7 @@ def misnamed(kind: type, texts: Collection[bytes]) -> Iterator[Diagnostic]:
     for handler, habits in _HABITS.items():
         for name in () if hasattr(kind, handler) else habits.split():
             used = re.compile(rf"""[."']{name}\b""".encode()).search
-            if (where := home(vars(kind).get(name))).file and not any(map(used, texts)):
+            if (where := definition_of(vars(kind).get(name))).file and not any(map(used, texts)):
                 message = f"{kind.__name__}.{name} is no handler, and nothing calls it"
                 yield Diagnostic("warning", where, "ignored", message, f"name it {handler}")
 
@@ -71,4 +71,6 @@ def unsent(kind: type, handlers: Iterable[str], world: World, row: int) -> Itera
         senders, lack, fix = _SENDERS[name]
         if all(world.get(row, sender) is None for sender in senders):
             message = f"{kind.__name__}.on_{name} is not called while its entity has {lack}"
-            yield Diagnostic("warning", home(getattr(kind, f"on_{name}")), "ignored", message, fix)
+            yield Diagnostic(
+                "warning", definition_of(getattr(kind, f"on_{name}")), "ignored", message, fix
+            )

@@ -39,7 +39,7 @@ INSTALL = {
 MAX_SECONDS = 300
 MAX_ERRORS = 10
 UNUSED_SECONDS = 30 * 24 * 3600
-_PLACED = re.compile(r"(?:In file included from|\s+from)?\s*(.+?):(\d+)(?::(\d+))?[:,]\s*(.*)")
+_LOCATED = re.compile(r"(?:In file included from|\s+from)?\s*(.+?):(\d+)(?::(\d+))?[:,]\s*(.*)")
 _UNDEFINED = re.compile(
     r"""undefined (?:reference to|symbol:) [`']?([^'\n]+)|"(.+)", referenced from"""
 )
@@ -122,7 +122,7 @@ class _Build:
     def library(self) -> Path:
         units = self._project.units
         target = self._folder / (_digest(units) + SUFFIX)
-        if _kept(target):
+        if _is_cached(target):
             return target
         self._folder.mkdir(parents=True, exist_ok=True)
         _prune(self._folder)
@@ -132,7 +132,7 @@ class _Build:
         ):
             self._stage = Path(stage)
             for name, text in sdk_files().items():
-                if not _kept(self._folder / name):
+                if not _is_cached(self._folder / name):
                     self._write(name, text).replace(self._folder / name)
             for files in units.values():
                 for name, text in files.items():
@@ -158,7 +158,7 @@ class _Build:
 
     def _make(self, name: str, *arguments: str) -> Path:
         """Run the compiler unless its output is cached, and publish the output atomically."""
-        if _kept(target := self._folder / name):
+        if _is_cached(target := self._folder / name):
             return target
         output = self._stage / f"output-{name}"
         result = subprocess.run(
@@ -179,7 +179,7 @@ class _Build:
 
 def read_errors(output: str, texts: Mapping[str, str], fallback: Location) -> list[Diagnostic]:
     """Return a compiler's errors, each at the line of the project's own files that led to it."""
-    lines = [found for line in output.splitlines() if (found := _PLACED.fullmatch(line))]
+    lines = [found for line in output.splitlines() if (found := _LOCATED.fullmatch(line))]
     places = [Location(normalise(f[1]), int(f[2]), int(f[3] or 0)) for f in lines]
     errors = [i for i, found in enumerate(lines) if re.match(r"(fatal )?error: ", found[4])]
     faults: list[Diagnostic] = []
@@ -209,7 +209,7 @@ def _digest(*parts: object) -> str:
     return hashlib.sha256(ascii(parts).encode()).hexdigest()[:24]
 
 
-def _kept(path: Path) -> bool:
+def _is_cached(path: Path) -> bool:
     """Tell whether a file is cached, and mark it as used. Headers keep their mtime."""
     if exists := path.is_file():
         with suppress(OSError):

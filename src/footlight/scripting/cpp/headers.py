@@ -8,7 +8,7 @@ from footlight.scripting.doriax.model import Class, Function, Signal
 from footlight.scripting.doriax.table import CLASSES, NUMBERS
 
 HEADER = "doriax.h"
-STAND_IN = f'#pragma once\n#include "{HEADER}"\n'
+FORWARDING_HEADER = f'#pragma once\n#include "{HEADER}"\n'
 """The text of each class's own header."""
 HEADER_NAMES = frozenset(
     f"{name}.h"
@@ -125,9 +125,10 @@ def _refresh_body(kind: Class) -> str:
 
 def _declaration(kind: Class, number: int) -> Iterator[str]:
     name = kind.name
-    base = kind.base or {"EntityHandle": "detail::HandleBase", "Transform": "detail::TransformFields"}.get(
-        name
-    )
+    base = kind.base or {
+        "EntityHandle": "detail::HandleBase",
+        "Transform": "detail::TransformFields",
+    }.get(name)
     yield f"\n// {kind.about}\nclass {name}{f' : public {base}' if base else ''} {{\npublic:"
     members = [f"{_type(field.type)} {field.name}{{}};" for field in kind.fields]
     if kind.kind == "handle":

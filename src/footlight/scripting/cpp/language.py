@@ -13,9 +13,9 @@ from footlight.core.diagnostics import ContentError, Diagnostic, Location
 from footlight.core.fields import Field, Schema
 from footlight.scene.scripts import Attachment
 from footlight.scripting.cpp.build import BuildError, library_bytes
-from footlight.scripting.cpp.parsing import Declared
+from footlight.scripting.cpp.parsing import ClassDeclaration
 from footlight.scripting.cpp.project import Project
-from footlight.scripting.cpp.runtime import Runtime, Slots, drain, fill, make_host
+from footlight.scripting.cpp.runtime import ScriptLibrary, Slots, make_host, read_slots, write_slots
 from footlight.scripting.doriax import bridge
 from footlight.scripting.doriax.bridge import Flat
 from footlight.scripting.doriax.session import Session
@@ -26,9 +26,9 @@ from footlight.scripting.language import carried
 
 
 @dataclass(frozen=True)
-class _Class:
+class _BuiltClass:
     number: int
-    declared: Declared
+    declared: ClassDeclaration
     schema: Schema
     members: dict[str, int]
 
@@ -39,11 +39,11 @@ class Cpp(Foreign):
         self._host = make_host(self._call, self._join, self.runs.leave, self._fault, self._key)
         self._latest: Project | None = None
         self._built: Project | None = None
-        self._runtime: Runtime | None = None
+        self._runtime: ScriptLibrary | None = None
         self._failure: tuple[Project | None, list[Diagnostic]] = None, []
         """The last build that failed, and why."""
-        self._kinds: dict[str, _Class] = {}
-        self._classes: dict[Instance, _Class] = {}
+        self._kinds: dict[str, _BuiltClass] = {}
+        self._classes: dict[Instance, _BuiltClass] = {}
         self._unfinished: set[Instance] = set()
         self._results: Flat = ()
         self._exit: BaseException | None = None
@@ -132,27 +132,29 @@ class Cpp(Foreign):
         self._latest = self._latest or Project(self.library)
         return self._latest
 
-    def _build(self, project: Project) -> Runtime:
+    def _build(self, project: Project) -> ScriptLibrary:
         """Return the loaded library; or else report all but the first error, and raise that."""
         if self._failure[0] is not project:
             try:
-                return Runtime(library_bytes(project, self.library))
+                return ScriptLibrary(library_bytes(project, self.library))
             except BuildError as error:
                 self._failure = project, error.faults
         for fault in self._failure[1]:
             self.library.report.add(fault)
         raise _first(self._failure[1])
 
-    def _switch(self, project: Project, runtime: Runtime) -> None:
+    def _switch(self, project: Project, runtime: ScriptLibrary) -> None:
         self.close()
         self._built, self._runtime, self._kinds = project, runtime, {}
         for number, declared in enumerate(project.classes):
             schema = project.schema(declared)
             members = {name: index for index, name in enumerate(schema.fields)}
-            self._kinds[declared.name] = _Class(number, declared, schema, members)
+            self._kinds[declared.name] = _BuiltClass(number, declared, schema, members)
         runtime.attach(self._host)
 
-    def _replace(self, project: Project, runtime: Runtime, attachments: list[Attachment]) -> None:
+    def _replace(
+        self, project: Project, runtime: ScriptLibrary, attachments: list[Attachment]
+    ) -> None:
         """Destroy every instance and construct it anew, with the values that it had."""
         before = {item: (item.script, item.current().properties) for item in attachments}
         for instance, _ in before.values():
@@ -185,7 +187,7 @@ class Cpp(Foreign):
             else:
                 instance.seen[declared.name] = ()
 
-    def _enter(self) -> Runtime:
+    def _enter(self) -> ScriptLibrary:
         """Return the library after flushing Python's stdout, since C++ has a separate buffer."""
         assert self._runtime is not None
         if sys.stdout is not None:
@@ -209,22 +211,22 @@ class Cpp(Foreign):
     def _read(self, instance: Instance, declared: Field) -> Flat:
         if self._access(instance, declared, slots := Slots(), False) < 0:
             return instance.seen.get(declared.name, ())
-        flat = drain(
+        flat = read_slots(
             slots, "s" if isinstance(declared.kind, kinds.String) else "n" * parts_of(declared)
         )
         return (bool(flat[0]),) if isinstance(declared.kind, kinds.Boolean) else flat
 
     def _write(self, instance: Instance, declared: Field, flat: Flat) -> Flat:
-        self._access(instance, declared, fill(Slots(), flat), True)
+        self._access(instance, declared, write_slots(Slots(), flat), True)
         return self._read(instance, declared)
 
     def _point(self, attachment: Attachment, declared: Field, id: int) -> str:
         assert isinstance(declared.kind, kinds.Reference)
-        fits = self._access(attachment.script, declared, fill(Slots(), (id,)), True)
+        fits = self._access(attachment.script, declared, write_slots(Slots(), (id,)), True)
         return "" if fits else f"has no running C++ script {declared.kind.target}"
 
     def _dispatch(self, run: int, arguments: Flat) -> bool:
-        slots = fill(Slots(), arguments) if arguments else None
+        slots = write_slots(Slots(), arguments) if arguments else None
         return bool(self._run(self._enter().dispatch, run, slots, self.world.runtime.dt))
 
     def _drop_run(self, run: int) -> None:
@@ -237,7 +239,7 @@ class Cpp(Foreign):
 
     def _call(self, number: int, slots: Any, file: bytes | None, line: int) -> None:
         try:
-            flat = drain(slots, bridge.layout(*bridge.argument_types(number)))
+            flat = read_slots(slots, bridge.layout(*bridge.argument_types(number)))
             results = bridge.call(self.session, number, flat)
         except BaseException as error:
             kind, function = FUNCTIONS[number]
@@ -247,7 +249,7 @@ class Cpp(Foreign):
                 self._fault(f"{kind.name}::{function.name}: {error}".encode(), file, line)
             results = [b"" if letter == "s" else 0 for letter in bridge.layout(function.result)]
         self._results = results  # Its text must outlive this call.
-        fill(slots, results)
+        write_slots(slots, results)
         self._enter()
 
     def _join(self, number: int, entity: int, file: bytes, line: int) -> int:

@@ -9,7 +9,7 @@ from footlight.core.fields import Field
 from footlight.core.kinds import ValidationError
 from footlight.scripting.foreign import property_field, reference_field
 
-_INERT = re.compile(
+_LITERAL = re.compile(
     r'//[^\n]*|/\*.*?(?:\*/|\Z)|R"(\w{0,16})\(.*?(?:\)\1"|\Z)|"(?:\\.|[^"\\\n])*"?'
     r"|(?<!\w)'(?:\\.|[^'\\\n]){1,8}'|^[ \t]*#(?:\\\n|[^\n])*",
     re.DOTALL | re.MULTILINE,
@@ -27,7 +27,7 @@ _MEMBER = re.compile(
 )
 _NUMBER = re.compile(r"[-+]?(?:0[xX][0-9a-fA-F]+|(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)[fFuUlL]*")
 _INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*(["<])([^">\n]+)[">]', re.MULTILINE)
-_WHOLE = re.compile(r"(?:(?:unsigned|signed|short|long|int) ?)+|u?int\d+_t|size_t")
+_INTEGER_TYPE = re.compile(r"(?:(?:unsigned|signed|short|long|int) ?)+|u?int\d+_t|size_t")
 _KINDS = {"bool": "bool", "float": "float", "double": "float", "string": "string"} | {
     f"Vector{size}": f"vector{size}" for size in (2, 3, 4)
 }
@@ -38,7 +38,7 @@ _CONSTANTS = {"UNIT_SCALE": (1, 1, 1, 1)} | {
 
 
 @dataclass
-class Declared:
+class ClassDeclaration:
     name: str
     """With its namespaces."""
     bases: list[str]
@@ -57,27 +57,27 @@ def includes(text: str) -> list[tuple[str, bool]]:
     return [(name, mark == '"') for mark, name in _INCLUDE.findall(text)]
 
 
-def blanked(text: str) -> str:
+def strip_literals(text: str) -> str:
     """Return the text with spaces for its comments, literals and directives."""
-    return _INERT.sub(lambda found: re.sub(r"[^\n]", " ", found[0]), text)
+    return _LITERAL.sub(lambda found: re.sub(r"[^\n]", " ", found[0]), text)
 
 
-def parse(file: File, text: str) -> list[Declared]:
+def parse(file: File, text: str) -> list[ClassDeclaration]:
     """Return the classes that can be named from outside the file, other than templates."""
-    code, classes = blanked(text), []
-    scopes: list[str | Declared | None] = []
+    code, classes = strip_literals(text), []
+    scopes: list[str | ClassDeclaration | None] = []
     line, counted = 1, 0
     for token in _TOKEN.finditer(code):
         line, counted = line + code.count("\n", counted, token.start()), token.start()
         if token["arguments"] is not None:
-            if scopes and isinstance(owner := scopes[-1], Declared):
+            if scopes and isinstance(owner := scopes[-1], ClassDeclaration):
                 _read_property(owner, text, code, token, file.at(line))
         elif token[0] == "}":
             del scopes[-1:]
         elif token["name"] and not token["enum"] and all(isinstance(s, str) for s in scopes):
             bases = re.findall(r"(\w+)\s*(?:,|$)", token["bases"] or "")
             name = "::".join([*map(str, scopes), token["name"]])
-            scopes.append(declared := Declared(name, bases, file, file.at(line)))
+            scopes.append(declared := ClassDeclaration(name, bases, file, file.at(line)))
             if not code[max(token.start() - 200, 0) : token.start()].rstrip().endswith(">"):
                 classes.append(declared)
         else:
@@ -86,7 +86,7 @@ def parse(file: File, text: str) -> list[Declared]:
 
 
 def _read_property(
-    owner: Declared, text: str, code: str, token: re.Match[str], where: Location
+    owner: ClassDeclaration, text: str, code: str, token: re.Match[str], where: Location
 ) -> None:
     member = _MEMBER.match(code, token.end())
     if member is None:
@@ -99,7 +99,7 @@ def _read_property(
     if pointer and (target := re.sub(r"^(const|class) ", "", type)) not in (*_KINDS, "char", "int"):
         owner.fields.append(reference_field(name, label, target))
         return
-    kind = None if pointer else "int" if _WHOLE.fullmatch(type) else _KINDS.get(type)
+    kind = None if pointer else "int" if _INTEGER_TYPE.fullmatch(type) else _KINDS.get(type)
     if kind is None:
         fix = suggest(
             type, _KINDS, f"use int, {', '.join(_KINDS)} or a pointer to a script or handle"
@@ -123,7 +123,7 @@ def _read_property(
 def _text(source: str) -> str:
     """Return the string literals in some source, joined."""
     parts = []
-    for found in _INERT.finditer(source):
+    for found in _LITERAL.finditer(source):
         if found[0][0] == '"':
             parts.append(re.sub(r"\\(.)", lambda m: _ESCAPES.get(m[1], m[1]), found[0][1:-1]))
     return "".join(parts)

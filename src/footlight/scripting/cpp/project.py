@@ -10,8 +10,8 @@ from footlight.assets.library import Library
 from footlight.core.diagnostics import ContentError, suggest
 from footlight.core.fields import Schema
 from footlight.scene.scripts import ScriptEntry
-from footlight.scripting.cpp.headers import HEADER_NAMES, STAND_IN
-from footlight.scripting.cpp.parsing import Declared, blanked, includes, parse
+from footlight.scripting.cpp.headers import FORWARDING_HEADER, HEADER_NAMES
+from footlight.scripting.cpp.parsing import ClassDeclaration, includes, parse, strip_literals
 from footlight.scripting.doriax.table import CLASSES
 from footlight.scripting.faults import script_file
 from footlight.scripting.language import CPP_HEADERS, CPP_SOURCES
@@ -33,16 +33,16 @@ class Project:
         self._by_name = {c.short_name: c for c in declared}
         self.classes = [c for c in declared if any(_BASES & {*b.bases} for b in self._lineage(c))]
 
-    def schema(self, script: Declared) -> Schema:
+    def schema(self, script: ClassDeclaration) -> Schema:
         bases = reversed(list(self._lineage(script)))
         return Schema(script.short_name, (field for base in bases for field in base.fields))
 
-    def classes_of(self, file: File) -> list[Declared]:
+    def classes_of(self, file: File) -> list[ClassDeclaration]:
         """Return the script classes of a header, or of a source and the header of its name."""
         files = [file, *(other for other in self._included(file) if _stem(other) == _stem(file))]
         return [script for script in self.classes if script.file in files]
 
-    def find(self, entry: ScriptEntry) -> Declared:
+    def find(self, entry: ScriptEntry) -> ClassDeclaration:
         """Return the class that an entry means, or raise `ContentError`."""
         files = [
             script_file(self._library, p, entry.where) for p in (entry.header, entry.path) if p
@@ -65,18 +65,18 @@ class Project:
 
         Those are the sources that share a project header with the scripts, and have no `main`.
         """
-        homes = list(dict.fromkeys(script.file for script in self.classes))
-        reached = {file for home in homes for file in self._closure(home)}
+        roots = list(dict.fromkeys(script.file for script in self.classes))
+        reached = {file for root in roots for file in self._closure(root)}
         sources = [file for file in self.texts if file.name.lower().endswith(CPP_SOURCES)]
         others = {
             file: self._closure(file)
             for file in sources
             if file not in reached
-            and not re.search(r"\bint\s+main\s*\(", blanked(self.texts[file]))
+            and not re.search(r"\bint\s+main\s*\(", strip_literals(self.texts[file]))
         }
-        units = {GLUE: self._staged([f for home in homes for f in self._closure(home)])}
-        units[GLUE][GLUE] = self._glue(homes)
-        folders = {posixpath.dirname(home.name) for home in homes} - {""}
+        units = {GLUE: self._staged([f for root in roots for f in self._closure(root)])}
+        units[GLUE][GLUE] = self._glue(roots)
+        folders = {posixpath.dirname(root.name) for root in roots} - {""}
         while joining := [
             file
             for file, needed in others.items()
@@ -87,8 +87,8 @@ class Project:
                 units[file.name] = self._staged(others.pop(file))
         return units
 
-    def _glue(self, homes: list[File]) -> str:
-        lines = ['#include "glue.h"', *(f'#include "{home.name}"' for home in homes)]
+    def _glue(self, roots: list[File]) -> str:
+        lines = ['#include "glue.h"', *(f'#include "{root.name}"' for root in roots)]
         lines += [
             "const std::vector<doriax::detail::ScriptClass>& doriax::detail::script_classes() {",
             "    static const std::vector<ScriptClass> classes = {",
@@ -102,7 +102,7 @@ class Project:
             ]
         return "\n".join([*lines, "    };", "    return classes;", "}", ""])
 
-    def _lineage(self, script: Declared) -> Iterator[Declared]:
+    def _lineage(self, script: ClassDeclaration) -> Iterator[ClassDeclaration]:
         found = [script]
         for known in found:
             yield known
@@ -143,7 +143,7 @@ class Project:
             for place, own in self._includes(file).items():
                 route = own and posixpath.relpath(own.name, posixpath.dirname(place) or ".")
                 if own is None or own.name != place:
-                    staged[place] = f'#include "{route}"\n' if own else STAND_IN
+                    staged[place] = f'#include "{route}"\n' if own else FORWARDING_HEADER
         return staged | {file.name: self.texts[file] for file in files}
 
 

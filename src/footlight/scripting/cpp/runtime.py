@@ -47,7 +47,7 @@ def make_host(*callbacks: Any) -> Host:
     return Host(*(field[1](f) for field, f in zip(fields, callbacks, strict=False)), *direct)
 
 
-def fill(slots: Any, flat: Flat) -> Any:
+def write_slots(slots: Any, flat: Flat) -> Any:
     for index, value in enumerate(flat):
         if isinstance(value, bytes):
             slots[index].text = value
@@ -56,13 +56,13 @@ def fill(slots: Any, flat: Flat) -> Any:
     return slots
 
 
-def drain(slots: Any, layout: str) -> Flat:
+def read_slots(slots: Any, layout: str) -> Flat:
     return tuple(
         slots[i].text if letter == "s" else slots[i].number for i, letter in enumerate(layout)
     )
 
 
-class Runtime:
+class ScriptLibrary:
     """Each is loaded from a copy of its own, so that engines share no globals."""
 
     def __init__(self, data: bytes) -> None:

@@ -1,8 +1,8 @@
 """Calls and events between Python and another language.
 
-Values are marshalled as flat lists of numbers, booleans and UTF-8 bytes: a vector as its parts, a handle as its
-entity's id, a struct as its fields, and a service as nothing. An argument of type `any` is JSON;
-only Lua can take a result of that type.
+Values are marshalled as flat lists of numbers, booleans and UTF-8 bytes: a vector as its parts, a
+handle as its entity's id, a struct as its fields, and a service as nothing. An argument of type
+`any` is JSON; only Lua can take a result of that type.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -48,7 +48,7 @@ def layout(*types: str) -> str:
     return letters
 
 
-def take(session: Session, name: str, flat: Iterator[Any]) -> Any:
+def unmarshal(session: Session, name: str, flat: Iterator[Any]) -> Any:
     """Return the next value, which is of the named type."""
     if name in _SCALARS:
         return _SCALARS[name](next(flat))
@@ -58,7 +58,7 @@ def take(session: Session, name: str, flat: Iterator[Any]) -> Any:
     if kind.kind == "math":
         return _VECTORS[name](*(next(flat) for _ in kind.fields))
     if kind.kind == "struct":
-        return SimpleNamespace(**{f.name: take(session, f.type, flat) for f in kind.fields})
+        return SimpleNamespace(**{f.name: unmarshal(session, f.type, flat) for f in kind.fields})
     if kind.kind == "enum":
         if (number := int(next(flat))) not in kind.constants.values():
             raise ValueError(f"{number} is no {name}: use one of {', '.join(kind.constants)}")
@@ -69,7 +69,7 @@ def take(session: Session, name: str, flat: Iterator[Any]) -> Any:
     return kind.find(session, id) if kind.find else session.wrap(id, kind.wrapper)
 
 
-def give(name: str, value: Any) -> Flat:
+def marshal(name: str, value: Any) -> Flat:
     """Return a value of the named type flat. A struct is given as a tuple of its fields."""
     kind = CLASSES.get(name)
     if name == "Entity" or (kind and kind.kind in ("handle", "component")):
@@ -83,12 +83,12 @@ def give(name: str, value: Any) -> Flat:
     if kind.kind == "math":
         parts = tuple(map(float, value))
         return (parts[3], *parts[:3]) if name == "Quaternion" else parts[: len(kind.fields)]
-    return give_all(kind.fields, value or ())
+    return marshal_all(kind.fields, value or ())
 
 
-def give_all(parameters: Iterable[Parameter], values: Iterable[Any]) -> Flat:
+def marshal_all(parameters: Iterable[Parameter], values: Iterable[Any]) -> Flat:
     return [
-        part for p, value in zip(parameters, values, strict=True) for part in give(p.type, value)
+        part for p, value in zip(parameters, values, strict=True) for part in marshal(p.type, value)
     ]
 
 
@@ -104,8 +104,8 @@ def call(session: Session, number: int, flat: Flat) -> Flat:
     """Call a function of the API. Its exceptions pass through."""
     function, parts = FUNCTIONS[number][1], iter(flat)
     assert function.run is not None
-    arguments = [take(session, name, parts) for name in argument_types(number)]
-    return give(function.result, function.run(session, *arguments))
+    arguments = [unmarshal(session, name, parts) for name in argument_types(number)]
+    return marshal(function.result, function.run(session, *arguments))
 
 
 @dataclass
@@ -164,7 +164,7 @@ class Runs:
 
     def _fire(self, run: int, signal: Signal, convert: Run, *given: Any) -> None:
         if (values := convert(self._session, *given)) is not None:
-            allowed = self._dispatch(run, give_all(signal.parameters, values))
+            allowed = self._dispatch(run, marshal_all(signal.parameters, values))
             if signal.result and not allowed:
                 given[0].allowed = False
 

@@ -68,7 +68,7 @@ def _pad_axis(s: Session, pad: int, axis: int) -> float:
     return 0.0 if controls is None else _axis(name, controls.get(name, 0.0))
 
 
-def _held(names: dict[int, str], prefix: str) -> Run:
+def _is_down(names: dict[int, str], prefix: str) -> Run:
     return lambda s, code: s.runtime.input.down(_named(names, code, prefix))
 
 
@@ -208,8 +208,8 @@ CLASSES = (
         "static",
         "Codes are GLFW's. `Input.KEY_A` in Lua is `D_KEY_A` in C++.",
         [
-            method("isKeyPressed(key: int) -> bool", _held(_KEY_NAMES, "KEY")),
-            method("isMousePressed(button: int) -> bool", _held(_MOUSE_NAMES, "MOUSE_BUTTON")),
+            method("isKeyPressed(key: int) -> bool", _is_down(_KEY_NAMES, "KEY")),
+            method("isMousePressed(button: int) -> bool", _is_down(_MOUSE_NAMES, "MOUSE_BUTTON")),
             alias(
                 "getMousePosition() -> Vector2",
                 "runtime.input.mouse_position",

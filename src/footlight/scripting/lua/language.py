@@ -23,7 +23,7 @@ from footlight.scripting.language import carried
 from footlight.scripting.lua import saving
 from footlight.scripting.lua.declarations import read_declarations
 from footlight.scripting.lua.quota import Quota
-from footlight.scripting.lua.state import State, running_fault, syntax_fault
+from footlight.scripting.lua.state import LuaState, runtime_fault, syntax_fault
 
 _MAX_SCHEMAS = 1000
 _HANDLES = {name.lower(): kind for name, kind in CLASSES.items() if kind.kind == "handle"}
@@ -51,7 +51,7 @@ class Lua(Foreign):
         """The last refusal, which Lua knows only as text."""
         self._cursor = Placed()
         self._seeded = False
-        self._state = State(
+        self._state = LuaState(
             {
                 "call": self._call,
                 "join": self._answering(lambda number, id: (self.runs.join(number, id),)),
@@ -225,8 +225,8 @@ class Lua(Foreign):
             self._fresh[file] = self.library.text(file)
         text = self._fresh[file]
         if self._texts.get(file) != text:
-            if complaint := self._api.compile(file.name.encode(), text.encode()):
-                raise syntax_fault(file, complaint)
+            if message := self._api.compile(file.name.encode(), text.encode()):
+                raise syntax_fault(file, message)
             self._texts[file] = text
         return text
 
@@ -368,7 +368,7 @@ class Lua(Foreign):
         )
 
     def _fault(self, cause: bytes, text: bytes, trace: bytes) -> None:
-        fault = running_fault(cause, text, trace)
+        fault = runtime_fault(cause, text, trace)
         if (limit := self._refused) and fault.message.startswith(str(limit)):
             fault = Diagnostic("error", fault.where, "limit", limit.cause, limit.fix)
         if self._caught is None:

@@ -29,7 +29,7 @@ _VECTORS = {
     Color: b"Vector4",
     Quat: b"Quaternion",
 }
-_PLACED = re.compile(rf"(footlight|{'|'.join(_STOPPABLE)}|[^\n]*?\.lua):(\d+): ", re.IGNORECASE)
+_LOCATED = re.compile(rf"(footlight|{'|'.join(_STOPPABLE)}|[^\n]*?\.lua):(\d+): ", re.IGNORECASE)
 
 
 def _deny(holder: object, name: object, setting: bool) -> None:
@@ -48,7 +48,7 @@ def _runtime() -> Any:
     )
 
 
-class State:
+class LuaState:
     """`api` holds the functions of instances.lua. Scripts cannot reach those of `host`."""
 
     def __init__(self, host: Mapping[str, Callable[..., object]]) -> None:
@@ -98,8 +98,8 @@ class State:
         return data if isinstance(data, int | float | bytes | None) else str(data).encode()
 
 
-def syntax_fault(file: File, complaint: bytes) -> ContentError:
-    text = complaint.decode(errors="replace")
+def syntax_fault(file: File, syntax_error: bytes) -> ContentError:
+    text = syntax_error.decode(errors="replace")
     text = text.partition("\nstack traceback")[0]
     if "C stack overflow" in text:
         return ContentError(file.at(1), "limit", "it nests more than 200 deep", fix="nest less")
@@ -113,8 +113,8 @@ def check_syntax(file: File, text: str) -> None:
     check = _runtime().eval(
         b"function(s) return select(2, load(s:gsub('^#', '--#'), '=', 't')) end"
     )
-    if complaint := check(text.encode()):
-        raise syntax_fault(file, complaint)
+    if syntax_error := check(text.encode()):
+        raise syntax_fault(file, syntax_error)
 
 
 def frames(trace: bytes) -> list[Location]:
@@ -123,7 +123,7 @@ def frames(trace: bytes) -> list[Location]:
     return [Location(file, max(int(line), 1)) for file, _, line in lines if line.isdigit()]
 
 
-def running_fault(cause: bytes, text: bytes, trace: bytes) -> Diagnostic:
+def runtime_fault(cause: bytes, text: bytes, trace: bytes) -> Diagnostic:
     places, message = frames(trace) or [Location()], text[:2000].decode(errors="replace")
     if cause == b"time":
         message = f"the script ran for {MAX_SECONDS:g} s without returning, and was stopped"
@@ -133,7 +133,7 @@ def running_fault(cause: bytes, text: bytes, trace: bytes) -> Diagnostic:
         return Diagnostic("error", places[0], "limit", message, "keep less")
     untimed = re.search(r"nil value \(local '(dt|delta\w*)'", message)
     fix = "a handler is not given the frame's length: use Engine.deltatime" if untimed else ""
-    if placed := _PLACED.match(message):
+    if placed := _LOCATED.match(message):
         message, line = message[placed.end() :], int(placed[2])
         # Lua shortens a long name to `...` and its end.
         name = placed[1].removeprefix("...")
