@@ -242,10 +242,11 @@ def test_the_broad_phase_finds_each_overlap_once(seed, count, others):
     assert sorted(zip(*overlapping(a, b), strict=True)) == [*zip(*meets.nonzero(), strict=True)]
 
 
+@pytest.mark.parametrize("kinds", [("trigger", "kinematic"), ("kinematic", "trigger")])
 @pytest.mark.parametrize("by", ["update", "fixed_update"])
-def test_the_first_move_of_a_fast_motion_counts_once(game, scene, listen, by):
-    heard = [listen(scene.add(fl.Mesh(x=x, body="trigger"))) for x in (0, 5, 10, 20)]
-    mover = scene.add(fl.Mesh(name="It", scale=0.1, body="kinematic"))
+def test_the_first_move_of_a_fast_motion_counts_once(game, scene, listen, key, by, kinds):
+    heard = [listen(scene.add(fl.Mesh(x=x, **{key: kinds[0]}))) for x in (0, 5, 10, 20)]
+    mover = scene.add(fl.Mesh(name="It", scale=0.1, **{key: kinds[1]}))
     game.step(2)
     drive(mover, by, (600, 0, 0))
     game.step(9)

@@ -12,6 +12,7 @@ from footlight.physics.space import LONGEST_SWEEP, Actor
 from footlight.scene.runtime import STEP_SECONDS
 
 Pose = Sequence[float]
+Meeting = tuple[Actor, Actor, bool]
 CATCH_UP = 1.05
 """How much faster than its transform a body moves while it is far behind."""
 
@@ -42,6 +43,9 @@ class Path:
         """The seconds of the transform's motion that the body has yet to make; may be negative."""
         self.stepped = False
         """Whether the transform is moved in fixed steps, rather than in frames."""
+        self._repeats: list[Actor] = []
+        """Those whose meetings with it the coming step would tell a second time."""
+        self._left: list[Actor] = []
         self._before = self._sampled = pose
         self._seconds = STEP_SECONDS
         self._rate: list[float] | None = None
@@ -87,7 +91,7 @@ class Path:
             self._jumped = jumped or last is None or not _continues(last, rate)
         self._before, self._sampled, self._seconds, self._rate = start, end, seconds, rate
         if self._jumped:
-            self.at, self.behind = end, 0.0
+            self.at, self.behind, self._left = end, 0.0, self._sensed()
             self.actor.place(end, sweep=False)
         else:
             self._steady = alike
@@ -96,11 +100,25 @@ class Path:
 
     def _retrace(self) -> None:
         """Make up for what looked like a teleport, and was the start of a fast motion."""
+        self._repeats = self._left + self._sensed()
         if not self.actor.retrace(self._before):
             self.at, self.behind = self._before, self._seconds
             self.actor.place(self.at, sweep=False)
             if self.actor.body.type == "trigger":
                 self.actor.place(self.goal, sweep=True)
+
+    def without_repeats(self, meetings: list[Meeting]) -> list[Meeting]:
+        """Return a step's meetings, less those that retracing a move has brought about again."""
+        while self._repeats:
+            pair = {self.actor, self._repeats.pop()}
+            last = [meeting for meeting in meetings if set(meeting[:2]) == pair][-1:]
+            meetings = [meeting for meeting in meetings if set(meeting[:2]) != pair]
+            if self.actor.body.type == "trigger":  # It has gone on beyond that move.
+                meetings += (meeting for meeting in last if not meeting[2])
+        return meetings
+
+    def _sensed(self) -> list[Actor]:
+        return [other for other, trigger in self.actor.touching.items() if trigger]
 
     def advance(self) -> None:
         """Have the coming step make its share of the motion."""

@@ -161,6 +161,8 @@ class Simulation(System):
         if (self._step_judged if judged else self._step)(space, dt):
             poses.show()
         meetings = list(space.meetings())
+        for path in self._paths.values():
+            meetings = path.without_repeats(meetings)
         parted, self._parted = [*self._parted, *self._unconfirmed(meetings)], []
         for first, second, began in [*((a, b, False) for a, b in parted), *meetings]:
             self._meet(first, second, began)
