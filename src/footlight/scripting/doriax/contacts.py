@@ -4,17 +4,26 @@ from footlight.core.vectors import Vec3
 from footlight.physics.components import Body2D
 from footlight.physics.simulation import Physics, Physics2D, Simulation
 from footlight.physics.space import Approach
-from footlight.scripting.doriax.model import Class, Run, Signal, event, method, parameters, value
+from footlight.scripting.doriax.model import (
+    Class,
+    Run,
+    Signal,
+    alias,
+    event,
+    method,
+    parameters,
+    value,
+)
 from footlight.scripting.doriax.session import Session
 
 HIT_SPEED = 1.0
 _PAIR = "bodyA: Body2D, shapeA: int, bodyB: Body2D, shapeB: int"
-_ASKED = "Asked in each step in which two solid bodies press together; false lets them pass."
+_FILTER_NOTE = "Called in each step in which two solid bodies press together; false lets them pass."
 
 Values = tuple[object, ...]
 
 
-def _of(kind: type[Simulation], name: str) -> Run:
+def _system_event(kind: type[Simulation], name: str) -> Run:
     return lambda s: getattr(s.world.system(kind), name)
 
 
@@ -34,31 +43,40 @@ def _removed(s: Session, a: int, b: int, began: bool, trigger: bool) -> Values |
     return None if began else (s.world.ids[a], s.world.ids[b], 0, 0)
 
 
-def _collision(s: Session, met: Approach) -> Values:
-    result = met.point, met.point - met.normal * met.depth, met.normal, met.depth
-    return s.world.ids[met.first], s.world.ids[met.second], Vec3(), result
+def _collision(s: Session, contact: Approach) -> Values:
+    result = (
+        contact.point,
+        contact.point - contact.normal * contact.depth,
+        contact.normal,
+        contact.depth,
+    )
+    return s.world.ids[contact.first], s.world.ids[contact.second], Vec3(), result
 
 
-def _stirred(name: str, waking: bool) -> list[Signal]:
+def _activation(name: str, waking: bool) -> list[Signal]:
     def convert(s: Session, row: int, woke: bool) -> Values | None:
         return (s.world.ids[row],) if woke == waking else None
 
-    return event(f"{name}(body: Body3D)", {_of(Physics, "stirred"): convert})
+    return event(f"{name}(body: Body3D)", {_system_event(Physics, "stirred"): convert})
 
 
-def _pair(s: Session, met: Approach) -> Values:
-    return s.world.ids[met.first], 0, s.world.ids[met.second], 0
+def _pair(s: Session, contact: Approach) -> Values:
+    return s.world.ids[contact.first], 0, s.world.ids[contact.second], 0
 
 
-def _hit(s: Session, met: Approach) -> Values | None:
-    return (*_pair(s, met), met.point, met.normal, met.speed) if met.speed > HIT_SPEED else None
+def _hit(s: Session, contact: Approach) -> Values | None:
+    return (
+        (*_pair(s, contact), contact.point, contact.normal, contact.speed)
+        if contact.speed > HIT_SPEED
+        else None
+    )
 
 
-def _manifold(s: Session, met: Approach) -> Values:
-    return *_pair(s, met), (met.point, met.normal, met.depth, met.speed)
+def _manifold(s: Session, contact: Approach) -> Values:
+    return *_pair(s, contact), (contact.point, contact.normal, contact.depth, contact.speed)
 
 
-def _met_2d(name: str, beginning: bool, sensing: bool) -> list[Signal]:
+def _contact_2d(name: str, beginning: bool, sensing: bool) -> list[Signal]:
     def convert(s: Session, a: int, b: int, began: bool, trigger: bool) -> Values | None:
         if (began, trigger) != (beginning, sensing):
             return None
@@ -67,7 +85,7 @@ def _met_2d(name: str, beginning: bool, sensing: bool) -> list[Signal]:
         return s.world.ids[a], 0, s.world.ids[b], 0
 
     about = "The sensor comes first." * sensing
-    return event(f"{name}({_PAIR})", {_of(Physics2D, "met"): convert}, about)
+    return event(f"{name}({_PAIR})", {_system_event(Physics2D, "met"): convert}, about)
 
 
 def _pause(s: Session, paused: bool) -> None:
@@ -80,9 +98,9 @@ CLASSES = (
         "struct",
         "Where two bodies are about to collide.",
         [
-            value("contactPointOnA: Vector3", lambda s, it: it.onA),
-            value("contactPointOnB: Vector3", lambda s, it: it.onB),
-            value("penetrationAxis: Vector3", lambda s, it: it.axis, about="From A to B."),
+            value("contactPointOnA: Vector3", "onA", False),
+            value("contactPointOnB: Vector3", "onB", False),
+            value("penetrationAxis: Vector3", "axis", False, about="From A to B."),
         ],
         fields=parameters("onA onB axis: Vector3, depth: float"),
     ),
@@ -91,7 +109,7 @@ CLASSES = (
         "struct",
         "The deepest point of a 2D contact. Its normal leads from A to B.",
         [
-            method("getNormal() -> Vector2", lambda s, it: it.normal),
+            alias("getNormal() -> Vector2", "normal"),
             value("pointCount: int", lambda s, it: 1),
             method("getManifoldPointPosition(index: int) -> Vector2", lambda s, it, _: it.point),
             method("getManifoldPointSeparation(index: int) -> float", lambda s, it, _: -it.depth),
@@ -106,9 +124,9 @@ CLASSES = (
         "struct",
         "Where two bodies touch. A sensor's contact has no point and no normal.",
         [
-            value("baseOffset: Vector3", lambda s, contact: contact.point),
-            value("worldSpaceNormal: Vector3", lambda s, c: c.normal, about="From A to B."),
-            method("isSensor() -> bool", lambda s, contact: contact.sensor),
+            value("baseOffset: Vector3", "point", False),
+            value("worldSpaceNormal: Vector3", "normal", False, about="From A to B."),
+            alias("isSensor() -> bool", "sensor"),
         ],
         fields=parameters("point normal: Vector3, sensor: bool"),
     ),
@@ -119,48 +137,49 @@ CLASSES = (
         "Shape numbers are always 0.",
         [
             value("paused: bool", lambda s: s.world.system(Physics).paused, _pause),
-            value(
-                "gravity: Vector3",
-                lambda s: s.scene.gravity,
-                lambda s, gravity: setattr(s.scene, "gravity", gravity),
-            ),
+            value("gravity: Vector3", "scene.gravity"),
             method(
                 "setGravity(x y z?: float)",
                 lambda s, x, y, z=0: setattr(s.scene, "gravity", (x, y, z)),
             ),
             event(
-                "onContactAdded3D(a b: Body3D, contact: Contact3D)", {_of(Physics, "met"): _added}
+                "onContactAdded3D(a b: Body3D, contact: Contact3D)",
+                {_system_event(Physics, "met"): _added},
             ),
             event(
                 "onContactPersisted3D(a b: Body3D, contact: Contact3D)",
-                {_of(Physics, "persisted"): _contact},
+                {_system_event(Physics, "persisted"): _contact},
             ),
             event(
                 "onContactRemoved3D(a b: Body3D, shapeA shapeB: int)",
-                {_of(Physics, "met"): _removed},
+                {_system_event(Physics, "met"): _removed},
             ),
-            _stirred("onBodyActivated3D", True),
-            _stirred("onBodyDeactivated3D", False),
+            _activation("onBodyActivated3D", True),
+            _activation("onBodyDeactivated3D", False),
             event(
                 "shouldCollide3D(a b: Body3D, offset: Vector3, result: CollideShapeResult3D)"
                 " -> bool",
-                {_of(Physics, "pressing"): _collision},
-                _ASKED + " `offset` is zero.",
+                {_system_event(Physics, "pressing"): _collision},
+                _FILTER_NOTE + " `offset` is zero.",
             ),
-            _met_2d("beginContact2D", True, False),
-            _met_2d("endContact2D", False, False),
-            _met_2d("beginSensorContact2D", True, True),
-            _met_2d("endSensorContact2D", False, True),
+            _contact_2d("beginContact2D", True, False),
+            _contact_2d("endContact2D", False, False),
+            _contact_2d("beginSensorContact2D", True, True),
+            _contact_2d("endSensorContact2D", False, True),
             event(
                 f"hitContact2D({_PAIR}, point normal: Vector2, speed: float)",
-                {_of(Physics2D, "struck"): _hit},
-                f"They have come to touch at over {HIT_SPEED:g} unit a second.",
+                {_system_event(Physics2D, "struck"): _hit},
+                f"They collided at over {HIT_SPEED:g} unit a second.",
             ),
-            event(f"shouldCollide2D({_PAIR}) -> bool", {_of(Physics2D, "pressing"): _pair}, _ASKED),
+            event(
+                f"shouldCollide2D({_PAIR}) -> bool",
+                {_system_event(Physics2D, "pressing"): _pair},
+                _FILTER_NOTE,
+            ),
             event(
                 f"preSolve2D({_PAIR}, manifold: Manifold2D) -> bool",
-                {_of(Physics2D, "pressing"): _manifold},
-                _ASKED,
+                {_system_event(Physics2D, "pressing"): _manifold},
+                _FILTER_NOTE,
             ),
         ],
     ),

@@ -1,35 +1,39 @@
-"""Rays, and what they meet."""
+"""Rays and raycasts."""
 
 from types import SimpleNamespace
 
 from footlight.core.vectors import Vec2, Vec3
-from footlight.scripting.doriax.model import Class, enum, method, parameters
+from footlight.scripting.doriax.model import Class, alias, enum, method, parameters
 from footlight.scripting.doriax.session import Session
 
 _MISS = False, 0, Vec3(), Vec3(), 0, 0
 
 
-def _cast(s: Session, ray: SimpleNamespace, scene: None, filter: int) -> tuple[object, ...]:
-    start, way = (v if filter else Vec2(v.x, v.y) for v in (ray.origin, ray.direction))
-    hit = s.scene.raycast(start, way, way.length(), triggers=True) if way else None
+def _raycast(s: Session, ray: SimpleNamespace, scene: None, filter: int) -> tuple[object, ...]:
+    start, direction = (v if filter else Vec2(v.x, v.y) for v in (ray.origin, ray.direction))
+    hit = (
+        s.scene.raycast(start, direction, direction.length(), triggers=True) if direction else None
+    )
     if hit is None:
         return _MISS
-    return True, hit.distance / way.length(), hit.point, hit.normal, hit.entity, 0
+    return True, hit.distance / direction.length(), hit.point, hit.normal, hit.entity, 0
 
 
-def _cross(s: Session, ray: SimpleNamespace, plane: SimpleNamespace) -> tuple[object, ...]:
+def _intersect_plane(
+    s: Session, ray: SimpleNamespace, plane: SimpleNamespace
+) -> tuple[object, ...]:
     slope = plane.normal.dot(ray.direction)
-    share = -(plane.normal.dot(ray.origin) + plane.d) / slope if abs(slope) > 1e-7 else -1
-    point = ray.origin + ray.direction * share
-    return (True, share, point, plane.normal, 0, 0) if 0 <= share <= 1 else _MISS
+    fraction = -(plane.normal.dot(ray.origin) + plane.d) / slope if abs(slope) > 1e-7 else -1
+    point = ray.origin + ray.direction * fraction
+    return (True, fraction, point, plane.normal, 0, 0) if 0 <= fraction <= 1 else _MISS
 
 
 CLASSES = (
-    enum("RayFilter", "Which bodies a ray meets.", "BODY_2D BODY_3D"),
+    enum("RayFilter", "Which bodies a ray can hit.", "BODY_2D BODY_3D"),
     Class(
         "RayReturn",
         "struct",
-        "`distance` is a share of the ray's length.",
+        "`distance` is a fraction of the ray's length.",
         fields=parameters(
             "hit: bool, distance: float, point normal: Vector3, body: Entity, shapeIndex: int"
         ),
@@ -50,11 +54,13 @@ CLASSES = (
         "struct",
         "It is as long as its direction.",
         [
-            method("getOrigin() -> Vector3", lambda s, ray: ray.origin),
-            method("getDirection() -> Vector3", lambda s, ray: ray.direction),
-            method("getPoint(share: float) -> Vector3", lambda s, r, t: r.origin + r.direction * t),
-            method("intersects(plane: Plane) -> RayReturn", _cross),
-            method("intersects(scene: Scene, filter: RayFilter) -> RayReturn", _cast),
+            alias("getOrigin() -> Vector3", "origin"),
+            alias("getDirection() -> Vector3", "direction"),
+            method(
+                "getPoint(fraction: float) -> Vector3", lambda s, r, t: r.origin + r.direction * t
+            ),
+            method("intersects(plane: Plane) -> RayReturn", _intersect_plane),
+            method("intersects(scene: Scene, filter: RayFilter) -> RayReturn", _raycast),
         ],
         fields=parameters("origin direction: Vector3"),
     ),
