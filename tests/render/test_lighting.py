@@ -25,7 +25,7 @@ def sun(direction=(0, 0, -1), **keywords):
     return fl.Light(type="directional", direction=direction, **keywords)
 
 
-def test_vertex_lighting_reckons_in_display_values_in_every_pipeline():
+def test_vertex_lighting_is_in_gamma_space_in_every_pipeline():
     for pipeline in ("classic", "forward"):
         scene = flat_scene(
             wall("vertex"), sun((0, -3, -4)), ambient=(0.1, 0.2, 0.3), pipeline=pipeline

@@ -118,6 +118,16 @@ def test_a_hook_keeps_its_lighting_and_shapes_its_shadow(tmp_path):
     assert_close(pixels[[8, 24], 20], to_display(lit))
 
 
+def test_a_hook_may_define_the_usual_brdf_names(tmp_path):
+    names = "D_GGX", "V_SmithGGXCorrelated", "F_Schlick", "attenuation"
+    functions = "".join(f"float {name}(float a, float b) {{ return a; }}\n" for name in names)
+    write(tmp_path, {"hook.glsl": functions + HOOK})
+    scene = flat_scene(quad(material=fl.Material(hook="hook.glsl")), pipeline="forward")
+    with fl.Engine(scene, root=tmp_path) as engine:
+        engine.draw(8, 8)
+        assert faults(engine) == []
+
+
 def test_a_fault_in_a_hook_names_its_own_line(tmp_path):
     write(tmp_path, {"hook.glsl": HOOK.replace("= paint", "= pain")})
     with fl.Engine(

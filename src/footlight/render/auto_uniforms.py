@@ -212,6 +212,11 @@ def _light_number(ctx: DrawContext, draw: DrawCall, arguments: Numbers) -> int:
     return draw.lights[number] if 0 <= number < len(draw.lights) else 0
 
 
+def _iteration_number(ctx: DrawContext, draw: DrawCall, arguments: Numbers) -> int:
+    repeat = draw.material_pass.repeat
+    return draw.iteration % max(repeat.count, 1) if repeat else 0
+
+
 def _texture_size(draw: DrawCall, arguments: Numbers) -> Matrix:
     unit = int(_first(arguments))
     known = 0 <= unit < len(draw.textures)
@@ -295,21 +300,13 @@ AUTO_UNIFORMS: dict[str, UniformProvider] = {
     "surface_emissive_color": _of_pass(lambda ctx, surface: surface.emissive),
     "surface_shininess": _of_pass(lambda ctx, surface: surface.shininess),
     "surface_alpha_rejection_value": _of_pass(lambda _, s: s.alpha_test[1] if s.alpha_test else 0),
-    "derived_ambient_light_color": _of_pass(
-        lambda ctx, surface: _ambient_term(ctx, surface, BLACK)
-    ),
+    "derived_ambient_light_color": _of_pass(lambda ctx, s: _ambient_term(ctx, s, BLACK)),
     "derived_scene_color": _of_pass(lambda ctx, s: _ambient_term(ctx, s, s.emissive)),
     "point_params": _of_pass(_point_params),
     "pass_number": UniformProvider(lambda ctx, draw, arguments: draw.number),
-    "pass_iteration_number": UniformProvider(
-        lambda _, s, arguments: (
-            s.iteration % max(s.material_pass.repeat.count, 1) if s.material_pass.repeat else 0
-        )
-    ),
+    "pass_iteration_number": UniformProvider(_iteration_number),
     "texture_size": UniformProvider(lambda ctx, draw, unit: _texture_size(draw, unit)),
     "inverse_texture_size": UniformProvider(lambda _, draw, unit: 1 / _texture_size(draw, unit)),
-    "packed_texture_size": UniformProvider(
-        lambda _, draw, unit: _packed(_texture_size(draw, unit))
-    ),
+    "packed_texture_size": UniformProvider(lambda _, draw, n: _packed(_texture_size(draw, n))),
     "texture_matrix": UniformProvider(_texture_matrix),
 }

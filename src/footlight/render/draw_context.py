@@ -41,7 +41,7 @@ class DrawContext:
     """Whether the target holds the picture upside down."""
     links: tuple[MaterialAsset, ...] = ()
     """The stage's link, then the light's material. Their inputs and textures apply to all draws."""
-    bound: dict[str | int, GpuTexture] = field(default_factory=dict)
+    bound_textures: dict[str | int, GpuTexture] = field(default_factory=dict)
     """Overrides of textures, by name or unit."""
     stencil: Stencil | None = None
     shadow_maps: Mapping[int, ShadowMap] = field(default_factory=dict)

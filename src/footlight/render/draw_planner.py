@@ -162,14 +162,9 @@ class DrawPlanner:
             points = model.rest_positions(part)[data.triangles[run.start : run.stop].ravel()]
             centre = tuple((points.min(axis=0) + points.max(axis=0)) / 2)
         flags = drawlist.SORTED * selected.sorted | drawlist.FOLLOWS_EYE * material.follow_eye
+        program, mesh_id = gpu_pass.shader.name, mesh.number + run.start
         item = drawlist.DrawItem(
-            drawlist.sort_key(
-                material.priority,
-                selected.number,
-                gpu_pass.shader.name,
-                gpu_pass.id,
-                mesh.number + run.start,
-            ),
+            drawlist.sort_key(material.priority, selected.number, program, gpu_pass.id, mesh_id),
             gpu_pass.id,
             mesh.vertices.vertex_array(inputs),
             PRIMITIVES[data.primitive],
@@ -200,12 +195,8 @@ def explain(planner: DrawPlanner) -> Iterator[tuple[int, str]]:
     for before, (planned, row, mirrored) in zip([None, *draws], draws, strict=False):
         gpu_pass = planned.gpu_pass
         if gpu_pass.single:
-            own = (
-                name
-                for name, auto in gpu_pass.dynamic_uniforms.items()
-                if auto and auto[0].per_object
-            )
-            yield row, f"its program reads {', '.join(own) or 'its id'} for each object"
+            uniforms = ", ".join(gpu_pass.per_object) or "its id"
+            yield row, f"its program reads {uniforms} for each object"
         elif planned.part.order is not None:
             yield row, "its triangles are sorted for each object"
         elif before is None:

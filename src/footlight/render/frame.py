@@ -201,7 +201,7 @@ class Frame:
         def bind(pass_id: int, token: int, instance: bytes, iteration: int) -> int:
             return renderer.binder.bind(ctx, planner.tokens[token], instance, iteration)
 
-        overridden = bool(ctx.bound or ctx.stencil)
+        overridden = bool(ctx.bound_textures or ctx.stencil)
         draws, instances, triangles, changes = renderer.device.walker.submit(
             queue, bind, overridden, ctx.flipped
         )

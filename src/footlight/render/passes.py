@@ -57,7 +57,6 @@ class PassCache:
         self.device, self.library, self.providers = device, library, providers
         self.programs = ProgramCache(device, library.report)
         self.textures = TextureCache(device, library)
-        self.by_id: weakref.WeakValueDictionary[int, GpuPass] = weakref.WeakValueDictionary()
         self.animated: weakref.WeakSet[GpuPass] = weakref.WeakSet()
         self._by_key: weakref.WeakValueDictionary[PassKey, GpuPass] = weakref.WeakValueDictionary()
         self._free_ids: list[int] = []
@@ -69,18 +68,15 @@ class PassCache:
         if gpu_pass is None or gpu_pass.outdated:
             number = self._free_ids.pop() if self._free_ids else next(self._new_ids)
             where = key.material.where if key.material.where.file else where
-            gpu_pass = self._by_key[key] = self.by_id[number] = GpuPass(self, number, key, where)
+            gpu_pass = self._by_key[key] = GpuPass(self, number, key, where)
             weakref.finalize(gpu_pass, self._free_ids.append, number)
         return gpu_pass
 
-    def compile(
-        self, program: Program, material_pass: Pass, variant: Variant, linear: bool
-    ) -> CompiledProgram:
-        """Return a user's program, rewritten for the variant."""
-        tested = material_pass.surface.alpha_test is not None
-        keep = (
-            surfaces.alpha_test(material_pass.surface, "fl_alpha", "fl_reference") if tested else ""
-        )
+    def compile(self, program: Program, key: PassKey) -> CompiledProgram:
+        """Return a user's program, rewritten for the key's variant."""
+        surface, variant, linear = key.material_pass.surface, key.variant, key.features.linear
+        tested = surface.alpha_test is not None
+        keep = surfaces.alpha_test(surface, "fl_alpha", "fl_reference") if tested else ""
         options = keep, variant == "pick", linear and variant == "color" and not program.linear
         reload_key = program.name, options
         return self.programs.get(
@@ -110,16 +106,12 @@ class GpuPass:
         self.id, self.key, self.where = id, key, where
         self._device = passes.device
         self.handles: list[CacheHandle[Any]] = []
-        material_pass = key.material_pass
+        material_pass, program = key.material_pass, key.material_pass.program
         self.compiled = [
-            self._generate(passes, material_pass)
-            if material_pass.program is None
-            else passes.compile(
-                material_pass.program, material_pass, key.variant, key.features.linear
-            )
+            passes.compile(program, key) if program else self._generate(passes, material_pass)
         ]
         if self.compiled[0].shader is None:
-            material_pass = PLACEHOLDER.passes[0]
+            material_pass, program = PLACEHOLDER.passes[0], None
             self.compiled.append(self._generate(passes, material_pass))
         self.material_pass = material_pass
         shader = self.compiled[-1].shader
@@ -131,22 +123,17 @@ class GpuPass:
             passes.textures.frames(texture, texture.shape, texture.srgb, where, self.handles)
             for texture, _ in self.units
         ]
-        self._seen = [handle.value for handle in self.handles]
-        autos = (
-            {**material_pass.program.autos, **rewriting.ADDED_AUTO_UNIFORMS}
-            if material_pass.program
-            else {}
-        )
+        self._loaded = [handle.value for handle in self.handles]
+        autos = {**program.autos, **rewriting.ADDED_AUTO_UNIFORMS} if program else {}
         self.dynamic_uniforms = {
             name: _provider(passes.providers, autos.get(name))
             for name, uniform in shader.uniforms.items()
             if uniform.sampler_shape is None and name != "fl_parameters"
         }
         """The uniforms that Python sets, each with its auto's provider and arguments if any."""
-        per_object = any(
-            source and source[0].per_object for source in self.dynamic_uniforms.values()
-        )
-        self.single = per_object or "fl_pick" in self.dynamic_uniforms
+        self.per_object = [n for n, a in self.dynamic_uniforms.items() if a and a[0].per_object]
+        """The uniforms that differ between objects, and so prevent instancing."""
+        self.single = bool(self.per_object) or "fl_pick" in self.dynamic_uniforms
         buffered = any(texture.buffer for texture, _ in self.units)
         dynamic = self.dynamic_uniforms or buffered or any(names for _, names in self.units)
         per_pass = drawlist.CALL_PER_PASS if dynamic else drawlist.NO_CALL
@@ -158,7 +145,7 @@ class GpuPass:
     @property
     def outdated(self) -> bool:
         """Whether an image or hook that it names has been reloaded."""
-        return any(h.value is not seen for h, seen in zip(self.handles, self._seen, strict=True))
+        return any(h.value is not seen for h, seen in zip(self.handles, self._loaded, strict=True))
 
     def inputs(self, mesh_attributes: Mapping[str, object]) -> dict[int, str]:
         """Return the mesh attribute that each of the program's locations reads."""
@@ -205,17 +192,13 @@ class GpuPass:
             used = {uniform.input for uniform in material_pass.uniforms.values()}
             inputs = {*key.material.inputs, *dict(key.inputs)} - used
             report_while(self, passes.library.report, hooks.lint(hook, inputs, self.where))
-        shadowed = key.material.receive_shadows
-        features = (
-            key.features if shadowed else key.features._replace(shadows=False, lamp_shadows=False)
-        )
-        program_key = surfaces.program_key(material_pass, key.geometry, key.variant, features, hook)
-        reload_key = replace(program_key, hook=None), hook and hook.locate(1).file
+        features = key.features
+        if not key.material.receive_shadows:
+            features = features._replace(shadows=False, lamp_shadows=False)
+        spec = surfaces.program_key(material_pass, key.geometry, key.variant, features, hook)
+        reload_key = replace(spec, hook=None), hook and hook.locate(1).file
         return passes.programs.get(
-            program_key,
-            reload_key,
-            self.where,
-            lambda: [CompileAttempt(surfaces.generate(program_key))],
+            spec, reload_key, self.where, lambda: [CompileAttempt(surfaces.generate(spec))]
         )
 
     def _assign_units(self, material_pass: Pass) -> list[tuple[Texture, list[str]]]:

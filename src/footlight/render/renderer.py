@@ -249,7 +249,7 @@ class Renderer:
             frame.features = frame.features._replace(linear=linear)
         frame.bind_target(OUTPUT)
         ctx, statistics = frame.draw_context, self.statistics
-        ctx.bound, ctx.stencil = {}, None
+        ctx.bound_textures, ctx.stencil = {}, None
         for stage in pipeline.stages:
             enabled = self.switches.get((pipeline.name, stage.name), stage.enabled)
             if not enabled or (stage.once and not self.targets.created):
@@ -264,7 +264,7 @@ class Renderer:
             statistics.stages.append(
                 StageCost(pipeline.name, stage.name, statistics.draw_calls - draws, seconds)
             )
-        ctx.bound, ctx.stencil, ctx.links = {}, None, ()
+        ctx.bound_textures, ctx.stencil, ctx.links = {}, None, ()
 
     def _apply_effect(
         self, frame: Frame, effect: Pipeline, image: Framebuffer, scene: Framebuffer, linear: bool

@@ -27,17 +27,17 @@ _NO_DEPTH = (*_UNCULLED, ("depth_write", False))
 
 
 def switch_target(frame: Frame, step: steps.SwitchTarget) -> None:
-    frame.draw_context.bound = {}
+    frame.draw_context.bound_textures = {}
     frame.bind_target(step.target if step.target in frame.targets else steps.OUTPUT)
 
 
 def bind_buffer(frame: Frame, step: steps.BindBuffer) -> None:
     if (texture := frame.buffer(step.target, step.buffer)) is not None:
-        frame.draw_context.bound[step.sampler] = texture
+        frame.draw_context.bound_textures[step.sampler] = texture
 
 
 def unbind_buffers(frame: Frame, step: steps.UnbindBuffers) -> None:
-    frame.draw_context.bound = {}
+    frame.draw_context.bound_textures = {}
 
 
 def clear(frame: Frame, step: steps.Clear) -> None:

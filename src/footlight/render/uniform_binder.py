@@ -1,6 +1,6 @@
 """Binds the uniforms and textures that the native walker cannot, by callback between its draws."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -20,7 +20,6 @@ from footlight.render.passes import GpuPass, PassCache
 from footlight.scene.renderables import Renderable
 
 MAX_ITERATIONS = 256
-Inputs = Mapping[str, tuple[float, ...]]
 
 
 @dataclass(eq=False, slots=True)
@@ -97,7 +96,7 @@ class UniformBinder:
             drawn = _buffer(ctx, lights, *texture.buffer) if texture.buffer else None
             aliases: list[str | int] = [unit, texture.name, *names]
             for alias in aliases:
-                drawn = ctx.bound.get(alias, drawn)
+                drawn = ctx.bound_textures.get(alias, drawn)
             if drawn is not None and drawn.shape == texture.shape:
                 image = drawn
             for name in names:
@@ -132,9 +131,8 @@ def _iterations(ctx: DrawContext, gpu_pass: GpuPass) -> list[list[int]]:
         return [numbers]
     size = repeat.lights
     groups = [numbers[n : n + size] for n in range(0, len(numbers), size)] if size else [numbers]
-    return [group for group in groups for _ in range(min(repeat.count, MAX_ITERATIONS))][
-        :MAX_ITERATIONS
-    ]
+    repeats = range(min(repeat.count, MAX_ITERATIONS))
+    return [group for group in groups for _ in repeats][:MAX_ITERATIONS]
 
 
 def _set_uniforms(ctx: DrawContext, gpu_pass: GpuPass, draw: DrawCall) -> None:
