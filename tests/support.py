@@ -1,14 +1,19 @@
 """What tests of several areas share."""
 
+import shutil
 import subprocess
 import sys
 import time
+import tomllib
 from contextlib import contextmanager
+from pathlib import Path
 from textwrap import dedent
 
 import numpy as np
 
 import footlight as fl
+
+FLOCKING = Path(__file__).parent.parent / "examples" / "flocking"
 
 
 def write(folder, files):
@@ -88,3 +93,16 @@ def eventually(condition, seconds=30):
         assert time.monotonic() < end, "it never came true"
         time.sleep(0.05)
     return value
+
+
+def install_flocking(folder):
+    """Put the example plug-in into a folder as pip would, and return that, to be put on the path."""
+    project = tomllib.loads((FLOCKING / "pyproject.toml").read_text())["project"]
+    points = project["entry-points"]["footlight.plugins"].items()
+    shutil.copytree(FLOCKING / "footlight_flocking", folder / "footlight_flocking")
+    info = f"footlight_flocking-{project['version']}.dist-info"
+    lines = "[footlight.plugins]\n" + "".join(f"{name} = {value}\n" for name, value in points)
+    metadata = f"Metadata-Version: 2.1\nName: {project['name']}\nVersion: {project['version']}\n"
+    record = f"footlight_flocking/__init__.py,,\n{info}/METADATA,,\n{info}/entry_points.txt,,\n"
+    files = {"entry_points.txt": lines, "METADATA": metadata, "RECORD": record}
+    return write(folder, {f"{info}/{name}": text for name, text in files.items()})

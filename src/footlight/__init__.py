@@ -1,34 +1,113 @@
-"""Footlight: a data-driven 3D engine for Python.
+"""Footlight: a data-driven 3D engine for Python. Importing it loads no GL, physics or Lua."""
 
-The names below are imported on first use, so that tools which need few of them start quickly.
-"""
+from footlight import features as features
+from footlight.animation.components import Alarm, Animation, TweenComponent
+from footlight.api.crowd import Crowd
+from footlight.api.entity import EntityHandle, ScriptBase
+from footlight.api.gizmos import Gizmos
+from footlight.api.objects import Camera, Light, Mesh, Object
+from footlight.api.scene import Scene
+from footlight.api.views import ComponentView
+from footlight.app.play import run
+from footlight.assets.image import Image
+from footlight.assets.inline import Material
+from footlight.assets.library import Reader
+from footlight.assets.mesh import MeshData
+from footlight.assets.model import Model
+from footlight.audio.components import Sound
+from footlight.core._native import StaleEntityError
+from footlight.core.configuring import Heading, Picker, PowerOfTwo, Setting
+from footlight.core.diagnostics import ContentError, Diagnostic
+from footlight.core.diagnostics import suggest as _suggest
+from footlight.core.events import Event
+from footlight.core.fields import Formerly, Label, Range
+from footlight.core.kinds import Asset
+from footlight.core.vectors import Color, Quat, Vec2, Vec3, Vec4
+from footlight.engine.engine import Engine
+from footlight.gpu.errors import GraphicsError
+from footlight.particles.api import Particles
+from footlight.physics.api import Contact, Hit
+from footlight.physics.components import Body, Body2D, Shape
+from footlight.rigs.system import Fly, Follow, Orbit
+from footlight.scene.components import Component
+from footlight.scene.property import Property
+from footlight.timing.scheduler import Timer
+from footlight.timing.tasks import Task, next_frame, until, wait
+from footlight.timing.tween import Tween
+from footlight.ui.api import Button, Panel, Picture, Sprite, Text, Widget
+from footlight.ui.lengths import Rect
 
-import sys
-from importlib import import_module
-from typing import TYPE_CHECKING
+__all__ = [
+    "Alarm",
+    "Animation",
+    "Asset",
+    "Body",
+    "Body2D",
+    "Button",
+    "Camera",
+    "Color",
+    "Component",
+    "ComponentView",
+    "Contact",
+    "ContentError",
+    "Crowd",
+    "Diagnostic",
+    "Engine",
+    "EntityHandle",
+    "Event",
+    "Fly",
+    "Follow",
+    "Formerly",
+    "Gizmos",
+    "GraphicsError",
+    "Heading",
+    "Hit",
+    "Image",
+    "Label",
+    "Light",
+    "Material",
+    "Mesh",
+    "MeshData",
+    "Model",
+    "Object",
+    "Orbit",
+    "Panel",
+    "Particles",
+    "Picker",
+    "Picture",
+    "PowerOfTwo",
+    "Property",
+    "Quat",
+    "Range",
+    "Reader",
+    "Rect",
+    "Scene",
+    "ScriptBase",
+    "Setting",
+    "Shape",
+    "Sound",
+    "Sprite",
+    "StaleEntityError",
+    "Task",
+    "Text",
+    "Timer",
+    "Tween",
+    "TweenComponent",
+    "Vec2",
+    "Vec3",
+    "Vec4",
+    "Widget",
+    "next_frame",
+    "run",
+    "until",
+    "wait",
+]
 
-from footlight.core.collector import lasting as _lasting
 
-if TYPE_CHECKING:
-    from footlight import genmesh as genmesh
-    from footlight.public import *  # noqa: F403
-else:
+def __getattr__(name: str) -> object:
+    if name == "genmesh":  # It brings in an XML parser.
+        import footlight.genmesh
 
-    def __getattr__(name):
-        if name.startswith("__") and name != "__all__":
-            raise AttributeError(name)
-        if name == "genmesh":
-            return import_module("footlight.genmesh")
-        if "footlight.public" not in sys.modules:
-            with _lasting():
-                import_module("footlight.public")
-        public = import_module("footlight.public")
-        if name != "__all__" and name not in public.__all__:
-            from footlight.core.diagnostics import suggest
-
-            fix = suggest(name, public.__all__, "see docs/api.md")
-            raise AttributeError(f"footlight has no {name!r}: {fix}")
-        return globals().setdefault(name, getattr(public, name))
-
-    def __dir__():
-        return __getattr__("__all__")
+        return footlight.genmesh
+    fix = _suggest(name, __all__, "see docs/reference.md")
+    raise AttributeError(f"footlight has no {name!r}: {fix}")

@@ -116,7 +116,7 @@ def test_a_layer_covers_only_what_it_moves_and_leaves_when_it_ends(game, bot):
 def test_a_morph_set_by_hand_wins_over_the_clip(game, bot):
     def weight():
         game.step(15)
-        return game.scene.world.poses[bot._row][-1, 0]
+        return game.scene.world.render.poses[bot._row][-1, 0]
 
     bot.play("Grin")
     assert weight() == 0.25
@@ -136,7 +136,9 @@ def test_a_script_chains_clips_or_goes_at_the_end(game):
     game.step(60)
     assert [at(each) for each in cast] == [(0, 6, 0)] * 3
     game.step(60)
-    assert not (any(each.alive for each in cast) or game.scene.world.poses or game.diagnostics)
+    assert not (
+        any(each.alive for each in cast) or game.scene.world.render.poses or game.diagnostics
+    )
 
 
 def test_what_plays_is_saved(game, tmp_path):
@@ -157,7 +159,7 @@ def test_a_reloaded_model_carries_on(game, bot, tmp_path):
     assert at(bot) == (5, 0, 0)
     bot.source = "builtin:cube"
     game.step()
-    assert (game.scene.world.poses, game.diagnostics[0].code) == ({}, "unknown-value")
+    assert (game.scene.world.render.poses, game.diagnostics[0].code) == ({}, "unknown-value")
     bot.remove(fl.Animation)
     assert not game.diagnostics
 

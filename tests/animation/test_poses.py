@@ -8,10 +8,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from footlight.animation.easing import EASINGS
 from footlight.animation.poses import Poser, Take
 from footlight.assets.mesh import MeshData, Morph
 from footlight.assets.model import Clip, Joint, Model, Part, Skeleton, Skin, Track
+from footlight.timing.easing import EASINGS
 
 WIDTHS = {"position": 3, "rotation": 4, "scale": 3, "weights": 2}
 MORPH = Morph(np.zeros((3, 3), np.float32))

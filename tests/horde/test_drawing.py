@@ -9,7 +9,7 @@ import PIL.Image
 import pytest
 
 import footlight as fl
-from footlight.scene.world import Overlay
+from footlight.scene.render_data import Overlay
 
 PAINT = """[[FX]]
 float4 paint = {1, 1, 1, 1};
@@ -178,7 +178,7 @@ def test_overlays_are_drawn_where_their_context_is(folder, play):
     )
     game = play(camera())
     corner = fl.MeshData([(0, 0, 0), (0, 8, 0), (8, 0, 0)])
-    game.scene.world.overlays["test"] = lambda *size: [Overlay(corner, "white.material.xml")]
+    game.scene.world.render.overlays["test"] = lambda *size: [Overlay(corner, "white.material.xml")]
     pixels = game.render(16, 16)
     assert (pixels[1, 1, 0], pixels[14, 14, 0]) == (51, 0)
 

@@ -55,7 +55,7 @@ class Stage:
 
     def drawn(self, particles=None):
         """Return each particle's matrix (3 × 4), colour and frame."""
-        batch = self.game.scene.world.instance_batches[
+        batch = self.game.scene.world.render.instance_batches[
             ParticleSystem, (particles or self.particles)._row
         ]
         rows = batch.instances(self.game.view(64, 64))

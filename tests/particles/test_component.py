@@ -70,7 +70,7 @@ def test_the_end_is_told_once_and_can_destroy(stage):
     stage.game.step(120)
     assert ends == [approx(0.9, abs=0.1)]
     assert particles.alive and not once.alive
-    assert len(stage.game.scene.world.instance_batches) == 1
+    assert len(stage.game.scene.world.render.instance_batches) == 1
 
 
 def test_a_moving_emitter_leaves_an_even_trail_unless_local(stage):

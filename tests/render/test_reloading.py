@@ -172,7 +172,7 @@ def test_a_mistake_in_a_hook_gets_its_fix_until_it_is_mended(tmp_path, old, new,
 
 def test_the_banner_takes_a_third_of_the_picture_and_can_be_dismissed():
     with fl.Engine(flat_scene(), on_diagnostic=None) as engine:
-        engine.scene.world.overlays[Banner] = banner = Banner(engine.report)
+        engine.scene.world.render.overlays[Banner] = banner = Banner(engine.report)
 
         def covered():
             return (engine.render(400, 300)[:, 2, 0] > 0).mean()

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import footlight as fl
-from footlight.api.registry import COMPONENTS
+from footlight.api.registry import DEFAULTS
 from footlight.assets.scene_file import parse_scene
 from footlight.assets.yaml_data import inline_yaml, parse_yaml
 from footlight.core import kinds
@@ -222,9 +222,9 @@ def fits(kind, value):
     return True
 
 
-@pytest.mark.parametrize("key", sorted(COMPONENTS.keys() - {"scripts", "properties"}))
+@pytest.mark.parametrize("key", sorted(DEFAULTS.components.keys() - {"scripts", "properties"}))
 def test_every_field_of_every_component_round_trips(tmp_path, key):
-    scene, kind = fl.Scene(), COMPONENTS[key]
+    scene, kind = fl.Scene(), DEFAULTS.components[key]
     entity = scene.add(fl.Object(**{key: other_than(Nested(kind), None)}))
     scene.save(tmp_path / "a.scene.yaml")
     loaded = fl.Scene.load(tmp_path / "a.scene.yaml")

@@ -2,9 +2,9 @@
 
 import pytest
 
-from footlight.animation.schedule import Scheduler
 from footlight.scripting.doriax import costs, user_settings
 from footlight.scripting.lua import quota, state
+from footlight.timing.scheduler import Scheduler
 
 NEW = "local function new(Kind) local it = Kind(self.scene) it.entityOwned = false return it end"
 NEW += " local function field(key) return Component(self.scene, new(Object).entity, key) end"

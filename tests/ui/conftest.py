@@ -31,7 +31,7 @@ class Screen:
         (self.folder / name).write_bytes(ImageFont.load_default(10).font_bytes)
 
     def overlays(self, scale=1):
-        [draw] = self.scene.world.overlays.values()
+        [draw] = self.scene.world.render.overlays.values()
         return draw(200 * scale, 100 * scale)
 
     def picture(self, scale=1):

@@ -14,7 +14,7 @@ from footlight.scene.world import System, World
 
 
 class Animator(System):
-    """Keeps `world.poses` in step with the `animation` components."""
+    """Keeps `world.render.poses` in step with the `animation` components."""
 
     state = AnimationState
 
@@ -56,13 +56,13 @@ class Animator(System):
         self.prepare()
 
     def prepare(self) -> None:
-        """Bring `world.poses` up to date without letting time pass."""
+        """Bring `world.render.poses` up to date without letting time pass."""
         if not self._table.rows:
             return
         self._settle()
         for troupe in self._troupes.values():
             if troupe.moved:
-                self.world.poses.update(troupe.palettes())
+                self.world.render.poses.update(troupe.palettes())
 
     def save_state(self) -> Mapping[int, AnimationState]:
         self._settle()
@@ -144,7 +144,7 @@ class Animator(System):
 
     def _leave(self, row: int, troupe: Troupe) -> None:
         troupe.leave(row)
-        self.world.poses.pop(row, None)
+        self.world.render.poses.pop(row, None)
         if not troupe.members:
             del self._troupes[troupe.model]
 

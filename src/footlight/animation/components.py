@@ -2,14 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Literal
 
-from footlight.animation.easing import EASINGS
 from footlight.core.fields import Range, Record
 from footlight.core.kinds import Choice, Maybe, Vector
 from footlight.core.vectors import Color, Vec3
 from footlight.scene.components import Component
 from footlight.scene.world import SavedState
+from footlight.timing.easing import EASINGS
 
 Seconds = Annotated[float, Range(0)]
 
@@ -29,11 +29,12 @@ class Layer(Record):
     """How long it takes to replace what played before."""
 
 
-@dataclass(frozen=True)
 class Animation(Layer, Component):
     """Plays clips of the entity's model."""
 
     key = "animation"
+    icon = "film"
+    presets: ClassVar = {}
     events = ("animation_end", "animation_loop")
     layers: tuple[Layer, ...] = ()
     """Further clips. Each covers those before it, in the nodes that it moves."""
@@ -73,11 +74,11 @@ class AnimationState(SavedState):
     unsent: tuple[ClipEvent, ...] = ()
 
 
-@dataclass(frozen=True)
 class TweenComponent(Component):
     """Takes the entity from where it starts to the values that are given."""
 
     key = "tween"
+    presets: ClassVar = {}
     events = ("tween_end",)
     position: Vec3 | None = None
     rotation: Vec3 | None = None
@@ -91,11 +92,12 @@ class TweenComponent(Component):
     """Come back again, which takes as long."""
 
 
-@dataclass(frozen=True)
 class Alarm(Component):
     """Sends `alarm` to the entity when the time is up."""
 
     key = "alarm"
+    icon = "clock"
+    presets: ClassVar = {}
     shorthand = "seconds"
     events = ("alarm",)
     seconds: Seconds = 1.0

@@ -13,18 +13,26 @@ from types import FrameType
 from typing import Any, ClassVar
 from weakref import WeakKeyDictionary
 
-from footlight.animation.schedule import Job
-from footlight.api.registry import COMPONENTS
 from footlight.api.timing import J, Timed
 from footlight.core import kinds
 from footlight.core.fields import MISSING, Field, Schema, declare
+from footlight.scene.components import Component
 from footlight.scene.runtime import Events
 from footlight.scene.scripts import ScriptEntry
+from footlight.timing.scheduler import Job
 
 SCENE_EVENTS = tuple(Events().by_name())
-ENTITY_EVENTS = tuple(name for kind in COMPONENTS.values() for name in kind.events)
-HANDLERS = tuple(f"on_{name}" for name in ("start", "destroy", *SCENE_EVENTS, *ENTITY_EVENTS))
 _BOOKKEEPING = frozenset({"_entity", "_hash", "_jobs", "_kept", "_unresolved"})
+
+
+class KeyAttribute:
+    """Marks a plug-in's attribute of entities, whose name a script may use for itself."""
+
+
+def event_names() -> tuple[str, ...]:
+    """Return the events of scenes, and of all the components that have been declared."""
+    own = (name for kind in Component.declared.values() for name in kind.events)
+    return tuple(dict.fromkeys((*SCENE_EVENTS, *own)))
 
 
 @dataclass(eq=False)
@@ -46,18 +54,18 @@ class Behaviour:
     @cached_property
     def handlers(self) -> tuple[str, ...]:
         """The names of the scene's and the entity's events that it handles."""
-        events = (*SCENE_EVENTS, *ENTITY_EVENTS)
-        return tuple(name for name in events if hasattr(self.type, f"on_{name}"))
+        return tuple(name for name in event_names() if hasattr(self.type, f"on_{name}"))
 
     @cached_property
     def schema(self) -> Schema:
         """Public annotated attributes of a type that can be saved. Others are plain attributes."""
         fields: dict[str, Field] = {}
         for base in reversed(self.type.__mro__):
-            if "_behaviour" not in vars(base) or base.__module__.startswith("footlight."):
+            if "__behaviour__" not in vars(base) or base.__module__.startswith("footlight."):
                 continue
             for name, annotation in inspect.get_annotations(base).items():
                 default = getattr(self.type, name, MISSING)
+                default = MISSING if isinstance(default, KeyAttribute) else default
                 if name.startswith("_"):
                     continue
                 if not inspect.isdatadescriptor(default):
@@ -132,7 +140,7 @@ class _Later(dict[str, object]):
 
     def __init__(self, owner: type) -> None:
         super().__init__(vars(builtins))
-        self.update(vars(owner)["_behaviour"].namespace)
+        self.update(vars(owner)["__behaviour__"].namespace)
         self[owner.__name__] = owner
 
     def __missing__(self, name: str) -> type:
@@ -161,24 +169,25 @@ def _refers(owner: type, name: str, annotation: object) -> bool:
 
 def describe_script(script: type) -> Behaviour:
     """Check a newly defined script class and return its behaviour."""
-    inherited = getattr(script, "_behaviour", None)
+    inherited = getattr(script, "__behaviour__", None)
     presets = dict(inherited.presets) if inherited else {}
-    components = COMPONENTS if hasattr(script, "_parts") else {}
+    handlers = [f"on_{name}" for name in ("start", "destroy", *event_names())]
     annotated = inspect.get_annotations(script)
     for name, value in list(vars(script).items()):
-        if callable(value) and name not in HANDLERS and (meant := _near_miss(name)):
+        if callable(value) and name not in handlers and (meant := _near_miss(name, handlers)):
             raise TypeError(
                 f"{script.__name__}.{name} would never be called: did you mean {meant!r}?"
             )
-        if name in HANDLERS and inspect.isgeneratorfunction(value):
+        if name in handlers and inspect.isgeneratorfunction(value):
             raise TypeError(
                 f"{script.__name__}.{name} has a `yield`, so it would never run: "
                 "write `async def`, and `await fl.wait(seconds)`"
             )
         built_in = next((vars(b)[name] for b in script.__mro__[1:] if name in vars(b)), None)
-        keyword = inspect.isdatadescriptor(built_in) or (
-            name in components and name not in annotated
-        )
+        keyword = inspect.isdatadescriptor(built_in) and not isinstance(built_in, KeyAttribute)
+        if hasattr(script, "_parts") and (component := Component.declared.get(name)):
+            plugin = not component.__module__.startswith("footlight.")
+            keyword |= isinstance(value, Component) if plugin else name not in annotated
         if keyword and not name.startswith("_") and not hasattr(value, "__get__"):
             presets[name] = value
             delattr(script, name)
@@ -188,12 +197,12 @@ def describe_script(script: type) -> Behaviour:
     return Behaviour(script, presets, {} if frame is None else frame.f_globals)
 
 
-def _near_miss(name: str) -> str | None:
+def _near_miss(name: str, handlers: list[str]) -> str | None:
     """Return the handler that `name` is, but for case, underscores or one slip of the fingers."""
     word = name.lower().replace("_", "")
     if not word.startswith("on") or name.startswith("_"):
         return None
-    for handler in HANDLERS:
+    for handler in handlers:
         meant = handler.replace("_", "")
         start = next(
             (i for i, pair in enumerate(zip(word, meant, strict=False)) if len({*pair}) > 1), None
@@ -209,21 +218,22 @@ class Script(kinds.Referable, Timed):
     """The base of both kinds of script. Footlight's own subclasses are no scripts."""
 
     __slots__ = ()
-    _behaviour: ClassVar[Behaviour | None] = None
+    __behaviour__: ClassVar[Behaviour | None] = None
 
-    def __init_subclass__(cls, **keywords: Any) -> None:
-        super().__init_subclass__(**keywords)
-        if not cls.__module__.startswith("footlight."):
-            cls._behaviour = describe_script(cls)
+    def __init_subclass__(cls, *, wrapper: bool = False) -> None:
+        super().__init_subclass__()
+        if not (wrapper or cls.__module__.startswith("footlight.")):
+            cls.__behaviour__ = describe_script(cls)
 
     def _start(self, job: J) -> J:
-        if self._behaviour is not None:
+        if self.__behaviour__ is not None:
             jobs_of(self)[job] = None
         return super()._start(job)
 
-    def _cancel_jobs(self) -> None:
-        for job in list(vars(self).pop("_jobs", ())):
-            job.cancel()
+
+def cancel_jobs(script: Script) -> None:
+    for job in list(vars(script).pop("_jobs", ())):
+        job.cancel()
 
 
 def jobs_of(script: Script) -> MutableMapping[Job, str | None]:

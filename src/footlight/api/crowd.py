@@ -2,21 +2,16 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import TYPE_CHECKING, Any, Generic, NamedTuple, Self, TypeVar, cast, overload
+from typing import Any, Generic, NamedTuple, Self, cast, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from footlight.api.entity import EntityHandle
+from footlight.api.entity import E, Owner
 from footlight.core._native import StaleEntityError
 from footlight.core.kinds import color_from
 from footlight.core.vectors import Vec3
 from footlight.scene.components import MeshComponent
-
-if TYPE_CHECKING:
-    from footlight.api.scene import Scene
-
-E = TypeVar("E", bound=EntityHandle)
 
 
 class _Link(NamedTuple):
@@ -30,21 +25,21 @@ class _Link(NamedTuple):
 class Column(np.ndarray[Any, np.dtype[np.float64]]):
     """A copy of a crowd's values. Those of them that are changed in place are written back."""
 
-    _link: _Link | None = None
+    link: _Link | None = None
 
     @classmethod
     def linked(cls, read: Callable[[], NDArray[Any]], write: Callable[[NDArray[Any]], None]) -> Any:
         column = (values := read()).view(cls)
-        column._link = _Link(values, read, write)
+        column.link = _Link(values, read, write)
         return column
 
     def __array_finalize__(self, source: object) -> None:
         shared = isinstance(source, Column) and np.may_share_memory(self, source)
-        self._link = cast("Column", source)._link if shared else None
+        self.link = cast("Column", source).link if shared else None
 
     def __setitem__(self, key: Any, value: Any) -> None:
         super().__setitem__(key, value)
-        self._write_back(key)
+        self.write_back(key)
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: Any, *inputs: Any, **keywords: Any) -> Any:
         def plain(values: tuple[Any, ...]) -> tuple[Any, ...]:
@@ -56,13 +51,13 @@ class Column(np.ndarray[Any, np.dtype[np.float64]]):
         result = getattr(ufunc, method)(*plain(inputs), **keywords)
         for output in outputs:
             if isinstance(output, Column):
-                output._write_back(inputs[1] if method == "at" else ...)
+                output.write_back(inputs[1] if method == "at" else ...)
         return outputs[0] if "out" in keywords and len(outputs) == 1 else result
 
-    def _write_back(self, key: Any) -> None:
-        if self._link is None:
+    def write_back(self, key: Any) -> None:
+        if self.link is None:
             return
-        values, read, write = self._link
+        values, read, write = self.link
         if key is not ... or self.size < values.size:
             # The rest of the copy may be out of date. This marks what lies where `self[key]` does.
             changed, offset = np.zeros_like(values), self.ctypes.data - values.ctypes.data
@@ -82,11 +77,11 @@ class _ColumnAttribute:
     def __get__(self, crowd: "Crowd[Any] | None", owner: type) -> Any:
         if crowd is None:
             return self
-        read = partial(crowd._read, self._column, self._width)
-        return Column.linked(read, partial(crowd._write, self._column))
+        read = partial(crowd.read, self._column, self._width)
+        return Column.linked(read, partial(crowd.write, self._column))
 
     def __set__(self, crowd: "Crowd[Any]", values: ArrayLike) -> None:
-        crowd._write(self._column, shaped(self._column, values, len(crowd), self._width))
+        crowd.write(self._column, shaped(self._column, values, len(crowd), self._width))
 
 
 def shaped(column: str, values: ArrayLike, count: int, width: int) -> NDArray[np.float64]:
@@ -131,24 +126,24 @@ class Crowd(Generic[E]):
     colors = _ColumnAttribute("color", 4)
     __slots__ = ("_keys", "scene")
 
-    def __init__(self, scene: "Scene", keys: list[int]) -> None:
+    def __init__(self, scene: Owner, keys: list[int]) -> None:
         self.scene = scene
         self._keys = np.array(keys, np.uint64)
 
     @property
     def alive(self) -> NDArray[np.bool_]:
-        return ~np.isnan(self._read("visible", 1)[:, 0])
+        return ~np.isnan(self.read("visible", 1)[:, 0])
 
     @property
     def visible(self) -> NDArray[np.bool_]:
         shown: NDArray[np.bool_] = Column.linked(
-            lambda: self._read("visible", 1)[:, 0] == 1, partial(setattr, self, "visible")
+            lambda: self.read("visible", 1)[:, 0] == 1, partial(setattr, self, "visible")
         )
         return shown
 
     @visible.setter
     def visible(self, values: ArrayLike) -> None:
-        self._write("visible", shaped("visible", values, len(self), 1))
+        self.write("visible", shaped("visible", values, len(self), 1))
 
     def destroy(self) -> None:
         for member in self:
@@ -179,16 +174,16 @@ class Crowd(Generic[E]):
                 continue
             yield member
 
-    def _read(self, column: str, width: int) -> NDArray[np.float64]:
+    def read(self, column: str, width: int) -> NDArray[np.float64]:
         self.scene.world.store.read(column, self._keys, values := np.empty((len(self), width)))
         return values
 
-    def _write(self, column: str, values: NDArray[np.float64]) -> None:
+    def write(self, column: str, values: NDArray[np.float64]) -> None:
         world = self.scene.world
-        was_clear = self._read(column, 4)[:, 3] < 1 if column == "color" else None
+        was_clear = self.read(column, 4)[:, 3] < 1 if column == "color" else None
         world.store.write(column, self._keys, values)
         if was_clear is not None:
-            # Turning translucent or opaque changes which look a mesh has.
+            # Turning translucent or opaque changes which renderable a mesh has.
             for key in self._keys[((values[:, 3] < 1) != was_clear) & self.alive].tolist():
                 if mesh := world.get(key & 0xFFFFFFFF, MeshComponent):
                     world.set(key & 0xFFFFFFFF, mesh)

@@ -1,19 +1,22 @@
 """The two bases of scripts: an entity's handle, and a script that only refers to one."""
 
-from collections.abc import Iterable
+import copy
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar, cast, overload
+from typing import Any, ClassVar, Protocol, TypeGuard, TypeVar, cast, overload
 from zlib import crc32
+
+import numpy as np
 
 from footlight.api.behaviour import Script
 from footlight.api.properties import PropertySet
-from footlight.api.registry import COMPONENTS
 from footlight.api.timing import Timed
+from footlight.assets.library import Library
 from footlight.core._native import Handle, Placed
 from footlight.core.data import EntityRef
 from footlight.core.diagnostics import Diagnostics, caller, suggest
 from footlight.core.events import Event
-from footlight.core.fields import schema_of
+from footlight.core.fields import NOTHING, schema_of
 from footlight.core.kinds import ValidationError
 from footlight.scene.components import Component, MeshComponent, Transform
 from footlight.scene.prefabs import capture, instantiate
@@ -21,10 +24,9 @@ from footlight.scene.scripts import Attachment, Scripts
 from footlight.scene.tables import C
 from footlight.scene.world import ROOT, World
 
-if TYPE_CHECKING:
-    from footlight.api.scene import Scene
-
 T = TypeVar("T")
+E = TypeVar("E", bound="EntityHandle")
+_ADDED: Any = NOTHING
 PLACING = frozenset({"position", "rotation", "orientation", "scale", "visible", "x", "y", "z"})
 ELSEWHERE = {
     "model": "did you mean 'source'?",
@@ -34,7 +36,22 @@ ELSEWHERE = {
     "pos": "did you mean 'position'?",
     "on_click": "fl.Button has that; for a mesh, ask scene.pick()",
 }
-"""Keywords that other engines have taught."""
+"""Other engines' keywords, and what to write here."""
+
+
+class Owner(Protocol):
+    """What entities need of the `Scene` that they are in."""
+
+    world: World
+    library: Library | None
+
+    def wrap(self, row: int) -> "EntityHandle": ...
+    def view_as(self, row: int, kind: type | None) -> Any: ...
+    def row_of(self, entity: "EntityHandle | None") -> int: ...
+    def find(self, name: str, kind: Any = None, *, under: "EntityHandle | None" = None) -> Any: ...
+    def bind(self, wrapper: "EntityHandle", row: int) -> None: ...
+    def started(self, row: int) -> "EntityHandle": ...
+    def require_running(self) -> Library: ...
 
 
 class EntityHandle(Handle, Script, Timed):
@@ -45,18 +62,27 @@ class EntityHandle(Handle, Script, Timed):
     """
 
     __slots__ = ("__weakref__", "_first", "_hash", "_parts", "_scene")
-    _primary: ClassVar[type[Component] | None] = None
+    __component__: ClassVar[type[Component] | None] = None
     """The component that makes it what it is, whose fields are keywords too."""
-    _scene: "Scene | None"
+    _scene: Owner | None
     _first: "EntityHandle | None"
     _hash: int
-    _parts: dict[Any, Any]
-    """Until it is added: components by class, and `name`, `parent` and `scripts`."""
+    _parts: dict[str, Any]
+    """Until it is added: components by key, `name`, `parent`, and `attached` for its scripts."""
+
+    def __init_subclass__(cls, *, component: type[Component] | None = None) -> None:
+        """With a `component`, the class is no script but the wrapper of entities that have it."""
+        if component is not None:
+            cls.__component__ = component
+            for name in schema_of(component).fields:
+                if not hasattr(cls, name):
+                    setattr(cls, name, _FieldAttribute(name))
+        super().__init_subclass__(wrapper=component is not None)
 
     def __init__(self, main: Any = None, /, **keywords: Any) -> None:
         self._scene = self._first = None
         self._parts = {}
-        behaviour, primary = self._behaviour, self._primary
+        behaviour, primary = self.__behaviour__, self.__component__
         if main is not None:
             if primary is None or not primary.shorthand:
                 raise TypeError(f"{type(self).__name__} takes keywords only, such as name=")
@@ -75,28 +101,29 @@ class EntityHandle(Handle, Script, Timed):
             else:
                 self._take_keyword(key, value)
         if primary is not None:
-            given = self._parts.get(primary)
+            given = self._parts.get(primary.key)
             made = primary(**own) if given is None else given.changed(**own)
-            self._parts[primary] = made if primary is MeshComponent else _placed(made)
+            self._parts[primary.key] = made if primary is MeshComponent else _placed(made)
 
     def _take_keyword(self, key: str, value: Any) -> None:
         if key == "scripts":
-            self._parts[key] = list(value) if isinstance(value, list | tuple) else [value]
-        elif key in COMPONENTS:
+            self._parts["attached"] = list(value) if isinstance(value, list | tuple) else [value]
+        elif key in Component.declared:
             if value is not None:
-                self.set(_converted(COMPONENTS[key], value))
+                self.set(converted(Component.declared[key], value))
         elif key in ("name", "parent"):
             setattr(self, key, value)
         else:
-            known = ["name", "parent", *COMPONENTS, *(PLACING if isinstance(self, Placed) else ())]
-            known += schema_of(self._primary).fields if self._primary else ()
-            known += self._behaviour.schema.fields if self._behaviour else ()
-            declaring = f"declare it, as in `{key}: float = 0.0`" if self._behaviour else ""
+            known = ["name", "parent", *Component.declared]
+            known += PLACING if isinstance(self, Placed) else ()
+            known += schema_of(self.__component__).fields if self.__component__ else ()
+            known += self.__behaviour__.schema.fields if self.__behaviour__ else ()
+            declaring = f"declare it, as in `{key}: float = 0.0`" if self.__behaviour__ else ""
             hint = ELSEWHERE.get(key) or suggest(key, known, declaring)
             raise TypeError(f"{type(self).__name__} has no keyword {key!r}: {hint}")
 
     @property
-    def scene(self) -> "Scene":
+    def scene(self) -> Owner:
         if self._scene is None:
             raise RuntimeError(f"this {type(self).__name__} is in no scene yet: call scene.add(it)")
         return self._scene
@@ -145,7 +172,7 @@ class EntityHandle(Handle, Script, Timed):
     @property
     def properties(self) -> PropertySet:
         """Its custom properties."""
-        return PropertySet(self)
+        return PropertySet(self, self._parts)
 
     @overload
     def find(self, name: str, kind: None = None) -> Any: ...
@@ -166,20 +193,20 @@ class EntityHandle(Handle, Script, Timed):
         parent = world.store.parent(self._row)
         prefab = capture(world, [self._row], copying=True)
         [row] = instantiate(world, prefab, Diagnostics(), parent)
-        for node, copy in zip(prefab.walk(), [row, *world.store.descendants(row)], strict=True):
+        for node, twin in zip(prefab.walk(), [row, *world.store.descendants(row)], strict=True):
             scripts = world.scripts.attached
             originals = scripts.get(world.rows[node.id or 0], ())
-            for original, attachment in zip(originals, scripts.get(copy, ()), strict=False):
+            for original, attachment in zip(originals, scripts.get(twin, ()), strict=False):
                 attachment.original = original.script
         return scene.started(row)
 
     def get(self, kind: type[C]) -> C | None:
         """Return its component of that class: a value, which `set` replaces."""
-        return self._world.get(self._row, kind) if self._row else self._parts.get(kind)
+        return self._world.get(self._row, kind) if self._row else self._parts.get(kind.key)
 
     def set(self, component: Component) -> None:
         """Add a component, or replace the one of its class."""
-        self._set(_converted(type(component), component))
+        self._set(converted(type(component), component))
         if self.alive:
             self._world.settled()
 
@@ -190,18 +217,18 @@ class EntityHandle(Handle, Script, Timed):
             for field in schema_of(Transform):
                 setattr(self, field.name, getattr(component, field.name))
         else:
-            self._parts[type(component)] = component
+            self._parts[component.key] = component
 
     def remove(self, kind: type[Component]) -> None:
         if self._row:
             self._world.table(kind).remove(self._row)
         else:
-            self._parts.pop(kind, None)
+            self._parts.pop(kind.key, None)
 
     def attach(self, script: T) -> T:
         """Append a script: a `ScriptBase`, a file's name, or an entry as in a scene file."""
         if not self._row:
-            self._parts.setdefault("scripts", []).append(script)
+            self._parts.setdefault("attached", []).append(script)
         else:
             self._attach([script])
             self._world.settled()
@@ -213,13 +240,13 @@ class EntityHandle(Handle, Script, Timed):
             if isinstance(script, type):
                 raise TypeError(f"a script is an object, not a class: write {script.__name__}()")
             if not (script is self or isinstance(script, ScriptBase)):
-                [entry] = _converted(Scripts, [script]).entries
+                [entry] = converted(Scripts, [script]).entries
                 table.attach(Attachment(self._row, entry))
                 continue
             assert isinstance(script, Script)
             if isinstance(script, ScriptBase):
-                script._join(self)
-            if (behaviour := script._behaviour) is not None:
+                join(script, self)
+            if (behaviour := script.__behaviour__) is not None:
                 entry = behaviour.entry
                 table.classes[entry.path, entry.class_name] = behaviour.type
                 table.attach(Attachment(self._row, entry, script, behaviour.values))
@@ -233,10 +260,10 @@ class EntityHandle(Handle, Script, Timed):
         """Return one of its own events, to add a function to; a script would define `on_NAME`."""
         return self._world.signal(self._row, name)
 
-    def _home(self) -> tuple[World, int]:
+    def __home__(self) -> tuple[World, int]:
         return self._world, self._row
 
-    def _reference(self) -> EntityRef | None:
+    def __reference__(self) -> EntityRef | None:
         return EntityRef(self.id) if self.alive or self._scene is None else None
 
     def __eq__(self, other: object) -> bool:
@@ -267,12 +294,12 @@ class ScriptBase(Script, Timed):
 
     def __init__(self, **fields: Any) -> None:
         self._entity: EntityHandle | None = None
-        if self._behaviour is not None:
-            self._behaviour.initialise(self, fields)
+        if self.__behaviour__ is not None:
+            self.__behaviour__.initialise(self, fields)
 
     @property
-    def scene(self) -> "Scene":
-        scene: Scene = self.entity.scene
+    def scene(self) -> Owner:
+        scene: Owner = self.entity.scene
         return scene
 
     @property
@@ -286,54 +313,117 @@ class ScriptBase(Script, Timed):
         """Not by its address, so that a set of scripts has one order in every run."""
         return cast("int", vars(self).setdefault("_hash", hash(vars(self).get("_entity") or 0)))
 
-    def _join(self, entity: EntityHandle) -> None:
-        if getattr(self, "_entity", self) is not None:
-            raise ValueError(
-                f"this {type(self).__name__} is attached already, or its __init__ does not call "
-                "super().__init__()"
-            )
-        self._entity = entity
-
-    def _home(self) -> tuple[World, int]:
+    def __home__(self) -> tuple[World, int]:
         return self.scene.world, self.entity._row
 
-    def _reference(self) -> EntityRef | None:
-        reference: EntityRef | None = self.entity._reference()
+    def __reference__(self) -> EntityRef | None:
+        reference: EntityRef | None = self.entity.__reference__()
         return reference
 
 
-class ComponentField(Generic[T]):
-    """An attribute that reads and writes one field of a component, adding that if need be."""
+class _FieldAttribute:
+    """Reads and writes one field of a wrapper's component, adding that if need be."""
 
-    def __init__(self, kind: type[Component]) -> None:
-        self._kind = kind
-
-    def __set_name__(self, owner: type, name: str) -> None:
+    def __init__(self, name: str) -> None:
         self._name = name
 
-    @overload
-    def __get__(self, entity: None, owner: type) -> Self: ...
-    @overload
-    def __get__(self, entity: EntityHandle, owner: type) -> T: ...
-    def __get__(self, entity: EntityHandle | None, owner: type) -> Any:
-        return (
-            self if entity is None else getattr(entity.get(self._kind) or self._kind(), self._name)
-        )
+    def __get__(self, entity: Any, owner: type) -> Any:
+        if entity is None:
+            return self
+        return getattr(entity.get(kind := entity.__component__) or kind(), self._name)
 
-    def __set__(self, entity: EntityHandle, value: object) -> None:
-        entity._set((entity.get(self._kind) or self._kind()).changed(**{self._name: value}))
+    def __set__(self, entity: Any, value: object) -> None:
+        component = entity.get(kind := entity.__component__) or kind()
+        entity._set(component.changed(**{self._name: value}))
+
+
+def put(entity: EntityHandle, component: Component) -> None:
+    """Like `entity.set`, for a component whose values are of their fields' types already."""
+    entity._set(component)
+
+
+def description(new: object) -> Mapping[str, Any]:
+    """Return what an entity that is not added yet will be made of; raise if it is no such thing."""
+    if not isinstance(new, EntityHandle):
+        hint = f": write {new.__name__}()" if isinstance(new, type) else ""
+        raise TypeError(f"a scene takes an object such as fl.Mesh(...), not {new!r}{hint}")
+    if not hasattr(new, "_parts"):
+        raise TypeError(f"{type(new).__name__}.__init__ must call super().__init__(...)")
+    if new._scene is not None:
+        raise ValueError(f"{new} has been added already; duplicate() makes another")
+    return new._parts
+
+
+def copy_description(prototype: E) -> E:
+    """Return a description with the same values, and lists and scripts of its own."""
+    twin = type(prototype).__new__(type(prototype))
+    twin._scene = twin._first = None
+    twin._parts = dict(prototype._parts)
+    pairs: list[tuple[Any, Any]] = [(prototype, twin)]
+    if "attached" in twin._parts:
+        twin._parts["attached"] = list(map(copy.copy, prototype._parts["attached"]))
+        pairs += zip(prototype._parts["attached"], twin._parts["attached"], strict=True)
+    for original, new in (pair for pair in pairs if getattr(pair[0], "__behaviour__", None)):
+        vars(new).update({k: own_copy(v) for k, v in vars(original).items() if k != "_hash"})
+    for name in schema_of(Transform).fields if issubclass(type(twin), Placed) else ():
+        setattr(twin, name, getattr(prototype, name))
+    return twin
+
+
+def own_copy(value: Any) -> Any:
+    """Return an attribute as a copy of its script gets it: with a container of its own."""
+    return value.copy() if isinstance(value, list | dict | set | np.ndarray) else value
+
+
+def bind(wrapper: EntityHandle, scene: Owner, row: int, other: EntityHandle | None) -> None:
+    """Make a wrapper stand for a row, and equal to that row's `other` wrapper."""
+    scene.world.store.bind(wrapper, row)
+    wrapper._scene, wrapper._parts = scene, _ADDED
+    wrapper._first = None if other is None else other._original()
+    if other is None and not hasattr(wrapper, "_hash"):
+        wrapper._hash = scene.world.ids[row]
+
+
+def attach_described(entity: EntityHandle, scripts: Iterable[object]) -> None:
+    """Attach a newly added entity's scripts: itself, if it is one, and these."""
+    entity._attach([entity, *scripts])
+
+
+def join(script: ScriptBase, entity: EntityHandle) -> None:
+    if getattr(script, "_entity", script) is not None:
+        raise ValueError(
+            f"this {type(script).__name__} is attached already, or its __init__ does not call "
+            "super().__init__()"
+        )
+    script._entity = entity
+
+
+def is_wrapper(kind: object) -> TypeGuard[type[EntityHandle]]:
+    """Tell whether it is a class of entities that is no script."""
+    return isinstance(kind, type) and issubclass(kind, EntityHandle) and not kind.__behaviour__
+
+
+def fits(kind: type[EntityHandle], world: World, row: int) -> bool:
+    """Tell whether an entity has what a wrapper class needs."""
+    if (component := kind.__component__) is not None:
+        known = getattr(component, "key", None) in world.component_types
+        return known and world.get(row, component) is not None
+    return not issubclass(kind, Placed) or world.store.placed(row)
 
 
 def is_a(value: object, kind: type) -> bool:
     """Like `isinstance`, but each engine's copy of a script class counts as that class."""
-    wanted = vars(kind).get("_behaviour")
+    wanted = vars(kind).get("__behaviour__")
     if isinstance(value, kind) or wanted is None:
         return isinstance(value, kind)
-    behaviours = (vars(base).get("_behaviour") for base in type(value).__mro__)
+    behaviours = (vars(base).get("__behaviour__") for base in type(value).__mro__)
     return any(behaviour and behaviour.entry == wanted.entry for behaviour in behaviours)
 
 
-def _converted(kind: type[C], value: object) -> C:
+def converted(kind: type[C], value: object) -> C:
+    """Return a component from what its keyword takes, or raise ValueError."""
+    if isinstance(value, Component) and value.key == kind.key:
+        kind = cast("type[C]", type(value))
     try:
         component: C = kind.kind().convert(value)
     except ValidationError as invalid:
@@ -342,5 +432,5 @@ def _converted(kind: type[C], value: object) -> C:
 
 
 def _placed(component: C) -> C:
-    """Return it with the line that made it, for its faults. (A mesh's look has its own.)"""
+    """Return it with the line that made it, for its faults. (A mesh's renderable has its own.)"""
     return component if component.where.file else replace(component, where=caller())

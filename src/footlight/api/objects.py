@@ -1,54 +1,112 @@
-"""Objects, and the three kinds of them that drawing knows."""
+"""Objects, and the three kinds of them that the renderer knows."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
-from footlight.api.animation import Animated
-from footlight.api.entity import ComponentField
-from footlight.api.physics import Bodied
-from footlight.api.placement import Spatial
-from footlight.api.rigs import Rigged
-from footlight.api.sound import Sounding
-from footlight.core.vectors import Color, Numbers, Vec2, Vec3
+import numpy as np
+
+from footlight.api.entity import EntityHandle
+from footlight.core._native import Placed
+from footlight.core.handles import row_of
+from footlight.core.matrices import Matrix, transform_rotation
+from footlight.core.vectors import Numbers, Quat, Vec2, Vec3
 from footlight.scene.components import CameraComponent, LightComponent, MeshComponent
-from footlight.scene.framing import camera_view
+from footlight.scene.framing import bounds, camera_view
 
 
-class Object(Spatial, Bodied, Sounding):
+class Object(EntityHandle, Placed):
     """An entity with a transform. Keywords: `position`, `rotation`, `scale`, `visible`."""
 
     __slots__ = ()
 
+    @property
+    def orientation(self) -> Quat:
+        """`rotation` as a quaternion."""
+        return Quat(*self._orientation)
 
-class Mesh(Object, Animated):
+    @orientation.setter
+    def orientation(self, value: Quat) -> None:
+        self._orientation = value
+
+    @property
+    def world_matrix(self) -> Matrix:
+        return self._world.matrix(self._row)
+
+    @property
+    def world_position(self) -> Vec3:
+        if not self._row or not self._world.store.parent(self._row):
+            return self.position
+        return Vec3(*self._world.store.matrix(self._row)[3::4])
+
+    @world_position.setter
+    def world_position(self, point: Numbers) -> None:
+        self.position = within_parent(self, point)
+
+    @property
+    def world_orientation(self) -> Quat:
+        """The rotation that takes -Z to `forward` and Y to `up`."""
+        if (camera := self.get(CameraComponent)) is not None and camera.target is not None:
+            return Quat.facing(camera.target - self.world_position)
+        if (above := self._parent_matrix()) is None:
+            return self.orientation
+        return Quat(*transform_rotation(above, self.orientation).tolist())
+
+    @property
+    def forward(self) -> Vec3:
+        """The way its own -Z points in the world."""
+        return self.world_orientation * Vec3(0, 0, -1)
+
+    @property
+    def right(self) -> Vec3:
+        """Square to `forward` and `up`, on the side of its own X; a camera's is its picture's."""
+        right, above = self.world_orientation * Vec3(1, 0, 0), self._parent_matrix()
+        mirrored = above is not None and np.linalg.det(above) < 0
+        return -right if mirrored and self.get(CameraComponent) is None else right
+
+    @property
+    def up(self) -> Vec3:
+        """Square to `forward`, on the side of its own Y."""
+        return self.world_orientation * Vec3(0, 1, 0)
+
+    @property
+    def bounds(self) -> tuple[Vec3, Vec3] | None:
+        """The lowest and highest corner of all that it and its descendants draw, at rest."""
+        self.scene.require_running()
+        return bounds(self._world, [self._row, *self._world.store.descendants(self._row)])
+
+    def look_at(self, target: "Object | Numbers") -> None:
+        """Turn, upright, so that `forward` points at an object or a point of the world."""
+        point = target.world_position if isinstance(target, Object) else target
+        if direction := within_parent(self, point) - self.position:
+            self.orientation = Quat.facing(direction)
+
+    def distance(self, target: "Object | Numbers") -> float:
+        point = target.world_position if isinstance(target, Object) else target
+        return self.world_position.distance(point)
+
+    def _parent_matrix(self) -> Matrix | None:
+        parent = self._row and self._world.store.parent(self._row)
+        return self._world.matrix(parent) if parent else None
+
+
+class Mesh(Object, component=MeshComponent):
     """An object that draws a model: a file's name, `builtin:cube`, or `MeshData`."""
 
     __slots__ = ()
-    _primary = MeshComponent
-    source = ComponentField[Any](MeshComponent)
-    material = ComponentField[Any](MeshComponent)
-    color = ComponentField[Color](MeshComponent)
-    cast_shadows = ComponentField[bool](MeshComponent)
-    inputs = ComponentField[Mapping[str, tuple[float, ...]]](MeshComponent)
+    source: object
+    inputs: Mapping[str, object]
 
     def set_input(self, name: str, value: float | Sequence[float]) -> None:
         """Give one of its materials' inputs a value for this object alone."""
         self.inputs = {**self.inputs, name: float(value) if isinstance(value, bool) else value}
 
 
-class Camera(Object, Rigged):
+class Camera(Object, component=CameraComponent):
     """What the scene is drawn from. It looks along its own -Z, or at `target`."""
 
     __slots__ = ()
-    _primary = CameraComponent
-    fov = ComponentField[float](CameraComponent)
-    near = ComponentField[float](CameraComponent)
-    far = ComponentField[float](CameraComponent)
-    size = ComponentField[float | None](CameraComponent)
-    target = ComponentField[Vec3 | None](CameraComponent)
-    pipeline = ComponentField[Any](CameraComponent)
-    effects = ComponentField[tuple[Any, ...]](CameraComponent)
-    active = ComponentField[bool](CameraComponent)
+    near: float
+    far: float
+    target: Vec3 | None
 
     @property
     def forward(self) -> Vec3:
@@ -56,35 +114,29 @@ class Camera(Object, Rigged):
         target = self.target
         return super().forward if target is None else (target - self.world_position).normalized()
 
-    def look_at(self, target: Spatial | Numbers) -> None:
+    def look_at(self, target: Object | Numbers) -> None:
         if self.target is not None:
             self.target = None
         super().look_at(target)
 
     def ray(self, x: float, y: float) -> tuple[Vec3, Vec3]:
         """Return the start and direction of the ray through a point, such as the mouse's."""
-        return camera_view(self._world, self._row, self.scene.size).ray(x, y)
+        return camera_view(self._world, self._row, self._world.runtime.size).ray(x, y)
 
     def project(self, point: Numbers) -> Vec2 | None:
         """Return where a point of the world shows in the view, or None if it is behind."""
-        return camera_view(self._world, self._row, self.scene.size).project(point)
+        return camera_view(self._world, self._row, self._world.runtime.size).project(point)
 
 
-class Light(Object):
+class Light(Object, component=LightComponent):
     """A `point`, `spot` or `directional` light. The last two shine along `direction`."""
 
     __slots__ = ()
-    _primary = LightComponent
-    type = ComponentField[str](LightComponent)
-    color = ComponentField[Color](LightComponent)
-    intensity = ComponentField[float](LightComponent)
-    direction = ComponentField[Vec3](LightComponent)
-    range = ComponentField[float](LightComponent)
-    inner_angle = ComponentField[float](LightComponent)
-    outer_angle = ComponentField[float](LightComponent)
-    shadows = ComponentField[bool | None](LightComponent)
-    falloff = ComponentField[str](LightComponent)
-    falloff_terms = ComponentField[tuple[float, ...]](LightComponent)
-    zone = ComponentField[int](LightComponent)
-    baked = ComponentField[bool](LightComponent)
-    bake_channel = ComponentField[int](LightComponent)
+
+
+def within_parent(entity: Object, point: Numbers) -> Vec3:
+    """Return a point of the world as a `position` of that entity."""
+    if not ((row := row_of(entity)) and (parent := entity.scene.world.store.parent(row))):
+        return Vec3(*point)
+    above = entity.scene.world.matrix(parent)
+    return Vec3(*np.linalg.pinv(above[:3, :3]) @ (np.asarray(point) - above[:3, 3]))

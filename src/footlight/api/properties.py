@@ -2,15 +2,12 @@
 
 from collections.abc import Iterator
 from functools import partial
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import Any, TypeVar, cast
 
 from footlight.core.data import EntityRef
-from footlight.scene.properties import Properties, PropertySlot, id_of
+from footlight.core.handles import row_of
+from footlight.scene.properties import Properties, PropertySlot, PropertyTable, id_of
 from footlight.scene.property import Property
-
-if TYPE_CHECKING:
-    from footlight.api.entity import EntityHandle
-    from footlight.api.scene import Scene
 
 P = TypeVar("P", bound=Property)
 
@@ -18,8 +15,17 @@ P = TypeVar("P", bound=Property)
 class PropertySet:
     """`entity.properties`: at most one of each type. It works before `scene.add` too."""
 
-    def __init__(self, entity: "EntityHandle") -> None:
-        self._entity = entity
+    def __init__(self, entity: Any, description: dict[str, Any]) -> None:
+        self._entity, self._description = entity, description
+
+    @property
+    def _row(self) -> int:
+        return row_of(self._entity)
+
+    @property
+    def _table(self) -> PropertyTable:
+        table: PropertyTable = self._entity.scene.world.properties
+        return table
 
     def add(self, new: P) -> P:
         """Attach a property. Raises ValueError if there is one of its type, or it is in use."""
@@ -31,54 +37,53 @@ class PropertySet:
             raise ValueError(f"{entity} has a {name} already: get it, or remove it first")
         if getattr(new, "_slot", None) is not None and not new.options.shared:
             raise ValueError(f"this {name} belongs to another entity: add its replicate()")
-        if entity._row:
-            entity._world.properties.add(entity._row, new)
+        if self._row:
+            self._table.add(self._row, new)
         else:
-            entity._parts[Properties] = Properties(self._described() | {id: new})
+            self._description[Properties.key] = Properties(self._described() | {id: new})
         return new
 
     def get(self, kind: type[P]) -> P | None:
         """Return the property of that type: the object itself, so changes to it are kept."""
-        entity = self._entity
-        if not entity._row:
+        if not self._row:
             item = self._described().get(id_of(kind))
             return cast("P", item) if isinstance(item, Property) else None
-        table = entity._world.properties
-        slot = table.slots.get(entity._row, {}).get(table.meet(kind))
+        table = self._table
+        slot = table.slots.get(self._row, {}).get(table.meet(kind))
         return None if slot is None else cast("P | None", self._ready(slot))
 
     def remove(self, kind: type[Property] | str) -> None:
         """Detach the property of that type or id, if there is one."""
-        entity, id = self._entity, kind if isinstance(kind, str) else id_of(kind)
-        if entity._row:
-            entity._world.properties.discard(entity._row, id)
+        id = kind if isinstance(kind, str) else id_of(kind)
+        if self._row:
+            self._table.discard(self._row, id)
         else:
             rest = {key: item for key, item in self._described().items() if key != id}
-            entity._parts[Properties] = Properties(rest)
+            self._description[Properties.key] = Properties(rest)
 
     @property
     def ids(self) -> list[str]:
         """Of all that it has, those of unknown types too."""
-        row = self._entity._row
-        held = self._entity._world.properties.slots.get(row, {}) if row else self._described()
+        row = self._row
+        held = self._table.slots.get(row, {}) if row else self._described()
         return list(map(str, held))
 
     def data(self, id: str) -> Any:
         """Return a copy of a property's values as plain data, or None. It needs no class."""
-        return self._entity._world.properties.data(self._entity._row, id)
+        return self._table.data(self._row, id)
 
     def __contains__(self, kind: type[Property] | str) -> bool:
         return (kind if isinstance(kind, str) else id_of(kind)) in self.ids
 
     def __iter__(self) -> Iterator[Property]:
         """Go over those whose classes are known."""
-        row = self._entity._row
-        slots = self._entity._world.properties.slots.get(row, {}) if row else {}
+        row = self._row
+        slots = self._table.slots.get(row, {}) if row else {}
         items = [*map(self._ready, slots.values()), *self._described().values()]
         return (item for item in items if isinstance(item, Property))
 
     def _described(self) -> dict[str, object]:
-        return dict(self._entity._parts.get(Properties, Properties()).entries)
+        return dict(self._description.get(Properties.key, Properties()).entries)
 
     def _ready(self, slot: PropertySlot) -> Property | None:
         if slot.live is not None and slot.resolve is None:
@@ -87,7 +92,7 @@ class PropertySet:
         return slot.live
 
 
-def _resolve(scene: "Scene", item: Property) -> None:
+def _resolve(scene: Any, item: Property) -> None:
     """Put wrappers and scripts in place of references. A dangling one is None, but is saved."""
 
     def live(value: Any, kind: Any) -> Any:

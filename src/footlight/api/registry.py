@@ -1,63 +1,164 @@
-"""Every component and every system. A feature plugs in by appearing here."""
+"""What features and plug-ins add to an engine."""
 
-from footlight.animation.animator import Animator
-from footlight.animation.components import Alarm, Animation, TweenComponent
-from footlight.animation.saved import ComponentJobs
-from footlight.animation.schedule import Scheduler
-from footlight.audio.components import Sound
-from footlight.audio.player import SoundSystem
-from footlight.particles.component import ParticlesComponent
-from footlight.particles.system import ParticleSystem
-from footlight.physics.components import Body, Body2D
-from footlight.physics.simulation import Physics, Physics2D
-from footlight.scene.components import (
-    CameraComponent,
-    Component,
-    LightComponent,
-    MeshComponent,
-    PrefabComponent,
-    Transform,
-)
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from footlight.api.entity import EntityHandle
+from footlight.api.gizmos import Gizmos
+from footlight.api.objects import Camera, Light, Mesh
+from footlight.api.views import ComponentView, add_attribute
+from footlight.core.diagnostics import suggest
+from footlight.scene.components import Component, PrefabComponent, Transform
 from footlight.scene.nesting import PrefabSystem
-from footlight.scene.properties import Properties
-from footlight.scene.rigs import Fly, Follow, Orbit, Rigs
-from footlight.scene.scripts import Scripts
 from footlight.scene.world import System
-from footlight.ui.components import ELEMENTS
-from footlight.ui.system import UiSystem
+from footlight.timing.scheduler import Scheduler
 
-_IN_SAVING_ORDER: tuple[type[Component], ...] = (
-    Transform,
-    MeshComponent,
-    CameraComponent,
-    LightComponent,
-    PrefabComponent,
-    Animation,
-    TweenComponent,
-    Alarm,
-    ParticlesComponent,
-    *ELEMENTS,
-    Properties,
-    Body,
-    Body2D,
-    Sound,
-    Follow,
-    Orbit,
-    Fly,
-    Scripts,
-)
-COMPONENTS = {kind.key: kind for kind in _IN_SAVING_ORDER}
+SystemFunction = Callable[[Any, float], object]
+GizmoFunction = Callable[[Any, Any, Gizmos], object]
 
-SYSTEMS: tuple[type[System], ...] = (
-    PrefabSystem,
-    ComponentJobs,
-    Scheduler,
-    Animator,
-    Physics,
-    Physics2D,
-    Rigs,
-    SoundSystem,
-    ParticleSystem,
-    UiSystem,
-)
-"""In the order in which they run."""
+
+@dataclass(frozen=True)
+class SystemEntry:
+    system: type[System] | SystemFunction
+    phase: str = "update"
+    """For a function, the method of `System` that calls it."""
+    after: str | None = None
+
+
+class Registry:
+    """One engine's components, systems and gizmos. It begins with those of the core."""
+
+    def __init__(self) -> None:
+        self.components: dict[str, type[Component]] = {}
+        """By key, in the order in which they are saved. `properties` and `scripts` follow them."""
+        self.wrappers: list[type[EntityHandle]] = []
+        """An entity gets the first whose component it has."""
+        self.systems = {"prefabs": SystemEntry(PrefabSystem), "timers": SystemEntry(Scheduler)}
+        """By name, in the order in which they run."""
+        self.gizmos: dict[str, list[GizmoFunction]] = {}
+        """By their components' keys."""
+        self.values: dict[str, type] = {}
+        """The further classes that a saved game can hold, by their names there."""
+        self.components[Transform.key] = Transform
+        for wrapper in Mesh, Camera, Light:
+            assert wrapper.__component__ is not None
+            self.components[wrapper.__component__.key] = wrapper.__component__
+        self.components[PrefabComponent.key] = PrefabComponent
+        self.wrappers += Camera, Mesh, Light
+
+    def add_component(
+        self,
+        component: type[Component],
+        *,
+        wrapper: type[EntityHandle] | None = None,
+        view: type[ComponentView] = ComponentView,
+        attribute_of: type[EntityHandle] | None = EntityHandle,
+    ) -> None:
+        """Let scenes have a component: in files, in the editor, and as the attribute `entity.KEY`.
+
+        `view` is that attribute's class, and `attribute_of` the class of the entities that have
+        it, if any do. With a `wrapper`, entities that have the component are of that class instead.
+        """
+        if not (isinstance(component, type) and issubclass(component, Component)):
+            raise TypeError(
+                f"add_component needs a class derived from fl.Component, not {component!r}"
+            )
+        name, key = component.__name__, getattr(component, "key", "")
+        if not (isinstance(key, str) and key.isidentifier()):
+            raise ValueError(f'{name} needs a key of one word, as in key = "{name.lower()}"')
+        other = self.components.get(key, component)
+        if key in ("name", "id", "children", "properties", "scripts") or other.__name__ != name:
+            raise ValueError(f"the key {key!r} is taken: give {name} another")
+        if wrapper is not None:
+            self.wrappers = [*(w for w in self.wrappers if w.__name__ != wrapper.__name__), wrapper]
+        elif attribute_of is not None:
+            add_attribute(attribute_of, key, view)
+        self.components[key] = component
+        self._registered()
+
+    def add_system(
+        self,
+        system: type[System] | SystemFunction,
+        *,
+        name: str | None = None,
+        before: str | None = None,
+        after: str | None = None,
+        fixed: bool = False,
+    ) -> None:
+        """Have `system(scene, dt)` called in each frame, after the scripts' `on_update`.
+
+        With `fixed` it is called in each fixed step instead. It runs last, unless `before` or
+        `after` names another system. Its own `name` is by default the function's.
+        """
+        if not callable(system):
+            raise TypeError(f"add_system needs a function of a scene and seconds, not {system!r}")
+        name = name or getattr(system, "__name__", type(system).__name__)
+        if name in self.systems:
+            raise ValueError(f"a system is named {name!r} already: give this one name=...")
+        if before and after:
+            raise ValueError("a system runs either before another or after it: give one of the two")
+        other, names = before or after, list(self.systems)
+        # A default feature that this engine lacks is no misspelling.
+        if other is not None and other not in (*names, *DEFAULTS.systems):
+            raise ValueError(f"no system is named {other!r}: {suggest(other, names)}")
+        place, phase = len(names), "fixed_update" if fixed else "update"
+        if before in self.systems:
+            place, later = names.index(before), self.systems[before].system
+            if (
+                not fixed
+                and getattr(later, "fixed_update", System.fixed_update) is not System.fixed_update
+            ):
+                phase = "before_steps"
+        elif after in self.systems:
+            place = 1 + max(n for n, k in enumerate(names) if after in (k, self.systems[k].after))
+        entries = list(self.systems.items())
+        entries.insert(place, (name, SystemEntry(system, phase, after)))
+        self.systems = dict(entries)
+        self._registered()
+
+    def add_gizmo(self, component: type[Component], draw: GizmoFunction) -> None:
+        """Have the editor call `draw(entity, component, gizmos)` for each selected entity."""
+        self.gizmos.setdefault(component.key, []).append(draw)
+
+    def add_members(self, target: type, members: type) -> None:
+        """Give a class, such as `Scene`, the methods and properties that `members` defines.
+
+        They belong to the class, and so are there in every engine of the process.
+        """
+        for name, member in vars(members).items():
+            if name.startswith("__"):
+                continue
+            if _origin(vars(target).get(name, member)) != _origin(member):
+                raise ValueError(f"{target.__name__} has a {name!r} already")
+            setattr(target, name, member)
+
+    def add_value(self, name: str, kind: type) -> None:
+        """Let saved games hold a dataclass's or named tuple's instances, under that name."""
+        self.values[name] = kind
+
+    def draw_gizmos(self, entity: EntityHandle) -> Gizmos:
+        """Return the lines that an entity's components draw."""
+        gizmos = Gizmos()
+        for key, functions in self.gizmos.items():
+            if view := view_of(entity, self.components[key]):
+                for draw in functions:
+                    draw(entity, view, gizmos)
+        return gizmos
+
+    def _registered(self) -> None:
+        """Runs after each new component or system."""
+
+
+def view_of(entity: EntityHandle, component: type[Component]) -> ComponentView:
+    attribute = getattr(type(entity), component.key, None)
+    view: type[ComponentView] = getattr(attribute, "view", ComponentView)
+    return view(entity, component)
+
+
+def _origin(member: object) -> object:
+    return getattr(getattr(member, "fget", member), "__qualname__", member)
+
+
+DEFAULTS = Registry()
+"""That of scenes which no engine runs yet. `footlight.features` fills it, once."""

@@ -9,27 +9,26 @@ from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar, cast, overload
 
 from numpy.typing import ArrayLike
 
-from footlight.api.crowd import Crowd, E
-from footlight.api.entity import EntityHandle, ScriptBase, is_a
+from footlight.api.crowd import Crowd
+from footlight.api.entity import E, EntityHandle, ScriptBase, bind, fits, is_a, is_wrapper
 from footlight.api.objects import Camera, Object
-from footlight.api.physics import PhysicsQueries
-from footlight.api.registry import COMPONENTS
+from footlight.api.registry import DEFAULTS, Registry, view_of
 from footlight.api.scene_files import SceneFiles, read_scene
-from footlight.api.sound import SceneSounds
-from footlight.api.spawning import spawn
+from footlight.api.spawning import create, spawn
 from footlight.api.timing import Timed
-from footlight.api.wrappers import WRAPPERS, fits, narrowest
 from footlight.assets.library import Library
 from footlight.assets.prefab import Node, Prefab
 from footlight.assets.project import project_root
-from footlight.core.diagnostics import Diagnostics, caller, closest, suggest
-from footlight.core.fields import NOTHING
+from footlight.core.diagnostics import Diagnostics, Location, caller, closest, suggest
+from footlight.core.handles import row_of
+from footlight.core.kinds import ReadContext
 from footlight.core.vectors import Color, Vec3
 from footlight.scene import prefabs
-from footlight.scene.components import CameraComponent, Environment, Fog
+from footlight.scene.components import CameraComponent, Component, Environment, Fog
 from footlight.scene.framing import active_camera, current_view
 from footlight.scene.input import Input
 from footlight.scene.runtime import Events
+from footlight.scene.tables import Table
 from footlight.scene.world import NOT_RUNNING, ROOT, World
 
 T = TypeVar("T")
@@ -37,7 +36,7 @@ S = TypeVar("S", bound=EntityHandle | ScriptBase)
 _SETTABLE = ("background", "ambient", "exposure", "gravity", "sky_intensity", "time_scale")
 
 
-class _Surrounding(Generic[T]):
+class _EnvironmentField(Generic[T]):
     """An attribute that is one field of the environment."""
 
     def __set_name__(self, owner: type, name: str) -> None:
@@ -53,22 +52,25 @@ class _Surrounding(Generic[T]):
         )
 
 
-class Scene(Timed, PhysicsQueries, SceneSounds):
+class Scene(Timed):
     """Entities and their surroundings. Keywords are the keys of a scene file's `environment`."""
 
-    background = _Surrounding[Color | None]()
-    ambient = _Surrounding[Color | None]()
-    sky = _Surrounding[Any]()
-    sky_intensity = _Surrounding[float]()
-    exposure = _Surrounding[float]()
-    fog = _Surrounding[Fog | None]()
-    gravity = _Surrounding[Vec3]()
-    inputs = _Surrounding[dict[str, tuple[float, ...]]]()
+    background = _EnvironmentField[Color | None]()
+    ambient = _EnvironmentField[Color | None]()
+    sky = _EnvironmentField[Any]()
+    sky_intensity = _EnvironmentField[float]()
+    exposure = _EnvironmentField[float]()
+    fog = _EnvironmentField[Fog | None]()
+    gravity = _EnvironmentField[Vec3]()
+    inputs = _EnvironmentField[dict[str, tuple[float, ...]]]()
 
     def __init__(self, **environment: object) -> None:
-        self.world = World(COMPONENTS.values())
-        """The layer beneath the wrappers, for tools and systems."""
+        self._initialise(DEFAULTS)
         self.world.environment = Environment(where=caller()).changed(**environment)
+
+    def _initialise(self, registry: Registry) -> None:
+        self.world = World(registry.components.values())
+        """The layer beneath the wrappers, for tools and systems."""
         self.path: Path | None = None
         """The file that it was loaded from or last saved to."""
         self.origin = SceneFiles(self.world)
@@ -76,6 +78,8 @@ class Scene(Timed, PhysicsQueries, SceneSounds):
         self.diagnostics = Diagnostics()
         self.library: Library | None = None
         """The assets of the engine that runs it."""
+        self.registry = registry
+        """Its engine's, or while it has none the default features'."""
         self._wrappers: dict[int, EntityHandle] = {}
         self.world.wrap = self.by_id
         self.world.destroyed.add(lambda row: self._wrappers.pop(row, None))
@@ -89,6 +93,18 @@ class Scene(Timed, PhysicsQueries, SceneSounds):
             if meant := closest(name, _SETTABLE, cutoff=0.85):
                 raise AttributeError(f"a scene has no {name!r}: did you mean {meant!r}?")
             return super().__setattr__(name, value)
+
+    @classmethod
+    def with_registry(cls, registry: Registry) -> Self:
+        """Return an empty scene that knows an engine's components, and no others."""
+        scene = cls.__new__(cls)
+        scene._initialise(registry)
+        return scene
+
+    def use_registry(self, registry: Registry) -> None:
+        """Know an engine's components too, and read what the scene's file had for them."""
+        self.registry, reading = registry, ReadContext(Location(self.world.file), self.diagnostics)
+        prefabs.use_components(self.world, registry.components.values(), reading)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
@@ -131,25 +147,9 @@ class Scene(Timed, PhysicsQueries, SceneSounds):
         if isinstance(new, ScriptBase):
             self.add(EntityHandle(name=type(new).__name__, scripts=[new]), parent)
         else:
-            self._create(_unused(new), parent)
+            create(self, new, parent)
             self.world.settled()
         return new
-
-    def _create(self, new: EntityHandle, parent: EntityHandle | None) -> int:
-        world, parts = self.world, new._parts
-        above = self.row_of(parent or parts.get("parent"))
-        row = world.create(parts.get("name", ""), above, None, new)
-        self.bind(new, row)
-        try:
-            for kind, component in parts.items():
-                if type(kind) is not str:
-                    world.tables[kind].set(row, component)
-            if new._behaviour is not None or "scripts" in parts:
-                new._attach([new, *parts.get("scripts", ())])
-        except Exception:
-            world.destroy(row)
-            raise
-        return row
 
     def spawn(
         self,
@@ -162,7 +162,7 @@ class Scene(Timed, PhysicsQueries, SceneSounds):
     ) -> Crowd[E]:
         """Create a copy of an object that is in no scene for each row of `positions`."""
         given = {"position": positions, "rotation": rotations, "scale": scales, "color": colors}
-        return spawn(self, _unused(prototype), given)
+        return spawn(self, prototype, given)
 
     def crowd(self, members: Iterable[E]) -> Crowd[E]:
         """Return existing entities as a crowd."""
@@ -176,7 +176,7 @@ class Scene(Timed, PhysicsQueries, SceneSounds):
         """
         library, world = self.require_running(), self.world
         found = library.require(Prefab, prefab, caller()) or Prefab()
-        library.derive((Scene, prefab), lambda: _report_faults(library, prefab))
+        library.derive((Scene, prefab), lambda: _report_faults(library, prefab, self.registry))
         if len(found.entities) != 1:
             found = replace(found, entities=(Node(prefab, {"transform": {}}, found.entities),))
         [row] = prefabs.instantiate(world, found, Diagnostics(), self.row_of(parent))
@@ -208,13 +208,27 @@ class Scene(Timed, PhysicsQueries, SceneSounds):
         if not rows:
             fix = suggest(name, {*self.world.names} - {"", name}, "check its name")
             raise LookupError(f"no entity {'there ' if under else ''}is named {name!r}: {fix}")
-        hint = "" if self.library or kind in WRAPPERS else "; a file's scripts start in fl.Engine"
+        hint = "" if self.library or is_wrapper(kind) else "; a file's scripts start in fl.Engine"
         raise LookupError(f"{self.wrap(rows[0])} is no {kind and kind.__name__}{hint}")
 
     def find_all(self, kind: type[T], name: str | None = None) -> list[T]:
         """Return every entity that is, or has a script of, that class, in hierarchy order."""
         rows = self.world.store.descendants(ROOT) if name is None else self.world.named(name)
         return [found for row in rows if (found := self.view_as(row, kind)) is not None]
+
+    def each(self, *components: type[Component]) -> Iterator[tuple[Any, ...]]:
+        """Yield each entity that has all of these components, oldest first, with a view of each.
+
+        Setting a field of a view changes the component. An entity that is destroyed during the
+        loop is skipped, and one that is added waits for the next.
+        """
+        world = self.world
+        tables = [world.table(kind) for kind in components]
+        rows = next((table.rows for table in tables if type(table) is Table), world.rows.values())
+        for id in sorted(world.ids[row] for row in rows):
+            if (row := world.rows.get(id)) and all(table.get(row) is not None for table in tables):
+                entity = self.wrap(row)
+                yield entity, *(view_of(entity, kind) for kind in components)
 
     def by_id(self, id: int) -> EntityHandle | None:
         return self.wrap(self.world.rows[id]) if id in self.world.rows else None
@@ -250,7 +264,7 @@ class Scene(Timed, PhysicsQueries, SceneSounds):
 
     @property
     def random(self) -> Random:
-        """Chance that the engine's seed decides, so that a run can be repeated."""
+        """Random numbers that follow the engine's seed, so that a run can be repeated."""
         return self.world.runtime.random
 
     @property
@@ -297,7 +311,7 @@ class Scene(Timed, PhysicsQueries, SceneSounds):
         """End the game when this frame ends."""
         self.world.runtime.quit = True
 
-    def _home(self) -> tuple[World, int]:
+    def __home__(self) -> tuple[World, int]:
         return self.world, ROOT
 
     def require_running(self) -> Library:
@@ -313,7 +327,7 @@ class Scene(Timed, PhysicsQueries, SceneSounds):
             raise TypeError(f"an entity is needed here, not {entity!r}")
         if entity.scene is not self:
             raise ValueError(f"{entity} belongs to another scene")
-        return entity._row
+        return row_of(entity)
 
     @overload
     def wrap(self, row: int) -> EntityHandle: ...
@@ -322,19 +336,31 @@ class Scene(Timed, PhysicsQueries, SceneSounds):
     def wrap(self, row: int, kind: type[EntityHandle] | None = None) -> EntityHandle:
         """Return a row's subclass script, or else a wrapper: of that class, or the narrowest."""
         known = self._wrappers.get(row)
-        if known is not None and known._behaviour and kind is None:
+        if known is not None and known.__behaviour__ and kind is None:
             return known
-        kind = kind or narrowest(self.world, row)
+        kind = kind or self.wrapper_class(row)
         if isinstance(known, kind):
             return known
         self.bind(wrapper := kind.__new__(kind), row)
         return wrapper
 
+    def wrapper_class(self, row: int) -> type[EntityHandle]:
+        """Return the narrowest class of wrapper that fits a row."""
+        kinds = (*self.registry.wrappers, Object, EntityHandle)
+        return next(kind for kind in kinds if fits(kind, self.world, row))
+
+    def unbind(self, script: object, row: int) -> None:
+        """Have a plain wrapper stand for a row again, if this script, which has ended, does."""
+        if self._wrappers.get(row) is script:
+            kind = self.wrapper_class(row)
+            self.bind(plain := kind.__new__(kind), row)
+            self._wrappers[row] = plain
+
     def view_as(self, row: int, kind: type | None) -> Any:
         """Return a row as a wrapper or script of that class, or None if it is not one."""
         if kind is None or kind is EntityHandle:
             return self.wrap(row)
-        if kind in WRAPPERS:
+        if is_wrapper(kind):
             return self.wrap(row, kind) if fits(kind, self.world, row) else None
         attached = self.world.scripts.attached.get(row, ())
         return next((item.script for item in attached if is_a(item.script, kind)), None)
@@ -342,30 +368,12 @@ class Scene(Timed, PhysicsQueries, SceneSounds):
     def bind(self, wrapper: EntityHandle, row: int) -> None:
         """Make a wrapper stand for a row; all of a row's wrappers are equal."""
         known = self._wrappers.get(row)
-        self.world.store.bind(wrapper, row)
-        wrapper._scene, wrapper._parts = self, _ADDED
-        wrapper._first = None if known is None else known._original()
-        if wrapper._first is None and not hasattr(wrapper, "_hash"):
-            wrapper._hash = self.world.ids[row]
-        if known is None or known._behaviour is None:
+        bind(wrapper, self, row, known)
+        if known is None or known.__behaviour__ is None:
             self._wrappers[row] = wrapper
 
 
-_ADDED: Any = NOTHING
-
-
-def _report_faults(library: Library, name: str) -> None:
+def _report_faults(library: Library, name: str, registry: Registry) -> None:
     """Report what is wrong in a prefab, once for all copies and until its file is mended."""
     if (prefab := library.get(Prefab, name)) is not None:
-        prefabs.instantiate(World(COMPONENTS.values()), prefab, library.report)
-
-
-def _unused(new: E) -> E:
-    if not isinstance(new, EntityHandle):
-        hint = f": write {new.__name__}()" if isinstance(new, type) else ""
-        raise TypeError(f"a scene takes an object such as fl.Mesh(...), not {new!r}{hint}")
-    if not hasattr(new, "_parts"):
-        raise TypeError(f"{type(new).__name__}.__init__ must call super().__init__(...)")
-    if new._scene is not None:
-        raise ValueError(f"{new} has been added already; duplicate() makes another")
-    return new
+        prefabs.instantiate(World(registry.components.values()), prefab, library.report)

@@ -5,15 +5,14 @@ from dataclasses import dataclass
 from inspect import CO_VARARGS, iscoroutine, iscoroutinefunction, ismethod
 from typing import Any, TypeVar
 
-from footlight.animation.components import TweenComponent
-from footlight.animation.easing import EASINGS, Easing
-from footlight.animation.schedule import Job, Scheduler, Timer
-from footlight.animation.tween import Tween
-from footlight.api.waiting import Subscription, Task
 from footlight.core.diagnostics import suggest
 from footlight.core.events import Event
-from footlight.core.fields import schema_of
+from footlight.core.kinds import Choice, ValidationError
 from footlight.scene.world import World
+from footlight.timing.easing import EASINGS, Easing
+from footlight.timing.scheduler import Job, Scheduler, Timer
+from footlight.timing.tasks import Subscription, Task
+from footlight.timing.tween import Tween
 
 J = TypeVar("J", bound=Job)
 
@@ -37,7 +36,7 @@ class Timed:
 
     __slots__ = ()
 
-    def _home(self) -> tuple[World, int]:
+    def __home__(self) -> tuple[World, int]:
         """Return the world, and the row that owns its tweens and timers."""
         raise NotImplementedError
 
@@ -89,7 +88,7 @@ class Timed:
                 fix = suggest(meant, known, "name a number, vector or colour that it has")
                 raise TypeError(f"{type(subject).__name__} has no {name!r} to tween: {fix}")
         if not callable(easing):
-            easing = EASINGS[schema_of(TweenComponent).convert("easing", easing)]
+            easing = _easing(easing)
         timing = _seconds(seconds), easing, _seconds(delay), loop, yoyo
         return self._start(Tween(subject, values, *timing))
 
@@ -104,7 +103,7 @@ class Timed:
         return Callback(callback, arity(callback), self) if adapted else callback
 
     def _start(self, job: J) -> J:
-        world, row = self._home()
+        world, row = self.__home__()
         id = world.ids[row]
 
         def add() -> None:
@@ -117,6 +116,14 @@ class Timed:
         else:
             world.events.scene_loaded.add(add, job)
         return job
+
+
+def _easing(name: str) -> Easing:
+    try:
+        easing: Easing = Choice(EASINGS).convert(name)
+    except ValidationError as invalid:
+        raise invalid.in_python("easing") from None
+    return easing
 
 
 def _seconds(value: float) -> float:

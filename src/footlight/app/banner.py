@@ -10,7 +10,7 @@ from footlight.assets.mesh import MeshData
 from footlight.assets.texture import Texture, TextureStage
 from footlight.core.diagnostics import Diagnostic, Diagnostics
 from footlight.core.state import ALPHA, CLAMPED, RenderState
-from footlight.scene.world import Overlay
+from footlight.scene.render_data import Overlay
 
 DISMISS_KEY = "f8"
 TEXT_PIXELS, LINE_PIXELS = 16, 20
@@ -18,7 +18,7 @@ MARGIN = 10
 
 
 class Banner:
-    """An overlay source, for `world.overlays`."""
+    """An overlay source, for `world.render.overlays`."""
 
     def __init__(self, report: Diagnostics) -> None:
         self._report = report

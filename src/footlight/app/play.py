@@ -108,7 +108,7 @@ def play(engine: Engine, options: Options) -> None:
             if window:
                 if engine.input.pressed(DISMISS_KEY):
                     banner.dismiss()
-                engine.scene.world.overlays[Banner] = banner
+                engine.scene.world.render.overlays[Banner] = banner
                 _show(engine, window, options, seconds)
                 least = seconds if replayed else MIN_FRAME_SECONDS
                 time.sleep(max(last + least - time.perf_counter(), 0))

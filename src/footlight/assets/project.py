@@ -40,6 +40,8 @@ class ProjectSettings(Record):
     fullscreen: bool = False
     modules: tuple[str, ...] = ()
     """Python files to run first. One that defines `setup(engine)` has it called."""
+    plugins: tuple[str, ...] = ()
+    """Installed packages, by the names of their entry points."""
     lua_root: str = ""
     input: Mapping[str, InputBinding] = field(default_factory=dict, hash=False)
 

@@ -1,1 +1,14 @@
-"""Sound: what plays by game time, and its mix for a device."""
+"""Sounds of entities, and one-shots."""
+
+from footlight.api.objects import Object
+from footlight.api.registry import Registry
+from footlight.api.scene import Scene
+from footlight.audio.api import SceneSounds, SoundHandle
+from footlight.audio.components import Sound
+from footlight.audio.player import SoundSystem
+
+
+def setup(engine: Registry) -> None:
+    engine.add_component(Sound, view=SoundHandle, attribute_of=Object)
+    engine.add_system(SoundSystem, name="sound")
+    engine.add_members(Scene, SceneSounds)

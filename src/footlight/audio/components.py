@@ -14,11 +14,11 @@ Status = Literal["stopped", "playing", "paused"]
 SoundEvent = Literal["sound_start", "sound_pause", "sound_stop", "sound_end"]
 
 
-@dataclass(frozen=True)
 class Sound(Component):
     """A sound that belongs to the entity, and ends with it."""
 
     key = "sound"
+    icon = "volume-high"
     shorthand = "source"
     events = ("sound_start", "sound_pause", "sound_stop", "sound_end")
     source: Annotated[str | Audio | None, Asset(Audio)] = None

@@ -4,10 +4,11 @@ import dataclasses
 import math
 import typing
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from enum import Enum
 from types import MappingProxyType, NoneType, UnionType
-from typing import Annotated, Any, ClassVar, Literal, Self, Union, get_args, get_origin
+from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar, Union, get_args, get_origin
 
 from footlight.core import kinds
 from footlight.core.data import EntityRef, resolved
@@ -15,6 +16,7 @@ from footlight.core.diagnostics import NOWHERE, Diagnostics, Location, suggest
 from footlight.core.kinds import Kind, ReadContext, ValidationError
 from footlight.core.vectors import Color, Quat, Vec2, Vec3, Vec4
 
+R = TypeVar("R", bound="Record")
 NOTHING: Mapping[str, Any] = MappingProxyType({})
 MISSING: Any = dataclasses.MISSING
 _SIMPLE_KINDS: dict[object, Kind] = {
@@ -197,7 +199,7 @@ class Schema:
 class Record:
     """A base for frozen dataclasses whose fields are declared by their annotations."""
 
-    _schema: ClassVar[Schema]
+    __schema__: ClassVar[Schema]
     shorthand: ClassVar[str] = ""
     """The field that a value other than a mapping sets, as in `body: static`."""
     checks_itself: ClassVar[bool] = False
@@ -225,10 +227,19 @@ class Record:
 
 def schema_of(record: type[Record]) -> Schema:
     """Return the fields of a record class, which are worked out once."""
-    schema: Schema | None = vars(record).get("_schema")
+    schema: Schema | None = vars(record).get("__schema__")
     if schema is None:
-        record._schema = schema = _read_schema(record)
+        record.__schema__ = schema = _read_schema(record)
     return schema
+
+
+def same_fields(record: type[R], other: Record) -> R:
+    """Return another class's record as one of this class, with the values that fit its fields."""
+    values = {}
+    for declared in schema_of(record):
+        with suppress(AttributeError, ValidationError):
+            values[declared.name] = declared.kind.convert(getattr(other, declared.name))
+    return record(**values, kept=other.kept, where=other.where)
 
 
 def _read_schema(record: type[Record]) -> Schema:

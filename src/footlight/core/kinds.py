@@ -218,7 +218,7 @@ class Referable:
 
     __slots__ = ()
 
-    def _reference(self) -> EntityRef | None:
+    def __reference__(self) -> EntityRef | None:
         """Return its entity, or None if that is destroyed."""
         raise NotImplementedError
 
@@ -237,7 +237,7 @@ class Reference(Kind):
         return EntityRef(target)
 
     def encode(self, value: Referable | EntityRef | None) -> object:
-        target = value._reference() if isinstance(value, Referable) else value
+        target = value.__reference__() if isinstance(value, Referable) else value
         return None if target is None else {"entity": target.id}
 
 

@@ -7,8 +7,9 @@ import numpy as np
 from footlight.assets.inline import Material
 from footlight.assets.mesh import MeshData
 from footlight.core.matrices import Floats
+from footlight.scene.render_data import InstanceBatch
 from footlight.scene.view import View
-from footlight.scene.world import ROOT, InstanceBatch, World
+from footlight.scene.world import ROOT, World
 
 RADIUS = 40
 """In cells, from the centre to where it has faded out."""
@@ -30,11 +31,11 @@ class Grid:
         self._mesh = MeshData(ends, colors=colors, primitive="lines")
 
     def show(self, world: World, shown: bool) -> None:
-        if shown and self not in world.instance_batches:
+        if shown and self not in world.render.instance_batches:
             renderable = world.renderables.acquire(self._mesh, _MATERIAL, cast_shadows=False)
-            world.instance_batches[self] = InstanceBatch(ROOT, renderable, _instance)
-        elif not shown and self in world.instance_batches:
-            world.renderables.release(world.instance_batches.pop(self).renderable)
+            world.render.instance_batches[self] = InstanceBatch(ROOT, renderable, _instance)
+        elif not shown and self in world.render.instance_batches:
+            world.renderables.release(world.render.instance_batches.pop(self).renderable)
 
 
 def _instance(view: View) -> Floats:

@@ -12,9 +12,8 @@ from typing import TYPE_CHECKING, NamedTuple, Self, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from footlight.animation.schedule import Scheduler
 from footlight.api.entity import EntityHandle
-from footlight.api.registry import SYSTEMS
+from footlight.api.registry import Registry
 from footlight.api.scene import Scene
 from footlight.api.scene_files import read_scene, scene_path
 from footlight.assets.dependency_cache import CacheHandle
@@ -23,7 +22,9 @@ from footlight.assets.project import open_project, project_root
 from footlight.assets.scene_file import STATE
 from footlight.core.diagnostics import ContentError, Diagnostic, Diagnostics, Location, caller
 from footlight.core.events import Event
+from footlight.engine.plugins import FunctionSystem, load_plugins
 from footlight.engine.readers import standard_library
+from footlight.features import add_default_features
 from footlight.formats.horde.reader import HordeReader
 from footlight.render.statistics import Statistics
 from footlight.scene import prefabs
@@ -33,6 +34,7 @@ from footlight.scene.runtime import STEP_SECONDS, Runtime
 from footlight.scene.view import View
 from footlight.scene.world import ROOT
 from footlight.scripting.host import ScriptHost
+from footlight.timing.scheduler import Scheduler
 
 if TYPE_CHECKING:
     from footlight.gpu.context import GlContext
@@ -71,11 +73,13 @@ def _check_not_importing() -> None:
         frame = frame.f_back
 
 
-class Engine:
+class Engine(Registry):
     """Runs a `Scene`, a scene file, or a project folder. Its scripts have started on return.
 
     Assets are sought in the project, which for a `Scene` is that of the calling file (or `root`),
     and then in `assets`. GL is loaded by the first `draw` or `render`, and not before.
+    Without `scripts`, no script starts and no function runs as a system; the project's `modules`
+    then run only if that is asked for, for what they register.
     """
 
     def __init__(
@@ -88,10 +92,14 @@ class Engine:
         root: PathLike | None = None,
         recurse: bool = True,
         scripts: bool = True,
+        modules: bool | None = None,
         on_diagnostic: Callable[[Diagnostic], object] | None = print_diagnostic,
         audible: bool = False,
     ) -> None:
-        first = scene if isinstance(scene, Scene) else Scene()
+        super().__init__()
+        self._running = False
+        add_default_features(self)
+        first = scene if isinstance(scene, Scene) else Scene.with_registry(self)
         path = first.path if scene is None or isinstance(scene, Scene) else Path(scene)
         if path is not None and scene is not first and not path.exists():
             raise FileNotFoundError(f"scene or project {str(path)!r} does not exist")
@@ -121,7 +129,8 @@ class Engine:
         """A window's GL context, if set before the first drawing; else one is made."""
         self._commands: dict[str, Callable[[Frame, Mapping[str, str]], None]] = {}
         self._renderer: Renderer | None = None
-        self._host = ScriptHost(self.library, self.settings) if scripts else None
+        self._scripts, hosted = scripts, scripts or bool(modules)
+        self._host = ScriptHost(self.library, self.settings, starts=scripts) if hosted else None
         self._file: CacheHandle[Prefab | None] | None = None
         self._applied: Prefab | None = None
         self._scene_reports: list[Diagnostic] = []
@@ -129,7 +138,8 @@ class Engine:
         """Scenes that could not be switched to; their faults stand while these are held."""
         self._closed = self._reloaded = False
         self.scene = first
-        if self._host is not None:
+        load_plugins(self, self.settings, self.library)
+        if self._host is not None and modules is not False:
             self._host.run_modules(self)
         if path is None or scene is first:
             self._begin(first)
@@ -174,7 +184,7 @@ class Engine:
             raise ValueError(f"a frame lasts from 0 seconds to a day, not {seconds}")
         runtime, world = self.runtime, self.scene.world
         runtime.thread = get_ident()
-        events, systems = world.events, world.systems.values()
+        events, systems = world.events, list(world.systems.values())
         for kind, *size in runtime.input.queue:
             if kind == "resize":
                 runtime.size = size[0], size[1]
@@ -280,6 +290,9 @@ class Engine:
             system.reloaded()
         if self._host is not None:
             self._host.reloaded()
+            for key, kind in self.components.items():
+                self.components[key] = self._host.python.modules.present(kind)
+            self._registered()
         world.renderables.resolve()
         # What the edits have stopped naming goes now, so that a mended name's fault goes too.
         world.renderables.drop_idle()
@@ -305,6 +318,26 @@ class Engine:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
+    def _registered(self) -> None:
+        """Give the running scene the components and systems that it lacks."""
+        if not self._running:
+            return
+        self.scene.use_registry(self)
+        world = self.scene.world
+        order = {e.system if isinstance(e.system, type) else n: e for n, e in self.systems.items()}
+        for key, entry in order.items():
+            if key not in world.systems and isinstance(key, type):
+                world.systems[key] = key(world, self.library)
+            elif key not in world.systems and self._scripts:
+                world.systems[key] = FunctionSystem(self.scene, entry)
+        world.systems = {key: world.systems[key] for key in order if key in world.systems}
+
+    def _knows_key(self, fault: Diagnostic) -> bool:
+        """Tell whether a fault is only that a scene was loaded without one of the components."""
+        return any(
+            fault.message.startswith(f"no component is named {k!r}") for k in self.components
+        )
+
     def _prepare(self) -> None:
         for system in self.scene.world.systems.values():
             system.prepare()
@@ -328,7 +361,7 @@ class Engine:
     def _snapshot(self) -> Prefab:
         from footlight.saving.snapshot import snapshot
 
-        return snapshot(self.scene, self._host)
+        return snapshot(self.scene, self._host if self._scripts else None)
 
     def _finish_starting(self) -> None:
         scene, waiting = self.scene, self.runtime.when_started
@@ -358,7 +391,7 @@ class Engine:
             return False
         assert edited is not None
         self._applied = edited
-        self._report_scene(edited, Scene())
+        self._report_scene(edited, Scene.with_registry(self))
         return self.scene.origin.patch(edited)
 
     def _report_scene(self, prefab: Prefab, into: Scene) -> None:
@@ -371,13 +404,17 @@ class Engine:
     def _begin(self, scene: Scene | _SceneFile) -> None:
         self._file = self._applied = None
         if isinstance(file := scene, _SceneFile):
-            self._file, self._applied, scene = file.handle, file.prefab or Prefab(), Scene()
+            self._file, self._applied = file.handle, file.prefab or Prefab()
+            scene = Scene.with_registry(self)
             self._report_scene(self._applied, scene)
             scene.path = file.path
             scene.origin.loaded(self._applied, file.path)
         else:
-            scene = file
-            outdated, self._scene_reports = self._scene_reports, list(scene.diagnostics)
+            (scene := file).use_registry(self)
+            outdated, self._scene_reports = (
+                self._scene_reports,
+                [f for f in scene.diagnostics if not self._knows_key(f)],
+            )
             for diagnostic in self._scene_reports:
                 self.report.add(diagnostic)
             self.report.retract(outdated)
@@ -387,9 +424,9 @@ class Engine:
         self.input.begin_scene(world.runtime.input)
         scene.library, scene.diagnostics, world.runtime = self.library, self.report, self.runtime
         world.renderables.attach(self.library)
-        for system in SYSTEMS:
-            world.systems[system] = system(world, self.library)
-        if self._host is not None and STATE in world.unknown.get(ROOT, {}):
+        self._running = True
+        self._registered()
+        if self._host is not None and self._scripts and STATE in world.unknown.get(ROOT, {}):
             from footlight.saving.loading import load_state
 
             with self.report.capture() as faults:
@@ -406,6 +443,7 @@ class Engine:
         scene, self.runtime.thread = self.scene, get_ident()
         if self._host is not None:
             self._host.end()
+        self._running = False
         while scene.world.systems:
             scene.world.systems.popitem()[1].close()
         scene.world.renderables.attach(None)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from footlight.animation.poses import Poser
 from footlight.api.objects import Camera, Mesh, Object
-from footlight.api.registry import COMPONENTS
+from footlight.api.registry import DEFAULTS
 from footlight.api.scene import Scene
 from footlight.assets import inline
 from footlight.assets.files import File
@@ -35,7 +35,7 @@ def _model(name: str, library: Library, seconds: TimeRange = (0, 0)) -> Scene:
     clips = model.skeleton.clips if model else ()
     scene.add(Mesh(source=name, animation={"clip": clips[0].name} if clips else None))
     if model and clips and (box := Poser(model).sweep(0, *seconds)) is not None:
-        scene.world.boxes[model] = box
+        scene.world.render.boxes[model] = box
     elif model and not any(len(part.mesh.positions) for part in model.parts):
         where, fix = Location(name.partition("#")[0]), "export it again with its meshes"
         library.report.warning(where, "missing-asset", "holds no mesh to show", fix=fix)
@@ -74,7 +74,7 @@ def _pipeline(name: str, library: Library) -> Scene:
 
 def _components_for(kind: type) -> list[str]:
     """Return the keys of the components that are set by naming an asset of that kind."""
-    fields = {key: schema_of(c).fields.get(c.shorthand) for key, c in COMPONENTS.items()}
+    fields = {key: schema_of(c).fields.get(c.shorthand) for key, c in DEFAULTS.components.items()}
     return [k for k, f in fields.items() if f and isinstance(f.kind, Asset) and f.kind.type is kind]
 
 

@@ -1,16 +1,16 @@
 """Preview scenes for particle effects and fonts."""
 
 from footlight.api.objects import Camera
-from footlight.api.particles import Particles
 from footlight.api.scene import Scene
-from footlight.api.ui import Panel, Text
 from footlight.assets.font import Font
 from footlight.assets.library import Library
 from footlight.assets.material import MaterialAsset
 from footlight.assets.model import Model
 from footlight.assets.particles import ParticleEffect
 from footlight.core.vectors import Vec3
+from footlight.particles.api import Particles
 from footlight.scene.view import framing_distance
+from footlight.ui.api import Panel, Text
 
 DARK_BACKGROUND = (0.09, 0.1, 0.13)
 LIGHT_BACKGROUND = (0.62, 0.66, 0.72)

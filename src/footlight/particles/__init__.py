@@ -1,1 +1,11 @@
-"""Particle effects, simulated over arrays and drawn as swarms."""
+"""Particle effects."""
+
+from footlight.api.registry import Registry
+from footlight.particles.api import Particles
+from footlight.particles.component import ParticlesComponent
+from footlight.particles.system import ParticleSystem
+
+
+def setup(engine: Registry) -> None:
+    engine.add_component(ParticlesComponent, wrapper=Particles)
+    engine.add_system(ParticleSystem, name="particles")

@@ -73,11 +73,11 @@ Amount = Annotated[float | Vec2 | None, Maybe(Between(Number(low=0)))]
 Signed = Annotated[float | Vec2 | None, Maybe(Between(Number()))]
 
 
-@dataclass(frozen=True)
 class ParticlesComponent(Component):
     """Runs an effect at the entity. From `rate` on, None leaves a thing as the effect has it."""
 
     key = "particles"
+    icon = "wand-magic-sparkles"
     shorthand = "source"
     events = ("particles_end",)
     source: Annotated[str | ParticleEffect | None, Asset(ParticleEffect)] = "builtin:fountain"

@@ -12,8 +12,9 @@ from footlight.core.diagnostics import caller
 from footlight.core.matrices import Floats
 from footlight.particles.component import ParticlesComponent
 from footlight.particles.state import Cohort, ParticlesState
+from footlight.scene.render_data import InstanceBatch
 from footlight.scene.view import View
-from footlight.scene.world import InstanceBatch, System, World
+from footlight.scene.world import System, World
 
 if TYPE_CHECKING:
     from footlight.particles.simulation import Simulation, Use
@@ -197,7 +198,7 @@ class ParticleSystem(System):
             effect.model or "builtin:quad", effect.material, False, tinted=solid, where=where
         )
         self._drop_swarm(row)
-        self.world.instance_batches[ParticleSystem, row] = InstanceBatch(
+        self.world.render.instance_batches[ParticleSystem, row] = InstanceBatch(
             row, renderable, partial(self._instances, running)
         )
 
@@ -242,5 +243,7 @@ class ParticleSystem(System):
         return group.instances[running.use.slot]
 
     def _drop_swarm(self, row: int) -> None:
-        if (batch := self.world.instance_batches.pop((ParticleSystem, row), None)) is not None:
+        if (
+            batch := self.world.render.instance_batches.pop((ParticleSystem, row), None)
+        ) is not None:
             self.world.renderables.release(batch.renderable)

@@ -1,1 +1,18 @@
-"""Rigid bodies and characters: in 3D on rapier, in 2D on pymunk."""
+"""Rigid bodies, characters and triggers: in 3D on rapier, and in 2D on pymunk."""
+
+from footlight.api.objects import Object
+from footlight.api.registry import Registry
+from footlight.api.scene import Scene
+from footlight.physics.api import Body2DHandle, BodyHandle, Contact, Hit, PhysicsQueries
+from footlight.physics.components import Body, Body2D, Shape
+from footlight.physics.simulation import Physics, Physics2D
+
+
+def setup(engine: Registry) -> None:
+    engine.add_component(Body, view=BodyHandle, attribute_of=Object)
+    engine.add_component(Body2D, view=Body2DHandle, attribute_of=Object)
+    engine.add_system(Physics, name="physics")
+    engine.add_system(Physics2D, name="physics2d")
+    engine.add_members(Scene, PhysicsQueries)
+    for name, kind in {"hit": Hit, "contact": Contact, "shape": Shape}.items():
+        engine.add_value(name, kind)

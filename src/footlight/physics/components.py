@@ -1,7 +1,7 @@
 """Bodies as they are saved in a scene file."""
 
 from dataclasses import dataclass
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Literal
 
 from footlight.core.fields import Range, Record
 from footlight.core.kinds import Maybe, Vector
@@ -26,7 +26,6 @@ class Shape(Record):
     rotation: Vec3 = Vec3()
 
 
-@dataclass(frozen=True)
 class Physical(Component):
     """What 3D and 2D bodies have in common."""
 
@@ -48,11 +47,12 @@ class Physical(Component):
     enabled: bool = True
 
 
-@dataclass(frozen=True)
 class Body(Physical):
     """Makes the entity solid, or a trigger. Its shape is fitted to its mesh unless given."""
 
     key = "body"
+    icon = "weight-hanging"
+    presets: ClassVar = {}
     events = (*MEETINGS, "land")
     type: Literal["static", "kinematic", "dynamic", "trigger", "character"] = "dynamic"
     shape: Literal["auto", "box", "sphere", "capsule", "cylinder", "hull", "mesh"] = "auto"
@@ -78,11 +78,11 @@ class Body(Physical):
     """The share of `acceleration` that it has off the ground."""
 
 
-@dataclass(frozen=True)
 class Body2D(Physical):
     """A body in the XY plane that turns about Z. It meets only other 2D bodies."""
 
     key = "body2d"
+    presets: ClassVar = {}
     events = MEETINGS
     type: Literal["static", "kinematic", "dynamic", "trigger"] = "dynamic"
     shape: Literal["box", "circle", "capsule", "hull"] = "box"

@@ -19,8 +19,9 @@ from footlight.render.draw_context import DrawContext
 from footlight.render.draw_planner import DrawPlanner, explain
 from footlight.render.lights import gather_lights
 from footlight.render.selection import FrameFeatures, PassSelection
+from footlight.scene.render_data import Overlay
 from footlight.scene.view import View
-from footlight.scene.world import Overlay, World
+from footlight.scene.world import World
 
 if TYPE_CHECKING:
     from footlight.render.renderer import Renderer
@@ -135,7 +136,7 @@ class Frame:
 
     def overlays(self) -> list[Overlay]:
         if self._overlays is None:
-            sources = list(self.world.overlays.values())
+            sources = list(self.world.render.overlays.values())
             self._overlays = [
                 overlay for source in sources for overlay in source(*self.camera.size)
             ]
@@ -164,7 +165,7 @@ class Frame:
         if self._batches is None:
             shown = (
                 batch
-                for batch in self.world.instance_batches.values()
+                for batch in self.world.render.instance_batches.values()
                 if not batch.row or self.world.store.shown(batch.row)
             )
             self._batches = tuple(

@@ -202,10 +202,10 @@ class Renderer:
         planner = self.planner(world)
         planner.refresh()
         for row, id in self._posed.items():
-            if row not in world.poses and id in world.rows:
+            if row not in world.render.poses and id in world.rows:
                 world.store.set_pose(row, -1)
-        self._posed = {row: world.ids[row] for row in world.poses}
-        self.meshes.pose(world.store, world.poses)
+        self._posed = {row: world.ids[row] for row in world.render.poses}
+        self.meshes.pose(world.store, world.render.poses)
         self.sky.update(world.environment)
         frame = Frame(self, world, view, planner)
         self.upload_lighting(frame.draw_context.lighting, {})
@@ -296,7 +296,7 @@ class Renderer:
             image.bind()
             blended = replace(FULLSCREEN_STATE, blend=ALPHA)
             self.fullscreen.draw("outline", mask.colors[0], state=blended, color=self.outline_color)
-        if frame.world.overlays:
+        if frame.world.render.overlays:
             frame.targets = {OUTPUT: image}
             frame.bind_target(OUTPUT)
             steps.draw_overlays(frame, DrawOverlays(""))

@@ -4,8 +4,6 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
-from footlight.animation.saved import ComponentJobs
-from footlight.animation.schedule import Job, Scheduler
 from footlight.api.behaviour import Script, jobs_of
 from footlight.core.events import Event
 from footlight.saving.coroutines import Unsavable
@@ -14,6 +12,7 @@ from footlight.saving.encoding import Encoder, is_listener, written_function
 from footlight.saving.program import GameCode
 from footlight.saving.state import SavedCall
 from footlight.scene.world import ROOT, World
+from footlight.timing.scheduler import Job, Scheduler
 
 OnError = Callable[[SavedCall, Exception | None], None]
 """Hears of a call that is lost: by an exception, or with None since nothing has made it again."""
@@ -108,8 +107,7 @@ def _row(world: World, id: int) -> int | None:
 
 
 def _scripted_jobs(world: World) -> list[Job]:
-    components = world.system(ComponentJobs).runs()
-    return [job for job in world.system(Scheduler).jobs if job not in components]
+    return [job for job in world.system(Scheduler).jobs if job.scripted]
 
 
 def _listeners(world: World) -> Iterator[tuple[int, str, Event[...], Any, Any]]:

@@ -8,16 +8,15 @@ from enum import Enum
 from functools import cached_property, partial
 from random import Random
 from types import CellType, FunctionType, MemberDescriptorType, SimpleNamespace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
-from footlight.animation.schedule import Job
 from footlight.api.crowd import Crowd
-from footlight.api.entity import EntityHandle, ScriptBase
+from footlight.api.entity import EntityHandle, ScriptBase, is_wrapper, join
 from footlight.api.scene import Scene
-from footlight.api.wrappers import WRAPPERS
 from footlight.assets.files import MAX_FILE_BYTES
+from footlight.audio.api import SceneSounds
 from footlight.core.data import resolved
 from footlight.core.events import Event
 from footlight.core.fields import Nested
@@ -35,6 +34,7 @@ from footlight.saving.encoding import (
 )
 from footlight.saving.program import GameCode
 from footlight.scene.components import MeshComponent
+from footlight.timing.scheduler import Job
 
 
 def unpacked(text: str) -> bytes:
@@ -121,7 +121,7 @@ class Decoder:
                 return scene
             case "entity", int(id):
                 return scene.wrap(world.rows[id]) if id in world.rows else self._stale(EntityHandle)
-            case "wrapper", (name, entity) if BUILT_IN[name] in WRAPPERS:
+            case "wrapper", (name, entity) if is_wrapper(BUILT_IN[name]):
                 return scene.wrap(scene.row_of(entity), BUILT_IN[name])
             case "script", int(number) if self.scripts[number] is not None:
                 return self.scripts[number]
@@ -228,7 +228,7 @@ class Decoder:
             function.__kwdefaults__ = dict(keywords) or None
 
     def _whole(self, word: str, value: Any, entry: Mapping[str, Any]) -> Any:
-        scene, world = self._scene, self._scene.world
+        scene, world = cast("SceneSounds", self._scene), self._scene.world
         match word:
             case "array":
                 items = np.frombuffer(unpacked(value), self.decode(entry["type"]))
@@ -262,7 +262,7 @@ class Decoder:
         """Return a wrapper or script of an entity that has been destroyed."""
         if issubclass(kind, ScriptBase):
             ScriptBase.__init__(script := kind.__new__(kind))
-            script._join(self._stale(EntityHandle))
+            join(script, self._stale(EntityHandle))
             return script
         world = self._scene.world
         self._scene.bind(wrapper := kind.__new__(kind), row := world.create())

@@ -20,35 +20,35 @@ from types import (
     MethodType,
     SimpleNamespace,
 )
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
-from footlight.animation.schedule import Job, Timer
-from footlight.animation.tween import Tween
 from footlight.api.crowd import Crowd
-from footlight.api.entity import EntityHandle, ScriptBase
-from footlight.api.parts import ComponentView
-from footlight.api.physics import Contact, Hit
-from footlight.api.registry import COMPONENTS
+from footlight.api.entity import EntityHandle, ScriptBase, is_wrapper
+from footlight.api.objects import Object
+from footlight.api.registry import DEFAULTS
 from footlight.api.scene import Scene
-from footlight.api.sound import OneShot
 from footlight.api.timing import Callback
-from footlight.api.ui import ClickHandler
-from footlight.api.waiting import Subscription, Task, Wait
-from footlight.api.wrappers import WRAPPERS, narrowest
+from footlight.api.views import ComponentView
 from footlight.assets.inline import Material
 from footlight.assets.mesh import MeshData
 from footlight.assets.yaml_data import inline_yaml
+from footlight.audio.api import OneShot, SceneSounds
 from footlight.core.data import Scalar
 from footlight.core.events import Event
 from footlight.core.fields import Nested, Record
 from footlight.core.vectors import Color, Quat, Vec2, Vec3, Vec4
+from footlight.physics.api import Contact, Hit
 from footlight.physics.components import Shape
 from footlight.saving.coroutines import Unsavable, frames_of
 from footlight.saving.program import GameCode
 from footlight.scene.components import MeshComponent
 from footlight.scene.property import Property
+from footlight.timing.scheduler import Job, Timer
+from footlight.timing.tasks import Subscription, Task, Wait
+from footlight.timing.tween import Tween
+from footlight.ui.api import ClickHandler
 from footlight.ui.lengths import Rect
 
 # The keys of these tables are part of the file format.
@@ -58,8 +58,10 @@ MAPPINGS = {"dict": dict, "defaultdict": defaultdict, "counter": Counter, "order
 JOBS = {"timer": Timer, "tween": Tween, "task": Task, "subscription": Subscription}
 STRUCTURES = {"wait": Wait, "callback": Callback, "click": ClickHandler}
 STRUCTURES |= {"hit": Hit, "contact": Contact}
-RECORDS: dict[str, type[Record]] = {"material": Material, "shape": Shape, **COMPONENTS}
-BUILT_IN: dict[str, Any] = {kind.__name__: kind for kind in WRAPPERS}
+RECORDS: dict[str, type[Record]] = {"material": Material, "shape": Shape, **DEFAULTS.components}
+BUILT_IN: dict[str, Any] = {
+    kind.__name__: kind for kind in (*DEFAULTS.wrappers, Object, EntityHandle)
+}
 BUILT_IN |= {f.__name__: f for f in (bool, dict, float, int, list, set, str, tuple, print)}
 BUILT_IN |= {f.__name__: f for f in (enumerate, iter, reversed, zip, SimpleNamespace)}
 MAX_DEPTH = 40
@@ -180,11 +182,11 @@ class Encoder:
         kind, scene = type(value), self._scene
         if isinstance(value, EntityHandle) and value.alive and value.scene is scene:
             entity = {"entity": value.id}
-            usual = kind not in WRAPPERS or kind is type(scene.wrap(row := scene.row_of(value)))
-            usual = usual and (kind not in WRAPPERS or kind is narrowest(self._world, row))
+            usual = not is_wrapper(kind) or kind is type(scene.wrap(row := scene.row_of(value)))
+            usual = usual and (not is_wrapper(kind) or kind is scene.wrapper_class(row))
             return {**entity} if usual else {"wrapper": [kind.__name__, entity]}
         if isinstance(value, ComponentView):
-            return {"attribute": [self._encode(value.entity), value._kind.key]}
+            return {"attribute": [self._encode(value.entity), value.component_type.key]}
         if isinstance(value, MethodType | BuiltinMethodType):
             if value.__name__.startswith("__") or not hasattr(value.__self__, value.__name__):
                 raise Unsavable
@@ -263,7 +265,11 @@ class Encoder:
             members = iter(value)
             return {"crowd": [next(members).id if alive else 0 for alive in value.alive]}
         if kind is OneShot and isinstance(value.source, str) and not value.paused:
-            alike = [sound for sound in self._scene.sounds if sound.source == value.source]
+            alike = [
+                sound
+                for sound in cast("SceneSounds", self._scene).sounds
+                if sound.source == value.source
+            ]
             return {"sound": value.source, "nth": alike.index(value) if value in alike else None}
         if kind is Event:
             return {"event": [self._all(item) for item in value.items() if is_listener(*item)]}
@@ -298,10 +304,10 @@ class Encoder:
         return None
 
     def _fill(self, entry: dict[str, object], value: Any) -> None:
-        if getattr(value, "_behaviour", None):
-            attributes = value._behaviour.attributes(value)
+        if getattr(value, "__behaviour__", None):
+            attributes = value.__behaviour__.attributes(value)
             attributes |= {
-                field.name: getattr(value, field.name) for field in value._behaviour.schema
+                field.name: getattr(value, field.name) for field in value.__behaviour__.schema
             }
         else:
             state = None if _destroyed(value) else object.__getstate__(value)

@@ -33,7 +33,7 @@ class GameCode:
         self._texts = {source.file.name: source.data for source in modules.sources()}
         self.own = {source.file.name: source.namespace for source in modules.game_sources()}
         """The namespaces of the game's files, by name."""
-        attached = {path: kind._behaviour.namespace for (path, _), kind in self.classes.items()}
+        attached = {path: kind.__behaviour__.namespace for (path, _), kind in self.classes.items()}
         self._namespaces = self.own | {k: v for k, v in attached.items() if "__file__" in v}
         named = (*self.own.items(), *self._namespaces.items())
         self._files = {id(namespace): file for file, namespace in named}
@@ -158,7 +158,7 @@ class GameCode:
         return _holds_entities(value, 2) or (mutable and not name.isupper())
 
 
-_RESERVED = frozenset({"_behaviour", "_abc_impl", "_is_protocol"})
+_RESERVED = frozenset({"__behaviour__", "_abc_impl", "_is_protocol"})
 
 
 def compile_functions(tree: ast.Module, path: str) -> dict[str, list[CodeType]]:

@@ -129,7 +129,7 @@ def _script(world: World, attachment: Attachment, encoder: Encoder) -> SavedScri
 
 def _attributes(script: object) -> dict[str, Any]:
     """A field that holds a destroyed entity is among them, since the entity's file has None."""
-    if not isinstance(script, Script) or (behaviour := script._behaviour) is None:
+    if not isinstance(script, Script) or (behaviour := script.__behaviour__) is None:
         return {}
 
     def is_stale(value: object) -> bool:

@@ -1,8 +1,21 @@
 """The components that drawing needs, and the environment. Other layers bring their own."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Annotated, Any, ClassVar, Literal, cast
+import inspect
+from collections.abc import Mapping, MutableMapping
+from copy import deepcopy
+from dataclasses import Field, FrozenInstanceError, dataclass, field
+from functools import partial
+from typing import (
+    Annotated,
+    Any,
+    ClassVar,
+    Literal,
+    cast,
+    dataclass_transform,
+    get_origin,
+    get_type_hints,
+)
+from weakref import WeakValueDictionary
 
 from footlight.assets.image import Image
 from footlight.assets.inline import MaterialSource, MeshSource
@@ -11,7 +24,7 @@ from footlight.assets.pipeline import Pipeline
 from footlight.assets.prefab import Prefab
 from footlight.assets.scene_file import MAX_ID
 from footlight.core.data import Scalar, filed, referenced_id, resolved
-from footlight.core.fields import Nested, Range, Record
+from footlight.core.fields import MISSING, Nested, Range, Record, declare
 from footlight.core.kinds import (
     Asset,
     Boolean,
@@ -24,15 +37,52 @@ from footlight.core.kinds import (
 )
 from footlight.core.vectors import WHITE, Color, Quat, Vec3
 
+_SHAPES = "cube", "sphere", "cylinder", "capsule", "plane", "quad"
 
-@dataclass(frozen=True)
+
+@dataclass_transform(frozen_default=True, field_specifiers=(field,))
 class Component(Record):
-    """An immutable part of an entity: to change one is to set another."""
+    """Data that an entity can have. Declare a `key`, and fields by annotation.
+
+    It is an immutable value: `entity.KEY.field = value` replaces it with a changed copy.
+    """
 
     key: ClassVar[str]
-    """Its name in a scene file, and as a constructor's keyword."""
+    """Its name in a scene file, as a constructor's keyword, and as an entity's attribute."""
     events: ClassVar[tuple[str, ...]] = ()
     """What its system may send to the entity; a script handles `click` with `on_click`."""
+    icon: ClassVar[str] = ""
+    """The name of a Font Awesome icon for the editor, such as `dove`."""
+    presets: ClassVar[Mapping[str, Mapping[str, object]] | None] = None
+    """The editor's Create menu: each entry's label and fields. None is one with the defaults."""
+    declared: ClassVar[MutableMapping[str, type["Component"]]] = WeakValueDictionary()
+    """The classes by key, which gives entities their keywords before there is an engine."""
+
+    def __init_subclass__(cls) -> None:
+        own = inspect.get_annotations(cls)
+        for name, hint in get_type_hints(cls, include_extras=True).items():
+            if name not in own or ClassVar in (hint, get_origin(hint)):
+                continue
+            if hasattr(Component, name) or name in ("key", "kept", "entity", "change"):
+                raise TypeError(f"{cls.__name__}.{name}: components use that name; choose another")
+            if not isinstance(default := vars(cls).get(name, MISSING), Field):
+                default = declare(name, hint, default).default
+                mutable = isinstance(default, list | dict)
+                copied = field(default_factory=partial(deepcopy, default), hash=False)
+                setattr(cls, name, copied if mutable else default)
+        dataclass(frozen=True)(cls)
+        del cls.__setattr__, cls.__delattr__  # Those below say what to do instead.
+        other = cls.declared.get(key := vars(cls).get("key", ""), cls)
+        if key and (
+            other.__name__ == cls.__name__ or not other.__module__.startswith("footlight.")
+        ):
+            cls.declared[key] = cls
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise FrozenInstanceError(
+            f"a component is a value: write entity.{self.key}.{name} = ..., "
+            f"or entity.set(component.changed({name}=...))"
+        )
 
     @classmethod
     def kind(cls) -> Kind:
@@ -53,22 +103,24 @@ class Angles(Vector):
         return rotation.euler()
 
 
-@dataclass(frozen=True)
 class Transform(Component):
     """A place within the parent."""
 
     key = "transform"
+    icon = "up-down-left-right"
+    presets: ClassVar = {"Empty": {}}
     position: Vec3 = Vec3()
     rotation: Annotated[Vec3, Angles(Vec3, 3)] = Vec3()
     scale: Annotated[Vec3, Vector(Vec3, 3, uniform=True)] = Vec3(1, 1, 1)
     visible: bool = True
 
 
-@dataclass(frozen=True)
 class MeshComponent(Component):
     """Draws a model. `color` and `inputs` are this object's own, and change no shared material."""
 
     key = "mesh"
+    icon = "cube"
+    presets: ClassVar = {shape.capitalize(): {"source": f"builtin:{shape}"} for shape in _SHAPES}
     shorthand = "source"
     source: MeshSource = "builtin:cube"
     material: MaterialSource = None
@@ -78,11 +130,11 @@ class MeshComponent(Component):
     inputs: Mapping[str, tuple[float, ...]] = field(default_factory=dict, hash=False)
 
 
-@dataclass(frozen=True)
 class CameraComponent(Component):
     """Looks along its own -Z, or at `target`. The first active one is drawn from."""
 
     key = "camera"
+    icon = "video"
     fov: Annotated[float, Range(0.1, 179)] = 50.0
     """Vertical, in degrees."""
     near: Annotated[float, Range(1e-6)] = 0.1
@@ -97,11 +149,16 @@ class CameraComponent(Component):
     active: bool = True
 
 
-@dataclass(frozen=True)
 class LightComponent(Component):
     """At intensity 1, a white light shows a surface that faces it in its own colour."""
 
     key = "light"
+    icon = "lightbulb"
+    presets: ClassVar = {
+        "Point Light": {"type": "point"},
+        "Spot Light": {"type": "spot", "direction": [0, -1, 0]},
+        "Sun": {"type": "directional", "direction": [-1, -2, -1]},
+    }
     shorthand = "type"
     type: LightType = "point"
     color: Color = WHITE
@@ -158,11 +215,12 @@ class Overrides(Kind):
         return {}
 
 
-@dataclass(frozen=True)
 class PrefabComponent(Component):
     """Fills the entity with another file's entities while it runs, and follows that file."""
 
     key = "prefab"
+    icon = "cubes"
+    presets: ClassVar = {}
     shorthand = "source"
     source: Annotated[str | Prefab | None, Asset(Prefab)] = None
     overrides: Annotated[Mapping[str, Any], Overrides()] = field(default_factory=dict, hash=False)

@@ -33,9 +33,9 @@ def camera_view(world: World, row: int, size: tuple[int, int]) -> View:
 def current_view(world: World, size: tuple[int, int]) -> View:
     if row := active_camera(world):
         return camera_view(world, row, size)
-    if world.framed is None and (box := bounds(world, world.rows.values())):
-        world.framed = *box, _best_direction(world, box[1] - box[0])
-    low, high, forward = world.framed or (Vec3(-2, -1, -2), Vec3(2, 2, 2), THREE_QUARTERS)
+    if world.render.framed is None and (box := bounds(world, world.rows.values())):
+        world.render.framed = *box, _best_direction(world, box[1] - box[0])
+    low, high, forward = world.render.framed or (Vec3(-2, -1, -2), Vec3(2, 2, 2), THREE_QUARTERS)
     return framed((low, high), forward, CameraComponent(fov=40.0), size)
 
 
@@ -49,7 +49,11 @@ def bounds(world: World, rows: Iterable[int]) -> tuple[Vec3, Vec3] | None:
     corners: list[Matrix] = []
     for number, group in keys.items():
         found = world.renderables.by_id[number]
-        box = world.boxes[found.model] if found.model in world.boxes else found.model.bounds()
+        box = (
+            world.render.boxes[found.model]
+            if found.model in world.render.boxes
+            else found.model.bounds()
+        )
         if box is not None and not any(material.follow_eye for material in found.materials):
             world.store.read(
                 "matrix", np.array(group, np.uint64), placed := np.empty((len(group), 3, 4))

@@ -8,7 +8,7 @@ from footlight.core.data import references
 from footlight.core.diagnostics import NOWHERE, Diagnostics, Location, suggest
 from footlight.core.fields import Nested, schema_of
 from footlight.core.kinds import ReadContext, ValidationError
-from footlight.scene.components import Environment
+from footlight.scene.components import Component, Environment
 from footlight.scene.overrides import PrefabUses
 from footlight.scene.world import ROOT, World
 
@@ -40,6 +40,16 @@ def set_settings(world: World, settings: Mapping[str, object], file: ReadContext
             report.error(reading.where, "bad-value", f"{key} {invalid}", fix=invalid.fix)
         world.unknown.setdefault(ROOT, {})[key] = data
     world.file = file.where.file
+
+
+def use_components(world: World, kinds: Iterable[type[Component]], reading: ReadContext) -> None:
+    """Make a world know these classes, and read the data that it has kept under their keys."""
+    for kind in kinds:
+        new = kind.key not in world.component_types
+        world.use_component(kind)
+        for row, kept in list(world.unknown.items()) if new else ():
+            for key in [key for key in kept if key == kind.key and row != ROOT]:
+                set_component(world, row, key, kept[key], reading.at(key))
 
 
 def instantiate(

@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar
 from weakref import WeakValueDictionary
 
 from footlight.core.data import resolved
@@ -16,11 +16,12 @@ from footlight.scene.property import SHARED, VERSION, Property, refuse_clash
 from footlight.scene.tables import Table
 
 
-@dataclass(frozen=True)
 class Properties(Component):
     """Application data, by the id of its type."""
 
     key = "properties"
+    icon = "tag"
+    presets: ClassVar = {}
     entries: Mapping[str, Annotated[object, Kind()]] = field(default_factory=dict, hash=False)
     """Plain data; on the way in, `Property` objects too."""
 

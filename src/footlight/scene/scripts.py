@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar
 
 from footlight.assets.prefab import Node
 from footlight.core.events import Event
@@ -25,9 +25,10 @@ class ScriptEntry(Record):
     """Plain data: only the script's own declarations can give it types."""
 
 
-@dataclass(frozen=True)
 class Scripts(Component):
     key = "scripts"
+    icon = "code"
+    presets: ClassVar = {}
     entries: tuple[ScriptEntry, ...] = ()
 
     @classmethod

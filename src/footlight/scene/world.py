@@ -1,7 +1,7 @@
 """The entities of one scene. Here an entity is its row; outside, a stable id or a handle."""
 
 import threading
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from threading import get_ident
@@ -10,49 +10,23 @@ from typing import Any, ClassVar, TypeVar
 import numpy as np
 
 from footlight.assets.library import Library
-from footlight.assets.material import MaterialAsset
-from footlight.assets.mesh import MeshData
-from footlight.assets.model import Model
 from footlight.core._native import Handle, Store
 from footlight.core.data import EntityRef
 from footlight.core.events import ErrorHandler, Event
-from footlight.core.fields import Record
-from footlight.core.matrices import Floats, Matrix
-from footlight.core.vectors import Vec3
+from footlight.core.fields import Record, same_fields
+from footlight.core.matrices import Matrix
 from footlight.scene.components import Component, Environment, MeshComponent, Transform
 from footlight.scene.instances import PrefabInstance
 from footlight.scene.properties import Properties, PropertyTable
+from footlight.scene.render_data import RenderData
 from footlight.scene.renderables import Renderable, RenderableCache
 from footlight.scene.runtime import Events, Runtime
 from footlight.scene.scripts import Scripts, ScriptTable, StartLog
 from footlight.scene.tables import C, MeshTable, Table, TransformTable
-from footlight.scene.view import View
 
 S = TypeVar("S", bound="System")
 ROOT = 0
 NOT_RUNNING = "this needs a running scene: do it in on_start, or after fl.Engine(scene)"
-
-
-@dataclass(frozen=True, slots=True)
-class InstanceBatch:
-    """Many copies of a look that are not entities, such as particles.
-
-    `instances` returns float32 rows of 17: the top three rows of a world matrix, an sRGB colour
-    and a frame number. They are drawn in that order, and sorted as a whole by the entity's place.
-    One whose row is ROOT belongs to no entity, and cannot be picked.
-    """
-
-    row: int
-    renderable: Renderable
-    instances: Callable[[View], Floats]
-
-
-@dataclass(frozen=True, slots=True)
-class Overlay:
-    """Flat geometry drawn over the picture, in pixels from its top left."""
-
-    mesh: MeshData
-    material: MaterialAsset | str
 
 
 @dataclass(frozen=True)
@@ -106,17 +80,38 @@ class System:
         """Undo what was added to the world, which may run again in another engine."""
 
 
+class _Tables(dict[type[Component], Table[Any]]):
+    """Each engine, and each reload, makes a plug-in's classes anew; the key says which is which."""
+
+    def __init__(self) -> None:
+        self.types: dict[str, type[Component]] = {}
+
+    def add(self, kind: type[Component], table: Table[Any]) -> Table[Any]:
+        self.pop(self.types.get(kind.key, kind), None)
+        self[kind], self.types[kind.key] = table, kind
+        return table
+
+    def __missing__(self, kind: type[Component]) -> Table[Any]:
+        known = self.types.get(kind.key)
+        return self.add(kind, Table()) if known is None else self[known]
+
+
 class World:
     def __init__(self, component_types: Iterable[type[Component]]) -> None:
         self.store = Store()
         self.renderables = RenderableCache(self.store)
         self.scripts = ScriptTable()
-        self.tables: dict[type[Component], Table[Any]] = {t: Table() for t in component_types}
-        self.tables[Transform] = TransformTable(self.store)
-        self.tables[MeshComponent] = MeshTable(self.store, self.renderables)
-        self.tables[Properties] = self.properties = PropertyTable()
-        self.tables[Scripts] = self.scripts
-        self.component_types = {kind.key: kind for kind in self.tables}
+        self.properties = PropertyTable()
+        self.tables = _Tables()
+        self.component_types = self.tables.types
+        """By key."""
+        self.tables.add(Transform, TransformTable(self.store))
+        self.tables.add(MeshComponent, MeshTable(self.store, self.renderables))
+        for kind in component_types:
+            if kind not in (Properties, Scripts, *self.tables):
+                self.tables.add(kind, Table())
+        self.tables.add(Properties, self.properties)
+        self.tables.add(Scripts, self.scripts)
         self.environment = Environment()
         self.ids = [0]
         self.names = [""]
@@ -134,30 +129,22 @@ class World:
         self.structure = 0
         """Grows whenever an entity is created, renamed, moved in the hierarchy or destroyed."""
 
-        self.framed: tuple[Vec3, Vec3, Vec3] | None = None
-        """The default camera's box and direction, once there has been something to see."""
-        self.boxes: dict[Model, Matrix] = {}
-        """What to frame of a model, where that is not its box at rest."""
-        self.poses: dict[int, Floats] = {}
-        """Palettes (see `Model`) of the rows that are not at rest."""
-        self.instance_batches: dict[Hashable, InstanceBatch] = {}
-        self.overlays: dict[Hashable, Callable[[int, int], Sequence[Overlay]]] = {}
-        """Each is given the picture's size in pixels."""
-
+        self.render = RenderData()
         self.runtime = Runtime()
         self.wrap: Callable[[int], object] = EntityRef
         """Returns what scripts know the entity with an id as."""
-        self.systems: dict[type[System], System] = {}
+        self.systems: dict[object, System] = {}
+        """By their classes, or for functions by their names, in the order in which they run."""
         self.events = Events()
         self.settled: Event[[]] = Event()
         """Called when a batch of new entities is complete, so that their scripts can start."""
         self.destroying: Event[[int]] = Event()
-        """Called with each row of a doomed tree while the whole tree is still there."""
+        """Called with each row of a tree that is being destroyed, while it is still whole."""
         self.destroyed: Event[[int]] = Event()
         self._on_error: ErrorHandler | None = None
         self._signals: dict[int, dict[str, Event[...]]] = {}
         self._named: dict[str, set[int]] = {}
-        self._doomed: list[int] = []
+        self._destroy_queue: list[int] = []
         self._moves = 0
 
     def check_thread(self) -> None:
@@ -205,51 +192,53 @@ class World:
         """Remove an entity and its descendants; one asked for meanwhile follows right after."""
         self.check_thread()
         self.store.key(row)
-        self._doomed.append(self.ids[row])
-        if len(self._doomed) == 1:
-            self._destroy_doomed()
+        self._destroy_queue.append(self.ids[row])
+        if len(self._destroy_queue) == 1:
+            self._flush_destroy_queue()
 
     @contextmanager
     def deferring_destruction(self) -> Iterator[None]:
         """Put off destroying entities until the block ends."""
-        outermost = not self._doomed
-        self._doomed.append(0)  # No entity has this id.
+        outermost = not self._destroy_queue
+        self._destroy_queue.append(0)  # No entity has this id.
         try:
             yield
         finally:
             if outermost:
-                self._destroy_doomed()
+                self._flush_destroy_queue()
 
     @property
     def destruction_pending(self) -> bool:
         """Whether some entity is waiting to be destroyed."""
-        return any(self._doomed)
+        return any(self._destroy_queue)
 
-    def _destroy_doomed(self) -> None:
+    def _flush_destroy_queue(self) -> None:
         try:
-            for id in self._doomed:
+            for id in self._destroy_queue:
                 if id in self.rows:
                     self._destroy_tree(self.rows[id])
         finally:
-            self._doomed.clear()
+            self._destroy_queue.clear()
 
     def _destroy_tree(self, top: int) -> None:
-        told: set[int] = set()
-        # A handler may add or move children, so look again until all have been told.
-        while untold := [row for row in (top, *self.store.descendants(top)) if row not in told]:
+        notified: set[int] = set()
+        # A handler may add or move children, so look again until all have been notified.
+        while waiting := [
+            row for row in (top, *self.store.descendants(top)) if row not in notified
+        ]:
             moves = self._moves
-            for row in untold:
+            for row in waiting:
                 if moves == self._moves or row == top or self.descends(row, top):
-                    told.add(row)
+                    notified.add(row)
                     self.destroying(row)
         tree = [top, *self.store.descendants(top)]
-        # One that has been told cannot escape by moving: its scripts have ended.
-        self._doomed += sorted(self.ids[row] for row in told.difference(tree))
+        # One that has been notified cannot escape by moving: its scripts have ended.
+        self._destroy_queue += sorted(self.ids[row] for row in notified.difference(tree))
         for row in reversed(tree):
             for table in self.tables.values():
                 table.remove(row)
             self.rename(row, "")
-            for by_row in (self.unknown, self.poses, self._signals):
+            for by_row in (self.unknown, self.render.poses, self._signals):
                 by_row.pop(row, None)
             del self.rows[self.ids[row]]
             self.store.destroy(row)
@@ -297,7 +286,17 @@ class World:
     def set(self, row: int, component: Component) -> None:
         """Add or replace a component, whose values must already be of their fields' types."""
         self.check_thread()
-        self.tables[type(component)].set(row, component)
+        table = self.tables[kind := type(component)]
+        if kind not in self.tables:
+            component = same_fields(self.component_types[kind.key], component)
+        table.set(row, component)
+
+    def use_component(self, kind: type[Component]) -> None:
+        """Know a component by this class from now on, in place of any other with its key."""
+        if kind not in self.tables:
+            table = self.tables.add(kind, self.tables[kind])
+            for row, component in list(table.rows.items()):
+                table.set(row, same_fields(kind, component))
 
     def renderable(self, row: int) -> Renderable | None:
         """Return what the entity draws, resolved if the scene is running."""
@@ -314,7 +313,8 @@ class World:
         self.check_thread()
         system = self.systems.get(kind)
         if not isinstance(system, kind):
-            raise RuntimeError(NOT_RUNNING)
+            absent = f"this engine lacks the feature {kind.__module__.rpartition('.')[0]}"
+            raise RuntimeError(absent if self.systems else NOT_RUNNING)
         return system
 
     def signal(self, row: int, name: str) -> Event[...]:

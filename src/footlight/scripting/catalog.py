@@ -73,7 +73,9 @@ class Catalog:
         language = language_of(entry)
         if language == "python":
             file = script_file(self._library, entry.path, entry.where)
-            schema: Schema = script_class(self._modules.load(file), file, entry)._behaviour.schema
+            schema: Schema = script_class(
+                self._modules.load(file), file, entry
+            ).__behaviour__.schema
             return schema
         if language == "cpp":
             from footlight.scripting.cpp.project import Project

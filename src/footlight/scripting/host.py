@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 
-from footlight.animation.schedule import Scheduler
 from footlight.api.scene import Scene
 from footlight.assets.library import Library
 from footlight.assets.prefab import Node
@@ -15,13 +14,15 @@ from footlight.scripting.doriax.session import Session
 from footlight.scripting.faults import ScriptErrors
 from footlight.scripting.language import Language, language_of
 from footlight.scripting.python import Python
+from footlight.timing.scheduler import Scheduler
 
 
 class ScriptHost:
     """An engine's scripts. It runs one scene at a time."""
 
-    def __init__(self, library: Library, settings: ProjectSettings) -> None:
-        self._library = library
+    def __init__(self, library: Library, settings: ProjectSettings, *, starts: bool) -> None:
+        """Unless it `starts` scripts, it only runs and reloads the project's `modules`."""
+        self._library, self._starts = library, starts
         self.faults = ScriptErrors(library)
         self.python = Python(library, settings, self.faults)
         self.languages: dict[str, Language] = {"python": self.python}
@@ -135,6 +136,8 @@ class ScriptHost:
         self.classes |= world.scripts.classes
 
     def _start_pending(self) -> None:
+        if not self._starts:
+            self._pending.clear()
         if not self._pending:
             return
         entries = ((attachment, attachment.entry) for attachment in self._pending)

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import Any, TypeVar
 
 from footlight.api.behaviour import Behaviour
 from footlight.assets.files import File
@@ -17,6 +17,8 @@ from footlight.scene.property import Property, property_types
 from footlight.scene.scripts import ScriptEntry
 from footlight.scripting.faults import installed
 from footlight.scripting.variables import InitialValue, variables_of
+
+T = TypeVar("T")
 
 
 @dataclass(eq=False)
@@ -96,6 +98,12 @@ class Modules:
         """Return the custom property classes of the game's files."""
         values = [value for source in self.game_sources() for value in source.namespace.values()]
         return list(dict.fromkeys(property_types(values)))
+
+    def present(self, kind: type[T]) -> type[T]:
+        """Return the class that stands in its module in place of this one, since any reload."""
+        modules = (s.module for s in self.game_sources() if s.module.__name__ == kind.__module__)
+        found = getattr(next(modules, None), kind.__qualname__, None)
+        return found if isinstance(found, type) and found.__mro__[-2] is kind.__mro__[-2] else kind
 
     def load(self, file: File) -> ModuleType:
         """Return a file's module, running it first if need be. Its exceptions pass through."""
@@ -180,7 +188,7 @@ def script_classes(module: ModuleType) -> list[str]:
         name
         for name, value in vars(module).items()
         if isinstance(value, type)
-        and isinstance(vars(value).get("_behaviour"), Behaviour)
+        and isinstance(vars(value).get("__behaviour__"), Behaviour)
         and value.__module__ == module.__name__
     ]
 
@@ -192,7 +200,7 @@ def script_class(module: ModuleType, file: File, entry: ScriptEntry) -> Any:
     found: object = module
     for part in name.split("."):
         found = getattr(found, part, None)
-    if not (isinstance(found, type) and getattr(found, "_behaviour", None)):
+    if not (isinstance(found, type) and getattr(found, "__behaviour__", None)):
         advice = "derive a class from fl.Object or fl.ScriptBase"
         message = f"{file.name} has no script class {name!r}" if name else "`class` is missing"
         fix = suggest(name, defined) if defined else advice

@@ -5,24 +5,31 @@ from collections.abc import Callable, Collection, Mapping
 from types import CodeType
 from typing import Any
 
-from footlight.animation.schedule import Job
-from footlight.api.behaviour import Behaviour, jobs_of
-from footlight.api.entity import EntityHandle, ScriptBase, is_a
-from footlight.api.spawning import own_copy
+from footlight.api.behaviour import Behaviour, cancel_jobs, jobs_of
+from footlight.api.entity import (
+    EntityHandle,
+    ScriptBase,
+    description,
+    is_a,
+    is_wrapper,
+    join,
+    own_copy,
+)
 from footlight.api.timing import arity
-from footlight.api.wrappers import WRAPPERS, narrowest
 from footlight.assets.library import Library
 from footlight.assets.project import ProjectSettings
 from footlight.core import kinds
 from footlight.core.data import EntityRef
 from footlight.core.events import Event
 from footlight.core.fields import Schema
+from footlight.scene.components import Component
 from footlight.scene.scripts import Attachment, ScriptEntry
 from footlight.scripting.faults import ScriptErrors, script_file
 from footlight.scripting.language import Language, carried
 from footlight.scripting.modules import Modules, script_class
 from footlight.scripting.reloading import Reloader
 from footlight.scripting.unheard import misnamed, unread, unsent
+from footlight.timing.scheduler import Job
 
 
 class Python(Language):
@@ -65,28 +72,28 @@ class Python(Language):
         if not hasattr(script, "_entity" if isinstance(script, ScriptBase) else "_parts"):
             raise TypeError(f"{kind.__name__}.__init__ must call super().__init__()")
         self._join(script, attachment.row)
-        attachment.script, attachment.values = script, script._behaviour.values
+        attachment.script, attachment.values = script, script.__behaviour__.values
         attachment.loaded = True
         self._take(script, entry.properties, entry)
         if is_a(original, kind):
-            for name, value in kind._behaviour.invalid_values(original).items():
+            for name, value in kind.__behaviour__.invalid_values(original).items():
                 setattr(script, name, own_copy(value))
 
     def _construct(self, kind: Any, original: object) -> Any:
         """A copy, or a saved script, gets its attributes without its constructor's arguments."""
         base = ScriptBase if issubclass(kind, ScriptBase) else EntityHandle
-        if not ((original or self.loading) and kind._behaviour.needs_arguments):
+        if not ((original or self.loading) and kind.__behaviour__.needs_arguments):
             script = kind()
         else:
             base.__init__(script := kind.__new__(kind))
         if is_a(original, kind) and not kind.__init__.__module__.startswith("footlight."):
-            for name, value in kind._behaviour.attributes(original).items():
+            for name, value in kind.__behaviour__.attributes(original).items():
                 if not isinstance(value, Job):
                     vars(script)[name] = own_copy(value)
         return script
 
     def schema(self, attachment: Attachment) -> Schema:
-        schema: Schema = attachment.script._behaviour.schema
+        schema: Schema = attachment.script.__behaviour__.schema
         return schema
 
     def _class_of(self, entry: ScriptEntry) -> Any:
@@ -97,7 +104,7 @@ class Python(Language):
 
     def resolve(self, attachment: Attachment) -> Collection[int]:
         script, missing = attachment.script, list[int]()
-        for field in script._behaviour.schema:
+        for field in script.__behaviour__.schema:
             if not isinstance(field.kind, kinds.Reference | kinds.Many | kinds.Named):
                 continue
             value, before = getattr(script, field.name), len(missing)
@@ -109,11 +116,11 @@ class Python(Language):
                 setattr(script, field.name, live)
             if len(missing) > before:
                 copy = live if live is None else type(live)(live)
-                script._unresolved = unresolved | {field.name: (copy, meant)}
+                vars(script)["_unresolved"] = unresolved | {field.name: (copy, meant)}
         return missing
 
     def start(self, attachment: Attachment) -> None:
-        for name in attachment.script._behaviour.handlers:
+        for name in attachment.script.__behaviour__.handlers:
             self._subscribe(attachment, name)
         self._call_start(attachment)
 
@@ -122,14 +129,14 @@ class Python(Language):
         if kind not in self._examined:
             self._examined.add(kind)
             sources = self.modules.sources()
-            if any(source.namespace is script._behaviour.namespace for source in sources):
+            if any(source.namespace is script.__behaviour__.namespace for source in sources):
                 texts = [source.data for source in sources]
                 self.faults.warn([*misnamed(kind, texts), *unread(kind, texts)])
-        self.faults.warn(unsent(kind, script._behaviour.handlers, self.world, attachment.row))
+        self.faults.warn(unsent(kind, script.__behaviour__.handlers, self.world, attachment.row))
         return False
 
     def apply(self, attachment: Attachment) -> None:
-        attachment.script._behaviour.initialise(attachment.script, {})
+        attachment.script.__behaviour__.initialise(attachment.script, {})
         self._take(attachment.script, attachment.entry.properties, attachment.entry)
 
     def notify_of_end(self, attachment: Attachment) -> None:
@@ -141,14 +148,14 @@ class Python(Language):
     def stop(self, attachment: Attachment, started: bool) -> None:
         script, row = attachment.script, attachment.row
         self._stumbled.discard(attachment)
-        for name in script._behaviour.handlers if started else ():
+        for name in script.__behaviour__.handlers if started else ():
             self._event(attachment, name).remove(attachment)
         if started:
             self.notify_of_end(attachment)
         self._notified.discard(attachment)
-        script._cancel_jobs()
+        cancel_jobs(script)
         if attachment not in self.world.scripts.attached.get(row, ()):
-            self._unseat(script, row)
+            self.scene.unbind(script, row)
 
     def reload(self, attachments: list[Attachment]) -> None:
         starts = {kind: _start_code(kind) for kind in {type(a.script) for a in attachments}}
@@ -176,7 +183,7 @@ class Python(Language):
             old = before[attachment][0] if attachment in before else type(attachment.script)
             changed = starts[old] != _start_code(type(attachment.script))
             if attachment.running and (changed or attachment in self._stumbled):
-                attachment.script._cancel_jobs()
+                cancel_jobs(attachment.script)
                 self._call_start(attachment)
             if attachment.running:
                 self.finish(attachment)
@@ -193,8 +200,8 @@ class Python(Language):
             message = f"{new.__name__} has another base class, which takes effect on a restart"
             self.library.report.warning(entry.where, "script", message, fix="restart the game")
             return
-        was: Behaviour = old._behaviour
-        now: Behaviour = new._behaviour
+        was: Behaviour = old.__behaviour__
+        now: Behaviour = new.__behaviour__
         attachment.values = now.values
         kept = carried(values, was.schema, now.schema, entry)
         # The very objects stay where their fields have not changed: others may hold them.
@@ -255,27 +262,20 @@ class Python(Language):
 
     def _join(self, script: EntityHandle | ScriptBase, row: int) -> None:
         if isinstance(script, ScriptBase):
-            script._join(self.scene.wrap(row))
+            join(script, self.scene.wrap(row))
             return
-        parts = script._parts
+        parts = description(script)
         for other in self.world.scripts.attached.get(row, ()):
             if other.loaded and other.running is None:
-                self._unseat(other.script, row)
+                self.scene.unbind(other.script, row)
         self.scene.bind(script, row)
-        for kind, component in parts.items():
-            if type(kind) is not str and self.world.get(row, kind) is None:
-                self.world.set(row, component)
-
-    def _unseat(self, script: object, row: int) -> None:
-        """Have a plain wrapper stand for the entity, where a script that has ended did."""
-        if self.scene._wrappers.get(row) is script:
-            kind = narrowest(self.world, row)
-            self.scene.bind(plain := kind.__new__(kind), row)
-            self.scene._wrappers[row] = plain
+        for part in parts.values():
+            if isinstance(part, Component) and self.world.get(row, type(part)) is None:
+                self.world.set(row, part)
 
     def _take(self, script: Any, properties: Mapping[str, object], entry: ScriptEntry) -> None:
         reading = kinds.ReadContext(entry.where, self.library.report)
-        values, script._kept = script._behaviour.schema.decode(properties, reading)
+        values, vars(script)["_kept"] = script.__behaviour__.schema.decode(properties, reading)
         vars(script).pop("_unresolved", None)
         for name, value in values.items():
             setattr(script, name, value)
@@ -302,10 +302,10 @@ class Python(Language):
         return found
 
     def _as(self, row: int, target: type) -> object:
-        if target in WRAPPERS:
+        if is_wrapper(target):
             return self.scene.view_as(row, target)
         scripts = [item.script for item in self.world.scripts.attached.get(row, ())]
-        if getattr(target, "_behaviour", None):
+        if getattr(target, "__behaviour__", None):
             return next((script for script in scripts if is_a(script, target)), None)
         # The class was not imported, as under `if TYPE_CHECKING`, so only its name is known.
         named = (s for s in scripts if target.__name__ in (b.__name__ for b in type(s).__mro__))
@@ -319,9 +319,9 @@ def _adapted(handler: Callable[..., object], count: int | None) -> Callable[...,
 
 def _set_aside_misfits(script: Any) -> dict[str, object]:
     """Put defaults in place of the values that play has made unfit to save, and return those."""
-    invalid_values: dict[str, object] = script._behaviour.invalid_values(script)
+    invalid_values: dict[str, object] = script.__behaviour__.invalid_values(script)
     for name in invalid_values:
-        setattr(script, name, script._behaviour.schema.fields[name].default)
+        setattr(script, name, script.__behaviour__.schema.fields[name].default)
     return invalid_values
 
 

@@ -5,9 +5,8 @@ import posixpath
 import re
 from dataclasses import dataclass
 
-from footlight.api.wrappers import narrowest
+from footlight.api.scene import Scene
 from footlight.scene.scripts import ScriptEntry
-from footlight.scene.world import World
 
 BASES = ("Camera", "Mesh", "Light", "Object", "EntityHandle", "ScriptBase")
 
@@ -110,9 +109,11 @@ class NewScript:
     entry: ScriptEntry
 
 
-def base_for(world: World, row: int) -> str:
+def base_for(scene: Scene, row: int) -> str:
     """Return the base of a subclass script for an entity."""
-    return next(kind.__name__ for kind in narrowest(world, row).__mro__ if kind.__name__ in BASES)
+    return next(
+        kind.__name__ for kind in scene.wrapper_class(row).__mro__ if kind.__name__ in BASES
+    )
 
 
 def new_script(

@@ -12,15 +12,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from footlight.animation.schedule import Job
 from footlight.api.behaviour import Script
 from footlight.api.scene import Scene
 from footlight.core.events import Event
+from footlight.timing.scheduler import Job
 
 ABSENT: Any = object()
 """Stands for the value of a variable, attribute or item that does not exist."""
 SCALARS = frozenset({type(None), bool, int, float, str, bytes})
-_RESERVED = frozenset({"_behaviour", "_abc_impl", "_is_protocol", "_schema"})
+_RESERVED = frozenset({"__behaviour__", "_abc_impl", "_is_protocol", "_schema"})
 
 
 def variables_of(namespace: Mapping[str, Any]) -> dict[str, Any]:

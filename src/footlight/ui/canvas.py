@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from footlight.assets.library import Library
-from footlight.scene.world import ROOT, Overlay, World
+from footlight.scene.render_data import Overlay
+from footlight.scene.world import ROOT, World
 from footlight.ui.components import ELEMENTS, ButtonComponent, Element, Key, SpriteComponent
 from footlight.ui.interaction import Interaction
 from footlight.ui.layout import STILL, Box, Layout, Measured

@@ -1,6 +1,5 @@
 """The five kinds of element. Lengths are in the units of the mouse's position, Y down."""
 
-from dataclasses import dataclass
 from typing import Annotated, ClassVar, Literal
 
 from footlight.assets import inline
@@ -38,7 +37,6 @@ POINTER_EVENTS = (
 """Each comes with the pointer's x and y in the view, but the last with the wheel's notches."""
 
 
-@dataclass(frozen=True)
 class Element(Component):
     """A rectangle within its nearest ancestor that is an element, or else within the view."""
 
@@ -59,9 +57,10 @@ class Element(Component):
     """Whether it stops the pointer. None: panels, buttons, and whatever handles pointer events."""
 
 
-@dataclass(frozen=True)
 class TextComponent(Element):
     key = "text"
+    icon = "font"
+    presets: ClassVar = {"Text": {"text": "Text"}}
     shorthand = "text"
     text: str = ""
     font: FontSource = None
@@ -80,9 +79,9 @@ class TextComponent(Element):
     outline_color: Color = BLACK
 
 
-@dataclass(frozen=True)
 class PictureComponent(Element):
     key = "picture"
+    icon = "image"
     shorthand = "source"
     source: inline.Picture = None
     color: Color = WHITE
@@ -92,11 +91,12 @@ class PictureComponent(Element):
     flip_x: bool = False
 
 
-@dataclass(frozen=True)
 class SpriteComponent(PictureComponent):
     """A picture that shows one cell of a sheet at a time. Cells count from 0, row by row."""
 
     key = "sprite"
+    icon = "images"
+    presets: ClassVar = {}
     events = ("sprite_end",)
     columns: Annotated[int, Range(1, 4096)] = 1
     rows: Annotated[int, Range(1, 4096)] = 1
@@ -108,11 +108,11 @@ class SpriteComponent(PictureComponent):
     loop: bool = True
 
 
-@dataclass(frozen=True)
 class PanelComponent(Element):
     """A rounded box, or an image cut in nine, that holds other elements."""
 
     key = "panel"
+    icon = "window-maximize"
     shorthand = "color"
     events: ClassVar[tuple[str, ...]] = POINTER_EVENTS
     color: Color | None = None
@@ -136,11 +136,12 @@ class PanelComponent(Element):
     filter: Literal["smooth", "pixels"] = "smooth"
 
 
-@dataclass(frozen=True)
 class ButtonComponent(PanelComponent):
     """A panel with a label. Its other colours follow from `color` unless they are given."""
 
     key = "button"
+    icon = "hand-pointer"
+    presets: ClassVar = {"Button": {"text": "Button"}}
     shorthand = "text"
     events = ("press", "release", "focus", "blur")
     radius: Amount = 10.0

@@ -10,7 +10,7 @@ import numpy as np
 from footlight.assets.image import Image
 from footlight.assets.material import MaterialAsset
 from footlight.assets.mesh import MeshData
-from footlight.scene.world import Overlay
+from footlight.scene.render_data import Overlay
 from footlight.ui.components import Key
 from footlight.ui.glyphs import Atlas
 from footlight.ui.layout import Affine, Box, Layout

@@ -42,7 +42,7 @@ class UiSystem(System):
             from footlight.ui.canvas import Canvas
 
             self._canvas = Canvas(self.world, self.library)
-            self.world.overlays[UiSystem] = self._canvas.overlays
+            self.world.render.overlays[UiSystem] = self._canvas.overlays
         return self._canvas
 
     def update(self, dt: float) -> None:
@@ -87,7 +87,7 @@ class UiSystem(System):
             self.world.table(kind).changed.remove(self)
         if self._canvas is not None:
             self._canvas.close()
-            del self.world.overlays[UiSystem]
+            del self.world.render.overlays[UiSystem]
 
     def _changed(self, kind: type[Element], row: int) -> None:
         self.canvas.take((row, kind), self.world.get(row, kind))

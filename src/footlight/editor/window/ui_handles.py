@@ -63,7 +63,7 @@ class UiHandles:
 
     def _layout(self) -> Layout | None:
         world = self._editor.live.world
-        if not self.shown or UiSystem not in world.overlays:
+        if not self.shown or UiSystem not in world.render.overlays:
             return None
         return world.system(UiSystem).canvas.layout()
 

@@ -281,12 +281,12 @@ class Viewport:
                 engine.view(*size) if self.through_camera else self.camera.view(size, scene_camera)
             )
             self._grid.show(world, self.grid_shown and not self.through_camera)
-            overlays = world.overlays
-            world.overlays = overlays if self._elements.shown or self.playing else {}
+            overlays = world.render.overlays
+            world.render.overlays = overlays if self._elements.shown or self.playing else {}
             try:
                 engine.submit(self.view)
             finally:
-                world.overlays = overlays
+                world.render.overlays = overlays
             self._drawn()
         assert engine.renderer.output is not None
         return engine.renderer.output.colors[0].name

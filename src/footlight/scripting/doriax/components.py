@@ -10,8 +10,7 @@ from functools import cached_property
 from typing import Any
 
 from footlight.api.entity import EntityHandle
-from footlight.api.parts import ComponentView
-from footlight.api.wrappers import WRAPPERS
+from footlight.api.views import ComponentView
 from footlight.core import kinds
 from footlight.core.data import EntityRef, referenced_id
 from footlight.core.diagnostics import suggest
@@ -110,8 +109,8 @@ class ComponentRef:
             raise LookupError(f"{scene.wrap(row)} has no {self.key}: test exists first, or add it")
         if isinstance(view := getattr(scene.wrap(row), self.key, None), ComponentView):
             return view
-        for wrapper in WRAPPERS:
-            if wrapper._primary is self.type and hasattr(wrapper, name):
+        for wrapper in scene.registry.wrappers:
+            if wrapper.__component__ is self.type and hasattr(wrapper, name):
                 return scene.wrap(row, wrapper)
         return component
 

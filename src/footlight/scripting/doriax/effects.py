@@ -6,21 +6,22 @@ from typing import Any
 import numpy as np
 
 from footlight.animation.animator import Animator
-from footlight.animation.schedule import Scheduler
 from footlight.api.entity import EntityHandle
 from footlight.api.objects import Object
-from footlight.api.particles import Particles
-from footlight.api.sound import SoundHandle
 from footlight.assets import inline
+from footlight.audio.api import SoundHandle
 from footlight.audio.components import Sound
 from footlight.audio.player import SoundSystem
 from footlight.core.matrices import Floats
 from footlight.core.vectors import Vec3, Vec4
+from footlight.particles.api import Particles
 from footlight.particles.system import ParticleSystem
+from footlight.scene.render_data import InstanceBatch
 from footlight.scene.view import View
-from footlight.scene.world import InstanceBatch, World
+from footlight.scene.world import World
 from footlight.scripting.doriax.model import Class, alias, event, method, value
 from footlight.scripting.doriax.session import Session
+from footlight.timing.scheduler import Scheduler
 
 _WHITE = Vec4(1, 1, 1, 1)
 
@@ -34,7 +35,7 @@ def _play(s: Session, sound: SoundHandle) -> int:
 def _load(s: Session, sound: SoundHandle, file: str) -> int:
     if not sound:
         sound.entity.set(Sound(autoplay=False))
-    sound._change(source=file)
+    sound.change(source=file)
     return int(s.library.find(file) is None)
 
 
@@ -68,10 +69,12 @@ class Cloud:
         self.texture = texture
         material = inline.Material(shading="unlit", blend="alpha", texture=texture, two_sided=True)
         renderable = self.world.renderables.acquire("builtin:quad", material, False)
-        self.world.instance_batches[self] = InstanceBatch(self.row, renderable, self._instances)
+        self.world.render.instance_batches[self] = InstanceBatch(
+            self.row, renderable, self._instances
+        )
 
     def close(self) -> None:
-        if (batch := self.world.instance_batches.pop(self, None)) is not None:
+        if (batch := self.world.render.instance_batches.pop(self, None)) is not None:
             self.world.renderables.release(batch.renderable)
 
     def _instances(self, view: View) -> Floats:
@@ -153,7 +156,7 @@ CLASSES = (
         ],
         base="EntityHandle",
         needs=(Sound,),
-        find=lambda s, id: SoundHandle(s.wrap(id, EntityHandle)),
+        find=lambda s, id: SoundHandle(s.wrap(id, EntityHandle), Sound),
         make=lambda s: EntityHandle(sound={"autoplay": False}),
     ),
     Class(

@@ -1,10 +1,11 @@
 """The scene, and the handles of objects, cameras, lights, meshes and models."""
 
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
+from footlight.animation.api import Animated
 from footlight.api.entity import EntityHandle
 from footlight.api.objects import Camera, Light, Mesh, Object
 from footlight.core.data import referenced_id
@@ -60,7 +61,11 @@ def _screen_ray(s: Session, it: Camera, x: float, y: float) -> tuple[Vec3, Vec3]
     return start, way * ((it.far - it.near) / way.dot(view.forward))
 
 
-def _clip(it: Mesh, clip: int | str) -> str:
+def _model(s: Session, clip: SimpleNamespace) -> Animated:
+    return cast("Animated", s.wrap(clip.entity, Mesh))
+
+
+def _clip(it: Animated, clip: int | str) -> str:
     names = list(it.clip_lengths())
     if isinstance(clip, str) and clip not in names:
         raise LookupError(f"the model has no clip {clip!r}: {suggest(clip, names)}")
@@ -69,7 +74,7 @@ def _clip(it: Mesh, clip: int | str) -> str:
     return clip if isinstance(clip, str) else names[clip]
 
 
-def _play(s: Session, it: Mesh, clip: int | str, fade: float = 0.0) -> None:
+def _play(s: Session, it: Animated, clip: int | str, fade: float = 0.0) -> None:
     name, note = _clip(it, clip), s.note(it)
     it.play(
         name,
@@ -83,13 +88,13 @@ def _clip_setting(declaration: str, default: object) -> Any:
     key = declaration.partition(":")[0]
 
     def put(s: Session, clip: SimpleNamespace, new: object) -> None:
-        model = s.wrap(clip.entity, Mesh)
+        model = _model(s, clip)
         s.note(model)[f"{key} of {_clip(model, clip.name)}"] = new
         if model.playing() == clip.name:
             _play(s, model, clip.name)
 
     def get(s: Session, clip: SimpleNamespace) -> object:
-        return s.note(s.wrap(clip.entity, Mesh)).get(f"{key} of {clip.name}", default)
+        return s.note(_model(s, clip)).get(f"{key} of {clip.name}", default)
 
     return value(declaration, get, put)
 
@@ -108,7 +113,7 @@ def _tween(name: str) -> Any:
 
 
 def _runs(s: Session, clip: SimpleNamespace) -> bool:
-    return bool(s.wrap(clip.entity, Mesh).playing() == clip.name)
+    return bool(_model(s, clip).playing() == clip.name)
 
 
 def _load(s: Session, it: Mesh, name: str) -> bool:
@@ -349,9 +354,9 @@ CLASSES = (
         [
             _clip_setting("loop: bool", False),
             _clip_setting("speed: float", 1.0),
-            value("duration: float", lambda s, c: s.wrap(c.entity, Mesh).clip_lengths()[c.name]),
-            method("start()", lambda s, clip: _play(s, s.wrap(clip.entity, Mesh), clip.name)),
-            method("stop()", lambda s, clip: _runs(s, clip) and s.wrap(clip.entity, Mesh).stop()),
+            value("duration: float", lambda s, c: _model(s, c).clip_lengths()[c.name]),
+            method("start()", lambda s, clip: _play(s, _model(s, clip), clip.name)),
+            method("stop()", lambda s, clip: _model(s, clip).stop() if _runs(s, clip) else None),
             method("isRunning() -> bool", _runs),
         ],
         fields=parameters("entity: Entity, name: string"),

@@ -2,11 +2,10 @@
 
 from typing import Any
 
-from footlight.api import ui
-from footlight.api.wrappers import narrowest
 from footlight.core.vectors import WHITE
 from footlight.scripting.doriax.model import Class, Function, alias, event, method, value
 from footlight.scripting.doriax.session import Session
+from footlight.ui import api as ui
 from footlight.ui.components import (
     ELEMENTS,
     POINTER_EVENTS,
@@ -20,7 +19,7 @@ from footlight.ui.components import (
 
 def _element(what: str, *kinds: type[ui.Widget]) -> Any:
     def find(s: Session, id: int) -> ui.Widget:
-        kind = narrowest(s.world, s.row(id))
+        kind = s.scene.wrapper_class(s.row(id))
         if not issubclass(kind, kinds):
             raise LookupError(f"{s.scene.by_id(id)} is no {what}: give it that component")
         return s.wrap(id, kind)

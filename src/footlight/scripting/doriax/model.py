@@ -11,8 +11,7 @@ from dataclasses import dataclass, field
 from operator import attrgetter
 from typing import Any, Literal, NamedTuple
 
-from footlight.api.entity import EntityHandle
-from footlight.api.wrappers import fits
+from footlight.api.entity import EntityHandle, fits
 from footlight.scene.components import Component
 from footlight.scripting.doriax.session import Session
 

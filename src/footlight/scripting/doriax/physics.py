@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 from footlight.api.entity import EntityHandle
 from footlight.api.objects import Object
-from footlight.api.physics import Body2DHandle, BodyHandle
 from footlight.core.vectors import Quat, Vec3
+from footlight.physics.api import Body2DHandle, BodyHandle
 from footlight.physics.components import Body, Body2D, Shape
 from footlight.scripting.doriax.model import (
     Class,
@@ -26,7 +26,7 @@ _DEGREES = math.degrees(1)
 def _present(body: BodyHandle) -> BodyHandle:
     """Return the body, which is made, static, if the entity has none."""
     if not body:
-        body.entity.set(body._kind(type="static"))
+        body.entity.set(body.component_type().changed(type="static"))
     return body
 
 
@@ -110,17 +110,18 @@ def _solid(signature: str, shape: str, size: Callable[..., tuple[float, ...]]) -
 
 
 def _reshape(body: BodyHandle, **shape: object) -> int:
-    _present(body)._change(**shape)
+    _present(body).change(**shape)
     return 0
 
 
 def _allow(s: Session, body: BodyHandle, *free: bool) -> None:
     locks = ([axis for axis, on in zip("xyz", free[at:], strict=False) if not on] for at in (0, 3))
-    _present(body)._change(lock_position=next(locks), lock_rotation=next(locks))
+    _present(body).change(lock_position=next(locks), lock_rotation=next(locks))
 
 
 def _placed(body: BodyHandle) -> Object:
-    return body.entity.scene.wrap(body.entity._row, Object)
+    scene: Any = body.entity.scene
+    return cast("Object", scene.wrap(scene.row_of(body.entity), Object))
 
 
 def _turn_to(s: Session, body: BodyHandle, turn: Quat) -> None:
@@ -129,7 +130,7 @@ def _turn_to(s: Session, body: BodyHandle, turn: Quat) -> None:
 
 
 def _body(s: Session, id: int) -> BodyHandle:
-    return BodyHandle(s.wrap(id, EntityHandle))
+    return BodyHandle(s.wrap(id, EntityHandle), Body)
 
 
 CLASSES = (
@@ -222,7 +223,7 @@ CLASSES = (
         ],
         base="EntityHandle",
         needs=(Body2D,),
-        find=lambda s, id: Body2DHandle(s.wrap(id, EntityHandle)),
+        find=lambda s, id: Body2DHandle(s.wrap(id, EntityHandle), Body2D),
         make=lambda s: Object(body2d="static"),
     ),
     Class(

@@ -1,8 +1,10 @@
 """Rays and raycasts."""
 
 from types import SimpleNamespace
+from typing import cast
 
 from footlight.core.vectors import Vec2, Vec3
+from footlight.physics.api import PhysicsQueries
 from footlight.scripting.doriax.model import Class, alias, enum, method, parameters
 from footlight.scripting.doriax.session import Session
 
@@ -12,7 +14,9 @@ _MISS = False, 0, Vec3(), Vec3(), 0, 0
 def _raycast(s: Session, ray: SimpleNamespace, scene: None, filter: int) -> tuple[object, ...]:
     start, direction = (v if filter else Vec2(v.x, v.y) for v in (ray.origin, ray.direction))
     hit = (
-        s.scene.raycast(start, direction, direction.length(), triggers=True) if direction else None
+        cast("PhysicsQueries", s.scene).raycast(start, direction, direction.length(), triggers=True)
+        if direction
+        else None
     )
     if hit is None:
         return _MISS

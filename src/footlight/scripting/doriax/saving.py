@@ -3,7 +3,6 @@
 from typing import Any
 
 from footlight.animation.animator import Animator
-from footlight.animation.schedule import Scheduler
 from footlight.api.entity import EntityHandle
 from footlight.audio.components import Sound
 from footlight.audio.player import SoundSystem
@@ -13,6 +12,7 @@ from footlight.physics.simulation import Physics, Physics2D
 from footlight.scene.world import ROOT
 from footlight.scripting.doriax.effects import Cloud, cloud_of
 from footlight.scripting.doriax.session import Session
+from footlight.timing.scheduler import Scheduler
 
 _SYSTEMS = {"actions": (Scheduler, Animator, ParticleSystem), "physics": (Physics, Physics2D)}
 

@@ -6,18 +6,18 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, cast
 
 from footlight.api.entity import EntityHandle
-from footlight.api.parts import ComponentAttribute, ComponentView
-from footlight.api.placement import Spatial
+from footlight.api.objects import Object, within_parent
+from footlight.api.scene import Scene
+from footlight.api.views import ComponentView
 from footlight.core.kinds import Number, ValidationError, Vector
 from footlight.core.vectors import Numbers, Quat, Vec2, Vec3
-from footlight.physics.components import Body, Body2D
+from footlight.physics.components import Body
 from footlight.physics.simulation import Physics, Physics2D, Simulation, angular_of
 from footlight.physics.space import EVERY_LAYER, Actor, Approach
 from footlight.scene.framing import current_view
 from footlight.scene.runtime import STEP_SECONDS
 
 if TYPE_CHECKING:
-    from footlight.api.scene import Scene
     from footlight.physics.character import Character
 
 FARTHEST = 1e6
@@ -50,7 +50,6 @@ class BodyHandle(ComponentView):
     """An entity's `body`. The component's fields are attributes of it too."""
 
     __slots__ = ()
-    _kind: ClassVar[type[Body] | type[Body2D]] = Body
     _simulation: ClassVar[type[Simulation]] = Physics
 
     @property
@@ -59,7 +58,7 @@ class BodyHandle(ComponentView):
         if not self._running:
             return self._component.velocity
         linear = self._actor.velocities()[0]
-        return linear if self._kind is Body else Vec2(linear.x, linear.y)
+        return linear if self.component_type is Body else Vec2(linear.x, linear.y)
 
     @velocity.setter
     def velocity(self, value: Numbers) -> None:
@@ -67,7 +66,7 @@ class BodyHandle(ComponentView):
             actor = self._moving("velocity", "dynamic", "kinematic", "character")
             self._system.set_velocities(actor, _vector("velocity", value), None)
         else:
-            self._change(velocity=value)
+            self.change(velocity=value)
 
     @property
     def angular_velocity(self) -> Any:
@@ -75,7 +74,7 @@ class BodyHandle(ComponentView):
         if not self._running:
             return self._component.angular_velocity
         degrees = self._actor.velocities()[1] * math.degrees(1)
-        return degrees if self._kind is Body else degrees.z
+        return degrees if self.component_type is Body else degrees.z
 
     @angular_velocity.setter
     def angular_velocity(self, value: Numbers | float) -> None:
@@ -83,7 +82,7 @@ class BodyHandle(ComponentView):
             actor = self._moving("angular_velocity", "dynamic", "kinematic")
             self._system.set_velocities(actor, None, angular_of(self._turning(value)))
         else:
-            self._change(angular_velocity=value)
+            self.change(angular_velocity=value)
 
     @property
     def mass(self) -> Any:
@@ -92,7 +91,7 @@ class BodyHandle(ComponentView):
 
     @mass.setter
     def mass(self, value: float | None) -> None:
-        self._change(mass=value)
+        self.change(mass=value)
 
     def apply_impulse(self, impulse: Numbers, at: Numbers | None = None) -> None:
         """Change its momentum at once, through its centre or at a point of the world."""
@@ -138,36 +137,36 @@ class BodyHandle(ComponentView):
         `face` turns that side of it, a little each call, the way it walks: glTF's front is "+z".
         """
         character, entity = self._character("walk"), self.entity
-        wanted, world = _vector("velocity", velocity), entity._world
+        wanted, world = _vector("velocity", velocity), self._world
         if len(velocity) == 2:
             right = Vec3(*current_view(world, (1, 1)).matrix[0, :3]).replace(y=0).normalized()
             wanted = right * wanted.x + Vec3(0, 1, 0).cross(right) * wanted.y
         character.wanted = wanted = wanted.replace(y=0)
         if face not in (None, "+z", "-z"):
             raise ValueError(f"face needs '+z', '-z' or None, not {face!r}")
-        if face and wanted and isinstance(entity, Spatial):
-            ahead = entity._within_parent(entity.world_position + wanted) - entity.position
+        if face and wanted and isinstance(entity, Object):
+            ahead = within_parent(entity, entity.world_position + wanted) - entity.position
             goal = Quat.facing((ahead if face == "-z" else -ahead).replace(y=0))
             share = 1 - math.exp(-TURN_RATE * self._system.seconds)
             entity.orientation = entity.orientation.slerp(goal, share)
 
     def jump(self, height: float = 1.0, *, in_air: bool = False) -> bool:
         """Have a character jump so high, if it stands or just stood; tell whether it did."""
-        gravity, height = self.entity.scene.gravity, _distance("height", height)
+        gravity, height = self._world.environment.gravity, _distance("height", height)
         return self._character("jump").jump(height, gravity, STEP_SECONDS, in_air=in_air)
 
     @property
     def _running(self) -> bool:
-        return bool(self.entity._row) and self._simulation in self.entity._world.systems
+        return bool(self._row) and self._simulation in self._world.systems
 
     @property
     def _system(self) -> Simulation:
-        return self.entity._world.system(self._simulation)
+        return self._world.system(self._simulation)
 
     @property
     def _actor(self) -> Actor:
         self._component  # noqa: B018  Raises if there is none.
-        return self._system.actor(self.entity._row)
+        return self._system.actor(self._row)
 
     def _moving(self, what: str, *types: str) -> Actor:
         if (actual := self._component.type) not in types:
@@ -181,7 +180,7 @@ class BodyHandle(ComponentView):
         return cast("Character", self._moving(what, "character"))
 
     def _turning(self, value: Any) -> Vec3:
-        return _vector("a turn", value if self._kind is Body else (0, 0, value))
+        return _vector("a turn", value if self.component_type is Body else (0, 0, value))
 
     def _push(self, linear: Vec3, angular: Vec3, at: Numbers | None, *, sudden: bool) -> None:
         actor = self._moving("a force or impulse", "dynamic", "character")
@@ -198,18 +197,11 @@ class Body2DHandle(BodyHandle):
     """An entity's `body2d`. Its vectors have two numbers, and its turns one."""
 
     __slots__ = ()
-    _kind = Body2D
     _simulation = Physics2D
 
 
-class Bodied(EntityHandle):
-    __slots__ = ()
-    body = ComponentAttribute(BodyHandle)
-    body2d = ComponentAttribute(Body2DHandle)
-
-
-class PhysicsQueries:
-    """What a scene can be asked about its bodies. With two numbers to a point, the 2D ones."""
+class PhysicsQueries(Scene):
+    """Members of `Scene` that ask about its bodies. With two numbers to a point, the 2D ones."""
 
     def raycast(
         self,
@@ -222,7 +214,7 @@ class PhysicsQueries:
         triggers: bool = False,
     ) -> Hit | None:
         """Return the first body along a ray. One that holds `start` is hit at distance 0."""
-        scene, system = cast("Scene", self), self._simulation(start)
+        scene, system = self, self._simulation(start)
         way, space = _vector("direction", direction).normalized(), system.space()
         if not way:
             raise ValueError("a ray needs a direction that is not zero")
@@ -242,7 +234,7 @@ class PhysicsQueries:
         triggers: bool = False,
     ) -> list[Any]:
         """Return the entities whose bodies reach into a sphere, oldest first."""
-        scene, system = cast("Scene", self), self._simulation(center)
+        scene, system = self, self._simulation(center)
         space, ball = system.space(), (_vector("center", center), _distance("radius", radius))
         bits = _bits(system, layers)
         rows = space.overlap(*ball, bits, triggers) if space else []
@@ -254,7 +246,7 @@ class PhysicsQueries:
         It gets both entities and the normal from the first to the second, and returns False to
         let them pass through each other. It replaces the last such function.
         """
-        scene = cast("Scene", self)
+        scene = self
 
         def ask(met: Approach) -> None:
             verdict = allow and allow(scene.wrap(met.first), scene.wrap(met.second), met.normal)
@@ -268,7 +260,7 @@ class PhysicsQueries:
                 system.pressing.add(ask, scene)
 
     def _simulation(self, point: Numbers) -> Simulation:
-        return cast("Scene", self).world.system(Physics2D if len(point) == 2 else Physics)
+        return self.world.system(Physics2D if len(point) == 2 else Physics)
 
 
 def _bits(system: Simulation, layers: str | Iterable[str] | None) -> int:

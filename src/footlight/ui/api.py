@@ -2,11 +2,10 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar, overload
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from footlight.api.entity import EntityHandle
 from footlight.api.objects import Object
-from footlight.core.vectors import Color, Vec4
 from footlight.ui.components import (
     ButtonComponent,
     Element,
@@ -22,25 +21,6 @@ if TYPE_CHECKING:
     from footlight.api.scene import Scene
     from footlight.ui.canvas import Canvas
 
-T = TypeVar("T")
-
-
-class _Own(Generic[T]):
-    """A field of whichever component makes the wrapper what it is."""
-
-    def __set_name__(self, owner: type, name: str) -> None:
-        self._name = name
-
-    @overload
-    def __get__(self, widget: None, owner: type) -> Self: ...
-    @overload
-    def __get__(self, widget: EntityHandle, owner: type) -> T: ...
-    def __get__(self, widget: Any, owner: type) -> Any:
-        return self if widget is None else getattr(widget._element, self._name)
-
-    def __set__(self, widget: Any, value: object) -> None:
-        widget._set(widget._element.changed(**{self._name: value}))
-
 
 @dataclass(frozen=True)
 class ClickHandler:
@@ -52,24 +32,17 @@ class ClickHandler:
         self.call()
 
 
-class Widget(Object):
+class Widget(Object, component=Element):
     """What all elements have. `on_click` is a function to call, with no arguments.
 
     After its layout, `x` and `y` move it, `scale` scales it and `rotation.z` turns it.
     """
 
     __slots__ = ()
-    _primary: ClassVar[type[Element]]
-    anchor = _Own[str]()
-    offset = _Own[Any]()
-    width = _Own[Any]()
-    height = _Own[Any]()
-    pivot = _Own[str | None]()
-    margin = _Own[float | None]()
-    order = _Own[float]()
-    opacity = _Own[float]()
-    solid = _Own[bool | None]()
-    color = _Own[Any]()
+    __component__: ClassVar[type[Element]]
+    offset: Any
+    width: Any
+    height: Any
 
     def __init__(
         self,
@@ -80,7 +53,7 @@ class Widget(Object):
         **keywords: Any,
     ) -> None:
         if content is not None:
-            keywords[self._primary.shorthand] = content
+            keywords[self.__component__.shorthand] = content
         super().__init__(**keywords)
         if on_click is not None:
             if not callable(on_click):
@@ -96,7 +69,7 @@ class Widget(Object):
 
     @property
     def _element(self) -> Any:
-        return self.get(self._primary) or self._primary()
+        return self.get(self.__component__) or self.__component__()
 
     @property
     def _canvas(self) -> "Canvas":
@@ -119,46 +92,25 @@ class Widget(Object):
         return None if box is None else scene.wrap(box.key[0])
 
 
-class Text(Widget):
+class Text(Widget, component=TextComponent):
     """Shows words, in a font, a size and a colour."""
 
     __slots__ = ()
-    _primary = TextComponent
-    text = _Own[str]()
-    font = _Own[Any]()
-    size = _Own[Any]()
-    bottom_color = _Own[Any]()
-    bold = _Own[bool]()
-    align = _Own[str | None]()
-    wrap = _Own[bool]()
-    line_spacing = _Own[float]()
-    space_width = _Own[Any]()
-    shadow = _Own[Color]()
-    outline = _Own[float]()
-    outline_color = _Own[Color]()
 
 
-class Picture(Widget):
+class Picture(Widget, component=PictureComponent):
     """Shows an image, or with none a rectangle of its colour."""
 
     __slots__ = ()
-    _primary = PictureComponent
-    source = _Own[Any]()
-    region = _Own[Vec4]()
-    filter = _Own[str]()
-    flip_x = _Own[bool]()
 
 
-class Sprite(Picture):
+class Sprite(Picture, component=SpriteComponent):
     """Shows one cell of a sheet; with `fps`, one after another."""
 
     __slots__ = ()
-    _primary = SpriteComponent
-    columns = _Own[int]()
-    rows = _Own[int]()
-    frames = _Own[tuple[int, ...]]()
-    fps = _Own[float]()
-    loop = _Own[bool]()
+    frames: tuple[int, ...]
+    fps: float
+    loop: bool
 
     @property
     def frame(self) -> int:
@@ -185,43 +137,16 @@ class Sprite(Picture):
         self.frame = self.frame
 
 
-class Panel(Widget):
+class Panel(Widget, component=PanelComponent):
     """A box around its children. With `layout="column"` or `"row"` it lines them up."""
 
     __slots__ = ()
-    _primary = PanelComponent
-    radius = _Own[float]()
-    border = _Own[float]()
-    border_color = _Own[Color]()
-    shadow = _Own[Color]()
-    padding = _Own[float]()
-    layout = _Own[str]()
-    gap = _Own[float]()
-    image = _Own[Any]()
-    material = _Own[Any]()
-    region = _Own[Vec4]()
-    slices = _Own[Any]()
-    slice_material = _Own[Any]()
-    slice_regions = _Own[tuple[Vec4, ...]]()
-    filter = _Own[str]()
 
 
-class Button(Panel):
+class Button(Panel, component=ButtonComponent):
     """A panel with a label, which can be clicked."""
 
     __slots__ = ()
-    _primary = ButtonComponent
-    text = _Own[str]()
-    font = _Own[Any]()
-    size = _Own[Any]()
-    text_color = _Own[Color]()
-    hover_color = _Own[Any]()
-    pressed_color = _Own[Any]()
-    disabled_color = _Own[Any]()
-    hover_image = _Own[Any]()
-    pressed_image = _Own[Any]()
-    disabled = _Own[bool]()
-    autofocus = _Own[bool]()
 
     @property
     def pressed(self) -> bool:

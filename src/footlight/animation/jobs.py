@@ -6,15 +6,15 @@ from functools import partial
 from typing import Any
 
 from footlight.animation.components import Alarm, TweenComponent
-from footlight.animation.easing import EASINGS
-from footlight.animation.schedule import Job, Scheduler, Timer
-from footlight.animation.tween import Tween
 from footlight.assets.library import Library
 from footlight.core._native import Placed
 from footlight.core.fields import Record
 from footlight.core.vectors import WHITE, Color, Vec3
 from footlight.scene.components import LightComponent, MeshComponent
 from footlight.scene.world import SavedState, System, World
+from footlight.timing.easing import EASINGS
+from footlight.timing.scheduler import Job, Scheduler, Timer
+from footlight.timing.tween import Tween
 
 KINDS = (TweenComponent, Alarm)
 MOVED = ("position", "rotation", "scale", "color")
@@ -98,10 +98,6 @@ class ComponentJobs(System):
                 starts = {name: at for name in MOVED if (at := getattr(saved, name)) is not None}
                 job.resume(self.world.system(Scheduler), row, {"due": saved.due, "from": starts})
 
-    def runs(self) -> set[Job]:
-        """Return the jobs that it has started."""
-        return set(self._jobs.values())
-
     def close(self) -> None:
         for kind in KINDS:
             self.world.tables[kind].changed.remove(self)
@@ -114,6 +110,11 @@ class ComponentJobs(System):
             del self._pending[kind, row]
 
     def _job(self, row: int, given: TweenComponent | Alarm) -> Job:
+        job = self._define(row, given)
+        job.scripted = False
+        return job
+
+    def _define(self, row: int, given: TweenComponent | Alarm) -> Job:
         world = self.world
         if isinstance(given, Alarm):
             return Timer(given.seconds, lambda: world.emit(row, "alarm"), given.loop)

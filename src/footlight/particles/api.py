@@ -2,10 +2,8 @@
 
 from typing import TYPE_CHECKING, Any
 
-from footlight.api.entity import ComponentField
 from footlight.api.objects import Object
 from footlight.core.matrices import Matrix
-from footlight.core.vectors import Vec3
 from footlight.particles.component import ParticlesComponent
 from footlight.particles.system import ParticleSystem
 
@@ -13,40 +11,16 @@ if TYPE_CHECKING:
     from footlight.particles.simulation import Use
 
 
-class Particles(Object):
+class Particles(Object, component=ParticlesComponent):
     """Runs an effect: a built-in one such as `builtin:fire`, or one from a file.
 
     The other keywords change the effect for this object alone.
     """
 
     __slots__ = ()
-    _primary = ParticlesComponent
-    source = ComponentField[Any](ParticlesComponent)
-    emitting = ComponentField[bool](ParticlesComponent)
-    warm_up = ComponentField[float](ParticlesComponent)
-    seed = ComponentField[int | None](ParticlesComponent)
-    destroy_at_end = ComponentField[bool](ParticlesComponent)
-    rate = ComponentField[float | None](ParticlesComponent)
-    count = ComponentField[int | None](ParticlesComponent)
-    duration = ComponentField[float | None](ParticlesComponent)
-    lifetime = ComponentField[Any](ParticlesComponent)
-    speed = ComponentField[Any](ParticlesComponent)
-    direction = ComponentField[Vec3 | None](ParticlesComponent)
-    spread = ComponentField[float | None](ParticlesComponent)
-    shape = ComponentField[str | None](ParticlesComponent)
-    extent = ComponentField[Vec3 | None](ParticlesComponent)
-    gravity = ComponentField[Vec3 | None](ParticlesComponent)
-    drag = ComponentField[float | None](ParticlesComponent)
-    size = ComponentField[Any](ParticlesComponent)
-    growth = ComponentField[tuple[float, ...] | None](ParticlesComponent)
-    spin = ComponentField[Any](ParticlesComponent)
-    color = ComponentField[Any](ParticlesComponent)
-    texture = ComponentField[Any](ParticlesComponent)
-    blend = ComponentField[str | None](ParticlesComponent)
-    material = ComponentField[Any](ParticlesComponent)
-    model = ComponentField[Any](ParticlesComponent)
-    local = ComponentField[bool | None](ParticlesComponent)
-    capacity = ComponentField[int | None](ParticlesComponent)
+    emitting: bool
+    warm_up: float
+    seed: int | None
 
     def __init__(self, source: Any = None, **keywords: Any) -> None:
         super().__init__(**keywords, **({} if source is None else {"source": source}))

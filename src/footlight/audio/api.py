@@ -1,18 +1,15 @@
 """Sounds as scripts see them."""
 
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any
 
-from footlight.api.entity import EntityHandle
-from footlight.api.parts import ComponentAttribute, ComponentView
-from footlight.api.placement import Spatial
+from footlight.api.objects import Object
+from footlight.api.scene import Scene
+from footlight.api.views import ComponentView
 from footlight.audio.components import Sound
 from footlight.audio.player import SoundSystem, Voice
 from footlight.core.diagnostics import caller
 from footlight.core.vectors import Numbers
 from footlight.scene.components import Transform
-
-if TYPE_CHECKING:
-    from footlight.api.scene import Scene
 
 
 class Playback:
@@ -63,12 +60,11 @@ class SoundHandle(ComponentView, Playback):
     """An entity's `sound`. The component's fields are attributes of it too."""
 
     __slots__ = ()
-    _kind = Sound
 
     def _voiced(self) -> tuple[SoundSystem, Voice]:
         self._component  # noqa: B018  Raises if there is none.
-        player = self.entity._world.system(SoundSystem)
-        return player, player.voice(self.entity._row)
+        player = self._world.system(SoundSystem)
+        return player, player.voice(self._row)
 
 
 class OneShot(Playback):
@@ -101,19 +97,14 @@ class OneShot(Playback):
         self._voice.sound = self._voice.sound.changed(volume=volume)
 
 
-class Sounding(EntityHandle):
-    __slots__ = ()
-    sound = ComponentAttribute(SoundHandle)
-
-
-class SceneSounds:
-    """What a running scene can do with sound."""
+class SceneSounds(Scene):
+    """Members of `Scene`: what a running one can do with sound."""
 
     def play_sound(
-        self, source: object, *, at: Spatial | Numbers | None = None, **settings: object
+        self, source: object, *, at: Object | Numbers | None = None, **settings: object
     ) -> OneShot:
         """Play a sound, from a place if `at` is given. Keywords are the fields of `fl.Sound`."""
-        point = at.world_position if isinstance(at, Spatial) else at
+        point = at.world_position if isinstance(at, Object) else at
         sound = Sound(where=caller()).changed(source=source, spatial=at is not None, **settings)
         position = None if point is None else Transform().changed(position=point).position
         return OneShot(self._player, self._player.one_shot(sound, position))
@@ -134,4 +125,4 @@ class SceneSounds:
 
     @property
     def _player(self) -> SoundSystem:
-        return cast("Scene", self).world.system(SoundSystem)
+        return self.world.system(SoundSystem)

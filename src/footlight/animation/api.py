@@ -3,7 +3,7 @@
 from footlight.animation.animator import Animator, unknown_names
 from footlight.animation.components import Animation, Layer
 from footlight.animation.troupe import Troupe
-from footlight.api.entity import EntityHandle
+from footlight.api.objects import Mesh
 from footlight.assets.model import Model
 from footlight.core.diagnostics import caller, suggest
 from footlight.core.matrices import transform_points
@@ -12,8 +12,8 @@ from footlight.core.vectors import Vec3
 MAX_LAYERS = 32
 
 
-class Animated(EntityHandle):
-    """Its `animation` component says what plays; these methods change that."""
+class Animated(Mesh):
+    """Members of `Mesh`. Its `animation` component says what plays; these methods change that."""
 
     __slots__ = ()
 
@@ -97,7 +97,7 @@ class Animated(EntityHandle):
         if name not in names:
             raise LookupError(f"the model has no node {name!r}: {suggest(name, names)}")
         world.system(Animator).prepare()
-        palette = world.poses.get(self._row, model.rest_palette)
+        palette = world.render.poses.get(self._row, model.rest_palette)
         return Vec3(*transform_points(world.matrix(self._row), palette[names.index(name), 3::4]))
 
     def _model(self) -> Model:

@@ -19,19 +19,21 @@ class Job:
     def __init__(self, delay: float) -> None:
         self.active = True
         """Whether it has neither ended nor been cancelled."""
-        self._delay = delay
-        self._seconds = 0.0
+        self.delay = delay
+        self.seconds = 0.0
         """How long it lasts after its delay."""
+        self.scripted = True
+        """False for one that a system runs, and saves, for a component."""
         self.owner = 0
         """The row that it ends with; ROOT is the scene."""
-        self._due = 0.0
-        self._schedule: Scheduler | None = None
+        self.due = 0.0
+        self.scheduler: Scheduler | None = None
 
     def cancel(self) -> None:
         """Stop it where it is, and call nothing more."""
         self.active = False
-        if self._schedule is not None:
-            self._schedule.forget(self)
+        if self.scheduler is not None:
+            self.scheduler.forget(self)
 
     def __await__(self) -> Generator[object, None, None]:
         """In an `async` handler, wait until it has ended."""
@@ -47,15 +49,15 @@ class Job:
 
     def progress(self) -> dict[str, Any]:
         """Return how far an active job has got."""
-        assert self._schedule is not None
-        return {"due": self._schedule.seconds_to(max(self._due, self._schedule.now))}
+        assert self.scheduler is not None
+        return {"due": self.scheduler.seconds_to(max(self.due, self.scheduler.now))}
 
-    def resume(self, schedule: "Scheduler", owner: int, progress: Mapping[str, Any]) -> None:
+    def resume(self, scheduler: "Scheduler", owner: int, progress: Mapping[str, Any]) -> None:
         """Go on from that `progress`. It is newly defined, or has been suspended."""
-        schedule.own(self, owner)
-        schedule.at(self, schedule.now + float(progress["due"]))
+        scheduler.own(self, owner)
+        scheduler.at(self, scheduler.now + float(progress["due"]))
 
-    def _run(self, schedule: "Scheduler", due: float) -> None:
+    def run(self, scheduler: "Scheduler", due: float) -> None:
         raise NotImplementedError
 
 
@@ -67,19 +69,19 @@ class Timer(Job):
         self._callback, self._loop = callback, loop
 
     def definition(self) -> dict[str, Any]:
-        return {"call": self._callback, "seconds": self._delay, "loop": self._loop}
+        return {"call": self._callback, "seconds": self.delay, "loop": self._loop}
 
     def define(self, definition: Mapping[str, Any]) -> None:
         Timer.__init__(self, float(definition["seconds"]), definition["call"], definition["loop"])
 
-    def _run(self, schedule: "Scheduler", due: float) -> None:
+    def run(self, scheduler: "Scheduler", due: float) -> None:
         if not self._loop:
             self.cancel()
-        elif self._delay < MIN_PERIOD:
-            schedule.next_frame(self, due)
+        elif self.delay < MIN_PERIOD:
+            scheduler.next_frame(self, due)
         else:
-            schedule.at(self, due + self._delay)
-        schedule.call(self._callback)
+            scheduler.at(self, due + self.delay)
+        scheduler.call(self._callback)
 
 
 class Scheduler(System):
@@ -102,24 +104,24 @@ class Scheduler(System):
         world.destroying.add(self._cancel_all)
 
     def own(self, job: Job, owner: int) -> None:
-        job._schedule, job.owner = self, owner
+        job.scheduler, job.owner = self, owner
         self.jobs[job] = self._owned.setdefault(owner, {})[job] = None
 
     def add(self, job: Job, owner: int) -> None:
         """Start a job's delay now. The owner is a row, or ROOT for the scene."""
         self.own(job, owner)
-        if self._running is not None and job._delay + job._seconds < MIN_PERIOD:
+        if self._running is not None and job.delay + job.seconds < MIN_PERIOD:
             # Or a callback that renews itself at once would never let the frame end.
-            self.next_frame(job, self._running + job._delay)
+            self.next_frame(job, self._running + job.delay)
         else:
-            self.at(job, (self.now if self._running is None else self._running) + job._delay)
+            self.at(job, (self.now if self._running is None else self._running) + job.delay)
 
     def at(self, job: Job, due: float) -> None:
-        job._due = due
+        job.due = due
         heapq.heappush(self._waiting, (due, next(self._order), job))
 
     def next_frame(self, job: Job, due: float) -> None:
-        job._due = due
+        job.due = due
         self._each_frame.append((job, due))
 
     def seconds_to(self, moment: float) -> float:
@@ -131,7 +133,7 @@ class Scheduler(System):
         self._waiting, self._each_frame = [], []
 
     def forget(self, job: Job) -> None:
-        job._schedule = None
+        job.scheduler = None
         del self._owned[job.owner][job]
         if not self._owned[job.owner]:
             del self._owned[job.owner]
@@ -160,11 +162,11 @@ class Scheduler(System):
             self._running = self.now
             for job, due in continuing:
                 if job.active:
-                    job._run(self, due)
+                    job.run(self, due)
             while self._waiting and self._waiting[0][0] <= self.now + NEARLY:
                 self._running, _, job = heapq.heappop(self._waiting)
                 if job.active:
-                    job._run(self, self._running)
+                    job.run(self, self._running)
         finally:
             self._running = None
 

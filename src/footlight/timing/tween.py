@@ -4,10 +4,11 @@ from collections.abc import Callable, Mapping
 from numbers import Real
 from typing import Any, Self
 
-from footlight.animation.easing import EASINGS, Easing
-from footlight.animation.schedule import NEARLY, Job, Scheduler
 from footlight.core._native import Handle
+from footlight.core.handles import key_of
 from footlight.core.vectors import Quat, Vec3
+from footlight.timing.easing import EASINGS, Easing
+from footlight.timing.scheduler import NEARLY, Job, Scheduler
 
 
 class Tween(Job):
@@ -32,7 +33,7 @@ class Tween(Job):
 
     def definition(self) -> dict[str, Any]:
         easing = next((name for name, it in EASINGS.items() if it is self._easing), self._easing)
-        timing = {"seconds": self._seconds, "delay": self._delay, "easing": easing}
+        timing = {"seconds": self.seconds, "delay": self.delay, "easing": easing}
         course = {"to": self._ends, "loop": self._loop, "yoyo": self._yoyo, "then": self._callbacks}
         return {"target": self._target} | timing | course
 
@@ -40,28 +41,28 @@ class Tween(Job):
         super().__init__(float(definition["delay"]))
         self._target = target = definition["target"]
         # An entity may have several wrappers.
-        self._identity = ("entity", target._key) if isinstance(target, Handle) else id(target)
+        self._identity = ("entity", key_of(target)) if isinstance(target, Handle) else id(target)
         self._ends: dict[str, Any] = dict(definition["to"])
         self._starts: dict[str, Any] | None = None
         easing = definition["easing"]
         self._easing: Easing = easing if callable(easing) else EASINGS[easing]
-        self._seconds = float(definition["seconds"])
+        self.seconds = float(definition["seconds"])
         self._loop, self._yoyo = bool(definition["loop"]), bool(definition["yoyo"])
         self._began: float | None = None
         self._arriving = False
         self._callbacks: list[Callable[[], object]] = list(definition["then"])
 
     def progress(self) -> dict[str, Any]:
-        if self._schedule is None or self._began is None or self._starts is None:
+        if self.scheduler is None or self._began is None or self._starts is None:
             return super().progress()
-        return {"due": self._schedule.seconds_to(self._began), "from": self._starts}
+        return {"due": self.scheduler.seconds_to(self._began), "from": self._starts}
 
-    def resume(self, schedule: Scheduler, owner: int, progress: Mapping[str, Any]) -> None:
+    def resume(self, scheduler: Scheduler, owner: int, progress: Mapping[str, Any]) -> None:
         starts = {name: progress["from"][name] for name in progress.get("from", ())}
-        super().resume(schedule, owner, progress)
+        super().resume(scheduler, owner, progress)
         if starts := {name: start for name, start in starts.items() if name in self._ends}:
-            self._began, self._starts = self._due, starts
-            self._claim(schedule)
+            self._began, self._starts = self.due, starts
+            self._claim(scheduler)
 
     def then(self, callback: Callable[[], object]) -> Self:
         """Have a function called when it arrives, unless it is cancelled first."""
@@ -70,47 +71,47 @@ class Tween(Job):
         return self
 
     def cancel(self) -> None:
-        if self._schedule is not None:
+        if self.scheduler is not None:
             for name in self._starts or ():
-                del self._schedule.claims[self._identity, name]
+                del self.scheduler.claims[self._identity, name]
         super().cancel()
 
-    def _run(self, schedule: Scheduler, due: float) -> None:
+    def run(self, scheduler: Scheduler, due: float) -> None:
         if isinstance(self._target, Handle) and not self._target.alive:
             self.cancel()
             return
         if self._began is None:
             self._began = due
-        end = self._began + self._seconds * (2 if self._yoyo else 1)
-        goes_on = schedule.now + NEARLY < end or bool(self._loop and self._seconds)
-        if not schedule.call(lambda: self._show(schedule, self._progress(schedule.now))):
+        end = self._began + self.seconds * (2 if self._yoyo else 1)
+        goes_on = scheduler.now + NEARLY < end or bool(self._loop and self.seconds)
+        if not scheduler.call(lambda: self.apply(scheduler, self.progress_at(scheduler.now))):
             self.cancel()
         elif goes_on:
-            schedule.next_frame(self, due)
+            scheduler.next_frame(self, due)
         elif not self._arriving:
             # It arrives at its own moment, in order with the frame's other jobs.
             self._arriving = True
-            schedule.at(self, end)
+            scheduler.at(self, end)
         elif self.active:
             self.cancel()
             for callback in self._callbacks:
-                schedule.call(callback)
+                scheduler.call(callback)
 
-    def _progress(self, time: float) -> float:
-        if not self._seconds:
+    def progress_at(self, time: float) -> float:
+        if not self.seconds:
             return 0.0 if self._yoyo else 1.0
-        laps, legs = (time - (self._began or 0) + NEARLY) / self._seconds, 2 if self._yoyo else 1
+        laps, legs = (time - (self._began or 0) + NEARLY) / self.seconds, 2 if self._yoyo else 1
         arrived = laps >= legs and not self._loop
-        phase = legs if arrived else max(laps % legs - NEARLY / self._seconds, 0.0)
+        phase = legs if arrived else max(laps % legs - NEARLY / self.seconds, 0.0)
         return min(phase, 2 - phase)
 
-    def _show(self, schedule: Scheduler, progress: float, only: str = "") -> None:
+    def apply(self, scheduler: Scheduler, progress: float, only: str = "") -> None:
         if self._starts is None:
             for name in self._ends:  # Start from where a rival was when this one began.
-                if isinstance(rival := schedule.claims.get((self._identity, name)), Tween):
-                    rival._show(schedule, rival._progress(self._began or 0), name)
+                if isinstance(rival := scheduler.claims.get((self._identity, name)), Tween):
+                    rival.apply(scheduler, rival.progress_at(self._began or 0), name)
             self._starts = {name: getattr(self._target, name) for name in self._ends}
-            self._claim(schedule)
+            self._claim(scheduler)
         share = progress if progress in (0, 1) else self._easing(progress)
         for name, start in self._starts.items():
             if only and name != only:
@@ -123,13 +124,13 @@ class Tween(Job):
                 # The easing overshoots the field's range.
                 setattr(self._target, name, start if share < 0 else self._ends[name])
 
-    def _claim(self, schedule: Scheduler) -> None:
+    def _claim(self, scheduler: Scheduler) -> None:
         for name in self._starts or ():
-            if isinstance(rival := schedule.claims.get((self._identity, name)), Tween):
-                rival._give_up(name)
-            schedule.claims[self._identity, name] = self
+            if isinstance(rival := scheduler.claims.get((self._identity, name)), Tween):
+                rival.give_up(name)
+            scheduler.claims[self._identity, name] = self
 
-    def _give_up(self, name: str) -> None:
+    def give_up(self, name: str) -> None:
         self._starts = {key: start for key, start in (self._starts or {}).items() if key != name}
         if not self._starts:
             self.cancel()

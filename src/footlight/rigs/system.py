@@ -12,6 +12,7 @@ from footlight.core._native import Placed
 from footlight.core.data import EntityRef, referenced_id
 from footlight.core.diagnostics import Diagnostic
 from footlight.core.fields import Nested, Range, Record
+from footlight.core.handles import set_orientation
 from footlight.core.kinds import Kind, ReadContext, Referable
 from footlight.core.matrices import transform_points, transform_rotation
 from footlight.core.vectors import Quat, Vec2, Vec3
@@ -27,8 +28,8 @@ NO_ENTITY = EntityRef(0)
 class _Member(Protocol):
     """An entity or script, as Python gives it for a target. Both raise until it is added."""
 
-    def _reference(self) -> EntityRef | None: ...
-    def _home(self) -> tuple[World, int]: ...
+    def __reference__(self) -> EntityRef | None: ...
+    def __home__(self) -> tuple[World, int]: ...
 
 
 def _reference(target: object) -> EntityRef:
@@ -36,7 +37,7 @@ def _reference(target: object) -> EntityRef:
     if isinstance(target, EntityRef):
         return target
     try:
-        return cast("_Member", target)._reference() or NO_ENTITY
+        return cast("_Member", target).__reference__() or NO_ENTITY
     except RuntimeError:
         return NO_ENTITY
 
@@ -57,7 +58,6 @@ class _Targeted(Nested):
         return super().encode(value)
 
 
-@dataclass(frozen=True)
 class Tracking(Component):
     shorthand: ClassVar[str] = "target"
     target: EntityRef | None = None
@@ -71,21 +71,21 @@ class Tracking(Component):
         return _Targeted(cls)
 
 
-@dataclass(frozen=True)
 class Follow(Tracking):
     """Keeps at an offset from a target, looking at it."""
 
     key = "follow"
+    presets: ClassVar = {}
     offset: Vec3 = BEHIND
     turn: bool = False
     """Whether the offset swings round as the target turns, as behind a car."""
 
 
-@dataclass(frozen=True)
 class Orbit(Tracking):
-    """Circles a target by the mouse or the `renderable` action; the wheel zooms."""
+    """Circles a target by the mouse or the `look` action; the wheel zooms."""
 
     key = "orbit"
+    presets: ClassVar = {}
     distance: Annotated[float, Range(1e-3)] = 9.0
     yaw: float = 0.0
     pitch: Annotated[float, Range(-89, 89)] = 25.0
@@ -100,11 +100,11 @@ class Orbit(Tracking):
     """Degrees for each pixel."""
 
 
-@dataclass(frozen=True)
 class Fly(Component):
-    """Moves by the `move` action, with E up and Q down; turns by the mouse or `renderable`."""
+    """Moves by the `move` action, with E up and Q down; turns by the mouse or `look`."""
 
     key = "fly"
+    presets: ClassVar = {}
     shorthand = "speed"
     speed: Annotated[float, Range(0)] = 8.0
     """Units a second; `run` triples it."""
@@ -222,7 +222,7 @@ class Rigs(System):
             return None
         target = cast("_Member", rig.target)
         try:
-            if target._reference() is None or target._home()[0] is self.world:
+            if target.__reference__() is None or target.__home__()[0] is self.world:
                 return None
             cause, fix = "belongs to another scene", "give it an entity of this scene"
         except RuntimeError:
@@ -273,7 +273,8 @@ class Rigs(System):
             position = Vec3(*transform_points(inverse, position))
             facing = Quat(*transform_rotation(inverse, facing).tolist())
         self.world.store.bind(self._cursor, row)
-        self._cursor.position, self._cursor._orientation = position, facing
+        self._cursor.position = position
+        set_orientation(self._cursor, facing)
 
 
 def _with_changes(former: Tracking, state: RigState, rig: Tracking) -> RigState:

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from inspect import CORO_CREATED, getcoroutinestate
 from typing import Any, Self
 
-from footlight.animation.schedule import NEARLY, Job, Scheduler
 from footlight.core.events import Event
+from footlight.timing.scheduler import NEARLY, Job, Scheduler
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,16 +58,16 @@ class Subscription(Job):
     def define(self, definition: Mapping[str, Any]) -> None:
         Subscription.__init__(self, definition["event"], definition["call"])
 
-    def resume(self, schedule: Scheduler, owner: int, progress: Mapping[str, Any]) -> None:
+    def resume(self, scheduler: Scheduler, owner: int, progress: Mapping[str, Any]) -> None:
         self.begin()
-        schedule.own(self, owner)
+        scheduler.own(self, owner)
 
     def cancel(self) -> None:
         if self.active:
             super().cancel()
             self._event.remove(self)
 
-    def _run(self, schedule: Scheduler, due: float) -> None:
+    def run(self, scheduler: Scheduler, due: float) -> None:
         """Only its event calls it."""
 
 
@@ -92,36 +92,36 @@ class Task(Job):
         Task.__init__(self, definition["call"])
         self._awaited, self._since = definition["awaits"], (-1, float(definition["since"]))
 
-    def resume(self, schedule: Scheduler, owner: int, progress: Mapping[str, Any]) -> None:
+    def resume(self, scheduler: Scheduler, owner: int, progress: Mapping[str, Any]) -> None:
         if getcoroutinestate(self._coroutine) == CORO_CREATED:
             self._coroutine.send(None)
         if isinstance(self._awaited, Event):
             self._awaited.add(self._heard, self)
         self._queued = True
-        super().resume(schedule, owner, {"due": 0.0})
+        super().resume(scheduler, owner, {"due": 0.0})
 
     def begin(self) -> None:
         """Run up to the first `await`, if the scene is running."""
-        if self._schedule is not None:
-            self._step(self._schedule, self._coroutine.send, None)
+        if self.scheduler is not None:
+            self._step(self.scheduler, self._coroutine.send, None)
 
     def cancel(self) -> None:
         if self.active:
             self._end()
 
     def _end(self) -> None:
-        schedule = self._schedule
+        scheduler = self.scheduler
         super().cancel()
         if isinstance(self._awaited, Event):
             self._awaited.remove(self)
-        if schedule is None and not self._stepping:
+        if scheduler is None and not self._stepping:
             self._coroutine.close()
-        elif schedule is not None and not self._stepping:
-            schedule.call(self._coroutine.close)
+        elif scheduler is not None and not self._stepping:
+            scheduler.call(self._coroutine.close)
 
-    def _run(self, schedule: Scheduler, due: float) -> None:
+    def run(self, scheduler: Scheduler, due: float) -> None:
         self._queued = False
-        awaited, runtime = self._awaited, schedule.world.runtime
+        awaited, runtime = self._awaited, scheduler.world.runtime
         if awaited is None:
             self.begin()
         elif not isinstance(awaited, Event):
@@ -133,33 +133,33 @@ class Task(Job):
             try:
                 ready = ready and (awaited.condition is None or bool(awaited.condition()))
             except Exception as error:
-                self._step(schedule, self._coroutine.throw, error)
+                self._step(scheduler, self._coroutine.throw, error)
                 return
             if ready:
-                self._step(schedule, self._coroutine.send, None)
+                self._step(scheduler, self._coroutine.send, None)
             else:
-                self._queue(schedule, left)
+                self._queue(scheduler, left)
 
-    def _queue(self, schedule: Scheduler, seconds: float) -> None:
+    def _queue(self, scheduler: Scheduler, seconds: float) -> None:
         if self._queued:
             return
         self._queued = True
         if seconds > 2 * NEARLY:
-            schedule.at(self, schedule.now + seconds)
+            scheduler.at(self, scheduler.now + seconds)
         else:
-            schedule.next_frame(self, schedule.now)
+            scheduler.next_frame(self, scheduler.now)
 
     def _heard(self, *arguments: object) -> None:
-        assert isinstance(self._awaited, Event) and self._schedule is not None
+        assert isinstance(self._awaited, Event) and self.scheduler is not None
         self._awaited.remove(self)
         value = arguments[0] if len(arguments) == 1 else arguments or None
-        self._step(self._schedule, self._coroutine.send, value)
+        self._step(self.scheduler, self._coroutine.send, value)
 
-    def _step(self, schedule: Scheduler, resume: Callable[[Any], object], value: object) -> None:
+    def _step(self, scheduler: Scheduler, resume: Callable[[Any], object], value: object) -> None:
         def advance() -> None:
             self._awaited, self._stepping = None, True
             try:
-                self._await(schedule, resume(value))
+                self._await(scheduler, resume(value))
             except StopIteration:
                 pass
             finally:
@@ -167,15 +167,15 @@ class Task(Job):
                 if self._awaited is None or not self.active:
                     self._end()
 
-        schedule.call(advance)
+        scheduler.call(advance)
 
-    def _await(self, schedule: Scheduler, awaited: object) -> None:
+    def _await(self, scheduler: Scheduler, awaited: object) -> None:
         while not isinstance(awaited, Wait | Event | Job):
             advice = "await fl.wait(seconds), fl.next_frame(), fl.until(f), a tween or an event"
             awaited = self._coroutine.throw(TypeError(f"a handler cannot await this: {advice}"))
-        runtime = schedule.world.runtime
+        runtime = scheduler.world.runtime
         self._awaited, self._since = awaited, (runtime.frame, runtime.time)
         if isinstance(awaited, Event):
             awaited.add(self._heard, self)
         else:
-            self._queue(schedule, awaited.seconds if isinstance(awaited, Wait) else 0.0)
+            self._queue(scheduler, awaited.seconds if isinstance(awaited, Wait) else 0.0)

@@ -1,0 +1,15 @@
+"""The features that every engine has. Each is a package with a `setup(engine)`, as a plug-in is."""
+
+from footlight import animation, audio, particles, physics, rigs, ui
+from footlight.api.registry import DEFAULTS, Registry
+
+DEFAULT_FEATURES = [animation, physics, rigs, audio, ui, particles]
+"""Their systems run in this order."""
+
+
+def add_default_features(registry: Registry) -> None:
+    for feature in DEFAULT_FEATURES:
+        feature.setup(registry)
+
+
+add_default_features(DEFAULTS)

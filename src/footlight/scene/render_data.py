@@ -1,0 +1,47 @@
+"""What systems give the renderer to draw, besides the meshes of entities."""
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, field
+
+from footlight.assets.material import MaterialAsset
+from footlight.assets.mesh import MeshData
+from footlight.assets.model import Model
+from footlight.core.matrices import Floats, Matrix
+from footlight.core.vectors import Vec3
+from footlight.scene.renderables import Renderable
+from footlight.scene.view import View
+
+
+@dataclass(frozen=True, slots=True)
+class InstanceBatch:
+    """Many instances of a renderable that are not entities, such as particles.
+
+    `instances` returns float32 rows of 17: the top three rows of a world matrix, an sRGB colour
+    and a frame number. They are drawn in that order, and sorted as a whole by the entity's place.
+    One whose row is ROOT belongs to no entity, and cannot be picked.
+    """
+
+    row: int
+    renderable: Renderable
+    instances: Callable[[View], Floats]
+
+
+@dataclass(frozen=True, slots=True)
+class Overlay:
+    """Flat geometry drawn over the picture, in pixels from its top left."""
+
+    mesh: MeshData
+    material: MaterialAsset | str
+
+
+@dataclass
+class RenderData:
+    poses: dict[int, Floats] = field(default_factory=dict)
+    """Palettes (see `Model`) of the rows that are not at rest."""
+    instance_batches: dict[Hashable, InstanceBatch] = field(default_factory=dict)
+    overlays: dict[Hashable, Callable[[int, int], Sequence[Overlay]]] = field(default_factory=dict)
+    """Each is given the picture's size in pixels."""
+    framed: tuple[Vec3, Vec3, Vec3] | None = None
+    """The default camera's box and direction, once there has been something to see."""
+    boxes: dict[Model, Matrix] = field(default_factory=dict)
+    """What that camera frames of a model, where that is not its box at rest."""

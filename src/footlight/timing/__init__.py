@@ -1,0 +1,1 @@
+"""Jobs that run on game time: timers, tweens, tasks and subscriptions."""
