@@ -144,3 +144,39 @@ def test_a_saved_game_survives_being_loaded_and_saved_by_a_tool(start, tmp_path)
     scene.save(tmp_path / "slot.scene.yaml")
     assert not scene.diagnostics
     assert (tmp_path / "slot.scene.yaml").read_text() == (tmp_path / "before").read_text()
+
+
+USUAL = "format: 1\nentities: []\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "files"),
+    [
+        ("forest.scene.yaml", {"levels/forest.scene.yaml": USUAL}),
+        ("castle.scene.yaml", {"castle.scene.yaml": CASTLE}),
+        (
+            "first.scene.yaml",
+            {"first.scene.yaml": USUAL, "footlight.toml": 'scene = "first.scene.yaml"'},
+        ),
+        (
+            "a.scene.yaml",
+            {"a.scene.yaml": USUAL, "main.scene.yaml": "entities: [{prefab: a.scene.yaml}]"},
+        ),
+    ],
+    ids=["in another folder", "written by hand", "the start scene", "a prefab in use"],
+)
+def test_a_saved_game_does_not_replace_the_games_own_files(start, name, files):
+    game = start(HERO | files)
+    game.step()
+    with pytest.raises(fl.ContentError, match="part of the game"):
+        game.scene.save(name)
+    assert {path: (game.root / path).read_text() for path in files} == files
+
+
+def test_a_slot_gives_way_though_it_has_no_state_or_is_damaged(start):
+    game = start(HERO | {"old.scene.yaml": USUAL, "saves/cut.scene.yaml": USUAL + "state:\n  a: ["})
+    game.step()
+    for name in "old.scene.yaml", "cut.scene.yaml":
+        game.scene.save(name)
+        game.load(name)
+        assert game.scene.find("Hero")

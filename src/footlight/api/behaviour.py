@@ -22,7 +22,7 @@ from footlight.scene.scripts import ScriptEntry
 from footlight.timing.scheduler import Job
 
 SCENE_EVENTS = tuple(Events().by_name())
-_BOOKKEEPING = frozenset({"_entity", "_hash", "_jobs", "_kept", "_unresolved"})
+BOOKKEEPING = frozenset({"_entity", "_hash", "_jobs", "_kept", "_unresolved"})
 
 
 class KeyAttribute:
@@ -88,7 +88,7 @@ class Behaviour:
 
     def attributes(self, script: object) -> dict[str, Any]:
         """Return what a script's own code has put on it, its declared fields apart."""
-        own = self.schema.fields.keys() | _BOOKKEEPING
+        own = self.schema.fields.keys() | BOOKKEEPING
         return {name: value for name, value in vars(script).items() if name not in own}
 
     def initialise(self, script: object, values: Mapping[str, object]) -> None:

@@ -1,7 +1,8 @@
 """The calls that a game is waiting to make: its jobs, and the callbacks of its events."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from footlight.api.behaviour import Script, jobs_of
@@ -13,6 +14,7 @@ from footlight.saving.program import GameCode
 from footlight.saving.state import SavedCall
 from footlight.scene.world import ROOT, World
 from footlight.timing.scheduler import Job, Scheduler
+from footlight.timing.tasks import Task
 
 OnError = Callable[[SavedCall, Exception | None], None]
 """Hears of a call that is lost: by an exception, or with None since nothing has made it again."""
@@ -21,16 +23,19 @@ OnError = Callable[[SavedCall, Exception | None], None]
 def save_jobs(
     world: World, encoder: Encoder, program: GameCode, scripts: Sequence[object]
 ) -> Iterator[SavedCall]:
-    starters = {
+    starters: dict[Job, dict[str, Any]] = {
         job: {"script": number, "event": event or ""}
         for number, script in enumerate(scripts)
         if isinstance(script, Script)
         for job, event in jobs_of(script).items()
     }
     for job in _scripted_jobs(world):
-        progress, _ = encoder.encode_each(job.progress())
+        progress = {}
+        for key, value in job.progress().items():
+            with suppress(Unsavable):
+                progress[key] = encoder.encode(value)
         call = _saved(world.ids[job.owner], job, encoder, program)
-        yield call.changed(progress=progress, **starters.get(job, {}))
+        yield replace(call, progress=progress, **starters.get(job, {}))
 
 
 def save_listeners(world: World, encoder: Encoder, program: GameCode) -> Iterator[SavedCall]:
@@ -45,10 +50,21 @@ def save_listeners(world: World, encoder: Encoder, program: GameCode) -> Iterato
 class Restorer:
     """Puts saved calls in place of those that starting the scripts again has begun."""
 
-    def __init__(self, world: World, jobs: Sequence[SavedCall], on_error: OnError) -> None:
+    def __init__(
+        self,
+        world: World,
+        jobs: Sequence[SavedCall],
+        on_error: OnError,
+        on_restart: Callable[[SavedCall], None],
+    ) -> None:
+        """`on_restart` hears of each task that could not be saved, and has begun again."""
+        self._on_restart = on_restart
         self._world, self._jobs, self._on_error = world, jobs, on_error
         self._kept: dict[Job, int] = {}
         """Those that stand in for jobs which could not be saved, with those jobs' places."""
+        self.new_entities: Container[int] = ()
+        """The ids of those that the saved game does not have, whose calls go on as begun."""
+        self._new_jobs: dict[Job, dict[str, Any]] = {}
         self._wanted: dict[tuple[int, str], list[int]] = {}
         for number, job in reversed(list(enumerate(jobs))):
             if job.value is None:
@@ -57,7 +73,9 @@ class Restorer:
     def cancel_begun(self) -> None:
         for job in _scripted_jobs(self._world):
             if job.active and job not in self._kept:
-                if numbers := self._wanted.get((self._world.ids[job.owner], _name(job))):
+                if self._world.ids[job.owner] in self.new_entities:
+                    self._new_jobs.setdefault(job, job.progress())
+                elif numbers := self._wanted.get((self._world.ids[job.owner], _name(job))):
                     self._kept[job] = numbers.pop()
                 else:
                     job.cancel()
@@ -77,16 +95,22 @@ class Restorer:
                 progress = {key: decoder.decode(item) for key, item in saved.progress.items()}
                 decoder.finish()
                 job.resume(schedule, row, progress)
+                if saved.value is None and isinstance(job, Task):
+                    self._on_restart(saved)
                 if saved.script is not None and (script := decoder.scripts[saved.script]):
                     jobs_of(script)[job] = saved.event or None  # type: ignore[arg-type]
             except Exception as error:
                 self._on_error(saved, error)
+        for job, progress in self._new_jobs.items():
+            if job.active:
+                job.resume(schedule, job.owner, progress)
 
     def replace_listeners(self, listeners: Sequence[SavedCall], decoder: Decoder) -> None:
         world, begun = self._world, dict[tuple[int, str, str], list[Any]]()
         for id, name, event, tag, callback in list(_listeners(world)):
-            begun.setdefault((id, name, _name(callback)), []).append(callback)
-            event.remove(tag)
+            if id not in self.new_entities:
+                begun.setdefault((id, name, _name(callback)), []).append(callback)
+                event.remove(tag)
         for saved in listeners:
             if (row := _row(world, saved.entity)) is None:
                 continue

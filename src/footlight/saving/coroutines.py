@@ -10,12 +10,15 @@ import copy
 import gc
 import sys
 from collections.abc import Coroutine, Generator, Iterator, Sequence
+from functools import lru_cache
 from types import CellType, CodeType, CoroutineType, FrameType, FunctionType
 from typing import Any, NamedTuple
 
-from footlight.saving.program import GameCode, compile_functions
+from footlight.saving.program import FunctionKey, GameCode, compile_functions
+from footlight.scripting.variables import cell_contents
 
 RESUME = "_footlight_resume"
+_OUTER, _INNER = "_footlight_outer", "_footlight_inner"
 _SIMPLE = (ast.Expr, ast.Assign, ast.AugAssign, ast.AnnAssign)
 
 
@@ -26,30 +29,32 @@ class Unsavable(Exception):
 class SavedFrame(NamedTuple):
     """One call of a coroutine that waits. It awaits the next frame, if there is one."""
 
-    file: str
-    function: str
-    nth: int
-    """Among the file's functions of that name."""
+    function: FunctionKey
     point: int
     """Among the function's `await`s; below 0, among its statements, after which it goes on."""
     variables: dict[str, Any]
+    cells: dict[str, CellType]
+    """The variables that it shares with closures."""
     loops: list[Any]
 
 
 def frames_of(coroutine: "CoroutineType[Any, Any, Any]", program: GameCode) -> list[SavedFrame]:
     """Return the calls that a coroutine waits in, outermost first, or raise `Unsavable`."""
     frames = []
-    for frame, stack in _calls(coroutine):
-        if (located := program.locate(frame.f_code, frame.f_globals)) is None:
+    for frame, stack, cells in _calls(coroutine):
+        if (key := program.locate(frame.f_code, frame.f_globals)) is None:
             raise Unsavable
-        function = _function(program.tree(located[0]), program.codes(*located[:2])[located[2]])
-        point = _point(function, frame)
-        loops = sum(isinstance(n, ast.For) and f == "body" for n, f in _path(function, point))
+        point, loops = _place(
+            program.tree(key.file), program.code(key), frame.f_code, frame.f_lasti
+        )
         iterators = [item.rest if isinstance(item, _Rejoined) else item for item in stack]
         if len(iterators) < loops:
             raise Unsavable
-        variables = {name: value for name, value in frame.f_locals.items() if name != RESUME}
-        frames.append(SavedFrame(*located, point, variables, iterators[len(iterators) - loops :]))
+        shared = _cells(frame, cells)
+        variables = {k: v for k, v in frame.f_locals.items() if k != RESUME and k not in shared}
+        frames.append(
+            SavedFrame(key, point, variables, shared, iterators[len(iterators) - loops :])
+        )
         if point < 0:
             break
     if not frames or (coroutine.cr_running and frames[-1].point >= 0):
@@ -67,25 +72,67 @@ class Resumer:
     def coroutine(self, frames: Sequence[SavedFrame]) -> Coroutine[Any, Any, Any]:
         awaited: Any = _Pause()
         for frame in reversed(frames):
-            code, values = self._code(frame), frame.variables
-            cells = tuple(CellType(*[values[n]] if n in values else []) for n in code.co_freevars)
-            function = FunctionType(code, self._program.namespace(frame.file), closure=cells)
+            code = self._code(frame)
+            # An edit may have made a shared variable a plain one, or the reverse.
+            values = {k: v for k, cell in frame.cells.items() for v in cell_contents(cell)}
+            values |= frame.variables
+            cells = tuple(
+                frame.cells[n]
+                if n in frame.cells
+                else CellType(*[values[n]] if n in values else [])
+                for n in code.co_freevars
+            )
+            function = FunctionType(
+                code, self._program.namespace(frame.function.file), closure=cells
+            )
             arguments = (values[name] for name in code.co_varnames[: code.co_argcount - 1])
             awaited = function(*arguments, _Resumption(frame.loops, awaited))
         assert isinstance(awaited, Coroutine)
         return awaited
 
     def _code(self, frame: SavedFrame) -> CodeType:
-        key = *frame[:4], *frame.variables
+        """Its cell variables become free ones, so that the cells can be given to it."""
+        key = frame.function, frame.point, *frame.variables, *frame.cells
         if key not in self._compiled:
-            program, tree = self._program, self._program.parse(frame.file)
-            original = program.codes(frame.file, frame.function)[frame.nth]
-            own = (*original.co_varnames, *original.co_cellvars)
-            names = [name for name in dict.fromkeys(own) if name in frame.variables]
-            _guard(_function(tree, original), frame.point, names)
+            tree, original = (
+                self._program.parse(frame.function.file),
+                self._program.code(frame.function),
+            )
+            given = frame.variables.keys() | frame.cells.keys()
+            shared = original.co_cellvars
+            names = [name for name in original.co_varnames if name in given and name not in shared]
+            function = copy.deepcopy(written := _function(tree, original))
+            _guard(function, frame.point, names)
+            _insert_after(tree, written, _enclosed(function, shared))
             functions = compile_functions(ast.fix_missing_locations(tree), original.co_filename)
-            self._compiled[key] = functions[frame.function][frame.nth]
+            [code] = next(codes for name, codes in functions.items() if name.endswith(_INNER))
+            code = _renamed(code, code.co_qualname, original.co_qualname)
+            self._compiled[key] = code.replace(co_name=original.co_name)
         return self._compiled[key]
+
+
+def _enclosed(function: ast.AsyncFunctionDef, shared: Sequence[str]) -> ast.stmt:
+    """Return a function that holds this one, and owns its `shared` variables."""
+    [outer] = ast.parse(f"def {_OUTER}({', '.join(shared)}): pass").body
+    assert isinstance(outer, ast.FunctionDef)
+    outer.body, function.name = [function], _INNER
+    function.body[:0] = [ast.Nonlocal(list(shared))] if shared else []
+    for node in _own_nodes(function):
+        if isinstance(node, ast.AnnAssign):
+            node.simple = 0  # Else its name cannot be nonlocal.
+    return outer
+
+
+def _insert_after(tree: ast.Module, statement: ast.stmt, new: ast.stmt) -> None:
+    blocks = (part for node in ast.walk(tree) for _, part in ast.iter_fields(node))
+    block = next(part for part in blocks if isinstance(part, list) and statement in part)
+    block.insert(block.index(statement) + 1, new)
+
+
+def _renamed(code: CodeType, old: str, new: str) -> CodeType:
+    """Return code with another qualified name, which the functions within it follow."""
+    constants = (_renamed(c, old, new) if isinstance(c, CodeType) else c for c in code.co_consts)
+    return code.replace(co_qualname=code.co_qualname.replace(old, new), co_consts=tuple(constants))
 
 
 class _Pause:
@@ -120,8 +167,8 @@ class _Resumption:
         return self._awaited
 
 
-def _calls(coroutine: Any) -> Iterator[tuple[FrameType, list[Any]]]:
-    """Yield each frame with the iterators that it holds, of which its loops' are the last."""
+def _calls(coroutine: Any) -> Iterator[tuple[FrameType, list[Any], list[CellType]]]:
+    """Yield each frame with its iterators, of which its loops' are the last, and its cells."""
     running, frame = list[FrameType](), sys._getframe()
     while coroutine.cr_running and frame is not coroutine.cr_frame and frame.f_back:
         running.append(frame)
@@ -131,10 +178,39 @@ def _calls(coroutine: Any) -> Iterator[tuple[FrameType, list[Any]]]:
         held = [item for item in gc.get_referents(coroutine) if item is not coroutine.cr_await]
         iterators = [item for item in held if isinstance(item, Iterator)]
         hidden = len(iterators) - sum(isinstance(item, Iterator) for item in variables)
-        yield coroutine.cr_frame, iterators[len(iterators) - max(hidden, 0) :]
+        cells = [item for item in held if isinstance(item, CellType)]
+        yield coroutine.cr_frame, iterators[len(iterators) - max(hidden, 0) :], cells
         coroutine = coroutine.cr_await
     # One that is running does not tell what it awaits.
-    yield from ((frame, []) for frame in reversed(running))
+    yield from ((frame, [], []) for frame in reversed(running))
+
+
+def _cells(frame: FrameType, held: list[CellType]) -> dict[str, CellType]:
+    """Return a frame's cells by name. `held` are those that the collector sees, in their order."""
+    code, values = frame.f_code, frame.f_locals
+    parameters = (name for name in code.co_varnames if name in code.co_cellvars)
+    names = dict.fromkeys((*parameters, *code.co_cellvars, *code.co_freevars))
+    if len(names) == len(held):
+        return dict(zip(names, held, strict=True))
+    # It sees none of a frame that is running, so look in the closures.
+    cells = {}
+    for holder in gc.get_referrers(code, *(c for c in code.co_consts if isinstance(c, CodeType))):
+        if isinstance(holder, FunctionType):
+            for name, cell in zip(
+                holder.__code__.co_freevars, holder.__closure__ or (), strict=True
+            ):
+                if name in values and any(item is values[name] for item in cell_contents(cell)):
+                    cells[name] = cell
+    return cells
+
+
+@lru_cache(256)
+def _place(tree: ast.Module, written: CodeType, running: CodeType, offset: int) -> tuple[int, int]:
+    """Return the `point` at an instruction, and how many `for` loops are around it."""
+    function = _function(tree, written)
+    point = _point(function, running, offset)
+    path = _path(function, point)
+    return point, sum(isinstance(node, ast.For) and part == "body" for node, part in path)
 
 
 def _function(tree: ast.Module, code: CodeType) -> ast.AsyncFunctionDef:
@@ -162,10 +238,10 @@ def _points(function: ast.AST) -> dict[int, Any]:
     return awaits | {~n: s for n, s in enumerate(s for s in nodes if isinstance(s, _SIMPLE))}
 
 
-def _point(function: ast.AsyncFunctionDef, frame: FrameType) -> int:
+def _point(function: ast.AsyncFunctionDef, code: CodeType, offset: int) -> int:
     """Return the `await` that a frame is at or else, since it is running, the statement."""
-    line, _, column, end = list(frame.f_code.co_positions())[frame.f_lasti // 2]
-    line = (line or 0) + _first_line(function) - frame.f_code.co_firstlineno
+    line, _, column, end = list(code.co_positions())[offset // 2]
+    line = (line or 0) + _first_line(function) - code.co_firstlineno
     for point, node in _points(function).items():
         start, stop = (node.lineno, node.col_offset), (node.end_lineno, node.end_col_offset)
         if point >= 0 and (*start, stop[1]) == (line, column, end):
@@ -188,6 +264,8 @@ def _path(function: ast.AST, point: int) -> list[tuple[Any, str]]:
                 path.append((node, name))
                 node = parts[0]
                 break
+        if isinstance(path[-1][0], ast.With) and name == "body":  # It would be entered twice.
+            raise Unsavable
         if isinstance(node, ast.ExceptHandler | ast.comprehension | ast.AsyncFor | ast.AsyncWith):
             raise Unsavable
         if name == "finalbody" or isinstance(node, ast.ListComp | ast.SetComp | ast.DictComp):

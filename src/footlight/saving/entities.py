@@ -25,6 +25,17 @@ class EntitySnapshot:
         self._unknown = {world.ids[row]: dict(data) for row, data in world.unknown.items()}
         self._environment = world.environment
 
+    def include(self, ids: Container[int]) -> None:
+        """Add those of these entities whose parents it has, as they are now."""
+        world = self._world
+        for row in world.store.descendants(ROOT):
+            id, parent = world.ids[row], world.ids[world.store.parent(row)]
+            if id in ids and (not parent or parent in self._places):
+                self._places[id] = world.names[row], parent
+                for kind, table in world.tables.items():
+                    if (component := table.get(row)) is not None:
+                        self._components[kind][id] = component
+
     def take_out(self, ids: Container[int]) -> None:
         """Destroy these entities, but not the others below them, nor the parts of other prefabs."""
         world, rows = self._world, self._world.store.descendants(ROOT)

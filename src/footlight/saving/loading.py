@@ -4,26 +4,34 @@ Only a script's start can make again what no file can hold, such as a picture ma
 Lua function. So every script starts again, and then all that was saved is put over what it did.
 """
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 
 from footlight.api.behaviour import Script
 from footlight.api.scene import Scene
 from footlight.assets.prefab import Node, Prefab
+from footlight.core.data import resolved
 from footlight.core.diagnostics import ContentError, Diagnostics, Location
 from footlight.core.fields import Nested
 from footlight.core.kinds import ReadContext, ValidationError
 from footlight.saving.calls import Restorer
 from footlight.saving.decoding import Decoder, decode_random
 from footlight.saving.entities import EntitySnapshot
-from footlight.saving.snapshot import program_of, script_key
+from footlight.saving.module_state import (
+    GLOBAL_RANDOM,
+    other_variables,
+    reset_variables,
+    reusable_objects,
+)
+from footlight.saving.snapshot import program_of, script_key, start_digests
 from footlight.saving.state import SavedCall, SavedGame, SavedScript
 from footlight.scene import prefabs
 from footlight.scene.components import MeshComponent
 from footlight.scene.scripts import Attachment, StartLog
 from footlight.scene.world import ROOT
 from footlight.scripting.host import ScriptHost
+from footlight.scripting.variables import ABSENT
 
 ROUNDS = 3
 """Restoring entities starts their scripts, which may make or destroy entities in turn."""
@@ -54,7 +62,7 @@ class _Loader:
         self._saved, self._reading = saved, reading
         self._program = program_of(scene, host)
         self._decoder = Decoder(scene, self._program, saved.objects, reading, self._lose_attribute)
-        self._restorer = Restorer(scene.world, saved.jobs, self._lose_call)
+        self._restorer = Restorer(scene.world, saved.jobs, self._lose_call, self._restart_call)
         self._scripts = {(s.entity, s.script, s.nth): s for s in saved.scripts}
         self._incomplete = False
 
@@ -68,7 +76,12 @@ class _Loader:
             with self._restoring("the scene's class", saved.where):
                 self._scene.__class__ = self._decoder.decode(saved.scene_class)
         entities = EntitySnapshot(world)
+        self._prepare_variables()
+        self._bind_actions(saved.actions.keys() - runtime.input.actions.keys())
         self._start_scripts(entities)
+        self._restorer.new_entities = new = self._new_entities(first_free)
+        if new:
+            entities.include(new)
         for _ in range(ROUNDS):
             entities.restore_hierarchy()
             world.settled()
@@ -82,6 +95,7 @@ class _Loader:
         self._restorer.resume_jobs(self._decoder)
         self._restorer.replace_listeners(saved.listeners, self._decoder)
         self._decoder.finish()
+        self._bind_actions(saved.rebound)
         self._set_clock()
         world.next_id = max(first_free, max(world.rows, default=0) + 1)
         runtime.next_scene, runtime.quit = requests
@@ -97,6 +111,37 @@ class _Loader:
         if saved.random is not None:
             with self._restoring("the random numbers", saved.where):
                 decode_random(runtime.random, saved.random)
+
+    def _bind_actions(self, names: Iterable[str]) -> None:
+        for name in names:
+            with self._restoring(f"the action {name}", self._saved.where):
+                x, y = self._saved.actions[name]
+                self._scene.input.bind(str(name), x=x, y=y)
+
+    def _prepare_variables(self) -> None:
+        """Undo what came after the save, and give the starts this scene in place of the last."""
+        saved, program = self._saved, self._program
+        files = saved.variables.keys() | saved.incomplete.keys()
+        kept = {f: {*saved.variables.get(f, ()), *saved.incomplete.get(f, ())} for f in files}
+        reset_variables(program, other_variables(program, kept))
+        for file in saved.variables.keys() & program.sources().keys():
+            for name, data in saved.variables[file].items():
+                if resolved(data) == {"scene": None}:
+                    with suppress(LookupError, AttributeError, ValueError):  # Reported later.
+                        program.assign(str(file), str(name), self._scene)
+
+    def _new_entities(self, first_free: int) -> set[int]:
+        """Return the ids of the entities that starts have made only since their code changed."""
+        world, new = self._world, list[int]()
+        makers = (item for item in self._host.started if item.start_log)
+        for attachment, (key, digest) in start_digests(self._program, makers).items():
+            known = script_key(world, attachment) in self._scripts
+            if known and attachment.start_log and self._saved.starts.get(key, digest) != digest:
+                new += (id for id in attachment.start_log.made if id >= first_free)
+        for id in new:
+            for attachment in world.scripts.attached.get(world.rows.get(id, -1), ()):
+                new += attachment.start_log.made if attachment.start_log else ()
+        return set(new)
 
     def _start_scripts(self, entities: EntitySnapshot) -> None:
         """Start the scripts that had started, in a world without what those starts made."""
@@ -157,17 +202,36 @@ class _Loader:
             with self._restoring(f"the state of {system.state.key}", self._saved.where):
                 system.load_state(states)
 
-    def _restore_values(self, attachments: list[Attachment | None]) -> None:
+    def _restore_variables(self) -> None:
         saved, decoder, program = self._saved, self._decoder, self._program
+        for file in saved.variables:
+            with suppress(Exception):  # Each of its variables reports that.
+                program.namespace(str(file))
+        digests, sources = program.digests(), program.sources()
+        decoder.edited = any(digests.get(file, d) != d for file, d in saved.digests.items())
+        reset_variables(program, saved.unchanged)
+        decoder.reusable = reusable_objects(program, saved.variables)
         for file, variables in saved.variables.items():
             for name, data in variables.items():
                 with self._restoring(f"the variable {name}", self._reading.at(name).where):
                     former = program.variable(str(file), str(name))
-                    program.assign(
-                        str(file), str(name), decoder.decode(data, former, in_place=True)
-                    )
+                    initial = sources[file].initial.get(name) if file in sources else None
+                    if initial and name not in saved.incomplete.get(file, ()):
+                        former = initial.value
+                    if (value := decoder.decode_named(name, data, former)) is not ABSENT:
+                        program.assign(str(file), str(name), value)
+        decoder.reusable = {}
+        for name, data in saved.global_random.items():
+            with self._restoring("the random numbers", self._reading.at(name).where):
+                GLOBAL_RANDOM[name][2](decoder.decode(data))
+
+    def _restore_values(self, attachments: list[Attachment | None]) -> None:
+        saved, decoder = self._saved, self._decoder
+        self._restore_variables()
         own = vars(Scene())
-        decoder.set_attributes(self._scene, {k: v for k, v in saved.scene.items() if k not in own})
+        decoder.set_attributes(
+            self._scene, {k: v for k, v in saved.scene.items() if k not in own}, self._scene
+        )
         for name, data in saved.languages.items():
             if name in self._host.languages:
                 with self._restoring(f"the globals of {name}", self._reading.at(name).where):
@@ -184,10 +248,11 @@ class _Loader:
             for lost in attachment.running.load_state(attachment, saved.data):
                 self._lose(f"{lost} in {saved.script}", attachment.entry.where, None)
             return
-        self._decoder.set_attributes(script, saved.attributes)
-        for name in saved.unsaved:
-            if name not in vars(script):
-                self._lose(f"the attribute {name}", attachment.entry.where, None)
+        self._decoder.set_attributes(script, saved.attributes, script)
+        for name in saved.deleted:
+            vars(script).pop(name, None)
+        # What could not be saved in these is now the start's own.
+        attachment.initial = {k: vars(script).get(k) for k in attachment.initial or ()}
 
     @contextmanager
     def _restoring(self, what: str, where: Location) -> Iterator[None]:
@@ -197,20 +262,30 @@ class _Loader:
             self._lose(what, where, error)
 
     def _lose_attribute(self, name: str, error: Exception | None) -> None:
-        self._lose(f"the attribute {name}", self._reading.at(name).where, error)
+        self._lose(
+            f"the value of {name}" if name else "a value", self._reading.at(name).where, error
+        )
 
     def _lose_call(self, call: SavedCall, error: Exception | None) -> None:
-        file, _, line = call.place.rpartition(":")
-        where = Location(file, int(line)) if line.isdigit() else call.where
-        self._lose(f"the {call.name or 'call'}", where, error)
+        self._lose(f"the {call.name or 'call'}", _place(call), error)
+
+    def _restart_call(self, call: SavedCall) -> None:
+        message = f"the {call.name} could not be saved where it was waiting, and has begun again"
+        fix = "await outside `with`, `except` and `finally`, and loop over a list, not a generator"
+        self._reading.report.warning(_place(call), "not-restored", message, fix=fix)
 
     def _lose(self, what: str, where: Location, error: Exception | None) -> None:
         self._incomplete = True
         if error is None:
-            message = f"{what} holds what a saved game cannot, and no on_start has made it again"
+            message = f"{what} holds what a saved game cannot, and on_start does not make the same"
             fix = "make it in on_start, or of values that can be saved"
         else:
             cause = error.diagnostic.message if isinstance(error, ContentError) else repr(error)
             message = f"{what} of this saved game cannot be restored: {cause}"
             fix = "the file or the game's code has changed since; save the game again"
         self._reading.report.warning(where, "not-restored", message, fix=fix)
+
+
+def _place(call: SavedCall) -> Location:
+    file, _, line = call.place.rpartition(":")
+    return Location(file, int(line)) if line.isdigit() else call.where

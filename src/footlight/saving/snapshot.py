@@ -1,11 +1,12 @@
 """A running game as a file holds it."""
 
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
-from pathlib import PurePath
 from typing import Any
 
-from footlight.api.behaviour import Script
+from footlight.api.behaviour import BOOKKEEPING, Script
 from footlight.api.entity import EntityHandle
 from footlight.api.scene import Scene
 from footlight.assets.mesh import MeshData
@@ -15,14 +16,18 @@ from footlight.assets.yaml_data import inline_yaml
 from footlight.core.data import Scalar
 from footlight.core.fields import Nested
 from footlight.saving.calls import save_jobs, save_listeners
+from footlight.saving.coroutines import Unsavable
 from footlight.saving.encoding import Encoder, encode_random
+from footlight.saving.module_state import ModuleState, global_random
 from footlight.saving.program import GameCode
 from footlight.saving.state import Destroyed, SavedGame, SavedScript
 from footlight.scene import prefabs
 from footlight.scene.components import MeshComponent
+from footlight.scene.input import DEFAULT_ACTIONS
 from footlight.scene.scripts import Attachment, StartLog
 from footlight.scene.world import World
 from footlight.scripting.host import ScriptHost
+from footlight.scripting.variables import ABSENT
 
 
 def snapshot(scene: Scene, host: ScriptHost | None) -> Prefab:
@@ -47,13 +52,29 @@ def program_of(scene: Scene, host: ScriptHost) -> GameCode:
 def script_key(world: World, attachment: Attachment) -> tuple[int, str, int]:
     """Return what a saved game knows a script by: see `SavedScript`."""
 
-    def name(item: Attachment) -> str:
-        return PurePath(item.entry.path or item.entry.header).name
+    name, attached = _file_name(attachment), world.scripts.attached[attachment.row]
+    earlier = attached[: attached.index(attachment)]
+    return world.ids[attachment.row], name, sum(_file_name(item) == name for item in earlier)
 
-    alike = [
-        item for item in world.scripts.attached[attachment.row] if name(item) == name(attachment)
-    ]
-    return world.ids[attachment.row], name(attachment), alike.index(attachment)
+
+def start_digests(
+    program: GameCode, started: Iterable[Attachment]
+) -> dict[Attachment, tuple[str, int]]:
+    """Return each script's key in `SavedGame.starts`, and a digest of what its start does."""
+    digests = {}
+    for item in started:
+        script = item.script
+        if isinstance(script, Script):
+            name, code = type(script).__qualname__, type(script)
+            digests[item] = f"{_file_name(item)} {name}", program.start_digest(code)
+        else:
+            path = item.entry.path or item.entry.header
+            digests[item] = _file_name(item), program.start_digest(path)
+    return digests
+
+
+def _file_name(attachment: Attachment) -> str:
+    return re.split(r"[/\\]", attachment.entry.path or attachment.entry.header)[-1]
 
 
 def _game_attributes(scene: Scene) -> dict[str, object]:
@@ -65,11 +86,14 @@ def _state(scene: Scene, host: ScriptHost) -> SavedGame:
     world, runtime, program = scene.world, scene.world.runtime, program_of(scene, host)
     started = [item for item in host.started if item in world.scripts.attached.get(item.row, ())]
     scripts = [attachment.script for attachment in started]
-    encoder, variables = Encoder(scene, program, scripts), dict[str, dict[str, object]]()
-    for file, name, value in encoder.variables:
-        if saved := encoder.encode_each({name: value})[0]:
-            variables.setdefault(file, {}).update(saved)
-    kind = {} if type(scene) is Scene else encoder.encode_each({"": type(scene)})[0]
+    module_state = ModuleState(scene, program)
+    encoder = Encoder(scene, program, module_state, scripts)
+    fields = [_fields(script, encoder) for script in scripts]
+    variables, incomplete = _variables(module_state, encoder)
+    scene_class = None
+    with suppress(Unsavable):
+        scene_class = None if type(scene) is Scene else encoder.encode(type(scene))
+    actions = runtime.input.actions
     languages = {name: language.save_globals() for name, language in host.languages.items()}
     return SavedGame(
         time=runtime.time,
@@ -80,15 +104,40 @@ def _state(scene: Scene, host: ScriptHost) -> SavedGame:
         random=encode_random(runtime.random),
         systems=dict(_systems(world)),
         shared_meshes=_shared_meshes(world),
-        scene_class=kind.get(""),
-        scene=encoder.encode_each(_game_attributes(scene))[0],
+        scene_class=scene_class,
+        scene={k: encoder.encode_partly(v, True) for k, v in _game_attributes(scene).items()},
         variables=variables,
+        incomplete=incomplete,
+        unchanged={file: tuple(names) for file, names in module_state.unchanged.items()},
+        global_random={k: encoder.encode(v) for k, v in global_random(program).items()},
+        digests=program.digests(),
+        starts=dict(start_digests(program, started).values()),
+        actions={k: (a.x, a.y) for k, a in actions.items() if a != DEFAULT_ACTIONS.get(k)},
+        rebound=tuple(k for k, a in actions.items() if a != host.initial_actions.get(k)),
         languages={name: data for name, data in languages.items() if data is not None},
-        scripts=tuple(_script(world, attachment, encoder) for attachment in started),
+        scripts=tuple(_script(world, *pair, encoder) for pair in zip(started, fields, strict=True)),
         jobs=tuple(save_jobs(world, encoder, program, scripts)),
         listeners=tuple(save_listeners(world, encoder, program)),
         objects=tuple(encoder.finish()),
     )
+
+
+def _variables(
+    state: ModuleState, encoder: Encoder
+) -> tuple[dict[str, dict[str, object]], dict[str, tuple[str, ...]]]:
+    """Return `SavedGame.variables` and `SavedGame.incomplete`."""
+    saved: dict[str, dict[str, object]] = {}
+    incomplete: dict[str, tuple[str, ...]] = {}
+    for file, name, value, original, optional in state.changed:
+        losses = encoder.losses
+        try:
+            data = encoder.encode(value) if optional else encoder.encode_partly(value, original)
+            saved.setdefault(file, {})[name] = data
+        except Unsavable:
+            losses = -1
+        if encoder.losses != losses:
+            incomplete[file] = *incomplete.get(file, ()), name
+    return saved, incomplete
 
 
 def _systems(world: World) -> Iterator[tuple[str, Mapping[str, object]]]:
@@ -112,7 +161,9 @@ def _shared_meshes(world: World) -> tuple[tuple[int, ...], ...]:
     return tuple(tuple(ids) for ids in users.values() if len(ids) > 1)
 
 
-def _script(world: World, attachment: Attachment, encoder: Encoder) -> SavedScript:
+def _script(
+    world: World, attachment: Attachment, fields: Mapping[str, object], encoder: Encoder
+) -> SavedScript:
     script, log = attachment.script, attachment.start_log or StartLog()
     made: dict[str, Any] = {}
     for id, name in log.made.items():
@@ -121,26 +172,44 @@ def _script(world: World, attachment: Attachment, encoder: Encoder) -> SavedScri
         Destroyed(id, parent, node.name, {k: v for k, v in node.components.items() if _savable(v)})
         for id, (parent, node) in log.destroyed.items()
     ]
-    attributes, unsaved = encoder.encode_each(_attributes(script))
+    attributes, initial = {}, attachment.initial or {}
+    if isinstance(script, Script) and script.__behaviour__ is not None:
+        for name, value in (script.__behaviour__.attributes(script) | dict(fields)).items():
+            attributes[name] = encoder.encode_partly(value, initial.get(name, ABSENT) is value)
+    deleted = tuple(
+        name for name in initial if name not in vars(script) and name not in BOOKKEEPING
+    )
     data = attachment.running.save_state(attachment)
     key = script_key(world, attachment)
-    return SavedScript(*key, made, tuple(destroyed), attributes, tuple(unsaved), data)
+    return SavedScript(*key, made, tuple(destroyed), attributes, deleted, data)
 
 
-def _attributes(script: object) -> dict[str, Any]:
-    """A field that holds a destroyed entity is among them, since the entity's file has None."""
+def _fields(script: object, encoder: Encoder) -> dict[str, object]:
+    """Return the declared fields that would not come back as they are from the entity's file."""
     if not isinstance(script, Script) or (behaviour := script.__behaviour__) is None:
         return {}
+    fields: dict[str, object] = behaviour.invalid_values(script)
+    for field in behaviour.schema:
+        if (value := getattr(script, field.name)) is field.default or field.name in fields:
+            continue
+        plain = type(value) in (bool, int, float, str, tuple)
+        retyped = plain and type(field.kind.convert(value)) is not type(value)
+        container = isinstance(value, list | dict)
+        if (
+            retyped
+            or _is_stale(value)
+            or (container and not encoder.share_field(script, field.name))
+        ):
+            fields[field.name] = value
+    return fields
 
-    def is_stale(value: object) -> bool:
-        if isinstance(value, list | tuple | dict):
-            return any(map(is_stale, value.values() if isinstance(value, dict) else value))
-        entity = getattr(value, "entity", value) if isinstance(value, Script) else None
-        return isinstance(entity, EntityHandle) and not entity.alive
 
-    fields = ((field.name, getattr(script, field.name)) for field in behaviour.schema)
-    stale = {name: item for name, item in fields if is_stale(item)}
-    return behaviour.attributes(script) | stale | behaviour.invalid_values(script)
+def _is_stale(value: object) -> bool:
+    """Tell whether it holds a destroyed entity."""
+    if isinstance(value, list | tuple | dict):
+        return any(map(_is_stale, value.values() if isinstance(value, dict) else value))
+    entity = getattr(value, "entity", value) if isinstance(value, Script) else None
+    return isinstance(entity, EntityHandle) and not entity.alive
 
 
 def _drop_unsavable(node: Node) -> tuple[str, ...]:

@@ -34,8 +34,8 @@ class SavedScript(Record):
     """The entities that its start made, by the names that they were made with."""
     destroyed: tuple[Destroyed, ...] = ()
     attributes: Mapping[str, Value] = field(default_factory=dict)
-    unsaved: tuple[str, ...] = ()
-    """The attributes that keep what its start gives them."""
+    deleted: tuple[str, ...] = ()
+    """The attributes that its start gave it, and that it has no more."""
     data: Data = None
     """What a language other than Python keeps."""
 
@@ -75,7 +75,19 @@ class SavedGame(Record):
     scene: Mapping[str, Value] = field(default_factory=dict)
     """The attributes that the game has given the scene."""
     variables: Mapping[str, Mapping[str, Value]] = field(default_factory=dict)
-    """Of modules and classes, by file."""
+    """Those of modules and classes that have changed, by file."""
+    incomplete: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """The names of the variables that could not be saved whole."""
+    unchanged: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    global_random: Mapping[str, Value] = field(default_factory=dict)
+    digests: Mapping[str, int] = field(default_factory=dict)
+    """Of the game's Python files, to tell whether they have been edited since."""
+    starts: Mapping[str, int] = field(default_factory=dict)
+    """Digests of what the scripts' starts do, by file and class."""
+    actions: Mapping[str, tuple[tuple[str, ...], ...]] = field(default_factory=dict)
+    """The controls of each action's x and y."""
+    rebound: tuple[str, ...] = ()
+    """The actions that have been bound since the scene started."""
     languages: Mapping[str, Data] = field(default_factory=dict)
     scripts: tuple[SavedScript, ...] = ()
     """In the order in which they started."""

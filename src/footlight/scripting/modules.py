@@ -2,7 +2,7 @@
 
 import builtins
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -64,10 +64,18 @@ class Modules:
         for source in self.game_sources():
             self.record(source, variables_of(source.namespace))
 
-    def record(self, source: ScriptModule, variables: Mapping[str, object]) -> None:
+    def record(
+        self, source: ScriptModule, variables: Mapping[str, object], played: Container[int] = ()
+    ) -> None:
         """Take these as the initial values of some of a module's variables."""
         names = {each.module.__name__ for each in self.sources()}
-        source.initial |= {name: InitialValue(value, names) for name, value in variables.items()}
+        source.initial |= {k: InitialValue(v, names, played) for k, v in variables.items()}
+
+    def played(self) -> dict[int, object]:
+        """Return, by address, the objects within the variables that play has changed."""
+        names = {each.module.__name__ for each in self.sources()}
+        values = [value for source in self.game_sources() for value in _changed(source).values()]
+        return {id(entry.value): entry.value for entry in InitialValue(values, names).reached}
 
     @contextmanager
     def defining(self) -> Iterator[None]:
@@ -75,15 +83,17 @@ class Modules:
         if self._defining:
             yield
             return
-        played = {source: _changed(source) for source in self.game_sources()}
+        before = {source: _changed(source) for source in self.game_sources()}
+        played = self.played()
         self._defining = True
         try:
             yield
         finally:
             self._defining = False
             for source in self.game_sources():
-                changed = _changed(source).items()
-                self.record(source, {k: v for k, v in changed if k not in played.get(source, ())})
+                old = before.get(source, ())
+                defined = {k: v for k, v in _changed(source).items() if k not in old}
+                self.record(source, defined, played)
 
     def sources(self) -> list[ScriptModule]:
         """Return the project's modules, each after those that it imports."""

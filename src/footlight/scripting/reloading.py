@@ -76,6 +76,7 @@ def _run_again(
     tree, old_tree = ast.parse(data, path), ast.parse(source.data)
     whole = compile(tree, path, "exec", dont_inherit=True)
     before, former = dict(namespace), variables_of(namespace)
+    played = modules.played()
     functions = [
         holder
         for holder in gc.get_referrers(namespace)
@@ -100,7 +101,7 @@ def _run_again(
         namespace.update(before)
         raise
     defined = variables_of(namespace).items()
-    modules.record(source, {k: v for k, v in defined if v is not former.get(k, ABSENT)})
+    modules.record(source, {k: v for k, v in defined if v is not former.get(k, ABSENT)}, played)
     namespace.update({name: before[name] for name in variables & before.keys()})
     _patch(functions, compile(old_tree, path, "exec", dont_inherit=True), whole)
     source.data = data

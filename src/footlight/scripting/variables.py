@@ -20,7 +20,7 @@ from footlight.timing.scheduler import Job
 ABSENT: Any = object()
 """Stands for the value of a variable, attribute or item that does not exist."""
 SCALARS = frozenset({type(None), bool, int, float, str, bytes})
-_RESERVED = frozenset({"__behaviour__", "_abc_impl", "_is_protocol", "_schema"})
+_RESERVED = frozenset({"_abc_impl", "_is_protocol", "_schema"})
 
 
 def variables_of(namespace: Mapping[str, Any]) -> dict[str, Any]:
@@ -65,14 +65,19 @@ class Reached(NamedTuple):
     items: Any
     attributes: dict[str, Any] | None
     path: "tuple[Reached, str, object] | None"
-    """What holds it, and how: as an `item` or an `attribute`, by that key. Or else by no key."""
+    """What holds it, and how: as an `item` or an `attribute`, by that key. None at the top."""
+    named: bool = True
+    """Whether keys lead to it all the way, as they do not to a member of a set."""
 
 
 class InitialValue:
     """A variable's value at one moment, at every depth. It costs a shallow copy of each object."""
 
-    def __init__(self, value: object, modules: Container[str]) -> None:
-        """Of instances and functions, only those of these `modules` are looked into."""
+    def __init__(self, value: object, modules: Container[str], played: Container[int] = ()) -> None:
+        """Of instances and functions, only those of these `modules` are looked into.
+
+        A value with a mutable part among the `played` addresses is state from the start.
+        """
         self.value = value
         self.reached: list[Reached] = []
         seen, pending = set[int](), deque[tuple[Any, Any]]([(value, None)])
@@ -83,17 +88,23 @@ class InitialValue:
             seen.add(id(value))
             plain = type(value).__module__ in modules or type(value) is SimpleNamespace
             plain = plain and not isinstance(value, type | Enum | Script | Scene)
-            entry = Reached(value, _items(value), attributes_of(value) if plain else None, path)
+            named = path is None or (bool(path[1]) and path[0].named)
+            attributes = attributes_of(value) if plain else None
+            entry = Reached(value, _items(value), attributes, path, named)
             self.reached.append(entry)
             pending += (
-                (item, (entry, step, key) if step else None)
+                (item, (entry, step, key))
                 for step, key, item in _children(entry, modules)
                 if type(item) not in SCALARS
             )
+        mutable = (e for e in self.reached if e.items is not None or e.attributes is not None)
+        self._played = any(id(entry.value) in played for entry in mutable)
+        if self._played:
+            self.reached = []
 
     def holds(self, value: object) -> bool:
         """Tell whether a variable with this value is as it was."""
-        return _same(value, self.value) and all(map(_unchanged, self.reached))
+        return not self._played and _same(value, self.value) and all(map(_unchanged, self.reached))
 
     def restore(self) -> None:
         """Put back, in place, what each object held."""
