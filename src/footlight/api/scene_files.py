@@ -51,6 +51,8 @@ class SceneFiles:
         self._origin: WorldPatcher | None = None
         self._texts: dict[Path, str] = {}
         """What each held when the scene last read or wrote it, saved games apart."""
+        self._usual = False
+        """Whether its file is known to be as Footlight writes, so that it need not be parsed."""
 
     def loaded(self, prefab: Prefab, path: Path | None) -> None:
         """Note that the world has just been filled with a file's entities."""
@@ -63,6 +65,7 @@ class SceneFiles:
         assert self._origin is not None
         if self.path in self._texts:
             self._texts[self.path] = edited.text
+        self._usual = False
         changed = self._origin.patch(edited)
         self._world.settled()
         return changed
@@ -109,7 +112,7 @@ class SceneFiles:
         if before.strip():
             self._check_replaceable(real, before, str(path), is_content)
         own = real == self.path
-        if self._origin is not None and (own or STATE not in prefab.settings):
+        if self._origin is not None and not self._usual and (own or STATE not in prefab.settings):
             text = self._rewritten(prefab, *self._origin.source())
         else:
             text = scene_text(prefab)
@@ -148,6 +151,7 @@ class SceneFiles:
     def _rewritten(self, prefab: Prefab, read: Prefab, numbered: Prefab) -> str:
         """Return the scene as a change to the text that it was read from."""
         if not read.text or (source := SceneText(read.text, read, numbered)).usual:
+            self._usual = True
             return scene_text(prefab)
         written = {node.id: node.components for node in numbered.walk()}
         kinds = {key: kind.kind() for key, kind in self._world.component_types.items()}

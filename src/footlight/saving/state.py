@@ -26,6 +26,7 @@ class Destroyed(Record):
 
 @dataclass(frozen=True)
 class SavedScript(Record):
+    checks_itself = True  # Only Footlight makes one, and a game has thousands to write.
     entity: Id = 0
     script: str = ""
     """Its file's name. Of several such on one entity, `nth` tells which."""
@@ -44,6 +45,7 @@ class SavedScript(Record):
 class SavedCall(Record):
     """A timer, tween, task, subscription or event's callback."""
 
+    checks_itself = True
     entity: Id = 0
     value: Value = None
     """None if it could not be saved. One of this `name` that a start makes again then serves."""
