@@ -284,7 +284,7 @@ class Decoder:
         for component in self.decode(entry["components"]):
             entity.set(component)
         for name, value in self._by_name(entry["given"]).items():
-            for script in value if name == "scripts" else ():
+            for script in value if name == "attached" else ():
                 entity.attach(script)
             if name in ("name", "parent", *PLACEMENT):
                 setattr(entity, name, value)

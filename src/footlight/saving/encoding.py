@@ -36,7 +36,7 @@ from uuid import UUID
 import numpy as np
 
 from footlight.api.crowd import Crowd
-from footlight.api.entity import EntityHandle, ScriptBase, is_wrapper
+from footlight.api.entity import EntityHandle, ScriptBase, description, is_wrapper
 from footlight.api.objects import Object
 from footlight.api.registry import DEFAULTS
 from footlight.api.scene import Scene
@@ -432,12 +432,14 @@ class Encoder:
 
     def _description(self, value: EntityHandle) -> dict[str, object]:
         """Return the entry of an entity that has yet to be added."""
-        parts = value._parts
-        given = {key: part for key, part in parts.items() if isinstance(key, str)}
+        parts = description(value)
+        given = {key: part for key, part in parts.items() if not isinstance(part, Component)}
         given |= {name: getattr(value, name) for name in PLACEMENT if isinstance(value, Object)}
         entry: dict[str, object] = {}
         self._fill(entry, value)
-        entry["components"] = self._all(p for key, p in parts.items() if not isinstance(key, str))
+        entry["components"] = self._all(
+            part for part in parts.values() if isinstance(part, Component)
+        )
         entry["given"] = {name: self._encode(item) for name, item in given.items()}
         return entry
 
