@@ -44,7 +44,7 @@ def flock(scene: fl.Scene, dt: float) -> None:
         alignment * (mean @ headings)
         + cohesion * np.einsum("ij,ijk->ik", mean, offsets) / sight
         - separation * np.einsum("ij,ijk->ik", crowding, offsets) / sight
-        + (goals - places) / (2 * sight)
+        + (goals - places) * 0.6
     )
     for bird, heading, step in zip(birds, headings + steering * dt, speed[:, 0] * dt, strict=True):
         bird.orientation = fl.Quat.facing(fl.Vec3(*heading))
