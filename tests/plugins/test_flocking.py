@@ -49,6 +49,13 @@ def test_its_gizmo_shows_how_far_a_boid_sees(game):
     )
 
 
+def test_lua_reads_and_writes_a_boid(game):
+    game.step(30)
+    leader = game.scene.find("Leader")
+    assert leader.boid.sight == pytest.approx(2 * (1 + 0.3 * np.sin(1.5)), abs=1e-4)
+    assert leader.scale.x == pytest.approx(leader.boid.sight / 4)
+
+
 def test_it_uses_only_public_names():
     source = (FLOCKING / "footlight_flocking" / "__init__.py").read_text()
     assert re.findall(r"^.*\bfootlight\b.*$", source, re.M) == ["import footlight as fl"]

@@ -6,4 +6,5 @@ entities:
     transform: {position: [2, 0, 0], scale: 0.5}
     mesh: {source: "builtin:sphere", color: tomato}
     boid: {speed: 3, sight: 2, separation: 0, alignment: 0, cohesion: 0}
+    scripts: [breathing.lua]
   - {name: Aviary, transform: {}, scripts: [aviary.py]}
