@@ -20,7 +20,9 @@ class Layer(Record):
 
     shorthand = "clip"
     clip: str = ""
+    """The name of one of the model's clips; empty plays nothing."""
     loop: bool = True
+    """Whether it repeats."""
     speed: float = 1.0
     """0 holds the clip still; below 0 it plays backward."""
     start: Seconds = 0.0
@@ -81,13 +83,21 @@ class TweenComponent(Component):
     presets: ClassVar = {}
     events = ("tween_end",)
     position: Vec3 | None = None
+    """The position to reach; None leaves it alone."""
     rotation: Vec3 | None = None
+    """The rotation to reach, in degrees; None leaves it alone."""
     scale: Annotated[Vec3 | None, Maybe(Vector(Vec3, 3, uniform=True))] = None
+    """The scale to reach; None leaves it alone."""
     color: Color | None = None
+    """The colour for its mesh to reach; None leaves it alone."""
     seconds: Seconds = 1.0
+    """How long it takes."""
     easing: Annotated[str, Choice({name: name for name in EASINGS})] = "linear"
+    """The easing curve."""
     delay: Seconds = 0.0
+    """Seconds before it starts."""
     loop: bool = False
+    """Whether it repeats."""
     yoyo: bool = False
     """Come back again, which takes as long."""
 
@@ -101,4 +111,6 @@ class Alarm(Component):
     shorthand = "seconds"
     events = ("alarm",)
     seconds: Seconds = 1.0
+    """How long it waits."""
     loop: bool = False
+    """Whether it starts again each time."""

@@ -120,22 +120,30 @@ class Crowd(Generic[E]):
     """
 
     positions = _ColumnAttribute("position", 3)
+    """Each member's `position`: shape (n, 3)."""
     rotations = _ColumnAttribute("rotation", 3)
+    """Each member's `rotation`, in degrees: shape (n, 3)."""
     orientations = _ColumnAttribute("orientation", 4)
+    """Each member's `orientation`, as x y z w: shape (n, 4)."""
     scales = _ColumnAttribute("scale", 3)
+    """Each member's `scale`: shape (n, 3). It also takes one number for all, or one each."""
     colors = _ColumnAttribute("color", 4)
+    """Each member's `color`: shape (n, 4). It also takes names."""
     __slots__ = ("_keys", "scene")
 
     def __init__(self, scene: Owner, keys: list[int]) -> None:
-        self.scene = scene
+        self.scene: Owner = scene
+        """The scene that its members are in."""
         self._keys = np.array(keys, np.uint64)
 
     @property
     def alive(self) -> NDArray[np.bool_]:
+        """For each member, whether it has not been destroyed."""
         return ~np.isnan(self.read("visible", 1)[:, 0])
 
     @property
     def visible(self) -> NDArray[np.bool_]:
+        """Each member's `visible`."""
         shown: NDArray[np.bool_] = Column.linked(
             lambda: self.read("visible", 1)[:, 0] == 1, partial(setattr, self, "visible")
         )
@@ -146,6 +154,7 @@ class Crowd(Generic[E]):
         self.write("visible", shaped("visible", values, len(self), 1))
 
     def destroy(self) -> None:
+        """Destroy every member."""
         for member in self:
             member.destroy()
 

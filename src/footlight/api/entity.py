@@ -124,6 +124,7 @@ class EntityHandle(Handle, Script, Timed):
 
     @property
     def scene(self) -> Owner:
+        """The scene that it is in. Raises RuntimeError before it is added."""
         if self._scene is None:
             raise RuntimeError(f"this {type(self).__name__} is in no scene yet: call scene.add(it)")
         return self._scene
@@ -139,6 +140,7 @@ class EntityHandle(Handle, Script, Timed):
 
     @property
     def name(self) -> str:
+        """Any text; it need not be unique."""
         return self._world.names[self._row] if self._row else str(self._parts.get("name", ""))
 
     @name.setter
@@ -167,6 +169,7 @@ class EntityHandle(Handle, Script, Timed):
 
     @property
     def children(self) -> "list[EntityHandle]":
+        """The entities whose parent it is, in order."""
         return [self.scene.wrap(row) for row in self._world.store.children(self._row)]
 
     @property
@@ -220,6 +223,7 @@ class EntityHandle(Handle, Script, Timed):
             self._parts[component.key] = component
 
     def remove(self, kind: type[Component]) -> None:
+        """Remove its component of that class."""
         if self._row:
             self._world.table(kind).remove(self._row)
         else:
@@ -299,6 +303,7 @@ class ScriptBase(Script, Timed):
 
     @property
     def scene(self) -> Owner:
+        """The scene that its entity is in."""
         scene: Owner = self.entity.scene
         return scene
 

@@ -29,10 +29,12 @@ class Object(EntityHandle, Placed):
 
     @property
     def world_matrix(self) -> Matrix:
+        """The 4×4 matrix from its own space to the world's."""
         return self._world.matrix(self._row)
 
     @property
     def world_position(self) -> Vec3:
+        """Its position in the world."""
         if not self._row or not self._world.store.parent(self._row):
             return self.position
         return Vec3(*self._world.store.matrix(self._row)[3::4])
@@ -80,6 +82,7 @@ class Object(EntityHandle, Placed):
             self.orientation = Quat.facing(direction)
 
     def distance(self, target: "Object | Numbers") -> float:
+        """Return the distance to an object, or to a point of the world."""
         point = target.world_position if isinstance(target, Object) else target
         return self.world_position.distance(point)
 

@@ -69,13 +69,14 @@ class Scene(Timed):
         self.world.environment = Environment(where=caller()).changed(**environment)
 
     def _initialise(self, registry: Registry) -> None:
-        self.world = World(registry.components.values())
+        self.world: World = World(registry.components.values())
         """The layer beneath the wrappers, for tools and systems."""
         self.path: Path | None = None
         """The file that it was loaded from or last saved to."""
         self.origin = SceneFiles(self.world)
         """The files that it has been read from and written to."""
-        self.diagnostics = Diagnostics()
+        self.diagnostics: Diagnostics = Diagnostics()
+        """The faults in its file, or while it runs all of its engine's."""
         self.library: Library | None = None
         """The assets of the engine that runs it."""
         self.registry = registry
@@ -231,6 +232,7 @@ class Scene(Timed):
                 yield entity, *(view_of(entity, kind) for kind in components)
 
     def by_id(self, id: int) -> EntityHandle | None:
+        """Return the entity with that `id`, or None."""
         return self.wrap(self.world.rows[id]) if id in self.world.rows else None
 
     def __iter__(self) -> Iterator[EntityHandle]:
@@ -255,6 +257,7 @@ class Scene(Timed):
 
     @property
     def input(self) -> Input:
+        """The keyboard, mouse and gamepads, and the actions that are bound to them."""
         return self.world.runtime.input
 
     @property

@@ -20,7 +20,9 @@ class ComponentView:
 
     __slots__ = ("component_type", "entity")
     entity: EntityHandle
+    """The entity that has the component."""
     component_type: type[Component]
+    """The component's class."""
 
     def __init__(self, entity: EntityHandle, component_type: type[Component]) -> None:
         object.__setattr__(self, "entity", entity)

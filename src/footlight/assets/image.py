@@ -30,7 +30,9 @@ class Image:
     """
 
     pixels: NDArray[Any]
+    """Of shape (layers, height, width, 4)."""
     shape: Shape = "2d"
+    """The kind of texture that the layers make."""
     mipmaps: tuple[NDArray[Any], ...] = ()
     """The file's own halved copies of a flat or cube image, largest first. Others are computed."""
     original: "Image | None" = None
@@ -84,8 +86,10 @@ class Image:
 
     @property
     def width(self) -> int:
+        """In pixels."""
         return int(self.pixels.shape[2])
 
     @property
     def height(self) -> int:
+        """In pixels."""
         return int(self.pixels.shape[1])

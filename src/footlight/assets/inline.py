@@ -46,24 +46,39 @@ class Material(Record):
 
     checks_itself = True
     color: AnyColor = WHITE
+    """The base colour, which multiplies the texture."""
     texture: Picture = None
+    """The base colour's image."""
     shading: neutral.Shading = "pbr"
+    """`pbr` is glTF's metallic-roughness model; `vertex` is lit per vertex."""
     metallic: Annotated[float, Range(0, 1)] = 0.0
+    """For `pbr`: 0 is a dielectric and 1 a metal."""
     roughness: Annotated[float, Range(0, 1)] = 0.6
+    """For `pbr`: 0 is a mirror."""
     specular: AnyColor = BLACK
-    """With `shininess`, for `vertex` and `blinn`."""
+    """The colour of highlights, for `vertex` and `blinn`."""
     shininess: Annotated[float, Range(0)] = 32.0
+    """The specular exponent, for `vertex` and `blinn`."""
     emissive: AnyColor = BLACK
+    """The colour that it gives off."""
     emissive_strength: Annotated[float, Range(0)] = 1.0
+    """Multiplies `emissive`; above 1 it blooms."""
     normal_map: Picture = None
+    """A tangent-space normal map, with green up."""
     tiling: Annotated[Sequence[float], Vector(Vec2, 2, uniform=True)] = Vec2(1.0, 1.0)
+    """How many times its images repeat, across and down."""
     filter: Literal["smooth", "pixels"] = "smooth"
+    """Linear (`smooth`) or nearest (`pixels`) texture filtering."""
     blend: Literal["auto", "opaque", "cutout", "alpha", "add", "multiply"] = "auto"
     """`auto` is `alpha` if the colour or an area of the texture is translucent, else `cutout`."""
     two_sided: bool = False
+    """Whether back faces are drawn."""
     wireframe: bool = False
+    """Whether only the triangles' edges are drawn."""
     hook: Annotated[str | None, Asset(ShaderSource)] = None
+    """A GLSL file whose functions change its vertices or fragments."""
     inputs: Mapping[str, Annotated[Any, Many(Number())]] = field(default_factory=dict, hash=False)
+    """Values for the hook's inputs, by name."""
 
     def __post_init__(self) -> None:
         if "__dataclass_fields__" not in (own := vars(type(self))) and (

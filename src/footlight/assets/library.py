@@ -59,7 +59,8 @@ class Reader:
     """Lower case. The reader with the longest suffix gets a file."""
 
     def __init__(self, library: "Library") -> None:
-        self.library = library
+        self.library: Library = library
+        """Where it gets files and other assets."""
 
     def claims(self, file: File) -> bool:
         """Tell whether a file with no known suffix is this reader's."""
@@ -94,8 +95,10 @@ class Library:
     """Finds, builds, remembers and reloads assets. A kind is the asset's class."""
 
     def __init__(self, report: Diagnostics | None = None) -> None:
-        self.report = Diagnostics() if report is None else report
-        self.files = Files(self.report)
+        self.report: Diagnostics = Diagnostics() if report is None else report
+        """Where faults in content are reported."""
+        self.files: Files = Files(self.report)
+        """The folders and archives that it searches."""
         self.readers: list[Reader] = []
         self.version = 0
         """Grows whenever a reload changes something."""
@@ -206,6 +209,7 @@ class Library:
         self._cache.collect(keep_faults=keep_faults)
 
     def close(self) -> None:
+        """Forget the files that it has found."""
         self.files.forget()
 
     def missing_file(

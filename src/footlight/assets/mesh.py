@@ -64,10 +64,13 @@ class MeshData:
     ) -> None:
         if primitive not in CORNERS:
             raise ValueError(f"primitive must be one of {', '.join(CORNERS)}, not {primitive!r}")
-        self.primitive = primitive
-        self.morphs = morphs
+        self.primitive: Primitive = primitive
+        """What the rows of `triangles` are drawn as."""
+        self.morphs: tuple[Morph, ...] = morphs
+        """Its morph targets."""
         self.version = 0
         self.changed: Event[[MeshData]] = Event()
+        """Called with the mesh after each change."""
         self._attributes: dict[str, Floats] = {}
         self._triangles: NDArray[np.uint32] | None = None
         self.has_own_normals = False
@@ -133,6 +136,7 @@ class MeshData:
 
     @property
     def positions(self) -> Floats:
+        """Of shape (vertices, 3)."""
         return self._attributes["position"]
 
     @positions.setter
@@ -141,6 +145,7 @@ class MeshData:
 
     @property
     def normals(self) -> Floats:
+        """Of shape (vertices, 3). Set None to have smooth ones made."""
         return self._attributes["normal"]
 
     @normals.setter
@@ -149,6 +154,7 @@ class MeshData:
 
     @property
     def uvs(self) -> Floats | None:
+        """Texture coordinates, a row for each vertex, or None."""
         return self._attributes.get("uv")
 
     @uvs.setter
@@ -157,6 +163,7 @@ class MeshData:
 
     @property
     def colors(self) -> Floats | None:
+        """Vertex colours, a row for each vertex, or None."""
         return self._attributes.get("color")
 
     @colors.setter

@@ -117,7 +117,9 @@ class Model:
     """
 
     parts: tuple[Part, ...]
+    """Its meshes, each with a material."""
     skeleton: Skeleton = field(default_factory=Skeleton)
+    """Its nodes and animation clips."""
     animate: Callable[[float], None] | None = None
     """Called once a frame with the game time while the model is in use; may update its meshes."""
 

@@ -25,17 +25,21 @@ class Playback:
         SoundSystem.play(*self._voiced())
 
     def pause(self) -> None:
+        """Stop it where it is; `play` resumes it."""
         SoundSystem.pause(*self._voiced())
 
     def stop(self) -> None:
+        """Stop it; `play` then starts from the beginning."""
         SoundSystem.stop(*self._voiced())
 
     @property
     def playing(self) -> bool:
+        """Whether it is playing."""
         return self._voiced()[1].state == "playing"
 
     @property
     def paused(self) -> bool:
+        """Whether it is paused."""
         return self._voiced()[1].state == "paused"
 
     @property
@@ -86,10 +90,12 @@ class OneShot(Playback):
 
     @property
     def source(self) -> Any:
+        """The audio that it plays."""
         return self._voice.sound.source
 
     @property
     def volume(self) -> float:
+        """Multiplies its amplitude."""
         return self._voice.sound.volume
 
     @volume.setter

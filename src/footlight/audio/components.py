@@ -22,12 +22,17 @@ class Sound(Component):
     shorthand = "source"
     events = ("sound_start", "sound_pause", "sound_stop", "sound_end")
     source: Annotated[str | Audio | None, Asset(Audio)] = None
+    """The audio file."""
     autoplay: bool = True
+    """Whether it starts when it is added, or `source` changes."""
     loop: bool = False
+    """Whether it repeats."""
     volume: Annotated[float, Range(0, 16)] = 1.0
+    """Multiplies its amplitude."""
     pitch: Annotated[float, Range(1 / 16, 16)] = 1.0
     """2 is twice as fast and an octave higher."""
     pan: Annotated[float, Range(-1, 1)] = 0.0
+    """-1 is left and 1 is right."""
     spatial: bool = False
     """Whether it is heard from the entity's place, by the camera."""
     near: Annotated[float, Range(1e-3)] = 8.0

@@ -8,27 +8,39 @@ _Buffer = bytes | NDArray[Any]
 
 GL_FUNCTIONS: str
 
-class StaleEntityError(RuntimeError): ...
+class StaleEntityError(RuntimeError):
+    """Raised by a use of an entity that has been destroyed."""
 
 def from_euler(angles: _Numbers, /) -> tuple[float, float, float, float]: ...
 def to_euler(rotation: _Numbers, /) -> Vec3: ...
 
 @final
 class Vec3(Sequence[float]):
+    """An immutable point or direction, with `+ - * /`. Any three numbers can stand in for one."""
     def __new__(cls, x: float = 0.0, y: float = 0.0, z: float = 0.0) -> Vec3: ...
     @property
-    def x(self) -> float: ...
+    def x(self) -> float:
+        """The first component."""
     @property
-    def y(self) -> float: ...
+    def y(self) -> float:
+        """The second component."""
     @property
-    def z(self) -> float: ...
-    def length(self) -> float: ...
-    def normalized(self) -> Vec3: ...
-    def dot(self, other: _Numbers, /) -> float: ...
-    def cross(self, other: _Numbers, /) -> Vec3: ...
-    def distance(self, other: _Numbers, /) -> float: ...
-    def lerp(self, other: _Numbers, t: float, /) -> Vec3: ...
-    def replace(self, *, x: float = ..., y: float = ..., z: float = ...) -> Vec3: ...
+    def z(self) -> float:
+        """The third component."""
+    def length(self) -> float:
+        """Return its Euclidean length."""
+    def normalized(self) -> Vec3:
+        """Return it with length 1; zero stays zero."""
+    def dot(self, other: _Numbers, /) -> float:
+        """Return the dot product."""
+    def cross(self, other: _Numbers, /) -> Vec3:
+        """Return the cross product."""
+    def distance(self, other: _Numbers, /) -> float:
+        """Return the distance to another point."""
+    def lerp(self, other: _Numbers, t: float, /) -> Vec3:
+        """Return the point a fraction `t` of the way to another."""
+    def replace(self, *, x: float = ..., y: float = ..., z: float = ...) -> Vec3:
+        """Return a copy with these components changed."""
     def __add__(self, other: Sequence[float], /) -> Vec3: ...
     def __radd__(self, other: Sequence[float], /) -> Vec3: ...
     def __sub__(self, other: Sequence[float], /) -> Vec3: ...
@@ -48,7 +60,8 @@ class Handle:
     """A row of a store, checked by generation. Before `Store.bind` it is in none."""
 
     @property
-    def alive(self) -> bool: ...
+    def alive(self) -> bool:
+        """Whether it has been added to a scene, and not destroyed."""
     @property
     def _row(self) -> int:
         """0 before it is bound; raises StaleEntityError once the entity is destroyed."""
@@ -57,26 +70,33 @@ class Handle:
 
 class Placed(Handle):
     x: float
+    """The first component of `position`."""
     y: float
+    """The second component of `position`."""
     z: float
+    """The third component of `position`."""
     visible: bool
+    """False hides it and its descendants."""
     _orientation: tuple[float, float, float, float]
     @property
-    def position(self) -> Vec3: ...
+    def position(self) -> Vec3:
+        """Within its parent."""
     @position.setter
     def position(self, value: _Numbers) -> None: ...
     @property
-    def rotation(self) -> Vec3: ...
+    def rotation(self) -> Vec3:
+        """Degrees about X, then Y, then Z."""
     @rotation.setter
     def rotation(self, value: _Numbers) -> None: ...
     @property
-    def scale(self) -> Vec3: ...
+    def scale(self) -> Vec3:
+        """Along its own axes; one number sets all three. A negative one mirrors."""
     @scale.setter
     def scale(self, value: _Numbers | float) -> None: ...
-    def rotate(self, x: float = 0, y: float = 0, z: float = 0, *, local: bool = True) -> None: ...
-    def translate(
-        self, x: float = 0, y: float = 0, z: float = 0, *, local: bool = False
-    ) -> None: ...
+    def rotate(self, x: float = 0, y: float = 0, z: float = 0, *, local: bool = True) -> None:
+        """Turn by these degrees, about its own axes if `local` and otherwise its parent's."""
+    def translate(self, x: float = 0, y: float = 0, z: float = 0, *, local: bool = False) -> None:
+        """Move by this much, along its own axes if `local` and otherwise its parent's."""
 
 @final
 class Store:

@@ -39,6 +39,7 @@ class Heading:
     """A line of text that the inspector shows above a field."""
 
     text: str
+    """The heading."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,6 +47,7 @@ class Picker:
     """The title of a colour field's picker."""
 
     title: str
+    """Shown above the picker."""
 
 
 @dataclass(frozen=True)
@@ -98,15 +100,21 @@ class Setting:
     """One row of an inspector. `type` holds its limits and choices; a heading has none."""
 
     identifier: str
+    """What `set_setting` calls it."""
     title: str
+    """Its label."""
     type: Kind | None = None
+    """Its limits and choices; None for a heading."""
     value: Any = None
+    """Its present value."""
     picker_title: str = ""
+    """The title of a colour's picker."""
     mixed: bool = False
     """Whether the selected objects differ in it; `value` is then the first one's."""
 
     @property
     def kind(self) -> SettingKind:
+        """Which control the inspector shows for it."""
         return "heading" if self.type is None else setting_kind(self.type)
 
 
@@ -121,9 +129,11 @@ class Configurable(ABC):
         """Take an edited value. An identifier that is not one of its own is ignored."""
 
     def setting_count(self) -> int:
+        """Return how many settings there are."""
         return len(self.settings())
 
     def setting(self, index: int) -> Setting | None:
+        """Return the setting at an index, or None."""
         settings = self.settings()
         return settings[index] if 0 <= index < len(settings) else None
 

@@ -49,17 +49,24 @@ class Diagnostic:
     """One fault. `code` is a stable word for its kind, such as `unknown-value`."""
 
     severity: Severity
+    """How serious it is."""
     where: Location
+    """Its file and line."""
     code: str
+    """A stable word for its kind."""
     message: str
+    """What is wrong."""
     fix: str = ""
+    """How to correct it, or empty."""
 
     @property
     def file(self) -> str:
+        """The file that it is in."""
         return self.where.file
 
     @property
     def line(self) -> int:
+        """The line that it is on, from 1; 0 if it has none."""
         return self.where.line
 
     def __str__(self) -> str:
@@ -68,6 +75,7 @@ class Diagnostic:
         return f"{place}{self.severity}: {self.message} [{self.code}]{fix}"
 
     def to_json(self) -> dict[str, str | int]:
+        """Return it as plain data."""
         return {
             "severity": self.severity,
             "file": self.file,
@@ -82,7 +90,8 @@ class ContentError(Exception):
     """A fault that ends the reading of one item; whoever catches it reports `diagnostic`."""
 
     def __init__(self, where: Location, code: str, message: str, *, fix: str = "") -> None:
-        self.diagnostic = Diagnostic("error", where, code, message, fix)
+        self.diagnostic: Diagnostic = Diagnostic("error", where, code, message, fix)
+        """What is wrong, and where."""
         super().__init__(str(self.diagnostic))
 
 

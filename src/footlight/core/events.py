@@ -18,7 +18,8 @@ class Event(Generic[P]):
     __slots__ = ("_callbacks", "_calls", "_places", "on_error")
 
     def __init__(self, on_error: ErrorHandler | None = None) -> None:
-        self.on_error = on_error
+        self.on_error: ErrorHandler | None = on_error
+        """Gets the callbacks' exceptions; with None they propagate."""
         # A removal leaves a hole, so that a call in progress keeps its place.
         self._callbacks: list[Callable[P, object] | None] = []
         self._places: dict[Hashable, int] = {}
@@ -39,6 +40,7 @@ class Event(Generic[P]):
             self._compact()
 
     def clear(self) -> None:
+        """Remove every callback."""
         for tag in list(self._places):
             self.remove(tag)
 

@@ -38,8 +38,11 @@ class Range:
     """The numbers that a field takes, ends included."""
 
     low: float
+    """The least."""
     high: float = math.inf
+    """The greatest."""
     step: float | None = None
+    """The increment that the inspector uses."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,6 +50,7 @@ class Label:
     """What the inspector calls a field."""
 
     text: str
+    """The label."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,6 +58,7 @@ class Formerly:
     """An earlier name of a field, under which saved values still load."""
 
     name: str
+    """The earlier name."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -249,7 +249,9 @@ class Asset(Kind):
     """
 
     type: type
+    """The asset's class."""
     inline: Kind | None = None
+    """Reads an asset that is written out in place of a name; None allows only names."""
 
     def convert(self, value: object, reading: ReadContext | None = None) -> Any:
         if isinstance(value, Scalar):

@@ -16,7 +16,9 @@ class Vec2(NamedTuple):
     """An immutable point or direction in a plane."""
 
     x: float = 0.0
+    """The first component."""
     y: float = 0.0
+    """The second component."""
 
     def __add__(self, other: Sequence[float]) -> "Vec2":  # type: ignore[override]
         x, y = other
@@ -42,6 +44,7 @@ class Vec2(NamedTuple):
         return bool(self.x or self.y)
 
     def length(self) -> float:
+        """Return its Euclidean length."""
         return math.hypot(self.x, self.y)
 
     def normalized(self) -> "Vec2":
@@ -53,18 +56,26 @@ class Vec4(NamedTuple):
     """Four numbers."""
 
     x: float = 0.0
+    """The first component."""
     y: float = 0.0
+    """The second component."""
     z: float = 0.0
+    """The third component."""
     w: float = 0.0
+    """The fourth component."""
 
 
 class Quat(NamedTuple):
     """A rotation. `a * b` turns by b and then by a; `a * vector` turns the vector."""
 
     x: float = 0.0
+    """The first component of the vector part."""
     y: float = 0.0
+    """The second component of the vector part."""
     z: float = 0.0
+    """The third component of the vector part."""
     w: float = 1.0
+    """The scalar part."""
 
     @classmethod
     def from_euler(cls, x: float = 0.0, y: float = 0.0, z: float = 0.0) -> "Quat":
@@ -73,6 +84,7 @@ class Quat(NamedTuple):
 
     @classmethod
     def about(cls, axis: Numbers, degrees: float) -> "Quat":
+        """Return the rotation by so many degrees about an axis."""
         half = math.radians(degrees) / 2
         x, y, z = Vec3(*axis).normalized() * math.sin(half)
         return cls(x, y, z, math.cos(half))
@@ -85,9 +97,11 @@ class Quat(NamedTuple):
         return cls.from_euler(math.degrees(pitch), math.degrees(yaw))
 
     def euler(self) -> Vec3:
+        """Return it as degrees about X, then Y, then Z."""
         return to_euler(self)
 
     def inverse(self) -> "Quat":
+        """Return the opposite rotation."""
         return Quat(-self.x, -self.y, -self.z, self.w)
 
     @overload  # type: ignore[override]
@@ -112,9 +126,13 @@ class Quat(NamedTuple):
 
 class _Channels(NamedTuple):
     r: float
+    """Red."""
     g: float
+    """Green."""
     b: float
+    """Blue."""
     a: float
+    """Alpha: 1 is opaque."""
 
 
 class Color(_Channels):
@@ -143,6 +161,7 @@ class Color(_Channels):
 
     @classmethod
     def from_linear(cls, r: float, g: float, b: float, a: float = 1.0) -> "Color":
+        """Return the colour whose channels, as linear light, are these."""
         return cls(_encode(r), _encode(g), _encode(b), a)
 
 

@@ -17,6 +17,7 @@ from footlight.api.registry import Registry
 from footlight.api.scene import Scene
 from footlight.api.scene_files import read_scene, scene_path
 from footlight.assets.dependency_cache import CacheHandle
+from footlight.assets.library import Library
 from footlight.assets.prefab import Prefab
 from footlight.assets.project import open_project, project_root
 from footlight.assets.scene_file import STATE
@@ -108,8 +109,12 @@ class Engine(Registry):
         self.report = Diagnostics()
         if on_diagnostic is not None:
             self.report.listeners.append(on_diagnostic)
-        self.library = standard_library(self.report)
-        self.root = Path(root).resolve() if root else project_root(path or Path(caller().file))
+        self.library: Library = standard_library(self.report)
+        """Finds, loads and reloads the assets."""
+        self.root: Path = (
+            Path(root).resolve() if root else project_root(path or Path(caller().file))
+        )
+        """The project's folder."""
         self.settings = open_project(self.library, self.root, recurse=recurse)
         for location in [assets] if isinstance(assets, str | os.PathLike) else assets:
             self.library.files.add(location, recurse=recurse)
@@ -137,7 +142,8 @@ class Engine(Registry):
         self._refused: dict[str, CacheHandle[Prefab | None] | None] = {}
         """Scenes that could not be switched to; their faults stand while these are held."""
         self._closed = self._reloaded = False
-        self.scene = first
+        self.scene: Scene = first
+        """The scene that is running."""
         load_plugins(self, self.settings, self.library)
         if self._host is not None and modules is not False:
             self._host.run_modules(self)
@@ -149,6 +155,7 @@ class Engine(Registry):
 
     @property
     def input(self) -> Input:
+        """What the scene reads as `scene.input`; a test drives it."""
         return self.runtime.input
 
     @property

@@ -81,36 +81,57 @@ class ParticlesComponent(Component):
     shorthand = "source"
     events = ("particles_end",)
     source: Annotated[str | ParticleEffect | None, Asset(ParticleEffect)] = "builtin:fountain"
+    """A built-in effect such as `builtin:fire`, or one from a file."""
     emitting: bool = True
+    """Whether new particles are emitted."""
     warm_up: Annotated[float, Range(0, 120)] = 0.0
     """Seconds that it has already run when it starts."""
     seed: Annotated[int | None, Range(0)] = None
     """Makes it run the same way in every game."""
     destroy_at_end: bool = False
+    """Whether the entity is destroyed when the effect has finished."""
     rate: Annotated[float | None, Range(0)] = None
+    """Particles a second."""
     count: Annotated[int | None, Range(0, MAX_PARTICLES)] = None
     """So many at once at the start, and no more unless there is a `rate`."""
     duration: Annotated[float | None, Range(0)] = None
+    """Seconds of emitting."""
     lifetime: Amount = None
+    """A particle's seconds: one number, or the least and the greatest."""
     speed: Signed = None
+    """In units a second at the start: one number, or the least and the greatest."""
     direction: Vec3 | None = None
+    """The way that particles leave."""
     spread: Annotated[float | None, Range(0, 180)] = None
+    """The greatest angle from `direction`, in degrees."""
     shape: Literal["box", "sphere", "cylinder"] | None = None
+    """The volume that particles start in."""
     extent: Annotated[Vec3 | None, Maybe(Vector(Vec3, 3, uniform=True))] = None
     """The size of the shape that particles start in; Y is along `direction`."""
     gravity: Vec3 | None = None
+    """The particles' acceleration."""
     drag: Annotated[float | None, Range(0)] = None
+    """How quickly they slow, per second."""
     size: Amount = None
+    """In units across: one number, or the least and the greatest."""
     growth: Annotated[tuple[float, ...] | None, Range(0)] = None
     """Factors of the size, passed through over a particle's life."""
     spin: Signed = None
+    """Degrees a second, from a random angle: one number, or the least and the greatest."""
     color: Annotated[Color | tuple[Color, ...] | None, Maybe(Gradient())] = None
+    """A colour, or several to pass through over a particle's life."""
     texture: inline.Picture = None
+    """An image in place of the soft dot."""
     blend: Literal["alpha", "add"] | None = None
+    """Alpha or additive blending."""
     material: inline.MaterialSource = None
+    """Any material, in place of the effect's."""
     model: Annotated[str | Model | None, Asset(Model)] = None
+    """A model in place of a flat sprite."""
     local: bool | None = None
+    """Whether particles move with the entity, or stay behind in the world."""
     capacity: Annotated[int | None, Range(0, MAX_PARTICLES)] = None
+    """The most particles that live at once."""
 
     def applied(self, effect: ParticleEffect) -> ParticleEffect:
         """Return the effect with this component's changes."""

@@ -30,9 +30,13 @@ class Hit:
     """Where a ray met a body."""
 
     entity: Any
+    """The entity whose body was hit."""
     point: Vec3
+    """In the world."""
     normal: Vec3
+    """The surface's unit normal there."""
     distance: float
+    """From the ray's start."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,8 +44,11 @@ class Contact:
     """Where a body presses on `other`, whose surface faces along `normal`."""
 
     other: Any
+    """The entity that it touches."""
     point: Vec3
+    """In the world."""
     normal: Vec3
+    """A unit vector out of `other`."""
     impulse: float
     """Given in the last step."""
 
@@ -102,9 +109,11 @@ class BodyHandle(ComponentView):
         self._push(_vector("force", force), Vec3(), at, sudden=False)
 
     def apply_angular_impulse(self, impulse: Numbers | float) -> None:
+        """Change its angular momentum at once."""
         self._push(Vec3(), self._turning(impulse), None, sudden=True)
 
     def apply_torque(self, torque: Numbers | float) -> None:
+        """Turn it for this frame, or from `on_fixed_update` for this step."""
         self._push(Vec3(), self._turning(torque), None, sudden=False)
 
     @property
@@ -114,6 +123,7 @@ class BodyHandle(ComponentView):
 
     @property
     def contacts(self) -> list[Contact]:
+        """A contact for each solid body that it touches."""
         self._system.require_idle()
         actor, wrap = self._actor, self.entity.scene.wrap
         touches = (actor.contact(other) for other, trigger in actor.touching.items() if not trigger)

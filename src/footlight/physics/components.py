@@ -21,9 +21,13 @@ class Shape(Record):
 
     shorthand = "shape"
     shape: Primitive = "box"
+    """The kind of primitive."""
     size: Annotated[Vec3, Vector(Vec3, 3, uniform=True)] = Vec3(1, 1, 1)
+    """Of the box around it."""
     center: Vec3 = Vec3()
+    """Its position within the entity."""
     rotation: Vec3 = Vec3()
+    """Degrees about X, then Y, then Z."""
 
 
 class Physical(Component):
@@ -31,20 +35,29 @@ class Physical(Component):
 
     shorthand = "type"
     type: str = "dynamic"
+    """What moves it."""
     mass: Annotated[float | None, Range(1e-6, 1e12)] = None
     """None: its volume times `density`."""
     density: Annotated[float, Range(1e-6, 1e9)] = 1.0
+    """Mass for each unit of volume; used when there is no `mass`."""
     friction: Amount = 0.5
+    """The coefficient of friction; a pair of bodies has the geometric mean."""
     bounce: Annotated[float, Range(0, 1)] = 0.0
+    """Restitution; a pair of bodies has the greater."""
     gravity_scale: float = 1.0
+    """Multiplies the scene's gravity."""
     damping: Amount = 0.0
+    """How quickly its velocity decays, per second."""
     angular_damping: Amount = 0.05
+    """How quickly its angular velocity decays, per second."""
     layer: str = "default"
+    """Its collision layer: any word. A scene can have 32."""
     collides_with: tuple[str, ...] = ()
     """The only layers that it meets; empty is all of them."""
     ignores: tuple[str, ...] = ()
     """Layers that it passes through."""
     enabled: bool = True
+    """False takes it out of the simulation."""
 
 
 class Body(Physical):
@@ -56,9 +69,11 @@ class Body(Physical):
     events = (*MEETINGS, "land")
     type: Literal["static", "kinematic", "dynamic", "trigger", "character"] = "dynamic"
     shape: Literal["auto", "box", "sphere", "capsule", "cylinder", "hull", "mesh"] = "auto"
+    """The collision shape; `auto` chooses one for the mesh, and `hull` is convex."""
     size: Size = None
     """Of the box around the shape, before the entity's scale."""
     center: Vec3 | None = None
+    """Of the shape, before the entity's scale. None: the mesh's."""
     shapes: tuple[Shape, ...] = ()
     """Several pieces, in place of `shape`."""
     velocity: Vec3 = Vec3()
@@ -66,14 +81,17 @@ class Body(Physical):
     angular_velocity: Vec3 = Vec3()
     """At the start, in degrees a second."""
     lock_position: tuple[Axis, ...] = ()
+    """The axes along which it cannot move."""
     lock_rotation: tuple[Axis, ...] = ()
+    """The axes about which it cannot turn."""
     fast: bool = False
     """Changes nothing: every body's path is swept."""
     max_slope: Annotated[float, Range(0, 85)] = 46.0
-    """This and the rest are a character's."""
+    """The steepest ground that a character stands on, in degrees."""
     step_height: Annotated[float | None, Range(0)] = None
     """None: a quarter of its height."""
     acceleration: Amount = 60.0
+    """How quickly a character reaches its walking velocity, in units a second squared."""
     air_control: Annotated[float, Range(0, 1)] = 0.5
     """The share of `acceleration` that it has off the ground."""
 
@@ -86,10 +104,16 @@ class Body2D(Physical):
     events = MEETINGS
     type: Literal["static", "kinematic", "dynamic", "trigger"] = "dynamic"
     shape: Literal["box", "circle", "capsule", "hull"] = "box"
+    """The collision shape; `hull` is convex."""
     size: Annotated[Vec2 | None, Maybe(Vector(Vec2, 2, uniform=True))] = None
+    """Of the rectangle around the shape, before the entity's scale. None: the mesh's."""
     center: Vec2 | None = None
+    """Of the shape, before the entity's scale. None: the mesh's."""
     points: tuple[Vec2, ...] = ()
     """The corners of a convex polygon, in place of `shape`."""
     velocity: Vec2 = Vec2()
+    """At the start, in units a second."""
     angular_velocity: float = 0.0
+    """At the start, in degrees a second."""
     lock_rotation: bool = False
+    """Whether it cannot turn."""

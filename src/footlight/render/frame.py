@@ -47,7 +47,8 @@ class Frame:
         self.pipeline = EMPTY_PIPELINE
         self.targets: dict[str, Framebuffer] = {}
         """The running pipeline's render targets, with OUTPUT and, for an effect, PREVIOUS."""
-        self.target = OUTPUT
+        self.target: str = OUTPUT
+        """The name of the render target that is bound."""
         self.geometry_requested = self.geometry_found = False
         """Whether a step has asked for geometry, and whether any has found some."""
         self.overlay_contexts: set[str] = set()

@@ -61,6 +61,7 @@ class _Targeted(Nested):
 class Tracking(Component):
     shorthand: ClassVar[str] = "target"
     target: EntityRef | None = None
+    """The entity that it tracks; None is the world's origin."""
     aim: Vec3 = Vec3(0, 0.5, 0)
     """The point to look at, from the target's position, or with no target from the origin."""
     lag: Annotated[float, Range(0)] = 0.15
@@ -77,6 +78,7 @@ class Follow(Tracking):
     key = "follow"
     presets: ClassVar = {}
     offset: Vec3 = BEHIND
+    """Its position relative to the target."""
     turn: bool = False
     """Whether the offset swings round as the target turns, as behind a car."""
 
@@ -87,13 +89,19 @@ class Orbit(Tracking):
     key = "orbit"
     presets: ClassVar = {}
     distance: Annotated[float, Range(1e-3)] = 9.0
+    """From the target, at the start. Setting it, `yaw` or `pitch` moves it there."""
     yaw: float = 0.0
+    """Degrees about Y, at the start."""
     pitch: Annotated[float, Range(-89, 89)] = 25.0
-    """Degrees above the target. These three say where it starts."""
+    """Degrees above the target, at the start."""
     min_pitch: Annotated[float, Range(-89, 89)] = -10.0
+    """The lowest that the player can turn it, in degrees."""
     max_pitch: Annotated[float, Range(-89, 89)] = 85.0
+    """The highest that the player can turn it, in degrees."""
     min_distance: Annotated[float, Range(1e-3)] = 1.0
+    """The nearest that the wheel zooms."""
     max_distance: Annotated[float, Range(1e-3)] = 100.0
+    """The farthest that the wheel zooms."""
     drag: Drag = "mouse_left"
     """The button that turns it. While `input.mouse_locked`, none is needed."""
     sensitivity: float = 0.3
@@ -109,7 +117,9 @@ class Fly(Component):
     speed: Annotated[float, Range(0)] = 8.0
     """Units a second; `run` triples it."""
     drag: Drag = "mouse_right"
+    """The button that turns it. While `input.mouse_locked`, none is needed."""
     sensitivity: float = 0.2
+    """Degrees for each pixel."""
 
 
 @dataclass(frozen=True)

@@ -110,9 +110,13 @@ class Transform(Component):
     icon = "up-down-left-right"
     presets: ClassVar = {"Empty": {}}
     position: Vec3 = Vec3()
+    """Within the parent."""
     rotation: Annotated[Vec3, Angles(Vec3, 3)] = Vec3()
+    """Degrees about X, then Y, then Z. Four numbers are a quaternion, x y z w."""
     scale: Annotated[Vec3, Vector(Vec3, 3, uniform=True)] = Vec3(1, 1, 1)
+    """One number sets all three. A negative one mirrors."""
     visible: bool = True
+    """False hides the descendants too."""
 
 
 class MeshComponent(Component):
@@ -123,11 +127,15 @@ class MeshComponent(Component):
     presets: ClassVar = {shape.capitalize(): {"source": f"builtin:{shape}"} for shape in _SHAPES}
     shorthand = "source"
     source: MeshSource = "builtin:cube"
+    """A model's name, a `builtin:` shape, or `MeshData`."""
     material: MaterialSource = None
     """In place of all the model's own."""
     color: Color = WHITE
+    """Multiplies this object's colour; an alpha below 1 makes it translucent."""
     cast_shadows: bool = True
+    """Whether it casts shadows."""
     inputs: Mapping[str, tuple[float, ...]] = field(default_factory=dict, hash=False)
+    """This object's own values for its materials' inputs."""
 
 
 class CameraComponent(Component):
@@ -138,15 +146,21 @@ class CameraComponent(Component):
     fov: Annotated[float, Range(0.1, 179)] = 50.0
     """Vertical, in degrees."""
     near: Annotated[float, Range(1e-6)] = 0.1
+    """The distance to the near clipping plane."""
     far: Annotated[float, Range(1e-5)] = 1000.0
+    """The distance to the far clipping plane."""
     size: Annotated[float | None, Range(1e-6)] = None
     """The height of the view in units, which makes it orthographic."""
     target: Vec3 | None = None
+    """A point of the world to look at."""
     pipeline: Annotated[str | Pipeline, Asset(Pipeline)] = "forward"
+    """The render pipeline that draws the scene."""
     effects: tuple[Annotated[str | Pipeline, Asset(Pipeline)], ...] = ()
+    """Post-processing pipelines, such as `bloom`, in order."""
     max_samples: Annotated[int, Range(0, 64)] = 64
     """Caps the multisampling that its pipeline and effects ask for; 0 turns it off."""
     active: bool = True
+    """Of the active cameras, the one with the lowest id is drawn from."""
 
 
 class LightComponent(Component):
@@ -161,32 +175,45 @@ class LightComponent(Component):
     }
     shorthand = "type"
     type: LightType = "point"
+    """The kind of light."""
     color: Color = WHITE
+    """Of its light."""
     intensity: Annotated[float, Range(0)] = 1.0
+    """Multiplies its colour."""
     direction: Vec3 = Vec3(0, 0, -1)
     """The way the light travels, in the entity's own axes."""
     range: Annotated[float, Range(0)] = 10.0
+    """The distance at which a point or spot light ends."""
     inner_angle: Annotated[float, Range(0, 180)] = 20.0
+    """From the axis of a spot to where it starts to fade, in degrees."""
     outer_angle: Annotated[float, Range(0, 180)] = 30.0
     """From the axis of a spot to its edge, in degrees."""
     shadows: bool | None = None
     """None: yes for a directional light, no for the others."""
     falloff: Literal["smooth", "linear", "polynomial"] = "smooth"
+    """Its attenuation with distance; `smooth` is (1 - (d / range)²)²."""
     falloff_terms: tuple[float, ...] = ()
     """`linear`: the distance at which it ends. `polynomial`: a, b, c of 1 / (a + b·d + c·d²)."""
     zone: int = 0
+    """The genmesh sector that it is confined to; 0 lights all."""
     baked: bool = False
+    """Whether it is already in the vertex colours of baked genmeshes."""
     bake_channel: Annotated[int, Range(0, 4)] = 0
     """Which of a baked mesh's `light_weights` its present colour is multiplied by; 0: none."""
     material: MaterialSource = None
-    """This and the rest serve pipelines that loop over lights."""
+    """For pipelines that loop over lights: the material that shades with it."""
     lighting_context: str = ""
+    """The context that a light loop draws for it."""
     shadow_context: str = ""
+    """The context that a light loop draws into its shadow map."""
     shadow_maps: Annotated[int, Range(0, 4)] = 1
+    """In a light loop, the number of shadow cascades."""
     shadow_bias: float = 0.005
+    """In a light loop, the depth bias of its shadow map."""
 
     @property
     def casts_shadows(self) -> bool:
+        """`shadows`, with None resolved."""
         return self.type == "directional" if self.shadows is None else self.shadows
 
 
@@ -223,6 +250,7 @@ class PrefabComponent(Component):
     presets: ClassVar = {}
     shorthand = "source"
     source: Annotated[str | Prefab | None, Asset(Prefab)] = None
+    """The file whose entities fill it."""
     overrides: Annotated[Mapping[str, Any], Overrides()] = field(default_factory=dict, hash=False)
     """How this use differs from the file."""
 
@@ -232,11 +260,15 @@ class Fog(Record):
     """Fog: `linear` from start to end, or `exp` and `exp2` by density."""
 
     mode: Literal["linear", "exp", "exp2"] = "exp2"
+    """How it thickens with distance."""
     color: Color | None = None
     """None: the background's, or the sky's at the horizon."""
     density: Annotated[float, Range(0)] = 0.02
+    """For `exp` and `exp2`."""
     start: float = 0.0
+    """For `linear`: the distance at which it begins."""
     end: float = 100.0
+    """For `linear`: the distance at which it hides everything."""
 
 
 @dataclass(frozen=True)
@@ -250,8 +282,12 @@ class Environment(Record):
     sky: Annotated[str | Image | None, Asset(Image)] = None
     """A panorama, such as an .hdr file. None is the built-in sky."""
     sky_intensity: Annotated[float, Range(0)] = 1.0
+    """Multiplies the sky, and its light."""
     exposure: Annotated[float, Range(0)] = 1.0
+    """Multiplies the picture before tone mapping."""
     fog: Fog | None = None
+    """The fog, or None."""
     gravity: Vec3 = Vec3(0, -9.81, 0)
+    """The acceleration of bodies, in units a second squared."""
     inputs: Mapping[str, tuple[float, ...]] = field(default_factory=dict, hash=False)
     """Values for all materials that read an input of that name and do not set it."""

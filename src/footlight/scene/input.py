@@ -68,15 +68,17 @@ class Input:
 
     def __init__(self) -> None:
         self.actions = dict(DEFAULT_ACTIONS)
-        self.mouse_position = Vec2()
+        self.mouse_position: Vec2 = Vec2()
         """From the top left of the view."""
-        self.mouse_motion = Vec2()
-        self.mouse_scroll = Vec2()
-        self.mouse_locked = False
+        self.mouse_motion: Vec2 = Vec2()
+        """How far the pointer moved in this frame."""
+        self.mouse_scroll: Vec2 = Vec2()
+        """How many notches the wheel turned in this frame."""
+        self.mouse_locked: bool = False
         """Set it to hide the pointer and keep it in the window, for looking around."""
         self.gamepads: dict[int, dict[str, float]] = {}
         """The controls of each connected gamepad that are off zero."""
-        self.clock = 0.0
+        self.clock: float = 0.0
         """Real seconds, which go on while the game's time stands still."""
         self.queue: list[Happening] = []
         self.filter: InputFilter | None = None
@@ -128,6 +130,7 @@ class Input:
         return self._check(name) in self._pressed
 
     def released(self, name: str) -> bool:
+        """Tell whether it went up since the last frame or, in a fixed step, the last step."""
         if self._in_step:
             return (self._check(name), False) in self._unstepped
         return self._check(name) in self._released
@@ -153,6 +156,7 @@ class Input:
         self.queue.append(self._setting(name, value))
 
     def release(self, name: str) -> None:
+        """Let go of what `hold` is holding."""
         self.hold(name, 0.0)
 
     def tap(self, name: str) -> None:
@@ -161,6 +165,7 @@ class Input:
         self._later.append(self._setting(name, 0.0))
 
     def move_mouse(self, x: float, y: float) -> None:
+        """Move the pointer to a point of the view, from the next frame."""
         self.queue.append(("cursor", float(x), float(y)))
 
     def click(self, x: float, y: float, button: str = "mouse_left") -> None:
@@ -173,9 +178,11 @@ class Input:
         self.release(button)
 
     def scroll(self, y: float, x: float = 0.0) -> None:
+        """Turn the mouse wheel by so many notches, in the next frame."""
         self.queue.append(("scroll", float(x), float(y)))
 
     def type(self, text: str) -> None:
+        """Enter text, in the next frame."""
         self.queue += (("text", character) for character in text)
 
     def begin_frame(

@@ -42,7 +42,9 @@ class Property(Configurable):
     """
 
     options: ClassVar[_Options]
+    """The keywords of its class: `id`, `title`, `version`, `copied`, `saved` and `shared`."""
     schema: ClassVar[Schema] = Schema("Property", ())
+    """Its fields, with their types and defaults."""
 
     def __init_subclass__(
         cls,
@@ -121,6 +123,7 @@ class Property(Configurable):
         return twin
 
     def settings(self) -> Sequence[Setting]:
+        """Return the rows that the inspector shows: by default, its fields and their headings."""
         return list(field_settings(self.schema, vars(self)))
 
     def set_setting(self, identifier: str, value: Any) -> None:

@@ -55,30 +55,55 @@ class Events:
 
     def __init__(self) -> None:
         self.key_down: Event[[str]] = Event()
+        """A key went down: its name."""
         self.key_repeat: Event[[str]] = Event()
+        """A held key repeated: its name."""
         self.key_up: Event[[str]] = Event()
+        """A key went up: its name."""
         self.text: Event[[str]] = Event()
+        """A character was typed."""
         self.mouse_down: Event[[str, float, float]] = Event()
+        """A mouse button went down: its name, x and y."""
         self.mouse_up: Event[[str, float, float]] = Event()
+        """A mouse button went up: its name, x and y."""
         self.mouse_move: Event[[float, float]] = Event()
+        """The pointer moved: x and y."""
         self.mouse_scroll: Event[[float, float]] = Event()
+        """The wheel turned: notches in x and y."""
         self.mouse_enter: Event[[]] = Event()
+        """The pointer entered the window."""
         self.mouse_leave: Event[[]] = Event()
+        """The pointer left the window."""
         self.gamepad_connect: Event[[int]] = Event()
+        """A gamepad was connected: its number."""
         self.gamepad_disconnect: Event[[int]] = Event()
+        """A gamepad was disconnected: its number."""
         self.gamepad_down: Event[[int, str]] = Event()
+        """A gamepad's button went down: the pad and the control."""
         self.gamepad_up: Event[[int, str]] = Event()
+        """A gamepad's button went up: the pad and the control."""
         self.gamepad_move: Event[[int, str, float]] = Event()
+        """A gamepad's axis moved: the pad, the control and its value."""
         self.action: Event[[str]] = Event()
+        """An action was pressed: its name."""
         self.resize: Event[[int, int]] = Event()
+        """The view's size changed: width and height."""
         self.pause: Event[[]] = Event()
+        """The window lost the focus."""
         self.resume: Event[[]] = Event()
+        """The window got the focus back."""
         self.scene_loaded: Event[[]] = Event()
+        """The scene's scripts have started."""
         self.fixed_update: Event[[float]] = Event()
+        """A fixed step, before physics: its seconds."""
         self.update: Event[[float]] = Event()
+        """Once a frame, before the systems: its seconds."""
         self.post_update: Event[[float]] = Event()
+        """Once a frame, after the systems: its seconds."""
         self.draw: Event[[]] = Event()
+        """The last event of a frame."""
         self.shutdown: Event[[]] = Event()
+        """The engine is closing."""
 
     def by_name(self) -> dict[str, Event[...]]:
         return vars(self)

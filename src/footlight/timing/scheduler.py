@@ -17,7 +17,7 @@ class Job:
     """Something that waits for game time to pass. It ends with the entity that owns it."""
 
     def __init__(self, delay: float) -> None:
-        self.active = True
+        self.active: bool = True
         """Whether it has neither ended nor been cancelled."""
         self.delay = delay
         self.seconds = 0.0

@@ -52,6 +52,7 @@ class Widget(Object, component=Element):
         on_click: Callable[[], object] | None = None,
         **keywords: Any,
     ) -> None:
+        """Called with no arguments when it is clicked."""
         if content is not None:
             keywords[self.__component__.shorthand] = content
         super().__init__(**keywords)
@@ -124,6 +125,7 @@ class Sprite(Picture, component=SpriteComponent):
 
     @property
     def playing(self) -> bool:
+        """Whether its animation is running."""
         return self._canvas.playing(self._row)
 
     def play(self, frames: Iterable[int] = (), fps: float = 12.0, *, loop: bool = True) -> None:

@@ -41,10 +41,13 @@ class Element(Component):
     """A rectangle within its nearest ancestor that is an element, or else within the view."""
 
     anchor: Anchor = "center"
+    """The point of its parent that it is placed at."""
     offset: Annotated[tuple[Length, Length], Lengths(2)] = Vec2()
+    """Two lengths from the anchor: right and down."""
     width: Extent = None
+    """A length: units, or a share such as `50%`, `50vw` or `50vh`. None: as its content needs."""
     height: Extent = None
-    """None: as its content needs."""
+    """A length, as `width` is. None: as its content needs."""
     pivot: Anchor | None = None
     """Which of its own points lies on the anchor. None: the one of the same name."""
     margin: Annotated[float | None, Range(0, MAX_LENGTH)] = None
@@ -58,37 +61,56 @@ class Element(Component):
 
 
 class TextComponent(Element):
+    """Shows words, in a font, a size and a colour."""
+
     key = "text"
     icon = "font"
     presets: ClassVar = {"Text": {"text": "Text"}}
     shorthand = "text"
     text: str = ""
+    """What it shows."""
     font: FontSource = None
+    """A font's name or file; None is the built-in one."""
     size: Annotated[Length, OneLength(0)] = 24.0
+    """The font size, as a length."""
     color: Color = WHITE
+    """Of the letters."""
     bottom_color: Color | None = None
     """Shades each line from `color` to this."""
     bold: bool = False
+    """Whether the letters are bold."""
     align: Literal["left", "center", "right"] | None = None
     """None: as it is anchored."""
     wrap: bool = True
+    """Whether lines break to fit the width."""
     line_spacing: Annotated[float, Range(0, 100)] = 1.0
+    """Multiplies the distance between lines."""
     space_width: Extent = None
+    """The width of a space; None is the font's."""
     shadow: Color = Color(0.0, 0.0, 0.0, 0.55)
+    """The colour of its drop shadow."""
     outline: Annotated[float, Range(0, 100)] = 0.0
+    """The width of an outline around the letters."""
     outline_color: Color = BLACK
+    """Of the outline."""
 
 
 class PictureComponent(Element):
+    """Shows an image, or with none a rectangle of its colour."""
+
     key = "picture"
     icon = "image"
     shorthand = "source"
     source: inline.Picture = None
+    """An image; None is a plain rectangle."""
     color: Color = WHITE
+    """Multiplies the image."""
     region: Vec4 = WHOLE
     """The left, top, right and bottom of what is shown, from 0 to 1."""
     filter: Literal["smooth", "pixels"] = "smooth"
+    """Linear (`smooth`) or nearest (`pixels`) texture filtering."""
     flip_x: bool = False
+    """Whether it is mirrored left to right."""
 
 
 class SpriteComponent(PictureComponent):
@@ -99,13 +121,17 @@ class SpriteComponent(PictureComponent):
     presets: ClassVar = {}
     events = ("sprite_end",)
     columns: Annotated[int, Range(1, 4096)] = 1
+    """Cells across the sheet."""
     rows: Annotated[int, Range(1, 4096)] = 1
+    """Cells down the sheet."""
     frame: Annotated[int, Range(0)] = 0
     """What it shows while `fps` is 0."""
     frames: Annotated[tuple[int, ...], Range(0)] = ()
     """What it plays. Empty: all."""
     fps: Annotated[float, Range(0, 1000)] = 0.0
+    """Cells a second; 0 shows `frame`."""
     loop: bool = True
+    """Whether it repeats."""
 
 
 class PanelComponent(Element):
@@ -118,22 +144,33 @@ class PanelComponent(Element):
     color: Color | None = None
     """None: a dark glass, or an image's own colours."""
     radius: Amount = 12.0
+    """Of its corners."""
     border: Amount = 1.0
+    """The width of its border."""
     border_color: Color = Color(1.0, 1.0, 1.0, 0.12)
+    """Of its border."""
     shadow: Color = Color(0.0, 0.0, 0.0, 0.25)
+    """The colour of its drop shadow."""
     padding: Amount = 20.0
+    """Between its edges and its content."""
     layout: Literal["free", "column", "row"] = "free"
+    """`column` and `row` line up its children; `free` leaves them at their anchors."""
     gap: Amount = 12.0
+    """Between children in a column or row."""
     image: inline.Picture = None
+    """Shown in place of the rounded box; see `slices`."""
     material: MaterialName = None
     """In place of an image."""
     region: Vec4 = WHOLE
+    """The left, top, right and bottom of the image's part that is shown, from 0 to 1."""
     slices: Annotated[tuple[Length, ...], Lengths(4, 0)] = (0.0, 0.0, 0.0, 0.0)
     """The left, top, right and bottom edges of the image that do not stretch, in its pixels."""
     slice_material: MaterialName = None
+    """The material of the eight outer pieces."""
     slice_regions: tuple[Vec4, ...] = ()
     """Where the eight outer pieces lie, row by row; `region` is then the middle one."""
     filter: Literal["smooth", "pixels"] = "smooth"
+    """Linear (`smooth`) or nearest (`pixels`) texture filtering."""
 
 
 class ButtonComponent(PanelComponent):
@@ -147,15 +184,25 @@ class ButtonComponent(PanelComponent):
     radius: Amount = 10.0
     padding: Amount = 11.0
     text: str = ""
+    """Its label."""
     font: FontSource = None
+    """The label's font; None is the built-in one."""
     size: Annotated[Length, OneLength(0)] = 22.0
+    """The label's font size, as a length."""
     text_color: Color = WHITE
+    """Of the label."""
     hover_color: Color | None = None
+    """Its colour under the pointer."""
     pressed_color: Color | None = None
+    """Its colour while it is held down."""
     disabled_color: Color | None = None
+    """Its colour while it is disabled."""
     hover_image: inline.Picture = None
+    """Its image under the pointer."""
     pressed_image: inline.Picture = None
+    """Its image while it is held down."""
     disabled: bool = False
+    """Whether it cannot be clicked or focused."""
     autofocus: bool = False
     """Take the keyboard and gamepad whenever it appears."""
 

@@ -19,20 +19,27 @@ class Rect(NamedTuple):
     """A rectangle in the view, counted from its top left."""
 
     x: float
+    """Its left edge."""
     y: float
+    """Its top edge."""
     width: float
+    """From left to right."""
     height: float
+    """From top to bottom."""
 
     @property
     def right(self) -> float:
+        """Its right edge."""
         return self.x + self.width
 
     @property
     def bottom(self) -> float:
+        """Its bottom edge."""
         return self.y + self.height
 
     @property
     def center(self) -> Vec2:
+        """Its middle."""
         return Vec2(self.x + self.width / 2, self.y + self.height / 2)
 
 

@@ -69,20 +69,31 @@ class _Genmesh:
     material = Forwarded[MaterialSource]()
     """The name of a material of any format or of an image, or a `Material`."""
     mixmode = Forwarded[Mixmode]()
+    """How it is blended: a mode's name, or a `Mixmode`."""
     color = Forwarded[Triple]()
     """The base colour, which is added to each vertex's."""
     lighting = Forwarded[bool]()
+    """Whether lights reach it."""
     manualcolors = Forwarded[bool]()
+    """Whether its vertex colours are shown as they are."""
     localshadows = Forwarded[bool]()
+    """Whether it is lit from each vertex, with baked shadows."""
     noshadows = Forwarded[bool]()
+    """Whether it casts no baked shadows."""
     back2front = Forwarded[bool]()
+    """Whether its triangles are drawn from far to near."""
     depth = Forwarded[str]()
+    """The depth mode: `zuse`, `ztest`, `zfill` or `znone`."""
     priority = Forwarded[str]()
+    """The name of its render priority."""
     camera = Forwarded[bool]()
+    """Whether it is centred on the camera, as a sky is."""
     submeshes = Forwarded[tuple[Submesh, ...]]()
+    """Groups of its triangles, each with a material and mixmode."""
     buffers = Forwarded[Mapping[str, Matrix]]()
     """Arrays with a row per vertex that shaders read as attributes of the same names."""
     animation = Forwarded[Control | None]()
+    """`control(time, rest)`, called each frame; it returns the arrays that it changes."""
 
     def __init__(self, state: GenmeshState) -> None:
         self.state = state
@@ -145,13 +156,19 @@ class Factory(_Genmesh):
     """
 
     positions = Forwarded[Matrix]()
+    """A row for each vertex."""
     triangles = Forwarded[Indices]()
+    """Three vertex numbers a row."""
     normals = Forwarded[Matrix]()
+    """A row for each vertex."""
     uvs = Forwarded[Matrix]()
+    """Texture coordinates, a row for each vertex."""
     colors = Forwarded[Matrix]()
+    """A row for each vertex."""
     normalnocompress = Forwarded[bool]()
     """Whether made normals keep apart the vertices that share a position, for hard edges."""
     name = Forwarded[str]()
+    """Its name in a file."""
 
     def __init__(
         self,
@@ -331,6 +348,7 @@ class Object(_Genmesh):
 
     @property
     def factory(self) -> Factory:
+        """The factory whose geometry it has."""
         return self._factory
 
     def update(self, **overrides: Unpack[Settings]) -> None:

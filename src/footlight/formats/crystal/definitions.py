@@ -32,10 +32,15 @@ class Mixmode:
     """How a mesh is blended. `alpha` is transparency; `source` and `destination` are blendop's."""
 
     name: str = "copy"
+    """The mode, such as `copy`, `add` or `alpha`."""
     alpha: float = 0.0
+    """Transparency: 0 is opaque."""
     source: str = "one"
+    """For `blendop`: the source's blend factor."""
     destination: str = "zero"
+    """For `blendop`: the destination's blend factor."""
     alphatest: str = "auto"
+    """`auto`, `enable` or `disable`: whether pixels under half alpha are cut out."""
 
 
 @dataclass(frozen=True)

@@ -28,9 +28,13 @@ class Submesh:
     """Some of a factory's triangles, by number. On an object, none changes the one of that name."""
 
     name: str | None = None
+    """What an object calls it, to change it."""
     triangles: Sequence[int] | NDArray[np.integer] | None = None
+    """The numbers of its triangles."""
     material: MaterialSource = None
+    """In place of the mesh's."""
     mixmode: str | Mixmode | None = None
+    """In place of the mesh's."""
 
 
 class Settings(TypedDict, total=False):
