@@ -6,6 +6,9 @@ import shutil
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
+
+from footlight.cli.main import footlight
 
 CASES = sorted((Path(__file__).parent / "cases").iterdir())
 each_case = pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
@@ -62,3 +65,11 @@ def test_damage_is_located_and_mending_heals(case, folder):
     assert set(folder.lower_all()) == before
     if all(severity != "error" for severity, _, _ in before):
         assert folder.inspect() == described
+
+
+def test_check_locates_a_compile_error_inside_an_include():
+    case = Path(__file__).parent / "cases" / "shader-check-line-in-include"
+    result = CliRunner().invoke(footlight, ["check", str(case), "--json"])
+    (want,) = json.loads((case / "check.json").read_text())["diagnostics"]
+    assert want in [narrowed(found, want) for found in json.loads(result.stdout)["diagnostics"]]
+    assert result.exit_code == 1

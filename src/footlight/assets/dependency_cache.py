@@ -1,4 +1,4 @@
-"""Results that remember what they were made from, and are rebuilt when that changes."""
+"""A cache that tracks each result's dependencies, and rebuilds it when one of them changes."""
 
 import weakref
 from collections.abc import Callable
@@ -14,7 +14,7 @@ class CycleError(Exception):
 
 
 class CacheEntry(Generic[T]):
-    """One remembered result."""
+    """One cached result, with its dependencies and the diagnostics that its build reported."""
 
     __slots__ = (
         "_error_count",
@@ -37,7 +37,7 @@ class CacheEntry(Generic[T]):
         self._error_count = 0
 
     def update(self, value: T, revision: int, failed: bool) -> None:
-        """Take a newly built value, unless it is the same, or worse than the old one."""
+        """Store a newly built value, unless it equals the old one or has more errors."""
         error_count = len({(d.code, d.message) for d in self.reports if d.severity == "error"})
         if self.changed >= 0 and not self.probe and (failed or error_count > self._error_count):
             return
@@ -67,7 +67,7 @@ class CacheHandle(Generic[T]):
 
 
 class DependencyCache:
-    """Slots by key. Whatever a build asks of the memo becomes one of its sources."""
+    """Results by key. Whatever a build asks of the cache is recorded as one of its dependencies."""
 
     def __init__(self, report: Diagnostics) -> None:
         self.report = report
@@ -78,11 +78,11 @@ class DependencyCache:
         self._handles: weakref.WeakSet[CacheHandle[Any]] = weakref.WeakSet()
 
     def derive(self, key: object, build: Callable[[], T], *, probe: bool = False) -> T:
-        """Return the result for `key`, built on first use and again after a source changes.
+        """Return the result for `key`, built on first use and again after a dependency changes.
 
-        What the build reports is withdrawn when it is rebuilt. A rebuild that gives up, or has
-        more errors, leaves the last good value in place; an equal one does not disturb dependants.
-        A `probe` looks at the outside world, and so is rebuilt by every `refresh`.
+        What the build reports is withdrawn when it is rebuilt. A rebuild that fails, or has more
+        errors, leaves the last good value in place; an equal result does not invalidate dependants.
+        A `probe` reads external state, such as the disk, so every `refresh` rebuilds it.
         """
         entry = self._entry(key, build, probe)
         dependencies = (
@@ -92,15 +92,15 @@ class DependencyCache:
         return entry.value
 
     def handle(self, key: object, build: Callable[[], T]) -> CacheHandle[T]:
-        """Return a result like `derive`, but one that is forgotten once its handles are gone."""
+        """Like `derive`, but the result is evicted once its handles are gone."""
         handle = CacheHandle(self._entry(key, build, False))
         self._handles.add(handle)
         return handle
 
     def refresh(self, only: Callable[[Any], bool] | None = None) -> bool:
-        """Rebuild what is out of date, drop what is unused, and tell whether a result changed.
+        """Rebuild what is out of date, evict what is unused, and tell whether a result changed.
 
-        `only` chooses, by their keys, the probes that look again. Nothing is dropped then.
+        `only` selects, by their keys, the probes to run again. Nothing is evicted then.
         """
         self._revision += 1
         for key, entry in self._entries.items() if only else ():
@@ -149,7 +149,7 @@ class DependencyCache:
             del self._building[entry]
 
     def _outdated(self, entry: CacheEntry[Any]) -> bool:
-        # In order of use: a source that the new build would not ask for must not be rebuilt.
+        # In order of use: a dependency that the new build would not ask for must not be rebuilt.
         for dependency in entry.dependencies:
             if dependency in self._building:
                 return True

@@ -1,4 +1,4 @@
-"""Resource locations: folders and zips, and finding a file in them as people name it."""
+"""Asset locations (folders and zips), and finding a file in them by its path or base name."""
 
 import os
 import posixpath
@@ -29,7 +29,7 @@ def normalise(name: str) -> str:
 
 
 def escapes(name: str) -> bool:
-    """Tell whether a reference climbs out of the location that it starts in."""
+    """Tell whether a relative path leads out of its location through `..`."""
     return normalise(name).partition("/")[0] == ".."
 
 
@@ -133,7 +133,7 @@ class Root:
         return self._archives[path]
 
     def forget(self) -> None:
-        """Close open zips and list the location anew when next asked."""
+        """Close open zips and discard the cached listing."""
         vars(self).pop("files", None)
         vars(self).pop("_by_base_name", None)
         while self._archives:
@@ -182,7 +182,7 @@ class Root:
 
 
 class Files:
-    """The locations, in search order. Footlight's own files are the last resort."""
+    """The locations, in search order. The built-in files are searched last."""
 
     def __init__(self, report: Diagnostics) -> None:
         self._report = report

@@ -1,4 +1,4 @@
-"""Fonts: outlines from TrueType or OpenType files, or letters cut from an image."""
+"""Fonts: TrueType or OpenType outlines, or bitmap glyphs in an image atlas."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -18,20 +18,20 @@ _SIGNATURES = (b"\0\1\0\0", b"true", b"OTTO", b"ttcf")
 
 @dataclass(frozen=True, eq=False)
 class Font:
-    """Its measures are shares of a text's size. With no faces and no image it is the built-in."""
+    """Metrics are fractions of the text size. With no faces or image, it is the built-in font."""
 
     faces: tuple[bytes, ...] = ()
     """Font files. A character comes from the first that has it."""
     em: float = 1.0
     line: tuple[float, float] | None = None
-    """From the top of a line to its baseline, and to the next line. None: as the face says."""
+    """The ascent and the line height. None: the face's own."""
     image: Image | None = None
     cells: Mapping[str, tuple[float, ...]] = field(default_factory=dict)
     """By character: its left, top, right and bottom in the image, from 0 to 1."""
 
 
 def open_face(data: bytes, size: float, where: Location) -> "FreeTypeFont":
-    """Return a font file opened at so many pixels to the em, or raise `ContentError`."""
+    """Return a font file opened at `size` pixels per em, or raise `ContentError`."""
     from PIL import ImageFont
 
     try:

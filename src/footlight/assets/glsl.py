@@ -37,7 +37,7 @@ _OLD_UNIFORMS = {
     "NormalMatrix": ("mat3", "inverse_transpose_world_view_matrix"),
 }
 OLD_ATTRIBUTES = {f"fl_{name}": attribute for name, (_, attribute) in _OLD_INPUTS.items()}
-"""For `Program.attributes`: what `upgrade` puts in place of `gl_Vertex` and its kin."""
+"""For `Program.attributes`: what `upgrade` substitutes for `gl_Vertex` and other inputs."""
 OLD_AUTO_UNIFORMS = {f"fl_{name}": Auto(auto) for name, (_, auto) in _OLD_UNIFORMS.items()}
 """For `Program.autos`: what `upgrade` puts in place of the fixed-function matrices."""
 
@@ -56,7 +56,7 @@ _OWN_OUTPUT = re.compile(r"^[ \t]*(?:layout[^;\n]{0,80})?\bout\s+(?:\w+\s+)?vec4
 
 @dataclass(frozen=True, slots=True)
 class Upgraded(ShaderSource):
-    """What `upgrade` makes."""
+    """The result of `upgrade`."""
 
     written_version: int = 0
     """The number after the `#version` that was replaced, or 0."""
@@ -77,9 +77,9 @@ def located(text: str, start: Location) -> ShaderSource:
 
 
 def expand(source: ShaderSource, resolve: Resolver, report: Diagnostics) -> ShaderSource:
-    """Return a source with every `#include` replaced by its file, whatever `#if` stands around.
+    """Return a source with every `#include` replaced by its file, even inside an inactive `#if`.
 
-    An include that closes a cycle is reported and left out. Other faults raise `ContentError`.
+    An include that closes a cycle is reported and left out. Other errors raise `ContentError`.
     """
     kept: list[tuple[str, Location]] = []
     lines_read = characters_read = 0
@@ -131,7 +131,7 @@ def upgrade(
         if word == "version" and (number := re.search(r"\d{3}", rest)):
             version = max(version, int(number[0]))
         elif word == "extension" and not _PART_OF_CORE.search(rest):
-            # Lifted out of its #if, it must not fail where that would have skipped it.
+            # Hoisted out of its #if, it must not fail where that would have skipped it.
             head.append((re.sub(r"\brequire\b", "enable", line) if depth else line, where))
         # A #line would make the driver's numbers disagree with the line map.
         body.append("" if word in ("version", "extension", "line") else line)

@@ -60,7 +60,7 @@ class _Macros:
                 previous, called = token, called if token in self._bodies else 1
 
     def _size(self, name: str) -> tuple[int, int]:
-        """Return the terms that a name stands for, and how often it copies an argument."""
+        """Return how many terms a name expands to, and how often it copies an argument."""
         if name in self._bodies and name not in self._sizes:
             self._sizes[name] = terms, copies = 1, 1  # Inside itself, it is a plain name.
             for parameters, body in self._bodies[name]:

@@ -11,12 +11,12 @@ from numpy.typing import ArrayLike, NDArray
 Shape = Literal["2d", "cube", "3d", "array"]
 MAX_IMAGE_SIDE = 16384
 CLEAR_ALPHA, SOLID_ALPHA = 0.02, 0.9
-# Coverage is judged on about this many pixels a side, where an edge is this many wide.
+# Coverage is sampled on a grid of about this many pixels a side, with edges this many wide.
 COVERAGE_SIDE, EDGE_WIDTH = 256, 2
 
 
 class Coverage(NamedTuple):
-    """Shares of the pixels that are not clear. The soft edge of a solid shape is in neither."""
+    """Fractions of the pixels that are not transparent. Antialiased edges count in neither."""
 
     solid: float
     translucent: float
@@ -34,7 +34,7 @@ class Image:
     shape: Shape = "2d"
     """The kind of texture that the layers make."""
     mipmaps: tuple[NDArray[Any], ...] = ()
-    """The file's own halved copies of a flat or cube image, largest first. Others are computed."""
+    """The mip levels stored in a 2D or cube image's file, largest first. Others are generated."""
     original: "Image | None" = None
     """The file's own pixels, if its EXIF orientation or colour profile has changed them."""
 
@@ -69,7 +69,7 @@ class Image:
 
     @property
     def as_stored(self) -> "Image":
-        """The image for which a model's UVs were made, and in which a map's values are exact."""
+        """The image without EXIF orientation or colour conversion, as UVs and data maps expect."""
         return self.original or self
 
     @cached_property

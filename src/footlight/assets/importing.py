@@ -59,9 +59,9 @@ def face_normals(corners: NDArray[Any]) -> Floats:
 
 
 def limit_influences(joints: NDArray[Any], weights: Floats, fallback: int = 0) -> dict[str, Floats]:
-    """Return a mesh's `joints` and `weights` from four or more influences a vertex.
+    """Return a mesh's `joints` and `weights`: the four strongest influences of each vertex.
 
-    The weights of a vertex add up to 1; one that has none follows the joint `fallback`.
+    The weights of a vertex add up to 1; one that has none is bound to the joint `fallback`.
     """
     order = np.argsort(-weights, axis=1, kind="stable")[:, :4]
     weights = np.take_along_axis(weights, order, axis=1).clip(min=0)

@@ -1,4 +1,4 @@
-"""Assets that Python, or a scene file, spells out in place of a name."""
+"""Assets that Python, or a scene file, gives by value instead of by name."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
@@ -99,7 +99,7 @@ class Material(Record):
         return self._hash
 
     def __getstate__(self) -> dict[str, object]:
-        """Another process hashes text in another way."""
+        """Omit the cached hash, since string hashes differ between processes."""
         return {name: value for name, value in vars(self).items() if name != "_hash"}
 
     @cached_property
@@ -160,7 +160,7 @@ _hashed = attrgetter(*(f.name for f in fields(Material) if f.compare and f.hash 
 
 @runtime_checkable
 class ModelSource(Protocol):
-    """Anything that makes a model, and says when it has made another."""
+    """Anything that provides a model, and fires `changed` when it replaces that."""
 
     @property
     def model(self) -> Model: ...
@@ -181,12 +181,12 @@ class InlineMesh(Kind):
         try:
             return MeshData(**keywords)
         except (TypeError, ValueError, OverflowError) as error:
-            raise ValidationError(wanted, "this", f"mend it: {error}") from None
+            raise ValidationError(wanted, "this", f"correct it: {error}") from None
 
     def encode(self, value: MeshData | ModelSource) -> object:
         if not isinstance(value, MeshData) or value.morphs:
             return value
-        # Through text, a float32 keeps its short spelling.
+        # Converting through text keeps a float32's shortest decimal form.
         arrays = {k: v.astype(str).astype(float).tolist() for k, v in value.attributes.items()}
         if not value.has_own_normals:
             del arrays["normal"]

@@ -29,7 +29,7 @@ R = TypeVar("R", bound="Reader")
 
 # A file written this recently may be written again without its time stamp moving.
 RECENT_NS = 2_000_000_000
-# A suggestion compares a name with all the others, so a flood of faults goes without.
+# A suggestion compares a name with all others, so none is made past this many diagnostics.
 MAX_SUGGESTED = 50
 
 
@@ -67,7 +67,7 @@ class Reader:
         return False
 
     def redirect(self, name: str) -> str:
-        """Return the name that stands in for `name` in every look-up of an asset."""
+        """Return the name to use instead of `name` in every look-up of an asset."""
         return name
 
     def read(self, kind: type, file: File, part: str) -> object | None:
@@ -92,7 +92,7 @@ class Reader:
 
 
 class Library:
-    """Finds, builds, remembers and reloads assets. A kind is the asset's class."""
+    """Finds, builds, caches and hot-reloads assets. A kind is the asset's class."""
 
     def __init__(self, report: Diagnostics | None = None) -> None:
         self.report: Diagnostics = Diagnostics() if report is None else report
@@ -124,7 +124,7 @@ class Library:
         return next((reader for reader in self.readers if reader.claims(file)), None)
 
     def derive(self, key: Hashable, build: Callable[[], T], *, probe: bool = False) -> T | None:
-        """Remember a reader's own intermediate result; see `DependencyCache.derive`.
+        """Cache a reader's intermediate result; see `DependencyCache.derive`.
 
         It is None if the build raised `ContentError`. Raises `CycleError` if `key` is being built.
         """
@@ -159,7 +159,7 @@ class Library:
         return decode_text(self.read(file), file.name, strict=strict)
 
     def get(self, kind: type[T], name: str) -> T | None:
-        """Return an asset, or None, in silence, if nothing has that name."""
+        """Return an asset, or None if nothing has that name. That is not reported."""
         return cast("T | None", self._cache.derive((kind, name), lambda: self._load(kind, name)))
 
     def peek(self, kind: type[T], name: str) -> T | None:
@@ -186,14 +186,14 @@ class Library:
         return [name for reader in self.readers for name in reader.names(kind)]
 
     def reload(self) -> bool:
-        """Take up changed, new and deleted files; tell whether anything in use changed."""
+        """Pick up changed, new and deleted files; tell whether anything in use changed."""
         self.files.forget()
         changed, self._unannounced = self._cache.refresh() or self._unannounced, False
         self.version += changed
         return changed
 
     def reload_file(self, path: Path) -> None:
-        """Take up what has become of one file, and of no other. The next `reload` tells of it."""
+        """Reload one file only. The next `reload` counts that as a change."""
         name = path.name.casefold()
 
         def concerns(key: Any) -> bool:
@@ -205,7 +205,7 @@ class Library:
         self._unannounced |= self._cache.refresh(concerns)
 
     def collect(self, *, keep_faults: bool = False) -> None:
-        """Forget the assets that nothing holds any more, and their faults unless `keep_faults`."""
+        """Evict unused assets, and their diagnostics unless `keep_faults`."""
         self._cache.collect(keep_faults=keep_faults)
 
     def close(self) -> None:
@@ -215,7 +215,7 @@ class Library:
     def missing_file(
         self, name: str, where: Location, severity: Severity = "error", what: str = "file"
     ) -> Diagnostic:
-        """Return why `find` gives nothing for a reference."""
+        """Return the diagnostic that explains why `find` gives None for a reference."""
         return self._missing(what, name, where, severity, None)
 
     def _candidates(self, name: str, exact: bool) -> list[File]:
@@ -317,7 +317,7 @@ class Library:
 
 
 def _read(reader: Reader, kind: type, file: File, part: str) -> object | None:
-    """Read a file. A user's reader may raise anything at a bad one, and the game goes on."""
+    """Read a file. An exception from a user's reader becomes a diagnostic, so the game goes on."""
     try:
         return reader.read(kind, file, part)
     except (ContentError, CycleError):
@@ -328,5 +328,5 @@ def _read(reader: Reader, kind: type, file: File, part: str) -> object | None:
         frames = traceback.extract_tb(error.__traceback__)
         last = ([f for f in frames if not f.filename.startswith(PACKAGE_FOLDER)] or frames)[-1]
         message = f"{type(reader).__name__} raised {error!r}"
-        fix = f"mend the file, or {os.path.basename(last.filename)}:{last.lineno}"
+        fix = f"correct the file, or {os.path.basename(last.filename)}:{last.lineno}"
         raise ContentError(file.at(), "script", message, fix=fix) from error

@@ -24,7 +24,7 @@ PICK = "PICK"
 
 @dataclass(frozen=True, slots=True)
 class PassFog:
-    """Haze by distance: `linear` from start to end, or `exp` and `exp2` by density."""
+    """Distance fog: `linear` from start to end, or `exp` and `exp2` by density."""
 
     mode: Literal["none", "linear", "exp", "exp2"] = "none"
     color: Color = WHITE
@@ -35,11 +35,11 @@ class PassFog:
 
 @dataclass(frozen=True, slots=True)
 class Surface:
-    """What a thing looks like; the renderer writes the programs. Colours are sRGB.
+    """A surface's shading parameters, for which the renderer generates programs. Colours are sRGB.
 
-    `unlit` and `vertex` reckon in display values, as fixed-function hardware did, in every
-    pipeline: lit = emissive + ambient × scene ambient + color × Σ light, held to `light_limit`;
-    then the stages; then specular. `blinn` and `pbr` light each pixel in linear light.
+    `unlit` and `vertex` are computed in gamma space, as on fixed-function hardware, in every
+    pipeline: lit = emissive + ambient × scene ambient + color × Σ light, clamped to `light_limit`;
+    then the texture stages; then specular. `blinn` and `pbr` are lit per pixel in linear space.
     """
 
     shading: Shading = "pbr"
@@ -63,17 +63,17 @@ class Surface:
     """The terms that a mesh's colours multiply (they add to `emissive`); unlit has `diffuse`."""
     linear_vertex_color: bool = False
     alpha_test: tuple[Compare, float] | None = None
-    """Keep only pixels whose alpha compares so with the number."""
+    """The comparison and reference value that a pixel's alpha must pass."""
     flat: bool = False
     two_sided: bool = False
     """Light back faces by their own normal."""
     fog: PassFog | None = None
     """In place of the scene's."""
     point_size: float = 1.0
-    """In pixels, held to `point_limits`."""
+    """In pixels, clamped to `point_limits`."""
     point_limits: tuple[float, float] = (0.0, 1e4)
     point_falloff: tuple[float, ...] | None = None
-    """a, b, c: the size is then in heights of the view, over the root of a + b·d + c·d²."""
+    """Attenuation a, b, c: the size is then in viewport heights, divided by √(a + b·d + c·d²)."""
     point_sprites: bool = False
     """Each point shows the whole of its textures."""
     hook: str | ShaderSource | None = None
@@ -82,7 +82,7 @@ class Surface:
     light_range: tuple[int, int] | None = None
     """Only this many lights (second), after skipping that many (first)."""
     light_zone: int = 0
-    """Lights of another zone are left out; zone 0 meets every other."""
+    """Lights of another zone are left out; zone 0 matches every zone."""
     baked: bool = False
     """The mesh's colours already hold the lights that are marked `baked`."""
     light_scale: float = 1.0
@@ -102,10 +102,10 @@ class Repeat:
 
 @dataclass(frozen=True, slots=True)
 class Pass:
-    """One drawing of a mesh, by its program if it has one, else by its surface.
+    """One draw of a mesh, with its program if it has one, else with its surface.
 
-    A program's samplers take the texture of their name, else the one that their entry in
-    `uniforms` numbers. Its `surface` still gives it an alpha test and the `surface_*` autos.
+    A program's samplers take the texture of their name, else the unit that their entry in
+    `uniforms` gives. Its `surface` still sets the alpha test and the `surface_*` auto uniforms.
     """
 
     surface: Surface = field(default_factory=Surface)
@@ -121,7 +121,7 @@ class MaterialAsset:
     """Passes to draw, by context, and the named inputs that feed them."""
 
     passes: tuple[Pass, ...] = ()
-    """The usual look. It fills OPAQUE or TRANSLUCENT, and SHADOW, DEPTH and PICK."""
+    """The default passes, from which OPAQUE or TRANSLUCENT, SHADOW, DEPTH and PICK derive."""
     contexts: Mapping[str, tuple[Pass, ...]] = field(default_factory=dict, hash=False)
     """Explicit passes, which win over those derived."""
     inputs: Mapping[str, tuple[float, ...]] = field(default_factory=dict, hash=False)
@@ -132,7 +132,7 @@ class MaterialAsset:
     category: str = ""
     """Dotted words by which a pipeline step can select it."""
     distant: "tuple[tuple[float, MaterialAsset], ...]" = ()
-    """Materials that take over from these rising distances on."""
+    """Levels of detail: each material with the distance at which it starts, nearest first."""
     sort: bool | None = None
     """Draw far to near. None: if translucent."""
     priority: int = 0
@@ -143,7 +143,7 @@ class MaterialAsset:
     follow_eye: bool = False
     """Placed relative to the camera, as a sky is."""
     auto_blend: bool = False
-    """Its one pass, a cut-out, is blended instead where its images have translucent areas."""
+    """Its one alpha-tested pass is blended instead if its images have translucent areas."""
     name: str = ""
     where: Location = field(default=NOWHERE, compare=False)
 

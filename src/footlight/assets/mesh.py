@@ -33,7 +33,7 @@ WIDTHS = {
 
 @dataclass(frozen=True, eq=False)
 class Morph:
-    """Offsets, one per vertex, that a weight mixes in."""
+    """A morph target: per-vertex offsets, scaled by a weight."""
 
     positions: Floats
     normals: Floats | None = None
@@ -187,7 +187,7 @@ def smooth_normals(positions: Floats, triangles: NDArray[np.uint32]) -> Floats:
 
 
 def tangents(mesh: MeshData) -> Floats:
-    """Return the way that u grows at each vertex; w is 1 where v grows against normal × that."""
+    """Return vertex tangents. w is the handedness: 1 where v grows against normal × tangent."""
     corners, uvs = mesh.positions[mesh.triangles], mesh.attributes["uv"][mesh.triangles]
     (first, second), (a, b) = (np.moveaxis(v[:, 1:] - v[:, :1], 1, 0) for v in (corners, uvs))
     turn = np.sign(a[:, :1] * b[:, 1:2] - b[:, :1] * a[:, 1:2])

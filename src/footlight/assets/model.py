@@ -16,7 +16,7 @@ from footlight.core.matrices import Floats, Matrix, compose, transform_points
 
 @dataclass(frozen=True, slots=True)
 class Joint:
-    """A node at rest, placed in its parent, which comes earlier in the skeleton (-1: none)."""
+    """A node's rest pose, relative to its parent, which is earlier in the skeleton (-1: none)."""
 
     name: str = ""
     parent: int = -1
@@ -49,7 +49,7 @@ class Clip:
 
 @dataclass(frozen=True, eq=False)
 class Skeleton:
-    """A model's nodes, whether they carry parts or bend a skin, and the clips that move them."""
+    """A model's nodes, which hold parts or deform a skin, and the clips that animate them."""
 
     joints: tuple[Joint, ...] = ()
     clips: tuple[Clip, ...] = ()
@@ -64,9 +64,9 @@ class Skeleton:
         return matrices
 
     def reach(self) -> tuple[Matrix, Matrix]:
-        """Return how far from the origin, and how large, any clip can make each node.
+        """Return bounds, over all clips, on each node's distance from the origin and on its scale.
 
-        A last entry, which index -1 finds, stands for the model itself.
+        An extra last entry, at index -1, is the model itself.
         """
         reach = np.array([*(np.linalg.norm(joint.position) for joint in self.joints), 0.0])
         scale = np.array([*(max(map(abs, joint.scale)) for joint in self.joints), 1.0])
@@ -186,7 +186,7 @@ class Model:
         return np.array([points.min(axis=0), points.max(axis=0)])
 
     def sphere(self) -> tuple[float, float, float, float]:
-        """Return the centre and radius of a sphere that holds it in any pose of its clips."""
+        """Return the centre and radius of a bounding sphere for every pose of its clips."""
         bounds = self.bounds()
         if bounds is None:
             return 0.0, 0.0, 0.0, 0.0

@@ -1,4 +1,4 @@
-"""The built-in particle effects, and the soft round picture that they use."""
+"""The built-in particle effects, and their soft round sprite."""
 
 from collections.abc import Callable, Iterable
 from functools import cache

@@ -23,7 +23,7 @@ MAX_CARRIERS = 10_000
 CURVE_STEPS = 4096
 
 Span = tuple[float, float]
-"""Any number from the first to the second, by chance."""
+"""A range from which a value is drawn at random."""
 Triple = tuple[float, float, float]
 Points = tuple[tuple[float, float], ...]
 """Pairs of a time from 0 to 1 and the value then, in order of time."""
@@ -31,7 +31,7 @@ Points = tuple[tuple[float, float], ...]
 
 @dataclass(frozen=True)
 class Curve:
-    """A number that changes with time. With `other`, each particle keeps a place between both."""
+    """A value over time. With `other`, each particle keeps a random blend of the two curves."""
 
     points: Points
     other: Points | None = None
@@ -57,7 +57,7 @@ class Curve:
 
     @cached_property
     def constant(self) -> float | None:
-        """Its one value, if neither time nor chance changes it."""
+        """Its value if that is the same at all times and for all particles, else None."""
         values = {value for _, value in (*self.points, *(self.other or ()))}
         return values.pop() if len(values) == 1 else None
 
@@ -72,7 +72,7 @@ ZEROS, ONES = (ZERO, ZERO, ZERO), (ONE, ONE, ONE)
 
 
 def constant_curves(vector: Sequence[float]) -> Curves:
-    """Return curves that keep a vector's values."""
+    """Return a constant curve for each component of a vector."""
     x, y, z = map(Curve.between, vector)
     return x, y, z
 
@@ -90,9 +90,9 @@ class Region:
     shape: Literal["box", "sphere", "cylinder"] = "box"
     size: Triple = (0.0, 0.0, 0.0)
     hollow: Triple = (0.0, 0.0, 0.0)
-    """The share of each axis that stays empty."""
+    """The fraction of each axis, from the centre, in which no particle starts."""
     arc: float = 360.0
-    """How much of the way around Z a round shape goes."""
+    """The angle around Z that a round shape covers."""
     opening: Span = (0.0, 180.0)
     """Cuts a sphere to a cone: the least and greatest angle from Z."""
 
@@ -119,7 +119,7 @@ class Emitter:
     rotation: Curves = ZEROS
     """Turns its axes about Z, then X, then Y."""
     spread: Curve = ZERO
-    """The greatest angle between a particle's way and `direction`."""
+    """The greatest angle between a particle's initial velocity and `direction`."""
     away_from: Triple | None = None
     """A point that particles fly away from, in place of `direction`."""
     speed: Curve = ONE
@@ -133,9 +133,9 @@ class Emitter:
     """Of a billboard, counter-clockwise."""
     spin: Span = (0.0, 0.0)
     carries: int | None = None
-    """The number of another emitter. Its particles are then unseen, and each holds one of those."""
+    """The index of a sub-emitter. This one's particles are then invisible, and each runs one."""
     carriers: int | None = None
-    """If it runs only where particles carry it: how many can at once."""
+    """For a sub-emitter: the most instances that can run at once."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -145,7 +145,7 @@ class Accelerate:
 
 @dataclass(frozen=True, slots=True)
 class Drag:
-    """Brings the velocity toward the wind's: the gap shrinks by e to the `rate` each second."""
+    """Damps the velocity toward `wind`: the difference decays as exp(-`rate` × seconds)."""
 
     rate: float
     wind: Triple = (0.0, 0.0, 0.0)
@@ -153,7 +153,7 @@ class Drag:
 
 @dataclass(frozen=True, slots=True)
 class Jitter:
-    """Accelerates a `share` of the moving particles at random, anew each 1/60 s."""
+    """Accelerates a fraction (`share`) of the moving particles at random, redrawn every 1/60 s."""
 
     strength: float
     share: float = 1.0
@@ -162,12 +162,12 @@ class Jitter:
 
 @dataclass(frozen=True, slots=True)
 class Bounce:
-    """A plane that turns back what comes from the side of its normal."""
+    """A collision plane that reflects particles coming from the side of its normal."""
 
     point: Triple
     normal: Triple
     keep: float = 1.0
-    """The share of the speed that is left."""
+    """Restitution: the fraction of the speed that is kept."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -181,7 +181,7 @@ class Fade:
 
 @dataclass(frozen=True, slots=True)
 class Grow:
-    """Adds to each side each second."""
+    """Adds `rate` to the width and height each second."""
 
     rate: float
 
@@ -191,33 +191,33 @@ Affector = Accelerate | Drag | Jitter | Bounce | Fade | Grow
 
 @dataclass(frozen=True, slots=True)
 class Billboard:
-    """How a flat particle is turned.
+    """How a particle's quad is oriented.
 
-    `camera` faces the eye. `along` keeps its height along an axis and faces the eye as far as that
-    allows; `across` lies square to the axis.
+    `camera` faces the camera. `along` keeps its height along an axis and faces the camera as far as
+    that allows; `across` is perpendicular to the axis.
     """
 
     facing: Literal["camera", "along", "across"] = "camera"
     axis: Triple | None = None
-    """None: the way that the particle moves."""
+    """None: the particle's velocity."""
     up: Triple = (0.0, 1.0, 0.0)
     """For `across`."""
     toward_eye: bool = False
-    """Face the eye's position, not the plane of the picture."""
+    """Face the camera's position, not the view plane."""
     centre: tuple[float, float] = (0.0, 0.0)
-    """Where its middle lies from the particle, in widths to the right and heights up."""
+    """The offset of its centre from the particle, in widths to the right and heights up."""
     rigid: bool = True
-    """Whether its angle turns the whole shape, or only the picture within its proportions."""
+    """Whether its angle rotates the quad, or only the texture within it."""
 
 
 @dataclass(frozen=True, slots=True)
 class Frames:
-    """Which cells of the material's sheet a particle shows in turn."""
+    """Flipbook animation: the cells of the sprite sheet that a particle cycles through."""
 
     count: int
     first: int = 0
     seconds: float | None = None
-    """For one round. None: the particle's life; 0: it keeps its first."""
+    """Of one cycle. None: the particle's lifetime; 0: it keeps its first frame."""
     random_start: bool = False
 
 
@@ -230,9 +230,9 @@ def sprite_sheet_hook(columns: int, rows: int) -> ShaderSource:
 
 @dataclass(frozen=True, eq=False)
 class ParticleEffect:
-    """Emitters, what then acts on their particles, and how those look.
+    """Emitters, the affectors that act on their particles, and how those are drawn.
 
-    Its curves run over a particle's life.
+    Its curves run over a particle's lifetime.
     """
 
     emitters: tuple[Emitter, ...] = ()
@@ -245,7 +245,7 @@ class ParticleEffect:
     speed: Curve | None = None
     """Multiplies the speed that a particle started with."""
     drift: Curves = ZEROS
-    """A further velocity."""
+    """Added to the velocity."""
     scale: Curve = ONE
     proportions: Curves = ONES
     color: tuple[Curve | None, ...] = (None, None, None, None)

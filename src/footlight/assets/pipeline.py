@@ -45,7 +45,7 @@ class Target:
 
     @property
     def typical_bytes(self) -> int:
-        """What it takes in a view of 1920×1080."""
+        """Its memory use in a view of 1920×1080."""
         width, height = self.sides((1920, 1080))
         pixel = sum({"RGBA8": 4, "RGBA16F": 8, "RGBA32F": 16}[color] for color in self.colors)
         return width * height * (pixel + 4 * self.depth) * max(min(self.samples, 4), 1)
@@ -90,7 +90,7 @@ class Clear(Step):
 
 @dataclass(frozen=True)
 class Copy(Step):
-    """Stretch a target's first colour buffer over the current target."""
+    """Blit a target's first colour buffer over the whole current target."""
 
     source: str = PREVIOUS
 
@@ -110,9 +110,9 @@ class DrawGeometry(Step):
     category: str = ""
     """`A` matches A and A.B; `~A` the rest; empty, all."""
     order: Order = "state"
-    """Materials that ask for sorting go last and far to near all the same."""
+    """Materials that ask for sorting are still drawn last, back to front."""
     fallback: bool = False
-    """Draw materials that lack the context by their usual passes."""
+    """Draw materials that lack the context with their default passes."""
     priorities: tuple[int, int] = (-128, 127)
     detail: int | None = None
     """A fixed level of detail, 0 being the nearest."""
@@ -151,7 +151,7 @@ class DrawSky(Step):
 
 @dataclass(frozen=True)
 class ForwardLights(Step):
-    """For each light: its shadow map, then the objects in its reach."""
+    """For each light: its shadow map, then the objects in its range."""
 
     context: str = ""
     category: str = ""
@@ -169,7 +169,7 @@ class DeferredLights(Step):
 
 @dataclass(frozen=True)
 class SetInput(Step):
-    """Lastingly set an input of a material, named as the library knows it."""
+    """Set an input of a material, by its library name. The value persists across frames."""
 
     material: str
     input: str

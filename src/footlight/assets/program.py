@@ -20,7 +20,7 @@ class ShaderSource:
 
 @dataclass(frozen=True, slots=True)
 class Auto:
-    """A value that the engine supplies; `render.auto_uniforms` holds the names.
+    """An auto uniform: a value that the engine supplies. `render.auto_uniforms` holds the names.
 
     Matrices are `[inverse_][transpose_]BASE_matrix`, where BASE is world, view, projection,
     world_view, view_projection or world_view_projection.
@@ -42,7 +42,7 @@ class Program:
     """GLSL input to mesh attribute (position, normal, uv, uv1, color, tangent, joints, weights),
     or to `instance_matrix` (a mat4) or `instance_color`. Others match the mesh's by name."""
     autos: Mapping[str, Auto] = field(default_factory=dict, hash=False)
-    """GLSL uniform to what the engine puts in it. Names that the text lacks do no harm."""
+    """The auto uniform for each GLSL uniform. Names that the source lacks are ignored."""
     linear: bool = False
     """Whether it writes linear light. If not, a linear pipeline decodes its colour from sRGB."""
     where: Location = field(default=NOWHERE, compare=False)

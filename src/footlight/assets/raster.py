@@ -1,4 +1,4 @@
-"""Decoding the everyday image formats, which are files of their own or lie inside models."""
+"""Decoding the common image formats, from files of their own or embedded in models."""
 
 import io
 import struct
@@ -53,7 +53,7 @@ def decode_raster(data: bytes, where: Location, what: str = "the file") -> Image
 
 
 def _in_srgb(picture: "PIL.Image.Image", rgba: "PIL.Image.Image") -> "PIL.Image.Image":
-    """Return `rgba`, or the picture in sRGB if it has a sound profile of another space."""
+    """Return `rgba`, or the picture in sRGB if it has a valid ICC profile of another space."""
     if not (data := picture.info.get("icc_profile")):
         return rgba
     from PIL import ImageCms

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 RATE = 44100
-"""Frames a second, of every sound and of the mix."""
+"""The sample rate in hertz, of every sound and of the mix."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,4 +1,4 @@
-"""A material's use of an image: how it is sampled, moved and combined."""
+"""A material's use of an image: its sampler, UV transform and texture combiners."""
 
 import math
 from dataclasses import dataclass, field
@@ -96,7 +96,7 @@ class Texture:
     """The sampler uniform that it feeds in a program."""
     shape: Shape = "2d"
     srgb: bool = False
-    """For programs: decode to linear light on reading. A surface knows by itself."""
+    """For programs: decode sRGB to linear when sampling. Surfaces decide by the map's role."""
     frames: tuple[str, ...] = ()
     """Images shown in turn in place of `image`, each for `frame_seconds` (0: only the first)."""
     frame_seconds: float = 0.0

@@ -7,7 +7,7 @@ from footlight.assets.library import Library
 from footlight.assets.material import MaterialAsset, Pass
 from footlight.core.state import ALPHA, REPLACE, Compare
 
-# Less than this of solid pixels is not worth a second pass, which ends instancing.
+# Fewer opaque pixels than this are not worth a second pass, which prevents instancing.
 MIN_SOLID_SHARE = 0.1
 MIN_TRANSLUCENT_SHARE = 0.02
 

@@ -25,4 +25,6 @@ def parse_xml(data: bytes, file: File) -> Element:
     except etree.XMLSyntaxError as error:
         message = re.sub(r", line \d+, column \d+$", "", error.msg or "the file is empty")
         where = file.at(error.lineno or 1, error.offset or 0)
-        raise ContentError(where, "syntax", f"broken XML: {message}", fix="mend the XML") from None
+        raise ContentError(
+            where, "syntax", f"broken XML: {message}", fix="correct the XML"
+        ) from None

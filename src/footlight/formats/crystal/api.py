@@ -1,7 +1,7 @@
 """Genmesh from Python, public as `footlight.genmesh`. Coordinates are the engine's.
 
-A `Factory` holds geometry and an `Object` overrides its look. Either is a `source` for `fl.Mesh`,
-and whatever is assigned to it shows in the next frame.
+A `Factory` holds geometry and an `Object` overrides its settings. Either is a `source` for
+`fl.Mesh`, and whatever is assigned to it shows in the next frame.
 """
 
 import os
@@ -148,11 +148,11 @@ class _Genmesh:
 
 
 class Factory(_Genmesh):
-    """Geometry and its usual look. Fronts are counter-clockwise.
+    """Geometry and its default settings. Front faces are counter-clockwise.
 
-    Without `triangles`, vertices are taken in order. Without `normals`, they are made, and follow
-    the positions. Without `colors`, vertices are black: light is added to them.
-    The arrays are read-only: assign to one, or call `update` to change several together.
+    Without `triangles`, vertices are taken in order. Without `normals`, they are generated, and
+    follow the positions. Without `colors`, vertices are black: light is added to them. The arrays
+    are read-only: assign to one, or call `update` to change several together.
     """
 
     positions = Forwarded[Matrix]()
@@ -166,7 +166,7 @@ class Factory(_Genmesh):
     colors = Forwarded[Matrix]()
     """A row for each vertex."""
     normalnocompress = Forwarded[bool]()
-    """Whether made normals keep apart the vertices that share a position, for hard edges."""
+    """Whether generated normals differ for vertices that share a position, for hard edges."""
     name = Forwarded[str]()
     """Its name in a file."""
 
@@ -249,7 +249,7 @@ class Factory(_Genmesh):
         return factory
 
     def update(self, **changes: Any) -> None:
-        """Change any of the constructor's keywords. Raises, and changes nothing, unless all fit."""
+        """Change any of the constructor's keywords. If one is invalid, raise and change nothing."""
         mesh = self._with_settings(changes, *ARRAYS, "triangles", "normalnocompress", "name")
         mesh = replace(mesh, name=str(changes.get("name", mesh.name)))
         arrays = {key: changes[key] for key in (*ARRAYS, "triangles") if key in changes}
@@ -330,7 +330,7 @@ class Factory(_Genmesh):
                 with_factory(each.own, mesh)
 
     def _refill(self, geometry: GenmeshData) -> None:
-        """Take new vertex values into the meshes that are drawn, keeping the models."""
+        """Write new vertex values into the meshes that are drawn, keeping the models."""
         vars(self._geometry).update(vars(geometry))
         arrays = vertex_arrays(replace(self.state.own, buffers={}), Library().report)
         for shape in list(self.state.shapes.values()):
@@ -338,7 +338,7 @@ class Factory(_Genmesh):
 
 
 class Object(_Genmesh):
-    """A factory with overrides. It follows the factory in all that it does not say itself."""
+    """An instance of a factory. It inherits every setting that it does not override."""
 
     def __init__(self, factory: Factory, **overrides: Unpack[Settings]) -> None:
         super().__init__(GenmeshState(MeshWrapper(factory.name), factory.state))
@@ -352,7 +352,7 @@ class Object(_Genmesh):
         return self._factory
 
     def update(self, **overrides: Unpack[Settings]) -> None:
-        """Change overrides; None takes one back. Raises, and changes nothing, unless all fit."""
+        """Change overrides; None removes one. If one is invalid, raise and change nothing."""
         mesh = self._with_settings(overrides)
         with _as_value_error():
             with_factory(mesh, self._factory.state.own)

@@ -1,7 +1,7 @@
-"""Ordering a mesh's triangles from far to near, exactly, by a binary space partition.
+"""Exact back-to-front ordering of a mesh's triangles, by a BSP tree.
 
-The tree is built a level at a time, all nodes at once. A node takes the plane of one of a few of
-its triangles, or one that halves it along an axis, which keeps even a sphere's tree shallow.
+The tree is built a level at a time, all nodes at once. A node's splitting plane is that of one of a
+few of its triangles, or an axis-aligned median plane, which keeps even a sphere's tree shallow.
 """
 
 from dataclasses import dataclass
@@ -20,7 +20,7 @@ MAX_LEVELS = 400
 MAX_GROWTH = 16
 SPARE_PIECES = 50_000
 THICKNESS = 1e-6
-"""Of a plane, as a share of the mesh's size."""
+"""Of a splitting plane, as a fraction of the mesh's size."""
 
 
 class TooManySplitsError(Exception):
@@ -45,7 +45,7 @@ class BspTree:
     """(4, nodes): where the pieces behind, on and in front start, and where they end."""
 
     def interpolate(self, values: NDArray[Any]) -> Matrix:
-        """Return an array with a row per vertex of the mesh as one per vertex of the pieces."""
+        """Return a vertex attribute of the mesh, interpolated at the vertices of the pieces."""
         rows = values.reshape(len(values), -1)
         return np.asarray(self.weights @ rows[self.corners]).reshape(-1, rows.shape[1])
 

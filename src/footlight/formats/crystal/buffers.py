@@ -27,7 +27,7 @@ TYPES: dict[str, np.dtype[Any]] = {
 SHORT_TYPES = dict(zip(("b", "ub", "s", "us", "i", "ui", "f", "d"), TYPES, strict=True))
 TYPE_NAMES = {dtype: name for name, dtype in TYPES.items()}
 MAX_COMPONENTS = 16
-# The array that a buffer stands in for, and what fills the components that it lacks.
+# The vertex array that a buffer replaces, and the defaults of the components that it lacks.
 STANDARD_BUFFERS = {
     "position": ("positions", (0, 0, 0)),
     "normal": ("normals", (0, 0, 0)),

@@ -15,7 +15,7 @@ from footlight.formats.crystal.source import XmlSource, parse
 
 
 class IncludeContext(NamedTuple):
-    """What a file takes from those that include it."""
+    """What a file inherits from those that include it."""
 
     folder: str
     plugins: tuple[tuple[str, str], ...] = ()
@@ -26,7 +26,7 @@ class IncludeContext(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class FileSummary:
-    """What a file offers to others. Making one reports nothing, so unused files stay silent."""
+    """A file's plugins, includes and names. Building one reports nothing, as it may be unused."""
 
     plugins: Mapping[str, str] = field(default_factory=dict)
     includes: tuple[LibraryRef, ...] = ()
@@ -42,7 +42,7 @@ class NameIndex:
 
 
 class FileCatalog:
-    """A world that has all it needs is read without a look at any other file."""
+    """Parses and indexes files on demand. A self-contained world is read without the index."""
 
     def __init__(self, library: Library, root_tag: Callable[[File], str | None]) -> None:
         self.library, self.root_tag = library, root_tag

@@ -1,4 +1,4 @@
-"""What Crystal Space files say, in their own words and their own left-handed coordinates."""
+"""The contents of Crystal Space files, in their own terms and left-handed coordinates."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -45,7 +45,7 @@ class Mixmode:
 
 @dataclass(frozen=True)
 class DrawOptions:
-    """What a factory, an object or a submesh may say about drawing. None leaves it to the next."""
+    """The drawing options of a factory, an object or a submesh. None inherits the value."""
 
     material: Name | None = None
     mixmode: Mixmode | None = None
@@ -61,7 +61,7 @@ class DrawOptions:
     camera: bool | None = None
 
     def over(self, base: "DrawOptions") -> "DrawOptions":
-        """Return `base` with what this one says in its place."""
+        """Return `base`, overridden by the options that this one sets."""
         given = {key: value for key, value in vars(self).items() if value is not None}
         return DrawOptions(**vars(base) | given) if given else base
 
@@ -188,7 +188,7 @@ class MeshWrapper:
     is_factory: bool = False
     foreign_plugin: str = ""
     is_reference: bool = False
-    """A `meshref`, whose look also holds for the factory's children."""
+    """A `meshref`, whose options also apply to the factory's children."""
     detail: int | None = None
     """Its `lodlevel`: of siblings that have one, only those with the highest are drawn."""
 
@@ -265,7 +265,7 @@ Item = MeshWrapper | Sector | CameraStart | CrystalTexture | CrystalMaterial | L
 
 @dataclass(frozen=True, eq=False)
 class ParsedFile:
-    """One file's items in order, and where it says things that are not drawn."""
+    """One file's items in order, and the locations of what it contains that is ignored."""
 
     file: File
     items: tuple[Item, ...]

@@ -73,7 +73,7 @@ def read_include(source: XmlSource, element: Element) -> LibraryRef:
 
 
 class DocumentReader:
-    """Reads on after a fault: it costs the factory, object or other item that it is in."""
+    """Reads on after an error, which drops only the factory, object or other item that it is in."""
 
     def __init__(
         self, source: XmlSource, plugins: Mapping[str, str], elsewhere: Callable[[str], str | None]

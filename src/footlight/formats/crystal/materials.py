@@ -38,7 +38,7 @@ CHECKER_GREYS = (200, 150)
 
 @dataclass(frozen=True, slots=True)
 class MaterialVariant:
-    """All that makes a material differ from mesh to mesh."""
+    """The per-mesh settings that select a variant of a material."""
 
     case: LightingCase = "dynamic"
     base: Triple = ZERO
@@ -69,7 +69,7 @@ class MaterialVariant:
         )
 
     def asset_name(self, material: Name) -> str:
-        """Return the name under which any library gives that material in this style."""
+        """Return the asset name under which any library gives this variant of a material."""
         return VARIANT_PREFIX + json.dumps([material.text, material.where, asdict(self)])
 
     @classmethod
@@ -81,7 +81,7 @@ class MaterialVariant:
 
 @dataclass(frozen=True, slots=True)
 class LoadedMaterial:
-    """A paint with its image at hand."""
+    """A `MaterialSpec` with its image loaded."""
 
     stages: tuple[TextureStage, ...] = ()
     coverage: AlphaMode = "opaque"
@@ -104,7 +104,7 @@ def load_material(library: Library, spec: MaterialSpec) -> LoadedMaterial:
 
 
 def load_texture(library: Library, definition: CrystalTexture) -> tuple[Texture, AlphaMode] | None:
-    """Return a texture and what its alpha is like, or None if it has no image."""
+    """Return a texture and its alpha mode, or None if it has no image."""
 
     def load() -> tuple[Texture, AlphaMode] | None:
         source: str | Image
@@ -136,7 +136,7 @@ def load_texture(library: Library, definition: CrystalTexture) -> tuple[Texture,
 def lower_material(
     base: LoadedMaterial | MaterialAsset, variant: MaterialVariant, lightmap: Texture | None = None
 ) -> MaterialAsset:
-    """Return what is drawn. A material of another format keeps its own lighting."""
+    """Return a variant of a material. One of another format keeps its own lighting."""
     material = (
         _adapt_foreign(base, variant)
         if isinstance(base, MaterialAsset)
@@ -186,7 +186,7 @@ def _lower_native(
     if cut and mixmode.alpha < 1:
         surface = replace(surface, alpha_test=("greater_equal", 0.5 * (1 - mixmode.alpha)))
     elif blend == ALPHA:
-        # What is wholly clear must not hide, through the depth buffer, what is drawn later.
+        # Fully transparent pixels must not write depth, or they would hide what is drawn later.
         surface = replace(surface, alpha_test=("greater", 0.0))
     state = _with_depth(RenderState(blend), variant.depth)
     return MaterialAsset((Pass(replace(surface, stages=stages), state),), name=base.name)

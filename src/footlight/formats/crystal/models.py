@@ -1,4 +1,4 @@
-"""Lowering objects to models. Those that come out alike share them, and so are instanced."""
+"""Lowering objects to models. Equal objects share a model, and so are instanced."""
 
 from collections.abc import Callable, Hashable, Iterable, MutableMapping, Sequence
 from dataclasses import dataclass, replace
@@ -48,14 +48,14 @@ CHANNELS = 4
 
 @dataclass(frozen=True, eq=False)
 class BakedLight:
-    """Precomputed light at each vertex: the fixed lights' sum, and each channel's exposure."""
+    """Precomputed light at each vertex: the static lights' sum, and each channel's factor."""
 
     color: Matrix
     weights: Matrix | None = None
 
 
 def channels(lights: Sequence[SectorLight]) -> list[int]:
-    """Return, for each light, which of the weights is its own, from 1; or 0 if it is fixed."""
+    """Return each light's bake channel, from 1, or 0 if its colour is baked in."""
     numbers = np.cumsum([light.dynamic for light in lights], dtype=int).tolist()
     return [n * (light.dynamic and n <= CHANNELS) for light, n in zip(lights, numbers, strict=True)]
 
@@ -88,13 +88,13 @@ def lighting_case(options: DrawOptions, baked: bool) -> LightingCase:
 
 
 def sections(mesh: MeshWrapper) -> list[tuple[str, DrawOptions, Indices | None]]:
-    """Return the name, the whole look and the triangle numbers (None: all) of each submesh."""
+    """Return the name, merged options and triangle numbers (None: all) of each submesh."""
     named = [(s.name or "", s.options.over(mesh.options), s.triangles) for s in mesh.submeshes]
     return named or [("", mesh.options, None)]
 
 
 class ModelBuilder:
-    """Makes the models of one world."""
+    """Builds the models of one world."""
 
     def __init__(
         self,
@@ -102,7 +102,7 @@ class ModelBuilder:
         world: LinkedWorld,
         shapes: MutableMapping[Hashable, DynamicMesh] | None = None,
     ) -> None:
-        """`shapes` is where several modellers keep the meshes that they share."""
+        """`shapes` is a cache of meshes that several builders may share."""
         self.library, self.world = library, world
         self._shapes = {} if shapes is None else shapes
         self._made: dict[Hashable, Any] = {}
@@ -282,7 +282,7 @@ class _VertexSource:
 
 
 def chain_animations(calls: Iterable[Callable[[float], None]]) -> Callable[[float], None]:
-    """Return one `Model.animate` that stands for several."""
+    """Return one `Model.animate` that calls several."""
     kept = tuple(calls)
 
     def animate(time: float) -> None:

@@ -1,8 +1,8 @@
-"""Which points a light can see: exact, and in time near to the number of points and triangles.
+"""Exact shadow rays from a point light, in time near linear in the points and triangles.
 
-All rays share the light, so the search is two-dimensional. The points are projected onto the six
-faces of a cube around it and sorted there into rows that hold equally many. Each triangle then
-meets only the run of each row that its outline covers.
+All rays share an origin, so the search is two-dimensional. The points are projected onto the six
+faces of a cube around the light and sorted there into rows of equal count. Each triangle is then
+tested only against the span of each row that its projection covers.
 """
 
 import math
@@ -15,7 +15,7 @@ from footlight.core.matrices import Matrix
 
 Indices = NDArray[np.intp]
 
-# A point this near a triangle's plane, as a share of its distance from the light, touches it.
+# Shadow bias: a point this near a triangle's plane, relative to its ray's length, is lit.
 CONTACT_BIAS = 1e-5
 EPSILON = 1e-9
 # Pairs tested at once: few enough that their arrays stay in the processor's cache.
@@ -26,7 +26,7 @@ class Occluders:
     """Triangles, of shape (n, 3, 3), whose normal (b - a) × (c - a) points out of their front."""
 
     def __init__(self, triangles: Matrix) -> None:
-        # By corner, axis and triangle, so that arithmetic runs along unbroken rows.
+        # By corner, axis and triangle, so that arithmetic runs over contiguous memory.
         self._corners = np.ascontiguousarray(triangles.transpose(1, 2, 0))
         a, b, c = self._corners
         self._normals = _cross(b - a, c - a)
@@ -57,7 +57,7 @@ class Occluders:
                 depth = sign * ahead
                 outside = (across > depth).all(0) | (-across > depth).all(0)
                 outside |= (down > depth).all(0) | (-down > depth).all(0)
-                # A half turn, not a mirroring, so that fronts stay fronts.
+                # A half turn, not a reflection, to preserve the winding order.
                 turn = np.array([[sign], [1.0], [sign]])
                 near = corners.compress(~outside, axis=2)[:, order] * turn
                 occluded[chosen] = _occluded_on_face(near, rays.take(chosen, axis=1)[order] * turn)

@@ -1,4 +1,4 @@
-"""Reading the tags that say how a mesh is drawn, wherever they stand."""
+"""Reading the tags that set a mesh's drawing options."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -42,7 +42,7 @@ PRIORITIES = (
 
 
 def read_options(source: XmlSource, elements: Iterable[Element]) -> DrawOptions:
-    """Return what the elements say; the caller has chosen those that may stand there."""
+    """Return the options that the elements set. The caller passes only the tags valid there."""
     given: dict[str, Any] = {}
     for element in elements:
         tag = element.tag

@@ -1,4 +1,4 @@
-"""Putting a factory's new version into the file that holds it, and leaving every other byte."""
+"""Replacing one factory in a file, and leaving every other byte as it is."""
 
 import re
 from contextlib import closing
@@ -25,7 +25,7 @@ REWRITTEN = ("plugin", "params", "hardmove", *MESH_OPTIONS)
 
 
 def patched(path: Path, factory: MeshWrapper) -> bytes:
-    """Return the file with this factory in place of its namesake. Comments within it stay.
+    """Return the file with the factory of this name replaced. Comments within it stay.
 
     Raises `ValueError`, with the reason, if anything else would be lost.
     """

@@ -18,7 +18,7 @@ Control = Callable[[float, Mapping[str, Matrix]], Mapping[str, ArrayLike]]
 
 # A script that repeats without a delay restarts once a frame.
 FRAME_MILLISECONDS = 1000 / 60
-# What one call may cost, however long the game has run and however steps overlap.
+# These bound the cost of one call, however long the game has run and however steps overlap.
 MAX_STEPS_BEHIND = 20_000
 MAX_OVERLAPPING_STEPS = 256
 
@@ -143,7 +143,7 @@ def _transform(step: AnimStep, progress: float) -> Matrix:
 
 
 def _limited(values: Matrix) -> Matrix:
-    """A scale that repeats grows without end."""
+    """Clamp to float32's range, since a repeated scale grows without bound."""
     return np.clip(values, -MAX_NUMBER, MAX_NUMBER)
 
 

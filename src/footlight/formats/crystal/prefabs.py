@@ -35,7 +35,7 @@ MIN_FAR_PLANE = 1000.0
 def prefab(builder: ModelBuilder, *, alone: bool) -> Prefab:
     """Return a node for each sector, whose lights reach only its own objects, and each start.
 
-    What stands `alone`, as a world does, gets none of the sun and sky of an empty scene.
+    With `alone`, as for a world, it turns off the default sun and sky of an empty scene.
     """
     world, nodes, reach = builder.world, [], 0.0
     for number, sector in enumerate(world.sectors.values(), 1):

@@ -76,7 +76,7 @@ class CrystalReader(Reader):
         return asset
 
     def mesh(self, file: File, name: str) -> MeshWrapper | None:
-        """Return a file's factory or object by name; with no name, the one it is there for."""
+        """Return a file's factory or object by name; with no name, its main one."""
         meshes = self.library.derive(("crystal meshes", file), lambda: self._meshes(file))
         return meshes.get(name) if meshes else None
 
@@ -136,7 +136,7 @@ class CrystalReader(Reader):
         return inspection.sections
 
     def _material_spec(self, name: str, *, textures: bool = False) -> MaterialSpec | None:
-        """Return what a name means; with `textures`, a texture or image file will do."""
+        """Return the material of that name; with `textures`, also a texture or image file."""
         definers = self.catalog.index().definers
         tags = ("material", "texture") if textures else ("material",)
         file = next((definers[tag, name] for tag in tags if (tag, name) in definers), None)
@@ -172,7 +172,7 @@ class CrystalReader(Reader):
 
 
 def _head(file: File) -> bytes:
-    """Every file that no reader knows is asked, and one may be a film."""
+    """Read only the start: every unclaimed file is sniffed, and one may be a large video."""
     if not file.path.is_file():
         return b""
     with file.path.open("rb") as stream:

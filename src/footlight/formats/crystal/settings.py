@@ -1,4 +1,4 @@
-"""What Python may say about a genmesh's look, checked and put as a file would say it."""
+"""A genmesh's settings from Python: validation, and conversion to the form that files parse to."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -25,7 +25,10 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Submesh:
-    """Some of a factory's triangles, by number. On an object, none changes the one of that name."""
+    """Some of a factory's triangles, by number.
+
+    On an object, one without `triangles` overrides the factory's submesh of that name.
+    """
 
     name: str | None = None
     """What an object calls it, to change it."""
@@ -38,7 +41,7 @@ class Submesh:
 
 
 class Settings(TypedDict, total=False):
-    """The keywords, and attributes, that factories and objects share. None takes one back."""
+    """The keywords, and attributes, that factories and objects share. None resets one."""
 
     material: MaterialSource
     mixmode: str | Mixmode | None
@@ -71,7 +74,7 @@ class Forwarded(Generic[T]):
 
 @dataclass(frozen=True, slots=True)
 class GivenMaterial(Name):
-    """A material that is given by value, under a name that stands for it."""
+    """A material that is given by value, under a generated name."""
 
     value: MaterialAsset | inline.Material = field(default_factory=MaterialAsset)
 

@@ -49,7 +49,7 @@ def parse(library: Library, file: File) -> Element:
     try:
         return parse_xml(data, file)
     except ContentError:
-        # Scripts in add-ons compare with a bare < and join with &&. Any other fault stands.
+        # Scripts in add-ons use a bare < and &&, so retry with those escaped. Other errors remain.
         if (escaped := ATTRIBUTE_VALUE.sub(_escaped, data)) != data:
             with suppress(ContentError):
                 return parse_xml(escaped, file)
@@ -93,7 +93,7 @@ class XmlSource:
     """Where relative paths start."""
     ignored: dict[str, list[Location]] = field(default_factory=dict)
     generated: int = 0
-    """Vertices made so far by `<sphere>`, which takes a few bytes to ask for."""
+    """Vertices generated so far by `<sphere>`, counted because a short tag can ask for millions."""
     _asked: dict[Element, set[str]] = field(default_factory=dict)
     _skipped: set[Element] = field(default_factory=set)
     _written: tuple[Element | None, str] = (None, "")
@@ -131,7 +131,7 @@ class XmlSource:
         self._skipped.add(element)
 
     def report_unused(self, element: Element) -> None:
-        """Report what reading has left in and below an element: attributes, and stray children."""
+        """Report the attributes and children, in and below an element, that were never read."""
         if element in self._skipped:
             return
         asked = self._asked.get(element, ())
@@ -168,7 +168,7 @@ class XmlSource:
         return found
 
     def get(self, element: Element, key: str) -> str | None:
-        """Return an attribute, which `report_unused` then takes for used."""
+        """Return an attribute, and mark it as used for `report_unused`."""
         self._asked.setdefault(element, set()).add(key)
         return element.get(key)
 
@@ -316,7 +316,7 @@ class XmlSource:
         parts = normalise(path).split("/")
         tails = [parts] if parts[0] else [parts[start:] for start in range(1, len(parts))]
         for tail in tails:
-            # Every level has a `world` and a `library`, so those alone say nothing elsewhere.
+            # Every level has a `world` and a `library`, so those bare names are only tried nearby.
             telling = tail is tails[0] or len(tail) > 1 or "." in tail[0]
             for folder in (self.folder, "") if telling else (self.folder,):
                 name = posixpath.join(folder, *tail)

@@ -37,7 +37,7 @@ NO_OPTIONS = DrawOptions()
 
 @dataclass(frozen=True, slots=True)
 class MaterialSpec:
-    """What a material's name comes to. With `missing`, it is drawn as a checkerboard."""
+    """What a material's name resolves to. With `missing`, it is drawn as a checkerboard."""
 
     texture: CrystalTexture | None = None
     fullbright: bool = False
@@ -73,7 +73,7 @@ def placed_meshes(sector: Sector) -> list[tuple[MeshWrapper, Matrix]]:
 
 
 def with_factory(mesh: MeshWrapper, factory: MeshWrapper) -> MeshWrapper:
-    """Return an object with all that it takes from its factory, or raise `ContentError`."""
+    """Return an object with all that it inherits from its factory, or raise `ContentError`."""
     assert factory.geometry is not None
     own = [submesh for submesh in mesh.submeshes if submesh.triangles is not None]
     check_coverage(own, len(factory.geometry.triangles))
@@ -99,7 +99,7 @@ def with_factory(mesh: MeshWrapper, factory: MeshWrapper) -> MeshWrapper:
 
 
 def default_object(factory: MeshWrapper, options: DrawOptions = NO_OPTIONS) -> MeshWrapper:
-    """Return the object that a factory and its children make, with no overrides but `options`."""
+    """Return an instance of a factory and its children, with no overrides but `options`."""
     children = tuple(default_object(c, options) for c in _finest(factory.children) if c.is_factory)
     return replace(
         factory, options=options.over(factory.options).over(DEFAULT_OPTIONS), children=children

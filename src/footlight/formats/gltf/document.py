@@ -87,7 +87,7 @@ class GltfDocument:
         return buffer[start:end]
 
     def charge(self, user: JsonValue, values: int) -> None:
-        """Count numbers that are about to be unpacked against the file's limit."""
+        """Charge numbers that are about to be unpacked to the file's budget."""
         if user.path not in self._charged:
             if values > self._budget:
                 fact = f"makes the file unpack to over {VALUES_PER_BYTE} numbers for each byte"

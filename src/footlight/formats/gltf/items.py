@@ -17,7 +17,7 @@ BETWEEN = re.compile(r"[\s,:]*")
 
 
 class JsonText:
-    """A file's JSON. Lines are worked out only for the values that someone asks about."""
+    """A file's JSON. Line numbers are computed only on demand."""
 
     def __init__(self, file: File, text: str, has_lines: bool) -> None:
         self.file, self._text, self._has_lines = file, text, has_lines
@@ -28,7 +28,7 @@ class JsonText:
             return JsonValue(json.loads(self._text), (), self)
         except json.JSONDecodeError as error:
             where = self.file.at(error.lineno, error.colno) if self._has_lines else self.file.at()
-            fix = f"mend the JSON, or {EXPORT_AGAIN}"
+            fix = f"correct the JSON, or {EXPORT_AGAIN}"
             raise ContentError(where, "syntax", f"broken JSON: {error.msg}", fix=fix) from None
         except (RecursionError, ValueError):
             message = "the JSON nests too deeply or holds an endless number"
@@ -65,7 +65,7 @@ class JsonText:
 
 
 class JsonValue:
-    """A value, or its absence. Asking for it as what it is not raises `ContentError`."""
+    """A JSON value, or an absent one. Reading it as the wrong type raises `ContentError`."""
 
     __slots__ = ("_text", "path", "value")
 
@@ -128,7 +128,7 @@ class JsonValue:
         return tuple(item.number(low=low) for item in self) if self else default
 
     def index(self, among: "JsonValue") -> int:
-        """Return the value as a place in the list `among`."""
+        """Return the value as an index into the list `among`."""
         if (index := self.integer()) >= len(among):
             raise self.fault(f"names {among}[{index}], but there are {len(among)}")
         return index
@@ -151,5 +151,5 @@ class JsonValue:
 
 
 def _printable(text: str) -> str:
-    # JSON can spell half of a surrogate pair, which no terminal or file can take.
+    # JSON can encode a lone surrogate, which cannot be printed or saved.
     return text if text.isascii() else text.encode(errors="replace").decode()

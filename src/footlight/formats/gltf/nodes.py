@@ -35,7 +35,7 @@ MAX_SKEW = 0.01
 
 
 class NodeTree:
-    """The nodes, parents first. A node's *place* is its number in this order."""
+    """The nodes, parents first. A node's joint index is its position in this order."""
 
     def __init__(self, document: GltfDocument) -> None:
         self.document = document
@@ -61,7 +61,7 @@ class NodeTree:
 
     @cached_property
     def in_scene(self) -> list[int]:
-        """The places in the default scene; in a file without scenes, all."""
+        """The joint indices in the default scene; in a file without scenes, all."""
         root = self.document.root
         if not len(root["scenes"]):
             return list(range(len(self.joints)))

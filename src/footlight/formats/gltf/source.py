@@ -26,7 +26,7 @@ COLLECTIONS = {"image": "images", "material": "materials", "mesh": "meshes", "no
 
 
 class GltfAssets:
-    """Makes each piece of a file once, when it is first needed."""
+    """Builds each asset of a file once, when it is first needed."""
 
     def __init__(self, library: Library, file: File) -> None:
         self._report = library.report
@@ -80,7 +80,7 @@ class GltfAssets:
         return next((item for item in members if item["name"].value == part), None)
 
     def _once(self, key: object, make: Callable[[], T]) -> T:
-        """Return what `make` gives. Each asset that uses it reports its faults as its own."""
+        """Return the cached result of `make`, and report its diagnostics again for each caller."""
         first: list[Diagnostic] = []
         if key not in self._made:
             with self._report.capture() as first:

@@ -1,4 +1,4 @@
-"""Reading little-endian files without running off their end."""
+"""Reading little-endian files, with bounds checks."""
 
 from typing import Any
 

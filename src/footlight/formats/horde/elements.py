@@ -65,7 +65,7 @@ def known_children(tag: Tag, names: Collection[str], report: Diagnostics) -> lis
 
 
 def read_attributes(tag: Tag, table: AttributeTable, report: Diagnostics) -> dict[str, Any]:
-    """Return the attributes, defaults filled in. A required one that is at fault is None."""
+    """Return the attributes, with defaults. A required one that is absent or invalid is None."""
     values = {}
     for name in tag.attributes:
         if name not in table:
@@ -118,7 +118,7 @@ def integer(low: int, high: int) -> Converter:
 
 
 def choice(*words: str) -> Converter:
-    """Return a converter that takes these words in any letter case and spells them so."""
+    """Return a converter from these words in any letter case to their given spelling."""
     spelling = {word.lower(): word for word in words}
 
     def convert(text: str) -> str:

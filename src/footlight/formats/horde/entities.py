@@ -1,4 +1,4 @@
-"""Voxel models: a `.qb` alone, or dressed by the `render_info` of a Stonehearth entity."""
+"""Voxel models: a `.qb` alone, or with the `render_info` of a Stonehearth entity applied."""
 
 import posixpath
 import re
@@ -71,7 +71,7 @@ def _mixins(paths: Paths, file: File, severity: Severity | None) -> Iterator[tup
 
 @cached_per_file
 def _render_info(paths: Paths, file: File) -> dict[str, tuple[File, Value]]:
-    """Return what an entity or its mixins say of its look, each with the file that says it."""
+    """Return the render settings of an entity and its mixins, each with the file that sets it."""
     info: dict[str, tuple[File, Value]] = {}
 
     def mixed_in(owner: File) -> Iterator[File]:

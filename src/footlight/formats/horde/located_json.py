@@ -1,4 +1,4 @@
-"""JSON whose every value knows its line, and reading it with faults reported."""
+"""JSON values with their line numbers, and typed access that reports diagnostics."""
 
 import json
 import re
@@ -32,7 +32,7 @@ class Value:
         return self.data
 
     def get(self, *keys: str) -> "Value | None":
-        """Return what lies at the end of a path of keys, in silence."""
+        """Return the value at a path of keys, or None. Nothing is reported."""
         value: Value | None = self
         for key in keys:
             value = value.data.get(key) if value and isinstance(value.data, dict) else None
@@ -96,7 +96,7 @@ def is_number(data: object) -> bool:
 
 
 class Checker:
-    """Reads values by type. One that is absent or, with a report, wrong gives the default."""
+    """Reads values by type. An absent or wrong one gives the default; a wrong one is reported."""
 
     def __init__(self, report: Diagnostics, severity: Severity = "error") -> None:
         self.report = report

@@ -114,7 +114,7 @@ def _region(surface: str, values: tuple[float, ...]) -> Region:
 
 
 def _model(paths: Paths, written: Cubemitter) -> Model | None:
-    """Return the voxels' shape alone, as a particle has one colour, at a unit a voxel."""
+    """Return the voxel mesh at one unit per voxel, without colours: a particle has its own."""
     if written.mesh is None:
         return None
     name = paths.asset_name(written.mesh) + (written.mesh_matrix and f"#{written.mesh_matrix}")

@@ -65,7 +65,7 @@ def lower_material(paths: Paths, file: File) -> MaterialAsset | None:
 
 
 def _report_misspellings(paths: Paths, flat: FlatMaterial) -> None:
-    """A name that no shader has may be meant for a link's users, unless it nearly matches one."""
+    """Warn of near misses only: a name that no shader has may be for materials that link here."""
     files = {context.shader for name, context in flat.contexts.items() if name != SURFACE}
     shaders = filter(None, (load_shader(paths, file) for file in files if file))
     known = {name for s in shaders for name in (*s.uniforms, *s.samplers, *s.declared)}
@@ -111,7 +111,7 @@ def _pass(paths: Paths, flat: FlatMaterial, name: str, context: FlatContext) -> 
     }
     state = lower_state(shader.contexts[own].state) if flat.written.xml else _state(paths, context)
     if SURFACE in flat.contexts and name not in (OPAQUE, TRANSLUCENT, SHADOW, DEPTH):
-        # It lies on what another program drew, whose depths are rounded another way.
+        # This pass overlays another program's, whose depths round differently, so avoid z-fighting.
         state = replace(state, depth_bias=(8.0, 0.25))
     return Pass(
         state=state,

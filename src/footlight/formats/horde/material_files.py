@@ -142,7 +142,7 @@ class _JsonReader:
         return material
 
     def _check_spelling(self, material: MaterialFile) -> None:
-        """An input needs no declaration, but one that nearly names an unused one is a slip."""
+        """An input needs no declaration, but a near match of an unused one is likely a typo."""
         unused = material.inputs.keys() - self._bound.keys()
         for name, where in list(self._bound.items())[:MAX_SPELLING_CHECKS] if unused else ():
             if name not in material.inputs and (meant := closest(name, sorted(unused), 0.8)):

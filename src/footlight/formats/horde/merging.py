@@ -15,7 +15,7 @@ MAX_NODES = 100_000
 
 
 def merged_model(paths: Paths, file: File) -> Model | None:
-    """Return the models where the scene and its references put them; a sole one, unplaced."""
+    """Return the scene's models with their transforms; a single model, without its transform."""
     prefab = lower_scene(paths, file) or Prefab()
     models: dict[str, Model | None] = {}
     joints: list[Joint] = []

@@ -1,4 +1,4 @@
-"""What a reference means: mods, their overrides, the game's folder and the built-in files."""
+"""Path resolution: mods, their overrides, the game's folder and the built-in files."""
 
 import functools
 import os
@@ -39,7 +39,7 @@ class Mods:
 
 
 def cached_per_file(load: Callable[["Paths", File], T]) -> Callable[["Paths", File], T | None]:
-    """Make a loader run once for each version of a file; it gives None after a fatal fault."""
+    """Cache a loader's result for each version of a file. It is None after a `ContentError`."""
 
     @functools.wraps(load)
     def derive(paths: "Paths", file: File) -> T | None:

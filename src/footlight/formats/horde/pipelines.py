@@ -227,7 +227,7 @@ class _PipelineReader:
         if file := library.find(name, exact=True):
             flat = load_material(self.paths, file)
             if flat is None or (flat.written.shader and not flat.contexts):
-                return True  # Its own fault is reported, and mending that will do.
+                return True  # Its own error is already reported.
             inputs, contexts = set(flat.inputs), set(flat.contexts)
         else:
             material = library.get(MaterialAsset, name) or MaterialAsset()

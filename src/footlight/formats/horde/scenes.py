@@ -178,7 +178,7 @@ def _referenced(paths: Paths, file: File) -> list[File]:
 
 
 def referenced_file(paths: Paths, file: File, node: SceneNode) -> File | None:
-    """Return the scene that a <Reference> names, unless it is missing or leads back."""
+    """Return the scene that a <Reference> names, unless it is missing or closes a cycle."""
     target: File | None = node.values.get("sceneGraph")
     if target and closes_cycle(
         paths, file, target, node.where, lambda f: _referenced(paths, f) or ()

@@ -1,4 +1,4 @@
-"""The words of `.state` files and of a shader's [[FX]] section."""
+"""The tokens of `.state` files and of a shader's [[FX]] section."""
 
 import re
 from collections.abc import Collection
@@ -45,7 +45,7 @@ class Tokens:
         return self._tokens[self._next - 1]
 
     def accept(self, word: str) -> bool:
-        """Pass over the next word if it is this one, in any letter case."""
+        """Consume the next token if it is this word, in any letter case."""
         found = bool(self) and self._tokens[self._next].text.lower() == word.lower()
         self._next += found
         return found
@@ -58,7 +58,7 @@ class Tokens:
             raise ContentError(token.where, "syntax", message, fix=fix)
 
     def keyword(self, words: Collection[str]) -> Token:
-        """Return the next word, which must be one of these in any letter case, spelled so."""
+        """Return the next token, one of these words in any letter case, in its given spelling."""
         token = self.take("a keyword or '}'")
         for word in words:
             if word.lower() == token.text.lower():
@@ -67,7 +67,7 @@ class Tokens:
         raise ContentError(token.where, "unknown-key", message, fix=suggest(token.text, words))
 
     def name(self) -> Token:
-        """Return a declared name, and pass over the annotations after it."""
+        """Return a declared name, and skip the annotations after it."""
         token = self.take("a name")
         if not re.fullmatch(r"\w+", token.text):
             message = f"{token.text[:60]!r} is not a name"

@@ -1,4 +1,4 @@
-"""Voxels as a model: hidden faces dropped, the rest merged into large rectangles."""
+"""Greedy meshing of voxels: hidden faces are dropped, and the rest merged into rectangles."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -22,7 +22,7 @@ _SQUARE = np.array([[0, 0], [1, 0], [1, 1], [0, 1]])
 
 @dataclass(frozen=True, slots=True)
 class ColorOverride:
-    """What becomes of one colour of the file: another colour (0xRRGGBB), its own material."""
+    """Overrides for one voxel colour: another colour (0xRRGGBB), its own material, or both."""
 
     color: int | None = None
     material: str | None = None
@@ -108,7 +108,7 @@ def _visible_faces(labels: NDArray[Any], mixed: bool) -> Iterator[tuple[int, int
         for sign, own, beyond in (1, np.s_[:-1], np.s_[1:]), (-1, np.s_[1:], np.s_[:-1]):
             hidden = turned[beyond] != 0
             if mixed:
-                # Another material may be see-through, so it hides only its own kind.
+                # Another material may be translucent, so it hides only faces of the same material.
                 theirs = turned[beyond] >> _COLOR_BITS
                 hidden &= (theirs == 0) | (theirs == turned[own] >> _COLOR_BITS)
             faces = turned.copy()

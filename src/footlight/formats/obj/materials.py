@@ -36,7 +36,7 @@ class TextureMap:
 
 
 def find_near(library: Library, user: File, reference: str) -> str:
-    """Return the name of a file that exporters may have given by a path on another machine."""
+    """Return a referenced file's name, falling back on its base name for another machine's path."""
     names = user.sibling(reference), posixpath.basename(normalise(reference))
     return next((file.name for name in names if (file := library.find(name))), names[0])
 

@@ -1,4 +1,4 @@
-"""Cutting polygons into triangles."""
+"""Triangulating polygons, as fans or by ear clipping."""
 
 import numpy as np
 from numpy.typing import NDArray

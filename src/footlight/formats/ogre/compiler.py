@@ -1,4 +1,4 @@
-"""What a translator works with. Built-in kinds and an application's own use the same means."""
+"""The interface for translators, both built-in and an application's own."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ T = TypeVar("T")
 Translator = Callable[["Compiler", Object], object]
 """Creates what a resolved object describes. Raising `ContentError` skips the object."""
 Manager = Callable[[Object], Translator | None]
-"""Is shown each object at any depth, and returns its translator or None."""
+"""Is called for each object at any depth, and returns its translator or None."""
 
 
 @dataclass(slots=True, eq=False)
@@ -34,8 +34,8 @@ NOTHING: Mapping[str, Resource[Any]] = {}
 class Compiler:
     """The translation of one script.
 
-    It notes what is asked of earlier scripts, so that the script is translated again only if an
-    answer changes. A translator must therefore depend on nothing but its node and the compiler.
+    It records each look-up in earlier scripts, so that the script is translated again only if a
+    result changes. A translator must therefore depend on nothing but its node and the compiler.
     """
 
     def __init__(

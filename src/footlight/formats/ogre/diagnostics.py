@@ -1,4 +1,4 @@
-"""Collecting the faults of one script."""
+"""Collecting the diagnostics of one script."""
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
@@ -26,7 +26,7 @@ class ChainedNames(Collection[str]):
 
 
 class Suggester:
-    """Gives "did you mean" until a budget is spent: many faults among many names stay quick."""
+    """Gives "did you mean" until a budget is spent, so many errors among many names stay fast."""
 
     def __init__(self) -> None:
         self._left = MAX_COMPARISONS

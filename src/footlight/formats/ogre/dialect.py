@@ -135,7 +135,7 @@ def as_declared(auto: Auto, uniform: str, source: ShaderSource) -> Auto:
 
 
 def link(stages: dict[str, ShaderSource]) -> Linked:
-    """Return stages that meet by name, as GLSL 3.30 needs, and what their numbers stood for."""
+    """Return stages linked by name, as GLSL 3.30 needs, and the bindings of their numbers."""
     linked = Linked({}, {**glsl.OLD_ATTRIBUTES, **_NAMED}, {})
     outputs: dict[int, list[str]] = {}
     for stage in ("vertex", "geometry", "fragment"):

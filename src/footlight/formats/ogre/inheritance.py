@@ -145,7 +145,7 @@ class _Resolver:
             self._merge(parent, node, depth, own_only=False)
         elif local and local in self.done:
             message = f"the parent {name!r} could not be made"
-            self.faults.error(node.where, "missing-asset", message, fix="mend it first")
+            self.faults.error(node.where, "missing-asset", message, fix="correct it first")
         elif name in self.local:
             message = f"{name!r} would inherit from itself"
             self.faults.error(node.where, "cycle", message, fix="remove this parent")

@@ -1,4 +1,4 @@
-"""The built-in translator manager: which block may stand where."""
+"""The built-in translator manager: which blocks are valid inside which."""
 
 from collections.abc import Callable
 
@@ -97,7 +97,7 @@ def manager(node: Object) -> Translator | None:
 
 
 def misplaced(compiler: Compiler, node: Object) -> None:
-    """Report a block that no manager answered for."""
+    """Report a block for which no manager has a translator."""
     word = node.keyword[:80]
     place = f"in {node.parent.keyword}" if node.parent else "at the top level"
     if word in _KEYWORDS or node.id:

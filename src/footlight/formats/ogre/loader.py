@@ -1,7 +1,7 @@
-"""Loading scripts in order, and doing again only the work that a change touches.
+"""Compiling scripts in order, and incrementally.
 
-Resolving a file and translating it each note what they took from other files. A result is kept
-for as long as the file's parse is the same object and those notes still hold.
+Resolving a file and translating it each record what they used from other files. A result is reused
+while the file's parse tree is the same object and those dependencies are unchanged.
 """
 
 from collections.abc import Mapping, Sequence
@@ -50,7 +50,7 @@ class _Resolved:
     earlier: Mapping[str, Object]
     faults: ScriptDiagnostics
     offers: "dict[tuple[_Resolved, str], None]" = field(default_factory=dict)
-    """The files and names (or `*`) that imports bring, the strongest first."""
+    """The files and names (or `*`) that imports provide, highest precedence first."""
     borrowed: dict[str, Object | None] = field(default_factory=dict)
     objects: list[Object] = field(default_factory=list)
     named: dict[str, Object] = field(default_factory=dict)
@@ -89,7 +89,7 @@ class _Translated:
 
 
 class ScriptLoader:
-    """Compiles a list of scripts, again and again."""
+    """Compiles a list of scripts, reusing the unchanged results of the previous call."""
 
     def __init__(self, managers: Sequence[Manager], misplaced: Translator) -> None:
         self._managers, self._misplaced = managers, misplaced

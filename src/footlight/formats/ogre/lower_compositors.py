@@ -38,7 +38,7 @@ _IGNORED_IN_PASS = {
 
 
 def lower_compositor(definition: CompositorDefinition, library: Library) -> Pipeline:
-    """Return the effect of the first technique that can be drawn; failing that, an idle one."""
+    """Return the effect of the first supported technique; failing that, a pass-through."""
     problems: list[Unsupported] = []
     for technique in sorted(definition.techniques, key=lambda each: each.scheme is not None):
         if found := _why_unsupported(technique, library):

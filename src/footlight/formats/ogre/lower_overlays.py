@@ -59,7 +59,7 @@ def _node(element: ElementDefinition, library: Library) -> Node:
 
 
 def _length(element: ElementDefinition, value: float, unit: str) -> float | str:
-    """Return a length along the axis whose share of the view is called `unit`."""
+    """Return a length along the axis whose viewport unit (`vw` or `vh`) is `unit`."""
     if element.metrics_mode == "pixels":
         return value
     if element.metrics_mode == "relative":
@@ -113,7 +113,7 @@ def _text(area: TextAreaElement, library: Library) -> dict[str, Any]:
 
 
 def lower_font(font: FontDefinition, library: Library) -> Font:
-    """Return the font; if its file is missing, the built-in one stands in."""
+    """Return the font, or the built-in one if its file is missing."""
     font.report_ignored(library.report, _FONT_IGNORED)
     where = font.at("source")
     if not font.source:

@@ -41,7 +41,7 @@ class Unsupported(NamedTuple):
 
 @dataclass(frozen=True)
 class _Stage:
-    """A program that can be drawn. `chain` runs from it out through its unified programs."""
+    """A supported program. `chain` is that program, then the unified ones that delegate to it."""
 
     chain: tuple[ProgramDefinition, ...]
     file: File
@@ -64,7 +64,7 @@ def why_unsupported(definition: PassDefinition, library: Library) -> Unsupported
 def lower_programs(
     definition: PassDefinition, library: Library
 ) -> tuple[Program, dict[str, Uniform]] | None:
-    """Return the program and uniforms of a pass that has no obstacle, or None if it has none."""
+    """Return the program and uniforms of a supported pass, or None if it has no programs."""
     sources: dict[str, ShaderSource] = {}
     parameters: list[GpuParameters] = []
     names: list[str] = []
@@ -180,7 +180,7 @@ def _prepared(
         return None
 
     def prepare() -> ShaderSource:
-        # The first line answers for the macros, so it must be the program's own and no header's.
+        # Errors in the macros are located at the first line, so that must be the program's own.
         parts = [glsl.located("", files[0].at(1))]
         parts += [glsl.expand(read(file), include, library.report) for file in files]
         text = "\n".join(part.text for part in parts)

@@ -75,7 +75,7 @@ def lower_stage(unit: TextureUnit, library: Library) -> TextureStage:
         ignored(library.report, unit.at("content_type"), "content_type shadow", reason)
     texture = lower_texture(unit, library)
     if texture.shape == "cube" and unit.env_map == "off":
-        # Such a cube is a sky, whose box OGRE gives directions in place of flat coordinates.
+        # Such a cube is a skybox, to which OGRE gives directions as texture coordinates.
         texture = replace(texture, coordinates="direction")
     color, alpha = (_combine(unit, word, library) for word in ("colour_op_ex", "alpha_op_ex"))
     return TextureStage(texture, color, alpha)
@@ -220,7 +220,7 @@ def _constant(manual: tuple[float, ...] | float | None) -> Color:
 
 
 def _cube(library: Library, unit: TextureUnit, where: Location) -> Image | None:
-    """Return a cube that is joined from six files; None leaves it to its name."""
+    """Return a cube map joined from six files, or None to load it by name instead."""
     names = unit.faces or _face_names(library, unit.texture or "", where)
     if not names:
         return None

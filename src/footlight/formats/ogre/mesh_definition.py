@@ -1,4 +1,4 @@
-"""What a .mesh or .skeleton says, whether it is binary or XML."""
+"""The contents of a .mesh or .skeleton, whether it is binary or XML."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field

@@ -47,7 +47,7 @@ MAX_UNPACKED_ROWS = 1 << 24
 
 @dataclass
 class VertexSet:
-    """One list of vertices, and all that uses it."""
+    """One set of vertices, with the morph targets and index lists that use it."""
 
     arrays: dict[str, Floats]
     morphs: list[Morph] = field(default_factory=list)

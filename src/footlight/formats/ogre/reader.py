@@ -41,7 +41,7 @@ _LISTING_RANK: dict[type, int] = {ElementDefinition: 1, FontDefinition: 2, Mater
 class ScriptReader(Reader):
     """Compiles the scripts of all locations when something in them is first asked for.
 
-    What `register_word`, `add_manager`, `add_suffix` and `parse` change holds at once.
+    `register_word`, `add_manager`, `add_suffix` and `parse` take effect at once.
     """
 
     suffixes = (".program", ".material", ".particle", ".compositor", ".os", ".fontdef", ".overlay")
@@ -109,7 +109,7 @@ class ScriptReader(Reader):
         return None if name is None else self.lookup(kind, name)
 
     def names(self, kind: type) -> Iterable[str]:
-        """Also reports the faults of every script, since any of them may have cost a name."""
+        """Also reports every script's diagnostics, since any error may explain a missing name."""
         if not self._in_use() or not (kind in LOWERINGS or self._may_define(kind)):
             return ()
         self._report(None)
@@ -117,7 +117,7 @@ class ScriptReader(Reader):
         return [name for each in LOWERINGS.get(kind, [kind]) for name in resources.get(each, ())]
 
     def contents(self, file: File) -> Iterable[tuple[type, str]]:
-        # The children that a template brings lie inside their copy, which stands for them.
+        # Children copied from a template are part of the copy, so they are not listed.
         held = self._assets(file)
         return [(kind, name) for kind, name, made in held if not getattr(made, "copied", False)]
 
@@ -146,7 +146,7 @@ class ScriptReader(Reader):
         return [(kind, name, resource.value) for _, kind, name, resource in found]
 
     def _setting(self, name: str, values: Iterable[Any]) -> tuple[Any, ...]:
-        """Return one of this reader's collections, such that a change to it counts as an edit."""
+        """Return one of this reader's collections, tracked so that a change triggers a rebuild."""
         return self.library.derive((self, name), lambda: tuple(values), probe=True) or ()
 
     def _files(self) -> tuple[tuple[str, ...], tuple[File, ...]]:

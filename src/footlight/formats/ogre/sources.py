@@ -10,7 +10,7 @@ from footlight.formats.ogre.syntax import Import, ParsedScript, parse
 
 
 def find_near(library: Library, name: str, near: str, group: str | None = None) -> File | None:
-    """Return the file that a script means. Of namesakes it is the one in the nearest folder."""
+    """Return the file that a script names. Of several matches, the one in the nearest folder."""
     file = library.find(name)
     if file and group in (None, file.root.group):
         return file
@@ -51,7 +51,7 @@ class Sources:
         files: Iterable[File],
         manual: Iterable[tuple[str, tuple[str | None, str]]],
     ) -> list[ScriptUnit]:
-        """Return the scripts by group, then ending, then file name; those parsed by hand last."""
+        """Return the scripts by group, then suffix, then file name; those given to `parse` last."""
         groups = [root.group for root in self._library.files.roots]
 
         def order(file: File) -> tuple[int, int, str, str]:

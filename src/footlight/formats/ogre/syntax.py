@@ -16,7 +16,7 @@ _TOKEN = re.compile(
     r'\n|[{}:]|//[^\n]*|/(?=\*).*?(?:\*/|\Z)|".*?(?<!\\)"|"|[^ \t\n{}:]+', re.DOTALL
 )
 _MARKS = frozenset('\n{}:/"$')
-# Old fonts were read line by line, and so name these letters as they do any other.
+# Old font files were read line by line, so a glyph's name may be one of these marks.
 _MARK_AS_GLYPH = re.compile(r'^([ \t]*glyph[ \t]+)([{}:"])(?=[ \t]+[\d.])', re.MULTILINE)
 _DIRECTIVES = frozenset({"set", "import"})
 _NUMERIC = re.compile(r"[-+.\d$]")
@@ -107,7 +107,7 @@ class ParsedScript:
 
 
 def parse(text: str, file: str, ids: Mapping[str, int]) -> ParsedScript:
-    """Return what can be saved of a text whose lines end in LF, and its faults."""
+    """Return what can be parsed of a text whose lines end in LF, with its diagnostics."""
     if len(text) > MAX_CHARACTERS:
         message = f"has more than {MAX_CHARACTERS:,} characters"
         error = ContentError(Location(file, 1), "limit", message, fix="split it into several files")
@@ -141,7 +141,7 @@ def _is_colon(word: str) -> bool:
 
 
 class _Malformed(ContentError):
-    """Costs the whole file."""
+    """An error that discards the whole file."""
 
 
 class _Parser:

@@ -251,7 +251,7 @@ class TextureUnit(SamplerDefinition):
                 setattr(self, each.name, getattr(sampler, each.name))
 
     def take_alias(self, alias: Attribute) -> None:
-        """Show the texture of a `set_texture_alias`."""
+        """Use the texture of a `set_texture_alias`."""
         texture, animation = str(alias.values[1]), self.anim_texture
         if animation and len(animation.frames) > 1:
             self._animate(_frames(texture, len(animation.frames)), animation.duration)

@@ -9,7 +9,7 @@ from footlight.formats.ogre.diagnostics import ScriptDiagnostics
 from footlight.formats.ogre.syntax import MAX_DEPTH, Attribute, Object, Variable, split_words
 
 MAX_WORDS = 4096
-"""What the variables of one line may expand to, counting those met on the way."""
+"""The most words that one line's variables may expand to, counting nested variables."""
 FILE_WORDS, FILE_WORDS_PER_LINE = 500_000, 64
 Scope = ChainMap[str, str]
 
