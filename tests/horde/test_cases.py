@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
-from footlight.cli.main import footlight
+from footlight.cli import footlight
 
 CASES = sorted((Path(__file__).parent / "cases").iterdir())
 each_case = pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)

@@ -16,32 +16,23 @@ class CycleError(Exception):
 class CacheEntry(Generic[T]):
     """One cached result, with its dependencies and the diagnostics that its build reported."""
 
-    __slots__ = (
-        "_error_count",
-        "build",
-        "changed",
-        "checked",
-        "dependencies",
-        "probe",
-        "reports",
-        "value",
-    )
+    __slots__ = ("_errors", "build", "changed", "checked", "deps", "probe", "reports", "value")
     value: T
 
     def __init__(self, build: Callable[[], T], probe: bool) -> None:
         self.build = build
         self.probe = probe
-        self.dependencies: dict[CacheEntry[Any], None] = {}
+        self.deps: dict[CacheEntry[Any], None] = {}
         self.reports: list[Diagnostic] = []
         self.checked = self.changed = -1
-        self._error_count = 0
+        self._errors = 0
 
     def update(self, value: T, revision: int, failed: bool) -> None:
         """Store a newly built value, unless it equals the old one or has more errors."""
-        error_count = len({(d.code, d.message) for d in self.reports if d.severity == "error"})
-        if self.changed >= 0 and not self.probe and (failed or error_count > self._error_count):
+        errors = len({(d.code, d.message) for d in self.reports if d.severity == "error"})
+        if self.changed >= 0 and not self.probe and (failed or errors > self._errors):
             return
-        self._error_count = error_count
+        self._errors = errors
         if self.changed < 0 or not _same(self.value, value):
             self.value, self.changed = value, revision
 
@@ -85,10 +76,8 @@ class DependencyCache:
         A `probe` reads external state, such as the disk, so every `refresh` rebuilds it.
         """
         entry = self._entry(key, build, probe)
-        dependencies = (
-            next(reversed(self._building)).dependencies if self._building else self._pinned
-        )
-        dependencies[entry] = None
+        deps = next(reversed(self._building)).deps if self._building else self._pinned
+        deps[entry] = None
         return entry.value
 
     def handle(self, key: object, build: Callable[[], T]) -> CacheHandle[T]:
@@ -119,7 +108,7 @@ class DependencyCache:
         used.update(entry for entry in self._entries.values() if keep_faults and entry.reports)
         pending = list(used)
         while pending:
-            fresh = pending.pop().dependencies.keys() - used
+            fresh = pending.pop().deps.keys() - used
             used |= fresh
             pending += fresh
         for key in [key for key, entry in self._entries.items() if entry not in used]:
@@ -150,7 +139,7 @@ class DependencyCache:
 
     def _outdated(self, entry: CacheEntry[Any]) -> bool:
         # In order of use: a dependency that the new build would not ask for must not be rebuilt.
-        for dependency in entry.dependencies:
+        for dependency in entry.deps:
             if dependency in self._building:
                 return True
             self._verify(dependency)
@@ -159,7 +148,7 @@ class DependencyCache:
         return False
 
     def _rebuild(self, entry: CacheEntry[Any]) -> None:
-        entry.dependencies, outdated = {}, entry.reports
+        entry.deps, outdated = {}, entry.reports
         try:
             with self.report.capture() as entry.reports:
                 try:

@@ -7,42 +7,43 @@ import numpy as np
 from numpy.typing import NDArray
 
 from footlight.assets.material import MaterialAsset
+from footlight.assets.mesh import Primitive
 from footlight.assets.model import Model, Skeleton
 from footlight.core.diagnostics import ContentError, Location
 from footlight.core.matrices import Floats
 
+TOPOLOGIES = (
+    *("point_list", "line_list", "line_loop", "line_strip"),
+    *("triangle_list", "triangle_strip", "triangle_fan"),
+)
+"""In the order of OpenGL's primitive modes."""
 EXPORT_AGAIN = "export the model again"
 MAX_MAGNITUDE = 1e12
 """No number in a model may be larger, so that their products still fit 32-bit floats."""
 
 
-def strip_triangles(indices: NDArray[Any]) -> NDArray[Any]:
-    """Return a triangle strip as rows that all wind the same way."""
-    rows = np.stack([indices[:-2], indices[1:-1], indices[2:]], axis=1)
-    rows[1::2] = rows[1::2, (0, 2, 1)]
-    return rows
+def assemble(topology: str, indices: NDArray[Any]) -> tuple[Primitive, NDArray[Any]]:
+    """Return the primitive type of one of `TOPOLOGIES`, and a row of indices for each primitive.
 
-
-def fan_triangles(indices: NDArray[Any]) -> NDArray[Any]:
-    return np.stack([indices[1:-1], indices[2:], indices[:1].repeat(len(indices[2:]))], axis=1)
-
-
-def list_points(indices: NDArray[Any]) -> NDArray[Any]:
-    return indices.reshape(-1, 1)
-
-
-def list_lines(indices: NDArray[Any]) -> NDArray[Any]:
-    """Return the indices in pairs, without one that is left over."""
-    return indices[: len(indices) // 2 * 2].reshape(-1, 2)
-
-
-def list_triangles(indices: NDArray[Any]) -> NDArray[Any]:
-    """Return the indices in threes, without those that are left over."""
-    return indices[: len(indices) // 3 * 3].reshape(-1, 3)
-
-
-def strip_lines(indices: NDArray[Any]) -> NDArray[Any]:
-    return np.stack([indices[:-1], indices[1:]], axis=1)
+    Indices left over at the end of a list are dropped. A strip's triangles all wind the same way.
+    """
+    match topology:
+        case "point_list":
+            return "points", indices.reshape(-1, 1)
+        case "line_list":
+            return "lines", indices[: len(indices) // 2 * 2].reshape(-1, 2)
+        case "line_strip":
+            return "lines", np.stack([indices[:-1], indices[1:]], axis=1)
+        case "line_loop":
+            return "lines", np.stack([indices, np.roll(indices, -1)], axis=1)
+        case "triangle_list":
+            return "triangles", indices[: len(indices) // 3 * 3].reshape(-1, 3)
+        case "triangle_strip":
+            rows = np.stack([indices[:-2], indices[1:-1], indices[2:]], axis=1)
+            rows[1::2] = rows[1::2, (0, 2, 1)]
+            return "triangles", rows
+    hub = indices[:1].repeat(len(indices[2:]))
+    return "triangles", np.stack([indices[1:-1], indices[2:], hub], axis=1)
 
 
 def unit(vectors: NDArray[Any], otherwise: Sequence[float]) -> Floats:

@@ -135,10 +135,8 @@ class _Genmesh:
         if not (settings.get("animation") is None or callable(settings["animation"])):
             raise TypeError("animation must be a function of the time and the arrays at rest")
         apart = ("submeshes", "buffers", "animation", *other_keys)
-        options = checked_options(
-            self.state.own.options, {k: v for k, v in settings.items() if k not in apart}
-        )
-        mesh = replace(self.state.own, options=options)
+        changes = {k: v for k, v in settings.items() if k not in apart}
+        mesh = replace(self.state.own, options=checked_options(self.state.own.options, changes))
         if "submeshes" in settings:
             mesh = replace(mesh, submeshes=tuple(map(checked_submesh, settings["submeshes"] or ())))
         if "buffers" in settings:
@@ -241,9 +239,7 @@ class Factory(_Genmesh):
         found = _read_factory(Path(path), name)
         assert found.geometry is not None
         factory = cls(**vars(found.geometry.mirrored()))
-        buffers = {
-            key: buffer for key, buffer in found.buffers.items() if key not in STANDARD_BUFFERS
-        }
+        buffers = {k: v for k, v in found.buffers.items() if k not in STANDARD_BUFFERS}
         factory.state.own = replace(found, geometry=factory._geometry, buffers=buffers, children=())
         factory._stored[Path(path).resolve(), found.name] = found
         return factory

@@ -80,7 +80,7 @@ class MaterialVariant:
 
 
 @dataclass(frozen=True, slots=True)
-class LoadedMaterial:
+class _Loaded:
     """A `MaterialSpec` with its image loaded."""
 
     stages: tuple[TextureStage, ...] = ()
@@ -89,18 +89,16 @@ class LoadedMaterial:
     name: str = ""
 
 
-def load_material(library: Library, spec: MaterialSpec) -> LoadedMaterial:
+def _load(library: Library, spec: MaterialSpec) -> _Loaded:
     definition = spec.texture
     if definition and definition.color:
         color = Color(*definition.color)
         constant = Combine("modulate", "constant", first_constant=color)
         stage = TextureStage(Texture(), constant, constant)
-        return LoadedMaterial(
-            (stage,), "blended" if color.a < 1 else "opaque", spec.fullbright, spec.name
-        )
+        return _Loaded((stage,), "blended" if color.a < 1 else "opaque", spec.fullbright, spec.name)
     found = definition and load_texture(library, definition)
     texture, coverage = found or (_checkerboard(library), "unknown")
-    return LoadedMaterial((TextureStage(texture),), coverage, spec.fullbright, spec.name)
+    return _Loaded((TextureStage(texture),), coverage, spec.fullbright, spec.name)
 
 
 def load_texture(library: Library, definition: CrystalTexture) -> tuple[Texture, AlphaMode] | None:
@@ -134,18 +132,20 @@ def load_texture(library: Library, definition: CrystalTexture) -> tuple[Texture,
 
 
 def lower_material(
-    base: LoadedMaterial | MaterialAsset, variant: MaterialVariant, lightmap: Texture | None = None
+    library: Library,
+    base: MaterialSpec | MaterialAsset | None,
+    variant: MaterialVariant,
+    lightmap: Texture | None = None,
 ) -> MaterialAsset:
-    """Return a variant of a material. One of another format keeps its own lighting."""
-    material = (
-        _adapt_foreign(base, variant)
-        if isinstance(base, MaterialAsset)
-        else _lower_native(base, variant, lightmap)
-    )
+    """Return a variant of a material (None: white). One of another format keeps its lighting."""
+    if isinstance(base, MaterialAsset):
+        material = _adapt_foreign(base, variant)
+    else:
+        material = _lower_native(_load(library, base) if base else _Loaded(), variant, lightmap)
+    priority = PRIORITIES.index(variant.priority) - PRIORITIES.index("object")
     return replace(
         material,
-        priority=PRIORITIES.index(variant.priority) - PRIORITIES.index("object")
-        or material.priority,
+        priority=priority or material.priority,
         sort=True if variant.priority == "alpha" else material.sort,
         cast_shadows=False if variant.noshadows or variant.camera else material.cast_shadows,
         follow_eye=variant.camera or material.follow_eye,
@@ -153,7 +153,7 @@ def lower_material(
 
 
 def _lower_native(
-    base: LoadedMaterial, variant: MaterialVariant, lightmap: Texture | None
+    base: _Loaded, variant: MaterialVariant, lightmap: Texture | None
 ) -> MaterialAsset:
     mixmode, stages = variant.mixmode, base.stages
     if (base.coverage, variant.depth, mixmode) == ("unknown", "ztest", COPY):

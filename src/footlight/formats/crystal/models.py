@@ -26,9 +26,7 @@ from footlight.formats.crystal.definitions import (
 from footlight.formats.crystal.lighting import LIGHT_SCALE, Placed, SectorLighting
 from footlight.formats.crystal.materials import (
     LightingCase,
-    LoadedMaterial,
     MaterialVariant,
-    load_material,
     load_texture,
     lower_material,
 )
@@ -43,6 +41,8 @@ from footlight.formats.crystal.source import MAX_NUMBER
 from footlight.formats.crystal.world import LinkedWorld, MaterialSpec
 
 T = TypeVar("T")
+Subsets = list[Indices | None]
+"""The triangle numbers of each submesh; None is all."""
 CHANNELS = 4
 
 
@@ -108,10 +108,8 @@ class ModelBuilder:
         self._made: dict[Hashable, Any] = {}
 
     def needs_bake(self, mesh: MeshWrapper) -> bool:
-        all_options = (options for _, options, _ in sections(mesh))
-        return any(
-            self._lighting(mesh, options, baked=True)[0] == "baked" for options in all_options
-        )
+        cases = (self._lighting(mesh, options, baked=True)[0] for _, options, _ in sections(mesh))
+        return "baked" in cases
 
     def model(
         self,
@@ -129,27 +127,21 @@ class ModelBuilder:
             case, colors, lightmap = self._lighting(mesh, options, baked=baked is not None)
             if self._is_one_of_many_walls(options):
                 options = replace(options, depth="zuse")
-            variant = MaterialVariant.of(
-                replace(options, color=ZERO) if colors == "stand-in" else options,
-                case,
-                ambient,
-                zone,
-            )
-            vertices = _VertexSource(mesh, colors, baked if case == "baked" else None, control)
-            numbers = every[index : index + 1] if options.back2front else every
-            key = vertices.key(), index if options.back2front else None, mesh.submeshes
-            shape = self._once(
-                key, partial(self._shape, vertices, numbers, bool(options.back2front))
-            )
-            part = shape.parts[0 if options.back2front else index]
+            if colors == "fallback":
+                options = replace(options, color=ZERO)
+            variant = MaterialVariant.of(options, case, ambient, zone)
+            vertices = _Vertices(mesh, colors, baked if case == "baked" else None, control)
+            sort = bool(options.back2front)
+            numbers = every[index : index + 1] if sort else every
+            key = vertices.key(), index if sort else None, mesh.submeshes
+            shape = self._once(key, partial(self._shape, vertices, numbers, sort))
+            part = shape.parts[0 if sort else index]
             if part.triangles is None or part.triangles:
                 material = self._material(options, variant, lightmap)
                 parts.append(replace(part, material=material, name=name, where=mesh.where))
                 shapes.append(shape)
         moving = control or (mesh.animation and mesh.animation.run)
-        animate = (
-            chain_animations([shape.animate for shape in dict.fromkeys(shapes)]) if moving else None
-        )
+        animate = chain_animations(s.animate for s in dict.fromkeys(shapes)) if moving else None
         same = tuple((part.mesh, part.triangles, part.material) for part in parts)
         return self._once(same, lambda: Model(tuple(parts), animate=animate))
 
@@ -188,7 +180,7 @@ class ModelBuilder:
             return "manual", "static", None
         if options.lightmap:
             # The lightmap held the sector's lights; without it the object would be black.
-            return "baked" if baked else "dynamic", "stand-in", None
+            return "baked" if baked else "dynamic", "fallback", None
         return lighting_case(options, baked), "own", None
 
     def _material(
@@ -197,38 +189,23 @@ class ModelBuilder:
         spec = self._material_spec(options)
         if options.material and spec is None:
             return variant.asset_name(options.material)
-
         if options.material and isinstance(spec, MaterialAsset):
             own_blend = options.mixmode != COPY and not spec.passes
             if options.lightmap or own_blend:
                 what = "mixmode" if own_blend else "lightmap"
-                message = (
-                    f"the {what} is ignored: material {options.material.text!r} has its own way"
-                )
+                message = f"the {what} is ignored: material {options.material.text!r} sets its own"
                 fix = "set it in that material, or name one from <materials>"
                 self.library.report.warning(options.material.where, "ignored", message, fix=fix)
-
-        def make() -> MaterialAsset:
-            base = (
-                load_material(self.library, spec)
-                if isinstance(spec, MaterialSpec)
-                else spec or LoadedMaterial()
-            )
-            return lower_material(base, variant, lightmap)
-
+        make = partial(lower_material, self.library, spec, variant, lightmap)
         return self._once((id(spec), variant, lightmap), make)
 
-    def _shape(
-        self, vertices: "_VertexSource", numbers: list[Indices | None], sort: bool
-    ) -> DynamicMesh:
+    def _shape(self, vertices: "_Vertices", numbers: Subsets, sort: bool) -> DynamicMesh:
         key = (vertices.key(), sort, *(None if n is None else n.tobytes() for n in numbers))
         shape = self._shapes.get(key) or self._new_shape(vertices, numbers, sort)
         self._shapes[key] = shape
         return shape
 
-    def _new_shape(
-        self, vertices: "_VertexSource", numbers: list[Indices | None], sort: bool
-    ) -> DynamicMesh:
+    def _new_shape(self, vertices: "_Vertices", numbers: Subsets, sort: bool) -> DynamicMesh:
         mesh, control = vertices.mesh, vertices.control
         assert mesh.geometry is not None
         arrays = vertices.colored(vertex_arrays(mesh, self.library.report))
@@ -250,7 +227,7 @@ class ModelBuilder:
 
 
 @dataclass(frozen=True, slots=True)
-class _VertexSource:
+class _Vertices:
     """What a shape's vertices are made from."""
 
     mesh: MeshWrapper
@@ -266,13 +243,13 @@ class _VertexSource:
         assert self.mesh.geometry is not None
         if self.colors == "foreign" and not arrays["normals"].any():
             del arrays["normals"]
-        if self.colors not in ("static", "stand-in") and self.baked is None:
+        if self.colors not in ("static", "fallback") and self.baked is None:
             return arrays
         colors = self.mesh.geometry.colors.copy()
         if self.colors == "static":
             static = self.mesh.buffers[STATIC_COLOR].floats(normalise=True)
             colors[:, :3] = 2 * padded(static, ZERO)
-        elif self.colors == "stand-in":
+        elif self.colors == "fallback":
             colors[:, :3] = 0
         if self.baked:
             colors[:, :3] += self.baked.color

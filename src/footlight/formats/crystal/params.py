@@ -30,8 +30,8 @@ FORMAT_COLUMNS = {"v": (0, 1, 2), "u": (3, 4), "n": (5, 6, 7), "c": (8, 9, 10, 1
 FORMATS = ("v", "vu", "vn", "vc", "vun", "vuc", "vnc", "vunc")
 
 SHARED_TAGS = ("submesh", "renderbuffer", "animcontrol")
-OBJECT_OPTIONS = ("material", "mixmode", "color", *FLAGS)
-FACTORY_OPTIONS = (
+OBJECT_TAGS = ("material", "mixmode", "color", *FLAGS)
+FACTORY_TAGS = (
     *("material", "mixmode", "defaultcolor", "back2front", *FLAGS),
     *("compress", "prog_lod_distances"),
 )
@@ -41,29 +41,21 @@ GEOMETRY_TAGS = (
     *("vertices", "triangles", "numvt", "numtri"),
     *("box", "sphere", "autonormals", "normalnocompress"),
 )
-SUBMESH_OPTIONS = (
-    "material",
-    "mixmode",
-    "shadervar",
-    "priority",
-    "back2front",
-    "lod",
-    *DEPTH_MODES,
-)
+SUBMESH_TAGS = ("material", "mixmode", "shadervar", "priority", "back2front", "lod", *DEPTH_MODES)
 
 Tags = dict[str, list[Element]]
 
 
 def read_object(source: XmlSource, params: Element, mesh: MeshWrapper) -> MeshWrapper:
     """Return `mesh` with an object's params. What needs its factory is checked on linking."""
-    tags = _by_tag(source, params, ("factory", *OBJECT_OPTIONS, *SHARED_TAGS))
+    tags = _by_tag(source, params, ("factory", *OBJECT_TAGS, *SHARED_TAGS))
     if not tags["factory"]:
         fix = "add <factory>NAME</factory>"
         raise source.error(params, "missing-key", f"object {mesh.name!r} has no factory", fix)
     mesh = replace(
         mesh,
         factory=source.name(tags["factory"][-1]),
-        options=read_options(source, params.iterchildren(*OBJECT_OPTIONS)),
+        options=read_options(source, params.iterchildren(*OBJECT_TAGS)),
         submeshes=tuple(_read_submesh(source, element, ()) for element in tags["submesh"]),
         buffers=read_buffers(source, tags["renderbuffer"]),
         animation=read_animation(source, tags["animcontrol"][-1]) if tags["animcontrol"] else None,
@@ -76,8 +68,8 @@ def read_object(source: XmlSource, params: Element, mesh: MeshWrapper) -> MeshWr
 def read_factory(source: XmlSource, params: Element, mesh: MeshWrapper) -> MeshWrapper:
     """Return `mesh` with a factory's params."""
     shape = _read_shape(source, params)
-    tags = _by_tag(source, params, (*GEOMETRY_TAGS, *FACTORY_OPTIONS, *SHARED_TAGS))
-    options = read_options(source, params.iterchildren(*FACTORY_OPTIONS))
+    tags = _by_tag(source, params, (*GEOMETRY_TAGS, *FACTORY_TAGS, *SHARED_TAGS))
+    options = read_options(source, params.iterchildren(*FACTORY_TAGS))
     buffers = read_buffers(source, tags["renderbuffer"])
     rows = _read_vertices(source, params, tags, shape)
     if "position" in buffers and not len(rows):
@@ -251,14 +243,12 @@ def _check_count(source: XmlSource, elements: list[Element], what: str, counts: 
             raise source.error(element, "bad-value", message, f"write {counts[-1]}")
 
 
-def _read_submesh(
-    source: XmlSource, element: Element, further_tags: tuple[str, ...]
-) -> SubmeshData:
-    listed = _by_tag(source, element, ("t", *SUBMESH_OPTIONS, *further_tags))["t"]
+def _read_submesh(source: XmlSource, element: Element, extra: tuple[str, ...]) -> SubmeshData:
+    listed = _by_tag(source, element, ("t", *SUBMESH_TAGS, *extra))["t"]
     numbers = np.array([source.integer(t, None, 0, 1 << 32) for t in listed], np.int64)
     return SubmeshData(
         source.get(element, "name"),
-        read_options(source, element.iterchildren(*SUBMESH_OPTIONS)),
+        read_options(source, element.iterchildren(*SUBMESH_TAGS)),
         numbers if listed else None,
         source.at(element),
         tuple(source.at(t).line for t in listed),

@@ -14,12 +14,7 @@ from footlight.core.diagnostics import NOWHERE, ContentError
 from footlight.formats.crystal.catalog import FileCatalog
 from footlight.formats.crystal.definitions import CrystalTexture, MeshWrapper
 from footlight.formats.crystal.inspection import Inspection
-from footlight.formats.crystal.materials import (
-    VARIANT_PREFIX,
-    MaterialVariant,
-    load_material,
-    lower_material,
-)
+from footlight.formats.crystal.materials import VARIANT_PREFIX, MaterialVariant, lower_material
 from footlight.formats.crystal.models import ModelBuilder
 from footlight.formats.crystal.prefabs import hierarchy_model, prefab
 from footlight.formats.crystal.source import HEAD_BYTES
@@ -100,7 +95,7 @@ class CrystalReader(Reader):
             file = self.catalog.index().definers.get(("meshfact", name))
             return file and self.library.get(Model, f"{file.name}#{name}")
         spec = self._material_spec(name)
-        return spec and lower_material(load_material(self.library, spec), MaterialVariant())
+        return spec and lower_material(self.library, spec, MaterialVariant())
 
     def _material_variant(self, asset_name: str) -> MaterialAsset:
         name, variant = MaterialVariant.from_asset_name(asset_name)
@@ -109,8 +104,7 @@ class CrystalReader(Reader):
             or self.library.require(MaterialAsset, name.text, name.where)
             or MaterialSpec(missing=True)
         )
-        loaded = load_material(self.library, base) if isinstance(base, MaterialSpec) else base
-        return lower_material(loaded, variant)
+        return lower_material(self.library, base, variant)
 
     def names(self, kind: type) -> list[str]:
         defined = self.catalog.index().definers if self._may_name(kind) else ()

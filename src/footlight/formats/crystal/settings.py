@@ -12,9 +12,14 @@ from footlight.assets.inline import MaterialSource
 from footlight.assets.material import MaterialAsset
 from footlight.core.diagnostics import caller, suggest
 from footlight.core.matrices import Matrix
-from footlight.formats.crystal import definitions
 from footlight.formats.crystal.buffers import STANDARD_BUFFERS
-from footlight.formats.crystal.definitions import DrawOptions, Mixmode, Name, RenderBuffer
+from footlight.formats.crystal.definitions import (
+    DrawOptions,
+    Mixmode,
+    Name,
+    RenderBuffer,
+    SubmeshData,
+)
 from footlight.formats.crystal.options import ALPHA_TESTS, BLENDS, DEPTH_MODES, FACTORS, PRIORITIES
 from footlight.formats.crystal.playback import Control
 from footlight.formats.crystal.shapes import RESERVED, attribute_name
@@ -83,9 +88,8 @@ class GivenMaterial(Name):
 
 
 def checked_options(options: DrawOptions, changes: Mapping[str, Any]) -> DrawOptions:
-    return replace(
-        options, **{k: None if v is None else _checked(k, v) for k, v in changes.items()}
-    )
+    checked = {k: None if v is None else _checked(k, v) for k, v in changes.items()}
+    return replace(options, **checked)
 
 
 def public_value(value: Any) -> Any:
@@ -95,16 +99,15 @@ def public_value(value: Any) -> Any:
     return value
 
 
-def checked_submesh(submesh: Submesh) -> definitions.SubmeshData:
-    options = checked_options(
-        DrawOptions(), {"material": submesh.material, "mixmode": submesh.mixmode}
-    )
+def checked_submesh(submesh: Submesh) -> SubmeshData:
+    given = {"material": submesh.material, "mixmode": submesh.mixmode}
+    options = checked_options(DrawOptions(), given)
     if submesh.triangles is None:
-        return definitions.SubmeshData(submesh.name, options, None)
+        return SubmeshData(submesh.name, options, None)
     numbers = np.array(submesh.triangles)
     if numbers.ndim != 1 or numbers.dtype.kind not in "iu" or not numbers.size or numbers.min() < 0:
         raise ValueError("a submesh's triangles must be a list of their numbers, from 0")
-    return definitions.SubmeshData(submesh.name, options, frozen(numbers.astype(np.int64)))
+    return SubmeshData(submesh.name, options, frozen(numbers.astype(np.int64)))
 
 
 def checked_buffer(name: str, values: ArrayLike) -> RenderBuffer:

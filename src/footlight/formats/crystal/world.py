@@ -85,9 +85,8 @@ def with_factory(mesh: MeshWrapper, factory: MeshWrapper) -> MeshWrapper:
             message = f"factory {factory.name!r} has no submesh named {change.name or ''!r}"
             fix = suggest(change.name or "", filter(None, places), "list its triangles with <t>")
             raise ContentError(change.where, "unknown-value", message, fix=fix)
-        submeshes[place] = replace(
-            submeshes[place], options=change.options.over(submeshes[place].options)
-        )
+        options = change.options.over(submeshes[place].options)
+        submeshes[place] = replace(submeshes[place], options=options)
     return replace(
         mesh,
         geometry=apply_buffers(factory.geometry, mesh.buffers),
@@ -101,9 +100,8 @@ def with_factory(mesh: MeshWrapper, factory: MeshWrapper) -> MeshWrapper:
 def default_object(factory: MeshWrapper, options: DrawOptions = NO_OPTIONS) -> MeshWrapper:
     """Return an instance of a factory and its children, with no overrides but `options`."""
     children = tuple(default_object(c, options) for c in _finest(factory.children) if c.is_factory)
-    return replace(
-        factory, options=options.over(factory.options).over(DEFAULT_OPTIONS), children=children
-    )
+    options = options.over(factory.options).over(DEFAULT_OPTIONS)
+    return replace(factory, options=options, children=children)
 
 
 def has_geometry(mesh: MeshWrapper) -> bool:
@@ -231,20 +229,16 @@ class Linker:
         inherited: tuple[MeshWrapper, ...] = ()
         try:
             if mesh.factory and (factory := self._factory(mesh.factory)):
-                inherited = default_object(
-                    factory, mesh.options if mesh.is_reference else NO_OPTIONS
-                ).children
+                overrides = mesh.options if mesh.is_reference else NO_OPTIONS
+                inherited = default_object(factory, overrides).children
                 self._count(mesh.where, sum(1 for _ in walk_meshes(factory)))
                 mesh = with_factory(mesh, factory) if factory.geometry else mesh
         except ContentError as error:
             self.report.add(error.diagnostic)
             inherited = ()
         if mesh.geometry:
-            mesh = (
-                replace(mesh, options=mesh.options.over(DEFAULT_OPTIONS))
-                if mesh.is_factory
-                else mesh
-            )
+            if mesh.is_factory:
+                mesh = replace(mesh, options=mesh.options.over(DEFAULT_OPTIONS))
             self._resolve_materials(mesh)
         children = tuple(
             self._link(child, matrix) for child in (*inherited, *_finest(mesh.children))

@@ -47,17 +47,15 @@ class NodeTree:
                     raise child.fault(f"is already a child of nodes[{parents[index]}]")
                 parents[index] = number
         order = parents_first(parents)
-        self._joint_indices = {number: joint_index for joint_index, number in enumerate(order)}
+        self._index_of = {number: at for at, number in enumerate(order)}
         for number in range(len(nodes)):
-            if number not in self._joint_indices:
+            if number not in self._index_of:
                 raise nodes.at(number).fault("has no root: its parents form a loop", "cycle")
         self.items = [nodes.at(number) for number in order]
-        self.joints = tuple(
-            _joint(nodes.at(n), self._joint_indices.get(parents[n], -1)) for n in order
-        )
+        self.joints = tuple(_joint(nodes.at(n), self._index_of.get(parents[n], -1)) for n in order)
 
     def joint_index(self, reference: JsonValue) -> int:
-        return self._joint_indices[reference.index(self.document.root["nodes"])]
+        return self._index_of[reference.index(self.document.root["nodes"])]
 
     @cached_property
     def in_scene(self) -> list[int]:
@@ -67,9 +65,9 @@ class NodeTree:
             return list(range(len(self.joints)))
         scene = self.document.follow(root["scene"], "scenes") if root["scene"] else None
         in_scene = {self.joint_index(node) for node in (scene or root["scenes"].at(0))["nodes"]}
-        for joint_index, joint in enumerate(self.joints):
+        for at, joint in enumerate(self.joints):
             if joint.parent in in_scene:
-                in_scene.add(joint_index)
+                in_scene.add(at)
         return sorted(in_scene)
 
     def skin(self, item: JsonValue) -> Skin:
@@ -88,23 +86,21 @@ class NodeTree:
     def prefab(self) -> Prefab:
         """Return an entity for each node. Skinned meshes come last, at the top level."""
         depths = {-1: 0}
-        for joint_index in self.in_scene:
-            depths[joint_index] = depths.get(self.joints[joint_index].parent, 0) + 1
-            if depths[joint_index] > MAX_DEPTH:
-                raise self.items[joint_index].fault(f"lies over {MAX_DEPTH} nodes deep", "limit")
-        children: dict[int, list[Node]] = {joint_index: [] for joint_index in depths}
+        for at in self.in_scene:
+            depths[at] = depths.get(self.joints[at].parent, 0) + 1
+            if depths[at] > MAX_DEPTH:
+                raise self.items[at].fault(f"lies over {MAX_DEPTH} nodes deep", "limit")
+        children: dict[int, list[Node]] = {at: [] for at in depths}
         skinned = []
-        for joint_index in reversed(self.in_scene):
-            item, joint = self.items[joint_index], self.joints[joint_index]
+        for at in reversed(self.in_scene):
+            item, joint = self.items[at], self.joints[at]
             components = self._components(item, joint)
             if item["skin"] and item["mesh"]:  # Its joints alone place it.
                 alone = {"transform": {}, "mesh": components.pop("mesh")}
                 skinned.append(Node(joint.name, alone, where=item.where))
-                if len(components) == 1 and not children[joint_index]:
+                if len(components) == 1 and not children[at]:
                     continue
-            node = Node(
-                joint.name, components, tuple(children[joint_index][::-1]), where=item.where
-            )
+            node = Node(joint.name, components, tuple(children[at][::-1]), where=item.where)
             children.get(joint.parent, children[-1]).append(node)
         return Prefab((*children[-1][::-1], *skinned[::-1]), where=self.document.file.at())
 

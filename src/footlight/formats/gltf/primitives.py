@@ -2,37 +2,17 @@
 
 import re
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from footlight.assets.importing import (
-    face_normals,
-    fan_triangles,
-    limit_influences,
-    list_lines,
-    list_points,
-    list_triangles,
-    strip_lines,
-    strip_triangles,
-    unit,
-)
-from footlight.assets.mesh import MeshData, Morph, Primitive
+from footlight.assets.importing import TOPOLOGIES, assemble, face_normals, limit_influences, unit
+from footlight.assets.mesh import MeshData, Morph
 from footlight.core.diagnostics import Diagnostics
 from footlight.core.matrices import Floats
 from footlight.formats.gltf.document import GltfDocument
 from footlight.formats.gltf.items import JsonValue
 
-MODES: dict[int, tuple[Primitive, Callable[[NDArray[Any]], NDArray[Any]]]] = {
-    0: ("points", list_points),
-    1: ("lines", list_lines),
-    2: ("lines", lambda indices: strip_lines(np.concatenate([indices, indices[:1]]))),
-    3: ("lines", strip_lines),
-    4: ("triangles", list_triangles),
-    5: ("triangles", strip_triangles),
-    6: ("triangles", fan_triangles),
-}
+MODES = dict(enumerate(TOPOLOGIES))
 ATTRIBUTES = {
     "POSITION": ("position", (3,)),
     "NORMAL": ("normal", (3,)),
@@ -48,7 +28,7 @@ def read_primitive(
     """Return the vertices that a primitive uses, with flat normals if it gives none."""
     attributes = item["attributes"]
     count = document.count(attributes["POSITION"])
-    primitive, assemble = item["mode"].choice(MODES, 4)
+    topology = item["mode"].choice(MODES, 4)
     if item["indices"]:
         indices = document.indices(item["indices"])
         if len(indices) and (highest := indices.max()) >= count:
@@ -56,7 +36,7 @@ def read_primitive(
     else:
         document.charge(item, 3 * count)
         indices = np.arange(count)
-    corners, rows = assemble(indices), None
+    (primitive, corners), rows = assemble(topology, indices), None
     flat = primitive == "triangles" and not attributes["NORMAL"]
     if flat:
         rows, corners = corners.ravel(), np.arange(corners.size)

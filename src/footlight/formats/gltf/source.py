@@ -111,7 +111,7 @@ class GltfAssets:
     def _report_unplaced(self) -> None:
         tree = self._tree
         if len(self._root["meshes"]) and not any(
-            tree.items[joint_index]["mesh"] for joint_index in tree.in_scene
+            tree.items[index]["mesh"] for index in tree.in_scene
         ):
             message = "the default scene holds none of the file's meshes"
             fix = f"put them in that scene, or name one, as in {self._document.file.name}#mesh0"
@@ -170,13 +170,13 @@ class GltfAssets:
 
         return self._once("skeleton", make)
 
-    def _parts(self, node: JsonValue, joint_index: int) -> Iterator[Part]:
+    def _parts(self, node: JsonValue, index: int) -> Iterator[Part]:
         if not node["mesh"]:
             return
         for part in self._mesh(self._document.follow(node["mesh"], "meshes")):
             skin = self._skin(node, part) if node["skin"] else None
             weights = node["weights"].numbers(*part.weights) if part.weights else ()
-            yield replace(part, node=joint_index, skin=skin, weights=weights)
+            yield replace(part, node=index, skin=skin, weights=weights)
 
     def _skin(self, node: JsonValue, part: Part) -> Skin | None:
         if (joints := part.mesh.attributes.get("joints")) is None:
@@ -192,16 +192,16 @@ class GltfAssets:
         """Return one node's mesh: in its own space or, if skinned, in the scene's."""
         if not node["skin"]:
             return Model(tuple(self._parts(node, -1)))
-        joint_index = [item.path for item in self._tree.items].index(node.path)
-        return Model(tuple(self._parts(node, joint_index)), self._skeleton())
+        index = [item.path for item in self._tree.items].index(node.path)
+        return Model(tuple(self._parts(node, index)), self._skeleton())
 
     def _model(self) -> Model:
         skeleton = self._skeleton()
         parts: list[Part] = []
-        for joint_index in self._tree.in_scene:
-            node = self._tree.items[joint_index]
+        for index in self._tree.in_scene:
+            node = self._tree.items[index]
             try:
-                parts += self._parts(node, joint_index)
+                parts += self._parts(node, index)
             except ContentError as error:
                 self._report.add(error.diagnostic)
             if len(parts) > MAX_PARTS:

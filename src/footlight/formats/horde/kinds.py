@@ -31,8 +31,9 @@ class FileKind:
     section: ClassVar[str]
     asset: ClassVar[type]
 
-    def __init__(self, paths: Paths) -> None:
-        self.paths = paths
+    def __init__(self, paths: Paths, commands: Collection[str]) -> None:
+        """`commands` are the pipeline commands that the application has registered."""
+        self.paths, self.commands = paths, commands
 
     def lower(self, file: File, part: str) -> object | None:
         raise NotImplementedError
@@ -53,10 +54,6 @@ class FileKind:
 
 class Pipelines(FileKind):
     section, asset = "pipelines", Pipeline
-
-    def __init__(self, paths: Paths, commands: Collection[str]) -> None:
-        super().__init__(paths)
-        self.commands = commands
 
     def lower(self, file: File, part: str) -> object | None:
         written = load_pipeline(self.paths, file, self.commands)
@@ -185,17 +182,15 @@ class Cubemitters(FileKind):
         return emitter and emitter.document
 
 
-def file_kinds(paths: Paths, commands: Collection[str]) -> dict[str, FileKind]:
-    """Return the handler of each suffix. `commands` are the custom pipeline commands."""
-    return {
-        ".pipeline.xml": Pipelines(paths, commands),
-        ".material.json": Materials(paths),
-        ".material.xml": Materials(paths),
-        ".state": States(paths),
-        ".shader": Shaders(paths),
-        ".scene.xml": Scenes(paths),
-        ".geo": Geometries(paths),
-        ".qb": VoxelFiles(paths),
-        ".entity.json": Entities(paths),
-        ".cubemitter.json": Cubemitters(paths),
-    }
+KINDS: dict[str, type[FileKind]] = {
+    ".pipeline.xml": Pipelines,
+    ".material.json": Materials,
+    ".material.xml": Materials,
+    ".state": States,
+    ".shader": Shaders,
+    ".scene.xml": Scenes,
+    ".geo": Geometries,
+    ".qb": VoxelFiles,
+    ".entity.json": Entities,
+    ".cubemitter.json": Cubemitters,
+}

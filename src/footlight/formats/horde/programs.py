@@ -46,9 +46,7 @@ _AUTO_NAMES = {
     "nearPlane": "near_clip_distance",
     "farPlane": "far_clip_distance",
 }
-AUTO_UNIFORMS = glsl.OLD_AUTO_UNIFORMS | {
-    uniform: Auto(name) for uniform, name in _AUTO_NAMES.items()
-}
+AUTO_UNIFORMS = glsl.OLD_AUTO_UNIFORMS | {k: Auto(v) for k, v in _AUTO_NAMES.items()}
 GLOBAL_DEFAULTS = {"modelScale": (1.0,), "lodLevels": (0.0, 1e6, 1e6, 1.0)}
 """The game's values that do not start at 0."""
 
@@ -86,10 +84,6 @@ def _lower(paths: Paths, file: File, name: str, flags: frozenset[int]) -> Progra
         fragment=upgraded("PixelShader", "fragment"),
         geometry=upgraded("GeometryShader", "geometry") if "GeometryShader" in code else None,
         attributes=ATTRIBUTES,
-        autos={
-            uniform: auto
-            for uniform, auto in AUTO_UNIFORMS.items()
-            if uniform not in shader.uniforms
-        },
+        autos={name: auto for name, auto in AUTO_UNIFORMS.items() if name not in shader.uniforms},
         where=context.where,
     )

@@ -9,7 +9,7 @@ from footlight.assets.library import Library, Reader
 from footlight.assets.material import MaterialAsset
 from footlight.assets.model import Model
 from footlight.assets.pipeline import Pipeline
-from footlight.formats.horde.kinds import FileKind, file_kinds
+from footlight.formats.horde.kinds import KINDS, FileKind
 from footlight.formats.horde.paths import GAME_FOLDER, Paths
 
 _PIPELINE_FILE = re.compile(r"\.pipeline[^/]*\.xml$", re.IGNORECASE)
@@ -17,25 +17,14 @@ _NAMED_PIPELINE = re.compile(r"(?:^|/)pipelines/([^/]+)\.pipeline\.xml$")
 
 
 class HordeReader(Reader):
-    suffixes = (
-        ".pipeline.xml",
-        ".material.json",
-        ".material.xml",
-        ".state",
-        ".shader",
-        ".scene.xml",
-        ".geo",
-        ".qb",
-        ".entity.json",
-        ".cubemitter.json",
-    )
+    suffixes = tuple(KINDS)
 
     def __init__(self, library: Library) -> None:
         super().__init__(library)
         self.paths = Paths(library)
         self.commands: set[str] = set()
         """The pipeline commands that the application has registered; others draw a warning."""
-        self._kinds = file_kinds(self.paths, self.commands)
+        self._kinds = {suffix: kind(self.paths, self.commands) for suffix, kind in KINDS.items()}
 
     def claims(self, file: File) -> bool:
         return bool(_PIPELINE_FILE.search(file.name))

@@ -18,38 +18,11 @@ from footlight.formats.obj.statements import read_numbers, statements
 
 ELEMENTS: dict[str, Primitive] = {"f": "triangles", "l": "lines", "p": "points"}
 KEYWORDS = ("v", "vt", "vn", *ELEMENTS, "s", "o", "g", "usemtl", "mtllib")
-IGNORED = frozenset(
-    [
-        "vp",
-        "cstype",
-        "deg",
-        "bmat",
-        "step",
-        "curv",
-        "curv2",
-        "surf",
-        "parm",
-        "trim",
-        "hole",
-        "scrv",
-        "sp",
-        "end",
-        "con",
-        "mg",
-        "bevel",
-        "c_interp",
-        "d_interp",
-        "lod",
-        "maplib",
-        "usemap",
-        "shadow_obj",
-        "trace_obj",
-        "ctech",
-        "stech",
-        "call",
-        "csh",
-    ]
-)
+_UNDRAWN = """
+    vp cstype deg bmat step curv curv2 surf parm trim hole scrv sp end con mg bevel c_interp
+    d_interp lod maplib usemap shadow_obj trace_obj ctech stech call csh
+"""
+IGNORED = frozenset(_UNDRAWN.split())
 MAX_UNKNOWN_WORDS = 10
 CORNER = re.compile(r"([-+]?\d{1,9})(?:/([-+]?\d{1,9})?(?:/([-+]?\d{1,9})?)?)?")
 Indices = NDArray[np.intp]
@@ -73,13 +46,13 @@ class ObjFile:
     def __init__(self, text: str, file: File, report: Diagnostics) -> None:
         self._file = file
         self.libraries: list[tuple[str, Location]] = []
-        self._batches: dict[tuple[str, Primitive], MaterialGroup] = {}
+        self._groups: dict[tuple[str, Primitive], MaterialGroup] = {}
         # Row 0 of each list stands in where a corner names none.
         self._positions, self._uvs, self._normals = [[0.0] * 3], [[0.0] * 2], [[0.0] * 3]
         self._colors: dict[int, list[float]] = {}
         self._parsed: dict[str, tuple[int, ...]] = {}
         material, named_at, smoothing = "", file.at(), 0
-        groups: dict[str, int] = {"off": 0, "0": 0}
+        smoothing_groups: dict[str, int] = {"off": 0, "0": 0}
         unknown: set[str] = set()
         for line, keyword, rest in statements(text):
             if keyword == "v":
@@ -93,11 +66,11 @@ class ObjFile:
             elif keyword == "vn":
                 self._normals.append(read_numbers(rest.split(), (3,), file, line))
             elif keyword in ELEMENTS:
-                if (key := (material, ELEMENTS[keyword])) not in self._batches:
-                    self._batches[key] = MaterialGroup(named_at)
-                self._add(self._batches[key], key[1], rest.split(), smoothing, line)
+                if (key := (material, ELEMENTS[keyword])) not in self._groups:
+                    self._groups[key] = MaterialGroup(named_at)
+                self._add(self._groups[key], key[1], rest.split(), smoothing, line)
             elif keyword == "s":
-                smoothing = groups.setdefault(rest.lower(), len(groups))
+                smoothing = smoothing_groups.setdefault(rest.lower(), len(smoothing_groups))
             elif keyword == "usemtl":
                 material, named_at = rest, file.at(line)
             elif keyword == "mtllib":
@@ -116,15 +89,15 @@ class ObjFile:
         colors = np.ones_like(positions)
         if self._colors:
             colors[list(self._colors)] = list(self._colors.values())
-        batches = [(b, self._corners(b, tables), *key) for key, b in self._batches.items()]
-        faces = [(b, corners) for b, corners, _, primitive in batches if primitive == "triangles"]
+        groups = [(b, self._corners(b, tables), *key) for key, b in self._groups.items()]
+        faces = [(b, corners) for b, corners, _, primitive in groups if primitive == "triangles"]
         normals = unit(
             np.concatenate([normals, _add_normals(faces, positions, len(normals))]), (0, 1, 0)
         )
-        for batch, corners, material, primitive in batches:
+        for group, corners, material, primitive in groups:
             vertices, indices = _distinct(corners)
             if primitive == "triangles":
-                indices = indices[self._triangles(batch, positions, corners[:, 0])]
+                indices = indices[self._triangles(group, positions, corners[:, 0])]
             mesh = MeshData(
                 positions[vertices[:, 0]],
                 indices,
@@ -133,54 +106,49 @@ class ObjFile:
                 colors=colors[vertices[:, 0]] if self._colors else None,
                 primitive=primitive,
             )
-            yield mesh, material, batch.where
+            yield mesh, material, group.where
 
     def _add(
-        self,
-        batch: MaterialGroup,
-        primitive: Primitive,
-        words: list[str],
-        smoothing: int,
-        line: int,
+        self, group: MaterialGroup, kind: Primitive, words: list[str], smoothing: int, line: int
     ) -> None:
-        if len(words) < CORNERS[primitive]:
-            message = f"{CORNERS[primitive]} or more corners are needed, not {len(words)}"
+        if len(words) < CORNERS[kind]:
+            message = f"{CORNERS[kind]} or more corners are needed, not {len(words)}"
             raise ContentError(self._file.at(line), "bad-value", message, fix="add the rest")
-        if primitive == "lines":
+        if kind == "lines":
             words = [end for segment in pairwise(words) for end in segment]
         for word in words:
-            batch.corners += self._parsed.get(word) or self._corner(word, line)
-        batch.sizes.append(len(words))
-        batch.smoothing.append(smoothing)
-        batch.lines.append(line)
+            group.corners += self._parsed.get(word) or self._corner(word, line)
+        group.sizes.append(len(words))
+        group.smoothing.append(smoothing)
+        group.lines.append(line)
 
     def _corner(self, word: str, line: int) -> tuple[int, ...]:
         match = CORNER.fullmatch(word)
         if match is None:
             message, fix = f"{word!r:.40} is not a corner", "write 1, 1/2, 1//3 or 1/2/3"
             raise ContentError(self._file.at(line), "bad-value", message, fix=fix)
-        corner = tuple(map(int, match.groups("0")))
+        corner = tuple(map(int, match.smoothing_groups("0")))
         if "-" not in word:
             return self._parsed.setdefault(word, corner)
         lists = self._positions, self._uvs, self._normals
         return tuple(n if n >= 0 else (len(t) + n or n) for n, t in zip(corner, lists, strict=True))
 
-    def _corners(self, batch: MaterialGroup, tables: list[Matrix]) -> Indices:
-        corners = np.array(batch.corners, np.intp).reshape(-1, 3)
+    def _corners(self, group: MaterialGroup, tables: list[Matrix]) -> Indices:
+        corners = np.array(group.corners, np.intp).reshape(-1, 3)
         wrong = (corners < (1, 0, 0)) | (corners >= [len(table) for table in tables])
         if wrong.any():
             corner, column = np.argwhere(wrong)[0]
-            line = int(np.repeat(batch.lines, batch.sizes)[corner])
+            line = int(np.repeat(group.lines, group.sizes)[corner])
             keyword, count = KEYWORDS[column], len(tables[column]) - 1
             message = f"a corner names a {keyword} that does not exist; the file has {count}"
             fix = "count from 1, or back from -1"
             raise ContentError(self._file.at(line), "bad-value", message, fix=fix)
         return corners
 
-    def _triangles(self, batch: MaterialGroup, positions: Matrix, vertices: Indices) -> Indices:
+    def _triangles(self, group: MaterialGroup, positions: Matrix, vertices: Indices) -> Indices:
         """Return rows of three corners."""
         triangles = []
-        for faces, corners in _by_size(batch):
+        for faces, corners in _by_size(group):
             size, points = corners.shape[1], positions[vertices[corners]]
             facing = polygons.normals(points)
             concave = polygons.fans_fold(points, facing)
@@ -189,7 +157,7 @@ class ObjFile:
             for face in np.flatnonzero(concave):
                 if size > polygons.MAX_CONCAVE_CORNERS:
                     message = f"a concave face has over {polygons.MAX_CONCAVE_CORNERS} corners"
-                    where = self._file.at(batch.lines[faces[face]])
+                    where = self._file.at(group.lines[faces[face]])
                     raise ContentError(where, "limit", message, fix="export it as triangles")
                 triangles.append(
                     corners[face][np.array(polygons.clip_ears(points[face], facing[face]))]
@@ -197,9 +165,9 @@ class ObjFile:
         return np.concatenate(triangles)
 
 
-def _by_size(batch: MaterialGroup) -> Iterator[tuple[Indices, Indices]]:
+def _by_size(group: MaterialGroup) -> Iterator[tuple[Indices, Indices]]:
     """Yield the numbers of the faces of each size, and a row of corner numbers for each."""
-    sizes = np.array(batch.sizes)
+    sizes = np.array(group.sizes)
     starts = sizes.cumsum() - sizes
     for size in np.unique(sizes):
         faces = np.flatnonzero(sizes == size)
@@ -223,18 +191,18 @@ def _add_normals(
     Faces of one smoothing group share a normal where they meet, whatever their materials.
     """
     keys, facings, lacking, earlier = [], [], [], 0
-    for batch, corners in faces:
+    for group, corners in faces:
         if not (lacks := corners[:, 2] == 0).any():
             continue
-        facing = np.zeros((len(batch.sizes), 3))
-        for numbers, rows in _by_size(batch):
+        facing = np.zeros((len(group.sizes), 3))
+        for numbers, rows in _by_size(group):
             facing[numbers] = polygons.normals(positions[corners[rows, 0]])
-        alone = -1 - earlier - np.arange(len(batch.sizes))
-        groups = np.where(batch.smoothing, batch.smoothing, alone).repeat(batch.sizes)
-        keys.append(np.stack([corners[:, 0], groups], axis=1)[lacks])
-        facings.append(facing.repeat(batch.sizes, axis=0)[lacks])
+        alone = -1 - earlier - np.arange(len(group.sizes))
+        smoothing_groups = np.where(group.smoothing, group.smoothing, alone).repeat(group.sizes)
+        keys.append(np.stack([corners[:, 0], smoothing_groups], axis=1)[lacks])
+        facings.append(facing.repeat(group.sizes, axis=0)[lacks])
         lacking.append((corners, lacks))
-        earlier += len(batch.sizes)
+        earlier += len(group.sizes)
     if not keys:
         return np.zeros((0, 3))
     _, which = _distinct(np.concatenate(keys))

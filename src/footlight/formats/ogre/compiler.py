@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Generic, TypeVar, cast
 
 from footlight.core.diagnostics import ContentError, Location
-from footlight.formats.ogre.diagnostics import ChainedNames, ScriptDiagnostics
+from footlight.formats.ogre.diagnostics import ChainedNames, ScriptReport
 from footlight.formats.ogre.syntax import Attribute, Object
 
 __all__ = ["Attribute", "Compiler", "Manager", "Object", "Resource", "Translator"]
@@ -44,7 +44,7 @@ class Compiler:
         group: str,
         managers: Sequence[Manager],
         earlier: Resources,
-        faults: ScriptDiagnostics,
+        faults: ScriptReport,
         misplaced: Translator,
     ) -> None:
         self.group = group

@@ -39,7 +39,7 @@ class Suggester:
 
 
 @dataclass(slots=True)
-class ScriptDiagnostics:
+class ScriptReport:
     suggester: Suggester
     found: list[Diagnostic] = field(default_factory=list)
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Protocol
 
 from footlight.core.diagnostics import ContentError
-from footlight.formats.ogre.diagnostics import ScriptDiagnostics
+from footlight.formats.ogre.diagnostics import ScriptReport
 from footlight.formats.ogre.syntax import MAX_DEPTH, Attribute, Object, ParsedScript
 
 MAX_OBJECT_NODES = 50_000
@@ -23,9 +23,7 @@ class ExternalParents(Protocol):
     def advice(self, name: str, local: dict[str, list[Object]]) -> str: ...
 
 
-def inherit(
-    script: ParsedScript, outside: ExternalParents, faults: ScriptDiagnostics
-) -> list[Object]:
+def inherit(script: ParsedScript, outside: ExternalParents, faults: ScriptReport) -> list[Object]:
     """Return a script's top-level objects with all parents merged in. The script is unchanged."""
     return _Resolver(script, outside, faults).run() if script.bases else script.objects
 
@@ -47,7 +45,7 @@ def matches(name: str, pattern: str) -> bool:
 
 class _Resolver:
     def __init__(
-        self, script: ParsedScript, outside: ExternalParents, faults: ScriptDiagnostics
+        self, script: ParsedScript, outside: ExternalParents, faults: ScriptReport
     ) -> None:
         self.script, self.outside, self.faults = script, outside, faults
         self.local: dict[str, list[Object]] = {}

@@ -70,8 +70,8 @@ _INSIDE: dict[type, dict[str, Translator]] = {
     },
     compositors.TargetDefinition: {"pass": compositors.translate_pass},
     overlays.OverlayDefinition: {**_ELEMENTS},
-    overlays.PanelElement: {**_ELEMENTS},
-    overlays.BorderPanelElement: {**_ELEMENTS},
+    overlays.OverlayPanel: {**_ELEMENTS},
+    overlays.BorderPanel: {**_ELEMENTS},
 }
 _KEYWORDS = frozenset(_TOP_LEVEL).union(*_INSIDE.values())
 _WITHOUT_KEYWORD = {"fontdef": overlays.translate_font, "overlay": overlays.translate_overlay}

@@ -10,7 +10,7 @@ from typing import NamedTuple, Protocol
 
 from footlight.core.diagnostics import Diagnostic
 from footlight.formats.ogre.compiler import NOTHING, Compiler, Manager, Resources, Translator
-from footlight.formats.ogre.diagnostics import ChainedNames, ScriptDiagnostics, Suggester
+from footlight.formats.ogre.diagnostics import ChainedNames, ScriptReport, Suggester
 from footlight.formats.ogre.inheritance import inherit
 from footlight.formats.ogre.syntax import MAX_DEPTH, Import, Object, ParsedScript
 from footlight.formats.ogre.variables import Expander
@@ -48,7 +48,7 @@ class _Resolved:
     imported: "list[_Resolved | Diagnostic]"
     """For each import, its file or why there is none."""
     earlier: Mapping[str, Object]
-    faults: ScriptDiagnostics
+    faults: ScriptReport
     offers: "dict[tuple[_Resolved, str], None]" = field(default_factory=dict)
     """The files and names (or `*`) that imports provide, highest precedence first."""
     borrowed: dict[str, Object | None] = field(default_factory=dict)
@@ -111,9 +111,7 @@ class ScriptLoader:
             resolved.update(imports.done)
             result = self._latest.get(unit.key)
             if not (result and result.resolved is file and result.is_current(catalog.resources)):
-                result = self._translate(
-                    unit, file, catalog.resources, ScriptDiagnostics(suggester)
-                )
+                result = self._translate(unit, file, catalog.resources, ScriptReport(suggester))
             latest[unit.key] = result
             catalog.faults.setdefault(unit.name, []).extend(result.faults)
             before = self._good.get(unit.key, result)
@@ -128,7 +126,7 @@ class ScriptLoader:
         return catalog
 
     def _translate(
-        self, unit: ScriptUnit, file: _Resolved, resources: Resources, faults: ScriptDiagnostics
+        self, unit: ScriptUnit, file: _Resolved, resources: Resources, faults: ScriptReport
     ) -> _Translated:
         files = list(dict.fromkeys((file, *(offered for offered, _ in file.offers))))
         for each in files:
@@ -194,7 +192,7 @@ class _Imports:
         return self.resolve(found)
 
     def _inherit(self, script: ParsedScript, imported: list[_Resolved | Diagnostic]) -> _Resolved:
-        file = _Resolved(script, imported, self._earlier, ScriptDiagnostics(self._suggester))
+        file = _Resolved(script, imported, self._earlier, ScriptReport(self._suggester))
         direct: list[tuple[Import, _Resolved]] = []
         for request, result in zip(script.imports, imported, strict=True):
             if isinstance(result, Diagnostic):

@@ -89,9 +89,7 @@ def _why_unsupported(technique: TechniqueDefinition, library: Library) -> Unsupp
 
 
 def _report_unsupported(definition: MaterialDefinition, library: Library) -> None:
-    problems = [
-        found for each in definition.techniques if (found := _why_unsupported(each, library))
-    ]
+    problems = [*filter(None, (_why_unsupported(t, library) for t in definition.techniques))]
     reasons = "; ".join(dict.fromkeys(found.reason for found in problems)) or "it has none"
     message = f"material {definition.name!r} is drawn white, as no technique can be used: {reasons}"
     fix = problems[0].fix if problems else "add technique { pass { } }"

@@ -10,12 +10,12 @@ from footlight.assets.library import Library
 from footlight.assets.prefab import Node, Prefab
 from footlight.core.diagnostics import ContentError
 from footlight.formats.ogre.overlays import (
-    BorderPanelElement,
+    BorderPanel,
     ElementDefinition,
     FontDefinition,
     OverlayDefinition,
-    PanelElement,
-    TextAreaElement,
+    OverlayPanel,
+    TextArea,
 )
 from footlight.formats.ogre.sources import find_near
 from footlight.formats.ogre.values import ignored
@@ -50,9 +50,9 @@ def _node(element: ElementDefinition, library: Library) -> Node:
         "margin": 0,
     }
     components: dict[str, object] = {"transform": {"visible": element.visible}}
-    if isinstance(element, TextAreaElement):
+    if isinstance(element, TextArea):
         components["text"] = place | _text(element, library)
-    elif isinstance(element, PanelElement):
+    elif isinstance(element, OverlayPanel):
         components["panel"] = place | _panel(element, library)
     children = tuple(_node(child, library) for child in getattr(element, "children", ()))
     return Node(element.name, components, children, where=element.where)
@@ -72,7 +72,7 @@ def _extent(element: ElementDefinition, word: str, unit: str) -> float | str:
     return _length(element, max(value, 0), unit)
 
 
-def _panel(panel: PanelElement, library: Library) -> dict[str, Any]:
+def _panel(panel: OverlayPanel, library: Library) -> dict[str, Any]:
     panel.report_ignored(library.report, {"caption": "a panel shows no text"})
     left, top, right, bottom = panel.uv_coords
     for layer, across, down in panel.tiling:
@@ -87,7 +87,7 @@ def _panel(panel: PanelElement, library: Library) -> dict[str, Any]:
         "region": [left, top, right, bottom],
         "material": None if panel.transparent else panel.material,
     }
-    if isinstance(panel, BorderPanelElement):
+    if isinstance(panel, BorderPanel):
         left, right, top, bottom = (max(side, 0) for side in panel.border_size)
         sides = (left, "vw"), (top, "vh"), (right, "vw"), (bottom, "vh")
         data["slices"] = [_length(panel, *side) for side in sides]
@@ -96,7 +96,7 @@ def _panel(panel: PanelElement, library: Library) -> dict[str, Any]:
     return data if data["material"] or data.get("slice_material") else data | _BARE
 
 
-def _text(area: TextAreaElement, library: Library) -> dict[str, Any]:
+def _text(area: TextArea, library: Library) -> dict[str, Any]:
     area.report_ignored(library.report, {"material": "text is drawn by its font"})
     return {
         "text": area.caption,

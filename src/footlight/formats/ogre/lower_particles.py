@@ -80,10 +80,8 @@ def _for_particles(material: MaterialAsset, system: ParticleSystemDefinition) ->
             return replace(each_pass, program=replace(program, attributes=names))
         if (columns, rows) == (1, 1):
             return each_pass
-        return replace(
-            each_pass,
-            surface=replace(each_pass.surface, hook=neutral.sprite_sheet_hook(columns, rows)),
-        )
+        hook = neutral.sprite_sheet_hook(columns, rows)
+        return replace(each_pass, surface=replace(each_pass.surface, hook=hook))
 
     return replace(
         material,

@@ -7,19 +7,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from footlight.assets.importing import EXPORT_AGAIN, MAX_MAGNITUDE, in_range
+from footlight.assets.importing import EXPORT_AGAIN, MAX_MAGNITUDE, TOPOLOGIES, in_range
 from footlight.core.diagnostics import ContentError, Location
 from footlight.core.matrices import Floats
 
 Rows = Sequence[Sequence[float]]
-OPERATIONS = (
-    "point_list",
-    "line_list",
-    "line_strip",
-    "triangle_list",
-    "triangle_strip",
-    "triangle_fan",
-)
+OPERATIONS = tuple(topology for topology in TOPOLOGIES if topology != "line_loop")
+"""A submesh's operation types, in the order of their numbers from 1."""
 
 
 @dataclass(eq=False)
@@ -95,12 +89,12 @@ class MeshDefinition:
     def target(self, number: int, where: Location) -> VertexData:
         """Return the vertices that a pose or track moves, or raise `ContentError`."""
         if not 0 <= number <= len(self.submeshes):
-            raise mesh_error(
+            raise bad_mesh(
                 where, f"submesh {number - 1} is named, but there are {len(self.submeshes)}"
             )
         geometry = (self.submeshes[number - 1].geometry if number else None) or self.shared
         if geometry is None:
-            raise mesh_error(where, "shared vertices are used, but the mesh has none")
+            raise bad_mesh(where, "shared vertices are used, but the mesh has none")
         return geometry
 
 
@@ -114,7 +108,7 @@ class SkeletonDefinition:
     ignored: dict[str, Location] = field(default_factory=dict)
 
 
-def mesh_error(where: Location, message: str, code: str = "bad-value") -> ContentError:
+def bad_mesh(where: Location, message: str, code: str = "bad-value") -> ContentError:
     return ContentError(where, code, message, fix=EXPORT_AGAIN)
 
 
@@ -124,7 +118,7 @@ def numbers(values: ArrayLike, what: str, where: Location) -> Floats:
         array = np.array(values, np.float32)
         if in_range(array):
             return array
-    raise mesh_error(where, f"{what} holds NaN, infinity or a number beyond {MAX_MAGNITUDE:g}")
+    raise bad_mesh(where, f"{what} holds NaN, infinity or a number beyond {MAX_MAGNITUDE:g}")
 
 
 def checked_indices(
@@ -133,5 +127,5 @@ def checked_indices(
     """Return the values as indices, or raise `ContentError` if one is not below `count`."""
     if len(values) and not 0 <= values.min() <= values.max() < count:
         wrong = values.min() if values.min() < 0 else values.max()
-        raise mesh_error(where, f"{what} {wrong:.0f} is named, but there are {count}")
+        raise bad_mesh(where, f"{what} {wrong:.0f} is named, but there are {count}")
     return values.astype(np.intp)

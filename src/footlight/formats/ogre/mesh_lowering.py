@@ -1,46 +1,31 @@
 """OGRE meshes as models."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from footlight.assets.importing import (
-    fan_triangles,
-    limit_influences,
-    list_lines,
-    list_points,
-    list_triangles,
-    strip_lines,
-    strip_triangles,
-)
+from footlight.assets.importing import assemble, limit_influences
 from footlight.assets.mesh import WIDTHS, MeshData, Morph, Primitive
 from footlight.assets.model import Clip, Joint, Model, Part, Skeleton, Skin, Track
 from footlight.core.diagnostics import ContentError, Location, suggest
 from footlight.core.matrices import Floats
 from footlight.formats.ogre.mesh_definition import (
+    OPERATIONS,
     MeshDefinition,
     Rows,
     SubmeshDefinition,
     VertexData,
     VertexPose,
     VertexTrack,
+    bad_mesh,
     checked_indices,
-    mesh_error,
     numbers,
 )
 from footlight.formats.ogre.skeleton import MappedSkeleton, length_of
 
-ASSEMBLY: dict[str, tuple[Primitive, Callable[[NDArray[Any]], NDArray[Any]]]] = {
-    "point_list": ("points", list_points),
-    "line_list": ("lines", list_lines),
-    "line_strip": ("lines", strip_lines),
-    "triangle_list": ("triangles", list_triangles),
-    "triangle_strip": ("triangles", strip_triangles),
-    "triangle_fan": ("triangles", fan_triangles),
-}
 MAX_UNPACKED_ROWS = 1 << 24
 """Of triangles, morph offsets and key weights, which a file can imply without storing them."""
 
@@ -112,7 +97,7 @@ class MeshLowering:
         geometry = self._mesh.target(target, where)
         if geometry not in self._vertex_sets:
             if geometry.count and "position" not in geometry.arrays:
-                raise mesh_error(geometry.where, "the vertices have no positions", "missing-key")
+                raise bad_mesh(geometry.where, "the vertices have no positions", "missing-key")
             given = {"position": np.zeros((0, 3), np.float32), **geometry.arrays}
             arrays = {name: _fitted(name, values) for name, values in given.items()}
             shared = geometry is self._mesh.shared
@@ -123,17 +108,18 @@ class MeshLowering:
         return self._vertex_sets[geometry]
 
     def _run(self, target: int, submesh: SubmeshDefinition) -> tuple[VertexSet, Primitive, range]:
-        if submesh.operation not in ASSEMBLY:
+        if submesh.operation not in OPERATIONS:
             message = f"a submesh has the operation {submesh.operation}"
-            fix = suggest(submesh.operation, ASSEMBLY)
+            fix = suggest(submesh.operation, OPERATIONS)
             raise ContentError(submesh.where, "unsupported", message, fix=fix)
         verts = self._vertex_set(target, submesh.where)
-        count, (primitive, assemble) = len(verts.arrays["position"]), ASSEMBLY[submesh.operation]
+        count = len(verts.arrays["position"])
         indices = checked_indices(submesh.indices, count, "vertex", submesh.where)
         if not len(indices):
             self._spend(count, submesh.where)
             indices = np.arange(count)
-        verts.corners.setdefault(primitive, []).append(corners := assemble(indices))
+        primitive, corners = assemble(submesh.operation, indices)
+        verts.corners.setdefault(primitive, []).append(corners)
         start = verts.lengths.get(primitive, 0)
         verts.lengths[primitive] = start + len(corners)
         return verts, primitive, range(start, start + len(corners))
@@ -144,14 +130,14 @@ class MeshLowering:
         self._spend(count, pose.where)
         rows = numbers(pose.offsets or np.zeros((0, 4)), f"pose {pose.name!r}", pose.where)
         moved = checked_indices(rows[:, 0], count, "vertex", pose.where)
-        deltas, normal_deltas = np.zeros((count, 3), np.float32), None
-        deltas[moved] = rows[:, 1:4]
+        d_positions, d_normals = np.zeros((count, 3), np.float32), None
+        d_positions[moved] = rows[:, 1:4]
         if rows.shape[1] == 7 and "normal" in verts.arrays:
-            normal_deltas = np.zeros_like(deltas)
-            normal_deltas[moved] = rows[:, 4:] - verts.arrays["normal"][moved]
+            d_normals = np.zeros_like(d_positions)
+            d_normals[moved] = rows[:, 4:] - verts.arrays["normal"][moved]
         self._poses.append((verts, len(verts.morphs)))
         verts.morphs.append(
-            Morph(deltas, normal_deltas, pose.name or f"pose{len(self._poses) - 1}")
+            Morph(d_positions, d_normals, pose.name or f"pose{len(self._poses) - 1}")
         )
 
     def _skeleton(self) -> Skeleton:
@@ -189,19 +175,17 @@ class MeshLowering:
                 for n in checked_indices(rows[:, 0], len(self._poses), "pose", track.where)
             ]
             if any(owner is not verts for owner, _ in poses):
-                raise mesh_error(track.where, f"clip {clip!r} applies a pose to another submesh")
+                raise bad_mesh(track.where, f"clip {clip!r} applies a pose to another submesh")
             yield time, dict(zip((morph for _, morph in poses), rows[:, 1].tolist(), strict=True))
         positions, normals = verts.arrays["position"], verts.arrays.get("normal")
         for number, (time, values) in enumerate(track.morph_keys):
             if len(values) != len(positions):
-                raise mesh_error(
+                raise bad_mesh(
                     track.where, f"a key places {len(values)} of {len(positions)} vertices"
                 )
-            normal_deltas = (
-                None if normals is None or values.shape[1] == 3 else values[:, 3:] - normals
-            )
+            d_normals = None if normals is None or values.shape[1] == 3 else values[:, 3:] - normals
             yield time, {len(verts.morphs): 1.0}
-            verts.morphs.append(Morph(values[:, :3] - positions, normal_deltas, f"{clip}{number}"))
+            verts.morphs.append(Morph(values[:, :3] - positions, d_normals, f"{clip}{number}"))
 
     def _track(self, track: VertexTrack, keys: list[tuple[float, dict[int, float]]]) -> Track:
         verts = self._vertex_set(track.target, track.where)

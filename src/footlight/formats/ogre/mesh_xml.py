@@ -18,7 +18,7 @@ from footlight.formats.ogre.mesh_definition import (
     VertexData,
     VertexPose,
     VertexTrack,
-    mesh_error,
+    bad_mesh,
     numbers,
 )
 
@@ -86,7 +86,7 @@ class MeshXml:
             position, rotation, scale = self._placement(each, "position", "rotation")
             bone = Bone(self._at(each), self._text(each, "name"), (*position, *rotation, *scale))
             if skeleton.bones.setdefault(self._integer(each, "id"), bone) is not bone:
-                raise mesh_error(
+                raise bad_mesh(
                     bone.where, f"two bones have the id {each.get('id')}", "duplicate-name"
                 )
         ids = {bone.name: number for number, bone in skeleton.bones.items()}

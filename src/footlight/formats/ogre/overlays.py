@@ -102,7 +102,7 @@ class ElementDefinition(Definition):
 
 
 @dataclass(eq=False)
-class PanelElement(ElementDefinition):
+class OverlayPanel(ElementDefinition):
     uv_coords: Quad = _WHOLE_TEXTURE
     tiling: tuple[tuple[int, float, float], ...] = ()
     """Texture layer, repeats across, repeats down."""
@@ -119,7 +119,7 @@ class PanelElement(ElementDefinition):
 
 
 @dataclass(eq=False)
-class BorderPanelElement(PanelElement):
+class BorderPanel(OverlayPanel):
     border_size: Quad = (0.0, 0.0, 0.0, 0.0)
     """Left, right, top, bottom."""
     border_material: str | None = None
@@ -137,7 +137,7 @@ class BorderPanelElement(PanelElement):
 
 
 @dataclass(eq=False)
-class TextAreaElement(ElementDefinition):
+class TextArea(ElementDefinition):
     font_name: str | None = None
     char_height: Real = 0.02
     space_width: Real = 0.0
@@ -153,9 +153,9 @@ class TextAreaElement(ElementDefinition):
 
 
 ELEMENTS: dict[str, type[ElementDefinition]] = {
-    "Panel": PanelElement,
-    "BorderPanel": BorderPanelElement,
-    "TextArea": TextAreaElement,
+    "Panel": OverlayPanel,
+    "BorderPanel": BorderPanel,
+    "TextArea": TextArea,
 }
 
 
@@ -163,7 +163,7 @@ ELEMENTS: dict[str, type[ElementDefinition]] = {
 class OverlayDefinition(Definition):
     name: str = field(default="", metadata=HIDDEN)
     zorder: UInt = 100
-    elements: list[PanelElement] = field(default_factory=list, metadata=HIDDEN)
+    elements: list[OverlayPanel] = field(default_factory=list, metadata=HIDDEN)
 
     def to_json(self) -> dict[str, Any]:
         return super().to_json() | {"elements": [element.name for element in self.elements]}
@@ -202,9 +202,9 @@ def translate_element(compiler: Compiler, node: Object) -> None:
         else:
             _check_size(template, node, compiler)
             _copy(template, element, node, compiler)
-    if isinstance(around, PanelElement):
+    if isinstance(around, OverlayPanel):
         around.children.append(element)
-    elif around and isinstance(element, PanelElement):
+    elif around and isinstance(element, OverlayPanel):
         around.elements.append(element)
     elif around:
         message = f"an overlay holds only panels, and {wanted!r} is a {kind}"
@@ -232,7 +232,7 @@ def _check_size(template: ElementDefinition, node: Object, compiler: Compiler) -
     while level and size <= MAX_TEMPLATE_ELEMENTS:
         size, depth = size + len(level), depth + 1
         level = [
-            child for each in level if isinstance(each, PanelElement) for child in each.children
+            child for each in level if isinstance(each, OverlayPanel) for child in each.children
         ]
     total = size + len(compiler.defined[ElementDefinition])
     if size > MAX_TEMPLATE_ELEMENTS or depth > MAX_DEPTH or total > MAX_ELEMENTS:
@@ -251,7 +251,7 @@ def _copy(
     for each in fields(template):
         if each.metadata != HIDDEN and each.name != "type" and hasattr(element, each.name):
             setattr(element, each.name, getattr(template, each.name))
-    if isinstance(template, PanelElement) and isinstance(element, PanelElement):
+    if isinstance(template, OverlayPanel) and isinstance(element, OverlayPanel):
         for child in template.children:
             copy = type(child)(name=f"{element.name}/{child.name}", type=child.type, copied=True)
             _copy(child, compiler.define(copy.name, copy, node, ElementDefinition), node, compiler)

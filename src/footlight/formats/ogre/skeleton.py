@@ -14,7 +14,7 @@ from footlight.formats.ogre.mesh_definition import (
     Bone,
     MeshAnimation,
     SkeletonDefinition,
-    mesh_error,
+    bad_mesh,
     numbers,
 )
 from footlight.formats.ogre.mesh_stream import ChunkStream
@@ -92,7 +92,7 @@ def lower_skeleton(
     nodes = {bones[index][0]: node for node, index in enumerate(order)}
     for number, bone in bones:
         if number not in nodes:
-            raise mesh_error(bone.where, f"the parents of bone {bone.name!r} form a loop", "cycle")
+            raise bad_mesh(bone.where, f"the parents of bone {bone.name!r} form a loop", "cycle")
     joints = tuple(_joint(own.bones[number], nodes) for number in nodes)
 
     clips: dict[str, Clip] = {}
@@ -125,17 +125,14 @@ def _tracks(
     what = f"clip {animation.name!r}"
     for bone, rows in animation.bone_tracks.items():
         if bone not in nodes:
-            raise mesh_error(animation.where, f"{what} moves bone {bone}, which does not exist")
+            raise bad_mesh(animation.where, f"{what} moves bone {bone}, which does not exist")
         if not rows:
             continue
         keys = numbers(rows, what, animation.where)
         keys = keys[np.argsort(keys[:, 0], kind="stable")]
         node, joint, times = nodes[bone], joints[nodes[bone]], keys[:, 0].copy()
-        rotations, translations, growth = (
-            unit(keys[:, 1:5], IDENTITY_ROTATION),
-            keys[:, 5:8],
-            keys[:, 8:] - 1,
-        )
+        rotations = unit(keys[:, 1:5], IDENTITY_ROTATION)
+        translations, growth = keys[:, 5:8], keys[:, 8:] - 1
         if np.abs(translations).max() > MOTION_EPSILON:
             positions = translations * factor + joint.position
             yield Track(node, "position", times, numbers(positions, what, animation.where))

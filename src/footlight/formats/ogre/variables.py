@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from footlight.core.diagnostics import ContentError, Location
-from footlight.formats.ogre.diagnostics import ScriptDiagnostics
+from footlight.formats.ogre.diagnostics import ScriptReport
 from footlight.formats.ogre.syntax import MAX_DEPTH, Attribute, Object, Variable, split_words
 
 MAX_WORDS = 4096
@@ -17,7 +17,7 @@ Scope = ChainMap[str, str]
 class Expander:
     """Expands the objects of one file, whose top-level variables are the fallback."""
 
-    def __init__(self, fallback: Sequence[dict[str, str]], faults: ScriptDiagnostics) -> None:
+    def __init__(self, fallback: Sequence[dict[str, str]], faults: ScriptReport) -> None:
         self._fallback, self._faults = ChainMap(*fallback), faults
         self._words: dict[str, list[str]] = {}
         self._left, self._spare = 0, FILE_WORDS
