@@ -47,7 +47,7 @@ class NodeTree:
                     raise child.fault(f"is already a child of nodes[{parents[index]}]")
                 parents[index] = number
         order = parents_first(parents)
-        self._index_of = {number: at for at, number in enumerate(order)}
+        self._index_of = {number: index for index, number in enumerate(order)}
         for number in range(len(nodes)):
             if number not in self._index_of:
                 raise nodes.at(number).fault("has no root: its parents form a loop", "cycle")
@@ -65,9 +65,9 @@ class NodeTree:
             return list(range(len(self.joints)))
         scene = self.document.follow(root["scene"], "scenes") if root["scene"] else None
         in_scene = {self.joint_index(node) for node in (scene or root["scenes"].at(0))["nodes"]}
-        for at, joint in enumerate(self.joints):
+        for index, joint in enumerate(self.joints):
             if joint.parent in in_scene:
-                in_scene.add(at)
+                in_scene.add(index)
         return sorted(in_scene)
 
     def skin(self, item: JsonValue) -> Skin:
@@ -86,21 +86,21 @@ class NodeTree:
     def prefab(self) -> Prefab:
         """Return an entity for each node. Skinned meshes come last, at the top level."""
         depths = {-1: 0}
-        for at in self.in_scene:
-            depths[at] = depths.get(self.joints[at].parent, 0) + 1
-            if depths[at] > MAX_DEPTH:
-                raise self.items[at].fault(f"lies over {MAX_DEPTH} nodes deep", "limit")
-        children: dict[int, list[Node]] = {at: [] for at in depths}
+        for index in self.in_scene:
+            depths[index] = depths.get(self.joints[index].parent, 0) + 1
+            if depths[index] > MAX_DEPTH:
+                raise self.items[index].fault(f"lies over {MAX_DEPTH} nodes deep", "limit")
+        children: dict[int, list[Node]] = {index: [] for index in depths}
         skinned = []
-        for at in reversed(self.in_scene):
-            item, joint = self.items[at], self.joints[at]
+        for index in reversed(self.in_scene):
+            item, joint = self.items[index], self.joints[index]
             components = self._components(item, joint)
             if item["skin"] and item["mesh"]:  # Its joints alone place it.
                 alone = {"transform": {}, "mesh": components.pop("mesh")}
                 skinned.append(Node(joint.name, alone, where=item.where))
-                if len(components) == 1 and not children[at]:
+                if len(components) == 1 and not children[index]:
                     continue
-            node = Node(joint.name, components, tuple(children[at][::-1]), where=item.where)
+            node = Node(joint.name, components, tuple(children[index][::-1]), where=item.where)
             children.get(joint.parent, children[-1]).append(node)
         return Prefab((*children[-1][::-1], *skinned[::-1]), where=self.document.file.at())
 

@@ -127,7 +127,7 @@ class ObjFile:
         if match is None:
             message, fix = f"{word!r:.40} is not a corner", "write 1, 1/2, 1//3 or 1/2/3"
             raise ContentError(self._file.at(line), "bad-value", message, fix=fix)
-        corner = tuple(map(int, match.smoothing_groups("0")))
+        corner = tuple(map(int, match.groups("0")))
         if "-" not in word:
             return self._parsed.setdefault(word, corner)
         lists = self._positions, self._uvs, self._normals
