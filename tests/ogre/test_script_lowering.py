@@ -11,7 +11,7 @@ from footlight.assets.material import SHADOW, MaterialAsset, Repeat
 from footlight.assets.particles import ParticleEffect
 from footlight.assets.pipeline import Pipeline
 from footlight.assets.prefab import Prefab
-from footlight.assets.program import Auto, Uniform
+from footlight.assets.program import AutoUniform, Uniform
 from footlight.core.state import Blend
 from footlight.formats.ogre import materials, textures
 from footlight.formats.ogre.values import rules
@@ -113,8 +113,8 @@ def test_parameters_layer_from_defaults_to_the_reference(project):
         "wind": Uniform((3, 4)),
         "tint": Uniform((0,), "custom7"),
     }
-    assert lowered.program.autos["wvp"] == Auto("world_view_projection_matrix")
-    assert lowered.program.autos["t"] == Auto("time_0_x", (9,))
+    assert lowered.program.auto_uniforms["wvp"] == AutoUniform("world_view_projection_matrix")
+    assert lowered.program.auto_uniforms["t"] == AutoUniform("time_0_x", (9,))
 
 
 def test_a_misspelt_auto_parameter_is_located(project):

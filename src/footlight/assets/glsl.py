@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from footlight.assets.glsl_size import check_size
-from footlight.assets.program import Auto, ShaderSource
+from footlight.assets.program import AutoUniform, ShaderSource
 from footlight.core.diagnostics import NOWHERE, ContentError, Diagnostics, Location
 
 ShaderStage = Literal["vertex", "fragment", "geometry"]
@@ -38,8 +38,8 @@ _OLD_UNIFORMS = {
 }
 OLD_ATTRIBUTES = {f"fl_{name}": attribute for name, (_, attribute) in _OLD_INPUTS.items()}
 """For `Program.attributes`: what `upgrade` substitutes for `gl_Vertex` and other inputs."""
-OLD_AUTO_UNIFORMS = {f"fl_{name}": Auto(auto) for name, (_, auto) in _OLD_UNIFORMS.items()}
-"""For `Program.autos`: what `upgrade` puts in place of the fixed-function matrices."""
+OLD_AUTO_UNIFORMS = {f"fl_{k}": AutoUniform(auto) for k, (_, auto) in _OLD_UNIFORMS.items()}
+"""For `Program.auto_uniforms`: what `upgrade` substitutes for the fixed-function matrices."""
 
 _PART_OF_CORE = re.compile(
     r"GL_(?:EXT|ARB|OES)_(?:gpu_shader4|geometry_shader4|texture_rectangle|texture_array|texture_3D"

@@ -19,7 +19,7 @@ class ShaderSource:
 
 
 @dataclass(frozen=True, slots=True)
-class Auto:
+class AutoUniform:
     """An auto uniform: a value that the engine supplies. `render.auto_uniforms` holds the names.
 
     Matrices are `[inverse_][transpose_]BASE_matrix`, where BASE is world, view, projection,
@@ -41,7 +41,7 @@ class Program:
     attributes: Mapping[str, str] = field(default_factory=dict, hash=False)
     """GLSL input to mesh attribute (position, normal, uv, uv1, color, tangent, joints, weights),
     or to `instance_matrix` (a mat4) or `instance_color`. Others match the mesh's by name."""
-    autos: Mapping[str, Auto] = field(default_factory=dict, hash=False)
+    auto_uniforms: Mapping[str, AutoUniform] = field(default_factory=dict, hash=False)
     """The auto uniform for each GLSL uniform. Names that the source lacks are ignored."""
     linear: bool = False
     """Whether it writes linear light. If not, a linear pipeline decodes its colour from sRGB."""

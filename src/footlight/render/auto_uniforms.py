@@ -1,4 +1,4 @@
-"""Auto uniforms: the values that the engine supplies to users' programs, by `Auto` name.
+"""Auto uniforms: the values that the engine supplies to users' programs, by `AutoUniform` name.
 
 Colours are sRGB, as written. An argument is a light's number, a count of lights (for a name that
 ends in `_array`), a texture unit, a period or a factor.

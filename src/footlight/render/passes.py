@@ -9,7 +9,7 @@ from typing import Any
 from footlight.assets.dependency_cache import CacheHandle
 from footlight.assets.library import Library
 from footlight.assets.material import MaterialAsset, Pass
-from footlight.assets.program import Auto, Program, ShaderSource
+from footlight.assets.program import AutoUniform, Program, ShaderSource
 from footlight.assets.texture import Texture
 from footlight.core.diagnostics import Diagnostic, Location
 from footlight.gpu import drawlist
@@ -124,9 +124,11 @@ class GpuPass:
             for texture, _ in self.units
         ]
         self._loaded = [handle.value for handle in self.handles]
-        autos = {**program.autos, **rewriting.ADDED_AUTO_UNIFORMS} if program else {}
+        auto_uniforms = (
+            {**program.auto_uniforms, **rewriting.ADDED_AUTO_UNIFORMS} if program else {}
+        )
         self.dynamic_uniforms = {
-            name: _provider(passes.providers, autos.get(name))
+            name: _provider(passes.providers, auto_uniforms.get(name))
             for name, uniform in shader.uniforms.items()
             if uniform.sampler_shape is None and name != "fl_parameters"
         }
@@ -231,8 +233,8 @@ class GpuPass:
 
 
 def _provider(
-    providers: Mapping[str, UniformProvider], auto: Auto | None
-) -> tuple[UniformProvider, Auto] | None:
+    providers: Mapping[str, UniformProvider], auto: AutoUniform | None
+) -> tuple[UniformProvider, AutoUniform] | None:
     if auto is None:
         return None
     return providers.get(auto.name, UniformProvider(lambda *_: 0.0)), auto

@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Mapping
 
 from footlight.assets import glsl
-from footlight.assets.program import Auto, Program, ShaderSource
+from footlight.assets.program import AutoUniform, Program, ShaderSource
 from footlight.render.sources import INSTANCE_INPUTS, INSTANCE_MATRIX, concatenate
 
 MATRIX_AUTO = re.compile(
@@ -15,8 +15,8 @@ MATRIX_AUTO = re.compile(
     r"(world|view|projection|world_view|view_projection|world_view_projection)_matrix"
 )
 ADDED_AUTO_UNIFORMS = {
-    "fl_to_view": Auto("view_matrix"),
-    "fl_to_clip": Auto("view_projection_matrix"),
+    "fl_to_view": AutoUniform("view_matrix"),
+    "fl_to_clip": AutoUniform("view_projection_matrix"),
 }
 """The auto uniforms that rewriting adds to a program."""
 _BEFORE_WORLD = {
@@ -63,7 +63,7 @@ def _from_instance(program: Program, storage: str, name: str) -> str | None:
     if storage == "in":
         sources = {"instance_matrix": INSTANCE_MATRIX, "instance_color": "fl_instance_color"}
         return sources.get(program.attributes.get(name, ""))
-    auto = program.autos.get(name)
+    auto = program.auto_uniforms.get(name)
     parts = MATRIX_AUTO.fullmatch(auto.name) if auto else None
     if parts is None or parts[3] not in _BEFORE_WORLD:
         return None

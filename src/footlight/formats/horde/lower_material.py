@@ -107,7 +107,7 @@ def _pass(paths: Paths, flat: FlatMaterial, name: str, context: FlatContext) -> 
             key if flat.written.xml or key not in flat.inputs else None,
         )
         for key, kind in shader.declared.items()
-        if key not in program.autos and "sampler" not in kind
+        if key not in program.auto_uniforms and "sampler" not in kind
     }
     state = lower_state(shader.contexts[own].state) if flat.written.xml else _state(paths, context)
     if SURFACE in flat.contexts and name not in (OPAQUE, TRANSLUCENT, SHADOW, DEPTH):

@@ -2,7 +2,7 @@
 
 from footlight.assets import glsl
 from footlight.assets.files import File
-from footlight.assets.program import Auto, Program, ShaderSource
+from footlight.assets.program import AutoUniform, Program, ShaderSource
 from footlight.formats.horde.paths import Paths
 from footlight.formats.horde.shaders import DRAWN_STAGES, load_shader
 
@@ -46,7 +46,7 @@ _AUTO_NAMES = {
     "nearPlane": "near_clip_distance",
     "farPlane": "far_clip_distance",
 }
-AUTO_UNIFORMS = glsl.OLD_AUTO_UNIFORMS | {k: Auto(v) for k, v in _AUTO_NAMES.items()}
+AUTO_UNIFORMS = glsl.OLD_AUTO_UNIFORMS | {k: AutoUniform(v) for k, v in _AUTO_NAMES.items()}
 GLOBAL_DEFAULTS = {"modelScale": (1.0,), "lodLevels": (0.0, 1e6, 1e6, 1.0)}
 """The game's values that do not start at 0."""
 
@@ -84,6 +84,6 @@ def _lower(paths: Paths, file: File, name: str, flags: frozenset[int]) -> Progra
         fragment=upgraded("PixelShader", "fragment"),
         geometry=upgraded("GeometryShader", "geometry") if "GeometryShader" in code else None,
         attributes=ATTRIBUTES,
-        autos={name: auto for name, auto in AUTO_UNIFORMS.items() if name not in shader.uniforms},
+        auto_uniforms={k: v for k, v in AUTO_UNIFORMS.items() if k not in shader.uniforms},
         where=context.where,
     )

@@ -5,10 +5,10 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from footlight.assets import glsl
-from footlight.assets.program import Auto, ShaderSource
+from footlight.assets.program import AutoUniform, ShaderSource
 from footlight.core.diagnostics import Location
 
-FIXED_FUNCTION_UNIFORMS = {"fl_uv_matrix": Auto("texture_matrix", (0.0,))}
+FIXED_FUNCTION_UNIFORMS = {"fl_uv_matrix": AutoUniform("texture_matrix", (0.0,))}
 _UV = {index: f"uv{index or ''}" for index in range(8)}
 _NAMED = {
     "vertex": "position",
@@ -125,12 +125,12 @@ def _unwrap(source: ShaderSource) -> ShaderSource:
     return replace(source, text=_MACRO_PORT.sub(port, _MACRO_SAMPLER.sub(sampler, text)))
 
 
-def as_declared(auto: Auto, uniform: str, source: ShaderSource) -> Auto:
+def as_declared(auto: AutoUniform, uniform: str, source: ShaderSource) -> AutoUniform:
     """OGRE fills a `mat3x4` so that its columns are the rows of a bone's matrix."""
     if auto.name == "joint_world_rows" and re.search(
         rf"\bmat3x4\s+{re.escape(uniform)}\b", source.text
     ):
-        return Auto("transpose_joint_world_matrices")
+        return AutoUniform("transpose_joint_world_matrices")
     return auto
 
 

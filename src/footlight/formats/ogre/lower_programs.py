@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from footlight.assets import glsl
 from footlight.assets.files import File
 from footlight.assets.library import Library
-from footlight.assets.program import Auto, Program, ShaderSource, Uniform
+from footlight.assets.program import AutoUniform, Program, ShaderSource, Uniform
 from footlight.core.diagnostics import ContentError, Location, suggest
 from footlight.formats.ogre import auto_parameters, dialect
 from footlight.formats.ogre.materials import PassDefinition
@@ -86,12 +86,15 @@ def lower_programs(
         if stage not in sources:
             sources[stage] = _default_stage(stage, sources, definition, library)
     linked = dialect.link(sources)
-    autos: dict[str, Auto] = {**glsl.OLD_AUTO_UNIFORMS, **dialect.FIXED_FUNCTION_UNIFORMS}
+    auto_uniforms: dict[str, AutoUniform] = {
+        **glsl.OLD_AUTO_UNIFORMS,
+        **dialect.FIXED_FUNCTION_UNIFORMS,
+    }
     uniforms = {name: Uniform((float(unit),)) for name, unit in linked.samplers.items()}
     for name, parameter in _merge(parameters, library).items():
         uniforms.pop(name, None)
-        if isinstance(value := _value(parameter, library), Auto):
-            autos[name] = dialect.as_declared(value, name, sources["vertex"])
+        if isinstance(value := _value(parameter, library), AutoUniform):
+            auto_uniforms[name] = dialect.as_declared(value, name, sources["vertex"])
         elif value:
             uniforms[name] = value
     stages = linked.stages
@@ -101,7 +104,7 @@ def lower_programs(
         stages["fragment"],
         stages.get("geometry"),
         linked.attributes,
-        autos,
+        auto_uniforms,
         where=where,
     )
     return program, uniforms
@@ -231,14 +234,14 @@ def _merge(layers: list[GpuParameters], library: Library) -> dict[str, GpuParame
     return {key: parameter for key, parameter in merged.items() if isinstance(key, str)}
 
 
-def _value(parameter: GpuParameter, library: Library) -> Auto | Uniform | None:
+def _value(parameter: GpuParameter, library: Library) -> AutoUniform | Uniform | None:
     if not parameter.auto:
         return Uniform(parameter.numbers)
     name = parameter.type.lower()
     if name == "custom":
         return Uniform((0.0,), f"custom{parameter.numbers[0] if parameter.numbers else 0:.0f}")
     if name in auto_parameters.SUPPLIED:
-        return Auto(auto_parameters.SUPPLIED[name], parameter.numbers)
+        return AutoUniform(auto_parameters.SUPPLIED[name], parameter.numbers)
     if name in auto_parameters.ABSENT:
         ignored(library.report, parameter.where, name, auto_parameters.ABSENT[name])
         if name.startswith("spotlight_"):
