@@ -29,7 +29,7 @@ _TYPED_INSIDE = {
 }
 
 
-class Variable(str):
+class VariableRef(str):
     """A `$name` that was not in quotes."""
 
     __slots__ = ()
@@ -133,7 +133,7 @@ def split_words(text: str) -> list[str]:
 def _word(token: str) -> str:
     if len(token) > 1 and token[0] == '"':
         return _Quoted(token[1:-1].replace('\\"', '"'))
-    return Variable(token) if len(token) > 1 and token[0] == "$" else token
+    return VariableRef(token) if len(token) > 1 and token[0] == "$" else token
 
 
 def _is_colon(word: str) -> bool:
@@ -217,7 +217,7 @@ class _Parser:
             message = f"this quote runs on to line {line + token.count(chr(10))}"
             self.suspects.append(self._error(line, "syntax", message, "close it").diagnostic)
         word = _word(token)
-        self.script.uses_variables |= type(word) is Variable
+        self.script.uses_variables |= type(word) is VariableRef
         return word
 
     def _statement(self, words: list[str], line: int) -> None:
@@ -261,7 +261,7 @@ class _Parser:
         return []
 
     def _set(self, name: str, value: str | None, line: int) -> None:
-        if type(name) is not Variable or value is None or type(value) is Variable:
+        if type(name) is not VariableRef or value is None or type(value) is VariableRef:
             message = "set needs a $name, then one word or quoted string"
             fix = 'write set $name value, or set $name "$other and more"'
             raise _Malformed(self._at(line), "syntax", message, fix=fix)
@@ -271,7 +271,7 @@ class _Parser:
             self.script.variables.setdefault(name, value)
 
     def _import(self, words: list[str], line: int) -> None:
-        if len(words) < 3 or Variable in map(type, words):
+        if len(words) < 3 or VariableRef in map(type, words):
             fix = 'write import * from "file", or import Name from "file"'
             raise _Malformed(self._at(line), "syntax", "this import is incomplete", fix=fix)
         if self.open:

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from footlight.core.diagnostics import ContentError, Location
 from footlight.formats.ogre.diagnostics import ScriptReport
-from footlight.formats.ogre.syntax import MAX_DEPTH, Attribute, Object, Variable, split_words
+from footlight.formats.ogre.syntax import MAX_DEPTH, Attribute, Object, VariableRef, split_words
 
 MAX_WORDS = 4096
 """The most words that one line's variables may expand to, counting nested variables."""
@@ -32,7 +32,7 @@ class Expander:
             if isinstance(child, Object):
                 if not child.abstract:
                     children.append(self.expand(child, scope))
-            elif Variable not in map(type, child.values):
+            elif VariableRef not in map(type, child.values):
                 children.append(child)
             elif values := self._line(child.values, scope, child.where):
                 children.append(replace(child, values=values))
@@ -57,7 +57,7 @@ class Expander:
     ) -> list[str]:
         words: list[str] = []
         for value in values:
-            if type(value) is not Variable:
+            if type(value) is not VariableRef:
                 words.append(value)
             elif value in inside:
                 chain = " > ".join((*inside[inside.index(value) :], value))
