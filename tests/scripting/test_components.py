@@ -3,16 +3,18 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum
+from types import SimpleNamespace
 from typing import Annotated
 
 import pytest
 
 import footlight as fl
-from footlight.api.registry import COMPONENTS
+from footlight import features
+from footlight.api.registry import DEFAULTS
 from footlight.core.data import EntityRef
 from footlight.core.fields import Nested, Record, schema_of
 from footlight.core.vectors import Color, Quat, Vec2, Vec3
-from footlight.scene.components import Component, LightComponent
+from footlight.scene.components import LightComponent
 from footlight.scripting.cpp.build import find_compiler
 
 Mood = Enum("Mood", "CALM ANGRY")
@@ -24,8 +26,7 @@ class Wing(Record):
     perch: EntityRef | None = None
 
 
-@dataclass(frozen=True)
-class Boid(Component):
+class Boid(fl.Component):
     key = "boid"
     speed: Annotated[float, fl.Range(0, 100)] = 2.0
     eggs: int = 1
@@ -46,7 +47,8 @@ class Boid(Component):
 
 @pytest.fixture(autouse=True)
 def _boids(monkeypatch):
-    monkeypatch.setitem(COMPONENTS, "boid", Boid)
+    plugin = SimpleNamespace(setup=lambda engine: engine.add_component(Boid))
+    monkeypatch.setattr(features, "DEFAULT_FEATURES", [*features.DEFAULT_FEATURES, plugin])
 
 
 WRITTEN = {
@@ -102,11 +104,14 @@ def test_lua_clears_and_removes(project):
     game = project.lua(
         """
         local b = Component(self.scene, self.entity, "boid")
+        b.leader = 2 self.scene:destroyEntity(2)
+        assert(b.leader == NULL_ENTITY)
         b.reach, b.leader, b.route = nil, NULL_ENTITY, {}
         b:add()
         Component(self.scene, self.entity, "light"):remove()
         assert(not Component(self.scene, 99, "boid"):exists())
         """,
+        {},
         boid={"reach": 1, "leader": {"entity": 1}, "route": [[1, 2]], "eggs": 7},
         light={},
     )
@@ -118,7 +123,7 @@ def test_lua_clears_and_removes(project):
 def test_every_built_in_field_takes_back_what_it_gives(project):
     fields = {
         key: list(schema_of(kind).fields)
-        for key, kind in COMPONENTS.items()
+        for key, kind in DEFAULTS.components.items()
         if isinstance(kind.kind(), Nested) and key != "prefab"
     }
     lines = (
@@ -244,3 +249,42 @@ def test_cpp_reads_and_writes_every_kind_of_field(project):
     assert project.printed() == []
     assert values_of(game) == WRITTEN
     assert game.scene.find("B").get(Boid) is None
+
+
+@pytest.mark.parametrize(
+    ("feature", "line", "words"),
+    [
+        ("physics", "Body3D(self.scene, 1).mass = 2", "component 'body', which this engine lacks"),
+        ("physics", "Body2D(self.scene)", "component 'body2d', which this engine lacks"),
+        ("physics", "self.scene:getPhysicsSystem().paused = true", "this engine lacks"),
+        ("physics", "Component(self.scene, 1, 'body')", "there is no component 'body'"),
+        ("audio", "Sound(self.scene, 1):loadSound('a.wav')", "which this engine lacks"),
+        ("audio", "self.scene:getAudioSystem().paused = true", "this engine lacks"),
+        ("ui", "Text(self.scene)", "component 'text', which this engine lacks"),
+        ("particles", "Particles(self.scene, 1).rate = 1", "this engine lacks"),
+        ("animation", "Model(self.scene, 1):stopAnimations()", "which this engine lacks"),
+    ],
+)
+def test_lua_runs_without_a_feature_until_it_uses_it(project, monkeypatch, feature, line, words):
+    rest = [f for f in features.DEFAULT_FEATURES if f is not getattr(features, feature)]
+    monkeypatch.setattr(features, "DEFAULT_FEATURES", rest)
+    project.write(
+        "s.lua",
+        f"""return {{ properties = {{ {{ name = "other", type = "entity" }} }},
+            init = function(self)
+                self.scene:getActionSystem().paused = true
+                print(self.other)
+                {line}
+            end }}""",
+    )
+    entry = {"path": "s.lua", "properties": {"other": {"entity": 2}}}
+    game = project.start({"mesh": {}, "scripts": [entry]}, {})
+    known = set(game.components) | {"properties", "scripts"}
+    game.step()
+    game.scene.save(project.root / "saved.scene.yaml")
+    game.load("saved.scene.yaml")
+    assert project.printed() == ["Object(2)"] * 2
+    [fault] = game.diagnostics
+    assert str(fault.where) == "s.lua:5"
+    assert words in fault.message
+    assert set(game.scene.world.component_types) == known

@@ -12,6 +12,8 @@ from footlight.core.diagnostics import NOWHERE, ContentError, Diagnostic
 from footlight.core.fields import Schema
 from footlight.scene.property import Property
 from footlight.scene.scripts import ScriptEntry
+from footlight.scripting.cpp.parsing import parse
+from footlight.scripting.cpp.project import Project
 from footlight.scripting.doriax.session import Session
 from footlight.scripting.faults import ScriptErrors, explain, script_file
 from footlight.scripting.language import LANGUAGES, language_of
@@ -78,8 +80,6 @@ class Catalog:
             ).__behaviour__.schema
             return schema
         if language == "cpp":
-            from footlight.scripting.cpp.project import Project
-
             project = Project(self._library)
             return project.schema(project.find(entry))
         from footlight.scripting.lua.language import Lua
@@ -101,8 +101,6 @@ class Catalog:
         file = script_file(self._library, path, NOWHERE)
         if language == "python":
             return script_classes(self._modules.load(file))
-        from footlight.scripting.cpp.project import Project
-
         return [script.name for script in Project(self._library).classes_of(file)]
 
 
@@ -118,8 +116,6 @@ def check_script(library: Library, file: File) -> None:
 
             check_syntax(file, library.text(file))
         elif language == "cpp":
-            from footlight.scripting.cpp.parsing import parse
-
             faults += (f for script in parse(file, library.text(file)) for f in script.faults)
     except SyntaxError as error:
         where = file.at(error.lineno or 1, error.offset or 0)

@@ -26,9 +26,9 @@ from footlight.scene.components import Component
 from footlight.scene.scripts import Attachment, ScriptEntry
 from footlight.scripting.faults import ScriptErrors, script_file
 from footlight.scripting.language import Language, carried
+from footlight.scripting.lint import misnamed_handlers, unreachable_handlers, unread_attributes
 from footlight.scripting.modules import Modules, script_class
 from footlight.scripting.reloading import Reloader
-from footlight.scripting.unheard import misnamed, unread, unsent
 from footlight.timing.scheduler import Job
 
 
@@ -131,8 +131,10 @@ class Python(Language):
             sources = self.modules.sources()
             if any(source.namespace is script.__behaviour__.namespace for source in sources):
                 texts = [source.data for source in sources]
-                self.faults.warn([*misnamed(kind, texts), *unread(kind, texts)])
-        self.faults.warn(unsent(kind, script.__behaviour__.handlers, self.world, attachment.row))
+                self.faults.warn([*misnamed_handlers(kind, texts), *unread_attributes(kind, texts)])
+        self.faults.warn(
+            unreachable_handlers(kind, script.__behaviour__.handlers, self.world, attachment.row)
+        )
         return False
 
     def apply(self, attachment: Attachment) -> None:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from footlight.api.scene import Scene
 from footlight.scene.scripts import ScriptEntry
+from footlight.scripting.doriax.table import CLASSES
 
 BASES = ("Camera", "Mesh", "Light", "Object", "EntityHandle", "ScriptBase")
 
@@ -120,8 +121,6 @@ def new_script(
     language: str, name: str, base: str = "ScriptBase", folder: str = "scripts"
 ) -> NewScript:
     """Return a `python`, `lua` or `cpp` script; raise ValueError if the name is invalid."""
-    from footlight.scripting.doriax.table import CLASSES
-
     if language not in _TURNING or base not in BASES:
         raise ValueError(f"there is no template for a {base} in {language}")
     if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]{0,99}", name):

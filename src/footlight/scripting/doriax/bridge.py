@@ -65,8 +65,7 @@ def unmarshal(session: Session, name: str, flat: Iterator[Any]) -> Any:
         return number
     if kind.kind == "service":
         return None
-    id = int(next(flat))
-    return kind.find(session, id) if kind.find else session.wrap(id, kind.wrapper)
+    return kind.resolve(session, int(next(flat)))
 
 
 def marshal(name: str, value: Any) -> Flat:

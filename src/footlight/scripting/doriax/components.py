@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import Any
 
 from footlight.api.entity import EntityHandle
-from footlight.api.views import ComponentView
+from footlight.api.registry import view_of
 from footlight.core import kinds
 from footlight.core.data import EntityRef, referenced_id
 from footlight.core.diagnostics import suggest
@@ -73,10 +73,7 @@ class ComponentRef:
 
     def set(self, path: str, text: str) -> None:
         name, value = self.parse_field(path, text)
-        if isinstance(holder := self._holder(name), Component):
-            self._handle.set(holder.changed(**{name: value}))
-        else:
-            setattr(holder, name, value)
+        setattr(self._holder(name), name, value)
 
     def parse_fields(self, text: str = "{}") -> dict[str, Any]:
         """Return the checked values, by field, that `add` would store."""
@@ -105,14 +102,12 @@ class ComponentRef:
     def _holder(self, name: str) -> object:
         """Return the object on which Python would find a field, so that live values are live."""
         scene, row = self.session.scene, self.session.row(self.entity)
-        if (component := self.current) is None:
+        if self.current is None:
             raise LookupError(f"{scene.wrap(row)} has no {self.key}: test exists first, or add it")
-        if isinstance(view := getattr(scene.wrap(row), self.key, None), ComponentView):
-            return view
         for wrapper in scene.registry.wrappers:
             if wrapper.__component__ is self.type and hasattr(wrapper, name):
                 return scene.wrap(row, wrapper)
-        return component
+        return view_of(scene.wrap(row), self.type)
 
 
 def _field(schema: Schema, name: str) -> Field:

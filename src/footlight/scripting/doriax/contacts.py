@@ -12,6 +12,7 @@ from footlight.scripting.doriax.model import (
     event,
     method,
     parameters,
+    pausing,
     value,
 )
 from footlight.scripting.doriax.session import Session
@@ -88,10 +89,6 @@ def _contact_2d(name: str, beginning: bool, sensing: bool) -> list[Signal]:
     return event(f"{name}({_PAIR})", {_system_event(Physics2D, "met"): convert}, about)
 
 
-def _pause(s: Session, paused: bool) -> None:
-    s.world.system(Physics).paused = s.world.system(Physics2D).paused = paused
-
-
 CLASSES = (
     Class(
         "CollideShapeResult3D",
@@ -136,7 +133,7 @@ CLASSES = (
         "`scene:getPhysicsSystem()`; in C++ also `scene->getSystem<PhysicsSystem>()`. "
         "Shape numbers are always 0.",
         [
-            value("paused: bool", lambda s: s.world.system(Physics).paused, _pause),
+            pausing("physics"),
             value("gravity: Vector3", "scene.gravity"),
             method(
                 "setGravity(x y z?: float)",

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from footlight.animation.animator import Animator
 from footlight.api.entity import EntityHandle
 from footlight.api.objects import Object
 from footlight.assets import inline
@@ -19,9 +18,8 @@ from footlight.particles.system import ParticleSystem
 from footlight.scene.render_data import InstanceBatch
 from footlight.scene.view import View
 from footlight.scene.world import World
-from footlight.scripting.doriax.model import Class, alias, event, method, value
+from footlight.scripting.doriax.model import Class, alias, event, method, pausing, value
 from footlight.scripting.doriax.session import Session
-from footlight.timing.scheduler import Scheduler
 
 _WHITE = Vec4(1, 1, 1, 1)
 
@@ -42,29 +40,24 @@ def _load(s: Session, sound: SoundHandle, file: str) -> int:
 def _pause_sounds(s: Session, paused: bool) -> None:
     shared, player = s.notes.setdefault(0, {}), s.world.system(SoundSystem)
     if paused:
-        shared["hushed"] = dict.fromkeys([*shared.get("hushed", ()), *player.playing])
+        shared["paused_voices"] = dict.fromkeys([*shared.get("paused_voices", ()), *player.playing])
         for voice in player.playing:
             player.pause(voice)
-    for voice in () if paused else shared.pop("hushed", ()):
+    for voice in () if paused else shared.pop("paused_voices", ()):
         if voice.state == "paused":
             player.play(voice)
 
 
-def _pause_actions(s: Session, paused: bool) -> None:
-    for kind in (Scheduler, Animator, ParticleSystem):
-        s.world.system(kind).paused = paused
-
-
 @dataclass(eq=False)
-class Cloud:
-    """An entity's points: a place, a colour and a size in pixels each."""
+class PointCloud:
+    """An entity's points: a position, a colour and a size in pixels each."""
 
     world: World
     row: int
     points: list[tuple[float, ...]] = field(default_factory=list)
     texture: str | None = None
 
-    def dress(self, texture: str | None) -> None:
+    def set_texture(self, texture: str | None) -> None:
         self.close()
         self.texture = texture
         material = inline.Material(shading="unlit", blend="alpha", texture=texture, two_sided=True)
@@ -89,10 +82,10 @@ class Cloud:
 
 def cloud_of(s: Session, id: int) -> Any:
     note = s.note(s.wrap(id, Object))
-    if Cloud not in note:
-        note[Cloud] = Cloud(s.world, s.row(id))
-        note[Cloud].dress(None)
-    return note[Cloud]
+    if PointCloud not in note:
+        note[PointCloud] = PointCloud(s.world, s.row(id))
+        note[PointCloud].set_texture(None)
+    return note[PointCloud]
 
 
 def point_count(s: Session, id: int) -> int:
@@ -101,21 +94,25 @@ def point_count(s: Session, id: int) -> int:
 
 def particle_count(s: Session, id: int, more: float) -> int:
     """Return how many particles an entity would have if it were asked for so many more."""
-    use = s.wrap(id, Particles)._use
+    use = s.world.system(ParticleSystem).use(s.row(id))
     return int(min(use.simulation.effect.capacity, use.count + max(0, more)))
 
 
-def _add_point(s: Session, it: Cloud, at: Vec3, color: Vec4 = _WHITE, size: float = 30) -> None:
+def _add_point(
+    s: Session, it: PointCloud, at: Vec3, color: Vec4 = _WHITE, size: float = 30
+) -> None:
     it.points.append((*at, *color, size))
 
 
-def _index(cloud: Cloud, index: int) -> int:
+def _index(cloud: PointCloud, index: int) -> int:
     if index not in range(len(cloud.points)):
         raise LookupError(f"there is no point {index}: it has {len(cloud.points)}, counted from 0")
     return index
 
 
-def _move_point(s: Session, it: Cloud, index: int, at: Vec3, color: Any = (), *size: float) -> None:
+def _move_point(
+    s: Session, it: PointCloud, index: int, at: Vec3, color: Any = (), *size: float
+) -> None:
     new = *at, *color, *size
     it.points[index] = new + it.points[_index(it, index)][len(new) :]
 
@@ -166,7 +163,7 @@ CLASSES = (
         [
             value(
                 "paused: bool",
-                lambda s: "hushed" in s.notes.get(0, ()),
+                lambda s: "paused_voices" in s.notes.get(0, ()),
                 _pause_sounds,
                 "Holds the sounds that are playing; those started meanwhile are heard.",
             ),
@@ -177,7 +174,7 @@ CLASSES = (
         "ActionSystem",
         "service",
         "`scene:getActionSystem()`: clips, tweens, timers and particles.",
-        [value("paused: bool", lambda s: s.world.system(Animator).paused, _pause_actions)],
+        [pausing("actions")],
     ),
     Class(
         "Particles",
@@ -210,7 +207,7 @@ CLASSES = (
             method("removePoint(index: int)", lambda s, it, at: it.points.pop(_index(it, at))),
             method("clearPoints()", lambda s, it: it.points.clear()),
             value("numPoints: int", lambda s, it: len(it.points)),
-            method("setTexture(file: string)", "dress"),
+            method("setTexture(file: string)", "set_texture"),
         ],
         base="Object",
         wrapper=Object,

@@ -6,10 +6,12 @@ from typing import Any, cast
 import numpy as np
 
 from footlight.animation.api import Animated
+from footlight.animation.components import Animation
 from footlight.api.entity import EntityHandle
 from footlight.api.objects import Camera, Light, Mesh, Object
 from footlight.core.data import referenced_id
 from footlight.core.diagnostics import suggest
+from footlight.core.handles import row_of
 from footlight.core.vectors import Vec3
 from footlight.scene.components import CameraComponent, LightComponent, MeshComponent, Transform
 from footlight.scene.framing import camera_view
@@ -47,7 +49,7 @@ def _release(s: Session, parent: Object, child: EntityHandle) -> None:
 
 
 def _field(s: Session, it: EntityHandle, id: str, name: str) -> Any:
-    data = s.world.properties.data(it._row, id)
+    data = s.world.properties.data(row_of(it), id)
     if data is None:
         raise LookupError(f"{it} has no property {id!r}: test hasProperty first")
     if name not in data:
@@ -56,7 +58,7 @@ def _field(s: Session, it: EntityHandle, id: str, name: str) -> Any:
 
 
 def _screen_ray(s: Session, it: Camera, x: float, y: float) -> tuple[Vec3, Vec3]:
-    view = camera_view(s.world, it._row, s.scene.size)
+    view = camera_view(s.world, row_of(it), s.scene.size)
     start, way = view.ray(x, y)
     return start, way * ((it.far - it.near) / way.dot(view.forward))
 
@@ -75,6 +77,7 @@ def _clip(it: Animated, clip: int | str) -> str:
 
 
 def _play(s: Session, it: Animated, clip: int | str, fade: float = 0.0) -> None:
+    s.require(Animation)
     name, note = _clip(it, clip), s.note(it)
     it.play(
         name,
@@ -82,6 +85,16 @@ def _play(s: Session, it: Animated, clip: int | str, fade: float = 0.0) -> None:
         loop=note.get(f"loop of {name}", False),
         speed=note.get(f"speed of {name}", 1),
     )
+
+
+def _stop(s: Session, it: Mesh, fade: float = 0.0) -> None:
+    s.require(Animation)
+    it.stop(fade=fade)
+
+
+def _set_morph(s: Session, it: Mesh, name: str, weight: float) -> None:
+    s.require(Animation)
+    it.set_morph(name, weight)
 
 
 def _clip_setting(declaration: str, default: object) -> Any:
@@ -176,12 +189,12 @@ CLASSES = (
             value("name: string", "name"),
             method(
                 "hasProperty(id: string) -> bool",
-                lambda s, it, id: id in s.world.properties.slots.get(it._row, ()),
+                lambda s, it, id: id in s.world.properties.slots.get(row_of(it), ()),
                 "Whether it has the custom property with that id.",
             ),
             method(
                 "getProperty(id: string) -> any",
-                lambda s, it, id: s.world.properties.data(it._row, id),
+                lambda s, it, id: s.world.properties.data(row_of(it), id),
                 "Lua only: a copy of its fields, or nil.",
             ),
             method("getPropertyBool(id field: string) -> bool", _field),
@@ -224,7 +237,8 @@ CLASSES = (
                 "The child keeps its local transform.",
             ),
             method(
-                "addChild(child: Entity)", lambda s, it, id: s.world.set_parent(s.row(id), it._row)
+                "addChild(child: Entity)",
+                lambda s, it, id: s.world.set_parent(s.row(id), row_of(it)),
             ),
             method("removeChild(child: Object)", _release),
             method(
@@ -341,8 +355,8 @@ CLASSES = (
             ),
             method("playAnimation(index: int, fade?: float)", _play),
             method("playAnimation(name: string, fade?: float)", _play),
-            method("stopAnimations(fade?: float)", lambda s, it, fade=0.0: it.stop(fade=fade)),
-            method("setMorphWeight(name: string, weight: float)", "set_morph"),
+            method("stopAnimations(fade?: float)", _stop),
+            method("setMorphWeight(name: string, weight: float)", _set_morph),
         ],
         base="Mesh",
         wrapper=Mesh,

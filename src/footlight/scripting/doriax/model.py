@@ -78,9 +78,9 @@ class Class:
         members = [member for group in self.members for member in group]
         self.functions = [member for member in members if isinstance(member, Function)]
         self.signals = [member for member in members if isinstance(member, Signal)]
+        self._component = self.needs[0] if self.needs else self.wrapper.__component__
         if self.kind == "handle":
-            make = self.make or (lambda s: self.wrapper())
-            self.functions += method("static new() -> Entity", lambda s: s.scene.add(make(s)))
+            self.functions += method("static new() -> Entity", self._new)
         if self.kind == "component":
             self.functions += method("static has(entity: Entity) -> bool", self.fits)
             self.functions += method("static add(entity: Entity)", self._add)
@@ -96,14 +96,25 @@ class Class:
         if (row := s.world.rows.get(id)) is None:
             return False
         if self.needs:
-            return any(s.world.get(row, kind) is not None for kind in self.needs)
+            known = (kind for kind in self.needs if kind.key in s.world.component_types)
+            return any(s.world.get(row, kind) is not None for kind in known)
         return fits(self.wrapper, s.world, row)
+
+    def resolve(self, s: Session, id: int) -> Any:
+        """Return what this handle's or component's functions get for an entity."""
+        s.require(self._component)
+        return self.find(s, id) if self.find else s.wrap(id, self.wrapper)
+
+    def _new(self, s: Session) -> EntityHandle:
+        s.require(self._component)
+        return s.scene.add(self.make(s) if self.make else self.wrapper())
 
     def _gather(self, s: Session) -> int:
         s.found = [id for id in s.world.rows if self.fits(s, id)]
         return len(s.found)
 
     def _add(self, s: Session, id: int) -> None:
+        s.require(self._component)
         if not self.fits(s, id):
             s.world.set(s.row(id), self.needs[0]())
 
@@ -177,6 +188,11 @@ def _setter(attribute: str) -> Run:
         setattr(owner, name, new[0] if len(new) == 1 else new or None)
 
     return write
+
+
+def pausing(group: str) -> list[Function]:
+    """Describe the `paused` property of a group of systems."""
+    return value("paused: bool", lambda s: s.paused(group), lambda s, on: s.pause(group, on))
 
 
 def event(signature: str, source: str | Mapping[Any, Run], about: str = "") -> list[Signal]:

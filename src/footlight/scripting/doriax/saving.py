@@ -1,20 +1,14 @@
-"""A saved game's part of what the API keeps outside components."""
+"""Saving and loading the state that the API keeps outside components."""
 
 from typing import Any
 
-from footlight.animation.animator import Animator
 from footlight.api.entity import EntityHandle
 from footlight.audio.components import Sound
 from footlight.audio.player import SoundSystem
 from footlight.core.data import referenced_id, resolved
-from footlight.particles.system import ParticleSystem
-from footlight.physics.simulation import Physics, Physics2D
 from footlight.scene.world import ROOT
-from footlight.scripting.doriax.effects import Cloud, cloud_of
-from footlight.scripting.doriax.session import Session
-from footlight.timing.scheduler import Scheduler
-
-_SYSTEMS = {"actions": (Scheduler, Animator, ParticleSystem), "physics": (Physics, Physics2D)}
+from footlight.scripting.doriax.effects import PointCloud, cloud_of
+from footlight.scripting.doriax.session import PAUSE_GROUPS, Session
 
 
 def save_session(s: Session) -> object:
@@ -25,17 +19,17 @@ def save_session(s: Session) -> object:
             k: v for k, v in note.items() if isinstance(k, str) and isinstance(v, int | float)
         }
         kept: dict[str, object] = {"values": values} if values else {}
-        if (cloud := note.get(Cloud)) is not None:
+        if (cloud := note.get(PointCloud)) is not None:
             kept |= {"points": [list(point) for point in cloud.points], "texture": cloud.texture}
         if kept:
             notes.append({"of": {"entity": world.ids[row]}, **kept})
     parts: dict[str, object] = {
         "notes": notes,
         "children": {name: {"entity": it.id} for name, it in s.children.items() if it.alive},
-        "paused": [name for name, kinds in _SYSTEMS.items() if world.system(kinds[0]).paused],
+        "paused": list(filter(s.paused, PAUSE_GROUPS)),
     }
     parts = {name: part for name, part in parts.items() if part}
-    if (voices := s.notes.get(ROOT, {}).get("hushed")) is not None:
+    if (voices := s.notes.get(ROOT, {}).get("paused_voices")) is not None:
         rows = [voice.row for voice in voices if voice.row and voice.state == "paused"]
         parts["paused_sounds"] = [{"entity": world.ids[row]} for row in rows]
     return parts or None
@@ -68,13 +62,13 @@ def _load(s: Session, data: Any) -> None:
                 raise ValueError("a saved point needs a position, a colour and a size")
             cloud = cloud_of(s, id)
             cloud.points = [tuple(map(float, point)) for point in note["points"]]
-            cloud.dress(note.get("texture") and str(note["texture"]))
+            cloud.set_texture(note.get("texture") and str(note["texture"]))
     children = {name: id_of(child) for name, child in data.get("children", {}).items()}
     s.children = {name: s.wrap(id, EntityHandle) for name, id in children.items() if id}
-    for name, kinds in _SYSTEMS.items():
-        for kind in kinds:
-            world.system(kind).paused = name in data.get("paused", ())
-    if "paused_sounds" in data:
+    for group in PAUSE_GROUPS:
+        for system in s.systems(group):
+            system.paused = group in data.get("paused", ())
+    if "paused_sounds" in data and SoundSystem in world.systems:
         rows = [s.row(id) for id in map(id_of, data["paused_sounds"]) if id]
         voices = [world.system(SoundSystem).voice(row) for row in rows if world.get(row, Sound)]
-        s.notes[ROOT] = {"hushed": voices}
+        s.notes[ROOT] = {"paused_voices": voices}

@@ -7,9 +7,17 @@ from footlight.api.entity import EntityHandle
 from footlight.api.scene import Scene
 from footlight.assets.library import Library
 from footlight.assets.project import ProjectSettings
+from footlight.core.handles import row_of
+from footlight.scene.components import Component
+from footlight.scene.world import System
 from footlight.scripting.doriax.user_settings import UserSettings, open_settings
 
 E = TypeVar("E", bound=EntityHandle)
+PAUSE_GROUPS = {
+    "actions": ("timers", "animation", "particles"),
+    "physics": ("physics", "physics2d"),
+}
+"""The registry's names of the systems that each of Doriax's pauses."""
 
 
 class Session:
@@ -46,8 +54,29 @@ class Session:
     def wrap(self, id: int, kind: type[E]) -> E:
         return self.scene.wrap(self.row(id), kind)
 
+    def require(self, component: type[Component] | None) -> None:
+        if component is not None and component.key not in self.world.component_types:
+            raise LookupError(
+                f"this needs the component {component.key!r}, which this engine lacks"
+            )
+
+    def systems(self, group: str) -> list[System]:
+        """Return those of a group's systems that the engine has."""
+        entries = self.scene.registry.systems.items()
+        kinds = [entry.system for name, entry in entries if name in PAUSE_GROUPS[group]]
+        return [system for kind, system in self.world.systems.items() if kind in kinds]
+
+    def paused(self, group: str) -> bool:
+        return any(system.paused for system in self.systems(group))
+
+    def pause(self, group: str, paused: bool) -> None:
+        if not (systems := self.systems(group)):
+            raise LookupError(f"this engine lacks {group}, or its scene is not running")
+        for system in systems:
+            system.paused = paused
+
     def note(self, entity: EntityHandle) -> dict[object, Any]:
-        return self.notes.setdefault(entity._row, {})
+        return self.notes.setdefault(row_of(entity), {})
 
     def forget(self, row: int) -> None:
         for noted in self.notes.pop(row, {}).values():

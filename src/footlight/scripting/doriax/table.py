@@ -1,7 +1,5 @@
 """The whole description, and the numbers by which its functions and events are called."""
 
-from collections.abc import Iterator
-
 from footlight.scripting.doriax import (
     components,
     contacts,
@@ -14,6 +12,7 @@ from footlight.scripting.doriax import (
     values,
 )
 from footlight.scripting.doriax.model import Class
+from footlight.scripting.doriax.session import Session
 
 CLASSES = {
     kind.name: kind
@@ -28,8 +27,17 @@ NUMBERS: dict[object, int] = {
 }
 
 
-def lineage(kind: Class) -> Iterator[Class]:
-    """Yield a class and its bases."""
-    yield kind
-    if kind.base:
-        yield from lineage(CLASSES[kind.base])
+# Of handles that share a wrapper the first is the general one, except that a `Model` is a `Mesh`
+# that can do more.
+_BY_WRAPPER: dict[type, Class] = {
+    kind.wrapper: kind
+    for kind in reversed(CLASSES.values())
+    if kind.kind == "handle" and kind.name != "Mesh"
+}
+
+
+def handle_class(s: Session, id: int) -> Class:
+    """Return the most specific class of handle for an entity."""
+    wrapper = s.scene.wrapper_class(s.row(id))
+    kind = next(_BY_WRAPPER[base] for base in wrapper.__mro__ if base in _BY_WRAPPER)
+    return CLASSES["Sound"] if not kind.base and CLASSES["Sound"].fits(s, id) else kind

@@ -16,7 +16,7 @@ from footlight.core.fields import Field, Schema
 from footlight.scene.scripts import Attachment, ScriptEntry
 from footlight.scripting.doriax.bridge import Flat
 from footlight.scripting.doriax.session import Session
-from footlight.scripting.doriax.table import CLASSES, FUNCTIONS
+from footlight.scripting.doriax.table import CLASSES, FUNCTIONS, handle_class
 from footlight.scripting.faults import LimitError, ScriptErrors, script_file
 from footlight.scripting.foreign import Foreign, Instance, float32, parts_of
 from footlight.scripting.language import carried
@@ -27,11 +27,6 @@ from footlight.scripting.lua.state import LuaState, runtime_fault, syntax_fault
 
 _MAX_SCHEMAS = 1000
 _HANDLES = {name.lower(): kind for name, kind in CLASSES.items() if kind.kind == "handle"}
-_NARROWEST_FIRST = [
-    CLASSES[name]
-    for names in ("Camera Model Light Button Panel Sprite Image Text", "Particles Object Sound")
-    for name in names.split()
-]
 
 
 class Lua(Foreign):
@@ -298,8 +293,7 @@ class Lua(Foreign):
             other = next((s.number for s in scripts if wanted in (None, s.class_name)), 0)
         if id and not other:
             if wanted is None:
-                fitting = (k for k in _NARROWEST_FIRST if k.fits(self.session, id))
-                kind = next(fitting, CLASSES["EntityHandle"])
+                kind = handle_class(self.session, id)
             elif (kind := _HANDLES.get(str(wanted).lower())) is None:
                 kind, problem = CLASSES["EntityHandle"], f"has no running Lua script {wanted}"
         name = declared.name.encode()

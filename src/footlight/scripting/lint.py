@@ -6,13 +6,11 @@ from collections.abc import Collection, Iterable, Iterator
 
 from footlight.api.entity import PLACING, ScriptBase
 from footlight.core.diagnostics import Diagnostic, Location, closest
-from footlight.physics.components import Body, Body2D
 from footlight.scene.components import Component
 from footlight.scene.world import World
 from footlight.scripting.faults import definition_of
-from footlight.ui.components import ELEMENTS
 
-_HABITS = {
+_OTHER_NAMES = {
     "on_start": "start ready on_ready on_init on_create awake",
     "on_update": "update process tick on_tick on_process on_frame",
     "on_fixed_update": "fixed_update physics_process",
@@ -22,23 +20,27 @@ _HABITS = {
     "on_trigger_enter": "on_trigger on_body_entered",
 }
 """What other engines call each handler."""
-_SENDERS: dict[str, tuple[tuple[type[Component], ...], str, str]] = {
-    **dict.fromkeys(Body.events, ((Body, Body2D), "no body", "give it one with body=...")),
-    "click": (ELEMENTS, "no interface element", "for a mesh, ask scene.pick() in on_mouse_down"),
+_CHECKED_EVENTS = {
+    **dict.fromkeys(
+        ("contact_begin", "contact_end", "trigger_enter", "trigger_exit", "land"),
+        ("no body", "give it one with body=..."),
+    ),
+    "click": ("no interface element", "for a mesh, ask scene.pick() in on_mouse_down"),
 }
+"""What the entity lacks, and the fix. Other events' components are often added later."""
 
 
-def misnamed(kind: type, texts: Collection[bytes]) -> Iterator[Diagnostic]:
+def misnamed_handlers(kind: type, texts: Collection[bytes]) -> Iterator[Diagnostic]:
     """Yield a warning for each method that has another engine's name, and that no text uses."""
-    for handler, habits in _HABITS.items():
-        for name in () if hasattr(kind, handler) else habits.split():
+    for handler, names in _OTHER_NAMES.items():
+        for name in () if hasattr(kind, handler) else names.split():
             used = re.compile(rf"""[."']{name}\b""".encode()).search
             if (where := definition_of(vars(kind).get(name))).file and not any(map(used, texts)):
                 message = f"{kind.__name__}.{name} is no handler, and nothing calls it"
                 yield Diagnostic("warning", where, "ignored", message, f"name it {handler}")
 
 
-def unread(kind: type, texts: Collection[bytes]) -> Iterator[Diagnostic]:
+def unread_attributes(kind: type, texts: Collection[bytes]) -> Iterator[Diagnostic]:
     """Yield a warning for each attribute that is only ever set, and seems meant for the entity."""
     codes = filter(None, (getattr(value, "__code__", None) for value in vars(kind).values()))
     stores = {
@@ -50,12 +52,12 @@ def unread(kind: type, texts: Collection[bytes]) -> Iterator[Diagnostic]:
     for name, where in stores.items():
         own = re.compile(rf"\bself\.{name}\s*=".encode()).search
         read = re.compile(rf"""[."']{name}\b(?!\s*=[^=])""".encode()).search
-        if (fix := _meant(kind, name)) and any(map(own, texts)) and not any(map(read, texts)):
+        if (fix := _likely_fix(kind, name)) and any(map(own, texts)) and not any(map(read, texts)):
             message = f"{kind.__name__} sets self.{name}, which nothing reads"
             yield Diagnostic("warning", where, "ignored", message, fix)
 
 
-def _meant(kind: type, name: str) -> str:
+def _likely_fix(kind: type, name: str) -> str:
     if issubclass(kind, ScriptBase):
         return f"write self.entity.{name}" if name in (*PLACING, "color") else ""
     settable = [n for n in dir(kind) if n[0] != "_" and hasattr(getattr(kind, n), "__set__")]
@@ -65,11 +67,17 @@ def _meant(kind: type, name: str) -> str:
     return f"did you mean {meant!r}?" if meant else ""
 
 
-def unsent(kind: type, handlers: Iterable[str], world: World, row: int) -> Iterator[Diagnostic]:
+def unreachable_handlers(
+    kind: type, handlers: Iterable[str], world: World, row: int
+) -> Iterator[Diagnostic]:
     """Yield a warning for each handler whose event needs a component that the entity lacks."""
-    for name in filter(_SENDERS.__contains__, handlers):
-        senders, lack, fix = _SENDERS[name]
-        if all(world.get(row, sender) is None for sender in senders):
+    types = world.component_types.values()
+    for name in filter(_CHECKED_EVENTS.__contains__, handlers):
+        lack, fix = _CHECKED_EVENTS[name]
+        # An event that one component declares is sent to its relatives too: `click` to a text.
+        bases = (base for sender in types if name in sender.events for base in sender.__mro__)
+        senders = tuple(base for base in bases if Component in base.__bases__)
+        if all(world.get(row, other) is None for other in types if issubclass(other, senders)):
             message = f"{kind.__name__}.on_{name} is not called while its entity has {lack}"
             yield Diagnostic(
                 "warning", definition_of(getattr(kind, f"on_{name}")), "ignored", message, fix
