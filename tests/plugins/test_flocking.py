@@ -44,9 +44,9 @@ def test_a_saved_flock_flies_on_the_same(game):
 
 def test_its_gizmo_shows_how_far_a_boid_sees(game):
     circles = game.draw_gizmos(game.scene.find("Leader")).lines[:3]
-    assert [np.linalg.norm(points - (2, 0, 0), axis=1).mean() for points, _ in circles] == pytest.approx(
-        [2] * 3
-    )
+    assert [
+        np.linalg.norm(points - (2, 0, 0), axis=1).mean() for points, _ in circles
+    ] == pytest.approx([2] * 3)
 
 
 def test_lua_reads_and_writes_a_boid(game):

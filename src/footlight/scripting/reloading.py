@@ -1,4 +1,4 @@
-"""Running changed Python files again, and moving what is alive over to the new code."""
+"""Hot reloading of Python: running changed files again, and migrating live objects."""
 
 import ast
 import gc
@@ -21,35 +21,35 @@ _VALUE_MAKERS = frozenset({"Vec2", "Vec3", "Vec4", "Quat", "Color", "radians", "
 
 
 class Reloader:
-    """A file runs again in its own namespace, which is put back as it was if that fails."""
+    """A file runs again in its own namespace, which is restored if that fails."""
 
     def __init__(self, modules: Modules, library: Library, faults: ScriptErrors) -> None:
         self._modules, self._library, self._faults = modules, library, faults
-        self._behind: set[ScriptModule] = set()
-        """Those that failed to follow a change in what they import."""
+        self._stale: set[ScriptModule] = set()
+        """Modules that failed to reload after one of their imports changed."""
 
     def reload(self) -> dict[type, type]:
         """Run the changed files and their importers; return each replaced class's successor."""
         successors: dict[type, type] = {}
-        renewed: set[tuple[str, bool]] = set()
+        reloaded: set[tuple[str, bool]] = set()
         for source in self._modules.sources():
             with self._faults.of(source, source.file.at()):
                 if self._library.find(source.file.name, exact=True) is None:
-                    continue  # What is running goes on; an entry that names it reports it.
+                    continue  # Running code stays; an entry that names the file reports it.
                 data = self._library.read(source.file)
-                if data == source.data and source not in self._behind:
-                    imported = _imported(ast.parse(data)) if renewed else ()
-                    if not any((name, source.foreign) in renewed for name in imported):
+                if data == source.data and source not in self._stale:
+                    imported = _imported(ast.parse(data)) if reloaded else ()
+                    if not any((name, source.foreign) in reloaded for name in imported):
                         continue
-                    self._behind.add(source)
+                    self._stale.add(source)
                 successors |= _run_again(source, data, self._library.report, self._modules)
-                self._behind.discard(source)
+                self._stale.discard(source)
                 self._modules.version += 1
-                renewed.add((source.module.__name__.rpartition(".")[2], source.foreign))
+                reloaded.add((source.module.__name__.rpartition(".")[2], source.foreign))
         return successors
 
     def migrate(self, successors: Mapping[type, type]) -> None:
-        """Make the instances of replaced classes, and the references to these, follow."""
+        """Move instances of replaced classes, and references to those classes, to the new ones."""
         moving = {o: n for o, n in successors.items() if not issubclass(o, Enum | Property)}
         for holder in gc.get_referrers(*moving) if moving else ():
             if type(holder) in moving:
@@ -88,7 +88,7 @@ def _run_again(
         name for node in ast.walk(tree) if isinstance(node, ast.Global) for name in node.names
     }
     chosen = [s for s in statements if not _same_enum(s, unchanged, before)]
-    # What functions assign is the game's state, unless the edit has changed what it starts as.
+    # What functions assign is the game's state, unless the edit has changed its initial value.
     edited = (s for s in chosen if ast.dump(s) not in unchanged)
     variables -= {name for statement in edited for name in _assigned(statement)}
     try:
@@ -129,7 +129,7 @@ def _class_names(tree: ast.Module) -> set[str]:
 
 
 def _definitions(tree: ast.Module, unchanged: set[str]) -> Iterator[ast.stmt]:
-    """Yield what defines things, and the constants that have changed; not what builds a scene."""
+    """Yield definitions and changed constants, but not the code that builds a scene."""
     changed: set[str] = set()
     for statement in _top_level(tree.body):
         if isinstance(statement, _DEFINITIONS):
@@ -137,7 +137,7 @@ def _definitions(tree: ast.Module, unchanged: set[str]) -> Iterator[ast.stmt]:
         elif isinstance(statement, ast.Assign | ast.AnnAssign):
             nodes = list(ast.walk(statement))
             names = {node.id for node in nodes if isinstance(node, ast.Name)}
-            if all(map(_harmless, nodes)) and (
+            if all(map(_side_effect_free, nodes)) and (
                 ast.dump(statement) not in unchanged or names & changed
             ):
                 changed |= _assigned(statement)
@@ -153,7 +153,7 @@ def _stores(node: ast.AST) -> bool:
     return isinstance(getattr(node, "ctx", None), ast.Store)
 
 
-def _harmless(node: ast.AST) -> bool:
+def _side_effect_free(node: ast.AST) -> bool:
     if isinstance(node, ast.Call):
         return ast.unparse(node.func).rpartition(".")[2] in _VALUE_MAKERS
     return not (isinstance(node, ast.Attribute | ast.Subscript) and _stores(node))

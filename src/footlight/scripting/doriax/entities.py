@@ -59,8 +59,8 @@ def _field(s: Session, it: EntityHandle, id: str, name: str) -> Any:
 
 def _screen_ray(s: Session, it: Camera, x: float, y: float) -> tuple[Vec3, Vec3]:
     view = camera_view(s.world, row_of(it), s.scene.size)
-    start, way = view.ray(x, y)
-    return start, way * ((it.far - it.near) / way.dot(view.forward))
+    start, direction = view.ray(x, y)
+    return start, direction * ((it.far - it.near) / direction.dot(view.forward))
 
 
 def _model(s: Session, clip: SimpleNamespace) -> Animated:
@@ -87,12 +87,12 @@ def _play(s: Session, it: Animated, clip: int | str, fade: float = 0.0) -> None:
     )
 
 
-def _stop(s: Session, it: Mesh, fade: float = 0.0) -> None:
+def _stop(s: Session, it: Animated, fade: float = 0.0) -> None:
     s.require(Animation)
     it.stop(fade=fade)
 
 
-def _set_morph(s: Session, it: Mesh, name: str, weight: float) -> None:
+def _set_morph(s: Session, it: Animated, name: str, weight: float) -> None:
     s.require(Animation)
     it.set_morph(name, weight)
 

@@ -44,7 +44,7 @@ class Signal:
 
     A source is the name of one of the scene's or entity's events, or a function from the session
     to an `Event`. Its function gets the session and that event's arguments, and returns this
-    one's, or None to let it pass.
+    one's, or None to skip it.
     """
 
     name: str
@@ -66,7 +66,7 @@ class Class:
     base: str = ""
     wrapper: type[EntityHandle] = EntityHandle
     needs: tuple[type[Component], ...] = ()
-    """An entity is one if it has any of these, where its wrapper does not say."""
+    """The components, one of which an entity must have. Without them the wrapper decides."""
     fields: tuple[Parameter, ...] = ()
     constants: Mapping[str, int] = field(default_factory=dict)
     find: Run | None = None

@@ -42,21 +42,21 @@ class Lua(Foreign):
         self._schemas: dict[object, tuple[Schema, list[Diagnostic]]] = {}
         self._caught: list[Diagnostic] | None = None
         self._quota = Quota(session)
-        self._refused: LimitError | None = None
-        """The last refusal, which Lua knows only as text."""
+        self._limit_error: LimitError | None = None
+        """The last quota error, which Lua gets only as text."""
         self._cursor = Placed()
         self._seeded = False
         self._state = LuaState(
             {
                 "call": self._call,
-                "join": self._answering(lambda number, id: (self.runs.join(number, id),)),
+                "join": self._host_function(lambda number, id: (self.runs.join(number, id),)),
                 "leave": self.runs.leave,
-                "require": self._answering(self._require),
+                "require": self._host_function(self._require),
                 "place": self._place,
                 "turn": self._turn,
                 "locate": self._locate,
                 "fault": self._fault,
-                "print": self._answering(self._print),
+                "print": self._host_function(self._print),
                 "suggest": _suggest,
                 "seed": lambda: self.session.runtime.random.getrandbits(62),
             }
@@ -131,7 +131,7 @@ class Lua(Foreign):
         return saving.to_data(graph, self._script_place, invalid)
 
     def load_state(self, attachment: Attachment, data: object) -> list[str]:
-        """Put what `save_state` gave over what `init` has made, or raise `ValueError`."""
+        """Apply the result of `save_state` on top of what `init` made, or raise `ValueError`."""
         instance: Instance = attachment.script
         graph, declared = self._graph(data), self._declared(instance, saving.invalid_fields(data))
         return saving.losses(self._guarded(self._api.load, instance.number, declared, graph))
@@ -255,7 +255,7 @@ class Lua(Foreign):
             )
             raise ContentError(where, "script", message, fix=f"end the file with `return {name}`")
         if (key := (file, name, *flat)) not in self._schemas:
-            if len(self._schemas) == _MAX_SCHEMAS:  # Defaults may be drawn anew for each entity.
+            if len(self._schemas) == _MAX_SCHEMAS:  # Random defaults differ for each entity.
                 self._schemas.clear()
             self._schemas[key] = read_declarations(name, flat, file, text)
         schema, faults = self._schemas[key]
@@ -307,14 +307,14 @@ class Lua(Foreign):
     def _drop_run(self, run: int) -> None:
         self._api.drop_run(run)
 
-    def _answering(self, action: Callable[..., Flat]) -> Callable[..., Flat]:
+    def _host_function(self, action: Callable[..., Flat]) -> Callable[..., Flat]:
         """Lua gets true and the results, or false and a message; never an exception."""
 
         def answer(*arguments: object) -> Flat:
             try:
                 return True, *action(*arguments)
             except Exception as error:
-                return self._refusal(error)
+                return self._error_result(error)
 
         return answer
 
@@ -325,7 +325,7 @@ class Lua(Foreign):
                 return True, self._state.table(results[0])
             return True, *results
         except Exception as error:
-            return self._refusal(error)
+            return self._error_result(error)
 
     def _place(self, id: int, x: float, y: float, z: float) -> bool | None:
         try:
@@ -363,7 +363,7 @@ class Lua(Foreign):
 
     def _fault(self, cause: bytes, text: bytes, trace: bytes) -> None:
         fault = runtime_fault(cause, text, trace)
-        if (limit := self._refused) and fault.message.startswith(str(limit)):
+        if (limit := self._limit_error) and fault.message.startswith(str(limit)):
             fault = Diagnostic("error", fault.where, "limit", limit.cause, limit.fix)
         if self._caught is None:
             self.faults.once(fault)
@@ -376,9 +376,9 @@ class Lua(Foreign):
             print(text.decode(errors="replace"))
         return ()
 
-    def _refusal(self, error: Exception) -> Flat:
+    def _error_result(self, error: Exception) -> Flat:
         if isinstance(error, LimitError):
-            self._refused = error.with_traceback(None)
+            self._limit_error = error.with_traceback(None)
         fault = error.diagnostic if isinstance(error, ContentError) else None
         text = f"{fault.where}: {fault.message}" if fault else str(error) or repr(error)
         text += f": {fault.fix}" if fault and fault.fix else ""

@@ -1,6 +1,6 @@
--- Saved games: the values that scripts hold, as a graph of numbered tables; saving.py has the file's form.
+-- Saved games: the values that scripts hold, as a graph of numbered tables; saving.py has the file format.
 -- A value is a scalar, { table = id }, { name = text }, { script = number }, { absent = true } or, for
--- what cannot be saved, { code = true }; that is { code = "running" } for a coroutine that is under way.
+-- what cannot be saved, { code = true }; that is { code = "running" } for a coroutine that has started.
 local core, host = ...
 local _ENV = core.globals
 
@@ -24,13 +24,13 @@ end
 local shared
 function core.forget_saved() shared = nil end
 
-local function defined_as(action, word)
+local function defined_as(action, identifier)
     local info = debug.getinfo(action, "S")
     local line = core.source_line(info.source, info.linedefined)
-    return not line or #word < 100 and find(line, word, 1, true)
+    return not line or #identifier < 100 and find(line, identifier, 1, true)
 end
 
--- Code cannot be saved, but can be found again by its name. So can the tables that others save.
+-- Functions cannot be saved, so they are saved by name, as are tables that another scope saves.
 local function add_name(names, name, value)
     names.values[name], names.names[value] = value, names.names[value] or name
 end
@@ -93,11 +93,11 @@ local function locals_of(file, roots)
         if type(action) ~= "function" or seen[action] or debug.getinfo(action, "S").source ~= "@" .. file.name then return end
         seen[action] = true
         for index = 1, debug.getinfo(action, "u").nups do
-            local word, value = debug.getupvalue(action, index)
+            local identifier, value = debug.getupvalue(action, index)
             local id = debug.upvalueid(action, index)
-            if not (core.hidden_upvalues[word] or seen[id]) then
-                while places[word] do word = word .. "'" end
-                seen[id], values[word], places[word] = true, value, { action, index }
+            if not (core.hidden_upvalues[identifier] or seen[id]) then
+                while places[identifier] do identifier = identifier .. "'" end
+                seen[id], values[identifier], places[identifier] = true, value, { action, index }
                 walk(value)
             end
         end
@@ -105,13 +105,13 @@ local function locals_of(file, roots)
     for _, root in ipairs(roots) do
         for _, value in ordered(root) do walk(value) end
     end
-    return values, function(_, word, value)
-        if places[word] then debug.setupvalue(places[word][1], places[word][2], value) end
+    return values, function(_, identifier, value)
+        if places[identifier] then debug.setupvalue(places[identifier][1], places[identifier][2], value) end
     end
 end
 
--- A scope is a table of variables. Those in `skip` are not its to save, and those that are still as
--- in `initial` are left out, so that an edited constant holds in old saves too.
+-- A scope is a table of variables. Those in `skip` are saved elsewhere, and those that still equal
+-- `initial` are left out, so that an edited constant applies in old saves too.
 local function scope(name, values, set, skip, initial)
     return { name = name, values = values, set = set, skip = skip or EMPTY, initial = initial or EMPTY }
 end
@@ -150,11 +150,11 @@ end
 
 local function is_scalar(value) return type(value) ~= "table" and not CODE[type(value)] end
 
-local function is_under_way(value)
+local function has_started(value)
     if type(value) == "function" and debug.getinfo(value, "S").source == core.OWN then
         for index = 1, debug.getinfo(value, "u").nups do
-            local word, thread = debug.getupvalue(value, index)
-            if word == "thread" then return is_under_way(thread) end -- From `coroutine.wrap`.
+            local identifier, thread = debug.getupvalue(value, index)
+            if identifier == "thread" then return has_started(thread) end -- From `coroutine.wrap`.
         end
     end
     return type(value) == "thread" and (status(value) == "dead" or debug.getinfo(value, 0, "l") ~= nil)
@@ -164,13 +164,13 @@ local function save(names, scopes)
     local all, queue, queued, bytes = context(), {}, {}, 0
 
     local function encode(value)
-        -- Lua holds a text once however often it is used, but a file does not.
+        -- Lua shares repeated strings, but a file holds each use.
         bytes = bytes + (type(value) == "string" and #value or 0)
         if bytes > host.max_kilobytes << 10 then error("not enough memory", 0) end
         if value == nil then return { absent = true } end
         if is_scalar(value) then return value end
         if names.names[value] then return { name = names.names[value] } end
-        if type(value) ~= "table" then return { code = is_under_way(value) and "running" or true } end
+        if type(value) ~= "table" then return { code = has_started(value) and "running" or true } end
         if core.number_of(value) then return { script = core.number_of(value) } end
         if not all.ids[value] then all.count, all.ids[value] = all.count + 1, all.count + 1 end
         if not queued[value] then queued[value], queue[#queue + 1] = true, value end
@@ -220,16 +220,16 @@ local function load(names, scopes, saved)
         return core.is_handle(object) == (node.handle ~= nil)
     end
 
-    -- `present` is what the scripts have put in its place since they started again.
-    local function decode(value, present)
+    -- `current` is what the scripts have put in its place since they started again.
+    local function decode(value, current)
         if type(value) ~= "table" then return value end
         if value.absent then return nil end
         if value.script then return core.instance(value.script) end
         if value.name and names.values[value.name] then return names.values[value.name] end
-        if not value.table then return (value.name or CODE[type(present)]) and present or nil end
+        if not value.table then return (value.name or CODE[type(current)]) and current or nil end
         local id = value.table
         if not all.tables[id] then
-            all.tables[id] = reusable(present, saved.tables[id]) and present or {}
+            all.tables[id] = reusable(current, saved.tables[id]) and current or {}
             all.claimed[all.tables[id]] = true
         end
         if not queued[id] then queued[id], queue[#queue + 1] = true, id end

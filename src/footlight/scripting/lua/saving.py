@@ -1,4 +1,4 @@
-"""Lua's state in a saved game: between the graph of saving.lua and plain data.
+"""Lua's state in a saved game: converting between the graph of saving.lua and plain data.
 
     self: {fields: {lives: 2, path: {table: 1}, boss: {script: {entity: 4}, index: 0}}}
     locals: {fields: {frames: 90}}
@@ -34,7 +34,7 @@ def to_data(
         if isinstance(item, bytes):
             return _text(item)
         if isinstance(item, float):
-            # Lua tells 1.0 from 1, which a scene file does not.
+            # Lua distinguishes 1.0 from 1, which a scene file does not.
             plain = math.isfinite(item) and not item.is_integer()
             return item if plain else {"float": repr(item)}
         if isinstance(item, int):
@@ -82,7 +82,7 @@ def invalid_fields(data: object) -> list[str]:
 
 
 def losses(names: Any) -> list[str]:
-    """Return what saving.lua says it could not put back."""
+    """Return the names of the values that saving.lua could not restore."""
     return [name.decode(errors="replace") for name in _listed(names)]
 
 
