@@ -98,7 +98,7 @@ def turn(editor, n):
 COMMANDS = [
     lambda e, n: commands.reparent(e, e.selection, TOP, anyone(e, n + 1)),
     lambda e, n: e.select([*e.selection, anyone(e, n)]),
-    lambda e, n: commands.create(e, *pick(list(commands.PRESETS.items()), n), anyone(e, n)),
+    lambda e, n: commands.create_preset(e, *pick(commands.presets(e), n), anyone(e, n)),
     lambda e, n: commands.delete(e),
     lambda e, n: commands.duplicate(e),
     lambda e, n: commands.paste(e, commands.copy(e)),

@@ -38,7 +38,7 @@ def frozen(monkeypatch):
     """Stands in for PyInstaller, and collects the modules that it is asked for."""
     asked = set()
 
-    def freeze(modules, packages, work, program):
+    def freeze(modules, packages, plugins, work, program):
         asked.update(modules, packages)
         write(program.parent, {program.name: "program", "_internal/library": "library"})
 

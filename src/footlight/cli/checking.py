@@ -70,13 +70,22 @@ def counted(number: int, noun: str) -> str:
 
 
 def open_paths(
-    paths: Sequence[Path], assets: Sequence[Path], flat: bool
+    paths: Sequence[Path], assets: Sequence[Path], flat: bool, *, modules: bool = False
 ) -> tuple[Engine, list[File]]:
-    """Return an engine that runs no script and can find the paths, and the files they name."""
+    """Return an engine that starts no script and can find the paths, and the files they name.
+
+    With `modules` it runs the project's, for what they register.
+    """
     roots = [path if path.suffix.lower() == ".zip" else project_root(path) for path in paths]
-    engine = Engine(
-        root=roots[0], assets=[*roots, *assets], recurse=not flat, scripts=False, on_diagnostic=None
-    )
+    with redirect_stdout(sys.stderr):  # What plug-ins print as they load is no part of the result.
+        engine = Engine(
+            root=roots[0],
+            assets=[*roots, *assets],
+            recurse=not flat,
+            scripts=False,
+            modules=modules,
+            on_diagnostic=None,
+        )
     files: dict[File, None] = {}
     for path in paths:
         if path.is_dir() or path.suffix.lower() == ".zip":
@@ -152,7 +161,7 @@ def check(
     def examine() -> CheckResults:
         found = CheckResults()
         for group in _by_project(paths):
-            engine, files = open_paths(group, assets, flat)
+            engine, files = open_paths(group, assets, flat, modules=run_scripts)
             with engine:
                 found.add(engine, files, run_scripts=run_scripts)
         return found

@@ -136,7 +136,7 @@ def _export(
         progress.clear()
         _finish_copy(built / PROJECT_FOLDER, found, (engine.root / PROJECT_FILE).is_file())
         progress.advance("bundling Python, which takes a while", slow=True)
-        freezing.freeze(modules, packages, Path(scratch), built / name)
+        freezing.freeze(modules, packages, engine.settings.plugins, Path(scratch), built / name)
         progress.advance("moving into place", slow=True)
         size = delivery.deliver(built, output)
     return f"Made {shlex.quote(str(output / name))} ({size / 1e6:.0f} MB with its folder)"

@@ -16,7 +16,7 @@ from footlight.assets.particles import ParticleEffect
 from footlight.assets.prefab import Prefab
 from footlight.core.diagnostics import ContentError
 from footlight.engine.engine import Engine
-from footlight.engine.previews import PREVIEWS
+from footlight.engine.previews import previews
 from footlight.scene.scripts import ScriptEntry
 
 SCRIPT_SUFFIXES = (".py", ".lua", ".cpp")
@@ -93,12 +93,13 @@ class AssetIndex:
     def thumbnail(self, item: AssetEntry, side: int) -> NDArray[np.uint8] | None:
         """Return a square thumbnail, if that kind of asset has one."""
         engine = self._engine
-        if item.kind not in THUMBNAIL_KINDS or engine.library.get(item.kind, item.name) is None:
+        shown = item.kind in THUMBNAIL_KINDS and item.kind in (Prefab, *previews(engine))
+        if not shown or engine.library.get(item.kind, item.name) is None:
             return None
         if item.kind is Prefab:
             engine.load(item.name)
         else:
-            engine.load(PREVIEWS[item.kind](item.name, engine.library))
+            engine.load(previews(engine)[item.kind](item.name, engine))
         if item.kind is not Prefab or engine.scene.camera is None:
             engine.scene.background = BACKGROUND
         return engine.render(side, side)

@@ -15,7 +15,6 @@ from footlight.assets.prefab import MAX_DEPTH, Node, Prefab, renumber
 from footlight.assets.scene_file import scene_text
 from footlight.core.data import references
 from footlight.core.fields import schema_of
-from footlight.core.kinds import Asset
 from footlight.core.matrices import Matrix
 from footlight.core.saving import namesakes
 from footlight.core.vectors import Numbers, Vec3
@@ -31,26 +30,13 @@ from footlight.editor.edits import (
     SetToken,
 )
 from footlight.editor.references import ids_in, pruned, without_children
-from footlight.editor.sections import Part, change, replicated
+from footlight.editor.sections import Part, change, replicated, title_of
 from footlight.editor.session import Editor
 from footlight.editor.transforms import rounded, set_local_matrix, world_matrix_edits
 from footlight.editor.tree import TOP, CommandError, Components, new_token
+from footlight.engine.previews import component_for
+from footlight.scene.components import Component, Transform
 
-SHAPE_NAMES = ("cube", "sphere", "cylinder", "capsule", "plane", "quad")
-PRESETS: Mapping[str, Components] = {
-    "Empty": {},
-    **{shape.capitalize(): {"mesh": {"source": f"builtin:{shape}"}} for shape in SHAPE_NAMES},
-    "Camera": {"camera": {}},
-    "Point Light": {"light": {"type": "point"}},
-    "Spot Light": {"light": {"type": "spot", "direction": [0, -1, 0]}},
-    "Sun": {"light": {"type": "directional", "direction": [-1, -2, -1]}},
-    "Particles": {"particles": {}},
-    "Sound": {"sound": {}},
-    "Text": {"text": {"text": "Text"}},
-    "Button": {"button": {"text": "Button"}},
-    "Panel": {"panel": {}},
-    "Picture": {"picture": {}},
-}
 PREFAB_FOLDER = "prefabs"
 
 
@@ -67,13 +53,23 @@ def create(
     return id
 
 
-def component_for(editor: Editor, kind: type) -> str | None:
-    """Return the key of the component that shows an asset of that kind, if one does."""
-    for key, component in editor.live.world.component_types.items():
-        field = schema_of(component).fields.get(component.shorthand)
-        if field and isinstance(field.kind, Asset) and field.kind.type is kind:
-            return key
-    return None
+def presets(editor: Editor) -> list[tuple[type[Component], str]]:
+    """Return the Create menu's entries: each one's component and label."""
+    return [
+        (kind, label)
+        for kind in editor.engine.components.values()
+        for label in ([title_of(kind.key)] if kind.presets is None else kind.presets)
+    ]
+
+
+def create_preset(
+    editor: Editor, kind: type[Component], label: str, parent: int = TOP, at: Numbers = (0, 0, 0)
+) -> int:
+    """Like `create`, for one of the `presets`."""
+    values, fields = (kind.presets or {}).get(label, {}), schema_of(kind).fields
+    made = kind().changed(**values)
+    data = {name: fields[name].kind.encode(getattr(made, name)) for name in values}
+    return create(editor, label, {} if kind is Transform else {kind.key: data}, parent, at)
 
 
 def place(
@@ -89,7 +85,7 @@ def place(
 
     With `on_ground`, `at` is where a model's underside goes, and not its origin.
     """
-    if (key := component_for(editor, kind)) is None:
+    if (key := component_for(editor.engine, kind)) is None:
         raise CommandError(f"{name} cannot be placed by itself: drop it on an object or a field")
     if kind is Prefab and name == editor.name:
         raise CommandError("A scene cannot contain itself")

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from footlight.api.scene import Scene
 from footlight.assets.prefab import Prefab
+from footlight.editor import gizmos
 from footlight.editor.history import History
 from footlight.editor.live import LiveTree
 from footlight.engine.engine import Engine
@@ -79,6 +80,7 @@ class Game:
                 audible=audible,
             )
         self.engine.context = editing.context
+        gizmos.setup(self.engine)
         self._follow()
 
     @property

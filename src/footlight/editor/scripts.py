@@ -17,13 +17,8 @@ FOLDER = "scripts"
 
 def subclass_base(editor: Editor) -> str:
     """Return the narrowest wrapper that suits all the selected entities."""
-    live = editor.live
-    bases = {
-        templates.base_for(
-            (editor.game.engine if editor.game else editor.editing).scene, live.row(id)
-        )
-        for id in editor.selection
-    }
+    scene, live = editor.engine.scene, editor.live
+    bases = {templates.base_for(scene, live.row(id)) for id in editor.selection}
     return (
         bases.pop() if len(bases) == 1 else "EntityHandle" if "EntityHandle" in bases else "Object"
     )

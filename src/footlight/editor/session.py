@@ -3,8 +3,9 @@
 import time
 from collections.abc import Hashable, Iterable, Sequence
 from pathlib import Path
-from typing import Self
+from typing import Protocol, Self, runtime_checkable
 
+from footlight.api.gizmos import Gizmos
 from footlight.api.scene import Scene
 from footlight.assets.library import decode_text
 from footlight.assets.prefab import Prefab
@@ -13,6 +14,7 @@ from footlight.assets.scene_file import MAX_ID, SceneReader
 from footlight.assets.scene_source import spelled_like
 from footlight.core.diagnostics import NOWHERE, ContentError, Diagnostic, Diagnostics
 from footlight.core.saving import write_atomically
+from footlight.editor import gizmos
 from footlight.editor.document import SceneDocument
 from footlight.editor.edits import (
     CreateFile,
@@ -42,6 +44,13 @@ RECOVERY_SECONDS = 3.0
 RECOVERY_PAUSE_FACTOR = 50
 
 
+@runtime_checkable
+class PreviewSystem(Protocol):
+    """A system that animates while the scene is edited, as that of particle effects does."""
+
+    def rehearse(self, dt: float) -> bool: ...
+
+
 class Editor:
     """Opens a project folder or a scene file. Commands are in `commands`, `sections`, `scripts`."""
 
@@ -57,9 +66,15 @@ class Editor:
     def __init__(self, target: Path, assets: Iterable[Path] = (), *, recurse: bool = True) -> None:
         self.root = project_root(target)
         self.editing = Engine(
-            root=self.root, assets=assets, recurse=recurse, scripts=False, on_diagnostic=None
+            root=self.root,
+            assets=assets,
+            recurse=recurse,
+            scripts=False,
+            modules=True,
+            on_diagnostic=None,
         )
-        """Draws the document, and runs none of its scripts."""
+        """Draws the document. It knows the project's components, but runs no script or system."""
+        gizmos.setup(self.editing)
         self.library = self.editing.library
         self.catalog = Catalog(self.library, self.editing.settings)
         self.output, self.texts = Output(), TextFiles(self.editing)
@@ -160,6 +175,19 @@ class Editor:
         if (fault := explain(error, self.library, NOWHERE)) not in list(self.game_report):
             self.game_report.add(fault)
 
+    def gizmos(self, id: int) -> Gizmos:
+        """Return the lines that an entity's components draw."""
+        try:
+            return self.engine.draw_gizmos(self.engine.scene.wrap(self.live.row(id)))
+        except Exception as error:
+            self.report_hook(error)
+            return Gizmos()
+
+    def preview(self, seconds: float) -> bool:
+        """Advance the effects that run while editing, and tell whether there are any."""
+        systems = self.editing.scene.world.systems.values()
+        return any([s.rehearse(seconds) for s in systems if isinstance(s, PreviewSystem)])  # noqa: C419
+
     def select(self, ids: Iterable[int]) -> None:
         tree = self.tree
         self.selection = tuple(id for id in dict.fromkeys(ids) if id != TOP and id in tree)
@@ -235,6 +263,8 @@ class Editor:
     def reload(self) -> None:
         """Reload changed files. The scene file is reloaded only if nothing is unsaved."""
         self.editing.reload()
+        if self._component_types != self.editing.components:
+            self._show(self.document.reread(self.name))
         self.texts.reload()
         self._read_scripts()
         if self.game is not None:
@@ -413,7 +443,8 @@ class Editor:
         if self._mirror is not None:
             self._mirror.close()
             self._mirror.world.properties.register((), Diagnostics())
-        self.editing.load(scene := Scene())
+        self.editing.load(scene := Scene.with_registry(self.editing))
+        self._component_types = dict(self.editing.components)
         # What prefabs expand to must never take an id that the document may give out.
         scene.world.next_id = MAX_ID + 1
         self._mirror = self.document.mirror = LiveTree(scene.world, self.editing.report, self.name)

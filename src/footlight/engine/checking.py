@@ -233,11 +233,15 @@ class _Checker:
         return [(value, where)] if isinstance(value, Record) else []
 
     def _records(self, prefab: Prefab) -> Iterator[Record]:
-        world = Scene().world
-        prefabs.load(world, prefab, self._report)
+        world, report = Scene.with_registry(self._engine).world, Diagnostics()
+        prefabs.load(world, prefab, report)
         for use in list(world.table(PrefabComponent).rows.values()):
-            parts = overridden_parts(use, self._library, world.component_types, self._report)
-            prefabs.create_nodes(world, Prefab(tuple(parts)), self._report)
+            parts = overridden_parts(use, self._library, world.component_types, report)
+            prefabs.create_nodes(world, Prefab(tuple(parts)), report)
+        unloaded = tuple(f"no component is named {k!r}" for k in self._scripts.unloaded_components)
+        for fault in report:
+            if not fault.message.startswith(unloaded):
+                self._report.add(fault)
         self._scripts.check_custom_properties(world)
         self._check_entity_references(prefab)
         for component in world.table(PrefabComponent).rows.values():

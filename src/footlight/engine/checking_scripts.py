@@ -2,6 +2,7 @@
 
 import ast
 import posixpath
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
 
@@ -58,6 +59,16 @@ class ScriptChecker:
                         self.check(attachment.entry)
             world.properties.register(self._catalog.property_types(), self._library.report)
 
+    @cached_property
+    def unloaded_components(self) -> set[str]:
+        """The keys of the components that the project's `modules` may register, if not `run`."""
+        keys: set[str] = set()
+        if self._settings.modules and self._catalog is None:
+            for file in self._library.listing(".py"):
+                with suppress(ContentError):
+                    keys.update(_class_keys(file.read_untracked()))
+        return keys
+
     def _check_properties(self, entry: ScriptEntry, schema: Schema | None) -> None:
         if schema is not None:
             schema.decode(entry.properties, ReadContext(entry.where, self._library.report))
@@ -75,6 +86,17 @@ class ScriptChecker:
             fix = suggest(wanted, classes) if classes else "define it there"
             message = f"{file.name} has no script class {wanted!r}"
             raise ContentError(entry.where, "script", message, fix=fix)
+
+
+def _class_keys(source: bytes) -> Iterator[str]:
+    """Yield the text of each `key = "..."` in a class's body."""
+    nodes = ast.walk(tree) if (tree := parse_python(source)) else ()
+    for line in (line for node in nodes if isinstance(node, ast.ClassDef) for line in node.body):
+        match line:
+            case ast.Assign([ast.Name("key")], ast.Constant(str(key))) | ast.AnnAssign(
+                ast.Name("key"), _, ast.Constant(str(key))
+            ):
+                yield key
 
 
 def _bound_names(source: bytes) -> dict[str, bool] | None:

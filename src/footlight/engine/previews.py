@@ -5,13 +5,11 @@ from collections.abc import Callable
 
 from footlight.animation.poses import Poser
 from footlight.api.objects import Camera, Mesh, Object
-from footlight.api.registry import DEFAULTS
 from footlight.api.scene import Scene
 from footlight.assets import inline
 from footlight.assets.files import File
 from footlight.assets.font import Font
 from footlight.assets.image import Image
-from footlight.assets.library import Library
 from footlight.assets.material import MaterialAsset
 from footlight.assets.model import Model
 from footlight.assets.particles import ParticleEffect
@@ -21,7 +19,7 @@ from footlight.core.diagnostics import ContentError, Location, suggest
 from footlight.core.fields import schema_of
 from footlight.core.kinds import Asset
 from footlight.engine.engine import Engine
-from footlight.engine.showcases import show_font, show_particles
+from footlight.engine.showcases import DARK_BACKGROUND, show_font, show_particles
 
 TimeRange = tuple[float, float]
 ALWAYS = 0, math.inf
@@ -29,28 +27,28 @@ ALWAYS = 0, math.inf
 MODEL_BACKGROUND = (0.24, 0.27, 0.32)
 
 
-def _model(name: str, library: Library, seconds: TimeRange = (0, 0)) -> Scene:
+def _model(name: str, engine: Engine, seconds: TimeRange = (0, 0)) -> Scene:
     scene = Scene(background=MODEL_BACKGROUND)
-    model = library.get(Model, name)
-    clips = model.skeleton.clips if model else ()
-    scene.add(Mesh(source=name, animation={"clip": clips[0].name} if clips else None))
+    model = engine.library.get(Model, name)
+    clips = model.skeleton.clips if model and "animation" in engine.components else ()
+    scene.add(Mesh(source=name, **{"animation": {"clip": clips[0].name}} if clips else {}))
     if model and clips and (box := Poser(model).sweep(0, *seconds)) is not None:
         scene.world.render.boxes[model] = box
     elif model and not any(len(part.mesh.positions) for part in model.parts):
         where, fix = Location(name.partition("#")[0]), "export it again with its meshes"
-        library.report.warning(where, "missing-asset", "holds no mesh to show", fix=fix)
+        engine.library.report.warning(where, "missing-asset", "holds no mesh to show", fix=fix)
     return scene
 
 
-def _material(name: str, library: Library) -> Scene:
+def _material(name: str, engine: Engine) -> Scene:
     scene = Scene()
     scene.add(Mesh(source="builtin:sphere", material=name, position=(-0.7, 0, 0.2), scale=1.2))
     scene.add(Mesh(source="builtin:cube", material=name, position=(0.7, 0, -0.2)))
     return scene
 
 
-def _image(name: str, library: Library) -> Scene:
-    image = library.get(Image, name)
+def _image(name: str, engine: Engine) -> Scene:
+    image = engine.library.get(Image, name)
     scene = Scene(background=(0.2, 0.2, 0.22))
     flat = inline.Material(texture=name, shading="unlit", blend="alpha", two_sided=True)
     shape = (image.width / image.height, 1, 1) if image else 1
@@ -58,9 +56,9 @@ def _image(name: str, library: Library) -> Scene:
     return scene
 
 
-def _pipeline(name: str, library: Library) -> Scene:
+def _pipeline(name: str, engine: Engine) -> Scene:
     scene = Scene()
-    pipeline = library.get(Pipeline, name)
+    pipeline = engine.library.get(Pipeline, name)
     use = {"effects": [name]} if pipeline and pipeline.is_effect else {"pipeline": name}
     scene.add(Camera(position=(2.4, 2.2, 4.6), target=(0, 0.5, 0), **use))
     scene.add(Mesh(source="builtin:plane", scale=8, color=(0.6, 0.6, 0.6)))
@@ -72,20 +70,24 @@ def _pipeline(name: str, library: Library) -> Scene:
     return scene
 
 
-def _components_for(kind: type) -> list[str]:
-    """Return the keys of the components that are set by naming an asset of that kind."""
-    fields = {key: schema_of(c).fields.get(c.shorthand) for key, c in DEFAULTS.components.items()}
-    return [k for k, f in fields.items() if f and isinstance(f.kind, Asset) and f.kind.type is kind]
+def component_for(engine: Engine, kind: type) -> str | None:
+    """Return the key of the component whose shorthand names an asset of that kind, if any."""
+    for key, component in engine.components.items():
+        field = schema_of(component).fields.get(component.shorthand)
+        if field and isinstance(field.kind, Asset) and field.kind.type is kind:
+            return key
+    return None
 
 
-PREVIEWS: dict[type, Callable[[str, Library], Scene]] = {
-    Model: _model,
-    MaterialAsset: _material,
-    Image: _image,
-    Pipeline: _pipeline,
-    ParticleEffect: show_particles,
-    Font: show_font,
-}
+def previews(engine: Engine) -> dict[type, Callable[[str, Engine], Scene]]:
+    """Return a function that makes a preview scene, for each kind of asset that has one."""
+    found: dict[type, Callable[[str, Engine], Scene]]
+    found = {Model: _model, MaterialAsset: _material, Image: _image, Pipeline: _pipeline}
+    if component_for(engine, ParticleEffect):
+        found[ParticleEffect] = show_particles
+    if "text" in engine.components:
+        found[Font] = show_font
+    return found
 
 
 def show(engine: Engine, file: File, name: str | None = None, seconds: TimeRange = ALWAYS) -> None:
@@ -99,7 +101,8 @@ def show(engine: Engine, file: File, name: str | None = None, seconds: TimeRange
         suffixes = sorted(suffix for reader in library.readers for suffix in reader.suffixes)
         fix = f"name a file that ends in {', '.join(suffixes)}"
         raise ContentError(file.at(), "unsupported", "is in no format that is known", fix=fix)
-    contents = [(k, n) for k, n in reader.contents(file) if k in PREVIEWS or _components_for(k)]
+    scenes = previews(engine)
+    contents = [(k, n) for k, n in reader.contents(file) if k in scenes or component_for(engine, k)]
     chosen = next(
         (item for item in contents if name in (None, item[1], item[1].split("#")[-1])), None
     )
@@ -111,10 +114,10 @@ def show(engine: Engine, file: File, name: str | None = None, seconds: TimeRange
     if kind is Prefab:
         engine.load(name)
     elif kind is Model:
-        engine.load(_model(name, library, seconds))
-    elif kind in PREVIEWS:
-        engine.load(PREVIEWS[kind](name, library))
+        engine.load(_model(name, engine, seconds))
+    elif kind in scenes:
+        engine.load(scenes[kind](name, engine))
     else:
-        scene = Scene(background=(0.09, 0.1, 0.13))
-        scene.add(Object(**{_components_for(kind)[0]: name}))
+        (scene := Scene(background=DARK_BACKGROUND)).use_registry(engine)
+        scene.add(Object(**{str(component_for(engine, kind)): name}))
         engine.load(scene)

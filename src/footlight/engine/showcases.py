@@ -3,12 +3,13 @@
 from footlight.api.objects import Camera
 from footlight.api.scene import Scene
 from footlight.assets.font import Font
-from footlight.assets.library import Library
 from footlight.assets.material import MaterialAsset
 from footlight.assets.model import Model
 from footlight.assets.particles import ParticleEffect
 from footlight.core.vectors import Vec3
+from footlight.engine.engine import Engine
 from footlight.particles.api import Particles
+from footlight.particles.preview import preview
 from footlight.scene.view import framing_distance
 from footlight.ui.api import Panel, Text
 
@@ -18,21 +19,23 @@ LIGHT_BACKGROUND = (0.62, 0.66, 0.72)
 SPECIMEN = "Sphinx of black quartz, judge my vow! 0123456789"
 
 
-def show_particles(name: str, library: Library) -> Scene:
+def show_particles(name: str, engine: Engine) -> Scene:
     """Return a scene that frames an effect at its fullest, and plays it again when it ends."""
-    from footlight.particles.preview import preview
-
-    effect = library.get(ParticleEffect, name) or ParticleEffect()
+    effect = engine.library.get(ParticleEffect, name) or ParticleEffect()
     scene = Scene(background=DARK_BACKGROUND)
     # An effect that aims along -Z is made to be turned by its owner, most often upward.
     upright = all(emitter.direction == (0, 0, -1) for emitter in effect.emitters)
     shown = scene.add(Particles(name, seed=0, rotation=(90 * upright, 0, 0)))
-    model = library.get(Model, effect.model) if isinstance(effect.model, str) else effect.model
+    model = (
+        engine.library.get(Model, effect.model) if isinstance(effect.model, str) else effect.model
+    )
     box = model.bounds() if model else None
     best = preview(effect, shown.world_matrix, 0, 0.5 if box is None else float(abs(box).max()))
     shown.warm_up = best.seconds
     material = effect.material
-    material = library.get(MaterialAsset, material) if isinstance(material, str) else material
+    material = (
+        engine.library.get(MaterialAsset, material) if isinstance(material, str) else material
+    )
     passes = material.passes if isinstance(material, MaterialAsset) else ()
     behind = passes[0].state.blend.destination if passes else ""
     if behind.endswith("src_color") or (behind != "one" and best.brightness < 0.3):
@@ -52,8 +55,8 @@ def show_particles(name: str, library: Library) -> Scene:
     return scene
 
 
-def show_font(name: str, library: Library) -> Scene:
-    font = library.get(Font, name) or Font()
+def show_font(name: str, engine: Engine) -> Scene:
+    font = engine.library.get(Font, name) or Font()
     scene = Scene(background=DARK_BACKGROUND)
     sheet = scene.add(Panel(layout="column", width="92%", color=(0, 0, 0, 0)))
     scene.add(Text(name, anchor="left", size=18, color=(0.6, 0.65, 0.75)), sheet)

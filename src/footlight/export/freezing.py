@@ -5,8 +5,11 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Collection
+from importlib.metadata import entry_points
+from importlib.util import find_spec
 from pathlib import Path
 
+from footlight.engine.plugins import ENTRY_POINT_GROUP
 from footlight.export.errors import ExportError
 
 PACKAGE = Path(__file__).parent.parent
@@ -27,11 +30,22 @@ SYSTEM_LIBRARIES = (
 )
 
 
-def freeze(modules: Collection[str], packages: Collection[str], work: Path, program: Path) -> None:
+def freeze(
+    modules: Collection[str],
+    packages: Collection[str],
+    plugins: Collection[str],
+    work: Path,
+    program: Path,
+) -> None:
     """Write a program that starts `cli.exported`, and its libraries beside it.
 
-    It can import `modules`, and all of `packages`. `work` is a scratch folder on the same disk.
+    It can import `modules` and all of `packages`, and finds the entry points of `plugins`.
+    `work` is a scratch folder on the same disk.
     """
+    points = [point for point in entry_points(group=ENTRY_POINT_GROUP) if point.name in plugins]
+    modules = {*modules, *(point.module for point in points)}
+    # PyInstaller does not follow the import hooks of editable installs.
+    folders = {_import_root(name) for name in ("footlight", *(point.module for point in points))}
     tops = {name.partition(".")[0] for name in (*modules, *packages)}
     foreign = tops - {*sys.stdlib_module_names, "footlight", "numpy", "PIL", "lxml", "yaml"}
     # Another package may well need what Footlight does not.
@@ -39,7 +53,8 @@ def freeze(modules: Collection[str], packages: Collection[str], work: Path, prog
     unused += [name for name in TOOLS if name not in tops]
     own_modules, own_data = _own_files()
     options = {
-        "search": [] if str(PACKAGE.parent) in sys.path else [str(PACKAGE.parent)],
+        "search": sorted(folders - {*sys.path}),
+        "distributions": [point.dist.name for point in points if point.dist],
         "modules": sorted({*own_modules, *modules}),
         "packages": sorted(packages),
         "foreign": sorted(foreign),
@@ -64,6 +79,13 @@ def freeze(modules: Collection[str], packages: Collection[str], work: Path, prog
     made = work / "dist" / "game"
     (made / f"game{SUFFIX}").rename(program)
     _strip((made / LIBRARY_FOLDER).rename(program.with_name(LIBRARY_FOLDER)))
+
+
+def _import_root(module: str) -> str:
+    """Return the folder that holds an importable module's top-level package."""
+    spec = find_spec(module)
+    assert spec is not None and spec.origin is not None
+    return str(Path(spec.origin).parents[module.count(".") + bool(spec.submodule_search_locations)])
 
 
 def _own_files() -> tuple[list[str], list[tuple[str, str]]]:

@@ -18,6 +18,9 @@ for top in options["foreign"]:
     binaries += hooks.collect_dynamic_libs(top)
     for distribution in distributions.get(top, ()):
         data += hooks.copy_metadata(distribution)
+# A plug-in is found by the entry point in its metadata.
+for distribution in options["distributions"]:
+    data += hooks.copy_metadata(distribution)
 # Their metadata holds their licences, which must go with them.
 data += hooks.copy_metadata("footlight", recursive=True)
 

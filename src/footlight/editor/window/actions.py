@@ -12,8 +12,9 @@ from footlight.editor.tree import TOP
 from footlight.editor.window import dialogs, gui, theme
 from footlight.editor.window.code import CodePanel
 from footlight.editor.window.shell import Shell
+from footlight.editor.window.ui_handles import is_element_type
 from footlight.editor.window.viewport import TOOLS, Viewport
-from footlight.ui.components import ELEMENTS
+from footlight.scene.components import Component
 
 _MODIFIERS = {"Ctrl": imgui.Key.mod_ctrl, "Shift": imgui.Key.mod_shift}
 MENUS = {
@@ -64,11 +65,15 @@ class Actions:
                 self._shell.defer(action.run)
 
     def create_menu(self, parent: int) -> None:
-        for name, components in commands.PRESETS.items():
-            if name in ("Cube", "Camera", "Particles", "Text"):
+        world, previous = self._editor.live.world, None
+        for number, (kind, label) in enumerate(commands.presets(self._editor)):
+            # A component with several presets is a group; others are grouped by their module.
+            group = kind if len(kind.presets or ()) > 1 else kind.__module__
+            if number and group != previous:
                 imgui.separator()
-            if gui.item(name, theme.icon_of(components)[0]):
-                self._shell.defer(self._create, name, parent)
+            previous = group
+            if gui.item(f"{gui.plain(label)}##{number}", theme.icon_of([kind.key], world)[0]):
+                self._shell.defer(self._create, kind, label, parent)
 
     def context_menu(self) -> None:
         selection = self._editor.selection
@@ -103,13 +108,12 @@ class Actions:
         if action.enabled_if():
             action.run()
 
-    def _create(self, name: str, parent: int) -> None:
-        components = commands.PRESETS[name]
-        usual = 2 if components.keys() & {"camera", "light"} else 0.5 * ("mesh" in components)
-        lift = {"Plane": 0, "Capsule": 1}.get(name, usual)
-        flat = any(kind.key in components for kind in ELEMENTS)
-        at = self._viewport.ground() + (0, lift, 0) if parent == TOP and not flat else (0, 0, 0)
-        commands.create(self._editor, name, components, parent, at)
+    def _create(self, kind: type[Component], label: str, parent: int) -> None:
+        usual = {"camera": 2, "light": 2, "mesh": 0.5}.get(kind.key, 0)
+        lift = {"Plane": 0, "Capsule": 1}.get(label, usual)
+        in_world = parent == TOP and not is_element_type(kind)
+        at = self._viewport.ground() + (0, lift, 0) if in_world else (0, 0, 0)
+        commands.create_preset(self._editor, kind, label, parent, at)
 
     def _files(self) -> dict[str, MenuItem]:
         shell, editor = self._shell, self._editor

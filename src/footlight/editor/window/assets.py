@@ -18,6 +18,7 @@ from footlight.editor.session import Editor
 from footlight.editor.tree import TOP, CommandError
 from footlight.editor.window import dialogs, gui, theme
 from footlight.editor.window.shell import ASSET, Shell
+from footlight.engine.previews import component_for
 from footlight.gpu.device import GpuDevice
 from footlight.gpu.textures import GpuTexture
 from footlight.scene.scripts import ScriptEntry
@@ -123,7 +124,11 @@ class AssetsPanel:
             self._items = [item for item in named if item.folder in within]
 
     def _tile(self, item: AssetEntry, side: float) -> None:
-        shell, canvas = self._shell, imgui.get_window_draw_list()
+        shell, world, canvas = (
+            self._shell,
+            self._shell.editor.live.world,
+            imgui.get_window_draw_list(),
+        )
         imgui.invisible_button(gui.plain(item.name), (side, side + gui.em(1.5)))
         low, hovered = imgui.get_item_rect_min(), imgui.is_item_hovered()
         high = low.x + side, low.y + side
@@ -136,8 +141,8 @@ class AssetsPanel:
         else:
             canvas.add_rect_filled(low, high, theme.packed(theme.rgba(0x2B2E36)), 5)
             with gui.font(shell.fonts.text, 2.4):
-                key = commands.component_for(shell.editor, item.kind) or ""
-                icon = ICONS.get(item.kind) or theme.COMPONENT_ICONS.get(key, fa.ICON_FA_FILE)
+                key = component_for(shell.editor.engine, item.kind) or ""
+                icon = ICONS.get(item.kind) or theme.component_icon(key, world, fa.ICON_FA_FILE)
                 size = imgui.calc_text_size(icon)
                 centred = low.x + (side - size.x) / 2, low.y + (side - size.y) / 2
                 canvas.add_text(centred, theme.packed(theme.FAINT), icon)
@@ -157,7 +162,7 @@ class AssetsPanel:
         if item.name.lower().endswith(SceneReader.suffixes) and item.file is not None:
             path = Path(item.file.path)
             dialogs.after_saving(shell, lambda: editor.open(path))
-        elif commands.component_for(editor, item.kind):
+        elif component_for(editor.engine, item.kind):
             commands.place(editor, item.kind, item.name)
         elif item.file is not None:
             shell.opening(item.file.at(1))

@@ -62,7 +62,7 @@ class PropertiesPanel:
         imgui.align_text_to_frame_padding()
         if len(editor.selection) == 1:
             [id] = editor.selection
-            gui.write(*theme.icon_of(section.part.key for section in self._sections))
+            gui.write(*theme.icon_of((s.part.key for s in self._sections), editor.live.world))
             imgui.same_line()
             imgui.set_next_item_width(-1)
             with gui.font(self._shell.fonts.bold):
@@ -101,7 +101,7 @@ class PropertiesPanel:
     def _header(self, section: Section) -> bool:
         """Draw a section's bar, and tell whether the section is open."""
         shell, editor, entry, index = self._shell, self._editor, section.entry, section.part.item
-        icon = theme.COMPONENT_ICONS.get(section.part.key, fa.ICON_FA_PUZZLE_PIECE)
+        icon = theme.component_icon(section.part.key, editor.live.world)
         flags = imgui.TreeNodeFlags_.default_open | imgui.TreeNodeFlags_.allow_overlap
         lit, faded = theme.rgba(0x39404C), entry is not None and not entry.enabled
         with (

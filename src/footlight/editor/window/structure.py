@@ -132,10 +132,12 @@ class StructurePanel:
             arrow = fa.ICON_FA_CARET_DOWN if opened else fa.ICON_FA_CARET_RIGHT
             canvas.add_text((left + 1, top), faint, arrow)
         components = tree.components(row.id)
-        icon, tint = theme.icon_of(components)
+        icon, tint = theme.icon_of(components, live.world)
         canvas.add_text((left + gui.em(1.1), top), theme.packed(tint), icon)
         badges = " ".join(
-            theme.COMPONENT_ICONS[k] for k in ("properties", "scripts") if components.get(k)
+            theme.component_icon(k, live.world)
+            for k in ("properties", "scripts")
+            if components.get(k)
         )
         end = corner.x + width - imgui.calc_text_size(badges).x - gui.em(0.3)
         canvas.add_text((end, top), faint, badges)

@@ -8,6 +8,8 @@ import imgui_bundle
 from imgui_bundle import icons_fontawesome_6 as fa
 from imgui_bundle import imgui
 
+from footlight.scene.world import World
+
 Rgba = tuple[float, float, float, float]
 TEXT_PIXELS = 15.0
 
@@ -52,27 +54,6 @@ _COLORS: dict[Rgba, str] = {
     rgba(0x000000, 0.55): "modal_window_dim_bg",
 }
 
-COMPONENT_ICONS = {
-    "camera": fa.ICON_FA_VIDEO,
-    "light": fa.ICON_FA_LIGHTBULB,
-    "prefab": fa.ICON_FA_CUBES,
-    "mesh": fa.ICON_FA_CUBE,
-    "particles": fa.ICON_FA_WAND_MAGIC_SPARKLES,
-    "sound": fa.ICON_FA_VOLUME_HIGH,
-    "text": fa.ICON_FA_FONT,
-    "button": fa.ICON_FA_HAND_POINTER,
-    "panel": fa.ICON_FA_WINDOW_MAXIMIZE,
-    "picture": fa.ICON_FA_IMAGE,
-    "sprite": fa.ICON_FA_IMAGES,
-    "body": fa.ICON_FA_WEIGHT_HANGING,
-    "animation": fa.ICON_FA_FILM,
-    "alarm": fa.ICON_FA_CLOCK,
-    "scripts": fa.ICON_FA_CODE,
-    "properties": fa.ICON_FA_TAG,
-    "environment": fa.ICON_FA_MOUNTAIN_SUN,
-    "transform": fa.ICON_FA_UP_DOWN_LEFT_RIGHT,
-}
-"""An entity is shown by the first that it has. Any other component gets a puzzle piece."""
 _TINTS = {
     "camera": rgba(0xB99AF5),
     "light": WARNING,
@@ -82,12 +63,20 @@ _TINTS = {
 }
 
 
-def icon_of(keys: Iterable[str]) -> tuple[str, Rgba]:
+def component_icon(key: str, world: World, default: str = fa.ICON_FA_PUZZLE_PIECE) -> str:
+    """Return the glyph that a component's `icon` names."""
+    kind = world.component_types.get(key)
+    name = kind.icon if kind else "mountain-sun" if key == "environment" else ""
+    return getattr(fa, f"ICON_FA_{name.upper().replace('-', '_')}", default)
+
+
+def icon_of(keys: Iterable[str], world: World) -> tuple[str, Rgba]:
     """Return the icon, and its colour, for an entity with these components."""
     held = set(keys) - {"transform", "properties"}
-    key = next((key for key in COMPONENT_ICONS if key in held), "")
-    other = fa.ICON_FA_PUZZLE_PIECE if held else fa.ICON_FA_CIRCLE_DOT
-    return COMPONENT_ICONS.get(key, other), _TINTS.get(key, FAINT)
+    for key in "camera", "light", "prefab", *world.component_types:
+        if key in held and (icon := component_icon(key, world, "")):
+            return icon, _TINTS.get(key, FAINT)
+    return fa.ICON_FA_PUZZLE_PIECE if held else fa.ICON_FA_CIRCLE_DOT, FAINT
 
 
 class Fonts(NamedTuple):

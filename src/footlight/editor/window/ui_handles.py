@@ -8,15 +8,19 @@ from footlight.editor import sections
 from footlight.editor.window import theme
 from footlight.editor.window.shell import Shell
 from footlight.scene.world import World
-from footlight.ui.components import ELEMENTS, PanelComponent
+from footlight.ui.components import Element, PanelComponent
 from footlight.ui.layout import Box, Layout
 from footlight.ui.system import UiSystem
 
 MAX_OUTLINES = 64
 
 
+def is_element_type(kind: type) -> bool:
+    return issubclass(kind, Element)
+
+
 def is_element(world: World, row: int) -> bool:
-    return any(row in world.table(kind).rows for kind in ELEMENTS)
+    return any(row in table.rows for kind, table in world.tables.items() if is_element_type(kind))
 
 
 class UiHandles:

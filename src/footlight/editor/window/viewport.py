@@ -19,8 +19,6 @@ from footlight.editor.window.gizmo import TransformGizmo
 from footlight.editor.window.markers import Markers
 from footlight.editor.window.shell import ASSET, Shell
 from footlight.editor.window.ui_handles import UiHandles
-from footlight.particles.component import ParticlesComponent
-from footlight.particles.system import ParticleSystem
 from footlight.scene.components import CameraComponent
 from footlight.scene.framing import active_camera, bounds
 from footlight.scene.input import Happening
@@ -145,7 +143,7 @@ class Viewport:
         if editor.game is None:
             # The interface is then laid out as it will be in Play.
             editor.editing.runtime.size = round(size[0]), round(size[1])
-            self._preview_particles()
+            self._preview()
         gui.picture(self._render((round(size[0] * self._zoom), round(size[1] * self._zoom))), size)
         self._hovered, self.focused = imgui.is_item_hovered(), imgui.is_window_focused()
         mouse = (imgui.get_mouse_pos() - self.corner) * self._zoom
@@ -167,9 +165,9 @@ class Viewport:
         imgui.pop_clip_rect()
         self._mouse(on_gizmo, icon, mouse)
 
-    def _preview_particles(self) -> None:
-        """Run the particle effects, but not while the user is in another window."""
-        now, particles = time.perf_counter(), self._editor.live.world.system(ParticleSystem)
+    def _preview(self) -> None:
+        """Run the systems' previews, but not while the user is in another window."""
+        now = time.perf_counter()
         waited, frame = now - self._previewed, imgui.get_io().delta_time
         # Where a frame takes long, drawing all the time would leave the panels hard to use.
         if waited < 2 * frame and frame > SLOW_SECONDS:
@@ -177,7 +175,7 @@ class Viewport:
         idle = now >= self._preview_due and not len(imgui.get_current_context().input_events_queue)
         if self._previewing and self._shell.has_focus and idle:
             self._previewed = now
-            if particles.rehearse(min(waited, MAX_STEP_SECONDS)):
+            if self._editor.preview(min(waited, MAX_STEP_SECONDS)):
                 self._shell.busy = True
                 self.redraw()
 
@@ -211,7 +209,7 @@ class Viewport:
         imgui.same_line(0, 2)
         name = "Run particle effects"
         self._previewing ^= gui.icon_button(
-            theme.COMPONENT_ICONS["particles"], name, on=self._previewing
+            fa.ICON_FA_WAND_MAGIC_SPARKLES, name, on=self._previewing
         )
         imgui.same_line(0, 2)
         name, elements = "Show the game's interface", self._elements
@@ -271,11 +269,8 @@ class Viewport:
                 self._outlined = outlining
                 tops = () if self.playing else map(editor.live.row, editor.selection)
                 rows = {row for top in tops for row in (top, *world.store.descendants(top))}
-                # A line around each particle would hide the effect that is being tuned.
-                effects = (
-                    r for r in world.table(ParticlesComponent).rows if not world.store.renderable(r)
-                )
-                engine.renderer.outlined = sorted(rows.difference(effects))
+                # Only meshes: a line around each particle would hide the effect being edited.
+                engine.renderer.outlined = sorted(filter(world.store.renderable, rows))
             scene_camera = world.get(active_camera(world), CameraComponent)
             self.view = (
                 engine.view(*size) if self.through_camera else self.camera.view(size, scene_camera)
