@@ -180,3 +180,15 @@ def test_a_slot_gives_way_though_it_has_no_state_or_is_damaged(start):
         game.scene.save(name)
         game.load(name)
         assert game.scene.find("Hero")
+
+
+def test_a_reload_does_not_take_a_later_save_for_an_edit(start):
+    game = start(HERO)
+    game.step()
+    game.scene.save("slot.scene.yaml")
+    game.load("slot.scene.yaml")
+    game.scene.add(fl.Object(name="Pet", x=1))
+    game.scene.save("slot.scene.yaml")
+    game.scene.find("Pet").x = 2
+    game.reload()
+    assert [pet.x for pet in game.scene.find_all(fl.Object, "Pet")] == [2]

@@ -76,7 +76,10 @@ class SceneFiles:
         if path.is_relative_to(roots[0]):
             path.parent.mkdir(parents=True, exist_ok=True)
         self.write(path, prefab, roots, lambda old: self._is_content(library, name, path, old))
-        library.reload_file(path)
+        if STATE in prefab.settings:
+            library.files.forget()  # It is parsed only when it is loaded.
+        else:
+            library.reload_file(path)
         return path
 
     def _is_content(
