@@ -93,7 +93,7 @@ class _Tables(dict[type[Component], Table[Any]]):
 
     def __missing__(self, kind: type[Component]) -> Table[Any]:
         known = self.types.get(kind.key)
-        return self.add(kind, Table()) if known is None else self[known]
+        return Table() if known is None else self[known]
 
 
 class World:
@@ -286,10 +286,10 @@ class World:
     def set(self, row: int, component: Component) -> None:
         """Add or replace a component, whose values must already be of their fields' types."""
         self.check_thread()
-        table = self.tables[kind := type(component)]
-        if kind not in self.tables:
-            component = same_fields(self.component_types[kind.key], component)
-        table.set(row, component)
+        if (kind := type(component)) not in self.tables:
+            self.use_component(kind := self.component_types.get(kind.key, kind))
+            component = same_fields(kind, component)
+        self.tables[kind].set(row, component)
 
     def use_component(self, kind: type[Component]) -> None:
         """Know a component by this class from now on, in place of any other with its key."""
