@@ -28,7 +28,7 @@ from footlight.gpu.errors import GraphicsError
 from footlight.particles.api import Particles
 from footlight.physics.api import Contact, Hit
 from footlight.physics.components import Body, Body2D, Shape
-from footlight.rigs.system import Fly, Follow, Orbit
+from footlight.rigs.components import Fly, Follow, Orbit
 from footlight.scene.components import Component
 from footlight.scene.property import Property
 from footlight.timing.scheduler import Timer

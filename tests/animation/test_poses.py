@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from footlight.animation.poses import Poser, Take
+from footlight.animation.poses import ClipSample, PoseEvaluator
 from footlight.assets.mesh import MeshData, Morph
 from footlight.assets.model import Clip, Joint, Model, Part, Skeleton, Skin, Track
 from footlight.timing.easing import EASINGS
@@ -79,10 +79,10 @@ def test_palettes_match_the_formulas(seed):
     random = np.random.default_rng(seed)
     model = random_model(random)
     times = np.array([-1, 0, 0.5, 1.125, 9, *random.uniform(0, 2, 3)])
-    poser = Poser(model)
-    poses = poser.poses(9, [[Take(0, np.arange(8), times, np.ones(8))]])
+    evaluator = PoseEvaluator(model)
+    poses = evaluator.evaluate(9, [[ClipSample(0, np.arange(8), times, np.ones(8))]])
     expected = [*(expected_palette(model, time) for time in times), model.rest_palette]
-    assert np.allclose(poser.palettes(poses), expected, atol=1e-3)
+    assert np.allclose(evaluator.palettes(poses), expected, atol=1e-3)
 
 
 def still(target, *value):
@@ -94,10 +94,12 @@ def about_z(degrees):
 
 
 def blended(clips, *layers):
-    poser = Poser(Model((), Skeleton((Joint(position=(0, 0, 8)),), clips)))
+    evaluator = PoseEvaluator(Model((), Skeleton((Joint(position=(0, 0, 8)),), clips)))
     one = np.zeros(1, np.intp), np.zeros(1)
-    takes = [[Take(clip, *one, np.array([w])) for clip, w in layer.items()] for layer in layers]
-    return poser.palettes(poser.poses(1, takes)).reshape(3, 4)
+    samples = [
+        [ClipSample(clip, *one, np.array([w])) for clip, w in layer.items()] for layer in layers
+    ]
+    return evaluator.palettes(evaluator.evaluate(1, samples)).reshape(3, 4)
 
 
 def test_missing_weight_goes_to_the_layer_below():

@@ -11,8 +11,8 @@ from saved_games import Saved, save_and_load
 
 import footlight as fl
 from footlight.assets.sound import RATE, Audio
-from footlight.audio.mixer import MAX_HEARD, Channel, Mixer
-from footlight.audio.player import SoundSystem
+from footlight.audio.mixer import MAX_AUDIBLE_CHANNELS, Channel, Mixer
+from footlight.audio.system import SoundSystem
 
 
 def write_tone(path, hertz=441, seconds=0.5, rate=22050):
@@ -68,9 +68,9 @@ def test_a_loop_has_no_seam_and_stops_without_a_click(game):
 
 
 def test_a_din_is_limited_not_clipped(game, hear):
-    for _ in range(MAX_HEARD + 10):
+    for _ in range(MAX_AUDIBLE_CHANNELS + 10):
         game.scene.play_sound("tone.wav", volume=0.02)
-    assert peaks(hear(2)) == approx(0.01 * MAX_HEARD, rel=0.02)
+    assert peaks(hear(2)) == approx(0.01 * MAX_AUDIBLE_CHANNELS, rel=0.02)
     game.scene.volume = 4
     assert 0.9 < peaks(hear(2))[0] < 1
 

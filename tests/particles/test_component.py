@@ -6,8 +6,8 @@ from pytest import approx
 
 import footlight as fl
 from footlight.assets.particle_presets import PRESETS
-from footlight.particles.component import ParticlesComponent
-from footlight.particles.pool import AGE, LIFETIME, TAG, Pool
+from footlight.particles.components import ParticlesComponent
+from footlight.particles.pool import AGE, LIFETIME, SEED, Pool
 
 STILL = {"speed": 0, "gravity": (0, 0, 0)}
 
@@ -149,13 +149,13 @@ def test_a_pool_keeps_exactly_the_living(rounds):
     pool, expected, tag = Pool(), {}, 0
     for lifetimes in rounds:
         new = pool.append(len(lifetimes))
-        new[LIFETIME], new[TAG] = lifetimes, range(tag, tag + len(lifetimes))
+        new[LIFETIME], new[SEED] = lifetimes, range(tag, tag + len(lifetimes))
         expected |= dict(enumerate(lifetimes, tag))
         tag += len(lifetimes)
         pool.age(1)
         expected = {key: left - 1 for key, left in expected.items() if left > 1}
         live = pool.live
-        assert dict(zip(live[TAG], live[LIFETIME] - live[AGE], strict=True)) == expected
+        assert dict(zip(live[SEED], live[LIFETIME] - live[AGE], strict=True)) == expected
 
 
 @pytest.mark.parametrize("local", [False, True])

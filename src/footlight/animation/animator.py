@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Mapping
 
 from footlight.animation.components import Animation, AnimationState, ClipEvent
-from footlight.animation.troupe import Troupe
+from footlight.animation.group import AnimationGroup
 from footlight.assets.library import Library
 from footlight.assets.model import Model
 from footlight.core.diagnostics import Diagnostic, suggest
@@ -14,43 +14,45 @@ from footlight.scene.world import System, World
 
 
 class Animator(System):
-    """Keeps `world.render.poses` in step with the `animation` components."""
+    """Keeps `world.render.poses` up to date with the `animation` components."""
 
     state = AnimationState
 
     def __init__(self, world: World, library: Library) -> None:
         super().__init__(world, library)
         self._table = world.table(Animation)
-        self._troupes: dict[Model, Troupe] = {}
-        self._cast: dict[int, Troupe] = {}
-        self._reports: dict[int, list[Diagnostic]] = {}
-        self._pending = dict.fromkeys(self._table.rows)
-        self._renderables: set[int] = set()
-        self._unsent: deque[tuple[int, ClipEvent]] = deque()
-        """Events with their entities' ids. A handler may save the game while others wait."""
+        self._group_by_model: dict[Model, AnimationGroup] = {}
+        self._group_by_row: dict[int, AnimationGroup] = {}
+        self._diagnostics: dict[int, list[Diagnostic]] = {}
+        self._dirty_rows = dict.fromkeys(self._table.rows)
+        self._dirty_renderables: set[int] = set()
+        self._pending_events: deque[tuple[int, ClipEvent]] = deque()
+        """With their entities' ids. Queued, since a handler may save before all are sent."""
         self._table.changed.add(self._changed)
         world.table(MeshComponent).changed.add(self._changed)
         world.renderables.changed.add(self._renderable_changed)
 
-    def troupe(self, row: int) -> Troupe | None:
-        """Return the troupe that the entity is in, with every change so far taken up."""
-        if row in self._pending or self._renderables:
-            self._settle()
-        return self._cast.get(row)
+    def group(self, row: int) -> AnimationGroup | None:
+        """Return the entity's group, after applying pending changes."""
+        if row in self._dirty_rows or self._dirty_renderables:
+            self._flush()
+        return self._group_by_row.get(row)
 
     def update(self, dt: float) -> None:
-        if not self._table.rows and not self._unsent:
+        if not self._table.rows and not self._pending_events:
             return
         world = self.world
-        self._settle()
+        self._flush()
         events = [
             (world.ids[row], event)
-            for troupe in self._troupes.values()
-            for row, event in troupe.advance(dt)
+            for group in self._group_by_model.values()
+            for row, event in group.advance(dt)
         ]
-        self._unsent += sorted(events, key=lambda pair: (pair[0], pair[1].name, pair[1].clip))
-        while self._unsent:
-            id, event = self._unsent.popleft()
+        self._pending_events += sorted(
+            events, key=lambda pair: (pair[0], pair[1].name, pair[1].clip)
+        )
+        while self._pending_events:
+            id, event = self._pending_events.popleft()
             if id in world.rows:
                 world.emit(world.rows[id], event.name, event.clip)
         self.prepare()
@@ -59,98 +61,104 @@ class Animator(System):
         """Bring `world.render.poses` up to date without letting time pass."""
         if not self._table.rows:
             return
-        self._settle()
-        for troupe in self._troupes.values():
-            if troupe.moved:
-                self.world.render.poses.update(troupe.palettes())
+        self._flush()
+        for group in self._group_by_model.values():
+            if group.dirty:
+                self.world.render.poses.update(group.palettes())
 
     def save_state(self) -> Mapping[int, AnimationState]:
-        self._settle()
-        unsent: dict[int, list[ClipEvent]] = {}
-        for id, event in self._unsent:
-            unsent.setdefault(id, []).append(event)
+        self._flush()
+        pending_events: dict[int, list[ClipEvent]] = {}
+        for id, event in self._pending_events:
+            pending_events.setdefault(id, []).append(event)
         return {
-            row: AnimationState(troupe.clip_states(row), tuple(unsent.get(self.world.ids[row], ())))
-            for row, troupe in self._cast.items()
+            row: AnimationState(
+                group.clip_states(row), tuple(pending_events.get(self.world.ids[row], ()))
+            )
+            for row, group in self._group_by_row.items()
         }
 
     def load_state(self, states: Mapping[int, AnimationState]) -> None:
-        for row in list(self._cast):
-            self._leave(row, self._cast.pop(row))
-        self._pending = dict.fromkeys(self._table.rows)
-        self._settle()
-        self._unsent.clear()
+        for row in list(self._group_by_row):
+            self._remove_from_group(row, self._group_by_row.pop(row))
+        self._dirty_rows = dict.fromkeys(self._table.rows)
+        self._flush()
+        self._pending_events.clear()
         for row, state in states.items():
-            if row in self._cast:
-                self._cast[row].restore(row, state.clips)
-                self._unsent += ((self.world.ids[row], event) for event in state.unsent)
+            if row in self._group_by_row:
+                self._group_by_row[row].restore(row, state.clips)
+                self._pending_events += (
+                    (self.world.ids[row], event) for event in state.pending_events
+                )
         self.prepare()
 
     def close(self) -> None:
-        for row in [*self._cast, *self._reports]:
-            self._dismiss(row)
+        for row in [*self._group_by_row, *self._diagnostics]:
+            self._remove(row)
         self._table.changed.remove(self._changed)
         self.world.table(MeshComponent).changed.remove(self._changed)
         self.world.renderables.changed.remove(self._renderable_changed)
 
     def _changed(self, row: int) -> None:
         if row in self._table.rows:
-            self._pending[row] = None
+            self._dirty_rows[row] = None
         else:
-            self._pending.pop(row, None)
-            self._dismiss(row)
+            self._dirty_rows.pop(row, None)
+            self._remove(row)
 
     def _renderable_changed(self, renderable: Renderable) -> None:
-        self._renderables.add(renderable.id)
+        self._dirty_renderables.add(renderable.id)
 
-    def _settle(self) -> None:
+    def _flush(self) -> None:
         world = self.world
         world.renderables.resolve()
-        if self._renderables:
+        if self._dirty_renderables:
             rows = (
-                row for row in self._table.rows if world.store.renderable(row) in self._renderables
+                row
+                for row in self._table.rows
+                if world.store.renderable(row) in self._dirty_renderables
             )
-            self._pending |= dict.fromkeys(rows)
-            self._renderables.clear()
-        pending, self._pending = self._pending, {}
-        for row in pending:
-            self._direct(row, self._table.rows[row], world.renderable(row))
+            self._dirty_rows |= dict.fromkeys(rows)
+            self._dirty_renderables.clear()
+        dirty, self._dirty_rows = self._dirty_rows, {}
+        for row in dirty:
+            self._apply(row, self._table.rows[row], world.renderable(row))
 
-    def _direct(self, row: int, animation: Animation, renderable: Renderable | None) -> None:
-        former = self._cast.get(row)
-        troupe = None
+    def _apply(self, row: int, animation: Animation, renderable: Renderable | None) -> None:
+        previous = self._group_by_row.get(row)
+        group = None
         if renderable is not None and renderable.model.slots[None]:
-            if renderable.model not in self._troupes:
-                self._troupes[renderable.model] = Troupe(renderable.model)
-            troupe = self._cast[row] = self._troupes[renderable.model]
-            troupe.direct(row, animation)
-        if former is not None and former is not troupe:
-            if troupe is None:
-                del self._cast[row]
+            if renderable.model not in self._group_by_model:
+                self._group_by_model[renderable.model] = AnimationGroup(renderable.model)
+            group = self._group_by_row[row] = self._group_by_model[renderable.model]
+            group.apply(row, animation)
+        if previous is not None and previous is not group:
+            if group is None:
+                del self._group_by_row[row]
             else:
-                troupe.inherit(row, former)
-            self._leave(row, former)
-        earlier = self._reports.pop(row, ())
-        if faults := unknown_names(animation, renderable):
-            self._reports[row] = faults
-            for fault in faults:
-                self.library.report.add(fault)
-        self.library.report.retract(earlier)
+                group.copy_progress(row, previous)
+            self._remove_from_group(row, previous)
+        old_errors = self._diagnostics.pop(row, ())
+        if errors := unknown_names(animation, renderable):
+            self._diagnostics[row] = errors
+            for error in errors:
+                self.library.report.add(error)
+        self.library.report.retract(old_errors)
 
-    def _dismiss(self, row: int) -> None:
-        if (troupe := self._cast.pop(row, None)) is not None:
-            self._leave(row, troupe)
-        self.library.report.retract(self._reports.pop(row, ()))
+    def _remove(self, row: int) -> None:
+        if (group := self._group_by_row.pop(row, None)) is not None:
+            self._remove_from_group(row, group)
+        self.library.report.retract(self._diagnostics.pop(row, ()))
 
-    def _leave(self, row: int, troupe: Troupe) -> None:
-        troupe.leave(row)
+    def _remove_from_group(self, row: int, group: AnimationGroup) -> None:
+        group.remove(row)
         self.world.render.poses.pop(row, None)
-        if not troupe.members:
-            del self._troupes[troupe.model]
+        if not group.entities:
+            del self._group_by_model[group.model]
 
 
 def unknown_names(animation: Animation, renderable: Renderable | None) -> list[Diagnostic]:
-    """Return a fault for each clip and morph that the component names and the model lacks."""
+    """Return an error for each clip and morph that the component names and the model lacks."""
     model = renderable.model if renderable else Model(())
     if any(part.material is PLACEHOLDER for part in model.parts):
         return []  # The model is missing, which is reported already.
@@ -161,12 +169,12 @@ def unknown_names(animation: Animation, renderable: Renderable | None) -> list[D
         "clip": [clip.name for clip in model.skeleton.clips],
         "morph": [morph.name for part in model.parts for morph in part.mesh.morphs],
     }
-    faults = []
+    errors = []
     for what, name in named:
         if name not in known[what]:
             fix = suggest(
                 name, set(known[what]), "" if known[what] else f"use a model with {what}s"
             )
             message = f"{owner} has no {what} {name!r}"
-            faults.append(Diagnostic("error", animation.where, "unknown-value", message, fix))
-    return faults
+            errors.append(Diagnostic("error", animation.where, "unknown-value", message, fix))
+    return errors

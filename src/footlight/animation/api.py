@@ -2,7 +2,7 @@
 
 from footlight.animation.animator import Animator, unknown_names
 from footlight.animation.components import Animation, Layer
-from footlight.animation.troupe import Troupe
+from footlight.animation.group import AnimationGroup
 from footlight.api.objects import Mesh
 from footlight.assets.model import Model
 from footlight.core.diagnostics import caller, suggest
@@ -28,66 +28,60 @@ class Animated(Mesh):
         layer: int = 0,
         restart: bool = False,
     ) -> None:
-        """Play a clip, fading over from the last in `fade` seconds.
+        """Play a clip, crossfading from the previous one over `fade` seconds.
 
-        If the clip is playing already it carries on, unless `restart`, so this may be called
-        every frame. A higher `layer` covers the lower ones in the nodes that its clip moves.
+        If the clip is playing already it continues, unless `restart`, so this may be called
+        every frame. A higher `layer` overrides the lower ones for the nodes that its clip moves.
         """
         old = self._layer(layer)
         if not restart and self._running() and self.playing(layer) == clip:
             start = old.start
-        settings: dict[str, object] = {
-            "clip": clip,
-            "loop": loop,
-            "speed": speed,
-            "start": start,
-            "fade": fade,
-        }
+        settings = {"clip": clip, "loop": loop, "speed": speed, "start": start, "fade": fade}
         if any(getattr(old, name) != value for name, value in settings.items()):
-            self._change(layer, settings)
-        troupe = self._troupe()
-        if troupe and (restart or not troupe.playing(self._row, layer)):
-            troupe.begin(self._row, layer, self._layer(layer), restart=True)
+            self._change_layer(layer, settings)
+        group = self._animation_group()
+        if group and (restart or not group.playing(self._row, layer)):
+            group.crossfade(self._row, layer, self._layer(layer), restart=True)
 
     def stop(self, *, fade: float = 0.0, layer: int | None = None) -> None:
-        """Stop a layer, or all of them, and return to the pose beneath."""
+        """Stop a layer, or all of them, and return to the lower layers or the rest pose."""
         animation = self.get(Animation)
         count = 0 if animation is None else 1 + len(animation.layers)
         for number in range(count) if layer is None else [layer]:
             if self._layer(number).clip:
-                self._change(number, {"clip": "", "fade": fade})
+                self._change_layer(number, {"clip": "", "fade": fade})
 
     def playing(self, layer: int = 0) -> str | None:
         """Return the name of the clip on a layer, or None if there is none or it has ended."""
-        clip, troupe = self._layer(layer).clip, self._troupe()
-        return clip if clip and (troupe is None or troupe.playing(self._row, layer)) else None
+        clip, group = self._layer(layer).clip, self._animation_group()
+        return clip if clip and (group is None or group.playing(self._row, layer)) else None
 
     def clip_lengths(self) -> dict[str, float]:
-        """Return the seconds of each of the model's clips. The scene must be running."""
+        """Return the length in seconds of each of the model's clips. The scene must be running."""
         return {clip.name: clip.seconds for clip in self._model().skeleton.clips}
 
     @property
     def clip_time(self) -> float:
-        """Seconds into the clip of layer 0. Set it to jump."""
-        troupe = self._troupe()
-        seconds = troupe.seconds(self._row, 0) if troupe else None
+        """Seconds into the clip of layer 0. Set it to seek."""
+        group = self._animation_group()
+        seconds = group.seconds(self._row, 0) if group else None
         return self._layer(0).start if seconds is None else seconds
 
     @clip_time.setter
     def clip_time(self, seconds: float) -> None:
         seconds = Layer().changed(start=seconds).start
-        if troupe := self._troupe():
-            troupe.seek(self._row, 0, seconds)
+        if group := self._animation_group():
+            group.seek(self._row, 0, seconds)
         else:
-            self._change(0, {"start": seconds})
+            self._change_layer(0, {"start": seconds})
 
     def set_morph(self, name: str, weight: float | None) -> None:
-        """Hold a morph at a weight whatever the clips say; None gives it back to them."""
+        """Override the weight of a morph target; None returns it to the clips' control."""
         animation = self.get(Animation) or Animation(where=caller())
         morphs = {key: value for key, value in animation.morphs.items() if key != name}
         if weight is not None:
             morphs[name] = weight
-            self._check(Animation(morphs={name: weight}))
+            self._check_names(Animation(morphs={name: weight}))
         self._set(animation.changed(morphs=morphs))
 
     def node_position(self, name: str) -> Vec3:
@@ -108,8 +102,8 @@ class Animated(Mesh):
     def _running(self) -> bool:
         return bool(self._row) and Animator in self._world.systems
 
-    def _troupe(self) -> Troupe | None:
-        return self._world.system(Animator).troupe(self._row) if self._running() else None
+    def _animation_group(self) -> AnimationGroup | None:
+        return self._world.system(Animator).group(self._row) if self._running() else None
 
     def _layer(self, number: int) -> Layer:
         if number not in range(MAX_LAYERS):
@@ -120,7 +114,7 @@ class Animated(Mesh):
         layers = () if animation is None else (animation, *animation.layers)
         return layers[number] if number < len(layers) else Layer()
 
-    def _change(self, number: int, settings: dict[str, object]) -> None:
+    def _change_layer(self, number: int, settings: dict[str, object]) -> None:
         animation = self.get(Animation) or Animation(where=caller())
         if number:
             layers = [*animation.layers, *[Layer()] * (number - len(animation.layers))]
@@ -129,13 +123,11 @@ class Animated(Mesh):
         else:
             animation = changed = animation.changed(**settings)
         if changed.clip != self._layer(number).clip:
-            self._check(Animation(clip=changed.clip))
+            self._check_names(Animation(clip=changed.clip))
         self._set(animation)
-        self._troupe()  # Takes it up now, so that two changes in one frame both count.
+        self._animation_group()  # Applies it now, so that two changes in one frame both count.
 
-    def _check(self, names: Animation) -> None:
-        """Raise ValueError for a name that the model lacks, if the model is known yet."""
-        for fault in (
-            unknown_names(names, self._world.renderable(self._row)) if self._running() else ()
-        ):
-            raise ValueError(f"{fault.message}: {fault.fix}")
+    def _check_names(self, names: Animation) -> None:
+        """Raise ValueError for a name that the model lacks, if the model is loaded."""
+        if self._running() and (found := unknown_names(names, self._world.renderable(self._row))):
+            raise ValueError(f"{found[0].message}: {found[0].fix}")

@@ -16,7 +16,7 @@ Seconds = Annotated[float, Range(0)]
 
 @dataclass(frozen=True)
 class Layer(Record):
-    """One clip that plays."""
+    """An animation layer: one clip and how it plays."""
 
     shorthand = "clip"
     clip: str = ""
@@ -24,11 +24,11 @@ class Layer(Record):
     loop: bool = True
     """Whether it repeats."""
     speed: float = 1.0
-    """0 holds the clip still; below 0 it plays backward."""
+    """0 pauses the clip; a negative speed plays it backward."""
     start: Seconds = 0.0
     """How far into the clip it begins."""
     fade: Seconds = 0.0
-    """How long it takes to replace what played before."""
+    """The duration of the crossfade from the previous clip."""
 
 
 class Animation(Layer, Component):
@@ -39,14 +39,14 @@ class Animation(Layer, Component):
     presets: ClassVar = {}
     events = ("animation_end", "animation_loop")
     layers: tuple[Layer, ...] = ()
-    """Further clips. Each covers those before it, in the nodes that it moves."""
+    """Further clips. Each overrides those before it, for the nodes that it moves."""
     morphs: Mapping[str, float] = field(default_factory=dict, hash=False)
-    """Weights by name, which win over every clip."""
+    """Morph target weights by name, which override every clip."""
 
 
 @dataclass(frozen=True)
 class ClipState(Record):
-    """How far one clip has got on one layer."""
+    """The playback state of one clip on one layer."""
 
     clip: str = ""
     layer: Annotated[int, Range(0)] = 0
@@ -73,11 +73,11 @@ class AnimationState(SavedState):
 
     key = "animation"
     clips: tuple[ClipState, ...] = ()
-    unsent: tuple[ClipEvent, ...] = ()
+    pending_events: tuple[ClipEvent, ...] = ()
 
 
 class TweenComponent(Component):
-    """Takes the entity from where it starts to the values that are given."""
+    """Animates the entity from its initial values to the given ones."""
 
     key = "tween"
     presets: ClassVar = {}
@@ -99,7 +99,7 @@ class TweenComponent(Component):
     loop: bool = False
     """Whether it repeats."""
     yoyo: bool = False
-    """Come back again, which takes as long."""
+    """Then play in reverse, which takes the same time again."""
 
 
 class Alarm(Component):

@@ -17,15 +17,15 @@ from footlight.timing.scheduler import Job, Scheduler, Timer
 from footlight.timing.tween import Tween
 
 KINDS = (TweenComponent, Alarm)
-MOVED = ("position", "rotation", "scale", "color")
+TWEENED_FIELDS = ("position", "rotation", "scale", "color")
 
 
 @dataclass(frozen=True)
 class JobProgress(Record):
-    due: float | None = None
-    """Seconds until it goes off or begins, below 0 for a tween under way; None once over."""
+    seconds_left: float | None = None
+    """Until it fires or starts: negative for a running tween, and None once it has finished."""
     position: Vec3 | None = None
-    """This and the rest are what a tween started from."""
+    """This and the following fields are a tween's start values."""
     rotation: Vec3 | None = None
     scale: Vec3 | None = None
     color: Color | None = None
@@ -39,7 +39,7 @@ class JobsState(SavedState):
 
 
 class TweenTarget(Placed):
-    """What a `tween` component can move: the transform, and the colour of a mesh or light."""
+    """What a `tween` component can animate: the transform, and the colour of a mesh or light."""
 
     world: World
 
@@ -53,15 +53,13 @@ class TweenTarget(Placed):
             self.world.set(self._row, component.changed(color=color))
 
     def _colored(self) -> list[MeshComponent | LightComponent]:
-        mesh, light = (
-            self.world.get(self._row, MeshComponent),
-            self.world.get(self._row, LightComponent),
-        )
+        mesh = self.world.get(self._row, MeshComponent)
+        light = self.world.get(self._row, LightComponent)
         return [component for component in (mesh, light) if component is not None]
 
 
 class ComponentJobs(System):
-    """Runs before `Scheduler`. Setting a component starts its job anew."""
+    """Runs before `Scheduler`. Setting a component restarts its job."""
 
     state = JobsState
 
@@ -75,8 +73,7 @@ class ComponentJobs(System):
     def update(self, dt: float) -> None:
         pending, self._pending = self._pending, {}
         for kind, row in pending:
-            job = self._jobs[kind, row] = self._job(row, self.world.tables[kind].rows[row])
-            self.world.system(Scheduler).add(job, row)
+            self.world.system(Scheduler).add(self._create(kind, row), row)
 
     def save_state(self) -> dict[int, JobsState]:
         by_row: dict[int, dict[str, Any]] = {}
@@ -91,12 +88,16 @@ class ComponentJobs(System):
             if (saved := getattr(states.get(row), kind.key, None)) is None:
                 continue
             del self._pending[kind, row]
-            job = self._jobs[kind, row] = self._job(row, self.world.tables[kind].rows[row])
-            if saved.due is None:
+            job = self._create(kind, row)
+            if saved.seconds_left is None:
                 job.cancel()
             else:
-                starts = {name: at for name in MOVED if (at := getattr(saved, name)) is not None}
-                job.resume(self.world.system(Scheduler), row, {"due": saved.due, "from": starts})
+                starts = {
+                    name: at for name in TWEENED_FIELDS if (at := getattr(saved, name)) is not None
+                }
+                job.resume(
+                    self.world.system(Scheduler), row, {"due": saved.seconds_left, "from": starts}
+                )
 
     def close(self) -> None:
         for kind in KINDS:
@@ -109,17 +110,27 @@ class ComponentJobs(System):
         if row not in self.world.tables[kind].rows:
             del self._pending[kind, row]
 
-    def _job(self, row: int, given: TweenComponent | Alarm) -> Job:
-        job = self._define(row, given)
+    def _create(self, kind: Any, row: int) -> Job:
+        job = self._jobs[kind, row] = self._job_for(row, self.world.tables[kind].rows[row])
         job.scripted = False
         return job
 
-    def _define(self, row: int, given: TweenComponent | Alarm) -> Job:
+    def _job_for(self, row: int, component: TweenComponent | Alarm) -> Job:
         world = self.world
-        if isinstance(given, Alarm):
-            return Timer(given.seconds, lambda: world.emit(row, "alarm"), given.loop)
-        world.store.bind(subject := TweenTarget(), row)
-        subject.world = world
-        values = {name: value for name in MOVED if (value := getattr(given, name)) is not None}
-        timing = given.seconds, EASINGS[given.easing], given.delay, given.loop, given.yoyo
-        return Tween(subject, values, *timing).then(lambda: world.emit(row, "tween_end"))
+        if isinstance(component, Alarm):
+            return Timer(component.seconds, lambda: world.emit(row, "alarm"), component.loop)
+        world.store.bind(target := TweenTarget(), row)
+        target.world = world
+        values = {
+            name: value
+            for name in TWEENED_FIELDS
+            if (value := getattr(component, name)) is not None
+        }
+        timing = (
+            component.seconds,
+            EASINGS[component.easing],
+            component.delay,
+            component.loop,
+            component.yoyo,
+        )
+        return Tween(target, values, *timing).then(lambda: world.emit(row, "tween_end"))

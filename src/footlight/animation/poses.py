@@ -1,4 +1,4 @@
-"""Poses of one model, for many entities at once: from clips and weights to palettes."""
+"""Poses of one model, for many entities at once: from clips and weights to matrix palettes."""
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -6,15 +6,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from footlight.animation.curves import Curves, Indices, normalised
+from footlight.animation.sampling import ClipSampler, Indices, normalised
 from footlight.assets.model import Model, Skin, Track
 from footlight.core.matrices import Floats, Matrix
 
-SWEEP_MOMENTS = 13
+BOUNDS_SAMPLES = 13
 
 
-class Take(NamedTuple):
-    """One clip as it acts on some poses, each at its own time and weight."""
+class ClipSample(NamedTuple):
+    """One clip to sample for some of the poses, each with its own time and weight."""
 
     clip: int
     poses: Indices
@@ -23,7 +23,7 @@ class Take(NamedTuple):
 
 
 def _quaternion_products() -> Floats:
-    """Return the table that takes the 16 products of a quaternion's parts to its matrix, less 1."""
+    """Return the linear map from a quaternion's 16 pairwise products to its matrix minus I."""
     table = np.zeros((4, 4, 3, 3), np.float32)
     for i, j, k in ((0, 1, 2), (1, 2, 0), (2, 0, 1)):
         table[j, j, i, i] = table[k, k, i, i] = table[k, 3, i, j] = -2
@@ -35,7 +35,7 @@ PRODUCTS = _quaternion_products()
 IDENTITY = np.identity(3, np.float32)[..., None]
 
 
-class Poser:
+class PoseEvaluator:
     """A pose is a row of floats: every node's rotation, then position, scale and morph weights."""
 
     def __init__(self, model: Model) -> None:
@@ -64,25 +64,25 @@ class Poser:
         self.morph_columns: dict[str, list[int]] = {}
         for name, column, _ in morphs:
             self.morph_columns.setdefault(name, []).append(column)
-        self._morph_moves = np.array([row[1:] for row in morphs], np.intp).reshape(-1, 2).T
+        self._morph_mapping = np.array([row[1:] for row in morphs], np.intp).reshape(-1, 2).T
         self._levels = _levels([joint.parent for joint in joints])
         self._skins = [
             (row, np.array(skin.nodes), skin.inverse_binds.mT[:, None].astype(np.float32, "C"))
             for skin, row in model.slots.items()
             if isinstance(skin, Skin)
         ]
-        self._curves: dict[int, Curves] = {}
+        self._samplers: dict[int, ClipSampler] = {}
 
-    def poses(self, count: int, layers: Iterable[Sequence[Take]]) -> Floats:
-        """Return poses. A layer covers those before it, in the values that its clips move.
+    def evaluate(self, count: int, layers: Iterable[Sequence[ClipSample]]) -> Floats:
+        """Return poses. A layer overrides those before it, for the values that its clips move.
 
         Within a layer the weights of a pose add up to at most 1.
         """
         poses = np.tile(self.rest, (count, 1))
-        for takes in layers:
-            mixed = [self._lay(poses, take) for take in takes]
-            if faint := [take for take in mixed if len(take.poses)]:
-                self._blend(poses, faint)
+        for samples in layers:
+            mixed = [self._write_unblended(poses, sample) for sample in samples]
+            if partial := [sample for sample in mixed if len(sample.poses)]:
+                self._blend(poses, partial)
         return poses
 
     def palettes(self, poses: Floats) -> Floats:
@@ -93,67 +93,72 @@ class Poser:
         # Scales that are each in range can still overflow together; such a pose draws nothing.
         with np.errstate(over="ignore", invalid="ignore"):
             nodes = palettes[: len(self.model.skeleton.joints)]
-            self._place(nodes, values)
-            for row, joints, binds in self._skins:
-                np.matmul(binds, nodes[joints], out=palettes[row : row + len(joints)])
-        columns, places = self._morph_moves
+            self._compute_node_matrices(nodes, values)
+            for row, joints, inverse_binds in self._skins:
+                np.matmul(inverse_binds, nodes[joints], out=palettes[row : row + len(joints)])
+        columns, places = self._morph_mapping
         flat = palettes.reshape(-1, count)
         flat[places] = values[columns]
         return np.ascontiguousarray(flat.T).reshape(count, -1, 12)
 
-    def sweep(self, clip: int, start: float, end: float) -> Matrix | None:
-        """Return the corners of a box around the model between those seconds of a looping clip."""
-        count, length = SWEEP_MOMENTS if end > start else 1, self.model.skeleton.clips[clip].seconds
+    def swept_bounds(self, clip: int, start: float, end: float) -> Matrix | None:
+        """Return the model's bounding box between two times of a looping clip, as min and max."""
+        count = BOUNDS_SAMPLES if end > start else 1
+        length = self.model.skeleton.clips[clip].seconds
         seconds = np.linspace(start, min(end, start + length * 0.999), count) % (length or 1)
-        take = Take(clip, np.arange(count), seconds, np.ones(count))
-        palettes = self.palettes(self.poses(count, [[take]]))
+        sample = ClipSample(clip, np.arange(count), seconds, np.ones(count))
+        palettes = self.palettes(self.evaluate(count, [[sample]]))
         boxes = (self.model.bounds(pose) for pose in palettes if np.isfinite(pose).all())
         if not (found := [box for box in boxes if box is not None]):
             return None
         return np.array([np.min(found, axis=(0, 1)), np.max(found, axis=(0, 1))])
 
-    def _place(self, nodes: Floats, values: Floats) -> None:
-        """Fill in the top of each node's matrix in the model."""
+    def _compute_node_matrices(self, nodes: Floats, values: Floats) -> None:
+        """Fill in the top three rows of each node's model-space matrix."""
         size, count = len(nodes), values.shape[1]
-        turns, moves, scales = (
+        rotations, positions, scales = (
             values[start * size : end * size].reshape(size, end - start, count)
             for start, end in ((0, 4), (4, 7), (7, 10))
         )
-        products = (turns[:, :, None] * turns[:, None]).reshape(size, 16, count)
+        products = (rotations[:, :, None] * rotations[:, None]).reshape(size, 16, count)
         bases = (PRODUCTS @ products).reshape(size, 3, 3, count) + IDENTITY
         np.multiply(bases, scales[:, None], out=nodes[:, :, :3])
-        nodes[:, :, 3] = moves
+        nodes[:, :, 3] = positions
         for children, parents in self._levels:
-            above = nodes[parents]
-            placed = np.einsum("nikp,nkjp->nijp", above[:, :, :3], nodes[children])
-            placed[:, :, 3] += above[:, :, 3]
-            nodes[children] = placed
+            parent_matrices = nodes[parents]
+            matrices = np.einsum("nikp,nkjp->nijp", parent_matrices[:, :, :3], nodes[children])
+            matrices[:, :, 3] += parent_matrices[:, :, 3]
+            nodes[children] = matrices
 
-    def _lay(self, poses: Floats, take: Take) -> Take:
-        """Write the clip into the poses where it has full weight, and return the rest of it."""
-        curves, whole = self._clip(take.clip), take.weights >= 1
-        if whole.any():
-            poses[take.poses[whole, None], curves.columns] = curves.at(take.seconds[whole])
-        faint = ~whole & (take.weights > 0)
-        return Take(take.clip, take.poses[faint], take.seconds[faint], take.weights[faint])
+    def _write_unblended(self, poses: Floats, sample: ClipSample) -> ClipSample:
+        """Write the clip into the poses where it has full weight; return those left to blend."""
+        clip, rows, seconds, weights = sample
+        sampler, full = self._sampler(clip), weights >= 1
+        if full.any():
+            poses[rows[full, None], sampler.columns] = sampler.sample(seconds[full])
+        partial = ~full & (weights > 0)
+        return ClipSample(clip, rows[partial], seconds[partial], weights[partial])
 
-    def _blend(self, poses: Floats, takes: Sequence[Take]) -> None:
-        rows = np.unique(np.concatenate([take.poses for take in takes]))
+    def _blend(self, poses: Floats, samples: Sequence[ClipSample]) -> None:
+        rows = np.unique(np.concatenate([sample.poses for sample in samples]))
         below = poses[rows]
         layer, totals = below.copy(), np.zeros_like(below)
-        for take in takes:
-            curves, weights = self._clip(take.clip), take.weights[:, None].astype(np.float32)
-            cells = rows.searchsorted(take.poses)[:, None], curves.columns
+        for sample in samples:
+            sampler = self._sampler(sample.clip)
+            weights = sample.weights[:, None].astype(np.float32)
+            cells = rows.searchsorted(sample.poses)[:, None], sampler.columns
             totals[cells] += weights
-            shares = weights / totals[cells]
-            layer[cells] = _mix(layer[cells], curves.at(take.seconds), shares, curves.rotations)
+            factors = weights / totals[cells]
+            values = sampler.sample(sample.seconds)
+            layer[cells] = _mix(layer[cells], values, factors, sampler.rotations)
         poses[rows] = _mix(below, layer, np.minimum(totals, 1), len(self.model.skeleton.joints))
 
-    def _clip(self, number: int) -> Curves:
-        if number not in self._curves:
+    def _sampler(self, number: int) -> ClipSampler:
+        if number not in self._samplers:
             tracks = self.model.skeleton.clips[number].tracks
-            self._curves[number] = Curves([(t, c) for t in tracks if (c := self._columns(t))])
-        return self._curves[number]
+            animated = [(track, columns) for track in tracks if (columns := self._columns(track))]
+            self._samplers[number] = ClipSampler(animated)
+        return self._samplers[number]
 
     def _columns(self, track: Track) -> range:
         if track.target == "weights":
@@ -174,11 +179,11 @@ def _levels(parents: Sequence[int]) -> list[tuple[Indices, Indices]]:
     return [(np.array(nodes), np.array([parents[n] for n in nodes])) for nodes in levels.values()]
 
 
-def _mix(start: Floats, end: Floats, shares: Floats, rotations: int) -> Floats:
-    """Return the blend of two rows of values whose first `rotations` fours are quaternions."""
-    mixed = start + (end - start) * shares
+def _mix(start: Floats, end: Floats, factors: Floats, rotations: int) -> Floats:
+    """Interpolate rows of values: nlerp for the first `rotations` quaternions, then lerp."""
+    mixed = start + (end - start) * factors
     shape = len(start), rotations, 4
-    a, b, share = (values[:, : 4 * rotations].reshape(shape) for values in (start, end, shares))
+    a, b, factor = (values[:, : 4 * rotations].reshape(shape) for values in (start, end, factors))
     b = np.where(np.einsum("prq,prq->pr", a, b)[..., None] < 0, -b, b)
-    mixed[:, : 4 * rotations] = normalised(a + (b - a) * share).reshape(len(start), -1)
+    mixed[:, : 4 * rotations] = normalised(a + (b - a) * factor).reshape(len(start), -1)
     return mixed

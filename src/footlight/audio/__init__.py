@@ -5,7 +5,7 @@ from footlight.api.registry import Registry
 from footlight.api.scene import Scene
 from footlight.audio.api import SceneSounds, SoundHandle
 from footlight.audio.components import Sound
-from footlight.audio.player import SoundSystem
+from footlight.audio.system import SoundSystem
 
 
 def setup(engine: Registry) -> None:

@@ -6,7 +6,7 @@ from footlight.api.objects import Object
 from footlight.api.scene import Scene
 from footlight.api.views import ComponentView
 from footlight.audio.components import Sound
-from footlight.audio.player import SoundSystem, Voice
+from footlight.audio.system import SoundSystem, Voice
 from footlight.core.diagnostics import caller
 from footlight.core.vectors import Numbers
 from footlight.scene.components import Transform
@@ -17,47 +17,47 @@ class Playback:
 
     __slots__ = ()
 
-    def _voiced(self) -> tuple[SoundSystem, Voice]:
+    def _system_and_voice(self) -> tuple[SoundSystem, Voice]:
         raise NotImplementedError
 
     def play(self) -> None:
-        """Go on if it is paused, and otherwise start from the beginning."""
-        SoundSystem.play(*self._voiced())
+        """Resume if it is paused, and otherwise start from the beginning."""
+        SoundSystem.play(*self._system_and_voice())
 
     def pause(self) -> None:
         """Stop it where it is; `play` resumes it."""
-        SoundSystem.pause(*self._voiced())
+        SoundSystem.pause(*self._system_and_voice())
 
     def stop(self) -> None:
         """Stop it; `play` then starts from the beginning."""
-        SoundSystem.stop(*self._voiced())
+        SoundSystem.stop(*self._system_and_voice())
 
     @property
     def playing(self) -> bool:
         """Whether it is playing."""
-        return self._voiced()[1].state == "playing"
+        return self._system_and_voice()[1].status == "playing"
 
     @property
     def paused(self) -> bool:
         """Whether it is paused."""
-        return self._voiced()[1].state == "paused"
+        return self._system_and_voice()[1].status == "paused"
 
     @property
     def length(self) -> float:
         """In seconds, at pitch 1."""
-        audio = self._voiced()[1].audio
+        audio = self._system_and_voice()[1].audio
         return audio.seconds if audio else 0.0
 
     @property
     def time(self) -> float:
         """Seconds into the sound. Setting it plays from there."""
-        return self._voiced()[1].seconds
+        return self._system_and_voice()[1].seconds
 
     @time.setter
     def time(self, seconds: float) -> None:
         if not 0 <= seconds <= self.length:
             raise ValueError(f"time needs seconds from 0 to {self.length:g}, not {seconds!r}")
-        SoundSystem.play(*self._voiced(), float(seconds))
+        SoundSystem.play(*self._system_and_voice(), float(seconds))
 
 
 class SoundHandle(ComponentView, Playback):
@@ -65,22 +65,22 @@ class SoundHandle(ComponentView, Playback):
 
     __slots__ = ()
 
-    def _voiced(self) -> tuple[SoundSystem, Voice]:
+    def _system_and_voice(self) -> tuple[SoundSystem, Voice]:
         self._component  # noqa: B018  Raises if there is none.
-        player = self._world.system(SoundSystem)
-        return player, player.voice(self._row)
+        system = self._world.system(SoundSystem)
+        return system, system.voice(self._row)
 
 
 class OneShot(Playback):
     """A sound that belongs to no entity."""
 
-    __slots__ = ("_player", "_voice")
+    __slots__ = ("_sound_system", "_voice")
 
-    def __init__(self, player: SoundSystem, voice: Voice) -> None:
-        self._player, self._voice = player, voice
+    def __init__(self, system: SoundSystem, voice: Voice) -> None:
+        self._sound_system, self._voice = system, voice
 
-    def _voiced(self) -> tuple[SoundSystem, Voice]:
-        return self._player, self._voice
+    def _system_and_voice(self) -> tuple[SoundSystem, Voice]:
+        return self._sound_system, self._voice
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, OneShot) and self._voice is other._voice
@@ -109,26 +109,26 @@ class SceneSounds(Scene):
     def play_sound(
         self, source: object, *, at: Object | Numbers | None = None, **settings: object
     ) -> OneShot:
-        """Play a sound, from a place if `at` is given. Keywords are the fields of `fl.Sound`."""
+        """Play a sound, from a position if `at` is given. Keywords are the fields of `fl.Sound`."""
         point = at.world_position if isinstance(at, Object) else at
         sound = Sound(where=caller()).changed(source=source, spatial=at is not None, **settings)
         position = None if point is None else Transform().changed(position=point).position
-        return OneShot(self._player, self._player.one_shot(sound, position))
+        return OneShot(self._sound_system, self._sound_system.one_shot(sound, position))
 
     @property
     def sounds(self) -> list[OneShot]:
         """Everything that is playing, oldest first."""
-        return [OneShot(self._player, voice) for voice in self._player.playing]
+        return [OneShot(self._sound_system, voice) for voice in self._sound_system.playing]
 
     @property
     def volume(self) -> float:
-        """What every sound's own volume is multiplied by."""
-        return self._player.volume
+        """The master volume, which multiplies every sound's own."""
+        return self._sound_system.volume
 
     @volume.setter
     def volume(self, volume: float) -> None:
-        self._player.volume = Sound().changed(volume=volume).volume
+        self._sound_system.volume = Sound().changed(volume=volume).volume
 
     @property
-    def _player(self) -> SoundSystem:
+    def _sound_system(self) -> SoundSystem:
         return self.world.system(SoundSystem)

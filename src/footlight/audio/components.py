@@ -34,11 +34,11 @@ class Sound(Component):
     pan: Annotated[float, Range(-1, 1)] = 0.0
     """-1 is left and 1 is right."""
     spatial: bool = False
-    """Whether it is heard from the entity's place, by the camera."""
+    """Whether it is panned and attenuated by the entity's position relative to the camera."""
     near: Annotated[float, Range(1e-3)] = 8.0
     """A spatial sound is at full volume up to this distance, and halves as that doubles."""
     far: Annotated[float, Range(1e-3)] = 100.0
-    """The distance at which it has faded to nothing."""
+    """The distance at which it has faded to silence."""
 
 
 @dataclass(frozen=True)
@@ -53,11 +53,11 @@ class OneShotState(Record):
 
 @dataclass(frozen=True)
 class SoundState(SavedState):
-    """What a saved game keeps of an entity's sound. The last two fields are the scene's own."""
+    """What a saved game keeps of an entity's sound. The last two fields are scene-wide."""
 
     key = "sound"
     status: Status = "playing"
     seconds: Annotated[float, Range(0)] = 0.0
-    unsent: tuple[SoundEvent, ...] = ()
+    pending_events: tuple[SoundEvent, ...] = ()
     volume: Annotated[float, Range(0, 16)] = 1.0
     one_shots: tuple[OneShotState, ...] = ()

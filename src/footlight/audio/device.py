@@ -1,4 +1,4 @@
-"""The loudspeakers."""
+"""The audio output device."""
 
 import os
 import sys
@@ -20,8 +20,8 @@ BACKENDS = tuple(backend for backend in miniaudio.Backend if backend.name not in
 
 
 @contextmanager
-def _hushed() -> Iterator[None]:
-    """Drop the dozens of lines that ALSA prints when it finds no card."""
+def _stderr_silenced() -> Iterator[None]:
+    """Discard the dozens of lines that ALSA prints when it finds no sound card."""
     if sys.platform != "linux":
         yield
         return
@@ -36,14 +36,14 @@ def _hushed() -> Iterator[None]:
 class Device:
     """Plays a mixer.
 
-    Each NumPy call on the device's thread may wait its turn for the interpreter while the game
-    is busy, so the game's thread mixes a little ahead. The device mixes only when that runs out.
+    While the game is busy, each NumPy call on the device's thread may wait for the GIL. So the
+    game's thread mixes a few blocks ahead, and the device's mixes only on an underrun.
     """
 
     def __init__(self, mixer: Mixer) -> None:
         self._mixer = mixer
         self._ready: deque[bytes] = deque()
-        self._mixing = Lock()
+        self._mix_lock = Lock()
         self._device = miniaudio.PlaybackDevice(
             miniaudio.SampleFormat.FLOAT32,
             2,
@@ -59,13 +59,13 @@ class Device:
     def open(cls, mixer: Mixer) -> "Device | None":
         """Return the default device, or None if there is none."""
         try:
-            with _hushed():
+            with _stderr_silenced():
                 return cls(mixer)
         except miniaudio.MiniaudioError:
             return None
 
-    def top_up(self, blocks: int = BLOCKS_AHEAD) -> None:
-        with self._mixing:
+    def mix_ahead(self, blocks: int = BLOCKS_AHEAD) -> None:
+        with self._mix_lock:
             for _ in range(blocks - len(self._ready)):
                 self._ready.append(self._mixer.mix(BLOCK).tobytes())
 
@@ -73,12 +73,12 @@ class Device:
         self._device.close()
 
     def _blocks(self) -> Generator[bytes, int, None]:
-        spare = b""
+        buffered = b""
         size = FRAME_BYTES * (yield b"")
         while True:
-            while len(spare) < size:
+            while len(buffered) < size:
                 if not self._ready:
-                    self.top_up(1)
-                spare += self._ready.popleft()
-            block, spare = spare[:size], spare[size:]
+                    self.mix_ahead(1)
+                buffered += self._ready.popleft()
+            block, buffered = buffered[:size], buffered[size:]
             size = FRAME_BYTES * (yield block)

@@ -1,4 +1,4 @@
-"""Adding sounds up. The game's thread writes to channels; any one thread may `mix`."""
+"""The software mixer. The game's thread writes to channels; any one thread may `mix`."""
 
 from dataclasses import dataclass
 
@@ -7,18 +7,18 @@ import numpy as np
 from footlight.assets.sound import Audio
 from footlight.core.matrices import Floats
 
-MAX_HEARD = 32
-"""Beyond so many at once, the quietest go unheard."""
+MAX_AUDIBLE_CHANNELS = 32
+"""With more channels than this playing, the quietest are muted."""
 KNEE = 0.8
 
 
 @dataclass(eq=False)
 class Channel:
-    """One run through a sound. Changes of gain are spread over a block, so they do not click."""
+    """One playback of a sound. Gain changes are ramped over a block, to avoid clicks."""
 
     audio: Audio
-    start: float = 0.0
-    """In frames."""
+    position: float = 0.0
+    """In sample frames."""
     gains: tuple[float, float] = (1.0, 1.0)
     pitch: float = 1.0
     loop: bool = False
@@ -26,23 +26,25 @@ class Channel:
     done: bool = False
     _last_gains: tuple[float, float] | None = None
 
-    def add_to(self, mix: Floats, heard: bool) -> None:
+    def add_to(self, mix: Floats, audible: bool) -> None:
         frames, count, pitch, stopped = self.audio.frames, len(mix), self.pitch, self.stopped
-        gains = (0.0, 0.0) if stopped or not heard else self.gains
-        before, self._last_gains = self._last_gains or gains, gains
-        if any(gains) or any(before):
-            places = self.start + np.arange(count) * pitch
+        gains = (0.0, 0.0) if stopped or not audible else self.gains
+        last_gains, self._last_gains = self._last_gains or gains, gains
+        if any(gains) or any(last_gains):
+            positions = self.position + np.arange(count) * pitch
             if not self.loop:
-                places = places[places < len(frames)]
-            whole = places.astype(np.intp)
+                positions = positions[positions < len(frames)]
+            indices = positions.astype(np.intp)
             mode = "wrap" if self.loop else "clip"
-            here, after = (frames.take(whole + i, 0, mode=mode) / 32768 for i in (0, 1))  # type: ignore[call-overload]
-            samples = here + (after - here) * (places - whole)[:, None]
-            mix[: len(places)] += samples * np.linspace(before, gains, count)[: len(places)]
-        self.start += count * pitch
+            current, following = (frames.take(indices + i, 0, mode=mode) / 32768 for i in (0, 1))  # type: ignore[call-overload]
+            samples = current + (following - current) * (positions - indices)[:, None]
+            mix[: len(positions)] += (
+                samples * np.linspace(last_gains, gains, count)[: len(positions)]
+            )
+        self.position += count * pitch
         if self.loop:
-            self.start %= len(frames)
-        self.done = stopped or self.start >= len(frames)
+            self.position %= len(frames)
+        self.done = stopped or self.position >= len(frames)
 
 
 class Mixer:
@@ -58,10 +60,10 @@ class Mixer:
         mix = np.zeros((count, 2), np.float32)
         playing = sorted((c for c in self.channels if not c.done), key=lambda c: -sum(c.gains))
         for rank, channel in enumerate(playing):
-            channel.add_to(mix, rank < MAX_HEARD)
+            channel.add_to(mix, rank < MAX_AUDIBLE_CHANNELS)
         if not playing:
             return mix
-        # Loud moments are rounded off rather than clipped.
+        # Soft clipping: tanh above the knee.
         loud = np.abs(mix) > KNEE
         excess = (np.abs(mix[loud]) - KNEE) / (1 - KNEE)
         mix[loud] = np.copysign(KNEE + (1 - KNEE) * np.tanh(excess), mix[loud])

@@ -48,7 +48,7 @@ RECOVERY_PAUSE_FACTOR = 50
 class PreviewSystem(Protocol):
     """A system that animates while the scene is edited, as that of particle effects does."""
 
-    def rehearse(self, dt: float) -> bool: ...
+    def update_preview(self, dt: float) -> bool: ...
 
 
 class Editor:
@@ -186,7 +186,7 @@ class Editor:
     def preview(self, seconds: float) -> bool:
         """Advance the effects that run while editing, and tell whether there are any."""
         systems = self.editing.scene.world.systems.values()
-        return any([s.rehearse(seconds) for s in systems if isinstance(s, PreviewSystem)])  # noqa: C419
+        return any([s.update_preview(seconds) for s in systems if isinstance(s, PreviewSystem)])  # noqa: C419
 
     def select(self, ids: Iterable[int]) -> None:
         tree = self.tree

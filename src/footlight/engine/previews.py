@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 
-from footlight.animation.poses import Poser
+from footlight.animation.poses import PoseEvaluator
 from footlight.api.objects import Camera, Mesh, Object
 from footlight.api.scene import Scene
 from footlight.assets import inline
@@ -32,7 +32,7 @@ def _model(name: str, engine: Engine, seconds: TimeRange = (0, 0)) -> Scene:
     model = engine.library.get(Model, name)
     clips = model.skeleton.clips if model and "animation" in engine.components else ()
     scene.add(Mesh(source=name, **{"animation": {"clip": clips[0].name}} if clips else {}))
-    if model and clips and (box := Poser(model).sweep(0, *seconds)) is not None:
+    if model and clips and (box := PoseEvaluator(model).swept_bounds(0, *seconds)) is not None:
         scene.world.render.boxes[model] = box
     elif model and not any(len(part.mesh.positions) for part in model.parts):
         where, fix = Location(name.partition("#")[0]), "export it again with its meshes"

@@ -2,7 +2,7 @@
 
 from footlight.api.registry import Registry
 from footlight.particles.api import Particles
-from footlight.particles.component import ParticlesComponent
+from footlight.particles.components import ParticlesComponent
 from footlight.particles.system import ParticleSystem
 
 

@@ -1,4 +1,4 @@
-"""Particles as the instances of a swarm: a matrix, a colour and a frame each."""
+"""Instance data for drawing particles: a matrix, a colour and a sprite frame for each."""
 
 from itertools import accumulate, pairwise
 from typing import Any
@@ -8,141 +8,155 @@ from numpy.typing import NDArray
 
 from footlight.assets.particles import ONES, Billboard, Frames, ParticleEffect
 from footlight.core.matrices import Floats
-from footlight.particles.geometry import column, cross, length, mapped, turn, unit
-from footlight.particles.motion import whole_velocity
-from footlight.particles.pool import AGE, ANGLE, COLOR, LIFETIME, OWNER, POSITION, SIZE, SPIN, Lives
-from footlight.particles.simulation import Simulation
+from footlight.particles.geometry import column, cross, length, rotate, transformed, unit
+from footlight.particles.motion import total_velocity
+from footlight.particles.pool import (
+    AGE,
+    ANGLE,
+    COLOR,
+    LIFETIME,
+    OWNER,
+    POSITION,
+    SIZE,
+    SPIN,
+    CurveSampler,
+)
+from footlight.particles.simulation import ParticleSimulation
 from footlight.scene.view import View
 
 WIDTH = 17
-# The first of each quantity's channels of chance. Red, green and blue share one.
+# Each quantity's first random channel. Red, green and blue share one.
 _SCALE, _PROPORTIONS, _ROTATION, _COLOR, _ALPHA, _OPACITY, _FRAME = 8, 9, 12, 15, 16, 17, 18
-# So many particles' working arrays fit in the processor's cache. A power of two would make
-# their rows compete for the same lines of it.
+# The working arrays for this many particles fit in the CPU cache. A power of two would make
+# their rows compete for the same cache lines.
 BLOCK = 12_500
 
 
-def instances(simulation: Simulation, view: View) -> list[Floats]:
-    """Return the rows that a `Swarm` gives, for each use of the effect."""
-    live, effect, uses = simulation.particles.live, simulation.effect, simulation.uses
+def instance_data(simulation: ParticleSimulation, view: View) -> list[Floats]:
+    """Return the rows for an `InstanceBatch`, for each instance of the effect."""
+    live, effect, instances = simulation.particles.live, simulation.effect, simulation.instances
     rows = np.empty((live.shape[1], WIDTH), np.float32)
     if not len(rows):
-        return [rows] * len(uses)
-    alike = all(use.space == uses[0].space for use in uses)
-    owners = live[OWNER].astype(np.min_scalar_type(len(uses))) if uses[1:] else np.zeros(1, np.intp)
+        return [rows] * len(instances)
+    same_space = all(instance.to_world == instances[0].to_world for instance in instances)
+    owner_type = np.min_scalar_type(len(instances))
+    owners = live[OWNER].astype(owner_type) if instances[1:] else np.zeros(1, np.intp)
     depths, forward = np.empty(len(rows), np.float32), np.array(view.forward, np.float32)
     with np.errstate(all="ignore"):
-        spaces = _affines([use.space for use in (uses[:1] if alike else uses)])
+        spaces = _affines([each.to_world for each in (instances[:1] if same_space else instances)])
         for start in range(0, len(rows), BLOCK):
             block = slice(start, start + BLOCK)
-            space = spaces if alike else spaces.take(owners[block], axis=2)
-            rows[block] = (columns := _columns(live[:, block], effect, space, view)).T
+            space = spaces if same_space else spaces.take(owners[block], axis=2)
+            rows[block] = (columns := _instance_columns(live[:, block], effect, space, view)).T
             if effect.sorted:
                 depths[block] = forward @ columns[3:12:4]
         order = None
         if effect.sorted:
-            # Counted from each one's entity, depths lose no precision to the distances among those.
-            origins = _affines([use.placement for use in uses])[:, 3]
-            centres = forward @ (mapped(spaces[:, :3], origins) + spaces[:, 3])
-            order = _far_first(depths - centres.take(owners))
-    if uses[1:]:
+            # Depths are relative to each entity, so that distant entities cost no precision.
+            origins = _affines([instance.transform for instance in instances])[:, 3]
+            centres = forward @ (transformed(spaces[:, :3], origins) + spaces[:, 3])
+            order = _back_to_front(depths - centres.take(owners))
+    if instances[1:]:
         by_owner = np.argsort(owners if order is None else owners.take(order), kind="stable")
         order = by_owner if order is None else order.take(by_owner)
     rows = rows if order is None else rows.take(order, axis=0)
-    return [rows[a:b] for a, b in pairwise(accumulate((use.count for use in uses), initial=0))]
+    starts = accumulate((instance.count for instance in instances), initial=0)
+    return [rows[a:b] for a, b in pairwise(starts)]
 
 
 def _affines(matrices: list[tuple[float, ...]]) -> Floats:
     return np.array(matrices, np.float32).T.reshape(3, 4, -1)
 
 
-def _far_first(depths: Floats) -> NDArray[np.intp]:
-    # Sixteen bits are fine enough, and NumPy sorts them by radix, ten times as fast as floats.
+def _back_to_front(depths: Floats) -> NDArray[np.intp]:
+    # Sixteen bits are precise enough, and NumPy sorts them by radix, ten times as fast as floats.
     far = depths.max()
     return np.argsort(
         ((far - depths) * (65535 / (far - depths.min()))).astype(np.uint16), kind="stable"
     )
 
 
-def sizes(live: Floats, effect: ParticleEffect, lives: Lives) -> Floats:
-    """Return the particles' present width, height and depth."""
-    size: Floats = live[SIZE] * lives.read(effect.scale, _SCALE)
+def sizes(live: Floats, effect: ParticleEffect, curves: CurveSampler) -> Floats:
+    """Return the particles' current width, height and depth."""
+    size: Floats = live[SIZE] * curves.sample(effect.scale, _SCALE)
     for axis, curve in enumerate(effect.proportions if effect.proportions != ONES else ()):
-        size[axis] *= lives.read(curve, _PROPORTIONS + axis)
+        size[axis] *= curves.sample(curve, _PROPORTIONS + axis)
     return size
 
 
-def colors(live: Floats, effect: ParticleEffect, lives: Lives) -> Floats:
+def colors(live: Floats, effect: ParticleEffect, curves: CurveSampler) -> Floats:
     color = live[COLOR].copy()
     for channel, curve in enumerate(effect.color):
         if curve is not None:
-            color[channel] = lives.read(curve, _ALPHA if channel == 3 else _COLOR)
-    color[3] = np.clip(color[3] * lives.read(effect.opacity, _OPACITY), 0, 1)
+            color[channel] = curves.sample(curve, _ALPHA if channel == 3 else _COLOR)
+    color[3] = np.clip(color[3] * curves.sample(effect.opacity, _OPACITY), 0, 1)
     return color
 
 
-def _columns(live: Floats, effect: ParticleEffect, space: Floats, view: View) -> Floats:
-    lives, basis = Lives(live), space[:, :3]
+def _instance_columns(live: Floats, effect: ParticleEffect, space: Floats, view: View) -> Floats:
+    curves, basis = CurveSampler(live), space[:, :3]
     out = np.empty((WIDTH, live.shape[1]), np.float32)
     matrix = out[:12].reshape(3, 4, -1)
-    matrix[:, 3] = mapped(basis, live[POSITION]) + space[:, 3]
-    size, angle = sizes(live, effect, lives), live[ANGLE] + live[SPIN] * live[AGE]
+    matrix[:, 3] = transformed(basis, live[POSITION]) + space[:, 3]
+    size, angle = sizes(live, effect, curves), live[ANGLE] + live[SPIN] * live[AGE]
     if effect.model is None:
         size *= length(basis).min(axis=0)
         axis = None
-        if (board := effect.billboard).facing != "camera":
-            own = whole_velocity(live, effect, lives) if board.axis is None else column(board.axis)
-            axis = unit(mapped(basis, own))
-        _flat(matrix, board, _facing(board, axis, basis, matrix[:, 3], view), size, angle)
+        if (billboard := effect.billboard).facing != "camera":
+            fixed = billboard.axis
+            direction = total_velocity(live, effect, curves) if fixed is None else column(fixed)
+            axis = unit(transformed(basis, direction))
+        right_and_up = _billboard_axes(billboard, axis, basis, matrix[:, 3], view)
+        _write_billboard(matrix, billboard, right_and_up, size, angle)
     else:
         axes = matrix[:, :3]
         axes[:] = np.eye(3, dtype=np.float32)[..., None] * size
-        x, y, z = (lives.read(curve, _ROTATION + n) for n, curve in enumerate(effect.rotation))
-        turn(axes, (x + angle, y, z + angle))
+        x, y, z = (curves.sample(curve, _ROTATION + n) for n, curve in enumerate(effect.rotation))
+        rotate(axes, (x + angle, y, z + angle))
         for axis_number in range(3):
-            axes[:, axis_number] = mapped(basis, axes[:, axis_number])
-    out[12:16] = colors(live, effect, lives)
-    out[16] = 0 if effect.frames is None else _frames(live, effect.frames, lives)
+            axes[:, axis_number] = transformed(basis, axes[:, axis_number])
+    out[12:16] = colors(live, effect, curves)
+    out[16] = 0 if effect.frames is None else _frames(live, effect.frames, curves)
     return out
 
 
-def _facing(
-    board: Billboard, axis: Floats | None, basis: Floats, position: Floats, view: View
+def _billboard_axes(
+    billboard: Billboard, axis: Floats | None, basis: Floats, position: Floats, view: View
 ) -> tuple[Floats, Floats]:
     """Return the unit vectors of a billboard's width and height."""
-    if axis is None and not board.toward_eye:
+    if axis is None and not billboard.toward_eye:
         return column(view.matrix[0, :3]), column(view.matrix[1, :3])
-    sight = unit(position - column(view.eye)) if board.toward_eye else column(view.forward)
+    forward = unit(position - column(view.eye)) if billboard.toward_eye else column(view.forward)
     if axis is None:
-        right = unit(cross(sight, column(view.matrix[1, :3])))
-        return right, cross(right, sight)
-    if board.facing == "along":
-        return unit(cross(sight, axis)), axis
-    right = unit(cross(mapped(basis, column(board.up)), axis))
+        right = unit(cross(forward, column(view.matrix[1, :3])))
+        return right, cross(right, forward)
+    if billboard.facing == "along":
+        return unit(cross(forward, axis)), axis
+    right = unit(cross(transformed(basis, column(billboard.up)), axis))
     return right, cross(axis, right)
 
 
-def _flat(
-    matrix: Floats, board: Billboard, axes: tuple[Floats, Floats], size: Floats, angle: Floats
+def _write_billboard(
+    matrix: Floats, billboard: Billboard, axes: tuple[Floats, Floats], size: Floats, angle: Floats
 ) -> None:
     (right, up), (width, height, _) = axes, size
     matrix[:, 2] = cross(right, up) * width
-    if not board.rigid:
+    if not billboard.rigid:
         right, up, width, height = right * width, up * height, 1, 1
-    upright = right, up
+    unrotated = right, up
     if angle.any():
         cos, sin = np.cos(radians := np.radians(angle)), np.sin(radians)
         right, up = right * cos + up * sin, up * cos - right * sin
     np.multiply(right, width, out=matrix[:, 0])
     np.multiply(up, height, out=matrix[:, 1])
-    if any(board.centre):
-        across, along = (matrix[:, 0], matrix[:, 1]) if board.rigid else upright
-        matrix[:, 3] += across * board.centre[0] + along * board.centre[1]
+    if any(billboard.centre):
+        across, along = (matrix[:, 0], matrix[:, 1]) if billboard.rigid else unrotated
+        matrix[:, 3] += across * billboard.centre[0] + along * billboard.centre[1]
 
 
-def _frames(live: Floats, frames: Frames, lives: Lives) -> Any:
-    start = np.floor(lives.chance(_FRAME) * frames.count) if frames.random_start else 0
+def _frames(live: Floats, frames: Frames, curves: CurveSampler) -> Any:
+    start = np.floor(curves.random_values(_FRAME) * frames.count) if frames.random_start else 0
     if frames.seconds == 0:
         return start + frames.first
-    rounds = live[AGE] / (frames.seconds or live[LIFETIME])
-    return (np.floor(rounds * frames.count) + start) % frames.count + frames.first
+    cycles = live[AGE] / (frames.seconds or live[LIFETIME])
+    return (np.floor(cycles * frames.count) + start) % frames.count + frames.first

@@ -1,4 +1,4 @@
-"""When particles appear, and what they start with."""
+"""Emitter timing, and the initial values of new particles."""
 
 import math
 from typing import Any
@@ -8,39 +8,41 @@ from numpy.random import Generator
 
 from footlight.assets.particles import CURVE_STEPS, ZEROS, Curve, Emitter, Region, Span
 from footlight.core.matrices import Floats
-from footlight.particles.geometry import column, cross, perpendicular, turn, unit
+from footlight.particles.geometry import column, cross, perpendicular, rotate, unit
 from footlight.particles.pool import (
     ANGLE,
     COLOR,
     LIFETIME,
     POSITION,
+    SEED,
+    SEED_COUNT,
     SIZE,
     SPIN,
-    TAG,
-    TAGS,
     VELOCITY,
-    look_up,
+    sample_curve,
 )
 from footlight.particles.state import ClockState
 
-MAX_CYCLES_A_STEP = 32
-SLACK_SECONDS = 1e-9
+MAX_CYCLES_PER_STEP = 32
+EPSILON_SECONDS = 1e-9
 
 
-def _pick(span: Span, random: Generator, count: int | None = None) -> Any:
+def _uniform(span: Span, random: Generator, count: int | None = None) -> Any:
     low, high = span
     return low if low == high else low + (high - low) * random.random(count)
 
 
-class Clock:
-    """Where one emitter is in its round of emitting and pausing."""
+class EmitterClock:
+    """Where one emitter is in its cycle of emitting and pausing."""
 
     def __init__(self, emitter: Emitter, random: Generator) -> None:
         self.progress = 0
-        """Through the present duration, in `CURVE_STEPS`."""
-        self._wait = _pick(emitter.pause, random) if emitter.starts_paused and emitter.pause else 0
-        self._owed = 1.0
-        self._begin(emitter, random)
+        """Through the current duration, in `CURVE_STEPS`."""
+        self._wait = (
+            _uniform(emitter.pause, random) if emitter.starts_paused and emitter.pause else 0
+        )
+        self._accumulator = 1.0
+        self._start_cycle(emitter, random)
 
     @property
     def finished(self) -> bool:
@@ -48,73 +50,75 @@ class Clock:
 
     def state(self, emitter: int) -> ClockState:
         wait, duration = (None if t == math.inf else t for t in (self._wait, self._duration))
-        return ClockState(emitter, wait, self._time, duration, self._owed, self._bursts_done)
+        return ClockState(emitter, wait, self._time, duration, self._accumulator, self._bursts_done)
 
     def restore(self, state: ClockState) -> None:
         self._wait = math.inf if state.wait is None else state.wait
         self._duration = math.inf if state.duration is None else state.duration
         self._time = min(state.time, self._duration)
-        self._owed, self._bursts_done = state.owed, state.bursts_done
+        self._accumulator, self._bursts_done = state.accumulator, state.bursts_done
         self.progress = self.progress_before(0)
 
     def progress_before(self, seconds: float) -> int:
-        """Return about what `progress` was so long ago."""
+        """Return approximately what `progress` was that many seconds ago."""
         return int((self._time - seconds) / (self._duration or 1) % 1 * CURVE_STEPS)
 
-    def _begin(self, emitter: Emitter, random: Generator) -> None:
+    def _start_cycle(self, emitter: Emitter, random: Generator) -> None:
         self._time, self._bursts_done = 0.0, 0
-        self._duration = math.inf if emitter.duration is None else _pick(emitter.duration, random)
+        self._duration = (
+            math.inf if emitter.duration is None else _uniform(emitter.duration, random)
+        )
 
     def advance(self, emitter: Emitter, seconds: float, random: Generator) -> tuple[int, int]:
-        """Return how many particles are due: evenly through this time, and all at once."""
-        steady = sudden = 0
-        for _ in range(MAX_CYCLES_A_STEP):
+        """Return how many particles to emit over this time: continuously, and in bursts."""
+        continuous = burst = 0
+        for _ in range(MAX_CYCLES_PER_STEP):
             if self._wait:
                 waited = min(self._wait, seconds)
-                self._wait, seconds, self._owed = self._wait - waited, seconds - waited, 1.0
-            if seconds <= SLACK_SECONDS:
+                self._wait, seconds, self._accumulator = self._wait - waited, seconds - waited, 1.0
+            if seconds <= EPSILON_SECONDS:
                 break
-            spent = min(seconds, self._duration - self._time)
-            self._time, seconds = self._time + spent, seconds - spent
+            elapsed = min(seconds, self._duration - self._time)
+            self._time, seconds = self._time + elapsed, seconds - elapsed
             self.progress = int(self._time / (self._duration or 1) * CURVE_STEPS)
-            if (rate := float(look_up(emitter.rate, self.progress, random.random))) > 0:
-                self._owed += rate * spent
-                due = math.ceil(self._owed - 1 - 1e-6)
-                steady, self._owed = steady + due, self._owed - due
+            if (rate := float(sample_curve(emitter.rate, self.progress, random.random))) > 0:
+                self._accumulator += rate * elapsed
+                due = math.ceil(self._accumulator - 1 - 1e-6)
+                continuous, self._accumulator = continuous + due, self._accumulator - due
             for time, least, most in emitter.bursts[self._bursts_done :]:
                 if time > self._time:
                     break
                 self._bursts_done += 1
-                sudden += max(round(_pick((least, most), random)), 0)
-            if self._time < self._duration - SLACK_SECONDS:
+                burst += max(round(_uniform((least, most), random)), 0)
+            if self._time < self._duration - EPSILON_SECONDS:
                 break
-            self._wait = math.inf if emitter.pause is None else _pick(emitter.pause, random)
-            self._begin(emitter, random)
-            if not (self._wait or spent):
+            self._wait = math.inf if emitter.pause is None else _uniform(emitter.pause, random)
+            self._start_cycle(emitter, random)
+            if not (self._wait or elapsed):
                 break
-        return steady, sudden
+        return continuous, burst
 
 
 def initialise(new: Floats, emitter: Emitter, progress: Any, random: Generator) -> None:
     """Fill in new particles, in the space of the emitter's entity."""
     count = new.shape[1]
 
-    def chance() -> Any:
+    def random_values() -> Any:
         return random.random(count, np.float32)
 
     def read(curve: Curve) -> Any:
-        return look_up(curve, progress, chance)
+        return sample_curve(curve, progress, random_values)
 
     forward, up = column(emitter.direction), column(emitter.up)
     position, heading = new[POSITION], new[VELOCITY]
     if any(emitter.region.size):
         axes = np.hstack((cross(up, forward), up, forward))
-        position[:] = axes @ scatter(emitter.region, count, random)
+        position[:] = axes @ _sample_region(emitter.region, count, random)
     heading[:] = forward
     if emitter.rotation != ZEROS:
         angles = [read(curve) for curve in emitter.rotation]
-        turn(position, angles)
-        turn(heading, angles)
+        rotate(position, angles)
+        rotate(heading, angles)
     for axis in range(3):
         position[axis] += read(emitter.position[axis])
         new[SIZE][axis] = read(emitter.proportions[axis])
@@ -130,12 +134,13 @@ def initialise(new: Floats, emitter: Emitter, progress: Any, random: Generator) 
     low, high = map(column, emitter.colors)
     mix = random.random((4 if emitter.mix_channels else 1, count), np.float32)
     new[COLOR] = low + (high - low) * mix
-    new[ANGLE], new[SPIN] = _pick(emitter.angle, random, count), _pick(emitter.spin, random, count)
-    new[TAG] = np.floor(chance() * TAGS)
+    new[ANGLE] = _uniform(emitter.angle, random, count)
+    new[SPIN] = _uniform(emitter.spin, random, count)
+    new[SEED] = np.floor(random_values() * SEED_COUNT)
 
 
 def _directions(opening: tuple[Any, Any], arc: float, count: int, random: Generator) -> Floats:
-    """Return unit vectors spread evenly between two angles from Z."""
+    """Return unit vectors distributed uniformly between two angles from Z."""
     near, far = (np.cos(np.radians(np.minimum(np.abs(angle), 180))) for angle in opening)
     height, around = random.random((2, count), np.float32)
     z = (near + (far - near) * height).astype(np.float32)
@@ -143,24 +148,24 @@ def _directions(opening: tuple[Any, Any], arc: float, count: int, random: Genera
     return np.array((radius * np.cos(around), radius * np.sin(around), z))
 
 
-def scatter(region: Region, count: int, random: Generator) -> Floats:
-    """Return points spread evenly through a region."""
+def _sample_region(region: Region, count: int, random: Generator) -> Floats:
+    """Return points distributed uniformly through a region."""
     hollow = np.clip(column(region.hollow), 0, 1)
     if region.shape == "box":
-        points = _in_box(hollow[:, 0], np.flatnonzero(region.size), count, random)
+        points = _sample_box(hollow[:, 0], np.flatnonzero(region.size), count, random)
     elif region.shape == "cylinder":
-        share = hollow**2
+        inner = hollow**2
         points = _directions((90, 90), region.arc, count, random)
-        points *= np.sqrt(share + (1 - share) * random.random(count, np.float32))
+        points *= np.sqrt(inner + (1 - inner) * random.random(count, np.float32))
         points[2] = random.uniform(-1, 1, count)
     else:
-        share = hollow**3
+        inner = hollow**3
         points = _directions(region.opening, region.arc, count, random)
-        points *= np.cbrt(share + (1 - share) * random.random(count, np.float32))
+        points *= np.cbrt(inner + (1 - inner) * random.random(count, np.float32))
     return points * column(region.size) / 2
 
 
-def _in_box(hollow: Floats, axes: Any, count: int, random: Generator) -> Floats:
+def _sample_box(hollow: Floats, axes: Any, count: int, random: Generator) -> Floats:
     points = random.random((3, count), np.float32) * 2 - 1
     # An axis that has no inner size is open: the hole goes right through, as in a tube.
     walled = [axis for axis in axes if hollow[axis]]

@@ -1,4 +1,4 @@
-"""Vector arithmetic on arrays of shape (3, particles). A shape of (3, 1) stands for all."""
+"""Vector arithmetic on arrays of shape (3, particles). A shape of (3, 1) broadcasts."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -17,7 +17,7 @@ def length(vectors: Floats) -> Floats:
 
 
 def unit(vectors: Floats) -> Floats:
-    """Return them with length 1; zero stays zero."""
+    """Return them normalised; zero stays zero."""
     return vectors / np.maximum(length(vectors), 1e-30)  # type: ignore[return-value]
 
 
@@ -26,7 +26,7 @@ def cross(a: Floats, b: Floats) -> Floats:
     return np.array(parts)
 
 
-def mapped(bases: Floats, vectors: Floats) -> Floats:
+def transformed(bases: Floats, vectors: Floats) -> Floats:
     """Return each vector times its matrix; those have the shape (3, 3, particles or 1)."""
     if bases.shape[2] == 1:
         return bases[..., 0] @ vectors
@@ -34,13 +34,13 @@ def mapped(bases: Floats, vectors: Floats) -> Floats:
 
 
 def perpendicular(vectors: Floats) -> Floats:
-    """Return a unit vector square to each."""
+    """Return a unit vector perpendicular to each."""
     x, y, z = vectors
     return unit(np.where(abs(x) > abs(z), [-y, x, 0 * x], [0 * x, -z, y]))
 
 
-def turn(vectors: Floats, degrees: Sequence[Any]) -> None:
-    """Turn them in place about Z, then X, then Y. An angle is a number or one for each."""
+def rotate(vectors: Floats, degrees: Sequence[Any]) -> None:
+    """Rotate them in place about Z, then X, then Y. An angle is a number or one for each."""
     for axis in (2, 0, 1):
         if np.any(degrees[axis]):
             angle = np.radians(degrees[axis], dtype=np.float32)

@@ -1,4 +1,4 @@
-"""What happens to living particles in one step."""
+"""One integration step of live particles, with the effect's affectors."""
 
 import math
 
@@ -17,20 +17,29 @@ from footlight.assets.particles import (
 )
 from footlight.core.matrices import Floats
 from footlight.particles.geometry import column, length, unit
-from footlight.particles.pool import AGE, COLOR, LAUNCH, LIFETIME, POSITION, SIZE, VELOCITY, Lives
+from footlight.particles.pool import (
+    AGE,
+    COLOR,
+    LAUNCH,
+    LIFETIME,
+    POSITION,
+    SIZE,
+    VELOCITY,
+    CurveSampler,
+)
 
-# The first of each quantity's channels of chance; those of drawing start at 8.
+# Each quantity's first random channel; those of drawing start at 8.
 _SPEED, _DRIFT, _ACCELERATION = 0, 1, 4
 
 
 def move(live: Floats, effect: ParticleEffect, dt: float, random: Generator) -> None:
-    lives, velocity = Lives(live), live[VELOCITY]
+    curves, velocity = CurveSampler(live), live[VELOCITY]
     for affector in effect.affectors:
         match affector:
             case Accelerate(by):
                 for axis, curve in enumerate(by):
                     if curve.constant != 0:
-                        velocity[axis] += lives.read(curve, _ACCELERATION + axis) * dt
+                        velocity[axis] += curves.sample(curve, _ACCELERATION + axis) * dt
             case Drag(rate, wind):
                 velocity += (column(wind) - velocity) * (1 - math.exp(-rate * dt))
             case Jitter():
@@ -48,24 +57,24 @@ def move(live: Floats, effect: ParticleEffect, dt: float, random: Generator) -> 
     for affector in effect.affectors:
         if isinstance(affector, Bounce):
             _bounce(live[POSITION], velocity, affector, dt)
-    live[POSITION] += whole_velocity(live, effect, lives) * dt
+    live[POSITION] += total_velocity(live, effect, curves) * dt
 
 
-def whole_velocity(live: Floats, effect: ParticleEffect, lives: Lives) -> Floats:
-    """Return how the particles move now, with the effect's curves."""
+def total_velocity(live: Floats, effect: ParticleEffect, curves: CurveSampler) -> Floats:
+    """Return the particles' velocities, including the effect's speed and drift curves."""
     velocity = live[VELOCITY]
     if effect.speed is not None:
-        velocity = velocity + live[LAUNCH] * lives.read(effect.speed, _SPEED)
+        velocity = velocity + live[LAUNCH] * curves.sample(effect.speed, _SPEED)
     drifting = [axis for axis in range(3) if effect.drift[axis] != ZERO]
     if drifting and effect.speed is None:
         velocity = velocity.copy()
     for axis in drifting:
-        velocity[axis] += lives.read(effect.drift[axis], _DRIFT + axis)
+        velocity[axis] += curves.sample(effect.drift[axis], _DRIFT + axis)
     return velocity
 
 
-def stay_in_front(before: Floats, after: Floats, effect: ParticleEffect) -> None:
-    """Put back the positions that a shift has taken through a plane that deflects."""
+def undo_plane_crossings(before: Floats, after: Floats, effect: ParticleEffect) -> None:
+    """Restore the positions that a shift has moved through a deflector plane."""
     for plane in effect.affectors:
         if isinstance(plane, Bounce):
             was, now = (plane.normal @ (ends - column(plane.point)) for ends in (before, after))
@@ -77,9 +86,9 @@ def _jitter(velocity: Floats, jitter: Jitter, dt: float, random: Generator) -> N
     chosen = speed > 0
     if jitter.share < 1:
         chosen &= random.random(len(speed), np.float32) < jitter.share
-    # Random pushes add up by the root of their number, so this spreads alike at any frame rate.
-    reach = jitter.strength * math.sqrt(dt / 60)
-    velocity += (random.random(velocity.shape, np.float32) - 0.5) * (2 * reach) * chosen
+    # A random walk grows with the square root of time, so this is frame rate independent.
+    amplitude = jitter.strength * math.sqrt(dt / 60)
+    velocity += (random.random(velocity.shape, np.float32) - 0.5) * (2 * amplitude) * chosen
     if jitter.keep_speed:
         velocity[:] = unit(velocity) * speed
 
@@ -87,13 +96,13 @@ def _jitter(velocity: Floats, jitter: Jitter, dt: float, random: Generator) -> N
 def _bounce(position: Floats, velocity: Floats, plane: Bounce, dt: float) -> None:
     normal = unit(column(plane.normal))
     height = ((position - column(plane.point)) * normal).sum(axis=0)
-    rise = (velocity * normal).sum(axis=0)
-    hit = ((height > 0) & (height + rise * dt <= 0)).nonzero()[0]
+    normal_speed = (velocity * normal).sum(axis=0)
+    hit = ((height > 0) & (height + normal_speed * dt <= 0)).nonzero()[0]
     if len(hit):
-        before, until = velocity[:, hit], -height[hit] / rise[hit]
-        after = (before - 2 * rise[hit] * normal) * plane.keep
+        before, hit_time = velocity[:, hit], -height[hit] / normal_speed[hit]
+        after = (before - 2 * normal_speed[hit] * normal) * plane.keep
         # The step that follows moves it by `after` for all of dt, so take back the time until
-        # the hit. A hair of height keeps one that has stopped from slipping through.
-        hair = 1e-6 * (1 + np.abs(position[:, hit]).max(axis=0))
-        position[:, hit] += (before - after) * until + normal * hair
+        # the hit. A small offset keeps a resting particle from slipping through.
+        epsilon = 1e-6 * (1 + np.abs(position[:, hit]).max(axis=0))
+        position[:, hit] += (before - after) * hit_time + normal * epsilon
         velocity[:, hit] = after

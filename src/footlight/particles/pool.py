@@ -1,4 +1,4 @@
-"""Living particles, as one array with a row for each quantity."""
+"""Live particles, as one array with a row for each quantity."""
 
 from collections.abc import Callable
 from functools import cache
@@ -11,13 +11,13 @@ from footlight.assets.particles import CURVE_STEPS, Curve
 from footlight.core.matrices import Floats
 
 POSITION, VELOCITY, LAUNCH, SIZE = (slice(start, start + 3) for start in range(0, 12, 3))
-"""`LAUNCH` holds the first velocity where a curve scales it, apart from what forces add."""
+"""`LAUNCH` is the start velocity, kept apart from `VELOCITY` if a speed curve scales it."""
 COLOR = slice(12, 16)
-ANGLE, SPIN, AGE, LIFETIME, OWNER, EMITTER, TAG = range(16, 23)
-"""`OWNER` numbers the use of the effect that a particle belongs to, and `EMITTER` its emitter.
-`TAG` is a whole number below `TAGS`, which settles its place between curves."""
-ROWS = TAG + 1
-TAGS = 1 << 14
+ANGLE, SPIN, AGE, LIFETIME, OWNER, EMITTER, SEED = range(16, 23)
+"""`OWNER` numbers the effect instance that a particle belongs to, and `EMITTER` its emitter.
+`SEED` is an integer below `SEED_COUNT`, which selects its random values between two curves."""
+ROWS = SEED + 1
+SEED_COUNT = 1 << 14
 MAX_CHANNELS = 32
 
 
@@ -50,13 +50,13 @@ class Pool:
 
     def take(self, owner: int) -> Floats:
         """Remove an owner's particles, and return them."""
-        theirs = self.live[OWNER] == owner
-        taken = self.live.compress(theirs, axis=1)
-        self._drop(theirs)
+        owned = self.live[OWNER] == owner
+        taken = self.live.compress(owned, axis=1)
+        self._drop(owned)
         return taken
 
     def age(self, seconds: float) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-        """Let time pass and drop the dead; return where survivors were moved to, and from."""
+        """Age particles and remove dead ones; return the indices that others moved to, and from."""
         live = self.live
         live[AGE] += seconds
         return self._drop(live[AGE] >= live[LIFETIME])
@@ -67,44 +67,44 @@ class Pool:
         if not len(holes):
             return holes, holes
         self.count -= len(holes)
-        movers = (~dead[self.count :]).nonzero()[0] + self.count
-        holes = holes[: len(movers)]
-        live[:, holes] = live[:, movers]
-        return holes, movers
+        moved = (~dead[self.count :]).nonzero()[0] + self.count
+        holes = holes[: len(moved)]
+        live[:, holes] = live[:, moved]
+        return holes, moved
 
 
 @cache
-def _chances() -> Floats:
-    return np.random.default_rng(0).random(TAGS + MAX_CHANNELS, np.float32)
+def _random_table() -> Floats:
+    return np.random.default_rng(0).random(SEED_COUNT + MAX_CHANNELS, np.float32)
 
 
-class Lives:
-    """Reads curves at the age of each particle. Each `channel` has chances of its own."""
+class CurveSampler:
+    """Samples curves at each particle's age. Each `channel` has its own random values."""
 
     def __init__(self, live: Floats) -> None:
         self._live = live
         self._steps: NDArray[np.intp] | None = None
         self._tags: NDArray[np.intp] | None = None
 
-    def chance(self, channel: int) -> Floats:
+    def random_values(self, channel: int) -> Floats:
         if self._tags is None:
-            self._tags = self._live[TAG].astype(np.intp)
-        return _chances()[channel:].take(self._tags)
+            self._tags = self._live[SEED].astype(np.intp)
+        return _random_table()[channel:].take(self._tags)
 
-    def read(self, curve: Curve, channel: int) -> Any:
+    def sample(self, curve: Curve, channel: int) -> Any:
         """Return an array, or one number if it is the same for all."""
         if curve.constant is not None:
             return curve.constant
         if self._steps is None:
-            share = self._live[AGE] / self._live[LIFETIME]
-            self._steps = (share * CURVE_STEPS + 0.5).astype(np.intp)
-        return look_up(curve, self._steps, lambda: self.chance(channel))
+            normalised_age = self._live[AGE] / self._live[LIFETIME]
+            self._steps = (normalised_age * CURVE_STEPS + 0.5).astype(np.intp)
+        return sample_curve(curve, self._steps, lambda: self.random_values(channel))
 
 
-def look_up(curve: Curve, steps: Any, chance: Callable[[], Any]) -> Any:
+def sample_curve(curve: Curve, steps: Any, random_values: Callable[[], Any]) -> Any:
     """Return a curve's values at times that are counted in `CURVE_STEPS`."""
     if curve.constant is not None:
         return curve.constant
     first, gap = curve.tables
     values = first.take(steps, mode="clip")
-    return values if gap is None else values + gap.take(steps, mode="clip") * chance()
+    return values if gap is None else values + gap.take(steps, mode="clip") * random_values()

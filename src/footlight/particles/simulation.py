@@ -1,4 +1,4 @@
-"""All the uses of one effect, run together: NumPy's cost by the call is then paid only once."""
+"""All instances of one effect, simulated together to pay NumPy's per-call overhead once."""
 
 import math
 from collections import defaultdict
@@ -9,284 +9,290 @@ import numpy as np
 
 from footlight.assets.particles import Emitter, ParticleEffect
 from footlight.core.matrices import Floats, Matrix
-from footlight.particles.emission import Clock, initialise
-from footlight.particles.geometry import mapped, unit
+from footlight.particles.emission import EmitterClock, initialise
+from footlight.particles.geometry import transformed, unit
 from footlight.particles.motion import move
 from footlight.particles.pool import AGE, EMITTER, LAUNCH, OWNER, POSITION, VELOCITY, Pool
 from footlight.particles.state import ClockState
 
-WARM_STEP_SECONDS = 1 / 30
-LONGEST_STEP_SECONDS = 1 / 20
-"""A longer frame is split, so that particles are born, fly and die in it as in short ones."""
+WARM_UP_STEP_SECONDS = 1 / 30
+MAX_STEP_SECONDS = 1 / 20
+"""A longer frame is split, so that particles are born, move and die as they would in short ones."""
 MAX_FIXED_STEPS = 16
 """Of an effect's own `step_seconds`, in one frame; any more are merged into longer ones."""
-MAX_STEPS_A_FRAME = 1200
+MAX_STEPS_PER_FRAME = 1200
 
 Affine = tuple[float, ...]
 """The top three rows of a matrix."""
-Batch = tuple[float, ...]
-"""Particles that are due: an `Affine`, the last origin, seconds, progress, slot and count."""
+SpawnRequest = tuple[float, ...]
+"""Particles to emit: an `Affine`, the last origin, seconds, progress, slot and count."""
 IDENTITY: Affine = 1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0
 
 
 @dataclass
-class _Source:
-    """An emitter's clocks: its own, or one for each of the particles that carry it."""
+class _EmitterState:
+    """An emitter's clock, or for a sub-emitter one clock for each particle that carries it."""
 
-    clocks: list[Clock]
+    clocks: list[EmitterClock]
     carriers: Pool | None
 
 
-class Use:
-    """One entity's share of a simulation. Its particles lie in a space of their own.
+class EffectInstance:
+    """One entity's part of a simulation. Its particles are in their own simulation space.
 
     That is the entity's for a local effect. Otherwise it is the world's, scaled as the entity is,
     so that a smaller entity has a smaller effect in every way, its forces included.
     """
 
-    def __init__(self, simulation: "Simulation", slot: int) -> None:
+    def __init__(self, simulation: "ParticleSimulation", slot: int) -> None:
         self.simulation, self.slot = simulation, slot
         self.emitting = True
         self.count = 0
-        self.space = IDENTITY
-        """From its particles' space to the world."""
-        self.placement = IDENTITY
-        """From the entity's space to its particles'."""
+        self.to_world = IDENTITY
+        """From simulation space to world space."""
+        self.transform = IDENTITY
+        """From the entity's space to simulation space."""
         self.last_origin: Affine | None = None
-        self.sources: list[_Source] = []
+        self.emitters: list[_EmitterState] = []
         self.restart()
 
     @property
     def finished(self) -> bool:
-        """Whether there are no particles, and none will come."""
-        return not self.count and (not self.emitting or self.spent)
+        """Whether there are no particles, and no more will be emitted."""
+        return not self.count and (not self.emitting or self.exhausted)
 
     @property
-    def spent(self) -> bool:
-        """Whether every emitter has come to its end."""
-        return all(clock.finished for source in self.sources for clock in source.clocks)
+    def exhausted(self) -> bool:
+        """Whether every emitter has finished."""
+        return all(clock.finished for state in self.emitters for clock in state.clocks)
 
     def world_positions(self) -> Matrix:
-        live, space = self.simulation.particles.live, np.reshape(self.space, (3, 4)).astype(float)
+        live = self.simulation.particles.live
+        space = np.reshape(self.to_world, (3, 4)).astype(float)
         return np.asarray(space[:, :3] @ live[POSITION, live[OWNER] == self.slot] + space[:, 3:])
 
     def restart(self) -> None:
-        """Send the emitters back to their beginning; particles that are out live on."""
-        self.sources = [
-            _Source([Clock(emitter, self.simulation.random)], None)
+        """Restart the emitters. Existing particles are kept."""
+        self.emitters = [
+            _EmitterState([EmitterClock(emitter, self.simulation.random)], None)
             if emitter.carriers is None
-            else _Source([], Pool())
+            else _EmitterState([], Pool())
             for emitter in self.simulation.effect.emitters
         ]
 
     def clock_states(self) -> tuple[ClockState, ...]:
         """Return the clocks of the emitters that no particle carries."""
-        own = ((n, source) for n, source in enumerate(self.sources) if source.carriers is None)
-        return tuple(source.clocks[0].state(number) for number, source in own)
+        own = ((n, state) for n, state in enumerate(self.emitters) if state.carriers is None)
+        return tuple(state.clocks[0].state(number) for number, state in own)
 
     def restore_clocks(self, states: Sequence[ClockState]) -> None:
         for state in states:
-            if state.emitter < len(self.sources):
-                for clock in self.sources[state.emitter].clocks:
+            if state.emitter < len(self.emitters):
+                for clock in self.emitters[state.emitter].clocks:
                     clock.restore(state)
 
-    def place(self, matrix: Affine) -> None:
-        """Take the entity's world matrix."""
+    def set_matrix(self, matrix: Affine) -> None:
+        """Set the entity's world matrix."""
         if self.simulation.effect.local:
-            self.space, self.placement = matrix, IDENTITY
+            self.to_world, self.transform = matrix, IDENTITY
             return
         scale = max(min(math.hypot(*matrix[axis::4]) for axis in range(3)), 1e-6)
-        if not math.isclose(scale, self.space[0], rel_tol=1e-5):
-            live, growth = self.simulation.particles.live, self.space[0] / scale
+        if not math.isclose(scale, self.to_world[0], rel_tol=1e-5):
+            live, factor = self.simulation.particles.live, self.to_world[0] / scale
             if self.count:
-                live[POSITION, live[OWNER] == self.slot] *= growth
-            for source in self.sources:
-                if source.carriers is not None:
-                    source.carriers.live[POSITION] *= growth
-            self.space, self.last_origin = tuple(scale * part for part in IDENTITY), None
-        self.placement = tuple([part / self.space[0] for part in matrix])
+                live[POSITION, live[OWNER] == self.slot] *= factor
+            for state in self.emitters:
+                if state.carriers is not None:
+                    state.carriers.live[POSITION] *= factor
+            self.to_world, self.last_origin = tuple(scale * part for part in IDENTITY), None
+        self.transform = tuple([part / self.to_world[0] for part in matrix])
 
-    def leave(self) -> Floats:
-        """Leave the simulation, and return the particles that it takes along."""
-        uses, pool = self.simulation.uses, self.simulation.particles
+    def detach(self) -> Floats:
+        """Remove it from the simulation, and return its particles."""
+        instances, pool = self.simulation.instances, self.simulation.particles
         own = pool.take(self.slot)
-        if (last := uses.pop()) is not self:
+        if (last := instances.pop()) is not self:
             owners = pool.live[OWNER]
             owners[owners == last.slot] = self.slot
-            uses[self.slot], last.slot = last, self.slot
+            instances[self.slot], last.slot = last, self.slot
         return own
 
-    def move_to(self, simulation: "Simulation") -> None:
-        """Go on there. The emitters start over only if their timing differs."""
+    def move_to(self, simulation: "ParticleSimulation") -> None:
+        """Move to another simulation. The emitters restart only if their timing differs."""
         old, effect = self.simulation.effect, simulation.effect
-        own = self.leave()[:, : effect.capacity if effect.local == old.local else 0]
-        self.simulation, self.slot, self.count = simulation, len(simulation.uses), own.shape[1]
-        simulation.uses.append(self)
+        own = self.detach()[:, : effect.capacity if effect.local == old.local else 0]
+        self.simulation, self.slot, self.count = simulation, len(simulation.instances), own.shape[1]
+        simulation.instances.append(self)
         own[OWNER] = self.slot
         if effect.speed is None:
             own[VELOCITY] += own[LAUNCH]
             own[LAUNCH] = 0
         simulation.particles.append(self.count)[:] = own
         if effect.local != old.local:
-            self.space, self.last_origin = IDENTITY, None
+            self.to_world, self.last_origin = IDENTITY, None
             self.restart()
         elif list(map(_timing, old.emitters)) != list(map(_timing, effect.emitters)):
             self.restart()
 
 
-class Simulation:
+class ParticleSimulation:
     def __init__(self, effect: ParticleEffect, seed: int) -> None:
         self.effect = effect
-        self.uses: list[Use] = []
+        self.instances: list[EffectInstance] = []
         """By slot, which is their particles' `OWNER`."""
         self.particles = Pool()
         self.random = np.random.default_rng(seed)
-        self._unstepped = 0.0
+        self.accumulator = 0.0
+        """Time left over from the last whole `step_seconds`."""
         self._carried = [n for n, e in enumerate(effect.emitters) if e.carriers is not None]
-        self._due: defaultdict[int, list[Batch]] = defaultdict(list)
+        self._spawn_queue: defaultdict[int, list[SpawnRequest]] = defaultdict(list)
 
-    def succeed(self, other: "Simulation") -> None:
-        """Go on with another's chances and time, or one made anew in each frame would repeat."""
-        self.random, self._unstepped = other.random, other._unstepped
+    def continue_from(self, other: "ParticleSimulation") -> None:
+        """Keep another's generator and leftover time, or one rebuilt every frame would repeat."""
+        self.random, self.accumulator = other.random, other.accumulator
 
-    def start(self) -> Use:
-        self.uses.append(Use(self, len(self.uses)))
-        return self.uses[-1]
+    def add_instance(self) -> EffectInstance:
+        self.instances.append(EffectInstance(self, len(self.instances)))
+        return self.instances[-1]
 
     def advance(self, seconds: float) -> None:
-        count = math.ceil(seconds / LONGEST_STEP_SECONDS - 1e-6) or 1
+        count = math.ceil(seconds / MAX_STEP_SECONDS - 1e-6) or 1
         if (step := self.effect.step_seconds) > 0:
-            due, self._unstepped = _whole_steps(self._unstepped + seconds, step)
+            due, self.accumulator = _whole_steps(self.accumulator + seconds, step)
             seconds, count = due * step, min(due, max(count, MAX_FIXED_STEPS))
-        count = min(count, MAX_STEPS_A_FRAME) if seconds > 0 else 0
-        ends = [(use, use.placement) for use in self.uses] if count > 1 else ()
-        # Absurd speeds and sizes overflow; such particles are only not seen.
+        count = min(count, MAX_STEPS_PER_FRAME) if seconds > 0 else 0
+        ends = [(instance, instance.transform) for instance in self.instances] if count > 1 else ()
+        # Extreme speeds and sizes overflow, which only makes those particles invisible.
         with np.errstate(all="ignore"):
             for left in range(count, 0, -1):
-                for use, end in ends:
-                    use.placement = _on_the_way(use.last_origin, end, 1 / left)
+                for instance, end in ends:
+                    instance.transform = _lerp_origin(instance.last_origin, end, 1 / left)
                 self._step(seconds / count)
 
     def warm_up(self, seconds: float) -> None:
-        for _ in range(round(seconds / WARM_STEP_SECONDS)):
-            self.advance(WARM_STEP_SECONDS)
+        for _ in range(round(seconds / WARM_UP_STEP_SECONDS)):
+            self.advance(WARM_UP_STEP_SECONDS)
 
-    def run_apart(self, uses: Sequence[Use], seconds: float) -> None:
-        """Warm these up, while the others stand still."""
-        apart = Simulation(self.effect, 0)
-        apart.succeed(self)
-        for use in uses:
-            use.move_to(apart)
-        apart.warm_up(seconds)
-        for use in uses:
-            use.move_to(self)
+    def warm_up_only(self, instances: Sequence[EffectInstance], seconds: float) -> None:
+        """Warm these instances up without advancing the others."""
+        isolated = ParticleSimulation(self.effect, 0)
+        isolated.continue_from(self)
+        for instance in instances:
+            instance.move_to(isolated)
+        isolated.warm_up(seconds)
+        for instance in instances:
+            instance.move_to(self)
 
-    def burst(self, use: Use, count: int) -> None:
-        """Emit so many at once, shared among the emitters."""
-        own = [n for n, source in enumerate(use.sources) if source.carriers is None]
+    def burst(self, instance: EffectInstance, count: int) -> None:
+        """Emit `count` particles at once, divided among the emitters."""
+        own = [n for n, state in enumerate(instance.emitters) if state.carriers is None]
         with np.errstate(all="ignore"):
             for place, number in enumerate(own):
-                self._order(use, number, 0, (count - place + len(own) - 1) // len(own), 0.0)
-            self._deliver()
+                part = (count - place + len(own) - 1) // len(own)
+                self._queue_spawn(instance, number, 0, part, 0.0)
+            self._spawn_queued()
 
-    def room(self, use: Use, number: int) -> int:
+    def free_capacity(self, instance: EffectInstance, number: int) -> int:
         """Return how many more particles the emitter of that number may have."""
         if (carries := self.effect.emitters[number].carries) is None:
-            return self.effect.capacity - use.count
-        return (self.effect.emitters[carries].carriers or 0) - len(use.sources[carries].clocks)
+            return self.effect.capacity - instance.count
+        quota = self.effect.emitters[carries].carriers or 0
+        return quota - len(instance.emitters[carries].clocks)
 
     def _step(self, dt: float) -> None:
-        pool, uses = self.particles, self.uses
+        pool, instances = self.particles, self.instances
         if pool.count:
             pool.age(dt)
-            for use, count in zip(uses, pool.counts(len(uses)), strict=True):
-                use.count = count
+            for instance, count in zip(instances, pool.counts(len(instances)), strict=True):
+                instance.count = count
             move(pool.live, self.effect, dt, self.random)
-        for use in uses:
+        for instance in instances:
             for number in self._carried:
-                self._move_carriers(use.sources[number], dt)
-            if use.emitting:
-                self._order_due(use, dt)
-            use.last_origin = use.placement[3::4]
-        self._deliver()
+                self._move_carriers(instance.emitters[number], dt)
+            if instance.emitting:
+                self._queue_emission(instance, dt)
+            instance.last_origin = instance.transform[3::4]
+        self._spawn_queued()
 
-    def _move_carriers(self, source: _Source, dt: float) -> None:
-        if (pool := source.carriers) is not None and pool.count:
-            for hole, mover in zip(*pool.age(dt), strict=True):
-                source.clocks[hole] = source.clocks[mover]
-            del source.clocks[pool.count :]
+    def _move_carriers(self, state: _EmitterState, dt: float) -> None:
+        if (pool := state.carriers) is not None and pool.count:
+            for hole, moved in zip(*pool.age(dt), strict=True):
+                state.clocks[hole] = state.clocks[moved]
+            del state.clocks[pool.count :]
             move(pool.live, self.effect, dt, self.random)
 
-    def _order_due(self, use: Use, dt: float) -> None:
-        emitters, due, seen = self.effect.emitters, [], 0
-        for number, source in enumerate(use.sources):
-            for index, clock in enumerate(source.clocks):
-                steady, sudden = clock.advance(emitters[number], dt, self.random)
-                if steady:
-                    due.append((number, index, steady, dt))
-                if sudden:
-                    due.append((number, index, sudden, 0.0))
+    def _queue_emission(self, instance: EffectInstance, dt: float) -> None:
+        emitters, due, total = self.effect.emitters, [], 0
+        for number, state in enumerate(instance.emitters):
+            for index, clock in enumerate(state.clocks):
+                continuous, burst = clock.advance(emitters[number], dt, self.random)
+                if continuous:
+                    due.append((number, index, continuous, dt))
+                if burst:
+                    due.append((number, index, burst, 0.0))
                 if emitters[number].carries is None:
-                    seen += steady + sudden
-        room = self.effect.capacity - use.count
+                    total += continuous + burst
+        room = self.effect.capacity - instance.count
         for number, index, count, seconds in due:
-            # Where there is not room for all, each emitter gets its share of it.
-            if seen > room and emitters[number].carries is None:
-                count = int(count * (room / seen) + self.random.random())
-            self._order(use, number, index, count, seconds)
+            # Near capacity, the emitters share what is left in proportion.
+            if total > room and emitters[number].carries is None:
+                count = int(count * (room / total) + self.random.random())
+            self._queue_spawn(instance, number, index, count, seconds)
 
-    def _order(self, use: Use, number: int, index: int, count: int, seconds: float) -> None:
-        """Ask for particles from one of an emitter's clocks, as if through the last `seconds`."""
-        emitters, source = self.effect.emitters, use.sources[number]
-        carries, count = emitters[number].carries, min(count, self.room(use, number))
+    def _queue_spawn(
+        self, instance: EffectInstance, number: int, index: int, count: int, seconds: float
+    ) -> None:
+        """Queue particles from one of an emitter's clocks, spread over the last `seconds`."""
+        emitters, state = self.effect.emitters, instance.emitters[number]
+        carries, count = emitters[number].carries, min(count, self.free_capacity(instance, number))
         if count <= 0:
             return
-        placement: Sequence[float] = use.placement
-        last: Sequence[float] = use.last_origin or placement[3::4]
-        if source.carriers is not None:
-            placement = list(placement)
-            placement[3::4] = last = source.carriers.live[POSITION, index].tolist()
-        batch = *placement, *last, seconds, source.clocks[index].progress, use.slot, count
+        transform: Sequence[float] = instance.transform
+        last: Sequence[float] = instance.last_origin or transform[3::4]
+        if state.carriers is not None:
+            transform = list(transform)
+            transform[3::4] = last = state.carriers.live[POSITION, index].tolist()
+        request = *transform, *last, seconds, state.clocks[index].progress, instance.slot, count
         if carries is None:
-            use.count += count
-            self._due[number].append(batch)
-        elif (target := use.sources[carries]).carriers is not None:
-            self.emit(number, [batch], target.carriers)
-            target.clocks += (Clock(emitters[carries], self.random) for _ in range(count))
+            instance.count += count
+            self._spawn_queue[number].append(request)
+        elif (target := instance.emitters[carries]).carriers is not None:
+            self.emit(number, [request], target.carriers)
+            target.clocks += (EmitterClock(emitters[carries], self.random) for _ in range(count))
 
-    def _deliver(self) -> None:
-        for number, batches in self._due.items():
-            self.emit(number, batches, self.particles)
-        self._due.clear()
+    def _spawn_queued(self) -> None:
+        for number, requests in self._spawn_queue.items():
+            self.emit(number, requests, self.particles)
+        self._spawn_queue.clear()
 
-    def emit(self, number: int, batches: Sequence[Batch], pool: Pool) -> None:
+    def emit(self, number: int, requests: Sequence[SpawnRequest], pool: Pool) -> None:
         """Append new particles of the emitter of that number to a pool."""
-        counts = np.array([batch[-1] for batch in batches], np.intp)
-        table, ends = np.array(batches, np.float32).T, counts.cumsum()
+        counts = np.array([request[-1] for request in requests], np.intp)
+        table, ends = np.array(requests, np.float32).T, counts.cumsum()
         new = pool.append(total := int(ends[-1]))
-        if len(batches) > 1:
+        if len(requests) > 1:
             table, ends = table.repeat(counts, axis=1), ends.repeat(counts)
-        placement, last = table[:12].reshape(3, 4, -1), table[12:15]
+        transform, last = table[:12].reshape(3, 4, -1), table[12:15]
         seconds, progress, new[OWNER], count = table[15:]
         new[EMITTER] = number
         initialise(new, self.effect.emitters[number], progress.astype(np.intp), self.random)
-        basis, origin = placement[:, :3], placement[:, 3]
+        basis, origin = transform[:, :3], transform[:, 3]
         past = (ends - np.arange(total)).astype(np.float32) / count * (seconds > 0)
         new[AGE] = past * seconds
-        new[VELOCITY] = mapped(unit(basis), new[VELOCITY])
-        start = mapped(basis, new[POSITION]) + origin + (last - origin) * past
+        new[VELOCITY] = transformed(unit(basis), new[VELOCITY])
+        start = transformed(basis, new[POSITION]) + origin + (last - origin) * past
         new[POSITION] = start + new[VELOCITY] * new[AGE]
         if self.effect.speed is not None:
             new[LAUNCH], new[VELOCITY] = new[VELOCITY], 0
 
 
-def _on_the_way(origin: Affine | None, end: Affine, share: float) -> Affine:
-    """Return a placement whose origin has gone only that share of the way to the one of `end`."""
-    if origin is None or share == 1:
+def _lerp_origin(origin: Affine | None, end: Affine, fraction: float) -> Affine:
+    """Return `end` with its origin interpolated from `origin` by `fraction`."""
+    if origin is None or fraction == 1:
         return end
-    placement = list(end)
-    placement[3::4] = [a + (b - a) * share for a, b in zip(origin, end[3::4], strict=True)]
-    return tuple(placement)
+    transform = list(end)
+    transform[3::4] = [a + (b - a) * fraction for a, b in zip(origin, end[3::4], strict=True)]
+    return tuple(transform)
 
 
 def _timing(emitter: Emitter) -> object:

@@ -13,27 +13,28 @@ Seconds = Annotated[float, Range(0)]
 
 @dataclass(frozen=True)
 class ClockState(Record):
-    """Where one emitter is in its round. None is a time without end."""
+    """Where one emitter is in its cycle. A time of None is infinite."""
 
     emitter: Annotated[int, Range(0)] = 0
     wait: Annotated[float | None, Range(0)] = 0.0
     time: Seconds = 0.0
     duration: Annotated[float | None, Range(0)] = None
-    owed: Annotated[float, Range(-1, 2)] = 1.0
+    accumulator: Annotated[float, Range(-1, 2)] = 1.0
+    """The fraction of a particle carried over to the next step."""
     bursts_done: Annotated[int, Range(0)] = 0
 
 
 @dataclass(frozen=True)
-class Cohort(Record):
+class AgeGroup(Record):
     """Particles of one emitter and of about one age."""
 
     emitter: Annotated[int, Range(0)] = 0
     count: Annotated[int, Range(1, MAX_PARTICLES)] = 1
     ages: Vec2 = Vec2()
     lifetimes: Vec2 = Vec2()
-    """Each of these two is the least and the greatest."""
+    """Each of these two is a minimum and a maximum."""
     remaining: Seconds = 0.0
-    """Until the last of them is gone."""
+    """Until the last of them dies."""
     mean: tuple[float, ...] = ()
     """Of their positions and velocities."""
     slope: tuple[float, ...] = ()
@@ -45,8 +46,8 @@ class ParticlesState(SavedState):
     key = "particles"
     emitting: bool = True
     ended: bool = False
-    """Whether no `particles_end` is owed."""
+    """False while `particles_end` has yet to be sent."""
     ending: bool = False
     """Whether it was saved during `particles_end`, before `destroy_at_end` could act."""
     clocks: tuple[ClockState, ...] = ()
-    cohorts: tuple[Cohort, ...] = ()
+    age_groups: tuple[AgeGroup, ...] = ()

@@ -11,7 +11,7 @@ from footlight.assets.particles import ParticleEffect
 from footlight.core import kinds
 from footlight.core.fields import Record, schema_of
 from footlight.core.kinds import Kind
-from footlight.particles.component import ParticlesComponent
+from footlight.particles.components import ParticlesComponent
 from footlight.physics.components import Body
 from footlight.scene.components import PrefabComponent
 from footlight.scripting.doriax.bridge import Flat

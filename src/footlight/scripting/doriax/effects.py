@@ -10,7 +10,7 @@ from footlight.api.objects import Object
 from footlight.assets import inline
 from footlight.audio.api import SoundHandle
 from footlight.audio.components import Sound
-from footlight.audio.player import SoundSystem
+from footlight.audio.system import SoundSystem
 from footlight.core.matrices import Floats
 from footlight.core.vectors import Vec3, Vec4
 from footlight.particles.api import Particles
@@ -44,7 +44,7 @@ def _pause_sounds(s: Session, paused: bool) -> None:
         for voice in player.playing:
             player.pause(voice)
     for voice in () if paused else shared.pop("paused_voices", ()):
-        if voice.state == "paused":
+        if voice.status == "paused":
             player.play(voice)
 
 
@@ -94,8 +94,8 @@ def point_count(s: Session, id: int) -> int:
 
 def particle_count(s: Session, id: int, more: float) -> int:
     """Return how many particles an entity would have if it were asked for so many more."""
-    use = s.world.system(ParticleSystem).use(s.row(id))
-    return int(min(use.simulation.effect.capacity, use.count + max(0, more)))
+    instance = s.world.system(ParticleSystem).instance(s.row(id))
+    return int(min(instance.simulation.effect.capacity, instance.count + max(0, more)))
 
 
 def _add_point(

@@ -4,7 +4,7 @@ from typing import Any
 
 from footlight.api.entity import EntityHandle
 from footlight.audio.components import Sound
-from footlight.audio.player import SoundSystem
+from footlight.audio.system import SoundSystem
 from footlight.core.data import referenced_id, resolved
 from footlight.scene.world import ROOT
 from footlight.scripting.doriax.effects import PointCloud, cloud_of
@@ -30,7 +30,7 @@ def save_session(s: Session) -> object:
     }
     parts = {name: part for name, part in parts.items() if part}
     if (voices := s.notes.get(ROOT, {}).get("paused_voices")) is not None:
-        rows = [voice.row for voice in voices if voice.row and voice.state == "paused"]
+        rows = [voice.row for voice in voices if voice.row and voice.status == "paused"]
         parts["paused_sounds"] = [{"entity": world.ids[row]} for row in rows]
     return parts or None
 

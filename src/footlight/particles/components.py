@@ -1,4 +1,4 @@
-"""The `particles` component: an effect, and what this entity changes in it."""
+"""The `particles` component: an effect, and this entity's overrides of it."""
 
 from dataclasses import dataclass, replace
 from typing import Annotated, Any, Literal
@@ -35,8 +35,8 @@ from footlight.scene.components import Component
 
 
 @dataclass(frozen=True)
-class Between(Kind):
-    """A number, or the two that chance picks between."""
+class RandomRange(Kind):
+    """A number, or the two ends of a random range."""
 
     number: Number
 
@@ -54,7 +54,7 @@ class Between(Kind):
 
 
 class Gradient(Kind):
-    """A colour, or several to pass through."""
+    """A colour, or several to interpolate over a particle's lifetime."""
 
     def convert(self, value: object, reading: ReadContext | None = None) -> Any:
         plain = resolved(value)
@@ -69,12 +69,12 @@ class Gradient(Kind):
         return Color()
 
 
-Amount = Annotated[float | Vec2 | None, Maybe(Between(Number(low=0)))]
-Signed = Annotated[float | Vec2 | None, Maybe(Between(Number()))]
+Amount = Annotated[float | Vec2 | None, Maybe(RandomRange(Number(low=0)))]
+Signed = Annotated[float | Vec2 | None, Maybe(RandomRange(Number()))]
 
 
 class ParticlesComponent(Component):
-    """Runs an effect at the entity. From `rate` on, None leaves a thing as the effect has it."""
+    """Runs an effect at the entity. From `rate` on, None keeps the effect's own setting."""
 
     key = "particles"
     icon = "wand-magic-sparkles"
@@ -85,23 +85,23 @@ class ParticlesComponent(Component):
     emitting: bool = True
     """Whether new particles are emitted."""
     warm_up: Annotated[float, Range(0, 120)] = 0.0
-    """Seconds that it has already run when it starts."""
+    """Seconds to simulate in advance (prewarm) when it starts."""
     seed: Annotated[int | None, Range(0)] = None
-    """Makes it run the same way in every game."""
+    """A fixed random seed, so that it looks the same in every run."""
     destroy_at_end: bool = False
     """Whether the entity is destroyed when the effect has finished."""
     rate: Annotated[float | None, Range(0)] = None
     """Particles a second."""
     count: Annotated[int | None, Range(0, MAX_PARTICLES)] = None
-    """So many at once at the start, and no more unless there is a `rate`."""
+    """The size of a burst at the start. No more are emitted unless there is a `rate`."""
     duration: Annotated[float | None, Range(0)] = None
     """Seconds of emitting."""
     lifetime: Amount = None
-    """A particle's seconds: one number, or the least and the greatest."""
+    """A particle's lifetime in seconds: one number, or a random range."""
     speed: Signed = None
-    """In units a second at the start: one number, or the least and the greatest."""
+    """In units a second at the start: one number, or a random range."""
     direction: Vec3 | None = None
-    """The way that particles leave."""
+    """The direction of emission."""
     spread: Annotated[float | None, Range(0, 180)] = None
     """The greatest angle from `direction`, in degrees."""
     shape: Literal["box", "sphere", "cylinder"] | None = None
@@ -113,13 +113,13 @@ class ParticlesComponent(Component):
     drag: Annotated[float | None, Range(0)] = None
     """How quickly they slow, per second."""
     size: Amount = None
-    """In units across: one number, or the least and the greatest."""
+    """In units across: one number, or a random range."""
     growth: Annotated[tuple[float, ...] | None, Range(0)] = None
-    """Factors of the size, passed through over a particle's life."""
+    """Size factors, interpolated over a particle's lifetime."""
     spin: Signed = None
-    """Degrees a second, from a random angle: one number, or the least and the greatest."""
+    """Degrees a second, from a random angle: one number, or a random range."""
     color: Annotated[Color | tuple[Color, ...] | None, Maybe(Gradient())] = None
-    """A colour, or several to pass through over a particle's life."""
+    """A colour, or several to interpolate over a particle's lifetime over a particle's life."""
     texture: inline.Picture = None
     """An image in place of the soft dot."""
     blend: Literal["alpha", "add"] | None = None
@@ -134,58 +134,61 @@ class ParticlesComponent(Component):
     """The most particles that live at once."""
 
     def applied(self, effect: ParticleEffect) -> ParticleEffect:
-        """Return the effect with this component's changes."""
+        """Return the effect with this component's overrides."""
         affectors = list(effect.affectors)
         if self.gravity is not None:
             pull = Accelerate(constant_curves(self.gravity))
             affectors = [pull, *(a for a in affectors if not isinstance(a, Accelerate))]
         if self.drag is not None:
             affectors = [Drag(self.drag), *(a for a in affectors if not isinstance(a, Drag))]
-        given: dict[str, Any] = {"local": self.local, "capacity": self.capacity}
+        overrides: dict[str, Any] = {"local": self.local, "capacity": self.capacity}
         if self.growth:
-            given["scale"] = Curve.through(self.growth)
+            overrides["scale"] = Curve.through(self.growth)
         if self.color is not None:
             colors = (self.color,) if isinstance(self.color, Color) else self.color
-            given["color"] = tuple(map(Curve.through, zip(*colors, strict=True)))
+            overrides["color"] = tuple(map(Curve.through, zip(*colors, strict=True)))
         if self.model is not None:
             effect = replace(effect, model=self.model, material=None)
         if self.texture or self.blend:
-            given["material"] = sprite(self.blend or "alpha", self.texture)
+            overrides["material"] = sprite(self.blend or "alpha", self.texture)
             effect = replace(effect, frames=None, sorted=self.blend != "add")
-        given["material"] = self.material or given.get("material")
+        overrides["material"] = self.material or overrides.get("material")
         return replace(
             effect,
             emitters=tuple(
                 e if e.carries is not None else self._emitter(e) for e in effect.emitters
             ),
             affectors=tuple(affectors),
-            **{name: value for name, value in given.items() if value is not None},
+            **{name: value for name, value in overrides.items() if value is not None},
         )
 
     def _emitter(self, emitter: Emitter) -> Emitter:
-        given: dict[str, Any] = {
+        overrides: dict[str, Any] = {
             name: Curve.between(*_span(value))
             for name in ("lifetime", "speed", "spread", "size")
             if (value := getattr(self, name)) is not None
         }
         if self.count is not None:
             bursts = ((0, self.count, self.count),)
-            given |= {"rate": ZERO, "bursts": bursts, "duration": (0, 0), "pause": None}
+            overrides |= {"rate": ZERO, "bursts": bursts, "duration": (0, 0), "pause": None}
         if self.rate is not None:
-            given["rate"] = Curve.between(self.rate)
-            if given.get("duration", emitter.duration) == (0, 0):
-                given["duration"] = None
+            overrides["rate"] = Curve.between(self.rate)
+            if overrides.get("duration", emitter.duration) == (0, 0):
+                overrides["duration"] = None
         if self.duration is not None:
-            given |= {"duration": _span(self.duration), "pause": None}
+            overrides |= {"duration": _span(self.duration), "pause": None}
         if self.direction is not None and (forward := self.direction.normalized()).length():
             up = Vec3(1, 0, 0).cross(forward).normalized()
-            given |= {"direction": tuple(forward), "up": tuple(up) if up.length() else (0, 0, 1)}
+            overrides |= {
+                "direction": tuple(forward),
+                "up": tuple(up) if up.length() else (0, 0, 1),
+            }
         if self.shape or self.extent is not None:
             x, y, z = Vec3(1, 1, 1) if self.extent is None else self.extent
-            given["region"] = Region(self.shape or "box", (x, z, y))
+            overrides["region"] = Region(self.shape or "box", (x, z, y))
         if self.spin is not None:
-            given |= {"spin": _span(self.spin), "angle": (0, 360)}
-        return replace(emitter, **given)
+            overrides |= {"spin": _span(self.spin), "angle": (0, 360)}
+        return replace(emitter, **overrides)
 
 
 def _span(value: float | Vec2) -> tuple[float, float]:

@@ -1,7 +1,7 @@
 """The system that plays sounds.
 
 Whether a sound is playing follows game time, so a game behaves the same with a device, without
-one, and in a replay. A device, if there is one, runs through each sound at its own pace.
+one, and in a replay. A device, if there is one, plays each sound in real time.
 """
 
 from collections import deque
@@ -23,18 +23,18 @@ from footlight.scene.world import ROOT, System, World
 if TYPE_CHECKING:
     from footlight.audio.device import Device
 
-WIDEST_PAN = 0.8
-"""Both ears always hear something of a spatial sound."""
+MAX_SPATIAL_PAN = 0.8
+"""Below 1, so that a spatial sound is never silent in either ear."""
 
 
 @dataclass(eq=False)
 class Voice:
-    """A sound and how far it has got. It is an entity's, or with row 0 a one-shot."""
+    """A sound and its playback position. It belongs to an entity, or with row 0 is a one-shot."""
 
     sound: Sound
     row: int = 0
     position: Vec3 | None = None
-    state: Status = "stopped"
+    status: Status = "stopped"
     seconds: float = 0.0
     handle: CacheHandle[Audio | None] | None = None
     channel: Channel | None = None
@@ -64,22 +64,22 @@ class SoundSystem(System):
         self._voices: dict[int, Voice] = {}
         self._playing: dict[Voice, None] = {}
         self._paused: dict[Voice, None] = {}
-        self._opening: list[Voice] | None = []
-        """The one-shots begun before the first frame, which a saved game takes over."""
-        self._pending = dict.fromkeys(self._table.rows)
-        self._kept: dict[str, CacheHandle[Audio | None]] = {}
-        self._news: deque[tuple[Voice, SoundEvent]] = deque()
+        self._startup_one_shots: list[Voice] | None = []
+        """One-shots started before the first frame, which loading a saved game reuses."""
+        self._dirty_rows = dict.fromkeys(self._table.rows)
+        self._one_shot_handles: dict[str, CacheHandle[Audio | None]] = {}
+        self._pending_events: deque[tuple[Voice, SoundEvent]] = deque()
         self._device: Device | None = None
         self._wants_device = world.runtime.audible
         self._table.changed.add(self._changed)
 
     def voice(self, row: int) -> Voice:
         """Return the voice of an entity that has the component."""
-        if row in self._pending:
-            del self._pending[row]
+        if row in self._dirty_rows:
+            del self._dirty_rows[row]
             sound, voice = self._table.rows[row], self._voices.get(row)
             if voice is None or voice.sound.source != sound.source:
-                self._forget(row)
+                self._remove(row)
                 voice = self._voices[row] = self._load(Voice(sound, row))
                 if sound.autoplay:
                     self.play(voice)
@@ -89,43 +89,43 @@ class SoundSystem(System):
     def one_shot(self, sound: Sound, position: Vec3 | None) -> Voice:
         voice = self._load(Voice(sound, position=position))
         if isinstance(sound.source, str) and voice.handle is not None and voice.audio:
-            self._kept[sound.source] = voice.handle
-        if self._opening is not None:
-            self._opening.append(voice)
+            self._one_shot_handles[sound.source] = voice.handle
+        if self._startup_one_shots is not None:
+            self._startup_one_shots.append(voice)
         self.play(voice)
         return voice
 
     @property
     def playing(self) -> list[Voice]:
-        self._settle()
+        self._flush()
         return list(self._playing)
 
     def play(self, voice: Voice, start: float | None = None) -> None:
-        """Start it so many seconds in; by default from where it was paused, or else anew."""
-        if start is not None or voice.state != "paused":
+        """Play from `start` seconds; by default resume if paused, or else restart."""
+        if start is not None or voice.status != "paused":
             voice.seconds = start or 0.0
-        self._silence(voice)
+        self._stop_channel(voice)
         if voice.audio is not None:
-            self._enter(voice, "playing", "sound_start")
+            self._transition(voice, "playing", "sound_start")
 
     def pause(self, voice: Voice) -> None:
-        if voice.state == "playing":
-            self._enter(voice, "paused", "sound_pause")
+        if voice.status == "playing":
+            self._transition(voice, "paused", "sound_pause")
 
     def stop(self, voice: Voice) -> None:
-        if voice.state != "stopped":
+        if voice.status != "stopped":
             voice.seconds = 0.0
-            self._enter(voice, "stopped", "sound_stop")
+            self._transition(voice, "stopped", "sound_stop")
 
     def update(self, dt: float) -> None:
-        self._opening = None
-        if self._playing or self._pending or self._news:
-            self._play_on(dt)
+        self._startup_one_shots = None
+        if self._playing or self._dirty_rows or self._pending_events:
+            self._advance_all(dt)
         if self._device is not None:
-            self._device.top_up()
+            self._device.mix_ahead()
 
-    def _play_on(self, dt: float) -> None:
-        self._settle()
+    def _advance_all(self, dt: float) -> None:
+        self._flush()
         if self._wants_device and self._playing:
             from footlight.audio.device import Device
 
@@ -137,24 +137,24 @@ class SoundSystem(System):
             listener = current_view(self.world, self.world.runtime.size)
         for voice in list(self._playing):
             self._advance(voice, dt, listener)
-        # One at a time, since a handler may save. What handlers cause waits for the next frame.
-        for _ in range(len(self._news)):
-            voice, name = self._news.popleft()
+        # One at a time, since a handler may save. Events that handlers cause wait a frame.
+        for _ in range(len(self._pending_events)):
+            voice, name = self._pending_events.popleft()
             if self._voices.get(voice.row) is voice:
                 self.world.emit(voice.row, name)
 
     def save_state(self) -> Mapping[int, SoundState]:
-        self._settle()
-        unsent: dict[Voice, list[SoundEvent]] = {}
-        for voice, event in self._news:
-            unsent.setdefault(voice, []).append(event)
+        self._flush()
+        pending_events: dict[Voice, list[SoundEvent]] = {}
+        for voice, event in self._pending_events:
+            pending_events.setdefault(voice, []).append(event)
         states = {
-            row: SoundState(voice.state, voice.seconds, tuple(unsent.get(voice, ())))
+            row: SoundState(voice.status, voice.seconds, tuple(pending_events.get(voice, ())))
             for row, voice in self._voices.items()
-            if voice.state != "stopped" or voice.sound.autoplay or voice in unsent
+            if voice.status != "stopped" or voice.sound.autoplay or voice in pending_events
         }
         one_shots = tuple(
-            OneShotState(replace(v.sound, source=v.file), v.position, v.state, v.seconds)
+            OneShotState(replace(v.sound, source=v.file), v.position, v.status, v.seconds)
             for v in (*self._playing, *self._paused)
             if v.row == ROOT
         )
@@ -163,29 +163,31 @@ class SoundSystem(System):
         return states
 
     def load_state(self, states: Mapping[int, SoundState]) -> None:
-        self._settle()
+        self._flush()
         for voice in (*self._playing, *self._paused):
             self.stop(voice)
-        self._news.clear()
+        self._pending_events.clear()
         for row, voice in self._voices.items():
             if (state := states.get(row)) is not None:
                 self._restore(voice, state.status, state.seconds)
-                self._news += ((voice, event) for event in state.unsent)
+                self._pending_events += ((voice, event) for event in state.pending_events)
             elif voice.sound.autoplay:
                 self.play(voice)
         scene = states.get(ROOT, SoundState())
         self.volume = scene.volume
-        begun = list(self._opening or ())
+        started = list(self._startup_one_shots or ())
         for saved in scene.one_shots:
-            self._restore_one_shot(saved, begun)
+            self._restore_one_shot(saved, started)
 
-    def _restore_one_shot(self, saved: OneShotState, begun: list[Voice]) -> None:
+    def _restore_one_shot(self, saved: OneShotState, started: list[Voice]) -> None:
         """Reuse a voice that a script began in `on_start`, so that its handle still controls it."""
-        if alike := [voice for voice in begun if voice.file == saved.sound.source]:
-            voice = min(alike, key=lambda v: (v.position != saved.position, v.sound != saved.sound))
-            begun.remove(voice)
+        if matches := [voice for voice in started if voice.file == saved.sound.source]:
+            voice = min(
+                matches, key=lambda v: (v.position != saved.position, v.sound != saved.sound)
+            )
+            started.remove(voice)
             voice.sound = replace(saved.sound, source=voice.sound.source)
-        elif saved.status == "playing":  # Nobody could resume a paused one.
+        elif saved.status == "playing":  # No script holds a paused one, so none could resume it.
             voice = self._load(Voice(saved.sound))
         else:
             return
@@ -209,7 +211,7 @@ class SoundSystem(System):
             return
         if self.mixer is not None:
             if voice.channel is not None and voice.channel.audio is not audio:
-                self._silence(voice)  # The file was saved anew.
+                self._stop_channel(voice)  # The file was reloaded.
             channel = voice.channel or Channel(audio, voice.seconds * RATE)
             channel.gains = self._gains(voice, listener)
             channel.pitch, channel.loop = sound.pitch, sound.loop
@@ -220,58 +222,62 @@ class SoundSystem(System):
         if sound.loop:
             voice.seconds %= audio.seconds
         elif voice.seconds >= audio.seconds - 1e-9:
-            # The device is a little behind, and is left to finish.
+            # The device lags a little, so its channel is left to finish.
             voice.seconds, voice.channel = 0.0, None
-            self._enter(voice, "stopped", "sound_stop")
-            self._news.append((voice, "sound_end"))
+            self._transition(voice, "stopped", "sound_stop")
+            self._pending_events.append((voice, "sound_end"))
 
     def _gains(self, voice: Voice, listener: View | None) -> tuple[float, float]:
         sound = voice.sound
         gain, pan = sound.volume * self.volume, sound.pan
         if sound.spatial and listener is not None:
-            place = voice.position
-            place = Vec3(*self.world.store.matrix(voice.row)[3::4]) if place is None else place
-            distance = (offset := place - listener.eye).length()
+            position = voice.position
+            position = (
+                Vec3(*self.world.store.matrix(voice.row)[3::4]) if position is None else position
+            )
+            distance = (offset := position - listener.eye).length()
             fade = (sound.far - distance) / max(sound.far - sound.near, 1e-6)
             gain *= sound.near / max(distance, sound.near) * min(max(fade, 0.0), 1.0) ** 0.5
             side = offset.normalized().dot(listener.matrix[0, :3])
-            pan = min(max(pan + WIDEST_PAN * side, -1.0), 1.0)
+            pan = min(max(pan + MAX_SPATIAL_PAN * side, -1.0), 1.0)
         return gain * min(1 - pan, 1.0), gain * min(1 + pan, 1.0)
 
-    def _enter(self, voice: Voice, status: Status, event: SoundEvent) -> None:
+    def _transition(self, voice: Voice, status: Status, event: SoundEvent) -> None:
         self._set_status(voice, status)
-        self._news.append((voice, event))
+        self._pending_events.append((voice, event))
 
     def _set_status(self, voice: Voice, status: Status) -> None:
-        voice.state = status
-        for voices, theirs in ((self._playing, "playing"), (self._paused, "paused")):
-            if status == theirs:
+        voice.status = status
+        for voices, their_status in ((self._playing, "playing"), (self._paused, "paused")):
+            if status == their_status:
                 voices[voice] = None
             else:
                 voices.pop(voice, None)
         if status != "playing":
-            self._silence(voice)
+            self._stop_channel(voice)
 
-    def _silence(self, voice: Voice) -> None:
+    def _stop_channel(self, voice: Voice) -> None:
         if voice.channel is not None:
             voice.channel.stopped, voice.channel = True, None
 
     def _load(self, voice: Voice) -> Voice:
         if isinstance(source := voice.sound.source, str):
             where = voice.sound.where if voice.sound.where.file else caller()
-            voice.handle = self._kept.get(source) or self.library.handle(Audio, source, where)
+            voice.handle = self._one_shot_handles.get(source) or self.library.handle(
+                Audio, source, where
+            )
         return voice
 
-    def _settle(self) -> None:
-        for row in list(self._pending):
+    def _flush(self) -> None:
+        for row in list(self._dirty_rows):
             self.voice(row)
 
     def _changed(self, row: int) -> None:
-        self._pending[row] = None
+        self._dirty_rows[row] = None
         if row not in self._table.rows:
-            del self._pending[row]
-            self._forget(row)
+            del self._dirty_rows[row]
+            self._remove(row)
 
-    def _forget(self, row: int) -> None:
+    def _remove(self, row: int) -> None:
         if (voice := self._voices.pop(row, None)) is not None:
             self.stop(voice)
