@@ -11,7 +11,6 @@ from dataclasses import replace
 from footlight.api.behaviour import Script
 from footlight.api.scene import Scene
 from footlight.assets.prefab import Node, Prefab
-from footlight.core import collector
 from footlight.core.data import resolved
 from footlight.core.diagnostics import ContentError, Diagnostics, Location
 from footlight.core.fields import Nested
@@ -38,7 +37,6 @@ ROUNDS = 3
 """Restoring entities starts their scripts, which may make or destroy entities in turn."""
 
 
-@collector.paused()
 def load_state(scene: Scene, host: ScriptHost, data: object) -> None:
     """Start the scripts of a scene whose systems exist, and go on from the `state` of its file."""
     reading = ReadContext(Location(scene.world.file, 1), scene.diagnostics)

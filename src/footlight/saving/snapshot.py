@@ -13,7 +13,6 @@ from footlight.assets.mesh import MeshData
 from footlight.assets.prefab import Node, Prefab
 from footlight.assets.scene_file import STATE
 from footlight.assets.yaml_data import inline_yaml
-from footlight.core import collector
 from footlight.core.data import Scalar
 from footlight.core.fields import Nested
 from footlight.saving.calls import save_jobs, save_listeners
@@ -31,7 +30,6 @@ from footlight.scripting.host import ScriptHost
 from footlight.scripting.variables import ABSENT
 
 
-@collector.paused()
 def snapshot(scene: Scene, host: ScriptHost | None) -> Prefab:
     """Return the scene with its `state`, unless its scripts and its time have yet to start."""
     world = scene.world
