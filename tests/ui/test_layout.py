@@ -82,7 +82,7 @@ def test_text_wraps_at_its_width_or_else_the_view(screen):
 
 @given(st.text("ab W-\n", max_size=40), st.floats(1.5, 9))
 def test_wrapping_loses_no_letter_and_keeps_to_the_limit(text, limit):
-    block = TYPESETTER.set(text, BUILT_IN_FONT, limit, None)
+    block = TYPESETTER.layout(text, BUILT_IN_FONT, limit, None)
     assert "".join(word for line in block.lines for word in line.text.split()) == "".join(
         text.split()
     )

@@ -128,7 +128,7 @@ def wrapped(text, columns):
     """Return the lines of a text in a font whose characters are all one em wide."""
     visible = {c for c in text if c.isprintable() or c.isspace()} - {" "}
     box_font(dict.fromkeys(sorted(visible | {"-"}), 10)).save(file := BytesIO())
-    block = Typesetter().set(text, Font((file.getvalue(),)), columns, None)
+    block = Typesetter().layout(text, Font((file.getvalue(),)), columns, None)
     return "|".join(line.text for line in block.lines)
 
 

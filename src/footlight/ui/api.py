@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class ClickHandler:
-    """Waits among a widget's scripts until the widget is in a scene."""
+    """An `on_click` function, kept with a widget's scripts until the widget is in a scene."""
 
     call: Callable[[], object]
 
@@ -33,7 +33,7 @@ class ClickHandler:
 
 
 class Widget(Object, component=Element):
-    """What all elements have. `on_click` is a function to call, with no arguments.
+    """The base class of all elements. `on_click` is a function to call, with no arguments.
 
     After its layout, `x` and `y` move it, `scale` scales it and `rotation.z` turns it.
     """
@@ -78,23 +78,23 @@ class Widget(Object, component=Element):
 
     @property
     def rect(self) -> Rect:
-        """Where it lies in the view now, in the units of the mouse's position."""
+        """Its current rectangle in the view, in the same units as the mouse position."""
         return self._canvas.layout().by_row[self._row].rect
 
     @property
     def hovered(self) -> bool:
-        """Whether the pointer is on it, or on something in it."""
+        """Whether the pointer is on it, or on one of its descendants."""
         return self.id in self._canvas.interaction.hovered
 
     @staticmethod
     def under_mouse(scene: "Scene") -> EntityHandle | None:
-        """Return the element that stops the pointer where it is now, if any."""
+        """Return the frontmost solid element under the pointer, if any."""
         box = scene.world.system(UiSystem).canvas.interaction.under_pointer()
         return None if box is None else scene.wrap(box.key[0])
 
 
 class Text(Widget, component=TextComponent):
-    """Shows words, in a font, a size and a colour."""
+    """Shows text, in a font, a size and a colour."""
 
     __slots__ = ()
 
@@ -106,7 +106,7 @@ class Picture(Widget, component=PictureComponent):
 
 
 class Sprite(Picture, component=SpriteComponent):
-    """Shows one cell of a sheet; with `fps`, one after another."""
+    """Shows one cell of a sprite sheet, or with `fps` a flipbook animation."""
 
     __slots__ = ()
     frames: tuple[int, ...]
@@ -129,13 +129,13 @@ class Sprite(Picture, component=SpriteComponent):
         return self._canvas.playing(self._row)
 
     def play(self, frames: Iterable[int] = (), fps: float = 12.0, *, loop: bool = True) -> None:
-        """Show these cells, or all, in turn. Asking for what is under way changes nothing."""
+        """Animate these cells, or all. The animation that is already playing continues."""
         self._set(self._element.changed(frames=tuple(frames), fps=fps, loop=loop))
         if self._row and self.scene.library and fps and not self.playing:
             self._canvas.seek(self._row, 0.0)
 
     def stop(self) -> None:
-        """Stay on the present cell."""
+        """Stop on the current cell."""
         self.frame = self.frame
 
 

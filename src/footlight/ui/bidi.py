@@ -95,7 +95,7 @@ def _explicit_levels(types: list[str], closers: dict[int, int], base: int) -> li
 
 
 def _isolating_runs(kept: list[int], levels: list[int], closers: dict[int, int]) -> list[list[int]]:
-    """Return runs of one level, each going on after the isolates that interrupt it (BD13)."""
+    """Return runs of one level, each continuing after the isolates that interrupt it (BD13)."""
     runs: list[list[int]] = []
     waiting: dict[int, list[int]] = {}
     for _, group in groupby(kept, levels.__getitem__):
@@ -122,7 +122,7 @@ def _resolve_weak(kinds: list[str], first: str) -> None:
         before, kind, after = kinds[index - 1 : index + 2]
         if before == after and (kind, before) in (("ES", "EN"), ("CS", "EN"), ("CS", "AN")):
             kinds[index] = before
-    for start, end in _stretches(kinds, {"ET"}):  # W5
+    for start, end in _spans(kinds, {"ET"}):  # W5
         if "EN" in kinds[max(start - 1, 0) : end + 1]:
             kinds[start:end] = ["EN"] * (end - start)
     strong = first
@@ -141,15 +141,15 @@ def _resolve_brackets(kinds: list[str], text: str, first: str, embedding: str) -
         inside = {_DIRECTION.get(kind) for kind in kinds[opening + 1 : closing]} - {None}
         if inside:
             before = (_DIRECTION.get(kinds[index]) for index in reversed(range(opening)))
-            way = embedding if embedding in inside else next(filter(None, before), first)
+            direction = embedding if embedding in inside else next(filter(None, before), first)
             for index in opening, closing:
-                kinds[index] = way
+                kinds[index] = direction
                 while (index := index + 1) < len(text) and _is_mark(text[index]):
-                    kinds[index] = way
+                    kinds[index] = direction
 
 
 def _bracket_pairs(kinds: list[str], text: str) -> list[tuple[int, int]]:
-    """Return the indices of each pair (BD16). A closing bracket follows its mate in Unicode."""
+    """Return the indices of each pair (BD16). Paired brackets have nearby code points."""
     pairs, opened = [], list[int]()
     for index, character in enumerate(text):
         if kinds[index] != "ON" or not unicodedata.mirrored(character):
@@ -168,14 +168,14 @@ def _bracket_pairs(kinds: list[str], text: str) -> list[tuple[int, int]]:
 
 
 def _resolve_neutral(kinds: list[str], first: str, last: str, embedding: str) -> None:
-    for start, end in _stretches(kinds, _NEUTRAL):  # N1, N2
+    for start, end in _spans(kinds, _NEUTRAL):  # N1, N2
         before = _DIRECTION[kinds[start - 1]] if start else first
         after = _DIRECTION[kinds[end]] if end < len(kinds) else last
         kinds[start:end] = [before if before == after else embedding] * (end - start)
 
 
-def _stretches(kinds: list[str], wanted: set[str]) -> Iterator[tuple[int, int]]:
-    """Yield the start and end of each unbroken stretch of those types."""
+def _spans(kinds: list[str], wanted: set[str]) -> Iterator[tuple[int, int]]:
+    """Yield the start and end of each maximal run of those types."""
     start = 0
     for among, group in groupby(kinds.copy(), wanted.__contains__):
         end = start + len(list(group))

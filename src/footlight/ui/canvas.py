@@ -1,4 +1,4 @@
-"""A scene's elements: their layout, their interaction and their picture, each kept until stale."""
+"""A scene's elements: their layout, interaction and overlays, each cached until it changes."""
 
 from collections.abc import Sequence
 
@@ -9,14 +9,14 @@ from footlight.scene.render_data import Overlay
 from footlight.scene.world import ROOT, World
 from footlight.ui.components import ELEMENTS, ButtonComponent, Element, Key, SpriteComponent
 from footlight.ui.interaction import Interaction
-from footlight.ui.layout import STILL, Box, Layout, Measured
+from footlight.ui.layout import NO_TRANSFORM, Box, Layout, MeasureCache
 from footlight.ui.lengths import Size
 from footlight.ui.painter import Painter
 from footlight.ui.resources import Resources
-from footlight.ui.skins import Pose
+from footlight.ui.tessellation import VisualState
 
 MAX_DEPTH = 100
-_AT_REST = Pose()
+_NORMAL = VisualState()
 
 
 class Canvas:
@@ -27,17 +27,17 @@ class Canvas:
         self._elements: dict[int, dict[type[Element], Element]] = {}
         self._structure = -1
         self._tree: list[tuple[int, int]] = []
-        """Each element's row and that of the one that it is in, parents first."""
+        """Each element's row and its parent element's, parents first."""
         self._rows: list[int] = []
         self._keys = np.empty(0, np.uint64)
         self._transforms = np.empty((3, 0, 3))
         self._state: tuple[bytes, list[bool]] = (b"", [])
         self._layouts: dict[Size, Layout] = {}
-        self._measured: Measured = {}
+        self._measured: MeasureCache = {}
         self._played: dict[int, float] = {}
-        """By the row of each sprite that plays: how many frames it has gone through."""
+        """By the row of each sprite that plays: how many frames it has played."""
         self._frames_version = 0
-        self._picture: tuple[object, list[Overlay]] = (None, [])
+        self._overlays: tuple[object, list[Overlay]] = (None, [])
 
     def close(self) -> None:
         self.interaction.close()
@@ -45,10 +45,10 @@ class Canvas:
 
     def reloaded(self) -> None:
         self._layouts, self._measured = {}, {}
-        self._painter.forget()
+        self._painter.clear_cache()
 
-    def take(self, key: Key, element: Element | None) -> None:
-        """Take note of an element that has been set or removed."""
+    def element_changed(self, key: Key, element: Element | None) -> None:
+        """Record that an element has been set, or with None removed."""
         row, kind = key
         old = self._elements.get(row, {}).get(kind)
         if element == old:
@@ -65,7 +65,7 @@ class Canvas:
         else:
             own = self._elements.get(row, {}) | {kind: element}
             self._elements[row] = {each: own[each] for each in ELEMENTS if each in own}
-            self._resources.hold(key, element)
+            self._resources.acquire(key, element)
         if kind is SpriteComponent:
             if not isinstance(element, SpriteComponent) or not element.fps:
                 self._played.pop(row, None)
@@ -79,7 +79,7 @@ class Canvas:
         self._frames_version += 1
 
     def progress(self) -> dict[int, float]:
-        """Return, by the row of each sprite that has been started, the frames gone through."""
+        """Return, by the row of each sprite that has been started, the frames played."""
         return dict(self._played)
 
     def frame(self, row: int) -> int:
@@ -106,10 +106,10 @@ class Canvas:
         self.interaction.update()
 
     def layout(self, view: Size | None = None) -> Layout:
-        """Return the elements as they are now, in the scene's view or in one of that size."""
+        """Return the current layout, in the scene's view or in one of that size."""
         store, view = self._world.store, view or self._world.runtime.size
         if self._structure != self._world.structure:
-            self._find_tree()
+            self._rebuild_tree()
         # Scripts change transforms without an event, so they are compared each time.
         for name, out in zip(("position", "rotation", "scale"), self._transforms, strict=True):
             store.read(name, self._keys, out)
@@ -126,77 +126,83 @@ class Canvas:
         return self._layouts[view]
 
     def overlays(self, width: int, height: int) -> list[Overlay]:
-        """Return the picture at that many pixels: the same list while nothing has changed."""
-        across, down = view = self._world.runtime.size
-        scale = min(width / max(across, 1), height / max(down, 1))
-        if abs(width - across * scale) > 1 or abs(height - down * scale) > 1:
+        """Return the overlays for that size in pixels: the same list while nothing has changed."""
+        view_width, view_height = view = self._world.runtime.size
+        scale = min(width / max(view_width, 1), height / max(view_height, 1))
+        if abs(width - view_width * scale) > 1 or abs(height - view_height * scale) > 1:
             layout = self.layout((width / scale, height / scale))
         else:
             layout = self.layout(view)
-        user = self.interaction
+        interaction = self.interaction
         state = (
             layout,
             scale,
             self._frames_version,
-            user.hovered,
-            user.held,
-            user.focus,
-            user.steering,
+            interaction.hovered,
+            interaction.held,
+            interaction.focus,
+            interaction.navigating,
         )
-        if state != self._picture[0]:
-            self._picture = state, self._painter.paint(layout, scale, self._pose)
-        return self._picture[1]
+        if state != self._overlays[0]:
+            self._overlays = state, self._painter.paint(layout, scale, self._visual_state)
+        return self._overlays[1]
 
-    def _pose(self, box: Box) -> Pose:
-        element, user = box.element, self.interaction
+    def _visual_state(self, box: Box) -> VisualState:
+        element, interaction = box.element, self.interaction
         if isinstance(element, SpriteComponent):
-            return Pose(frame=self.frame(box.key[0]))
+            return VisualState(frame=self.frame(box.key[0]))
         if not isinstance(element, ButtonComponent):
-            return _AT_REST
+            return _NORMAL
         if element.disabled:
-            return Pose("disabled")
+            return VisualState("disabled")
         id = self._world.ids[box.key[0]]
-        focused = user.steering and user.focus == id
-        if id not in user.hovered:
-            return Pose(focused=focused)
-        return Pose("pressed" if user.held == id else "hover", focused)
+        focused = interaction.navigating and interaction.focus == id
+        if id not in interaction.hovered:
+            return VisualState(focused=focused)
+        return VisualState("pressed" if interaction.held == id else "hover", focused)
 
-    def _find_tree(self) -> None:
+    def _rebuild_tree(self) -> None:
         world, store = self._world, self._world.store
         self._structure = world.structure
-        above = {row: self._holder(row) for row in self._elements}
-        tops = sorted((row for row in above if not above[row]), key=world.ids.__getitem__)
-        rows = [row for top in tops for row in (top, *store.descendants(top)) if row in above]
-        if (tree := [(row, above[row]) for row in rows]) != self._tree:
+        parents = {row: self._parent_element(row) for row in self._elements}
+        roots = sorted((row for row in parents if not parents[row]), key=world.ids.__getitem__)
+        rows = [row for top in roots for row in (top, *store.descendants(top)) if row in parents]
+        if (tree := [(row, parents[row]) for row in rows]) != self._tree:
             self._tree, self._rows, self._layouts = tree, rows, {}
             self._transforms = np.empty((3, len(rows), 3))
         self._keys = np.array(list(map(store.key, rows)), np.uint64)
 
-    def _holder(self, row: int) -> int:
+    def _parent_element(self, row: int) -> int:
         while (row := self._world.store.parent(row)) != ROOT and row not in self._elements:
             pass
         return row
 
     def _boxes(self) -> list[Box]:
         positions, rotations, scales = self._transforms
-        motions = np.hstack((positions[:, :2], rotations[:, 2:], scales[:, :2])).tolist()
-        tops: list[Box] = []
-        holders: dict[int, tuple[Box, int]] = {}
-        for (row, above), shown, motion in zip(self._tree, self._state[1], motions, strict=True):
-            if above and (above not in holders or holders[above][1] >= MAX_DEPTH):
-                if above in holders:
+        transforms = np.hstack((positions[:, :2], rotations[:, 2:], scales[:, :2])).tolist()
+        roots: list[Box] = []
+        parents: dict[int, tuple[Box, int]] = {}
+        for (row, parent_row), shown, transform in zip(
+            self._tree, self._state[1], transforms, strict=True
+        ):
+            if parent_row and (parent_row not in parents or parents[parent_row][1] >= MAX_DEPTH):
+                if parent_row in parents:
                     message = f"elements nested more than {MAX_DEPTH} deep are not shown"
                     key = row, next(iter(self._elements[row]))
                     self._resources.warn(key, "limit", message, "flatten them")
                 continue
-            parent, depth = holders[above] if above else (None, 0)
+            parent, depth = parents[parent_row] if parent_row else (None, 0)
             for kind, element in self._elements[row].items():
                 box = Box(
-                    (row, kind), element, parent, shown, STILL if row in holders else tuple(motion)
+                    (row, kind),
+                    element,
+                    parent,
+                    shown,
+                    NO_TRANSFORM if row in parents else tuple(transform),
                 )
-                (parent.children if parent else tops).append(box)
-                parent = holders.setdefault(row, (box, depth + 1))[0]
-        return tops
+                (parent.children if parent else roots).append(box)
+                parent = parents.setdefault(row, (box, depth + 1))[0]
+        return roots
 
 
 def _sequence(sprite: SpriteComponent) -> Sequence[int]:

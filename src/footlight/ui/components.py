@@ -1,4 +1,4 @@
-"""The five kinds of element. Lengths are in the units of the mouse's position, Y down."""
+"""The five kinds of element. Lengths are in the same units as the mouse position, Y down."""
 
 from typing import Annotated, ClassVar, Literal
 
@@ -26,7 +26,7 @@ Extent = Annotated[Length | None, Maybe(OneLength(0))]
 Amount = Annotated[float, Range(0, MAX_LENGTH)]
 FontSource = Annotated[str | Font | None, Asset(Font)]
 MaterialName = Annotated[str | MaterialAsset | None, Asset(MaterialAsset)]
-WHOLE = Vec4(0.0, 0.0, 1.0, 1.0)
+FULL_REGION = Vec4(0.0, 0.0, 1.0, 1.0)
 Key = tuple[int, type["Element"]]
 """An entity's row, and which of its elements."""
 POINTER_EVENTS = (
@@ -34,7 +34,7 @@ POINTER_EVENTS = (
     *("pointer_enter", "pointer_leave", "pointer_move", "pointer_down", "pointer_up"),
     "pointer_scroll",
 )
-"""Each comes with the pointer's x and y in the view, but the last with the wheel's notches."""
+"""Each comes with the pointer's x and y in the view, but `pointer_scroll` with wheel notches."""
 
 
 class Element(Component):
@@ -45,23 +45,23 @@ class Element(Component):
     offset: Annotated[tuple[Length, Length], Lengths(2)] = Vec2()
     """Two lengths from the anchor: right and down."""
     width: Extent = None
-    """A length: units, or a share such as `50%`, `50vw` or `50vh`. None: as its content needs."""
+    """A length: units, or a percentage such as `50%`, `50vw` or `50vh`. None: fit the content."""
     height: Extent = None
-    """A length, as `width` is. None: as its content needs."""
+    """A length, as `width` is. None: fit the content."""
     pivot: Anchor | None = None
-    """Which of its own points lies on the anchor. None: the one of the same name."""
+    """Its own point that is placed on the anchor. None: the same as `anchor`."""
     margin: Annotated[float | None, Range(0, MAX_LENGTH)] = None
-    """Kept from the edges that it is anchored to. None: 16 in the view, 0 in an element."""
+    """The gap to the edges that it is anchored to. None: 16 in the view, 0 in an element."""
     order: float = 0.0
     """Among siblings, a higher one is in front; among equals, a later one."""
     opacity: Annotated[float, Range(0, 1)] = 1.0
-    """Of its descendants too."""
+    """It multiplies its descendants' opacity too."""
     solid: bool | None = None
-    """Whether it stops the pointer. None: panels, buttons, and whatever handles pointer events."""
+    """Whether it blocks the pointer. None: panels, buttons, and whatever handles pointer events."""
 
 
 class TextComponent(Element):
-    """Shows words, in a font, a size and a colour."""
+    """Shows text, in a font, a size and a colour."""
 
     key = "text"
     icon = "font"
@@ -76,11 +76,11 @@ class TextComponent(Element):
     color: Color = WHITE
     """Of the letters."""
     bottom_color: Color | None = None
-    """Shades each line from `color` to this."""
+    """Gives each line a vertical gradient from `color` to this."""
     bold: bool = False
     """Whether the letters are bold."""
     align: Literal["left", "center", "right"] | None = None
-    """None: as it is anchored."""
+    """Horizontal alignment. None: the same side as `anchor`."""
     wrap: bool = True
     """Whether lines break to fit the width."""
     line_spacing: Annotated[float, Range(0, 100)] = 1.0
@@ -105,7 +105,7 @@ class PictureComponent(Element):
     """An image; None is a plain rectangle."""
     color: Color = WHITE
     """Multiplies the image."""
-    region: Vec4 = WHOLE
+    region: Vec4 = FULL_REGION
     """The left, top, right and bottom of what is shown, from 0 to 1."""
     filter: Literal["smooth", "pixels"] = "smooth"
     """Linear (`smooth`) or nearest (`pixels`) texture filtering."""
@@ -127,7 +127,7 @@ class SpriteComponent(PictureComponent):
     frame: Annotated[int, Range(0)] = 0
     """What it shows while `fps` is 0."""
     frames: Annotated[tuple[int, ...], Range(0)] = ()
-    """What it plays. Empty: all."""
+    """The cells to play. Empty: all."""
     fps: Annotated[float, Range(0, 1000)] = 0.0
     """Cells a second; 0 shows `frame`."""
     loop: bool = True
@@ -135,14 +135,14 @@ class SpriteComponent(PictureComponent):
 
 
 class PanelComponent(Element):
-    """A rounded box, or an image cut in nine, that holds other elements."""
+    """A rounded box, or a nine-slice image, that holds other elements."""
 
     key = "panel"
     icon = "window-maximize"
     shorthand = "color"
     events: ClassVar[tuple[str, ...]] = POINTER_EVENTS
     color: Color | None = None
-    """None: a dark glass, or an image's own colours."""
+    """None: translucent dark grey, or an image's own colours."""
     radius: Amount = 12.0
     """Of its corners."""
     border: Amount = 1.0
@@ -161,14 +161,14 @@ class PanelComponent(Element):
     """Shown in place of the rounded box; see `slices`."""
     material: MaterialName = None
     """In place of an image."""
-    region: Vec4 = WHOLE
+    region: Vec4 = FULL_REGION
     """The left, top, right and bottom of the image's part that is shown, from 0 to 1."""
     slices: Annotated[tuple[Length, ...], Lengths(4, 0)] = (0.0, 0.0, 0.0, 0.0)
     """The left, top, right and bottom edges of the image that do not stretch, in its pixels."""
     slice_material: MaterialName = None
     """The material of the eight outer pieces."""
     slice_regions: tuple[Vec4, ...] = ()
-    """Where the eight outer pieces lie, row by row; `region` is then the middle one."""
+    """The regions of the eight outer slices, row by row; `region` is then the middle one."""
     filter: Literal["smooth", "pixels"] = "smooth"
     """Linear (`smooth`) or nearest (`pixels`) texture filtering."""
 
@@ -204,7 +204,7 @@ class ButtonComponent(PanelComponent):
     disabled: bool = False
     """Whether it cannot be clicked or focused."""
     autofocus: bool = False
-    """Take the keyboard and gamepad whenever it appears."""
+    """Whether it takes keyboard and gamepad focus whenever it appears."""
 
 
 ELEMENTS: tuple[type[Element], ...] = (
@@ -214,4 +214,4 @@ ELEMENTS: tuple[type[Element], ...] = (
     PictureComponent,
     TextComponent,
 )
-"""Of several on one entity, the first holds the others."""
+"""If an entity has several, the first in this order is the parent of the others."""

@@ -16,7 +16,7 @@ Pixels = NDArray[np.uint8]
 _NO_LIGATURES = {"liga": False, "clig": False, "calt": False}
 
 
-class Shaped(NamedTuple):
+class ShapedGlyph(NamedTuple):
     """A glyph that shaping chose. Lengths are in ems, Y up."""
 
     id: int
@@ -28,7 +28,7 @@ class Shaped(NamedTuple):
 
 
 class Face:
-    """One font, from a file's content or its path. Its measures are in ems."""
+    """One font, from a file's content or its path. Its metrics are in ems."""
 
     def __init__(self, source: bytes | str) -> None:
         blob = hb.Blob(source) if isinstance(source, bytes) else hb.Blob.from_file_path(source)
@@ -43,20 +43,20 @@ class Face:
         """Tell whether it has a glyph for each character that needs one."""
         return all(self._font.get_nominal_glyph(ord(c)) or is_blank(c) for c in text)
 
-    def shape(self, text: str, start: int, end: int, right_to_left: bool) -> Iterator[Shaped]:
+    def shape(self, text: str, start: int, end: int, right_to_left: bool) -> Iterator[ShapedGlyph]:
         """Yield the glyphs of a part of a line that is in one script, from left to right."""
         buffer = hb.Buffer()
-        # Letters join those beside the run too. A little of the line keeps long ones linear.
+        # Joining needs context around the run. Limiting it keeps long lines linear in time.
         first = max(start - 5, 0)
         buffer.add_codepoints([*map(ord, text[first : end + 5])], start - first, end - start)
         buffer.direction, buffer.language = "rtl" if right_to_left else "ltr", "und"
         buffer.guess_segment_properties()
-        # Plain letters stay apart, so that text which is typed out does not shift as it grows.
+        # No ligatures in ASCII, so that text which is typed out does not shift as it grows.
         hb.shape(self._font, buffer, _NO_LIGATURES if text[start:end].isascii() else None)
         units = self._units
         for info, at in zip(buffer.glyph_infos, buffer.glyph_positions or (), strict=True):
             lengths = at.x_advance / units, at.x_offset / units, at.y_offset / units
-            yield Shaped(info.codepoint, first + info.cluster, *lengths)
+            yield ShapedGlyph(info.codepoint, first + info.cluster, *lengths)
 
     def bounds(self, glyph: int) -> tuple[float, float, float, float] | None:
         """Return the left, top, right and bottom of its ink from the pen, Y down; None if blank."""
@@ -79,26 +79,26 @@ class Face:
     ) -> Pixels:
         """Return how much of each pixel it covers, in an array of that shape."""
         if self.has_colors(glyph):
-            return self.picture(glyph, size, pen, shape)[..., 3]
-        rasterizer = self._aimed(hb.RasterDraw(), size, pen, shape)
+            return self.rgba(glyph, size, pen, shape)[..., 3]
+        rasterizer = self._configured(hb.RasterDraw(), size, pen, shape)
         rasterizer.draw_glyph(self._font, glyph)
         return _pixels(rasterizer.render(), shape, 1)[..., 0]
 
-    def picture(
+    def rgba(
         self, glyph: int, size: float, pen: tuple[float, float], shape: tuple[int, int]
     ) -> Pixels:
         """Return a colour glyph as RGBA that is not premultiplied."""
         if png := self._font.get_glyph_color_png(glyph).data:
             # HarfBuzz's wheels have no PNG decoder.
             return self._bitmap(png, glyph, size, pen, shape)
-        painter = self._aimed(hb.RasterPaint(), size, pen, shape)
+        painter = self._configured(hb.RasterPaint(), size, pen, shape)
         painter.foreground = hb.Color(255, 255, 255, 255)
         painter.paint_glyph(self._font, glyph)
         premultiplied = _pixels(painter.render(), shape, 4)[..., [2, 1, 0, 3]]
         image = Raster.frombytes("RGBa", shape[::-1], premultiplied.tobytes())
         return np.asarray(image.convert("RGBA"))
 
-    def _aimed(
+    def _configured(
         self, rasterizer: Any, size: float, pen: tuple[float, float], shape: tuple[int, int]
     ) -> Any:
         scale = size / self._units

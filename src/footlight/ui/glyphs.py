@@ -1,4 +1,4 @@
-"""The atlas of glyphs that have been turned into pixels."""
+"""The texture atlas of rasterized glyphs."""
 
 import math
 from dataclasses import dataclass
@@ -8,8 +8,8 @@ import numpy as np
 from footlight.assets.image import Image
 from footlight.ui.faces import Face, Pixels
 
-PHASES = 4
-"""Small letters are drawn once for each such part of a pixel."""
+SUBPIXEL_STEPS = 4
+"""The number of subpixel positions at which small glyphs are rasterized."""
 MAX_SMALL_SIZE = 64
 MAX_ATLAS_SIDE = 8192
 WHITE_TEXEL = (2.0, 2.0)
@@ -17,7 +17,7 @@ WHITE_TEXEL = (2.0, 2.0)
 
 @dataclass(frozen=True, slots=True)
 class Glyph:
-    """A rectangle of the atlas, and where its top left lies from the pen, in pixels."""
+    """A rectangle of the atlas, and the offset of its top left from the pen, in pixels."""
 
     left: int
     top: int
@@ -29,13 +29,13 @@ class Glyph:
     """Whether it has colours of its own, as an emoji does."""
 
 
-class Atlas:
+class GlyphAtlas:
     """One image that holds all glyphs in use, and a white corner for plain shapes."""
 
     def __init__(self) -> None:
         self._pixels = _clear(256, 512)
         self._pixels[:4, :4] = 255
-        self._x, self._y, self._shelf = 5, 0, 5
+        self._x, self._y, self._shelf_height = 5, 0, 5
         self._glyphs: dict[tuple[Face, int, float, int, float, bool], Glyph | None] = {}
         self._image: Image | None = None
         self.overflowed = False
@@ -56,14 +56,14 @@ class Atlas:
     ) -> Glyph | None:
         """Return a glyph, widened by `stroke`; None if it is blank or there is no room.
 
-        One that has colours keeps them, and its width, unless its silhouette is asked for.
+        A colour glyph keeps its colours and width, unless its silhouette is asked for.
         """
         key = face, id, size, phase, stroke, silhouette
         if key not in self._glyphs:
-            self._glyphs[key] = self._draw(*key)
+            self._glyphs[key] = self._rasterize(*key)
         return self._glyphs[key]
 
-    def _draw(
+    def _rasterize(
         self, face: Face, id: int, size: float, phase: int, stroke: float, silhouette: bool
     ) -> Glyph | None:
         if (box := face.bounds(id)) is None:
@@ -71,26 +71,29 @@ class Atlas:
         left, top = (math.floor(side * size - stroke) - 1 for side in box[:2])
         right, bottom = (math.ceil(side * size + stroke) + 1 for side in box[2:])
         width, height = right + 1 - left, bottom - top
-        if (place := self._room(width, height)) is None:
+        if (place := self._allocate(width, height)) is None:
             return None
-        (u, v), x, y = place, phase / PHASES - left, -top
+        (u, v), x, y = place, phase / SUBPIXEL_STEPS - left, -top
         cell = self._pixels[v : v + height, u : u + width]
         if colored := not silhouette and face.has_colors(id):
-            cell[:] = face.picture(id, size, (x, y), (height, width))
+            cell[:] = face.rgba(id, size, (x, y), (height, width))
         elif not stroke:
             cell[..., 3] = face.coverage(id, size, (x, y), (height, width))
         else:
-            zoom = 4 if size <= MAX_SMALL_SIZE else 2
-            shape = height * zoom, width * zoom
-            fine = face.coverage(id, size * zoom, (x * zoom, y * zoom), shape)
-            fine = _dilated(fine, max(round(stroke * zoom), 1))
-            cell[..., 3] = fine.reshape(height, zoom, width, zoom).mean(axis=(1, 3)).round()
+            supersample = 4 if size <= MAX_SMALL_SIZE else 2
+            shape = height * supersample, width * supersample
+            fine = face.coverage(id, size * supersample, (x * supersample, y * supersample), shape)
+            fine = _dilated(fine, max(round(stroke * supersample), 1))
+            cell[..., 3] = (
+                fine.reshape(height, supersample, width, supersample).mean(axis=(1, 3)).round()
+            )
         self._image = None
         return Glyph(left, top, u, v, width, height, colored)
 
-    def _room(self, width: int, height: int) -> tuple[int, int] | None:
+    def _allocate(self, width: int, height: int) -> tuple[int, int] | None:
+        """Reserve a rectangle by shelf packing, growing the atlas if needed."""
         rows, columns = old = self._pixels.shape[:2]
-        x, y, shelf = self._x, self._y, self._shelf
+        x, y, shelf = self._x, self._y, self._shelf_height
         while columns < width or (columns < rows and x + width > columns):
             columns *= 2
         if x + width > columns:
@@ -104,7 +107,7 @@ class Atlas:
             grown = _clear(rows, columns)
             grown[: old[0], : old[1]] = self._pixels
             self._pixels = grown
-        self._x, self._y, self._shelf = x + width, y, max(shelf, height)
+        self._x, self._y, self._shelf_height = x + width, y, max(shelf, height)
         return x, y
 
 
@@ -115,7 +118,7 @@ def _clear(rows: int, columns: int) -> Pixels:
 
 
 def _dilated(coverage: Pixels, radius: int) -> Pixels:
-    """Return coverage grown by a disc: its rows are smeared sideways, the widest last."""
+    """Return coverage dilated by a disc, one row of the disc at a time, the widest last."""
     grown, smeared, reach, rows = coverage.copy(), coverage.copy(), 0, len(coverage)
     for rise in range(radius, -1, -1):
         while reach < math.isqrt(radius * radius + radius // 2 - rise * rise):

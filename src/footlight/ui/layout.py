@@ -1,4 +1,4 @@
-"""Where each element lies."""
+"""Measuring and placing elements."""
 
 import math
 from collections.abc import Iterator
@@ -13,24 +13,24 @@ from footlight.ui.components import (
     SpriteComponent,
     TextComponent,
 )
-from footlight.ui.lengths import Length, Rect, Size, units
+from footlight.ui.lengths import Length, Rect, Size, to_units
 from footlight.ui.resources import Resources
-from footlight.ui.typesetting import Block
+from footlight.ui.typesetting import TextBlock
 
 Affine = tuple[float, float, float, float, float, float]
 """(a, b, c, d, e, f): x' = a·x + b·y + c and y' = d·x + e·y + f."""
-Room = tuple[float | None, float | None]
-"""A parent's inner size; None where that is yet to follow from its children."""
-Measured = dict[Key, dict[object, tuple[Size, Block | None, float]]]
-"""Childless elements' measures by their room. Its owner drops those of an element that changes."""
+AvailableSize = tuple[float | None, float | None]
+"""A parent's inner size; None on an axis where it depends on the children."""
+MeasureCache = dict[Key, dict[object, tuple[Size, TextBlock | None, float]]]
+"""Leaf elements' measurements by available size. The canvas drops an element's when it changes."""
 
-MAX_ROOMS = 8
+MAX_CACHED_SIZES = 8
 IDENTITY: Affine = (1.0, 0.0, 0.0, 0.0, 1.0, 0.0)
-STILL = (0.0, 0.0, 0.0, 1.0, 1.0)
+NO_TRANSFORM = (0.0, 0.0, 0.0, 1.0, 1.0)
 VIEW_MARGIN = 16.0
 EMPTY_PANEL = (240.0, 160.0)
 BUTTON_WIDTH = 180.0
-SHARES = {
+ANCHOR_POINTS = {
     "_".join(filter(None, (vertical, horizontal))) or "center": (across / 2, down / 2)
     for down, vertical in enumerate(("top", "", "bottom"))
     for across, horizontal in enumerate(("left", "", "right"))
@@ -45,35 +45,34 @@ class Box:
     element: Element
     parent: "Box | None"
     shown: bool
-    motion: tuple[float, ...] = STILL
+    transform: tuple[float, ...] = NO_TRANSFORM
     """What its transform adds: x, y, degrees counter-clockwise, and two factors of scale."""
     children: "list[Box]" = field(default_factory=list)
     size: Size = (0.0, 0.0)
     matrix: Affine = IDENTITY
     """From its own top left to the view."""
     opacity: float = 1.0
-    block: Block | None = None
+    block: TextBlock | None = None
     text_size: float = 0.0
 
     @property
     def rect(self) -> Rect:
-        """The upright rectangle around it."""
+        """Its axis-aligned bounding rectangle."""
         (a, b, c, d, e, f), (width, height) = self.matrix, self.size
-        x, y = (
-            c + min(a * width, 0) + min(b * height, 0),
-            f + min(d * width, 0) + min(e * height, 0),
-        )
+        x = c + min(a * width, 0) + min(b * height, 0)
+        y = f + min(d * width, 0) + min(e * height, 0)
         return Rect(x, y, abs(a) * width + abs(b) * height, abs(d) * width + abs(e) * height)
 
     def contains(self, x: float, y: float) -> bool:
         a, b, c, d, e, f = self.matrix
-        if not (area := a * e - b * d):
+        if not (determinant := a * e - b * d):
             return False
-        across, down = (e * (x - c) - b * (y - f)) / area, (a * (y - f) - d * (x - c)) / area
+        across = (e * (x - c) - b * (y - f)) / determinant
+        down = (a * (y - f) - d * (x - c)) / determinant
         return 0 <= across < self.size[0] and 0 <= down < self.size[1]
 
-    def lineage(self) -> "Iterator[Box]":
-        """Yield it, and then each element that it is in."""
+    def ancestors(self) -> "Iterator[Box]":
+        """Yield it, and then each of its ancestors."""
         box: Box | None = self
         while box is not None:
             yield box
@@ -84,15 +83,15 @@ class Layout:
     """Trees of boxes placed in a view. `drawn` holds those that show, from back to front."""
 
     def __init__(
-        self, tops: list[Box], view: Size, resources: Resources, measured: Measured
+        self, roots: list[Box], view: Size, resources: Resources, measured: MeasureCache
     ) -> None:
         self.view, self._resources, self._measured = view, resources, measured
         self.by_row: dict[int, Box] = {}
         self.drawn: list[Box] = []
-        for box in tops:
+        for box in roots:
             self._measure(box, view)
             self._place(box, self._anchored(box, view, VIEW_MARGIN), IDENTITY, 1.0)
-        pending = _front_first(tops)
+        pending = _front_first(roots)
         while pending:
             if (box := pending.pop()).shown:
                 self.drawn.append(box)
@@ -101,27 +100,28 @@ class Layout:
     def _length(self, length: Length | None, whole: float | None) -> float | None:
         if length is None or (whole is None and isinstance(length, str) and length[-1] == "%"):
             return None
-        return units(length, whole or 0.0, self.view)
+        return to_units(length, whole or 0.0, self.view)
 
-    def _measure(self, box: Box, room: Room) -> None:
+    def _measure(self, box: Box, available: AvailableSize) -> None:
         if box.children:
-            self._measure_anew(box, room)
+            self._measure_uncached(box, available)
             return
-        known, given = self._measured.setdefault(box.key, {}), (room, self.view, not box.parent)
-        if given not in known:
-            if len(known) > MAX_ROOMS:
-                known.clear()
-            self._measure_anew(box, room)
-            known[given] = box.size, box.block, box.text_size
-        box.size, box.block, box.text_size = known[given]
+        cache, key = self._measured.setdefault(box.key, {}), (available, self.view, not box.parent)
+        if key not in cache:
+            if len(cache) > MAX_CACHED_SIZES:
+                cache.clear()
+            self._measure_uncached(box, available)
+            cache[key] = box.size, box.block, box.text_size
+        box.size, box.block, box.text_size = cache[key]
 
-    def _measure_anew(self, box: Box, room: Room) -> None:
+    def _measure_uncached(self, box: Box, available: AvailableSize) -> None:
         element = box.element
-        width, height = self._length(element.width, room[0]), self._length(element.height, room[1])
+        width = self._length(element.width, available[0])
+        height = self._length(element.height, available[1])
         if isinstance(element, TextComponent):
             limit = width
-            if width is None and room[0] is not None:
-                limit = room[0] - (0 if box.parent else 2 * VIEW_MARGIN)
+            if width is None and available[0] is not None:
+                limit = available[0] - (0 if box.parent else 2 * VIEW_MARGIN)
             natural = self._typeset(box, element, limit if element.wrap else None)
         elif isinstance(element, PictureComponent):
             natural = self._picture_size(box, element, width, height)
@@ -133,14 +133,14 @@ class Layout:
     def _typeset(
         self, box: Box, element: TextComponent | ButtonComponent, limit: float | None
     ) -> Size:
-        size = box.text_size = units(element.size, self.view[1], self.view)
+        size = box.text_size = to_units(element.size, self.view[1], self.view)
         if size < 0.01:
             return 0.0, 0.0
         font, typesetter = self._resources.font(box.key, element), self._resources.typesetter
         space = self._length(getattr(element, "space_width", None), size)
-        block = typesetter.set(element.text, font, None, space and space / size)
+        block = typesetter.layout(element.text, font, None, space and space / size)
         if limit is not None and block.width * size > limit + 0.01:
-            block = typesetter.set(element.text, font, limit / size, space and space / size)
+            block = typesetter.layout(element.text, font, limit / size, space and space / size)
         box.block = block
         lines = 1 + (len(block.lines) - 1) * getattr(element, "line_spacing", 1.0)
         return block.width * size, lines * block.line_height * size
@@ -162,16 +162,16 @@ class Layout:
         self, box: Box, panel: PanelComponent, width: float | None, height: float | None
     ) -> Size:
         edges = 2 * panel.padding
-        room = width and max(width - edges, 0), height and max(height - edges, 0)
+        available = width and max(width - edges, 0), height and max(height - edges, 0)
         sizes = []
         if isinstance(panel, ButtonComponent) and (panel.text or not box.children):
-            across, down = self._typeset(box, panel, room[0])
+            across, down = self._typeset(box, panel, available[0])
             sizes.append((max(across + edges, BUTTON_WIDTH - edges), down))
         if width is not None and height is not None:
             return width, height
         for child in box.children:
             if child.shown:
-                self._measure(child, room)
+                self._measure(child, available)
                 margins = 2 * (child.element.margin or 0.0)
                 sizes.append((child.size[0] + margins, child.size[1] + margins))
         if not sizes:
@@ -182,17 +182,18 @@ class Layout:
         )
         return across + edges, down + edges
 
-    def _anchored(self, box: Box, room: Size, usual_margin: float = 0.0) -> Size:
+    def _anchored(self, box: Box, available: Size, default_margin: float = 0.0) -> Size:
         """Return its top left within a parent's inner rectangle."""
         element = box.element
-        anchor, pivot = SHARES[element.anchor], SHARES[element.pivot or element.anchor]
-        margin = usual_margin if element.margin is None else element.margin
+        anchor = ANCHOR_POINTS[element.anchor]
+        pivot = ANCHOR_POINTS[element.pivot or element.anchor]
+        margin = default_margin if element.margin is None else element.margin
         x, y = (
-            anchor[axis] * room[axis]
+            anchor[axis] * available[axis]
             - pivot[axis] * box.size[axis]
-            # A margin gives way before it pushes the element out at the other side.
-            + (1 - 2 * anchor[axis]) * min(margin, max(room[axis] - box.size[axis], 0) / 2)
-            + units(element.offset[axis], room[axis], self.view)
+            # A margin shrinks rather than push the element out at the other side.
+            + (1 - 2 * anchor[axis]) * min(margin, max(available[axis] - box.size[axis], 0) / 2)
+            + to_units(element.offset[axis], available[axis], self.view)
             for axis in (0, 1)
         )
         return x, y
@@ -200,22 +201,22 @@ class Layout:
     def _place(self, box: Box, corner: Size, outer: Affine, opacity: float) -> None:
         element = box.element
         self.by_row.setdefault(box.key[0], box)
-        box.matrix, box.opacity = _moved(box, corner, outer), opacity * element.opacity
+        box.matrix, box.opacity = _box_matrix(box, corner, outer), opacity * element.opacity
         if not box.children:
             return
         panel = element if isinstance(element, PanelComponent) else None
         padding = panel.padding if panel else 0.0
-        room = max(box.size[0] - 2 * padding, 0.0), max(box.size[1] - 2 * padding, 0.0)
+        available = max(box.size[0] - 2 * padding, 0.0), max(box.size[1] - 2 * padding, 0.0)
         for child in box.children:
-            self._measure(child, room)
-        corners = [list(self._anchored(child, room)) for child in box.children]
+            self._measure(child, available)
+        corners = [list(self._anchored(child, available)) for child in box.children]
         if panel and panel.layout != "free":
-            axis, pen = int(panel.layout == "column"), 0.0
+            axis, cursor = int(panel.layout == "column"), 0.0
             for child, place in zip(box.children, corners, strict=True):
                 margin = child.element.margin or 0.0
-                offset = units(child.element.offset[axis], room[axis], self.view)
-                place[axis] = pen + margin + offset
-                pen += (child.size[axis] + 2 * margin + panel.gap) * child.shown
+                offset = to_units(child.element.offset[axis], available[axis], self.view)
+                place[axis] = cursor + margin + offset
+                cursor += (child.size[axis] + 2 * margin + panel.gap) * child.shown
         for child, (x, y) in zip(box.children, corners, strict=True):
             self._place(child, (x + padding, y + padding), box.matrix, box.opacity)
 
@@ -224,14 +225,14 @@ def _front_first(boxes: list[Box]) -> list[Box]:
     return sorted(boxes, key=lambda box: box.element.order)[::-1]
 
 
-def _moved(box: Box, corner: Size, outer: Affine) -> Affine:
-    """Return a box's matrix; its transform turns and scales it about its middle."""
+def _box_matrix(box: Box, corner: Size, outer: Affine) -> Affine:
+    """Return a box's matrix; its transform rotates and scales it about its centre."""
     (x, y), (a, b, c, d, e, f) = corner, outer
-    if box.motion == STILL:
+    if box.transform == NO_TRANSFORM:
         return a, b, a * x + b * y + c, d, e, d * x + e * y + f
-    right, down, degrees, wide, tall = box.motion
+    right, down, degrees, scale_x, scale_y = box.transform
     cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
-    p, q, r, s = cos * wide, sin * tall, -sin * wide, cos * tall
+    p, q, r, s = cos * scale_x, sin * scale_y, -sin * scale_x, cos * scale_y
     half_x, half_y = box.size[0] / 2, box.size[1] / 2
     x += right + half_x - p * half_x - q * half_y
     y += down + half_y - r * half_x - s * half_y

@@ -1,4 +1,4 @@
-"""Lengths on the screen: a number of units, or a share of something."""
+"""Lengths on the screen: a number of units, or a percentage of the parent or the view."""
 
 import re
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ Length = float | str
 """Units, or `50%` of the parent, `50vw` of the view's width or `50vh` of its height."""
 Size = tuple[float, float]
 MAX_LENGTH = 1e6
-_SHARE = re.compile(r"([-+]?(?:[0-9]{1,6}\.?[0-9]*|\.[0-9]+))(%|vw|vh)")
+_PERCENTAGE = re.compile(r"([-+]?(?:[0-9]{1,6}\.?[0-9]*|\.[0-9]+))(%|vw|vh)")
 
 
 class Rect(NamedTuple):
@@ -51,9 +51,9 @@ class OneLength(Kind):
         number = Number(low=self.low, high=MAX_LENGTH)
         if not isinstance(text := resolved(value), str):
             return number.convert(value)
-        if (share := _SHARE.fullmatch(text)) is None:
+        if (match := _PERCENTAGE.fullmatch(text)) is None:
             raise ValidationError('a number, or a share such as "50%", "50vw" or "50vh"', value)
-        number.convert(float(share[1]))
+        number.convert(float(match[1]))
         return text
 
     def zero(self) -> Length:
@@ -62,7 +62,7 @@ class OneLength(Kind):
 
 @dataclass(frozen=True)
 class Lengths(Kind):
-    """So many lengths. Unless they are a point's two, one alone stands for all."""
+    """`count` lengths. If that is more than two, a single value applies to all."""
 
     count: int
     low: float = -MAX_LENGTH
@@ -82,7 +82,7 @@ class Lengths(Kind):
         return self.convert([0] * self.count)
 
 
-def units(length: Length, whole: float, view: Size) -> float:
+def to_units(length: Length, whole: float, view: Size) -> float:
     """Return a length in units; `whole` is what 100% is."""
     if not isinstance(length, str):
         return length

@@ -1,4 +1,4 @@
-"""A layout as overlays. Only what has changed is worked out again."""
+"""Batches a layout's meshes into overlays, rebuilding only what has changed."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -12,26 +12,26 @@ from footlight.assets.material import MaterialAsset
 from footlight.assets.mesh import MeshData
 from footlight.scene.render_data import Overlay
 from footlight.ui.components import Key
-from footlight.ui.glyphs import Atlas
+from footlight.ui.glyphs import GlyphAtlas
 from footlight.ui.layout import Affine, Box, Layout
 from footlight.ui.resources import Resources, image_material
-from footlight.ui.shapes import Piece
-from footlight.ui.skins import Pose, Skin
+from footlight.ui.shapes import MeshPiece
+from footlight.ui.tessellation import Tessellator, VisualState
 
-# An atlas past this area is started afresh, once it has doubled since the last time.
-TIDY_AREA = 1024 * 1024
-RESTLESS_PAINTINGS = 30
+# An atlas larger than this is cleared, once it has doubled since it was last cleared.
+ATLAS_RESET_AREA = 1024 * 1024
+DYNAMIC_PAINTS = 30
 
 
 @dataclass(slots=True)
 class _Painted:
-    look: object
-    """All that `pieces` depend on."""
-    pieces: list[Piece]
-    place: object = None
-    placed: tuple[Piece, ...] = ()
+    inputs: object
+    """Everything that `pieces` depend on."""
+    pieces: list[MeshPiece]
+    transform: object = None
+    transformed: tuple[MeshPiece, ...] = ()
     changed: int = 0
-    """The number of the last painting that changed it."""
+    """The number of the last `paint` call that changed it."""
 
 
 @dataclass(slots=True)
@@ -43,30 +43,32 @@ class _Batch:
 class Painter:
     def __init__(self, resources: Resources) -> None:
         self._resources = resources
-        self._atlas, self._tidy_at = Atlas(), TIDY_AREA
+        self._atlas, self._reset_area = GlyphAtlas(), ATLAS_RESET_AREA
         self._atlas_material: tuple[Image, MaterialAsset] | None = None
         self._painted: dict[Key, _Painted] = {}
         self._batches: list[_Batch] = []
-        self._paintings = 0
+        self._paints = 0
 
-    def forget(self) -> None:
-        """Paint everything anew, as after a reload."""
+    def clear_cache(self) -> None:
+        """Have the next `paint` rebuild every mesh, as after a reload."""
         self._painted = {}
 
-    def paint(self, layout: Layout, scale: float, pose: Callable[[Box], Pose]) -> list[Overlay]:
+    def paint(
+        self, layout: Layout, scale: float, visual: Callable[[Box], VisualState]
+    ) -> list[Overlay]:
         """Return the layout at `scale` pixels to the unit, in as few meshes as its order allows."""
-        if tidying := self._atlas.area > self._tidy_at:
-            self._atlas, self._painted = Atlas(), {}
-        self._paintings += 1
+        if reset := self._atlas.area > self._reset_area:
+            self._atlas, self._painted = GlyphAtlas(), {}
+        self._paints += 1
         boxes = [box for box in layout.drawn if box.opacity]
-        self._painted = {box.key: self._paint(box, layout, scale, pose(box)) for box in boxes}
-        if tidying:
-            self._tidy_at = max(TIDY_AREA, self._atlas.area)
-        # What keeps changing gets meshes of its own, so that the rest is not sent again with it.
+        self._painted = {box.key: self._paint(box, layout, scale, visual(box)) for box in boxes}
+        if reset:
+            self._reset_area = max(ATLAS_RESET_AREA, self._atlas.area)
+        # Recently changed elements get their own meshes, so static ones are not uploaded again.
         pieces = (
-            ((id(piece.material), painted.changed > self._paintings - RESTLESS_PAINTINGS), piece)
+            ((id(piece.material), painted.changed > self._paints - DYNAMIC_PAINTS), piece)
             for painted in self._painted.values()
-            for piece in painted.placed
+            for piece in painted.transformed
         )
         runs = [tuple(piece for _, piece in run) for _, run in groupby(pieces, itemgetter(0))]
         del self._batches[len(runs) :]
@@ -75,22 +77,27 @@ class Painter:
             for number, run in enumerate(runs)
         ]
 
-    def _paint(self, box: Box, layout: Layout, scale: float, pose: Pose) -> _Painted:
+    def _paint(self, box: Box, layout: Layout, scale: float, visual: VisualState) -> _Painted:
         (a, b, x, d, e, y), (width, height) = box.matrix, box.size
         x, y, size = x * scale, y * scale, (width * scale, height * scale)
         if (a, b, d, e) == (1, 0, 0, 1):
             # Whole pixels keep edges sharp, and leave no gap between neighbours.
             size = round(x + size[0]) - round(x), round(y + size[1]) - round(y)
             x, y = round(x), round(y)
-        look = box.element, box.block, size, scale, pose, layout.view
+        inputs = box.element, box.block, size, scale, visual, layout.view
         painted = self._painted.get(box.key)
-        if painted is None or painted.look != look:
-            skin = Skin(box, size, pose, scale, layout.view, self._resources, self._atlas)
+        if painted is None or painted.inputs != inputs:
+            tessellator = Tessellator(
+                box, size, visual, scale, layout.view, self._resources, self._atlas
+            )
             empty = not box.block and not (size[0] and size[1])
-            painted = _Painted(look, [] if empty else [p for p in skin.pieces() if len(p.vertices)])
-        if painted.place != (place := ((a, b, x, d, e, y), box.opacity)):
-            painted.place, painted.placed = place, tuple(_placed(p, *place) for p in painted.pieces)
-            painted.changed = self._paintings
+            painted = _Painted(
+                inputs, [] if empty else [p for p in tessellator.pieces() if len(p.vertices)]
+            )
+        if painted.transform != (transform := ((a, b, x, d, e, y), box.opacity)):
+            painted.transform = transform
+            painted.transformed = tuple(_transformed(p, *transform) for p in painted.pieces)
+            painted.changed = self._paints
         return painted
 
     def _glyph_material(self) -> MaterialAsset:
@@ -99,7 +106,7 @@ class Painter:
             self._atlas_material = image, image_material(image, "glyphs")
         return self._atlas_material[1]
 
-    def _mesh(self, number: int, run: tuple[Piece, ...]) -> MeshData:
+    def _mesh(self, number: int, run: tuple[MeshPiece, ...]) -> MeshData:
         image = self._atlas.image
         texels = (1, 1) if run[0].material else (image.width, image.height)
         batch = self._batches[number] if number < len(self._batches) else None
@@ -123,8 +130,8 @@ class Painter:
         return batch.mesh
 
 
-def _placed(piece: Piece, matrix: Affine, opacity: float) -> Piece:
+def _transformed(piece: MeshPiece, matrix: Affine, opacity: float) -> MeshPiece:
     vertices, affine = piece.vertices.copy(), np.reshape(matrix, (2, 3))
     vertices[:, :2] = (vertices[:, :2] @ affine[:, :2].T + affine[:, 2]).clip(-1e9, 1e9)
     vertices[:, 7] *= opacity
-    return Piece(vertices, piece.triangles, piece.material)
+    return MeshPiece(vertices, piece.triangles, piece.material)

@@ -1,4 +1,4 @@
-"""The assets that elements name, kept up to date while an element has them."""
+"""Handles to the assets that elements refer to, so that they reload."""
 
 from dataclasses import replace
 from functools import lru_cache
@@ -19,7 +19,7 @@ from footlight.ui.typesetting import Typesetter
 
 T = TypeVar("T")
 BUILT_IN_FONT = Font()
-_NAMING_FIELDS: dict[str, type] = {
+_ASSET_FIELDS: dict[str, type] = {
     "font": Font,
     **dict.fromkeys(("source", "image", "hover_image", "pressed_image"), Image),
     **dict.fromkeys(("material", "slice_material"), MaterialAsset),
@@ -36,24 +36,24 @@ class Resources:
         self.library = library
         self.typesetter = Typesetter()
         self.image_material = lru_cache(256)(image_material)
-        self._flattened = lru_cache(256)(_flattened)
+        self._unlit = lru_cache(256)(_unlit)
         self._handles: dict[Key, dict[str, CacheHandle[Any]]] = {}
-        self._places: dict[Key, Location] = {}
-        self._faults: dict[Key, Diagnostic] = {}
+        self._locations: dict[Key, Location] = {}
+        self._warnings: dict[Key, Diagnostic] = {}
 
-    def hold(self, key: Key, element: Element) -> None:
-        """Load what an element names, in place of what was held under that key."""
-        where = element.where if element.where.file else self._places.get(key) or caller()
-        self._places[key] = where
+    def acquire(self, key: Key, element: Element) -> None:
+        """Load the assets that an element names, replacing those held under that key."""
+        where = element.where if element.where.file else self._locations.get(key) or caller()
+        self._locations[key] = where
         self._handles[key] = {
             field: self.library.handle(kind, name, where)
-            for field, kind in _NAMING_FIELDS.items()
+            for field, kind in _ASSET_FIELDS.items()
             if isinstance(name := getattr(element, field, None), str)
         }
 
     def release(self, key: Key) -> None:
         self.warn(key)
-        del self._handles[key], self._places[key]
+        del self._handles[key], self._locations[key]
 
     def close(self) -> None:
         for key in list(self._handles):
@@ -61,16 +61,16 @@ class Resources:
 
     def warn(self, key: Key, code: str = "", message: str = "", fix: str = "") -> None:
         """Replace the warning about an element, or with no code withdraw it."""
-        old = self._faults.pop(key, None)
+        old = self._warnings.pop(key, None)
         if code:
-            self._faults[key] = Diagnostic("warning", self._places[key], code, message, fix)
-            self.library.report.add(self._faults[key])
+            self._warnings[key] = Diagnostic("warning", self._locations[key], code, message, fix)
+            self.library.report.add(self._warnings[key])
         if old is not None:
             self.library.report.retract([old])
 
     def _asset(self, key: Key, element: Element, field: str, missing: T) -> T | None:
-        given: T | str | None = getattr(element, field)
-        return (self._handles[key][field].value or missing) if isinstance(given, str) else given
+        value: T | str | None = getattr(element, field)
+        return (self._handles[key][field].value or missing) if isinstance(value, str) else value
 
     def font(self, key: Key, element: Element) -> Font:
         return self._asset(key, element, "font", BUILT_IN_FONT) or BUILT_IN_FONT
@@ -80,29 +80,29 @@ class Resources:
 
     def material(self, key: Key, element: Element, field: str) -> MaterialAsset | None:
         material = self._asset(key, element, field, PLACEHOLDER)
-        return material and self._flattened(material)
+        return material and self._unlit(material)
 
 
 def image_material(image: Image, filter: str, blend: Blend = ALPHA) -> MaterialAsset:
     sampler: Sampler = _SAMPLERS[filter]
     surface = Surface("unlit", stages=(TextureStage(Texture(image, sampler)),))
     state = RenderState(blend, Blend("one", "one_minus_src_alpha"))
-    return _flattened(MaterialAsset((Pass(surface, state),), name="builtin:ui"))
+    return _unlit(MaterialAsset((Pass(surface, state),), name="builtin:ui"))
 
 
-def _flattened(material: MaterialAsset) -> MaterialAsset:
+def _unlit(material: MaterialAsset) -> MaterialAsset:
     """Return a material without light, fog, depth or culling."""
 
-    def flat(drawing: Pass) -> Pass:
+    def unlit_pass(render_pass: Pass) -> Pass:
         surface = replace(
-            drawing.surface,
+            render_pass.surface,
             shading="unlit",
-            # Fixed-function colours belong to the lighting, and go when it goes.
-            color=WHITE if drawing.surface.shading == "vertex" else drawing.surface.color,
+            # Fixed-function material colours apply only with lighting.
+            color=WHITE if render_pass.surface.shading == "vertex" else render_pass.surface.color,
             vertex_color=frozenset({"diffuse"}),
             fog=PassFog(),
         )
-        state = replace(drawing.state, depth_test="always", depth_write=False, cull="none")
-        return replace(drawing, surface=surface, state=state)
+        state = replace(render_pass.state, depth_test="always", depth_write=False, cull="none")
+        return replace(render_pass, surface=surface, state=state)
 
-    return replace(material, passes=tuple(map(flat, material.passes)))
+    return replace(material, passes=tuple(map(unlit_pass, material.passes)))

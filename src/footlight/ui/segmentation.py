@@ -7,7 +7,7 @@ from functools import lru_cache
 from itertools import pairwise
 
 # uniseg takes 0.1 ms a character, too long for text that changes in every frame. So a paragraph is
-# cut where both algorithms always break and look no further back, and the pieces are remembered:
+# cut where both algorithms always break and look no further back, and the pieces are cached:
 # between a word and the next, and before an ideograph.
 _CERTAIN_BREAK = re.compile(
     r"(?<=[\w.,!?:;] )(?=[^\W\d_\u0e33\u0eb3\uff9e\uff9f])"
@@ -18,7 +18,7 @@ WINDOW, LOOKAHEAD = 64, 8
 
 
 def graphemes(paragraph: str) -> list[str]:
-    """Return what a reader takes for single characters."""
+    """Return the grapheme clusters: the user-perceived characters."""
     if paragraph.isascii():
         return list(paragraph)
     return [paragraph[a:b] for a, b in pairwise((0, *_boundaries(paragraph, _grapheme_ends)))]

@@ -12,9 +12,9 @@ from numpy.typing import ArrayLike, NDArray
 from footlight.assets.material import MaterialAsset
 from footlight.core.matrices import Floats
 from footlight.core.vectors import Color
-from footlight.ui.glyphs import MAX_SMALL_SIZE, PHASES, WHITE_TEXEL, Atlas
+from footlight.ui.glyphs import MAX_SMALL_SIZE, SUBPIXEL_STEPS, WHITE_TEXEL, GlyphAtlas
 from footlight.ui.lengths import Size
-from footlight.ui.typesetting import Block, cell_width
+from footlight.ui.typesetting import TextBlock, cell_width
 
 Quad = tuple[float, ...]
 """Its left, top, right and bottom, and then the same of its part of the texture."""
@@ -24,27 +24,27 @@ MAX_GLYPH_SIZE = 400
 
 
 @dataclass(frozen=True, eq=False, slots=True)
-class Piece:
+class MeshPiece:
     vertices: Floats
     """Rows of x, y, u, v, red, green, blue and alpha."""
     triangles: NDArray[np.intp]
     material: MaterialAsset | None = None
-    """None: the atlas, in whose pixels u and v then count."""
+    """None: the glyph atlas, with u and v in its pixels."""
 
 
 def quads(
     rectangles: Sequence[Quad], colors: ArrayLike, material: MaterialAsset | None = None
-) -> Piece:
+) -> MeshPiece:
     """Return rectangles with one colour, or one for each corner, clockwise from the top left."""
     sides = np.array(rectangles, np.float32).reshape(-1, 8)
     vertices = np.empty((len(sides), 4, 8), np.float32)
     vertices[..., :4] = sides[:, [[0, 1, 4, 5], [2, 1, 6, 5], [2, 3, 6, 7], [0, 3, 4, 7]]]
     vertices[..., 4:] = colors
     triangles = 4 * np.arange(len(sides))[:, None] + (0, 2, 1, 0, 3, 2)
-    return Piece(vertices.reshape(-1, 8), triangles.reshape(-1, 3), material)
+    return MeshPiece(vertices.reshape(-1, 8), triangles.reshape(-1, 3), material)
 
 
-def clear(color: Color) -> Color:
+def transparent(color: Color) -> Color:
     return color._replace(a=0.0)
 
 
@@ -55,10 +55,10 @@ def rounded(
     *,
     filled: bool,
     drop: float = 0,
-) -> Piece:
+) -> MeshPiece:
     """Return a rounded rectangle whose colour passes through rings, the outermost first.
 
-    Each ring lies so far inside the edge. `drop` lowers one by that share of how far out it is.
+    A ring is an inset and a colour. `drop` lowers a ring by that fraction of its outset.
     """
     directions, corners = _outline()
     half = np.array(size) / 2
@@ -69,7 +69,7 @@ def rounded(
     vertices[..., 1] += np.maximum(-insets[..., 0], 0) * drop
     vertices[..., 2:4] = WHITE_TEXEL
     vertices[..., 4:] = np.array([color for _, color in rings])[:, None]
-    return Piece(vertices.reshape(-1, 8), _ring_triangles(len(rings), filled))
+    return MeshPiece(vertices.reshape(-1, 8), _ring_triangles(len(rings), filled))
 
 
 @cache
@@ -93,33 +93,33 @@ def _ring_triangles(rings: int, filled: bool) -> NDArray[np.intp]:
     return np.concatenate(parts)
 
 
-class Lettering(NamedTuple):
+class GlyphQuads(NamedTuple):
     rectangles: list[Quad]
     tops: list[float]
-    """Of each one's line."""
+    """The top of each one's line."""
     colored: list[bool]
-    """Whether each has colours of its own."""
+    """Whether each is a colour glyph."""
 
 
-def lettering(
-    block: Block,
+def glyph_quads(
+    block: TextBlock,
     origins: Sequence[Size],
     size: float,
     stroke: float,
-    atlas: Atlas,
+    atlas: GlyphAtlas,
     *,
     silhouette: bool = False,
-) -> Lettering:
+) -> GlyphQuads:
     """Return the rectangles of text whose lines start at `origins`."""
-    font, letters = block.font, Lettering([], [], [])
+    font, letters = block.font, GlyphQuads([], [], [])
     # Sizes in quarter pixels are close enough, and keep a growing text from filling the atlas.
     em = max(round(min(size * font.em, MAX_GLYPH_SIZE) * 4) / 4, 1.0)
     stretch = max(size * font.em / MAX_GLYPH_SIZE, 1.0)
     stroke = round(min(stroke / stretch, em) * 8) / 8
-    steps = PHASES if em <= MAX_SMALL_SIZE else 1
+    steps = SUBPIXEL_STEPS if em <= MAX_SMALL_SIZE else 1
     for line, (left, top) in zip(block.lines, origins, strict=True):
         baseline = round(top + block.baseline * size)
-        for pen, rise, face, id in line.glyphs:
+        for pen, y_offset, face, id in line.glyphs:
             start, phase = divmod(round((left + pen * size) * steps), steps)
             rectangle: Quad
             glyph = face and atlas.glyph(face, id, em, phase, stroke, silhouette)
@@ -128,17 +128,10 @@ def lettering(
                 rectangle = x, y, x + cell_width(font, text) * size, y + size, *font.cells[text]
             elif glyph:
                 x = start + glyph.left * stretch
-                y = baseline - round(rise * size) + glyph.top * stretch
+                y = baseline - round(y_offset * size) + glyph.top * stretch
                 end = x + glyph.width * stretch, y + glyph.height * stretch
-                rectangle = (
-                    x,
-                    y,
-                    *end,
-                    glyph.u,
-                    glyph.v,
-                    glyph.u + glyph.width,
-                    glyph.v + glyph.height,
-                )
+                u, v = glyph.u, glyph.v
+                rectangle = x, y, *end, u, v, u + glyph.width, v + glyph.height
             else:
                 continue
             letters.rectangles.append(rectangle)

@@ -13,20 +13,22 @@ from footlight.ui.components import ELEMENTS, ButtonComponent, Element
 if TYPE_CHECKING:
     from footlight.ui.canvas import Canvas
 
+FocusCause = Literal["none", "clicked", "assigned", "tabbed"]
+
 
 @dataclass(frozen=True)
-class InterfaceState(SavedState):
-    key = "interface"
-    played: Annotated[float, Range(0)] = 0.0
-    """How many frames a sprite has gone through."""
-    focus: Literal["none", "clicked", "given", "tabbed"] = "none"
-    """How a button came by the focus, which decides what keys do."""
+class UiState(SavedState):
+    key = "ui"
+    frames_played: Annotated[float, Range(0)] = 0.0
+    """How many frames a sprite has played."""
+    focus: FocusCause = "none"
+    """How a button got the focus, which decides what keys do."""
     mouse_locked: bool = False
-    """The scene's own."""
+    """Scene-wide."""
 
 
 class UiSystem(System):
-    state = InterfaceState
+    state = UiState
 
     def __init__(self, world: World, library: Library) -> None:
         super().__init__(world, library)
@@ -39,7 +41,7 @@ class UiSystem(System):
     @property
     def canvas(self) -> "Canvas":
         if self._canvas is None:
-            from footlight.ui.canvas import Canvas
+            from footlight.ui.canvas import Canvas  # It loads HarfBuzz and Pillow.
 
             self._canvas = Canvas(self.world, self.library)
             self.world.render.overlays[UiSystem] = self._canvas.overlays
@@ -56,31 +58,32 @@ class UiSystem(System):
     def save_state(self) -> Mapping[int, SavedState]:
         states = {}
         if self.world.runtime.input.mouse_locked:
-            states[ROOT] = InterfaceState(mouse_locked=True)
+            states[ROOT] = UiState(mouse_locked=True)
         if self._canvas is None:
             return states
-        progress, user = self._canvas.progress(), self._canvas.interaction
-        states |= {row: InterfaceState(played) for row, played in progress.items() if played}
-        due = user.next_focus()
-        if row := self.world.rows.get(user.focus if due is None else due):
-            given = due or (user.steering and not user.tabbed)
-            states[row] = InterfaceState(
-                progress.get(row, 0.0), "given" if given else "tabbed" if user.tabbed else "clicked"
+        progress, interaction = self._canvas.progress(), self._canvas.interaction
+        states |= {row: UiState(played) for row, played in progress.items() if played}
+        next_focus = interaction.next_focus()
+        if row := self.world.rows.get(interaction.focus if next_focus is None else next_focus):
+            assigned = next_focus or (interaction.navigating and not interaction.tabbed)
+            focus: FocusCause = (
+                "assigned" if assigned else "tabbed" if interaction.tabbed else "clicked"
             )
+            states[row] = UiState(progress.get(row, 0.0), focus)
         return states
 
-    def load_state(self, states: Mapping[int, InterfaceState]) -> None:
+    def load_state(self, states: Mapping[int, UiState]) -> None:
         self.world.runtime.input.mouse_locked = ROOT in states and states[ROOT].mouse_locked
         if self._canvas is None:
             return
         for row in self._canvas.progress():
-            self._canvas.seek(row, states[row].played if row in states else 0.0)
-        user = self._canvas.interaction
-        user.restore_focus(0, steering=False, tabbed=False)
+            self._canvas.seek(row, states[row].frames_played if row in states else 0.0)
+        interaction = self._canvas.interaction
+        interaction.restore_focus(0, navigating=False, tabbed=False)
         for row, state in states.items():
             if state.focus != "none" and self.world.get(row, ButtonComponent):
-                steering, tabbed = state.focus != "clicked", state.focus == "tabbed"
-                user.restore_focus(self.world.ids[row], steering=steering, tabbed=tabbed)
+                navigating, tabbed = state.focus != "clicked", state.focus == "tabbed"
+                interaction.restore_focus(self.world.ids[row], navigating=navigating, tabbed=tabbed)
 
     def close(self) -> None:
         for kind in ELEMENTS:
@@ -90,4 +93,4 @@ class UiSystem(System):
             del self.world.render.overlays[UiSystem]
 
     def _changed(self, kind: type[Element], row: int) -> None:
-        self.canvas.take((row, kind), self.world.get(row, kind))
+        self.canvas.element_changed((row, kind), self.world.get(row, kind))

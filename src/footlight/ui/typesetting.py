@@ -1,4 +1,4 @@
-"""Breaking text into lines, and placing its glyphs. Lengths are shares of the text's size."""
+"""Breaking text into lines, and placing its glyphs. Lengths are relative to the font size."""
 
 import re
 import unicodedata
@@ -12,7 +12,7 @@ from PIL import ImageFont
 
 from footlight.assets.font import Font
 from footlight.ui.bidi import embedding_levels, visual_order
-from footlight.ui.faces import Face, Shaped, is_blank, script_of
+from footlight.ui.faces import Face, ShapedGlyph, is_blank, script_of
 from footlight.ui.segmentation import graphemes, is_emoji, line_breaks
 from footlight.ui.system_fonts import SystemFonts
 
@@ -23,7 +23,7 @@ _CONTROLS = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\ud800-\udfff]")
 _HANGING = " \u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2008\u2009\u200a\u205f\u3000"
 
 
-class Placed(NamedTuple):
+class PositionedGlyph(NamedTuple):
     """A glyph, from the start of its line's baseline, Y up."""
 
     x: float
@@ -36,12 +36,12 @@ class Placed(NamedTuple):
 @dataclass(frozen=True, slots=True)
 class Line:
     text: str
-    glyphs: tuple[Placed, ...]
+    glyphs: tuple[PositionedGlyph, ...]
     width: float
 
 
 @dataclass(frozen=True, slots=True)
-class Block:
+class TextBlock:
     font: Font
     lines: tuple[Line, ...]
     baseline: float
@@ -65,8 +65,8 @@ class _Run(NamedTuple):
 class Typesetter:
     def __init__(self) -> None:
         self._face = lru_cache(32)(Face)
-        self._installed = SystemFonts()
-        self.set = lru_cache(1024)(self._set)
+        self._system_fonts = SystemFonts()
+        self.layout = lru_cache(1024)(self._layout)
 
     @cached_property
     def _built_in(self) -> Face:
@@ -74,27 +74,27 @@ class Typesetter:
         assert isinstance(font, ImageFont.FreeTypeFont)
         return Face(font.font_bytes)
 
-    def _set(self, text: str, font: Font, limit: float | None, space: float | None) -> Block:
+    def _layout(self, text: str, font: Font, limit: float | None, space: float | None) -> TextBlock:
         """Return text in lines no wider than `limit`; `space` is the width of a space."""
         text = unicodedata.normalize("NFC", text[:MAX_CHARACTERS]).expandtabs(4) + "\n"
         paragraphs = [graphemes(_CONTROLS.sub("", each)) for each in text.splitlines()]
         clusters = {cluster for paragraph in paragraphs for cluster in paragraph}
         own = [] if font.image else [*map(self._face, font.faces)] or [self._built_in]
         faces = self._choose_faces(sorted(clusters | {"-"}), own, font) if own else {}
-        setter = _LineSetter(font, faces, space)
-        lines = tuple(line for each in paragraphs for line in setter.wrapped(each, limit))
-        missing = "".join(sorted({c for cluster in clusters for c in setter.lacking(cluster)}))
+        breaker = _LineBreaker(font, faces, space)
+        lines = tuple(line for each in paragraphs for line in breaker.wrapped(each, limit))
+        missing = "".join(sorted({c for cluster in clusters for c in breaker.missing_in(cluster)}))
         if font.line or not own:
-            return Block(font, lines, *(font.line or (1.0, 1.0)), missing)
-        return Block(font, lines, own[0].ascent, own[0].ascent + own[0].descent, missing)
+            return TextBlock(font, lines, *(font.line or (1.0, 1.0)), missing)
+        return TextBlock(font, lines, own[0].ascent, own[0].ascent + own[0].descent, missing)
 
     def _choose_faces(self, clusters: list[str], own: list[Face], font: Font) -> dict[str, Face]:
         """Return the face of each grapheme cluster: the font's own, or else an installed one."""
-        find, chosen = self._installed.find, {}
+        find, chosen = self._system_fonts.find, {}
         if not font.faces:
-            # A word in one face looks better than one with a borrowed letter.
-            lacking = next((c for c in clusters if c[0].isalpha() and not own[0].has(c)), None)
-            face = find(lacking, False) if lacking else None
+            # A word in one face looks better than one with a fallback letter.
+            absent = next((c for c in clusters if c[0].isalpha() and not own[0].has(c)), None)
+            face = find(absent, False) if absent else None
             if face and all(face.has(c) for c in clusters if own[0].has(c)):
                 own = [face]
         tried = list(own)
@@ -111,13 +111,13 @@ class Typesetter:
 
 
 @dataclass
-class _LineSetter:
+class _LineBreaker:
     font: Font
     faces: dict[str, Face]
     """By grapheme cluster. An image font has none."""
     space: float | None
 
-    def lacking(self, cluster: str) -> list[str]:
+    def missing_in(self, cluster: str) -> list[str]:
         if face := self.faces.get(cluster):
             return [character for character in cluster if not face.has(character)]
         return [c for c in cluster if c not in self.font.cells and not is_blank(c)]
@@ -189,11 +189,11 @@ class _LineSetter:
         glyphs, pen = [], 0.0
         for face, (id, cluster, advance, x, y) in self._shaped(text, runs):
             if (face and id) or not is_blank(text[cluster]):
-                glyphs.append(Placed(pen + x, y, face, id))
+                glyphs.append(PositionedGlyph(pen + x, y, face, id))
             pen += advance
         return Line(text, tuple(glyphs), pen)
 
-    def _shaped(self, text: str, runs: list[_Run]) -> Iterator[tuple[Face | None, Shaped]]:
+    def _shaped(self, text: str, runs: list[_Run]) -> Iterator[tuple[Face | None, ShapedGlyph]]:
         """Yield the glyphs of a line from left to right."""
         spans, start, em = [], 0, self.font.em
         for run, characters in groupby(runs):
@@ -202,13 +202,13 @@ class _LineSetter:
             (face, _, level), start, end = spans[index]
             if face is None:
                 for at in range(start, end)[:: -1 if level % 2 else 1]:
-                    yield None, Shaped(ord(text[at]), at, self._cell_advance(text[at]), 0, 0)
+                    yield None, ShapedGlyph(ord(text[at]), at, self._cell_advance(text[at]), 0, 0)
                 continue
             for id, at, advance, x, y in face.shape(text, start, end, bool(level % 2)):
                 spaced = self.space if text[at] in " \xa0" and advance else None
                 yield (
                     face,
-                    Shaped(id, at, advance * em if spaced is None else spaced, x * em, y * em),
+                    ShapedGlyph(id, at, advance * em if spaced is None else spaced, x * em, y * em),
                 )
 
     def _cell_advance(self, character: str) -> float:

@@ -1,4 +1,4 @@
-"""What each kind of element looks like."""
+"""The meshes of each kind of element."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -17,22 +17,23 @@ from footlight.ui.components import (
     SpriteComponent,
     TextComponent,
 )
-from footlight.ui.glyphs import WHITE_TEXEL, Atlas
-from footlight.ui.layout import SHARES, Box
-from footlight.ui.lengths import Size, units
+from footlight.ui.glyphs import WHITE_TEXEL, GlyphAtlas
+from footlight.ui.layout import ANCHOR_POINTS, Box
+from footlight.ui.lengths import Size, to_units
 from footlight.ui.resources import Resources
-from footlight.ui.shapes import Piece, Quad, clear, lettering, quads, rounded
+from footlight.ui.shapes import MeshPiece, Quad, glyph_quads, quads, rounded, transparent
 from footlight.ui.typesetting import MAX_CHARACTERS
 
-GLASS = Color(0.07, 0.08, 0.11, 0.88)
-ACCENT = Color(0.19, 0.4, 0.86)
-GREY = Color(0.33, 0.35, 0.4, 0.75)
-BOLDNESS = 0.018
-SHADOW_REACH = 12.0
+PANEL_COLOR = Color(0.07, 0.08, 0.11, 0.88)
+BUTTON_COLOR = Color(0.19, 0.4, 0.86)
+DISABLED_COLOR = Color(0.33, 0.35, 0.4, 0.75)
+BOLD_STROKE = 0.018
+SHADOW_BLUR = 12.0
+_SHADOW_STOPS = (0.0, 0.4, 0.7, 1.0)
 
 
-class Pose(NamedTuple):
-    """What changes an element's look without changing the element."""
+class VisualState(NamedTuple):
+    """The run-time state that affects an element's appearance."""
 
     state: Literal["normal", "hover", "pressed", "disabled"] = "normal"
     focused: bool = False
@@ -40,19 +41,19 @@ class Pose(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Skin:
-    """Paints one box, from its own top left, at `scale` pixels to the unit."""
+class Tessellator:
+    """Builds one box's meshes, relative to its top left, at `scale` pixels to the unit."""
 
     box: Box
     size: Size
     """In pixels."""
-    pose: Pose
+    visual: VisualState
     scale: float
     view: Size
     resources: Resources
-    atlas: Atlas
+    atlas: GlyphAtlas
 
-    def pieces(self) -> Iterator[Piece]:
+    def pieces(self) -> Iterator[MeshPiece]:
         element = self.box.element
         if isinstance(element, TextComponent):
             yield from self._text(element)
@@ -61,14 +62,16 @@ class Skin:
         elif isinstance(element, ButtonComponent):
             yield from self._button(element)
         elif isinstance(element, PanelComponent):
-            imaged = element.image or element.material or element.slice_material
-            yield from self._panel(element, element.color or (WHITE if imaged else GLASS), "image")
+            textured = element.image or element.material or element.slice_material
+            yield from self._panel(
+                element, element.color or (WHITE if textured else PANEL_COLOR), "image"
+            )
 
-    def _picture(self, picture: PictureComponent) -> Piece:
+    def _picture(self, picture: PictureComponent) -> MeshPiece:
         left, top, right, bottom = picture.region
         if isinstance(picture, SpriteComponent):
             row, column = divmod(
-                self.pose.frame % (picture.columns * picture.rows), picture.columns
+                self.visual.frame % (picture.columns * picture.rows), picture.columns
             )
             across, down = (right - left) / picture.columns, (bottom - top) / picture.rows
             left, top = left + column * across, top + row * down
@@ -76,17 +79,17 @@ class Skin:
         if (image := self.resources.image(self.box.key, picture, "source")) is None:
             return quads([(0, 0, *self.size, *WHITE_TEXEL, *WHITE_TEXEL)], picture.color)
         if picture.filter == "smooth" and self.size[0] > abs(right - left) * image.width + 0.5:
-            # Enlarged, its edge would take in the neighbouring cell.
-            left, right = _narrowed(left, right, 0.5 / image.width)
-            top, bottom = _narrowed(top, bottom, 0.5 / image.height)
+            # When magnified, filtering would bleed in the neighbouring cell.
+            left, right = _inset(left, right, 0.5 / image.width)
+            top, bottom = _inset(top, bottom, 0.5 / image.height)
         if picture.flip_x:
             left, right = right, left
         material = self.resources.image_material(image, picture.filter)
         return quads([(0, 0, *self.size, left, top, right, bottom)], picture.color, material)
 
-    def _button(self, button: ButtonComponent) -> Iterator[Piece]:
-        state, imaged = self.pose.state, button.image or button.material
-        color, field = button.color or (WHITE if imaged else ACCENT), "image"
+    def _button(self, button: ButtonComponent) -> Iterator[MeshPiece]:
+        state, textured = self.visual.state, button.image or button.material
+        color, field = button.color or (WHITE if textured else BUTTON_COLOR), "image"
         if getattr(button, f"{state}_image", None):
             color, field = getattr(button, f"{state}_color") or color, f"{state}_image"
         elif state == "hover":
@@ -96,15 +99,19 @@ class Skin:
         elif state == "pressed":
             color = button.pressed_color or _mixed(color, BLACK, 0.25)
         elif state == "disabled":
-            color = button.disabled_color or GREY
+            color = button.disabled_color or DISABLED_COLOR
         yield from self._panel(button, color, field)
-        if self.pose.focused:
-            yield self._band(button, -4 * self.scale, 2 * self.scale, WHITE._replace(a=0.9))
-        ink = button.text_color
-        ink = ink._replace(a=ink.a * 0.5) if state == "disabled" else ink
-        yield from self._text(TextComponent(color=ink, shadow=clear(BLACK), align="center"))
+        if self.visual.focused:
+            yield self._stroke(button, -4 * self.scale, 2 * self.scale, WHITE._replace(a=0.9))
+        text_color = button.text_color
+        text_color = (
+            text_color._replace(a=text_color.a * 0.5) if state == "disabled" else text_color
+        )
+        yield from self._text(
+            TextComponent(color=text_color, shadow=transparent(BLACK), align="center")
+        )
 
-    def _panel(self, panel: PanelComponent, color: Color, field: str) -> Iterator[Piece]:
+    def _panel(self, panel: PanelComponent, color: Color, field: str) -> Iterator[MeshPiece]:
         key, resources = self.box.key, self.resources
         material = resources.material(key, panel, "material")
         edges = resources.material(key, panel, "slice_material")
@@ -112,38 +119,40 @@ class Skin:
             material = material or resources.image_material(image, panel.filter)
         if material or edges:
             texels = (image.width, image.height) if image else self.box.size
-            yield from self._sliced(panel, color, material, edges or material, texels)
+            yield from self._nine_slice(panel, color, material, edges or material, texels)
             return
         radius, shade = panel.radius * self.scale, panel.shadow
-        if color.a and shade.a and self.pose.state not in ("pressed", "disabled"):
-            reach = min(SHADOW_REACH * self.scale, min(self.size) / 5)
-            rings = [(-reach * (1 - n), shade._replace(a=shade.a * n**2.5)) for n in _STEPS]
+        if color.a and shade.a and self.visual.state not in ("pressed", "disabled"):
+            blur = min(SHADOW_BLUR * self.scale, min(self.size) / 5)
+            rings = [(-blur * (1 - n), shade._replace(a=shade.a * n**2.5)) for n in _SHADOW_STOPS]
             yield rounded(self.size, radius, rings, filled=False, drop=0.45)
         if color.a:
-            yield rounded(self.size, radius, [(-0.5, clear(color)), (0.5, color)], filled=True)
+            yield rounded(
+                self.size, radius, [(-0.5, transparent(color)), (0.5, color)], filled=True
+            )
         # A clear panel only groups its children, unless it asks for a border.
-        edged = color.a or panel.border_color != PanelComponent.border_color
-        if edged and panel.border and panel.border_color.a:
-            yield self._band(panel, 0, panel.border * self.scale, panel.border_color)
+        bordered = color.a or panel.border_color != PanelComponent.border_color
+        if bordered and panel.border and panel.border_color.a:
+            yield self._stroke(panel, 0, panel.border * self.scale, panel.border_color)
 
-    def _band(self, panel: PanelComponent, inset: float, width: float, color: Color) -> Piece:
+    def _stroke(self, panel: PanelComponent, inset: float, width: float, color: Color) -> MeshPiece:
         inner = inset + max(round(width), 1)
-        rings = [(inset - 0.5, clear(color)), (inset + 0.5, color)]
-        rings += [(inner - 0.5, color), (inner + 0.5, clear(color))]
+        rings = [(inset - 0.5, transparent(color)), (inset + 0.5, color)]
+        rings += [(inner - 0.5, color), (inner + 0.5, transparent(color))]
         return rounded(self.size, panel.radius * self.scale, rings, filled=False)
 
-    def _sliced(
+    def _nine_slice(
         self,
         panel: PanelComponent,
         color: Color,
         middle: MaterialAsset | None,
         edges: MaterialAsset | None,
         texels: Size,
-    ) -> Iterator[Piece]:
+    ) -> Iterator[MeshPiece]:
         cuts, coordinates = [], []
         for axis in (0, 1):
-            near, far = (units(side, texels[axis], self.view) for side in panel.slices[axis::2])
-            # In a box too small for both edges, they shrink alike.
+            near, far = (to_units(side, texels[axis], self.view) for side in panel.slices[axis::2])
+            # In a box too small for both edges, they shrink in proportion.
             scale = min(self.scale, self.size[axis] / (near + far or 1))
             cuts.append(
                 (0, round(near * scale), self.size[axis] - round(far * scale), self.size[axis])
@@ -165,27 +174,29 @@ class Skin:
         if middle:
             yield quads([centre], color, middle)
 
-    def _text(self, style: TextComponent) -> Iterator[Piece]:
+    def _text(self, style: TextComponent) -> Iterator[MeshPiece]:
         if (block := self.box.block) is None:
             return
         size = self.box.text_size * self.scale
         height = block.line_height * size
-        share, pitch = SHARES[style.align or style.anchor][0], height * style.line_spacing
+        fraction, pitch = ANCHOR_POINTS[style.align or style.anchor][0], height * style.line_spacing
         top = (self.size[1] - height - pitch * (len(block.lines) - 1)) / 2
         origins = [
-            ((self.size[0] - line.width * size) * share, top + number * pitch)
+            ((self.size[0] - line.width * size) * fraction, top + number * pitch)
             for number, line in enumerate(block.lines)
         ]
         material = None
         if (image := block.font.image) is not None:
             blend = ADD if (image.pixels[..., 3] == image.pixels[0, 0, 0, 3]).all() else ALPHA
             material = self.resources.image_material(image, "glyphs", blend)
-        stroke = BOLDNESS * size * style.bold
-        rectangles, tops, colored = lettering(block, origins, size, stroke, self.atlas)
+        stroke = BOLD_STROKE * size * style.bold
+        rectangles, tops, colored = glyph_quads(block, origins, size, stroke, self.atlas)
         behind = rectangles
         if style.outline and material is None:
             stroke += style.outline * self.scale
-            behind = lettering(block, origins, size, stroke, self.atlas, silhouette=True).rectangles
+            behind = glyph_quads(
+                block, origins, size, stroke, self.atlas, silhouette=True
+            ).rectangles
         if style.shadow.a:
             shadow = quads(
                 behind, style.shadow._replace(a=style.shadow.a * style.color.a), material
@@ -218,15 +229,12 @@ class Skin:
             self.resources.warn(self.box.key)
 
 
-_STEPS = (0.0, 0.4, 0.7, 1.0)
-
-
-def _mixed(color: Color, other: Color, share: float) -> Color:
-    r, g, b = (a + (b - a) * share for a, b in zip(color[:3], other[:3], strict=True))
+def _mixed(color: Color, other: Color, fraction: float) -> Color:
+    r, g, b = (a + (b - a) * fraction for a, b in zip(color[:3], other[:3], strict=True))
     return Color(r, g, b, color.a)
 
 
-def _narrowed(start: float, end: float, by: float) -> tuple[float, float]:
-    """Return a span of a texture drawn in at each end that is not the texture's own edge."""
+def _inset(start: float, end: float, by: float) -> tuple[float, float]:
+    """Return a range of texture coordinates, inset at each end that is not the texture's edge."""
     by = by if end > start else -by
     return start + by * (0 < start < 1), end - by * (0 < end < 1)
