@@ -1,6 +1,7 @@
 # PyInstaller's recipe for a game. `freezing.py` writes the options.json that it reads.
 
 import json
+import re
 from fnmatch import fnmatchcase
 from importlib.metadata import packages_distributions
 from pathlib import Path
@@ -46,6 +47,8 @@ shipped = [
     entry
     for entry in found.binaries
     if entry[2] == "SYMLINK"
+    # A wheel's private copy of a library has a hash in its name, so no system has it.
+    or re.search(r"-[0-9a-f]{8}\.so", entry[0])
     or not any(fnmatchcase(entry[0], pattern) for pattern in options["system_libraries"])
 ]
 # These two say where the package was installed from, which is the author's own business.
