@@ -28,7 +28,7 @@ def test_it_leaves_out_dot_files_caches_tests_and_what_is_excluded(cli, tmp_path
     junk = ".env .git/config __pycache__/a.pyc test_a.py v/pyvenv.cfg v/a.py art/a.kra tools/b/a.py"
     write(tmp_path, SMALL | dict.fromkeys([*junk.split(), "art/é a.txt"], ""))
     assert cli("export", "-o", "dist", "--exclude", "*.kra", "--exclude", "tools/").exit_code == 0
-    assert names(tmp_path / "dist/content/project") == {*SMALL, "art/é a.txt"}
+    assert names(tmp_path / "dist/content/project") == {*SMALL, ".footlight-id", "art/é a.txt"}
 
 
 def test_outside_locations_come_along_and_settings_survive(cli, tmp_path, frozen):
@@ -278,4 +278,4 @@ def test_a_game_is_not_made_without_its_program(cli, tmp_path, frozen):
 def test_a_program_with_no_project_file_can_exclude_files(cli, tmp_path, frozen):
     write(tmp_path, {"a.py": "import footlight", "notes.txt": ""})
     assert cli("export", "a.py", "-o", "dist", "--exclude", "*.txt").exit_code == 0
-    assert names(tmp_path / "dist/content/project") == {"a.py", "footlight.toml"}
+    assert names(tmp_path / "dist/content/project") == {"a.py", "footlight.toml", ".footlight-id"}
