@@ -45,9 +45,9 @@ class AgeGroup(Record):
 class ParticlesState(SavedState):
     key = "particles"
     emitting: bool = True
-    ended: bool = False
+    end_sent: bool = False
     """False while `particles_end` has yet to be sent."""
-    ending: bool = False
+    in_end_event: bool = False
     """Whether it was saved during `particles_end`, before `destroy_at_end` could act."""
     clocks: tuple[ClockState, ...] = ()
     age_groups: tuple[AgeGroup, ...] = ()

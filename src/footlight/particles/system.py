@@ -43,8 +43,8 @@ class _Entry:
     group: _Group | None = None
     instance: EffectInstance | None = None
     matrix: tuple[float, ...] = ()
-    ended: bool = True
-    ending: bool = False
+    end_sent: bool = True
+    in_end_event: bool = False
     """From `particles_end` until `destroy_at_end` has been applied."""
 
 
@@ -80,11 +80,11 @@ class ParticleSystem(System):
             return
         self._advance(dt)
         for row, entry in list(self._entries.items()):
-            if not entry.ended and entry.instance is not None and entry.instance.finished:
-                entry.ended = entry.ending = True
+            if not entry.end_sent and entry.instance is not None and entry.instance.finished:
+                entry.end_sent = entry.in_end_event = True
                 self.world.emit(row, "particles_end")
-            if entry.ending:
-                entry.ending = False
+            if entry.in_end_event:
+                entry.in_end_event = False
                 if entry.component.destroy_at_end and self._entries.get(row) is entry:
                     self.world.destroy(row)
 
@@ -111,17 +111,21 @@ class ParticleSystem(System):
     def save_state(self) -> Mapping[int, ParticlesState]:
         return {
             row: ParticlesState(
-                effect.emitting, entry.ended, entry.ending, effect.clock_states(), summarise(effect)
+                instance.emitting,
+                entry.end_sent,
+                entry.in_end_event,
+                instance.clock_states(),
+                summarise(instance),
             )
             for row, entry in self._entries.items()
-            if (effect := entry.instance) is not None
+            if (instance := entry.instance) is not None
         }
 
     def load_state(self, states: Mapping[int, ParticlesState]) -> None:
         for entry in self._entries.values():
             self._leave_group(entry)
         for entry in self._entries.values():
-            entry.ended, entry.ending = True, False
+            entry.end_sent, entry.in_end_event = True, False
             self._assign_group(entry)
         for group in self._groups.values():
             age_groups: dict[EffectInstance, Sequence[AgeGroup]] = {}
@@ -132,7 +136,7 @@ class ParticleSystem(System):
                     instance.restore_clocks(state.clocks)
                     instance.emitting = state.emitting
                     instance.last_origin = instance.transform[3::4]
-                    entry.ended, entry.ending = state.ended, state.ending
+                    entry.end_sent, entry.in_end_event = state.end_sent, state.in_end_event
                     age_groups[instance] = state.age_groups
             recreate(group.simulation, age_groups)
 
@@ -220,7 +224,7 @@ class ParticleSystem(System):
             if component.emitting and not instance.emitting:
                 instance.restart()
             instance.emitting = component.emitting
-            entry.ended = entry.ended and instance.finished
+            entry.end_sent = entry.end_sent and instance.finished
         for seconds, entries in to_warm_up.items():
             if seconds:
                 group.simulation.warm_up_only([e.instance for e in entries if e.instance], seconds)

@@ -182,9 +182,8 @@ class Canvas:
         transforms = np.hstack((positions[:, :2], rotations[:, 2:], scales[:, :2])).tolist()
         roots: list[Box] = []
         parents: dict[int, tuple[Box, int]] = {}
-        for (row, parent_row), shown, transform in zip(
-            self._tree, self._state[1], transforms, strict=True
-        ):
+        entries = zip(self._tree, self._state[1], map(tuple, transforms), strict=True)
+        for (row, parent_row), shown, transform in entries:
             if parent_row and (parent_row not in parents or parents[parent_row][1] >= MAX_DEPTH):
                 if parent_row in parents:
                     message = f"elements nested more than {MAX_DEPTH} deep are not shown"
@@ -193,13 +192,8 @@ class Canvas:
                 continue
             parent, depth = parents[parent_row] if parent_row else (None, 0)
             for kind, element in self._elements[row].items():
-                box = Box(
-                    (row, kind),
-                    element,
-                    parent,
-                    shown,
-                    NO_TRANSFORM if row in parents else tuple(transform),
-                )
+                own = NO_TRANSFORM if row in parents else transform
+                box = Box((row, kind), element, parent, shown, own)
                 (parent.children if parent else roots).append(box)
                 parent = parents.setdefault(row, (box, depth + 1))[0]
         return roots

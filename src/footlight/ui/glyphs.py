@@ -80,13 +80,11 @@ class GlyphAtlas:
         elif not stroke:
             cell[..., 3] = face.coverage(id, size, (x, y), (height, width))
         else:
-            supersample = 4 if size <= MAX_SMALL_SIZE else 2
-            shape = height * supersample, width * supersample
-            fine = face.coverage(id, size * supersample, (x * supersample, y * supersample), shape)
-            fine = _dilated(fine, max(round(stroke * supersample), 1))
-            cell[..., 3] = (
-                fine.reshape(height, supersample, width, supersample).mean(axis=(1, 3)).round()
-            )
+            factor = 4 if size <= MAX_SMALL_SIZE else 2
+            shape = height * factor, width * factor
+            fine = face.coverage(id, size * factor, (x * factor, y * factor), shape)
+            fine = _dilated(fine, max(round(stroke * factor), 1))
+            cell[..., 3] = fine.reshape(height, factor, width, factor).mean(axis=(1, 3)).round()
         self._image = None
         return Glyph(left, top, u, v, width, height, colored)
 

@@ -63,9 +63,8 @@ class Interaction:
         autofocused = self._autofocused()
         if fresh := [id for id in autofocused if id not in self._autofocus_seen]:
             return fresh[0]
-        return (
-            next(iter(autofocused), 0) if self.focus and self.focus not in self._buttons() else None
-        )
+        lost = self.focus and self.focus not in self._buttons()
+        return next(iter(autofocused), 0) if lost else None
 
     def under_pointer(self) -> Box | None:
         """Return the frontmost element that blocks the pointer. A locked pointer is on none."""
@@ -188,7 +187,7 @@ class Interaction:
     def _update_hover(self) -> None:
         x, y = self._input.mouse_position
         top = self.under_pointer() if self._inside else None
-        ids = (self._world.ids[box.key[0]] for box in (top.ancestors() if top else ()))
+        ids = (self._world.ids[box.key[0]] for box in (top.path_to_root() if top else ()))
         old, self.hovered = self.hovered, tuple(dict.fromkeys(ids))
         for id in old:
             if id not in self.hovered:

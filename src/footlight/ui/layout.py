@@ -71,7 +71,7 @@ class Box:
         down = (a * (y - f) - d * (x - c)) / determinant
         return 0 <= across < self.size[0] and 0 <= down < self.size[1]
 
-    def ancestors(self) -> "Iterator[Box]":
+    def path_to_root(self) -> "Iterator[Box]":
         """Yield it, and then each of its ancestors."""
         box: Box | None = self
         while box is not None:

@@ -91,9 +91,8 @@ class Painter:
                 box, size, visual, scale, layout.view, self._resources, self._atlas
             )
             empty = not box.block and not (size[0] and size[1])
-            painted = _Painted(
-                inputs, [] if empty else [p for p in tessellator.pieces() if len(p.vertices)]
-            )
+            pieces = [] if empty else [p for p in tessellator.pieces() if len(p.vertices)]
+            painted = _Painted(inputs, pieces)
         if painted.transform != (transform := ((a, b, x, d, e, y), box.opacity)):
             painted.transform = transform
             painted.transformed = tuple(_transformed(p, *transform) for p in painted.pieces)

@@ -63,9 +63,8 @@ class Tessellator:
             yield from self._button(element)
         elif isinstance(element, PanelComponent):
             textured = element.image or element.material or element.slice_material
-            yield from self._panel(
-                element, element.color or (WHITE if textured else PANEL_COLOR), "image"
-            )
+            color = element.color or (WHITE if textured else PANEL_COLOR)
+            yield from self._panel(element, color, "image")
 
     def _picture(self, picture: PictureComponent) -> MeshPiece:
         left, top, right, bottom = picture.region
@@ -103,13 +102,9 @@ class Tessellator:
         yield from self._panel(button, color, field)
         if self.visual.focused:
             yield self._stroke(button, -4 * self.scale, 2 * self.scale, WHITE._replace(a=0.9))
-        text_color = button.text_color
-        text_color = (
-            text_color._replace(a=text_color.a * 0.5) if state == "disabled" else text_color
-        )
-        yield from self._text(
-            TextComponent(color=text_color, shadow=transparent(BLACK), align="center")
-        )
+        label = button.text_color
+        label = label._replace(a=label.a * 0.5) if state == "disabled" else label
+        yield from self._text(TextComponent(color=label, shadow=transparent(BLACK), align="center"))
 
     def _panel(self, panel: PanelComponent, color: Color, field: str) -> Iterator[MeshPiece]:
         key, resources = self.box.key, self.resources
@@ -127,10 +122,9 @@ class Tessellator:
             rings = [(-blur * (1 - n), shade._replace(a=shade.a * n**2.5)) for n in _SHADOW_STOPS]
             yield rounded(self.size, radius, rings, filled=False, drop=0.45)
         if color.a:
-            yield rounded(
-                self.size, radius, [(-0.5, transparent(color)), (0.5, color)], filled=True
-            )
-        # A clear panel only groups its children, unless it asks for a border.
+            rings = [(-0.5, transparent(color)), (0.5, color)]
+            yield rounded(self.size, radius, rings, filled=True)
+        # A transparent panel only groups its children, unless it asks for a border.
         bordered = color.a or panel.border_color != PanelComponent.border_color
         if bordered and panel.border and panel.border_color.a:
             yield self._stroke(panel, 0, panel.border * self.scale, panel.border_color)
