@@ -46,7 +46,7 @@ class Parts:
 
 
 def property_field(name: str, label: str, kind: str, default: Sequence[object]) -> Field:
-    """Return a field of one of `KINDS`; raise `Misfit` if the default's parts do not fit it."""
+    """Return a field of one of `KINDS`; raise `ValidationError` if the default does not fit it."""
     given: Any = default[0] if default else KINDS[kind].zero()
     marks: tuple[object, ...] = (Label(label or name),)
     if kind[-1].isdigit():
@@ -81,6 +81,10 @@ class Instance:
     seen: dict[str, Flat] = field(default_factory=dict)
     """How they then read. One that still reads so is saved as it was given, digit for digit."""
     kept: Mapping[str, object] = field(default_factory=dict)
+
+    def value_fields(self) -> list[Field]:
+        """Return the declared fields that are not references to entities."""
+        return [each for each in self.schema if not isinstance(each.kind, kinds.Reference)]
 
 
 class Foreign(Language):
@@ -155,9 +159,8 @@ class Foreign(Language):
         instance.seen = {}
 
     def _write_all(self, instance: Instance) -> None:
-        for declared in instance.schema:
-            if not isinstance(declared.kind, kinds.Reference):
-                self._give(instance, declared)
+        for declared in instance.value_fields():
+            self._give(instance, declared)
 
     def _give(self, instance: Instance, declared: Field) -> None:
         flat = _flat(declared, instance.values[declared.name])
@@ -183,12 +186,11 @@ class Foreign(Language):
     def _invalid_fields(self, instance: Instance) -> list[Field]:
         """Return the fields whose values lie outside their types or ranges."""
         invalid = []
-        for declared in instance.schema:
-            if not isinstance(declared.kind, kinds.Reference):
-                try:
-                    _converted(declared, self._read(instance, declared))
-                except kinds.ValidationError:
-                    invalid.append(declared)
+        for declared in instance.value_fields():
+            try:
+                _converted(declared, self._read(instance, declared))
+            except kinds.ValidationError:
+                invalid.append(declared)
         return invalid
 
     @abstractmethod

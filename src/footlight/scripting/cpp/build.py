@@ -45,10 +45,12 @@ _UNDEFINED = re.compile(
 )
 
 
-class BuildError(Exception):
+class BuildError(ContentError):
+    """A build has failed. `diagnostic` is the first of its `faults`."""
+
     def __init__(self, faults: list[Diagnostic]) -> None:
-        super().__init__("\n".join(map(str, faults)))
-        self.faults = faults
+        first, self.faults = faults[0], faults
+        super().__init__(first.where, first.code, first.message, fix=first.fix)
 
 
 def find_compiler() -> list[str] | None:
@@ -103,11 +105,7 @@ def prebuild(library: Library, folder: Path) -> Path | None:
     project = Project(library)
     if not project.classes:
         return None
-    try:
-        data = library_bytes(project, library)
-    except BuildError as error:
-        first = error.faults[0]
-        raise ContentError(first.where, first.code, first.message, fix=first.fix) from None
+    data = library_bytes(project, library)
     (path := folder / library_name(project)).write_bytes(data)
     return path
 

@@ -107,11 +107,8 @@ class Cpp(Foreign):
                 project.find(attachment.entry)
             self._replace(project, self._build(project), attachments)
 
-    def save_state(self, attachment: Attachment) -> object:
-        """Return None: only the members that `DPROPERTY` declares can be reached."""
-        return None
-
     def load_state(self, attachment: Attachment, data: object) -> list[str]:
+        """There is none: only the members that `DPROPERTY` declares can be reached."""
         if data is not None:
             raise ValueError("a C++ script saves only its declared properties")
         return []
@@ -133,7 +130,7 @@ class Cpp(Foreign):
         return self._latest
 
     def _build(self, project: Project) -> ScriptLibrary:
-        """Return the loaded library; or else report all but the first error, and raise that."""
+        """Return the loaded library; or else report the build's errors, and raise `BuildError`."""
         if self._failure[0] is not project:
             try:
                 return ScriptLibrary(library_bytes(project, self.library))
@@ -141,7 +138,7 @@ class Cpp(Foreign):
                 self._failure = project, error.faults
         for fault in self._failure[1]:
             self.library.report.add(fault)
-        raise _first(self._failure[1])
+        raise BuildError(self._failure[1])
 
     def _switch(self, project: Project, runtime: ScriptLibrary) -> None:
         self.close()
@@ -179,9 +176,7 @@ class Cpp(Foreign):
 
     def _write_saved(self, instance: Instance, saved: Collection[str]) -> None:
         """The other members keep what the compiled header and the constructor gave them."""
-        for declared in instance.schema:
-            if isinstance(declared.kind, kinds.Reference):
-                continue
+        for declared in instance.value_fields():
             if declared.name in saved and declared.name not in instance.kept:
                 self._give(instance, declared)
             else:
@@ -261,17 +256,9 @@ class Cpp(Foreign):
 
     def _fault(self, text: bytes, file: bytes, line: int) -> None:
         message, _, fix = text.decode(errors="replace").partition(": test ")
-        where = _place(file, line)
+        where = Location(normalise(file.decode(errors="replace")) if file else "", line)
         self.faults.once(Diagnostic("error", where, "script", message, fix and f"test {fix}"))
 
     def _key(self, entity: int) -> int:
         row = self.world.rows.get(entity)
         return 0 if row is None else self.world.store.key(row)
-
-
-def _place(file: bytes, line: int) -> Location:
-    return Location(normalise(file.decode(errors="replace")) if file else "", line)
-
-
-def _first(faults: list[Diagnostic]) -> ContentError:
-    return ContentError(faults[0].where, faults[0].code, faults[0].message, fix=faults[0].fix)
