@@ -47,6 +47,7 @@ _EXTRAS = {
         for f in CLASSES["Log"].functions
     ),
 }
+_RECEIVERS = {"handle": ["entity"], "component": ["entity"], "struct": ["*this"]}
 _IN_SDK = ("RotationOrder", "Angle")
 
 
@@ -87,8 +88,12 @@ def _header() -> str:
     return "\n".join(lines)
 
 
+def _kind(name: str) -> str:
+    return CLASSES[name].kind if name in CLASSES else ""
+
+
 def _type(name: str, *, parameter: bool = False) -> str:
-    kind = CLASSES[name].kind if name in CLASSES else ""
+    kind = _kind(name)
     if kind == "service" or (kind == "handle" and parameter):
         return f"{name}*"
     plain = {"string": "std::string", "any": "detail::Json", "": "void"}.get(name, name)
@@ -110,19 +115,6 @@ def _event(signal: Signal) -> str:
     return f"FunctionSubscribe<{_type(signal.result)}({listed})>"
 
 
-def _has_constructors(kind: Class) -> bool:
-    """Tell whether a struct has constructors of its own, in place of one from its fields."""
-    return any(function.name == "new" and function.run for function in kind.functions)
-
-
-def _readers(kind: Class) -> list[Function]:
-    return [function for function in kind.functions if function.attribute and function.result]
-
-
-def _refresh_body(kind: Class) -> str:
-    return " ".join(f"{f.attribute}_ = {f.name}(here);" for f in _readers(kind))
-
-
 def _declaration(kind: Class, number: int) -> Iterator[str]:
     name = kind.name
     base = kind.base or {
@@ -137,14 +129,16 @@ def _declaration(kind: Class, number: int) -> Iterator[str]:
             f"{name}(Scene* scene, Entity entity) : {base}(scene, entity) {{}}",
         ]
     elif kind.kind == "component":
+        readers = [f for f in kind.functions if f.attribute and f.result]
+        refresh = " ".join(f"{f.attribute}_ = {f.name}(here);" for f in readers)
         members += [
             f"static constexpr int KIND = {number};",
             f'static constexpr const char* NAME = "{name}";',
             f"explicit {name}(Entity entity);",
             "Entity entity;",
-            *(f"{_type(f.result)} {f.attribute}_{{}};" for f in _readers(kind)),
-            *(f"const {_type(f.result)}& {f.attribute} = {f.attribute}_;" for f in _readers(kind)),
-            f"void refresh({_HERE}) {{ {_refresh_body(kind)} }}",
+            *(f"{_type(f.result)} {f.attribute}_{{}};" for f in readers),
+            *(f"const {_type(f.result)}& {f.attribute} = {f.attribute}_;" for f in readers),
+            f"void refresh({_HERE}) {{ {refresh} }}",
         ]
     elif kind.kind == "service":
         members += [
@@ -154,11 +148,8 @@ def _declaration(kind: Class, number: int) -> Iterator[str]:
     elif kind.kind == "struct":
         listed = ", ".join(f"{_type(type)} {field}" for field, type in kind.fields)
         taken = ", ".join(f"{field}({field})" for field, _ in kind.fields)
-        members.append(f"{name}() = default;")
-        if _has_constructors(kind):
-            members.append(f"{name}(detail::FromFields, {listed}) : {taken} {{}}")
-        else:
-            members.append(f"{name}({listed}) : {taken} {{}}")
+        marker = "detail::FromFields, " if kind.has_constructors else ""
+        members += [f"{name}() = default;", f"{name}({marker}{listed}) : {taken} {{}}"]
     members += [f"{'static ' * (kind.kind == 'static')}{_event(s)} {s.name};" for s in kind.signals]
     for function in _functions(kind):
         members += [f"// {function.about}"] if function.about else []
@@ -184,7 +175,7 @@ def _marshal(kind: Class) -> str:
     else:
         put = " ".join(f"detail::put(at, value.{field.name});" for field in kind.fields)
         parts = (f"Marshal<{_type(field.type)}>::get(at)" for field in kind.fields)
-        get = f"{{{'FromFields(), ' * _has_constructors(kind)}{', '.join(parts)}}}"
+        get = f"{{{'FromFields(), ' * kind.has_constructors}{', '.join(parts)}}}"
     return (
         f"template <> struct Marshal<{type}> {{\n"
         f"    static void put(Slot*& at, {type} const& value) {{ {put} }}\n"
@@ -217,18 +208,12 @@ def _definitions(kind: Class) -> Iterator[str]:
 
 
 def _call(kind: Class, function: Function) -> str:
-    receiver = {"handle": ["entity"], "component": ["entity"], "struct": ["*this"]}.get(
-        kind.kind, []
-    )
+    receiver = [] if function.static else _RECEIVERS.get(kind.kind, [])
     arguments = [
-        f"{name} ? {name}->getEntity() : 0"
-        if type in CLASSES and CLASSES[type].kind == "handle"
-        else name
+        f"{name} ? {name}->getEntity() : 0" if _kind(type) == "handle" else name
         for name, type in function.parameters
     ]
-    listed = ", ".join(
-        [str(NUMBERS[function]), "here", *receiver * (not function.static), *arguments]
-    )
+    listed = ", ".join([str(NUMBERS[function]), "here", *receiver, *arguments])
     return f"detail::invoke<{_type(function.result)}>({listed})"
 
 
@@ -236,7 +221,7 @@ def _body(kind: Class, function: Function) -> str:
     result, general = function.result, f"return {_call(kind, function)};"
     if (kind.name, function.name) == ("Engine", "getDeltatime"):
         return "return detail::deltatime;"
-    if result in CLASSES and CLASSES[result].kind == "component":
+    if _kind(result) == "component":
         return f"return getComponent<{result}>(here);"
     types = result or " ".join(parameter.type for parameter in function.parameters)
     if kind.name != "Object" or not (part := _DIRECT.get(function.name[3:], {}).get(types)):

@@ -91,6 +91,11 @@ class Class:
         for function in self.functions:
             function.static |= self.kind == "static" or function.name == "new"
 
+    @property
+    def has_constructors(self) -> bool:
+        """Whether a struct has constructors of its own, in place of one from its fields."""
+        return any(function.name == "new" and function.run for function in self.functions)
+
     def fits(self, s: Session, id: int) -> bool:
         """Tell whether an entity has what this handle or component needs."""
         if (row := s.world.rows.get(id)) is None:

@@ -116,7 +116,7 @@ def _luals(kind: Class) -> Iterator[str]:
         yield f"---@overload fun(scene: Scene, entity?: Entity): {name}"
     elif kind.fields:
         own = [function for function in kind.functions if function.name == "new"]
-        by_fields = [] if any(function.run for function in own) else [kind.fields]
+        by_fields = [] if kind.has_constructors else [kind.fields]
         for listed in (*by_fields, *(function.parameters for function in own)):
             yield f"---@overload fun({', '.join(f'{n}: {_type(t)}' for n, t in listed)}): {name}"
     yield f"{'local ' if kind.kind == 'service' else ''}{name} = {{}}\n"
