@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from footlight.assets.files import File
-from footlight.core.diagnostics import Diagnostic, Diagnostics, closest
+from footlight.core.diagnostics import Diagnostic, Diagnostics, Location, closest
 from footlight.core.fields import Field, Schema
 from footlight.core.kinds import ValidationError
 from footlight.scripting.doriax.table import CLASSES
@@ -20,6 +20,12 @@ _UNTYPED = ("entity", "pointer", "entitypointer", "entityreference")
 _RESERVED = ("scene", "entity", "__name")
 
 
+def locate(file: File, text: str, *patterns: str) -> Location:
+    """Return the line of the first pattern that a file's text matches, or else its first line."""
+    found = next(filter(None, (re.search(pattern, text) for pattern in patterns)), None)
+    return file.at(text.count("\n", 0, found.start() if found else 0) + 1)
+
+
 def read_declarations(
     class_name: str, flat: Sequence[Any], file: File, text: str
 ) -> tuple[Schema, list[Diagnostic]]:
@@ -27,10 +33,7 @@ def read_declarations(
     report, fields = Diagnostics(), list[Field]()
     values = [item.decode(errors="replace") if isinstance(item, bytes) else item for item in flat]
     for name, label, word, *parts in zip(*[iter(values)] * 7, strict=True):
-        written = re.search(rf"[\"']{re.escape(str(name))}[\"']", text) or re.search(
-            "properties", text
-        )
-        where = file.at(text.count("\n", 0, written.start() if written else 0) + 1)
+        where = locate(file, text, rf"[\"']{re.escape(str(name))}[\"']", "properties")
         if not isinstance(name, str) or name in ("", *_RESERVED):
             message = f"a property cannot be named {name!r}" if name else "a property has no name"
             report.error(where, "bad-value", message, fix='give it one, such as name = "speed"')

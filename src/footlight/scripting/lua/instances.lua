@@ -233,7 +233,6 @@ function api.collect()
     core.collect_fully()
     core.collect_fully()
     core.destroy_collected()
-    return core.collect("count")
 end
 
 -- Each of these returns false if it has failed.

@@ -1,6 +1,7 @@
 """Lua scripts."""
 
 import posixpath
+import re
 from collections.abc import Callable, Mapping
 from pathlib import PurePosixPath
 from typing import Any
@@ -21,7 +22,7 @@ from footlight.scripting.faults import LimitError, ScriptErrors, script_file
 from footlight.scripting.foreign import Foreign, Instance, float32, parts_of
 from footlight.scripting.language import carried
 from footlight.scripting.lua import saving
-from footlight.scripting.lua.declarations import read_declarations
+from footlight.scripting.lua.declarations import locate, read_declarations
 from footlight.scripting.lua.quota import Quota
 from footlight.scripting.lua.state import LuaState, runtime_fault, syntax_fault
 
@@ -245,14 +246,11 @@ class Lua(Foreign):
         text = self._texts[file]
         if word == b"properties":
             fix = 'write properties = { { name = "speed", type = "float", default = 1 } }'
-            where = file.at(text.count("\n", 0, max(text.find("properties"), 0)) + 1)
             message = "`properties` is no list of up to 1000, with up to 256 kB of text"
-            raise ContentError(where, "script", message, fix=fix)
+            raise ContentError(locate(file, text, "properties"), "script", message, fix=fix)
         if word != b"ok":
-            where, message = (
-                file.at(text.rstrip().count("\n") + 1),
-                f"{file.name} did not return a table",
-            )
+            where = file.at(text.rstrip().count("\n") + 1)
+            message = f"{file.name} did not return a table"
             raise ContentError(where, "script", message, fix=f"end the file with `return {name}`")
         if (key := (file, name, *flat)) not in self._schemas:
             if len(self._schemas) == _MAX_SCHEMAS:  # Random defaults differ for each entity.
@@ -273,8 +271,7 @@ class Lua(Foreign):
                 id = self._api.entity(instance.number)
                 self._quota.count_text(id, ("property", instance.number, name), text)
             except LimitError as limit:
-                file, source = self._files[instance]
-                where = file.at(source.count("\n", 0, max(source.find(declared.name), 0)) + 1)
+                where = locate(*self._files[instance], re.escape(declared.name))
                 message = f"{declared.name} is not saved, since {limit.cause}"
                 self.faults.once(Diagnostic("error", where, "limit", message, limit.fix))
                 return instance.seen.get(declared.name, ())
