@@ -39,11 +39,11 @@ class Python(Language):
         self._reloader = Reloader(self.modules, library, faults)
         self._not_set_up = dict.fromkeys(settings.modules)
         self._registered: object = None
-        self._stumbled: set[Attachment] = set()
+        self._start_failed: set[Attachment] = set()
         """Those whose `on_start` raised."""
         self._notified: set[Attachment] = set()
         """Those whose `on_destroy` has been called, and that have yet to stop."""
-        self._examined: set[type] = set()
+        self._linted: set[type] = set()
 
     def run_modules(self, engine: object) -> None:
         """Run those of the project's `modules` that have not run yet."""
@@ -109,8 +109,8 @@ class Python(Language):
                 continue
             value, before = getattr(script, field.name), len(missing)
             unresolved = vars(script).get("_unresolved", {})
-            standing_in, meant = unresolved.pop(field.name, (value, value))
-            meant = meant if value is standing_in or value == standing_in else value
+            placeholder, meant = unresolved.pop(field.name, (value, value))
+            meant = meant if value is placeholder or value == placeholder else value
             live = self._resolved(meant, field.kind, field.name, attachment.entry, missing)
             if live is not value:
                 setattr(script, field.name, live)
@@ -126,8 +126,8 @@ class Python(Language):
 
     def finish(self, attachment: Attachment) -> bool:
         kind = type(script := attachment.script)
-        if kind not in self._examined:
-            self._examined.add(kind)
+        if kind not in self._linted:
+            self._linted.add(kind)
             sources = self.modules.sources()
             if any(source.namespace is script.__behaviour__.namespace for source in sources):
                 texts = [source.data for source in sources]
@@ -149,7 +149,7 @@ class Python(Language):
 
     def stop(self, attachment: Attachment, started: bool) -> None:
         script, row = attachment.script, attachment.row
-        self._stumbled.discard(attachment)
+        self._start_failed.discard(attachment)
         for name in script.__behaviour__.handlers if started else ():
             self._event(attachment, name).remove(attachment)
         if started:
@@ -170,7 +170,7 @@ class Python(Language):
                     if new is not old:
                         successors.setdefault(old, new)
         invalid_values = {
-            a: _set_aside_misfits(a.script) for a in attachments if type(a.script) in successors
+            a: _set_aside_invalid(a.script) for a in attachments if type(a.script) in successors
         }
         before = {item: (type(item.script), item.current().properties) for item in invalid_values}
         self._reloader.migrate(successors)
@@ -180,11 +180,11 @@ class Python(Language):
             with self.faults.of(attachment, attachment.entry.where):
                 self._renew(attachment, old, successors[old], values)
             vars(attachment.script).update(invalid_values[attachment])
-        self._examined.clear()
+        self._linted.clear()
         for attachment in attachments:
             old = before[attachment][0] if attachment in before else type(attachment.script)
             changed = starts[old] != _start_code(type(attachment.script))
-            if attachment.running and (changed or attachment in self._stumbled):
+            if attachment.running and (changed or attachment in self._start_failed):
                 cancel_jobs(attachment.script)
                 self._call_start(attachment)
             if attachment.running:
@@ -246,11 +246,11 @@ class Python(Language):
         return self.world.signal(attachment.row, name) if shared is None else shared
 
     def _call_start(self, attachment: Attachment) -> None:
-        self._stumbled.discard(attachment)
+        self._start_failed.discard(attachment)
         with self._starting(attachment):
             began = self._call(attachment.script, "on_start")
             if not (began or self.loading) and attachment.running:
-                self._stumbled.add(attachment)
+                self._start_failed.add(attachment)
         attachment.initial = vars(attachment.script).copy()
 
     def _call(self, script: Any, name: str) -> bool:
@@ -319,8 +319,8 @@ def _adapted(handler: Callable[..., object], count: int | None) -> Callable[...,
     return lambda *given: handler(*given[:count])
 
 
-def _set_aside_misfits(script: Any) -> dict[str, object]:
-    """Put defaults in place of the values that play has made unfit to save, and return those."""
+def _set_aside_invalid(script: Any) -> dict[str, object]:
+    """Put defaults in place of the values that no longer fit their fields, and return those."""
     invalid_values: dict[str, object] = script.__behaviour__.invalid_values(script)
     for name in invalid_values:
         setattr(script, name, script.__behaviour__.schema.fields[name].default)
