@@ -14,7 +14,8 @@ from functools import lru_cache
 from types import CellType, CodeType, CoroutineType, FrameType, FunctionType
 from typing import Any, NamedTuple
 
-from footlight.saving.program import FunctionKey, GameCode, compile_functions
+from footlight.saving.program import FunctionKey, GameCode
+from footlight.scripting.modules import compile_functions
 from footlight.scripting.variables import cell_contents
 
 RESUME = "_footlight_resume"

@@ -14,7 +14,7 @@ from zlib import crc32
 from footlight.assets.library import Library
 from footlight.core.diagnostics import NOWHERE, ContentError
 from footlight.scripting.faults import script_file
-from footlight.scripting.modules import Modules, ScriptModule
+from footlight.scripting.modules import CodeByName, Modules, ScriptModule, compile_functions
 from footlight.scripting.variables import ABSENT, cell_contents
 
 Namespace = dict[str, Any]
@@ -113,7 +113,7 @@ class GameCode:
         """Return the code of each function in a file that has that qualified name."""
         return self._codes(file).get(name, [])
 
-    def _compile(self, file: str) -> dict[str, list[CodeType]]:
+    def _compile(self, file: str) -> CodeByName:
         return compile_functions(self.tree(file), self.namespace(file)["__file__"])
 
     def locate(self, code: CodeType, namespace: Namespace) -> FunctionKey | None:
@@ -214,16 +214,6 @@ class GameCode:
                 if isinstance(method, FunctionType) and method.__closure__:
                     cells = zip(method.__code__.co_freevars, method.__closure__, strict=True)
                     yield from ((file, f"{name}.{key}:{word}", cell) for word, cell in cells)
-
-
-def compile_functions(tree: ast.Module, path: str) -> dict[str, list[CodeType]]:
-    """Return the code of a module's functions, in order, by qualified name."""
-    found: dict[str, list[CodeType]] = {}
-    pending = [compile(tree, path, "exec", dont_inherit=True)]
-    while pending:
-        found.setdefault((code := pending.pop()).co_qualname, []).append(code)
-        pending += (item for item in reversed(code.co_consts) if isinstance(item, CodeType))
-    return found
 
 
 def _digest(code: object) -> int:

@@ -1,12 +1,13 @@
 """A project's Python files, run afresh for each engine so that engines share no globals."""
 
+import ast
 import builtins
 import sys
 from collections.abc import Container, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from types import ModuleType
+from types import CodeType, ModuleType
 from typing import Any, TypeVar
 
 from footlight.api.behaviour import Behaviour
@@ -19,6 +20,7 @@ from footlight.scripting.faults import installed
 from footlight.scripting.variables import InitialValue, variables_of
 
 T = TypeVar("T")
+CodeByName = dict[str, list[CodeType]]
 
 
 @dataclass(eq=False)
@@ -190,6 +192,16 @@ class Modules:
 def _changed(source: ScriptModule) -> dict[str, object]:
     initial, variables = source.initial, variables_of(source.namespace)
     return {k: v for k, v in variables.items() if not (k in initial and initial[k].holds(v))}
+
+
+def compile_functions(tree: ast.Module, path: str) -> CodeByName:
+    """Return the code of a module's functions, in order, by qualified name."""
+    found: CodeByName = {}
+    pending = [compile(tree, path, "exec", dont_inherit=True)]
+    while pending:
+        found.setdefault((code := pending.pop()).co_qualname, []).append(code)
+        pending += (item for item in reversed(code.co_consts) if isinstance(item, CodeType))
+    return found
 
 
 def script_classes(module: ModuleType) -> list[str]:

@@ -2,7 +2,6 @@
 
 import ast
 import gc
-from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from enum import Enum
@@ -13,7 +12,7 @@ from footlight.assets.library import Library
 from footlight.core.diagnostics import Diagnostics
 from footlight.scene.property import Property
 from footlight.scripting.faults import ScriptErrors
-from footlight.scripting.modules import Modules, ScriptModule
+from footlight.scripting.modules import CodeByName, Modules, ScriptModule, compile_functions
 from footlight.scripting.variables import ABSENT, variables_of
 
 _DEFINITIONS = ast.Import, ast.ImportFrom, ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef
@@ -74,7 +73,7 @@ def _run_again(
 ) -> dict[type, type]:
     namespace, path = source.namespace, source.namespace["__file__"]
     tree, old_tree = ast.parse(data, path), ast.parse(source.data)
-    whole = compile(tree, path, "exec", dont_inherit=True)
+    new_code = compile_functions(tree, path)
     before, former = dict(namespace), variables_of(namespace)
     played = modules.played()
     functions = [
@@ -103,7 +102,7 @@ def _run_again(
     defined = variables_of(namespace).items()
     modules.record(source, {k: v for k, v in defined if v is not former.get(k, ABSENT)}, played)
     namespace.update({name: before[name] for name in variables & before.keys()})
-    _patch(functions, compile(old_tree, path, "exec", dont_inherit=True), whole)
+    _patch(functions, compile_functions(old_tree, path), new_code)
     source.data = data
     for statement in _top_level(tree.body) if source.foreign else ():
         text = isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
@@ -184,23 +183,13 @@ def _replaced(
             yield from _replaced(vars(was), vars(now), module)
 
 
-def _codes(code: CodeType) -> Iterator[CodeType]:
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield constant
-            yield from _codes(constant)
-
-
-def _patch(functions: list[FunctionType], old: CodeType, new: CodeType) -> None:
+def _patch(functions: list[FunctionType], old: CodeByName, new: CodeByName) -> None:
     """Give live functions their new code, so that timers and subscriptions run it too."""
-    counts = [Counter(code.co_qualname for code in _codes(module)) for module in (old, new)]
-    codes = {code.co_qualname: code for code in _codes(new)}
     for function in functions:
         name = function.__code__.co_qualname
-        if counts[0][name] == counts[1][name] == 1 and _shape(codes[name]) == _shape(
-            function.__code__
-        ):
-            function.__code__ = codes[name]
+        unambiguous = len(old.get(name, ())) == len(new.get(name, ())) == 1
+        if unambiguous and _shape(new[name][0]) == _shape(function.__code__):
+            function.__code__ = new[name][0]
 
 
 def _shape(code: CodeType) -> object:
