@@ -284,3 +284,33 @@ def test_a_centre_off_its_axis_turns_with_it(game, scene, floor):
     game.step(5)
     assert scene.overlap((0, 1, -2), 0.1) == [hero]
     assert (hero.position, hero.body.grounded) == (approx((0, 0, 0), abs=0.01), True)
+
+
+RULES = {
+    "feet": lambda hero, normal: hero.y > 2.9,
+    "normal": lambda hero, normal: normal.y > 0.7 and hero.body.velocity.y <= 0,
+}
+
+
+@pytest.mark.parametrize("rule", RULES)
+@pytest.mark.parametrize("kind", ["static", "kinematic"])
+@pytest.mark.parametrize("height", [2.4, 3.5])
+def test_one_way_platforms_hold_it_only_from_above(game, scene, hero, floor, rule, kind, height):
+    tiles = [scene.add(fl.Mesh(x=x, y=2.9, scale=(1, 0.2, 3), body=kind)) for x in range(-1, 9)]
+    dropping = []
+
+    def allow(a, b, normal):
+        upward = normal if b == hero else -normal
+        return floor in (a, b) or (not dropping and RULES[rule](hero, upward))
+
+    scene.filter_contacts(allow)
+    game.step(5)
+    hero.body.jump(height)
+    assert path(game, hero, 110)[:, 1].max() == approx(height, abs=0.1)
+    level = 3 * (height > 3)
+    assert (hero.y, hero.body.ground in tiles) == (approx(level, abs=0.01), height > 3)
+    hero.body.walk((4, 0, 0))
+    assert path(game, hero, 90)[:, 1::2] == approx(np.tile((level, 1), (90, 1)), abs=0.01)
+    dropping.append(hero.body.walk((0, 0, 0)))
+    game.step(70)
+    assert (hero.y, hero.body.ground) == (approx(0, abs=0.01), floor)

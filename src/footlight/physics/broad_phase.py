@@ -14,15 +14,27 @@ BATCH = 1 << 18
 def overlapping(first: Matrix, second: Matrix) -> tuple[Indices, Indices]:
     """Return the indices of each pair that overlaps, given two (n, 2, 3) arrays of boxes."""
     if len(first) * len(second) <= FEW_PAIRS or min(len(first), len(second)) <= 2:
-        meets = (first[:, None, 0] <= second[:, 1]) & (first[:, None, 1] >= second[:, 0])
-        rows, columns = np.nonzero(meets[..., 0] & meets[..., 1] & meets[..., 2])
-        return rows, columns
+        return _all_pairs(first, second)
+    if len(second) > 8 * len(first):
+        # Most of a large level is nowhere near a few boxes.
+        around = np.array([[first[:, 0].min(axis=0), first[:, 1].max(axis=0)]])
+        if len(near := _all_pairs(around, second)[1]) < len(second):
+            i, j = overlapping(first, second.take(near, 0))
+            return i, near[j]
     sample = np.concatenate([boxes[:: len(boxes) // 32 + 1] for boxes in (first, second)])
     crowding = ((sample[:, None, 0] <= sample[:, 1]) & (sample[:, None, 1] >= sample[:, 0])).sum(0)
     axis = int(crowding.sum(0).argmin())
     a, b = _starting_within(first, second, axis, strictly=False)
     d, c = _starting_within(second, first, axis, strictly=True)
     return np.concatenate([a, c]), np.concatenate([b, d])
+
+
+def _all_pairs(first: Matrix, second: Matrix) -> tuple[Indices, Indices]:
+    meets = np.ones((len(first), len(second)), bool)
+    for (low, high), (least, greatest) in zip(first.T, second.T, strict=True):
+        meets &= (low[:, None] <= greatest) & (high[:, None] >= least)
+    rows, columns = np.nonzero(meets)
+    return rows, columns
 
 
 def _starting_within(

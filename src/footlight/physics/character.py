@@ -202,7 +202,7 @@ class Character(Rigid):
     def _block(self) -> None:
         """Stop loose bodies that run into its legs, which the solver does not know of."""
         for other in self.touching:
-            if isinstance(other, Rigid) and other.body.type == "dynamic":
+            if other.body.type == "dynamic" and isinstance(other, Rigid):
                 middle, moving = other.heart(), Vec3(*other.rigid.linvel) - self._carried
                 offset = middle - Vec3(*self.rigid.position.transform_point(native(self._feet)))
                 away = offset.replace(y=0).normalized()
@@ -254,25 +254,37 @@ class Character(Rigid):
 
     def _probe(self, feet: Vec3, reach: float) -> tuple[float, Touch] | None:
         """Return how far below its feet there is ground that it can stand on, and where."""
+        only, passed = self._filter, set[int]()
+        while (found := self._cast_down(feet, reach, only)) and self.space.judge is not None:
+            gap, (row, point, normal, _) = found
+            if self.space.allows(self.space.by_row[row], self, point, normal, -gap):
+                break
+            passed.add(row)
+            only = only.predicate(lambda h, _: self.space.by_collider[h.index].row not in passed)
+        return found
+
+    def _cast_down(
+        self, feet: Vec3, reach: float, only: rp.QueryFilter
+    ) -> tuple[float, Touch] | None:
         queries, step, radius = self.space.queries(), self._step, self._ball_radius
         middle = feet + UP * (step + radius)
         start = rp.Isometry3(native(middle))
         options = rp.ShapeCastOptions(step + reach, stop_at_penetration=False)
-        if cast := queries.cast_shape(start, DOWN, self._ball, options, self._filter):
+        if cast := queries.cast_shape(start, DOWN, self._ball, options, only):
             # On an edge the ball's normal leans, so a ray just beyond it finds the face's own.
             point, lean = Vec3(*cast[1].witness1), Vec3(*cast[1].normal1).replace(y=0)
             above = point + UP * radius - lean.normalized() * (0.02 * radius)
-            if (touch := self._ray(above, 1.2 * radius)) is not None:
+            if (touch := self._ray(above, 1.2 * radius, only)) is not None:
                 fall = cast[1].time_of_impact
                 if touch.normal.dot(Vec3(*cast[1].normal1)) > 0.999:
                     # On a floor thousands of units wide the cast is rough, and the ray exact.
                     fall = ((middle - touch.point).dot(touch.normal) - radius) / touch.normal.y
                 return fall - step, touch._replace(point=point)
-        touch = self._ray(feet + UP * step, step + reach)
+        touch = self._ray(feet + UP * step, step + reach, only)
         return None if touch is None else (touch.amount - step, touch)
 
-    def _ray(self, start: Vec3, reach: float) -> Touch | None:
-        touch = self.space.cast(start, Vec3(*DOWN), reach, self._filter)
+    def _ray(self, start: Vec3, reach: float, only: rp.QueryFilter) -> Touch | None:
+        touch = self.space.cast(start, Vec3(*DOWN), reach, only)
         return touch if touch and touch.normal.y >= self._flattest else None
 
     def _feel(self) -> Touch | None:

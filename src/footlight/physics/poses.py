@@ -8,25 +8,14 @@ from numpy.typing import NDArray
 from footlight.core.kinds import MAX_MAGNITUDE
 from footlight.core.matrices import Matrix, compose, quaternions
 from footlight.core.vectors import Quat
+from footlight.physics.broad_phase import Indices
+from footlight.physics.columns import Columns
 from footlight.scene.world import ROOT, World
 
-Indices = NDArray[np.intp]
 Keys = NDArray[np.uint64]
 GLIDES, STILL, SLIDES, TUMBLES = range(-1, 3)
 """What of its transform a body decides: nothing, the position, or the rotation too. One that
 glides decides nothing either, but is drawn between the places that fixed steps have given it."""
-
-_RECORD = np.dtype(
-    [
-        ("key", np.uint64),
-        ("freedom", np.int64),
-        ("seen", np.float64, (3, 4)),
-        ("stretch", np.float64, (3, 3)),
-        ("previous", np.float64, 7),
-        ("current", np.float64, 7),
-        ("track", np.float64, (2, 7)),
-    ]
-)
 
 
 def split(matrices: Matrix) -> tuple[Matrix, Matrix]:
@@ -55,7 +44,15 @@ class Poses:
     def __init__(self, world: World) -> None:
         self._world = world
         self.rows: list[int] = []
-        self._columns = {n: np.zeros(16, _RECORD[n]) for n in _RECORD.names or ()}
+        self._columns = Columns(
+            key=np.uint64,
+            freedom=np.int64,
+            seen=(float, (3, 4)),
+            stretch=(float, (3, 3)),
+            previous=(float, 7),
+            current=(float, 7),
+            track=(float, (2, 7)),
+        )
         self._families: list[tuple[int, Indices, Indices]] = []
         self._sorted_at = -1
         self._gliders: Indices | None = None
@@ -64,10 +61,8 @@ class Poses:
         self._slice()
 
     def add(self, row: int) -> int:
-        index = len(self.rows)
+        index = self._columns.append()
         self.rows.append(row)
-        if index == len(self._columns["key"]):
-            self._columns = {n: np.concatenate([c, c]) for n, c in self._columns.items()}
         self._slice()
         self._keys[index], self._freedom[index] = self._world.store.key(row), STILL
         self._seen[index] = self.current[index] = self.stretch[index] = np.nan
@@ -75,11 +70,9 @@ class Poses:
 
     def remove(self, index: int) -> None:
         """Drop one; the last takes its index."""
-        last = self.rows.pop()
-        if index < len(self.rows):
-            self.rows[index] = last
-            for column in self._columns.values():
-                column[index] = column[len(self.rows)]
+        self.rows[index] = self.rows[-1]
+        self.rows.pop()
+        self._columns.swap_remove(index)
         self._slice()
 
     def set_freedom(self, index: int, freedom: int) -> None:
@@ -226,8 +219,8 @@ class Poses:
         return matrices
 
     def _slice(self) -> None:
-        count, self._sorted_at, self._gliders = len(self.rows), -1, None
-        *columns, self._track = (column[:count] for column in self._columns.values())
+        self._sorted_at, self._gliders = -1, None
+        *columns, self._track = self._columns.views()
         self._keys, self._freedom, self._seen, self.stretch, self.previous, self.current = columns
 
     def _sort(self) -> None:

@@ -10,6 +10,7 @@ from footlight.core.diagnostics import Diagnostics
 from footlight.core.matrices import Matrix
 from footlight.core.vectors import Vec3
 from footlight.physics.character import Character
+from footlight.physics.collision_lod import CollisionLod
 from footlight.physics.components import Physical
 from footlight.physics.rigid import Rigid, groups, native
 from footlight.physics.seams import Seams
@@ -36,6 +37,7 @@ class RapierSpace(Space):
         self.pipeline = self.world.query_pipeline
         """Finds the bodies where rapier's last step, or the last call of `queries`, left them."""
         self.sweeper, self._seams, self._drift = Sweeper(self), Seams(self), DriftWatch()
+        self._lod = CollisionLod(self.sweeper)
         self._events = rp.ChannelEventCollector()
         self.world.event_handler = self._events  # type: ignore[assignment]
         self.shapes = Shapes()
@@ -63,6 +65,7 @@ class RapierSpace(Space):
         self.by_row[row] = self._by_body[actor.handle.index] = actor
         self._rigids = None
         self.sweeper.add()
+        self._seams.add()
         return actor
 
     def add_collider(self, actor: Rigid, builder: rp.ColliderBuilder) -> rp.ColliderHandle:
@@ -86,6 +89,7 @@ class RapierSpace(Space):
         self.forced.discard(actor)
         self.sweeper.remove(actor)
         self._seams.remove(actor)
+        self._lod.remove(actor)
         self._drift.remove(actor.index, len(self.by_row))
         self._passages = [pair for pair in self._passages if actor not in pair]
         self.world.remove_body(actor.handle)
@@ -138,7 +142,9 @@ class RapierSpace(Space):
             self.gravity, world.gravity = gravity, rp.Vec3(*gravity)
             world.wake_up_all()
         world.integration_parameters.dt = self.dt = dt
-        self._seams.update(self.sweeper.refresh(), actors)
+        changed = self.sweeper.refresh()
+        self._seams.update(changed, actors)
+        self._lod.update(changed, actors)
         walking = [character for character in self._characters if character.body.enabled]
         for character in walking:
             character.steer(dt, gravity)

@@ -57,6 +57,8 @@ class Rigid(Actor):
         self.collider.active_events = rp.ActiveEvents.COLLISION_EVENTS
         self.surface: rp.SharedShape | None = None
         """Its exposed faces, if some are buried."""
+        self.coarse = False
+        """Whether `Fitted.coarse` stands in for its triangles."""
         self._extras: list[rp.ColliderHandle] = []
         """The colliders that the solver has in place of the main one, which others then ask."""
         self._driven = False
@@ -103,13 +105,18 @@ class Rigid(Actor):
             return
         self.surface, self.space.stale = surface, True
         if self.fitted.is_mesh:
-            self.collider.shape = surface or self.fitted.shape
+            self.collider.shape, self.coarse = surface or self.fitted.shape, False
             return
         while self._extras:
             self.space.remove_collider(self._extras.pop())
         for shape in filter(None, (surface, self.fitted.rest) if surface else ()):
             self._dress(self._add_extra(shape, self.fitted.center))
         self.collider.solver_groups = groups(0, 0) if surface else groups(EVERY_LAYER, EVERY_LAYER)
+
+    def set_coarse(self, coarse: bool) -> None:
+        if coarse != self.coarse:
+            self.coarse, self.space.stale, fitted = coarse, True, self.fitted
+            self.collider.shape = fitted.coarse if coarse else self.surface or fitted.shape
 
     def _add_extra(self, shape: rp.SharedShape, center: Vec3) -> rp.Collider:
         builder = rp.Collider.new(shape).translation(native(center)).density(0.0)
@@ -124,7 +131,7 @@ class Rigid(Actor):
         fitted = self.space.shapes.of(self.body, self.geometry, stretch)
         if self.surface is not None and fitted is not self.fitted:
             self.set_surface(None)
-        self.fitted = fitted
+        self.fitted, self.coarse = fitted, False
         self.collider.shape = (fitted.is_mesh and self.surface) or fitted.shape
         self.collider.translation_wrt_parent = rp.Vec3(*fitted.center)
         self.reach = fitted.center.length() + fitted.radius

@@ -3,6 +3,8 @@
 What catches a sliding or rolling body at a seam is the edge of a face that is buried there. So the
 solver gets only a body's exposed faces, as a mesh whose open edges rapier treats as flat. Each
 tile stays a body of its own, and keeps its whole shape for rays and events.
+
+Clipping a tile takes milliseconds, so in a large level it waits until a moving body comes near.
 """
 
 from collections.abc import Hashable, Iterable, Sequence
@@ -13,8 +15,10 @@ import rapier3d as rp
 
 from footlight.core.matrices import Matrix, compose, transform_points
 from footlight.core.vectors import Vec3
-from footlight.physics.broad_phase import overlapping
+from footlight.physics.broad_phase import Indices
 from footlight.physics.clipping import TOLERANCE, Piece, exposed, sink_partitions
+from footlight.physics.columns import Columns
+from footlight.physics.impacts import CONTACT_DISTANCE
 from footlight.physics.rigid import Rigid, among, native
 from footlight.physics.shapes import MAX_REMEMBERED, Fitted, triangle_mesh
 
@@ -22,75 +26,112 @@ if TYPE_CHECKING:
     from footlight.physics.rapier import RapierSpace
 
 
+EAGER = 32
+"""So few tiles are clipped at once, to save looking for bodies near them in every step."""
+LARGE = 2000
+"""A body of more triangles is clipped as it loads, since that would be a long pause in play."""
+LOOKAHEAD = 0.25
+"""Tiles are clipped so far around a moving body, as a share of its width."""
+_SLACK = np.array([[-1.0], [1.0]])
+
+
 class Seams:
     def __init__(self, space: "RapierSpace") -> None:
         self._space = space
-        self._stale: dict[Rigid, None] = {}
-        self._neighbours: dict[Rigid, list[Rigid]] = {}
-        """For each static body, those whose boxes touch its own."""
+        self._columns = Columns(clipped=bool, explored=(float, (2, 3)))
+        """A static body is `clipped` if its surface is up to date. All those that reach into a
+        moving body's `explored` box are."""
+        self._pending: dict[Rigid, None] = {}
+        """The static bodies that are not clipped."""
+        self._due: dict[Rigid, None] = {}
+        """The bodies whose surfaces cannot wait."""
         self._movers: dict[tuple[int, int], None] = {}
         """The layers that dynamic bodies and characters have had, each with those that it meets."""
+        self._tile_layers: set[tuple[int, int]] = set()
         self._porous: set[Rigid] = set()
         self._surfaces: dict[Hashable, rp.SharedShape | None] = {}
         self._pieces: dict[Fitted, tuple[list[Piece], Matrix]] = {}
 
+    def add(self) -> None:
+        self._columns.append()
+
     def remove(self, body: Rigid) -> None:
-        self._detach(body)
-        self._stale.pop(body, None)
+        self._columns.swap_remove(body.index)
+        self._pending.pop(body, None)
+        self._due.pop(body, None)
         self._porous.discard(body)
 
     def let_through(self, body: Rigid) -> None:
-        """Hear that a filter lets things pass a body, which therefore buries nothing."""
-        if body in self._neighbours and body not in self._porous:
+        """Note that a contact filter lets things pass a body, which therefore buries nothing."""
+        if body.body.type == "static" and body not in self._porous:
             self._porous.add(body)
-            self._stale |= dict.fromkeys(self._neighbours[body])
+            self._space.sweeper.altered.extend(self._space.sweeper.static_boxes([body.index]))
 
     def update(self, changed: Iterable[Rigid], actors: Sequence[Rigid]) -> None:
-        """Give new surfaces to the bodies that have changed, and to their neighbours."""
+        """Bring up to date the surfaces that the coming step may need."""
+        sweeper, clipped = self._space.sweeper, self._columns["clipped"]
         for body in changed:
-            self._detach(body)
-            if body.body.type in ("static", "kinematic") or body.surface is not None:
-                self._stale[body] = None
+            self._invalidate(body)
             if body.rigid.is_dynamic and body.layers not in self._movers:
-                tiles = {tile.layers for tile in self._neighbours}
-                if len({_meet(layers, body.layers) for layers in tiles}) > 1:
-                    self._stale |= dict.fromkeys(self._neighbours)
                 self._movers[body.layers] = None
-        if self._stale and self._movers:
-            stale = self._find_neighbours(actors)
-            self._stale = {}
-            for body in stale:
-                body.set_surface(self._surface(body))
+                if len({_meet(layers, body.layers) for layers in self._tile_layers}) > 1:
+                    for index in np.flatnonzero(clipped):
+                        self._invalidate(actors[index])
+        if sweeper.altered:
+            boxes, sweeper.altered = np.array(sweeper.altered) + _SLACK * TOLERANCE, []
+            for index in np.unique(sweeper.statics_touching(boxes, clipped)[1]):
+                self._invalidate(actors[index])
+            self._columns["explored"][:] = 0
+        if not self._movers:
+            return
+        if len(self._pending) <= EAGER:
+            self._due |= self._pending
+        else:
+            self._due |= dict.fromkeys(actors[index] for index in self._explore())
+        if self._due:
+            due, self._due = list(self._due), {}
+            self._clip(due, actors)
 
-    def _detach(self, body: Rigid) -> None:
-        for other in self._neighbours.pop(body, ()):
-            self._neighbours[other].remove(body)
-            self._stale[other] = None
+    def _invalidate(self, body: Rigid) -> None:
+        self._columns.set(body.index, clipped=False)
+        if body.body.type == "static" and body.body.enabled:
+            self._pending[body] = None
+            self._tile_layers.add(body.layers)
+        else:
+            self._pending.pop(body, None)
+        # Rays and sweeps would find the holes in an old surface.
+        large = body in self._pending and sum(map(len, body.fitted.faces)) > LARGE
+        if large or body.surface is not None or body.body.type == "kinematic":
+            self._due[body] = None
 
-    def _find_neighbours(self, actors: Sequence[Rigid]) -> list[Rigid]:
-        """Link the static bodies that are new to their places; return all that need a surface."""
-        new = {
-            body: None
-            for body in self._stale
-            if body.body.type == "static" and body.body.enabled and body not in self._neighbours
-        }
-        if new:
-            bodies, (static, boxes) = list(new), self._space.sweeper.static_boxes()
-            own = boxes[np.searchsorted(static, [body.index for body in bodies])]
-            first, second = overlapping(own + np.array([[-TOLERANCE], [TOLERANCE]]), boxes)
-            self._neighbours |= {body: [] for body in bodies}
-            for i, j in zip(first.tolist(), static[second].tolist(), strict=True):
-                one, other = bodies[i], actors[j]
-                if other not in new or one.index < other.index:
-                    self._neighbours[one].append(other)
-                    self._neighbours[other].append(one)
-                    self._stale[other] = None
-        return list(self._stale)
+    def _explore(self) -> Indices:
+        """Return the tiles that are not clipped, and that a moving body has come near."""
+        sweeper, explored = self._space.sweeper, self._columns["explored"]
+        movers = sweeper.dynamic
+        boxes = sweeper.bounds(movers) + _SLACK * 2 * CONTACT_DISTANCE
+        left = ((boxes - explored.take(movers, 0)) * _SLACK > 0).any(axis=(1, 2))
+        if not len(boxes := boxes[left]):
+            return movers[left]
+        boxes += _SLACK * LOOKAHEAD * (boxes[:, 1:] - boxes[:, :1])
+        explored[movers[left]] = boxes
+        return np.unique(sweeper.statics_touching(boxes, ~self._columns["clipped"])[1])
 
-    def _surface(self, body: Rigid) -> rp.SharedShape | None:
+    def _clip(self, bodies: list[Rigid], actors: Sequence[Rigid]) -> None:
+        sweeper, tiles = self._space.sweeper, [body for body in bodies if body in self._pending]
+        neighbours: dict[Rigid, list[Rigid]] = {body: [] for body in bodies}
+        if indices := [tile.index for tile in tiles]:
+            self._columns["clipped"][indices] = True
+            pairs = sweeper.statics_touching(sweeper.static_boxes(indices) + _SLACK * TOLERANCE)
+            for i, j in sorted(np.transpose(pairs).tolist()):
+                if actors[j] is not tiles[i] and self._buries(actors[j], tiles[i]):
+                    neighbours[tiles[i]].append(actors[j])
+        for body, others in neighbours.items():
+            self._pending.pop(body, None)
+            body.set_surface(self._surface(body, others))
+
+    def _surface(self, body: Rigid, others: list[Rigid]) -> rp.SharedShape | None:
         if body.body.type not in ("static", "kinematic") or not body.fitted.faces:
             return None
-        others = [other for other in self._neighbours.get(body, ()) if self._buries(other, body)]
         inverse = body.rigid.position.inverse()
         places = [inverse * other.rigid.position for other in others]
         placed = [
@@ -145,10 +186,13 @@ class Seams:
         """Bring a body that was put inside a tile to its surface, which would keep it in."""
         pipeline, middle = self._space.pipeline, body.heart()
         inward = middle + (tile.heart() - middle).normalized() * TOLERANCE
-        within = pipeline.project_point(native(inward), True, among([tile.collider_handle]))
+        # Without a greatest distance, the filter would be asked about most of the level.
+        whole, surface = among([tile.collider_handle]), among(tile.solid_handles)
+        depth = 2 * tile.reach if tile.fitted.is_mesh else TOLERANCE
+        within = pipeline.project_point(native(inward), True, whole, depth)
         if within is None or not within[1].is_inside:
             return
-        if found := pipeline.project_point(native(inward), False, among(tile.solid_handles)):
+        if found := pipeline.project_point(native(inward), False, surface, 2 * tile.reach):
             way = Vec3(*found[1].point) - inward
             way += way.normalized() * body.fitted.thickness
             position = Vec3(*body.rigid.translation) + way

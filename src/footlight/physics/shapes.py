@@ -1,9 +1,9 @@
 """Rapier shapes for bodies."""
 
 import math
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 from rapier3d import Cuboid, Isometry3, MeshConversionError, ShapeType, SharedShape, TriMeshFlags
@@ -19,6 +19,8 @@ LARGEST = 1e6
 DETAILED = 300
 """With so many triangles, a mesh costs tens of times a hull when something overlaps it."""
 MAX_HULLS = 32
+MAX_HULL_POINTS = 512
+"""A contact costs in proportion to a hull's points. So many give a ball to 1% of its radius."""
 RIM = 0.1
 """A sharp rim catches on the triangles of a flat mesh. This share of a cylinder is rounded."""
 MARGIN = 0.025
@@ -60,6 +62,21 @@ class Fitted:
         return self.shape.shape_type == ShapeType.TRIMESH
 
     @property
+    def is_hull(self) -> bool:
+        return self.shape.shape_type == ShapeType.CONVEX_POLYHEDRON
+
+    @cached_property
+    def coarse(self) -> SharedShape:
+        """The hulls of 16 patches of its faces, split at the median as in a k-d tree."""
+        patches = [np.concatenate(self.faces) - np.array(self.center)]
+        for _ in range(4):
+            patches = [half for patch in patches for half in _halves(patch)]
+        # A flat patch needs some thickness to have a hull.
+        skin = np.vstack([np.zeros(3), np.eye(3)]) * max(THINNEST, 1e-3 * self.radius)
+        clouds = (_extremes(patch.reshape(-1, 3), 48)[:, None] + skin for patch in patches)
+        return _union(cloud.reshape(-1, 3).astype(np.float32) for cloud in clouds)
+
+    @property
     def margin(self) -> float:
         return _margin(self.thickness)
 
@@ -67,6 +84,38 @@ class Fitted:
     def heart(self) -> SharedShape:
         """A ball within the core."""
         return SharedShape.ball(self.thickness - self.margin)
+
+
+def _halves(triangles: Matrix) -> list[Matrix]:
+    middles = triangles.mean(axis=1)
+    order = middles[:, np.ptp(middles, axis=0).argmax()].argsort(kind="stable")
+    return np.array_split(triangles[order], 2)
+
+
+def _extremes(points: Matrix, count: int) -> Matrix:
+    """Return the points that lie furthest along the axes and along so many other directions."""
+    if len(points) <= 2 * count:
+        return points
+    # A Fibonacci spiral spreads them evenly.
+    y, turns = np.linspace(-1, 1, count), np.arange(count) * math.pi * (3 - math.sqrt(5))
+    spiral = np.column_stack(
+        [np.cos(turns) * np.sqrt(1 - y**2), y, np.sin(turns) * np.sqrt(1 - y**2)]
+    )
+    directions = np.vstack([spiral, np.eye(3), -np.eye(3)]) / (np.ptp(points, axis=0) + THINNEST)
+    return points[np.unique([(points @ direction).argmax() for direction in directions])]
+
+
+def _convex_hull(points: Matrix) -> SharedShape:
+    shape = SharedShape.convex_hull(points)
+    polyhedron = shape.as_convex_polyhedron()
+    assert polyhedron is not None
+    corners = np.asarray(polyhedron.points, np.float32)
+    fewer = _extremes(corners, MAX_HULL_POINTS)
+    return shape if fewer is corners else SharedShape.convex_hull(fewer)
+
+
+def _union(clouds: Iterable[Matrix]) -> SharedShape:
+    return SharedShape.compound([(Isometry3.identity(), _convex_hull(cloud)) for cloud in clouds])
 
 
 def _margin(thickness: float) -> float:
@@ -114,7 +163,7 @@ def primitive(kind: str, size: Matrix, center: Vec3, *, rolls: bool = False) -> 
 
 
 def _hull(points: Matrix, center: Vec3) -> Fitted:
-    shape = SharedShape.convex_hull(points)
+    shape = _convex_hull(points)
     polyhedron = shape.as_convex_polyhedron()
     assert polyhedron is not None
     middle = np.array([*shape.mass_properties(1.0).local_com])
@@ -145,8 +194,7 @@ def _mesh(points: Matrix, geometry: Geometry, center: Vec3) -> Fitted:
 
 
 def _hulls(points: Matrix, geometry: Geometry, center: Vec3) -> Fitted:
-    hulls = [SharedShape.convex_hull(piece.reshape(-1, 3)) for piece in geometry.split(points)]
-    shape = SharedShape.compound([(Isometry3.identity(), hull) for hull in hulls])
+    shape = _union(piece.reshape(-1, 3) for piece in geometry.split(points))
     radius = float(np.linalg.norm(points, axis=1).max())
     return Fitted(shape, center, radius, THINNEST, shape, center)
 

@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from footlight.core.matrices import Matrix
 from footlight.core.vectors import Vec3
 from footlight.physics.broad_phase import Indices, overlapping
+from footlight.physics.columns import Columns
 from footlight.physics.impacts import (
     Frame,
     Impact,
@@ -40,23 +41,6 @@ FEW = 6
 FARTHEST = 1e8
 OFF, STATIC, TRIGGER, KINEMATIC, DYNAMIC = range(5)
 _KINDS = {"static": STATIC, "trigger": TRIGGER, "kinematic": KINEMATIC}
-_RECORD = np.dtype(
-    [
-        ("kind", np.int8),
-        ("layer", np.uint32),
-        ("meets", np.uint32),
-        ("thickness", np.float64),
-        ("radius", np.float64),
-        ("lever", np.float64),
-        ("safe", np.float64),
-        ("box", np.float64, (2, 3)),
-        ("start", np.float64, 7),
-        ("swing", np.float64),
-        ("travel", np.float64),
-    ]
-)
-"""`safe` is how far a body may go unswept. In the last step its origin moved by `travel`, and its
-turn moved its surface by `swing`, which is the angle times `lever`."""
 _PARTS = np.repeat(np.eye(2), (3, 4), axis=0)
 """Sums a pose's position, and its quaternion."""
 
@@ -78,8 +62,23 @@ class Sweeper:
 
     def __init__(self, space: "RapierSpace") -> None:
         self._space = space
-        self._columns = {name: np.zeros(16, _RECORD[name]) for name in _RECORD.names or ()}
-        self._count = 0
+        self._columns = Columns(
+            kind=np.int8,
+            layer=np.uint32,
+            meets=np.uint32,
+            thickness=float,
+            radius=float,
+            lever=float,
+            safe=float,
+            box=(float, (2, 3)),
+            start=(float, 7),
+            swing=float,
+            travel=float,
+        )
+        """`safe` is how far a body may go unswept. In the last step its origin moved by `travel`,
+        and its turn moved its surface by `swing`, which is the angle times `lever`."""
+        self.altered: list[Matrix] = []
+        """The boxes in which static bodies have appeared, changed or vanished."""
         self._changed: dict[Rigid, Sequence[float] | None] = {}
         self._actors: Sequence[Rigid] = ()
         self._met: list[tuple[Rigid, Rigid]] = []
@@ -89,23 +88,24 @@ class Sweeper:
 
     def _slice(self) -> None:
         self._grouped: _Groups | None = None
-        columns = [column[: self._count] for column in self._columns.values()]
+        columns = self._columns.views()
         self._kind, self._layer, self._meets, self._thickness, self._radius = columns[:5]
         self._lever, self._safe, self._box, self._start, self._swing, self._travel = columns[5:]
 
     def add(self) -> None:
-        if self._count == len(self._columns["kind"]):
-            self._columns = {n: np.concatenate([c, c]) for n, c in self._columns.items()}
-        self._count += 1
+        self._columns.append()
         self._slice()
 
     def remove(self, actor: Rigid) -> None:
         """Drop one; the last takes its index."""
         self._changed.pop(actor, None)
-        self._count -= 1
-        for column in self._columns.values():
-            column[actor.index] = column[self._count]
+        self._note_static(actor.index)
+        self._columns.swap_remove(actor.index)
         self._slice()
+
+    def _note_static(self, index: int) -> None:
+        if self._kind[index] == STATIC:
+            self.altered.append(self._box[index].copy())
 
     def note(self, actor: Rigid, teleported_to: Sequence[float] | None = None) -> None:
         """Hear that a body's settings or shape have changed, or that it was teleported."""
@@ -116,6 +116,7 @@ class Sweeper:
         changed, self._changed = self._changed, {}
         for actor, pose in changed.items():
             index, fitted, body = actor.index, actor.fitted, actor.body
+            self._note_static(index)
             if pose is not None:
                 self._start[index] = pose
             self._kind[index] = kind = _KINDS.get(body.type, DYNAMIC) if body.enabled else OFF
@@ -128,14 +129,30 @@ class Sweeper:
             self._safe[index] = safe if kind == DYNAMIC else math.inf
             if kind == STATIC:
                 self._box[index] = actor.box()
+            self._note_static(index)
             self._travel[index] = self._swing[index] = 0
             self._grouped = None
         return list(changed)
 
-    def static_boxes(self) -> tuple[Indices, Matrix]:
-        """Return the indices of the static bodies, in order, and the box around each."""
+    @property
+    def dynamic(self) -> Indices:
+        """The indices of the dynamic bodies and characters."""
+        return np.flatnonzero(self._groups().dynamic)
+
+    def bounds(self, indices: Indices) -> Matrix:
+        """Return the boxes around bodies as the coming step finds them, however they are turned."""
+        reach = self._radius.take(indices)[:, None, None] * [[-1], [1]]
+        return np.asarray(self._start.take(indices, 0)[:, None, :3] + reach)
+
+    def statics_touching(self, boxes: Matrix, only: Mask | None = None) -> tuple[Indices, Indices]:
+        """Return the index of the box and that of the static body, for each pair that overlaps."""
         static = self._groups().static
-        return static, self._box[static]
+        static = static if only is None else static[only[static]]
+        first, second = overlapping(boxes, self._box.take(static, 0))
+        return first, static[second]
+
+    def static_boxes(self, indices: Sequence[int]) -> Matrix:
+        return self._box.take(indices, 0)
 
     def sweep(self, actors: Sequence[Rigid], poses: Matrix) -> list[tuple[Rigid, Rigid]]:
         """Mend the poses of bodies that went through others; return meetings that rapier missed."""
@@ -159,7 +176,7 @@ class Sweeper:
         if not (most := activity.max(where=sound, initial=0)):
             return
         if len(static) and (fast := (self._travel > self._safe) & sound).any():
-            self._sweep_static(np.flatnonzero(fast), static)
+            self._sweep_static(np.flatnonzero(fast))
         if 2 * most > solid_limit:
             bodies = dynamic & sound
             # A body that was stopped has a new path, which may lead through something else.
@@ -194,14 +211,10 @@ class Sweeper:
         radius = self._radius.take(indices)[:, None]
         return np.stack([np.minimum(start, end) - radius, np.maximum(start, end) + radius], axis=1)
 
-    def _sweep_static(self, fast: Indices, static: Indices) -> None:
+    def _sweep_static(self, fast: Indices) -> None:
         near = fast
         if len(fast) > FEW:
-            ends, reach = self._end.T[:3].take(fast, 1), (self._travel + self._radius)[fast].max()
-            around = np.array([[ends.min(axis=1) - reach, ends.max(axis=1) + reach]])
-            if not len(static := static[overlapping(around, self._box[static])[1]]):
-                return
-            near = fast[np.unique(overlapping(self._boxes(fast), self._box[static])[0])]
+            near = fast[np.unique(self.statics_touching(self._boxes(fast))[0])]
         paths = zip(
             near.tolist(), self._start[near].tolist(), self._end[near].tolist(), strict=True
         )
