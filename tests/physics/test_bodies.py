@@ -360,3 +360,22 @@ def test_two_overlapping_foxes_make_few_contacts():
         [pair] = scene.world.system(Physics).space().world.narrow_phase.contact_pairs()
         assert 0 < len(pair.manifolds) <= 7  # One for each part, and not for each triangle.
         assert scene.raycast((0, 9, 0), DOWN, ignore=fox.body.touching[0]).entity == fox
+
+
+def test_a_concave_model_is_coarse_only_for_models_of_its_own_size(game, scene):
+    turns = np.linspace(0, 2 * np.pi, 41)
+    torus = lathe(np.column_stack([2 + 0.5 * np.cos(turns), 0.5 * np.sin(turns)]), sides=96)
+    ring = scene.add(fl.Mesh(torus, body="kinematic"))
+    other = scene.add(fl.Mesh(torus, x=0.2, y=0.6, body="dynamic"))
+    game.step()
+    physics = scene.world.system(Physics)
+    [pair] = physics.space().world.narrow_phase.contact_pairs()
+    assert 0 < len(pair.manifolds) <= 16
+    hull = physics.actor(scene.row_of(other)).fitted.shape.as_convex_polyhedron()
+    assert len(hull.points) <= 520 < 96 * 21
+    game.step(90)
+    assert (other.y, other.body.touching) == (approx(1, abs=0.02), [ring])
+    scene.add(fl.Mesh(y=-1, scale=0.1, body="dynamic"))
+    game.step()
+    ways = [(np.cos(turn), 0, np.sin(turn)) for turn in turns]
+    assert [scene.raycast((0, 0, 0), way).distance for way in ways] == approx([1.5] * 41, abs=0.002)

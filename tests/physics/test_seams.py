@@ -8,6 +8,7 @@ import pytest
 from pytest import approx
 
 import footlight as fl
+from footlight.physics import seams
 
 CELLS = list(product(range(-2, 24), (-1, 0, 1, 2)))
 CORNERS = np.array(list(product((-0.5, 0.5), repeat=3)))
@@ -166,3 +167,32 @@ def test_a_character_runs_along_a_tiled_wall(game, scene, floor):
     hero.body.walk((6, 0, 4))
     game.step(30)
     assert np.diff([game.step() or hero.x for _ in range(90)]) == approx(0.1, abs=0.003)
+
+
+@pytest.mark.parametrize("shape", ["builtin:cube", "builtin:sphere"])
+def test_one_way_tiles_are_one_surface_again_once_a_body_is_through(game, scene, row, shape):
+    body = fl.Body(velocity=(0, 8, 0), friction=0)
+    mover = scene.add(fl.Mesh(shape, y=-2, scale=0.8, body=body))
+    scene.filter_contacts(
+        lambda a, b, normal: (
+            normal.y * (1 if b == mover else -1) > 0.7 and mover.body.velocity.y < 0.1
+        )
+    )
+    game.step(100)
+    mover.body.velocity = (4, 0, 0)
+    assert [game.step() or mover.y for _ in range(100)] == approx([0.4] * 100, abs=0.005)
+    assert mover.body.velocity == approx((4, 0, 0), abs=0.01)
+
+
+def test_a_large_level_is_clipped_only_where_bodies_go(game, scene, monkeypatch):
+    clipped, exposed = [], seams.exposed
+    monkeypatch.setattr(seams, "exposed", lambda *pieces: clipped.append(1) or exposed(*pieces))
+    for n, (x, z) in enumerate(product(range(20), repeat=2)):
+        depth = 1 + n / 100
+        scene.add(fl.Mesh(position=(x, -depth / 2, z), scale=(1, depth, 1), body="static"))
+    box = scene.add(fl.Mesh(y=0.1, z=5, scale=0.2, body=fl.Body(velocity=(30, 0, 0), friction=0)))
+    game.step(30)
+    box.position = 0, 0.1, 15
+    game.step(30)
+    assert box.position == approx((15, 0.1, 15), abs=0.005)
+    assert 30 <= len(clipped) < 40

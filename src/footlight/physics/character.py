@@ -106,6 +106,11 @@ class Character(Rigid):
         if distance > 2 * self._radius:
             self.ground, self._aloft, self._carried = None, math.inf, Vec3()
 
+    def extent(self) -> tuple[tuple[float, ...], tuple[float, ...]]:
+        across = self._radius + math.hypot(self._feet.x, self._feet.z)
+        low = self._feet.y + self._step
+        return (-across, low, -across), (across, 2 * self.fitted.center.y - low, across)
+
     def solves(self, point: Vec3) -> bool:
         return bool(point.y > self.rigid.translation.y + self._feet.y + self._step)
 

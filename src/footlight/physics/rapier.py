@@ -21,6 +21,8 @@ from footlight.physics.sweeps import Sweeper
 from footlight.scene.runtime import STEP_SECONDS
 
 FASTEST = 1e6
+GHOST_DEPTH = 0.005
+"""A resting body sinks less, so a deeper contact with a tile's buried side is real."""
 
 
 class RapierSpace(Space):
@@ -110,28 +112,43 @@ class RapierSpace(Space):
     def modify_solver_contacts(self, context: rp.ContactModificationContext) -> None:
         """Rapier calls this for each patch of contact, on its own thread while the game's waits."""
         try:
-            first, second = (
-                self.by_collider[h.index] for h in (context.collider1, context.collider2)
-            )
+            handles = context.collider1, context.collider2
+            first, second = (self.by_collider[handle.index] for handle in handles)
             contacts, normal = context.solver_contacts, Vec3(*context.normal)
-            deepest = min(contacts, key=attrgetter("dist"), default=None)
-            if deepest and not self.allows(
-                first, second, Vec3(*deepest.point), normal, -deepest.dist
-            ):
-                context.clear_solver_contacts()
+            if deepest := min(contacts, key=attrgetter("dist"), default=None):
+                # A tile's whole shape has buried sides, whose normals must not decide anything.
+                ghost = deepest.dist > -GHOST_DEPTH and any(
+                    body.surface and handle not in body.solid_handles
+                    for body, handle in zip((first, second), handles, strict=True)
+                )
+                point = Vec3(*deepest.point)
+                if not self.allows(first, second, point, normal, -deepest.dist, final=not ghost):
+                    context.clear_solver_contacts()
         finally:
             del context  # A traceback may keep this frame, and no other thread may drop it.
 
-    def allows(self, first: Rigid, second: Rigid, point: Vec3, normal: Vec3, depth: float) -> bool:
-        """Tell whether two bodies are to be kept apart in this step, asking the judge once."""
-        if self.judge is not None and frozenset((first, second)) not in self._verdicts:
-            a, b = (Vec3(*it.rigid.velocity_at_point(native(point))) for it in (first, second))
-            speed = (a - b).dot(normal)
-            self.judge(met := Approach(first.row, second.row, point, normal, depth, speed))
-            self._verdicts[frozenset((first, second))] = met.allowed
-            for actor in () if met.allowed else (first, second):
-                self._seams.let_through(actor)
-        return self._verdicts.get(frozenset((first, second)), True)
+    def allows(
+        self,
+        first: Rigid,
+        second: Rigid,
+        point: Vec3,
+        normal: Vec3,
+        depth: float,
+        *,
+        final: bool = True,
+    ) -> bool:
+        """Tell whether two bodies collide. A `final` answer holds for the rest of the step."""
+        if self.judge is None:
+            return True
+        if (pair := frozenset((first, second))) in self._verdicts:
+            return self._verdicts[pair]
+        a, b = (Vec3(*it.rigid.velocity_at_point(native(point))) for it in (first, second))
+        contact = Approach(first.row, second.row, point, normal, depth, (a - b).dot(normal))
+        self.judge(contact)
+        if final:
+            self._verdicts[pair] = contact.allowed
+            self._seams.passed.update(() if contact.allowed else pair)
+        return contact.allowed
 
     def awake(self) -> list[Rigid]:
         return [self._by_body[handle.index] for handle in self.world.active_bodies()]

@@ -188,6 +188,10 @@ class Rigid(Actor):
         box = self.fitted.shape.compute_aabb(pose)
         return tuple(box.mins), tuple(box.maxs)
 
+    def extent(self) -> tuple[tuple[float, ...], tuple[float, ...]]:
+        """Return a box around its solid shape, measured from its origin, however it turns."""
+        return (-self.reach,) * 3, (self.reach,) * 3
+
     def solves(self, point: Vec3) -> bool:
         """Tell whether the solver keeps others out of it at a point of its surface."""
         return True

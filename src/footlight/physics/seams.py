@@ -48,7 +48,10 @@ class Seams:
         self._movers: dict[tuple[int, int], None] = {}
         """The layers that dynamic bodies and characters have had, each with those that it meets."""
         self._tile_layers: set[tuple[int, int]] = set()
+        self.passed: set[Rigid] = set()
+        """The bodies of the pairs that a contact filter has let through in this step."""
         self._porous: set[Rigid] = set()
+        """Those of the last step. They bury nothing."""
         self._surfaces: dict[Hashable, rp.SharedShape | None] = {}
         self._pieces: dict[Fitted, tuple[list[Piece], Matrix]] = {}
 
@@ -60,12 +63,7 @@ class Seams:
         self._pending.pop(body, None)
         self._due.pop(body, None)
         self._porous.discard(body)
-
-    def let_through(self, body: Rigid) -> None:
-        """Note that a contact filter lets things pass a body, which therefore buries nothing."""
-        if body.body.type == "static" and body not in self._porous:
-            self._porous.add(body)
-            self._space.sweeper.altered.extend(self._space.sweeper.static_boxes([body.index]))
+        self.passed.discard(body)
 
     def update(self, changed: Iterable[Rigid], actors: Sequence[Rigid]) -> None:
         """Bring up to date the surfaces that the coming step may need."""
@@ -77,6 +75,9 @@ class Seams:
                 if len({_meet(layers, body.layers) for layers in self._tile_layers}) > 1:
                     for index in np.flatnonzero(clipped):
                         self._invalidate(actors[index])
+        for body in self.passed ^ self._porous:
+            sweeper.note_altered(body.index)
+        self._porous, self.passed = self.passed, set()
         if sweeper.altered:
             boxes, sweeper.altered = np.array(sweeper.altered) + _SLACK * TOLERANCE, []
             for index in np.unique(sweeper.statics_touching(boxes, clipped)[1]):

@@ -76,7 +76,8 @@ class Sweeper:
             travel=float,
         )
         """`safe` is how far a body may go unswept. In the last step its origin moved by `travel`,
-        and its turn moved its surface by `swing`, which is the angle times `lever`."""
+        and its turn moved its surface by `swing`, which is the angle times `lever`.
+        A static body's `box` is in the world, and another's is measured from its origin."""
         self.altered: list[Matrix] = []
         """The boxes in which static bodies have appeared, changed or vanished."""
         self._changed: dict[Rigid, Sequence[float] | None] = {}
@@ -99,11 +100,12 @@ class Sweeper:
     def remove(self, actor: Rigid) -> None:
         """Drop one; the last takes its index."""
         self._changed.pop(actor, None)
-        self._note_static(actor.index)
+        self.note_altered(actor.index)
         self._columns.swap_remove(actor.index)
         self._slice()
 
-    def _note_static(self, index: int) -> None:
+    def note_altered(self, index: int) -> None:
+        """Add a body's box to `altered`, if it is static."""
         if self._kind[index] == STATIC:
             self.altered.append(self._box[index].copy())
 
@@ -116,7 +118,7 @@ class Sweeper:
         changed, self._changed = self._changed, {}
         for actor, pose in changed.items():
             index, fitted, body = actor.index, actor.fitted, actor.body
-            self._note_static(index)
+            self.note_altered(index)
             if pose is not None:
                 self._start[index] = pose
             self._kind[index] = kind = _KINDS.get(body.type, DYNAMIC) if body.enabled else OFF
@@ -127,9 +129,8 @@ class Sweeper:
             # A character must not be seen to sink into a wall.
             safe = fitted.margin if body.type == "character" else SAFE_SHARE * fitted.thickness
             self._safe[index] = safe if kind == DYNAMIC else math.inf
-            if kind == STATIC:
-                self._box[index] = actor.box()
-            self._note_static(index)
+            self._box[index] = actor.box() if kind == STATIC else actor.extent()
+            self.note_altered(index)
             self._travel[index] = self._swing[index] = 0
             self._grouped = None
         return list(changed)
@@ -141,8 +142,10 @@ class Sweeper:
 
     def bounds(self, indices: Indices) -> Matrix:
         """Return the boxes around bodies as the coming step finds them, however they are turned."""
-        reach = self._radius.take(indices)[:, None, None] * [[-1], [1]]
-        return np.asarray(self._start.take(indices, 0)[:, None, :3] + reach)
+        return np.asarray(self._start.take(indices, 0)[:, None, :3] + self._reaches(indices))
+
+    def _reaches(self, indices: Indices) -> Matrix:
+        return np.asarray(self._radius.take(indices)[:, None, None] * [[-1], [1]])
 
     def statics_touching(self, boxes: Matrix, only: Mask | None = None) -> tuple[Indices, Indices]:
         """Return the index of the box and that of the static body, for each pair that overlaps."""
@@ -205,16 +208,16 @@ class Sweeper:
             )
         return self._grouped
 
-    def _boxes(self, indices: Indices, drift: Matrix | float = 0.0) -> Matrix:
-        """Return the boxes around bodies' paths, as seen by someone who moves by `drift`."""
+    def _path_boxes(self, indices: Indices, drift: Matrix | float = 0.0) -> Matrix:
+        """Return the boxes around the paths of bodies' origins, less a common `drift`."""
         start, end = self._start.take(indices, 0)[:, :3], self._end.take(indices, 0)[:, :3] - drift
-        radius = self._radius.take(indices)[:, None]
-        return np.stack([np.minimum(start, end) - radius, np.maximum(start, end) + radius], axis=1)
+        return np.stack([np.minimum(start, end), np.maximum(start, end)], axis=1)
 
     def _sweep_static(self, fast: Indices) -> None:
         near = fast
         if len(fast) > FEW:
-            near = fast[np.unique(self.statics_touching(self._boxes(fast))[0])]
+            boxes = self._path_boxes(fast) + self._box.take(fast, 0)
+            near = fast[np.unique(self.statics_touching(boxes)[0])]
         paths = zip(
             near.tolist(), self._start[near].tolist(), self._end[near].tolist(), strict=True
         )
@@ -264,11 +267,12 @@ class Sweeper:
         fast = np.sqrt(np.square(shift - drift) @ np.ones(3)) + self._swing > limit / 2
         if not fast.any():
             return []
-        found = []
+        boxes, found = np.empty(self._box.shape), []
+        boxes[members] = self._path_boxes(members, drift) + self._reaches(members)
         for ones, others in ((first & fast, second), (first & ~fast, second & fast)):
             if ones.any() and others.any():
                 a, b = np.flatnonzero(ones), np.flatnonzero(others)
-                i, j = overlapping(self._boxes(a, drift), self._boxes(b, drift))
+                i, j = overlapping(boxes.take(a, 0), boxes.take(b, 0))
                 found.append(np.stack([a[i], b[j]]))
         if not found:
             return []
