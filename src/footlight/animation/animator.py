@@ -26,7 +26,7 @@ class Animator(System):
         self._diagnostics: dict[int, list[Diagnostic]] = {}
         self._dirty_rows = dict.fromkeys(self._table.rows)
         self._dirty_renderables: set[int] = set()
-        self._pending_events: deque[tuple[int, ClipEvent]] = deque()
+        self._event_queue: deque[tuple[int, ClipEvent]] = deque()
         """With their entities' ids. Queued, since a handler may save before all are sent."""
         self._table.changed.add(self._changed)
         world.table(MeshComponent).changed.add(self._changed)
@@ -39,7 +39,7 @@ class Animator(System):
         return self._group_by_row.get(row)
 
     def update(self, dt: float) -> None:
-        if not self._table.rows and not self._pending_events:
+        if not self._table.rows and not self._event_queue:
             return
         world = self.world
         self._flush()
@@ -48,11 +48,9 @@ class Animator(System):
             for group in self._group_by_model.values()
             for row, event in group.advance(dt)
         ]
-        self._pending_events += sorted(
-            events, key=lambda pair: (pair[0], pair[1].name, pair[1].clip)
-        )
-        while self._pending_events:
-            id, event = self._pending_events.popleft()
+        self._event_queue += sorted(events, key=lambda pair: (pair[0], pair[1].name, pair[1].clip))
+        while self._event_queue:
+            id, event = self._event_queue.popleft()
             if id in world.rows:
                 world.emit(world.rows[id], event.name, event.clip)
         self.prepare()
@@ -68,13 +66,11 @@ class Animator(System):
 
     def save_state(self) -> Mapping[int, AnimationState]:
         self._flush()
-        pending_events: dict[int, list[ClipEvent]] = {}
-        for id, event in self._pending_events:
-            pending_events.setdefault(id, []).append(event)
+        queued: dict[int, list[ClipEvent]] = {}
+        for id, event in self._event_queue:
+            queued.setdefault(id, []).append(event)
         return {
-            row: AnimationState(
-                group.clip_states(row), tuple(pending_events.get(self.world.ids[row], ()))
-            )
+            row: AnimationState(group.clip_states(row), tuple(queued.get(self.world.ids[row], ())))
             for row, group in self._group_by_row.items()
         }
 
@@ -83,11 +79,11 @@ class Animator(System):
             self._remove_from_group(row, self._group_by_row.pop(row))
         self._dirty_rows = dict.fromkeys(self._table.rows)
         self._flush()
-        self._pending_events.clear()
+        self._event_queue.clear()
         for row, state in states.items():
             if row in self._group_by_row:
                 self._group_by_row[row].restore(row, state.clips)
-                self._pending_events += (
+                self._event_queue += (
                     (self.world.ids[row], event) for event in state.pending_events
                 )
         self.prepare()
@@ -113,11 +109,8 @@ class Animator(System):
         world = self.world
         world.renderables.resolve()
         if self._dirty_renderables:
-            rows = (
-                row
-                for row in self._table.rows
-                if world.store.renderable(row) in self._dirty_renderables
-            )
+            changed = self._dirty_renderables
+            rows = (row for row in self._table.rows if world.store.renderable(row) in changed)
             self._dirty_rows |= dict.fromkeys(rows)
             self._dirty_renderables.clear()
         dirty, self._dirty_rows = self._dirty_rows, {}

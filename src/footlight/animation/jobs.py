@@ -92,12 +92,8 @@ class ComponentJobs(System):
             if saved.seconds_left is None:
                 job.cancel()
             else:
-                starts = {
-                    name: at for name in TWEENED_FIELDS if (at := getattr(saved, name)) is not None
-                }
-                job.resume(
-                    self.world.system(Scheduler), row, {"due": saved.seconds_left, "from": starts}
-                )
+                progress = {"due": saved.seconds_left, "from": _tweened_values(saved)}
+                job.resume(self.world.system(Scheduler), row, progress)
 
     def close(self) -> None:
         for kind in KINDS:
@@ -121,16 +117,10 @@ class ComponentJobs(System):
             return Timer(component.seconds, lambda: world.emit(row, "alarm"), component.loop)
         world.store.bind(target := TweenTarget(), row)
         target.world = world
-        values = {
-            name: value
-            for name in TWEENED_FIELDS
-            if (value := getattr(component, name)) is not None
-        }
-        timing = (
-            component.seconds,
-            EASINGS[component.easing],
-            component.delay,
-            component.loop,
-            component.yoyo,
-        )
+        values, easing = _tweened_values(component), EASINGS[component.easing]
+        timing = component.seconds, easing, component.delay, component.loop, component.yoyo
         return Tween(target, values, *timing).then(lambda: world.emit(row, "tween_end"))
+
+
+def _tweened_values(record: TweenComponent | JobProgress) -> dict[str, Any]:
+    return {name: value for name in TWEENED_FIELDS if (value := getattr(record, name)) is not None}

@@ -67,7 +67,7 @@ class SoundSystem(System):
         self._startup_one_shots: list[Voice] | None = []
         """One-shots started before the first frame, which loading a saved game reuses."""
         self._dirty_rows = dict.fromkeys(self._table.rows)
-        self._one_shot_handles: dict[str, CacheHandle[Audio | None]] = {}
+        self._handle_cache: dict[str, CacheHandle[Audio | None]] = {}
         self._pending_events: deque[tuple[Voice, SoundEvent]] = deque()
         self._device: Device | None = None
         self._wants_device = world.runtime.audible
@@ -89,7 +89,7 @@ class SoundSystem(System):
     def one_shot(self, sound: Sound, position: Vec3 | None) -> Voice:
         voice = self._load(Voice(sound, position=position))
         if isinstance(sound.source, str) and voice.handle is not None and voice.audio:
-            self._one_shot_handles[sound.source] = voice.handle
+            self._handle_cache[sound.source] = voice.handle
         if self._startup_one_shots is not None:
             self._startup_one_shots.append(voice)
         self.play(voice)
@@ -181,10 +181,8 @@ class SoundSystem(System):
 
     def _restore_one_shot(self, saved: OneShotState, started: list[Voice]) -> None:
         """Reuse a voice that a script began in `on_start`, so that its handle still controls it."""
-        if matches := [voice for voice in started if voice.file == saved.sound.source]:
-            voice = min(
-                matches, key=lambda v: (v.position != saved.position, v.sound != saved.sound)
-            )
+        if same := [voice for voice in started if voice.file == saved.sound.source]:
+            voice = min(same, key=lambda v: (v.position != saved.position, v.sound != saved.sound))
             started.remove(voice)
             voice.sound = replace(saved.sound, source=voice.sound.source)
         elif saved.status == "playing":  # No script holds a paused one, so none could resume it.
@@ -231,10 +229,8 @@ class SoundSystem(System):
         sound = voice.sound
         gain, pan = sound.volume * self.volume, sound.pan
         if sound.spatial and listener is not None:
-            position = voice.position
-            position = (
-                Vec3(*self.world.store.matrix(voice.row)[3::4]) if position is None else position
-            )
+            if (position := voice.position) is None:
+                position = Vec3(*self.world.store.matrix(voice.row)[3::4])
             distance = (offset := position - listener.eye).length()
             fade = (sound.far - distance) / max(sound.far - sound.near, 1e-6)
             gain *= sound.near / max(distance, sound.near) * min(max(fade, 0.0), 1.0) ** 0.5
@@ -263,7 +259,7 @@ class SoundSystem(System):
     def _load(self, voice: Voice) -> Voice:
         if isinstance(source := voice.sound.source, str):
             where = voice.sound.where if voice.sound.where.file else caller()
-            voice.handle = self._one_shot_handles.get(source) or self.library.handle(
+            voice.handle = self._handle_cache.get(source) or self.library.handle(
                 Audio, source, where
             )
         return voice

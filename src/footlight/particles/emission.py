@@ -27,7 +27,7 @@ MAX_CYCLES_PER_STEP = 32
 EPSILON_SECONDS = 1e-9
 
 
-def _uniform(span: Span, random: Generator, count: int | None = None) -> Any:
+def _sample(span: Span, random: Generator, count: int | None = None) -> Any:
     low, high = span
     return low if low == high else low + (high - low) * random.random(count)
 
@@ -39,7 +39,7 @@ class EmitterClock:
         self.progress = 0
         """Through the current duration, in `CURVE_STEPS`."""
         self._wait = (
-            _uniform(emitter.pause, random) if emitter.starts_paused and emitter.pause else 0
+            _sample(emitter.pause, random) if emitter.starts_paused and emitter.pause else 0
         )
         self._accumulator = 1.0
         self._start_cycle(emitter, random)
@@ -65,9 +65,7 @@ class EmitterClock:
 
     def _start_cycle(self, emitter: Emitter, random: Generator) -> None:
         self._time, self._bursts_done = 0.0, 0
-        self._duration = (
-            math.inf if emitter.duration is None else _uniform(emitter.duration, random)
-        )
+        self._duration = math.inf if emitter.duration is None else _sample(emitter.duration, random)
 
     def advance(self, emitter: Emitter, seconds: float, random: Generator) -> tuple[int, int]:
         """Return how many particles to emit over this time: continuously, and in bursts."""
@@ -89,10 +87,10 @@ class EmitterClock:
                 if time > self._time:
                     break
                 self._bursts_done += 1
-                burst += max(round(_uniform((least, most), random)), 0)
+                burst += max(round(_sample((least, most), random)), 0)
             if self._time < self._duration - EPSILON_SECONDS:
                 break
-            self._wait = math.inf if emitter.pause is None else _uniform(emitter.pause, random)
+            self._wait = math.inf if emitter.pause is None else _sample(emitter.pause, random)
             self._start_cycle(emitter, random)
             if not (self._wait or elapsed):
                 break
@@ -134,8 +132,8 @@ def initialise(new: Floats, emitter: Emitter, progress: Any, random: Generator) 
     low, high = map(column, emitter.colors)
     mix = random.random((4 if emitter.mix_channels else 1, count), np.float32)
     new[COLOR] = low + (high - low) * mix
-    new[ANGLE] = _uniform(emitter.angle, random, count)
-    new[SPIN] = _uniform(emitter.spin, random, count)
+    new[ANGLE] = _sample(emitter.angle, random, count)
+    new[SPIN] = _sample(emitter.spin, random, count)
     new[SEED] = np.floor(random_values() * SEED_COUNT)
 
 

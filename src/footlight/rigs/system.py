@@ -54,13 +54,8 @@ class RigSystem(System):
     def update(self, dt: float) -> None:
         if self._follows or self._orbits or self._states or self._errors:
             self._track(dt, read_input=True)
-            self._report(
-                [
-                    error
-                    for rig in self._tracking_rigs().values()
-                    if (error := self._target_error(rig))
-                ]
-            )
+            errors = map(self._target_error, self._tracking_rigs().values())
+            self._report([error for error in errors if error])
         for row, fly in self._fliers.items():
             self._fly(row, fly, dt)
 
@@ -120,11 +115,9 @@ class RigSystem(System):
     def _target(self, rig: Tracking) -> int | None:
         if rig.target is None:
             return ROOT
-        return (
-            None
-            if self._target_error(rig)
-            else self.world.rows.get(target_reference(rig.target).id)
-        )
+        if self._target_error(rig):
+            return None
+        return self.world.rows.get(target_reference(rig.target).id)
 
     def _target_error(self, rig: Tracking) -> Diagnostic | None:
         """Return the error for a target that is not in this scene. It may still be added."""
