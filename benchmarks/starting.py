@@ -5,6 +5,7 @@ python benchmarks/starting.py
 
 import compileall
 import mmap
+import resource
 import statistics
 import struct
 import subprocess
@@ -58,6 +59,10 @@ def display():
             server.terminate()
 
 
+def children_cpu_seconds():
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+
+
 def first_frame():
     # An installed package has its bytecode compiled already.
     compileall.compile_dir(Path(fl.__file__).parent, quiet=1)
@@ -68,7 +73,7 @@ def first_frame():
             Path(folder, "start.py").write_text(program)
             while shows_orange():
                 time.sleep(0.01)
-            began = time.perf_counter()
+            began, cpu_before = time.perf_counter(), children_cpu_seconds()
             quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
             with subprocess.Popen(
                 [sys.executable, "start.py"], cwd=folder, env=variables, **quiet
@@ -77,12 +82,13 @@ def first_frame():
                     assert game.poll() is None, "it ended without drawing"
                     time.sleep(0.001)
                 game.kill()
-                return time.perf_counter() - began
+                wall = time.perf_counter() - began
+            return wall, children_cpu_seconds() - cpu_before
 
-        runs = [(start(UNLIT_START), start(DEFAULT_START)) for _ in range(ROUNDS)]
-    unlit, default = (statistics.median(column) for column in zip(*runs, strict=True))
-    print(f"first frame, unlit on grey: {unlit:.3f} s")
-    print(f"first frame with the default sky, shadows and multisampling: {default:.3f} s")
+        for title, program in (("unlit, on grey", UNLIT_START), ("default", DEFAULT_START)):
+            runs = [start(program) for _ in range(ROUNDS)]
+            wall, cpu = map(statistics.median, zip(*runs, strict=True))
+            print(f"first frame, {title}: {wall:.2f} s of wall time, {cpu:.2f} s of CPU")
 
 
 if __name__ == "__main__":
