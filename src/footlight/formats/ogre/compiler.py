@@ -48,13 +48,13 @@ class Compiler:
         misplaced: Translator,
     ) -> None:
         self.group = group
-        self.error, self.warning = faults.error, faults.warning
+        self.report, self.error, self.warning = faults.add, faults.error, faults.warning
         self.suggest = faults.suggester.fix
         self.defined: Resources = {}
         self.tested: dict[tuple[type, str], bool] = {}
         self.fetched: dict[tuple[type, str], Resource[Any] | None] = {}
         self._script, self._managers, self._earlier = script, managers, earlier
-        self._faults, self._misplaced = faults, misplaced
+        self._misplaced = misplaced
 
     def translate(self, node: Object, parent: Object | None = None) -> None:
         """Have the first manager that answers translate a block that lies inside `parent`."""
@@ -69,7 +69,7 @@ class Compiler:
         try:
             translator(self, node)
         except ContentError as error:
-            self._faults.found.append(error.diagnostic)
+            self.report(error.diagnostic)
         finally:
             node.context = None
 

@@ -1,10 +1,9 @@
 """Collecting the diagnostics of one script."""
 
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, field
 from itertools import chain
 
-from footlight.core.diagnostics import Diagnostic, Location, suggest
+from footlight.core.diagnostics import Diagnostics, suggest
 
 MAX_COMPARISONS = 200_000
 
@@ -38,13 +37,9 @@ class Suggester:
         return suggest(word, choices, otherwise)
 
 
-@dataclass(slots=True)
-class ScriptReport:
-    suggester: Suggester
-    found: list[Diagnostic] = field(default_factory=list)
+class ScriptReport(Diagnostics):
+    """One script's diagnostics, which reach the library only when the script is used."""
 
-    def error(self, where: Location, code: str, message: str, *, fix: str = "") -> None:
-        self.found.append(Diagnostic("error", where, code, message, fix))
-
-    def warning(self, where: Location, code: str, message: str, *, fix: str = "") -> None:
-        self.found.append(Diagnostic("warning", where, code, message, fix))
+    def __init__(self, suggester: Suggester) -> None:
+        super().__init__()
+        self.suggester = suggester

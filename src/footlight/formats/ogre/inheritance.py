@@ -88,7 +88,7 @@ class _Resolver:
             copy = self._copy(node, None, 0, inherited=False)
             self._resolve(copy, 0)
         except ContentError as error:
-            self.faults.found.append(error.diagnostic)
+            self.faults.add(error.diagnostic)
             return None
         finally:
             self.file_nodes -= self.nodes

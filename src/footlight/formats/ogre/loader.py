@@ -130,7 +130,8 @@ class ScriptLoader:
     ) -> _Translated:
         files = list(dict.fromkeys((file, *(offered for offered, _ in file.offers))))
         for each in files:
-            faults.found += each.script.faults + each.faults.found
+            for fault in (*each.script.faults, *each.faults):
+                faults.add(fault)
         compiler = Compiler(
             unit.name, unit.group, self._managers, resources, faults, self._misplaced
         )
@@ -139,7 +140,7 @@ class ScriptLoader:
             if not node.abstract:
                 plain = not file.script.uses_variables and not file.script.bases
                 compiler.translate(node if plain else expander.expand(node))
-        return _Translated(file, compiler, list(dict.fromkeys(faults.found)))
+        return _Translated(file, compiler, list(faults))
 
 
 class _Imports:
@@ -196,7 +197,7 @@ class _Imports:
         direct: list[tuple[Import, _Resolved]] = []
         for request, result in zip(script.imports, imported, strict=True):
             if isinstance(result, Diagnostic):
-                file.faults.found.append(result)
+                file.faults.add(result)
                 continue
             direct.append((request, result))
             file.offers.update(result.offers)

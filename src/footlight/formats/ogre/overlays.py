@@ -195,10 +195,8 @@ def translate_element(compiler: Compiler, node: Object) -> None:
     )
     for base in node.bases[:1]:
         if (template := compiler.find(ElementDefinition, base)) is None or template is element:
-            fault = compiler.missing(
-                ElementDefinition, "overlay element", base, node.where
-            ).diagnostic
-            compiler.error(fault.where, fault.code, fault.message, fix=fault.fix)
+            error = compiler.missing(ElementDefinition, "overlay element", base, node.where)
+            compiler.report(error.diagnostic)
         else:
             _check_size(template, node, compiler)
             _copy(template, element, node, compiler)

@@ -233,8 +233,7 @@ def fill(definition: Definition, node: Object, compiler: Compiler) -> None:
             fix = error.fix or compiler.suggest(error.word, error.choices)
             compiler.error(child.where, code, f"{word} {error.reason}", fix=fix)
         except ContentError as error:
-            fault = error.diagnostic
-            compiler.error(fault.where, fault.code, fault.message, fix=fault.fix)
+            compiler.report(error.diagnostic)
         else:
             definition.written[word] = child
 

@@ -47,7 +47,7 @@ class Expander:
         try:
             return self._replace(values, scope, where, ())
         except ContentError as error:
-            self._faults.found.append(error.diagnostic)
+            self._faults.add(error.diagnostic)
             return []
         finally:
             self._spare -= allowed - max(self._left, 0)
