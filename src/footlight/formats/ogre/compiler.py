@@ -45,7 +45,6 @@ class Compiler:
         managers: Sequence[Manager],
         earlier: Resources,
         faults: ScriptReport,
-        misplaced: Translator,
     ) -> None:
         self.group = group
         self.report, self.error, self.warning = faults.add, faults.error, faults.warning
@@ -54,18 +53,14 @@ class Compiler:
         self.tested: dict[tuple[type, str], bool] = {}
         self.fetched: dict[tuple[type, str], Resource[Any] | None] = {}
         self._script, self._managers, self._earlier = script, managers, earlier
-        self._misplaced = misplaced
 
     def translate(self, node: Object, parent: Object | None = None) -> None:
         """Have the first manager that answers translate a block that lies inside `parent`."""
         if node.abstract:
             return
         node.parent = parent
-        for manager in self._managers:
-            if translator := manager(node):
-                break
-        else:
-            translator = self._misplaced
+        # The built-in manager, which is last, always answers.
+        translator = next(found for manager in self._managers if (found := manager(node)))
         try:
             translator(self, node)
         except ContentError as error:

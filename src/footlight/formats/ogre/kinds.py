@@ -90,13 +90,13 @@ SECTIONS: dict[str, type] = {
 """The kinds of resource by their key in `inspect`."""
 
 
-def manager(node: Object) -> Translator | None:
+def manager(node: Object) -> Translator:
     if node.parent is None and node.keyword not in _KEYWORDS and not node.id:
-        return _WITHOUT_KEYWORD.get(node.file.rpartition(".")[2].lower())
-    return _allowed(node).get(node.keyword)
+        return _WITHOUT_KEYWORD.get(node.file.rpartition(".")[2].lower(), _misplaced)
+    return _allowed(node).get(node.keyword, _misplaced)
 
 
-def misplaced(compiler: Compiler, node: Object) -> None:
+def _misplaced(compiler: Compiler, node: Object) -> None:
     """Report a block for which no manager has a translator."""
     word = node.keyword[:80]
     place = f"in {node.parent.keyword}" if node.parent else "at the top level"

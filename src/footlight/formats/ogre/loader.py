@@ -6,29 +6,14 @@ while the file's parse tree is the same object and those dependencies are unchan
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple, Protocol
 
 from footlight.core.diagnostics import Diagnostic
-from footlight.formats.ogre.compiler import NOTHING, Compiler, Manager, Resources, Translator
+from footlight.formats.ogre.compiler import NOTHING, Compiler, Manager, Resources
 from footlight.formats.ogre.diagnostics import ChainedNames, ScriptReport, Suggester
 from footlight.formats.ogre.inheritance import inherit
+from footlight.formats.ogre.sources import ScriptUnit, Sources
 from footlight.formats.ogre.syntax import MAX_DEPTH, Import, Object, ParsedScript
 from footlight.formats.ogre.variables import Expander
-
-
-class ScriptUnit(NamedTuple):
-    """A file of a group, parsed."""
-
-    key: object
-    name: str
-    group: str
-    script: ParsedScript
-
-
-class Importer(Protocol):
-    def find(self, source: str, importer: ScriptUnit) -> ScriptUnit | None: ...
-
-    def missing(self, request: Import, importer: ScriptUnit) -> Diagnostic: ...
 
 
 @dataclass(eq=False)
@@ -91,13 +76,13 @@ class _Translated:
 class ScriptLoader:
     """Compiles a list of scripts, reusing the unchanged results of the previous call."""
 
-    def __init__(self, managers: Sequence[Manager], misplaced: Translator) -> None:
-        self._managers, self._misplaced = managers, misplaced
+    def __init__(self, managers: Sequence[Manager]) -> None:
+        self._managers = managers
         self._resolved: dict[object, _Resolved] = {}
         self._latest: dict[object, _Translated] = {}
         self._good: dict[object, _Translated] = {}
 
-    def load(self, units: Sequence[ScriptUnit], importer: Importer) -> CompiledScripts:
+    def load(self, units: Sequence[ScriptUnit], sources: Sources) -> CompiledScripts:
         """Return what the scripts define. One that has gained errors gives its last good state."""
         catalog, suggester = CompiledScripts(), Suggester()
         groups: dict[str, dict[str, Object]] = {}
@@ -106,7 +91,7 @@ class ScriptLoader:
         good: dict[object, _Translated] = {}
         for unit in units:
             earlier = groups.setdefault(unit.group, {})
-            imports = _Imports(importer, earlier, suggester, self._resolved)
+            imports = _Imports(sources, earlier, suggester, self._resolved)
             file = imports.resolve(unit)
             resolved.update(imports.done)
             result = self._latest.get(unit.key)
@@ -132,9 +117,7 @@ class ScriptLoader:
         for each in files:
             for fault in (*each.script.faults, *each.faults):
                 faults.add(fault)
-        compiler = Compiler(
-            unit.name, unit.group, self._managers, resources, faults, self._misplaced
-        )
+        compiler = Compiler(unit.name, unit.group, self._managers, resources, faults)
         expander = Expander([each.script.variables for each in files], faults)
         for node in file.objects:
             if not node.abstract:
@@ -143,57 +126,49 @@ class ScriptLoader:
         return _Translated(file, compiler, list(faults))
 
 
+@dataclass
 class _Imports:
     """Resolves one script and the files that it imports, each once."""
 
-    def __init__(
-        self,
-        importer: Importer,
-        earlier: Mapping[str, Object],
-        suggester: Suggester,
-        kept: dict[object, _Resolved],
-    ) -> None:
-        self._importer, self._earlier, self._suggester, self._kept = (
-            importer,
-            earlier,
-            suggester,
-            kept,
-        )
-        self.done: dict[object, _Resolved] = {}
-        self._open: dict[object, str] = {}
+    sources: Sources
+    earlier: Mapping[str, Object]
+    suggester: Suggester
+    kept: dict[object, _Resolved]
+    done: dict[object, _Resolved] = field(default_factory=dict)
+    open: dict[object, str] = field(default_factory=dict)
 
     def resolve(self, unit: ScriptUnit) -> _Resolved:
         if unit.key in self.done:
             return self.done[unit.key]
-        self._open[unit.key] = unit.name
+        self.open[unit.key] = unit.name
         imported = [self._import(request, unit) for request in unit.script.imports]
-        del self._open[unit.key]
-        file = self._kept.get(unit.key)
+        del self.open[unit.key]
+        file = self.kept.get(unit.key)
         if not (
             file
             and file.script is unit.script
             and file.imported == imported
-            and all(self._earlier.get(name) is was for name, was in file.borrowed.items())
+            and all(self.earlier.get(name) is was for name, was in file.borrowed.items())
         ):
-            file = self._kept[unit.key] = self._inherit(unit.script, imported)
+            file = self.kept[unit.key] = self._inherit(unit.script, imported)
         self.done[unit.key] = file
         return file
 
     def _import(self, request: Import, unit: ScriptUnit) -> _Resolved | Diagnostic:
-        found = self._importer.find(request.source, unit)
+        found = self.sources.find(request.source, unit)
         if found is None:
-            return self._importer.missing(request, unit)
-        if found.key in self._open:
-            message = f"imports form a cycle: {' > '.join((*self._open.values(), found.name))}"
+            return self.sources.missing(request, unit)
+        if found.key in self.open:
+            message = f"imports form a cycle: {' > '.join((*self.open.values(), found.name))}"
             fix = "remove this import; move what both need into a third file"
             return Diagnostic("error", request.where, "cycle", message, fix)
-        if len(self._open) > MAX_DEPTH:
+        if len(self.open) > MAX_DEPTH:
             message = f"imports nest more than {MAX_DEPTH} deep"
             return Diagnostic("error", request.where, "limit", message, "import files side by side")
         return self.resolve(found)
 
     def _inherit(self, script: ParsedScript, imported: list[_Resolved | Diagnostic]) -> _Resolved:
-        file = _Resolved(script, imported, self._earlier, ScriptReport(self._suggester))
+        file = _Resolved(script, imported, self.earlier, ScriptReport(self.suggester))
         direct: list[tuple[Import, _Resolved]] = []
         for request, result in zip(script.imports, imported, strict=True):
             if isinstance(result, Diagnostic):
@@ -203,7 +178,7 @@ class _Imports:
             file.offers.update(result.offers)
             if request.target != "*" and request.target not in result.named:
                 message = f"{request.source} has no object {request.target!r}"
-                fix = self._suggester.fix(request.target, result.named)
+                fix = self.suggester.fix(request.target, result.named)
                 file.faults.error(request.where, "missing-asset", message, fix=fix)
         # As in OGRE: what an import's own imports bring wins, then the first file by name.
         for request, result in sorted(direct, key=lambda pair: pair[0].source):

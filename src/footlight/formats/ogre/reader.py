@@ -182,8 +182,7 @@ class ScriptReader(Reader):
 
     def _compile(self) -> CompiledScripts:
         def make_loader() -> ScriptLoader:
-            managers = *self._setting("managers", self._managers), kinds.manager
-            return ScriptLoader(managers, kinds.misplaced)
+            return ScriptLoader([*self._setting("managers", self._managers), kinds.manager])
 
         sources = Sources(self.library, lambda: dict(self._setting("words", self._words.items())))
         loader: ScriptLoader = self._derive("loader", make_loader)

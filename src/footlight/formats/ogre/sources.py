@@ -1,12 +1,21 @@
 """Finding and parsing script files through the library, so that edits are noticed."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 from footlight.assets.files import File, normalise
 from footlight.assets.library import Library
 from footlight.core.diagnostics import NOWHERE, ContentError, Diagnostic
-from footlight.formats.ogre.loader import ScriptUnit
 from footlight.formats.ogre.syntax import Import, ParsedScript, parse
+
+
+class ScriptUnit(NamedTuple):
+    """A file of a group, parsed."""
+
+    key: object
+    name: str
+    group: str
+    script: ParsedScript
 
 
 def find_near(library: Library, name: str, near: str, group: str | None = None) -> File | None:
