@@ -208,18 +208,16 @@ def translate_compositor(compiler: Compiler, node: Object) -> None:
 
 
 def translate_target(compiler: Compiler, node: Object) -> None:
-    assert node.parent
     if not node.name:
         fix = "write target TEXTURE, or target_output"
         raise ContentError(node.where, "missing-key", "target needs a texture's name", fix=fix)
     target = TargetDefinition(name=node.name)
-    node.parent.context.targets.append(target)
+    node.owner.targets.append(target)
     fill(target, node, compiler)
 
 
 def translate_output(compiler: Compiler, node: Object) -> None:
-    assert node.parent
-    output = node.parent.context.target_output
+    output = node.owner.target_output
     if output.passes or output.input != "none":
         message = f"this technique already has a target_output at {output.where}"
         compiler.error(node.where, "duplicate-name", message, fix="join the two")
@@ -227,7 +225,6 @@ def translate_output(compiler: Compiler, node: Object) -> None:
 
 
 def translate_pass(compiler: Compiler, node: Object) -> None:
-    assert node.parent
     kind, custom, *_ = *node.values, "", ""
     if kind not in _PASS_TYPES:
         message = f"pass has no type {kind!r}" if kind else "a compositor's pass needs a type"
@@ -237,5 +234,5 @@ def translate_pass(compiler: Compiler, node: Object) -> None:
         fix = "write pass render_custom NAME"
         raise ContentError(node.where, "missing-key", "render_custom needs a name", fix=fix)
     definition = CompositorPass(type=kind, custom_type=custom if kind == "render_custom" else None)
-    node.parent.context.passes.append(definition)
+    node.owner.passes.append(definition)
     fill(definition, node, compiler)

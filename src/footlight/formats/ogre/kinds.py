@@ -1,6 +1,6 @@
 """The built-in translator manager: which blocks are valid inside which."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from footlight.core.diagnostics import ContentError
 from footlight.formats.ogre import compositors, materials, overlays, particles, programs, textures
@@ -13,9 +13,24 @@ def _listed(kind: Callable[..., Definition], field: str) -> Translator:
     """Return the translator of a block that joins a list of the definition around it."""
 
     def translate(compiler: Compiler, node: Object) -> None:
-        assert node.parent
         definition = kind(name=node.name)
-        getattr(node.parent.context, field).append(definition)
+        getattr(node.owner, field).append(definition)
+        fill(definition, node, compiler)
+
+    return translate
+
+
+def _typed(kinds: Mapping[str, Callable[..., Definition]], field: str) -> Translator:
+    """Like `_listed`, for a block whose first value names its class."""
+
+    def translate(compiler: Compiler, node: Object) -> None:
+        word = node.values[0] if node.values else ""
+        if word not in kinds:
+            fault = f"has no type {word!r}" if word else "needs a type"
+            fix = compiler.suggest(word, kinds)
+            raise ContentError(node.where, "unknown-value", f"{node.keyword} {fault}", fix=fix)
+        definition = kinds[word](type=word)
+        getattr(node.owner, field).append(definition)
         fill(definition, node, compiler)
 
     return translate
@@ -58,8 +73,8 @@ _INSIDE: dict[type, dict[str, Translator]] = {
     ),
     programs.ProgramDefinition: {"default_params": programs.translate_default_params},
     particles.ParticleSystemDefinition: {
-        "emitter": particles.translate_emitter,
-        "affector": particles.translate_affector,
+        "emitter": _typed(particles.EMITTERS, "emitters"),
+        "affector": _typed(particles.AFFECTORS, "affectors"),
     },
     compositors.CompositorDefinition: {
         "technique": _listed(compositors.CompositorTechnique, "techniques")
@@ -112,4 +127,4 @@ def _misplaced(compiler: Compiler, node: Object) -> None:
 
 
 def _allowed(node: Object) -> dict[str, Translator]:
-    return _INSIDE.get(type(node.parent.context), {}) if node.parent else _TOP_LEVEL
+    return _INSIDE.get(type(node.owner), {}) if node.parent else _TOP_LEVEL

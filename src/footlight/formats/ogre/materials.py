@@ -290,5 +290,4 @@ def translate_material(compiler: Compiler, node: Object) -> None:
 
 
 def skip_block(compiler: Compiler, node: Object) -> None:
-    assert node.parent
-    node.parent.context.skipped += (node,)
+    node.owner.skipped += (node,)

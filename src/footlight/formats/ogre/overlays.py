@@ -189,7 +189,7 @@ def _name(compiler: Compiler, node: Object, keyword: str) -> str:
 
 def translate_element(compiler: Compiler, node: Object) -> None:
     kind, wanted = _header(compiler, node)
-    around = node.parent.context if node.parent else None
+    around = node.owner
     element = compiler.define(
         wanted, ELEMENTS[kind](name=wanted, type=kind), node, ElementDefinition
     )

@@ -2,9 +2,8 @@
 
 import math
 from dataclasses import dataclass, field
-from typing import Annotated, TypeVar
+from typing import Annotated
 
-from footlight.core.diagnostics import ContentError
 from footlight.formats.ogre.compiler import Compiler, Object
 from footlight.formats.ogre.values import (
     HIDDEN,
@@ -28,7 +27,6 @@ from footlight.formats.ogre.values import (
     real,
 )
 
-D = TypeVar("D", bound="EmitterDefinition | Affector")
 _BILLBOARD_TYPES = (
     *("point", "oriented_common", "oriented_self"),
     *("perpendicular_common", "perpendicular_self"),
@@ -237,24 +235,3 @@ class ParticleSystemDefinition(Definition):
 
 def translate_system(compiler: Compiler, node: Object) -> None:
     fill(compiler.define(node.name, ParticleSystemDefinition(name=node.name), node), node, compiler)
-
-
-def translate_emitter(compiler: Compiler, node: Object) -> None:
-    assert node.parent
-    node.parent.context.emitters.append(_typed(compiler, node, EMITTERS))
-
-
-def translate_affector(compiler: Compiler, node: Object) -> None:
-    assert node.parent
-    node.parent.context.affectors.append(_typed(compiler, node, AFFECTORS))
-
-
-def _typed(compiler: Compiler, node: Object, kinds: dict[str, type[D]]) -> D:
-    word = node.values[0] if node.values else ""
-    if word not in kinds:
-        message = f"{node.keyword} has no type {word!r}" if word else f"{node.keyword} needs a type"
-        raise ContentError(node.where, "unknown-value", message, fix=compiler.suggest(word, kinds))
-    definition = kinds[word]()
-    definition.type = word
-    fill(definition, node, compiler)
-    return definition

@@ -124,21 +124,19 @@ def translate_program(compiler: Compiler, node: Object) -> None:
         compiler.error(node.where, "missing-key", f"program {node.name!r} has no source", fix=fix)
     if node.parent:
         reference = ProgramReference(node.where, name=node.name)
-        node.parent.context.programs[f"{node.keyword}_ref"] = reference
+        node.owner.programs[f"{node.keyword}_ref"] = reference
 
 
 def translate_default_params(compiler: Compiler, node: Object) -> None:
-    assert node.parent
-    node.parent.context.default_params = parameters = GpuParameters()
+    node.owner.default_params = parameters = GpuParameters()
     fill(parameters, node, compiler)
 
 
 def translate_reference(compiler: Compiler, node: Object) -> None:
-    assert node.parent
     if not compiler.exists(ProgramDefinition, node.name):
         raise compiler.missing(ProgramDefinition, "program", node.name, node.where)
     reference = ProgramReference(node.where, name=node.name)
-    node.parent.context.programs[node.keyword] = reference
+    node.owner.programs[node.keyword] = reference
     fill(reference.params, node, compiler)
 
 

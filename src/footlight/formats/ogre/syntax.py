@@ -78,6 +78,11 @@ class Object:
         return Location(self.file, self.line)
 
     @property
+    def owner(self) -> Any:
+        """The `context` of the block around this one, or None at the top level."""
+        return self.parent.context if self.parent else None
+
+    @property
     def attributes(self) -> list[Attribute]:
         return [child for child in self.children if isinstance(child, Attribute)]
 
