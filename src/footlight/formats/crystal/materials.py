@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import asdict, dataclass, replace
+from functools import cache
 from typing import Literal
 
 import numpy as np
@@ -79,26 +80,21 @@ class MaterialVariant:
         return Name(material, Location(*where)), cls(**given)
 
 
-@dataclass(frozen=True, slots=True)
-class _Loaded:
-    """A `MaterialSpec` with its image loaded."""
-
-    stages: tuple[TextureStage, ...] = ()
-    coverage: AlphaMode = "opaque"
-    fullbright: bool = False
-    name: str = ""
-
-
-def _load(library: Library, spec: MaterialSpec) -> _Loaded:
+def _base_stages(
+    library: Library, spec: MaterialSpec | None
+) -> tuple[tuple[TextureStage, ...], AlphaMode]:
+    """Return the stages that show a material's colour or image, and their alpha mode."""
+    if spec is None:
+        return (), "opaque"
     definition = spec.texture
     if definition and definition.color:
         color = Color(*definition.color)
         constant = Combine("modulate", "constant", first_constant=color)
         stage = TextureStage(Texture(), constant, constant)
-        return _Loaded((stage,), "blended" if color.a < 1 else "opaque", spec.fullbright, spec.name)
+        return (stage,), "blended" if color.a < 1 else "opaque"
     found = definition and load_texture(library, definition)
-    texture, coverage = found or (_checkerboard(library), "unknown")
-    return _Loaded((TextureStage(texture),), coverage, spec.fullbright, spec.name)
+    texture, coverage = found or (_checkerboard(), "unknown")
+    return (TextureStage(texture),), coverage
 
 
 def load_texture(library: Library, definition: CrystalTexture) -> tuple[Texture, AlphaMode] | None:
@@ -141,7 +137,7 @@ def lower_material(
     if isinstance(base, MaterialAsset):
         material = _adapt_foreign(base, variant)
     else:
-        material = _lower_native(_load(library, base) if base else _Loaded(), variant, lightmap)
+        material = _lower_native(library, base, variant, lightmap)
     priority = PRIORITIES.index(variant.priority) - PRIORITIES.index("object")
     return replace(
         material,
@@ -153,10 +149,11 @@ def lower_material(
 
 
 def _lower_native(
-    base: _Loaded, variant: MaterialVariant, lightmap: Texture | None
+    library: Library, spec: MaterialSpec | None, variant: MaterialVariant, lightmap: Texture | None
 ) -> MaterialAsset:
-    mixmode, stages = variant.mixmode, base.stages
-    if (base.coverage, variant.depth, mixmode) == ("unknown", "ztest", COPY):
+    stages, coverage = _base_stages(library, spec)
+    mixmode, fullbright = variant.mixmode, spec and spec.fullbright
+    if (coverage, variant.depth, mixmode) == ("unknown", "ztest", COPY):
         # It writes no depth, so its missing image was translucent: glass, or a shaft of light.
         mixmode = Mixmode("alpha", 0.8)
     surface = Surface(
@@ -171,17 +168,17 @@ def _lower_native(
         light_limit=MAX_NUMBER if variant.case == "manual" else LIGHT_LIMIT,
         light_space="object_origin",
     )
-    if base.fullbright or lightmap or variant.case in ("manual", "unlit"):
+    if fullbright or lightmap or variant.case in ("manual", "unlit"):
         surface = replace(surface, ambient=BLACK, light_range=(0, 0), baked=False)
-    if base.fullbright or lightmap:
+    if fullbright or lightmap:
         # White whatever the vertex's colour is, and still with its alpha.
         surface = replace(surface, emissive=WHITE, light_limit=1.0)
-    if lightmap and not base.fullbright:
+    if lightmap and not fullbright:
         texture = replace(lightmap, coordinates=LIGHTMAP_COORDINATES)
         stages += (TextureStage(texture, Combine("modulate_x2"), Combine("second")),)
     blend = _blend(mixmode)
-    cut = mixmode.alphatest == "enable" or (mixmode.alphatest, base.coverage) == ("auto", "cutout")
-    if mixmode.name == "copy" and base.coverage in ("cutout", "blended") and not cut:
+    cut = mixmode.alphatest == "enable" or (mixmode.alphatest, coverage) == ("auto", "cutout")
+    if mixmode.name == "copy" and coverage in ("cutout", "blended") and not cut:
         blend = ALPHA
     if cut and mixmode.alpha < 1:
         surface = replace(surface, alpha_test=("greater_equal", 0.5 * (1 - mixmode.alpha)))
@@ -189,7 +186,8 @@ def _lower_native(
         # Fully transparent pixels must not write depth, or they would hide what is drawn later.
         surface = replace(surface, alpha_test=("greater", 0.0))
     state = _with_depth(RenderState(blend), variant.depth)
-    return MaterialAsset((Pass(replace(surface, stages=stages), state),), name=base.name)
+    only = Pass(replace(surface, stages=stages), state)
+    return MaterialAsset((only,), name=spec.name if spec else "")
 
 
 def _adapt_foreign(material: MaterialAsset, variant: MaterialVariant) -> MaterialAsset:
@@ -220,11 +218,7 @@ def _with_depth(state: RenderState, mode: str) -> RenderState:
     )
 
 
-def _checkerboard(library: Library) -> Texture:
-    def make() -> Texture:
-        squares = np.take(CHECKER_GREYS, np.indices((4, 4)).sum(axis=0) % 2)
-        return Texture(Image.from_array(squares.repeat(8, 0).repeat(8, 1)))
-
-    texture = library.derive("crystal checkerboard", make)
-    assert texture is not None
-    return texture
+@cache
+def _checkerboard() -> Texture:
+    squares = np.take(CHECKER_GREYS, np.indices((4, 4)).sum(axis=0) % 2)
+    return Texture(Image.from_array(squares.repeat(8, 0).repeat(8, 1)))

@@ -19,6 +19,7 @@ from footlight.formats.crystal.models import ModelBuilder
 from footlight.formats.crystal.prefabs import hierarchy_model, prefab
 from footlight.formats.crystal.source import HEAD_BYTES
 from footlight.formats.crystal.world import (
+    MISSING_MATERIAL,
     LinkedWorld,
     Linker,
     MaterialSpec,
@@ -102,7 +103,7 @@ class CrystalReader(Reader):
         base = (
             self._material_spec(name.text, textures=True)
             or self.library.require(MaterialAsset, name.text, name.where)
-            or MaterialSpec(missing=True)
+            or MISSING_MATERIAL
         )
         return lower_material(self.library, base, variant)
 

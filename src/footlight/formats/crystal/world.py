@@ -37,12 +37,14 @@ NO_OPTIONS = DrawOptions()
 
 @dataclass(frozen=True, slots=True)
 class MaterialSpec:
-    """What a material's name resolves to. With `missing`, it is drawn as a checkerboard."""
+    """What a material's name resolves to. With no texture, it is drawn as a checkerboard."""
 
     texture: CrystalTexture | None = None
     fullbright: bool = False
-    missing: bool = False
     name: str = ""
+
+
+MISSING_MATERIAL = MaterialSpec()
 
 
 @dataclass(eq=False)
@@ -213,8 +215,8 @@ class Linker:
         materials = self.world.materials
         if name not in materials:
             found = self.spec(name) or self.library.get(MaterialAsset, name)
-            materials[name] = found or MaterialSpec(missing=True)
-        if materials[name] == MaterialSpec(missing=True):
+            materials[name] = found or MISSING_MATERIAL
+        if materials[name] == MISSING_MATERIAL:
             fix = self._suggest(CrystalMaterial, name, "add it to <materials>")
             message = f"no material is named {name!r}; it is drawn as a checkerboard"
             self.report.warning(where, "missing-asset", message, fix=fix)
@@ -265,7 +267,7 @@ class Linker:
 
 def _textured(texture: CrystalTexture | None, name: str) -> MaterialSpec:
     found = texture is not None and (texture.file or texture.color) is not None
-    return MaterialSpec(texture if found else None, missing=not found, name=name)
+    return MaterialSpec(texture if found else None, name=name)
 
 
 def _definitions(item: object) -> Iterator[MeshWrapper | CrystalMaterial | CrystalTexture]:
