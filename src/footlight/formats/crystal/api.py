@@ -237,10 +237,11 @@ class Factory(_Genmesh):
     def load(cls, path: str | os.PathLike[str], name: str | None = None) -> "Factory":
         """Return a copy of the first, or the named, factory of a file, or raise `ContentError`."""
         found = _read_factory(Path(path), name)
-        assert found.geometry is not None
-        factory = cls(**vars(found.geometry.mirrored()))
+        factory = cls(**vars(found.data.mirrored()))
         buffers = {k: v for k, v in found.buffers.items() if k not in STANDARD_BUFFERS}
-        factory.state.own = replace(found, geometry=factory._geometry, buffers=buffers, children=())
+        factory.state.own = replace(
+            found, geometry=factory.state.own.data, buffers=buffers, children=()
+        )
         factory._stored[Path(path).resolve(), found.name] = found
         return factory
 
@@ -256,8 +257,7 @@ class Factory(_Genmesh):
         self._check(mesh)
         self._given, self.state.control = given, changes.get("animation", self.state.control)
         everyone = (self.state, *self.state.objects)
-        old, new = self.state.own.geometry, mesh.geometry
-        assert new is not None
+        old, new = self.state.own.geometry, mesh.data
         resized = old is None or len(old.positions) != len(new.positions)
         for each in everyone if resized else ():
             each.bake = None
@@ -297,37 +297,31 @@ class Factory(_Genmesh):
                 fix = "save to another file, or delete this one first"
                 raise FileExistsError(f"{path} is left as it is: {cause}; {fix}") from None
         write_atomically(path, data)
-        self._stored[key] = replace(self.state.own, geometry=replace(self._geometry))
+        self._stored[key] = replace(self.state.own, geometry=replace(self.state.own.data))
 
     def __repr__(self) -> str:
         sizes = f"{len(self.positions)} vertices, {len(self.triangles)} triangles"
         return f"<genmesh.Factory {self.name!r}: {sizes}>"
 
-    @property
-    def _geometry(self) -> GenmeshData:
-        assert self.state.own.geometry is not None
-        return self.state.own.geometry
-
     def get(self, key: str) -> Any:
         if key in (*ARRAYS, "triangles"):
-            return frozen(getattr(self._geometry.mirrored(), key).copy())
+            return frozen(getattr(self.state.own.data.mirrored(), key).copy())
         own = {"name": self.state.own.name, "normalnocompress": self._given["separate"]}
         return own[key] if key in own else super().get(key)
 
     def _check(self, mesh: MeshWrapper) -> None:
-        assert mesh.geometry is not None
         if any(submesh.triangles is None for submesh in mesh.submeshes):
             raise ValueError("each submesh of a factory needs triangles")
         with _as_value_error():
-            apply_buffers(mesh.geometry, mesh.buffers)
-            check_coverage(mesh.submeshes, len(mesh.geometry.triangles))
-            check_groups(mesh.animation, len(mesh.geometry.positions))
+            apply_buffers(mesh.data, mesh.buffers)
+            check_coverage(mesh.submeshes, len(mesh.data.triangles))
+            check_groups(mesh.animation, len(mesh.data.positions))
             for each in self.state.objects:
                 with_factory(each.own, mesh)
 
     def _refill(self, geometry: GenmeshData) -> None:
         """Write new vertex values into the meshes that are drawn, keeping the models."""
-        vars(self._geometry).update(vars(geometry))
+        vars(self.state.own.data).update(vars(geometry))
         arrays = vertex_arrays(replace(self.state.own, buffers={}), Library().report)
         for shape in list(self.state.shapes.values()):
             shape.mesh.update(**{"colors": None, **arrays})

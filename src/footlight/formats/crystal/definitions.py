@@ -192,6 +192,12 @@ class MeshWrapper:
     detail: int | None = None
     """Its `lodlevel`: of siblings that have one, only those with the highest are drawn."""
 
+    @property
+    def data(self) -> GenmeshData:
+        """The `geometry` of a mesh that is known to have one."""
+        assert self.geometry is not None
+        return self.geometry
+
 
 @dataclass(frozen=True, slots=True)
 class SectorLight:

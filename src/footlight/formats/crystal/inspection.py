@@ -66,12 +66,12 @@ class Inspection:
         ambient = np.add(world.ambient, sector.ambient or ZERO).tolist()
         colors = iter(SectorLighting(sector.lights, everything).colors(small, ambient))
         for mesh, matrix in objects:
-            assert mesh.factory is not None and mesh.geometry is not None
+            assert mesh.factory is not None
             entry = {
                 "factory": mesh.factory.text,
                 "sector": sector.name,
                 "transform": matrix[:3].tolist(),
-                "bounds": _bounds(transform_points(matrix, mesh.geometry.positions)),
+                "bounds": _bounds(transform_points(matrix, mesh.data.positions)),
                 "color": list(mesh.options.color or ZERO),
                 **_shared(mesh, mesh.options, mesh.options),
             }
@@ -92,8 +92,7 @@ def _is_small(mesh: MeshWrapper) -> bool:
 
 
 def _factory(factory: MeshWrapper) -> Json:
-    geometry, options = factory.geometry, factory.options.over(DEFAULT_OPTIONS)
-    assert geometry is not None
+    geometry, options = factory.data, factory.options.over(DEFAULT_OPTIONS)
     arrays = vars(geometry) if _is_small(factory) else {}
     return {
         "vertex_count": len(geometry.positions),

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from footlight.core.matrices import Matrix, transform_points
-from footlight.formats.crystal.definitions import ZERO, GenmeshData, MeshWrapper, SectorLight
+from footlight.formats.crystal.definitions import ZERO, MeshWrapper, SectorLight
 from footlight.formats.crystal.occlusion import Occluders
 
 LIGHT_SCALE = 2.0
@@ -47,11 +47,9 @@ class SectorLighting:
         """Yield each light with its shadowed `light_factor` at the vertices of each receiver."""
         if not receivers:
             return
-        shapes = [_geometry(mesh) for mesh, _ in receivers]
+        shapes = [mesh.data for mesh, _ in receivers]
         inverses = np.linalg.pinv([matrix for _, matrix in receivers])
-        points = np.vstack(
-            [transform_points(m, _geometry(mesh).positions) for mesh, m in receivers]
-        )
+        points = np.vstack([transform_points(m, mesh.data.positions) for mesh, m in receivers])
         ends = np.cumsum([len(shape.positions) for shape in shapes])
         bounds = [_bounds(shape.positions) for shape in shapes]
         for light in self.lights:
@@ -68,14 +66,14 @@ class SectorLighting:
 
     def colors(self, objects: Sequence[Placed], ambient: Sequence[float]) -> list[Matrix]:
         """Return the RGB of each object's vertices, by whichever lighting case it falls under."""
-        sums = [np.zeros((len(_geometry(mesh).positions), 3)) for mesh, _ in objects]
+        sums = [np.zeros((len(mesh.data.positions), 3)) for mesh, _ in objects]
         static = [index for index, (mesh, _) in enumerate(objects) if mesh.options.localshadows]
         for light, pieces in self.light_factors([objects[index] for index in static]):
             for index, piece in zip(static, pieces, strict=True):
                 sums[index] += np.outer(piece, light.color)
         colors = []
         for (mesh, matrix), total in zip(objects, sums, strict=True):
-            options, shape = mesh.options, _geometry(mesh)
+            options, shape = mesh.options, mesh.data
             inverse = np.linalg.pinv(matrix)
             for light in () if options.localshadows else self.lights:
                 center = transform_points(inverse, light.center)
@@ -94,17 +92,12 @@ class SectorLighting:
         blocks = [np.empty((0, 3, 3))]
         for mesh, matrix in self._objects:
             if not mesh.options.noshadows:
-                shape = _geometry(mesh)
+                shape = mesh.data
                 winding = -1 if np.linalg.det(matrix) < 0 else 1
                 blocks.append(
                     transform_points(matrix, shape.positions)[shape.triangles[:, ::winding]]
                 )
         return Occluders(np.concatenate(blocks))
-
-
-def _geometry(mesh: MeshWrapper) -> GenmeshData:
-    assert mesh.geometry is not None
-    return mesh.geometry
 
 
 def _bounds(points: Matrix) -> tuple[Matrix, Matrix]:

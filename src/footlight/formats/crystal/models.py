@@ -64,7 +64,7 @@ def precompute(
     lighting: SectorLighting, receivers: Sequence[Placed], numbers: Sequence[int] | None = None
 ) -> list[BakedLight]:
     """Return each receiver's light. `numbers` gives the lights other `channels`."""
-    counts = [len(mesh.geometry.positions) if mesh.geometry else 0 for mesh, _ in receivers]
+    counts = [len(mesh.data.positions) for mesh, _ in receivers]
     numbers = channels(lighting.lights) if numbers is None else numbers
     bakes = [
         BakedLight(np.zeros((n, 3)), np.zeros((n, CHANNELS)) if any(numbers) else None)
@@ -207,9 +207,8 @@ class ModelBuilder:
 
     def _new_shape(self, vertices: "_Vertices", numbers: Subsets, sort: bool) -> DynamicMesh:
         mesh, control = vertices.mesh, vertices.control
-        assert mesh.geometry is not None
         arrays = vertices.colored(vertex_arrays(mesh, self.library.report))
-        every = mesh.geometry.triangles[:, ::-1]
+        every = mesh.data.triangles[:, ::-1]
         sets = [every if chosen is None else every[chosen] for chosen in numbers]
         deforms = control is not None
         if control is None and mesh.animation and mesh.animation.run:
@@ -240,12 +239,11 @@ class _Vertices:
         return mesh.geometry, sources, mesh.animation, self.colors, self.baked, id(self.control)
 
     def colored(self, arrays: dict[str, Matrix]) -> dict[str, Matrix]:
-        assert self.mesh.geometry is not None
         if self.colors == "foreign" and not arrays["normals"].any():
             del arrays["normals"]
         if self.colors not in ("static", "fallback") and self.baked is None:
             return arrays
-        colors = self.mesh.geometry.colors.copy()
+        colors = self.mesh.data.colors.copy()
         if self.colors == "static":
             static = self.mesh.buffers[STATIC_COLOR].floats(normalise=True)
             colors[:, :3] = 2 * padded(static, ZERO)

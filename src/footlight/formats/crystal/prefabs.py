@@ -45,7 +45,7 @@ def prefab(builder: ModelBuilder, *, alone: bool) -> Prefab:
             children = _sector_nodes(builder, sector, number)
             nodes.append(Node(sector.name, {"transform": {}}, tuple(children)))
         for mesh, matrix in placed_meshes(sector):
-            size = np.abs(mesh.geometry.positions).max(initial=0) if mesh.geometry else 0
+            size = np.abs(mesh.data.positions).max(initial=0)
             reach = max(reach, np.linalg.norm(np.abs(matrix[:3]) @ (size, size, size, 1)).item())
     for start in world.starts:
         far = max(MIN_FAR_PLANE, reach + float(np.linalg.norm(start.position)))

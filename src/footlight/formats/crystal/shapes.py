@@ -32,8 +32,7 @@ def attribute_name(buffer: str) -> str:
 
 def vertex_arrays(mesh: MeshWrapper, report: Diagnostics) -> dict[str, Matrix]:
     """Return the arrays of `MeshData.update`, right-handed. Plain black is left out."""
-    geometry = mesh.geometry
-    assert geometry is not None
+    geometry = mesh.data
     arrays = {
         "positions": geometry.positions * FLIP_Z,
         "normals": geometry.normals * FLIP_Z,

@@ -76,10 +76,9 @@ def placed_meshes(sector: Sector) -> list[tuple[MeshWrapper, Matrix]]:
 
 def with_factory(mesh: MeshWrapper, factory: MeshWrapper) -> MeshWrapper:
     """Return an object with all that it inherits from its factory, or raise `ContentError`."""
-    assert factory.geometry is not None
     own = [submesh for submesh in mesh.submeshes if submesh.triangles is not None]
-    check_coverage(own, len(factory.geometry.triangles))
-    check_groups(mesh.animation, len(factory.geometry.positions))
+    check_coverage(own, len(factory.data.triangles))
+    check_groups(mesh.animation, len(factory.data.positions))
     submeshes = own or list(factory.submeshes)
     places = {submesh.name: place for place, submesh in reversed(list(enumerate(submeshes)))}
     for change in (submesh for submesh in mesh.submeshes if submesh.triangles is None):
@@ -91,7 +90,7 @@ def with_factory(mesh: MeshWrapper, factory: MeshWrapper) -> MeshWrapper:
         submeshes[place] = replace(submeshes[place], options=options)
     return replace(
         mesh,
-        geometry=apply_buffers(factory.geometry, mesh.buffers),
+        geometry=apply_buffers(factory.data, mesh.buffers),
         options=mesh.options.over(factory.options).over(DEFAULT_OPTIONS),
         submeshes=tuple(submeshes),
         buffers={**factory.buffers, **mesh.buffers},

@@ -22,8 +22,7 @@ from footlight.formats.crystal.source import RGB
 
 
 def to_xml(factory: MeshWrapper) -> bytes:
-    geometry, options = factory.geometry, factory.options
-    assert geometry is not None
+    geometry, options = factory.data, factory.options
     library = etree.Element("library")
     meshfact = _add(library, "meshfact", name=factory.name)
     _add(meshfact, "plugin", FACTORY_PLUGIN)
