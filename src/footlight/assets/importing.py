@@ -59,6 +59,16 @@ def face_normals(corners: NDArray[Any]) -> Floats:
     return unit(np.cross(b - a, c - a), (0, 1, 0)).repeat(3, axis=0)
 
 
+def distinct_rows(rows: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.intp]]:
+    """Return the different rows, and which of them each row is; faster than `np.unique`."""
+    order = np.lexsort(rows.T[::-1])
+    ordered, fresh = rows[order], np.ones(len(rows), bool)
+    fresh[1:] = (ordered[1:] != ordered[:-1]).any(axis=1)
+    which = np.empty_like(order)
+    which[order] = fresh.cumsum() - 1
+    return ordered[fresh], which
+
+
 def limit_influences(joints: NDArray[Any], weights: Floats, fallback: int = 0) -> dict[str, Floats]:
     """Return a mesh's `joints` and `weights`: the four strongest influences of each vertex.
 

@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from footlight.assets.importing import distinct_rows
 from footlight.core.matrices import Matrix
 from footlight.formats.crystal.definitions import GenmeshData, Indices
 
@@ -84,19 +85,10 @@ def sphere(
     )
 
 
-def weld(points: Matrix) -> Indices:
-    """Return a number for each point, from 0 up, that equal points share."""
-    order = np.lexsort(points.T)
-    ordered = points[order]
-    numbers = np.zeros(len(points), np.int64)
-    numbers[order[1:]] = np.cumsum((ordered[1:] != ordered[:-1]).any(axis=1))
-    return numbers
-
-
 def automatic_normals(positions: Matrix, triangles: Indices, *, compress: bool = True) -> Matrix:
     """Return the unweighted mean of the triangles' unit normals at each vertex."""
     count = len(positions)
-    shared = weld(np.round(positions * 1e6)) if compress else np.arange(count)
+    shared = distinct_rows(np.round(positions * 1e6))[1] if compress else np.arange(count)
     a, b, c = (positions[corner] for corner in triangles.T)
     faces, corners = unit(np.cross(b - a, c - a)).repeat(3, axis=0), shared[triangles.ravel()]
     sums = np.column_stack([np.bincount(corners, axis, count) for axis in faces.T])

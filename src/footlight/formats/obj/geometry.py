@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from footlight.assets.files import File
-from footlight.assets.importing import unit
+from footlight.assets.importing import distinct_rows, unit
 from footlight.assets.mesh import CORNERS, MeshData, Primitive
 from footlight.core.diagnostics import ContentError, Diagnostics, Location, suggest
 from footlight.core.matrices import Matrix
@@ -95,7 +95,7 @@ class ObjFile:
             np.concatenate([normals, _add_normals(faces, positions, len(normals))]), (0, 1, 0)
         )
         for group, corners, material, primitive in groups:
-            vertices, indices = _distinct(corners)
+            vertices, indices = distinct_rows(corners)
             if primitive == "triangles":
                 indices = indices[self._triangles(group, positions, corners[:, 0])]
             mesh = MeshData(
@@ -174,15 +174,6 @@ def _by_size(group: MaterialGroup) -> Iterator[tuple[Indices, Indices]]:
         yield faces, starts[faces, None] + np.arange(size)
 
 
-def _distinct(rows: Indices) -> tuple[Indices, Indices]:
-    """Return the different rows, and which of them each row is."""
-    order = np.lexsort(rows.T[::-1])
-    fresh = np.concatenate([[True], np.diff(rows[order], axis=0).any(axis=1)])
-    which = np.empty_like(order)
-    which[order] = fresh.cumsum() - 1
-    return rows[order[fresh]], which
-
-
 def _add_normals(
     faces: list[tuple[MaterialGroup, Indices]], positions: Matrix, first: int
 ) -> Matrix:
@@ -205,7 +196,7 @@ def _add_normals(
         earlier += len(group.sizes)
     if not keys:
         return np.zeros((0, 3))
-    _, which = _distinct(np.concatenate(keys))
+    _, which = distinct_rows(np.concatenate(keys))
     shares = np.split(which, np.cumsum([len(rows) for rows in keys])[:-1])
     for (corners, lacks), share in zip(lacking, shares, strict=True):
         corners[lacks, 2] = first + share
