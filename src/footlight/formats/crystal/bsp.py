@@ -64,14 +64,6 @@ class BspTree:
         return order[:, None] * np.uint32(3) + np.arange(3, dtype=np.uint32)
 
 
-def order_by_centers(
-    positions: NDArray[Any], triangles: NDArray[np.uint32], eye: Matrix
-) -> NDArray[np.uint32]:
-    """Return the triangles, farthest centre first: for meshes that change shape."""
-    offsets = positions[triangles].mean(axis=1) - eye[:3]
-    return triangles[np.argsort(-np.einsum("ij,ij->i", offsets, offsets), kind="stable")]
-
-
 def build_tree(positions: NDArray[Any], triangles: NDArray[Any]) -> BspTree:
     """Return the tree of at least one triangle, or raise `TooManySplitsError`."""
     points = positions[triangles].astype(np.float64)

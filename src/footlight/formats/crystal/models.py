@@ -61,11 +61,10 @@ def channels(lights: Sequence[SectorLight]) -> list[int]:
 
 
 def precompute(
-    lighting: SectorLighting, receivers: Sequence[Placed], numbers: Sequence[int] | None = None
+    lighting: SectorLighting, receivers: Sequence[Placed], numbers: Sequence[int]
 ) -> list[BakedLight]:
-    """Return each receiver's light. `numbers` gives the lights other `channels`."""
+    """Return each receiver's light. `numbers` has the bake channel of each light."""
     counts = [len(mesh.data.positions) for mesh, _ in receivers]
-    numbers = channels(lighting.lights) if numbers is None else numbers
     bakes = [
         BakedLight(np.zeros((n, 3)), np.zeros((n, CHANNELS)) if any(numbers) else None)
         for n in counts
@@ -77,14 +76,6 @@ def precompute(
             elif piece.any():
                 result.color[:] += np.outer(piece, LIGHT_SCALE * np.array(light.color))
     return bakes
-
-
-def lighting_case(options: DrawOptions, baked: bool) -> LightingCase:
-    if options.manualcolors:
-        return "manual"
-    if not options.lighting:
-        return "unlit"
-    return "baked" if options.localshadows and baked else "dynamic"
 
 
 def sections(mesh: MeshWrapper) -> list[tuple[str, DrawOptions, Indices | None]]:
@@ -181,7 +172,11 @@ class ModelBuilder:
         if options.lightmap:
             # The lightmap held the sector's lights; without it the object would be black.
             return "baked" if baked else "dynamic", "fallback", None
-        return lighting_case(options, baked), "own", None
+        if options.manualcolors:
+            return "manual", "own", None
+        if not options.lighting:
+            return "unlit", "own", None
+        return "baked" if options.localshadows and baked else "dynamic", "own", None
 
     def _material(
         self, options: DrawOptions, variant: MaterialVariant, lightmap: Texture | None

@@ -84,12 +84,13 @@ def hierarchy_model(builder: ModelBuilder, root: MeshWrapper) -> Model:
 def _sector_nodes(builder: ModelBuilder, sector: Sector, zone: int) -> list[Node]:
     objects = placed_meshes(sector)
     receivers = [(mesh, matrix) for mesh, matrix in objects if builder.needs_bake(mesh)]
-    results = precompute(SectorLighting(sector.lights, objects), receivers)
+    numbers = channels(sector.lights)
+    results = precompute(SectorLighting(sector.lights, objects), receivers, numbers)
     bakes = {mesh: result for (mesh, _), result in zip(receivers, results, strict=True)}
     ambient = sector.ambient or ZERO
     models = {mesh: builder.model(mesh, bakes.get(mesh), ambient, zone) for mesh, _ in objects}
     nodes = [_object(mesh, models) for mesh in sector.meshes if mesh.geometry or mesh.children]
-    for light, channel in zip(sector.lights, channels(sector.lights), strict=True):
+    for light, channel in zip(sector.lights, numbers, strict=True):
         nodes.append(_light(light, zone, channel))
         if light.dynamic and not channel and receivers:
             message = f"only {CHANNELS} dynamic lights of a sector change precomputed lighting"

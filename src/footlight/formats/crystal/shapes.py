@@ -108,4 +108,6 @@ class DynamicMesh:
 
 
 def _order_by_centers(mesh: MeshData, eye: Matrix) -> NDArray[np.uint32]:
-    return bsp.order_by_centers(mesh.positions, mesh.triangles, eye)
+    """Return the triangles, farthest centre first: for meshes that change shape."""
+    offsets = mesh.positions[mesh.triangles].mean(axis=1) - eye[:3]
+    return mesh.triangles[np.argsort(-np.einsum("ij,ij->i", offsets, offsets), kind="stable")]
