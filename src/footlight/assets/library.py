@@ -6,8 +6,9 @@ import traceback
 import zlib
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from contextlib import suppress
+from functools import wraps
 from pathlib import Path
-from typing import Any, ClassVar, TypeVar, cast
+from typing import Any, ClassVar, Protocol, TypeVar, TypeVarTuple, cast
 
 from footlight.assets.dependency_cache import CacheHandle, CycleError, DependencyCache
 from footlight.assets.files import File, Files, escapes
@@ -26,6 +27,8 @@ from footlight.core.diagnostics import (
 
 T = TypeVar("T")
 R = TypeVar("R", bound="Reader")
+Owner = TypeVar("Owner", bound="Library | _HasLibrary")
+Arguments = TypeVarTuple("Arguments")
 
 # A file written this recently may be written again without its time stamp moving.
 RECENT_NS = 2_000_000_000
@@ -314,6 +317,24 @@ class Library:
                         if (kind, file.name) in r.contents(file):
                             return f"did you mean {file.name!r}?"
         return suggest(name, known, otherwise)
+
+
+class _HasLibrary(Protocol):
+    library: Library
+
+
+def derived(build: Callable[[Owner, *Arguments], T]) -> Callable[[Owner, *Arguments], T | None]:
+    """Cache a function's results by its arguments, with `Library.derive`.
+
+    Its first argument is the library, or has it as `library`.
+    """
+
+    @wraps(build)
+    def cached(owner: Owner, *arguments: *Arguments) -> T | None:
+        library = owner if isinstance(owner, Library) else owner.library
+        return library.derive((build, owner, *arguments), lambda: build(owner, *arguments))
+
+    return cached
 
 
 def _read(reader: Reader, kind: type, file: File, part: str) -> object | None:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from footlight.assets.files import File
-from footlight.assets.library import Library
+from footlight.assets.library import Library, derived
 from footlight.core.diagnostics import ContentError
 from footlight.formats.crystal.definitions import Item, LibraryRef, ParsedFile
 from footlight.formats.crystal.document import DocumentReader, read_include, read_plugins
@@ -84,8 +84,9 @@ class FileCatalog:
     def index(self) -> NameIndex:
         return self.library.derive("crystal index", self._index) or NameIndex()
 
+    @derived
     def _plugin(self, name: str) -> str | None:
-        return self.library.derive(("crystal plugin", name), lambda: self.index().plugins.get(name))
+        return self.index().plugins.get(name)
 
     def _index(self) -> NameIndex:
         files = [file for file in self.library.listing() if self.root_tag(file)]
@@ -102,7 +103,7 @@ class FileCatalog:
                     continue
                 seen.add(file)
                 index.contexts[file] = context
-                summary = self._summary(file, context.folder)
+                summary = self._summary(file, context.folder) or FileSummary()
                 for name, plugin in summary.plugins.items():
                     index.plugins.setdefault(name, plugin)
                 for key in summary.names:
@@ -115,22 +116,20 @@ class FileCatalog:
         alone = IncludeContext(posixpath.dirname(file.name))
         return index.contexts.get(file, alone) == alone
 
+    @derived
     def _summary(self, file: File, folder: str) -> FileSummary:
-        def summary() -> FileSummary:
-            try:
-                root = parse(self.library, file)
-            except ContentError:
-                return FileSummary()
-            includes = []
-            for element in root.iterchildren("library"):
-                with suppress(ContentError):
-                    includes.append(read_include(XmlSource(self.library, file, folder), element))
-            names = [
-                (tag, element.get("name", posixpath.basename(file.name)))
-                for tag in ("meshfact", "material", "texture")
-                for element in root.iter(tag)
-                if tag == "meshfact" or "name" in element.attrib
-            ]
-            return FileSummary(read_plugins(root), tuple(includes), tuple(names))
-
-        return self.library.derive(("crystal outline", file, folder), summary) or FileSummary()
+        try:
+            root = parse(self.library, file)
+        except ContentError:
+            return FileSummary()
+        includes = []
+        for element in root.iterchildren("library"):
+            with suppress(ContentError):
+                includes.append(read_include(XmlSource(self.library, file, folder), element))
+        names = [
+            (tag, element.get("name", posixpath.basename(file.name)))
+            for tag in ("meshfact", "material", "texture")
+            for element in root.iter(tag)
+            if tag == "meshfact" or "name" in element.attrib
+        ]
+        return FileSummary(read_plugins(root), tuple(includes), tuple(names))

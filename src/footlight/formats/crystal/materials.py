@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 
 from footlight.assets.image import Image
-from footlight.assets.library import Library
+from footlight.assets.library import Library, derived
 from footlight.assets.material import MaterialAsset, Pass, Surface
 from footlight.assets.texture import Combine, Texture, TextureStage
 from footlight.core.diagnostics import Location
@@ -97,34 +97,31 @@ def _base_stages(
     return (TextureStage(texture),), coverage
 
 
+@derived
 def load_texture(library: Library, definition: CrystalTexture) -> tuple[Texture, AlphaMode] | None:
     """Return a texture and its alpha mode, or None if it has no image."""
-
-    def load() -> tuple[Texture, AlphaMode] | None:
-        source: str | Image
-        if definition.color:
-            texel = np.round(np.clip(definition.color, 0, 1) * 255).astype(np.uint8)
-            source = image = Image.from_array(texel[None, None])
-        elif definition.file and (found := library.require(Image, definition.file.name, where)):
-            source, image = definition.file.name, found.as_stored
-        else:
-            return None
-        full = 255 if image.pixels.dtype == np.uint8 else 1
-        if definition.key_color:
-            pixels = image.pixels.copy()
-            distance = np.abs(pixels[..., :3] / full - definition.key_color).max(axis=-1)
-            pixels[distance < 1 / 255] = 0
-            source = image = Image(pixels)
-        alpha = image.pixels[..., 3]
-        texture = Texture(source, definition.sampler, where=where)
-        if definition.alpha:
-            return texture, ALPHA_MODES[definition.alpha]
-        if alpha.min() >= full:
-            return texture, "opaque"
-        return texture, "blended" if ((alpha > 0) & (alpha < full)).any() else "cutout"
-
     where = definition.where
-    return library.derive(("crystal texture", definition), load)
+    source: str | Image
+    if definition.color:
+        texel = np.round(np.clip(definition.color, 0, 1) * 255).astype(np.uint8)
+        source = image = Image.from_array(texel[None, None])
+    elif definition.file and (found := library.require(Image, definition.file.name, where)):
+        source, image = definition.file.name, found.as_stored
+    else:
+        return None
+    full = 255 if image.pixels.dtype == np.uint8 else 1
+    if definition.key_color:
+        pixels = image.pixels.copy()
+        distance = np.abs(pixels[..., :3] / full - definition.key_color).max(axis=-1)
+        pixels[distance < 1 / 255] = 0
+        source = image = Image(pixels)
+    alpha = image.pixels[..., 3]
+    texture = Texture(source, definition.sampler, where=where)
+    if definition.alpha:
+        return texture, ALPHA_MODES[definition.alpha]
+    if alpha.min() >= full:
+        return texture, "opaque"
+    return texture, "blended" if ((alpha > 0) & (alpha < full)).any() else "cutout"
 
 
 def lower_material(

@@ -6,7 +6,7 @@ from typing import Any
 
 from footlight.assets.files import File
 from footlight.assets.image import Image
-from footlight.assets.library import Library, Reader
+from footlight.assets.library import Library, Reader, derived
 from footlight.assets.material import MaterialAsset
 from footlight.assets.model import Model
 from footlight.assets.prefab import Prefab
@@ -68,14 +68,14 @@ class CrystalReader(Reader):
             asset = hierarchy_model(ModelBuilder(self.library, world), mesh)
         else:
             return None
-        self.library.derive(("crystal ignored", file), lambda: self._report_ignored(file))
+        self._report_ignored(file)
         return asset
 
     def mesh(self, file: File, name: str) -> MeshWrapper | None:
         """Return a file's factory or object by name; with no name, its main one."""
-        meshes = self.library.derive(("crystal meshes", file), lambda: self._meshes(file))
-        return meshes.get(name) if meshes else None
+        return (self._meshes(file) or {}).get(name)
 
+    @derived
     def _meshes(self, file: File) -> dict[str, MeshWrapper | None]:
         world = self.world(file)
         objects = [mesh for sector in world.sectors.values() for mesh, _ in placed_meshes(sector)]
@@ -141,6 +141,7 @@ class CrystalReader(Reader):
             return MaterialSpec(CrystalTexture(name, NOWHERE, file), name=name)
         return None
 
+    @derived
     def _report_ignored(self, file: File) -> None:
         documents = self.world(file).documents
         for what, places in (item for document in documents for item in document.ignored.items()):

@@ -4,9 +4,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from footlight.assets.files import File
+from footlight.assets.library import derived
 from footlight.core.diagnostics import Location, suggest
 from footlight.formats.horde.located_json import Checker, Value, is_number, parse_json
-from footlight.formats.horde.paths import Paths, cached_per_file
+from footlight.formats.horde.paths import Paths
 
 Curve = tuple[tuple[float, ...], ...]
 """Rows of a time from 0 to 1 and the numbers at that time, in order of time; never empty."""
@@ -74,7 +75,7 @@ class Cubemitter:
     """Those written, by names such as `emission.rate` and `scale.start_x`."""
 
 
-@cached_per_file
+@derived
 def load_cubemitter(paths: Paths, file: File) -> Cubemitter:
     root = parse_json(paths.library.text(file), file, paths.report)
     _drop_switched_off(root)

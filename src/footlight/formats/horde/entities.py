@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from footlight.assets.files import File
+from footlight.assets.library import derived
 from footlight.assets.model import Model
 from footlight.core.diagnostics import Severity
 from footlight.formats.horde.located_json import Checker, Value, parse_json
 from footlight.formats.horde.paths import (
     Paths,
-    cached_per_file,
     closes_cycle,
     material_name,
     mod_target,
@@ -37,7 +37,7 @@ def lower_voxels(paths: Paths, file: File, matrix: str) -> Model | None:
     return voxel_model(voxels, material_name(paths, VOXEL_MATERIAL, file.at()))
 
 
-@cached_per_file
+@derived
 def _load_json(paths: Paths, file: File) -> Value:
     return parse_json(paths.library.text(file), file, paths.report)
 
@@ -69,7 +69,7 @@ def _mixins(paths: Paths, file: File, severity: Severity | None) -> Iterator[tup
             yield mixin, value
 
 
-@cached_per_file
+@derived
 def _render_info(paths: Paths, file: File) -> dict[str, tuple[File, Value]]:
     """Return the render settings of an entity and its mixins, each with the file that sets it."""
     info: dict[str, tuple[File, Value]] = {}

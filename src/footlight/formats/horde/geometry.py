@@ -7,11 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from footlight.assets.files import File
+from footlight.assets.library import derived
 from footlight.assets.mesh import MeshData, Morph
 from footlight.core.diagnostics import ContentError
 from footlight.core.matrices import Floats, Matrix
 from footlight.formats.horde.binary import BinaryReader
-from footlight.formats.horde.paths import Paths, cached_per_file
+from footlight.formats.horde.paths import Paths
 
 MAX_MORPH_VERTICES = 1 << 24
 """Morph targets times vertices."""
@@ -64,7 +65,7 @@ class GeoFile:
         return MeshData(arrays.pop("position"), indices, attributes=arrays, morphs=morphs)
 
 
-@cached_per_file
+@derived
 def load_geometry(paths: Paths, file: File) -> GeoFile:
     reader = BinaryReader(paths.library.read(file), file.at())
     if reader.array("u1", 4, "the header").tobytes() != b"H3DG":

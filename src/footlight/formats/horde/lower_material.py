@@ -5,6 +5,7 @@ from typing import Any
 
 from footlight.assets.files import File
 from footlight.assets.image import Shape
+from footlight.assets.library import derived
 from footlight.assets.material import (
     DEPTH,
     OPAQUE,
@@ -20,7 +21,7 @@ from footlight.core.diagnostics import closest
 from footlight.core.state import RenderState, Sampler, Wrap
 from footlight.formats.horde.material_files import SURFACE, ZERO, MaterialSampler
 from footlight.formats.horde.materials import FlatContext, FlatMaterial, load_hook, load_material
-from footlight.formats.horde.paths import Paths, cached_per_file
+from footlight.formats.horde.paths import Paths
 from footlight.formats.horde.programs import GLOBAL_DEFAULTS, load_program
 from footlight.formats.horde.shaders import ShaderFile, ShaderSampler, load_shader
 from footlight.formats.horde.states import load_state, lower_state
@@ -40,7 +41,7 @@ _FILTERS: dict[str, dict[str, Any]] = {
 }
 
 
-@cached_per_file
+@derived
 def lower_material(paths: Paths, file: File) -> MaterialAsset | None:
     if (flat := load_material(paths, file)) is None:
         return None

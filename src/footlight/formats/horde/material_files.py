@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, get_args
 
 from footlight.assets.files import File
+from footlight.assets.library import derived
 from footlight.assets.material import Shading
 from footlight.core.diagnostics import Location, closest
 from footlight.core.vectors import Color
@@ -19,7 +20,7 @@ from footlight.formats.horde.elements import (
     read_attributes,
 )
 from footlight.formats.horde.located_json import Checker, Value, parse_json
-from footlight.formats.horde.paths import Paths, cached_per_file
+from footlight.formats.horde.paths import Paths
 from footlight.formats.horde.shaders import FLAG
 
 Vector = tuple[float, ...]
@@ -97,7 +98,7 @@ class MaterialFile:
     uniform_places: dict[str, Location] = field(default_factory=dict)
 
 
-@cached_per_file
+@derived
 def load_material_file(paths: Paths, file: File) -> MaterialFile:
     text = paths.library.text(file)
     if text.lstrip().startswith("<") or file.name.lower().endswith(".xml"):

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from footlight.assets.files import File
+from footlight.assets.library import derived
 from footlight.assets.program import ShaderSource, Uniform
 from footlight.core.diagnostics import Location, suggest
 from footlight.formats.horde.material_files import (
@@ -17,7 +18,7 @@ from footlight.formats.horde.material_files import (
     Vector,
     load_material_file,
 )
-from footlight.formats.horde.paths import Paths, cached_per_file, closes_cycle
+from footlight.formats.horde.paths import Paths, closes_cycle
 from footlight.formats.horde.shaders import (
     declared_uniforms,
     expand_includes,
@@ -84,13 +85,13 @@ class FlatMaterial:
         }
 
 
-@cached_per_file
+@derived
 def load_hook(paths: Paths, file: File) -> ShaderSource | None:
     source = load_include(paths, file)
     return source and expand_includes(paths, source, set())
 
 
-@cached_per_file
+@derived
 def load_material(paths: Paths, file: File) -> FlatMaterial | None:
     if (written := load_material_file(paths, file)) is None:
         return None

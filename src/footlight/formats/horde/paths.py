@@ -1,19 +1,16 @@
 """Path resolution: mods, their overrides, the game's folder and the built-in files."""
 
-import functools
 import os
 import posixpath
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from typing import TypeVar
 
 from footlight.assets.files import File, escapes, normalise
-from footlight.assets.library import Library
+from footlight.assets.library import Library, derived
 from footlight.assets.material import MaterialAsset
 from footlight.core.diagnostics import ContentError, Diagnostic, Location, Severity, closest
 from footlight.formats.horde.located_json import Checker, parse_json
 
-T = TypeVar("T")
 GAME_FOLDER = "stonehearth/data/horde/"
 MAX_NESTING = 32
 
@@ -36,16 +33,6 @@ class Mod:
 class Mods:
     by_name: dict[str, Mod] = field(default_factory=dict)
     overrides: dict[str, tuple[str, Location]] = field(default_factory=dict)
-
-
-def cached_per_file(load: Callable[["Paths", File], T]) -> Callable[["Paths", File], T | None]:
-    """Cache a loader's result for each version of a file. It is None after a `ContentError`."""
-
-    @functools.wraps(load)
-    def derive(paths: "Paths", file: File) -> T | None:
-        return paths.library.derive((load, file), lambda: load(paths, file))
-
-    return derive
 
 
 class Paths:
@@ -164,7 +151,7 @@ class Paths:
         return mods
 
 
-@cached_per_file
+@derived
 def _load_mod(paths: Paths, file: File) -> Mod | None:
     data = paths.library.read(file)
     if b'"info"' not in data and b'"overrides"' not in data and data.strip():

@@ -2,6 +2,7 @@
 
 from footlight.assets import glsl
 from footlight.assets.files import File
+from footlight.assets.library import derived
 from footlight.assets.program import AutoUniform, Program, ShaderSource
 from footlight.formats.horde.paths import Paths
 from footlight.formats.horde.shaders import DRAWN_STAGES, load_shader
@@ -51,13 +52,9 @@ GLOBAL_DEFAULTS = {"modelScale": (1.0,), "lodLevels": (0.0, 1e6, 1e6, 1.0)}
 """The game's values that do not start at 0."""
 
 
-def load_program(paths: Paths, file: File, context: str, flags: frozenset[int]) -> Program | None:
+@derived
+def load_program(paths: Paths, file: File, name: str, flags: frozenset[int]) -> Program | None:
     """Return a context's variant for a set of flags; materials that agree on it share it."""
-    key = Program, file, context, flags
-    return paths.library.derive(key, lambda: _lower(paths, file, context, flags))
-
-
-def _lower(paths: Paths, file: File, name: str, flags: frozenset[int]) -> Program | None:
     shader = load_shader(paths, file)
     if shader is None or not shader.complete or (context := shader.contexts.get(name)) is None:
         return None

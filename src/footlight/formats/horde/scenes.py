@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from footlight.assets.files import File
+from footlight.assets.library import derived
 from footlight.assets.model import Joint, Model, Part, Skeleton, Skin
 from footlight.assets.prefab import MAX_DEPTH, Node, Prefab
 from footlight.core.diagnostics import ContentError, Location, suggest
@@ -24,7 +25,7 @@ from footlight.formats.horde.elements import (
     read_attributes,
 )
 from footlight.formats.horde.geometry import GeoFile, load_geometry
-from footlight.formats.horde.paths import Paths, cached_per_file, closes_cycle, material_name
+from footlight.formats.horde.paths import Paths, closes_cycle, material_name
 
 MAX_NODES = 1_000_000
 _NAME, _INDEX = (str, REQUIRED), integer(0, 1 << 31)
@@ -113,7 +114,7 @@ class SceneNode:
         return {"type": self.kind, **values, "children": [c.to_json() for c in self.children]}
 
 
-@cached_per_file
+@derived
 def load_scene(paths: Paths, file: File) -> SceneNode | None:
     return _read_node(paths, load_tag(paths.library, file), False)
 
@@ -150,7 +151,7 @@ def _read_node(paths: Paths, tag: Tag, in_model: bool) -> SceneNode | None:
     return SceneNode(kind, values, tuple(filter(None, children)), tag.where)
 
 
-@cached_per_file
+@derived
 def model_nodes(paths: Paths, file: File) -> list[SceneNode]:
     root = load_scene(paths, file)
     return [node for node in root.walk() if node.kind == "Model"] if root else []
@@ -170,7 +171,7 @@ def lower_scene(paths: Paths, file: File) -> Prefab | None:
     return Prefab((tree.node,), where=file.at(1)) if tree else None
 
 
-@cached_per_file
+@derived
 def _referenced(paths: Paths, file: File) -> list[File]:
     root = load_scene(paths, file)
     named = (node.values.get("sceneGraph") for node in root.walk()) if root else ()
@@ -187,7 +188,7 @@ def referenced_file(paths: Paths, file: File, node: SceneNode) -> File | None:
     return target
 
 
-@cached_per_file
+@derived
 def _lower_file(paths: Paths, file: File) -> _Tree | None:
     model_numbers = iter(range(MAX_NODES))
     owner = paths.asset_name(file)

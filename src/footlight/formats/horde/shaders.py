@@ -6,10 +6,11 @@ from typing import Any
 
 from footlight.assets import glsl
 from footlight.assets.files import File
+from footlight.assets.library import derived
 from footlight.assets.program import ShaderSource
 from footlight.core.diagnostics import ContentError, Location, suggest
 from footlight.formats.horde.elements import AttributeTable, choice, integer, number
-from footlight.formats.horde.paths import Paths, cached_per_file
+from footlight.formats.horde.paths import Paths
 from footlight.formats.horde.states import DEFAULT_STATE, STATE_KEYS, read_state_value
 from footlight.formats.horde.tokens import Token, Tokens
 
@@ -94,7 +95,7 @@ class ShaderFile:
         }
 
 
-@cached_per_file
+@derived
 def load_include(paths: Paths, file: File) -> ShaderSource:
     return glsl.located(paths.library.text(file), file.at(1))
 
@@ -130,7 +131,7 @@ def is_shader(paths: Paths, file: File) -> bool:
     return bool(_SECTION.search(glsl.blank_comments(_from_first_section(paths, file))))
 
 
-@cached_per_file
+@derived
 def load_shader(paths: Paths, file: File) -> ShaderFile:
     sections = _split_sections(paths, file)
     shader = ShaderFile(file, list(sections))

@@ -5,9 +5,10 @@ from typing import Any, Literal
 
 from footlight.assets.files import File
 from footlight.assets.glsl import located
+from footlight.assets.library import derived
 from footlight.core.state import Blend, Compare, Factor, RenderState, Stencil, StencilAction
 from footlight.formats.horde.elements import AttributeTable, boolean, choice, integer
-from footlight.formats.horde.paths import Paths, cached_per_file
+from footlight.formats.horde.paths import Paths
 from footlight.formats.horde.tokens import Tokens
 
 _BLENDS = {
@@ -91,7 +92,7 @@ def read_state_value(key: str, tokens: Tokens) -> Any:
     return factors
 
 
-@cached_per_file
+@derived
 def load_state(paths: Paths, file: File) -> dict[str, Any]:
     """Return every key of a `.state` file."""
     tokens = Tokens(located(paths.library.text(file), file.at(1)))

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from footlight.assets import glsl
 from footlight.assets.files import File
-from footlight.assets.library import Library
+from footlight.assets.library import Library, derived
 from footlight.assets.program import AutoUniform, Program, ShaderSource, Uniform
 from footlight.core.diagnostics import ContentError, Location, suggest
 from footlight.formats.ogre import auto_parameters, dialect
@@ -168,9 +168,8 @@ def _source(stage: _Stage, kind: str, library: Library) -> ShaderSource | None:
     return _prepared(library, tuple(files), kind, defines)
 
 
-def _prepared(
-    library: Library, files: tuple[File, ...], stage: Any, defines: str
-) -> ShaderSource | None:
+@derived
+def _prepared(library: Library, files: tuple[File, ...], stage: Any, defines: str) -> ShaderSource:
     def read(file: File) -> ShaderSource:
         return glsl.located(library.text(file), file.at(1))
 
@@ -182,15 +181,12 @@ def _prepared(
         library.report.add(library.missing_file(path, where))
         return None
 
-    def prepare() -> ShaderSource:
-        # Errors in the macros are located at the first line, so that must be the program's own.
-        parts = [glsl.located("", files[0].at(1))]
-        parts += [glsl.expand(read(file), include, library.report) for file in files]
-        text = "\n".join(part.text for part in parts)
-        whole = ShaderSource(text, tuple(line for part in parts for line in part.lines))
-        return dialect.prepare(whole, stage, defines)
-
-    return library.derive(("ogre glsl", files, stage, defines), prepare)
+    # Errors in the macros are located at the first line, so that must be the program's own.
+    parts = [glsl.located("", files[0].at(1))]
+    parts += [glsl.expand(read(file), include, library.report) for file in files]
+    text = "\n".join(part.text for part in parts)
+    whole = ShaderSource(text, tuple(line for part in parts for line in part.lines))
+    return dialect.prepare(whole, stage, defines)
 
 
 def _builtin(library: Library, name: str) -> File:

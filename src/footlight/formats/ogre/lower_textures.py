@@ -9,7 +9,7 @@ from typing import Any, cast
 import numpy as np
 
 from footlight.assets.image import Image, Shape
-from footlight.assets.library import Library
+from footlight.assets.library import Library, derived
 from footlight.assets.texture import (
     SHADOW_MAPS,
     UV_IDENTITY,
@@ -225,21 +225,22 @@ def _cube(library: Library, unit: TextureUnit, where: Location) -> Image | None:
     if not names:
         return None
     files = tuple(_file_name(library, name, where) for name in names)
-
-    def join() -> Image | None:
-        images = [image.as_stored for name in files if (image := library.get(Image, name))]
-        if len(images) < len(files) or len({image.pixels.shape for image in images}) > 1:
-            return None
-        layers = np.concatenate([image.pixels for image in images])
-        if len(layers) != 6 or layers.shape[1] != layers.shape[2]:
-            return None
-        return Image(layers, "cube")
-
-    cube = library.derive(("ogre cube", files), join)
+    cube = _joined(library, files)
     if cube is None and all([library.require(Image, name, where, "warning") for name in files]):  # noqa: C419
         message = f"{unit.texture} is no cube: that takes six square pictures of one size"
         library.report.warning(where, "bad-value", message, fix="resize them, or write 2d")
     return cube
+
+
+@derived
+def _joined(library: Library, files: tuple[str, ...]) -> Image | None:
+    images = [image.as_stored for name in files if (image := library.get(Image, name))]
+    if len(images) < len(files) or len({image.pixels.shape for image in images}) > 1:
+        return None
+    layers = np.concatenate([image.pixels for image in images])
+    if len(layers) != 6 or layers.shape[1] != layers.shape[2]:
+        return None
+    return Image(layers, "cube")
 
 
 def _face_names(library: Library, name: str, where: Location) -> tuple[str, ...]:

@@ -5,7 +5,7 @@ from typing import Any
 
 from footlight.assets.files import File
 from footlight.assets.importing import describe_model, describe_skeleton
-from footlight.assets.library import Reader
+from footlight.assets.library import Reader, derived
 from footlight.assets.model import Model, Skeleton
 from footlight.core.diagnostics import Location
 from footlight.formats.ogre.mesh_binary import parse_mesh
@@ -58,17 +58,15 @@ class MeshReader(Reader):
             return None
         return MeshXml(self.library.read(file), file, self.library.report)
 
-    def _rig(self, file: File) -> MappedSkeleton | None:
-        def build() -> MappedSkeleton:
-            files, sources = [file], [(self._skeleton(file), 1.0)]
-            for linker, (source, _) in zip(files, sources, strict=True):  # Both grow.
-                for name, scale, where in source.links:
-                    if (other := self._find_skeleton(linker, name, where)) and other not in files:
-                        files.append(other)
-                        sources.append((self._skeleton(other), scale))
-            return lower_skeleton(sources[0][0], sources[1:])
-
-        return self.library.derive(("ogre rig", file), build)
+    @derived
+    def _rig(self, file: File) -> MappedSkeleton:
+        files, sources = [file], [(self._skeleton(file), 1.0)]
+        for linker, (source, _) in zip(files, sources, strict=True):  # Both grow.
+            for name, scale, where in source.links:
+                if (other := self._find_skeleton(linker, name, where)) and other not in files:
+                    files.append(other)
+                    sources.append((self._skeleton(other), scale))
+        return lower_skeleton(sources[0][0], sources[1:])
 
     def _find_skeleton(self, user: File, name: str, where: Location) -> File | None:
         # Exporters of XML name the binary skeleton that a converter would make.

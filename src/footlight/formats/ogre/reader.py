@@ -5,7 +5,7 @@ from typing import Any
 
 from footlight.assets.files import DEFAULT_GROUP, File
 from footlight.assets.font import Font
-from footlight.assets.library import Library, Reader
+from footlight.assets.library import Library, Reader, derived
 from footlight.assets.material import MaterialAsset
 from footlight.assets.particles import ParticleEffect
 from footlight.assets.pipeline import Pipeline
@@ -153,41 +153,35 @@ class ScriptReader(Reader):
         suffixes = (*self.suffixes, *self._setting("suffixes", self._own_suffixes))
         return suffixes, self.library.listing(*suffixes)
 
+    @derived
     def _in_use(self) -> bool:
-        def check() -> bool:
-            return bool(self._files()[1] or self._setting("manual", self._manual.items()))
-
-        return bool(self.library.derive((self, "in use"), check))
+        return bool(self._files()[1] or self._setting("manual", self._manual.items()))
 
     def _may_define(self, kind: type) -> bool:
         ours = issubclass(kind, Definition)
-        return ours or (bool(self._setting("managers", self._managers)) and self._in_use())
+        return ours or bool(self._setting("managers", self._managers) and self._in_use())
 
     def _resource(self, kind: type, name: str) -> Resource[Any] | None:
         return self._compiled().resources.get(kind, {}).get(name)
 
+    @derived
     def _report(self, script: str | None) -> None:
         """Report the faults of one script, or of all."""
-
-        def report() -> None:
-            faults = self._compiled().faults
-            for name in faults if script is None else [script]:
-                for fault in faults.get(name, ()):
-                    self.library.report.add(fault)
-
-        self.library.derive((self, "faults", script), report)
+        faults = self._compiled().faults
+        for name in faults if script is None else [script]:
+            for fault in faults.get(name, ()):
+                self.library.report.add(fault)
 
     def _compiled(self) -> CompiledScripts:
-        return self._derive("compiled", self._compile)  # type: ignore[no-any-return]
+        return self._compile() or CompiledScripts()
 
+    @derived
     def _compile(self) -> CompiledScripts:
-        def make_loader() -> ScriptLoader:
-            return ScriptLoader([*self._setting("managers", self._managers), kinds.manager])
-
         sources = Sources(self.library, lambda: dict(self._setting("words", self._words.items())))
-        loader: ScriptLoader = self._derive("loader", make_loader)
-        manual = self._setting("manual", self._manual.items())
+        loader, manual = self._loader(), self._setting("manual", self._manual.items())
+        assert loader
         return loader.load(sources.in_order(*self._files(), manual), sources)
 
-    def _derive(self, name: str, build: Callable[[], object]) -> Any:
-        return self.library.derive((self, name), build)
+    @derived
+    def _loader(self) -> ScriptLoader:
+        return ScriptLoader([*self._setting("managers", self._managers), kinds.manager])

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from footlight.assets.files import File, normalise
-from footlight.assets.library import Library
+from footlight.assets.library import Library, derived
 from footlight.core.diagnostics import NOWHERE, ContentError, Diagnostic
 from footlight.formats.ogre.syntax import Import, ParsedScript, parse
 
@@ -26,7 +26,7 @@ def find_near(library: Library, name: str, near: str, group: str | None = None) 
     tail = f"/{normalise(name)}".lower()
     namesakes = [
         file
-        for file in _by_base_name(library).get(tail.rpartition("/")[2], ())
+        for file in (_by_base_name(library) or {}).get(tail.rpartition("/")[2], ())
         if f"/{file.name}".lower().endswith(tail) and group in (None, file.root.group)
     ]
     folders = near.split("/")[:-1]
@@ -40,14 +40,12 @@ def find_near(library: Library, name: str, near: str, group: str | None = None) 
     return max(namesakes, key=nearness, default=None)
 
 
+@derived
 def _by_base_name(library: Library) -> dict[str, list[File]]:
-    def index() -> dict[str, list[File]]:
-        files: dict[str, list[File]] = {}
-        for file in library.listing():
-            files.setdefault(file.name.rpartition("/")[2].lower(), []).append(file)
-        return files
-
-    return library.derive("ogre base names", index) or {}
+    files: dict[str, list[File]] = {}
+    for file in library.listing():
+        files.setdefault(file.name.rpartition("/")[2].lower(), []).append(file)
+    return files
 
 
 class Sources:
