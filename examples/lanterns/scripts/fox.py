@@ -77,6 +77,6 @@ class Fox(fl.Mesh):
         self.play(clip, fade=0.2)
 
     def puff(self) -> None:
-        dust = {"count": 10, "lifetime": 0.45, "speed": 1.8, "spread": 90, "size": 0.45}
-        dust |= {"color": "#fff1e6b0", "gravity": (0, 0, 0), "destroy_at_end": True}
+        motion = {"count": 10, "lifetime": 0.45, "speed": 1.8, "spread": 90, "gravity": (0, 0, 0)}
+        dust = {**motion, "size": 0.45, "color": "#fff1e6b0", "destroy_at_end": True}
         self.scene.add(fl.Object(position=self.position, particles=dust))

@@ -8,7 +8,7 @@ import footlight as fl
 class Quest(fl.ScriptBase):
     """Keeps the score, shows it, and ends the game."""
 
-    fox: Fox | None = None
+    fox: Fox
 
     def on_start(self) -> None:
         self.embers = self.found = self.lit = 0
@@ -16,7 +16,8 @@ class Quest(fl.ScriptBase):
         self.all_lanterns = len(self.scene.find("Lanterns").children)
         self.began = self.scene.time
         self.outcome = ""
-        self.shown = self.fading = None
+        self.shown: tuple[int, int, int] | None = None
+        self.fading: fl.Tween | None = None
         self.say("Three embers light a lantern. Light them all, then wake the lighthouse.", 6)
 
     def on_update(self, dt: float) -> None:
@@ -70,6 +71,7 @@ class Quest(fl.ScriptBase):
     def celebrate(self) -> None:
         scene, chance = self.scene, self.scene.random
         beacon, camera = scene.find("Beacon"), scene.camera
+        assert camera is not None
         beacon.visible = True
         self.fox.tween(rotation=(0, 0, 0), seconds=0.5)
         camera.orbit = None

@@ -42,7 +42,7 @@ class Range:
     high: float = math.inf
     """The greatest."""
     step: float | None = None
-    """The increment that the inspector uses."""
+    """Sets how fast dragging changes it in the inspector."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -170,6 +170,7 @@ class Engine(Registry):
 
     @property
     def renderer(self) -> "Renderer":
+        """Its renderer; asking for it loads GL. Set its `explain` to fill `stats.breaks`."""
         self._check_open()
         if self._renderer is None:
             from footlight.render.renderer import Renderer

@@ -74,7 +74,7 @@ Signed = Annotated[float | Vec2 | None, Maybe(RandomRange(Number()))]
 
 
 class ParticlesComponent(Component):
-    """Runs an effect at the entity. From `rate` on, None keeps the effect's own setting."""
+    """Runs an effect at the entity. A field that is None keeps the effect's own setting."""
 
     key = "particles"
     icon = "wand-magic-sparkles"

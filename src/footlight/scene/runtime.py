@@ -89,9 +89,9 @@ class Events:
         self.resize: Event[[int, int]] = Event()
         """The view's size changed: width and height."""
         self.pause: Event[[]] = Event()
-        """The window lost the focus."""
+        """The window was minimised."""
         self.resume: Event[[]] = Event()
-        """The window got the focus back."""
+        """The window was restored."""
         self.scene_loaded: Event[[]] = Event()
         """The scene's scripts have started."""
         self.fixed_update: Event[[float]] = Event()
