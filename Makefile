@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 BUILD_INPUTS := pyproject.toml setup.py $(wildcard src/native/*)
 
-.PHONY: demo test lint bench sanitize
+.PHONY: demo test lint api docs bench sanitize
 
 demo: .venv/.installed
 	@if [ "$$(uname)" != Linux ] || [ -n "$$DISPLAY$$WAYLAND_DISPLAY" ]; then \
@@ -20,7 +20,18 @@ lint: .venv/.developing
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	@# The stub hides this file from the run above.
+	$(BIN)/mypy --cache-dir .mypy_cache/init src/footlight/__init__.py
 	$(BIN)/lint-imports
+
+# The public type stub and the Python reference.
+api: .venv/.developing
+	$(BIN)/python -m tools.apigen
+
+docs: .venv/.installed
+	@$(BIN)/python -c "import material, mkdocs" 2>/dev/null || $(BIN)/pip install -q -e ".[docs]"
+	NO_MKDOCS_2_WARNING=1 $(BIN)/mkdocs build
+	@echo "To read and search it: $(BIN)/python -m http.server -b 127.0.0.1 -d site"
 
 bench: .venv/.developing
 	$(BIN)/pip install -q -e ".[bench]"

@@ -1,0 +1,56 @@
+site_name: Footlight
+strict: true
+hooks: [tools/site_hooks.py]
+use_directory_urls: false
+validation:
+  omitted_files: warn
+  absolute_links: warn
+  unrecognized_links: warn
+  anchors: warn
+not_in_nav: |
+  /*/**
+
+theme:
+  name: material
+  font: false  # The default fonts would come from the network.
+  palette: {primary: blue grey, accent: deep orange}
+  features: [content.code.copy, navigation.sections, search.highlight, toc.follow]
+extra_css: [site.css]
+
+plugins:
+  - search:
+      separator: '[\s\-,:!=\[\]()"`/]+|\.(?!\d)'  # So `raycast` finds `Scene.raycast`.
+
+markdown_extensions:
+  - pymdownx.highlight
+  - pymdownx.superfences
+  - toc:
+      permalink: true
+
+nav:
+  - Overview: index.md
+  - Start:
+      - Tutorial: tutorial.md
+      - gallery.md
+      - commands.md
+      - export.md
+  - Build:
+      - scenes.md
+      - api.md
+      - typing.md
+      - saving.md
+      - editor.md
+      - testing.md
+  - Look: [materials.md, meshes.md, pipelines.md, particles.md, ui.md]
+  - Behave: [scripting.md, properties.md, plugins.md, physics.md, animation.md, sound.md, cameras.md]
+  - Formats: [models.md, ogre.md, stonehearth.md, genmesh.md]
+  - Reference:
+      - Index: reference.md
+      - Entities: reference-entities.md
+      - Components: reference-components.md
+      - Scenes and the engine: reference-engine.md
+      - Assets: reference-assets.md
+      - Values and fields: reference-values.md
+      - Genmesh: reference-genmesh.md
+      - scripting-api.md
+  - Know: [diagnostics.md, limits.md, performance.md, architecture.md, CHANGELOG.md]

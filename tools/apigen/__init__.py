@@ -1,0 +1,1 @@
+"""Writes the public type stub and the Python reference from the code and its schemas."""
