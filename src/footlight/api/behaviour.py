@@ -1,21 +1,19 @@
 """What makes a Python class a script: its declared fields and its handlers."""
 
-import builtins
 import inspect
 import os
-import sys
 import typing
 from collections.abc import Mapping, MutableMapping
 from copy import deepcopy
 from dataclasses import dataclass
 from functools import cached_property
-from types import FrameType
 from typing import Any, ClassVar
 from weakref import WeakKeyDictionary
 
 from footlight.api.timing import J, Timed
 from footlight.core import kinds
-from footlight.core.fields import MISSING, Field, Schema, declare
+from footlight.core.diagnostics import defining_frame
+from footlight.core.fields import MISSING, Field, Schema, declare, evaluate
 from footlight.scene.components import Component
 from footlight.scene.runtime import Events
 from footlight.scene.scripts import ScriptEntry
@@ -135,22 +133,10 @@ class Behaviour:
         return values
 
 
-class _Later(dict[str, object]):
-    """Names for an annotation. One not defined yet can only be a script, which is any entity."""
-
-    def __init__(self, owner: type) -> None:
-        super().__init__(vars(builtins))
-        self.update(vars(owner)["__behaviour__"].namespace)
-        self[owner.__name__] = owner
-
-    def __missing__(self, name: str) -> type:
-        return type(name, (kinds.Referable,), {})
-
-
 def _declared(owner: type, name: str, annotation: object, default: object) -> dict[str, Field]:
-    holder = type("Holder", (), {"__annotations__": {name: annotation}})
+    names = {**vars(owner)["__behaviour__"].namespace, owner.__name__: owner}
     try:
-        hint = typing.get_type_hints(holder, {}, _Later(owner), include_extras=True)[name]
+        hint = evaluate(annotation, names)
         if default is None and typing.get_origin(hint) is not ClassVar:
             hint = hint | None if typing.get_origin(hint) is not typing.Annotated else hint
         return {name: declare(name, hint, default)}
@@ -191,14 +177,12 @@ def describe_script(script: type) -> Behaviour:
         if keyword and not name.startswith("_") and not hasattr(value, "__get__"):
             presets[name] = value
             delattr(script, name)
-    frame: FrameType | None = sys._getframe()
-    while frame is not None and frame.f_globals.get("__name__") != script.__module__:
-        frame = frame.f_back
+    frame = defining_frame(script)
     return Behaviour(script, presets, {} if frame is None else frame.f_globals)
 
 
 def _near_miss(name: str, handlers: list[str]) -> str | None:
-    """Return the handler that `name` is, but for case, underscores or one slip of the fingers."""
+    """Return the handler that `name` is, but for case, underscores or one typing error."""
     word = name.lower().replace("_", "")
     if not word.startswith("on") or name.startswith("_"):
         return None

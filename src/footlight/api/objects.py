@@ -59,14 +59,14 @@ class Object(EntityHandle, Placed):
 
     @property
     def right(self) -> Vec3:
-        """Square to `forward` and `up`, on the side of its own X; a camera's is its picture's."""
+        """Its X axis in the world, made perpendicular to the others. A camera's never mirrors."""
         right, above = self.world_orientation * Vec3(1, 0, 0), self._parent_matrix()
         mirrored = above is not None and np.linalg.det(above) < 0
         return -right if mirrored and self.get(CameraComponent) is None else right
 
     @property
     def up(self) -> Vec3:
-        """Square to `forward`, on the side of its own Y."""
+        """Its Y axis in the world, made perpendicular to `forward`."""
         return self.world_orientation * Vec3(0, 1, 0)
 
     @property

@@ -134,7 +134,7 @@ class Registry:
             setattr(target, name, member)
 
     def add_value(self, name: str, kind: type) -> None:
-        """Let saved games hold a dataclass's or named tuple's instances, under that name."""
+        """Let saved games hold instances of a frozen dataclass or named tuple, by that name."""
         self.values[name] = kind
 
     def draw_gizmos(self, entity: EntityHandle) -> Gizmos:

@@ -99,7 +99,7 @@ class Scene(Timed):
     def with_registry(cls, registry: Registry) -> Self:
         """Return an empty scene that knows an engine's components, and no others."""
         scene = cls.__new__(cls)
-        scene._initialise(registry)
+        scene._initialise(registry)  # noqa: SLF001
         return scene
 
     def use_registry(self, registry: Registry) -> None:

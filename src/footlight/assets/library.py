@@ -24,6 +24,7 @@ from footlight.core.diagnostics import (
     in_words,
     suggest,
 )
+from footlight.core.events import Event
 
 T = TypeVar("T")
 R = TypeVar("R", bound="Reader")
@@ -105,6 +106,8 @@ class Library:
         self.readers: list[Reader] = []
         self.version = 0
         """Grows whenever a reload changes something."""
+        self.on_read: Event[[File]] = Event()
+        """Called with each file that `read` is asked for."""
         self._cache = DependencyCache(self.report)
         self._unannounced = False
         self._digests: dict[File, tuple[object, int]] = {}
@@ -149,6 +152,7 @@ class Library:
 
     def read(self, file: File) -> bytes:
         """Return a file's bytes, or raise `ContentError`."""
+        self.on_read(file)
         stamp = self._stamp(file)
         try:
             data = file.read_untracked()

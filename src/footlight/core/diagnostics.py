@@ -1,11 +1,11 @@
 """Faults in content, each with its place, its cause and its fix."""
 
 import re
-import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from difflib import get_close_matches
+from inspect import currentframe
 from pathlib import Path
 from types import FrameType
 from typing import Literal, NamedTuple
@@ -25,16 +25,28 @@ class Location(NamedTuple):
 
 
 NOWHERE = Location()
+
+
+def stack() -> Iterator[FrameType]:
+    """Yield the caller's frame, and then the outer ones."""
+    frame = currentframe()
+    while frame is not None and (frame := frame.f_back) is not None:
+        yield frame
+
+
 # As tracebacks spell it, which in an exported game is not as __file__ does.
-PACKAGE_FOLDER = str(Path(sys._getframe().f_code.co_filename).parent.parent)
+PACKAGE_FOLDER = str(Path(stack.__code__.co_filename).parent.parent)
 
 
 def caller() -> Location:
     """Return the innermost line being run that is not Footlight's own."""
-    frame: FrameType | None = sys._getframe()
-    while frame is not None and _is_own(frame):
-        frame = frame.f_back
+    frame = next((frame for frame in stack() if not _is_own(frame)), None)
     return NOWHERE if frame is None else Location(frame.f_code.co_filename, frame.f_lineno)
+
+
+def defining_frame(kind: type) -> FrameType | None:
+    """Return the frame that is running a class's `class` statement."""
+    return next((f for f in stack() if f.f_globals.get("__name__") == kind.__module__), None)
 
 
 def _is_own(frame: FrameType) -> bool:
@@ -96,7 +108,7 @@ class ContentError(Exception):
 
 
 class Diagnostics:
-    """The faults that stand now, oldest first. One that is reported again is listed once."""
+    """The current faults, oldest first. One that is reported again is listed once."""
 
     def __init__(self) -> None:
         self.listeners: list[Callable[[Diagnostic], object]] = []
@@ -125,7 +137,7 @@ class Diagnostics:
         return Capture(self._captures)
 
     def retract(self, diagnostics: Iterable[Diagnostic]) -> None:
-        """Withdraw reports. A fault stands until everyone who reported it has withdrawn."""
+        """Withdraw reports. Reports are counted, and a fault goes with its last one."""
         for diagnostic in diagnostics:
             self._claims[diagnostic] -= 1
             if not self._claims[diagnostic]:

@@ -1,5 +1,6 @@
 """Fields: one declaration feeds constructors, checking, saving, undo and the inspector."""
 
+import builtins
 import dataclasses
 import math
 import typing
@@ -96,6 +97,17 @@ def declare(name: str, annotation: object, default: object = MISSING) -> Field:
         )
     except ValidationError as invalid:
         raise ValueError(f"the default of {name} {invalid}") from None
+
+
+class _ForwardNames(dict[str, object]):
+    def __missing__(self, name: str) -> object:
+        return getattr(builtins, name, None) or type(name, (kinds.Referable,), {})
+
+
+def evaluate(annotation: object, names: Mapping[str, object]) -> Any:
+    """Return an annotation's type. A name that is not defined yet is taken for a script's."""
+    holder = type("Holder", (), {"__annotations__": {"hint": annotation}})
+    return typing.get_type_hints(holder, {}, _ForwardNames(names), include_extras=True)["hint"]
 
 
 def kind_of(annotation: object) -> Kind:

@@ -34,7 +34,7 @@ class ValidationError(ValueError):
 
 @dataclass(frozen=True, slots=True)
 class ReadContext:
-    """Where data comes from, and who hears of faults that do not stop it being read."""
+    """The location of data, and where to report the faults that do not stop it being read."""
 
     where: Location
     report: Diagnostics

@@ -1,4 +1,4 @@
-"""The fixed-function state of a draw, in words that both assets and the GPU layer share."""
+"""The fixed-function state of a draw, shared by assets and the GPU layer."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -59,7 +59,7 @@ class Stencil:
 
 @dataclass(frozen=True, slots=True)
 class RenderState:
-    """How a pass meets the target. Fronts are counter-clockwise."""
+    """Blend, depth, stencil and raster state. Front faces are counter-clockwise."""
 
     blend: Blend = REPLACE
     alpha_blend: Blend | None = None

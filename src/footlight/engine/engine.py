@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from threading import get_ident
-from types import FrameType
 from typing import TYPE_CHECKING, NamedTuple, Self, cast
 
 import numpy as np
@@ -21,7 +20,14 @@ from footlight.assets.library import Library
 from footlight.assets.prefab import Prefab
 from footlight.assets.project import open_project, project_root
 from footlight.assets.scene_file import STATE
-from footlight.core.diagnostics import ContentError, Diagnostic, Diagnostics, Location, caller
+from footlight.core.diagnostics import (
+    ContentError,
+    Diagnostic,
+    Diagnostics,
+    Location,
+    caller,
+    stack,
+)
 from footlight.core.events import Event
 from footlight.engine.plugins import FunctionSystem, load_plugins
 from footlight.engine.readers import standard_library
@@ -64,14 +70,12 @@ def _check_idle(scene: Scene) -> None:
 
 def _check_not_importing() -> None:
     """A scene may name a program's file for its scripts, and must not start that program."""
-    frame: FrameType | None = sys._getframe()
-    while frame is not None:
+    for frame in stack():
         if frame.f_code.co_name == "<module>" and "__footlight_file__" in frame.f_globals:
             raise RuntimeError(
                 "this file starts a game while it is loaded for its scripts: "
                 'put that under `if __name__ == "__main__":`'
             )
-        frame = frame.f_back
 
 
 class Engine(Registry):

@@ -72,17 +72,11 @@ def _language(file: File) -> str | None:
 def _reads(library: Library) -> Iterator[list[File]]:
     """Collect the files that the library reads meanwhile."""
     files: list[File] = []
-    read = library.read
-
-    def noting(file: File) -> bytes:
-        files.append(file)
-        return read(file)
-
-    vars(library)["read"] = noting
+    library.on_read.add(record := files.append)
     try:
         yield files
     finally:
-        del vars(library)["read"]
+        library.on_read.remove(record)
 
 
 class _Search:

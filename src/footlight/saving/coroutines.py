@@ -8,12 +8,13 @@ before that place, so that none of them runs a second time.
 import ast
 import copy
 import gc
-import sys
 from collections.abc import Coroutine, Generator, Iterator, Sequence
 from functools import lru_cache
+from itertools import takewhile
 from types import CellType, CodeType, CoroutineType, FrameType, FunctionType
 from typing import Any, NamedTuple
 
+from footlight.core.diagnostics import stack
 from footlight.saving.program import FunctionKey, GameCode
 from footlight.scripting.modules import compile_functions
 from footlight.scripting.variables import cell_contents
@@ -42,13 +43,13 @@ class SavedFrame(NamedTuple):
 def frames_of(coroutine: "CoroutineType[Any, Any, Any]", program: GameCode) -> list[SavedFrame]:
     """Return the calls that a coroutine waits in, outermost first, or raise `Unsavable`."""
     frames = []
-    for frame, stack, cells in _calls(coroutine):
+    for frame, iterators, cells in _calls(coroutine):
         if (key := program.locate(frame.f_code, frame.f_globals)) is None:
             raise Unsavable
         point, loops = _place(
             program.tree(key.file), program.code(key), frame.f_code, frame.f_lasti
         )
-        iterators = [item.rest if isinstance(item, _Rejoined) else item for item in stack]
+        iterators = [item.rest if isinstance(item, _Rejoined) else item for item in iterators]
         if len(iterators) < loops:
             raise Unsavable
         shared = _cells(frame, cells)
@@ -170,10 +171,8 @@ class _Resumption:
 
 def _calls(coroutine: Any) -> Iterator[tuple[FrameType, list[Any], list[CellType]]]:
     """Yield each frame with its iterators, of which its loops' are the last, and its cells."""
-    running, frame = list[FrameType](), sys._getframe()
-    while coroutine.cr_running and frame is not coroutine.cr_frame and frame.f_back:
-        running.append(frame)
-        frame = frame.f_back
+    inner = takewhile(lambda frame: frame is not coroutine.cr_frame, stack())
+    running = list(inner) if coroutine.cr_running else []
     while isinstance(coroutine, CoroutineType) and coroutine.cr_frame is not None:
         variables = coroutine.cr_frame.f_locals.values()
         held = [item for item in gc.get_referents(coroutine) if item is not coroutine.cr_await]

@@ -33,12 +33,11 @@ from footlight.saving.encoding import (
     MAPPINGS,
     MAX_DEPTH,
     PLACEMENT,
-    RECORDS,
     SEQUENCES,
-    STRUCTURES,
     TEXTS,
     VECTORS,
     record_kind,
+    value_types,
 )
 from footlight.saving.program import FunctionKey, GameCode
 from footlight.scene.components import MeshComponent
@@ -141,10 +140,10 @@ class Decoder:
 
     def _immutable(self, word: str, content: Any, former: object) -> Any:
         scene, world = self._scene, self._scene.world
-        if word in STRUCTURES:
-            return STRUCTURES[word](**self._by_name(content))
+        if word == "value":
+            return value_types(scene)[content[0]](**self._by_name(content[1]))
         if word == "record":
-            return record_kind(RECORDS[content[0]]).convert(content[1], self._reading)
+            return record_kind(value_types(scene)[content[0]]).convert(content[1], self._reading)
         value = self.decode(
             content, (ABSENT, former) if word in ("namedtuple", "derived") else ABSENT
         )

@@ -51,8 +51,6 @@ from footlight.core.events import Event
 from footlight.core.fields import Nested, Record
 from footlight.core.kinds import Kind
 from footlight.core.vectors import Color, Quat, Vec2, Vec3, Vec4
-from footlight.physics.api import Contact, Hit
-from footlight.physics.components import Shape
 from footlight.saving.coroutines import SavedFrame, Unsavable, frames_of
 from footlight.saving.module_state import ModuleState
 from footlight.saving.program import GameCode
@@ -63,10 +61,9 @@ from footlight.timing.scheduler import Job, Timer
 from footlight.timing.tasks import Subscription, Task, Wait
 from footlight.timing.tween import Tween
 from footlight.ui.api import ClickHandler
-from footlight.ui.lengths import Rect
 
 # The keys of these tables are part of the file format.
-VECTORS = {"vec2": Vec2, "vec3": Vec3, "vec4": Vec4, "quat": Quat, "color": Color, "rect": Rect}
+VECTORS = {"vec2": Vec2, "vec3": Vec3, "vec4": Vec4, "quat": Quat, "color": Color}
 SEQUENCES = {"list": list, "set": set, "deque": deque}
 MAPPINGS = {"dict": dict, "defaultdict": defaultdict, "counter": Counter, "ordered": OrderedDict}
 TEXTS: dict[str, tuple[type, Callable[[str], object]]] = {
@@ -84,9 +81,7 @@ TEXTS: dict[str, tuple[type, Callable[[str], object]]] = {
 IMMUTABLE_BASES = (tuple, frozenset, str, bytes, int, float)
 PLACEMENT = ("position", "rotation", "scale", "visible")
 JOBS = {"timer": Timer, "tween": Tween, "task": Task, "subscription": Subscription}
-STRUCTURES = {"wait": Wait, "callback": Callback, "click": ClickHandler}
-STRUCTURES |= {"hit": Hit, "contact": Contact}
-RECORDS: dict[str, type[Record]] = {"material": Material, "shape": Shape, **DEFAULTS.components}
+VALUES: dict[str, type] = {"wait": Wait, "callback": Callback, "material": Material}
 BUILT_IN: dict[str, Any] = {
     kind.__name__: kind for kind in (*DEFAULTS.wrappers, Object, EntityHandle)
 }
@@ -99,9 +94,7 @@ MAX_DEPTH = 40
 """Instances within instances are written this deep at once, and the rest afterwards."""
 
 _NAMES = {
-    kind: name
-    for table in (VECTORS, SEQUENCES, MAPPINGS, JOBS, STRUCTURES, RECORDS)
-    for name, kind in table.items()
+    kind: name for table in (VECTORS, SEQUENCES, MAPPINGS, JOBS) for name, kind in table.items()
 }
 _TEXT_NAMES = {kind: name for name, (kind, _) in TEXTS.items()}
 _CONTAINERS = (*SEQUENCES.values(), *MAPPINGS.values())
@@ -116,6 +109,11 @@ def packed(data: bytes) -> str:
 def encode_random(random: Random) -> list[object]:
     _, words, spare = random.getstate()
     return [base64.b64encode(np.array(words, "<u4").tobytes()).decode(), spare]
+
+
+def value_types(scene: Scene) -> dict[str, Any]:
+    """Return the records, dataclasses and named tuples that are saved under a name."""
+    return {**VALUES, **scene.registry.values, **scene.world.component_types}
 
 
 def record_kind(kind: type[Record]) -> Kind:
@@ -151,6 +149,7 @@ class Encoder:
         self._held: list[object] = []
         """Each of the table's values, so that no other gets its address."""
         self._unfilled: list[tuple[dict[str, object], object]] = []
+        self._value_names = {kind: name for name, kind in value_types(scene).items()}
         self._depth = 0
         self._original = False
         self._constants = variables.constants
@@ -266,6 +265,11 @@ class Encoder:
             return {"attribute": [self._encode(value.__self__), value.__name__]}
         if isinstance(value, type):
             return {"global": list(self._class(value))}
+        if name := self._value_names.get(kind):
+            if isinstance(value, Record):
+                return {"record": [name, _checked(record_kind(kind).encode(value))]}
+            fields = getattr(kind, "_fields", None) or kind.__dataclass_fields__
+            return {"value": [name, {key: self._encode(getattr(value, key)) for key in fields}]}
         if isinstance(value, Enum):
             return {"enum": [self._encode(kind), self._encode(value.value)]}
         if isinstance(value, tuple) and hasattr(kind, "_make"):
@@ -282,11 +286,6 @@ class Encoder:
             return {
                 _TEXT_NAMES[kind]: value.as_posix() if isinstance(value, PurePath) else str(value)
             }
-        if kind in STRUCTURES.values():
-            fields = value.__dataclass_fields__
-            return {_NAMES[kind]: {name: self._encode(getattr(value, name)) for name in fields}}
-        if kind in RECORDS.values():
-            return {"record": [_NAMES[kind], _checked(record_kind(kind).encode(value))]}
         if isinstance(value, Property | MeshData):
             unsaved = isinstance(value, Property) and not value.options.saved
             if unsaved and id(value) in self._held_by_entities:

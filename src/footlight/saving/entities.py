@@ -6,7 +6,6 @@ from pathlib import PurePath
 
 from footlight.scene.components import Component, PrefabComponent
 from footlight.scene.nesting import PrefabSystem
-from footlight.scene.overrides import PrefabUses
 from footlight.scene.properties import Properties
 from footlight.scene.scripts import Attachment, ScriptEntry, Scripts
 from footlight.scene.world import ROOT, World
@@ -35,19 +34,6 @@ class EntitySnapshot:
                 for kind, table in world.tables.items():
                     if (component := table.get(row)) is not None:
                         self._components[kind][id] = component
-
-    def take_out(self, ids: Container[int]) -> None:
-        """Destroy these entities, but not the others below them, nor the parts of other prefabs."""
-        world, rows = self._world, self._world.store.descendants(ROOT)
-        use_of, doomed = PrefabUses(world, rows).use_of, dict[int, None]()
-        for row in rows:
-            if use_of[row] in doomed if row in use_of else world.ids[row] in ids:
-                doomed[row] = None
-            elif world.store.parent(row) in doomed:
-                world.set_parent(row, ROOT)
-        with world.deferring_destruction():
-            for row in doomed:
-                world.destroy(row)
 
     def restore_hierarchy(self) -> None:
         """Give the world these entities and no others, with their names, parents and order."""

@@ -28,6 +28,7 @@ from footlight.saving.snapshot import program_of, script_key, start_digests
 from footlight.saving.state import SavedCall, SavedGame, SavedScript
 from footlight.scene import prefabs
 from footlight.scene.components import MeshComponent
+from footlight.scene.overrides import destroy_parts
 from footlight.scene.scripts import Attachment, StartLog
 from footlight.scene.world import ROOT
 from footlight.scripting.host import ScriptHost
@@ -147,7 +148,7 @@ class _Loader:
         """Start the scripts that had started, in a world without what those starts made."""
         world, scripts = self._world, self._saved.scripts
         made = {id for script in scripts for ids in script.made.values() for id in ids}
-        entities.take_out(made)
+        destroy_parts(world, ROOT, made)
         present = self._attachments()
         destroyed = {gone.id: gone for script in scripts for gone in script.destroyed}
         for id in sorted(destroyed.keys() - made - world.rows.keys() - {0}):

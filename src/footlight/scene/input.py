@@ -214,7 +214,7 @@ class Input:
         self._in_step = True
 
     def end_step(self) -> None:
-        """Forget the presses so far. With no step begun, keep the releases that steps are owed."""
+        """Forget the presses so far. With no step begun, keep the releases that no step saw."""
         if self._in_step:
             self._down_at_step = set(self._down)
             self._unstepped.clear()
@@ -270,7 +270,7 @@ class Input:
         return max(abs(value) - DEAD_ZONE, 0.0) / (1 - DEAD_ZONE) * (1 if value > 0 else -1)
 
     def _mark(self, name: str, down: bool) -> bool:
-        """Record whether it is down; tell whether that is news."""
+        """Record whether it is down; tell whether that is a change."""
         if down == (name in self._down):
             return False
         self._down ^= {name}

@@ -1,7 +1,7 @@
 """The system that fills entities with the prefabs that they name, and keeps them up to date."""
 
 from collections import OrderedDict
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
@@ -22,7 +22,7 @@ from footlight.scene.instances import (
 )
 from footlight.scene.matching import match
 from footlight.scene.merging import ComponentTypes, fields_of
-from footlight.scene.overrides import PrefabUses
+from footlight.scene.overrides import destroy_parts
 from footlight.scene.patching import WorldPatcher
 from footlight.scene.prefabs import create_nodes
 from footlight.scene.world import SavedState, System, World
@@ -147,22 +147,8 @@ class PrefabSystem(System):
 
     def _empty(self, use: int) -> None:
         if (instance := self.world.instances.get(use)) is not None:
-            self._remove_parts(use, set(instance.ids))
+            destroy_parts(self.world, use, set(instance.ids))
             del self.world.instances[use]
-
-    def _remove_parts(self, use: int, ids: Container[int]) -> None:
-        """Destroy these of a use's parts. What was put under them moves to the use."""
-        world, rows = self.world, self.world.store.descendants(use)
-        use_of, doomed = PrefabUses(world, [use, *rows]).use_of, dict[int, None]()
-        for row in rows:
-            owner = use_of.get(row)
-            if owner in doomed or (owner == use and world.ids[row] in ids):
-                doomed[row] = None
-            elif world.store.parent(row) in doomed:
-                world.set_parent(row, use)
-        with world.deferring_destruction():
-            for row in doomed:
-                world.destroy(row)
 
     def _allowed(
         self, use: PrefabComponent, prefab: Prefab, within: Within, sizes: dict[Prefab, int]
@@ -188,7 +174,7 @@ class PrefabSystem(System):
             create_nodes(world, new.expected, report, row)
         else:
             create_nodes(World(world.tables), new.expected, report)  # For its faults.
-            self._remove_parts(row, {*old.ids} - {node.id for node in new.expected.walk()})
+            destroy_parts(world, row, {*old.ids} - {node.id for node in new.expected.walk()})
             WorldPatcher(world, old.expected, under=row).patch(new.expected)
         if row not in self._fillings:  # A script that the edit stopped has destroyed it.
             return

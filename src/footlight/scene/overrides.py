@@ -11,7 +11,7 @@ from footlight.scene.components import Component, PrefabComponent
 from footlight.scene.merging import changed_fields, merge_overrides, script_entries, take_script
 from footlight.scene.properties import Properties
 from footlight.scene.scripts import Attachment, Scripts
-from footlight.scene.world import World
+from footlight.scene.world import ROOT, World
 
 
 class PrefabUses:
@@ -163,6 +163,24 @@ class PrefabUses:
         if fields := {k: v for k, v in now.properties.items() if k not in before or before[k] != v}:
             changes["properties"] = fields
         return changes
+
+
+def destroy_parts(world: World, top: int, ids: Container[int]) -> None:
+    """Destroy these of a prefab use's parts, or under ROOT these entities that are no parts.
+
+    Other entities that were put under them move to `top`.
+    """
+    rows, doomed = world.store.descendants(top), dict[int, None]()
+    use_of = PrefabUses(world, [top, *rows]).use_of
+    for row in rows:
+        owner = use_of.get(row, ROOT)
+        if owner in doomed or (owner == top and world.ids[row] in ids):
+            doomed[row] = None
+        elif world.store.parent(row) in doomed:
+            world.set_parent(row, top)
+    with world.deferring_destruction():
+        for row in doomed:
+            world.destroy(row)
 
 
 def _script_name(entry: Mapping[str, Any]) -> dict[str, object]:

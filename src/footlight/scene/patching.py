@@ -139,7 +139,7 @@ class WorldPatcher:
                 world.tables[kind].remove(row)
             return
         good = live = None
-        with suppress(ValueError):  # A script holds what its field cannot: the file's word stands.
+        with suppress(ValueError):  # A script holds what its field cannot: use the file's value.
             if kind is not None and (good := world.get(row, kind)) is not None:
                 live = kind.kind().encode(good)
         merge = _merged_scripts if key == Scripts.key else _merged

@@ -108,7 +108,7 @@ class PropertySlot:
 
 
 class PropertyTable(Table[Properties]):
-    """Knows the classes that its own scene has met, so scenes cannot disturb each other."""
+    """Each scene has its own property classes, so that scenes cannot disturb each other."""
 
     def __init__(self) -> None:
         super().__init__()

@@ -3,18 +3,16 @@
 import inspect
 import os
 import re
-import sys
 import typing
 from collections.abc import Iterable, Mapping, Sequence
 from copy import deepcopy
-from types import FrameType
 from typing import Any, ClassVar, Self, dataclass_transform
 
 from footlight.core.configuring import Configurable, Setting, field_settings, fitted
 from footlight.core.data import resolved
-from footlight.core.diagnostics import NOWHERE, Diagnostics
-from footlight.core.fields import MISSING, Field, Schema, declare
-from footlight.core.kinds import ReadContext, Referable
+from footlight.core.diagnostics import NOWHERE, Diagnostics, defining_frame
+from footlight.core.fields import MISSING, Field, Schema, declare, evaluate
+from footlight.core.kinds import ReadContext
 
 VERSION, SHARED = "version", "shared"
 """Keys of a property's data that are not fields."""
@@ -55,9 +53,7 @@ class Property(Configurable):
         saved: bool = True,
         shared: bool = False,
     ) -> None:
-        frame: FrameType | None = sys._getframe(1)
-        while frame is not None and frame.f_globals.get("__name__") != cls.__module__:
-            frame = frame.f_back
+        frame = defining_frame(cls)
         names = {} if frame is None else {**frame.f_globals, **frame.f_locals}
         file = names.get("__file__")
         origin = os.path.realpath(file) if file else cls.__module__, cls.__qualname__
@@ -84,7 +80,7 @@ class Property(Configurable):
     def _reset(self) -> None:
         vars(self).update({field.name: deepcopy(field.default) for field in self.schema})
         self.kept: dict[str, object] = {}
-        """Unknown keys and values that did not fit, as they were read."""
+        """Unknown keys and invalid values, as they were read."""
 
     def __setattr__(self, name: str, value: object) -> None:
         if not (name.startswith("_") or name == "kept") and (
@@ -109,7 +105,7 @@ class Property(Configurable):
         return self.schema.encode(self, self.kept, defaults=True)
 
     def unpack(self, data: Mapping[str, Any], reading: ReadContext | None = None) -> None:
-        """Take the values that `pack` gave. Missing ones are defaults; misfits are kept."""
+        """Take the values that `pack` gave. Missing ones are defaults; invalid ones are kept."""
         values, kept = self.schema.decode(data, reading or ReadContext(NOWHERE, Diagnostics()))
         self._reset()
         vars(self).update(values, kept=kept)
@@ -170,19 +166,10 @@ def _check_id(kind: type[Property]) -> None:
         )
 
 
-class _Names(dict[str, object]):
-    """A name in a quoted annotation that is not defined yet can only be a script's."""
-
-    def __missing__(self, name: str) -> object:
-        import builtins
-
-        return getattr(builtins, name, None) or type(name, (Referable,), {})
-
-
 def _own_fields(kind: type[Property], names: Mapping[str, object]) -> dict[str, Field]:
     fields = {}
-    holder = type("Holder", (), {"__annotations__": inspect.get_annotations(kind)})
-    for name, hint in typing.get_type_hints(holder, {}, _Names(names), include_extras=True).items():
+    for name, annotation in inspect.get_annotations(kind).items():
+        hint = evaluate(annotation, names)
         if name.startswith("_") or ClassVar in (hint, typing.get_origin(hint)):
             continue
         if name in (VERSION, SHARED, "kept", "options", *dir(Property)):

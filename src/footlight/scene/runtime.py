@@ -1,4 +1,4 @@
-"""What a running scene shares with its engine: time, input, chance, and requests."""
+"""What a running scene shares with its engine: time, input, random numbers and requests."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field

@@ -66,7 +66,7 @@ class TransformTable(Table[Transform]):
 
 
 class MeshTable(Table[MeshComponent]):
-    """A mesh is a look and a colour in the store. Bulk changes of colour send no event."""
+    """A mesh is a renderable and a colour in the store. Bulk changes of colour send no event."""
 
     def __init__(self, store: Store, renderables: RenderableCache) -> None:
         super().__init__()

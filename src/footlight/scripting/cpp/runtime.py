@@ -91,5 +91,5 @@ class ScriptLibrary:
 
 def _unload(library: ctypes.PyDLL, attach: Any, folder: str) -> None:
     attach(None)
-    getattr(_ctypes, "FreeLibrary" if os.name == "nt" else "dlclose")(library._handle)
+    getattr(_ctypes, "FreeLibrary" if os.name == "nt" else "dlclose")(library._handle)  # noqa: SLF001
     shutil.rmtree(folder, ignore_errors=True)
