@@ -3,7 +3,7 @@
 import time
 from collections.abc import Hashable, Iterable, Sequence
 from pathlib import Path
-from typing import Protocol, Self, runtime_checkable
+from typing import Self
 
 from footlight.api.gizmos import Gizmos
 from footlight.api.scene import Scene
@@ -42,13 +42,6 @@ EMPTY = "format: 1\nentities: []\n"
 RECOVERY_SECONDS = 3.0
 # A large scene takes a while to write; this keeps that to a small share of the user's time.
 RECOVERY_PAUSE_FACTOR = 50
-
-
-@runtime_checkable
-class PreviewSystem(Protocol):
-    """A system that animates while the scene is edited, as that of particle effects does."""
-
-    def update_preview(self, dt: float) -> bool: ...
 
 
 class Editor:
@@ -186,7 +179,7 @@ class Editor:
     def preview(self, seconds: float) -> bool:
         """Advance the effects that run while editing, and tell whether there are any."""
         systems = self.editing.scene.world.systems.values()
-        return any([s.update_preview(seconds) for s in systems if isinstance(s, PreviewSystem)])  # noqa: C419
+        return any([s.update_preview(seconds) for s in systems])  # noqa: C419
 
     def select(self, ids: Iterable[int]) -> None:
         tree = self.tree

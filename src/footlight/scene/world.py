@@ -59,6 +59,10 @@ class System:
     def update(self, dt: float) -> None:
         """Runs between the scripts' `on_update` and `on_post_update`."""
 
+    def update_preview(self, dt: float) -> bool:
+        """Runs in the editor in place of the others. Return whether anything is animating."""
+        return False
+
     def prepare(self) -> None:
         """Runs before each drawing, whether or not a frame has passed."""
 
