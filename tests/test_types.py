@@ -62,6 +62,9 @@ class Quit(fl.Button):
     def on_click(self) -> None: ...
 
 
+class Fan(fl.Object, component=Spin): ...
+
+
 class Rules(fl.ScriptBase):
     lives: int = 3
 
@@ -69,7 +72,7 @@ class Rules(fl.ScriptBase):
 scene = fl.Scene(background="navy", fog={"density": 0.1}, gravity=(0, -1, 0))
 mesh = scene.add(fl.Mesh(Path("ship.glb"), spin=Spin(speed=45), position=np.zeros(3), scale=2))
 player = scene.add(Player("fox.glb", speed=2, friend=mesh, color="tan", light={"range": 3}))
-assert_type(player, Player)
+assert_type(player.duplicate(), Player)
 assert_type(scene.spawn(fl.Light(), np.zeros((9, 3)))[0], fl.Light)
 assert {player, mesh}
 fl.Mesh(spin={"speed": 45}, scripts=[Rules(lives=2), "a.lua"], material=fl.Material(tiling=2))
@@ -77,6 +80,7 @@ fl.Camera(follow=player, fly=8, effects=["bloom"])
 fl.Body("static", size=2, shapes=[fl.Shape("sphere", center=(0, 1, 0))], lock_rotation=["x"])
 fl.Text("Hi", size="5vh", offset=(4, "10%"), color=(1, 0, 0))
 Quit("Quit", color="red")
+fl.Engine(scene).add_component(Spin, wrapper=Fan)
 scene.ambient = "gray"
 scene.play_sound("a.ogg", at=mesh, pitch=2).stop()
 for entity, spin in scene.each(Spin):

@@ -1193,6 +1193,8 @@ class _EntityHandleMembers:
 
         With `yoyo` they come back again, which takes as long.
         """
+    def __init_subclass__(cls, *, component: type[Component | _BuiltIn] | None = None) -> None:
+        """With a `component`, the class is no script but the wrapper of entities that have it."""
     @property
     def alive(self) -> bool:
         """Whether it has been added to a scene, and not destroyed."""
@@ -1220,7 +1222,7 @@ class _EntityHandleMembers:
         """Return the descendant of that name; see `Scene.find`."""
     def destroy(self) -> None:
         """Remove it and its descendants. Destroying it again does nothing."""
-    def duplicate(self) -> EntityHandle:
+    def duplicate(self) -> Self:
         """Return a copy beside it, with its descendants and its scripts' present fields."""
     def get(self, kind: type[C]) -> C | None:
         """Return its component of that class: a value, which `set` replaces."""

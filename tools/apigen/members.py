@@ -10,7 +10,7 @@ from typing import Any
 from tools.apigen.names import Names, module_of, syntax
 
 SHOWN_DUNDERS = {
-    *("__init__", "__new__", "__call__", "__enter__", "__exit__", "__await__"),
+    *("__init__", "__new__", "__init_subclass__", "__call__", "__enter__", "__exit__", "__await__"),
     *("__bool__", "__len__", "__iter__", "__getitem__", "__contains__"),
 }
 

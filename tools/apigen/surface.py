@@ -33,7 +33,8 @@ REACHED = Input, Events, PropertySet, OneShot, Job, Statistics, Library, Frame
 """Classes whose instances users are given, though `footlight` does not export them."""
 INTERNAL = {
     "Record": "checks_itself kept where",
-    "Component": "declared kind",
+    "Component": "__init_subclass__ declared kind",
+    "ScriptBase": "__init_subclass__",
     "Scene": "origin registry with_registry use_registry started require_running row_of wrap "
     "wrapper_class unbind view_as bind",
     "Registry": "components wrappers systems gizmos values",

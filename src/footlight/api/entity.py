@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from typing import Any, ClassVar, Protocol, TypeGuard, TypeVar, cast, overload
+from typing import Any, ClassVar, Protocol, Self, TypeGuard, TypeVar, cast, overload
 from zlib import crc32
 
 import numpy as np
@@ -190,7 +190,7 @@ class EntityHandle(Handle, Script, Timed):
         if self.alive or self._scene is None:
             self._world.destroy(self._row)
 
-    def duplicate(self) -> "EntityHandle":
+    def duplicate(self) -> Self:
         """Return a copy beside it, with its descendants and its scripts' present fields."""
         world, scene = self._world, self.scene
         parent = world.store.parent(self._row)
@@ -201,7 +201,7 @@ class EntityHandle(Handle, Script, Timed):
             originals = scripts.get(world.rows[node.id or 0], ())
             for original, attachment in zip(originals, scripts.get(twin, ()), strict=False):
                 attachment.original = original.script
-        return scene.started(row)
+        return cast("Self", scene.started(row))
 
     def get(self, kind: type[C]) -> C | None:
         """Return its component of that class: a value, which `set` replaces."""
