@@ -12,7 +12,7 @@ from pytest import approx
 import footlight as fl
 from footlight.core.matrices import compose
 from footlight.physics.poses import split
-from footlight.physics.simulation import Physics
+from footlight.physics.system import Physics
 
 DOWN = (0, -1, 0)
 WEDGE = [(0, 0, -1), (0, 0, 1), (2, 0, -1), (2, 0, 1), (2, 1, -1), (2, 1, 1)]
@@ -371,7 +371,7 @@ def test_a_concave_model_is_coarse_only_for_models_of_its_own_size(game, scene):
     physics = scene.world.system(Physics)
     [pair] = physics.space().world.narrow_phase.contact_pairs()
     assert 0 < len(pair.manifolds) <= 16
-    hull = physics.actor(scene.row_of(other)).fitted.shape.as_convex_polyhedron()
+    hull = physics.body(scene.row_of(other)).fitted.shape.as_convex_polyhedron()
     assert len(hull.points) <= 520 < 96 * 21
     game.step(90)
     assert (other.y, other.body.touching) == (approx(1, abs=0.02), [ring])

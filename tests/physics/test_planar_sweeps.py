@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from pytest import approx
 
 import footlight as fl
-from footlight.physics.planar_broad_phase import overlapping_pairs
+from footlight.physics.dim2.sweeps import overlapping_pairs
 
 SHAPES = {
     "circle": {"shape": "circle"},

@@ -8,7 +8,7 @@ import pytest
 from pytest import approx
 
 import footlight as fl
-from footlight.physics import seams
+from footlight.physics.dim3 import seams
 
 CELLS = list(product(range(-2, 24), (-1, 0, 1, 2)))
 CORNERS = np.array(list(product((-0.5, 0.5), repeat=3)))

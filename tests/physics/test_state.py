@@ -7,8 +7,8 @@ from pytest import approx
 
 import footlight as fl
 from footlight.core.fields import Nested
-from footlight.physics.components import MEETINGS
-from footlight.physics.simulation import Physics, Physics2D
+from footlight.physics.components import CONTACT_EVENTS
+from footlight.physics.system import Physics, Physics2D
 
 
 def build(key, heard):
@@ -16,7 +16,7 @@ def build(key, heard):
 
     def add(name, body, **place):
         entity = scene.add(fl.Mesh(name=name, **{key: body}, **place))
-        for event in (*MEETINGS, "land"):
+        for event in (*CONTACT_EVENTS, "land"):
             entity.event(event).add(lambda _, event=event: heard.append((name, event)))
         return entity
 

@@ -4,7 +4,7 @@ import pytest
 from pytest import approx
 
 import footlight as fl
-from footlight.physics.simulation import Physics
+from footlight.physics.system import Physics
 
 
 @pytest.mark.parametrize("speed", [0.003, 0.04, 0.1])

@@ -5,7 +5,7 @@ from footlight.api.registry import Registry
 from footlight.api.scene import Scene
 from footlight.physics.api import Body2DHandle, BodyHandle, Contact, Hit, PhysicsQueries
 from footlight.physics.components import Body, Body2D, Shape
-from footlight.physics.simulation import Physics, Physics2D
+from footlight.physics.system import Physics, Physics2D
 
 
 def setup(engine: Registry) -> None:

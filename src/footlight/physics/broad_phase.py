@@ -12,12 +12,12 @@ BATCH = 1 << 18
 
 
 def overlapping(first: Matrix, second: Matrix) -> tuple[Indices, Indices]:
-    """Return the indices of each pair that overlaps, given two (n, 2, 3) arrays of boxes."""
+    """Return the indices of each pair that overlaps, given two (n, 2, axes) arrays of boxes."""
     if len(first) * len(second) <= FEW_PAIRS or min(len(first), len(second)) <= 2:
         return _all_pairs(first, second)
     if len(second) > 8 * len(first):
         # Most of a large level is nowhere near a few boxes.
-        around = np.array([[first[:, 0].min(axis=0), first[:, 1].max(axis=0)]])
+        around = np.array([[np.fmin.reduce(first[:, 0]), np.fmax.reduce(first[:, 1])]])
         if len(near := _all_pairs(around, second)[1]) < len(second):
             i, j = overlapping(first, second.take(near, 0))
             return i, near[j]
@@ -30,10 +30,10 @@ def overlapping(first: Matrix, second: Matrix) -> tuple[Indices, Indices]:
 
 
 def _all_pairs(first: Matrix, second: Matrix) -> tuple[Indices, Indices]:
-    meets = np.ones((len(first), len(second)), bool)
+    mask = np.ones((len(first), len(second)), bool)
     for (low, high), (least, greatest) in zip(first.T, second.T, strict=True):
-        meets &= (low[:, None] <= greatest) & (high[:, None] >= least)
-    rows, columns = np.nonzero(meets)
+        mask &= (low[:, None] <= greatest) & (high[:, None] >= least)
+    rows, columns = np.nonzero(mask)
     return rows, columns
 
 
@@ -50,7 +50,7 @@ def _starting_within(
         each = counts[rows]
         i = np.repeat(rows, each)
         j = np.arange(len(i)) + np.repeat(begin[rows] - np.cumsum(each) + each, each)
-        for other in (axis - 1, axis - 2):
+        for other in range(axis - len(outers) + 1, axis):
             (low, high), (least, greatest) = outers[other], columns[other]
             kept = (low[i] <= greatest[j]) & (high[i] >= least[j])
             i, j = i[kept], j[kept]

@@ -8,7 +8,7 @@ from footlight.core.kinds import Maybe, Vector
 from footlight.core.vectors import Vec2, Vec3
 from footlight.scene.components import Component
 
-MEETINGS: tuple[str, ...] = ("contact_begin", "contact_end", "trigger_enter", "trigger_exit")
+CONTACT_EVENTS: tuple[str, ...] = ("contact_begin", "contact_end", "trigger_enter", "trigger_exit")
 Amount = Annotated[float, Range(0, 1e9)]
 Size = Annotated[Vec3 | None, Maybe(Vector(Vec3, 3, uniform=True))]
 Axis = Literal["x", "y", "z"]
@@ -30,7 +30,7 @@ class Shape(Record):
     """Degrees about X, then Y, then Z."""
 
 
-class Physical(Component):
+class BodyComponent(Component):
     """What 3D and 2D bodies have in common."""
 
     shorthand = "type"
@@ -60,13 +60,13 @@ class Physical(Component):
     """False takes it out of the simulation."""
 
 
-class Body(Physical):
+class Body(BodyComponent):
     """Makes the entity solid, or a trigger. Its shape is fitted to its mesh unless given."""
 
     key = "body"
     icon = "weight-hanging"
     presets: ClassVar = {}
-    events = (*MEETINGS, "land")
+    events = (*CONTACT_EVENTS, "land")
     type: Literal["static", "kinematic", "dynamic", "trigger", "character"] = "dynamic"
     shape: Literal["auto", "box", "sphere", "capsule", "cylinder", "hull", "mesh"] = "auto"
     """The collision shape; `auto` chooses one for the mesh, and `hull` is convex."""
@@ -96,12 +96,12 @@ class Body(Physical):
     """The share of `acceleration` that it has off the ground."""
 
 
-class Body2D(Physical):
+class Body2D(BodyComponent):
     """A body in the XY plane that turns about Z. It meets only other 2D bodies."""
 
     key = "body2d"
     presets: ClassVar = {}
-    events = MEETINGS
+    events = CONTACT_EVENTS
     type: Literal["static", "kinematic", "dynamic", "trigger"] = "dynamic"
     shape: Literal["box", "circle", "capsule", "hull"] = "box"
     """The collision shape; `hull` is convex."""

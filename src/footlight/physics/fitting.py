@@ -80,7 +80,7 @@ def _joined(pieces: list[Geometry], source: object) -> Geometry:
 
 
 class Fitter:
-    """Finds each body's geometry. Bodies of one look share theirs."""
+    """Finds each body's geometry. Bodies with one renderable share it."""
 
     def __init__(self, world: World, bodies: Container[int]) -> None:
         self._world, self._bodies = world, bodies
@@ -110,7 +110,7 @@ class Fitter:
 
     def _members(self, row: int) -> Iterator[int]:
         store, waiting = self._world.store, self._world.store.children(row)
-        cameras = self._world.table(CameraComponent).rows  # What one carries is only seen.
+        cameras = self._world.table(CameraComponent).rows  # A camera's children are only visual.
         while waiting:
             if (member := waiting.pop()) not in self._bodies and member not in cameras:
                 waiting += store.children(member)

@@ -6,7 +6,7 @@ from footlight.scene.runtime import STEP_SECONDS
 NONE: tuple[Vec3, ...] = (Vec3(), Vec3(), Vec3())
 
 
-class Thrust:
+class ForceAccumulator:
     """The forces on one body.
 
     A push that lasts one frame gives exactly its impulse. One that goes on is held through every

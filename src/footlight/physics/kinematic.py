@@ -8,11 +8,12 @@ import math
 from collections.abc import Sequence
 
 from footlight.core.vectors import Quat
-from footlight.physics.space import LONGEST_SWEEP, Actor
+from footlight.physics.space import ContactEvent, PhysicsBody
 from footlight.scene.runtime import STEP_SECONDS
 
 Pose = Sequence[float]
-Meeting = tuple[Actor, Actor, bool]
+TELEPORT_DISTANCE = 5.0
+"""A single move of a transform by so much is a teleport."""
 CATCH_UP = 1.05
 """How much faster than its transform a body moves while it is far behind."""
 
@@ -32,20 +33,20 @@ def _rate(start: Pose, end: Pose, seconds: float) -> list[float]:
     return [(b - a) / seconds for a, b in zip(start, end, strict=True)]
 
 
-class Path:
-    """One body's way to where its transform is."""
+class KinematicPath:
+    """The motion of one body toward its transform."""
 
-    def __init__(self, actor: Actor, pose: Pose) -> None:
-        self.actor = actor
+    def __init__(self, body: PhysicsBody, pose: Pose) -> None:
+        self.body = body
         self.at = self.goal = pose
         """Where the last step left the body, and where its transform is."""
         self.behind = 0.0
         """The seconds of the transform's motion that the body has yet to make; may be negative."""
         self.stepped = False
         """Whether the transform is moved in fixed steps, rather than in frames."""
-        self._repeats: list[Actor] = []
-        """Those whose meetings with it the coming step would tell a second time."""
-        self._left: list[Actor] = []
+        self._repeats: list[PhysicsBody] = []
+        """The bodies whose contact events with it the coming step would report a second time."""
+        self._left: list[PhysicsBody] = []
         self._before = self._sampled = pose
         self._seconds = STEP_SECONDS
         self._rate: list[float] | None = None
@@ -59,10 +60,10 @@ class Path:
         self.goal = goal
         if in_step and goal != self._sampled:
             self.stepped = True
-        if self.actor.body.type == "trigger":
-            self.actor.place(goal, sweep=True)
-        elif self._rate is None and math.dist(goal[:3], self._sampled[:3]) >= LONGEST_SWEEP:
-            self.actor.place(goal, sweep=False)  # Queries find it there at once.
+        if self.body.component.type == "trigger":
+            self.body.place(goal, sweep=True)
+        elif self._rate is None and math.dist(goal[:3], self._sampled[:3]) >= TELEPORT_DISTANCE:
+            self.body.place(goal, sweep=False)  # Queries find it there at once.
             self._previewed = True
 
     def lag(self, seconds: float) -> float:
@@ -78,7 +79,7 @@ class Path:
         """Take the transform's move in the last `seconds`; tell whether that was a teleport."""
         start, end, last, jumped = self._sampled, self.goal, self._rate, self._jumped
         if self._previewed:
-            self.actor.place(self.at, sweep=False)
+            self.body.place(self.at, sweep=False)
         self._steady = self._jumped = self._previewed = False
         if start == end:
             self._rate, self.behind, self.stepped = None, abs(self.behind), False
@@ -87,42 +88,42 @@ class Path:
         alike = last is not None and math.dist(rate, last) < 0.5 * math.hypot(*rate)
         if jumped and alike:
             self._retrace()
-        elif math.dist(start[:3], end[:3]) >= LONGEST_SWEEP:
+        elif math.dist(start[:3], end[:3]) >= TELEPORT_DISTANCE:
             self._jumped = jumped or last is None or not _continues(last, rate)
         self._before, self._sampled, self._seconds, self._rate = start, end, seconds, rate
         if self._jumped:
             self.at, self.behind, self._left = end, 0.0, self._sensed()
-            self.actor.place(end, sweep=False)
+            self.body.place(end, sweep=False)
         else:
             self._steady = alike
             self.behind = self.behind + seconds if self.behind else max(seconds, least_lag)
         return self._jumped
 
     def _retrace(self) -> None:
-        """Make up for what looked like a teleport, and was the start of a fast motion."""
+        """Sweep the last move after all: it looked like a teleport, but began a fast motion."""
         self._repeats = self._left + self._sensed()
-        if not self.actor.retrace(self._before):
+        if not self.body.retrace(self._before):
             self.at, self.behind = self._before, self._seconds
-            self.actor.place(self.at, sweep=False)
-            if self.actor.body.type == "trigger":
-                self.actor.place(self.goal, sweep=True)
+            self.body.place(self.at, sweep=False)
+            if self.body.component.type == "trigger":
+                self.body.place(self.goal, sweep=True)
 
-    def without_repeats(self, meetings: list[Meeting]) -> list[Meeting]:
-        """Return a step's meetings, less those that retracing a move has brought about again."""
+    def without_repeats(self, events: list[ContactEvent]) -> list[ContactEvent]:
+        """Return a step's contact events, without the duplicates that retracing caused."""
         while self._repeats:
-            pair = {self.actor, self._repeats.pop()}
-            last = [meeting for meeting in meetings if set(meeting[:2]) == pair][-1:]
-            meetings = [meeting for meeting in meetings if set(meeting[:2]) != pair]
-            if self.actor.body.type == "trigger":  # It has gone on beyond that move.
-                meetings += (meeting for meeting in last if not meeting[2])
-        return meetings
+            pair = {self.body, self._repeats.pop()}
+            last = [event for event in events if set(event[:2]) == pair][-1:]
+            events = [event for event in events if set(event[:2]) != pair]
+            if self.body.component.type == "trigger":  # It has gone on beyond that move.
+                events += (event for event in last if not event[2])
+        return events
 
-    def _sensed(self) -> list[Actor]:
-        return [other for other, trigger in self.actor.touching.items() if trigger]
+    def _sensed(self) -> list[PhysicsBody]:
+        return [other for other, trigger in self.body.touching.items() if trigger]
 
     def advance(self) -> None:
         """Have the coming step make its share of the motion."""
-        if self.actor.body.type == "trigger":
+        if self.body.component.type == "trigger":
             self.at, self.behind = self.goal, 0.0
             return
         late = self.behind > self._seconds + 2 * STEP_SECONDS
@@ -137,7 +138,7 @@ class Path:
         else:
             self.at, self.behind = self._sampled, 0.0
         if self.at != was:
-            self.actor.place(self.at, sweep=True)
+            self.body.place(self.at, sweep=True)
 
 
 def _continues(last: list[float], rate: list[float]) -> bool:

@@ -11,10 +11,11 @@ from footlight.core.diagnostics import (
     closest,
     suggest,
 )
-from footlight.physics.components import Physical
-from footlight.physics.space import EVERY_LAYER, MAX_LAYERS
+from footlight.physics.components import BodyComponent
 
-MAX_REMEMBERED = 256
+MAX_LAYERS = 32
+EVERY_LAYER = (1 << MAX_LAYERS) - 1
+CACHE_SIZE = 256
 
 
 class Layers:
@@ -27,24 +28,24 @@ class Layers:
     def __init__(self, report: Diagnostics) -> None:
         self._report = report
         self._bits = {"default": 1}
-        self._inhabited = {"default": None}
+        self._used = {"default": None}
         self._unknown: dict[str, Location] = {}
         """Where each was first named."""
         self._warnings: dict[str, Diagnostic] = {}
         self._changed = False
 
-    def of_body(self, body: Physical) -> tuple[int, int]:
-        """Return the bit of a body's layer, and those of the layers that it meets."""
-        if body.layer not in self._inhabited:
-            self._inhabited[body.layer], self._changed = None, True
-            self._unknown.pop(body.layer, None)
-            if warning := self._warnings.pop(body.layer, None):
+    def of_body(self, component: BodyComponent) -> tuple[int, int]:
+        """Return the bit of a body's layer, and its collision mask."""
+        if component.layer not in self._used:
+            self._used[component.layer], self._changed = None, True
+            self._unknown.pop(component.layer, None)
+            if warning := self._warnings.pop(component.layer, None):
                 self._report.retract([warning])
-        for name in (*body.collides_with, *body.ignores):
-            self._mention(name, body.where)
-        only = sum({self._bit(name, body) for name in body.collides_with}) or EVERY_LAYER
-        meets = only & ~sum({self._bit(name, body) for name in body.ignores})
-        return self._bit(body.layer, body), meets
+        for name in (*component.collides_with, *component.ignores):
+            self._mention(name, component.where)
+        only = sum({self._bit(name, component) for name in component.collides_with}) or EVERY_LAYER
+        mask = only & ~sum({self._bit(name, component) for name in component.ignores})
+        return self._bit(component.layer, component), mask
 
     def of_query(self, names: Iterable[str]) -> int:
         """Return the bits of these layers; one that no body has had has none."""
@@ -52,7 +53,7 @@ class Layers:
         for name in names:
             if not isinstance(name, str):
                 raise ValueError(f"layers needs names, such as 'default', not {name!r}")
-            if name not in self._inhabited and name not in self._unknown:
+            if name not in self._used and name not in self._unknown:
                 self._mention(name, caller())
             bits |= self._bits.get(name, 0)
         self.check()
@@ -64,28 +65,33 @@ class Layers:
             return
         self._changed = False
         for name, where in self._unknown.items():
-            if name not in self._warnings and (meant := _misspelt(name, self._inhabited)):
+            if name not in self._warnings and (meant := _misspelt(name, self._used)):
                 message, fix = f"no body has the layer {name!r}", f"did you mean {meant!r}?"
                 self._warnings[name] = Diagnostic("warning", where, "unknown-layer", message, fix)
                 self._report.add(self._warnings[name])
 
     def _mention(self, name: str, where: Location) -> None:
-        new = name not in self._inhabited and name not in self._unknown
-        if new and len(self._unknown) < MAX_REMEMBERED:
+        new = name not in self._used and name not in self._unknown
+        if new and len(self._unknown) < CACHE_SIZE:
             self._unknown[name], self._changed = where, True
 
-    def _bit(self, name: str, body: Physical) -> int:
+    def _bit(self, name: str, component: BodyComponent) -> int:
         if name not in self._bits and len(self._bits) < MAX_LAYERS:
             self._bits[name] = 1 << len(self._bits)
         if name not in self._bits:
             message = f"layer {name!r} is one more than the {MAX_LAYERS} that a scene can have"
             fix = suggest(name, self._bits, "use fewer layers")
-            self._report.error(body.where, "limit", message, fix=fix)
+            self._report.error(component.where, "limit", message, fix=fix)
         return self._bits.get(name, 1)
 
 
+def layers_collide(one: tuple[int, int], other: tuple[int, int]) -> bool:
+    """Tell whether two bodies collide, given each one's layer bit and mask."""
+    return bool(one[0] & other[1] and other[0] & one[1])
+
+
 def _misspelt(name: str, known: Iterable[str]) -> str | None:
-    """Return the layer that was probably meant. `team_a` and `team_b` are a series, and no slip."""
+    """Return the layer that was probably meant. `team_a` and `team_b` are a series, not typos."""
     singulars = {_singular(other): other for other in known if not _in_series(name, other)}
     match = closest(_singular(name), singulars, cutoff=0.79)
     return None if match is None else singulars[match]

@@ -1,4 +1,4 @@
-"""Keeping bodies and transforms in step. A pose is a world position and a quaternion: 7 numbers."""
+"""Synchronising bodies and transforms. A pose is a world position and a quaternion: 7 numbers."""
 
 from collections.abc import Sequence
 
@@ -13,9 +13,9 @@ from footlight.physics.columns import Columns
 from footlight.scene.world import ROOT, World
 
 Keys = NDArray[np.uint64]
-GLIDES, STILL, SLIDES, TUMBLES = range(-1, 3)
-"""What of its transform a body decides: nothing, the position, or the rotation too. One that
-glides decides nothing either, but is drawn between the places that fixed steps have given it."""
+INTERPOLATED, PASSIVE, POSITION_ONLY, FULL_POSE = range(-1, 3)
+"""What a body writes to its transform: nothing, the position, or the rotation too. An INTERPOLATED
+one is passive, but is drawn between the places that fixed steps have given it."""
 
 
 def split(matrices: Matrix) -> tuple[Matrix, Matrix]:
@@ -46,25 +46,25 @@ class Poses:
         self.rows: list[int] = []
         self._columns = Columns(
             key=np.uint64,
-            freedom=np.int64,
+            sync_mode=np.int64,
             seen=(float, (3, 4)),
             stretch=(float, (3, 3)),
             previous=(float, 7),
             current=(float, 7),
             track=(float, (2, 7)),
         )
-        self._families: list[tuple[int, Indices, Indices]] = []
+        self._by_parent: list[tuple[int, Indices, Indices]] = []
         self._sorted_at = -1
-        self._gliders: Indices | None = None
-        self._glided: tuple[Keys, Matrix, Matrix] | None = None
-        """Who is drawn between steps, with their true and their drawn positions and angles."""
+        self._kinematic: Indices | None = None
+        self._interpolated: tuple[Keys, Matrix, Matrix] | None = None
+        """The interpolated entities, with their true and their drawn positions and angles."""
         self._slice()
 
     def add(self, row: int) -> int:
         index = self._columns.append()
         self.rows.append(row)
         self._slice()
-        self._keys[index], self._freedom[index] = self._world.store.key(row), STILL
+        self._keys[index], self._sync_mode[index] = self._world.store.key(row), PASSIVE
         self._seen[index] = self.current[index] = self.stretch[index] = np.nan
         return index
 
@@ -75,48 +75,48 @@ class Poses:
         self._columns.swap_remove(index)
         self._slice()
 
-    def set_freedom(self, index: int, freedom: int) -> None:
-        if self._freedom[index] != freedom:
-            if self._freedom[index] > STILL >= freedom:
+    def set_sync_mode(self, index: int, sync_mode: int) -> None:
+        if self._sync_mode[index] != sync_mode:
+            if self._sync_mode[index] > PASSIVE >= sync_mode:
                 self._seen[index] = np.nan  # It stops where it is drawn, between two steps.
-            self._freedom[index], self._sorted_at = freedom, -1
+            self._sync_mode[index], self._sorted_at = sync_mode, -1
             self._track[index] = self._local(self._keys[index : index + 1], "orientation")
-            self._gliders = None
+            self._kinematic = None
 
     def begin_frame(self) -> None:
-        """A glider that was moved outside the steps moves evenly already, and is left alone."""
-        if len(gliders := self._gliding()):
-            now, track = self._local(self._keys[gliders], "orientation"), self._track[gliders]
+        """Exempt from interpolation what was moved outside the steps: it is smooth already."""
+        if len(kinematic := self._kinematic_indices()):
+            now, track = self._local(self._keys[kinematic], "orientation"), self._track[kinematic]
             moved = ~(np.abs(now - track[:, 1]) < 1e-9)
             moved[:, 3:] = moved[:, 3:].any(axis=1, keepdims=True)
-            self._track[gliders] = np.where(moved[:, None], now[:, None], track)
+            self._track[kinematic] = np.where(moved[:, None], now[:, None], track)
 
     def begin_step(self) -> None:
         self.previous[:] = self.current
-        if len(gliders := self._gliding()):
-            self._track[gliders, 0] = self._track[gliders, 1]
-            self._track[gliders, 1] = self._local(self._keys[gliders], "orientation")
+        if len(kinematic := self._kinematic_indices()):
+            self._track[kinematic, 0] = self._track[kinematic, 1]
+            self._track[kinematic, 1] = self._local(self._keys[kinematic], "orientation")
 
-    def skip_glide(self, index: int) -> None:
-        """Draw a glider that was teleported in its new place, and not on the way there."""
+    def skip_interpolation(self, index: int) -> None:
+        """Draw a kinematic body that was teleported in its new place, and not on the way there."""
         self._track[index, 0] = self._track[index, 1]
 
-    def glide(self, between: float) -> None:
-        """Draw the gliders that far along their last step, until `end_glide`."""
+    def interpolate_kinematic(self, between: float) -> None:
+        """Draw kinematic bodies that far along their last step, until `end_interpolation`."""
         self.begin_frame()
-        gliders, store = self._gliding(), self._world.store
-        start, end = self._track[gliders].transpose(1, 0, 2)
+        kinematic, store = self._kinematic_indices(), self._world.store
+        start, end = self._track[kinematic].transpose(1, 0, 2)
         if (moving := (start != end).any(axis=1)).any():
-            keys, poses = self._keys[gliders[moving]], blend(start[moving], end[moving], between)
+            keys, poses = self._keys[kinematic[moving]], blend(start[moving], end[moving], between)
             true = self._local(keys, "rotation")
             store.write("position", keys, poses[:, :3].copy())
             store.write("orientation", keys, poses[:, 3:].copy())
-            self._glided = keys, true, self._local(keys, "rotation")
+            self._interpolated = keys, true, self._local(keys, "rotation")
 
-    def end_glide(self) -> None:
-        """Give the gliders back their own numbers, but for those that were set meanwhile."""
-        if self._glided is not None:
-            (keys, true, drawn), self._glided = self._glided, None
+    def end_interpolation(self) -> None:
+        """Restore the interpolated transforms, except for values that were set meanwhile."""
+        if self._interpolated is not None:
+            (keys, true, drawn), self._interpolated = self._interpolated, None
             now = self._local(keys, "rotation")
             untouched = now == drawn
             untouched[:, 3:] = untouched[:, 3:].all(axis=1, keepdims=True)
@@ -125,10 +125,12 @@ class Poses:
             self._world.store.write("rotation", keys, true[:, 3:].copy())
 
     def true_pose(self, index: int) -> list[float] | None:
-        """Return a glider's own world pose, if it is now drawn elsewhere."""
-        if self._glided is None or self._keys[index] not in self._glided[0]:
+        """Return a kinematic body's own world pose, if it is now drawn elsewhere."""
+        if self._interpolated is None or self._keys[index] not in self._interpolated[0]:
             return None
-        keys, true, drawn = (part[self._glided[0] == self._keys[index]] for part in self._glided)
+        keys, true, drawn = (
+            part[self._interpolated[0] == self._keys[index]] for part in self._interpolated
+        )
         if (self._local(keys, "rotation") != drawn).any():
             return None
         parent = self._world.matrix(self._world.store.parent(self.rows[index]))
@@ -136,18 +138,18 @@ class Poses:
         return list(split(matrix[None, :3])[0][0].tolist())
 
     def restore(self, index: int, pose: Sequence[float]) -> None:
-        """Give a body a pose. The next `show` writes it, if it decides its own transform."""
+        """Give a body a pose. The next `show` writes it, unless the body is passive."""
         self.previous[index] = self.current[index] = pose
 
     def move(self, index: int, pose: Sequence[float]) -> None:
         """Set an entity's transform to a world pose."""
         members, poses = np.array([index]), np.tile(pose, (index + 1, 1))
-        self._show_family(self._world.store.parent(self.rows[index]), members, members, poses)
+        self._show_children(self._world.store.parent(self.rows[index]), members, members, poses)
 
-    def _gliding(self) -> Indices:
-        if self._gliders is None:
-            self._gliders = np.flatnonzero(self._freedom == GLIDES)
-        return self._gliders
+    def _kinematic_indices(self) -> Indices:
+        if self._kinematic is None:
+            self._kinematic = np.flatnonzero(self._sync_mode == INTERPOLATED)
+        return self._kinematic
 
     def _local(self, keys: Keys, turn: str) -> Matrix:
         """Return positions within the parents, followed by the `rotation` or `orientation`."""
@@ -157,9 +159,9 @@ class Poses:
         return np.concatenate(parts, axis=1)
 
     def take_moves(self) -> tuple[dict[int, tuple[list[float], list[float]]], list[int]]:
-        """Take up what others did to the transforms.
+        """Find the transforms that were changed from outside physics.
 
-        Return the old and the new pose of each that was moved, and who was resized.
+        Return the old and the new pose of each moved body by index, and the indices of the resized.
         """
         now = self._matrices()
         differs = now != self._seen
@@ -171,7 +173,7 @@ class Poses:
         # Setting x must not put back a y that was only drawn, from between two steps.
         taken = np.empty(poses.shape, bool)
         taken[:, :3], taken[:, 3:] = differs[:, :, 3], differs[:, :, :3].any(axis=(1, 2))[:, None]
-        taken[self._freedom[moved] <= STILL] = True
+        taken[self._sync_mode[moved] <= PASSIVE] = True
         old = self.current[moved].tolist()
         for column in (self.previous, self.current):
             column[moved] = np.where(taken, poses, column[moved])
@@ -183,13 +185,13 @@ class Poses:
         return dict(zip(moved.tolist(), moves, strict=True)), moved[resized].tolist()
 
     def _write(self, column: str, keys: Keys, values: Matrix) -> None:
-        """A body that has left the range of numbers stays where it was last shown."""
+        """A body whose pose has overflowed stays where it was last shown."""
         try:
             self._world.store.write(column, keys, values)
         except ValueError:
-            sound = (np.abs(values) <= MAX_MAGNITUDE).all(axis=1)
-            sound &= column == "position" or values.any(axis=1)
-            self._world.store.write(column, keys[sound], values[sound])
+            finite = (np.abs(values) <= MAX_MAGNITUDE).all(axis=1)
+            finite &= column == "position" or values.any(axis=1)
+            self._world.store.write(column, keys[finite], values[finite])
 
     def show(self, between: float = 1.0) -> None:
         """Write the poses, that far from the previous to the current, into the transforms."""
@@ -198,37 +200,37 @@ class Poses:
             poses = blend(self.previous, poses, between)
         if self._sorted_at != self._world.structure:
             self._sort()
-        for parent, sliding, tumbling in self._families:
-            self._show_family(parent, sliding, tumbling, poses)
-        if self._families:
+        for parent, moving, turning in self._by_parent:
+            self._show_children(parent, moving, turning, poses)
+        if self._by_parent:
             # The others stay as they were seen, so that a body's children count as moved.
-            np.copyto(self._seen, self._matrices(), where=self._freedom[:, None, None] > STILL)
+            np.copyto(self._seen, self._matrices(), where=self._sync_mode[:, None, None] > PASSIVE)
 
-    def _show_family(self, parent: int, sliding: Indices, tumbling: Indices, poses: Matrix) -> None:
-        positions, turns = poses[:, :3].take(sliding, 0), poses[:, 3:].take(tumbling, 0)
+    def _show_children(self, parent: int, moving: Indices, turning: Indices, poses: Matrix) -> None:
+        positions, turns = poses[:, :3].take(moving, 0), poses[:, 3:].take(turning, 0)
         if parent != ROOT:
             above = self._world.matrix(parent)
             positions = (positions - above[:3, 3]) @ np.linalg.pinv(above[:3, :3]).T
             x, y, z, w = split(above[None, :3])[0][0, 3:]
             turns = turns @ [[w, -z, y, x], [z, w, -x, y], [-y, x, w, z], [-x, -y, -z, w]]
-        self._write("position", self._keys[sliding], positions)
-        self._write("orientation", self._keys[tumbling], turns)
+        self._write("position", self._keys[moving], positions)
+        self._write("orientation", self._keys[turning], turns)
 
     def _matrices(self) -> Matrix:
         self._world.store.read("matrix", self._keys, matrices := np.empty(self._seen.shape))
         return matrices
 
     def _slice(self) -> None:
-        self._sorted_at, self._gliders = -1, None
+        self._sorted_at, self._kinematic = -1, None
         *columns, self._track = self._columns.views()
-        self._keys, self._freedom, self._seen, self.stretch, self.previous, self.current = columns
+        self._keys, self._sync_mode, self._seen, self.stretch, self.previous, self.current = columns
 
     def _sort(self) -> None:
         """Group the moving bodies by parent, ancestors first."""
         parent_of = self._world.store.parent
-        families: dict[int, list[int]] = {}
-        for index in np.flatnonzero(self._freedom > STILL).tolist():
-            families.setdefault(parent_of(self.rows[index]), []).append(index)
+        children: dict[int, list[int]] = {}
+        for index in np.flatnonzero(self._sync_mode > PASSIVE).tolist():
+            children.setdefault(parent_of(self.rows[index]), []).append(index)
 
         def depth(row: int) -> int:
             count = 0
@@ -236,7 +238,9 @@ class Poses:
                 row, count = parent_of(row), count + 1
             return count
 
-        self._families, self._sorted_at = [], self._world.structure
-        for parent in sorted(families, key=depth):
-            members = np.array(families[parent])
-            self._families.append((parent, members, members[self._freedom[members] == TUMBLES]))
+        self._by_parent, self._sorted_at = [], self._world.structure
+        for parent in sorted(children, key=depth):
+            members = np.array(children[parent])
+            self._by_parent.append(
+                (parent, members, members[self._sync_mode[members] == FULL_POSE])
+            )

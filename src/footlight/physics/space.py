@@ -1,4 +1,4 @@
-"""What the simulation asks of a physics library."""
+"""The interface that the physics system needs of a backend (rapier or pymunk)."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
@@ -7,18 +7,22 @@ from typing import Any, NamedTuple
 
 from footlight.core.matrices import Matrix
 from footlight.core.vectors import Vec3
-from footlight.physics.components import Physical
+from footlight.physics.components import BodyComponent
 from footlight.physics.fitting import Geometry
-from footlight.physics.state import Gait
+from footlight.physics.poses import FULL_POSE, PASSIVE
+from footlight.physics.state import CharacterState
 
-MAX_LAYERS = 32
-EVERY_LAYER = (1 << MAX_LAYERS) - 1
-LONGEST_SWEEP = 5.0
-"""A lone move of a transform that is longer is a teleport. `kinematic.Path` decides that."""
+MAX_SPEED = 1e6
+DISABLED, STATIC, TRIGGER, KINEMATIC, DYNAMIC = range(5)
+"""A body's type as a number, for arrays. A character is dynamic."""
+_KINDS = {"static": STATIC, "trigger": TRIGGER, "kinematic": KINEMATIC}
+
+ContactEvent = tuple["PhysicsBody", "PhysicsBody", bool]
+"""Two bodies, and whether they began (True) or ceased to touch."""
 
 
-class Touch(NamedTuple):
-    """A place on the body in `row`, whose surface faces along `normal` there."""
+class ContactPoint(NamedTuple):
+    """A point and the outward normal on the surface of the body in `row`."""
 
     row: int
     point: Vec3
@@ -28,7 +32,7 @@ class Touch(NamedTuple):
 
 
 @dataclass(slots=True)
-class Approach:
+class PreSolveContact:
     """Two solid bodies, by row, that a step is about to keep apart."""
 
     first: int
@@ -44,27 +48,30 @@ class Approach:
     """Set to False, they pass through each other in this step, and do not count as touching."""
 
 
-class Actor(ABC):
+class PhysicsBody(ABC):
     """One body of a space. Vectors are in the world's axes, and angles in radians."""
 
-    body: Any = None
+    component: Any = None
     """The component that it was last given."""
     geometry: Geometry
     index: int
-    """Its place in the simulation's arrays."""
+    """Its row in the system's per-body arrays."""
 
     def __init__(self, row: int) -> None:
         self.row = row
-        self.touching: dict[Actor, bool] = {}
+        self.touching: dict[PhysicsBody, bool] = {}
         """For each, whether one of the two is a trigger."""
+        self._driven = False
+        """Whether it is a kinematic body that is moved by its velocity."""
 
-    @abstractmethod
-    def configure(self, body: Any, layer: int, meets: int) -> None:
-        """Take a component's settings, with its layers as bits."""
+    def configure(self, component: Any, layer: int, mask: int) -> None:
+        """Apply a component's settings, with its layer bit and collision mask."""
+        self.component, self.layers = component, (layer, mask)
+        self.kind = _KINDS.get(component.type, DYNAMIC) if component.enabled else DISABLED
 
     @abstractmethod
     def fit(self, stretch: Matrix) -> None:
-        """Make its shape from `body` and `geometry`, with this scale and shear."""
+        """Make its shape from `component` and `geometry`, with this scale and shear."""
 
     @abstractmethod
     def place(self, pose: Sequence[float], *, sweep: bool) -> None:
@@ -74,8 +81,8 @@ class Actor(ABC):
         """
 
     @property
-    @abstractmethod
-    def freedom(self) -> int: ...
+    def sync_mode(self) -> int:
+        return FULL_POSE if self._driven or self.component.type == "dynamic" else PASSIVE
 
     @property
     @abstractmethod
@@ -83,67 +90,67 @@ class Actor(ABC):
 
     @abstractmethod
     def velocities(self) -> tuple[Vec3, Vec3]:
-        """Return the linear and the angular."""
+        """Return the linear and the angular velocity."""
 
     @abstractmethod
     def set_velocities(self, linear: Vec3 | None, angular: Vec3 | None) -> None: ...
 
     @abstractmethod
-    def push(self, linear: Vec3, angular: Vec3, point: Vec3 | None, *, sudden: bool) -> None:
+    def push(self, linear: Vec3, angular: Vec3, point: Vec3 | None, *, as_impulse: bool) -> None:
         """Apply an impulse, or a force that lasts for the next step."""
 
     @abstractmethod
-    def contact(self, other: Any) -> Touch | None:
-        """Return where it presses on another actor of its space."""
+    def contact(self, other: Any) -> ContactPoint | None:
+        """Return its contact with another body of its space, if they touch."""
 
     def retrace(self, start: Sequence[float]) -> bool:
         """Have the next step's sweep begin back at the start of its last teleport, if it can."""
         return False
 
-    def save_gait(self) -> Gait | None:
-        """Return a character's progress."""
+    def save_character(self) -> CharacterState | None:
+        """Return a character's state, for a saved game."""
         return None
 
-    def load_gait(self, gait: Gait) -> None:  # noqa: B027  Only characters have one.
-        """Go on from what `save_gait` gave."""
+    def load_character(self, gait: CharacterState) -> None:  # noqa: B027  Only characters have one.
+        """Restore what `save_character` gave."""
 
 
 class Space(ABC):
-    """The bodies that can meet each other."""
+    """A physics world: the bodies that can collide with each other."""
 
-    judge: Callable[[Approach], None] | None = None
+    contact_filter: Callable[[PreSolveContact], None] | None = None
 
-    def consult(self, judge: Callable[[Approach], None] | None) -> None:
+    def set_contact_filter(self, contact_filter: Callable[[PreSolveContact], None] | None) -> None:
         """Have a function called inside each step, once for each pair that presses together."""
-        self.judge = judge
+        self.contact_filter = contact_filter
 
     @abstractmethod
-    def add(self, row: int, body: Physical) -> Actor: ...
+    def add(self, row: int, component: BodyComponent) -> PhysicsBody: ...
 
     @abstractmethod
-    def remove(self, actor: Any) -> None: ...
+    def remove(self, body: Any) -> None: ...
 
     @abstractmethod
-    def step(self, dt: float, gravity: Vec3, actors: Sequence[Any], poses: Matrix) -> bool:
-        """Advance, and write the moving actors' `poses`; tell whether there were any."""
+    def step(self, dt: float, gravity: Vec3, bodies: Sequence[Any], poses: Matrix) -> bool:
+        """Advance, and write the moving bodies' `poses`; tell whether there were any."""
 
     @abstractmethod
-    def meetings(self) -> Iterable[tuple[Actor, Actor, bool]]:
-        """Return the pairs that began (True) or ceased to touch in the last step."""
+    def contact_events(self) -> Iterable[ContactEvent]:
+        """Return the last step's contact events, in order."""
 
-    def awake(self) -> Iterable[Actor]:
+    def awake(self) -> Iterable[PhysicsBody]:
         """Return the bodies that are being simulated, if the space lets others sleep."""
         return ()
 
-    def happenings(self) -> Iterable[tuple[Actor, str, float]]:
-        """Return the last step's further events, each with its one argument."""
+    def landings(self) -> Iterable[tuple[PhysicsBody, float]]:
+        """Return the characters that landed in the last step, each with its speed."""
         return ()
 
     @abstractmethod
     def raycast(
         self, start: Vec3, direction: Vec3, reach: float, layers: int, triggers: bool, ignore: Any
-    ) -> Touch | None:
-        """Return the first thing along a unit direction, other than the actor to ignore."""
+    ) -> ContactPoint | None:
+        """Return the first thing along a unit direction, other than the body to ignore."""
 
     @abstractmethod
     def overlap(self, center: Vec3, radius: float, layers: int, triggers: bool) -> list[int]:

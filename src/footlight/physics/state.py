@@ -11,14 +11,14 @@ from footlight.scene.world import SavedState
 
 
 @dataclass(frozen=True)
-class Pose(Record):
+class SavedPose(Record):
     """In the world."""
 
     position: Vec3 = Vec3()
     orientation: Quat = Quat()
 
     @classmethod
-    def of(cls, numbers: Sequence[float]) -> "Pose":
+    def of(cls, numbers: Sequence[float]) -> "SavedPose":
         return cls(Vec3(*numbers[:3]), Quat(*numbers[3:]))
 
     @property
@@ -29,8 +29,8 @@ class Pose(Record):
 
 
 @dataclass(frozen=True)
-class Gait(Record):
-    """A character's progress."""
+class CharacterState(Record):
+    """A character controller's state."""
 
     walk: Vec3 | None = None
     grounded: bool = False
@@ -43,9 +43,9 @@ class Gait(Record):
 @dataclass(frozen=True)
 class BodyState(SavedState):
     key = "body"
-    pose: Pose | None = None
+    pose: SavedPose | None = None
     """Where the last step left it, if that is not where it is drawn."""
-    heading_for: Pose | None = None
+    heading_for: SavedPose | None = None
     """Where a kinematic body's transform is, if that is not where it is drawn."""
     behind: float = 0.0
     """The seconds that the body will take to get there."""
@@ -53,9 +53,9 @@ class BodyState(SavedState):
     angular_velocity: Vec3 = Vec3()
     """In radians a second."""
     forces: tuple[Vec3, ...] = ()
-    """What the last frame applied, and has yet to act: see `Thrust.applied`."""
+    """What the last frame applied, and has yet to act: see `ForceAccumulator.applied`."""
     touching: tuple[EntityRef, ...] = ()
-    gait: Gait | None = None
+    gait: CharacterState | None = None
 
 
 @dataclass(frozen=True)

@@ -2,8 +2,8 @@
 
 from footlight.core.vectors import Vec3
 from footlight.physics.components import Body2D
-from footlight.physics.simulation import Physics, Physics2D, Simulation
-from footlight.physics.space import Approach
+from footlight.physics.space import PreSolveContact
+from footlight.physics.system import Physics, Physics2D, PhysicsSystem
 from footlight.scripting.doriax.model import (
     Class,
     Run,
@@ -24,14 +24,14 @@ _FILTER_NOTE = "Called in each step in which two solid bodies press together; fa
 Values = tuple[object, ...]
 
 
-def _system_event(kind: type[Simulation], name: str) -> Run:
+def _system_event(kind: type[PhysicsSystem], name: str) -> Run:
     return lambda s: getattr(s.world.system(kind), name)
 
 
 def _contact(s: Session, a: int, b: int, trigger: bool) -> Values:
     system, bodies = s.world.system(Physics), s.world.table(Physics.component).rows
     solid = not trigger and a in bodies and b in bodies
-    touch = system.actor(a).contact(system.actor(b)) if solid else None
+    touch = system.body(a).contact(system.body(b)) if solid else None
     point, normal = (touch.point, -touch.normal) if touch else (Vec3(), Vec3())
     return s.world.ids[a], s.world.ids[b], (point, normal, trigger)
 
@@ -44,7 +44,7 @@ def _removed(s: Session, a: int, b: int, began: bool, trigger: bool) -> Values |
     return None if began else (s.world.ids[a], s.world.ids[b], 0, 0)
 
 
-def _collision(s: Session, contact: Approach) -> Values:
+def _collision(s: Session, contact: PreSolveContact) -> Values:
     result = (
         contact.point,
         contact.point - contact.normal * contact.depth,
@@ -58,14 +58,14 @@ def _activation(name: str, waking: bool) -> list[Signal]:
     def convert(s: Session, row: int, woke: bool) -> Values | None:
         return (s.world.ids[row],) if woke == waking else None
 
-    return event(f"{name}(body: Body3D)", {_system_event(Physics, "stirred"): convert})
+    return event(f"{name}(body: Body3D)", {_system_event(Physics, "activation_changed"): convert})
 
 
-def _pair(s: Session, contact: Approach) -> Values:
+def _pair(s: Session, contact: PreSolveContact) -> Values:
     return s.world.ids[contact.first], 0, s.world.ids[contact.second], 0
 
 
-def _hit(s: Session, contact: Approach) -> Values | None:
+def _hit(s: Session, contact: PreSolveContact) -> Values | None:
     return (
         (*_pair(s, contact), contact.point, contact.normal, contact.speed)
         if contact.speed > HIT_SPEED
@@ -73,7 +73,7 @@ def _hit(s: Session, contact: Approach) -> Values | None:
     )
 
 
-def _manifold(s: Session, contact: Approach) -> Values:
+def _manifold(s: Session, contact: PreSolveContact) -> Values:
     return *_pair(s, contact), (contact.point, contact.normal, contact.depth, contact.speed)
 
 
@@ -86,7 +86,7 @@ def _contact_2d(name: str, beginning: bool, sensing: bool) -> list[Signal]:
         return s.world.ids[a], 0, s.world.ids[b], 0
 
     about = "The sensor comes first." * sensing
-    return event(f"{name}({_PAIR})", {_system_event(Physics2D, "met"): convert}, about)
+    return event(f"{name}({_PAIR})", {_system_event(Physics2D, "contact_changed"): convert}, about)
 
 
 CLASSES = (
@@ -141,22 +141,22 @@ CLASSES = (
             ),
             event(
                 "onContactAdded3D(a b: Body3D, contact: Contact3D)",
-                {_system_event(Physics, "met"): _added},
+                {_system_event(Physics, "contact_changed"): _added},
             ),
             event(
                 "onContactPersisted3D(a b: Body3D, contact: Contact3D)",
-                {_system_event(Physics, "persisted"): _contact},
+                {_system_event(Physics, "contact_persisted"): _contact},
             ),
             event(
                 "onContactRemoved3D(a b: Body3D, shapeA shapeB: int)",
-                {_system_event(Physics, "met"): _removed},
+                {_system_event(Physics, "contact_changed"): _removed},
             ),
             _activation("onBodyActivated3D", True),
             _activation("onBodyDeactivated3D", False),
             event(
                 "shouldCollide3D(a b: Body3D, offset: Vector3, result: CollideShapeResult3D)"
                 " -> bool",
-                {_system_event(Physics, "pressing"): _collision},
+                {_system_event(Physics, "pre_solve"): _collision},
                 _FILTER_NOTE + " `offset` is zero.",
             ),
             _contact_2d("beginContact2D", True, False),
@@ -165,17 +165,17 @@ CLASSES = (
             _contact_2d("endSensorContact2D", False, True),
             event(
                 f"hitContact2D({_PAIR}, point normal: Vector2, speed: float)",
-                {_system_event(Physics2D, "struck"): _hit},
+                {_system_event(Physics2D, "hit"): _hit},
                 f"They collided at over {HIT_SPEED:g} unit a second.",
             ),
             event(
                 f"shouldCollide2D({_PAIR}) -> bool",
-                {_system_event(Physics2D, "pressing"): _pair},
+                {_system_event(Physics2D, "pre_solve"): _pair},
                 _FILTER_NOTE,
             ),
             event(
                 f"preSolve2D({_PAIR}, manifold: Manifold2D) -> bool",
-                {_system_event(Physics2D, "pressing"): _manifold},
+                {_system_event(Physics2D, "pre_solve"): _manifold},
                 _FILTER_NOTE,
             ),
         ],

@@ -11,10 +11,10 @@ from rapier3d import Cuboid, Isometry3, MeshConversionError, ShapeType, SharedSh
 from footlight.core.matrices import Matrix, compose
 from footlight.core.vectors import Quat, Vec3
 from footlight.physics.components import Body, Shape
-from footlight.physics.concavity import hull_error
+from footlight.physics.dim3.concavity import hull_error
 from footlight.physics.fitting import THINNEST, Geometry
 
-MAX_REMEMBERED = 256
+CACHE_SIZE = 256
 LARGEST = 1e6
 DETAILED = 300
 """With so many triangles, a mesh costs tens of times a hull when something overlaps it."""
@@ -37,8 +37,8 @@ _CLEANED = TriMeshFlags.FIX_INTERNAL_EDGES_TWO_SIDED | TriMeshFlags.DELETE_DEGEN
 
 
 @dataclass(frozen=True, eq=False)
-class Fitted:
-    """A body's shape, with the measures and the smaller shapes that sweeping it needs."""
+class FittedShape:
+    """A body's shape, with the dimensions and the smaller shapes that sweeping it needs."""
 
     shape: SharedShape
     center: Vec3
@@ -49,12 +49,12 @@ class Fitted:
     """The radius of a sphere within it."""
     core: SharedShape
     """The shape without its margin."""
-    heart_center: Vec3
+    inner_center: Vec3
     faces: tuple[Matrix, ...] = ()
     """The triangles of each of its pieces that has flat faces, in the body's axes."""
     rest: SharedShape | None = None
-    """Its other pieces, if it has both sorts."""
-    weighed: SharedShape | None = None
+    """Its round pieces, if it is a compound."""
+    mass_shape: SharedShape | None = None
     """What gives its mass and inertia, if not `shape`: rapier leaves out a rounded rim."""
 
     @property
@@ -81,7 +81,7 @@ class Fitted:
         return _margin(self.thickness)
 
     @property
-    def heart(self) -> SharedShape:
+    def inner_sphere(self) -> SharedShape:
         """A ball within the core."""
         return SharedShape.ball(self.thickness - self.margin)
 
@@ -102,14 +102,14 @@ def _extremes(points: Matrix, count: int) -> Matrix:
         [np.cos(turns) * np.sqrt(1 - y**2), y, np.sin(turns) * np.sqrt(1 - y**2)]
     )
     directions = np.vstack([spiral, np.eye(3), -np.eye(3)]) / (np.ptp(points, axis=0) + THINNEST)
-    return points[np.unique([(points @ direction).argmax() for direction in directions])]
+    return points.take(np.unique([(points @ direction).argmax() for direction in directions]), 0)
 
 
 def _convex_hull(points: Matrix) -> SharedShape:
     shape = SharedShape.convex_hull(points)
     polyhedron = shape.as_convex_polyhedron()
     assert polyhedron is not None
-    corners = np.asarray(polyhedron.points, np.float32)
+    corners: Matrix = np.asarray(polyhedron.points, points.dtype)
     fewer = _extremes(corners, MAX_HULL_POINTS)
     return shape if fewer is corners else SharedShape.convex_hull(fewer)
 
@@ -122,17 +122,17 @@ def _margin(thickness: float) -> float:
     return min(0.4 * thickness, MARGIN)
 
 
-def box_of(body: Body, geometry: Geometry) -> tuple[Matrix, Matrix]:
+def box_of(component: Body, geometry: Geometry) -> tuple[Matrix, Matrix]:
     """Return the size and centre of the box around a body's shape, before its scale."""
-    size = geometry.size if body.size is None else np.abs(body.size)
-    if body.center is not None:
-        return size, np.array(body.center)
+    size = geometry.size if component.size is None else np.abs(component.size)
+    if component.center is not None:
+        return size, np.array(component.center)
     # What the children of a body with a size of its own carry is no part of its shape.
-    own = body.size is None or geometry.source is not None
+    own = component.size is None or geometry.source is not None
     return size, geometry.center if own else np.zeros(3)
 
 
-def primitive(kind: str, size: Matrix, center: Vec3, *, rolls: bool = False) -> Fitted:
+def primitive(kind: str, size: Matrix, center: Vec3, *, rolls: bool = False) -> FittedShape:
     x, y, z = (np.clip(size, THINNEST, LARGEST) / 2).tolist()
     across = max(x, z)
     if kind == "box":
@@ -159,10 +159,10 @@ def primitive(kind: str, size: Matrix, center: Vec3, *, rolls: bool = False) -> 
     faces = (_CUBE * (x, y, z) + np.array(center),) if kind == "box" else ()
     sharp = SharedShape.cylinder(y, across) if kind == "cylinder" and rolls else None
     core = shape(_margin(thickness))
-    return Fitted(shape(0), center, radius, thickness, core, center, faces, weighed=sharp)
+    return FittedShape(shape(0), center, radius, thickness, core, center, faces, mass_shape=sharp)
 
 
-def _hull(points: Matrix, center: Vec3) -> Fitted:
+def _hull(points: Matrix, center: Vec3) -> FittedShape:
     shape = _convex_hull(points)
     polyhedron = shape.as_convex_polyhedron()
     assert polyhedron is not None
@@ -171,8 +171,8 @@ def _hull(points: Matrix, center: Vec3) -> Fitted:
     a, b, c = corners[np.asarray(polyhedron.indices)].transpose(1, 0, 2)
     normals = np.cross(b - a, c - a)
     areas = np.linalg.norm(normals, axis=1)
-    sound = areas > 1e-4 * areas.max()
-    depths = np.abs(np.einsum("ij,ij->i", normals, a))[sound] / areas[sound]
+    finite = areas > 1e-4 * areas.max()
+    depths = np.abs(np.einsum("ij,ij->i", normals, a))[finite] / areas[finite]
     thickness = max(float(depths.min()), THINNEST / 2)
     # Each of its principal axes shrinks by the margin, so that a long hull keeps its length.
     axes = np.linalg.svd(corners, full_matrices=False)[2]
@@ -181,25 +181,25 @@ def _hull(points: Matrix, center: Vec3) -> Fitted:
     inner = (along * (1 - _margin(thickness) / reach)) @ axes + middle
     core = SharedShape.convex_hull(inner.astype(np.float32, order="C"))
     radius = float(np.linalg.norm(points, axis=1).max())
-    heart = center + Vec3(*middle)
-    faces = np.stack([a, b, c], axis=1) + np.array(heart)
-    return Fitted(shape, center, radius, thickness, core, heart, (faces,))
+    inner_point = center + Vec3(*middle)
+    faces = np.stack([a, b, c], axis=1) + np.array(inner_point)
+    return FittedShape(shape, center, radius, thickness, core, inner_point, (faces,))
 
 
-def _mesh(points: Matrix, geometry: Geometry, center: Vec3) -> Fitted:
+def _mesh(points: Matrix, geometry: Geometry, center: Vec3) -> FittedShape:
     shape = SharedShape.trimesh(points, geometry.triangles, _CLEANED)
     radius = float(np.linalg.norm(points, axis=1).max())
     faces = geometry.split(points + np.array(center))
-    return Fitted(shape, center, radius, THINNEST, shape, center, faces)
+    return FittedShape(shape, center, radius, THINNEST, shape, center, faces)
 
 
-def _hulls(points: Matrix, geometry: Geometry, center: Vec3) -> Fitted:
+def _hulls(points: Matrix, geometry: Geometry, center: Vec3) -> FittedShape:
     shape = _union(piece.reshape(-1, 3) for piece in geometry.split(points))
     radius = float(np.linalg.norm(points, axis=1).max())
-    return Fitted(shape, center, radius, THINNEST, shape, center)
+    return FittedShape(shape, center, radius, THINNEST, shape, center)
 
 
-def _is_lumpy(geometry: Geometry) -> bool:
+def _suits_hulls(geometry: Geometry) -> bool:
     """Tell whether a model is too detailed to collide cheaply, and its parts' hulls will do."""
     if len(geometry.triangles) < DETAILED or len(geometry.pieces) > MAX_HULLS:
         return False
@@ -216,7 +216,7 @@ def triangle_mesh(triangles: Matrix) -> SharedShape | None:
     return SharedShape.trimesh(points, indices, _CLEANED) if len(points) else None
 
 
-def _compound(shapes: tuple[Shape, ...], stretch: Matrix, *, rolls: bool) -> Fitted:
+def _compound(shapes: tuple[Shape, ...], stretch: Matrix, *, rolls: bool) -> FittedShape:
     turns = [Quat.from_euler(*shape.rotation) for shape in shapes]
     parts = [_piece(*pair, stretch, rolls=rolls) for pair in zip(shapes, turns, strict=True)]
     poses = [
@@ -225,7 +225,7 @@ def _compound(shapes: tuple[Shape, ...], stretch: Matrix, *, rolls: bool) -> Fit
     placed = list(zip(poses, parts, strict=True))
     round_ones = [(at, part.shape) for at, part in placed if not part.faces]
     thinnest = min(parts, key=lambda part: part.thickness)
-    return Fitted(
+    return FittedShape(
         SharedShape.compound([(at, part.shape) for at, part in placed]),
         Vec3(),
         max(part.center.length() + part.radius for part in parts),
@@ -238,7 +238,7 @@ def _compound(shapes: tuple[Shape, ...], stretch: Matrix, *, rolls: bool) -> Fit
             for faces in part.faces
         ),
         SharedShape.compound([*round_ones]) if round_ones else None,
-        SharedShape.compound([(at, part.weighed or part.shape) for at, part in placed]),
+        SharedShape.compound([(at, part.mass_shape or part.shape) for at, part in placed]),
     )
 
 
@@ -246,42 +246,56 @@ class Shapes:
     """Makes shapes, and shares one among the bodies that are alike."""
 
     def __init__(self) -> None:
-        self._made: dict[Hashable, Fitted] = {}
-        self._is_lumpy = lru_cache(MAX_REMEMBERED)(_is_lumpy)
+        self._made: dict[Hashable, FittedShape] = {}
+        self._suits_hulls = lru_cache(CACHE_SIZE)(_suits_hulls)
 
-    def of(self, body: Body, geometry: Geometry, stretch: Matrix) -> Fitted:
+    def of(self, component: Body, geometry: Geometry, stretch: Matrix) -> FittedShape:
         scale = (stretch.round(5) + 0.0).tobytes()
-        key = geometry, scale, body.type, body.shape, body.size, body.center, body.shapes
+        key = (
+            geometry,
+            scale,
+            component.type,
+            component.shape,
+            component.size,
+            component.center,
+            component.shapes,
+        )
         if key not in self._made:
-            if len(self._made) == MAX_REMEMBERED:
+            if len(self._made) == CACHE_SIZE:
                 del self._made[next(iter(self._made))]
             stretch = np.clip(stretch, -LARGEST, LARGEST)
-            kind = _automatic(body, geometry, stretch) if body.shape == "auto" else body.shape
-            moving = body.type == "kinematic" and body.shape == "auto" and not body.shapes
-            if moving and kind == "mesh" and self._is_lumpy(geometry):
+            kind = (
+                _automatic(component, geometry, stretch)
+                if component.shape == "auto"
+                else component.shape
+            )
+            moving = (
+                component.type == "kinematic" and component.shape == "auto" and not component.shapes
+            )
+            if moving and kind == "mesh" and self._suits_hulls(geometry):
                 kind = "hulls"
-            self._made[key] = _make(kind, body, geometry, stretch)
+            self._made[key] = _make(kind, component, geometry, stretch)
         return self._made[key]
 
 
-def _make(kind: str, body: Body, geometry: Geometry, stretch: Matrix) -> Fitted:
-    if body.shapes:
-        return _compound(body.shapes, stretch, rolls=body.type == "dynamic")
-    size, center = box_of(body, geometry)
+def _make(kind: str, component: Body, geometry: Geometry, stretch: Matrix) -> FittedShape:
+    if component.shapes:
+        return _compound(component.shapes, stretch, rolls=component.type == "dynamic")
+    size, center = box_of(component, geometry)
     scaled, place = size * np.linalg.norm(stretch, axis=0), Vec3(*(stretch @ center))
     if kind in ("mesh", "hull", "hulls"):
         ratio = size / np.where(geometry.size > 0, geometry.size, 1)
         points = (geometry.points - geometry.center) * ratio @ stretch.T
         points = np.clip(points, -LARGEST, LARGEST).astype(np.float32, order="C")
         try:
-            if kind == "mesh" and body.type != "dynamic" and _has_area(points, geometry):
+            if kind == "mesh" and component.type != "dynamic" and _has_area(points, geometry):
                 return _mesh(points, geometry, place)
             if np.linalg.svd(points - points.mean(axis=0), compute_uv=False)[-1] > THINNEST:
                 return _hulls(points, geometry, place) if kind == "hulls" else _hull(points, place)
         except MeshConversionError:
             pass  # What has no volume gets a thin box.
         kind = "box"
-    return primitive(kind, scaled, place, rolls=body.type == "dynamic")
+    return primitive(kind, scaled, place, rolls=component.type == "dynamic")
 
 
 def _has_area(points: Matrix, geometry: Geometry) -> bool:
@@ -289,10 +303,10 @@ def _has_area(points: Matrix, geometry: Geometry) -> bool:
     return bool(np.cross(b - a, c - a).any())
 
 
-def _automatic(body: Body, geometry: Geometry, stretch: Matrix) -> str:
+def _automatic(component: Body, geometry: Geometry, stretch: Matrix) -> str:
     """Return the simplest kind of shape that is true to the mesh."""
     kind = _BUILT_IN.get(geometry.source) if isinstance(geometry.source, str) else None
-    if body.size is not None:
+    if component.size is not None:
         return kind or "box"
     x, _, z = scale = np.abs(stretch.diagonal())
     close = 1e-3 * scale.max()
@@ -300,11 +314,11 @@ def _automatic(body: Body, geometry: Geometry, stretch: Matrix) -> str:
     square = (np.abs(stretch) - np.diag(scale)).max() <= close
     if kind and square and {"box": True, "cylinder": round_}.get(kind, even):
         return kind
-    exact = body.type == "static" or (body.type == "kinematic" and not geometry.skinned)
+    exact = component.type == "static" or (component.type == "kinematic" and not geometry.skinned)
     return "mesh" if exact and not kind else "hull"
 
 
-def _piece(shape: Shape, turn: Quat, stretch: Matrix, *, rolls: bool) -> Fitted:
+def _piece(shape: Shape, turn: Quat, stretch: Matrix, *, rolls: bool) -> FittedShape:
     scale = np.linalg.norm(stretch @ compose(0, turn, (1, 1, 1))[:3, :3], axis=0)
     return primitive(
         shape.shape, scale * np.abs(shape.size), Vec3(*(stretch @ shape.center)), rolls=rolls

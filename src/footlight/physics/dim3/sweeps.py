@@ -2,7 +2,7 @@
 
 Rapier's own sweeps only against fixed bodies unless told, never between two bullets or for a
 kinematic body, and catches on the seams of a flat mesh. Here arrays pick out the few pairs whose
-relative motion could hide a meeting. A body that went too deep is put back on the surface with its
+relative motion could hide a contact. A body that went too deep is put back on the surface with its
 velocity, and the solver makes the impact in the next step.
 """
 
@@ -18,29 +18,28 @@ from footlight.core.matrices import Matrix
 from footlight.core.vectors import Vec3
 from footlight.physics.broad_phase import Indices, overlapping
 from footlight.physics.columns import Columns
-from footlight.physics.impacts import (
-    Frame,
+from footlight.physics.dim3.body import RapierBody, as_tuple, only_colliders
+from footlight.physics.dim3.impacts import (
     Impact,
+    Isometry,
     collide,
     enters,
     first_impact,
     relative_path,
     slide,
 )
-from footlight.physics.rigid import Rigid, among, native
+from footlight.physics.space import DYNAMIC, KINEMATIC, STATIC, TRIGGER
 
 if TYPE_CHECKING:
-    from footlight.physics.rapier import RapierSpace
+    from footlight.physics.dim3.space import RapierSpace
 
 Mask = NDArray[np.bool_]
 SAFE_SHARE = 0.6
 """A move of this share of a body's inner radius cannot take its middle past anything."""
 MAX_ATTEMPTS = 4
 FEW = 6
-"""So many bodies are cast sooner than their boxes are compared."""
+"""Up to so many bodies, casting them all is quicker than a broad phase."""
 FARTHEST = 1e8
-OFF, STATIC, TRIGGER, KINEMATIC, DYNAMIC = range(5)
-_KINDS = {"static": STATIC, "trigger": TRIGGER, "kinematic": KINEMATIC}
 _PARTS = np.repeat(np.eye(2), (3, 4), axis=0)
 """Sums a pose's position, and its quaternion."""
 
@@ -58,14 +57,14 @@ class _Groups(NamedTuple):
 
 
 class Sweeper:
-    """Keeps, in the simulation's order, each body's measures and its pose before the step."""
+    """Keeps each body's dimensions and its pose before the step, by index."""
 
     def __init__(self, space: "RapierSpace") -> None:
         self._space = space
         self._columns = Columns(
             kind=np.int8,
             layer=np.uint32,
-            meets=np.uint32,
+            mask=np.uint32,
             thickness=float,
             radius=float,
             lever=float,
@@ -80,9 +79,9 @@ class Sweeper:
         A static body's `box` is in the world, and another's is measured from its origin."""
         self.altered: list[Matrix] = []
         """The boxes in which static bodies have appeared, changed or vanished."""
-        self._changed: dict[Rigid, Sequence[float] | None] = {}
-        self._actors: Sequence[Rigid] = ()
-        self._met: list[tuple[Rigid, Rigid]] = []
+        self._changed: dict[RapierBody, Sequence[float] | None] = {}
+        self._bodies: Sequence[RapierBody] = ()
+        self._missed: list[tuple[RapierBody, RapierBody]] = []
         self._end = self._seen = np.empty(0)
         """The poses after the step, and those at which queries find the bodies."""
         self._slice()
@@ -90,18 +89,18 @@ class Sweeper:
     def _slice(self) -> None:
         self._grouped: _Groups | None = None
         columns = self._columns.views()
-        self._kind, self._layer, self._meets, self._thickness, self._radius = columns[:5]
+        self._kind, self._layer, self._mask, self._thickness, self._radius = columns[:5]
         self._lever, self._safe, self._box, self._start, self._swing, self._travel = columns[5:]
 
     def add(self) -> None:
         self._columns.append()
         self._slice()
 
-    def remove(self, actor: Rigid) -> None:
+    def remove(self, body: RapierBody) -> None:
         """Drop one; the last takes its index."""
-        self._changed.pop(actor, None)
-        self.note_altered(actor.index)
-        self._columns.swap_remove(actor.index)
+        self._changed.pop(body, None)
+        self.note_altered(body.index)
+        self._columns.swap_remove(body.index)
         self._slice()
 
     def note_altered(self, index: int) -> None:
@@ -109,27 +108,27 @@ class Sweeper:
         if self._kind[index] == STATIC:
             self.altered.append(self._box[index].copy())
 
-    def note(self, actor: Rigid, teleported_to: Sequence[float] | None = None) -> None:
-        """Hear that a body's settings or shape have changed, or that it was teleported."""
-        self._changed[actor] = teleported_to or self._changed.get(actor)
+    def note(self, body: RapierBody, teleported_to: Sequence[float] | None = None) -> None:
+        """Note that a body's settings or shape have changed, or that it was teleported."""
+        self._changed[body] = teleported_to or self._changed.get(body)
 
-    def refresh(self) -> list[Rigid]:
-        """Take up what was noted, and return the bodies that it concerns."""
+    def refresh(self) -> list[RapierBody]:
+        """Update the arrays for the bodies that were noted, and return those."""
         changed, self._changed = self._changed, {}
-        for actor, pose in changed.items():
-            index, fitted, body = actor.index, actor.fitted, actor.body
+        for body, pose in changed.items():
+            index, fitted, character = body.index, body.fitted, body.component.type == "character"
             self.note_altered(index)
             if pose is not None:
                 self._start[index] = pose
-            self._kind[index] = kind = _KINDS.get(body.type, DYNAMIC) if body.enabled else OFF
-            self._layer[index], self._meets[index] = actor.layers
-            self._thickness[index], self._radius[index] = fitted.thickness, actor.reach
-            turns = kind > STATIC and body.type != "character"
-            self._lever[index] = max(actor.reach - fitted.thickness, 0) if turns else 0
+            self._kind[index] = kind = body.kind
+            self._layer[index], self._mask[index] = body.layers
+            self._thickness[index], self._radius[index] = fitted.thickness, body.reach
+            turns = kind > STATIC and not character
+            self._lever[index] = max(body.reach - fitted.thickness, 0) if turns else 0
             # A character must not be seen to sink into a wall.
-            safe = fitted.margin if body.type == "character" else SAFE_SHARE * fitted.thickness
+            safe = fitted.margin if character else SAFE_SHARE * fitted.thickness
             self._safe[index] = safe if kind == DYNAMIC else math.inf
-            self._box[index] = actor.box() if kind == STATIC else actor.extent()
+            self._box[index] = body.box() if kind == STATIC else body.extent()
             self.note_altered(index)
             self._travel[index] = self._swing[index] = 0
             self._grouped = None
@@ -157,13 +156,15 @@ class Sweeper:
     def static_boxes(self, indices: Sequence[int]) -> Matrix:
         return self._box.take(indices, 0)
 
-    def sweep(self, actors: Sequence[Rigid], poses: Matrix) -> list[tuple[Rigid, Rigid]]:
-        """Mend the poses of bodies that went through others; return meetings that rapier missed."""
-        self._actors, self._end, self._seen, self._met = actors, poses, poses, []
+    def sweep(
+        self, bodies: Sequence[RapierBody], poses: Matrix
+    ) -> list[tuple[RapierBody, RapierBody]]:
+        """Correct the poses of bodies that tunnelled; return the contacts that rapier missed."""
+        self._bodies, self._end, self._seen, self._missed = bodies, poses, poses, []
         with np.errstate(all="ignore"):
             self._sweep()
         self._start[self.unfixed] = poses[self.unfixed]
-        return self._met
+        return self._missed
 
     @property
     def unfixed(self) -> Indices | slice:
@@ -175,23 +176,23 @@ class Sweeper:
         travel, chord = np.sqrt(np.square(self._end[others] - self._start[others]) @ _PARTS).T
         self._travel[others], self._swing[others] = travel, 2 * self._lever[others] * chord
         activity = self._travel + self._swing
-        sound = activity < FARTHEST
-        if not (most := activity.max(where=sound, initial=0)):
+        finite = activity < FARTHEST
+        if not (most := activity.max(where=finite, initial=0)):
             return
-        if len(static) and (fast := (self._travel > self._safe) & sound).any():
+        if len(static) and (fast := (self._travel > self._safe) & finite).any():
             self._sweep_static(np.flatnonzero(fast))
         if 2 * most > solid_limit:
-            bodies = dynamic & sound
+            bodies = dynamic & finite
             # A body that was stopped has a new path, which may lead through something else.
             for attempt in range(MAX_ATTEMPTS):
-                pairs = self._close_pairs(bodies, movable & sound, solid_limit)
+                pairs = self._close_pairs(bodies, movable & finite, solid_limit)
                 if not (stopped := self._sweep_pairs(pairs, sliding=not attempt)):
                     break
                 bodies = np.zeros_like(dynamic)
                 bodies[[body.index for body in stopped]] = True
         if 2 * most > trigger_limit:
-            pairs = self._close_pairs(movable & sound, trigger & sound, trigger_limit)
-            self._met += self._passages(pairs)
+            pairs = self._close_pairs(movable & finite, trigger & finite, trigger_limit)
+            self._missed += self._passages(pairs)
 
     def _groups(self) -> _Groups:
         if self._grouped is None:
@@ -222,11 +223,11 @@ class Sweeper:
             near.tolist(), self._start[near].tolist(), self._end[near].tolist(), strict=True
         )
         for index, start, end in paths:
-            self._stop_at_static(self._actors[index], Vec3(*start[:3]), Frame.of(end))
+            self._stop_at_static(self._bodies[index], Vec3(*start[:3]), Isometry.of(end))
 
-    def _stop_at_static(self, body: Rigid, start: Vec3, end: Frame) -> None:
-        at, motion, only = Frame(start, end.rotation), end.position - start, body.static_filter
-        passed: list[Rigid] = []
+    def _stop_at_static(self, body: RapierBody, start: Vec3, end: Isometry) -> None:
+        at, motion, only = Isometry(start, end.rotation), end.position - start, body.static_filter
+        passed: list[RapierBody] = []
         while (impact := first_impact(body, at, motion, only)) and not self._allows(body, impact):
             passed.append(impact.other)
             only = only.predicate(lambda h, _: self._space.by_collider[h.index] not in passed)
@@ -236,27 +237,29 @@ class Sweeper:
             if impact.pressed:
                 self._collide(body, impact.other, impact.point, impact.normal)
             else:
-                body.give_back_fall(end.position - stop.position, impact.normal)
+                body.undo_gravity_gain(end.position - stop.position, impact.normal)
 
-    def _collide(self, body: Rigid, other: Rigid, point: Vec3, normal: Vec3) -> None:
-        """Make an impact that the solver cannot be left to make."""
+    def _collide(self, body: RapierBody, other: RapierBody, point: Vec3, normal: Vec3) -> None:
+        """Resolve an impact that the solver would miss, and report its contact."""
         collide(body, other, point, normal)
-        self._met.append((body, other))
+        self._missed.append((body, other))
 
-    def _allows(self, body: Rigid, impact: Impact) -> bool:
+    def _allows(self, body: RapierBody, impact: Impact) -> bool:
         return self._space.allows(impact.other, body, impact.point, impact.normal, 0.0)
 
-    def _put(self, body: Rigid, frame: Frame) -> None:
+    def _put(self, body: RapierBody, frame: Isometry) -> None:
         if self._seen is self._end:
             self._seen = self._end.copy()
         pose = list(frame.pose)
-        for axis in map("xyz".index, body.body.lock_position):
+        for axis in map("xyz".index, body.component.lock_position):
             pose[axis] = float(self._end[body.index, axis])
         self._end[body.index] = pose
         body.stop_at(pose)
 
-    def _close_pairs(self, first: Mask, second: Mask, limit: float) -> list[tuple[Rigid, Rigid]]:
-        """Return the pairs, one of each group, that came near and moved far enough to hide it."""
+    def _close_pairs(
+        self, first: Mask, second: Mask, limit: float
+    ) -> list[tuple[RapierBody, RapierBody]]:
+        """Return the pairs, one of each group, that came near and could have tunnelled."""
         members = np.flatnonzero(first | second)
         if len(members) < 2:
             return []
@@ -288,33 +291,37 @@ class Sweeper:
             np.linalg.norm(apart + motion * time[:, None], axis=1)
             < self._radius[a] + self._radius[b]
         )
-        kept &= (self._layer[a] & self._meets[b] != 0) & (self._layer[b] & self._meets[a] != 0)
+        kept &= (self._layer[a] & self._mask[b] != 0) & (self._layer[b] & self._mask[a] != 0)
         pairs = {
             (min(pair), max(pair)) for pair in zip(a[kept].tolist(), b[kept].tolist(), strict=True)
         }
-        return [(self._actors[i], self._actors[j]) for i, j in sorted(pairs)]
+        return [(self._bodies[i], self._bodies[j]) for i, j in sorted(pairs)]
 
-    def _path(self, body: Rigid) -> tuple[Frame, Frame]:
-        return Frame.of(self._start[body.index].tolist()), Frame.of(self._end[body.index].tolist())
+    def _path(self, body: RapierBody) -> tuple[Isometry, Isometry]:
+        return Isometry.of(self._start[body.index].tolist()), Isometry.of(
+            self._end[body.index].tolist()
+        )
 
-    def _is_fast(self, body: Rigid) -> bool:
+    def _is_fast(self, body: RapierBody) -> bool:
         moved = self._travel[body.index] + self._swing[body.index]
         return bool(moved > SAFE_SHARE * body.fitted.thickness)
 
-    def _turns(self, other: Rigid, body: Rigid) -> bool:
+    def _turns(self, other: RapierBody, body: RapierBody) -> bool:
         return bool(self._swing[other.index] > body.fitted.margin)
 
     def _relative_path(
-        self, body: Rigid, other: Rigid
-    ) -> Iterator[tuple[float, float, Frame, Vec3]]:
-        seen = Frame.of(self._seen[other.index].tolist())
+        self, body: RapierBody, other: RapierBody
+    ) -> Iterator[tuple[float, float, Isometry, Vec3]]:
+        seen = Isometry.of(self._seen[other.index].tolist())
         turning = self._turns(other, body)
         return relative_path(self._path(body), self._path(other), seen, turning=turning)
 
-    def _sweep_pairs(self, pairs: list[tuple[Rigid, Rigid]], *, sliding: bool) -> set[Rigid]:
+    def _sweep_pairs(
+        self, pairs: list[tuple[RapierBody, RapierBody]], *, sliding: bool
+    ) -> set[RapierBody]:
         """Stop the bodies that ran into each other, earliest first, and return them."""
         found = (self._impact(*self._cast_order(*pair)) for pair in pairs)
-        stopped: set[Rigid] = set()
+        stopped: set[RapierBody] = set()
         for body, impact, only in sorted(filter(None, found), key=lambda it: it[1].time):
             if body in stopped or (impact.other in stopped and self._is_fast(impact.other)):
                 # One of the two did not come as far, which may or may not keep them apart.
@@ -325,18 +332,20 @@ class Sweeper:
                 stopped.update(self._stop_at(body, impact, only if sliding else None))
         return stopped
 
-    def _cast_order(self, one: Rigid, other: Rigid) -> tuple[Rigid, Rigid]:
+    def _cast_order(self, one: RapierBody, other: RapierBody) -> tuple[RapierBody, RapierBody]:
         """Return the body to cast, and its target: the larger, or the one that cannot give way."""
 
-        def rank(body: Rigid, against: Rigid) -> tuple[bool, bool, float]:
-            shot = body.body.type == "character" and self._is_fast(against)
-            return body.body.type == "kinematic", shot, body.reach
+        def rank(body: RapierBody, against: RapierBody) -> tuple[bool, bool, float]:
+            shot = body.component.type == "character" and self._is_fast(against)
+            return body.component.type == "kinematic", shot, body.reach
 
         return (one, other) if rank(one, other) <= rank(other, one) else (other, one)
 
-    def _impact(self, body: Rigid, other: Rigid) -> tuple[Rigid, Impact, rp.QueryFilter] | None:
-        shot = body.body.type == "dynamic" and self._is_fast(body)
-        only = among([other.collider_handle] if shot else other.solid_handles)
+    def _impact(
+        self, body: RapierBody, other: RapierBody
+    ) -> tuple[RapierBody, Impact, rp.QueryFilter] | None:
+        shot = body.component.type == "dynamic" and self._is_fast(body)
+        only = only_colliders([other.collider_handle] if shot else other.solid_handles)
         for start, length, at, motion in self._relative_path(body, other):
             if impact := first_impact(body, at, motion, only):
                 pressed = (impact.pressed and not start) or not other.solves(impact.point)
@@ -347,30 +356,34 @@ class Sweeper:
                 )
         return None
 
-    def _stop_at(self, body: Rigid, impact: Impact, only: rp.QueryFilter | None) -> list[Rigid]:
-        """Put a body against another, sliding on what a filter admits; return who was moved."""
+    def _stop_at(
+        self, body: RapierBody, impact: Impact, only: rp.QueryFilter | None
+    ) -> list[RapierBody]:
+        """Put a body against another, sliding on what `only` admits; return those moved."""
         other, moved = impact.other, [body]
-        seen, (start, there) = Frame.of(self._seen[other.index].tolist()), self._path(other)
+        seen, (start, there) = Isometry.of(self._seen[other.index].tolist()), self._path(other)
         turning, frame = self._turns(other, body), impact.frame
         if other.rigid.is_dynamic and self._is_fast(other):
             then = start.toward(there, impact.time)
-            there = then if turning else Frame(then.position, seen.rotation)
+            there = then if turning else Isometry(then.position, seen.rotation)
             self._put(other, there)
             moved.append(other)
         elif only is not None:
             frame = slide(body, impact, only)
         end = seen.carry(frame, there)
-        point = seen.carry(Frame(impact.point, seen.rotation), there).position
+        point = seen.carry(Isometry(impact.point, seen.rotation), there).position
         normal = there.rotation * (seen.rotation.inverse() * impact.normal)
         self._put(body, end)
         # A bat may have stopped by the next step, when the solver would see the two.
-        pushing = Vec3(*other.rigid.velocity_at_point(native(point))).dot(normal) * self._space.dt
+        pushing = Vec3(*other.rigid.velocity_at_point(as_tuple(point))).dot(normal) * self._space.dt
         if impact.pressed or (other.rigid.is_kinematic and pushing > body.fitted.margin):
             self._collide(body, other, point, normal)
         self._stop_at_static(body, self._path(body)[0].position, end)
         return moved
 
-    def _passages(self, pairs: list[tuple[Rigid, Rigid]]) -> Iterator[tuple[Rigid, Rigid]]:
+    def _passages(
+        self, pairs: list[tuple[RapierBody, RapierBody]]
+    ) -> Iterator[tuple[RapierBody, RapierBody]]:
         for pair in pairs:
             if not self._space.overlapped(*pair):
                 body, other = sorted(pair, key=lambda it: (self._swing[it.index], it.reach))
@@ -379,5 +392,5 @@ class Sweeper:
 
 
 def _limit(thickness: Matrix | float, other: Matrix | float) -> Matrix:
-    """Return the relative motion up to which two bodies' meeting shows at the end of a step."""
+    """Return the relative motion up to which two bodies' contact shows at the end of a step."""
     return np.asarray(SAFE_SHARE * (thickness + np.minimum(thickness, other)))

@@ -4,27 +4,29 @@ import numpy as np
 
 from footlight.core.matrices import Matrix
 from footlight.physics.components import Body2D
+from footlight.physics.dim2.geometry import SKIN, Convex, area, hull
 from footlight.physics.fitting import THINNEST, Geometry
-from footlight.physics.planar_geometry import SKIN, Convex, area, hull
 
 
-def pieces(body: Body2D, geometry: Geometry, stretch: Matrix) -> list[Convex]:
+def pieces(component: Body2D, geometry: Geometry, stretch: Matrix) -> list[Convex]:
     """Return its shape in its own axes, after a 2×2 scale and shear."""
-    if body.points or body.shape == "hull":
-        corners = np.array(body.points) if body.points else geometry.points[:, :2]
+    if component.points or component.shape == "hull":
+        corners = np.array(component.points) if component.points else geometry.points[:, :2]
         return [_polygon(_flat(corners, stretch))]
-    fitted = body.shape == "box" and body.size is None and body.center is None
-    merged = fitted and geometry.source is None and body.type in ("static", "kinematic")
+    fitted = component.shape == "box" and component.size is None and component.center is None
+    merged = fitted and geometry.source is None and component.type in ("static", "kinematic")
     if merged and (found := _silhouette(geometry, stretch)):
         return found
-    size = geometry.size[:2] if body.size is None else np.abs(body.size)
-    center = complex(*stretch @ (geometry.center[:2] if body.center is None else body.center))
+    size = geometry.size[:2] if component.size is None else np.abs(component.size)
+    center = complex(
+        *stretch @ (geometry.center[:2] if component.center is None else component.center)
+    )
     across, up = (np.maximum(size * np.linalg.norm(stretch, axis=0), THINNEST) / 2).tolist()
-    if body.shape == "box":
+    if component.shape == "box":
         signs = (-1, -1), (1, -1), (1, 1), (-1, 1)
         box = [center + complex(i * across, j * up) for i, j in signs]
         return [Convex(box, [-1j, 1, 1j, -1], SKIN)]
-    if body.shape == "capsule" and up > across:
+    if component.shape == "capsule" and up > across:
         return [Convex.of([center - (up - across) * 1j, center + (up - across) * 1j], across)]
     return [Convex([center], [], max(across, up))]
 

@@ -16,14 +16,16 @@ import rapier3d as rp
 from footlight.core.matrices import Matrix, compose, transform_points
 from footlight.core.vectors import Vec3
 from footlight.physics.broad_phase import Indices
-from footlight.physics.clipping import TOLERANCE, Piece, exposed, sink_partitions
 from footlight.physics.columns import Columns
-from footlight.physics.impacts import CONTACT_DISTANCE
-from footlight.physics.rigid import Rigid, among, native
-from footlight.physics.shapes import MAX_REMEMBERED, Fitted, triangle_mesh
+from footlight.physics.dim3.body import RapierBody, as_tuple, only_colliders
+from footlight.physics.dim3.clipping import TOLERANCE, ClipMesh, exposed, sink_partitions
+from footlight.physics.dim3.impacts import CONTACT_DISTANCE
+from footlight.physics.dim3.shapes import CACHE_SIZE, FittedShape, triangle_mesh
+from footlight.physics.layers import layers_collide
+from footlight.physics.space import STATIC
 
 if TYPE_CHECKING:
-    from footlight.physics.rapier import RapierSpace
+    from footlight.physics.dim3.space import RapierSpace
 
 
 EAGER = 32
@@ -41,70 +43,72 @@ class Seams:
         self._columns = Columns(clipped=bool, explored=(float, (2, 3)))
         """A static body is `clipped` if its surface is up to date. All those that reach into a
         moving body's `explored` box are."""
-        self._pending: dict[Rigid, None] = {}
+        self._pending: dict[RapierBody, None] = {}
         """The static bodies that are not clipped."""
-        self._due: dict[Rigid, None] = {}
+        self._due: dict[RapierBody, None] = {}
         """The bodies whose surfaces cannot wait."""
         self._movers: dict[tuple[int, int], None] = {}
-        """The layers that dynamic bodies and characters have had, each with those that it meets."""
+        """The layers that dynamic bodies and characters have had, each with its mask."""
         self._tile_layers: set[tuple[int, int]] = set()
-        self.passed: set[Rigid] = set()
+        self.passed: set[RapierBody] = set()
         """The bodies of the pairs that a contact filter has let through in this step."""
-        self._porous: set[Rigid] = set()
+        self._passable: set[RapierBody] = set()
         """Those of the last step. They bury nothing."""
         self._surfaces: dict[Hashable, rp.SharedShape | None] = {}
-        self._pieces: dict[Fitted, tuple[list[Piece], Matrix]] = {}
+        self._pieces: dict[FittedShape, tuple[list[ClipMesh], Matrix]] = {}
 
     def add(self) -> None:
         self._columns.append()
 
-    def remove(self, body: Rigid) -> None:
+    def remove(self, body: RapierBody) -> None:
         self._columns.swap_remove(body.index)
         self._pending.pop(body, None)
         self._due.pop(body, None)
-        self._porous.discard(body)
+        self._passable.discard(body)
         self.passed.discard(body)
 
-    def update(self, changed: Iterable[Rigid], actors: Sequence[Rigid]) -> None:
+    def update(self, changed: Iterable[RapierBody], bodies: Sequence[RapierBody]) -> None:
         """Bring up to date the surfaces that the coming step may need."""
         sweeper, clipped = self._space.sweeper, self._columns["clipped"]
         for body in changed:
             self._invalidate(body)
             if body.rigid.is_dynamic and body.layers not in self._movers:
                 self._movers[body.layers] = None
-                if len({_meet(layers, body.layers) for layers in self._tile_layers}) > 1:
-                    for index in np.flatnonzero(clipped):
-                        self._invalidate(actors[index])
-        for body in self.passed ^ self._porous:
+                if len({layers_collide(layers, body.layers) for layers in self._tile_layers}) > 1:
+                    self._columns["explored"][:] = 0
+                    for index in np.flatnonzero(clipped).tolist():
+                        self._invalidate(bodies[index])
+        for body in self.passed ^ self._passable:
             sweeper.note_altered(body.index)
-        self._porous, self.passed = self.passed, set()
+        self._passable, self.passed = self.passed, set()
         if sweeper.altered:
             boxes, sweeper.altered = np.array(sweeper.altered) + _SLACK * TOLERANCE, []
             for index in np.unique(sweeper.statics_touching(boxes, clipped)[1]):
-                self._invalidate(actors[index])
+                self._invalidate(bodies[index])
             self._columns["explored"][:] = 0
         if not self._movers:
             return
         if len(self._pending) <= EAGER:
             self._due |= self._pending
         else:
-            self._due |= dict.fromkeys(actors[index] for index in self._explore())
+            self._due |= dict.fromkeys(bodies[index] for index in self._explore())
         if self._due:
             due, self._due = list(self._due), {}
-            self._clip(due, actors)
+            self._clip(due, bodies)
 
-    def _invalidate(self, body: Rigid) -> None:
+    def _invalidate(self, body: RapierBody) -> None:
         self._columns.set(body.index, clipped=False)
-        if body.body.type == "static" and body.body.enabled:
+        if body.kind == STATIC:
             self._pending[body] = None
             self._tile_layers.add(body.layers)
         else:
             self._pending.pop(body, None)
         # Rays and sweeps would find the holes in an old surface.
         large = body in self._pending and sum(map(len, body.fitted.faces)) > LARGE
-        if large or body.surface is not None or body.body.type == "kinematic":
+        if large or body.surface is not None or body.component.type == "kinematic":
             self._due[body] = None
 
+    @np.errstate(all="ignore")
     def _explore(self) -> Indices:
         """Return the tiles that are not clipped, and that a moving body has come near."""
         sweeper, explored = self._space.sweeper, self._columns["explored"]
@@ -112,26 +116,26 @@ class Seams:
         boxes = sweeper.bounds(movers) + _SLACK * 2 * CONTACT_DISTANCE
         left = ((boxes - explored.take(movers, 0)) * _SLACK > 0).any(axis=(1, 2))
         if not len(boxes := boxes[left]):
-            return movers[left]
+            return np.empty(0, np.intp)
         boxes += _SLACK * LOOKAHEAD * (boxes[:, 1:] - boxes[:, :1])
         explored[movers[left]] = boxes
         return np.unique(sweeper.statics_touching(boxes, ~self._columns["clipped"])[1])
 
-    def _clip(self, bodies: list[Rigid], actors: Sequence[Rigid]) -> None:
-        sweeper, tiles = self._space.sweeper, [body for body in bodies if body in self._pending]
-        neighbours: dict[Rigid, list[Rigid]] = {body: [] for body in bodies}
+    def _clip(self, due: list[RapierBody], bodies: Sequence[RapierBody]) -> None:
+        sweeper, tiles = self._space.sweeper, [body for body in due if body in self._pending]
+        neighbours: dict[RapierBody, list[RapierBody]] = {body: [] for body in due}
         if indices := [tile.index for tile in tiles]:
             self._columns["clipped"][indices] = True
             pairs = sweeper.statics_touching(sweeper.static_boxes(indices) + _SLACK * TOLERANCE)
             for i, j in sorted(np.transpose(pairs).tolist()):
-                if actors[j] is not tiles[i] and self._buries(actors[j], tiles[i]):
-                    neighbours[tiles[i]].append(actors[j])
+                if bodies[j] is not tiles[i] and self._buries(bodies[j], tiles[i]):
+                    neighbours[tiles[i]].append(bodies[j])
         for body, others in neighbours.items():
             self._pending.pop(body, None)
             body.set_surface(self._surface(body, others))
 
-    def _surface(self, body: Rigid, others: list[Rigid]) -> rp.SharedShape | None:
-        if body.body.type not in ("static", "kinematic") or not body.fitted.faces:
+    def _surface(self, body: RapierBody, others: list[RapierBody]) -> rp.SharedShape | None:
+        if body.component.type not in ("static", "kinematic") or not body.fitted.faces:
             return None
         inverse = body.rigid.position.inverse()
         places = [inverse * other.rigid.position for other in others]
@@ -145,23 +149,27 @@ class Seams:
             self._surfaces[key] = self._make(body.fitted, placed)
         return self._surfaces[key]
 
-    def _buries(self, other: Rigid, body: Rigid) -> bool:
+    def _buries(self, other: RapierBody, body: RapierBody) -> bool:
         """Tell whether one body stops everything that would otherwise reach another's face."""
         return (
             bool(other.fitted.faces)
-            and other not in self._porous
+            and other not in self._passable
             and (
                 other.layers == body.layers
-                or all(_meet(other.layers, it) for it in self._movers if _meet(body.layers, it))
+                or all(
+                    layers_collide(other.layers, it)
+                    for it in self._movers
+                    if layers_collide(body.layers, it)
+                )
             )
         )
 
     def _make(
-        self, fitted: Fitted, placed: list[tuple[Fitted, tuple[float, ...]]]
+        self, fitted: FittedShape, placed: list[tuple[FittedShape, tuple[float, ...]]]
     ) -> rp.SharedShape | None:
         own, boxes = self._pieces_of(fitted)
         box = np.array([boxes[:, 0].min(axis=0), boxes[:, 1].max(axis=0)])
-        others: list[Piece] = []
+        others: list[ClipMesh] = []
         for other, pose in placed:
             matrix = compose(pose[:3], np.divide(pose[3:], np.linalg.norm(pose[3:])), (1, 1, 1))
             pieces, boxes = self._pieces_of(other)
@@ -176,34 +184,30 @@ class Seams:
             triangles = triangles if sunk is None else sunk
         return None if triangles is None else triangle_mesh(triangles - np.array(fitted.center))
 
-    def _pieces_of(self, fitted: Fitted) -> tuple[list[Piece], Matrix]:
+    def _pieces_of(self, fitted: FittedShape) -> tuple[list[ClipMesh], Matrix]:
         if fitted not in self._pieces:
             _make_room(self._pieces)
-            pieces = [Piece(faces) for faces in fitted.faces]
+            pieces = [ClipMesh(faces) for faces in fitted.faces]
             self._pieces[fitted] = pieces, np.array([piece.box for piece in pieces])
         return self._pieces[fitted]
 
-    def lift_out(self, body: Rigid, tile: Rigid) -> None:
+    def lift_out(self, body: RapierBody, tile: RapierBody) -> None:
         """Bring a body that was put inside a tile to its surface, which would keep it in."""
-        pipeline, middle = self._space.pipeline, body.heart()
-        inward = middle + (tile.heart() - middle).normalized() * TOLERANCE
+        pipeline, middle = self._space.pipeline, body.inner_point()
+        inward = middle + (tile.inner_point() - middle).normalized() * TOLERANCE
         # Without a greatest distance, the filter would be asked about most of the level.
-        whole, surface = among([tile.collider_handle]), among(tile.solid_handles)
+        whole, surface = only_colliders([tile.collider_handle]), only_colliders(tile.solid_handles)
         depth = 2 * tile.reach if tile.fitted.is_mesh else TOLERANCE
-        within = pipeline.project_point(native(inward), True, whole, depth)
+        within = pipeline.project_point(as_tuple(inward), True, whole, depth)
         if within is None or not within[1].is_inside:
             return
-        if found := pipeline.project_point(native(inward), False, surface, 2 * tile.reach):
+        if found := pipeline.project_point(as_tuple(inward), False, surface, 2 * tile.reach):
             way = Vec3(*found[1].point) - inward
             way += way.normalized() * body.fitted.thickness
             position = Vec3(*body.rigid.translation) + way
             body.place([*position, *body.rigid.rotation.to_tuple()], sweep=False)
 
 
-def _meet(one: tuple[int, int], other: tuple[int, int]) -> bool:
-    return bool(one[0] & other[1] and other[0] & one[1])
-
-
 def _make_room(cache: dict[Any, Any]) -> None:
-    if len(cache) >= 4 * MAX_REMEMBERED:
+    if len(cache) >= 4 * CACHE_SIZE:
         del cache[next(iter(cache))]

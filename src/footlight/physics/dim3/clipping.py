@@ -29,7 +29,7 @@ def boxes_of(triangles: Matrix) -> Matrix:
 
 
 def _cross(a: Matrix, b: Matrix) -> Matrix:
-    """Numpy's own takes five times as long on so few."""
+    """Numpy's own takes five times as long on small arrays."""
     return a[..., _NEXT] * b[..., _LAST] - a[..., _LAST] * b[..., _NEXT]
 
 
@@ -39,10 +39,10 @@ def _planes_of(triangles: Matrix) -> Matrix:
     return np.column_stack([normals, np.einsum("ij,ij->i", normals, triangles[:, 0])])
 
 
-class Piece:
+class ClipMesh:
     """The triangles of one mesh or shape."""
 
-    def __init__(self, triangles: Matrix, original: "Piece | None" = None) -> None:
+    def __init__(self, triangles: Matrix, original: "ClipMesh | None" = None) -> None:
         self.triangles, self._original = triangles, original
         self.origin = triangles[0, 0]
 
@@ -89,9 +89,9 @@ class Piece:
         planes = enumerate(map(tuple, self.planes.round(4).tolist()))
         return list({plane: index for index, plane in planes if any(plane[:3])}.values())
 
-    def moved(self, matrix: Matrix) -> "Piece":
+    def moved(self, matrix: Matrix) -> "ClipMesh":
         """Return it turned and shifted by a 4×4 matrix."""
-        return Piece(self.triangles @ matrix[:3, :3].T + matrix[:3, 3], self)
+        return ClipMesh(self.triangles @ matrix[:3, :3].T + matrix[:3, 3], self)
 
     def near(self, box: Matrix) -> Indices:
         """Return the indices of the triangles that reach into a box."""
@@ -102,7 +102,7 @@ def _rounded(numbers: Matrix) -> bytes:
     return bytes((numbers.round(3) + 0.0).tobytes())
 
 
-def exposed(own: Sequence[Piece], others: Sequence[Piece]) -> Matrix | None:
+def exposed(own: Sequence[ClipMesh], others: Sequence[ClipMesh]) -> Matrix | None:
     """Return some pieces' triangles, less what is buried in flush ones; None if nothing is."""
     pieces = [*own, *others]
     boxes, origins = np.array([p.box for p in pieces]), np.array([p.origin for p in pieces])
@@ -136,7 +136,7 @@ def exposed(own: Sequence[Piece], others: Sequence[Piece]) -> Matrix | None:
     return np.concatenate([p.triangles if left is None else left + p.origin for p, left in pairs])
 
 
-def _exposed(piece: Piece, neighbours: list[Piece]) -> Matrix | None:
+def _exposed(piece: ClipMesh, neighbours: list[ClipMesh]) -> Matrix | None:
     cut: dict[int, list[Polygon]] = {}
     for other in neighbours:
         for index, volume in _burials(piece, other):
@@ -153,10 +153,10 @@ def _exposed(piece: Piece, neighbours: list[Piece]) -> Matrix | None:
         return whole
     fragments = np.concatenate([*map(_fan, parts)])
     triangles = np.concatenate([whole, fragments])
-    return np.concatenate([triangles, _lips(fragments, triangles)])
+    return np.concatenate([triangles, _slivers(fragments, triangles)])
 
 
-def _burials(piece: Piece, other: Piece) -> list[tuple[int, list[list[float]]]]:
+def _burials(piece: ClipMesh, other: ClipMesh) -> list[tuple[int, list[list[float]]]]:
     """Return each triangle of a piece with each volume of a flush neighbour that it may be in."""
     ours, theirs = piece.near(other.box), other.near(piece.box)
     i, j = overlapping(piece.boxes[ours], other.boxes[theirs])
@@ -225,7 +225,7 @@ def _fan(polygon: Polygon) -> Matrix:
     return np.array([(polygon[0], polygon[n - 1], polygon[n]) for n in range(2, len(polygon))])
 
 
-def _lips(fragments: Matrix, triangles: Matrix) -> Matrix:
+def _slivers(fragments: Matrix, triangles: Matrix) -> Matrix:
     """Return a sliver for each edge of a fragment that runs along a longer edge of another face.
 
     Only an edge that two triangles share is a solid corner. Splitting the longer one would not do:

@@ -12,32 +12,33 @@ from typing import NamedTuple
 import numpy as np
 
 from footlight.core.matrices import Matrix
-from footlight.physics.planar_body import DYNAMIC, KINEMATIC, STATIC, Bodies, Part, Planar
-from footlight.physics.planar_broad_phase import Indices
-from footlight.physics.planar_geometry import contact_points, cross, dot
-from footlight.physics.planar_impulses import Path, collide
-from footlight.physics.planar_meetings import Meetings
-from footlight.physics.planar_seams import Seams
-from footlight.physics.planar_sweeps import Motions, SweptBoxes, touches
+from footlight.physics.broad_phase import Indices
+from footlight.physics.dim2.body import BodyStore, Fixture, PymunkBody
+from footlight.physics.dim2.contacts import ContactTracker
+from footlight.physics.dim2.geometry import contact_points, cross, dot
+from footlight.physics.dim2.impulses import Trajectory, collide
+from footlight.physics.dim2.seams import Seams2D
+from footlight.physics.dim2.sweeps import Motions, SweptBoxes, touches
+from footlight.physics.space import DYNAMIC, KINEMATIC, STATIC
 
 DEEPEST, DEEPEST_FIXED, DEEPEST_BOUNCY = 1.0, 0.5, 0.2
 """How much of half its width a dynamic body may sink unswept in a substep: into another, into one
 that it cannot move, and where the depth would show as a late bounce."""
-MOST_IMPACTS = 64
-"""After so many in a substep, a body is taken to be squeezed, and stands firm until the next."""
+MAX_IMPACTS = 64
+"""After so many in a substep, a body is taken to be squeezed, and is held still until the next."""
 LEVEL = 0.001
-"""Points whose gaps differ by less are struck together."""
+"""Contact points whose gaps differ by less are resolved together."""
 
-Judge = Callable[[float, Planar, Planar, complex, complex, float, float], bool]
+ContactFilter = Callable[[float, PymunkBody, PymunkBody, complex, complex, float, float], bool]
 
 
-class Impact(NamedTuple):
+class Impact2D(NamedTuple):
     time: float
     order: int
-    a: Path
-    b: Path
+    a: Trajectory
+    b: Trajectory
     """Dynamic."""
-    legs: tuple[int, int]
+    segments: tuple[int, int]
     """How many each path had. If either has more, the impact will not happen."""
     normal: complex
     points: list[complex]
@@ -46,89 +47,96 @@ class Impact(NamedTuple):
 
     @property
     def due(self) -> bool:
-        return self.legs == (len(self.a.legs), len(self.b.legs))
+        return self.segments == (len(self.a.segments), len(self.b.segments))
 
 
-def may_tunnel(bodies: Bodies, motions: Motions, dt: float) -> Indices:
-    """Return the slots of the solid parts that are fast enough to need a sweep."""
-    parts = bodies.parts
-    kinds = parts["kind"]
+def may_tunnel(store: BodyStore, motions: Motions, dt: float) -> Indices:
+    """Return the slots of the solid fixtures that are fast enough to need a sweep."""
+    fixtures = store.fixtures
+    kinds = fixtures["kind"]
     if not (dynamic := kinds == DYNAMIC).any():
         return np.empty(0, np.intp)
-    share = DEEPEST_BOUNCY if parts["bouncy"].any() else DEEPEST_FIXED
+    share = DEEPEST_BOUNCY if fixtures["bouncy"].any() else DEEPEST_FIXED
     slots = np.flatnonzero(dynamic | (kinds == KINEMATIC))
-    owners, reach = parts["actor"][slots], parts["reach"][slots]
+    owners, reach = fixtures["body"][slots], fixtures["reach"][slots]
     speeds = np.abs(motions.velocity[owners]) + np.abs(motions.spin[owners]) * reach
     # Of two that close by some distance, one goes at least half of it.
-    return slots.compress(speeds * dt > share * parts["half_width"][dynamic].min() / 2)
+    return slots.compress(speeds * dt > share * fixtures["half_width"][dynamic].min() / 2)
 
 
-class Impacts:
-    """One substep's."""
+class ImpactSolver:
+    """Finds and resolves the impacts of one substep."""
 
     def __init__(
         self,
-        bodies: Bodies,
-        seams: Seams,
-        meetings: Meetings,
+        store: BodyStore,
+        seams: Seams2D,
+        contacts: ContactTracker,
         boxes: SweptBoxes,
-        judge: Judge,
+        contact_filter: ContactFilter,
         motions: Motions,
         dt: float,
     ) -> None:
-        self._bodies, self._seams, self._meetings, self._judge = bodies, seams, meetings, judge
+        self._store, self._seams, self._contacts, self._filter_contact = (
+            store,
+            seams,
+            contacts,
+            contact_filter,
+        )
         self._motions, self._dt = motions, dt
         self._boxes = boxes
-        kinds = bodies.parts["kind"]
+        kinds = store.fixtures["kind"]
         self._dynamic = kinds == DYNAMIC
         self._solid = self._dynamic | (kinds == STATIC) | (kinds == KINEMATIC)
-        self._paths: dict[Planar, Path] = {}
-        self._queue: list[Impact] = []
+        self._paths: dict[PymunkBody, Trajectory] = {}
+        self._queue: list[Impact2D] = []
         self._order = count()
 
-    def resolve(self, fast: Indices) -> list[Path]:
-        """Sweep these parts and all that they set moving; return the paths that were bent."""
+    def resolve(self, fast: Indices) -> list[Trajectory]:
+        """Sweep these fixtures and all that they set moving; return the deflected paths."""
         i, j = self._boxes.pairs(fast, np.flatnonzero(self._solid))
         slow = np.ones(len(self._solid), bool)
         slow[fast] = False
         once = (slow[j] | (i < j)) & (self._dynamic[i] | self._dynamic[j])
-        self._foresee(i[once], j[once], 0.0)
+        self._predict(i[once], j[once], 0.0)
         while self._queue:
             if (impact := heapq.heappop(self._queue)).due and self._allowed(impact):
-                self._strike(impact)
-        bent = [path for path in self._paths.values() if len(path.legs) > 1]
-        for path in bent:
+                self._resolve_impact(impact)
+        deflected = [path for path in self._paths.values() if len(path.segments) > 1]
+        for path in deflected:
             path.finish(self._dt)
-        return bent
+        return deflected
 
-    def _path(self, actor: Planar) -> Path:
-        if actor not in self._paths:
-            self._paths[actor] = Path(actor, self._motions.of(actor.slot))
-        return self._paths[actor]
+    def _path(self, body: PymunkBody) -> Trajectory:
+        if body not in self._paths:
+            self._paths[body] = Trajectory(body, self._motions.of(body.slot))
+        return self._paths[body]
 
     def _deepest(self, i: Indices, j: Indices) -> Matrix:
-        widths, bouncy = self._bodies.parts["half_width"], self._bodies.parts["bouncy"]
+        widths, bouncy = self._store.fixtures["half_width"], self._store.fixtures["bouncy"]
         share = np.where(self._dynamic[i] & self._dynamic[j], DEEPEST, DEEPEST_FIXED)
         share[bouncy[i] | bouncy[j]] = DEEPEST_BOUNCY
         return np.asarray(np.minimum(widths[i], widths[j]) * share)
 
-    def _foresee(self, i: Indices, j: Indices, start: float) -> None:
-        """Queue the first impact of each of these pairs of parts."""
+    def _predict(self, i: Indices, j: Indices, start: float) -> None:
+        """Queue the first impact of each of these pairs of fixtures."""
         if not len(i):
             return
-        parts, deepest = self._bodies.parts.items, self._deepest(i, j)
-        kept = self._boxes.may_meet(i, j, deepest, 2 * self._bodies.world.collision_slop)
+        fixtures, deepest = self._store.fixtures.items, self._deepest(i, j)
+        kept = self._boxes.may_meet(i, j, deepest, 2 * self._store.world.collision_slop)
         for first, second, depth in zip(
             *(it[kept].tolist() for it in (i, j, deepest)), strict=True
         ):
-            a, b = parts[first], parts[second]
-            if b.actor.kind != DYNAMIC:
+            a, b = fixtures[first], fixtures[second]
+            if b.body.kind != DYNAMIC:
                 a, b = b, a
             if impact := self._first_impact(a, b, start, depth):
                 heapq.heappush(self._queue, impact)
 
-    def _first_impact(self, a: Part, b: Part, start: float, deepest: float) -> Impact | None:
-        one, other = self._path(a.actor), self._path(b.actor)
+    def _first_impact(
+        self, a: Fixture, b: Fixture, start: float, deepest: float
+    ) -> Impact2D | None:
+        one, other = self._path(a.body), self._path(b.body)
         if not (one.movable or other.movable):
             return None
         of_a, of_b = one.motion, other.motion
@@ -145,26 +153,26 @@ class Impacts:
             )
             arrives = time > start and gap > -deepest / 5 and normal == found
             if speed * self._dt > (LEVEL if arrives else deepest):
-                legs = len(one.legs), len(other.legs)
+                segments = len(one.segments), len(other.segments)
                 order = next(self._order)
-                return Impact(time, order, one, other, legs, normal, points, -gap, speed)
+                return Impact2D(time, order, one, other, segments, normal, points, -gap, speed)
         return None
 
-    def _allowed(self, it: Impact) -> bool:
-        a, b = it.a.actor, it.b.actor
-        return self._judge(it.time, a, b, it.points[0], it.normal, it.depth, it.speed)
+    def _allowed(self, it: Impact2D) -> bool:
+        a, b = it.a.body, it.b.body
+        return self._filter_contact(it.time, a, b, it.points[0], it.normal, it.depth, it.speed)
 
-    def _strike(self, impact: Impact) -> None:
+    def _resolve_impact(self, impact: Impact2D) -> None:
         time, normal, paths = impact.time, impact.normal, (impact.a, impact.b)
         together = [impact, *self._level_with(impact)]
         across = sorted((p for it in together for p in it.points), key=lambda p: cross(normal, p))
         impulse = collide(time, paths, normal, [across[0], across[-1]])
         for it in together:
             point, share = sum(it.points) / len(it.points), impulse / len(together)
-            self._meetings.strike(time, it.a.actor, it.b.actor, point, normal, share)
+            self._contacts.add_impact(time, it.a.body, it.b.body, point, normal, share)
         self._follow([path for path in paths if path.movable], time)
 
-    def _level_with(self, impact: Impact) -> list[Impact]:
+    def _level_with(self, impact: Impact2D) -> list[Impact2D]:
         """Take from the queue the body's impacts with other tiles of the same flat surface."""
         if impact.a.movable:
             return []
@@ -180,19 +188,19 @@ class Impacts:
             heapq.heappush(self._queue, it)
         return level
 
-    def _follow(self, paths: list[Path], time: float) -> None:
-        """Look ahead again for bodies whose motion has changed."""
+    def _follow(self, paths: list[Trajectory], time: float) -> None:
+        """Predict new impacts for the bodies whose motion has changed."""
         for path in paths:
-            if len(path.legs) > MOST_IMPACTS:
+            if len(path.segments) > MAX_IMPACTS:
                 path.halt(time)
-            self._boxes.redirect(path.actor.parts[0], path.motion, time)
+            self._boxes.redirect(path.body.fixtures[0], path.motion, time)
         firsts: list[int] = []
         seconds: list[int] = []
         done: list[int] = []
         for path in paths:
-            done.append(slot := path.actor.parts[0].slot)
-            near = self._boxes.near(path.actor.parts[0])
+            done.append(slot := path.body.fixtures[0].slot)
+            near = self._boxes.near(path.body.fixtures[0])
             others = [other for other in near[self._solid[near]].tolist() if other not in done]
             firsts += [slot] * len(others)
             seconds += others
-        self._foresee(np.array(firsts), np.array(seconds), time)
+        self._predict(np.array(firsts), np.array(seconds), time)

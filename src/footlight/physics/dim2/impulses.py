@@ -3,51 +3,54 @@
 import math
 from cmath import rect
 
-from footlight.physics.planar_body import DYNAMIC, Planar
-from footlight.physics.planar_geometry import cross, dot
-from footlight.physics.planar_sweeps import Motion
+from footlight.physics.dim2.body import PymunkBody
+from footlight.physics.dim2.geometry import cross, dot
+from footlight.physics.dim2.sweeps import Motion
+from footlight.physics.space import DYNAMIC
 
 ITERATIONS = 12
 
 
-class Path:
-    """A body's way through a substep, which each impact bends."""
+class Trajectory:
+    """A body's path through a substep: a straight segment after each impact."""
 
-    def __init__(self, actor: Planar, motion: Motion) -> None:
-        self.actor, self.motion = actor, motion
-        self.legs = [(0.0, motion)]
+    def __init__(self, body: PymunkBody, motion: Motion) -> None:
+        self.body, self.motion = body, motion
+        self.segments = [(0.0, motion)]
         """Each motion, after the time at which it begins."""
-        self.movable = actor.kind == DYNAMIC
+        self.movable = body.kind == DYNAMIC
 
     def redirect(self, time: float, velocity: complex, spin: float) -> None:
         self.motion = self.motion.redirected(time, velocity, spin)
-        self.legs.append((time, self.motion))
-        self.actor.rigid.velocity = velocity.real, velocity.imag
-        self.actor.rigid.angular_velocity = spin
+        self.segments.append((time, self.motion))
+        self.body.rigid.velocity = velocity.real, velocity.imag
+        self.body.rigid.angular_velocity = spin
 
     def halt(self, time: float) -> None:
         """Keep it where it is for the rest of the substep, without taking its velocity."""
         self.motion, self.movable = self.motion.redirected(time, 0j, 0.0), False
-        self.legs.append((time, self.motion))
+        self.segments.append((time, self.motion))
 
     def finish(self, dt: float) -> None:
         """Put the body where pymunk's straight step will take it to the end of its path."""
-        rigid, end = self.actor.rigid, self.motion.pose(dt)
+        rigid, end = self.body.rigid, self.motion.pose(dt)
         rigid.angle = angle = end.angle - rigid.angular_velocity * dt
-        start = end.position - complex(*rigid.velocity) * dt - self.actor.center * rect(1, angle)
+        start = end.position - complex(*rigid.velocity) * dt - self.body.center * rect(1, angle)
         rigid.position = start.real, start.imag
 
 
-def collide(time: float, paths: tuple[Path, Path], normal: complex, points: list[complex]) -> float:
+def collide(
+    time: float, paths: tuple[Trajectory, Trajectory], normal: complex, points: list[complex]
+) -> float:
     """Redirect those of two paths that are movable, and return the size of the impulse.
 
     They meet at one or two points, and the normal leads from the first to the second.
     """
-    one, other = (path.actor.body for path in paths)
+    one, other = (path.body.component for path in paths)
     bounce, friction = max(one.bounce, other.bounce), math.sqrt(one.friction * other.friction)
     a, b = (path.motion for path in paths)
-    inv_mass_a, inv_mass_b = (path.movable / path.actor.rigid.mass for path in paths)
-    inv_moment_a, inv_moment_b = (path.movable / path.actor.rigid.moment for path in paths)
+    inv_mass_a, inv_mass_b = (path.movable / path.body.rigid.mass for path in paths)
+    inv_moment_a, inv_moment_b = (path.movable / path.body.rigid.moment for path in paths)
     center_a, center_b, tangent = a.pose(time).position, b.pose(time).position, normal * 1j
     # The rows are the two points along the normal, then the tangent, which both points share.
     rows = (points[0], normal), (points[-1], normal), (points[0], tangent)

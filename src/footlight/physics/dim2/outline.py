@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from footlight.physics.planar_geometry import Convex, dot, edges, unit
+from footlight.physics.dim2.geometry import Convex, dot, edges, unit
 
 PARALLEL = 1e-4
 """Directions that differ by fewer radians are the same."""
@@ -63,7 +63,7 @@ class Outline:
         return any(span.normal == face and span.beside(body, 0.0) for span in self._spans)
 
     def grazes(self, body: Convex, depth: float) -> bool:
-        """Tell whether a body reaches less than that far over a seam, so that others bear it."""
+        """Tell whether a body reaches less than that far over a seam, so that others support it."""
         return any(
             dot(corner, normal) - body.extent(normal)[0] < depth and not self.is_real(normal, body)
             for corner, normal in zip(self._tile.points, self._tile.normals, strict=True)
@@ -86,7 +86,7 @@ class Outline:
         return all(dot(point - corner, normal) < self._tolerance for corner, normal in sides)
 
     def support(self, span: Span, body: Convex) -> tuple[complex, float] | None:
-        """Return the point of a span that bears the body, and how deep the body is there.
+        """Return the point of a span that supports the body, and how deep the body is there.
 
         As on a surface of one piece, that is under a corner of the body or where the flat ends.
         """

@@ -1,6 +1,6 @@
 """Making flush tiles act as one surface.
 
-A body sinks a little into what bears it, and so meets the buried side or corner of the next tile.
+A body sinks a little into its support, and so meets the buried side or corner of the next tile.
 Such a ghost collision is given the normal of the joined surface, or is dropped.
 """
 
@@ -12,24 +12,24 @@ import numpy as np
 import pymunk
 
 from footlight.core.matrices import Matrix
-from footlight.physics.planar_body import (
+from footlight.physics.broad_phase import Indices
+from footlight.physics.dim2.body import (
     BOUNCY,
-    DYNAMIC,
     FLOOR,
     MOVING,
     SEAMED,
     SETTLING,
-    STATIC,
-    Bodies,
-    Part,
-    Planar,
-    Pose,
+    BodyStore,
+    Fixture,
+    Pose2D,
+    PymunkBody,
 )
-from footlight.physics.planar_broad_phase import Indices, overlapping_pairs
-from footlight.physics.planar_geometry import Convex, dot, separation
-from footlight.physics.planar_impulses import Path
-from footlight.physics.planar_outline import PARALLEL, Outline
-from footlight.physics.planar_sweeps import Motions
+from footlight.physics.dim2.geometry import Convex, dot, separation
+from footlight.physics.dim2.impulses import Trajectory
+from footlight.physics.dim2.outline import PARALLEL, Outline
+from footlight.physics.dim2.sweeps import Motions, overlapping_pairs
+from footlight.physics.layers import layers_collide
+from footlight.physics.space import DYNAMIC, STATIC
 
 Handler = Callable[..., None]
 AT_REST = 1e-4
@@ -44,24 +44,24 @@ def flush_tolerance(place: complex) -> float:
     return 0.001 + 3e-7 * abs(place)
 
 
-class Surroundings(NamedTuple):
+class Neighbourhood(NamedTuple):
     """A tile's neighbours, in its own axes."""
 
-    neighbours: dict[Part, Convex]
+    neighbours: dict[Fixture, Convex]
     tolerance: float
-    outlines: dict[tuple[Part, ...], Outline]
+    outlines: dict[tuple[Fixture, ...], Outline]
     """By the neighbours that count: those that a body passes through bury nothing for it."""
     faces: list[tuple[complex, float | None]]
     """The normals, in the world's axes, that need no closer look. A wholly exposed edge has None;
-    a wholly buried one has the height beyond which a body's centre is another tile's business."""
+    a wholly buried one has the height beyond which a body's centre touches another tile instead."""
 
 
-class Seams:
-    def __init__(self, bodies: Bodies, allows: Callable[[Planar, Planar], bool]) -> None:
-        self._bodies, self._allows = bodies, allows
+class Seams2D:
+    def __init__(self, store: BodyStore, allows: Callable[[PymunkBody, PymunkBody], bool]) -> None:
+        self._store, self._allows = store, allows
         self.filtered = False
         """Whether a contact filter may let a body through some of the tiles."""
-        self._known: dict[pymunk.Shape, Surroundings] = {}
+        self._known: dict[pymunk.Shape, Neighbourhood] = {}
         self._surveyed: list[tuple[pymunk.Shape, int]] = []
         self.handlers: dict[tuple[int, int], Handler] = {
             (SEAMED, MOVING): self._on_contact,
@@ -72,49 +72,50 @@ class Seams:
         """What pymunk is to call before it solves a contact of these collision types."""
 
     def near(self, places: Matrix, boxes: Matrix) -> Indices:
-        """Return the slots of the parts that reach these places, given the boxes of all."""
+        """Return the slots of the fixtures that reach these places, given the boxes of all."""
         slack = 2 * flush_tolerance(1) + 1e-6 * np.abs(places).max(axis=0)
         return np.unique(overlapping_pairs(places + np.outer([-1, -1, 1, 1], slack), boxes)[1])
 
     def forget(self, slots: Indices) -> None:
-        """Look again at these tiles, and at the contacts of these bodies."""
-        parts = self._bodies.parts
-        parts["still"][slots] = 0
+        """Invalidate these tiles' outlines, and check these bodies' contacts again."""
+        fixtures = self._store.fixtures
+        fixtures["still"][slots] = 0
         for slot in slots.tolist():
-            if (part := parts.items.get(slot)) and self._known.pop(part.shape, None):
-                part.shape.collision_type = part.shape.collision_type & BOUNCY | SEAMED
+            if (fixture := fixtures.items.get(slot)) and self._known.pop(fixture.shape, None):
+                fixture.shape.collision_type = fixture.shape.collision_type & BOUNCY | SEAMED
 
     def prune(self) -> None:
         """Drop what is known of tiles that are gone."""
-        for shape in self._known.keys() - self._bodies.by_shape.keys():
+        for shape in self._known.keys() - self._store.by_shape.keys():
             del self._known[shape]
 
-    def watch(self, motions: Motions, bent: list[Path], dt: float) -> None:
-        """Choose whose contacts the substep checks. One that is at rest keeps those that it has."""
-        parts = self._bodies.parts
-        slots = np.flatnonzero(parts["kind"] == DYNAMIC)
-        owners = parts["actor"][slots]
+    def watch(self, motions: Motions, deflected: list[Trajectory], dt: float) -> None:
+        """Choose the bodies whose contacts the substep checks. A resting one keeps its own."""
+        fixtures = self._store.fixtures
+        slots = np.flatnonzero(fixtures["kind"] == DYNAMIC)
+        owners = fixtures["body"][slots]
         center = motions.center[owners] + motions.velocity[owners] * dt
         rim = (
-            np.exp(1j * (motions.angle[owners] + motions.spin[owners] * dt)) * parts["reach"][slots]
+            np.exp(1j * (motions.angle[owners] + motions.spin[owners] * dt))
+            * fixtures["reach"][slots]
         )
         now = np.stack([center, rim], axis=1)
-        moved = (np.abs(now - parts["rest"][slots]) > AT_REST).any(axis=1) | self.filtered
-        parts["rest"][slots[moved]] = now[moved]
-        parts["still"][slots] += 1
-        parts["still"][[path.actor.parts[0].slot for path in bent]] = 0
-        parts["still"][slots[moved]] = 0
+        moved = (np.abs(now - fixtures["rest"][slots]) > AT_REST).any(axis=1) | self.filtered
+        fixtures["rest"][slots[moved]] = now[moved]
+        fixtures["still"][slots] += 1
+        fixtures["still"][[path.body.fixtures[0].slot for path in deflected]] = 0
+        fixtures["still"][slots[moved]] = 0
         # Bodies that stop together settle in turn, to spread the work.
-        wait = SETTLE_AFTER + slots % SETTLE_AFTER - parts["still"][slots]
+        wait = SETTLE_AFTER + slots % SETTLE_AFTER - fixtures["still"][slots]
         watch = (wait > 0) * MOVING + (wait == 0) * SETTLING
-        changed = watch != parts["watch"][slots]
-        parts["watch"][slots] = watch
+        changed = watch != fixtures["watch"][slots]
+        fixtures["watch"][slots] = watch
         for slot, bits in zip(slots[changed].tolist(), watch[changed].tolist(), strict=True):
-            shape = parts.items[slot].shape
+            shape = fixtures.items[slot].shape
             shape.collision_type = shape.collision_type & BOUNCY | bits
 
     def end_substep(self) -> None:
-        """Give the tiles that were looked at the callbacks that they turned out to need."""
+        """Give the tiles that were surveyed the collision types that they need."""
         for shape, bits in self._surveyed:
             shape.collision_type = shape.collision_type & BOUNCY | bits
         self._surveyed.clear()
@@ -128,30 +129,32 @@ class Seams:
 
     def _on_contact(self, arbiter: pymunk.Arbiter, *_: object) -> None:
         shape, other = arbiter.shapes
-        tile, part = self._bodies.by_shape[shape], self._bodies.by_shape[other]
+        tile, fixture = self._store.by_shape[shape], self._store.by_shape[other]
         known, normal = self._known.get(shape) or self._survey(tile), complex(*arbiter.normal)
         for face, height in known.faces:
             if abs(normal - face) < PARALLEL:
                 if height is None:
                     arbiter.process_collision = True
                     return
-                if not self.filtered and dot(part.actor.mass_pose().position, face) > height:
+                if not self.filtered and dot(fixture.body.mass_pose().position, face) > height:
                     arbiter.process_collision = False
                     return
-        arbiter.process_collision = self._mend(arbiter, tile, part, settling=False)
+        arbiter.process_collision = self._correct(arbiter, tile, fixture, settling=False)
 
     def _on_settling(self, arbiter: pymunk.Arbiter, *_: object) -> None:
-        tile, part = (self._bodies.by_shape[shape] for shape in arbiter.shapes)
-        arbiter.process_collision = self._mend(arbiter, tile, part, settling=True)
+        tile, fixture = (self._store.by_shape[shape] for shape in arbiter.shapes)
+        arbiter.process_collision = self._correct(arbiter, tile, fixture, settling=True)
 
-    def _mend(self, arbiter: pymunk.Arbiter, tile: Part, part: Part, *, settling: bool) -> bool:
+    def _correct(
+        self, arbiter: pymunk.Arbiter, tile: Fixture, fixture: Fixture, *, settling: bool
+    ) -> bool:
         """Correct a contact if it needs that; tell whether it is to be kept."""
-        if not (outline := self._outline(tile, part.actor)):
+        if not (outline := self._outline(tile, fixture.body)):
             return True
-        pose, normal = tile.actor.mass_pose(), complex(*arbiter.normal)
-        turn, body = rect(1, pose.angle), _relative(part, part.actor.mass_pose(), pose)
+        pose, normal = tile.body.mass_pose(), complex(*arbiter.normal)
+        turn, body = rect(1, pose.angle), _relative(fixture, fixture.body.mass_pose(), pose)
         # Unwatched, so slight a contact could turn into a ghost collision.
-        if settling and outline.grazes(body, 2 * self._bodies.world.collision_slop):
+        if settling and outline.grazes(body, 2 * self._store.world.collision_slop):
             return False
         if outline.is_real(normal / turn, body):
             return True
@@ -166,57 +169,57 @@ class Seams:
             contact.point_a, contact.point_b = _vector(point), _vector(point - normal * depth)
             contact.distance = -depth
         arbiter.contact_point_set = contacts
-        self._bodies.parts.set(part.slot, still=0)
+        self._store.fixtures.set(fixture.slot, still=0)
         return True
 
     def normal(
-        self, tile: Part, pose: Pose, part: Part, at: Pose, found: complex
+        self, tile: Fixture, pose: Pose2D, fixture: Fixture, at: Pose2D, found: complex
     ) -> complex | None:
-        """Return which way the joined surface faces a part that touches a tile, if it does."""
-        if not (outline := self._outline(tile, part.actor)):
+        """Return which way the joined surface faces a fixture that touches a tile, if it does."""
+        if not (outline := self._outline(tile, fixture.body)):
             return found
-        turn, body = rect(1, pose.angle), _relative(part, at, pose)
+        turn, body = rect(1, pose.angle), _relative(fixture, at, pose)
         if outline.is_real(found / turn, body):
             return found
         span = outline.facing(body)
         return None if span is None else span.normal * turn
 
-    def _outline(self, tile: Part, body: Planar) -> Outline | None:
+    def _outline(self, tile: Fixture, body: PymunkBody) -> Outline | None:
         known = self._known.get(tile.shape) or self._survey(tile)
         solid = tuple(
-            part
-            for part in known.neighbours
-            if part.actor.meets(body) and self._allows(part.actor, body)
+            fixture
+            for fixture in known.neighbours
+            if layers_collide(fixture.body.layers, body.layers) and self._allows(fixture.body, body)
         )
         if solid and solid not in known.outlines:
-            shapes = [known.neighbours[part] for part in solid]
+            shapes = [known.neighbours[fixture] for fixture in solid]
             known.outlines[solid] = Outline(tile.convex, shapes, known.tolerance)
         return known.outlines[solid] if solid else None
 
-    def _survey(self, tile: Part) -> Surroundings:
-        bodies, box, pose = self._bodies, tile.shape.bb, tile.actor.mass_pose()
+    def _survey(self, tile: Fixture) -> Neighbourhood:
+        store, box, pose = self._store, tile.shape.bb, tile.body.mass_pose()
         middle = box.center()
         slack, velocity = (
             flush_tolerance(complex(*middle)),
-            tile.actor.rigid.velocity_at_world_point,
+            tile.body.rigid.velocity_at_world_point,
         )
         around = pymunk.BB(box.left - slack, box.bottom - slack, box.right + slack, box.top + slack)
-        neighbours: dict[Part, Convex] = {}
-        for shape in bodies.world.bb_query(around, pymunk.ShapeFilter()):
-            if (part := bodies.by_shape[shape]).is_tile and part is not tile:
-                drift = part.actor.rigid.velocity_at_world_point(middle) - velocity(middle)
-                convex = _relative(part, part.actor.mass_pose(), pose)
+        neighbours: dict[Fixture, Convex] = {}
+        for shape in store.world.bb_query(around, pymunk.ShapeFilter()):
+            if (fixture := store.by_shape[shape]).is_tile and fixture is not tile:
+                drift = fixture.body.rigid.velocity_at_world_point(middle) - velocity(middle)
+                convex = _relative(fixture, fixture.body.mass_pose(), pose)
                 if drift.length < TOGETHER and separation(tile.convex, convex)[0] < slack:
-                    neighbours[part] = convex
-        known = self._known[tile.shape] = Surroundings(neighbours, slack, {}, [])
+                    neighbours[fixture] = convex
+        known = self._known[tile.shape] = Neighbourhood(neighbours, slack, {}, [])
         bits, turn = 0, rect(1, pose.angle)
         if neighbours:
             outline = Outline(tile.convex, list(neighbours.values()), slack)
             known.outlines[tuple(neighbours)] = outline
             known.faces.extend((normal * turn, None) for normal in outline.open_normals)
             bits = SEAMED | FLOOR * any(abs(face - 1j) < PARALLEL for face, _ in known.faces)
-            kinds = {(part.actor.kind, part.actor.filter) for part in (tile, *neighbours)}
-            if kinds == {(STATIC, tile.actor.filter)}:
+            kinds = {(fixture.body.kind, fixture.body.layers) for fixture in (tile, *neighbours)}
+            if kinds == {(STATIC, tile.body.layers)}:
                 for start, _, normal in outline.buried:
                     height = dot(pose.position + start * turn, normal * turn) + slack
                     known.faces.append((normal * turn, height))
@@ -224,9 +227,9 @@ class Seams:
         return known
 
 
-def _relative(part: Part, at: Pose, frame: Pose) -> Convex:
+def _relative(fixture: Fixture, at: Pose2D, frame: Pose2D) -> Convex:
     offset = (at.position - frame.position) * rect(1, -frame.angle)
-    return part.convex.moved(offset, at.angle - frame.angle)
+    return fixture.convex.moved(offset, at.angle - frame.angle)
 
 
 def _vector(point: complex) -> pymunk.Vec2d:

@@ -9,12 +9,12 @@ import rapier3d as rp
 from footlight.core.matrices import Matrix
 from footlight.core.vectors import Vec3
 from footlight.physics.components import Body
-from footlight.physics.poses import STILL, TUMBLES
-from footlight.physics.shapes import Fitted
-from footlight.physics.space import EVERY_LAYER, Actor, Touch
+from footlight.physics.dim3.shapes import FittedShape
+from footlight.physics.layers import EVERY_LAYER
+from footlight.physics.space import ContactPoint, PhysicsBody
 
 if TYPE_CHECKING:
-    from footlight.physics.rapier import RapierSpace
+    from footlight.physics.dim3.space import RapierSpace
 
 SLENDER = 3.0
 _TYPES = {
@@ -28,21 +28,21 @@ _SENSES = rp.ActiveCollisionTypes.DYNAMIC_FIXED | rp.ActiveCollisionTypes.KINEMA
 _STATIC_SOLIDS = rp.QueryFilterFlags.ONLY_FIXED | rp.QueryFilterFlags.EXCLUDE_SENSORS
 
 
-def native(vector: Vec3) -> tuple[float, float, float]:
+def as_tuple(vector: Vec3) -> tuple[float, float, float]:
     return vector.x, vector.y, vector.z
 
 
-def among(handles: Sequence[rp.ColliderHandle]) -> rp.QueryFilter:
+def only_colliders(handles: Sequence[rp.ColliderHandle]) -> rp.QueryFilter:
     return rp.QueryFilter().predicate(lambda handle, _: handle in handles)
 
 
-def groups(layer: int, meets: int) -> rp.InteractionGroups:
-    return rp.InteractionGroups(rp.Group(layer), rp.Group(meets))
+def groups(layer: int, mask: int) -> rp.InteractionGroups:
+    return rp.InteractionGroups(rp.Group(layer), rp.Group(mask))
 
 
-class Rigid(Actor):
-    body: Body
-    fitted: Fitted
+class RapierBody(PhysicsBody):
+    component: Body
+    fitted: FittedShape
     """The shape that the solver keeps out of others."""
     reach: float
     """The radius of a sphere around it, about its origin."""
@@ -58,38 +58,41 @@ class Rigid(Actor):
         self.surface: rp.SharedShape | None = None
         """Its exposed faces, if some are buried."""
         self.coarse = False
-        """Whether `Fitted.coarse` stands in for its triangles."""
+        """Whether `FittedShape.coarse` stands in for its triangles."""
         self._extras: list[rp.ColliderHandle] = []
-        """The colliders that the solver has in place of the main one, which others then ask."""
-        self._driven = False
+        """Colliders that the solver uses in place of the main one, which serves for queries."""
 
-    def configure(self, body: Body, layer: int, meets: int) -> None:
+    def configure(self, component: Body, layer: int, mask: int) -> None:
         rigid, collider = self.rigid, self.collider
-        if self.body is None or body.type != self.body.type:
-            rigid.body_type, self._driven = _TYPES[body.type], False
-            if body.type != "dynamic":
+        if self.component is None or component.type != self.component.type:
+            rigid.body_type, self._driven = _TYPES[component.type], False
+            if component.type != "dynamic":
                 rigid.linvel = rigid.angvel = rp.Vec3.zeros()
-        self.body = body
-        rigid.is_enabled, self.layers = body.enabled, (layer, meets)
-        self.static_filter = rp.QueryFilter(_STATIC_SOLIDS, groups(layer, meets))
-        rigid.gravity_scale = body.gravity_scale
-        dampings = (0.0, 0.0) if body.type == "kinematic" else (body.damping, body.angular_damping)
+        super().configure(component, layer, mask)
+        rigid.is_enabled = component.enabled
+        self.static_filter = rp.QueryFilter(_STATIC_SOLIDS, groups(layer, mask))
+        rigid.gravity_scale = component.gravity_scale
+        dampings = (
+            (0.0, 0.0)
+            if component.type == "kinematic"
+            else (component.damping, component.angular_damping)
+        )
         rigid.linear_damping, rigid.angular_damping = dampings
-        free: Any = tuple(axis not in body.lock_position for axis in "xyz")
+        free: Any = tuple(axis not in component.lock_position for axis in "xyz")
         rigid.enabled_translations = free
-        free = tuple(axis not in body.lock_rotation for axis in "xyz")
+        free = tuple(axis not in component.lock_rotation for axis in "xyz")
         rigid.enabled_rotations = free
         for handle in rigid.colliders:
-            self._dress(self.space.world.colliders[handle])
-        if body.type == "trigger":
+            self._apply_material(self.space.world.colliders[handle])
+        if component.type == "trigger":
             collider.is_sensor, collider.active_collision_types = True, _SENSES
-        if body.shape == "mesh" and body.type == "dynamic":
+        if component.shape == "mesh" and component.type == "dynamic":
             message = "a dynamic body cannot have the shape 'mesh', and gets its hull"
             fix = "write shape: hull, or build it from several `shapes`"
-            self.space.report.warning(body.where, "unsupported", message, fix=fix)
+            self.space.report.warning(component.where, "unsupported", message, fix=fix)
 
-    def _dress(self, collider: rp.Collider) -> None:
-        collider.friction, collider.restitution = self.body.friction, self.body.bounce
+    def _apply_material(self, collider: rp.Collider) -> None:
+        collider.friction, collider.restitution = self.component.friction, self.component.bounce
         collider.restitution_combine_rule = rp.CoefficientCombineRule.MAX
         collider.friction_combine_rule = rp.CoefficientCombineRule.GEOMETRIC_MEAN
         collider.collision_groups = groups(*self.layers)
@@ -110,7 +113,7 @@ class Rigid(Actor):
         while self._extras:
             self.space.remove_collider(self._extras.pop())
         for shape in filter(None, (surface, self.fitted.rest) if surface else ()):
-            self._dress(self._add_extra(shape, self.fitted.center))
+            self._apply_material(self._add_extra(shape, self.fitted.center))
         self.collider.solver_groups = groups(0, 0) if surface else groups(EVERY_LAYER, EVERY_LAYER)
 
     def set_coarse(self, coarse: bool) -> None:
@@ -119,34 +122,36 @@ class Rigid(Actor):
             self.collider.shape = fitted.coarse if coarse else self.surface or fitted.shape
 
     def _add_extra(self, shape: rp.SharedShape, center: Vec3) -> rp.Collider:
-        builder = rp.Collider.new(shape).translation(native(center)).density(0.0)
+        builder = rp.Collider.new(shape).translation(as_tuple(center)).density(0.0)
         self._extras.append(self.space.add_collider(self, builder))
         return self.space.world.colliders[self._extras[-1]]
 
-    def heart(self) -> Vec3:
+    def inner_point(self) -> Vec3:
         """Return a point of the world that is deep inside it."""
-        return Vec3(*self.rigid.position.transform_point(native(self.fitted.heart_center)))
+        return Vec3(*self.rigid.position.transform_point(as_tuple(self.fitted.inner_center)))
 
     def fit(self, stretch: Matrix) -> None:
-        fitted = self.space.shapes.of(self.body, self.geometry, stretch)
+        fitted = self.space.shapes.of(self.component, self.geometry, stretch)
         if self.surface is not None and fitted is not self.fitted:
             self.set_surface(None)
         self.fitted, self.coarse = fitted, False
         self.collider.shape = (fitted.is_mesh and self.surface) or fitted.shape
         self.collider.translation_wrt_parent = rp.Vec3(*fitted.center)
         self.reach = fitted.center.length() + fitted.radius
-        self._reshaped(fitted.weighed)
+        self._reshaped(fitted.mass_shape)
 
-    def _reshaped(self, weighed: rp.SharedShape | None = None) -> None:
-        body = self.body
-        if weighed is not None:
-            volume = weighed.mass_properties(1.0).mass
-            density = body.density if body.mass is None else body.mass / max(volume, 1e-20)
-            self.collider.mass_properties = weighed.mass_properties(density)
-        elif body.mass is None:
-            self.collider.density = body.density
+    def _reshaped(self, mass_shape: rp.SharedShape | None = None) -> None:
+        component = self.component
+        if mass_shape is not None:
+            volume = mass_shape.mass_properties(1.0).mass
+            density = (
+                component.density if component.mass is None else component.mass / max(volume, 1e-20)
+            )
+            self.collider.mass_properties = mass_shape.mass_properties(density)
+        elif component.mass is None:
+            self.collider.density = component.density
         else:
-            self.collider.mass = body.mass
+            self.collider.mass = component.mass
         self.rigid.recompute_mass_properties_from_colliders(self.space.world.colliders)
         self.rigid.wake_up()
         self.space.stale = True
@@ -155,7 +160,7 @@ class Rigid(Actor):
     def place(self, pose: Sequence[float], *, sweep: bool) -> None:
         x, y, z, i, j, k, w = pose
         target, rigid = rp.Isometry3((x, y, z), (i, j, k, w)), self.rigid
-        if sweep and self.body.type == "kinematic":
+        if sweep and self.component.type == "kinematic":
             rigid.set_next_kinematic_position(target)
         else:
             rigid.position, self.space.stale = target, True
@@ -184,7 +189,7 @@ class Rigid(Actor):
 
     def box(self) -> tuple[tuple[float, ...], tuple[float, ...]]:
         """Return the least and the greatest corner of the box around it."""
-        pose = self.rigid.position * rp.Isometry3(native(self.fitted.center))
+        pose = self.rigid.position * rp.Isometry3(as_tuple(self.fitted.center))
         box = self.fitted.shape.compute_aabb(pose)
         return tuple(box.mins), tuple(box.maxs)
 
@@ -196,8 +201,8 @@ class Rigid(Actor):
         """Tell whether the solver keeps others out of it at a point of its surface."""
         return True
 
-    def give_back_fall(self, distance: Vec3, normal: Vec3) -> None:
-        """Take away the speed against a surface that gravity gave it over a way it did not go."""
+    def undo_gravity_gain(self, distance: Vec3, normal: Vec3) -> None:
+        """Remove the speed that gravity added over the distance by which it was put back."""
         velocity = Vec3(*self.rigid.linvel)
         closing = -velocity.dot(normal)
         gained = 2 * self.space.gravity.dot(distance) * self.rigid.gravity_scale
@@ -205,10 +210,6 @@ class Rigid(Actor):
             self.rigid.linvel = rp.Vec3(
                 *(velocity + normal * (closing - math.sqrt(closing**2 - gained)))
             )
-
-    @property
-    def freedom(self) -> int:
-        return TUMBLES if self._driven or self.body.type == "dynamic" else STILL
 
     @property
     def mass(self) -> float:
@@ -219,7 +220,7 @@ class Rigid(Actor):
 
     def set_velocities(self, linear: Vec3 | None, angular: Vec3 | None) -> None:
         rigid = self.rigid
-        if self.body.type == "kinematic":
+        if self.component.type == "kinematic":
             kept = self.velocities() if self._driven else (Vec3(), Vec3())
             linear, angular = (
                 old if new is None else new
@@ -233,21 +234,21 @@ class Rigid(Actor):
         if angular is not None:
             rigid.angvel, rigid.allow_fast_rotation = rp.Vec3(*angular), True
 
-    def push(self, linear: Vec3, angular: Vec3, point: Vec3 | None, *, sudden: bool) -> None:
+    def push(self, linear: Vec3, angular: Vec3, point: Vec3 | None, *, as_impulse: bool) -> None:
         rigid = self.rigid
         if point is not None:
             angular += (point - Vec3(*rigid.center_of_mass)).cross(linear)
         if angular:
             rigid.allow_fast_rotation = True
-        if sudden:
-            rigid.apply_impulse(native(linear))
-            rigid.apply_torque_impulse(native(angular))
+        if as_impulse:
+            rigid.apply_impulse(as_tuple(linear))
+            rigid.apply_torque_impulse(as_tuple(angular))
         else:
-            rigid.add_force(native(linear))
-            rigid.add_torque(native(angular))
+            rigid.add_force(as_tuple(linear))
+            rigid.add_torque(as_tuple(angular))
             self.space.forced.add(self)
 
-    def contact(self, other: "Rigid") -> Touch | None:
+    def contact(self, other: "RapierBody") -> ContactPoint | None:
         pair = self.space.world.narrow_phase.contact_pair(
             self.collider_handle, other.collider_handle
         )
@@ -264,13 +265,15 @@ class Rigid(Actor):
         solid = (
             find(one, another) for one in self.solid_handles for another in other.solid_handles
         )
-        return Touch(other.row, point, normal, sum(p.total_impulse_magnitude() for p in solid if p))
+        return ContactPoint(
+            other.row, point, normal, sum(p.total_impulse_magnitude() for p in solid if p)
+        )
 
     def motion_at(self, point: Vec3, dt: float) -> Vec3:
         """Return how fast a point of it will move in the coming step."""
         rigid = self.rigid
-        if self.body.type != "kinematic":
-            return Vec3(*rigid.velocity_at_point(native(point)))
+        if self.component.type != "kinematic":
+            return Vec3(*rigid.velocity_at_point(as_tuple(point)))
         then = rigid.predict_position_using_velocity(dt) if self._driven else rigid.next_position
-        within = rigid.position.inverse().transform_point(native(point))
+        within = rigid.position.inverse().transform_point(as_tuple(point))
         return (Vec3(*then.transform_point(within)) - point) / dt

@@ -1,4 +1,4 @@
-"""The numbers of all 2D bodies as arrays, so that a step makes no call for each body."""
+"""The state of all 2D bodies as arrays, so that a step makes no call for each body."""
 
 from functools import reduce
 from operator import or_
@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from pymunk.batch import BodyFields, Buffer, get_body_layout, get_space_bodies, set_space_bodies
 
 from footlight.core.matrices import Matrix
+from footlight.physics.columns import Columns
 
 Item = TypeVar("Item")
 Vectors = NDArray[np.complex128]
@@ -30,40 +31,26 @@ _READ, _READ_RECORD = _record(BodyFields.POSITION, BodyFields.ANGLE, *_VELOCITIE
 _WRITTEN, _WRITTEN_RECORD = _record(*_VELOCITIES, BodyFields.FORCE, BodyFields.TORQUE)
 
 
-class Table(Generic[Item]):
-    """Named columns in which each item keeps one slot. A free slot is all zero."""
+class SlotTable(Columns, Generic[Item]):
+    """Columns in which each item keeps its slot until it is removed. A free slot is all zero."""
 
-    def __init__(self, **kinds: Any) -> None:
+    def __init__(self, **dtypes: Any) -> None:
+        super().__init__(**dtypes)
         self.items: dict[int, Item] = {}
-        self._columns = {name: np.zeros(16, kind) for name, kind in kinds.items()}
         self._free: list[int] = []
 
-    def __len__(self) -> int:
-        return len(self.items) + len(self._free)
-
-    def __getitem__(self, name: str) -> NDArray[Any]:
-        return self._columns[name][: len(self)]
-
     def add(self, item: Item) -> int:
-        slot = self._free.pop() if self._free else len(self.items)
+        slot = self._free.pop() if self._free else self.append()
         self.items[slot] = item
-        if slot == len(next(iter(self._columns.values()))):
-            grown = self._columns.items()
-            self._columns = {n: np.concatenate([c, np.zeros_like(c)]) for n, c in grown}
         return slot
-
-    def set(self, slot: int, **values: Any) -> None:
-        for name, value in values.items():
-            self._columns[name][slot] = value
 
     def remove(self, slot: int) -> None:
         del self.items[slot]
         self._free.append(slot)
-        for column in self._columns.values():
-            column[slot] = 0
+        self.set(slot, **dict.fromkeys(self._columns, 0))
 
 
-class Batch:
+class BodyBuffer:
     """Reads and writes every pymunk body at once, by slot."""
 
     def __init__(self, world: pymunk.Space) -> None:

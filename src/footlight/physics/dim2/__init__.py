@@ -1,0 +1,1 @@
+"""2D physics, on pymunk."""

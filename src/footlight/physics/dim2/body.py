@@ -1,0 +1,347 @@
+"""2D bodies, and the convex fixtures that they collide with."""
+
+import math
+from cmath import rect
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pymunk
+
+from footlight.core.matrices import Matrix
+from footlight.core.vectors import Quat, Vec3
+from footlight.physics.components import Body2D
+from footlight.physics.dim2.geometry import Convex
+from footlight.physics.dim2.shapes import pieces
+from footlight.physics.dim2.tables import BodyBuffer, SlotTable
+from footlight.physics.space import DYNAMIC, KINEMATIC, STATIC, TRIGGER, ContactPoint, PhysicsBody
+
+SUBSTEPS = 2
+GOLDEN_RATIO = (1 + math.sqrt(5)) / 2
+BOUNCY, SEAMED, FLOOR, MOVING, SETTLING = 1, 2, 4, 8, 16
+"""The bits of a shape's collision type, which say what callbacks its contacts need. A tile may have
+seams, and a top that is wholly exposed; a dynamic body may be moving or coming to rest."""
+_TYPES = {
+    "static": pymunk.Body.STATIC,
+    "trigger": pymunk.Body.STATIC,
+    "kinematic": pymunk.Body.KINEMATIC,
+    "dynamic": pymunk.Body.DYNAMIC,
+}
+
+
+class Pose2D(NamedTuple):
+    position: complex
+    angle: float
+
+
+class BodyStore:
+    """All the bodies of a space, and what has been done to them since the last step."""
+
+    def __init__(self) -> None:
+        self.world = pymunk.Space()
+        self.batch = BodyBuffer(self.world)
+        self.table: SlotTable[PymunkBody] = SlotTable(
+            id=np.uintp,
+            kind=np.int8,
+            driven=bool,
+            center=complex,
+            gravity_mass=float,
+            damping=float,
+            angular_damping=float,
+            depth=float,
+            tilt=(float, 4),
+        )
+        self.fixtures: SlotTable[Fixture] = SlotTable(
+            body=np.intp,
+            kind=np.int8,
+            layer=np.uint32,
+            mask=np.uint32,
+            bouncy=bool,
+            middle=complex,
+            half=complex,
+            radius=float,
+            reach=float,
+            half_width=float,
+            boxed=bool,
+            watch=np.int8,
+            still=np.intp,
+            rest=(complex, 2),
+        )
+        """`middle` and `half` give the box around a fixture's points; `reach` is to the furthest.
+        It has been at `rest` for `still` substeps, and `watch` is MOVING, SETTLING or 0.
+        A static fixture is `boxed` while its box in the world is known."""
+        self.by_shape: dict[pymunk.Shape, Fixture] = {}
+        self.movers: dict[PymunkBody, None] = {}
+        self.reordered = True
+        self.goals: dict[PymunkBody, Pose2D] = {}
+        """Where the next step takes the kinematic bodies that were moved."""
+        self.origins: dict[PymunkBody, Pose2D] = {}
+        """Where the triggers that were moved came from."""
+        self.forces: dict[PymunkBody, tuple[complex, float]] = {}
+        self.altered: list[pymunk.BB] = []
+        """Where static and kinematic fixtures have appeared or vanished."""
+        self.refitted: list[PymunkBody] = []
+        self.waiting: dict[Fixture, None] = {}
+        """Fixtures that pymunk has yet to be given."""
+
+    def flush(self) -> None:
+        """Give pymunk the new fixtures, now that their bodies have been put in place."""
+        waiting, self.waiting = list(self.waiting), {}
+        # Its tree is never rebalanced, and a row of tiles added in order would make it a list.
+        for index in sorted(range(len(waiting)), key=lambda index: index * GOLDEN_RATIO % 1):
+            self.world.add(waiting[index].shape)
+        self.note_tiles(waiting)
+
+    def note_tiles(self, fixtures: Iterable["Fixture"]) -> None:
+        self.altered += [it.shape.bb for it in fixtures if it.is_tile and it not in self.waiting]
+
+
+class Fixture:
+    """One convex piece of a body."""
+
+    def __init__(self, body: "PymunkBody", convex: Convex) -> None:
+        self.body, self.convex = body, convex
+        """In the body's axes, from its centre of mass."""
+        self.slot = body.store.fixtures.add(self)
+        points = [(point.real, point.imag) for point in convex.points]
+        self.shape: pymunk.Shape
+        if len(points) == 1:
+            self.shape = pymunk.Circle(body.rigid, convex.radius, points[0])
+        elif len(points) == 2:
+            self.shape = pymunk.Segment(body.rigid, points[0], points[1], convex.radius)
+        else:
+            self.shape = pymunk.Poly(body.rigid, points, radius=convex.radius)
+        self.is_tile = len(points) > 2 and body.kind in (STATIC, KINEMATIC)
+        """Whether it can form one surface with others."""
+        self.key = _key(convex)
+        self.overlaps: dict[Fixture, None] = {}
+        """The fixtures that pymunk finds it touching."""
+        self._placed = 0j, 0.0, convex
+        shape, component = self.shape, body.component
+        # Pymunk multiplies the two bodies' friction.
+        shape.friction, shape.elasticity = math.sqrt(component.friction), component.bounce
+        shape.collision_type = BOUNCY * (component.bounce > 0) | SEAMED * self.is_tile
+        shape.sensor, shape.filter = component.type == "trigger", body.filter
+
+    def begin_overlap(self, other: "Fixture") -> None:
+        if other not in self.overlaps:
+            self.overlaps[other] = other.overlaps[self] = None
+            a, b = self.body, other.body
+            a.overlaps[b] = b.overlaps[a] = a.overlaps.get(b, 0) + 1
+
+    def end_overlap(self, other: "Fixture") -> None:
+        if other in self.overlaps:
+            del self.overlaps[other], other.overlaps[self]
+            a, b = self.body, other.body
+            a.overlaps[b] = b.overlaps[a] = a.overlaps[b] - 1
+            if not a.overlaps[b]:
+                del a.overlaps[b], b.overlaps[a]
+
+    def center_on(self, center: complex) -> None:
+        """Measure it from its body's centre of mass, and enter it in the table."""
+        body = self.body
+        self.convex = convex = self.convex.moved(-center, 0)
+        self._placed = 0j, 0.0, convex
+        self.reach = max(map(abs, convex.points))
+        xs, ys = [p.real for p in convex.points], [p.imag for p in convex.points]
+        low, high = complex(min(xs), min(ys)), complex(max(xs), max(ys))
+        body.store.fixtures.set(
+            self.slot,
+            body=body.slot,
+            kind=body.kind,
+            layer=body.filter.categories,
+            mask=body.filter.mask,
+            bouncy=body.component.bounce > 0,
+            middle=(low + high) / 2,
+            half=(high - low) / 2,
+            radius=convex.radius,
+            reach=self.reach,
+            half_width=convex.half_width() if body.kind == DYNAMIC else math.inf,
+        )
+
+    def placed(self, center: complex, angle: float) -> Convex:
+        """Return its shape with its body's centre of mass there."""
+        if self._placed[0] != center or self._placed[1] != angle:
+            self._placed = center, angle, self.convex.moved(center, angle)
+        return self._placed[2]
+
+
+def _key(convex: Convex) -> tuple[complex, ...]:
+    return *convex.points, convex.radius
+
+
+class PymunkBody(PhysicsBody):
+    component: Body2D
+
+    def __init__(self, row: int, store: BodyStore, kind: str) -> None:
+        super().__init__(row)
+        self.store, self.slot = store, store.table.add(self)
+        self.rigid = pymunk.Body(1, 1, _TYPES[kind])
+        self.fixtures: list[Fixture] = []
+        self.center = 0j
+        """Of mass, in its own axes."""
+        self.overlaps: dict[PymunkBody, int] = {}
+        """For each body that pymunk finds it touching, how many pairs of fixtures do."""
+        self.impacts: dict[PymunkBody, ContactPoint] = {}
+        """What the last step's sweeps ran it into."""
+        self._mass = 1.0
+        self._fitted: Body2D | None = None
+        store.world.add(self.rigid)
+        store.table.set(self.slot, id=self.rigid.id)
+        store.reordered = True
+
+    def remove(self) -> None:
+        store = self.store
+        self._drop_fixtures(self.fixtures)
+        store.world.remove(self.rigid)
+        store.table.remove(self.slot)
+        for held in (store.movers, store.goals, store.origins, store.forces):
+            held.pop(self, None)
+        store.reordered = True
+
+    def configure(self, component: Body2D, layer: int, mask: int) -> None:
+        store = self.store
+        if self.rigid.body_type != _TYPES[component.type]:
+            self.rigid.body_type, self._driven, store.reordered = (
+                _TYPES[component.type],
+                False,
+                True,
+            )
+            store.goals.pop(self, None)
+        super().configure(component, layer, mask)
+        self.filter = pymunk.ShapeFilter(0, *((layer, mask) if component.enabled else (0, 0)))
+        if component.type in ("dynamic", "kinematic"):
+            store.movers[self] = None
+        else:
+            store.movers.pop(self, None)
+        store.table.set(
+            self.slot,
+            kind=self.kind,
+            driven=self._driven,
+            damping=component.damping,
+            angular_damping=component.angular_damping,
+        )
+
+    def fit(self, stretch: Matrix) -> None:
+        component, store = self.component, self.store
+        outlines = pieces(component, self.geometry, stretch[:2, :2])
+        # A level of merged tiles keeps the fixtures of those that have not changed.
+        same = component is self._fitted and component.type != "dynamic"
+        old = {fixture.key: fixture for fixture in self.fixtures} if same else {}
+        kept = {key: old[key] for it in outlines if (key := _key(it)) in old}
+        self._drop_fixtures([fixture for fixture in self.fixtures if fixture.key not in kept])
+        new = [Fixture(self, outline) for outline in outlines if _key(outline) not in kept]
+        self.fixtures, self._fitted = [*kept.values(), *new], component
+        self._weigh()
+        for fixture in new:
+            fixture.center_on(self.center)
+            store.by_shape[fixture.shape], store.waiting[fixture] = fixture, None
+        if self.touching:
+            store.refitted.append(self)
+
+    def _weigh(self) -> None:
+        component, rigid = self.component, self.rigid
+        self._mass = component.mass or component.density * sum(
+            fixture.shape.area for fixture in self.fixtures
+        )
+        position, center = rigid.position, pymunk.Vec2d(0, 0)
+        if component.type == "dynamic":
+            shape = self.fixtures[0].shape
+            shape.mass = self._mass
+            center, moment = shape.center_of_gravity, shape.moment
+            shape.mass = 0  # Or adding it to the space would undo the lock on rotation.
+            rigid.mass, rigid.moment = self._mass, math.inf if component.lock_rotation else moment
+            if component.lock_rotation:
+                rigid.angular_velocity = 0
+        rigid.center_of_gravity, rigid.position, self.center = center, position, complex(*center)
+        gravity_mass = component.gravity_scale * self._mass * (self.kind == DYNAMIC)
+        self.store.table.set(self.slot, center=self.center, gravity_mass=gravity_mass)
+
+    def _drop_fixtures(self, fixtures: list[Fixture]) -> None:
+        store = self.store
+        store.note_tiles(fixtures)
+        for fixture in fixtures:
+            if fixture in store.waiting:
+                del store.waiting[fixture]
+            else:
+                store.world.remove(fixture.shape)
+            for other in list(fixture.overlaps):
+                fixture.end_overlap(other)
+            del store.by_shape[fixture.shape]
+            store.fixtures.remove(fixture.slot)
+            fixture.shape.body = None
+
+    def place(self, pose: Sequence[float], *, sweep: bool) -> None:
+        x, y, depth, i, j, k, w = pose
+        about_x, about_y, about_z = Quat(i, j, k, w).euler()
+        store, now = self.store, Pose2D(complex(*self.rigid.position), self.rigid.angle)
+        store.table.set(self.slot, depth=depth, tilt=tuple(Quat.from_euler(about_x, about_y)))
+        turn = math.remainder(math.radians(about_z) - now.angle, math.tau)
+        goal, origin = Pose2D(complex(x, y), now.angle + turn), store.origins.pop(self, now)
+        if sweep and self.kind == KINEMATIC and not self._driven:
+            store.goals[self] = goal
+            return
+        if sweep and self.kind == TRIGGER:
+            store.origins[self] = origin
+        store.goals.pop(self, None)
+        store.note_tiles(self.fixtures)
+        self.put(goal)
+        store.note_tiles(self.fixtures)
+
+    def put(self, pose: Pose2D) -> None:
+        """Have it there at once, also for queries."""
+        self.rigid.angle, self.rigid.position = pose.angle, (pose.position.real, pose.position.imag)
+        self.store.world.reindex_shapes_for_body(self.rigid)
+        for fixture in self.fixtures:
+            self.store.fixtures.set(fixture.slot, boxed=False)
+
+    def mass_pose(self) -> Pose2D:
+        """Return where its centre of mass is now."""
+        angle = self.rigid.angle
+        return Pose2D(complex(*self.rigid.position) + self.center * rect(1, angle), angle)
+
+    @property
+    def mass(self) -> float:
+        return self._mass
+
+    def velocities(self) -> tuple[Vec3, Vec3]:
+        return Vec3(*self.rigid.velocity), Vec3(0, 0, self.rigid.angular_velocity)
+
+    def set_velocities(self, linear: Vec3 | None, angular: Vec3 | None) -> None:
+        rigid = self.rigid
+        if self.component.type in ("static", "trigger"):
+            return
+        if linear is not None:
+            rigid.velocity = linear.x, linear.y
+        if angular is not None:
+            rigid.angular_velocity = angular.z
+        if linear is not None or angular is not None:
+            self._driven = bool(rigid.velocity.length or rigid.angular_velocity)
+            self.store.table.set(self.slot, driven=self._driven)
+
+    def push(self, linear: Vec3, angular: Vec3, point: Vec3 | None, *, as_impulse: bool) -> None:
+        rigid = self.rigid
+        if point is not None:
+            center = rigid.local_to_world(rigid.center_of_gravity)
+            angular += (point - Vec3(*center)).cross(linear)
+        if as_impulse:
+            rigid.velocity += (linear.x / rigid.mass, linear.y / rigid.mass)
+            rigid.angular_velocity += angular.z / rigid.moment
+        elif self.kind == DYNAMIC:
+            force, torque = self.store.forces.get(self, (0j, 0.0))
+            self.store.forces[self] = force + complex(linear.x, linear.y), torque + angular.z
+
+    def contact(self, other: "PymunkBody") -> ContactPoint | None:
+        found = [self.impacts[other]] if other in self.impacts else []
+
+        def note(arbiter: pymunk.Arbiter) -> None:
+            if arbiter.bodies[1] is other.rigid and (points := arbiter.contact_point_set.points):
+                point = sum((Vec3(*p.point_b) for p in points), Vec3()) / len(points)
+                impulse = arbiter.total_impulse.length * SUBSTEPS
+                found.append(ContactPoint(other.row, point, -Vec3(*arbiter.normal), impulse))
+
+        self.rigid.each_arbiter(note)
+        if not found:
+            return None
+        strongest = max(found, key=lambda touch: touch.amount)
+        return strongest._replace(amount=sum(touch.amount for touch in found))

@@ -1,0 +1,277 @@
+"""The space of 2D bodies."""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from itertools import combinations_with_replacement
+from typing import Any
+
+import numpy as np
+import pymunk
+
+from footlight.core.matrices import Matrix
+from footlight.core.vectors import Vec3
+from footlight.physics.components import BodyComponent
+from footlight.physics.dim2.body import (
+    BOUNCY,
+    FLOOR,
+    MOVING,
+    SEAMED,
+    SETTLING,
+    SUBSTEPS,
+    BodyStore,
+    Fixture,
+    Pose2D,
+    PymunkBody,
+)
+from footlight.physics.dim2.contacts import LAST, ContactTracker, pair, to_vec3
+from footlight.physics.dim2.impacts import ImpactSolver, may_tunnel
+from footlight.physics.dim2.seams import Handler, Seams2D
+from footlight.physics.dim2.sweeps import Motions, SweptBoxes
+from footlight.physics.dim2.tables import Vectors
+from footlight.physics.dim2.triggers import note_passages
+from footlight.physics.space import (
+    DYNAMIC,
+    KINEMATIC,
+    MAX_SPEED,
+    TRIGGER,
+    ContactEvent,
+    ContactPoint,
+    PhysicsBody,
+    PreSolveContact,
+    Space,
+)
+
+_ROLES = 0, SEAMED, SEAMED | FLOOR, MOVING, SETTLING
+"""The collision types of shapes that do not bounce."""
+SLOP = 0.005
+"""How deep bodies rest in each other, unless that is over a twentieth of the thinnest's width."""
+
+
+class PymunkSpace(Space):
+    def __init__(self) -> None:
+        self._store, self._contacts = BodyStore(), ContactTracker()
+        self._seams = Seams2D(self._store, self._contacts.allows)
+        self._boxes = SweptBoxes(self._store)
+        self._filtered = False
+        self.world = world = self._store.world
+        world.on_collision(begin=self._begin, separate=self._separate)
+        for first, second in combinations_with_replacement(_ROLES, 2):
+            correct = self._seams.handlers.get((first, second))
+            if correct is not None:
+                world.on_collision(first, second, pre_solve=correct)
+            # Two handlers for one pair of types would both be called.
+            for a, b in ((BOUNCY, BOUNCY), (BOUNCY, 0), (0, BOUNCY))[: 2 + (first != second)]:
+                world.on_collision(first | a, second | b, pre_solve=_bounce, data=correct)
+
+    def add(self, row: int, component: BodyComponent) -> PhysicsBody:
+        return PymunkBody(row, self._store, component.type)
+
+    def remove(self, body: PymunkBody) -> None:
+        body.remove()
+
+    def set_contact_filter(self, contact_filter: Callable[[PreSolveContact], None] | None) -> None:
+        super().set_contact_filter(contact_filter)
+        # The handler stays once set, to re-enable the pairs that the last filter disabled.
+        self.world.on_collision(pre_solve=self._pre_solve)
+        self._filtered = self._seams.filtered = True
+
+    def step(self, dt: float, gravity: Vec3, table: Sequence[PymunkBody], poses: Matrix) -> bool:
+        store = self._store
+        self._take_changes()
+        if store.movers:
+            slides = self._start_triggers()
+            motions, forces = self._motions(), self._forces(gravity)
+            self._drive(motions, dt)
+            for substep in range(1, SUBSTEPS + 1):
+                share = substep / SUBSTEPS
+                places = {body: _between(*ends, share) for body, ends in slides.items()}
+                self._damp(motions, dt / SUBSTEPS)
+                store.batch.write(motions.velocity, motions.spin, *forces)
+                motions = self._substep(motions, dt / SUBSTEPS, places)
+            self._write_poses(motions, poses)
+        store.goals, store.origins, store.forces = {}, {}, {}
+        return bool(store.movers)
+
+    def _take_changes(self) -> None:
+        store, fixtures = self._store, self._store.fixtures
+        store.flush()
+        self._contacts.begin_step()
+        while store.refitted:
+            body = store.refitted.pop()
+            for other in body.touching:
+                assert isinstance(other, PymunkBody)
+                self._contacts.recheck(body, other)
+        if store.reordered:
+            store.batch.sort(store.table["id"])
+            store.reordered = False
+        if store.altered:
+            places, store.altered = np.array(store.altered).T, []
+            self._seams.prune()
+            self._boxes.update(self._motions(), 0.0)
+            self._seams.forget(self._seams.near(places, self._boxes.boxes))
+        thinnest = fixtures["half_width"].min(where=fixtures["kind"] == DYNAMIC, initial=math.inf)
+        self.world.collision_slop = min(SLOP, thinnest / 10)
+
+    def _start_triggers(self) -> dict[PymunkBody, tuple[Pose2D, Pose2D]]:
+        """Put the triggers that were moved back, and return from where to where each slides."""
+        slides = {it: (origin, it.mass_pose()) for it, origin in self._store.origins.items()}
+        for body, (origin, _) in slides.items():
+            body.put(origin)
+        return slides
+
+    def _motions(self) -> Motions:
+        center, angle, velocity, spin = self._store.batch.read()
+        offset = self._store.table["center"]
+        slots = np.flatnonzero(offset != 0)
+        center[slots] += offset[slots] * np.exp(1j * angle[slots])
+        return Motions(center, angle, velocity, spin)
+
+    def _forces(self, gravity: Vec3) -> tuple[Vectors, Matrix]:
+        force = self._store.table["gravity_mass"] * complex(gravity.x, gravity.y)
+        torque = np.zeros(len(force))
+        for body, (push, twist) in self._store.forces.items():
+            force[body.slot] += push
+            torque[body.slot] = twist
+        return force, torque
+
+    def _drive(self, motions: Motions, dt: float) -> None:
+        """Give kinematic bodies the velocities that take them to their goals."""
+        table, (center, angle, velocity, spin) = self._store.table, motions
+        free = (table["kind"] == DYNAMIC) | ((table["kind"] == KINEMATIC) & table["driven"])
+        velocity[~free], spin[~free] = 0, 0
+        for body, goal in self._store.goals.items():
+            velocity[body.slot] = (goal.position - center[body.slot]) / dt
+            spin[body.slot] = (goal.angle - angle[body.slot]) / dt
+
+    def _damp(self, motions: Motions, dt: float) -> None:
+        table = self._store.table
+        slots = np.flatnonzero(table["kind"] == DYNAMIC)
+        for rates, name in ((motions.velocity, "damping"), (motions.spin, "angular_damping")):
+            rates[slots] /= np.maximum(
+                1 + dt * table[name][slots], np.abs(rates[slots]) / MAX_SPEED
+            )
+
+    def _substep(self, start: Motions, dt: float, triggers: dict[PymunkBody, Pose2D]) -> Motions:
+        """Advance, with these triggers ending in these places; return the next motions."""
+        store, seams, contacts, boxes = self._store, self._seams, self._contacts, self._boxes
+        kinds, fast = store.fixtures["kind"], may_tunnel(store, start, dt)
+        driven = np.flatnonzero(kinds == KINEMATIC)
+        owners = store.fixtures["body"][driven]
+        driven = driven[(start.velocity[owners] != 0) | (start.spin[owners] != 0)]
+        if len(fast) or len(driven):
+            boxes.update(start, dt)
+        disturbed = seams.near(boxes.boxes[:, driven], boxes.boxes) if len(driven) else driven
+        seams.forget(disturbed)
+        deflected = []
+        if len(fast):
+            deflected = ImpactSolver(
+                store, seams, contacts, boxes, self._allows, start, dt
+            ).resolve(fast)
+        seams.watch(start, deflected, dt)
+        for body, pose in triggers.items():
+            body.put(pose)
+        self.world.step(dt)
+        seams.end_substep()
+        seams.forget(disturbed)
+        end = self._motions()
+        if (kinds == TRIGGER).any():
+            velocity, spin = (end.center - start.center) / dt, (end.angle - start.angle) / dt
+            made = start._replace(velocity=velocity, spin=spin)
+            note_passages(store, contacts, boxes, made, deflected, dt)
+        contacts.end_substep()
+        return end
+
+    def _write_poses(self, motions: Motions, poses: Matrix) -> None:
+        store = self._store
+        slots = np.array([body.slot for body in store.movers])
+        half = motions.angle[slots] / 2
+        position = motions.center[slots] - store.table["center"][slots] * np.exp(2j * half)
+        sin, cos, (x, y, z, w) = np.sin(half), np.cos(half), store.table["tilt"][slots].T
+        turn = cos * x - sin * y, cos * y + sin * x, cos * z + sin * w, cos * w - sin * z
+        columns = position.real, position.imag, store.table["depth"][slots], *turn
+        poses[[body.index for body in store.movers]] = np.array(columns).T
+
+    def contact_events(self) -> Iterable[ContactEvent]:
+        return self._contacts.take()
+
+    def raycast(
+        self, start: Vec3, direction: Vec3, reach: float, layers: int, triggers: bool, ignore: Any
+    ) -> ContactPoint | None:
+        self._store.flush()
+        end, only = start + direction * reach, pymunk.ShapeFilter(mask=layers)
+        hits = self.world.segment_query((start.x, start.y), (end.x, end.y), 0, only)
+        for hit in sorted(hits, key=lambda hit: hit.alpha):
+            body = self._store.by_shape[hit.shape].body
+            if body is not ignore and (triggers or not hit.shape.sensor):
+                distance = hit.alpha * reach
+                return ContactPoint(
+                    body.row, start + direction * distance, Vec3(*hit.normal), distance
+                )
+        return None
+
+    def overlap(self, center: Vec3, radius: float, layers: int, triggers: bool) -> list[int]:
+        self._store.flush()
+        hits = self.world.point_query((center.x, center.y), radius, pymunk.ShapeFilter(mask=layers))
+        shapes = (hit.shape for hit in hits if triggers or not hit.shape.sensor)
+        return list(dict.fromkeys(self._store.by_shape[shape].body.row for shape in shapes))
+
+    def _fixtures(self, arbiter: pymunk.Arbiter) -> tuple[Fixture, Fixture]:
+        first, second = arbiter.shapes
+        return self._store.by_shape[first], self._store.by_shape[second]
+
+    def _begin(self, arbiter: pymunk.Arbiter, *_: object) -> None:
+        self._contacts.begin(*self._fixtures(arbiter), filtered=self._filtered)
+
+    def _separate(self, arbiter: pymunk.Arbiter, *_: object) -> None:
+        if not arbiter.is_removal:
+            self._contacts.separate(*self._fixtures(arbiter))
+
+    def _pre_solve(self, arbiter: pymunk.Arbiter, *_: object) -> None:
+        """Run the contact filter. Pymunk calls this after the collision types' handlers."""
+        first, second = (fixture.body for fixture in self._fixtures(arbiter))
+        if DYNAMIC not in (kinds := (first.kind, second.kind)) or TRIGGER in kinds:
+            return
+        seamed = any(shape.collision_type & SEAMED for shape in arbiter.shapes)
+        if seamed and not arbiter.process_collision:
+            return
+        if (allowed := self._contacts.filter_results.get(pair(first, second))) is None:
+            at = min(arbiter.contact_point_set.points, key=lambda point: point.distance)
+            a, b = (it.rigid.velocity_at_world_point(at.point_a) for it in (first, second))
+            point, normal = complex(*at.point_a), complex(*arbiter.normal)
+            speed = (a - b).dot(arbiter.normal)
+            allowed = self._allows(LAST, first, second, point, normal, -at.distance, speed)
+        arbiter.process_collision = allowed
+
+    def _allows(
+        self,
+        time: float,
+        first: PymunkBody,
+        second: PymunkBody,
+        point: complex,
+        normal: complex,
+        depth: float,
+        speed: float,
+    ) -> bool:
+        """Tell whether two bodies collide in this step; the filter is called once."""
+        filter_results, both = self._contacts.filter_results, pair(first, second)
+        if self._filtered and both not in filter_results:
+            contact = PreSolveContact(
+                first.row, second.row, to_vec3(point), to_vec3(normal), depth, speed
+            )
+            if self.contact_filter is not None:
+                self.contact_filter(contact)
+            filter_results[both] = contact.allowed
+            self._contacts.note(time, first, second, contact.allowed)
+        return filter_results.get(both, True)
+
+
+def _bounce(arbiter: pymunk.Arbiter, _: object, correct: Handler | None) -> None:
+    if correct is not None:
+        correct(arbiter)
+    first, second = arbiter.shapes
+    arbiter.restitution = max(first.elasticity, second.elasticity)
+
+
+def _between(start: Pose2D, end: Pose2D, share: float) -> Pose2D:
+    position = start.position * (1 - share) + end.position * share
+    return Pose2D(position, start.angle * (1 - share) + end.angle * share)

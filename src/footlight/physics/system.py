@@ -1,0 +1,529 @@
+"""The systems that run bodies. They load their library when the first body appears."""
+
+import math
+from collections.abc import Callable, Mapping
+from functools import partial
+from itertools import permutations
+from typing import Any, ClassVar
+
+from footlight.assets.library import Library
+from footlight.core.data import EntityRef
+from footlight.core.events import Event
+from footlight.core.vectors import Vec3
+from footlight.physics.components import Body, Body2D, BodyComponent
+from footlight.physics.fitting import Fitter
+from footlight.physics.forces import ForceAccumulator
+from footlight.physics.kinematic import KinematicPath
+from footlight.physics.layers import Layers
+from footlight.physics.poses import INTERPOLATED, PASSIVE, Poses
+from footlight.physics.space import ContactEvent, PhysicsBody, PreSolveContact, Space
+from footlight.physics.state import Body2DState, BodyState, SavedPose
+from footlight.scene.components import MeshComponent
+from footlight.scene.renderables import Renderable
+from footlight.scene.runtime import STEP_SECONDS
+from footlight.scene.world import System, World
+
+
+class PhysicsSystem(System):
+    """Synchronises a space with one kind of body component and with the transforms."""
+
+    component: ClassVar[type[BodyComponent]]
+    state: ClassVar[type[BodyState]]
+
+    def __init__(self, world: World, library: Library) -> None:
+        super().__init__(world, library)
+        self.contact_changed: Event[[int, int, bool, bool]] = Event()
+        """Called with two rows, whether they began or ceased to touch, and if one is a trigger."""
+        self.pre_solve: Event[[PreSolveContact]] = Event()
+        """Called inside a step, when bodies can be read, but not pushed or queried."""
+        self.hit: Event[[PreSolveContact]] = Event()
+        """Called after a step for each pair that came to touch in it."""
+        self.contact_persisted: Event[[int, int, bool]] = Event()
+        """Called after a step for each pair that touched before it too; see `contact_changed`."""
+        self.activation_changed: Event[[int, bool]] = Event()
+        """Called with a row, and whether it has woken or fallen asleep."""
+        self.solving = False
+        self._table = world.table(self.component)
+        self._space: Space | None = None
+        self._bodies: list[PhysicsBody] = []
+        self._by_row: dict[int, PhysicsBody] = {}
+        self._poses = Poses(world)
+        self._fitter = Fitter(world, self._table.rows)
+        self._pending = dict.fromkeys(self._table.rows)
+        self._renderables: set[int] = set()
+        self.layers = Layers(library.report)
+        self._paths: dict[PhysicsBody, KinematicPath] = {}
+        self._followers: set[PhysicsBody] = set()
+        """The kinematic bodies and triggers that follow their transforms."""
+        self._forces: dict[PhysicsBody, ForceAccumulator] = {}
+        self._frame_seconds = STEP_SECONDS
+        """The length of the frame whose scripts ran last."""
+        self._loaded: dict[tuple[PhysicsBody, PhysicsBody], None] = {}
+        """Pairs that touched in a saved game, which the first step has yet to confirm."""
+        self._separated: list[tuple[PhysicsBody, PhysicsBody]] = []
+        self._hits: list[PreSolveContact] = []
+        self._awake: dict[PhysicsBody, None] = {}
+        self._late: list[int] = []
+        """Rows whose component changed inside a step."""
+        self._stepping = self._interpolated = False
+        self._hooks: list[tuple[Event[Any], Any]] = [
+            (self._table.changed, self._changed),
+            (world.table(MeshComponent).changed, self._mesh_changed),
+            (world.renderables.changed, self._renderable_changed),
+            (world.destroying, self._on_destroying),
+        ]
+        for event, callback in self._hooks:
+            event.add(callback)
+
+    def open(self) -> Space:
+        raise NotImplementedError
+
+    def body(self, row: int) -> PhysicsBody:
+        """Return the entity's body, synchronising first if its component has changed."""
+        if row in self._pending or row not in self._by_row:
+            self.sync()
+        return self._by_row[row]
+
+    def space(self) -> Space | None:
+        """Return the space, ready for queries, or None if there has never been a body."""
+        self.sync()
+        return self._space
+
+    @property
+    def seconds(self) -> float:
+        """The time step of the running handler: a fixed step, or a frame."""
+        return STEP_SECONDS if self._stepping else self._frame_seconds
+
+    def apply_force(self, body: PhysicsBody, force: Vec3, torque: Vec3, point: Vec3 | None) -> None:
+        """Push a body for the present step or frame."""
+        if self._stepping:
+            body.push(force, torque, point, as_impulse=False)
+            return
+        forces = self._forces.get(body) or self._forces.setdefault(body, ForceAccumulator())
+        if point is not None:
+            torque += (point - Vec3(*self.world.store.matrix(body.row)[3::4])).cross(force)
+        forces.apply(force, torque, central=point is None)
+
+    def before_steps(self) -> None:
+        if self._interpolated:
+            self._end_interpolation()
+        if self._bodies:
+            self._poses.begin_frame()
+            self._end_frame(self._frame_seconds)
+        self._stepping = True
+
+    def _end_interpolation(self) -> None:
+        self.sync()
+        self._poses.end_interpolation()
+        self._poses.show()
+        self._interpolated = False
+
+    def _end_frame(self, seconds: float) -> None:
+        """Sample the moves and forces that the last frame's scripts made."""
+        if self._followers:
+            self.sync()
+        if seconds:
+            unstepped = self.world.runtime.between % 1 * STEP_SECONDS
+            for path in self._paths.values():
+                if not path.stepped:
+                    path.sample(seconds, STEP_SECONDS + unstepped)
+        for forces in self._forces.values():
+            forces.end_frame(0 if self.paused else seconds)
+
+    def _drive(self) -> None:
+        """Set the kinematic targets and the forces for the coming step."""
+        for body, path in list(self._paths.items()):
+            if path.stepped and path.sample(STEP_SECONDS, STEP_SECONDS):
+                self._poses.skip_interpolation(body.index)
+            path.advance()
+            if path.over:
+                del self._paths[body]
+        for body, forces in list(self._forces.items()):
+            if forces.over or body.component.type not in ("dynamic", "character"):
+                del self._forces[body]
+            else:
+                central, eccentric, torque = forces.take()
+                body.push(central, torque, None, as_impulse=False)
+                if eccentric:
+                    origin = Vec3(*self._poses.current[body.index, :3])
+                    body.push(eccentric, Vec3(), origin, as_impulse=False)
+
+    def fixed_update(self, dt: float) -> None:
+        if not (self._bodies or self._pending) or self.paused:
+            return
+        space, poses = self.space(), self._poses
+        assert space is not None
+        poses.begin_step()
+        self._drive()
+        before = self._pairs() if self.contact_persisted else {}
+        if (filtered := bool(self.pre_solve or self.hit)) != (space.contact_filter is not None):
+            space.set_contact_filter(self._filter_contact if filtered else None)
+        if (self._step_filtered if filtered else self._step)(space, dt):
+            poses.show()
+        events = list(space.contact_events())
+        for path in self._paths.values():
+            events = path.without_repeats(events)
+        separated, self._separated = [*self._separated, *self._unconfirmed(events)], []
+        for first, second, began in [*((a, b, False) for a, b in separated), *events]:
+            self._set_touching(first, second, began)
+        for body, speed in space.landings():
+            if self._by_row.get(body.row) is body:
+                self.world.emit(body.row, "land", speed)
+        if before or self._hits or self.activation_changed:
+            with self.world.deferring_destruction():
+                self._emit_system_events(space, before)
+
+    def _unconfirmed(self, events: list[ContactEvent]) -> list[tuple[PhysicsBody, PhysicsBody]]:
+        """Return the pairs of a saved game that the new space does not find touching."""
+        if not self._loaded:
+            return []
+        loaded, self._loaded = self._loaded, {}
+        found = {frozenset((first, second)) for first, second, began in events if began}
+        return [pair for pair in loaded if frozenset(pair) not in found]
+
+    def _step(self, space: Space, dt: float) -> bool:
+        return space.step(dt, self.world.environment.gravity, self._bodies, self._poses.current)
+
+    def _step_filtered(self, space: Space, dt: float) -> bool:
+        """Step, deferring the filter's changes to entities and components until afterwards."""
+        with self.world.deferring_destruction():
+            self.solving = True
+            try:
+                moved = self._step(space, dt)
+            finally:
+                self.solving = False
+            while self._late:
+                self._changed(self._late.pop())
+            self.sync()
+        return moved
+
+    def _filter_contact(self, contact: PreSolveContact) -> None:
+        self.pre_solve(contact)
+        new = self._by_row[contact.second] not in self._by_row[contact.first].touching
+        if new and contact.allowed and self.hit:
+            self._hits.append(contact)
+
+    def _pairs(self) -> dict[tuple[PhysicsBody, PhysicsBody], bool]:
+        touching = ((a, b, trigger) for a in self._bodies for b, trigger in a.touching.items())
+        return {(a, b): trigger for a, b, trigger in touching if a.row < b.row}
+
+    def _emit_system_events(
+        self, space: Space, before: dict[tuple[PhysicsBody, PhysicsBody], bool]
+    ) -> None:
+        hits, self._hits = self._hits, []
+        for hit in hits:
+            first, second = map(self._by_row.get, (hit.first, hit.second))
+            if first and second in first.touching:
+                self.hit(hit)
+        for (one, other), trigger in before.items():
+            if other in one.touching:
+                self.contact_persisted(one.row, other.row, trigger)
+        if self.activation_changed:
+            was, self._awake = self._awake, dict.fromkeys(space.awake())
+            for body in was | self._awake:
+                changed = (body in was) != (body in self._awake)
+                if changed and self._by_row.get(body.row) is body:
+                    self.activation_changed(body.row, body not in was)
+
+    def after_steps(self) -> None:
+        interpolating = self._bodies and self.world.runtime.between != 1 and not self.paused
+        if interpolating or self._followers:
+            self.sync()
+        self._stepping, self._frame_seconds = False, self.world.runtime.dt
+        if interpolating:
+            self._poses.interpolate_kinematic(self.world.runtime.between)
+            self._poses.show(self.world.runtime.between)
+            self._interpolated = True
+
+    def save_state(self) -> Mapping[int, BodyState]:
+        if not self.solving and (self._bodies or self._pending):
+            self.sync()
+        states = ((body.row, self._state_of(body)) for body in self._bodies)
+        return {
+            row: state
+            for row, state in states
+            if state.touching or self._by_row[row].component.type not in ("static", "trigger")
+        }
+
+    def _state_of(self, body: PhysicsBody) -> BodyState:
+        path, forces = self._paths.get(body), self._forces.get(body) or ForceAccumulator()
+        pose = self._poses.current[body.index].tolist() if body.sync_mode > PASSIVE else None
+        goal, velocities = self._poses.true_pose(body.index), (Vec3(), Vec3())
+        if pose is not None:
+            velocities = body.velocities()
+        elif path is not None and body.component.type == "kinematic":
+            pose = path.at
+        return self.state(
+            pose=SavedPose.of(pose) if pose else None,
+            heading_for=SavedPose.of(goal) if goal else None,
+            behind=path.lag(0 if goal else self.seconds) if path else 0.0,
+            velocity=velocities[0],
+            angular_velocity=velocities[1],
+            forces=forces.applied if any(forces.applied) else (),
+            touching=tuple(EntityRef(self.world.ids[other.row]) for other in body.touching),
+            gait=body.save_character(),
+        )
+
+    def load_state(self, states: Mapping[int, BodyState]) -> None:
+        if not (self._bodies or self._pending):
+            return
+        self.sync()
+        self._forces.clear()
+        for body in list(self._paths):
+            self._drop_path(body)
+        loaded = [(body, states[body.row]) for body in self._bodies if body.row in states]
+        for body, state in loaded:
+            self._load_motion(body, state)
+        self._poses.show()
+        self.sync()
+        # Restoring a parent moves its children's transforms, which must not count as motion.
+        for body in list(self._paths):
+            self._drop_path(body)
+        for body, state in loaded:
+            self._load_progress(body, state)
+
+    def _load_motion(self, body: PhysicsBody, state: BodyState) -> None:
+        if body.component.type not in ("static", "trigger"):
+            self.set_velocities(body, state.velocity, state.angular_velocity)
+        if state.heading_for is not None:
+            self._poses.move(body.index, state.heading_for.numbers)
+        if state.pose is not None and body.sync_mode > PASSIVE:
+            self._poses.restore(body.index, state.pose.numbers)
+            body.place(state.pose.numbers, sweep=False)
+
+    def _load_progress(self, body: PhysicsBody, state: BodyState) -> None:
+        if (
+            state.pose is not None
+            and body.component.type == "kinematic"
+            and body in self._followers
+        ):
+            path = self._paths[body] = KinematicPath(body, state.pose.numbers)
+            body.place(path.at, sweep=False)
+            path.resume(self._poses.current[body.index].tolist(), state.behind)
+        if state.gait is not None:
+            body.load_character(state.gait)
+        if len(state.forces) == len(ForceAccumulator().applied):
+            self._forces[body] = ForceAccumulator(state.forces)
+        for reference in state.touching:
+            other = self._by_row.get(self.world.rows.get(reference.id, 0))
+            if other is not None and other is not body:
+                trigger = "trigger" in (body.component.type, other.component.type)
+                body.touching[other] = other.touching[body] = trigger
+                self._loaded[body, other] = None
+
+    def close(self) -> None:
+        if self._interpolated:
+            self._end_interpolation()
+        if self._space is not None and self._space.contact_filter is not None:
+            self._space.set_contact_filter(
+                None
+            )  # The garbage collector cannot see rapier's reference to its hooks.
+        for event, callback in self._hooks:
+            event.remove(callback)
+
+    def refilter(self) -> None:
+        """Have the next step run the contact filter on sleeping pairs too."""
+        if self._space is not None and self._space.contact_filter is not None and not self.solving:
+            self._space.set_contact_filter(None)
+
+    def require_idle(self) -> None:
+        if self.solving:
+            raise RuntimeError(
+                "a contact filter runs inside the physics step, and can only read bodies: "
+                "do this when the contact begins"
+            )
+
+    def sync(self) -> None:
+        """Apply every change of components, meshes and transforms to the bodies."""
+        self.require_idle()
+        world, poses, bodies = self.world, self._poses, self._bodies
+        world.renderables.resolve()
+        if self._renderables:
+            changed, self._renderables = self._renderables, set()
+            for row in self._table.rows:
+                members = [row] if world.store.renderable(row) else world.store.descendants(row)
+                if not changed.isdisjoint(map(world.store.renderable, members)):
+                    self._pending[row] = None
+        pending, self._pending = self._pending, {}
+        for row in pending:
+            if row not in self._by_row:
+                self._add(row)
+        # One that has only now been made or enabled did not travel to its place.
+        arrived = {self._by_row[row] for row in pending} - self._followers
+        moved, resized = poses.take_moves()
+        refit = {*resized, *(self._by_row[row].index for row in pending if self._configure(row))}
+        for index in sorted(refit):
+            bodies[index].fit(poses.stretch[index])
+        for index, (old, pose) in moved.items():
+            body = bodies[index]
+            if body in self._followers and body not in arrived:
+                path = self._paths.get(body) or self._paths.setdefault(
+                    body, KinematicPath(body, old)
+                )
+                path.aim(pose, in_step=self._stepping)
+            else:
+                body.place(pose, sweep=False)
+        self.layers.check()
+
+    def _drop_path(self, body: PhysicsBody) -> None:
+        """Put a body where its transform is at once."""
+        if (path := self._paths.pop(body, None)) is not None:
+            self._poses.restore(body.index, path.goal)
+            body.place(path.goal, sweep=False)
+
+    def _add(self, row: int) -> None:
+        self._space = self._space or self.open()
+        body = self._by_row[row] = self._space.add(row, self._table.rows[row])
+        body.index = self._poses.add(row)
+        self._bodies.append(body)
+
+    def _configure(self, row: int) -> bool:
+        """Give a body its component and geometry; tell whether either is new."""
+        body, new, geometry = self._by_row[row], self._table.rows[row], self._fitter.geometry(row)
+        old: Any = body.component
+        if old is new and body.geometry is geometry:
+            return False
+        body.geometry = geometry
+        if old is not new:
+            body.configure(new, *self.layers.of_body(new))
+            self.set_velocities(body, *(_initial_velocity(old, new, name) for name in _VELOCITIES))
+            if not new.enabled:
+                self._separated += ((body, other) for other in body.touching)
+        return True
+
+    def set_velocities(self, body: PhysicsBody, linear: Vec3 | None, angular: Vec3 | None) -> None:
+        self.require_idle()
+        body.set_velocities(linear, angular)
+        follows = body.component.type == "kinematic" and body.sync_mode == PASSIVE
+        self._poses.set_sync_mode(body.index, INTERPOLATED if follows else body.sync_mode)
+        if body.component.enabled and (follows or body.component.type == "trigger"):
+            self._followers.add(body)
+        else:
+            self._followers.discard(body)
+            self._drop_path(body)
+
+    def _set_touching(self, first: PhysicsBody, second: PhysicsBody, began: bool) -> None:
+        world, live = self.world, self._by_row.get
+        if began == (second in first.touching):
+            return
+        if not began:
+            trigger = first.touching.pop(second)
+            del second.touching[first]
+        elif live(first.row) is first and live(second.row) is second:
+            trigger = "trigger" in (first.component.type, second.component.type)
+            first.touching[second] = second.touching[first] = trigger
+        else:
+            return
+        name = _EVENTS[trigger, began]
+        if (
+            self.contact_changed
+            or name in world.signals(first.row)
+            or name in world.signals(second.row)
+        ):
+            calls: list[Callable[[], None]] = [
+                partial(world.emit, body.row, name, EntityRef(world.ids[other.row]))
+                for body, other in permutations((first, second))
+                if name in world.signals(body.row)
+            ]
+            if first.component.type == "trigger":
+                calls.reverse()
+            if self.contact_changed:
+                # Any of its handlers may be followed by another, so none is the last.
+                notify = partial(self.contact_changed, first.row, second.row, began, trigger)
+                calls = [notify, *(calls or [lambda: None])]
+            self._dispatch(*calls)
+
+    def _dispatch(self, *calls: Callable[[], None]) -> None:
+        """Make the calls. What an earlier one destroys lives until the last has returned."""
+        *earlier, last = calls
+        with self.world.deferring_destruction():
+            for call in earlier:
+                call()
+            if self.world.destruction_pending:
+                last()
+                return
+        last()
+
+    def _end_contacts(self, body: PhysicsBody) -> None:
+        if body.touching:
+            with self.world.deferring_destruction():
+                for other in list(body.touching):
+                    self._set_touching(other, body, False)
+
+    def _on_destroying(self, row: int) -> None:
+        if (body := self._by_row.get(row)) is not None:
+            self._end_contacts(body)
+
+    def _changed(self, row: int) -> None:
+        if self.solving:
+            self._late.append(row)
+            return
+        new, body = self._table.rows.get(row), self._by_row.get(row)
+        self._pending.pop(row, None)
+        if new is not None:
+            self._pending[row] = None
+        if body is None or (new is not None and _family(new) == _family(body.component)):
+            return
+        assert self._space is not None
+        del self._by_row[row]
+        self._followers.discard(body)
+        self._paths.pop(body, None)
+        self._forces.pop(body, None)
+        self._space.remove(body)
+        self._poses.remove(body.index)
+        if (last := self._bodies.pop()) is not body:
+            self._bodies[body.index], last.index = last, body.index
+        self._end_contacts(body)
+
+    def _mesh_changed(self, row: int) -> None:
+        if self._table.rows and (owner := self._fitter.owner(row)):
+            self._pending[owner] = None
+
+    def _renderable_changed(self, renderable: Renderable) -> None:
+        if self._bodies:
+            self._renderables.add(renderable.id)
+
+
+class Physics(PhysicsSystem):
+    component, state = Body, BodyState
+
+    def open(self) -> Space:
+        from footlight.physics.dim3.space import RapierSpace
+
+        return RapierSpace(self.library.report)
+
+
+class Physics2D(PhysicsSystem):
+    component, state = Body2D, Body2DState
+
+    def open(self) -> Space:
+        from footlight.physics.dim2.space import PymunkSpace
+
+        return PymunkSpace()
+
+
+_VELOCITIES = ("velocity", "angular_velocity")
+_EVENTS = {
+    (False, True): "contact_begin",
+    (False, False): "contact_end",
+    (True, True): "trigger_enter",
+    (True, False): "trigger_exit",
+}
+
+
+def _family(component: BodyComponent) -> str:
+    """Return the group of types within which a body is reused, and keeps its contacts."""
+    return component.type if component.type in ("trigger", "character") else "rigid"
+
+
+def _initial_velocity(old: BodyComponent | None, new: BodyComponent, name: str) -> Vec3 | None:
+    """Return a starting velocity in the space's terms, or None if it has not changed."""
+    value = getattr(new, name)
+    if old is not None and value == getattr(old, name):
+        return None
+    return Vec3(*value) if name == "velocity" else angular_of(value)
+
+
+def angular_of(degrees: Any) -> Vec3:
+    """Return radians about each axis; one number is a turn about Z."""
+    return (Vec3(0, 0, degrees) if isinstance(degrees, float) else degrees) * math.radians(1)
