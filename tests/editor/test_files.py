@@ -33,14 +33,14 @@ def test_recovered_work_does_not_replace_newer_work_and_is_kept_until_saved(proj
     scene.write_text(PULLED)
     for _ in range(2):
         with Editor(project) as editor:
-            [recovery] = editor.recovery_files
+            [recovery] = editor.leftovers
             editor.restore(recovery)
             editor.reload()
             assert editor.changed_on_disk and "Mine" in editor.document.text()
             with pytest.raises(ChangedOnDisk):
                 editor.save()
     with Editor(project) as editor:
-        editor.restore(editor.recovery_files[0])
+        editor.restore(editor.leftovers[0])
         editor.save(project / "mine.scene.yaml")
         commands.create(editor, "Dropped", {})
     assert scene.read_text() == PULLED and "Mine" in (project / "mine.scene.yaml").read_text()
@@ -51,7 +51,7 @@ def test_work_on_a_scene_with_no_file_does_not_replace_one_made_since(project, s
     scene.unlink()
     crash(project)
     editor = opened({"main.scene.yaml": PULLED})
-    editor.restore(editor.recovery_files[0])
+    editor.restore(editor.leftovers[0])
     with pytest.raises(ChangedOnDisk):
         editor.save()
 
@@ -59,7 +59,7 @@ def test_work_on_a_scene_with_no_file_does_not_replace_one_made_since(project, s
 def test_work_that_does_not_say_which_version_it_is_of_asks_first(project, scene, opened):
     header = json.dumps({"scene": scene.name, "drafts": {}})
     editor = opened({".footlight/recovery-0.yaml": f"# Unsaved work: {header}\nentities: []"})
-    editor.restore(editor.recovery_files[0])
+    editor.restore(editor.leftovers[0])
     with pytest.raises(ChangedOnDisk):
         editor.save()
 
@@ -67,7 +67,7 @@ def test_work_that_does_not_say_which_version_it_is_of_asks_first(project, scene
 def test_undoing_a_recovery_returns_to_the_file_as_it_is(project, scene, opened):
     crash(project)
     editor = opened({"main.scene.yaml": PULLED})
-    editor.restore(editor.recovery_files[0])
+    editor.restore(editor.leftovers[0])
     editor.undo()
     editor.save()
     assert scene.read_text() == PULLED and not editor.changed_on_disk
@@ -78,7 +78,7 @@ def test_undoing_a_recovery_returns_to_the_file_as_it_is(project, scene, opened)
 
 def test_a_recovery_with_no_conflict_saves_and_undoes_without_a_question(project, scene, opened):
     crash(project)
-    (editor := opened()).restore(editor.recovery_files[0])
+    (editor := opened()).restore(editor.leftovers[0])
     editor.save()
     assert "Mine" in scene.read_text()
     editor.undo()
@@ -89,9 +89,9 @@ def test_a_recovery_with_no_conflict_saves_and_undoes_without_a_question(project
 def test_one_recovery_does_not_replace_another(project, scene, opened):
     crash(project, "First")
     crash(project, "Second")
-    (editor := opened()).restore(editor.recovery_files[0])
+    (editor := opened()).restore(editor.leftovers[0])
     with pytest.raises(CommandError, match="Save first"):
-        editor.restore(editor.recovery_files[0])
+        editor.restore(editor.leftovers[0])
     assert len(list(project.glob(".footlight/recovery-*.yaml"))) == 2
 
 

@@ -205,7 +205,7 @@ def test_a_crash_loses_nothing(project, opened, moment):
     crashed = subprocess.run(command, capture_output=True, text=True)
     assert crashed.returncode == (70 if moment == "cpp" else -signal.SIGKILL), crashed.stderr
     editor = opened()
-    [recovery] = editor.recovery_files
+    [recovery] = editor.leftovers
     editor.restore(recovery)
     assert editor.document.text() == crashed.stdout and "Unsaved" in crashed.stdout
     assert editor.dirty and editor.path.read_text() == on_disk
@@ -226,7 +226,7 @@ def test_work_is_left_for_recovery_by_an_exception_but_not_by_an_orderly_end(pro
         commands.create(editor, "Later work does not replace it", {})
         editor.autosave()
     editor = opened()
-    [recovery] = editor.recovery_files
+    [recovery] = editor.leftovers
     editor.restore(recovery)
     assert editor.path is None and [editor.tree.name(id) for id in editor.tree.walk()] == ["Kept"]
 
@@ -286,7 +286,7 @@ def test_saving_keeps_the_files_line_endings_and_byte_order_mark(opened, editor)
 def test_the_work_of_an_editor_that_still_runs_is_not_offered(editor, opened):
     commands.create(editor, "Busy", {})
     editor.autosave()
-    assert not opened().recovery_files
+    assert not opened().leftovers
 
 
 def test_a_scene_kept_against_a_broken_file_is_recoverable(project, opened):
@@ -297,7 +297,7 @@ def test_a_scene_kept_against_a_broken_file_is_recoverable(project, opened):
         editor.keep_mine()
         raise KeyboardInterrupt
     editor.path.write_text("entities: []")
-    assert [recovery.text for recovery in opened().recovery_files] == [good]
+    assert [recovery.text for recovery in opened().leftovers] == [good]
 
 
 def test_unsaved_code_is_recovered_and_does_not_replace_a_newer_file(project, opened):
@@ -310,7 +310,7 @@ def test_unsaved_code_is_recovered_and_does_not_replace_a_newer_file(project, op
     (project / "scripts/player.py").write_text("# newer")
     (project / "properties.py").unlink()
     editor = opened()
-    editor.restore(editor.recovery_files[0])
+    editor.restore(editor.leftovers[0])
     spin, player, gone = editor.texts.unsaved()
     assert not editor.dirty
     for file in spin, gone:

@@ -64,7 +64,7 @@ class Recovery:
         _unlock(self._lock)
         self._lock = None
 
-    def recovery_files(self) -> list[RecoveryFile]:
+    def leftovers(self) -> list[RecoveryFile]:
         """Return the files of editors that no longer run, the newest first."""
         found = []
         for file in self._file.parent.glob("recovery-*.yaml"):

@@ -98,7 +98,7 @@ class Editor:
             raise
         self._selection_before_play: Sequence[int] = ()
         """The selection when Play began."""
-        self.recovery_files = self._recovery.recovery_files()
+        self.leftovers = self._recovery.leftovers()
 
     @property
     def tree(self) -> EntityTree:
@@ -311,7 +311,7 @@ class Editor:
 
     def discard(self, recovery: RecoveryFile) -> None:
         recovery.file.unlink(missing_ok=True)
-        self.recovery_files.remove(recovery)
+        self.leftovers.remove(recovery)
 
     def autosave(self) -> None:
         """Bring the recovery file up to date now."""

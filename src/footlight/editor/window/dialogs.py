@@ -179,8 +179,8 @@ def recover(shell: Shell, recovery: RecoveryFile) -> None:
 
     def discard() -> None:
         editor.discard(recovery)
-        if editor.recovery_files:
-            recover(shell, editor.recovery_files[0])
+        if editor.leftovers:
+            recover(shell, editor.leftovers[0])
 
     answers: dict[str, Callback] = {"Recover": restore, "Discard": discard, "Later": tuple}
     ask(shell, "Recover unsaved work?", text, answers, cancellable=False)

@@ -81,8 +81,8 @@ class Workspace:
         if not self._panel("Frame", self._frame.draw):
             self._frame.hidden()
         # A dialog gives the focus back to the panel that had it, so the tabs must settle first.
-        if imgui.get_frame_count() == SETTLED_FRAME and self._editor.recovery_files:
-            dialogs.recover(self._shell, self._editor.recovery_files[0])
+        if imgui.get_frame_count() == SETTLED_FRAME and self._editor.leftovers:
+            dialogs.recover(self._shell, self._editor.leftovers[0])
         dialogs.draw(self._shell)
         self._actions.handle_shortcuts()
 
