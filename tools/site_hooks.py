@@ -13,6 +13,7 @@ DOCS = ROOT / "docs"
 LINK = re.compile(r"(^```.*?^```)|\]\((?![a-z]+:|#)([^)#\s]+)", re.M | re.S)
 """A relative link's target is the second group; the first skips code blocks."""
 NAMED_BLOCK = re.compile(r"^<!-- file: (.+?) -->\n+```(\w*)", re.M)
+TABLE_ROW = re.compile(r"^\|.*", re.M)
 IMAGES = ".jpg", ".png", ".gif", ".svg"
 SHOWN_IN_FOLDERS = ".py", ".toml", ".yaml"
 
@@ -48,7 +49,13 @@ def on_page_markdown(markdown: str, page: Page, config: MkDocsConfig, files: Fil
         target = _site_path(_target(Path(source), match[2]))
         return "](" + Path(os.path.relpath(target, Path(page.file.src_uri).parent)).as_posix()
 
+    # In a table, GitHub needs `\|` inside code, and Python-Markdown would show the backslash.
+    markdown = TABLE_ROW.sub(_unescaped, markdown)
     return NAMED_BLOCK.sub(_titled, LINK.sub(relinked, markdown))
+
+
+def _unescaped(row: re.Match[str]) -> str:
+    return re.sub(r"`.*?`", lambda code: code[0].replace("\\|", "|"), row[0])
 
 
 def _titled(block: re.Match[str]) -> str:

@@ -129,10 +129,11 @@ class Surface:
             self._add_keywords(described, kind)
         elif issubclass(kind, Record) and kind is not Component:
             described.keywords = self._fields(kind)
+            shared = [*dir(Component), "key"] if issubclass(kind, Component) else ["shorthand"]
             described.members = {
                 name: member
                 for name, member in members.items()
-                if name not in (*described.keywords, *dir(Component), "key")
+                if name not in (*described.keywords, *shared)
             }
         elif kind is Scene:
             self._add_environment(described)
