@@ -343,7 +343,7 @@ class Engine:
         They belong to the class, and so are there in every engine of the process.
         """
     def add_value(self, name: str, kind: type) -> None:
-        """Let saved games hold a dataclass's or named tuple's instances, under that name."""
+        """Let saved games hold instances of a frozen dataclass or named tuple, by that name."""
     def draw_gizmos(self, entity: EntityHandle) -> Gizmos:
         """Return the lines that an entity's components draw."""
     @property
@@ -1330,10 +1330,10 @@ class _ObjectMembers:
         """The way its own -Z points in the world."""
     @property
     def right(self) -> Vec3:
-        """Square to `forward` and `up`, on the side of its own X; a camera's is its picture's."""
+        """Its X axis in the world, made perpendicular to the others. A camera's never mirrors."""
     @property
     def up(self) -> Vec3:
-        """Square to `forward`, on the side of its own Y."""
+        """Its Y axis in the world, made perpendicular to `forward`."""
     @property
     def bounds(self) -> tuple[Vec3, Vec3] | None:
         """The lowest and highest corner of all that it and its descendants draw, at rest."""
