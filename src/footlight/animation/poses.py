@@ -122,8 +122,22 @@ class PoseEvaluator:
         )
         products = (rotations[:, :, None] * rotations[:, None]).reshape(size, 16, count)
         bases = (PRODUCTS @ products).reshape(size, 3, 3, count) + IDENTITY
-        np.multiply(bases, scales[:, None], out=nodes[:, :, :3])
         nodes[:, :, 3] = positions
+        skeleton = self.model.skeleton
+        if skeleton.shear:
+            np.multiply(bases, scales[:, None], out=nodes[:, :, :3])
+            self._inherit(nodes)
+            return
+        nodes[:, :, :3], scales = bases, scales.copy()
+        for children, parents in self._levels:
+            nodes[children, :, 3] *= scales[parents]
+            scales[children] *= scales[parents]
+        self._inherit(nodes)
+        from_rest = skeleton.rest_rotations[:, None].astype(np.float32) @ nodes[:, :, :3]
+        np.multiply(from_rest, scales[:, None], out=nodes[:, :, :3])
+
+    def _inherit(self, nodes: Floats) -> None:
+        """Multiply each node's matrix by those of its ancestors."""
         for children, parents in self._levels:
             parent_matrices = nodes[parents]
             matrices = np.einsum("nikp,nkjp->nijp", parent_matrices[:, :, :3], nodes[children])

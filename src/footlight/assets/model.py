@@ -53,15 +53,34 @@ class Skeleton:
 
     joints: tuple[Joint, ...] = ()
     clips: tuple[Clip, ...] = ()
+    shear: bool = True
+    """Whether a node's matrix is its parent's times its own, so that uneven scale shears children.
+
+    Otherwise rotations and scales are inherited separately, scales axis by axis. A node's matrix
+    then scales along the model's axes, and rotates by the node's change from `rest_rotations`.
+    """
 
     @cached_property
     def rest(self) -> Matrix:
         """Each node's matrix in the model, of shape (nodes, 4, 4)."""
         matrices = np.empty((len(self.joints), 4, 4))
         for index, joint in enumerate(self.joints):
-            local = compose(joint.position, joint.rotation, joint.scale)
-            matrices[index] = local if joint.parent < 0 else matrices[joint.parent] @ local
+            rotation = joint.rotation if self.shear else Joint().rotation
+            matrix = compose(joint.position, rotation, joint.scale)
+            if joint.parent >= 0:
+                parent = matrices[joint.parent]
+                matrix = parent @ matrix
+                if not self.shear:
+                    offset = self.rest_rotations[joint.parent] @ parent[:3, :3] @ joint.position
+                    matrix[:3, 3] = parent[:3, 3] + offset
+            matrices[index] = matrix
         return matrices
+
+    @cached_property
+    def rest_rotations(self) -> Matrix:
+        """Each node's rotation in the model, of shape (nodes, 3, 3)."""
+        joints = (Joint(parent=joint.parent, rotation=joint.rotation) for joint in self.joints)
+        return Skeleton(tuple(joints)).rest[:, :3, :3]
 
     def reach(self) -> tuple[Matrix, Matrix]:
         """Return bounds, over all clips, on each node's distance from the origin and on its scale.

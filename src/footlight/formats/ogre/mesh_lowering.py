@@ -163,7 +163,7 @@ class MeshLowering:
             ]
             seconds = max(clip.seconds, length_of(animation))
             clips[clip.name] = Clip(clip.name, seconds, (*clip.tracks, *tracks))
-        return Skeleton(tuple(self._joints), tuple(clips.values()))
+        return Skeleton(tuple(self._joints), tuple(clips.values()), shear=False)
 
     def _keys(self, track: VertexTrack, clip: str) -> Iterator[tuple[float, dict[int, float]]]:
         """Yield weights by morph. A key that places every vertex becomes a morph of its own."""

@@ -101,9 +101,8 @@ def lower_skeleton(
         for animation in source.animations:
             tracks = tuple(_tracks(animation, joints, nodes, factor))
             clips.setdefault(animation.name, Clip(animation.name, length_of(animation), tracks))
-    return MappedSkeleton(
-        checked_skeleton(Skeleton(joints, tuple(clips.values())), own.where), nodes
-    )
+    skeleton = Skeleton(joints, tuple(clips.values()), shear=False)
+    return MappedSkeleton(checked_skeleton(skeleton, own.where), nodes)
 
 
 def length_of(animation: MeshAnimation) -> float:
