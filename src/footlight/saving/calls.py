@@ -1,4 +1,4 @@
-"""The calls that a game is waiting to make: its jobs, and the callbacks of its events."""
+"""Saving and restoring pending calls: a game's jobs, and its event listeners."""
 
 from collections.abc import Callable, Container, Iterator, Sequence
 from contextlib import suppress
@@ -7,22 +7,23 @@ from typing import Any
 
 from footlight.api.behaviour import Script, jobs_of
 from footlight.core.events import Event
-from footlight.saving.coroutines import Unsavable
+from footlight.saving.callbacks import is_listener, user_function
 from footlight.saving.decoding import Decoder
-from footlight.saving.encoding import Encoder, is_listener, written_function
-from footlight.saving.program import GameCode
-from footlight.saving.state import SavedCall
+from footlight.saving.encoding import Encoder
+from footlight.saving.program import GameProgram
+from footlight.saving.state import SavedCall, UnsavableError
 from footlight.scene.world import ROOT, World
 from footlight.timing.scheduler import Job, Scheduler
 from footlight.timing.tasks import Task
 
 OnError = Callable[[SavedCall, Exception | None], None]
-"""Hears of a call that is lost: by an exception, or with None since nothing has made it again."""
+"""Called for each lost call, with an exception, or with None if no start has recreated it."""
 
 
 def save_jobs(
-    world: World, encoder: Encoder, program: GameCode, scripts: Sequence[object]
+    world: World, encoder: Encoder, program: GameProgram, scripts: Sequence[object]
 ) -> Iterator[SavedCall]:
+    """Yield the timers, tweens, tasks and subscriptions, with their progress."""
     starters: dict[Job, dict[str, Any]] = {
         job: {"script": number, "event": event or ""}
         for number, script in enumerate(scripts)
@@ -32,23 +33,23 @@ def save_jobs(
     for job in _scripted_jobs(world):
         progress = {}
         for key, value in job.progress().items():
-            with suppress(Unsavable):
+            with suppress(UnsavableError):
                 progress[key] = encoder.encode(value)
         call = _saved(world.ids[job.owner], job, encoder, program)
         yield replace(call, progress=progress, **starters.get(job, {}))
 
 
-def save_listeners(world: World, encoder: Encoder, program: GameCode) -> Iterator[SavedCall]:
+def save_listeners(world: World, encoder: Encoder, program: GameProgram) -> Iterator[SavedCall]:
     for id, name, _, tag, callback in _listeners(world):
         call = _saved(id, callback, encoder, program)
-        namespace = getattr(written_function(callback), "__globals__", {})
-        # One that is not the game's, such as a test's, is not missed if it does not come back.
+        namespace = getattr(user_function(callback), "__globals__", {})
+        # One that is not the game's, such as a test's, gets no warning if it is lost.
         place = call.place if program.file_of(namespace) else ""
         yield call.changed(event=name, tag=tag if isinstance(tag, str) else None, place=place)
 
 
-class Restorer:
-    """Puts saved calls in place of those that starting the scripts again has begun."""
+class CallRestorer:
+    """Replaces the calls that the restarted scripts have made with the saved ones."""
 
     def __init__(
         self,
@@ -57,33 +58,34 @@ class Restorer:
         on_error: OnError,
         on_restart: Callable[[SavedCall], None],
     ) -> None:
-        """`on_restart` hears of each task that could not be saved, and has begun again."""
+        """`on_restart` is called for each task that could not be saved, and has restarted."""
         self._on_restart = on_restart
         self._world, self._jobs, self._on_error = world, jobs, on_error
-        self._kept: dict[Job, int] = {}
-        """Those that stand in for jobs which could not be saved, with those jobs' places."""
+        self._substitutes: dict[Job, int] = {}
+        """New jobs that replace jobs which could not be saved, with those jobs' indices."""
         self.new_entities: Container[int] = ()
-        """The ids of those that the saved game does not have, whose calls go on as begun."""
+        """The ids of the entities that the saved game lacks. Their calls are left running."""
         self._new_jobs: dict[Job, dict[str, Any]] = {}
-        self._wanted: dict[tuple[int, str], list[int]] = {}
+        self._unsaved_jobs: dict[tuple[int, str], list[int]] = {}
         for number, job in reversed(list(enumerate(jobs))):
             if job.value is None:
-                self._wanted.setdefault((job.entity, job.name), []).append(number)
+                self._unsaved_jobs.setdefault((job.entity, job.name), []).append(number)
 
-    def cancel_begun(self) -> None:
+    def cancel_started(self) -> None:
+        """Cancel the jobs that the starts have made, except substitutes and new entities'."""
         for job in _scripted_jobs(self._world):
-            if job.active and job not in self._kept:
+            if job.active and job not in self._substitutes:
                 if self._world.ids[job.owner] in self.new_entities:
                     self._new_jobs.setdefault(job, job.progress())
-                elif numbers := self._wanted.get((self._world.ids[job.owner], _name(job))):
-                    self._kept[job] = numbers.pop()
+                elif numbers := self._unsaved_jobs.get((self._world.ids[job.owner], _name(job))):
+                    self._substitutes[job] = numbers.pop()
                 else:
                     job.cancel()
         self._world.system(Scheduler).suspend()
 
     def resume_jobs(self, decoder: Decoder) -> None:
         world, schedule = self._world, self._world.system(Scheduler)
-        kept = {number: job for job, number in self._kept.items() if job.active}
+        kept = {number: job for job, number in self._substitutes.items() if job.active}
         for number, saved in enumerate(self._jobs):
             if (row := _row(world, saved.entity)) is None:
                 continue
@@ -106,10 +108,10 @@ class Restorer:
                 job.resume(schedule, job.owner, progress)
 
     def replace_listeners(self, listeners: Sequence[SavedCall], decoder: Decoder) -> None:
-        world, begun = self._world, dict[tuple[int, str, str], list[Any]]()
+        world, started = self._world, dict[tuple[int, str, str], list[Any]]()
         for id, name, event, tag, callback in list(_listeners(world)):
             if id not in self.new_entities:
-                begun.setdefault((id, name, _name(callback)), []).append(callback)
+                started.setdefault((id, name, _name(callback)), []).append(callback)
                 event.remove(tag)
         for saved in listeners:
             if (row := _row(world, saved.entity)) is None:
@@ -118,7 +120,7 @@ class Restorer:
                 event = world.signal(row, saved.event) if row else vars(world.events)[saved.event]
                 if saved.value is not None:
                     event.add(decoder.decode(saved.value), decoder.decode(saved.tag))
-                elif again := begun.get((saved.entity, saved.event, saved.name)):
+                elif again := started.get((saved.entity, saved.event, saved.name)):
                     event.add(again.pop(0), decoder.decode(saved.tag))
                 elif saved.place:
                     self._on_error(saved, None)
@@ -141,8 +143,8 @@ def _listeners(world: World) -> Iterator[tuple[int, str, Event[...], Any, Any]]:
                 yield world.ids[row], name, event, tag, callback
 
 
-def _saved(entity: int, call: object, encoder: Encoder, program: GameCode) -> SavedCall:
-    with suppress(Unsavable):
+def _saved(entity: int, call: object, encoder: Encoder, program: GameProgram) -> SavedCall:
+    with suppress(UnsavableError):
         return SavedCall(entity, encoder.encode(call))
     function = _function(call)
     code = getattr(function, "__code__", None) or getattr(function, "cr_code", None)
@@ -151,11 +153,11 @@ def _saved(entity: int, call: object, encoder: Encoder, program: GameCode) -> Sa
 
 
 def _function(call: object) -> object:
-    return written_function(call.definition().get("call") if isinstance(call, Job) else call)
+    return user_function(call.definition().get("call") if isinstance(call, Job) else call)
 
 
 def _name(call: object) -> str:
-    """Return what tells a call from others, in this run and in the next: `timer Fox.blink`."""
+    """Return a name that identifies a call across runs, such as `timer Fox.blink`."""
     words = [type(call).__name__.lower()] if isinstance(call, Job) else ["callback"]
     words += call.definition().get("to", ()) if isinstance(call, Job) else ()
     return " ".join([*words, getattr(_function(call), "__qualname__", "")]).strip()

@@ -1,25 +1,15 @@
-"""Python values as plain data. `decoding` reads them back.
-
-Numbers, text, booleans and None stand for themselves, and a list for a tuple. Any other value is a
-mapping whose one key says what it is, as in `{vec3: [0, 1, 0]}`. A mutable one stands in a table,
-and is `{object: N}` wherever it is used, so that what was shared, or circular, is so again.
-One that cannot be saved is `{unsaved: [TYPE, ORIGINAL]}`, within a container or instance too.
-"""
+"""Python values as plain data, in the format of `codec`."""
 
 import ast
-import base64
 import itertools
 import warnings
-import zlib
-from collections import Counter, OrderedDict, defaultdict, deque
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
-from datetime import date, datetime, time, timedelta, timezone
-from decimal import Decimal
+from datetime import timedelta, timezone
 from enum import Enum
-from fractions import Fraction
 from functools import cached_property, partial
-from pathlib import Path, PurePath, PurePosixPath, PureWindowsPath
+from pathlib import PurePath
 from random import Random
 from types import (
     BuiltinMethodType,
@@ -31,190 +21,115 @@ from types import (
     SimpleNamespace,
 )
 from typing import Any, cast
-from uuid import UUID
 
 import numpy as np
 
 from footlight.api.crowd import Crowd
 from footlight.api.entity import EntityHandle, ScriptBase, description, is_wrapper
 from footlight.api.objects import Object
-from footlight.api.registry import DEFAULTS
 from footlight.api.scene import Scene
-from footlight.api.timing import Callback
 from footlight.api.views import ComponentView
-from footlight.assets.inline import Material
 from footlight.assets.mesh import MeshData
-from footlight.assets.yaml_data import inline_yaml
 from footlight.audio.api import OneShot, SceneSounds
 from footlight.core.data import Scalar
 from footlight.core.events import Event
-from footlight.core.fields import Nested, Record
-from footlight.core.kinds import Kind
-from footlight.core.vectors import Color, Quat, Vec2, Vec3, Vec4
-from footlight.saving.coroutines import SavedFrame, Unsavable, frames_of
-from footlight.saving.module_state import ModuleState
-from footlight.saving.program import GameCode
+from footlight.core.fields import Record
+from footlight.saving import codec
+from footlight.saving.callbacks import is_listener
+from footlight.saving.coroutines import SavedFrame, frames_of
+from footlight.saving.module_state import ModuleState, scene_of
+from footlight.saving.program import GameProgram
+from footlight.saving.state import UnsavableError
 from footlight.scene.components import Component, MeshComponent
 from footlight.scene.property import Property
-from footlight.scripting.variables import Reached, attributes_of, cell_contents
-from footlight.timing.scheduler import Job, Timer
-from footlight.timing.tasks import Subscription, Task, Wait
-from footlight.timing.tween import Tween
-from footlight.ui.api import ClickHandler
+from footlight.scripting.variables import Reached, attributes_of, cell_contents, closure_of
 
-# The keys of these tables are part of the file format.
-VECTORS = {"vec2": Vec2, "vec3": Vec3, "vec4": Vec4, "quat": Quat, "color": Color}
-SEQUENCES = {"list": list, "set": set, "deque": deque}
-MAPPINGS = {"dict": dict, "defaultdict": defaultdict, "counter": Counter, "ordered": OrderedDict}
-TEXTS: dict[str, tuple[type, Callable[[str], object]]] = {
-    "path": (type(Path()), Path),
-    "posix_path": (PurePosixPath, PurePosixPath),
-    "windows_path": (PureWindowsPath, PureWindowsPath),
-    "date": (date, date.fromisoformat),
-    "time": (time, time.fromisoformat),
-    "datetime": (datetime, datetime.fromisoformat),
-    "fraction": (Fraction, Fraction),
-    "decimal": (Decimal, Decimal),
-    "uuid": (UUID, UUID),
-}
-"""The kinds that are written as text, each with what reads that."""
-IMMUTABLE_BASES = (tuple, frozenset, str, bytes, int, float)
-PLACEMENT = ("position", "rotation", "scale", "visible")
-JOBS = {"timer": Timer, "tween": Tween, "task": Task, "subscription": Subscription}
-VALUES: dict[str, type] = {"wait": Wait, "callback": Callback, "material": Material}
-BUILT_IN: dict[str, Any] = {
-    kind.__name__: kind for kind in (*DEFAULTS.wrappers, Object, EntityHandle)
-}
-BUILT_IN |= {f.__name__: f for f in (bool, dict, float, int, list, set, str, tuple, print)}
-BUILT_IN |= {
-    f.__name__: f
-    for f in (enumerate, iter, reversed, zip, SimpleNamespace, itertools.count, itertools.cycle)
-}
-MAX_DEPTH = 40
-"""Instances within instances are written this deep at once, and the rest afterwards."""
-
-_NAMES = {
-    kind: name for table in (VECTORS, SEQUENCES, MAPPINGS, JOBS) for name, kind in table.items()
-}
-_TEXT_NAMES = {kind: name for name, (kind, _) in TEXTS.items()}
-_CONTAINERS = (*SEQUENCES.values(), *MAPPINGS.values())
-_VECTORS = frozenset(VECTORS.values())
-_BUILT_IN_NAMES = {id(value): name for name, value in BUILT_IN.items()}
-
-
-def packed(data: bytes) -> str:
-    return base64.b64encode(zlib.compress(data, 1)).decode()
-
-
-def encode_random(random: Random) -> list[object]:
-    _, words, spare = random.getstate()
-    return [base64.b64encode(np.array(words, "<u4").tobytes()).decode(), spare]
-
-
-def value_types(scene: Scene) -> dict[str, Any]:
-    """Return the records, dataclasses and named tuples that are saved under a name."""
-    return {**VALUES, **scene.registry.values, **scene.world.component_types}
-
-
-def record_kind(kind: type[Record]) -> Kind:
-    return kind.kind() if issubclass(kind, Component) else Nested(kind)
-
-
-def is_listener(tag: object, callback: object) -> bool:
-    """Tell whether the game itself, and no job, script host or system, gave this to an event."""
-    return (tag == callback or isinstance(tag, str)) and written_function(callback) is not None
-
-
-def written_function(callback: Any) -> Any:
-    """Return the function behind a callback or coroutine; None if it is the engine's own."""
-    while isinstance(callback, partial | Callback | ClickHandler | MethodType):
-        owner = getattr(callback, "__self__", None)
-        if isinstance(owner, EntityHandle | ScriptBase | Scene | Job | ComponentView):
-            return callback
-        inner = (getattr(callback, name, None) for name in ("func", "call", "__func__"))
-        callback = owner if isinstance(owner, ClickHandler) else next(filter(None, inner))
-    return None if str(getattr(callback, "__module__", "")).startswith("footlight.") else callback
+_CONTAINERS = (*codec.SEQUENCES.values(), *codec.MAPPINGS.values())
+_VECTORS = frozenset(codec.VECTORS.values())
+_BUILT_IN_NAMES = {id(value): name for name, value in codec.BUILT_IN.items()}
 
 
 class Encoder:
+    """Encodes the values of one saved game, which share one object table."""
+
     def __init__(
-        self, scene: Scene, program: GameCode, variables: ModuleState, scripts: Iterable[Any]
+        self, scene: Scene, program: GameProgram, variables: ModuleState, scripts: Iterable[Any]
     ) -> None:
         """`scripts` are those of the saved game, in its order."""
         self.losses = 0
         """How many values have been written as `unsaved`."""
         self.objects: list[object] = []
         self._scene, self._world, self._program = scene, scene.world, program
-        self._numbers: dict[int, int] = {}
-        self._held: list[object] = []
-        """Each of the table's values, so that no other gets its address."""
-        self._unfilled: list[tuple[dict[str, object], object]] = []
-        self._value_names = {kind: name for name, kind in value_types(scene).items()}
+        self._indices: dict[int, int] = {}
+        self._keep_alive: list[object] = []
+        """The object table's values, so that their addresses are not reused."""
+        self._deferred: list[tuple[dict[str, object], object]] = []
+        self._value_names = {kind: name for name, kind in codec.value_types(scene).items()}
         self._depth = 0
-        self._original = False
+        self._reproducible = False
         self._constants = variables.constants
-        self._known: dict[int, object] = {id(s): {"script": n} for n, s in enumerate(scripts)}
-        """How the values that will be there on loading are named, by their addresses."""
-        self._known[id(scene)] = whole = {"scene": None}
+        self._references: dict[int, object] = {id(s): {"script": n} for n, s in enumerate(scripts)}
+        """By address, references to the values that will already exist on loading."""
+        self._references[id(scene)] = whole = {"scene": None}
         for name in ("input", "events", "random"):
-            self._known[id(getattr(scene, name))] = {"attribute": [whole, name]}
+            self._references[id(getattr(scene, name))] = {"attribute": [whole, name]}
         for row, name, event in scene.world.every_signal():
-            self._known[id(event)] = {"signal": [scene.world.ids[row], name]}
+            self._references[id(event)] = {"signal": [scene.world.ids[row], name]}
 
     def share_field(self, script: object, name: str) -> bool:
-        """Have other holders of a declared list or mapping name that field, which the entity saves.
+        """Encode other uses of a declared list or mapping as references to its field.
 
-        Return False if the value has another home, and so must be saved as an attribute.
+        Return False if it already has a reference, and so must be saved as an attribute.
         """
         address = id(getattr(script, name))
-        if address in self._known or address in self._constants:
+        if address in self._references or address in self._constants:
             return False
-        self._known[address] = {"attribute": [self._known[id(script)], name]}
+        self._references[address] = {"attribute": [self._references[id(script)], name]}
         return True
 
     def encode(self, value: object) -> object:
-        """Return a value as data, or raise `Unsavable`."""
-        self._original = False
+        """Return a value as data, or raise `UnsavableError`."""
+        self._reproducible = False
         return self._attempt(value, lenient=False)
 
-    def encode_partly(self, value: object, original: bool) -> object:
+    def encode_partly(self, value: object, reproducible: bool) -> object:
         """Return a value as data, with `unsaved` for each part that cannot be saved.
 
-        `original` tells that a start makes this same value, and so that nothing is lost if the
-        start's parts stand in for those.
+        `reproducible` means that a start makes this same value, so nothing is lost if loading
+        takes the unsaved parts from that.
         """
-        self._original = original
+        self._reproducible = reproducible
         return self._item(value, lenient=True)
 
     def _attempt(self, value: object, lenient: bool) -> object:
-        count, unfilled = len(self.objects), len(self._unfilled)
+        count, deferred = len(self.objects), len(self._deferred)
         try:
             return self._encode(value, lenient)
-        except (Unsavable, RecursionError) as error:
-            for dropped in self._held[count:]:
-                del self._numbers[id(dropped)]
-            del self.objects[count:], self._held[count:], self._unfilled[unfilled:]
-            self._original &= isinstance(error, Unsavable)
-            raise Unsavable from None
+        except (UnsavableError, RecursionError) as error:
+            for dropped in self._keep_alive[count:]:
+                del self._indices[id(dropped)]
+            del self.objects[count:], self._keep_alive[count:], self._deferred[deferred:]
+            self._reproducible &= isinstance(error, UnsavableError)
+            raise UnsavableError from None
 
     def _item(self, value: object, lenient: bool) -> object:
         if not lenient:
             return self._encode(value)
         try:
             return self._attempt(value, lenient)
-        except Unsavable:
+        except UnsavableError:
             self.losses += 1
-            return {"unsaved": [type(value).__name__, self._original]}
+            return {"unsaved": [type(value).__name__, self._reproducible]}
 
     def finish(self) -> list[object]:
-        """Return the table of mutable values."""
-        self._original = False
-        while self._unfilled:
-            self._fill(*self._unfilled.pop())
+        """Encode the deferred instances, and return the object table."""
+        self._reproducible = False
+        while self._deferred:
+            self._fill(*self._deferred.pop())
         return self.objects
 
     def _encode(self, value: Any, lenient: bool = False) -> object:
-        """A call is not `lenient`: with a part missing, it is better made again by a start."""
+        """If `lenient`, parts may be `unsaved`. A call never is: a start recreates it better."""
         kind = type(value)
         if value is None or kind in (bool, str) or (kind is int and abs(value) < 1e99):
             return value
@@ -225,15 +140,15 @@ class Encoder:
         if kind is tuple:
             return [self._item(item, lenient) for item in value]
         if kind in _VECTORS:
-            return {_NAMES[kind]: self._all(value)}
-        if id(value) in self._numbers:
-            return {"object": self._numbers[id(value)]}
+            return {codec.TAGS[kind]: self._all(value)}
+        if id(value) in self._indices:
+            return {"object": self._indices[id(value)]}
         if id(value) in _BUILT_IN_NAMES:
             return {"builtin": _BUILT_IN_NAMES[id(value)]}
-        if id(value) in self._known:
-            return self._known[id(value)]
+        if id(value) in self._references:
+            return self._references[id(value)]
         if id(value) in self._constants:
-            with suppress(Unsavable):  # A key on the way to it may be.
+            with suppress(UnsavableError):  # A key on the path to it may be unsavable.
                 return self._constant(*self._constants[id(value)])
         if kind in _CONTAINERS:
             return self._mutable(value, lenient)
@@ -244,61 +159,74 @@ class Encoder:
             return {"global": [file, name]}
         holder, step, key = reached.path
         if key is reached.value:
-            raise Unsavable
+            raise UnsavableError
         return {step: [self._constant(file, name, holder), self._encode(key)]}
 
     def _all(self, values: Iterable[object]) -> list[object]:
         return [self._encode(value) for value in values]
 
+    def _by_name(self, values: Iterable[tuple[str, object]]) -> dict[str, object]:
+        return {name: self._encode(value) for name, value in values}
+
+    def _attributes(self, values: Mapping[str, object]) -> dict[str, object]:
+        return {name: self._item(value, lenient=True) for name, value in values.items()}
+
     def _immutable(self, value: Any, lenient: bool) -> dict[str, object] | None:
         kind, scene = type(value), self._scene
         if isinstance(value, EntityHandle) and value.alive and value.scene is scene:
-            entity = {"entity": value.id}
-            usual = not is_wrapper(kind) or kind is type(scene.wrap(row := scene.row_of(value)))
-            usual = usual and (not is_wrapper(kind) or kind is scene.wrapper_class(row))
-            return {**entity} if usual else {"wrapper": [kind.__name__, entity]}
+            entity: dict[str, object] = {"entity": value.id}
+            row = scene.row_of(value)
+            usual = not is_wrapper(kind) or kind is type(scene.wrap(row)) is scene.wrapper_class(
+                row
+            )
+            return entity if usual else {"wrapper": [kind.__name__, entity]}
         if isinstance(value, ComponentView):
             return {"attribute": [self._encode(value.entity), value.component_type.key]}
         if isinstance(value, MethodType | BuiltinMethodType):
             if value.__name__.startswith("__") or not hasattr(value.__self__, value.__name__):
-                raise Unsavable
+                raise UnsavableError
             return {"attribute": [self._encode(value.__self__), value.__name__]}
         if isinstance(value, type):
             return {"global": list(self._class(value))}
         if name := self._value_names.get(kind):
-            if isinstance(value, Record):
-                return {"record": [name, _checked(record_kind(kind).encode(value))]}
-            fields = getattr(kind, "_fields", None) or kind.__dataclass_fields__
-            return {"value": [name, {key: self._encode(getattr(value, key)) for key in fields}]}
+            return self._registered(name, value)
         if isinstance(value, Enum):
             return {"enum": [self._encode(kind), self._encode(value.value)]}
         if isinstance(value, tuple) and hasattr(kind, "_make"):
             return {"namedtuple": [self._encode(kind), self._encode(tuple(value), lenient)]}
-        if isinstance(value, IMMUTABLE_BASES) and kind not in IMMUTABLE_BASES:
-            base: Any = next(base for base in IMMUTABLE_BASES if isinstance(value, base))
+        if isinstance(value, codec.IMMUTABLE_BASES) and kind not in codec.IMMUTABLE_BASES:
+            base: Any = next(base for base in codec.IMMUTABLE_BASES if isinstance(value, base))
             if attributes_of(value):
-                raise Unsavable
+                raise UnsavableError
             plain = str.__str__(value) if isinstance(value, str) else base(value)
             return {"derived": [self._encode(kind), self._encode(plain, lenient)]}
-        if kind in _TEXT_NAMES:
+        if kind in codec.TEXT_TAGS:
             if not isinstance(getattr(value, "tzinfo", None), timezone | None):
-                raise Unsavable  # Its text has only the offset, and not the zone's rules.
-            return {
-                _TEXT_NAMES[kind]: value.as_posix() if isinstance(value, PurePath) else str(value)
-            }
+                raise UnsavableError  # Its text has only the offset, and not the zone's rules.
+            text = value.as_posix() if isinstance(value, PurePath) else str(value)
+            return {codec.TEXT_TAGS[kind]: text}
         if isinstance(value, Property | MeshData):
             unsaved = isinstance(value, Property) and not value.options.saved
             if unsaved and id(value) in self._held_by_entities:
-                raise Unsavable
+                raise UnsavableError
             return self._held_by_entities.get(id(value))
         simple: dict[type, Callable[[], object]] = {
-            bytes: lambda: packed(value),
+            bytes: lambda: codec.compress(value),
             complex: lambda: self._all((value.real, value.imag)),
             frozenset: lambda: self._all(value),
             range: lambda: [value.start, value.stop, value.step],
             timedelta: lambda: [value.days, value.seconds, value.microseconds],
         }
         return {kind.__name__: simple[kind]()} if kind in simple else None
+
+    def _registered(self, name: str, value: Any) -> dict[str, object]:
+        """Encode a value of one of `codec.value_types`."""
+        if not isinstance(value, Record):
+            fields = getattr(type(value), "_fields", None) or type(value).__dataclass_fields__
+            return {"value": [name, self._by_name((key, getattr(value, key)) for key in fields)]}
+        if not codec.is_plain_data(data := codec.record_kind(type(value)).encode(value)):
+            raise UnsavableError
+        return {"record": [name, data]}
 
     @cached_property
     def _held_by_entities(self) -> dict[int, dict[str, object]]:
@@ -314,21 +242,21 @@ class Encoder:
 
     def _class(self, kind: type) -> tuple[str, str]:
         if (name := self._program.class_name(kind)) is None:
-            raise Unsavable
+            raise UnsavableError
         return name
 
     def _mutable(self, value: object, lenient: bool) -> object:
-        self._numbers[id(value)] = number = len(self.objects)
-        self._held.append(value)
+        self._indices[id(value)] = number = len(self.objects)
+        self._keep_alive.append(value)
         self.objects.append(entry := dict[str, object]())
         if isinstance(value, _CONTAINERS):
             entry |= self._container(value, lenient)
         elif (described := self._describe(value)) is not None:
             entry |= described
-        elif self._depth < MAX_DEPTH:
+        elif self._depth < codec.MAX_DEPTH:
             self._fill(entry, value)
         else:
-            self._unfilled.append((entry, value))
+            self._deferred.append((entry, value))
         return {"object": number}
 
     def _container(self, value: Any, lenient: bool) -> dict[str, object]:
@@ -337,43 +265,44 @@ class Encoder:
         items: list[object]
         if isinstance(value, dict):
             items = [[self._encode(k), self._item(v, lenient)] for k, v in base.items(value)]
-        else:  # A member of a set has no place at which to find a stand-in.
+        else:  # A set's member has no index or key by which to find a substitute.
             items = [self._item(item, lenient and base is not set) for item in base.__iter__(value)]
-        entry: dict[str, object] = {_NAMES[base]: items}
+        entry: dict[str, object] = {codec.TAGS[base]: items}
         if base is deque:
             entry["limit"] = value.maxlen
         if base is defaultdict:
             entry["default"] = self._encode(value.default_factory)
         if kind is not base:
             entry["class"] = self._encode(kind)
-            entry["attributes"] = {k: self._item(v, True) for k, v in attributes_of(value).items()}
+            entry["attributes"] = self._attributes(attributes_of(value))
         return entry
 
     def _describe(self, value: Any) -> Mapping[str, object] | None:
         """Return a value's entry in the table, or None for an instance, which has attributes."""
         kind = type(value)
-        if kind in JOBS.values():
+        if kind in codec.JOBS.values():
             items = value.definition().items() if value.active else ()
-            return {_NAMES[kind]: {key: self._encode(item) for key, item in items}}
+            return {codec.TAGS[kind]: self._by_name(items)}
         if isinstance(value, np.ndarray) and value.dtype.kind in "biufcU":
-            return {"array": packed(value.tobytes()), "type": value.dtype.str, "shape": value.shape}
+            return {
+                "array": codec.compress(value.tobytes()),
+                "type": value.dtype.str,
+                "shape": value.shape,
+            }
         if kind is bytearray:
-            return {"bytearray": packed(value)}
+            return {"bytearray": codec.compress(value)}
         if kind is Random:
-            return {"random": encode_random(value)}
+            return {"random": codec.encode_random(value)}
         if kind is np.random.Generator and type(value.bit_generator) is np.random.PCG64:
             return {"generator": self._encode(dict(value.bit_generator.state))}
         if kind is Crowd and value.scene is self._scene:
             members = iter(value)
             return {"crowd": [next(members).id if alive else 0 for alive in value.alive]}
         if kind is OneShot and isinstance(value.source, str) and not value.paused:
-            alike = [
-                sound
-                for sound in cast("SceneSounds", self._scene).sounds
-                if sound.source == value.source
-            ]
+            sounds = cast("SceneSounds", self._scene).sounds
+            alike = [sound for sound in sounds if sound.source == value.source]
             return {"sound": value.source, "nth": alike.index(value) if value in alike else None}
-        if isinstance(value, EntityHandle) and _not_added(value):
+        if isinstance(value, EntityHandle) and scene_of(value) is None:
             return self._description(value)
         if kind is Event:
             return {"event": [self._all(item) for item in value.items() if is_listener(*item)]}
@@ -383,10 +312,9 @@ class Encoder:
         kind = type(value)
         if kind is FunctionType:
             if (place := self._program.locate(value.__code__, value.__globals__)) is None:
-                raise Unsavable
+                raise UnsavableError
             defaults = value.__defaults__, tuple((value.__kwdefaults__ or {}).items())
-            cells = dict(zip(value.__code__.co_freevars, value.__closure__ or (), strict=True))
-            cells = {name: self._encode(cell) for name, cell in cells.items()}
+            cells = self._by_name(closure_of(value).items())
             return {"function": list(place), "defaults": self._all(defaults), "cells": cells}
         if kind is CellType:
             return {"cell": self._all(cell_contents(value))}
@@ -400,9 +328,9 @@ class Encoder:
         others: list[Any] = [base for base in kind.__mro__ if not self._program.class_name(base)]
         plain = all(base.__new__ is object.__new__ for base in others)
         if isinstance(value, EntityHandle | ScriptBase):
-            plain = _destroyed(value) or _not_added(value)
+            plain = _destroyed(value) or scene_of(value) is None
         if not (plain or kind is SimpleNamespace):
-            raise Unsavable
+            raise UnsavableError
         if id(kind) not in _BUILT_IN_NAMES:
             self._class(kind)
         return None
@@ -412,20 +340,19 @@ class Encoder:
         return self._all((tuple(frame.function), frame.point, variables, cells, tuple(frame.loops)))
 
     def _fill(self, entry: dict[str, object], value: Any) -> None:
-        if isinstance(value, EntityHandle | ScriptBase):
-            behaviour = value.__behaviour__
-            attributes = behaviour.attributes(value) if behaviour else {}
-            attributes |= (
-                {f.name: getattr(value, f.name) for f in behaviour.schema} if behaviour else {}
-            )
-        else:
+        if not isinstance(value, EntityHandle | ScriptBase):
             attributes = attributes_of(value)
             if isinstance(value, Property):
                 attributes.pop("_slot", None)
+        elif behaviour := value.__behaviour__:
+            attributes = behaviour.attributes(value)
+            attributes |= {field.name: getattr(value, field.name) for field in behaviour.schema}
+        else:
+            attributes = {}
         entry["destroyed" if _destroyed(value) else "instance"] = self._encode(type(value))
         self._depth += 1
         try:
-            entry["attributes"] = {k: self._item(item, True) for k, item in attributes.items()}
+            entry["attributes"] = self._attributes(attributes)
         finally:
             self._depth -= 1
 
@@ -433,18 +360,18 @@ class Encoder:
         """Return the entry of an entity that has yet to be added."""
         parts = description(value)
         given = {key: part for key, part in parts.items() if not isinstance(part, Component)}
-        given |= {name: getattr(value, name) for name in PLACEMENT if isinstance(value, Object)}
+        given |= {
+            name: getattr(value, name) for name in codec.OBJECT_FIELDS if isinstance(value, Object)
+        }
         entry: dict[str, object] = {}
         self._fill(entry, value)
-        entry["components"] = self._all(
-            part for part in parts.values() if isinstance(part, Component)
-        )
-        entry["given"] = {name: self._encode(item) for name, item in given.items()}
+        entry["components"] = self._all(p for p in parts.values() if isinstance(p, Component))
+        entry["given"] = self._by_name(given.items())
         return entry
 
 
 def _reduced(iterator: Any) -> tuple[object, ...]:
-    """Return what makes an iterator again: a function, its arguments, and perhaps a state."""
+    """Return what rebuilds an iterator: a function, its arguments, and perhaps a state."""
     if isinstance(iterator, GeneratorType) and iterator.gi_code is Crowd.__iter__.__code__:
         held: Any = iterator.gi_frame.f_locals if iterator.gi_frame else {"self": ()}
         return iter, (held["self"][held.get("index", -1) + 1 :],)
@@ -454,28 +381,11 @@ def _reduced(iterator: Any) -> tuple[object, ...]:
         with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
             return tuple(iterator.__reduce__())
     except (TypeError, ValueError):  # A generator, or from Python 3.14 a cycle.
-        raise Unsavable from None
-
-
-def _not_added(value: EntityHandle | ScriptBase) -> bool:
-    try:
-        return value.scene is None
-    except RuntimeError:
-        return True
+        raise UnsavableError from None
 
 
 def _destroyed(value: object) -> bool:
     """Tell whether it is an entity that has been destroyed, or such an entity's script."""
-    try:
-        entity = value.entity if isinstance(value, ScriptBase) else value
-        return isinstance(entity, EntityHandle) and bool(entity.scene) and not entity.alive
-    except RuntimeError:  # It was never added.
+    if not isinstance(value, EntityHandle | ScriptBase) or scene_of(value) is None:
         return False
-
-
-def _checked(data: object) -> object:
-    try:
-        inline_yaml(data)
-    except TypeError:
-        raise Unsavable from None
-    return data
+    return not (value.entity if isinstance(value, ScriptBase) else value).alive

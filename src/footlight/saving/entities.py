@@ -1,4 +1,4 @@
-"""A world's entities at one moment, and making the world so again."""
+"""A snapshot of a world's entities, which loading restores after the scripts have started."""
 
 from collections.abc import Container, Iterable, Mapping
 from dataclasses import replace
@@ -25,7 +25,7 @@ class EntitySnapshot:
         self._environment = world.environment
 
     def include(self, ids: Container[int]) -> None:
-        """Add those of these entities whose parents it has, as they are now."""
+        """Add these entities as they are now, each only if the snapshot has its parent."""
         world = self._world
         for row in world.store.descendants(ROOT):
             id, parent = world.ids[row], world.ids[world.store.parent(row)]
@@ -90,7 +90,7 @@ class EntitySnapshot:
                 world.unknown[world.rows.get(id, ROOT)] = data
 
     def entry(self, attachment: Attachment) -> ScriptEntry | None:
-        """Return how a script was saved, once the hierarchy has been restored."""
+        """Return a script's saved entry, once the hierarchy has been restored."""
         scripts = self._components[Scripts].get(self._world.ids[attachment.row])
         attached = self._world.scripts.attached[attachment.row]
         if not isinstance(scripts, Scripts) or len(scripts.entries) != len(attached):

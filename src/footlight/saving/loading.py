@@ -1,7 +1,7 @@
-"""Going on with a saved game.
+"""Loading a saved game.
 
-Only a script's start can make again what no file can hold, such as a picture made in memory or a
-Lua function. So every script starts again, and then all that was saved is put over what it did.
+Only a script's start can recreate what no file can hold, such as a picture made in memory or a
+Lua function. So every script starts again, and then the saved state overwrites the result.
 """
 
 from collections.abc import Iterable, Iterator
@@ -15,8 +15,9 @@ from footlight.core.data import resolved
 from footlight.core.diagnostics import ContentError, Diagnostics, Location
 from footlight.core.fields import Nested
 from footlight.core.kinds import ReadContext, ValidationError
-from footlight.saving.calls import Restorer
-from footlight.saving.decoding import Decoder, decode_random
+from footlight.saving.calls import CallRestorer
+from footlight.saving.codec import decode_random
+from footlight.saving.decoding import Decoder
 from footlight.saving.entities import EntitySnapshot
 from footlight.saving.module_state import (
     GLOBAL_RANDOM,
@@ -34,12 +35,12 @@ from footlight.scene.world import ROOT
 from footlight.scripting.host import ScriptHost
 from footlight.scripting.variables import ABSENT
 
-ROUNDS = 3
+HIERARCHY_PASSES = 3
 """Restoring entities starts their scripts, which may make or destroy entities in turn."""
 
 
 def load_state(scene: Scene, host: ScriptHost, data: object) -> None:
-    """Start the scripts of a scene whose systems exist, and go on from the `state` of its file."""
+    """Start the scripts of a scene whose systems exist, and restore the `state` of its file."""
     reading = ReadContext(Location(scene.world.file, 1), scene.diagnostics)
     try:
         saved = Nested(SavedGame).convert(data, reading)
@@ -62,8 +63,12 @@ class _Loader:
         self._scene, self._world, self._host = scene, scene.world, host
         self._saved, self._reading = saved, reading
         self._program = program_of(scene, host)
-        self._decoder = Decoder(scene, self._program, saved.objects, reading, self._lose_attribute)
-        self._restorer = Restorer(scene.world, saved.jobs, self._lose_call, self._restart_call)
+        self._decoder = Decoder(
+            scene, self._program, saved.objects, reading, self._report_attribute
+        )
+        self._restorer = CallRestorer(
+            scene.world, saved.jobs, self._report_call, self._report_restart
+        )
         self._scripts = {(s.entity, s.script, s.nth): s for s in saved.scripts}
         self._incomplete = False
 
@@ -79,14 +84,14 @@ class _Loader:
         entities = EntitySnapshot(world)
         self._prepare_variables()
         self._bind_actions(saved.actions.keys() - runtime.input.actions.keys())
-        self._start_scripts(entities)
+        self._start_scripts()
         self._restorer.new_entities = new = self._new_entities(first_free)
         if new:
             entities.include(new)
-        for _ in range(ROUNDS):
+        for _ in range(HIERARCHY_PASSES):
             entities.restore_hierarchy()
             world.settled()
-            self._restorer.cancel_begun()
+            self._restorer.cancel_started()
         entities.restore_components({int(i): f for i, f in saved.unsaved.items() if i.isdecimal()})
         self._share_meshes()
         attachments = self._attachments()
@@ -100,7 +105,7 @@ class _Loader:
         self._set_clock()
         world.next_id = max(first_free, max(world.rows, default=0) + 1)
         runtime.next_scene, runtime.quit = requests
-        # A start that meets a later world may well fail; that matters only if it was needed.
+        # A start may fail in a world that has moved on. That matters only if something was lost.
         for error in self._host.suppressed if self._incomplete else ():
             self._host.faults(error)
         self._host.suppressed.clear()
@@ -120,7 +125,7 @@ class _Loader:
                 self._scene.input.bind(str(name), x=x, y=y)
 
     def _prepare_variables(self) -> None:
-        """Undo what came after the save, and give the starts this scene in place of the last."""
+        """Reset the unchanged variables, and point those that held the old scene at this one."""
         saved, program = self._saved, self._program
         files = saved.variables.keys() | saved.incomplete.keys()
         kept = {f: {*saved.variables.get(f, ()), *saved.incomplete.get(f, ())} for f in files}
@@ -144,7 +149,7 @@ class _Loader:
                 new += attachment.start_log.made if attachment.start_log else ()
         return set(new)
 
-    def _start_scripts(self, entities: EntitySnapshot) -> None:
+    def _start_scripts(self) -> None:
         """Start the scripts that had started, in a world without what those starts made."""
         world, scripts = self._world, self._saved.scripts
         made = {id for script in scripts for ids in script.made.values() for id in ids}
@@ -165,7 +170,7 @@ class _Loader:
         return StartLog({id: name for name, ids in saved.made.items() for id in ids})
 
     def _attachments(self) -> list[Attachment | None]:
-        """Return the attachment that each saved script is now."""
+        """Return each saved script's current attachment, or None."""
         world = self._world
         every = (item for attached in world.scripts.attached.values() for item in attached)
         by_key = {script_key(world, item): item for item in every}
@@ -215,29 +220,28 @@ class _Loader:
         for file, variables in saved.variables.items():
             for name, data in variables.items():
                 with self._restoring(f"the variable {name}", self._reading.at(name).where):
-                    former = program.variable(str(file), str(name))
+                    existing = program.variable(str(file), str(name))
                     initial = sources[file].initial.get(name) if file in sources else None
                     if initial and name not in saved.incomplete.get(file, ()):
-                        former = initial.value
-                    if (value := decoder.decode_named(name, data, former)) is not ABSENT:
+                        existing = initial.value
+                    if (value := decoder.decode_named(name, data, existing)) is not ABSENT:
                         program.assign(str(file), str(name), value)
         decoder.reusable = {}
         for name, data in saved.global_random.items():
             with self._restoring("the random numbers", self._reading.at(name).where):
-                GLOBAL_RANDOM[name][2](decoder.decode(data))
+                GLOBAL_RANDOM[name].set_state(decoder.decode(data))
 
     def _restore_values(self, attachments: list[Attachment | None]) -> None:
         saved, decoder = self._saved, self._decoder
         self._restore_variables()
         own = vars(Scene())
-        decoder.set_attributes(
-            self._scene, {k: v for k, v in saved.scene.items() if k not in own}, self._scene
-        )
+        attributes = {name: data for name, data in saved.scene.items() if name not in own}
+        decoder.set_attributes(self._scene, attributes, self._scene)
         for name, data in saved.languages.items():
             if name in self._host.languages:
                 with self._restoring(f"the globals of {name}", self._reading.at(name).where):
                     for lost in self._host.languages[name].load_globals(data):
-                        self._lose(f"{name}'s {lost}", self._reading.at(name).where, None)
+                        self._report_loss(f"{name}'s {lost}", self._reading.at(name).where, None)
         for script, attachment in zip(saved.scripts, attachments, strict=True):
             if attachment is not None and attachment.running is not None:
                 with self._restoring(f"{script.script} of entity {script.entity}", script.where):
@@ -247,12 +251,12 @@ class _Loader:
         script = attachment.script
         if not isinstance(script, Script):
             for lost in attachment.running.load_state(attachment, saved.data):
-                self._lose(f"{lost} in {saved.script}", attachment.entry.where, None)
+                self._report_loss(f"{lost} in {saved.script}", attachment.entry.where, None)
             return
         self._decoder.set_attributes(script, saved.attributes, script)
         for name in saved.deleted:
             vars(script).pop(name, None)
-        # What could not be saved in these is now the start's own.
+        # Their unsaved parts came from this start, so the next save counts them as reproducible.
         attachment.initial = {k: vars(script).get(k) for k in attachment.initial or ()}
 
     @contextmanager
@@ -260,22 +264,21 @@ class _Loader:
         try:
             yield
         except Exception as error:
-            self._lose(what, where, error)
+            self._report_loss(what, where, error)
 
-    def _lose_attribute(self, name: str, error: Exception | None) -> None:
-        self._lose(
-            f"the value of {name}" if name else "a value", self._reading.at(name).where, error
-        )
+    def _report_attribute(self, name: str, error: Exception | None) -> None:
+        what = f"the value of {name}" if name else "a value"
+        self._report_loss(what, self._reading.at(name).where, error)
 
-    def _lose_call(self, call: SavedCall, error: Exception | None) -> None:
-        self._lose(f"the {call.name or 'call'}", _place(call), error)
+    def _report_call(self, call: SavedCall, error: Exception | None) -> None:
+        self._report_loss(f"the {call.name or 'call'}", _place(call), error)
 
-    def _restart_call(self, call: SavedCall) -> None:
+    def _report_restart(self, call: SavedCall) -> None:
         message = f"the {call.name} could not be saved where it was waiting, and has begun again"
         fix = "await outside `with`, `except` and `finally`, and loop over a list, not a generator"
         self._reading.report.warning(_place(call), "not-restored", message, fix=fix)
 
-    def _lose(self, what: str, where: Location, error: Exception | None) -> None:
+    def _report_loss(self, what: str, where: Location, error: Exception | None) -> None:
         self._incomplete = True
         if error is None:
             message = f"{what} holds what a saved game cannot, and on_start does not make the same"

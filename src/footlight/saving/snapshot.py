@@ -1,4 +1,4 @@
-"""A running game as a file holds it."""
+"""Saving a running game: its entities as a prefab, with everything else in `state`."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
@@ -12,15 +12,14 @@ from footlight.api.scene import Scene
 from footlight.assets.mesh import MeshData
 from footlight.assets.prefab import Node, Prefab
 from footlight.assets.scene_file import STATE
-from footlight.assets.yaml_data import inline_yaml
 from footlight.core.data import Scalar
 from footlight.core.fields import Nested
 from footlight.saving.calls import save_jobs, save_listeners
-from footlight.saving.coroutines import Unsavable
-from footlight.saving.encoding import Encoder, encode_random
+from footlight.saving.codec import encode_random, is_plain_data
+from footlight.saving.encoding import Encoder
 from footlight.saving.module_state import ModuleState, global_random
-from footlight.saving.program import GameCode
-from footlight.saving.state import Destroyed, SavedGame, SavedScript
+from footlight.saving.program import GameProgram
+from footlight.saving.state import DestroyedEntity, SavedGame, SavedScript, UnsavableError
 from footlight.scene import prefabs
 from footlight.scene.components import MeshComponent
 from footlight.scene.input import DEFAULT_ACTIONS
@@ -44,29 +43,27 @@ def snapshot(scene: Scene, host: ScriptHost | None) -> Prefab:
     return replace(prefab, settings={**prefab.settings, STATE: Nested(SavedGame).encode(state)})
 
 
-def program_of(scene: Scene, host: ScriptHost) -> GameCode:
+def program_of(scene: Scene, host: ScriptHost) -> GameProgram:
     classes = host.classes | scene.world.scripts.classes
-    return GameCode(scene.require_running(), host.python.modules, classes)
+    return GameProgram(scene.require_running(), host.python.modules, classes)
 
 
 def script_key(world: World, attachment: Attachment) -> tuple[int, str, int]:
-    """Return what a saved game knows a script by: see `SavedScript`."""
-
+    """Return what identifies a script in a saved game: see `SavedScript`."""
     name, attached = _file_name(attachment), world.scripts.attached[attachment.row]
     earlier = attached[: attached.index(attachment)]
     return world.ids[attachment.row], name, sum(_file_name(item) == name for item in earlier)
 
 
 def start_digests(
-    program: GameCode, started: Iterable[Attachment]
+    program: GameProgram, started: Iterable[Attachment]
 ) -> dict[Attachment, tuple[str, int]]:
     """Return each script's key in `SavedGame.starts`, and a digest of what its start does."""
     digests = {}
     for item in started:
-        script = item.script
-        if isinstance(script, Script):
-            name, code = type(script).__qualname__, type(script)
-            digests[item] = f"{_file_name(item)} {name}", program.start_digest(code)
+        if isinstance(item.script, Script):
+            kind = type(item.script)
+            digests[item] = f"{_file_name(item)} {kind.__qualname__}", program.start_digest(kind)
         else:
             path = item.entry.path or item.entry.header
             digests[item] = _file_name(item), program.start_digest(path)
@@ -91,7 +88,7 @@ def _state(scene: Scene, host: ScriptHost) -> SavedGame:
     fields = [_fields(script, encoder) for script in scripts]
     variables, incomplete = _variables(module_state, encoder)
     scene_class = None
-    with suppress(Unsavable):
+    with suppress(UnsavableError):
         scene_class = None if type(scene) is Scene else encoder.encode(type(scene))
     actions = runtime.input.actions
     languages = {name: language.save_globals() for name, language in host.languages.items()}
@@ -128,33 +125,29 @@ def _variables(
     """Return `SavedGame.variables` and `SavedGame.incomplete`."""
     saved: dict[str, dict[str, object]] = {}
     incomplete: dict[str, tuple[str, ...]] = {}
-    for file, name, value, original, optional in state.changed:
+    for file, name, value, reproducible, optional in state.changed:
         losses = encoder.losses
         try:
-            data = encoder.encode(value) if optional else encoder.encode_partly(value, original)
+            data = encoder.encode(value) if optional else encoder.encode_partly(value, reproducible)
             saved.setdefault(file, {})[name] = data
-        except Unsavable:
+        except UnsavableError:
             losses = -1
         if encoder.losses != losses:
             incomplete[file] = *incomplete.get(file, ()), name
     return saved, incomplete
 
 
-def _systems(world: World) -> Iterator[tuple[str, Mapping[str, object]]]:
+def _systems(world: World) -> Iterator[tuple[str, Mapping[Any, object]]]:
     for system in world.systems.values():
         if system.state is not None and (states := system.save_state()):
             kind = Nested(system.state)
-            yield (
-                system.state.key,
-                {Scalar(world.ids[r]): kind.encode(s) for r, s in states.items()},
-            )
+            by_id = {Scalar(world.ids[row]): kind.encode(state) for row, state in states.items()}
+            yield system.state.key, by_id
 
 
 def _shared_meshes(world: World) -> tuple[tuple[int, ...], ...]:
     users: dict[MeshData, list[int]] = {}
-    if any(
-        isinstance(renderable.source, MeshData) for renderable in world.renderables.by_id.values()
-    ):
+    if any(isinstance(each.source, MeshData) for each in world.renderables.by_id.values()):
         for id, row in world.rows.items():
             if (mesh := world.get(row, MeshComponent)) and isinstance(mesh.source, MeshData):
                 users.setdefault(mesh.source, []).append(id)
@@ -169,23 +162,23 @@ def _script(
     for id, name in log.made.items():
         made.setdefault(name, []).append(id)
     destroyed = [
-        Destroyed(id, parent, node.name, {k: v for k, v in node.components.items() if _savable(v)})
+        DestroyedEntity(
+            id, parent, node.name, {k: v for k, v in node.components.items() if is_plain_data(v)}
+        )
         for id, (parent, node) in log.destroyed.items()
     ]
     attributes, initial = {}, attachment.initial or {}
     if isinstance(script, Script) and script.__behaviour__ is not None:
         for name, value in (script.__behaviour__.attributes(script) | dict(fields)).items():
             attributes[name] = encoder.encode_partly(value, initial.get(name, ABSENT) is value)
-    deleted = tuple(
-        name for name in initial if name not in vars(script) and name not in BOOKKEEPING
-    )
+    deleted = tuple(n for n in initial if n not in vars(script) and n not in BOOKKEEPING)
     data = attachment.running.save_state(attachment)
     key = script_key(world, attachment)
     return SavedScript(*key, made, tuple(destroyed), attributes, deleted, data)
 
 
 def _fields(script: object, encoder: Encoder) -> dict[str, object]:
-    """Return the declared fields that would not come back as they are from the entity's file."""
+    """Return the declared fields that the entity's script entry would not restore exactly."""
     if not isinstance(script, Script) or (behaviour := script.__behaviour__) is None:
         return {}
     fields: dict[str, object] = behaviour.invalid_values(script)
@@ -197,35 +190,27 @@ def _fields(script: object, encoder: Encoder) -> dict[str, object]:
         container = isinstance(value, list | dict)
         if (
             retyped
-            or _is_stale(value)
+            or _holds_destroyed(value)
             or (container and not encoder.share_field(script, field.name))
         ):
             fields[field.name] = value
     return fields
 
 
-def _is_stale(value: object) -> bool:
+def _holds_destroyed(value: object) -> bool:
     """Tell whether it holds a destroyed entity."""
     if isinstance(value, list | tuple | dict):
-        return any(map(_is_stale, value.values() if isinstance(value, dict) else value))
+        return any(map(_holds_destroyed, value.values() if isinstance(value, dict) else value))
     entity = getattr(value, "entity", value) if isinstance(value, Script) else None
     return isinstance(entity, EntityHandle) and not entity.alive
 
 
 def _drop_unsavable(node: Node) -> tuple[str, ...]:
-    """Take out of a node the fields that hold assets made in memory, and return their names."""
+    """Remove from a node the fields that hold assets made in memory, and return their names."""
     dropped = []
     for key, data in node.components.items():
         if key != "transform" and isinstance(data, dict):
-            for name in [name for name, item in data.items() if not _savable(item)]:
+            for name in [name for name, item in data.items() if not is_plain_data(item)]:
                 del data[name]
                 dropped.append(f"{key}.{name}")
     return tuple(dropped)
-
-
-def _savable(data: object) -> bool:
-    try:
-        inline_yaml(data)
-    except TypeError:
-        return False
-    return True

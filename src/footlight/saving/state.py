@@ -1,4 +1,4 @@
-"""The `state` of a saved game's file. A `Value` is a Python value, as `encoding` writes it."""
+"""The `state` of a saved game's file. A `Value` is a Python value in the format of `codec`."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -11,12 +11,16 @@ from footlight.core.kinds import Kind
 Data = Annotated[Any, Kind()]
 Value = Data
 Id = Annotated[int, Range(0, MAX_ID)]
-"""An entity's; 0 is the scene."""
+"""An entity's id; 0 is the scene."""
+
+
+class UnsavableError(Exception):
+    """A value is of a kind that a saved game cannot hold."""
 
 
 @dataclass(frozen=True)
-class Destroyed(Record):
-    """An entity that a script's start looked up. It is there again while that start runs again."""
+class DestroyedEntity(Record):
+    """One that a script's start looked up. Loading recreates it while that start runs again."""
 
     id: Id = 0
     parent: Id = 0
@@ -29,14 +33,14 @@ class SavedScript(Record):
     checks_itself = True  # Only Footlight makes one, and a game has thousands to write.
     entity: Id = 0
     script: str = ""
-    """Its file's name. Of several such on one entity, `nth` tells which."""
+    """Its file's name. `nth` tells apart an entity's scripts that have the same one."""
     nth: int = 0
     made: Mapping[str, tuple[Id, ...]] = field(default_factory=dict)
     """The entities that its start made, by the names that they were made with."""
-    destroyed: tuple[Destroyed, ...] = ()
+    destroyed: tuple[DestroyedEntity, ...] = ()
     attributes: Mapping[str, Value] = field(default_factory=dict)
     deleted: tuple[str, ...] = ()
-    """The attributes that its start gave it, and that it has no more."""
+    """The attributes that its start set, and that have since been deleted."""
     data: Data = None
     """What a language other than Python keeps."""
 
@@ -48,14 +52,14 @@ class SavedCall(Record):
     checks_itself = True
     entity: Id = 0
     value: Value = None
-    """None if it could not be saved. One of this `name` that a start makes again then serves."""
+    """None if it could not be saved. Loading then uses one of this `name` that a start makes."""
     name: str = ""
     place: str = ""
-    """Where that is written, as FILE:LINE."""
+    """Where the function of an unsaved call is defined, as FILE:LINE."""
     event: str = ""
     tag: Value = None
     script: int | None = None
-    """Of `scripts`, the one that a job ends with."""
+    """The index in `scripts` of the script whose end cancels this job."""
     progress: Mapping[str, Value] = field(default_factory=dict)
 
 
@@ -68,18 +72,18 @@ class SavedGame(Record):
     next_id: Id = 0
     random: Value = None
     systems: Mapping[str, Mapping[str, Data]] = field(default_factory=dict)
-    """Each system's `State`s, by entity id."""
+    """Each system's saved states, by entity id."""
     unsaved: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
-    """By entity id, the fields, as in `mesh.material`, that keep what a start gives them."""
+    """By entity id, the fields, as in `mesh.material`, that only a start can recreate."""
     shared_meshes: tuple[tuple[Id, ...], ...] = ()
-    """Entities whose `source` is one and the same `MeshData`."""
+    """Entities whose `source` is the same `MeshData` object."""
     scene_class: Value = None
     scene: Mapping[str, Value] = field(default_factory=dict)
     """The attributes that the game has given the scene."""
     variables: Mapping[str, Mapping[str, Value]] = field(default_factory=dict)
-    """Those of modules and classes that have changed, by file."""
+    """The module and class variables that have changed, by file."""
     incomplete: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
-    """The names of the variables that could not be saved whole."""
+    """The names of the variables that could not be saved completely."""
     unchanged: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     global_random: Mapping[str, Value] = field(default_factory=dict)
     digests: Mapping[str, int] = field(default_factory=dict)
@@ -96,4 +100,4 @@ class SavedGame(Record):
     jobs: tuple[SavedCall, ...] = ()
     listeners: tuple[SavedCall, ...] = ()
     objects: tuple[Data, ...] = ()
-    """The mutable values, which others name as `{object: N}`."""
+    """The object table: the mutable values, which are referred to as `{object: N}`."""

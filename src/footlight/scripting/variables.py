@@ -58,13 +58,18 @@ def cell_contents(cell: CellType) -> list[Any]:
         return []
 
 
+def closure_of(function: FunctionType) -> dict[str, CellType]:
+    """Return a function's cells, by the names of their variables."""
+    return dict(zip(function.__code__.co_freevars, function.__closure__ or (), strict=True))
+
+
 class Reached(NamedTuple):
     """An object within a variable, with shallow copies of what it held."""
 
     value: Any
-    items: Any
-    attributes: dict[str, Any] | None
-    path: "tuple[Reached, str, object] | None"
+    items: Any = None
+    attributes: dict[str, Any] | None = None
+    path: "tuple[Reached, str, object] | None" = None
     """What holds it, and how: as an `item` or an `attribute`, by that key. None at the top."""
     named: bool = True
     """Whether keys lead to it all the way, as they do not to a member of a set."""
