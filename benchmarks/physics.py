@@ -1,4 +1,4 @@
-"""The cost of a frame with 1,000 bodies, beside rapier's bare step on the same scene.
+"""The cost of a frame with 1,000 bodies, beside rapier's bare step, and of other typical scenes.
 
 Run it as `python benchmarks/physics.py`. Times are process CPU, with the two stepped in turn.
 """
@@ -59,6 +59,41 @@ def overlapping_models(shape: str) -> float:
         return (time.process_time() - start) / FRAMES * 1e3
 
 
+def tiles() -> fl.Scene:
+    scene, cells = fl.Scene(), np.indices((100, 1, 100)).reshape(3, -1).T
+    scene.spawn(fl.Mesh(body="static"), cells - (0, 0.5, 0))
+    box = fl.Mesh(scale=0.8, body=fl.Body(velocity=(5, 0, 0), friction=0))
+    scene.spawn(box, np.indices((10, 1, 20)).reshape(3, -1).T * 2 + (0, 0.4, 0))
+    return scene
+
+
+def bullets() -> fl.Scene:
+    scene, random = fl.Scene(gravity=(0, 0, 0)), np.random.default_rng(1)
+    scene.spawn(fl.Mesh(scale=(1, 99, 99), body="static"), [(-20, 0, 0), (20, 0, 0)])
+    for n, (x, speed) in enumerate(random.uniform((-19, 50), (19, 150), (300, 2))):
+        body = fl.Body(velocity=(speed * (-1) ** n, 0, 0), bounce=1)
+        scene.add(fl.Mesh("builtin:sphere", position=(x, *divmod(n, 17)), scale=0.1, body=body))
+    return scene
+
+
+def characters() -> fl.Scene:
+    scene = fl.Scene()
+    scene.add(fl.Mesh(y=-0.5, scale=(400, 1, 400), body="static"))
+    walker = fl.Mesh("builtin:capsule", body=fl.Body("character", velocity=(2, 0, 0)))
+    scene.spawn(walker, np.indices((10, 1, 10)).reshape(3, -1).T * 3 + (0, 1, 0))
+    return scene
+
+
+def measure(name: str, scene: fl.Scene) -> None:
+    with fl.Engine(scene) as game:
+        start = time.process_time()
+        game.step()
+        middle = time.process_time()
+        game.step(FRAMES)
+        frame = (time.process_time() - middle) / FRAMES * 1e3
+    print(f"{name:24} {frame:6.2f} ms, first step {middle - start:.2f} s")
+
+
 def main() -> None:
     grid = np.indices((10, 10, 10)).reshape(3, -1).T * 1.1 + (0, 1, 0)
     heap = grid * 1.4 + np.random.default_rng(1).uniform(-0.25, 0.25, grid.shape) * (2, 1, 2)
@@ -68,6 +103,9 @@ def main() -> None:
     compare("free fall", grid * 3 + (0, 200, 0))
     default, box = overlapping_models("auto"), overlapping_models("box")
     print(f"{'overlapping foxes':24} {default:6.2f} ms, boxes {box:5.2f} ms: {default / box:.2f}×")
+    measure("boxes on 10,000 tiles", tiles())
+    measure("bullets", bullets())
+    measure("characters", characters())
 
 
 if __name__ == "__main__":

@@ -40,7 +40,7 @@ MAX_ATTEMPTS = 4
 FEW = 6
 """Up to so many bodies, casting them all is quicker than a broad phase."""
 FARTHEST = 1e8
-_PARTS = np.repeat(np.eye(2), (3, 4), axis=0)
+_PARTS = np.repeat(np.eye(2), (3, 4), axis=1)
 """Sums a pose's position, and its quaternion."""
 
 
@@ -173,14 +173,14 @@ class Sweeper:
 
     def _sweep(self) -> None:
         static, others, trigger, dynamic, movable, solid_limit, trigger_limit = self._groups()
-        travel, chord = np.sqrt(np.square(self._end[others] - self._start[others]) @ _PARTS).T
+        travel, chord = np.sqrt(_PARTS @ np.square(self._end[others] - self._start[others]).T)
         self._travel[others], self._swing[others] = travel, 2 * self._lever[others] * chord
         activity = self._travel + self._swing
         finite = activity < FARTHEST
-        if not (most := activity.max(where=finite, initial=0)):
+        if not (most := activity[finite].max(initial=0)):
             return
-        if len(static) and (fast := (self._travel > self._safe) & finite).any():
-            self._sweep_static(np.flatnonzero(fast))
+        if len(static) and len(fast := np.flatnonzero((self._travel > self._safe) & finite)):
+            self._sweep_static(fast)
         if 2 * most > solid_limit:
             bodies = dynamic & finite
             # A body that was stopped has a new path, which may lead through something else.
@@ -217,6 +217,13 @@ class Sweeper:
     def _sweep_static(self, fast: Indices) -> None:
         near = fast
         if len(fast) > FEW:
+            ends, reach = (
+                self._end.take(fast, 0).T[:3].copy(),
+                (self._travel + self._radius)[fast].max(),
+            )
+            around = np.array([[ends.min(axis=1) - reach, ends.max(axis=1) + reach]])
+            if not len(self.statics_touching(around)[0]):
+                return
             boxes = self._path_boxes(fast) + self._box.take(fast, 0)
             near = fast[np.unique(self.statics_touching(boxes)[0])]
         paths = zip(
@@ -263,13 +270,15 @@ class Sweeper:
         members = np.flatnonzero(first | second)
         if len(members) < 2:
             return []
-        shift = self._end[:, :3] - self._start[:, :3]
+        # Whole rows are quicker to subtract than a slice of each.
+        shift = self._end - self._start
         # Bodies that fall or fly together are not fast to each other.
         sample = np.sort(shift[members[:: len(members) // 16 + 1]], axis=0)
         drift = sample[len(sample) // 2]
-        fast = np.sqrt(np.square(shift - drift) @ np.ones(3)) + self._swing > limit / 2
+        fast = np.sqrt(np.square(shift - drift) @ _PARTS[0]) + self._swing > limit / 2
         if not fast.any():
             return []
+        shift, drift = shift[:, :3], drift[:3]
         boxes, found = np.empty(self._box.shape), []
         boxes[members] = self._path_boxes(members, drift) + self._reaches(members)
         for ones, others in ((first & fast, second), (first & ~fast, second & fast)):
