@@ -5,16 +5,17 @@ from collections.abc import Mapping
 
 from footlight.animation.components import Animation, AnimationState, ClipEvent
 from footlight.animation.group import AnimationGroup
+from footlight.animation.prefabs import PrefabPoser
 from footlight.assets.library import Library
-from footlight.assets.model import Model
+from footlight.assets.model import Model, ModelPrefab
 from footlight.core.diagnostics import Diagnostic, suggest
-from footlight.scene.components import MeshComponent
+from footlight.scene.components import MeshComponent, PrefabComponent
 from footlight.scene.renderables import PLACEHOLDER, Renderable
 from footlight.scene.world import System, World
 
 
 class Animator(System):
-    """Keeps `world.render.poses` up to date with the `animation` components."""
+    """Keeps `world.render.poses` and prefabs' parts up to date with `animation` components."""
 
     state = AnimationState
 
@@ -23,6 +24,7 @@ class Animator(System):
         self._table = world.table(Animation)
         self._group_by_model: dict[Model, AnimationGroup] = {}
         self._group_by_row: dict[int, AnimationGroup] = {}
+        self._posers: dict[int, PrefabPoser] = {}
         self._diagnostics: dict[int, list[Diagnostic]] = {}
         self._dirty_rows = dict.fromkeys(self._table.rows)
         self._dirty_renderables: set[int] = set()
@@ -30,6 +32,7 @@ class Animator(System):
         """With their entities' ids. Queued, since a handler may save before all are sent."""
         self._table.changed.add(self._changed)
         world.table(MeshComponent).changed.add(self._changed)
+        world.table(PrefabComponent).changed.add(self._changed)
         world.renderables.changed.add(self._renderable_changed)
 
     def group(self, row: int) -> AnimationGroup | None:
@@ -48,6 +51,12 @@ class Animator(System):
             for group in self._group_by_model.values()
             for row, event in group.advance(dt)
         ]
+        if self._posers:  # Not in `prepare`, or the editor would save the pose as overrides.
+            self.prepare()
+        for row, poser in self._posers.items():
+            group = self._group_by_row[row]
+            clips = tuple(state.clip for state in group.clip_states(row))
+            poser.move(clips, group.pose(row))
         self._event_queue += sorted(events, key=lambda pair: (pair[0], pair[1].name, pair[1].clip))
         while self._event_queue:
             id, event = self._event_queue.popleft()
@@ -63,6 +72,12 @@ class Animator(System):
         for group in self._group_by_model.values():
             if group.dirty:
                 self.world.render.poses.update(group.palettes())
+        for row, poser in self._posers.items():
+            poser.deform(self.world.render.poses[row])
+
+    def reloaded(self) -> None:
+        for row in self.world.table(PrefabComponent).rows.keys() & self._table.rows.keys():
+            self._changed(row)
 
     def save_state(self) -> Mapping[int, AnimationState]:
         self._flush()
@@ -70,7 +85,11 @@ class Animator(System):
         for id, event in self._event_queue:
             queued.setdefault(id, []).append(event)
         return {
-            row: AnimationState(group.clip_states(row), tuple(queued.get(self.world.ids[row], ())))
+            row: AnimationState(
+                group.clip_states(row),
+                tuple(queued.get(self.world.ids[row], ())),
+                self._posers[row].clips if row in self._posers else (),
+            )
             for row, group in self._group_by_row.items()
         }
 
@@ -86,6 +105,8 @@ class Animator(System):
                 self._event_queue += (
                     (self.world.ids[row], event) for event in state.pending_events
                 )
+            if row in self._posers:
+                self._posers[row].clips = state.posed
         self.prepare()
 
     def close(self) -> None:
@@ -93,6 +114,7 @@ class Animator(System):
             self._remove(row)
         self._table.changed.remove(self._changed)
         self.world.table(MeshComponent).changed.remove(self._changed)
+        self.world.table(PrefabComponent).changed.remove(self._changed)
         self.world.renderables.changed.remove(self._renderable_changed)
 
     def _changed(self, row: int) -> None:
@@ -115,16 +137,21 @@ class Animator(System):
             self._dirty_renderables.clear()
         dirty, self._dirty_rows = self._dirty_rows, {}
         for row in dirty:
-            self._apply(row, self._table.rows[row], world.renderable(row))
+            self._apply(row, self._table.rows[row])
 
-    def _apply(self, row: int, animation: Animation, renderable: Renderable | None) -> None:
+    def _apply(self, row: int, animation: Animation) -> None:
         previous = self._group_by_row.get(row)
-        group = None
-        if renderable is not None and renderable.model.slots[None]:
-            if renderable.model not in self._group_by_model:
-                self._group_by_model[renderable.model] = AnimationGroup(renderable.model)
-            group = self._group_by_row[row] = self._group_by_model[renderable.model]
+        group, (model, prefab) = None, animated_model(self.world, row)
+        if model.slots[None]:
+            if model not in self._group_by_model:
+                self._group_by_model[model] = AnimationGroup(model)
+            group = self._group_by_row[row] = self._group_by_model[model]
             group.apply(row, animation)
+        if group and prefab:
+            clips = self._posers[row].clips if row in self._posers else ()
+            self._posers[row] = PrefabPoser(self.world, row, prefab, group.evaluator, clips)
+        elif row in self._posers:
+            self._posers.pop(row).reset()
         if previous is not None and previous is not group:
             if group is None:
                 del self._group_by_row[row]
@@ -132,13 +159,15 @@ class Animator(System):
                 group.copy_progress(row, previous)
             self._remove_from_group(row, previous)
         old_errors = self._diagnostics.pop(row, ())
-        if errors := unknown_names(animation, renderable):
+        if errors := unknown_names(animation, self.world, row):
             self._diagnostics[row] = errors
             for error in errors:
                 self.library.report.add(error)
         self.library.report.retract(old_errors)
 
     def _remove(self, row: int) -> None:
+        if row in self._posers:
+            self._posers.pop(row).reset()
         if (group := self._group_by_row.pop(row, None)) is not None:
             self._remove_from_group(row, group)
         self.library.report.retract(self._diagnostics.pop(row, ()))
@@ -150,12 +179,23 @@ class Animator(System):
             del self._group_by_model[group.model]
 
 
-def unknown_names(animation: Animation, renderable: Renderable | None) -> list[Diagnostic]:
+def animated_model(world: World, row: int) -> tuple[Model, ModelPrefab | None]:
+    """Return the model whose clips an entity plays: its mesh's, or else its prefab's, with that."""
+    own = renderable.model if (renderable := world.renderable(row)) else Model(())
+    prefab = instance.parts.prefab if (instance := world.instances.get(row)) else None
+    if isinstance(prefab, ModelPrefab) and not own.slots[None]:
+        return prefab.model, prefab
+    return own, None
+
+
+def unknown_names(animation: Animation, world: World, row: int) -> list[Diagnostic]:
     """Return an error for each clip and morph that the component names and the model lacks."""
-    model = renderable.model if renderable else Model(())
-    if any(part.material is PLACEHOLDER for part in model.parts):
-        return []  # The model is missing, which is reported already.
-    owner = renderable.source if renderable and isinstance(renderable.source, str) else "the entity"
+    (model, prefab), use = animated_model(world, row), world.get(row, PrefabComponent)
+    unfilled = use and use.source and row not in world.instances
+    if unfilled or any(part.material is PLACEHOLDER for part in model.parts):
+        return []  # The file is missing, which is reported already.
+    named_by = use if prefab else world.renderable(row)
+    owner = named_by.source if named_by and isinstance(named_by.source, str) else "the entity"
     named = [("clip", layer.clip) for layer in (animation, *animation.layers) if layer.clip]
     named += [("morph", name) for name in animation.morphs]
     known = {
@@ -165,9 +205,8 @@ def unknown_names(animation: Animation, renderable: Renderable | None) -> list[D
     errors = []
     for what, name in named:
         if name not in known[what]:
-            fix = suggest(
-                name, set(known[what]), "" if known[what] else f"use a model with {what}s"
-            )
+            advice = f"use an entity whose mesh or prefab is a model with {what}s"
+            fix = suggest(name, set(known[what]), "" if known[what] else advice)
             message = f"{owner} has no {what} {name!r}"
             errors.append(Diagnostic("error", animation.where, "unknown-value", message, fix))
     return errors

@@ -1,9 +1,9 @@
 """Playing the clips of an entity's model."""
 
-from footlight.animation.animator import Animator, unknown_names
+from footlight.animation.animator import Animator, animated_model, unknown_names
 from footlight.animation.components import Animation, Layer
 from footlight.animation.group import AnimationGroup
-from footlight.api.objects import Mesh
+from footlight.api.objects import Object
 from footlight.assets.model import Model
 from footlight.core.diagnostics import caller, suggest
 from footlight.core.matrices import transform_points
@@ -12,8 +12,8 @@ from footlight.core.vectors import Vec3
 MAX_LAYERS = 32
 
 
-class Animated(Mesh):
-    """Members of `Mesh`. Its `animation` component says what plays; these methods change that."""
+class Animated(Object):
+    """Members of `Object`. Its `animation` component says what plays; these methods change it."""
 
     __slots__ = ()
 
@@ -28,7 +28,7 @@ class Animated(Mesh):
         layer: int = 0,
         restart: bool = False,
     ) -> None:
-        """Play a clip, crossfading from the previous one over `fade` seconds.
+        """Play a clip of its mesh or prefab, crossfading from the last one over `fade` seconds.
 
         If the clip is playing already it continues, unless `restart`, so this may be called
         every frame. A higher `layer` overrides the lower ones for the nodes that its clip moves.
@@ -96,8 +96,7 @@ class Animated(Mesh):
 
     def _model(self) -> Model:
         self.scene.require_running()
-        renderable = self._world.renderable(self._row)
-        return renderable.model if renderable else Model(())
+        return animated_model(self._world, self._row)[0]
 
     def _running(self) -> bool:
         return bool(self._row) and Animator in self._world.systems
@@ -129,5 +128,5 @@ class Animated(Mesh):
 
     def _check_names(self, names: Animation) -> None:
         """Raise ValueError for a name that the model lacks, if the model is loaded."""
-        if self._running() and (found := unknown_names(names, self._world.renderable(self._row))):
+        if self._running() and (found := unknown_names(names, self._world, self._row)):
             raise ValueError(f"{found[0].message}: {found[0].fix}")

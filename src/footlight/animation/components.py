@@ -32,7 +32,7 @@ class Layer(Record):
 
 
 class Animation(Layer, Component):
-    """Plays clips of the entity's model."""
+    """Plays clips of the entity's model, which is its mesh or its prefab."""
 
     key = "animation"
     icon = "film"
@@ -74,6 +74,8 @@ class AnimationState(SavedState):
     key = "animation"
     clips: tuple[ClipState, ...] = ()
     pending_events: tuple[ClipEvent, ...] = ()
+    posed: tuple[str, ...] = ()
+    """The clips that have moved a prefab's parts, which return to rest if those have stopped."""
 
 
 class TweenComponent(Component):

@@ -207,7 +207,12 @@ class AnimationGroup:
         poses = self.evaluator.evaluate(len(rows), layers.values())
         for row, morphs in self._morphs.items():
             poses[rows.searchsorted(row), list(morphs)] = list(morphs.values())
+        self._rows, self._poses = rows, poses
         return dict(zip(rows.tolist(), self.evaluator.palettes(poses), strict=True))
+
+    def pose(self, row: int) -> Floats:
+        """Return an entity's pose at the last call of `palettes`."""
+        return np.asarray(self._poses[self._rows.searchsorted(row)])
 
     def current_index(self, row: int, layer_index: int) -> int | None:
         """Return the index in `playbacks` of a layer's clip, unless it is fading out."""

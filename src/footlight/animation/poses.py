@@ -170,11 +170,12 @@ class PoseEvaluator:
     def _sampler(self, number: int) -> ClipSampler:
         if number not in self._samplers:
             tracks = self.model.skeleton.clips[number].tracks
-            animated = [(track, columns) for track in tracks if (columns := self._columns(track))]
+            animated = [(track, columns) for track in tracks if (columns := self.columns(track))]
             self._samplers[number] = ClipSampler(animated)
         return self._samplers[number]
 
-    def _columns(self, track: Track) -> range:
+    def columns(self, track: Track) -> range:
+        """Return where a track's values are in a pose."""
         if track.target == "weights":
             return self._weights.get(track.node, range(0))
         before, width = {"rotation": (0, 4), "position": (4, 3), "scale": (7, 3)}[track.target]

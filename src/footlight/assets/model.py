@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import pairwise
 from typing import Literal
 
 import numpy as np
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 
 from footlight.assets.material import MaterialAsset
 from footlight.assets.mesh import MeshData
+from footlight.assets.prefab import Prefab
 from footlight.core.diagnostics import NOWHERE, Location
 from footlight.core.matrices import Floats, Matrix, compose, transform_points
 
@@ -226,3 +228,24 @@ class Model:
             away += size * np.linalg.norm(binds[:, :3, :3], axis=1).max(axis=1)
             radius = max(radius, float((reach[nodes] + scale[nodes] * away).max(initial=0)))
         return 0.0, 0.0, 0.0, radius
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class ModelPrefab(Prefab):
+    """A prefab with an entity for each node of a model, which that model's clips can move."""
+
+    model: Model
+    nodes: tuple[int, ...]
+    """The node of each entity, depth first. Entities for the meshes of `skinned` nodes follow."""
+    skinned: tuple[int, ...]
+
+    @cached_property
+    def palette_rows(self) -> dict[int, NDArray[np.intp]]:
+        """By node: the rows of `model`'s palette that make up the palette of its mesh alone."""
+        slots, found = self.model.slots, dict[int, list[int]]()
+        spans = {owner: range(slots[owner], slots[after]) for owner, after in pairwise(slots)}
+        for part in self.model.parts:
+            found.setdefault(part.node, []).extend(spans.get(part, ()))
+        for node, skin in {part.node: part.skin for part in self.model.parts if part.skin}.items():
+            found[node][:0] = *range(len(self.model.skeleton.joints)), *spans[skin]
+        return {node: np.array(rows) for node, rows in found.items() if rows}

@@ -8,8 +8,8 @@ from typing import Literal
 import numpy as np
 
 from footlight.assets.importing import parents_first, unit
-from footlight.assets.model import Clip, Joint, Skin, Track
-from footlight.assets.prefab import MAX_DEPTH, Node, Prefab
+from footlight.assets.model import Clip, Joint, Model, ModelPrefab, Skin, Track
+from footlight.assets.prefab import MAX_DEPTH, Node
 from footlight.core.matrices import Matrix, decompose
 from footlight.core.vectors import Color
 from footlight.formats.gltf.document import GltfDocument
@@ -83,7 +83,7 @@ class NodeTree:
         tracks = tuple(self._tracks(item))
         return Clip(name, max((float(track.times[-1]) for track in tracks), default=0.0), tracks)
 
-    def prefab(self) -> Prefab:
+    def prefab(self, model: Model) -> ModelPrefab:
         """Return an entity for each node. Skinned meshes come last, at the top level."""
         depths = {-1: 0}
         for index in self.in_scene:
@@ -91,18 +91,25 @@ class NodeTree:
             if depths[index] > MAX_DEPTH:
                 raise self.items[index].fault(f"lies over {MAX_DEPTH} nodes deep", "limit")
         children: dict[int, list[Node]] = {index: [] for index in depths}
-        skinned = []
+        placed, skinned = [], {}
         for index in reversed(self.in_scene):
             item, joint = self.items[index], self.joints[index]
             components = self._components(item, joint)
             if item["skin"] and item["mesh"]:  # Its joints alone place it.
                 alone = {"transform": {}, "mesh": components.pop("mesh")}
-                skinned.append(Node(joint.name, alone, where=item.where))
+                skinned[index] = Node(joint.name, alone, where=item.where)
                 if len(components) == 1 and not children[index]:
                     continue
             node = Node(joint.name, components, tuple(children[index][::-1]), where=item.where)
             children.get(joint.parent, children[-1]).append(node)
-        return Prefab((*children[-1][::-1], *skinned[::-1]), where=self.document.file.at())
+            placed.append(index)
+        return ModelPrefab(
+            (*children[-1][::-1], *reversed(skinned.values())),
+            where=self.document.file.at(),
+            model=model,
+            nodes=tuple(reversed(placed)),
+            skinned=tuple(reversed(skinned)),
+        )
 
     def _components(self, item: JsonValue, joint: Joint) -> dict[str, object]:
         document = self.document

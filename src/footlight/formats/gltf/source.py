@@ -52,7 +52,7 @@ class GltfAssets:
             self._report_unplaced()
         if kind is Model:
             return self._model()
-        return self._tree.prefab() if kind is Prefab else self._skeleton()
+        return self._tree.prefab(self._model()) if kind is Prefab else self._skeleton()
 
     def contents(self) -> Iterator[tuple[type, str]]:
         name = self._document.file.name
