@@ -831,7 +831,7 @@ class TweenComponent(Component):
     """Then play in reverse, which takes the same time again."""
 
 class Animation(Component):
-    """Plays clips of the entity's model."""
+    """Plays clips of the entity's model, which is its mesh or its prefab."""
     def __init__(
         self,
         clip: str = "",
@@ -1341,6 +1341,34 @@ class _ObjectMembers:
         """Turn, upright, so that `forward` points at an object or a point of the world."""
     def distance(self, target: Object | Numbers) -> float:
         """Return the distance to an object, or to a point of the world."""
+    def play(
+        self,
+        clip: str,
+        *,
+        fade: float = 0.0,
+        loop: bool = True,
+        speed: float = 1.0,
+        start: float = 0.0,
+        layer: int = 0,
+        restart: bool = False,
+    ) -> None:
+        """Play a clip of its mesh or prefab, crossfading from the last one over `fade` seconds.
+
+        If the clip is playing already it continues, unless `restart`, so this may be called
+        every frame. A higher `layer` overrides the lower ones for the nodes that its clip moves.
+        """
+    def stop(self, *, fade: float = 0.0, layer: int | None = None) -> None:
+        """Stop a layer, or all of them, and return to the lower layers or the rest pose."""
+    def playing(self, layer: int = 0) -> str | None:
+        """Return the name of the clip on a layer, or None if there is none or it has ended."""
+    def clip_lengths(self) -> dict[str, float]:
+        """Return the length in seconds of each of the model's clips. The scene must be running."""
+    clip_time: float
+    """Seconds into the clip of layer 0. Set it to seek."""
+    def set_morph(self, name: str, weight: float | None) -> None:
+        """Override the weight of a morph target; None returns it to the clips' control."""
+    def node_position(self, name: str) -> Vec3:
+        """Return where one of the model's nodes or bones is in the world now."""
     body: _Attribute[
         BodyView,
         Body | Fields | Literal["static", "kinematic", "dynamic", "trigger", "character"] | None,
@@ -1628,34 +1656,6 @@ class _MeshKeywords(Object):
 class _MeshMembers:
     def set_input(self, name: str, value: float | Sequence[float]) -> None:
         """Give one of its materials' inputs a value for this object alone."""
-    def play(
-        self,
-        clip: str,
-        *,
-        fade: float = 0.0,
-        loop: bool = True,
-        speed: float = 1.0,
-        start: float = 0.0,
-        layer: int = 0,
-        restart: bool = False,
-    ) -> None:
-        """Play a clip, crossfading from the previous one over `fade` seconds.
-
-        If the clip is playing already it continues, unless `restart`, so this may be called
-        every frame. A higher `layer` overrides the lower ones for the nodes that its clip moves.
-        """
-    def stop(self, *, fade: float = 0.0, layer: int | None = None) -> None:
-        """Stop a layer, or all of them, and return to the lower layers or the rest pose."""
-    def playing(self, layer: int = 0) -> str | None:
-        """Return the name of the clip on a layer, or None if there is none or it has ended."""
-    def clip_lengths(self) -> dict[str, float]:
-        """Return the length in seconds of each of the model's clips. The scene must be running."""
-    clip_time: float
-    """Seconds into the clip of layer 0. Set it to seek."""
-    def set_morph(self, name: str, weight: float | None) -> None:
-        """Override the weight of a morph target; None returns it to the clips' control."""
-    def node_position(self, name: str) -> Vec3:
-        """Return where one of the model's nodes or bones is in the world now."""
     source: _Attribute[
         str | Model | MeshData | ModelSource | None,
         PathLike | Model | MeshData | ModelSource | Fields | None,
@@ -1749,10 +1749,10 @@ class _ParticlesKeywords(Object):
     capacity: InitVar[int | None] = ...
 
 class _ParticlesMembers:
-    def start(self) -> None:
-        """Start emitting. An effect that has ended restarts; one that is running continues."""
     def stop(self) -> None:
         """Stop emitting. Existing particles live out their lifetimes."""
+    def start(self) -> None:
+        """Start emitting. An effect that has ended restarts; one that is running continues."""
     def reset(self) -> None:
         """Remove all particles, and restart the effect."""
     def burst(self, count: int = 30) -> None:
@@ -2580,15 +2580,15 @@ class _SpriteKeywords(Picture):
     loop: InitVar[bool] = ...
 
 class _SpriteMembers:
-    frame: int
-    """The cell that it shows now. Setting it stops the animation."""
-    @property
-    def playing(self) -> bool:
-        """Whether its animation is running."""
     def play(self, frames: Iterable[int] = (), fps: float = 12.0, *, loop: bool = True) -> None:
         """Animate these cells, or all. The animation that is already playing continues."""
     def stop(self) -> None:
         """Stop on the current cell."""
+    @property
+    def playing(self) -> bool:
+        """Whether its animation is running."""
+    frame: int
+    """The cell that it shows now. Setting it stops the animation."""
     columns: int
     """Cells across the sheet."""
     rows: int
