@@ -199,7 +199,7 @@ else:
 class _Script: ...
 
 class ComponentView:
-    """An entity's component, whose fields are attributes. It is false while the entity has none.
+    """An entity's component, with its fields and methods. It is false while the entity has none.
 
     A subclass adds methods; its own `__slots__` must be empty.
     """
@@ -1206,10 +1206,10 @@ class _EntityHandleMembers:
         """The number that stays the same through saving and loading."""
     name: str
     """Any text; it need not be unique."""
-    parent: EntityHandle | None
-    """Setting it keeps the local transform."""
+    parent: _Attribute[Any, EntityHandle | None]
+    """The entity above it, or None. Setting it keeps the local transform."""
     @property
-    def children(self) -> list[EntityHandle]:
+    def children(self) -> list[Any]:
         """The entities whose parent it is, in order."""
     @property
     def properties(self) -> PropertySet:

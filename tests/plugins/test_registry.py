@@ -1,5 +1,6 @@
 """Components, systems and gizmos that a project or a feature registers."""
 
+import runpy
 from typing import Annotated
 
 import pytest
@@ -38,6 +39,9 @@ LEVEL = """
 class Heat(fl.Component):
     key = "heat"
     degrees: Annotated[float, fl.Range(0, 100)] = 20.0
+
+    def kelvin(self):
+        return self.degrees + 273
 
 
 @pytest.fixture
@@ -100,6 +104,70 @@ def test_saving_the_module_changes_the_component_and_the_system(project):
         assert (fan.y, fan.spin.speed, faults(game)) == (pytest.approx(6), 60, [])
 
 
+def edit(game, old, new):
+    path = game.root / "spinning.py"
+    assert old in (text := path.read_text())
+    path.write_text(text.replace(old, new))
+    game.reload()
+
+
+def test_an_edit_of_setup_replaces_what_it_registered(project):
+    with fl.Engine(project) as game:
+        fan, system = game.scene.find("Fan"), 'engine.add_system(turn, after="physics")'
+        edit(game, system, "pass")
+        game.step()
+        assert fan.x == 0
+        edit(game, "pass", system)
+        edit(game, "Spin", "Whirl")
+        game.step()
+        assert (fan.x, faults(game)) == (pytest.approx(1), [])
+
+
+def test_a_mended_setup_runs_whole_and_its_faults_go(project):
+    broken = MODULE.replace("engine.add_component(Spin)", "engine.add_system(print); 1 / 0")
+    level = LEVEL + "      - {prefab: top.prefab.yaml}\n"
+    top = "entities: [{name: Top, transform: {}, spin: 6}]"
+    write(project, {"spinning.py": broken, "main.scene.yaml": level, "top.prefab.yaml": top})
+    with fl.Engine(project, on_diagnostic=None) as game:
+        assert [code for _, _, code in faults(game)] == ["script", "unknown-key", "unknown-key"]
+        assert "`modules`" in game.diagnostics[1].fix
+        edit(game, "engine.add_system(print); 1 / 0", "engine.add_component(Spin)")
+        game.step(10)
+        assert (game.scene.find("Top").x, faults(game)) == (pytest.approx(1), [])
+        assert "print" not in game.systems
+
+
+def test_a_reload_carries_a_component_over_as_a_file_would(project):
+    with fl.Engine(project, on_diagnostic=None) as game:
+        fan = game.scene.find("Fan")
+        edit(game, '"red"', '"blue"')
+        assert fan.spin.tint == (0, 0, 1, 1)
+        edit(game, "speed", "pace")
+        assert (fan.spin.pace, faults(game)) == (90, [("main.scene.yaml", 2, "unknown-key")])
+        edit(game, "pace", "speed")
+        assert (fan.spin.speed, faults(game)) == (60, [])
+        edit(game, "speed", "pace")
+        edit(game, "import footlight", "from typing import Annotated\nimport footlight")
+        edit(game, "pace: float", 'pace: Annotated[float, fl.Formerly("speed")]')
+        assert fan.spin.pace == 60
+
+
+def test_a_test_reads_and_writes_with_its_own_copy_of_the_classes(project):
+    module = MODULE.replace("marks: list[int] = []", "way: Way = Way.LEFT").replace(
+        "class Spin", 'import enum; Way = enum.Enum("Way", "LEFT RIGHT")\n    class Spin'
+    )
+    own = runpy.run_path(str(write(project, {"spinning.py": module}) / "spinning.py"))
+    spin, right = own["Spin"], own["Way"].RIGHT
+    with fl.Engine(project) as game:
+        fan, top = game.scene.find("Fan"), game.scene.add(fl.Object(spin=spin(way=right)))
+        fan.spin.way = right
+        assert top.get(spin) == spin(way=right)
+        assert fan.get(spin) == spin(speed=60, way=right, around=game.scene.find("Hub"))
+        assert [view.way for _, view in game.scene.each(spin)] == [right, right]
+        edit(game, "LEFT RIGHT", "LEFT UP RIGHT")
+        assert fan.spin.way.name == "RIGHT"
+
+
 def test_scripts_use_its_keyword_preset_and_events(project):
     script = """
         import footlight as fl
@@ -144,7 +212,7 @@ def test_a_program_registers_on_its_own_engine():
     scene = fl.Scene()
     stove = scene.add(fl.Mesh(heat=Heat(degrees=50), light="point"))
     scene.add(fl.Mesh(heat={}))
-    assert stove.heat.degrees == 50
+    assert (stove.heat.degrees, stove.heat.kelvin()) == (50, 323)
     with pytest.raises(ValueError, match="from 0 to 100"):
         stove.heat.degrees = 200
     with pytest.raises(AttributeError, match=r"entity\.heat\.degrees"):
@@ -199,13 +267,27 @@ def test_misuse_is_named():
     class Nameless(fl.Component):
         pass
 
-    class Clash(fl.Component):
+    class Body(fl.Component):
         key = "body"
+
+    class Position(fl.Component):
+        key = "position"
+
+    async def waits(scene, dt): ...
+
+    def declare(**options):
+        type("Bad", (fl.Component,), {"__annotations__": {"speed": float}, **options})
 
     with fl.Engine() as game:
         for call, words in (
             (lambda: game.add_component(Nameless), 'key = "nameless"'),
-            (lambda: game.add_component(Clash), "is taken"),
+            (lambda: game.add_component(Body), "is taken"),
+            (lambda: game.add_component(Position), "have a 'position' already"),
+            (lambda: game.add_system(waits), "cannot wait"),
+            (lambda: list(game.scene.each("body")), "component classes"),
+            (lambda: declare(shorthand="sped"), "did you mean 'speed'"),
+            (lambda: declare(presets={"Fast": {"sped": 1}}), "did you mean 'speed'"),
+            (lambda: declare(events="lap"), "must be a tuple"),
             (lambda: game.add_component(dict), "derived from fl.Component"),
             (lambda: game.add_system(print, after="phisics"), "did you mean 'physics'"),
             (lambda: game.add_system(print, name="sound"), "already"),

@@ -37,7 +37,7 @@ INTERNAL = {
     "ScriptBase": "__init_subclass__",
     "Scene": "origin registry with_registry use_registry started require_running row_of wrap "
     "wrapper_class unbind view_as bind",
-    "Registry": "components wrappers systems gizmos values",
+    "Registry": "components wrappers systems values run_setup replace_classes",
     "Engine": "report runtime context settings submit",
     "Crowd": "__init__ read write",
     "ComponentView": "__init__",

@@ -14,7 +14,7 @@ from footlight.api.timing import J, Timed
 from footlight.core import kinds
 from footlight.core.diagnostics import defining_frame
 from footlight.core.fields import MISSING, Field, Schema, declare, evaluate
-from footlight.scene.components import Component
+from footlight.scene.components import Component, is_built_in
 from footlight.scene.runtime import Events
 from footlight.scene.scripts import ScriptEntry
 from footlight.timing.scheduler import Job
@@ -59,7 +59,7 @@ class Behaviour:
         """Public annotated attributes of a type that can be saved. Others are plain attributes."""
         fields: dict[str, Field] = {}
         for base in reversed(self.type.__mro__):
-            if "__behaviour__" not in vars(base) or base.__module__.startswith("footlight."):
+            if "__behaviour__" not in vars(base) or is_built_in(base):
                 continue
             for name, annotation in inspect.get_annotations(base).items():
                 default = getattr(self.type, name, MISSING)
@@ -149,7 +149,7 @@ def _declared(owner: type, name: str, annotation: object, default: object) -> di
 def _refers(owner: type, name: str, annotation: object) -> bool:
     declared = _declared(owner, name, annotation, MISSING).get(name)
     built_in = next(base for base in owner.__mro__ if name in vars(base))
-    theirs = built_in.__module__.startswith("footlight.") and name not in ("entity", "parent")
+    theirs = is_built_in(built_in) and name not in ("entity", "parent")
     return theirs and declared is not None and isinstance(declared.kind, kinds.Reference)
 
 
@@ -172,7 +172,7 @@ def describe_script(script: type) -> Behaviour:
         built_in = next((vars(b)[name] for b in script.__mro__[1:] if name in vars(b)), None)
         keyword = inspect.isdatadescriptor(built_in) and not isinstance(built_in, KeyAttribute)
         if hasattr(script, "_parts") and (component := Component.declared.get(name)):
-            plugin = not component.__module__.startswith("footlight.")
+            plugin = not is_built_in(component)
             keyword |= isinstance(value, Component) if plugin else name not in annotated
         if keyword and not name.startswith("_") and not hasattr(value, "__get__"):
             presets[name] = value
@@ -206,7 +206,7 @@ class Script(kinds.Referable, Timed):
 
     def __init_subclass__(cls, *, wrapper: bool = False) -> None:
         super().__init_subclass__()
-        if not (wrapper or cls.__module__.startswith("footlight.")):
+        if not (wrapper or is_built_in(cls)):
             cls.__behaviour__ = describe_script(cls)
 
     def _start(self, job: J) -> J:

@@ -8,7 +8,7 @@ from zlib import crc32
 
 import numpy as np
 
-from footlight.api.behaviour import Script
+from footlight.api.behaviour import KeyAttribute, Script
 from footlight.api.properties import PropertySet
 from footlight.api.timing import Timed
 from footlight.assets.library import Library
@@ -16,7 +16,7 @@ from footlight.core._native import Handle, Placed
 from footlight.core.data import EntityRef
 from footlight.core.diagnostics import Diagnostics, caller, suggest
 from footlight.core.events import Event
-from footlight.core.fields import NOTHING, schema_of
+from footlight.core.fields import NOTHING, migrate, schema_of
 from footlight.core.kinds import ValidationError
 from footlight.scene.components import Component, MeshComponent, Transform
 from footlight.scene.prefabs import capture, instantiate
@@ -75,7 +75,7 @@ class EntityHandle(Handle, Script, Timed):
         if component is not None:
             cls.__component__ = component
             for name in schema_of(component).fields:
-                if not hasattr(cls, name):
+                if not hasattr(cls, name) or isinstance(getattr(cls, name), KeyAttribute):
                     setattr(cls, name, _FieldAttribute(name))
         super().__init_subclass__(wrapper=component is not None)
 
@@ -153,8 +153,8 @@ class EntityHandle(Handle, Script, Timed):
             self._parts["name"] = name
 
     @property
-    def parent(self) -> "EntityHandle | None":
-        """Setting it keeps the local transform."""
+    def parent(self) -> Any:
+        """The entity above it, or None. Setting it keeps the local transform."""
         if not self._row:
             return self._parts.get("parent")
         above = self._world.store.parent(self._row)
@@ -168,7 +168,7 @@ class EntityHandle(Handle, Script, Timed):
             self._parts["parent"] = parent
 
     @property
-    def children(self) -> "list[EntityHandle]":
+    def children(self) -> list[Any]:
         """The entities whose parent it is, in order."""
         return [self.scene.wrap(row) for row in self._world.store.children(self._row)]
 
@@ -205,7 +205,11 @@ class EntityHandle(Handle, Script, Timed):
 
     def get(self, kind: type[C]) -> C | None:
         """Return its component of that class: a value, which `set` replaces."""
-        return self._world.get(self._row, kind) if self._row else self._parts.get(kind.key)
+        component = stored(self, kind)
+        if component is not None and (names := schema_of(kind).references):
+            values = {name: with_entities(self, getattr(component, name)) for name in names}
+            return replace(component, **values)
+        return component
 
     def set(self, component: Component) -> None:
         """Add a component, or replace the one of its class."""
@@ -338,8 +342,26 @@ class _FieldAttribute:
         return getattr(entity.get(kind := entity.__component__) or kind(), self._name)
 
     def __set__(self, entity: Any, value: object) -> None:
-        component = entity.get(kind := entity.__component__) or kind()
+        component = stored(entity, kind := entity.__component__) or kind()
         entity._set(component.changed(**{self._name: value}))
+
+
+def stored(entity: EntityHandle, kind: type[C]) -> C | None:
+    """Like `entity.get`, but references that a file gave are still `EntityRef`s."""
+    row = entity._row
+    found: C | None = entity._world.get(row, kind) if row else entity._parts.get(kind.key)
+    return found if found is None or isinstance(found, kind) else migrate(found, kind)
+
+
+def with_entities(entity: EntityHandle, value: Any) -> Any:
+    """Return a field's value with the entities of this one's scene in place of `EntityRef`s."""
+    if isinstance(value, EntityRef) and entity.alive:
+        return entity._world.wrap(value.id)
+    if type(value) is dict and any(isinstance(item, EntityRef) for item in value.values()):
+        return {key: with_entities(entity, item) for key, item in value.items()}
+    if type(value) in (tuple, list) and any(isinstance(item, EntityRef) for item in value):
+        return type(value)(with_entities(entity, item) for item in value)
+    return value
 
 
 def put(entity: EntityHandle, component: Component) -> None:

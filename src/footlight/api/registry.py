@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from inspect import iscoroutinefunction, isgeneratorfunction
 from typing import Any
 
 from footlight.api.entity import EntityHandle
 from footlight.api.gizmos import Gizmos
 from footlight.api.objects import Camera, Light, Mesh
-from footlight.api.views import ComponentView, add_attribute
+from footlight.api.views import ComponentView, PluginAttribute, add_attribute
 from footlight.core.diagnostics import suggest
 from footlight.scene.components import Component, PrefabComponent, Transform
 from footlight.scene.nesting import PrefabSystem
@@ -24,6 +25,8 @@ class SystemEntry:
     phase: str = "update"
     """For a function, the method of `System` that calls it."""
     after: str | None = None
+    module: str = ""
+    """The project's module whose `setup` added it, if one did."""
 
 
 class Registry:
@@ -36,8 +39,11 @@ class Registry:
         """An entity gets the first whose component it has."""
         self.systems = {"prefabs": SystemEntry(PrefabSystem), "timers": SystemEntry(Scheduler)}
         """By name, in the order in which they run."""
-        self.gizmos: dict[str, list[GizmoFunction]] = {}
-        """By their components' keys."""
+        self._gizmos: list[tuple[str, GizmoFunction, str]] = []
+        """Each with its component's key, and the module that added it."""
+        self._module = ""
+        self._added_by: dict[str, str] = {}
+        """The module that added each component, by key."""
         self.values: dict[str, type] = {}
         """The further classes that a saved game can hold, by their names there."""
         self.components[Transform.key] = Transform
@@ -68,13 +74,14 @@ class Registry:
         if not (isinstance(key, str) and key.isidentifier()):
             raise ValueError(f'{name} needs a key of one word, as in key = "{name.lower()}"')
         other = self.components.get(key, component)
-        if key in ("name", "id", "children", "properties", "scripts") or other.__name__ != name:
+        same = other.__module__ == component.__module__ and other.__name__ == name
+        if key in ("name", "id", "children", "properties", "scripts") or not same:
             raise ValueError(f"the key {key!r} is taken: give {name} another")
         if wrapper is not None:
             self.wrappers = [*(w for w in self.wrappers if w.__name__ != wrapper.__name__), wrapper]
         elif attribute_of is not None:
             add_attribute(attribute_of, key, view)
-        self.components[key] = component
+        self.components[key], self._added_by[key] = component, self._module
         self._registered()
 
     def add_system(
@@ -93,6 +100,8 @@ class Registry:
         """
         if not callable(system):
             raise TypeError(f"add_system needs a function of a scene and seconds, not {system!r}")
+        if iscoroutinefunction(system) or isgeneratorfunction(system):
+            raise TypeError("a system cannot wait: write it with no `async` or `yield`")
         name = name or getattr(system, "__name__", type(system).__name__)
         if name in self.systems:
             raise ValueError(f"a system is named {name!r} already: give this one name=...")
@@ -113,13 +122,13 @@ class Registry:
         elif after in self.systems:
             place = 1 + max(n for n, k in enumerate(names) if after in (k, self.systems[k].after))
         entries = list(self.systems.items())
-        entries.insert(place, (name, SystemEntry(system, phase, after)))
+        entries.insert(place, (name, SystemEntry(system, phase, after, self._module)))
         self.systems = dict(entries)
         self._registered()
 
     def add_gizmo(self, component: type[Component], draw: GizmoFunction) -> None:
         """Have the editor call `draw(entity, component, gizmos)` for each selected entity."""
-        self.gizmos.setdefault(component.key, []).append(draw)
+        self._gizmos.append((component.key, draw, self._module))
 
     def add_members(self, target: type, members: type) -> None:
         """Give a class, such as `Scene`, the methods and properties that `members` defines.
@@ -140,11 +149,32 @@ class Registry:
     def draw_gizmos(self, entity: EntityHandle) -> Gizmos:
         """Return the lines that an entity's components draw."""
         gizmos = Gizmos()
-        for key, functions in self.gizmos.items():
-            if view := view_of(entity, self.components[key]):
-                for draw in functions:
-                    draw(entity, view, gizmos)
+        for key, draw, _ in self._gizmos:
+            if key in self.components and (view := view_of(entity, self.components[key])):
+                draw(entity, view, gizmos)
         return gizmos
+
+    def run_setup(self, module: str, setup: Callable[[Any], object]) -> None:
+        """Call a module's `setup`, in place of what that registered before."""
+        self.components = {
+            k: c for k, c in self.components.items() if self._added_by.get(k) != module
+        }
+        self.systems = {name: s for name, s in self.systems.items() if s.module != module}
+        self._gizmos = [gizmo for gizmo in self._gizmos if gizmo[2] != module]
+        self._registered()
+        self._module = module
+        try:
+            setup(self)
+        finally:
+            self._module = ""
+
+    def replace_classes(self, latest: Callable[[type[Any]], type[Any]]) -> None:
+        """Use the latest version of each component and view, after a reload."""
+        for key, kind in self.components.items():
+            self.components[key] = latest(kind)
+            if isinstance(attribute := vars(EntityHandle).get(key), PluginAttribute):
+                attribute.view = latest(attribute.view)
+        self._registered()
 
     def _registered(self) -> None:
         """Runs after each new component or system."""

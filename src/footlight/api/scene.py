@@ -223,6 +223,9 @@ class Scene(Timed):
         Setting a field of a view changes the component. An entity that is destroyed during the
         loop is skipped, and one that is added waits for the next.
         """
+        for kind in components:
+            if not (isinstance(kind, type) and issubclass(kind, Component)):
+                raise TypeError(f"each needs component classes, such as fl.Body, not {kind!r}")
         world = self.world
         tables = [world.table(kind) for kind in components]
         rows = next((table.rows for table in tables if type(table) is Table), world.rows.values())

@@ -15,7 +15,7 @@ from footlight.api.entity import (
     description,
 )
 from footlight.api.views import ComponentView, add_attribute
-from footlight.scene.components import Component
+from footlight.scene.components import Component, is_built_in
 from footlight.scene.world import World
 
 
@@ -37,7 +37,7 @@ def create(scene: Owner, new: EntityHandle, parent: EntityHandle | None) -> int:
 def _set_components(world: World, rows: list[int], parts: Mapping[str, object]) -> None:
     for key, part in parts.items():
         if isinstance(part, Component):
-            if key not in world.component_types and not part.__module__.startswith("footlight."):
+            if key not in world.component_types and not is_built_in(type(part)):
                 add_attribute(EntityHandle, key, ComponentView)
             for row in rows:
                 world.set(row, part)

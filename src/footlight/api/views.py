@@ -3,17 +3,17 @@
 from typing import Any
 
 from footlight.api.behaviour import KeyAttribute
-from footlight.api.entity import EntityHandle, converted, put
-from footlight.core.data import EntityRef
+from footlight.api.entity import EntityHandle, converted, put, stored, with_entities
+from footlight.api.objects import Object
 from footlight.core.diagnostics import suggest
 from footlight.core.fields import schema_of
 from footlight.core.handles import row_of
-from footlight.scene.components import Component
+from footlight.scene.components import Component, is_built_in
 from footlight.scene.world import World
 
 
 class ComponentView:
-    """An entity's component, whose fields are attributes. It is false while the entity has none.
+    """An entity's component, with its fields and methods. It is false while the entity has none.
 
     A subclass adds methods; its own `__slots__` must be empty.
     """
@@ -29,11 +29,12 @@ class ComponentView:
         object.__setattr__(self, "component_type", component_type)
 
     def __bool__(self) -> bool:
-        return self.entity.get(self.component_type) is not None
+        return stored(self.entity, self.component_type) is not None
 
     def __getattr__(self, name: str) -> Any:
-        self._check(name)
-        return self._with_entities(getattr(self._component, name))
+        if hasattr(Component, name) or not hasattr(self.component_type, name):
+            self._check(name)
+        return with_entities(self.entity, getattr(self._component, name))
 
     def __setattr__(self, name: str, value: object) -> None:
         if hasattr(type(self), name):
@@ -59,18 +60,10 @@ class ComponentView:
 
     @property
     def _component(self) -> Any:
-        if (component := self.entity.get(self.component_type)) is None:
+        if (component := stored(self.entity, self.component_type)) is None:
             key = self.component_type.key
             raise LookupError(f"{self.entity} has no {key}: give it one with {key}=...")
         return component
-
-    def _with_entities(self, value: object) -> object:
-        """A file names entities by their ids."""
-        if isinstance(value, EntityRef) and self.entity.alive:
-            return self._world.wrap(value.id)
-        if isinstance(value, tuple | list) and any(isinstance(i, EntityRef) for i in value):
-            return type(value)(map(self._with_entities, value))
-        return value
 
     def _check(self, name: str) -> None:
         if name not in (fields := schema_of(self.component_type).fields):
@@ -127,9 +120,9 @@ class PluginAttribute(ComponentAttribute, KeyAttribute):
 
 def add_attribute(owner: type[EntityHandle], key: str, view: type[ComponentView]) -> None:
     """Make a component's key an attribute of a wrapper class. Doing that again changes nothing."""
-    present = getattr(owner, key, None)
+    present = getattr(owner, key, getattr(Object, key, None))
     if present is not None and not isinstance(present, ComponentAttribute):
-        raise ValueError(f"{owner.__name__} has a {key!r} already: give the component another key")
+        raise ValueError(f"entities have a {key!r} already: give the component another key")
     if present is None or view is not ComponentView:
-        plugin = not Component.declared[key].__module__.startswith("footlight.")
+        plugin = not is_built_in(Component.declared[key])
         setattr(owner, key, (PluginAttribute if plugin else ComponentAttribute)(key, view))

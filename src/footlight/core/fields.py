@@ -5,7 +5,6 @@ import dataclasses
 import math
 import typing
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from enum import Enum
 from types import MappingProxyType, NoneType, UnionType
@@ -148,6 +147,11 @@ def _limited(kind: Kind, limits: Range) -> Kind:
     return replace(kind, low=limits.low, high=limits.high, step=limits.step)
 
 
+def _refers(kind: Kind | None) -> bool:
+    item = getattr(kind, "item", None)
+    return isinstance(kind, kinds.Reference) or (item is not None and _refers(item))
+
+
 class Schema:
     """The fields of a component, script or property. It is data, and needs no class."""
 
@@ -155,6 +159,8 @@ class Schema:
         self.name = name
         self.fields = {field.name: field for field in fields}
         self._by_key = {field.key: field for field in self}
+        self.references = [field.name for field in self if _refers(field.kind)]
+        """The fields that hold entities, alone or in a list or dict."""
         self._by_former = {m.name: f for f in self for m in f.marks if isinstance(m, Formerly)}
 
     def __iter__(self) -> Iterator[Field]:
@@ -250,13 +256,13 @@ def schema_of(record: type[Record]) -> Schema:
     return schema
 
 
-def same_fields(record: type[R], other: Record) -> R:
-    """Return another class's record as one of this class, with the values that fit its fields."""
-    values = {}
-    for declared in schema_of(record):
-        with suppress(AttributeError, ValidationError):
-            values[declared.name] = declared.kind.convert(getattr(other, declared.name))
-    return record(**values, kept=other.kept, where=other.where)
+def migrate(other: Record, record: type[R]) -> R:
+    """Return a record as another version of its class would load it from a file."""
+    given = [(f, v) for f in schema_of(type(other)) if (v := getattr(other, f.name)) != f.default]
+    data = {**other.kept, **{f.key: value for f, value in given}}
+    values, kept = schema_of(record).decode(data, ReadContext(other.where, Diagnostics()))
+    kept |= {f.key: f.kind.encode(value) for f, value in given if f.key in kept}
+    return record(**values, kept=kept, where=other.where)
 
 
 def _read_schema(record: type[Record]) -> Schema:

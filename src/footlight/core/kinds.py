@@ -5,8 +5,9 @@ import os
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from enum import Enum
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -201,6 +202,10 @@ class Choice(Kind):
     def convert(self, value: object, reading: ReadContext | None = None) -> Any:
         for name, option in self.options.items():
             if value is option or (isinstance(value, str) and value.lower() == name.lower()):
+                return option
+            # Each engine, and each reload, has its own copy of a project's classes.
+            copied = isinstance(value, Enum) and type(value).__name__ == type(option).__name__
+            if copied and cast("Enum", value).name == name:
                 return option
         raise ValidationError(
             f"one of {', '.join(self.options)}", value, suggest(str(value), self.options)

@@ -37,6 +37,7 @@ from footlight.render.statistics import Statistics
 from footlight.scene import prefabs
 from footlight.scene.framing import current_view
 from footlight.scene.input import Happening, Input
+from footlight.scene.nesting import PrefabSystem
 from footlight.scene.runtime import STEP_SECONDS, Runtime
 from footlight.scene.view import View
 from footlight.scene.world import ROOT
@@ -301,10 +302,12 @@ class Engine(Registry):
         for system in world.systems.values():
             system.reloaded()
         if self._host is not None:
+            known = dict(self.components)
             self._host.reloaded()
-            for key, kind in self.components.items():
-                self.components[key] = self._host.python.modules.present(kind)
-            self._registered()
+            self.replace_classes(self._host.python.modules.present)
+            if self.components != known and self._applied is not None:
+                self._report_scene(self._applied, Scene.with_registry(self))
+                world.system(PrefabSystem).reloaded()
         world.renderables.resolve()
         # What the edits have stopped naming goes now, so that a mended name's fault goes too.
         world.renderables.drop_idle()
@@ -331,7 +334,7 @@ class Engine(Registry):
         self.close()
 
     def _registered(self) -> None:
-        """Give the running scene the components and systems that it lacks."""
+        """Give the running scene the components and systems that are registered now."""
         if not self._running:
             return
         self.scene.use_registry(self)
@@ -342,6 +345,8 @@ class Engine(Registry):
                 world.systems[key] = key(world, self.library)
             elif key not in world.systems and self._scripts:
                 world.systems[key] = FunctionSystem(self.scene, entry)
+        for removed in world.systems.keys() - order.keys():
+            world.systems[removed].close()
         world.systems = {key: world.systems[key] for key in order if key in world.systems}
 
     def _knows_key(self, fault: Diagnostic) -> bool:

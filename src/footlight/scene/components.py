@@ -24,7 +24,8 @@ from footlight.assets.pipeline import Pipeline
 from footlight.assets.prefab import Prefab
 from footlight.assets.scene_file import MAX_ID
 from footlight.core.data import Scalar, filed, referenced_id, resolved
-from footlight.core.fields import MISSING, Nested, Range, Record, declare
+from footlight.core.diagnostics import suggest
+from footlight.core.fields import MISSING, Nested, Range, Record, declare, schema_of
 from footlight.core.kinds import (
     Asset,
     Boolean,
@@ -64,7 +65,9 @@ class Component(Record):
             if name not in own or ClassVar in (hint, get_origin(hint)):
                 continue
             if hasattr(Component, name) or name in ("key", "kept", "entity", "change"):
-                raise TypeError(f"{cls.__name__}.{name}: components use that name; choose another")
+                option = name in ("key", "shorthand", "events", "icon", "presets")
+                fix = "remove its annotation, or for a field " * option + "choose another"
+                raise TypeError(f"{cls.__name__}.{name}: components use that name; {fix}")
             if not isinstance(default := vars(cls).get(name, MISSING), Field):
                 default = declare(name, hint, default).default
                 mutable = isinstance(default, list | dict)
@@ -72,10 +75,10 @@ class Component(Record):
                 setattr(cls, name, copied if mutable else default)
         dataclass(frozen=True)(cls)
         del cls.__setattr__, cls.__delattr__  # Those below say what to do instead.
-        other = cls.declared.get(key := vars(cls).get("key", ""), cls)
-        if key and (
-            other.__name__ == cls.__name__ or not other.__module__.startswith("footlight.")
-        ):
+        if not is_built_in(cls):
+            _check_options(cls)
+        other = cls.declared.get(key := vars(cls).get("key", ""))
+        if key and not (other and is_built_in(other)):
             cls.declared[key] = cls
 
     def __setattr__(self, name: str, value: object) -> None:
@@ -88,6 +91,21 @@ class Component(Record):
     def kind(cls) -> Kind:
         """Return how the whole component is read and written."""
         return Nested(cls)
+
+
+def is_built_in(kind: type) -> bool:
+    return kind.__module__.startswith("footlight.")
+
+
+def _check_options(kind: type[Component]) -> None:
+    name, schema = kind.__name__, schema_of(kind)
+    if kind.shorthand and kind.shorthand not in schema.fields:
+        fix = suggest(kind.shorthand, schema.fields)
+        raise TypeError(f"{name}.shorthand must name a field, not {kind.shorthand!r}: {fix}")
+    if isinstance(kind.events, str):
+        raise TypeError(f"{name}.events must be a tuple: write ({kind.events!r},)")
+    for values in (kind.presets or {}).values():
+        kind().changed(**values)
 
 
 @dataclass(frozen=True)

@@ -75,7 +75,7 @@ class PrefabSystem(System):
 
     def reloaded(self) -> None:
         for row, filling in self._fillings.items():
-            if filling.prefab is not filling.filled:
+            if filling.prefab is not filling.filled or filling.reports:
                 self._pending[row] = filling.within
         self.update(0.0)
 

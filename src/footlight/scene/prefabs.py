@@ -1,6 +1,7 @@
 """Between a world and prefabs: loading, copying and snapshots are all these two steps."""
 
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 
 from footlight.assets.prefab import Node, Prefab, part_ids, renumber
 from footlight.assets.scene_file import STATE
@@ -124,15 +125,20 @@ def set_component(world: World, row: int, key: str, data: object, reading: ReadC
             world.set(row, kind.kind().convert(data, reading))
             world.unknown.get(row, {}).pop(key, None)
             return
-        types = world.component_types
-        owner = next((word for word, kind in types.items() if key in schema_of(kind).fields), None)
-        fix = f"put it in its component, as in `{owner}: {{{key}: ...}}`" if owner else ""
-        _report_unknown(
-            "component", key, fix or suggest(key, [*types, "name", "children"]), reading
-        )
+        _report_unknown("component", key, _component_fix(world, key, data), reading)
     except ValidationError as invalid:
         reading.report.error(reading.where, "bad-value", f"{key} {invalid}", fix=invalid.fix)
     world.unknown.setdefault(row, {})[key] = data
+
+
+def _component_fix(world: World, key: str, data: object) -> str:
+    for owner, kind in world.component_types.items():
+        if (field := schema_of(kind).fields.get(key)) is not None:
+            with suppress(ValidationError):
+                field.kind.convert(data, ReadContext(NOWHERE, Diagnostics()))
+                return f"put it in its component, as in `{owner}: {{{key}: ...}}`"
+    plugin = "name its plug-in in `plugins` or `modules` of footlight.toml; `setup` must add it"
+    return suggest(key, [*world.component_types, "name", "children"], plugin)
 
 
 def _report_unknown(what: str, key: str, fix: str, reading: ReadContext) -> None:

@@ -13,7 +13,7 @@ from footlight.assets.library import Library
 from footlight.core._native import Handle, Store
 from footlight.core.data import EntityRef
 from footlight.core.events import ErrorHandler, Event
-from footlight.core.fields import Record, same_fields
+from footlight.core.fields import Record, migrate
 from footlight.core.matrices import Matrix
 from footlight.scene.components import Component, Environment, MeshComponent, Transform
 from footlight.scene.instances import PrefabInstance
@@ -292,7 +292,7 @@ class World:
         self.check_thread()
         if (kind := type(component)) not in self.tables:
             self.use_component(kind := self.component_types.get(kind.key, kind))
-            component = same_fields(kind, component)
+            component = migrate(component, kind)
         self.tables[kind].set(row, component)
 
     def use_component(self, kind: type[Component]) -> None:
@@ -300,7 +300,7 @@ class World:
         if kind not in self.tables:
             table = self.tables.add(kind, self.tables[kind])
             for row, component in list(table.rows.items()):
-                table.set(row, same_fields(kind, component))
+                table.set(row, migrate(component, kind))
 
     def renderable(self, row: int) -> Renderable | None:
         """Return what the entity draws, resolved if the scene is running."""

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 
+from footlight.api.registry import Registry
 from footlight.api.scene import Scene
 from footlight.assets.library import Library
 from footlight.assets.prefab import Node
@@ -42,7 +43,7 @@ class ScriptHost:
         self.initial_actions: dict[str, Action] = {}
         """The input's actions as the scene's first starts left them."""
 
-    def run_modules(self, engine: object) -> None:
+    def run_modules(self, engine: Registry) -> None:
         """Run the project's `modules`, and call the `setup` of each with the engine."""
         self.python.run_modules(engine)
 

@@ -15,16 +15,18 @@ from footlight.api.entity import (
     join,
     own_copy,
 )
+from footlight.api.registry import Registry
 from footlight.api.timing import arity
 from footlight.assets.library import Library
 from footlight.assets.project import ProjectSettings
 from footlight.core import kinds
 from footlight.core.data import EntityRef
+from footlight.core.diagnostics import ContentError
 from footlight.core.events import Event
 from footlight.core.fields import Schema
 from footlight.scene.components import Component
 from footlight.scene.scripts import Attachment, ScriptEntry
-from footlight.scripting.faults import ScriptErrors, script_file
+from footlight.scripting.faults import ScriptErrors, definition_of, script_file
 from footlight.scripting.language import Language, carried
 from footlight.scripting.lint import misnamed_handlers, unreachable_handlers, unread_attributes
 from footlight.scripting.modules import Modules, script_class
@@ -37,7 +39,8 @@ class Python(Language):
         super().__init__(library, settings, faults)
         self.modules = Modules(library)
         self._reloader = Reloader(self.modules, library, faults)
-        self._not_set_up = dict.fromkeys(settings.modules)
+        self._setups: dict[str, object] = {}
+        """The code of each module's `setup` when it last ran whole."""
         self._registered: object = None
         self._start_failed: set[Attachment] = set()
         """Those whose `on_start` raised."""
@@ -45,14 +48,22 @@ class Python(Language):
         """Those whose `on_destroy` has been called, and that have yet to stop."""
         self._linted: set[type] = set()
 
-    def run_modules(self, engine: object) -> None:
-        """Run those of the project's `modules` that have not run yet."""
+    def run_modules(self, engine: Registry) -> None:
+        """Run the project's `modules`, and each `setup` that is new, has changed, or had failed."""
         self._engine, where = engine, self.settings.where
-        for name in list(self._not_set_up):
-            with self.faults.of(("module", name), where), self.modules.defining():
-                module = self.modules.load(script_file(self.library, name, where))
-                getattr(module, "setup", id)(engine)
-                del self._not_set_up[name]
+        for name in self.settings.modules:
+            with self.faults.of(("module", name), where):
+                file = script_file(self.library, name, where)
+                setup = getattr(self.modules.load(file), "setup", id)
+                code = _essence(getattr(setup, "__code__", None))
+                if self._setups.pop(name, False) != code:
+                    if arity(setup) == 0:
+                        place = file.at(definition_of(setup).line)
+                        fix = "write `def setup(engine):`"
+                        raise ContentError(place, "script", "setup takes no engine", fix=fix)
+                    with self.modules.defining():
+                        engine.run_setup(name, setup)
+                self._setups[name] = code
 
     def register_properties(self) -> None:
         """Tell the scene of the custom property classes in the files that have run."""
@@ -344,11 +355,11 @@ def _code(kind: type, name: str) -> CodeType | None:
 
 
 def _start_code(kind: type) -> object:
-    """Return what `on_start` does, whichever lines it stands on."""
+    return _essence(_code(kind, "on_start"))
 
-    def essence(code: object) -> object:
-        if not isinstance(code, CodeType):
-            return code
-        return code.co_code, code.co_names, tuple(map(essence, code.co_consts))
 
-    return essence(_code(kind, "on_start"))
+def _essence(code: object) -> object:
+    """Return what a function does, whichever lines it stands on."""
+    if not isinstance(code, CodeType):
+        return code
+    return code.co_code, code.co_names, tuple(map(_essence, code.co_consts))

@@ -10,6 +10,7 @@ from typing import Any
 
 from footlight.assets.library import Library
 from footlight.core.diagnostics import Diagnostics
+from footlight.scene.components import Component
 from footlight.scene.property import Property
 from footlight.scripting.faults import ScriptErrors
 from footlight.scripting.modules import CodeByName, Modules, ScriptModule, compile_functions
@@ -49,7 +50,8 @@ class Reloader:
 
     def migrate(self, successors: Mapping[type, type]) -> None:
         """Move instances of replaced classes, and references to those classes, to the new ones."""
-        moving = {o: n for o, n in successors.items() if not issubclass(o, Enum | Property)}
+        values = Enum, Property, Component  # These are converted by their fields.
+        moving = {old: new for old, new in successors.items() if not issubclass(old, values)}
         for holder in gc.get_referrers(*moving) if moving else ():
             if type(holder) in moving:
                 with suppress(TypeError):  # Its layout has changed; it stays as it is.
