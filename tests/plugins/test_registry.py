@@ -106,7 +106,8 @@ def test_saving_the_module_changes_the_component_and_the_system(project):
 
 def edit(game, old, new):
     path = game.root / "spinning.py"
-    assert old in (text := path.read_text())
+    text = path.read_text()
+    assert old in text
     path.write_text(text.replace(old, new))
     game.reload()
 
