@@ -239,6 +239,20 @@ def test_a_wrapper_has_its_components_fields():
         assert twin.degrees == 71
 
 
+def test_a_field_may_have_the_name_of_a_features_method():
+    class Radio(fl.Component):
+        key = "radio"
+        playing: bool = True
+
+    class Receiver(fl.Object, component=Radio):
+        pass
+
+    class Match(fl.Object):
+        playing: bool
+
+    assert (Receiver().playing, Match().playing, Match(playing=True).playing) == (True, False, True)
+
+
 def test_systems_run_where_they_were_put():
     calls = []
     with fl.Engine() as game:

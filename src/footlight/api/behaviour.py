@@ -7,6 +7,7 @@ from collections.abc import Mapping, MutableMapping
 from copy import deepcopy
 from dataclasses import dataclass
 from functools import cached_property
+from types import FunctionType
 from typing import Any, ClassVar
 from weakref import WeakKeyDictionary
 
@@ -25,6 +26,12 @@ BOOKKEEPING = frozenset({"_entity", "_hash", "_jobs", "_kept", "_unresolved"})
 
 class KeyAttribute:
     """Marks a plug-in's attribute of entities, whose name a script may use for itself."""
+
+
+def class_attribute(kind: type, name: str) -> object:
+    """Return a class's attribute, or MISSING. A field hides a method or a plug-in's attribute."""
+    member = getattr(kind, name, MISSING)
+    return MISSING if isinstance(member, KeyAttribute | FunctionType) else member
 
 
 def event_names() -> tuple[str, ...]:
@@ -62,8 +69,7 @@ class Behaviour:
             if "__behaviour__" not in vars(base) or is_built_in(base):
                 continue
             for name, annotation in inspect.get_annotations(base).items():
-                default = getattr(self.type, name, MISSING)
-                default = MISSING if isinstance(default, KeyAttribute) else default
+                default = class_attribute(self.type, name)
                 if name.startswith("_"):
                     continue
                 if not inspect.isdatadescriptor(default):

@@ -3,12 +3,13 @@
 import copy
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from inspect import isdatadescriptor
 from typing import Any, ClassVar, Protocol, Self, TypeGuard, TypeVar, cast, overload
 from zlib import crc32
 
 import numpy as np
 
-from footlight.api.behaviour import KeyAttribute, Script
+from footlight.api.behaviour import Script, class_attribute
 from footlight.api.properties import PropertySet
 from footlight.api.timing import Timed
 from footlight.assets.library import Library
@@ -75,7 +76,7 @@ class EntityHandle(Handle, Script, Timed):
         if component is not None:
             cls.__component__ = component
             for name in schema_of(component).fields:
-                if not hasattr(cls, name) or isinstance(getattr(cls, name), KeyAttribute):
+                if name not in vars(cls) and not isdatadescriptor(class_attribute(cls, name)):
                     setattr(cls, name, _FieldAttribute(name))
         super().__init_subclass__(wrapper=component is not None)
 

@@ -148,8 +148,9 @@ def _limited(kind: Kind, limits: Range) -> Kind:
 
 
 def _refers(kind: Kind | None) -> bool:
-    item = getattr(kind, "item", None)
-    return isinstance(kind, kinds.Reference) or (item is not None and _refers(item))
+    if isinstance(kind, kinds.Reference):
+        return kind.target is not None
+    return kind is not None and _refers(getattr(kind, "item", None))
 
 
 class Schema:
@@ -160,7 +161,7 @@ class Schema:
         self.fields = {field.name: field for field in fields}
         self._by_key = {field.key: field for field in self}
         self.references = [field.name for field in self if _refers(field.kind)]
-        """The fields that hold entities, alone or in a list or dict."""
+        """The fields that are declared as entities, alone or in a list or dict."""
         self._by_former = {m.name: f for f in self for m in f.marks if isinstance(m, Formerly)}
 
     def __iter__(self) -> Iterator[Field]:
