@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import footlight as fl
-from footlight.core.configuring import merged
 from footlight.core.diagnostics import Diagnostics
+from footlight.core.settings import merged
 
 
 class Pulse(enum.Enum):

@@ -16,12 +16,12 @@ from footlight.assets.mesh import MeshData
 from footlight.assets.model import Model
 from footlight.audio.components import Sound
 from footlight.core._native import StaleEntityError
-from footlight.core.configuring import Heading, Picker, PowerOfTwo, Setting
 from footlight.core.diagnostics import ContentError, Diagnostic
 from footlight.core.diagnostics import suggest as _suggest
 from footlight.core.events import Event
 from footlight.core.fields import Formerly, Label, Range
 from footlight.core.kinds import Asset
+from footlight.core.settings import Heading, Picker, PowerOfTwo, Setting
 from footlight.core.vectors import Color, Quat, Vec2, Vec3, Vec4
 from footlight.engine.engine import Engine
 from footlight.gpu.errors import GraphicsError

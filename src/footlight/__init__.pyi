@@ -47,10 +47,6 @@ from footlight.assets.sound import Audio
 from footlight.audio.api import OneShot
 from footlight.core._native import StaleEntityError as StaleEntityError
 from footlight.core._native import Vec3 as Vec3
-from footlight.core.configuring import Heading as Heading
-from footlight.core.configuring import Picker as Picker
-from footlight.core.configuring import PowerOfTwo as PowerOfTwo
-from footlight.core.configuring import Setting as Setting
 from footlight.core.diagnostics import ContentError as ContentError
 from footlight.core.diagnostics import Diagnostic as Diagnostic
 from footlight.core.diagnostics import Diagnostics
@@ -60,6 +56,10 @@ from footlight.core.fields import Label as Label
 from footlight.core.fields import Range as Range
 from footlight.core.kinds import Asset as Asset
 from footlight.core.matrices import Matrix
+from footlight.core.settings import Heading as Heading
+from footlight.core.settings import Picker as Picker
+from footlight.core.settings import PowerOfTwo as PowerOfTwo
+from footlight.core.settings import Setting as Setting
 from footlight.core.vectors import Color as Color
 from footlight.core.vectors import Numbers
 from footlight.core.vectors import Quat as Quat
@@ -83,7 +83,7 @@ from footlight.scene.components import (
     Transform,
 )
 from footlight.scene.components import Component as _BuiltIn
-from footlight.scene.input import Happening, Input
+from footlight.scene.input import Input, InputEvent
 from footlight.scene.property import Property as Property
 from footlight.scene.runtime import Events
 from footlight.scene.view import View
@@ -384,7 +384,7 @@ class Engine:
     """Finds, loads and reloads the assets."""
     root: Path
     """The project's folder."""
-    stepped: Event[[float, list[Happening]]]
+    stepped: Event[[float, list[InputEvent]]]
     """Called after each frame with its real seconds and its input."""
     pipeline: str | None
     """In place of the camera's."""

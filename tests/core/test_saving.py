@@ -5,12 +5,12 @@ import sys
 
 import pytest
 
-from footlight.core.saving import write_atomically
+from footlight.core.atomic_files import write_atomically
 
 STEPS = [("fsync", 1), ("chmod", 1), ("replace", 1), ("fsync", 2)]
 KILLED = """
 import os, sys
-from footlight.core.saving import write_atomically
+from footlight.core.atomic_files import write_atomically
 name, nth = sys.argv[2], [int(sys.argv[3])]
 real = getattr(os, name)
 def dying(*arguments, **keywords):

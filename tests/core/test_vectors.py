@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from footlight import Color, Image, Quat, Vec2, Vec3
-from footlight.core.matrices import compose, decompose, looking
+from footlight.core.matrices import compose, decompose, look_to
 
 angles = st.tuples(*[st.sampled_from([0, 90, -90, 180]) | st.floats(-360, 360)] * 3)
 
@@ -74,7 +74,7 @@ def test_slerp_takes_the_short_way():
 
 @pytest.mark.parametrize("forward", [(1, 2, 3), (0, -1, 0), (0, 1, 0)])
 def test_looking_is_a_rotation_even_along_up(forward):
-    view = looking((0, 0, 0), forward, (0, 1, 0))[:3, :3]
+    view = look_to((0, 0, 0), forward, (0, 1, 0))[:3, :3]
     np.testing.assert_allclose(view @ view.T, np.eye(3), atol=1e-12)
     np.testing.assert_allclose(view @ Vec3(*forward).normalized(), (0, 0, -1), atol=1e-12)
 

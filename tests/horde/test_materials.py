@@ -5,7 +5,7 @@ import pytest
 from footlight.assets.material import MaterialAsset
 from footlight.assets.pipeline import Pipeline
 from footlight.assets.program import Uniform
-from footlight.core.state import Blend, RenderState, Stencil
+from footlight.core.render_state import Blend, RenderState, Stencil
 
 SHADER = """[[FX]]
 float4 tint = {1, 0, 0, 1};

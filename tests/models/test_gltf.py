@@ -19,7 +19,7 @@ from footlight.assets.image import Image
 from footlight.assets.material import MaterialAsset
 from footlight.assets.model import Model
 from footlight.assets.prefab import Prefab
-from footlight.core.state import ALPHA, Sampler
+from footlight.core.render_state import ALPHA, Sampler
 
 QUARTER_TURN_Z = [0, 0, math.sqrt(0.5), math.sqrt(0.5)]
 SQUARE = [[0, 0, 0], [1, 0, 0], [0, 1, 0], [1, 1, 0]]

@@ -12,7 +12,7 @@ from footlight.assets.particles import ParticleEffect
 from footlight.assets.pipeline import Pipeline
 from footlight.assets.prefab import Prefab
 from footlight.assets.program import AutoUniform, Uniform
-from footlight.core.state import Blend
+from footlight.core.render_state import Blend
 from footlight.formats.ogre import materials, textures
 from footlight.formats.ogre.values import rules
 

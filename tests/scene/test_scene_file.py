@@ -202,11 +202,11 @@ def other_than(kind, default):
             return next((option for option in kind.options.values() if option != default), default)
         case kinds.Vector():
             return [0.25] * kind.size
-        case kinds.Maybe():
+        case kinds.Nullable():
             return other_than(kind.item, default)
-        case kinds.Many():
+        case kinds.ListOf():
             return [other_than(kind.item, None)]
-        case kinds.Named():
+        case kinds.DictOf():
             return {"a": other_than(kind.item, None)}
         case Nested():
             return {f.name: other_than(f.kind, f.default) for f in schema_of(kind.type)}

@@ -53,7 +53,7 @@ def accepted(kind: kinds.Kind, names: Names) -> str:
             return "str"
         case kinds.Vector():
             return "Numbers | float" if kind.uniform else "Numbers"
-        case kinds.Colour():
+        case kinds.ColorKind():
             return "ColorLike"
         case kinds.Choice():
             return names.literal(kind.options)
@@ -62,14 +62,14 @@ def accepted(kind: kinds.Kind, names: Names) -> str:
         case kinds.Asset():
             spelled_out = [] if kind.inline is None else [accepted(kind.inline, names)]
             return union(["PathLike", names.hint(kind.type), *spelled_out, "None"])
-        case kinds.Maybe():
+        case kinds.Nullable():
             return union([accepted(kind.item, names), "None"])
-        case kinds.Many():
+        case kinds.ListOf():
             item = accepted(kind.item, names)
             alone = isinstance(kind.item, kinds.Number | kinds.Choice)
             several = "Numbers" if item == "float" else f"Sequence[{item}]"
             return union([several, item]) if alone else several
-        case kinds.Named():
+        case kinds.DictOf():
             return f"Mapping[str, {accepted(kind.item, names)}]"
         case Nested():
             main = schema_of(kind.type).fields.get(kind.type.shorthand)
@@ -105,7 +105,7 @@ def _default(field: Field) -> str:
 
 
 def _limits(kind: kinds.Kind) -> str:
-    if isinstance(kind, kinds.Maybe | kinds.Many):
+    if isinstance(kind, kinds.Nullable | kinds.ListOf):
         return _limits(kind.item)
     if not isinstance(kind, kinds.Number) or kind.low == -math.inf:
         return ""

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Annotated, ClassVar, Literal
 
 from footlight.core.fields import Range, Record
-from footlight.core.kinds import Choice, Maybe, Vector
+from footlight.core.kinds import Choice, Nullable, Vector
 from footlight.core.vectors import Color, Vec3
 from footlight.scene.components import Component
 from footlight.scene.world import SavedState
@@ -88,7 +88,7 @@ class TweenComponent(Component):
     """The position to reach; None leaves it alone."""
     rotation: Vec3 | None = None
     """The rotation to reach, in degrees; None leaves it alone."""
-    scale: Annotated[Vec3 | None, Maybe(Vector(Vec3, 3, uniform=True))] = None
+    scale: Annotated[Vec3 | None, Nullable(Vector(Vec3, 3, uniform=True))] = None
     """The scale to reach; None leaves it alone."""
     color: Color | None = None
     """The colour for its mesh to reach; None leaves it alone."""

@@ -11,7 +11,7 @@ from types import FunctionType
 from typing import Any, ClassVar
 from weakref import WeakKeyDictionary
 
-from footlight.api.timing import J, Timed
+from footlight.api.timing import J, JobOwner
 from footlight.core import kinds
 from footlight.core.diagnostics import defining_frame
 from footlight.core.fields import MISSING, Field, Schema, declare, evaluate
@@ -204,7 +204,7 @@ def _near_miss(name: str, handlers: list[str]) -> str | None:
     return None
 
 
-class Script(kinds.Referable, Timed):
+class Script(kinds.Referable, JobOwner):
     """The base of both kinds of script. Footlight's own subclasses are no scripts."""
 
     __slots__ = ()

@@ -11,7 +11,7 @@ import numpy as np
 
 from footlight.api.behaviour import Script, class_attribute
 from footlight.api.properties import PropertySet
-from footlight.api.timing import Timed
+from footlight.api.timing import JobOwner
 from footlight.assets.library import Library
 from footlight.core._native import Handle, Placed
 from footlight.core.data import EntityRef
@@ -28,8 +28,10 @@ from footlight.scene.world import ROOT, World
 T = TypeVar("T")
 E = TypeVar("E", bound="EntityHandle")
 _ADDED: Any = NOTHING
-PLACING = frozenset({"position", "rotation", "orientation", "scale", "visible", "x", "y", "z"})
-ELSEWHERE = {
+TRANSFORM_KEYWORDS = frozenset(
+    {"position", "rotation", "orientation", "scale", "visible", "x", "y", "z"}
+)
+KEYWORD_HINTS = {
     "model": "did you mean 'source'?",
     "collider": "did you mean 'body'?",
     "texture": "write material=fl.Material(texture=...)",
@@ -55,7 +57,7 @@ class Owner(Protocol):
     def require_running(self) -> Library: ...
 
 
-class EntityHandle(Handle, Script, Timed):
+class EntityHandle(Handle, Script, JobOwner):
     """An entity. Made by its constructor, it is only a description until `scene.add` takes it.
 
     Keywords are `name`, `parent`, a scene file's component keys, and a script's own fields.
@@ -97,7 +99,7 @@ class EntityHandle(Handle, Script, Timed):
         for key, value in keywords.items():
             if schema and key in schema.fields:
                 own[key] = schema.convert(key, value)
-            elif key in PLACING and isinstance(self, Placed):
+            elif key in TRANSFORM_KEYWORDS and isinstance(self, Placed):
                 setattr(self, key, value)
             else:
                 self._take_keyword(key, value)
@@ -116,11 +118,11 @@ class EntityHandle(Handle, Script, Timed):
             setattr(self, key, value)
         else:
             known = ["name", "parent", *Component.declared]
-            known += PLACING if isinstance(self, Placed) else ()
+            known += TRANSFORM_KEYWORDS if isinstance(self, Placed) else ()
             known += schema_of(self.__component__).fields if self.__component__ else ()
             known += self.__behaviour__.schema.fields if self.__behaviour__ else ()
             declaring = f"declare it, as in `{key}: float = 0.0`" if self.__behaviour__ else ""
-            hint = ELSEWHERE.get(key) or suggest(key, known, declaring)
+            hint = KEYWORD_HINTS.get(key) or suggest(key, known, declaring)
             raise TypeError(f"{type(self).__name__} has no keyword {key!r}: {hint}")
 
     @property
@@ -216,7 +218,7 @@ class EntityHandle(Handle, Script, Timed):
         """Add a component, or replace the one of its class."""
         self._set(converted(type(component), component))
         if self.alive:
-            self._world.settled()
+            self._world.flush()
 
     def _set(self, component: Component) -> None:
         if self._row:
@@ -240,7 +242,7 @@ class EntityHandle(Handle, Script, Timed):
             self._parts.setdefault("attached", []).append(script)
         else:
             self._attach([script])
-            self._world.settled()
+            self._world.flush()
         return script
 
     def _attach(self, scripts: Iterable[object]) -> None:
@@ -269,7 +271,7 @@ class EntityHandle(Handle, Script, Timed):
         """Return one of its own events, to add a function to; a script would define `on_NAME`."""
         return self._world.signal(self._row, name)
 
-    def __home__(self) -> tuple[World, int]:
+    def __entity_row__(self) -> tuple[World, int]:
         return self._world, self._row
 
     def __reference__(self) -> EntityRef | None:
@@ -298,7 +300,7 @@ class EntityHandle(Handle, Script, Timed):
         return f"<{type(self).__name__}{name} {state}>"
 
 
-class ScriptBase(Script, Timed):
+class ScriptBase(Script, JobOwner):
     """A script that is not its entity, such as a manager. Keywords are its declared fields."""
 
     def __init__(self, **fields: Any) -> None:
@@ -323,7 +325,7 @@ class ScriptBase(Script, Timed):
         """Not by its address, so that a set of scripts has one order in every run."""
         return cast("int", vars(self).setdefault("_hash", hash(vars(self).get("_entity") or 0)))
 
-    def __home__(self) -> tuple[World, int]:
+    def __entity_row__(self) -> tuple[World, int]:
         return self.scene.world, self.entity._row
 
     def __reference__(self) -> EntityRef | None:

@@ -49,7 +49,7 @@ class PropertySet:
             item = self._described().get(id_of(kind))
             return cast("P", item) if isinstance(item, Property) else None
         table = self._table
-        slot = table.slots.get(self._row, {}).get(table.meet(kind))
+        slot = table.slots.get(self._row, {}).get(table.register_type(kind))
         return None if slot is None else cast("P | None", self._ready(slot))
 
     def remove(self, kind: type[Property] | str) -> None:

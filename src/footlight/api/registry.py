@@ -11,7 +11,7 @@ from footlight.api.objects import Camera, Light, Mesh
 from footlight.api.views import ComponentView, PluginAttribute, add_attribute
 from footlight.core.diagnostics import suggest
 from footlight.scene.components import Component, PrefabComponent, Transform
-from footlight.scene.nesting import PrefabSystem
+from footlight.scene.prefab_system import PrefabSystem
 from footlight.scene.world import System
 from footlight.timing.scheduler import Scheduler
 

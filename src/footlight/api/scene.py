@@ -15,7 +15,7 @@ from footlight.api.objects import Camera, Object
 from footlight.api.registry import DEFAULTS, Registry, view_of
 from footlight.api.scene_files import SceneFiles, read_scene
 from footlight.api.spawning import create, spawn
-from footlight.api.timing import Timed
+from footlight.api.timing import JobOwner
 from footlight.assets.library import Library
 from footlight.assets.prefab import Node, Prefab
 from footlight.assets.project import project_root
@@ -52,7 +52,7 @@ class _EnvironmentField(Generic[T]):
         )
 
 
-class Scene(Timed):
+class Scene(JobOwner):
     """Entities and their surroundings. Keywords are the keys of a scene file's `environment`."""
 
     background = _EnvironmentField[Color | None]()
@@ -149,7 +149,7 @@ class Scene(Timed):
             self.add(EntityHandle(name=type(new).__name__, scripts=[new]), parent)
         else:
             create(self, new, parent)
-            self.world.settled()
+            self.world.flush()
         return new
 
     def spawn(
@@ -188,7 +188,7 @@ class Scene(Timed):
     def started(self, row: int) -> EntityHandle:
         """Let new entities' scripts start, and return one's wrapper or subclass script."""
         plain = self.wrap(row)
-        self.world.settled()
+        self.world.flush()
         return self.wrap(row) if plain.alive else plain
 
     @overload
@@ -317,7 +317,7 @@ class Scene(Timed):
         """End the game when this frame ends."""
         self.world.runtime.quit = True
 
-    def __home__(self) -> tuple[World, int]:
+    def __entity_row__(self) -> tuple[World, int]:
         return self.world, ROOT
 
     def require_running(self) -> Library:

@@ -13,9 +13,9 @@ from footlight.assets.prefab import Node, Prefab, overrides_of
 from footlight.assets.project import open_project, project_root
 from footlight.assets.scene_file import FORMAT, STATE, parse_scene, scene_text
 from footlight.assets.scene_source import SceneText, spelled_like
+from footlight.core.atomic_files import write_atomically
 from footlight.core.diagnostics import ContentError, Diagnostics, Location
 from footlight.core.fields import Nested
-from footlight.core.saving import write_atomically
 from footlight.scene.components import Environment, PrefabComponent
 from footlight.scene.merging import respelled
 from footlight.scene.patching import WorldPatcher
@@ -67,7 +67,7 @@ class SceneFiles:
             self._texts[self.path] = edited.text
         self._usual = False
         changed = self._origin.patch(edited)
-        self._world.settled()
+        self._world.flush()
         return changed
 
     def write_game(self, library: Library, name: str | os.PathLike[str], prefab: Prefab) -> Path:

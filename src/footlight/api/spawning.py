@@ -66,5 +66,5 @@ def spawn(scene: Owner, prototype: E, given: Mapping[str, ArrayLike | None]) -> 
     except ValueError:
         crowd.destroy()
         raise
-    world.settled()
+    world.flush()
     return crowd

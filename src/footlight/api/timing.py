@@ -23,7 +23,7 @@ class Callback:
 
     call: Callable[..., Any]
     takes: int | None
-    owner: "Timed"
+    owner: "JobOwner"
 
     def __call__(self, *arguments: object) -> None:
         callback = self.call
@@ -31,12 +31,12 @@ class Callback:
             self.owner.start_task(begun)
 
 
-class Timed:
+class JobOwner:
     """What it starts runs on game time, and ends when its entity is destroyed."""
 
     __slots__ = ()
 
-    def __home__(self) -> tuple[World, int]:
+    def __entity_row__(self) -> tuple[World, int]:
         """Return the world, and the row that owns its tweens and timers."""
         raise NotImplementedError
 
@@ -103,7 +103,7 @@ class Timed:
         return Callback(callback, arity(callback), self) if adapted else callback
 
     def _start(self, job: J) -> J:
-        world, row = self.__home__()
+        world, row = self.__entity_row__()
         id = world.ids[row]
 
         def add() -> None:

@@ -9,7 +9,7 @@ from footlight.assets.material import MaterialAsset, Pass, Surface
 from footlight.assets.mesh import MeshData
 from footlight.assets.texture import Texture, TextureStage
 from footlight.core.diagnostics import Diagnostic, Diagnostics
-from footlight.core.state import ALPHA, CLAMPED, RenderState
+from footlight.core.render_state import ALPHA, CLAMPED, RenderState
 from footlight.scene.render_data import Overlay
 
 DISMISS_KEY = "f8"

@@ -48,4 +48,4 @@ class OrbitController:
         if self._distance:
             near, far = min(camera.near, self._distance / 100), max(camera.far, self._distance * 4)
             camera = replace(camera, near=near, far=far)
-        return View.looking(camera, self._eye, self._forward, size)
+        return View.look_to(camera, self._eye, self._forward, size)

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO
 
+from footlight.core.atomic_files import case_variants, check_writable
 from footlight.core.diagnostics import ContentError, Location
-from footlight.core.saving import check_writable, namesakes
 from footlight.scene.controls import CONTROLS
-from footlight.scene.input import Happening
+from footlight.scene.input import InputEvent
 from footlight.scripting.language import LANGUAGES
 
 FORMAT = 1
@@ -47,7 +47,7 @@ class Recording:
     seed: int
     size: tuple[int, int] | None
     """The view's, when the scripts started."""
-    frames: list[tuple[float, list[Happening]]]
+    frames: list[tuple[float, list[InputEvent]]]
 
 
 class Recorder:
@@ -65,7 +65,7 @@ class Recorder:
         if not (path.is_file() and path.stat().st_size):
             self._open()
 
-    def __call__(self, seconds: float, events: list[Happening]) -> None:
+    def __call__(self, seconds: float, events: list[InputEvent]) -> None:
         if self._error is None:
             try:
                 _write(self._file or self._open(), [seconds, *events])
@@ -93,7 +93,7 @@ def _write(file: BinaryIO, row: object) -> None:
 
 def check_destination(path: Path, replay: Path | None = None) -> None:
     """Raise `OSError` if recording there would replace `replay`, or anything but a recording."""
-    for file in filter(Path.is_file, namesakes(path)):
+    for file in filter(Path.is_file, case_variants(path)):
         if replay is not None and file.samefile(replay):
             raise FileExistsError(errno.EEXIST, "That is the run being replayed", os.fspath(file))
         if not _is_replaceable(file):

@@ -7,7 +7,7 @@ import glfw
 from footlight.core.vectors import Vec2
 from footlight.gpu.glfw_context import GlfwContext
 from footlight.scene.controls import KEYS, MOUSE_BUTTONS, PAD_AXES, PAD_BUTTONS
-from footlight.scene.input import Happening
+from footlight.scene.input import InputEvent
 
 KEY_NAMES = {code: name for name, code in KEYS.items()}
 BUTTON_NAMES = {code: name for name, code in MOUSE_BUTTONS.items()}
@@ -17,7 +17,7 @@ class Window:
     def __init__(self, title: str, size: tuple[int, int], *, fullscreen: bool = False) -> None:
         self.context = GlfwContext(title, size, visible=True, fullscreen=fullscreen)
         self.handle = handle = self.context.window
-        self._events: list[Happening] = []
+        self._events: list[InputEvent] = []
         self._pads: dict[int, dict[str, float]] = {}
         self._size = (0, 0)
         self._locked = False
@@ -44,7 +44,7 @@ class Window:
         width, height = glfw.get_framebuffer_size(self.handle)
         return width, height
 
-    def poll(self) -> list[Happening]:
+    def poll(self) -> list[InputEvent]:
         """Return what the user has done since the last call."""
         glfw.poll_events()
         self._poll_gamepads()

@@ -18,19 +18,19 @@ from footlight.core.events import Event
 from footlight.core.fields import Nested, Range, Record, schema_of
 from footlight.core.kinds import (
     Asset,
-    Colour,
+    ColorKind,
     Kind,
-    Many,
+    ListOf,
     Number,
     ReadContext,
     ValidationError,
     Vector,
 )
-from footlight.core.state import ALPHA, REPLACE, Blend, RenderState, Sampler
+from footlight.core.render_state import ALPHA, REPLACE, Blend, RenderState, Sampler
 from footlight.core.vectors import BLACK, WHITE, Vec2
 
 Picture = Annotated[str | Image | None, Asset(Image)]
-AnyColor = Annotated[Sequence[float] | str, Colour()]
+AnyColor = Annotated[Sequence[float] | str, ColorKind()]
 BLENDS = {
     "opaque": REPLACE,
     "cutout": REPLACE,
@@ -77,7 +77,7 @@ class Material(Record):
     """Whether only the triangles' edges are drawn."""
     hook: Annotated[str | None, Asset(ShaderSource)] = None
     """A GLSL file whose functions change its vertices or fragments."""
-    inputs: Mapping[str, Annotated[Any, Many(Number())]] = field(default_factory=dict, hash=False)
+    inputs: Mapping[str, Annotated[Any, ListOf(Number())]] = field(default_factory=dict, hash=False)
     """Values for the hook's inputs, by name."""
 
     def __post_init__(self) -> None:
@@ -121,7 +121,7 @@ class Material(Record):
             )
 
         color, specular, emissive = map(
-            Colour().convert, (self.color, self.specular, self.emissive)
+            ColorKind().convert, (self.color, self.specular, self.emissive)
         )
         blend = self.blend
         if blend == "auto":

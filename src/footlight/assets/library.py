@@ -21,7 +21,7 @@ from footlight.core.diagnostics import (
     Diagnostics,
     Location,
     Severity,
-    in_words,
+    display_name,
     suggest,
 )
 from footlight.core.events import Event
@@ -268,7 +268,7 @@ class Library:
         return None
 
     def _require(self, kind: type[T], name: str, where: Location, severity: Severity) -> T | None:
-        what = in_words(kind)
+        what = display_name(kind)
         try:
             asset = self.get(kind, name)
         except CycleError:

@@ -7,7 +7,7 @@ from typing import Literal
 from footlight.assets.program import Program, ShaderSource, Uniform
 from footlight.assets.texture import Texture, TextureStage
 from footlight.core.diagnostics import NOWHERE, Location
-from footlight.core.state import Compare, RenderState
+from footlight.core.render_state import Compare, RenderState
 from footlight.core.vectors import BLACK, WHITE, Color
 
 Shading = Literal["unlit", "vertex", "blinn", "pbr"]

@@ -6,7 +6,7 @@ from typing import Literal
 
 from footlight.assets.material import MaterialAsset
 from footlight.core.diagnostics import NOWHERE, Location
-from footlight.core.state import Stencil
+from footlight.core.render_state import Stencil
 
 OUTPUT = ""
 """The target that a pipeline or effect leaves its picture in."""

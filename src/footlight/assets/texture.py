@@ -6,7 +6,7 @@ from typing import Literal
 
 from footlight.assets.image import Image, Shape
 from footlight.core.diagnostics import NOWHERE, Location
-from footlight.core.state import Sampler
+from footlight.core.render_state import Sampler
 from footlight.core.vectors import WHITE, Color
 
 SHADOW_MAPS = "@shadows"

@@ -5,7 +5,7 @@ from dataclasses import replace
 from footlight.assets.image import SOLID_ALPHA, Image
 from footlight.assets.library import Library
 from footlight.assets.material import MaterialAsset, Pass
-from footlight.core.state import ALPHA, REPLACE, Compare
+from footlight.core.render_state import ALPHA, REPLACE, Compare
 
 # Fewer opaque pixels than this are not worth a second pass, which prevents instancing.
 MIN_SOLID_SHARE = 0.1

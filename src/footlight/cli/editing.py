@@ -12,7 +12,7 @@ from footlight.assets.project import project_root
 from footlight.cli.options import EXISTING, OUTPUT, locations, require_extra, size_option
 from footlight.cli.pictures import check_pictures, picture_kind
 from footlight.cli.running import frames_option
-from footlight.core.saving import namesakes, write_atomically
+from footlight.core.atomic_files import case_variants, write_atomically
 
 # Enough for the panels to settle and the first thumbnails to be drawn.
 SCREENSHOT_FRAMES = 30
@@ -40,7 +40,9 @@ def edit(
 
     if screenshot is not None:
         kind = picture_kind(screenshot, "--screenshot")
-        check_pictures(namesakes(screenshot), "--screenshot", project_root(project), assets, flat)
+        check_pictures(
+            case_variants(screenshot), "--screenshot", project_root(project), assets, flat
+        )
         frames = SCREENSHOT_FRAMES if frames is None else max(frames, 1)
     try:
         editor = Editor(project.absolute(), assets, recurse=not flat)

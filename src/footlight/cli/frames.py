@@ -74,4 +74,4 @@ class _Turntable:
         start, rotation = self._start, Quat.from_euler(0, 360 * turn)
         eye = self._pivot + rotation * (start.eye - self._pivot)
         up = rotation * Vec3(*start.matrix[1, :3])
-        return View.looking(start.camera, eye, rotation * start.forward, start.size, tuple(up))
+        return View.look_to(start.camera, eye, rotation * start.forward, start.size, tuple(up))

@@ -10,7 +10,7 @@ from PIL import Image
 from footlight.assets.project import PROJECT_FILE
 from footlight.cli.checking import open_paths
 from footlight.cli.options import as_usage_error
-from footlight.core.saving import check_writable
+from footlight.core.atomic_files import check_writable
 from footlight.engine.usage import entry_points, find_usage
 from footlight.formats.images.reader import ImageReader
 

@@ -17,8 +17,8 @@ from footlight.cli.frames import RenderJob, render_frames
 from footlight.cli.options import OUTPUT, preview_options, require_extra, up_option
 from footlight.cli.pictures import check_pictures, picture_kind
 from footlight.cli.progress import Progress
+from footlight.core.atomic_files import case_variants, folded_name, write_atomically
 from footlight.core.diagnostics import Diagnostics
-from footlight.core.saving import folded_name, namesakes, write_atomically
 from footlight.engine.engine import print_diagnostic
 from footlight.scene.runtime import STEP_SECONDS
 
@@ -82,7 +82,7 @@ def render(
     numbers = frames if isinstance(frames, range) else range(frames, frames + 1)
     animated = frames is numbers and kind in ("GIF", "WEBP") and "#" not in output.stem
     numbered = frames is numbers and not animated
-    taken = _taken(output, numbers) if numbered else namesakes(output)
+    taken = _taken(output, numbers) if numbered else case_variants(output)
     check_pictures(taken, "--output", file, assets, flat)
     places = tuple(path.absolute() for path in assets)
     job = RenderJob(

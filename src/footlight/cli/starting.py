@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from footlight.core.saving import namesakes
+from footlight.core.atomic_files import case_variants
 from footlight.scripting.reference import EDITOR_FOLDER, write_editor_files
 
 
@@ -22,7 +22,9 @@ def new(folder: Path) -> None:
     except CommandError as refusal:
         raise click.UsageError(str(refusal)) from None
     # Writing them would replace whatever has their names.
-    if not any(namesakes(folder / EDITOR_FOLDER / name) for name in ("footlight.lua", "include")):
+    if not any(
+        case_variants(folder / EDITOR_FOLDER / name) for name in ("footlight.lua", "include")
+    ):
         write_editor_files(folder)
     place = shlex.quote(str(folder))
     click.echo(f"Made {', '.join(files)} in {place}. Next:")

@@ -45,10 +45,10 @@ class _FiledScalar(Scalar):
     __slots__ = ("file",)
 
 
-def filed(data: object, file: str) -> object:
+def with_file(data: object, file: str) -> object:
     """Return data whose keys know their file, so that it can be merged with another file's."""
     if isinstance(data, list):
-        return [filed(item, file) for item in data]
+        return [with_file(item, file) for item in data]
     if not isinstance(data, dict):
         return data
     result = {}
@@ -56,7 +56,7 @@ def filed(data: object, file: str) -> object:
         if type(written := key) is Scalar:
             key = _FiledScalar(written)
             key.file, key.line, key.quoted = file, written.line, written.quoted
-        result[key] = filed(value, file)
+        result[key] = with_file(value, file)
     return result
 
 

@@ -172,7 +172,7 @@ class Capture:
         self._stack.pop()
 
 
-def in_words(kind: type) -> str:
+def display_name(kind: type) -> str:
     """Return a class's name as messages use it: `particle effect`."""
     return re.sub(r"(?<=[a-z])(?=[A-Z])", " ", kind.__name__).lower().removesuffix(" asset")
 

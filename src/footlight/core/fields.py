@@ -28,7 +28,7 @@ _SIMPLE_KINDS: dict[object, Kind] = {
     Vec3: kinds.Vector(Vec3, 3),
     Vec4: kinds.Vector(Vec4, 4),
     Quat: kinds.Vector(Quat, 4),
-    Color: kinds.Colour(),
+    Color: kinds.ColorKind(),
     EntityRef: kinds.Reference(),
 }
 
@@ -117,13 +117,13 @@ def kind_of(annotation: object) -> Kind:
         return kind if limits is None else _limited(kind, limits)
     if origin in (Union, UnionType) and len(arguments) == 2 and NoneType in arguments:
         kind = kind_of(arguments[arguments[0] is NoneType])
-        return kind if isinstance(kind, kinds.Reference | kinds.Asset) else kinds.Maybe(kind)
+        return kind if isinstance(kind, kinds.Reference | kinds.Asset) else kinds.Nullable(kind)
     if origin is Literal and all(isinstance(word, str) for word in arguments):
         return kinds.Choice({word: word for word in arguments})
     if (origin is list and arguments) or (origin is tuple and arguments[1:] == (...,)):
-        return kinds.Many(kind_of(arguments[0]), origin)
+        return kinds.ListOf(kind_of(arguments[0]), origin)
     if origin in (dict, Mapping) and arguments[:1] == (str,):
-        return kinds.Named(kind_of(arguments[1]))
+        return kinds.DictOf(kind_of(arguments[1]))
     if isinstance(annotation, type):
         if annotation in _SIMPLE_KINDS:
             return _SIMPLE_KINDS[annotation]
@@ -140,7 +140,7 @@ def kind_of(annotation: object) -> Kind:
 
 
 def _limited(kind: Kind, limits: Range) -> Kind:
-    if isinstance(kind, kinds.Maybe | kinds.Many):
+    if isinstance(kind, kinds.Nullable | kinds.ListOf):
         return replace(kind, item=_limited(kind.item, limits))
     if not isinstance(kind, kinds.Number):
         raise ValueError("Range applies to numbers only")

@@ -12,7 +12,7 @@ from typing import Any, cast
 import numpy as np
 
 from footlight.core.data import BOOLEANS, FLOAT, EntityRef, Scalar, referenced_id
-from footlight.core.diagnostics import Diagnostics, Location, in_words, suggest
+from footlight.core.diagnostics import Diagnostics, Location, display_name, suggest
 from footlight.core.vectors import Color, Vec3
 
 MAX_MAGNITUDE = 1e30
@@ -160,7 +160,7 @@ class Vector(Kind):
 
 
 @dataclass(frozen=True)
-class Colour(Kind):
+class ColorKind(Kind):
     """Three or four numbers, `#rrggbb`, or a CSS colour name."""
 
     def convert(self, value: object, reading: ReadContext | None = None) -> Color:
@@ -188,7 +188,7 @@ class Colour(Kind):
 def color_from(value: object) -> Color:
     """Return a colour from Python in any form that a field takes, or raise ValueError."""
     try:
-        return Colour().convert(value)
+        return ColorKind().convert(value)
     except ValidationError as invalid:
         raise invalid.in_python("color") from None
 
@@ -266,7 +266,7 @@ class Asset(Kind):
         if isinstance(value, os.PathLike):
             return os.fspath(value)
         if self.inline is None:
-            raise ValidationError(f"the name of a {in_words(self.type)}", value)
+            raise ValidationError(f"the name of a {display_name(self.type)}", value)
         return self.inline.convert(value, reading)
 
     def encode(self, value: Any) -> object:
@@ -275,7 +275,7 @@ class Asset(Kind):
 
 
 @dataclass(frozen=True)
-class Maybe(Kind):
+class Nullable(Kind):
     item: Kind
 
     def convert(self, value: object, reading: ReadContext | None = None) -> Any:
@@ -286,7 +286,7 @@ class Maybe(Kind):
 
 
 @dataclass(frozen=True)
-class Many(Kind):
+class ListOf(Kind):
     """A list or tuple. A number or text alone stands for a list of one."""
 
     item: Kind
@@ -306,7 +306,7 @@ class Many(Kind):
 
 
 @dataclass(frozen=True)
-class Named(Kind):
+class DictOf(Kind):
     """A dict with text keys. Keys from a file keep their lines."""
 
     item: Kind

@@ -54,7 +54,7 @@ def transform_rotation(matrix: ArrayLike, rotation: ArrayLike) -> Matrix:
     if not any(up) or not any(back):
         return decompose(turned)[1]
     length = math.hypot(*up)
-    view = looking((0, 0, 0), [-part for part in back], [part / length for part in up])
+    view = look_to((0, 0, 0), [-part for part in back], [part / length for part in up])
     turn: Matrix = quaternions(view[None, :3, :3].mT)[0]
     return turn
 
@@ -106,7 +106,7 @@ def orthographic(
     )
 
 
-def looking(eye: Sequence[float], forward: Sequence[float], up: Sequence[float]) -> Matrix:
+def look_to(eye: Sequence[float], forward: Sequence[float], up: Sequence[float]) -> Matrix:
     """Return the view matrix of an eye that looks along `forward`, which need not be unit."""
     zx, zy, zz = (-part for part in forward)
     length = math.hypot(zx, zy, zz)

@@ -63,4 +63,4 @@ class ViewportCamera:
         """Return what it sees, through the pipeline and effects of a camera if one is given."""
         near, far = self.distance / 100, max(self.distance * 100, 500)
         camera = replace(like or CameraComponent(), fov=FOV, near=near, far=far, size=None)
-        return View.looking(replace(camera, target=self.pivot), self.position, self.forward, size)
+        return View.look_to(replace(camera, target=self.pivot), self.position, self.forward, size)

@@ -13,10 +13,10 @@ from footlight.assets.material import MaterialAsset
 from footlight.assets.model import Model
 from footlight.assets.prefab import MAX_DEPTH, Node, Prefab, renumber
 from footlight.assets.scene_file import scene_text
+from footlight.core.atomic_files import case_variants
 from footlight.core.data import references
 from footlight.core.fields import schema_of
 from footlight.core.matrices import Matrix
-from footlight.core.saving import namesakes
 from footlight.core.vectors import Numbers, Vec3
 from footlight.editor.clipboard import Clipboard, clipboard_text
 from footlight.editor.edits import (
@@ -193,7 +193,7 @@ def make_prefab(editor: Editor, name: str) -> str:
     if not re.fullmatch(r"\w[\w .\-]*", name):
         raise CommandError("A prefab's name takes letters, digits, spaces, dots and hyphens")
     file = f"{PREFAB_FOLDER}/{name}.prefab.yaml"
-    if namesakes(editor.root / file) or editor.library.find(file, exact=True):
+    if case_variants(editor.root / file) or editor.library.find(file, exact=True):
         raise CommandError(f"{file} exists already: choose another name")
     node = tree.node(id := tops[0])
     inside, live = set(ids_in([node])), editor.live

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from footlight.assets.prefab import Node
 from footlight.assets.scene_source import SceneText
-from footlight.core.saving import check_writable, namesakes, write_atomically
+from footlight.core.atomic_files import case_variants, check_writable, write_atomically
 from footlight.editor.document import SceneDocument
 from footlight.editor.tree import CommandError, Components, EntityTree
 
@@ -124,7 +124,7 @@ class CreateFile(Edit):
     """Whether an undo left the file in place, as it had been edited."""
 
     def apply(self, tree: EntityTree) -> Edit:
-        if not namesakes(self.path):
+        if not case_variants(self.path):
             self.path.parent.mkdir(parents=True, exist_ok=True)
             write_atomically(self.path, self.data)
             return DeleteFile(self.path, self.data)

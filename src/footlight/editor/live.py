@@ -64,7 +64,7 @@ class LiveTree(EntityTree):
     def change(self, id: int, old: Components, new: Components) -> None:
         """Set the components that differ."""
         self._change(id, old, new)
-        self.world.settled()
+        self.world.flush()
 
     def insert(self, node: Node, parent: int, index: int) -> None:
         self.fill(Prefab((node,)), parent)
@@ -81,7 +81,7 @@ class LiveTree(EntityTree):
         for node in prefab.walk():
             assert node.id is not None
             self._change(node.id, {}, node.components)
-        self.world.settled()
+        self.world.flush()
 
     def remove(self, id: int) -> None:
         for gone in (id, *self.walk(id)):

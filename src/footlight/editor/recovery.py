@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
-from footlight.core.saving import write_atomically
+from footlight.core.atomic_files import write_atomically
 
 _HEADER = "# Unsaved work: "
 

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
-from footlight.core.configuring import Form
-from footlight.core.saving import namesakes
+from footlight.core.atomic_files import case_variants
+from footlight.core.settings import Form
 from footlight.editor.edits import CreateFile, Edit, SetComponents
 from footlight.editor.sections import script_entries, with_scripts
 from footlight.editor.session import Editor
@@ -34,7 +34,7 @@ def planned(editor: Editor, language: str, name: str, subclass: bool) -> templat
     if language == "lua" and (lua_root := editor.editing.settings.lua_root):
         script = replace(script, files={f"{lua_root}/{n}": t for n, t in script.files.items()})
     for file in script.files:
-        if namesakes(editor.root / file) or editor.library.find(file, exact=True):
+        if case_variants(editor.root / file) or editor.library.find(file, exact=True):
             raise CommandError(f"{file} exists already: choose another name, or use Add Script")
     return script
 

@@ -6,11 +6,11 @@ from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Protocol
 
-from footlight.core.configuring import Form, Setting, merged
 from footlight.core.data import resolved
 from footlight.core.diagnostics import NOWHERE, Diagnostics
 from footlight.core.fields import Nested, Record, Schema, schema_of
 from footlight.core.kinds import Kind, ReadContext, ValidationError
+from footlight.core.settings import Form, Setting, merged
 from footlight.editor.edits import SetComponents
 from footlight.editor.session import Editor
 from footlight.editor.tree import TOP, CommandError, Components

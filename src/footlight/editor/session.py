@@ -12,8 +12,8 @@ from footlight.assets.prefab import Prefab
 from footlight.assets.project import project_root
 from footlight.assets.scene_file import MAX_ID, SceneReader
 from footlight.assets.scene_source import spelled_like
+from footlight.core.atomic_files import write_atomically
 from footlight.core.diagnostics import NOWHERE, ContentError, Diagnostic, Diagnostics
-from footlight.core.saving import write_atomically
 from footlight.editor import gizmos
 from footlight.editor.document import SceneDocument
 from footlight.editor.edits import (

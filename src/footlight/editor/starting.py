@@ -4,7 +4,7 @@ import json
 import os
 from pathlib import Path
 
-from footlight.core.saving import namesakes
+from footlight.core.atomic_files import case_variants
 from footlight.editor.tree import CommandError
 
 TEMPLATE = Path(__file__).parent / "template"
@@ -27,7 +27,7 @@ def create_project(folder: Path) -> list[str]:
     # The template's Python is content, which the package must not import, so it is `.py.txt`.
     sources = sorted(path for path in TEMPLATE.rglob("*") if path.is_file())
     files = {path.relative_to(TEMPLATE).as_posix().removesuffix(".txt"): path for path in sources}
-    taken = [name for name in files if namesakes(folder / name)]
+    taken = [name for name in files if case_variants(folder / name)]
     folders = {(folder / name).parent for name in files}
     taken += (path.name for path in folders if os.path.lexists(path) and not path.is_dir())
     if taken:
@@ -37,6 +37,6 @@ def create_project(folder: Path) -> list[str]:
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         with (folder / name).open("x", encoding="utf-8", errors="replace") as file:
             file.write(source.read_text("utf-8").replace('"$NAME"', title))
-    if not namesakes(folder / ".gitignore"):
+    if not case_variants(folder / ".gitignore"):
         (folder / ".gitignore").write_text(IGNORED)
     return list(files)

@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from footlight.assets.scene_source import spelled_like
-from footlight.core.saving import write_atomically
+from footlight.core.atomic_files import write_atomically
 from footlight.editor.recovery import Drafts
 from footlight.editor.tree import ChangedOnDisk, CommandError
 from footlight.engine.engine import Engine

@@ -30,7 +30,7 @@ from footlight.engine.engine import Engine
 from footlight.gpu.errors import GraphicsError
 from footlight.scene import prefabs
 from footlight.scene.components import PrefabComponent, Transform
-from footlight.scene.nesting import MAX_NESTED_ENTITIES, overridden_parts
+from footlight.scene.prefab_system import MAX_NESTED_ENTITIES, overridden_parts
 from footlight.scene.scripts import ScriptEntry
 from footlight.scripting.catalog import check_script
 
@@ -223,9 +223,9 @@ class _Checker:
                 yield from self._values(field.kind, getattr(asset, field.name), where)
 
     def _values(self, kind: kinds.Kind, value: Any, where: Location) -> Iterable[Reference]:
-        if isinstance(kind, kinds.Maybe):
+        if isinstance(kind, kinds.Nullable):
             return [] if value is None else self._values(kind.item, value, where)
-        if isinstance(kind, kinds.Many | kinds.Named):
+        if isinstance(kind, kinds.ListOf | kinds.DictOf):
             items = value.values() if isinstance(value, Mapping) else value
             return [pair for item in items for pair in self._values(kind.item, item, where)]
         if isinstance(kind, kinds.Asset):

@@ -36,8 +36,8 @@ from footlight.formats.horde.reader import HordeReader
 from footlight.render.statistics import Statistics
 from footlight.scene import prefabs
 from footlight.scene.framing import current_view
-from footlight.scene.input import Happening, Input
-from footlight.scene.nesting import PrefabSystem
+from footlight.scene.input import Input, InputEvent
+from footlight.scene.prefab_system import PrefabSystem
 from footlight.scene.runtime import STEP_SECONDS, Runtime
 from footlight.scene.view import View
 from footlight.scene.world import ROOT
@@ -128,9 +128,9 @@ class Engine(Registry):
         self.runtime.audible, self.runtime.pick = audible, self._pick_row
         self.runtime.size = size or (self.settings.width, self.settings.height)
         self.runtime.time, self.runtime.frame, self.runtime.quit = 0.0, 0, False
-        self.runtime.unstepped, self.runtime.even = 0.0, True
+        self.runtime.accumulator, self.runtime.even = 0.0, True
         self.runtime.snapshot = self._snapshot
-        self.stepped: Event[[float, list[Happening]]] = Event()
+        self.stepped: Event[[float, list[InputEvent]]] = Event()
         """Called after each frame with its real seconds and its input."""
         self.pipeline: str | None = None
         """In place of the camera's."""
@@ -201,14 +201,14 @@ class Engine(Registry):
         for kind, *size in runtime.input.queue:
             if kind == "resize":
                 runtime.size = size[0], size[1]
-        happenings = runtime.input.begin_frame(events.by_name(), seconds)
+        input_events = runtime.input.begin_frame(events.by_name(), seconds)
         dt = runtime.dt = seconds * runtime.time_scale
         runtime.time += dt
-        runtime.unstepped += dt
+        runtime.accumulator += dt
         for system in systems:
             system.before_steps()
-        while runtime.unstepped > STEP_SECONDS * (1 - 1e-6):
-            runtime.unstepped -= STEP_SECONDS
+        while runtime.accumulator > STEP_SECONDS * (1 - 1e-6):
+            runtime.accumulator -= STEP_SECONDS
             runtime.input.begin_step()
             events.fixed_update(STEP_SECONDS)
             for system in systems:
@@ -218,7 +218,9 @@ class Engine(Registry):
             runtime.input.end_step()
         # While every frame is exactly one step, it shows that step; else it lies between two.
         runtime.even &= dt in (0, STEP_SECONDS)
-        runtime.between = 1.0 if runtime.even else max(runtime.unstepped / STEP_SECONDS, 0.0)
+        runtime.interpolation = (
+            1.0 if runtime.even else max(runtime.accumulator / STEP_SECONDS, 0.0)
+        )
         for system in systems:
             system.after_steps()
         events.update(dt)
@@ -233,7 +235,7 @@ class Engine(Registry):
         world.renderables.resolve()
         runtime.frame += 1
         self._finish_starting()
-        self.stepped(seconds, happenings)
+        self.stepped(seconds, input_events)
         if (following := runtime.next_scene) is not None:
             runtime.next_scene = None
             self.load(cast("Scene | PathLike", following))

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from footlight.assets.files import EXPORT_MARK
-from footlight.core.saving import write_atomically
+from footlight.core.atomic_files import write_atomically
 from footlight.export.errors import OutputError
 
 

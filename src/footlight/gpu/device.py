@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from footlight.core._native import GL_FUNCTIONS, Walker
-from footlight.core.state import RenderState, Sampler
+from footlight.core.render_state import RenderState, Sampler
 from footlight.gpu import gl as G
 from footlight.gpu.context import GlContext, headless_context
 from footlight.gpu.drawlist import pack_state

@@ -4,7 +4,7 @@ import struct
 from functools import lru_cache
 from typing import NamedTuple
 
-from footlight.core.state import REPLACE, Blend, RenderState
+from footlight.core.render_state import REPLACE, Blend, RenderState
 from footlight.gpu import gl as G
 
 INSTANCE = struct.Struct("16f4i")

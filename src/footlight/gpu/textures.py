@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from footlight.core.state import Sampler
+from footlight.core.render_state import Sampler
 from footlight.gpu import gl as G
 from footlight.gpu.device import CLEAR_STATE, UPLOAD_UNIT, GpuDevice
 from footlight.gpu.errors import GraphicsError

@@ -21,10 +21,10 @@ from footlight.core.data import resolved
 from footlight.core.fields import Range
 from footlight.core.kinds import (
     Asset,
-    Colour,
+    ColorKind,
     Kind,
-    Many,
-    Maybe,
+    ListOf,
+    Nullable,
     Number,
     ReadContext,
     ValidationError,
@@ -41,7 +41,7 @@ class RandomRange(Kind):
     number: Number
 
     def convert(self, value: object, reading: ReadContext | None = None) -> Any:
-        ends = Many(self.number).convert(value)
+        ends = ListOf(self.number).convert(value)
         if len(ends) not in (1, 2):
             raise ValidationError("a number, or the least and the greatest", list(ends))
         return ends[0] if len(ends) == 1 else Vec2(*ends)
@@ -59,18 +59,18 @@ class Gradient(Kind):
     def convert(self, value: object, reading: ReadContext | None = None) -> Any:
         plain = resolved(value)
         if not (isinstance(plain, list) and plain and isinstance(plain[0], str | list)):
-            return Colour().convert(value)
-        return Many(Colour()).convert(value)
+            return ColorKind().convert(value)
+        return ListOf(ColorKind()).convert(value)
 
     def encode(self, value: Any) -> object:
-        return (Colour() if isinstance(value, Color) else Many(Colour())).encode(value)
+        return (ColorKind() if isinstance(value, Color) else ListOf(ColorKind())).encode(value)
 
     def zero(self) -> Color:
         return Color()
 
 
-Amount = Annotated[float | Vec2 | None, Maybe(RandomRange(Number(low=0)))]
-Signed = Annotated[float | Vec2 | None, Maybe(RandomRange(Number()))]
+Amount = Annotated[float | Vec2 | None, Nullable(RandomRange(Number(low=0)))]
+Signed = Annotated[float | Vec2 | None, Nullable(RandomRange(Number()))]
 
 
 class ParticlesComponent(Component):
@@ -106,7 +106,7 @@ class ParticlesComponent(Component):
     """The greatest angle from `direction`, in degrees."""
     shape: Literal["box", "sphere", "cylinder"] | None = None
     """The volume that particles start in."""
-    extent: Annotated[Vec3 | None, Maybe(Vector(Vec3, 3, uniform=True))] = None
+    extent: Annotated[Vec3 | None, Nullable(Vector(Vec3, 3, uniform=True))] = None
     """The size of the shape that particles start in; Y is along `direction`."""
     gravity: Vec3 | None = None
     """The particles' acceleration."""
@@ -118,7 +118,7 @@ class ParticlesComponent(Component):
     """Size factors, interpolated over a particle's lifetime."""
     spin: Signed = None
     """Degrees a second, from a random angle: one number, or a random range."""
-    color: Annotated[Color | tuple[Color, ...] | None, Maybe(Gradient())] = None
+    color: Annotated[Color | tuple[Color, ...] | None, Nullable(Gradient())] = None
     """A colour, or several to interpolate over a particle's lifetime over a particle's life."""
     texture: inline.Picture = None
     """An image in place of the soft dot."""

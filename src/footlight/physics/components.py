@@ -4,13 +4,13 @@ from dataclasses import dataclass
 from typing import Annotated, ClassVar, Literal
 
 from footlight.core.fields import Range, Record
-from footlight.core.kinds import Maybe, Vector
+from footlight.core.kinds import Nullable, Vector
 from footlight.core.vectors import Vec2, Vec3
 from footlight.scene.components import Component
 
 CONTACT_EVENTS: tuple[str, ...] = ("contact_begin", "contact_end", "trigger_enter", "trigger_exit")
 Amount = Annotated[float, Range(0, 1e9)]
-Size = Annotated[Vec3 | None, Maybe(Vector(Vec3, 3, uniform=True))]
+Size = Annotated[Vec3 | None, Nullable(Vector(Vec3, 3, uniform=True))]
 Axis = Literal["x", "y", "z"]
 Primitive = Literal["box", "sphere", "capsule", "cylinder"]
 
@@ -105,7 +105,7 @@ class Body2D(BodyComponent):
     type: Literal["static", "kinematic", "dynamic", "trigger"] = "dynamic"
     shape: Literal["box", "circle", "capsule", "hull"] = "box"
     """The collision shape; `hull` is convex."""
-    size: Annotated[Vec2 | None, Maybe(Vector(Vec2, 2, uniform=True))] = None
+    size: Annotated[Vec2 | None, Nullable(Vector(Vec2, 2, uniform=True))] = None
     """Of the rectangle around the shape, before the entity's scale. None: the mesh's."""
     center: Vec2 | None = None
     """Of the shape, before the entity's scale. None: the mesh's."""

@@ -101,13 +101,13 @@ class Poses:
         """Draw a kinematic body that was teleported in its new place, and not on the way there."""
         self._track[index, 0] = self._track[index, 1]
 
-    def interpolate_kinematic(self, between: float) -> None:
+    def interpolate_kinematic(self, alpha: float) -> None:
         """Draw kinematic bodies that far along their last step, until `end_interpolation`."""
         self.begin_frame()
         kinematic, store = self._kinematic_indices(), self._world.store
         start, end = self._track[kinematic].transpose(1, 0, 2)
         if (moving := (start != end).any(axis=1)).any():
-            keys, poses = self._keys[kinematic[moving]], blend(start[moving], end[moving], between)
+            keys, poses = self._keys[kinematic[moving]], blend(start[moving], end[moving], alpha)
             true = self._local(keys, "rotation")
             store.write("position", keys, poses[:, :3].copy())
             store.write("orientation", keys, poses[:, 3:].copy())
@@ -193,11 +193,11 @@ class Poses:
             finite &= column == "position" or values.any(axis=1)
             self._world.store.write(column, keys[finite], values[finite])
 
-    def show(self, between: float = 1.0) -> None:
+    def show(self, alpha: float = 1.0) -> None:
         """Write the poses, that far from the previous to the current, into the transforms."""
         poses = self.current
-        if between != 1:
-            poses = blend(self.previous, poses, between)
+        if alpha != 1:
+            poses = blend(self.previous, poses, alpha)
         if self._sorted_at != self._world.structure:
             self._sort()
         for parent, moving, turning in self._by_parent:

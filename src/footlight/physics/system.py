@@ -123,10 +123,10 @@ class PhysicsSystem(System):
         if self._followers:
             self.sync()
         if seconds:
-            unstepped = self.world.runtime.between % 1 * STEP_SECONDS
+            ahead = self.world.runtime.interpolation % 1 * STEP_SECONDS
             for path in self._paths.values():
                 if not path.stepped:
-                    path.sample(seconds, STEP_SECONDS + unstepped)
+                    path.sample(seconds, STEP_SECONDS + ahead)
         for forces in self._forces.values():
             forces.end_frame(0 if self.paused else seconds)
 
@@ -226,13 +226,13 @@ class PhysicsSystem(System):
                     self.activation_changed(body.row, body not in was)
 
     def after_steps(self) -> None:
-        interpolating = self._bodies and self.world.runtime.between != 1 and not self.paused
+        interpolating = self._bodies and self.world.runtime.interpolation != 1 and not self.paused
         if interpolating or self._followers:
             self.sync()
         self._stepping, self._frame_seconds = False, self.world.runtime.dt
         if interpolating:
-            self._poses.interpolate_kinematic(self.world.runtime.between)
-            self._poses.show(self.world.runtime.between)
+            self._poses.interpolate_kinematic(self.world.runtime.interpolation)
+            self._poses.show(self.world.runtime.interpolation)
             self._interpolated = True
 
     def save_state(self) -> Mapping[int, BodyState]:

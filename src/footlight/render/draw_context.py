@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from footlight.assets.material import MaterialAsset, Pass
 from footlight.core.matrices import Floats, Matrix
-from footlight.core.state import Sampler, Stencil
+from footlight.core.render_state import Sampler, Stencil
 from footlight.gpu.textures import GpuTexture
 from footlight.render.lights import ViewLighting
 from footlight.scene.view import View

@@ -2,7 +2,7 @@
 
 from numpy.typing import ArrayLike
 
-from footlight.core.state import CLAMPED, RenderState, Sampler
+from footlight.core.render_state import CLAMPED, RenderState, Sampler
 from footlight.gpu.device import GpuDevice
 from footlight.gpu.shaders import GpuProgram
 from footlight.gpu.textures import GpuTexture

@@ -13,7 +13,7 @@ from footlight.assets.material import MaterialAsset
 from footlight.assets.mesh import MeshData
 from footlight.assets.pipeline import DeferredLights, ForwardLights, Step
 from footlight.assets.shapes import SHAPES
-from footlight.core.matrices import Matrix, looking, orthographic, perspective
+from footlight.core.matrices import Matrix, look_to, orthographic, perspective
 from footlight.core.vectors import Vec3
 from footlight.render.draw_context import DrawCall, DrawContext, UniformProvider
 from footlight.render.frame import Frame
@@ -111,7 +111,7 @@ def _clip_volume(light: LightInstance) -> Matrix | None:
         projection = perspective(max(2 * lamp.outer_angle, 0.1), 1, radius * 1e-4, radius)
     else:
         projection = orthographic(*(-radius, radius) * 3)
-    return projection @ looking(light.position, light.direction, UP)
+    return projection @ look_to(light.position, light.direction, UP)
 
 
 def _volume(frame: Frame, light: LightInstance) -> tuple[MeshData, Matrix]:
@@ -120,7 +120,7 @@ def _volume(frame: Frame, light: LightInstance) -> tuple[MeshData, Matrix]:
     centre, radius = light.position, lamp.range
     if lamp.type == "directional":
         centre, radius = camera.eye, camera.camera.far + (camera.camera.size or 0) * camera.size[0]
-    placed = np.linalg.inv(looking(centre, light.direction, UP))
+    placed = np.linalg.inv(look_to(centre, light.direction, UP))
     if _is_cone(light):
         width = radius * math.tan(math.radians(lamp.outer_angle))
         return _cone(), placed @ np.diag([width, width, radius, 1])

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from footlight.assets.pipeline import Target
-from footlight.core.matrices import Matrix, looking, orthographic, perspective, transform_points
+from footlight.core.matrices import Matrix, look_to, orthographic, perspective, transform_points
 from footlight.core.vectors import Vec3
 from footlight.gpu.textures import Framebuffer, GpuTexture
 from footlight.render.frame import Frame
@@ -114,7 +114,7 @@ def _splits(camera: View, box: Matrix, count: int) -> list[float]:
 
 def _light_view(camera: View, light: LightInstance, extent: LightExtent, *hulls: Matrix) -> View:
     """Return the light's view, cropped to what lies in all the hulls of points."""
-    matrix = looking(extent.position, light.direction, UP)
+    matrix = look_to(extent.position, light.direction, UP)
     if light.component.type == "directional":
         points = transform_points(matrix, hulls[0])
         margin = extent.radius * 1e-5

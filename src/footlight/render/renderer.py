@@ -15,7 +15,7 @@ from footlight.assets.material import PICK, MaterialAsset, Pass
 from footlight.assets.pipeline import OUTPUT, PREVIOUS, DrawOverlays, Pipeline, Target
 from footlight.assets.program import Program
 from footlight.core.diagnostics import Diagnostic, Location
-from footlight.core.state import ALPHA
+from footlight.core.render_state import ALPHA
 from footlight.core.vectors import Color
 from footlight.gpu.buffers import GpuBuffer
 from footlight.gpu.context import GlContext

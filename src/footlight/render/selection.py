@@ -14,7 +14,7 @@ from footlight.assets.material import (
     Pass,
     Surface,
 )
-from footlight.core.state import ALPHA, REPLACE, RenderState
+from footlight.core.render_state import ALPHA, REPLACE, RenderState
 
 Variant = Literal["color", "depth", "pick"]
 UNBOUNDED = 3e38

@@ -10,8 +10,8 @@ import numpy as np
 
 from footlight.assets.material import SHADOW
 from footlight.assets.pipeline import Target
-from footlight.core.matrices import Matrix, looking, orthographic, perspective, transform_points
-from footlight.core.state import Sampler
+from footlight.core.matrices import Matrix, look_to, orthographic, perspective, transform_points
+from footlight.core.render_state import Sampler
 from footlight.core.vectors import Vec3
 from footlight.gpu.buffers import GpuBuffer
 from footlight.gpu.device import GpuDevice
@@ -174,7 +174,7 @@ def _cascades(
     count = min(max(math.ceil(math.log(far / start, 3)), 1), most)
     count = count if camera.camera.size is None else 1
     ends = [near, *(start * (far / start) ** (n / count) for n in range(1, count + 1))]
-    to_light = looking((0, 0, 0), light.direction, UP)
+    to_light = look_to((0, 0, 0), light.direction, UP)
     bounds = transform_points(to_light, box_corners(box))
     for depths in itertools.pairwise(ends):
         points = transform_points(to_light, frustum_corners(camera, depths))
@@ -199,7 +199,7 @@ def _lamp_views(light: LightInstance, camera: View, side: int) -> Iterator[tuple
     far = max(lamp.range, 1e-3)
     projection = perspective(2 * math.degrees(math.atan(slope)), 1, far / 200, far)
     for forward in [light.direction] if cone else CUBE_FACES:
-        matrix = looking(light.position, forward, UP)
+        matrix = look_to(light.position, forward, UP)
         view = replace(
             camera, eye=light.position, forward=forward, matrix=matrix, projection=projection
         )

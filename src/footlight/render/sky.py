@@ -5,7 +5,7 @@ import numpy as np
 from footlight.assets.dependency_cache import CacheHandle
 from footlight.assets.image import Image
 from footlight.core.matrices import perspective
-from footlight.core.state import RenderState, Sampler
+from footlight.core.render_state import RenderState, Sampler
 from footlight.gpu.textures import GpuTexture, LayeredTarget
 from footlight.render.fullscreen import FullscreenPass
 from footlight.render.passes import PassCache

@@ -125,7 +125,7 @@ class RigSystem(System):
             return None
         target = cast("TargetObject", rig.target)
         try:
-            if target.__reference__() is None or target.__home__()[0] is self.world:
+            if target.__reference__() is None or target.__entity_row__()[0] is self.world:
                 return None
             cause, fix = "belongs to another scene", "give it an entity of this scene"
         except RuntimeError:

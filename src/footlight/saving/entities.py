@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import PurePath
 
 from footlight.scene.components import Component, PrefabComponent
-from footlight.scene.nesting import PrefabSystem
+from footlight.scene.prefab_system import PrefabSystem
 from footlight.scene.properties import Properties
 from footlight.scene.scripts import Attachment, ScriptEntry, Scripts
 from footlight.scene.world import ROOT, World

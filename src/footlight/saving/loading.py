@@ -90,7 +90,7 @@ class _Loader:
             entities.include(new)
         for _ in range(HIERARCHY_PASSES):
             entities.restore_hierarchy()
-            world.settled()
+            world.flush()
             self._restorer.cancel_started()
         entities.restore_components({int(i): f for i, f in saved.unsaved.items() if i.isdecimal()})
         self._share_meshes()
@@ -113,7 +113,7 @@ class _Loader:
     def _set_clock(self) -> None:
         runtime, saved = self._world.runtime, self._saved
         runtime.time, runtime.time_scale = saved.time, saved.time_scale
-        runtime.unstepped, runtime.even = saved.unstepped, saved.even
+        runtime.accumulator, runtime.even = saved.accumulator, saved.even
         if saved.random is not None:
             with self._restoring("the random numbers", saved.where):
                 decode_random(runtime.random, saved.random)

@@ -95,7 +95,7 @@ def _state(scene: Scene, host: ScriptHost) -> SavedGame:
     return SavedGame(
         time=runtime.time,
         time_scale=runtime.time_scale,
-        unstepped=min(runtime.unstepped, 1.0),
+        accumulator=min(runtime.accumulator, 1.0),
         even=runtime.even,
         next_id=world.next_id,
         random=encode_random(runtime.random),

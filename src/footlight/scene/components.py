@@ -23,7 +23,7 @@ from footlight.assets.material import LightType
 from footlight.assets.pipeline import Pipeline
 from footlight.assets.prefab import Prefab
 from footlight.assets.scene_file import MAX_ID
-from footlight.core.data import Scalar, filed, referenced_id, resolved
+from footlight.core.data import Scalar, referenced_id, resolved, with_file
 from footlight.core.diagnostics import suggest
 from footlight.core.fields import MISSING, Nested, Range, Record, declare, schema_of
 from footlight.core.kinds import (
@@ -254,7 +254,7 @@ class Overrides(Kind):
                 fix = "write the entity under the use's own `children`, and {entity: ID} here"
                 raise ValidationError("`children` such as [{entity: 9}]", resolved(children), fix)
         data = {Scalar(k) if isinstance(k, int) else k: dict(o) for k, o in value.items()}
-        return cast("dict[str, Any]", filed(data, reading.where.file) if reading else data)
+        return cast("dict[str, Any]", with_file(data, reading.where.file) if reading else data)
 
     def zero(self) -> dict[str, Any]:
         return {}

@@ -74,7 +74,7 @@ def framed(
     extent, centre = box[1] - box[0], (box[0] + box[1]) / 2
     distance = framing_distance(extent, forward, camera.fov, size[0] / size[1])
     camera = replace(camera, near=distance / 100, far=distance * 100, target=centre)
-    return View.looking(camera, centre - forward * distance, forward, size)
+    return View.look_to(camera, centre - forward * distance, forward, size)
 
 
 def _best_direction(world: World, extent: Vec3) -> Vec3:

@@ -1,6 +1,6 @@
 """Keyboard, mouse and gamepads, and the actions that they are bound to.
 
-Devices, tests and replays all post the same happenings, which take effect at the next frame.
+Devices, tests and replays all post the same input events, which take effect at the next frame.
 The interface is offered each first, and the game never sees what it takes.
 """
 
@@ -19,7 +19,7 @@ from footlight.scene.controls import (
     suggest_control,
 )
 
-Happening = Sequence[Any]
+InputEvent = Sequence[Any]
 """A kind and its values, all fit for JSON: `control` name value pad; `hold` action x y; `cursor`
 x y; `scroll` x y; `pad` number connected; or the name of an event, to pass on."""
 
@@ -80,17 +80,17 @@ class Input:
         """The controls of each connected gamepad that are off zero."""
         self.clock: float = 0.0
         """Real seconds, which go on while the game's time stands still."""
-        self.queue: list[Happening] = []
+        self.queue: list[InputEvent] = []
         self.filter: InputFilter | None = None
         self._taken: set[tuple[str, int]] = set()
         """Each name, with its pad, whose press the filter took. Its release is hidden too."""
-        self._later: list[Happening] = []
+        self._later: list[InputEvent] = []
         self._values: dict[str, float] = {}
         self._held: dict[str, Vec2] = {}
         self._pressed: set[str] = set()
         self._released: set[str] = set()
         self._down: set[str] = set()
-        self._unstepped: set[tuple[str, bool]] = set()
+        self._step_edges: set[tuple[str, bool]] = set()
         """What has gone down or up since the last fixed step, which a frame may not have."""
         self._down_at_step: set[str] = set()
         self._in_step = False
@@ -126,13 +126,13 @@ class Input:
     def pressed(self, name: str) -> bool:
         """Tell whether it went down since the last frame or, in a fixed step, the last step."""
         if self._in_step:
-            return (self._check(name), True) in self._unstepped
+            return (self._check(name), True) in self._step_edges
         return self._check(name) in self._pressed
 
     def released(self, name: str) -> bool:
         """Tell whether it went up since the last frame or, in a fixed step, the last step."""
         if self._in_step:
-            return (self._check(name), False) in self._unstepped
+            return (self._check(name), False) in self._step_edges
         return self._check(name) in self._released
 
     def axis(self, name: str) -> float:
@@ -187,15 +187,15 @@ class Input:
 
     def begin_frame(
         self, events: Mapping[str, Callable[..., None]], seconds: float
-    ) -> list[Happening]:
-        """Apply what was posted, sending each happening's events; return the happenings."""
+    ) -> list[InputEvent]:
+        """Apply what was posted, sending the scene's events; return what was applied."""
         self.clock += seconds
-        happenings, self.queue, self._later = self.queue, self._later, []
+        input_events, self.queue, self._later = self.queue, self._later, []
         self._pressed.clear()
         self._released.clear()
         self.mouse_motion = self.mouse_scroll = _ZERO
         self._follow_lock()
-        for kind, *values in happenings:
+        for kind, *values in input_events:
             if kind == "control":
                 self._offer_control(events, *values)
             elif kind == "hold":
@@ -208,7 +208,7 @@ class Input:
                 if kind == "scroll":
                     self.mouse_scroll += values
                 events["mouse_scroll" if kind == "scroll" else kind](*values)
-        return happenings
+        return input_events
 
     def begin_step(self) -> None:
         self._in_step = True
@@ -217,9 +217,9 @@ class Input:
         """Forget the presses so far. With no step begun, keep the releases that no step saw."""
         if self._in_step:
             self._down_at_step = set(self._down)
-            self._unstepped.clear()
+            self._step_edges.clear()
         else:
-            self._unstepped &= {(name, False) for name in self._down_at_step - self._down}
+            self._step_edges &= {(name, False) for name in self._down_at_step - self._down}
         self._in_step = False
 
     def forget_cursor(self) -> None:
@@ -237,7 +237,7 @@ class Input:
         self.mouse_motion = self.mouse_scroll = _ZERO
         self._pressed.clear()
         self._released.clear()
-        self._unstepped.clear()
+        self._step_edges.clear()
 
     def adopt_bindings(self, other: "Input") -> None:
         """Take another's actions, but for those that have been bound here."""
@@ -251,7 +251,7 @@ class Input:
             raise ValueError(f"no key, button or action is named {name!r}: {fix}")
         return name
 
-    def _setting(self, name: str, value: float | Sequence[float]) -> Happening:
+    def _setting(self, name: str, value: float | Sequence[float]) -> InputEvent:
         numbers = tuple(value) if isinstance(value, Iterable) else (value, 0.0)
         if len(numbers) != 2 or isinstance(value, str) or not all(map(math.isfinite, numbers)):
             raise ValueError(f"{name!r} can be held at a number or a pair of them, not {value!r}")
@@ -274,7 +274,7 @@ class Input:
         if down == (name in self._down):
             return False
         self._down ^= {name}
-        self._unstepped.add((name, down))
+        self._step_edges.add((name, down))
         (self._pressed if down else self._released).add(name)
         return True
 
@@ -298,7 +298,7 @@ class Input:
         return any(name in MOUSE_BUTTONS for name, _ in self._taken) and not self.dragging
 
     def _filtered(self, kind: str, *values: Any) -> bool:
-        """Offer the filter a happening that holds nothing down; tell whether it is taken."""
+        """Offer the filter an input event that holds nothing down; tell whether it is taken."""
         if kind == "scroll":
             return bool(self.filter and self.filter.scrolled(*values))
         if kind == "key_repeat" and values[0] not in self._down:

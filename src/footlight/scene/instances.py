@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any, cast
 
 from footlight.assets.prefab import Node, Prefab, part_ids, renumber
-from footlight.core.data import Scalar, filed
+from footlight.core.data import Scalar, with_file
 from footlight.scene.matching import TOP, FlatTree
 from footlight.scene.merging import ComponentTypes, is_removed, merge
 
@@ -72,7 +72,7 @@ class PrefabInstance:
 def overridden(node: Node, override: Mapping[str, Any], types: ComponentTypes) -> Mapping[str, Any]:
     """Return a part's components with an override's changes."""
     changes = {key: item for key, item in override.items() if key not in OWN_KEYS}
-    base = cast("dict[str, Any]", filed(dict(node.components), node.where.file))
+    base = cast("dict[str, Any]", with_file(dict(node.components), node.where.file))
     return merge(types, base, changes) if changes else node.components
 
 

@@ -9,7 +9,7 @@ from typing import Any
 from footlight.core.data import referenced_id, resolved
 from footlight.core.diagnostics import NOWHERE, Diagnostics
 from footlight.core.fields import Nested, Record, schema_of
-from footlight.core.kinds import Asset, Kind, Maybe, ReadContext, ValidationError
+from footlight.core.kinds import Asset, Kind, Nullable, ReadContext, ValidationError
 from footlight.scene.components import Component, PrefabComponent
 from footlight.scene.properties import Properties
 from footlight.scene.property import VERSION
@@ -127,7 +127,7 @@ def _put(data: dict[str, Any], key: str, value: object, *, keep: bool = True) ->
 
 
 def _merge_value(kind: Kind | None, old: object, change: object) -> object:
-    if isinstance(kind, Maybe):
+    if isinstance(kind, Nullable):
         kind = kind.item
     if isinstance(kind, Asset):
         kind = kind.inline

@@ -52,7 +52,7 @@ class WorldPatcher:
     def patch(self, edited: Prefab) -> bool:
         """Apply what differs, and tell whether anything did. What play destroyed stays gone.
 
-        The caller calls `world.settled()` when scripts may start.
+        The caller calls `world.flush()` when scripts may start.
         """
         world, known, quiet = self._world, self._read(edited.where.file), Diagnostics()
         self._known = edited

@@ -59,7 +59,7 @@ def instantiate(
     """Create a prefab's entities and return the rows of its top ones.
 
     Unless `keep_ids`, they get new ids, and references among them follow. The caller calls
-    `world.settled()` when scripts may start.
+    `world.flush()` when scripts may start.
     """
     nodes = list(prefab.walk())
     if keep_ids:

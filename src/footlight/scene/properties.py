@@ -140,7 +140,7 @@ class PropertyTable(Table[Properties]):
                     self._read(slot, slot.current())
             self._join_groups()
 
-    def meet(self, kind: type[Property]) -> str:
+    def register_type(self, kind: type[Property]) -> str:
         """Return a class's id, knowing the class from now on; raise ValueError if it is taken."""
         id = id_of(kind)
         if id in self.types:
@@ -243,7 +243,7 @@ class PropertyTable(Table[Properties]):
 
     def _own(self, item: Property) -> PropertySlot | None:
         """Return a slot for an object; a further entity that is given it gets a replica."""
-        id = self.meet(type(item))
+        id = self.register_type(type(item))
         held: PropertySlot | None = getattr(item, "_slot", None)
         if held is not None and self._groups.get((id, held.group)) is held:
             return held

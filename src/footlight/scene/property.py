@@ -8,11 +8,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from copy import deepcopy
 from typing import Any, ClassVar, Self, dataclass_transform
 
-from footlight.core.configuring import Configurable, Setting, field_settings, fitted
 from footlight.core.data import resolved
 from footlight.core.diagnostics import NOWHERE, Diagnostics, defining_frame
 from footlight.core.fields import MISSING, Field, Schema, declare, evaluate
 from footlight.core.kinds import ReadContext
+from footlight.core.settings import Configurable, Setting, clamped, field_settings
 
 VERSION, SHARED = "version", "shared"
 """Keys of a property's data that are not fields."""
@@ -124,7 +124,7 @@ class Property(Configurable):
 
     def set_setting(self, identifier: str, value: Any) -> None:
         if (field := self.schema.fields.get(identifier)) is not None:
-            setattr(self, identifier, fitted(field.kind, value))
+            setattr(self, identifier, clamped(field.kind, value))
 
     def __getstate__(self) -> dict[str, Any]:
         """What the `copy` module makes is on no entity."""

@@ -21,7 +21,7 @@ from footlight.core._native import Store
 from footlight.core.diagnostics import NOWHERE, Location, caller
 from footlight.core.events import ErrorHandler, Event
 from footlight.core.fields import NOTHING
-from footlight.core.state import Sampler
+from footlight.core.render_state import Sampler
 
 T = TypeVar("T")
 Source = str | Model | MeshData | inline.ModelSource

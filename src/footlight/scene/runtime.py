@@ -21,11 +21,11 @@ class Runtime:
     """Game seconds since the engine started."""
     dt: float = STEP_SECONDS
     frame: int = 0
-    between: float = 1.0
-    """How far this frame lies from the last fixed step but one (0) to the last (1)."""
+    interpolation: float = 1.0
+    """Where this frame lies between the previous fixed step (0) and the latest (1)."""
     even: bool = True
     """Whether every frame so far has lasted one fixed step, or no time."""
-    unstepped: float = 0.0
+    accumulator: float = 0.0
     """The game time that no fixed step has covered yet."""
     time_scale: float = 1.0
     size: tuple[int, int] = (1280, 720)

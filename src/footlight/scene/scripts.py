@@ -7,7 +7,7 @@ from typing import Annotated, Any, ClassVar
 from footlight.assets.prefab import Node
 from footlight.core.events import Event
 from footlight.core.fields import Key, Nested, Record
-from footlight.core.kinds import Kind, Many, ReadContext
+from footlight.core.kinds import Kind, ListOf, ReadContext
 from footlight.scene.components import Component
 from footlight.scene.tables import Table
 
@@ -37,7 +37,7 @@ class Scripts(Component):
 
 
 @dataclass(frozen=True)
-class _BareList(Many):
+class _BareList(ListOf):
     def convert(self, value: object, reading: ReadContext | None = None) -> Scripts:
         entries = value.entries if isinstance(value, Scripts) else value
         if reading is None and isinstance(entries, list | tuple):

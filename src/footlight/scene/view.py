@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from footlight.core.matrices import Matrix, looking, orthographic, perspective
+from footlight.core.matrices import Matrix, look_to, orthographic, perspective
 from footlight.core.vectors import Numbers, Vec2, Vec3
 from footlight.scene.components import CameraComponent
 
@@ -25,7 +25,7 @@ class View:
     camera: CameraComponent
 
     @classmethod
-    def looking(
+    def look_to(
         cls,
         camera: CameraComponent,
         eye: Vec3,
@@ -41,7 +41,7 @@ class View:
             half = camera.size / 2
             projection = orthographic(-half * aspect, half * aspect, -half, half, near, far)
         forward = forward.normalized() or Vec3(0, 0, -1)
-        return cls(eye, forward, looking(eye, forward, up), projection, size, camera)
+        return cls(eye, forward, look_to(eye, forward, up), projection, size, camera)
 
     @classmethod
     def from_matrix(
@@ -50,8 +50,8 @@ class View:
         """Return the view of a camera, given the top three rows of its world matrix."""
         eye = Vec3(*rows[3::4])
         if camera.target is not None:
-            return cls.looking(camera, eye, camera.target - eye, size)
-        return cls.looking(camera, eye, -Vec3(*rows[2::4]), size, rows[1::4])
+            return cls.look_to(camera, eye, camera.target - eye, size)
+        return cls.look_to(camera, eye, -Vec3(*rows[2::4]), size, rows[1::4])
 
     @cached_property
     def view_projection(self) -> Matrix:
@@ -77,6 +77,6 @@ class View:
 def framing_distance(extent: Vec3, forward: Vec3, fov: float, aspect: float) -> float:
     """Return how far from the centre of a box of that size an eye sees all of it, with a margin."""
     corners = (np.indices((2, 2, 2)).reshape(3, -1).T - 0.5) * np.asarray(extent)
-    x, y, z = looking((0, 0, 0), forward, (0, 1, 0))[:3, :3] @ corners.T
+    x, y, z = look_to((0, 0, 0), forward, (0, 1, 0))[:3, :3] @ corners.T
     slope = math.tan(math.radians(fov) / 2) * 0.9
     return float((np.maximum(abs(x) / aspect, abs(y)) / slope + z).max()) or 1.0

@@ -51,7 +51,7 @@ class System:
         """Runs once a frame, after input and before any fixed steps."""
 
     def after_steps(self) -> None:
-        """Runs once a frame, when `runtime.between` is known and before `on_update`."""
+        """Runs once a frame, when `runtime.interpolation` is known and before `on_update`."""
 
     def fixed_update(self, dt: float) -> None:
         """Runs after the scripts' `on_fixed_update`."""
@@ -140,7 +140,7 @@ class World:
         self.systems: dict[object, System] = {}
         """By their classes, or for functions by their names, in the order in which they run."""
         self.events = Events()
-        self.settled: Event[[]] = Event()
+        self.flush: Event[[]] = Event()
         """Called when a batch of new entities is complete, so that their scripts can start."""
         self.destroying: Event[[int]] = Event()
         """Called with each row of a tree that is being destroyed, while it is still whole."""

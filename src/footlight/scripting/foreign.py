@@ -32,8 +32,8 @@ KINDS: dict[str, kinds.Kind] = {
     "vector2": kinds.Vector(Vec2, 2),
     "vector3": kinds.Vector(Vec3, 3),
     "vector4": kinds.Vector(Vec4, 4),
-    "color3": kinds.Colour(),
-    "color4": kinds.Colour(),
+    "color3": kinds.ColorKind(),
+    "color4": kinds.ColorKind(),
 }
 _FLOAT32 = struct.Struct("f")
 

@@ -68,7 +68,7 @@ class ScriptHost:
         world.scripts.edited.add(self.apply, self)
         world.scripts.removed.add(self._stop, self)
         world.destroying.add(self._stop_row, self)
-        world.settled.add(self._start_pending, self)
+        world.flush.add(self._start_pending, self)
         world.events.shutdown.add(lambda: setattr(self, "_closing", True), self)
         self._start_pending()
         self.python.register_properties()
@@ -113,7 +113,7 @@ class ScriptHost:
         Python's `on_destroy` comes before any has stopped, so that it can save the whole game.
         """
         world = self._scene.world
-        world.settled.remove(self)
+        world.flush.remove(self)
         for attachment in list(self.started):
             if attachment.running is self.python:
                 self.python.notify_of_end(attachment)

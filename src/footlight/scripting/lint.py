@@ -4,7 +4,7 @@ import dis
 import re
 from collections.abc import Collection, Iterable, Iterator
 
-from footlight.api.entity import PLACING, ScriptBase
+from footlight.api.entity import TRANSFORM_KEYWORDS, ScriptBase
 from footlight.core.diagnostics import Diagnostic, Location, closest
 from footlight.scene.components import Component
 from footlight.scene.world import World
@@ -59,7 +59,7 @@ def unread_attributes(kind: type, texts: Collection[bytes]) -> Iterator[Diagnost
 
 def _likely_fix(kind: type, name: str) -> str:
     if issubclass(kind, ScriptBase):
-        return f"write self.entity.{name}" if name in (*PLACING, "color") else ""
+        return f"write self.entity.{name}" if name in (*TRANSFORM_KEYWORDS, "color") else ""
     settable = [n for n in dir(kind) if n[0] != "_" and hasattr(getattr(kind, n), "__set__")]
     if (part := re.fullmatch("(position|rotation|scale)_([xyz])", name)) and part[1] in settable:
         return f"write self.{part[1]} = self.{part[1]}.replace({part[2]}=...)"

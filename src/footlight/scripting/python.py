@@ -116,7 +116,7 @@ class Python(Language):
     def resolve(self, attachment: Attachment) -> Collection[int]:
         script, missing = attachment.script, list[int]()
         for field in script.__behaviour__.schema:
-            if not isinstance(field.kind, kinds.Reference | kinds.Many | kinds.Named):
+            if not isinstance(field.kind, kinds.Reference | kinds.ListOf | kinds.DictOf):
                 continue
             value, before = getattr(script, field.name), len(missing)
             unresolved = vars(script).get("_unresolved", {})
@@ -223,7 +223,7 @@ class Python(Language):
             for field in now.schema
             if field.key in kept
             and getattr(was.schema.fields.get(field.name), "kind", None) == field.kind
-            and isinstance(field.kind, kinds.Many | kinds.Named)
+            and isinstance(field.kind, kinds.ListOf | kinds.DictOf)
         }
         now.initialise(script, {})
         self._take(script, kept, entry)
@@ -297,7 +297,7 @@ class Python(Language):
         self, value: Any, kind: kinds.Kind, name: str, entry: ScriptEntry, missing: list[int]
     ) -> Any:
         """Return the value with wrappers and scripts for its references; itself if it has none."""
-        if isinstance(kind, kinds.Many | kinds.Named) and isinstance(value, list | tuple | dict):
+        if isinstance(kind, kinds.ListOf | kinds.DictOf) and isinstance(value, list | tuple | dict):
             items = list(value.values() if isinstance(value, dict) else value)
             live = [self._resolved(item, kind.item, name, entry, missing) for item in items]
             if all(new is old for new, old in zip(live, items, strict=True)):

@@ -9,7 +9,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from footlight.core.saving import write_atomically
+from footlight.core.atomic_files import write_atomically
 from footlight.scripting.cpp.headers import FORWARDING_HEADER, HEADER_NAMES, sdk_files
 from footlight.scripting.doriax.model import Class, Parameter
 from footlight.scripting.doriax.table import CLASSES

@@ -6,7 +6,7 @@ from footlight.assets import inline
 from footlight.assets.font import Font
 from footlight.assets.material import MaterialAsset
 from footlight.core.fields import Range
-from footlight.core.kinds import Asset, Maybe
+from footlight.core.kinds import Asset, Nullable
 from footlight.core.vectors import BLACK, WHITE, Color, Vec2, Vec4
 from footlight.scene.components import Component
 from footlight.ui.lengths import MAX_LENGTH, Length, Lengths, OneLength
@@ -22,7 +22,7 @@ Anchor = Literal[
     "bottom",
     "bottom_right",
 ]
-Extent = Annotated[Length | None, Maybe(OneLength(0))]
+Extent = Annotated[Length | None, Nullable(OneLength(0))]
 Amount = Annotated[float, Range(0, MAX_LENGTH)]
 FontSource = Annotated[str | Font | None, Asset(Font)]
 MaterialName = Annotated[str | MaterialAsset | None, Asset(MaterialAsset)]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from footlight.core.data import resolved
-from footlight.core.kinds import Kind, Many, Number, ReadContext, ValidationError
+from footlight.core.kinds import Kind, ListOf, Number, ReadContext, ValidationError
 from footlight.core.vectors import Vec2
 
 Length = float | str
@@ -68,7 +68,7 @@ class Lengths(Kind):
     low: float = -MAX_LENGTH
 
     def convert(self, value: object, reading: ReadContext | None = None) -> Any:
-        parts = Many(OneLength(self.low)).convert(value)
+        parts = ListOf(OneLength(self.low)).convert(value)
         if len(parts) == 1 and self.count > 2:
             return parts * self.count
         if len(parts) != self.count:

@@ -11,7 +11,7 @@ from footlight.assets.library import Library
 from footlight.assets.material import MaterialAsset, Pass, PassFog, Surface
 from footlight.assets.texture import Texture, TextureStage
 from footlight.core.diagnostics import Diagnostic, Location, caller
-from footlight.core.state import ALPHA, CLAMPED, Blend, RenderState, Sampler
+from footlight.core.render_state import ALPHA, CLAMPED, Blend, RenderState, Sampler
 from footlight.core.vectors import WHITE
 from footlight.scene.renderables import CHECKERS, PLACEHOLDER
 from footlight.ui.components import Element, Key

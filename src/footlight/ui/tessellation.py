@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from footlight.assets.material import MaterialAsset
-from footlight.core.state import ADD, ALPHA
+from footlight.core.render_state import ADD, ALPHA
 from footlight.core.vectors import BLACK, WHITE, Color
 from footlight.ui.components import (
     ButtonComponent,

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from footlight.app.watcher import Watcher
 from footlight.app.window import Window
-from footlight.core.saving import write_atomically
+from footlight.core.atomic_files import write_atomically
 from footlight.editor.asset_index import AssetIndex
 from footlight.editor.recovery import private_folder
 from footlight.editor.session import Editor

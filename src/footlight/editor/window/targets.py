@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from footlight.core.state import Sampler
+from footlight.core.render_state import Sampler
 from footlight.gpu.textures import Framebuffer, GpuTexture
 from footlight.render.fullscreen import FULLSCREEN_STATE
 from footlight.render.renderer import Renderer

@@ -21,7 +21,7 @@ from footlight.editor.window.shell import ASSET, Shell
 from footlight.editor.window.ui_handles import UiHandles
 from footlight.scene.components import CameraComponent
 from footlight.scene.framing import active_camera, bounds
-from footlight.scene.input import Happening
+from footlight.scene.input import InputEvent
 
 TOOLS = {
     "Move": (fa.ICON_FA_UP_DOWN_LEFT_RIGHT, "W"),
@@ -107,7 +107,7 @@ class Viewport:
         step = self.gizmo.steps["Move"] if self.gizmo.snapping else 0.1
         return Vec3(round(point.x / step) * step, round(point.y, 3), round(point.z / step) * step)
 
-    def forward_input(self, events: Iterable[Happening]) -> None:
+    def forward_input(self, events: Iterable[InputEvent]) -> None:
         """Queue the game's input events, with the cursor relative to the viewport."""
         runtime = self._editor.engine.runtime
         queue, listening = runtime.input.queue, self.playing and self.focused

@@ -14,10 +14,10 @@ from imgui_bundle import imgui
 
 from footlight.assets.yaml_data import inline_yaml, parse_yaml
 from footlight.core import kinds
-from footlight.core.configuring import Setting, field_settings, fitted
 from footlight.core.data import EntityRef
 from footlight.core.diagnostics import ContentError
 from footlight.core.fields import Nested, Record, schema_of
+from footlight.core.settings import Setting, clamped, field_settings
 from footlight.core.vectors import Color
 from footlight.editor.window import gui, theme
 from footlight.editor.window.shell import ENTITIES, Shell
@@ -142,7 +142,7 @@ class Controls:
         changed, value = imgui.drag_int("##value", start, 0.08 * (kind.step or 1), low, high, shape)
         if imgui.is_item_active():
             self._unrounded = value
-        return to(fitted(kind, value)) if changed or _confirmed(setting.mixed) else None
+        return to(clamped(kind, value)) if changed or _confirmed(setting.mixed) else None
 
     def _power_of_two(self, setting: Setting) -> Change:
         kind: Any = setting.type
@@ -154,7 +154,7 @@ class Controls:
         span = kind.high - kind.low
         speed = kind.step or (span / 300 if span < 1e4 else max(abs(setting.value) / 200, 0.01))
         value = _drag("##value", setting.value, speed, setting.mixed)
-        return None if value is None else to(fitted(kind, value))
+        return None if value is None else to(clamped(kind, value))
 
     def _vector(self, setting: Setting, mixed: Sequence[bool] = ()) -> Change:
         value, gap = setting.value, imgui.get_style().item_inner_spacing.x
@@ -254,7 +254,7 @@ class Controls:
         if _checkbox("##present", replace(setting, value=present)):
             zero = kind.item.zero()
             if isinstance(kind.item, kinds.Number):
-                zero = fitted(kind.item, 1)
+                zero = clamped(kind.item, 1)
             if present and not setting.mixed:
                 return to(None)
             return lambda old: zero if old is None else old
@@ -303,7 +303,7 @@ class Controls:
         )
         gui.right_aligned(imgui.get_frame_height() * 1.1)
         adding = gui.icon_button(fa.ICON_FA_PLUS, "Add", tint=theme.FAINT)
-        if isinstance(kind, kinds.Many):
+        if isinstance(kind, kinds.ListOf):
             result = items | {len(items): kind.item.zero()} if adding else None
         elif name := _ask_name(adding):
             result = {**items, name: items.get(name, kind.item.zero())}

@@ -17,10 +17,10 @@ from numpy.typing import ArrayLike
 from footlight.assets.inline import MaterialSource
 from footlight.assets.library import Library
 from footlight.assets.model import Model
+from footlight.core.atomic_files import write_atomically
 from footlight.core.diagnostics import ContentError, Location, suggest
 from footlight.core.events import Event
 from footlight.core.matrices import Matrix
-from footlight.core.saving import write_atomically
 from footlight.formats.crystal import primitives
 from footlight.formats.crystal.animcontrol import check_groups
 from footlight.formats.crystal.buffers import STANDARD_BUFFERS, apply_buffers, padded

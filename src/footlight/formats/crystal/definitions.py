@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from footlight.assets.files import File
 from footlight.core.diagnostics import NOWHERE, Location
 from footlight.core.matrices import Matrix
-from footlight.core.state import Sampler
+from footlight.core.render_state import Sampler
 
 Triple = tuple[float, float, float]
 Indices = NDArray[np.int64]

@@ -12,7 +12,7 @@ from footlight.assets.files import normalise
 from footlight.assets.xml import Element
 from footlight.core.diagnostics import ContentError
 from footlight.core.matrices import transform_points
-from footlight.core.state import Sampler
+from footlight.core.render_state import Sampler
 from footlight.formats.crystal.definitions import (
     Ambient,
     CameraStart,

@@ -12,7 +12,7 @@ from footlight.assets.library import Library, derived
 from footlight.assets.material import MaterialAsset, Pass, Surface
 from footlight.assets.texture import Combine, Texture, TextureStage
 from footlight.core.diagnostics import Location
-from footlight.core.state import ALPHA, REPLACE, Blend, RenderState
+from footlight.core.render_state import ALPHA, REPLACE, Blend, RenderState
 from footlight.core.vectors import BLACK, WHITE, Color
 from footlight.formats.crystal.definitions import (
     COPY,

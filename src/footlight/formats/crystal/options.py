@@ -6,7 +6,7 @@ from typing import Any
 
 from footlight.assets.xml import Element
 from footlight.core.diagnostics import suggest
-from footlight.core.state import ADD, ALPHA, REPLACE, Blend, Factor
+from footlight.core.render_state import ADD, ALPHA, REPLACE, Blend, Factor
 from footlight.formats.crystal.definitions import FLAGS, DrawOptions, Mixmode, Name
 from footlight.formats.crystal.source import RGB, XmlSource, text_of
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from footlight.assets.model import Joint, Model, Part, Skeleton
 from footlight.assets.prefab import Node, Prefab
-from footlight.core.matrices import decompose, looking
+from footlight.core.matrices import decompose, look_to
 from footlight.formats.crystal.definitions import (
     FLIP_Z,
     ZERO,
@@ -134,7 +134,7 @@ def _light(light: SectorLight, zone: int, channel: int) -> Node:
 
 def _camera(start: CameraStart, far: float, *, active: bool) -> Node:
     eye, forward, up = (np.array([start.position, start.forward, start.up]) * FLIP_Z).tolist()
-    rotation = decompose(looking(ZERO, forward, up).T)[1]
+    rotation = decompose(look_to(ZERO, forward, up).T)[1]
     components = {
         "transform": {"position": tuple(eye), "rotation": tuple(rotation.tolist())},
         "camera": {

@@ -7,7 +7,7 @@ from functools import partial
 from footlight.assets.material import MaterialAsset, Pass, Surface
 from footlight.assets.texture import Combine, Texture, TextureStage, UvMatrix
 from footlight.core.diagnostics import Diagnostics
-from footlight.core.state import ALPHA, Blend, Filter, RenderState, Sampler, Wrap
+from footlight.core.render_state import ALPHA, Blend, Filter, RenderState, Sampler, Wrap
 from footlight.core.vectors import Color
 from footlight.formats.gltf.document import GltfDocument
 from footlight.formats.gltf.items import JsonValue

@@ -10,7 +10,7 @@ from footlight.assets.particles import ParticleEffect
 from footlight.assets.pipeline import Pipeline
 from footlight.assets.prefab import Prefab
 from footlight.assets.program import Program
-from footlight.core.state import RenderState
+from footlight.core.render_state import RenderState
 from footlight.formats.horde import entities, scenes
 from footlight.formats.horde.cubemitter import load_cubemitter
 from footlight.formats.horde.geometry import load_geometry

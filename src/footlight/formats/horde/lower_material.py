@@ -18,7 +18,7 @@ from footlight.assets.material import (
 from footlight.assets.program import Uniform
 from footlight.assets.texture import Texture
 from footlight.core.diagnostics import closest
-from footlight.core.state import RenderState, Sampler, Wrap
+from footlight.core.render_state import RenderState, Sampler, Wrap
 from footlight.formats.horde.material_files import SURFACE, ZERO, MaterialSampler
 from footlight.formats.horde.materials import FlatContext, FlatMaterial, load_hook, load_material
 from footlight.formats.horde.paths import Paths

@@ -6,7 +6,7 @@ from typing import Any, Literal
 from footlight.assets.files import File
 from footlight.assets.glsl import located
 from footlight.assets.library import derived
-from footlight.core.state import Blend, Compare, Factor, RenderState, Stencil, StencilAction
+from footlight.core.render_state import Blend, Compare, Factor, RenderState, Stencil, StencilAction
 from footlight.formats.horde.elements import AttributeTable, boolean, choice, integer
 from footlight.formats.horde.paths import Paths
 from footlight.formats.horde.tokens import Tokens

@@ -14,7 +14,7 @@ from footlight.assets.library import Library
 from footlight.assets.material import MaterialAsset, Pass, Surface
 from footlight.assets.texture import Texture, TextureStage
 from footlight.core.diagnostics import ContentError, closest
-from footlight.core.state import ALPHA, RenderState, Sampler
+from footlight.core.render_state import ALPHA, RenderState, Sampler
 from footlight.core.vectors import BLACK, WHITE, Color
 from footlight.formats.obj.statements import read_numbers, statements
 

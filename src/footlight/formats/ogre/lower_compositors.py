@@ -8,7 +8,7 @@ from footlight.assets.library import Library
 from footlight.assets.material import OPAQUE, TRANSLUCENT, MaterialAsset
 from footlight.assets.pipeline import Pipeline, PixelFormat, Stage, Step, Target
 from footlight.core.diagnostics import ContentError, Location, suggest
-from footlight.core.state import Stencil
+from footlight.core.render_state import Stencil
 from footlight.formats.ogre.compositors import (
     CompositorDefinition,
     CompositorPass,

@@ -5,7 +5,7 @@ from typing import Any
 
 from footlight.assets.library import Library
 from footlight.assets.material import SHADOW, MaterialAsset, Pass, PassFog, Repeat, Surface
-from footlight.core.state import Blend, RenderState
+from footlight.core.render_state import Blend, RenderState
 from footlight.core.vectors import BLACK, WHITE, Color
 from footlight.formats.ogre.lower_programs import Unsupported, lower_programs, why_unsupported
 from footlight.formats.ogre.lower_textures import compare, is_normal_map, lower_stage, lower_units

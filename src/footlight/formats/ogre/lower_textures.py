@@ -22,7 +22,7 @@ from footlight.assets.texture import (
     Wave,
 )
 from footlight.core.diagnostics import Location
-from footlight.core.state import Compare, Filter, Sampler
+from footlight.core.render_state import Compare, Filter, Sampler
 from footlight.core.vectors import WHITE, Color
 from footlight.formats.ogre.sources import find_near
 from footlight.formats.ogre.textures import Operation, TextureUnit

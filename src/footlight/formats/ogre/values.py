@@ -13,7 +13,7 @@ from dataclasses import dataclass, field, fields
 from functools import cache
 from typing import Annotated, Any, NamedTuple, get_origin
 
-from footlight.core.diagnostics import NOWHERE, ContentError, Diagnostics, Location, in_words
+from footlight.core.diagnostics import NOWHERE, ContentError, Diagnostics, Location, display_name
 from footlight.formats.ogre.compiler import Compiler
 from footlight.formats.ogre.syntax import Attribute, Object
 
@@ -244,7 +244,7 @@ def _unknown(
     word = attribute.keyword
     fix = compiler.suggest(word, known, "remove it")
     if homes := [kind for kind in Definition.__subclasses__() if word in rules(kind)]:  # type: ignore[arg-type]
-        names = (in_words(kind).removesuffix(" definition") for kind in homes)
+        names = (display_name(kind).removesuffix(" definition") for kind in homes)
         fix = f"move it into a {' or '.join(names)}, or look for a misplaced brace"
     message = f"{node.keyword} has no attribute {word[:80]!r}"
     compiler.error(attribute.where, "unknown-key", message, fix=fix)

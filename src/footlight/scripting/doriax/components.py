@@ -118,21 +118,23 @@ def _field(schema: Schema, name: str) -> Field:
 
 def inner_kind(kind: Kind) -> Kind:
     """Return the kind of an optional value that is set, or of an asset that is written inline."""
-    if isinstance(kind, kinds.Maybe):
+    if isinstance(kind, kinds.Nullable):
         return inner_kind(kind.item)
     return kind.inline or kind if isinstance(kind, kinds.Asset) else kind
 
 
 def item_kind(kind: Kind) -> Kind:
     """Return the kind of the items of a list or mapping."""
-    return inner.item if isinstance(inner := inner_kind(kind), kinds.Many | kinds.Named) else Kind()
+    return (
+        inner.item if isinstance(inner := inner_kind(kind), kinds.ListOf | kinds.DictOf) else Kind()
+    )
 
 
 def _step(
     kind: Kind, value: Any, step: str, label: str, *, growing: bool = False
 ) -> tuple[Any, Kind, Any]:
     """Return a container, and the kind and value of one part. With `growing` that may be new."""
-    if value is None and isinstance(inner_kind(kind), Nested | kinds.Many | kinds.Named):
+    if value is None and isinstance(inner_kind(kind), Nested | kinds.ListOf | kinds.DictOf):
         value = inner_kind(kind).zero()
     if isinstance(value, Record):
         return value, _field(schema_of(type(value)), step).kind, getattr(value, step)
@@ -172,9 +174,9 @@ def _from_script(kind: Kind, value: Any) -> object:
         return {name: _from_script(_field(schema, name).kind, v) for name, v in value.items()}
     if isinstance(value, dict):
         return {name: _from_script(item_kind(kind), item) for name, item in value.items()}
-    if value == [] and isinstance(kind, Nested | kinds.Named):
+    if value == [] and isinstance(kind, Nested | kinds.DictOf):
         return {}
-    if isinstance(value, list) and isinstance(kind, kinds.Many):
+    if isinstance(value, list) and isinstance(kind, kinds.ListOf):
         return [_from_script(kind.item, item) for item in value]
     return value
 

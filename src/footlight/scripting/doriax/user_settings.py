@@ -14,8 +14,8 @@ from pathlib import Path
 from typing import Any
 
 from footlight.assets.project import ProjectSettings
+from footlight.core.atomic_files import write_atomically
 from footlight.core.diagnostics import ContentError, Location
-from footlight.core.saving import write_atomically
 from footlight.scripting.faults import LimitError
 
 ID_FILE = ".footlight-id"

@@ -73,13 +73,13 @@ _KINDS: tuple[tuple[type, SettingKind], ...] = (
     (kinds.Number, "float"),
     (kinds.String, "text"),
     (kinds.Choice, "menu"),
-    (kinds.Colour, "color"),
+    (kinds.ColorKind, "color"),
     (kinds.Asset, "resource"),
     (kinds.Vector, "vector"),
     (kinds.Reference, "entity"),
-    (kinds.Maybe, "optional"),
-    (kinds.Many, "list"),
-    (kinds.Named, "mapping"),
+    (kinds.Nullable, "optional"),
+    (kinds.ListOf, "list"),
+    (kinds.DictOf, "mapping"),
     (Nested, "record"),
 )
 
@@ -90,7 +90,7 @@ def setting_kind(kind: Kind) -> SettingKind:
     item = getattr(kind, "item", None)
     if found == "float" and getattr(kind, "whole", False):
         return "integer"
-    if found == "optional" and isinstance(item, kinds.Colour):
+    if found == "optional" and isinstance(item, kinds.ColorKind):
         return "check_color"
     return "resource_list" if found == "list" and isinstance(item, kinds.Asset) else found
 
@@ -150,7 +150,7 @@ def field_settings(schema: Schema, values: Mapping[str, object]) -> Iterator[Set
         yield Setting(field.name, field.label, field.kind, values[field.name], picker)
 
 
-def fitted(kind: Kind, value: Any) -> Any:
+def clamped(kind: Kind, value: Any) -> Any:
     """Return a typed number within its field's limits, rounded down to a step if it is whole."""
     if not (isinstance(kind, kinds.Number) and isinstance(value, Real)) or math.isnan(value):
         return value
@@ -192,7 +192,7 @@ class Form(Configurable):
 
     def set_setting(self, identifier: str, value: Any) -> None:
         if (field := self._schema.fields.get(identifier)) is not None:
-            self.values[identifier] = self._schema.convert(identifier, fitted(field.kind, value))
+            self.values[identifier] = self._schema.convert(identifier, clamped(field.kind, value))
             self.kept.pop(field.key, None)
 
     def pack(self) -> dict[str, object]:

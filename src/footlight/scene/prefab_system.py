@@ -33,7 +33,7 @@ Within = tuple[object, ...]
 
 
 @dataclass
-class _Filling:
+class _Use:
     source: str | Prefab | None
     handle: CacheHandle[Prefab | None] | None
     within: Within
@@ -61,22 +61,22 @@ class PrefabSystem(System):
     def __init__(self, world: World, library: Library) -> None:
         super().__init__(world, library)
         self._table = world.table(PrefabComponent)
-        self._fillings: dict[int, _Filling] = {}
+        self._uses: dict[int, _Use] = {}
         self._pending: OrderedDict[int, Within] = OrderedDict.fromkeys(self._table.rows, ())
         self._making: Within = ()
         self._size = 0
         self._table.changed.add(self._changed)
-        world.settled.add(self.fill_pending)
+        world.flush.add(self.fill_pending)
         self.fill_pending()
 
     def update(self, dt: float) -> None:
         if self._pending:
-            self.world.settled()
+            self.world.flush()
 
     def reloaded(self) -> None:
-        for row, filling in self._fillings.items():
-            if filling.prefab is not filling.filled or filling.reports:
-                self._pending[row] = filling.within
+        for row, entry in self._uses.items():
+            if entry.prefab is not entry.filled or entry.reports:
+                self._pending[row] = entry.within
         self.update(0.0)
 
     def save_state(self) -> dict[int, ChildOrder]:
@@ -97,10 +97,10 @@ class PrefabSystem(System):
                     world.set_parent(child, row)
 
     def close(self) -> None:
-        for row in list(self._fillings):
+        for row in list(self._uses):
             self._forget(row)
         self._table.changed.remove(self._changed)
-        self.world.settled.remove(self.fill_pending)
+        self.world.flush.remove(self.fill_pending)
 
     def fill_pending(self) -> None:
         """Fill the uses that are new, and carry into the others what has changed about them."""
@@ -108,27 +108,27 @@ class PrefabSystem(System):
         parts: dict[Prefab, PrefabParts] = {}
         while self._pending:
             row, within = self._pending.popitem(last=False)
-            use, report, filling = (
+            use, report, entry = (
                 self._table.rows[row],
                 self.library.report,
-                self._fillings.get(row),
+                self._uses.get(row),
             )
-            if filling is None or filling.source != use.source:
+            if entry is None or entry.source != use.source:
                 self._forget(row)
                 named = isinstance(source := use.source, str)
                 handle = self.library.handle(Prefab, str(source), use.where) if named else None
-                filling = self._fillings[row] = _Filling(source, handle, within)
-            self._size -= filling.size
-            prefab, outdated = filling.prefab, filling.reports
-            filling.filled, filling.size = prefab, 0
-            with report.capture() as filling.reports:
-                if prefab is None or not self._allowed(use, prefab, filling.within, sizes):
+                entry = self._uses[row] = _Use(source, handle, within)
+            self._size -= entry.size
+            prefab, outdated = entry.prefab, entry.reports
+            entry.filled, entry.size = prefab, 0
+            with report.capture() as entry.reports:
+                if prefab is None or not self._allowed(use, prefab, entry.within, sizes):
                     self._empty(row)
                 else:
                     parts[prefab] = parts.get(prefab) or PrefabParts(prefab)
-                    filling.size = len(parts[prefab].nodes)
-                    self._size += filling.size
-                    around, self._making = self._making, (*filling.within, use.source)
+                    entry.size = len(parts[prefab].nodes)
+                    self._size += entry.size
+                    around, self._making = self._making, (*entry.within, use.source)
                     self._fill(row, use, parts[prefab])
                     self._making = around
             report.retract(outdated)
@@ -140,9 +140,9 @@ class PrefabSystem(System):
             self._forget(row)
 
     def _forget(self, row: int) -> None:
-        if (filling := self._fillings.pop(row, None)) is not None:
-            self._size -= filling.size
-            self.library.report.retract(filling.reports)
+        if (entry := self._uses.pop(row, None)) is not None:
+            self._size -= entry.size
+            self.library.report.retract(entry.reports)
             self._empty(row)
 
     def _empty(self, use: int) -> None:
@@ -176,7 +176,7 @@ class PrefabSystem(System):
             create_nodes(World(world.tables), new.expected, report)  # For its faults.
             destroy_parts(world, row, {*old.ids} - {node.id for node in new.expected.walk()})
             WorldPatcher(world, old.expected, under=row).patch(new.expected)
-        if row not in self._fillings:  # A script that the edit stopped has destroyed it.
+        if row not in self._uses:  # A script that the edit stopped has destroyed it.
             return
         world.instances[row] = new
         for number, override in overrides.items():

@@ -8,7 +8,7 @@ import unicodedata
 from pathlib import Path
 
 
-def namesakes(path: Path) -> list[Path]:
+def case_variants(path: Path) -> list[Path]:
     """Return what exists under that name in any letter case, broken links included.
 
     Assets are found in any case, and on many disks such names are one file.
