@@ -351,7 +351,7 @@ class Engine:
         """What the scene reads as `scene.input`; a test drives it."""
     @property
     def diagnostics(self) -> list[Diagnostic]:
-        """The faults in content and scripts that stand now."""
+        """The current faults in content and scripts."""
     @property
     def stats(self) -> Statistics:
         """Of the last frame drawn."""

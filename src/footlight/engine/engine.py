@@ -165,7 +165,7 @@ class Engine(Registry):
 
     @property
     def diagnostics(self) -> list[Diagnostic]:
-        """The faults in content and scripts that stand now."""
+        """The current faults in content and scripts."""
         return list(self.report)
 
     @property
