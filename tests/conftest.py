@@ -1,4 +1,7 @@
+import pytest
 from hypothesis import HealthCheck, settings
+
+import gl_debug
 
 settings.register_profile(
     "seeded",
@@ -9,3 +12,22 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def gl_debug_output():
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        gl_debug.install(monkeypatch)
+        yield
+
+
+@pytest.fixture(autouse=True)
+def gl_messages(request):
+    """Fail a test in which the driver reports a misuse of GL. `-rA` shows its other messages."""
+    yield
+    faults, notes = ("\n".join(dict.fromkeys(m)) for m in (gl_debug.faults, gl_debug.notes))
+    gl_debug.faults.clear()
+    gl_debug.notes.clear()
+    request.node.add_report_section("teardown", "KHR_debug", notes)
+    if faults:
+        pytest.fail(f"the OpenGL driver reported:\n{faults}", pytrace=False)

@@ -21,7 +21,8 @@ _FUNCTIONS = """
     BindRenderbuffer:uu BindSampler:uu BindTexture:uu BindVertexArray:u BlitFramebuffer:iiiiiiiiuu
     BufferData:uzpu BufferSubData:uzzp CheckFramebufferStatus:u:u ClearBufferfv:uip
     ClearBufferfi:uifi ClearBufferiv:uip CompileShader:u CopyBufferSubData:uuzzz CreateProgram::u
-    CreateShader:u:u DeleteProgram:u DeleteShader:u Disable:u DrawArrays:uii DrawBuffers:ip
+    CreateShader:u:u DebugMessageCallback:pp DeleteProgram:u DeleteShader:u Disable:u
+    DrawArrays:uii DrawBuffers:ip
     Enable:u EnableVertexAttribArray:u Finish: FramebufferRenderbuffer:uuuu
     FramebufferTexture2D:uuuui FramebufferTextureLayer:uuuii GenerateMipmap:u
     GetActiveAttrib:uuipppp GetActiveUniform:uuipppp GetActiveUniformsiv:uipup
