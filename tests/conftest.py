@@ -1,7 +1,6 @@
+import gl_debug
 import pytest
 from hypothesis import HealthCheck, settings
-
-import gl_debug
 
 settings.register_profile(
     "seeded",

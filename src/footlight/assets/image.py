@@ -22,6 +22,15 @@ class Coverage(NamedTuple):
     translucent: float
 
 
+class CompressedPixels(NamedTuple):
+    """Block-compressed pixels, as their file holds them."""
+
+    format: str
+    """BC1, BC2, BC3, BC4 (grey), BC5 or BC7."""
+    levels: tuple[tuple[bytes, ...], ...]
+    """Each layer's blocks, for every mip level down to one pixel."""
+
+
 @dataclass(frozen=True, eq=False)
 class Image:
     """RGBA pixels, uint8 or float32, of shape (layers, height, width, 4) with the top row first.
@@ -37,6 +46,8 @@ class Image:
     """The mip levels stored in a 2D or cube image's file, largest first. Others are generated."""
     original: "Image | None" = None
     """The file's own pixels, if its EXIF orientation or colour profile has changed them."""
+    compressed: CompressedPixels | None = None
+    """The same pixels and mipmaps in a form that a GPU may be able to read without decoding."""
 
     def __post_init__(self) -> None:
         pixels = self.pixels

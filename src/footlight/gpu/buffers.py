@@ -44,19 +44,15 @@ class RangeAllocator:
 
 
 class GpuBuffer:
-    def __init__(self, device: GpuDevice) -> None:
+    def __init__(self, device: GpuDevice, size: int = 16) -> None:
         self._device, self._gl = device, device.gl
         self.name = device.create("Buffer", self)
-        self.replace(bytes(16))
+        self.replace(bytes(size))
 
     def replace(self, data: bytes) -> None:
+        """Give it new storage, orphaning the old, which queued draws may still read."""
         self._gl.BindBuffer(G.COPY_WRITE_BUFFER, self.name)
         self._gl.BufferData(G.COPY_WRITE_BUFFER, len(data), data, G.STREAM_DRAW)
-
-    def bind_uniform_block(self, binding: int) -> None:
-        """Keep the buffer bound to a uniform block binding point."""
-        bind = partial(self._gl.BindBufferBase, G.UNIFORM_BUFFER, binding, self.name)
-        self._device.keep_bound(("block", binding), bind)
 
     def bind_buffer_texture(self, unit: int) -> None:
         """Keep the buffer bound to a texture unit, as an RGBA32F buffer texture."""
@@ -68,6 +64,15 @@ class GpuBuffer:
 
         self._device.keep_bound(("unit", unit), bind)
         self._gl.TexBuffer(G.TARGETS["buffer"], G.FORMATS["RGBA32F"], self.name)
+
+
+class UniformBuffer(GpuBuffer):
+    """Stays bound to a uniform block binding point, with the block's full size from the start."""
+
+    def __init__(self, device: GpuDevice, binding: int, size: int) -> None:
+        super().__init__(device, size)
+        bind = partial(self._gl.BindBufferBase, G.UNIFORM_BUFFER, binding, self.name)
+        device.keep_bound(("block", binding), bind)
 
 
 class Heap(GpuBuffer):
@@ -89,9 +94,13 @@ class Heap(GpuBuffer):
         return first, count
 
     def write(self, first: int, records: NDArray[Any]) -> None:
-        self._gl.BindBuffer(G.COPY_WRITE_BUFFER, self.name)
-        offset = first * self._record_bytes
-        self._gl.BufferSubData(G.COPY_WRITE_BUFFER, offset, records.nbytes, records.tobytes())
+        # Queued draws still read the heap, so glBufferSubData could wait for them to finish.
+        # A copy from fresh storage is queued behind them instead.
+        gl, offset, size = self._gl, first * self._record_bytes, records.nbytes
+        gl.BindBuffer(G.COPY_READ_BUFFER, self._device.staging_buffer)
+        gl.BufferData(G.COPY_READ_BUFFER, size, records.tobytes(), G.STREAM_DRAW)
+        gl.BindBuffer(G.COPY_WRITE_BUFFER, self.name)
+        gl.CopyBufferSubData(G.COPY_READ_BUFFER, G.COPY_WRITE_BUFFER, 0, offset, size)
 
     def _grow(self, size: int) -> None:
         gl, spare = self._gl, GpuBuffer(self._device)

@@ -5,6 +5,7 @@ import struct
 import weakref
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +20,7 @@ from footlight.gpu.errors import GraphicsError
 _BASE_INSTANCE = "glDrawElementsInstancedBaseVertexBaseInstance"
 CLEAR_STATE = pack_state(RenderState(depth_test="always", cull="none"))
 UPLOAD_UNIT = 31
+ZERO_BLOCK_BINDING = 23
 
 
 class GpuDevice:
@@ -41,9 +43,18 @@ class GpuDevice:
         count = gl.integer("GetIntegerv", G.NUM_EXTENSIONS) if extensions else 0
         supported = {gl.GetStringi(G.EXTENSIONS, index) for index in range(count)}
         self._anisotropic = b"GL_EXT_texture_filter_anisotropic" in supported and not self.software
+        # A software driver decodes a block for each sample, which is up to 20 times as slow.
+        self.compressed_formats = {
+            format
+            for format, (_, needed) in G.COMPRESSED_FORMATS.items()
+            if needed <= supported and not self.software
+        }
         self.max_samples = gl.integer("GetIntegerv", G.MAX_SAMPLES)
         self.max_side = gl.integer("GetIntegerv", G.MAX_TEXTURE_SIZE)
+        self.max_buffer_texels = gl.integer("GetIntegerv", G.MAX_TEXTURE_BUFFER_SIZE)
         self.instance_buffer = self.create("Buffer")
+        self.staging_buffer = self.create("Buffer")
+        self._zero_buffer, self._zero_bytes = self.create("Buffer"), 0
         self._empty_array = self.create("VertexArray")
         absent = () if b"GL_ARB_base_instance" in supported else (_BASE_INSTANCE,)
         addresses = [0 if n in absent else self._context.address(n) for n in GL_FUNCTIONS.split()]
@@ -68,6 +79,16 @@ class GpuDevice:
         """Bind something now, and again each frame if others share the context."""
         self._kept_bindings[place] = bind
         bind()
+
+    def zero_block(self, size: int) -> int:
+        """Return a uniform block binding point that holds at least this many zero bytes."""
+        if size > self._zero_bytes:
+            gl, name, self._zero_bytes = self.gl, self._zero_buffer, size
+            gl.BindBuffer(G.COPY_WRITE_BUFFER, name)
+            gl.BufferData(G.COPY_WRITE_BUFFER, size, bytes(size), G.STATIC_DRAW)
+            bind = partial(gl.BindBufferBase, G.UNIFORM_BUFFER, ZERO_BLOCK_BINDING, name)
+            self.keep_bound(("block", ZERO_BLOCK_BINDING), bind)
+        return ZERO_BLOCK_BINDING
 
     def _delete(self, kind: str, name: int) -> None:
         self.objects.remove((kind, name))
@@ -101,7 +122,8 @@ class GpuDevice:
             gl.SamplerParameteri(name, axis, G.WRAPS[wrap])
         gl.SamplerParameterfv(name, G.BORDER_COLOR, G.floats(*sampler.border))
         gl.SamplerParameterf(name, G.LOD_BIAS, sampler.mip_bias)
-        if self._anisotropic:
+        # With anisotropy, many drivers filter linearly whatever the filters say.
+        if self._anisotropic and sampler.minify == sampler.magnify == "linear":
             gl.SamplerParameterf(name, G.MAX_ANISOTROPY, min(max(sampler.anisotropy, 1.0), 16.0))
         if sampler.compare:
             gl.SamplerParameteri(name, G.COMPARE_MODE, G.COMPARE_REF_TO_TEXTURE)

@@ -19,16 +19,17 @@ _TYPES: dict[str, Any] = {
 _FUNCTIONS = """
     ActiveTexture:u AttachShader:uu BindBuffer:uu BindBufferBase:uuu BindFramebuffer:uu
     BindRenderbuffer:uu BindSampler:uu BindTexture:uu BindVertexArray:u BlitFramebuffer:iiiiiiiiuu
-    BufferData:uzpu BufferSubData:uzzp CheckFramebufferStatus:u:u ClearBufferfv:uip
-    ClearBufferfi:uifi ClearBufferiv:uip CompileShader:u CopyBufferSubData:uuzzz CreateProgram::u
+    BufferData:uzpu CheckFramebufferStatus:u:u ClearBufferfv:uip
+    ClearBufferfi:uifi ClearBufferiv:uip CompileShader:u CompressedTexImage2D:uiuiiiip
+    CopyBufferSubData:uuzzz CreateProgram::u
     CreateShader:u:u DebugMessageCallback:pp DeleteProgram:u DeleteShader:u Disable:u
     DrawArrays:uii DrawBuffers:ip
     Enable:u EnableVertexAttribArray:u Finish: FramebufferRenderbuffer:uuuu
     FramebufferTexture2D:uuuui FramebufferTextureLayer:uuuii GenerateMipmap:u
     GetActiveAttrib:uuipppp GetActiveUniform:uuipppp GetActiveUniformsiv:uipup
-    GetAttribLocation:us:i GetError::u
+    GetActiveUniformBlockName:uuipp GetActiveUniformBlockiv:uuup GetAttribLocation:us:i GetError::u
     GetIntegerv:up GetProgramInfoLog:uipp GetProgramiv:uup GetShaderInfoLog:uipp GetShaderiv:uup
-    GetString:u:s GetStringi:uu:s GetUniformBlockIndex:us:i GetUniformLocation:us:i LinkProgram:u
+    GetString:u:s GetStringi:uu:s GetUniformLocation:us:i LinkProgram:u
     ReadBuffer:u ReadPixels:iiiiuup RenderbufferStorageMultisample:uiuii SamplerParameterf:uuf
     SamplerParameterfv:uup SamplerParameteri:uui ShaderSource:uipp TexBuffer:uuu
     TexImage2D:uiiiiiuup TexImage3D:uiiiiiiuup TexParameteri:uui UniformBlockBinding:uuu
@@ -75,6 +76,22 @@ class GlFunctions:
 UNSIGNED_BYTE, FLOAT, INT, UNSIGNED_INT_24_8 = 0x1401, 0x1406, 0x1404, 0x84FA
 RGBA, DEPTH_STENCIL, DEPTH_COMPONENT = 0x1908, 0x84F9, 0x1902
 FORMATS = {"RGBA8": 0x8058, "SRGB8": 0x8C43, "RGBA16F": 0x881A, "RGBA32F": 0x8814}
+_S3TC, _BPTC = {b"GL_EXT_texture_compression_s3tc"}, {b"GL_ARB_texture_compression_bptc"}
+_S3TC_SRGB = _S3TC | {b"GL_EXT_texture_sRGB"}
+COMPRESSED_FORMATS: dict[str, tuple[int, set[bytes]]] = {
+    "BC1": (0x83F1, _S3TC),
+    "BC2": (0x83F2, _S3TC),
+    "BC3": (0x83F3, _S3TC),
+    "BC4": (0x8DBB, set()),
+    "BC5": (0x8DBD, set()),
+    "BC7": (0x8E8C, _BPTC),
+    "BC1_SRGB": (0x8C4D, _S3TC_SRGB),
+    "BC2_SRGB": (0x8C4E, _S3TC_SRGB),
+    "BC3_SRGB": (0x8C4F, _S3TC_SRGB),
+    "BC7_SRGB": (0x8E8D, _BPTC),
+}
+"""Each with the extensions that it needs."""
+RED, SWIZZLE_GREEN, SWIZZLE_BLUE = 0x1903, 0x8E43, 0x8E44
 DEPTH24_STENCIL8, DEPTH_COMPONENT24 = 0x88F0, 0x81A6
 TARGETS = {"2d": 0xDE1, "3d": 0x806F, "cube": 0x8513, "array": 0x8C1A, "buffer": 0x8C2A}
 TEXTURE0, TEXTURE_CUBE_MAP_POSITIVE_X, MAX_LEVEL, SWIZZLE_ALPHA = 0x84C0, 0x8515, 0x813D, 0x8E45
@@ -85,7 +102,7 @@ NEAREST, LINEAR, NEAREST_MIPMAP_NEAREST = 0x2600, 0x2601, 0x2700
 WRAPS = {"repeat": 0x2901, "mirror": 0x8370, "clamp": 0x812F, "border": 0x812D}
 ARRAY_BUFFER, ELEMENT_ARRAY_BUFFER, UNIFORM_BUFFER = 0x8892, 0x8893, 0x8A11
 COPY_READ_BUFFER, COPY_WRITE_BUFFER = 0x8F36, 0x8F37
-STREAM_DRAW, STATIC_DRAW = 0x88E0, 0x88E4
+STREAM_DRAW, STATIC_DRAW, MAX_TEXTURE_BUFFER_SIZE = 0x88E0, 0x88E4, 0x8C2B
 FRAMEBUFFER, READ_FRAMEBUFFER, DRAW_FRAMEBUFFER, RENDERBUFFER = 0x8D40, 0x8CA8, 0x8CA9, 0x8D41
 COLOR_ATTACHMENT0, DEPTH_ATTACHMENT, DEPTH_STENCIL_ATTACHMENT = 0x8CE0, 0x8D00, 0x821A
 FRAMEBUFFER_COMPLETE, MAX_SAMPLES, MAX_TEXTURE_SIZE = 0x8CD5, 0x8D57, 0xD33
@@ -96,7 +113,7 @@ PROGRAM_POINT_SIZE, TEXTURE_CUBE_MAP_SEAMLESS = 0x8642, 0x884F
 RENDERER, EXTENSIONS, NUM_EXTENSIONS = 0x1F01, 0x1F03, 0x821D
 STAGES = {"vertex": 0x8B31, "geometry": 0x8DD9, "fragment": 0x8B30}
 COMPILE_STATUS, LINK_STATUS, ACTIVE_UNIFORMS, ACTIVE_ATTRIBUTES = 0x8B81, 0x8B82, 0x8B86, 0x8B89
-UNIFORM_BLOCK_INDEX = 0x8A3A
+ACTIVE_UNIFORM_BLOCKS, UNIFORM_BLOCK_INDEX, BLOCK_DATA_SIZE = 0x8A36, 0x8A3A, 0x8A40
 PRIMITIVES = {"points": 0, "lines": 1, "triangles": 4}
 COMPARE_FUNCS = {
     name: 0x200 + number

@@ -69,9 +69,19 @@ class GpuProgram:
         self._gl.UseProgram(self.name)
         self._device.walker.forget()
 
-    def bind_block(self, name: str, binding: int) -> None:
-        if (index := self._gl.GetUniformBlockIndex(self.name, name.encode())) >= 0:
-            self._gl.UniformBlockBinding(self.name, index, binding)
+    def bind_blocks(self, buffers: Mapping[str, tuple[int, int]]) -> None:
+        """Bind every uniform block, given the binding point and size of each name's buffer.
+
+        A block with no buffer large enough reads zeros, since drawing would be undefined.
+        """
+        gl, name = self._gl, ctypes.create_string_buffer(256)
+        for index in range(gl.integer("GetProgramiv", self.name, G.ACTIVE_UNIFORM_BLOCKS)):
+            gl.GetActiveUniformBlockName(self.name, index, len(name), None, name)
+            needed = gl.integer("GetActiveUniformBlockiv", self.name, index, G.BLOCK_DATA_SIZE)
+            binding, size = buffers.get(name.value.decode(), (0, -1))
+            if size < needed:
+                binding = self._device.zero_block(needed)
+            gl.UniformBlockBinding(self.name, index, binding)
 
     def set(self, name: str, value: ArrayLike) -> None:
         """Set a uniform of the program in use, if it has one of that name.
@@ -96,8 +106,10 @@ class GpuProgram:
 
     def _attach(self, stage: str, text: str) -> None:
         gl, shader = self._gl, self._gl.CreateShader(G.STAGES[stage])
+        # Some drivers refuse other characters even in a comment. Lines and columns do not move.
+        source = ctypes.c_char_p(text.encode("ascii", "replace"))
         try:
-            gl.ShaderSource(shader, 1, ctypes.byref(ctypes.c_char_p(text.encode())), None)
+            gl.ShaderSource(shader, 1, ctypes.byref(source), None)
             gl.CompileShader(shader)
             if not gl.integer("GetShaderiv", shader, G.COMPILE_STATUS):
                 raise ShaderError(stage, self._log("GetShaderInfoLog", shader))

@@ -29,14 +29,11 @@ class GpuTexture:
         format: str,
         pixels: NDArray[Any] | None = None,
     ) -> None:
-        self.shape, self.size = shape, size
-        self._device, self._target = device, G.TARGETS[shape]
-        self.name = device.create("Texture", self)
+        self._create(device, shape, size)
         gl, (width, height, layers) = device.gl, size
         kind = G.FLOAT if pixels is not None and pixels.dtype == np.float32 else G.UNSIGNED_BYTE
         internal_format, *given = _DEPTH_FORMATS.get(format) or (G.FORMATS[format], G.RGBA, kind)
         self._internal_format = internal_format
-        self._bind_unit()
         if shape in ("3d", "array"):
             data = None if pixels is None else pixels.tobytes()
             gl.TexImage3D(self._target, 0, internal_format, width, height, layers, 0, *given, data)
@@ -44,7 +41,13 @@ class GpuTexture:
             data = None if pixels is None else pixels[layer].tobytes()
             gl.TexImage2D(face, 0, internal_format, width, height, 0, *given, data)
         gl.TexParameteri(self._target, G.MAX_LEVEL, 0)
-        gl.TexParameteri(self._target, G.MIN_FILTER, G.LINEAR)
+
+    def _create(self, device: GpuDevice, shape: str, size: tuple[int, int, int]) -> None:
+        self.shape, self.size = shape, size
+        self._device, self._target = device, G.TARGETS[shape]
+        self.name = device.create("Texture", self)
+        self._bind_unit()
+        device.gl.TexParameteri(self._target, G.MIN_FILTER, G.LINEAR)
 
     def make_mipmaps(self, given: Sequence[NDArray[np.uint8]] = ()) -> None:
         """Generate mipmaps. `given` replaces the first levels of a 2D or cube texture."""
@@ -83,6 +86,28 @@ class GpuTexture:
     def _bind_unit(self, unit: int = UPLOAD_UNIT) -> None:
         self._device.gl.ActiveTexture(G.TEXTURE0 + unit)
         self._device.gl.BindTexture(self._target, self.name)
+
+
+class CompressedTexture(GpuTexture):
+    """A 2D or cube texture in one of `device.compressed_formats`, from all its levels' layers."""
+
+    def __init__(
+        self,
+        device: GpuDevice,
+        shape: str,
+        size: tuple[int, int, int],
+        format: str,
+        levels: Sequence[Sequence[bytes]],
+    ) -> None:
+        self._create(device, shape, size)
+        gl, (internal_format, _) = device.gl, G.COMPRESSED_FORMATS[format]
+        for level, layers in enumerate(levels):
+            sides = [max(side >> level, 1) for side in size[:2]]
+            for face, data in zip(self._faces(), layers, strict=False):
+                gl.CompressedTexImage2D(face, level, internal_format, *sides, 0, len(data), data)
+        if format == "BC4":
+            for channel in (G.SWIZZLE_GREEN, G.SWIZZLE_BLUE):
+                gl.TexParameteri(self._target, channel, G.RED)
 
 
 class Framebuffer:

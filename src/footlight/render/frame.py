@@ -148,7 +148,7 @@ class Frame:
         self.draw_context.view = view
         if (view, self.draw_context.size) != self._uploaded_view:
             self._uploaded_view = view, self.draw_context.size
-            matrices = np.array([view.view_projection, view.matrix], np.float32).tobytes()
+            matrices = np.array([view.view_projection.T, view.matrix.T], np.float32).tobytes()
             rest = floats(*view.eye, self.draw_context.time, *self.draw_context.size, 0, 0)
             self.renderer.view_block.replace(matrices + rest)
 

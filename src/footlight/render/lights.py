@@ -9,7 +9,7 @@ import numpy as np
 from footlight.assets.material import PassFog
 from footlight.core.vectors import Color, Vec3
 from footlight.gpu.gl import floats
-from footlight.render.sources import MAX_LIGHTS, SKY_AMBIENT, SKY_HORIZON
+from footlight.render.sources import LIGHT_BYTES, MAX_LIGHTS, SKY_AMBIENT, SKY_HORIZON
 from footlight.render.surfaces import fog_vectors
 from footlight.scene.components import Environment, LightComponent
 from footlight.scene.view import View
@@ -17,7 +17,6 @@ from footlight.scene.world import ROOT, World
 
 TYPES = {"directional": 0, "point": 1, "spot": 2}
 FALLOFFS = {"smooth": 0, "linear": 1, "polynomial": 2}
-LIGHT_BYTES = 96
 
 
 @dataclass(frozen=True, slots=True)

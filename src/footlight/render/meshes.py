@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from footlight.assets.mesh import MeshData, tangents
 from footlight.assets.model import Model
 from footlight.core._native import Store
+from footlight.core.diagnostics import NOWHERE, Diagnostic, Diagnostics
 from footlight.core.matrices import Floats
 from footlight.gpu.buffers import GpuBuffer, Heap, Layout, RangeAllocator, VertexHeap
 from footlight.gpu.device import GpuDevice
@@ -64,8 +65,8 @@ class RestPose:
 
 
 class MeshCache:
-    def __init__(self, device: GpuDevice) -> None:
-        self._device = device
+    def __init__(self, device: GpuDevice, report: Diagnostics) -> None:
+        self._device, self._report = device, report
         self.numbers = itertools.count()
         self.indices = Heap(device, 4)
         self.morphs = Heap(device, 16)
@@ -81,6 +82,8 @@ class MeshCache:
         self._palette_buffer = GpuBuffer(device)
         self._palette_buffer.bind_buffer_texture(UNITS["fl_palette"])
         self._palette_dirty = False
+        self._posed_rows = 0
+        self._overflows: list[Diagnostic] = []
 
     def heap(self, layout: Layout) -> VertexHeap:
         if layout not in self._heaps:
@@ -104,12 +107,33 @@ class MeshCache:
 
     def pose(self, store: Store, poses: Mapping[int, Floats]) -> None:
         """Append this frame's poses to the palette. All rest poses must be allocated first."""
+        start = self._rest_rows.end
         if poses:
-            start = self._rest_rows.end
             self._put(start, np.concatenate(list(poses.values())))
             for row, palette in poses.items():
                 store.set_pose(row, start)
                 start += len(palette)
+        self._posed_rows = start - self._rest_rows.end
+
+    def check_limits(self) -> None:
+        """Report an error for as long as morphs or poses overflow their buffer texture."""
+        limit, report = self._device.max_buffer_texels, self._report
+        morphs, poses = self.morphs.ranges.end, 3 * (self._rest_rows.end + self._posed_rows)
+        if morphs <= limit and poses <= limit and not self._overflows:
+            return
+        outdated = self._overflows
+        with report.capture() as self._overflows:
+            for texels, what, fix in (
+                (morphs, "morph targets", "use fewer morph targets, or fewer vertices in them"),
+                (poses, "poses", "animate fewer models at once, or give them fewer joints"),
+            ):
+                if texels > limit:
+                    message = (
+                        f"the loaded {what} pass this driver's limit of {limit:,} texels in a "
+                        "buffer texture, so some models may be drawn wrongly"
+                    )
+                    report.error(NOWHERE, "limit", message, fix=fix)
+        report.retract(outdated)
 
     def upload_palette(self) -> None:
         if self._palette_dirty:

@@ -18,13 +18,18 @@ from footlight.gpu.gl import floats
 from footlight.gpu.shaders import GpuProgram
 from footlight.render import hooks, rewriting, surfaces
 from footlight.render.draw_context import UniformProvider
-from footlight.render.programs import CompileAttempt, CompiledProgram, ProgramCache, report_while
+from footlight.render.programs import (
+    FEWER_TEXTURES,
+    CompileAttempt,
+    CompiledProgram,
+    ProgramCache,
+    report_while,
+)
 from footlight.render.selection import FrameFeatures, Variant
+from footlight.render.sources import MAX_SAMPLERS, UNITS
 from footlight.render.surfaces import MeshFeatures
 from footlight.render.textures import TextureCache
 from footlight.scene.renderables import PLACEHOLDER
-
-MAX_TEXTURES = 16
 
 
 @dataclass(frozen=True, slots=True)
@@ -107,6 +112,8 @@ class GpuPass:
         self._device = passes.device
         self.handles: list[CacheHandle[Any]] = []
         material_pass, program = key.material_pass, key.material_pass.program
+        if program is None:
+            material_pass = self._fit_samplers(passes, material_pass)
         self.compiled = [
             passes.compile(program, key) if program else self._generate(passes, material_pass)
         ]
@@ -185,6 +192,29 @@ class GpuPass:
             self._calls,
         )
 
+    def _program_key(self, material_pass: Pass, hook: ShaderSource | None) -> surfaces.ProgramKey:
+        key, features = self.key, self.key.features
+        if not key.material.receive_shadows:
+            features = features._replace(shadows=False, lamp_shadows=False)
+        return surfaces.program_key(material_pass, key.geometry, key.variant, features, hook)
+
+    def _fit_samplers(self, passes: PassCache, material_pass: Pass) -> Pass:
+        """Return the pass without the last texture stages, if its program has no room for them."""
+        surface = material_pass.surface
+        if len(surface.stages) + len(surfaces.MAPS) + len(UNITS) <= MAX_SAMPLERS:
+            return material_pass
+        count = self._program_key(material_pass, None).sampler_count
+        if count <= MAX_SAMPLERS:
+            return material_pass
+        stages = surface.stages[: MAX_SAMPLERS - count]
+        message = (
+            f"the pass needs {count} samplers, counting those for shadows, the sky and animation, "
+            f"and {MAX_SAMPLERS} is the limit; only its first {len(stages)} textures are drawn"
+        )
+        warning = Diagnostic("warning", self.where, "limit", message, FEWER_TEXTURES)
+        report_while(self, passes.library.report, [warning])
+        return replace(material_pass, surface=replace(surface, stages=stages))
+
     def _generate(self, passes: PassCache, material_pass: Pass) -> CompiledProgram:
         key, hook = self.key, material_pass.surface.hook
         if isinstance(hook, str):
@@ -194,10 +224,7 @@ class GpuPass:
             used = {uniform.input for uniform in material_pass.uniforms.values()}
             inputs = {*key.material.inputs, *dict(key.inputs)} - used
             report_while(self, passes.library.report, hooks.lint(hook, inputs, self.where))
-        features = key.features
-        if not key.material.receive_shadows:
-            features = features._replace(shadows=False, lamp_shadows=False)
-        spec = surfaces.program_key(material_pass, key.geometry, key.variant, features, hook)
+        spec = self._program_key(material_pass, hook)
         reload_key = replace(spec, hook=None), hook and hook.locate(1).file
         return passes.programs.get(
             spec, reload_key, self.where, lambda: [CompileAttempt(surfaces.generate(spec))]
@@ -229,7 +256,7 @@ class GpuPass:
                 unit = len(units)
                 units.append((texture, []))
             units[unit] = replace(units[unit][0], shape=shape), [*units[unit][1], name]
-        return units[:MAX_TEXTURES]
+        return units[:MAX_SAMPLERS]
 
 
 def _provider(

@@ -66,4 +66,4 @@ def _compile_errors(
     ProgramCache(device, report).get(
         program, program, program.where, lambda: map(CompileAttempt, versions)
     )
-    return diagnostics
+    return [diagnostic for diagnostic in diagnostics if diagnostic.severity == "error"]

@@ -10,10 +10,11 @@ from footlight.core.diagnostics import Diagnostic, Diagnostics, Location, closes
 from footlight.gpu.device import GpuDevice
 from footlight.gpu.errors import ShaderError
 from footlight.gpu.shaders import GpuProgram
-from footlight.render.sources import BLOCKS, UNITS
+from footlight.render.sources import BLOCKS, MAX_SAMPLERS, UNITS
 
 Stages = Mapping[str, ShaderSource]
 MAX_ERRORS = 5
+FEWER_TEXTURES = "use fewer textures, or split the pass in two"
 # Mesa writes `0:12(5): error: ...`, NVIDIA `0(12) : error C1: ...`, others `ERROR: 0:12: ...`.
 _LOG_LINE = re.compile(
     r"(?:ERROR: )?\d+[:(](\d+)\)?(?:\(\d+\))? ?: (?!(?:preprocessor )?warning)"
@@ -70,8 +71,7 @@ class ProgramCache:
         """Link a program and bind the engine's blocks and samplers, or raise `ShaderError`."""
         shader = GpuProgram(self._device, stages)
         shader.use()
-        for block, binding in BLOCKS.items():
-            shader.bind_block(block, binding)
+        shader.bind_blocks(BLOCKS)
         for name in shader.uniforms:
             if name in UNITS or name.startswith("fl_texture"):
                 shader.set(name, UNITS.get(name) or int(name.removeprefix("fl_texture")))
@@ -84,7 +84,8 @@ class ProgramCache:
         for attempt in attempts:
             texts = {stage: source.text for stage, source in attempt.stages.items()}
             try:
-                return self.link(texts), list(attempt.warnings)
+                shader = self.link(texts)
+                return shader, [*attempt.warnings, *_check_samplers(shader, where)]
             except ShaderError as error:
                 diagnostics = list(_located(error, attempt.stages, where))
         return None, diagnostics
@@ -97,6 +98,13 @@ def report_while(owner: object, report: Diagnostics, diagnostics: Iterable[Diagn
             report.add(diagnostic)
     if reported:
         weakref.finalize(owner, report.retract, reported).atexit = False
+
+
+def _check_samplers(shader: GpuProgram, where: Location) -> Iterator[Diagnostic]:
+    count = sum(uniform.length for uniform in shader.uniforms.values() if uniform.sampler_shape)
+    if count > MAX_SAMPLERS:
+        message = f"the program has {count} samplers, and many drivers allow only {MAX_SAMPLERS}"
+        yield Diagnostic("warning", where, "portability", message, FEWER_TEXTURES)
 
 
 def _located(error: ShaderError, stages: Stages, where: Location) -> Iterator[Diagnostic]:

@@ -17,7 +17,7 @@ from footlight.assets.program import Program
 from footlight.core.diagnostics import Diagnostic, Location
 from footlight.core.render_state import ALPHA
 from footlight.core.vectors import Color
-from footlight.gpu.buffers import GpuBuffer
+from footlight.gpu.buffers import UniformBuffer
 from footlight.gpu.context import GlContext
 from footlight.gpu.device import GpuDevice
 from footlight.gpu.textures import Framebuffer
@@ -70,16 +70,15 @@ class Renderer:
         self.output: Framebuffer | None = None
         """The last frame's picture."""
         self.passes = PassCache(device, library, self.auto_uniforms)
-        self.meshes = MeshCache(device)
+        self.meshes = MeshCache(device, library.report)
         self.binder = UniformBinder(self.passes, self.meshes)
         self.immediate = ImmediateDraw(library, self.passes, self.meshes)
         self.fullscreen = FullscreenPass(device, self.passes.programs)
         self.sky = SkyRenderer(self.passes, self.fullscreen)
         self.shadows = ShadowRenderer(device)
         self.targets = RenderTargetPool(device)
-        self.view_block, self._lighting_block = GpuBuffer(device), GpuBuffer(device)
-        self.view_block.bind_uniform_block(BLOCKS["View"])
-        self._lighting_block.bind_uniform_block(BLOCKS["fl_Environment"])
+        self.view_block = UniformBuffer(device, *BLOCKS["View"])
+        self._lighting_block = UniformBuffer(device, *BLOCKS["fl_Environment"])
         self._lighting: object = None
         self._planner: DrawPlanner | None = None
         self._posed: dict[int, int] = {}
@@ -130,6 +129,7 @@ class Renderer:
         self.statistics.lights = len(frame.draw_context.lighting.lights)
         del frame.draw_context  # Breaks a reference cycle, so that the frame is freed at once.
         self._handles, self._used = self._used, {}
+        self.meshes.check_limits()
         self.immediate.end_frame()
         self.planner(world).end_frame()
 

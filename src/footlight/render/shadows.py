@@ -13,7 +13,7 @@ from footlight.assets.pipeline import Target
 from footlight.core.matrices import Matrix, look_to, orthographic, perspective, transform_points
 from footlight.core.render_state import Sampler
 from footlight.core.vectors import Vec3
-from footlight.gpu.buffers import GpuBuffer
+from footlight.gpu.buffers import UniformBuffer
 from footlight.gpu.device import GpuDevice
 from footlight.gpu.textures import GpuTexture, LayeredTarget
 from footlight.render.draw_context import ShadowMap
@@ -48,8 +48,7 @@ class ShadowRenderer:
         self._layers: dict[str, LayeredTarget] = {}
         self.drawn: list[tuple[str, GpuTexture, int]] = []
         """The last frame's maps, each as (kind, array texture, layer)."""
-        self._block = GpuBuffer(device)
-        self._block.bind_uniform_block(BLOCKS["Shadows"])
+        self._block = UniformBuffer(device, *BLOCKS["Shadows"])
 
     # A scene that overflows floats gets empty maps.
     @np.errstate(all="ignore")
@@ -86,7 +85,7 @@ class ShadowRenderer:
                 self.drawn.append((kind, layers.texture, layer))
                 frame.draw(CASTERS, view=view, skip_near_plane=kind == "sun")
                 sizes = texel, 1 / self._sides[kind], far if cut_short else 1e30, 0
-                block[first + layer] = *(TO_TEXTURE @ view.view_projection).ravel(), *sizes
+                block[first + layer] = *(TO_TEXTURE @ view.view_projection).T.ravel(), *sizes
         self._block.replace(block.tobytes())
         if frame.renderer.planner(frame.world).shadow_readers:
             frame.draw_context.shadow_maps = {

@@ -14,7 +14,15 @@ SKY_LAYERS = 6
 SKY_HORIZON = (0.56, 0.66, 0.79)
 SKY_AMBIENT = (0.42, 0.44, 0.48)
 """The sky's light as one sRGB colour, for programs that take a single ambient colour."""
-BLOCKS = {"View": 0, "fl_Environment": 1, "Shadows": 2}
+LIGHT_BYTES = 96
+BLOCKS = {
+    "View": (0, 160),
+    "fl_Environment": (1, 64 + LIGHT_BYTES * MAX_LIGHTS),
+    "Shadows": (2, 80 * MAX_SHADOW_MAPS),
+}
+"""Each uniform block's binding point and size in bytes."""
+MAX_SAMPLERS = 16
+"""For a whole program. OpenGL 3.3 promises a stage no more, and macOS has no more."""
 UNITS = {
     "fl_palette": 24,
     "fl_morphs": 25,

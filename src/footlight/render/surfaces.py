@@ -87,6 +87,14 @@ class ProgramKey:
     parameters: tuple[str, ...]
     hook: ShaderSource | None
 
+    @property
+    def sampler_count(self) -> int:
+        """The surface's samplers and the engine's, in both stages. A hook's are not included."""
+        defined = dict(self.defines).keys()
+        palette = bool(defined & {"SKINNED", "MORPHS"})
+        others = defined & {"MORPHS", "SHADOWS", "LAMP_SHADOWS", "PANORAMA"}
+        return len(self.samplers) + palette + len(others)
+
 
 def per_pixel(surface: Surface) -> bool:
     return surface.shading in ("blinn", "pbr")

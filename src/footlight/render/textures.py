@@ -12,7 +12,7 @@ from footlight.assets.material import MaterialAsset, Pass
 from footlight.assets.texture import Texture
 from footlight.core.diagnostics import Location
 from footlight.gpu.device import GpuDevice
-from footlight.gpu.textures import GpuTexture
+from footlight.gpu.textures import CompressedTexture, GpuTexture
 from footlight.render import surfaces
 from footlight.scene.renderables import CHECKERS
 
@@ -51,20 +51,39 @@ class TextureCache:
         key = image, shape, srgb
         texture = self._uploaded.get(key)
         if texture is None:
-            pixels = image.pixels[:1] if shape == "2d" else image.pixels
-            if shape == "cube" and image.shape != "cube":
-                side = min(image.width, image.height)
-                pixels = np.repeat(pixels[:1, :side, :side], 6, axis=0)
-            step = -(-max(pixels.shape[1:3]) // self._device.max_side)
-            pixels = pixels[:, ::step, ::step]
-            format = "SRGB8" if srgb else "RGBA8"
-            if pixels.dtype == np.float32:
-                format, pixels = "RGBA16F", np.minimum(pixels, np.float32(_MAX_HALF_FLOAT))
-            layers, height, width, _ = pixels.shape
-            texture = GpuTexture(self._device, shape, (width, height, layers), format, pixels)
-            whole = pixels.shape == image.pixels.shape and pixels.dtype == np.uint8
-            texture.make_mipmaps(image.mipmaps if whole else ())
+            texture = self._compressed(image, shape, srgb) or self._decoded(image, shape, srgb)
             self._uploaded[key] = texture
+        return texture
+
+    def _compressed(self, image: Image, shape: str, srgb: bool) -> GpuTexture | None:
+        """Upload the image's compressed blocks, or return None if the driver cannot use them."""
+        if image.compressed is None or shape not in ("2d", "cube") or shape != image.shape:
+            return None
+        device, (format, levels) = self._device, image.compressed
+        format += "_SRGB" if srgb else ""
+        # Some drivers take only whole blocks at the largest level.
+        fits = all(
+            side % 4 == 0 and side <= device.max_side for side in (image.width, image.height)
+        )
+        if format not in device.compressed_formats or not fits:
+            return None
+        size = image.width, image.height, len(image.pixels)
+        return CompressedTexture(device, shape, size, format, levels)
+
+    def _decoded(self, image: Image, shape: str, srgb: bool) -> GpuTexture:
+        pixels = image.pixels[:1] if shape == "2d" else image.pixels
+        if shape == "cube" and image.shape != "cube":
+            side = min(image.width, image.height)
+            pixels = np.repeat(pixels[:1, :side, :side], 6, axis=0)
+        step = -(-max(pixels.shape[1:3]) // self._device.max_side)
+        pixels = pixels[:, ::step, ::step]
+        format = "SRGB8" if srgb else "RGBA8"
+        if pixels.dtype == np.float32:
+            format, pixels = "RGBA16F", np.minimum(pixels, np.float32(_MAX_HALF_FLOAT))
+        layers, height, width, _ = pixels.shape
+        texture = GpuTexture(self._device, shape, (width, height, layers), format, pixels)
+        whole = pixels.shape == image.pixels.shape and pixels.dtype == np.uint8
+        texture.make_mipmaps(image.mipmaps if whole else ())
         return texture
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from footlight.assets.image import Image, Shape
+from footlight.assets.image import CompressedPixels, Image, Shape
 from footlight.assets.raster import SAVE_AGAIN, check_size
 from footlight.core.diagnostics import ContentError, Location
 
@@ -167,14 +167,20 @@ def decode_dds(data: bytes, where: Location) -> Image:
     if shape == "cube" and count > 1 and len(data) >= offset + stride * layers * 2:
         fix = "save each cube in a file of its own"
         raise ContentError(where, "unsupported", "it is an array of cubes", fix=fix)
-    decoded = []
+    stored, decoded = [], []
     for side in sides:
         size, starts = format.size(*side), range(offset, offset + stride * layers, stride)
         if starts[-1] + size > len(data):
             break
-        decoded.append(np.stack([format.decode(data[s : s + size], *side) for s in starts]))
+        stored.append(tuple(data[start : start + size] for start in starts))
+        decoded.append(np.stack([format.decode(layer, *side) for layer in stored[-1]]))
         offset += size
-    return Image(decoded[0], shape, tuple(decoded[1:]))
+    compressed = None
+    # Missing mipmaps can be generated only from decoded pixels, and decoding shifts signed ones.
+    complete = len(stored) == max(width, height).bit_length()
+    if isinstance(format, Blocks) and format != BC5_SIGNED and complete:
+        compressed = CompressedPixels(f"BC{format.number}", tuple(stored))
+    return Image(decoded[0], shape, tuple(decoded[1:]), compressed=compressed)
 
 
 def _packed(flags: int, bits: int, masks: list[int]) -> Packed | None:

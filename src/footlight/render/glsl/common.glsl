@@ -1,7 +1,8 @@
 // Included in every generated stage. render/frame.py and render/lights.py fill the blocks.
-// // Hooks share this namespace, so functions that are not for them start with fl_.
+// Hooks share this namespace, so functions that are not for them start with fl_.
 
-layout(std140, row_major) uniform View {
+// Matrices in blocks are column-major: macOS reads a dynamically indexed row-major one as zero.
+layout(std140) uniform View {
     mat4 fl_view_projection;
     mat4 fl_view;
     vec4 fl_eye;  // w: the game's time

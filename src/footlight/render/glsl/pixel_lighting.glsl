@@ -1,5 +1,5 @@
 // Blinn-Phong and metallic-roughness (Cook-Torrance) lighting, in linear light.
-// A light's colour includes a factor of π, so neither the Lambert term nor D divides by it.
+// A light's colour includes a factor of pi, so neither the Lambert term nor D divides by it.
 // N, V, L and H are the normal, view, light and half vectors; a2 is roughness to the fourth power.
 
 // The GGX (Trowbridge-Reitz) normal distribution.

@@ -5,7 +5,7 @@ struct ShadowMap {
     mat4 matrix;  // from the world to 0..1
     vec4 texel;   // x: size in the world (per unit of distance for a lamp); y: in the map; z: fade distance
 };
-layout(std140, row_major) uniform Shadows { ShadowMap fl_shadow_maps[MAX_SHADOW_MAPS]; };
+layout(std140) uniform Shadows { ShadowMap fl_shadow_maps[MAX_SHADOW_MAPS]; };
 uniform sampler2DArrayShadow fl_sun_shadows;
 uniform sampler2DArrayShadow fl_lamp_shadows;
 
