@@ -322,7 +322,7 @@ class Decoder:
                 return self._resumer.coroutine(frames)
             case "iterator" if value[0] in codec.ITERATORS:
                 iterator = value[0](*value[1])
-                for state in value[2:]:
+                for state in (state for state in value[2:] if state is not None):
                     with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
                         iterator.__setstate__(state)
                 return iterator
