@@ -265,11 +265,11 @@ class PhysicsQueries(Scene):
             contact.allowed &= result is None or bool(result)
 
         for system in map(self.world.system, (Physics, Physics2D)):
-            system.pre_solve.on_error = self.events.update.on_error
-            system.pre_solve.remove(self)
+            system.contacts.pre_solve.on_error = self.events.update.on_error
+            system.contacts.pre_solve.remove(self)
             system.refilter()
             if allow is not None:
-                system.pre_solve.add(ask, self)
+                system.contacts.pre_solve.add(ask, self)
 
     def _system_type(self, point: Numbers) -> PhysicsSystem:
         return self.world.system(Physics2D if len(point) == 2 else Physics)

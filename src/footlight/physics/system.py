@@ -1,9 +1,7 @@
 """The systems that run bodies. They load their library when the first body appears."""
 
 import math
-from collections.abc import Callable, Mapping
-from functools import partial
-from itertools import permutations
+from collections.abc import Mapping
 from typing import Any, ClassVar
 
 from footlight.assets.library import Library
@@ -11,12 +9,13 @@ from footlight.core.data import EntityRef
 from footlight.core.events import Event
 from footlight.core.vectors import Vec3
 from footlight.physics.components import Body, Body2D, BodyComponent
+from footlight.physics.contacts import ContactTracker
 from footlight.physics.fitting import Fitter
 from footlight.physics.forces import ForceAccumulator
 from footlight.physics.kinematic import KinematicPath
 from footlight.physics.layers import Layers
 from footlight.physics.poses import INTERPOLATED, PASSIVE, Poses
-from footlight.physics.space import ContactEvent, PhysicsBody, PreSolveContact, Space
+from footlight.physics.space import PhysicsBody, Space
 from footlight.physics.state import Body2DState, BodyState, SavedPose
 from footlight.scene.components import MeshComponent
 from footlight.scene.renderables import Renderable
@@ -32,21 +31,12 @@ class PhysicsSystem(System):
 
     def __init__(self, world: World, library: Library) -> None:
         super().__init__(world, library)
-        self.contact_changed: Event[[int, int, bool, bool]] = Event()
-        """Called with two rows, whether they began or ceased to touch, and if one is a trigger."""
-        self.pre_solve: Event[[PreSolveContact]] = Event()
-        """Called inside a step, when bodies can be read, but not pushed or queried."""
-        self.hit: Event[[PreSolveContact]] = Event()
-        """Called after a step for each pair that came to touch in it."""
-        self.contact_persisted: Event[[int, int, bool]] = Event()
-        """Called after a step for each pair that touched before it too; see `contact_changed`."""
-        self.activation_changed: Event[[int, bool]] = Event()
-        """Called with a row, and whether it has woken or fallen asleep."""
         self.solving = False
         self._table = world.table(self.component)
         self._space: Space | None = None
         self._bodies: list[PhysicsBody] = []
         self._by_row: dict[int, PhysicsBody] = {}
+        self.contacts = ContactTracker(world, self._bodies, self._by_row)
         self._poses = Poses(world)
         self._fitter = Fitter(world, self._table.rows)
         self._pending = dict.fromkeys(self._table.rows)
@@ -58,11 +48,6 @@ class PhysicsSystem(System):
         self._forces: dict[PhysicsBody, ForceAccumulator] = {}
         self._frame_seconds = STEP_SECONDS
         """The length of the frame whose scripts ran last."""
-        self._loaded: dict[tuple[PhysicsBody, PhysicsBody], None] = {}
-        """Pairs that touched in a saved game, which the first step has yet to confirm."""
-        self._separated: list[tuple[PhysicsBody, PhysicsBody]] = []
-        self._hits: list[PreSolveContact] = []
-        self._awake: dict[PhysicsBody, None] = {}
         self._late: list[int] = []
         """Rows whose component changed inside a step."""
         self._stepping = self._interpolated = False
@@ -151,35 +136,19 @@ class PhysicsSystem(System):
     def fixed_update(self, dt: float) -> None:
         if not (self._bodies or self._pending) or self.paused:
             return
-        space, poses = self.space(), self._poses
+        space, poses, contacts = self.space(), self._poses, self.contacts
         assert space is not None
         poses.begin_step()
         self._drive()
-        before = self._pairs() if self.contact_persisted else {}
-        if (filtered := bool(self.pre_solve or self.hit)) != (space.contact_filter is not None):
-            space.set_contact_filter(self._filter_contact if filtered else None)
+        contacts.begin_step()
+        if (filtered := contacts.filtering) != (space.contact_filter is not None):
+            space.set_contact_filter(contacts.filter if filtered else None)
         if (self._step_filtered if filtered else self._step)(space, dt):
             poses.show()
         events = list(space.contact_events())
         for path in self._paths.values():
             events = path.without_repeats(events)
-        separated, self._separated = [*self._separated, *self._unconfirmed(events)], []
-        for first, second, began in [*((a, b, False) for a, b in separated), *events]:
-            self._set_touching(first, second, began)
-        for body, speed in space.landings():
-            if self._by_row.get(body.row) is body:
-                self.world.emit(body.row, "land", speed)
-        if before or self._hits or self.activation_changed:
-            with self.world.deferring_destruction():
-                self._emit_system_events(space, before)
-
-    def _unconfirmed(self, events: list[ContactEvent]) -> list[tuple[PhysicsBody, PhysicsBody]]:
-        """Return the pairs of a saved game that the new space does not find touching."""
-        if not self._loaded:
-            return []
-        loaded, self._loaded = self._loaded, {}
-        found = {frozenset((first, second)) for first, second, began in events if began}
-        return [pair for pair in loaded if frozenset(pair) not in found]
+        contacts.end_step(space, events)
 
     def _step(self, space: Space, dt: float) -> bool:
         return space.step(dt, self.world.environment.gravity, self._bodies, self._poses.current)
@@ -196,34 +165,6 @@ class PhysicsSystem(System):
                 self._changed(self._late.pop())
             self.sync()
         return moved
-
-    def _filter_contact(self, contact: PreSolveContact) -> None:
-        self.pre_solve(contact)
-        new = self._by_row[contact.second] not in self._by_row[contact.first].touching
-        if new and contact.allowed and self.hit:
-            self._hits.append(contact)
-
-    def _pairs(self) -> dict[tuple[PhysicsBody, PhysicsBody], bool]:
-        touching = ((a, b, trigger) for a in self._bodies for b, trigger in a.touching.items())
-        return {(a, b): trigger for a, b, trigger in touching if a.row < b.row}
-
-    def _emit_system_events(
-        self, space: Space, before: dict[tuple[PhysicsBody, PhysicsBody], bool]
-    ) -> None:
-        hits, self._hits = self._hits, []
-        for hit in hits:
-            first, second = map(self._by_row.get, (hit.first, hit.second))
-            if first and second in first.touching:
-                self.hit(hit)
-        for (one, other), trigger in before.items():
-            if other in one.touching:
-                self.contact_persisted(one.row, other.row, trigger)
-        if self.activation_changed:
-            was, self._awake = self._awake, dict.fromkeys(space.awake())
-            for body in was | self._awake:
-                changed = (body in was) != (body in self._awake)
-                if changed and self._by_row.get(body.row) is body:
-                    self.activation_changed(body.row, body not in was)
 
     def after_steps(self) -> None:
         interpolating = self._bodies and self.world.runtime.interpolation != 1 and not self.paused
@@ -307,17 +248,14 @@ class PhysicsSystem(System):
         for reference in state.touching:
             other = self._by_row.get(self.world.rows.get(reference.id, 0))
             if other is not None and other is not body:
-                trigger = "trigger" in (body.component.type, other.component.type)
-                body.touching[other] = other.touching[body] = trigger
-                self._loaded[body, other] = None
+                self.contacts.restore(body, other)
 
     def close(self) -> None:
         if self._interpolated:
             self._end_interpolation()
         if self._space is not None and self._space.contact_filter is not None:
-            self._space.set_contact_filter(
-                None
-            )  # The garbage collector cannot see rapier's reference to its hooks.
+            # The garbage collector cannot see rapier's reference to its hooks.
+            self._space.set_contact_filter(None)
         for event, callback in self._hooks:
             event.remove(callback)
 
@@ -388,7 +326,7 @@ class PhysicsSystem(System):
             body.configure(new, *self.layers.of_body(new))
             self.set_velocities(body, *(_initial_velocity(old, new, name) for name in _VELOCITIES))
             if not new.enabled:
-                self._separated += ((body, other) for other in body.touching)
+                self.contacts.end_next_step(body)
         return True
 
     def set_velocities(self, body: PhysicsBody, linear: Vec3 | None, angular: Vec3 | None) -> None:
@@ -402,57 +340,9 @@ class PhysicsSystem(System):
             self._followers.discard(body)
             self._drop_path(body)
 
-    def _set_touching(self, first: PhysicsBody, second: PhysicsBody, began: bool) -> None:
-        world, live = self.world, self._by_row.get
-        if began == (second in first.touching):
-            return
-        if not began:
-            trigger = first.touching.pop(second)
-            del second.touching[first]
-        elif live(first.row) is first and live(second.row) is second:
-            trigger = "trigger" in (first.component.type, second.component.type)
-            first.touching[second] = second.touching[first] = trigger
-        else:
-            return
-        name = _EVENTS[trigger, began]
-        if (
-            self.contact_changed
-            or name in world.signals(first.row)
-            or name in world.signals(second.row)
-        ):
-            calls: list[Callable[[], None]] = [
-                partial(world.emit, body.row, name, EntityRef(world.ids[other.row]))
-                for body, other in permutations((first, second))
-                if name in world.signals(body.row)
-            ]
-            if first.component.type == "trigger":
-                calls.reverse()
-            if self.contact_changed:
-                # Any of its handlers may be followed by another, so none is the last.
-                notify = partial(self.contact_changed, first.row, second.row, began, trigger)
-                calls = [notify, *(calls or [lambda: None])]
-            self._dispatch(*calls)
-
-    def _dispatch(self, *calls: Callable[[], None]) -> None:
-        """Make the calls. What an earlier one destroys lives until the last has returned."""
-        *earlier, last = calls
-        with self.world.deferring_destruction():
-            for call in earlier:
-                call()
-            if self.world.destruction_pending:
-                last()
-                return
-        last()
-
-    def _end_contacts(self, body: PhysicsBody) -> None:
-        if body.touching:
-            with self.world.deferring_destruction():
-                for other in list(body.touching):
-                    self._set_touching(other, body, False)
-
     def _on_destroying(self, row: int) -> None:
         if (body := self._by_row.get(row)) is not None:
-            self._end_contacts(body)
+            self.contacts.end(body)
 
     def _changed(self, row: int) -> None:
         if self.solving:
@@ -473,7 +363,7 @@ class PhysicsSystem(System):
         self._poses.remove(body.index)
         if (last := self._bodies.pop()) is not body:
             self._bodies[body.index], last.index = last, body.index
-        self._end_contacts(body)
+        self.contacts.end(body)
 
     def _mesh_changed(self, row: int) -> None:
         if self._table.rows and (owner := self._fitter.owner(row)):
@@ -503,12 +393,6 @@ class Physics2D(PhysicsSystem):
 
 
 _VELOCITIES = ("velocity", "angular_velocity")
-_EVENTS = {
-    (False, True): "contact_begin",
-    (False, False): "contact_end",
-    (True, True): "trigger_enter",
-    (True, False): "trigger_exit",
-}
 
 
 def _family(component: BodyComponent) -> str:

@@ -24,8 +24,8 @@ _FILTER_NOTE = "Called in each step in which two solid bodies press together; fa
 Values = tuple[object, ...]
 
 
-def _system_event(kind: type[PhysicsSystem], name: str) -> Run:
-    return lambda s: getattr(s.world.system(kind), name)
+def _contact_event(kind: type[PhysicsSystem], name: str) -> Run:
+    return lambda s: getattr(s.world.system(kind).contacts, name)
 
 
 def _contact(s: Session, a: int, b: int, trigger: bool) -> Values:
@@ -58,7 +58,7 @@ def _activation(name: str, waking: bool) -> list[Signal]:
     def convert(s: Session, row: int, woke: bool) -> Values | None:
         return (s.world.ids[row],) if woke == waking else None
 
-    return event(f"{name}(body: Body3D)", {_system_event(Physics, "activation_changed"): convert})
+    return event(f"{name}(body: Body3D)", {_contact_event(Physics, "activation_changed"): convert})
 
 
 def _pair(s: Session, contact: PreSolveContact) -> Values:
@@ -86,7 +86,7 @@ def _contact_2d(name: str, beginning: bool, sensing: bool) -> list[Signal]:
         return s.world.ids[a], 0, s.world.ids[b], 0
 
     about = "The sensor comes first." * sensing
-    return event(f"{name}({_PAIR})", {_system_event(Physics2D, "contact_changed"): convert}, about)
+    return event(f"{name}({_PAIR})", {_contact_event(Physics2D, "contact_changed"): convert}, about)
 
 
 CLASSES = (
@@ -141,22 +141,22 @@ CLASSES = (
             ),
             event(
                 "onContactAdded3D(a b: Body3D, contact: Contact3D)",
-                {_system_event(Physics, "contact_changed"): _added},
+                {_contact_event(Physics, "contact_changed"): _added},
             ),
             event(
                 "onContactPersisted3D(a b: Body3D, contact: Contact3D)",
-                {_system_event(Physics, "contact_persisted"): _contact},
+                {_contact_event(Physics, "contact_persisted"): _contact},
             ),
             event(
                 "onContactRemoved3D(a b: Body3D, shapeA shapeB: int)",
-                {_system_event(Physics, "contact_changed"): _removed},
+                {_contact_event(Physics, "contact_changed"): _removed},
             ),
             _activation("onBodyActivated3D", True),
             _activation("onBodyDeactivated3D", False),
             event(
                 "shouldCollide3D(a b: Body3D, offset: Vector3, result: CollideShapeResult3D)"
                 " -> bool",
-                {_system_event(Physics, "pre_solve"): _collision},
+                {_contact_event(Physics, "pre_solve"): _collision},
                 _FILTER_NOTE + " `offset` is zero.",
             ),
             _contact_2d("beginContact2D", True, False),
@@ -165,17 +165,17 @@ CLASSES = (
             _contact_2d("endSensorContact2D", False, True),
             event(
                 f"hitContact2D({_PAIR}, point normal: Vector2, speed: float)",
-                {_system_event(Physics2D, "hit"): _hit},
+                {_contact_event(Physics2D, "hit"): _hit},
                 f"They collided at over {HIT_SPEED:g} unit a second.",
             ),
             event(
                 f"shouldCollide2D({_PAIR}) -> bool",
-                {_system_event(Physics2D, "pre_solve"): _pair},
+                {_contact_event(Physics2D, "pre_solve"): _pair},
                 _FILTER_NOTE,
             ),
             event(
                 f"preSolve2D({_PAIR}, manifold: Manifold2D) -> bool",
-                {_system_event(Physics2D, "pre_solve"): _manifold},
+                {_contact_event(Physics2D, "pre_solve"): _manifold},
                 _FILTER_NOTE,
             ),
         ],
