@@ -13,9 +13,9 @@ from weakref import WeakKeyDictionary
 
 from footlight.api.timing import J, JobOwner
 from footlight.core import kinds
-from footlight.core.diagnostics import defining_frame
+from footlight.core.diagnostics import defining_frame, is_built_in
 from footlight.core.fields import MISSING, Field, Schema, declare, evaluate
-from footlight.scene.components import Component, is_built_in
+from footlight.scene.components import Component
 from footlight.scene.runtime import Events
 from footlight.scene.scripts import ScriptEntry
 from footlight.timing.scheduler import Job

@@ -15,7 +15,8 @@ from footlight.api.entity import (
     description,
 )
 from footlight.api.views import ComponentView, add_attribute
-from footlight.scene.components import Component, is_built_in
+from footlight.core.diagnostics import is_built_in
+from footlight.scene.components import Component
 from footlight.scene.world import World
 
 

@@ -5,10 +5,10 @@ from typing import Any
 from footlight.api.behaviour import KeyAttribute
 from footlight.api.entity import EntityHandle, converted, put, stored, with_entities
 from footlight.api.objects import Object
-from footlight.core.diagnostics import suggest
+from footlight.core.diagnostics import is_built_in, suggest
 from footlight.core.fields import schema_of
 from footlight.core.handles import row_of
-from footlight.scene.components import Component, is_built_in
+from footlight.scene.components import Component
 from footlight.scene.world import World
 
 

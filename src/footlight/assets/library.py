@@ -22,6 +22,7 @@ from footlight.core.diagnostics import (
     Location,
     Severity,
     display_name,
+    is_built_in,
     suggest,
 )
 from footlight.core.events import Event
@@ -348,7 +349,7 @@ def _read(reader: Reader, kind: type, file: File, part: str) -> object | None:
     except (ContentError, CycleError):
         raise
     except Exception as error:
-        if type(reader).__module__.startswith("footlight."):
+        if is_built_in(type(reader)):
             raise
         frames = traceback.extract_tb(error.__traceback__)
         last = ([f for f in frames if not f.filename.startswith(PACKAGE_FOLDER)] or frames)[-1]

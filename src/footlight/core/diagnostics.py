@@ -44,6 +44,11 @@ def caller() -> Location:
     return NOWHERE if frame is None else Location(frame.f_code.co_filename, frame.f_lineno)
 
 
+def is_built_in(definition: object) -> bool:
+    """Tell whether a class or function is Footlight's own."""
+    return str(getattr(definition, "__module__", "")).startswith("footlight.")
+
+
 def defining_frame(kind: type) -> FrameType | None:
     """Return the frame that is running a class's `class` statement."""
     return next((f for f in stack() if f.f_globals.get("__name__") == kind.__module__), None)
@@ -105,6 +110,11 @@ class ContentError(Exception):
         self.diagnostic: Diagnostic = Diagnostic("error", where, code, message, fix)
         """What is wrong, and where."""
         super().__init__(str(self.diagnostic))
+
+
+def as_error(fault: Diagnostic) -> ContentError:
+    """Return the exception that carries a fault."""
+    return ContentError(fault.where, fault.code, fault.message, fix=fault.fix)
 
 
 class Diagnostics:

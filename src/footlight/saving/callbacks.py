@@ -8,6 +8,7 @@ from footlight.api.entity import EntityHandle, ScriptBase
 from footlight.api.scene import Scene
 from footlight.api.timing import Callback
 from footlight.api.views import ComponentView
+from footlight.core.diagnostics import is_built_in
 from footlight.timing.scheduler import Job
 from footlight.ui.api import ClickHandler
 
@@ -25,4 +26,4 @@ def user_function(callback: Any) -> Any:
             return callback
         inner = (getattr(callback, name, None) for name in ("func", "call", "__func__"))
         callback = owner if isinstance(owner, ClickHandler) else next(filter(None, inner))
-    return None if str(getattr(callback, "__module__", "")).startswith("footlight.") else callback
+    return None if is_built_in(callback) else callback

@@ -24,7 +24,7 @@ from footlight.assets.pipeline import Pipeline
 from footlight.assets.prefab import Prefab
 from footlight.assets.scene_file import MAX_ID
 from footlight.core.data import Scalar, referenced_id, resolved, with_file
-from footlight.core.diagnostics import suggest
+from footlight.core.diagnostics import is_built_in, suggest
 from footlight.core.fields import MISSING, Nested, Range, Record, declare, schema_of
 from footlight.core.kinds import (
     Asset,
@@ -91,10 +91,6 @@ class Component(Record):
     def kind(cls) -> Kind:
         """Return how the whole component is read and written."""
         return Nested(cls)
-
-
-def is_built_in(kind: type) -> bool:
-    return kind.__module__.startswith("footlight.")
 
 
 def _check_options(kind: type[Component]) -> None:

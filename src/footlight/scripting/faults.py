@@ -17,6 +17,7 @@ from footlight.core.diagnostics import (
     ContentError,
     Diagnostic,
     Location,
+    as_error,
     closest,
 )
 
@@ -92,7 +93,7 @@ def script_file(library: Library, name: str, where: Location) -> File:
     """Return a script's file, or raise `ContentError`."""
     if (file := library.find(name)) is None:
         fault = library.missing_file(name, where, what="script")
-        raise ContentError(fault.where, fault.code, fault.message, fix=fault.fix)
+        raise as_error(fault)
     return file
 
 

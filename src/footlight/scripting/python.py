@@ -21,7 +21,7 @@ from footlight.assets.library import Library
 from footlight.assets.project import ProjectSettings
 from footlight.core import kinds
 from footlight.core.data import EntityRef
-from footlight.core.diagnostics import ContentError
+from footlight.core.diagnostics import ContentError, is_built_in
 from footlight.core.events import Event
 from footlight.core.fields import Schema
 from footlight.scene.components import Component
@@ -97,7 +97,7 @@ class Python(Language):
             script = kind()
         else:
             base.__init__(script := kind.__new__(kind))
-        if is_a(original, kind) and not kind.__init__.__module__.startswith("footlight."):
+        if is_a(original, kind) and not is_built_in(kind.__init__):
             for name, value in kind.__behaviour__.attributes(original).items():
                 if not isinstance(value, Job):
                     vars(script)[name] = own_copy(value)

@@ -18,7 +18,7 @@ from footlight.assets.inline import MaterialSource
 from footlight.assets.library import Library
 from footlight.assets.model import Model
 from footlight.core.atomic_files import write_atomically
-from footlight.core.diagnostics import ContentError, Location, suggest
+from footlight.core.diagnostics import ContentError, Location, as_error, suggest
 from footlight.core.events import Event
 from footlight.core.matrices import Matrix
 from footlight.formats.crystal import primitives
@@ -388,7 +388,7 @@ def _read_factory(path: Path, name: str | None) -> MeshWrapper:
     found = next(iter(factories.values()), None) if name is None else factories.get(name)
     if found is None or found.geometry is None:
         for fault in library.report.errors:
-            raise ContentError(fault.where, fault.code, fault.message, fix=fault.fix)
+            raise as_error(fault)
         message = "holds no genmesh factory" + ("" if name is None else f" named {name!r}")
         fix = suggest(name or "", factories, "name a file that has a <meshfact>")
         raise ContentError(Location(file.name), "missing-asset", message, fix=fix)

@@ -13,7 +13,7 @@ from lxml import etree
 from footlight.assets.files import File, normalise
 from footlight.assets.library import Library
 from footlight.assets.xml import Element, parse_xml
-from footlight.core.diagnostics import ContentError, Location, suggest
+from footlight.core.diagnostics import ContentError, Location, as_error, suggest
 from footlight.core.matrices import Matrix
 from footlight.formats.crystal.definitions import ZERO, Indices, Name, Triple
 
@@ -329,7 +329,7 @@ class XmlSource:
             return file
         name = posixpath.join(self.folder, normalise(path).lstrip("/"))
         missing = self.library.missing_file(name, self.at(element))
-        raise ContentError(missing.where, missing.code, missing.message, fix=missing.fix)
+        raise as_error(missing)
 
 
 def _in_zip(library: Library, name: str) -> File | None:

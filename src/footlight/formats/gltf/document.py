@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from footlight.assets.files import File
 from footlight.assets.importing import EXPORT_AGAIN, MAX_MAGNITUDE, in_range
 from footlight.assets.library import Library
-from footlight.core.diagnostics import ContentError
+from footlight.core.diagnostics import ContentError, as_error
 from footlight.core.matrices import Floats
 from footlight.formats.gltf.items import JsonPath, JsonText, JsonValue
 
@@ -173,7 +173,7 @@ class GltfDocument:
             return memoryview(source)
         if (file := library.find(source)) is None:
             fault = library.missing_file(source, item["uri"].where, what="buffer")
-            raise ContentError(fault.where, fault.code, fault.message, fix=fault.fix)
+            raise as_error(fault)
         data = library.derive(("gltf buffer", file), lambda: library.read(file))
         return memoryview(data or b"")
 

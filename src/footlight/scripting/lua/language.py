@@ -12,7 +12,7 @@ from footlight.assets.library import Library
 from footlight.core import kinds
 from footlight.core._native import Placed
 from footlight.core.data import referenced_id
-from footlight.core.diagnostics import ContentError, Diagnostic, suggest
+from footlight.core.diagnostics import ContentError, Diagnostic, as_error, suggest
 from footlight.core.fields import Field, Schema
 from footlight.scene.scripts import Attachment, ScriptEntry
 from footlight.scripting.doriax.bridge import Flat
@@ -238,7 +238,7 @@ class Lua(Foreign):
         for fault in caught:
             self.faults.once(fault)
         if last is not None:
-            raise ContentError(last.where, last.code, last.message, fix=last.fix)
+            raise as_error(last)
         return result
 
     def _schema(self, file: File, name: str, outcome: Any) -> Schema:
