@@ -253,9 +253,7 @@ def time_rasterising(name):
     def redraw():
         """The last frame's finished draw list, with no stepping, culling or sorting."""
         renderer.output.clear((0,), (*BACKGROUND, 1), 1.0, 0)
-        renderer.device.walker.submit(
-            renderer.planner(ours.engine.scene.world).queue, print, False, False
-        )
+        renderer.device.walker.submit(renderer.geometry.planner.queue, print, False, False)
         renderer.finish()
 
     own, bare = interleaved([ours.frame, redraw], rounds=5, times=4)

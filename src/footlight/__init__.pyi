@@ -1652,6 +1652,7 @@ class _MeshKeywords(Object):
     color: InitVar[ColorLike] = ...
     cast_shadows: InitVar[bool] = ...
     inputs: InitVar[Mapping[str, Numbers | float]] = ...
+    layer: InitVar[str] = ...
 
 class _MeshMembers:
     def set_input(self, name: str, value: float | Sequence[float]) -> None:
@@ -1671,6 +1672,8 @@ class _MeshMembers:
     """Whether it casts shadows."""
     inputs: _Attribute[Mapping[str, tuple[float, ...]], Mapping[str, Numbers | float]]
     """This object's own values for its materials' inputs."""
+    layer: str
+    """Only cameras with this among their `layers` draw it."""
 
 class Mesh(_MeshMembers, _MeshKeywords):
     """An object that draws a model: a file's name, `builtin:cube`, or `MeshData`."""
@@ -1717,6 +1720,7 @@ class Mesh(_MeshMembers, _MeshKeywords):
         color: ColorLike = (1, 1, 1),
         cast_shadows: bool = True,
         inputs: Mapping[str, Numbers | float] = {},
+        layer: str = "default",
         **components: Component | Fields,
     ) -> None: ...
 

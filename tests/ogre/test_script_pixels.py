@@ -7,7 +7,7 @@ from PIL import Image as Picture
 
 import footlight as fl
 from footlight.formats.ogre.auto_parameters import SUPPLIED
-from footlight.render.auto_uniforms import AUTO_UNIFORMS
+from footlight.render.legacy.auto_uniforms import AUTO_UNIFORMS
 
 PICTURES = sorted(path.parent for path in Path(__file__).parent.glob("pictures/*/expected.png"))
 SIZE = 32

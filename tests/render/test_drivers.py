@@ -160,9 +160,7 @@ def layered(count, shading):
 
 
 def most_samplers(game):
-    programs = (
-        draw.gpu_pass.shader for draw in game.renderer.planner(game.scene.world).tokens.values()
-    )
+    programs = (draw.gpu_pass.shader for draw in game.renderer.geometry.planner.tokens.values())
     return max(sum(bool(u.sampler_shape) for u in p.uniforms.values()) for p in programs)
 
 

@@ -52,7 +52,7 @@ INTERNAL = {
     "Tween": "__init__ progress_at apply give_up",
     "PropertySet": "__init__",
     "OneShot": "__init__",
-    "Frame": "__init__ upload_view overlays draw_meshes renderer world camera draw_context "
+    "Frame": "__init__ geometry pool overlays draw_meshes renderer world camera draw_context "
     "features pipeline targets overlay_contexts contexts geometry_requested geometry_found",
     "Library": "reader_of readers version missing_file",
     "Image": "coverage",

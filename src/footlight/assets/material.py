@@ -20,6 +20,7 @@ TRANSLUCENT = "TRANSLUCENT"
 SHADOW = "SHADOW"
 DEPTH = "DEPTH"
 PICK = "PICK"
+NORMALS = "NORMALS"
 
 
 @dataclass(frozen=True, slots=True)
@@ -121,7 +122,7 @@ class MaterialAsset:
     """Passes to draw, by context, and the named inputs that feed them."""
 
     passes: tuple[Pass, ...] = ()
-    """The default passes, from which OPAQUE or TRANSLUCENT, SHADOW, DEPTH and PICK derive."""
+    """The default passes, from which OPAQUE or TRANSLUCENT, and the other contexts, derive."""
     contexts: Mapping[str, tuple[Pass, ...]] = field(default_factory=dict, hash=False)
     """Explicit passes, which win over those derived."""
     inputs: Mapping[str, tuple[float, ...]] = field(default_factory=dict, hash=False)

@@ -283,7 +283,7 @@ class _Checker:
             self._nested.setdefault(outer, []).append(inner)
 
     def _check_material(self, material: MaterialAsset, where: Location) -> None:
-        from footlight.render import portability
+        from footlight.render.legacy import portability
         from footlight.render.textures import check_textures
 
         for drawing in material.every_pass():
@@ -295,7 +295,7 @@ class _Checker:
                 self._renderer.check_pass(drawing, material)
 
     def _check_program(self, program: Program) -> None:
-        from footlight.render import portability
+        from footlight.render.legacy import portability
 
         if self._renderer is not None:
             self._renderer.check_program(program)

@@ -10,8 +10,10 @@ from numpy.typing import ArrayLike
 from footlight.assets.material import MaterialAsset, Pass
 from footlight.core.matrices import Floats, Matrix
 from footlight.core.render_state import Sampler, Stencil
+from footlight.core.vectors import Vec3
 from footlight.gpu.textures import GpuTexture
 from footlight.render.lights import ViewLighting
+from footlight.render.statistics import Statistics
 from footlight.scene.view import View
 from footlight.scene.world import World
 
@@ -37,6 +39,12 @@ class DrawContext:
     lighting: ViewLighting
     buffer: Callable[[str, int], GpuTexture | None]
     """Returns a buffer of one of the running pipeline's targets."""
+    origin: Vec3
+    """A point near the camera. Positions reach the GPU relative to it, to keep their precision."""
+    statistics: Statistics
+    """Where draws are counted."""
+    visible: int = 0
+    """The entities that the camera's culling kept."""
     flipped: bool = False
     """Whether the target holds the picture upside down."""
     links: tuple[MaterialAsset, ...] = ()

@@ -3,18 +3,18 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
-from footlight.assets.material import DEPTH, OPAQUE, PICK, SHADOW, TRANSLUCENT
+from footlight.assets.material import DEPTH, NORMALS, OPAQUE, PICK, SHADOW, TRANSLUCENT
 from footlight.assets.model import Part
 from footlight.assets.texture import SHADOW_MAPS
 from footlight.assets.transparency import auto_blended
 from footlight.core._native import Plan, Queue, Store
 from footlight.gpu import drawlist
 from footlight.gpu.gl import PRIMITIVES
+from footlight.render.legacy.uniform_binder import PlannedDraw
 from footlight.render.meshes import DEFAULT_ATTRIBUTES, MeshCache
 from footlight.render.passes import PassCache, PassKey
 from footlight.render.selection import POSITION_ONLY, PassSelection, SelectedPass, select_passes
 from footlight.render.surfaces import MeshFeatures
-from footlight.render.uniform_binder import PlannedDraw
 from footlight.scene.renderables import PLAIN, Renderable, RenderableCache
 
 POSITION_ATTRIBUTES = frozenset({"position", "joints", "weights"})
@@ -35,7 +35,7 @@ class DrawPlanner:
     ) -> None:
         self.store, self.renderables, self.queue = store, renderables, Queue(store)
         self.tokens: dict[int, PlannedDraw] = {}
-        self.contexts = {"", OPAQUE, TRANSLUCENT, SHADOW, DEPTH, PICK}
+        self.contexts = {"", OPAQUE, TRANSLUCENT, SHADOW, DEPTH, PICK, NORMALS}
         """Every context that any renderable has had passes for."""
         self.shadow_readers: set[Renderable] = set()
         """Renderables with a user's program that samples per-light shadow maps."""
@@ -107,6 +107,8 @@ class DrawPlanner:
     def _plan(self, renderable: Renderable, cached_plan: CachedPlan) -> None:
         selection = cached_plan.selection
         if selection.casters and not renderable.cast_shadows:
+            return
+        if selection.layers is not None and renderable.layer not in selection.layers:
             return
         items, planned = [], []
         for part, given in zip(renderable.model.parts, renderable.materials, strict=True):

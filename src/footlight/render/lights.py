@@ -8,8 +8,10 @@ import numpy as np
 
 from footlight.assets.material import PassFog
 from footlight.core.vectors import Color, Vec3
+from footlight.gpu.buffers import UniformBuffer
+from footlight.gpu.device import GpuDevice
 from footlight.gpu.gl import floats
-from footlight.render.sources import LIGHT_BYTES, MAX_LIGHTS, SKY_AMBIENT, SKY_HORIZON
+from footlight.render.sources import BLOCKS, LIGHT_BYTES, MAX_LIGHTS, SKY_AMBIENT, SKY_HORIZON
 from footlight.render.surfaces import fog_vectors
 from footlight.scene.components import Environment, LightComponent
 from footlight.scene.view import View
@@ -93,7 +95,25 @@ class ViewLighting:
         return floats(*ambient, *fog_color, *fog, *counts) + packed
 
 
-def gather_lights(world: World, view: View) -> ViewLighting:
+class LightBuffers:
+    """The lights of the view being drawn, on the GPU."""
+
+    def __init__(self, device: GpuDevice) -> None:
+        self._block = UniformBuffer(device, *BLOCKS["fl_Environment"])
+        self._uploaded: object = None
+
+    def gather(self, world: World, view: View, origin: Vec3) -> ViewLighting:
+        """Return a view's lights, and make them those that shaders read."""
+        self.upload(lighting := _gather_lights(world, view), {})
+        return lighting
+
+    def upload(self, lighting: ViewLighting, shadow_maps: Mapping[int, tuple[int, int]]) -> None:
+        if (lighting, shadow_maps) != self._uploaded:
+            self._uploaded = lighting, shadow_maps
+            self._block.replace(lighting.pack(shadow_maps))
+
+
+def _gather_lights(world: World, view: View) -> ViewLighting:
     components = world.table(LightComponent).rows
     if not components:
         return ViewLighting(

@@ -16,8 +16,10 @@ from footlight.gpu import drawlist
 from footlight.gpu.device import GpuDevice
 from footlight.gpu.gl import floats
 from footlight.gpu.shaders import GpuProgram
-from footlight.render import hooks, rewriting, surfaces
+from footlight.render import hooks, surfaces
 from footlight.render.draw_context import UniformProvider
+from footlight.render.legacy import rewriting
+from footlight.render.material_values import pack
 from footlight.render.programs import (
     FEWER_TEXTURES,
     CompileAttempt,
@@ -82,14 +84,15 @@ class PassCache:
         surface, variant, linear = key.material_pass.surface, key.variant, key.features.linear
         tested = surface.alpha_test is not None
         keep = surfaces.alpha_test(surface, "fl_alpha", "fl_reference") if tested else ""
-        options = keep, variant == "pick", linear and variant == "color" and not program.linear
+        result = rewriting.RESULTS.get(variant, "")
+        options = keep, result, linear and variant == "color" and not program.linear
         reload_key = program.name, options
         return self.programs.get(
             (program, options), reload_key, program.where, lambda: _attempts(program, *options)
         )
 
 
-def _attempts(program: Program, keep: str, picking: bool, decode: bool) -> Iterator[CompileAttempt]:
+def _attempts(program: Program, keep: str, result: str, decode: bool) -> Iterator[CompileAttempt]:
     """Yield it instanced and as written, under GLSL 3.30 and then under its own version."""
     message = f"{program.name} needs more than OpenGL 3.3, and so fails where that is all there is"
     fix = "use only GLSL 3.30"
@@ -97,7 +100,7 @@ def _attempts(program: Program, keep: str, picking: bool, decode: bool) -> Itera
     for needs_newer, version in enumerate(rewriting.glsl_versions(program)):
         stages, warnings = dict(version), (warning,) if needs_newer else ()
         stages["fragment"] = rewriting.add_output_stage(
-            stages["fragment"], keep=keep, picking=picking, decode=decode
+            stages["fragment"], keep=keep, result=result, decode=decode
         )
         if (vertex := rewriting.add_instancing(program, stages["vertex"])) is not stages["vertex"]:
             yield CompileAttempt(stages | {"vertex": vertex}, warnings)
@@ -181,13 +184,13 @@ class GpuPass:
             image.binding(unit, texture.sampler) for unit, (image, (texture, _)) in pairs
         )
         array = self.shader.uniforms.get("fl_parameters")
-        vectors = surfaces.parameters(self.material_pass.surface, time).values() if array else ()
+        values = surfaces.parameters(self.material_pass.surface, time) if array else {}
         self._device.walker.define(
             self.id,
             self.shader.name,
             drawlist.pack_state(self.material_pass.state),
             array.location if array else -1,
-            floats(*itertools.chain(*vectors)),
+            floats(*pack(values.values())),
             bindings,
             self._calls,
         )

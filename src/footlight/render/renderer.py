@@ -17,26 +17,22 @@ from footlight.assets.program import Program
 from footlight.core.diagnostics import Diagnostic, Location
 from footlight.core.render_state import ALPHA
 from footlight.core.vectors import Color
-from footlight.gpu.buffers import UniformBuffer
 from footlight.gpu.context import GlContext
 from footlight.gpu.device import GpuDevice
 from footlight.gpu.textures import Framebuffer
-from footlight.render import auto_uniforms, light_loops, steps
-from footlight.render.draw_planner import DrawPlanner
+from footlight.render import steps
 from footlight.render.frame import EMPTY_PIPELINE, Frame
 from footlight.render.fullscreen import FULLSCREEN_STATE, FullscreenPass
-from footlight.render.immediate_draw import ImmediateDraw
-from footlight.render.lights import ViewLighting
-from footlight.render.meshes import MeshCache
-from footlight.render.passes import PassCache, PassKey
+from footlight.render.geometry import GeometryRenderer
+from footlight.render.legacy import auto_uniforms, light_loops
+from footlight.render.lights import LightBuffers
+from footlight.render.passes import PassKey
 from footlight.render.selection import FrameFeatures, PassSelection
 from footlight.render.shadows import ShadowRenderer
 from footlight.render.sky import SkyRenderer
-from footlight.render.sources import BLOCKS
 from footlight.render.statistics import StageCost, Statistics
 from footlight.render.surfaces import MeshFeatures
 from footlight.render.targets import RenderTargetPool
-from footlight.render.uniform_binder import UniformBinder
 from footlight.scene.components import CameraComponent
 from footlight.scene.view import View
 from footlight.scene.world import World
@@ -62,31 +58,31 @@ class Renderer:
         self.outlined: list[int] = []
         """The rows that get a selection outline."""
         self.outline_color = Color(1.0, 0.6, 0.1)
-        self.explain = False
-        """Whether to fill `statistics.breaks`."""
         self.statistics = Statistics()
         self.pipelines: list[Pipeline] = []
         """The last frame's pipeline and effects."""
         self.output: Framebuffer | None = None
         """The last frame's picture."""
-        self.passes = PassCache(device, library, self.auto_uniforms)
-        self.meshes = MeshCache(device, library.report)
-        self.binder = UniformBinder(self.passes, self.meshes)
-        self.immediate = ImmediateDraw(library, self.passes, self.meshes)
+        self.geometry = GeometryRenderer(device, library, self.auto_uniforms)
+        self.passes = self.geometry.passes
         self.fullscreen = FullscreenPass(device, self.passes.programs)
         self.sky = SkyRenderer(self.passes, self.fullscreen)
-        self.shadows = ShadowRenderer(device)
+        self.lights = LightBuffers(device)
+        self.shadows = ShadowRenderer(device, self.lights)
         self.targets = RenderTargetPool(device)
-        self.view_block = UniformBuffer(device, *BLOCKS["View"])
-        self._lighting_block = UniformBuffer(device, *BLOCKS["fl_Environment"])
-        self._lighting: object = None
-        self._planner: DrawPlanner | None = None
-        self._posed: dict[int, int] = {}
         self._handles: dict[object, CacheHandle[Any]] = {}
         self._used: dict[object, CacheHandle[Any]] = {}
         self._blank_warnings: list[Diagnostic] = []
         self._checked: list[object] = []
-        self._version = library.version
+
+    @property
+    def explain(self) -> bool:
+        """Whether to fill `statistics.breaks`."""
+        return self.geometry.explain
+
+    @explain.setter
+    def explain(self, value: bool) -> None:
+        self.geometry.explain = value
 
     def asset(self, kind: type[T], given: T | str | None, where: Location) -> T | None:
         """Resolve an asset name. The asset stays loaded as long as every frame asks for it."""
@@ -127,11 +123,10 @@ class Renderer:
                 image = self._apply_effect(frame, effect, image, scene, linear)
         self._finish(frame, image)
         self.statistics.lights = len(frame.draw_context.lighting.lights)
+        self.statistics.visible = frame.draw_context.visible
         del frame.draw_context  # Breaks a reference cycle, so that the frame is freed at once.
         self._handles, self._used = self._used, {}
-        self.meshes.check_limits()
-        self.immediate.end_frame()
-        self.planner(world).end_frame()
+        self.geometry.end_frame()
 
     def pick(self, world: World, view: View, x: float, y: float) -> int:
         """Return the row of what is drawn at a point of a view, from its top left, or 0."""
@@ -160,13 +155,6 @@ class Renderer:
             self.device.bind_window(self.output.size)
             self.fullscreen.draw("copy", self.output.colors[0])
 
-    def upload_lighting(
-        self, lighting: ViewLighting, shadow_maps: Mapping[int, tuple[int, int]]
-    ) -> None:
-        if (lighting, shadow_maps) != self._lighting:
-            self._lighting = lighting, shadow_maps
-            self._lighting_block.replace(lighting.pack(shadow_maps))
-
     def check_pass(self, material_pass: Pass, material: MaterialAsset) -> None:
         """Compile a pass's program, so that its errors are reported."""
         self.device.begin()
@@ -178,38 +166,14 @@ class Renderer:
         self.check_pass(Pass(program=program), MaterialAsset())
 
     def close(self) -> None:
-        if self._planner is not None:
-            self._planner.close()
+        self.geometry.close()
         self.device.close()
-
-    def planner(self, world: World) -> DrawPlanner:
-        """Return the world's draw planner, discarding that of the previous world."""
-        planner = self._planner
-        if planner is None or planner.store is not world.store:
-            if planner is not None:
-                planner.close()
-            planner = self._planner = DrawPlanner(
-                world.store, world.renderables, self.passes, self.meshes
-            )
-            self._posed = {}
-        return planner
 
     def _begin(self, world: World, view: View) -> Frame:
         self.device.begin()
-        if self._version != self.library.version:
-            self._version = self.library.version
-            self.binder.forget_links()
-        planner = self.planner(world)
-        planner.refresh()
-        for row, id in self._posed.items():
-            if row not in world.render.poses and id in world.rows:
-                world.store.set_pose(row, -1)
-        self._posed = {row: world.ids[row] for row in world.render.poses}
-        self.meshes.pose(world.store, world.render.poses)
+        self.geometry.begin_frame(world)
         self.sky.update(world.environment)
-        frame = Frame(self, world, view, planner)
-        self.upload_lighting(frame.draw_context.lighting, {})
-        return frame
+        return Frame(self, world, view)
 
     def _effects(self, *owners: Pipeline | CameraComponent) -> list[Pipeline]:
         """Return their effects in the order in which they run."""
@@ -309,6 +273,7 @@ class Renderer:
         frame.targets = {OUTPUT: target}
         frame.bind_target(OUTPUT)
         target.clear((0,), (0.0, 0.0, 0.0, 0.0), 1.0, 0)
-        counted, self.statistics = self.statistics, Statistics()
+        ctx = frame.draw_context
+        counted, ctx.statistics = ctx.statistics, Statistics()
         frame.draw(PICKING, **what)
-        self.statistics = counted
+        ctx.statistics = counted

@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 from footlight.assets.material import (
     DEPTH,
+    NORMALS,
     OPAQUE,
     PICK,
     SHADOW,
@@ -16,7 +17,7 @@ from footlight.assets.material import (
 )
 from footlight.core.render_state import ALPHA, REPLACE, RenderState
 
-Variant = Literal["color", "depth", "pick"]
+Variant = Literal["color", "depth", "pick", "normal"]
 UNBOUNDED = 3e38
 POSITION_ONLY = Surface("unlit")
 """The surface of depth and picking passes that need only positions, so any materials batch."""
@@ -45,6 +46,8 @@ class PassSelection(NamedTuple):
     """Fields of `RenderState`, with the values that replace the passes' own."""
     casters: bool = False
     """Only what casts shadows."""
+    layers: tuple[str, ...] | None = None
+    """Only what is in one of these layers; None for all."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -105,6 +108,9 @@ def _passes(
     if context == PICK:
         shown = default or _most_visible(material)
         return tuple(_coverage_pass(material_pass, "RGBA") for material_pass in shown[:1]), "pick"
+    if context == NORMALS:
+        shown = material.contexts.get(PICK) or default or _most_visible(material)
+        return tuple(_coverage_pass(each, "RGBA", shaded=True) for each in shown[:1]), "normal"
     translucent = material.translucent or tinted
     if context in (SHADOW, DEPTH):
         cutout = bool(default) and default[0].surface.alpha_test is not None and not tinted
@@ -130,7 +136,7 @@ def _most_visible(material: MaterialAsset) -> tuple[Pass, ...]:
     return max(material.contexts.items(), key=visibility, default=("", ()))[1]
 
 
-def _coverage_pass(material_pass: Pass, color_write: str) -> Pass:
+def _coverage_pass(material_pass: Pass, color_write: str, shaded: bool = False) -> Pass:
     """Return a pass's depth or picking variant. Alpha blending becomes an alpha test."""
     surface, state = material_pass.surface, material_pass.state
     if state.blend.source == "src_alpha" and surface.alpha_test is None:
@@ -138,6 +144,6 @@ def _coverage_pass(material_pass: Pass, color_write: str) -> Pass:
     coverage = RenderState(
         REPLACE, cull=state.cull, color_write=color_write, polygons=state.polygons
     )
-    if not (material_pass.program or surface.hook or surface.alpha_test):
+    if not (shaded or material_pass.program or surface.hook or surface.alpha_test):
         return Pass(POSITION_ONLY, coverage)
     return replace(material_pass, surface=surface, state=coverage, repeat=None)

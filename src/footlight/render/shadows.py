@@ -4,7 +4,6 @@ import itertools
 import math
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -17,13 +16,11 @@ from footlight.gpu.buffers import UniformBuffer
 from footlight.gpu.device import GpuDevice
 from footlight.gpu.textures import GpuTexture, LayeredTarget
 from footlight.render.draw_context import ShadowMap
-from footlight.render.lights import LightInstance
+from footlight.render.frame import Frame
+from footlight.render.lights import LightBuffers, LightInstance
 from footlight.render.selection import PassSelection
 from footlight.render.sources import BLOCKS, MAX_CASCADES, MAX_SHADOW_MAPS, UNITS
 from footlight.scene.view import View
-
-if TYPE_CHECKING:
-    from footlight.render.frame import Frame
 
 SHADOW_DISTANCE = 120.0
 """Measured from the nearest visible object, and extended when that is itself far away."""
@@ -39,8 +36,8 @@ UP = (0.0, 1.0, 0.0)
 
 
 class ShadowRenderer:
-    def __init__(self, device: GpuDevice) -> None:
-        self._device = device
+    def __init__(self, device: GpuDevice, lights: LightBuffers) -> None:
+        self._device, self._lights = device, lights
         self._sides = {
             "sun": 1024 if device.software else 2048,
             "lamp": 512 if device.software else 1024,
@@ -50,9 +47,17 @@ class ShadowRenderer:
         """The last frame's maps, each as (kind, array texture, layer)."""
         self._block = UniformBuffer(device, *BLOCKS["Shadows"])
 
+    def draw(self, frame: Frame) -> None:
+        """Draw the maps of the frame's view, and have its surfaces read them from now on."""
+        maps, lighting = self._draw_maps(frame), frame.draw_context.lighting
+        lamps = any(lighting.lights[number].component.type != "directional" for number in maps)
+        frame.features = frame.features._replace(shadows=bool(maps), lamp_shadows=lamps)
+        self._lights.upload(lighting, maps)
+        frame.bind_target(frame.target)
+
     # A scene that overflows floats gets empty maps.
     @np.errstate(all="ignore")
-    def draw(self, frame: "Frame") -> dict[int, tuple[int, int]]:
+    def _draw_maps(self, frame: Frame) -> dict[int, tuple[int, int]]:
         """Draw the maps; return each shadowed light's first map and count, by its number."""
         camera, self.drawn = frame.draw_context.camera, []
         lights = enumerate(frame.draw_context.lighting.lights)
@@ -87,7 +92,7 @@ class ShadowRenderer:
                 sizes = texel, 1 / self._sides[kind], far if cut_short else 1e30, 0
                 block[first + layer] = *(TO_TEXTURE @ view.view_projection).T.ravel(), *sizes
         self._block.replace(block.tobytes())
-        if frame.renderer.planner(frame.world).shadow_readers:
+        if frame.geometry.planner.shadow_readers:
             frame.draw_context.shadow_maps = {
                 number: self._single_map(frame, light, number, box, near, far)
                 for number, light in casting[:MAX_SINGLE_MAPS]
@@ -96,7 +101,7 @@ class ShadowRenderer:
 
     def _single_map(
         self,
-        frame: "Frame",
+        frame: Frame,
         light: LightInstance,
         number: int,
         box: tuple[Vec3, Vec3],
@@ -115,7 +120,7 @@ class ShadowRenderer:
                 )
                 light = replace(light, component=replace(lamp, type="spot", outer_angle=60.0))
             [(view, _)] = _lamp_views(light, camera, side)
-        buffers = frame.renderer.targets.get("", f"shadow {number}", Target(()), (side, side))
+        buffers = frame.pool.get("", f"shadow {number}", Target(()), (side, side))
         buffers.bind()
         buffers.clear((), (), 1.0, 0)
         self._device.clamp_depth(sun)

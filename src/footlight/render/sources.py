@@ -16,7 +16,7 @@ SKY_AMBIENT = (0.42, 0.44, 0.48)
 """The sky's light as one sRGB colour, for programs that take a single ambient colour."""
 LIGHT_BYTES = 96
 BLOCKS = {
-    "View": (0, 160),
+    "View": (0, 176),
     "fl_Environment": (1, 64 + LIGHT_BYTES * MAX_LIGHTS),
     "Shadows": (2, 80 * MAX_SHADOW_MAPS),
 }
@@ -53,12 +53,12 @@ INSTANCE_MATRIX = "transpose(mat4(fl_row0, fl_row1, fl_row2, vec4(0.0, 0.0, 0.0,
 
 @cache
 def read_glsl(name: str) -> str:
-    return (Path(__file__).parent / "glsl" / name).read_text("utf-8")
+    return next(Path(__file__).parent.glob(f"**/glsl/{name}")).read_text("utf-8")
 
 
 def header(defines: Mapping[str, object]) -> str:
     lines = (f"#define {name} {value}" for name, value in {**CONSTANTS, **defines}.items())
-    return "\n".join(("#version 330 core", *lines, read_glsl("common.glsl")))
+    return "\n".join(("#version 330 core", *lines, *map(read_glsl, ("common.glsl", "lights.glsl"))))
 
 
 def concatenate(pieces: Iterable[str | ShaderSource]) -> ShaderSource:

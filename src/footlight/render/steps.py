@@ -11,7 +11,8 @@ from footlight.assets.material import MaterialAsset
 from footlight.assets.mesh import MeshData
 from footlight.core.matrices import orthographic
 from footlight.core.vectors import BLACK
-from footlight.render.frame import FLIP, Frame
+from footlight.render.frame import Frame
+from footlight.render.geometry import FLIP
 from footlight.render.selection import PassSelection
 
 StepFunction = Callable[[Frame, Any], None]
@@ -74,7 +75,7 @@ def draw_overlays(frame: Frame, step: steps.DrawOverlays) -> None:
     """Draw the overlays whose material has the context; for an empty one, all that are left."""
     shapes = []
     for overlay in frame.overlays():
-        material = frame.renderer.immediate.renderable(
+        material = frame.geometry.immediate.renderable(
             overlay.mesh, overlay.material, step.where
         ).materials
         contexts = material[0].contexts if material else {}
@@ -93,11 +94,7 @@ def draw_overlays(frame: Frame, step: steps.DrawOverlays) -> None:
 
 
 def draw_shadows(frame: Frame, step: steps.DrawShadows) -> None:
-    maps = frame.renderer.shadows.draw(frame)
-    lamps = any(frame.draw_context.lighting.lights[n].component.type != "directional" for n in maps)
-    frame.features = frame.features._replace(shadows=bool(maps), lamp_shadows=lamps)
-    frame.renderer.upload_lighting(frame.draw_context.lighting, maps)
-    frame.bind_target(frame.target)
+    frame.renderer.shadows.draw(frame)
 
 
 def draw_sky(frame: Frame, step: steps.DrawSky) -> None:
@@ -108,7 +105,7 @@ def draw_sky(frame: Frame, step: steps.DrawSky) -> None:
 def set_input(frame: Frame, step: steps.SetInput) -> None:
     material = frame.renderer.asset(MaterialAsset, step.material, step.where)
     if material is not None:
-        frame.renderer.binder.set_inputs.setdefault(material.name, {})[step.input] = step.value
+        frame.geometry.binder.set_inputs.setdefault(material.name, {})[step.input] = step.value
 
 
 def command(frame: Frame, step: steps.Command) -> None:

@@ -7,9 +7,10 @@ from functools import lru_cache
 
 from footlight.assets.material import Pass, PassFog, Surface
 from footlight.assets.program import ShaderSource
-from footlight.assets.texture import UV_IDENTITY, Combine, Texture
-from footlight.core.vectors import Color
+from footlight.assets.texture import UV_IDENTITY, Texture
 from footlight.render.hooks import SIGNATURES, for_stage
+from footlight.render.legacy import fixed_function
+from footlight.render.material_values import Layout, material_struct
 from footlight.render.selection import FrameFeatures, Variant
 from footlight.render.sources import (
     INSTANCE_INPUTS,
@@ -30,39 +31,16 @@ COMPARISONS = {
 }
 PLAIN_POINTS = Surface().point_limits
 MAPS = ("normal_map", "metallic_roughness_map", "occlusion_map", "emissive_map")
+PBR_MODULES = {
+    "vertex": ("pbr.vert",),
+    "fragment": ("brdf.glsl", "sky.glsl", "lighting.glsl", "normal_map.glsl", "pbr.frag"),
+}
+FIXED_FUNCTION_MODULES = {
+    "vertex": ("vertex_lighting.glsl", "fixed_function.vert"),
+    "fragment": ("fixed_function.frag",),
+}
 _INPUT_TYPES = {"position": "vec3", "normal": "vec3"}
 _SAMPLERS = {"2d": "sampler2D", "cube": "samplerCube", "3d": "sampler3D", "array": "sampler2DArray"}
-_GENERATED = {
-    "sphere": "fl_sphere_map_uv(position, normal)",
-    "planar": "vec3((fl_view * vec4(position, 1.0)).xy, 0.0)",
-    # Cube maps are authored left-handed.
-    "reflection": "fl_reflection(position, normal) * vec3(1.0, 1.0, -1.0)",
-    "direction": "a_position * vec3(1.0, 1.0, -1.0)",
-    "normal": "mat3(fl_view) * normal",
-}
-_OPERANDS = {
-    "current": "f.color",
-    "texture": "texel",
-    "diffuse": "diffuse",
-    "specular": "vec4(specular, 1.0)",
-}
-_OPERATIONS = {
-    "first": "{a}",
-    "second": "{b}",
-    "modulate": "{a} * {b}",
-    "modulate_x2": "{a} * {b} * 2.0",
-    "modulate_x4": "{a} * {b} * 4.0",
-    "add": "{a} + {b}",
-    "add_signed": "{a} + {b} - 0.5",
-    "add_smooth": "{a} + {b} - {a} * {b}",
-    "subtract": "{a} - {b}",
-    "blend_diffuse_alpha": "mix({b}, {a}, diffuse.a)",
-    "blend_texture_alpha": "mix({b}, {a}, texel.a)",
-    "blend_current_alpha": "mix({b}, {a}, f.color.a)",
-    "blend_diffuse_color": "mix({b}, {a}, diffuse)",
-    "blend_constant": "mix({b}, {a}, {factor}.x)",
-    "dot": "vec4(4.0 * dot({a}.rgb - 0.5, {b}.rgb - 0.5))",
-}
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,7 +62,8 @@ class ProgramKey:
     attributes: tuple[str, ...]
     coordinates: tuple[str, ...]
     samplers: tuple[str, ...]
-    parameters: tuple[str, ...]
+    parameters: Layout
+    texture_stages: str
     hook: ShaderSource | None
 
     @property
@@ -110,39 +89,44 @@ def textures(surface: Surface) -> list[tuple[Texture, bool]]:
 
 
 def parameters(surface: Surface, time: float) -> dict[str, tuple[float, ...]]:
-    """Return the vec4s that a surface's program reads, by name."""
+    """Return the members of GLSL's `fl_material`, in an order that packs them tightly."""
     s = surface
+    first_light, light_count = s.light_range or (0, 0)
     values: dict[str, tuple[float, ...]] = {
         "color": s.color,
-        "ambient_color": s.color if s.ambient is None else s.ambient,
-        "specular": (*s.specular[:3], s.shininess),
-        "emissive": (*s.emissive[:3], s.emissive_strength),
-        "lighting": (s.light_scale, s.light_limit, s.light_zone, s.point_size),
-        "material": (s.metallic, s.roughness, s.normal_scale, s.occlusion_strength),
+        "emissive": s.emissive[:3],
+        "emissive_strength": (s.emissive_strength,),
+        "metallic": (s.metallic,),
+        "roughness": (s.roughness,),
+        "normal_scale": (s.normal_scale,),
+        "alpha_cutoff": (s.alpha_test[1] if s.alpha_test else 0,),
+        "specular": s.specular[:3],
+        "shininess": (s.shininess,),
+        "ambient": (s.color if s.ambient is None else s.ambient)[:3],
+        "light_limit": (s.light_limit,),
+        "light_scale": (s.light_scale,),
+        "light_zone": (s.light_zone,),
+        "first_light": (first_light,),
+        "light_count": (light_count,),
+        "occlusion_strength": (s.occlusion_strength,),
+        "point_size": (s.point_size,),
     }
-    if s.light_range or s.alpha_test:
-        reference = s.alpha_test[1] if s.alpha_test else 0
-        values["light_range"] = (*(s.light_range or (0, 0)), reference, 0)
-    if s.point_falloff or s.point_limits != PLAIN_POINTS:
-        values["point_limits"] = (*s.point_limits, s.point_falloff is not None, 0)
-        values["point_falloff"] = (*(s.point_falloff or (1,)), 0, 0, 0)[:4]
+    if _limits_points(s):
+        values["point_limits"] = s.point_limits
+        values["point_falloff"] = (*(s.point_falloff or (1,)), 0, 0)[:3]
+        values["point_size_relative"] = (s.point_falloff is not None,)
     if s.fog is not None:
-        values["own_fog_color"], values["own_fog"] = fog_vectors(s.fog)
+        values["fog_color"], values["fog"] = fog_vectors(s.fog)
     for unit, (texture, _) in enumerate(textures(s)):
         if texture.transform != UV_IDENTITY:
-            a, b, c, d, e, f = texture.uv_matrix(time)
-            values[f"u{unit}"], values[f"v{unit}"] = (a, b, c, 0), (d, e, f, 0)
-    for unit, stage in enumerate(s.stages):
-        for channel, combine in (("color", stage.color), ("alpha", stage.alpha)):
-            for operand in ("first", "second"):
-                if getattr(combine, operand) == "constant":
-                    constant = Color(*getattr(combine, f"{operand}_constant"))
-                    values[f"{channel}{unit}_{operand}"] = (
-                        constant.linear() if per_pixel(s) else constant
-                    )
-            if combine.operation == "blend_constant":
-                values[f"{channel}{unit}_factor"] = (combine.factor, 0, 0, 0)
+            matrix = tuple(texture.uv_matrix(time))
+            values[f"u_transform{unit}"], values[f"v_transform{unit}"] = matrix[:3], matrix[3:]
+    values.update(fixed_function.stage_constants(s.stages, per_pixel(s)))
     return values
+
+
+def _limits_points(surface: Surface) -> bool:
+    return bool(surface.point_falloff) or surface.point_limits != PLAIN_POINTS
 
 
 def fog_vectors(fog: PassFog) -> tuple[tuple[float, ...], tuple[float, ...]]:
@@ -163,7 +147,7 @@ def program_key(
     points = geometry.points or material_pass.state.polygons == "points"
     flags = {
         f"SHADING_{surface.shading.upper()}": True,
-        {"color": "COLOR", "depth": "DEPTH", "pick": "PICKING"}[variant]: True,
+        {"color": "COLOR", "depth": "DEPTH", "pick": "PICKING", "normal": "NORMALS"}[variant]: True,
         "PER_PIXEL": per_pixel(surface),
         "LINEAR": features.linear and variant == "color",
         "SHADOWS": features.shadows and lit,
@@ -171,6 +155,7 @@ def program_key(
         "PANORAMA": features.panorama and lit and per_pixel(surface),
         "SKINNED": geometry.skinned,
         "POINTS": points,
+        "POINT_LIMITS": _limits_points(surface),
         "SPRITES": points and surface.point_sprites,
         "FLAT": surface.flat,
         "TWO_SIDED": surface.two_sided,
@@ -188,14 +173,20 @@ def program_key(
         defines["MORPHS"] = geometry.morphs
         defines["MORPH_TEXELS"] = 3 if geometry.morphs_tangents else 2
     if surface.alpha_test is not None:
-        defines["ALPHA_TEST"] = alpha_test(surface, "f.color.a", "fl_light_range.z")
-    defines |= _fog(material_pass, features) | _texturing(surface, units, coordinates)
+        defines["ALPHA_TEST"] = alpha_test(surface, "f.color.a", "fl_material.alpha_cutoff")
+    defines |= _fog(material_pass, features)
+    places = [_place(texture, unit, coordinates) for unit, texture in enumerate(units)]
+    texels = [f"texture(fl_texture{unit}, {place})" for unit, place in enumerate(places)]
+    maps = (name for name in MAPS if per_pixel(surface) and getattr(surface, name) is not None)
+    for unit, name in enumerate(maps, len(surface.stages)):
+        defines[name.upper()], defines[f"{name.upper()}_UV"] = texels[unit], places[unit]
     return ProgramKey(
         tuple(defines.items()),
         tuple(sorted(name for name in has if re.fullmatch(r"[A-Za-z]\w*", name, re.ASCII))),
         coordinates,
         tuple(_SAMPLERS[texture.shape] for texture in units),
-        tuple(parameters(surface, 0.0)),
+        tuple((name, len(value)) for name, value in parameters(surface, 0.0).items()),
+        fixed_function.stages_function(surface.stages, texels),
         hook,
     )
 
@@ -212,7 +203,7 @@ def alpha_test(surface: Surface, alpha: str, reference: str) -> str:
 def _fog(material_pass: Pass, features: FrameFeatures) -> dict[str, object]:
     own, blend = material_pass.surface.fog, material_pass.state.blend
     if own is not None:
-        names = {"FOG": "fl_own_fog", "FOG_COLOR": "fl_own_fog_color"}
+        names = {"FOG": "fl_material.fog", "FOG_COLOR": "fl_material.fog_color"}
         return {**names, "FOG_COLOR_WEIGHT": 1.0, "FOG_NEUTRAL": 0.0} if own.mode != "none" else {}
     # Additive and multiplicative passes fade to their neutral value, not to the fog colour.
     multiplies = blend.source == "dst_color" or blend.destination == "src_color"
@@ -222,35 +213,13 @@ def _fog(material_pass: Pass, features: FrameFeatures) -> dict[str, object]:
     return {"FOG": "fl_fog", "FOG_COLOR": "fl_fog_color", **fading} if features.fog else {}
 
 
-def _texturing(
-    surface: Surface, units: list[Texture], coordinates: tuple[str, ...]
-) -> dict[str, object]:
-    def place(unit: int) -> str:
-        texture = units[unit]
-        given = _varying(coordinates.index(texture.coordinates))
-        if texture.transform != UV_IDENTITY and texture.shape != "cube":
-            moved = (f"dot(fl_{axis}{unit}.xyz, vec3({given}.xy, 1.0))" for axis in "uv")
-            given = f"vec3({', '.join(moved)}, {given}.z)"
-        return f"{given}.xy" if texture.shape == "2d" else given
-
-    stages = []
-    for unit, stage in enumerate(surface.stages):
-        color = _combined(stage.color, f"color{unit}")
-        alpha = _combined(stage.alpha, f"alpha{unit}")
-        stages.append(f"texel = texture(fl_texture{unit}, {place(unit)});")
-        stages.append(f"f.color = clamp(vec4(({color}).rgb, ({alpha}).a), 0.0, 1.0);")
-    defines: dict[str, object] = {"STAGES": " ".join(stages)}
-    maps = (name for name in MAPS if per_pixel(surface) and getattr(surface, name) is not None)
-    for unit, name in enumerate(maps, len(surface.stages)):
-        defines[name.upper()] = f"texture(fl_texture{unit}, {place(unit)})"
-        defines[f"{name.upper()}_UV"] = place(unit)
-    return defines
-
-
-def _combined(combine: Combine, name: str) -> str:
-    first = _OPERANDS.get(combine.first, f"fl_{name}_first")
-    second = _OPERANDS.get(combine.second, f"fl_{name}_second")
-    return _OPERATIONS[combine.operation].format(a=first, b=second, factor=f"fl_{name}_factor")
+def _place(texture: Texture, unit: int, coordinates: tuple[str, ...]) -> str:
+    """Return the GLSL for where a texture is sampled."""
+    given = _varying(coordinates.index(texture.coordinates))
+    if texture.transform != UV_IDENTITY and texture.shape != "cube":
+        moved = (f"dot(fl_material.{axis}_transform{unit}, vec3({given}.xy, 1.0))" for axis in "uv")
+        given = f"vec3({', '.join(moved)}, {given}.z)"
+    return f"{given}.xy" if texture.shape == "2d" else given
 
 
 def _varying(number: int) -> str:
@@ -258,8 +227,8 @@ def _varying(number: int) -> str:
 
 
 def _coordinate(name: str, attributes: Collection[str]) -> str:
-    if name in _GENERATED:
-        return _GENERATED[name]
+    if name in fixed_function.GENERATED_COORDINATES:
+        return fixed_function.GENERATED_COORDINATES[name]
     if name == "uv" or name not in attributes:
         return f"vec3(v.uv, {'a_uv.z' if 'uv' in attributes else '0.0'})"
     return f"a_{name}.xyz"
@@ -269,9 +238,7 @@ def _coordinate(name: str, attributes: Collection[str]) -> str:
 def generate(program_key: ProgramKey) -> dict[str, ShaderSource]:
     """Return the vertex and the fragment stage. A mesh's attribute NAME is the input `a_NAME`."""
     defines = dict(program_key.defines) | {f"HAS_{name}": 1 for name in program_key.attributes}
-    defines |= {
-        f"fl_{name}": f"fl_parameters[{n}]" for n, name in enumerate(program_key.parameters)
-    }
+    defines["FLAT_SHADED"] = "flat" if "FLAT" in defines else ""
     defines["INSTANCE_MATRIX"] = INSTANCE_MATRIX
     defines["COORDINATES"] = " ".join(
         f"{_varying(number)} = {_coordinate(name, program_key.attributes)};"
@@ -280,27 +247,28 @@ def generate(program_key: ProgramKey) -> dict[str, ShaderSource]:
     hooks = {stage: program_key.hook and for_stage(program_key.hook, stage) for stage in SIGNATURES}
     defines |= {f"{stage.upper()}_HOOK": 1 for stage, hook in hooks.items() if hook}
     shared = (
-        f"uniform vec4 fl_parameters[{len(program_key.parameters)}];",
+        read_glsl("hooks.glsl"),
+        material_struct(program_key.parameters),
         read_glsl("light_filter.glsl"),
     )
-    flat = "flat " * ("FLAT" in defines)
     varyings = [f"{{0}} vec3 {_varying(number)};" for number in range(len(program_key.coordinates))]
-    varyings += ("{0} vec3 v_position, v_normal;", "{0} vec4 v_tangent;", "flat {0} vec4 v_tint;")
-    varyings += (f"{flat}{{0}} vec4 v_color;", f"{flat}{{0}} vec3 v_specular, v_shadowed;")
+    varyings += ("{0} vec3 v_position, v_normal;", "flat {0} vec4 v_tint;")
     inputs = (f"in {_INPUT_TYPES.get(name, 'vec4')} a_{name};" for name in program_key.attributes)
     samplers = (
         f"uniform {kind} fl_texture{unit};" for unit, kind in enumerate(program_key.samplers)
     )
-    lighting = ("sky.glsl", "pixel_lighting.glsl") if "PER_PIXEL" in defines else ()
+    sprites = "#define v_uv vec3(gl_PointCoord, 0.0)" if "SPRITES" in defines else ""
+    modules = PBR_MODULES if "PER_PIXEL" in defines else FIXED_FUNCTION_MODULES
     vertex = (
         header(defines | {"VERTEX": 1}),
         *(*shared, INSTANCE_INPUTS, *inputs, "\n".join(varyings).format("out")),
         hooks["vertex"] or "",
-        *map(read_glsl, ("vertex_lighting.glsl", "surface.vert")),
+        *map(read_glsl, ("generated_coordinates.glsl", *modules["vertex"], "surface.vert")),
     )
     fragment = (
         header(defines | {"FRAGMENT": 1}),
         *(*shared, *samplers, "\n".join(varyings).format("in"), hooks["fragment"] or ""),
-        *map(read_glsl, ("shadows.glsl", *lighting, "surface.frag")),
+        *(sprites, program_key.texture_stages),
+        *map(read_glsl, ("shadows.glsl", "fog.glsl", *modules["fragment"], "surface.frag")),
     )
     return {"vertex": concatenate(vertex), "fragment": concatenate(fragment)}

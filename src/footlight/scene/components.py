@@ -38,6 +38,7 @@ from footlight.core.kinds import (
 )
 from footlight.core.vectors import WHITE, Color, Quat, Vec3
 
+DEFAULT_LAYER = "default"
 _SHAPES = "cube", "sphere", "cylinder", "capsule", "plane", "quad"
 
 
@@ -150,6 +151,8 @@ class MeshComponent(Component):
     """Whether it casts shadows."""
     inputs: Mapping[str, tuple[float, ...]] = field(default_factory=dict, hash=False)
     """This object's own values for its materials' inputs."""
+    layer: str = DEFAULT_LAYER
+    """Only cameras with this among their `layers` draw it."""
 
 
 class CameraComponent(Component):

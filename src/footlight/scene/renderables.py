@@ -22,6 +22,7 @@ from footlight.core.diagnostics import NOWHERE, Location, caller
 from footlight.core.events import ErrorHandler, Event
 from footlight.core.fields import NOTHING
 from footlight.core.render_state import Sampler
+from footlight.scene.components import DEFAULT_LAYER
 
 T = TypeVar("T")
 Source = str | Model | MeshData | inline.ModelSource
@@ -52,6 +53,7 @@ class Renderable:
     tinted: bool
     """Whether its entities' own colour has an alpha below 1."""
     where: Location
+    layer: str
     users: int = 0
     model: Model = field(default_factory=lambda: Model(()))
     materials: tuple[MaterialAsset, ...] = ()
@@ -92,15 +94,16 @@ class RenderableCache:
         inputs: Mapping[str, tuple[float, ...]] = NOTHING,
         tinted: bool = False,
         where: Location = NOWHERE,
+        layer: str = DEFAULT_LAYER,
     ) -> Renderable:
         """Return the matching renderable, and add a reference to it."""
-        key = source, material, cast_shadows, tinted, *inputs.items()
+        key = source, material, cast_shadows, tinted, layer, *inputs.items()
         renderable = self._by_key.get(key)
         if renderable is None:
             number = self._free_ids.pop() if self._free_ids else len(self.by_id) + 1
             where = where if where.file else caller()
             renderable = Renderable(
-                number, key, source, material, cast_shadows, dict(inputs), tinted, where
+                number, key, source, material, cast_shadows, dict(inputs), tinted, where, layer
             )
             self.by_id[number] = self._by_key[key] = renderable
             self._pending[renderable] = True

@@ -84,6 +84,7 @@ class MeshTable(Table[MeshComponent]):
             color,
             renderable.cast_shadows,
             dict(renderable.inputs),
+            renderable.layer,
         )
         return MeshComponent(*values, kept=kept, where=renderable.where)
 
@@ -91,7 +92,13 @@ class MeshTable(Table[MeshComponent]):
         mesh = component
         tinted = mesh.color.a < 1
         renderable = self._renderables.acquire(
-            mesh.source, mesh.material, mesh.cast_shadows, mesh.inputs, tinted, mesh.where
+            mesh.source,
+            mesh.material,
+            mesh.cast_shadows,
+            mesh.inputs,
+            tinted,
+            mesh.where,
+            mesh.layer,
         )
         self._swap(row, renderable.id, mesh.color)
         _keep(self._kept, row, mesh.kept)

@@ -37,7 +37,7 @@ float fl_shadow_visibility(Light light, vec3 position, vec3 normal) {
             if (max(max(from_centre.x, from_centre.y) + 2.0 * fl_shadow_maps[i].texel.y, from_centre.z) < 0.5) coord = projected, cascade = i;
         }
         float lit = fl_shadow_pcf(fl_sun_shadows, coord, max(cascade, 0), fl_shadow_maps[0].texel.y);
-        float fade = distance(position, fl_eye.xyz) / fl_shadow_maps[0].texel.z;
+        float fade = distance(position, fl_camera_position) / fl_shadow_maps[0].texel.z;
         return cascade < 0 ? 1.0 : mix(lit, 1.0, smoothstep(0.85, 1.0, fade));
     }
 #ifdef LAMP_SHADOWS

@@ -1,3 +1,5 @@
+// Every surface's vertex stage. pbr.vert or fixed_function.vert has the shading.
+
 invariant gl_Position;
 
 #if defined(SKINNED) || defined(MORPHS)
@@ -7,14 +9,8 @@ uniform samplerBuffer fl_palette;
 uniform samplerBuffer fl_morphs;
 #endif
 
-vec3 fl_reflection(vec3 position, vec3 normal) { return reflect(fl_normalize(position - fl_eye.xyz), normal); }
-
-vec3 fl_sphere_map_uv(vec3 position, vec3 normal) {
-    vec3 R = mat3(fl_view) * fl_reflection(position, normal);
-    return vec3(R.xy / max(2.0 * length(R + vec3(0.0, 0.0, 1.0)), 1e-6) + 0.5, 0.0);
-}
-
 void main() {
+    fl_load_material();
     Vertex v = Vertex(a_position, vec3(0.0, 1.0, 0.0), vec2(0.0), fl_instance_color, INSTANCE_MATRIX, fl_instance.y);
     vec4 vertex_color = vec4(1.0), tangent = vec4(1.0);
 #ifdef HAS_normal
@@ -65,29 +61,16 @@ void main() {
 
     gl_Position = fl_view_projection * vec4(position, 1.0);
 #ifdef POINTS
-    gl_PointSize = fl_lighting.w;
-#ifdef fl_point_limits
-    float eye_distance = distance(position, fl_eye.xyz);
-    float attenuation = sqrt(max(dot(fl_point_falloff.xyz, vec3(1.0, eye_distance, eye_distance * eye_distance)), 1e-12));
-    gl_PointSize *= mix(1.0, fl_target_size.y, fl_point_limits.z) / attenuation;
-    gl_PointSize = clamp(gl_PointSize, fl_point_limits.x, fl_point_limits.y);
+    gl_PointSize = fl_material.point_size;
+#ifdef POINT_LIMITS
+    float d = distance(position, fl_camera_position);
+    float attenuation = sqrt(max(dot(fl_material.point_falloff, vec3(1.0, d, d * d)), 1e-12));
+    gl_PointSize *= mix(1.0, fl_target_size.y, fl_material.point_size_relative) / attenuation;
+    gl_PointSize = clamp(gl_PointSize, fl_material.point_limits.x, fl_material.point_limits.y);
 #endif
 #endif
     v_position = position;
     v_normal = normal;
-    v_tangent = vec4(basis * tangent.xyz, tangent.w * handedness);
-    v_tint = v.color;
-#ifdef PER_PIXEL
-    v_color = vec4(to_linear(fl_color.rgb), fl_color.a);
-#ifdef VERTEX_COLOR_DIFFUSE
-    v_color *= vec4(to_linear(vertex_color.rgb), vertex_color.a);
-#endif
-    v_tint.rgb = to_linear(v_tint.rgb);
-#else
-    VertexLight lit = fl_shade_vertex(v, position, normal, vertex_color);
-    v_color = lit.color;
-    v_specular = lit.specular;
-    v_shadowed = lit.shadowed;
-#endif
+    fl_vertex_outputs(v, position, normal, vec4(basis * tangent.xyz, tangent.w * handedness), vertex_color);
     COORDINATES
 }

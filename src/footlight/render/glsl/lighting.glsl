@@ -1,25 +1,4 @@
-// Blinn-Phong and metallic-roughness (Cook-Torrance) lighting, in linear light.
-// A light's colour includes a factor of pi, so neither the Lambert term nor D divides by it.
-// N, V, L and H are the normal, view, light and half vectors; a2 is roughness to the fourth power.
-
-// The GGX (Trowbridge-Reitz) normal distribution.
-// Walter et al. 2007, "Microfacet Models for Refraction through Rough Surfaces".
-float fl_D_GGX(float NoH, float a2) {
-    float d = NoH * NoH * (a2 - 1.0) + 1.0;
-    return a2 / (d * d);
-}
-
-// Height-correlated Smith masking and shadowing, divided by 4 NoL NoV.
-// Heitz 2014, "Understanding the Masking-Shadowing Function in Microfacet-Based BRDFs".
-float fl_V_SmithGGXCorrelated(float NoV, float NoL, float a2) {
-    return 0.5 / (NoL * sqrt(NoV * NoV * (1.0 - a2) + a2) + NoV * sqrt(NoL * NoL * (1.0 - a2) + a2));
-}
-
-// Fresnel reflectance, from f0 at normal incidence to f90 at grazing angles.
-// Schlick 1994, "An Inexpensive BRDF Model for Physically-based Rendering".
-vec3 fl_F_Schlick(vec3 f0, vec3 f90, float cosine) {
-    return mix(f0, f90, pow(1.0 - clamp(cosine, 0.0, 0.9999), 5.0));
-}
+// Blinn-Phong and metallic-roughness lighting of one fragment, in linear light.
 
 // One light's specular term; for PBR, the BRDF times NoL.
 vec3 fl_specular_lobe(Fragment f, vec3 L, vec3 f0, out vec3 fresnel) {
@@ -27,7 +6,7 @@ vec3 fl_specular_lobe(Fragment f, vec3 L, vec3 f0, out vec3 fresnel) {
     float NoH = max(dot(f.normal, H), 0.0);
 #ifdef SHADING_BLINN
     fresnel = vec3(0.0);
-    return to_linear(fl_specular.rgb) * pow(max(NoH, 1e-6), fl_specular.w);
+    return to_linear(fl_material.specular) * pow(max(NoH, 1e-6), fl_material.shininess);
 #else
     float NoL = max(dot(f.normal, L), 0.0), NoV = max(dot(f.normal, f.view), 1e-4);
     float a2 = pow(max(f.roughness, 0.06), 4.0);

@@ -19,6 +19,8 @@ ADDED_AUTO_UNIFORMS = {
     "fl_to_clip": AutoUniform("view_projection_matrix"),
 }
 """The auto uniforms that rewriting adds to a program."""
+RESULTS = {"pick": "fl_pick", "normal": "vec4(0.0, 0.0, 0.0, 1.0 / gl_FragCoord.w)"}
+"""What replaces a program's colour in each variant. Its normal is unknown, and so zero."""
 _BEFORE_WORLD = {
     "world": "",
     "world_view": "fl_to_view * ",
@@ -73,24 +75,25 @@ def _from_instance(program: Program, storage: str, name: str) -> str | None:
 
 
 def add_output_stage(
-    fragment: ShaderSource, *, keep: str, picking: bool, decode: bool
+    fragment: ShaderSource, *, keep: str, result: str, decode: bool
 ) -> ShaderSource:
     """Return a fragment stage whose first output is tested, then replaced or made linear.
 
-    `keep` is a GLSL condition on `fl_alpha` and `fl_reference`, or empty.
+    `keep` is a GLSL condition on `fl_alpha` and `fl_reference`, or empty. `result` is one of
+    `RESULTS`, or empty.
     """
     outputs = (match for match in _OUTPUT.finditer(fragment.text) if match[1] in (None, "0"))
     found = next(outputs, None)
-    if not (keep or picking or decode) or (found is None and not picking):
+    if not (keep or result or decode) or (found is None and not result):
         return fragment
     declarations = "uniform vec4 fl_pick;\nuniform float fl_reference;"
     if found is None:
         return _wrapped(
-            fragment, f"{declarations}\nout vec4 fl_picked;", after="fl_picked = fl_pick;"
+            fragment, f"{declarations}\nout vec4 fl_picked;", after=f"fl_picked = {result};"
         )
     output = found[2] + "[0]" * bool(found[3])
     after = f"float fl_alpha = {output}.a;\nif (!({keep})) discard;\n" if keep else ""
-    after += f"{output} = fl_pick;" if picking else _TO_LINEAR.format(output) if decode else ""
+    after += f"{output} = {result};" if result else _TO_LINEAR.format(output) if decode else ""
     return _wrapped(fragment, declarations, after=after)
 
 

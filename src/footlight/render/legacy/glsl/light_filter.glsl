@@ -6,7 +6,7 @@ uniform vec3 fl_iteration;  // first light, number of lights, type or -1
 
 bool fl_in_zone(Light light) {
 #ifdef ZONED
-    return light.display.w == 0.0 || light.display.w == fl_lighting.z;
+    return light.display.w == 0.0 || light.display.w == fl_material.light_zone;
 #else
     return true;
 #endif
@@ -23,7 +23,7 @@ bool fl_light_applies(Light light, inout int counted) {
     return index >= fl_iteration.x && index < fl_iteration.x + fl_iteration.y;
 #elif defined(RANGED)
     float index = float(counted++);
-    return index >= fl_light_range.x && index < fl_light_range.x + fl_light_range.y;
+    return index >= fl_material.first_light && index < fl_material.first_light + fl_material.light_count;
 #else
     return true;
 #endif

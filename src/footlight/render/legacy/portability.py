@@ -7,8 +7,8 @@ from dataclasses import replace
 from footlight.assets.program import Program, ShaderSource
 from footlight.core.diagnostics import Diagnostic, Diagnostics
 from footlight.gpu.device import GpuDevice
+from footlight.render.legacy.rewriting import glsl_versions
 from footlight.render.programs import CompileAttempt, ProgramCache, Stages
-from footlight.render.rewriting import glsl_versions
 
 MACOS_VERSION = 410
 # Matches all but the GLSL extensions of Apple's core profile. Matches are renamed to hide them.

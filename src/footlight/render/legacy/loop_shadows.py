@@ -98,7 +98,7 @@ def draw_shadow_map(
 
 def _buffers(frame: Frame, side: int) -> Framebuffer:
     target = Target(colors=(), size=(side, side))
-    return frame.renderer.targets.get("", f"light {side}", target, (side, side))
+    return frame.pool.get("", f"light {side}", target, (side, side))
 
 
 def _splits(camera: View, box: Matrix, count: int) -> list[float]:

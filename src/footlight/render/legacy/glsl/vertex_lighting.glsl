@@ -15,8 +15,8 @@ mat3 fl_safe_inverse(mat3 m) {
 
 // `position` and `normal` are in world space; `v` is in object space.
 VertexLight fl_shade_vertex(Vertex v, vec3 position, vec3 normal, vec4 vertex_color) {
-    vec4 diffuse = fl_color;
-    vec3 ambient = fl_ambient_color.rgb, emissive = fl_emissive.rgb, specular = fl_specular.rgb;
+    vec4 diffuse = fl_material.color;
+    vec3 ambient = fl_material.ambient, emissive = fl_material.emissive, specular = fl_material.specular;
 #ifdef VERTEX_COLOR_DIFFUSE
     diffuse *= vertex_color;
 #endif
@@ -38,11 +38,11 @@ VertexLight fl_shade_vertex(Vertex v, vec3 position, vec3 normal, vec4 vertex_co
     vec3 tint = vec3(1.0);
 #endif
 #ifdef SHADING_UNLIT
-    vec3 color = min(diffuse.rgb + emissive, fl_lighting.y) * tint;
+    vec3 color = min(diffuse.rgb + emissive, fl_material.light_limit) * tint;
     return VertexLight(vec4(color, diffuse.a), vec3(0.0), vec3(0.0));
 #else
     vec3 diffuse_sum = vec3(0.0), specular_sum = vec3(0.0), shadow_light = vec3(0.0);
-    vec3 view = fl_normalize(fl_eye.xyz - position);
+    vec3 view = fl_normalize(fl_camera_position - position);
 #ifndef LIGHT_SPACE_WORLD
     mat3 to_object = fl_safe_inverse(mat3(v.world));
 #endif
@@ -51,7 +51,7 @@ VertexLight fl_shade_vertex(Vertex v, vec3 position, vec3 normal, vec4 vertex_co
 #endif
     int counted = 0, count = int(fl_counts.x);
 #if defined(RANGED) && !defined(REPEATED)
-    if (fl_light_range.y == 0.0) count = 0;
+    if (fl_material.light_count == 0.0) count = 0;
 #endif
     for (int i = 0; i < count; i++) {
         Light light = fl_lights[i];
@@ -75,15 +75,15 @@ VertexLight fl_shade_vertex(Vertex v, vec3 position, vec3 normal, vec4 vertex_co
         diffuse_sum += light.display.rgb * attenuation * NoL;
         if (float(i) == fl_counts.z) shadow_light = light.display.rgb * attenuation * NoL;
 #ifdef SPECULAR
-        float highlight = pow(max(dot(normal, fl_normalize(L + view)), 1e-6), fl_specular.w);
+        float highlight = pow(max(dot(normal, fl_normalize(L + view)), 1e-6), fl_material.shininess);
         if (NoL > 0.0) specular_sum += light.display.rgb * attenuation * highlight;
 #endif
     }
     // The default sun ignores the surface's light scale.
-    float scale = fl_counts.w == 1.0 ? 1.0 : fl_lighting.x;
+    float scale = fl_counts.w == 1.0 ? 1.0 : fl_material.light_scale;
     vec3 lit = emissive + ambient * fl_ambient.rgb + diffuse.rgb * diffuse_sum * scale;
-    vec3 color = clamp(lit, 0.0, fl_lighting.y) * tint;
-    vec3 in_shadow = clamp(lit - diffuse.rgb * shadow_light * scale, 0.0, fl_lighting.y) * tint;
+    vec3 color = clamp(lit, 0.0, fl_material.light_limit) * tint;
+    vec3 in_shadow = clamp(lit - diffuse.rgb * shadow_light * scale, 0.0, fl_material.light_limit) * tint;
     return VertexLight(vec4(color, diffuse.a), min(specular * specular_sum, 1.0), color - in_shadow);
 #endif
 }

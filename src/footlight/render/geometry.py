@@ -1,0 +1,210 @@
+"""Draws a world's meshes: it culls them, sorts them and submits them to the native walker."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from footlight.assets.library import Library
+from footlight.assets.material import NORMALS, PICK, MaterialAsset
+from footlight.assets.mesh import MeshData
+from footlight.assets.pipeline import Order
+from footlight.core.diagnostics import NOWHERE, Location
+from footlight.core.matrices import Matrix
+from footlight.core.vectors import Vec3
+from footlight.gpu.buffers import UniformBuffer
+from footlight.gpu.device import GpuDevice
+from footlight.gpu.drawlist import ORDERS
+from footlight.gpu.gl import floats
+from footlight.render.draw_context import DrawContext, UniformProvider
+from footlight.render.draw_planner import DrawPlanner, explain
+from footlight.render.immediate_draw import ImmediateDraw
+from footlight.render.legacy.uniform_binder import UniformBinder
+from footlight.render.meshes import MeshCache
+from footlight.render.passes import PassCache
+from footlight.render.selection import PassSelection
+from footlight.render.sources import BLOCKS
+from footlight.scene.view import View
+from footlight.scene.world import World
+
+FLIP = np.diag([1.0, -1.0, 1.0, 1.0])
+InstanceBatches = tuple[tuple[int, int, Any], ...]
+
+
+class GeometryRenderer:
+    """Call `begin_frame`, then for each view `begin_view` and any draws, then `end_frame`."""
+
+    def __init__(
+        self, device: GpuDevice, library: Library, providers: Mapping[str, UniformProvider]
+    ) -> None:
+        self._device, self._library = device, library
+        self.passes = PassCache(device, library, providers)
+        self.meshes = MeshCache(device, library.report)
+        self.binder = UniformBinder(self.passes, self.meshes)
+        self.immediate = ImmediateDraw(library, self.passes, self.meshes)
+        self.explain = False
+        """Whether to fill `Statistics.breaks`."""
+        self._planner: DrawPlanner | None = None
+        self._view_block = UniformBuffer(device, *BLOCKS["View"])
+        self._version = library.version
+        self._posed: dict[int, int] = {}
+        self._culled: View | None = None
+        self._batches: InstanceBatches | None = None
+        self._uploaded_view: object = None
+
+    @property
+    def planner(self) -> DrawPlanner:
+        """That of the world being drawn."""
+        assert self._planner is not None, "no frame has begun"
+        return self._planner
+
+    def begin_frame(self, world: World) -> None:
+        """Take up what has changed in a world, which may be another than the last frame's."""
+        if self._version != self._library.version:
+            self._version = self._library.version
+            self.binder.forget_links()
+        if self._planner is None or self._planner.store is not world.store:
+            self.close()
+            self._planner = DrawPlanner(world.store, world.renderables, self.passes, self.meshes)
+            self._posed = {}
+        self._planner.refresh()
+        for row, id in self._posed.items():
+            if row not in world.render.poses and id in world.rows:
+                world.store.set_pose(row, -1)
+        self._posed = {row: world.ids[row] for row in world.render.poses}
+        self.meshes.pose(world.store, world.render.poses)
+
+    def begin_view(self, camera: View) -> Vec3:
+        """Start drawing from a camera, and return the `DrawContext.origin` to draw it with."""
+        self._culled = self._batches = self._uploaded_view = None
+        return Vec3()
+
+    def end_frame(self) -> None:
+        self.meshes.check_limits()
+        self.immediate.end_frame()
+        self.planner.end_frame()
+
+    def close(self) -> None:
+        if self._planner is not None:
+            self._planner.close()
+
+    def draws_any(self, selection: PassSelection) -> bool:
+        """Tell whether any material in the scene has passes for a selection."""
+        possible = selection.fallback or selection.context in self.planner.contexts
+        return possible and bool(self.planner.cached_plan(selection).planned)
+
+    def extent(self, ctx: DrawContext) -> tuple[Vec3, Vec3] | None:
+        """Return the bounding box of everything in the camera's frustum."""
+        self._cull(ctx, ctx.camera, None, False)
+        return self.planner.queue.extent()
+
+    def draw(
+        self,
+        ctx: DrawContext,
+        selection: PassSelection,
+        order: Order = "state",
+        *,
+        view: View | None = None,
+        within: Matrix | None = None,
+        skip_near_plane: bool = False,
+        rows: Sequence[int] | None = None,
+    ) -> None:
+        """Draw the scene into whatever is bound; see `Frame.draw`."""
+        if not self.draws_any(selection):
+            return
+        view = view or ctx.camera
+        batches = self._scene_batches(ctx)
+        if selection.context in (PICK, NORMALS):
+            batches = tuple(batch for batch in batches if batch[0])
+        if rows is None:
+            self._cull(ctx, view, within, skip_near_plane)
+        else:
+            self.planner.queue.select(np.array(rows, np.int32))
+            self._culled = None
+            batches = tuple(batch for batch in batches if batch[0] in rows)
+        if ctx.flipped:
+            view = replace(view, projection=FLIP @ view.projection)
+        self._submit(ctx, self.planner, selection, view, order, batches)
+
+    def draw_meshes(
+        self,
+        ctx: DrawContext,
+        shapes: Iterable[tuple[MeshData, MaterialAsset | str]],
+        selection: PassSelection,
+        view: View,
+        matrix: Matrix | None = None,
+        where: Location = NOWHERE,
+    ) -> None:
+        """Draw meshes that are not in the scene, in their order."""
+        renderables = [self.immediate.renderable(*shape, where) for shape in shapes]
+        batches = self.immediate.instance_batches(renderables, matrix)
+        self._submit(ctx, self.immediate.planner, selection, view, "none", batches)
+
+    def upload_view(self, ctx: DrawContext, view: View) -> None:
+        """Make this the current view, and upload its uniform block if it changed."""
+        ctx.view = view
+        if (view, ctx.size) != self._uploaded_view:
+            self._uploaded_view = view, ctx.size
+            matrices = np.array([view.view_projection.T, view.matrix.T], np.float32).tobytes()
+            rest = floats(*view.eye, ctx.time, *ctx.size, 0, 0, *ctx.origin, 0)
+            self._view_block.replace(matrices + rest)
+
+    def _cull(
+        self, ctx: DrawContext, view: View, within: Matrix | None, skip_near_plane: bool
+    ) -> None:
+        if view is not self._culled or within is not None:
+            volumes = (
+                view.view_projection if within is None else np.array([view.view_projection, within])
+            )
+            visible = self.planner.queue.cull(volumes, skip_near_plane)
+            self._culled = view if within is None else None
+            if self._culled is ctx.camera:
+                ctx.visible = visible
+
+    def _scene_batches(self, ctx: DrawContext) -> InstanceBatches:
+        if self._batches is None:
+            self._batches = tuple(
+                (
+                    batch.row,
+                    batch.renderable.id,
+                    np.ascontiguousarray(batch.instances(ctx.camera), np.float32),
+                )
+                for batch in ctx.world.render.instance_batches.values()
+                if not batch.row or ctx.world.store.shown(batch.row)
+            )
+        return self._batches
+
+    def _submit(
+        self,
+        ctx: DrawContext,
+        planner: DrawPlanner,
+        selection: PassSelection,
+        view: View,
+        order: Order,
+        batches: InstanceBatches,
+    ) -> None:
+        plan, queue, camera = planner.cached_plan(selection).plan, planner.queue, ctx.camera
+        forward = (0, 0, 0) if camera.camera.size is None else camera.forward
+        if not queue.build(plan, camera.eye, forward, ORDERS[order], self.meshes.palette, batches):
+            return
+        self.upload_view(ctx, view)
+        self.meshes.upload_palette()
+        for gpu_pass in self.passes.animated or ():
+            if gpu_pass.time != ctx.time:
+                gpu_pass.update(ctx.time)
+
+        def bind(pass_id: int, token: int, instance: bytes, iteration: int) -> int:
+            return self.binder.bind(ctx, planner.tokens[token], instance, iteration)
+
+        overridden = bool(ctx.bound_textures or ctx.stencil)
+        draws, instances, triangles, changes = self._device.walker.submit(
+            queue, bind, overridden, ctx.flipped
+        )
+        statistics = ctx.statistics
+        statistics.draw_calls += draws
+        statistics.instances += instances
+        statistics.triangles += triangles
+        statistics.pass_changes += changes
+        if self.explain and planner is self._planner:
+            statistics.breaks += ((ctx.world.ids[row], why) for row, why in explain(planner))

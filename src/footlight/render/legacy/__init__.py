@@ -1,0 +1,1 @@
+"""Emulation of other engines: fixed-function shading, auto uniforms, rewriting, light loops."""
