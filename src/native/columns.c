@@ -1,10 +1,10 @@
 /* Reading and writing one value of many entities at once, as arrays of doubles. */
 #include "native.h"
 
-typedef enum { POSITION, ROTATION, ORIENTATION, SCALE, COLOR, VISIBLE, MATRIX, COLUMNS } Column;
+typedef enum { POSITION, ROTATION, ORIENTATION, SCALE, COLOR, VISIBLE, MATRIX, IS_SHOWN, COLUMNS } Column;
 static const char *NAMES[] = {"position", "rotation", "orientation", "scale",
-                              "color",    "visible",  "matrix"};
-static const int WIDTHS[] = {3, 3, 4, 3, 4, 1, 12};
+                              "color",    "visible",  "matrix",      "shown"};
+static const int WIDTHS[] = {3, 3, 4, 3, 4, 1, 12, 1};
 
 typedef struct {
     Column column;
@@ -46,7 +46,7 @@ static inline int32_t row_of(const Store *store, uint64_t key) {
 PyObject *store_read(Store *store, PyObject *args) {
     Request request;
     if (!open_request(&request, args, true)) return NULL;
-    if (request.column == MATRIX) store_update(store);
+    if (request.column >= MATRIX) store_update(store);
     const uint64_t *keys = request.keys.buf;
     double *out = request.values.buf;
     int width = WIDTHS[request.column];
@@ -61,6 +61,7 @@ PyObject *store_read(Store *store, PyObject *args) {
         case COLOR: for (int j = 0; j < 4; j++) out[j] = store->drawn[row].color[j]; break;
         case VISIBLE: *out = !local->hidden; break;
         case MATRIX: for (int j = 0; j < 12; j++) out[j] = store->drawn[row].world[j]; break;
+        case IS_SHOWN: *out = (store->flags[row] & SHOWN) != 0; break;
         case COLUMNS: for (int j = 0; j < width; j++) out[j] = NAN; break;
         }
     }

@@ -49,6 +49,9 @@ static PyObject *to_euler(PyObject *module, PyObject *rotation) {
 static PyMethodDef functions[] = {
     {"from_euler", from_euler, METH_O, NULL},
     {"to_euler", to_euler, METH_O, NULL},
+    {"place_lights", place_lights, METH_VARARGS, NULL},
+    {"cull_lights", cull_lights, METH_VARARGS, NULL},
+    {"build_clusters", build_clusters, METH_O, NULL},
     {NULL},
 };
 

@@ -43,6 +43,11 @@ void quat_multiply(const double a[4], const double b[4], double out[4]);
 void quat_rotate(const double q[4], const double v[3], double out[3]);
 bool quat_normalise(double q[4]);
 
+/* lights.c and clusters.c */
+PyObject *place_lights(PyObject *module, PyObject *args);
+PyObject *cull_lights(PyObject *module, PyObject *args);
+PyObject *build_clusters(PyObject *module, PyObject *table);
+
 /* store.c */
 #define MAX_MAGNITUDE 1e30 /* Still finite as a float. */
 #define FAN_BITS 3

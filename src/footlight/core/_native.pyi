@@ -13,6 +13,19 @@ class StaleEntityError(RuntimeError):
 
 def from_euler(angles: _Numbers, /) -> tuple[float, float, float, float]: ...
 def to_euler(rotation: _Numbers, /) -> Vec3: ...
+def place_lights(
+    table: NDArray[Any], local: _Buffer, matrices: _Buffer, shown: _Buffer, origin: Vec3, /
+) -> tuple[list[tuple[int, int]], bool]:
+    """Fill the table from lights in their entities' own axes, and the store's two columns.
+
+    Return the ranges of rows that changed, and whether the clusters are out of date.
+    """
+
+def cull_lights(table: _Buffer, view_projection: _Buffer, origin: Vec3, /) -> bytes:
+    """Return the int32 rows of the directional lights, then of the lamps that reach into view."""
+
+def build_clusters(table: _Buffer, /) -> tuple[bytes, bytes]:
+    """Return the grids, and their buckets and lists; see clusters.c."""
 
 @final
 class Vec3(Sequence[float]):
@@ -132,7 +145,7 @@ class Store:
     def read(self, column: str, keys: NDArray[Any], out: NDArray[Any], /) -> None:
         """Fill float64 rows for uint64 keys, with NaN for destroyed entities.
 
-        Columns: position, rotation, orientation, scale, color, visible, and matrix (read only).
+        Columns: position, rotation, orientation, scale, color, visible; read only: matrix, shown.
         """
     def write(self, column: str, keys: NDArray[Any], values: NDArray[Any], /) -> None:
         """Set all, skipping destroyed entities, or raise ValueError and set none."""

@@ -54,8 +54,8 @@ class GpuBuffer:
         self._gl.BindBuffer(G.COPY_WRITE_BUFFER, self.name)
         self._gl.BufferData(G.COPY_WRITE_BUFFER, len(data), data, G.STREAM_DRAW)
 
-    def bind_buffer_texture(self, unit: int) -> None:
-        """Keep the buffer bound to a texture unit, as an RGBA32F buffer texture."""
+    def bind_buffer_texture(self, unit: int, format: int = G.FORMATS["RGBA32F"]) -> None:
+        """Keep the buffer bound to a texture unit, as a buffer texture."""
         texture = self._device.create("Texture", self)
 
         def bind() -> None:
@@ -63,7 +63,7 @@ class GpuBuffer:
             self._gl.BindTexture(G.TARGETS["buffer"], texture)
 
         self._device.keep_bound(("unit", unit), bind)
-        self._gl.TexBuffer(G.TARGETS["buffer"], G.FORMATS["RGBA32F"], self.name)
+        self._gl.TexBuffer(G.TARGETS["buffer"], format, self.name)
 
 
 class UniformBuffer(GpuBuffer):
