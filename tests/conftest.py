@@ -1,3 +1,5 @@
+import os
+
 import gl_debug
 import pytest
 from hypothesis import HealthCheck, settings
@@ -17,6 +19,17 @@ settings.load_profile("seeded")
 def gl_debug_output():
     with pytest.MonkeyPatch.context() as monkeypatch:
         gl_debug.install(monkeypatch)
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def cache_folder(request, tmp_path_factory):
+    """Keep out of the user's cache. In pytest's, C++ is compiled once, not once a run."""
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        if "FOOTLIGHT_CACHE" not in os.environ:
+            cache = getattr(request.config, "cache", None)
+            folder = cache.mkdir("footlight") if cache else tmp_path_factory.mktemp("cache")
+            monkeypatch.setenv("FOOTLIGHT_CACHE", str(folder))
         yield
 
 

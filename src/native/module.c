@@ -52,6 +52,7 @@ static PyMethodDef functions[] = {
     {"place_lights", place_lights, METH_VARARGS, NULL},
     {"cull_lights", cull_lights, METH_VARARGS, NULL},
     {"build_clusters", build_clusters, METH_O, NULL},
+    {"simplify", simplify, METH_VARARGS, NULL},
     {NULL},
 };
 

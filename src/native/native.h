@@ -48,6 +48,9 @@ PyObject *place_lights(PyObject *module, PyObject *args);
 PyObject *cull_lights(PyObject *module, PyObject *args);
 PyObject *build_clusters(PyObject *module, PyObject *table);
 
+/* simplify.c */
+PyObject *simplify(PyObject *module, PyObject *args);
+
 /* store.c */
 #define MAX_MAGNITUDE 1e30 /* Still finite as a float. */
 #define FAN_BITS 3

@@ -46,6 +46,14 @@ def test_joints_bend_a_skin_and_carry_rigid_meshes(content):
     assert content.faults == []
 
 
+def test_lower_levels_of_detail_start_at_their_distances(content):
+    meshes = MESH(3, "") + MESH(0, 'name="far" lodLevel="1"') + MESH(3, 'lodLevel="3"')
+    scene = f'<Model geometry="a.geo" lodDist1="10" lodDist2="25">{meshes}</Model>'
+    model = content.write({"a.scene.xml": scene}).library.get(Model, "a.scene.xml")
+    levels = [(level.distance, [part.name for part in level.parts]) for level in model.levels]
+    assert (len(model.parts), levels, content.faults) == (1, [(10, ["far"]), (25, [])], [])
+
+
 def test_a_joint_that_the_geometry_lacks_is_reported(content):
     scene = f'<Model geometry="a.geo">\n<Joint jointIndex="2"/>{MESH(0, "")}</Model>'
     assert content.write({"a.scene.xml": scene}).library.get(Model, "a.scene.xml").parts

@@ -24,11 +24,11 @@ class Writer:
         body = b"".join(pieces)
         return self.pack("HI", kind, len(body) + 6) + body
 
-    def mesh(self, version="1.100"):
+    def mesh(self, version="1.100", levels=b""):
         pack, chunk = self.pack, self.chunk
         elements = [(0, 2, 1, 0, 0), (0, 10, 5, 12, 0), (0, 1, 7, 16, 1)]
         vertices = b"".join(pack("3fI2f", *point, 0xFF3300FF, *point[:2]) for point in SQUARE)
-        normals = b"" if version == "1.41" else b"\0"
+        normals = b"" if version in ("1.40", "1.41") else b"\0"
         pose_key = chunk(0xD112, pack("f", 1), chunk(0xD113, pack("Hf", 0, 0.5)))
         track = chunk(0xD110, pack("HH", 2, 0), chunk(0xD112, pack("f", 0)), pose_key)
         pose_vertex = chunk(0xC111, pack("I3f", 3, 0, 0, 2))
@@ -47,6 +47,7 @@ class Writer:
             ),
             chunk(0x6000, b"Arm.skeleton\n"),
             *(chunk(0x7000, pack("IHf", *row)) for row in [(0, 1, 1), (3, 0, 3), (3, 1, 1)]),
+            levels,
             chunk(0x9000, pack("7f", *[0] * 7)),
             chunk(0xA000, chunk(0xA100, pack("H", 1), b"top\n")),
             chunk(0xC000, chunk(0xC100, b"bulge\n", pack("H", 0), normals, pose_vertex)),

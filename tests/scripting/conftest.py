@@ -1,4 +1,3 @@
-import os
 from contextlib import ExitStack
 from textwrap import dedent
 
@@ -8,14 +7,6 @@ import yaml
 import footlight as fl
 
 from support import write
-
-
-@pytest.fixture(autouse=True)
-def _build_cache(request, monkeypatch):
-    """C++ that has not changed is compiled once, not once a run."""
-    cache = getattr(request.config, "cache", None)
-    if cache is not None and "FOOTLIGHT_CACHE" not in os.environ:
-        monkeypatch.setenv("FOOTLIGHT_CACHE", str(cache.mkdir("footlight")))
 
 
 class Project:

@@ -48,7 +48,7 @@ class PoseEvaluator:
             for number in getattr(joint, target)
         ]
         self._weights: dict[int, range] = {}
-        morphing = [part for part in model.parts if part.mesh.morphs]
+        morphing = [part for part in model.all_parts if part.mesh.morphs]
         for part in sorted(morphing, key=lambda part: -len(part.mesh.morphs)):
             if part.node not in self._weights:
                 count = len(part.mesh.morphs)

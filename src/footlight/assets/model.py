@@ -130,6 +130,23 @@ class Part:
 
 
 @dataclass(frozen=True, eq=False)
+class Level:
+    """An authored level of detail, drawn from where it starts until the next one does.
+
+    All the levels of a model start by `distance`, or all by `pixel_size`.
+    """
+
+    triangles: tuple[NDArray[np.uint32], ...] = ()
+    """For each part of the model, the triangles to draw over its vertices; or nothing."""
+    parts: tuple[Part, ...] = ()
+    """Parts of its own, on the model's nodes."""
+    distance: float = 0.0
+    """From the camera to the entity's origin."""
+    pixel_size: float = 0.0
+    """How many of the model's units one pixel covers."""
+
+
+@dataclass(frozen=True, eq=False)
 class Model:
     """What one entity draws.
 
@@ -143,15 +160,22 @@ class Model:
     """Its nodes and animation clips."""
     animate: Callable[[float], None] | None = None
     """Called once a frame with the game time while the model is in use; may update its meshes."""
+    levels: tuple[Level, ...] = ()
+    """Its own levels of detail, finest first. Without any, a heavy model gets automatic ones."""
+
+    @cached_property
+    def all_parts(self) -> tuple[Part, ...]:
+        """Its parts, and then those of its levels of detail."""
+        return (*self.parts, *(part for level in self.levels for part in level.parts))
 
     @cached_property
     def slots(self) -> dict[Skin | Part | None, int]:
         """The first palette row of each skin and morphing part; under None, the row count."""
         slots: dict[Skin | Part | None, int] = {}
         row = len(self.skeleton.joints)
-        for skin in dict.fromkeys(part.skin for part in self.parts if part.skin):
+        for skin in dict.fromkeys(part.skin for part in self.all_parts if part.skin):
             slots[skin], row = row, row + len(skin.nodes)
-        for part in (part for part in self.parts if part.mesh.morphs):
+        for part in (part for part in self.all_parts if part.mesh.morphs):
             slots[part], row = row, row + -(-len(part.mesh.morphs) // 12)
         slots[None] = row
         return slots
@@ -199,7 +223,10 @@ class Model:
 
     def bounds(self, palette: Floats | None = None) -> Matrix | None:
         """Return the lowest and highest corner, at rest or in a pose, or None if it is empty."""
-        placed = {(part.mesh, part.node, part.skin): part for part in self.parts}.values()
+        return self._bounds(self.parts, palette)
+
+    def _bounds(self, parts: tuple[Part, ...], palette: Floats | None) -> Matrix | None:
+        placed = {(part.mesh, part.node, part.skin): part for part in parts}.values()
         clouds = [self._positions(part, palette) for part in placed if len(part.mesh.positions)]
         if not clouds:
             return None
@@ -208,7 +235,7 @@ class Model:
 
     def sphere(self) -> tuple[float, float, float, float]:
         """Return the centre and radius of a bounding sphere for every pose of its clips."""
-        bounds = self.bounds()
+        bounds = self._bounds(self.all_parts, None)
         if bounds is None:
             return 0.0, 0.0, 0.0, 0.0
         x, y, z = bounds.mean(axis=0)
@@ -217,7 +244,7 @@ class Model:
             return x, y, z, radius
         reach, scale = self.skeleton.reach()
         radius = 0.0
-        for part in (part for part in self.parts if len(part.mesh.positions)):
+        for part in (part for part in self.all_parts if len(part.mesh.positions)):
             offsets = (np.linalg.norm(m.positions, axis=1).max() for m in part.mesh.morphs)
             points = part.mesh.positions
             centre = (points.min(axis=0) + points.max(axis=0)) / 2

@@ -27,6 +27,10 @@ def cull_lights(table: _Buffer, view_projection: _Buffer, origin: Vec3, /) -> by
 def build_clusters(table: _Buffer, /) -> tuple[bytes, bytes]:
     """Return the grids, and their buckets and lists; see clusters.c."""
 
+def simplify(
+    rows: bytes, triangles: _Buffer, welded: int, lengths: int, width: int, /
+) -> list[tuple[float, bytes]]: ...
+
 @final
 class Vec3(Sequence[float]):
     """An immutable point or direction, with `+ - * /`. Any three numbers can stand in for one."""

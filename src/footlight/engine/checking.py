@@ -196,7 +196,7 @@ class _Checker:
         if isinstance(asset, Prefab):
             yield from ((record, where) for record in self._records(asset))
         elif isinstance(asset, Model):
-            for part in asset.parts:
+            for part in asset.all_parts:
                 yield self._named(
                     MaterialAsset, part.material, part.where if part.where.file else where
                 )

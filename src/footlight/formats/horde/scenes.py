@@ -1,6 +1,7 @@
 """Horde3D's `.scene.xml`: a prefab, whose <Model> elements are the assets `FILE#0`, `FILE#1`..."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -9,7 +10,7 @@ import numpy as np
 
 from footlight.assets.files import File
 from footlight.assets.library import derived
-from footlight.assets.model import Joint, Model, Part, Skeleton, Skin
+from footlight.assets.model import Joint, Level, Model, Part, Skeleton, Skin
 from footlight.assets.prefab import MAX_DEPTH, Node, Prefab
 from footlight.core.diagnostics import ContentError, Location, suggest
 from footlight.formats.horde.elements import (
@@ -33,8 +34,8 @@ _PLACEMENT: AttributeTable = {
     "name": (str, ""),
     **{f"{kind}{axis}": (number, float(kind == "s")) for kind in "trs" for axis in "xyz"},
 }
+_LOD_DISTANCES = ("lodDist1", "lodDist2", "lodDist3", "lodDist4")
 _IGNORED = {
-    "Model": ("lodDist1", "lodDist2", "lodDist3", "lodDist4"),
     "Mesh": ("primType", "tessellatable"),
     "Light": ("shadowSplitLambda",),
     "Camera": ("outputTex", "outputBufferIndex"),
@@ -42,7 +43,11 @@ _IGNORED = {
 _NODES: dict[str, AttributeTable] = {
     "Group": {},
     "Reference": {"sceneGraph": _NAME},
-    "Model": {"geometry": _NAME, "softwareSkinning": (boolean, OPTIONAL)},
+    "Model": {
+        "geometry": _NAME,
+        "softwareSkinning": (boolean, OPTIONAL),
+        **dict.fromkeys(_LOD_DISTANCES, (number, OPTIONAL)),
+    },
     "Joint": {"jointIndex": (_INDEX, REQUIRED)},
     "Mesh": {
         "material": _NAME,
@@ -232,8 +237,6 @@ def _report_ignored(paths: Paths, node: SceneNode) -> None:
     ]
     if node.kind in _UNDRAWN_NODES:
         ignored.append(f"<{node.kind}>")
-    if node.values.get("lodLevel"):
-        ignored.append("a <Mesh> of a lower level of detail")
     if node.kind == "Light" and node.values["shadowMapCount"] and node.values["fov"] >= 180:
         ignored.append("in a light loop, the shadow of a light with a fov of 180 or more")
     for what in ignored:
@@ -302,7 +305,7 @@ def _assemble(paths: Paths, model: SceneNode, geometry: GeoFile) -> Model:
             return
         index = len(joints)
         joints.append(Joint(node.values["name"], parent, **node.placement()))
-        if node.kind == "Mesh" and not node.values["lodLevel"]:
+        if node.kind == "Mesh":
             meshes.append((index, node))
         elif (number := node.values.get("jointIndex", math.inf)) < len(geometry.inverse_binds):
             skin_nodes[number], binds[number] = index, geometry.inverse_binds[number]
@@ -315,7 +318,8 @@ def _assemble(paths: Paths, model: SceneNode, geometry: GeoFile) -> Model:
 
     for child in model.children:
         gather(child, 0)
-    skeleton, skin, parts = Skeleton(tuple(joints)), Skin(tuple(skin_nodes), binds), []
+    skeleton, skin = Skeleton(tuple(joints)), Skin(tuple(skin_nodes), binds)
+    parts: dict[int, list[Part]] = defaultdict(list)
     for index, node in meshes:
         start, count = node.values["batchStart"], node.values["batchCount"]
         if count % 3 or start + count > len(geometry.indices):
@@ -328,7 +332,7 @@ def _assemble(paths: Paths, model: SceneNode, geometry: GeoFile) -> Model:
         if skinned and not np.allclose(skeleton.rest[index], np.eye(4), atol=1e-4):
             message = "a skinned mesh is placed by its joints; its own placement is not drawn"
             paths.report.warning(node.where, "ignored", message, fix="move the <Model> instead")
-        parts.append(
+        parts[node.values["lodLevel"]].append(
             Part(
                 mesh,
                 node.values["material"],
@@ -338,4 +342,14 @@ def _assemble(paths: Paths, model: SceneNode, geometry: GeoFile) -> Model:
                 where=node.where,
             )
         )
-    return Model(tuple(parts), skeleton)
+    return Model(tuple(parts[0]), skeleton, levels=tuple(_levels(model, parts)))
+
+
+def _levels(model: SceneNode, parts: dict[int, list[Part]]) -> Iterator[Level]:
+    """As in Horde3D, a level that has a distance and no meshes draws nothing."""
+    distance = 0.0
+    for level, key in enumerate(_LOD_DISTANCES, 1):
+        if key not in model.values:
+            return
+        distance = max(distance, model.values[key])
+        yield Level(parts=tuple(parts[level]), distance=distance)

@@ -1,14 +1,17 @@
 """Parsing binary .mesh files."""
 
+import math
 from enum import IntEnum
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from footlight.assets.importing import MAX_MAGNITUDE
 from footlight.core.diagnostics import Location
 from footlight.formats.ogre.mesh_definition import (
     OPERATIONS,
+    LevelDefinition,
     MeshAnimation,
     MeshDefinition,
     SubmeshDefinition,
@@ -21,6 +24,8 @@ from footlight.formats.ogre.mesh_stream import ChunkStream
 
 VERSIONS = ("1.30", "1.40", "1.41", "1.8", "1.100")
 VERSIONS_WITH_MORPH_NORMALS = VERSIONS[3:]
+VERSIONS_WITH_LOD_STRATEGY = VERSIONS[2:]
+OWN_BUFFER = 0xFFFFFFFF
 
 
 class MeshChunk(IntEnum):
@@ -37,6 +42,9 @@ class MeshChunk(IntEnum):
     SKELETON = 0x6000
     ASSIGNMENT = 0x7000
     LOD = 0x8000
+    LOD_USAGE = 0x8100
+    LOD_MANUAL = 0x8110
+    LOD_GENERATED = 0x8120
     BOUNDS = 0x9000
     NAMES = 0xA000
     NAME = 0xA100
@@ -113,10 +121,13 @@ def parse_mesh(data: bytes, where: Location) -> MeshDefinition:
             case MeshChunk.NAMES | MeshChunk.POSES | MeshChunk.ANIMATIONS:
                 pass  # Their members follow.
             case MeshChunk.BOUNDS:
-                stream.read("7f")
+                radius = stream.read("7f")[6]
+                mesh.radius = radius if 0 < radius <= MAX_MAGNITUDE else 0.0
             case MeshChunk.LOD:
-                mesh.ignored["levels of detail"] = where
-                stream.take(size)
+                if stream.version in VERSIONS_WITH_LOD_STRATEGY:
+                    mesh.strategy = stream.text()
+                read = _levels if stream.version == VERSIONS[-1] else _levels_before_1_100
+                mesh.levels = read(stream, len(mesh.submeshes))
             case MeshChunk.EDGES | MeshChunk.EXTREMES:
                 stream.take(size)
             case _:
@@ -190,6 +201,64 @@ def _element(stream: ChunkStream, rows: NDArray[np.uint8], kind: int) -> NDArray
     if kind == COLOR_ARGB:
         values = values[:, (2, 1, 0, 3)]
     return values if one == 1 else np.maximum(values / one, -1)
+
+
+def _levels(stream: ChunkStream, submeshes: int) -> list[LevelDefinition]:
+    levels: list[LevelDefinition] = []
+    buffers: dict[tuple[int, int], NDArray[Any]] = {}
+    for number in range(1, stream.read("H")[0]):
+        chunk = _expect(stream, MeshChunk.LOD_MANUAL, MeshChunk.LOD_GENERATED)
+        levels.append(level := LevelDefinition(stream.where, _level_value(stream)))
+        if chunk == MeshChunk.LOD_MANUAL:
+            level.manual = stream.text()
+            continue
+        for submesh in range(submeshes):
+            # A level's indices may be a window into the buffer of an earlier level.
+            count, start, source = stream.read("III")
+            if source == OWN_BUFFER:
+                wide, size = stream.read("?I")
+                buffer = stream.array("u4" if wide else "u2", size)
+            elif (source, submesh) in buffers:
+                buffer = buffers[source, submesh]
+            else:
+                raise stream.error(f"level of detail {number} uses the indices of level {source}")
+            if count and start + count > len(buffer):
+                raise stream.error(f"level of detail {number} reaches past its indices")
+            buffers[number, submesh], level.indices[submesh] = buffer, buffer[start : start + count]
+    return levels
+
+
+def _levels_before_1_100(stream: ChunkStream, submeshes: int) -> list[LevelDefinition]:
+    levels: list[LevelDefinition] = []
+    level_count, manual = stream.read("H?")
+    for _ in range(1, level_count):
+        _expect(stream, MeshChunk.LOD_USAGE)
+        levels.append(level := LevelDefinition(stream.where, _level_value(stream)))
+        if stream.version not in VERSIONS_WITH_LOD_STRATEGY:
+            level.value = math.sqrt(level.value)
+        if manual:
+            _expect(stream, MeshChunk.LOD_MANUAL)
+            level.manual = stream.text()
+            continue
+        for submesh in range(submeshes):
+            _expect(stream, MeshChunk.LOD_GENERATED)
+            count, wide = stream.read("I?")
+            level.indices[submesh] = stream.array("u4" if wide else "u2", count)
+    return levels
+
+
+def _level_value(stream: ChunkStream) -> float:
+    (value,) = stream.read("f")
+    if math.isnan(value):
+        raise stream.error("a level of detail starts at NaN")
+    return float(min(max(value, 0.0), MAX_MAGNITUDE))
+
+
+def _expect(stream: ChunkStream, *wanted: int) -> int:
+    chunk: int = stream.read("HI")[0]
+    if chunk not in wanted:
+        raise stream.error(f"the chunk {chunk:#06x} is no level of detail", "syntax")
+    return chunk
 
 
 def _animation(stream: ChunkStream, mesh: MeshDefinition) -> MeshAnimation:

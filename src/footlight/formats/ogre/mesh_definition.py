@@ -67,6 +67,17 @@ class MeshAnimation:
 
 
 @dataclass
+class LevelDefinition:
+    where: Location
+    value: float
+    """A distance or a count of pixels, by the mesh's strategy."""
+    manual: str | None = None
+    """The name of a mesh to draw instead."""
+    indices: dict[int, NDArray[Any]] = field(default_factory=dict)
+    """Otherwise, by the submesh's number."""
+
+
+@dataclass
 class Bone:
     where: Location
     name: str
@@ -84,6 +95,10 @@ class MeshDefinition:
     skeleton: tuple[str, Location] | None = None
     poses: list[VertexPose] = field(default_factory=list)
     animations: list[MeshAnimation] = field(default_factory=list)
+    levels: list[LevelDefinition] = field(default_factory=list)
+    strategy: str = "default"
+    radius: float = 0.0
+    """Of its bounding sphere about the origin; 0 where the file gives none."""
     ignored: dict[str, Location] = field(default_factory=dict)
 
     def target(self, number: int, where: Location) -> VertexData:

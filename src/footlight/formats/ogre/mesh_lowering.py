@@ -9,11 +9,12 @@ from numpy.typing import NDArray
 
 from footlight.assets.importing import assemble, limit_influences
 from footlight.assets.mesh import WIDTHS, MeshData, Morph, Primitive
-from footlight.assets.model import Clip, Joint, Model, Part, Skeleton, Skin, Track
+from footlight.assets.model import Clip, Joint, Level, Model, Part, Skeleton, Skin, Track
 from footlight.core.diagnostics import ContentError, Location, suggest
 from footlight.core.matrices import Floats
 from footlight.formats.ogre.mesh_definition import (
     OPERATIONS,
+    LevelDefinition,
     MeshDefinition,
     Rows,
     SubmeshDefinition,
@@ -49,6 +50,8 @@ class MeshLowering:
         self._joints = list(rig.skeleton.joints if rig else ())
         self._vertex_sets: dict[VertexData, VertexSet] = {}
         self._poses: list[tuple[VertexSet, int]] = []
+        self._parts: dict[int, Part] = {}
+        """By the submesh's number; one with nothing to draw has none."""
 
     def model(self) -> Model:
         mesh = self._mesh
@@ -71,8 +74,8 @@ class MeshLowering:
             for primitive, corners in verts.corners.items()
         }
         skin = _skin(self._rig.skeleton) if self._rig else None
-        parts = (
-            Part(
+        self._parts = {
+            number: Part(
                 meshes[id(verts), primitive],
                 submesh.material or None,
                 None if len(run) == verts.lengths[primitive] else run,
@@ -82,10 +85,29 @@ class MeshLowering:
                 name=submesh.name,
                 where=submesh.where,
             )
-            for submesh, (verts, primitive, run) in zip(mesh.submeshes, runs, strict=True)
+            for number, (submesh, (verts, primitive, run)) in enumerate(
+                zip(mesh.submeshes, runs, strict=True)
+            )
             if run
-        )
-        return Model(tuple(parts), skeleton)
+        }
+        return Model(tuple(self._parts.values()), skeleton)
+
+    def generated_level(self, level: LevelDefinition) -> Level:
+        """Return a level's triangles for each part of `model`, which must have been called."""
+        submeshes = self._mesh.submeshes
+        checked_indices(np.array([*level.indices]), len(submeshes), "submesh", level.where)
+        triangles = []
+        for number, part in self._parts.items():
+            submesh, own = submeshes[number], part.mesh.triangles
+            if number in level.indices and len(submesh.indices):
+                count = len(part.mesh.positions)
+                self._spend(len(level.indices[number]) // 3, level.where)
+                indices = checked_indices(level.indices[number], count, "vertex", level.where)
+                own = assemble(submesh.operation, indices)[1].astype(np.uint32)
+            elif part.triangles is not None:
+                own = own[part.triangles.start : part.triangles.stop]
+            triangles.append(own)
+        return Level(tuple(triangles))
 
     def _spend(self, rows: int, where: Location) -> None:
         self._unpacked += rows

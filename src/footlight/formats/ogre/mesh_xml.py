@@ -1,9 +1,10 @@
 """Parsing .mesh.xml and .skeleton.xml files."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import numpy as np
+from numpy.typing import NDArray
 
 from footlight.assets.files import File
 from footlight.assets.importing import MAX_MAGNITUDE
@@ -11,6 +12,7 @@ from footlight.assets.xml import Element, parse_xml
 from footlight.core.diagnostics import ContentError, Diagnostics, Location, suggest
 from footlight.formats.ogre.mesh_definition import (
     Bone,
+    LevelDefinition,
     MeshAnimation,
     MeshDefinition,
     SkeletonDefinition,
@@ -36,6 +38,9 @@ MESH_TAGS = {
     "vertex": " ".join((*VECTORS, *COLORS, "texcoord")),
     "faces": "face",
     "boneassignments": "vertexboneassignment",
+    "levelofdetail": "lodmanual lodgenerated",
+    "lodgenerated": "lodfacelist",
+    "lodfacelist": "face",
     "poses": "pose",
     "pose": "poseoffset",
     "animations": "animation",
@@ -76,6 +81,9 @@ class MeshXml:
         for each in root.iterfind("animations/animation"):
             mesh.animations.append(animation := self._animation(each))
             animation.vertex_tracks = [*map(self._vertex_track, each.iterfind("tracks/track"))]
+        for each in root.iterfind("levelofdetail"):
+            mesh.strategy = each.get("strategy", mesh.strategy)
+            mesh.levels = [*map(self._level, each.iterchildren("lodmanual", "lodgenerated"))]
         mesh.ignored = self._ignored()
         return mesh
 
@@ -117,30 +125,37 @@ class MeshXml:
         return self._root
 
     def _ignored(self) -> dict[str, Location]:
-        words = {
-            "levelofdetail": "levels of detail",
-            "texture": "texture aliases",
-            "baseinfo": "base key frames",
-        }
+        words = {"texture": "texture aliases", "baseinfo": "base key frames"}
         return {words[each.tag]: self._at(each) for each in self._root.iter(*words)}
 
     def _submesh(self, element: Element) -> SubmeshDefinition:
-        indices = [
-            self._integer(face, key)
-            for face in element.iterfind("faces/face")
-            for key in ("v1", "v2", "v3")
-            if key in face.attrib
-        ]
         own = element.find("geometry")
         shares = own is None or element.get("usesharedvertices", "").lower() == "true"
         return SubmeshDefinition(
             self._at(element),
             element.get("material", ""),
-            np.array(indices, np.intp),
+            self._indices(element.iterfind("faces/face")),
             None if shares or own is None else self._geometry(own),
             element.get("operationtype", "triangle_list"),
             [*self._assignments(element)],
         )
+
+    def _indices(self, faces: Iterable[Element]) -> NDArray[np.intp]:
+        keys = "v1", "v2", "v3"
+        found = [self._integer(face, key) for face in faces for key in keys if key in face.attrib]
+        return np.array(found, np.intp)
+
+    def _level(self, element: Element) -> LevelDefinition:
+        if "value" not in element.attrib and "fromdepthsquared" in element.attrib:
+            value = math.sqrt(max(self._number(element, "fromdepthsquared"), 0))
+        else:
+            value = max(self._number(element, "value"), 0)
+        level = LevelDefinition(self._at(element), value)
+        if element.tag == "lodmanual":
+            level.manual = self._text(element, "meshname")
+        for each in element.iterfind("lodfacelist"):
+            level.indices[self._integer(each, "submeshindex")] = self._indices(each.iter("face"))
+        return level
 
     def _geometry(self, element: Element) -> VertexData:
         columns: dict[str, list[list[float]]] = {}

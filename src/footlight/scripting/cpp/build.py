@@ -18,6 +18,7 @@ from pathlib import Path
 from footlight.assets.files import normalise
 from footlight.assets.library import Library
 from footlight.core.diagnostics import ContentError, Diagnostic, Location
+from footlight.core.disk_cache import user_cache_folder
 from footlight.scripting.cpp.headers import HEADER, sdk_files
 from footlight.scripting.cpp.project import Project
 
@@ -60,13 +61,6 @@ def find_compiler() -> list[str] | None:
         if path := shutil.which(command):
             return [path, *options]
     return None
-
-
-def cache_folder() -> Path:
-    if chosen := os.environ.get("FOOTLIGHT_CACHE"):
-        return Path(chosen, "cpp").absolute()
-    usual = os.environ.get("XDG_CACHE_HOME") or os.environ.get("LOCALAPPDATA")
-    return Path(usual or Path.home() / ".cache", "footlight", "cpp")
 
 
 def library_name(project: Project) -> str:
@@ -115,7 +109,7 @@ class _Build:
         self._project, self._compiler, self._where = project, compiler, where
         status = Path(compiler[0]).stat()
         tools = _digest(compiler, status.st_size, status.st_mtime, FLAGS, sdk_files())
-        self._folder = cache_folder() / tools
+        self._folder = user_cache_folder("cpp") / tools
 
     def library(self) -> Path:
         units = self._project.units
