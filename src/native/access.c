@@ -12,13 +12,14 @@ static Local *find(Store *store, uint64_t key) {
 Py_EXPORTED_SYMBOL bool footlight_read(Store *store, uint64_t key, int part, float *out) {
     const Local *local = find(store, key);
     if (!local) return false;
-    const double *v = part == POSITION ? local->position : part == SCALE ? local->scale : local->rotation;
+    const double *v = part == POSITION ? store->position[(uint32_t)key] : part == SCALE ? local->scale : local->rotation;
     for (int i = 0; i < 3 + (part == ORIENTATION); i++) out[i] = v[i];
     return true;
 }
 
 Py_EXPORTED_SYMBOL bool footlight_write(Store *store, uint64_t key, int part, const float *in) {
     Local *local = find(store, key);
+    const int32_t row = (uint32_t)key;
     double v[4] = {in[0], in[1], in[2], part == ORIENTATION ? in[3] : 0};
     if (!local || !(fabs(v[0]) + fabs(v[1]) + fabs(v[2]) + fabs(v[3]) <= MAX_MAGNITUDE)) return false;
     if (part == ORIENTATION) {
@@ -31,9 +32,8 @@ Py_EXPORTED_SYMBOL bool footlight_write(Store *store, uint64_t key, int part, co
         quat_from_euler(v, local->rotation);
         local->euler_stale = false;
     } else {
-        memcpy(part == POSITION ? local->position : local->scale, v, sizeof local->position);
+        memcpy(part == POSITION ? store->position[row] : local->scale, v, sizeof local->scale);
     }
-    local->placed = true;
-    store_touch(store, (uint32_t)key);
+    (part == POSITION ? position_written : local_written)(store, row);
     return true;
 }

@@ -43,24 +43,47 @@ static inline int32_t row_of(const Store *store, uint64_t key) {
     return store_holds(store, row) && store->generation[row] == key >> 32 ? row : 0;
 }
 
+/* Entities that were created together have consecutive rows, and their positions are copied at once.
+ * Tells whether the next STRETCH keys are such, all placed and with no children. */
+#define STRETCH 64
+static inline bool consecutive(const Store *store, const Request *request, Py_ssize_t i) {
+    if (request->column != POSITION || i % STRETCH || i + STRETCH > request->count) return false;
+    const uint64_t *keys = (const uint64_t *)request->keys.buf + i;
+    const uint32_t first = (uint32_t)keys[0];
+    if (first + (int64_t)STRETCH > store->rows) return false;
+    const uint32_t *generations = store->generation + first;
+    const uint8_t *flags = store->flags + first;
+    uint32_t other_key = 0;
+    uint8_t other_flags = 0;
+    for (uint32_t j = 0; j < STRETCH; j++)
+        other_key |= ((uint32_t)keys[j] ^ (first + j)) | ((uint32_t)(keys[j] >> 32) ^ generations[j]);
+    for (int j = 0; j < STRETCH; j++) other_flags |= (flags[j] & (ALIVE | PLACED | PARENT)) ^ (ALIVE | PLACED);
+    return !other_key && !other_flags;
+}
+
 PyObject *store_read(Store *store, PyObject *args) {
     Request request;
     if (!open_request(&request, args, true)) return NULL;
     if (request.column >= MATRIX) store_update(store);
     const uint64_t *keys = request.keys.buf;
-    double *out = request.values.buf;
     int width = WIDTHS[request.column];
-    for (Py_ssize_t i = 0; i < request.count; i++, out += width) {
+    for (Py_ssize_t i = 0; i < request.count; i++) {
+        double *out = (double *)request.values.buf + i * width;
+        if (consecutive(store, &request, i)) {
+            memcpy(out, store->position + (uint32_t)keys[i], STRETCH * sizeof *store->position);
+            i += STRETCH - 1;
+            continue;
+        }
         int32_t row = row_of(store, keys[i]);
         Local *local = store->local + row;
         switch (row ? request.column : COLUMNS) {
-        case POSITION: memcpy(out, local->position, 24); break;
+        case POSITION: memcpy(out, store->position[row], 24); break;
         case ROTATION: memcpy(out, local_euler(local), 24); break;
         case ORIENTATION: memcpy(out, local->rotation, 32); break;
         case SCALE: memcpy(out, local->scale, 24); break;
-        case COLOR: for (int j = 0; j < 4; j++) out[j] = store->drawn[row].color[j]; break;
+        case COLOR: for (int j = 0; j < 4; j++) out[j] = store->color[row][j]; break;
         case VISIBLE: *out = !local->hidden; break;
-        case MATRIX: for (int j = 0; j < 12; j++) out[j] = store->drawn[row].world[j]; break;
+        case MATRIX: store_matrix(store, row, out); break;
         case IS_SHOWN: *out = (store->flags[row] & SHOWN) != 0; break;
         case COLUMNS: for (int j = 0; j < width; j++) out[j] = NAN; break;
         }
@@ -88,18 +111,33 @@ static bool check_request(const Store *store, const Request *request) {
     return true;
 }
 
+static void write_positions(Store *store, int32_t first, const double *in) {
+    if (!memcmp(store->position + first, in, STRETCH * sizeof *store->position)) return;
+    memcpy(store->position + first, in, STRETCH * sizeof *store->position);
+    for (int32_t row = first; row < first + STRETCH; row += FAN) mark_stale(store, row);
+    mark_stale(store, first + STRETCH - 1);
+}
+
 PyObject *store_write(Store *store, PyObject *args) {
     Request request;
     if (!open_request(&request, args, false)) return NULL;
     if (!check_request(store, &request)) return close_request(&request);
     const uint64_t *keys = request.keys.buf;
-    const double *in = request.values.buf;
-    for (Py_ssize_t i = 0; i < request.count; i++, in += WIDTHS[request.column]) {
+    for (Py_ssize_t i = 0; i < request.count; i++) {
+        const double *in = (const double *)request.values.buf + i * WIDTHS[request.column];
+        if (consecutive(store, &request, i)) {
+            write_positions(store, (uint32_t)keys[i], in);
+            i += STRETCH - 1;
+            continue;
+        }
         int32_t row = row_of(store, keys[i]);
         if (!row) continue;
         Local *local = store->local + row;
         switch (request.column) {
-        case POSITION: memcpy(local->position, in, 24); break;
+        case POSITION:
+            memcpy(store->position[row], in, 24);
+            position_written(store, row);
+            continue;
         case ROTATION:
             memcpy(local->euler, in, 24);
             quat_from_euler(in, local->rotation);
@@ -113,11 +151,11 @@ PyObject *store_write(Store *store, PyObject *args) {
         case SCALE: memcpy(local->scale, in, 24); break;
         case VISIBLE: local->hidden = !*in; break;
         default:
-            for (int j = 0; j < 4; j++) store->drawn[row].color[j] = in[j];
+            for (int j = 0; j < 4; j++) store->color[row][j] = in[j];
+            mark_changed(store, COLORS, row);
             continue;
         }
-        local->placed = true;
-        store_touch(store, row);
+        local_written(store, row);
     }
     return close_request(&request);
 }

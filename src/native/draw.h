@@ -3,22 +3,31 @@
 
 #include "native.h"
 
-enum { SORTED = 1, SINGLE = 2, FOLLOWS_EYE = 4 };
+enum {
+    SORTED = 1,
+    SINGLE = 2,
+    FOLLOWS_EYE = 4,
+    EXPANDED = 8,    /* Its program reads an `Instance`, and not the tables. */
+    SAME_INPUTS = 16 /* Its rows' inputs become uniforms, so only those with equal ones share a draw. */
+};
 
 /* One pass over one part of a renderable. gpu/drawlist.py packs it. */
 typedef struct {
     uint64_t key; /* Priority in the top byte, then the state sort key. */
     int32_t pass, vertex_array, mode, first_index, index_count, base_vertex;
     int32_t token, flags;
-    int32_t rest, node, joints, weights; /* Palette rows; all but `rest` count from the pose. */
-    int32_t morphs;
-    float centre[3], nearest, farthest;
+    int32_t record;     /* The texel at which shaders find its material and its place in the model. */
+    int32_t rest, node; /* Palette rows; `node` counts from the pose. */
+    int32_t input_texels;
+    float centre[3];
+    float nearest, farthest;       /* The distances at which it is drawn; all, if both are 0. */
+    float least_error, most_error; /* Likewise, the errors that the view tolerates in the model. */
 } Item;
 
 typedef struct {
     Item *items;
     int32_t count;
-    bool same_keys; /* Whether its items' sort keys are the same for every row. */
+    bool row_keys, nodes, levels; /* Whether any item has a sort key for each row; a node; errors. */
 } ItemList;
 
 typedef struct {
@@ -27,38 +36,92 @@ typedef struct {
     Py_ssize_t capacity;
 } Plan;
 
-/* The per-instance vertex attributes. */
+/* The per-instance vertex attributes: numbers into the tables, or else the values themselves. */
 typedef struct {
-    Drawn drawn;
-    int32_t row, joints, weights, morphs;
+    int32_t row, record;
+} RowInstance;
+
+typedef struct {
+    float matrix[12]; /* The top three rows, relative to the store's origin. */
+    float color[4];
+    int32_t row, record, pose, frame;
 } Instance;
+
+/* One row, or if negative the complement of where a group of rows starts in `Store.grouped`. */
+typedef int32_t Span;
+
+static inline const int32_t *span_rows(const Store *store, const Span *span, int32_t *count) {
+    *count = *span < 0 ? store->group_size[~*span] : 1;
+    return *span < 0 ? store->grouped + ~*span : span;
+}
+
+enum { ONE_ROW = 0, ONE_BATCH = -1 };
 
 typedef struct {
     uint64_t key;
     const Item *item;
-    const int32_t *rows; /* NULL for a batch. */
-    int32_t count;       /* Of rows; or the batch's number. */
+    int32_t first, count; /* A range of `Queue.spans`; or a row or batch, if `count` says so. */
     int32_t mirrored;
 } Entry;
 
 typedef struct {
     Item item;
-    int32_t first, count, mirrored;
+    int32_t first, count, mirrored, row;
 } Draw;
+
+#define ARRAY(type) struct { type *at; Py_ssize_t count, capacity; }
+#define RESERVE(array, wanted) \
+    ((wanted) <= (array).capacity || reserve(&(array).at, &(array).capacity, wanted, sizeof *(array).at))
 
 typedef struct {
     PyObject_HEAD
     Store *store;
-    int32_t *visible; /* Rows that were alive when chosen, so all lie within the store. */
-    int32_t *grouped, *ends;
-    Entry *entries, *spare;
-    Instance *instances;
-    Draw *draws;
-    Py_ssize_t visible_count, instance_count, draw_count;
-    Py_ssize_t visible_capacity, grouped_capacity, end_capacity, entry_capacity, spare_capacity;
-    Py_ssize_t instance_capacity, draw_capacity;
+    ARRAY(Span) visible; /* In the order of rows. */
+    ARRAY(Span) spans;   /* Those by bucket, and then the rows chosen for each level of detail. */
+    ARRAY(int32_t) ends; /* Where each bucket ends in `spans`. Empty until they are grouped. */
+    ARRAY(uint64_t) singles; /* A bit for each row that needs entries of its own. */
+    ARRAY(float) tolerances;
+    ARRAY(Entry) entries, spare;
+    ARRAY(RowInstance) row_instances;
+    ARRAY(Instance) instances;
+    ARRAY(Draw) draws;
 } Queue;
 
+typedef struct {
+    int row, renderable;
+    double origin[3]; /* What its matrices are relative to. */
+    Py_buffer view;
+} InstanceBatch;
+
+/* The arguments of Queue.build. */
+typedef struct {
+    Queue *queue;
+    Plan *plan;
+    double eye[3];
+    float forward[3];   /* Zero for a perspective view, which sorts by distance. */
+    float tolerance[2]; /* The error in the world that goes unseen: a constant, and per unit of distance. */
+    int order;
+    const float *palette;
+    Py_ssize_t palette_rows;
+    InstanceBatch *batches;
+} Build;
+
+static inline int32_t pose_of(const Store *store, const Item *item, int32_t row) {
+    return store->basis[row].pose < 0 ? item->rest : store->basis[row].pose;
+}
+
+static inline const float *node_matrix(const Build *build, const Item *item, int32_t pose) {
+    int64_t index = (int64_t)pose + item->node;
+    return item->node >= 0 && index >= 0 && index < build->palette_rows ? build->palette + 12 * index : NULL;
+}
+
+/* Returns NULL if they do not all exist. */
+static inline const Texel *inputs_of(const Store *store, const Item *item, int32_t row) {
+    int64_t first = store->basis[row].inputs;
+    return item->input_texels > 0 && first + item->input_texels <= store->input_capacity ? store->inputs + first : NULL;
+}
+
+bool make_draws(const Build *build, const Entry *entries);
 PyObject *queue_cull(Queue *queue, PyObject *args);
 PyObject *queue_select(Queue *queue, PyObject *rows);
 PyObject *queue_extent(Queue *queue, PyObject *unused);

@@ -13,9 +13,15 @@ static Local *local_of(Handle *self, bool writing) {
         PyErr_SetString(StaleEntityError, "the entity has been destroyed; test `.alive` first");
         return NULL;
     }
-    Local *local = self->store->local + self->row;
-    if (writing) local->placed = true, store_touch(self->store, self->row);
-    return local;
+    if (writing) local_written(self->store, self->row);
+    return self->store->local + self->row;
+}
+
+static double *position_of(Handle *self, bool writing) {
+    if (!self->store) return self->detached_position;
+    if (!local_of(self, false)) return NULL;
+    if (writing) position_written(self->store, self->row);
+    return self->store->position[self->row];
 }
 
 static PyObject *handle_new(PyTypeObject *type, PyObject *args, PyObject *keywords) {
@@ -51,25 +57,25 @@ static PyObject *as_vec3(const double *v) { return vec3_new(v[0], v[1], v[2]); }
         Local *local = local_of(self, false);            \
         return local ? (result) : NULL;                  \
     }
-GETTER(get_position, as_vec3(local->position))
+GETTER(get_position, as_vec3(position_of(self, false)))
 GETTER(get_rotation, as_vec3(local_euler(local)))
 GETTER(get_scale, as_vec3(local->scale))
 GETTER(get_visible, PyBool_FromLong(!local->hidden))
-GETTER(get_axis, PyFloat_FromDouble(local->position[(intptr_t)closure]))
+GETTER(get_axis, PyFloat_FromDouble(position_of(self, false)[(intptr_t)closure]))
 GETTER(get_orientation, Py_BuildValue("dddd", local->rotation[0], local->rotation[1],
                                       local->rotation[2], local->rotation[3]))
 
 static int set_position(Handle *self, PyObject *value, void *unused) {
     double v[3];
-    Local *local = read_value(value, v, 3, "position") ? local_of(self, true) : NULL;
-    return local ? (memcpy(local->position, v, sizeof v), 0) : -1;
+    double *position = read_value(value, v, 3, "position") ? position_of(self, true) : NULL;
+    return position ? (memcpy(position, v, sizeof v), 0) : -1;
 }
 
 static int set_axis(Handle *self, PyObject *value, void *axis) {
     double v = value ? PyFloat_AsDouble(value) : NAN;
     if ((v == -1 && PyErr_Occurred()) || !check_values(&v, 1, "position")) return -1;
-    Local *local = local_of(self, true);
-    return local ? (local->position[(intptr_t)axis] = v, 0) : -1;
+    double *position = position_of(self, true);
+    return position ? (position[(intptr_t)axis] = v, 0) : -1;
 }
 
 static int set_orientation(Handle *self, PyObject *value, void *unused) {
@@ -149,12 +155,12 @@ static PyObject *translate(Handle *self, PyObject *const *args, Py_ssize_t count
     double v[3] = {0, 0, 0};
     int own_axes = 0;
     if (!read_motion(args, count, keywords, "translate", v, &own_axes)) return NULL;
-    Local *local = local_of(self, true);
-    if (!local) return NULL;
-    if (own_axes) quat_rotate(local->rotation, v, v);
-    for (int i = 0; i < 3; i++) v[i] += local->position[i];
+    double *position = position_of(self, true);
+    if (!position) return NULL;
+    if (own_axes) quat_rotate(local_of(self, false)->rotation, v, v);
+    for (int i = 0; i < 3; i++) v[i] += position[i];
     if (!check_values(v, 3, "position")) return NULL;
-    memcpy(local->position, v, sizeof v);
+    memcpy(position, v, sizeof v);
     Py_RETURN_NONE;
 }
 

@@ -53,100 +53,197 @@ PyObject *simplify(PyObject *module, PyObject *args);
 
 /* store.c */
 #define MAX_MAGNITUDE 1e30 /* Still finite as a float. */
+#define UNBOUNDED 1e30f
 #define FAN_BITS 3
 #define FAN (1 << FAN_BITS) /* A run of level 0 is so many rows; one above, so many runs. */
 #define LEVELS 3
 #define RUN_ROWS(level) (FAN << FAN_BITS * (level))
+#define BLOCK RUN_ROWS(LEVELS - 1)
 
+/* A local transform but for its position, which has a column of its own: it changes most. */
 typedef struct {
-    double position[3], rotation[4], scale[3];
+    double rotation[4], scale[3];
     double euler[3]; /* Kept as written, so that saving gives back the user's numbers. */
-    bool euler_stale, hidden, placed;
+    bool euler_stale, hidden;
 } Local;
 
-typedef struct {
-    float world[12]; /* The top three rows. */
-    float color[4];
-} Drawn;
+typedef float Texel[4];
+
+/* The rotation and scale of a world matrix, by rows. glsl/objects.glsl reads the same layout. */
+typedef union {
+    Texel rows[3];
+    struct {
+        float x[3];
+        int32_t pose; /* The first row in the matrix palette, or -1 at rest. */
+        float y[3];
+        int32_t inputs; /* The first of its texels in `Store.inputs`. */
+        float z[3];
+        uint32_t generation; /* Counted from 1, so that a row never used matches none. */
+    };
+} Basis;
 
 typedef struct {
     int32_t parent, first, last, next, previous; /* Row 0 is the root, and so also "none". */
 } Links;
 
 typedef struct {
-    float x, y, z, radius;
+    float centre[3], radius;
 } Sphere;
 
-/* The bounding spheres of a run's rows, laid out for SIMD. */
 typedef struct {
-    float x[FAN], y[FAN], z[FAN], radius[FAN];
-} Spheres;
+    Sphere bounds;
+    int32_t first_user;
+} Renderable;
+
+typedef struct {
+    int32_t next, previous;
+} Users;
 
 typedef struct {
     float centre[3], extent[3];
     uint32_t drawn; /* A bit for each member that has something to draw. */
-    bool stale;
 } Run;
 
-enum { ALIVE = 1, DIRTY = 2, LISTED = 4, SHOWN = 8, MIRRORED = 16 };
+typedef struct {
+    uint64_t stale; /* A bit for each run of level 0 whose box and offsets are out of date. */
+    int32_t group_count;
+    bool regroup;
+} Block;
+
+enum { ALIVE = 1, DIRTY = 2, LISTED = 4, SHOWN = 8, MIRRORED = 16, PLACED = 32, CHILD = 64, PARENT = 128 };
+/* Rows of one bucket are drawn alike. It is BUCKETS times the renderable, plus these. */
+enum { BUCKET_MIRRORED = 1, BUCKET_POSED = 2, BUCKETS = 4 };
+/* The columns that the GPU has a copy of. */
+enum { OFFSETS, BASES, COLORS, INPUTS, GPU_COLUMNS };
 
 typedef struct {
     PyObject_HEAD
     int32_t rows, capacity, free_row, dirty_count;
+    double (*position)[3];
     Local *local;
-    Drawn *drawn;
     Links *links;
-    Spheres *spheres;
-    float *max_scale; /* An upper bound on the world matrix's scale. */
     uint32_t *generation;
-    int32_t *renderable, *pose, *dirty;
+    int32_t *dirty;
     uint8_t *flags;
-    Run *runs[LEVELS];
-    bool all_stale;
-    Sphere *renderable_bounds;
+
+    double (*translation)[3]; /* In the world. Kept up only for rows that have children. */
+    Basis *basis;
+    float *max_scale; /* An upper bound on the world matrix's scale. */
+    double origin[3];
+    Texel *offset; /* From the origin to the row's place in the world. */
+    Texel *color;
+    Texel *inputs;
+    Py_ssize_t input_capacity, input_block_capacity;
+    uint64_t version, *changed[GPU_COLUMNS]; /* The version in which each block last changed. */
+
+    int32_t *bucket;
+    Users *users;
+    Renderable *renderables;
     Py_ssize_t renderable_capacity;
+    Sphere *spheres; /* About the row's own place. The radius is negative if nothing is drawn. */
+    Run *runs[LEVELS];
+    Block *blocks;
+    int32_t *grouped;     /* Each block's drawn rows, by bucket and then by row. */
+    uint16_t *group_size; /* At the place in `grouped` where a bucket starts. */
 } Store;
 
 typedef struct {
     PyObject_HEAD
-    Store *store; /* NULL until the entity is created; `detached` holds its transform until then. */
+    Store *store; /* NULL until the entity is created; until then its transform is here. */
     int32_t row;
     uint32_t generation;
+    double detached_position[3];
     Local detached;
 } Handle;
 
 extern const Local IDENTITY;
 void store_update(Store *store);
+void store_matrix(const Store *store, int32_t row, double out[12]);
+bool check_row(const Store *store, int row, bool or_root);
 bool check_values(const double *values, int count, const char *name);
 const double *local_euler(Local *local);
+
+/* columns.c */
 PyObject *store_read(Store *store, PyObject *args);
 PyObject *store_write(Store *store, PyObject *args);
+
+/* objects.c */
+void update_bounds(Store *store, int32_t row);
+bool use_renderable(Store *store, int32_t row, int32_t renderable);
+void store_refresh(Store *store);
+const Texel *gpu_column(const Store *store, int column, Py_ssize_t *texels);
+PyObject *store_set_renderable(Store *store, PyObject *args);
+PyObject *store_set_pose(Store *store, PyObject *args);
+PyObject *store_set_bounds(Store *store, PyObject *args);
+PyObject *store_set_origin(Store *store, PyObject *origin);
+PyObject *store_use_inputs(Store *store, PyObject *args);
+PyObject *store_set_input(Store *store, PyObject *const *args, Py_ssize_t count);
+PyObject *store_changes(Store *store, PyObject *since);
 
 static inline bool store_holds(const Store *store, int64_t row) {
     return row > 0 && row < store->rows && store->flags[row] & ALIVE;
 }
 
+/* Has the world matrices of a row and its descendants calculated again. */
 static inline void store_touch(Store *store, int32_t row) {
     if (!(store->flags[row] & LISTED)) store->dirty[store->dirty_count++] = row;
     store->flags[row] |= DIRTY | LISTED;
 }
 
-static inline void mark_stale(Store *store, int32_t row) {
-    for (int level = 0; level < LEVELS; level++) store->runs[level][(uint32_t)row / RUN_ROWS(level)].stale = true;
+static inline void mark_stale(Store *store, uint32_t row) {
+    store->blocks[row / BLOCK].stale |= (uint64_t)1 << row % BLOCK / FAN;
+}
+
+static inline void mark_changed(Store *store, int column, uint32_t record) {
+    store->changed[column][record / BLOCK] = store->version;
+}
+
+/* Call these after writing a row's `local`, or only its position. */
+static inline void local_written(Store *store, int32_t row) { store->flags[row] |= PLACED, store_touch(store, row); }
+
+static inline void position_written(Store *store, int32_t row) {
+    if (store->flags[row] & PARENT) store_touch(store, row);
+    store->flags[row] |= PLACED;
+    mark_stale(store, row);
+}
+
+/* Its parent must be up to date. */
+static inline void world_translation(const Store *store, int32_t row, double out[3]) {
+    const double *p = store->position[row];
+    if (!(store->flags[row] & CHILD)) {
+        out[0] = p[0], out[1] = p[1], out[2] = p[2];
+        return;
+    }
+    const int32_t parent = store->links[row].parent;
+    for (int i = 0; i < 3; i++) {
+        const float *m = store->basis[parent].rows[i];
+        out[i] = m[0] * p[0] + m[1] * p[1] + m[2] * p[2] + store->translation[parent][i];
+    }
 }
 
 static inline float larger(float a, float b) { return a > b ? a : b; }
 static inline float smaller(float a, float b) { return a < b ? a : b; }
 
-static inline void affine_multiply(const float *a, const float *b, float *restrict out) {
-    for (int i = 0; i < 12; i += 4) {
-        for (int j = 0; j < 4; j++)
-            out[i + j] = a[i] * b[j] + a[i + 1] * b[4 + j] + a[i + 2] * b[8 + j];
-        out[i + 3] += a[i + 3];
+/* Four lanes, of which the last is unused, so that compilers use SIMD. */
+typedef struct {
+    float low[4], high[4];
+} Box;
+
+#define EMPTY_BOX {{UNBOUNDED, UNBOUNDED, UNBOUNDED, 0}, {-UNBOUNDED, -UNBOUNDED, -UNBOUNDED, 0}}
+
+static inline void enclose(Box *box, const float centre[3], const float extent[3]) {
+    for (int axis = 0; axis < 3; axis++) {
+        box->low[axis] = smaller(centre[axis] - extent[axis], box->low[axis]);
+        box->high[axis] = larger(centre[axis] + extent[axis], box->high[axis]);
     }
 }
 
-static inline bool affine_mirrors(const float *m) {
-    return m[0] * (m[5] * m[10] - m[6] * m[9]) - m[1] * (m[4] * m[10] - m[6] * m[8]) +
-               m[2] * (m[4] * m[9] - m[5] * m[8]) < 0;
+static inline void enclose_row(Box *box, const Store *store, int32_t row) {
+    Texel sphere;
+    memcpy(sphere, store->spheres + row, sizeof sphere);
+    for (int lane = 0; lane < 4; lane++) {
+        const float centre = store->offset[row][lane] + sphere[lane];
+        box->low[lane] = smaller(centre - sphere[3], box->low[lane]);
+        box->high[lane] = larger(centre + sphere[3], box->high[lane]);
+    }
 }

@@ -1,4 +1,4 @@
-/* Plan: the items of each renderable. Queue: sorts the items in view and merges them into draws.
+/* Plan: the items of each renderable. Queue: sorts the items in view, for instances.c to merge.
  *
  * Sort keys, most significant bit first. The sort is stable and entries come in the order
  * (object, pass), which therefore settles ties in depth.
@@ -12,7 +12,7 @@
 #define PRIORITY 0xFF00000000000000u
 #define SORTED_BIT 0x0080000000000000u
 #define PASS_NUMBER 0x007C000000000000u
-#define BATCH_FLOATS 17 /* A matrix, a colour and a frame number. */
+#define GEOMETRY 0x00000000003FFFFEu
 
 enum { BY_STATE, NEAR_FIRST, FAR_FIRST, UNORDERED };
 
@@ -32,34 +32,13 @@ static PyObject *plan_set(Plan *plan, PyObject *args) {
     Item *items = malloc(size + 1);
     if (!items) return PyErr_NoMemory();
     free(plan->renderables[renderable].items);
-    ItemList list = {memcpy(items, bytes, size), size / sizeof(Item), true};
-    for (const Item *item = items; item < items + list.count; item++)
-        list.same_keys &= !item->flags && item->node < 0 && !(item->farthest > 0);
+    ItemList list = {memcpy(items, bytes, size), size / sizeof(Item)};
+    for (const Item *item = items; item < items + list.count; item++) {
+        list.row_keys |= item->flags & (SORTED | SINGLE | SAME_INPUTS) || item->farthest > 0;
+        list.nodes |= item->node >= 0, list.levels |= item->most_error > 0;
+    }
     plan->renderables[renderable] = list;
     Py_RETURN_NONE;
-}
-
-typedef struct {
-    int row, renderable;
-    Py_buffer view;
-    Py_ssize_t size;
-} InstanceBatch;
-
-typedef struct {
-    Queue *queue;
-    Plan *plan;
-    float eye[3];
-    float forward[3]; /* Zero for a perspective view, which sorts by distance. */
-    int order;
-    const float *palette;
-    Py_ssize_t palette_rows, entry_count, instance_count;
-    InstanceBatch *batches;
-} Build;
-
-static const float *node_matrix(const Build *build, const Item *item, int32_t row) {
-    int32_t pose = build->queue->store->pose[row];
-    int64_t index = (int64_t)(pose < 0 ? item->rest : pose) + item->node;
-    return index >= 0 && index < build->palette_rows ? build->palette + 12 * index : NULL;
 }
 
 /* Maps a float to an integer with the same sort order. */
@@ -69,87 +48,170 @@ static uint32_t sortable_bits(float value) {
     return bits >> 31 ? ~bits : bits | 1u << 31;
 }
 
-static float depth_of(const Build *build, const float *world, const float *c) {
-    float along = 0, squared = 0;
-    for (int i = 0; i < 3; i++, world += 4) {
-        float offset = world[0] * c[0] + world[1] * c[1] + world[2] * c[2] + world[3] - build->eye[i];
-        along += offset * build->forward[i], squared += offset * offset;
-    }
-    return build->forward[0] || build->forward[1] || build->forward[2] ? along : sqrtf(squared);
+static inline float dot(const float *a, const float *b) { return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]; }
+
+static bool mirrors(const float *m) {
+    return m[0] * (m[5] * m[10] - m[6] * m[9]) - m[1] * (m[4] * m[10] - m[6] * m[8]) +
+               m[2] * (m[4] * m[9] - m[5] * m[8]) < 0;
 }
 
-static inline ItemList *items_of(const Build *build, int32_t renderable) {
-    return renderable > 0 && renderable < build->plan->capacity ? build->plan->renderables + renderable : NULL;
+/* From the eye to a point, which is given from a row's place along the world's axes. */
+static inline void from_eye(const Build *build, int32_t row, const float *point, float *out) {
+    const Store *store = build->queue->store;
+    for (int i = 0; i < 3; i++) out[i] = store->offset[row][i] - (float)(build->eye[i] - store->origin[i]) + point[i];
 }
 
-/* Adds an entry for each item of a renderable: for rows with equal keys, or for an instance batch. */
-static bool add_entries(Build *build, int32_t row, int32_t renderable, const int32_t *rows, int32_t count) {
+static float depth_of(const Build *build, int32_t row, const float *centre) {
+    const Texel *basis = build->queue->store->basis[row].rows;
+    float offset[3] = {dot(basis[0], centre), dot(basis[1], centre), dot(basis[2], centre)};
+    from_eye(build, row, offset, offset);
+    return dot(build->forward, build->forward) ? dot(offset, build->forward) : sqrtf(dot(offset, offset));
+}
+
+/* The error, in the model's units, that goes unseen even at the nearest point of a row's bounds. */
+static inline float tolerance_of(const Build *build, int32_t row) {
+    const Store *store = build->queue->store;
+    float offset[3];
+    from_eye(build, row, store->spheres[row].centre, offset);
+    float distance = larger(sqrtf(dot(offset, offset)) - fabsf(store->spheres[row].radius), 0);
+    return smaller((build->tolerance[0] + build->tolerance[1] * distance) / store->max_scale[row], UNBOUNDED);
+}
+
+static inline bool is_level(const Item *item, float tolerance) {
+    return !(item->most_error > 0) || (item->least_error <= tolerance && tolerance < item->most_error);
+}
+
+/* FNV-1a, so that rows with equal inputs sort together. */
+static uint32_t hash_inputs(const Store *store, const Item *item, int32_t row) {
+    const uint8_t *bytes = (const uint8_t *)inputs_of(store, item, row);
+    uint32_t hash = 2166136261u;
+    for (size_t i = 0; bytes && i < item->input_texels * sizeof(Texel); i++) hash = (hash ^ bytes[i]) * 16777619u;
+    return hash;
+}
+
+static inline const ItemList *items_of(const Build *build, int32_t renderable) {
+    static const ItemList NONE;
+    return renderable > 0 && renderable < build->plan->capacity ? build->plan->renderables + renderable : &NONE;
+}
+
+/* Adds an entry. `row` stands for all of its rows, or is the entity of its batch. */
+static inline bool add_entry(const Build *build, const Item *item, int32_t row, int32_t first, int32_t count) {
     Queue *queue = build->queue;
     const Store *store = queue->store;
-    if (!items_of(build, renderable)) return true;
-    const ItemList list = *items_of(build, renderable);
-    if (!reserve(&queue->entries, &queue->entry_capacity, build->entry_count + list.count, sizeof(Entry)))
-        return false;
-    for (const Item *item = list.items; item < list.items + list.count; item++) {
-        bool mirrored = rows && store->flags[row] & MIRRORED;
-        const float *node = item->node < 0 ? NULL : node_matrix(build, item, row);
-        if (node) mirrored ^= affine_mirrors(node);
-        uint64_t key = item->key | mirrored;
-        if (build->order != BY_STATE || item->flags & SORTED || item->farthest > 0) {
-            float depth = depth_of(build, store->drawn[row].world, item->centre);
-            if (item->farthest > 0 && !(fabsf(depth) >= item->nearest && fabsf(depth) < item->farthest))
-                continue;
-            if (item->flags & SORTED || build->order == FAR_FIRST)
-                key = (key & PRIORITY) | SORTED_BIT | (uint32_t)~sortable_bits(depth);
-            else if (build->order == NEAR_FIRST) key = (key & (PRIORITY | PASS_NUMBER)) | sortable_bits(depth);
-            else if (build->order == UNORDERED) key &= PRIORITY;
+    if (!RESERVE(queue->entries, queue->entries.count + 1)) return false;
+    bool mirrored = count != ONE_BATCH && store->flags[row] & MIRRORED;
+    if (item->node >= 0) {
+        const float *node = node_matrix(build, item, count == ONE_BATCH ? item->rest : pose_of(store, item, row));
+        mirrored ^= node && mirrors(node);
+    }
+    uint64_t key = item->key | mirrored;
+    if (item->flags & SAME_INPUTS) key ^= hash_inputs(store, item, row) & GEOMETRY;
+    if (build->order != BY_STATE || item->flags & SORTED || item->farthest > 0) {
+        float depth = depth_of(build, row, item->centre);
+        if (item->farthest > 0 && !(fabsf(depth) >= item->nearest && fabsf(depth) < item->farthest)) return true;
+        if (item->flags & SORTED || build->order == FAR_FIRST)
+            key = (key & PRIORITY) | SORTED_BIT | (uint32_t)~sortable_bits(depth);
+        else if (build->order == NEAR_FIRST) key = (key & (PRIORITY | PASS_NUMBER)) | sortable_bits(depth);
+        else if (build->order == UNORDERED) key &= PRIORITY;
+    }
+    queue->entries.at[queue->entries.count++] = (Entry){key, item, first, count, mirrored};
+    return true;
+}
+
+/* Adds the entries of one row, or of an instance batch, which has the finest level of detail. */
+static bool add_one(const Build *build, const ItemList *list, int32_t row, int32_t which, int32_t kind) {
+    const float tolerance = list->levels && kind == ONE_ROW ? tolerance_of(build, row) : 0;
+    for (const Item *item = list->items; item < list->items + list->count; item++)
+        if (is_level(item, tolerance) && !add_entry(build, item, row, which, kind)) return false;
+    return true;
+}
+
+static inline int32_t first_row(const Store *store, Span span) { return span < 0 ? store->grouped[~span] : span; }
+
+/* Adds an entry for each level of detail that some rows of a bucket have, with those rows. */
+static bool add_levels(const Build *build, const ItemList *list, int32_t first, int32_t end) {
+    Queue *queue = build->queue;
+    const Py_ssize_t all = queue->spans.count;
+    Py_ssize_t count = 0;
+    float least = UNBOUNDED, most = 0;
+    for (int32_t i = first, size; i < end; i++) {
+        const Span span = queue->spans.at[i];
+        const int32_t *rows = span_rows(queue->store, &span, &size);
+        if (!RESERVE(queue->spans, all + count + size) || !RESERVE(queue->tolerances, count + size)) return false;
+        for (int32_t j = 0; j < size; j++, count++) {
+            const float tolerance = queue->tolerances.at[count] = tolerance_of(build, rows[j]);
+            queue->spans.at[all + count] = rows[j];
+            least = smaller(tolerance, least), most = larger(tolerance, most);
         }
-        queue->entries[build->entry_count++] = (Entry){key, item, rows, count, mirrored};
-        build->instance_count += rows ? count : build->batches[count].size;
+    }
+    queue->spans.count += count;
+    for (const Item *item = list->items; count && item < list->items + list->count; item++) {
+        Py_ssize_t from = all, to = all + count;
+        if (!is_level(item, least) || !is_level(item, most)) {
+            if (item->least_error > most || item->most_error <= least) continue;
+            from = to = queue->spans.count;
+            if (!RESERVE(queue->spans, from + count + 1)) return false;
+            Span *spans = queue->spans.at;
+            for (Py_ssize_t i = 0; i < count; i++) spans[to] = spans[all + i], to += is_level(item, queue->tolerances.at[i]);
+            queue->spans.count = to;
+        }
+        if (to > from && !add_entry(build, item, queue->spans.at[from], from, to - from)) return false;
     }
     return true;
 }
 
-/* Sorts the rows in view into `grouped` by bucket, which is twice the renderable, plus 1 if mirrored.
- * Bucket n then ends at `ends[n]`. Renderables that the plan lacks count as renderable 0. */
-static bool group_visible(Queue *queue, uint32_t renderable_count) {
-    const Py_ssize_t count = queue->visible_count, bucket_count = 2 * (Py_ssize_t)renderable_count;
-    if (!reserve(&queue->grouped, &queue->grouped_capacity, 2 * count, sizeof(int32_t)) ||
-        !reserve(&queue->ends, &queue->end_capacity, bucket_count, sizeof(int32_t)))
-        return false;
-    const int32_t *rows = queue->visible, *renderables = queue->store->renderable;
-    const uint8_t *flags = queue->store->flags;
-    int32_t *grouped = queue->grouped, *buckets = grouped + count, *ends = queue->ends;
+/* Sorts the spans in view into `spans` by bucket, keeping their order. Bucket n then ends at `ends[n]`. */
+static bool group_visible(Queue *queue) {
+    const Store *store = queue->store;
+    const Py_ssize_t count = queue->visible.count, bucket_count = BUCKETS * (store->renderable_capacity + 1);
+    if (!RESERVE(queue->spans, 2 * count) || !RESERVE(queue->ends, bucket_count)) return false;
+    const Span *visible = queue->visible.at;
+    int32_t *spans = queue->spans.at, *buckets = spans + count, *ends = queue->ends.at;
     memset(ends, 0, bucket_count * sizeof *ends);
-    for (Py_ssize_t i = 0; i < count; i++) {
-        uint32_t renderable = renderables[rows[i]];
-        ends[buckets[i] = 2 * (renderable < renderable_count ? renderable : 0) + !!(flags[rows[i]] & MIRRORED)]++;
-    }
+    for (Py_ssize_t i = 0; i < count; i++) ends[buckets[i] = store->bucket[first_row(store, visible[i])]]++;
     for (Py_ssize_t bucket = 0, start = 0; bucket < bucket_count; bucket++)
         start += ends[bucket], ends[bucket] = start - ends[bucket];
-    for (Py_ssize_t i = 0; i < count; i++) grouped[ends[buckets[i]]++] = rows[i];
+    for (Py_ssize_t i = 0; i < count; i++) spans[ends[buckets[i]]++] = visible[i];
+    queue->ends.count = bucket_count;
     return true;
 }
 
-/* Most renderables need only one entry an item, however many rows have them. The others go row by row. */
-static bool add_visible(Build *build) {
-    Queue *queue = build->queue;
-    const Plan *plan = build->plan;
-    if (!queue->visible_count || !plan->capacity) return true;
-    if (!group_visible(queue, plan->capacity)) return false;
-    const bool by_state = build->order == BY_STATE;
-    bool ok = true, any_singly = false;
-    for (Py_ssize_t bucket = 2; ok && bucket < 2 * plan->capacity; bucket++) {
-        const int32_t *rows = queue->grouped + queue->ends[bucket - 1];
-        const int32_t renderable = bucket / 2, count = queue->ends[bucket] - queue->ends[bucket - 1];
-        if (!count || !plan->renderables[renderable].count) continue;
-        if (by_state && plan->renderables[renderable].same_keys) ok = add_entries(build, *rows, renderable, rows, count);
-        else any_singly = true;
+static bool mark_singles(Queue *queue, int32_t first, int32_t end) {
+    if (!queue->singles.count) {
+        if (!RESERVE(queue->singles, queue->store->capacity / 64)) return false;
+        memset(queue->singles.at, 0, (queue->singles.count = queue->store->capacity / 64) * sizeof(uint64_t));
     }
-    for (Py_ssize_t i = 0; ok && any_singly && i < queue->visible_count; i++) {
-        const int32_t *row = queue->visible + i, renderable = queue->store->renderable[*row];
-        const ItemList *list = items_of(build, renderable);
-        if (list && list->count && !(by_state && list->same_keys)) ok = add_entries(build, *row, renderable, row, 1);
+    for (int32_t i = first, size; i < end; i++) {
+        const int32_t *rows = span_rows(queue->store, queue->spans.at + i, &size);
+        while (size--) queue->singles.at[rows[size] / 64] |= (uint64_t)1 << rows[size] % 64;
+    }
+    return true;
+}
+
+/* Most buckets need only one entry an item, however many rows they have. The others go row by row. */
+static bool add_visible(const Build *build) {
+    Queue *queue = build->queue;
+    const Store *store = queue->store;
+    if (!queue->visible.count || !build->plan->capacity) return true;
+    if (!queue->ends.count && !group_visible(queue)) return false;
+    queue->spans.count = queue->visible.count, queue->singles.count = 0;
+    bool ok = true;
+    for (int32_t bucket = BUCKETS; ok && bucket < queue->ends.count; bucket++) {
+        const int32_t first = queue->ends.at[bucket - 1], end = queue->ends.at[bucket];
+        if (first == end) continue;
+        const ItemList *list = items_of(build, bucket / BUCKETS);
+        if (!list->count) continue;
+        if (build->order != BY_STATE || list->row_keys || (list->nodes && bucket & BUCKET_POSED))
+            ok = mark_singles(queue, first, end);
+        else if (list->levels) ok = add_levels(build, list, first, end);
+        else
+            for (const Item *item = list->items; ok && item < list->items + list->count; item++)
+                ok = add_entry(build, item, first_row(store, queue->spans.at[first]), first, end - first);
+    }
+    for (int32_t word = 0; word < queue->singles.count; word++) {
+        uint64_t bits = queue->singles.at[word];
+        for (int32_t row = word * 64; ok && bits; row++, bits >>= 1)
+            if (bits & 1) ok = add_one(build, items_of(build, store->bucket[row] / BUCKETS), row, row, ONE_ROW);
     }
     return ok;
 }
@@ -172,69 +234,14 @@ static const Entry *sort_entries(Entry *from, Entry *to, Py_ssize_t count) {
     return from;
 }
 
-static Py_ssize_t fill_rows(const Build *build, const Entry *entry, Instance *restrict out) {
-    const Store *store = build->queue->store;
-    const Item item = *entry->item;
-    for (const int32_t *at = entry->rows; at < entry->rows + entry->count; at++, out++) {
-        int32_t row = *at, pose = store->pose[row] < 0 ? item.rest : store->pose[row];
-        out->drawn = store->drawn[row];
-        out->row = row, out->morphs = item.morphs;
-        out->joints = pose + item.joints, out->weights = pose + item.weights;
-        const float *node = item.node < 0 ? NULL : node_matrix(build, entry->item, row);
-        if (node) affine_multiply(store->drawn[row].world, node, out->drawn.world);
-        if (item.flags & FOLLOWS_EYE)
-            for (int axis = 0; axis < 3; axis++) out->drawn.world[4 * axis + 3] += build->eye[axis];
-    }
-    return entry->count;
-}
-
-static Py_ssize_t fill_batch(const InstanceBatch *batch, Instance *out) {
-    Py_ssize_t count = batch->size;
-    const float *in = batch->view.buf;
-    for (Py_ssize_t i = 0; i < count; i++, in += BATCH_FLOATS) {
-        out[i] = (Instance){.row = batch->row, .joints = fabsf(in[16]) < 1e9f ? (int32_t)in[16] : 0};
-        memcpy(&out[i].drawn, in, sizeof(Drawn));
-    }
-    return count;
-}
-
-static inline bool merges(const Entry *a, const Entry *b) {
-    const Item *x = a->item, *y = b->item;
-    return a->mirrored == b->mirrored && !(y->flags & SINGLE) &&
-           (x == y || !memcmp(&x->pass, &y->pass, offsetof(Item, token) - offsetof(Item, pass)));
-}
-
-static bool make_draws(Build *build) {
-    Queue *queue = build->queue;
-    if (!reserve(&queue->spare, &queue->spare_capacity, build->entry_count, sizeof(Entry)) ||
-        !reserve(&queue->instances, &queue->instance_capacity, build->instance_count, sizeof(Instance)))
-        return false;
-    const Entry *entries = sort_entries(queue->entries, queue->spare, build->entry_count);
-    Py_ssize_t filled = 0;
-    for (Py_ssize_t i = 0; i < build->entry_count;) {
-        Py_ssize_t first = filled;
-        const Entry *leader = entries + i;
-        do {
-            Instance *out = queue->instances + filled;
-            filled += entries[i].rows ? fill_rows(build, entries + i, out)
-                                      : fill_batch(build->batches + entries[i].count, out);
-        } while (++i < build->entry_count && merges(leader, entries + i));
-        if (filled == first) continue;
-        if (!reserve(&queue->draws, &queue->draw_capacity, queue->draw_count + 1, sizeof(Draw)))
-            return false;
-        queue->draws[queue->draw_count++] = (Draw){*leader->item, first, filled - first, leader->mirrored};
-    }
-    queue->instance_count = filled;
-    return true;
-}
-
 static PyObject *queue_build(Queue *queue, PyObject *args) {
     Build build = {queue};
     Py_buffer palette;
     PyObject *batches;
-    float *e = build.eye, *f = build.forward;
-    if (!PyArg_ParseTuple(args, "O!(fff)(fff)iy*O!", PlanType, &build.plan, e, e + 1, e + 2, f, f + 1,
-                          f + 2, &build.order, &palette, &PyTuple_Type, &batches))
+    double *e = build.eye;
+    float *f = build.forward, *t = build.tolerance;
+    if (!PyArg_ParseTuple(args, "O!(ddd)(fff)(ff)iy*O!", PlanType, &build.plan, e, e + 1, e + 2, f, f + 1, f + 2,
+                          t, t + 1, &build.order, &palette, &PyTuple_Type, &batches))
         return NULL;
     build.palette = palette.buf, build.palette_rows = palette.len / (12 * sizeof(float));
     build.batches = calloc(Py_SIZE(batches) + 1, sizeof(InstanceBatch));
@@ -242,30 +249,32 @@ static PyObject *queue_build(Queue *queue, PyObject *args) {
     Py_ssize_t opened = 0;
     while (ok && opened < Py_SIZE(batches)) {
         InstanceBatch *batch = build.batches + opened;
-        ok = PyArg_Parse(PyTuple_GetItem(batches, opened), "(iiy*)", &batch->row, &batch->renderable, &batch->view);
+        double *o = batch->origin;
+        ok = PyArg_Parse(PyTuple_GetItem(batches, opened), "(ii(ddd)y*)", &batch->row, &batch->renderable,
+                         o, o + 1, o + 2, &batch->view);
         opened += ok;
     }
-    queue->draw_count = queue->instance_count = 0;
+    queue->entries.count = queue->draws.count = queue->instances.count = queue->row_instances.count = 0;
     ok = ok && add_visible(&build);
     for (Py_ssize_t i = 0; ok && i < opened; i++) {
-        InstanceBatch *batch = build.batches + i;
-        batch->size = batch->view.len / (BATCH_FLOATS * sizeof(float));
+        const InstanceBatch *batch = build.batches + i;
         if (!batch->row || store_holds(queue->store, batch->row))
-            ok = add_entries(&build, batch->row, batch->renderable, NULL, i);
+            ok = add_one(&build, items_of(&build, batch->renderable), batch->row, i, ONE_BATCH);
     }
-    if (!(ok = ok && make_draws(&build))) queue->draw_count = 0;
+    ok = ok && RESERVE(queue->spare, queue->entries.count) &&
+         make_draws(&build, sort_entries(queue->entries.at, queue->spare.at, queue->entries.count));
+    if (!ok) queue->draws.count = 0;
     while (opened--) PyBuffer_Release(&build.batches[opened].view);
     free(build.batches);
     PyBuffer_Release(&palette);
-    return ok ? PyLong_FromSsize_t(queue->draw_count) : NULL;
+    return ok ? PyLong_FromSsize_t(queue->draws.count) : NULL;
 }
 
 static PyObject *queue_draws(Queue *queue, PyObject *unused) {
-    PyObject *list = PyList_New(queue->draw_count);
-    for (Py_ssize_t i = 0; list && i < queue->draw_count; i++) {
-        const Draw *draw = queue->draws + i;
-        PyObject *item = Py_BuildValue("iiiii", draw->item.pass, draw->item.token,
-                                       queue->instances[draw->first].row, draw->count, draw->mirrored);
+    PyObject *list = PyList_New(queue->draws.count);
+    for (Py_ssize_t i = 0; list && i < queue->draws.count; i++) {
+        const Draw *draw = queue->draws.at + i;
+        PyObject *item = Py_BuildValue("iii", draw->item.token, draw->row, draw->mirrored);
         if (!item || PyList_SetItem(list, i, item) < 0) Py_CLEAR(list);
     }
     return list;
@@ -280,8 +289,9 @@ static PyObject *queue_new(PyTypeObject *type, PyObject *args, PyObject *keyword
 }
 
 static void queue_dealloc(Queue *queue) {
-    free(queue->visible), free(queue->grouped), free(queue->ends), free(queue->entries), free(queue->spare);
-    free(queue->instances), free(queue->draws);
+    free(queue->visible.at), free(queue->spans.at), free(queue->ends.at), free(queue->singles.at);
+    free(queue->tolerances.at), free(queue->entries.at), free(queue->spare.at);
+    free(queue->row_instances.at), free(queue->instances.at), free(queue->draws.at);
     Py_DECREF((PyObject *)queue->store);
     free_object((PyObject *)queue);
 }

@@ -21,27 +21,40 @@ const double *local_euler(Local *local) {
     return local->euler;
 }
 
+void store_matrix(const Store *store, int32_t row, double out[12]) {
+    double translation[3];
+    world_translation(store, row, translation);
+    for (int i = 0; i < 3; i++, out += 4) {
+        const float *m = store->basis[row].rows[i];
+        out[0] = m[0], out[1] = m[1], out[2] = m[2], out[3] = translation[i];
+    }
+}
+
 static void update_row(Store *store, int32_t row) {
     const Local *local = store->local + row;
-    float x = local->rotation[0], y = local->rotation[1], z = local->rotation[2];
-    float w = local->rotation[3], sx = local->scale[0], sy = local->scale[1], sz = local->scale[2];
-    float own[12] = {
-        (1 - 2 * (y * y + z * z)) * sx, 2 * (x * y - z * w) * sy, 2 * (x * z + y * w) * sz,
-        local->position[0],
-        2 * (x * y + z * w) * sx, (1 - 2 * (x * x + z * z)) * sy, 2 * (y * z - x * w) * sz,
-        local->position[1],
-        2 * (x * z - y * w) * sx, 2 * (y * z + x * w) * sy, (1 - 2 * (x * x + y * y)) * sz,
-        local->position[2],
+    const float x = local->rotation[0], y = local->rotation[1], z = local->rotation[2];
+    const float w = local->rotation[3], sx = local->scale[0], sy = local->scale[1], sz = local->scale[2];
+    const float own[3][3] = {
+        {(1 - 2 * (y * y + z * z)) * sx, 2 * (x * y - z * w) * sy, 2 * (x * z + y * w) * sz},
+        {2 * (x * y + z * w) * sx, (1 - 2 * (x * x + z * z)) * sy, 2 * (y * z - x * w) * sz},
+        {2 * (x * z - y * w) * sx, 2 * (y * z + x * w) * sy, (1 - 2 * (x * x + y * y)) * sz},
     };
-    int32_t parent = store->links[row].parent;
-    if (parent) affine_multiply(store->drawn[parent].world, own, store->drawn[row].world);
-    else memcpy(store->drawn[row].world, own, sizeof own);
+    const uint8_t flags = store->flags[row];
+    const int32_t parent = flags & CHILD ? store->links[row].parent : 0;
+    for (int i = 0; i < 3; i++) {
+        const float *above = store->basis[parent].rows[i];
+        for (int j = 0; j < 3; j++)
+            store->basis[row].rows[i][j] =
+                parent ? above[0] * own[0][j] + above[1] * own[1][j] + above[2] * own[2][j] : own[i][j];
+    }
+    if (flags & PARENT) world_translation(store, row, store->translation[row]);
     store->max_scale[row] = store->max_scale[parent] * larger(fabsf(sx), larger(fabsf(sy), fabsf(sz)));
     uint8_t inherited = store->flags[parent] & (SHOWN | MIRRORED);
     if (local->hidden) inherited &= ~SHOWN;
     if ((sx < 0) ^ (sy < 0) ^ (sz < 0)) inherited ^= MIRRORED;
-    store->flags[row] = (store->flags[row] & (ALIVE | LISTED)) | inherited;
-    mark_stale(store, row);
+    store->flags[row] = (flags & ~(DIRTY | SHOWN | MIRRORED)) | inherited;
+    mark_changed(store, BASES, row);
+    update_bounds(store, row);
 }
 
 /* The row after `row` in a depth-first walk of the tree under `top`, or 0. */
@@ -64,13 +77,19 @@ void store_update(Store *store) {
     store->dirty_count = 0;
 }
 
+/* Each with the number of rows that share one of its records. */
+#define COLUMNS(F)                                                                                \
+    F(position, 1) F(local, 1) F(links, 1) F(generation, 1) F(dirty, 1) F(flags, 1)               \
+    F(translation, 1) F(basis, 1) F(max_scale, 1) F(offset, 1) F(color, 1) F(bucket, 1) F(users, 1) \
+    F(spheres, 1) F(blocks, BLOCK) F(grouped, 1) F(group_size, 1)
+
 static bool grow(Store *store, int64_t wanted) {
     if (wanted <= store->capacity) return true;
     if (wanted > MAX_ROWS) {
         PyErr_Format(PyExc_ValueError, "a scene holds at most %d entities", MAX_ROWS - 1);
         return false;
     }
-    size_t old = store->capacity, step = RUN_ROWS(LEVELS - 1), rows = (wanted + wanted / 4) / step * step + step;
+    size_t old = store->capacity, rows = (wanted + wanted / 4) / BLOCK * BLOCK + BLOCK;
 #define GROW(column, per)                                                              \
     {                                                                                  \
         void *grown = realloc(store->column, rows / per * sizeof *store->column);      \
@@ -78,9 +97,10 @@ static bool grow(Store *store, int64_t wanted) {
         store->column = grown;                                                         \
         memset(store->column + old / per, 0, (rows - old) / per * sizeof *store->column); \
     }
-    GROW(local, 1) GROW(drawn, 1) GROW(links, 1) GROW(spheres, FAN) GROW(max_scale, 1)
-    GROW(generation, 1) GROW(renderable, 1) GROW(pose, 1) GROW(dirty, 1) GROW(flags, 1)
+    COLUMNS(GROW)
     for (int level = 0; level < LEVELS; level++) GROW(runs[level], RUN_ROWS(level))
+    for (int column = 0; column < INPUTS; column++) GROW(changed[column], BLOCK)
+    for (size_t row = old; row < rows; row++) store->spheres[row].radius = -UNBOUNDED;
     store->capacity = rows;
     return true;
 }
@@ -91,6 +111,8 @@ static void link_row(Store *store, int32_t row, int32_t parent, int32_t before) 
     links[row].parent = parent, links[row].previous = previous, links[row].next = before;
     *(previous ? &links[previous].next : &links[parent].first) = row;
     *(before ? &links[before].previous : &links[parent].last) = row;
+    store->flags[row] = parent ? store->flags[row] | CHILD : store->flags[row] & ~CHILD;
+    if (parent && !(store->flags[parent] & PARENT)) store->flags[parent] |= PARENT, store_touch(store, parent);
     store_touch(store, row);
 }
 
@@ -98,9 +120,10 @@ static void unlink_row(Store *store, int32_t row) {
     Links *links = store->links, own = links[row];
     *(own.previous ? &links[own.previous].next : &links[own.parent].first) = own.next;
     *(own.next ? &links[own.next].previous : &links[own.parent].last) = own.previous;
+    if (!links[own.parent].first) store->flags[own.parent] &= ~PARENT;
 }
 
-static bool check_row(const Store *store, int row, bool or_root) {
+bool check_row(const Store *store, int row, bool or_root) {
     if (store_holds(store, row) || (or_root && !row)) return true;
     PyErr_SetString(StaleEntityError, "the entity has been destroyed");
     return false;
@@ -114,33 +137,35 @@ static int parse_row(const Store *store, PyObject *number, bool or_root) {
 static PyObject *store_new(PyTypeObject *type, PyObject *args, PyObject *keywords) {
     Store *store = (Store *)PyType_GenericAlloc(type, 0);
     if (store && !grow(store, 1)) Py_CLEAR(store);
-    if (store) store->rows = 1, store->flags[0] = SHOWN, store->pose[0] = -1, store->max_scale[0] = 1;
+    if (store) store->rows = 1, store->flags[0] = SHOWN, store->basis->pose = -1, store->max_scale[0] = 1;
+    if (store) store->version = 1;
     return (PyObject *)store;
 }
 
 static void store_dealloc(Store *store) {
-    void *columns[] = {store->local, store->drawn, store->links, store->spheres, store->max_scale,
-                       store->generation, store->renderable, store->pose, store->dirty,
-                       store->flags, store->renderable_bounds};
-    for (size_t i = 0; i < sizeof columns / sizeof *columns; i++) free(columns[i]);
+#define FREE(column, per) free(store->column);
+    COLUMNS(FREE)
+    free(store->renderables), free(store->inputs);
+    for (int column = 0; column < GPU_COLUMNS; column++) free(store->changed[column]);
     for (int level = 0; level < LEVELS; level++) free(store->runs[level]);
     free_object((PyObject *)store);
 }
 
 static PyObject *create(Store *store, PyObject *args) {
-    int parent, renderable = 0;
+    int parent;
     Handle *place = NULL;
-    if (!PyArg_ParseTuple(args, "i|O!i", &parent, HandleType, &place, &renderable) ||
+    if (!PyArg_ParseTuple(args, "i|O!", &parent, HandleType, &place) ||
         !check_row(store, parent, true) || !grow(store, store->rows + 1))
         return NULL;
     int32_t row = store->free_row ? store->free_row : store->rows++;
     if (store->free_row) store->free_row = store->links[row].next;
     store->local[row] = place ? place->detached : IDENTITY;
-    store->local[row].placed = place && PyObject_TypeCheck((PyObject *)place, PlacedType);
+    for (int i = 0; i < 3; i++) store->position[row][i] = place ? place->detached_position[i] : 0;
+    for (int i = 0; i < 4; i++) store->color[row][i] = 1;
+    mark_changed(store, COLORS, row);
     store->links[row] = (Links){0};
-    store->drawn[row] = (Drawn){.color = {1, 1, 1, 1}};
-    store->renderable[row] = renderable, store->pose[row] = -1;
-    store->flags[row] |= ALIVE;
+    store->basis[row] = (Basis){.pose = -1, .generation = store->generation[row] + 1};
+    store->flags[row] |= ALIVE | (place && PyObject_TypeCheck((PyObject *)place, PlacedType) ? PLACED : 0);
     link_row(store, row, parent, 0);
     return PyLong_FromLong(row);
 }
@@ -164,7 +189,7 @@ static PyObject *destroy(Store *store, PyObject *number) {
     unlink_row(store, row);
     store->flags[row] &= LISTED;
     store->generation[row]++;
-    mark_stale(store, row);
+    use_renderable(store, row, 0);
     store->links[row] = (Links){.next = store->free_row};
     store->free_row = row;
     Py_RETURN_NONE;
@@ -208,18 +233,28 @@ static PyObject *descendants(Store *store, PyObject *row) { return list_rows(sto
 ROW_GETTER(parent, PyLong_FromLong(store->links[row].parent))
 ROW_GETTER(next_sibling, PyLong_FromLong(store->links[row].next))
 ROW_GETTER(has_children, PyBool_FromLong(store->links[row].first))
-ROW_GETTER(renderable, PyLong_FromLong(store->renderable[row]))
-ROW_GETTER(placed, PyBool_FromLong(store->local[row].placed))
+ROW_GETTER(renderable, PyLong_FromLong(store->bucket[row] / BUCKETS))
+ROW_GETTER(placed, PyBool_FromLong(store->flags[row] & PLACED))
 ROW_GETTER(key, PyLong_FromUnsignedLongLong((uint64_t)store->generation[row] << 32 | row))
 ROW_GETTER(shown, (store_update(store), PyBool_FromLong(store->flags[row] & SHOWN)))
-ROW_GETTER(unplace, (store->local[row] = IDENTITY, store_touch(store, row), Py_NewRef(Py_None)))
+
+static PyObject *unplace(Store *store, PyObject *number) {
+    int row = parse_row(store, number, false);
+    if (row < 0) return NULL;
+    store->local[row] = IDENTITY;
+    memset(store->position + row, 0, sizeof *store->position);
+    store->flags[row] &= ~PLACED;
+    store_touch(store, row);
+    Py_RETURN_NONE;
+}
 
 static PyObject *matrix(Store *store, PyObject *number) {
     int row = parse_row(store, number, false);
     if (row < 0) return NULL;
     store_update(store);
-    const float *m = store->drawn[row].world;
-    return Py_BuildValue("ffffffffffff", m[0], m[1], m[2], m[3], m[4], m[5], m[6], m[7], m[8],
+    double m[12];
+    store_matrix(store, row, m);
+    return Py_BuildValue("dddddddddddd", m[0], m[1], m[2], m[3], m[4], m[5], m[6], m[7], m[8],
                          m[9], m[10], m[11]);
 }
 
@@ -228,7 +263,7 @@ static PyObject *color(Store *store, PyObject *number) {
     if (row < 0) return NULL;
     double c[4];
     /* Rounding gives back the decimals that were stored, not a float's nearest. */
-    for (int i = 0; i < 4; i++) c[i] = round(store->drawn[row].color[i] * 1e6) / 1e6;
+    for (int i = 0; i < 4; i++) c[i] = round(store->color[row][i] * 1e6) / 1e6;
     return Py_BuildValue("dddd", c[0], c[1], c[2], c[3]);
 }
 
@@ -238,47 +273,27 @@ static PyObject *set_color(Store *store, PyObject *args) {
     if (!PyArg_ParseTuple(args, "i(dddd)", &row, c, c + 1, c + 2, c + 3) ||
         !check_row(store, row, false) || !check_values(c, 4, "color"))
         return NULL;
-    for (int i = 0; i < 4; i++) store->drawn[row].color[i] = c[i];
+    for (int i = 0; i < 4; i++) store->color[row][i] = c[i];
+    mark_changed(store, COLORS, row);
     Py_RETURN_NONE;
 }
 
-static PyObject *set_number(Store *store, PyObject *args, bool renderable) {
-    int row, value;
-    if (!PyArg_ParseTuple(args, "ii", &row, &value) || !check_row(store, row, false)) return NULL;
-    (renderable ? store->renderable : store->pose)[row] = value;
-    mark_stale(store, row);
-    Py_RETURN_NONE;
+static PyObject *capacity(Store *store, PyObject *unused) {
+    return Py_BuildValue("in", store->capacity, store->input_capacity);
 }
 
-static PyObject *set_renderable(Store *store, PyObject *args) { return set_number(store, args, true); }
-static PyObject *set_pose(Store *store, PyObject *args) { return set_number(store, args, false); }
-
-static PyObject *set_bounds(Store *store, PyObject *args) {
-    int renderable;
-    Sphere bounds;
-    if (!PyArg_ParseTuple(args, "iffff", &renderable, &bounds.x, &bounds.y, &bounds.z, &bounds.radius))
-        return NULL;
-    if (renderable <= 0) return PyErr_Format(PyExc_ValueError, "renderables count from 1");
-    if (!reserve(&store->renderable_bounds, &store->renderable_capacity, renderable + (Py_ssize_t)1, sizeof bounds))
-        return NULL;
-    if (memcmp(store->renderable_bounds + renderable, &bounds, sizeof bounds)) {
-        store->renderable_bounds[renderable] = bounds;
-        store->all_stale = true;
-    }
-    Py_RETURN_NONE;
-}
-
+#define EXTERN(name, kind) {#name, METHOD(store_##name), kind, NULL}
 #define NAMED(name, kind) {#name, METHOD(name), kind, NULL}
 static PyMethodDef methods[] = {
     NAMED(create, METH_VARARGS),     NAMED(bind, METH_VARARGS),     NAMED(destroy, METH_O),
     NAMED(set_parent, METH_VARARGS), NAMED(children, METH_O),       NAMED(descendants, METH_O),
     NAMED(parent, METH_O),           NAMED(next_sibling, METH_O),   NAMED(has_children, METH_O),
-    NAMED(renderable, METH_O),             NAMED(placed, METH_O),         NAMED(unplace, METH_O),
+    NAMED(renderable, METH_O),       NAMED(placed, METH_O),         NAMED(unplace, METH_O),
     NAMED(key, METH_O),              NAMED(shown, METH_O),          NAMED(matrix, METH_O),
-    NAMED(color, METH_O),            NAMED(set_color, METH_VARARGS), NAMED(set_renderable, METH_VARARGS),
-    NAMED(set_pose, METH_VARARGS),   NAMED(set_bounds, METH_VARARGS),
-    {"read", METHOD(store_read), METH_VARARGS, NULL},
-    {"write", METHOD(store_write), METH_VARARGS, NULL},
+    NAMED(color, METH_O),            NAMED(set_color, METH_VARARGS), NAMED(capacity, METH_NOARGS),
+    EXTERN(read, METH_VARARGS),      EXTERN(write, METH_VARARGS),   EXTERN(set_renderable, METH_VARARGS),
+    EXTERN(set_pose, METH_VARARGS),  EXTERN(set_bounds, METH_VARARGS), EXTERN(set_origin, METH_O),
+    EXTERN(use_inputs, METH_VARARGS), EXTERN(set_input, METH_FASTCALL), EXTERN(changes, METH_O),
     {NULL},
 };
 

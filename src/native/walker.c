@@ -13,7 +13,7 @@ typedef unsigned U;
     F(DepthFunc, U) F(DepthMask, uint8_t) F(PolygonOffset, float, float) F(CullFace, U)     \
     F(FrontFace, U) F(ColorMask, uint8_t, uint8_t, uint8_t, uint8_t) F(PolygonMode, U, U)   \
     F(StencilFunc, U, int, U) F(StencilOp, U, U, U) F(UseProgram, U)                        \
-    F(Uniform4fv, int, int, const float *) F(ActiveTexture, U) F(BindTexture, U, U)         \
+    F(ActiveTexture, U) F(BindTexture, U, U)                                                \
     F(BindSampler, U, U) F(BindVertexArray, U) F(BindBuffer, U, U)                          \
     F(BufferData, U, intptr_t, const void *, U)                                             \
     F(VertexAttribPointer, U, int, U, uint8_t, int, intptr_t)                               \
@@ -34,11 +34,12 @@ enum {
     GL_CULL_FACE = 0xB44, GL_STENCIL_TEST = 0xB90, GL_BLEND = 0xBE2, GL_INT = 0x1404,
     GL_UNSIGNED_INT = 0x1405, GL_FLOAT = 0x1406, GL_POLYGON_OFFSET_LINE = 0x2A02,
     GL_POLYGON_OFFSET_FILL = 0x8037, GL_SAMPLE_ALPHA_TO_COVERAGE = 0x809E, GL_TEXTURE0 = 0x84C0,
-    GL_ARRAY_BUFFER = 0x8892, GL_STREAM_DRAW = 0x88E0,
+    GL_ARRAY_BUFFER = 0x8892, GL_STREAM_DRAW = 0x88E0, GL_COPY_READ_BUFFER = 0x8F36,
 };
 
 #define UNITS 32
 #define FIRST_INSTANCE_LOCATION 11
+#define NUMBERS_LOCATION (FIRST_INSTANCE_LOCATION + 4)
 
 /* gpu/drawlist.py packs State and Binding. A group's first member is 0 where it is off. */
 typedef struct {
@@ -55,14 +56,14 @@ enum { NO_CALL, CALL_PER_PASS, CALL_PER_DRAW };
 typedef struct {
     State state;
     U program;
-    int location, calls, vectors, binding_count;
-    float *parameters; /* The bindings follow them in the same block. */
+    int calls, binding_count;
+    Binding *bindings;
 } Pass;
 
 typedef struct {
     PyObject_HEAD
     Functions gl;
-    U instance_buffer, program;
+    U instance_buffer, row_buffer, program;
     bool known; /* Whether `state` and `program` are what GL has. */
     State state;
     Pass *passes;
@@ -104,8 +105,7 @@ static void set_pass(Walker *self, const Pass *pass, Binding *bound) {
     const Functions *gl = &self->gl;
     set_state(self, &pass->state);
     if (pass->program != self->program) gl->UseProgram(self->program = pass->program);
-    if (pass->vectors) gl->Uniform4fv(pass->location, pass->vectors, pass->parameters);
-    const Binding *binding = (const Binding *)(pass->parameters + 4 * pass->vectors);
+    const Binding *binding = pass->bindings;
     for (int i = 0; i < pass->binding_count; i++, binding++) {
         Binding *old = bound + binding->unit % UNITS;
         if (!memcmp(old, binding, sizeof *old)) continue;
@@ -119,28 +119,38 @@ static void set_pass(Walker *self, const Pass *pass, Binding *bound) {
 static void draw_instances(const Walker *self, const Draw *draw) {
     const Functions *gl = &self->gl;
     const Item *item = &draw->item;
-    intptr_t indices = (intptr_t)item->first_index * 4, start = draw->first * sizeof(Instance);
+    intptr_t indices = (intptr_t)item->first_index * 4;
     if (gl->DrawElementsInstancedBaseVertexBaseInstance) {
         gl->DrawElementsInstancedBaseVertexBaseInstance(
             item->mode, item->index_count, GL_UNSIGNED_INT, indices, draw->count, item->base_vertex, draw->first);
         return;
     }
     /* Plain GL 3.3 has no base instance, so the attributes themselves must move. */
-    gl->BindBuffer(GL_ARRAY_BUFFER, self->instance_buffer);
-    for (int i = 0; i < 4; i++)
-        gl->VertexAttribPointer(FIRST_INSTANCE_LOCATION + i, 4, GL_FLOAT, 0, sizeof(Instance), start + 16 * i);
-    gl->VertexAttribIPointer(FIRST_INSTANCE_LOCATION + 4, 4, GL_INT, sizeof(Instance), start + 64);
+    if (item->flags & EXPANDED) {
+        intptr_t start = draw->first * sizeof(Instance);
+        gl->BindBuffer(GL_ARRAY_BUFFER, self->instance_buffer);
+        for (int i = 0; i < 4; i++)
+            gl->VertexAttribPointer(FIRST_INSTANCE_LOCATION + i, 4, GL_FLOAT, 0, sizeof(Instance), start + 16 * i);
+        gl->VertexAttribIPointer(NUMBERS_LOCATION, 4, GL_INT, sizeof(Instance), start + offsetof(Instance, row));
+    } else {
+        gl->BindBuffer(GL_ARRAY_BUFFER, self->row_buffer);
+        gl->VertexAttribIPointer(NUMBERS_LOCATION, 2, GL_INT, sizeof(RowInstance), draw->first * sizeof(RowInstance));
+    }
     gl->DrawElementsInstancedBaseVertex(item->mode, item->index_count, GL_UNSIGNED_INT, indices,
                                         draw->count, item->base_vertex);
 }
 
 /* Calls Python to bind per-draw uniforms; returns the number of iterations left, or -1. */
 static long call_back(PyObject *callback, const Draw *draw, const Instance *instance, long iteration) {
-    PyObject *result = PyObject_CallFunction(callback, "iiy#l", draw->item.pass, draw->item.token,
-                                             instance, (Py_ssize_t)sizeof *instance, iteration);
+    PyObject *result = PyObject_CallFunction(callback, "iy#l", draw->item.token, instance,
+                                             (Py_ssize_t)sizeof *instance, iteration);
     long left = result ? PyLong_AsLong(result) : -1;
     Py_XDECREF(result);
     return left;
+}
+
+static void fill_buffer(const Functions *gl, U buffer, const void *data, size_t bytes) {
+    if (bytes) gl->BindBuffer(GL_ARRAY_BUFFER, buffer), gl->BufferData(GL_ARRAY_BUFFER, bytes, data, GL_STREAM_DRAW);
 }
 
 static PyObject *submit(Walker *self, PyObject *args) {
@@ -151,21 +161,21 @@ static PyObject *submit(Walker *self, PyObject *args) {
     const Functions *gl = &self->gl;
     Binding bound[UNITS] = {{0}};
     long long draws = 0, triangles = 0, switches = 0;
-    gl->BindBuffer(GL_ARRAY_BUFFER, self->instance_buffer);
-    gl->BufferData(GL_ARRAY_BUFFER, queue->instance_count * sizeof(Instance), queue->instances, GL_STREAM_DRAW);
-    for (Py_ssize_t i = 0; i < queue->draw_count; i++) {
-        const Draw draw = queue->draws[i];
+    fill_buffer(gl, self->row_buffer, queue->row_instances.at, queue->row_instances.count * sizeof(RowInstance));
+    fill_buffer(gl, self->instance_buffer, queue->instances.at, queue->instances.count * sizeof(Instance));
+    for (Py_ssize_t i = 0; i < queue->draws.count; i++) {
+        const Draw draw = queue->draws.at[i];
         const Item *item = &draw.item;
         if (item->pass < 0 || item->pass >= self->pass_capacity || !self->passes[item->pass].program)
             continue;
         int calls = self->passes[item->pass].calls;
-        bool call = calls == CALL_PER_DRAW || item->flags & SINGLE;
+        bool call = calls == CALL_PER_DRAW || item->flags & (SINGLE | SAME_INPUTS);
         if (item->pass != pass) {
             set_pass(self, self->passes + (pass = item->pass), bound);
             call |= calls || call_every_pass, switches++;
         }
         if (draw.mirrored != mirrored) gl->FrontFace((mirrored = draw.mirrored) != flipped ? GL_CW : GL_CCW);
-        const Instance first = call ? queue->instances[draw.first] : (Instance){0};
+        const Instance first = call && item->flags & EXPANDED ? queue->instances.at[draw.first] : (Instance){.row = draw.row};
         for (long iteration = 0, left = 1; left > 0; iteration++, left--) {
             if (call) {
                 if ((left = call_back(callback, &draw, &first, iteration)) < 0 && PyErr_Occurred()) return NULL;
@@ -179,7 +189,7 @@ static PyObject *submit(Walker *self, PyObject *args) {
             if (item->mode == GL_TRIANGLES) triangles += (long long)draw.count * (item->index_count / 3);
         }
     }
-    return Py_BuildValue("LnLL", draws, queue->instance_count, triangles, switches);
+    return Py_BuildValue("LnLL", draws, queue->row_instances.count + queue->instances.count, triangles, switches);
 }
 
 static bool read_state(const char *bytes, Py_ssize_t size, State *out) {
@@ -190,21 +200,29 @@ static bool read_state(const char *bytes, Py_ssize_t size, State *out) {
 static PyObject *define(Walker *self, PyObject *args) {
     int id;
     Pass pass;
-    const char *state, *parameters, *bindings;
-    Py_ssize_t state_size, parameters_size, bindings_size;
-    if (!PyArg_ParseTuple(args, "iIy#iy#y#i", &id, &pass.program, &state, &state_size, &pass.location,
-                          &parameters, &parameters_size, &bindings, &bindings_size, &pass.calls) ||
+    const char *state, *bindings;
+    Py_ssize_t state_size, bindings_size;
+    if (!PyArg_ParseTuple(args, "iIy#y#i", &id, &pass.program, &state, &state_size, &bindings, &bindings_size, &pass.calls) ||
         !read_state(state, state_size, &pass.state))
         return NULL;
-    if (id < 0 || parameters_size % 16 || bindings_size % sizeof(Binding))
-        return PyErr_Format(PyExc_ValueError, "bad pass");
+    if (id < 0 || bindings_size % sizeof(Binding)) return PyErr_Format(PyExc_ValueError, "bad pass");
     if (!reserve(&self->passes, &self->pass_capacity, id + (Py_ssize_t)1, sizeof pass)) return NULL;
-    if (!(pass.parameters = malloc(parameters_size + bindings_size + 1))) return PyErr_NoMemory();
-    memcpy(pass.parameters, parameters, parameters_size);
-    memcpy((char *)pass.parameters + parameters_size, bindings, bindings_size);
-    pass.vectors = parameters_size / 16, pass.binding_count = bindings_size / sizeof(Binding);
-    free(self->passes[id].parameters);
+    if (!(pass.bindings = malloc(bindings_size + 1))) return PyErr_NoMemory();
+    memcpy(pass.bindings, bindings, bindings_size);
+    pass.binding_count = bindings_size / sizeof(Binding);
+    free(self->passes[id].bindings);
     self->passes[id] = pass;
+    Py_RETURN_NONE;
+}
+
+static PyObject *stage(Walker *self, PyObject *args) {
+    Store *store;
+    int column;
+    Py_ssize_t first, count, texels;
+    if (!PyArg_ParseTuple(args, "O!inn", StoreType, &store, &column, &first, &count)) return NULL;
+    const Texel *data = gpu_column(store, column, &texels);
+    if (first < 0 || count <= 0 || count > texels - first) return PyErr_Format(PyExc_ValueError, "bad range");
+    self->gl.BufferData(GL_COPY_READ_BUFFER, count * sizeof *data, data + first, GL_STREAM_DRAW);
     Py_RETURN_NONE;
 }
 
@@ -225,16 +243,16 @@ static PyObject *forget(Walker *self, PyObject *unused) {
 static PyObject *walker_new(PyTypeObject *type, PyObject *args, PyObject *keywords) {
     const char *addresses;
     Py_ssize_t size;
-    U buffer;
-    if (!PyArg_ParseTuple(args, "y#I", &addresses, &size, &buffer)) return NULL;
+    U instance_buffer, row_buffer;
+    if (!PyArg_ParseTuple(args, "y#II", &addresses, &size, &instance_buffer, &row_buffer)) return NULL;
     if (size != sizeof(Functions)) return PyErr_Format(PyExc_ValueError, "bad function table");
     Walker *self = (Walker *)PyType_GenericAlloc(type, 0);
-    if (self) memcpy(&self->gl, addresses, size), self->instance_buffer = buffer;
+    if (self) memcpy(&self->gl, addresses, size), self->instance_buffer = instance_buffer, self->row_buffer = row_buffer;
     return (PyObject *)self;
 }
 
 static void walker_dealloc(Walker *self) {
-    for (Py_ssize_t i = 0; i < self->pass_capacity; i++) free(self->passes[i].parameters);
+    for (Py_ssize_t i = 0; i < self->pass_capacity; i++) free(self->passes[i].bindings);
     free(self->passes);
     free_object((PyObject *)self);
 }
@@ -242,6 +260,7 @@ static void walker_dealloc(Walker *self) {
 static PyMethodDef methods[] = {
     {"define", METHOD(define), METH_VARARGS, NULL}, {"submit", METHOD(submit), METH_VARARGS, NULL},
     {"apply", METHOD(apply), METH_VARARGS, NULL},   {"forget", METHOD(forget), METH_NOARGS, NULL},
+    {"stage", METHOD(stage), METH_VARARGS, NULL},
     {NULL},
 };
 static PyType_Slot slots[] = {

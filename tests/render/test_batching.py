@@ -27,7 +27,9 @@ def test_equal_materials_and_own_colours_share_one_draw():
 
 
 def test_statistics_say_why_a_batch_broke():
-    scene = flat_scene(quad(), quad(scale=(-1, 1, 1)), quad(source="builtin:cube"), quad((1, 0, 0)))
+    scene = flat_scene(
+        quad(), quad(scale=(-1, 1, 1)), quad(source="builtin:cube"), quad(material=fl.Material())
+    )
     with fl.Engine(scene) as engine:
         engine.renderer.explain = True
         engine.draw(8, 8)

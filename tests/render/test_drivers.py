@@ -164,14 +164,14 @@ def most_samplers(game):
     return max(sum(bool(u.sampler_shape) for u in p.uniforms.values()) for p in programs)
 
 
-@pytest.mark.parametrize(("count", "codes"), [(16, []), (17, ["limit"]), (30, ["limit"])])
-def test_a_pass_draws_its_first_sixteen_textures(count, codes):
+@pytest.mark.parametrize(("count", "codes"), [(15, []), (16, ["limit"]), (30, ["limit"])])
+def test_a_pass_draws_its_first_fifteen_textures(count, codes):
     with fl.Engine(flat_scene(quad(material=layered(count, "unlit"))), on_diagnostic=None) as game:
-        assert game.render(4, 4)[2, 2].tolist() == [150, 0, 0, 255]
+        assert game.render(4, 4)[2, 2].tolist() == [140, 0, 0, 255]
         assert [fault.code for fault in game.diagnostics] == codes
 
 
-@pytest.mark.parametrize(("count", "codes"), [(11, []), (12, ["limit"]), (16, ["limit"])])
+@pytest.mark.parametrize(("count", "codes"), [(12, []), (13, ["limit"]), (16, ["limit"])])
 def test_the_engines_samplers_count_among_the_sixteen(count, codes):
     mesh = fl.MeshData(CORNERS, morphs=(Morph(np.ones((3, 3), np.float32)),))
     scene = shadowed(fl.Mesh(source=mesh, material=layered(count, "pbr")), sky=WHITE)
@@ -236,14 +236,19 @@ def morphing(vertices, targets):
     return fl.MeshData(positions, morphs=(Morph(positions),) * targets)
 
 
+def leave_room(game, texels):
+    game.draw(4, 4)
+    assert game.renderer.device.max_buffer_texels >= 65536
+    game.renderer.device.max_buffer_texels = game.renderer.passes.tables.heap.ranges.end + texels
+
+
 def test_morph_targets_past_the_buffer_texture_limit_are_reported_until_they_go():
-    mesh = fl.Mesh(source=morphing(30, 2))
-    with fl.Engine(flat_scene(mesh), on_diagnostic=None) as game:
-        assert game.renderer.device.max_buffer_texels >= 65536
-        game.renderer.device.max_buffer_texels = 120
+    with fl.Engine(flat_scene(quad()), on_diagnostic=None) as game:
+        leave_room(game, 200)
+        game.scene.add(fl.Mesh(source=morphing(30, 2)))  # Two texels a vertex and target.
         game.draw(4, 4)
         assert faults(game) == []
-        more = game.scene.add(fl.Mesh(source=morphing(3, 1)))
+        more = game.scene.add(fl.Mesh(source=morphing(30, 2)))
         game.draw(4, 4)
         [fault] = game.diagnostics
         assert fault.code == "limit" and "morph targets" in fault.message
@@ -255,17 +260,19 @@ def test_morph_targets_past_the_buffer_texture_limit_are_reported_until_they_go(
         assert faults(game) == []
 
 
-def test_poses_past_the_buffer_texture_limit_are_reported():
+@pytest.mark.parametrize("what", ["poses", "entities"])
+def test_other_tables_past_the_buffer_texture_limit_are_reported(what):
     model = Model((Part(morphing(3, 1)),))
-    meshes = [fl.Mesh(source=model) for _ in range(3)]
+    meshes = [fl.Mesh(source=model) for _ in range(20)]
     with fl.Engine(flat_scene(*meshes), on_diagnostic=None) as game:
-        # The rest pose and each other pose take three texels.
-        game.renderer.device.max_buffer_texels = 9
+        leave_room(game, 30)
         world = game.scene.world
-        for mesh, codes in zip(meshes, ([], [], ["limit"]), strict=True):
-            world.render.poses[world.rows[mesh.id]] = model.rest_palette
-            game.draw(4, 4)
-            assert [fault.code for fault in game.diagnostics] == codes
+        if what == "poses":
+            world.render.poses |= {world.rows[mesh.id]: model.rest_palette for mesh in meshes}
+        else:
+            game.scene.spawn(fl.Object(), np.zeros((600, 3)))
+        game.draw(4, 4)
+        assert [fault.code for fault in game.diagnostics] == ["limit"]
 
 
 DXGI = {"BC1": 71, "BC2": 74, "BC3": 77, "BC4": 80, "BC5": 83, "BC5S": 84, "BC7": 98}

@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from footlight.api.entity import EntityHandle
+from footlight.assets.image import Image
+from footlight.assets.inputs import as_numbers
 from footlight.core._native import Placed
 from footlight.core.handles import row_of
 from footlight.core.matrices import Matrix, transform_rotation
@@ -98,9 +100,15 @@ class Mesh(Object, component=MeshComponent):
     source: object
     inputs: Mapping[str, object]
 
-    def set_input(self, name: str, value: float | Sequence[float]) -> None:
+    def set_input(self, name: str, value: float | Sequence[float] | str | Image) -> None:
         """Give one of its materials' inputs a value for this object alone."""
-        self.inputs = {**self.inputs, name: float(value) if isinstance(value, bool) else value}
+        value = float(value) if isinstance(value, bool) else value
+        if row := self._row:
+            self._world.check_thread()
+            numbers = as_numbers(value)
+            if numbers is not None and self._world.meshes.inputs.change(row, name, numbers):
+                return
+        self.inputs = {**self.inputs, name: value}
 
 
 class Camera(Object, component=CameraComponent):

@@ -1,13 +1,14 @@
 """Assets that Python, or a scene file, gives by value instead of by name."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from operator import attrgetter
 from typing import Annotated, Any, Literal, Protocol, runtime_checkable
 
 from footlight.assets import material as neutral
 from footlight.assets.image import Image
+from footlight.assets.inputs import InputValue, split_inputs
 from footlight.assets.mesh import KEYWORDS, MeshData
 from footlight.assets.model import Model
 from footlight.assets.program import ShaderSource
@@ -20,8 +21,6 @@ from footlight.core.kinds import (
     Asset,
     ColorKind,
     Kind,
-    ListOf,
-    Number,
     ReadContext,
     ValidationError,
     Vector,
@@ -77,8 +76,8 @@ class Material(Record):
     """Whether only the triangles' edges are drawn."""
     hook: Annotated[str | None, Asset(ShaderSource)] = None
     """A GLSL file whose functions change its vertices or fragments."""
-    inputs: Mapping[str, Annotated[Any, ListOf(Number())]] = field(default_factory=dict, hash=False)
-    """Values for the hook's inputs, by name."""
+    inputs: Mapping[str, InputValue] = field(default_factory=dict, hash=False)
+    """Values for the hook's inputs, by name: numbers, or images."""
 
     def __post_init__(self) -> None:
         if "__dataclass_fields__" not in (own := vars(type(self))) and (
@@ -147,9 +146,11 @@ class Material(Record):
             cull="none" if self.two_sided else "back",
             polygons="wireframe" if self.wireframe else "solid",
         )
+        numbers, images = split_inputs(self.inputs)
         return neutral.MaterialAsset(
             (neutral.Pass(surface, state),),
-            inputs=self.inputs,
+            inputs=numbers,
+            textures=tuple(replace(texture(image), name=name) for name, image in images.items()),
             auto_blend=(self.blend, blend) == ("auto", "cutout"),
             where=self.where,
         )

@@ -119,7 +119,7 @@ class Placed(Handle):
 class Store:
     """Rows count from 1; 0 is the root, and "none". A dead row raises StaleEntityError."""
 
-    def create(self, parent: int, place: Handle = ..., renderable: int = 0, /) -> int: ...
+    def create(self, parent: int, place: Handle = ..., /) -> int: ...
     def bind(self, handle: Handle, row: int, /) -> None: ...
     def destroy(self, row: int, /) -> None: ...
     def set_parent(self, row: int, parent: int, before: int = 0, /) -> None: ...
@@ -146,6 +146,19 @@ class Store:
     def set_bounds(
         self, renderable: int, x: float, y: float, z: float, radius: float, /
     ) -> None: ...
+    def set_origin(self, origin: Sequence[float], /) -> None:
+        """Set the point of the world that offsets, instances and bounds are relative to."""
+    def use_inputs(self, row: int, first: int, count: int, /) -> None:
+        """Give a row this range of the texels of inputs."""
+    def set_input(self, texel: int, values: tuple[float, ...], /) -> None:
+        """Write inputs from a texel on, filling the last with zeros."""
+    def capacity(self) -> tuple[int, int]:
+        """How many rows, and texels of inputs, there is room for."""
+    def changes(self, since: int, /) -> tuple[int, list[tuple[int, int, int]]]:
+        """Return the version to give next time, and each changed column, first texel and count.
+
+        The columns are offsets, bases, colours and inputs. All has changed since version 0.
+        """
     def read(self, column: str, keys: NDArray[Any], out: NDArray[Any], /) -> None:
         """Fill float64 rows for uint64 keys, with NaN for destroyed entities.
 
@@ -172,24 +185,23 @@ class Queue:
         plan: Plan,
         eye: Sequence[float],
         forward: Sequence[float],
+        tolerance: tuple[float, float],
         order: int,
         palette: _Buffer,
-        instance_batches: tuple[tuple[int, int, _Buffer], ...],
+        instance_batches: tuple[tuple[int, int, Sequence[float], _Buffer], ...],
         /,
     ) -> int: ...
-    def draws(self) -> list[tuple[int, int, int, int, int]]:
-        """Each draw's pass, token, first entity row, instance count and mirroring."""
+    def draws(self) -> list[tuple[int, int, int]]:
+        """Each draw's token, first entity row and mirroring."""
 
 @final
 class Walker:
-    def __new__(cls, addresses: bytes, instance_buffer: int, /) -> Walker: ...
+    def __new__(cls, addresses: bytes, instance_buffer: int, row_buffer: int, /) -> Walker: ...
     def define(
         self,
         id: int,
         program: int,
         state: bytes,
-        location: int,
-        parameters: bytes,
         bindings: bytes,
         calls: int,
         /,
@@ -197,12 +209,14 @@ class Walker:
     def submit(
         self,
         queue: Queue,
-        callback: Callable[[int, int, bytes, int], int],
+        callback: Callable[[int, bytes, int], int],
         call_every_pass: bool,
         flipped: bool,
         /,
     ) -> tuple[int, int, int, int]:
         """Draw; return the counts of draw calls, instances, triangles and pass changes."""
+    def stage(self, store: Store, column: int, first: int, count: int, /) -> None:
+        """Fill the bound GL_COPY_READ_BUFFER with texels of a column; see `Store.changes`."""
     def apply(self, state: bytes, /) -> None: ...
     def forget(self) -> None:
         """Invalidate the cached GL state and program."""

@@ -29,6 +29,13 @@ def compose(position: ArrayLike, rotation: ArrayLike, scale: ArrayLike) -> Matri
     return matrix
 
 
+def translation(offset: Sequence[float]) -> Matrix:
+    """Return the matrix that moves points by an offset."""
+    matrix = np.eye(4)
+    matrix[:3, 3] = offset
+    return matrix
+
+
 def decompose(matrix: ArrayLike) -> tuple[Matrix, Matrix, Matrix]:
     """Return the position, rotation (x, y, z, w) and scale of a matrix; shear is lost."""
     affine = np.asarray(matrix, dtype=np.float64)

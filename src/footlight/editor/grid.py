@@ -32,7 +32,9 @@ class Grid:
 
     def show(self, world: World, shown: bool) -> None:
         if shown and self not in world.render.instance_batches:
-            renderable = world.renderables.acquire(self._mesh, _MATERIAL, cast_shadows=False)
+            renderable = world.renderables.acquire(
+                self._mesh, _MATERIAL, cast_shadows=False, batched=True
+            )
             world.render.instance_batches[self] = InstanceBatch(ROOT, renderable, _instance)
         elif not shown and self in world.render.instance_batches:
             world.renderables.release(world.render.instance_batches.pop(self).renderable)

@@ -1,46 +1,18 @@
 """GL buffers: streamed ones, and heaps that many meshes are suballocated from."""
 
-import bisect
 from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
 from numpy.typing import NDArray
 
+from footlight.core.ranges import RangeAllocator
 from footlight.gpu import gl as G
 from footlight.gpu.device import GpuDevice
-from footlight.gpu.drawlist import FIRST_INSTANCE_LOCATION, INSTANCE
+from footlight.gpu.drawlist import FIRST_INSTANCE_LOCATION, INSTANCE, NUMBERS_LOCATION, ROW_INSTANCE
 
 Layout = tuple[tuple[str, int], ...]
 """The names and widths of a vertex's floats."""
-
-
-class RangeAllocator:
-    """A first-fit allocator of ranges in a growing space."""
-
-    def __init__(self) -> None:
-        self.end = 0
-        self._free: list[tuple[int, int]] = []
-
-    def allocate(self, count: int) -> int:
-        for index, (start, stop) in enumerate(self._free):
-            if stop - start >= count:
-                self._free[index : index + 1] = [(start + count, stop)] * (stop > start + count)
-                return start
-        self.end += count
-        return self.end - count
-
-    def free(self, start: int, count: int) -> None:
-        stop, index = start + count, bisect.bisect(self._free, (start, 0))
-        if index < len(self._free) and self._free[index][0] == stop:
-            stop = self._free.pop(index)[1]
-        if index and self._free[index - 1][1] == start:
-            index -= 1
-            start = self._free.pop(index)[0]
-        if stop == self.end:
-            self.end = start
-        elif stop > start:
-            self._free.insert(index, (start, stop))
 
 
 class GpuBuffer:
@@ -87,20 +59,44 @@ class Heap(GpuBuffer):
     def add(self, records: NDArray[Any]) -> tuple[int, int]:
         """Store records; return the first index and the count, as `ranges.free` takes them."""
         count = records.nbytes // self._record_bytes
-        first = self.ranges.allocate(count)
-        if self.ranges.end * self._record_bytes > self._bytes:
-            self._grow(max(self.ranges.end * self._record_bytes * 3 // 2, 1 << 16))
-        self.write(first, records)
+        self.write(first := self.allocate(count), records)
         return first, count
 
-    def write(self, first: int, records: NDArray[Any]) -> None:
+    def allocate(self, count: int) -> int:
+        """Return the index of the first of so many records, which are not yet written."""
+        first = self.ranges.allocate(count)
+        self.reserve(0)
+        return first
+
+    def reserve(self, count: int) -> None:
+        """Make room for so many more records."""
+        if (needed := (self.ranges.end + count) * self._record_bytes) > self._bytes:
+            self._grow(max(needed + needed // 16, self._bytes * 3 // 2, 1 << 18))
+
+    def write(self, first: int, records: bytes | NDArray[Any]) -> None:
+        data = records if isinstance(records, bytes) else records.tobytes()
+        self.bind_staging()
+        self._gl.BufferData(G.COPY_READ_BUFFER, len(data), data, G.STREAM_DRAW)
+        self.write_staged(first, len(data) // self._record_bytes)
+
+    def bind_staging(self) -> None:
         # Queued draws still read the heap, so glBufferSubData could wait for them to finish.
         # A copy from fresh storage is queued behind them instead.
-        gl, offset, size = self._gl, first * self._record_bytes, records.nbytes
-        gl.BindBuffer(G.COPY_READ_BUFFER, self._device.staging_buffer)
-        gl.BufferData(G.COPY_READ_BUFFER, size, records.tobytes(), G.STREAM_DRAW)
-        gl.BindBuffer(G.COPY_WRITE_BUFFER, self.name)
-        gl.CopyBufferSubData(G.COPY_READ_BUFFER, G.COPY_WRITE_BUFFER, 0, offset, size)
+        self._gl.BindBuffer(G.COPY_READ_BUFFER, self._device.staging_buffer)
+
+    def write_staged(self, first: int, count: int) -> None:
+        """Write the records that were put into the staging buffer after `bind_staging`."""
+        self._copy_from_bound(0, first, count)
+
+    def copy(self, source: int, target: int, count: int) -> None:
+        """Copy records within the heap, between ranges that do not overlap."""
+        self._gl.BindBuffer(G.COPY_READ_BUFFER, self.name)
+        self._copy_from_bound(source, target, count)
+
+    def _copy_from_bound(self, *records: int) -> None:
+        self._gl.BindBuffer(G.COPY_WRITE_BUFFER, self.name)
+        source, target, size = (number * self._record_bytes for number in records)
+        self._gl.CopyBufferSubData(G.COPY_READ_BUFFER, G.COPY_WRITE_BUFFER, source, target, size)
 
     def _grow(self, size: int) -> None:
         gl, spare = self._gl, GpuBuffer(self._device)
@@ -118,30 +114,37 @@ class VertexHeap(Heap):
     def __init__(self, device: GpuDevice, layout: Layout, indices: Heap) -> None:
         super().__init__(device, 4 * sum(width for _, width in layout))
         self._layout, self._indices = layout, indices
-        self._arrays: dict[tuple[tuple[int, str], ...], int] = {}
+        self._arrays: dict[object, int] = {}
 
-    def vertex_array(self, inputs: Mapping[int, str]) -> int:
-        """Return a vertex array object, given the attribute for each shader location."""
-        key = tuple(sorted(inputs.items()))
+    def vertex_array(self, inputs: Mapping[int, str], expanded: bool) -> int:
+        """Return a vertex array object, given the attribute for each shader location.
+
+        Its instances are `INSTANCE` if they are `expanded`, and otherwise `ROW_INSTANCE`.
+        """
+        key = frozenset(inputs.items()), expanded
         if key in self._arrays:
             return self._arrays[key]
         gl, name = self._gl, self._arrays.setdefault(key, self._device.create("VertexArray", self))
         gl.BindVertexArray(name)
         gl.BindBuffer(G.ELEMENT_ARRAY_BUFFER, self._indices.name)
-        gl.BindBuffer(G.ARRAY_BUFFER, self._device.instance_buffer)
-        for index, location in enumerate(
-            range(FIRST_INSTANCE_LOCATION, FIRST_INSTANCE_LOCATION + 5)
-        ):
+        first = FIRST_INSTANCE_LOCATION if expanded else NUMBERS_LOCATION
+        for location in range(first, NUMBERS_LOCATION + 1):
             gl.EnableVertexAttribArray(location)
             gl.VertexAttribDivisor(location, 1)
-            if index < 4:
-                gl.VertexAttribPointer(location, 4, G.FLOAT, False, INSTANCE.size, 16 * index)
-            else:
-                gl.VertexAttribIPointer(location, 4, G.INT, INSTANCE.size, 16 * index)
+        if expanded:
+            gl.BindBuffer(G.ARRAY_BUFFER, self._device.instance_buffer)
+            for index in range(4):
+                gl.VertexAttribPointer(first + index, 4, G.FLOAT, False, INSTANCE.size, 16 * index)
+            gl.VertexAttribIPointer(NUMBERS_LOCATION, 4, G.INT, INSTANCE.size, 64)
+        else:
+            gl.BindBuffer(G.ARRAY_BUFFER, self._device.row_buffer)
+            gl.VertexAttribIPointer(NUMBERS_LOCATION, 2, G.INT, ROW_INSTANCE.size, 0)
         gl.BindBuffer(G.ARRAY_BUFFER, self.name)
         offset = 0
         for attribute, width in self._layout:
-            for location in (location for location, wanted in key if wanted == attribute):
+            for location in (
+                location for location, wanted in inputs.items() if wanted == attribute
+            ):
                 gl.EnableVertexAttribArray(location)
                 gl.VertexAttribDivisor(location, 0)
                 gl.VertexAttribPointer(location, width, G.FLOAT, False, self._record_bytes, offset)

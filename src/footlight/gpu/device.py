@@ -53,12 +53,14 @@ class GpuDevice:
         self.max_side = gl.integer("GetIntegerv", G.MAX_TEXTURE_SIZE)
         self.max_buffer_texels = gl.integer("GetIntegerv", G.MAX_TEXTURE_BUFFER_SIZE)
         self.instance_buffer = self.create("Buffer")
+        self.row_buffer = self.create("Buffer")
         self.staging_buffer = self.create("Buffer")
         self._zero_buffer, self._zero_bytes = self.create("Buffer"), 0
         self._empty_array = self.create("VertexArray")
         absent = () if b"GL_ARB_base_instance" in supported else (_BASE_INSTANCE,)
         addresses = [0 if n in absent else self._context.address(n) for n in GL_FUNCTIONS.split()]
-        self.walker = Walker(struct.pack(f"{len(addresses)}P", *addresses), self.instance_buffer)
+        table = struct.pack(f"{len(addresses)}P", *addresses)
+        self.walker = Walker(table, self.instance_buffer, self.row_buffer)
         for capability in (G.PROGRAM_POINT_SIZE, G.TEXTURE_CUBE_MAP_SEAMLESS):
             gl.Enable(capability)
         gl.Disable(G.DITHER)

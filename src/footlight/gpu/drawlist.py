@@ -8,8 +8,10 @@ from footlight.core.render_state import REPLACE, Blend, RenderState
 from footlight.gpu import gl as G
 
 INSTANCE = struct.Struct("16f4i")
+ROW_INSTANCE = struct.Struct("2i")
 FIRST_INSTANCE_LOCATION = 11
-SORTED, SINGLE, FOLLOWS_EYE = 1, 2, 4
+NUMBERS_LOCATION = FIRST_INSTANCE_LOCATION + 4
+SORTED, SINGLE, FOLLOWS_EYE, EXPANDED, SAME_INPUTS = 1, 2, 4, 8, 16
 NO_CALL, CALL_PER_PASS, CALL_PER_DRAW = 0, 1, 2
 ORDERS = {"state": 0, "near_first": 1, "far_first": 2, "none": 3}
 
@@ -26,19 +28,20 @@ class DrawItem(NamedTuple):
     base_vertex: int
     token: int
     flags: int
+    record: int
     rest: int
     node: int
-    joints: int
-    weights: int
-    morphs: int
+    input_texels: int
     x: float
     y: float
     z: float
     nearest: float
     farthest: float
+    least_error: float = 0.0
+    most_error: float = 0.0
 
     def pack(self) -> bytes:
-        return struct.pack("Q13i", *self[:14]) + G.floats(*self[14:])
+        return struct.pack("Q12i", *self[:13]) + G.floats(*self[13:], 0)
 
 
 def sort_key(priority: int, number: int, program: int, pass_id: int, geometry: int) -> int:

@@ -193,7 +193,12 @@ class ParticleSystem(System):
         where = component.where if component.where.file else effect.where
         is_model = effect.model is not None
         renderable = self.world.renderables.acquire(
-            effect.model or "builtin:quad", effect.material, False, tinted=is_model, where=where
+            effect.model or "builtin:quad",
+            effect.material,
+            False,
+            tinted=is_model,
+            where=where,
+            batched=True,
         )
         self._remove_batch(row)
         self.world.render.instance_batches[ParticleSystem, row] = InstanceBatch(

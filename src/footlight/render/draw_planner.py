@@ -1,5 +1,6 @@
 """Turns a store's renderables into draw items for the native queue, one plan per selection."""
 
+import struct
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
@@ -15,9 +16,12 @@ from footlight.render.meshes import DEFAULT_ATTRIBUTES, MeshCache
 from footlight.render.passes import PassCache, PassKey
 from footlight.render.selection import POSITION_ONLY, PassSelection, SelectedPass, select_passes
 from footlight.render.surfaces import MeshFeatures
+from footlight.scene.object_inputs import NO_INPUTS
 from footlight.scene.renderables import PLAIN, Renderable, RenderableCache
 
 POSITION_ATTRIBUTES = frozenset({"position", "joints", "weights"})
+PART_RECORD = struct.Struct("3i4x3i4x")
+"""What instance.glsl reads: material, node and rest pose; joints, morph weights and targets."""
 
 
 @dataclass(eq=False)
@@ -80,7 +84,7 @@ class DrawPlanner:
         self.renderables.dropped.remove(self)
 
     def _changed(self, renderable: Renderable) -> None:
-        rest = self._meshes.rest(renderable.model)
+        rest = self._meshes.palette.rest(renderable.model)
         self._dropped(renderable)
         self._rest_poses[renderable] = rest
         buffers = (
@@ -134,21 +138,26 @@ class DrawPlanner:
     ) -> tuple[drawlist.DrawItem, PlannedDraw]:
         data, model, material = part.mesh, renderable.model, selected.material
         skinned = part.skin is not None and {"joints", "weights"} <= data.attributes.keys()
+        single, node = part.order is not None, -1 if skinned else part.node
+        expanded = renderable.batched or single or material.follow_eye
         geometry = MeshFeatures(
             frozenset(data.attributes),
             skinned,
             len(data.morphs),
             data.primitive == "points",
             data.morphs_tangents,
+            node >= 0,
+            expanded,
         )
         key = PassKey(
-            material, selected.material_pass, selected.number, tuple(renderable.inputs.items()),
+            material, selected.material_pass, selected.number, renderable.inputs,
             geometry, selected.variant, selection.features,
         )  # fmt: skip
         if selected.material_pass.surface is POSITION_ONLY:
             positions = replace(geometry, attributes=geometry.attributes & POSITION_ATTRIBUTES)
-            key = replace(key, material=PLAIN, inputs=(), geometry=positions)
+            key = replace(key, material=PLAIN, inputs=NO_INPUTS, geometry=positions)
         gpu_pass = self._passes.get(key, renderable.where)
+        expanded |= gpu_pass.material_pass.program is not None
         inputs = gpu_pass.inputs(data.attributes)
         mesh = self._meshes.mesh(
             data, frozenset(DEFAULT_ATTRIBUTES.keys() & {*inputs.values()} - data.attributes.keys())
@@ -158,41 +167,53 @@ class DrawPlanner:
         if part.triangles is not None:
             run = run[part.triangles.start : part.triangles.stop]
         first_index = mesh.first_index + run.start * corners
-        rest = self._meshes.rest(model)
+        rest = self._meshes.palette.rest(model)
         centre = (0.0, 0.0, 0.0)
         if (selected.sorted or selected.distances[1]) and run:
             points = model.rest_positions(part)[data.triangles[run.start : run.stop].ravel()]
             centre = tuple((points.min(axis=0) + points.max(axis=0)) / 2)
-        flags = drawlist.SORTED * selected.sorted | drawlist.FOLLOWS_EYE * material.follow_eye
-        program, mesh_id = gpu_pass.shader.name, mesh.number + run.start
+        flags = (
+            drawlist.SORTED * selected.sorted
+            | drawlist.FOLLOWS_EYE * material.follow_eye
+            | drawlist.SINGLE * (single or gpu_pass.single)
+            | drawlist.EXPANDED * expanded
+            | drawlist.SAME_INPUTS * gpu_pass.reads_own_inputs
+        )
+        rest_row, record = rest.row if rest else 0, None
+        if gpu_pass.values is not None:
+            joints, weights = model.slots[part.skin] if part.skin else 0, model.slots.get(part, 0)
+            record = self._passes.tables.add(
+                PART_RECORD.pack(
+                    gpu_pass.values.first, node, rest_row, joints, weights, mesh.morphs
+                )
+            )
+        program, state, mesh_id = gpu_pass.shader.name, gpu_pass.state.id, mesh.number + run.start
         item = drawlist.DrawItem(
-            drawlist.sort_key(material.priority, selected.number, program, gpu_pass.id, mesh_id),
-            gpu_pass.id,
-            mesh.vertices.vertex_array(inputs),
+            drawlist.sort_key(material.priority, selected.number, program, state, mesh_id),
+            state,
+            mesh.vertices.vertex_array(inputs, expanded),
             PRIMITIVES[data.primitive],
             first_index,
             len(run) * corners,
             mesh.base_vertex,
             token,
-            flags | drawlist.SINGLE * (gpu_pass.single or part.order is not None),
-            rest.row if rest else 0,
-            -1 if skinned else part.node,
-            model.slots[part.skin] if part.skin else 0,
-            model.slots.get(part, 0),
-            mesh.morphs,
+            flags,
+            record.first if record else 0,
+            rest_row,
+            node,
+            renderable.inputs.texels,
             *centre,
             *selected.distances,
         )
         return item, PlannedDraw(
-            renderable, part, gpu_pass, mesh, first_index, selected.sorted, rest
+            renderable, part, gpu_pass, mesh, first_index, selected.sorted, rest, record
         )
 
 
 def explain(planner: DrawPlanner) -> Iterator[tuple[int, str]]:
     """Yield each draw's first row, and why it was not batched with the previous draw."""
     draws = [
-        (planner.tokens[token], row, mirrored)
-        for _, token, row, _, mirrored in planner.queue.draws()
+        (planner.tokens[token], row, mirrored) for token, row, mirrored in planner.queue.draws()
     ]
     for before, (planned, row, mirrored) in zip([None, *draws], draws, strict=False):
         gpu_pass = planned.gpu_pass
@@ -203,13 +224,15 @@ def explain(planner: DrawPlanner) -> Iterator[tuple[int, str]]:
             yield row, "its triangles are sorted for each object"
         elif before is None:
             yield row, "first of its step"
-        elif before[0].gpu_pass is not gpu_pass:
+        elif before[0].gpu_pass.state is not gpu_pass.state:
             cause = "another pass"
             if before[0].gpu_pass.key.material != gpu_pass.key.material:
                 cause = "another material"
             elif before[0].gpu_pass.key.inputs != gpu_pass.key.inputs:
                 cause = "inputs of its own"
             yield row, cause + ", in the order of depth" * planned.sorted
+        elif gpu_pass.reads_own_inputs:
+            yield row, "inputs of its own, which its program takes as uniforms"
         elif before[0].first_index != planned.first_index or before[2] == mirrored:
             yield row, "another mesh"
         else:

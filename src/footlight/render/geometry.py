@@ -11,7 +11,7 @@ from footlight.assets.material import NORMALS, PICK, MaterialAsset
 from footlight.assets.mesh import MeshData
 from footlight.assets.pipeline import Order
 from footlight.core.diagnostics import NOWHERE, Location
-from footlight.core.matrices import Matrix
+from footlight.core.matrices import Matrix, translation
 from footlight.core.vectors import Vec3
 from footlight.gpu.buffers import UniformBuffer
 from footlight.gpu.device import GpuDevice
@@ -22,6 +22,7 @@ from footlight.render.draw_planner import DrawPlanner, explain
 from footlight.render.immediate_draw import ImmediateDraw
 from footlight.render.legacy.uniform_binder import UniformBinder
 from footlight.render.meshes import MeshCache
+from footlight.render.object_table import ObjectTable
 from footlight.render.passes import PassCache
 from footlight.render.selection import PassSelection
 from footlight.render.sources import BLOCKS
@@ -29,7 +30,9 @@ from footlight.scene.view import View
 from footlight.scene.world import World
 
 FLIP = np.diag([1.0, -1.0, 1.0, 1.0])
-InstanceBatches = tuple[tuple[int, int, Any], ...]
+LOD_PIXELS = 0.5
+"""The error on screen, in pixels, that a level of detail may have."""
+InstanceBatches = tuple[tuple[int, int, Vec3, Any], ...]
 
 
 class GeometryRenderer:
@@ -40,12 +43,13 @@ class GeometryRenderer:
     ) -> None:
         self._device, self._library = device, library
         self.passes = PassCache(device, library, providers)
-        self.meshes = MeshCache(device, library.report)
+        self.meshes = MeshCache(device, self.passes.tables)
         self.binder = UniformBinder(self.passes, self.meshes)
         self.immediate = ImmediateDraw(library, self.passes, self.meshes)
         self.explain = False
         """Whether to fill `Statistics.breaks`."""
         self._planner: DrawPlanner | None = None
+        self._objects: ObjectTable | None = None
         self._view_block = UniformBuffer(device, *BLOCKS["View"])
         self._version = library.version
         self._posed: dict[int, int] = {}
@@ -59,6 +63,11 @@ class GeometryRenderer:
         assert self._planner is not None, "no frame has begun"
         return self._planner
 
+    @property
+    def objects(self) -> ObjectTable:
+        assert self._objects is not None, "no frame has begun"
+        return self._objects
+
     def begin_frame(self, world: World) -> None:
         """Take up what has changed in a world, which may be another than the last frame's."""
         if self._version != self._library.version:
@@ -67,21 +76,23 @@ class GeometryRenderer:
         if self._planner is None or self._planner.store is not world.store:
             self.close()
             self._planner = DrawPlanner(world.store, world.renderables, self.passes, self.meshes)
+            self._objects = ObjectTable(self._device, self.passes.tables, world.store)
             self._posed = {}
         self._planner.refresh()
+        self.objects.begin_frame(world.runtime.frame)
         for row, id in self._posed.items():
             if row not in world.render.poses and id in world.rows:
                 world.store.set_pose(row, -1)
         self._posed = {row: world.ids[row] for row in world.render.poses}
-        self.meshes.pose(world.store, world.render.poses)
+        self.meshes.palette.pose(world.store, world.render.poses)
 
     def begin_view(self, camera: View) -> Vec3:
         """Start drawing from a camera, and return the `DrawContext.origin` to draw it with."""
         self._culled = self._batches = self._uploaded_view = None
-        return Vec3()
+        return self.objects.follow(camera.eye)
 
     def end_frame(self) -> None:
-        self.meshes.check_limits()
+        self.passes.tables.check_limit()
         self.immediate.end_frame()
         self.planner.end_frame()
 
@@ -139,16 +150,23 @@ class GeometryRenderer:
         """Draw meshes that are not in the scene, in their order."""
         renderables = [self.immediate.renderable(*shape, where) for shape in shapes]
         batches = self.immediate.instance_batches(renderables, matrix)
-        self._submit(ctx, self.immediate.planner, selection, view, "none", batches)
+        # A quad over the screen is nowhere near the camera, and must keep its own precision.
+        origin, ctx.origin = ctx.origin, Vec3()
+        try:
+            self._submit(ctx, self.immediate.planner, selection, view, "none", batches)
+        finally:
+            ctx.origin = origin
 
     def upload_view(self, ctx: DrawContext, view: View) -> None:
         """Make this the current view, and upload its uniform block if it changed."""
         ctx.view = view
-        if (view, ctx.size) != self._uploaded_view:
-            self._uploaded_view = view, ctx.size
-            matrices = np.array([view.view_projection.T, view.matrix.T], np.float32).tobytes()
-            rest = floats(*view.eye, ctx.time, *ctx.size, 0, 0, *ctx.origin, 0)
-            self._view_block.replace(matrices + rest)
+        if (key := (view, ctx.size, ctx.origin)) != self._uploaded_view:
+            self._uploaded_view, origin = key, ctx.origin
+            matrices = np.array([view.view_projection, view.matrix])
+            if origin:
+                matrices = matrices @ translation(origin)
+            rest = floats(*view.eye - origin, ctx.time, *ctx.size, 0, 0, *origin, 0)
+            self._view_block.replace(matrices.mT.astype(np.float32).tobytes() + rest)
 
     def _cull(
         self, ctx: DrawContext, view: View, within: Matrix | None, skip_near_plane: bool
@@ -164,15 +182,12 @@ class GeometryRenderer:
 
     def _scene_batches(self, ctx: DrawContext) -> InstanceBatches:
         if self._batches is None:
-            self._batches = tuple(
-                (
-                    batch.row,
-                    batch.renderable.id,
-                    np.ascontiguousarray(batch.instances(ctx.camera), np.float32),
-                )
-                for batch in ctx.world.render.instance_batches.values()
-                if not batch.row or ctx.world.store.shown(batch.row)
-            )
+            batches = []
+            for batch in ctx.world.render.instance_batches.values():
+                if not batch.row or ctx.world.store.shown(batch.row):
+                    instances = np.ascontiguousarray(batch.instances(ctx.camera), np.float32)
+                    batches.append((batch.row, batch.renderable.id, batch.origin(), instances))
+            self._batches = tuple(batches)
         return self._batches
 
     def _submit(
@@ -186,18 +201,18 @@ class GeometryRenderer:
     ) -> None:
         plan, queue, camera = planner.cached_plan(selection).plan, planner.queue, ctx.camera
         forward = (0, 0, 0) if camera.camera.size is None else camera.forward
-        if not queue.build(plan, camera.eye, forward, ORDERS[order], self.meshes.palette, batches):
+        seen_from, palette = (camera.eye, forward, _tolerance(camera)), self.meshes.palette.rows
+        if not queue.build(plan, *seen_from, ORDERS[order], palette, batches):
             return
+        if planner is self._planner:
+            self.objects.upload()
         self.upload_view(ctx, view)
-        self.meshes.upload_palette()
-        for gpu_pass in self.passes.animated or ():
-            if gpu_pass.time != ctx.time:
-                gpu_pass.update(ctx.time)
+        self.passes.update(ctx.time, self.binder.shared_inputs(ctx))
 
-        def bind(pass_id: int, token: int, instance: bytes, iteration: int) -> int:
+        def bind(token: int, instance: bytes, iteration: int) -> int:
             return self.binder.bind(ctx, planner.tokens[token], instance, iteration)
 
-        overridden = bool(ctx.bound_textures or ctx.stencil)
+        overridden = bool(ctx.bound_textures or ctx.stencil or ctx.links or ctx.textures)
         draws, instances, triangles, changes = self._device.walker.submit(
             queue, bind, overridden, ctx.flipped
         )
@@ -208,3 +223,9 @@ class GeometryRenderer:
         statistics.pass_changes += changes
         if self.explain and planner is self._planner:
             statistics.breaks += ((ctx.world.ids[row], why) for row, why in explain(planner))
+
+
+def _tolerance(camera: View) -> tuple[float, float]:
+    """Return the error in the world that goes unseen: a constant, and per unit of distance."""
+    error = LOD_PIXELS * 2 / abs(camera.projection[1, 1] * camera.size[1])
+    return (0.0, error) if camera.camera.size is None else (error, 0.0)

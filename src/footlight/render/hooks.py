@@ -1,32 +1,89 @@
-"""Splits a surface's GLSL hook by shader stage, and lints it for mistakes that still compile."""
+"""Adapts a surface's GLSL hook to each shader stage, and lints it for mistakes that compile.
+
+Its uniforms and varyings become plain variables, which generated functions fill before it runs.
+"""
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from typing import NamedTuple
 
 from footlight.assets.program import ShaderSource
 from footlight.core.diagnostics import Diagnostic, Location, closest
+from footlight.render.sources import concatenate
 
 SIGNATURES = {
     "vertex": "void vertex(inout Vertex v)",
     "fragment": "void fragment(inout Fragment f)",
 }
+_FLOATS = {
+    **dict.fromkeys(("float", "int", "uint", "bool"), 1),
+    **{f"{scalar}vec{n}": n for scalar in ("", "i", "u", "b") for n in (2, 3, 4)},
+    **{f"mat{n}": n * n for n in (2, 3, 4)},
+}
+_INTERPOLATION = r"(?:(?:flat|smooth|noperspective)\s+)?"
+_DECLARATION = re.compile(
+    rf"\b(?P<qualifiers>uniform\s+|{_INTERPOLATION}varying\s+{_INTERPOLATION})"
+    rf"(?:(?:high|medium|low)p\s+)?(?P<type>{'|'.join(_FLOATS)})\s+(?P<names>[^;#]+);"
+)
+_DECLARATOR = re.compile(r"(\w+)\s*(\[[^\]]*\])?\s*(=?)[^,]*")
+
+
+class HookInput(NamedTuple):
+    """A uniform whose value comes from the tables: a number, a vector or a square matrix."""
+
+    name: str
+    type: str
+    initialized: bool
+    """Whether its declaration gives the value for when no input does."""
+
+    @property
+    def texels(self) -> int:
+        return -(-_FLOATS[self.type] // 4)
+
+
+@lru_cache(maxsize=64)
+def inputs(hook: ShaderSource) -> tuple[HookInput, ...]:
+    """Return the uniforms that come from the tables. The others, such as arrays, stay uniforms."""
+    found = (
+        HookInput(name, match["type"], bool(equals))
+        for match in _declarations(hook)
+        for name, _, equals in _declarators(match)
+        if "uniform" in match["qualifiers"]
+    )
+    return tuple(dict.fromkeys(found))
+
+
+def value_names(number: int, given: HookInput) -> tuple[str, list[str]]:
+    """Return the members of `fl_material` for an input: its place in objects, and its texels."""
+    return f"own{number}", [f"input{number}_{texel}" for texel in range(given.texels)]
 
 
 def for_stage(hook: ShaderSource, stage: str) -> ShaderSource | None:
-    """Return the hook without the other stage's function, or None if it has none for this one."""
+    """Return the hook for one stage, or None if it has no function for that.
+
+    Call `fl_before_hook` and `fl_after_hook` around its function.
+    """
     if _definition(hook, stage) is None:
         return None
-    other = _definition(hook, "fragment" if stage == "vertex" else "vertex")
-    if other is None:
-        return hook
-    depth, end = 1, len(hook.text)
-    for brace in re.compile(r"[{}]").finditer(hook.text, other.end()):
-        depth += 1 if brace[0] == "{" else -1
-        if not depth:
-            end = brace.end()
-            break
-    gap = "\n" * hook.text.count("\n", other.start(), end)
-    return ShaderSource(hook.text[: other.start()] + gap + hook.text[end:], hook.lines)
+    declarations, before, after = [], [], []
+    for number, given in enumerate(inputs(hook)):
+        before.append(_if_declared(given.type, given.name, _load(number, given)))
+    connected = all(_definition(hook, each) for each in SIGNATURES)
+    for match in _declarations(hook):
+        qualifiers, type = match["qualifiers"], match["type"]
+        for name, size, _ in _declarators(match) if connected and "varying" in qualifiers else ():
+            interpolation = qualifiers.replace("varying", "").strip() or "flat" * (type[0] in "iu")
+            storage = "out" if stage == "vertex" else "in"
+            declared = f"{interpolation} {storage} {type} fl_varying_{name}{size};"
+            declarations.append(_if_declared(type, name, declared))
+            if stage == "vertex":
+                after.append(_if_declared(type, name, f"fl_varying_{name} = {name};"))
+            else:
+                before.append(_if_declared(type, name, f"{name} = fl_varying_{name};"))
+    functions = "void fl_before_hook() {", *before, "}", "void fl_after_hook() {", *after, "}"
+    other = "fragment" if stage == "vertex" else "vertex"
+    return concatenate((_as_variables(_without(hook, other)), *declarations, *functions))
 
 
 def lint(hook: ShaderSource, inputs: Iterable[str], where: Location) -> Iterator[Diagnostic]:
@@ -51,3 +108,67 @@ def lint(hook: ShaderSource, inputs: Iterable[str], where: Location) -> Iterator
 
 def _definition(hook: ShaderSource, stage: str) -> re.Match[str] | None:
     return re.search(rf"\bvoid\s+{stage}\s*\(([^)]*)\)\s*\{{", hook.text)
+
+
+def _without(hook: ShaderSource, stage: str) -> ShaderSource:
+    """Return a hook with empty lines in place of a stage's function."""
+    if (found := _definition(hook, stage)) is None:
+        return hook
+    depth, end = 1, len(hook.text)
+    for brace in re.compile(r"[{}]").finditer(hook.text, found.end()):
+        depth += 1 if brace[0] == "{" else -1
+        if not depth:
+            end = brace.end()
+            break
+    gap = "\n" * hook.text.count("\n", found.start(), end)
+    return ShaderSource(hook.text[: found.start()] + gap + hook.text[end:], hook.lines)
+
+
+def _declarations(hook: ShaderSource) -> Iterator[re.Match[str]]:
+    for match in _DECLARATION.finditer(hook.text):
+        line = hook.text[hook.text.rfind("\n", 0, match.start()) + 1 : match.start()]
+        array = "uniform" in match["qualifiers"] and "[" in match["names"]
+        if not (array or line.lstrip().startswith("#")):
+            yield match
+
+
+def _declarators(declaration: re.Match[str]) -> list[tuple[str, str, str]]:
+    """Return each name with its array size and its `=`, if it has them."""
+    names, count = declaration["names"], 1
+    while count:
+        names, count = re.subn(r"\([^()]*\)", "", names)
+    return _DECLARATOR.findall(names)
+
+
+def _as_variables(hook: ShaderSource) -> ShaderSource:
+    """Return a hook whose inputs and varyings are variables, each with a macro that says so."""
+    text, places = hook.text, [hook.locate(n + 1) for n in range(hook.text.count("\n") + 1)]
+    for match in reversed(list(_declarations(hook))):
+        names = [name for name, _, _ in _declarators(match)]
+        macros = "".join(f"\n#define {_macro(match['type'], name)}" for name in names) + "\n"
+        gap = "\n" * match["qualifiers"].count("\n")
+        declared = text[match.end("qualifiers") : match.end()]
+        text = text[: match.start()] + gap + declared + macros + text[match.end() :]
+        line = hook.text.count("\n", 0, match.end())
+        places[line:line] = [places[line]] * macros.count("\n")
+    return ShaderSource(text, tuple(places))
+
+
+def _macro(type: str, name: str) -> str:
+    return f"FL_DECLARED_{type}{name}"
+
+
+def _if_declared(type: str, name: str, code: str) -> str:
+    # The declaration may be in an inactive #if branch.
+    return f"#ifdef {_macro(type, name)}\n{code}\n#endif"
+
+
+def _load(number: int, given: HookInput) -> str:
+    own, members = value_names(number, given)
+    texels = [
+        f"fl_hook_input(fl_material.{own}, {n}, fl_material.{m})" for n, m in enumerate(members)
+    ]
+    value = f"{given.type}({', '.join(texels)})"
+    if given.type.startswith("mat"):  # An input gives it row by row.
+        value = f"transpose({value})"
+    return f"if (fl_material.{own}.y >= 0.0) " * given.initialized + f"{given.name} = {value};"

@@ -10,6 +10,7 @@ from footlight.assets.mesh import MeshData
 from footlight.core._native import Store
 from footlight.core.diagnostics import Location
 from footlight.core.matrices import Matrix
+from footlight.core.vectors import Vec3
 from footlight.render.draw_planner import DrawPlanner
 from footlight.render.meshes import MeshCache
 from footlight.render.passes import PassCache
@@ -37,13 +38,16 @@ class ImmediateDraw:
     ) -> Renderable:
         key = id(mesh), material if isinstance(material, str) else id(material)
         if key not in self._cached:
-            self._cached[key] = self._renderables.acquire(mesh, material, where=where), material
+            self._cached[key] = (
+                self._renderables.acquire(mesh, material, where=where, batched=True),
+                material,
+            )
         self._last_used[key] = self._frame
         return self._cached[key][0]
 
     def instance_batches(
         self, renderables: Iterable[Renderable], matrix: Matrix | None
-    ) -> tuple[tuple[int, int, bytes], ...]:
+    ) -> tuple[tuple[int, int, Vec3, bytes], ...]:
         """Return a batch of one instance for each renderable, as `Queue.build` takes them."""
         self.planner.refresh()
         instance = (
@@ -51,7 +55,7 @@ class ImmediateDraw:
             if matrix is None
             else matrix[:3].astype(np.float32).tobytes() + _IDENTITY_INSTANCE[48:]
         )
-        return tuple((self._row, renderable.id, instance) for renderable in renderables)
+        return tuple((self._row, renderable.id, Vec3(), instance) for renderable in renderables)
 
     def end_frame(self) -> None:
         if self._cached:

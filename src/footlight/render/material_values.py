@@ -23,16 +23,10 @@ def material_struct(layout: Layout) -> str:
         offset += _padding(offset, width)
         texel, first = divmod(offset, 4)
         members.append(f"{_TYPES[width]} {name};")
-        loads.append(
-            f"fl_material.{name} = fl_parameters[{texel}].{'xyzw'[first : first + width]};"
-        )
+        swizzle = "xyzw"[first : first + width]
+        loads.append(f"fl_material.{name} = fl_texel(fl_material_texel + {texel}).{swizzle};")
         offset += width
-    struct = (
-        f"uniform vec4 fl_parameters[{-(-offset // 4)}];",
-        "struct fl_Material {",
-        *members,
-        "} fl_material;",
-    )
+    struct = "struct fl_Material {", *members, "} fl_material;"
     return "\n".join((*struct, "void fl_load_material() {", *loads, "}"))
 
 

@@ -1,21 +1,18 @@
-"""Meshes and poses on the GPU."""
+"""Meshes on the GPU."""
 
 import itertools
 import weakref
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from footlight.assets.mesh import MeshData, tangents
-from footlight.assets.model import Model
-from footlight.core._native import Store
-from footlight.core.diagnostics import NOWHERE, Diagnostic, Diagnostics
 from footlight.core.matrices import Floats
-from footlight.gpu.buffers import GpuBuffer, Heap, Layout, RangeAllocator, VertexHeap
+from footlight.gpu.buffers import Heap, Layout, VertexHeap
 from footlight.gpu.device import GpuDevice
-from footlight.render.sources import UNITS
+from footlight.render.palette import MatrixPalette
+from footlight.render.tables import GpuTables
 
 DEFAULT_ATTRIBUTES = {"color": (1, 1, 1, 1), "weights": (1, 0, 0, 0), "tangent": (1, 0, 0, 1)}
 """Used when a program reads an attribute that the mesh lacks. Others read as (0, 0, 0, 1)."""
@@ -49,7 +46,7 @@ class GpuMesh:
                     if values is not None:
                         offsets[:, index, texel, :3] = values
             stride = texels * len(mesh.morphs)
-            self.morphs = self._store(meshes.morphs, offsets) - self.base_vertex * stride
+            self.morphs = self._store(meshes.tables.heap, offsets) - self.base_vertex * stride
 
     def _store(self, heap: Heap, records: NDArray[Any]) -> int:
         first, count = heap.add(records)
@@ -57,33 +54,14 @@ class GpuMesh:
         return first
 
 
-class RestPose:
-    """A model's rest pose in the matrix palette, from `row` on. Freed when collected."""
-
-    def __init__(self, row: int) -> None:
-        self.row = row
-
-
 class MeshCache:
-    def __init__(self, device: GpuDevice, report: Diagnostics) -> None:
-        self._device, self._report = device, report
+    def __init__(self, device: GpuDevice, tables: GpuTables) -> None:
+        self._device, self.tables = device, tables
         self.numbers = itertools.count()
         self.indices = Heap(device, 4)
-        self.morphs = Heap(device, 16)
-        self.morphs.bind_buffer_texture(UNITS["fl_morphs"])
-        self.palette: Floats = np.zeros((0, 12), np.float32)
-        """The rest poses of all models in use, and then this frame's poses."""
         self._heaps: dict[Layout, VertexHeap] = {}
         self._meshes: weakref.WeakValueDictionary[object, GpuMesh] = weakref.WeakValueDictionary()
-        self._rest_poses: weakref.WeakValueDictionary[Model, RestPose] = (
-            weakref.WeakValueDictionary()
-        )
-        self._rest_rows = RangeAllocator()
-        self._palette_buffer = GpuBuffer(device)
-        self._palette_buffer.bind_buffer_texture(UNITS["fl_palette"])
-        self._palette_dirty = False
-        self._posed_rows = 0
-        self._overflows: list[Diagnostic] = []
+        self.palette = MatrixPalette(tables)
 
     def heap(self, layout: Layout) -> VertexHeap:
         if layout not in self._heaps:
@@ -96,54 +74,3 @@ class MeshCache:
         if uploaded is None:
             uploaded = self._meshes[key] = GpuMesh(self, mesh, defaults)
         return uploaded
-
-    def rest(self, model: Model) -> RestPose | None:
-        rest = self._rest_poses.get(model)
-        if rest is None and (count := model.slots[None]):
-            rest = self._rest_poses[model] = RestPose(self._rest_rows.allocate(count))
-            weakref.finalize(rest, self._rest_rows.free, rest.row, count)
-            self._put(rest.row, model.rest_palette)
-        return rest
-
-    def pose(self, store: Store, poses: Mapping[int, Floats]) -> None:
-        """Append this frame's poses to the palette. All rest poses must be allocated first."""
-        start = self._rest_rows.end
-        if poses:
-            self._put(start, np.concatenate(list(poses.values())))
-            for row, palette in poses.items():
-                store.set_pose(row, start)
-                start += len(palette)
-        self._posed_rows = start - self._rest_rows.end
-
-    def check_limits(self) -> None:
-        """Report an error for as long as morphs or poses overflow their buffer texture."""
-        limit, report = self._device.max_buffer_texels, self._report
-        morphs, poses = self.morphs.ranges.end, 3 * (self._rest_rows.end + self._posed_rows)
-        if morphs <= limit and poses <= limit and not self._overflows:
-            return
-        outdated = self._overflows
-        with report.capture() as self._overflows:
-            for texels, what, fix in (
-                (morphs, "morph targets", "use fewer morph targets, or fewer vertices in them"),
-                (poses, "poses", "animate fewer models at once, or give them fewer joints"),
-            ):
-                if texels > limit:
-                    message = (
-                        f"the loaded {what} pass this driver's limit of {limit:,} texels in a "
-                        "buffer texture, so some models may be drawn wrongly"
-                    )
-                    report.error(NOWHERE, "limit", message, fix=fix)
-        report.retract(outdated)
-
-    def upload_palette(self) -> None:
-        if self._palette_dirty:
-            self._palette_buffer.replace(self.palette.tobytes())
-            self._palette_dirty = False
-
-    def _put(self, row: int, rows: Floats) -> None:
-        if (lacking := row + len(rows) - len(self.palette)) > 0:
-            self.palette = np.concatenate(
-                [self.palette, np.zeros((lacking + row // 2, 12), np.float32)]
-            )
-        self.palette[row : row + len(rows)] = rows
-        self._palette_dirty = True

@@ -1,6 +1,5 @@
 """Material passes prepared for the GPU: program, render state, uniform values and textures."""
 
-import itertools
 import weakref
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -11,7 +10,8 @@ from footlight.assets.library import Library
 from footlight.assets.material import MaterialAsset, Pass
 from footlight.assets.program import AutoUniform, Program, ShaderSource
 from footlight.assets.texture import Texture
-from footlight.core.diagnostics import Diagnostic, Location
+from footlight.core.diagnostics import NOWHERE, Diagnostic, Location
+from footlight.core.render_state import RenderState
 from footlight.gpu import drawlist
 from footlight.gpu.device import GpuDevice
 from footlight.gpu.gl import floats
@@ -20,6 +20,7 @@ from footlight.render import hooks, surfaces
 from footlight.render.draw_context import UniformProvider
 from footlight.render.legacy import rewriting
 from footlight.render.material_values import pack
+from footlight.render.pipeline_states import PipelineStates
 from footlight.render.programs import (
     FEWER_TEXTURES,
     CompileAttempt,
@@ -28,9 +29,12 @@ from footlight.render.programs import (
     report_while,
 )
 from footlight.render.selection import FrameFeatures, Variant
+from footlight.render.shared_inputs import SharedInputs, input_name
 from footlight.render.sources import MAX_SAMPLERS, UNITS
 from footlight.render.surfaces import MeshFeatures
+from footlight.render.tables import GpuTables, TableRange
 from footlight.render.textures import TextureCache
+from footlight.scene.object_inputs import InputLayout
 from footlight.scene.renderables import PLACEHOLDER
 
 
@@ -41,15 +45,15 @@ class PassKey:
     material: MaterialAsset
     material_pass: Pass
     number: int
-    inputs: tuple[tuple[str, tuple[float, ...]], ...]
-    """The object's own inputs, which override the material's."""
+    inputs: InputLayout
+    """Which inputs the object has of its own. They override the material's."""
     geometry: MeshFeatures
     variant: Variant
     features: FrameFeatures
 
     def __hash__(self) -> int:
         # A material's own hash leaves its inputs out, and many may differ in nothing else.
-        inputs = *self.inputs, *sorted(self.material.inputs.items())
+        inputs = self.inputs, *sorted(self.material.inputs.items())
         return hash(
             (self.material, self.material_pass, inputs, self.geometry, self.variant, self.features)
         )
@@ -61,23 +65,36 @@ class PassCache:
     def __init__(
         self, device: GpuDevice, library: Library, providers: Mapping[str, UniformProvider]
     ) -> None:
-        self.device, self.library, self.providers = device, library, providers
+        self.device, self.library = device, library
+        self.providers = {**providers, **rewriting.AUTO_UNIFORMS}
+        self.tables = GpuTables(device, library.report)
         self.programs = ProgramCache(device, library.report)
         self.textures = TextureCache(device, library)
+        self.states = PipelineStates(device)
         self.animated: weakref.WeakSet[GpuPass] = weakref.WeakSet()
+        self.hooked: weakref.WeakSet[GpuPass] = weakref.WeakSet()
+        """Those with a hook that has inputs in the tables."""
+        self.hook_inputs = weakref.WeakKeyDictionary[GpuProgram, tuple[hooks.HookInput, ...]]()
+        self.shared_inputs = SharedInputs({}, (), {})
         self._by_key: weakref.WeakValueDictionary[PassKey, GpuPass] = weakref.WeakValueDictionary()
-        self._free_ids: list[int] = []
-        self._new_ids = itertools.count()
 
     def get(self, key: PassKey, where: Location) -> "GpuPass":
         """Return the pass, or the placeholder's if its program has never linked."""
         gpu_pass = self._by_key.get(key)
         if gpu_pass is None or gpu_pass.outdated:
-            number = self._free_ids.pop() if self._free_ids else next(self._new_ids)
             where = key.material.where if key.material.where.file else where
-            gpu_pass = self._by_key[key] = GpuPass(self, number, key, where)
-            weakref.finalize(gpu_pass, self._free_ids.append, number)
+            gpu_pass = self._by_key[key] = GpuPass(self, key, where)
         return gpu_pass
+
+    def update(self, time: float, inputs: SharedInputs) -> None:
+        """Bring the passes' animated textures and their hooks' inputs up to date."""
+        if self.hooked and inputs != self.shared_inputs:
+            self.shared_inputs = inputs.copy()
+            for gpu_pass in self.hooked:
+                gpu_pass.set_inputs(self.shared_inputs)
+        for gpu_pass in self.animated or ():
+            if gpu_pass.time != time:
+                gpu_pass.animate(time)
 
     def compile(self, program: Program, key: PassKey) -> CompiledProgram:
         """Return a user's program, rewritten for the key's variant."""
@@ -108,11 +125,12 @@ def _attempts(program: Program, keep: str, result: str, decode: bool) -> Iterato
 
 
 class GpuPass:
-    """A pass registered with the walker under `id`. `UniformBinder` sets its per-draw state."""
+    """A pass's pipeline state and values. `UniformBinder` sets what Python must for each draw."""
 
-    def __init__(self, passes: PassCache, id: int, key: PassKey, where: Location) -> None:
-        self.id, self.key, self.where = id, key, where
-        self._device = passes.device
+    def __init__(self, passes: PassCache, key: PassKey, where: Location) -> None:
+        self.key, self.where, self.time = key, where, 0.0
+        self._tables, self._states = passes.tables, passes.states
+        self._hook_inputs: tuple[hooks.HookInput, ...] = ()
         self.handles: list[CacheHandle[Any]] = []
         material_pass, program = key.material_pass, key.material_pass.program
         if program is None:
@@ -140,19 +158,33 @@ class GpuPass:
         self.dynamic_uniforms = {
             name: _provider(passes.providers, auto_uniforms.get(name))
             for name, uniform in shader.uniforms.items()
-            if uniform.sampler_shape is None and name != "fl_parameters"
+            if uniform.sampler_shape is None
         }
         """The uniforms that Python sets, each with its auto's provider and arguments if any."""
         self.per_object = [n for n, a in self.dynamic_uniforms.items() if a and a[0].per_object]
         """The uniforms that differ between objects, and so prevent instancing."""
         self.single = bool(self.per_object) or "fl_pick" in self.dynamic_uniforms
+        plain = (name for name, auto in self.dynamic_uniforms.items() if auto is None)
+        self.reads_own_inputs = any(input_name(material_pass, n) in key.inputs.slots for n in plain)
+        """Whether any of those that Python sets is an input of the object's own."""
         buffered = any(texture.buffer for texture, _ in self.units)
-        dynamic = self.dynamic_uniforms or buffered or any(names for _, names in self.units)
+        named = any(names for _, names in self.units)
+        dynamic = self.dynamic_uniforms or buffered or (named and (program or key.material.link))
         per_pass = drawlist.CALL_PER_PASS if dynamic else drawlist.NO_CALL
         self._calls = drawlist.CALL_PER_DRAW if material_pass.repeat else per_pass
+        if named and program is None:
+            self._set_sampler_units()
+        flipbook = any(len(frames) > 1 for frames in self.frames)
+        self.state = self._states.get(*self._select_frames(), shared=not (self._calls or flipbook))
+        """Passes that differ only in their values share this, and so draw together."""
+        self.values: TableRange | None = None
+        """The texels of `fl_material`, for a generated program."""
+        self._written = b""
+        self.set_inputs(passes.shared_inputs)
         if any(texture.animated for texture, _ in self.units):
             passes.animated.add(self)
-        self.update(0.0)
+        if self._hook_inputs:
+            passes.hooked.add(self)
 
     @property
     def outdated(self) -> bool:
@@ -170,12 +202,45 @@ class GpuPass:
             if not name.startswith(("fl_row", "fl_instance"))
         }  # fmt: skip
 
-    def update(self, time: float) -> None:
-        """Give the walker the pass's state, with animated textures evaluated at `time`."""
-        self.time = time
+    def animate(self, time: float) -> None:
+        """Evaluate its animated textures at a time."""
+        self.time, shown = time, self.images
+        described = self._select_frames()
+        if self.images != shown:
+            self._states.redefine(self.state, *described)
+        self._write_values()
+
+    def set_inputs(self, shared: SharedInputs) -> None:
+        """Give its hook's uniforms the values that they have for objects with none of their own."""
+        inputs = shared.of(self.key.material) if self._hook_inputs else {}
+        self._input_values: list[tuple[float, ...]] = []
+        for uniform in self._hook_inputs:
+            name = input_name(self.material_pass, uniform.name)
+            given = self.material_pass.uniforms.get(uniform.name)
+            value = inputs.get(name, given.value if given else None)
+            padded = (*(value or ()), *[0.0] * 4 * uniform.texels)
+            self._input_values.append(self.key.inputs.slots.get(name, (-1, -(value is None))))
+            self._input_values += (padded[4 * n : 4 * n + 4] for n in range(uniform.texels))
+        self._write_values()
+
+    def _write_values(self) -> None:
+        if self.material_pass.program is not None:
+            return
+        values = surfaces.parameters(self.material_pass.surface, self.time).values()
+        data = floats(*pack((*values, *self._input_values)))
+        if self.values is None:
+            self.values = self._tables.add(data)
+        elif data != self._written:
+            self._tables.heap.write(self.values.first, data)
+        self._written = data
+
+    def _select_frames(self) -> tuple[GpuProgram, RenderState, bytes, int]:
+        """Set `images` for the time, and return what then describes its pipeline state."""
         self.images = [
             frames[
-                int(time / texture.frame_seconds) % len(frames) if texture.frame_seconds > 0 else 0
+                int(self.time / texture.frame_seconds) % len(frames)
+                if texture.frame_seconds > 0
+                else 0
             ]
             for (texture, _), frames in zip(self.units, self.frames, strict=True)
         ]
@@ -183,17 +248,13 @@ class GpuPass:
         bindings = b"".join(
             image.binding(unit, texture.sampler) for unit, (image, (texture, _)) in pairs
         )
-        array = self.shader.uniforms.get("fl_parameters")
-        values = surfaces.parameters(self.material_pass.surface, time) if array else {}
-        self._device.walker.define(
-            self.id,
-            self.shader.name,
-            drawlist.pack_state(self.material_pass.state),
-            array.location if array else -1,
-            floats(*pack(values.values())),
-            bindings,
-            self._calls,
-        )
+        return self.shader, self.material_pass.state, bindings, self._calls
+
+    def _set_sampler_units(self) -> None:
+        self.shader.use()
+        for unit, (_, names) in enumerate(self.units):
+            for name in names:
+                self.shader.set(name, unit)
 
     def _program_key(self, material_pass: Pass, hook: ShaderSource | None) -> surfaces.ProgramKey:
         key, features = self.key, self.key.features
@@ -225,18 +286,25 @@ class GpuPass:
             hook = self.handles[-1].value
         if hook is not None:
             used = {uniform.input for uniform in material_pass.uniforms.values()}
-            inputs = {*key.material.inputs, *dict(key.inputs)} - used
+            images = (*(t.name for t in key.material.textures), *dict(key.inputs.images))
+            inputs = {*key.material.inputs, *key.inputs.slots, *images} - used
             report_while(self, passes.library.report, hooks.lint(hook, inputs, self.where))
         spec = self._program_key(material_pass, hook)
         reload_key = replace(spec, hook=None), hook and hook.locate(1).file
-        return passes.programs.get(
+        inputs_read = hooks.inputs(hook) if hook else ()
+        compiled = passes.programs.get(
             spec, reload_key, self.where, lambda: [CompileAttempt(surfaces.generate(spec))]
         )
+        # After a broken edit the last good program is drawn, and reads the inputs that it had.
+        if compiled.shader is not None:
+            self._hook_inputs = passes.hook_inputs.setdefault(compiled.shader, inputs_read)
+        return compiled
 
     def _assign_units(self, material_pass: Pass) -> list[tuple[Texture, list[str]]]:
         own = [] if material_pass.program else surfaces.textures(material_pass.surface)
         units: list[tuple[Texture, list[str]]] = [(replace(t, srgb=srgb), []) for t, srgb in own]
         available = (*material_pass.textures, *self.key.material.textures)
+        own_images = dict(self.key.inputs.images)
         numbered = len(material_pass.textures) if material_pass.program else 0
         units += ((texture, []) for texture in material_pass.textures[:numbered])
         for name, uniform in self.shader.uniforms.items():
@@ -258,7 +326,10 @@ class GpuPass:
                 texture = Texture(name=name) if named is None else available[named]
                 unit = len(units)
                 units.append((texture, []))
-            units[unit] = replace(units[unit][0], shape=shape), [*units[unit][1], name]
+            texture = replace(units[unit][0], shape=shape)
+            if name in own_images:
+                texture = replace(texture, image=own_images[name], frames=(), where=NOWHERE)
+            units[unit] = texture, [*units[unit][1], name]
         return units[:MAX_SAMPLERS]
 
 

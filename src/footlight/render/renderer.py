@@ -34,6 +34,7 @@ from footlight.render.statistics import StageCost, Statistics
 from footlight.render.surfaces import MeshFeatures
 from footlight.render.targets import RenderTargetPool
 from footlight.scene.components import CameraComponent
+from footlight.scene.object_inputs import NO_INPUTS
 from footlight.scene.view import View
 from footlight.scene.world import World
 
@@ -159,7 +160,7 @@ class Renderer:
         """Compile a pass's program, so that its errors are reported."""
         self.device.begin()
         geometry = MeshFeatures(frozenset({"position", "normal", "uv"}))
-        key = PassKey(material, material_pass, 0, (), geometry, "color", FrameFeatures())
+        key = PassKey(material, material_pass, 0, NO_INPUTS, geometry, "color", FrameFeatures())
         self._checked.append(self.passes.get(key, material.where).compiled)
 
     def check_program(self, program: Program) -> None:

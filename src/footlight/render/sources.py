@@ -18,14 +18,14 @@ LIGHT_BYTES = 96
 BLOCKS = {
     "View": (0, 176),
     "fl_Environment": (1, 64 + LIGHT_BYTES * MAX_LIGHTS),
+    "fl_Tables": (7, 48),
     "Shadows": (2, 80 * MAX_SHADOW_MAPS),
 }
 """Each uniform block's binding point and size in bytes."""
 MAX_SAMPLERS = 16
 """For a whole program. OpenGL 3.3 promises a stage no more, and macOS has no more."""
 UNITS = {
-    "fl_palette": 24,
-    "fl_morphs": 25,
+    "fl_tables": 24,
     "fl_sun_shadows": 26,
     "fl_lamp_shadows": 27,
     "fl_sky": 28,

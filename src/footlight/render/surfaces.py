@@ -1,14 +1,14 @@
 """The shader generator: a surface's colour, depth and picking programs, and their parameters."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
 from footlight.assets.material import Pass, PassFog, Surface
 from footlight.assets.program import ShaderSource
 from footlight.assets.texture import UV_IDENTITY, Texture
-from footlight.render.hooks import SIGNATURES, for_stage
+from footlight.render import hooks
 from footlight.render.legacy import fixed_function
 from footlight.render.material_values import Layout, material_struct
 from footlight.render.selection import FrameFeatures, Variant
@@ -52,6 +52,10 @@ class MeshFeatures:
     morphs: int = 0
     points: bool = False
     morphs_tangents: bool = False
+    node: bool = False
+    """Whether a node of its model places it."""
+    expanded: bool = False
+    """Whether its instances bring their matrices and colours, in place of rows of the tables."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,9 +74,8 @@ class ProgramKey:
     def sampler_count(self) -> int:
         """The surface's samplers and the engine's, in both stages. A hook's are not included."""
         defined = dict(self.defines).keys()
-        palette = bool(defined & {"SKINNED", "MORPHS"})
-        others = defined & {"MORPHS", "SHADOWS", "LAMP_SHADOWS", "PANORAMA"}
-        return len(self.samplers) + palette + len(others)
+        others = defined & {"SHADOWS", "LAMP_SHADOWS", "PANORAMA"}
+        return len(self.samplers) + len(others) + 1  # The one is `fl_tables`.
 
 
 def per_pixel(surface: Surface) -> bool:
@@ -153,6 +156,8 @@ def program_key(
         "SHADOWS": features.shadows and lit,
         "LAMP_SHADOWS": features.lamp_shadows and lit,
         "PANORAMA": features.panorama and lit and per_pixel(surface),
+        "EXPANDED": geometry.expanded,
+        "NODE": geometry.node and not geometry.expanded,
         "SKINNED": geometry.skinned,
         "POINTS": points,
         "POINT_LIMITS": _limits_points(surface),
@@ -189,6 +194,13 @@ def program_key(
         fixed_function.stages_function(surface.stages, texels),
         hook,
     )
+
+
+def _inputs(hook: ShaderSource | None) -> Iterator[tuple[str, int]]:
+    for number, given in enumerate(hooks.inputs(hook) if hook else ()):
+        own, texels = hooks.value_names(number, given)
+        yield own, 2
+        yield from ((texel, 4) for texel in texels)
 
 
 def alpha_test(surface: Surface, alpha: str, reference: str) -> str:
@@ -244,15 +256,18 @@ def generate(program_key: ProgramKey) -> dict[str, ShaderSource]:
         f"{_varying(number)} = {_coordinate(name, program_key.attributes)};"
         for number, name in enumerate(program_key.coordinates)
     )
-    hooks = {stage: program_key.hook and for_stage(program_key.hook, stage) for stage in SIGNATURES}
-    defines |= {f"{stage.upper()}_HOOK": 1 for stage, hook in hooks.items() if hook}
+    hook = program_key.hook
+    hooked = {stage: hook and hooks.for_stage(hook, stage) for stage in hooks.SIGNATURES}
+    defines |= {f"{stage.upper()}_HOOK": 1 for stage, source in hooked.items() if source}
     shared = (
         read_glsl("hooks.glsl"),
-        material_struct(program_key.parameters),
+        read_glsl("tables.glsl"),
+        material_struct((*program_key.parameters, *_inputs(hook))),
         read_glsl("light_filter.glsl"),
     )
     varyings = [f"{{0}} vec3 {_varying(number)};" for number in range(len(program_key.coordinates))]
     varyings += ("{0} vec3 v_position, v_normal;", "flat {0} vec4 v_tint;")
+    varyings.append("flat {0} ivec3 v_numbers;  // the texels of its material and inputs; its row")
     inputs = (f"in {_INPUT_TYPES.get(name, 'vec4')} a_{name};" for name in program_key.attributes)
     samplers = (
         f"uniform {kind} fl_texture{unit};" for unit, kind in enumerate(program_key.samplers)
@@ -262,12 +277,13 @@ def generate(program_key: ProgramKey) -> dict[str, ShaderSource]:
     vertex = (
         header(defines | {"VERTEX": 1}),
         *(*shared, INSTANCE_INPUTS, *inputs, "\n".join(varyings).format("out")),
-        hooks["vertex"] or "",
-        *map(read_glsl, ("generated_coordinates.glsl", *modules["vertex"], "surface.vert")),
+        hooked["vertex"] or "",
+        *map(read_glsl, ("instance.glsl", "generated_coordinates.glsl")),
+        *map(read_glsl, (*modules["vertex"], "surface.vert")),
     )
     fragment = (
         header(defines | {"FRAGMENT": 1}),
-        *(*shared, *samplers, "\n".join(varyings).format("in"), hooks["fragment"] or ""),
+        *(*shared, *samplers, "\n".join(varyings).format("in"), hooked["fragment"] or ""),
         *(sprites, program_key.texture_stages),
         *map(read_glsl, ("shadows.glsl", "fog.glsl", *modules["fragment"], "surface.frag")),
     )

@@ -19,6 +19,7 @@ from weakref import WeakValueDictionary
 
 from footlight.assets.image import Image
 from footlight.assets.inline import MaterialSource, MeshSource
+from footlight.assets.inputs import InputValue
 from footlight.assets.material import LightType
 from footlight.assets.pipeline import Pipeline
 from footlight.assets.prefab import Prefab
@@ -149,8 +150,8 @@ class MeshComponent(Component):
     """Multiplies this object's colour; an alpha below 1 makes it translucent."""
     cast_shadows: bool = True
     """Whether it casts shadows."""
-    inputs: Mapping[str, tuple[float, ...]] = field(default_factory=dict, hash=False)
-    """This object's own values for its materials' inputs."""
+    inputs: Mapping[str, InputValue] = field(default_factory=dict, hash=False)
+    """This object's own values for its materials' inputs: numbers, or images."""
     layer: str = DEFAULT_LAYER
     """Only cameras with this among their `layers` draw it."""
 

@@ -23,7 +23,10 @@ class InstanceBatch:
 
     row: int
     renderable: Renderable
+    """One that was acquired as `batched`."""
     instances: Callable[[View], Floats]
+    origin: Callable[[], Vec3] = Vec3
+    """Returns the point of the world that the matrices last returned are relative to."""
 
 
 @dataclass(frozen=True, slots=True)

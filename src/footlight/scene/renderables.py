@@ -1,6 +1,6 @@
 """Renderables: each distinct pairing of a model with materials, shared between entities."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Any, TypeVar
@@ -20,9 +20,9 @@ from footlight.assets.texture import Texture, TextureStage
 from footlight.core._native import Store
 from footlight.core.diagnostics import NOWHERE, Location, caller
 from footlight.core.events import ErrorHandler, Event
-from footlight.core.fields import NOTHING
 from footlight.core.render_state import Sampler
 from footlight.scene.components import DEFAULT_LAYER
+from footlight.scene.object_inputs import NO_INPUTS, InputLayout
 
 T = TypeVar("T")
 Source = str | Model | MeshData | inline.ModelSource
@@ -49,11 +49,13 @@ class Renderable:
     source: Source | None
     material: MaterialSource
     cast_shadows: bool
-    inputs: Mapping[str, tuple[float, ...]]
+    inputs: InputLayout
     tinted: bool
     """Whether its entities' own colour has an alpha below 1."""
     where: Location
     layer: str
+    batched: bool
+    """Whether it is for an `InstanceBatch`, and not for entities."""
     users: int = 0
     model: Model = field(default_factory=lambda: Model(()))
     materials: tuple[MaterialAsset, ...] = ()
@@ -91,19 +93,20 @@ class RenderableCache:
         source: Source | None,
         material: MaterialSource = None,
         cast_shadows: bool = True,
-        inputs: Mapping[str, tuple[float, ...]] = NOTHING,
+        inputs: InputLayout = NO_INPUTS,
         tinted: bool = False,
         where: Location = NOWHERE,
         layer: str = DEFAULT_LAYER,
+        batched: bool = False,
     ) -> Renderable:
         """Return the matching renderable, and add a reference to it."""
-        key = source, material, cast_shadows, tinted, layer, *inputs.items()
+        key = source, material, cast_shadows, tinted, layer, inputs, batched
         renderable = self._by_key.get(key)
         if renderable is None:
             number = self._free_ids.pop() if self._free_ids else len(self.by_id) + 1
             where = where if where.file else caller()
             renderable = Renderable(
-                number, key, source, material, cast_shadows, dict(inputs), tinted, where, layer
+                number, key, source, material, cast_shadows, inputs, tinted, where, layer, batched
             )
             self.by_id[number] = self._by_key[key] = renderable
             self._pending[renderable] = True

@@ -7,6 +7,7 @@ from footlight.core._native import Placed, Store
 from footlight.core.events import Event
 from footlight.core.vectors import WHITE, Color
 from footlight.scene.components import Component, MeshComponent, Transform
+from footlight.scene.object_inputs import NO_INPUTS, InputLayout, ObjectInputs
 from footlight.scene.renderables import RenderableCache
 
 C = TypeVar("C", bound=Component)
@@ -66,11 +67,12 @@ class TransformTable(Table[Transform]):
 
 
 class MeshTable(Table[MeshComponent]):
-    """A mesh is a renderable and a colour in the store. Bulk changes of colour send no event."""
+    """A mesh is a renderable, a colour and inputs in the store, which change without an event."""
 
     def __init__(self, store: Store, renderables: RenderableCache) -> None:
         super().__init__()
         self._store, self._renderables = store, renderables
+        self.inputs = ObjectInputs(store)
         self._kept: dict[int, Mapping[str, object]] = {}
 
     def get(self, row: int) -> MeshComponent | None:
@@ -83,30 +85,32 @@ class MeshTable(Table[MeshComponent]):
             renderable.material,
             color,
             renderable.cast_shadows,
-            dict(renderable.inputs),
+            self.inputs.get(row),
             renderable.layer,
         )
         return MeshComponent(*values, kept=kept, where=renderable.where)
 
     def set(self, row: int, component: MeshComponent) -> None:
         mesh = component
-        tinted = mesh.color.a < 1
+        tinted, layout = mesh.color.a < 1, InputLayout.of(mesh.inputs)
         renderable = self._renderables.acquire(
             mesh.source,
             mesh.material,
             mesh.cast_shadows,
-            mesh.inputs,
+            layout,
             tinted,
             mesh.where,
             mesh.layer,
         )
         self._swap(row, renderable.id, mesh.color)
+        self.inputs.set(row, mesh.inputs, layout)
         _keep(self._kept, row, mesh.kept)
         self.changed(row)
 
     def remove(self, row: int) -> None:
         if self._store.renderable(row):
             self._swap(row, 0, WHITE)
+            self.inputs.set(row, {}, NO_INPUTS)
             self._kept.pop(row, None)
             self.changed(row)
 

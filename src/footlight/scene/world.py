@@ -104,13 +104,14 @@ class World:
     def __init__(self, component_types: Iterable[type[Component]]) -> None:
         self.store = Store()
         self.renderables = RenderableCache(self.store)
+        self.meshes = MeshTable(self.store, self.renderables)
         self.scripts = ScriptTable()
         self.properties = PropertyTable()
         self.tables = _Tables()
         self.component_types = self.tables.types
         """By key."""
         self.tables.add(Transform, TransformTable(self.store))
-        self.tables.add(MeshComponent, MeshTable(self.store, self.renderables))
+        self.tables.add(MeshComponent, self.meshes)
         for kind in component_types:
             if kind not in (Properties, Scripts, *self.tables):
                 self.tables.add(kind, Table())

@@ -6,6 +6,7 @@ struct Vertex {
     vec2 uv;
     vec4 color;     // the object's own tint
     mat4 world;
+    mat4 previous_world;  // as it was in the last frame drawn
     int frame;      // of a particle
 };
 

@@ -1,11 +1,10 @@
 // Every surface's fragment stage. pbr.frag or fixed_function.frag has the shading.
 
 out vec4 fl_output;
-#ifdef PICKING
-uniform vec4 fl_pick;
-#endif
 
 void main() {
+    fl_material_texel = v_numbers.x;
+    fl_inputs_texel = v_numbers.y;
     fl_load_material();
     vec3 normal = fl_normalize(v_normal);
 #ifdef FLAT
@@ -19,6 +18,7 @@ void main() {
 #ifdef FRAGMENT_HOOK
     // A hook sees the world's position. Only its change is taken back, which keeps the precision.
     vec3 world_position = f.position += fl_origin;
+    fl_before_hook();
     fragment(f);
     f.position = v_position + (f.position - world_position);
 #endif
@@ -31,7 +31,7 @@ void main() {
 #if defined(COLOR)
     fl_output = vec4(fl_apply_fog(fl_surface_color(f, normal), depth), clamp(f.color.a, 0.0, 1.0));
 #elif defined(PICKING)
-    fl_output = fl_pick;
+    fl_output = vec4(vec3(ivec3(v_numbers.z) >> ivec3(0, 8, 16) & 255) / 255.0, 1.0);
 #elif defined(NORMALS)
     fl_output = vec4(fl_normalize(f.normal), depth);
 #endif

@@ -2,16 +2,11 @@
 
 invariant gl_Position;
 
-#if defined(SKINNED) || defined(MORPHS)
-uniform samplerBuffer fl_palette;
-#endif
-#ifdef MORPHS
-uniform samplerBuffer fl_morphs;
-#endif
-
 void main() {
+    fl_Instance instance = fl_load_instance();
     fl_load_material();
-    Vertex v = Vertex(a_position, vec3(0.0, 1.0, 0.0), vec2(0.0), fl_instance_color, INSTANCE_MATRIX, fl_instance.y);
+    Vertex v = Vertex(a_position, vec3(0.0, 1.0, 0.0), vec2(0.0), instance.color, instance.world,
+                      instance.previous_world, instance.frame);
     vec4 vertex_color = vec4(1.0), tangent = vec4(1.0);
 #ifdef HAS_normal
     v.normal = a_normal;
@@ -30,24 +25,29 @@ void main() {
 #endif
 #ifdef MORPHS
     for (int i = 0; i < MORPHS; i++) {
-        float weight = texelFetch(fl_palette, fl_instance.z * 3 + i / 4)[i % 4];
-        int texel = fl_instance.w + (gl_VertexID * MORPHS + i) * MORPH_TEXELS;
-        v.position += weight * texelFetch(fl_morphs, texel).xyz;
-        v.normal += weight * texelFetch(fl_morphs, texel + 1).xyz;
+        float weight = fl_texel(instance.weights + i / 4)[i % 4];
+        int texel = instance.morphs + (gl_VertexID * MORPHS + i) * MORPH_TEXELS;
+        v.position += weight * fl_texel(texel).xyz;
+        v.normal += weight * fl_texel(texel + 1).xyz;
 #if MORPH_TEXELS > 2
-        tangent.xyz += weight * texelFetch(fl_morphs, texel + 2).xyz;
+        tangent.xyz += weight * fl_texel(texel + 2).xyz;
 #endif
     }
 #endif
 #ifdef VERTEX_HOOK
+    // A hook sees the world's matrix. Only its change is taken back, which keeps the precision.
+    vec3 world_position = v.world[3].xyz += fl_origin;
+    fl_before_hook();
     vertex(v);
+    fl_after_hook();
+    v.world[3].xyz = instance.world[3].xyz + (v.world[3].xyz - world_position);
 #endif
     mat4 world = v.world;
 #ifdef SKINNED
     mat4 skin = mat4(0.0);
     for (int i = 0; i < 4; i++) {
-        int row = (fl_instance.y + int(a_joints[i])) * 3;
-        for (int j = 0; j < 3; j++) skin[j] += a_weights[i] * texelFetch(fl_palette, row + j);
+        int texel = instance.joints + 3 * int(a_joints[i]);
+        for (int j = 0; j < 3; j++) skin[j] += a_weights[i] * fl_texel(texel + j);
     }
     skin[3] = vec4(0.0, 0.0, 0.0, 1.0);
     world *= transpose(skin);
@@ -69,6 +69,7 @@ void main() {
     gl_PointSize = clamp(gl_PointSize, fl_material.point_limits.x, fl_material.point_limits.y);
 #endif
 #endif
+    v_numbers = ivec3(fl_material_texel, fl_inputs_texel, instance.row);
     v_position = position;
     v_normal = normal;
     fl_vertex_outputs(v, position, normal, vec4(basis * tangent.xyz, tangent.w * handedness), vertex_color);

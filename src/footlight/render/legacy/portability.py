@@ -19,10 +19,8 @@ _MISSING_EXTENSION = re.compile(
     r"|vertex_attrib_64bit|viewport_array)\b)(?=[A-Z]+_\w)"
 )
 _HIDDEN = "NOT_ON_MACOS_"
-_REMOVED = re.compile(
-    r"\b(?:varying|attribute|(?:texture|shadow)(?:[123]D|Cube)(?:Proj)?(?:Lod)?)\b"
-)
-_REPLACEMENTS = {"varying": "out or in", "attribute": "in"}
+_REMOVED = re.compile(r"\b(?:attribute|(?:texture|shadow)(?:[123]D|Cube)(?:Proj)?(?:Lod)?)\b")
+_REPLACEMENTS = {"attribute": "in"}
 
 
 def check_program(program: Program, device: GpuDevice, report: Diagnostics) -> None:

@@ -8,6 +8,8 @@ from collections.abc import Callable, Mapping
 
 from footlight.assets import glsl
 from footlight.assets.program import AutoUniform, Program, ShaderSource
+from footlight.core.matrices import translation
+from footlight.render.draw_context import UniformProvider
 from footlight.render.sources import INSTANCE_INPUTS, INSTANCE_MATRIX, concatenate
 
 MATRIX_AUTO = re.compile(
@@ -15,14 +17,23 @@ MATRIX_AUTO = re.compile(
     r"(world|view|projection|world_view|view_projection|world_view_projection)_matrix"
 )
 ADDED_AUTO_UNIFORMS = {
-    "fl_to_view": AutoUniform("view_matrix"),
-    "fl_to_clip": AutoUniform("view_projection_matrix"),
+    f"fl_to_{space}": AutoUniform(f"origin_to_{space}_matrix")
+    for space in ("world", "view", "clip")
 }
-"""The auto uniforms that rewriting adds to a program."""
+"""The auto uniforms that rewriting adds to a program. Instances are relative to the origin."""
+AUTO_UNIFORMS = {
+    "origin_to_world_matrix": UniformProvider(lambda ctx, *_: translation(ctx.origin)),
+    "origin_to_view_matrix": UniformProvider(
+        lambda ctx, *_: ctx.view.matrix @ translation(ctx.origin)
+    ),
+    "origin_to_clip_matrix": UniformProvider(
+        lambda ctx, *_: ctx.view.view_projection @ translation(ctx.origin)
+    ),
+}
 RESULTS = {"pick": "fl_pick", "normal": "vec4(0.0, 0.0, 0.0, 1.0 / gl_FragCoord.w)"}
 """What replaces a program's colour in each variant. Its normal is unknown, and so zero."""
 _BEFORE_WORLD = {
-    "world": "",
+    "world": "fl_to_world * ",
     "world_view": "fl_to_view * ",
     "world_view_projection": "fl_to_clip * ",
 }
@@ -63,7 +74,8 @@ def add_instancing(program: Program, vertex: ShaderSource) -> ShaderSource:
 
 def _from_instance(program: Program, storage: str, name: str) -> str | None:
     if storage == "in":
-        sources = {"instance_matrix": INSTANCE_MATRIX, "instance_color": "fl_instance_color"}
+        matrix = _BEFORE_WORLD["world"] + INSTANCE_MATRIX
+        sources = {"instance_matrix": matrix, "instance_color": "fl_instance_color"}
         return sources.get(program.attributes.get(name, ""))
     auto = program.auto_uniforms.get(name)
     parts = MATRIX_AUTO.fullmatch(auto.name) if auto else None

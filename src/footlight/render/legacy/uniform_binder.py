@@ -1,6 +1,5 @@
 """Binds the uniforms and textures that the native walker cannot, by callback between its draws."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -8,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from footlight.assets.dependency_cache import CacheHandle
+from footlight.assets.inputs import split_inputs
 from footlight.assets.material import MaterialAsset
 from footlight.assets.model import Part
 from footlight.assets.texture import SHADOW_MAPS
@@ -17,6 +17,7 @@ from footlight.render.draw_context import DrawCall, DrawContext, instance_matrix
 from footlight.render.lights import TYPES
 from footlight.render.meshes import GpuMesh, MeshCache
 from footlight.render.passes import GpuPass, PassCache
+from footlight.render.shared_inputs import SharedInputs, link_chain
 from footlight.scene.renderables import Renderable
 
 MAX_ITERATIONS = 256
@@ -33,6 +34,7 @@ class PlannedDraw:
     first_index: int
     sorted: bool
     rest: object
+    record: object
 
 
 class UniformBinder:
@@ -45,6 +47,9 @@ class UniformBinder:
     def forget_links(self) -> None:
         self._linked.clear()
 
+    def shared_inputs(self, ctx: DrawContext) -> SharedInputs:
+        return SharedInputs(ctx.world.environment.inputs, ctx.links, self.set_inputs)
+
     def bind(self, ctx: DrawContext, planned: PlannedDraw, instance: bytes, iteration: int) -> int:
         """Bind uniforms and textures; return the number of iterations left, including this one."""
         gpu_pass, part = planned.gpu_pass, planned.part
@@ -54,10 +59,11 @@ class UniformBinder:
             return 0
         if ctx.stencil is not None and material_pass.state.stencil is None:
             self._passes.device.set_state(replace(material_pass.state, stencil=ctx.stencil))
-        links = [*ctx.links, *_link_chain(material.link)]
+        links = [*ctx.links, *link_chain(material)]
         images = self._bind_textures(ctx, gpu_pass, links, iterations[iteration])
-        *floats, row, joints, _, _ = INSTANCE.unpack(instance)
+        *floats, row, _, pose, _ = INSTANCE.unpack(instance)
         matrix = instance_matrix(tuple(floats))
+        matrix[:3, 3] += ctx.origin
         if part.order is not None and not iteration:
             eye = (np.linalg.pinv(matrix) @ (*ctx.camera.eye, 1.0))[:3]
             ordered = np.asarray(part.order(eye), np.uint32)
@@ -65,12 +71,12 @@ class UniformBinder:
                 planned.first_index, ordered[: len(part.triangles or part.mesh.triangles)]
             )
         if gpu_pass.dynamic_uniforms:
-            inputs = dict(ctx.world.environment.inputs)
-            for source in (material, *links):
-                inputs |= {**source.inputs, **self.set_inputs.get(source.name, {})}
-            inputs.update(gpu_pass.key.inputs)
+            inputs = self.shared_inputs(ctx).of(material)
+            if gpu_pass.reads_own_inputs:
+                inputs |= split_inputs(ctx.world.meshes.inputs.get(row))[0]
+            joints = pose + planned.renderable.model.slots[part.skin] if part.skin else 0
             joint_count = len(part.skin.nodes) if part.skin else 0
-            palette = self._meshes.palette[joints : joints + joint_count]
+            palette = self._meshes.palette.rows[joints : joints + joint_count]
             draw = DrawCall(
                 material_pass, gpu_pass.key.number, inputs, images, iterations[iteration],
                 iteration, matrix, tuple(floats[12:]), row, palette,
@@ -84,7 +90,8 @@ class UniformBinder:
         images = list(gpu_pass.images)
         for unit, (texture, names) in enumerate(gpu_pass.units):
             image, sampler = images[unit], texture.sampler
-            for given in (t for link in links for t in link.textures if t.name in names):
+            linked = set(names).difference(dict(gpu_pass.key.inputs.images))
+            for given in (t for link in links for t in link.textures if t.name in linked):
                 key = given, texture.shape
                 if key not in self._linked:
                     handles: list[CacheHandle[Any]] = []
@@ -112,12 +119,6 @@ def _buffer(ctx: DrawContext, lights: list[int], target: str, number: int) -> Gp
         return ctx.buffer(target, number)
     found = ctx.shadow_maps.get(lights[number]) if number < len(lights) else None
     return None if found is None else found.depth
-
-
-def _link_chain(link: MaterialAsset | None) -> Iterator[MaterialAsset]:
-    while link is not None:
-        yield link
-        link = link.link
 
 
 def _iterations(ctx: DrawContext, gpu_pass: GpuPass) -> list[list[int]]:

@@ -61,7 +61,7 @@ class PointCloud:
         self.close()
         self.texture = texture
         material = inline.Material(shading="unlit", blend="alpha", texture=texture, two_sided=True)
-        renderable = self.world.renderables.acquire("builtin:quad", material, False)
+        renderable = self.world.renderables.acquire("builtin:quad", material, False, batched=True)
         self.world.render.instance_batches[self] = InstanceBatch(
             self.row, renderable, self._instances
         )

@@ -1,0 +1,50 @@
+"""The value of a material's or an object's input: numbers, or an image."""
+
+import math
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Annotated, Any, cast
+
+from footlight.assets.image import Image
+from footlight.core.data import Scalar
+from footlight.core.kinds import Asset, Kind, ListOf, Number, ReadContext, ValidationError
+
+Numbers = tuple[float, ...]
+_NUMBERS = ListOf(Number())
+
+
+@dataclass(frozen=True)
+class InputKind(Asset):
+    """A number or a list of them; or an image, or its name."""
+
+    type: type = Image
+    inline: Kind | None = _NUMBERS
+
+    def convert(self, value: object, reading: ReadContext | None = None) -> Any:
+        plain = value.resolve() if isinstance(value, Scalar) else value
+        if isinstance(plain, str | Image | os.PathLike):
+            return super().convert(value, reading)
+        return _NUMBERS.convert(value, reading)
+
+    def zero(self) -> Numbers:
+        return ()
+
+
+InputValue = Annotated[Any, InputKind()]
+
+
+def as_numbers(value: object) -> Numbers | None:
+    """Return a value as `InputKind` stores numbers, or None if it is anything else."""
+    if type(value) is float and math.isfinite(value):
+        return (value,)
+    try:
+        return None if isinstance(value, str) else cast("Numbers", _NUMBERS.convert(value))
+    except ValidationError:
+        return None
+
+
+def split_inputs(inputs: Mapping[str, Any]) -> tuple[dict[str, Numbers], dict[str, str | Image]]:
+    """Return those that are numbers, and those that are images."""
+    numbers = {name: value for name, value in inputs.items() if isinstance(value, tuple)}
+    return numbers, {name: value for name, value in inputs.items() if name not in numbers}

@@ -1,0 +1,82 @@
+"""The values that objects give their materials' inputs, kept in the store for the GPU to read."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from footlight.assets.image import Image
+from footlight.assets.inputs import Numbers, split_inputs
+from footlight.core._native import Store
+from footlight.core.ranges import RangeAllocator
+
+
+@dataclass(frozen=True)
+class InputLayout:
+    """Which inputs an object has. Objects that differ only in the numbers share a renderable."""
+
+    sizes: tuple[tuple[str, int], ...] = ()
+    """The name and number of texels of each that is numbers, in the order of the texels."""
+    images: tuple[tuple[str, str | Image], ...] = ()
+
+    @classmethod
+    def of(cls, inputs: Mapping[str, Any]) -> "InputLayout":
+        if not inputs:
+            return NO_INPUTS
+        numbers, images = split_inputs(inputs)
+        sizes = ((name, _texels(value)) for name, value in numbers.items())
+        return cls(tuple(sizes), tuple(images.items()))
+
+    @cached_property
+    def slots(self) -> dict[str, tuple[int, int]]:
+        """The first texel and the number of texels of each that is numbers."""
+        slots, first = {}, 0
+        for name, size in self.sizes:
+            slots[name], first = (first, size), first + size
+        return slots
+
+    @cached_property
+    def texels(self) -> int:
+        return sum(size for _, size in self.sizes)
+
+
+NO_INPUTS = InputLayout()
+
+
+class ObjectInputs:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._ranges = RangeAllocator()
+        self._rows: dict[int, tuple[dict[str, Any], InputLayout, int]] = {}
+        """Each row's values as they were given, its layout, and its first texel."""
+
+    def get(self, row: int) -> dict[str, Any]:
+        return dict(self._rows[row][0]) if row in self._rows else {}
+
+    def set(self, row: int, inputs: Mapping[str, Any], layout: InputLayout) -> None:
+        """Replace all of a row's inputs."""
+        if row in self._rows:
+            _, old, first = self._rows.pop(row)
+            self._ranges.free(first, old.texels)
+        if inputs:
+            first = self._ranges.allocate(layout.texels)
+            self._rows[row] = dict(inputs), layout, first
+            self._store.use_inputs(row, first, layout.texels)
+            for name, (slot, _) in layout.slots.items():
+                self._store.set_input(first + slot, inputs[name])
+
+    def change(self, row: int, name: str, value: Numbers) -> bool:
+        """Change one input if that leaves the row's layout as it is, and tell whether it does."""
+        if row not in self._rows:
+            return False
+        values, layout, first = self._rows[row]
+        slot, size = layout.slots.get(name, (0, -1))
+        if size != _texels(value):
+            return False
+        values[name] = value
+        self._store.set_input(first + slot, value)
+        return True
+
+
+def _texels(value: Numbers) -> int:
+    return (len(value) + 3) // 4

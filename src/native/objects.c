@@ -1,0 +1,230 @@
+/* What the store keeps for drawing: each row's bounds and bucket, and the columns that the GPU copies. */
+#include "native.h"
+
+/* Changed blocks this near each other are uploaded as one range, which is quicker than two calls. */
+#define MAX_GAP 4
+
+void update_bounds(Store *store, int32_t row) {
+    const int32_t renderable = store->bucket[row] / BUCKETS;
+    const uint8_t flags = store->flags[row];
+    Sphere sphere = {.radius = -UNBOUNDED};
+    if (renderable && (flags & (ALIVE | SHOWN)) == (ALIVE | SHOWN)) {
+        const Sphere local = store->renderables[renderable].bounds;
+        for (int i = 0; i < 3; i++) {
+            const float *m = store->basis[row].rows[i];
+            sphere.centre[i] = m[0] * local.centre[0] + m[1] * local.centre[1] + m[2] * local.centre[2];
+        }
+        sphere.radius = smaller(fabsf(local.radius * store->max_scale[row]), UNBOUNDED);
+    }
+    const int32_t bucket = renderable * BUCKETS | (flags & MIRRORED ? BUCKET_MIRRORED : 0) |
+                           (store->basis[row].pose < 0 ? 0 : BUCKET_POSED);
+    if (bucket != store->bucket[row] || (sphere.radius < 0) != (store->spheres[row].radius < 0))
+        store->blocks[row / BLOCK].regroup = true;
+    store->bucket[row] = bucket, store->spheres[row] = sphere;
+    mark_stale(store, row);
+}
+
+static bool reserve_renderable(Store *store, int32_t renderable) {
+    if (renderable < 0 || renderable >= INT32_MAX / 8) return PyErr_Format(PyExc_ValueError, "bad renderable"), false;
+    return reserve(&store->renderables, &store->renderable_capacity, renderable + (Py_ssize_t)1, sizeof(Renderable));
+}
+
+/* A renderable's rows are linked, so that a change of its bounds visits only those. */
+bool use_renderable(Store *store, int32_t row, int32_t renderable) {
+    if (renderable && !reserve_renderable(store, renderable)) return false;
+    const int32_t old = store->bucket[row] / BUCKETS;
+    if (old && old == renderable) return true;
+    Users *users = store->users, own = users[row];
+    if (old) {
+        *(own.previous ? &users[own.previous].next : &store->renderables[old].first_user) = own.next;
+        users[own.next].previous = own.previous;
+    }
+    if (renderable) {
+        int32_t *first = &store->renderables[renderable].first_user;
+        users[row] = (Users){.next = *first};
+        users[*first].previous = row, *first = row;
+    }
+    store->bucket[row] = renderable * BUCKETS;
+    store->blocks[row / BLOCK].regroup = true;
+    update_bounds(store, row);
+    return true;
+}
+
+static int compare_keys(const void *a, const void *b) {
+    return (*(const int64_t *)a > *(const int64_t *)b) - (*(const int64_t *)a < *(const int64_t *)b);
+}
+
+static void regroup(Store *store, int32_t index) {
+    const int32_t first = index * BLOCK;
+    int64_t keys[BLOCK];
+    int count = 0, groups = 0;
+    bool in_order = true;
+    for (int32_t run = first / FAN; run < (first + BLOCK) / FAN; run++) store->runs[0][run].drawn = 0;
+    for (int32_t row = first; row < first + BLOCK; row++) {
+        if (store->spheres[row].radius < 0) continue;
+        store->runs[0][row / FAN].drawn |= 1u << row % FAN;
+        keys[count] = (int64_t)store->bucket[row] << 32 | row;
+        in_order &= !count || keys[count - 1] < keys[count];
+        count++;
+    }
+    if (!in_order) qsort(keys, count, sizeof *keys, compare_keys);
+    for (int i = 0, start = 0; i < count; i++) {
+        if (!i || keys[i] >> 32 != keys[start] >> 32) start = i, groups++;
+        store->grouped[first + i] = (int32_t)keys[i];
+        store->group_size[first + start] = i - start + 1;
+    }
+    store->blocks[index].group_count = groups, store->blocks[index].regroup = false;
+}
+
+static inline void set_box(Run *run, const Box *box) {
+    for (int axis = 0; axis < 3; axis++) {
+        const float low = box->low[axis], high = box->high[axis];
+        run->centre[axis] = (low + high) / 2;
+        /* Padded for rounding error, or one very distant member would get the others culled. */
+        run->extent[axis] = (high - low) / 2 + (fabsf(low) + fabsf(high)) * 1e-6f;
+    }
+}
+
+static void refresh_rows(Store *store, int32_t index) {
+    const double origin[3] = {store->origin[0], store->origin[1], store->origin[2]};
+    for (int32_t row = index * FAN; row < (index + 1) * FAN; row++) {
+        double place[3];
+        world_translation(store, row, place);
+        for (int axis = 0; axis < 3; axis++) store->offset[row][axis] = place[axis] - origin[axis];
+    }
+    Box box = EMPTY_BOX;
+    for (int32_t row = index * FAN; row < (index + 1) * FAN; row++) enclose_row(&box, store, row);
+    set_box(store->runs[0] + index, &box);
+}
+
+static void refresh_run(Store *store, int level, int32_t index) {
+    Run *run = store->runs[level] + index;
+    Box box = EMPTY_BOX;
+    run->drawn = 0;
+    for (int bit = 0; bit < FAN; bit++) {
+        const Run *inner = store->runs[level - 1] + index * FAN + bit;
+        if (inner->drawn) enclose(&box, inner->centre, inner->extent), run->drawn |= 1u << bit;
+    }
+    set_box(run, &box);
+}
+
+/* Brings world matrices, offsets, groups and boxes up to date. */
+void store_refresh(Store *store) {
+    store_update(store);
+    for (int32_t index = 0; index * BLOCK < store->rows; index++) {
+        uint64_t stale = store->blocks[index].stale;
+        if (!stale) continue;
+        if (store->blocks[index].regroup) regroup(store, index);
+        for (int32_t run = index * FAN; stale; run++, stale >>= FAN) {
+            if (!(uint8_t)stale) continue;
+            for (int bit = 0; bit < FAN; bit++)
+                if (stale >> bit & 1) refresh_rows(store, run * FAN + bit);
+            refresh_run(store, 1, run);
+        }
+        refresh_run(store, 2, index);
+        store->blocks[index].stale = 0;
+        mark_changed(store, OFFSETS, index * BLOCK);
+    }
+}
+
+PyObject *store_set_renderable(Store *store, PyObject *args) {
+    int row, renderable;
+    if (!PyArg_ParseTuple(args, "ii", &row, &renderable) || !check_row(store, row, false)) return NULL;
+    return use_renderable(store, row, renderable) ? Py_NewRef(Py_None) : NULL;
+}
+
+PyObject *store_set_pose(Store *store, PyObject *args) {
+    int row, pose;
+    if (!PyArg_ParseTuple(args, "ii", &row, &pose) || !check_row(store, row, false)) return NULL;
+    if (store->basis[row].pose != pose) {
+        store->basis[row].pose = pose;
+        mark_changed(store, BASES, row);
+        update_bounds(store, row);
+    }
+    Py_RETURN_NONE;
+}
+
+PyObject *store_set_bounds(Store *store, PyObject *args) {
+    int number;
+    Sphere bounds;
+    float *c = bounds.centre;
+    if (!PyArg_ParseTuple(args, "iffff", &number, c, c + 1, c + 2, &bounds.radius)) return NULL;
+    if (!number) return PyErr_Format(PyExc_ValueError, "renderables count from 1");
+    if (!reserve_renderable(store, number)) return NULL;
+    Renderable *renderable = store->renderables + number;
+    if (memcmp(&renderable->bounds, &bounds, sizeof bounds)) {
+        renderable->bounds = bounds;
+        for (int32_t row = renderable->first_user; row; row = store->users[row].next) update_bounds(store, row);
+    }
+    Py_RETURN_NONE;
+}
+
+PyObject *store_set_origin(Store *store, PyObject *point) {
+    double origin[3];
+    if (!read_numbers(point, origin, 3, "origin")) return NULL;
+    if (memcmp(store->origin, origin, sizeof origin)) {
+        memcpy(store->origin, origin, sizeof origin);
+        for (int32_t index = 0; index * BLOCK < store->rows; index++) store->blocks[index].stale = UINT64_MAX;
+    }
+    Py_RETURN_NONE;
+}
+
+PyObject *store_use_inputs(Store *store, PyObject *args) {
+    int row, first, count;
+    if (!PyArg_ParseTuple(args, "iii", &row, &first, &count) || !check_row(store, row, false)) return NULL;
+    if (first < 0 || count < 0) return PyErr_Format(PyExc_ValueError, "bad range");
+    const Py_ssize_t end = (Py_ssize_t)first + count;
+    /* `reserve` adds a half, and the versions must cover all that it gives. */
+    if (!reserve(&store->changed[INPUTS], &store->input_block_capacity, 2 * end / BLOCK + 1, sizeof(uint64_t)) ||
+        !reserve(&store->inputs, &store->input_capacity, end, sizeof(Texel)))
+        return NULL;
+    store->basis[row].inputs = first;
+    mark_changed(store, BASES, row);
+    Py_RETURN_NONE;
+}
+
+PyObject *store_set_input(Store *store, PyObject *const *args, Py_ssize_t count) {
+    if (count != 2 || !PyTuple_Check(args[1])) return PyErr_Format(PyExc_TypeError, "set_input takes a texel and a tuple");
+    const Py_ssize_t first = PyLong_AsSsize_t(args[0]), size = Py_SIZE(args[1]), texels = (size + 3) / 4;
+    if (first == -1 && PyErr_Occurred()) return NULL;
+    if (first < 0 || texels > store->input_capacity - first) return PyErr_Format(PyExc_ValueError, "bad range");
+    for (Py_ssize_t i = 0; i < 4 * texels; i++) {
+        const double value = i < size ? PyFloat_AsDouble(PyTuple_GetItem(args[1], i)) : 0;
+        if (value == -1 && PyErr_Occurred()) return NULL;
+        store->inputs[first + i / 4][i % 4] = value < -3e38 ? -3e38 : value > 3e38 ? 3e38 : value;
+        mark_changed(store, INPUTS, first + i / 4);
+    }
+    Py_RETURN_NONE;
+}
+
+const Texel *gpu_column(const Store *store, int column, Py_ssize_t *texels) {
+    switch (column) {
+    case OFFSETS: return *texels = store->rows, store->offset;
+    case BASES: return *texels = 3 * (Py_ssize_t)store->rows, store->basis->rows;
+    case COLORS: return *texels = store->rows, store->color;
+    case INPUTS: return *texels = store->input_capacity, store->inputs;
+    default: return *texels = 0, NULL;
+    }
+}
+
+PyObject *store_changes(Store *store, PyObject *number) {
+    const uint64_t since = PyLong_AsUnsignedLongLong(number);
+    PyObject *ranges = PyErr_Occurred() ? NULL : PyList_New(0);
+    store_refresh(store);
+    for (int column = 0; column < GPU_COLUMNS; column++) {
+        Py_ssize_t texels;
+        gpu_column(store, column, &texels);
+        const Py_ssize_t size = column == BASES ? 3 * BLOCK : BLOCK, blocks = (texels + size - 1) / size;
+        const uint64_t *changed = store->changed[column];
+        for (Py_ssize_t first = 0, end; ranges && first < blocks; first = end) {
+            end = first + 1;
+            if (changed[first] < since) continue;
+            for (Py_ssize_t next = end; next < blocks && next <= end + MAX_GAP; next++)
+                if (changed[next] >= since) end = next + 1;
+            PyObject *range = Py_BuildValue("inn", column, first * size, (end < blocks ? end * size : texels) - first * size);
+            if (!range || PyList_Append(ranges, range) < 0) Py_CLEAR(ranges);
+            Py_XDECREF(range);
+        }
+    }
+    return ranges ? Py_BuildValue("KN", (unsigned long long)++store->version, ranges) : NULL;
+}
