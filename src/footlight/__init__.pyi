@@ -411,7 +411,7 @@ class Material(_Material):
         two_sided: bool = False,
         wireframe: bool = False,
         hook: PathLike | ShaderSource | None = None,
-        inputs: Mapping[str, Numbers | float] = {},
+        inputs: Mapping[str, PathLike | Image | Numbers | float | None] = {},
     ) -> None: ...
 
 class Scene:
@@ -1651,11 +1651,11 @@ class _MeshKeywords(Object):
     material: InitVar[PathLike | MaterialAsset | Material | Fields | None] = ...
     color: InitVar[ColorLike] = ...
     cast_shadows: InitVar[bool] = ...
-    inputs: InitVar[Mapping[str, Numbers | float]] = ...
+    inputs: InitVar[Mapping[str, PathLike | Image | Numbers | float | None]] = ...
     layer: InitVar[str] = ...
 
 class _MeshMembers:
-    def set_input(self, name: str, value: float | Sequence[float]) -> None:
+    def set_input(self, name: str, value: float | Sequence[float] | str | Image) -> None:
         """Give one of its materials' inputs a value for this object alone."""
     source: _Attribute[
         str | Model | MeshData | ModelSource | None,
@@ -1670,8 +1670,8 @@ class _MeshMembers:
     """Multiplies this object's colour; an alpha below 1 makes it translucent."""
     cast_shadows: bool
     """Whether it casts shadows."""
-    inputs: _Attribute[Mapping[str, tuple[float, ...]], Mapping[str, Numbers | float]]
-    """This object's own values for its materials' inputs."""
+    inputs: _Attribute[Mapping[str, Any], Mapping[str, PathLike | Image | Numbers | float | None]]
+    """This object's own values for its materials' inputs: numbers, or images."""
     layer: str
     """Only cameras with this among their `layers` draw it."""
 
@@ -1719,7 +1719,7 @@ class Mesh(_MeshMembers, _MeshKeywords):
         material: PathLike | MaterialAsset | Material | Fields | None = None,
         color: ColorLike = (1, 1, 1),
         cast_shadows: bool = True,
-        inputs: Mapping[str, Numbers | float] = {},
+        inputs: Mapping[str, PathLike | Image | Numbers | float | None] = {},
         layer: str = "default",
         **components: Component | Fields,
     ) -> None: ...
