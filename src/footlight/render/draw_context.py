@@ -12,7 +12,7 @@ from footlight.core.matrices import Floats, Matrix
 from footlight.core.render_state import Sampler, Stencil
 from footlight.core.vectors import Vec3
 from footlight.gpu.textures import GpuTexture
-from footlight.render.lights import ViewLighting
+from footlight.render.lights import LightList, ViewLighting
 from footlight.render.statistics import Statistics
 from footlight.scene.view import View
 from footlight.scene.world import World
@@ -53,7 +53,7 @@ class DrawContext:
     """Overrides of textures, by name or unit."""
     stencil: Stencil | None = None
     shadow_maps: Mapping[int, ShadowMap] = field(default_factory=dict)
-    """By light index."""
+    """By the row of the light's entity."""
     values: Mapping[str, ArrayLike] = field(default_factory=dict)
     """Overrides of uniform values, by the name of an auto uniform or a uniform."""
     textures: Mapping[str, tuple[GpuTexture, Sampler]] = field(default_factory=dict)
@@ -74,8 +74,8 @@ class DrawCall:
     inputs: Mapping[str, tuple[float, ...]]
     textures: list[GpuTexture]
     """By unit."""
-    lights: list[int]
-    """The indices in `ctx.lighting.lights` of this iteration's lights."""
+    lights: LightList
+    """This iteration's."""
     iteration: int
     matrix: Matrix
     color: tuple[float, ...]

@@ -35,7 +35,9 @@ class Frame:
             origin, renderer.statistics,
         )  # fmt: skip
         self.features = FrameFeatures(
-            panorama=renderer.sky.panorama is not None, fog=world.environment.fog is not None
+            panorama=renderer.sky.panorama is not None,
+            fog=world.environment.fog is not None,
+            few_lights=lighting.few,
         )
         self.pipeline = EMPTY_PIPELINE
         self.targets: dict[str, Framebuffer] = {}

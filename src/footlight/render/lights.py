@@ -1,71 +1,52 @@
-"""Light culling, and the uniform block of lights, ambient and fog for generated programs."""
+"""The lights, ambient light and fog of a view, and the buffers that generated programs read."""
 
-import math
+import struct
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from footlight.assets.material import PassFog
+from footlight.core._native import build_clusters, cull_lights
+from footlight.core.diagnostics import NOWHERE, Diagnostic, Diagnostics
 from footlight.core.vectors import Color, Vec3
-from footlight.gpu.buffers import UniformBuffer
+from footlight.gpu.buffers import Heap, UniformBuffer
 from footlight.gpu.device import GpuDevice
-from footlight.gpu.gl import floats
-from footlight.render.sources import BLOCKS, LIGHT_BYTES, MAX_LIGHTS, SKY_AMBIENT, SKY_HORIZON
-from footlight.render.surfaces import fog_vectors
-from footlight.scene.components import Environment, LightComponent
-from footlight.scene.view import View
-from footlight.scene.world import ROOT, World
-
-TYPES = {"directional": 0, "point": 1, "spot": 2}
-FALLOFFS = {"smooth": 0, "linear": 1, "polynomial": 2}
-
-
-@dataclass(frozen=True, slots=True)
-class LightInstance:
-    row: int
-    """ROOT for the sun of a scene that has no light."""
-    component: LightComponent
-    position: Vec3
-    direction: Vec3
-    """The direction in which the light travels."""
-
-    def pack(self, first_map: int, maps: int) -> bytes:
-        light = self.component
-        inner, outer = (math.cos(math.radians(a)) for a in (light.inner_angle, light.outer_angle))
-        scale = 1 / max(inner - outer, 1e-4)
-        cone = (scale, -outer * scale) if light.type == "spot" else (0.0, 1.0)
-        default_terms = (light.range,) if light.falloff == "linear" else (1.0,)
-        terms = (*(light.falloff_terms or default_terms), 0.0, 0.0)[:3]
-        display = (channel * light.intensity for channel in light.color[:3])
-        linear = (channel * light.intensity for channel in light.color.linear()[:3])
-        return floats(
-            *self.position, TYPES[light.type],
-            *self.direction, light.range,
-            *display, light.zone,
-            *linear, light.bake_channel if light.baked else -1,
-            *cone, first_map, maps,
-            *terms, FALLOFFS[light.falloff],
-        )  # fmt: skip
-
-
-DEFAULT_SUN = LightInstance(
-    ROOT,
-    LightComponent("directional", Color(1.0, 0.96, 0.89), intensity=0.95),
-    Vec3(),
-    Vec3(0.56, -0.7, -0.44).normalized(),
+from footlight.gpu.gl import RGBA32I, floats
+from footlight.render.light_table import DEFAULT_SUN, TYPES, LightInstance, LightList, LightTable
+from footlight.render.sources import (
+    BLOCKS,
+    GRID_BYTES,
+    LIGHT_TEXELS,
+    MAX_FEW_LIGHTS,
+    SKY_AMBIENT,
+    SKY_HORIZON,
+    UNITS,
 )
+from footlight.render.surfaces import fog_vectors
+from footlight.scene.components import Environment
+from footlight.scene.view import View
+from footlight.scene.world import World
+
+__all__ = ["DEFAULT_SUN", "TYPES", "LightBuffers", "LightInstance", "LightList", "ViewLighting"]
+
+TEXEL_BYTES = 16
 
 
-# An environment map supplies most of the daylight itself.
-WEAK_SUN = replace(DEFAULT_SUN, component=replace(DEFAULT_SUN.component, intensity=0.45))
+class ViewLighting(NamedTuple):
+    """It holds until the next view's lights are gathered."""
 
-
-@dataclass(frozen=True, slots=True)
-class ViewLighting:
-    lights: tuple[LightInstance, ...]
-    """Directional lights first. Over the limit, the nearest of the others are kept."""
+    lights: LightList
+    """Those that reach into the view: directional ones first, each kind in the order added."""
+    shown: LightList
+    """All that are not hidden, in the same order."""
     environment: Environment
+
+    @property
+    def few(self) -> bool:
+        """Whether programs can do without clusters. Hidden lights count, so it seldom changes."""
+        return len(self.shown.table) <= MAX_FEW_LIGHTS
 
     @property
     def ambient(self) -> Color:
@@ -84,69 +65,125 @@ class ViewLighting:
         color = fog.color or environment.background or horizon
         return PassFog(fog.mode, color, fog.density, fog.start, fog.end)
 
-    def pack(self, maps: Mapping[int, tuple[int, int]]) -> bytes:
-        """Return the fl_Environment block. `maps` has each light's first shadow map and count."""
-        environment, (fog_color, fog) = self.environment, fog_vectors(self.fog)
-        ambient = (*self.ambient[:3], environment.ambient is None)
-        default_sun = bool(self.lights) and self.lights[0].row == ROOT
-        counts = len(self.lights), environment.sky_intensity, min(maps, default=-1), default_sun
-        lights = (light.pack(*maps.get(n, (-1, 0))) for n, light in enumerate(self.lights))
-        packed = b"".join(lights).ljust(MAX_LIGHTS * LIGHT_BYTES, b"\0")
-        return floats(*ambient, *fog_color, *fog, *counts) + packed
-
 
 class LightBuffers:
-    """The lights of the view being drawn, on the GPU."""
+    """The lights on the GPU. One buffer texture has their table, their clusters and their list.
 
-    def __init__(self, device: GpuDevice) -> None:
-        self._block = UniformBuffer(device, *BLOCKS["fl_Environment"])
+    Clusters are in world space, so views share them, and they last until a lamp moves.
+    """
+
+    def __init__(self, device: GpuDevice, report: Diagnostics) -> None:
+        self._device, self._report = device, report
+        self._heap = Heap(device, TEXEL_BYTES)
+        self._heap.bind_buffer_texture(UNITS["fl_lights"], RGBA32I)
+        self._environment_block = UniformBuffer(device, *BLOCKS["fl_Environment"])
+        self._lights_block = UniformBuffer(device, *BLOCKS["fl_Lights"])
+        self._table: LightTable | None = None
+        self._origin = Vec3()
+        self._table_texels = self._list_texels = (0, 0)
+        self._shown = np.zeros(0, np.int32)
+        self._sun: LightInstance | None = None
+        self._counts, self._grids, self._shadow_light = b"", b"", 0
         self._uploaded: object = None
+        self._overflow: list[Diagnostic] = []
 
     def gather(self, world: World, view: View, origin: Vec3) -> ViewLighting:
         """Return a view's lights, and make them those that shaders read."""
-        self.upload(lighting := _gather_lights(world, view), {})
+        if self._table is None or self._table.world is not world:
+            self.close()
+            self._table = LightTable(world)
+        table, self._origin = self._table, origin
+        self._update(table)
+        in_view = np.frombuffer(cull_lights(table.records, view.view_projection, origin), np.int32)
+        if self._overflow:
+            in_view = in_view[in_view < self._max_lights]
+        lighting = ViewLighting(
+            LightList(table, in_view), LightList(table, self._shown), world.environment
+        )
+        if (uploaded := (world.environment, self._sun)) != self._uploaded:
+            self._uploaded = uploaded
+            self._environment_block.replace(_pack_environment(lighting, self._sun))
         return lighting
 
-    def upload(self, lighting: ViewLighting, shadow_maps: Mapping[int, tuple[int, int]]) -> None:
-        if (lighting, shadow_maps) != self._uploaded:
-            self._uploaded = lighting, shadow_maps
-            self._block.replace(lighting.pack(shadow_maps))
+    def set_shadow_maps(self, maps: Mapping[int, tuple[int, int]]) -> None:
+        """Tell shaders each slot's first shadow map and count. `vertex` shading takes the first."""
+        assert self._table is not None, "no lights have been gathered"
+        if self._table.set_shadow_maps(maps):
+            self._shadow_light = next(iter(maps), 0)
+            self._update(self._table)
+
+    def close(self) -> None:
+        if self._table is not None:
+            self._table.close()
+            self._table = None
+
+    @property
+    def _max_lights(self) -> int:
+        """Each takes its record, and a quarter of a texel in the list."""
+        return (self._device.max_buffer_texels - 1) * 4 // (4 * LIGHT_TEXELS + 1)
+
+    def _update(self, table: LightTable) -> None:
+        ranges, moved = table.update(self._origin)
+        if not ranges:
+            return
+        records = table.records[: self._max_lights]
+        if moved:
+            self._heap.ranges.free(*self._list_texels)
+        if len(records) * LIGHT_TEXELS != self._table_texels[1]:
+            self._heap.ranges.free(*self._table_texels)
+            self._table_texels = self._heap.add(records)
+        else:
+            for start, stop in ranges:
+                if start < len(records):
+                    self._heap.write(start * LIGHT_TEXELS, records[start:stop])
+        if moved:
+            self._upload_lists(records)
+            self._report_overflow(table)
+        self._upload_block(table)
+        first = table.light(int(self._shown[0])) if len(self._shown) else None
+        self._sun = first if first and not first.is_lamp else None
+
+    def _upload_lists(self, records: NDArray[np.void]) -> None:
+        types, directional = records["type"], TYPES["directional"]
+        suns, lamps = np.flatnonzero(types == directional), np.flatnonzero(types > directional)
+        self._shown = np.concatenate([suns, lamps], dtype=np.int32)
+        shown = self._shown.tobytes() + bytes(-self._shown.nbytes % TEXEL_BYTES or TEXEL_BYTES)
+        grids, lists = build_clusters(records) if len(self._shown) > MAX_FEW_LIGHTS else (b"", b"")
+        texels = self._table_texels[1] + (len(lists) + len(shown)) // TEXEL_BYTES
+        if texels > self._device.max_buffer_texels:  # Trying every lamp is slow, but right.
+            grids = lists = b""
+        self._list_texels = self._heap.add(np.frombuffer(lists + shown, np.int32))
+        start, unclustered = 4 * self._list_texels[0], len(suns) if lists else len(self._shown)
+        counts = len(self._shown), unclustered, start + len(lists) // 4, start
+        self._counts, self._grids = struct.pack("=5i", *counts, len(grids) // GRID_BYTES), grids
+
+    def _upload_block(self, table: LightTable) -> None:
+        slots = [self._shadow_light, *self._shown[:MAX_FEW_LIGHTS].tolist()]
+        lights = table.records.take(slots, mode="clip").tobytes()
+        head = self._counts + struct.pack("=i8x", table.default_sun is not None)
+        block = head + lights.ljust((1 + MAX_FEW_LIGHTS) * table.records.itemsize, b"\0")
+        self._lights_block.replace((block + self._grids).ljust(BLOCKS["fl_Lights"][1], b"\0"))
+
+    def _report_overflow(self, table: LightTable) -> None:
+        lost = np.count_nonzero(table.records["type"][self._max_lights :])
+        if bool(lost) != bool(self._overflow):
+            self._report.retract(self._overflow)
+            with self._report.capture() as self._overflow:
+                if lost:
+                    message = (
+                        f"this driver has room for {self._max_lights:,} lights, "
+                        "and those added after them give no light"
+                    )
+                    self._report.error(NOWHERE, "limit", message, fix="use fewer lights")
 
 
-def _gather_lights(world: World, view: View) -> ViewLighting:
-    components = world.table(LightComponent).rows
-    if not components:
-        return ViewLighting(
-            (WEAK_SUN if world.environment.sky else DEFAULT_SUN,), world.environment
-        )
-    suns: list[LightInstance] = []
-    lamps: list[LightInstance] = []
-    for row, light in components.items():
-        if world.store.shown(row):
-            m = world.store.matrix(row)
-            axes = Vec3(m[0], m[4], m[8]), Vec3(m[1], m[5], m[9]), Vec3(m[2], m[6], m[10])
-            x, y, z = light.direction
-            direction = (axes[0] * x + axes[1] * y + axes[2] * z).normalized() or Vec3(0, -1, 0)
-            placed = LightInstance(row, light, Vec3(m[3], m[7], m[11]), direction)
-            (suns if light.type == "directional" else lamps).append(placed)
-    if lamps:
-        lamps = _cull_lights(
-            lamps, view, MAX_LIGHTS - len(suns), bool(world.renderables.needs_all_lights)
-        )
-    return ViewLighting((*suns, *lamps)[:MAX_LIGHTS], world.environment)
-
-
-@np.errstate(invalid="ignore")
-def _cull_lights(
-    lamps: list[LightInstance], view: View, limit: int, keep_outside: bool
-) -> list[LightInstance]:
-    clip = view.view_projection
-    planes = np.concatenate([clip[3] + clip[:3], clip[3] - clip[:3]])
-    spheres = np.array([(*lamp.position, lamp.component.range) for lamp in lamps])
-    radii = spheres[:, 3:] * np.linalg.norm(planes[:, :3], axis=1)
-    visible = (spheres[:, :3] @ planes[:, :3].T + planes[:, 3] >= -radii).all(axis=1) | keep_outside
-    distances = np.linalg.norm(spheres[:, :3] - view.eye, axis=1) - spheres[:, 3]
-    nearest = [index for index in np.argsort(distances, kind="stable") if visible[index]][
-        : max(limit, 0)
-    ]
-    return [lamps[index] for index in sorted(nearest)]
+def _pack_environment(lighting: ViewLighting, sun: LightInstance | None) -> bytes:
+    """Return the fl_Environment block."""
+    environment, (fog_color, fog) = lighting.environment, fog_vectors(lighting.fog)
+    direction, color = (sun.direction, sun.component.color.linear()) if sun else (Vec3(), (0,) * 3)
+    return floats(
+        *lighting.ambient[:3], environment.ambient is None,
+        *fog_color, *fog,
+        *direction, environment.sky_intensity,
+        *(channel * (sun.component.intensity if sun else 0) for channel in color[:3]), 0,
+    )  # fmt: skip

@@ -68,7 +68,7 @@ class Renderer:
         self.passes = self.geometry.passes
         self.fullscreen = FullscreenPass(device, self.passes.programs)
         self.sky = SkyRenderer(self.passes, self.fullscreen)
-        self.lights = LightBuffers(device)
+        self.lights = LightBuffers(device, library.report)
         self.shadows = ShadowRenderer(device, self.lights)
         self.targets = RenderTargetPool(device)
         self._handles: dict[object, CacheHandle[Any]] = {}
@@ -168,6 +168,7 @@ class Renderer:
 
     def close(self) -> None:
         self.geometry.close()
+        self.lights.close()
         self.device.close()
 
     def _begin(self, world: World, view: View) -> Frame:

@@ -31,6 +31,7 @@ class FrameFeatures(NamedTuple):
     lamp_shadows: bool = False
     panorama: bool = False
     fog: bool = False
+    few_lights: bool = False
 
 
 class PassSelection(NamedTuple):

@@ -1,38 +1,50 @@
 """Shadow mapping: cascades for the sun, and perspective maps for spot and point lights (lamps)."""
 
-import itertools
-import math
-from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
 from footlight.assets.material import SHADOW
 from footlight.assets.pipeline import Target
-from footlight.core.matrices import Matrix, look_to, orthographic, perspective, transform_points
 from footlight.core.render_state import Sampler
-from footlight.core.vectors import Vec3
 from footlight.gpu.buffers import UniformBuffer
 from footlight.gpu.device import GpuDevice
+from footlight.gpu.gl import floats
 from footlight.gpu.textures import GpuTexture, LayeredTarget
 from footlight.render.draw_context import ShadowMap
 from footlight.render.frame import Frame
-from footlight.render.lights import LightBuffers, LightInstance
+from footlight.render.lights import LightBuffers, LightInstance, LightList
 from footlight.render.selection import PassSelection
+from footlight.render.shadow_views import (
+    UP,
+    Receivers,
+    ShadowView,
+    box_corners,
+    cascades,
+    find_receivers,
+    frustum_corners,
+    lamp_map_count,
+    lamp_views,
+)
 from footlight.render.sources import BLOCKS, MAX_CASCADES, MAX_SHADOW_MAPS, UNITS
-from footlight.scene.view import View
 
-SHADOW_DISTANCE = 120.0
-"""Measured from the nearest visible object, and extended when that is itself far away."""
+__all__ = [
+    "COMPARISON_SAMPLER",
+    "TO_TEXTURE",
+    "UP",
+    "ShadowRenderer",
+    "box_corners",
+    "frustum_corners",
+]
+
 CASTERS = PassSelection(SHADOW, state=(("depth_bias", (-2.0, -1.0)),), casters=True)
 COMPARISON_SAMPLER = Sampler(wrap=("clamp", "clamp", "clamp"), mipmap=None, compare="less_equal")
 TO_TEXTURE = np.array([[0.5, 0, 0, 0.5], [0, 0.5, 0, 0.5], [0, 0, 0.5, 0.5], [0, 0, 0, 1]])
 TO_MAP = np.vstack([TO_TEXTURE[:2], np.eye(4)[2:]])
 MAX_SINGLE_MAPS = 4
-MAX_SPOT_ANGLE = 75.0
-CORNERS = np.indices((2, 2, 2)).reshape(3, -1).T
-CUBE_FACES = [Vec3(*axis * sign) for axis in np.eye(3) for sign in (1, -1)]
-UP = (0.0, 1.0, 0.0)
+MAX_LAMP_MAPS = MAX_SHADOW_MAPS - MAX_CASCADES
+BLOCK_BYTES = BLOCKS["Shadows"][1]
+MAP_BYTES = BLOCK_BYTES // MAX_SHADOW_MAPS
 
 
 class ShadowRenderer:
@@ -44,82 +56,90 @@ class ShadowRenderer:
         }
         self._layers: dict[str, LayeredTarget] = {}
         self.drawn: list[tuple[str, GpuTexture, int]] = []
-        """The last frame's maps, each as (kind, array texture, layer)."""
+        """The last view's maps, each as (kind, array texture, layer)."""
         self._block = UniformBuffer(device, *BLOCKS["Shadows"])
 
     def draw(self, frame: Frame) -> None:
         """Draw the maps of the frame's view, and have its surfaces read them from now on."""
-        maps, lighting = self._draw_maps(frame), frame.draw_context.lighting
-        lamps = any(lighting.lights[number].component.type != "directional" for number in maps)
-        frame.features = frame.features._replace(shadows=bool(maps), lamp_shadows=lamps)
-        self._lights.upload(lighting, maps)
-        frame.bind_target(frame.target)
-
-    # A scene that overflows floats gets empty maps.
-    @np.errstate(all="ignore")
-    def _draw_maps(self, frame: Frame) -> dict[int, tuple[int, int]]:
-        """Draw the maps; return each shadowed light's first map and count, by its number."""
-        camera, self.drawn = frame.draw_context.camera, []
-        lights = enumerate(frame.draw_context.lighting.lights)
-        casting = [(number, light) for number, light in lights if light.component.casts_shadows]
-        box = frame.extent() if casting and frame.draws_any(CASTERS) else None
-        if box is None:
-            return {}
+        self.drawn = []
+        casting = frame.draw_context.lighting.lights.casting_shadows()
+        box = frame.extent() if len(casting) and frame.draws_any(CASTERS) else None
         maps: dict[int, tuple[int, int]] = {}
-        views: dict[str, list[tuple[View, float]]] = {"sun": [], "lamp": []}
-        near, far = _depth_range(camera, box)
-        # The sun comes first, and then the nearest lamps, for as long as there are maps.
-        for number, light in sorted(
-            casting, key=lambda pair: pair[1].position.distance(camera.eye)
-        ):
-            if light.component.type != "directional":
-                own = list(_lamp_views(light, camera, self._sides["lamp"]))
-                if MAX_CASCADES + len(views["lamp"]) + len(own) <= MAX_SHADOW_MAPS:
-                    maps[number] = MAX_CASCADES + len(views["lamp"]), len(own)
-                    views["lamp"] += own
-            elif not views["sun"]:
-                views["sun"] = list(_cascades(light, camera, box, near, far, self._sides["sun"]))
-                maps[number] = 0, len(views["sun"])
-        block = np.zeros((MAX_SHADOW_MAPS, 20), np.float32)
-        cut_short = far < _depths(camera, box).max() and far < camera.camera.far
-        for kind, first in (("sun", 0), ("lamp", MAX_CASCADES)):
-            layers = self._array(kind, len(views[kind]))
-            self._device.clamp_depth(kind == "sun")
-            for layer, (view, texel) in enumerate(views[kind]):
-                layers.begin(layer)
-                self.drawn.append((kind, layers.texture, layer))
-                frame.draw(CASTERS, view=view, skip_near_plane=kind == "sun")
-                sizes = texel, 1 / self._sides[kind], far if cut_short else 1e30, 0
-                block[first + layer] = *(TO_TEXTURE @ view.view_projection).T.ravel(), *sizes
-        self._block.replace(block.tobytes())
+        if box is not None:
+            maps = self._draw_maps(frame, casting, find_receivers(frame.draw_context.camera, box))
+            frame.bind_target(frame.target)
+        lamps = bool(maps) and self.drawn[-1][0] == "lamp"
+        frame.features = frame.features._replace(shadows=bool(maps), lamp_shadows=lamps)
+        self._lights.set_shadow_maps(maps)
+
+    def _draw_maps(
+        self, frame: Frame, casting: LightList, receivers: Receivers
+    ) -> dict[int, tuple[int, int]]:
+        """Draw the maps; return each shadowed light's first map and count, by its slot."""
+        ctx, table = frame.draw_context, casting.table
+        camera, suns = ctx.camera, casting.directional_count()
+        maps: dict[int, tuple[int, int]] = {}
+        sun_views: list[ShadowView] = []
+        views: list[ShadowView] = []
+        if suns:
+            sun_views += cascades(casting[0], camera, receivers, self._sides["sun"], MAX_CASCADES)
+            maps[int(casting.slots[0])] = 0, len(sun_views)
+        if suns < len(casting):
+            lamps = {}
+            for slot in casting.part(suns).nearest_first(camera.eye).slots[:MAX_LAMP_MAPS].tolist():
+                light = table.light(slot)
+                if len(views) + (count := lamp_map_count(light)) <= MAX_LAMP_MAPS:
+                    lamps[slot] = MAX_CASCADES + len(views), count
+                    views += lamp_views(light, camera, self._sides["lamp"])
+            maps.update(sorted(lamps.items()))
+        fade_distance = receivers.far if receivers.cut_short else 1e30
+        block = self._draw_layers(frame, "sun", sun_views, fade_distance)
+        block = block.ljust(MAX_CASCADES * MAP_BYTES, b"\0")
+        block += self._draw_layers(frame, "lamp", views, fade_distance)
+        self._block.replace(block.ljust(BLOCK_BYTES, b"\0"))
         if frame.geometry.planner.shadow_readers:
-            frame.draw_context.shadow_maps = {
-                number: self._single_map(frame, light, number, box, near, far)
-                for number, light in casting[:MAX_SINGLE_MAPS]
+            ctx.shadow_maps = {
+                light.row: self._single_map(frame, light, number, receivers)
+                for number, light in enumerate(casting.part(0, MAX_SINGLE_MAPS))
             }
         return maps
 
+    def _draw_layers(
+        self, frame: Frame, kind: str, views: list[ShadowView], fade_distance: float
+    ) -> bytes:
+        """Draw a map from each view, and return their part of the Shadows block."""
+        layers, sun, packed = self._array(kind, len(views)), kind == "sun", b""
+        if clamped := sun and bool(views):
+            self._device.clamp_depth(True)
+        for layer, (view, texel) in enumerate(views):
+            layers.begin(layer)
+            self.drawn.append((kind, layers.texture, layer))
+            frame.draw(CASTERS, view=view, skip_near_plane=sun)
+            matrix = TO_TEXTURE.dot(view.view_projection)
+            if origin := frame.draw_context.origin:
+                matrix[:, 3] = matrix.dot((*origin, 1.0))
+            sizes = texel, 1 / self._sides[kind], fade_distance, 0
+            packed += floats(*matrix.ravel("F").tolist(), *sizes)
+        if clamped:
+            self._device.clamp_depth(False)
+        return packed
+
     def _single_map(
-        self,
-        frame: Frame,
-        light: LightInstance,
-        number: int,
-        box: tuple[Vec3, Vec3],
-        near: float,
-        far: float,
+        self, frame: Frame, light: LightInstance, number: int, receivers: Receivers
     ) -> ShadowMap:
         """Draw a light's shadows into a single map, as users' programs expect."""
         camera, lamp, side = frame.camera, light.component, self._sides["sun"]
         if sun := lamp.type == "directional":
-            [(view, _)] = _cascades(light, camera, box, near, far, side, 1)
+            [(view, _)] = cascades(light, camera, receivers, side, 1)
         else:
-            if lamp.type == "point" or lamp.outer_angle >= MAX_SPOT_ANGLE:
-                toward = ((box[0] + box[1]) / 2 - light.position).normalized()
+            if lamp_map_count(light) > 1:
+                low, high = receivers.box
+                toward = ((low + high) / 2 - light.position).normalized()
                 light = replace(
                     light, direction=toward if lamp.type == "point" else light.direction
                 )
                 light = replace(light, component=replace(lamp, type="spot", outer_angle=60.0))
-            [(view, _)] = _lamp_views(light, camera, side)
+            [(view, _)] = lamp_views(light, camera, side)
         buffers = frame.pool.get("", f"shadow {number}", Target(()), (side, side))
         buffers.bind()
         buffers.clear((), (), 1.0, 0)
@@ -139,72 +159,3 @@ class ShadowRenderer:
             )
             layers.texture.keep_bound(UNITS[f"fl_{kind}_shadows"], COMPARISON_SAMPLER)
         return layers
-
-
-def box_corners(box: tuple[Vec3, Vec3]) -> Matrix:
-    return np.where(CORNERS, np.array(box[1]), np.array(box[0]))
-
-
-def frustum_corners(camera: View, depths: tuple[float, float]) -> Matrix:
-    """Return the world-space corners of the view frustum between two distances."""
-    clipped = camera.projection @ [[0, 0], [0, 0], np.negative(depths), [1, 1]]
-    corners = np.c_[CORNERS[:, :2] * 2 - 1, (clipped[2] / clipped[3])[CORNERS[:, 2]], np.ones(8)]
-    points = corners @ np.linalg.inv(camera.view_projection).T
-    return np.asarray(points[:, :3] / points[:, 3:])
-
-
-def _depths(camera: View, box: tuple[Vec3, Vec3]) -> Matrix:
-    return -transform_points(camera.matrix, box_corners(box))[:, 2]
-
-
-def _depth_range(camera: View, box: tuple[Vec3, Vec3]) -> tuple[float, float]:
-    depths = _depths(camera, box)
-    near = max(float(depths.min()), camera.camera.near)
-    far = min(float(depths.max()), camera.camera.far, near + max(SHADOW_DISTANCE, 4 * near))
-    return near, max(far, near * 1.01)
-
-
-def _cascades(
-    light: LightInstance,
-    camera: View,
-    box: tuple[Vec3, Vec3],
-    near: float,
-    far: float,
-    side: int,
-    most: int = MAX_CASCADES,
-) -> Iterator[tuple[View, float]]:
-    """Yield each cascade's view and texel size, nearest first."""
-    start = max(near, far / 40)
-    count = min(max(math.ceil(math.log(far / start, 3)), 1), most)
-    count = count if camera.camera.size is None else 1
-    ends = [near, *(start * (far / start) ** (n / count) for n in range(1, count + 1))]
-    to_light = look_to((0, 0, 0), light.direction, UP)
-    bounds = transform_points(to_light, box_corners(box))
-    for depths in itertools.pairwise(ends):
-        points = transform_points(to_light, frustum_corners(camera, depths))
-        low = np.maximum(points.min(axis=0), bounds.min(axis=0))
-        high = np.minimum(points.max(axis=0), bounds.max(axis=0))
-        # Quantised sizes and texel snapping stop edges from shimmering as the camera moves.
-        size = 1.25 ** math.ceil(
-            math.log(max((high - low)[:2].max(), far * 1e-4) * (1 + 16 / side), 1.25)
-        )
-        texel = size / side
-        x, y = np.round((low + high)[:2] / 2 / texel) * texel - size / 2
-        front, back = -high[2] - size / 16, max(-low[2], -high[2]) + size / 16
-        projection = orthographic(x, x + size, y, y + size, front, back)
-        view = replace(camera, forward=light.direction, matrix=to_light, projection=projection)
-        yield view, texel
-
-
-def _lamp_views(light: LightInstance, camera: View, side: int) -> Iterator[tuple[View, float]]:
-    lamp = light.component
-    cone = lamp.type == "spot" and lamp.outer_angle < MAX_SPOT_ANGLE
-    slope = max(math.tan(math.radians(lamp.outer_angle if cone else 45)), 1e-3) * (1 + 16 / side)
-    far = max(lamp.range, 1e-3)
-    projection = perspective(2 * math.degrees(math.atan(slope)), 1, far / 200, far)
-    for forward in [light.direction] if cone else CUBE_FACES:
-        matrix = look_to(light.position, forward, UP)
-        view = replace(
-            camera, eye=light.position, forward=forward, matrix=matrix, projection=projection
-        )
-        yield view, 2 * slope / side

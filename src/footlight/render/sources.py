@@ -7,17 +7,22 @@ from pathlib import Path
 from footlight.assets.program import ShaderSource
 from footlight.gpu.drawlist import FIRST_INSTANCE_LOCATION
 
-MAX_LIGHTS = 128
+MAX_FEW_LIGHTS = 16
+"""A scene with no more has them in a uniform block, and needs no clusters."""
+MAX_CLUSTER_GRIDS = 12
 MAX_CASCADES = 4
 MAX_SHADOW_MAPS = MAX_CASCADES + 24
 SKY_LAYERS = 6
 SKY_HORIZON = (0.56, 0.66, 0.79)
 SKY_AMBIENT = (0.42, 0.44, 0.48)
 """The sky's light as one sRGB colour, for programs that take a single ambient colour."""
-LIGHT_BYTES = 96
+LIGHT_TEXELS = 6
+LIGHT_BYTES = 16 * LIGHT_TEXELS
+GRID_BYTES = 48
 BLOCKS = {
     "View": (0, 176),
-    "fl_Environment": (1, 64 + LIGHT_BYTES * MAX_LIGHTS),
+    "fl_Environment": (1, 80),
+    "fl_Lights": (5, 32 + LIGHT_BYTES * (1 + MAX_FEW_LIGHTS) + GRID_BYTES * MAX_CLUSTER_GRIDS),
     "fl_Tables": (7, 48),
     "Shadows": (2, 80 * MAX_SHADOW_MAPS),
 }
@@ -29,11 +34,14 @@ UNITS = {
     "fl_sun_shadows": 26,
     "fl_lamp_shadows": 27,
     "fl_sky": 28,
+    "fl_lights": 29,
 }
 """Reserved texture units, above those that materials use."""
 
 CONSTANTS = {
-    "MAX_LIGHTS": MAX_LIGHTS,
+    "MAX_FEW_LIGHTS": MAX_FEW_LIGHTS,
+    "MAX_CLUSTER_GRIDS": MAX_CLUSTER_GRIDS,
+    "LIGHT_TEXELS": LIGHT_TEXELS,
     "MAX_CASCADES": MAX_CASCADES,
     "MAX_SHADOW_MAPS": MAX_SHADOW_MAPS,
     "SKY_LAYERS": SKY_LAYERS,
@@ -58,7 +66,9 @@ def read_glsl(name: str) -> str:
 
 def header(defines: Mapping[str, object]) -> str:
     lines = (f"#define {name} {value}" for name, value in {**CONSTANTS, **defines}.items())
-    return "\n".join(("#version 330 core", *lines, *map(read_glsl, ("common.glsl", "lights.glsl"))))
+    return "\n".join(
+        ("#version 330 core", *lines, *map(read_glsl, ("common.glsl", "environment.glsl")))
+    )
 
 
 def concatenate(pieces: Iterable[str | ShaderSource]) -> ShaderSource:

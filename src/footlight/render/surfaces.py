@@ -74,7 +74,7 @@ class ProgramKey:
     def sampler_count(self) -> int:
         """The surface's samplers and the engine's, in both stages. A hook's are not included."""
         defined = dict(self.defines).keys()
-        others = defined & {"SHADOWS", "LAMP_SHADOWS", "PANORAMA"}
+        others = defined & {"LIGHT_TABLE", "SHADOWS", "LAMP_SHADOWS", "PANORAMA"}
         return len(self.samplers) + len(others) + 1  # The one is `fl_tables`.
 
 
@@ -153,6 +153,8 @@ def program_key(
         {"color": "COLOR", "depth": "DEPTH", "pick": "PICKING", "normal": "NORMALS"}[variant]: True,
         "PER_PIXEL": per_pixel(surface),
         "LINEAR": features.linear and variant == "color",
+        "LIT": lit,
+        "FEW_LIGHTS" if features.few_lights else "LIGHT_TABLE": lit,
         "SHADOWS": features.shadows and lit,
         "LAMP_SHADOWS": features.lamp_shadows and lit,
         "PANORAMA": features.panorama and lit and per_pixel(surface),
@@ -263,7 +265,7 @@ def generate(program_key: ProgramKey) -> dict[str, ShaderSource]:
         read_glsl("hooks.glsl"),
         read_glsl("tables.glsl"),
         material_struct((*program_key.parameters, *_inputs(hook))),
-        read_glsl("light_filter.glsl"),
+        *map(read_glsl, ("lights.glsl", "light_filter.glsl")),
     )
     varyings = [f"{{0}} vec3 {_varying(number)};" for number in range(len(program_key.coordinates))]
     varyings += ("{0} vec3 v_position, v_normal;", "flat {0} vec4 v_tint;")

@@ -12,7 +12,7 @@ vec3 fl_sky_radiance(vec3 direction, float roughness) {
     float layer = roughness * float(SKY_LAYERS - 1);
     vec3 sharper = textureLod(fl_sky, vec3(uv, floor(layer)), 0.0).rgb;
     vec3 softer = textureLod(fl_sky, vec3(uv, floor(layer) + 1.0), 0.0).rgb;
-    return mix(sharper, softer, fract(layer)) * fl_counts.y;
+    return mix(sharper, softer, fract(layer)) * fl_sky_intensity;
 }
 #else
 vec3 fl_sky_radiance(vec3 direction, float roughness) {
@@ -20,6 +20,6 @@ vec3 fl_sky_radiance(vec3 direction, float roughness) {
     vec3 above = mix(SKY_HORIZON, SKY_ZENITH, sqrt(clamp(direction.y, 0.0, 1.0)));
     above = mix(above, SKY_MEAN, blur);
     vec3 below = mix(SKY_HORIZON, SKY_GROUND, mix(1.0 - exp(min(direction.y, 0.0) * 2.5), 1.0, blur));
-    return mix(below, above, smoothstep(-0.01 - blur, 0.01 + blur, direction.y)) * fl_counts.y;
+    return mix(below, above, smoothstep(-0.01 - blur, 0.01 + blur, direction.y)) * fl_sky_intensity;
 }
 #endif

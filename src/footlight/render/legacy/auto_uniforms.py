@@ -16,7 +16,6 @@ from footlight.core.matrices import Matrix
 from footlight.core.vectors import BLACK, Color, Vec3
 from footlight.render.draw_context import DrawCall, DrawContext, ShadowMap, UniformProvider
 from footlight.render.lights import LightInstance
-from footlight.render.sources import MAX_LIGHTS
 from footlight.scene.components import LightComponent
 from footlight.scene.world import ROOT
 
@@ -24,6 +23,7 @@ Numbers = tuple[float, ...]
 LightProvider = Callable[[DrawContext, DrawCall, LightInstance], ArrayLike]
 _BASES = ("world", "view", "projection", "world_view", "view_projection", "world_view_projection")
 _NO_LIGHT = LightInstance(ROOT, LightComponent(color=BLACK, range=0.0), Vec3(), Vec3(0, 0, -1))
+_MAX_ARRAY_LENGTH = 1024
 _UNBOUNDED_RANGE = 100_000.0
 # Maps every point to the middle of the shadow map's near plane, where nothing shadows it.
 _UNSHADOWED = np.outer((0.5, 0.5, -1.0, 1.0), (0.0, 0.0, 0.0, 1.0))
@@ -167,18 +167,14 @@ _LIGHT_UNIFORMS: dict[str, LightProvider] = {
 }
 
 
-def _lights(ctx: DrawContext, draw: DrawCall) -> list[LightInstance]:
-    return [ctx.lighting.lights[number] for number in draw.lights]
-
-
 def _of_light(name: str, of_light: LightProvider) -> Iterator[tuple[str, UniformProvider]]:
     def one(ctx: DrawContext, draw: DrawCall, arguments: Numbers) -> ArrayLike:
-        lights, number = _lights(ctx, draw), int(_first(arguments))
+        lights, number = draw.lights, int(_first(arguments))
         return of_light(ctx, draw, lights[number] if 0 <= number < len(lights) else _NO_LIGHT)
 
     def several(ctx: DrawContext, draw: DrawCall, arguments: Numbers) -> ArrayLike:
-        count = min(max(int(_first(arguments, 1.0)), 1), MAX_LIGHTS)
-        lights = (_lights(ctx, draw) + [_NO_LIGHT] * count)[:count]
+        count = min(max(int(_first(arguments, 1.0)), 1), _MAX_ARRAY_LENGTH)
+        lights = [*draw.lights.part(0, count), *[_NO_LIGHT] * count][:count]
         return np.array([of_light(ctx, draw, light) for light in lights], float)
 
     per_object = name.endswith("object_space") or name.startswith("world_")
@@ -187,8 +183,7 @@ def _of_light(name: str, of_light: LightProvider) -> Iterator[tuple[str, Uniform
 
 
 def _shadow_map(ctx: DrawContext, light: LightInstance) -> ShadowMap | None:
-    maps = ctx.shadow_maps.items()
-    return next((found for number, found in maps if ctx.lighting.lights[number] is light), None)
+    return None if light is _NO_LIGHT else ctx.shadow_maps.get(light.row)
 
 
 def _to_shadow(ctx: DrawContext, light: LightInstance) -> Matrix:
@@ -209,7 +204,9 @@ def _point_params(ctx: DrawContext, surface: Surface) -> Numbers:
 
 def _light_number(ctx: DrawContext, draw: DrawCall, arguments: Numbers) -> int:
     number = int(_first(arguments))
-    return draw.lights[number] if 0 <= number < len(draw.lights) else 0
+    if not 0 <= number < len(draw.lights):
+        return 0
+    return int(np.argmax(ctx.lighting.shown.slots == draw.lights.slots[number]))
 
 
 def _iteration_number(ctx: DrawContext, draw: DrawCall, arguments: Numbers) -> int:

@@ -14,13 +14,12 @@ from footlight.assets.texture import SHADOW_MAPS
 from footlight.gpu.drawlist import INSTANCE
 from footlight.gpu.textures import GpuTexture
 from footlight.render.draw_context import DrawCall, DrawContext, instance_matrix
-from footlight.render.lights import TYPES
+from footlight.render.legacy.light_lists import iteration_lights
+from footlight.render.lights import TYPES, LightList
 from footlight.render.meshes import GpuMesh, MeshCache
 from footlight.render.passes import GpuPass, PassCache
 from footlight.render.shared_inputs import SharedInputs, link_chain
 from footlight.scene.renderables import Renderable
-
-MAX_ITERATIONS = 256
 
 
 @dataclass(eq=False, slots=True)
@@ -54,13 +53,13 @@ class UniformBinder:
         """Bind uniforms and textures; return the number of iterations left, including this one."""
         gpu_pass, part = planned.gpu_pass, planned.part
         material_pass, material = gpu_pass.material_pass, gpu_pass.key.material
-        iterations = _iterations(ctx, gpu_pass)
-        if iteration >= len(iterations):
+        lights, iterations = iteration_lights(material_pass, ctx.lighting.shown, iteration)
+        if iteration >= iterations:
             return 0
         if ctx.stencil is not None and material_pass.state.stencil is None:
             self._passes.device.set_state(replace(material_pass.state, stencil=ctx.stencil))
         links = [*ctx.links, *link_chain(material)]
-        images = self._bind_textures(ctx, gpu_pass, links, iterations[iteration])
+        images = self._bind_textures(ctx, gpu_pass, links, lights)
         *floats, row, _, pose, _ = INSTANCE.unpack(instance)
         matrix = instance_matrix(tuple(floats))
         matrix[:3, 3] += ctx.origin
@@ -78,14 +77,14 @@ class UniformBinder:
             joint_count = len(part.skin.nodes) if part.skin else 0
             palette = self._meshes.palette.rows[joints : joints + joint_count]
             draw = DrawCall(
-                material_pass, gpu_pass.key.number, inputs, images, iterations[iteration],
+                material_pass, gpu_pass.key.number, inputs, images, lights,
                 iteration, matrix, tuple(floats[12:]), row, palette,
             )  # fmt: skip
             _set_uniforms(ctx, gpu_pass, draw)
-        return len(iterations) - iteration
+        return iterations - iteration
 
     def _bind_textures(
-        self, ctx: DrawContext, gpu_pass: GpuPass, links: list[MaterialAsset], lights: list[int]
+        self, ctx: DrawContext, gpu_pass: GpuPass, links: list[MaterialAsset], lights: LightList
     ) -> list[GpuTexture]:
         images = list(gpu_pass.images)
         for unit, (texture, names) in enumerate(gpu_pass.units):
@@ -114,26 +113,11 @@ class UniformBinder:
         return images
 
 
-def _buffer(ctx: DrawContext, lights: list[int], target: str, number: int) -> GpuTexture | None:
+def _buffer(ctx: DrawContext, lights: LightList, target: str, number: int) -> GpuTexture | None:
     if target != SHADOW_MAPS:
         return ctx.buffer(target, number)
-    found = ctx.shadow_maps.get(lights[number]) if number < len(lights) else None
+    found = ctx.shadow_maps.get(lights[number].row) if number < len(lights) else None
     return None if found is None else found.depth
-
-
-def _iterations(ctx: DrawContext, gpu_pass: GpuPass) -> list[list[int]]:
-    """Return the light indices for each iteration of the pass."""
-    repeat, lights = gpu_pass.material_pass.repeat, ctx.lighting.lights
-    wanted = repeat.light_type if repeat else None
-    numbers = [n for n, light in enumerate(lights) if wanted in (None, light.component.type)]
-    first, count = gpu_pass.material_pass.surface.light_range or (0, len(numbers))
-    numbers = numbers[first : first + count]
-    if repeat is None:
-        return [numbers]
-    size = repeat.lights
-    groups = [numbers[n : n + size] for n in range(0, len(numbers), size)] if size else [numbers]
-    repeats = range(min(repeat.count, MAX_ITERATIONS))
-    return [group for group in groups for _ in repeats][:MAX_ITERATIONS]
 
 
 def _set_uniforms(ctx: DrawContext, gpu_pass: GpuPass, draw: DrawCall) -> None:

@@ -9,7 +9,7 @@ void fl_surface_inputs(inout Fragment f) {
     vec4 diffuse = v_color;
     float lit = 1.0;
 #ifdef SHADOWS
-    lit = fl_shadow_visibility(fl_lights[int(max(fl_counts.z, 0.0))], v_position, f.normal);
+    lit = fl_shadow_visibility(fl_vertex_shadow_light, v_position, f.normal);
     diffuse.rgb -= v_shadowed * (1.0 - lit);
 #endif
 #if defined(SPECULAR) && !defined(SHADING_UNLIT)

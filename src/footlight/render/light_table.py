@@ -1,0 +1,234 @@
+"""A world's lights as arrays, a slot each. Python runs only for a light whose component changed."""
+
+import math
+import struct
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from footlight.core._native import place_lights
+from footlight.core.vectors import Color, Vec3
+from footlight.scene.components import LightComponent
+from footlight.scene.world import ROOT, World
+
+TYPES = {"directional": 1, "point": 2, "spot": 3}
+"""A slot that is hidden or empty has the type 0."""
+FALLOFFS = {"smooth": 0, "linear": 1, "polynomial": 2}
+RECORD = struct.Struct("=4f 3fi 2f2i 3fi 3ff 3fi")
+"""`Light` of native/lights.h, which glsl/lights.glsl reads as six texels."""
+FIELDS = np.dtype(
+    {
+        "names": ["position", "range", "direction", "type", "shading"],
+        "formats": ["3f4", "f4", "3f4", "i4", "16i4"],
+    }
+)
+NO_SHADOW_MAPS = (0, 0)
+MAX_FLOAT = 3e38
+_IDENTITY = np.eye(4)[:3].ravel()
+
+
+@dataclass(frozen=True, slots=True)
+class LightInstance:
+    row: int
+    """ROOT for the sun of a scene that has no light."""
+    component: LightComponent
+    position: Vec3
+    direction: Vec3
+    """The direction in which the light travels."""
+
+    @property
+    def is_lamp(self) -> bool:
+        return self.component.type != "directional"
+
+
+_DAYLIGHT = Vec3(0.56, -0.7, -0.44).normalized()
+DEFAULT_SUN = LightInstance(
+    ROOT, LightComponent("directional", Color(1.0, 0.96, 0.89), 0.95, _DAYLIGHT), Vec3(), _DAYLIGHT
+)
+# An environment map supplies most of the daylight itself.
+WEAK_SUN = replace(DEFAULT_SUN, component=replace(DEFAULT_SUN.component, intensity=0.45))
+
+
+class LightTable:
+    """Slots are in the order in which the lights were added, which fixed-function passes count by.
+
+    A removed light leaves its slot empty, until half are and the rest close up.
+    """
+
+    def __init__(self, world: World) -> None:
+        self.world = world
+        self.default_sun: LightInstance | None = None
+        """What lights a scene that has no light."""
+        self._components = world.table(LightComponent)
+        self._origin = Vec3()
+        self._assign_slots(list(self._components.rows))
+        self._components.changed.add(self._changed, self)
+
+    def _assign_slots(self, rows: list[int]) -> None:
+        """Start afresh, with these entities' lights in the first slots."""
+        self.records = np.zeros(0, FIELDS)
+        """What the GPU holds: each light placed, relative to the origin."""
+        self.casts_shadows = np.zeros(0, np.bool_)
+        self._local, self._keys = np.zeros(0, FIELDS), np.zeros(0, np.uint64)
+        self._matrices, self._shown = np.zeros((0, 12)), np.zeros(0)
+        self._rows, self._slots = rows, {row: slot for slot, row in enumerate(rows)}
+        self._dirty = set(range(len(rows)))
+        self._packed: dict[int, LightComponent] = {}
+        self._instances: dict[int, LightInstance] = {}
+        self._shadow_maps: Mapping[int, tuple[int, int]] = {}
+
+    def close(self) -> None:
+        self._components.changed.remove(self)
+
+    def __len__(self) -> int:
+        return len(self._slots)
+
+    @property
+    def positions(self) -> NDArray[np.float64]:
+        """Each slot's, in the world."""
+        return self._matrices[:, 3::4]
+
+    def light(self, slot: int) -> LightInstance:
+        """Return a light as `update` last placed it, in the world."""
+        if (light := self._instances.get(slot)) is None:
+            position = Vec3(*self.positions[slot].tolist())
+            direction = Vec3(*self.records["direction"][slot].tolist())
+            light = LightInstance(self._rows[slot], self._packed[slot], position, direction)
+            self._instances[slot] = light
+        return light
+
+    def update(self, origin: Vec3) -> tuple[list[tuple[int, int]], bool]:
+        """Bring `records` up to date. Return the ranges that changed, and whether bounds did."""
+        self._choose_default_sun()
+        if 2 * len(self._slots) < len(self._rows) - 16:
+            self._assign_slots(list(self._slots))
+        if resized := len(self._rows) > len(self.records):
+            self._grow(len(self._rows) * 3 // 2)
+        if self._dirty:
+            self._pack_dirty()
+        store = self.world.store
+        store.read("matrix", self._keys, self._matrices)
+        store.read("shown", self._keys, self._shown)
+        if self.default_sun is not None:
+            slot = self._slots[ROOT]
+            self._matrices[slot], self._shown[slot] = _IDENTITY, 1
+        ranges, moved = place_lights(self.records, self._local, self._matrices, self._shown, origin)
+        if ranges or origin != self._origin:
+            self._origin, self._instances = origin, {}
+        return ([(0, len(self.records))], True) if resized else (ranges, moved)
+
+    def set_shadow_maps(self, maps: Mapping[int, tuple[int, int]]) -> bool:
+        """Give slots their first shadow map and count. Return whether `update` is needed."""
+        if maps == self._shadow_maps:
+            return False
+        changed = (slot for slot, _ in maps.items() ^ self._shadow_maps.items())
+        self._dirty.update(changed)
+        self._shadow_maps = maps
+        return True
+
+    def _grow(self, size: int) -> None:
+        self.records, self._local = _padded(self.records, size), _padded(self._local, size)
+        self._keys, self._shown = _padded(self._keys, size), _padded(self._shown, size)
+        self._matrices = _padded(self._matrices, size)
+        self.casts_shadows = _padded(self.casts_shadows, size)
+
+    def _changed(self, row: int) -> None:
+        self._mark(row, row in self._components.rows)
+
+    def _mark(self, row: int, present: bool) -> None:
+        if present and row not in self._slots:
+            self._slots[row] = len(self._rows)
+            self._rows.append(row)
+        self._dirty.add(self._slots[row] if present else self._slots.pop(row))
+
+    def _choose_default_sun(self) -> None:
+        sun = None
+        if not self._components.rows:
+            sun = WEAK_SUN if self.world.environment.sky else DEFAULT_SUN
+        if sun is not self.default_sun:
+            self.default_sun = sun
+            self._mark(ROOT, sun is not None)
+
+    def _pack_dirty(self) -> None:
+        local, key, sun = self._local.view(np.uint8).data, self.world.store.key, self.default_sun
+        for slot in self._dirty:
+            row = self._rows[slot]
+            live = self._slots.get(row) == slot
+            # The store reads the key 0 as a destroyed entity, which is not shown.
+            self._keys[slot] = key(row) if live and row != ROOT else 0
+            if live:
+                light = sun.component if row == ROOT and sun else self._components.rows[row]
+                self._packed[slot] = light
+                _pack(local, slot, light, self._shadow_maps.get(slot, NO_SHADOW_MAPS))
+                self.casts_shadows[slot] = light.casts_shadows
+        self._dirty, self._instances = set(), {}
+
+
+@dataclass(slots=True)
+class LightList:
+    """Some of a table's lights, directional ones first. Each is made only when it is asked for."""
+
+    table: LightTable
+    slots: NDArray[np.int32]
+
+    def __len__(self) -> int:
+        return len(self.slots)
+
+    def __getitem__(self, index: int) -> LightInstance:
+        return self.table.light(int(self.slots[index]))
+
+    def __iter__(self) -> Iterator[LightInstance]:
+        return map(self.table.light, self.slots.tolist())
+
+    def directional_count(self) -> int:
+        return next((n for n, light in enumerate(self) if light.is_lamp), len(self))
+
+    def part(self, start: int, stop: int | None = None) -> "LightList":
+        return LightList(self.table, self.slots[start:stop])
+
+    def of_type(self, light_type: str) -> "LightList":
+        types = self.table.records["type"][self.slots]
+        return LightList(self.table, self.slots[types == TYPES[light_type]])
+
+    def casting_shadows(self) -> "LightList":
+        return LightList(self.table, self.slots.compress(self.table.casts_shadows.take(self.slots)))
+
+    def nearest_first(self, point: Vec3) -> "LightList":
+        distances = np.linalg.norm(self.table.positions[self.slots] - point, axis=1)
+        return LightList(self.table, self.slots[np.argsort(distances, kind="stable")])
+
+
+def _padded(column: NDArray[Any], size: int) -> NDArray[Any]:
+    padded = np.zeros((size, *column.shape[1:]), column.dtype)
+    padded[: len(column)] = column
+    return padded
+
+
+def _pack(table: memoryview, slot: int, light: LightComponent, maps: tuple[int, int]) -> None:
+    """Write a light as it is in its entity's own axes."""
+    cone = 0.0, 1.0
+    if light.type == "spot":
+        inner, outer = (math.cos(math.radians(a)) for a in (light.inner_angle, light.outer_angle))
+        scale = 1 / max(inner - outer, 1e-4)
+        cone = scale, -outer * scale
+    default_terms = (light.range,) if light.falloff == "linear" else (1.0,)
+    terms = (*(light.falloff_terms or default_terms), 0.0, 0.0)[:3]
+    red, green, blue, _ = light.color
+    linear, intensity = light.color.linear(), light.intensity
+    values = (
+        0.0, 0.0, 0.0, MAX_FLOAT if light.type == "directional" else light.range,
+        *light.direction.normalized(), TYPES[light.type],
+        *cone, *maps,
+        *terms, FALLOFFS[light.falloff],
+        linear[0] * intensity, linear[1] * intensity, linear[2] * intensity, light.zone,
+        red * intensity, green * intensity, blue * intensity,
+        light.bake_channel if light.baked else -1,
+    )  # fmt: skip
+    try:
+        RECORD.pack_into(table, slot * RECORD.size, *values)
+    except OverflowError:
+        clamped = (min(max(value, -MAX_FLOAT), MAX_FLOAT) for value in values)
+        RECORD.pack_into(table, slot * RECORD.size, *clamped)
