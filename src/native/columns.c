@@ -45,7 +45,7 @@ static inline int32_t row_of(const Store *store, uint64_t key) {
 
 /* Entities that were created together have consecutive rows, and their positions are copied at once.
  * Tells whether the next STRETCH keys are such, all placed and with no children. */
-#define STRETCH 64
+#define STRETCH 256
 static inline bool consecutive(const Store *store, const Request *request, Py_ssize_t i) {
     if (request->column != POSITION || i % STRETCH || i + STRETCH > request->count) return false;
     const uint64_t *keys = (const uint64_t *)request->keys.buf + i;
@@ -91,19 +91,25 @@ PyObject *store_read(Store *store, PyObject *args) {
     return close_request(&request);
 }
 
-static bool check_request(const Store *store, const Request *request) {
+/* Tells whether all are within MAX_MAGNITUDE. As integers, magnitudes keep their order and NaN is greatest. */
+static inline bool all_within_limit(const double *values, Py_ssize_t count) {
+    const double limit = MAX_MAGNITUDE;
+    uint64_t most, bits, borrow = 0;
+    memcpy(&most, &limit, sizeof most);
+    for (Py_ssize_t i = 0; i < count; i++) memcpy(&bits, values + i, sizeof bits), borrow |= most - (bits & INT64_MAX);
+    return !(borrow >> 63);
+}
+
+static bool check_rows(const Store *store, const Request *request, Py_ssize_t first, Py_ssize_t end) {
     const uint64_t *keys = request->keys.buf;
-    const double *values = request->values.buf;
-    int width = WIDTHS[request->column];
-    int64_t needs_check = request->column == ORIENTATION;
-    for (Py_ssize_t i = 0; i < request->count * width; i++)
-        needs_check |= !(fabs(values[i]) <= MAX_MAGNITUDE);
-    for (Py_ssize_t i = 0; needs_check && i < request->count; i++, values += width) {
+    const int width = WIDTHS[request->column];
+    const double *values = (const double *)request->values.buf + first * width;
+    if (request->column != ORIENTATION && all_within_limit(values, (end - first) * width)) return true;
+    for (Py_ssize_t i = first; i < end; i++, values += width) {
         if (!row_of(store, keys[i])) continue;
         double copy[4];
         memcpy(copy, values, width * sizeof *copy);
-        if (check_values(copy, width, "") && (request->column != ORIENTATION || quat_normalise(copy)))
-            continue;
+        if (all_within_limit(copy, width) && (request->column != ORIENTATION || quat_normalise(copy))) continue;
         PyErr_Format(PyExc_ValueError, "row %zd is no valid %s: it has NaN or infinity%s", i,
                      NAMES[request->column], request->column == ORIENTATION ? ", or is zero" : "");
         return false;
@@ -111,29 +117,14 @@ static bool check_request(const Store *store, const Request *request) {
     return true;
 }
 
-static void write_positions(Store *store, int32_t first, const double *in) {
-    if (!memcmp(store->position + first, in, STRETCH * sizeof *store->position)) return;
-    memcpy(store->position + first, in, STRETCH * sizeof *store->position);
-    for (int32_t row = first; row < first + STRETCH; row += FAN) mark_stale(store, row);
-    mark_stale(store, first + STRETCH - 1);
-}
-
-PyObject *store_write(Store *store, PyObject *args) {
-    Request request;
-    if (!open_request(&request, args, false)) return NULL;
-    if (!check_request(store, &request)) return close_request(&request);
-    const uint64_t *keys = request.keys.buf;
-    for (Py_ssize_t i = 0; i < request.count; i++) {
-        const double *in = (const double *)request.values.buf + i * WIDTHS[request.column];
-        if (consecutive(store, &request, i)) {
-            write_positions(store, (uint32_t)keys[i], in);
-            i += STRETCH - 1;
-            continue;
-        }
+static void write_rows(Store *store, const Request *request, Py_ssize_t first, Py_ssize_t end) {
+    const uint64_t *keys = request->keys.buf;
+    for (Py_ssize_t i = first; i < end; i++) {
+        const double *in = (const double *)request->values.buf + i * WIDTHS[request->column];
         int32_t row = row_of(store, keys[i]);
         if (!row) continue;
         Local *local = store->local + row;
-        switch (request.column) {
+        switch (request->column) {
         case POSITION:
             memcpy(store->position[row], in, 24);
             position_written(store, row);
@@ -157,5 +148,31 @@ PyObject *store_write(Store *store, PyObject *args) {
         }
         local_written(store, row);
     }
+}
+
+enum { UNCHANGED, AT_ONCE, BY_ROW };
+
+/* All are checked before any is written. What is written back as it was read is not marked as moved. */
+PyObject *store_write(Store *store, PyObject *args) {
+    Request request;
+    if (!open_request(&request, args, false)) return NULL;
+    const uint64_t *keys = request.keys.buf;
+    const double (*positions)[3] = request.values.buf;
+    const Py_ssize_t count = request.count, bytes = STRETCH * sizeof *positions;
+    uint8_t *ways = malloc(count / STRETCH + 1);
+    bool ok = ways || PyErr_NoMemory();
+    for (Py_ssize_t i = 0; ok && i < count; i += STRETCH) {
+        ways[i / STRETCH] = !consecutive(store, &request, i) ? BY_ROW
+                            : memcmp(store->position + (uint32_t)keys[i], positions + i, bytes) ? AT_ONCE : UNCHANGED;
+        if (ways[i / STRETCH] != UNCHANGED) ok = check_rows(store, &request, i, i + STRETCH < count ? i + STRETCH : count);
+    }
+    for (Py_ssize_t i = 0; ok && i < count; i += STRETCH) {
+        if (ways[i / STRETCH] == BY_ROW) write_rows(store, &request, i, i + STRETCH < count ? i + STRETCH : count);
+        if (ways[i / STRETCH] != AT_ONCE) continue;
+        const uint32_t first = (uint32_t)keys[i];
+        memcpy(store->position + first, positions + i, bytes);
+        for (uint32_t run = first / FAN; run * FAN < first + STRETCH; run++) mark_stale(store, run * FAN);
+    }
+    free(ways);
     return close_request(&request);
 }

@@ -1,4 +1,5 @@
 /* Frustum culling: a hierarchy of boxes around runs of consecutive rows, then a sphere per row. */
+#include "bounds.h"
 #include "draw.h"
 
 #define MAX_PLANES 12
@@ -13,7 +14,6 @@ typedef struct {
 static inline int intersecting_planes(const Run *run, const Plane *const *planes, int count, const Plane **found) {
     const float *c = run->centre, *e = run->extent;
     int cut = 0;
-    if (!run->drawn) return -1;
     for (int i = 0; i < count; i++) {
         const Plane *p = planes[i];
         float distance = p->normal[0] * c[0] + p->normal[1] * c[1] + p->normal[2] * c[2] + p->offset;
@@ -25,7 +25,7 @@ static inline int intersecting_planes(const Run *run, const Plane *const *planes
 }
 
 static inline Span *gather_rows(const Store *store, int32_t index, const Plane *const *planes, int count, Span *out) {
-    const int32_t first = index * FAN, drawn = store->runs[0][index].drawn;
+    const int32_t first = index * FAN, drawn = store->drawn[0][index];
     if (!count && drawn == (1 << FAN) - 1) {
         for (int bit = 0; bit < FAN; bit++) out[bit] = first + bit;
         return out + FAN;
@@ -53,6 +53,7 @@ static inline Span *gather_rows(const Store *store, int32_t index, const Plane *
 static Span *gather(const Store *store, int level, int32_t first, int32_t end, const Plane *const *planes,
                     int count, Span *out, Py_ssize_t *extra) {
     for (int32_t index = first; index < end; index++) {
+        if (!store->drawn[level][index]) continue;
         const Plane *crossing[MAX_PLANES];
         int crossed = intersecting_planes(store->runs[level] + index, planes, count, crossing);
         if (crossed < 0) continue;
@@ -124,16 +125,14 @@ PyObject *queue_select(Queue *queue, PyObject *rows) {
 
 PyObject *queue_extent(Queue *queue, PyObject *unused) {
     const Store *store = queue->store;
-    Box box = EMPTY_BOX;
+    Box box = empty_box();
     for (const Span *span = queue->visible.at; span < queue->visible.at + queue->visible.count; span++) {
-        if (*span < 0) {
-            const Run *run = store->runs[LEVELS - 1] + ~*span / BLOCK;
-            enclose(&box, run->centre, run->extent);
-        } else if (store->spheres[*span].radius < UNBOUNDED / 1e6) {
-            enclose_row(&box, store, *span);
-        }
+        if (*span < 0) box = enclose_run(box, store->runs[LEVELS - 1] + ~*span / BLOCK);
+        else if (store->spheres[*span].radius < UNBOUNDED / 1e6)
+            box = enclose_sphere(box, load4(store->offset[*span]), store->spheres + *span);
     }
-    const float *low = box.low, *high = box.high;
+    Texel low, high;
+    store4(low, box.low), store4(high, box.high);
     const double *o = store->origin;
     if (!(low[0] <= high[0])) Py_RETURN_NONE;
     return Py_BuildValue("NN", vec3_new(low[0] + o[0], low[1] + o[1], low[2] + o[2]),

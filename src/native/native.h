@@ -100,8 +100,7 @@ typedef struct {
 } Users;
 
 typedef struct {
-    float centre[3], extent[3];
-    uint32_t drawn; /* A bit for each member that has something to draw. */
+    Texel centre, extent;
 } Run;
 
 typedef struct {
@@ -142,6 +141,7 @@ typedef struct {
     Py_ssize_t renderable_capacity;
     Sphere *spheres; /* About the row's own place. The radius is negative if nothing is drawn. */
     Run *runs[LEVELS];
+    uint8_t *drawn[LEVELS]; /* For each run, a bit for each member that has something to draw. */
     Block *blocks;
     int32_t *grouped;     /* Each block's drawn rows, by bucket and then by row. */
     uint16_t *group_size; /* At the place in `grouped` where a bucket starts. */
@@ -223,27 +223,3 @@ static inline void world_translation(const Store *store, int32_t row, double out
 
 static inline float larger(float a, float b) { return a > b ? a : b; }
 static inline float smaller(float a, float b) { return a < b ? a : b; }
-
-/* Four lanes, of which the last is unused, so that compilers use SIMD. */
-typedef struct {
-    float low[4], high[4];
-} Box;
-
-#define EMPTY_BOX {{UNBOUNDED, UNBOUNDED, UNBOUNDED, 0}, {-UNBOUNDED, -UNBOUNDED, -UNBOUNDED, 0}}
-
-static inline void enclose(Box *box, const float centre[3], const float extent[3]) {
-    for (int axis = 0; axis < 3; axis++) {
-        box->low[axis] = smaller(centre[axis] - extent[axis], box->low[axis]);
-        box->high[axis] = larger(centre[axis] + extent[axis], box->high[axis]);
-    }
-}
-
-static inline void enclose_row(Box *box, const Store *store, int32_t row) {
-    Texel sphere;
-    memcpy(sphere, store->spheres + row, sizeof sphere);
-    for (int lane = 0; lane < 4; lane++) {
-        const float centre = store->offset[row][lane] + sphere[lane];
-        box->low[lane] = smaller(centre - sphere[3], box->low[lane]);
-        box->high[lane] = larger(centre + sphere[3], box->high[lane]);
-    }
-}

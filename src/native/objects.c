@@ -1,5 +1,5 @@
 /* What the store keeps for drawing: each row's bounds and bucket, and the columns that the GPU copies. */
-#include "native.h"
+#include "bounds.h"
 
 /* Changed blocks this near each other are uploaded as one range, which is quicker than two calls. */
 #define MAX_GAP 4
@@ -59,10 +59,11 @@ static void regroup(Store *store, int32_t index) {
     int64_t keys[BLOCK];
     int count = 0, groups = 0;
     bool in_order = true;
-    for (int32_t run = first / FAN; run < (first + BLOCK) / FAN; run++) store->runs[0][run].drawn = 0;
+    for (int level = 0; level < LEVELS; level++) memset(store->drawn[level] + first / RUN_ROWS(level), 0, BLOCK / RUN_ROWS(level));
     for (int32_t row = first; row < first + BLOCK; row++) {
         if (store->spheres[row].radius < 0) continue;
-        store->runs[0][row / FAN].drawn |= 1u << row % FAN;
+        for (int level = 0, member = row; level < LEVELS; level++, member /= FAN)
+            store->drawn[level][member / FAN] |= 1u << member % FAN;
         keys[count] = (int64_t)store->bucket[row] << 32 | row;
         in_order &= !count || keys[count - 1] < keys[count];
         count++;
@@ -76,36 +77,32 @@ static void regroup(Store *store, int32_t index) {
     store->blocks[index].group_count = groups, store->blocks[index].regroup = false;
 }
 
-static inline void set_box(Run *run, const Box *box) {
-    for (int axis = 0; axis < 3; axis++) {
-        const float low = box->low[axis], high = box->high[axis];
-        run->centre[axis] = (low + high) / 2;
-        /* Padded for rounding error, or one very distant member would get the others culled. */
-        run->extent[axis] = (high - low) / 2 + (fabsf(low) + fabsf(high)) * 1e-6f;
-    }
-}
-
 static void refresh_rows(Store *store, int32_t index) {
+    const int32_t first = index * FAN;
     const double origin[3] = {store->origin[0], store->origin[1], store->origin[2]};
-    for (int32_t row = index * FAN; row < (index + 1) * FAN; row++) {
-        double place[3];
-        world_translation(store, row, place);
-        for (int axis = 0; axis < 3; axis++) store->offset[row][axis] = place[axis] - origin[axis];
+    double (*places)[3] = store->position + first, in_world[FAN][3];
+    uint64_t flags;
+    memcpy(&flags, store->flags + first, FAN);
+    if (flags & CHILD * 0x0101010101010101u) {
+        for (int i = 0; i < FAN; i++) world_translation(store, first + i, in_world[i]);
+        places = in_world;
     }
-    Box box = EMPTY_BOX;
-    for (int32_t row = index * FAN; row < (index + 1) * FAN; row++) enclose_row(&box, store, row);
-    set_box(store->runs[0] + index, &box);
+    Texel *offsets = store->offset + first;
+    const Sphere *spheres = store->spheres + first;
+    Box box = empty_box();
+    for (int i = 0; i < FAN; i++) {
+        const Float4 offset = difference4(places[i], origin);
+        store4(offsets[i], offset);
+        box = enclose_sphere(box, offset, spheres + i);
+    }
+    set_box(store->runs[0] + index, box);
 }
 
 static void refresh_run(Store *store, int level, int32_t index) {
-    Run *run = store->runs[level] + index;
-    Box box = EMPTY_BOX;
-    run->drawn = 0;
-    for (int bit = 0; bit < FAN; bit++) {
-        const Run *inner = store->runs[level - 1] + index * FAN + bit;
-        if (inner->drawn) enclose(&box, inner->centre, inner->extent), run->drawn |= 1u << bit;
-    }
-    set_box(run, &box);
+    Box box = empty_box();
+    for (int bit = 0; bit < FAN; bit++)
+        if (store->drawn[level][index] >> bit & 1) box = enclose_run(box, store->runs[level - 1] + index * FAN + bit);
+    set_box(store->runs[level] + index, box);
 }
 
 /* Brings world matrices, offsets, groups and boxes up to date. */

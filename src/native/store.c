@@ -98,7 +98,9 @@ static bool grow(Store *store, int64_t wanted) {
         memset(store->column + old / per, 0, (rows - old) / per * sizeof *store->column); \
     }
     COLUMNS(GROW)
-    for (int level = 0; level < LEVELS; level++) GROW(runs[level], RUN_ROWS(level))
+    for (int level = 0; level < LEVELS; level++) {
+        GROW(runs[level], RUN_ROWS(level)) GROW(drawn[level], RUN_ROWS(level))
+    }
     for (int column = 0; column < INPUTS; column++) GROW(changed[column], BLOCK)
     for (size_t row = old; row < rows; row++) store->spheres[row].radius = -UNBOUNDED;
     store->capacity = rows;
@@ -147,7 +149,7 @@ static void store_dealloc(Store *store) {
     COLUMNS(FREE)
     free(store->renderables), free(store->inputs);
     for (int column = 0; column < GPU_COLUMNS; column++) free(store->changed[column]);
-    for (int level = 0; level < LEVELS; level++) free(store->runs[level]);
+    for (int level = 0; level < LEVELS; level++) free(store->runs[level]), free(store->drawn[level]);
     free_object((PyObject *)store);
 }
 
