@@ -14,6 +14,7 @@ from footlight.assets.inline import Material
 from footlight.assets.library import Reader
 from footlight.assets.mesh import MeshData
 from footlight.assets.model import Model
+from footlight.assets.render_texture import RenderTexture
 from footlight.audio.components import Sound
 from footlight.core._native import StaleEntityError
 from footlight.core.diagnostics import ContentError, Diagnostic
@@ -81,6 +82,7 @@ __all__ = [
     "Range",
     "Reader",
     "Rect",
+    "RenderTexture",
     "Scene",
     "ScriptBase",
     "Setting",

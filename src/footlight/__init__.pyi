@@ -40,9 +40,10 @@ from footlight.assets.material import MaterialAsset
 from footlight.assets.mesh import MeshData as MeshData
 from footlight.assets.model import Model as Model
 from footlight.assets.particles import ParticleEffect
-from footlight.assets.pipeline import Pipeline
+from footlight.assets.pipeline import Pipeline, PixelFormat
 from footlight.assets.prefab import Prefab
 from footlight.assets.program import ShaderSource
+from footlight.assets.render_texture import RenderTexture as _RenderTexture
 from footlight.assets.sound import Audio
 from footlight.audio.api import OneShot
 from footlight.core._native import StaleEntityError as StaleEntityError
@@ -71,6 +72,7 @@ from footlight.particles.components import ParticlesComponent
 from footlight.physics.api import Contact as Contact
 from footlight.physics.api import Hit as Hit
 from footlight.physics.components import Shape as _Shape
+from footlight.render.buffers import Buffers
 from footlight.render.frame import Frame
 from footlight.render.renderer import Renderer
 from footlight.render.statistics import Statistics
@@ -147,6 +149,7 @@ __all__ = [
     "Range",
     "Reader",
     "Rect",
+    "RenderTexture",
     "Scene",
     "ScriptBase",
     "Setting",
@@ -335,6 +338,26 @@ class Engine:
         With `fixed` it is called in each fixed step instead. It runs last, unless `before` or
         `after` names another system. Its own `name` is by default the function's.
         """
+    def add_render_pass(
+        self,
+        draw: str | Callable[[Any], object],
+        *,
+        name: str | None = None,
+        reads: Iterable[str] = (),
+        writes: str | None = ...,
+        before: str | None = None,
+        after: str | None = None,
+        pipeline: str | None = None,
+        format: PixelFormat = "RGBA16F",
+        scale: float = 1.0,
+    ) -> None:
+        """Add a pass to every view: a full-screen shader's file, or a function of the `Frame`.
+
+        A shader reads the buffers that its samplers name; a function, those in `reads`. It draws
+        into the buffer `writes`, which gets `format` and `scale` if it is new. It runs after the
+        pipeline's stages, unless `before` or `after` names another pass. With `pipeline`, it runs
+        only for cameras that have that pipeline or effect.
+        """
     def add_gizmo(self, component: type[Component], draw: GizmoFunction) -> None:
         """Have the editor call `draw(entity, component, gizmos)` for each selected entity."""
     def add_members(self, target: type, members: type) -> None:
@@ -364,14 +387,33 @@ class Engine:
         """Run one frame of that length, with as many fixed steps as have fallen due."""
     def load(self, scene: Scene | PathLike) -> None:
         """End the scene and run another, or the scene file of that name, in its place."""
-    def view(self, width: int, height: int) -> View:
-        """Return what the scene's camera sees in a picture of that size."""
-    def draw(self, width: int, height: int, view: View | None = None) -> None:
-        """Draw the frame and wait for it, without reading it back."""
-    def render(self, width: int, height: int, view: View | None = None) -> NDArray[np.uint8]:
-        """Return the frame as RGBA pixels of shape (height, width, 4), top row first."""
+    def view(self, width: int, height: int, *, camera: EntityHandle | None = None) -> View:
+        """Return what the main camera sees in a picture of that size, or `camera` alone."""
+    def draw(
+        self,
+        width: int,
+        height: int,
+        view: View | None = None,
+        *,
+        camera: EntityHandle | None = None,
+    ) -> None:
+        """Draw the frame as `render` does and wait for it, without reading it back."""
+    def render(
+        self,
+        width: int,
+        height: int,
+        view: View | None = None,
+        *,
+        camera: EntityHandle | None = None,
+    ) -> NDArray[np.uint8]:
+        """Return the frame as RGBA pixels of shape (height, width, 4), top row first.
+
+        With `camera`, that camera alone fills the picture, active or not, with no interface.
+        """
+    def buffers(self, width: int, height: int, *, camera: EntityHandle | None = None) -> Buffers:
+        """Return what `render` does, with the depth, the normal and the entity at each pixel."""
     def pick(self, x: float, y: float, view: View | None = None) -> EntityHandle | None:
-        """Return the entity that is drawn at a point of the view, counted from its top left."""
+        """Return the entity that is drawn at a point of the window, counted from its top left."""
     def add_command(self, name: str, function: Callable[[Frame, Mapping[str, str]], None]) -> None:
         """Let pipeline files say `<NAME .../>`; the function gets the frame and the attributes."""
     def reload(self) -> bool:
@@ -387,7 +429,7 @@ class Engine:
     stepped: Event[[float, list[InputEvent]]]
     """Called after each frame with its real seconds and its input."""
     pipeline: str | None
-    """In place of the camera's."""
+    """In place of the cameras' own."""
     scene: Scene
     """The scene that is running."""
 
@@ -396,7 +438,7 @@ class Material(_Material):
     def __init__(
         self,
         color: ColorLike = (1, 1, 1),
-        texture: PathLike | Image | None = None,
+        texture: PathLike | Image | RenderTexture | Fields | None = None,
         shading: Literal["unlit", "vertex", "blinn", "pbr"] = "pbr",
         metallic: float = 0,
         roughness: float = 0.6,
@@ -404,7 +446,7 @@ class Material(_Material):
         shininess: float = 32,
         emissive: ColorLike = (0, 0, 0),
         emissive_strength: float = 1,
-        normal_map: PathLike | Image | None = None,
+        normal_map: PathLike | Image | RenderTexture | Fields | None = None,
         tiling: Numbers | float = (1, 1),
         filter: Literal["smooth", "pixels"] = "smooth",
         blend: Literal["auto", "opaque", "cutout", "alpha", "add", "multiply"] = "auto",
@@ -413,6 +455,10 @@ class Material(_Material):
         hook: PathLike | ShaderSource | None = None,
         inputs: Mapping[str, PathLike | Image | Numbers | float | None] = {},
     ) -> None: ...
+
+class RenderTexture(_RenderTexture):
+    """A camera's `output`. Materials and pictures take it wherever they take an image."""
+    def __init__(self, width: int = 256, height: int = 256, name: str = "") -> None: ...
 
 class Scene:
     """Entities and their surroundings. Keywords are the keys of a scene file's `environment`."""
@@ -579,7 +625,7 @@ class Scene:
     def __bool__(self) -> bool: ...
     @property
     def camera(self) -> Camera | None:
-        """The camera that the scene is drawn from. Setting it makes the others inactive."""
+        """The main camera. Setting it makes the others that would fill the window inactive."""
     @camera.setter
     def camera(self, value: Camera) -> None: ...
     @property
@@ -600,7 +646,7 @@ class Scene:
     def size(self) -> tuple[int, int]:
         """The view's width and height, in the units of the mouse's position."""
     def mouse_ray(self) -> tuple[Vec3, Vec3]:
-        """Return the start and direction of the ray under the mouse."""
+        """Return the start and direction of the ray under the mouse, in the viewport there."""
     def pick(self, x: float | None = None, y: float | None = None) -> Any:
         """Return the entity that is drawn at a point of the view, or under the mouse, or None."""
     def switch(self, scene: Scene | str | os.PathLike[str]) -> None:
@@ -1135,8 +1181,8 @@ class _EntityHandleKeywords(_Script):
     alarm: InitVar[Alarm | Fields | float | None] = ...
     button: InitVar[ButtonComponent | Fields | str | None] = ...
     panel: InitVar[PanelComponent | Fields | ColorLike | None] = ...
-    sprite: InitVar[SpriteComponent | Fields | PathLike | Image | None] = ...
-    picture: InitVar[PictureComponent | Fields | PathLike | Image | None] = ...
+    sprite: InitVar[SpriteComponent | Fields | PathLike | Image | RenderTexture | None] = ...
+    picture: InitVar[PictureComponent | Fields | PathLike | Image | RenderTexture | None] = ...
     text: InitVar[TextComponent | Fields | str | None] = ...
     particles: InitVar[ParticlesComponent | Fields | PathLike | ParticleEffect | None] = ...
 
@@ -1269,8 +1315,8 @@ class EntityHandle(_EntityHandleMembers, _EntityHandleKeywords):
         sound: Sound | Fields | PathLike | Audio | None = ...,
         button: ButtonComponent | Fields | str | None = ...,
         panel: PanelComponent | Fields | ColorLike | None = ...,
-        sprite: SpriteComponent | Fields | PathLike | Image | None = ...,
-        picture: PictureComponent | Fields | PathLike | Image | None = ...,
+        sprite: SpriteComponent | Fields | PathLike | Image | RenderTexture | None = ...,
+        picture: PictureComponent | Fields | PathLike | Image | RenderTexture | None = ...,
         text: TextComponent | Fields | str | None = ...,
         particles: ParticlesComponent | Fields | PathLike | ParticleEffect | None = ...,
         **components: Component | Fields,
@@ -1409,8 +1455,8 @@ class Object(_ObjectMembers, _ObjectKeywords):
         sound: Sound | Fields | PathLike | Audio | None = ...,
         button: ButtonComponent | Fields | str | None = ...,
         panel: PanelComponent | Fields | ColorLike | None = ...,
-        sprite: SpriteComponent | Fields | PathLike | Image | None = ...,
-        picture: PictureComponent | Fields | PathLike | Image | None = ...,
+        sprite: SpriteComponent | Fields | PathLike | Image | RenderTexture | None = ...,
+        picture: PictureComponent | Fields | PathLike | Image | RenderTexture | None = ...,
         text: TextComponent | Fields | str | None = ...,
         particles: ParticlesComponent | Fields | PathLike | ParticleEffect | None = ...,
         position: Sequence[float] | NDArray[Any] = ...,
@@ -1437,15 +1483,20 @@ class _CameraKeywords(Object):
     effects: InitVar[Sequence[PathLike | Pipeline | None]] = ...
     max_samples: InitVar[int] = ...
     active: InitVar[bool] = ...
+    viewport: InitVar[Numbers | None] = ...
+    output: InitVar[RenderTexture | Fields | None] = ...
+    layers: InitVar[Sequence[str]] = ...
+    order: InitVar[float] = ...
+    mirror: InitVar[bool] = ...
 
 class _CameraMembers:
     @property
     def forward(self) -> Vec3:
         """The way it looks, which is at `target` if it has one."""
     def ray(self, x: float, y: float) -> tuple[Vec3, Vec3]:
-        """Return the start and direction of the ray through a point, such as the mouse's."""
+        """Return the start and direction of the ray through a point of the window or `output`."""
     def project(self, point: Numbers) -> Vec2 | None:
-        """Return where a point of the world shows in the view, or None if it is behind."""
+        """Return where a point of the world shows in the window or `output`, or None if behind."""
     fov: float
     """Vertical, in degrees."""
     near: float
@@ -1463,7 +1514,17 @@ class _CameraMembers:
     max_samples: int
     """Caps the multisampling that its pipeline and effects ask for; 0 turns it off."""
     active: bool
-    """Of the active cameras, the one with the lowest id is drawn from."""
+    """Whether it draws. Of those that would fill the window, only the lowest id does."""
+    viewport: _Attribute[Vec4 | None, Numbers | None]
+    """The x, y, width and height of its part of the picture, from the top left and from 0 to 1."""
+    output: _Attribute[RenderTexture | None, RenderTexture | Fields | None]
+    """A texture that it draws into, in place of the window."""
+    layers: _Attribute[tuple[str, ...], Sequence[str]]
+    """The layers that it draws. Without `default`, it draws over the cameras below it."""
+    order: float
+    """Where viewports overlap, a higher one is in front; among equals, a smaller viewport."""
+    mirror: bool
+    """Whether `output` shows the reflection in its entity's unit square, as each camera sees it."""
     follow: _Attribute[FollowView, Follow | Fields | EntityLike | None]
     """Stays at an offset from a target, looking at it."""
     orbit: _Attribute[OrbitView, Orbit | Fields | EntityLike | None]
@@ -1499,8 +1560,8 @@ class Camera(_CameraMembers, _CameraKeywords):
         sound: Sound | Fields | PathLike | Audio | None = ...,
         button: ButtonComponent | Fields | str | None = ...,
         panel: PanelComponent | Fields | ColorLike | None = ...,
-        sprite: SpriteComponent | Fields | PathLike | Image | None = ...,
-        picture: PictureComponent | Fields | PathLike | Image | None = ...,
+        sprite: SpriteComponent | Fields | PathLike | Image | RenderTexture | None = ...,
+        picture: PictureComponent | Fields | PathLike | Image | RenderTexture | None = ...,
         text: TextComponent | Fields | str | None = ...,
         particles: ParticlesComponent | Fields | PathLike | ParticleEffect | None = ...,
         position: Sequence[float] | NDArray[Any] = ...,
@@ -1520,6 +1581,11 @@ class Camera(_CameraMembers, _CameraKeywords):
         effects: Sequence[PathLike | Pipeline | None] = (),
         max_samples: int = 64,
         active: bool = True,
+        viewport: Numbers | None = None,
+        output: RenderTexture | Fields | None = None,
+        layers: Sequence[str] = ("default",),
+        order: float = 0,
+        mirror: bool = False,
         **components: Component | Fields,
     ) -> None: ...
 
@@ -1612,8 +1678,8 @@ class Light(_LightMembers, _LightKeywords):
         sound: Sound | Fields | PathLike | Audio | None = ...,
         button: ButtonComponent | Fields | str | None = ...,
         panel: PanelComponent | Fields | ColorLike | None = ...,
-        sprite: SpriteComponent | Fields | PathLike | Image | None = ...,
-        picture: PictureComponent | Fields | PathLike | Image | None = ...,
+        sprite: SpriteComponent | Fields | PathLike | Image | RenderTexture | None = ...,
+        picture: PictureComponent | Fields | PathLike | Image | RenderTexture | None = ...,
         text: TextComponent | Fields | str | None = ...,
         particles: ParticlesComponent | Fields | PathLike | ParticleEffect | None = ...,
         position: Sequence[float] | NDArray[Any] = ...,
@@ -1704,8 +1770,8 @@ class Mesh(_MeshMembers, _MeshKeywords):
         sound: Sound | Fields | PathLike | Audio | None = ...,
         button: ButtonComponent | Fields | str | None = ...,
         panel: PanelComponent | Fields | ColorLike | None = ...,
-        sprite: SpriteComponent | Fields | PathLike | Image | None = ...,
-        picture: PictureComponent | Fields | PathLike | Image | None = ...,
+        sprite: SpriteComponent | Fields | PathLike | Image | RenderTexture | None = ...,
+        picture: PictureComponent | Fields | PathLike | Image | RenderTexture | None = ...,
         text: TextComponent | Fields | str | None = ...,
         particles: ParticlesComponent | Fields | PathLike | ParticleEffect | None = ...,
         position: Sequence[float] | NDArray[Any] = ...,
@@ -1745,7 +1811,7 @@ class _ParticlesKeywords(Object):
     growth: InitVar[Numbers | float | None] = ...
     spin: InitVar[float | Numbers | None] = ...
     color: InitVar[ColorLike | Sequence[ColorLike] | None] = ...
-    texture: InitVar[PathLike | Image | None] = ...
+    texture: InitVar[PathLike | Image | RenderTexture | Fields | None] = ...
     blend: InitVar[Literal["alpha", "add"] | None] = ...
     material: InitVar[PathLike | MaterialAsset | Material | Fields | None] = ...
     model: InitVar[PathLike | Model | None] = ...
@@ -1810,7 +1876,9 @@ class _ParticlesMembers:
     """Degrees a second, from a random angle: one number, or a random range."""
     color: _Attribute[Color | tuple[Color, ...] | None, ColorLike | Sequence[ColorLike] | None]
     """A colour, or several to interpolate over a particle's lifetime over a particle's life."""
-    texture: _Attribute[str | Image | None, PathLike | Image | None]
+    texture: _Attribute[
+        str | Image | RenderTexture | None, PathLike | Image | RenderTexture | Fields | None
+    ]
     """An image in place of the soft dot."""
     blend: Literal["alpha", "add"] | None
     """Alpha or additive blending."""
@@ -1857,8 +1925,8 @@ class Particles(_ParticlesMembers, _ParticlesKeywords):
         sound: Sound | Fields | PathLike | Audio | None = ...,
         button: ButtonComponent | Fields | str | None = ...,
         panel: PanelComponent | Fields | ColorLike | None = ...,
-        sprite: SpriteComponent | Fields | PathLike | Image | None = ...,
-        picture: PictureComponent | Fields | PathLike | Image | None = ...,
+        sprite: SpriteComponent | Fields | PathLike | Image | RenderTexture | None = ...,
+        picture: PictureComponent | Fields | PathLike | Image | RenderTexture | None = ...,
         text: TextComponent | Fields | str | None = ...,
         particles: ParticlesComponent | Fields | PathLike | ParticleEffect | None = ...,
         position: Sequence[float] | NDArray[Any] = ...,
@@ -1888,7 +1956,7 @@ class Particles(_ParticlesMembers, _ParticlesKeywords):
         growth: Numbers | float | None = None,
         spin: float | Numbers | None = None,
         color: ColorLike | Sequence[ColorLike] | None = None,
-        texture: PathLike | Image | None = None,
+        texture: PathLike | Image | RenderTexture | Fields | None = None,
         blend: Literal["alpha", "add"] | None = None,
         material: PathLike | MaterialAsset | Material | Fields | None = None,
         model: PathLike | Model | None = None,
@@ -2016,8 +2084,8 @@ class Widget(_WidgetMembers, _WidgetKeywords):
         sound: Sound | Fields | PathLike | Audio | None = ...,
         button: ButtonComponent | Fields | str | None = ...,
         panel: PanelComponent | Fields | ColorLike | None = ...,
-        sprite: SpriteComponent | Fields | PathLike | Image | None = ...,
-        picture: PictureComponent | Fields | PathLike | Image | None = ...,
+        sprite: SpriteComponent | Fields | PathLike | Image | RenderTexture | None = ...,
+        picture: PictureComponent | Fields | PathLike | Image | RenderTexture | None = ...,
         text: TextComponent | Fields | str | None = ...,
         particles: ParticlesComponent | Fields | PathLike | ParticleEffect | None = ...,
         position: Sequence[float] | NDArray[Any] = ...,
@@ -2071,7 +2139,7 @@ class _PanelKeywords(Widget):
     padding: InitVar[float] = ...
     layout: InitVar[Literal["free", "column", "row"]] = ...
     gap: InitVar[float] = ...
-    image: InitVar[PathLike | Image | None] = ...
+    image: InitVar[PathLike | Image | RenderTexture | Fields | None] = ...
     material: InitVar[PathLike | MaterialAsset | None] = ...
     region: InitVar[Numbers] = ...
     slices: InitVar[Sequence[float | str] | float] = ...
@@ -2096,7 +2164,9 @@ class _PanelMembers:
     """`column` and `row` line up its children; `free` leaves them at their anchors."""
     gap: float
     """Between children in a column or row."""
-    image: _Attribute[str | Image | None, PathLike | Image | None]
+    image: _Attribute[
+        str | Image | RenderTexture | None, PathLike | Image | RenderTexture | Fields | None
+    ]
     """Shown in place of the rounded box; see `slices`."""
     material: _Attribute[str | MaterialAsset | None, PathLike | MaterialAsset | None]
     """In place of an image."""
@@ -2140,8 +2210,8 @@ class Panel(_PanelMembers, _PanelKeywords):
         sound: Sound | Fields | PathLike | Audio | None = ...,
         button: ButtonComponent | Fields | str | None = ...,
         panel: PanelComponent | Fields | ColorLike | None = ...,
-        sprite: SpriteComponent | Fields | PathLike | Image | None = ...,
-        picture: PictureComponent | Fields | PathLike | Image | None = ...,
+        sprite: SpriteComponent | Fields | PathLike | Image | RenderTexture | None = ...,
+        picture: PictureComponent | Fields | PathLike | Image | RenderTexture | None = ...,
         text: TextComponent | Fields | str | None = ...,
         particles: ParticlesComponent | Fields | PathLike | ParticleEffect | None = ...,
         position: Sequence[float] | NDArray[Any] = ...,
@@ -2190,7 +2260,7 @@ class Panel(_PanelMembers, _PanelKeywords):
         padding: float = 20,
         layout: Literal["free", "column", "row"] = "free",
         gap: float = 12,
-        image: PathLike | Image | None = None,
+        image: PathLike | Image | RenderTexture | Fields | None = None,
         material: PathLike | MaterialAsset | None = None,
         region: Numbers = (0, 0, 1, 1),
         slices: Sequence[float | str] | float = (0, 0, 0, 0),
@@ -2201,14 +2271,18 @@ class Panel(_PanelMembers, _PanelKeywords):
     ) -> None: ...
 
 class _PictureKeywords(Widget):
-    source: InitVar[PathLike | Image | None] = field(default=..., kw_only=False)
+    source: InitVar[PathLike | Image | RenderTexture | Fields | None] = field(
+        default=..., kw_only=False
+    )
     color: InitVar[ColorLike] = ...
     region: InitVar[Numbers] = ...
     filter: InitVar[Literal["smooth", "pixels"]] = ...
     flip_x: InitVar[bool] = ...
 
 class _PictureMembers:
-    source: _Attribute[str | Image | None, PathLike | Image | None]
+    source: _Attribute[
+        str | Image | RenderTexture | None, PathLike | Image | RenderTexture | Fields | None
+    ]
     """An image; None is a plain rectangle."""
     color: _Attribute[Color, ColorLike]
     """Multiplies the image."""
@@ -2223,7 +2297,7 @@ class Picture(_PictureMembers, _PictureKeywords):
     """Shows an image, or with none a rectangle of its colour."""
     def __init__(
         self,
-        source: PathLike | Image | None = None,
+        source: PathLike | Image | RenderTexture | Fields | None = None,
         *,
         name: str = ...,
         parent: EntityHandle | None = ...,
@@ -2248,8 +2322,8 @@ class Picture(_PictureMembers, _PictureKeywords):
         sound: Sound | Fields | PathLike | Audio | None = ...,
         button: ButtonComponent | Fields | str | None = ...,
         panel: PanelComponent | Fields | ColorLike | None = ...,
-        sprite: SpriteComponent | Fields | PathLike | Image | None = ...,
-        picture: PictureComponent | Fields | PathLike | Image | None = ...,
+        sprite: SpriteComponent | Fields | PathLike | Image | RenderTexture | None = ...,
+        picture: PictureComponent | Fields | PathLike | Image | RenderTexture | None = ...,
         text: TextComponent | Fields | str | None = ...,
         particles: ParticlesComponent | Fields | PathLike | ParticleEffect | None = ...,
         position: Sequence[float] | NDArray[Any] = ...,
@@ -2370,8 +2444,8 @@ class Text(_TextMembers, _TextKeywords):
         sound: Sound | Fields | PathLike | Audio | None = ...,
         button: ButtonComponent | Fields | str | None = ...,
         panel: PanelComponent | Fields | ColorLike | None = ...,
-        sprite: SpriteComponent | Fields | PathLike | Image | None = ...,
-        picture: PictureComponent | Fields | PathLike | Image | None = ...,
+        sprite: SpriteComponent | Fields | PathLike | Image | RenderTexture | None = ...,
+        picture: PictureComponent | Fields | PathLike | Image | RenderTexture | None = ...,
         particles: ParticlesComponent | Fields | PathLike | ParticleEffect | None = ...,
         position: Sequence[float] | NDArray[Any] = ...,
         rotation: Sequence[float] | NDArray[Any] = ...,
@@ -2438,8 +2512,8 @@ class _ButtonKeywords(Panel):
     hover_color: InitVar[ColorLike | None] = ...
     pressed_color: InitVar[ColorLike | None] = ...
     disabled_color: InitVar[ColorLike | None] = ...
-    hover_image: InitVar[PathLike | Image | None] = ...
-    pressed_image: InitVar[PathLike | Image | None] = ...
+    hover_image: InitVar[PathLike | Image | RenderTexture | Fields | None] = ...
+    pressed_image: InitVar[PathLike | Image | RenderTexture | Fields | None] = ...
     disabled: InitVar[bool] = ...
     autofocus: InitVar[bool] = ...
 
@@ -2467,9 +2541,13 @@ class _ButtonMembers:
     """Its colour while it is held down."""
     disabled_color: _Attribute[Color | None, ColorLike | None]
     """Its colour while it is disabled."""
-    hover_image: _Attribute[str | Image | None, PathLike | Image | None]
+    hover_image: _Attribute[
+        str | Image | RenderTexture | None, PathLike | Image | RenderTexture | Fields | None
+    ]
     """Its image under the pointer."""
-    pressed_image: _Attribute[str | Image | None, PathLike | Image | None]
+    pressed_image: _Attribute[
+        str | Image | RenderTexture | None, PathLike | Image | RenderTexture | Fields | None
+    ]
     """Its image while it is held down."""
     disabled: bool
     """Whether it cannot be clicked or focused."""
@@ -2505,8 +2583,8 @@ class Button(_ButtonMembers, _ButtonKeywords):
         sound: Sound | Fields | PathLike | Audio | None = ...,
         button: ButtonComponent | Fields | str | None = ...,
         panel: PanelComponent | Fields | ColorLike | None = ...,
-        sprite: SpriteComponent | Fields | PathLike | Image | None = ...,
-        picture: PictureComponent | Fields | PathLike | Image | None = ...,
+        sprite: SpriteComponent | Fields | PathLike | Image | RenderTexture | None = ...,
+        picture: PictureComponent | Fields | PathLike | Image | RenderTexture | None = ...,
         particles: ParticlesComponent | Fields | PathLike | ParticleEffect | None = ...,
         position: Sequence[float] | NDArray[Any] = ...,
         rotation: Sequence[float] | NDArray[Any] = ...,
@@ -2555,7 +2633,7 @@ class Button(_ButtonMembers, _ButtonKeywords):
         padding: float = 11,
         layout: Literal["free", "column", "row"] = "free",
         gap: float = 12,
-        image: PathLike | Image | None = None,
+        image: PathLike | Image | RenderTexture | Fields | None = None,
         material: PathLike | MaterialAsset | None = None,
         region: Numbers = (0, 0, 1, 1),
         slices: Sequence[float | str] | float = (0, 0, 0, 0),
@@ -2568,8 +2646,8 @@ class Button(_ButtonMembers, _ButtonKeywords):
         hover_color: ColorLike | None = None,
         pressed_color: ColorLike | None = None,
         disabled_color: ColorLike | None = None,
-        hover_image: PathLike | Image | None = None,
-        pressed_image: PathLike | Image | None = None,
+        hover_image: PathLike | Image | RenderTexture | Fields | None = None,
+        pressed_image: PathLike | Image | RenderTexture | Fields | None = None,
         disabled: bool = False,
         autofocus: bool = False,
         **components: Component | Fields,
@@ -2608,7 +2686,7 @@ class Sprite(_SpriteMembers, _SpriteKeywords):
     """Shows one cell of a sprite sheet, or with `fps` a flipbook animation."""
     def __init__(
         self,
-        source: PathLike | Image | None = None,
+        source: PathLike | Image | RenderTexture | Fields | None = None,
         *,
         name: str = ...,
         parent: EntityHandle | None = ...,
@@ -2633,8 +2711,8 @@ class Sprite(_SpriteMembers, _SpriteKeywords):
         sound: Sound | Fields | PathLike | Audio | None = ...,
         button: ButtonComponent | Fields | str | None = ...,
         panel: PanelComponent | Fields | ColorLike | None = ...,
-        sprite: SpriteComponent | Fields | PathLike | Image | None = ...,
-        picture: PictureComponent | Fields | PathLike | Image | None = ...,
+        sprite: SpriteComponent | Fields | PathLike | Image | RenderTexture | None = ...,
+        picture: PictureComponent | Fields | PathLike | Image | RenderTexture | None = ...,
         text: TextComponent | Fields | str | None = ...,
         particles: ParticlesComponent | Fields | PathLike | ParticleEffect | None = ...,
         position: Sequence[float] | NDArray[Any] = ...,

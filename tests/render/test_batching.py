@@ -120,7 +120,7 @@ def test_plain_gl_3_3_draws_the_same():
     wanted = picture(scene)
     with fl.Engine(scene) as engine:
         renderer = Renderer(engine.library, extensions=False)
-        renderer.draw(scene.world, engine.view(32, 32))
+        renderer.draw(scene.world, (32, 32))
         assert_close(renderer.read()[..., :3] / 255, wanted, 0)
         renderer.close()
     assert len(np.unique(wanted[16, :, 0])) == 5

@@ -16,6 +16,7 @@ from footlight.assets.library import Library
 from footlight.audio.api import OneShot
 from footlight.audio.components import Sound
 from footlight.core.fields import Nested, Record, schema_of
+from footlight.render.buffers import Buffers
 from footlight.render.frame import Frame
 from footlight.render.statistics import Statistics
 from footlight.scene.components import Component, Environment, Transform
@@ -29,7 +30,7 @@ from tools.apigen.names import Names, union
 footlight: Any = import_module("footlight")
 """Untyped, so that checking this program does not depend on the stub that it writes."""
 
-REACHED = Input, Events, PropertySet, OneShot, Job, Statistics, Library, Frame
+REACHED = Input, Events, PropertySet, OneShot, Job, Statistics, Library, Frame, Buffers
 """Classes whose instances users are given, though `footlight` does not export them."""
 INTERNAL = {
     "Record": "checks_itself kept where",
@@ -37,7 +38,7 @@ INTERNAL = {
     "ScriptBase": "__init_subclass__",
     "Scene": "origin registry with_registry use_registry started require_running row_of wrap "
     "wrapper_class unbind view_as bind",
-    "Registry": "components wrappers systems values run_setup replace_classes",
+    "Registry": "components wrappers systems render_passes values run_setup replace_classes",
     "Engine": "report runtime context settings submit",
     "Crowd": "__init__ read write",
     "ComponentView": "__init__",
@@ -52,8 +53,9 @@ INTERNAL = {
     "Tween": "__init__ progress_at apply give_up",
     "PropertySet": "__init__",
     "OneShot": "__init__",
-    "Frame": "__init__ geometry pool overlays draw_meshes renderer world camera draw_context "
-    "features pipeline targets overlay_contexts contexts geometry_requested geometry_found",
+    "Frame": "__init__ services device geometry pool history world draw_context features layers "
+    "caster_layers targets declared picture scene below overlays last_overlays overlay_contexts "
+    "contexts geometry_requested geometry_found resume release run_shader draw_meshes draw_below",
     "Library": "reader_of readers version missing_file",
     "Image": "coverage",
     "Model": "slots palette rest_palette rest_positions",

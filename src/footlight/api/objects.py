@@ -11,8 +11,9 @@ from footlight.core._native import Placed
 from footlight.core.handles import row_of
 from footlight.core.matrices import Matrix, transform_rotation
 from footlight.core.vectors import Numbers, Quat, Vec2, Vec3
+from footlight.scene.cameras import camera_view
 from footlight.scene.components import CameraComponent, LightComponent, MeshComponent
-from footlight.scene.framing import bounds, camera_view
+from footlight.scene.framing import bounds
 
 
 class Object(EntityHandle, Placed):
@@ -131,11 +132,11 @@ class Camera(Object, component=CameraComponent):
         super().look_at(target)
 
     def ray(self, x: float, y: float) -> tuple[Vec3, Vec3]:
-        """Return the start and direction of the ray through a point, such as the mouse's."""
+        """Return the start and direction of the ray through a point of the window or `output`."""
         return camera_view(self._world, self._row, self._world.runtime.size).ray(x, y)
 
     def project(self, point: Numbers) -> Vec2 | None:
-        """Return where a point of the world shows in the view, or None if it is behind."""
+        """Return where a point of the world shows in the window or `output`, or None if behind."""
         return camera_view(self._world, self._row, self._world.runtime.size).project(point)
 
 

@@ -1,15 +1,17 @@
 """What features and plug-ins add to an engine."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from inspect import iscoroutinefunction, isgeneratorfunction
-from typing import Any
+from pathlib import Path
+from typing import Any, get_args
 
 from footlight.api.entity import EntityHandle
 from footlight.api.gizmos import Gizmos
 from footlight.api.objects import Camera, Light, Mesh
 from footlight.api.views import ComponentView, PluginAttribute, add_attribute
-from footlight.core.diagnostics import suggest
+from footlight.assets.pipeline import COLOR, DEPTH, HISTORY, NORMAL, AddedPass, PixelFormat, Target
+from footlight.core.diagnostics import caller, suggest
 from footlight.scene.components import Component, PrefabComponent, Transform
 from footlight.scene.prefab_system import PrefabSystem
 from footlight.scene.world import System
@@ -30,7 +32,7 @@ class SystemEntry:
 
 
 class Registry:
-    """One engine's components, systems and gizmos. It begins with those of the core."""
+    """One engine's components, systems, passes and gizmos. It begins with those of the core."""
 
     def __init__(self) -> None:
         self.components: dict[str, type[Component]] = {}
@@ -41,6 +43,8 @@ class Registry:
         """By name, in the order in which they run."""
         self._gizmos: list[tuple[str, GizmoFunction, str]] = []
         """Each with its component's key, and the module that added it."""
+        self.render_passes: tuple[AddedPass, ...] = ()
+        """In the order in which they were added."""
         self._module = ""
         self._added_by: dict[str, str] = {}
         """The module that added each component, by key."""
@@ -126,6 +130,46 @@ class Registry:
         self.systems = dict(entries)
         self._registered()
 
+    def add_render_pass(
+        self,
+        draw: str | Callable[[Any], object],
+        *,
+        name: str | None = None,
+        reads: Iterable[str] = (),
+        writes: str | None = COLOR,
+        before: str | None = None,
+        after: str | None = None,
+        pipeline: str | None = None,
+        format: PixelFormat = "RGBA16F",
+        scale: float = 1.0,
+    ) -> None:
+        """Add a pass to every view: a full-screen shader's file, or a function of the `Frame`.
+
+        A shader reads the buffers that its samplers name; a function, those in `reads`. It draws
+        into the buffer `writes`, which gets `format` and `scale` if it is new. It runs after the
+        pipeline's stages, unless `before` or `after` names another pass. With `pipeline`, it runs
+        only for cameras that have that pipeline or effect.
+        """
+        if not (callable(draw) or isinstance(draw, str)):
+            raise TypeError(f"add_render_pass needs a GLSL file's name or a function, not {draw!r}")
+        own = Path(draw).stem if isinstance(draw, str) else getattr(draw, "__name__", "pass")
+        if (name := name or own) in (added.name for added in self.render_passes):
+            raise ValueError(f"a pass is named {name!r} already: give this one name=...")
+        if before and after:
+            raise ValueError("a pass runs either before another or after it: give one of the two")
+        if writes is not None and not (isinstance(writes, str) and writes.isidentifier()):
+            raise ValueError(f"writes needs one buffer's name, or None, not {writes!r}")
+        if writes in (DEPTH, NORMAL) or (writes or "").startswith(HISTORY):
+            raise ValueError(f"{writes!r} can only be read: write {COLOR!r}, or a new name")
+        if format not in get_args(PixelFormat):
+            raise ValueError(f"no format is {format!r}: {suggest(format, get_args(PixelFormat))}")
+        if not 0 < scale <= 4:
+            raise ValueError(f"scale needs a number above 0 and up to 4, not {scale}")
+        names = (reads,) if isinstance(reads, str) else tuple(reads)
+        target = Target((format,), depth=callable(draw), scale=(scale, scale))
+        place = before, after, pipeline, caller(), self._module
+        self.render_passes += (AddedPass(name, draw, names, writes, target, *place),)
+
     def add_gizmo(self, component: type[Component], draw: GizmoFunction) -> None:
         """Have the editor call `draw(entity, component, gizmos)` for each selected entity."""
         self._gizmos.append((component.key, draw, self._module))
@@ -161,6 +205,7 @@ class Registry:
         }
         self.systems = {name: s for name, s in self.systems.items() if s.module != module}
         self._gizmos = [gizmo for gizmo in self._gizmos if gizmo[2] != module]
+        self.render_passes = tuple(each for each in self.render_passes if each.module != module)
         self._registered()
         self._module = module
         try:

@@ -24,8 +24,9 @@ from footlight.core.handles import row_of
 from footlight.core.kinds import ReadContext
 from footlight.core.vectors import Color, Vec3
 from footlight.scene import prefabs
+from footlight.scene.cameras import camera_at, camera_view, covers_window, main_camera
 from footlight.scene.components import CameraComponent, Component, Environment, Fog
-from footlight.scene.framing import active_camera, current_view
+from footlight.scene.framing import current_view
 from footlight.scene.input import Input
 from footlight.scene.runtime import Events
 from footlight.scene.tables import Table
@@ -249,14 +250,15 @@ class Scene(JobOwner):
 
     @property
     def camera(self) -> Camera | None:
-        """The camera that the scene is drawn from. Setting it makes the others inactive."""
-        return self.wrap(row, Camera) if (row := active_camera(self.world)) else None
+        """The main camera. Setting it makes the others that would fill the window inactive."""
+        return self.wrap(row, Camera) if (row := main_camera(self.world)) else None
 
     @camera.setter
     def camera(self, camera: Camera) -> None:
         chosen = self.row_of(camera)
         for row, component in list(self.world.table(CameraComponent).rows.items()):
-            self.world.set(row, replace(component, active=row == chosen))
+            if row == chosen or covers_window(component):
+                self.world.set(row, replace(component, active=row == chosen))
 
     @property
     def input(self) -> Input:
@@ -295,8 +297,11 @@ class Scene(JobOwner):
         return self.world.runtime.size
 
     def mouse_ray(self) -> tuple[Vec3, Vec3]:
-        """Return the start and direction of the ray under the mouse."""
-        return current_view(self.world, self.size).ray(*self.input.mouse_position)
+        """Return the start and direction of the ray under the mouse, in the viewport there."""
+        world, (x, y) = self.world, self.input.mouse_position
+        row = camera_at(world, self.size, x, y)
+        view = camera_view(world, row, self.size) if row else current_view(world, self.size)
+        return view.ray(x, y)
 
     def pick(self, x: float | None = None, y: float | None = None) -> Any:
         """Return the entity that is drawn at a point of the view, or under the mouse, or None."""

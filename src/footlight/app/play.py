@@ -129,6 +129,6 @@ def _open_window(engine: Engine, options: Options) -> "Window":
 def _show(engine: Engine, window: "Window", options: Options, seconds: float) -> None:
     window.lock_mouse(engine.input.mouse_locked)
     if all(size := window.pixels):
-        engine.submit(options.viewpoint(size, seconds) if options.viewpoint else engine.view(*size))
+        engine.submit(options.viewpoint(size, seconds) if options.viewpoint else size)
         engine.renderer.present()
         window.swap()

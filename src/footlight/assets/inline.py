@@ -12,6 +12,7 @@ from footlight.assets.inputs import InputValue, split_inputs
 from footlight.assets.mesh import KEYWORDS, MeshData
 from footlight.assets.model import Model
 from footlight.assets.program import ShaderSource
+from footlight.assets.render_texture import RenderTexture, RenderTextureKind
 from footlight.assets.texture import Texture, TextureStage
 from footlight.core.data import resolved
 from footlight.core.diagnostics import caller
@@ -25,10 +26,11 @@ from footlight.core.kinds import (
     ValidationError,
     Vector,
 )
-from footlight.core.render_state import ALPHA, REPLACE, Blend, RenderState, Sampler
+from footlight.core.render_state import ALPHA, CLAMPED, REPLACE, Blend, RenderState, Sampler
 from footlight.core.vectors import BLACK, WHITE, Vec2
 
-Picture = Annotated[str | Image | None, Asset(Image)]
+_RENDER_TEXTURE = RenderTextureKind(RenderTexture, "the name of an image, or a render texture")
+Picture = Annotated[str | Image | RenderTexture | None, Asset(Image, _RENDER_TEXTURE)]
 AnyColor = Annotated[Sequence[float] | str, ColorKind()]
 BLENDS = {
     "opaque": REPLACE,
@@ -109,11 +111,13 @@ class Material(Record):
         """Return it in the form that every format's materials share."""
         magnify: Any = "nearest" if self.filter == "pixels" else "linear"
 
-        def texture(image: str | Image, *, as_stored: bool = False) -> Texture:
+        def texture(image: str | Image | RenderTexture, *, as_stored: bool = False) -> Texture:
             tiled = (self.tiling[0], 0.0, 0.0, 0.0, self.tiling[1], 0.0)
+            # Repeating would show a line of the opposite edge along each side of a screen.
+            screen = isinstance(image, RenderTexture) and tuple(self.tiling) == (1, 1)
             return Texture(
                 image,
-                Sampler(magnify=magnify, anisotropy=8.0),
+                Sampler((CLAMPED if screen else Sampler()).wrap, magnify=magnify, anisotropy=8.0),
                 transform=tiled,
                 as_stored=as_stored,
                 where=self.where,

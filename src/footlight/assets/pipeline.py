@@ -1,8 +1,8 @@
 """A frame as a list of steps. Pipeline files and post effects both lower to this."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 from footlight.assets.material import MaterialAsset
 from footlight.core.diagnostics import NOWHERE, Location
@@ -12,6 +12,10 @@ OUTPUT = ""
 """The target that a pipeline or effect leaves its picture in."""
 PREVIOUS = "@previous"
 """For an effect: the picture so far. Its depth buffer is the scene's."""
+COLOR, DEPTH, NORMAL = "color", "depth", "normal"
+"""The buffers that every view has, as passes name them."""
+HISTORY = "previous_"
+"""Before a buffer's name: that buffer in the view's last frame."""
 DEPTH_BUFFER = 32
 """The buffer number of a target's depth."""
 MAX_TARGET_SIDE = 16384
@@ -33,7 +37,9 @@ class Target:
     scale: tuple[float, float] = (1.0, 1.0)
     samples: int = 0
     shared: bool = False
-    """One set of buffers for all pipelines and effects that share a target of this name."""
+    """One set of buffers for all of a view's pipelines and effects that share this name."""
+    across_views: bool = False
+    """Whether all views share it too, as they can if it has a `size` of its own."""
     depth_pool: int = 0
     """Targets of one size and one number above 0 have one depth buffer, unless multisampled."""
     where: Location = NOWHERE
@@ -222,3 +228,21 @@ class Pipeline:
         """Whether it works on the picture so far."""
         steps = (step for stage in self.stages for step in stage.steps)
         return self.top_down or any(PREVIOUS in vars(step).values() for step in steps)
+
+
+@dataclass(frozen=True, eq=False)
+class AddedPass:
+    """A pass that a plug-in adds to pipelines; see `Registry.add_render_pass`."""
+
+    name: str
+    draw: str | Callable[[Any], object]
+    reads: tuple[str, ...]
+    writes: str | None
+    target: Target
+    """Of the buffer that it writes, if it is the first to."""
+    before: str | None
+    after: str | None
+    pipeline: str | None
+    where: Location
+    module: str = ""
+    """The project's module whose `setup` added it, if one did."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from footlight.assets.image import Image, Shape
+from footlight.assets.render_texture import RenderTexture
 from footlight.core.diagnostics import NOWHERE, Location
 from footlight.core.render_state import Sampler
 from footlight.core.vectors import WHITE, Color
@@ -90,7 +91,7 @@ class UvTransform:
 class Texture:
     """An image, by name or by value, and how to read it. With no image it is white."""
 
-    image: str | Image | None = None
+    image: str | Image | RenderTexture | None = None
     sampler: Sampler = field(default_factory=Sampler)
     name: str = ""
     """The sampler uniform that it feeds in a program."""

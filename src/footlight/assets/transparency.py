@@ -19,7 +19,7 @@ def auto_blended(material: MaterialAsset, library: Library) -> MaterialAsset:
     (cutout,) = material.passes
     given = (stage.texture.image for stage in cutout.surface.stages)
     images = (library.peek(Image, image) if isinstance(image, str) else image for image in given)
-    coverages = [image.coverage for image in images if image]
+    coverages = [image.coverage for image in images if isinstance(image, Image)]
     if all(coverage.translucent < MIN_TRANSLUCENT_SHARE for coverage in coverages):
         return material
 

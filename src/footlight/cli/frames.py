@@ -11,7 +11,8 @@ from PIL import Image
 from footlight.cli.options import Listener, open_preview
 from footlight.core.vectors import Quat, Vec3
 from footlight.engine.engine import Engine
-from footlight.scene.framing import active_camera, bounds, framed
+from footlight.scene.cameras import main_camera
+from footlight.scene.framing import bounds, framed
 from footlight.scene.runtime import STEP_SECONDS
 from footlight.scene.view import View
 
@@ -44,7 +45,7 @@ def render_frames(job: RenderJob, frames: Sequence[int], listener: Listener) -> 
         size = engine.runtime.size
         engine.step(steps := job.frames.start)
         # A scene with no camera is framed by its first view, so all workers frame it alike.
-        start = engine.view(*size)
+        start = engine.view(*size, camera=engine.scene.camera)
         turntable = _Turntable(engine, start) if job.turntable else None
         for frame in frames:
             engine.step(frame - steps)
@@ -63,7 +64,7 @@ class _Turntable:
         middle = (box[0] + box[1]) / 2 if box else Vec3()
         self._pivot = middle if start.camera.target is None else start.camera.target
         self._start = start
-        if box and not active_camera(world):
+        if box and not main_camera(world):
             # Stand back far enough for the widest side.
             sides = (Quat.from_euler(0, yaw) * start.forward for yaw in range(0, 180, 10))
             views = (framed(box, side, start.camera, start.size) for side in sides)

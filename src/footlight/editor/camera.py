@@ -1,10 +1,11 @@
 """The editor's orbit camera, which is not an entity of the scene."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from footlight.core.vectors import Quat, Vec3
-from footlight.scene.components import CameraComponent
+from footlight.scene.components import DEFAULT_LAYER, CameraComponent
 from footlight.scene.view import View, framing_distance
 
 DEGREES_PER_PIXEL = 0.3
@@ -59,8 +60,11 @@ class ViewportCamera:
         self.pivot = (low + high) / 2
         self.distance = framing_distance(high - low, self.forward, FOV, aspect) * 1.1
 
-    def view(self, size: tuple[int, int], like: CameraComponent | None = None) -> View:
-        """Return what it sees, through the pipeline and effects of a camera if one is given."""
+    def view(
+        self, size: tuple[int, int], like: CameraComponent | None = None, layers: Iterable[str] = ()
+    ) -> View:
+        """Return what it sees of `layers` and the default one, through a camera's pipeline."""
         near, far = self.distance / 100, max(self.distance * 100, 500)
         camera = replace(like or CameraComponent(), fov=FOV, near=near, far=far, size=None)
-        return View.look_to(replace(camera, target=self.pivot), self.position, self.forward, size)
+        camera = replace(camera, layers=tuple(sorted({DEFAULT_LAYER, *layers})), target=self.pivot)
+        return View.look_to(camera, self.position, self.forward, size)

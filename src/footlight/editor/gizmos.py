@@ -5,9 +5,10 @@ import math
 from footlight.api.entity import EntityHandle
 from footlight.api.gizmos import Gizmos
 from footlight.api.registry import Registry
+from footlight.core.matrices import transform_points
 from footlight.core.vectors import Quat, Vec3
+from footlight.scene.cameras import camera_view
 from footlight.scene.components import CameraComponent, LightComponent
-from footlight.scene.framing import camera_view
 
 
 def setup(engine: Registry) -> None:
@@ -18,8 +19,14 @@ def setup(engine: Registry) -> None:
 def _draw_camera(entity: EntityHandle, camera: CameraComponent, gizmos: Gizmos) -> None:
     world = entity.scene.world
     view = camera_view(world, entity.scene.row_of(entity), world.runtime.size)
-    width, height = view.size
-    rays = (view.ray(x, y) for x, y in ((0, 0), (width, 0), (width, height), (0, height)))
+    if camera.mirror:
+        square = [(-0.5, -0.5, 0), (0.5, -0.5, 0), (0.5, 0.5, 0), (-0.5, 0.5, 0), (-0.5, -0.5, 0)]
+        placed = transform_points(world.matrix(entity.scene.row_of(entity)), square)
+        gizmos.line(*(Vec3(*point) for point in placed))
+        return
+    (left, top), (width, height) = view.corner, view.size
+    points = (0, 0), (width, 0), (width, height), (0, height)
+    rays = (view.ray(left + x, top + y) for x, y in points)
     corners = [start + direction * 2 for start, direction in rays]
     gizmos.line(*corners, corners[0])
     for corner in corners:

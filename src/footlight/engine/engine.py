@@ -33,14 +33,17 @@ from footlight.engine.plugins import FunctionSystem, load_plugins
 from footlight.engine.readers import standard_library
 from footlight.features import add_default_features
 from footlight.formats.horde.reader import HordeReader
+from footlight.render.buffers import Buffers
 from footlight.render.statistics import Statistics
 from footlight.scene import prefabs
+from footlight.scene.components import CameraComponent
 from footlight.scene.framing import current_view
 from footlight.scene.input import Input, InputEvent
 from footlight.scene.prefab_system import PrefabSystem
 from footlight.scene.runtime import STEP_SECONDS, Runtime
 from footlight.scene.view import View
 from footlight.scene.world import ROOT
+from footlight.scripting.faults import ScriptErrors
 from footlight.scripting.host import ScriptHost
 from footlight.timing.scheduler import Scheduler
 
@@ -62,6 +65,12 @@ class _SceneFile(NamedTuple):
 
 def print_diagnostic(diagnostic: Diagnostic) -> None:
     print(diagnostic, file=sys.stderr)
+
+
+def _checked_size(width: int, height: int) -> tuple[int, int]:
+    if not (0 < width <= 16384 and 0 < height <= 16384):
+        raise ValueError(f"a picture's sides must be from 1 to 16384, not {width}x{height}")
+    return width, height
 
 
 def _check_idle(scene: Scene) -> None:
@@ -133,12 +142,13 @@ class Engine(Registry):
         self.stepped: Event[[float, list[InputEvent]]] = Event()
         """Called after each frame with its real seconds and its input."""
         self.pipeline: str | None = None
-        """In place of the camera's."""
+        """In place of the cameras' own."""
         self._bind_actions()
         self.context: GlContext | None = None
         """A window's GL context, if set before the first drawing; else one is made."""
         self._commands: dict[str, Callable[[Frame, Mapping[str, str]], None]] = {}
         self._renderer: Renderer | None = None
+        self._pass_errors = ScriptErrors(self.library)
         self._scripts, hosted = scripts, scripts or bool(modules)
         self._host = ScriptHost(self.library, self.settings, starts=scripts) if hosted else None
         self._file: CacheHandle[Prefab | None] | None = None
@@ -181,7 +191,8 @@ class Engine(Registry):
             from footlight.render.renderer import Renderer
 
             self._renderer = Renderer(self.library, self.context)
-            self._renderer.commands = self._commands
+            self._renderer.options.commands = self._commands
+            self._renderer.options.on_error = self._pass_errors
         return self._renderer
 
     def step(self, frames: int = 1) -> None:
@@ -254,35 +265,63 @@ class Engine(Registry):
         self._begin(following)
         self.library.collect(keep_faults=True)
 
-    def view(self, width: int, height: int) -> View:
-        """Return what the scene's camera sees in a picture of that size."""
-        if not (0 < width <= 16384 and 0 < height <= 16384):
-            raise ValueError(f"a picture's sides must be from 1 to 16384, not {width}x{height}")
-        view = current_view(self.scene.world, (width, height))
+    def view(self, width: int, height: int, *, camera: EntityHandle | None = None) -> View:
+        """Return what the main camera sees in a picture of that size, or `camera` alone."""
+        world, size = self.scene.world, _checked_size(width, height)
+        if camera is None:
+            view = current_view(world, size)
+        elif (lens := world.get(row := self.scene.row_of(camera), CameraComponent)) is None:
+            raise TypeError(f"camera needs an fl.Camera, not {camera!r}")
+        else:
+            view = View.from_matrix(lens, world.store.matrix(row), size, id=camera.id)
         if self.pipeline is None:
             return view
         return replace(view, camera=replace(view.camera, pipeline=self.pipeline))
 
-    def draw(self, width: int, height: int, view: View | None = None) -> None:
-        """Draw the frame and wait for it, without reading it back."""
-        self.submit(view or self.view(width, height))
+    def draw(
+        self,
+        width: int,
+        height: int,
+        view: View | None = None,
+        *,
+        camera: EntityHandle | None = None,
+    ) -> None:
+        """Draw the frame as `render` does and wait for it, without reading it back."""
+        self._submit_picture(width, height, view, camera)
         self.renderer.finish()
 
-    def render(self, width: int, height: int, view: View | None = None) -> NDArray[np.uint8]:
-        """Return the frame as RGBA pixels of shape (height, width, 4), top row first."""
-        self.submit(view or self.view(width, height))
+    def render(
+        self,
+        width: int,
+        height: int,
+        view: View | None = None,
+        *,
+        camera: EntityHandle | None = None,
+    ) -> NDArray[np.uint8]:
+        """Return the frame as RGBA pixels of shape (height, width, 4), top row first.
+
+        With `camera`, that camera alone fills the picture, active or not, with no interface.
+        """
+        self._submit_picture(width, height, view, camera)
         return self.renderer.read()
 
-    def submit(self, view: View) -> None:
-        """Hand the frame to the GPU without waiting for it."""
+    def buffers(self, width: int, height: int, *, camera: EntityHandle | None = None) -> Buffers:
+        """Return what `render` does, with the depth, the normal and the entity at each pixel."""
+        self._submit_picture(width, height, None, camera)
+        return self.renderer.read_buffers(self.scene.world)
+
+    def submit(self, what: tuple[int, int] | View, *, interface: bool = True) -> None:
+        """Hand the GPU the frame at a size, or one view alone, without waiting for it."""
         self._prepare()
-        self.renderer.draw(self.scene.world, view)
+        renderer = self.renderer
+        renderer.options.pipeline, renderer.options.added = self.pipeline, self.render_passes
+        renderer.draw(self.scene.world, what, interface=interface)
         if self._reloaded:  # Only now has the renderer let go of what the edits stopped naming.
             self._reloaded = False
             self.library.collect()
 
     def pick(self, x: float, y: float, view: View | None = None) -> EntityHandle | None:
-        """Return the entity that is drawn at a point of the view, counted from its top left."""
+        """Return the entity that is drawn at a point of the window, counted from its top left."""
         row = self._pick_row(x, y, view)
         return self.scene.wrap(row) if row else None
 
@@ -301,6 +340,7 @@ class Engine(Registry):
         changed = self.library.reload()
         if not (self._patch_scene() or changed):
             return False
+        self._pass_errors.withdraw_running()
         for system in world.systems.values():
             system.reloaded()
         if self._host is not None:
@@ -357,13 +397,23 @@ class Engine(Registry):
             fault.message.startswith(f"no component is named {k!r}") for k in self.components
         )
 
+    def _submit_picture(
+        self, width: int, height: int, view: View | None, camera: EntityHandle | None
+    ) -> None:
+        if isinstance(view, EntityHandle):
+            raise TypeError("a camera is given by keyword: write camera=...")
+        if camera is not None:
+            self.submit(self.view(width, height, camera=camera), interface=False)
+        else:
+            self.submit(view or _checked_size(width, height))
+
     def _prepare(self) -> None:
         for system in self.scene.world.systems.values():
             system.prepare()
 
     def _pick_row(self, x: float, y: float, view: View | None = None) -> int:
         self._prepare()
-        return self.renderer.pick(self.scene.world, view or self.view(*self.runtime.size), x, y)
+        return self.renderer.pick(self.scene.world, view or self.runtime.size, x, y)
 
     def _check_open(self) -> None:
         if self._closed:

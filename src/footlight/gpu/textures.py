@@ -1,7 +1,8 @@
 """Textures, and the framebuffers that draw into them."""
 
 import struct
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -30,7 +31,16 @@ class GpuTexture:
         pixels: NDArray[Any] | None = None,
     ) -> None:
         self._create(device, shape, size)
-        gl, (width, height, layers) = device.gl, size
+        self._allocate(format, pixels)
+
+    def resize(self, size: tuple[int, int, int], format: str) -> None:
+        """Give it new, undefined contents. What has it bound goes on reading it."""
+        self.size = size
+        self._bind_unit()
+        self._allocate(format, None)
+
+    def _allocate(self, format: str, pixels: NDArray[Any] | None) -> None:
+        gl, shape, (width, height, layers) = self._device.gl, self.shape, self.size
         kind = G.FLOAT if pixels is not None and pixels.dtype == np.float32 else G.UNSIGNED_BYTE
         internal_format, *given = _DEPTH_FORMATS.get(format) or (G.FORMATS[format], G.RGBA, kind)
         self._internal_format = internal_format
@@ -45,7 +55,7 @@ class GpuTexture:
     def _create(self, device: GpuDevice, shape: str, size: tuple[int, int, int]) -> None:
         self.shape, self.size = shape, size
         self._device, self._target = device, G.TARGETS[shape]
-        self.name = device.create("Texture", self)
+        self.name, self._framebuffer = device.create("Texture", self), 0
         self._bind_unit()
         device.gl.TexParameteri(self._target, G.MIN_FILTER, G.LINEAR)
 
@@ -60,6 +70,14 @@ class GpuTexture:
                 self._device.gl.TexImage2D(
                     face, level, self._internal_format, *size, 0, G.RGBA, G.UNSIGNED_BYTE, data
                 )
+
+    def bind_as_target(self) -> None:
+        """Draw into the first level of a 2D colour texture from now on."""
+        gl = self._device.gl
+        self._framebuffer = self._framebuffer or self._device.create("Framebuffer", self)
+        gl.BindFramebuffer(G.FRAMEBUFFER, self._framebuffer)
+        gl.FramebufferTexture2D(G.FRAMEBUFFER, G.COLOR_ATTACHMENT0, self._target, self.name, 0)
+        gl.Viewport(0, 0, *self.size[:2])
 
     def read_as_opaque(self) -> None:
         self._bind_unit()
@@ -205,22 +223,46 @@ class Framebuffer:
             return self.depth
         return self.colors[number] if 0 <= number < len(self.colors) else None
 
-    def copy_to(self, target: "Framebuffer", *, flip: bool = False, depth: bool = False) -> None:
-        """Copy its first colour buffer to a target of its size."""
-        self.resolve(0)
-        self.resolve(None if depth else 0)
+    def copy_to(
+        self, target: "Framebuffer", *, flip: bool = False, color: bool = True, depth: bool = False
+    ) -> None:
+        """Copy its first colour buffer, its depth or both, to a target of its size."""
+        if color:
+            self.resolve(0)
+        if depth:
+            self.resolve(None)
         self._gl.BindFramebuffer(G.READ_FRAMEBUFFER, self._resolved)
         self._gl.BindFramebuffer(G.DRAW_FRAMEBUFFER, target.name)
         width, height = self.size
         area = (0, height, width, 0) if flip else (0, 0, width, height)
-        self._gl.BlitFramebuffer(
-            0, 0, width, height, *area, G.COLOR_BUFFER_BIT | G.DEPTH_BUFFER_BIT * depth, G.NEAREST
-        )
+        mask = G.COLOR_BUFFER_BIT * color | G.DEPTH_BUFFER_BIT * depth
+        self._gl.BlitFramebuffer(0, 0, width, height, *area, mask, G.NEAREST)
+
+    def read_floats(self) -> NDArray[np.float32]:
+        """Return the first colour buffer as `read` does, but unclamped."""
+        self.resolve(0)
+        pixels = np.zeros((self.size[1], self.size[0], 4), np.float32)
+        self._gl.BindFramebuffer(G.READ_FRAMEBUFFER, self._resolved)
+        self._gl.ReadPixels(0, 0, *self.size, G.RGBA, G.FLOAT, pixels.ctypes.data)
+        return pixels[::-1].copy()
 
     def read(self) -> NDArray[np.uint8]:
         """Return the first colour buffer as (height, width, 4), top row first."""
         self.resolve(0)
         return self._device.read(self.size, self._resolved)
+
+
+@contextmanager
+def keeping_target(device: GpuDevice) -> Iterator[None]:
+    """Bind the present framebuffer and viewport again when the block ends."""
+    gl, viewport = device.gl, np.zeros(4, np.int32)
+    name = gl.integer("GetIntegerv", G.DRAW_FRAMEBUFFER_BINDING)
+    gl.GetIntegerv(G.VIEWPORT, viewport.ctypes.data)
+    try:
+        yield
+    finally:
+        gl.BindFramebuffer(G.FRAMEBUFFER, name)
+        gl.Viewport(*viewport.tolist())
 
 
 class LayeredTarget:

@@ -1,55 +1,112 @@
-"""The state of the frame being rendered, and the drawing calls that pipeline steps use."""
+"""One view in one frame: its state, and the drawing calls that passes use."""
 
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
 
 from footlight.assets.material import MaterialAsset
 from footlight.assets.mesh import MeshData
-from footlight.assets.pipeline import DEPTH_BUFFER, OUTPUT, Order, Pipeline
-from footlight.core.diagnostics import NOWHERE, Location
+from footlight.assets.pipeline import DEPTH, DEPTH_BUFFER, HISTORY, OUTPUT, Order
+from footlight.core.diagnostics import NOWHERE, Location, caller, suggest
 from footlight.core.matrices import Matrix
 from footlight.core.vectors import Vec3
+from footlight.gpu.device import GpuDevice
 from footlight.gpu.textures import Framebuffer, GpuTexture
+from footlight.render.asset_handles import AssetHandles
 from footlight.render.draw_context import DrawContext
+from footlight.render.fullscreen import FullscreenPass
+from footlight.render.geometry import GeometryRenderer
+from footlight.render.history import ViewHistory
+from footlight.render.lights import LightBuffers
+from footlight.render.pass_shaders import PassShader, PassShaders
 from footlight.render.selection import FrameFeatures, PassSelection
+from footlight.render.sky import SkyRenderer
+from footlight.render.statistics import Statistics
 from footlight.scene.render_data import Overlay
 from footlight.scene.view import View
 from footlight.scene.world import World
 
-if TYPE_CHECKING:
-    from footlight.render.renderer import Renderer
 
-EMPTY_PIPELINE = Pipeline("", ())
+@dataclass(frozen=True, slots=True)
+class Services:
+    """The parts of the renderer that all views draw with."""
+
+    device: GpuDevice
+    assets: AssetHandles
+    geometry: GeometryRenderer
+    fullscreen: FullscreenPass
+    shaders: PassShaders
+    lights: LightBuffers
+    sky: SkyRenderer
 
 
 class Frame:
-    """Passed to each step. A step that changes `draw_context` temporarily must restore it."""
+    """One view as it is being drawn. Render passes and pipeline commands are given it."""
 
-    def __init__(self, renderer: "Renderer", world: World, camera: View) -> None:
-        self.renderer, self.world, self.camera = renderer, world, camera
-        self.geometry, self.pool = renderer.geometry, renderer.targets
-        origin = self.geometry.begin_view(camera)
-        lighting = renderer.lights.gather(world, camera, origin)
+    picture: Framebuffer
+    """The picture so far."""
+    scene: Framebuffer
+    """The pipeline's output, which has the scene's depth."""
+
+    def __init__(
+        self,
+        services: Services,
+        world: World,
+        camera: View,
+        history: ViewHistory,
+        statistics: Statistics,
+    ) -> None:
+        self.services, self.world, self.history = services, world, history
+        self.device, self.geometry = services.device, services.geometry
+        self.pool = history.targets
+        self.camera: View = camera
+        """The view: its `matrix`, `projection`, `eye` and `size`, and its camera's `id`."""
+        self.previous_camera: View = history.previous or camera
+        """The view in its last frame, without jitter."""
+        self.number: int = history.frames
+        """How many frames this view has drawn before."""
+        self.state: dict[str, Any] = history.state
+        """For your own values. Each view has its own, which lasts from frame to frame."""
+        origin = self.resume()
+        lighting = services.lights.gather(world, camera, origin)
         self.draw_context = DrawContext(
-            world, camera, camera, camera.size, lighting, self.buffer,
-            origin, renderer.statistics,
-        )  # fmt: skip
+            world, camera, camera, camera.size, lighting, self.buffer, origin, statistics
+        )
         self.features = FrameFeatures(
-            panorama=renderer.sky.panorama is not None,
+            panorama=services.sky.panorama is not None,
             fog=world.environment.fog is not None,
             few_lights=lighting.few,
         )
-        self.pipeline = EMPTY_PIPELINE
+        self.layers = self.caster_layers = camera.camera.layers
         self.targets: dict[str, Framebuffer] = {}
         """The running pipeline's render targets, with OUTPUT and, for an effect, PREVIOUS."""
         self.target: str = OUTPUT
         """The name of the render target that is bound."""
+        self.declared: tuple[str, ...] | None = None
+        """While an added pass runs, the buffers that it may read."""
+        self.below: tuple[GpuTexture, tuple[float, ...]] | None = None
+        """For an overlay view: the picture that it draws over, and its own region of that."""
         self.geometry_requested = self.geometry_found = False
         """Whether a step has asked for geometry, and whether any has found some."""
+        self.overlays: Sequence[Overlay] = ()
+        """Those that its pipeline may draw."""
+        self.last_overlays: Sequence[Overlay] = ()
+        """Those of them that it draws at its end if the pipeline has not."""
         self.overlay_contexts: set[str] = set()
         self.contexts = self.geometry.planner.contexts
         """Every context that some material in the scene has."""
-        self._overlays: list[Overlay] | None = None
+
+    def resume(self) -> Vec3:
+        """Make it the view that geometry is drawn for, and return the origin to draw with."""
+        self.geometry.binder.set_inputs = self.history.set_inputs
+        return self.geometry.begin_view(self.camera)
+
+    def release(self) -> None:
+        """Break a reference cycle, so that it is freed at once."""
+        del self.draw_context
 
     def bind_target(self, target: str) -> None:
         """Bind one of the pipeline's render targets."""
@@ -57,9 +114,11 @@ class Frame:
         self.targets[target].bind()
         self.draw_context.size = self.targets[target].size
 
-    def buffer(self, target: str, number: int) -> GpuTexture | None:
+    def buffer(self, target: str, number: int = 0) -> GpuTexture | None:
         """Return an attachment of a pipeline's or a shared render target, or None."""
-        buffers = self.targets.get(target) or self.pool.used.get(f"shared/{target}")
+        if self.declared is not None and target.removeprefix(HISTORY) == DEPTH:
+            number = DEPTH_BUFFER
+        buffers = self.targets.get(target) or self.pool.shared(target)
         texture = buffers.resolve(None if number == DEPTH_BUFFER else number) if buffers else None
         self.bind_target(self.target)
         return texture
@@ -69,8 +128,8 @@ class Frame:
         return PassSelection(context, self.features, **conditions)
 
     def draws_any(self, selection: PassSelection) -> bool:
-        """Tell whether any material in the scene has passes for it."""
-        found = self.geometry.draws_any(selection)
+        """Tell whether any material in the view's layers has passes for it."""
+        found = self.geometry.draws_any(self._layered(selection))
         self.geometry_found |= found
         return found
 
@@ -93,11 +152,43 @@ class Frame:
         Only what also lies in the clip volume of `within` is drawn, or only these `rows`.
         `skip_near_plane` keeps what is nearer than the near plane.
         """
-        if self.draws_any(selection):
+        if self.draws_any(selection := self._layered(selection)):
             self.geometry.draw(
                 self.draw_context, selection, order,
                 view=view, within=within, skip_near_plane=skip_near_plane, rows=rows,
             )  # fmt: skip
+
+    def draw_shader(
+        self,
+        name: str,
+        blend: Literal["opaque", "alpha", "add", "multiply"] = "opaque",
+        /,
+        **uniforms: ArrayLike,
+    ) -> None:
+        """Cover the bound target with a GLSL file's fragment shader. Its samplers name buffers."""
+        shader = self.services.shaders.get(name, caller())
+        self.run_shader(shader, blend, uniforms)
+
+    def run_shader(self, shader: PassShader, blend: str, uniforms: dict[str, ArrayLike]) -> None:
+        if shader.program is None:
+            return
+        known = (*self.targets,) if self.declared is None else self.declared
+        textures = {}
+        for name in shader.samplers:
+            if name not in known or (texture := self.buffer(name)) is None:
+                fix = suggest(name, known, f"add {name!r} to the pass's `reads`")
+                raise LookupError(f"the shader reads {name!r}, which this pass does not: {fix}")
+            textures[name] = texture
+        given = {"time": self.draw_context.time, "frame_number": self.number}
+        values = {**self.world.environment.inputs, **given, **uniforms}
+        shader.draw(self.device, textures, values, (self.camera, self.previous_camera), blend)
+
+    def jitter(self, x: float, y: float) -> None:
+        """Shift the projection right and up by fractions of a pixel, for the rest of the view."""
+        camera, shift = self.camera, np.eye(4)
+        shift[:2, 3] = 2 * x / camera.size[0], 2 * y / camera.size[1]
+        self.camera = replace(camera, projection=shift @ camera.projection)
+        self.draw_context.camera = self.draw_context.view = self.camera
 
     def draw_meshes(
         self,
@@ -110,10 +201,12 @@ class Frame:
         """Draw meshes that are not in the scene, in their order."""
         self.geometry.draw_meshes(self.draw_context, shapes, selection, view, matrix, where)
 
-    def overlays(self) -> list[Overlay]:
-        if self._overlays is None:
-            sources = list(self.world.render.overlays.values())
-            self._overlays = [
-                overlay for source in sources for overlay in source(*self.camera.size)
-            ]
-        return self._overlays
+    def draw_below(self) -> None:
+        """Fill the bound target with what an overlay view draws over."""
+        if self.below is not None:
+            self.services.fullscreen.draw("crop", self.below[0], region=self.below[1])
+
+    def _layered(self, selection: PassSelection) -> PassSelection:
+        if selection.layers is not None:
+            return selection
+        return selection._replace(layers=self.caster_layers if selection.casters else self.layers)

@@ -1,5 +1,7 @@
 """Built-in full-screen passes: tone mapping, the sky, copies and the outline."""
 
+from dataclasses import replace
+
 from numpy.typing import ArrayLike
 
 from footlight.core.render_state import CLAMPED, RenderState, Sampler
@@ -10,6 +12,7 @@ from footlight.render.programs import ProgramCache
 from footlight.render.sources import header, read_glsl
 
 FULLSCREEN_STATE = RenderState(depth_test="always", depth_write=False, cull="none")
+NEAREST = replace(CLAMPED, minify="nearest", magnify="nearest")
 
 
 class FullscreenPass:
@@ -25,6 +28,7 @@ class FullscreenPass:
         sampler: Sampler = CLAMPED,
         state: RenderState = FULLSCREEN_STATE,
         panorama: bool = False,
+        depth: GpuTexture | None = None,
         **uniforms: ArrayLike,
     ) -> None:
         """Draw a full-screen triangle into the bound target with `glsl/NAME.frag`."""
@@ -41,6 +45,9 @@ class FullscreenPass:
         self._device.set_state(state)
         if source is not None:
             source.bind(0, sampler)
+        if depth is not None:
+            depth.bind(1, NEAREST)
+            shader.set("depth", 1)
         for uniform, value in uniforms.items():
             shader.set(uniform, value)
         self._device.draw_fullscreen_triangle()

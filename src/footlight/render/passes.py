@@ -69,7 +69,7 @@ class PassCache:
         self.providers = {**providers, **rewriting.AUTO_UNIFORMS}
         self.tables = GpuTables(device, library.report)
         self.programs = ProgramCache(device, library.report)
-        self.textures = TextureCache(device, library)
+        self.textures = TextureCache(device, library, self.programs)
         self.states = PipelineStates(device)
         self.animated: weakref.WeakSet[GpuPass] = weakref.WeakSet()
         self.hooked: weakref.WeakSet[GpuPass] = weakref.WeakSet()
@@ -147,9 +147,10 @@ class GpuPass:
         self.shader: GpuProgram = shader
         self.units = self._assign_units(material_pass)
         """Each unit's texture, with the sampler uniforms that read it."""
+        screen = key.features.linear and surfaces.is_screen(material_pass.surface)
         self.frames = [
-            passes.textures.frames(texture, texture.shape, texture.srgb, where, self.handles)
-            for texture, _ in self.units
+            passes.textures.frames(t, t.shape, t.srgb, where, self.handles, screen and not names)
+            for t, names in self.units
         ]
         self._loaded = [handle.value for handle in self.handles]
         auto_uniforms = (

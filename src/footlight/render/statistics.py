@@ -5,13 +5,15 @@ from dataclasses import dataclass, field
 
 @dataclass
 class StageCost:
-    """One stage of a pipeline or effect."""
+    """One pass of one view: a stage of a pipeline or effect, or another with no `pipeline`."""
 
     pipeline: str
     stage: str
     draw_calls: int
     seconds: float
     """CPU time spent submitting it."""
+    view: int = 0
+    """Its view's place among those of the frame."""
 
 
 @dataclass
@@ -27,11 +29,13 @@ class Statistics:
     pass_changes: int = 0
     """How often the material pass changed between draw calls."""
     visible: int = 0
-    """Entities that the camera's culling kept."""
+    """Entities that the cameras' culling kept, summed over the views."""
     lights: int = 0
-    """The lights that the frame used."""
+    """The most lights that a view used."""
+    views: int = 0
+    """Views drawn: one for each camera, and for a mirror one for each camera that sees it."""
     stages: list[StageCost] = field(default_factory=list)
-    """The cost of each stage of the pipeline."""
+    """The cost of each pass of each view."""
     breaks: list[tuple[int, str]] = field(default_factory=list)
     """With `renderer.explain` on: the id of the entity that begins each draw call, and why it
     did not join the one before."""

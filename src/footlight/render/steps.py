@@ -44,12 +44,18 @@ def unbind_buffers(frame: Frame, step: steps.UnbindBuffers) -> None:
 def clear(frame: Frame, step: steps.Clear) -> None:
     background = frame.world.environment.background or BLACK
     color = step.color or (background.linear() if frame.features.linear else background)
-    frame.targets[frame.target].clear(step.buffers, color, step.depth, step.stencil)
+    target, buffers = frame.targets[frame.target], step.buffers
+    # An overlay view's background is the picture below it.
+    if frame.below is not None and frame.target == steps.OUTPUT:
+        buffers = ()
+    target.clear(buffers, color, step.depth, step.stencil)
+    if frame.below is not None and step.color is None and buffers and len(target.colors) == 1:
+        frame.draw_below()
 
 
 def copy(frame: Frame, step: steps.Copy) -> None:
     if step.source != frame.target and (texture := frame.buffer(step.source, 0)) is not None:
-        frame.renderer.fullscreen.draw("copy", texture)
+        frame.services.fullscreen.draw("copy", texture)
 
 
 def set_stencil(frame: Frame, step: steps.SetStencil) -> None:
@@ -60,7 +66,8 @@ def draw_geometry(frame: Frame, step: steps.DrawGeometry) -> None:
     frame.geometry_requested = True
     if step.fallback or step.context in frame.contexts:
         conditions = step.category, step.fallback, step.priorities, step.detail
-        frame.draw(PassSelection(step.context, frame.features, *conditions), step.order)
+        selection = PassSelection(step.context, frame.features, *conditions, layers=frame.layers)
+        frame.draw(selection, step.order)
 
 
 def draw_quad(frame: Frame, step: steps.DrawQuad) -> None:
@@ -74,7 +81,7 @@ def draw_quad(frame: Frame, step: steps.DrawQuad) -> None:
 def draw_overlays(frame: Frame, step: steps.DrawOverlays) -> None:
     """Draw the overlays whose material has the context; for an empty one, all that are left."""
     shapes = []
-    for overlay in frame.overlays():
+    for overlay in frame.overlays:
         material = frame.geometry.immediate.renderable(
             overlay.mesh, overlay.material, step.where
         ).materials
@@ -83,35 +90,24 @@ def draw_overlays(frame: Frame, step: steps.DrawOverlays) -> None:
             shapes.append((overlay.mesh, overlay.material))
     frame.overlay_contexts.add(step.context)
     if shapes:
-        width, height = frame.camera.size
-        view = replace(
-            frame.camera, matrix=np.eye(4), projection=orthographic(0, width, height, 0, -1, 1)
-        )
+        (left, top), (width, height) = frame.camera.corner, frame.camera.size
+        projection = orthographic(left, left + width, top + height, top, -1, 1)
+        view = replace(frame.camera, matrix=np.eye(4), projection=projection)
         selection = PassSelection(
             step.context or "OVERLAY", fallback=not step.context, state=_NO_DEPTH
         )
         frame.draw_meshes(shapes, selection, view, where=step.where)
 
 
-def draw_shadows(frame: Frame, step: steps.DrawShadows) -> None:
-    frame.renderer.shadows.draw(frame)
-
-
 def draw_sky(frame: Frame, step: steps.DrawSky) -> None:
-    if frame.world.environment.background is None:
-        frame.renderer.sky.draw(frame.camera, frame.features.linear)
+    if frame.world.environment.background is None and frame.below is None:
+        frame.services.sky.draw(frame.camera, frame.features.linear)
 
 
 def set_input(frame: Frame, step: steps.SetInput) -> None:
-    material = frame.renderer.asset(MaterialAsset, step.material, step.where)
+    material = frame.services.assets.get(MaterialAsset, step.material, step.where)
     if material is not None:
-        frame.geometry.binder.set_inputs.setdefault(material.name, {})[step.input] = step.value
-
-
-def command(frame: Frame, step: steps.Command) -> None:
-    function = frame.renderer.commands.get(step.name)
-    if function is not None:
-        function(frame, step.attributes)
+        frame.history.set_inputs.setdefault(material.name, {})[step.input] = step.value
 
 
 STEPS: dict[type[steps.Step], StepFunction] = {
@@ -124,8 +120,6 @@ STEPS: dict[type[steps.Step], StepFunction] = {
     steps.DrawGeometry: draw_geometry,
     steps.DrawQuad: draw_quad,
     steps.DrawOverlays: draw_overlays,
-    steps.DrawShadows: draw_shadows,
     steps.DrawSky: draw_sky,
     steps.SetInput: set_input,
-    steps.Command: command,
 }

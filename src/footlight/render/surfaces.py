@@ -7,6 +7,7 @@ from functools import lru_cache
 
 from footlight.assets.material import Pass, PassFog, Surface
 from footlight.assets.program import ShaderSource
+from footlight.assets.render_texture import RenderTexture
 from footlight.assets.texture import UV_IDENTITY, Texture
 from footlight.render import hooks
 from footlight.render.legacy import fixed_function
@@ -80,6 +81,12 @@ class ProgramKey:
 
 def per_pixel(surface: Surface) -> bool:
     return surface.shading in ("blinn", "pbr")
+
+
+def is_screen(surface: Surface) -> bool:
+    """Tell whether it shows a camera's picture unlit, which may then be brighter than 1."""
+    shown = (isinstance(stage.texture.image, RenderTexture) for stage in surface.stages)
+    return surface.shading == "unlit" and any(shown)
 
 
 def textures(surface: Surface) -> list[tuple[Texture, bool]]:
@@ -160,6 +167,7 @@ def program_key(
         "PANORAMA": features.panorama and lit and per_pixel(surface),
         "EXPANDED": geometry.expanded,
         "NODE": geometry.node and not geometry.expanded,
+        "SCREEN": features.linear and is_screen(surface),
         "SKINNED": geometry.skinned,
         "POINTS": points,
         "POINT_LIMITS": _limits_points(surface),

@@ -1,4 +1,4 @@
-"""The framebuffers of pipelines, made on first use and dropped when frames stop using them."""
+"""The framebuffers of one view, made on first use and dropped when its frames stop using them."""
 
 from dataclasses import replace
 from weakref import WeakValueDictionary
@@ -7,30 +7,39 @@ from footlight.assets.pipeline import MAX_TARGET_SIDE, Target
 from footlight.gpu.device import GpuDevice
 from footlight.gpu.textures import Framebuffer, GpuTexture
 
-# Views of different sizes may alternate, as a viewport and its thumbnails do.
+# A view may be drawn at several sizes in turn, as for a window and a screenshot.
 IDLE_FRAMES = 8
+DISPLAY = Target()
+LINEAR = Target(("RGBA16F",))
 
 
 class RenderTargetPool:
-    def __init__(self, device: GpuDevice) -> None:
-        self._device = device
+    """Targets that are shared across views come from the pool `common`."""
+
+    def __init__(self, device: GpuDevice, common: "RenderTargetPool | None" = None) -> None:
+        self._device, self._common = device, common
         self._frame = 0
         self._buffers: dict[object, tuple[Framebuffer, int]] = {}
         self._pools: WeakValueDictionary[object, GpuTexture] = WeakValueDictionary()
         self.used: dict[str, Framebuffer] = {}
         """Those of the last frame, by `pipeline/target`."""
         self.max_samples = 0
-        """The multisampling limit of this frame's camera."""
-        self.created = False
-        """Set whenever a framebuffer is created."""
+        """The multisampling limit of the view's camera."""
+        self.created: set[Framebuffer] = set()
+        """Those that were made for this frame."""
 
     def begin_frame(self, max_samples: int) -> None:
         self.max_samples = max_samples
         self._frame += 1
-        self.used = {}
+        self.used, self.created = {}, set()
         if not self._frame % IDLE_FRAMES:
             recent = self._frame - IDLE_FRAMES
             self._buffers = {key: kept for key, kept in self._buffers.items() if kept[1] >= recent}
+
+    def shared(self, name: str) -> Framebuffer | None:
+        """Return the shared target of that name, if this frame has used it."""
+        found = self.used.get(f"shared/{name}")
+        return found or (self._common.shared(name) if self._common else None)
 
     def get(self, owner: str, name: str, target: Target, view_size: tuple[int, int]) -> Framebuffer:
         """Return a target's buffers. Making them leaves them bound."""
@@ -39,8 +48,12 @@ class RenderTargetPool:
         if target.shared:
             # Its first user in a frame decides its format and size.
             owner = "shared"
-            if (known := self.used.get(f"{owner}/{name}")) is not None:
+            if (known := self.shared(name)) is not None:
                 return known
+            if target.across_views and all(target.size) and (common := self._common):
+                buffers = self.used[f"{owner}/{name}"] = common.get(owner, name, target, view_size)
+                self.created |= common.created & {buffers}
+                return buffers
         width, height = target.sides(view_size)
         size = min(width, MAX_TARGET_SIDE), min(height, MAX_TARGET_SIDE)
         key = owner, name, target.colors, target.depth, target.samples, target.depth_pool, size
@@ -51,7 +64,7 @@ class RenderTargetPool:
             buffers = Framebuffer(self._device, size, target.colors, depth, target.samples)
             if target.depth_pool and buffers.depth is not None:
                 self._pools[target.depth_pool, size] = buffers.depth
-            self.created = True
+            self.created.add(buffers)
         self._buffers[key] = buffers, self._frame
         self.used[f"{owner}/{name}"] = buffers
         return buffers

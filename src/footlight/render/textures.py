@@ -9,11 +9,15 @@ from footlight.assets.dependency_cache import CacheHandle
 from footlight.assets.image import Image
 from footlight.assets.library import Library
 from footlight.assets.material import MaterialAsset, Pass
+from footlight.assets.render_texture import RenderTexture
 from footlight.assets.texture import Texture
 from footlight.core.diagnostics import Location
 from footlight.gpu.device import GpuDevice
 from footlight.gpu.textures import CompressedTexture, GpuTexture
 from footlight.render import surfaces
+from footlight.render.fullscreen import FullscreenPass
+from footlight.render.programs import ProgramCache
+from footlight.render.render_textures import RenderTextures
 from footlight.scene.renderables import CHECKERS
 
 _WHITE = Image(np.full((1, 1, 1, 4), 255, np.uint8))
@@ -21,8 +25,9 @@ _MAX_HALF_FLOAT = 65504
 
 
 class TextureCache:
-    def __init__(self, device: GpuDevice, library: Library) -> None:
+    def __init__(self, device: GpuDevice, library: Library, programs: ProgramCache) -> None:
         self._device, self._library = device, library
+        self.outputs = RenderTextures(device, FullscreenPass(device, programs))
         self._uploaded: weakref.WeakValueDictionary[object, GpuTexture] = (
             weakref.WeakValueDictionary()
         )
@@ -34,8 +39,12 @@ class TextureCache:
         srgb: bool,
         where: Location,
         handles: list[CacheHandle[Any]],
+        scene_referred: bool = False,
     ) -> list[GpuTexture]:
-        """Return each frame of a texture, adding the handles that it needs to `handles`."""
+        """Return each frame of a texture, adding the handles that it needs to `handles`.
+
+        `scene_referred` is for a surface that shows it as it is, and is then tone-mapped.
+        """
         images = []
         for image in texture.frames or (texture.image,):
             if isinstance(image, str):
@@ -43,7 +52,12 @@ class TextureCache:
                 handles.append(self._library.handle(Image, image, place, "warning"))
                 image = handles[-1].value or CHECKERS
                 image = image.as_stored if texture.as_stored else image
-            images.append(self.upload(image or _WHITE, shape, srgb))
+            if not isinstance(image, RenderTexture):
+                images.append(self.upload(image or _WHITE, shape, srgb))
+            elif shape == "2d":
+                images.append(self.outputs.texture(image, srgb, scene_referred))
+            else:
+                images.append(self.upload(CHECKERS, shape, srgb))
         return images
 
     def upload(self, image: Image, shape: str = "2d", srgb: bool = False) -> GpuTexture:

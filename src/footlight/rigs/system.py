@@ -23,6 +23,8 @@ from footlight.rigs.components import (
     Tracking,
     target_reference,
 )
+from footlight.scene.cameras import arrange
+from footlight.scene.controls import MOUSE_BUTTONS
 from footlight.scene.world import ROOT, System, World
 
 STICK_DEGREES_PER_SECOND = 150.0
@@ -40,6 +42,8 @@ class RigSystem(System):
         self._frame_starts: dict[int, tuple[Vec3, float]] = {}
         self._errors: list[Diagnostic] = []
         self._cursor = Placed()
+        self._without_mouse: set[int] = set()
+        """The cameras in the window that leave the mouse to another one."""
         world.events.scene_loaded.add(self._start)
 
     def before_steps(self) -> None:
@@ -52,6 +56,8 @@ class RigSystem(System):
                 self._frame_starts[key] = self._goal(rig, target)
 
     def update(self, dt: float) -> None:
+        if self._orbits or self._fliers:
+            self._find_mouse_owner()
         if self._follows or self._orbits or self._states or self._errors:
             self._track(dt, read_input=True)
             errors = map(self._target_error, self._tracking_rigs().values())
@@ -95,7 +101,7 @@ class RigSystem(System):
             moving = (goal, yaw) != (state.goal, state.goal_yaw) if dt else state.moving
             state = replace(state, focus=focus, goal=goal, goal_yaw=yaw, moving=moving)
             if isinstance(rig, Orbit):
-                state = self._apply_input(state, rig, dt) if read_input else state
+                state = self._apply_input(row, state, rig, dt) if read_input else state
                 eye_offset = Quat.from_euler(-state.pitch, state.yaw) * Vec3(0, 0, state.distance)
             elif isinstance(rig, Follow):
                 gap = math.remainder(state.yaw - start_yaw, 360) * gap_left
@@ -139,17 +145,31 @@ class RigSystem(System):
         self.library.report.retract(self._errors)
         self._errors = errors
 
-    def _apply_input(self, state: RigState, rig: Orbit, dt: float) -> RigState:
-        if turn := self._look_input(rig, dt):
+    def _find_mouse_owner(self) -> None:
+        """Give the mouse to the viewport that it is in, or in which its drag began."""
+        input, size = self.world.runtime.input, self.world.runtime.size
+        if input.dragging and not any(map(input.pressed, MOUSE_BUTTONS)):
+            return
+        placed = arrange(self.world).get(None, ())
+        rigged = [each for each in placed if each.row in self._orbits or each.row in self._fliers]
+        if input.mouse_locked or len(placed) < 2:
+            owners = [each.row for each in rigged]
+        else:
+            x, y = input.mouse_position
+            owners = [each.row for each in reversed(rigged) if each.contains(size, x, y)]
+        self._without_mouse = {each.row for each in rigged}.difference(owners[:1])
+
+    def _apply_input(self, row: int, state: RigState, rig: Orbit, dt: float) -> RigState:
+        if turn := self._look_input(row, rig, dt):
             pitch = min(max(state.pitch - turn.y, rig.min_pitch), rig.max_pitch)
             state = replace(state, yaw=state.yaw - turn.x, pitch=pitch)
-        if notches := self.world.runtime.input.mouse_scroll.y:
+        if row not in self._without_mouse and (notches := self.world.runtime.input.mouse_scroll.y):
             distance = state.distance * 0.88 ** min(max(notches, -20), 20)
             state = replace(state, distance=min(max(distance, rig.min_distance), rig.max_distance))
         return state
 
     def _fly(self, row: int, fly: Fly, dt: float) -> None:
-        input, turn = self.world.runtime.input, self._look_input(fly, dt)
+        input, turn = self.world.runtime.input, self._look_input(row, fly, dt)
         right, ahead = input.vector("move")
         rise = input.down("e") - input.down("q")
         if not (turn or right or ahead or rise):
@@ -162,11 +182,12 @@ class RigSystem(System):
         motion *= fly.speed * dt * (3 if input.down("run") else 1)
         self._set_world_pose(row, Vec3(*matrix[:3, 3]) + motion, facing)
 
-    def _look_input(self, rig: Orbit | Fly, dt: float) -> Vec2:
+    def _look_input(self, row: int, rig: Orbit | Fly, dt: float) -> Vec2:
         """Return the degrees by which the player wants to look further right and up."""
         input = self.world.runtime.input
         turn = input.vector("look") * (STICK_DEGREES_PER_SECOND * dt)
-        if input.mouse_locked or (rig.drag != "none" and input.down(rig.drag)):
+        dragged = input.mouse_locked or (rig.drag != "none" and input.down(rig.drag))
+        if dragged and row not in self._without_mouse:
             turn += Vec2(input.mouse_motion.x, -input.mouse_motion.y) * rig.sensitivity
         return turn
 

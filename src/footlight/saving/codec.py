@@ -29,6 +29,7 @@ from footlight.api.scene import Scene
 from footlight.api.timing import Callback
 from footlight.assets.files import MAX_FILE_BYTES
 from footlight.assets.inline import Material
+from footlight.assets.render_texture import RenderTexture
 from footlight.assets.yaml_data import inline_yaml
 from footlight.core.data import resolved
 from footlight.core.fields import Nested, Record
@@ -59,7 +60,12 @@ IMMUTABLE_BASES = (tuple, frozenset, str, bytes, int, float)
 OBJECT_FIELDS = ("position", "rotation", "scale", "visible")
 """What is saved, besides its components, of an `Object` that has not been added."""
 JOBS = {"timer": Timer, "tween": Tween, "task": Task, "subscription": Subscription}
-VALUES: dict[str, type] = {"wait": Wait, "callback": Callback, "material": Material}
+VALUES: dict[str, type] = {
+    "wait": Wait,
+    "callback": Callback,
+    "material": Material,
+    "render_texture": RenderTexture,
+}
 ITERATORS = (enumerate, iter, reversed, zip, itertools.count, itertools.cycle)
 """The only functions that loading calls to rebuild an iterator."""
 _STANDARD = (bool, dict, float, int, list, set, str, tuple, print, SimpleNamespace)

@@ -23,6 +23,7 @@ from footlight.assets.inputs import InputValue
 from footlight.assets.material import LightType
 from footlight.assets.pipeline import Pipeline
 from footlight.assets.prefab import Prefab
+from footlight.assets.render_texture import RenderTexture, RenderTextureKind
 from footlight.assets.scene_file import MAX_ID
 from footlight.core.data import Scalar, referenced_id, resolved, with_file
 from footlight.core.diagnostics import is_built_in, suggest
@@ -31,15 +32,17 @@ from footlight.core.kinds import (
     Asset,
     Boolean,
     Kind,
+    Nullable,
     Number,
     ReadContext,
     String,
     ValidationError,
     Vector,
 )
-from footlight.core.vectors import WHITE, Color, Quat, Vec3
+from footlight.core.vectors import WHITE, Color, Quat, Vec3, Vec4
 
 DEFAULT_LAYER = "default"
+WHOLE_VIEWPORT = Vec4(0.0, 0.0, 1.0, 1.0)
 _SHAPES = "cube", "sphere", "cylinder", "capsule", "plane", "quad"
 
 
@@ -156,8 +159,23 @@ class MeshComponent(Component):
     """Only cameras with this among their `layers` draw it."""
 
 
+@dataclass(frozen=True)
+class Viewport(Vector):
+    """A rectangle within the unit square."""
+
+    def convert(self, value: object, reading: ReadContext | None = None) -> Any:
+        x, y, width, height = rect = super().convert(value, reading)
+        if min(rect) < 0 or max(x + width, y + height) > 1.01:
+            wanted = "x, y, width and height within the picture, which runs from 0 to 1"
+            raise ValidationError(wanted, list(rect), "for the right half, write [0.5, 0, 0.5, 1]")
+        return rect
+
+    def zero(self) -> Vec4:
+        return WHOLE_VIEWPORT
+
+
 class CameraComponent(Component):
-    """Looks along its own -Z, or at `target`. The first active one is drawn from."""
+    """Looks along its own -Z, or at `target`."""
 
     key = "camera"
     icon = "video"
@@ -178,7 +196,17 @@ class CameraComponent(Component):
     max_samples: Annotated[int, Range(0, 64)] = 64
     """Caps the multisampling that its pipeline and effects ask for; 0 turns it off."""
     active: bool = True
-    """Of the active cameras, the one with the lowest id is drawn from."""
+    """Whether it draws. Of those that would fill the window, only the lowest id does."""
+    viewport: Annotated[Vec4 | None, Nullable(Viewport(Vec4, 4))] = None
+    """The x, y, width and height of its part of the picture, from the top left and from 0 to 1."""
+    output: Annotated[RenderTexture | None, Nullable(RenderTextureKind(RenderTexture))] = None
+    """A texture that it draws into, in place of the window."""
+    layers: tuple[str, ...] = (DEFAULT_LAYER,)
+    """The layers that it draws. Without `default`, it draws over the cameras below it."""
+    order: float = 0.0
+    """Where viewports overlap, a higher one is in front; among equals, a smaller viewport."""
+    mirror: bool = False
+    """Whether `output` shows the reflection in its entity's unit square, as each camera sees it."""
 
 
 class LightComponent(Component):

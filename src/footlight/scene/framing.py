@@ -8,9 +8,10 @@ import numpy as np
 
 from footlight.core.matrices import Matrix
 from footlight.core.vectors import Vec3
+from footlight.scene.cameras import camera_view, main_camera
 from footlight.scene.components import CameraComponent
 from footlight.scene.view import View, framing_distance
-from footlight.scene.world import ROOT, World
+from footlight.scene.world import World
 
 MAX_SAMPLED = 300
 """The most entities, parts and triangles per part sampled to find a flat scene's front."""
@@ -19,20 +20,14 @@ FLAT_RATIO = 0.15
 THREE_QUARTERS = Vec3(-0.5, -0.42, -1.0).normalized()
 
 
-def active_camera(world: World) -> int:
-    """Return the row of the first active camera, or ROOT."""
-    cameras = world.table(CameraComponent).rows
-    active = (row for row, camera in cameras.items() if camera.active)
-    return min(active, key=world.ids.__getitem__, default=ROOT)
-
-
-def camera_view(world: World, row: int, size: tuple[int, int]) -> View:
-    return View.from_matrix(world.table(CameraComponent).rows[row], world.store.matrix(row), size)
-
-
 def current_view(world: World, size: tuple[int, int]) -> View:
-    if row := active_camera(world):
-        return camera_view(world, row, size)
+    """Return the main camera's view in a window of that size."""
+    row = main_camera(world)
+    return camera_view(world, row, size) if row else default_view(world, size)
+
+
+def default_view(world: World, size: tuple[int, int]) -> View:
+    """Return the view of a scene that has no camera."""
     if world.render.framed is None and (box := bounds(world, world.rows.values())):
         world.render.framed = *box, _best_direction(world, box[1] - box[0])
     low, high, forward = world.render.framed or (Vec3(-2, -1, -2), Vec3(2, 2, 2), THREE_QUARTERS)

@@ -35,6 +35,8 @@ class Overlay:
 
     mesh: MeshData
     material: MaterialAsset | str
+    camera: int = 0
+    """The id of the camera whose view it is drawn in and clipped to; 0 for the whole window."""
 
 
 @dataclass

@@ -23,6 +23,16 @@ class View:
     projection: Matrix
     size: tuple[int, int]
     camera: CameraComponent
+    corner: tuple[int, int] = (0, 0)
+    """The viewport's top left, in pixels of the whole picture."""
+    id: int = 0
+    """Of the camera's entity; 0 if it has none."""
+    stack: "tuple[View, ...]" = ()
+    """The overlay cameras' views that lie within it, from back to front."""
+    overlay: bool = False
+    """Whether it draws over what is below it, with no background."""
+    mirrored: bool = False
+    """Whether its picture is to be flipped left to right."""
 
     @classmethod
     def look_to(
@@ -32,6 +42,8 @@ class View:
         forward: Vec3,
         size: tuple[int, int],
         up: Sequence[float] = (0.0, 1.0, 0.0),
+        corner: tuple[int, int] = (0, 0),
+        id: int = 0,
     ) -> "View":
         aspect, near = size[0] / size[1], camera.near
         far = max(camera.far, near * 1.001)
@@ -41,25 +53,41 @@ class View:
             half = camera.size / 2
             projection = orthographic(-half * aspect, half * aspect, -half, half, near, far)
         forward = forward.normalized() or Vec3(0, 0, -1)
-        return cls(eye, forward, look_to(eye, forward, up), projection, size, camera)
+        return cls(eye, forward, look_to(eye, forward, up), projection, size, camera, corner, id)
 
     @classmethod
     def from_matrix(
-        cls, camera: CameraComponent, rows: Sequence[float], size: tuple[int, int]
+        cls,
+        camera: CameraComponent,
+        rows: Sequence[float],
+        size: tuple[int, int],
+        corner: tuple[int, int] = (0, 0),
+        id: int = 0,
     ) -> "View":
         """Return the view of a camera, given the top three rows of its world matrix."""
         eye = Vec3(*rows[3::4])
         if camera.target is not None:
-            return cls.look_to(camera, eye, camera.target - eye, size)
-        return cls.look_to(camera, eye, -Vec3(*rows[2::4]), size, rows[1::4])
+            return cls.look_to(camera, eye, camera.target - eye, size, corner=corner, id=id)
+        return cls.look_to(camera, eye, -Vec3(*rows[2::4]), size, rows[1::4], corner, id)
 
     @cached_property
     def view_projection(self) -> Matrix:
         product: Matrix = self.projection.dot(self.matrix)  # Twice as quick as `@`, at this size.
         return product
 
+    def contains(self, x: float, y: float) -> bool:
+        """Tell whether a point of the picture is in its viewport."""
+        return 0 <= x - self.corner[0] < self.size[0] and 0 <= y - self.corner[1] < self.size[1]
+
+    def sees(self, points: Matrix) -> bool:
+        """Tell whether the convex hull of points of the world may reach into its frustum."""
+        clipped = points @ self.view_projection[:, :3].T + self.view_projection[:, 3]
+        xyz, w = clipped[:, :3], clipped[:, 3:]
+        return not ((xyz > w).all(axis=0).any() or (xyz < -w).all(axis=0).any())
+
     def ray(self, x: float, y: float) -> tuple[Vec3, Vec3]:
         """Return the start and direction of the ray through a point, counted from the top left."""
+        x, y = x - self.corner[0], y - self.corner[1]
         across, down = 2 * x / self.size[0] - 1, 1 - 2 * y / self.size[1]
         clipped = np.array([[across, across], [down, down], [-1.0, 0.0], [1.0, 1.0]])
         ends = np.linalg.solve(self.view_projection, clipped)
@@ -71,7 +99,8 @@ class View:
         x, y, _, w = self.view_projection @ (*point, 1.0)
         if w <= 0:
             return None
-        return Vec2(float(x / w + 1) * self.size[0] / 2, float(1 - y / w) * self.size[1] / 2)
+        (left, top), (width, height) = self.corner, self.size
+        return Vec2(left + float(x / w + 1) * width / 2, top + float(1 - y / w) * height / 2)
 
 
 def framing_distance(extent: Vec3, forward: Vec3, fov: float, aspect: float) -> float:

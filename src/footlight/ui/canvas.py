@@ -5,8 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from footlight.assets.library import Library
+from footlight.scene.cameras import ancestors
+from footlight.scene.components import CameraComponent
 from footlight.scene.render_data import Overlay
 from footlight.scene.world import ROOT, World
+from footlight.ui.areas import WINDOW, Area, find_areas
 from footlight.ui.components import ELEMENTS, ButtonComponent, Element, Key, SpriteComponent
 from footlight.ui.interaction import Interaction
 from footlight.ui.layout import NO_TRANSFORM, Box, Layout, MeasureCache
@@ -32,6 +35,9 @@ class Canvas:
         self._keys = np.empty(0, np.uint64)
         self._transforms = np.empty((3, 0, 3))
         self._state: tuple[bytes, list[bool]] = (b"", [])
+        self._ancestors: dict[int, list[int]] = {}
+        """Of each top-level element that has any, nearest first."""
+        self._areas: dict[int, Area | None] = {}
         self._layouts: dict[Size, Layout] = {}
         self._measured: MeasureCache = {}
         self._played: dict[int, float] = {}
@@ -116,6 +122,7 @@ class Canvas:
         state = self._transforms.tobytes(), list(map(store.shown, self._rows))
         if state != self._state:
             self._state, self._layouts = state, {}
+        self._follow_cameras()
         if view not in self._layouts:
             kept = {
                 size: old for size, old in self._layouts.items() if size == self._world.runtime.size
@@ -147,6 +154,15 @@ class Canvas:
             self._overlays = state, self._painter.paint(layout, scale, self._visual_state)
         return self._overlays[1]
 
+    def _follow_cameras(self) -> None:
+        cameras = self._world.table(CameraComponent).rows.values()
+        outputs = {camera.output.name: camera.output for camera in cameras if camera.output}
+        areas = find_areas(self._world, self._ancestors) if self._ancestors else {}
+        if (outputs, areas) != (self._resources.outputs, self._areas):
+            if outputs != self._resources.outputs:
+                self._measured = {}
+            self._resources.outputs, self._areas, self._layouts = outputs, areas, {}
+
     def _visual_state(self, box: Box) -> VisualState:
         element, interaction = box.element, self.interaction
         if isinstance(element, SpriteComponent):
@@ -166,6 +182,7 @@ class Canvas:
         self._structure = world.structure
         parents = {row: self._parent_element(row) for row in self._elements}
         roots = sorted((row for row in parents if not parents[row]), key=world.ids.__getitem__)
+        self._ancestors = {row: list(ancestors(world, row)) for row in roots if store.parent(row)}
         rows = [row for top in roots for row in (top, *store.descendants(top)) if row in parents]
         if (tree := [(row, parents[row]) for row in rows]) != self._tree:
             self._tree, self._rows, self._layouts = tree, rows, {}
@@ -191,9 +208,10 @@ class Canvas:
                     self._resources.warn(key, "limit", message, "flatten them")
                 continue
             parent, depth = parents[parent_row] if parent_row else (None, 0)
+            area = parent.area if parent else self._areas.get(row, WINDOW)
             for kind, element in self._elements[row].items():
                 own = NO_TRANSFORM if row in parents else transform
-                box = Box((row, kind), element, parent, shown, own)
+                box = Box((row, kind), element, parent, shown and bool(area), own, area or WINDOW)
                 (parent.children if parent else roots).append(box)
                 parent = parents.setdefault(row, (box, depth + 1))[0]
         return roots

@@ -38,7 +38,7 @@ POINTER_EVENTS = (
 
 
 class Element(Component):
-    """A rectangle within its nearest ancestor that is an element, or else within the view."""
+    """A rectangle within its nearest ancestor that is an element, or a viewport, or the window."""
 
     anchor: Anchor = "center"
     """The point of its parent that it is placed at."""

@@ -70,8 +70,8 @@ class Interaction:
         """Return the frontmost element that blocks the pointer. A locked pointer is on none."""
         if self._input.mouse_locked:
             return None
-        (x, y), boxes = self._input.mouse_position, reversed(self._layout().drawn)
-        return next((b for b in boxes if b.contains(x, y) and b.opacity and self._solid(b)), None)
+        boxes = self._layout().at(*self._input.mouse_position)
+        return next((box for box in boxes if box.opacity and self._solid(box)), None)
 
     def set_focus(self, id: int, navigating: bool = True, *, tabbed: bool = False) -> None:
         old, self.focus, self.navigating = self.focus, id, navigating and bool(id)

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from footlight.ui.areas import WINDOW, Area
 from footlight.ui.components import (
     ButtonComponent,
     Element,
@@ -39,7 +40,7 @@ ANCHOR_POINTS = {
 
 @dataclass(eq=False, slots=True)
 class Box:
-    """An element in one layout. The fields from `size` on are the layout's results."""
+    """An element in one layout. The fields from `view` on are the layout's results."""
 
     key: Key
     element: Element
@@ -47,7 +48,10 @@ class Box:
     shown: bool
     transform: tuple[float, ...] = NO_TRANSFORM
     """What its transform adds: x, y, degrees counter-clockwise, and two factors of scale."""
+    area: Area = WINDOW
     children: "list[Box]" = field(default_factory=list)
+    view: Size = (0.0, 0.0)
+    """The size of its area, which `vw` and `vh` measure."""
     size: Size = (0.0, 0.0)
     matrix: Affine = IDENTITY
     """From its own top left to the view."""
@@ -80,33 +84,42 @@ class Box:
 
 
 class Layout:
-    """Trees of boxes placed in a view. `drawn` holds those that show, from back to front."""
+    """Trees of boxes placed in a window. `drawn` holds those that show, from back to front."""
 
     def __init__(
-        self, roots: list[Box], view: Size, resources: Resources, measured: MeasureCache
+        self, roots: list[Box], window: Size, resources: Resources, measured: MeasureCache
     ) -> None:
-        self.view, self._resources, self._measured = view, resources, measured
+        self.window, self._resources, self._measured = window, resources, measured
         self.by_row: dict[int, Box] = {}
         self.drawn: list[Box] = []
         for box in roots:
+            x, y, width, height = box.area.rect(window)
+            self._view = view = width, height
             self._measure(box, view)
-            self._place(box, self._anchored(box, view, VIEW_MARGIN), IDENTITY, 1.0)
-        pending = _front_first(roots)
+            self._place(
+                box, self._anchored(box, view, VIEW_MARGIN), (1.0, 0.0, x, 0.0, 1.0, y), 1.0
+            )
+        pending = sorted(_front_first(roots), key=lambda box: -box.area.depth)
         while pending:
             if (box := pending.pop()).shown:
                 self.drawn.append(box)
                 pending += _front_first(box.children)
 
+    def at(self, x: float, y: float) -> Iterator[Box]:
+        """Yield the boxes that show at a point of the window, from front to back."""
+        boxes = (box for box in reversed(self.drawn) if box.contains(x, y))
+        return (box for box in boxes if box.area.has_pointer(self.window, x, y))
+
     def _length(self, length: Length | None, whole: float | None) -> float | None:
         if length is None or (whole is None and isinstance(length, str) and length[-1] == "%"):
             return None
-        return to_units(length, whole or 0.0, self.view)
+        return to_units(length, whole or 0.0, self._view)
 
     def _measure(self, box: Box, available: AvailableSize) -> None:
         if box.children:
             self._measure_uncached(box, available)
             return
-        cache, key = self._measured.setdefault(box.key, {}), (available, self.view, not box.parent)
+        cache, key = self._measured.setdefault(box.key, {}), (available, self._view, not box.parent)
         if key not in cache:
             if len(cache) > MAX_CACHED_SIZES:
                 cache.clear()
@@ -133,7 +146,7 @@ class Layout:
     def _typeset(
         self, box: Box, element: TextComponent | ButtonComponent, limit: float | None
     ) -> Size:
-        size = box.text_size = to_units(element.size, self.view[1], self.view)
+        size = box.text_size = to_units(element.size, self._view[1], self._view)
         if size < 0.01:
             return 0.0, 0.0
         font, typesetter = self._resources.font(box.key, element), self._resources.typesetter
@@ -193,7 +206,7 @@ class Layout:
             - pivot[axis] * box.size[axis]
             # A margin shrinks rather than push the element out at the other side.
             + (1 - 2 * anchor[axis]) * min(margin, max(available[axis] - box.size[axis], 0) / 2)
-            + to_units(element.offset[axis], available[axis], self.view)
+            + to_units(element.offset[axis], available[axis], self._view)
             for axis in (0, 1)
         )
         return x, y
@@ -201,6 +214,7 @@ class Layout:
     def _place(self, box: Box, corner: Size, outer: Affine, opacity: float) -> None:
         element = box.element
         self.by_row.setdefault(box.key[0], box)
+        box.view = self._view
         box.matrix, box.opacity = _box_matrix(box, corner, outer), opacity * element.opacity
         if not box.children:
             return
@@ -214,7 +228,7 @@ class Layout:
             axis, cursor = int(panel.layout == "column"), 0.0
             for child, place in zip(box.children, corners, strict=True):
                 margin = child.element.margin or 0.0
-                offset = to_units(child.element.offset[axis], available[axis], self.view)
+                offset = to_units(child.element.offset[axis], available[axis], self._view)
                 place[axis] = cursor + margin + offset
                 cursor += (child.size[axis] + 2 * margin + panel.gap) * child.shown
         for child, (x, y) in zip(box.children, corners, strict=True):

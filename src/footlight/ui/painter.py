@@ -61,34 +61,37 @@ class Painter:
             self._atlas, self._painted = GlyphAtlas(), {}
         self._paints += 1
         boxes = [box for box in layout.drawn if box.opacity]
-        self._painted = {box.key: self._paint(box, layout, scale, visual(box)) for box in boxes}
+        self._painted = {box.key: self._paint(box, scale, visual(box)) for box in boxes}
         if reset:
             self._reset_area = max(ATLAS_RESET_AREA, self._atlas.area)
         # Recently changed elements get their own meshes, so static ones are not uploaded again.
+        recent = self._paints - DYNAMIC_PAINTS
         pieces = (
-            ((id(piece.material), painted.changed > self._paints - DYNAMIC_PAINTS), piece)
-            for painted in self._painted.values()
+            ((box.area.camera, id(piece.material), painted.changed > recent), piece)
+            for box, painted in zip(boxes, self._painted.values(), strict=True)
             for piece in painted.transformed
         )
-        runs = [tuple(piece for _, piece in run) for _, run in groupby(pieces, itemgetter(0))]
+        groups = groupby(pieces, itemgetter(0))
+        runs = [(key[0], tuple(piece for _, piece in run)) for key, run in groups]
         del self._batches[len(runs) :]
         return [
-            Overlay(self._mesh(number, run), run[0].material or self._glyph_material())
-            for number, run in enumerate(runs)
+            Overlay(self._mesh(number, run), run[0].material or self._glyph_material(), camera)
+            for number, (camera, run) in enumerate(runs)
         ]
 
-    def _paint(self, box: Box, layout: Layout, scale: float, visual: VisualState) -> _Painted:
+    def _paint(self, box: Box, scale: float, visual: VisualState) -> _Painted:
+        scale = 1.0 if box.area.texture else scale
         (a, b, x, d, e, y), (width, height) = box.matrix, box.size
         x, y, size = x * scale, y * scale, (width * scale, height * scale)
         if (a, b, d, e) == (1, 0, 0, 1):
             # Whole pixels keep edges sharp, and leave no gap between neighbours.
             size = round(x + size[0]) - round(x), round(y + size[1]) - round(y)
             x, y = round(x), round(y)
-        inputs = box.element, box.block, size, scale, visual, layout.view
+        inputs = box.element, box.block, size, scale, visual, box.view
         painted = self._painted.get(box.key)
         if painted is None or painted.inputs != inputs:
             tessellator = Tessellator(
-                box, size, visual, scale, layout.view, self._resources, self._atlas
+                box, size, visual, scale, box.view, self._resources, self._atlas
             )
             empty = not box.block and not (size[0] and size[1])
             pieces = [] if empty else [p for p in tessellator.pieces() if len(p.vertices)]

@@ -9,6 +9,7 @@ from footlight.assets.font import Font
 from footlight.assets.image import Image
 from footlight.assets.library import Library
 from footlight.assets.material import MaterialAsset, Pass, PassFog, Surface
+from footlight.assets.render_texture import RenderTexture
 from footlight.assets.texture import Texture, TextureStage
 from footlight.core.diagnostics import Diagnostic, Location, caller
 from footlight.core.render_state import ALPHA, CLAMPED, Blend, RenderState, Sampler
@@ -36,6 +37,8 @@ class Resources:
         self.library = library
         self.typesetter = Typesetter()
         self.image_material = lru_cache(256)(image_material)
+        self.outputs: dict[str, RenderTexture] = {}
+        """The cameras' render textures by name. These have the true sizes."""
         self._unlit = lru_cache(256)(_unlit)
         self._handles: dict[Key, dict[str, CacheHandle[Any]]] = {}
         self._locations: dict[Key, Location] = {}
@@ -75,15 +78,18 @@ class Resources:
     def font(self, key: Key, element: Element) -> Font:
         return self._asset(key, element, "font", BUILT_IN_FONT) or BUILT_IN_FONT
 
-    def image(self, key: Key, element: Element, field: str) -> Image | None:
-        return self._asset(key, element, field, CHECKERS)
+    def image(self, key: Key, element: Element, field: str) -> Image | RenderTexture | None:
+        image: Image | RenderTexture | None = self._asset(key, element, field, CHECKERS)
+        return self.outputs.get(image.name, image) if isinstance(image, RenderTexture) else image
 
     def material(self, key: Key, element: Element, field: str) -> MaterialAsset | None:
         material = self._asset(key, element, field, PLACEHOLDER)
         return material and self._unlit(material)
 
 
-def image_material(image: Image, filter: str, blend: Blend = ALPHA) -> MaterialAsset:
+def image_material(
+    image: Image | RenderTexture, filter: str, blend: Blend = ALPHA
+) -> MaterialAsset:
     sampler: Sampler = _SAMPLERS[filter]
     surface = Surface("unlit", stages=(TextureStage(Texture(image, sampler)),))
     state = RenderState(blend, Blend("one", "one_minus_src_alpha"))

@@ -7,5 +7,5 @@ vec3 view_position(vec2 coord) {
     vec3 clip = vec3((pixel + 0.5) / size, texelFetch(depth, ivec2(pixel), 0).r) * 2.0 - 1.0;
     float z = (camProjMat[3][2] - clip.z * camProjMat[3][3]) / (clip.z * camProjMat[2][3] - camProjMat[2][2]);
     float w = camProjMat[2][3] * z + camProjMat[3][3];
-    return vec3(clip.xy * w / vec2(camProjMat[0][0], camProjMat[1][1]), z);
+    return vec3((clip.xy * w - camProjMat[2].xy * z - camProjMat[3].xy) / vec2(camProjMat[0][0], camProjMat[1][1]), z);
 }

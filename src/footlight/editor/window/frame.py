@@ -1,7 +1,7 @@
-"""The Frame panel: the last frame's stages, batches, render targets and timings."""
+"""The Frame panel: the last frame's views, passes, batches, render targets and timings."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from weakref import WeakKeyDictionary
 
 from imgui_bundle import imgui
@@ -9,7 +9,10 @@ from imgui_bundle import imgui
 from footlight.editor.window import gui, theme
 from footlight.editor.window.shell import Shell
 from footlight.editor.window.targets import PICTURE_PIXELS, TargetPictures
+from footlight.render.graph import RenderPass
 from footlight.render.renderer import Renderer
+from footlight.render.statistics import StageCost
+from footlight.scene.view import View
 
 MAX_NAMED = 50
 
@@ -20,6 +23,8 @@ class FramePanel:
         self._pictures: WeakKeyDictionary[Renderer, TargetPictures] = WeakKeyDictionary()
         self._breaks: dict[str, list[int]] = {}
         self._explained: object = None
+        self._view = 0
+        """Which of the frame's views has its passes and targets shown."""
 
     def hidden(self) -> None:
         self._editor.engine.renderer.explain = False
@@ -29,7 +34,7 @@ class FramePanel:
         if renderer.explain:
             if renderer not in self._pictures:
                 self._pictures[renderer] = TargetPictures(renderer)
-            self._pictures[renderer].take(renderer)
+            self._pictures[renderer].take(renderer, self._view)
 
     def draw(self) -> None:
         renderer = self._editor.engine.renderer
@@ -45,7 +50,7 @@ class FramePanel:
         gui.write(counts, wrap=True)
         third = imgui.get_content_region_avail().x / 3
         for title, part in {
-            "Stages": self._stages,
+            "Views and passes": self._passes,
             "Why draws did not batch": self._batches,
             "Targets": self._targets,
         }.items():
@@ -56,23 +61,44 @@ class FramePanel:
             imgui.same_line()
         imgui.new_line()
 
-    def _stages(self, renderer: Renderer) -> None:
-        costs = {(cost.pipeline, cost.stage): cost for cost in renderer.statistics.stages}
-        stages = ((p.name, stage) for p in renderer.pipelines for stage in p.stages)
-        for number, (pipeline, stage) in enumerate(stages):
-            key = pipeline, stage.name
-            main = pipeline == renderer.pipelines[0].name
-            name = stage.name if main else f"{pipeline}: {stage.name}"
-            on = renderer.switches.get(key, stage.enabled)
+    def _passes(self, renderer: Renderer) -> None:
+        stages, drawn = renderer.statistics.stages, renderer.views.drawn
+        for index, (view, passes, _) in enumerate(drawn):
+            if drawn[1:]:
+                own = sum(cost.draw_calls for cost in stages if cost.view == index)
+                title = f"{self._title(view)}  {view.size[0]}×{view.size[1]}, {own:,} draws"
+                if imgui.selectable(f"{gui.plain(title)}###view {index}", index == self._view)[0]:
+                    self._view = index
+                    self._redraw()
+            if index == min(self._view, len(drawn) - 1):
+                costs = {(c.pipeline, c.stage): c for c in stages if c.view == index}
+                self._view_passes(renderer, passes, costs)
+
+    def _view_passes(
+        self,
+        renderer: Renderer,
+        passes: Sequence[RenderPass],
+        costs: dict[tuple[str, str], StageCost],
+    ) -> None:
+        listed, switches = [each for each in passes if each.listed], renderer.options.switches
+        for number, each in enumerate(listed):
+            key, main = (each.pipeline, each.name), each.pipeline in ("", listed[0].pipeline)
+            name = each.name if main else f"{each.pipeline}: {each.name}"
+            on = switches.get(key, each.enabled)
             if imgui.checkbox(f"{gui.plain(name)}##{number}", on)[0]:
-                renderer.switches[key] = not on
+                switches[key] = not on
                 self._redraw()
+            reads, writes = (", ".join(names) or "nothing" for names in (each.reads, each.writes))
+            gui.tip(f"Reads {reads}; writes {writes}")
             if (cost := costs.get(key)) is not None:
                 text = f"{cost.draw_calls:,} draws  {cost.seconds * 1000:6.2f} ms "
                 with gui.font(self._shell.fonts.code):
                     gui.right_aligned(imgui.calc_text_size(text).x)
                     gui.write(text, theme.FAINT)
-                gui.tip("CPU time to submit the stage")
+                gui.tip("CPU time to submit the pass")
+
+    def _title(self, view: View) -> str:
+        return self._editor.live.label(view.id) if view.id else "Viewport"
 
     def _batches(self, renderer: Renderer) -> None:
         editor = self._editor

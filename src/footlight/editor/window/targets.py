@@ -8,7 +8,6 @@ from footlight.render.fullscreen import FULLSCREEN_STATE
 from footlight.render.renderer import Renderer
 
 PICTURE_PIXELS = 192
-_OWN_TARGETS = ("/outline", "/pick")
 _NEAREST = Sampler(minify="nearest", magnify="nearest", mipmap=None)
 # Depths span a narrow range, so the vertex shader samples its ends. Near is bright.
 _DEPTH = {
@@ -52,10 +51,10 @@ class TargetPictures:
             for reader in (_PLAIN, _LAYERED)
         )
 
-    def take(self, renderer: Renderer) -> None:
-        """Copy the last frame's targets, opaque: their own alpha may hide them."""
+    def take(self, renderer: Renderer, view: int) -> None:
+        """Copy the targets of a view of the last frame, opaque: their own alpha may hide them."""
         old, self._copies, self.by_title = self._copies, {}, {}
-        for name, source, layer, is_depth in _sources(renderer):
+        for name, source, layer, is_depth in _sources(renderer, view):
             width, height, _ = source.size
             across, down = (
                 max(PICTURE_PIXELS * n // max(width, height), 1) for n in (width, height)
@@ -79,10 +78,12 @@ class TargetPictures:
                 self.by_title[title] = copy
 
 
-def _sources(renderer: Renderer) -> Iterator[tuple[str, GpuTexture, int | None, bool]]:
+def _sources(renderer: Renderer, view: int) -> Iterator[tuple[str, GpuTexture, int | None, bool]]:
     """Yield each picture's name, texture and layer, and whether it is of depth."""
-    for name, target in renderer.targets.used.items():
-        if name in _OWN_TARGETS:
+    drawn = renderer.views.drawn
+    view = min(view, len(drawn) - 1)
+    for name, target in drawn[view].targets.used.items() if drawn else ():
+        if name == "/outline":
             continue
         name = name.removeprefix("/")
         for number in range(len(target.colors)):
@@ -90,5 +91,6 @@ def _sources(renderer: Renderer) -> Iterator[tuple[str, GpuTexture, int | None, 
                 yield f"{name} {number}" if target.colors[1:] else name, texture, None, False
         if (texture := target.resolve(None)) is not None:
             yield f"{name} depth", texture, None, True
-    for kind, texture, layer in renderer.shadows.drawn:
+    # Views share the shadow maps, so only the last one's are left.
+    for kind, texture, layer in renderer.shadows.drawn if view == len(drawn) - 1 else ():
         yield f"{kind} shadow {layer}", texture, layer, True

@@ -34,9 +34,7 @@ class UiHandles:
     def row_at(self, point: imgui.ImVec2) -> int:
         """Return the row of the frontmost element that is seen there, or 0."""
         layout = self._layout()
-        boxes = (
-            b for b in reversed(layout.drawn if layout else ()) if b.contains(point.x, point.y)
-        )
+        boxes = layout.at(point.x, point.y) if layout else ()
         return next((box.key[0] for box in boxes if _seen(box)), 0)
 
     def draw(self, corner: imgui.ImVec2, hovered: bool) -> bool:

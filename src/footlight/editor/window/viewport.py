@@ -19,8 +19,9 @@ from footlight.editor.window.gizmo import TransformGizmo
 from footlight.editor.window.markers import Markers
 from footlight.editor.window.shell import ASSET, Shell
 from footlight.editor.window.ui_handles import UiHandles
+from footlight.scene.cameras import main_camera
 from footlight.scene.components import CameraComponent
-from footlight.scene.framing import active_camera, bounds
+from footlight.scene.framing import bounds
 from footlight.scene.input import InputEvent
 
 TOOLS = {
@@ -41,7 +42,9 @@ class Viewport:
         self.grid_shown = self._previewing = True
         self._previewed = self._preview_due = 0.0
         self.through_camera = False
-        self.view = self.camera.view((16, 9))
+        self._size = 16, 9
+        """Of the picture, of which the game's main camera may have only a part."""
+        self.view = self.camera.view(self._size)
         self.corner = imgui.ImVec2()
         self.focused = self._hovered = False
         self._zoom = 1.0
@@ -74,7 +77,7 @@ class Viewport:
             )
             if 0 < clear < self.camera.distance:
                 self.camera.distance = clear
-                if scene_camera := active_camera(world):
+                if scene_camera := main_camera(world):
                     self.camera.pivot = Vec3(*world.matrix(scene_camera)[:3, 3])
 
     def frame(self, ids: Iterable[int]) -> None:
@@ -88,14 +91,14 @@ class Viewport:
             points = np.array([world.matrix(row)[:3, 3] for row in tops])
             box = Vec3(*points.min(axis=0) - 1), Vec3(*points.max(axis=0) + 1)
         if box is not None:
-            self.camera.frame(*box, self.view.size[0] / self.view.size[1])
+            self.camera.frame(*box, self._size[0] / self._size[1])
 
     def ground(self, x: float | None = None, y: float | None = None) -> Vec3:
         """Return where to place an entity dropped at a pixel, by default the centre.
 
         That is on the bounding box of the entity there, or else on the ground if it is near.
         """
-        world, (width, height) = self._editor.live.world, self.view.size
+        world, (width, height) = self._editor.live.world, self._size
         x, y = width / 2 if x is None else x, height / 2 if y is None else y
         start, way = self.view.ray(x, y)
         reach = -start.y / way.y if way.y * start.y < 0 else np.inf
@@ -111,7 +114,7 @@ class Viewport:
         """Queue the game's input events, with the cursor relative to the viewport."""
         runtime = self._editor.engine.runtime
         queue, listening = runtime.input.queue, self.playing and self.focused
-        size = round(self.view.size[0] / self._zoom), round(self.view.size[1] / self._zoom)
+        size = round(self._size[0] / self._zoom), round(self._size[1] / self._zoom)
         if size != runtime.size:
             queue.append(("resize", *size))
         if not listening:
@@ -159,7 +162,10 @@ class Viewport:
         icon = (
             0 if self.through_camera else Markers(editor, self.view, self.corner, self._zoom).draw()
         )
-        on_gizmo = self.gizmo.draw(self.view, self.corner, size)
+        start, room = (
+            imgui.ImVec2(*pair) / self._zoom for pair in (self.view.corner, self.view.size)
+        )
+        on_gizmo = self.gizmo.draw(self.view, self.corner + start, (room.x, room.y))
         if self._elements.draw(self.corner, self._hovered):
             self._button = None
         imgui.pop_clip_rect()
@@ -271,15 +277,15 @@ class Viewport:
                 rows = {row for top in tops for row in (top, *world.store.descendants(top))}
                 # Only meshes: a line around each particle would hide the effect being edited.
                 engine.renderer.outlined = sorted(filter(world.store.renderable, rows))
-            scene_camera = world.get(active_camera(world), CameraComponent)
-            self.view = (
-                engine.view(*size) if self.through_camera else self.camera.view(size, scene_camera)
-            )
+            scene_camera = world.get(main_camera(world), CameraComponent)
+            layers = {renderable.layer for renderable in world.renderables.by_id.values()}
+            own_view = self.camera.view(size, scene_camera, layers)
+            self.view, self._size = engine.view(*size) if self.through_camera else own_view, size
             self._grid.show(world, self.grid_shown and not self.through_camera)
             overlays = world.render.overlays
             world.render.overlays = overlays if self._elements.shown or self.playing else {}
             try:
-                engine.submit(self.view)
+                engine.submit(size if self.through_camera else self.view)
             finally:
                 world.render.overlays = overlays
             self._drawn()
@@ -287,7 +293,8 @@ class Viewport:
         return engine.renderer.output.colors[0].name
 
     def _row_at(self, x: float, y: float) -> int:
-        return self._editor.engine.renderer.pick(self._editor.live.world, self.view, x, y)
+        what = self._size if self.through_camera else self.view
+        return self._editor.engine.renderer.pick(self._editor.live.world, what, x, y)
 
     def _entity_at(self, x: float, y: float, row: int = 0) -> int:
         """Return the entity that is drawn at a point; for a prefab's part, the instance."""

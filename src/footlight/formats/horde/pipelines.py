@@ -270,6 +270,7 @@ def _target(entry: Entry) -> steps.Target:
         scale=(values["scale"], values["scale"]),
         samples=values["maxSamples"],
         shared=entry.name == "GlobalRenderTarget",
+        across_views=entry.name == "GlobalRenderTarget",
         where=entry.where,
     )
 

@@ -220,6 +220,7 @@ def _target(texture: TextureDefinition) -> Target:
         scale=(texture.factor[0], texture.factor[1]),
         samples=texture.fsaa if texture.fsaa > 1 else 0,
         shared=texture.scope != "local_scope",
+        across_views=texture.scope == "global_scope",
         where=texture.where,
     )
 

@@ -41,6 +41,8 @@ _OPERATIONS = {
 def stages_function(stages: Sequence[TextureStage], texels: Iterable[str]) -> str:
     """Return `fl_texture_stages`, given the GLSL that samples each stage's texture."""
     lines = [
+        "#ifdef SCREEN\n#define STAGE_LIMIT vec4(vec3(1e3), 1.0)",
+        "#else\n#define STAGE_LIMIT vec4(1.0)\n#endif",
         "vec4 fl_texture_stages(vec4 diffuse, vec3 specular) {",
         "vec4 current = diffuse, texel;",
     ]
@@ -51,7 +53,7 @@ def stages_function(stages: Sequence[TextureStage], texels: Iterable[str]) -> st
         )
         lines += (
             f"texel = {texel};",
-            f"current = clamp(vec4(({color}).rgb, ({alpha}).a), 0.0, 1.0);",
+            f"current = clamp(vec4(({color}).rgb, ({alpha}).a), vec4(0.0), STAGE_LIMIT);",
         )
     return "\n".join((*lines, "return current;", "}"))
 

@@ -49,9 +49,9 @@ def deferred_lights(frame: Frame, step: DeferredLights) -> None:
             mesh, matrix = _volume(frame, light)
             selection = frame.selection(context, state=_VOLUME_STATE)
             # Depth clamp: back faces beyond the far plane must still light what is in front.
-            frame.renderer.device.clamp_depth(True)
+            frame.device.clamp_depth(True)
             frame.draw_meshes([(mesh, material)], selection, frame.camera, matrix, step.where)
-            frame.renderer.device.clamp_depth(False)
+            frame.device.clamp_depth(False)
 
 
 def _context(given: str, light: LightInstance) -> str:
@@ -62,7 +62,7 @@ def _material(frame: Frame, light: LightInstance) -> MaterialAsset | None:
     given, where = light.component.material, light.component.where
     if isinstance(given, inline.Material):
         return given.lower()
-    return frame.renderer.asset(MaterialAsset, given, where)
+    return frame.services.assets.get(MaterialAsset, given, where)
 
 
 @contextmanager

@@ -76,7 +76,7 @@ def draw_shadow_map(
     ctx.flipped, ctx.stencil, ctx.size = False, None, (side, side)
     buffers.bind()
     buffers.clear((), (0, 0, 0, 0), 1.0, 0)
-    frame.renderer.device.clamp_depth(sun)
+    frame.device.clamp_depth(sun)
     matrices = []
     for (x, y), depths in zip(_ATLAS_TILES, itertools.pairwise(ends), strict=False):
         view = _light_view(frame.camera, light, extent, box, frustum_corners(frame.camera, depths))
@@ -85,7 +85,7 @@ def draw_shadow_map(
         to_tile = np.diag([fraction, fraction, 1.0, 1.0])
         to_tile[:2, 3] = x * fraction, y * fraction
         matrices.append(to_tile @ TO_TEXTURE @ view.view_projection)
-    frame.renderer.device.clamp_depth(False)
+    frame.device.clamp_depth(False)
     ctx.flipped, ctx.stencil = before
     frame.bind_target(frame.target)
     return buffers.depth, {

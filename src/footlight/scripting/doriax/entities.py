@@ -13,8 +13,8 @@ from footlight.core.data import referenced_id
 from footlight.core.diagnostics import suggest
 from footlight.core.handles import row_of
 from footlight.core.vectors import Vec3
+from footlight.scene.cameras import camera_view
 from footlight.scene.components import CameraComponent, LightComponent, MeshComponent, Transform
-from footlight.scene.framing import camera_view
 from footlight.scene.world import ROOT
 from footlight.scripting.doriax.components import padded
 from footlight.scripting.doriax.model import Class, alias, enum, method, parameters, value

@@ -19,7 +19,7 @@ void fl_surface_inputs(inout Fragment f) {
 }
 
 vec3 fl_surface_color(Fragment f, vec3 geometric_normal) {
-    vec3 color = min(f.color.rgb + fl_highlight, max(v_tint.rgb, 1.0)) + f.emissive;
+    vec3 color = min(f.color.rgb + fl_highlight, max(v_tint.rgb, STAGE_LIMIT.rgb)) + f.emissive;
 #ifdef LINEAR
     return to_linear(color);
 #else

@@ -1,0 +1,71 @@
+"""Reading back what views show: the entity at a point, and whole buffers."""
+
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from footlight.render.buffers import Buffers
+from footlight.render.builtin_passes import draw_ids, draw_normals
+from footlight.render.frame import Frame, Services
+from footlight.render.history import ViewHistory
+from footlight.render.statistics import Statistics
+from footlight.render.targets import DISPLAY, RenderTargetPool
+from footlight.scene.view import View
+from footlight.scene.world import World
+
+
+class Readback:
+    """It draws into targets of its own, so no view's history changes."""
+
+    def __init__(self, services: Services) -> None:
+        self._services = services
+        self._pixel = RenderTargetPool(services.device)
+
+    def pick(self, world: World, views: Sequence[View], x: float, y: float) -> int:
+        """Return the row of what is drawn at a point of the views' picture, or 0."""
+        for view in reversed(_flattened(views)):
+            if view.contains(x, y) and (
+                (row := self._row_at(world, view, x, y)) or not view.overlay
+            ):
+                return row
+        return 0
+
+    def buffers(self, world: World, views: Sequence[View], color: NDArray[np.uint8]) -> Buffers:
+        """Return the buffers that go with the views' picture."""
+        normals, rows = np.zeros(color.shape, np.float32), np.zeros(color.shape[:2], np.uint32)
+        pool = RenderTargetPool(self._services.device)
+        for view in _flattened(views):
+            with self._frame(world, view, pool) as frame:
+                draw_ids(frame, ids := pool.get("", "ids", DISPLAY, view.size))
+                own_rows = ids.read().view("<u4")[..., 0] & 0xFFFFFF
+                own_normals = draw_normals(frame).read_floats()
+            (left, top), (width, height) = view.corner, view.size
+            area = np.s_[top : top + height, left : left + width]
+            covered = (own_rows > 0) | (not view.overlay)
+            rows[area][covered], normals[area][covered] = own_rows[covered], own_normals[covered]
+        found, places = np.unique(rows, return_inverse=True)
+        entity = np.array([world.ids[row] for row in found], np.int64)[places].reshape(rows.shape)
+        depth = np.where(normals[..., 3] > 0, normals[..., 3], np.float32(np.inf))
+        return Buffers(color, depth, normals[..., :3].copy(), entity)
+
+    def _row_at(self, world: World, view: View, x: float, y: float) -> int:
+        (left, top), (width, height) = view.corner, view.size
+        zoom = np.diag([width, height, 1.0, 1.0])
+        zoom[:2, 3] = width - 2 * math.floor(x - left) - 1, 2 * math.floor(y - top) + 1 - height
+        with self._frame(world, view, self._pixel) as frame:
+            pixel = self._pixel.get("", "pick", DISPLAY, (1, 1))
+            draw_ids(frame, pixel, view=replace(view, projection=zoom @ view.projection))
+        return int.from_bytes(pixel.read()[0, 0, :3].tobytes(), "little")
+
+    @contextmanager
+    def _frame(self, world: World, view: View, pool: RenderTargetPool) -> Iterator[Frame]:
+        yield (frame := Frame(self._services, world, view, ViewHistory(pool), Statistics()))
+        frame.release()
+
+
+def _flattened(views: Sequence[View]) -> list[View]:
+    return [each for view in views for each in (view, *view.stack)]
