@@ -239,7 +239,7 @@ class ViewRenderer:
     def _draw_stack(self, frame: Frame) -> None:
         for view in frame.camera.stack:
             self.draw_over(frame.world, view, frame.picture, frame)
-        frame.resume()
+        frame.draw_context.origin = frame.resume()
 
     def _report_blank(self, frame: Frame, plan: _Plan) -> None:
         """Warn while the pipeline draws only contexts that no material in its layers has."""
