@@ -126,6 +126,7 @@ static void write_rows(Store *store, const Request *request, Py_ssize_t first, P
         Local *local = store->local + row;
         switch (request->column) {
         case POSITION:
+            if (store->flags[row] & PLACED && !memcmp(store->position[row], in, 24)) continue;
             memcpy(store->position[row], in, 24);
             position_written(store, row);
             continue;
