@@ -79,4 +79,5 @@ def measure(name):
 
 if __name__ == "__main__":
     steady()
-    sys.exit(not all([measure(name) for name in sys.argv[1:] or LAYOUTS]))
+    results = [measure(name) for name in sys.argv[1:] or LAYOUTS]
+    sys.exit(not all(results))
