@@ -11,7 +11,9 @@ from footlight.assets.transparency import auto_blended
 from footlight.core._native import Plan, Queue, Store
 from footlight.gpu import drawlist
 from footlight.gpu.gl import PRIMITIVES
+from footlight.render.legacy.light_lists import LightReaders
 from footlight.render.legacy.uniform_binder import PlannedDraw
+from footlight.render.lights import LightList
 from footlight.render.meshes import DEFAULT_ATTRIBUTES, MeshCache
 from footlight.render.passes import PassCache, PassKey
 from footlight.render.selection import POSITION_ONLY, PassSelection, SelectedPass, select_passes
@@ -43,6 +45,7 @@ class DrawPlanner:
         """Every context that any renderable has had passes for."""
         self.shadow_readers: set[Renderable] = set()
         """Renderables with a user's program that samples per-light shadow maps."""
+        self.light_readers = LightReaders()
         self._passes, self._meshes = passes, meshes
         self._plans: dict[PassSelection, CachedPlan] = {}
         self._free_tokens: list[int] = []
@@ -62,6 +65,11 @@ class DrawPlanner:
             outdated = {draw.renderable for draw in self.tokens.values() if draw.gpu_pass.outdated}
             for renderable in outdated:
                 self._changed(renderable)
+
+    def count_lights(self, lights: LightList) -> None:
+        """Invalidate the plans of renderables whose objects start or stop choosing among lights."""
+        for renderable in self.light_readers.update(lights):
+            self._changed(renderable)
 
     def cached_plan(self, selection: PassSelection) -> CachedPlan:
         """Return the plan for a selection, up to date."""
@@ -100,6 +108,7 @@ class DrawPlanner:
     def _dropped(self, renderable: Renderable) -> None:
         self._rest_poses.pop(renderable, None)
         self.shadow_readers.discard(renderable)
+        self.light_readers.discard(renderable)
         for cached_plan in self._plans.values():
             cached_plan.pending.pop(renderable, None)
             for token, planned in cached_plan.planned.pop(renderable, ()):
@@ -172,6 +181,8 @@ class DrawPlanner:
         if (selected.sorted or selected.distances[1]) and run:
             points = model.rest_positions(part)[data.triangles[run.start : run.stop].ravel()]
             centre = tuple((points.min(axis=0) + points.max(axis=0)) / 2)
+        light_query = self.light_readers.add(renderable, gpu_pass)
+        single |= self.light_readers.single(light_query)
         flags = (
             drawlist.SORTED * selected.sorted
             | drawlist.FOLLOWS_EYE * material.follow_eye
@@ -206,8 +217,9 @@ class DrawPlanner:
             *selected.distances,
         )
         return item, PlannedDraw(
-            renderable, part, gpu_pass, mesh, first_index, selected.sorted, rest, record
-        )
+            renderable, part, gpu_pass, mesh, first_index, selected.sorted, rest, record,
+            light_query,
+        )  # fmt: skip
 
 
 def explain(planner: DrawPlanner) -> Iterator[tuple[int, str]]:
@@ -222,6 +234,8 @@ def explain(planner: DrawPlanner) -> Iterator[tuple[int, str]]:
             yield row, f"its program reads {uniforms} for each object"
         elif planned.part.order is not None:
             yield row, "its triangles are sorted for each object"
+        elif planner.light_readers.single(planned.light_query):
+            yield row, "its pass has room for only some of the lights, chosen for each object"
         elif before is None:
             yield row, "first of its step"
         elif before[0].gpu_pass.state is not gpu_pass.state:

@@ -72,6 +72,7 @@ class Frame:
         """For your own values. Each view has its own, which lasts from frame to frame."""
         origin = self.resume()
         lighting = services.lights.gather(world, camera, origin)
+        self.geometry.planner.count_lights(lighting.shown)
         self.draw_context = DrawContext(
             world, camera, camera, camera.size, lighting, self.buffer, origin, statistics
         )

@@ -2,6 +2,7 @@
 
 import math
 import struct
+from bisect import bisect
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -21,8 +22,8 @@ RECORD = struct.Struct("=4f 3fi 2f2i 3fi 3ff 3fi")
 """`Light` of native/lights.h, which glsl/lights.glsl reads as six texels."""
 FIELDS = np.dtype(
     {
-        "names": ["position", "range", "direction", "type", "shading"],
-        "formats": ["3f4", "f4", "3f4", "i4", "16i4"],
+        "names": ["position", "range", "direction", "type", "cone", "shadow_maps", "shading"],
+        "formats": ["3f4", "f4", "3f4", "i4", "2f4", "2i4", "12i4"],
     }
 )
 NO_SHADOW_MAPS = (0, 0)
@@ -64,21 +65,19 @@ class LightTable:
         """What lights a scene that has no light."""
         self._components = world.table(LightComponent)
         self._origin = Vec3()
-        self._assign_slots(list(self._components.rows))
-        self._components.changed.add(self._changed, self)
-
-    def _assign_slots(self, rows: list[int]) -> None:
-        """Start afresh, with these entities' lights in the first slots."""
         self.records = np.zeros(0, FIELDS)
         """What the GPU holds: each light placed, relative to the origin."""
         self.casts_shadows = np.zeros(0, np.bool_)
         self._local, self._keys = np.zeros(0, FIELDS), np.zeros(0, np.uint64)
         self._matrices, self._shown = np.zeros((0, 12)), np.zeros(0)
-        self._rows, self._slots = rows, {row: slot for slot, row in enumerate(rows)}
-        self._dirty = set(range(len(rows)))
+        self._rows = list(self._components.rows)
+        self._slots = {row: slot for slot, row in enumerate(self._rows)}
+        self._dirty = set(self._slots.values())
         self._packed: dict[int, LightComponent] = {}
+        """By row. A command may remove a light in mid-frame, and its view still has it."""
         self._instances: dict[int, LightInstance] = {}
         self._shadow_maps: Mapping[int, tuple[int, int]] = {}
+        self._components.changed.add(self._changed, self)
 
     def close(self) -> None:
         self._components.changed.remove(self)
@@ -96,19 +95,21 @@ class LightTable:
         if (light := self._instances.get(slot)) is None:
             position = Vec3(*self.positions[slot].tolist())
             direction = Vec3(*self.records["direction"][slot].tolist())
-            light = LightInstance(self._rows[slot], self._packed[slot], position, direction)
+            row = self._rows[slot]
+            light = LightInstance(row, self._packed[row], position, direction)
             self._instances[slot] = light
         return light
 
-    def update(self, origin: Vec3) -> tuple[list[tuple[int, int]], bool]:
+    def update(self, origin: Vec3, max_slots: int) -> tuple[list[tuple[int, int]], bool]:
         """Bring `records` up to date. Return the ranges that changed, and whether bounds did."""
         self._choose_default_sun()
-        if 2 * len(self._slots) < len(self._rows) - 16:
-            self._assign_slots(list(self._slots))
-        if resized := len(self._rows) > len(self.records):
-            self._grow(len(self._rows) * 3 // 2)
+        if rearranged := len(self._rows) > len(self.records):
+            self._rearrange(slice(None))
         if self._dirty:
             self._pack_dirty()
+        if len(self) < len(self._rows) > min(2 * len(self) + 16, max_slots):
+            self._close_up()
+            rearranged = True
         store = self.world.store
         store.read("matrix", self._keys, self._matrices)
         store.read("shown", self._keys, self._shown)
@@ -116,24 +117,32 @@ class LightTable:
             slot = self._slots[ROOT]
             self._matrices[slot], self._shown[slot] = _IDENTITY, 1
         ranges, moved = place_lights(self.records, self._local, self._matrices, self._shown, origin)
-        if ranges or origin != self._origin:
+        if ranges or rearranged or origin != self._origin:
             self._origin, self._instances = origin, {}
-        return ([(0, len(self.records))], True) if resized else (ranges, moved)
+        return ([(0, len(self.records))], True) if rearranged else (ranges, moved)
 
-    def set_shadow_maps(self, maps: Mapping[int, tuple[int, int]]) -> bool:
-        """Give slots their first shadow map and count. Return whether `update` is needed."""
-        if maps == self._shadow_maps:
-            return False
-        changed = (slot for slot, _ in maps.items() ^ self._shadow_maps.items())
-        self._dirty.update(changed)
+    def set_shadow_maps(self, maps: Mapping[int, tuple[int, int]]) -> set[int]:
+        """Give slots their first shadow map and count, and others none. Return those changed."""
+        changed = {slot for slot, _ in maps.items() ^ self._shadow_maps.items()}
         self._shadow_maps = maps
-        return True
+        for slot in changed:
+            for column in (self._local, self.records):
+                column["shadow_maps"][slot] = maps.get(slot, NO_SHADOW_MAPS)
+        return changed
 
-    def _grow(self, size: int) -> None:
-        self.records, self._local = _padded(self.records, size), _padded(self._local, size)
-        self._keys, self._shown = _padded(self._keys, size), _padded(self._shown, size)
-        self._matrices = _padded(self._matrices, size)
-        self.casts_shadows = _padded(self.casts_shadows, size)
+    def _close_up(self) -> None:
+        self.set_shadow_maps({})
+        kept, self._rows = list(self._slots.values()), list(self._slots)
+        self._slots = {row: slot for slot, row in enumerate(self._rows)}
+        self._rearrange(kept)
+
+    def _rearrange(self, kept: slice | list[int]) -> None:
+        """Move these slots to the front of new arrays, which have room to grow."""
+        size = len(self._rows) * 5 // 4
+        self._local, self._keys = _padded(self._local[kept], size), _padded(self._keys[kept], size)
+        self.casts_shadows = _padded(self.casts_shadows[kept], size)
+        self.records = np.zeros(size, FIELDS)
+        self._matrices, self._shown = np.zeros((size, 12)), np.zeros(size)
 
     def _changed(self, row: int) -> None:
         self._mark(row, row in self._components.rows)
@@ -161,9 +170,11 @@ class LightTable:
             self._keys[slot] = key(row) if live and row != ROOT else 0
             if live:
                 light = sun.component if row == ROOT and sun else self._components.rows[row]
-                self._packed[slot] = light
+                self._packed[row] = light
                 _pack(local, slot, light, self._shadow_maps.get(slot, NO_SHADOW_MAPS))
                 self.casts_shadows[slot] = light.casts_shadows
+            elif row not in self._slots:
+                self._packed.pop(row, None)
         self._dirty, self._instances = set(), {}
 
 
@@ -183,8 +194,10 @@ class LightList:
     def __iter__(self) -> Iterator[LightInstance]:
         return map(self.table.light, self.slots.tolist())
 
+    @property
     def directional_count(self) -> int:
-        return next((n for n, light in enumerate(self) if light.is_lamp), len(self))
+        types = self.table.records["type"]
+        return bisect(self.slots, False, key=lambda slot: types[slot] != TYPES["directional"])
 
     def part(self, start: int, stop: int | None = None) -> "LightList":
         return LightList(self.table, self.slots[start:stop])
@@ -196,9 +209,14 @@ class LightList:
     def casting_shadows(self) -> "LightList":
         return LightList(self.table, self.slots.compress(self.table.casts_shadows.take(self.slots)))
 
-    def nearest_first(self, point: Vec3) -> "LightList":
-        distances = np.linalg.norm(self.table.positions[self.slots] - point, axis=1)
-        return LightList(self.table, self.slots[np.argsort(distances, kind="stable")])
+    def reaching(self, centre: Vec3, radius: float) -> "LightList":
+        """Return the directional lights, then the lamps that reach a sphere, nearest first."""
+        suns, lamps = np.split(self.slots, [self.directional_count])
+        offsets = self.table.positions[lamps] - np.array(centre)
+        distances = np.sqrt(np.einsum("ij,ij->i", offsets, offsets))
+        reach = np.flatnonzero(distances - radius <= self.table.records["range"][lamps])
+        nearest = lamps[reach[np.argsort(distances[reach], kind="stable")]]
+        return LightList(self.table, np.concatenate([suns, nearest]))
 
 
 def _padded(column: NDArray[Any], size: int) -> NDArray[Any]:

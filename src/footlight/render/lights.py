@@ -79,7 +79,6 @@ class LightBuffers:
         self._environment_block = UniformBuffer(device, *BLOCKS["fl_Environment"])
         self._lights_block = UniformBuffer(device, *BLOCKS["fl_Lights"])
         self._table: LightTable | None = None
-        self._origin = Vec3()
         self._table_texels = self._list_texels = (0, 0)
         self._shown = np.zeros(0, np.int32)
         self._sun: LightInstance | None = None
@@ -92,8 +91,7 @@ class LightBuffers:
         if self._table is None or self._table.world is not world:
             self.close()
             self._table = LightTable(world)
-        table, self._origin = self._table, origin
-        self._update(table)
+        self._update(table := self._table, origin)
         in_view = np.frombuffer(cull_lights(table.records, view.view_projection, origin), np.int32)
         if self._overflow:
             in_view = in_view[in_view < self._max_lights]
@@ -107,10 +105,13 @@ class LightBuffers:
 
     def set_shadow_maps(self, maps: Mapping[int, tuple[int, int]]) -> None:
         """Tell shaders each slot's first shadow map and count. `vertex` shading takes the first."""
-        assert self._table is not None, "no lights have been gathered"
-        if self._table.set_shadow_maps(maps):
+        table = self._table
+        assert table is not None, "no lights have been gathered"
+        if changed := table.set_shadow_maps(maps):
+            for slot in changed:
+                self._heap.write(slot * LIGHT_TEXELS, table.records[slot : slot + 1])
             self._shadow_light = next(iter(maps), 0)
-            self._update(self._table)
+            self._upload_block(table)
 
     def close(self) -> None:
         if self._table is not None:
@@ -122,8 +123,8 @@ class LightBuffers:
         """Each takes its record, and a quarter of a texel in the list."""
         return (self._device.max_buffer_texels - 1) * 4 // (4 * LIGHT_TEXELS + 1)
 
-    def _update(self, table: LightTable) -> None:
-        ranges, moved = table.update(self._origin)
+    def _update(self, table: LightTable, origin: Vec3) -> None:
+        ranges, moved = table.update(origin, self._max_lights)
         if not ranges:
             return
         records = table.records[: self._max_lights]

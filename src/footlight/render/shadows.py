@@ -1,5 +1,6 @@
 """Shadow mapping: cascades for the sun, and perspective maps for spot and point lights (lamps)."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -77,7 +78,7 @@ class ShadowRenderer:
     ) -> dict[int, tuple[int, int]]:
         """Draw the maps; return each shadowed light's first map and count, by its slot."""
         ctx, table = frame.draw_context, casting.table
-        camera, suns = ctx.camera, casting.directional_count()
+        camera, suns = ctx.camera, casting.directional_count
         maps: dict[int, tuple[int, int]] = {}
         sun_views: list[ShadowView] = []
         views: list[ShadowView] = []
@@ -85,8 +86,8 @@ class ShadowRenderer:
             sun_views += cascades(casting[0], camera, receivers, self._sides["sun"], MAX_CASCADES)
             maps[int(casting.slots[0])] = 0, len(sun_views)
         if suns < len(casting):
-            lamps = {}
-            for slot in casting.part(suns).nearest_first(camera.eye).slots[:MAX_LAMP_MAPS].tolist():
+            lamps, nearest = {}, casting.reaching(camera.eye, math.inf)
+            for slot in nearest.slots[suns : suns + MAX_LAMP_MAPS].tolist():
                 light = table.light(slot)
                 if len(views) + (count := lamp_map_count(light)) <= MAX_LAMP_MAPS:
                     lamps[slot] = MAX_CASCADES + len(views), count

@@ -71,8 +71,6 @@ class RenderableCache:
         self.changed: Event[[Renderable]] = Event()
         self.dropped: Event[[Renderable]] = Event()
         self.animated: dict[Renderable, Callable[[float], None]] = {}
-        self.needs_all_lights: set[Renderable] = set()
-        """Those that a light can affect even when its range is outside the view frustum."""
         self._store = store
         self._library: Library | None = None
         self._version = 0
@@ -171,7 +169,6 @@ class RenderableCache:
 
     def _unwatch(self, renderable: Renderable) -> None:
         self.animated.pop(renderable, None)
-        self.needs_all_lights.discard(renderable)
         while renderable.watched:
             renderable.watched.pop().remove((id(self), renderable.id))
 
@@ -222,8 +219,6 @@ class RenderableCache:
         for material_pass in (
             material_pass for material in materials for material_pass in material.passes
         ):
-            if material_pass.surface.shading == "vertex" or material_pass.program is not None:
-                self.needs_all_lights.add(renderable)
             scale = HOOK_BOUNDS_SCALE if material_pass.surface.hook else scale
         self._store.set_bounds(renderable.id, x, y, z, UNBOUNDED if follows else radius * scale)
         self.changed(renderable)

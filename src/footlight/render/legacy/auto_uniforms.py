@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from footlight.assets.material import PassFog, Surface
+from footlight.assets.program import AutoUniform
 from footlight.core.matrices import Matrix
 from footlight.core.vectors import BLACK, Color, Vec3
 from footlight.render.draw_context import DrawCall, DrawContext, ShadowMap, UniformProvider
@@ -167,13 +168,26 @@ _LIGHT_UNIFORMS: dict[str, LightProvider] = {
 }
 
 
+def lights_read(auto: AutoUniform) -> int:
+    """Return how many lights, from the first of a list, an auto uniform needs."""
+    if auto.name.removesuffix("_array") not in _LIGHT_UNIFORMS:
+        return 0
+    if auto.name.endswith("_array"):
+        return _array_length(auto.arguments)
+    return max(int(_first(auto.arguments)) + 1, 0)
+
+
+def _array_length(arguments: Numbers) -> int:
+    return min(max(int(_first(arguments, 1.0)), 1), _MAX_ARRAY_LENGTH)
+
+
 def _of_light(name: str, of_light: LightProvider) -> Iterator[tuple[str, UniformProvider]]:
     def one(ctx: DrawContext, draw: DrawCall, arguments: Numbers) -> ArrayLike:
         lights, number = draw.lights, int(_first(arguments))
         return of_light(ctx, draw, lights[number] if 0 <= number < len(lights) else _NO_LIGHT)
 
     def several(ctx: DrawContext, draw: DrawCall, arguments: Numbers) -> ArrayLike:
-        count = min(max(int(_first(arguments, 1.0)), 1), _MAX_ARRAY_LENGTH)
+        count = _array_length(arguments)
         lights = [*draw.lights.part(0, count), *[_NO_LIGHT] * count][:count]
         return np.array([of_light(ctx, draw, light) for light in lights], float)
 

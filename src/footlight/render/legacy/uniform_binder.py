@@ -14,7 +14,7 @@ from footlight.assets.texture import SHADOW_MAPS
 from footlight.gpu.drawlist import INSTANCE
 from footlight.gpu.textures import GpuTexture
 from footlight.render.draw_context import DrawCall, DrawContext, instance_matrix
-from footlight.render.legacy.light_lists import iteration_lights
+from footlight.render.legacy.light_lists import LightQuery, iteration_lights
 from footlight.render.lights import TYPES, LightList
 from footlight.render.meshes import GpuMesh, MeshCache
 from footlight.render.passes import GpuPass, PassCache
@@ -34,6 +34,7 @@ class PlannedDraw:
     sorted: bool
     rest: object
     record: object
+    light_query: LightQuery
 
 
 class UniformBinder:
@@ -53,16 +54,18 @@ class UniformBinder:
         """Bind uniforms and textures; return the number of iterations left, including this one."""
         gpu_pass, part = planned.gpu_pass, planned.part
         material_pass, material = gpu_pass.material_pass, gpu_pass.key.material
-        lights, iterations = iteration_lights(material_pass, ctx.lighting.shown, iteration)
+        *floats, row, _, pose, _ = INSTANCE.unpack(instance)
+        matrix = instance_matrix(tuple(floats))
+        matrix[:3, 3] += ctx.origin
+        query = planned.light_query
+        lights = query.lights_for(ctx.lighting.shown, matrix)
+        lights, iterations = iteration_lights(material_pass, lights, query.capacity, iteration)
         if iteration >= iterations:
             return 0
         if ctx.stencil is not None and material_pass.state.stencil is None:
             self._passes.device.set_state(replace(material_pass.state, stencil=ctx.stencil))
         links = [*ctx.links, *link_chain(material)]
         images = self._bind_textures(ctx, gpu_pass, links, lights)
-        *floats, row, _, pose, _ = INSTANCE.unpack(instance)
-        matrix = instance_matrix(tuple(floats))
-        matrix[:3, 3] += ctx.origin
         if part.order is not None and not iteration:
             eye = (np.linalg.pinv(matrix) @ (*ctx.camera.eye, 1.0))[:3]
             ordered = np.asarray(part.order(eye), np.uint32)
