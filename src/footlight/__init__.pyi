@@ -1721,7 +1721,9 @@ class _MeshKeywords(Object):
     layer: InitVar[str] = ...
 
 class _MeshMembers:
-    def set_input(self, name: str, value: float | Sequence[float] | str | Image) -> None:
+    def set_input(
+        self, name: str, value: float | Sequence[float] | str | Image | RenderTexture
+    ) -> None:
         """Give one of its materials' inputs a value for this object alone."""
     source: _Attribute[
         str | Model | MeshData | ModelSource | None,
@@ -1817,6 +1819,7 @@ class _ParticlesKeywords(Object):
     model: InitVar[PathLike | Model | None] = ...
     local: InitVar[bool | None] = ...
     capacity: InitVar[int | None] = ...
+    layer: InitVar[str] = ...
 
 class _ParticlesMembers:
     def stop(self) -> None:
@@ -1892,6 +1895,8 @@ class _ParticlesMembers:
     """Whether particles move with the entity, or stay behind in the world."""
     capacity: int | None
     """The most particles that live at once."""
+    layer: str
+    """Only cameras with this among their `layers` draw it."""
 
 class Particles(_ParticlesMembers, _ParticlesKeywords):
     """Runs an effect: a built-in one such as `builtin:fire`, or one from a file.
@@ -1962,6 +1967,7 @@ class Particles(_ParticlesMembers, _ParticlesKeywords):
         model: PathLike | Model | None = None,
         local: bool | None = None,
         capacity: int | None = None,
+        layer: str = "default",
         **components: Component | Fields,
     ) -> None: ...
 

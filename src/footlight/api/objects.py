@@ -7,6 +7,7 @@ import numpy as np
 from footlight.api.entity import EntityHandle
 from footlight.assets.image import Image
 from footlight.assets.inputs import as_numbers
+from footlight.assets.render_texture import RenderTexture
 from footlight.core._native import Placed
 from footlight.core.handles import row_of
 from footlight.core.matrices import Matrix, transform_rotation
@@ -101,7 +102,9 @@ class Mesh(Object, component=MeshComponent):
     source: object
     inputs: Mapping[str, object]
 
-    def set_input(self, name: str, value: float | Sequence[float] | str | Image) -> None:
+    def set_input(
+        self, name: str, value: float | Sequence[float] | str | Image | RenderTexture
+    ) -> None:
         """Give one of its materials' inputs a value for this object alone."""
         value = float(value) if isinstance(value, bool) else value
         if row := self._row:

@@ -7,10 +7,12 @@ from dataclasses import dataclass
 from typing import Annotated, Any, cast
 
 from footlight.assets.image import Image
+from footlight.assets.render_texture import RENDER_TEXTURE, RenderTexture
 from footlight.core.data import Scalar
 from footlight.core.kinds import Asset, Kind, ListOf, Number, ReadContext, ValidationError
 
 Numbers = tuple[float, ...]
+AnyImage = str | Image | RenderTexture
 _NUMBERS = ListOf(Number())
 
 
@@ -25,7 +27,13 @@ class InputKind(Asset):
         plain = value.resolve() if isinstance(value, Scalar) else value
         if isinstance(plain, str | Image | os.PathLike):
             return super().convert(value, reading)
+        if isinstance(plain, Mapping | RenderTexture):
+            return RENDER_TEXTURE.convert(value, reading)
         return _NUMBERS.convert(value, reading)
+
+    def encode(self, value: Any) -> object:
+        drawn = isinstance(value, RenderTexture)
+        return RENDER_TEXTURE.encode(value) if drawn else super().encode(value)
 
     def zero(self) -> Numbers:
         return ()
@@ -44,7 +52,7 @@ def as_numbers(value: object) -> Numbers | None:
         return None
 
 
-def split_inputs(inputs: Mapping[str, Any]) -> tuple[dict[str, Numbers], dict[str, str | Image]]:
+def split_inputs(inputs: Mapping[str, Any]) -> tuple[dict[str, Numbers], dict[str, AnyImage]]:
     """Return those that are numbers, and those that are images."""
     numbers = {name: value for name, value in inputs.items() if isinstance(value, tuple)}
     return numbers, {name: value for name, value in inputs.items() if name not in numbers}

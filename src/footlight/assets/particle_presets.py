@@ -36,7 +36,7 @@ def soft_dot() -> Image:
     return Image.from_array(pixels)
 
 
-def sprite(blend: Any, texture: str | Image | None = None) -> inline.Material:
+def sprite(blend: Any, texture: inline.Picture = None) -> inline.Material:
     texture = texture or soft_dot()
     return inline.Material(texture=texture, shading="unlit", blend=blend, two_sided=True)
 

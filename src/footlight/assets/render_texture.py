@@ -1,7 +1,8 @@
 """A texture that cameras draw into."""
 
 import secrets
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any
 
@@ -54,3 +55,50 @@ class RenderTextureKind(Nested):
 
     def zero(self) -> Record:
         return RenderTexture(name=UNNAMED)
+
+
+RENDER_TEXTURE = RenderTextureKind(RenderTexture)
+
+
+def private_outputs(entities: Sequence[Mapping[str, object]]) -> set[str]:
+    """Return the names of the render textures that these entities both draw into and show.
+
+    Each copy of the entities needs textures of its own in their place. `entities` are plain data.
+    """
+    cameras = (components.get("camera") for components in entities)
+    outputs = Counter(_name(c.get("output")) for c in cameras if isinstance(c, Mapping))
+    if not outputs.keys() - {None}:
+        return set()
+    mentions = Counter(name for data in entities for own in data.values() for name in _names(own))
+    return {name for name, count in outputs.items() if name and mentions[name] > count}
+
+
+def with_private_outputs(
+    components: Mapping[str, object], names: Collection[str], copy: int
+) -> Mapping[str, object]:
+    """Return an entity's components with those render textures renamed for the copy of that id."""
+
+    def renamed(data: object) -> object:
+        if isinstance(data, dict) and (name := _name(data)) in names:
+            return {**data, "name": f"{name}#{copy}"}
+        return within(data)
+
+    def within(data: object) -> object:
+        if isinstance(data, dict):
+            return {key: renamed(item) for key, item in data.items()}
+        return [renamed(item) for item in data] if isinstance(data, list) else data
+
+    return {key: within(data) for key, data in components.items()} if names else components
+
+
+def _name(data: object) -> str | None:
+    """Return its name, if the data has the form of a render texture."""
+    if isinstance(data, Mapping) and data and data.keys() <= {"name", "width", "height"}:
+        return str(data.get("name") or UNNAMED)
+    return None
+
+
+def _names(data: object) -> Iterator[str]:
+    if isinstance(data, dict | list):
+        for item in data.values() if isinstance(data, dict) else data:
+            yield from [name] if (name := _name(item)) else _names(item)

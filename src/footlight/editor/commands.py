@@ -12,6 +12,7 @@ import numpy as np
 from footlight.assets.material import MaterialAsset
 from footlight.assets.model import Model
 from footlight.assets.prefab import MAX_DEPTH, Node, Prefab, renumber
+from footlight.assets.render_texture import private_outputs, with_private_outputs
 from footlight.assets.scene_file import scene_text
 from footlight.core.atomic_files import case_variants
 from footlight.core.data import references
@@ -220,10 +221,13 @@ def make_prefab(editor: Editor, name: str) -> str:
 def _copies(editor: Editor, nodes: Sequence[Node], cut: Collection[int] = ()) -> list[Node]:
     """Return copies with new ids and names, except for `cut` ids. References are remapped."""
     ids = {id: id if id in cut else editor.tree.new_id() for id in ids_in(nodes)}
+    private = private_outputs([node.components for node in Prefab(tuple(nodes)).walk()])
+    copy_id = max(ids.values(), default=0) or (editor.tree.new_id() if private else 0)
 
     def copied(node: Node) -> Node:
         components: Components = renumber(node.components, lambda id: ids.get(id, id))
         if node.id not in cut:
+            components = with_private_outputs(components, private, copy_id)
             components = replicated(editor, components)
         id = editor.tree.new_id() if node.id is None else ids[node.id]
         return replace(node, id=id, components=components, children=(*map(copied, node.children),))

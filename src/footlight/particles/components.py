@@ -31,7 +31,7 @@ from footlight.core.kinds import (
     Vector,
 )
 from footlight.core.vectors import Color, Vec2, Vec3
-from footlight.scene.components import Component
+from footlight.scene.components import DEFAULT_LAYER, Component
 
 
 @dataclass(frozen=True)
@@ -132,6 +132,8 @@ class ParticlesComponent(Component):
     """Whether particles move with the entity, or stay behind in the world."""
     capacity: Annotated[int | None, Range(0, MAX_PARTICLES)] = None
     """The most particles that live at once."""
+    layer: str = DEFAULT_LAYER
+    """Only cameras with this among their `layers` draw it."""
 
     def applied(self, effect: ParticleEffect) -> ParticleEffect:
         """Return the effect with this component's overrides."""

@@ -198,6 +198,7 @@ class ParticleSystem(System):
             False,
             tinted=is_model,
             where=where,
+            layer=component.layer,
             batched=True,
         )
         self._remove_batch(row)

@@ -49,7 +49,7 @@ def with_added_passes(
     """
     pipelines = {short_name(each.pipeline) for each in passes}
     wanted = [a for a in added if a.pipeline is None or short_name(a.pipeline) in pipelines]
-    targets = {a.writes: a.target for a in reversed(wanted) if a.writes not in (None, COLOR)}
+    targets = {a.writes: a.target for a in reversed(wanted) if a.writes and a.writes != COLOR}
     runner = _Runner({**targets, NORMAL: NORMAL_TARGET, DEPTH: _DEPTH_TARGET}, on_error)
     lowered = {each: runner.lower(each, services) for each in wanted}
     placed = _place(passes, stages_end, lowered, added, services, faults)
@@ -87,18 +87,18 @@ def _place(
     spans |= {short_name(each.name): [each] for each in lowered.values()}
     before: dict[RenderPass, list[RenderPass]] = defaultdict(list)
     after: dict[RenderPass, list[RenderPass]] = defaultdict(list)
-    for each, render_pass in lowered.items():
-        anchor = each.before or each.after or ""
+    for given, render_pass in lowered.items():
+        anchor = given.before or given.after or ""
         if span := spans.get(short_name(anchor)):
-            (before[span[0]] if each.before else after[span[-1]]).append(render_pass)
+            (before[span[0]] if given.before else after[span[-1]]).append(render_pass)
             continue
         after[passes[stages_end - 1]].append(render_pass)
         # An effect or an added pass that only other cameras have is no misspelling.
         elsewhere = any(short_name(other.name) == short_name(anchor) for other in added)
-        if anchor and not (elsewhere or services.assets.library.peek(Pipeline, anchor)):
-            message = f"{main} has no pass {anchor!r}, so {each.name!r} runs after its stages"
+        if anchor and not elsewhere and services.assets.library.peek(Pipeline, anchor) is None:
+            message = f"{main} has no pass {anchor!r}, so {given.name!r} runs after its stages"
             fix = suggest(anchor, (span[0].name or name for name, span in spans.items()))
-            faults.append(Diagnostic("warning", each.where, "unknown-value", message, fix))
+            faults.append(Diagnostic("warning", given.where, "unknown-value", message, fix))
 
     def expand(render_pass: RenderPass) -> Iterator[RenderPass]:
         for other in before[render_pass]:
@@ -121,12 +121,12 @@ def _place(
 class _Runner:
     """Runs the added passes of one view. `targets` has the format of each buffer but COLOR."""
 
-    def __init__(self, targets: Mapping[str | None, Target], on_error: ErrorHandler) -> None:
+    def __init__(self, targets: Mapping[str, Target], on_error: ErrorHandler) -> None:
         self._targets, self._on_error = targets, on_error
         self._written: set[str] = set()
 
     def lower(self, added: AddedPass, services: Services) -> RenderPass:
-        reads, writes = added.reads, (added.writes,) if added.writes else ()
+        reads, writes = added.reads, tuple(filter(None, [added.writes]))
         if isinstance(added.draw, str):
             samplers = services.shaders.get(added.draw, added.where).samplers
             reads = tuple(dict.fromkeys((*reads, *samplers)))

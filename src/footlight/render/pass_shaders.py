@@ -104,10 +104,10 @@ class PassShaders:
             return PassShader(CompiledProgram(), ())
         text = re.sub(r"^[ \t]*#[ \t]*version\b.*", "", source.text, flags=re.M)
         added = (line for own, line in _DECLARATIONS.items() if not re.search(own, text, re.M))
-        pieces = _VERSION, *added, read_glsl("pass.glsl"), ShaderSource(text, source.lines)
+        prelude = "\n".join((_VERSION, *added, read_glsl("pass.glsl")))
         stages = {
             "vertex": ShaderSource(f"{_VERSION}\n{read_glsl('screen.vert')}"),
-            "fragment": concatenate(pieces),
+            "fragment": concatenate((prelude, ShaderSource(text, source.lines))),
         }
         compiled = self._programs.get(
             (PassShader, source), (PassShader, name), where, lambda: [CompileAttempt(stages)]

@@ -60,6 +60,8 @@ class SkyRenderer:
         rotation[:3, :3] = view.matrix[:3, :3].T
         projection = perspective(view.camera.fov, view.size[0] / view.size[1], 1.0, 2.0)
         projection[1] *= np.sign(view.projection[1, 1])
+        if view.camera.size is None:  # A mirror's frustum is off its axis.
+            projection[:2] = view.projection[:2]
         self._fullscreen.draw(
             "skybox",
             self.panorama,

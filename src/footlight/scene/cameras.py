@@ -63,7 +63,7 @@ def arrange(world: World) -> dict[str | None, list[Placement]]:
     bases.sort(key=lambda base: (base.camera.order, -round(base.viewport.z * base.viewport.w, 6)))
     pictures: dict[str | None, list[Placement]] = {}
     for base in bases:
-        pictures.setdefault(base.output and base.output.name, []).append(base)
+        pictures.setdefault(base.output.name if base.output else None, []).append(base)
     for row in active:
         if is_overlay(cameras[row]):
             _place_overlay(world, row, cameras, pictures, main)
@@ -90,7 +90,7 @@ def _place_overlay(
         if base is not None:
             viewport, output = viewport or base.viewport, base.output
     placement = Placement(row, camera, viewport or WHOLE_VIEWPORT, output, overlay=True)
-    below = pictures.setdefault(output and output.name, [])
+    below = pictures.setdefault(output.name if output else None, [])
     holders = (
         each
         for each in filter(None, (base, *reversed(below)))

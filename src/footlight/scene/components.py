@@ -23,7 +23,7 @@ from footlight.assets.inputs import InputValue
 from footlight.assets.material import LightType
 from footlight.assets.pipeline import Pipeline
 from footlight.assets.prefab import Prefab
-from footlight.assets.render_texture import RenderTexture, RenderTextureKind
+from footlight.assets.render_texture import RENDER_TEXTURE, RenderTexture
 from footlight.assets.scene_file import MAX_ID
 from footlight.core.data import Scalar, referenced_id, resolved, with_file
 from footlight.core.diagnostics import is_built_in, suggest
@@ -199,7 +199,7 @@ class CameraComponent(Component):
     """Whether it draws. Of those that would fill the window, only the lowest id does."""
     viewport: Annotated[Vec4 | None, Nullable(Viewport(Vec4, 4))] = None
     """The x, y, width and height of its part of the picture, from the top left and from 0 to 1."""
-    output: Annotated[RenderTexture | None, Nullable(RenderTextureKind(RenderTexture))] = None
+    output: Annotated[RenderTexture | None, Nullable(RENDER_TEXTURE)] = None
     """A texture that it draws into, in place of the window."""
     layers: tuple[str, ...] = (DEFAULT_LAYER,)
     """The layers that it draws. Without `default`, it draws over the cameras below it."""

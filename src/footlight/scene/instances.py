@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any, cast
 
 from footlight.assets.prefab import Node, Prefab, part_ids, renumber
+from footlight.assets.render_texture import private_outputs, with_private_outputs
 from footlight.core.data import Scalar, with_file
 from footlight.scene.matching import TOP, FlatTree
 from footlight.scene.merging import ComponentTypes, is_removed, merge
@@ -81,7 +82,9 @@ def make_instance(
     ids: list[int],
     overrides: Mapping[int, Mapping[str, Any]],
     types: ComponentTypes,
+    use_id: int,
 ) -> PrefabInstance:
+    private = private_outputs([node.components for node in parts.nodes])
     new_ids = {old: new for old, new in zip(parts.file_ids, ids, strict=True) if old}
     removed, built = parts.removed(overrides), dict[int, Node]()
 
@@ -92,7 +95,7 @@ def make_instance(
         if number in removed:
             continue
         node, override = parts.nodes[number], overrides.get(number, {})
-        data = node.components
+        data = with_private_outputs(node.components, private, use_id)
         if new_ids:
             data = renumber(data, lambda id: new_ids.get(id, id))
         data = overridden(replace(node, components=data), override, types) if override else data

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from footlight.assets.image import Image
-from footlight.assets.inputs import Numbers, split_inputs
+from footlight.assets.inputs import AnyImage, Numbers, split_inputs
 from footlight.core._native import Store
 from footlight.core.ranges import RangeAllocator
 
@@ -17,7 +16,7 @@ class InputLayout:
 
     sizes: tuple[tuple[str, int], ...] = ()
     """The name and number of texels of each that is numbers, in the order of the texels."""
-    images: tuple[tuple[str, str | Image], ...] = ()
+    images: tuple[tuple[str, AnyImage], ...] = ()
 
     @classmethod
     def of(cls, inputs: Mapping[str, Any]) -> "InputLayout":

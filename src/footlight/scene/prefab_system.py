@@ -169,7 +169,7 @@ class PrefabSystem(System):
         overrides = parts.overrides(use.overrides)
         _report_unused(use, parts, ReadContext(use.where, report))
         ids = self._ids(use, parts, overrides, old)
-        new = make_instance(parts, ids, overrides, world.component_types)
+        new = make_instance(parts, ids, overrides, world.component_types, world.ids[row])
         if old is None:
             create_nodes(world, new.expected, report, row)
         else:

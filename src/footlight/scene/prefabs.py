@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 
 from footlight.assets.prefab import Node, Prefab, part_ids, renumber
+from footlight.assets.render_texture import private_outputs, with_private_outputs
 from footlight.assets.scene_file import STATE
 from footlight.core.data import references
 from footlight.core.diagnostics import NOWHERE, Diagnostics, Location, suggest
@@ -69,8 +70,10 @@ def instantiate(
     ids = {node.id: world.ids[row] for node, row in zip(nodes, rows, strict=True) if node.id}
     given = dict.fromkeys(id for node in nodes for id in part_ids(node.components))
     ids |= {id: world.new_id() for id in given if id not in ids}
+    private = private_outputs([node.components for node in nodes])
     for node, row in zip(nodes, rows, strict=True):
         data = renumber(node.components, lambda id: ids.get(id, id)) if ids else node.components
+        data = with_private_outputs(data, private, world.ids[rows[0]])
         _set_components(world, row, data, ReadContext(node.where, report))
     return [row for row in rows if world.store.parent(row) == parent]
 

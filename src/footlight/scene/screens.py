@@ -22,7 +22,7 @@ def render_textures(material: MaterialAsset) -> Iterator[RenderTexture]:
     textures = list(material.textures)
     for each in material.every_pass():
         surface = each.surface
-        maps = surface.normal_map, surface.emissive_map
+        maps = [surface.normal_map, surface.emissive_map]
         maps += surface.metallic_roughness_map, surface.occlusion_map
         textures += *each.textures, *filter(None, maps), *(s.texture for s in surface.stages)
     return (texture.image for texture in textures if isinstance(texture.image, RenderTexture))
@@ -96,7 +96,8 @@ class Screens:
         return rows
 
     def _changed(self, renderable: Renderable) -> None:
-        if found := [each for m in renderable.materials for each in render_textures(m)]:
+        found = [image for _, image in renderable.inputs.images if isinstance(image, RenderTexture)]
+        if found := found + [each for m in renderable.materials for each in render_textures(m)]:
             self.textures[renderable] = found
         else:
             self.textures.pop(renderable, None)

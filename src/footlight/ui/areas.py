@@ -57,7 +57,7 @@ def find_areas(world: World, ancestors: Mapping[int, Sequence[int]]) -> dict[int
         return {}
     placed, areas = list(every(arrange(world))), {}
     for number, each in enumerate(placed):
-        size = each.output and (each.output.width, each.output.height)
+        size = (each.output.width, each.output.height) if each.output else None
         covers = (p.viewport for p in placed[number + 1 :] if not (p.output or p.overlay))
         id, depth = world.ids[each.row], number - len(placed)
         areas[each.row] = Area(id, each.viewport, size, depth, tuple(covers))
