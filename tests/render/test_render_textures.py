@@ -222,7 +222,7 @@ def test_a_mirror_shows_each_viewer_the_reflected_world(viewers, scale):
         buffers = game.buffers(64, 64)
         glass = buffers.entity == game.scene.find("Glass").id
     difference = np.abs(buffers.color[..., :3] / 255 - wanted).max(axis=2)
-    boxes = glass & (wanted[..., 2] == 0)
+    boxes = glass & (wanted[..., 2] < 0.3)
     assert boxes.sum() > 40 and np.median(difference[boxes]) < 2 / 255
     if "size" not in viewers[0]:
         assert np.median(difference[glass]) < 2 / 255 and (difference[glass] > 0.2).mean() < 0.08
