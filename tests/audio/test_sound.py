@@ -79,9 +79,10 @@ def test_a_din_is_limited_not_clipped(game, hear):
     ("place", "left", "right"),
     [((0, 0, -4), 1, 1), ((4, 0, 0), 0.2, 1), ((-16, 0, 0), 0.5, 0.1), ((0, 0, 2e6), 0, 0)],
 )
-def test_a_place_is_heard_from_the_camera(game, hear, place, left, right):
+@pytest.mark.parametrize("eye", [(50, 3, 1), (76_543_210.1, 3, -63_000_000.7)])
+def test_a_place_is_heard_from_the_camera(game, hear, eye, place, left, right):
     turn = fl.Quat.from_euler(0, 70, 0)
-    camera = game.scene.add(fl.Camera(position=(50, 3, 1), orientation=turn))
+    camera = game.scene.add(fl.Camera(position=eye, orientation=turn))
     game.scene.play_sound("tone.wav", at=camera.position + turn * place, far=1e6)
     assert peaks(hear(3)) == approx((left / 2, right / 2), abs=0.005)
 

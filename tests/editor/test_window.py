@@ -53,6 +53,24 @@ def test_recovered_code_is_shown_and_saved(python, project):
     assert (project / "scripts/spin.py").read_text() == "# draft\n"
 
 
+FAR_AWAY = """
+import sys
+sys.path.insert(0, sys.argv[2])
+from driver import driving
+from footlight import Vec3
+from footlight.editor import sections
+
+with driving(sys.argv[1]) as user:
+    editor, start = user.editor, Vec3(7_654_321.125, 0.5, -100_000.3)
+    editor.select([4])
+    sections.change(editor, sections.Part("transform"), "position", tuple(start))
+    user.app.workspace.viewport.camera.pivot = start
+    user.frames(3)
+    user.drag(user.seen(start + Vec3(0.7)), user.seen(start + Vec3(1.4)))
+    moved = editor.engine.scene.by_id(4).position - start
+    assert abs(moved.x - 0.7) < 0.05 and moved.y == moved.z == 0, moved
+"""
+
 HASTY = """
 import sys
 sys.path.insert(0, sys.argv[2])
@@ -63,6 +81,11 @@ with driving(sys.argv[1]) as user:
     user.send("keydown", "a", "keyup", "ctrl", "keyup", "a", frames=4)
     assert user.editor.selection
 """
+
+
+def test_the_gizmo_makes_small_moves_far_from_the_origin(python, project):
+    result = python("-c", FAR_AWAY, project, Path(__file__).parent)
+    assert result.returncode == 0, result.stderr
 
 
 def test_a_shortcut_counts_if_its_modifier_is_let_go_within_the_frame(python, project):

@@ -58,7 +58,8 @@ class Stage:
         batch = self.game.scene.world.render.instance_batches[
             ParticleSystem, (particles or self.particles)._row
         ]
-        rows = batch.instances(self.game.view(64, 64))
+        rows = batch.instances(self.game.view(64, 64)).astype(float)
+        rows[:, 3:12:4] += batch.origin()
         return rows[:, :12].reshape(-1, 3, 4), rows[:, 12:16], rows[:, 16]
 
     def picture(self):

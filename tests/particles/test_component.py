@@ -86,6 +86,7 @@ def test_scale_scales_everything(stage):
     results = []
     for scale in (1, 0.01):
         stage.run(scale=scale, warm_up=1, position=(0, 0, 0))
+        stage.camera.z *= scale
         results.append(stage.drawn()[0] / scale)
     assert results[1] == approx(results[0], abs=1e-3)
 

@@ -36,6 +36,16 @@ def translation(offset: Sequence[float]) -> Matrix:
     return matrix
 
 
+def affine_inverse(matrix: ArrayLike) -> Matrix:
+    """Return the inverse of affine matrices, over any leading axes. A flattened axis stays flat."""
+    affine = np.asarray(matrix, dtype=np.float64)
+    inverse = affine.copy()
+    # The pseudo-inverse of the whole would take a small scale beside a large translation for zero.
+    inverse[..., :3, :3] = np.linalg.pinv(affine[..., :3, :3])
+    inverse[..., :3, 3:] = -inverse[..., :3, :3] @ affine[..., :3, 3:]
+    return inverse
+
+
 def decompose(matrix: ArrayLike) -> tuple[Matrix, Matrix, Matrix]:
     """Return the position, rotation (x, y, z, w) and scale of a matrix; shear is lost."""
     affine = np.asarray(matrix, dtype=np.float64)

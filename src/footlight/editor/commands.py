@@ -7,8 +7,6 @@ from itertools import count
 from pathlib import PurePosixPath
 from typing import Any
 
-import numpy as np
-
 from footlight.assets.material import MaterialAsset
 from footlight.assets.model import Model
 from footlight.assets.prefab import MAX_DEPTH, Node, Prefab, renumber
@@ -17,7 +15,7 @@ from footlight.assets.scene_file import scene_text
 from footlight.core.atomic_files import case_variants
 from footlight.core.data import references
 from footlight.core.fields import schema_of
-from footlight.core.matrices import Matrix
+from footlight.core.matrices import Matrix, affine_inverse
 from footlight.core.vectors import Numbers, Vec3
 from footlight.editor.clipboard import Clipboard, clipboard_text
 from footlight.editor.edits import (
@@ -130,7 +128,7 @@ def reparent(editor: Editor, ids: Iterable[int], parent: int, before: int | None
     later = order[order.index(before) :] if before in order else []
     anchor = next((id for id in later if id not in chosen), None)
     edits = list(_detach_edits(editor, [id for id in moving if tree.parent(id) != parent]))
-    inward = np.linalg.pinv(live.world.matrix(live.row(parent)))
+    inward = affine_inverse(live.world.matrix(live.row(parent)))
     for id in moving:
         if tree.parent(id) == parent:
             order.remove(id)

@@ -7,6 +7,7 @@ import numpy as np
 from footlight.assets.inline import Material
 from footlight.assets.mesh import MeshData
 from footlight.core.matrices import Floats
+from footlight.core.vectors import Vec3
 from footlight.scene.render_data import InstanceBatch
 from footlight.scene.view import View
 from footlight.scene.world import ROOT, World
@@ -29,22 +30,25 @@ class Grid:
         fade = np.clip(1 - np.linalg.norm(ends, axis=1) / RADIUS, 0, 1)
         colors = np.column_stack([np.full((len(ends), 3), 0.16), strength * fade])
         self._mesh = MeshData(ends, colors=colors, primitive="lines")
+        self._centre = Vec3()
 
     def show(self, world: World, shown: bool) -> None:
         if shown and self not in world.render.instance_batches:
             renderable = world.renderables.acquire(
                 self._mesh, _MATERIAL, cast_shadows=False, batched=True
             )
-            world.render.instance_batches[self] = InstanceBatch(ROOT, renderable, _instance)
+            world.render.instance_batches[self] = InstanceBatch(
+                ROOT, renderable, self._instance, lambda: self._centre
+            )
         elif not shown and self in world.render.instance_batches:
             world.renderables.release(world.render.instance_batches.pop(self).renderable)
 
-
-def _instance(view: View) -> Floats:
-    target = view.camera.target or view.eye
-    distance = max(view.eye.distance(target), 0.1)
-    cell = 10.0 ** math.floor(math.log10(distance / 4))
-    x, z = (round(along / cell / 10) * cell * 10 for along in (target.x, target.z))
-    # A little above the ground, to avoid z-fighting with a floor.
-    rows = cell, 0, 0, x, 0, cell, 0, distance / 2000, 0, 0, cell, z
-    return np.array([(*rows, 1, 1, 1, 1, 0)], np.float32)
+    def _instance(self, view: View) -> Floats:
+        target = view.camera.target or view.eye
+        distance = max(view.eye.distance(target), 0.1)
+        cell = 10.0 ** math.floor(math.log10(distance / 4))
+        x, z = (round(along / cell / 10) * cell * 10 for along in (target.x, target.z))
+        # A little above the ground, to avoid z-fighting with a floor.
+        self._centre = Vec3(x, distance / 2000, z)
+        rows = cell, 0, 0, 0, 0, cell, 0, 0, 0, 0, cell, 0
+        return np.array([(*rows, 1, 1, 1, 1, 0)], np.float32)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 
 from footlight.core.kinds import ValidationError
-from footlight.core.matrices import Matrix, decompose
+from footlight.core.matrices import Matrix, affine_inverse, decompose
 from footlight.core.vectors import Quat, Vec3
 from footlight.editor.edits import SetComponents
 from footlight.editor.sections import respelled, silent_context
@@ -23,7 +23,7 @@ def world_matrix_edits(editor: Editor, matrices: Mapping[int, Matrix]) -> list[S
     kept = np.isclose(wanted[:, :3, :3], present[..., :3], 1e-6, 1e-6).all(axis=(1, 2))
     parents, which = np.unique(list(map(store.parent, rows)), return_inverse=True)
     above = np.reshape([live.world.matrix(int(row)) for row in parents], (-1, 4, 4))
-    local = np.linalg.pinv(above)[which] @ wanted
+    local = affine_inverse(above)[which] @ wanted
     before = np.empty((len(rows), 3))
     store.read("position", np.array(list(map(store.key, rows)), np.uint64), before)
     moved = (abs(local[:, :3, 3] - before) > EPSILON).any(axis=1)

@@ -9,7 +9,18 @@ from footlight.core.matrices import Floats, Matrix
 from footlight.core.vectors import Vec2
 from footlight.particles.emission import EmitterClock
 from footlight.particles.motion import move, undo_plane_crossings
-from footlight.particles.pool import AGE, EMITTER, LAUNCH, LIFETIME, OWNER, POSITION, Pool
+from footlight.particles.pool import (
+    AGE,
+    EMITTER,
+    LAUNCH,
+    LIFETIME,
+    OWNER,
+    POSITION,
+    VELOCITY,
+    Pool,
+    positions,
+    set_positions,
+)
 from footlight.particles.simulation import WARM_UP_STEP_SECONDS, EffectInstance, ParticleSimulation
 from footlight.particles.state import AgeGroup
 
@@ -54,12 +65,12 @@ def _summarise_group(particles: Floats) -> AgeGroup:
         Vec2(*_rounded([ages.min(), ages.max()])),
         Vec2(*_rounded([lifetimes.min(), lifetimes.max()])),
         _rounded([(lifetimes - ages).max()])[0],
-        mean=_rounded(np.trim_zeros(mean.round(3), "b")),
-        slope=_rounded(np.trim_zeros(slope.round(2), "b")),
+        mean=tuple(np.trim_zeros(mean.round(3), "b").tolist()),
+        slope=tuple(np.trim_zeros(slope.round(2), "b").tolist()),
     )
 
 
-def _rounded(numbers: Sequence[float] | Matrix) -> tuple[float, ...]:
+def _rounded(numbers: Sequence[float]) -> tuple[float, ...]:
     """Return numbers with only the digits that single precision has."""
     return tuple(float(str(np.float32(number))) for number in numbers)
 
@@ -67,6 +78,7 @@ def _rounded(numbers: Sequence[float] | Matrix) -> tuple[float, ...]:
 def _linear_fit(particles: Floats) -> tuple[Matrix, Matrix]:
     """Return the least-squares line through particles' `MOTION` by age: its mean and slope."""
     values, ages = particles[MOTION].astype(float), _centred_ages(particles)
+    values[POSITION] = positions(particles)
     mean = values.mean(axis=1)
     return mean, (values - mean[:, None]) @ ages / max(ages @ ages, 1e-9)
 
@@ -132,9 +144,12 @@ def _align(instance: EffectInstance, age_group: AgeGroup, particles: Floats) -> 
     for row, saved in zip(wanted, (age_group.mean, age_group.slope), strict=True):
         row[: len(saved)] = saved[: len(row)]
     mean, slope = (wanted - _linear_fit(particles))[..., None]
-    before = particles[POSITION].copy()
-    particles[MOTION] += mean + slope * _centred_ages(particles)
-    undo_plane_crossings(before, particles[POSITION], instance.simulation.effect)
+    shift, before = mean + slope * _centred_ages(particles), positions(particles)
+    after = before + shift[POSITION]
+    undo_plane_crossings(before, after, instance.simulation.effect)
+    set_positions(particles, after)
+    particles[VELOCITY] += shift[VELOCITY]
+    particles[LAUNCH] += shift[LAUNCH]
 
 
 def _add_to_instance(instance: EffectInstance, emitter: int, particles: Floats) -> None:

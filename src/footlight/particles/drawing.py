@@ -7,11 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from footlight.assets.particles import ONES, Billboard, Frames, ParticleEffect
-from footlight.core.matrices import Floats
+from footlight.core.matrices import Floats, Matrix
+from footlight.core.vectors import Vec3
 from footlight.particles.geometry import column, cross, length, rotate, transformed, unit
 from footlight.particles.motion import total_velocity
 from footlight.particles.pool import (
     AGE,
+    ANCHOR,
     ANGLE,
     COLOR,
     LIFETIME,
@@ -30,10 +32,12 @@ _SCALE, _PROPORTIONS, _ROTATION, _COLOR, _ALPHA, _OPACITY, _FRAME = 8, 9, 12, 15
 # The working arrays for this many particles fit in the CPU cache. A power of two would make
 # their rows compete for the same cache lines.
 BLOCK = 12_500
+MAX_COARSE_DEPTH = 500.0
+"""Particles within this range of depth are sorted by keys of 16 bits."""
 
 
 def instance_data(simulation: ParticleSimulation, view: View) -> list[Floats]:
-    """Return the rows for an `InstanceBatch`, for each instance of the effect."""
+    """Return the rows for an `InstanceBatch`, relative to the eye, for each effect instance."""
     live, effect, instances = simulation.particles.live, simulation.effect, simulation.instances
     rows = np.empty((live.shape[1], WIDTH), np.float32)
     if not len(rows):
@@ -43,7 +47,10 @@ def instance_data(simulation: ParticleSimulation, view: View) -> list[Floats]:
     owners = live[OWNER].astype(owner_type) if instances[1:] else np.zeros(1, np.intp)
     depths, forward = np.empty(len(rows), np.float32), np.array(view.forward, np.float32)
     with np.errstate(all="ignore"):
-        spaces = _affines([each.to_world for each in (instances[:1] if same_space else instances)])
+        to_world = _affines(
+            [each.to_world for each in (instances[:1] if same_space else instances)]
+        )
+        spaces = _relative_to(view.eye, to_world, effect.local)
         for start in range(0, len(rows), BLOCK):
             block = slice(start, start + BLOCK)
             space = spaces if same_space else spaces.take(owners[block], axis=2)
@@ -52,10 +59,10 @@ def instance_data(simulation: ParticleSimulation, view: View) -> list[Floats]:
                 depths[block] = forward @ columns[3:12:4]
         order = None
         if effect.sorted:
-            # Depths are relative to each entity, so that distant entities cost no precision.
             origins = _affines([instance.transform for instance in instances])[:, 3]
-            centres = forward @ (transformed(spaces[:, :3], origins) + spaces[:, 3])
-            order = _back_to_front(depths - centres.take(owners))
+            places = (to_world[:, :3] * origins).sum(axis=1) + to_world[:, 3]
+            centres = (forward @ (places.T - view.eye).T).astype(np.float32)
+            order = _back_to_front(depths, centres.take(owners))
     if instances[1:]:
         by_owner = np.argsort(owners if order is None else owners.take(order), kind="stable")
         order = by_owner if order is None else order.take(by_owner)
@@ -64,16 +71,38 @@ def instance_data(simulation: ParticleSimulation, view: View) -> list[Floats]:
     return [rows[a:b] for a, b in pairwise(starts)]
 
 
-def _affines(matrices: list[tuple[float, ...]]) -> Floats:
-    return np.array(matrices, np.float32).T.reshape(3, 4, -1)
+def _affines(matrices: list[tuple[float, ...]]) -> Matrix:
+    return np.array(matrices, float).T.reshape(3, 4, -1)
 
 
-def _back_to_front(depths: Floats) -> NDArray[np.intp]:
-    # Sixteen bits are precise enough, and NumPy sorts them by radix, ten times as fast as floats.
-    far = depths.max()
-    return np.argsort(
-        ((far - depths) * (65535 / (far - depths.min()))).astype(np.uint16), kind="stable"
-    )
+def _relative_to(eye: Vec3, to_world: Matrix, local: bool) -> Floats:
+    """Return, for each simulation space, five columns: its basis, an offset and a pivot.
+
+    A point of that space is at `basis @ (point - pivot) + offset` from the eye. The pivot is near
+    the eye, so that for the particles near it no large number is rounded.
+    """
+    spaces, eye_column = np.zeros((3, 5, to_world.shape[2]), np.float32), np.array(eye)[:, None]
+    spaces[:, :3] = to_world[:, :3]
+    if local:
+        spaces[:, 3] = to_world[:, 3] - eye_column
+    else:
+        scale = to_world[0, 0]
+        spaces[:, 4] = eye_column / scale
+        spaces[:, 3] = spaces[:, 4] * scale - eye_column
+    return spaces
+
+
+def _back_to_front(depths: Floats, entity_depths: Floats) -> NDArray[np.intp]:
+    # NumPy sorts keys of 16 bits by radix, ten times as fast as floats. These are relative to each
+    # entity, so that distant entities cost no precision.
+    relative = depths - entity_depths
+    far = relative.max()
+    if (extent := far - relative.min()) <= MAX_COARSE_DEPTH:
+        return np.argsort(((far - relative) * (65535 / extent)).astype(np.uint16), kind="stable")
+    # A long trail needs all 32 bits of each depth, as integers that run from far to near.
+    bits = depths.view(np.uint32)
+    keys = np.where(bits >> 31, bits, bits ^ 0x7FFFFFFF)
+    return np.lexsort((keys.astype(np.uint16), (keys >> 16).astype(np.uint16)))
 
 
 def sizes(live: Floats, effect: ParticleEffect, curves: CurveSampler) -> Floats:
@@ -97,7 +126,7 @@ def _instance_columns(live: Floats, effect: ParticleEffect, space: Floats, view:
     curves, basis = CurveSampler(live), space[:, :3]
     out = np.empty((WIDTH, live.shape[1]), np.float32)
     matrix = out[:12].reshape(3, 4, -1)
-    matrix[:, 3] = transformed(basis, live[POSITION]) + space[:, 3]
+    matrix[:, 3] = transformed(basis, live[ANCHOR] - space[:, 4] + live[POSITION]) + space[:, 3]
     size, angle = sizes(live, effect, curves), live[ANGLE] + live[SPIN] * live[AGE]
     if effect.model is None:
         size *= length(basis).min(axis=0)
@@ -123,10 +152,10 @@ def _instance_columns(live: Floats, effect: ParticleEffect, space: Floats, view:
 def _billboard_axes(
     billboard: Billboard, axis: Floats | None, basis: Floats, position: Floats, view: View
 ) -> tuple[Floats, Floats]:
-    """Return the unit vectors of a billboard's width and height."""
+    """Return the unit vectors of a billboard's width and height. `position` is from the eye."""
     if axis is None and not billboard.toward_eye:
         return column(view.matrix[0, :3]), column(view.matrix[1, :3])
-    forward = unit(position - column(view.eye)) if billboard.toward_eye else column(view.forward)
+    forward = unit(position) if billboard.toward_eye else column(view.forward)
     if axis is None:
         right = unit(cross(forward, column(view.matrix[1, :3])))
         return right, cross(right, forward)

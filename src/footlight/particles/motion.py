@@ -15,7 +15,7 @@ from footlight.assets.particles import (
     Jitter,
     ParticleEffect,
 )
-from footlight.core.matrices import Floats
+from footlight.core.matrices import Floats, Matrix
 from footlight.particles.geometry import column, length, unit
 from footlight.particles.pool import (
     AGE,
@@ -26,6 +26,7 @@ from footlight.particles.pool import (
     SIZE,
     VELOCITY,
     CurveSampler,
+    positions,
 )
 
 # Each quantity's first random channel; those of drawing start at 8.
@@ -56,7 +57,7 @@ def move(live: Floats, effect: ParticleEffect, dt: float, random: Generator) -> 
     # Planes act last, or a later force could still push a particle through.
     for affector in effect.affectors:
         if isinstance(affector, Bounce):
-            _bounce(live[POSITION], velocity, affector, dt)
+            _bounce(live, affector, dt)
     live[POSITION] += total_velocity(live, effect, curves) * dt
 
 
@@ -73,11 +74,11 @@ def total_velocity(live: Floats, effect: ParticleEffect, curves: CurveSampler) -
     return velocity
 
 
-def undo_plane_crossings(before: Floats, after: Floats, effect: ParticleEffect) -> None:
+def undo_plane_crossings(before: Matrix, after: Matrix, effect: ParticleEffect) -> None:
     """Restore the positions that a shift has moved through a deflector plane."""
     for plane in effect.affectors:
         if isinstance(plane, Bounce):
-            was, now = (plane.normal @ (ends - column(plane.point)) for ends in (before, after))
+            was, now = _heights(before, plane), _heights(after, plane)
             np.copyto(after, before, where=(was > 0) & (now <= 0))
 
 
@@ -93,16 +94,21 @@ def _jitter(velocity: Floats, jitter: Jitter, dt: float, random: Generator) -> N
         velocity[:] = unit(velocity) * speed
 
 
-def _bounce(position: Floats, velocity: Floats, plane: Bounce, dt: float) -> None:
-    normal = unit(column(plane.normal))
-    height = ((position - column(plane.point)) * normal).sum(axis=0)
+def _heights(points: Matrix, plane: Bounce) -> Matrix:
+    normal = np.divide(plane.normal, math.hypot(*plane.normal) or 1)
+    return np.asarray(normal @ (points - np.reshape(plane.point, (3, 1))))
+
+
+def _bounce(live: Floats, plane: Bounce, dt: float) -> None:
+    position, velocity, normal = live[POSITION], live[VELOCITY], unit(column(plane.normal))
+    height = _heights(positions(live), plane)
     normal_speed = (velocity * normal).sum(axis=0)
-    hit = ((height > 0) & (height + normal_speed * dt <= 0)).nonzero()[0]
+    # A margin keeps rounding from carrying a particle through.
+    margin = 1e-6 * (1 + np.abs(position).max(axis=0))
+    hit = ((height > 0) & (normal_speed < 0) & (height + normal_speed * dt <= margin)).nonzero()[0]
     if len(hit):
-        before, hit_time = velocity[:, hit], -height[hit] / normal_speed[hit]
+        before, hit_time = velocity[:, hit], np.minimum(-height[hit] / normal_speed[hit], dt)
         after = (before - 2 * normal_speed[hit] * normal) * plane.keep
-        # The step that follows moves it by `after` for all of dt, so take back the time until
-        # the hit. A small offset keeps a resting particle from slipping through.
-        epsilon = 1e-6 * (1 + np.abs(position[:, hit]).max(axis=0))
-        position[:, hit] += (before - after) * hit_time + normal * epsilon
+        # The step that follows moves it by `after` for all of dt, so undo that until the hit.
+        position[:, hit] += (before - after) * hit_time + normal * margin[hit]
         velocity[:, hit] = after

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from footlight.assets.particles import CURVE_STEPS, Curve
-from footlight.core.matrices import Floats
+from footlight.core.matrices import Floats, Matrix
 
 POSITION, VELOCITY, LAUNCH, SIZE = (slice(start, start + 3) for start in range(0, 12, 3))
 """`LAUNCH` is the start velocity, kept apart from `VELOCITY` if a speed curve scales it."""
@@ -16,7 +16,10 @@ COLOR = slice(12, 16)
 ANGLE, SPIN, AGE, LIFETIME, OWNER, EMITTER, SEED = range(16, 23)
 """`OWNER` numbers the effect instance that a particle belongs to, and `EMITTER` its emitter.
 `SEED` is an integer below `SEED_COUNT`, which selects its random values between two curves."""
-ROWS = SEED + 1
+ANCHOR = slice(SEED + 1, SEED + 4)
+"""What `POSITION` is relative to: about where the particle was born. Small steps are thus added to
+a small number, which keeps them however far the particle is from the origin or from its emitter."""
+ROWS = ANCHOR.stop
 SEED_COUNT = 1 << 14
 MAX_CHANNELS = 32
 
@@ -71,6 +74,17 @@ class Pool:
         holes = holes[: len(moved)]
         live[:, holes] = live[:, moved]
         return holes, moved
+
+
+def positions(live: Floats) -> Matrix:
+    """Return where particles are in their simulation space, in double precision."""
+    return live[ANCHOR].astype(float) + live[POSITION]
+
+
+def set_positions(live: Floats, points: Matrix) -> None:
+    """Put particles at points of their simulation space, and anchor them there."""
+    live[ANCHOR] = points
+    live[POSITION] = points - live[ANCHOR]
 
 
 @cache

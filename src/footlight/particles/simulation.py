@@ -12,7 +12,17 @@ from footlight.core.matrices import Floats, Matrix
 from footlight.particles.emission import EmitterClock, initialise
 from footlight.particles.geometry import transformed, unit
 from footlight.particles.motion import move
-from footlight.particles.pool import AGE, EMITTER, LAUNCH, OWNER, POSITION, VELOCITY, Pool
+from footlight.particles.pool import (
+    AGE,
+    EMITTER,
+    LAUNCH,
+    OWNER,
+    POSITION,
+    VELOCITY,
+    Pool,
+    positions,
+    set_positions,
+)
 from footlight.particles.state import ClockState
 
 WARM_UP_STEP_SECONDS = 1 / 30
@@ -69,7 +79,8 @@ class EffectInstance:
     def world_positions(self) -> Matrix:
         live = self.simulation.particles.live
         space = np.reshape(self.to_world, (3, 4)).astype(float)
-        return np.asarray(space[:, :3] @ live[POSITION, live[OWNER] == self.slot] + space[:, 3:])
+        own = positions(live)[:, live[OWNER] == self.slot]
+        return np.asarray(space[:, :3] @ own + space[:, 3:])
 
     def restart(self) -> None:
         """Restart the emitters. Existing particles are kept."""
@@ -100,10 +111,11 @@ class EffectInstance:
         if not math.isclose(scale, self.to_world[0], rel_tol=1e-5):
             live, factor = self.simulation.particles.live, self.to_world[0] / scale
             if self.count:
-                live[POSITION, live[OWNER] == self.slot] *= factor
+                own = np.flatnonzero(live[OWNER] == self.slot)
+                live[:, own] = _scale_positions(live.take(own, axis=1), factor)
             for state in self.emitters:
                 if state.carriers is not None:
-                    state.carriers.live[POSITION] *= factor
+                    _scale_positions(state.carriers.live, factor)
             self.to_world, self.last_origin = tuple(scale * part for part in IDENTITY), None
         self.transform = tuple([part / self.to_world[0] for part in matrix])
 
@@ -251,7 +263,7 @@ class ParticleSimulation:
         last: Sequence[float] = instance.last_origin or transform[3::4]
         if state.carriers is not None:
             transform = list(transform)
-            transform[3::4] = last = state.carriers.live[POSITION, index].tolist()
+            transform[3::4] = last = positions(state.carriers.live[:, index]).tolist()
         request = *transform, *last, seconds, state.clocks[index].progress, instance.slot, count
         if carries is None:
             instance.count += count
@@ -268,7 +280,7 @@ class ParticleSimulation:
     def emit(self, number: int, requests: Sequence[SpawnRequest], pool: Pool) -> None:
         """Append new particles of the emitter of that number to a pool."""
         counts = np.array([request[-1] for request in requests], np.intp)
-        table, ends = np.array(requests, np.float32).T, counts.cumsum()
+        table, ends = np.array(requests, float).T, counts.cumsum()
         new = pool.append(total := int(ends[-1]))
         if len(requests) > 1:
             table, ends = table.repeat(counts, axis=1), ends.repeat(counts)
@@ -276,14 +288,20 @@ class ParticleSimulation:
         seconds, progress, new[OWNER], count = table[15:]
         new[EMITTER] = number
         initialise(new, self.effect.emitters[number], progress.astype(np.intp), self.random)
-        basis, origin = transform[:, :3], transform[:, 3]
-        past = (ends - np.arange(total)).astype(np.float32) / count * (seconds > 0)
+        basis, origin = transform[:, :3].astype(np.float32), transform[:, 3]
+        past = (ends - np.arange(total)) / count * (seconds > 0)
         new[AGE] = past * seconds
         new[VELOCITY] = transformed(unit(basis), new[VELOCITY])
         start = transformed(basis, new[POSITION]) + origin + (last - origin) * past
-        new[POSITION] = start + new[VELOCITY] * new[AGE]
+        set_positions(new, start + new[VELOCITY] * new[AGE])
         if self.effect.speed is not None:
             new[LAUNCH], new[VELOCITY] = new[VELOCITY], 0
+
+
+def _scale_positions(particles: Floats, factor: float) -> Floats:
+    with np.errstate(all="ignore"):
+        set_positions(particles, positions(particles) * factor)
+    return particles
 
 
 def _lerp_origin(origin: Affine | None, end: Affine, fraction: float) -> Affine:

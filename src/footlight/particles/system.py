@@ -9,6 +9,7 @@ from footlight.assets.library import Library
 from footlight.assets.particles import ParticleEffect
 from footlight.core.diagnostics import caller
 from footlight.core.matrices import Floats
+from footlight.core.vectors import Vec3
 from footlight.particles.age_groups import recreate, summarise
 from footlight.particles.components import ParticlesComponent
 from footlight.particles.drawing import instance_data
@@ -29,6 +30,8 @@ class _Group:
     view: View | None = None
     instance_data: Sequence[Floats] = ()
     """By slot, as seen in `view`."""
+    eye: Vec3 = Vec3()
+    """What `instance_data` is relative to."""
 
 
 @dataclass(eq=False)
@@ -203,7 +206,7 @@ class ParticleSystem(System):
         )
         self._remove_batch(row)
         self.world.render.instance_batches[ParticleSystem, row] = InstanceBatch(
-            row, renderable, partial(self._instance_data, entry)
+            row, renderable, partial(self._instance_data, entry), lambda: group.eye
         )
 
     def _leave_group(self, entry: _Entry) -> None:
@@ -241,6 +244,7 @@ class ParticleSystem(System):
         if group.view is not view:
             self._sync(group, group.members.values())
             group.view, group.instance_data = view, instance_data(group.simulation, view)
+            group.eye = view.eye
         assert entry.instance is not None
         return group.instance_data[entry.instance.slot]
 

@@ -5,14 +5,12 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import cast
 
-import numpy as np
-
 from footlight.assets.library import Library
 from footlight.core._native import Placed
 from footlight.core.diagnostics import Diagnostic
 from footlight.core.handles import set_orientation
 from footlight.core.kinds import Referable
-from footlight.core.matrices import transform_points, transform_rotation
+from footlight.core.matrices import affine_inverse, transform_points, transform_rotation
 from footlight.core.vectors import Quat, Vec2, Vec3
 from footlight.rigs.components import (
     Fly,
@@ -193,7 +191,7 @@ class RigSystem(System):
 
     def _set_world_pose(self, row: int, position: Vec3, facing: Quat) -> None:
         if (parent := self.world.store.parent(row)) != ROOT:
-            inverse = np.linalg.pinv(self.world.matrix(parent))
+            inverse = affine_inverse(self.world.matrix(parent))
             position = Vec3(*transform_points(inverse, position))
             facing = Quat(*transform_rotation(inverse, facing).tolist())
         self.world.store.bind(self._cursor, row)

@@ -4,7 +4,8 @@ import numpy as np
 from imgui_bundle import imgui
 from imgui_bundle.imguizmo import im_guizmo
 
-from footlight.core.matrices import Matrix, compose, decompose
+from footlight.core.matrices import Matrix, compose, decompose, translation
+from footlight.core.vectors import Vec3
 from footlight.editor import commands
 from footlight.editor.window import gui
 from footlight.editor.window.shell import Shell
@@ -28,6 +29,8 @@ class TransformGizmo:
         self.local = self.snapping = False
         self.steps = {"Move": 0.5, "Rotate": 15.0, "Scale": 0.25}
         self._matrix = _packed(np.eye(4))
+        self._origin = Vec3()
+        """What `_matrix` is relative to, since ImGuizmo takes floats: its place before a drag."""
         self._held: dict[int, Matrix] | None = None
         """During a drag: where each entity is, relative to the gizmo."""
         style = im_guizmo.get_style()
@@ -46,15 +49,16 @@ class TransformGizmo:
         im_guizmo.enable(not imgui.get_io().key_alt or self._held is not None)
         if self._held is None:
             position, rotation, _ = decompose(live.world.matrix(row))
-            self._matrix = _packed(compose(position, rotation, (1, 1, 1)))
-        start = _unpacked(self._matrix)
+            self._origin, self._matrix = Vec3(*position), _packed(compose(0, rotation, (1, 1, 1)))
+        to_world = translation(self._origin)
+        start = to_world @ _unpacked(self._matrix)
         im_guizmo.set_drawlist()
         im_guizmo.set_rect(corner.x, corner.y, *size)
         im_guizmo.set_orthographic(view.camera.size is not None)
         im_guizmo.set_gizmo_size_clip_space(2 * gui.em(LENGTH_EM) / max(size))
         snap = self.snapping != imgui.get_io().key_ctrl
         moved = im_guizmo.manipulate(
-            _packed(view.matrix),
+            _packed(view.matrix @ to_world),
             _packed(view.projection),
             OPERATIONS[self.tool],
             im_guizmo.MODE.local if self.local else im_guizmo.MODE.world,
@@ -70,7 +74,9 @@ class TransformGizmo:
             inverse = np.linalg.inv(start)
             self._held = {id: inverse @ live.world.matrix(row) for id, row in placed.items()}
         if moved and np.isfinite(now := _unpacked(self._matrix)).all():
-            places = {id: now @ held for id, held in self._held.items() if id in editor.tree}
+            places = {
+                id: to_world @ now @ held for id, held in self._held.items() if id in editor.tree
+            }
             self._shell.defer(commands.set_world_matrices, editor, self.tool, places, merge=self)
         return True
 

@@ -56,6 +56,7 @@ class PointCloud:
     row: int
     points: list[tuple[float, ...]] = field(default_factory=list)
     texture: str | None = None
+    _eye: Vec3 = Vec3()
 
     def set_texture(self, texture: str | None) -> None:
         self.close()
@@ -63,7 +64,7 @@ class PointCloud:
         material = inline.Material(shading="unlit", blend="alpha", texture=texture, two_sided=True)
         renderable = self.world.renderables.acquire("builtin:quad", material, False, batched=True)
         self.world.render.instance_batches[self] = InstanceBatch(
-            self.row, renderable, self._instances
+            self.row, renderable, self._instances, lambda: self._eye
         )
 
     def close(self) -> None:
@@ -76,7 +77,8 @@ class PointCloud:
         depths = places @ view.view_projection[3, :3] + view.view_projection[3, 3]
         sizes = points[:, 7] * depths * 2 / (view.projection[1, 1] * view.size[1])
         axes = view.matrix[:3, :3].T * sizes[:, None, None]
-        matrices = np.concatenate([axes, places[..., None]], axis=2).reshape(-1, 12)
+        self._eye = view.eye
+        matrices = np.concatenate([axes, (places - view.eye)[..., None]], axis=2).reshape(-1, 12)
         return np.column_stack([matrices, points[:, 3:7], np.zeros(len(points))]).astype(np.float32)
 
 
