@@ -176,6 +176,7 @@ PyObject *store_set_renderable(Store *store, PyObject *args);
 PyObject *store_set_pose(Store *store, PyObject *args);
 PyObject *store_set_bounds(Store *store, PyObject *args);
 PyObject *store_set_origin(Store *store, PyObject *origin);
+PyObject *store_reserve_inputs(Store *store, PyObject *texels);
 PyObject *store_use_inputs(Store *store, PyObject *args);
 PyObject *store_set_input(Store *store, PyObject *const *args, Py_ssize_t count);
 PyObject *store_changes(Store *store, PyObject *since);

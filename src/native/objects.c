@@ -166,15 +166,19 @@ PyObject *store_set_origin(Store *store, PyObject *point) {
     Py_RETURN_NONE;
 }
 
-PyObject *store_use_inputs(Store *store, PyObject *args) {
-    int row, first, count;
-    if (!PyArg_ParseTuple(args, "iii", &row, &first, &count) || !check_row(store, row, false)) return NULL;
-    if (first < 0 || count < 0) return PyErr_Format(PyExc_ValueError, "bad range");
-    const Py_ssize_t end = (Py_ssize_t)first + count;
+PyObject *store_reserve_inputs(Store *store, PyObject *number) {
+    int texels;
     /* `reserve` adds a half, and the versions must cover all that it gives. */
-    if (!reserve(&store->changed[INPUTS], &store->input_block_capacity, 2 * end / BLOCK + 1, sizeof(uint64_t)) ||
-        !reserve(&store->inputs, &store->input_capacity, end, sizeof(Texel)))
-        return NULL;
+    bool ok = PyArg_Parse(number, "i", &texels) &&
+              reserve(&store->changed[INPUTS], &store->input_block_capacity, texels / (BLOCK / 2) + 1, sizeof(uint64_t)) &&
+              reserve(&store->inputs, &store->input_capacity, texels, sizeof(Texel));
+    return ok ? Py_NewRef(Py_None) : NULL;
+}
+
+PyObject *store_use_inputs(Store *store, PyObject *args) {
+    int row, first;
+    if (!PyArg_ParseTuple(args, "ii", &row, &first) || !check_row(store, row, false)) return NULL;
+    if (first < 0) return PyErr_Format(PyExc_ValueError, "bad texel");
     store->basis[row].inputs = first;
     mark_changed(store, BASES, row);
     Py_RETURN_NONE;

@@ -296,6 +296,7 @@ static PyMethodDef methods[] = {
     EXTERN(read, METH_VARARGS),      EXTERN(write, METH_VARARGS),   EXTERN(set_renderable, METH_VARARGS),
     EXTERN(set_pose, METH_VARARGS),  EXTERN(set_bounds, METH_VARARGS), EXTERN(set_origin, METH_O),
     EXTERN(use_inputs, METH_VARARGS), EXTERN(set_input, METH_FASTCALL), EXTERN(changes, METH_O),
+    EXTERN(reserve_inputs, METH_O),
     {NULL},
 };
 

@@ -5,7 +5,7 @@ import pytest
 
 import footlight as fl
 
-from support import assert_close, faults, flat_scene, quad, to_display, to_linear, write
+from support import assert_close, faults, flat_scene, quad, write
 
 CORNERS = [[(1, 0, 0), (0, 0.5, 0)], [(0.2, 0.2, 0.9), (0.97, 0.97, 0.97)]]
 

@@ -36,6 +36,51 @@ def test_materials_that_differ_only_in_values_are_one_draw():
         assert (game.stats.draw_calls, game.stats.pass_changes) == (1, 1)
 
 
+@pytest.mark.parametrize("inputs", [{}, {"unused": 1}])
+@pytest.mark.parametrize("shading", ["pbr", "blinn", "vertex", "unlit"])
+def test_changing_a_materials_values_plans_nothing_again(shading, inputs):
+    def scene_of(material, **more):
+        light = fl.Light(position=(0.3, 0, 1))
+        return flat_scene(quad(material=material, **more), light, ambient=(0.2, 0.2, 0.2))
+
+    material = fl.Material(shading=shading, specular="grey")
+    with fl.Engine(scene_of(material, inputs=inputs)) as game:
+        before, [mesh] = pixels(game), game.scene.find_all(fl.Mesh)
+        planned = dict(game.renderer.geometry.planner.tokens)
+        mesh.material = changed = material.changed(
+            color="teal", emissive=(0.3, 0, 0), emissive_strength=2, specular="gold",
+            shininess=5, metallic=0.5, roughness=0.3,
+        )  # fmt: skip
+        after = pixels(game)
+        assert game.renderer.geometry.planner.tokens == planned
+        assert mesh.material == changed
+    # A lowered material has its values in its pass, as those from files have.
+    with fl.Engine(scene_of(changed.lower())) as game:
+        assert_close(after, pixels(game), 0)
+    assert abs(after - before).mean() > 0.1
+
+
+def test_values_that_need_another_pass_get_it():
+    material = fl.Material(shading="vertex", color="black")
+    light = fl.Light(type="directional")
+    scene = flat_scene(mesh := quad(material=material), light, background=(0, 0, 1))
+    with fl.Engine(scene) as game:
+        assert_close(pixels(game), 0)
+        mesh.material = material.changed(color=(0, 0, 0, 0.5))
+        assert_close(pixels(game), (0, 0, 0.5))
+        mesh.material = material.changed(specular=(0, 1, 0), shininess=0)
+        assert_close(pixels(game), (0, 1, 0))
+
+
+def test_materials_that_nothing_uses_are_freed():
+    material = fl.Material()
+    scene = flat_scene(mesh := quad(material=material))
+    for n in range(200):
+        mesh.material = material.changed(roughness=n / 200)
+    assert len(scene.world.renderables.by_id) == 1
+    assert scene.world.store.capacity()[1] < 20
+
+
 @settings(max_examples=12)
 @given(st.integers(0, 2**32), st.integers(1, 1500), st.booleans())
 def test_the_picture_follows_any_edits(seed, count, grouped):

@@ -148,8 +148,9 @@ class Store:
     ) -> None: ...
     def set_origin(self, origin: Sequence[float], /) -> None:
         """Set the point of the world that offsets, instances and bounds are relative to."""
-    def use_inputs(self, row: int, first: int, count: int, /) -> None:
-        """Give a row this range of the texels of inputs."""
+    def reserve_inputs(self, texels: int, /) -> None: ...
+    def use_inputs(self, row: int, first: int, /) -> None:
+        """Give a row the inputs from this texel on."""
     def set_input(self, texel: int, values: tuple[float, ...], /) -> None:
         """Write inputs from a texel on, filling the last with zeros."""
     def capacity(self) -> tuple[int, int]:

@@ -1,25 +1,23 @@
 """Material passes prepared for the GPU: program, render state, uniform values and textures."""
 
 import weakref
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
 from footlight.assets.dependency_cache import CacheHandle
 from footlight.assets.library import Library
 from footlight.assets.material import MaterialAsset, Pass
-from footlight.assets.program import AutoUniform, Program, ShaderSource
-from footlight.assets.texture import Texture
-from footlight.core.diagnostics import NOWHERE, Diagnostic, Location
+from footlight.assets.program import AutoUniform, ShaderSource
+from footlight.core.diagnostics import Diagnostic, Location
 from footlight.core.render_state import RenderState
 from footlight.gpu import drawlist
 from footlight.gpu.device import GpuDevice
-from footlight.gpu.gl import floats
 from footlight.gpu.shaders import GpuProgram
 from footlight.render import hooks, surfaces
 from footlight.render.draw_context import UniformProvider
 from footlight.render.legacy import rewriting
-from footlight.render.material_values import pack
+from footlight.render.pass_values import PassValues
 from footlight.render.pipeline_states import PipelineStates
 from footlight.render.programs import (
     FEWER_TEXTURES,
@@ -32,7 +30,8 @@ from footlight.render.selection import FrameFeatures, Variant
 from footlight.render.shared_inputs import SharedInputs, input_name
 from footlight.render.sources import MAX_SAMPLERS, UNITS
 from footlight.render.surfaces import MeshFeatures
-from footlight.render.tables import GpuTables, TableRange
+from footlight.render.tables import GpuTables
+from footlight.render.texture_units import assign_units
 from footlight.render.textures import TextureCache
 from footlight.scene.object_inputs import InputLayout
 from footlight.scene.renderables import PLACEHOLDER
@@ -72,7 +71,7 @@ class PassCache:
         self.textures = TextureCache(device, library, self.programs)
         self.states = PipelineStates(device)
         self.animated: weakref.WeakSet[GpuPass] = weakref.WeakSet()
-        self.hooked: weakref.WeakSet[GpuPass] = weakref.WeakSet()
+        self.hooked: weakref.WeakSet[PassValues] = weakref.WeakSet()
         """Those with a hook that has inputs in the tables."""
         self.hook_inputs = weakref.WeakKeyDictionary[GpuProgram, tuple[hooks.HookInput, ...]]()
         self.shared_inputs = SharedInputs({}, (), {})
@@ -90,38 +89,11 @@ class PassCache:
         """Bring the passes' animated textures and their hooks' inputs up to date."""
         if self.hooked and inputs != self.shared_inputs:
             self.shared_inputs = inputs.copy()
-            for gpu_pass in self.hooked:
-                gpu_pass.set_inputs(self.shared_inputs)
+            for values in self.hooked:
+                values.set_inputs(self.shared_inputs)
         for gpu_pass in self.animated or ():
             if gpu_pass.time != time:
                 gpu_pass.animate(time)
-
-    def compile(self, program: Program, key: PassKey) -> CompiledProgram:
-        """Return a user's program, rewritten for the key's variant."""
-        surface, variant, linear = key.material_pass.surface, key.variant, key.features.linear
-        tested = surface.alpha_test is not None
-        keep = surfaces.alpha_test(surface, "fl_alpha", "fl_reference") if tested else ""
-        result = rewriting.RESULTS.get(variant, "")
-        options = keep, result, linear and variant == "color" and not program.linear
-        reload_key = program.name, options
-        return self.programs.get(
-            (program, options), reload_key, program.where, lambda: _attempts(program, *options)
-        )
-
-
-def _attempts(program: Program, keep: str, result: str, decode: bool) -> Iterator[CompileAttempt]:
-    """Yield it instanced and as written, under GLSL 3.30 and then under its own version."""
-    message = f"{program.name} needs more than OpenGL 3.3, and so fails where that is all there is"
-    fix = "use only GLSL 3.30"
-    warning = Diagnostic("warning", program.where, "portability", message, fix)
-    for needs_newer, version in enumerate(rewriting.glsl_versions(program)):
-        stages, warnings = dict(version), (warning,) if needs_newer else ()
-        stages["fragment"] = rewriting.add_output_stage(
-            stages["fragment"], keep=keep, result=result, decode=decode
-        )
-        if (vertex := rewriting.add_instancing(program, stages["vertex"])) is not stages["vertex"]:
-            yield CompileAttempt(stages | {"vertex": vertex}, warnings)
-        yield CompileAttempt(stages, warnings)
 
 
 class GpuPass:
@@ -129,14 +101,18 @@ class GpuPass:
 
     def __init__(self, passes: PassCache, key: PassKey, where: Location) -> None:
         self.key, self.where, self.time = key, where, 0.0
-        self._tables, self._states = passes.tables, passes.states
+        self._states = passes.states
         self._hook_inputs: tuple[hooks.HookInput, ...] = ()
         self.handles: list[CacheHandle[Any]] = []
         material_pass, program = key.material_pass, key.material_pass.program
         if program is None:
             material_pass = self._fit_samplers(passes, material_pass)
         self.compiled = [
-            passes.compile(program, key) if program else self._generate(passes, material_pass)
+            rewriting.compile_program(
+                passes.programs, program, material_pass.surface, key.variant, key.features.linear
+            )
+            if program
+            else self._generate(passes, material_pass)
         ]
         if self.compiled[0].shader is None:
             material_pass, program = PLACEHOLDER.passes[0], None
@@ -145,7 +121,7 @@ class GpuPass:
         shader = self.compiled[-1].shader
         assert shader is not None, f"a generated program is broken: {list(passes.library.report)}"
         self.shader: GpuProgram = shader
-        self.units = self._assign_units(material_pass)
+        self.units = assign_units(material_pass, key.material, key.inputs, shader)
         """Each unit's texture, with the sampler uniforms that read it."""
         screen = key.features.linear and surfaces.is_screen(material_pass.surface)
         self.frames = [
@@ -178,14 +154,16 @@ class GpuPass:
         flipbook = any(len(frames) > 1 for frames in self.frames)
         self.state = self._states.get(*self._select_frames(), shared=not (self._calls or flipbook))
         """Passes that differ only in their values share this, and so draw together."""
-        self.values: TableRange | None = None
-        """The texels of `fl_material`, for a generated program."""
-        self._written = b""
-        self.set_inputs(passes.shared_inputs)
+        self.values: PassValues | None = None
+        if program is None:
+            self.values = PassValues(
+                passes.tables, key.material, material_pass,
+                self._hook_inputs, key.inputs, passes.shared_inputs,
+            )  # fmt: skip
+            if self._hook_inputs:
+                passes.hooked.add(self.values)
         if any(texture.animated for texture, _ in self.units):
             passes.animated.add(self)
-        if self._hook_inputs:
-            passes.hooked.add(self)
 
     @property
     def outdated(self) -> bool:
@@ -209,31 +187,8 @@ class GpuPass:
         described = self._select_frames()
         if self.images != shown:
             self._states.redefine(self.state, *described)
-        self._write_values()
-
-    def set_inputs(self, shared: SharedInputs) -> None:
-        """Give its hook's uniforms the values that they have for objects with none of their own."""
-        inputs = shared.of(self.key.material) if self._hook_inputs else {}
-        self._input_values: list[tuple[float, ...]] = []
-        for uniform in self._hook_inputs:
-            name = input_name(self.material_pass, uniform.name)
-            given = self.material_pass.uniforms.get(uniform.name)
-            value = inputs.get(name, given.value if given else None)
-            padded = (*(value or ()), *[0.0] * 4 * uniform.texels)
-            self._input_values.append(self.key.inputs.slots.get(name, (-1, -(value is None))))
-            self._input_values += (padded[4 * n : 4 * n + 4] for n in range(uniform.texels))
-        self._write_values()
-
-    def _write_values(self) -> None:
-        if self.material_pass.program is not None:
-            return
-        values = surfaces.parameters(self.material_pass.surface, self.time).values()
-        data = floats(*pack((*values, *self._input_values)))
-        if self.values is None:
-            self.values = self._tables.add(data)
-        elif data != self._written:
-            self._tables.heap.write(self.values.first, data)
-        self._written = data
+        if self.values is not None:
+            self.values.animate(time)
 
     def _select_frames(self) -> tuple[GpuProgram, RenderState, bytes, int]:
         """Set `images` for the time, and return what then describes its pipeline state."""
@@ -261,7 +216,8 @@ class GpuPass:
         key, features = self.key, self.key.features
         if not key.material.receive_shadows:
             features = features._replace(shadows=False, lamp_shadows=False)
-        return surfaces.program_key(material_pass, key.geometry, key.variant, features, hook)
+        own = key.inputs.material_values and material_pass is not PLACEHOLDER.passes[0]
+        return surfaces.program_key(material_pass, key.geometry, key.variant, features, hook, own)
 
     def _fit_samplers(self, passes: PassCache, material_pass: Pass) -> Pass:
         """Return the pass without the last texture stages, if its program has no room for them."""
@@ -273,7 +229,7 @@ class GpuPass:
             return material_pass
         stages = surface.stages[: MAX_SAMPLERS - count]
         message = (
-            f"the pass needs {count} samplers, counting those for shadows, the sky and animation, "
+            f"the pass needs {count} samplers, counting the engine's own, "
             f"and {MAX_SAMPLERS} is the limit; only its first {len(stages)} textures are drawn"
         )
         warning = Diagnostic("warning", self.where, "limit", message, FEWER_TEXTURES)
@@ -300,38 +256,6 @@ class GpuPass:
         if compiled.shader is not None:
             self._hook_inputs = passes.hook_inputs.setdefault(compiled.shader, inputs_read)
         return compiled
-
-    def _assign_units(self, material_pass: Pass) -> list[tuple[Texture, list[str]]]:
-        own = [] if material_pass.program else surfaces.textures(material_pass.surface)
-        units: list[tuple[Texture, list[str]]] = [(replace(t, srgb=srgb), []) for t, srgb in own]
-        available = (*material_pass.textures, *self.key.material.textures)
-        own_images = dict(self.key.inputs.images)
-        numbered = len(material_pass.textures) if material_pass.program else 0
-        units += ((texture, []) for texture in material_pass.textures[:numbered])
-        for name, uniform in self.shader.uniforms.items():
-            shape: Any = uniform.sampler_shape
-            if shape is None or (name.startswith("fl_") and material_pass.program is None):
-                continue
-            named = next((n for n, texture in enumerate(available) if texture.name == name), None)
-            given = material_pass.uniforms.get(name)
-            number = int(given.value[0]) if given and given.value else None
-            unnamed = numbered > 0 and not any(t.name in self.shader.uniforms for t in available)
-            unit = named if named is not None else number
-            if unit is None and unnamed:
-                unit = 0
-            if (
-                unit is None
-                or not 0 <= unit < numbered
-                or (units[unit][1] and units[unit][0].shape != shape)
-            ):
-                texture = Texture(name=name) if named is None else available[named]
-                unit = len(units)
-                units.append((texture, []))
-            texture = replace(units[unit][0], shape=shape)
-            if name in own_images:
-                texture = replace(texture, image=own_images[name], frames=(), where=NOWHERE)
-            units[unit] = texture, [*units[unit][1], name]
-        return units[:MAX_SAMPLERS]
 
 
 def _provider(

@@ -1,17 +1,18 @@
 """The shader generator: a surface's colour, depth and picking programs, and their parameters."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
 from footlight.assets.material import Pass, PassFog, Surface
+from footlight.assets.material_values import main_values
 from footlight.assets.program import ShaderSource
 from footlight.assets.render_texture import RenderTexture
 from footlight.assets.texture import UV_IDENTITY, Texture
 from footlight.render import hooks
 from footlight.render.legacy import fixed_function
-from footlight.render.material_values import Layout, material_struct
+from footlight.render.material_struct import Layout, material_struct
 from footlight.render.selection import FrameFeatures, Variant
 from footlight.render.sources import (
     INSTANCE_INPUTS,
@@ -98,21 +99,14 @@ def textures(surface: Surface) -> list[tuple[Texture, bool]]:
     ]
 
 
-def parameters(surface: Surface, time: float) -> dict[str, tuple[float, ...]]:
+def parameters(surface: Surface, time: float) -> dict[str, Sequence[float]]:
     """Return the members of GLSL's `fl_material`, in an order that packs them tightly."""
     s = surface
     first_light, light_count = s.light_range or (0, 0)
-    values: dict[str, tuple[float, ...]] = {
-        "color": s.color,
-        "emissive": s.emissive[:3],
-        "emissive_strength": (s.emissive_strength,),
-        "metallic": (s.metallic,),
-        "roughness": (s.roughness,),
-        "normal_scale": (s.normal_scale,),
+    values: dict[str, Sequence[float]] = {
+        **main_values(s),
         "alpha_cutoff": (s.alpha_test[1] if s.alpha_test else 0,),
-        "specular": s.specular[:3],
-        "shininess": (s.shininess,),
-        "ambient": (s.color if s.ambient is None else s.ambient)[:3],
+        "normal_scale": (s.normal_scale,),
         "light_limit": (s.light_limit,),
         "light_scale": (s.light_scale,),
         "light_zone": (s.light_zone,),
@@ -149,7 +143,9 @@ def program_key(
     variant: Variant,
     features: FrameFeatures,
     hook: ShaderSource | None,
+    own_values: bool,
 ) -> ProgramKey:
+    """`own_values`: whether each object has its material's main values before its inputs."""
     surface, has = material_pass.surface, geometry.attributes
     units = [texture for texture, _ in textures(surface)]
     coordinates = tuple(dict.fromkeys(["uv", *(texture.coordinates for texture in units)]))
@@ -165,6 +161,7 @@ def program_key(
         "SHADOWS": features.shadows and lit,
         "LAMP_SHADOWS": features.lamp_shadows and lit,
         "PANORAMA": features.panorama and lit and per_pixel(surface),
+        "OWN_VALUES": own_values,
         "EXPANDED": geometry.expanded,
         "NODE": geometry.node and not geometry.expanded,
         "SCREEN": features.linear and is_screen(surface),

@@ -1,4 +1,4 @@
-"""The values that objects give their materials' inputs, kept in the store for the GPU to read."""
+"""Each object's own inputs and its material's values, kept in the store for the GPU to read."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -6,8 +6,10 @@ from functools import cached_property
 from typing import Any
 
 from footlight.assets.inputs import AnyImage, Numbers, split_inputs
+from footlight.assets.material_values import MAIN_TEXELS
 from footlight.core._native import Store
 from footlight.core.ranges import RangeAllocator
+from footlight.scene.material_table import MaterialRow, MaterialTable
 
 
 @dataclass(frozen=True)
@@ -17,52 +19,67 @@ class InputLayout:
     sizes: tuple[tuple[str, int], ...] = ()
     """The name and number of texels of each that is numbers, in the order of the texels."""
     images: tuple[tuple[str, AnyImage], ...] = ()
+    material_values: bool = False
+    """Whether the main values of its material come before them."""
 
     @classmethod
-    def of(cls, inputs: Mapping[str, Any]) -> "InputLayout":
+    def of(cls, inputs: Mapping[str, Any], material_values: bool) -> "InputLayout":
         if not inputs:
-            return NO_INPUTS
+            return ONLY_MATERIAL if material_values else NO_INPUTS
         numbers, images = split_inputs(inputs)
         sizes = ((name, _texels(value)) for name, value in numbers.items())
-        return cls(tuple(sizes), tuple(images.items()))
+        return cls(tuple(sizes), tuple(images.items()), material_values)
 
     @cached_property
     def slots(self) -> dict[str, tuple[int, int]]:
         """The first texel and the number of texels of each that is numbers."""
-        slots, first = {}, 0
+        slots, first = {}, MAIN_TEXELS * self.material_values
         for name, size in self.sizes:
             slots[name], first = (first, size), first + size
         return slots
 
     @cached_property
     def texels(self) -> int:
-        return sum(size for _, size in self.sizes)
+        return MAIN_TEXELS * self.material_values + sum(size for _, size in self.sizes)
 
 
-NO_INPUTS = InputLayout()
+NO_INPUTS, ONLY_MATERIAL = InputLayout(), InputLayout(material_values=True)
 
 
 class ObjectInputs:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._ranges = RangeAllocator()
+        self.material_table = MaterialTable(store, self._ranges)
+        self.materials: dict[int, MaterialRow] = {}
+        """By the row of each object that has an `fl.Material`."""
         self._rows: dict[int, tuple[dict[str, Any], InputLayout, int]] = {}
         """Each row's values as they were given, its layout, and its first texel."""
 
     def get(self, row: int) -> dict[str, Any]:
         return dict(self._rows[row][0]) if row in self._rows else {}
 
-    def set(self, row: int, inputs: Mapping[str, Any], layout: InputLayout) -> None:
-        """Replace all of a row's inputs."""
+    def set(
+        self, row: int, inputs: Mapping[str, Any], layout: InputLayout, material: MaterialRow | None
+    ) -> None:
+        """Replace all of a row's inputs, and its material, which the caller has acquired."""
         if row in self._rows:
             _, old, first = self._rows.pop(row)
             self._ranges.free(first, old.texels)
+        if row in self.materials:
+            self.material_table.release(self.materials.pop(row))
+        if material is not None:
+            self.materials[row] = material
         if inputs:
             first = self._ranges.allocate(layout.texels)
             self._rows[row] = dict(inputs), layout, first
-            self._store.use_inputs(row, first, layout.texels)
+            self._store.reserve_inputs(self._ranges.end)
+            self._store.use_inputs(row, first)
+            self._store.set_input(first, material.values if material else ())
             for name, (slot, _) in layout.slots.items():
                 self._store.set_input(first + slot, inputs[name])
+        elif material is not None:
+            self._store.use_inputs(row, material.first)
 
     def change(self, row: int, name: str, value: Numbers) -> bool:
         """Change one input if that leaves the row's layout as it is, and tell whether it does."""

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Generic, TypeVar
 
+from footlight.assets.inline import Material
 from footlight.core._native import Placed, Store
 from footlight.core.events import Event
 from footlight.core.vectors import WHITE, Color
@@ -80,9 +81,10 @@ class MeshTable(Table[MeshComponent]):
         if renderable is None:
             return None
         color, kept = Color(*self._store.color(row)), self._kept.get(row, {})
+        material = self.inputs.materials.get(row)
         values = (
             renderable.source,
-            renderable.material,
+            renderable.material if material is None else material.material,
             color,
             renderable.cast_shadows,
             self.inputs.get(row),
@@ -92,10 +94,13 @@ class MeshTable(Table[MeshComponent]):
 
     def set(self, row: int, component: MeshComponent) -> None:
         mesh = component
-        tinted, layout = mesh.color.a < 1, InputLayout.of(mesh.inputs)
+        # A subclass may lower its values in a way of its own.
+        given = mesh.material
+        material = self.inputs.material_table.acquire(given) if type(given) is Material else None
+        tinted, layout = mesh.color.a < 1, InputLayout.of(mesh.inputs, material is not None)
         renderable = self._renderables.acquire(
             mesh.source,
-            mesh.material,
+            given if material is None else material.template,
             mesh.cast_shadows,
             layout,
             tinted,
@@ -103,14 +108,14 @@ class MeshTable(Table[MeshComponent]):
             mesh.layer,
         )
         self._swap(row, renderable.id, mesh.color)
-        self.inputs.set(row, mesh.inputs, layout)
+        self.inputs.set(row, mesh.inputs, layout, material)
         _keep(self._kept, row, mesh.kept)
         self.changed(row)
 
     def remove(self, row: int) -> None:
         if self._store.renderable(row):
             self._swap(row, 0, WHITE)
-            self.inputs.set(row, {}, NO_INPUTS)
+            self.inputs.set(row, {}, NO_INPUTS, None)
             self._kept.pop(row, None)
             self.changed(row)
 

@@ -12,6 +12,11 @@ vec4 fl_texel(int index) { return intBitsToFloat(texelFetch(fl_tables, index)); 
 
 // Where the instance being drawn has its values.
 int fl_material_texel = 0, fl_inputs_texel = 0;
+#ifdef OWN_VALUES
+#define fl_values_texel fl_inputs_texel
+#else
+#define fl_values_texel fl_material_texel
+#endif
 
 // A texel of a hook's input: the object's own if it has one, else the material's.
 // `own` is its first texel among the object's inputs, or negative, and how many texels it has.

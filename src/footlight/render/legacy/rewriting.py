@@ -4,13 +4,17 @@ Each stage's `main` is renamed and called from a new one, so their own text need
 """
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 
 from footlight.assets import glsl
+from footlight.assets.material import Surface
 from footlight.assets.program import AutoUniform, Program, ShaderSource
+from footlight.core.diagnostics import Diagnostic
 from footlight.core.matrices import translation
 from footlight.render.draw_context import UniformProvider
+from footlight.render.programs import CompileAttempt, CompiledProgram, ProgramCache
 from footlight.render.sources import INSTANCE_INPUTS, INSTANCE_MATRIX, concatenate
+from footlight.render.surfaces import alpha_test
 
 MATRIX_AUTO = re.compile(
     r"(inverse_)?(transpose_)?"
@@ -48,6 +52,33 @@ _TO_LINEAR = (
     "{0}.rgb = mix({0}.rgb / 12.92, pow((max({0}.rgb, 0.0) + 0.055) / 1.055, vec3(2.4)), "
     "step(0.04045, {0}.rgb));"
 )
+
+
+def compile_program(
+    programs: ProgramCache, program: Program, surface: Surface, variant: str, linear: bool
+) -> CompiledProgram:
+    """Return a user's program, rewritten for a variant and for its surface's alpha test."""
+    keep = alpha_test(surface, "fl_alpha", "fl_reference") if surface.alpha_test else ""
+    options = keep, RESULTS.get(variant, ""), linear and variant == "color" and not program.linear
+    reload_key = program.name, options
+    return programs.get(
+        (program, options), reload_key, program.where, lambda: _attempts(program, *options)
+    )
+
+
+def _attempts(program: Program, keep: str, result: str, decode: bool) -> Iterator[CompileAttempt]:
+    """Yield it instanced and as written, under GLSL 3.30 and then under its own version."""
+    message = f"{program.name} needs more than OpenGL 3.3, and so fails where that is all there is"
+    fix = "use only GLSL 3.30"
+    warning = Diagnostic("warning", program.where, "portability", message, fix)
+    for needs_newer, version in enumerate(glsl_versions(program)):
+        stages, warnings = dict(version), (warning,) if needs_newer else ()
+        stages["fragment"] = add_output_stage(
+            stages["fragment"], keep=keep, result=result, decode=decode
+        )
+        if (vertex := add_instancing(program, stages["vertex"])) is not stages["vertex"]:
+            yield CompileAttempt(stages | {"vertex": vertex}, warnings)
+        yield CompileAttempt(stages, warnings)
 
 
 def add_instancing(program: Program, vertex: ShaderSource) -> ShaderSource:

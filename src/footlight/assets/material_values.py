@@ -1,0 +1,42 @@
+"""The values of a surface that can change without changing how it is drawn, as texels."""
+
+from collections.abc import Iterable, Sequence
+from typing import cast
+
+from footlight.assets.inline import Material
+from footlight.assets.material import Surface
+from footlight.core.vectors import Color
+
+FIELDS = "color", "emissive", "emissive_strength", "specular", "shininess", "metallic", "roughness"
+"""Those of `Material` that `main_values` holds."""
+MAIN_TEXELS = 5
+
+
+def main_values(s: Surface | Material) -> dict[str, Sequence[float]]:
+    """Return the first members of GLSL's `fl_material`, which pack into `MAIN_TEXELS`."""
+    color, emissive, specular = (cast("Color", c) for c in (s.color, s.emissive, s.specular))
+    ambient = s.ambient if isinstance(s, Surface) else None
+    return {
+        "color": color,
+        "emissive": emissive[:3],
+        "emissive_strength": (s.emissive_strength,),
+        "specular": specular[:3],
+        "shininess": (s.shininess,),
+        "metallic": (s.metallic,),
+        "roughness": (s.roughness,),
+        "ambient": (color if ambient is None else ambient)[:3],
+    }
+
+
+def pack(values: Iterable[Sequence[float]]) -> list[float]:
+    """Return whole texels of four floats, with no value split between two."""
+    packed: list[float] = []
+    for value in values:
+        packed += [0.0] * padding(len(packed), len(value))
+        packed += value
+    return packed + [0.0] * (-len(packed) % 4)
+
+
+def padding(offset: int, width: int) -> int:
+    """Return how many floats to skip, so that a value starts where it fits in one texel."""
+    return -offset % 4 if offset % 4 + width > 4 else 0

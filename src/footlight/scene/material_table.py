@@ -1,0 +1,60 @@
+"""The values of objects' `fl.Material`s, kept apart from what decides how they are drawn."""
+
+from dataclasses import dataclass, fields
+from operator import attrgetter
+from weakref import WeakValueDictionary
+
+from footlight.assets.inline import Material
+from footlight.assets.material_values import FIELDS, MAIN_TEXELS, main_values, pack
+from footlight.core._native import Store
+from footlight.core.ranges import RangeAllocator
+
+_structure = attrgetter(
+    "where",
+    *(f.name for f in fields(Material) if f.compare and f.hash is None and f.name not in FIELDS),
+)
+
+
+@dataclass(eq=False, slots=True)
+class MaterialRow:
+    material: Material
+    template: Material
+    """The first that differed from it only in values. Its renderables draw this one too."""
+    values: tuple[float, ...]
+    first: int
+    """Where `values` are among the store's inputs."""
+    users: int = 0
+
+
+class MaterialTable:
+    """One reference-counted row for each distinct material."""
+
+    def __init__(self, store: Store, ranges: RangeAllocator) -> None:
+        self._store, self._ranges = store, ranges
+        self._rows: dict[Material, MaterialRow] = {}
+        self._templates = WeakValueDictionary[object, Material]()
+
+    def acquire(self, material: Material) -> MaterialRow:
+        row = self._rows.get(material)
+        if row is None:
+            values = tuple(pack(main_values(material).values()))
+            template = self._templates.setdefault(_template_key(material), material)
+            row = MaterialRow(material, template, values, self._ranges.allocate(MAIN_TEXELS))
+            self._store.reserve_inputs(self._ranges.end)
+            self._store.set_input(row.first, values)
+            self._rows[material] = row
+        row.users += 1
+        return row
+
+    def release(self, row: MaterialRow) -> None:
+        row.users -= 1
+        if not row.users:
+            del self._rows[row.material]
+            self._ranges.free(row.first, MAIN_TEXELS)
+
+
+def _template_key(material: Material) -> object:
+    """Materials written in different places stay apart, so that each place gets its own faults."""
+    values = main_values(material)
+    blended, highlights = values["color"][3] < 1, any(values["specular"])
+    return _structure(material), blended, highlights, *material.inputs.items()
