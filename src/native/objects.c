@@ -179,8 +179,8 @@ PyObject *store_use_inputs(Store *store, PyObject *args) {
     int row, first;
     if (!PyArg_ParseTuple(args, "ii", &row, &first) || !check_row(store, row, false)) return NULL;
     if (first < 0) return PyErr_Format(PyExc_ValueError, "bad texel");
+    if (store->basis[row].inputs != first) mark_changed(store, BASES, row);
     store->basis[row].inputs = first;
-    mark_changed(store, BASES, row);
     Py_RETURN_NONE;
 }
 
