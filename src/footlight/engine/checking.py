@@ -31,6 +31,7 @@ from footlight.gpu.errors import GraphicsError
 from footlight.scene import prefabs
 from footlight.scene.components import PrefabComponent, Transform
 from footlight.scene.prefab_system import MAX_NESTED_ENTITIES, overridden_parts
+from footlight.scene.screens import Screens
 from footlight.scene.scripts import ScriptEntry
 from footlight.scripting.catalog import check_script
 
@@ -242,6 +243,8 @@ class _Checker:
         for fault in report:
             if not fault.message.startswith(unloaded):
                 self._report.add(fault)
+        for fault in Screens(world).faults():
+            self._report.add(fault)
         self._scripts.check_custom_properties(world)
         self._check_entity_references(prefab)
         for component in world.table(PrefabComponent).rows.values():

@@ -26,6 +26,7 @@ from footlight.render.graph import RenderPass
 from footlight.render.history import Histories, ViewHistory
 from footlight.render.legacy import light_loops
 from footlight.render.lowering import lower_effect, lower_pipeline, uses_depth
+from footlight.render.pass_shaders import PassShader
 from footlight.render.programs import report_while
 from footlight.render.shadows import ShadowRenderer
 from footlight.render.statistics import StageCost, Statistics
@@ -75,7 +76,8 @@ class _Recipe(NamedTuple):
     """For an overlay view, whether the picture below it is linear."""
     in_window: bool
     added: tuple[AddedPass, ...]
-    library_version: int
+    shaders: tuple[PassShader, ...]
+    """Those of `added`, whose samplers say what they read."""
 
 
 @dataclass(eq=False)
@@ -172,8 +174,11 @@ class ViewRenderer:
         if view.stack:
             stacked = tuple(e for above in view.stack for e in self._pipelines(above, None)[1])
         added = () if overlay else options.added
-        version = self._library.version if added else 0
-        return _Recipe(main, effects, stacked, over_linear, in_window, added, version)
+        get = self._services.shaders.get
+        shaders = (
+            (*(get(a.draw, a.where) for a in added if isinstance(a.draw, str)),) if added else ()
+        )
+        return _Recipe(main, effects, stacked, over_linear, in_window, added, shaders)
 
     def _pipelines(self, view: View, name: str | None) -> tuple[Pipeline, tuple[Pipeline, ...]]:
         get, camera = self._services.assets.get, view.camera
