@@ -1,4 +1,4 @@
-/* The records that lights.c and clusters.c share with render/light_table.py and glsl/lights.glsl. */
+/* The record that lights.c and clusters.c share with render/light_table.py and glsl/lights.glsl. */
 #pragma once
 #include "native.h"
 

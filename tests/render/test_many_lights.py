@@ -338,3 +338,22 @@ def test_a_suns_shadow_keeps_still_as_the_camera_creeps_at_100_km():
     assert first[..., 0].min() == 0
     for n, moved in enumerate(others, 1):
         assert_close(moved[:, :-n] / 255, first[:, n:] / 255, 4)
+
+
+def test_viewports_100_km_apart_each_get_their_own_lamps():
+    scene, random = floor_scene(), np.random.default_rng(1)
+    rig, material = scene.add(fl.Object(x=1e5)), fl.Material(shading="blinn")
+    scene.add(fl.Mesh(source="builtin:plane", scale=200, material=material), parent=rig)
+    near, far = scatter(scene, random, MANY), scatter(scene, random, MANY, parent=rig)
+    aim = {"position": (1e5, 12, 5), "target": (1e5, 0, 0), "pipeline": "classic"}
+    inset = scene.add(fl.Camera(viewport=(0, 0, 0.5, 1), **aim))
+    with fl.Engine(scene) as game:
+        for _ in range(2):
+            pixels, view = game.render(32, 16), game.view(32, 16)
+            eye = inset.position
+            far_view = View.look_to(view.camera, eye, inset.target - eye, (16, 16))
+            assert_floor_is_lit_by(far, pixels[:, :16], far_view)
+            inset.viewport = (0.5, 0, 0.5, 1)
+            pixels[:, :16] = game.render(32, 16)[:, :16]
+            assert_floor_is_lit_by(near, pixels, view)
+            inset.viewport = (0, 0, 0.5, 1)

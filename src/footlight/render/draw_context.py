@@ -12,7 +12,8 @@ from footlight.core.matrices import Floats, Matrix
 from footlight.core.render_state import Sampler, Stencil
 from footlight.core.vectors import Vec3
 from footlight.gpu.textures import GpuTexture
-from footlight.render.lights import LightList, ViewLighting
+from footlight.render.light_table import LightList
+from footlight.render.lights import ViewLighting
 from footlight.render.statistics import Statistics
 from footlight.scene.view import View
 from footlight.scene.world import World

@@ -13,7 +13,7 @@ from footlight.gpu import drawlist
 from footlight.gpu.gl import PRIMITIVES
 from footlight.render.legacy.light_lists import LightReaders
 from footlight.render.legacy.uniform_binder import PlannedDraw
-from footlight.render.lights import LightList
+from footlight.render.light_table import LightList
 from footlight.render.meshes import DEFAULT_ATTRIBUTES, MeshCache
 from footlight.render.passes import PassCache, PassKey
 from footlight.render.selection import POSITION_ONLY, PassSelection, SelectedPass, select_passes

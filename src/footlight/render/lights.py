@@ -14,7 +14,7 @@ from footlight.core.vectors import Color, Vec3
 from footlight.gpu.buffers import Heap, UniformBuffer
 from footlight.gpu.device import GpuDevice
 from footlight.gpu.gl import RGBA32I, floats
-from footlight.render.light_table import DEFAULT_SUN, TYPES, LightInstance, LightList, LightTable
+from footlight.render.light_table import TYPES, LightInstance, LightList, LightTable
 from footlight.render.sources import (
     BLOCKS,
     GRID_BYTES,
@@ -28,8 +28,6 @@ from footlight.render.surfaces import fog_vectors
 from footlight.scene.components import Environment
 from footlight.scene.view import View
 from footlight.scene.world import World
-
-__all__ = ["DEFAULT_SUN", "TYPES", "LightBuffers", "LightInstance", "LightList", "ViewLighting"]
 
 TEXEL_BYTES = 16
 

@@ -14,7 +14,7 @@ import numpy as np
 
 from footlight.core.matrices import Matrix, look_to, orthographic, perspective, transform_points
 from footlight.core.vectors import Vec3
-from footlight.render.lights import LightInstance
+from footlight.render.light_table import LightInstance
 from footlight.scene.view import View
 
 SHADOW_DISTANCE = 120.0

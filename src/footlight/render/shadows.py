@@ -14,29 +14,18 @@ from footlight.gpu.gl import floats
 from footlight.gpu.textures import GpuTexture, LayeredTarget
 from footlight.render.draw_context import ShadowMap
 from footlight.render.frame import Frame
-from footlight.render.lights import LightBuffers, LightInstance, LightList
+from footlight.render.light_table import LightInstance, LightList
+from footlight.render.lights import LightBuffers
 from footlight.render.selection import PassSelection
 from footlight.render.shadow_views import (
-    UP,
     Receivers,
     ShadowView,
-    box_corners,
     cascades,
     find_receivers,
-    frustum_corners,
     lamp_map_count,
     lamp_views,
 )
 from footlight.render.sources import BLOCKS, MAX_CASCADES, MAX_SHADOW_MAPS, UNITS
-
-__all__ = [
-    "COMPARISON_SAMPLER",
-    "TO_TEXTURE",
-    "UP",
-    "ShadowRenderer",
-    "box_corners",
-    "frustum_corners",
-]
 
 CASTERS = PassSelection(SHADOW, state=(("depth_bias", (-2.0, -1.0)),), casters=True)
 COMPARISON_SAMPLER = Sampler(wrap=("clamp", "clamp", "clamp"), mipmap=None, compare="less_equal")

@@ -16,7 +16,7 @@ from footlight.assets.program import AutoUniform
 from footlight.core.matrices import Matrix
 from footlight.core.vectors import BLACK, Color, Vec3
 from footlight.render.draw_context import DrawCall, DrawContext, ShadowMap, UniformProvider
-from footlight.render.lights import LightInstance
+from footlight.render.light_table import LightInstance
 from footlight.scene.components import LightComponent
 from footlight.scene.world import ROOT
 

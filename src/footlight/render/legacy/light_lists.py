@@ -14,7 +14,7 @@ from footlight.assets.material import Pass
 from footlight.core.matrices import Matrix
 from footlight.core.vectors import Vec3
 from footlight.render.legacy.auto_uniforms import lights_read
-from footlight.render.lights import LightList
+from footlight.render.light_table import LightList
 from footlight.render.passes import GpuPass
 from footlight.scene.renderables import Renderable
 

@@ -13,9 +13,10 @@ from footlight.core.matrices import Matrix, look_to, orthographic, perspective, 
 from footlight.core.vectors import Vec3
 from footlight.gpu.textures import Framebuffer, GpuTexture
 from footlight.render.frame import Frame
-from footlight.render.lights import LightInstance
+from footlight.render.light_table import LightInstance
 from footlight.render.selection import PassSelection
-from footlight.render.shadows import TO_TEXTURE, UP, box_corners, frustum_corners
+from footlight.render.shadow_views import UP, box_corners, frustum_corners
+from footlight.render.shadows import TO_TEXTURE
 from footlight.scene.view import View
 
 SHADOW_CONTEXT = "SHADOWMAP"

@@ -15,7 +15,7 @@ from footlight.gpu.drawlist import INSTANCE
 from footlight.gpu.textures import GpuTexture
 from footlight.render.draw_context import DrawCall, DrawContext, instance_matrix
 from footlight.render.legacy.light_lists import LightQuery, iteration_lights
-from footlight.render.lights import TYPES, LightList
+from footlight.render.light_table import TYPES, LightList
 from footlight.render.meshes import GpuMesh, MeshCache
 from footlight.render.passes import GpuPass, PassCache
 from footlight.render.shared_inputs import SharedInputs, link_chain
