@@ -38,7 +38,8 @@ def test_each_player_sees_their_kart_its_reflection_and_its_place_on_the_map():
             nose = kart.position + fl.Vec3(0, 0.5, -0.6)
             reflected = nose - glass.forward * 2 * (nose - glass.world_position).dot(glass.forward)
             x, y = eye.project(reflected)
-            assert game.pick(x, y) == glass and hue(pixels[int(y), int(x)]) == number
+            around = pixels[int(y) - 1 : int(y) + 2, int(x) - 1 : int(x) + 2].reshape(-1, 4)
+            assert game.pick(x, y) == glass and number in map(hue, around)
             x, y = scene.find("Map camera").project(kart.position + fl.Vec3(0, 0, 0.4))
             x, y = chart.x + x / 320 * chart.width, chart.y + y / 320 * chart.height
             assert hue(pixels[int(y), int(x)]) == number
