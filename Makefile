@@ -38,6 +38,7 @@ bench: .venv/.developing
 	$(BIN)/python benchmarks/workloads.py
 	$(BIN)/python benchmarks/scaling.py
 	$(BIN)/python benchmarks/starting.py
+	$(BIN)/python benchmarks/detail.py
 
 # The tests again, on a copy of the package whose C is built with the address and UB sanitizers.
 sanitize: .venv/.developing

@@ -1482,6 +1482,7 @@ class _CameraKeywords(Object):
     pipeline: InitVar[PathLike | Pipeline | None] = ...
     effects: InitVar[Sequence[PathLike | Pipeline | None]] = ...
     max_samples: InitVar[int] = ...
+    lod_error: InitVar[float] = ...
     active: InitVar[bool] = ...
     viewport: InitVar[Numbers | None] = ...
     output: InitVar[RenderTexture | Fields | None] = ...
@@ -1513,6 +1514,8 @@ class _CameraMembers:
     """Post-processing pipelines, such as `bloom`, in order."""
     max_samples: int
     """Caps the multisampling that its pipeline and effects ask for; 0 turns it off."""
+    lod_error: float
+    """The error in pixels that a level of detail may have; 0 turns automatic levels off."""
     active: bool
     """Whether it draws. Of those that would fill the window, only the lowest id does."""
     viewport: _Attribute[Vec4 | None, Numbers | None]
@@ -1580,6 +1583,7 @@ class Camera(_CameraMembers, _CameraKeywords):
         pipeline: PathLike | Pipeline | None = "forward",
         effects: Sequence[PathLike | Pipeline | None] = (),
         max_samples: int = 64,
+        lod_error: float = 1,
         active: bool = True,
         viewport: Numbers | None = None,
         output: RenderTexture | Fields | None = None,

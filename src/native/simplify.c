@@ -20,12 +20,14 @@
 #define MAX_VALENCE 1024 /* Of a collapse's target, which bounds the time that it takes. */
 #define MAX_LEVELS 16
 #define FIRST_LIMIT (1.0f / 16384)
-#define LAST_LIMIT 0.25f
+#define LAST_LIMIT (1.0f / 16) /* Errors larger than this would add up over a field of tiny objects. */
 #define FEWEST_TRIANGLES 48
-#define LEVEL_RATIO 0.65       /* A level has at most this share of the last one's triangles. */
+#define LEVEL_RATIO 0.65       /* A level has at most this share of the triangles of the one before; */
+#define LAST_LEVEL_RATIO 0.85  /* the coarsest, at most this. */
 #define MIN_TURN_COSINE 0.25f  /* A collapse turns no triangle further than this. */
-#define MAX_SHELL_LOSS 0.08    /* A shell shrinks by no more of its own coverage, */
-#define MAX_MESH_LOSS 0.03     /* unless all of them together have lost less than this. */
+#define MAX_CONTRAST 0.3f      /* Beyond this a change is plain to see, and only its area matters. */
+#define MAX_SHELL_LOSS 0.05    /* A shell shrinks by no more of its own coverage, */
+#define MAX_MESH_LOSS 0.04     /* unless all of them together have lost less than this. */
 
 typedef struct {
     float x, y, z;
@@ -327,6 +329,7 @@ static inline Deviation deviation_from(const Mesh *m, const Moved *t, const floa
         if (i < m->lengths) sum.distance += difference * difference;
         else sum.shading += difference * difference;
     }
+    sum.shading = smaller(MAX_CONTRAST * MAX_CONTRAST, sum.shading);
     return sum;
 }
 
@@ -509,7 +512,7 @@ static bool build_levels(Mesh *m) {
     int32_t last = m->face_count;
     for (float limit = FIRST_LIMIT; ok && m->alive && limit <= LAST_LIMIT && m->level_count < MAX_LEVELS; limit *= 2) {
         collapse_within(m, limit * limit);
-        if (m->alive <= LEVEL_RATIO * last) ok = add_level(m), last = m->alive;
+        if (m->alive <= (limit < LAST_LIMIT ? LEVEL_RATIO : LAST_LEVEL_RATIO) * last) ok = add_level(m), last = m->alive;
     }
     free(m->vertices), free(m->remaining), free(m->samples), free(m->nearest), free(m->shells);
     return ok;

@@ -128,6 +128,14 @@ class Part:
     name: str = ""
     where: Location = NOWHERE
 
+    @property
+    def run(self) -> range:
+        """The rows of its mesh's `triangles` that it draws."""
+        every = range(len(self.mesh.triangles))
+        return (
+            every if self.triangles is None else every[self.triangles.start : self.triangles.stop]
+        )
+
 
 @dataclass(frozen=True, eq=False)
 class Level:

@@ -14,12 +14,12 @@ from footlight.core import _native
 from footlight.core.disk_cache import DiskCache
 from footlight.core.matrices import Floats
 
-ALGORITHM_VERSION = 1
+ALGORITHM_VERSION = 2
 """Part of the cache's keys: raise it whenever simplify.c would give other results."""
 GRID = 2.0**-20
 """Values are snapped to this share of the mesh's size, to weld seams that rounding has split."""
-SHADING_WEIGHTS = {"normal": 0.5, "color": 1.0, "tangent": 0.125}
-"""How much of a change in each shows as a change in brightness. Other attributes count in full."""
+SHADING_WEIGHTS = {"normal": 2.0, "color": 2.0, "tangent": 0.25}
+"""How plainly a change in each one shows, as found by comparing pictures. Others have 1."""
 JOINT_LEVER = 0.1
 """How far apart two joints would put one vertex, as a share of the mesh's size."""
 ERROR_MARGIN = 2.0
@@ -38,6 +38,7 @@ class SimplifiedLevel:
     """Over the original vertices."""
     error: float
     """How far the surface, its textures or its shading have moved, in the mesh's units."""
+    longest_edge: float
 
 
 class _Rows(NamedTuple):
@@ -75,14 +76,16 @@ def simplify(
         rows = _rows(positions, local, own, offsets, turns)
     if rows.width > MAX_WIDTH:
         return ()
-    levels = _collapse(rows, local, cache if len(local) >= MIN_CACHED_TRIANGLES else None)
-    return tuple(
-        SimplifiedLevel(
-            used[np.frombuffer(indices, np.uint32)].reshape(-1, 3),
-            (error + GRID) * ERROR_MARGIN * size,
+    levels = []
+    for error, data in _collapse(
+        rows, local, cache if len(local) >= MIN_CACHED_TRIANGLES else None
+    ):
+        indices = np.frombuffer(data, np.uint32).reshape(-1, 3)
+        edge = float(_edge_lengths(positions, indices).max())
+        levels.append(
+            SimplifiedLevel(used[indices], (error + GRID) * ERROR_MARGIN * size, edge * size)
         )
-        for error, indices in levels
-    )
+    return tuple(levels)
 
 
 def _collapse(
@@ -135,12 +138,16 @@ def _rows(
 def _uv_scale(positions: NDArray[np.float64], uvs: Floats, triangles: NDArray[np.uint32]) -> float:
     """Return the length on the surface of one unit of texture coordinates."""
     some = triangles[:: len(triangles) // 4096 + 1]
-    lengths = [
-        np.linalg.norm(values[some] - values[np.roll(some, 1, axis=1)], axis=2).sum(dtype=float)
-        for values in (positions, uvs)
-    ]
+    lengths = [_edge_lengths(values, some).sum(dtype=float) for values in (positions, uvs)]
     # Coordinates that pick colours from a palette hardly change along an edge.
     return min(float(lengths[0] / lengths[1]), 16.0) if lengths[1] else 16.0
+
+
+def _edge_lengths(
+    points: NDArray[np.floating], triangles: NDArray[np.uint32]
+) -> NDArray[np.floating]:
+    corners = points[triangles]
+    return np.asarray(np.linalg.norm(corners - np.roll(corners, 1, axis=1), axis=2))
 
 
 def _skin_offsets(joints: Floats, weights: Floats) -> Floats:

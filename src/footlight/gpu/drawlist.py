@@ -50,6 +50,11 @@ def sort_key(priority: int, number: int, program: int, pass_id: int, geometry: i
     return (((key << 10 | program % 2**10) << 18 | pass_id % 2**18) << 21 | geometry % 2**21) << 1
 
 
+def with_geometry(key: int, geometry: int) -> int:
+    """Return the sort key of the same pass over other triangles."""
+    return key >> 22 << 22 | geometry % 2**21 << 1
+
+
 def _blend(blend: Blend) -> tuple[int, int, int]:
     return (
         G.BLEND_FACTORS[blend.source],

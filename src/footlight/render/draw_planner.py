@@ -1,7 +1,7 @@
 """Turns a store's renderables into draw items for the native queue, one plan per selection."""
 
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from footlight.assets.material import DEPTH, NORMALS, OPAQUE, PICK, SHADOW, TRANSLUCENT
@@ -14,6 +14,7 @@ from footlight.gpu.gl import PRIMITIVES
 from footlight.render.legacy.light_lists import LightReaders
 from footlight.render.legacy.uniform_binder import PlannedDraw
 from footlight.render.light_table import LightList
+from footlight.render.lod import ALWAYS, FULL, LodPlanner, PartLevel, overlap
 from footlight.render.meshes import DEFAULT_ATTRIBUTES, MeshCache
 from footlight.render.passes import PassCache, PassKey
 from footlight.render.selection import POSITION_ONLY, PassSelection, SelectedPass, select_passes
@@ -47,6 +48,7 @@ class DrawPlanner:
         """Renderables with a user's program that samples per-light shadow maps."""
         self.light_readers = LightReaders()
         self._passes, self._meshes = passes, meshes
+        self._lod = LodPlanner(passes.library, meshes.lod_builder)
         self._plans: dict[PassSelection, CachedPlan] = {}
         self._free_tokens: list[int] = []
         self._retired: list[PlannedDraw] = []
@@ -69,7 +71,12 @@ class DrawPlanner:
     def count_lights(self, lights: LightList) -> None:
         """Invalidate the plans of renderables whose objects start or stop choosing among lights."""
         for renderable in self.light_readers.update(lights):
-            self._changed(renderable)
+            self._replan(renderable)
+
+    def update_levels(self) -> None:
+        """Have heavy meshes simplified, and take up the levels of detail that are ready."""
+        for renderable in self._lod.update():
+            self._replan(renderable)
 
     def cached_plan(self, selection: PassSelection) -> CachedPlan:
         """Return the plan for a selection, up to date."""
@@ -95,6 +102,7 @@ class DrawPlanner:
         rest = self._meshes.palette.rest(renderable.model)
         self._dropped(renderable)
         self._rest_poses[renderable] = rest
+        self._lod.add(renderable)
         buffers = (
             t.buffer for m in renderable.materials for p in m.every_pass() for t in p.textures
         )
@@ -102,12 +110,20 @@ class DrawPlanner:
             self.shadow_readers.add(renderable)
         for material in renderable.materials:
             self.contexts.update(material.contexts, *(far.contexts for _, far in material.distant))
+        self._replan(renderable)
+
+    def _replan(self, renderable: Renderable) -> None:
+        self._unplan(renderable)
         for cached_plan in self._plans.values():
             cached_plan.pending[renderable] = None
 
     def _dropped(self, renderable: Renderable) -> None:
         self._rest_poses.pop(renderable, None)
+        self._lod.remove(renderable)
         self.shadow_readers.discard(renderable)
+        self._unplan(renderable)
+
+    def _unplan(self, renderable: Renderable) -> None:
         self.light_readers.discard(renderable)
         for cached_plan in self._plans.values():
             cached_plan.pending.pop(renderable, None)
@@ -124,18 +140,45 @@ class DrawPlanner:
         if selection.layers is not None and renderable.layer not in selection.layers:
             return
         items, planned = [], []
-        for part, given in zip(renderable.model.parts, renderable.materials, strict=True):
+        parts = renderable.model.all_parts, renderable.materials, self._lod.levels(renderable)
+        for part, given, levels in zip(*parts, strict=True):
             material = auto_blended(given, self._passes.library)
             if not part.mesh.triangles.size:
                 continue
             for selected in select_passes(material, renderable.tinted, selection):
-                token = self._free_tokens.pop() if self._free_tokens else len(self.tokens)
-                item, self.tokens[token] = self._item(renderable, part, selected, selection, token)
-                items.append(item.pack())
-                planned.append((token, self.tokens[token]))
+                whole = self._item(renderable, part, selected, selection)
+                for item, draw in [whole] if levels is FULL else self._level_items(*whole, levels):
+                    token = self._free_tokens.pop() if self._free_tokens else len(self.tokens)
+                    self.tokens[token] = draw
+                    items.append(item._replace(token=token).pack())
+                    planned.append((token, draw))
         if items:
             cached_plan.plan.set(renderable.id, b"".join(items))
             cached_plan.planned[renderable] = planned
+
+    def _level_items(
+        self, whole: drawlist.DrawItem, planned: PlannedDraw, levels: Sequence[PartLevel]
+    ) -> Iterator[tuple[drawlist.DrawItem, PlannedDraw]]:
+        """Yield an item for each level of detail, given that of the whole part."""
+        for level in levels:
+            if (distances := overlap((whole.nearest, whole.farthest), level.distances)) is None:
+                continue
+            (nearest, farthest), (least, most), draw = distances, level.errors, planned
+            item = whole._replace(
+                nearest=nearest, farthest=farthest, least_error=least, most_error=most
+            )
+            if level.distances != ALWAYS:
+                # From the origin, so that all the parts switch together.
+                item = item._replace(x=0.0, y=0.0, z=0.0)
+            if level.triangles is not None:
+                indices = self._meshes.triangles(level.triangles)
+                item = item._replace(
+                    key=drawlist.with_geometry(item.key, indices.number),
+                    first_index=indices.first_index,
+                    index_count=level.triangles.size,
+                )
+                draw = replace(planned, first_index=indices.first_index, level=indices)
+            yield item, draw
 
     def _item(
         self,
@@ -143,7 +186,6 @@ class DrawPlanner:
         part: Part,
         selected: SelectedPass,
         selection: PassSelection,
-        token: int,
     ) -> tuple[drawlist.DrawItem, PlannedDraw]:
         data, model, material = part.mesh, renderable.model, selected.material
         skinned = part.skin is not None and {"joints", "weights"} <= data.attributes.keys()
@@ -171,10 +213,7 @@ class DrawPlanner:
         mesh = self._meshes.mesh(
             data, frozenset(DEFAULT_ATTRIBUTES.keys() & {*inputs.values()} - data.attributes.keys())
         )
-        corners = data.triangles.shape[1]
-        run = range(len(data.triangles))
-        if part.triangles is not None:
-            run = run[part.triangles.start : part.triangles.stop]
+        corners, run = data.triangles.shape[1], part.run
         first_index = mesh.first_index + run.start * corners
         rest = self._meshes.palette.rest(model)
         centre = (0.0, 0.0, 0.0)
@@ -207,7 +246,7 @@ class DrawPlanner:
             first_index,
             len(run) * corners,
             mesh.base_vertex,
-            token,
+            0,  # The token.
             flags,
             record.first if record else 0,
             rest_row,
@@ -247,6 +286,8 @@ def explain(planner: DrawPlanner) -> Iterator[tuple[int, str]]:
             yield row, cause + ", in the order of depth" * planned.sorted
         elif gpu_pass.reads_own_inputs:
             yield row, "inputs of its own, which its program takes as uniforms"
+        elif before[0].part is planned.part and before[0].level is not planned.level:
+            yield row, "another level of detail"
         elif before[0].first_index != planned.first_index or before[2] == mirrored:
             yield row, "another mesh"
         else:

@@ -30,8 +30,6 @@ from footlight.scene.view import View
 from footlight.scene.world import World
 
 FLIP = np.diag([1.0, -1.0, 1.0, 1.0])
-LOD_PIXELS = 0.5
-"""The error on screen, in pixels, that a level of detail may have."""
 InstanceBatches = tuple[tuple[int, int, Vec3, Any], ...]
 
 
@@ -89,12 +87,15 @@ class GeometryRenderer:
     def begin_view(self, camera: View) -> Vec3:
         """Start drawing from a camera, and return the `DrawContext.origin` to draw it with."""
         self._culled = self._batches = self._uploaded_view = None
+        if camera.camera.lod_error:
+            self.planner.update_levels()
         return self.objects.follow(camera.eye)
 
     def end_frame(self) -> None:
         self.passes.tables.check_limit()
         self.immediate.end_frame()
         self.planner.end_frame()
+        self.meshes.lod_builder.frame += 1
 
     def close(self) -> None:
         if self._planner is not None:
@@ -227,5 +228,5 @@ class GeometryRenderer:
 
 def _tolerance(camera: View) -> tuple[float, float]:
     """Return the error in the world that goes unseen: a constant, and per unit of distance."""
-    error = LOD_PIXELS * 2 / abs(camera.projection[1, 1] * camera.size[1])
+    error = camera.camera.lod_error * 2 / abs(camera.projection[1, 1] * camera.size[1])
     return (0.0, error) if camera.camera.size is None else (error, 0.0)

@@ -11,6 +11,7 @@ from footlight.assets.mesh import MeshData, tangents
 from footlight.core.matrices import Floats
 from footlight.gpu.buffers import Heap, Layout, VertexHeap
 from footlight.gpu.device import GpuDevice
+from footlight.render.lod_builder import LodBuilder
 from footlight.render.palette import MatrixPalette
 from footlight.render.tables import GpuTables
 
@@ -34,8 +35,8 @@ class GpuMesh:
         self.number = next(meshes.numbers)
         self.vertices = meshes.heap(layout)
         interleaved = np.concatenate([arrays[name] for name, _ in layout], axis=1, dtype=np.float32)
-        self.base_vertex = self._store(self.vertices, interleaved)
-        self.first_index = self._store(meshes.indices, mesh.triangles)
+        self.base_vertex = _store(self, self.vertices, interleaved)
+        self.first_index = _store(self, meshes.indices, mesh.triangles)
         self.morphs = 0
         """The texel at which the morph deltas of the heap's vertex 0 would start."""
         if mesh.morphs:
@@ -46,12 +47,21 @@ class GpuMesh:
                     if values is not None:
                         offsets[:, index, texel, :3] = values
             stride = texels * len(mesh.morphs)
-            self.morphs = self._store(meshes.tables.heap, offsets) - self.base_vertex * stride
+            self.morphs = _store(self, meshes.tables.heap, offsets) - self.base_vertex * stride
 
-    def _store(self, heap: Heap, records: NDArray[Any]) -> int:
-        first, count = heap.add(records)
-        weakref.finalize(self, heap.ranges.free, first, count)
-        return first
+
+class GpuTriangles:
+    """The indices of a level of detail, over a `GpuMesh`'s vertices. Freed when collected."""
+
+    def __init__(self, meshes: "MeshCache", triangles: NDArray[np.uint32]) -> None:
+        self.triangles, self.number = triangles, next(meshes.numbers)
+        self.first_index = _store(self, meshes.indices, triangles)
+
+
+def _store(owner: object, heap: Heap, records: NDArray[Any]) -> int:
+    first, count = heap.add(records)
+    weakref.finalize(owner, heap.ranges.free, first, count)
+    return first
 
 
 class MeshCache:
@@ -61,7 +71,9 @@ class MeshCache:
         self.indices = Heap(device, 4)
         self._heaps: dict[Layout, VertexHeap] = {}
         self._meshes: weakref.WeakValueDictionary[object, GpuMesh] = weakref.WeakValueDictionary()
+        self._triangles = weakref.WeakValueDictionary[int, GpuTriangles]()
         self.palette = MatrixPalette(tables)
+        self.lod_builder = LodBuilder()
 
     def heap(self, layout: Layout) -> VertexHeap:
         if layout not in self._heaps:
@@ -73,4 +85,11 @@ class MeshCache:
         uploaded = self._meshes.get(key)
         if uploaded is None:
             uploaded = self._meshes[key] = GpuMesh(self, mesh, defaults)
+        return uploaded
+
+    def triangles(self, triangles: NDArray[np.uint32]) -> GpuTriangles:
+        # The entry holds the array, so its id is not reused while the entry lives.
+        uploaded = self._triangles.get(id(triangles))
+        if uploaded is None:
+            uploaded = self._triangles[id(triangles)] = GpuTriangles(self, triangles)
         return uploaded

@@ -195,6 +195,8 @@ class CameraComponent(Component):
     """Post-processing pipelines, such as `bloom`, in order."""
     max_samples: Annotated[int, Range(0, 64)] = 64
     """Caps the multisampling that its pipeline and effects ask for; 0 turns it off."""
+    lod_error: Annotated[float, Range(0)] = 1.0
+    """The error in pixels that a level of detail may have; 0 turns automatic levels off."""
     active: bool = True
     """Whether it draws. Of those that would fill the window, only the lowest id does."""
     viewport: Annotated[Vec4 | None, Nullable(Viewport(Vec4, 4))] = None

@@ -200,13 +200,13 @@ class RenderableCache:
             model = source if isinstance(source, Model) else source.model
         else:
             model = renderable.model
-        materials = tuple(map(material_of, model.parts))
+        materials = tuple(map(material_of, model.all_parts))
         renderable.handles = handles
         if not forced and model is renderable.model and materials == renderable.materials:
             return
         renderable.model, renderable.materials = model, materials
         self._unwatch(renderable)
-        renderable.watched += {part.mesh.changed for part in model.parts}
+        renderable.watched += {part.mesh.changed for part in model.all_parts}
         if not isinstance(source, str | Model | MeshData | None):
             renderable.watched.append(source.changed)
         for event in renderable.watched:

@@ -98,14 +98,12 @@ class MeshLowering:
         checked_indices(np.array([*level.indices]), len(submeshes), "submesh", level.where)
         triangles = []
         for number, part in self._parts.items():
-            submesh, own = submeshes[number], part.mesh.triangles
+            submesh, own = submeshes[number], part.mesh.triangles[part.run.start : part.run.stop]
             if number in level.indices and len(submesh.indices):
                 count = len(part.mesh.positions)
                 self._spend(len(level.indices[number]) // 3, level.where)
                 indices = checked_indices(level.indices[number], count, "vertex", level.where)
                 own = assemble(submesh.operation, indices)[1].astype(np.uint32)
-            elif part.triangles is not None:
-                own = own[part.triangles.start : part.triangles.stop]
             triangles.append(own)
         return Level(tuple(triangles))
 

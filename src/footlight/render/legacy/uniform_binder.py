@@ -35,6 +35,7 @@ class PlannedDraw:
     rest: object
     record: object
     light_query: LightQuery
+    level: object = None
 
 
 class UniformBinder:
