@@ -22,6 +22,22 @@ PLACES = [*(axis * far for far in (1e5, -1e7) for axis in AXES), ASKEW, FARTHEST
 EYE = fl.Vec3(0.7, 1.3, 3.1)
 SUN = {"type": "directional", "rotation": (-50, 30, 0), "shadows": False}
 
+OGRE_PROGRAM = """
+vertex_program V{0} glsl {{
+    source a.vert
+    preprocessor_defines {0}=1
+    default_params {{
+        param_named_auto world world_matrix
+        param_named_auto viewProj viewproj_matrix
+        param_named_auto wvp worldviewproj_matrix
+        param_named_auto eye camera_position_object_space
+    }}
+}}
+material {0} {{ technique {{ pass {{
+    vertex_program_ref V{0} {{}}
+    fragment_program_ref F {{}}
+}} }} }}
+"""
 FILES = {
     "arm.glb": arm().binary(),
     "bumps.png": png(np.random.default_rng(1).integers((64, 64, 200), (192, 192, 256), (8, 8, 3))),
@@ -38,6 +54,55 @@ FILES = {
             end
         end
         return Dots
+        """,
+    "a.vert": """
+        #include <OgreUnifiedShader.h>
+        OGRE_UNIFORMS(
+            uniform mat4 world;
+            uniform mat4 viewProj;
+            uniform mat4 wvp;
+            uniform vec4 eye;
+        )
+        MAIN_PARAMETERS
+        IN(vec4 vertex, POSITION)
+        OUT(vec3 shade, TEXCOORD0)
+        MAIN_DECLARATION {
+            shade = vertex.xyz + 0.5;
+            vec4 place = mul(world, vertex);
+        #ifdef WHOLE
+            gl_Position = mul(wvp, vertex);
+            shade = abs(normalize(eye.xyz - vertex.xyz));
+        #else
+        #ifdef LIFTED
+            place.y += step(50000.0, place.x);
+            shade = vec3(step(50000.0, place.x));
+        #endif
+            gl_Position = mul(viewProj, place);
+        #endif
+        }
+        """,
+    "a.frag": "varying vec3 shade; void main() { gl_FragColor = vec4(shade, 1.0); }",
+    "programs.material": "fragment_program F glsl { source a.frag }\n"
+    + "".join(map(OGRE_PROGRAM.format, ("WHOLE", "STEPWISE", "LIFTED"))),
+    "a.material.xml": '<Material><Shader source="a.shader"/></Material>',
+    "a.shader": """
+        [[FX]]
+        context OPAQUE { VertexShader = compile GLSL VS; PixelShader = compile GLSL FS; }
+        [[VS]]
+        uniform mat4 viewMat;
+        uniform mat4 projMat;
+        uniform mat4 worldMat;
+        uniform mat3 worldNormalMat;
+        attribute vec3 vertPos, normal;
+        varying vec3 shade;
+        vec4 seen(vec4 point) { return viewMat * point; }
+        void main() {
+            shade = abs(normalize(worldNormalMat * normal));
+            gl_Position = projMat * seen(worldMat * vec4(vertPos, 1.0));
+        }
+        [[FS]]
+        varying vec3 shade;
+        void main() { gl_FragColor = vec4(shade, 1.0); }
         """,
     "fx.material": "material Flat { technique { pass {\nlighting off\n} } }",
     "fx.particle": """
@@ -59,6 +124,12 @@ FILES = {
         }
         """,
 }
+FILES["counting.material.xml"] = FILES["a.material.xml"].replace("a.shader", "counting.shader")
+FILES["counting.shader"] = (
+    FILES["a.shader"]
+    .replace("vec4 seen", "float runs = 0.0;\n        vec4 seen")
+    .replace("shade = abs", "shade = 0.4 * ++runs * abs")
+)
 
 
 @pytest.fixture(scope="module")
@@ -158,6 +229,16 @@ def ambient_occlusion(at):
     return *still_life(at), fl.Camera(position=at + EYE, target=at, effects=["ssao"])
 
 
+def sun_shadows(at):
+    return *still_life(at), fl.Light(type="directional", rotation=(-40, -60, 0), shadows=True)
+
+
+def lamps(at):
+    yield from still_life(at)
+    yield fl.Light(type="point", position=at + (1.2, 0.9, 0.6), color="blue", shadows=True)
+    yield fl.Light(type="spot", position=at + (-1, 1.5, 0), direction=(0.4, -1, 0), shadows=True)
+
+
 def animated_models(at):
     bending = {"clip": "Bend", "morphs": {"morph0": 0.75}}
     yield fl.Mesh("arm.glb", position=at + (-1, -0.5, 0), scale=0.3, animation=bending)
@@ -218,6 +299,8 @@ def points(at):
         orbiting_camera,
         orthographic_camera,
         ambient_occlusion,
+        sun_shadows,
+        lamps,
         animated_models,
         prefab,
         hooked,
@@ -232,6 +315,38 @@ def points(at):
 )
 def test_the_picture_is_the_same(game, build):
     assert_same_everywhere(game, build, frames=20)
+
+
+def balls(material, lift=0):
+    def build(at):
+        for x in -0.6, 0.6:
+            yield fl.Mesh("builtin:sphere", position=at + (x, lift, 0), material=material)
+
+    return build
+
+
+@pytest.mark.parametrize(
+    ("material", "draws"), [("WHOLE", 2), ("STEPWISE", 1), ("a.material.xml", 1)]
+)
+def test_users_programs(game, material, draws):
+    start(game, lambda at: (), FARTHEST)
+    shot(game)
+    empty = game.stats.draw_calls
+    assert_same_everywhere(game, balls(material))
+    assert game.stats.draw_calls == empty + draws
+
+
+def test_users_programs_see_the_world(game):
+    """This one lifts and whitens what is past 50 km."""
+    white = fl.Material(shading="unlit")
+    start(game, balls(white), at := fl.Vec3(100_000, 0, 0))
+    wanted = shot(game)
+    start(game, balls("LIFTED", lift=-1), at)
+    assert (np.abs(shot(game) - wanted).max(axis=-1) > 128).mean() < 0.01
+
+
+def test_a_program_that_changes_its_globals_runs_once(game):
+    assert_same_everywhere(game, balls("counting.material.xml"), places=[fl.Vec3(600, 0, 0)])
 
 
 def test_fog(game):
@@ -330,6 +445,19 @@ def test_no_frame_flickers_as_a_camera_flies_far(game, start_at):
         assert_same(shot(game), wanted, hull.position)
         origins.add(game.renderer.geometry.objects.origin)
     assert len(origins) > 3
+
+
+def test_viewports_far_apart_each_show_their_place(game):
+    def halves(at):
+        for left, place in (0, -at), (0.5, at + (0, 2000, 0)):
+            yield from (*lamps(place), *smoke(place + (0, 0.7, 0)))
+            yield fl.Camera(position=place + EYE, target=place, viewport=(left, 0, 0.5, 1))
+
+    for at in ASKEW, FARTHEST:
+        start(game, halves, at, frames=2)
+        left, right = np.hsplit(shot(game), 2)
+        assert left.std(axis=(0, 1)).min() > 20
+        assert_same(left, right, at)
 
 
 def test_still_things_stay_put_when_the_origin_moves(game):

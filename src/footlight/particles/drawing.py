@@ -126,7 +126,9 @@ def _instance_columns(live: Floats, effect: ParticleEffect, space: Floats, view:
     curves, basis = CurveSampler(live), space[:, :3]
     out = np.empty((WIDTH, live.shape[1]), np.float32)
     matrix = out[:12].reshape(3, 4, -1)
-    matrix[:, 3] = transformed(basis, live[ANCHOR] - space[:, 4] + live[POSITION]) + space[:, 3]
+    from_pivot = live[ANCHOR] - space[:, 4]
+    from_pivot += live[POSITION]
+    np.add(transformed(basis, from_pivot), space[:, 3], out=matrix[:, 3])
     size, angle = sizes(live, effect, curves), live[ANGLE] + live[SPIN] * live[AGE]
     if effect.model is None:
         size *= length(basis).min(axis=0)

@@ -12,6 +12,7 @@ from footlight.assets.program import AutoUniform, Program, ShaderSource
 from footlight.core.diagnostics import Diagnostic
 from footlight.core.matrices import translation
 from footlight.render.draw_context import UniformProvider
+from footlight.render.legacy import relative_position
 from footlight.render.programs import CompileAttempt, CompiledProgram, ProgramCache
 from footlight.render.sources import INSTANCE_INPUTS, INSTANCE_MATRIX, concatenate
 from footlight.render.surfaces import alpha_test
@@ -100,7 +101,29 @@ def add_instancing(program: Program, vertex: ShaderSource) -> ShaderSource:
     if not assignments:
         return vertex
     declarations = f"{INSTANCE_INPUTS}\nuniform mat4 {', '.join(ADDED_AUTO_UNIFORMS)};"
-    return _wrapped(rewritten, declarations, before="\n".join(assignments.values()))
+    in_world = "\n".join(assignments.values())
+    relative = in_world.replace(_BEFORE_WORLD["world"], "")
+    if relative == in_world or not (views := relative_position.view_matrices(program, vertex)):
+        return _wrapped(rewritten, declarations, before=in_world)
+    for name, value in views.items():
+        rewritten = _read_through_variable(rewritten, name, variable := f"fl_current_{name}")
+        relative += f"\n#ifdef FL_HAS_{name}\n{variable} = {value};\n#endif"
+        in_world += f"\n#ifdef FL_HAS_{name}\n{variable} = {name};\n#endif"
+    before = relative_position.BEFORE.format(relative=relative, in_world=in_world)
+    return _wrapped(rewritten, declarations, before=before, after=relative_position.AFTER)
+
+
+def _read_through_variable(source: ShaderSource, uniform: str, variable: str) -> ShaderSource:
+    """Return a source that reads a global variable wherever it read a uniform."""
+
+    def declare(match: re.Match[str]) -> str:
+        if (match[1], match[3]) != ("uniform", variable):
+            return match[0]
+        own = match[0].replace(variable, uniform)
+        return f"{own} {match[2]} {variable};\n#define FL_HAS_{uniform}\n"
+
+    renamed = ShaderSource(re.sub(rf"\b{uniform}\b", variable, source.text), source.lines)
+    return _edited(renamed, lambda line: _DECLARATION.sub(declare, line))
 
 
 def _from_instance(program: Program, storage: str, name: str) -> str | None:

@@ -11,6 +11,7 @@ from footlight.assets.inputs import split_inputs
 from footlight.assets.material import MaterialAsset
 from footlight.assets.model import Part
 from footlight.assets.texture import SHADOW_MAPS
+from footlight.core.matrices import affine_inverse
 from footlight.gpu.drawlist import INSTANCE
 from footlight.gpu.textures import GpuTexture
 from footlight.render.draw_context import DrawCall, DrawContext, instance_matrix
@@ -68,7 +69,7 @@ class UniformBinder:
         links = [*ctx.links, *link_chain(material)]
         images = self._bind_textures(ctx, gpu_pass, links, lights)
         if part.order is not None and not iteration:
-            eye = (np.linalg.pinv(matrix) @ (*ctx.camera.eye, 1.0))[:3]
+            eye = (affine_inverse(matrix) @ (*ctx.camera.eye, 1.0))[:3]
             ordered = np.asarray(part.order(eye), np.uint32)
             self._meshes.indices.write(
                 planned.first_index, ordered[: len(part.triangles or part.mesh.triangles)]
