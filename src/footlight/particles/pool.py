@@ -78,7 +78,7 @@ class Pool:
 
 def positions(live: Floats) -> Matrix:
     """Return where particles are in their simulation space, in double precision."""
-    return live[ANCHOR].astype(float) + live[POSITION]
+    return np.asarray(live[ANCHOR].astype(float) + live[POSITION])
 
 
 def set_positions(live: Floats, points: Matrix) -> None:
