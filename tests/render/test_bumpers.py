@@ -8,7 +8,7 @@ import numpy as np
 import footlight as fl
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "bumpers"
-SIZE = 480, 270
+SIZE, SHRINK = (1440, 810), 3
 NAMES = "Coral", "Sky", "Lime", "Amber"
 
 
@@ -27,19 +27,19 @@ def test_each_player_sees_their_kart_its_reflection_and_its_place_on_the_map():
         for player in players:
             player.find("Kart").z, player.find("Eye").follow.lag = -7, 0
         game.step()
-        pixels = game.render(*SIZE)
+        pixels = game.render(*(side // SHRINK for side in SIZE))
+        pixels = pixels.repeat(SHRINK, axis=0).repeat(SHRINK, axis=1)
         assert game.stats.views == 9
         glass, chart = scene.find("Glass"), scene.find("Map").children[0].rect
         for number, player in enumerate(players):
             kart, eye = player.find("Kart"), player.find("Eye")
             x, y = eye.project(kart.position + fl.Vec3(0, 0.4, 0.7))
-            assert (x // 240, y // 135) == (number % 2, number // 2)
+            assert (x // 720, y // 405) == (number % 2, number // 2)
             assert hue(pixels[int(y), int(x)]) == number
             nose = kart.position + fl.Vec3(0, 0.5, -0.6)
             reflected = nose - glass.forward * 2 * (nose - glass.world_position).dot(glass.forward)
             x, y = eye.project(reflected)
-            around = pixels[int(y) - 1 : int(y) + 2, int(x) - 1 : int(x) + 2].reshape(-1, 4)
-            assert game.pick(x, y) == glass and number in map(hue, around)
+            assert game.pick(x, y) == glass and hue(pixels[int(y), int(x)]) == number
             x, y = scene.find("Map camera").project(kart.position + fl.Vec3(0, 0, 0.4))
             x, y = chart.x + x / 320 * chart.width, chart.y + y / 320 * chart.height
             assert hue(pixels[int(y), int(x)]) == number

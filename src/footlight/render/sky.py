@@ -56,18 +56,21 @@ class SkyRenderer:
             self._layers.texture.keep_bound(UNITS["fl_sky"], PANORAMA_SAMPLER)
 
     def draw(self, view: View, linear: bool) -> None:
-        rotation = np.eye(4)
-        rotation[:3, :3] = view.matrix[:3, :3].T
-        projection = perspective(view.camera.fov, view.size[0] / view.size[1], 1.0, 2.0)
-        projection[1] *= np.sign(view.projection[1, 1])
-        if view.camera.size is None:  # A mirror's frustum is off its axis.
-            projection[:2] = view.projection[:2]
+        lens = view.projection
+        if view.camera.size is not None:  # Parallel rays would all meet the sky at one point.
+            lens = perspective(view.camera.fov, view.size[0] / view.size[1], 1.0, 2.0)
+            lens[1] *= np.sign(view.projection[1, 1])
+        (across, _, right, _), (_, up, above, _) = lens[:2].tolist()
+        # From a point of the screen to its ray. A mirror's frustum is off its axis.
+        rays = [1 / across, 0, 0, right / across], [0, 1 / up, 0, above / up], [0, 0, 0, -1]
+        to_world = np.array([*rays, [0, 0, 0, 1]], float)
+        to_world[:3] = view.matrix[:3, :3].T.dot(to_world[:3])
         self._fullscreen.draw(
             "skybox",
             self.panorama,
             sampler=PANORAMA_SAMPLER,
             state=SKYBOX_STATE,
             panorama=self.panorama is not None,
-            to_world=rotation @ np.linalg.inv(projection),
+            to_world=to_world,
             linear=linear,
         )

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import starmap
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -174,10 +175,8 @@ class ViewRenderer:
         if view.stack:
             stacked = tuple(e for above in view.stack for e in self._pipelines(above, None)[1])
         added = () if overlay else options.added
-        get = self._services.shaders.get
-        shaders = (
-            (*(get(a.draw, a.where) for a in added if isinstance(a.draw, str)),) if added else ()
-        )
+        named = [(each.draw, each.where) for each in added if isinstance(each.draw, str)]
+        shaders = tuple(starmap(self._services.shaders.get, named))
         return _Recipe(main, effects, stacked, over_linear, in_window, added, shaders)
 
     def _pipelines(self, view: View, name: str | None) -> tuple[Pipeline, tuple[Pipeline, ...]]:

@@ -12,6 +12,8 @@ from typing import Any
 from imgui_bundle import icons_fontawesome_6 as fa
 from imgui_bundle import imgui
 
+from footlight.assets.inputs import InputKind
+from footlight.assets.render_texture import RenderTexture, RenderTextureKind
 from footlight.assets.yaml_data import inline_yaml, parse_yaml
 from footlight.core import kinds
 from footlight.core.data import EntityRef
@@ -21,6 +23,7 @@ from footlight.core.settings import Setting, clamped, field_settings
 from footlight.core.vectors import Color
 from footlight.editor.window import gui, theme
 from footlight.editor.window.shell import ENTITIES, Shell
+from footlight.scene.components import CameraComponent
 
 Change = Callable[[Any], Any] | None
 MIXED = "—"
@@ -213,12 +216,19 @@ class Controls:
 
     def _resource(self, setting: Setting) -> Change:
         kind: Any = setting.type
+        if isinstance(kind, InputKind) and isinstance(setting.value, tuple):
+            return self._list(replace(setting, type=kind.inline))
         value, own = setting.value, f"Own {kind.type.__name__.lower()}"
         text = value if isinstance(value, str) else own if value else "None"
+        text = _output_label(value) if isinstance(value, RenderTexture) else text
         text = MIXED if setting.mixed else text
-        inline = isinstance(value, Record)
+        inline = isinstance(value, Record) and not isinstance(value, RenderTexture)
         if field_button(text, free_width(inline), faint=value is None):
             blank = [(own, kind.inline.zero())] if isinstance(kind.inline, Nested) else []
+            if isinstance(kind.inline, RenderTextureKind):
+                cameras = self._shell.editor.live.world.table(CameraComponent).rows.values()
+                outputs = dict.fromkeys(camera.output for camera in cameras if camera.output)
+                blank = [(_output_label(output), output) for output in outputs]
             names = [(name, name) for name in self._shell.asset_index.names(kind.type)]
             self.chooser.open([("None", None), *blank, *names])
         dropped = self._shell.dropped_asset(kind.type)
@@ -333,6 +343,10 @@ class Controls:
             return to(parse_yaml(self._typed, "")) if entered else None
         except ContentError:
             return None
+
+
+def _output_label(texture: RenderTexture) -> str:
+    return f"Camera output: {texture.name}"
 
 
 def yaml_text(data: object) -> str:
