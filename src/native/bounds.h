@@ -1,59 +1,7 @@
-/* Bounding boxes, in SIMD registers of four floats. The fourth is unused. */
+/* Bounding boxes, as they are built and as they are kept. The fourth float of a point is unused. */
 #pragma once
 
-#include "native.h"
-
-/* `min4` and `max4` give their second argument where the first is NaN. */
-#if defined(__aarch64__) || defined(_M_ARM64)
-#include <arm_neon.h>
-typedef float32x4_t Float4;
-#define load4 vld1q_f32
-#define store4 vst1q_f32
-#define splat4 vdupq_n_f32
-#define add4 vaddq_f32
-#define sub4 vsubq_f32
-#define mul4 vmulq_f32
-#define min4 vminnmq_f32
-#define max4 vmaxnmq_f32
-static inline Float4 difference4(const double *a, const double *b) {
-    const float64x2_t z = vcombine_f64(vsub_f64(vld1_f64(a + 2), vld1_f64(b + 2)), vdup_n_f64(0));
-    return vcvt_high_f32_f64(vcvt_f32_f64(vsubq_f64(vld1q_f64(a), vld1q_f64(b))), z);
-}
-#elif defined(__SSE2__) || defined(_M_X64)
-#include <emmintrin.h>
-typedef __m128 Float4;
-#define load4 _mm_loadu_ps
-#define store4 _mm_storeu_ps
-#define splat4 _mm_set1_ps
-#define add4 _mm_add_ps
-#define sub4 _mm_sub_ps
-#define mul4 _mm_mul_ps
-#define min4 _mm_min_ps
-#define max4 _mm_max_ps
-static inline Float4 difference4(const double *a, const double *b) {
-    const __m128d xy = _mm_sub_pd(_mm_loadu_pd(a), _mm_loadu_pd(b)), z = _mm_sub_sd(_mm_load_sd(a + 2), _mm_load_sd(b + 2));
-    return _mm_movelh_ps(_mm_cvtpd_ps(xy), _mm_cvtpd_ps(z));
-}
-#else
-typedef struct {
-    float at[4];
-} Float4;
-#define LANES(name, parameters, value)             \
-    static inline Float4 name parameters {         \
-        Float4 out;                                \
-        for (int i = 0; i < 4; i++) out.at[i] = value; \
-        return out;                                \
-    }
-LANES(load4, (const float *a), a[i])
-LANES(splat4, (float a), a)
-LANES(add4, (Float4 a, Float4 b), a.at[i] + b.at[i])
-LANES(sub4, (Float4 a, Float4 b), a.at[i] - b.at[i])
-LANES(mul4, (Float4 a, Float4 b), a.at[i] * b.at[i])
-LANES(min4, (Float4 a, Float4 b), smaller(a.at[i], b.at[i]))
-LANES(max4, (Float4 a, Float4 b), larger(a.at[i], b.at[i]))
-LANES(difference4, (const double *a, const double *b), i < 3 ? a[i] - b[i] : 0)
-static inline void store4(float *out, Float4 a) { memcpy(out, &a, sizeof a); }
-#endif
+#include "simd.h"
 
 typedef struct {
     Float4 low, high;
@@ -69,11 +17,13 @@ static inline Box enclose_sphere(Box box, Float4 offset, const Sphere *sphere) {
     return enclose(box, add4(offset, load4((const float *)sphere)), splat4(sphere->radius));
 }
 
-static inline Box enclose_run(Box box, const Run *run) { return enclose(box, load4(run->centre), load4(run->extent)); }
+static inline Box enclose_bounds(Box box, const Bounds *b) { return enclose(box, load4(b->centre), load4(b->extent)); }
 
-static inline void set_box(Run *run, Box box) {
+static inline Bounds bounds_of(Box box) {
     const Float4 half = splat4(0.5f), size = max4(sub4(splat4(0), box.low), box.high);
-    store4(run->centre, mul4(add4(box.low, box.high), half));
+    Bounds bounds;
+    store4(bounds.centre, mul4(add4(box.low, box.high), half));
     /* Padded for rounding error, or one very distant member would get the others culled. */
-    store4(run->extent, add4(mul4(sub4(box.high, box.low), half), mul4(size, splat4(1e-6f))));
+    store4(bounds.extent, add4(mul4(sub4(box.high, box.low), half), mul4(size, splat4(1e-6f))));
+    return bounds;
 }

@@ -131,6 +131,7 @@ static void write_rows(Store *store, const Request *request, Py_ssize_t first, P
             position_written(store, row);
             continue;
         case ROTATION:
+            if (store->flags[row] & PLACED && !local->euler_stale && !memcmp(local->euler, in, 24)) continue;
             memcpy(local->euler, in, 24);
             quat_from_euler(in, local->rotation);
             local->euler_stale = false;
@@ -172,7 +173,7 @@ PyObject *store_write(Store *store, PyObject *args) {
         if (ways[i / STRETCH] != AT_ONCE) continue;
         const uint32_t first = (uint32_t)keys[i];
         memcpy(store->position + first, positions + i, bytes);
-        for (uint32_t run = first / FAN; run * FAN < first + STRETCH; run++) mark_stale(store, run * FAN);
+        for (uint32_t run = first / RUN; run * RUN < first + STRETCH; run++) mark_stale(store, run * RUN);
     }
     free(ways);
     return close_request(&request);

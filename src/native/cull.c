@@ -1,4 +1,4 @@
-/* Frustum culling: a hierarchy of boxes around runs of consecutive rows, then a sphere per row. */
+/* Frustum culling: boxes around blocks, runs and leaves of consecutive rows, then a sphere per row. */
 #include "bounds.h"
 #include "draw.h"
 
@@ -10,9 +10,9 @@ typedef struct {
     float normal[3], offset, abs_normal[3];
 } Plane;
 
-/* Lists the planes that intersect a run's box and returns their count, or -1 if it is culled. */
-static inline int intersecting_planes(const Run *run, const Plane *const *planes, int count, const Plane **found) {
-    const float *c = run->centre, *e = run->extent;
+/* Lists the planes that intersect a box and returns their count, or -1 if it is culled. */
+static inline int intersecting_planes(const Bounds *bounds, const Plane *const *planes, int count, const Plane **found) {
+    const float *c = bounds->centre, *e = bounds->extent;
     int cut = 0;
     for (int i = 0; i < count; i++) {
         const Plane *p = planes[i];
@@ -24,46 +24,79 @@ static inline int intersecting_planes(const Run *run, const Plane *const *planes
     return cut;
 }
 
-static inline Span *gather_rows(const Store *store, int32_t index, const Plane *const *planes, int count, Span *out) {
-    const int32_t first = index * FAN, drawn = store->drawn[0][index];
-    if (!count && drawn == (1 << FAN) - 1) {
-        for (int bit = 0; bit < FAN; bit++) out[bit] = first + bit;
-        return out + FAN;
+static inline Float4 dot4(const float *n, const Float4 *v) {
+    return add4(add4(mul4(splat4(n[0]), v[0]), mul4(splat4(n[1]), v[1])), mul4(splat4(n[2]), v[2]));
+}
+
+/* Writes the rows of a leaf that are in view, and returns their end. */
+static inline Span *gather_leaf(const Store *store, int32_t first, const Plane *const *planes, int count, Span *out) {
+    if (!count && store->blocks[first / BLOCK].full) {
+        for (int i = 0; i < LEAF; i++) out[i] = first + i;
+        return out + LEAF;
     }
-    const Sphere *spheres = store->spheres + first;
-    const Texel *offsets = store->offset + first;
-    float centres[3][FAN], radii[FAN];
-    int32_t inside[FAN], any = 0;
-    for (int bit = 0; bit < FAN; bit++) {
-        for (int axis = 0; axis < 3; axis++) centres[axis][bit] = offsets[bit][axis] + spheres[bit].centre[axis];
-        radii[bit] = spheres[bit].radius, inside[bit] = 1;
+    for (int32_t row = first; row < first + LEAF; row += 4) {
+        Float4 centre[4], sphere[4];
+        load_transposed(store->offset[row], centre);
+        load_transposed((const float *)(store->spheres + row), sphere);
+        for (int axis = 0; axis < 3; axis++) centre[axis] = add4(centre[axis], sphere[axis]);
+        Float4 inside = splat4(0);
+        for (int i = 0; i < count; i++)
+            inside = min4(add4(dot4(planes[i]->normal, centre), splat4(planes[i]->offset)), inside);
+        const Float4 margin = add4(inside, sphere[3]);
+        uint32_t signs[4];
+        memcpy(signs, &margin, sizeof signs);
+        for (int i = 0; i < 4; i++) *out = row + i, out += ~signs[i] >> 31;
     }
-    for (int i = 0; i < count; i++) {
-        const float *n = planes[i]->normal, x = n[0], y = n[1], z = n[2], w = planes[i]->offset;
-        for (int bit = 0; bit < FAN; bit++)
-            inside[bit] &= x * centres[0][bit] + y * centres[1][bit] + z * centres[2][bit] + w >= -radii[bit];
-    }
-    for (int bit = 0; bit < FAN; bit++) any |= inside[bit];
-    for (int bit = 0; any && bit < FAN; bit++) *out = first + bit, out += inside[bit] & drawn >> bit;
     return out;
 }
 
-/* Writes the spans in view of some runs and returns their end. Planes that miss a box skip its members.
- * `extra` counts the rows beyond one for each span. */
-static Span *gather(const Store *store, int level, int32_t first, int32_t end, const Plane *const *planes,
-                    int count, Span *out, Py_ssize_t *extra) {
-    for (int32_t index = first; index < end; index++) {
-        if (!store->drawn[level][index]) continue;
-        const Plane *crossing[MAX_PLANES];
-        int crossed = intersecting_planes(store->runs[level] + index, planes, count, crossing);
-        if (crossed < 0) continue;
-        if (level == LEVELS - 1 && !crossed && store->blocks[index].group_count <= MAX_GROUPS) {
-            for (int32_t group = 0, at = index * BLOCK; group < store->blocks[index].group_count; group++)
-                *out++ = ~at, *extra += store->group_size[at] - 1, at += store->group_size[at];
-        } else {
-            out = level ? gather(store, level - 1, index * FAN, (index + 1) * FAN, crossing, crossed, out, extra)
-                        : gather_rows(store, index, crossing, crossed, out);
+static void refresh_leaves(Store *store, int32_t run) {
+    for (int leaf = 0; leaf < RUN / LEAF; leaf++) {
+        Box box = empty_box();
+        for (int32_t i = 0, row = run * RUN + leaf * LEAF; i < LEAF; i++, row++)
+            box = enclose_sphere(box, load4(store->offset[row]), store->spheres + row);
+        const Bounds bounds = bounds_of(box);
+        for (int axis = 0; axis < 3; axis++) {
+            store->leaves[run].centre[axis][leaf] = bounds.centre[axis];
+            store->leaves[run].extent[axis][leaf] = bounds.extent[axis];
         }
+    }
+}
+
+static Span *gather_run(Store *store, int32_t run, const Plane *const *planes, int count, Span *out) {
+    uint8_t *stale = &store->blocks[run / (BLOCK / RUN)].stale_leaves, bit = 1 << run % (BLOCK / RUN);
+    if (count && *stale & bit) refresh_leaves(store, run), *stale &= ~bit;
+    const Leaves *leaves = store->leaves + run;
+    for (int first = 0; first < RUN / LEAF; first += 4) {
+        Float4 centre[3], extent[3], most = splat4(0), least = most;
+        for (int axis = 0; axis < 3; axis++)
+            centre[axis] = load4(leaves->centre[axis] + first), extent[axis] = load4(leaves->extent[axis] + first);
+        for (int i = 0; i < count; i++) {
+            const Float4 distance = add4(dot4(planes[i]->normal, centre), splat4(planes[i]->offset));
+            const Float4 radius = dot4(planes[i]->abs_normal, extent);
+            most = min4(add4(distance, radius), most), least = min4(sub4(distance, radius), least);
+        }
+        Texel reach, clearance;
+        store4(reach, most), store4(clearance, least);
+        for (int i = 0; i < 4; i++)
+            if (reach[i] >= 0) out = gather_leaf(store, run * RUN + (first + i) * LEAF, planes, clearance[i] < 0 ? count : 0, out);
+    }
+    return out;
+}
+
+/* Writes a block's spans in view and returns their end. Planes that miss a box skip what is in it.
+ * `extra` counts the rows beyond one for each span. */
+static Span *gather(Store *store, int32_t index, const Plane *const *planes, int count, Span *out, Py_ssize_t *extra) {
+    const Block *block = store->blocks + index;
+    const Plane *crossing[MAX_PLANES], *inner[MAX_PLANES];
+    const int crossed = block->group_count ? intersecting_planes(&block->bounds, planes, count, crossing) : -1;
+    if (!crossed && block->group_count <= MAX_GROUPS) {
+        for (int32_t group = 0, at = index * BLOCK; group < block->group_count; group++)
+            *out++ = ~at, *extra += store->group_size[at] - 1, at += store->group_size[at];
+    } else if (crossed >= 0) {
+        for (int32_t first = index * BLOCK; first < (index + 1) * BLOCK; first += RUN)
+            if ((count = intersecting_planes(store->runs + first / RUN, crossing, crossed, inner)) >= 0)
+                out = gather_run(store, first / RUN, inner, count, out);
     }
     return out;
 }
@@ -101,8 +134,9 @@ PyObject *queue_cull(Queue *queue, PyObject *args) {
     const Plane *all[MAX_PLANES];
     for (int i = 0; i < plane_count; i++) all[i] = planes + i;
     Py_ssize_t extra = 0;
-    const int32_t blocks = (store->rows - 1) / BLOCK + 1;
-    queue->visible.count = gather(store, LEVELS - 1, 0, blocks, all, plane_count, queue->visible.at, &extra) - queue->visible.at;
+    Span *end = queue->visible.at;
+    for (int32_t index = 0; index * BLOCK < store->rows; index++) end = gather(store, index, all, plane_count, end, &extra);
+    queue->visible.count = end - queue->visible.at;
     queue->ends.count = 0;
     return PyLong_FromSsize_t(queue->visible.count + extra);
 }
@@ -127,7 +161,7 @@ PyObject *queue_extent(Queue *queue, PyObject *unused) {
     const Store *store = queue->store;
     Box box = empty_box();
     for (const Span *span = queue->visible.at; span < queue->visible.at + queue->visible.count; span++) {
-        if (*span < 0) box = enclose_run(box, store->runs[LEVELS - 1] + ~*span / BLOCK);
+        if (*span < 0) box = enclose_bounds(box, &store->blocks[~*span / BLOCK].bounds);
         else if (store->spheres[*span].radius < UNBOUNDED / 1e6)
             box = enclose_sphere(box, load4(store->offset[*span]), store->spheres + *span);
     }

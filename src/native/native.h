@@ -54,11 +54,10 @@ PyObject *simplify(PyObject *module, PyObject *args);
 /* store.c */
 #define MAX_MAGNITUDE 1e30 /* Still finite as a float. */
 #define UNBOUNDED 1e30f
-#define FAN_BITS 3
-#define FAN (1 << FAN_BITS) /* A run of level 0 is so many rows; one above, so many runs. */
-#define LEVELS 3
-#define RUN_ROWS(level) (FAN << FAN_BITS * (level))
-#define BLOCK RUN_ROWS(LEVELS - 1)
+/* Consecutive rows have bounding boxes at three levels. */
+#define LEAF 8
+#define RUN (8 * LEAF)
+#define BLOCK (8 * RUN)
 
 /* A local transform but for its position, which has a column of its own: it changes most. */
 typedef struct {
@@ -78,7 +77,7 @@ typedef union {
         float y[3];
         int32_t inputs; /* The first of its texels in `Store.inputs`. */
         float z[3];
-        uint32_t generation; /* Counted from 1, so that a row never used matches none. */
+        uint32_t stamp; /* New whenever the row gets a mesh, so that it then matches no previous frame. */
     };
 } Basis;
 
@@ -100,13 +99,19 @@ typedef struct {
 } Users;
 
 typedef struct {
-    Texel centre, extent;
-} Run;
+    Texel centre, extent; /* The extent is negative if nothing in it is drawn. */
+} Bounds;
 
 typedef struct {
-    uint64_t stale; /* A bit for each run of level 0 whose box and offsets are out of date. */
+    float centre[3][RUN / LEAF], extent[3][RUN / LEAF];
+} Leaves;
+
+typedef struct {
+    Bounds bounds;
+    uint8_t stale;        /* A bit for each run whose offsets and box are out of date. */
+    uint8_t stale_leaves; /* Likewise for its leaves, which only a run at the edge of a view needs. */
     int32_t group_count;
-    bool regroup;
+    bool regroup, full; /* It is full if every row is drawn. */
 } Block;
 
 enum { ALIVE = 1, DIRTY = 2, LISTED = 4, SHOWN = 8, MIRRORED = 16, PLACED = 32, CHILD = 64, PARENT = 128 };
@@ -129,19 +134,20 @@ typedef struct {
     Basis *basis;
     float *max_scale; /* An upper bound on the world matrix's scale. */
     double origin[3];
-    Texel *offset; /* From the origin to the row's place in the world. */
+    Texel *offset; /* From the origin to the row's place in the world. Kept up only for rows with a mesh. */
     Texel *color;
     Texel *inputs;
     Py_ssize_t input_capacity, input_block_capacity;
     uint64_t version, *changed[GPU_COLUMNS]; /* The version in which each block last changed. */
 
+    uint32_t stamp;
     int32_t *bucket;
     Users *users;
     Renderable *renderables;
     Py_ssize_t renderable_capacity;
     Sphere *spheres; /* About the row's own place. The radius is negative if nothing is drawn. */
-    Run *runs[LEVELS];
-    uint8_t *drawn[LEVELS]; /* For each run, a bit for each member that has something to draw. */
+    Leaves *leaves;  /* Of each run. */
+    Bounds *runs;
     Block *blocks;
     int32_t *grouped;     /* Each block's drawn rows, by bucket and then by row. */
     uint16_t *group_size; /* At the place in `grouped` where a bucket starts. */
@@ -192,7 +198,7 @@ static inline void store_touch(Store *store, int32_t row) {
 }
 
 static inline void mark_stale(Store *store, uint32_t row) {
-    store->blocks[row / BLOCK].stale |= (uint64_t)1 << row % BLOCK / FAN;
+    store->blocks[row / BLOCK].stale |= 1 << row % BLOCK / RUN;
 }
 
 static inline void mark_changed(Store *store, int column, uint32_t record) {
@@ -205,7 +211,7 @@ static inline void local_written(Store *store, int32_t row) { store->flags[row] 
 static inline void position_written(Store *store, int32_t row) {
     if (store->flags[row] & PARENT) store_touch(store, row);
     store->flags[row] |= PLACED;
-    mark_stale(store, row);
+    if (store->bucket[row] >= BUCKETS) mark_stale(store, row);
 }
 
 /* Its parent must be up to date. */

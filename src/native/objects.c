@@ -33,7 +33,7 @@ static bool reserve_renderable(Store *store, int32_t renderable) {
 bool use_renderable(Store *store, int32_t row, int32_t renderable) {
     if (renderable && !reserve_renderable(store, renderable)) return false;
     const int32_t old = store->bucket[row] / BUCKETS;
-    if (old && old == renderable) return true;
+    if (old == renderable) return true;
     Users *users = store->users, own = users[row];
     if (old) {
         *(own.previous ? &users[own.previous].next : &store->renderables[old].first_user) = own.next;
@@ -44,6 +44,7 @@ bool use_renderable(Store *store, int32_t row, int32_t renderable) {
         users[row] = (Users){.next = *first};
         users[*first].previous = row, *first = row;
     }
+    if (renderable && !old) store->basis[row].stamp = ++store->stamp, mark_changed(store, BASES, row);
     store->bucket[row] = renderable * BUCKETS;
     store->blocks[row / BLOCK].regroup = true;
     update_bounds(store, row);
@@ -59,11 +60,8 @@ static void regroup(Store *store, int32_t index) {
     int64_t keys[BLOCK];
     int count = 0, groups = 0;
     bool in_order = true;
-    for (int level = 0; level < LEVELS; level++) memset(store->drawn[level] + first / RUN_ROWS(level), 0, BLOCK / RUN_ROWS(level));
     for (int32_t row = first; row < first + BLOCK; row++) {
         if (store->spheres[row].radius < 0) continue;
-        for (int level = 0, member = row; level < LEVELS; level++, member /= FAN)
-            store->drawn[level][member / FAN] |= 1u << member % FAN;
         keys[count] = (int64_t)store->bucket[row] << 32 | row;
         in_order &= !count || keys[count - 1] < keys[count];
         count++;
@@ -75,51 +73,43 @@ static void regroup(Store *store, int32_t index) {
         store->group_size[first + start] = i - start + 1;
     }
     store->blocks[index].group_count = groups, store->blocks[index].regroup = false;
+    store->blocks[index].full = count == BLOCK;
 }
 
-static void refresh_rows(Store *store, int32_t index) {
-    const int32_t first = index * FAN;
+static void refresh_run(Store *store, int32_t index) {
+    const int32_t first = index * RUN;
     const double origin[3] = {store->origin[0], store->origin[1], store->origin[2]};
-    double (*places)[3] = store->position + first, in_world[FAN][3];
-    uint64_t flags;
-    memcpy(&flags, store->flags + first, FAN);
-    if (flags & CHILD * 0x0101010101010101u) {
-        for (int i = 0; i < FAN; i++) world_translation(store, first + i, in_world[i]);
+    double (*places)[3] = store->position + first, in_world[RUN][3];
+    uint8_t flags = 0;
+    for (int i = 0; i < RUN; i++) flags |= store->flags[first + i];
+    if (flags & CHILD) {
+        for (int i = 0; i < RUN; i++) world_translation(store, first + i, in_world[i]);
         places = in_world;
     }
     Texel *offsets = store->offset + first;
     const Sphere *spheres = store->spheres + first;
     Box box = empty_box();
-    for (int i = 0; i < FAN; i++) {
+    for (int i = 0; i < RUN; i++) {
         const Float4 offset = difference4(places[i], origin);
         store4(offsets[i], offset);
         box = enclose_sphere(box, offset, spheres + i);
     }
-    set_box(store->runs[0] + index, box);
-}
-
-static void refresh_run(Store *store, int level, int32_t index) {
-    Box box = empty_box();
-    for (int bit = 0; bit < FAN; bit++)
-        if (store->drawn[level][index] >> bit & 1) box = enclose_run(box, store->runs[level - 1] + index * FAN + bit);
-    set_box(store->runs[level] + index, box);
+    store->runs[index] = bounds_of(box);
 }
 
 /* Brings world matrices, offsets, groups and boxes up to date. */
 void store_refresh(Store *store) {
     store_update(store);
     for (int32_t index = 0; index * BLOCK < store->rows; index++) {
-        uint64_t stale = store->blocks[index].stale;
-        if (!stale) continue;
-        if (store->blocks[index].regroup) regroup(store, index);
-        for (int32_t run = index * FAN; stale; run++, stale >>= FAN) {
-            if (!(uint8_t)stale) continue;
-            for (int bit = 0; bit < FAN; bit++)
-                if (stale >> bit & 1) refresh_rows(store, run * FAN + bit);
-            refresh_run(store, 1, run);
+        Block *block = store->blocks + index;
+        if (!block->stale) continue;
+        if (block->regroup) regroup(store, index);
+        Box box = empty_box();
+        for (int32_t bit = 0, run = index * (BLOCK / RUN); bit < BLOCK / RUN; bit++, run++) {
+            if (block->stale >> bit & 1) refresh_run(store, run);
+            box = enclose_bounds(box, store->runs + run);
         }
-        refresh_run(store, 2, index);
-        store->blocks[index].stale = 0;
+        block->bounds = bounds_of(box), block->stale_leaves |= block->stale, block->stale = 0;
         mark_changed(store, OFFSETS, index * BLOCK);
     }
 }
@@ -161,7 +151,7 @@ PyObject *store_set_origin(Store *store, PyObject *point) {
     if (!read_numbers(point, origin, 3, "origin")) return NULL;
     if (memcmp(store->origin, origin, sizeof origin)) {
         memcpy(store->origin, origin, sizeof origin);
-        for (int32_t index = 0; index * BLOCK < store->rows; index++) store->blocks[index].stale = UINT64_MAX;
+        for (int32_t index = 0; index * BLOCK < store->rows; index++) store->blocks[index].stale = UINT8_MAX;
     }
     Py_RETURN_NONE;
 }

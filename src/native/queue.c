@@ -55,16 +55,12 @@ static bool mirrors(const float *m) {
                m[2] * (m[4] * m[9] - m[5] * m[8]) < 0;
 }
 
-/* From the eye to a point, which is given from a row's place along the world's axes. */
-static inline void from_eye(const Build *build, int32_t row, const float *point, float *out) {
-    const Store *store = build->queue->store;
-    for (int i = 0; i < 3; i++) out[i] = store->offset[row][i] - (float)(build->eye[i] - store->origin[i]) + point[i];
-}
-
 static float depth_of(const Build *build, int32_t row, const float *centre) {
     const Texel *basis = build->queue->store->basis[row].rows;
-    float offset[3] = {dot(basis[0], centre), dot(basis[1], centre), dot(basis[2], centre)};
-    from_eye(build, row, offset, offset);
+    double place[3];
+    float offset[3];
+    world_translation(build->queue->store, row, place);
+    for (int i = 0; i < 3; i++) offset[i] = (float)(place[i] - build->eye[i]) + dot(basis[i], centre);
     return dot(build->forward, build->forward) ? dot(offset, build->forward) : sqrtf(dot(offset, offset));
 }
 
@@ -72,7 +68,8 @@ static float depth_of(const Build *build, int32_t row, const float *centre) {
 static inline float tolerance_of(const Build *build, int32_t row) {
     const Store *store = build->queue->store;
     float offset[3];
-    from_eye(build, row, store->spheres[row].centre, offset);
+    for (int i = 0; i < 3; i++)
+        offset[i] = store->offset[row][i] + store->spheres[row].centre[i] - (float)(build->eye[i] - store->origin[i]);
     float distance = larger(sqrtf(dot(offset, offset)) - fabsf(store->spheres[row].radius), 0);
     return smaller((build->tolerance[0] + build->tolerance[1] * distance) / store->max_scale[row], UNBOUNDED);
 }

@@ -53,8 +53,7 @@ static void update_row(Store *store, int32_t row) {
     if (local->hidden) inherited &= ~SHOWN;
     if ((sx < 0) ^ (sy < 0) ^ (sz < 0)) inherited ^= MIRRORED;
     store->flags[row] = (flags & ~(DIRTY | SHOWN | MIRRORED)) | inherited;
-    mark_changed(store, BASES, row);
-    update_bounds(store, row);
+    if (store->bucket[row] >= BUCKETS) mark_changed(store, BASES, row), update_bounds(store, row);
 }
 
 /* The row after `row` in a depth-first walk of the tree under `top`, or 0. */
@@ -81,7 +80,7 @@ void store_update(Store *store) {
 #define COLUMNS(F)                                                                                \
     F(position, 1) F(local, 1) F(links, 1) F(generation, 1) F(dirty, 1) F(flags, 1)               \
     F(translation, 1) F(basis, 1) F(max_scale, 1) F(offset, 1) F(color, 1) F(bucket, 1) F(users, 1) \
-    F(spheres, 1) F(blocks, BLOCK) F(grouped, 1) F(group_size, 1)
+    F(spheres, 1) F(leaves, RUN) F(runs, RUN) F(blocks, BLOCK) F(grouped, 1) F(group_size, 1)
 
 static bool grow(Store *store, int64_t wanted) {
     if (wanted <= store->capacity) return true;
@@ -98,11 +97,9 @@ static bool grow(Store *store, int64_t wanted) {
         memset(store->column + old / per, 0, (rows - old) / per * sizeof *store->column); \
     }
     COLUMNS(GROW)
-    for (int level = 0; level < LEVELS; level++) {
-        GROW(runs[level], RUN_ROWS(level)) GROW(drawn[level], RUN_ROWS(level))
-    }
     for (int column = 0; column < INPUTS; column++) GROW(changed[column], BLOCK)
     for (size_t row = old; row < rows; row++) store->spheres[row].radius = -UNBOUNDED;
+    for (size_t block = old / BLOCK; block < rows / BLOCK; block++) store->blocks[block].stale = UINT8_MAX;
     store->capacity = rows;
     return true;
 }
@@ -149,7 +146,6 @@ static void store_dealloc(Store *store) {
     COLUMNS(FREE)
     free(store->renderables), free(store->inputs);
     for (int column = 0; column < GPU_COLUMNS; column++) free(store->changed[column]);
-    for (int level = 0; level < LEVELS; level++) free(store->runs[level]), free(store->drawn[level]);
     free_object((PyObject *)store);
 }
 
@@ -166,7 +162,7 @@ static PyObject *create(Store *store, PyObject *args) {
     for (int i = 0; i < 4; i++) store->color[row][i] = 1;
     mark_changed(store, COLORS, row);
     store->links[row] = (Links){0};
-    store->basis[row] = (Basis){.pose = -1, .generation = store->generation[row] + 1};
+    store->basis[row] = (Basis){.pose = -1};
     store->flags[row] |= ALIVE | (place && PyObject_TypeCheck((PyObject *)place, PlacedType) ? PLACED : 0);
     link_row(store, row, parent, 0);
     return PyLong_FromLong(row);

@@ -138,6 +138,9 @@ def test_only_what_changed_is_uploaded(monkeypatch):
             return written
 
         assert uploaded() == []
+        scene.camera.position += (0.1, 0, 0)
+        scene.camera.rotate(z=5)
+        assert uploaded() == []
         crowd[9000].x += 1
         assert uploaded() == [512]
         crowd[0].color = crowd[19_000].color = "red"

@@ -13,7 +13,7 @@ mat4 fl_affine(vec4 x, vec4 y, vec4 z) { return transpose(mat4(x, y, z, vec4(0.0
 
 mat4 fl_palette_matrix(int texel) { return fl_affine(fl_texel(texel), fl_texel(texel + 1), fl_texel(texel + 2)); }
 
-// `numbers` are those that the store keeps beside the basis: the pose, the inputs and the generation.
+// `numbers` are those that the store keeps beside the basis: the pose, the inputs and the stamp.
 mat4 fl_object_matrix(int bases, int offsets, int row, out ivec3 numbers) {
     int first = bases + 3 * row;
     ivec4 x = texelFetch(fl_tables, first), y = texelFetch(fl_tables, first + 1), z = texelFetch(fl_tables, first + 2);
