@@ -199,6 +199,23 @@ def test_the_targets_of_views_that_are_gone_are_freed():
         assert settled() == before
 
 
+def test_a_viewport_that_keeps_growing_holds_few_targets():
+    with fl.Engine(scene := flat_scene(quad())) as game:
+        inset, counts = scene.add(fl.Camera()), []
+        for pixels in range(1, 17):
+            inset.viewport = 0, 0, pixels / 16, 1
+            game.draw(16, 4)
+            counts.append(len(game.renderer.device.objects))
+        assert max(counts) == counts[2]
+
+
+def test_a_scene_with_no_camera_shows_every_layer():
+    scene = fl.Scene()
+    gun = scene.add(fl.Mesh(layer="gun"))
+    with fl.Engine(scene) as game:
+        assert game.pick(640, 360) == gun
+
+
 def armed(pipeline, gun_camera, *, parented=False, gun=None, **environment):
     """Return a scene with a wall, and behind it a gun that covers the right half of the view."""
     scene = flat_scene(quad((0.2, 0.4, 0.6), z=1, name="Wall"), pipeline=pipeline, **environment)

@@ -44,7 +44,7 @@ class RenderTexture(Record):
 class RenderTextureKind(Nested):
     """Gives the same value each time that it reads the same data."""
 
-    wanted: str = "a render texture, such as {name: monitor, width: 256, height: 256}"
+    wanted: str = "a render texture, such as fl.RenderTexture(256, 256) or {name: monitor}"
 
     def convert(self, value: object, reading: ReadContext | None = None) -> Any:
         if isinstance(value, Mapping):

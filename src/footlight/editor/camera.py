@@ -1,7 +1,6 @@
 """The editor's orbit camera, which is not an entity of the scene."""
 
 import math
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from footlight.core.vectors import Quat, Vec3
@@ -61,10 +60,13 @@ class ViewportCamera:
         self.distance = framing_distance(high - low, self.forward, FOV, aspect) * 1.1
 
     def view(
-        self, size: tuple[int, int], like: CameraComponent | None = None, layers: Iterable[str] = ()
+        self,
+        size: tuple[int, int],
+        like: CameraComponent | None = None,
+        layers: tuple[str, ...] = (DEFAULT_LAYER,),
     ) -> View:
-        """Return what it sees of `layers` and the default one, through a camera's pipeline."""
+        """Return what it sees of `layers`, through a camera's pipeline and effects."""
         near, far = self.distance / 100, max(self.distance * 100, 500)
         camera = replace(like or CameraComponent(), fov=FOV, near=near, far=far, size=None)
-        camera = replace(camera, layers=tuple(sorted({DEFAULT_LAYER, *layers})), target=self.pivot)
+        camera = replace(camera, layers=layers, target=self.pivot)
         return View.look_to(camera, self.position, self.forward, size)

@@ -74,7 +74,7 @@ class Frame:
         lighting = services.lights.gather(world, camera, origin)
         self.geometry.planner.count_lights(lighting.shown)
         self.draw_context = DrawContext(
-            world, camera, camera, camera.size, lighting, self.buffer, origin, statistics
+            world, camera, camera, camera.size, lighting, self._buffer, origin, statistics
         )
         self.features = FrameFeatures(
             panorama=services.sky.panorama is not None,
@@ -116,9 +116,18 @@ class Frame:
         self.draw_context.size = self.targets[target].size
 
     def buffer(self, target: str, number: int = 0) -> GpuTexture | None:
-        """Return an attachment of a pipeline's or a shared render target, or None."""
-        if self.declared is not None and target.removeprefix(HISTORY) == DEPTH:
-            number = DEPTH_BUFFER
+        """Return an attachment of a pipeline's or a shared render target, or None.
+
+        In an added pass, `target` is one of its `reads`.
+        """
+        if self.declared is None:
+            return self._buffer(target, number)
+        if target not in self.declared:
+            fix = suggest(target, self.declared, "add it to the pass's `reads`")
+            raise LookupError(f"this pass does not declare that it reads {target!r}: {fix}")
+        return self._buffer(target, DEPTH_BUFFER if target.removeprefix(HISTORY) == DEPTH else 0)
+
+    def _buffer(self, target: str, number: int) -> GpuTexture | None:
         buffers = self.targets.get(target) or self.pool.shared(target)
         texture = buffers.resolve(None if number == DEPTH_BUFFER else number) if buffers else None
         self.bind_target(self.target)
@@ -173,12 +182,10 @@ class Frame:
     def run_shader(self, shader: PassShader, blend: str, uniforms: dict[str, ArrayLike]) -> None:
         if shader.program is None:
             return
-        known = (*self.targets,) if self.declared is None else self.declared
         textures = {}
         for name in shader.samplers:
-            if name not in known or (texture := self.buffer(name)) is None:
-                fix = suggest(name, known, f"add {name!r} to the pass's `reads`")
-                raise LookupError(f"the shader reads {name!r}, which this pass does not: {fix}")
+            if (texture := self.buffer(name)) is None:
+                raise LookupError(f"no target is named {name!r}: {suggest(name, self.targets)}")
             textures[name] = texture
         given = {"time": self.draw_context.time, "frame_number": self.number}
         values = {**self.world.environment.inputs, **given, **uniforms}

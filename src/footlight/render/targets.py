@@ -19,7 +19,7 @@ class RenderTargetPool:
     def __init__(self, device: GpuDevice, common: "RenderTargetPool | None" = None) -> None:
         self._device, self._common = device, common
         self._frame = 0
-        self._buffers: dict[object, tuple[Framebuffer, int]] = {}
+        self._buffers: dict[tuple[object, ...], tuple[Framebuffer, int]] = {}
         self._pools: WeakValueDictionary[object, GpuTexture] = WeakValueDictionary()
         self.used: dict[str, Framebuffer] = {}
         """Those of the last frame, by `pipeline/target`."""
@@ -60,6 +60,7 @@ class RenderTargetPool:
         if key in self._buffers:
             buffers = self._buffers[key][0]
         else:
+            self._drop_old_sizes(key)
             depth = self._pools.get((target.depth_pool, size), target.depth)
             buffers = Framebuffer(self._device, size, target.colors, depth, target.samples)
             if target.depth_pool and buffers.depth is not None:
@@ -68,3 +69,9 @@ class RenderTargetPool:
         self._buffers[key] = buffers, self._frame
         self.used[f"{owner}/{name}"] = buffers
         return buffers
+
+    def _drop_old_sizes(self, key: tuple[object, ...]) -> None:
+        """Keep a target at only one other size, or a window that is dragged would leave many."""
+        others = [other for other in self._buffers if other[:-1] == key[:-1]]
+        for other in sorted(others, key=lambda other: self._buffers[other][1])[:-1]:
+            del self._buffers[other]

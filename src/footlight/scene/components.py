@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Mapping, MutableMapping
+from contextlib import suppress
 from copy import deepcopy
 from dataclasses import Field, FrozenInstanceError, dataclass, field
 from functools import partial
@@ -164,11 +165,12 @@ class Viewport(Vector):
     """A rectangle within the unit square."""
 
     def convert(self, value: object, reading: ReadContext | None = None) -> Any:
-        x, y, width, height = rect = super().convert(value, reading)
-        if min(rect) < 0 or max(x + width, y + height) > 1.01:
-            wanted = "x, y, width and height within the picture, which runs from 0 to 1"
-            raise ValidationError(wanted, list(rect), "for the right half, write [0.5, 0, 0.5, 1]")
-        return rect
+        with suppress(ValidationError):
+            x, y, width, height = rect = super().convert(value, reading)
+            if min(rect) >= 0 and max(x + width, y + height) <= 1.01:  # Thirds may be rounded up.
+                return rect
+        wanted = "x, y, width and height within the picture, which runs from 0 to 1"
+        raise ValidationError(wanted, resolved(value), "for the right half, write [0.5, 0, 0.5, 1]")
 
     def zero(self) -> Vec4:
         return WHOLE_VIEWPORT

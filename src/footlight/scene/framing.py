@@ -9,7 +9,7 @@ import numpy as np
 from footlight.core.matrices import Matrix
 from footlight.core.vectors import Vec3
 from footlight.scene.cameras import camera_view, main_camera
-from footlight.scene.components import CameraComponent
+from footlight.scene.components import DEFAULT_LAYER, CameraComponent
 from footlight.scene.view import View, framing_distance
 from footlight.scene.world import World
 
@@ -31,7 +31,13 @@ def default_view(world: World, size: tuple[int, int]) -> View:
     if world.render.framed is None and (box := bounds(world, world.rows.values())):
         world.render.framed = *box, _best_direction(world, box[1] - box[0])
     low, high, forward = world.render.framed or (Vec3(-2, -1, -2), Vec3(2, 2, 2), THREE_QUARTERS)
-    return framed((low, high), forward, CameraComponent(fov=40.0), size)
+    return framed((low, high), forward, CameraComponent(fov=40.0, layers=all_layers(world)), size)
+
+
+def all_layers(world: World) -> tuple[str, ...]:
+    """Return the `layers` of a camera that sees everything."""
+    used = {renderable.layer for renderable in world.renderables.by_id.values()}
+    return tuple(sorted({DEFAULT_LAYER, *used}))
 
 
 def bounds(world: World, rows: Iterable[int]) -> tuple[Vec3, Vec3] | None:

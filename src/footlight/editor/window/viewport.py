@@ -21,7 +21,7 @@ from footlight.editor.window.shell import ASSET, Shell
 from footlight.editor.window.ui_handles import UiHandles
 from footlight.scene.cameras import main_camera
 from footlight.scene.components import CameraComponent
-from footlight.scene.framing import bounds
+from footlight.scene.framing import all_layers, bounds
 from footlight.scene.input import InputEvent
 
 TOOLS = {
@@ -278,8 +278,7 @@ class Viewport:
                 # Only meshes: a line around each particle would hide the effect being edited.
                 engine.renderer.outlined = sorted(filter(world.store.renderable, rows))
             scene_camera = world.get(main_camera(world), CameraComponent)
-            layers = {renderable.layer for renderable in world.renderables.by_id.values()}
-            own_view = self.camera.view(size, scene_camera, layers)
+            own_view = self.camera.view(size, scene_camera, all_layers(world))
             self.view, self._size = engine.view(*size) if self.through_camera else own_view, size
             self._grid.show(world, self.grid_shown and not self.through_camera)
             overlays = world.render.overlays
