@@ -174,6 +174,37 @@ def test_a_global_target_of_a_fixed_size_is_one_for_all_views(tmp_path):
             assert_close(rgb(game, 2, 1)[0], [GREEN, wanted], 0)
 
 
+def test_set_uniform_lasts_only_in_its_own_view(tmp_path):
+    def pipeline(last):
+        return f"""<Pipeline><CommandQueue><Stage>
+            <DrawQuad material="fill.material.xml" context="FILL"/>{last}
+            </Stage></CommandQueue></Pipeline>"""
+
+    files = {
+        "fill.shader": """
+            [[FX]]
+            float4 tint;
+            context FILL { VertexShader = compile GLSL VS; PixelShader = compile GLSL FS; }
+            [[VS]]
+            #include "effects/quad.glsl"
+            [[FS]]
+            uniform vec4 tint;
+            void main() { gl_FragColor = tint; }
+            """,
+        "fill.material.xml": '<Material><Shader source="fill.shader"/><Uniform name="tint" c="1"/></Material>',
+        "a.pipeline.xml": pipeline(
+            '<SetUniform material="fill.material.xml" uniform="tint" a="1"/>'
+        ),
+        "b.pipeline.xml": pipeline(""),
+    }
+    scene = fl.Scene()
+    for x, name in (0, "a.pipeline.xml"), (0.5, "b.pipeline.xml"):
+        scene.add(fl.Camera(viewport=(x, 0, 0.5, 1), pipeline=name))
+    with fl.Engine(scene, root=write(tmp_path, files)) as game:
+        assert_close(rgb(game, 2, 1)[0], [BLUE, BLUE], 0)
+        assert_close(rgb(game, 2, 1)[0], [RED, BLUE], 0)
+
+
 def test_the_targets_of_views_that_are_gone_are_freed():
     scene = flat_scene(quad(), pipeline="forward_postprocess")
 

@@ -14,6 +14,8 @@ from footlight.scene.world import ROOT, World
 
 RADIUS = 40
 """In cells, from the centre to where it has faded out."""
+_LAYER = "(grid)"
+"""Its own, which keeps it out of the game's mirrors and render textures."""
 _MATERIAL = Material(shading="unlit", blend="alpha")
 
 
@@ -35,7 +37,7 @@ class Grid:
     def show(self, world: World, shown: bool) -> None:
         if shown and self not in world.render.instance_batches:
             renderable = world.renderables.acquire(
-                self._mesh, _MATERIAL, cast_shadows=False, batched=True
+                self._mesh, _MATERIAL, cast_shadows=False, layer=_LAYER, batched=True
             )
             world.render.instance_batches[self] = InstanceBatch(
                 ROOT, renderable, self._instance, lambda: self._centre

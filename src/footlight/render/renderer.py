@@ -30,7 +30,8 @@ from footlight.render.shadows import ShadowRenderer
 from footlight.render.sky import SkyRenderer
 from footlight.render.statistics import Statistics
 from footlight.render.surfaces import MeshFeatures
-from footlight.render.views import RenderOptions, ViewRenderer
+from footlight.render.view_plans import RenderOptions
+from footlight.render.views import ViewRenderer
 from footlight.scene.cameras import Size, arrange, placed_views
 from footlight.scene.framing import default_view
 from footlight.scene.object_inputs import NO_INPUTS

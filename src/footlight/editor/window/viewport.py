@@ -277,10 +277,10 @@ class Viewport:
                 rows = {row for top in tops for row in (top, *world.store.descendants(top))}
                 # Only meshes: a line around each particle would hide the effect being edited.
                 engine.renderer.outlined = sorted(filter(world.store.renderable, rows))
+            self._grid.show(world, self.grid_shown and not self.through_camera)
             scene_camera = world.get(main_camera(world), CameraComponent)
             own_view = self.camera.view(size, scene_camera, all_layers(world))
             self.view, self._size = engine.view(*size) if self.through_camera else own_view, size
-            self._grid.show(world, self.grid_shown and not self.through_camera)
             overlays = world.render.overlays
             world.render.overlays = overlays if self._elements.shown or self.playing else {}
             try:
