@@ -338,8 +338,8 @@ static int add_sample(const Mesh *m, const Moved *moved, int count, const float 
                       Deviation *total) {
     float inside[MAX_FAN][3], bound[MAX_FAN];
     Point p = minus(point(sample), point(moved[0].rows[0]));
-    int first = 0;
-    for (int n = 0; n < count; n++) {
+    int first = 0, n = 0;
+    do {
         float height = dot(moved[n].normal, p), outside = 0;
         for (int k = 0; k < 3; k++) {
             inside[n][k] = dot(moved[n].inward[k], p) - moved[n].offset[k];
@@ -347,10 +347,10 @@ static int add_sample(const Mesh *m, const Moved *moved, int count, const float 
         }
         bound[n] = height * height + outside * outside;
         if (bound[n] < bound[first]) first = n;
-    }
+    } while (++n < count);
     int nearest = first;
     Deviation best = deviation_from(m, moved + first, inside[first], sample);
-    for (int n = 0; n < count; n++) {
+    for (n = 0; n < count; n++) {
         float least = best.distance + best.shading * area;
         if (n == first || bound[n] >= least) continue;
         Deviation other = deviation_from(m, moved + n, inside[n], sample);

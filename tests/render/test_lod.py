@@ -91,7 +91,7 @@ def test_with_no_error_allowed_nothing_is_simplified(simplified):
 
 
 @pytest.mark.parametrize("mesh", [ROCK, unwelded(ROCK)], ids=["smooth", "faceted"])
-def test_no_switch_of_level_shows_more_than_moving_half_a_pixel(mesh):
+def test_a_switch_of_level_shows_less_than_moving_half_a_pixel(mesh):
     """The camera stands still while `lod_error` crosses each switch, so only the level changes."""
     thing = fl.Mesh(source=mesh, color="tan")
     with fl.Engine(staged(thing, shadows=True, fov=10)) as game:
