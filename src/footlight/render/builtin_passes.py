@@ -65,13 +65,11 @@ def _normals(frame: Frame) -> None:
 
 
 def _tone_map(frame: Frame) -> None:
-    if frame.features.linear:
-        source = frame.picture.resolve(0)
-        frame.picture = frame.pool.get("", "mapped", DISPLAY, frame.camera.size)
-        frame.picture.bind()
-        frame.features = frame.features._replace(linear=False)
-        exposure = frame.world.environment.exposure
-        frame.services.fullscreen.draw("tone_map", source, exposure=exposure)
+    source = frame.picture.resolve(0)
+    frame.picture = frame.pool.get("", "mapped", DISPLAY, frame.camera.size)
+    frame.picture.bind()
+    frame.features = frame.features._replace(linear=False)
+    frame.services.fullscreen.draw("tone_map", source, exposure=frame.world.environment.exposure)
 
 
 @dataclass
@@ -82,12 +80,10 @@ class Outline:
     color: Color = Color(1.0, 0.6, 0.1)
 
     def draw(self, frame: Frame) -> None:
-        if self.rows:
-            mask = frame.pool.get("", "outline", DISPLAY, frame.camera.size)
-            draw_ids(frame, mask, rows=self.rows)
-            frame.picture.bind()
-            fullscreen = frame.services.fullscreen
-            fullscreen.draw("outline", mask.colors[0], state=_BLENDED, color=self.color)
+        mask = frame.pool.get("", "outline", DISPLAY, frame.camera.size)
+        draw_ids(frame, mask, rows=self.rows)
+        frame.picture.bind()
+        frame.services.fullscreen.draw("outline", mask.colors[0], state=_BLENDED, color=self.color)
 
 
 def _overlays(frame: Frame) -> None:

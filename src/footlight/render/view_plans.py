@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from itertools import starmap
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -61,7 +60,7 @@ class _Recipe(NamedTuple):
     """Those of the overlay cameras within it; None if it has none of these."""
     over_linear: bool | None
     """For an overlay view, whether the picture below it is linear."""
-    in_window: bool
+    outlined: bool
     added: tuple[AddedPass, ...]
     shaders: tuple[PassShader, ...]
     """Those of `added`, whose samplers say what they read."""
@@ -133,9 +132,15 @@ class ViewPlanner:
         if view.stack:
             stacked = tuple(e for above in view.stack for e in self._pipelines(above, None)[1])
         added = () if overlay else options.added
-        named = [(each.draw, each.where) for each in added if isinstance(each.draw, str)]
-        shaders = tuple(starmap(self._services.shaders.get, named))
-        return _Recipe(main, effects, stacked, over_linear, in_window, added, shaders)
+        shaders, outlined = (
+            self._shaders(added) if added else (),
+            in_window and bool(options.outline.rows),
+        )
+        return _Recipe(main, effects, stacked, over_linear, outlined, added, shaders)
+
+    def _shaders(self, added: tuple[AddedPass, ...]) -> tuple[PassShader, ...]:
+        get = self._services.shaders.get
+        return tuple(get(each.draw, each.where) for each in added if isinstance(each.draw, str))
 
     def _pipelines(self, view: View, name: str | None) -> tuple[Pipeline, tuple[Pipeline, ...]]:
         get, camera = self._services.assets.get, view.camera
@@ -160,9 +165,10 @@ class ViewPlanner:
         for in_linear in True, False:
             for effect in (each for each in effects if each.linear == in_linear):
                 passes += lower_effect(effect, self._steps)
-            passes += [TONE_MAP_PASS] if in_linear and not overlay else []
-        outline = self._options.outline.draw if recipe.in_window else lambda frame: None
-        passes += RenderPass("outline", outline, writes=(COLOR,)), OVERLAYS_PASS
+            if in_linear and not overlay:
+                passes.append(TONE_MAP_PASS if linear else _absent("tone_map"))
+        outline = RenderPass("outline", self._options.outline.draw, writes=(COLOR,))
+        passes += outline if recipe.outlined else _absent("outline"), OVERLAYS_PASS
         last_stage = passes[stages_end - 1]
         if recipe.added:
             passes = with_added_passes(
@@ -173,6 +179,11 @@ class ViewPlanner:
             passes.insert(_stack_place(passes, passes.index(last_stage)), STACK_PASS)
         report_while(plan := ViewPlan(recipe, passes), self._library.report, faults)
         return plan
+
+
+def _absent(name: str) -> RenderPass:
+    """Return a pass that does nothing, but by which added passes can still be placed."""
+    return RenderPass(name, lambda frame: None, listed=False)
 
 
 def _stack_place(passes: list[RenderPass], stages_end: int) -> int:

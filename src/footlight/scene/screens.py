@@ -58,15 +58,15 @@ class Screens:
     def faults(self) -> Iterator[Diagnostic]:
         """Yield a warning for each name of a layer or a render texture that looks misspelt."""
         cameras = self.world.table(CameraComponent).rows.values()
-        listed = frozenset(layer for camera in cameras for layer in camera.layers)
+        listed = frozenset([layer for camera in cameras for layer in camera.layers])
         for renderable in self.layered:
             layer = renderable.layer
             if renderable.users and layer not in listed and (meant := _meant(layer, listed)):
                 message = f"no camera has {layer!r} among its layers, so this is not drawn"
                 fix = f"did you mean {meant!r}?"
                 yield Diagnostic("warning", renderable.where, "unknown-value", message, fix)
-        outputs = frozenset(camera.output.name for camera in cameras if camera.output)
         for renderable, textures in self.textures.items():
+            outputs = frozenset(camera.output.name for camera in cameras if camera.output)
             for texture in textures if renderable.users else ():
                 if texture.name not in outputs and (meant := _meant(texture.name, outputs)):
                     message = f"no camera has {texture.name!r} as its output, so it stays black"
