@@ -35,6 +35,7 @@ class Workload:
     motion: str = ""
     distinct: bool = False
     cells: bool = False
+    combined: bool = True
 
     @functools.cached_property
     def positions(self):
@@ -55,11 +56,11 @@ class Workload:
 
 
 WORKLOADS = {
-    "static": Workload(125, 80, 160, 20),
-    "scripted": Workload(125, 80, 160, 6, motion="scripted"),
-    "bulk": Workload(125, 80, 160, 30, motion="bulk"),
-    "culled": Workload(400, 250, 91, 30, cells=True),
-    "distinct": Workload(50, 40, 80, 10, materials=200, distinct=True),
+    "static": Workload(125, 80, 160, 50),
+    "scripted": Workload(125, 80, 160, 10, motion="scripted"),
+    "bulk": Workload(125, 80, 160, 60, motion="bulk"),
+    "culled": Workload(400, 250, 91, 100, cells=True, combined=False),
+    "distinct": Workload(50, 40, 80, 35, materials=200, distinct=True),
 }
 
 
@@ -182,7 +183,7 @@ class Panda:
             root.set_light(root.attach_new_node(light))
         self.nodes = self.fill(root)
         self.bobs = [PandaBob(node, index) for index, node in enumerate(self.nodes)]
-        self.positions, self.velocities = workload.positions.copy(), velocities(len(self.nodes))
+        self.velocities = [p.Vec3(*each) for each in velocities(len(self.nodes))]
 
     def fill(self, root):
         (p, _), workload = panda(), self.workload
@@ -194,12 +195,13 @@ class Panda:
         for index, (x, y, z) in enumerate(workload.positions.tolist()):
             cell = (x // CELL, y // CELL) if workload.cells else None
             if cell not in groups:
-                groups[cell] = root.attach_new_node(p.RigidBodyCombiner(""))
+                kind = p.RigidBodyCombiner if workload.combined else p.PandaNode
+                groups[cell] = root.attach_new_node(kind(""))
             model = panda_cube(workload.corners(index)) if workload.distinct else shared
             nodes.append(model.copy_to(groups[cell]))
             nodes[-1].set_pos(x, y, z)
             nodes[-1].set_material(materials[index % len(materials)])
-        for group in groups.values():
+        for group in groups.values() if workload.combined else ():
             group.node().collect()
         return nodes
 
@@ -210,9 +212,9 @@ class Panda:
             for bob in self.bobs:
                 bob.update(1 / 60)
         elif self.workload.motion == "bulk":
-            self.positions += self.velocities * (1 / 60)
-            for node, (x, y, z) in zip(self.nodes, self.positions.tolist(), strict=True):
-                node.set_pos(x, y, z)
+            dt = 1 / 60
+            for node, velocity in zip(self.nodes, self.velocities, strict=True):
+                node.set_pos(node.get_pos() + velocity * dt)
         self.graphics.render_frame()
 
     def picture(self):

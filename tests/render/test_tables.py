@@ -149,6 +149,16 @@ def test_only_what_changed_is_uploaded(monkeypatch):
         assert 0 < sum(uploaded()) <= 1024
 
 
+def test_a_map_from_high_above_uploads_nothing_again():
+    scene = flat_scene(quad())
+    scene.add(fl.Camera(z=900, size=30, viewport=(0, 0, 0.5, 0.5), pipeline="classic"))
+    with fl.Engine(scene) as game:
+        game.draw(64, 64)
+        version, _ = scene.world.store.changes(0)
+        assert game.render(64, 64)[16, 16, 0] == 255
+        assert scene.world.store.changes(version)[1] == []
+
+
 def test_a_mesh_that_changes_shape_leaves_other_bounds_alone():
     triangle = fl.MeshData([(5, 5, 0), (6, 5, 0), (5, 6, 0)])
     scene = flat_scene(quad(source=triangle, scale=1))

@@ -89,7 +89,7 @@ class GeometryRenderer:
         self._culled = self._batches = self._uploaded_view = None
         if camera.camera.lod_error:
             self.planner.update_levels()
-        return self.objects.follow(camera.eye)
+        return self.objects.follow(camera)
 
     def end_frame(self) -> None:
         self.passes.tables.check_limit()

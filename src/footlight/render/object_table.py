@@ -6,12 +6,15 @@ from footlight.core._native import Store
 from footlight.core.vectors import Vec3
 from footlight.gpu.device import GpuDevice
 from footlight.render.tables import GpuTables, TableRange
+from footlight.scene.view import View
 
 COLUMNS = "offsets", "bases", "colors", "inputs"
 """By their numbers in `Store.changes`."""
 ROW_TEXELS = {"offsets": 1, "bases": 3, "colors": 1, "previous_offsets": 1, "previous_bases": 3}
 ORIGIN_RANGE = 512.0
 """How far a camera goes from the origin before that moves. Floats there are 0.00006 apart."""
+ORIGIN_RANGE_PIXELS = 50_000
+"""Likewise for an orthographic view. Floats there are under a hundredth of a pixel apart."""
 ORIGIN_GRID = 16.0
 
 
@@ -28,9 +31,12 @@ class ObjectTable:
         """The ranges of transforms that have been uploaded in this frame."""
         self._uploaded_origin = self._previous_origin = self.origin
 
-    def follow(self, eye: Vec3) -> Vec3:
-        """Bring the origin near an eye if it is not, and return it."""
-        if ORIGIN_RANGE < eye.distance(self.origin) < math.inf:
+    def follow(self, view: View) -> Vec3:
+        """Bring the origin near a view's eye if it is not, and return it."""
+        eye, height = view.eye, view.camera.size
+        # A map from high above is precise enough as it is, and need not move it in every frame.
+        reach = max(ORIGIN_RANGE, ORIGIN_RANGE_PIXELS * (height or 0) / view.size[1])
+        if reach < eye.distance(self.origin) < math.inf:
             near = (round(along / ORIGIN_GRID) * ORIGIN_GRID for along in eye)
             self.origin = Vec3() if eye.length() <= ORIGIN_RANGE else Vec3(*near)
         self._store.set_origin(self.origin)
