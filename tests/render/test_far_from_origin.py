@@ -11,6 +11,7 @@ from pytest import approx
 import footlight as fl
 from footlight.assets.material import MaterialAsset, Pass
 from footlight.editor.grid import Grid
+from footlight.scene.framing import all_layers
 
 from support import write
 
@@ -357,6 +358,7 @@ def test_the_editors_grid(game):
     def picture(at):
         scene = start(game, lambda at: (), at)
         Grid().show(scene.world, True)
+        scene.camera.layers = all_layers(scene.world)
         return shot(game)
 
     wanted = picture(fl.Vec3(0.3, 0, 0.4))
