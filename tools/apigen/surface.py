@@ -43,9 +43,9 @@ INTERNAL = {
     "Crowd": "__init__ read write",
     "ComponentView": "__init__",
     "Input": "__init__ dragging begin_frame begin_step end_step forget_cursor begin_scene "
-    "end_scene adopt_bindings actions queue filter",
+    "end_scene adopt_bindings actions queue filter asked",
     "Events": "__init__ by_name",
-    "Event": "last_tag items",
+    "Event": "last_tag items watcher",
     "Job": "__init__ definition define progress resume run delay seconds scripted owner due "
     "scheduler",
     "Timer": "__init__",

@@ -1,11 +1,13 @@
 """Ordered lists of tagged callbacks."""
 
-from collections.abc import Callable, Generator, Hashable
+from collections.abc import Callable, Generator, Hashable, Iterator
 from itertools import islice
 from typing import Any, Generic, ParamSpec
 
 P = ParamSpec("P")
 ErrorHandler = Callable[[Exception], None]
+Watcher = Callable[["Event[...]", Iterator[Any]], Iterator[Any]]
+"""Given an event that is being called and its callbacks, yields each of them as it is needed."""
 
 
 class Event(Generic[P]):
@@ -15,11 +17,12 @@ class Event(Generic[P]):
     With `on_error`, an exception goes there and the remaining callbacks still run.
     """
 
-    __slots__ = ("_callbacks", "_calls", "_places", "on_error")
+    __slots__ = ("_callbacks", "_calls", "_places", "on_error", "watcher")
 
     def __init__(self, on_error: ErrorHandler | None = None) -> None:
         self.on_error: ErrorHandler | None = on_error
         """Gets the callbacks' exceptions; with None they propagate."""
+        self.watcher: Watcher | None = None
         # A removal leaves a hole, so that a call in progress keeps its place.
         self._callbacks: list[Callable[P, object] | None] = []
         self._places: dict[Hashable, int] = {}
@@ -49,7 +52,10 @@ class Event(Generic[P]):
             return
         self._calls += 1
         try:
+            pending: Iterator[Callable[P, object] | None]
             pending = islice(self._callbacks, len(self._callbacks))
+            if self.watcher is not None:
+                pending = self.watcher(self, pending)
             while True:
                 try:
                     if len(args) == 1 and not kwargs:  # Quicker, and most events are so.

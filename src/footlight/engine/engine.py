@@ -4,9 +4,10 @@ import os
 import sys
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
+from functools import wraps
 from pathlib import Path
 from threading import get_ident
-from typing import TYPE_CHECKING, NamedTuple, Self, cast
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -54,6 +55,7 @@ if TYPE_CHECKING:
 
 PathLike = str | os.PathLike[str]
 MAX_FRAME_SECONDS = 86_400.0
+Method = TypeVar("Method", bound=Callable[..., Any])
 
 
 class _SceneFile(NamedTuple):
@@ -86,6 +88,20 @@ def _check_not_importing() -> None:
                 "this file starts a game while it is loaded for its scripts: "
                 'put that under `if __name__ == "__main__":`'
             )
+
+
+def _profiled(name: str) -> Callable[[Method], Method]:
+    """Have a method of the engine show in profiles. It is for those that not every frame calls."""
+
+    def decorate(method: Method) -> Method:
+        @wraps(method)
+        def timed(engine: "Engine", *arguments: object, **keywords: object) -> object:
+            with engine.runtime.span("engine", name):
+                return method(engine, *arguments, **keywords)
+
+        return cast("Method", timed)
+
+    return decorate
 
 
 class Engine(Registry):
@@ -209,6 +225,10 @@ class Engine(Registry):
         runtime, world = self.runtime, self.scene.world
         runtime.thread = get_ident()
         events, systems = world.events, list(world.systems.values())
+        if (probe := runtime.probe) is not None:
+            probe.begin_frame(self.scene)
+            probe.begin("engine", "update")
+            systems = probe.timed(systems)
         for kind, *size in runtime.input.queue:
             if kind == "resize":
                 runtime.size = size[0], size[1]
@@ -220,11 +240,15 @@ class Engine(Registry):
             system.before_steps()
         while runtime.accumulator > STEP_SECONDS * (1 - 1e-6):
             runtime.accumulator -= STEP_SECONDS
+            if probe is not None:
+                probe.begin("engine", "fixed step")
             runtime.input.begin_step()
             events.fixed_update(STEP_SECONDS)
             for system in systems:
                 system.fixed_update(STEP_SECONDS)
             runtime.input.end_step()
+            if probe is not None:
+                probe.end()
         if not dt:  # What is pressed while time stands still must not act when it goes on.
             runtime.input.end_step()
         # While every frame is exactly one step, it shows that step; else it lies between two.
@@ -247,10 +271,13 @@ class Engine(Registry):
         runtime.frame += 1
         self._finish_starting()
         self.stepped(seconds, input_events)
+        if probe is not None:
+            probe.end()
         if (following := runtime.next_scene) is not None:
             runtime.next_scene = None
             self.load(cast("Scene | PathLike", following))
 
+    @_profiled("load scene")
     def load(self, scene: Scene | PathLike) -> None:
         """End the scene and run another, or the scene file of that name, in its place."""
         self._check_open()
@@ -315,7 +342,13 @@ class Engine(Registry):
         self._prepare()
         renderer = self.renderer
         renderer.options.pipeline, renderer.options.added = self.pipeline, self.render_passes
-        renderer.draw(self.scene.world, what, interface=interface)
+        if (probe := self.runtime.probe) is not None:
+            probe.begin_drawing(renderer)
+        try:
+            renderer.draw(self.scene.world, what, interface=interface)
+        finally:
+            if probe is not None:
+                probe.end_drawing()
         if self._reloaded:  # Only now has the renderer let go of what the edits stopped naming.
             self._reloaded = False
             self.library.collect()
@@ -332,6 +365,7 @@ class Engine(Registry):
         self.library.reader(HordeReader).commands.add(name)
         self._commands[name] = function
 
+    @_profiled("reload")
     def reload(self) -> bool:
         """Take up changed files now, keeping the game's state; tell whether anything changed."""
         self._check_open()
@@ -365,6 +399,8 @@ class Engine(Registry):
         self.scene.events.shutdown()
         self._end()
         self._closed = True
+        if self.runtime.probe is not None:
+            self.runtime.probe.close()
         if self._renderer is not None:
             self._renderer.close()
         self.library.close()
@@ -408,9 +444,11 @@ class Engine(Registry):
             self.submit(view or _checked_size(width, height))
 
     def _prepare(self) -> None:
-        for system in self.scene.world.systems.values():
+        systems, probe = self.scene.world.systems.values(), self.runtime.probe
+        for system in systems if probe is None else probe.timed(list(systems)):
             system.prepare()
 
+    @_profiled("pick")
     def _pick_row(self, x: float, y: float, view: View | None = None) -> int:
         self._prepare()
         return self.renderer.pick(self.scene.world, view or self.runtime.size, x, y)
@@ -427,6 +465,7 @@ class Engine(Registry):
                 message, _, fix = str(error).partition(": ")
                 self.report.error(binding.where, "unknown-value", message, fix=fix)
 
+    @_profiled("save game")
     def _snapshot(self) -> Prefab:
         from footlight.saving.snapshot import snapshot
 

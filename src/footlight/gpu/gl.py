@@ -34,7 +34,7 @@ _FUNCTIONS = """
     SamplerParameterfv:uup SamplerParameteri:uui ShaderSource:uipp TexBuffer:uuu
     TexImage2D:uiiiiiuup TexImage3D:uiiiiiiuup TexParameteri:uui UniformBlockBinding:uuu
     UseProgram:u VertexAttribDivisor:uu VertexAttribIPointer:uiuip VertexAttribPointer:uiubip
-    Viewport:iiii
+    Viewport:iiii BeginQuery:uu EndQuery:u GetQueryObjectiv:uup GetQueryObjectui64v:uup
 """
 _SIGNATURES = {name: rest for name, *rest in (entry.split(":") for entry in _FUNCTIONS.split())}
 _PROTOTYPE = getattr(ctypes, "WINFUNCTYPE", ctypes.CFUNCTYPE)
@@ -115,6 +115,7 @@ RENDERER, EXTENSIONS, NUM_EXTENSIONS = 0x1F01, 0x1F03, 0x821D
 STAGES = {"vertex": 0x8B31, "geometry": 0x8DD9, "fragment": 0x8B30}
 COMPILE_STATUS, LINK_STATUS, ACTIVE_UNIFORMS, ACTIVE_ATTRIBUTES = 0x8B81, 0x8B82, 0x8B86, 0x8B89
 ACTIVE_UNIFORM_BLOCKS, UNIFORM_BLOCK_INDEX, BLOCK_DATA_SIZE = 0x8A36, 0x8A3A, 0x8A40
+TIME_ELAPSED, QUERY_RESULT, QUERY_RESULT_AVAILABLE = 0x88BF, 0x8866, 0x8867
 PRIMITIVES = {"points": 0, "lines": 1, "triangles": 4}
 COMPARE_FUNCS = {
     name: 0x200 + number

@@ -88,6 +88,7 @@ class ViewRenderer:
     def _run(self, frame: Frame, plan: ViewPlan) -> None:
         statistics, switches, clock = self.statistics, self._options.switches, time.perf_counter
         number, costs = len(self.drawn), statistics.stages
+        probe = frame.world.runtime.probe
         self.drawn.append(DrawnView(frame.camera, plan.passes, frame.pool))
         for each in plan.passes:
             if not each.listed:
@@ -96,10 +97,14 @@ class ViewRenderer:
                 if each is STACK_PASS:
                     self._draw_stack(frame)
                     continue
+                if probe is not None:
+                    probe.begin_pass(each.pipeline, each.name, number)
                 draws, start = statistics.draw_calls, clock()
                 each.run(frame)
                 draws, seconds = statistics.draw_calls - draws, clock() - start
                 costs.append(StageCost(each.pipeline, each.name, draws, seconds, number))
+                if probe is not None:
+                    probe.end_pass()
         statistics.views += 1
         statistics.visible += frame.draw_context.visible
         statistics.lights = max(statistics.lights, len(frame.draw_context.lighting.lights))

@@ -82,6 +82,8 @@ class Input:
         """Real seconds, which go on while the game's time stands still."""
         self.queue: list[InputEvent] = []
         self.filter: InputFilter | None = None
+        self.asked: set[str] = set()
+        """The names that the game has used. A tool leaves those keys to it."""
         self._taken: set[tuple[str, int]] = set()
         """Each name, with its pad, whose press the filter took. Its release is hidden too."""
         self._later: list[InputEvent] = []
@@ -249,6 +251,7 @@ class Input:
         if _text(name) not in CONTROLS and name not in self.actions:
             fix = suggest_control(name, [*self.actions, *CONTROLS], "define it with input.bind()")
             raise ValueError(f"no key, button or action is named {name!r}: {fix}")
+        self.asked.add(name)
         return name
 
     def _setting(self, name: str, value: float | Sequence[float]) -> InputEvent:

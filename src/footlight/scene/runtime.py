@@ -1,12 +1,14 @@
 """What a running scene shares with its engine: time, input, random numbers and requests."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from random import Random
 
 from footlight.assets.prefab import Prefab
 from footlight.core.events import Event
 from footlight.scene.input import Input
+from footlight.scene.probe import Category, Probe
 
 STEP_SECONDS = 1 / 60
 LONGEST_REAL_FRAME = 0.25
@@ -45,6 +47,20 @@ class Runtime:
     quit: bool = False
     next_scene: object = None
     """A scene, or its file's name, to switch to at the end of the frame."""
+    profile: object = None
+    """What `scene.profile` is, once that has been asked for. It outlasts the scenes."""
+    probe: Probe | None = None
+
+    @contextmanager
+    def span(self, category: Category, name: str) -> Iterator[None]:
+        """Time a block, if the game is being profiled. Hot paths test `probe` themselves."""
+        if (probe := self.probe) is not None:
+            probe.begin(category, name)
+        try:
+            yield
+        finally:
+            if probe is not None:
+                probe.end()
 
 
 class Events:

@@ -12,7 +12,7 @@ import numpy as np
 from footlight.assets.library import Library
 from footlight.core._native import Handle, Store
 from footlight.core.data import EntityRef
-from footlight.core.events import ErrorHandler, Event
+from footlight.core.events import ErrorHandler, Event, Watcher
 from footlight.core.fields import Record, migrate
 from footlight.core.matrices import Matrix
 from footlight.scene.components import Component, Environment, MeshComponent, Transform
@@ -147,6 +147,7 @@ class World:
         """Called with each row of a tree that is being destroyed, while it is still whole."""
         self.destroyed: Event[[int]] = Event()
         self._on_error: ErrorHandler | None = None
+        self._watcher: Watcher | None = None
         self._signals: dict[int, dict[str, Event[...]]] = {}
         self._named: dict[str, set[int]] = {}
         self._destroy_queue: list[int] = []
@@ -327,6 +328,7 @@ class World:
         events = self._signals.setdefault(row, {})
         if name not in events:
             events[name] = Event(self._on_error)
+            events[name].watcher = self._watcher
         return events[name]
 
     def signals(self, row: int) -> Mapping[str, Event[...]]:
@@ -348,3 +350,9 @@ class World:
         self._on_error = on_error
         for _, _, event in self.every_signal():
             event.on_error = on_error
+
+    def watch_events(self, watcher: Watcher | None) -> None:
+        """Have the callbacks of the scene's and the entities' events pass through a profiler."""
+        self._watcher = watcher
+        for _, _, event in self.every_signal():
+            event.watcher = watcher

@@ -141,8 +141,13 @@ class Scheduler(System):
         if len(self._waiting) > 2 * len(self.jobs) + 64:
             self._waiting = sorted(entry for entry in self._waiting if entry[2].active)
 
-    def call(self, callback: Callable[[], object]) -> bool:
-        """Run users' code, with an exception going where a handler's would; tell if all is well."""
+    def call(self, callback: Callable[[], object], code: object = None) -> bool:
+        """Run users' code, with an exception going where a handler's would; tell if all is well.
+
+        A profile names the call after `code`, by default the callback.
+        """
+        if (probe := self.world.runtime.probe) is not None:
+            probe.begin_task(code or callback)
         try:
             callback()
         except Exception as error:
@@ -150,6 +155,9 @@ class Scheduler(System):
                 raise
             on_error(error)
             return False
+        finally:
+            if probe is not None:
+                probe.end()
         return True
 
     def before_steps(self) -> None:

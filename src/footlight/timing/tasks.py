@@ -167,7 +167,7 @@ class Task(Job):
                 if self._awaited is None or not self.active:
                     self._end()
 
-        scheduler.call(advance)
+        scheduler.call(advance, self._coroutine)
 
     def _await(self, scheduler: Scheduler, awaited: object) -> None:
         while not isinstance(awaited, Wait | Event | Job):

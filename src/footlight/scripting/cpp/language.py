@@ -15,7 +15,14 @@ from footlight.scene.scripts import Attachment
 from footlight.scripting.cpp.build import BuildError, library_bytes
 from footlight.scripting.cpp.parsing import ClassDeclaration
 from footlight.scripting.cpp.project import Project
-from footlight.scripting.cpp.runtime import ScriptLibrary, Slots, make_host, read_slots, write_slots
+from footlight.scripting.cpp.runtime import (
+    ScriptLibrary,
+    Slots,
+    Spent,
+    make_host,
+    read_slots,
+    write_slots,
+)
 from footlight.scripting.doriax import bridge
 from footlight.scripting.doriax.bridge import Flat
 from footlight.scripting.doriax.session import Session
@@ -222,7 +229,20 @@ class Cpp(Foreign):
 
     def _dispatch(self, run: int, arguments: Flat) -> bool:
         slots = write_slots(Slots(), arguments) if arguments else None
-        return bool(self._run(self._enter().dispatch, run, slots, self.world.runtime.dt))
+        dispatch, dt, probe = (
+            self._enter().dispatch,
+            self.world.runtime.dt,
+            self.world.runtime.probe,
+        )
+        if probe is None:
+            return bool(self._run(dispatch, run, slots, dt, None))
+        times: dict[bytes, float] = {}
+        spent = Spent(times.__setitem__)
+        probe.begin("scripts", "C++")
+        try:
+            return bool(self._run(dispatch, run, slots, dt, spent))
+        finally:
+            probe.end({name.decode(errors="replace"): time for name, time in times.items()})
 
     def _drop_run(self, run: int) -> None:
         if self._runtime is not None:

@@ -22,6 +22,8 @@ class Slot(ctypes.Structure):
 
 
 Slots = Slot * MAX_SLOTS
+Spent = CFUNCTYPE(None, c_char_p, ctypes.c_double)
+"""Is told the name of a class, and the seconds that its handlers have taken."""
 
 
 class Host(ctypes.Structure):
@@ -82,7 +84,7 @@ class ScriptLibrary:
         self.create = function("create", c_int, c_int, c_int, c_uint32, c_float, c_char_p, c_int)
         self.destroy = function("destroy", None, c_int)
         self.access = function("access", c_int, c_int, c_int, c_int, POINTER(Slot), c_int)
-        self.dispatch = function("dispatch", c_int, c_int, POINTER(Slot), c_float)
+        self.dispatch = function("dispatch", c_int, c_int, POINTER(Slot), c_float, c_void_p)
         self.drop_run = function("drop_run", None, c_int)
         self.forget = function("forget", None, c_uint32)
         # At exit too, or the destructors of its globals would call a Python that has ended.

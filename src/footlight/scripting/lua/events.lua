@@ -3,7 +3,7 @@ local core, host = ...
 local _ENV = core.globals
 
 local protect, setmetatable, getmetatable = core.protect, core.setmetatable, getmetatable
-local type, error, pairs, next, format = type, error, pairs, next, string.format
+local type, error, pairs, next, rawget, format = type, error, pairs, next, rawget, string.format
 
 local channels = {} -- By event and entity, then by tag.
 local runs = {}
@@ -68,9 +68,9 @@ local function subscribe(event, tag, action, target, method)
 end
 
 -- Tells whether any handler returned false.
-local function call_each(list, ...)
+local function call_range(list, first, last, ...)
     local outer, vetoed = current, false
-    for i = 1, #list do
+    for i = first, last do
         local subscription = list[i]
         local action, target = subscription.action, subscription.target
         if action then
@@ -89,10 +89,31 @@ local function call_each(list, ...)
     return vetoed
 end
 
+local function class_of(subscription)
+    local name = subscription.owner and rawget(subscription.owner, "__name")
+    return type(name) == "string" and name or "Lua"
+end
+
+-- Calls them all, and adds up in `times` the seconds that each class takes.
+local function call_timed(list, times, ...)
+    local first, count, vetoed = 1, #list, false
+    while first <= count do
+        local class, last = class_of(list[first]), first
+        while last < count and class_of(list[last + 1]) == class do last = last + 1 end
+        local start = host.clock()
+        vetoed = call_range(list, first, last, ...) or vetoed
+        times[class], first = (times[class] or 0) + host.clock() - start, last + 1
+    end
+    return vetoed
+end
+
 local function subscriptions(event) return oldest_first(channels[key_of(event)]) end
 
 function Event:add(tag, action) subscribe(self, tag, action) end
-function Event:call(...) call_each(subscriptions(self), ...) end
+function Event:call(...)
+    local list = subscriptions(self)
+    call_range(list, 1, #list, ...)
+end
 function Event:clear() for _, subscription in ipairs(subscriptions(self)) do drop(subscription) end end
 
 function core.event(number, entity) return setmetatable({ number = number, entity = entity }, Event) end
@@ -124,9 +145,10 @@ end
 
 function UnregisterEngineEvent(target, name, tag) UnregisterEvent(target, core.engine_event(name), name, tag) end
 
-function core.dispatch(number, ...)
-    local run = runs[number]
-    return run and call_each(run.list, core.arguments(run.list[1].event, ...))
+function core.dispatch(times, number, ...)
+    local list = runs[number] and runs[number].list
+    if list and times then return call_timed(list, times, core.arguments(list[1].event, ...)) end
+    return list and call_range(list, 1, #list, core.arguments(list[1].event, ...))
 end
 
 function core.drop_run(number)

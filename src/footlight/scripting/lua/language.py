@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Callable, Mapping
 from pathlib import PurePosixPath
+from time import perf_counter
 from typing import Any
 
 from footlight.api.scene import Scene
@@ -59,6 +60,7 @@ class Lua(Foreign):
                 "fault": self._fault,
                 "print": self._host_function(self._print),
                 "suggest": _suggest,
+                "clock": perf_counter,
                 "seed": lambda: self.session.runtime.random.getrandbits(62),
             }
         )
@@ -299,7 +301,15 @@ class Lua(Foreign):
 
     def _dispatch(self, run: int, arguments: Flat) -> bool:
         runtime = self.world.runtime
-        return not self._api.dispatch(runtime.frame, float32(runtime.dt), run, *arguments)
+        frame, dt, probe = runtime.frame, float32(runtime.dt), runtime.probe
+        if probe is None:
+            return not self._api.dispatch(frame, dt, None, run, *arguments)
+        times: Any = self._state.table({})
+        probe.begin("scripts", "Lua")
+        try:
+            return not self._api.dispatch(frame, dt, times, run, *arguments)
+        finally:
+            probe.end({name.decode(errors="replace"): time for name, time in times.items()})
 
     def _drop_run(self, run: int) -> None:
         self._api.drop_run(run)

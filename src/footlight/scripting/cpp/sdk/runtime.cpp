@@ -1,4 +1,5 @@
 // The part of every script library that the engine calls. cpp/runtime.py is the other side.
+#include <chrono>
 #include <csetjmp>
 #include <csignal>
 #include <cstdarg>
@@ -204,12 +205,40 @@ void unsubscribe_all(Owner owner) {
         for (const SubscriptionPtr& subscription : own.mapped()) drop(subscription);
 }
 
+void call_one(std::vector<SubscriptionPtr>& held, std::size_t i, void** arguments) {
+    auto run = [](void* action, void** values) { (*static_cast<Action*>(action))(values); };
+    Subscription& next = *held[i];
+    if (next.live && !guard(next.here, next.owner, run, &next.action, arguments)) drop(held[i]);
+}
+
 void call_each(void** arguments, void* list) {
     auto& held = *static_cast<std::vector<SubscriptionPtr>*>(list);
-    auto run = [](void* action, void** values) { (*static_cast<Action*>(action))(values); };
-    for (std::size_t i = 0, count = held.size(); i < count; i++) {
-        Subscription& next = *held[i];
-        if (next.live && !guard(next.here, next.owner, run, &next.action, arguments)) drop(held[i]);
+    for (std::size_t i = 0, count = held.size(); i < count; i++) call_one(held, i, arguments);
+}
+
+const char* class_of(Owner owner) {
+    State& s = state();
+    auto named = s.class_names.find(reinterpret_cast<EntityObject*>(owner));
+    if (named == s.class_names.end())
+        if (auto script = s.scripts.find(int(owner)); script != s.scripts.end() && Owner(script->first) == owner)
+            named = s.class_names.find(script->second);
+    return named == s.class_names.end() ? "C++" : named->second;
+}
+
+struct TimedRun {
+    std::vector<SubscriptionPtr>& list;
+    std::map<const char*, std::chrono::duration<double>> times;  // By class.
+};
+
+void call_timed(void** arguments, void* timed) {
+    auto& [held, times] = *static_cast<TimedRun*>(timed);
+    auto start = std::chrono::steady_clock::now();
+    for (std::size_t i = 0, count = held.size(); i < count;) {
+        const char* name = class_of(held[i]->owner);
+        do call_one(held, i++, arguments);
+        while (i < count && class_of(held[i]->owner) == name);
+        auto end = std::chrono::steady_clock::now();
+        times[name] += end - start, start = end;
     }
 }
 
@@ -479,14 +508,19 @@ EXPORT int footlight_access(int number, int kind, int index, Slot* slots, int wr
     return writing ? member.write(found->second, slots) : (member.read(found->second, slots), true);
 }
 
-// Returns 0 if a handler returned false.
-EXPORT int footlight_dispatch(int number, Slot* slots, float seconds) {
+// Returns 0 if a handler returned false. `spent`, if given, is told each class's seconds.
+EXPORT int footlight_dispatch(int number, Slot* slots, float seconds, void (*spent)(const char*, double)) {
     auto found = state().runs.find(number);
     if (found == state().runs.end()) return true;
     std::shared_ptr<Run> run = found->second;
     ScriptCall entry(true);
     deltatime = seconds;
-    return run->decode(slots, call_each, &run->list);
+    if (!spent) return run->decode(slots, call_each, &run->list);
+    TimedRun timed{run->list, {}};
+    bool allowed = run->decode(slots, call_timed, &timed);
+    EngineCall engine_call;
+    for (auto& [name, time] : timed.times) spent(name, time.count());
+    return allowed;
 }
 
 EXPORT void footlight_drop_run(int number) {
