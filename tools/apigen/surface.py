@@ -56,7 +56,7 @@ INTERNAL = {
     "Frame": "__init__ services device geometry pool history world draw_context features layers "
     "caster_layers targets declared picture scene below overlays last_overlays overlay_contexts "
     "contexts geometry_requested geometry_found resume release run_shader draw_meshes draw_below",
-    "Library": "reader_of readers version missing_file",
+    "Library": "reader_of readers version missing_file workers prefetch",
     "Image": "coverage",
     "Model": "slots palette rest_palette rest_positions",
     "MeshData": "morphs_tangents version has_own_normals",

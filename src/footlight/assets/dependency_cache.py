@@ -4,6 +4,7 @@ import weakref
 from collections.abc import Callable
 from typing import Any, Generic, TypeVar
 
+from footlight.assets.build_locks import BuildLocks
 from footlight.core.diagnostics import ContentError, Diagnostic, Diagnostics
 
 T = TypeVar("T")
@@ -58,15 +59,26 @@ class CacheHandle(Generic[T]):
 
 
 class DependencyCache:
-    """Results by key. Whatever a build asks of the cache is recorded as one of its dependencies."""
+    """Results by key. Whatever a build asks of the cache is recorded as one of its dependencies.
+
+    Any thread may ask for results, but none while another runs `refresh` or `collect`.
+    """
 
     def __init__(self, report: Diagnostics) -> None:
         self.report = report
         self._revision = 0
         self._entries: dict[object, CacheEntry[Any]] = {}
-        self._building: dict[CacheEntry[Any], None] = {}
+        self._locks = BuildLocks[CacheEntry[Any]]()
         self._pinned: dict[CacheEntry[Any], None] = {}
         self._handles: weakref.WeakSet[CacheHandle[Any]] = weakref.WeakSet()
+
+    @property
+    def _building(self) -> dict[CacheEntry[Any], None]:
+        return self._locks.local.stack
+
+    def has(self, key: object) -> bool:
+        """Tell whether the result for `key` has been built."""
+        return (entry := self._entries.get(key)) is not None and entry.changed >= 0
 
     def derive(self, key: object, build: Callable[[], T], *, probe: bool = False) -> T:
         """Return the result for `key`, built on first use and again after a dependency changes.
@@ -120,7 +132,7 @@ class DependencyCache:
     def _entry(self, key: object, build: Callable[[], T], probe: bool) -> CacheEntry[T]:
         entry = self._entries.get(key)
         if entry is None:
-            entry = self._entries[key] = CacheEntry(build, probe)
+            entry = self._entries.setdefault(key, CacheEntry(build, probe))
         if entry in self._building:
             raise CycleError(key)
         self._verify(entry)
@@ -129,13 +141,16 @@ class DependencyCache:
     def _verify(self, entry: CacheEntry[Any]) -> None:
         if entry.checked == self._revision:
             return
-        self._building[entry] = None
+        if not self._locks.acquire(entry):
+            raise CycleError(entry)
         try:
+            if entry.checked == self._revision:  # Another thread has just built it.
+                return
             if entry.changed < 0 or entry.probe or self._outdated(entry):
                 self._rebuild(entry)
             entry.checked = self._revision
         finally:
-            del self._building[entry]
+            self._locks.release(entry)
 
     def _outdated(self, entry: CacheEntry[Any]) -> bool:
         # In order of use: a dependency that the new build would not ask for must not be rebuilt.

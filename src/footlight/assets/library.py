@@ -5,6 +5,7 @@ import time
 import traceback
 import zlib
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from concurrent.futures import Future
 from contextlib import suppress
 from functools import wraps
 from pathlib import Path
@@ -13,6 +14,8 @@ from typing import Any, ClassVar, Protocol, TypeVar, TypeVarTuple, cast
 from footlight.assets.dependency_cache import CacheHandle, CycleError, DependencyCache
 from footlight.assets.files import File, Files, escapes
 from footlight.assets.image import Image
+from footlight.assets.model import Model
+from footlight.assets.workers import Workers
 from footlight.core.diagnostics import (
     NOWHERE,
     PACKAGE_FOLDER,
@@ -62,6 +65,8 @@ class Reader:
 
     suffixes: ClassVar[tuple[str, ...]] = ()
     """Lower case. The reader with the longest suffix gets a file."""
+    threaded: ClassVar[bool] = False
+    """Whether a game in a window may have `read` run on worker threads, several at once."""
 
     def __init__(self, library: "Library") -> None:
         self.library: Library = library
@@ -109,6 +114,7 @@ class Library:
         """Grows whenever a reload changes something."""
         self.on_read: Event[[File]] = Event()
         """Called with each file that `read` is asked for."""
+        self.workers = Workers(self.report)
         self._cache = DependencyCache(self.report)
         self._unannounced = False
         self._digests: dict[File, tuple[object, int]] = {}
@@ -175,6 +181,23 @@ class Library:
         handle = self._cache.handle((kind, name), lambda: self._load(kind, name))
         return cast("T | None", handle.value)
 
+    def prefetch(self, kind: type, name: str) -> "Future[Any] | None":
+        """In real time, have a worker thread read an asset, and return that job until it is done.
+
+        The asset is kept while the job is held. Asking for it sooner waits for it.
+        """
+        workers, key = self.workers, (kind, name)
+        if not workers.real_time:
+            return None
+        if (job := workers.loads.get(key)) is not None and not job.cancelled():
+            return None if job.done() else job
+        if self._cache.has(key):
+            return None
+        reader = self._cache.handle(("reader", name), lambda: self._reader_named(name)).value
+        if reader is None or not reader.threaded:
+            return None
+        return workers.load(key, lambda: self._read_ahead(kind, name))
+
     def require(
         self, kind: type[T], name: str, where: Location = NOWHERE, severity: Severity = "error"
     ) -> T | None:
@@ -195,6 +218,7 @@ class Library:
 
     def reload(self) -> bool:
         """Pick up changed, new and deleted files; tell whether anything in use changed."""
+        self.workers.pause()
         self.files.forget()
         changed, self._unannounced = self._cache.refresh() or self._unannounced, False
         self.version += changed
@@ -209,15 +233,18 @@ class Library:
                 return bool(key[1].path == path)
             return bool(key[0] == "find" and key[1].casefold().endswith(name))
 
+        self.workers.pause()
         self.files.forget()
         self._unannounced |= self._cache.refresh(concerns)
 
     def collect(self, *, keep_faults: bool = False) -> None:
         """Evict unused assets, and their diagnostics unless `keep_faults`."""
+        self.workers.pause()
         self._cache.collect(keep_faults=keep_faults)
 
     def close(self) -> None:
-        """Forget the files that it has found."""
+        """Stop loading, and forget the files that it has found."""
+        self.workers.close()
         self.files.forget()
 
     def missing_file(
@@ -257,6 +284,16 @@ class Library:
             return file, ""
         path, _, part = name.rpartition("#")
         return self.find(path), part
+
+    def _reader_named(self, name: str) -> Reader | None:
+        file, _ = self._locate(name)
+        return file and self.reader_of(file)
+
+    def _read_ahead(self, kind: type, name: str) -> CacheHandle[object]:
+        handle = self._cache.handle((kind, name), lambda: self._load(kind, name))
+        if isinstance(handle.value, Model):
+            handle.value.sphere()  # It keeps the answer, which takes a pass over every vertex.
+        return handle
 
     def _load(self, kind: type, name: str) -> object | None:
         file, part = self._locate(name)

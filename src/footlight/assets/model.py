@@ -243,6 +243,18 @@ class Model:
 
     def sphere(self) -> tuple[float, float, float, float]:
         """Return the centre and radius of a bounding sphere for every pose of its clips."""
+        versions, known = tuple(part.mesh.version for part in self.all_parts), self._spheres
+        if (sphere := known.get(versions)) is None:
+            known.clear()
+            sphere = known[versions] = self._sphere()
+        return sphere
+
+    @cached_property
+    def _spheres(self) -> dict[tuple[int, ...], tuple[float, float, float, float]]:
+        """The last sphere, by the versions of the meshes."""
+        return {}
+
+    def _sphere(self) -> tuple[float, float, float, float]:
         bounds = self._bounds(self.all_parts, None)
         if bounds is None:
             return 0.0, 0.0, 0.0, 0.0

@@ -1,10 +1,12 @@
 """Decoding the common image formats, from files of their own or embedded in models."""
 
 import io
+import re
 import struct
 import warnings
-from contextlib import suppress
-from typing import TYPE_CHECKING
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -33,7 +35,7 @@ def decode_raster(data: bytes, where: Location, what: str = "the file") -> Image
     import PIL.Image
 
     try:
-        with warnings.catch_warnings(action="ignore"):
+        with _without_warnings():
             picture = PIL.Image.open(io.BytesIO(data), formats=FORMATS)
             check_size(*picture.size, 1, where)
             if picture.mode.startswith("I"):  # 16-bit grey, which `convert` would clip to white.
@@ -50,6 +52,18 @@ def decode_raster(data: bytes, where: Location, what: str = "the file") -> Image
     except (OSError, ValueError, SyntaxError, EOFError) as error:
         message = f"{what} is a damaged image: {error}"
         raise ContentError(where, "truncated", message, fix=SAVE_AGAIN) from None
+
+
+@contextmanager
+def _without_warnings() -> Iterator[None]:
+    """Ignore Pillow's warnings. `warnings.catch_warnings` is not safe on several threads."""
+    filters: Any = warnings.filters
+    filters.insert(0, rule := ("ignore", None, Warning, re.compile(r"PIL\b"), 0))
+    try:
+        yield
+    finally:
+        with suppress(ValueError):
+            filters.remove(rule)
 
 
 def _in_srgb(picture: "PIL.Image.Image", rgba: "PIL.Image.Image") -> "PIL.Image.Image":

@@ -18,6 +18,7 @@ _OWN_KEYS = ("name", "id", "children")
 
 class SceneReader(Reader):
     suffixes = (".scene.yaml", ".scene.yml", ".prefab.yaml")
+    threaded = True
 
     def read(self, kind: type, file: File, part: str) -> Prefab | None:
         return (

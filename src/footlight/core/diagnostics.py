@@ -1,7 +1,8 @@
 """Faults in content, each with its place, its cause and its fix."""
 
 import re
-from collections import Counter
+import threading
+from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from difflib import get_close_matches
@@ -117,6 +118,12 @@ def as_error(fault: Diagnostic) -> ContentError:
     return ContentError(fault.where, fault.code, fault.message, fix=fault.fix)
 
 
+class _ThreadState(threading.local):
+    def __init__(self) -> None:
+        self.captures: list[list[Diagnostic]] = []
+        self.holds_back = False
+
+
 class Diagnostics:
     """The current faults, oldest first. One that is reported again is listed once."""
 
@@ -124,7 +131,8 @@ class Diagnostics:
         self.listeners: list[Callable[[Diagnostic], object]] = []
         self._claims: dict[Diagnostic, int] = {}
         self._errors_by_file: Counter[str] = Counter()
-        self._captures: list[list[Diagnostic]] = []
+        self._local, self._lock = _ThreadState(), threading.RLock()
+        self._unannounced: deque[Diagnostic] = deque()
 
     def error(self, where: Location, code: str, message: str, *, fix: str = "") -> None:
         self.add(Diagnostic("error", where, code, message, fix))
@@ -133,26 +141,39 @@ class Diagnostics:
         self.add(Diagnostic("warning", where, code, message, fix))
 
     def add(self, diagnostic: Diagnostic) -> None:
-        claims = self._claims.get(diagnostic, 0)
-        self._claims[diagnostic] = claims + 1
-        if self._captures:
-            self._captures[-1].append(diagnostic)
-        if not claims:
-            self._errors_by_file[diagnostic.file] += diagnostic.severity == "error"
+        with self._lock:
+            claims = self._claims.get(diagnostic, 0)
+            self._claims[diagnostic] = claims + 1
+            if not claims:
+                self._errors_by_file[diagnostic.file] += diagnostic.severity == "error"
+                self._unannounced.append(diagnostic)
+        if captures := self._local.captures:
+            captures[-1].append(diagnostic)
+        self.announce()
+
+    def hold_back(self) -> None:
+        """Leave it to other threads to tell the listeners what the calling thread reports."""
+        self._local.holds_back = True
+
+    def announce(self) -> None:
+        """Tell the listeners of the faults that have been held back."""
+        while self._unannounced and not self._local.holds_back:
+            diagnostic = self._unannounced.popleft()
             for listener in self.listeners:
                 listener(diagnostic)
 
     def capture(self) -> "Capture":
         """Return a context that yields the list of what is reported inside it, for `retract`."""
-        return Capture(self._captures)
+        return Capture(self._local.captures)
 
     def retract(self, diagnostics: Iterable[Diagnostic]) -> None:
         """Withdraw reports. Reports are counted, and a fault goes with its last one."""
         for diagnostic in diagnostics:
-            self._claims[diagnostic] -= 1
-            if not self._claims[diagnostic]:
-                del self._claims[diagnostic]
-                self._errors_by_file[diagnostic.file] -= diagnostic.severity == "error"
+            with self._lock:
+                self._claims[diagnostic] -= 1
+                if not self._claims[diagnostic]:
+                    del self._claims[diagnostic]
+                    self._errors_by_file[diagnostic.file] -= diagnostic.severity == "error"
 
     def has_errors_in(self, file: str) -> bool:
         return self._errors_by_file[file] > 0

@@ -41,7 +41,7 @@ class GeometryRenderer:
     ) -> None:
         self._device, self._library = device, library
         self.passes = PassCache(device, library, providers)
-        self.meshes = MeshCache(device, self.passes.tables)
+        self.meshes = MeshCache(device, self.passes.tables, library.workers)
         self.binder = UniformBinder(self.passes, self.meshes)
         self.immediate = ImmediateDraw(library, self.passes, self.meshes)
         self.explain = False

@@ -91,7 +91,7 @@ class LodPlanner:
                 self._new.setdefault(renderable, (renderable.model, self._builder.frame))
             if jobs := self._builder.request(parts, lasting=trusted or from_file):
                 started[renderable] = jobs
-        wait = not self._builder.real_time
+        wait = not self._library.workers.real_time
         ready = [
             renderable
             for renderable, jobs in started.items()

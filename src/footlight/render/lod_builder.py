@@ -1,14 +1,14 @@
 """Decides when a mesh is worth simplifying, and has that done on worker threads."""
 
-import os
 import weakref
 from collections.abc import Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from dataclasses import dataclass, field
 
 from footlight.assets.mesh import MeshData
 from footlight.assets.model import Part
 from footlight.assets.simplify import SimplifiedLevel, simplify
+from footlight.assets.workers import Workers
 from footlight.core.disk_cache import DiskCache, user_cache_folder
 
 SETTLE_FRAMES = 30
@@ -30,13 +30,11 @@ class _MeshState:
 class LodBuilder:
     """Holds the levels of each mesh for as long as the mesh lives and does not change."""
 
-    def __init__(self) -> None:
+    def __init__(self, workers: Workers) -> None:
         self.frame = 0
-        self.real_time = False
-        """Whether frames go ahead without levels that are not ready, as those of a window must."""
         self._states = weakref.WeakKeyDictionary[MeshData, _MeshState]()
         self._cache = DiskCache(user_cache_folder("lod"))
-        self._workers = ThreadPoolExecutor(min(os.cpu_count() or 1, 4), "footlight-lod")
+        self._workers = workers
 
     def request(self, parts: Sequence[Part], *, lasting: bool) -> list[Job] | None:
         """Return a job for each part, or None while a mesh has yet to settle.
@@ -47,9 +45,6 @@ class LodBuilder:
         if any(self.frame < state.since + state.settle_frames for state in states):
             return None
         return [self._job(part, state) for part, state in zip(parts, states, strict=True)]
-
-    def close(self) -> None:
-        self._workers.shutdown(wait=False, cancel_futures=True)
 
     def _state(self, mesh: MeshData, lasting: bool) -> _MeshState:
         state = self._states.get(mesh)

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from footlight.assets.mesh import MeshData, tangents
+from footlight.assets.workers import Workers
 from footlight.core.matrices import Floats
 from footlight.gpu.buffers import Heap, Layout, VertexHeap
 from footlight.gpu.device import GpuDevice
@@ -60,12 +61,12 @@ class GpuTriangles:
 
 def _store(owner: object, heap: Heap, records: NDArray[Any]) -> int:
     first, count = heap.add(records)
-    weakref.finalize(owner, heap.ranges.free, first, count)
+    weakref.finalize(owner, heap.ranges.release, first, count)
     return first
 
 
 class MeshCache:
-    def __init__(self, device: GpuDevice, tables: GpuTables) -> None:
+    def __init__(self, device: GpuDevice, tables: GpuTables, workers: Workers) -> None:
         self._device, self.tables = device, tables
         self.numbers = itertools.count()
         self.indices = Heap(device, 4)
@@ -73,7 +74,7 @@ class MeshCache:
         self._meshes: weakref.WeakValueDictionary[object, GpuMesh] = weakref.WeakValueDictionary()
         self._triangles = weakref.WeakValueDictionary[int, GpuTriangles]()
         self.palette = MatrixPalette(tables)
-        self.lod_builder = LodBuilder()
+        self.lod_builder = LodBuilder(workers)
 
     def heap(self, layout: Layout) -> VertexHeap:
         if layout not in self._heaps:

@@ -36,7 +36,7 @@ class MatrixPalette:
         rest = self._rest_poses.get(model)
         if rest is None and (count := model.slots[None]):
             rest = self._rest_poses[model] = RestPose(self._rest_rows.allocate(count))
-            weakref.finalize(rest, self._rest_rows.free, rest.row, count)
+            weakref.finalize(rest, self._rest_rows.release, rest.row, count)
             self._put(rest.row, model.rest_palette)
         return rest
 

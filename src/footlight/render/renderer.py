@@ -51,7 +51,7 @@ class Renderer:
         """The last frame's picture."""
         providers = auto_uniforms.AUTO_UNIFORMS | light_loops.AUTO_UNIFORMS
         self.geometry = GeometryRenderer(device, library, providers)
-        self.geometry.meshes.lod_builder.real_time = context is not None
+        library.workers.real_time |= context is not None
         self.passes = self.geometry.passes
         self.fullscreen = FullscreenPass(device, self.passes.programs)
         self.sky = SkyRenderer(self.passes, self.fullscreen)
@@ -163,7 +163,6 @@ class Renderer:
             self._screens.close()
         self.geometry.close()
         self.lights.close()
-        self.geometry.meshes.lod_builder.close()
         self.device.close()
 
     def _begin(self, world: World) -> Screens:

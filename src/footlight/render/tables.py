@@ -22,7 +22,7 @@ class TableRange:
 
     def __init__(self, heap: Heap, count: int) -> None:
         self.first, self.count = heap.allocate(count), count
-        self.free = weakref.finalize(self, heap.ranges.free, self.first, count)
+        self.free = weakref.finalize(self, heap.ranges.release, self.first, count)
 
 
 class GpuTables:

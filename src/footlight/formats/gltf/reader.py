@@ -12,6 +12,7 @@ from footlight.formats.gltf.source import GltfAssets
 
 class GltfReader(Reader):
     suffixes = (".gltf", ".glb")
+    threaded = True
 
     def read(self, kind: type, file: File, part: str) -> object | None:
         source = self._source(file)

@@ -18,6 +18,7 @@ _NAMED_PIPELINE = re.compile(r"(?:^|/)pipelines/([^/]+)\.pipeline\.xml$")
 
 class HordeReader(Reader):
     suffixes = tuple(KINDS)
+    threaded = True
 
     def __init__(self, library: Library) -> None:
         super().__init__(library)

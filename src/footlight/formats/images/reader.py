@@ -13,6 +13,7 @@ from footlight.formats.images.radiance import decode_radiance
 
 class ImageReader(Reader):
     suffixes = (".png", ".jpg", ".jpeg", ".tga", ".bmp", ".gif", ".webp", ".dds", ".hdr")
+    threaded = True
 
     def read(self, kind: type, file: File, part: str) -> object | None:
         if kind is not Image or part:

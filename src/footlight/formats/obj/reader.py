@@ -15,6 +15,7 @@ from footlight.formats.obj.materials import find_near, read_materials
 
 class ObjReader(Reader):
     suffixes = (".obj", ".mtl")
+    threaded = True
 
     def read(self, kind: type, file: File, part: str) -> object | None:
         if _holds_materials(file):

@@ -25,6 +25,7 @@ SKELETONS = (".skeleton", ".skeleton.xml")
 
 class MeshReader(Reader):
     suffixes = (".mesh", ".mesh.xml", *SKELETONS)
+    threaded = True
 
     def read(self, kind: type, file: File, part: str) -> object | None:
         if part or kind is not _kind(file):

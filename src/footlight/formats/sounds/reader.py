@@ -15,6 +15,7 @@ MAX_MINUTES = 30
 
 class SoundReader(Reader):
     suffixes = (".wav", ".ogg", ".mp3", ".flac")
+    threaded = True
 
     def read(self, kind: type, file: File, part: str) -> object | None:
         if kind is not Audio or part:
