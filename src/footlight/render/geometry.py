@@ -78,6 +78,10 @@ class GeometryRenderer:
             self._posed = {}
         self._planner.refresh()
         self.objects.begin_frame(world.runtime.frame)
+        if self._posed or world.render.poses:
+            self._pose(world)
+
+    def _pose(self, world: World) -> None:
         for row, id in self._posed.items():
             if row not in world.render.poses and id in world.rows:
                 world.store.set_pose(row, -1)
@@ -122,9 +126,7 @@ class GeometryRenderer:
         skip_near_plane: bool = False,
         rows: Sequence[int] | None = None,
     ) -> None:
-        """Draw the scene into whatever is bound; see `Frame.draw`."""
-        if not self.draws_any(selection):
-            return
+        """Draw the scene into whatever is bound; see `Frame.draw`, which asks `draws_any` first."""
         view = view or ctx.camera
         batches = self._scene_batches(ctx)
         if selection.context in (PICK, NORMALS):
@@ -163,11 +165,14 @@ class GeometryRenderer:
         ctx.view = view
         if (key := (view, ctx.size, ctx.origin)) != self._uploaded_view:
             self._uploaded_view, origin = key, ctx.origin
-            matrices = np.array([view.view_projection, view.matrix])
+            to_clip, to_view = view.view_projection, view.matrix
             if origin:
-                matrices = matrices @ translation(origin)
-            rest = floats(*view.eye - origin, ctx.time, *ctx.size, 0, 0, *origin, 0)
-            self._view_block.replace(matrices.mT.astype(np.float32).tobytes() + rest)
+                to_clip, to_view = to_clip @ translation(origin), to_view @ translation(origin)
+            self._view_block.replace(
+                to_clip.astype(np.float32).tobytes("F")
+                + to_view.astype(np.float32).tobytes("F")
+                + floats(*view.eye - origin, ctx.time, *ctx.size, 0, 0, *origin, 0)
+            )
 
     def _cull(
         self, ctx: DrawContext, view: View, within: Matrix | None, skip_near_plane: bool
@@ -228,5 +233,5 @@ class GeometryRenderer:
 
 def _tolerance(camera: View) -> tuple[float, float]:
     """Return the error in the world that goes unseen: a constant, and per unit of distance."""
-    error = camera.camera.lod_error * 2 / abs(camera.projection[1, 1] * camera.size[1])
+    error = camera.camera.lod_error * 2 / abs(camera.projection.item(1, 1) * camera.size[1])
     return (0.0, error) if camera.camera.size is None else (error, 0.0)

@@ -25,7 +25,8 @@ def lower_pipeline(pipeline: Pipeline, table: StepTable, linear: bool) -> list[R
 
     def begin(frame: Frame) -> None:
         frame.scene = frame.picture = frame.pool.get("", "scene", output, frame.camera.size)
-        frame.features = frame.features._replace(linear=linear)
+        if linear:
+            frame.features = frame.features._replace(linear=True)
         _enter(frame, pipeline, {OUTPUT: frame.scene})
         frame.draw_below()
 

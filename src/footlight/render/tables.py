@@ -57,10 +57,11 @@ class GpuTables:
     def check_limit(self) -> None:
         """Report an error for as long as the tables overflow the driver's buffer texture."""
         limit, report = self._device.max_buffer_texels, self._report
-        if self.heap.ranges.end <= limit:
+        overflows = self.heap.ranges.end > limit
+        if self._overflow and not overflows:
             report.retract(self._overflow)
             self._overflow = []
-        elif not self._overflow:
+        elif overflows and not self._overflow:
             message = (
                 f"the entities, poses and morph targets pass this driver's limit of {limit:,} "
                 "texels in a buffer texture, so some models may be drawn wrongly"

@@ -57,6 +57,8 @@ class Screens:
 
     def faults(self) -> Iterator[Diagnostic]:
         """Yield a warning for each name of a layer or a render texture that looks misspelt."""
+        if not (self.layered or self.textures):
+            return
         cameras = self.world.table(CameraComponent).rows.values()
         listed = frozenset([layer for camera in cameras for layer in camera.layers])
         for renderable in self.layered:

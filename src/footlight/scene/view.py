@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
+from functools import lru_cache
 
 import numpy as np
 
@@ -12,9 +12,9 @@ from footlight.core.vectors import Numbers, Vec2, Vec3
 from footlight.scene.components import CameraComponent
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, slots=True)
 class View:
-    """View and projection matrices, for a viewport of `size`."""
+    """View and projection matrices, for a viewport of `size`. Use `replace` for a changed one."""
 
     eye: Vec3
     forward: Vec3
@@ -33,6 +33,10 @@ class View:
     """Whether it draws over what is below it, with no background."""
     mirrored: bool = False
     """Whether its picture is to be flipped left to right."""
+    view_projection: Matrix = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.view_projection = self.projection.dot(self.matrix)  # Twice as quick as `@`, here.
 
     @classmethod
     def look_to(
@@ -45,13 +49,7 @@ class View:
         corner: tuple[int, int] = (0, 0),
         id: int = 0,
     ) -> "View":
-        aspect, near = size[0] / size[1], camera.near
-        far = max(camera.far, near * 1.001)
-        if camera.size is None:
-            projection = perspective(camera.fov, aspect, near, far)
-        else:
-            half = camera.size / 2
-            projection = orthographic(-half * aspect, half * aspect, -half, half, near, far)
+        projection = _projection(camera.fov, camera.size, camera.near, camera.far, size)
         forward = forward.normalized() or Vec3(0, 0, -1)
         return cls(eye, forward, look_to(eye, forward, up), projection, size, camera, corner, id)
 
@@ -69,11 +67,6 @@ class View:
         if camera.target is not None:
             return cls.look_to(camera, eye, camera.target - eye, size, corner=corner, id=id)
         return cls.look_to(camera, eye, -Vec3(*rows[2::4]), size, rows[1::4], corner, id)
-
-    @cached_property
-    def view_projection(self) -> Matrix:
-        product: Matrix = self.projection.dot(self.matrix)  # Twice as quick as `@`, at this size.
-        return product
 
     def contains(self, x: float, y: float) -> bool:
         """Tell whether a point of the picture is in its viewport."""
@@ -101,6 +94,20 @@ class View:
             return None
         (left, top), (width, height) = self.corner, self.size
         return Vec2(left + float(x / w + 1) * width / 2, top + float(1 - y / w) * height / 2)
+
+
+@lru_cache(maxsize=64)
+def _projection(
+    fov: float, height: float | None, near: float, far: float, size: tuple[int, int]
+) -> Matrix:
+    aspect, far = size[0] / size[1], max(far, near * 1.001)
+    if height is None:
+        projection = perspective(fov, aspect, near, far)
+    else:
+        half = height / 2
+        projection = orthographic(-half * aspect, half * aspect, -half, half, near, far)
+    projection.flags.writeable = False
+    return projection
 
 
 def framing_distance(extent: Vec3, forward: Vec3, fov: float, aspect: float) -> float:

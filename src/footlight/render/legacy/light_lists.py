@@ -71,6 +71,7 @@ class LightReaders:
     def __init__(self) -> None:
         self._queries: dict[Renderable, set[LightQuery]] = {}
         self._counts = 0, 0
+        self._counted: object = None
 
     def add(self, renderable: Renderable, gpu_pass: GpuPass) -> LightQuery:
         query = LightQuery.of(gpu_pass, renderable)
@@ -86,6 +87,9 @@ class LightReaders:
 
     def update(self, lights: LightList) -> list[Renderable]:
         """Return the renderables for which `single` has changed."""
+        if lights.slots is self._counted:
+            return []
+        self._counted = lights.slots
         before, self._counts = self._counts, (lights.directional_count, len(lights))
         if before == self._counts:
             return []
