@@ -201,22 +201,6 @@ else:
 @dataclass_transform(eq_default=False, kw_only_default=True, field_specifiers=(field,))
 class _Script: ...
 
-class ComponentView:
-    """An entity's component, with its fields and methods. It is false while the entity has none.
-
-    A subclass adds methods; its own `__slots__` must be empty.
-    """
-
-    entity: EntityHandle
-    """The entity that has the component."""
-    component_type: type[Component]
-    """The component's class."""
-    def __bool__(self) -> bool: ...
-    def change(self, **values: object) -> None:
-        """Set several fields at once."""
-    def __getattr__(self, name: str) -> Any: ...
-    def __setattr__(self, name: str, value: object) -> None: ...
-
 @dataclass_transform(eq_default=False, field_specifiers=(field,))
 class Component:
     """Data that an entity can have. Declare a `key`, and fields by annotation.
@@ -236,6 +220,22 @@ class Component:
     """The name of a Font Awesome icon for the editor, such as `dove`."""
     presets: ClassVar[Mapping[str, Mapping[str, object]] | None]
     """The editor's Create menu: each entry's label and fields. None is one with the defaults."""
+
+class ComponentView:
+    """An entity's component, with its fields and methods. It is false while the entity has none.
+
+    A subclass adds methods; its own `__slots__` must be empty.
+    """
+
+    entity: EntityHandle
+    """The entity that has the component."""
+    component_type: type[Component]
+    """The component's class."""
+    def __bool__(self) -> bool: ...
+    def change(self, **values: object) -> None:
+        """Set several fields at once."""
+    def __getattr__(self, name: str) -> Any: ...
+    def __setattr__(self, name: str, value: object) -> None: ...
 
 class Crowd(Generic[E]):
     """Ordinary entities with a row each in these arrays, which may be assigned or changed in place.

@@ -1,15 +1,11 @@
 /* Handle: a checked reference to a row. Placed: one with transform accessors. */
 #include "native.h"
 
-static bool is_alive(const Handle *self) {
-    return self->store && self->store->generation[self->row] == self->generation;
-}
-
 /* Call it only once the arguments are read: reading them can run Python code that destroys
  * the entity or moves the columns. */
 static Local *local_of(Handle *self, bool writing) {
     if (!self->store) return &self->detached;
-    if (!is_alive(self)) {
+    if (!handle_alive(self)) {
         PyErr_SetString(StaleEntityError, "the entity has been destroyed; test `.alive` first");
         return NULL;
     }
@@ -35,7 +31,7 @@ static void handle_dealloc(Handle *self) {
     free_object((PyObject *)self);
 }
 
-static PyObject *get_alive(Handle *self, void *unused) { return PyBool_FromLong(is_alive(self)); }
+static PyObject *get_alive(Handle *self, void *unused) { return PyBool_FromLong(handle_alive(self)); }
 
 static PyObject *get_row(Handle *self, void *unused) {
     return local_of(self, false) ? PyLong_FromLong(self->row) : NULL;

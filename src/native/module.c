@@ -2,7 +2,8 @@
 #include "draw.h"
 
 PyTypeObject *Vec3Type, *StoreType, *HandleType, *PlacedType, *PlanType, *QueueType;
-PyObject *StaleEntityError;
+PyTypeObject *FieldAttributeType, *ViewType;
+PyObject *StaleEntityError, *QuatType, *ColorType, *attribute_names[ATTRIBUTE_COUNT];
 
 void free_object(PyObject *self) {
     PyTypeObject *type = Py_TYPE(self);
@@ -46,7 +47,17 @@ static PyObject *to_euler(PyObject *module, PyObject *rotation) {
     return vec3_new(euler[0], euler[1], euler[2]);
 }
 
+static PyObject *use_types(PyObject *module, PyObject *args) {
+    PyObject *quat, *color;
+    if (!PyArg_ParseTuple(args, "OO", &quat, &color)) return NULL;
+    if (!is_tuple_class(quat) || !is_tuple_class(color)) return PyErr_Format(PyExc_TypeError, "both must be tuples");
+    QuatType = Py_NewRef(quat), ColorType = Py_NewRef(color);
+    Py_RETURN_NONE;
+}
+
 static PyMethodDef functions[] = {
+    {"use_types", use_types, METH_VARARGS, NULL},
+    {"convert", METHOD(convert), METH_FASTCALL, NULL},
     {"from_euler", from_euler, METH_O, NULL},
     {"to_euler", to_euler, METH_O, NULL},
     {"place_lights", place_lights, METH_VARARGS, NULL},
@@ -66,6 +77,9 @@ static PyTypeObject *add_type(PyObject *module, PyType_Spec *spec, PyTypeObject 
 }
 
 PyMODINIT_FUNC PyInit__native(void) {
+#define INTERN(name) if (!(attribute_names[NAME_##name] = PyUnicode_InternFromString(#name))) return NULL;
+    ATTRIBUTES(INTERN)
+    QuatType = ColorType = (PyObject *)&PyTuple_Type;
     PyObject *module = PyModule_Create(&definition);
     if (!module) return NULL;
     StaleEntityError = PyErr_NewExceptionWithDoc(
@@ -78,6 +92,9 @@ PyMODINIT_FUNC PyInit__native(void) {
                  (StoreType = add_type(module, &store_spec, NULL)) &&
                  (HandleType = add_type(module, &handle_spec, NULL)) &&
                  (PlacedType = add_type(module, &placed_spec, HandleType)) &&
+                 (FieldAttributeType = add_type(module, &field_attribute_spec, NULL)) &&
+                 (ViewType = add_type(module, &view_spec, NULL)) &&
+                 add_type(module, &view_attribute_spec, NULL) &&
                  (PlanType = add_type(module, &plan_spec, NULL)) &&
                  (QueueType = add_type(module, &queue_spec, NULL)) &&
                  add_type(module, &walker_spec, NULL);

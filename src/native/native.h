@@ -23,6 +23,20 @@ extern PyTypeObject *Vec3Type, *StoreType, *HandleType, *PlacedType, *PlanType, 
 extern PyObject *StaleEntityError;
 extern PyType_Spec vec3_spec, store_spec, handle_spec, placed_spec, plan_spec, queue_spec,
     walker_spec;
+extern PyTypeObject *FieldAttributeType, *ViewType;
+extern PyType_Spec field_attribute_spec, view_spec, view_attribute_spec;
+/* The named tuples of core/vectors.py. Until it hands them over, both are `tuple`. */
+extern PyObject *QuatType, *ColorType;
+
+/* The names of the Python attributes that C uses, interned once. */
+#define ATTRIBUTES(F)                                                                                  \
+    F(_scene) F(world) F(runtime) F(thread) F(tables) F(component_types) F(rows) F(kept) F(changed)    \
+    F(callbacks) F(read) F(write) F(_read) F(_write) F(_fields_of) F(__views__) F(__weakref__)         \
+    F(__dictoffset__)
+#define ATTRIBUTE_INDEX(name) NAME_##name,
+enum { ATTRIBUTES(ATTRIBUTE_INDEX) ATTRIBUTE_COUNT };
+extern PyObject *attribute_names[ATTRIBUTE_COUNT];
+#define ATTRIBUTE(name) attribute_names[NAME_##name]
 
 /* module.c */
 void free_object(PyObject *self);
@@ -34,6 +48,14 @@ Py_ssize_t get_records(PyObject *source, Py_buffer *view, size_t size, bool writ
 /* vec3.c */
 PyObject *vec3_new(double x, double y, double z);
 bool read_numbers(PyObject *source, double *out, int count, const char *name);
+
+/* convert.c */
+PyObject *tuple_new(PyObject *type, const double *v, int count);
+bool is_tuple_class(PyObject *type);
+bool plain_color(PyObject *value, double out[4], bool *floats);
+/* Applies a `kinds.Rule`. NULL with no error set leaves the value to Python. */
+PyObject *convert_plain(PyObject *rule, PyObject *value);
+PyObject *convert(PyObject *module, PyObject *const *args, Py_ssize_t count);
 
 /* rotation.c: quaternions are (x, y, z, w); Euler angles are degrees, and X acts first. */
 void quat_from_euler(const double euler[3], double out[4]);
@@ -168,6 +190,7 @@ void store_matrix(const Store *store, int32_t row, double out[12]);
 bool check_row(const Store *store, int row, bool or_root);
 bool check_values(const double *values, int count, const char *name);
 const double *local_euler(Local *local);
+PyObject *stored_color(const Store *store, int32_t row);
 
 /* columns.c */
 PyObject *store_read(Store *store, PyObject *args);
@@ -189,6 +212,10 @@ PyObject *store_changes(Store *store, PyObject *since);
 
 static inline bool store_holds(const Store *store, int64_t row) {
     return row > 0 && row < store->rows && store->flags[row] & ALIVE;
+}
+
+static inline bool handle_alive(const Handle *handle) {
+    return handle->store && handle->store->generation[handle->row] == handle->generation;
 }
 
 /* Has the world matrices of a row and its descendants calculated again. */

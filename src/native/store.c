@@ -256,14 +256,13 @@ static PyObject *matrix(Store *store, PyObject *number) {
                          m[9], m[10], m[11]);
 }
 
-static PyObject *color(Store *store, PyObject *number) {
-    int row = parse_row(store, number, false);
-    if (row < 0) return NULL;
+PyObject *stored_color(const Store *store, int32_t row) {
     double c[4];
     /* Rounding gives back the decimals that were stored, not a float's nearest. */
     for (int i = 0; i < 4; i++) c[i] = round(store->color[row][i] * 1e6) / 1e6;
-    return Py_BuildValue("dddd", c[0], c[1], c[2], c[3]);
+    return tuple_new(ColorType, c, 4);
 }
+ROW_GETTER(color, stored_color(store, row))
 
 static PyObject *set_color(Store *store, PyObject *args) {
     int row;

@@ -2,12 +2,18 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import Annotated
 
+import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
+import footlight as fl
 from footlight import Color, Formerly, Range, Vec3
+from footlight.api.registry import DEFAULTS
 from footlight.assets.yaml_data import inline_yaml, parse_yaml
+from footlight.core import _native
 from footlight.core.diagnostics import Diagnostics, Location
-from footlight.core.fields import Nested, Record, declare
+from footlight.core.fields import Nested, Record, declare, schema_of
 from footlight.core.kinds import ReadContext
 
 from support import faults
@@ -65,3 +71,30 @@ def test_mistakes_in_python_raise(keywords, error, text):
 def test_an_unsupported_annotation_is_refused():
     with pytest.raises(TypeError, match="cannot be a field"):
         declare("items", set[int])
+
+
+_NUMBERS = st.one_of(
+    st.floats(), st.integers(), st.integers(0, 300), st.floats(0, 1), st.booleans()
+)
+_VALUES = st.one_of(
+    _NUMBERS,
+    st.none(),
+    st.sampled_from(
+        ["red", "Point", "point", "", np.float64(0.5), fl.Vec3(1, 70, 3), fl.Color(1, 0, 0)]
+    ),
+    st.lists(_NUMBERS, max_size=5),
+    st.lists(_NUMBERS, max_size=5).map(tuple),
+)
+_KINDS = {
+    repr(field.kind): field.kind
+    for record in (fl.Material, *DEFAULTS.components.values())
+    for field in schema_of(record)
+}
+
+
+@settings(max_examples=300, derandomize=True, deadline=None)
+@given(_VALUES)
+def test_a_native_rule_gives_what_its_kind_does(value):
+    for kind in _KINDS.values():
+        if (usual := _native.convert(kind.rule(), value)) is not NotImplemented:
+            assert repr(usual) == repr(kind.convert(value))

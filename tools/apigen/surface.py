@@ -41,11 +41,11 @@ INTERNAL = {
     "Registry": "components wrappers systems render_passes values run_setup replace_classes",
     "Engine": "report runtime context settings submit",
     "Crowd": "__init__ read write",
-    "ComponentView": "__init__",
+    "ComponentView": "__new__",
     "Input": "__init__ dragging begin_frame begin_step end_step forget_cursor begin_scene "
     "end_scene adopt_bindings actions queue filter asked",
     "Events": "__init__ by_name",
-    "Event": "last_tag items watcher",
+    "Event": "last_tag items callbacks watcher",
     "Job": "__init__ definition define progress resume run delay seconds scripted owner due "
     "scheduler",
     "Timer": "__init__",
@@ -63,7 +63,7 @@ INTERNAL = {
     "Number": "whole low high step",
     "_Genmesh": "get state",
     "Material": "lower",
-    "Kind": "convert encode zero",
+    "Kind": "convert encode zero rule",
 }
 """The members, by class, that only the engine's own modules use. Subclasses hide them too."""
 SCRIPTS = Member(

@@ -2,7 +2,6 @@
 
 import copy
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 from inspect import isdatadescriptor
 from typing import Any, ClassVar, Protocol, Self, TypeGuard, TypeVar, cast, overload
 from zlib import crc32
@@ -13,11 +12,11 @@ from footlight.api.behaviour import Script, class_attribute
 from footlight.api.properties import PropertySet
 from footlight.api.timing import JobOwner
 from footlight.assets.library import Library
-from footlight.core._native import Handle, Placed
+from footlight.core._native import FieldAttribute, Handle, Placed
 from footlight.core.data import EntityRef
 from footlight.core.diagnostics import Diagnostics, caller, suggest
 from footlight.core.events import Event
-from footlight.core.fields import NOTHING, migrate, schema_of
+from footlight.core.fields import NOTHING, migrate, schema_of, with_values
 from footlight.core.kinds import ValidationError
 from footlight.scene.components import Component, MeshComponent, Transform
 from footlight.scene.prefabs import capture, instantiate
@@ -28,6 +27,7 @@ from footlight.scene.world import ROOT, World
 T = TypeVar("T")
 E = TypeVar("E", bound="EntityHandle")
 _ADDED: Any = NOTHING
+_MAY_REFER = frozenset({EntityRef, dict, list, tuple})
 TRANSFORM_KEYWORDS = frozenset(
     {"position", "rotation", "orientation", "scale", "visible", "x", "y", "z"}
 )
@@ -78,8 +78,10 @@ class EntityHandle(Handle, Script, JobOwner):
         if component is not None:
             cls.__component__ = component
             for name in schema_of(component).fields:
-                if name not in vars(cls) and not isdatadescriptor(class_attribute(cls, name)):
-                    setattr(cls, name, _FieldAttribute(name))
+                inherited = class_attribute(cls, name)
+                taken = isdatadescriptor(inherited) and not isinstance(inherited, ComponentField)
+                if name not in vars(cls) and not taken:
+                    setattr(cls, name, ComponentField(component, name))
         super().__init_subclass__(wrapper=component is not None)
 
     def __init__(self, main: Any = None, /, **keywords: Any) -> None:
@@ -134,7 +136,7 @@ class EntityHandle(Handle, Script, JobOwner):
 
     @property
     def _world(self) -> World:
-        return self.scene.world
+        return (self.scene if self._scene is None else self._scene).world
 
     @property
     def id(self) -> int:
@@ -211,7 +213,7 @@ class EntityHandle(Handle, Script, JobOwner):
         component = stored(self, kind)
         if component is not None and (names := schema_of(kind).references):
             values = {name: with_entities(self, getattr(component, name)) for name in names}
-            return replace(component, **values)
+            return with_values(component, values | {"kept": component.kept})
         return component
 
     def set(self, component: Component) -> None:
@@ -333,20 +335,41 @@ class ScriptBase(Script, JobOwner):
         return reference
 
 
-class _FieldAttribute:
+class ComponentField(FieldAttribute):
     """Reads and writes one field of a wrapper's component, adding that if need be."""
 
-    def __init__(self, name: str) -> None:
-        self._name = name
+    __slots__ = ()
 
-    def __get__(self, entity: Any, owner: type) -> Any:
-        if entity is None:
-            return self
-        return getattr(entity.get(kind := entity.__component__) or kind(), self._name)
+    def __new__(cls, kind: type[Component], name: str) -> Self:
+        schema, color = schema_of(kind), (kind, name) == (MeshComponent, "color")
+        return super().__new__(cls, kind, name, schema.rules[name], schema.copyable, color)
 
-    def __set__(self, entity: Any, value: object) -> None:
-        component = stored(entity, kind := entity.__component__) or kind()
-        entity._set(component.changed(**{self._name: value}))
+    def read(self, entity: Any) -> Any:
+        value = read_field(entity, kind := entity.__component__, self.name)
+        return getattr(kind(), self.name) if value is NotImplemented else value
+
+    def write(self, entity: Any, value: object) -> None:
+        if not write_field(entity, kind := entity.__component__, self.name, value):
+            entity._set(kind().changed(**{self.name: value}))
+
+
+def read_field(entity: EntityHandle, kind: type[Component], name: str) -> Any:
+    """Return a field of an entity's component, or NotImplemented if it has no such component."""
+    if (row := entity._row) and (table := entity._world.tables.get(kind)) is not None:
+        value = table.read(row, name)
+    else:
+        value = getattr(stored(entity, kind), name, NotImplemented)
+    return with_entities(entity, value) if type(value) in _MAY_REFER else value
+
+
+def write_field(entity: EntityHandle, kind: type[Component], name: str, value: object) -> bool:
+    """Check a value and set the field. Return whether the entity has such a component."""
+    if (row := entity._row) and (table := (world := entity._world).tables.get(kind)) is not None:
+        world.check_thread()
+        return table.write(row, name, schema_of(kind).convert(name, value))
+    if (component := stored(entity, kind)) is not None:
+        entity._set(component.changed(**{name: value}))
+    return component is not None
 
 
 def stored(entity: EntityHandle, kind: type[C]) -> C | None:
@@ -463,4 +486,4 @@ def converted(kind: type[C], value: object) -> C:
 
 def _placed(component: C) -> C:
     """Return it with the line that made it, for its faults. (A mesh's renderable has its own.)"""
-    return component if component.where.file else replace(component, where=caller())
+    return component if component.where.file else with_values(component, {"where": caller()})

@@ -1,10 +1,20 @@
 """Attributes such as `entity.body`, which read and change one component."""
 
-from typing import Any
+from typing import Any, Self
 
 from footlight.api.behaviour import KeyAttribute
-from footlight.api.entity import EntityHandle, converted, put, stored, with_entities
+from footlight.api.entity import (
+    ComponentField,
+    EntityHandle,
+    converted,
+    put,
+    read_field,
+    stored,
+    with_entities,
+    write_field,
+)
 from footlight.api.objects import Object
+from footlight.core._native import View, ViewAttribute
 from footlight.core.diagnostics import is_built_in, suggest
 from footlight.core.fields import schema_of
 from footlight.core.handles import row_of
@@ -12,36 +22,23 @@ from footlight.scene.components import Component
 from footlight.scene.world import World
 
 
-class ComponentView:
+class ComponentView(View):
     """An entity's component, with its fields and methods. It is false while the entity has none.
 
     A subclass adds methods; its own `__slots__` must be empty.
     """
 
-    __slots__ = ("component_type", "entity")
+    __slots__ = ()
     entity: EntityHandle
     """The entity that has the component."""
     component_type: type[Component]
     """The component's class."""
 
-    def __init__(self, entity: EntityHandle, component_type: type[Component]) -> None:
-        object.__setattr__(self, "entity", entity)
-        object.__setattr__(self, "component_type", component_type)
-
     def __bool__(self) -> bool:
         return stored(self.entity, self.component_type) is not None
 
-    def __getattr__(self, name: str) -> Any:
-        if hasattr(Component, name) or not hasattr(self.component_type, name):
-            self._check(name)
-        return with_entities(self.entity, getattr(self._component, name))
-
-    def __setattr__(self, name: str, value: object) -> None:
-        if hasattr(type(self), name):
-            object.__setattr__(self, name, value)
-        else:
-            self._check(name)
-            self.change(**{name: value})
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.entity, self.component_type)
 
     def __repr__(self) -> str:
         return f"<{self.component_type.key} of {self.entity}>"
@@ -49,6 +46,29 @@ class ComponentView:
     def change(self, **values: object) -> None:
         """Set several fields at once."""
         put(self.entity, self._component.changed(**values))
+
+    @classmethod
+    def _fields_of(cls, kind: type[Component]) -> dict[str, ComponentField]:
+        plain = cls.change is ComponentView.change
+        names = (name for name in schema_of(kind).fields if plain and not hasattr(cls, name))
+        fields = kind.__views__[cls] = {name: ComponentField(kind, name) for name in names}
+        return fields
+
+    def _read(self, name: str) -> Any:
+        kind = self.component_type
+        if name in schema_of(kind).fields:
+            if (value := read_field(self.entity, kind, name)) is not NotImplemented:
+                return value
+        elif hasattr(Component, name) or not hasattr(kind, name):
+            self._check(name)
+        return with_entities(self.entity, getattr(self._component, name))
+
+    def _write(self, name: str, value: object) -> None:
+        self._check(name)
+        if type(self).change is not ComponentView.change or not write_field(
+            self.entity, self.component_type, name, value
+        ):
+            self.change(**{name: value})
 
     @property
     def _row(self) -> int:
@@ -71,50 +91,50 @@ class ComponentView:
             raise AttributeError(f"a {self.component_type.key} has no {name!r}: {fix}")
 
 
-class ComponentAttribute:
+class ComponentAttribute(ViewAttribute):
     """Reading gives a view; writing takes what the constructor's keyword takes, or None."""
 
-    def __init__(self, key: str, view: type[ComponentView]) -> None:
-        self._key, self.view = key, view
+    def __new__(cls, key: str, view: type[ComponentView]) -> Self:
+        return super().__new__(cls, key, view, not issubclass(cls, KeyAttribute))
 
-    def __get__(self, entity: EntityHandle | None, owner: type) -> Any:
-        return self if entity is None else self.view(entity, self._type(entity))
+    def read(self, entity: EntityHandle) -> Any:
+        return self.view(entity, self._type(entity))
 
-    def __set__(self, entity: EntityHandle, value: object) -> None:
+    def write(self, entity: EntityHandle, value: object) -> None:
         if value is None:
             entity.remove(self._type(entity))
         else:
             entity.set(converted(self._type(entity), value))
 
     def _type(self, entity: EntityHandle) -> type[Component]:
-        known = entity.scene.world.component_types.get(self._key) if entity.alive else None
-        return known or Component.declared[self._key]
+        known = entity.scene.world.component_types.get(self.key) if entity.alive else None
+        return known or Component.declared[self.key]
 
 
 class PluginAttribute(ComponentAttribute, KeyAttribute):
     """Classes serve every engine of the process, so it leaves alone a script's own attribute of
     this name: one that it had before it was added, or in a scene without this component."""
 
-    def __get__(self, entity: EntityHandle | None, owner: type) -> Any:
-        if self._key in (own := getattr(entity, "__dict__", {})):
-            return own[self._key]
-        if entity is not None and not self._applies(entity, None):
-            raise AttributeError(f"{type(entity).__name__} has no attribute {self._key!r}")
-        return super().__get__(entity, owner)
+    def read(self, entity: EntityHandle) -> Any:
+        if self.key in (own := getattr(entity, "__dict__", {})):
+            return own[self.key]
+        if not self._applies(entity, None):
+            raise AttributeError(f"{type(entity).__name__} has no attribute {self.key!r}")
+        return super().read(entity)
 
-    def __set__(self, entity: EntityHandle, value: object) -> None:
+    def write(self, entity: EntityHandle, value: object) -> None:
         own = getattr(entity, "__dict__", None)
-        if own is not None and (self._key in own or not self._applies(entity, value)):
-            own[self._key] = value
+        if own is not None and (self.key in own or not self._applies(entity, value)):
+            own[self.key] = value
         else:
-            super().__set__(entity, value)
+            super().write(entity, value)
 
     def _applies(self, entity: EntityHandle, value: object) -> bool:
         if isinstance(value, Component):
-            return value.key == self._key
+            return value.key == self.key
         if entity.alive:
-            return self._key in entity.scene.world.component_types
-        kind = Component.declared.get(self._key)
+            return self.key in entity.scene.world.component_types
+        kind = Component.declared.get(self.key)
         return kind is not None and entity.get(kind) is not None
 
 

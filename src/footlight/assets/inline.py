@@ -2,9 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
-from functools import cached_property
 from operator import attrgetter
-from typing import Annotated, Any, Literal, Protocol, runtime_checkable
+from typing import Annotated, Any, Literal, Protocol, Self, runtime_checkable
 
 from footlight.assets import material as neutral
 from footlight.assets.image import Image
@@ -96,16 +95,26 @@ class Material(Record):
             if (value := getattr(self, declared.name)) is not declared.default:
                 object.__setattr__(self, declared.name, schema.convert(declared.name, value))
 
+    def changed(self, **values: object) -> Self:
+        """Return a copy with these fields checked and replaced."""
+        if type(self) is not Material or self.kept:
+            return super().changed(**values)
+        schema, own = schema_of(Material), self.__dict__.copy()
+        for name, value in values.items():
+            own[name] = schema.convert(name, value)
+        own["_hash"] = None
+        object.__setattr__(twin := object.__new__(type(self)), "__dict__", own)
+        return twin
+
     def __hash__(self) -> int:
-        return self._hash
+        own = self.__dict__
+        if (known := own.get("_hash")) is None:
+            known = own["_hash"] = hash((_hashed(self), *sorted(self.inputs.items())))
+        return known  # type: ignore[no-any-return]
 
     def __getstate__(self) -> dict[str, object]:
         """Omit the cached hash, since string hashes differ between processes."""
         return {name: value for name, value in vars(self).items() if name != "_hash"}
-
-    @cached_property
-    def _hash(self) -> int:
-        return hash((_hashed(self), *sorted(self.inputs.items())))
 
     def lower(self) -> neutral.MaterialAsset:
         """Return it in the form that every format's materials share."""

@@ -8,12 +8,14 @@ from typing import Annotated, Any, cast
 
 from footlight.assets.image import Image
 from footlight.assets.render_texture import RENDER_TEXTURE, RenderTexture
+from footlight.core._native import convert
 from footlight.core.data import Scalar
 from footlight.core.kinds import Asset, Kind, ListOf, Number, ReadContext, ValidationError
 
 Numbers = tuple[float, ...]
 AnyImage = str | Image | RenderTexture
 _NUMBERS = ListOf(Number())
+_RULE = _NUMBERS.rule()
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,8 @@ InputValue = Annotated[Any, InputKind()]
 
 def as_numbers(value: object) -> Numbers | None:
     """Return a value as `InputKind` stores numbers, or None if it is anything else."""
+    if (usual := convert(_RULE, value)) is not NotImplemented:
+        return usual  # type: ignore[no-any-return]
     if type(value) is float and math.isfinite(value):
         return (value,)
     try:

@@ -1,7 +1,7 @@
 """The values of a surface that can change without changing how it is drawn, as texels."""
 
 from collections.abc import Iterable, Sequence
-from typing import cast
+from typing import Any, cast
 
 from footlight.assets.inline import Material
 from footlight.assets.material import Surface
@@ -26,6 +26,13 @@ def main_values(s: Surface | Material) -> dict[str, Sequence[float]]:
         "roughness": (s.roughness,),
         "ambient": (color if ambient is None else ambient)[:3],
     }
+
+
+def material_texels(m: Any) -> tuple[float, ...]:
+    """Return `pack(main_values(m).values())` for a `Material`, in far less time."""
+    (er, eg, eb, _), (sr, sg, sb, _), (r, g, b, a) = m.emissive, m.specular, m.color
+    lit = r, g, b, a, er, eg, eb, m.emissive_strength, sr, sg, sb, m.shininess
+    return *lit, m.metallic, m.roughness, 0.0, 0.0, r, g, b, 0.0
 
 
 def pack(values: Iterable[Sequence[float]]) -> list[float]:

@@ -1,7 +1,9 @@
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, final, overload
+from typing import Any, Self, final, overload
 
 from numpy.typing import NDArray
+
+from footlight.core.vectors import Color
 
 _Numbers = Sequence[float] | NDArray[Any]
 _Buffer = bytes | NDArray[Any]
@@ -10,6 +12,12 @@ GL_FUNCTIONS: str
 
 class StaleEntityError(RuntimeError):
     """Raised by a use of an entity that has been destroyed."""
+
+def use_types(quat: type, color: type, /) -> None:
+    """Hand over the named tuples that rotations and colours are returned as."""
+
+def convert(rule: tuple[Any, ...] | None, value: object, /) -> Any:
+    """Return a value as its field stores it, or NotImplemented if the `kinds.Rule` cannot tell."""
 
 def from_euler(angles: _Numbers, /) -> tuple[float, float, float, float]: ...
 def to_euler(rotation: _Numbers, /) -> Vec3: ...
@@ -115,6 +123,42 @@ class Placed(Handle):
     def translate(self, x: float = 0, y: float = 0, z: float = 0, *, local: bool = False) -> None:
         """Move by this much, along its own axes if `local` and otherwise its parent's."""
 
+class FieldAttribute:
+    """One field of an entity's component. A subclass's `read` and `write` do the rest.
+
+    It sets the field only if `direct`. With `color`, the field is the store's column of colours.
+    """
+
+    def __new__(
+        cls, kind: type, name: str, rule: tuple[Any, ...] | None, direct: bool, color: bool, /
+    ) -> Self: ...
+    @property
+    def component_type(self) -> Any: ...
+    @property
+    def name(self) -> str: ...
+    def __get__(self, entity: object, owner: type | None = None, /) -> Any: ...
+    def __set__(self, entity: object, value: object, /) -> None: ...
+
+class View:
+    """Its attributes are a subclass's `_fields_of(kind)`, its own, then `_read` and `_write`."""
+
+    def __new__(cls, entity: Any, component_type: Any, /) -> Self: ...
+    def __getattr__(self, name: str, /) -> Any: ...
+    def __setattr__(self, name: str, value: object, /) -> None: ...
+
+class ViewAttribute:
+    """Gives a view of a component. A subclass's `read` and `write` do the rest.
+
+    Unless it is `direct`, that includes an entity with an attribute of its own by that key.
+    """
+
+    view: Any
+    def __new__(cls, key: str, view: type[View], direct: bool, /) -> Self: ...
+    @property
+    def key(self) -> str: ...
+    def __get__(self, entity: object, owner: type | None = None, /) -> Any: ...
+    def __set__(self, entity: object, value: object, /) -> None: ...
+
 @final
 class Store:
     """Rows count from 1; 0 is the root, and "none". A dead row raises StaleEntityError."""
@@ -138,7 +182,7 @@ class Store:
         """Whether it and all its ancestors are visible."""
     def matrix(self, row: int, /) -> tuple[float, ...]:
         """The top three rows of its current world matrix."""
-    def color(self, row: int, /) -> tuple[float, float, float, float]: ...
+    def color(self, row: int, /) -> Color: ...
     def set_color(self, row: int, color: Sequence[float], /) -> None: ...
     def renderable(self, row: int, /) -> int: ...
     def set_renderable(self, row: int, renderable: int, /) -> None: ...

@@ -17,14 +17,14 @@ class Event(Generic[P]):
     With `on_error`, an exception goes there and the remaining callbacks still run.
     """
 
-    __slots__ = ("_callbacks", "_calls", "_places", "on_error", "watcher")
+    __slots__ = ("_calls", "_places", "callbacks", "on_error", "watcher")
 
     def __init__(self, on_error: ErrorHandler | None = None) -> None:
         self.on_error: ErrorHandler | None = on_error
         """Gets the callbacks' exceptions; with None they propagate."""
         self.watcher: Watcher | None = None
         # A removal leaves a hole, so that a call in progress keeps its place.
-        self._callbacks: list[Callable[P, object] | None] = []
+        self.callbacks: list[Callable[P, object] | None] = []
         self._places: dict[Hashable, int] = {}
         self._calls = 0
 
@@ -32,14 +32,14 @@ class Event(Generic[P]):
         """Append a callback in place of any with that tag. The default tag is the callback."""
         tag = callback if tag is None else tag
         self.remove(tag)
-        self._places[tag] = len(self._callbacks)
-        self._callbacks.append(callback)
+        self._places[tag] = len(self.callbacks)
+        self.callbacks.append(callback)
 
     def remove(self, tag: Hashable) -> None:
         """Drop the callback with that tag, if there is one."""
         place = self._places.pop(tag, None)
         if place is not None:
-            self._callbacks[place] = None
+            self.callbacks[place] = None
             self._compact()
 
     def clear(self) -> None:
@@ -53,7 +53,7 @@ class Event(Generic[P]):
         self._calls += 1
         try:
             pending: Iterator[Callable[P, object] | None]
-            pending = islice(self._callbacks, len(self._callbacks))
+            pending = islice(self.callbacks, len(self.callbacks))
             if self.watcher is not None:
                 pending = self.watcher(self, pending)
             while True:
@@ -82,7 +82,7 @@ class Event(Generic[P]):
 
     def items(self) -> list[tuple[Hashable, Any]]:
         """Return each tag with its callback, in order."""
-        return [(tag, self._callbacks[place]) for tag, place in self._places.items()]
+        return [(tag, self.callbacks[place]) for tag, place in self._places.items()]
 
     def __await__(self) -> Generator[object, Any, Any]:
         """In an `async` handler, wait for the next call; gives its argument, or a tuple of them."""
@@ -95,6 +95,6 @@ class Event(Generic[P]):
         return len(self._places)
 
     def _compact(self) -> None:
-        if not self._calls and len(self._callbacks) > 2 * len(self._places):
-            self._callbacks = [self._callbacks[place] for place in self._places.values()]
+        if not self._calls and len(self.callbacks) > 2 * len(self._places):
+            self.callbacks = [self.callbacks[place] for place in self._places.values()]
             self._places = {tag: place for place, tag in enumerate(self._places)}

@@ -7,10 +7,23 @@ import typing
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from enum import Enum
+from functools import cached_property
 from types import MappingProxyType, NoneType, UnionType
-from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar, Union, get_args, get_origin
+from typing import (
+    Annotated,
+    Any,
+    ClassVar,
+    Literal,
+    Self,
+    TypeVar,
+    Union,
+    cast,
+    get_args,
+    get_origin,
+)
 
 from footlight.core import kinds
+from footlight.core._native import convert
 from footlight.core.data import EntityRef, resolved
 from footlight.core.diagnostics import NOWHERE, Diagnostics, Location, suggest
 from footlight.core.kinds import Kind, ReadContext, ValidationError
@@ -159,6 +172,9 @@ class Schema:
     def __init__(self, name: str, fields: Iterable[Field]) -> None:
         self.name = name
         self.fields = {field.name: field for field in fields}
+        self.rules = {field.name: field.kind.rule() for field in self}
+        self.copyable = False
+        """Whether its records hold only their fields, so that a copy needs no constructor."""
         self._by_key = {field.key: field for field in self}
         self.references = [field.name for field in self if _refers(field.kind)]
         """The fields that are declared as entities, alone or in a list or dict."""
@@ -169,6 +185,8 @@ class Schema:
 
     def convert(self, name: str, value: object) -> Any:
         """Return a value from Python in its field's type, or raise TypeError or ValueError."""
+        if (usual := convert(self.rules.get(name), value)) is not NotImplemented:
+            return usual
         if (declared := self.fields.get(name)) is None:
             raise TypeError(f"{self.name} has no field {name!r}: {suggest(name, self.fields)}")
         try:
@@ -223,7 +241,7 @@ class Schema:
 class Record:
     """A base for frozen dataclasses whose fields are declared by their annotations."""
 
-    __schema__: ClassVar[Schema]
+    __schema__ = cast("Schema | None", None)
     shorthand: ClassVar[str] = ""
     """The field that a value other than a mapping sets, as in `body: static`."""
     checks_itself: ClassVar[bool] = False
@@ -232,6 +250,9 @@ class Record:
     kept: Mapping[str, object] = field(default_factory=dict, kw_only=True, repr=False, hash=False)
     """Unknown keys and values that did not fit, as they were read."""
     where: Location = field(default=NOWHERE, kw_only=True, repr=False, compare=False)
+
+    def __init_subclass__(cls) -> None:
+        cls.__schema__ = None
 
     if not typing.TYPE_CHECKING:
 
@@ -245,13 +266,26 @@ class Record:
     def changed(self, **values: object) -> Self:
         """Return a copy with these fields checked and replaced."""
         schema = schema_of(type(self))
-        kept = {key: item for key, item in self.kept.items() if key not in values}
-        return replace(self, kept=kept, **{k: schema.convert(k, v) for k, v in values.items()})
+        for name, value in values.items():
+            values[name] = schema.convert(name, value)
+        return with_values(self, values)
+
+
+def with_values(record: R, values: Mapping[str, Any]) -> R:
+    """Return a copy with these values, which must be of their fields' types already."""
+    kind = type(record)
+    if kept := record.kept:
+        values = {"kept": {key: item for key, item in kept.items() if key not in values}, **values}
+    if not schema_of(kind).copyable:
+        return replace(record, **values)
+    twin = object.__new__(kind)
+    object.__setattr__(twin, "__dict__", {**record.__dict__, **values})
+    return twin
 
 
 def schema_of(record: type[Record]) -> Schema:
     """Return the fields of a record class, which are worked out once."""
-    schema: Schema | None = vars(record).get("__schema__")
+    schema = record.__schema__
     if schema is None:
         record.__schema__ = schema = _read_schema(record)
     return schema
@@ -271,7 +305,13 @@ def _read_schema(record: type[Record]) -> Schema:
     own = dataclasses.fields(record)[len(dataclasses.fields(Record)) :]
     defaults = (f.default_factory() if callable(f.default_factory) else f.default for f in own)
     fields = (declare(f.name, hints[f.name], d) for f, d in zip(own, defaults, strict=True))
-    return Schema(getattr(record, "key", record.__name__), fields)
+    schema = Schema(getattr(record, "key", record.__name__), fields)
+    schema.copyable = not any(
+        name in ("__post_init__", "__slots__") or isinstance(member, cached_property)
+        for base in record.__mro__
+        for name, member in vars(base).items()
+    )
+    return schema
 
 
 @dataclass(frozen=True)
@@ -287,7 +327,7 @@ class Nested(Kind):
         if isinstance(value, self.type):
             given = ((f, getattr(value, f.name)) for f in schema)
             values = {f.name: schema.convert(f.name, v) for f, v in given if v is not f.default}
-            return replace(value, **values)
+            return with_values(value, values | {"kept": value.kept})
         if not isinstance(value, Mapping):
             if resolved(value) is None:
                 value = {}

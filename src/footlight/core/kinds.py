@@ -5,9 +5,10 @@ import os
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from enum import Enum
+from enum import Enum, IntEnum
+from functools import lru_cache
 from numbers import Integral, Real
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from footlight.core.diagnostics import Diagnostics, Location, display_name, sugg
 from footlight.core.vectors import Color, Vec3
 
 MAX_MAGNITUDE = 1e30
+_A_COLOR = 'a colour, such as [1, 0.5, 0], "#ff8000" (in quotes) or orange'
 _HEX_COLOR = re.compile(r"#([0-9a-fA-F]{3}|[0-9a-fA-F]{6}|[0-9a-fA-F]{8})")
 
 
@@ -46,8 +48,42 @@ class ReadContext:
         return ReadContext(Location(key.file or self.where.file, key.line), self.report)
 
 
+class Form(IntEnum):
+    """What a `Rule` takes, in the order of convert.c."""
+
+    NUMBER = 0
+    WHOLE = 1
+    EXACT = 2
+    """A value of exactly that type, as it is."""
+    VECTOR = 3
+    COLOR = 4
+    CHOICE = 5
+    NUMBERS = 6
+    """A number or a few, as a tuple of floats."""
+
+
+class Rule(NamedTuple):
+    """The usual values of a kind, which native code converts with the same result as `convert`."""
+
+    form: Form
+    type: object
+    """Of the result; for a choice, the options."""
+    low: float = 0.0
+    """For a vector, its size."""
+    high: float = 0.0
+    nullable: bool = False
+
+
 class Kind:
     """A field's type. Used as it is, it takes any plain data and leaves it untouched."""
+
+    def __init_subclass__(cls) -> None:
+        if "convert" in vars(cls) and "rule" not in vars(cls):
+            cls.rule = Kind.rule  # type: ignore[method-assign]
+
+    def rule(self) -> Rule | None:
+        """Return its fast path, if it has one. One that replaces `convert` inherits none."""
+        return None
 
     def convert(self, value: object, reading: ReadContext | None = None) -> Any:
         """Return a value from Python or a file in its proper type, or raise `ValidationError`."""
@@ -74,6 +110,9 @@ def _items(value: object, wanted: str) -> list[object]:
 
 @dataclass(frozen=True)
 class Boolean(Kind):
+    def rule(self) -> Rule | None:
+        return Rule(Form.EXACT, bool)
+
     def convert(self, value: object, reading: ReadContext | None = None) -> bool:
         if isinstance(value, Scalar) and value.lower() in BOOLEANS:
             return BOOLEANS[value.lower()]
@@ -91,6 +130,10 @@ class Number(Kind):
     low: float = -math.inf
     high: float = math.inf
     step: float | None = None
+
+    def rule(self) -> Rule | None:
+        form, result = (Form.WHOLE, int) if self.whole else (Form.NUMBER, float)
+        return Rule(form, result, self.low, self.high)
 
     def convert(self, value: object, reading: ReadContext | None = None) -> float:
         if type(value) is Scalar and not self.whole and not value.quoted and FLOAT.fullmatch(value):
@@ -124,6 +167,9 @@ class Number(Kind):
 
 @dataclass(frozen=True)
 class String(Kind):
+    def rule(self) -> Rule | None:
+        return Rule(Form.EXACT, str)
+
     def convert(self, value: object, reading: ReadContext | None = None) -> str:
         if not isinstance(value, str):
             raise ValidationError("text", value)
@@ -144,6 +190,9 @@ class Vector(Kind):
     size: int
     uniform: bool = False
 
+    def rule(self) -> Rule | None:
+        return Rule(Form.VECTOR, self.type, self.size)
+
     def convert(self, value: object, reading: ReadContext | None = None) -> Any:
         wanted = f"{self.size} numbers, such as {[0, 1, 0, 1][: self.size]}"
         alone = self.uniform and isinstance(_plain(value), Real)
@@ -163,17 +212,15 @@ class Vector(Kind):
 class ColorKind(Kind):
     """Three or four numbers, `#rrggbb`, or a CSS colour name."""
 
-    def convert(self, value: object, reading: ReadContext | None = None) -> Color:
-        wanted = 'a colour, such as [1, 0.5, 0], "#ff8000" (in quotes) or orange'
-        if isinstance(value, str):
-            from PIL.ImageColor import colormap, getrgb
+    def rule(self) -> Rule | None:
+        return Rule(Form.COLOR, Color)
 
-            if not _HEX_COLOR.fullmatch(value) and value.lower() not in colormap:
-                raise ValidationError(wanted, value, suggest(value, colormap, f"write {wanted}"))
-            return Color(*(round(channel / 255, 6) for channel in getrgb(value)))
-        items = _items(value, wanted)
+    def convert(self, value: object, reading: ReadContext | None = None) -> Color:
+        if isinstance(value, str):
+            return _named_color(str(value))
+        items = _items(value, _A_COLOR)
         if len(items) not in (3, 4):
-            raise ValidationError(wanted, [_plain(item) for item in items])
+            raise ValidationError(_A_COLOR, [_plain(item) for item in items])
         if any(isinstance(item, int | np.integer) and 64 <= item <= 255 for item in items):
             raise ValidationError("channels from 0 to 1 (divide by 255)", value)
         return Color(*map(_NUMBER.convert, items))
@@ -183,6 +230,15 @@ class ColorKind(Kind):
 
     def zero(self) -> Color:
         return Color()
+
+
+@lru_cache(maxsize=1024)
+def _named_color(name: str) -> Color:
+    from PIL.ImageColor import colormap, getrgb
+
+    if not _HEX_COLOR.fullmatch(name) and name.lower() not in colormap:
+        raise ValidationError(_A_COLOR, name, suggest(name, colormap, f"write {_A_COLOR}"))
+    return Color(*(round(channel / 255, 6) for channel in getrgb(name)))
 
 
 def color_from(value: object) -> Color:
@@ -198,6 +254,9 @@ class Choice(Kind):
     """One of a few words (a `Literal`) or members (an `Enum`, saved by name)."""
 
     options: Mapping[str, object] = field(hash=False)
+
+    def rule(self) -> Rule | None:
+        return Rule(Form.CHOICE, {name: self.convert(name) for name in self.options})
 
     def convert(self, value: object, reading: ReadContext | None = None) -> Any:
         for name, option in self.options.items():
@@ -258,7 +317,12 @@ class Asset(Kind):
     inline: Kind | None = None
     """Reads an asset that is written out in place of a name; None allows only names."""
 
+    def rule(self) -> Rule | None:
+        return Rule(Form.EXACT, str, nullable=True)
+
     def convert(self, value: object, reading: ReadContext | None = None) -> Any:
+        if self.inline is not None and type(value) is getattr(self.inline, "type", None):
+            return self.inline.convert(value, reading)
         if isinstance(value, Scalar):
             return None if value.resolve() is None else str(value)
         if value is None or isinstance(value, (str, self.type)):
@@ -278,6 +342,9 @@ class Asset(Kind):
 class Nullable(Kind):
     item: Kind
 
+    def rule(self) -> Rule | None:
+        return (rule := self.item.rule()) and rule._replace(nullable=True)
+
     def convert(self, value: object, reading: ReadContext | None = None) -> Any:
         return None if _plain(value) is None else self.item.convert(value, reading)
 
@@ -291,6 +358,9 @@ class ListOf(Kind):
 
     item: Kind
     type: Callable[[list[Any]], Any] = tuple
+
+    def rule(self) -> Rule | None:
+        return Rule(Form.NUMBERS, tuple) if (self.item, self.type) == (_NUMBER, tuple) else None
 
     def convert(self, value: object, reading: ReadContext | None = None) -> Any:
         if _plain(value) is None:

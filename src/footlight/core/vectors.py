@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, overload
 from numpy.typing import NDArray
 
 from footlight.core._native import Vec3 as Vec3
-from footlight.core._native import from_euler, to_euler
+from footlight.core._native import from_euler, to_euler, use_types
 
 Numbers = Sequence[float] | NDArray[Any]
 
@@ -165,6 +165,7 @@ class Color(_Channels):
         return cls(_encode(r), _encode(g), _encode(b), a)
 
 
+use_types(Quat, Color)
 WHITE = Color(1.0, 1.0, 1.0)
 BLACK = Color(0.0, 0.0, 0.0)
 

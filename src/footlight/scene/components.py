@@ -65,7 +65,12 @@ class Component(Record):
     declared: ClassVar[MutableMapping[str, type["Component"]]] = WeakValueDictionary()
     """The classes by key, which gives entities their keywords before there is an engine."""
 
+    __views__: ClassVar[dict[type, Any]]
+    """For each class of view, the attributes that reach these fields."""
+
     def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        cls.__views__ = {}
         own = inspect.get_annotations(cls)
         for name, hint in get_type_hints(cls, include_extras=True).items():
             if name not in own or ClassVar in (hint, get_origin(hint)):

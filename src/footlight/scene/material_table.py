@@ -2,12 +2,14 @@
 
 from dataclasses import dataclass, fields
 from operator import attrgetter
+from typing import cast
 from weakref import WeakValueDictionary
 
 from footlight.assets.inline import Material
-from footlight.assets.material_values import FIELDS, MAIN_TEXELS, main_values, pack
+from footlight.assets.material_values import FIELDS, MAIN_TEXELS, material_texels
 from footlight.core._native import Store
 from footlight.core.ranges import RangeAllocator
+from footlight.core.vectors import Color
 
 _structure = attrgetter(
     "where",
@@ -21,6 +23,8 @@ class MaterialRow:
     template: Material
     """The first that differed from it only in values. Its renderables draw this one too."""
     values: tuple[float, ...]
+    key: object
+    """What all materials with its template have in common."""
     first: int
     """Where `values` are among the store's inputs."""
     users: int = 0
@@ -37,14 +41,29 @@ class MaterialTable:
     def acquire(self, material: Material) -> MaterialRow:
         row = self._rows.get(material)
         if row is None:
-            values = tuple(pack(main_values(material).values()))
-            template = self._templates.setdefault(_template_key(material), material)
-            row = MaterialRow(material, template, values, self._ranges.allocate(MAIN_TEXELS))
+            values, key = material_texels(material), _template_key(material)
+            template = self._templates.setdefault(key, material)
+            row = MaterialRow(material, template, values, key, self._ranges.allocate(MAIN_TEXELS))
             self._store.reserve_inputs(self._ranges.end)
             self._store.set_input(row.first, values)
             self._rows[material] = row
         row.users += 1
         return row
+
+    def exchange(self, row: MaterialRow, material: Material) -> MaterialRow | None:
+        """Release a row and acquire a material's, if that has the same template; else None."""
+        new = self._rows.get(material)
+        if (_template_key(material) if new is None else new.key) != row.key:
+            return None
+        if new is None and row.users == 1:
+            del self._rows[row.material]
+            self._rows[material], row.material = row, material
+            row.values = material_texels(material)
+            self._store.set_input(row.first, row.values)
+            return row
+        new = self.acquire(material)
+        self.release(row)
+        return new
 
     def release(self, row: MaterialRow) -> None:
         row.users -= 1
@@ -55,6 +74,5 @@ class MaterialTable:
 
 def _template_key(material: Material) -> object:
     """Materials written in different places stay apart, so that each place gets its own faults."""
-    values = main_values(material)
-    blended, highlights = values["color"][3] < 1, any(values["specular"])
+    blended, highlights = cast("Color", material.color).a < 1, material.specular[:3] != (0, 0, 0)
     return _structure(material), blended, highlights, *material.inputs.items()

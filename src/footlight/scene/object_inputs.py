@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from footlight.assets.inline import Material
 from footlight.assets.inputs import AnyImage, Numbers, split_inputs
 from footlight.assets.material_values import MAIN_TEXELS
 from footlight.core._native import Store
@@ -83,14 +84,28 @@ class ObjectInputs:
 
     def change(self, row: int, name: str, value: Numbers) -> bool:
         """Change one input if that leaves the row's layout as it is, and tell whether it does."""
-        if row not in self._rows:
+        try:
+            values, layout, first = self._rows[row]
+            slot, size = layout.slots[name]
+        except KeyError:
             return False
-        values, layout, first = self._rows[row]
-        slot, size = layout.slots.get(name, (0, -1))
-        if size != _texels(value):
+        if size != (len(value) + 3) // 4:
             return False
         values[name] = value
         self._store.set_input(first + slot, value)
+        return True
+
+    def restyle(self, row: int, material: Material) -> bool:
+        """Change a row's material if only its values differ, and tell whether that is so."""
+        old = self.materials.get(row)
+        new = None if old is None else self.material_table.exchange(old, material)
+        if new is None:
+            return False
+        self.materials[row] = new
+        if row in self._rows:
+            self._store.set_input(self._rows[row][2], new.values)
+        else:
+            self._store.use_inputs(row, new.first)
         return True
 
 

@@ -1,17 +1,19 @@
 """Where the components of one type are kept, by row."""
 
 from collections.abc import Mapping
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from footlight.assets.inline import Material
 from footlight.core._native import Placed, Store
 from footlight.core.events import Event
+from footlight.core.fields import with_values
 from footlight.core.vectors import WHITE, Color
 from footlight.scene.components import Component, MeshComponent, Transform
 from footlight.scene.object_inputs import NO_INPUTS, InputLayout, ObjectInputs
 from footlight.scene.renderables import RenderableCache
 
 C = TypeVar("C", bound=Component)
+_PLAIN_MESH = MeshComponent()
 
 
 class Table(Generic[C]):
@@ -32,6 +34,16 @@ class Table(Generic[C]):
     def set(self, row: int, component: C) -> None:
         self.rows[row] = component
         self.changed(row)
+
+    def read(self, row: int, name: str) -> Any:
+        """Return one field, or NotImplemented if the row has no such component."""
+        return getattr(self.get(row), name, NotImplemented)
+
+    def write(self, row: int, name: str, value: Any) -> bool:
+        """Set one field to a value of its type. Return whether the row has such a component."""
+        if (component := self.get(row)) is not None:
+            self.set(row, with_values(component, {name: value}))
+        return component is not None
 
     def remove(self, row: int) -> None:
         if self.rows.pop(row, None) is not None:
@@ -61,6 +73,20 @@ class TransformTable(Table[Transform]):
         _keep(self._kept, row, component.kept)
         self.changed(row)
 
+    def read(self, row: int, name: str) -> Any:
+        if not self._store.placed(row):
+            return NotImplemented
+        self._store.bind(self._cursor, row)
+        return getattr(self._cursor, name)
+
+    def write(self, row: int, name: str, value: Any) -> bool:
+        if row in self._kept or not self._store.placed(row):
+            return super().write(row, name, value)
+        self._store.bind(self._cursor, row)
+        setattr(self._cursor, name, value)
+        self.changed(row)
+        return True
+
     def remove(self, row: int) -> None:
         self._store.unplace(row)
         self._kept.pop(row, None)
@@ -74,23 +100,46 @@ class MeshTable(Table[MeshComponent]):
         super().__init__()
         self._store, self._renderables = store, renderables
         self.inputs = ObjectInputs(store)
-        self._kept: dict[int, Mapping[str, object]] = {}
+        self.kept: dict[int, Mapping[str, object]] = {}
+        """Of the rows that have any."""
 
     def get(self, row: int) -> MeshComponent | None:
         renderable = self._renderables.by_id.get(self._store.renderable(row))
         if renderable is None:
             return None
-        color, kept = Color(*self._store.color(row)), self._kept.get(row, {})
         material = self.inputs.materials.get(row)
-        values = (
-            renderable.source,
-            renderable.material if material is None else material.material,
-            color,
-            renderable.cast_shadows,
-            self.inputs.get(row),
-            renderable.layer,
-        )
-        return MeshComponent(*values, kept=kept, where=renderable.where)
+        values = {
+            "source": renderable.source,
+            "material": renderable.material if material is None else material.material,
+            "color": self._store.color(row),
+            "cast_shadows": renderable.cast_shadows,
+            "inputs": self.inputs.get(row),
+            "layer": renderable.layer,
+            "kept": self.kept.get(row, {}),
+            "where": renderable.where,
+        }
+        return with_values(_PLAIN_MESH, values)
+
+    def read(self, row: int, name: str) -> Any:
+        renderable = self._renderables.by_id.get(self._store.renderable(row))
+        if renderable is None:
+            return NotImplemented
+        if name == "material" and (material := self.inputs.materials.get(row)):
+            return material.material
+        if name == "color":
+            return self._store.color(row)
+        return self.inputs.get(row) if name == "inputs" else getattr(renderable, name)
+
+    def write(self, row: int, name: str, value: Any) -> bool:
+        renderable = self._renderables.by_id.get(self._store.renderable(row))
+        if renderable is None or row in self.kept:
+            return super().write(row, name, value)
+        if name == "color" and (value[3] < 1) == renderable.tinted:
+            self._store.set_color(row, value)
+            return True
+        if name == "material" and type(value) is Material and self.inputs.restyle(row, value):
+            return True
+        return super().write(row, name, value)
 
     def set(self, row: int, component: MeshComponent) -> None:
         mesh = component
@@ -109,14 +158,14 @@ class MeshTable(Table[MeshComponent]):
         )
         self._swap(row, renderable.id, mesh.color)
         self.inputs.set(row, mesh.inputs, layout, material)
-        _keep(self._kept, row, mesh.kept)
+        _keep(self.kept, row, mesh.kept)
         self.changed(row)
 
     def remove(self, row: int) -> None:
         if self._store.renderable(row):
             self._swap(row, 0, WHITE)
             self.inputs.set(row, {}, NO_INPUTS, None)
-            self._kept.pop(row, None)
+            self.kept.pop(row, None)
             self.changed(row)
 
     def _swap(self, row: int, renderable: int, color: Color) -> None:
