@@ -1348,26 +1348,19 @@ class _ObjectMembers:
     """The third component of `position`."""
     visible: bool
     """False hides it and its descendants."""
+    orientation: Quat
+    """`rotation` as a quaternion."""
     position: _Attribute[Vec3, Sequence[float] | NDArray[Any]]
     """Within its parent."""
     rotation: _Attribute[Vec3, Sequence[float] | NDArray[Any]]
     """Degrees about X, then Y, then Z."""
     scale: _Attribute[Vec3, Sequence[float] | NDArray[Any] | float]
     """Along its own axes; one number sets all three. A negative one mirrors."""
-    def rotate(self, x: float = 0, y: float = 0, z: float = 0, *, local: bool = True) -> None:
-        """Turn by these degrees, about its own axes if `local` and otherwise its parent's."""
-    def translate(self, x: float = 0, y: float = 0, z: float = 0, *, local: bool = False) -> None:
-        """Move by this much, along its own axes if `local` and otherwise its parent's."""
-    orientation: Quat
-    """`rotation` as a quaternion."""
-    @property
-    def world_matrix(self) -> Matrix:
-        """The 4×4 matrix from its own space to the world's."""
     @property
     def world_position(self) -> Vec3:
         """Its position in the world."""
     @world_position.setter
-    def world_position(self, value: Numbers) -> None: ...
+    def world_position(self, value: Sequence[float] | NDArray[Any]) -> None: ...
     @property
     def world_orientation(self) -> Quat:
         """The rotation that takes -Z to `forward` and Y to `up`."""
@@ -1380,13 +1373,20 @@ class _ObjectMembers:
     @property
     def up(self) -> Vec3:
         """Its Y axis in the world, made perpendicular to `forward`."""
+    def look_at(self, target: Object | Sequence[float] | NDArray[Any]) -> None:
+        """Turn, upright, so that `forward` points at an object or a point of the world."""
+    def distance(self, target: Object | Sequence[float] | NDArray[Any]) -> float:
+        """Return the distance to an object, or to a point of the world."""
+    def rotate(self, x: float = 0, y: float = 0, z: float = 0, *, local: bool = True) -> None:
+        """Turn by these degrees, about its own axes if `local` and otherwise its parent's."""
+    def translate(self, x: float = 0, y: float = 0, z: float = 0, *, local: bool = False) -> None:
+        """Move by this much, along its own axes if `local` and otherwise its parent's."""
+    @property
+    def world_matrix(self) -> Matrix:
+        """The 4×4 matrix from its own space to the world's."""
     @property
     def bounds(self) -> tuple[Vec3, Vec3] | None:
         """The lowest and highest corner of all that it and its descendants draw, at rest."""
-    def look_at(self, target: Object | Numbers) -> None:
-        """Turn, upright, so that `forward` points at an object or a point of the world."""
-    def distance(self, target: Object | Numbers) -> float:
-        """Return the distance to an object, or to a point of the world."""
     def play(
         self,
         clip: str,
@@ -1494,6 +1494,8 @@ class _CameraMembers:
     @property
     def forward(self) -> Vec3:
         """The way it looks, which is at `target` if it has one."""
+    def look_at(self, target: Object | Numbers) -> None:
+        """Turn, upright, so that `forward` points at an object or a point of the world."""
     def ray(self, x: float, y: float) -> tuple[Vec3, Vec3]:
         """Return the start and direction of the ray through a point of the window or `output`."""
     def project(self, point: Numbers) -> Vec2 | None:

@@ -1,9 +1,7 @@
 /* Handle: a checked reference to a row. Placed: one with transform accessors. */
 #include "native.h"
 
-/* Call it only once the arguments are read: reading them can run Python code that destroys
- * the entity or moves the columns. */
-static Local *local_of(Handle *self, bool writing) {
+Local *local_of(Handle *self, bool writing) {
     if (!self->store) return &self->detached;
     if (!handle_alive(self)) {
         PyErr_SetString(StaleEntityError, "the entity has been destroyed; test `.alive` first");
@@ -13,7 +11,7 @@ static Local *local_of(Handle *self, bool writing) {
     return self->store->local + self->row;
 }
 
-static double *position_of(Handle *self, bool writing) {
+double *position_of(Handle *self, bool writing) {
     if (!self->store) return self->detached_position;
     if (!local_of(self, false)) return NULL;
     if (writing) position_written(self->store, self->row);
@@ -21,7 +19,10 @@ static double *position_of(Handle *self, bool writing) {
 }
 
 static PyObject *handle_new(PyTypeObject *type, PyObject *args, PyObject *keywords) {
-    Handle *self = (Handle *)PyType_GenericAlloc(type, 0);
+    /* Python reaches a script's attributes more quickly if `object` has made it. */
+    PyObject *none = PyTuple_New(0);
+    Handle *self = (Handle *)((newfunc)PyType_GetSlot(&PyBaseObject_Type, Py_tp_new))(type, none, NULL);
+    Py_DECREF(none);
     if (self) self->detached = IDENTITY;
     return (PyObject *)self;
 }
@@ -41,7 +42,7 @@ static PyObject *get_key(Handle *self, void *unused) {
     return PyLong_FromUnsignedLongLong((uint64_t)self->generation << 32 | self->row);
 }
 
-static bool read_value(PyObject *value, double *out, int count, const char *name) {
+bool read_value(PyObject *value, double *out, int count, const char *name) {
     if (!value) return PyErr_Format(PyExc_AttributeError, "%s cannot be deleted", name), false;
     return read_numbers(value, out, count, name) && check_values(out, count, name);
 }
@@ -58,8 +59,7 @@ GETTER(get_rotation, as_vec3(local_euler(local)))
 GETTER(get_scale, as_vec3(local->scale))
 GETTER(get_visible, PyBool_FromLong(!local->hidden))
 GETTER(get_axis, PyFloat_FromDouble(position_of(self, false)[(intptr_t)closure]))
-GETTER(get_orientation, Py_BuildValue("dddd", local->rotation[0], local->rotation[1],
-                                      local->rotation[2], local->rotation[3]))
+GETTER(get_orientation, tuple_new(QuatType, local->rotation, 4))
 
 static int set_position(Handle *self, PyObject *value, void *unused) {
     double v[3];
@@ -153,7 +153,7 @@ static PyObject *translate(Handle *self, PyObject *const *args, Py_ssize_t count
     if (!read_motion(args, count, keywords, "translate", v, &own_axes)) return NULL;
     double *position = position_of(self, true);
     if (!position) return NULL;
-    if (own_axes) quat_rotate(local_of(self, false)->rotation, v, v);
+    if (own_axes) quat_turn(local_of(self, false)->rotation, v, v);
     for (int i = 0; i < 3; i++) v[i] += position[i];
     if (!check_values(v, 3, "position")) return NULL;
     memcpy(position, v, sizeof v);
@@ -175,11 +175,20 @@ static PyGetSetDef placed_properties[] = {
     {"x", (getter)get_axis, (setter)set_axis, "position.x", (void *)0},
     {"y", (getter)get_axis, (setter)set_axis, "position.y", (void *)1},
     {"z", (getter)get_axis, (setter)set_axis, "position.z", (void *)2},
-    {"_orientation", (getter)get_orientation, (setter)set_orientation},
+    {"orientation", (getter)get_orientation, (setter)set_orientation, "`rotation` as a quaternion."},
+    {"world_position", (getter)get_world_position, (setter)set_world_position, "Its position in the world."},
+    {"world_orientation", (getter)get_world_orientation, NULL, "Its rotation in the world."},
+    {"right", (getter)get_direction, NULL, "Its X axis in the world.", (void *)0},
+    {"up", (getter)get_direction, NULL, "Its Y axis in the world.", (void *)1},
+    {"forward", (getter)get_direction, NULL, "The way its own -Z points in the world.", (void *)2},
     {NULL},
 };
 
 static PyMethodDef placed_methods[] = {
+    {"look_at", METHOD(look_at), METH_FASTCALL | METH_KEYWORDS,
+     "look_at($self, target)\n--\n\nTurn, upright, so that `forward` points at an object or a point."},
+    {"distance", METHOD(distance_to), METH_FASTCALL | METH_KEYWORDS,
+     "distance($self, target)\n--\n\nReturn the distance to an object, or to a point of the world."},
     {"rotate", METHOD(rotate), METH_FASTCALL | METH_KEYWORDS,
      "rotate($self, x=0, y=0, z=0, *, local=True)\n--\n\n"
      "Turn by so many degrees about its own axes, or its parent's."},

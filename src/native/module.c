@@ -33,33 +33,8 @@ Py_ssize_t get_records(PyObject *source, Py_buffer *view, size_t size, bool writ
     return -1;
 }
 
-static PyObject *from_euler(PyObject *module, PyObject *angles) {
-    double euler[3], q[4];
-    if (!read_numbers(angles, euler, 3, "rotation")) return NULL;
-    quat_from_euler(euler, q);
-    return Py_BuildValue("dddd", q[0], q[1], q[2], q[3]);
-}
-
-static PyObject *to_euler(PyObject *module, PyObject *rotation) {
-    double euler[3] = {0, 0, 0}, q[4];
-    if (!read_numbers(rotation, q, 4, "orientation") || !quat_normalise(q)) return NULL;
-    quat_to_euler(q, euler);
-    return vec3_new(euler[0], euler[1], euler[2]);
-}
-
-static PyObject *use_types(PyObject *module, PyObject *args) {
-    PyObject *quat, *color;
-    if (!PyArg_ParseTuple(args, "OO", &quat, &color)) return NULL;
-    if (!is_tuple_class(quat) || !is_tuple_class(color)) return PyErr_Format(PyExc_TypeError, "both must be tuples");
-    QuatType = Py_NewRef(quat), ColorType = Py_NewRef(color);
-    Py_RETURN_NONE;
-}
-
 static PyMethodDef functions[] = {
-    {"use_types", use_types, METH_VARARGS, NULL},
     {"convert", METHOD(convert), METH_FASTCALL, NULL},
-    {"from_euler", from_euler, METH_O, NULL},
-    {"to_euler", to_euler, METH_O, NULL},
     {"place_lights", place_lights, METH_VARARGS, NULL},
     {"cull_lights", cull_lights, METH_VARARGS, NULL},
     {"build_clusters", build_clusters, METH_O, NULL},
@@ -86,7 +61,8 @@ PyMODINIT_FUNC PyInit__native(void) {
         "footlight.StaleEntityError", "An entity was used after it had been destroyed.",
         PyExc_RuntimeError, NULL);
     PyObject *names = gl_function_names();
-    bool whole = PyModule_AddObjectRef(module, "StaleEntityError", StaleEntityError) == 0 &&
+    bool whole = PyModule_AddFunctions(module, tuple_functions) == 0 &&
+                 PyModule_AddObjectRef(module, "StaleEntityError", StaleEntityError) == 0 &&
                  PyModule_AddObjectRef(module, "GL_FUNCTIONS", names) == 0 &&
                  (Vec3Type = add_type(module, &vec3_spec, NULL)) &&
                  (StoreType = add_type(module, &store_spec, NULL)) &&

@@ -32,7 +32,7 @@ extern PyObject *QuatType, *ColorType;
 #define ATTRIBUTES(F)                                                                                  \
     F(_scene) F(world) F(runtime) F(thread) F(tables) F(component_types) F(rows) F(kept) F(changed)    \
     F(callbacks) F(read) F(write) F(_read) F(_write) F(_fields_of) F(__views__) F(__weakref__)         \
-    F(__dictoffset__)
+    F(__dictoffset__) F(_camera_target)
 #define ATTRIBUTE_INDEX(name) NAME_##name,
 enum { ATTRIBUTES(ATTRIBUTE_INDEX) ATTRIBUTE_COUNT };
 extern PyObject *attribute_names[ATTRIBUTE_COUNT];
@@ -58,12 +58,18 @@ PyObject *convert_plain(PyObject *rule, PyObject *value);
 PyObject *convert(PyObject *module, PyObject *const *args, Py_ssize_t count);
 
 /* rotation.c: quaternions are (x, y, z, w); Euler angles are degrees, and X acts first. */
+#define DEGREE (3.14159265358979323846 / 180)
 void quat_from_euler(const double euler[3], double out[4]);
 /* `euler` comes in as the angles to stay near. */
 void quat_to_euler(const double q[4], double euler[3]);
 void quat_multiply(const double a[4], const double b[4], double out[4]);
-void quat_rotate(const double q[4], const double v[3], double out[3]);
+void quat_turn(const double q[4], const double v[3], double out[3]);
+/* The upright rotation that points -Z along `forward`. */
+void quat_facing(const double forward[3], double out[4]);
 bool quat_normalise(double q[4]);
+
+/* tuples.c: the arithmetic of Quat and Color. */
+extern PyMethodDef tuple_functions[];
 
 /* lights.c and clusters.c */
 PyObject *place_lights(PyObject *module, PyObject *args);
@@ -86,6 +92,7 @@ typedef struct {
     double rotation[4], scale[3];
     double euler[3]; /* Kept as written, so that saving gives back the user's numbers. */
     bool euler_stale, hidden;
+    bool camera; /* Whether the entity has one, which may look at a target and never mirrors. */
 } Local;
 
 typedef float Texel[4];
@@ -191,6 +198,20 @@ bool check_row(const Store *store, int row, bool or_root);
 bool check_values(const double *values, int count, const char *name);
 const double *local_euler(Local *local);
 PyObject *stored_color(const Store *store, int32_t row);
+
+/* handle.c. Call the first two only once the arguments are read: reading them can run Python
+ * code that destroys the entity or moves the columns. NULL with StaleEntityError set. */
+Local *local_of(Handle *self, bool writing);
+double *position_of(Handle *self, bool writing);
+bool read_value(PyObject *value, double *out, int count, const char *name);
+
+/* placement.c */
+PyObject *get_world_position(Handle *self, void *unused);
+int set_world_position(Handle *self, PyObject *value, void *unused);
+PyObject *get_world_orientation(Handle *self, void *unused);
+PyObject *get_direction(Handle *self, void *axis);
+PyObject *look_at(Handle *self, PyObject *const *args, Py_ssize_t count, PyObject *keywords);
+PyObject *distance_to(Handle *self, PyObject *const *args, Py_ssize_t count, PyObject *keywords);
 
 /* columns.c */
 PyObject *store_read(Store *store, PyObject *args);

@@ -1,8 +1,6 @@
 /* Quaternions and Euler angles. */
 #include "native.h"
 
-static const double DEGREE = 3.14159265358979323846 / 180;
-
 void quat_from_euler(const double euler[3], double out[4]) {
     double c[3], s[3];
     for (int i = 0; i < 3; i++) {
@@ -45,11 +43,18 @@ void quat_multiply(const double a[4], const double b[4], double out[4]) {
     memcpy(out, product, sizeof product);
 }
 
-void quat_rotate(const double q[4], const double v[3], double out[3]) {
-    double point[4] = {v[0], v[1], v[2], 0}, inverse[4] = {-q[0], -q[1], -q[2], q[3]};
-    quat_multiply(q, point, point);
-    quat_multiply(point, inverse, point);
-    memcpy(out, point, 3 * sizeof *out);
+void quat_turn(const double q[4], const double v[3], double out[3]) {
+    const double x = v[0], y = v[1], z = v[2];
+    const double t[3] = {2 * (q[1] * z - q[2] * y), 2 * (q[2] * x - q[0] * z), 2 * (q[0] * y - q[1] * x)};
+    out[0] = t[0] * q[3] + (q[1] * t[2] - q[2] * t[1]) + x;
+    out[1] = t[1] * q[3] + (q[2] * t[0] - q[0] * t[2]) + y;
+    out[2] = t[2] * q[3] + (q[0] * t[1] - q[1] * t[0]) + z;
+}
+
+void quat_facing(const double forward[3], double out[4]) {
+    const double x = forward[0], y = forward[1], z = forward[2];
+    const double pitch = y ? atan2(y, sqrt(x * x + z * z)) : 0, yaw = atan2(0 - x, 0 - z);
+    quat_from_euler((double[]){pitch / DEGREE, yaw / DEGREE, 0}, out);
 }
 
 bool quat_normalise(double q[4]) {

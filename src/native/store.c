@@ -129,8 +129,9 @@ bool check_row(const Store *store, int row, bool or_root) {
 }
 
 static int parse_row(const Store *store, PyObject *number, bool or_root) {
-    int row;
-    return PyArg_Parse(number, "i", &row) && check_row(store, row, or_root) ? row : -1;
+    const long row = PyLong_AsLong(number);
+    if (row == -1 && PyErr_Occurred()) return -1;
+    return check_row(store, row == (int)row ? (int)row : -1, or_root) ? (int)row : -1;
 }
 
 static PyObject *store_new(PyTypeObject *type, PyObject *args, PyObject *keywords) {
@@ -239,7 +240,8 @@ ROW_GETTER(shown, (store_update(store), PyBool_FromLong(store->flags[row] & SHOW
 static PyObject *unplace(Store *store, PyObject *number) {
     int row = parse_row(store, number, false);
     if (row < 0) return NULL;
-    store->local[row] = IDENTITY;
+    const bool camera = store->local[row].camera;
+    store->local[row] = IDENTITY, store->local[row].camera = camera;
     memset(store->position + row, 0, sizeof *store->position);
     store->flags[row] &= ~PLACED;
     store_touch(store, row);
@@ -275,6 +277,13 @@ static PyObject *set_color(Store *store, PyObject *args) {
     Py_RETURN_NONE;
 }
 
+static PyObject *mark_camera(Store *store, PyObject *args) {
+    int row, camera;
+    if (!PyArg_ParseTuple(args, "ip", &row, &camera) || !check_row(store, row, false)) return NULL;
+    store->local[row].camera = camera;
+    Py_RETURN_NONE;
+}
+
 static PyObject *capacity(Store *store, PyObject *unused) {
     return Py_BuildValue("in", store->capacity, store->input_capacity);
 }
@@ -291,7 +300,7 @@ static PyMethodDef methods[] = {
     EXTERN(read, METH_VARARGS),      EXTERN(write, METH_VARARGS),   EXTERN(set_renderable, METH_VARARGS),
     EXTERN(set_pose, METH_VARARGS),  EXTERN(set_bounds, METH_VARARGS), EXTERN(set_origin, METH_O),
     EXTERN(use_inputs, METH_VARARGS), EXTERN(set_input, METH_FASTCALL), EXTERN(changes, METH_O),
-    EXTERN(reserve_inputs, METH_O),
+    EXTERN(reserve_inputs, METH_O),  NAMED(mark_camera, METH_VARARGS),
     {NULL},
 };
 

@@ -27,7 +27,7 @@ static bool read_number(PyObject *source, double *out) {
 
 bool read_numbers(PyObject *source, double *out, int count, const char *name) {
     if (count == 3 && Py_TYPE(source) == Vec3Type) return memcpy(out, PARTS(source), 24), true;
-    bool tuple = PyTuple_CheckExact(source);
+    bool tuple = PyTuple_CheckExact(source) || PyTuple_Check(source);
     Py_ssize_t size = tuple ? Py_SIZE(source) : PySequence_Size(source);
     bool good = size == count;
     for (int i = 0; good && i < count; i++) {
@@ -53,9 +53,10 @@ static PyObject *vec3_construct(PyTypeObject *type, PyObject *args, PyObject *ke
 
 /* 1: read; 0: not an operand of ours; -1: an error is set. */
 static int read_operand(PyObject *source, double out[3], bool scalar) {
-    if (Py_TYPE(source) == Vec3Type || PyTuple_Check(source) || PyList_Check(source))
+    const bool number = PyFloat_CheckExact(source) || PyLong_CheckExact(source);
+    if (!number && (Py_TYPE(source) == Vec3Type || PyTuple_Check(source) || PyList_Check(source)))
         return read_numbers(source, out, 3, "a vector") ? 1 : -1;
-    if (!scalar || PySequence_Check(source) || !PyNumber_Check(source)) return 0;
+    if (!scalar || (!number && (PySequence_Check(source) || !PyNumber_Check(source)))) return 0;
     if (!read_number(source, out)) return -1;
     out[1] = out[2] = out[0];
     return 1;
@@ -84,7 +85,7 @@ static PyObject *negative(Vec3 *a) { return vec3_new(0 - a->v[0], 0 - a->v[1], 0
 static int nonzero(Vec3 *a) { return a->v[0] || a->v[1] || a->v[2]; }
 static Py_ssize_t size(PyObject *self) { return 3; }
 static double norm(const double v[3]) { return sqrt(v[0] * v[0] + v[1] * v[1] + v[2] * v[2]); }
-static PyObject *as_tuple(Vec3 *a) { return Py_BuildValue("ddd", a->v[0], a->v[1], a->v[2]); }
+static PyObject *as_tuple(Vec3 *a) { return tuple_new((PyObject *)&PyTuple_Type, a->v, 3); }
 
 static PyObject *item(Vec3 *self, Py_ssize_t index) {
     if (index >= 0 && index < 3) return PyFloat_FromDouble(self->v[index]);
@@ -92,7 +93,16 @@ static PyObject *item(Vec3 *self, Py_ssize_t index) {
     return NULL;
 }
 
+static PyObject *iterate(Vec3 *self) {
+    PyObject *parts = as_tuple(self), *result = parts ? PyObject_GetIter(parts) : NULL;
+    Py_XDECREF(parts);
+    return result;
+}
+
 static PyObject *subscript(Vec3 *self, PyObject *key) {
+    int overflow;
+    const long index = PyLong_CheckExact(key) ? PyLong_AsLongAndOverflow(key, &overflow) : -1;
+    if (index >= 0 && index < 3) return item(self, index);
     PyObject *parts = as_tuple(self), *result = parts ? PyObject_GetItem(parts, key) : NULL;
     Py_XDECREF(parts);
     return result;
@@ -206,7 +216,7 @@ static PyType_Slot slots[] = {
     {Py_tp_methods, methods},     {Py_nb_add, add},              {Py_nb_subtract, subtract},
     {Py_nb_multiply, multiply},   {Py_nb_true_divide, divide},   {Py_nb_negative, negative},
     {Py_nb_bool, nonzero},        {Py_sq_length, size},          {Py_sq_item, item},
-    {Py_mp_subscript, subscript}, {Py_tp_iter, PySeqIter_New},   {0},
+    {Py_mp_subscript, subscript}, {Py_tp_iter, iterate},         {0},
 };
 
 PyType_Spec vec3_spec = {"footlight.Vec3", sizeof(Vec3), 0, Py_TPFLAGS_DEFAULT, slots};

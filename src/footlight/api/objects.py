@@ -4,14 +4,14 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from footlight.api.entity import EntityHandle
+from footlight.api.entity import EntityHandle, stored
 from footlight.assets.image import Image
 from footlight.assets.inputs import as_numbers
 from footlight.assets.render_texture import RenderTexture
 from footlight.core._native import Placed
 from footlight.core.handles import row_of
 from footlight.core.matrices import Matrix, transform_rotation
-from footlight.core.vectors import Numbers, Quat, Vec2, Vec3
+from footlight.core.vectors import Numbers, Vec2, Vec3
 from footlight.scene.cameras import camera_view
 from footlight.scene.components import CameraComponent, LightComponent, MeshComponent
 from footlight.scene.framing import bounds
@@ -23,55 +23,9 @@ class Object(EntityHandle, Placed):
     __slots__ = ()
 
     @property
-    def orientation(self) -> Quat:
-        """`rotation` as a quaternion."""
-        return Quat(*self._orientation)
-
-    @orientation.setter
-    def orientation(self, value: Quat) -> None:
-        self._orientation = value
-
-    @property
     def world_matrix(self) -> Matrix:
         """The 4×4 matrix from its own space to the world's."""
         return self._world.matrix(self._row)
-
-    @property
-    def world_position(self) -> Vec3:
-        """Its position in the world."""
-        if not self._row or not self._world.store.parent(self._row):
-            return self.position
-        return Vec3(*self._world.store.matrix(self._row)[3::4])
-
-    @world_position.setter
-    def world_position(self, point: Numbers) -> None:
-        self.position = within_parent(self, point)
-
-    @property
-    def world_orientation(self) -> Quat:
-        """The rotation that takes -Z to `forward` and Y to `up`."""
-        if (camera := self.get(CameraComponent)) is not None and camera.target is not None:
-            return Quat.facing(camera.target - self.world_position)
-        if (above := self._parent_matrix()) is None:
-            return self.orientation
-        return Quat(*transform_rotation(above, self.orientation).tolist())
-
-    @property
-    def forward(self) -> Vec3:
-        """The way its own -Z points in the world."""
-        return self.world_orientation * Vec3(0, 0, -1)
-
-    @property
-    def right(self) -> Vec3:
-        """Its X axis in the world, made perpendicular to the others. A camera's never mirrors."""
-        right, above = self.world_orientation * Vec3(1, 0, 0), self._parent_matrix()
-        mirrored = above is not None and np.linalg.det(above) < 0
-        return -right if mirrored and self.get(CameraComponent) is None else right
-
-    @property
-    def up(self) -> Vec3:
-        """Its Y axis in the world, made perpendicular to `forward`."""
-        return self.world_orientation * Vec3(0, 1, 0)
 
     @property
     def bounds(self) -> tuple[Vec3, Vec3] | None:
@@ -79,20 +33,20 @@ class Object(EntityHandle, Placed):
         self.scene.require_running()
         return bounds(self._world, [self._row, *self._world.store.descendants(self._row)])
 
-    def look_at(self, target: "Object | Numbers") -> None:
-        """Turn, upright, so that `forward` points at an object or a point of the world."""
-        point = target.world_position if isinstance(target, Object) else target
-        if direction := within_parent(self, point) - self.position:
-            self.orientation = Quat.facing(direction)
+    # The native `Placed` calls these three.
 
-    def distance(self, target: "Object | Numbers") -> float:
-        """Return the distance to an object, or to a point of the world."""
-        point = target.world_position if isinstance(target, Object) else target
-        return self.world_position.distance(point)
+    def _camera_target(self) -> Vec3 | None:
+        camera = stored(self, CameraComponent)
+        return None if camera is None else camera.target
 
-    def _parent_matrix(self) -> Matrix | None:
-        parent = self._row and self._world.store.parent(self._row)
-        return self._world.matrix(parent) if parent else None
+    def _orientation_in_flat_parent(self) -> Matrix:
+        return transform_rotation(self._parent_matrix(), self.orientation)
+
+    def _within_flat_parent(self, point: Numbers) -> Vec3:
+        return within_parent(self, point)
+
+    def _parent_matrix(self) -> Matrix:
+        return self._world.matrix(self._world.store.parent(self._row))
 
 
 class Mesh(Object, component=MeshComponent):
@@ -106,11 +60,10 @@ class Mesh(Object, component=MeshComponent):
         self, name: str, value: float | Sequence[float] | str | Image | RenderTexture
     ) -> None:
         """Give one of its materials' inputs a value for this object alone."""
-        value = float(value) if isinstance(value, bool) else value
-        if row := self._row:
-            self._world.check_thread()
-            numbers = as_numbers(value)
-            if numbers is not None and self._world.meshes.inputs.change(row, name, numbers):
+        value = float(value) if type(value) is bool else value
+        if (row := self._row) and (numbers := as_numbers(value)) is not None:
+            (world := self._world).check_thread()
+            if world.meshes.inputs.change(row, name, numbers):
                 return
         self.inputs = {**self.inputs, name: value}
 

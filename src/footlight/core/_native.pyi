@@ -3,7 +3,8 @@ from typing import Any, Self, final, overload
 
 from numpy.typing import NDArray
 
-from footlight.core.vectors import Color
+from footlight.api.objects import Object
+from footlight.core.vectors import Color, Quat
 
 _Numbers = Sequence[float] | NDArray[Any]
 _Buffer = bytes | NDArray[Any]
@@ -19,7 +20,13 @@ def use_types(quat: type, color: type, /) -> None:
 def convert(rule: tuple[Any, ...] | None, value: object, /) -> Any:
     """Return a value as its field stores it, or NotImplemented if the `kinds.Rule` cannot tell."""
 
-def from_euler(angles: _Numbers, /) -> tuple[float, float, float, float]: ...
+def color_lerp(start: _Numbers, end: _Numbers, t: float, /) -> Color: ...
+def quat_about(axis: _Numbers, degrees: float, /) -> Quat: ...
+def quat_facing(forward: _Numbers, /) -> Quat: ...
+def quat_multiply(first: _Numbers, second: _Numbers, /) -> Quat: ...
+def quat_slerp(start: _Numbers, end: _Numbers, t: float, /) -> Quat: ...
+def quat_turn(rotation: _Numbers, vector: _Numbers, /) -> Vec3: ...
+def from_euler(angles: _Numbers, /) -> Quat: ...
 def to_euler(rotation: _Numbers, /) -> Vec3: ...
 def place_lights(
     table: NDArray[Any], local: _Buffer, matrices: _Buffer, shown: _Buffer, origin: Vec3, /
@@ -102,7 +109,8 @@ class Placed(Handle):
     """The third component of `position`."""
     visible: bool
     """False hides it and its descendants."""
-    _orientation: tuple[float, float, float, float]
+    orientation: Quat
+    """`rotation` as a quaternion."""
     @property
     def position(self) -> Vec3:
         """Within its parent."""
@@ -118,6 +126,27 @@ class Placed(Handle):
         """Along its own axes; one number sets all three. A negative one mirrors."""
     @scale.setter
     def scale(self, value: _Numbers | float) -> None: ...
+    @property
+    def world_position(self) -> Vec3:
+        """Its position in the world."""
+    @world_position.setter
+    def world_position(self, point: _Numbers) -> None: ...
+    @property
+    def world_orientation(self) -> Quat:
+        """The rotation that takes -Z to `forward` and Y to `up`."""
+    @property
+    def forward(self) -> Vec3:
+        """The way its own -Z points in the world."""
+    @property
+    def right(self) -> Vec3:
+        """Its X axis in the world, made perpendicular to the others. A camera's never mirrors."""
+    @property
+    def up(self) -> Vec3:
+        """Its Y axis in the world, made perpendicular to `forward`."""
+    def look_at(self, target: Object | _Numbers) -> None:
+        """Turn, upright, so that `forward` points at an object or a point of the world."""
+    def distance(self, target: Object | _Numbers) -> float:
+        """Return the distance to an object, or to a point of the world."""
     def rotate(self, x: float = 0, y: float = 0, z: float = 0, *, local: bool = True) -> None:
         """Turn by these degrees, about its own axes if `local` and otherwise its parent's."""
     def translate(self, x: float = 0, y: float = 0, z: float = 0, *, local: bool = False) -> None:
@@ -177,6 +206,8 @@ class Store:
         """The row with its generation, as `read` and `write` take it."""
     def placed(self, row: int, /) -> bool:
         """Whether it has a transform."""
+    def mark_camera(self, row: int, camera: bool, /) -> None:
+        """Tell whether it has a camera, whose directions are not always its transform's."""
     def unplace(self, row: int, /) -> None: ...
     def shown(self, row: int, /) -> bool:
         """Whether it and all its ancestors are visible."""

@@ -1,7 +1,6 @@
 """The engine's side of native handles. Their names begin with `_` to leave others to scripts."""
 
-from footlight.core._native import Handle, Placed
-from footlight.core.vectors import Quat
+from footlight.core._native import Handle
 
 
 def row_of(handle: Handle) -> int:
@@ -12,7 +11,3 @@ def row_of(handle: Handle) -> int:
 def key_of(handle: Handle) -> int:
     """Return its row together with that row's generation."""
     return handle._key
-
-
-def set_orientation(handle: Placed, orientation: Quat) -> None:
-    handle._orientation = orientation

@@ -7,9 +7,20 @@ from typing import Any, NamedTuple, overload
 from numpy.typing import NDArray
 
 from footlight.core._native import Vec3 as Vec3
-from footlight.core._native import from_euler, to_euler, use_types
+from footlight.core._native import (
+    color_lerp,
+    from_euler,
+    quat_about,
+    quat_facing,
+    quat_multiply,
+    quat_slerp,
+    quat_turn,
+    to_euler,
+    use_types,
+)
 
 Numbers = Sequence[float] | NDArray[Any]
+_new = tuple.__new__  # A named tuple's own constructor takes twice as long.
 
 
 class Vec2(NamedTuple):
@@ -22,23 +33,23 @@ class Vec2(NamedTuple):
 
     def __add__(self, other: Sequence[float]) -> "Vec2":  # type: ignore[override]
         x, y = other
-        return Vec2(self.x + x, self.y + y)
+        return _new(Vec2, (self.x + x, self.y + y))
 
     def __sub__(self, other: Sequence[float]) -> "Vec2":
         x, y = other
-        return Vec2(self.x - x, self.y - y)
+        return _new(Vec2, (self.x - x, self.y - y))
 
     def __mul__(self, factor: float) -> "Vec2":  # type: ignore[override]
-        return Vec2(self.x * factor, self.y * factor)
+        return _new(Vec2, (self.x * factor, self.y * factor))
 
     def __rmul__(self, factor: float) -> "Vec2":  # type: ignore[override]
         return self * factor
 
     def __truediv__(self, divisor: float) -> "Vec2":
-        return Vec2(self.x / divisor, self.y / divisor)
+        return _new(Vec2, (self.x / divisor, self.y / divisor))
 
     def __neg__(self) -> "Vec2":
-        return Vec2(-self.x, -self.y)
+        return _new(Vec2, (-self.x, -self.y))
 
     def __bool__(self) -> bool:
         return bool(self.x or self.y)
@@ -80,21 +91,17 @@ class Quat(NamedTuple):
     @classmethod
     def from_euler(cls, x: float = 0.0, y: float = 0.0, z: float = 0.0) -> "Quat":
         """Return the turn by so many degrees about X, then Y, then Z."""
-        return cls(*from_euler((x, y, z)))
+        return from_euler((x, y, z))
 
     @classmethod
     def about(cls, axis: Numbers, degrees: float) -> "Quat":
         """Return the rotation by so many degrees about an axis."""
-        half = math.radians(degrees) / 2
-        x, y, z = Vec3(*axis).normalized() * math.sin(half)
-        return cls(x, y, z, math.cos(half))
+        return quat_about(axis, degrees)
 
     @classmethod
     def facing(cls, forward: Numbers) -> "Quat":
         """Return the upright rotation that points -Z along `forward`."""
-        x, y, z = forward
-        pitch, yaw = math.atan2(y, math.hypot(x, z)), math.atan2(0 - x, 0 - z)
-        return cls.from_euler(math.degrees(pitch), math.degrees(yaw))
+        return quat_facing(forward)
 
     def euler(self) -> Vec3:
         """Return it as degrees about X, then Y, then Z."""
@@ -102,26 +109,19 @@ class Quat(NamedTuple):
 
     def inverse(self) -> "Quat":
         """Return the opposite rotation."""
-        return Quat(-self.x, -self.y, -self.z, self.w)
+        x, y, z, w = self
+        return _new(Quat, (-x, -y, -z, w))
 
     @overload  # type: ignore[override]
     def __mul__(self, other: "Quat") -> "Quat": ...  # type: ignore[overload-overlap]
     @overload
     def __mul__(self, other: Sequence[float]) -> Vec3: ...
     def __mul__(self, other: Sequence[float]) -> "Quat | Vec3":
-        axis = Vec3(self.x, self.y, self.z)
-        if isinstance(other, Quat):
-            second = Vec3(other.x, other.y, other.z)
-            x, y, z = second * self.w + axis * other.w + axis.cross(second)
-            return Quat(x, y, z, self.w * other.w - axis.dot(second))
-        twice = axis.cross(other) * 2
-        return twice * self.w + axis.cross(twice) + Vec3(*other)
+        return quat_multiply(self, other) if isinstance(other, Quat) else quat_turn(self, other)
 
     def slerp(self, other: "Quat", t: float) -> "Quat":
         """Return the rotation a share `t` of the shorter way to another."""
-        x, y, z, w = self.inverse() * other
-        axis = Vec3(x, y, z) * math.copysign(1, w)
-        return self * Quat.about(axis, 2 * t * math.degrees(math.atan2(axis.length(), abs(w))))
+        return quat_slerp(self, other, t)
 
 
 class _Channels(NamedTuple):
@@ -148,7 +148,7 @@ class Color(_Channels):
 
             r, g, b, opacity = color_from(r)
             a *= opacity
-        return tuple.__new__(cls, (r, g, b, a))
+        return _new(cls, (r, g, b, a))
 
     def linear(self) -> tuple[float, float, float, float]:
         """Return the channels as linear light."""
@@ -156,8 +156,9 @@ class Color(_Channels):
 
     def lerp(self, other: Numbers | str, t: float) -> "Color":
         """Return the colour a share `t` of the way to another."""
-        end = Color(other) if isinstance(other, str) else Color(*other)
-        return Color(*(a * (1 - t) + b * t for a, b in zip(self, end, strict=True)))
+        if not isinstance(other, Color):
+            other = Color(other) if isinstance(other, str) else Color(*other)
+        return color_lerp(self, other, t)
 
     @classmethod
     def from_linear(cls, r: float, g: float, b: float, a: float = 1.0) -> "Color":

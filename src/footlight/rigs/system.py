@@ -8,7 +8,6 @@ from typing import cast
 from footlight.assets.library import Library
 from footlight.core._native import Placed
 from footlight.core.diagnostics import Diagnostic
-from footlight.core.handles import set_orientation
 from footlight.core.kinds import Referable
 from footlight.core.matrices import affine_inverse, transform_points, transform_rotation
 from footlight.core.vectors import Quat, Vec2, Vec3
@@ -196,7 +195,7 @@ class RigSystem(System):
             facing = Quat(*transform_rotation(inverse, facing).tolist())
         self.world.store.bind(self._cursor, row)
         self._cursor.position = position
-        set_orientation(self._cursor, facing)
+        self._cursor.orientation = facing
 
 
 def _with_changes(previous: Tracking, state: RigState, rig: Tracking) -> RigState:

@@ -8,7 +8,7 @@ from footlight.core._native import Placed, Store
 from footlight.core.events import Event
 from footlight.core.fields import with_values
 from footlight.core.vectors import WHITE, Color
-from footlight.scene.components import Component, MeshComponent, Transform
+from footlight.scene.components import CameraComponent, Component, MeshComponent, Transform
 from footlight.scene.object_inputs import NO_INPUTS, InputLayout, ObjectInputs
 from footlight.scene.renderables import RenderableCache
 
@@ -91,6 +91,14 @@ class TransformTable(Table[Transform]):
         self._store.unplace(row)
         self._kept.pop(row, None)
         self.changed(row)
+
+
+class CameraTable(Table[CameraComponent]):
+    """The store knows which rows have a camera, since one may look at a target."""
+
+    def __init__(self, store: Store) -> None:
+        super().__init__()
+        self.changed.add(lambda row: store.mark_camera(row, row in self.rows))
 
 
 class MeshTable(Table[MeshComponent]):

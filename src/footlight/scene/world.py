@@ -15,14 +15,20 @@ from footlight.core.data import EntityRef
 from footlight.core.events import ErrorHandler, Event, Watcher
 from footlight.core.fields import Record, migrate
 from footlight.core.matrices import Matrix
-from footlight.scene.components import Component, Environment, MeshComponent, Transform
+from footlight.scene.components import (
+    CameraComponent,
+    Component,
+    Environment,
+    MeshComponent,
+    Transform,
+)
 from footlight.scene.instances import PrefabInstance
 from footlight.scene.properties import Properties, PropertyTable
 from footlight.scene.render_data import RenderData
 from footlight.scene.renderables import Renderable, RenderableCache
 from footlight.scene.runtime import Events, Runtime
 from footlight.scene.scripts import Scripts, ScriptTable, StartLog
-from footlight.scene.tables import C, MeshTable, Table, TransformTable
+from footlight.scene.tables import C, CameraTable, MeshTable, Table, TransformTable
 
 S = TypeVar("S", bound="System")
 ROOT = 0
@@ -112,6 +118,7 @@ class World:
         """By key."""
         self.tables.add(Transform, TransformTable(self.store))
         self.tables.add(MeshComponent, self.meshes)
+        self.tables.add(CameraComponent, CameraTable(self.store))
         for kind in component_types:
             if kind not in (Properties, Scripts, *self.tables):
                 self.tables.add(kind, Table())
