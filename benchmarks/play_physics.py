@@ -25,7 +25,9 @@ def rays():
     random = np.random.default_rng(1)
     starts = random.uniform((-35, -20, 10), (35, 20, 30), (1000, 3))
     ways = random.uniform((-0.2, -0.2, -1), (0.2, 0.2, -1), (1000, 3))
-    return zip(starts.tolist(), (ways / np.linalg.norm(ways, axis=1)[:, None]).tolist(), strict=True)
+    return zip(
+        starts.tolist(), (ways / np.linalg.norm(ways, axis=1)[:, None]).tolist(), strict=True
+    )
 
 
 def shots():

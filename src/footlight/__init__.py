@@ -27,8 +27,9 @@ from footlight.core.vectors import Color, Quat, Vec2, Vec3, Vec4
 from footlight.engine.engine import Engine
 from footlight.gpu.errors import GraphicsError
 from footlight.particles.api import Particles
-from footlight.physics.api import Contact, Hit
+from footlight.physics.api import Contact
 from footlight.physics.components import Body, Body2D, Shape
+from footlight.physics.queries import Hit, Hits
 from footlight.rigs.components import Fly, Follow, Orbit
 from footlight.scene.components import Component
 from footlight.scene.property import Property
@@ -63,6 +64,7 @@ __all__ = [
     "GraphicsError",
     "Heading",
     "Hit",
+    "Hits",
     "Image",
     "Label",
     "Light",

@@ -70,8 +70,9 @@ from footlight.engine.engine import PathLike
 from footlight.gpu.errors import GraphicsError as GraphicsError
 from footlight.particles.components import ParticlesComponent
 from footlight.physics.api import Contact as Contact
-from footlight.physics.api import Hit as Hit
 from footlight.physics.components import Shape as _Shape
+from footlight.physics.queries import Hit as Hit
+from footlight.physics.queries import Hits as Hits
 from footlight.render.buffers import Buffers
 from footlight.render.frame import Frame
 from footlight.render.renderer import Renderer
@@ -130,6 +131,7 @@ __all__ = [
     "GraphicsError",
     "Heading",
     "Hit",
+    "Hits",
     "Image",
     "Label",
     "Light",
@@ -288,6 +290,16 @@ class Crowd(Generic[E]):
         """Yield the members that are alive."""
     scene: Scene
     """The scene that its members are in."""
+    @property
+    def velocities(self) -> NDArray[np.float64]:
+        """Each member's `body.velocity`: shape (n, 3). For `body2d` it is (n, 2)."""
+    @velocities.setter
+    def velocities(self, value: ArrayLike) -> None: ...
+    @property
+    def angular_velocities(self) -> NDArray[np.float64]:
+        """Each member's `body.angular_velocity`: shape (n, 3). For `body2d` it is (n,)."""
+    @angular_velocities.setter
+    def angular_velocities(self, value: ArrayLike) -> None: ...
 
 class Engine:
     """Runs a `Scene`, a scene file, or a project folder. Its scripts have started on return.
@@ -672,6 +684,21 @@ class Scene:
         triggers: bool = False,
     ) -> Hit | None:
         """Return the first body along a ray. One that holds `start` is hit at distance 0."""
+    def raycasts(
+        self,
+        origins: ArrayLike,
+        directions: ArrayLike,
+        distance: ArrayLike = ...,
+        *,
+        layers: str | Iterable[str] | None = None,
+        ignore: EntityHandle | Iterable[EntityHandle | None] | None = None,
+        triggers: bool = False,
+    ) -> Hits:
+        """Do `raycast` for each row of two (n, 3) arrays, or for 2D bodies (n, 2).
+
+        One origin, direction, distance or entity to ignore serves all the rays. `ignore` may be a
+        crowd, with a member for each. A ray with NaN in it, as a destroyed member gives, misses.
+        """
     def overlap(
         self,
         center: Numbers,

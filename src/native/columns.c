@@ -173,6 +173,7 @@ PyObject *store_write(Store *store, PyObject *args) {
         if (ways[i / STRETCH] != AT_ONCE) continue;
         const uint32_t first = (uint32_t)keys[i];
         memcpy(store->position + first, positions + i, bytes);
+        for (int j = 0; store->watchers && j < STRETCH; j++) note_moved(store->watchers, first + j);
         for (uint32_t run = first / RUN; run * RUN < first + STRETCH; run++) mark_stale(store, run * RUN);
     }
     free(ways);

@@ -38,6 +38,13 @@ static PyMethodDef functions[] = {
     {"place_lights", place_lights, METH_VARARGS, NULL},
     {"cull_lights", cull_lights, METH_VARARGS, NULL},
     {"build_clusters", build_clusters, METH_O, NULL},
+    {"split_matrix", split_matrix, METH_O, NULL},
+    {"overlapping_boxes", overlapping_boxes, METH_VARARGS, NULL},
+    {"measure_sweeps", measure_sweeps, METH_VARARGS, NULL},
+    {"close_pairs", close_pairs, METH_VARARGS, NULL},
+    {"vector_to_tuple", vector_to_tuple, METH_O, NULL},
+    {"vector_from_rapier", vector_from_rapier, METH_O, NULL},
+    {"cast_ray", METHOD(cast_ray), METH_FASTCALL, NULL},
     {"simplify", simplify, METH_VARARGS, NULL},
     {NULL},
 };
@@ -71,6 +78,7 @@ PyMODINIT_FUNC PyInit__native(void) {
                  (FieldAttributeType = add_type(module, &field_attribute_spec, NULL)) &&
                  (ViewType = add_type(module, &view_spec, NULL)) &&
                  add_type(module, &view_attribute_spec, NULL) &&
+                 add_type(module, &transform_sync_spec, NULL) &&
                  (PlanType = add_type(module, &plan_spec, NULL)) &&
                  (QueueType = add_type(module, &queue_spec, NULL)) &&
                  add_type(module, &walker_spec, NULL);

@@ -79,6 +79,32 @@ PyObject *build_clusters(PyObject *module, PyObject *table);
 /* simplify.c */
 PyObject *simplify(PyObject *module, PyObject *args);
 
+/* poses.c, sweeps.c and rapier.c, for physics */
+extern PyType_Spec transform_sync_spec;
+PyObject *split_matrix(PyObject *module, PyObject *numbers);
+PyObject *overlapping_boxes(PyObject *module, PyObject *args);
+PyObject *measure_sweeps(PyObject *module, PyObject *args);
+PyObject *close_pairs(PyObject *module, PyObject *args);
+PyObject *vector_to_tuple(PyObject *module, PyObject *vector);
+PyObject *vector_from_rapier(PyObject *module, PyObject *vector);
+PyObject *cast_ray(PyObject *module, PyObject *const *args, Py_ssize_t count);
+
+/* Lists, once each, the watched rows whose world matrices may have changed. */
+enum { WATCHED = 1, MOVED = 2 };
+typedef struct Watcher {
+    struct Watcher *next;
+    uint8_t *state; /* Of each of `rows` rows. */
+    int32_t *moved, count;
+    Py_ssize_t rows;
+} Watcher;
+
+/* Tells a watcher and those after it. */
+static inline void note_moved(Watcher *watcher, int32_t row) {
+    for (; watcher; watcher = watcher->next)
+        if (row < watcher->rows && watcher->state[row] == WATCHED)
+            watcher->state[row] |= MOVED, watcher->moved[watcher->count++] = row;
+}
+
 /* store.c */
 #define MAX_MAGNITUDE 1e30 /* Still finite as a float. */
 #define UNBOUNDED 1e30f
@@ -158,6 +184,7 @@ typedef struct {
     uint32_t *generation;
     int32_t *dirty;
     uint8_t *flags;
+    Watcher *watchers;
 
     double (*translation)[3]; /* In the world. Kept up only for rows that have children. */
     Basis *basis;
@@ -259,6 +286,7 @@ static inline void local_written(Store *store, int32_t row) { store->flags[row] 
 static inline void position_written(Store *store, int32_t row) {
     if (store->flags[row] & PARENT) store_touch(store, row);
     store->flags[row] |= PLACED;
+    note_moved(store->watchers, row);
     if (store->bucket[row] >= BUCKETS) mark_stale(store, row);
 }
 

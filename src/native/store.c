@@ -47,6 +47,7 @@ static void update_row(Store *store, int32_t row) {
             store->basis[row].rows[i][j] =
                 parent ? above[0] * own[0][j] + above[1] * own[1][j] + above[2] * own[2][j] : own[i][j];
     }
+    note_moved(store->watchers, row);
     if (flags & PARENT) world_translation(store, row, store->translation[row]);
     store->max_scale[row] = store->max_scale[parent] * larger(fabsf(sx), larger(fabsf(sy), fabsf(sz)));
     uint8_t inherited = store->flags[parent] & (SHOWN | MIRRORED);

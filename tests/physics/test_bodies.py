@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from pytest import approx
 
 import footlight as fl
+from footlight.core._native import split_matrix
 from footlight.core.matrices import compose
-from footlight.physics.poses import split
 from footlight.physics.system import Physics
 
 DOWN = (0, -1, 0)
@@ -300,7 +300,8 @@ scales = st.floats(0.01, 50) | st.floats(-50, -0.01)
 @given(st.tuples(angles, angles, angles), st.tuples(scales, scales, scales))
 def test_a_split_matrix_multiplies_back(rotation, scale):
     matrix = compose((1, 2, 3), fl.Quat.from_euler(*rotation), scale)
-    [pose], [stretch] = split(matrix[None, :3])
+    pose, stretch = split_matrix(matrix[:3].ravel())
+    stretch = np.reshape(stretch, (3, 3))
     assert compose(pose[:3], pose[3:], (1, 1, 1))[:3, :3] @ stretch == approx(
         matrix[:3, :3], abs=1e-9
     )

@@ -40,7 +40,8 @@ INTERNAL = {
     "wrapper_class unbind view_as bind",
     "Registry": "components wrappers systems render_passes values run_setup replace_classes",
     "Engine": "report runtime context settings submit",
-    "Crowd": "__init__ read write",
+    "Hits": "__init__",
+    "Crowd": "__init__ read write member_rows",
     "ComponentView": "__new__",
     "Input": "__init__ dragging begin_frame begin_step end_step forget_cursor begin_scene "
     "end_scene adopt_bindings actions queue filter asked",

@@ -42,6 +42,36 @@ def cull_lights(table: _Buffer, view_projection: _Buffer, origin: Vec3, /) -> by
 def build_clusters(table: _Buffer, /) -> tuple[bytes, bytes]:
     """Return the grids, and their buckets and lists; see clusters.c."""
 
+def split_matrix(rows: _Numbers, /) -> tuple[tuple[float, ...], tuple[float, ...]]:
+    """Return the pose of a matrix's top three rows, and the 3×3 scale and shear that is left."""
+
+def overlapping_boxes(first: _Buffer, second: _Buffer, axes: int, /) -> bytearray:
+    """Return the int64 indices of each pair of boxes that overlap, in order."""
+
+def measure_sweeps(table: NDArray[Any], poses: NDArray[Any], /) -> tuple[bool, bytearray]:
+    """Fill in `travel` and `swing`; see physics/dim3/sweeps.py.
+
+    Return whether anything moved, and int64 (index, 0) for each fast body near a static one.
+    """
+
+def close_pairs(table: NDArray[Any], poses: NDArray[Any], sides: bytes, /) -> bytearray:
+    """Return the int64 indices of each pair that could have passed through each other, in order."""
+
+def vector_to_tuple(vector: _Numbers, /) -> Any:
+    """Return three floats. Rapier's stubs do not say that its setters take them."""
+
+def vector_from_rapier(vector: Any, /) -> Vec3: ...
+def cast_ray(
+    cast: Callable[..., Any],
+    ray_type: type,
+    start: _Numbers,
+    direction: _Numbers,
+    reach: float,
+    query_filter: object,
+    /,
+) -> tuple[int, Vec3, Vec3, float] | None:
+    """Return the collider's index, the point, the normal that faces the ray, and the distance."""
+
 def simplify(
     rows: bytes, triangles: _Buffer, welded: int, lengths: int, width: int, /
 ) -> list[tuple[float, bytes]]: ...
@@ -242,6 +272,24 @@ class Store:
         """
     def write(self, column: str, keys: NDArray[Any], values: NDArray[Any], /) -> None:
         """Set all, skipping destroyed entities, or raise ValueError and set none."""
+
+@final
+class TransformSync:
+    """Bodies by index, each with the row of its entity; see physics/poses.py."""
+
+    def __new__(cls, store: Store, /) -> TransformSync: ...
+    def add(self, row: int, /) -> None: ...
+    def swap_remove(self, index: int, /) -> None: ...
+    def set_mode(self, index: int, mode: int, /) -> None: ...
+    def stretch(self, index: int, /) -> bytes: ...
+    def any_moved(self) -> bool:
+        """Whether `take_moves` may find anything."""
+    def take_moves(
+        self, previous: NDArray[Any], current: NDArray[Any], /
+    ) -> list[tuple[int, tuple[float, ...], tuple[float, ...], bool]]: ...
+    def show(self, previous: NDArray[Any], current: NDArray[Any], alpha: float, /) -> None: ...
+    def move(self, index: int, pose: Sequence[float], /) -> None:
+        """Set a body's transform to a world pose."""
 
 @final
 class Plan:

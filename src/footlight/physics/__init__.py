@@ -1,10 +1,13 @@
 """Rigid bodies, characters and triggers: in 3D on rapier, and in 2D on pymunk."""
 
+from footlight.api.crowd import Crowd
 from footlight.api.objects import Object
 from footlight.api.registry import Registry
 from footlight.api.scene import Scene
-from footlight.physics.api import Body2DHandle, BodyHandle, Contact, Hit, PhysicsQueries
+from footlight.physics.api import Body2DHandle, BodyHandle, Contact
 from footlight.physics.components import Body, Body2D, Shape
+from footlight.physics.crowds import CrowdPhysics
+from footlight.physics.queries import Hit, PhysicsQueries
 from footlight.physics.system import Physics, Physics2D
 
 
@@ -14,5 +17,6 @@ def setup(engine: Registry) -> None:
     engine.add_system(Physics, name="physics")
     engine.add_system(Physics2D, name="physics2d")
     engine.add_members(Scene, PhysicsQueries)
+    engine.add_members(Crowd, CrowdPhysics)
     for name, kind in {"hit": Hit, "contact": Contact, "shape": Shape}.items():
         engine.add_value(name, kind)

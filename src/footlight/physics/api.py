@@ -1,43 +1,40 @@
-"""The script API of bodies, and a scene's physics queries."""
+"""The script API of bodies."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, cast
 
 from footlight.api.entity import EntityHandle
 from footlight.api.objects import Object, within_parent
-from footlight.api.scene import Scene
 from footlight.api.views import ComponentView
-from footlight.core.kinds import Number, ValidationError, Vector
+from footlight.core.handles import row_of
 from footlight.core.vectors import Numbers, Quat, Vec2, Vec3
+from footlight.physics.arguments import checked_distance, checked_vector
 from footlight.physics.components import Body
-from footlight.physics.layers import EVERY_LAYER
-from footlight.physics.space import PhysicsBody, PreSolveContact
+from footlight.physics.forces import ZERO
+from footlight.physics.space import PhysicsBody
 from footlight.physics.system import Physics, Physics2D, PhysicsSystem, angular_of
+from footlight.scene.cameras import main_camera
+from footlight.scene.components import CameraComponent
 from footlight.scene.framing import current_view
 from footlight.scene.runtime import STEP_SECONDS
+from footlight.scene.view import View
+from footlight.scene.world import World
 
 if TYPE_CHECKING:
     from footlight.physics.dim3.character import Character
 
-FARTHEST = 1e6
 TURN_RATE = 14.0
 """A walking character's remaining turn shrinks by a factor of e this many times a second."""
-
-
-@dataclass(frozen=True, slots=True)
-class Hit:
-    """Where a ray met a body."""
-
-    entity: Any
-    """The entity whose body was hit."""
-    point: Vec3
-    """In the world."""
-    normal: Vec3
-    """The surface's unit normal there."""
-    distance: float
-    """From the ray's start."""
+_TYPES = {
+    "velocity": ("dynamic", "kinematic", "character"),
+    "angular_velocity": ("dynamic", "kinematic"),
+    "a force or impulse": ("dynamic", "character"),
+    **dict.fromkeys(("walk", "jump", "ground", "grounded"), ("character",)),
+}
+"""The types of body that each thing needs."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,39 +60,39 @@ class BodyHandle(ComponentView):
     @property
     def velocity(self) -> Any:
         """In units a second. A character's is relative to what it stands on."""
-        if not self._running:
+        if (body := self._simulated()) is None:
             return self._component.velocity
-        linear = self._body.velocities()[0]
+        linear = body.linear_velocity()
         return linear if self.component_type is Body else Vec2(linear.x, linear.y)
 
     @velocity.setter
     def velocity(self, value: Numbers) -> None:
-        if self._running:
-            body = self._moving("velocity", "dynamic", "kinematic", "character")
-            self._system.set_velocities(body, _vector("velocity", value), None)
-        else:
+        if (body := self._simulated()) is None:
             self.change(velocity=value)
+        else:
+            system = require_type(self.entity, body, "velocity")
+            system.set_velocities(body, checked_vector("velocity", value), None)
 
     @property
     def angular_velocity(self) -> Any:
         """In degrees a second about each of the world's axes; in 2D, about Z."""
-        if not self._running:
+        if (body := self._simulated()) is None:
             return self._component.angular_velocity
-        degrees = self._body.velocities()[1] * math.degrees(1)
+        degrees = body.angular_velocity() * math.degrees(1)
         return degrees if self.component_type is Body else degrees.z
 
     @angular_velocity.setter
     def angular_velocity(self, value: Numbers | float) -> None:
-        if self._running:
-            body = self._moving("angular_velocity", "dynamic", "kinematic")
-            self._system.set_velocities(body, None, angular_of(self._turning(value)))
-        else:
+        if (body := self._simulated()) is None:
             self.change(angular_velocity=value)
+        else:
+            system = require_type(self.entity, body, "angular_velocity")
+            system.set_velocities(body, None, angular_of(self._turning(value)))
 
     @property
     def mass(self) -> Any:
         """What it weighs, whether that was given or comes from its shape."""
-        return self._body.mass if self._running else self._component.mass
+        return (self._simulated() or self._component).mass
 
     @mass.setter
     def mass(self, value: float | None) -> None:
@@ -103,19 +100,19 @@ class BodyHandle(ComponentView):
 
     def apply_impulse(self, impulse: Numbers, at: Numbers | None = None) -> None:
         """Change its momentum at once, through its centre or at a point of the world."""
-        self._push(_vector("impulse", impulse), Vec3(), at, as_impulse=True)
+        self._push(checked_vector("impulse", impulse), ZERO, at, as_impulse=True)
 
     def apply_force(self, force: Numbers, at: Numbers | None = None) -> None:
         """Push it for this frame, or from `on_fixed_update` for this step."""
-        self._push(_vector("force", force), Vec3(), at, as_impulse=False)
+        self._push(checked_vector("force", force), ZERO, at, as_impulse=False)
 
     def apply_angular_impulse(self, impulse: Numbers | float) -> None:
         """Change its angular momentum at once."""
-        self._push(Vec3(), self._turning(impulse), None, as_impulse=True)
+        self._push(ZERO, self._turning(impulse), None, as_impulse=True)
 
     def apply_torque(self, torque: Numbers | float) -> None:
         """Turn it for this frame, or from `on_fixed_update` for this step."""
-        self._push(Vec3(), self._turning(torque), None, as_impulse=False)
+        self._push(ZERO, self._turning(torque), None, as_impulse=False)
 
     @property
     def touching(self) -> list[Any]:
@@ -125,8 +122,8 @@ class BodyHandle(ComponentView):
     @property
     def contacts(self) -> list[Contact]:
         """A contact for each solid body that it touches."""
-        self._system.require_idle()
         body, wrap = self._body, self.entity.scene.wrap
+        body.system.require_idle()
         touches = (body.contact(other) for other, trigger in body.touching.items() if not trigger)
         return [Contact(wrap(touch.row), *touch[1:]) for touch in touches if touch]
 
@@ -148,9 +145,9 @@ class BodyHandle(ComponentView):
         `face` turns that side of it, a little each call, the way it walks: glTF's front is "+z".
         """
         character, entity = self._character("walk"), self.entity
-        wanted, world = _vector("velocity", velocity), self._world
+        wanted, system = checked_vector("velocity", velocity), character.system
         if len(velocity) == 2:
-            right = Vec3(*current_view(world, (1, 1)).matrix[0, :3]).replace(y=0).normalized()
+            right = _right_in_view(system.world)
             wanted = right * wanted.x + Vec3(0, 1, 0).cross(right) * wanted.y
         character.target_velocity = wanted = wanted.replace(y=0)
         if face not in (None, "+z", "-z"):
@@ -158,50 +155,47 @@ class BodyHandle(ComponentView):
         if face and wanted and isinstance(entity, Object):
             ahead = within_parent(entity, entity.world_position + wanted) - entity.position
             goal = Quat.facing((ahead if face == "-z" else -ahead).replace(y=0))
-            share = 1 - math.exp(-TURN_RATE * self._system.seconds)
+            share = 1 - math.exp(-TURN_RATE * system.seconds)
             entity.orientation = entity.orientation.slerp(goal, share)
 
     def jump(self, height: float = 1.0, *, in_air: bool = False) -> bool:
         """Have a character jump so high, if it stands or just stood; tell whether it did."""
-        gravity, height = self._world.environment.gravity, _distance("height", height)
+        gravity, height = self._world.environment.gravity, checked_distance("height", height)
         return self._character("jump").jump(height, gravity, STEP_SECONDS, in_air=in_air)
 
-    @property
-    def _running(self) -> bool:
-        return bool(self._row) and self._system_type in self._world.systems
-
-    @property
-    def _system(self) -> PhysicsSystem:
-        return self._world.system(self._system_type)
+    def _simulated(self) -> PhysicsBody | None:
+        """Return its body, or None if it has none or the scene is not running."""
+        entity = self.entity
+        if row := row_of(entity):
+            world = entity.scene.world
+            if isinstance(system := world.systems.get(self._system_type), PhysicsSystem):
+                world.check_thread()
+                return system.find(row)
+        return None
 
     @property
     def _body(self) -> PhysicsBody:
-        self._component  # noqa: B018  Raises if there is none.
-        return self._system.body(self._row)
-
-    def _moving(self, what: str, *types: str) -> PhysicsBody:
-        if (actual := self._component.type) not in types:
-            raise ValueError(
-                f"{what} needs a {' or '.join(types)} body, but {self.entity} has a {actual} one"
-            )
-        self._system.require_idle()
-        return self._body
+        if (body := self._simulated()) is None:
+            self._component  # noqa: B018  Raises if there is none.
+            return self._world.system(self._system_type).body(self._row)
+        return body
 
     def _character(self, what: str) -> "Character":
-        return cast("Character", self._moving(what, "character"))
+        require_type(self.entity, body := self._body, what)
+        return cast("Character", body)
 
     def _turning(self, value: Any) -> Vec3:
-        return _vector("a turn", value if self.component_type is Body else (0, 0, value))
+        return checked_vector("a turn", value if self.component_type is Body else (0, 0, value))
 
     def _push(self, linear: Vec3, angular: Vec3, at: Numbers | None, *, as_impulse: bool) -> None:
-        body = self._moving("a force or impulse", "dynamic", "character")
+        system = require_type(self.entity, body := self._body, "a force or impulse")
         if at is not None:
-            self._system.sync()
-        point = None if at is None else _vector("at", at)
+            system.sync()
+        point = None if at is None else checked_vector("at", at)
         if as_impulse:
             body.push(linear, angular, point, as_impulse=True)
         else:
-            self._system.apply_force(body, linear, angular, point)
+            system.apply_force(body, linear, angular, point)
 
 
 class Body2DHandle(BodyHandle):
@@ -211,86 +205,24 @@ class Body2DHandle(BodyHandle):
     _system_type = Physics2D
 
 
-class PhysicsQueries(Scene):
-    """The physics queries of `Scene`. A point of two numbers queries the 2D bodies."""
-
-    def raycast(
-        self,
-        start: Numbers,
-        direction: Numbers,
-        distance: float = FARTHEST,
-        *,
-        layers: str | Iterable[str] | None = None,
-        ignore: EntityHandle | None = None,
-        triggers: bool = False,
-    ) -> Hit | None:
-        """Return the first body along a ray. One that holds `start` is hit at distance 0."""
-        system = self._system_type(start)
-        way, space = _vector("direction", direction).normalized(), system.space()
-        if not way:
-            raise ValueError("a ray needs a direction that is not zero")
-        row = self.row_of(ignore)
-        ignored = system.body(row) if self.world.get(row, system.component) else None
-        ray = _vector("start", start), way, _distance("distance", min(distance, FARTHEST))
-        bits = _bits(system, layers)
-        touch = space.raycast(*ray, bits, triggers, ignored) if space else None
-        return None if touch is None else Hit(self.wrap(touch.row), *touch[1:])
-
-    def overlap(
-        self,
-        center: Numbers,
-        radius: float,
-        *,
-        layers: str | Iterable[str] | None = None,
-        triggers: bool = False,
-    ) -> list[Any]:
-        """Return the entities whose bodies reach into a sphere, oldest first."""
-        system = self._system_type(center)
-        space, ball = system.space(), (_vector("center", center), _distance("radius", radius))
-        bits = _bits(system, layers)
-        rows = space.overlap(*ball, bits, triggers) if space else []
-        return [self.wrap(row) for row in sorted(rows, key=self.world.ids.__getitem__)]
-
-    def filter_contacts(self, allow: Callable[[Any, Any, Vec3], object] | None) -> None:
-        """Ask a function in each step about each pair of solid bodies that press together.
-
-        It gets both entities and the normal from the first to the second, and returns False to
-        let them pass through each other. It replaces the last such function.
-        """
-
-        def ask(contact: PreSolveContact) -> None:
-            result = allow and allow(
-                self.wrap(contact.first), self.wrap(contact.second), contact.normal
-            )
-            contact.allowed &= result is None or bool(result)
-
-        for system in map(self.world.system, (Physics, Physics2D)):
-            system.contacts.pre_solve.on_error = self.events.update.on_error
-            system.contacts.pre_solve.remove(self)
-            system.refilter()
-            if allow is not None:
-                system.contacts.pre_solve.add(ask, self)
-
-    def _system_type(self, point: Numbers) -> PhysicsSystem:
-        return self.world.system(Physics2D if len(point) == 2 else Physics)
+def require_type(entity: EntityHandle, body: PhysicsBody, what: str) -> PhysicsSystem:
+    """Return a body's system, if the body's type allows this and no step is being solved."""
+    if (actual := body.component.type) not in _TYPES[what]:
+        types = " or ".join(_TYPES[what])
+        raise ValueError(f"{what} needs a {types} body, but {entity} has a {actual} one")
+    if (system := body.system).solving:
+        system.require_idle()
+    return system
 
 
-def _bits(system: PhysicsSystem, layers: str | Iterable[str] | None) -> int:
-    if layers is None:
-        return EVERY_LAYER
-    return system.layers.of_query([layers] if isinstance(layers, str) else layers)
+def _right_in_view(world: World) -> Vec3:
+    """Return the level direction that is to the right as the main camera sees it."""
+    if row := main_camera(world):
+        return _right_of(world.store.matrix(row), world.table(CameraComponent).rows[row].target)
+    return Vec3(*current_view(world, (1, 1)).matrix[0, :3]).replace(y=0).normalized()
 
 
-def _vector(name: str, value: Any) -> Vec3:
-    try:
-        flat = hasattr(value, "__len__") and len(value) == 2
-        return cast("Vec3", Vector(Vec3, 2 if flat else 3).convert(value))
-    except ValidationError as invalid:
-        raise ValueError(f"{name} {invalid}") from None
-
-
-def _distance(name: str, value: float) -> float:
-    try:
-        return Number(low=0, high=FARTHEST).convert(value)
-    except ValidationError as invalid:
-        raise ValueError(f"{name} {invalid}") from None
+@lru_cache(1)
+def _right_of(matrix: tuple[float, ...], target: Vec3 | None) -> Vec3:
+    view = View.from_matrix(CameraComponent(target=target), matrix, (1, 1))
+    return Vec3(*view.matrix[0, :3]).replace(y=0).normalized()

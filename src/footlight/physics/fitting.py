@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from footlight.assets.model import Model
-from footlight.core.matrices import Matrix, transform_points
+from footlight.core.matrices import Matrix, affine_inverse, transform_points
 from footlight.scene.components import CameraComponent
 from footlight.scene.world import World
 
@@ -91,8 +91,10 @@ class Fitter:
         world = self._world
         if world.store.renderable(row):
             return self._of_renderable(row)
+        if not world.store.has_children(row):
+            return UNIT_CUBE
         pieces: list[Geometry] = []
-        inverse = np.linalg.pinv(world.matrix(row))
+        inverse = affine_inverse(world.matrix(row))
         for member in self._members(row):
             own = self._of_renderable(member)
             points = transform_points(inverse @ world.matrix(member), own.points)
@@ -100,6 +102,10 @@ class Fitter:
                 Geometry(points, own.triangles, None, own.pieces, own.skinned, own.animated)
             )
         return _joined(pieces, None)
+
+    def has_used(self, renderable: int) -> bool:
+        """Tell whether any body has been fitted to a renderable."""
+        return renderable in self._by_renderable
 
     def owner(self, row: int) -> int:
         """Return the body whose geometry the entity's mesh may be part of, or 0."""

@@ -3,7 +3,8 @@
 from footlight.core.vectors import Vec3
 from footlight.scene.runtime import STEP_SECONDS
 
-NONE: tuple[Vec3, ...] = (Vec3(), Vec3(), Vec3())
+ZERO = Vec3()
+NONE: tuple[Vec3, ...] = (ZERO, ZERO, ZERO)
 
 
 class ForceAccumulator:
@@ -28,8 +29,11 @@ class ForceAccumulator:
         return not (self._frames or self._seconds or any(self.applied))
 
     def apply(self, force: Vec3, torque: Vec3, *, central: bool) -> None:
-        added = (force, Vec3(), torque) if central else (Vec3(), force, torque)
-        self.applied = tuple(a + b for a, b in zip(self.applied, added, strict=True))
+        at_center, at_origin, twist = self.applied
+        if central:
+            self.applied = at_center + force, at_origin, twist + torque
+        else:
+            self.applied = at_center, at_origin + force, twist + torque
 
     def end_frame(self, seconds: float) -> None:
         applied, self.applied = self.applied, NONE
@@ -38,8 +42,8 @@ class ForceAccumulator:
         self._frames = self._frames + 1 if any(applied) else 0
         if self._frames:
             share = seconds / (self._seconds + seconds)
-            pairs = zip(self._mean, applied, strict=True)
-            self._mean = tuple(a + (b - a) * share for a, b in pairs)
+            (a, b, c), (new_a, new_b, new_c) = self._mean, applied
+            self._mean = a + (new_a - a) * share, b + (new_b - b) * share, c + (new_c - c) * share
             self._seconds += seconds
 
     def take(self) -> tuple[Vec3, ...]:

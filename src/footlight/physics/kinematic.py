@@ -5,13 +5,14 @@ frame's move in one step and rest in the next, and would jerk and fling whatever
 """
 
 import math
-from collections.abc import Sequence
 
 from footlight.core.vectors import Quat
+from footlight.physics.poses import Pose
 from footlight.physics.space import ContactEvent, PhysicsBody
 from footlight.scene.runtime import STEP_SECONDS
 
-Pose = Sequence[float]
+Move = tuple[Pose, Pose, float]
+"""From where to where a transform went, and in how many seconds."""
 TELEPORT_DISTANCE = 5.0
 """A single move of a transform by so much is a teleport."""
 CATCH_UP = 1.05
@@ -20,17 +21,25 @@ CATCH_UP = 1.05
 
 def interpolate(start: Pose, end: Pose, share: float) -> Pose:
     """Return a pose on the even motion from one to another, or beyond if `share` is over 1."""
-    position = (a + (b - a) * share for a, b in zip(start[:3], end[:3], strict=True))
-    if start[3:] == end[3:]:
-        return [*position, *end[3:]]
-    return [*position, *Quat(*start[3:]).slerp(Quat(*end[3:]), share)]
+    (x, y, z), (to_x, to_y, to_z), turn = start[:3], end[:3], end[3:]
+    if start[3:] != turn:
+        turn = Quat(*start[3:]).slerp(Quat(*turn), share)
+    return x + (to_x - x) * share, y + (to_y - y) * share, z + (to_z - z) * share, *turn
 
 
 def _rate(start: Pose, end: Pose, seconds: float) -> list[float]:
     """Return how fast each number of a pose changes, turning the short way."""
     if sum(a * b for a, b in zip(start[3:], end[3:], strict=True)) < 0:
-        start = [*start[:3], *(-part for part in start[3:])]
+        start = *start[:3], *(-part for part in start[3:])
     return [(b - a) / seconds for a, b in zip(start, end, strict=True)]
+
+
+def _alike(last: Move | None, move: Move | None) -> bool:
+    """Tell whether a move has about the velocity of the one before."""
+    if last is None or move is None:
+        return False
+    rate = _rate(*move)
+    return math.dist(rate, _rate(*last)) < 0.5 * math.hypot(*rate)
 
 
 class KinematicPath:
@@ -44,25 +53,29 @@ class KinematicPath:
         """The seconds of the transform's motion that the body has yet to make; may be negative."""
         self.stepped = False
         """Whether the transform is moved in fixed steps, rather than in frames."""
-        self._repeats: list[PhysicsBody] = []
+        self.repeats: list[PhysicsBody] = []
         """The bodies whose contact events with it the coming step would report a second time."""
         self._left: list[PhysicsBody] = []
         self._before = self._sampled = pose
         self._seconds = STEP_SECONDS
-        self._rate: list[float] | None = None
-        self._steady = self._jumped = self._previewed = False
+        self._move: Move | None = None
+        """What was sampled last, if it moved."""
+        self._earlier: Move | None = None
+        """The move before that, unless `_move` was a teleport."""
+        self._jumped = self._previewed = False
+        self._is_trigger = body.component.type == "trigger"
 
     @property
     def over(self) -> bool:
-        return self._rate is None and self.at == self.goal == self._sampled
+        return self._move is None and self.at == self.goal == self._sampled
 
     def aim(self, goal: Pose, *, in_step: bool) -> None:
         self.goal = goal
         if in_step and goal != self._sampled:
             self.stepped = True
-        if self.body.component.type == "trigger":
+        if self._is_trigger:
             self.body.place(goal, sweep=True)
-        elif self._rate is None and math.dist(goal[:3], self._sampled[:3]) >= TELEPORT_DISTANCE:
+        elif self._move is None and math.dist(goal[:3], self._sampled[:3]) >= TELEPORT_DISTANCE:
             self.body.place(goal, sweep=False)  # Queries find it there at once.
             self._previewed = True
 
@@ -77,44 +90,43 @@ class KinematicPath:
 
     def sample(self, seconds: float, least_lag: float) -> bool:
         """Take the transform's move in the last `seconds`; tell whether that was a teleport."""
-        start, end, last, jumped = self._sampled, self.goal, self._rate, self._jumped
+        start, end, last, jumped = self._sampled, self.goal, self._move, self._jumped
         if self._previewed:
             self.body.place(self.at, sweep=False)
-        self._steady = self._jumped = self._previewed = False
+        self._earlier, self._jumped, self._previewed = None, False, False
         if start == end:
-            self._rate, self.behind, self.stepped = None, abs(self.behind), False
+            self._move, self.behind, self.stepped = None, abs(self.behind), False
             return False
-        rate = _rate(start, end, seconds)
-        alike = last is not None and math.dist(rate, last) < 0.5 * math.hypot(*rate)
-        if jumped and alike:
+        self._move = move = start, end, seconds
+        if jumped and _alike(last, move):
             self._retrace()
         elif math.dist(start[:3], end[:3]) >= TELEPORT_DISTANCE:
-            self._jumped = jumped or last is None or not _continues(last, rate)
-        self._before, self._sampled, self._seconds, self._rate = start, end, seconds, rate
+            self._jumped = jumped or last is None or not _continues(_rate(*last), _rate(*move))
+        self._before, self._sampled, self._seconds = start, end, seconds
         if self._jumped:
             self.at, self.behind, self._left = end, 0.0, self._sensed()
             self.body.place(end, sweep=False)
         else:
-            self._steady = alike
+            self._earlier = last
             self.behind = self.behind + seconds if self.behind else max(seconds, least_lag)
         return self._jumped
 
     def _retrace(self) -> None:
         """Sweep the last move after all: it looked like a teleport, but began a fast motion."""
-        self._repeats = self._left + self._sensed()
+        self.repeats = self._left + self._sensed()
         if not self.body.retrace(self._before):
             self.at, self.behind = self._before, self._seconds
             self.body.place(self.at, sweep=False)
-            if self.body.component.type == "trigger":
+            if self._is_trigger:
                 self.body.place(self.goal, sweep=True)
 
     def without_repeats(self, events: list[ContactEvent]) -> list[ContactEvent]:
         """Return a step's contact events, without the duplicates that retracing caused."""
-        while self._repeats:
-            pair = {self.body, self._repeats.pop()}
+        while self.repeats:
+            pair = {self.body, self.repeats.pop()}
             last = [event for event in events if set(event[:2]) == pair][-1:]
             events = [event for event in events if set(event[:2]) != pair]
-            if self.body.component.type == "trigger":  # It has gone on beyond that move.
+            if self._is_trigger:  # It has gone on beyond that move.
                 events += (event for event in last if not event[2])
         return events
 
@@ -123,7 +135,7 @@ class KinematicPath:
 
     def advance(self) -> None:
         """Have the coming step make its share of the motion."""
-        if self.body.component.type == "trigger":
+        if self._is_trigger:
             self.at, self.behind = self.goal, 0.0
             return
         late = self.behind > self._seconds + 2 * STEP_SECONDS
@@ -131,7 +143,7 @@ class KinematicPath:
         if self.behind > seconds * (1 + 1e-6):
             self.at = interpolate(was, self._sampled, seconds / self.behind)
             self.behind -= seconds
-        elif self._steady and self.behind < seconds * (1 - 1e-6):
+        elif self.behind < seconds * (1 - 1e-6) and _alike(self._earlier, self._move):
             # A long frame has more steps than the last one gave motion for.
             self.behind -= seconds
             self.at = interpolate(self._before, self._sampled, 1 - self.behind / self._seconds)

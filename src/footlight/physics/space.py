@@ -3,22 +3,34 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from footlight.core.matrices import Matrix
 from footlight.core.vectors import Vec3
 from footlight.physics.components import BodyComponent
 from footlight.physics.fitting import Geometry
-from footlight.physics.poses import FULL_POSE, PASSIVE
+from footlight.physics.poses import FULL_POSE, PASSIVE, Pose
 from footlight.physics.state import CharacterState
+
+if TYPE_CHECKING:
+    from footlight.physics.system import PhysicsSystem
 
 MAX_SPEED = 1e6
 DISABLED, STATIC, TRIGGER, KINEMATIC, DYNAMIC = range(5)
 """A body's type as a number, for arrays. A character is dynamic."""
 _KINDS = {"static": STATIC, "trigger": TRIGGER, "kinematic": KINEMATIC}
 
+TUNING = {"mass", "density", "friction", "bounce", "gravity_scale", "damping", "angular_damping"}
+TUNING |= {"velocity", "angular_velocity", "fast", "max_slope", "acceleration", "air_control"}
+"""The fields that change neither a body's shape nor what it can meet."""
+
 ContactEvent = tuple["PhysicsBody", "PhysicsBody", bool]
 """Two bodies, and whether they began (True) or ceased to touch."""
+RayHit = tuple[int, Vec3, Vec3, float]
+"""The parts of a `ContactPoint`, which are quicker to make."""
 
 
 class ContactPoint(NamedTuple):
@@ -54,6 +66,7 @@ class PhysicsBody(ABC):
     component: Any = None
     """The component that it was last given."""
     geometry: Geometry
+    system: "PhysicsSystem"
     index: int
     """Its row in the system's per-body arrays."""
 
@@ -70,11 +83,15 @@ class PhysicsBody(ABC):
         self.kind = _KINDS.get(component.type, DYNAMIC) if component.enabled else DISABLED
 
     @abstractmethod
+    def tune(self, component: Any) -> bool:
+        """Apply a component that differs only in `TUNING`; tell whether that was enough."""
+
+    @abstractmethod
     def fit(self, stretch: Matrix) -> None:
         """Make its shape from `component` and `geometry`, with this scale and shear."""
 
     @abstractmethod
-    def place(self, pose: Sequence[float], *, sweep: bool) -> None:
+    def place(self, pose: Pose, *, sweep: bool) -> None:
         """Teleport it; or, with `sweep`, have it travel there in the next step, however far.
 
         Only kinematic bodies and triggers are swept. Queries find a trigger there at once.
@@ -89,8 +106,10 @@ class PhysicsBody(ABC):
     def mass(self) -> float: ...
 
     @abstractmethod
-    def velocities(self) -> tuple[Vec3, Vec3]:
-        """Return the linear and the angular velocity."""
+    def linear_velocity(self) -> Vec3: ...
+
+    @abstractmethod
+    def angular_velocity(self) -> Vec3: ...
 
     @abstractmethod
     def set_velocities(self, linear: Vec3 | None, angular: Vec3 | None) -> None: ...
@@ -103,7 +122,7 @@ class PhysicsBody(ABC):
     def contact(self, other: Any) -> ContactPoint | None:
         """Return its contact with another body of its space, if they touch."""
 
-    def retrace(self, start: Sequence[float]) -> bool:
+    def retrace(self, start: Pose) -> bool:
         """Have the next step's sweep begin back at the start of its last teleport, if it can."""
         return False
 
@@ -149,8 +168,23 @@ class Space(ABC):
     @abstractmethod
     def raycast(
         self, start: Vec3, direction: Vec3, reach: float, layers: int, triggers: bool, ignore: Any
-    ) -> ContactPoint | None:
+    ) -> RayHit | None:
         """Return the first thing along a unit direction, other than the body to ignore."""
+
+    @abstractmethod
+    def raycasts(self, rays: Matrix, layers: int, triggers: bool, ignore: Iterable[Any]) -> Matrix:
+        """Do `raycast` for rows of a start, a unit direction and a reach, and bodies to ignore.
+
+        Return a row for each hit: the ray's index, the body's row, the distance and the normal.
+        """
+
+    @abstractmethod
+    def velocities(self, bodies: Sequence[Any], *, angular: bool) -> NDArray[np.floating]:
+        """Return the bodies' (n, 3) velocities, in the precision in which it keeps them."""
+
+    @abstractmethod
+    def set_velocities(self, bodies: Sequence[Any], values: Matrix, *, angular: bool) -> None:
+        """Set the velocities of bodies whose type is `dynamic`."""
 
     @abstractmethod
     def overlap(self, center: Vec3, radius: float, layers: int, triggers: bool) -> list[int]:

@@ -22,10 +22,10 @@ class SavedPose(Record):
         return cls(Vec3(*numbers[:3]), Quat(*numbers[3:]))
 
     @property
-    def numbers(self) -> list[float]:
+    def numbers(self) -> tuple[float, ...]:
         length = math.hypot(*self.orientation)
         turn = [part / length for part in self.orientation] if length else Quat()
-        return [*self.position, *turn]
+        return *self.position, *turn
 
 
 @dataclass(frozen=True)

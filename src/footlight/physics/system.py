@@ -2,20 +2,23 @@
 
 import math
 from collections.abc import Mapping
+from operator import attrgetter
 from typing import Any, ClassVar
 
 from footlight.assets.library import Library
 from footlight.core.data import EntityRef
 from footlight.core.events import Event
+from footlight.core.fields import schema_of
 from footlight.core.vectors import Vec3
 from footlight.physics.components import Body, Body2D, BodyComponent
 from footlight.physics.contacts import ContactTracker
 from footlight.physics.fitting import Fitter
-from footlight.physics.forces import ForceAccumulator
+from footlight.physics.forces import ZERO, ForceAccumulator
+from footlight.physics.interpolation import KinematicInterpolation
 from footlight.physics.kinematic import KinematicPath
 from footlight.physics.layers import Layers
-from footlight.physics.poses import INTERPOLATED, PASSIVE, Poses
-from footlight.physics.space import PhysicsBody, Space
+from footlight.physics.poses import PASSIVE, Poses
+from footlight.physics.space import TUNING, PhysicsBody, Space
 from footlight.physics.state import Body2DState, BodyState, SavedPose
 from footlight.scene.components import MeshComponent
 from footlight.scene.renderables import Renderable
@@ -37,9 +40,12 @@ class PhysicsSystem(System):
         self._bodies: list[PhysicsBody] = []
         self._by_row: dict[int, PhysicsBody] = {}
         self.contacts = ContactTracker(world, self._bodies, self._by_row)
-        self._poses = Poses(world)
+        self._poses = Poses(world.store)
+        self._kinematic = KinematicInterpolation(world)
         self._fitter = Fitter(world, self._table.rows)
-        self._pending = dict.fromkeys(self._table.rows)
+        self._pending = dict.fromkeys(self._table.rows, True)
+        """The rows whose component or geometry has changed, and whether their geometry may have."""
+        self._structure_of = attrgetter(*sorted(schema_of(self.component).fields.keys() - TUNING))
         self._renderables: set[int] = set()
         self.layers = Layers(library.report)
         self._paths: dict[PhysicsBody, KinematicPath] = {}
@@ -64,14 +70,35 @@ class PhysicsSystem(System):
         raise NotImplementedError
 
     def body(self, row: int) -> PhysicsBody:
-        """Return the entity's body, synchronising first if its component has changed."""
+        """Return the body of an entity that has one."""
+        return self.find(row) or self._by_row[row]
+
+    def find(self, row: int) -> PhysicsBody | None:
+        """Return the entity's body if it has one, synchronising first if that has changed."""
+        if row in self._pending or self._late:
+            return self._synchronised(row)
+        return self._by_row.get(row)
+
+    def _synchronised(self, row: int) -> PhysicsBody | None:
+        if row not in self._table.rows:
+            return None
         if row in self._pending or row not in self._by_row:
             self.sync()
         return self._by_row[row]
 
+    def find_all(self, rows: list[int]) -> list[PhysicsBody | None]:
+        """Return `find` for each row."""
+        return list(map(self.find if self._pending or self._late else self._by_row.get, rows))
+
     def space(self) -> Space | None:
         """Return the space, ready for queries, or None if there has never been a body."""
         self.sync()
+        return self._space
+
+    @property
+    def opened(self) -> Space:
+        """The space as it stands, which is made if there is none."""
+        self._space = self._space or self.open()
         return self._space
 
     @property
@@ -93,13 +120,13 @@ class PhysicsSystem(System):
         if self._interpolated:
             self._end_interpolation()
         if self._bodies:
-            self._poses.begin_frame()
+            self._kinematic.begin_frame()
             self._end_frame(self._frame_seconds)
         self._stepping = True
 
     def _end_interpolation(self) -> None:
         self.sync()
-        self._poses.end_interpolation()
+        self._kinematic.end()
         self._poses.show()
         self._interpolated = False
 
@@ -117,12 +144,12 @@ class PhysicsSystem(System):
 
     def _drive(self) -> None:
         """Set the kinematic targets and the forces for the coming step."""
-        for body, path in list(self._paths.items()):
+        for path in self._paths.values():
             if path.stepped and path.sample(STEP_SECONDS, STEP_SECONDS):
-                self._poses.skip_interpolation(body.index)
+                self._kinematic.skip(path.body.row)
             path.advance()
-            if path.over:
-                del self._paths[body]
+        for body in [body for body, path in self._paths.items() if path.over]:
+            del self._paths[body]
         for body, forces in list(self._forces.items()):
             if forces.over or body.component.type not in ("dynamic", "character"):
                 del self._forces[body]
@@ -130,8 +157,8 @@ class PhysicsSystem(System):
                 central, eccentric, torque = forces.take()
                 body.push(central, torque, None, as_impulse=False)
                 if eccentric:
-                    origin = Vec3(*self._poses.current[body.index, :3])
-                    body.push(eccentric, Vec3(), origin, as_impulse=False)
+                    origin = Vec3(*self._poses.pose(body.index)[:3])
+                    body.push(eccentric, ZERO, origin, as_impulse=False)
 
     def fixed_update(self, dt: float) -> None:
         if not (self._bodies or self._pending) or self.paused:
@@ -139,6 +166,7 @@ class PhysicsSystem(System):
         space, poses, contacts = self.space(), self._poses, self.contacts
         assert space is not None
         poses.begin_step()
+        self._kinematic.begin_step()
         self._drive()
         contacts.begin_step()
         if (filtered := contacts.filtering) != (space.contact_filter is not None):
@@ -147,7 +175,8 @@ class PhysicsSystem(System):
             poses.show()
         events = list(space.contact_events())
         for path in self._paths.values():
-            events = path.without_repeats(events)
+            if path.repeats:
+                events = path.without_repeats(events)
         contacts.end_step(space, events)
 
     def _step(self, space: Space, dt: float) -> bool:
@@ -172,7 +201,7 @@ class PhysicsSystem(System):
             self.sync()
         self._stepping, self._frame_seconds = False, self.world.runtime.dt
         if interpolating:
-            self._poses.interpolate_kinematic(self.world.runtime.interpolation)
+            self._kinematic.show(self.world.runtime.interpolation)
             self._poses.show(self.world.runtime.interpolation)
             self._interpolated = True
 
@@ -188,10 +217,10 @@ class PhysicsSystem(System):
 
     def _state_of(self, body: PhysicsBody) -> BodyState:
         path, forces = self._paths.get(body), self._forces.get(body) or ForceAccumulator()
-        pose = self._poses.current[body.index].tolist() if body.sync_mode > PASSIVE else None
-        goal, velocities = self._poses.true_pose(body.index), (Vec3(), Vec3())
+        pose = self._poses.pose(body.index) if body.sync_mode > PASSIVE else None
+        goal, velocities = self._kinematic.true_pose(body.row), (Vec3(), Vec3())
         if pose is not None:
-            velocities = body.velocities()
+            velocities = body.linear_velocity(), body.angular_velocity()
         elif path is not None and body.component.type == "kinematic":
             pose = path.at
         return self.state(
@@ -240,7 +269,7 @@ class PhysicsSystem(System):
         ):
             path = self._paths[body] = KinematicPath(body, state.pose.numbers)
             body.place(path.at, sweep=False)
-            path.resume(self._poses.current[body.index].tolist(), state.behind)
+            path.resume(self._poses.pose(body.index), state.behind)
         if state.gait is not None:
             body.load_character(state.gait)
         if len(state.forces) == len(ForceAccumulator().applied):
@@ -273,26 +302,37 @@ class PhysicsSystem(System):
 
     def sync(self) -> None:
         """Apply every change of components, meshes and transforms to the bodies."""
-        self.require_idle()
-        world, poses, bodies = self.world, self._poses, self._bodies
-        world.renderables.resolve()
+        if self.solving:
+            self.require_idle()
+        self.world.renderables.resolve()
         if self._renderables:
-            changed, self._renderables = self._renderables, set()
-            for row in self._table.rows:
-                members = [row] if world.store.renderable(row) else world.store.descendants(row)
-                if not changed.isdisjoint(map(world.store.renderable, members)):
-                    self._pending[row] = None
+            self._refit_users()
+        if self._pending or self._poses.any_moved():
+            self._apply_changes()
+
+    def _refit_users(self) -> None:
+        changed, self._renderables, store = self._renderables, set(), self.world.store
+        for row in self._table.rows:
+            members = [row] if store.renderable(row) else store.descendants(row)
+            if not changed.isdisjoint(map(store.renderable, members)):
+                self._pending[row] = True
+
+    def _apply_changes(self) -> None:
+        poses, bodies, by_row = self._poses, self._bodies, self._by_row
         pending, self._pending = self._pending, {}
         for row in pending:
-            if row not in self._by_row:
+            if row not in by_row:
                 self._add(row)
         # One that has only now been made or enabled did not travel to its place.
-        arrived = {self._by_row[row] for row in pending} - self._followers
-        moved, resized = poses.take_moves()
-        refit = {*resized, *(self._by_row[row].index for row in pending if self._configure(row))}
+        arrived = {by_row[row] for row in pending} - self._followers
+        moves = poses.take_moves()
+        refit = {index for index, _, _, resized in moves if resized}
+        for row, remeshed in pending.items():
+            if self._configure(body := by_row[row], remeshed=remeshed):
+                refit.add(body.index)
         for index in sorted(refit):
-            bodies[index].fit(poses.stretch[index])
-        for index, (old, pose) in moved.items():
+            bodies[index].fit(poses.stretch(index))
+        for index, old, pose, _ in moves:
             body = bodies[index]
             if body in self._followers and body not in arrived:
                 path = self._paths.get(body) or self._paths.setdefault(
@@ -310,34 +350,50 @@ class PhysicsSystem(System):
             body.place(path.goal, sweep=False)
 
     def _add(self, row: int) -> None:
-        self._space = self._space or self.open()
-        body = self._by_row[row] = self._space.add(row, self._table.rows[row])
-        body.index = self._poses.add(row)
+        body = self._by_row[row] = self.opened.add(row, self._table.rows[row])
+        body.system, body.index = self, self._poses.add(row)
         self._bodies.append(body)
 
-    def _configure(self, row: int) -> bool:
-        """Give a body its component and geometry; tell whether either is new."""
-        body, new, geometry = self._by_row[row], self._table.rows[row], self._fitter.geometry(row)
-        old: Any = body.component
-        if old is new and body.geometry is geometry:
-            return False
-        body.geometry = geometry
-        if old is not new:
+    def _configure(self, body: PhysicsBody, *, remeshed: bool) -> bool:
+        """Give a body its component and geometry; tell whether its shape must be fitted."""
+        old, new = body.component, self._table.rows[body.row]
+        tuned = old is new or (
+            old is not None
+            and self._structure_of(old) == self._structure_of(new)
+            and body.tune(new)
+        )
+        refit = not tuned
+        if remeshed or refit:
+            geometry = self._fitter.geometry(body.row)
+            refit, body.geometry = refit or geometry is not body.geometry, geometry
+        if not tuned:
             body.configure(new, *self.layers.of_body(new))
-            self.set_velocities(body, *(_initial_velocity(old, new, name) for name in _VELOCITIES))
             if not new.enabled:
                 self.contacts.end_next_step(body)
-        return True
+        linear, angular = _initial_velocities(old, new)
+        if not (tuned and linear is None and angular is None):
+            body.set_velocities(linear, angular)
+            self._note_motion(body)
+        return refit
 
     def set_velocities(self, body: PhysicsBody, linear: Vec3 | None, angular: Vec3 | None) -> None:
-        self.require_idle()
+        """Set one velocity or both, outside the solver's step."""
         body.set_velocities(linear, angular)
-        follows = body.component.type == "kinematic" and body.sync_mode == PASSIVE
-        self._poses.set_sync_mode(body.index, INTERPOLATED if follows else body.sync_mode)
-        if body.component.enabled and (follows or body.component.type == "trigger"):
-            self._followers.add(body)
+        if body.component.type == "kinematic":
+            self._note_motion(body)
+
+    def _note_motion(self, body: PhysicsBody) -> None:
+        """Note whether a body moves its transform, or follows it."""
+        mode, component = body.sync_mode, body.component
+        self._poses.set_sync_mode(body.index, mode)
+        if follows := component.type == "kinematic" and mode == PASSIVE:
+            self._kinematic.add(body.row)
         else:
-            self._followers.discard(body)
+            self._kinematic.discard(body.row)
+        if component.enabled and (follows or component.type == "trigger"):
+            self._followers.add(body)
+        elif body in self._followers:
+            self._followers.remove(body)
             self._drop_path(body)
 
     def _on_destroying(self, row: int) -> None:
@@ -349,16 +405,20 @@ class PhysicsSystem(System):
             self._late.append(row)
             return
         new, body = self._table.rows.get(row), self._by_row.get(row)
-        self._pending.pop(row, None)
+        remeshed = self._pending.pop(row, False)
         if new is not None:
-            self._pending[row] = None
-        if body is None or (new is not None and _family(new) == _family(body.component)):
+            self._pending[row] = remeshed
+        if body is None:
+            return
+        kind = body.component.type
+        if new is not None and (new.type == kind or _family(new.type) == _family(kind)):
             return
         assert self._space is not None
         del self._by_row[row]
         self._followers.discard(body)
         self._paths.pop(body, None)
         self._forces.pop(body, None)
+        self._kinematic.discard(row)
         self._space.remove(body)
         self._poses.remove(body.index)
         if (last := self._bodies.pop()) is not body:
@@ -367,10 +427,10 @@ class PhysicsSystem(System):
 
     def _mesh_changed(self, row: int) -> None:
         if self._table.rows and (owner := self._fitter.owner(row)):
-            self._pending[owner] = None
+            self._pending[owner] = True
 
     def _renderable_changed(self, renderable: Renderable) -> None:
-        if self._bodies:
+        if self._bodies and self._fitter.has_used(renderable.id):
             self._renderables.add(renderable.id)
 
 
@@ -392,20 +452,18 @@ class Physics2D(PhysicsSystem):
         return PymunkSpace()
 
 
-_VELOCITIES = ("velocity", "angular_velocity")
-
-
-def _family(component: BodyComponent) -> str:
+def _family(kind: str) -> str:
     """Return the group of types within which a body is reused, and keeps its contacts."""
-    return component.type if component.type in ("trigger", "character") else "rigid"
+    return kind if kind in ("trigger", "character") else "rigid"
 
 
-def _initial_velocity(old: BodyComponent | None, new: BodyComponent, name: str) -> Vec3 | None:
-    """Return a starting velocity in the space's terms, or None if it has not changed."""
-    value = getattr(new, name)
-    if old is not None and value == getattr(old, name):
-        return None
-    return Vec3(*value) if name == "velocity" else angular_of(value)
+def _initial_velocities(old: Any, new: Any) -> tuple[Vec3 | None, Vec3 | None]:
+    """Return a component's starting velocities in the space's terms; None if they are as before."""
+    linear, angular = new.velocity, new.angular_velocity
+    return (
+        None if old is not None and linear == old.velocity else Vec3(*linear),
+        None if old is not None and angular == old.angular_velocity else angular_of(angular),
+    )
 
 
 def angular_of(degrees: Any) -> Vec3:

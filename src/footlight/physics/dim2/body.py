@@ -2,7 +2,7 @@
 
 import math
 from cmath import rect
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -14,9 +14,11 @@ from footlight.physics.components import Body2D
 from footlight.physics.dim2.geometry import Convex
 from footlight.physics.dim2.shapes import pieces
 from footlight.physics.dim2.tables import BodyBuffer, SlotTable
+from footlight.physics.poses import Pose
 from footlight.physics.space import DYNAMIC, KINEMATIC, STATIC, TRIGGER, ContactPoint, PhysicsBody
 
 SUBSTEPS = 2
+FLAT = Quat()
 GOLDEN_RATIO = (1 + math.sqrt(5)) / 2
 BOUNCY, SEAMED, FLOOR, MOVING, SETTLING = 1, 2, 4, 8, 16
 """The bits of a shape's collision type, which say what callbacks its contacts need. A tile may have
@@ -84,8 +86,16 @@ class BodyStore:
         self.waiting: dict[Fixture, None] = {}
         """Fixtures that pymunk has yet to be given."""
 
+    def sort(self) -> None:
+        """Make `batch` ready, after bodies have come or gone."""
+        if self.reordered:
+            self.batch.sort(self.table["id"])
+            self.reordered = False
+
     def flush(self) -> None:
         """Give pymunk the new fixtures, now that their bodies have been put in place."""
+        if not self.waiting:
+            return
         waiting, self.waiting = list(self.waiting), {}
         # Its tree is never rebalanced, and a row of tiles added in order would make it a list.
         for index in sorted(range(len(waiting)), key=lambda index: index * GOLDEN_RATIO % 1):
@@ -118,10 +128,14 @@ class Fixture:
         """The fixtures that pymunk finds it touching."""
         self._placed = 0j, 0.0, convex
         shape, component = self.shape, body.component
-        # Pymunk multiplies the two bodies' friction.
-        shape.friction, shape.elasticity = math.sqrt(component.friction), component.bounce
+        self.apply_material()
         shape.collision_type = BOUNCY * (component.bounce > 0) | SEAMED * self.is_tile
         shape.sensor, shape.filter = component.type == "trigger", body.filter
+
+    def apply_material(self) -> None:
+        component = self.body.component
+        # Pymunk multiplies the two bodies' friction.
+        self.shape.friction, self.shape.elasticity = math.sqrt(component.friction), component.bounce
 
     def begin_overlap(self, other: "Fixture") -> None:
         if other not in self.overlaps:
@@ -185,6 +199,8 @@ class PymunkBody(PhysicsBody):
         self.impacts: dict[PymunkBody, ContactPoint] = {}
         """What the last step's sweeps ran it into."""
         self._mass = 1.0
+        self._out_of_plane: tuple[float, Quat] | None = None
+        """Its `depth` and `tilt` in the table."""
         self._fitted: Body2D | None = None
         store.world.add(self.rigid)
         store.table.set(self.slot, id=self.rigid.id)
@@ -209,7 +225,10 @@ class PymunkBody(PhysicsBody):
             )
             store.goals.pop(self, None)
         super().configure(component, layer, mask)
-        self.filter = pymunk.ShapeFilter(0, *((layer, mask) if component.enabled else (0, 0)))
+        # A group of its own lets a ray ignore it.
+        self.filter = pymunk.ShapeFilter(
+            self.slot + 1, *((layer, mask) if component.enabled else (0, 0))
+        )
         if component.type in ("dynamic", "kinematic"):
             store.movers[self] = None
         else:
@@ -221,6 +240,36 @@ class PymunkBody(PhysicsBody):
             damping=component.damping,
             angular_damping=component.angular_damping,
         )
+
+    def tune(self, component: Body2D) -> bool:
+        old = self.component
+        if (component.bounce > 0) != (old.bounce > 0):
+            return False  # Its contacts need other callbacks.
+        self.component = component
+        if self._fitted is old:
+            self._fitted = component
+        if component.friction != old.friction or component.bounce != old.bounce:
+            for fixture in self.fixtures:
+                fixture.apply_material()
+        if component.mass != old.mass or component.density != old.density:
+            self._mass, was = self._given_mass(), self._mass
+            if component.type == "dynamic":
+                self.rigid.mass = self._mass
+                self.rigid.moment *= self._mass / was
+        self.store.table.set(
+            self.slot,
+            gravity_mass=self._gravity_mass(),
+            damping=component.damping,
+            angular_damping=component.angular_damping,
+        )
+        return True
+
+    def _given_mass(self) -> float:
+        component = self.component
+        return component.mass or component.density * sum(it.shape.area for it in self.fixtures)
+
+    def _gravity_mass(self) -> float:
+        return self.component.gravity_scale * self._mass * (self.kind == DYNAMIC)
 
     def fit(self, stretch: Matrix) -> None:
         component, store = self.component, self.store
@@ -241,9 +290,7 @@ class PymunkBody(PhysicsBody):
 
     def _weigh(self) -> None:
         component, rigid = self.component, self.rigid
-        self._mass = component.mass or component.density * sum(
-            fixture.shape.area for fixture in self.fixtures
-        )
+        self._mass = self._given_mass()
         position, center = rigid.position, pymunk.Vec2d(0, 0)
         if component.type == "dynamic":
             shape = self.fixtures[0].shape
@@ -254,8 +301,7 @@ class PymunkBody(PhysicsBody):
             if component.lock_rotation:
                 rigid.angular_velocity = 0
         rigid.center_of_gravity, rigid.position, self.center = center, position, complex(*center)
-        gravity_mass = component.gravity_scale * self._mass * (self.kind == DYNAMIC)
-        self.store.table.set(self.slot, center=self.center, gravity_mass=gravity_mass)
+        self.store.table.set(self.slot, center=self.center, gravity_mass=self._gravity_mass())
 
     def _drop_fixtures(self, fixtures: list[Fixture]) -> None:
         store = self.store
@@ -271,29 +317,41 @@ class PymunkBody(PhysicsBody):
             store.fixtures.remove(fixture.slot)
             fixture.shape.body = None
 
-    def place(self, pose: Sequence[float], *, sweep: bool) -> None:
+    def place(self, pose: Pose, *, sweep: bool) -> None:
         x, y, depth, i, j, k, w = pose
-        about_x, about_y, about_z = Quat(i, j, k, w).euler()
-        store, now = self.store, Pose2D(complex(*self.rigid.position), self.rigid.angle)
-        store.table.set(self.slot, depth=depth, tilt=tuple(Quat.from_euler(about_x, about_y)))
-        turn = math.remainder(math.radians(about_z) - now.angle, math.tau)
-        goal, origin = Pose2D(complex(x, y), now.angle + turn), store.origins.pop(self, now)
+        store, rigid, tilt = self.store, self.rigid, FLAT
+        if i or j:
+            about_x, about_y, about_z = Quat(i, j, k, w).euler()
+            tilt, angle = Quat.from_euler(about_x, about_y), math.radians(about_z)
+        else:
+            angle = 2 * math.atan2(k, w)
+        if (depth, tilt) != self._out_of_plane:
+            self._out_of_plane = depth, tilt
+            store.table.set(self.slot, depth=depth, tilt=tuple(tilt))
+        was = rigid.angle
+        goal = Pose2D(complex(x, y), was + math.remainder(angle - was, math.tau))
+        origin = store.origins.pop(self, None)
         if sweep and self.kind == KINEMATIC and not self._driven:
             store.goals[self] = goal
             return
         if sweep and self.kind == TRIGGER:
-            store.origins[self] = origin
+            store.origins[self] = origin or Pose2D(complex(*rigid.position), was)
         store.goals.pop(self, None)
-        store.note_tiles(self.fixtures)
-        self.put(goal)
-        store.note_tiles(self.fixtures)
+        if self.kind in (STATIC, KINEMATIC):
+            store.note_tiles(self.fixtures)
+            self.put(goal)
+            store.note_tiles(self.fixtures)
+        else:
+            self.put(goal)
 
     def put(self, pose: Pose2D) -> None:
         """Have it there at once, also for queries."""
-        self.rigid.angle, self.rigid.position = pose.angle, (pose.position.real, pose.position.imag)
+        position, self.rigid.angle = pose
+        self.rigid.position = position.real, position.imag
         self.store.world.reindex_shapes_for_body(self.rigid)
-        for fixture in self.fixtures:
-            self.store.fixtures.set(fixture.slot, boxed=False)
+        if self.kind == STATIC:
+            for fixture in self.fixtures:
+                self.store.fixtures.set(fixture.slot, boxed=False)
 
     def mass_pose(self) -> Pose2D:
         """Return where its centre of mass is now."""
@@ -304,8 +362,12 @@ class PymunkBody(PhysicsBody):
     def mass(self) -> float:
         return self._mass
 
-    def velocities(self) -> tuple[Vec3, Vec3]:
-        return Vec3(*self.rigid.velocity), Vec3(0, 0, self.rigid.angular_velocity)
+    def linear_velocity(self) -> Vec3:
+        x, y = self.rigid.velocity
+        return Vec3(x, y, 0.0)
+
+    def angular_velocity(self) -> Vec3:
+        return Vec3(0.0, 0.0, self.rigid.angular_velocity)
 
     def set_velocities(self, linear: Vec3 | None, angular: Vec3 | None) -> None:
         rigid = self.rigid
@@ -315,7 +377,7 @@ class PymunkBody(PhysicsBody):
             rigid.velocity = linear.x, linear.y
         if angular is not None:
             rigid.angular_velocity = angular.z
-        if linear is not None or angular is not None:
+        if self.component.type == "kinematic" and (linear is not None or angular is not None):
             self._driven = bool(rigid.velocity.length or rigid.angular_velocity)
             self.store.table.set(self.slot, driven=self._driven)
 
@@ -325,8 +387,10 @@ class PymunkBody(PhysicsBody):
             center = rigid.local_to_world(rigid.center_of_gravity)
             angular += (point - Vec3(*center)).cross(linear)
         if as_impulse:
-            rigid.velocity += (linear.x / rigid.mass, linear.y / rigid.mass)
-            rigid.angular_velocity += angular.z / rigid.moment
+            (x, y), mass = rigid.velocity, self._mass
+            rigid.velocity = x + linear.x / mass, y + linear.y / mass
+            if angular:
+                rigid.angular_velocity += angular.z / rigid.moment
         elif self.kind == DYNAMIC:
             force, torque = self.store.forces.get(self, (0j, 0.0))
             self.store.forces[self] = force + complex(linear.x, linear.y), torque + angular.z

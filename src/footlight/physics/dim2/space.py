@@ -3,10 +3,12 @@
 import math
 from collections.abc import Callable, Iterable, Sequence
 from itertools import combinations_with_replacement
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
 import pymunk
+from numpy.typing import NDArray
 
 from footlight.core.matrices import Matrix
 from footlight.core.vectors import Vec3
@@ -29,18 +31,20 @@ from footlight.physics.dim2.seams import Handler, Seams2D
 from footlight.physics.dim2.sweeps import Motions, SweptBoxes
 from footlight.physics.dim2.tables import Vectors
 from footlight.physics.dim2.triggers import note_passages
+from footlight.physics.layers import EVERY_LAYER
 from footlight.physics.space import (
     DYNAMIC,
     KINEMATIC,
     MAX_SPEED,
     TRIGGER,
     ContactEvent,
-    ContactPoint,
     PhysicsBody,
     PreSolveContact,
+    RayHit,
     Space,
 )
 
+Point = tuple[float, float]
 _ROLES = 0, SEAMED, SEAMED | FLOOR, MOVING, SETTLING
 """The collision types of shapes that do not bounce."""
 SLOP = 0.005
@@ -101,9 +105,7 @@ class PymunkSpace(Space):
             for other in body.touching:
                 assert isinstance(other, PymunkBody)
                 self._contacts.recheck(body, other)
-        if store.reordered:
-            store.batch.sort(store.table["id"])
-            store.reordered = False
+        store.sort()
         if store.altered:
             places, store.altered = np.array(store.altered).T, []
             self._seams.prune()
@@ -196,18 +198,56 @@ class PymunkSpace(Space):
 
     def raycast(
         self, start: Vec3, direction: Vec3, reach: float, layers: int, triggers: bool, ignore: Any
-    ) -> ContactPoint | None:
+    ) -> RayHit | None:
         self._store.flush()
-        end, only = start + direction * reach, pymunk.ShapeFilter(mask=layers)
-        hits = self.world.segment_query((start.x, start.y), (end.x, end.y), 0, only)
-        for hit in sorted(hits, key=lambda hit: hit.alpha):
-            body = self._store.by_shape[hit.shape].body
-            if body is not ignore and (triggers or not hit.shape.sensor):
-                distance = hit.alpha * reach
-                return ContactPoint(
-                    body.row, start + direction * distance, Vec3(*hit.normal), distance
-                )
+        end = start + direction * reach
+        if hit := self._cast((start.x, start.y), (end.x, end.y), layers, triggers, ignore):
+            distance, (x, y) = hit.alpha * reach, hit.normal
+            row = self._store.by_shape[hit.shape].body.row
+            return row, start + direction * distance, Vec3(x, y, 0.0), distance
         return None
+
+    def raycasts(self, rays: Matrix, layers: int, triggers: bool, ignore: Iterable[Any]) -> Matrix:
+        self._store.flush()
+        segments = np.hstack([rays[:, :2], rays[:, :2] + rays[:, 3:5] * rays[:, 6:], rays[:, 6:]])
+        by_shape, found = self._store.by_shape, list[float]()
+        for index, (segment, body) in enumerate(zip(segments.tolist(), ignore, strict=False)):
+            x, y, far_x, far_y, reach = segment
+            if hit := self._cast((x, y), (far_x, far_y), layers, triggers, body):
+                found += index, by_shape[hit.shape].body.row, hit.alpha * reach, *hit.normal, 0.0
+        return np.array(found, np.float64).reshape(-1, 6)
+
+    def _cast(
+        self, start: Point, end: Point, layers: int, triggers: bool, ignore: PymunkBody | None
+    ) -> pymunk.SegmentQueryInfo | None:
+        only = pymunk.ShapeFilter(ignore.filter.group if ignore else 0, EVERY_LAYER, layers)
+        hit = self.world.segment_query_first(start, end, 0, only)
+        if hit is None or triggers or not hit.shape.sensor:
+            return hit
+        solid = (it for it in self.world.segment_query(start, end, 0, only) if not it.shape.sensor)
+        return min(solid, key=attrgetter("alpha"), default=None)
+
+    def velocities(self, bodies: Sequence[PymunkBody], *, angular: bool) -> NDArray[np.floating]:
+        self._store.sort()
+        *_, velocity, spin = self._store.batch.read()
+        slots, values = [body.slot for body in bodies], np.zeros((len(bodies), 3))
+        if angular:
+            values[:, 2] = spin[slots]
+        else:
+            values[:, :2] = velocity[slots].view(float).reshape(-1, 2)
+        return values
+
+    def set_velocities(
+        self, bodies: Sequence[PymunkBody], values: Matrix, *, angular: bool
+    ) -> None:
+        self._store.sort()
+        *_, velocity, spin = self._store.batch.read()
+        slots = [body.slot for body in bodies]
+        if angular:
+            spin[slots] = values[:, 2]
+        else:
+            velocity[slots] = values[:, 0] + 1j * values[:, 1]
+        self._store.batch.write(velocity, spin, np.zeros_like(velocity), np.zeros_like(spin))
 
     def overlap(self, center: Vec3, radius: float, layers: int, triggers: bool) -> list[int]:
         self._store.flush()

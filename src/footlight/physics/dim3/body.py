@@ -2,15 +2,18 @@
 
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from functools import lru_cache
+from typing import TYPE_CHECKING
 
 import rapier3d as rp
 
+from footlight.core._native import vector_from_rapier, vector_to_tuple
 from footlight.core.matrices import Matrix
 from footlight.core.vectors import Vec3
 from footlight.physics.components import Body
 from footlight.physics.dim3.shapes import FittedShape
 from footlight.physics.layers import EVERY_LAYER
+from footlight.physics.poses import Pose
 from footlight.physics.space import ContactPoint, PhysicsBody
 
 if TYPE_CHECKING:
@@ -26,18 +29,30 @@ _TYPES = {
 }
 _SENSES = rp.ActiveCollisionTypes.DYNAMIC_FIXED | rp.ActiveCollisionTypes.KINEMATIC_FIXED
 _STATIC_SOLIDS = rp.QueryFilterFlags.ONLY_FIXED | rp.QueryFilterFlags.EXCLUDE_SENSORS
-
-
-def as_tuple(vector: Vec3) -> tuple[float, float, float]:
-    return vector.x, vector.y, vector.z
+_BODY = rp.RigidBody.dynamic().allow_fast_rotation(True)
+_COLLIDER = rp.Collider.ball(1.0).active_events(rp.ActiveEvents.COLLISION_EVENTS)
+_MAX, _MEAN = rp.CoefficientCombineRule.MAX, rp.CoefficientCombineRule.GEOMETRIC_MEAN
+as_tuple, as_vec3 = vector_to_tuple, vector_from_rapier
+"""Rapier is slow to read its own vectors, and to iterate them."""
 
 
 def only_colliders(handles: Sequence[rp.ColliderHandle]) -> rp.QueryFilter:
     return rp.QueryFilter().predicate(lambda handle, _: handle in handles)
 
 
+@lru_cache(256)
 def groups(layer: int, mask: int) -> rp.InteractionGroups:
     return rp.InteractionGroups(rp.Group(layer), rp.Group(mask))
+
+
+@lru_cache(256)
+def query_filter(layers: int, triggers: bool) -> rp.QueryFilter:
+    flags = None if triggers else rp.QueryFilterFlags.EXCLUDE_SENSORS
+    return rp.QueryFilter(flags, None if layers == EVERY_LAYER else groups(EVERY_LAYER, layers))
+
+
+def _free(locked: tuple[str, ...]) -> tuple[bool, bool, bool]:
+    return "x" not in locked, "y" not in locked, "z" not in locked
 
 
 class RapierBody(PhysicsBody):
@@ -50,11 +65,10 @@ class RapierBody(PhysicsBody):
     def __init__(self, row: int, space: "RapierSpace") -> None:
         super().__init__(row)
         self.space, world = space, space.world
-        self.handle = world.add_body(rp.RigidBody.dynamic().allow_fast_rotation(True))
+        self.handle = world.add_body(_BODY)
         self.rigid = world.rigid_bodies[self.handle]
-        self.collider_handle = space.add_collider(self, rp.Collider.ball(1.0))
+        self.collider_handle = space.add_collider(self, _COLLIDER)
         self.collider = world.colliders[self.collider_handle]
-        self.collider.active_events = rp.ActiveEvents.COLLISION_EVENTS
         self.surface: rp.SharedShape | None = None
         """Its exposed faces, if some are buried."""
         self.coarse = False
@@ -67,23 +81,13 @@ class RapierBody(PhysicsBody):
         if self.component is None or component.type != self.component.type:
             rigid.body_type, self._driven = _TYPES[component.type], False
             if component.type != "dynamic":
-                rigid.linvel = rigid.angvel = rp.Vec3.zeros()
+                rigid.linvel = rigid.angvel = as_tuple((0, 0, 0))
         super().configure(component, layer, mask)
         rigid.is_enabled = component.enabled
         self.static_filter = rp.QueryFilter(_STATIC_SOLIDS, groups(layer, mask))
-        rigid.gravity_scale = component.gravity_scale
-        dampings = (
-            (0.0, 0.0)
-            if component.type == "kinematic"
-            else (component.damping, component.angular_damping)
-        )
-        rigid.linear_damping, rigid.angular_damping = dampings
-        free: Any = tuple(axis not in component.lock_position for axis in "xyz")
-        rigid.enabled_translations = free
-        free = tuple(axis not in component.lock_rotation for axis in "xyz")
-        rigid.enabled_rotations = free
-        for handle in rigid.colliders:
-            self._apply_material(self.space.world.colliders[handle])
+        rigid.enabled_translations = _free(component.lock_position)
+        rigid.enabled_rotations = _free(component.lock_rotation)
+        self._apply_tuning()
         if component.type == "trigger":
             collider.is_sensor, collider.active_collision_types = True, _SENSES
         if component.shape == "mesh" and component.type == "dynamic":
@@ -91,10 +95,36 @@ class RapierBody(PhysicsBody):
             fix = "write shape: hull, or build it from several `shapes`"
             self.space.report.warning(component.where, "unsupported", message, fix=fix)
 
+    def tune(self, component: Body) -> bool:
+        old = self.component
+        if component.friction != old.friction or component.bounce != old.bounce:
+            # Rapier works out a contact's friction anew, and wakes its bodies, if a shape changes.
+            for collider in self._colliders():
+                collider.shape = collider.shape
+        self.component = component
+        self._apply_tuning()
+        if component.mass != old.mass or component.density != old.density:
+            self._weigh()
+        self.rigid.wake_up()
+        return True
+
+    def _apply_tuning(self) -> None:
+        rigid, component = self.rigid, self.component
+        rigid.gravity_scale = component.gravity_scale
+        damped = component.type != "kinematic"
+        rigid.linear_damping = component.damping * damped
+        rigid.angular_damping = component.angular_damping * damped
+        for collider in self._colliders():
+            self._apply_material(collider)
+
+    def _colliders(self) -> list[rp.Collider]:
+        if not self._extras:
+            return [self.collider]
+        return [self.collider, *map(self.space.world.colliders.__getitem__, self._extras)]
+
     def _apply_material(self, collider: rp.Collider) -> None:
         collider.friction, collider.restitution = self.component.friction, self.component.bounce
-        collider.restitution_combine_rule = rp.CoefficientCombineRule.MAX
-        collider.friction_combine_rule = rp.CoefficientCombineRule.GEOMETRIC_MEAN
+        collider.restitution_combine_rule, collider.friction_combine_rule = _MAX, _MEAN
         collider.collision_groups = groups(*self.layers)
 
     @property
@@ -128,7 +158,7 @@ class RapierBody(PhysicsBody):
 
     def inner_point(self) -> Vec3:
         """Return a point of the world that is deep inside it."""
-        return Vec3(*self.rigid.position.transform_point(as_tuple(self.fitted.inner_center)))
+        return as_vec3(self.rigid.position.transform_point(as_tuple(self.fitted.inner_center)))
 
     def fit(self, stretch: Matrix) -> None:
         fitted = self.space.shapes.of(self.component, self.geometry, stretch)
@@ -136,12 +166,22 @@ class RapierBody(PhysicsBody):
             self.set_surface(None)
         self.fitted, self.coarse = fitted, False
         self.collider.shape = (fitted.is_mesh and self.surface) or fitted.shape
-        self.collider.translation_wrt_parent = rp.Vec3(*fitted.center)
+        self.collider.translation_wrt_parent = as_tuple(fitted.center)
         self.reach = fitted.center.length() + fitted.radius
-        self._reshaped(fitted.mass_shape)
+        self._reshaped()
 
-    def _reshaped(self, mass_shape: rp.SharedShape | None = None) -> None:
-        component = self.component
+    def _reshaped(self) -> None:
+        self._weigh()
+        self.rigid.wake_up()
+        self.space.stale = True
+        self.space.sweeper.note(self)
+
+    @property
+    def _mass_shape(self) -> rp.SharedShape | None:
+        return self.fitted.mass_shape
+
+    def _weigh(self) -> None:
+        component, mass_shape = self.component, self._mass_shape
         if mass_shape is not None:
             volume = mass_shape.mass_properties(1.0).mass
             density = (
@@ -153,26 +193,23 @@ class RapierBody(PhysicsBody):
         else:
             self.collider.mass = component.mass
         self.rigid.recompute_mass_properties_from_colliders(self.space.world.colliders)
-        self.rigid.wake_up()
-        self.space.stale = True
-        self.space.sweeper.note(self)
 
-    def place(self, pose: Sequence[float], *, sweep: bool) -> None:
-        x, y, z, i, j, k, w = pose
-        target, rigid = rp.Isometry3((x, y, z), (i, j, k, w)), self.rigid
+    def place(self, pose: Any, *, sweep: bool) -> None:
+        rigid, space = self.rigid, self.space
         if sweep and self.component.type == "kinematic":
-            rigid.set_next_kinematic_position(target)
+            rigid.set_next_kinematic_translation(pose[:3])
+            rigid.set_next_kinematic_rotation(pose[3:])
+            return
+        rigid.translation, rigid.rotation = pose[:3], pose[3:]
+        if sweep:
+            space.trigger_moved = space.triggers_stale = True
         else:
-            rigid.position, self.space.stale = target, True
-            if sweep:
-                self.space.trigger_moved = True
-            else:
-                self.space.sweeper.note(self, pose)
+            space.stale = True
+            space.sweeper.teleport(self, pose)
 
-    def stop_at(self, pose: Sequence[float]) -> None:
+    def stop_at(self, pose: Any) -> None:
         """Put it back where it ran into something."""
-        x, y, z, i, j, k, w = pose
-        self.rigid.position, self.space.stale = rp.Isometry3((x, y, z), (i, j, k, w)), True
+        self.rigid.translation, self.rigid.rotation, self.space.stale = pose[:3], pose[3:], True
         # The solver holds a body's inertia still for a step. A rod that an impact has set whirling
         # gains energy from that without end, unless it is kept to an eighth of a turn a step.
         if self.fitted.radius > SLENDER * self.fitted.thickness and not self._rolls():
@@ -180,22 +217,22 @@ class RapierBody(PhysicsBody):
 
     def _rolls(self) -> bool:
         """Tell whether it is a cylinder or a capsule that spins about its own axis."""
-        spin = Vec3(*self.rigid.rotation.inverse().transform_vector(self.rigid.angvel))
+        spin = as_vec3(self.rigid.rotation.inverse().transform_vector(self.rigid.angvel))
         return not self.fitted.faces and abs(spin.y) >= 0.9 * spin.length()
 
-    def retrace(self, start: Sequence[float]) -> bool:
-        self.space.sweeper.note(self, start)
+    def retrace(self, start: Pose) -> bool:
+        self.space.sweeper.teleport(self, start)
         return True
 
-    def box(self) -> tuple[tuple[float, ...], tuple[float, ...]]:
+    def box(self) -> tuple[float, ...]:
         """Return the least and the greatest corner of the box around it."""
         pose = self.rigid.position * rp.Isometry3(as_tuple(self.fitted.center))
         box = self.fitted.shape.compute_aabb(pose)
-        return tuple(box.mins), tuple(box.maxs)
+        return box.mins.to_tuple() + box.maxs.to_tuple()
 
-    def extent(self) -> tuple[tuple[float, ...], tuple[float, ...]]:
+    def extent(self) -> tuple[float, ...]:
         """Return a box around its solid shape, measured from its origin, however it turns."""
-        return (-self.reach,) * 3, (self.reach,) * 3
+        return (-self.reach,) * 3 + (self.reach,) * 3
 
     def solves(self, point: Vec3) -> bool:
         """Tell whether the solver keeps others out of it at a point of its surface."""
@@ -203,49 +240,49 @@ class RapierBody(PhysicsBody):
 
     def undo_gravity_gain(self, distance: Vec3, normal: Vec3) -> None:
         """Remove the speed that gravity added over the distance by which it was put back."""
-        velocity = Vec3(*self.rigid.linvel)
+        velocity = as_vec3(self.rigid.linvel)
         closing = -velocity.dot(normal)
         gained = 2 * self.space.gravity.dot(distance) * self.rigid.gravity_scale
         if closing > 0 and gained < closing**2:
-            self.rigid.linvel = rp.Vec3(
-                *(velocity + normal * (closing - math.sqrt(closing**2 - gained)))
+            self.rigid.linvel = as_tuple(
+                velocity + normal * (closing - math.sqrt(closing**2 - gained))
             )
 
     @property
     def mass(self) -> float:
         return self.collider.mass
 
-    def velocities(self) -> tuple[Vec3, Vec3]:
-        return Vec3(*self.rigid.linvel), Vec3(*self.rigid.angvel)
+    def linear_velocity(self) -> Vec3:
+        return as_vec3(self.rigid.linvel)
+
+    def angular_velocity(self) -> Vec3:
+        return as_vec3(self.rigid.angvel)
 
     def set_velocities(self, linear: Vec3 | None, angular: Vec3 | None) -> None:
         rigid = self.rigid
         if self.component.type == "kinematic":
-            kept = self.velocities() if self._driven else (Vec3(), Vec3())
-            linear, angular = (
-                old if new is None else new
-                for new, old in zip((linear, angular), kept, strict=True)
-            )
+            if linear is None:
+                linear = self.linear_velocity() if self._driven else Vec3()
+            if angular is None:
+                angular = self.angular_velocity() if self._driven else Vec3()
             self._driven = bool(linear or angular)
             by_velocity = rp.RigidBodyType.KINEMATIC_VELOCITY_BASED
             rigid.body_type = by_velocity if self._driven else _TYPES["kinematic"]
         if linear is not None:
-            rigid.linvel = rp.Vec3(*linear)
+            rigid.linvel = as_tuple(linear)
         if angular is not None:
-            rigid.angvel, rigid.allow_fast_rotation = rp.Vec3(*angular), True
+            rigid.angvel, rigid.allow_fast_rotation = as_tuple(angular), True
 
     def push(self, linear: Vec3, angular: Vec3, point: Vec3 | None, *, as_impulse: bool) -> None:
         rigid = self.rigid
         if point is not None:
-            angular += (point - Vec3(*rigid.center_of_mass)).cross(linear)
+            angular += (point - as_vec3(rigid.center_of_mass)).cross(linear)
         if angular:
             rigid.allow_fast_rotation = True
-        if as_impulse:
-            rigid.apply_impulse(as_tuple(linear))
-            rigid.apply_torque_impulse(as_tuple(angular))
-        else:
-            rigid.add_force(as_tuple(linear))
-            rigid.add_torque(as_tuple(angular))
+            (rigid.apply_torque_impulse if as_impulse else rigid.add_torque)(as_tuple(angular))
+        if linear:
+            (rigid.apply_impulse if as_impulse else rigid.add_force)(as_tuple(linear))
+        if not as_impulse:
             self.space.forced.add(self)
 
     def contact(self, other: "RapierBody") -> ContactPoint | None:
@@ -259,8 +296,8 @@ class RapierBody(PhysicsBody):
         first = pair.collider1 == other.collider_handle
         bodies = self.space.world.rigid_bodies
         ends = [data.solver_contact_world_points(c, bodies) for c in data.solver_contacts]
-        point = sum((Vec3(*end[not first]) for end in ends), Vec3()) / len(ends)
-        normal = Vec3(*data.normal) * (1 if first else -1)
+        point = sum((as_vec3(end[not first]) for end in ends), Vec3()) / len(ends)
+        normal = as_vec3(data.normal) * (1 if first else -1)
         find = self.space.world.narrow_phase.contact_pair
         solid = (
             find(one, another) for one in self.solid_handles for another in other.solid_handles
@@ -273,7 +310,7 @@ class RapierBody(PhysicsBody):
         """Return how fast a point of it will move in the coming step."""
         rigid = self.rigid
         if self.component.type != "kinematic":
-            return Vec3(*rigid.velocity_at_point(as_tuple(point)))
+            return as_vec3(rigid.velocity_at_point(as_tuple(point)))
         then = rigid.predict_position_using_velocity(dt) if self._driven else rigid.next_position
         within = rigid.position.inverse().transform_point(as_tuple(point))
-        return (Vec3(*then.transform_point(within)) - point) / dt
+        return (as_vec3(then.transform_point(within)) - point) / dt

@@ -6,21 +6,20 @@ stands for its legs. A second cylinder, of full height, serves for rays, trigger
 """
 
 import math
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import rapier3d as rp
 
 from footlight.core.matrices import Matrix
-from footlight.core.vectors import Quat, Vec3
+from footlight.core.vectors import Vec3
 from footlight.physics.components import Body
-from footlight.physics.dim3.body import RapierBody, as_tuple, groups
+from footlight.physics.dim3.body import RapierBody, as_tuple, as_vec3, groups
 from footlight.physics.dim3.impacts import collide
 from footlight.physics.dim3.shapes import LARGEST, box_of, primitive
 from footlight.physics.fitting import THINNEST
 from footlight.physics.poses import POSITION_ONLY
-from footlight.physics.space import ContactPoint
+from footlight.physics.space import STATIC, ContactPoint, RayHit
 from footlight.physics.state import CharacterState
 from footlight.scene.runtime import STEP_SECONDS
 
@@ -36,7 +35,8 @@ GRIP = 6.0
 """A heavy loose body under it speeds it up by at most so many times Earth's gravity."""
 BLOCKED_SPEED = 0.05
 """It steps onto a loose body that is slower than this, rather than blocking it."""
-UP, DOWN = Vec3(0, 1, 0), (0.0, -1.0, 0.0)
+UP, DOWN, STILL = Vec3(0, 1, 0), (0.0, -1.0, 0.0), Vec3()
+UPRIGHT = 0.0, 0.0, 0.0, 1.0
 
 
 class Character(RapierBody):
@@ -56,19 +56,26 @@ class Character(RapierBody):
         self._needs_probe = True
         self._held = 0
         """For how many steps in a row something has kept it from falling."""
-        self._heading = Quat()
+        self._heading = UPRIGHT
         self._torso = self._add_extra(rp.SharedShape.ball(1.0), Vec3())
         [self.torso_handle] = self.solid_handles
         self.collider.solver_groups = rp.InteractionGroups.none()
 
     def configure(self, component: Body, layer: int, mask: int) -> None:
         super().configure(component, layer, mask)
-        self.rigid.gravity_scale, self.rigid.enabled_rotations = 0.0, (False, False, False)
-        self._torso.friction = self._torso.restitution = 0.0
+        self.rigid.enabled_rotations = False, False, False
         self._filter = rp.QueryFilter(
             rp.QueryFilterFlags.EXCLUDE_SENSORS, groups(layer, mask), None, self.handle
         )
-        self._min_normal_y = math.cos(math.radians(component.max_slope))
+
+    def _apply_tuning(self) -> None:
+        super()._apply_tuning()
+        self.rigid.gravity_scale = self._torso.friction = self._torso.restitution = 0.0
+        self._min_normal_y = math.cos(math.radians(self.component.max_slope))
+
+    @property
+    def _mass_shape(self) -> None:
+        return None
 
     def fit(self, stretch: Matrix) -> None:
         size, center = box_of(self.component, self.geometry)
@@ -82,34 +89,35 @@ class Character(RapierBody):
         middle = Vec3(*(stretch @ center)) if given else UP * float(center[1] * scale[1])
         self._feet = middle - UP * (height / 2)
         self.collider.shape = rp.SharedShape.cylinder(height / 2, radius)
-        self.collider.translation_wrt_parent = rp.Vec3(*middle)
+        self.collider.translation_wrt_parent = as_tuple(middle)
         torso = np.array([2 * radius, height - step, 2 * radius])
         self.fitted = primitive("cylinder", torso, middle + UP * (step / 2), rolls=True)
         self._torso.shape = self.fitted.shape
-        self._torso.translation_wrt_parent = rp.Vec3(*self.fitted.center)
+        self._torso.translation_wrt_parent = as_tuple(self.fitted.center)
         self.reach = middle.length() + math.hypot(radius, height / 2)
         self._ball_radius = min(0.9 * radius, 0.45 * (height - step))
         self._ball = rp.SharedShape.ball(self._ball_radius)
         self._reshaped()
-        self.place([*self.rigid.translation, *self._heading], sweep=False)
+        self.place((*self.rigid.translation, *self._heading), sweep=False)
 
-    def place(self, pose: Sequence[float], *, sweep: bool) -> None:
-        target = rp.Vec3(*pose[:3])
-        if (distance := (target - self.rigid.translation).norm()) > 0:
-            self.rigid.translation, self.space.stale, self._needs_probe = target, True, True
+    def place(self, pose: Any, *, sweep: bool) -> None:
+        rigid, target = self.rigid, pose[:3]
+        if distance := math.dist(rp.Vec3(*target).to_tuple(), rigid.translation.to_tuple()):
+            rigid.translation, self.space.stale, self._needs_probe = target, True, True
+        half = math.atan2(pose[4], pose[6])
+        self._heading = 0.0, math.sin(half), 0.0, math.cos(half)
         # Only a centre that is off its axis has to turn with it.
-        self._heading = Quat.about(UP, math.degrees(2 * math.atan2(pose[4], pose[6])))
-        turn = self._heading if self._feet.x or self._feet.z else Quat()
-        if turn != self.rigid.rotation.to_tuple():
-            self.rigid.rotation, self.space.stale = rp.Rotation3.from_tuple(turn), True
-        self.space.sweeper.note(self, [*pose[:3], *turn])
+        turn: Any = self._heading if self._feet.x or self._feet.z else UPRIGHT
+        if turn != rigid.rotation.to_tuple():
+            rigid.rotation, self.space.stale = turn, True
+        self.space.sweeper.teleport(self, target + turn)
         if distance > 2 * self._radius:
             self.ground, self._air_time, self._ground_velocity = None, math.inf, Vec3()
 
-    def extent(self) -> tuple[tuple[float, ...], tuple[float, ...]]:
+    def extent(self) -> tuple[float, ...]:
         across = self._radius + math.hypot(self._feet.x, self._feet.z)
         low = self._feet.y + self._step
-        return (-across, low, -across), (across, 2 * self.fitted.center.y - low, across)
+        return -across, low, -across, across, 2 * self.fitted.center.y - low, across
 
     def solves(self, point: Vec3) -> bool:
         return bool(point.y > self.rigid.translation.y + self._feet.y + self._step)
@@ -118,8 +126,11 @@ class Character(RapierBody):
     def sync_mode(self) -> int:
         return POSITION_ONLY
 
-    def velocities(self) -> tuple[Vec3, Vec3]:
-        return self._velocity, Vec3()
+    def linear_velocity(self) -> Vec3:
+        return self._velocity
+
+    def angular_velocity(self) -> Vec3:
+        return Vec3()
 
     def set_velocities(self, linear: Vec3 | None, angular: Vec3 | None) -> None:
         if linear is not None:
@@ -188,12 +199,12 @@ class Character(RapierBody):
             motion = level + UP * (self._velocity.y + gravity.y * component.gravity_scale * dt)
             self._velocity = motion
         self._requested, self._start_y = motion, self.rigid.translation.y
-        self.rigid.linvel = rp.Vec3(*(motion + self._ground_velocity))
+        self.rigid.linvel = as_tuple(motion + self._ground_velocity)
         self.rigid.wake_up()
 
     def _ride(self, floor: RapierBody, point: Vec3, dt: float, gravity: Vec3) -> None:
         """Take on the motion of what it stands on, and give that its weight."""
-        motion = floor.motion_at(point, dt)
+        motion = STILL if floor.kind == STATIC else floor.motion_at(point, dt)
         if floor.component.type != "dynamic":
             self._ground_velocity = motion
             return
@@ -210,15 +221,18 @@ class Character(RapierBody):
         weight = gravity * (share * self.mass * dt * self.component.gravity_scale)
         floor.rigid.apply_impulse_at_point(as_tuple(weight), as_tuple(point))
 
+    def _world_feet(self) -> Vec3:
+        return as_vec3(self.rigid.position.transform_point(as_tuple(self._feet)))
+
     def _block_legs(self) -> None:
         """Stop loose bodies that run into its legs, which the solver does not know of."""
         for other in self.touching:
             if other.component.type == "dynamic" and isinstance(other, RapierBody):
                 middle, moving = (
                     other.inner_point(),
-                    Vec3(*other.rigid.linvel) - self._ground_velocity,
+                    as_vec3(other.rigid.linvel) - self._ground_velocity,
                 )
-                offset = middle - Vec3(*self.rigid.position.transform_point(as_tuple(self._feet)))
+                offset = middle - self._world_feet()
                 away = offset.replace(y=0).normalized()
                 if 0 < offset.y < self._step and moving.dot(away) < -BLOCKED_SPEED:
                     collide(other, self, middle, away)
@@ -226,7 +240,7 @@ class Character(RapierBody):
     def after_step(self, dt: float) -> float | None:
         """Read back the step's result; return the speed with which it landed, if it has."""
         self._block_legs()
-        motion, flying = Vec3(*self.rigid.linvel) - self._ground_velocity, self.ground is None
+        motion, flying = as_vec3(self.rigid.linvel) - self._ground_velocity, self.ground is None
         falling = self._velocity.y
         rise = motion.y if abs(motion.y - self._requested.y) > 1e-3 else falling
         self._velocity = motion.replace(y=rise if flying else 0)
@@ -237,14 +251,14 @@ class Character(RapierBody):
     def _find_ground(self, dt: float, *, stepped: bool = False) -> None:
         """Set `ground`, and the gap to whatever it could stand on."""
         self._needs_probe = False
-        feet = Vec3(*self.rigid.position.transform_point(as_tuple(self._feet)))
+        feet = self._world_feet()
         found = self._probe(feet, self._step + 2 * dt * abs(self._velocity.y) + 0.1)
         self._gap, ground = found or (math.inf, None)
         support = self._scan_contacts()
         if support is not None and support.normal.y >= self._min_normal_y and self._gap > 0:
             self._gap, ground = 0.0, support
         floor = ground and self.space.by_row[ground.row]
-        lift = max(floor.rigid.linvel.y, 0) if floor else 0
+        lift = max(floor.rigid.linvel.y, 0) if floor and floor.kind != STATIC else 0
         reach = self._step if self.ground else 0.01 + dt * max(-self._velocity.y, 0)
         stands = self._gap <= reach and (self.ground or self._velocity.y <= lift + 1e-3)
         fall = -self.space.gravity.y * self.component.gravity_scale * dt
@@ -284,24 +298,24 @@ class Character(RapierBody):
     ) -> tuple[float, ContactPoint] | None:
         queries, step, radius = self.space.queries(), self._step, self._ball_radius
         middle = feet + UP * (step + radius)
-        start = rp.Isometry3(as_tuple(middle))
         options = rp.ShapeCastOptions(step + reach, stop_at_penetration=False)
-        if cast := queries.cast_shape(start, DOWN, self._ball, options, only):
+        if cast := queries.cast_shape((as_tuple(middle), UPRIGHT), DOWN, self._ball, options, only):
             # On an edge the ball's normal leans, so a ray just beyond it finds the face's own.
-            point, lean = Vec3(*cast[1].witness1), Vec3(*cast[1].normal1).replace(y=0)
-            above = point + UP * radius - lean.normalized() * (0.02 * radius)
-            if (touch := self._ray(above, 1.2 * radius, only)) is not None:
-                fall = cast[1].time_of_impact
-                if touch.normal.dot(Vec3(*cast[1].normal1)) > 0.999:
+            hit = cast[1]
+            point, lean = as_vec3(hit.witness1), as_vec3(hit.normal1)
+            above = point + UP * radius - lean.replace(y=0).normalized() * (0.02 * radius)
+            if touch := self._ray(above, 1.2 * radius, only):
+                (row, on_face, normal, distance), fall = touch, hit.time_of_impact
+                if normal.dot(lean) > 0.999:
                     # On a floor thousands of units wide the cast is rough, and the ray exact.
-                    fall = ((middle - touch.point).dot(touch.normal) - radius) / touch.normal.y
-                return fall - step, touch._replace(point=point)
+                    fall = ((middle - on_face).dot(normal) - radius) / normal.y
+                return fall - step, ContactPoint(row, point, normal, distance)
         touch = self._ray(feet + UP * step, step + reach, only)
-        return None if touch is None else (touch.amount - step, touch)
+        return None if touch is None else (touch[3] - step, ContactPoint(*touch))
 
-    def _ray(self, start: Vec3, reach: float, only: rp.QueryFilter) -> ContactPoint | None:
-        touch = self.space.cast(start, Vec3(*DOWN), reach, only)
-        return touch if touch and touch.normal.y >= self._min_normal_y else None
+    def _ray(self, start: Vec3, reach: float, only: rp.QueryFilter) -> RayHit | None:
+        touch = self.space.cast(start, DOWN, reach, only)
+        return touch if touch and touch[2].y >= self._min_normal_y else None
 
     def _scan_contacts(self) -> ContactPoint | None:
         """Note the slopes that are too steep for it; return the flattest under its torso."""
@@ -313,9 +327,9 @@ class Character(RapierBody):
             if other is None or handle not in other.solid_handles:
                 continue
             for data in (m.data for m in pair.manifolds if m.data.num_active_contacts):
-                normal = Vec3(*data.normal) * (-1 if first else 1)
+                normal = as_vec3(data.normal) * (-1 if first else 1)
                 if normal.y > (rest.normal.y if rest else 0.05):
-                    rest = ContactPoint(other.row, Vec3(*self.rigid.translation), normal, 0.0)
+                    rest = ContactPoint(other.row, as_vec3(self.rigid.translation), normal, 0.0)
                 if 0.05 < normal.y < self._min_normal_y and not isinstance(other, Character):
                     self._steep.append(normal.replace(y=0).normalized())
         return rest

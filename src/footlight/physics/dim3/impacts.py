@@ -8,7 +8,7 @@ from typing import NamedTuple
 import rapier3d as rp
 
 from footlight.core.vectors import Quat, Vec3
-from footlight.physics.dim3.body import RapierBody, as_tuple, only_colliders
+from footlight.physics.dim3.body import RapierBody, as_tuple, as_vec3, only_colliders
 
 CONTACT_DISTANCE = 0.02
 """Rapier's solver takes up a contact when two shapes are nearer than this."""
@@ -57,9 +57,8 @@ class Impact(NamedTuple):
     """Whether the solver had this contact already, and did not hold it."""
 
 
-def _pose(at: Isometry, center: Vec3) -> rp.Isometry3:
-    position = at.position + at.rotation * center if center else at.position
-    return rp.Isometry3(as_tuple(position), at.rotation)
+def _pose(at: Isometry, center: Vec3) -> tuple[tuple[float, float, float], Quat]:
+    return as_tuple(at.position + at.rotation * center if center else at.position), at.rotation
 
 
 def cast(
@@ -103,7 +102,7 @@ def first_impact(
     found = body.space.pipeline.cast_ray_and_get_normal(ray, time, True, only)
     if found is None or not (time := found[1].toi):
         return impact
-    normal = Vec3(*found[1].normal)
+    normal = as_vec3(found[1].normal)
     normal = -normal if normal.dot(motion) > 0 else normal
     frame = Isometry(at.position + motion * time + normal * (fitted.thickness + GAP), at.rotation)
     other, point = body.space.by_collider[found[0].index], start + motion * time
@@ -120,18 +119,22 @@ def _cast_core(body: RapierBody, at: Isometry, motion: Vec3, only: rp.QueryFilte
     if found is None or found[1].time_of_impact == 0:
         return None
     handle, hit = found
-    normal, time, lift = Vec3(*hit.normal1), hit.time_of_impact, fitted.margin
+    normal, time, lift = as_vec3(hit.normal1), hit.time_of_impact, fitted.margin
     closing = -motion.dot(normal)
     if not closing > 0:
         return None
     same = only_colliders([handle])
     exact = None if embedded else cast(body, fitted.shape, fitted.center, at, motion, same)
-    if exact and 0 < exact[1].time_of_impact <= time and normal.dot(Vec3(*exact[1].normal1)) > 0.5:
+    if (
+        exact
+        and 0 < exact[1].time_of_impact <= time
+        and normal.dot(as_vec3(exact[1].normal1)) > 0.5
+    ):
         hit, lift = exact[1], 0.0
-        normal, time = Vec3(*hit.normal1), hit.time_of_impact
+        normal, time = as_vec3(hit.normal1), hit.time_of_impact
     frame = Isometry(at.position + motion * time + normal * (lift + GAP), at.rotation)
     pressed = embedded or time * closing < lift + CONTACT_DISTANCE
-    other, point = body.space.by_collider[handle.index], Vec3(*hit.witness1)
+    other, point = body.space.by_collider[handle.index], as_vec3(hit.witness1)
     return Impact(time, other, point, normal, frame, motion * (1 - time), pressed)
 
 
@@ -148,7 +151,7 @@ def slide(body: RapierBody, impact: Impact, only: rp.QueryFilter) -> Isometry:
     # If that took it off the surface, the solver would never see the impact.
     fitted, down = body.fitted, normal * -(body.fitted.margin + CONTACT_DISTANCE / 2)
     below = cast(body, fitted.core, fitted.center, end, down * 2, only)
-    stays = below and (second or normal.dot(Vec3(*below[1].normal1)) > 0.99)
+    stays = below and (second or normal.dot(as_vec3(below[1].normal1)) > 0.99)
     return end if stays else impact.frame
 
 
@@ -156,7 +159,7 @@ def collide(body: RapierBody, other: RapierBody, point: Vec3, normal: Vec3) -> N
     """Give two bodies the impulse of an impact along a normal that leads out of the other."""
     movable = other.rigid.is_dynamic
     theirs = other.rigid.linvel if movable else other.rigid.velocity_at_point(as_tuple(point))
-    closing = (Vec3(*theirs) - Vec3(*body.rigid.linvel)).dot(normal)
+    closing = (as_vec3(theirs) - as_vec3(body.rigid.linvel)).dot(normal)
     if closing > 0:
         bounce = max(body.component.bounce, other.component.bounce)
         mass = 1 / (1 / body.mass + (1 / other.mass if movable else 0))

@@ -14,10 +14,9 @@ import numpy as np
 import rapier3d as rp
 
 from footlight.core.matrices import Matrix, compose, transform_points
-from footlight.core.vectors import Vec3
 from footlight.physics.broad_phase import Indices
 from footlight.physics.columns import Columns
-from footlight.physics.dim3.body import RapierBody, as_tuple, only_colliders
+from footlight.physics.dim3.body import RapierBody, as_tuple, as_vec3, only_colliders
 from footlight.physics.dim3.clipping import TOLERANCE, ClipMesh, exposed, sink_partitions
 from footlight.physics.dim3.impacts import CONTACT_DISTANCE
 from footlight.physics.dim3.shapes import CACHE_SIZE, FittedShape, triangle_mesh
@@ -202,10 +201,10 @@ class Seams:
         if within is None or not within[1].is_inside:
             return
         if found := pipeline.project_point(as_tuple(inward), False, surface, 2 * tile.reach):
-            way = Vec3(*found[1].point) - inward
+            way = as_vec3(found[1].point) - inward
             way += way.normalized() * body.fitted.thickness
-            position = Vec3(*body.rigid.translation) + way
-            body.place([*position, *body.rigid.rotation.to_tuple()], sweep=False)
+            position = as_vec3(body.rigid.translation) + way
+            body.place((*position, *body.rigid.rotation.to_tuple()), sweep=False)
 
 
 def _make_room(cache: dict[Any, Any]) -> None:

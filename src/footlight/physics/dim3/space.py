@@ -1,29 +1,31 @@
 """The space of 3D bodies."""
 
 from collections.abc import Callable, Iterable, Sequence
-from operator import attrgetter
+from itertools import compress, count, repeat
+from operator import attrgetter, itemgetter
 
 import numpy as np
 import rapier3d as rp
+from numpy.typing import NDArray
 
+from footlight.core._native import cast_ray
 from footlight.core.diagnostics import Diagnostics
 from footlight.core.matrices import Matrix
 from footlight.core.vectors import Vec3
 from footlight.physics.components import BodyComponent
-from footlight.physics.dim3.body import RapierBody, as_tuple, groups
+from footlight.physics.dim3.body import RapierBody, as_tuple, as_vec3, query_filter
 from footlight.physics.dim3.character import Character
 from footlight.physics.dim3.collision_lod import CollisionLod
 from footlight.physics.dim3.seams import Seams
 from footlight.physics.dim3.shapes import Shapes
 from footlight.physics.dim3.sleep import SleepGuard
 from footlight.physics.dim3.sweeps import Sweeper
-from footlight.physics.layers import EVERY_LAYER
 from footlight.physics.space import (
     MAX_SPEED,
     ContactEvent,
-    ContactPoint,
     PhysicsBody,
     PreSolveContact,
+    RayHit,
     Space,
 )
 from footlight.scene.runtime import STEP_SECONDS
@@ -56,6 +58,9 @@ class RapierSpace(Space):
         self.trigger_moved = False
         self.stale = False
         """Whether a collider has changed since queries were last brought up to date."""
+        self.triggers_stale = False
+        """Likewise for triggers that have moved, which most queries skip."""
+        self._cast_ray = self.pipeline.cast_ray_and_get_normal
         self._by_body: dict[int, RapierBody] = {}
         self._characters: dict[Character, None] = {}
         self._landings: list[tuple[PhysicsBody, float]] = []
@@ -64,7 +69,7 @@ class RapierSpace(Space):
         """The contacts that sweeps found in the last step. Each ends unless rapier finds it too."""
         self._ended: list[tuple[RapierBody, RapierBody]] = []
         self._filter_results: dict[frozenset[RapierBody], bool] = {}
-        self._rigids: list[rp.RigidBody] | None = None
+        self._rigids: list[rp.RigidBody] = []
         """The rapier objects of all the bodies, by index."""
 
     def add(self, row: int, component: BodyComponent) -> PhysicsBody:
@@ -72,13 +77,15 @@ class RapierSpace(Space):
         if isinstance(body, Character):
             self._characters[body] = None
         self.by_row[row] = self._by_body[body.handle.index] = body
-        self._rigids = None
+        self._rigids.append(body.rigid)
         self.sweeper.add()
         self._seams.add()
         return body
 
     def add_collider(self, body: RapierBody, builder: rp.ColliderBuilder) -> rp.ColliderHandle:
-        handle = self.world.add_collider(builder.active_hooks(self._hooks), body.handle)
+        handle = self.world.add_collider(builder, body.handle)
+        if self.contact_filter is not None:
+            self.world.colliders[handle].active_hooks = self._hooks
         self.by_collider[handle.index] = body
         return handle
 
@@ -100,9 +107,11 @@ class RapierSpace(Space):
         self._seams.remove(body)
         self._lod.remove(body)
         self._drift.remove(body.index, len(self.by_row))
-        self._passages = [pair for pair in self._passages if body not in pair]
+        if self._passages:
+            self._passages = [pair for pair in self._passages if body not in pair]
         self.world.remove_body(body.handle)
-        self._rigids = None
+        self._rigids[body.index] = self._rigids[-1]
+        self._rigids.pop()
 
     def set_contact_filter(self, contact_filter: Callable[[PreSolveContact], None] | None) -> None:
         super().set_contact_filter(contact_filter)
@@ -125,14 +134,14 @@ class RapierSpace(Space):
         try:
             handles = context.collider1, context.collider2
             first, second = (self.by_collider[handle.index] for handle in handles)
-            contacts, normal = context.solver_contacts, Vec3(*context.normal)
+            contacts, normal = context.solver_contacts, as_vec3(context.normal)
             if deepest := min(contacts, key=attrgetter("dist"), default=None):
                 # A tile's whole shape has buried sides, whose normals must not decide anything.
                 ghost = deepest.dist > -GHOST_DEPTH and any(
                     body.surface and handle not in body.solid_handles
                     for body, handle in zip((first, second), handles, strict=True)
                 )
-                point = Vec3(*deepest.point)
+                point = as_vec3(deepest.point)
                 if not self.allows(first, second, point, normal, -deepest.dist, final=not ghost):
                     context.clear_solver_contacts()
         finally:
@@ -153,7 +162,7 @@ class RapierSpace(Space):
             return True
         if (pair := frozenset((first, second))) in self._filter_results:
             return self._filter_results[pair]
-        a, b = (Vec3(*it.rigid.velocity_at_point(as_tuple(point))) for it in (first, second))
+        a, b = (as_vec3(it.rigid.velocity_at_point(as_tuple(point))) for it in (first, second))
         contact = PreSolveContact(first.row, second.row, point, normal, depth, (a - b).dot(normal))
         self.contact_filter(contact)
         if final:
@@ -167,7 +176,7 @@ class RapierSpace(Space):
     def step(self, dt: float, gravity: Vec3, bodies: Sequence[RapierBody], poses: Matrix) -> bool:
         world = self.world
         if gravity != self.gravity:
-            self.gravity, world.gravity = gravity, rp.Vec3(*gravity)
+            self.gravity, world.gravity = gravity, as_tuple(gravity)
             world.wake_up_all()
         world.integration_parameters.dt = self.dt = dt
         changed = self.sweeper.refresh()
@@ -178,7 +187,7 @@ class RapierSpace(Space):
             character.before_step(dt, gravity)
         self._filter_results.clear()
         world.step()
-        self.stale = False
+        self.stale = self.triggers_stale = False
         while self.forced:
             rigid = self.forced.pop().rigid
             rigid.reset_forces(False)
@@ -209,7 +218,7 @@ class RapierSpace(Space):
             awake = self.awake()
             places, rigids = [body.index for body in awake], [body.rigid for body in awake]
         else:
-            rigids = self._rigids = self._rigids or [body.rigid for body in bodies]
+            rigids = self._rigids
         # Rapier gives no poses in bulk, and their serialised form is twice as quick to gather as
         # their numbers. It is nine floats: a header of two, the quaternion, the position.
         data = b"".join(map(rp.Isometry3.to_bytes, map(attrgetter("position"), rigids)))
@@ -237,25 +246,21 @@ class RapierSpace(Space):
     def landings(self) -> Iterable[tuple[PhysicsBody, float]]:
         return self._landings
 
-    def queries(self) -> rp.QueryPipeline:
-        if self.stale:
+    def queries(self, *, triggers: bool = False) -> rp.QueryPipeline:
+        """Return the pipeline, brought up to date. That costs by the size of the scene."""
+        if self.stale or (triggers and self.triggers_stale):
             self.world.update_query_pipeline()
-            self.stale = False
+            self.stale = self.triggers_stale = False
         return self.pipeline
 
     def cast(
-        self, start: Vec3, direction: Vec3, reach: float, only: rp.QueryFilter
-    ) -> ContactPoint | None:
-        ray = rp.Ray(as_tuple(start), as_tuple(direction))
-        found = self.queries().cast_ray_and_get_normal(ray, reach, True, only)
-        if found is None:
-            return None
-        handle, hit = found
-        normal = Vec3(*hit.normal) or -direction
-        normal = -normal if normal.dot(direction) > 0 else normal
-        return ContactPoint(
-            self.by_collider[handle.index].row, start + direction * hit.toi, normal, hit.toi
-        )
+        self, start: Vec3, direction: Sequence[float], reach: float, only: rp.QueryFilter
+    ) -> RayHit | None:
+        """Return the first thing along a ray that a filter admits. Call `queries` first."""
+        if found := cast_ray(self._cast_ray, rp.Ray, start, direction, reach, only):
+            collider, point, normal, distance = found
+            return self.by_collider[collider].row, point, normal, distance
+        return None
 
     def raycast(
         self,
@@ -265,8 +270,50 @@ class RapierSpace(Space):
         layers: int,
         triggers: bool,
         ignore: RapierBody | None,
-    ) -> ContactPoint | None:
-        return self.cast(start, direction, reach, _filter(layers, triggers, ignore))
+    ) -> RayHit | None:
+        if self.stale or triggers:
+            self.queries(triggers=triggers)
+        only = query_filter(layers, triggers)
+        return self.cast(
+            start, direction, reach, only.exclude_rigid_body(ignore.handle) if ignore else only
+        )
+
+    def raycasts(
+        self, rays: Matrix, layers: int, triggers: bool, ignore: Iterable[RapierBody | None]
+    ) -> Matrix:
+        self.queries(triggers=triggers)
+        only, (x, y, z, u, v, w, reaches) = query_filter(layers, triggers), rays.T.tolist()
+        filters = (only.exclude_rigid_body(body.handle) if body else only for body in ignore)
+        made = map(rp.Ray, zip(x, y, z, strict=True), zip(u, v, w, strict=True))
+        results = list(map(self._cast_ray, made, reaches, repeat(True), filters))
+        indices, found = list(compress(count(), results)), list(filter(None, results))
+        hits, table = list(map(itemgetter(1), found)), np.empty((len(found), 6))
+        table[:, 0] = indices
+        table[:, 1] = [self.by_collider[handle.index].row for handle, _ in found]
+        table[:, 2] = list(map(attrgetter("toi"), hits))
+        normals, ways = _vectors(map(attrgetter("normal"), hits)), rays[indices, 3:6]
+        # A ray that starts inside has no normal, and a triangle's may face away.
+        facing = np.where(normals.any(axis=1, keepdims=True), normals, ways)
+        table[:, 3:] = np.where((facing * ways).sum(axis=1, keepdims=True) > 0, 0 - facing, facing)
+        return table
+
+    def velocities(self, bodies: Sequence[RapierBody], *, angular: bool) -> NDArray[np.floating]:
+        values = _vectors(map(attrgetter("rigid.angvel" if angular else "rigid.linvel"), bodies))
+        if self._characters:
+            for index, body in enumerate(bodies):
+                if body in self._characters:
+                    values[index] = body.angular_velocity() if angular else body.linear_velocity()
+        return values
+
+    def set_velocities(
+        self, bodies: Sequence[RapierBody], values: Matrix, *, angular: bool
+    ) -> None:
+        triples: Iterable[Any] = zip(*values.T.tolist(), strict=True)
+        for body, value in zip(bodies, triples, strict=True):
+            if angular:
+                body.rigid.angvel, body.rigid.allow_fast_rotation = value, True
+            else:
+                body.rigid.linvel = value
 
     def overlap(self, center: Vec3, radius: float, layers: int, triggers: bool) -> list[int]:
         rows = set()
@@ -275,12 +322,13 @@ class RapierSpace(Space):
             rows.add(self.by_collider[handle.index].row)
             return True
 
-        place, ball = rp.Isometry3(as_tuple(center)), rp.SharedShape.ball(radius)
-        self.queries().intersect_shape(place, ball, note, _filter(layers, triggers, None))
+        place, ball = (as_tuple(center), (0.0, 0.0, 0.0, 1.0)), rp.SharedShape.ball(radius)
+        pipeline = self.queries(triggers=triggers)
+        pipeline.intersect_shape(place, ball, note, query_filter(layers, triggers))
         return list(rows)
 
 
-def _filter(layers: int, triggers: bool, ignore: RapierBody | None) -> rp.QueryFilter:
-    flags = None if triggers else rp.QueryFilterFlags.EXCLUDE_SENSORS
-    only = None if layers == EVERY_LAYER else groups(EVERY_LAYER, layers)
-    return rp.QueryFilter(flags, only, None, ignore.handle if ignore else None)
+def _vectors(vectors: Iterable[rp.Vec3]) -> NDArray[np.float32]:
+    """Return rapier's vectors as rows. Serialised, each is a header of two floats and its three."""
+    data = b"".join(map(rp.Vec3.to_bytes, vectors))
+    return np.frombuffer(data, "<f4").reshape(-1, 5)[:, 2:].copy()

@@ -4,7 +4,7 @@ from types import SimpleNamespace
 from typing import cast
 
 from footlight.core.vectors import Vec2, Vec3
-from footlight.physics.api import PhysicsQueries
+from footlight.physics.queries import PhysicsQueries
 from footlight.scripting.doriax.model import Class, alias, enum, method, parameters
 from footlight.scripting.doriax.session import Session
 
