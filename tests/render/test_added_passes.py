@@ -231,3 +231,24 @@ def test_a_function_must_declare_what_it_reads(start):
 def test_a_bad_declaration_raises(keywords):
     with fl.Engine() as game, pytest.raises(ValueError):
         game.add_render_pass("a.glsl", **keywords)
+
+
+@pytest.mark.parametrize("keywords", [{"pipeline": "froward"}, {"writes": "colour"}])
+def test_a_pass_that_a_misspelling_leaves_out_is_reported(keywords):
+    with fl.Engine(flat_scene(), on_diagnostic=None) as game:
+        game.add_render_pass(lambda frame: None, **keywords)
+        game.draw(4, 4)
+        assert [(fault.file, fault.code) for fault in game.diagnostics] == [
+            (__file__, "unknown-value")
+        ]
+
+
+def test_a_pass_takes_a_list_of_layers_and_knows_its_resolution(tmp_path):
+    shader = "uniform vec2 resolution; void main() { result = vec4(resolution / 10.0, 0, 1); }"
+    scene = flat_scene(quad((0, 0, 1), layer="glow", x=-1))
+    with fl.Engine(scene, root=write(tmp_path, {"size.glsl": shader})) as game:
+        game.add_render_pass("size.glsl")
+        game.add_render_pass(lambda frame: frame.draw(frame.selection("OPAQUE", layers=["glow"])))
+        assert game.render(4, 2)[0, ::3, :3].tolist() == [[0, 0, 255], [102, 51, 0]]
+        with pytest.raises(TypeError, match="whole numbers"):
+            game.buffers(8.0, 8.0)

@@ -85,9 +85,11 @@ def test_an_input_is_the_objects_else_the_materials_else_the_environments(start)
         ("uniform highp vec3 x;", (0.2, 0.4), "x", (0.2, 0.4, 0)),
         ("uniform vec2 x;", (0.2, 0.4, 1, 1, 1), "x, 0", (0.2, 0.4, 0)),
         ("uniform int x;", -3.7, "-x * 0.2", 0.6),
-        ("uniform bool x;", 1, "x", 1),
+        ("uniform bool x;", True, "x", 1),
+        ("uniform vec3 x;", "teal", "x", (0, 0.5, 0.5)),
+        ("uniform vec4 x;", "#ff003366", "x.rba", (1, 0.2, 0.4)),
         ("uniform mat2 x;", (0, 0.2, 0.4, 0), "x * vec2(0, 1), 0", (0.2, 0, 0)),
-        ("uniform mat3 x;", np.arange(9) / 10, "x[2]", (0.2, 0.5, 0.8)),
+        ("uniform mat3 x;", np.arange(9).reshape(3, 3) / 10, "x[2]", (0.2, 0.5, 0.8)),
         ("uniform mat4 x;", (0, 0, 0, 0.2, 0.4), "x[3].x, x[0].y, x[3].z", (0.2, 0.4, 0)),
         ("uniform vec2 x[2];", (0.2, 0.4, 0.6), "x[0], x[1].x", (0.2, 0.4, 0.6)),
         ("uniform vec2 y = vec2(0.2, 0.4), x = vec2(1, 1);", 0.6, "y, x", (0.2, 0.4, 0.6)),
@@ -145,6 +147,34 @@ def test_varyings_go_from_the_vertex_function_to_the_fragment_function(start, pi
     wanted = [(height, 0.6, 0.4) for height in (0.875, 0.625, 0.375, 0.125)]
     assert_close(game.render(4, 4)[:, 1, :3] / 255, wanted)
     assert game.diagnostics == []
+
+
+@pytest.mark.parametrize(
+    "declaration",
+    [
+        "out float w;",
+        "flat out float v, w;",
+        "#ifdef VERTEX\nout float w;\n#else\nin float w;\n#endif",
+    ],
+)
+def test_a_global_out_is_a_varying(start, declaration):
+    functions = "void give(in float a, out float b) { b = a; }\n"
+    functions += "void vertex(inout Vertex vertex) { give(0.4, w); }"
+    game = start(painting(f"{declaration}\n{functions}", "w"), mesh := quad(material=hooked()))
+    assert_close(columns(game), 0.4)
+    assert (game.buffers(2, 2).entity == mesh.id).all()
+
+
+@pytest.mark.parametrize(
+    ("uniform", "value", "fix"), [("vec3", "ornage", "colour"), ("sampler2D", 1, "image")]
+)
+def test_an_input_of_the_wrong_kind_is_reported(start, uniform, value, fix):
+    game = start(
+        painting(f"uniform {uniform} x;", "0"), quad(material=hooked(), inputs={"x": value})
+    )
+    game.draw(4, 4)
+    [fault] = game.diagnostics
+    assert (fault.file, fault.code) == (__file__, "bad-value") and fix in fault.fix
 
 
 def test_an_error_after_declarations_keeps_its_line(start):

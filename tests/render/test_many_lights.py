@@ -357,3 +357,13 @@ def test_viewports_100_km_apart_each_get_their_own_lamps():
             pixels[:, :16] = game.render(32, 16)[:, :16]
             assert_floor_is_lit_by(near, pixels, view)
             inset.viewport = (0, 0, 0.5, 1)
+
+
+def test_a_crowds_colours_are_its_lights():
+    scene = fl.Scene()
+    lamps = scene.spawn(fl.Light(), np.zeros((3, 3)), colors=["red", "lime", "blue"])
+    mixed = scene.crowd([scene.add(fl.Mesh(color="red")), *lamps])
+    lamps[0].color = "white"
+    mixed.colors[:, 2] = 0.5
+    wanted = [(1, 0, 0.5, 1), (1, 1, 0.5, 1), (0, 1, 0.5, 1), (0, 0, 0.5, 1)]
+    assert [member.color for member in mixed] == wanted == list(map(tuple, mixed.colors))

@@ -1,6 +1,7 @@
 """Many entities, read and moved as arrays."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from typing import Any, Generic, NamedTuple, Self, cast, overload
 
@@ -10,8 +11,8 @@ from numpy.typing import ArrayLike, NDArray
 from footlight.api.entity import E, Owner
 from footlight.core._native import StaleEntityError
 from footlight.core.kinds import color_from
-from footlight.core.vectors import Vec3
-from footlight.scene.components import MeshComponent
+from footlight.core.vectors import Color, Vec3
+from footlight.scene.components import LightComponent, MeshComponent
 
 
 class _Link(NamedTuple):
@@ -185,6 +186,9 @@ class Crowd(Generic[E]):
 
     def read(self, column: str, width: int) -> NDArray[np.float64]:
         self.scene.world.store.read(column, self._keys, values := np.empty((len(self), width)))
+        if column == "color":
+            for index, _, light in self._lights():
+                values[index] = light.color
         return values
 
     def write(self, column: str, values: NDArray[np.float64]) -> None:
@@ -196,3 +200,15 @@ class Crowd(Generic[E]):
             for key in self._keys[((values[:, 3] < 1) != was_clear) & self.alive].tolist():
                 if mesh := world.get(key & 0xFFFFFFFF, MeshComponent):
                     world.set(key & 0xFFFFFFFF, mesh)
+            for index, row, light in self._lights():
+                if (color := Color(*values[index].tolist())) != light.color:
+                    world.set(row, replace(light, color=color))
+
+    def _lights(self) -> Iterator[tuple[int, int, LightComponent]]:
+        """Yield the index, row and light of each member whose `color` is its light's."""
+        world = self.scene.world
+        if lights := world.table(LightComponent).rows:
+            keys = np.fromiter(map(world.store.key, lights), np.uint64, len(lights))
+            for index in np.flatnonzero(np.isin(self._keys, keys)).tolist():
+                if not world.store.renderable(row := int(self._keys[index]) & 0xFFFFFFFF):
+                    yield index, row, lights[row]

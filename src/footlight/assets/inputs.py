@@ -3,14 +3,25 @@
 import math
 import os
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Annotated, Any, cast
+
+import numpy as np
 
 from footlight.assets.image import Image
 from footlight.assets.render_texture import RENDER_TEXTURE, RenderTexture
 from footlight.core._native import convert
 from footlight.core.data import Scalar
-from footlight.core.kinds import Asset, Kind, ListOf, Number, ReadContext, ValidationError
+from footlight.core.kinds import (
+    Asset,
+    ColorKind,
+    Kind,
+    ListOf,
+    Number,
+    ReadContext,
+    ValidationError,
+)
 
 Numbers = tuple[float, ...]
 AnyImage = str | Image | RenderTexture
@@ -20,13 +31,20 @@ _RULE = _NUMBERS.rule()
 
 @dataclass(frozen=True)
 class InputKind(Asset):
-    """A number or a list of them; or an image, or its name."""
+    """Numbers, or a colour's name for its four; or an image, or its name."""
 
     type: type = Image
     inline: Kind | None = _NUMBERS
 
     def convert(self, value: object, reading: ReadContext | None = None) -> Any:
         plain = value.resolve() if isinstance(value, Scalar) else value
+        if isinstance(plain, str):
+            with suppress(ValidationError):
+                return tuple(ColorKind().convert(plain))
+        if isinstance(plain, bool) or (
+            isinstance(plain, np.ndarray) and plain.dtype.kind in "biuf"
+        ):
+            return _NUMBERS.convert((np.ravel(plain) + 0).tolist())
         if isinstance(plain, str | Image | os.PathLike):
             return super().convert(value, reading)
         if isinstance(plain, Mapping | RenderTexture):

@@ -70,6 +70,8 @@ def print_diagnostic(diagnostic: Diagnostic) -> None:
 
 
 def _checked_size(width: int, height: int) -> tuple[int, int]:
+    if not (hasattr(width, "__index__") and hasattr(height, "__index__")):
+        raise TypeError(f"a picture's sides need whole numbers, not {width!r} and {height!r}")
     if not (0 < width <= 16384 and 0 < height <= 16384):
         raise ValueError(f"a picture's sides must be from 1 to 16384, not {width}x{height}")
     return width, height

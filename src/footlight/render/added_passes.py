@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import PurePosixPath
 
+from footlight.assets.library import Library
 from footlight.assets.pipeline import (
     COLOR,
     DEPTH,
@@ -49,6 +50,7 @@ def with_added_passes(
     """
     pipelines = {short_name(each.pipeline) for each in passes}
     wanted = [a for a in added if a.pipeline is None or short_name(a.pipeline) in pipelines]
+    faults += _misspelt(added, wanted, services.assets.library)
     targets = {a.writes: a.target for a in reversed(wanted) if a.writes and a.writes != COLOR}
     runner = _Runner({**targets, NORMAL: NORMAL_TARGET, DEPTH: _DEPTH_TARGET}, on_error)
     lowered = {each: runner.lower(each, services) for each in wanted}
@@ -68,6 +70,20 @@ def with_added_passes(
         *placed,
         RenderPass.unlisted(partial(runner.keep, kept - {COLOR})),
     ]
+
+
+def _misspelt(
+    added: Sequence[AddedPass], wanted: Sequence[AddedPass], library: Library
+) -> Iterator[Diagnostic]:
+    """Yield a warning for each pass that is left out for what looks like a misspelling."""
+    for each in added:
+        if each not in wanted and each.pipeline and library.peek(Pipeline, each.pipeline) is None:
+            message = f"no pipeline is named {each.pipeline!r}, so {each.name!r} never runs"
+            fix = "name a pipeline or an effect, such as forward"
+            yield Diagnostic("warning", each.where, "unknown-value", message, fix)
+        elif each.writes and each.writes.casefold() in ("colour", COLOR) and each.writes != COLOR:
+            message = f"{each.name!r} writes a new buffer {each.writes!r}, and not the picture"
+            yield Diagnostic("warning", each.where, "unknown-value", message, "write 'color'")
 
 
 def _place(

@@ -135,6 +135,8 @@ class Frame:
 
     def selection(self, context: str, **conditions: Any) -> PassSelection:
         """Return the selection of a context's passes, with this frame's features."""
+        if (layers := conditions.get("layers")) is not None:
+            conditions["layers"] = (layers,) if isinstance(layers, str) else tuple(layers)
         return PassSelection(context, self.features, **conditions)
 
     def draws_any(self, selection: PassSelection) -> bool:
@@ -187,7 +189,8 @@ class Frame:
             if (texture := self.buffer(name)) is None:
                 raise LookupError(f"no target is named {name!r}: {suggest(name, self.targets)}")
             textures[name] = texture
-        given = {"time": self.draw_context.time, "frame_number": self.number}
+        given: dict[str, ArrayLike] = {"time": self.draw_context.time, "frame_number": self.number}
+        given |= {"resolution": self.draw_context.size}
         values = {**self.world.environment.inputs, **given, **uniforms}
         shader.draw(self.device, textures, values, (self.camera, self.previous_camera), blend)
 

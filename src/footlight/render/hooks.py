@@ -4,7 +4,7 @@ Its uniforms and varyings become plain variables, which generated functions fill
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator, Set
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -23,7 +23,7 @@ _FLOATS = {
 }
 _INTERPOLATION = r"(?:(?:flat|smooth|noperspective)\s+)?"
 _DECLARATION = re.compile(
-    rf"\b(?P<qualifiers>uniform\s+|{_INTERPOLATION}varying\s+{_INTERPOLATION})"
+    rf"\b(?P<qualifiers>uniform\s+|{_INTERPOLATION}(?:varying|out|in)\s+{_INTERPOLATION})"
     rf"(?:(?:high|medium|low)p\s+)?(?P<type>{'|'.join(_FLOATS)})\s+(?P<names>[^;#]+);"
 )
 _DECLARATOR = re.compile(r"(\w+)\s*(\[[^\]]*\])?\s*(=?)[^,]*")
@@ -70,24 +70,26 @@ def for_stage(hook: ShaderSource, stage: str) -> ShaderSource | None:
     for number, given in enumerate(inputs(hook)):
         before.append(_if_declared(given.type, given.name, _load(number, given)))
     connected = all(_definition(hook, each) for each in SIGNATURES)
-    for match in _declarations(hook):
-        qualifiers, type = match["qualifiers"], match["type"]
-        for name, size, _ in _declarators(match) if connected and "varying" in qualifiers else ():
-            interpolation = qualifiers.replace("varying", "").strip() or "flat" * (type[0] in "iu")
-            storage = "out" if stage == "vertex" else "in"
-            declared = f"{interpolation} {storage} {type} fl_varying_{name}{size};"
-            declarations.append(_if_declared(type, name, declared))
-            if stage == "vertex":
-                after.append(_if_declared(type, name, f"fl_varying_{name} = {name};"))
-            else:
-                before.append(_if_declared(type, name, f"{name} = fl_varying_{name};"))
+    for type, name, size, interpolation in _varyings(hook) if connected else ():
+        storage = "out" if stage == "vertex" else "in"
+        declared = f"{interpolation} {storage} {type} fl_varying_{name}{size};"
+        declarations.append(_if_declared(type, name, declared))
+        if stage == "vertex":
+            after.append(_if_declared(type, name, f"fl_varying_{name} = {name};"))
+        else:
+            before.append(_if_declared(type, name, f"{name} = fl_varying_{name};"))
     functions = "void fl_before_hook() {", *before, "}", "void fl_after_hook() {", *after, "}"
     other = "fragment" if stage == "vertex" else "vertex"
     return concatenate((_as_variables(_without(hook, other)), *declarations, *functions))
 
 
-def lint(hook: ShaderSource, inputs: Iterable[str], where: Location) -> Iterator[Diagnostic]:
-    """Yield a warning for whatever leaves a hook, or one of these inputs, without effect."""
+def lint(
+    hook: ShaderSource, names: Set[str], where: Location, images: Container[str] = ()
+) -> Iterator[Diagnostic]:
+    """Yield a warning for whatever leaves a hook, or one of these inputs, without effect.
+
+    `images` are those of the inputs that are images.
+    """
     found = {stage: _definition(hook, stage) for stage in SIGNATURES}
     if not any(found.values()):
         message, fix = "the hook does nothing", f"define {' or '.join(SIGNATURES.values())}"
@@ -97,10 +99,16 @@ def lint(hook: ShaderSource, inputs: Iterable[str], where: Location) -> Iterator
             line = hook.locate(hook.text.count("\n", 0, definition.start()) + 1)
             message = f"{stage} changes only a copy of its argument"
             yield Diagnostic("warning", line, "ignored", message, f"write {SIGNATURES[stage]}")
-    declared = re.findall(r"\buniform\s+\w+\s+([^;]*)", hook.text)
-    uniforms = set(re.findall(r"[A-Za-z_]\w*", " ".join(declared)))
+    declared = re.findall(r"\buniform\s+(?:\w+p\s+)?(\w+)\s+([^;=]*)", hook.text)
+    types = {name: type for type, text in declared for name in re.findall(r"[A-Za-z_]\w*", text)}
+    uniforms = types.keys() | {given.name for given in inputs(hook)}
+    for name in sorted(types.keys() & names):
+        if (sampler := "sampler" in types[name]) != (name in images):
+            message = f"{name!r} is a {types[name]} in {hook.locate(1).file}"
+            fix = "give it an image" if sampler else "give it numbers, or a colour such as orange"
+            yield Diagnostic("warning", where, "bad-value", message, fix)
     # An object's inputs may be for another of its materials, so only a near miss is a mistake.
-    for name in set(inputs) - uniforms:
+    for name in names - uniforms:
         if meant := closest(name, uniforms):
             message = f"{hook.locate(1).file} has no uniform {name!r}"
             yield Diagnostic("warning", where, "unknown-key", message, f"did you mean {meant!r}?")
@@ -125,11 +133,34 @@ def _without(hook: ShaderSource, stage: str) -> ShaderSource:
 
 
 def _declarations(hook: ShaderSource) -> Iterator[re.Match[str]]:
-    for match in _DECLARATION.finditer(hook.text):
+    """Yield those of inputs and varyings. A global `out`, and its `in`, are a varying too."""
+    outputs = set(re.findall(r"\bout\s+\w+\s+(\w+)\s*[;,[]", hook.text))
+    for match in _DECLARATION.finditer(_blank_parameters(hook.text)):
         line = hook.text[hook.text.rfind("\n", 0, match.start()) + 1 : match.start()]
-        array = "uniform" in match["qualifiers"] and "[" in match["names"]
-        if not (array or line.lstrip().startswith("#")):
+        words = match["qualifiers"].split()
+        if "uniform" in words:
+            wanted = "[" not in match["names"]
+        else:
+            attribute = "in" in words and outputs.isdisjoint(re.findall(r"\w+", match["names"]))
+            wanted = not attribute and "layout" not in line
+        if wanted and not line.lstrip().startswith("#"):
             yield match
+
+
+def _varyings(hook: ShaderSource) -> Iterable[tuple[str, str, str, str]]:
+    """Return each one's type, name, array size and interpolation."""
+    found = {}
+    for match in _declarations(hook):
+        qualifiers, type = match["qualifiers"], match["type"]
+        written = re.sub(r"\b(?:varying|out|in)\b", "", qualifiers).strip()
+        for name, size, _ in _declarators(match) if "uniform" not in qualifiers else ():
+            found[type, name] = type, name, size, written or "flat" * (type[0] in "iu")
+    return found.values()
+
+
+def _blank_parameters(text: str) -> str:
+    """Return GLSL with spaces for the `in` and `out` of functions' parameters."""
+    return re.sub(r"[(,]\s*(?:const\s+)?(?:in|out)\b", lambda found: " " * len(found[0]), text)
 
 
 def _declarators(declaration: re.Match[str]) -> list[tuple[str, str, str]]:

@@ -245,7 +245,7 @@ class GpuPass:
             used = {uniform.input for uniform in material_pass.uniforms.values()}
             images = (*(t.name for t in key.material.textures), *dict(key.inputs.images))
             inputs = {*key.material.inputs, *key.inputs.slots, *images} - used
-            report_while(self, passes.library.report, hooks.lint(hook, inputs, self.where))
+            report_while(self, passes.library.report, hooks.lint(hook, inputs, self.where, images))
         spec = self._program_key(material_pass, hook)
         reload_key = replace(spec, hook=None), hook and hook.locate(1).file
         inputs_read = hooks.inputs(hook) if hook else ()

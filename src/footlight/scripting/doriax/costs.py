@@ -136,9 +136,8 @@ def _sizes(kind: Kind, value: Any, names: list[str]) -> Iterator[int]:
     elif isinstance(value, list | tuple | Mapping):
         items = list(value.values() if isinstance(value, Mapping) else value)
         names += value if isinstance(value, Mapping) else ()
-        heavy = isinstance(item_kind(kind), kinds.Asset) or any(
-            isinstance(item, Record) for item in items[:1]
-        )
+        assets = isinstance(item_kind(kind), kinds.Asset) and not isinstance(value, Mapping)
+        heavy = assets or any(isinstance(item, Record) for item in items[:1])
         if len(items) > (most := MAX_RECORDS if heavy else MAX_ITEMS):
             raise LimitError(f"a list would have more than {most:,} items", "give it fewer")
         for item in items:
