@@ -55,7 +55,7 @@ static void split(const double matrix[12], Pose pose, double stretch[9]) {
     const double back[4] = {-pose[3], -pose[4], -pose[5], pose[6]};
     for (int j = 0; j < 3; j++) {
         double column[3] = {matrix[j], matrix[4 + j], matrix[8 + j]};
-        quat_rotate(back, column, column);
+        quat_turn(back, column, column);
         for (int i = 0; i < 3; i++) stretch[3 * i + j] = column[i];
     }
 }

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from itertools import compress, count, repeat
 from operator import attrgetter, itemgetter
+from typing import Any
 
 import numpy as np
 import rapier3d as rp
