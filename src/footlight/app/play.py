@@ -13,6 +13,7 @@ from footlight.api.scene import Scene
 from footlight.app.banner import DISMISS_KEY, Banner
 from footlight.app.recording import Recorder, Recording, check_destination, read_recording
 from footlight.app.watcher import Watcher, watching_wanted
+from footlight.assets.workers import short_time_slices
 from footlight.engine.engine import Engine, PathLike
 from footlight.gpu.errors import GraphicsError
 from footlight.scene.runtime import LONGEST_REAL_FRAME, STEP_SECONDS
@@ -86,6 +87,7 @@ def play(engine: Engine, options: Options) -> None:
         if not options.headless:
             window = stack.enter_context(closing(_open_window(engine, options)))
             stack.enter_context(engine)
+            stack.enter_context(short_time_slices())
             if options.watch and watching_wanted(engine.library):
                 paths = (root.path for root in engine.library.files.roots)
                 watcher = stack.enter_context(closing(Watcher(paths)))

@@ -287,7 +287,7 @@ class Library:
 
     def _reader_named(self, name: str) -> Reader | None:
         file, _ = self._locate(name)
-        return file and self.reader_of(file)
+        return self.reader_of(file) if file else None
 
     def _read_ahead(self, kind: type, name: str) -> CacheHandle[object]:
         handle = self._cache.handle((kind, name), lambda: self._load(kind, name))

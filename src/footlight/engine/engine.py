@@ -162,8 +162,7 @@ class Engine(Registry):
         self.pipeline: str | None = None
         """In place of the cameras' own."""
         self._bind_actions()
-        self.context: GlContext | None = None
-        """A window's GL context, if set before the first drawing; else one is made."""
+        self._context: GlContext | None = None
         self._commands: dict[str, Callable[[Frame, Mapping[str, str]], None]] = {}
         self._renderer: Renderer | None = None
         self._pass_errors = ScriptErrors(self.library)
@@ -190,6 +189,18 @@ class Engine(Registry):
     def input(self) -> Input:
         """What the scene reads as `scene.input`; a test drives it."""
         return self.runtime.input
+
+    @property
+    def context(self) -> "GlContext | None":
+        """A window's GL context, if set before the first drawing; else one is made.
+
+        With one the engine runs in real time, and `submit` does not wait for new files.
+        """
+        return self._context
+
+    @context.setter
+    def context(self, context: "GlContext | None") -> None:
+        self._context, self.library.workers.real_time = context, context is not None
 
     @property
     def diagnostics(self) -> list[Diagnostic]:
@@ -270,6 +281,8 @@ class Engine(Registry):
         events.post_update(dt)
         events.draw()
         world.renderables.resolve()
+        world.renderables.take_loaded()
+        self.report.announce()
         runtime.frame += 1
         self._finish_starting()
         self.stepped(seconds, input_events)
@@ -341,13 +354,16 @@ class Engine(Registry):
 
     def submit(self, what: tuple[int, int] | View, *, interface: bool = True) -> None:
         """Hand the GPU the frame at a size, or one view alone, without waiting for it."""
+        self._submit(what, interface=interface, whole=False)
+
+    def _submit(self, what: tuple[int, int] | View, *, interface: bool, whole: bool) -> None:
         self._prepare()
         renderer = self.renderer
         renderer.options.pipeline, renderer.options.added = self.pipeline, self.render_passes
         if (probe := self.runtime.probe) is not None:
             probe.begin_drawing(renderer)
         try:
-            renderer.draw(self.scene.world, what, interface=interface)
+            renderer.draw(self.scene.world, what, interface=interface, whole=whole)
         finally:
             if probe is not None:
                 probe.end_drawing()
@@ -441,9 +457,9 @@ class Engine(Registry):
         if isinstance(view, EntityHandle):
             raise TypeError("a camera is given by keyword: write camera=...")
         if camera is not None:
-            self.submit(self.view(width, height, camera=camera), interface=False)
+            self._submit(self.view(width, height, camera=camera), interface=False, whole=True)
         else:
-            self.submit(view or _checked_size(width, height))
+            self._submit(view or _checked_size(width, height), interface=True, whole=True)
 
     def _prepare(self) -> None:
         systems, probe = self.scene.world.systems.values(), self.runtime.probe

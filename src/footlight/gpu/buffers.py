@@ -53,12 +53,12 @@ class Heap(GpuBuffer):
     def __init__(self, device: GpuDevice, record_bytes: int) -> None:
         super().__init__(device)
         self.ranges = RangeAllocator()
-        self._record_bytes = record_bytes
+        self.record_bytes = record_bytes
         self._bytes = 0
 
     def add(self, records: NDArray[Any]) -> tuple[int, int]:
         """Store records; return the first index and the count, as `ranges.free` takes them."""
-        count = records.nbytes // self._record_bytes
+        count = records.nbytes // self.record_bytes
         self.write(first := self.allocate(count), records)
         return first, count
 
@@ -70,14 +70,14 @@ class Heap(GpuBuffer):
 
     def reserve(self, count: int) -> None:
         """Make room for so many more records."""
-        if (needed := (self.ranges.end + count) * self._record_bytes) > self._bytes:
+        if (needed := (self.ranges.end + count) * self.record_bytes) > self._bytes:
             self._grow(max(needed + needed // 16, self._bytes * 3 // 2, 1 << 18))
 
     def write(self, first: int, records: bytes | NDArray[Any]) -> None:
         data = records if isinstance(records, bytes) else records.tobytes()
         self.bind_staging()
         self._gl.BufferData(G.COPY_READ_BUFFER, len(data), data, G.STREAM_DRAW)
-        self.write_staged(first, len(data) // self._record_bytes)
+        self.write_staged(first, len(data) // self.record_bytes)
 
     def bind_staging(self) -> None:
         # Queued draws still read the heap, so glBufferSubData could wait for them to finish.
@@ -95,7 +95,7 @@ class Heap(GpuBuffer):
 
     def _copy_from_bound(self, *records: int) -> None:
         self._gl.BindBuffer(G.COPY_WRITE_BUFFER, self.name)
-        source, target, size = (number * self._record_bytes for number in records)
+        source, target, size = (number * self.record_bytes for number in records)
         self._gl.CopyBufferSubData(G.COPY_READ_BUFFER, G.COPY_WRITE_BUFFER, source, target, size)
 
     def _grow(self, size: int) -> None:
@@ -147,6 +147,6 @@ class VertexHeap(Heap):
             ):
                 gl.EnableVertexAttribArray(location)
                 gl.VertexAttribDivisor(location, 0)
-                gl.VertexAttribPointer(location, width, G.FLOAT, False, self._record_bytes, offset)
+                gl.VertexAttribPointer(location, width, G.FLOAT, False, self.record_bytes, offset)
             offset += 4 * width
         return name

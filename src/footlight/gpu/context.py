@@ -3,6 +3,8 @@
 import ctypes
 import sys
 from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from copy import copy
 from ctypes import byref, c_char_p, c_int, c_void_p
 from functools import cache
 from typing import Protocol
@@ -23,7 +25,16 @@ _SIGNATURES = {
 }
 
 
+class SharedContext(Protocol):
+    """Has another context's objects, for use on another thread than the one that closes it."""
+
+    def current(self) -> AbstractContextManager[None]: ...
+    def address(self, function: str) -> int: ...
+    def close(self) -> None: ...
+
+
 class GlContext(Protocol):
+    def share(self) -> SharedContext | None: ...
     def make_current(self) -> None: ...
     def address(self, function: str) -> int: ...
     def close(self) -> None: ...
@@ -57,11 +68,28 @@ class EglContext:
         for platform, device in self._platforms():
             self._display = egl.eglGetPlatformDisplay(platform, device, None)
             if self._display and egl.eglInitialize(self._display, None, None):
-                attributes = (c_int * len(G.EGL_CORE_3_3))(*G.EGL_CORE_3_3)
-                self._context = egl.eglCreateContext(self._display, None, None, attributes)
-                if self._context:
+                self.handle = self._create(None)
+                if self.handle:
                     return
         raise GraphicsError(f"no driver offers OpenGL 3.3; {INSTALL_HINT}")
+
+    def share(self) -> "EglContext | None":
+        shared = copy(self)
+        shared.handle = self._create(self.handle)
+        return shared if shared.handle else None
+
+    @contextmanager
+    def current(self) -> Iterator[None]:
+        self._bind()
+        try:
+            yield
+        finally:
+            self._egl.eglMakeCurrent(self._display, None, None, None)
+
+    def _create(self, shared: int | None) -> int | None:
+        attributes = (c_int * len(G.EGL_CORE_3_3))(*G.EGL_CORE_3_3)
+        context: int | None = self._egl.eglCreateContext(self._display, None, shared, attributes)
+        return context
 
     def _platforms(self) -> Iterator[tuple[int, int | None]]:
         yield G.EGL_PLATFORM_SURFACELESS, None
@@ -72,10 +100,13 @@ class EglContext:
 
     def make_current(self) -> None:
         self._owner.check()
+        self._bind()
+
+    def _bind(self) -> None:
         egl = self._egl
-        if egl.eglGetCurrentContext() != self._context:
+        if egl.eglGetCurrentContext() != self.handle:
             egl.eglBindAPI(G.EGL_OPENGL_API)
-            if not egl.eglMakeCurrent(self._display, None, None, self._context):
+            if not egl.eglMakeCurrent(self._display, None, None, self.handle):
                 raise GraphicsError(
                     "another library has OpenGL in use on this thread; give the engine its own"
                 )
@@ -86,6 +117,6 @@ class EglContext:
     def close(self) -> None:
         if self._owner.forked:
             return
-        if self._egl.eglGetCurrentContext() == self._context:
+        if self._egl.eglGetCurrentContext() == self.handle:
             self._egl.eglMakeCurrent(self._display, None, None, None)
-        self._egl.eglDestroyContext(self._display, self._context)
+        self._egl.eglDestroyContext(self._display, self.handle)

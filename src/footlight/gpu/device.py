@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from footlight.core._native import GL_FUNCTIONS, Walker
 from footlight.core.render_state import RenderState, Sampler
 from footlight.gpu import gl as G
-from footlight.gpu.context import GlContext, headless_context
+from footlight.gpu.context import GlContext, SharedContext, headless_context
 from footlight.gpu.drawlist import pack_state
 from footlight.gpu.errors import GraphicsError
 
@@ -104,10 +104,18 @@ class GpuDevice:
         name: int = (
             self.gl.CreateProgram() if kind == "Program" else self.gl.integer(f"Gen{kind}s", 1)
         )
+        return self.adopt(kind, name, owner)
+
+    def adopt(self, kind: str, name: int, owner: object = None) -> int:
+        """Own an object that was created elsewhere, and return its name."""
         self.objects.add((kind, name))
         if owner is not None:
             weakref.finalize(owner, self._garbage.append, (kind, name))
         return name
+
+    def shared_context(self) -> SharedContext | None:
+        """Return a new context that has this one's objects, if the driver gives one."""
+        return self._context.share()
 
     def sampler(self, sampler: Sampler) -> int:
         if sampler in self._samplers:

@@ -32,6 +32,7 @@ _FUNCTIONS = """
     GetString:u:s GetStringi:uu:s GetUniformLocation:us:i LinkProgram:u
     ReadBuffer:u ReadPixels:iiiiuup RenderbufferStorageMultisample:uiuii SamplerParameterf:uuf
     SamplerParameterfv:uup SamplerParameteri:uui ShaderSource:uipp TexBuffer:uuu
+    TexSubImage2D:uiiiiiuup
     TexImage2D:uiiiiiuup TexImage3D:uiiiiiiuup TexParameteri:uui UniformBlockBinding:uuu
     UseProgram:u VertexAttribDivisor:uu VertexAttribIPointer:uiuip VertexAttribPointer:uiubip
     Viewport:iiii BeginQuery:uu EndQuery:u GetQueryObjectiv:uup GetQueryObjectui64v:uup

@@ -41,17 +41,47 @@ class ActiveUniform(NamedTuple):
         return G.SAMPLER_SHAPES.get(self.type, "2d")
 
 
-class GpuProgram:
-    """Compiles and links stages, given by name, or raises `ShaderError`."""
-
-    def __init__(self, device: GpuDevice, stages: Mapping[str, str]) -> None:
-        self._device, self._gl = device, device.gl
-        self.name = device.create("Program", self)
+def link(gl: G.GlFunctions, stages: Mapping[str, str]) -> int:
+    """Compile and link stages, given by name. Return the program's name, or raise `ShaderError`."""
+    program: int = gl.CreateProgram()
+    try:
         for stage, text in stages.items():
-            self._attach(stage, text)
-        self._gl.LinkProgram(self.name)
-        if not self._gl.integer("GetProgramiv", self.name, G.LINK_STATUS):
-            raise ShaderError("link", self._log("GetProgramInfoLog", self.name))
+            _attach(gl, program, stage, text)
+        gl.LinkProgram(program)
+        if not gl.integer("GetProgramiv", program, G.LINK_STATUS):
+            raise ShaderError("link", _log(gl, "GetProgramInfoLog", program))
+    except ShaderError:
+        gl.DeleteProgram(program)
+        raise
+    return program
+
+
+def _attach(gl: G.GlFunctions, program: int, stage: str, text: str) -> None:
+    shader = gl.CreateShader(G.STAGES[stage])
+    # Some drivers refuse other characters even in a comment. Lines and columns do not move.
+    source = ctypes.c_char_p(text.encode("ascii", "replace"))
+    try:
+        gl.ShaderSource(shader, 1, ctypes.byref(source), None)
+        gl.CompileShader(shader)
+        if not gl.integer("GetShaderiv", shader, G.COMPILE_STATUS):
+            raise ShaderError(stage, _log(gl, "GetShaderInfoLog", shader))
+        gl.AttachShader(program, shader)
+    finally:
+        gl.DeleteShader(shader)
+
+
+def _log(gl: G.GlFunctions, getter: str, name: int) -> str:
+    getattr(gl, getter)(name, LOG_BYTES, None, log := ctypes.create_string_buffer(LOG_BYTES))
+    return log.value.decode(errors="replace")
+
+
+class GpuProgram:
+    """Owns a program, given as the stages to `link` or as what that returned."""
+
+    def __init__(self, device: GpuDevice, program: Mapping[str, str] | int) -> None:
+        self._device, self._gl = device, device.gl
+        name = program if isinstance(program, int) else link(device.gl, program)
+        self.name = device.adopt("Program", name, self)
         self.uniforms = {
             name: ActiveUniform(location, kind, length)
             for name, kind, length in self._active("Uniform", self._outside_blocks())
@@ -103,25 +133,6 @@ class GpuProgram:
             self._values[name] = data
             transpose = (True,) if rows > 1 else ()
             getattr(self._gl, function)(uniform.location, uniform.length, *transpose, data)
-
-    def _attach(self, stage: str, text: str) -> None:
-        gl, shader = self._gl, self._gl.CreateShader(G.STAGES[stage])
-        # Some drivers refuse other characters even in a comment. Lines and columns do not move.
-        source = ctypes.c_char_p(text.encode("ascii", "replace"))
-        try:
-            gl.ShaderSource(shader, 1, ctypes.byref(source), None)
-            gl.CompileShader(shader)
-            if not gl.integer("GetShaderiv", shader, G.COMPILE_STATUS):
-                raise ShaderError(stage, self._log("GetShaderInfoLog", shader))
-            gl.AttachShader(self.name, shader)
-        finally:
-            gl.DeleteShader(shader)
-
-    def _log(self, getter: str, name: int) -> str:
-        getattr(self._gl, getter)(
-            name, LOG_BYTES, None, log := ctypes.create_string_buffer(LOG_BYTES)
-        )
-        return log.value.decode(errors="replace")
 
     def _outside_blocks(self) -> list[int]:
         """Return the indices of the uniforms outside uniform blocks, which hold hundreds more."""

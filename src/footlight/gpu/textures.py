@@ -71,6 +71,27 @@ class GpuTexture:
                     face, level, self._internal_format, *size, 0, G.RGBA, G.UNSIGNED_BYTE, data
                 )
 
+    def allocate_levels(self) -> None:
+        """Give a 2D or cube texture all its mip levels, with undefined contents."""
+        self._bind_unit()
+        gl, last = self._device.gl, max(self.size[:2]).bit_length() - 1
+        for level in range(1, last + 1):
+            size = [max(side >> level, 1) for side in self.size[:2]]
+            for face in self._faces():
+                gl.TexImage2D(
+                    face, level, self._internal_format, *size, 0, G.RGBA, G.UNSIGNED_BYTE, None
+                )
+        gl.TexParameteri(self._target, G.MAX_LEVEL, last)
+
+    def write(self, level: int, layer: int, top: int, rows: NDArray[Any]) -> None:
+        """Fill whole rows of a 2D or cube texture that nothing draws with yet."""
+        self._bind_unit()
+        rows = np.ascontiguousarray(rows)
+        kind = G.FLOAT if rows.dtype == np.float32 else G.UNSIGNED_BYTE
+        area = 0, top, rows.shape[1], rows.shape[0]
+        face = self._faces()[layer]
+        self._device.gl.TexSubImage2D(face, level, *area, G.RGBA, kind, rows.ctypes.data)
+
     def bind_as_target(self) -> None:
         """Draw into the first level of a 2D colour texture from now on."""
         gl = self._device.gl

@@ -1,30 +1,30 @@
-"""Turns a store's renderables into draw items for the native queue, one plan per selection."""
+"""Keeps a store's renderables as draw items for the native queue, one plan per selection.
 
-import struct
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+While streaming, a new renderable joins all the plans in use at once, when it is ready for each,
+and a plan for other frame features takes over when it is complete.
+"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 
 from footlight.assets.material import DEPTH, NORMALS, OPAQUE, PICK, SHADOW, TRANSLUCENT
-from footlight.assets.model import Part
 from footlight.assets.texture import SHADOW_MAPS
-from footlight.assets.transparency import auto_blended
 from footlight.core._native import Plan, Queue, Store
-from footlight.gpu import drawlist
-from footlight.gpu.gl import PRIMITIVES
+from footlight.render import surfaces
+from footlight.render.draw_items import Item, ItemBuilder, from_file
 from footlight.render.legacy.light_lists import LightReaders
 from footlight.render.legacy.uniform_binder import PlannedDraw
 from footlight.render.light_table import LightList
-from footlight.render.lod import ALWAYS, FULL, LodPlanner, PartLevel, overlap
-from footlight.render.meshes import DEFAULT_ATTRIBUTES, MeshCache
-from footlight.render.passes import PassCache, PassKey
-from footlight.render.selection import POSITION_ONLY, PassSelection, SelectedPass, select_passes
-from footlight.render.surfaces import MeshFeatures
-from footlight.scene.object_inputs import NO_INPUTS
-from footlight.scene.renderables import PLAIN, Renderable, RenderableCache
+from footlight.render.lod import LodPlanner
+from footlight.render.meshes import MeshCache
+from footlight.render.passes import PassCache
+from footlight.render.selection import PassSelection
+from footlight.render.sources import MAX_SAMPLERS, UNITS
+from footlight.render.streaming import NotReady
+from footlight.scene.renderables import Renderable, RenderableCache
 
-POSITION_ATTRIBUTES = frozenset({"position", "joints", "weights"})
-PART_RECORD = struct.Struct("3i4x3i4x")
-"""What instance.glsl reads: material, node and rest pose; joints, morph weights and targets."""
+Draft = dict[int, list[Item] | NotReady]
+"""By the number of a part: its items, or what they wait for."""
 
 
 @dataclass(eq=False)
@@ -34,6 +34,9 @@ class CachedPlan:
     plan: Plan = field(default_factory=Plan)
     planned: dict[Renderable, list[tuple[int, PlannedDraw]]] = field(default_factory=dict)
     """Only the renderables that have something to draw."""
+    drafts: dict[Renderable, Draft] = field(default_factory=dict)
+    used: int = -2
+    """The last frame that drew with it."""
 
 
 class DrawPlanner:
@@ -41,15 +44,24 @@ class DrawPlanner:
         self, store: Store, renderables: RenderableCache, passes: PassCache, meshes: MeshCache
     ) -> None:
         self.store, self.renderables, self.queue = store, renderables, Queue(store)
+        self.frame = 0
         self.tokens: dict[int, PlannedDraw] = {}
         self.contexts = {"", OPAQUE, TRANSLUCENT, SHADOW, DEPTH, PICK, NORMALS}
         """Every context that any renderable has had passes for."""
         self.shadow_readers: set[Renderable] = set()
         """Renderables with a user's program that samples per-light shadow maps."""
         self.light_readers = LightReaders()
-        self._passes, self._meshes = passes, meshes
+        self._passes, self._meshes, self._streaming = passes, meshes, passes.streaming
+        self._streams = renderables.streams and passes.library.workers.real_time
+        self._builder = ItemBuilder(passes, meshes, self.light_readers)
         self._lod = LodPlanner(passes.library, meshes.lod_builder)
         self._plans: dict[PassSelection, CachedPlan] = {}
+        self._arriving: dict[Renderable, Renderable | None] = {}
+        """The fresh renderables, each with what is drawn in its place."""
+        self._gaining: dict[Renderable, None] = {}
+        """Those that are drawn without their new levels of detail until these are uploaded."""
+        self._replanned: set[Renderable] = set()
+        """In this frame."""
         self._free_tokens: list[int] = []
         self._retired: list[PlannedDraw] = []
         self._rest_poses: dict[Renderable, object] = {}
@@ -57,16 +69,31 @@ class DrawPlanner:
         for renderable in renderables.by_id.values():
             self._changed(renderable)
         renderables.changed.add(self._changed, self)
+        renderables.loaded.add(self._changed, self)
         renderables.dropped.add(self._dropped, self)
+
+    @property
+    def in_use(self) -> list[CachedPlan]:
+        """The plans that this frame or the last has drawn with."""
+        return [plan for plan in self._plans.values() if plan.used >= self.frame - 1]
+
+    @property
+    def _deferring(self) -> bool:
+        return self._streams and self._streaming.enabled
 
     def refresh(self) -> None:
         """Invalidate the plans of renderables that changed, or whose passes' files did."""
         self.renderables.resolve()
+        if self._streams:
+            self.renderables.take_loaded(wait=not self._deferring)
         if self._version != self._passes.library.version:
             self._version = self._passes.library.version
             outdated = {draw.renderable for draw in self.tokens.values() if draw.gpu_pass.outdated}
-            for renderable in outdated:
+            drafted = (renderable for plan in self._plans.values() for renderable in plan.drafts)
+            for renderable in outdated.union(drafted):
                 self._changed(renderable)
+        if self._arriving or self._gaining:
+            self._take_up_arrivals()
 
     def count_lights(self, lights: LightList) -> None:
         """Invalidate the plans of renderables whose objects start or stop choosing among lights."""
@@ -76,33 +103,81 @@ class DrawPlanner:
     def update_levels(self) -> None:
         """Have heavy meshes simplified, and take up the levels of detail that are ready."""
         for renderable in self._lod.update():
-            self._replan(renderable)
+            if renderable in self._arriving or not self._deferring:
+                self._replan(renderable)
+            else:
+                self._gaining[renderable] = None
+                for plan in self._plans.values():
+                    plan.drafts.pop(renderable, None)
 
     def cached_plan(self, selection: PassSelection) -> CachedPlan:
-        """Return the plan for a selection, up to date."""
-        cached_plan = self._plans.get(selection)
-        if cached_plan is None:
-            cached_plan = CachedPlan(selection, dict.fromkeys(self.renderables.by_id.values()))
-            self._plans[selection] = cached_plan
-        if cached_plan.pending:
-            for renderable in cached_plan.pending:
-                self._plan(renderable, cached_plan)
-            cached_plan.pending.clear()
-        return cached_plan
+        """Return the plan for a selection, up to date.
+
+        While streaming, it may be one for other frame features, until the right one is ready.
+        """
+        plan = self._plan_for(selection)
+        if plan.pending and plan.used < self.frame - 1 and self._deferring:
+            family = _family(selection)
+            others = [other for other in self.in_use if _family(other.selection) == family]
+            # With nothing to fall back on, only shadows can be left out for a few frames.
+            if (others or selection.casters) and not self._work_on(plan, catch_up=True):
+                if not others:
+                    return plan
+                general = self._plans.get(_general(selection))
+                ready = general is not None and self._replanned.issuperset(general.pending)
+                plan = general if general and ready else max(others, key=lambda other: other.used)
+        if plan.pending:
+            for renderable in plan.pending:
+                self._plan(renderable, plan)
+            plan.pending.clear()
+        plan.used = self.frame
+        return plan
+
+    def prepare(self, selections: Iterable[PassSelection]) -> int:
+        """Plan for these without drawing, as time allows; return how many renderables are left."""
+        self.renderables.resolve()
+        self.renderables.take_loaded()
+        plans = [self._plan_for(selection) for selection in selections]
+        with self._streaming.deferred():
+            for renderable in list(self._arriving):
+                if not renderable.loading and self._join(
+                    renderable, plans, self._streaming.enabled
+                ):
+                    self._arrived(renderable)
+        return len(self._arriving)
 
     def end_frame(self) -> None:
         """Release replaced items, kept until now so that their successors reuse GPU objects."""
+        if self._deferring:
+            self._plan_ahead()
+        elif self._arriving:
+            for renderable in [each for each in self._arriving if not each.loading]:
+                self._arrived(renderable)
         self._retired.clear()
+        self._replanned.clear()
+        self.frame += 1
 
     def close(self) -> None:
-        self.renderables.changed.remove(self)
-        self.renderables.dropped.remove(self)
+        for event in self.renderables.changed, self.renderables.loaded, self.renderables.dropped:
+            event.remove(self)
+
+    def _plan_for(self, selection: PassSelection) -> CachedPlan:
+        plan = self._plans.get(selection)
+        if plan is None:
+            pending = dict.fromkeys(self.renderables.by_id.values())
+            plan = self._plans[selection] = CachedPlan(selection, pending)
+        return plan
 
     def _changed(self, renderable: Renderable) -> None:
-        rest = self._meshes.palette.rest(renderable.model)
-        self._dropped(renderable)
-        self._rest_poses[renderable] = rest
+        if renderable.fresh and self._streams:
+            self._arriving.setdefault(renderable, None)
+        else:
+            renderable.fresh, renderable.stand_in = False, None
+        if renderable.loading:
+            return
+        self._rest_poses[renderable] = self._meshes.palette.rest(renderable.model)
         self._lod.add(renderable)
+        self.shadow_readers.discard(renderable)
         buffers = (
             t.buffer for m in renderable.materials for p in m.every_pass() for t in p.textures
         )
@@ -114,151 +189,175 @@ class DrawPlanner:
 
     def _replan(self, renderable: Renderable) -> None:
         self._unplan(renderable)
-        for cached_plan in self._plans.values():
-            cached_plan.pending[renderable] = None
+        self._invalidate(renderable, self._plans.values())
+
+    def _invalidate(self, renderable: Renderable, plans: Iterable[CachedPlan]) -> None:
+        self._replanned.add(renderable)
+        for plan in plans:
+            plan.pending[renderable] = None
 
     def _dropped(self, renderable: Renderable) -> None:
         self._rest_poses.pop(renderable, None)
+        self._arriving.pop(renderable, None)
+        self._replanned.discard(renderable)
         self._lod.remove(renderable)
         self.shadow_readers.discard(renderable)
         self._unplan(renderable)
 
     def _unplan(self, renderable: Renderable) -> None:
         self.light_readers.discard(renderable)
-        for cached_plan in self._plans.values():
-            cached_plan.pending.pop(renderable, None)
-            for token, planned in cached_plan.planned.pop(renderable, ()):
-                self._retired.append(planned)
-                self._free_tokens.append(token)
-                del self.tokens[token]
-                cached_plan.plan.set(renderable.id, b"")
+        self._gaining.pop(renderable, None)
+        for plan in self._plans.values():
+            plan.pending.pop(renderable, None)
+            plan.drafts.pop(renderable, None)
+            self._set_items(renderable, plan, ())
 
-    def _plan(self, renderable: Renderable, cached_plan: CachedPlan) -> None:
-        selection = cached_plan.selection
+    def _take_up_arrivals(self) -> None:
+        if not self._deferring:
+            for renderable in (*self._arriving, *self._gaining):
+                self._invalidate(renderable, self._plans.values())
+            return
+        plans = self.in_use
+        with self._streaming.deferred():
+            for renderable, shown in list(self._arriving.items()):
+                # What code makes may be gone by the next frame, so it is not put off to save time.
+                if not renderable.loading and self._join(renderable, plans, from_file(renderable)):
+                    self._arrived(renderable)
+                elif (stand_in := self._stand_in(renderable)) is not shown:
+                    self._arriving[renderable] = stand_in
+                    self._invalidate(renderable, self._plans.values())
+            for renderable in list(self._gaining):
+                if self._join(renderable, plans, True):
+                    del self._gaining[renderable]
+
+    def _join(self, renderable: Renderable, plans: list[CachedPlan], budgeted: bool) -> bool:
+        """Put a renderable into all these plans if it is ready for each, and tell if it was."""
+        drafts = [self._draft(renderable, plan, budgeted) for plan in plans]
+        if None in drafts:
+            return False
+        self._invalidate(renderable, self._plans.values())
+        for plan, items in zip(plans, drafts, strict=True):
+            self._set_items(renderable, plan, items or ())
+            del plan.pending[renderable], plan.drafts[renderable]
+        return True
+
+    def _arrived(self, renderable: Renderable) -> None:
+        del self._arriving[renderable]
+        renderable.fresh, renderable.stand_in = False, None
+
+    def _stand_in(self, renderable: Renderable) -> Renderable | None:
+        old = renderable.stand_in
+        if old is None or self.renderables.by_id.get(old.id) is not old:
+            return None
+        model = renderable.resolved[0]
+        posed = model.skeleton.clips or any(part.mesh.morphs for part in model.parts)
+        return None if posed and model is not old.model else old
+
+    def _work_on(self, plan: CachedPlan, *, catch_up: bool) -> bool:
+        """Plan what the budget has time for, and tell whether the plan is complete.
+
+        What changes in every frame must not hold it back for ever; that is planned to `catch_up`.
+        """
+        with self._streaming.deferred():
+            for renderable in list(plan.pending):
+                recent = renderable in self._replanned
+                if not (catch_up if recent else self._streaming.has_time):
+                    continue
+                if renderable in self._arriving:
+                    shown = self._arriving[renderable]
+                    items = self._draft(shown, plan, not recent) if shown else []
+                elif catch_up or not _has_many_textures(renderable):
+                    items = self._draft(renderable, plan, not recent)
+                else:
+                    continue
+                if items is not None:
+                    self._set_items(renderable, plan, items)
+                    del plan.pending[renderable]
+                    plan.drafts.pop(renderable, None)
+        return not plan.pending
+
+    def _plan_ahead(self) -> None:
+        """Have programs with every feature ready, to draw with while specialised ones compile."""
+        # A software driver compiles once more at each program's first draw, which nothing hides.
+        if not (self._passes.device.software or self._passes.programs.busy):
+            for plan in self.in_use:
+                if (general := self._plan_for(_general(plan.selection))).pending:
+                    self._work_on(general, catch_up=False)
+
+    def _plan(self, renderable: Renderable, plan: CachedPlan) -> None:
+        shown = self._arriving.get(renderable, renderable) if self._deferring else renderable
+        self._set_items(renderable, plan, (shown and self._draft(shown, plan, False)) or ())
+        if shown is not None:
+            del plan.drafts[shown]
+
+    def _draft(self, renderable: Renderable, plan: CachedPlan, budgeted: bool) -> list[Item] | None:
+        """Return a renderable's items, or None if some are not ready or there is no time."""
+        draft, selection = plan.drafts.setdefault(renderable, {}), plan.selection
         if selection.casters and not renderable.cast_shadows:
-            return
+            return []
         if selection.layers is not None and renderable.layer not in selection.layers:
-            return
-        items, planned = [], []
+            return []
+        streaming, items, complete = self._streaming, list[Item](), True
         parts = renderable.model.all_parts, renderable.materials, self._lod.levels(renderable)
-        for part, given, levels in zip(*parts, strict=True):
-            material = auto_blended(given, self._passes.library)
-            if not part.mesh.triangles.size:
-                continue
-            for selected in select_passes(material, renderable.tinted, selection):
-                whole = self._item(renderable, part, selected, selection)
-                for item, draw in [whole] if levels is FULL else self._level_items(*whole, levels):
-                    token = self._free_tokens.pop() if self._free_tokens else len(self.tokens)
-                    self.tokens[token] = draw
-                    items.append(item._replace(token=token).pack())
-                    planned.append((token, draw))
-        if items:
-            cached_plan.plan.set(renderable.id, b"".join(items))
-            cached_plan.planned[renderable] = planned
+        for number, (part, material, levels) in enumerate(zip(*parts, strict=True)):
+            made = draft.get(number)
+            if not isinstance(made, list) and not (
+                streaming.deferring and made and not made.done()
+            ):
+                if budgeted and not streaming.has_time:
+                    return None
+                try:
+                    made = self._builder.items(renderable, part, material, levels, selection)
+                except NotReady as wait:
+                    made = wait
+                draft[number] = made
+            if isinstance(made, list):
+                items += made
+            else:
+                complete = False
+        return items if complete else None
 
-    def _level_items(
-        self, whole: drawlist.DrawItem, planned: PlannedDraw, levels: Sequence[PartLevel]
-    ) -> Iterator[tuple[drawlist.DrawItem, PlannedDraw]]:
-        """Yield an item for each level of detail, given that of the whole part."""
-        for level in levels:
-            if (distances := overlap((whole.nearest, whole.farthest), level.distances)) is None:
-                continue
-            (nearest, farthest), (least, most), draw = distances, level.errors, planned
-            item = whole._replace(
-                nearest=nearest, farthest=farthest, least_error=least, most_error=most
-            )
-            if level.distances != ALWAYS:
-                # From the origin, so that all the parts switch together.
-                item = item._replace(x=0.0, y=0.0, z=0.0)
-            if level.triangles is not None:
-                indices = self._meshes.triangles(level.triangles)
-                item = item._replace(
-                    key=drawlist.with_geometry(item.key, indices.number),
-                    first_index=indices.first_index,
-                    index_count=level.triangles.size,
-                )
-                draw = replace(planned, first_index=indices.first_index, level=indices)
-            yield item, draw
+    def _set_items(self, renderable: Renderable, plan: CachedPlan, items: Iterable[Item]) -> None:
+        replaced = plan.planned.pop(renderable, ())
+        for token, draw in replaced:
+            self._retired.append(draw)
+            self._free_tokens.append(token)
+            del self.tokens[token]
+        packed, planned = [], []
+        for item, draw in items:
+            token = self._free_tokens.pop() if self._free_tokens else len(self.tokens)
+            self.tokens[token] = draw
+            packed.append(item._replace(token=token).pack())
+            planned.append((token, draw))
+        if planned:
+            plan.planned[renderable] = planned
+        if planned or replaced:
+            plan.plan.set(renderable.id, b"".join(packed))
 
-    def _item(
-        self,
-        renderable: Renderable,
-        part: Part,
-        selected: SelectedPass,
-        selection: PassSelection,
-    ) -> tuple[drawlist.DrawItem, PlannedDraw]:
-        data, model, material = part.mesh, renderable.model, selected.material
-        skinned = part.skin is not None and {"joints", "weights"} <= data.attributes.keys()
-        single, node = part.order is not None, -1 if skinned else part.node
-        expanded = renderable.batched or single or material.follow_eye
-        geometry = MeshFeatures(
-            frozenset(data.attributes),
-            skinned,
-            len(data.morphs),
-            data.primitive == "points",
-            data.morphs_tangents,
-            node >= 0,
-            expanded,
-        )
-        key = PassKey(
-            material, selected.material_pass, selected.number, renderable.inputs,
-            geometry, selected.variant, selection.features,
-        )  # fmt: skip
-        if selected.material_pass.surface is POSITION_ONLY:
-            positions = replace(geometry, attributes=geometry.attributes & POSITION_ATTRIBUTES)
-            key = replace(key, material=PLAIN, inputs=NO_INPUTS, geometry=positions)
-        gpu_pass = self._passes.get(key, renderable.where)
-        expanded |= gpu_pass.material_pass.program is not None
-        inputs = gpu_pass.inputs(data.attributes)
-        mesh = self._meshes.mesh(
-            data, frozenset(DEFAULT_ATTRIBUTES.keys() & {*inputs.values()} - data.attributes.keys())
-        )
-        corners, run = data.triangles.shape[1], part.run
-        first_index = mesh.first_index + run.start * corners
-        rest = self._meshes.palette.rest(model)
-        centre = (0.0, 0.0, 0.0)
-        if (selected.sorted or selected.distances[1]) and run:
-            points = model.rest_positions(part)[data.triangles[run.start : run.stop].ravel()]
-            centre = tuple((points.min(axis=0) + points.max(axis=0)) / 2)
-        light_query = self.light_readers.add(renderable, gpu_pass)
-        single |= self.light_readers.single(light_query)
-        flags = (
-            drawlist.SORTED * selected.sorted
-            | drawlist.FOLLOWS_EYE * material.follow_eye
-            | drawlist.SINGLE * (single or gpu_pass.single)
-            | drawlist.EXPANDED * expanded
-            | drawlist.SAME_INPUTS * gpu_pass.reads_own_inputs
-        )
-        rest_row, record = rest.row if rest else 0, None
-        if gpu_pass.values is not None:
-            joints, weights = model.slots[part.skin] if part.skin else 0, model.slots.get(part, 0)
-            record = self._passes.tables.add(
-                PART_RECORD.pack(
-                    gpu_pass.values.first, node, rest_row, joints, weights, mesh.morphs
-                )
-            )
-        program, state, mesh_id = gpu_pass.shader.name, gpu_pass.state.id, mesh.number + run.start
-        item = drawlist.DrawItem(
-            drawlist.sort_key(material.priority, selected.number, program, state, mesh_id),
-            state,
-            mesh.vertices.vertex_array(inputs, expanded),
-            PRIMITIVES[data.primitive],
-            first_index,
-            len(run) * corners,
-            mesh.base_vertex,
-            0,  # The token.
-            flags,
-            record.first if record else 0,
-            rest_row,
-            node,
-            renderable.inputs.texels,
-            *centre,
-            *selected.distances,
-        )
-        return item, PlannedDraw(
-            renderable, part, gpu_pass, mesh, first_index, selected.sorted, rest, record,
-            light_query,
-        )  # fmt: skip
+
+def _general(selection: PassSelection) -> PassSelection:
+    """Return the selection whose programs are right whatever the lights, shadows and fog."""
+    if selection.casters or selection.context in (SHADOW, DEPTH, PICK, NORMALS):
+        return selection
+    features = selection.features._replace(
+        shadows=True, lamp_shadows=True, fog=True, few_lights=False
+    )
+    return selection._replace(features=features)
+
+
+def _family(selection: PassSelection) -> object:
+    """Return what selections have in common if one's programs can draw for the other."""
+    return selection[0], selection.features.linear, selection[2:]
+
+
+def _has_many_textures(renderable: Renderable) -> bool:
+    """Tell whether programs with every feature might have too many samplers for it."""
+    counts = (
+        len(material.textures) + len(each.textures) + len(surfaces.textures(each.surface))
+        for material in renderable.materials
+        for each in material.every_pass()
+    )
+    return max(counts, default=0) + len(renderable.inputs.images) + len(UNITS) > MAX_SAMPLERS
 
 
 def explain(planner: DrawPlanner) -> Iterator[tuple[int, str]]:

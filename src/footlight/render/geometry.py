@@ -41,7 +41,7 @@ class GeometryRenderer:
     ) -> None:
         self._device, self._library = device, library
         self.passes = PassCache(device, library, providers)
-        self.meshes = MeshCache(device, self.passes.tables, library.workers)
+        self.meshes = MeshCache(device, self.passes.tables, library.workers, self.passes.streaming)
         self.binder = UniformBinder(self.passes, self.meshes)
         self.immediate = ImmediateDraw(library, self.passes, self.meshes)
         self.explain = False
@@ -66,8 +66,11 @@ class GeometryRenderer:
         assert self._objects is not None, "no frame has begun"
         return self._objects
 
-    def begin_frame(self, world: World) -> None:
-        """Take up what has changed in a world, which may be another than the last frame's."""
+    def begin_frame(self, world: World, *, whole: bool = True) -> None:
+        """Take up what has changed in a world, which may be another than the last frame's.
+
+        Unless it is to be `whole`, or is the world's first, a frame in real time waits for nothing.
+        """
         if self._version != self._library.version:
             self._version = self._library.version
             self.binder.forget_links()
@@ -76,6 +79,10 @@ class GeometryRenderer:
             self._planner = DrawPlanner(world.store, world.renderables, self.passes, self.meshes)
             self._objects = ObjectTable(self._device, self.passes.tables, world.store)
             self._posed = {}
+        real_time, first = self._library.workers.real_time, not self._planner.frame
+        if real_time and first:
+            self.passes.programs.start_compiler(self.passes.streaming)
+        self.passes.streaming.begin_frame(real_time and not (whole or first))
         self._planner.refresh()
         self.objects.begin_frame(world.runtime.frame)
         if self._posed or world.render.poses:
@@ -98,6 +105,7 @@ class GeometryRenderer:
     def end_frame(self) -> None:
         self.passes.tables.check_limit()
         self.immediate.end_frame()
+        self.passes.streaming.continue_uploads()
         self.planner.end_frame()
         self.meshes.lod_builder.frame += 1
 

@@ -25,7 +25,7 @@ class ImmediateDraw:
     def __init__(self, library: Library, passes: PassCache, meshes: MeshCache) -> None:
         store = Store()
         self._row = store.create(0)
-        self._renderables = RenderableCache(store)
+        self._renderables = RenderableCache(store, streams=False)
         self._renderables.attach(library)
         self.planner = DrawPlanner(store, self._renderables, passes, meshes)
         self._frame = 0

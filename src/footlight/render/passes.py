@@ -1,7 +1,7 @@
 """Material passes prepared for the GPU: program, render state, uniform values and textures."""
 
 import weakref
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,11 +9,13 @@ from footlight.assets.dependency_cache import CacheHandle
 from footlight.assets.library import Library
 from footlight.assets.material import MaterialAsset, Pass
 from footlight.assets.program import AutoUniform, ShaderSource
+from footlight.assets.texture import Texture
 from footlight.core.diagnostics import Diagnostic, Location
 from footlight.core.render_state import RenderState
 from footlight.gpu import drawlist
 from footlight.gpu.device import GpuDevice
 from footlight.gpu.shaders import GpuProgram
+from footlight.gpu.textures import GpuTexture
 from footlight.render import hooks, surfaces
 from footlight.render.draw_context import UniformProvider
 from footlight.render.legacy import rewriting
@@ -29,6 +31,7 @@ from footlight.render.programs import (
 from footlight.render.selection import FrameFeatures, Variant
 from footlight.render.shared_inputs import SharedInputs, input_name
 from footlight.render.sources import MAX_SAMPLERS, UNITS
+from footlight.render.streaming import Streaming, gather
 from footlight.render.surfaces import MeshFeatures
 from footlight.render.tables import GpuTables
 from footlight.render.texture_units import assign_units
@@ -67,8 +70,9 @@ class PassCache:
         self.device, self.library = device, library
         self.providers = {**providers, **rewriting.AUTO_UNIFORMS}
         self.tables = GpuTables(device, library.report)
+        self.streaming = Streaming(library)
         self.programs = ProgramCache(device, library.report)
-        self.textures = TextureCache(device, library, self.programs)
+        self.textures = TextureCache(device, library, self.programs, self.streaming)
         self.states = PipelineStates(device)
         self.animated: weakref.WeakSet[GpuPass] = weakref.WeakSet()
         self.hooked: weakref.WeakSet[PassValues] = weakref.WeakSet()
@@ -124,10 +128,13 @@ class GpuPass:
         self.units = assign_units(material_pass, key.material, key.inputs, shader)
         """Each unit's texture, with the sampler uniforms that read it."""
         screen = key.features.linear and surfaces.is_screen(material_pass.surface)
-        self.frames = [
-            passes.textures.frames(t, t.shape, t.srgb, where, self.handles, screen and not names)
-            for t, names in self.units
-        ]
+
+        def frames(unit: tuple[Texture, Collection[str]]) -> list[GpuTexture]:
+            t, names = unit
+            referred = screen and not names
+            return passes.textures.frames(t, t.shape, t.srgb, where, self.handles, referred)
+
+        self.frames = gather(frames, self.units)
         self._loaded = [handle.value for handle in self.handles]
         auto_uniforms = (
             {**program.auto_uniforms, **rewriting.ADDED_AUTO_UNIFORMS} if program else {}

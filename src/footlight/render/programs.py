@@ -3,16 +3,23 @@
 import re
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import Future
+from contextlib import suppress
 from dataclasses import dataclass
 
 from footlight.assets.program import ShaderSource
 from footlight.core.diagnostics import Diagnostic, Diagnostics, Location, closest
+from footlight.gpu.compiler import CompilerThread
 from footlight.gpu.device import GpuDevice
-from footlight.gpu.errors import ShaderError
-from footlight.gpu.shaders import GpuProgram
+from footlight.gpu.errors import GraphicsError, ShaderError
+from footlight.gpu.gl import GlFunctions
+from footlight.gpu.shaders import GpuProgram, link
 from footlight.render.sources import BLOCKS, MAX_SAMPLERS, UNITS
+from footlight.render.streaming import NotReady, Streaming
 
 Stages = Mapping[str, ShaderSource]
+Linked = tuple[int, list[Diagnostic]]
+"""A program's name, or 0 if none linked, and what to report."""
 MAX_ERRORS = 5
 FEWER_TEXTURES = "use fewer textures, or split the pass in two"
 # Mesa writes `0:12(5): error: ...`, NVIDIA `0(12) : error C1: ...`, others `ERROR: 0:12: ...`.
@@ -43,10 +50,24 @@ class CompiledProgram:
 class ProgramCache:
     def __init__(self, device: GpuDevice, report: Diagnostics) -> None:
         self._device, self._report = device, report
+        self._compiler: CompilerThread | None = None
+        self._streaming: Streaming | None = None
+        self._jobs: dict[object, Future[Linked]] = {}
         self._compiled: weakref.WeakValueDictionary[object, CompiledProgram] = (
             weakref.WeakValueDictionary()
         )
         self._last_good: dict[object, CompiledProgram] = {}
+
+    @property
+    def busy(self) -> bool:
+        """Whether the compiler's thread has work."""
+        return not all(job.done() for job in self._jobs.values())
+
+    def start_compiler(self, streaming: Streaming) -> None:
+        """Compile on a thread, and raise `NotReady` meanwhile, whenever that is deferring."""
+        if self._compiler is None and (context := self._device.shared_context()) is not None:
+            self._compiler = CompilerThread(context)
+            self._streaming = streaming
 
     def get(
         self,
@@ -58,8 +79,10 @@ class ProgramCache:
         """Return the first attempt that links. Edits of one program share a `reload_key`."""
         compiled = self._compiled.get(key)
         if compiled is None:
-            compiled = self._compiled[key] = CompiledProgram()
-            compiled.shader, diagnostics = self._build(attempts(), where)
+            name, diagnostics = self._linked(key, lambda gl: _link_first(gl, attempts(), where))
+            compiled = self._compiled[key] = CompiledProgram(self.link(name) if name else None)
+            if compiled.shader is not None:
+                diagnostics += _check_samplers(compiled.shader, where)
             report_while(compiled, self._report, diagnostics[:MAX_ERRORS])
             if compiled.shader is None and reload_key in self._last_good:
                 compiled.shader, compiled.stale = self._last_good[reload_key].shader, True
@@ -67,9 +90,9 @@ class ProgramCache:
             self._last_good[reload_key] = compiled
         return compiled
 
-    def link(self, stages: Mapping[str, str]) -> GpuProgram:
-        """Link a program and bind the engine's blocks and samplers, or raise `ShaderError`."""
-        shader = GpuProgram(self._device, stages)
+    def link(self, program: Mapping[str, str] | int) -> GpuProgram:
+        """Return a `GpuProgram` with the engine's blocks and samplers bound."""
+        shader = GpuProgram(self._device, program)
         shader.use()
         shader.bind_blocks(BLOCKS)
         for name in shader.uniforms:
@@ -77,18 +100,34 @@ class ProgramCache:
                 shader.set(name, UNITS.get(name) or int(name.removeprefix("fl_texture")))
         return shader
 
-    def _build(
-        self, attempts: Iterable[CompileAttempt], where: Location
-    ) -> tuple[GpuProgram | None, list[Diagnostic]]:
-        diagnostics: list[Diagnostic] = []
-        for attempt in attempts:
-            texts = {stage: source.text for stage, source in attempt.stages.items()}
-            try:
-                shader = self.link(texts)
-                return shader, [*attempt.warnings, *_check_samplers(shader, where)]
-            except ShaderError as error:
-                diagnostics = list(_located(error, attempt.stages, where))
-        return None, diagnostics
+    def close(self) -> None:
+        if self._compiler is not None:
+            self._compiler.close()
+        for job in self._jobs.values():
+            if not job.cancelled() and not job.exception() and (name := job.result()[0]):
+                self._device.adopt("Program", name)  # To be deleted with the device's others.
+
+    def _linked(self, key: object, work: Callable[[GlFunctions], Linked]) -> Linked:
+        if self._compiler is not None and self._streaming and self._streaming.deferring:
+            if key not in self._jobs:
+                self._jobs[key] = self._compiler.submit(work)
+            if not self._jobs[key].done():
+                raise NotReady(self._jobs[key])
+        if (job := self._jobs.pop(key, None)) is not None and not job.cancel():
+            with suppress(GraphicsError):
+                return job.result()
+        return work(self._device.gl)
+
+
+def _link_first(gl: GlFunctions, attempts: Iterable[CompileAttempt], where: Location) -> Linked:
+    diagnostics: list[Diagnostic] = []
+    for attempt in attempts:
+        texts = {stage: source.text for stage, source in attempt.stages.items()}
+        try:
+            return link(gl, texts), list(attempt.warnings)
+        except ShaderError as error:
+            diagnostics = list(_located(error, attempt.stages, where))
+    return 0, diagnostics
 
 
 def report_while(owner: object, report: Diagnostics, diagnostics: Iterable[Diagnostic]) -> None:

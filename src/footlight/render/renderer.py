@@ -51,7 +51,6 @@ class Renderer:
         """The last frame's picture."""
         providers = auto_uniforms.AUTO_UNIFORMS | light_loops.AUTO_UNIFORMS
         self.geometry = GeometryRenderer(device, library, providers)
-        library.workers.real_time |= context is not None
         self.passes = self.geometry.passes
         self.fullscreen = FullscreenPass(device, self.passes.programs)
         self.sky = SkyRenderer(self.passes, self.fullscreen)
@@ -92,9 +91,15 @@ class Renderer:
     def outlined(self, rows: Sequence[int]) -> None:
         self.options.outline.rows = rows
 
-    def draw(self, world: World, what: Size | View, *, interface: bool = True) -> None:
-        """Draw into `output`: the cameras' picture at a size, or one view alone."""
-        screens, pictures = self._begin(world), arrange(world)
+    def draw(
+        self, world: World, what: Size | View, *, interface: bool = True, whole: bool = True
+    ) -> None:
+        """Draw into `output`: the cameras' picture at a size, or one view alone.
+
+        In real time, one that need not be `whole` leaves out what is still being loaded.
+        """
+        screens, pictures = self._begin(world, whole), arrange(world)
+        self.sky.update(world.environment)
         window = pictures.pop(None, None)
         if alone := isinstance(what, View):
             shot, size, views = what.id, what.size, [replace(what, corner=(0, 0))]
@@ -163,12 +168,12 @@ class Renderer:
             self._screens.close()
         self.geometry.close()
         self.lights.close()
+        self.passes.programs.close()
         self.device.close()
 
-    def _begin(self, world: World) -> Screens:
+    def _begin(self, world: World, whole: bool = True) -> Screens:
         self.device.begin()
-        self.geometry.begin_frame(world)
-        self.sky.update(world.environment)
+        self.geometry.begin_frame(world, whole=whole)
         if self._screens is None or self._screens.world is not world:
             if self._screens is not None:
                 self._screens.close()

@@ -10,6 +10,7 @@ from footlight.gpu.textures import GpuTexture, LayeredTarget
 from footlight.render.fullscreen import FullscreenPass
 from footlight.render.passes import PassCache
 from footlight.render.sources import SKY_LAYERS, UNITS
+from footlight.render.streaming import NotReady
 from footlight.scene.components import Environment
 from footlight.scene.view import View
 
@@ -25,21 +26,38 @@ class SkyRenderer:
         self._handle: CacheHandle[Image | None] | None = None
         self._image: Image | None = None
         self._layers: LayeredTarget | None = None
+        self._wait: NotReady | None = None
         self.panorama: GpuTexture | None = None
 
     def update(self, environment: Environment) -> None:
-        """Load and prefilter the panorama if it changed. May leave another framebuffer bound."""
+        """Load and prefilter the panorama if it changed. May leave another framebuffer bound.
+
+        While streaming, the old sky stays until the new one is ready.
+        """
+        if environment.sky is None and self._source is None and self._wait is None:
+            return
+        try:
+            if self._wait is None or self._wait.done() or not self._passes.streaming.enabled:
+                with self._passes.streaming.deferred():
+                    self._change(environment)
+                self._wait = None
+        except NotReady as wait:
+            self._wait = wait
+
+    def _change(self, environment: Environment) -> None:
         source = environment.sky
         if source != self._source:
+            self._passes.streaming.prefetch(Image, [source])
             self._source, library = source, self._passes.library
             named = isinstance(source, str)
             self._handle = library.handle(Image, str(source), environment.where) if named else None
         image = self._handle.value if self._handle else source
         if image is self._image or isinstance(image, str):
             return
-        self._image, self.panorama = image, None
-        if image is not None:
-            self.panorama = self._passes.textures.upload(image, srgb=True)
+        upload, from_file = self._passes.textures.upload, self._handle is not None
+        self.panorama = upload(image, srgb=True, from_file=from_file) if image else None
+        self._image = image
+        if self.panorama is not None:
             self._layers = self._layers or LayeredTarget(
                 self._passes.device, PREFILTERED_SIZE, "RGBA16F"
             )

@@ -113,7 +113,7 @@ class ViewPlanner:
         sizes = (
             part.mesh.triangles.size
             for renderable in frame.world.renderables.by_id.values()
-            if renderable.users and renderable.layer in frame.layers
+            if renderable.users and not renderable.fresh and renderable.layer in frame.layers
             for part in renderable.model.parts
         )
         if frame.geometry_found or not frame.geometry_requested or not any(sizes):

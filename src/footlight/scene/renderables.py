@@ -1,6 +1,7 @@
 """Renderables: each distinct pairing of a model with materials, shared between entities."""
 
 from collections.abc import Callable
+from concurrent.futures import Future
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Any, TypeVar
@@ -57,18 +58,43 @@ class Renderable:
     batched: bool
     """Whether it is for an `InstanceBatch`, and not for entities."""
     users: int = 0
-    model: Model = field(default_factory=lambda: Model(()))
-    materials: tuple[MaterialAsset, ...] = ()
+    resolved: tuple[Model, tuple[MaterialAsset, ...]] = field(
+        default_factory=lambda: (Model(()), ())
+    )
+    loading: Callable[[], None] | None = None
+    """While workers read its files: the function that waits for them."""
+    fresh: bool = True
+    """Whether the renderer has yet to take it up."""
+    stand_in: "Renderable | None" = None
+    """While it is fresh: what all its entities drew before, which they may go on drawing."""
+    sphere: tuple[float, float, float, float] = (0.0, 0.0, 0.0, 0.0)
     handles: list[CacheHandle[Any]] = field(default_factory=list)
     watched: list[Event[...]] = field(default_factory=list)
+
+    @property
+    def model(self) -> Model:
+        """Asking waits for its files, so that no answer depends on when they arrive."""
+        if self.loading is not None:
+            self.loading()
+        return self.resolved[0]
+
+    @property
+    def materials(self) -> tuple[MaterialAsset, ...]:
+        if self.loading is not None:
+            self.loading()
+        return self.resolved[1]
 
 
 class RenderableCache:
     """The reference-counted renderables of one store."""
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, *, streams: bool = True) -> None:
+        self.streams = streams
+        """Whether, in real time, workers read its files."""
         self.by_id: dict[int, Renderable] = {}
         self.changed: Event[[Renderable]] = Event()
+        self.loaded: Event[[Renderable]] = Event()
+        """Called when one that was `loading` is so no more. Only drawing may depend on when."""
         self.dropped: Event[[Renderable]] = Event()
         self.animated: dict[Renderable, Callable[[float], None]] = {}
         self._store = store
@@ -78,13 +104,14 @@ class RenderableCache:
         self._free_ids: list[int] = []
         self._idle: dict[Renderable, None] = {}
         self._pending: dict[Renderable, bool] = {}
+        self._loading: dict[Renderable, list[Future[Any]]] = {}
 
     def attach(self, library: Library | None) -> None:
         """Resolve names by this library from now on, or by none."""
-        self._library = library
+        self._library, self._loading = library, {}
         for renderable in self.by_id.values():
             self._unwatch(renderable)
-            renderable.handles, self._pending[renderable] = [], True
+            renderable.handles, renderable.loading, self._pending[renderable] = [], None, True
 
     def acquire(
         self,
@@ -120,6 +147,14 @@ class RenderableCache:
             if len(self._idle) > MAX_IDLE:
                 self._drop(next(iter(self._idle)))
 
+    def offer_stand_in(self, new: Renderable, old: Renderable | None) -> None:
+        """Note what an entity drew before it acquired a fresh renderable."""
+        if new is not old and self._library is not None and self._library.workers.real_time:
+            old = old.stand_in if old is not None and old.fresh else old
+            # The entity now has the new one's inputs, which the old one must be able to read.
+            fits = old is not None and old.inputs in (NO_INPUTS, new.inputs)
+            new.stand_in = old if fits and (new.users == 1 or new.stand_in is old) else None
+
     def invalidate(self, renderable: Renderable) -> None:
         """Make the next `resolve` report it as changed."""
         self._pending[renderable] = True
@@ -140,7 +175,23 @@ class RenderableCache:
         while self._pending:
             pending, self._pending = self._pending, {}
             for renderable, forced in pending.items():
-                self._resolve(renderable, library, forced)
+                if not renderable.loading and (jobs := self._prefetch(renderable, library)):
+                    self._loading[renderable] = jobs
+                    renderable.loading = partial(self._finish_loading, renderable, library)
+                    old = renderable.stand_in or renderable
+                    self._store.set_bounds(renderable.id, *old.sphere)
+                if forced if renderable.loading else self._resolve(renderable, library, forced):
+                    self.changed(renderable)
+
+    def take_loaded(self, *, wait: bool = False) -> None:
+        """Resolve the renderables whose files have been read; with `wait`, all that are loading."""
+        for renderable, jobs in list(self._loading.items()):
+            if renderable.loading and (wait or all(job.done() for job in jobs)):
+                assert self._library is not None
+                if not wait and (more := self._prefetch(renderable, self._library)):
+                    self._loading[renderable] = [*jobs, *more]
+                else:
+                    renderable.loading()
 
     def animate(self, time: float, on_error: ErrorHandler | None) -> None:
         """Run each model's vertex animation callback once. One that raises is not run again."""
@@ -163,6 +214,8 @@ class RenderableCache:
     def _drop(self, renderable: Renderable) -> None:
         del self._idle[renderable], self._by_key[renderable.key], self.by_id[renderable.id]
         self._pending.pop(renderable, None)
+        self._loading.pop(renderable, None)
+        renderable.loading = renderable.stand_in = None
         self._free_ids.append(renderable.id)
         self._unwatch(renderable)
         self.dropped(renderable)
@@ -172,7 +225,32 @@ class RenderableCache:
         while renderable.watched:
             renderable.watched.pop().remove((id(self), renderable.id))
 
-    def _resolve(self, renderable: Renderable, library: Library, forced: bool) -> None:
+    def _prefetch(self, renderable: Renderable, library: Library) -> list[Future[Any]]:
+        """Have workers read the next files that a new renderable needs, and return those jobs."""
+        if not (self.streams and library.workers.real_time) or renderable.resolved[1]:
+            return []
+        source, names = renderable.source, [renderable.material]
+        jobs = [library.prefetch(Model, source) if isinstance(source, str) else None]
+        if not jobs[0] and not isinstance(source, MeshData | None):
+            if isinstance(source, str):
+                model = library.peek(Model, source)
+            else:
+                model = source if isinstance(source, Model) else source.model
+            if model is not None and model.animate is not None:  # It must run from this frame on.
+                return []
+            if model is not None and not renderable.material:
+                names = [part.material for part in model.all_parts]
+        jobs += (library.prefetch(MaterialAsset, name) for name in names if isinstance(name, str))
+        return [job for job in jobs if job]
+
+    def _finish_loading(self, renderable: Renderable, library: Library) -> None:
+        renderable.loading = None
+        self._resolve(renderable, library, True)
+        del self._loading[renderable]
+        self.loaded(renderable)
+
+    def _resolve(self, renderable: Renderable, library: Library, forced: bool) -> bool:
+        """Look its assets up, and tell whether it has changed."""
         handles: list[CacheHandle[Any]] = []
 
         def fetch(kind: type[T], name: str, where: Location) -> T | None:
@@ -203,8 +281,8 @@ class RenderableCache:
         materials = tuple(map(material_of, model.all_parts))
         renderable.handles = handles
         if not forced and model is renderable.model and materials == renderable.materials:
-            return
-        renderable.model, renderable.materials = model, materials
+            return False
+        renderable.resolved = model, materials
         self._unwatch(renderable)
         renderable.watched += {part.mesh.changed for part in model.all_parts}
         if not isinstance(source, str | Model | MeshData | None):
@@ -220,8 +298,9 @@ class RenderableCache:
             material_pass for material in materials for material_pass in material.passes
         ):
             scale = HOOK_BOUNDS_SCALE if material_pass.surface.hook else scale
-        self._store.set_bounds(renderable.id, x, y, z, UNBOUNDED if follows else radius * scale)
-        self.changed(renderable)
+        renderable.sphere = x, y, z, UNBOUNDED if follows else radius * scale
+        self._store.set_bounds(renderable.id, *renderable.sphere)
+        return True
 
 
 def _mark_changed(owner: ref[RenderableCache], number: int, *_: object) -> None:

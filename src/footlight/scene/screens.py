@@ -39,10 +39,12 @@ class Screens:
         for renderable in world.renderables.by_id.values():
             self._changed(renderable)
         world.renderables.changed.add(self._changed, self)
+        world.renderables.loaded.add(self._changed, self)
         world.renderables.dropped.add(self._dropped, self)
 
     def close(self) -> None:
         self.world.renderables.changed.remove(self)
+        self.world.renderables.loaded.remove(self)
         self.world.renderables.dropped.remove(self)
 
     def seen_by(self, views: Sequence[View]) -> Iterator[str]:
@@ -98,6 +100,8 @@ class Screens:
         return rows
 
     def _changed(self, renderable: Renderable) -> None:
+        if renderable.loading:
+            return
         found = [image for _, image in renderable.inputs.images if isinstance(image, RenderTexture)]
         if found := found + [each for m in renderable.materials for each in render_textures(m)]:
             self.textures[renderable] = found

@@ -164,6 +164,9 @@ class MeshTable(Table[MeshComponent]):
             mesh.where,
             mesh.layer,
         )
+        if renderable.fresh:
+            old = self._renderables.by_id.get(self._store.renderable(row))
+            self._renderables.offer_stand_in(renderable, old)
         self._swap(row, renderable.id, mesh.color)
         self.inputs.set(row, mesh.inputs, layout, material)
         _keep(self.kept, row, mesh.kept)

@@ -6,6 +6,7 @@ vec3 fl_apply_fog(vec3 color, float depth) {
     float optical_depth = depth * density;
     float transmittance = exp(mode == 2.0 ? -optical_depth : -optical_depth * optical_depth);
     if (mode == 1.0) transmittance = (end - depth) / max(end - start, 1e-6);
+    if (mode == 0.0) transmittance = 1.0;
     vec3 fog_color = FOG_COLOR.rgb * FOG_COLOR_WEIGHT + FOG_NEUTRAL;
 #ifdef LINEAR
     fog_color = to_linear(fog_color);

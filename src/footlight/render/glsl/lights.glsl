@@ -48,7 +48,8 @@ struct fl_LightIterator {
 
 #ifdef FEW_LIGHTS
 // A block is quicker to read than a texture, and trying so few quicker than finding a cluster.
-fl_LightIterator fl_all_lights() { return fl_LightIterator(0, fl_light_count, 0, false); }
+// There are more lights only while the program that reads the table is being compiled.
+fl_LightIterator fl_all_lights() { return fl_LightIterator(0, min(fl_light_count, MAX_FEW_LIGHTS), 0, false); }
 fl_LightIterator fl_nearby_lights() { return fl_all_lights(); }
 Light fl_get_light(int slot) { return fl_few_lights[slot]; }
 vec4 fl_light_sphere(int slot) { return vec4(fl_few_lights[slot].position, fl_few_lights[slot].range); }

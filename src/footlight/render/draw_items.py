@@ -1,0 +1,170 @@
+"""Makes the draw items of one part of a model, and the passes and meshes that they draw."""
+
+import struct
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from footlight.assets.image import Image
+from footlight.assets.material import MaterialAsset
+from footlight.assets.model import Part
+from footlight.assets.transparency import auto_blended
+from footlight.gpu import drawlist
+from footlight.gpu.gl import PRIMITIVES
+from footlight.render.legacy.light_lists import LightReaders
+from footlight.render.legacy.uniform_binder import PlannedDraw
+from footlight.render.lod import ALWAYS, FULL, PartLevel, overlap
+from footlight.render.meshes import DEFAULT_ATTRIBUTES, MeshCache
+from footlight.render.passes import PassCache, PassKey
+from footlight.render.selection import POSITION_ONLY, PassSelection, SelectedPass, select_passes
+from footlight.render.streaming import gather
+from footlight.render.surfaces import MeshFeatures
+from footlight.scene.object_inputs import NO_INPUTS
+from footlight.scene.renderables import PLAIN, Renderable
+
+POSITION_ATTRIBUTES = frozenset({"position", "joints", "weights"})
+PART_RECORD = struct.Struct("3i4x3i4x")
+"""What instance.glsl reads: material, node and rest pose; joints, morph weights and targets."""
+
+Item = tuple[drawlist.DrawItem, PlannedDraw]
+
+
+def from_file(renderable: Renderable) -> bool:
+    """Tell whether its model is a file's, which does not change, and so can be waited for."""
+    source = renderable.source
+    named = isinstance(source, str) and not source.startswith("builtin:")
+    return named and renderable.model.animate is None
+
+
+class ItemBuilder:
+    def __init__(self, passes: PassCache, meshes: MeshCache, light_readers: LightReaders) -> None:
+        self._passes, self._meshes, self.light_readers = passes, meshes, light_readers
+
+    def items(
+        self,
+        renderable: Renderable,
+        part: Part,
+        material: MaterialAsset,
+        levels: Sequence[PartLevel],
+        selection: PassSelection,
+    ) -> list[Item]:
+        """Return the items of each pass and level of detail. May raise `NotReady`."""
+        if material.auto_blend:
+            stages = material.passes[0].surface.stages
+            self._passes.streaming.prefetch(Image, (stage.texture.image for stage in stages))
+            material = auto_blended(material, self._passes.library)
+        if not part.mesh.triangles.size:
+            return []
+        passes = select_passes(material, renderable.tinted, selection)
+        wholes = gather(lambda selected: self._item(renderable, part, selected, selection), passes)
+        if levels is FULL:
+            return wholes
+        items: list[Item] = []
+        for whole in wholes:
+            items += self._level_items(*whole, levels)
+        return items
+
+    def _level_items(
+        self, whole: drawlist.DrawItem, planned: PlannedDraw, levels: Sequence[PartLevel]
+    ) -> Iterator[Item]:
+        """Yield an item for each level of detail, given that of the whole part."""
+        for level in levels:
+            if (distances := overlap((whole.nearest, whole.farthest), level.distances)) is None:
+                continue
+            (nearest, farthest), (least, most), draw = distances, level.errors, planned
+            item = whole._replace(
+                nearest=nearest, farthest=farthest, least_error=least, most_error=most
+            )
+            if level.distances != ALWAYS:
+                # From the origin, so that all the parts switch together.
+                item = item._replace(x=0.0, y=0.0, z=0.0)
+            if level.triangles is not None:
+                indices = self._meshes.triangles(level.triangles)
+                item = item._replace(
+                    key=drawlist.with_geometry(item.key, indices.number),
+                    first_index=indices.first_index,
+                    index_count=level.triangles.size,
+                )
+                draw = replace(planned, first_index=indices.first_index, level=indices)
+            yield item, draw
+
+    def _item(
+        self,
+        renderable: Renderable,
+        part: Part,
+        selected: SelectedPass,
+        selection: PassSelection,
+    ) -> Item:
+        data, model, material = part.mesh, renderable.model, selected.material
+        skinned = part.skin is not None and {"joints", "weights"} <= data.attributes.keys()
+        single, node = part.order is not None, -1 if skinned else part.node
+        expanded = renderable.batched or single or material.follow_eye
+        geometry = MeshFeatures(
+            frozenset(data.attributes),
+            skinned,
+            len(data.morphs),
+            data.primitive == "points",
+            data.morphs_tangents,
+            node >= 0,
+            expanded,
+        )
+        key = PassKey(
+            material, selected.material_pass, selected.number, renderable.inputs,
+            geometry, selected.variant, selection.features,
+        )  # fmt: skip
+        if selected.material_pass.surface is POSITION_ONLY:
+            positions = replace(geometry, attributes=geometry.attributes & POSITION_ATTRIBUTES)
+            key = replace(key, material=PLAIN, inputs=NO_INPUTS, geometry=positions)
+        gpu_pass = self._passes.get(key, renderable.where)
+        expanded |= gpu_pass.material_pass.program is not None
+        inputs = gpu_pass.inputs(data.attributes)
+        mesh = self._meshes.mesh(
+            data,
+            frozenset(DEFAULT_ATTRIBUTES.keys() & {*inputs.values()} - data.attributes.keys()),
+            from_file=from_file(renderable),
+        )
+        corners, run = data.triangles.shape[1], part.run
+        first_index = mesh.first_index + run.start * corners
+        rest = self._meshes.palette.rest(model)
+        centre = (0.0, 0.0, 0.0)
+        if (selected.sorted or selected.distances[1]) and run:
+            points = model.rest_positions(part)[data.triangles[run.start : run.stop].ravel()]
+            centre = tuple((points.min(axis=0) + points.max(axis=0)) / 2)
+        light_query = self.light_readers.add(renderable, gpu_pass)
+        single |= self.light_readers.single(light_query)
+        flags = (
+            drawlist.SORTED * selected.sorted
+            | drawlist.FOLLOWS_EYE * material.follow_eye
+            | drawlist.SINGLE * (single or gpu_pass.single)
+            | drawlist.EXPANDED * expanded
+            | drawlist.SAME_INPUTS * gpu_pass.reads_own_inputs
+        )
+        rest_row, record = rest.row if rest else 0, None
+        if gpu_pass.values is not None:
+            joints, weights = model.slots[part.skin] if part.skin else 0, model.slots.get(part, 0)
+            record = self._passes.tables.add(
+                PART_RECORD.pack(
+                    gpu_pass.values.first, node, rest_row, joints, weights, mesh.morphs
+                )
+            )
+        program, state, mesh_id = gpu_pass.shader.name, gpu_pass.state.id, mesh.number + run.start
+        item = drawlist.DrawItem(
+            drawlist.sort_key(material.priority, selected.number, program, state, mesh_id),
+            state,
+            mesh.vertices.vertex_array(inputs, expanded),
+            PRIMITIVES[data.primitive],
+            first_index,
+            len(run) * corners,
+            mesh.base_vertex,
+            0,  # The token.
+            flags,
+            record.first if record else 0,
+            rest_row,
+            node,
+            renderable.inputs.texels,
+            *centre,
+            *selected.distances,
+        )
+        return item, PlannedDraw(
+            renderable, part, gpu_pass, mesh, first_index, selected.sorted, rest, record,
+            light_query,
+        )  # fmt: skip
