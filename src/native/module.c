@@ -46,6 +46,7 @@ static PyMethodDef functions[] = {
     {"vector_from_rapier", vector_from_rapier, METH_O, NULL},
     {"cast_ray", METHOD(cast_ray), METH_FASTCALL, NULL},
     {"simplify", simplify, METH_VARARGS, NULL},
+    {"read_yaml", read_yaml, METH_VARARGS, NULL},
     {NULL},
 };
 

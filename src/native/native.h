@@ -105,6 +105,9 @@ static inline void note_moved(Watcher *watcher, int32_t row) {
             watcher->state[row] |= MOVED, watcher->moved[watcher->count++] = row;
 }
 
+/* yaml.c */
+PyObject *read_yaml(PyObject *module, PyObject *args);
+
 /* store.c */
 #define MAX_MAGNITUDE 1e30 /* Still finite as a float. */
 #define UNBOUNDED 1e30f

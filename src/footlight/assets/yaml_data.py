@@ -5,14 +5,24 @@ import math
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import islice
-from typing import Any
+from itertools import chain, islice
+from typing import Any, NamedTuple, cast
 
+import numpy as np
+from numpy.typing import NDArray
+
+from footlight.core._native import read_yaml
 from footlight.core.data import BOOLEANS, Scalar
 from footlight.core.diagnostics import ContentError, Location
 
 MAX_NESTING = 260
 MAX_ALIASED_VALUES = 2_000_000
+ITEM = np.dtype(
+    [(name, np.int64) for name in ("parent", "depth", "size", "line", "last_line", "start", "end")]
+    + [("digest", np.uint64), ("tree_digest", np.uint64)]
+)
+"""`size` counts an item with its descendants, and `start` and `end` count bytes. `digest` is of
+its own keys and values and their lines within it; `tree_digest` is of its descendants' too."""
 _BARE = re.compile(r"(?:[\w.~/+]|-[\w.])(?:[\w./+\-]|[: ](?=[\w.+\-]))*")
 _BARE_TEXT = re.compile(r"[^\W\d][\w./\-]*(?: [\w./\-]+)*")
 _LOST_COLOUR = re.compile(r": +#(?:[0-9a-fA-F]{3}|[0-9a-fA-F]{6}|[0-9a-fA-F]{8})\b")
@@ -30,14 +40,79 @@ class _Open:
     height: int = 1
 
 
+class Outline(NamedTuple):
+    """A document whose tree of items has been taken out of it, and numbered depth first."""
+
+    document: object
+    items: dict[int, dict[str, object]]
+    """Those that were asked for."""
+    table: NDArray[np.void]
+    """An `ITEM` for each."""
+
+
+@dataclass(slots=True)
+class _Builder:
+    """What the native reader leaves to Python."""
+
+    text: str
+    file: str
+    lost: set[int] | None = None
+
+    def decode(self, scalar: str, indent: int) -> str | None:
+        import yaml
+
+        try:
+            entry = yaml.load(f"{' ' * indent}key: {scalar}", yaml.CBaseLoader)
+        except yaml.YAMLError:
+            return None
+        return cast("str", entry["key"])
+
+    def mapping(self, plain: dict[str, object], special: list[object]) -> dict[str, object]:
+        return _mapping([*chain(*plain.items()), *special], Location(self.file))
+
+    def check_empty(self, line: int) -> None:
+        if self.lost is None:
+            colours = islice(_LOST_COLOUR.finditer(self.text), 100)
+            self.lost = {self.text.count("\n", 0, colour.start()) + 1 for colour in colours}
+        if line in self.lost:
+            message = "this value is empty, since # starts a comment"
+            raise ContentError(Location(self.file, line), "syntax", message, fix=_QUOTE_COLOUR)
+
+
 def parse_yaml(text: str, file: str) -> object:
     """Return dicts, lists and `Scalar`s, or raise `ContentError`."""
+    read = read_yaml(text, Scalar, _Builder(text, file))
+    return parse_with_libyaml(text, file) if read is None else read[0]
+
+
+def outline_yaml(text: str, file: str, keys: tuple[str, str], wanted: bytes) -> Outline | None:
+    """Return a document's outline, with the items whose byte in `wanted` is not zero.
+
+    `keys` are those of the list of items in the document, and in an item. It is None for a text
+    that needs `parse_yaml`. Not all the faults of an item that is not wanted are found.
+    """
+    read = read_yaml(text, Scalar, _Builder(text, file), *keys, wanted)
+    return read and Outline(read[0], read[1], np.frombuffer(read[2], ITEM))
+
+
+def check_syntax(text: str, file: str) -> None:
+    """Raise `ContentError` for broken YAML, much sooner than parsing a long text would."""
+    import yaml
+
+    try:
+        cast("Any", yaml.CSafeLoader(text)).raw_parse()
+    except yaml.YAMLError as error:
+        raise _syntax_error(error, text, file) from None
+
+
+def parse_with_libyaml(text: str, file: str) -> object:
+    """Like `parse_yaml`, for all of YAML, and many times slower."""
     import yaml
 
     stack = [_Open([], None, 0)]
     anchors: dict[str, tuple[object, int, int]] = {}
     values = aliased = 0
-    lost = {text.count("\n", 0, m.start()) + 1 for m in islice(_LOST_COLOUR.finditer(text), 100)}
+    builder = _Builder(text, file)
     try:
         for event in yaml.parse(text, yaml.CSafeLoader):
             line, size, height = event.start_mark.line + 1 if event.start_mark else 0, 1, 0
@@ -49,9 +124,8 @@ def parse_yaml(text: str, file: str) -> object:
                 value = scalar = Scalar(event.value)
                 scalar.line, scalar.quoted, anchor = line, bool(event.style), event.anchor
                 values += 1
-                if line in lost and not (scalar or scalar.quoted):
-                    message = "this value is empty, since # starts a comment"
-                    raise ContentError(Location(file, line), "syntax", message, fix=_QUOTE_COLOUR)
+                if not (scalar or scalar.quoted):
+                    builder.check_empty(line)
             elif isinstance(event, yaml.CollectionStartEvent):
                 stack.append(_Open([], event.anchor, values))
                 values += 1

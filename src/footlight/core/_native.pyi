@@ -72,6 +72,15 @@ def cast_ray(
 ) -> tuple[int, Vec3, Vec3, float] | None:
     """Return the collider's index, the point, the normal that faces the ray, and the distance."""
 
+def read_yaml(
+    text: str,
+    scalar: type[str],
+    builder: object,
+    top_key: str = ...,
+    child_key: str = ...,
+    wanted: bytes = ...,
+    /,
+) -> tuple[object, dict[int, dict[str, object]], bytes] | None: ...
 def simplify(
     rows: bytes, triangles: _Buffer, welded: int, lengths: int, width: int, /
 ) -> list[tuple[float, bytes]]: ...
