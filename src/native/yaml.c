@@ -234,8 +234,9 @@ static PyObject *item(Parser *p, Py_ssize_t indent) {
     own->size = p->count - number, own->last_line = p->token_line;
     own->end = p->token_end - p->text;
     own->digest = p->digest, own->tree_digest = mix(own->tree_digest, p->digest);
-    if (parent >= 0)
-        p->items[parent].tree_digest = mix(p->items[parent].tree_digest, own->tree_digest);
+    Item *above = parent < 0 ? NULL : &p->items[parent];
+    if (above)
+        above->tree_digest = mix(above->tree_digest, own->tree_digest + (own->line - above->line));
     p->building = building, p->item = parent, p->digest = p->anchored ? p->digest : around;
     PyObject *key = result && wanted ? PyLong_FromSsize_t(number) : NULL;
     if (wanted && (!key || PyDict_SetItem(p->built, key, result) < 0)) Py_CLEAR(result);

@@ -118,10 +118,8 @@ class Scene(JobOwner):
         if not path.is_file():
             raise FileNotFoundError(f"scene file {str(path)!r} does not exist")
         scene = cls()
-        prefab = read_scene(path, project_root(path))
-        prefabs.load(scene.world, prefab, scene.diagnostics)
+        scene.origin.load(read_scene(path, project_root(path)), path, scene.diagnostics)
         scene.path = path.absolute()
-        scene.origin.loaded(prefab, path)
         return scene
 
     def save(self, path: str | os.PathLike[str]) -> None:

@@ -2,20 +2,30 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from footlight.assets.files import File, Root
 from footlight.assets.library import Library, decode_text
 from footlight.assets.prefab import Node, Prefab, overrides_of
 from footlight.assets.project import open_project, project_root
-from footlight.assets.scene_file import FORMAT, STATE, parse_scene, scene_text
-from footlight.assets.scene_source import SceneText, spelled_like
+from footlight.assets.scene_file import (
+    FORMAT,
+    STATE,
+    SceneReader,
+    compare,
+    follow_edit,
+    parse_scene,
+    scene_text,
+)
+from footlight.assets.scene_source import SceneText, is_usual, spelled_like
 from footlight.core.atomic_files import write_atomically
 from footlight.core.diagnostics import ContentError, Diagnostics, Location
 from footlight.core.fields import Nested
+from footlight.scene import prefabs
 from footlight.scene.components import Environment, PrefabComponent
 from footlight.scene.merging import respelled
 from footlight.scene.patching import WorldPatcher
@@ -49,24 +59,49 @@ class SceneFiles:
         self.path: Path | None = None
         """The file that it was loaded from."""
         self._origin: WorldPatcher | None = None
+        self._checked, self._faulty = Prefab(), list[int]()
+        """The version of that file whose faults were last reported, and its entities with any."""
         self._texts: dict[Path, str] = {}
         """What each held when the scene last read or wrote it, saved games apart."""
         self._usual = False
         """Whether its file is known to be as Footlight writes, so that it need not be parsed."""
 
-    def loaded(self, prefab: Prefab, path: Path | None) -> None:
-        """Note that the world has just been filled with a file's entities."""
+    def load(self, prefab: Prefab, path: Path | None, report: Diagnostics) -> None:
+        """Fill the empty world with a file's entities."""
+        self._checked, self._faulty = prefab, prefabs.load(self._world, prefab, report)
         self._origin, self.path = WorldPatcher(self._world, prefab), path and path.resolve()
         if self.path is not None and STATE not in prefab.settings:
             self._texts[self.path] = prefab.text
+        prefab.release()
+
+    def share(self, library: Library) -> None:
+        """Let a library read the next version of its file as an edit of the one that it has."""
+        if self._checked.text:
+            library.reader(SceneReader).latest.setdefault(self._checked.where.file, self._checked)
+
+    def check(self, edited: Prefab, report: Diagnostics, *, afresh: bool = False) -> None:
+        """Report all the faults in a version of its file.
+
+        Unless `afresh`, only the entities that have changed, or had faults, are looked at.
+        """
+        numbers: Sequence[int] = range(sum(1 for _ in edited.walk())) if afresh else ()
+        if not afresh:
+            follow_edit(self._checked, edited, report)
+            diff = compare(self._checked, edited)
+            numbers = sorted(
+                {*diff.changed, *np.flatnonzero(np.isin(diff.sources, self._faulty)).tolist()}
+            )
+        faulty = prefabs.load(World(self._world.tables), edited.subset(numbers), report)
+        self._checked, self._faulty = edited, [numbers[index] for index in faulty]
 
     def patch(self, edited: Prefab) -> bool:
         """Carry an edit of its file into the world; tell whether anything differed."""
         assert self._origin is not None
         if self.path in self._texts:
             self._texts[self.path] = edited.text
-        self._usual = False
+        self._usual = self._usual and self._origin.known(edited) is edited
         changed = self._origin.patch(edited)
+        edited.release()
         self._world.flush()
         return changed
 
@@ -88,7 +123,7 @@ class SceneFiles:
         """Tell whether a file with no `state` is the game's own, and not a slot to save in."""
         root, world = library.files.roots[0].path, self._world
         named = Path(os.path.normpath(root / os.fspath(name).replace("\\", "/")))
-        if path.parent != named.parent or not SceneText(old.text, old, old).usual:
+        if path.parent != named.parent or not is_usual(old):
             return True
         uses = (world.get(row, PrefabComponent) for row in world.instances)
         used = {use.source for use in uses if use and isinstance(use.source, str)}
@@ -116,7 +151,8 @@ class SceneFiles:
             self._check_replaceable(real, before, str(path), is_content)
         own = real == self.path
         if self._origin is not None and not self._usual and (own or STATE not in prefab.settings):
-            text = self._rewritten(prefab, *self._origin.source())
+            text = self._rewritten(prefab, read := self._origin.known(), self._origin.ids.tolist())
+            read.release()
         else:
             text = scene_text(prefab)
         write_atomically(path, spelled_like(before, text))
@@ -151,17 +187,17 @@ class SceneFiles:
             fix = "save under another name, such as one in a folder `saves/`"
             raise ContentError(Location(name), "not-saved", message, fix=fix)
 
-    def _rewritten(self, prefab: Prefab, read: Prefab, numbered: Prefab) -> str:
+    def _rewritten(self, prefab: Prefab, read: Prefab, ids: list[int]) -> str:
         """Return the scene as a change to the text that it was read from."""
-        if not read.text or (source := SceneText(read.text, read, numbered)).usual:
+        if not read.text or (source := SceneText(read, ids)).usual:
             self._usual = True
             return scene_text(prefab)
-        written = {node.id: node.components for node in numbered.walk()}
+        written = {id: node.components for id, node in zip(ids, read.walk(), strict=True)}
         kinds = {key: kind.kind() for key, kind in self._world.component_types.items()}
 
         def as_written(node: Node) -> Node:
-            components = respelled(kinds, written.get(node.id, {}), node.components)
-            return replace(node, components=components, children=(*map(as_written, node.children),))
+            components = respelled(kinds, written.get(node.id or 0, {}), node.components)
+            return Node(node.name, components, (*map(as_written, node.children),), node.id)
 
         settings = respelled({"environment": Nested(Environment)}, read.settings, prefab.settings)
         entities = tuple(map(as_written, prefab.entities))

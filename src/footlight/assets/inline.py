@@ -169,6 +169,11 @@ class Material(Record):
         )
 
 
+def names_files(material: Material) -> bool:
+    """Tell whether a material has anything that may be missing or at fault when it is drawn."""
+    return bool(material.texture or material.normal_map or material.hook or material.inputs)
+
+
 _hashed = attrgetter(*(f.name for f in fields(Material) if f.compare and f.hash is None))
 
 

@@ -1,13 +1,17 @@
 """Trees of entities as plain data: scene files, imported worlds, clipboards and snapshots."""
 
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from footlight.core.data import resolved, retarget
+import numpy as np
+from numpy.typing import NDArray
+
+from footlight.core.data import references, resolved, retarget
 from footlight.core.diagnostics import NOWHERE, Location
 
 MAX_DEPTH = 100
+_WITHOUT_REFERENCES = frozenset({"transform", "mesh", "light", "camera"})
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,7 +28,7 @@ class Node:
     where: Location = field(default=NOWHERE, compare=False)
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, eq=False)
 class Prefab:
     """Entities, and a scene file's other top-level keys, such as `environment`.
 
@@ -36,6 +40,23 @@ class Prefab:
     where: Location = NOWHERE
     text: str = ""
     """The scene file that it was read from, if it was."""
+
+    @property
+    def outline(self) -> NDArray[np.void] | None:
+        """Where each entity lies in `text`, if that is known: see `yaml_data.ITEM`."""
+        return None
+
+    def subset(self, numbers: Sequence[int]) -> "Prefab":
+        """Return only these nodes, by their ascending places in `walk`.
+
+        One whose parent is left out may be anywhere in the tree, but they keep their order.
+        """
+        nodes = list(self.walk())
+        chosen = (replace(nodes[number], children=()) for number in numbers)
+        return Prefab(tuple(chosen), self.settings, self.where)
+
+    def release(self) -> None:
+        """Let go of whatever can be parsed again, so that no garbage collection walks it."""
 
     def walk(self) -> Iterator[Node]:
         """Yield every node, depth first."""
@@ -59,6 +80,15 @@ def part_ids(components: Mapping[str, object]) -> Iterator[int]:
         if type(id := resolved(override.get("id"))) is int:
             yield id
         yield from part_ids(override)
+
+
+def mentioned_ids(components: Mapping[str, object]) -> list[int]:
+    """Return the ids in an entity's references, and its `part_ids`."""
+    ids = list(part_ids(components)) if "prefab" in components else []
+    for key, data in components.items():
+        if key not in _WITHOUT_REFERENCES:
+            ids += references(data)
+    return ids
 
 
 def renumber(components: Mapping[str, object], new_id: Callable[[int], int]) -> dict[str, Any]:

@@ -1,29 +1,52 @@
 """The scene file: a prefab as YAML."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from typing import Any
+from weakref import WeakValueDictionary
+
+import numpy as np
+from numpy.typing import NDArray
 
 from footlight.assets.files import File
-from footlight.assets.library import Reader
+from footlight.assets.library import Library, Reader
+from footlight.assets.matching import TOP
 from footlight.assets.prefab import MAX_DEPTH, Node, Prefab, overrides_of
-from footlight.assets.yaml_data import inline_yaml, parse_yaml
+from footlight.assets.scene_diff import SceneDiff
+from footlight.assets.yaml_data import (
+    Outline,
+    check_syntax,
+    inline_yaml,
+    outline_yaml,
+    parse_yaml,
+)
 from footlight.core.data import Scalar, resolved
-from footlight.core.diagnostics import ContentError, Location
+from footlight.core.diagnostics import ContentError, Diagnostics, Location, Revision
 
 FORMAT = 1
 MAX_ID = 2**31 - 1
 STATE = "state"
 """The top-level key under which a saved game has all that is not in its components."""
-_OWN_KEYS = ("name", "id", "children")
+_TREE_KEYS = "entities", "children"
 
 
 class SceneReader(Reader):
     suffixes = (".scene.yaml", ".scene.yml", ".prefab.yaml")
     threaded = True
 
+    def __init__(self, library: Library) -> None:
+        super().__init__(library)
+        self.latest = WeakValueDictionary[str, Prefab]()
+        """By file name. The next version is read as an edit of this one."""
+
     def read(self, kind: type, file: File, part: str) -> Prefab | None:
-        return (
-            parse_scene(self.library.text(file, strict=True), file.name) if kind is Prefab else None
-        )
+        if kind is not Prefab:
+            return None
+        text, old = self.library.text(file, strict=True), self.latest.get(file.name)
+        new = self.latest[file.name] = parse_scene(text, file.name, old)
+        if old is not None:
+            follow_edit(old, new, self.library.report)
+        return new
 
     def contents(self, file: File) -> list[tuple[type, str]]:
         return [(Prefab, file.name)]
@@ -40,10 +63,113 @@ def _described(item: Prefab | Node) -> object:
     return {"name": item.name, "id": item.id, **item.components, "children": children}
 
 
-def parse_scene(text: str, file: str) -> Prefab:
-    """Return a scene file's entities, or raise `ContentError` if saving them would lose some."""
-    data = parse_yaml(text, file)
-    top = Location(file, 1)
+class _Irregular(Exception):
+    """An outline does not tell all about the entities, as where an alias brings some."""
+
+
+class SceneFile(Prefab):
+    """A scene file that parses its entities when they are asked for."""
+
+    ids: NDArray[np.int64]
+    """Each entity's, or 0."""
+
+    def __init__(self, text: str, outline: Outline, top: Location, old: Prefab | None) -> None:
+        self._table = outline.table
+        self._entities: tuple[Node, ...] | None = None
+        self._diff: tuple[Location, SceneDiff] | None = None
+        vars(self).update(settings=_settings(outline.document, top), where=top, text=text)
+        _check_regular(outline.document, "entities")
+        if self._table["depth"].max(initial=0) > MAX_DEPTH:
+            raise _Irregular
+        if isinstance(old, SceneFile):
+            diff = compare(old, self)
+            self.ids = np.append(old.ids, 0)[diff.sources]
+            self.ids[list(diff.pairs)] = [node.id or 0 for _, node in diff.pairs.values()]
+        else:
+            self.ids = np.array([node.id or 0 for node in self.walk()], np.int64)
+        if (np.diff(np.sort(self.ids[self.ids != 0])) == 0).any():
+            distinct, counts = np.unique(self.ids[self.ids != 0], return_counts=True)
+            repeated, lines = np.isin(self.ids, distinct[counts > 1]), dict[int, int]()
+            for data in self._items(np.flatnonzero(repeated).tolist()):
+                _claim_id(data, top, lines)
+
+    @property
+    def entities(self) -> tuple[Node, ...]:  # type: ignore[override]
+        if self._entities is None:
+            self._entities = self.subset(range(len(self._table))).entities
+        return self._entities
+
+    @property
+    def outline(self) -> NDArray[np.void]:
+        return self._table
+
+    def subset(self, numbers: Sequence[int]) -> Prefab:
+        chosen, (file, _, _, revision) = self._table[np.array(numbers, np.int64)], self.where
+        parents = chosen["parent"].tolist()
+        closed = np.isin(chosen["parent"], [TOP, *numbers]).all()
+        items, fields = self._items(numbers), []
+        for data, line in zip(items, chosen["line"].tolist(), strict=True):
+            where = Location(file, next(iter(data)).line if data else line, 0, revision)
+            if "children" in data:
+                _check_regular(data, "children")
+            fields.append((*_own_fields(data, where), where))
+        children: dict[int, list[Node]] = {}
+        for index in reversed(range(len(items))):
+            name, components, id, where = fields[index]
+            below = children.pop(numbers[index], None)
+            node = Node(name, components, tuple(reversed(below)) if below else (), id, where)
+            children.setdefault(parents[index] if closed else TOP, []).append(node)
+        return Prefab(tuple(reversed(children.get(TOP, ()))), self.settings, self.where)
+
+    def release(self) -> None:
+        self._entities = self._diff = None
+
+    def diff_from(self, old: Prefab) -> SceneDiff:
+        if self._diff is None or self._diff[0] is not old.where:
+            self._diff = old.where, SceneDiff(old, self)
+        return self._diff[1]
+
+    def _items(self, numbers: Sequence[int]) -> list[dict[Any, object]]:
+        if not numbers:
+            return []
+        wanted = np.zeros(len(self._table), np.uint8)
+        wanted[np.array(numbers)] = 1
+        outline = outline_yaml(self.text, self.where.file, _TREE_KEYS, wanted.tobytes())
+        if outline is None:
+            raise _Irregular
+        return list(map(outline.items.__getitem__, numbers))
+
+
+def parse_scene(text: str, file: str, old: Prefab | None = None) -> Prefab:
+    """Return a scene file's entities, or raise `ContentError` if saving them would lose some.
+
+    What is the same in `old`, an earlier version, is not parsed now.
+    """
+    top = Location(file, 1, 0, Revision())
+    if (outline := outline_yaml(text, file, _TREE_KEYS, b"")) is None:
+        check_syntax(text, file)
+    else:
+        with suppress(_Irregular):
+            return SceneFile(text, outline, top, old)
+    data: Any = parse_yaml(text, file)
+    settings = _settings(data, top)
+    return Prefab(_nodes(data, "entities", top, {}, 1), settings, top, text)
+
+
+def compare(old: Prefab, new: Prefab) -> SceneDiff:
+    """Return what differs between two versions."""
+    return new.diff_from(old) if isinstance(new, SceneFile) and old.text else SceneDiff(old, new)
+
+
+def follow_edit(old: Prefab, new: Prefab, report: Diagnostics) -> None:
+    """Have the places that were read from one version of a file become those in the next."""
+    was, now = old.where.revision, new.where.revision
+    if was and now and was is not now and was.successor is now.successor is None:
+        was.successor = now, compare(old, new).line_map()
+        report.relocate()
+
+
+def _settings(data: object, top: Location) -> dict[str, object]:
     if not isinstance(data, dict):
         fix = "start it with `format: 1` and `entities:`"
         raise ContentError(top, "syntax", "this is not a scene", fix=fix)
@@ -53,13 +179,17 @@ def parse_scene(text: str, file: str) -> Prefab:
         fix = "upgrade Footlight" if newer else f"write `format: {FORMAT}`"
         message = f"scene format {version!r} cannot be read; this Footlight reads format {FORMAT}"
         raise ContentError(_place(data, "format", top), "unsupported", message, fix=fix)
-    settings = {key: value for key, value in data.items() if key not in ("format", "entities")}
-    return Prefab(_nodes(data, "entities", top, {}, 1), settings, top, text)
+    return {key: value for key, value in data.items() if key not in ("format", "entities")}
+
+
+def _check_regular(owner: Any, key: str) -> None:
+    if (items := owner.get(key)) != [] and resolved(items) is not None:
+        raise _Irregular
 
 
 def _place(data: Mapping[str, object], key: str | None, where: Location) -> Location:
     written = next((word for word in data if key in (None, word)), None)
-    return Location(where.file, written.line) if isinstance(written, Scalar) else where
+    return where._replace(line=written.line) if isinstance(written, Scalar) else where
 
 
 def _nodes(
@@ -79,36 +209,55 @@ def _nodes(
 
 
 def _node(data: dict[str, object], where: Location, ids: dict[int, int], depth: int) -> Node:
-    name, number = data.get("name", ""), resolved(data.get("id"))
+    name, components, id = _own_fields(data, where)
+    _claim_id(data, where, ids)
+    return Node(name, components, _nodes(data, "children", where, ids, depth + 1), id, where)
+
+
+def _own_fields(data: dict[str, object], where: Location) -> tuple[str, dict[str, object], Any]:
+    """Return an entity's name, components and id."""
+    components = data.copy()
+    name, id = components.pop("name", ""), components.pop("id", None)
+    components.pop("children", None)
     if not isinstance(name, str):
         fix = "put it in quotes"
         raise ContentError(_place(data, "name", where), "bad-value", "name must be text", fix=fix)
-    if number is not None:
+    if (id := resolved(id)) is not None and (type(id) is not int or not 0 < id <= MAX_ID):
+        message = f"id needs a whole number from 1 to {MAX_ID}, not {id!r}"
+        fix = "remove it to be given one"
+        raise ContentError(_place(data, "id", where), "bad-value", message, fix=fix)
+    return str(name), components, id
+
+
+def _claim_id(data: Mapping[str, object], where: Location, lines: dict[int, int]) -> None:
+    if type(id := resolved(data.get("id"))) is int:
         here = _place(data, "id", where)
-        if type(number) is not int or not 0 < number <= MAX_ID:
-            message = f"id needs a whole number from 1 to {MAX_ID}, not {number!r}"
-            raise ContentError(here, "bad-value", message, fix="remove it to be given one")
-        if number in ids:
-            message = f"id {number} is already used on line {ids[number]}"
+        if id in lines:
+            message = f"id {id} is already used on line {lines[id]}"
             raise ContentError(here, "duplicate-name", message, fix="remove it to be given one")
-        ids[number] = here.line
-    components = {key: value for key, value in data.items() if key not in _OWN_KEYS}
-    return Node(
-        str(name), components, _nodes(data, "children", where, ids, depth + 1), number, where
-    )
+        lines[id] = here.line
 
 
 def scene_text(prefab: Prefab) -> str:
     """Return a prefab as a scene file, with a line for each component and each script."""
-    lines = [f"format: {FORMAT}"]
-    settings = ((key, value) for key, value in prefab.settings.items() if key != STATE)
-    lines += (f"{inline_yaml(key)}: {inline_yaml(value)}" for key, value in settings)
-    lines.append("entities:" if prefab.entities else "entities: []")
-    for node in prefab.entities:
-        lines += _node_lines(node, 1)
+    return "\n".join(scene_lines(prefab)) + "\n"
+
+
+def scene_lines(prefab: Prefab) -> Iterator[str]:
+    """Yield `scene_text` by lines, or a few at once."""
+    yield f"format: {FORMAT}"
+    for key, value in prefab.settings.items():
+        if key != STATE:
+            yield f"{inline_yaml(key)}: {inline_yaml(value)}"
+    yield "entities:" if prefab.entities else "entities: []"
+    pending = [(node, 1) for node in reversed(prefab.entities)]
+    while pending:
+        node, depth = pending.pop()
+        yield _node_text(node, depth)
+        if node.children:
+            pending += [(child, depth + 1) for child in reversed(node.children)]
     if STATE in prefab.settings:
-        lines += block_lines(STATE, prefab.settings[STATE], "", 3)
-    return "\n".join(lines) + "\n"
+        yield from block_lines(STATE, prefab.settings[STATE], "", 3)
 
 
 def block_lines(key: str, value: object, indent: str, levels: int) -> Iterator[str]:
@@ -125,20 +274,23 @@ def block_lines(key: str, value: object, indent: str, levels: int) -> Iterator[s
         yield f"{head} {inline_yaml(value)}"
 
 
-def _node_lines(node: Node, depth: int) -> Iterator[str]:
+def _node_text(node: Node, depth: int) -> str:
     if depth > MAX_DEPTH:
         raise ValueError(f"entities nested more than {MAX_DEPTH} deep cannot be saved")
     indent = "    " * depth
-    yield f"{indent[2:]}- name: {inline_yaml(node.name)}"
+    lines = [f"{indent[2:]}- name: {inline_yaml(node.name)}"]
     if node.id is not None:
-        yield f"{indent}id: {node.id}"
+        lines.append(f"{indent}id: {node.id}")
     for key, value in node.components.items():
-        overridden = key == "prefab" and overrides_of(node.components)
         try:
-            yield from block_lines(key, value, indent, 2 if overridden else isinstance(value, list))
+            if key == "prefab" and overrides_of(node.components):
+                lines += block_lines(key, value, indent, 2)
+            elif isinstance(value, list):
+                lines += block_lines(key, value, indent, 1)
+            else:
+                lines.append(f"{indent}{inline_yaml(key)}: {inline_yaml(value)}")
         except TypeError as error:
             raise TypeError(f"{key} of entity {node.name or node.id!r}: {error}") from None
     if node.children:
-        yield f"{indent}children:"
-        for child in node.children:
-            yield from _node_lines(child, depth + 1)
+        lines.append(f"{indent}children:")
+    return "\n".join(lines)

@@ -13,10 +13,14 @@ from functools import cached_property
 from itertools import count
 from typing import Any, NamedTuple
 
-from footlight.assets.prefab import Node, Prefab, part_ids
-from footlight.assets.scene_file import STATE, block_lines, parse_scene, scene_text
-from footlight.assets.yaml_data import inline_yaml
-from footlight.core.data import references, resolved
+import numpy as np
+
+from footlight.assets.folding import Folding
+from footlight.assets.matching import FlatTree
+from footlight.assets.prefab import Node, Prefab, mentioned_ids
+from footlight.assets.scene_file import STATE, block_lines, parse_scene, scene_lines, scene_text
+from footlight.assets.yaml_data import inline_yaml, parse_yaml
+from footlight.core.data import resolved
 from footlight.core.diagnostics import ContentError
 
 _DASH = re.compile(r"(?:\s|#.*|[&!]\S*)*-")
@@ -58,17 +62,16 @@ def spelled_like(model: bytes, text: str) -> bytes:
 
 
 class SceneText:
-    """A scene file's text. `numbered` is what it holds, with an id for each entity."""
+    """A scene file as it was `read`. `ids` has an id for each of its entities, depth first."""
 
-    def __init__(self, text: str, read: Prefab, numbered: Prefab) -> None:
-        self._text, self._read, self._numbered = text, read, numbered
-        self._patcher: _Patcher | None = None
-        self._last = numbered, text
+    def __init__(self, read: Prefab, ids: Sequence[int]) -> None:
+        self._read, self._ids = read, ids
+        self._last: tuple[Prefab, str] | None = None
 
     @cached_property
     def usual(self) -> bool:
         """Whether it is just as Footlight writes, so that it has nothing to keep."""
-        return self._text == scene_text(self._read)
+        return is_usual(self._read)
 
     def rewritten(self, prefab: Prefab, *, same_ids: bool = False) -> str:
         """Return the text, changed so that it reads as this scene.
@@ -76,33 +79,90 @@ class SceneText:
         An id that it leaves out is written only if something refers to it or, with `same_ids`,
         if loading would give another.
         """
-        last = self._last[0]
-        if (prefab.entities, prefab.settings) != (last.entities, last.settings):
+        last = self._last and self._last[0]
+        if not last or (prefab.entities, prefab.settings) != (last.entities, last.settings):
             self._last = prefab, self._written(prefab, same_ids)
+        assert self._last is not None
         return self._last[1]
 
     def _written(self, prefab: Prefab, same_ids: bool) -> str:
+        read, olds = self._read, list(self._read.walk())
+        omitted = {id for id, node in zip(self._ids, olds, strict=True) if node.id is None}
+        unwritten = _still_omitted(prefab, omitted, same_ids) if omitted else omitted
+
+        def same(number: int, node: Node) -> bool:
+            old = olds[number]
+            if old.name != node.name or old.id != (None if node.id in unwritten else node.id):
+                return False
+            return _same(old.components, node.components)
+
+        folding = Folding(read, self._ids, prefab, same)
+        if (folding.sources == np.arange(len(folding.sources))).all() and (
+            len(olds) == len(folding.sources) and _same(read.settings, prefab.settings)
+        ):
+            return read.text
         if self.usual:
             return scene_text(prefab)
-        pairs = zip(self._read.walk(), self._numbered.walk(), strict=True)
-        unwritten = {mine.id for theirs, mine in pairs if theirs.id is None}
-        self._patcher = self._patcher or _Patcher(self._text, _data(self._numbered, unwritten))
-        holders = [prefab.settings, *(node.components for node in prefab.walk())]
-        named = {id for each in holders for id in (*references(dict(each)), *part_ids(each))}
-        unwritten -= named
-        if same_ids:
-            ids = [node.id or 0 for node in prefab.walk()]
-            given = count(max(named | {id for id in ids if id not in unwritten}, default=0) + 1)
-            if STATE in prefab.settings or any(id != next(given) for id in ids if id in unwritten):
-                unwritten.clear()
-        wanted = _data(prefab, unwritten)
-        # A change under an anchor would reach its aliases, unless those are written out.
-        for expanding in False, True:
-            with suppress(ContentError):
-                text = self._patcher.patched(wanted, expanding)
-                if _same(_data(parse_scene(text, ""), {None}), wanted):
-                    return text
-        return scene_text(prefab)
+        text = self._patched(prefab, folding, omitted, unwritten)
+        if text is None and folding.stand_ins:
+            whole = Folding(read, self._ids, prefab, lambda *_: False)
+            text = self._patched(prefab, whole, omitted, unwritten)
+        return scene_text(prefab) if text is None else text
+
+    def _patched(
+        self, prefab: Prefab, folding: Folding, omitted: set[int], unwritten: set[int]
+    ) -> str | None:
+        """Return the changed text, unless reading it back shows a difference."""
+        wanted = _data(folding.scene, unwritten | folding.stand_ins)
+        with suppress(ContentError):
+            parse_yaml(folding.text, "")  # An anchor may have been folded away from its alias.
+            patcher = _Patcher(folding.text, _data(folding.read, omitted | folding.stand_ins))
+            # A change under an anchor would reach its aliases, unless those are written out.
+            for expanding in False, True:
+                with suppress(ContentError):
+                    text = folding.unfolded(patcher.patched(wanted, expanding))
+                    if self._holds(parse_scene(text, "", self._read), prefab, folding, unwritten):
+                        return text
+        return None
+
+    def _holds(self, file: Prefab, prefab: Prefab, folding: Folding, unwritten: set[int]) -> bool:
+        if file.outline is None or self._read.outline is None:
+            return _same(_data(file, {None}), _data(prefab, unwritten))
+        tree, folded = FlatTree(prefab), folding.sources >= 0
+        if file.outline["parent"].tolist() != tree.parents:
+            return False
+        digests = self._read.outline["digest"][folding.sources[folded]]
+        if (file.outline["digest"][folded] != digests).any():
+            return False
+        others = np.flatnonzero(~folded).tolist()
+        pairs = zip(file.subset(others).walk(), (tree.nodes[n] for n in others), strict=True)
+        return _same(file.settings, prefab.settings) and all(
+            (read.name, read.id) == (node.name, None if node.id in unwritten else node.id)
+            and _same(read.components, node.components)
+            for read, node in pairs
+        )
+
+
+def is_usual(read: Prefab) -> bool:
+    """Tell whether a scene file is just as Footlight writes, so that it has nothing to keep."""
+    place = 0
+    for line in scene_lines(read):
+        if not read.text.startswith(f"{line}\n", place):
+            return False
+        place += len(line) + 1
+    return place == len(read.text)
+
+
+def _still_omitted(prefab: Prefab, omitted: set[int], same_ids: bool) -> set[int]:
+    holders = [prefab.settings, *(node.components for node in prefab.walk())]
+    named = {id for each in holders for id in mentioned_ids(each)}
+    unwritten = omitted - named
+    if same_ids:
+        ids = [node.id or 0 for node in prefab.walk()]
+        given = count(max(named | {id for id in ids if id not in unwritten}, default=0) + 1)
+        if STATE in prefab.settings or any(id != next(given) for id in ids if id in unwritten):
+            unwritten.clear()
+    return unwritten
 
 
 class _Patcher:

@@ -1,11 +1,12 @@
 """YAML to and from plain data whose scalars keep their spelling and their line."""
 
 import json
-import math
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import chain, islice
+from types import NoneType
 from typing import Any, NamedTuple, cast
 
 import numpy as np
@@ -25,6 +26,7 @@ ITEM = np.dtype(
 its own keys and values and their lines within it; `tree_digest` is of its descendants' too."""
 _BARE = re.compile(r"(?:[\w.~/+]|-[\w.])(?:[\w./+\-]|[: ](?=[\w.+\-]))*")
 _BARE_TEXT = re.compile(r"[^\W\d][\w./\-]*(?: [\w./\-]+)*")
+_RESERVED_WORDS = frozenset({*BOOLEANS, "null", "y", "n"})
 _LOST_COLOUR = re.compile(r": +#(?:[0-9a-fA-F]{3}|[0-9a-fA-F]{6}|[0-9a-fA-F]{8})\b")
 _QUOTE_COLOUR = 'put a colour in quotes, as in "#ff8000"'
 _UNPRINTABLE = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
@@ -209,24 +211,55 @@ def _syntax_error(error: Exception, text: str, file: str) -> ContentError:
     return ContentError(where, "syntax", f"broken YAML: {problem}", fix=fix)
 
 
-def inline_yaml(data: object) -> str:
+def inline_yaml(data: Any) -> str:
     """Return plain data as one line of YAML; raise TypeError for anything else."""
-    if isinstance(data, Scalar) and not data.quoted and (not data or _BARE.fullmatch(data)):
-        return str(data) or "null"
-    if isinstance(data, str):
-        if _BARE_TEXT.fullmatch(data) and data.lower() not in (*BOOLEANS, "null", "y", "n"):
-            return str(data)
-        quoted = json.dumps(data, ensure_ascii=False)
-        return _UNPRINTABLE.sub(lambda match: f"\\u{ord(match[0]):04x}", quoted)
-    if data is None or isinstance(data, int):
-        return json.dumps(data)
-    if isinstance(data, float):
-        if not math.isfinite(data):
-            return repr(float(data)).replace("inf", ".inf").replace("nan", ".nan")
-        # YAML 1.1 readers take 1e-07 for text.
-        return re.sub(r"^(-?\d+)e", r"\1.0e", repr(float(data) + 0.0).removesuffix(".0"))
-    if isinstance(data, Mapping):
-        return "{" + ", ".join(f"{inline_yaml(k)}: {inline_yaml(v)}" for k, v in data.items()) + "}"
-    if isinstance(data, list | tuple):
-        return "[" + ", ".join(map(inline_yaml, data)) + "]"
+    return (_WRITERS.get(type(data)) or _writer(data))(data)
+
+
+def _writer(data: object) -> Callable[[Any], str]:
+    for kind, write in (*_WRITERS.items(), (Mapping, _mapping_text)):
+        if isinstance(data, kind):
+            return write
     raise TypeError(f"a {type(data).__name__} cannot be saved: put it in a file and use its name")
+
+
+def _scalar_text(data: Scalar) -> str:
+    if not data.quoted and (not data or _BARE.fullmatch(data)):
+        return str(data) or "null"
+    return _text(str(data))
+
+
+@lru_cache(maxsize=1024)
+def _text(data: str) -> str:
+    if _BARE_TEXT.fullmatch(data) and data.lower() not in _RESERVED_WORDS:
+        return str(data)
+    quoted = json.dumps(data, ensure_ascii=False)
+    return _UNPRINTABLE.sub(lambda match: f"\\u{ord(match[0]):04x}", quoted)
+
+
+def _float_text(data: float) -> str:
+    text = repr(float(data) + 0.0).removesuffix(".0")
+    if "e" in text:  # YAML 1.1 readers take 1e-07 for text.
+        return text if "." in text else text.replace("e", ".0e")
+    return text.replace("inf", ".inf").replace("nan", ".nan") if "n" in text else text
+
+
+def _mapping_text(data: Mapping[object, object]) -> str:
+    return "{" + ", ".join([f"{inline_yaml(k)}: {inline_yaml(v)}" for k, v in data.items()]) + "}"
+
+
+def _list_text(data: Sequence[object]) -> str:
+    return f"[{', '.join([(_WRITERS.get(type(item)) or _writer(item))(item) for item in data])}]"
+
+
+_WRITERS: dict[type, Callable[[Any], str]] = {
+    Scalar: _scalar_text,
+    str: _text,
+    bool: json.dumps,
+    int: int.__repr__,
+    NoneType: json.dumps,
+    float: _float_text,
+    dict: _mapping_text,
+    list: _list_text,
+    tuple: _list_text,
+}

@@ -4,6 +4,8 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 
+from footlight.core.diagnostics import Location
+
 BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _NULL = frozenset({"", "~", "null", "Null", "NULL"})
 _INTEGER = re.compile(r"[-+]?[0-9]{1,100}|0x[0-9a-fA-F]{1,100}")
@@ -17,8 +19,8 @@ class Scalar(str):
     __slots__ = ("line", "quoted")
     line: int
     quoted: bool
-    file = ""
-    """Empty where it is that of the data around it."""
+    origin: Location | None = None
+    """A place in its file, or None where that is the file of the data around it."""
 
     def __getattr__(self, name: str) -> int:
         # Defaults for the slots: a constructor would slow the reading of every file.
@@ -26,10 +28,20 @@ class Scalar(str):
             raise AttributeError(name)
         return 0
 
+    def respelled(self, text: str) -> "Scalar":
+        """Return other text at the same place."""
+        other = type(self)(text)
+        other.line, other.quoted = self.line, self.quoted
+        if self.origin is not None:
+            other.origin = self.origin
+        return other
+
     def resolve(self) -> object:
         """Return what it means where no field says: None, a bool, a number or text."""
         if self.quoted:
             return str(self)
+        if self.isdigit() and self.isascii() and len(self) <= 100:
+            return int(self)
         if self in _NULL:
             return None
         if self.lower() in ("true", "false"):
@@ -42,10 +54,10 @@ class Scalar(str):
 
 
 class _FiledScalar(Scalar):
-    __slots__ = ("file",)
+    __slots__ = ("origin",)
 
 
-def with_file(data: object, file: str) -> object:
+def with_file(data: object, file: Location) -> object:
     """Return data whose keys know their file, so that it can be merged with another file's."""
     if isinstance(data, list):
         return [with_file(item, file) for item in data]
@@ -55,7 +67,7 @@ def with_file(data: object, file: str) -> object:
     for key, value in data.items():
         if type(written := key) is Scalar:
             key = _FiledScalar(written)
-            key.file, key.line, key.quoted = file, written.line, written.quoted
+            key.origin, key.line, key.quoted = file, written.line, written.quoted
         result[key] = with_file(value, file)
     return result
 
@@ -69,11 +81,13 @@ class EntityRef:
 
 def resolved(data: object) -> object:
     """Return data with ordinary values in place of its scalars."""
-    if isinstance(data, Mapping):
-        return {str(key): resolved(value) for key, value in data.items()}
+    if isinstance(data, Scalar):
+        return data.resolve()
     if isinstance(data, list | tuple):
         return [resolved(item) for item in data]
-    return data.resolve() if isinstance(data, Scalar) else data
+    if data is not None and isinstance(data, Mapping):
+        return {str(key): resolved(value) for key, value in data.items()}
+    return data
 
 
 def referenced_id(data: object) -> int | None:

@@ -4,7 +4,7 @@ import re
 import threading
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from inspect import currentframe
 from pathlib import Path
@@ -14,12 +14,40 @@ from typing import Literal, NamedTuple
 Severity = Literal["error", "warning"]
 
 
+class Revision:
+    """One version of a file. It lets lines that were read from it follow later edits."""
+
+    __slots__ = ("successor",)
+
+    def __init__(self) -> None:
+        self.successor: tuple[Revision, Callable[[int], int]] | None = None
+        """The next version, and what gives each line's place there."""
+
+    def __lt__(self, other: object) -> bool:
+        return False
+
+    __gt__ = __lt__
+
+    def __reduce__(self) -> tuple[type, tuple[()]]:
+        return Revision, ()
+
+
 class Location(NamedTuple):
     """A place in a file. Lines and columns count from 1; 0 means unknown."""
 
     file: str = ""
     line: int = 0
     column: int = 0
+    revision: Revision | None = None
+    """The version of the file that `line` counts in, if edits of it are followed."""
+
+    def current(self) -> "Location":
+        """Return the place that it has become in the latest version, with no `revision`."""
+        line, revision = self.line, self.revision
+        while line and revision is not None and revision.successor is not None:
+            revision, moved = revision.successor
+            line = moved(line)
+        return Location(self.file, line, self.column)
 
     def __str__(self) -> str:
         return f"{self.file}:{self.line}" if self.line else self.file
@@ -110,7 +138,7 @@ class ContentError(Exception):
     def __init__(self, where: Location, code: str, message: str, *, fix: str = "") -> None:
         self.diagnostic: Diagnostic = Diagnostic("error", where, code, message, fix)
         """What is wrong, and where."""
-        super().__init__(str(self.diagnostic))
+        super().__init__(str(_current(self.diagnostic)))
 
 
 def as_error(fault: Diagnostic) -> ContentError:
@@ -129,7 +157,12 @@ class Diagnostics:
 
     def __init__(self) -> None:
         self.listeners: list[Callable[[Diagnostic], object]] = []
+        self.reports = 0
+        """How many have been made in all."""
         self._claims: dict[Diagnostic, int] = {}
+        self._listed: dict[Diagnostic, int] = {}
+        """The claims at their current places."""
+        self._listed_as: dict[Diagnostic, Diagnostic] = {}
         self._errors_by_file: Counter[str] = Counter()
         self._local, self._lock = _ThreadState(), threading.RLock()
         self._unannounced: deque[Diagnostic] = deque()
@@ -144,12 +177,26 @@ class Diagnostics:
         with self._lock:
             claims = self._claims.get(diagnostic, 0)
             self._claims[diagnostic] = claims + 1
+            self.reports += 1
             if not claims:
                 self._errors_by_file[diagnostic.file] += diagnostic.severity == "error"
-                self._unannounced.append(diagnostic)
+                if self._listed[listed := self._list(diagnostic)] == 1:
+                    self._unannounced.append(listed)
         if captures := self._local.captures:
             captures[-1].append(diagnostic)
         self.announce()
+
+    def relocate(self) -> None:
+        """Move the faults with their lines, after a `Revision` has been given a successor."""
+        with self._lock:
+            self._listed = {}
+            for diagnostic in self._claims:
+                self._list(diagnostic)
+
+    def _list(self, claim: Diagnostic) -> Diagnostic:
+        listed = self._listed_as[claim] = _current(claim)
+        self._listed[listed] = self._listed.get(listed, 0) + 1
+        return listed
 
     def hold_back(self) -> None:
         """Leave it to other threads to tell the listeners what the calling thread reports."""
@@ -173,6 +220,9 @@ class Diagnostics:
                 self._claims[diagnostic] -= 1
                 if not self._claims[diagnostic]:
                     del self._claims[diagnostic]
+                    self._listed[listed := self._listed_as.pop(diagnostic)] -= 1
+                    if not self._listed[listed]:
+                        del self._listed[listed]
                     self._errors_by_file[diagnostic.file] -= diagnostic.severity == "error"
 
     def has_errors_in(self, file: str) -> bool:
@@ -183,10 +233,14 @@ class Diagnostics:
         return [diagnostic for diagnostic in self if diagnostic.severity == "error"]
 
     def __iter__(self) -> Iterator[Diagnostic]:
-        return iter(list(self._claims))
+        return iter(list(self._listed))
 
     def __len__(self) -> int:
-        return len(self._claims)
+        return len(self._listed)
+
+
+def _current(fault: Diagnostic) -> Diagnostic:
+    return fault if fault.where.revision is None else replace(fault, where=fault.where.current())
 
 
 class Capture:

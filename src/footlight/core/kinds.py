@@ -45,7 +45,10 @@ class ReadContext:
     def at(self, key: object) -> "ReadContext":
         if not (isinstance(key, Scalar) and key.line):
             return self
-        return ReadContext(Location(key.file or self.where.file, key.line), self.report)
+        file, line, _, revision = key.origin or self.where
+        if line == key.line and not key.origin:
+            return self
+        return ReadContext(Location(file, key.line, 0, revision), self.report)
 
 
 class Form(IntEnum):

@@ -1,7 +1,6 @@
 """A scene file in memory. It holds data as it was read, so what is not edited is not changed."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from itertools import count
 
 from footlight.assets.prefab import Node, Prefab, part_ids
@@ -38,8 +37,8 @@ class SceneDocument(EntityTree):
         entities = tuple(
             numbered(node, lambda n: n.id or self.new_id()) for node in prefab.entities
         )
-        self.source = SceneText(text, prefab, replace(prefab, entities=entities))
         self._children[TOP] = [self._add_node(node, TOP) for node in entities]
+        self.source = SceneText(prefab, list(self._parents))
 
     def prefab(self) -> Prefab:
         return Prefab(tuple(map(self.node, self._children[TOP])), self._components[TOP])
@@ -52,7 +51,7 @@ class SceneDocument(EntityTree):
         """Return a copy with the source locations of `text()`, and an id on every node."""
         prefab, ids = parse_scene(self.text(), file), self.walk()
         entities = tuple([numbered(node, lambda _: next(ids)) for node in prefab.entities])
-        return replace(prefab, entities=entities)
+        return Prefab(entities, prefab.settings, prefab.where)
 
     @property
     def structure(self) -> int:
@@ -145,4 +144,7 @@ class SceneDocument(EntityTree):
 def numbered(node: Node, id_for: Callable[[Node], int]) -> Node:
     """Return a copy of a tree with the ids from `id_for`, which is called depth first."""
     id = id_for(node)
-    return replace(node, id=id, children=tuple([numbered(n, id_for) for n in node.children]))
+    if id == node.id and not node.children:
+        return node
+    children = tuple([numbered(child, id_for) for child in node.children])
+    return Node(node.name, node.components, children, id, node.where)

@@ -265,7 +265,7 @@ class _Checker:
                 elif (target := referenced_id(data)) is None:
                     pending += data.values()
                 elif target and target not in ids:
-                    where = kinds.ReadContext(node.where, self._report).at(data["entity"]).where
+                    where = kinds.ReadContext(node.where, self._report).at(next(iter(data))).where
                     message = f"no entity of this scene has the id {target}"
                     fix = "give the `id` of another entity, or remove the reference"
                     self._report.warning(where, "missing-entity", message, fix=fix)

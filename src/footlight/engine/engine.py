@@ -2,7 +2,8 @@
 
 import os
 import sys
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import wraps
 from pathlib import Path
@@ -36,7 +37,6 @@ from footlight.features import add_default_features
 from footlight.formats.horde.reader import HordeReader
 from footlight.render.buffers import Buffers
 from footlight.render.statistics import Statistics
-from footlight.scene import prefabs
 from footlight.scene.components import CameraComponent
 from footlight.scene.framing import current_view
 from footlight.scene.input import Input, InputEvent
@@ -400,8 +400,10 @@ class Engine(Registry):
             self._host.reloaded()
             self.replace_classes(self._host.python.modules.present)
             if self.components != known and self._applied is not None:
-                self._report_scene(self._applied, Scene.with_registry(self))
+                with self._reporting_scene():
+                    self.scene.origin.check(self._applied, self.report, afresh=True)
                 world.system(PrefabSystem).reloaded()
+        world.mesh_places.update()
         world.renderables.resolve()
         # What the edits have stopped naming goes now, so that a mended name's fault goes too.
         world.renderables.drop_idle()
@@ -517,14 +519,16 @@ class Engine(Registry):
             return False
         assert edited is not None
         self._applied = edited
-        self._report_scene(edited, Scene.with_registry(self))
+        with self._reporting_scene():
+            self.scene.origin.check(edited, self.report)
         return self.scene.origin.patch(edited)
 
-    def _report_scene(self, prefab: Prefab, into: Scene) -> None:
-        """Load a prefab into an empty scene, its faults replacing those of the last one."""
+    @contextmanager
+    def _reporting_scene(self) -> Iterator[None]:
+        """Have what is reported meanwhile replace the faults of the scene's file."""
         outdated = self._scene_reports
         with self.report.capture() as self._scene_reports:
-            prefabs.load(into.world, prefab, self.report)
+            yield
         self.report.retract(outdated)
 
     def _begin(self, scene: Scene | _SceneFile) -> None:
@@ -532,11 +536,12 @@ class Engine(Registry):
         if isinstance(file := scene, _SceneFile):
             self._file, self._applied = file.handle, file.prefab or Prefab()
             scene = Scene.with_registry(self)
-            self._report_scene(self._applied, scene)
+            with self._reporting_scene():
+                scene.origin.load(self._applied, file.path, self.report)
             scene.path = file.path
-            scene.origin.loaded(self._applied, file.path)
         else:
             (scene := file).use_registry(self)
+            scene.origin.share(self.library)
             outdated, self._scene_reports = (
                 self._scene_reports,
                 [f for f in scene.diagnostics if not self._knows_key(f)],

@@ -84,7 +84,8 @@ class PassCache:
     def get(self, key: PassKey, where: Location) -> "GpuPass":
         """Return the pass, or the placeholder's if its program has never linked."""
         gpu_pass = self._by_key.get(key)
-        if gpu_pass is None or gpu_pass.outdated:
+        place = key.material.where
+        if gpu_pass is None or gpu_pass.outdated or (place.revision and place != gpu_pass.where):
             where = key.material.where if key.material.where.file else where
             gpu_pass = self._by_key[key] = GpuPass(self, key, where)
         return gpu_pass

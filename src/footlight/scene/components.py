@@ -291,7 +291,7 @@ class Overrides(Kind):
                 fix = "write the entity under the use's own `children`, and {entity: ID} here"
                 raise ValidationError("`children` such as [{entity: 9}]", resolved(children), fix)
         data = {Scalar(k) if isinstance(k, int) else k: dict(o) for k, o in value.items()}
-        return cast("dict[str, Any]", with_file(data, reading.where.file) if reading else data)
+        return cast("dict[str, Any]", with_file(data, reading.where) if reading else data)
 
     def zero(self) -> dict[str, Any]:
         return {}

@@ -1,14 +1,14 @@
 """One use of a prefab in a world: which entity each of its parts is, and what it should hold."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, cast
 
+from footlight.assets.matching import TOP, FlatTree
 from footlight.assets.prefab import Node, Prefab, part_ids, renumber
 from footlight.assets.render_texture import private_outputs, with_private_outputs
-from footlight.core.data import Scalar, with_file
-from footlight.scene.matching import TOP, FlatTree
+from footlight.core.data import Scalar, references, with_file
 from footlight.scene.merging import ComponentTypes, is_removed, merge
 
 OWN_KEYS = ("name", "id", "removed", "children")
@@ -33,6 +33,14 @@ class PrefabParts(FlatTree):
         self.keys = [Scalar(id) if id else paths[n] for n, id in enumerate(self.file_ids)]
         """What saving calls each."""
         self.numbers = {key: n for keys in (paths, self.keys) for n, key in enumerate(keys)}
+        self.by_file_id = {id: number for number, id in enumerate(self.file_ids) if id}
+        self.private = private_outputs([node.components for node in self.nodes])
+        self.referring = {
+            number
+            for number, node in enumerate(self.nodes if self.by_file_id else ())
+            if any(references(dict(node.components))) or any(part_ids(node.components))
+        }
+        """The parts that hold ids, which differ from use to use."""
 
     def _paths(self) -> Iterator[str]:
         paths, counts = list[str](), Counter[str]()
@@ -62,43 +70,43 @@ class PrefabParts(FlatTree):
 
 @dataclass(frozen=True, slots=True)
 class PrefabInstance:
+    """What its parts should hold is worked out when it is needed, since uses are many."""
+
     parts: PrefabParts
-    ids: list[int]
+    ids: Sequence[int]
     """The world's, by part, also for those that are removed."""
     overrides: Mapping[int, Mapping[str, Any]]
-    expected: Prefab
-    """The prefab with its overrides made, under the world's ids."""
+    types: ComponentTypes
+    use_id: int
+
+    def node(self, number: int, children: tuple[Node, ...] = ()) -> Node:
+        """Return a part with its override made, under the world's ids."""
+        parts, node = self.parts, self.parts.nodes[number]
+        data, name = with_private_outputs(node.components, parts.private, self.use_id), node.name
+        if number in parts.referring:
+            numbers = parts.by_file_id
+            data = renumber(data, lambda id: self.ids[numbers[id]] if id in numbers else id)
+        if override := self.overrides.get(number):
+            data = overridden(replace(node, components=data), override, self.types)
+            name = str(override.get("name", name))
+        return Node(name, data, children, self.ids[number], node.where)
+
+    def expected(self) -> Prefab:
+        """Return all the parts that are not removed, as `node` does."""
+        parts, built = self.parts, dict[int, Node]()
+
+        def children(number: int) -> tuple[Node, ...]:
+            return tuple([built[n] for n in parts.children.get(number, ()) if n in built])
+
+        removed = parts.removed(self.overrides)
+        for number in reversed(range(len(parts.nodes))):
+            if number not in removed:
+                built[number] = self.node(number, children(number))
+        return Prefab(children(TOP), parts.prefab.settings, parts.prefab.where)
 
 
 def overridden(node: Node, override: Mapping[str, Any], types: ComponentTypes) -> Mapping[str, Any]:
     """Return a part's components with an override's changes."""
     changes = {key: item for key, item in override.items() if key not in OWN_KEYS}
-    base = cast("dict[str, Any]", with_file(dict(node.components), node.where.file))
+    base = cast("dict[str, Any]", with_file(dict(node.components), node.where))
     return merge(types, base, changes) if changes else node.components
-
-
-def make_instance(
-    parts: PrefabParts,
-    ids: list[int],
-    overrides: Mapping[int, Mapping[str, Any]],
-    types: ComponentTypes,
-    use_id: int,
-) -> PrefabInstance:
-    private = private_outputs([node.components for node in parts.nodes])
-    new_ids = {old: new for old, new in zip(parts.file_ids, ids, strict=True) if old}
-    removed, built = parts.removed(overrides), dict[int, Node]()
-
-    def children(number: int) -> tuple[Node, ...]:
-        return tuple([built[child] for child in parts.children.get(number, ()) if child in built])
-
-    for number in reversed(range(len(parts.nodes))):
-        if number in removed:
-            continue
-        node, override = parts.nodes[number], overrides.get(number, {})
-        data = with_private_outputs(node.components, private, use_id)
-        if new_ids:
-            data = renumber(data, lambda id: new_ids.get(id, id))
-        data = overridden(replace(node, components=data), override, types) if override else data
-        name = str(override.get("name", node.name))
-        built[number] = Node(name, data, children(number), ids[number], node.where)
-    return PrefabInstance(parts, ids, overrides, replace(parts.prefab, entities=children(TOP)))

@@ -3,6 +3,7 @@
 from collections.abc import Container, Iterable, Mapping
 from typing import Any
 
+from footlight.assets.matching import TOP
 from footlight.assets.prefab import Node
 from footlight.core.diagnostics import NOWHERE, Diagnostics
 from footlight.core.fields import Record
@@ -32,11 +33,10 @@ class PrefabUses:
             if (home := homes.get(world.ids[row])) is not None:
                 self._place(row, *home)
             if (instance := world.instances.get(row)) is not None:
-                homes |= {
-                    node.id or 0: (row, world.ids[row]) for node in instance.expected.entities
-                }
-                for node in instance.expected.walk():
-                    homes |= {child.id or 0: (row, node.id or 0) for child in node.children}
+                ids, gone = instance.ids, instance.parts.removed(instance.overrides)
+                for number, parent in enumerate(instance.parts.parents):
+                    if number not in gone:
+                        homes[ids[number]] = row, world.ids[row] if parent == TOP else ids[parent]
 
     def _place(self, row: int, use: int, parent_id: int) -> None:
         above = parent = self._world.store.parent(row)
@@ -66,7 +66,7 @@ class PrefabUses:
         world, instance = self._world, self._world.instances[use]
         numbers = {id: number for number, id in enumerate(instance.ids)}
         found: dict[str, dict[str, Any]] = {}
-        pending = list(reversed(instance.expected.entities))
+        pending = list(reversed(instance.expected().entities))
         while pending:
             node = pending.pop()
             number, row = numbers[node.id or 0], world.rows.get(node.id or 0, 0)

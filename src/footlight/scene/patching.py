@@ -1,22 +1,30 @@
 """Carrying an edit of a scene file into the running world, and nothing but the edit."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import TypeVar
 
+import numpy as np
+
+from footlight.assets.matching import TOP
 from footlight.assets.prefab import Node, Prefab, renumber
-from footlight.assets.scene_file import STATE, parse_scene
+from footlight.assets.scene_diff import NEW, Numbers, SceneDiff
+from footlight.assets.scene_file import STATE, SceneFile, compare, parse_scene
+from footlight.core.data import Scalar
 from footlight.core.diagnostics import Diagnostics
 from footlight.core.fields import Record, schema_of
 from footlight.core.kinds import ReadContext
-from footlight.scene.matching import TOP, FlatTree, match
 from footlight.scene.merging import script_entries, take_script
 from footlight.scene.prefabs import reserve_ids, set_component, set_settings, settings_data
 from footlight.scene.scripts import Scripts
 from footlight.scene.world import ROOT, World
 
 R = TypeVar("R", bound=Record)
+Change = tuple[int, Node | None, Node]
+"""An entity's number in the new version, what it was unless it is new, and what it is."""
+_REFERENCE = re.compile(r"entity\W*:\W*(\w+)|overrides")
 
 
 class WorldPatcher:
@@ -26,27 +34,24 @@ class WorldPatcher:
     """
 
     def __init__(self, world: World, prefab: Prefab, *, under: int = ROOT) -> None:
-        self._world, self._top = world, under
-        self._known: Prefab | str = prefab
-        loaded = (world.ids[row] for row in world.store.descendants(ROOT)) if not under else ()
-        self._ids = [node.id or 0 for node in prefab.walk()] if under else list(loaded)
+        self._world, self._top, self._known = world, under, prefab
+        self._saved: str | None = None
+        if under:
+            self.ids = _written_ids(prefab)
+            """The world's id for each node."""
+        else:
+            self.ids = np.array(world.ids, np.int64)[world.store.descendants(ROOT)]
 
     def saved(self, text: str, ids: list[int]) -> None:
         """Note that the world itself has written its file, with these entities. That is no edit."""
-        self._known, self._ids = text, ids
+        self._saved, self.ids = text, np.array(ids, np.int64)
 
-    def source(self) -> tuple[Prefab, Prefab]:
-        """Return what the file holds, and the same with the world's id for each node."""
-        known, ids = self._read(""), iter(self._ids)
-
-        def numbered(node: Node) -> Node:
-            return replace(node, id=next(ids), children=tuple(map(numbered, node.children)))
-
-        return known, replace(known, entities=tuple(map(numbered, known.entities)))
-
-    def _read(self, file: str) -> Prefab:
-        if isinstance(self._known, str):
-            self._known = parse_scene(self._known, file)
+    def known(self, read: Prefab | None = None) -> Prefab:
+        """Return what the file holds. `read` is a version of it that may save parsing."""
+        if self._saved is not None:
+            if read is None or read.text != self._saved:
+                read = parse_scene(self._saved, self._known.where.file, read or self._known)
+            self._known, self._saved = read, None
         return self._known
 
     def patch(self, edited: Prefab) -> bool:
@@ -54,66 +59,39 @@ class WorldPatcher:
 
         The caller calls `world.flush()` when scripts may start.
         """
-        world, known, quiet = self._world, self._read(edited.where.file), Diagnostics()
-        self._known = edited
-        if (known.settings, known.entities) == (edited.settings, edited.entities):
+        world, known, quiet = self._world, self.known(edited), Diagnostics()
+        if known is edited:
             return False
-        if known.settings != edited.settings and not self._top:
+        diff, old_ids, self._known = compare(known, edited), self.ids, edited
+        if settings := known.settings != edited.settings and not self._top:
             self._patch_settings(known.settings, edited.settings, ReadContext(edited.where, quiet))
-        old, new, old_ids = FlatTree(known), FlatTree(edited), self._ids
-        matches = match(old, new)
-        self._ids = ids = self._create(new, {n: old_ids[was] for n, was in matches.items()})
-        self._arrange(old, new, matches)
-        old_targets, new_targets = _targets(old, old_ids), _targets(new, ids)
-        for number, node in enumerate(new.nodes):
-            before = old.nodes[matches[number]] if number in matches else Node(node.name)
-            if (row := self._row(number)) is not None and before.name != node.name:
-                world.rename(row, node.name)
-            was, now = _components(before, old_targets), _components(node, new_targets)
-            for key in {**was, **now} if was != now else ():
-                # Looked up each time: a script that an edit stops may destroy its entity.
-                if was.get(key) != now.get(key) and (row := self._row(number)) is not None:
-                    self._patch_component(row, key, was, now, ReadContext(node.where, quiet))
-        kept = set(ids)
-        for id in old_ids:
-            if id not in kept and id in world.rows and world.descends(world.rows[id], self._top):
+        if not (diff.changed or diff.removed or diff.reorderings):
+            return settings
+        self.ids = ids = self._new_ids(diff)
+        olds, news = _targets(known, old_ids), _targets(edited, ids)
+        changes: list[Change] = [(number, *diff.pairs[number]) for number in diff.changed]
+        if retargeted := {id for id, _ in olds.items() ^ news.items()}:
+            changes += _referring(edited, diff, retargeted)
+        changes = [
+            (n, was and _retargeted(was, olds), _retargeted(now, news)) for n, was, now in changes
+        ]
+        apply_changes(world, self._top, diff, ids.tolist(), changes, quiet)
+        for id in old_ids[diff.removed].tolist():
+            if id in world.rows and world.descends(world.rows[id], self._top):
                 world.destroy(world.rows[id])
         return True
 
-    def _row(self, number: int) -> int | None:
-        return self._top if number == TOP else self._world.rows.get(self._ids[number])
-
-    def _create(self, new: FlatTree, matched: Mapping[int, int]) -> list[int]:
-        """Create the nodes that are new, and return every node's id in the world."""
-        world, ids, used = self._world, list[int](), set(self._ids)
-        reserve_ids(world, new.nodes)
-        for number, (node, above) in enumerate(zip(new.nodes, new.parents, strict=True)):
-            parent = self._top if above == TOP else world.rows.get(ids[above])
-            if number in matched or parent is None:
-                ids.append(matched.get(number, 0))
-            else:
-                free = node.id not in world.rows and node.id not in used
-                ids.append(world.ids[world.create(node.name, parent, node.id if free else None)])
+    def _new_ids(self, diff: SceneDiff) -> Numbers:
+        """Return every node's id in the world. A new one has its own, if that is free."""
+        world, ids = self._world, np.append(self.ids, 0)[diff.sources]
+        reserve_ids(world, (diff.pairs[number][1] for number in diff.changed))
+        new = np.flatnonzero(diff.sources == NEW).tolist()
+        used = set(self.ids.tolist()) if new else set()
+        for number in new:
+            node = diff.pairs[number][1]
+            free = node.id not in world.rows and node.id not in used
+            ids[number] = node.id if node.id and free else world.new_id(node.name)
         return ids
-
-    def _arrange(self, old: FlatTree, new: FlatTree, matches: Mapping[int, int]) -> None:
-        """Move the entities that the edit has moved, to another parent or among their siblings."""
-        world = self._world
-        for above, numbers in new.children.items():
-            before = TOP if above == TOP else matches.get(above)
-            siblings = [] if before is None else old.children.get(before, [])
-            parent = self._row(above)
-            if parent is None or siblings == [matches.get(number) for number in numbers]:
-                continue
-            following = ROOT
-            for number in reversed(numbers):
-                if (row := self._row(number)) is None:
-                    continue
-                moved = number in matches and old.parents[matches[number]] != before
-                possible = parent != row and not world.descends(parent, row)
-                if possible and (moved or world.store.parent(row) == parent):
-                    world.set_parent(row, parent, following)
-                    following = row
 
     def _patch_settings(
         self, was: Mapping[str, object], now: Mapping[str, object], at: ReadContext
@@ -123,31 +101,68 @@ class WorldPatcher:
         world.unknown.get(ROOT, {}).pop(STATE, None)  # Only loading goes back to a saved moment.
         world.environment = _last_good(good, world.environment)
 
-    def _patch_component(
-        self,
-        row: int,
-        key: str,
-        was: Mapping[str, object],
-        now: Mapping[str, object],
-        at: ReadContext,
-    ) -> None:
-        world = self._world
-        kind = world.component_types.get(key)
-        if key not in now:
-            world.unknown.get(row, {}).pop(key, None)
-            if kind is not None:
-                world.tables[kind].remove(row)
-            return
-        good = live = None
-        with suppress(ValueError):  # A script holds what its field cannot: use the file's value.
-            if kind is not None and (good := world.get(row, kind)) is not None:
-                live = kind.kind().encode(good)
-        merge = _merged_scripts if key == Scripts.key else _merged
-        written = next(word for word in now if word == key)
-        set_component(world, row, key, merge(was.get(key), now[key], live), at.at(written))
-        edited = good and world.get(row, type(good))
-        if good and edited and (mended := _last_good(good, edited)) is not edited:
-            world.set(row, mended)
+
+def apply_changes(
+    world: World,
+    top: int,
+    diff: SceneDiff,
+    ids: Sequence[int],
+    changes: Sequence[Change],
+    report: Diagnostics,
+) -> None:
+    """Create, move and change the entities under `top`. `ids` has each one's, by its number."""
+    rows = world.rows
+    for number, was, now in changes:
+        if was is None:
+            above = diff.parents[number]
+            if (parent := top if above == TOP else rows.get(ids[above])) is not None:
+                world.create(now.name, parent, ids[number])
+    for above, children, misplaced in diff.reorderings:
+        if (parent := top if above == TOP else rows.get(ids[above])) is None:
+            continue
+        following, searched = ROOT, len(children)
+        for index in reversed(misplaced):
+            later = (rows.get(ids[children[n]]) for n in range(index + 1, searched))
+            following = next((r for r in later if r and world.store.parent(r) == parent), following)
+            row, searched = rows.get(ids[children[index]]), index + 1
+            if row is None or parent == row or world.descends(parent, row):
+                continue
+            if world.store.parent(row) == parent or diff.reparented(children[index]):
+                world.set_parent(row, parent, following)
+    for number, was, now in changes:
+        if was is not None and was.name != now.name and ids[number] in rows:
+            world.rename(rows[ids[number]], now.name)
+        old, new = {} if was is None else was.components, now.components
+        for key in {**old, **new}:
+            # Looked up each time: a script that an edit stops may destroy its entity.
+            if old.get(key) != new.get(key) and (row := rows.get(ids[number])) is not None:
+                _patch_component(world, row, key, old, new, ReadContext(now.where, report))
+
+
+def _patch_component(
+    world: World,
+    row: int,
+    key: str,
+    was: Mapping[str, object],
+    now: Mapping[str, object],
+    at: ReadContext,
+) -> None:
+    kind = world.component_types.get(key)
+    if key not in now:
+        world.unknown.get(row, {}).pop(key, None)
+        if kind is not None:
+            world.tables[kind].remove(row)
+        return
+    good = live = None
+    with suppress(ValueError):  # A script holds what its field cannot: use the file's value.
+        if kind is not None and (good := world.get(row, kind)) is not None:
+            live = kind.kind().encode(good)
+    merge = _merged_scripts if key == Scripts.key else _merged
+    written, faults = next(word for word in now if word == key), at.report.reports
+    set_component(world, row, key, merge(was.get(key), now[key], live), at.at(written))
+    edited = good and at.report.reports > faults and world.get(row, type(good))
+    if good and edited and (mended := _last_good(good, edited)) is not edited:
+        world.set(row, mended)
 
 
 def _last_good(good: R, edited: R) -> R:
@@ -163,14 +178,32 @@ def _last_good(good: R, edited: R) -> R:
     return replace(edited, **changes) if changes else edited
 
 
-def _targets(outline: FlatTree, ids: list[int]) -> dict[int, int]:
+def _written_ids(prefab: Prefab) -> Numbers:
+    if isinstance(prefab, SceneFile):
+        return prefab.ids
+    return np.array([node.id or 0 for node in prefab.walk()], np.int64)
+
+
+def _targets(prefab: Prefab, ids: Numbers) -> dict[int, int]:
     """Return the world's id for each of the file's that it could not keep."""
-    pairs = zip(outline.nodes, ids, strict=True)
-    return {node.id: id for node, id in pairs if node.id and node.id != id}
+    written = _written_ids(prefab)
+    differ = (written != 0) & (written != ids)
+    return dict(zip(written[differ].tolist(), ids[differ].tolist(), strict=True))
 
 
-def _components(node: Node, targets: Mapping[int, int]) -> Mapping[str, object]:
-    return renumber(node.components, lambda id: targets.get(id, id)) if targets else node.components
+def _referring(prefab: Prefab, diff: SceneDiff, ids: set[int]) -> Iterable[Change]:
+    """Return the unchanged entities, unless the text shows that none refers to these."""
+    found = (Scalar(each[1] or "").resolve() for each in _REFERENCE.finditer(prefab.text))
+    if prefab.text and not any(type(id) is not int or id in ids for id in found):
+        return ()
+    changed = set(diff.changed)
+    return ((n, node, node) for n, node in enumerate(prefab.walk()) if n not in changed)
+
+
+def _retargeted(node: Node, targets: Mapping[int, int]) -> Node:
+    if not targets:
+        return node
+    return replace(node, components=renumber(node.components, lambda id: targets.get(id, id)))
 
 
 def _merged(old: object, new: object, live: object) -> object:
@@ -185,7 +218,12 @@ def _merged_keys(
 ) -> dict[str, object]:
     changed = {k: _merged(old.get(k), v, live.get(k)) for k, v in new.items() if old.get(k) != v}
     left = {k: v for k, v in live.items() if k not in changed and (k in new or k not in old)}
-    return left | changed
+    values = left | changed
+    # The keys of `new` know their lines, and a record is located at its first.
+    keys = [*(key for key in new if key in values), *(key for key in values if key not in new)]
+    if keys and isinstance(first := next(iter(new), None), Scalar) and first != keys[0]:
+        keys[0] = first.respelled(keys[0])
+    return {key: values[key] for key in keys}
 
 
 def _merged_scripts(old: object, new: object, live: object) -> object:

@@ -11,19 +11,19 @@ from footlight.assets.library import Library
 from footlight.assets.prefab import MAX_DEPTH, Node, Prefab, overrides_of
 from footlight.core.data import EntityRef, references, resolved
 from footlight.core.diagnostics import Diagnostic, Diagnostics, suggest
+from footlight.core.fields import NOTHING
 from footlight.core.kinds import ReadContext, ValidationError
 from footlight.scene.components import PrefabComponent
 from footlight.scene.instances import (
     OWN_KEYS,
     PrefabInstance,
     PrefabParts,
-    make_instance,
     overridden,
 )
-from footlight.scene.matching import match
 from footlight.scene.merging import ComponentTypes, fields_of
 from footlight.scene.overrides import destroy_parts
 from footlight.scene.patching import WorldPatcher
+from footlight.scene.prefab_edits import PrefabEdit
 from footlight.scene.prefabs import create_nodes
 from footlight.scene.world import SavedState, System, World
 
@@ -106,6 +106,7 @@ class PrefabSystem(System):
         """Fill the uses that are new, and carry into the others what has changed about them."""
         sizes: dict[Prefab, int] = {}
         parts: dict[Prefab, PrefabParts] = {}
+        edits: dict[tuple[Prefab, Prefab], PrefabEdit] = {}
         while self._pending:
             row, within = self._pending.popitem(last=False)
             use, report, entry = (
@@ -129,7 +130,13 @@ class PrefabSystem(System):
                     entry.size = len(parts[prefab].nodes)
                     self._size += entry.size
                     around, self._making = self._making, (*entry.within, use.source)
-                    self._fill(row, use, parts[prefab])
+                    old, edit = self.world.instances.get(row), None
+                    if (
+                        old is not None
+                        and (edit := edits.get(key := (old.parts.prefab, prefab))) is None
+                    ):
+                        edit = edits[key] = PrefabEdit(old.parts, parts[prefab], self.world)
+                    self._fill(row, use, parts[prefab], edit, bool(outdated))
                     self._making = around
             report.retract(outdated)
 
@@ -164,18 +171,30 @@ class PrefabSystem(System):
             return True
         return False
 
-    def _fill(self, row: int, use: PrefabComponent, parts: PrefabParts) -> None:
+    def _fill(
+        self,
+        row: int,
+        use: PrefabComponent,
+        parts: PrefabParts,
+        edit: PrefabEdit | None,
+        faulty: bool,
+    ) -> None:
+        """`edit` is given for a use that is filled already, and `faulty` if it had faults then."""
         world, report, old = self.world, self.library.report, self.world.instances.get(row)
-        overrides = parts.overrides(use.overrides)
-        _report_unused(use, parts, ReadContext(use.where, report))
-        ids = self._ids(use, parts, overrides, old)
-        new = make_instance(parts, ids, overrides, world.component_types, world.ids[row])
-        if old is None:
-            create_nodes(world, new.expected, report, row)
+        overrides = parts.overrides(use.overrides) if use.overrides else NOTHING
+        if use.overrides:
+            _report_unused(use, parts, ReadContext(use.where, report))
+        kept = {n: old.ids[was] for n, was in edit.matches.items()} if old and edit else {}
+        ids = self._ids(use, parts, overrides, old, kept)
+        new = PrefabInstance(parts, ids, overrides, world.component_types, world.ids[row])
+        if old is None or edit is None:
+            create_nodes(world, new.expected(), report, row)
+        elif not faulty and edit.suffices(old, new):
+            edit.apply(row, old, new, report)
         else:
-            create_nodes(World(world.tables), new.expected, report)  # For its faults.
-            destroy_parts(world, row, {*old.ids} - {node.id for node in new.expected.walk()})
-            WorldPatcher(world, old.expected, under=row).patch(new.expected)
+            create_nodes(World(world.tables), expected := new.expected(), report)  # For its faults.
+            destroy_parts(world, row, {*old.ids} - {node.id for node in expected.walk()})
+            WorldPatcher(world, old.expected(), under=row).patch(expected)
         if row not in self._uses:  # A script that the edit stopped has destroyed it.
             return
         world.instances[row] = new
@@ -191,13 +210,10 @@ class PrefabSystem(System):
         parts: PrefabParts,
         overrides: Mapping[int, Mapping[str, Any]],
         old: PrefabInstance | None,
-    ) -> list[int]:
-        """Return each part's id: the one that its override gives, its present one, or a new one."""
-        world, ids = self.world, dict[int, int]()
-        if old is not None:
-            by_key = {key: old.parts.numbers.get(key) for key in parts.keys[len(parts.nodes) :]}
-            nested = {parts.numbers[key]: was for key, was in by_key.items() if was is not None}
-            ids = {n: old.ids[was] for n, was in (match(old.parts, parts) | nested).items()}
+        ids: dict[int, int],
+    ) -> tuple[int, ...]:
+        """Return each part's id: the one that its override gives, that in `ids`, or a new one."""
+        world = self.world
         given: dict[int, Any] = {n: resolved(o["id"]) for n, o in overrides.items() if "id" in o}
         own, removed, used = {*(old.ids if old else ())}, parts.removed(overrides), set[int]()
         for number, id in given.items():
@@ -213,7 +229,7 @@ class PrefabSystem(System):
         ids = {n: id for n, id in ids.items() if id not in used}
         names = [node.name for node in parts.nodes]
         names += [""] * (len(parts.keys) - len(names))
-        return [given.get(n) or ids.get(n) or world.new_id(name) for n, name in enumerate(names)]
+        return tuple([given.get(n) or ids.get(n) or world.new_id(k) for n, k in enumerate(names)])
 
     def _expansion(self, prefab: Prefab, sizes: dict[Prefab, int], depth: int = 0) -> int:
         """Return how many entities a prefab makes, with those that it names, and make none."""

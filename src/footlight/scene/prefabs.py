@@ -3,27 +3,36 @@
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 
-from footlight.assets.prefab import Node, Prefab, part_ids, renumber
+from footlight.assets.prefab import Node, Prefab, mentioned_ids, part_ids, renumber
 from footlight.assets.render_texture import private_outputs, with_private_outputs
 from footlight.assets.scene_file import STATE
 from footlight.core.data import references
 from footlight.core.diagnostics import NOWHERE, Diagnostics, Location, suggest
 from footlight.core.fields import Nested, schema_of
 from footlight.core.kinds import ReadContext, ValidationError
-from footlight.scene.components import Component, Environment
+from footlight.scene.components import Component, Environment, MeshComponent
 from footlight.scene.overrides import PrefabUses
 from footlight.scene.world import ROOT, World
 
 _ENVIRONMENT = Nested(Environment)
-_WITHOUT_REFERENCES = frozenset({"transform", "mesh", "light", "camera"})
 # A stray reference must not use up the ids that a file can hold.
 _MAX_RESERVED = 1 << 30
 
 
 def load(world: World, prefab: Prefab, report: Diagnostics) -> list[int]:
-    """Fill an empty world with a prefab's settings and entities, under their own ids."""
+    """Fill an empty world with a prefab's settings and entities, under their own ids.
+
+    Return the places in `prefab.walk()` of the entities that have faults.
+    """
     set_settings(world, prefab.settings, ReadContext(prefab.where, report))
-    return instantiate(world, prefab, report, keep_ids=True)
+    reserve_ids(world, nodes := list(prefab.walk()))
+    rows, faulty = _create_rows(world, prefab, ROOT, keep_ids=True), []
+    for number, node in enumerate(nodes):
+        reports = report.reports
+        _set_components(world, rows[number], node.components, ReadContext(node.where, report))
+        if report.reports > reports:
+            faulty.append(number)
+    return faulty
 
 
 def set_settings(world: World, settings: Mapping[str, object], file: ReadContext) -> None:
@@ -54,18 +63,13 @@ def use_components(world: World, kinds: Iterable[type[Component]], reading: Read
                 set_component(world, row, key, kept[key], reading.at(key))
 
 
-def instantiate(
-    world: World, prefab: Prefab, report: Diagnostics, parent: int = ROOT, *, keep_ids: bool = False
-) -> list[int]:
+def instantiate(world: World, prefab: Prefab, report: Diagnostics, parent: int = ROOT) -> list[int]:
     """Create a prefab's entities and return the rows of its top ones.
 
-    Unless `keep_ids`, they get new ids, and references among them follow. The caller calls
-    `world.flush()` when scripts may start.
+    They get new ids, and references among them follow. The caller calls `world.flush()` when
+    scripts may start.
     """
     nodes = list(prefab.walk())
-    if keep_ids:
-        reserve_ids(world, nodes)
-        return create_nodes(world, prefab, report, parent)
     rows = _create_rows(world, prefab, parent, keep_ids=False)
     ids = {node.id: world.ids[row] for node, row in zip(nodes, rows, strict=True) if node.id}
     given = dict.fromkeys(id for node in nodes for id in part_ids(node.components))
@@ -81,7 +85,7 @@ def instantiate(
 def create_nodes(
     world: World, prefab: Prefab, report: Diagnostics, parent: int = ROOT
 ) -> list[int]:
-    """Like `instantiate` with `keep_ids`, where the ids have been reserved."""
+    """Like `instantiate`, under their own ids, which have been reserved."""
     rows = _create_rows(world, prefab, parent, keep_ids=True)
     for node, row in zip(prefab.walk(), rows, strict=True):
         _set_components(world, row, node.components, ReadContext(node.where, report))
@@ -109,14 +113,11 @@ def reserve_ids(world: World, nodes: Iterable[Node]) -> None:
     """Keep new entities off the nodes' ids, and off those of deleted ones that they refer to."""
     highest = world.next_id - 1
     for node in nodes:
-        highest = max(highest, node.id or 0)
-        if "prefab" in node.components:
-            highest = max(
-                [highest, *(id for id in part_ids(node.components) if id < _MAX_RESERVED)]
-            )
-        for key, data in node.components.items():
-            if key not in _WITHOUT_REFERENCES:
-                highest = max([highest, *(id for id in references(data) if id < _MAX_RESERVED)])
+        if node.id and node.id > highest:
+            highest = node.id
+        for id in mentioned_ids(node.components):
+            if highest < id < _MAX_RESERVED:
+                highest = id
     world.next_id = highest + 1
 
 
@@ -125,8 +126,11 @@ def set_component(world: World, row: int, key: str, data: object, reading: ReadC
     kind = world.component_types.get(key)
     try:
         if kind is not None:
-            world.set(row, kind.kind().convert(data, reading))
-            world.unknown.get(row, {}).pop(key, None)
+            world.set(row, component := kind.kind().convert(data, reading))
+            if kind is MeshComponent:
+                world.mesh_places.note(row, component)
+            if row in world.unknown:
+                world.unknown[row].pop(key, None)
             return
         _report_unknown("component", key, _component_fix(world, key, data), reading)
     except ValidationError as invalid:

@@ -23,6 +23,7 @@ from footlight.scene.components import (
     Transform,
 )
 from footlight.scene.instances import PrefabInstance
+from footlight.scene.mesh_places import MeshPlaces
 from footlight.scene.properties import Properties, PropertyTable
 from footlight.scene.render_data import RenderData
 from footlight.scene.renderables import Renderable, RenderableCache
@@ -111,6 +112,7 @@ class World:
         self.store = Store()
         self.renderables = RenderableCache(self.store)
         self.meshes = MeshTable(self.store, self.renderables)
+        self.mesh_places = MeshPlaces(self.store, self.renderables)
         self.scripts = ScriptTable()
         self.properties = PropertyTable()
         self.tables = _Tables()
@@ -253,6 +255,7 @@ class World:
             self.rename(row, "")
             for by_row in (self.unknown, self.render.poses, self._signals):
                 by_row.pop(row, None)
+            self.mesh_places.forget(row)
             del self.rows[self.ids[row]]
             self.store.destroy(row)
             self.destroyed(row)
