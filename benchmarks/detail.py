@@ -38,17 +38,23 @@ def boulder(cells):
     )
 
 
-def field(spacing, folder):
-    random, half = np.random.default_rng(0), SIDE * spacing / 2
-    x, z = np.mgrid[-half : half : SIDE * 1j, -half : half : SIDE * 1j].reshape(2, -1)
+def boulders(spacing, side=SIDE):
+    """Return the scene, its camera and the model."""
+    random, half = np.random.default_rng(0), side * spacing / 2
+    x, z = np.mgrid[-half : half : side * 1j, -half : half : side * 1j].reshape(2, -1)
     places = np.column_stack([x, 0 * x + 0.4, z])
-    places[:, ::2] += random.uniform(-0.3, 0.3, (SIDE**2, 2)) * spacing
+    places[:, ::2] += random.uniform(-0.3, 0.3, (side**2, 2)) * spacing
     scene = fl.Scene()
     camera = scene.add(fl.Camera(position=(0, 5, half + 4), target=(0, 0, half - 26)))
     scene.add(fl.Light("directional", direction=(-1, -1.5, -0.5), shadows=True))
     scene.add(fl.Mesh(source="builtin:plane", scale=4 * half, color="darkolivegreen"))
-    model, rotations = boulder(100), random.uniform(0, 360, (SIDE**2, 3))
+    model, rotations = boulder(100), random.uniform(0, 360, (side**2, 3))
     scene.spawn(fl.Mesh(source=model, color="tan"), places, rotations=rotations)
+    return scene, camera, model
+
+
+def field(spacing, folder):
+    scene, camera, model = boulders(spacing)
     with fl.Engine(scene) as game:
         reduced, drawn = game.render(*SIZE), game.stats.triangles
         camera.lod_error = 0

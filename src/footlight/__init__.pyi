@@ -73,6 +73,7 @@ from footlight.physics.api import Contact as Contact
 from footlight.physics.components import Shape as _Shape
 from footlight.physics.queries import Hit as Hit
 from footlight.physics.queries import Hits as Hits
+from footlight.profiling.api import Profile
 from footlight.render.buffers import Buffers
 from footlight.render.frame import Frame
 from footlight.render.renderer import Renderer
@@ -733,6 +734,9 @@ class Scene:
         """Everything that is playing, oldest first."""
     volume: float
     """The master volume, which multiplies every sound's own."""
+    @property
+    def profile(self) -> Profile:
+        """Where the frames' time goes. It belongs to the engine, and so outlasts the scene."""
 
 class Shape(_Shape):
     """One piece of a compound body, in the entity's own axes. Round shapes stand along Y."""
@@ -3175,12 +3179,14 @@ def run(
     watch: bool = True,
     record: PathLike | None = None,
     replay: PathLike | None = None,
+    profile: PathLike | None = None,
     recurse: bool = True,
 ) -> bool:
     """Play a scene, scene file or project in a window until it is closed or a script quits.
 
     Saved files reload as it runs. Returns whether it ended with no unresolved error. Where
-    no window can be opened, the program exits with a message that says why.
+    no window can be opened, the program exits with a message that says why. `profile` is a
+    file for a trace that Perfetto opens.
     """
 
 def until(condition: Callable[[], object]) -> Wait:

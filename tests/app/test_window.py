@@ -210,3 +210,17 @@ def test_gamepads_count_up_as_positive_and_triggers_from_zero():
         "pad_left_y": 1,
         "pad_right_trigger": 1,
     }
+
+
+def test_f3_shows_and_hides_the_profiler_and_still_reaches_the_game(tmp_path):
+    write(tmp_path, {"main.scene.yaml": SCENE, "echo.py": ECHO})
+    with shown(tmp_path, "run") as game:
+        game.printed("size 320 200")
+        eventually(lambda: game.pixel(312, 20) == (0, 0, 255))
+        game.xdotool("key", "F3")
+        game.printed("key f3")
+        # The panel's background, at 93% over the blue.
+        eventually(lambda: game.pixel(312, 20) == pytest.approx((17, 20, 44), abs=1))
+        assert game.pixel(20, 20) == (0, 0, 255)
+        game.xdotool("key", "F3")
+        eventually(lambda: game.pixel(312, 20) == (0, 0, 255))

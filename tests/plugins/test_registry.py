@@ -348,7 +348,7 @@ SLIDE = """
 """
 
 
-@pytest.mark.parametrize("feature", features.DEFAULT_FEATURES, ids=lambda f: f.__name__)
+@pytest.mark.parametrize("feature", [getattr(features, n) for n in KEYS], ids=lambda f: f.__name__)
 def test_an_engine_works_without_any_one_feature(feature, tmp_path, monkeypatch):
     rest = [other for other in features.DEFAULT_FEATURES if other is not feature]
     monkeypatch.setattr(features, "DEFAULT_FEATURES", rest)

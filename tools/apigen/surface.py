@@ -16,6 +16,8 @@ from footlight.assets.library import Library
 from footlight.audio.api import OneShot
 from footlight.audio.components import Sound
 from footlight.core.fields import Nested, Record, schema_of
+from footlight.profiling.api import Profile
+from footlight.profiling.frames import FrameProfile
 from footlight.render.buffers import Buffers
 from footlight.render.frame import Frame
 from footlight.render.statistics import Statistics
@@ -30,7 +32,10 @@ from tools.apigen.names import Names, union
 footlight: Any = import_module("footlight")
 """Untyped, so that checking this program does not depend on the stub that it writes."""
 
-REACHED = Input, Events, PropertySet, OneShot, Job, Statistics, Library, Frame, Buffers
+REACHED = (
+    *(Input, Events, PropertySet, OneShot, Job, Statistics, Library, Frame, Buffers),
+    *(Profile, FrameProfile),
+)
 """Classes whose instances users are given, though `footlight` does not export them."""
 INTERNAL = {
     "Record": "checks_itself kept where",
@@ -54,6 +59,7 @@ INTERNAL = {
     "Tween": "__init__ progress_at apply give_up",
     "PropertySet": "__init__",
     "OneShot": "__init__",
+    "Profile": "__init__ recent",
     "Frame": "__init__ services device geometry pool history world draw_context features layers "
     "caster_layers targets declared picture scene below overlays last_overlays overlay_contexts "
     "contexts geometry_requested geometry_found resume release run_shader draw_meshes draw_below",

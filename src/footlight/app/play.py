@@ -16,6 +16,9 @@ from footlight.app.watcher import Watcher, watching_wanted
 from footlight.assets.workers import short_time_slices
 from footlight.engine.engine import Engine, PathLike
 from footlight.gpu.errors import GraphicsError
+from footlight.profiling import trace
+from footlight.profiling.api import profile_of
+from footlight.profiling.overlay import ProfilerOverlay
 from footlight.scene.runtime import LONGEST_REAL_FRAME, STEP_SECONDS
 from footlight.scene.view import View
 
@@ -54,15 +57,19 @@ def run(
     watch: bool = True,
     record: PathLike | None = None,
     replay: PathLike | None = None,
+    profile: PathLike | None = None,
     recurse: bool = True,
 ) -> bool:
     """Play a scene, scene file or project in a window until it is closed or a script quits.
 
     Saved files reload as it runs. Returns whether it ended with no unresolved error. Where
-    no window can be opened, the program exits with a message that says why.
+    no window can be opened, the program exits with a message that says why. `profile` is a
+    file for a trace that Perfetto opens.
     """
     if record is not None:
         check_destination(Path(record), None if replay is None else Path(replay))
+    if profile is not None:
+        trace.check_destination(Path(profile), None if record is None else Path(record))
     recording = None if replay is None else read_recording(Path(replay))
     seed = recording.seed if recording else new_seed() if seed is None else seed
     view = (recording and recording.size) or size
@@ -73,6 +80,8 @@ def run(
         if record is not None:
             recorder = Recorder(Path(record), seed, engine.runtime.size)
             engine.stepped.add(stack.enter_context(closing(recorder)))
+        if profile is not None:
+            stack.enter_context(profile_of(engine.runtime).trace(profile))
         try:
             play(engine, Options(headless, frames, title, size, watch, recording))
         except GraphicsError as error:
@@ -91,13 +100,14 @@ def play(engine: Engine, options: Options) -> None:
             if options.watch and watching_wanted(engine.library):
                 paths = (root.path for root in engine.library.files.roots)
                 watcher = stack.enter_context(closing(Watcher(paths)))
-        banner = Banner(engine.report)
+        banner, profiler = Banner(engine.report), ProfilerOverlay(engine.runtime)
         replayed = options.replay.frames if options.replay else None
         seconds, last = STEP_SECONDS, time.perf_counter()
         for frame in itertools.count() if options.frames is None else range(options.frames):
             events = window.poll() if window else []
             if engine.runtime.quit or (window and window.closing):
                 break
+            profiler.follow(events, engine.scene)
             if replayed is not None:
                 if frame == len(replayed):
                     break
@@ -111,9 +121,10 @@ def play(engine: Engine, options: Options) -> None:
                 if engine.input.pressed(DISMISS_KEY):
                     banner.dismiss()
                 engine.scene.world.render.overlays[Banner] = banner
-                _show(engine, window, options, seconds)
+                _show(engine, window, options, seconds, profiler)
                 least = seconds if replayed else MIN_FRAME_SECONDS
-                time.sleep(max(last + least - time.perf_counter(), 0))
+                with engine.runtime.span("waiting", "frame limit"):
+                    time.sleep(max(last + least - time.perf_counter(), 0))
                 now = time.perf_counter()
                 seconds, last = now - last, now
 
@@ -128,9 +139,14 @@ def _open_window(engine: Engine, options: Options) -> "Window":
     return window
 
 
-def _show(engine: Engine, window: "Window", options: Options, seconds: float) -> None:
+def _show(
+    engine: Engine, window: "Window", options: Options, seconds: float, profiler: ProfilerOverlay
+) -> None:
     window.lock_mouse(engine.input.mouse_locked)
     if all(size := window.pixels):
         engine.submit(options.viewpoint(size, seconds) if options.viewpoint else size)
-        engine.renderer.present()
-        window.swap()
+        with engine.runtime.span("engine", "present"):
+            engine.renderer.present()
+        profiler.present(engine.renderer, size)
+        with engine.runtime.span("waiting", "display"):
+            window.swap()

@@ -11,7 +11,7 @@ import click
 import footlight
 from footlight.app import play
 from footlight.cli.options import size_option
-from footlight.cli.running import frames_option
+from footlight.cli.running import frames_option, profile_option
 
 PROJECT_FOLDER = "content/project"
 PROGRAM_NAME_FILE = "content/program.txt"
@@ -22,14 +22,19 @@ PROGRAM_NAME_FILE = "content/program.txt"
 @click.option("--headless", is_flag=True, help="No window and no sound; frames of 1/60 s.")
 @frames_option
 @click.option("--seed", type=int, help="The random seed; by default a new one.")
+@profile_option
 @size_option
 def game(
-    headless: bool, frames: int | None, seed: int | None, size: tuple[int, int] | None
+    headless: bool,
+    frames: int | None,
+    seed: int | None,
+    profile: Path | None,
+    size: tuple[int, int] | None,
 ) -> None:
     """Play the game."""
     random.seed(seed := play.new_seed() if seed is None else seed)
     home = Path(sys.executable).parent
-    given = {"size": size, "frames": frames, "headless": headless or None}
+    given = {"size": size, "frames": frames, "headless": headless or None, "profile": profile}
 
     def run(scene: Any, **own: Any) -> None:
         chosen = {name: value for name, value in given.items() if value is not None}

@@ -20,10 +20,19 @@ from footlight.cli.options import (
     size_option,
     up_option,
 )
+from footlight.profiling import trace
 from footlight.scene.framing import bounds
 from footlight.scene.view import View
 
 frames_option = click.option("--frames", type=click.IntRange(0), help="Stop after so many frames.")
+profile_option = click.option(
+    "--profile",
+    type=OUTPUT,
+    is_flag=False,
+    flag_value="trace.json",
+    metavar="[FILE]",
+    help="Write a trace that Perfetto opens; by default to trace.json.",
+)
 
 
 @click.command()
@@ -33,6 +42,7 @@ frames_option = click.option("--frames", type=click.IntRange(0), help="Stop afte
 @click.option("--seed", type=int, help="The random seed; by default a new one.")
 @click.option("--record", type=OUTPUT, help="Write the seed and all input to a file.")
 @click.option("--replay", type=EXISTING, help="Repeat a recorded run.")
+@profile_option
 @size_option
 @locations
 def run(
@@ -42,15 +52,19 @@ def run(
     seed: int | None,
     record: Path | None,
     replay: Path | None,
+    profile: Path | None,
     size: tuple[int, int] | None,
     assets: tuple[Path, ...],
     flat: bool,
 ) -> None:
-    """Play a project or a scene file. Saved files reload as it runs."""
+    """Play a project or a scene file. Saved files reload as it runs; F3 shows a profile."""
     refuse_program(project)
     if record is not None:
         with as_usage_error("--record"):
             check_destination(record, replay)
+    if profile is not None:
+        with as_usage_error("--profile"):
+            trace.check_destination(profile, record)
     seed = read_recording(replay).seed if replay else play.new_seed() if seed is None else seed
     # The game owns this process, so scripts that use `random` can be made deterministic too.
     random.seed(seed)
@@ -63,6 +77,7 @@ def run(
         headless=headless,
         record=record,
         replay=replay,
+        profile=profile,
         recurse=not flat,
     )
     sys.exit(int(not clean))

@@ -16,6 +16,7 @@ from footlight.editor import gizmos
 from footlight.editor.history import History
 from footlight.editor.live import LiveTree
 from footlight.engine.engine import Engine
+from footlight.profiling.overlay import ProfilerOverlay
 from footlight.scene import prefabs
 from footlight.scene.runtime import LONGEST_REAL_FRAME
 
@@ -80,6 +81,7 @@ class Game:
                 audible=audible,
             )
         self.engine.context = editing.context
+        self.profiler = ProfilerOverlay(self.engine.runtime)
         gizmos.setup(self.engine)
         self._follow()
 

@@ -23,6 +23,10 @@ UPLOAD_UNIT = 31
 ZERO_BLOCK_BINDING = 23
 
 
+def _plural(kind: str) -> str:
+    return "Queries" if kind == "Query" else f"{kind}s"
+
+
 class GpuDevice:
     """Owns GL objects. Each is deleted at the first `begin` after its Python owner is collected."""
 
@@ -97,12 +101,14 @@ class GpuDevice:
         if kind == "Program":
             self.gl.DeleteProgram(name)
         else:
-            getattr(self.gl, f"Delete{kind}s")(1, ctypes.byref(ctypes.c_uint(name)))
+            getattr(self.gl, f"Delete{_plural(kind)}")(1, ctypes.byref(ctypes.c_uint(name)))
 
     def create(self, kind: str, owner: object = None) -> int:
         """Return a new Buffer, Texture, ...; without an owner it lasts as the device does."""
         name: int = (
-            self.gl.CreateProgram() if kind == "Program" else self.gl.integer(f"Gen{kind}s", 1)
+            self.gl.CreateProgram()
+            if kind == "Program"
+            else self.gl.integer(f"Gen{_plural(kind)}", 1)
         )
         return self.adopt(kind, name, owner)
 
@@ -148,9 +154,12 @@ class GpuDevice:
         (self.gl.Enable if clamp else self.gl.Disable)(G.DEPTH_CLAMP)
 
     def draw_fullscreen_triangle(self) -> None:
-        """Draw one triangle with no attributes; its program places the corners."""
+        self.draw_triangles(1)
+
+    def draw_triangles(self, count: int) -> None:
+        """Draw triangles with no attributes; their program places the corners."""
         self.gl.BindVertexArray(self._empty_array)
-        self.gl.DrawArrays(G.PRIMITIVES["triangles"], 0, 3)
+        self.gl.DrawArrays(G.PRIMITIVES["triangles"], 0, 3 * count)
 
     def finish(self) -> None:
         self._context.make_current()
@@ -161,10 +170,10 @@ class GpuDevice:
         self._context.make_current()
         return int(self.gl.GetError())
 
-    def bind_window(self, size: tuple[int, int]) -> None:
-        """Bind the window's default framebuffer."""
+    def bind_window(self, size: tuple[int, int], corner: tuple[int, int] = (0, 0)) -> None:
+        """Bind the window's default framebuffer. `corner` is the viewport's bottom left."""
         self.gl.BindFramebuffer(G.FRAMEBUFFER, 0)
-        self.gl.Viewport(0, 0, *size)
+        self.gl.Viewport(*corner, *size)
 
     def clear_window(self, size: tuple[int, int], color: Sequence[float]) -> None:
         self.bind_window(size)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, Literal, Protocol
 
-Category = Literal["scripts", "tasks", "systems", "passes", "engine", "gc", "profiler", "waiting"]
+Category = Literal["scripts", "tasks", "systems", "passes", "engine", "gc", "tools", "waiting"]
 
 
 class Probe(Protocol):

@@ -98,6 +98,9 @@ class Foreign(Language):
         super().begin(scene)
         self.runs.begin(scene)
 
+    def class_name(self, attachment: Attachment) -> str:
+        return str(attachment.script.class_name)
+
     def save_globals(self) -> object:
         """Return, as plain data, what the API keeps outside components."""
         return save_session(self.session)

@@ -167,7 +167,11 @@ class ScriptHost:
         if self._former_start is not None:
             attachment.start_log = self._former_start(attachment)
             self._resolve(attachment)  # An earlier start may have made what it refers to.
-        attachment.running.start(attachment)
+        if (runtime := self._scene.world.runtime).probe is None:
+            attachment.running.start(attachment)
+        else:
+            with runtime.span("scripts", attachment.running.class_name(attachment)):
+                attachment.running.start(attachment)
         if (log := attachment.start_log) is not None and attachment.running is not None:
             for id in log.found - log.made.keys():
                 self._finders.setdefault(id, {})[attachment] = None

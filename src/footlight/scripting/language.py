@@ -70,6 +70,10 @@ class Language(ABC):
         schema: Schema = attachment.script.schema
         return schema
 
+    def class_name(self, attachment: Attachment) -> str:
+        """Return the name of a running script's class."""
+        return type(attachment.script).__name__
+
     def save_state(self, attachment: Attachment) -> object:
         """Return, as plain data, what a script holds besides those, or raise ValueError."""
         return None

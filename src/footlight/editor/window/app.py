@@ -97,12 +97,15 @@ class App:
         self._reload_changed()
         if editor.game is not None:
             workspace.viewport.forward_input(events)
+            editor.game.profiler.follow(events, editor.engine.scene)
             editor.advance(seconds)
         viewport = workspace.viewport
         self._lock_mouse(viewport.playing and viewport.focused and editor.engine.input.mouse_locked)
         if all(self.window.pixels):
-            self._draw()
-            self.window.swap()
+            with editor.engine.runtime.span("tools", "editor"):
+                self._draw()
+            with editor.engine.runtime.span("waiting", "display"):
+                self.window.swap()
         if self.window.closing:
             glfw.set_window_should_close(self.window.handle, False)
             shell.defer(workspace.quit)

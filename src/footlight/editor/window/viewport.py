@@ -19,6 +19,7 @@ from footlight.editor.window.gizmo import TransformGizmo
 from footlight.editor.window.markers import Markers
 from footlight.editor.window.shell import ASSET, Shell
 from footlight.editor.window.ui_handles import UiHandles
+from footlight.profiling.overlay import ProfilerOverlay
 from footlight.scene.cameras import main_camera
 from footlight.scene.components import CameraComponent
 from footlight.scene.framing import all_layers, bounds
@@ -156,6 +157,7 @@ class Viewport:
         if editor.game is not None:
             border = theme.packed(theme.WARNING if editor.game.paused else theme.GOOD)
             imgui.get_window_draw_list().add_rect(self.corner, far, border, 0, 3)
+            self._profiler(editor.game.profiler)
         if self.playing:
             return
         imgui.push_clip_rect(self.corner, far, True)
@@ -170,6 +172,14 @@ class Viewport:
             self._button = None
         imgui.pop_clip_rect()
         self._mouse(on_gizmo, icon, mouse)
+
+    def _profiler(self, profiler: ProfilerOverlay) -> None:
+        if shown := profiler.picture(self._editor.engine.renderer, self._size):
+            picture, corner = shown
+            start = self.corner + imgui.ImVec2(*corner) / self._zoom
+            end = start + imgui.ImVec2(*picture.size[:2]) / self._zoom
+            texture = imgui.ImTextureRef(picture.name)
+            imgui.get_window_draw_list().add_image(texture, start, end, (0, 1), (1, 0))
 
     def _preview(self) -> None:
         """Run the systems' previews, but not while the user is in another window."""

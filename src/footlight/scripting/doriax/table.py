@@ -8,6 +8,7 @@ from footlight.scripting.doriax import (
     entities,
     interface,
     physics,
+    profiler,
     rays,
     values,
 )
@@ -16,7 +17,18 @@ from footlight.scripting.doriax.session import Session
 
 CLASSES = {
     kind.name: kind
-    for part in (values, entities, components, engine, physics, contacts, rays, interface, effects)
+    for part in (
+        values,
+        entities,
+        components,
+        engine,
+        physics,
+        contacts,
+        rays,
+        interface,
+        effects,
+        profiler,
+    )
     for kind in part.CLASSES
 }
 """Each comes after its base."""
