@@ -92,7 +92,7 @@ CALLS = {
     "scene.each": "Health",
     "scene.spawn": "fl.Mesh(), [point]",
     "input.vector": "'move'",
-    "input.axis": "'left_stick_x'",
+    "input.axis": "'a'",
 }
 """The arguments of the methods that their parameters' names say too little of."""
 ASSIGNED = {

@@ -48,6 +48,11 @@ static int plain_numbers(PyObject *value, double *out, int most, bool *floats) {
     return (int)Py_SIZE(value);
 }
 
+int plain_input(PyObject *value, double out[16]) {
+    bool floats;
+    return plain_number(value, out) ? 1 : plain_numbers(value, out, 16, &floats);
+}
+
 bool plain_color(PyObject *value, double out[4], bool *floats) {
     out[3] = 1;
     /* Whole numbers from 64 up are likely to be bytes, which kinds.py refuses. */
@@ -82,7 +87,7 @@ PyObject *convert_plain(PyObject *rule, PyObject *value) {
         break;
     case NUMBERS:
         floats = false;
-        if (!(count = plain_number(value, v) ? 1 : plain_numbers(value, v, 16, &floats))) return NULL;
+        if (!(count = plain_input(value, v))) return NULL;
         break;
     default: return NULL;
     }

@@ -23,11 +23,17 @@ static PyObject *world_of(PyObject *entity) {
     return follow(PyObject_GetAttr(entity, ATTRIBUTE(_scene)), ATTRIBUTE(world));
 }
 
+/* Given `Runtime.thread`. */
+static bool is_own_thread(PyObject *thread) {
+    const unsigned long ident = PyLong_AsUnsignedLong(thread);
+    return !ident || ident == PyThread_get_thread_ident();
+}
+
 static bool in_own_thread(PyObject *world) {
     PyObject *thread = follow(PyObject_GetAttr(world, ATTRIBUTE(runtime)), ATTRIBUTE(thread));
-    const unsigned long ident = thread ? PyLong_AsUnsignedLong(thread) : 1;
+    const bool own = thread && is_own_thread(thread);
     Py_XDECREF(thread);
-    return !ident || ident == PyThread_get_thread_ident();
+    return own;
 }
 
 /* Both types below, and a view, hold these. */
@@ -181,6 +187,32 @@ static int call_write(Holder *self, PyObject *entity, PyObject *value) {
 static int field_set(Holder *self, PyObject *entity, PyObject *value) {
     const bool written = value && write_field(self, entity, value);
     return PyErr_Occurred() ? -1 : written ? 0 : call_write(self, entity, value);
+}
+
+/* See `ObjectInputs.rows`, which has values, the first texel and the slots by name. */
+PyObject *change_input(PyObject *module, PyObject *const *args, Py_ssize_t count) {
+    if (count != 5 || !PyObject_TypeCheck(args[0], HandleType)) return PyErr_Format(PyExc_TypeError, "bad arguments");
+    const Handle *handle = (Handle *)args[0];
+    PyObject *name = args[3], *value = args[4];
+    double v[16] = {0};
+    const int size = PyUnicode_CheckExact(name) ? plain_input(value, v) : 0, texels = (size + 3) / 4;
+    PyObject *row = size && handle_alive(handle) && is_own_thread(args[1]) ? PyLong_FromLong(handle->row) : NULL;
+    PyObject *own = entry(Py_NewRef(args[2]), row);
+    PyObject *slots = own ? PyTuple_GetItem(own, 2) : NULL, *slot = slots ? PyDict_GetItemWithError(slots, name) : NULL;
+    PyObject *values = NULL;
+    if (slot && PyTuple_Size(slot) == 2 && PyLong_AsLong(PyTuple_GetItem(slot, 1)) == texels) {
+        const int64_t first = (int64_t)(int32_t)PyLong_AsLong(PyTuple_GetItem(own, 1)) + (int32_t)PyLong_AsLong(PyTuple_GetItem(slot, 0));
+        Store *store = handle->store;
+        for (int i = 0; first >= 0 && first + texels <= store->input_capacity && i < 4 * texels; i++)
+            store->inputs[first + i / 4][i % 4] = (float)v[i], mark_changed(store, INPUTS, (uint32_t)(first + i / 4));
+        values = PyFloat_CheckExact(value) ? Py_NewRef(value) : tuple_new((PyObject *)&PyTuple_Type, v, size);
+        if (values) PyDict_SetItem(PyTuple_GetItem(own, 0), name, values);
+    }
+    const bool changed = values;
+    Py_XDECREF(values);
+    Py_XDECREF(own);
+    Py_XDECREF(row);
+    return PyErr_Occurred() ? NULL : PyBool_FromLong(changed);
 }
 
 /* View: the entity, the component's class, and the FieldAttributes that are its own attributes. */

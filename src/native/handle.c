@@ -19,10 +19,7 @@ double *position_of(Handle *self, bool writing) {
 }
 
 static PyObject *handle_new(PyTypeObject *type, PyObject *args, PyObject *keywords) {
-    /* Python reaches a script's attributes more quickly if `object` has made it. */
-    PyObject *none = PyTuple_New(0);
-    Handle *self = (Handle *)((newfunc)PyType_GetSlot(&PyBaseObject_Type, Py_tp_new))(type, none, NULL);
-    Py_DECREF(none);
+    Handle *self = (Handle *)PyType_GenericAlloc(type, 0);
     if (self) self->detached = IDENTITY;
     return (PyObject *)self;
 }

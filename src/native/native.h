@@ -52,10 +52,15 @@ bool read_numbers(PyObject *source, double *out, int count, const char *name);
 /* convert.c */
 PyObject *tuple_new(PyObject *type, const double *v, int count);
 bool is_tuple_class(PyObject *type);
+/* Reads a number or up to 16, and returns how many, or 0 for anything else. */
+int plain_input(PyObject *value, double out[16]);
 bool plain_color(PyObject *value, double out[4], bool *floats);
 /* Applies a `kinds.Rule`. NULL with no error set leaves the value to Python. */
 PyObject *convert_plain(PyObject *rule, PyObject *value);
 PyObject *convert(PyObject *module, PyObject *const *args, Py_ssize_t count);
+
+/* fields.c */
+PyObject *change_input(PyObject *module, PyObject *const *args, Py_ssize_t count);
 
 /* rotation.c: quaternions are (x, y, z, w); Euler angles are degrees, and X acts first. */
 #define DEGREE (3.14159265358979323846 / 180)

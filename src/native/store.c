@@ -225,6 +225,38 @@ static PyObject *list_rows(Store *store, PyObject *number, bool deep) {
 static PyObject *children(Store *store, PyObject *row) { return list_rows(store, row, false); }
 static PyObject *descendants(Store *store, PyObject *row) { return list_rows(store, row, true); }
 
+/* Counts a row's descendants, but stops at `most`. */
+static PyObject *count_descendants(Store *store, PyObject *args) {
+    int top, most, count = 0;
+    if (!PyArg_ParseTuple(args, "ii", &top, &most) || !check_row(store, top, true)) return NULL;
+    for (int32_t row = store->links[top].first; row && count < most; row = next_preorder(store, row, top)) count++;
+    return PyLong_FromLong(count);
+}
+
+static PyObject *depth_first(Store *store, PyObject *given) {
+    PyObject *rows = PySequence_List(given);
+    if (!rows || PyList_Size(rows) < 2) return rows;
+    const int32_t known = store->rows;
+    bool *wanted = calloc(known, sizeof *wanted);
+    PyObject *sorted = wanted ? PyList_New(0) : PyErr_NoMemory();
+    Py_ssize_t left = 0;
+    for (Py_ssize_t i = 0; sorted && i < PyList_Size(rows); i++) {
+        const int row = parse_row(store, PyList_GetItem(rows, i), false);
+        if (row < 0) Py_CLEAR(sorted);
+        else if (row < known) left += !wanted[row], wanted[row] = true;
+    }
+    for (int32_t row = store->links[0].first; sorted && row && left; row = next_preorder(store, row, 0)) {
+        if (row >= known || !wanted[row]) continue;
+        PyObject *item = PyLong_FromLong(row);
+        if (!item || PyList_Append(sorted, item) < 0) Py_CLEAR(sorted);
+        Py_XDECREF(item);
+        left--;
+    }
+    free(wanted);
+    Py_DECREF(rows);
+    return sorted;
+}
+
 #define ROW_GETTER(name, result)                                 \
     static PyObject *name(Store *store, PyObject *number) {      \
         int row = parse_row(store, number, false);               \
@@ -267,12 +299,11 @@ PyObject *stored_color(const Store *store, int32_t row) {
 }
 ROW_GETTER(color, stored_color(store, row))
 
-static PyObject *set_color(Store *store, PyObject *args) {
-    int row;
+static PyObject *set_color(Store *store, PyObject *const *args, Py_ssize_t count) {
     double c[4];
-    if (!PyArg_ParseTuple(args, "i(dddd)", &row, c, c + 1, c + 2, c + 3) ||
-        !check_row(store, row, false) || !check_values(c, 4, "color"))
-        return NULL;
+    if (count != 2) return PyErr_Format(PyExc_TypeError, "set_color takes a row and a colour");
+    const int row = read_numbers(args[1], c, 4, "color") && check_values(c, 4, "color") ? parse_row(store, args[0], false) : -1;
+    if (row < 0) return NULL;
     for (int i = 0; i < 4; i++) store->color[row][i] = c[i];
     mark_changed(store, COLORS, row);
     Py_RETURN_NONE;
@@ -297,11 +328,12 @@ static PyMethodDef methods[] = {
     NAMED(parent, METH_O),           NAMED(next_sibling, METH_O),   NAMED(has_children, METH_O),
     NAMED(renderable, METH_O),       NAMED(placed, METH_O),         NAMED(unplace, METH_O),
     NAMED(key, METH_O),              NAMED(shown, METH_O),          NAMED(matrix, METH_O),
-    NAMED(color, METH_O),            NAMED(set_color, METH_VARARGS), NAMED(capacity, METH_NOARGS),
+    NAMED(color, METH_O),            NAMED(set_color, METH_FASTCALL), NAMED(capacity, METH_NOARGS),
     EXTERN(read, METH_VARARGS),      EXTERN(write, METH_VARARGS),   EXTERN(set_renderable, METH_VARARGS),
     EXTERN(set_pose, METH_VARARGS),  EXTERN(set_bounds, METH_VARARGS), EXTERN(set_origin, METH_O),
     EXTERN(use_inputs, METH_VARARGS), EXTERN(set_input, METH_FASTCALL), EXTERN(changes, METH_O),
-    EXTERN(reserve_inputs, METH_O),  NAMED(mark_camera, METH_VARARGS),
+    EXTERN(reserve_inputs, METH_O),  NAMED(mark_camera, METH_VARARGS), NAMED(depth_first, METH_O),
+    NAMED(count_descendants, METH_VARARGS),
     {NULL},
 };
 

@@ -170,11 +170,10 @@ static PyObject *distance(Vec3 *self, PyObject *other) {
     return PyFloat_FromDouble(norm(b));
 }
 
-static PyObject *lerp(Vec3 *self, PyObject *args) {
-    PyObject *other;
+static PyObject *lerp(Vec3 *self, PyObject *const *args, Py_ssize_t count) {
     double b[3], t, *a = self->v;
-    if (!PyArg_ParseTuple(args, "Od:lerp", &other, &t) || !read_numbers(other, b, 3, "lerp"))
-        return NULL;
+    if (count != 2) return PyErr_Format(PyExc_TypeError, "lerp() takes exactly 2 arguments (%zd given)", count);
+    if (!read_number(args[1], &t) || !read_numbers(args[0], b, 3, "lerp")) return NULL;
     for (int i = 0; i < 3; i++) b[i] = a[i] * (1 - t) + b[i] * t;
     return vec3_new(b[0], b[1], b[2]);
 }
@@ -203,7 +202,7 @@ static PyMethodDef methods[] = {
     {"dot", METHOD(dot), METH_O, "Return the dot product."},
     {"cross", METHOD(cross), METH_O, "Return the cross product."},
     {"distance", METHOD(distance), METH_O, "Return the distance to another point."},
-    {"lerp", METHOD(lerp), METH_VARARGS, "Return the point a share t of the way to another."},
+    {"lerp", METHOD(lerp), METH_FASTCALL, "Return the point a share t of the way to another."},
     {"replace", METHOD(replace), METH_VARARGS | METH_KEYWORDS, "Return it with another x, y or z."},
     {"__reduce__", METHOD(reduce), METH_NOARGS, NULL},
     {NULL},

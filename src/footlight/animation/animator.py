@@ -120,7 +120,7 @@ class Animator(System):
     def _changed(self, row: int) -> None:
         if row in self._table.rows:
             self._dirty_rows[row] = None
-        else:
+        elif row in self._dirty_rows or row in self._group_by_row or row in self._diagnostics:
             self._dirty_rows.pop(row, None)
             self._remove(row)
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 from footlight.animation.components import Alarm, TweenComponent
 from footlight.assets.library import Library
@@ -45,17 +45,15 @@ class TweenTarget(Placed):
 
     @property
     def color(self) -> Color:
-        return next((component.color for component in self._colored()), WHITE)
+        for kind in (MeshComponent, LightComponent):
+            if (color := self.world.tables[kind].read(self._row, "color")) is not NotImplemented:
+                return cast("Color", color)
+        return WHITE
 
     @color.setter
     def color(self, color: Color) -> None:
-        for component in self._colored()[:1]:
-            self.world.set(self._row, component.changed(color=color))
-
-    def _colored(self) -> list[MeshComponent | LightComponent]:
-        mesh = self.world.get(self._row, MeshComponent)
-        light = self.world.get(self._row, LightComponent)
-        return [component for component in (mesh, light) if component is not None]
+        if not self.world.meshes.write(self._row, "color", color):
+            self.world.tables[LightComponent].write(self._row, "color", color)
 
 
 class ComponentJobs(System):

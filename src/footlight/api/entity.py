@@ -16,7 +16,7 @@ from footlight.core._native import FieldAttribute, Handle, Placed
 from footlight.core.data import EntityRef
 from footlight.core.diagnostics import Diagnostics, caller, suggest
 from footlight.core.events import Event
-from footlight.core.fields import NOTHING, migrate, schema_of, with_values
+from footlight.core.fields import NOTHING, from_values, migrate, schema_of, with_values
 from footlight.core.kinds import ValidationError
 from footlight.scene.components import Component, MeshComponent, Transform
 from footlight.scene.prefabs import capture, instantiate
@@ -93,6 +93,7 @@ class EntityHandle(Handle, Script, JobOwner):
                 raise TypeError(f"{type(self).__name__} takes keywords only, such as name=")
             keywords[primary.shorthand] = main
         if behaviour is not None:
+            _unshare_keys(self)
             keywords = {**behaviour.presets, **keywords} if behaviour.presets else keywords
             declared = behaviour.schema.fields
             behaviour.initialise(self, {k: keywords.pop(k) for k in declared if k in keywords})
@@ -107,7 +108,7 @@ class EntityHandle(Handle, Script, JobOwner):
                 self._take_keyword(key, value)
         if primary is not None:
             given = self._parts.get(primary.key)
-            made = primary(**own) if given is None else given.changed(**own)
+            made = from_values(primary, own) if given is None else given.changed(**own)
             self._parts[primary.key] = made if primary is MeshComponent else _placed(made)
 
     def _take_keyword(self, key: str, value: Any) -> None:
@@ -115,7 +116,7 @@ class EntityHandle(Handle, Script, JobOwner):
             self._parts["attached"] = list(value) if isinstance(value, list | tuple) else [value]
         elif key in Component.declared:
             if value is not None:
-                self.set(converted(Component.declared[key], value))
+                self._set(converted(Component.declared[key], value))
         elif key in ("name", "parent"):
             setattr(self, key, value)
         else:
@@ -306,6 +307,7 @@ class ScriptBase(Script, JobOwner):
     """A script that is not its entity, such as a manager. Keywords are its declared fields."""
 
     def __init__(self, **fields: Any) -> None:
+        _unshare_keys(self)
         self._entity: EntityHandle | None = None
         if self.__behaviour__ is not None:
             self.__behaviour__.initialise(self, fields)
@@ -333,6 +335,12 @@ class ScriptBase(Script, JobOwner):
     def __reference__(self) -> EntityRef | None:
         reference: EntityRef | None = self.entity.__reference__()
         return reference
+
+
+def _unshare_keys(script: object) -> None:
+    """After `vars` has seen an object, CPython reaches its attributes quickly only in this way."""
+    if hasattr(script, "__dict__"):
+        object.__setattr__(script, "__dict__", dict(vars(script).items()))
 
 
 class ComponentField(FieldAttribute):
@@ -417,6 +425,7 @@ def copy_description(prototype: E) -> E:
         twin._parts["attached"] = list(map(copy.copy, prototype._parts["attached"]))
         pairs += zip(prototype._parts["attached"], twin._parts["attached"], strict=True)
     for original, new in (pair for pair in pairs if getattr(pair[0], "__behaviour__", None)):
+        _unshare_keys(new)
         vars(new).update({k: own_copy(v) for k, v in vars(original).items() if k != "_hash"})
     for name in schema_of(Transform).fields if issubclass(type(twin), Placed) else ():
         setattr(twin, name, getattr(prototype, name))
@@ -460,7 +469,7 @@ def fits(kind: type[EntityHandle], world: World, row: int) -> bool:
     """Tell whether an entity has what a wrapper class needs."""
     if (component := kind.__component__) is not None:
         known = getattr(component, "key", None) in world.component_types
-        return known and world.get(row, component) is not None
+        return known and bool(world.tables[component].has(row))
     return not issubclass(kind, Placed) or world.store.placed(row)
 
 

@@ -6,9 +6,8 @@ import numpy as np
 
 from footlight.api.entity import EntityHandle, stored
 from footlight.assets.image import Image
-from footlight.assets.inputs import as_numbers
 from footlight.assets.render_texture import RenderTexture
-from footlight.core._native import Placed
+from footlight.core._native import Placed, change_input
 from footlight.core.handles import row_of
 from footlight.core.matrices import Matrix, transform_rotation
 from footlight.core.vectors import Numbers, Vec2, Vec3
@@ -60,12 +59,11 @@ class Mesh(Object, component=MeshComponent):
         self, name: str, value: float | Sequence[float] | str | Image | RenderTexture
     ) -> None:
         """Give one of its materials' inputs a value for this object alone."""
-        value = float(value) if type(value) is bool else value
-        if (row := self._row) and (numbers := as_numbers(value)) is not None:
-            (world := self._world).check_thread()
-            if world.meshes.inputs.change(row, name, numbers):
+        if self._scene is not None:
+            world = self._scene.world
+            if change_input(self, world.runtime.thread, world.meshes.inputs.rows, name, value):
                 return
-        self.inputs = {**self.inputs, name: value}
+        self.inputs = {**self.inputs, name: float(value) if isinstance(value, bool) else value}
 
 
 class Camera(Object, component=CameraComponent):

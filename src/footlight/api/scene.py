@@ -25,11 +25,10 @@ from footlight.core.kinds import ReadContext
 from footlight.core.vectors import Color, Vec3
 from footlight.scene import prefabs
 from footlight.scene.cameras import camera_at, camera_view, covers_window, main_camera
-from footlight.scene.components import CameraComponent, Component, Environment, Fog
+from footlight.scene.components import CameraComponent, Component, Environment, Fog, Transform
 from footlight.scene.framing import current_view
 from footlight.scene.input import Input
 from footlight.scene.runtime import Events
-from footlight.scene.tables import Table
 from footlight.scene.world import NOT_RUNNING, ROOT, World
 
 T = TypeVar("T")
@@ -82,6 +81,8 @@ class Scene(JobOwner):
         """The assets of the engine that runs it."""
         self.registry = registry
         """Its engine's, or while it has none the default features'."""
+        self._tested: tuple[object, int, list[tuple[type[EntityHandle], Any]]] = None, 0, []
+        """The wrapper classes and the number of tables, and each class with its test of a row."""
         self._wrappers: dict[int, EntityHandle] = {}
         self.world.wrap = self.by_id
         self.world.destroyed.add(lambda row: self._wrappers.pop(row, None))
@@ -90,7 +91,7 @@ class Scene(JobOwner):
 
         def __setattr__(self, name: str, value: object) -> None:
             """Attributes of the game's own are welcome, but not misspellings of these."""
-            if not hasattr(self, "_wrappers") or name in vars(self) or hasattr(type(self), name):
+            if not hasattr(self, "_wrappers") or hasattr(type(self), name) or hasattr(self, name):
                 return super().__setattr__(name, value)
             if meant := closest(name, _SETTABLE, cutoff=0.85):
                 raise AttributeError(f"a scene has no {name!r}: did you mean {meant!r}?")
@@ -209,12 +210,26 @@ class Scene(JobOwner):
             fix = suggest(name, {*self.world.names} - {"", name}, "check its name")
             raise LookupError(f"no entity {'there ' if under else ''}is named {name!r}: {fix}")
         hint = "" if self.library or is_wrapper(kind) else "; a file's scripts start in fl.Engine"
-        raise LookupError(f"{self.wrap(rows[0])} is no {kind and kind.__name__}{hint}")
+        raise LookupError(f"{self.wrap(next(iter(rows)))} is no {kind and kind.__name__}{hint}")
 
     def find_all(self, kind: type[T], name: str | None = None) -> list[T]:
         """Return every entity that is, or has a script of, that class, in hierarchy order."""
-        rows = self.world.store.descendants(ROOT) if name is None else self.world.named(name)
+        rows = self._candidates(kind) if name is None else self.world.named(name)
         return [found for row in rows if (found := self.view_as(row, kind)) is not None]
+
+    def _candidates(self, kind: type) -> list[int]:
+        """Return the rows that may be of that class, in hierarchy order."""
+        world, rows = self.world, list[int]()
+        if kind is not None and not is_wrapper(kind):
+            for alike in world.scripts.by_class.values():
+                if is_a(next((i.script for i in alike if i.script is not None), None), kind):
+                    rows += (item.row for item in alike)
+            return world.store.depth_first(rows)
+        if (component := getattr(kind, "__component__", None)) is None:
+            return world.store.descendants(ROOT)
+        if (table := world.table(component)).in_rows:
+            return world.store.depth_first(table.rows)
+        return list(filter(table.has, world.store.descendants(ROOT)))
 
     def each(self, *components: type[Component]) -> Iterator[tuple[Any, ...]]:
         """Yield each entity that has all of these components, oldest first, with a view of each.
@@ -227,11 +242,23 @@ class Scene(JobOwner):
                 raise TypeError(f"each needs component classes, such as fl.Body, not {kind!r}")
         world = self.world
         tables = [world.table(kind) for kind in components]
-        rows = next((table.rows for table in tables if type(table) is Table), world.rows.values())
-        for id in sorted(world.ids[row] for row in rows):
-            if (row := world.rows.get(id)) and all(table.get(row) is not None for table in tables):
-                entity = self.wrap(row)
-                yield entity, *(view_of(entity, kind) for kind in components)
+        by_id, wrap, tests = world.rows, self.wrap, [table.has for table in tables]
+        rows = min((t.rows for t in tables if t.in_rows), key=len, default=by_id.values())
+        views: dict[type, list[tuple[Any, type[Component]]]] = {}
+        for id in sorted(map(world.ids.__getitem__, rows)):
+            if not (row := by_id.get(id)):
+                continue
+            for has in tests:
+                if not has(row):
+                    break
+            else:
+                found = [entity := wrap(row)]
+                if (makers := views.get(type(entity))) is None:
+                    makers = [(type(view_of(entity, kind)), kind) for kind in components]
+                    views[type(entity)] = makers
+                for view, kind in makers:
+                    found.append(view(entity, kind))
+                yield tuple(found)
 
     def by_id(self, id: int) -> EntityHandle | None:
         """Return the entity with that `id`, or None."""
@@ -355,8 +382,14 @@ class Scene(JobOwner):
 
     def wrapper_class(self, row: int) -> type[EntityHandle]:
         """Return the narrowest class of wrapper that fits a row."""
-        kinds = (*self.registry.wrappers, Object, EntityHandle)
-        return next(kind for kind in kinds if fits(kind, self.world, row))
+        wrappers, world = self.registry.wrappers, self.world
+        if self._tested[0] is not wrappers or self._tested[1] != len(world.tables):
+            tests = [(kind, world.table(kind.__component__ or Transform).has) for kind in wrappers]
+            self._tested = wrappers, len(world.tables), [*tests, (Object, world.store.placed)]
+        for kind, has in self._tested[2]:
+            if has(row):
+                return kind
+        return EntityHandle
 
     def unbind(self, script: object, row: int) -> None:
         """Have a plain wrapper stand for a row again, if this script, which has ended, does."""

@@ -104,6 +104,10 @@ class JobOwner:
 
     def _start(self, job: J) -> J:
         world, row = self.__entity_row__()
+        if Scheduler in world.systems:
+            if job.active:
+                world.system(Scheduler).add(job, row)
+            return job
         id = world.ids[row]
 
         def add() -> None:
@@ -111,14 +115,13 @@ class JobOwner:
             if job.active and (not row or id in world.rows):
                 world.system(Scheduler).add(job, row)
 
-        if Scheduler in world.systems:
-            add()
-        else:
-            world.events.scene_loaded.add(add, job)
+        world.events.scene_loaded.add(add, job)
         return job
 
 
 def _easing(name: str) -> Easing:
+    if isinstance(name, str) and name in EASINGS:
+        return EASINGS[name]
     try:
         easing: Easing = Choice(EASINGS).convert(name)
     except ValidationError as invalid:

@@ -1,11 +1,10 @@
 """The value of a material's or an object's input: numbers, or an image."""
 
-import math
 import os
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Annotated, Any, cast
+from typing import Annotated, Any
 
 import numpy as np
 
@@ -37,6 +36,8 @@ class InputKind(Asset):
     inline: Kind | None = _NUMBERS
 
     def convert(self, value: object, reading: ReadContext | None = None) -> Any:
+        if (numbers := convert(_RULE, value)) is not NotImplemented:
+            return numbers
         plain = value.resolve() if isinstance(value, Scalar) else value
         if isinstance(plain, str):
             with suppress(ValidationError):
@@ -60,18 +61,6 @@ class InputKind(Asset):
 
 
 InputValue = Annotated[Any, InputKind()]
-
-
-def as_numbers(value: object) -> Numbers | None:
-    """Return a value as `InputKind` stores numbers, or None if it is anything else."""
-    if (usual := convert(_RULE, value)) is not NotImplemented:
-        return usual  # type: ignore[no-any-return]
-    if type(value) is float and math.isfinite(value):
-        return (value,)
-    try:
-        return None if isinstance(value, str) else cast("Numbers", _NUMBERS.convert(value))
-    except ValidationError:
-        return None
 
 
 def split_inputs(inputs: Mapping[str, Any]) -> tuple[dict[str, Numbers], dict[str, AnyImage]]:

@@ -1,4 +1,4 @@
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, Self, final, overload
 
 from numpy.typing import NDArray
@@ -19,6 +19,9 @@ def use_types(quat: type, color: type, /) -> None:
 
 def convert(rule: tuple[Any, ...] | None, value: object, /) -> Any:
     """Return a value as its field stores it, or NotImplemented if the `kinds.Rule` cannot tell."""
+
+def change_input(mesh: Handle, thread: int, rows: object, name: str, value: object, /) -> bool:
+    """Set an input to plain numbers if that leaves its layout as it is; tell whether it does."""
 
 def color_lerp(start: _Numbers, end: _Numbers, t: float, /) -> Color: ...
 def quat_about(axis: _Numbers, degrees: float, /) -> Quat: ...
@@ -223,6 +226,9 @@ class ViewAttribute:
     view: Any
     def __new__(cls, key: str, view: type[View], direct: bool, /) -> Self: ...
     @property
+    def count_descendants(self, row: int, most: int, /) -> int: ...
+    def depth_first(self, rows: Iterable[int], /) -> list[int]:
+        """Return these rows in the order of `descendants(0)`."""
     def key(self) -> str: ...
     def __get__(self, entity: object, owner: type | None = None, /) -> Any: ...
     def __set__(self, entity: object, value: object, /) -> None: ...

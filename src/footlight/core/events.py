@@ -31,7 +31,8 @@ class Event(Generic[P]):
     def add(self, callback: Callable[P, object], tag: Hashable = None) -> None:
         """Append a callback in place of any with that tag. The default tag is the callback."""
         tag = callback if tag is None else tag
-        self.remove(tag)
+        if tag in self._places:
+            self.remove(tag)
         self._places[tag] = len(self.callbacks)
         self.callbacks.append(callback)
 
@@ -49,6 +50,9 @@ class Event(Generic[P]):
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> None:
         if not self._places:
+            return
+        if len(self.callbacks) == 1 and self.on_error is None and self.watcher is None:
+            self.callbacks[0](*args, **kwargs)  # type: ignore[misc]
             return
         self._calls += 1
         try:
@@ -73,7 +77,8 @@ class Event(Generic[P]):
                     self.on_error(error)
         finally:
             self._calls -= 1
-            self._compact()
+            if len(self.callbacks) != len(self._places):
+                self._compact()
 
     @property
     def last_tag(self) -> Hashable:

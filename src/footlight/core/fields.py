@@ -4,7 +4,7 @@ import builtins
 import dataclasses
 import math
 import typing
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from enum import Enum
 from functools import cached_property
@@ -175,6 +175,9 @@ class Schema:
         self.rules = {field.name: field.kind.rule() for field in self}
         self.copyable = False
         """Whether its records hold only their fields, so that a copy needs no constructor."""
+        self.blank: Mapping[str, Any] | None = None
+        """If so, and all have defaults: a new record's attributes, apart from the `factories`."""
+        self.factories: list[tuple[str, Callable[[], Any]]] = []
         self._by_key = {field.key: field for field in self}
         self.references = [field.name for field in self if _refers(field.kind)]
         """The fields that are declared as entities, alone or in a list or dict."""
@@ -283,6 +286,20 @@ def with_values(record: R, values: Mapping[str, Any]) -> R:
     return twin
 
 
+def from_values(kind: type[R], values: Mapping[str, Any]) -> R:
+    """Return `kind(**values)`, for values that are of their fields' types already."""
+    schema = schema_of(kind)
+    if schema.blank is None:
+        return kind(**values)
+    own = {**schema.blank, **values}
+    for name, make in schema.factories:
+        if name not in values:
+            own[name] = make()
+    record = object.__new__(kind)
+    object.__setattr__(record, "__dict__", own)
+    return record
+
+
 def schema_of(record: type[Record]) -> Schema:
     """Return the fields of a record class, which are worked out once."""
     schema = record.__schema__
@@ -311,6 +328,12 @@ def _read_schema(record: type[Record]) -> Schema:
         for base in record.__mro__
         for name, member in vars(base).items()
     )
+    every = dataclasses.fields(record)
+    if schema.copyable and all((f.default, f.default_factory) != (MISSING, MISSING) for f in every):
+        schema.blank = {f.name: f.default for f in every}
+        schema.factories = [
+            (f.name, f.default_factory) for f in every if callable(f.default_factory)
+        ]
     return schema
 
 
@@ -325,10 +348,12 @@ class Nested(Kind):
             return value
         schema = schema_of(self.type)
         if isinstance(value, self.type):
-            given = ((f, getattr(value, f.name)) for f in schema)
-            values = {f.name: schema.convert(f.name, v) for f, v in given if v is not f.default}
-            return with_values(value, values | {"kept": value.kept})
-        if not isinstance(value, Mapping):
+            values = {"kept": value.kept}
+            for name, declared in schema.fields.items():
+                if (given := getattr(value, name)) is not declared.default:
+                    values[name] = schema.convert(name, given)
+            return with_values(value, values)
+        if type(value) is not dict and not isinstance(value, Mapping):
             if resolved(value) is None:
                 value = {}
             elif self.type.shorthand:
@@ -339,10 +364,10 @@ class Nested(Kind):
             else:
                 raise ValidationError(f"keys and values of {schema.name}", resolved(value))
         if reading is None:
-            return self.type(**{key: schema.convert(key, item) for key, item in value.items()})
+            return from_values(self.type, {k: schema.convert(k, v) for k, v in value.items()})
         here = reading.at(next(iter(value), None))
         values, kept = schema.decode(value, here)
-        return self.type(**values, kept=kept, where=here.where)
+        return from_values(self.type, {**values, "kept": kept, "where": here.where})
 
     def encode(self, value: Record) -> object:
         return schema_of(self.type).encode(value, value.kept)

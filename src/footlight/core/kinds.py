@@ -197,6 +197,8 @@ class Vector(Kind):
         return Rule(Form.VECTOR, self.type, self.size)
 
     def convert(self, value: object, reading: ReadContext | None = None) -> Any:
+        if self.uniform and type(value) is float and abs(value) <= MAX_MAGNITUDE:
+            return self.type(*[value] * self.size)
         wanted = f"{self.size} numbers, such as {[0, 1, 0, 1][: self.size]}"
         alone = self.uniform and isinstance(_plain(value), Real)
         items = [value] * self.size if alone else _items(value, wanted)

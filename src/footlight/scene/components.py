@@ -119,6 +119,8 @@ def _check_options(kind: type[Component]) -> None:
 class Angles(Vector):
     """Degrees about X, then Y, then Z. Four numbers are read as a quaternion, x y z w."""
 
+    rule = Vector.rule
+
     def convert(self, value: object, reading: ReadContext | None = None) -> Any:
         if not (isinstance(value, list | tuple) and len(value) == 4):
             return super().convert(value, reading)

@@ -54,26 +54,28 @@ class ObjectInputs:
         self.material_table = MaterialTable(store, self._ranges)
         self.materials: dict[int, MaterialRow] = {}
         """By the row of each object that has an `fl.Material`."""
-        self._rows: dict[int, tuple[dict[str, Any], InputLayout, int]] = {}
-        """Each row's values as they were given, its layout, and its first texel."""
+        self.rows: dict[int, tuple[dict[str, Any], int, Mapping[str, tuple[int, int]], int]] = {}
+        """Each row's values, first texel, slots and size. A lone float stands for its tuple."""
 
     def get(self, row: int) -> dict[str, Any]:
-        return dict(self._rows[row][0]) if row in self._rows else {}
+        if row not in self.rows:
+            return {}
+        return {k: (v,) if type(v) is float else v for k, v in self.rows[row][0].items()}
 
     def set(
         self, row: int, inputs: Mapping[str, Any], layout: InputLayout, material: MaterialRow | None
     ) -> None:
         """Replace all of a row's inputs, and its material, which the caller has acquired."""
-        if row in self._rows:
-            _, old, first = self._rows.pop(row)
-            self._ranges.free(first, old.texels)
+        if row in self.rows:
+            _, first, _, texels = self.rows.pop(row)
+            self._ranges.free(first, texels)
         if row in self.materials:
             self.material_table.release(self.materials.pop(row))
         if material is not None:
             self.materials[row] = material
         if inputs:
             first = self._ranges.allocate(layout.texels)
-            self._rows[row] = dict(inputs), layout, first
+            self.rows[row] = dict(inputs), first, layout.slots, layout.texels
             self._store.reserve_inputs(self._ranges.end)
             self._store.use_inputs(row, first)
             self._store.set_input(first, material.values if material else ())
@@ -82,17 +84,20 @@ class ObjectInputs:
         elif material is not None:
             self._store.use_inputs(row, material.first)
 
-    def change(self, row: int, name: str, value: Numbers) -> bool:
-        """Change one input if that leaves the row's layout as it is, and tell whether it does."""
-        try:
-            values, layout, first = self._rows[row]
-            slot, size = layout.slots[name]
-        except KeyError:
+    def change(self, row: int, inputs: Mapping[str, Any]) -> bool:
+        """Replace a row's inputs if only their numbers differ, and tell whether that is so."""
+        if row not in self.rows:
             return False
-        if size != (len(value) + 3) // 4:
+        values, first, slots, _ = self.rows[row]
+        if list(inputs) != list(values):
             return False
-        values[name] = value
-        self._store.set_input(first + slot, value)
+        changed = {name: new for name, new in inputs.items() if new is not values[name]}
+        for name, new in changed.items():
+            if not (isinstance(new, tuple) and name in slots and slots[name][1] == _texels(new)):
+                return False
+        for name, new in changed.items():
+            values[name] = new
+            self._store.set_input(first + slots[name][0], new)
         return True
 
     def restyle(self, row: int, material: Material) -> bool:
@@ -102,8 +107,8 @@ class ObjectInputs:
         if new is None:
             return False
         self.materials[row] = new
-        if row in self._rows:
-            self._store.set_input(self._rows[row][2], new.values)
+        if row in self.rows:
+            self._store.set_input(self.rows[row][1], new.values)
         else:
             self._store.use_inputs(row, new.first)
         return True

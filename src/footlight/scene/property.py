@@ -83,12 +83,13 @@ class Property(Configurable):
         """Unknown keys and invalid values, as they were read."""
 
     def __setattr__(self, name: str, value: object) -> None:
-        if not (name.startswith("_") or name == "kept") and (
-            name in self.schema.fields or not hasattr(type(self), name)
+        if name in self.schema.fields or not (
+            name.startswith("_") or name == "kept" or hasattr(type(self), name)
         ):
             value = self.schema.convert(name, value)
-            self.kept.pop(self.schema.fields[name].key, None)
-        super().__setattr__(name, value)
+            if self.kept:
+                self.kept.pop(self.schema.fields[name].key, None)
+        object.__setattr__(self, name, value)
 
     @classmethod
     def valid_node(cls, node: Any) -> bool:

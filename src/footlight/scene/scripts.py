@@ -125,6 +125,20 @@ class ScriptTable(Table[Scripts]):
         self.added: Event[[Attachment]] = Event()
         self.edited: Event[[Attachment]] = Event()
         self.removed: Event[[Attachment]] = Event()
+        self.by_class: dict[tuple[str, str], dict[Attachment, None]] = {}
+        """By the path and class name in their entries."""
+        self.has = self.attached.__contains__
+        self.added.add(self._index)
+        self.removed.add(self._unindex)
+
+    def _index(self, item: Attachment) -> None:
+        self.by_class.setdefault((item.entry.path, item.entry.class_name), {})[item] = None
+
+    def _unindex(self, item: Attachment) -> None:
+        alike = self.by_class[key := (item.entry.path, item.entry.class_name)]
+        del alike[item]
+        if not alike:
+            del self.by_class[key]
 
     def attach(self, attachment: Attachment) -> None:
         self.attached.setdefault(attachment.row, []).append(attachment)

@@ -1,6 +1,6 @@
 """Where the components of one type are kept, by row."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, Generic, TypeVar
 
 from footlight.assets.inline import Material
@@ -23,6 +23,12 @@ class Table(Generic[C]):
         self.rows: dict[int, C] = {}
         """Empty in the tables that keep their values in columns."""
         self.changed: Event[[int]] = Event()
+        self.in_rows = type(self).get is Table.get
+        """Whether `rows` holds its components."""
+        self.has: Callable[[int], object] = (
+            self.rows.__contains__ if self.in_rows else lambda row: self.get(row) is not None
+        )
+        """Tells whether a row has one, in less time than `get`."""
 
     def get(self, row: int) -> C | None:
         return self.rows.get(row)
@@ -57,7 +63,7 @@ class TransformTable(Table[Transform]):
         super().__init__()
         self._store = store
         self._kept: dict[int, Mapping[str, object]] = {}
-        self._cursor = Placed()
+        self._cursor, self.has = Placed(), store.placed
 
     def get(self, row: int) -> Transform | None:
         if not self._store.placed(row):
@@ -107,7 +113,7 @@ class MeshTable(Table[MeshComponent]):
     def __init__(self, store: Store, renderables: RenderableCache) -> None:
         super().__init__()
         self._store, self._renderables = store, renderables
-        self.inputs = ObjectInputs(store)
+        self.inputs, self.has = ObjectInputs(store), store.renderable
         self.kept: dict[int, Mapping[str, object]] = {}
         """Of the rows that have any."""
 
@@ -144,6 +150,8 @@ class MeshTable(Table[MeshComponent]):
             return super().write(row, name, value)
         if name == "color" and (value[3] < 1) == renderable.tinted:
             self._store.set_color(row, value)
+            return True
+        if name == "inputs" and self.inputs.change(row, value):
             return True
         if name == "material" and type(value) is Material and self.inputs.restyle(row, value):
             return True

@@ -1,7 +1,7 @@
 """The entities of one scene. Here an entity is its row; outside, a stable id or a handle."""
 
 import threading
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from threading import get_ident
@@ -24,6 +24,7 @@ from footlight.scene.components import (
 )
 from footlight.scene.instances import PrefabInstance
 from footlight.scene.mesh_places import MeshPlaces
+from footlight.scene.names import NameIndex
 from footlight.scene.properties import Properties, PropertyTable
 from footlight.scene.render_data import RenderData
 from footlight.scene.renderables import Renderable, RenderableCache
@@ -158,13 +159,13 @@ class World:
         self._on_error: ErrorHandler | None = None
         self._watcher: Watcher | None = None
         self._signals: dict[int, dict[str, Event[...]]] = {}
-        self._named: dict[str, set[int]] = {}
+        self._named = NameIndex(self.ids)
         self._destroy_queue: list[int] = []
         self._moves = 0
 
     def check_thread(self) -> None:
         """Raise RuntimeError in any Python thread but the one that runs the scene."""
-        if self.runtime.thread not in (own := get_ident(), 0):
+        if (thread_id := self.runtime.thread) and thread_id != (own := get_ident()):
             # A library's own thread, such as rapier's in a contact filter, has the game waiting.
             thread = next((each for each in threading.enumerate() if each.ident == own), None)
             if thread is not None and not thread.name.startswith("Dummy-"):
@@ -237,21 +238,26 @@ class World:
 
     def _destroy_tree(self, top: int) -> None:
         notified: set[int] = set()
+        store, waiting = self.store, [top, *self.store.descendants(top)]
+        tree = waiting
         # A handler may add or move children, so look again until all have been notified.
-        while waiting := [
-            row for row in (top, *self.store.descendants(top)) if row not in notified
-        ]:
-            moves = self._moves
+        while waiting:
+            moves, structure = self._moves, self.structure
             for row in waiting:
                 if moves == self._moves or row == top or self.descends(row, top):
                     notified.add(row)
                     self.destroying(row)
-        tree = [top, *self.store.descendants(top)]
-        # One that has been notified cannot escape by moving: its scripts have ended.
-        self._destroy_queue += sorted(self.ids[row] for row in notified.difference(tree))
+            if structure == self.structure:
+                break
+            tree = [top, *store.descendants(top)]
+            waiting = [row for row in tree if row not in notified]
+        if len(notified) != len(tree):
+            # One that has been notified cannot escape by moving: its scripts have ended.
+            self._destroy_queue += sorted(self.ids[row] for row in notified.difference(tree))
         for row in reversed(tree):
             for table in self.tables.values():
-                table.remove(row)
+                if not table.in_rows or row in table.rows:
+                    table.remove(row)
             self.rename(row, "")
             for by_row in (self.unknown, self.render.poses, self._signals):
                 by_row.pop(row, None)
@@ -262,12 +268,10 @@ class World:
 
     def rename(self, row: int, name: str) -> None:
         if old := self.names[row]:
-            self._named[old].remove(row)
-            if not self._named[old]:
-                del self._named[old]
+            self._named.remove(old, row)
         self.names[row] = name
         if name:
-            self._named.setdefault(name, set()).add(row)
+            self._named.add(name, row)
         self.structure += 1
 
     def set_parent(self, row: int, parent: int, before: int = ROOT) -> None:
@@ -279,12 +283,18 @@ class World:
             self._moves += 1
         self.structure += 1
 
-    def named(self, name: str, under: int = ROOT) -> list[int]:
-        """Return the descendants with exactly that name, lowest id first."""
-        rows = (row for row in self._named.get(name, ()) if self.descends(row, under))
-        found = sorted(rows, key=self.ids.__getitem__)
+    def named(self, name: str, under: int = ROOT) -> Collection[int]:
+        """Return the descendants with exactly that name, lowest id first, for use at once."""
+        found = self._named.rows(name)
+        if found and under != ROOT:
+            # Whichever is less work: looking through its descendants, or up from the namesakes.
+            if self.store.count_descendants(under, most := 8 * len(found)) < most:
+                found = [row for row in self.store.descendants(under) if row in found]
+                found.sort(key=self.ids.__getitem__)
+            else:
+                found = [row for row in found if self.descends(row, under)]
         if found and self.start_log is not None:
-            self.start_log.found.add(self.ids[found[0]])
+            self.start_log.found.add(self.ids[next(iter(found))])
         return found
 
     def descends(self, row: int, ancestor: int) -> bool:

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from footlight.core._native import Handle
 from footlight.core.handles import key_of
-from footlight.core.vectors import Quat, Vec3
+from footlight.core.vectors import Color, Quat, Vec3
 from footlight.timing.easing import EASINGS, Easing
 from footlight.timing.scheduler import NEARLY, Job, Scheduler
 
@@ -84,7 +84,7 @@ class Tween(Job):
             self._began = due
         end = self._began + self.seconds * (2 if self._yoyo else 1)
         goes_on = scheduler.now + NEARLY < end or bool(self._loop and self.seconds)
-        if not scheduler.call(lambda: self.apply(scheduler, self.progress_at(scheduler.now))):
+        if not scheduler.call(self._move):
             self.cancel()
         elif goes_on:
             scheduler.next_frame(self, due)
@@ -97,13 +97,17 @@ class Tween(Job):
             for callback in self._callbacks:
                 scheduler.call(callback)
 
+    def _move(self) -> None:
+        assert self.scheduler is not None
+        self.apply(self.scheduler, self.progress_at(self.scheduler.now))
+
     def progress_at(self, time: float) -> float:
         if not self.seconds:
             return 0.0 if self._yoyo else 1.0
         laps, legs = (time - (self._began or 0) + NEARLY) / self.seconds, 2 if self._yoyo else 1
         arrived = laps >= legs and not self._loop
-        phase = legs if arrived else max(laps % legs - NEARLY / self.seconds, 0.0)
-        return min(phase, 2 - phase)
+        phase = legs if arrived else laps % legs - NEARLY / self.seconds
+        return 0.0 if phase < 0 else phase if phase <= 1 else 2 - phase
 
     def apply(self, scheduler: Scheduler, progress: float, only: str = "") -> None:
         if self._starts is None:
@@ -154,7 +158,9 @@ def _as_stored(target: object, name: str, value: object) -> Any:
 def _between(start: Any, end: Any, share: float) -> Any:
     if share in (0, 1):
         return end if share else start
-    if isinstance(start, Vec3):
+    if type(start) is float and type(end) is float:
+        return start + (end - start) * share
+    if type(start) is Vec3 or (type(start) is Color and type(end) is Color):
         return start.lerp(end, share)
     if isinstance(start, Quat):
         return start.slerp(Quat(*end), share)

@@ -27,7 +27,7 @@ def _find(s: Session, name: str, parent: int = 0) -> int:
     if parent and parent not in s.world.rows:
         return 0
     rows = s.world.named(name, s.row(parent) if parent else ROOT)
-    return s.world.ids[rows[0]] if rows else 0
+    return s.world.ids[next(iter(rows))] if rows else 0
 
 
 def destroy(s: Session, id: int) -> bool:
