@@ -80,6 +80,9 @@ PyObject *convert_plain(PyObject *rule, PyObject *value) {
     case VECTOR:
         count = plain_numbers(value, v, 4, &floats);
         if (!count || count != PyLong_AsLong(PyTuple_GetItem(rule, 2))) return NULL;
+        high = PyFloat_AsDouble(PyTuple_GetItem(rule, 3));
+        for (int i = 0; high && i < count; i++)
+            if (fabs(v[i]) > high) return NULL;
         break;
     case COLOR:
         if (!plain_color(value, v, &floats)) return NULL;

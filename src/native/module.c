@@ -46,6 +46,7 @@ static PyMethodDef functions[] = {
     {"vector_to_tuple", vector_to_tuple, METH_O, NULL},
     {"vector_from_rapier", vector_from_rapier, METH_O, NULL},
     {"cast_ray", METHOD(cast_ray), METH_FASTCALL, NULL},
+    {"place_glyphs", place_glyphs, METH_VARARGS, NULL},
     {"simplify", simplify, METH_VARARGS, NULL},
     {"read_yaml", read_yaml, METH_VARARGS, NULL},
     {NULL},
@@ -83,6 +84,7 @@ PyMODINIT_FUNC PyInit__native(void) {
                  add_type(module, &transform_sync_spec, NULL) &&
                  (PlanType = add_type(module, &plan_spec, NULL)) &&
                  (QueueType = add_type(module, &queue_spec, NULL)) &&
+                 add_type(module, &box_tree_spec, NULL) &&
                  add_type(module, &walker_spec, NULL);
     Py_XDECREF(names);
     if (!whole) Py_CLEAR(module);

@@ -81,6 +81,10 @@ PyObject *place_lights(PyObject *module, PyObject *args);
 PyObject *cull_lights(PyObject *module, PyObject *args);
 PyObject *build_clusters(PyObject *module, PyObject *table);
 
+/* boxes.c and shapes.c */
+extern PyType_Spec box_tree_spec;
+PyObject *place_glyphs(PyObject *module, PyObject *args);
+
 /* simplify.c */
 PyObject *simplify(PyObject *module, PyObject *args);
 

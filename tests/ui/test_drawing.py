@@ -113,8 +113,8 @@ def test_an_unchanged_interface_is_not_built_again(screen):
     screen.add(fl.Mesh())
     screen.game.step()
     assert screen.overlays() is first and len(first) == 1
-    version, score.text = first[0].mesh.version, "11"
-    assert screen.overlays()[0].mesh is first[0].mesh and first[0].mesh.version == version + 1
+    revision, score.text = first[0].mesh.revision, "11"
+    assert screen.overlays()[0].mesh is first[0].mesh and first[0].mesh.revision == revision + 1
 
 
 def test_ever_new_sizes_do_not_fill_the_atlas(screen):

@@ -288,6 +288,99 @@ class Store:
     def write(self, column: str, keys: NDArray[Any], values: NDArray[Any], /) -> None:
         """Set all, skipping destroyed entities, or raise ValueError and set none."""
 
+def place_glyphs(
+    glyphs: dict[int, bytes],
+    steps: int,
+    stretch: float,
+    ids: list[int],
+    xs: list[float],
+    ys: list[float],
+    size: float,
+    left: float,
+    top: float,
+    baseline: float,
+    /,
+) -> bytes:
+    """Return the quads of a run. `glyphs` is keyed by id times `steps`, plus the subpixel step."""
+
+@final
+class BoxTree:
+    """The interface's boxes, by number; see interface.h. A box under 0 is an area."""
+
+    def __new__(cls, store: Store, /) -> BoxTree: ...
+    @property
+    def version(self) -> int:
+        """Grows whenever a box changes its place or its look."""
+    def add(self, parent: int, row: int, /) -> int: ...
+    def remove(self, box: int, /) -> None: ...
+    def move_to_end(self, box: int, /) -> None: ...
+    def set_placement(
+        self,
+        box: int,
+        anchor: Sequence[float],
+        pivot: Sequence[float],
+        x: float,
+        y: float,
+        percent_x: float,
+        percent_y: float,
+        margin: float,
+        order: float,
+        opacity: float,
+        /,
+    ) -> None: ...
+    def set_size(self, box: int, size: Sequence[float], intrinsic: bool, /) -> None:
+        """An `intrinsic` size is also the one that `extent` counts."""
+    def set_container(self, box: int, flow: int, padding: float, gap: float, fits: bool, /) -> None:
+        """`flow` is 0 for free, 1 for a row and 2 for a column."""
+    def set_area(self, box: int, active: bool, texture: Sequence[float], /) -> None: ...
+    def extent(self, box: int, /) -> tuple[int, tuple[float, float], tuple[float, float]]:
+        """The count of its visible children, and the sums and maxima of their outer sizes."""
+    def update(self, top: int, /) -> list[int]:
+        """Place a box, its ancestors and its descendants, or with 0 all.
+
+        Return those that fit their children and have had one shown or hidden.
+        """
+    def at(self, x: float, y: float, /) -> list[int]:
+        """Those that show at a point, from front to back."""
+    def matrix(self, box: int, /) -> tuple[float, float, float, float, float, float]: ...
+    def state(self, box: int, /) -> tuple[bool, float, int]:
+        """Whether it shows, its opacity with its ancestors', and its place in the drawing order."""
+    def invalidate(self, box: int, /) -> None:
+        """Have `project` ask for its triangles again."""
+    def project(self, scale: float, width: float, height: float, /) -> list[Any]:
+        """Snap boxes to a picture's pixels, and cull them.
+
+        Return the number, width and height of each box that needs triangles, in one flat list.
+        """
+    def add_quads(
+        self, box: int, texture: int, quads: bytes, color: Sequence[float], shift: float = 0, /
+    ) -> None: ...
+    def add_letters(
+        self,
+        box: int,
+        texture: int,
+        quads: bytes,
+        top_color: Sequence[float],
+        bottom_color: Sequence[float],
+        line_height: float,
+        /,
+    ) -> None: ...
+    def add_rounded(
+        self, box: int, radius: float, rings: bytes, filled: bool, drop: float, /
+    ) -> None: ...
+    def batch(self, units: int, /) -> list[tuple[int, int, list[int], int, int]]:
+        """Return each batch's number, area, textures by unit, and count of vertices and indices."""
+    def write(
+        self,
+        batch: int,
+        vertices: NDArray[Any],
+        indices: NDArray[Any],
+        atlas_size: Sequence[float],
+        fresh: bool,
+        /,
+    ) -> tuple[list[tuple[int, int]], list[tuple[int, int]]]:
+        """Bring a batch's buffers up to date, and return the ranges that changed in each."""
+
 @final
 class TransformSync:
     """Bodies by index, each with the row of its entity; see physics/poses.py."""

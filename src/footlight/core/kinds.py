@@ -74,6 +74,7 @@ class Rule(NamedTuple):
     low: float = 0.0
     """For a vector, its size."""
     high: float = 0.0
+    """For a vector, the greatest magnitude of a component; 0 for any."""
     nullable: bool = False
 
 

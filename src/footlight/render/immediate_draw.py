@@ -1,9 +1,11 @@
 """Immediate-mode drawing of meshes that belong to no entity: quads, light volumes and overlays."""
 
 from collections.abc import Iterable
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from footlight.assets.dynamic_mesh import LAYOUT, DynamicMesh
 from footlight.assets.library import Library
 from footlight.assets.material import MaterialAsset
 from footlight.assets.mesh import MeshData
@@ -12,8 +14,9 @@ from footlight.core.diagnostics import Location
 from footlight.core.matrices import Matrix
 from footlight.core.vectors import Vec3
 from footlight.render.draw_planner import DrawPlanner
-from footlight.render.meshes import MeshCache
+from footlight.render.meshes import GpuMesh, MeshCache
 from footlight.render.passes import PassCache
+from footlight.render.selection import PassSelection
 from footlight.scene.renderables import Renderable, RenderableCache
 
 # A mesh stays cached for this many frames after its last use, in case it blinks or is toggled.
@@ -28,7 +31,8 @@ class ImmediateDraw:
         self._renderables = RenderableCache(store, streams=False)
         self._renderables.attach(library)
         self.planner = DrawPlanner(store, self._renderables, passes, meshes)
-        self._frame = 0
+        self._meshes, self._frame = meshes, 0
+        self._revisions = WeakKeyDictionary[GpuMesh, int]()
         # By identity, since hashing a material by value every frame would cost more than drawing.
         self._cached: dict[tuple[int, object], tuple[Renderable, object]] = {}
         self._last_used: dict[tuple[int, object], int] = {}
@@ -56,6 +60,28 @@ class ImmediateDraw:
             else matrix[:3].astype(np.float32).tobytes() + _IDENTITY_INSTANCE[48:]
         )
         return tuple((self._row, renderable.id, Vec3(), instance) for renderable in renderables)
+
+    def upload_changes(self, renderables: Iterable[Renderable], selection: PassSelection) -> None:
+        """Bring the dynamic meshes among these up to date, without planning their draws again."""
+        self.planner.refresh()
+        planned = self.planner.cached_plan(selection).planned
+        for renderable in renderables:
+            if isinstance(mesh := renderable.source, DynamicMesh):
+                for _, draw in planned.get(renderable, ()):
+                    if self._revisions.get(draw.mesh) != mesh.revision:
+                        self._upload(mesh, draw.mesh)
+
+    def _upload(self, mesh: DynamicMesh, copy: GpuMesh) -> None:
+        if copy.vertices is not self._meshes.heap(LAYOUT):
+            # Its program reads attributes that are derived from the others, such as tangents.
+            mesh.publish()
+        else:
+            vertices, indices = mesh.changes(self._revisions.get(copy))
+            for first, end in vertices:
+                copy.vertices.write(copy.base_vertex + first, mesh.vertices[first:end])
+            for first, end in indices:
+                self._meshes.indices.write(copy.first_index + first, mesh.indices[first:end])
+        self._revisions[copy] = mesh.revision
 
     def end_frame(self) -> None:
         if self._cached:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from footlight.assets import pipeline as steps
 from footlight.assets.material import MaterialAsset
 from footlight.assets.mesh import MeshData
-from footlight.core.matrices import orthographic
+from footlight.core.matrices import Matrix, orthographic
 from footlight.core.vectors import BLACK
 from footlight.render.frame import Frame
 from footlight.render.geometry import FLIP
@@ -22,6 +23,7 @@ _SQUARE = np.array([(0, 0), (0, 1), (1, 1), (1, 0)])
 _FLIPPED_QUAD = MeshData(
     np.column_stack([_SQUARE * (2, -2) + (-1, 1), [-1] * 4]), [0, 1, 2, 0, 2, 3], uvs=_SQUARE
 )
+_IDENTITY = np.eye(4)
 _UNIT_SQUARE = orthographic(0, 1, 0, 1, -1, 1)
 _UNCULLED = (("cull", "none"), ("depth_test", "always"))
 _NO_DEPTH = (*_UNCULLED, ("depth_write", False))
@@ -80,23 +82,31 @@ def draw_quad(frame: Frame, step: steps.DrawQuad) -> None:
 
 def draw_overlays(frame: Frame, step: steps.DrawOverlays) -> None:
     """Draw the overlays whose material has the context; for an empty one, all that are left."""
-    shapes = []
+    immediate, shapes, renderables = frame.geometry.immediate, [], []
     for overlay in frame.overlays:
-        material = frame.geometry.immediate.renderable(
-            overlay.mesh, overlay.material, step.where
-        ).materials
-        contexts = material[0].contexts if material else {}
-        if not frame.overlay_contexts.intersection(contexts):
+        renderable = immediate.renderable(overlay.mesh, overlay.material, step.where)
+        contexts = renderable.materials[0].contexts if renderable.materials else ()
+        if frame.overlay_contexts.isdisjoint(contexts):
             shapes.append((overlay.mesh, overlay.material))
+            renderables.append(renderable)
     frame.overlay_contexts.add(step.context)
     if shapes:
-        (left, top), (width, height) = frame.camera.corner, frame.camera.size
-        projection = orthographic(left, left + width, top + height, top, -1, 1)
-        view = replace(frame.camera, matrix=np.eye(4), projection=projection)
-        selection = PassSelection(
-            step.context or "OVERLAY", fallback=not step.context, state=_NO_DEPTH
-        )
+        camera, selection = frame.camera, _overlay_selection(step.context)
+        projection = _pixel_projection(camera.corner, camera.size)
+        view = replace(camera, matrix=_IDENTITY, projection=projection)
+        immediate.upload_changes(renderables, selection)
         frame.draw_meshes(shapes, selection, view, where=step.where)
+
+
+@lru_cache(16)
+def _overlay_selection(context: str) -> PassSelection:
+    return PassSelection(context or "OVERLAY", fallback=not context, state=_NO_DEPTH)
+
+
+@lru_cache(16)
+def _pixel_projection(corner: tuple[int, int], size: tuple[int, int]) -> Matrix:
+    (left, top), (width, height) = corner, size
+    return orthographic(left, left + width, top + height, top, -1, 1)
 
 
 def draw_sky(frame: Frame, step: steps.DrawSky) -> None:

@@ -156,6 +156,8 @@ class World:
         self.destroying: Event[[int]] = Event()
         """Called with each row of a tree that is being destroyed, while it is still whole."""
         self.destroyed: Event[[int]] = Event()
+        self.moved: Event[[int, int]] = Event()
+        """Called with a row that has moved in the hierarchy, and its former parent."""
         self._on_error: ErrorHandler | None = None
         self._watcher: Watcher | None = None
         self._signals: dict[int, dict[str, Event[...]]] = {}
@@ -282,6 +284,7 @@ class World:
         if former != parent:
             self._moves += 1
         self.structure += 1
+        self.moved(row, former)
 
     def named(self, name: str, under: int = ROOT) -> Collection[int]:
         """Return the descendants with exactly that name, lowest id first, for use at once."""

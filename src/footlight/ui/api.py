@@ -79,7 +79,7 @@ class Widget(Object, component=Element):
     @property
     def rect(self) -> Rect:
         """Its current rectangle in the view, in the same units as the mouse position."""
-        return self._canvas.layout().by_row[self._row].rect
+        return self._canvas.rect(self._row)
 
     @property
     def hovered(self) -> bool:
@@ -90,7 +90,7 @@ class Widget(Object, component=Element):
     def under_mouse(scene: "Scene") -> EntityHandle | None:
         """Return the frontmost solid element under the pointer, if any."""
         box = scene.world.system(UiSystem).canvas.interaction.under_pointer()
-        return None if box is None else scene.wrap(box.key[0])
+        return None if box is None else scene.wrap(box.row)
 
 
 class Text(Widget, component=TextComponent):
@@ -117,7 +117,7 @@ class Sprite(Picture, component=SpriteComponent):
     def frame(self) -> int:
         """The cell that it shows now. Setting it stops the animation."""
         running = self._row and self.scene.library
-        return self._canvas.frame(self._row) if running else int(self._element.frame)
+        return self._canvas.flipbooks.frame(self._row) if running else int(self._element.frame)
 
     @frame.setter
     def frame(self, frame: int) -> None:
@@ -126,13 +126,13 @@ class Sprite(Picture, component=SpriteComponent):
     @property
     def playing(self) -> bool:
         """Whether its animation is running."""
-        return self._canvas.playing(self._row)
+        return self._canvas.flipbooks.playing(self._row)
 
     def play(self, frames: Iterable[int] = (), fps: float = 12.0, *, loop: bool = True) -> None:
         """Animate these cells, or all. The animation that is already playing continues."""
         self._set(self._element.changed(frames=tuple(frames), fps=fps, loop=loop))
         if self._row and self.scene.library and fps and not self.playing:
-            self._canvas.seek(self._row, 0.0)
+            self._canvas.flipbooks.seek(self._row, 0.0)
 
     def stop(self) -> None:
         """Stop on the current cell."""

@@ -1,6 +1,5 @@
 """The rectangles that top-level elements are laid out in: the window, or a camera's viewport."""
 
-from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from footlight.core.vectors import Vec4
@@ -22,6 +21,7 @@ class Area(NamedTuple):
     """A lower one is further back."""
     covers: tuple[Vec4, ...] = ()
     """The viewports in front of it."""
+    active: bool = True
 
     def rect(self, window: Size) -> Rect:
         (x, y, width, height), (across, down) = self.viewport, self.texture or window
@@ -40,25 +40,19 @@ class Area(NamedTuple):
 
 
 WINDOW = Area()
+INACTIVE = Area(active=False)
+"""That of a camera that does not draw."""
 
 
-def find_areas(world: World, ancestors: Mapping[int, Sequence[int]]) -> dict[int, Area | None]:
-    """Return the areas of the elements that are under a camera with a viewport or an output.
-
-    `ancestors` has each element's, nearest first. The area is None while the camera does not draw.
-    """
-    cameras, hosts = world.table(CameraComponent).rows, {}
-    for row, above in ancestors.items():
-        for other in above:
-            if (camera := cameras.get(other)) and (camera.viewport or camera.output):
-                hosts[row] = other
-                break
-    if not hosts:
-        return {}
-    placed, areas = list(every(arrange(world))), {}
+def find_areas(world: World) -> dict[int, Area]:
+    """Return the areas of the cameras that have a viewport or an output, by row."""
+    cameras = world.table(CameraComponent).rows
+    areas = {row: INACTIVE for row, camera in cameras.items() if camera.viewport or camera.output}
+    placed = list(every(arrange(world))) if areas else []
     for number, each in enumerate(placed):
-        size = (each.output.width, each.output.height) if each.output else None
-        covers = (p.viewport for p in placed[number + 1 :] if not (p.output or p.overlay))
-        id, depth = world.ids[each.row], number - len(placed)
-        areas[each.row] = Area(id, each.viewport, size, depth, tuple(covers))
-    return {row: areas.get(host) for row, host in hosts.items()}
+        if each.row in areas:
+            size = (each.output.width, each.output.height) if each.output else None
+            covers = (p.viewport for p in placed[number + 1 :] if not (p.output or p.overlay))
+            id, depth = world.ids[each.row], number - len(placed)
+            areas[each.row] = Area(id, each.viewport, size, depth, tuple(covers))
+    return areas

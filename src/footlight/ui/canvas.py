@@ -1,221 +1,141 @@
-"""A scene's elements: their layout, interaction and overlays, each cached until it changes."""
+"""A scene's elements: it passes each change on to their layouts, and gives their overlays."""
 
-from collections.abc import Sequence
-
-import numpy as np
+from collections.abc import Callable
+from functools import partial
+from operator import attrgetter
 
 from footlight.assets.library import Library
-from footlight.scene.cameras import ancestors
+from footlight.core.fields import schema_of
 from footlight.scene.components import CameraComponent
 from footlight.scene.render_data import Overlay
 from footlight.scene.world import ROOT, World
-from footlight.ui.areas import WINDOW, Area, find_areas
-from footlight.ui.components import ELEMENTS, ButtonComponent, Element, Key, SpriteComponent
+from footlight.ui.areas import find_areas
+from footlight.ui.boxes import Box
+from footlight.ui.components import ELEMENTS, ButtonComponent, Element, SpriteComponent
+from footlight.ui.flipbooks import Flipbooks
 from footlight.ui.interaction import Interaction
-from footlight.ui.layout import NO_TRANSFORM, Box, Layout, MeasureCache
-from footlight.ui.lengths import Size
+from footlight.ui.layout import Layout
+from footlight.ui.lengths import Rect, Size
 from footlight.ui.painter import Painter
-from footlight.ui.resources import Resources
+from footlight.ui.resources import ASSET_FIELDS, Resources
 from footlight.ui.tessellation import VisualState
-
-MAX_DEPTH = 100
-_NORMAL = VisualState()
 
 
 class Canvas:
     def __init__(self, world: World, library: Library) -> None:
         self._world, self._resources = world, Resources(library)
-        self._painter = Painter(self._resources)
+        self._cameras = world.table(CameraComponent).rows
+        self._layouts = [Layout(world, self._resources)]
+        """That of the scene's view, and once one is drawn, that of pictures of another shape."""
+        self._painters: dict[Layout, Painter] = {}
         self.interaction = Interaction(world, self.layout)
-        self._elements: dict[int, dict[type[Element], Element]] = {}
-        self._structure = -1
-        self._tree: list[tuple[int, int]] = []
-        """Each element's row and its parent element's, parents first."""
-        self._rows: list[int] = []
-        self._keys = np.empty(0, np.uint64)
-        self._transforms = np.empty((3, 0, 3))
-        self._state: tuple[bytes, list[bool]] = (b"", [])
-        self._ancestors: dict[int, list[int]] = {}
-        """Of each top-level element that has any, nearest first."""
-        self._areas: dict[int, Area | None] = {}
-        self._layouts: dict[Size, Layout] = {}
-        self._measured: MeasureCache = {}
-        self._played: dict[int, float] = {}
-        """By the row of each sprite that plays: how many frames it has played."""
-        self._frames_version = 0
-        self._overlays: tuple[object, list[Overlay]] = (None, [])
+        self.flipbooks = Flipbooks(world, partial(self._repaint, SpriteComponent))
+        self._button_states: dict[int, VisualState] = {}
+        """By id, for those that are not in the normal state."""
+        world.moved.add(self._moved, self)
+        for kind in ELEMENTS:
+            world.table(kind).changed.add(changed := self._listener(kind), self)
+            for row in world.table(kind).rows:
+                changed(row)
 
     def close(self) -> None:
+        self._world.moved.remove(self)
+        for kind in ELEMENTS:
+            self._world.table(kind).changed.remove(self)
         self.interaction.close()
         self._resources.close()
 
     def reloaded(self) -> None:
-        self._layouts, self._measured = {}, {}
-        self._painter.clear_cache()
-
-    def element_changed(self, key: Key, element: Element | None) -> None:
-        """Record that an element has been set, or with None removed."""
-        row, kind = key
-        old = self._elements.get(row, {}).get(kind)
-        if element == old:
-            return
-        self._layouts = {}
-        self._measured.pop(key, None)
-        if old is None or element is None:
-            self._structure = -1
-        if element is None:
-            del self._elements[row][kind]
-            self._resources.release(key)
-            if not self._elements[row]:
-                del self._elements[row]
-        else:
-            own = self._elements.get(row, {}) | {kind: element}
-            self._elements[row] = {each: own[each] for each in ELEMENTS if each in own}
-            self._resources.acquire(key, element)
-        if kind is SpriteComponent:
-            if not isinstance(element, SpriteComponent) or not element.fps:
-                self._played.pop(row, None)
-            elif (
-                not isinstance(old, SpriteComponent) or old.frames != element.frames or not old.fps
-            ):
-                self.seek(row, 0.0)
-
-    def seek(self, row: int, frames: float) -> None:
-        self._played[row] = frames
-        self._frames_version += 1
-
-    def progress(self) -> dict[int, float]:
-        """Return, by the row of each sprite that has been started, the frames played."""
-        return dict(self._played)
-
-    def frame(self, row: int) -> int:
-        """Return the cell that a sprite shows now."""
-        sprite = self._world.table(SpriteComponent).rows[row]
-        if row not in self._played:
-            return sprite.frame
-        frames, count = _sequence(sprite), int(self._played[row] + 1e-6)
-        return frames[count % len(frames) if sprite.loop else min(count, len(frames) - 1)]
-
-    def playing(self, row: int) -> bool:
-        sprite = self._world.table(SpriteComponent).rows[row]
-        played = self._played.get(row)
-        return played is not None and (sprite.loop or played + 1e-6 < len(_sequence(sprite)))
+        for layout in self._layouts:
+            layout.reset(layout.by_number.values())
 
     def update(self, dt: float) -> None:
-        for row in list(self._played):
-            if row in self._played and self.playing(row):
-                before = self.frame(row)
-                self._played[row] += self._world.table(SpriteComponent).rows[row].fps * dt
-                self._frames_version += self.frame(row) != before
-                if not self.playing(row):
-                    self._world.emit(row, "sprite_end")
+        self.flipbooks.update(dt)
         self.interaction.update()
 
-    def layout(self, view: Size | None = None) -> Layout:
-        """Return the current layout, in the scene's view or in one of that size."""
-        store, view = self._world.store, view or self._world.runtime.size
-        if self._structure != self._world.structure:
-            self._rebuild_tree()
-        # Scripts change transforms without an event, so they are compared each time.
-        for name, out in zip(("position", "rotation", "scale"), self._transforms, strict=True):
-            store.read(name, self._keys, out)
-        state = self._transforms.tobytes(), list(map(store.shown, self._rows))
-        if state != self._state:
-            self._state, self._layouts = state, {}
-        self._follow_cameras()
-        if view not in self._layouts:
-            kept = {
-                size: old for size, old in self._layouts.items() if size == self._world.runtime.size
-            }
-            self._layouts = kept | {
-                view: Layout(self._boxes(), view, self._resources, self._measured)
-            }
-        return self._layouts[view]
+    def layout(self) -> Layout:
+        """Return the current layout of the scene's view."""
+        return self._updated(self._layouts[0], self._world.runtime.size)
+
+    def rect(self, row: int) -> Rect:
+        return self._updated(self._layouts[0], self._world.runtime.size, row).by_row[row].rect
 
     def overlays(self, width: int, height: int) -> list[Overlay]:
         """Return the overlays for that size in pixels: the same list while nothing has changed."""
-        view_width, view_height = view = self._world.runtime.size
+        view_width, view_height = self._world.runtime.size
         scale = min(width / max(view_width, 1), height / max(view_height, 1))
         if abs(width - view_width * scale) > 1 or abs(height - view_height * scale) > 1:
-            layout = self.layout((width / scale, height / scale))
+            if len(self._layouts) == 1:
+                self._layouts.append(Layout(self._world, self._resources))
+            layout = self._updated(self._layouts[1], (width / scale, height / scale))
         else:
-            layout = self.layout(view)
-        interaction = self.interaction
-        state = (
-            layout,
-            scale,
-            self._frames_version,
-            interaction.hovered,
-            interaction.held,
-            interaction.focus,
-            interaction.navigating,
-        )
-        if state != self._overlays[0]:
-            self._overlays = state, self._painter.paint(layout, scale, self._visual_state)
-        return self._overlays[1]
+            layout = self.layout()
+        self._follow_buttons()
+        if (painter := self._painters.get(layout)) is None:
+            painter = Painter(layout, self._resources, self._button_state, self.flipbooks.frame)
+            self._painters[layout] = painter
+        return painter.paint(scale, width, height)
 
-    def _follow_cameras(self) -> None:
-        cameras = self._world.table(CameraComponent).rows.values()
-        outputs = {camera.output.name: camera.output for camera in cameras if camera.output}
-        areas = find_areas(self._world, self._ancestors) if self._ancestors else {}
-        if (outputs, areas) != (self._resources.outputs, self._areas):
-            if outputs != self._resources.outputs:
-                self._measured = {}
-            self._resources.outputs, self._areas, self._layouts = outputs, areas, {}
+    def _listener(self, kind: type[Element]) -> Callable[[int], None]:
+        """Return what to call with a row whose element of this kind has been set or removed."""
+        elements, layouts = self._world.table(kind).rows, self._layouts
+        # These take effect at once, and all others when a layout is next needed.
+        watched = schema_of(kind).fields.keys() & {*ASSET_FIELDS, "fps", "frames"}
+        read, known = attrgetter("where", *sorted(watched)), dict[int, object]()
 
-    def _visual_state(self, box: Box) -> VisualState:
-        element, interaction = box.element, self.interaction
-        if isinstance(element, SpriteComponent):
-            return VisualState(frame=self.frame(box.key[0]))
-        if not isinstance(element, ButtonComponent):
-            return _NORMAL
-        if element.disabled:
+        def changed(row: int) -> None:
+            element = elements.get(row)
+            if (values := element and read(element)) != known.get(row):
+                if element is None or row not in known:
+                    for layout in layouts:
+                        layout.restructured[row] = None
+                if element is None:
+                    del known[row]
+                    self._resources.release((row, kind))
+                else:
+                    known[row] = values
+                    self._resources.acquire((row, kind), element)
+                if kind is SpriteComponent:
+                    self.flipbooks.follow(row)
+            for layout in layouts:
+                layout.changed[kind].add(row)
+
+        return changed
+
+    def _moved(self, row: int, former_parent: int) -> None:
+        for layout in self._layouts:
+            if self._world.store.parent(row) == former_parent:
+                layout.reordered.add(row)
+            else:
+                layout.restructured[row] = None
+
+    def _updated(self, layout: Layout, view: Size, row: int = ROOT) -> Layout:
+        outputs = {c.output.name: c.output for c in self._cameras.values() if c.output}
+        if outputs != self._resources.outputs:
+            self._resources.outputs = outputs
+            self.reloaded()
+        layout.set_view(view, find_areas(self._world))
+        layout.update(row)
+        return layout
+
+    def _repaint(self, kind: type[Element], row: int) -> None:
+        for layout in self._layouts:
+            if (box := layout.boxes[kind].get(row)) is not None:
+                layout.tree.invalidate(box.number)
+
+    def _follow_buttons(self) -> None:
+        """Have the buttons drawn again that the pointer or the focus has come to or left."""
+        interaction, before, states = self.interaction, self._button_states, {}
+        if interaction.navigating:
+            states[interaction.focus] = VisualState(focused=True)
+        for id in interaction.hovered:
+            states[id] = VisualState("pressed" if interaction.held == id else "hover", id in states)
+        if states != before:
+            self._button_states = states
+            for id, _ in states.items() ^ before.items():
+                self._repaint(ButtonComponent, self._world.rows.get(id, ROOT))
+
+    def _button_state(self, box: Box) -> VisualState:
+        if box.element.disabled:
             return VisualState("disabled")
-        id = self._world.ids[box.key[0]]
-        focused = interaction.navigating and interaction.focus == id
-        if id not in interaction.hovered:
-            return VisualState(focused=focused)
-        return VisualState("pressed" if interaction.held == id else "hover", focused)
-
-    def _rebuild_tree(self) -> None:
-        world, store = self._world, self._world.store
-        self._structure = world.structure
-        parents = {row: self._parent_element(row) for row in self._elements}
-        roots = sorted((row for row in parents if not parents[row]), key=world.ids.__getitem__)
-        self._ancestors = {row: list(ancestors(world, row)) for row in roots if store.parent(row)}
-        rows = [row for top in roots for row in (top, *store.descendants(top)) if row in parents]
-        if (tree := [(row, parents[row]) for row in rows]) != self._tree:
-            self._tree, self._rows, self._layouts = tree, rows, {}
-            self._transforms = np.empty((3, len(rows), 3))
-        self._keys = np.array(list(map(store.key, rows)), np.uint64)
-
-    def _parent_element(self, row: int) -> int:
-        while (row := self._world.store.parent(row)) != ROOT and row not in self._elements:
-            pass
-        return row
-
-    def _boxes(self) -> list[Box]:
-        positions, rotations, scales = self._transforms
-        transforms = np.hstack((positions[:, :2], rotations[:, 2:], scales[:, :2])).tolist()
-        roots: list[Box] = []
-        parents: dict[int, tuple[Box, int]] = {}
-        entries = zip(self._tree, self._state[1], map(tuple, transforms), strict=True)
-        for (row, parent_row), shown, transform in entries:
-            if parent_row and (parent_row not in parents or parents[parent_row][1] >= MAX_DEPTH):
-                if parent_row in parents:
-                    message = f"elements nested more than {MAX_DEPTH} deep are not shown"
-                    key = row, next(iter(self._elements[row]))
-                    self._resources.warn(key, "limit", message, "flatten them")
-                continue
-            parent, depth = parents[parent_row] if parent_row else (None, 0)
-            area = parent.area if parent else self._areas.get(row, WINDOW)
-            for kind, element in self._elements[row].items():
-                own = NO_TRANSFORM if row in parents else transform
-                box = Box((row, kind), element, parent, shown and bool(area), own, area or WINDOW)
-                (parent.children if parent else roots).append(box)
-                parent = parents.setdefault(row, (box, depth + 1))[0]
-        return roots
-
-
-def _sequence(sprite: SpriteComponent) -> Sequence[int]:
-    return sprite.frames or range(sprite.columns * sprite.rows)
+        return self._button_states.get(self._world.ids[box.row], VisualState())

@@ -22,6 +22,11 @@ Anchor = Literal[
     "bottom",
     "bottom_right",
 ]
+ANCHOR_POINTS = {
+    "_".join(filter(None, (vertical, horizontal))) or "center": (across / 2, down / 2)
+    for down, vertical in enumerate(("top", "", "bottom"))
+    for across, horizontal in enumerate(("left", "", "right"))
+}
 Extent = Annotated[Length | None, Nullable(OneLength(0))]
 Amount = Annotated[float, Range(0, MAX_LENGTH)]
 FontSource = Annotated[str | Font | None, Asset(Font)]

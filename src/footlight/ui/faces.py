@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterator
 from functools import lru_cache
 from io import BytesIO
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,7 +14,12 @@ from numpy.typing import NDArray
 from PIL import Image as Raster
 
 Pixels = NDArray[np.uint8]
-_NO_LIGATURES = {"liga": False, "clig": False, "calt": False}
+GlyphRun = tuple["Face | None", list[int], list[float], list[float]]
+"""A face, and its glyphs' ids, x and y from the start of their line's baseline, Y up.
+
+An image font has no face, and its ids are code points."""
+_LIGATURES = ("liga", "clig", "calt")
+_glyph_id, _position = attrgetter("codepoint"), attrgetter("position")
 
 
 class ShapedGlyph(NamedTuple):
@@ -35,28 +41,52 @@ class Face:
         self._face = face = hb.Face(blob)
         self._font, self._units = hb.Font(face), face.upem
         extents = self._font.get_font_extents("ltr")
-        self.ascent: float = extents.ascender / self._units
-        self.descent: float = -extents.descender / self._units
+        ascent, descent = extents.ascender / self._units, -extents.descender / self._units
+        self.line: tuple[float, float] = ascent, ascent + descent
+        """Its ascent and its line height."""
         self.colored: bool = face.has_color_png or face.has_color_layers or face.has_color_paint
+        self._buffer = hb.Buffer()
+        # No ligatures in ASCII, so that text which is typed out does not shift as it grows.
+        self._no_ligatures = dict.fromkeys(_LIGATURES, False)
 
     def has(self, text: str) -> bool:
         """Tell whether it has a glyph for each character that needs one."""
-        return all(self._font.get_nominal_glyph(ord(c)) or is_blank(c) for c in text)
+        return all(self.has_glyph(c) or is_blank(c) for c in text)
+
+    def has_glyph(self, character: str) -> bool:
+        return bool(self._font.get_nominal_glyph(ord(character)))
 
     def shape(self, text: str, start: int, end: int, right_to_left: bool) -> Iterator[ShapedGlyph]:
         """Yield the glyphs of a part of a line that is in one script, from left to right."""
-        buffer = hb.Buffer()
-        # Joining needs context around the run. Limiting it keeps long lines linear in time.
-        first = max(start - 5, 0)
-        buffer.add_codepoints([*map(ord, text[first : end + 5])], start - first, end - start)
-        buffer.direction, buffer.language = "rtl" if right_to_left else "ltr", "und"
-        buffer.guess_segment_properties()
-        # No ligatures in ASCII, so that text which is typed out does not shift as it grows.
-        hb.shape(self._font, buffer, _NO_LIGATURES if text[start:end].isascii() else None)
-        units = self._units
-        for info, at in zip(buffer.glyph_infos, buffer.glyph_positions or (), strict=True):
+        units, first = self._units, self._shape(text, start, end, right_to_left)
+        infos, positions = self._buffer.glyph_infos, self._buffer.glyph_positions or ()
+        for info, at in zip(infos, positions, strict=True):
             lengths = at.x_advance / units, at.x_offset / units, at.y_offset / units
             yield ShapedGlyph(info.codepoint, first + info.cluster, *lengths)
+
+    def extend(
+        self, run: GlyphRun, text: str, start: int, end: int, em: float, pen: float
+    ) -> float:
+        """Like `shape` for left-to-right text, but add the glyphs to a run and return the pen."""
+        self._shape(text, start, end, False)
+        (_, ids, xs, ys), units = run, self._units
+        ids += map(_glyph_id, self._buffer.glyph_infos)
+        for x, y, advance, _ in map(_position, self._buffer.glyph_positions):
+            xs.append(pen + x / units * em if x else pen)
+            ys.append(y and y / units * em)
+            pen += advance / units * em
+        return pen
+
+    def _shape(self, text: str, start: int, end: int, right_to_left: bool) -> int:
+        """Fill the buffer, and return the index in the text that its clusters count from."""
+        # Joining needs context around the run. Limiting it keeps long lines linear in time.
+        buffer, first = self._buffer, start - 5 if start > 5 else 0
+        buffer.clear_contents()
+        buffer.add_str(text[first : end + 5], start - first, end - start)
+        buffer.direction, buffer.language = "rtl" if right_to_left else "ltr", "und"
+        buffer.guess_segment_properties()
+        hb.shape(self._font, buffer, self._no_ligatures if text[start:end].isascii() else None)
+        return first
 
     def bounds(self, glyph: int) -> tuple[float, float, float, float] | None:
         """Return the left, top, right and bottom of its ink from the pen, Y down; None if blank."""

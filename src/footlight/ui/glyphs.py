@@ -1,7 +1,9 @@
 """The texture atlas of rasterized glyphs."""
 
 import math
-from dataclasses import dataclass
+import struct
+from collections.abc import Callable
+from functools import lru_cache, partial
 
 import numpy as np
 
@@ -11,22 +13,23 @@ from footlight.ui.faces import Face, Pixels
 SUBPIXEL_STEPS = 4
 """The number of subpixel positions at which small glyphs are rasterized."""
 MAX_SMALL_SIZE = 64
+MAX_GLYPH_SIZE = 400
+"""Larger letters are stretched from this size."""
 MAX_ATLAS_SIDE = 8192
 WHITE_TEXEL = (2.0, 2.0)
+_GLYPH = struct.Struct("7f")
+"""Its offset from the pen, its rectangle in the atlas, and whether it has colours of its own."""
 
 
-@dataclass(frozen=True, slots=True)
-class Glyph:
-    """A rectangle of the atlas, and the offset of its top left from the pen, in pixels."""
+class Strike(dict[int, bytes]):
+    """A face's glyphs at one size, each rasterized on first use, as `place_glyphs` takes them."""
 
-    left: int
-    top: int
-    u: int
-    v: int
-    width: int
-    height: int
-    colored: bool
-    """Whether it has colours of its own, as an emoji does."""
+    def __init__(self, steps: int, rasterize: Callable[[int, int], bytes]) -> None:
+        self.steps, self._rasterize = steps, rasterize
+
+    def __missing__(self, key: int) -> bytes:
+        glyph = self[key] = self._rasterize(*divmod(key, self.steps))
+        return glyph
 
 
 class GlyphAtlas:
@@ -36,7 +39,8 @@ class GlyphAtlas:
         self._pixels = _clear(256, 512)
         self._pixels[:4, :4] = 255
         self._x, self._y, self._shelf_height = 5, 0, 5
-        self._glyphs: dict[tuple[Face, int, float, int, float, bool], Glyph | None] = {}
+        self._strikes: dict[tuple[Face, float, float, bool], Strike] = {}
+        self.strike = lru_cache(256)(self._strike)
         self._image: Image | None = None
         self.overflowed = False
 
@@ -51,28 +55,33 @@ class GlyphAtlas:
             self._image = Image(self._pixels[None].copy())
         return self._image
 
-    def glyph(
-        self, face: Face, id: int, size: float, phase: int, stroke: float, silhouette: bool
-    ) -> Glyph | None:
-        """Return a glyph, widened by `stroke`; None if it is blank or there is no room.
+    def _strike(
+        self, face: Face, size: float, stroke: float, silhouette: bool
+    ) -> tuple[Strike, float]:
+        """Return glyphs widened by `stroke`, and the factor by which to stretch them.
 
         A colour glyph keeps its colours and width, unless its silhouette is asked for.
         """
-        key = face, id, size, phase, stroke, silhouette
-        if key not in self._glyphs:
-            self._glyphs[key] = self._rasterize(*key)
-        return self._glyphs[key]
+        # Sizes in quarter pixels are close enough, and keep a growing text from filling the atlas.
+        em = max(round(min(size, MAX_GLYPH_SIZE) * 4) / 4, 1.0)
+        stretch = max(size / MAX_GLYPH_SIZE, 1.0)
+        key = face, em, round(min(stroke / stretch, em) * 8) / 8, silhouette
+        if key not in self._strikes:
+            steps = SUBPIXEL_STEPS if em <= MAX_SMALL_SIZE else 1
+            self._strikes[key] = Strike(steps, partial(self._rasterize, *key))
+        return self._strikes[key], stretch
 
     def _rasterize(
-        self, face: Face, id: int, size: float, phase: int, stroke: float, silhouette: bool
-    ) -> Glyph | None:
+        self, face: Face, size: float, stroke: float, silhouette: bool, id: int, phase: int
+    ) -> bytes:
+        """Return no bytes if the glyph is blank or there is no room."""
         if (box := face.bounds(id)) is None:
-            return None
+            return b""
         left, top = (math.floor(side * size - stroke) - 1 for side in box[:2])
         right, bottom = (math.ceil(side * size + stroke) + 1 for side in box[2:])
         width, height = right + 1 - left, bottom - top
         if (place := self._allocate(width, height)) is None:
-            return None
+            return b""
         (u, v), x, y = place, phase / SUBPIXEL_STEPS - left, -top
         cell = self._pixels[v : v + height, u : u + width]
         if colored := not silhouette and face.has_colors(id):
@@ -86,7 +95,7 @@ class GlyphAtlas:
             fine = _dilated(fine, max(round(stroke * factor), 1))
             cell[..., 3] = fine.reshape(height, factor, width, factor).mean(axis=(1, 3)).round()
         self._image = None
-        return Glyph(left, top, u, v, width, height, colored)
+        return _GLYPH.pack(left, top, u, v, width, height, colored)
 
     def _allocate(self, width: int, height: int) -> tuple[int, int] | None:
         """Reserve a rectangle by shelf packing, growing the atlas if needed."""

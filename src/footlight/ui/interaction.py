@@ -6,12 +6,14 @@ Elements are remembered by id, since any handler may destroy them.
 
 import math
 from collections.abc import Callable, Iterable
+from operator import attrgetter
 
 from footlight.core.vectors import Vec2
 from footlight.scene.controls import MOUSE_BUTTONS
 from footlight.scene.world import World
-from footlight.ui.components import POINTER_EVENTS, ButtonComponent, PanelComponent
-from footlight.ui.layout import Box, Layout
+from footlight.ui.boxes import Box
+from footlight.ui.components import POINTER_EVENTS, ButtonComponent, Element, PanelComponent
+from footlight.ui.layout import Layout
 
 DOUBLE_CLICK_SECONDS = 0.4
 DRAG_DISTANCE = 4.0
@@ -40,7 +42,7 @@ class Interaction:
         self._pressed_on: dict[str, tuple[int, ...]] = {}
         """For each mouse button that was pressed on the interface, what was hovered then."""
         self._axis_signs: dict[str, int] = {}
-        self._last_layout: Layout | None = None
+        self._last_version = 0
         self._autofocus_seen: set[int] = set()
         self._input.filter = self
 
@@ -49,21 +51,24 @@ class Interaction:
 
     def update(self) -> None:
         """Update the focus and hover for elements that have appeared, gone or moved."""
-        if (layout := self._layout()) is self._last_layout:
+        if (layout := self._layout()).version == self._last_version:
             return
-        focus = self.next_focus()
-        self._last_layout = layout
-        self._autofocus_seen = set(self._autofocused())
+        self._last_version, autofocused = layout.version, self._autofocused(layout)
+        focus = self._next_focus(layout, autofocused)
+        self._autofocus_seen = set(autofocused)
         if focus is not None:
             self.set_focus(focus)
         self._update_hover()
 
     def next_focus(self) -> int | None:
         """Return the new focus if buttons appeared or went: 0 for none, None for no change."""
-        autofocused = self._autofocused()
+        layout = self._layout()
+        return self._next_focus(layout, self._autofocused(layout))
+
+    def _next_focus(self, layout: Layout, autofocused: list[int]) -> int | None:
         if fresh := [id for id in autofocused if id not in self._autofocus_seen]:
             return fresh[0]
-        lost = self.focus and self.focus not in self._buttons()
+        lost = self.focus and not self._enabled(layout, self.focus)
         return next(iter(autofocused), 0) if lost else None
 
     def under_pointer(self) -> Box | None:
@@ -83,7 +88,7 @@ class Interaction:
     def restore_focus(self, id: int, *, navigating: bool, tabbed: bool) -> None:
         """Put the focus where a saved game had it, with no event and no new autofocus."""
         self.focus, self.navigating, self.tabbed = id, navigating, tabbed
-        self._autofocus_seen = set(self._autofocused())
+        self._autofocus_seen = set(self._autofocused(self._layout()))
 
     def pointer_moved(self) -> None:
         x, y = self._input.mouse_position
@@ -148,28 +153,29 @@ class Interaction:
         return True
 
     def _solid(self, box: Box) -> bool:
-        element = box.element
+        element: Element = box.element
         if element.solid is not None:
             return element.solid
         if isinstance(element, PanelComponent) and (element.color is None or element.color.a):
             return True
-        signals = self._world.signals(box.key[0])
+        signals = self._world.signals(box.row)
         return isinstance(element, ButtonComponent) or any(map(signals.get, POINTER_EVENTS))
 
     def _button(self, id: int) -> ButtonComponent | None:
         return self._world.get(self._world.rows.get(id, 0), ButtonComponent)
 
-    def _buttons(self) -> dict[int, Box]:
-        """Return the enabled buttons that are shown, from back to front."""
-        return {
-            self._world.ids[box.key[0]]: box
-            for box in self._layout().drawn
-            if isinstance(box.element, ButtonComponent) and not box.element.disabled
-        }
+    def _enabled(self, layout: Layout, id: int) -> Box | None:
+        """Return the box of a button, if that is shown and not disabled."""
+        box = layout.boxes[ButtonComponent].get(self._world.rows.get(id, 0))
+        return box if box and box.shown and not box.element.disabled else None
 
-    def _autofocused(self) -> list[int]:
-        buttons = self._buttons().items()
-        return [id for id, box in buttons if getattr(box.element, "autofocus", False)]
+    def _buttons(self, boxes: Iterable[Box]) -> dict[int, Box]:
+        """Return those of some buttons that are shown and not disabled, from back to front."""
+        enabled = (box for box in boxes if box.shown and not box.element.disabled)
+        return {self._world.ids[box.row]: box for box in sorted(enabled, key=attrgetter("rank"))}
+
+    def _autofocused(self, layout: Layout) -> list[int]:
+        return list(self._buttons(layout.autofocused)) if layout.autofocused else []
 
     def _emit(self, id: int, name: str, *arguments: float) -> None:
         if row := self._world.rows.get(id):
@@ -187,7 +193,7 @@ class Interaction:
     def _update_hover(self) -> None:
         x, y = self._input.mouse_position
         top = self.under_pointer() if self._inside else None
-        ids = (self._world.ids[box.key[0]] for box in (top.path_to_root() if top else ()))
+        ids = (self._world.ids[box.row] for box in (top.path_to_root() if top else ()))
         old, self.hovered = self.hovered, tuple(dict.fromkeys(ids))
         for id in old:
             if id not in self.hovered:
@@ -215,7 +221,7 @@ class Interaction:
     def _left_down(self, path: tuple[int, ...], x: float, y: float) -> None:
         self._captured, self._captured_at, self._dragging = path, Vec2(x, y), False
         nearest = next((id for id in path if self._button(id)), 0)
-        self.held = nearest if nearest in self._buttons() else 0
+        self.held = nearest if self._enabled(self._layout(), nearest) else 0
         if self.held or self.tabbed or not self.navigating:
             self.set_focus(self.held, self.navigating and not self.tabbed)
         self._bubble(path, "pointer_down", x, y)
@@ -241,10 +247,11 @@ class Interaction:
             self._bubble(clicked, "double_click", x, y)
 
     def _has_keys(self) -> bool:
-        return self.navigating and self.focus in self._visible_buttons()
+        box = self._enabled(self._layout(), self.focus) if self.navigating else None
+        return bool(box and box.opacity)
 
     def _visible_buttons(self) -> dict[int, Box]:
-        return {id: box for id, box in self._buttons().items() if box.opacity}
+        return self._buttons(b for b in self._layout().boxes[ButtonComponent].values() if b.opacity)
 
     def _bound(self, name: str, action: str) -> bool:
         bound = self._input.actions[action]
@@ -275,7 +282,7 @@ class Interaction:
 
     def _confirm(self) -> None:
         id = self.focus
-        center = self._buttons()[id].rect.center
+        center = self._layout().boxes[ButtonComponent][self._world.rows[id]].rect.center
         self._emit(id, "press")
         self._emit(id, "release")
         self._emit(id, "click", *center)

@@ -1,254 +1,305 @@
-"""Measuring and placing elements."""
+"""A tree of boxes that follows a world's elements, redoing only what each change affects."""
 
-import math
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
+from operator import attrgetter
+from typing import Any
 
+from footlight.core._native import BoxTree
+from footlight.core.fields import schema_of
+from footlight.scene.cameras import ancestors
+from footlight.scene.world import ROOT, World
 from footlight.ui.areas import WINDOW, Area
+from footlight.ui.boxes import NO_SIZE, AreaBox, Box, Container
 from footlight.ui.components import (
+    ANCHOR_POINTS,
+    ELEMENTS,
     ButtonComponent,
     Element,
-    Key,
-    PanelComponent,
-    PictureComponent,
-    SpriteComponent,
-    TextComponent,
 )
-from footlight.ui.lengths import Length, Rect, Size, to_units
+from footlight.ui.lengths import Length, Size, to_units
+from footlight.ui.measuring import VIEW_MARGIN, Measurer
 from footlight.ui.resources import Resources
-from footlight.ui.typesetting import TextBlock
 
-Affine = tuple[float, float, float, float, float, float]
-"""(a, b, c, d, e, f): x' = a·x + b·y + c and y' = d·x + e·y + f."""
-AvailableSize = tuple[float | None, float | None]
-"""A parent's inner size; None on an axis where it depends on the children."""
-MeasureCache = dict[Key, dict[object, tuple[Size, TextBlock | None, float]]]
-"""Leaf elements' measurements by available size. The canvas drops an element's when it changes."""
-
-MAX_CACHED_SIZES = 8
-IDENTITY: Affine = (1.0, 0.0, 0.0, 0.0, 1.0, 0.0)
-NO_TRANSFORM = (0.0, 0.0, 0.0, 1.0, 1.0)
-VIEW_MARGIN = 16.0
-EMPTY_PANEL = (240.0, 160.0)
-BUTTON_WIDTH = 180.0
-ANCHOR_POINTS = {
-    "_".join(filter(None, (vertical, horizontal))) or "center": (across / 2, down / 2)
-    for down, vertical in enumerate(("top", "", "bottom"))
-    for across, horizontal in enumerate(("left", "", "right"))
+MAX_DEPTH = 100
+_PLACEMENT = ("offset", "anchor", "pivot", "margin", "order", "opacity")
+_APPEARANCE = {
+    *("color", "bottom_color", "outline_color", "border_color", "text_color", "hover_color"),
+    *("pressed_color", "disabled_color", "shadow", "bold", "align", "outline", "filter", "flip_x"),
+    *("frame", "radius", "border", "disabled", "solid", "anchor"),
 }
+"""The fields that change no size. Any that is in neither group has the box measured again."""
 
 
-@dataclass(eq=False, slots=True)
-class Box:
-    """An element in one layout. The fields from `view` on are the layout's results."""
+def _field_readers(kind: type[Element]) -> tuple[Any, Any]:
+    names = schema_of(kind).fields.keys()
+    sizing = names - _APPEARANCE - {*_PLACEMENT} | {"margin"}
+    return attrgetter(*sorted(sizing)), attrgetter(*sorted(names & _APPEARANCE))
 
-    key: Key
-    element: Element
-    parent: "Box | None"
-    shown: bool
-    transform: tuple[float, ...] = NO_TRANSFORM
-    """What its transform adds: x, y, degrees counter-clockwise, and two factors of scale."""
-    area: Area = WINDOW
-    children: "list[Box]" = field(default_factory=list)
-    view: Size = (0.0, 0.0)
-    """The size of its area, which `vw` and `vh` measure."""
-    size: Size = (0.0, 0.0)
-    matrix: Affine = IDENTITY
-    """From its own top left to the view."""
-    opacity: float = 1.0
-    block: TextBlock | None = None
-    text_size: float = 0.0
 
-    @property
-    def rect(self) -> Rect:
-        """Its axis-aligned bounding rectangle."""
-        (a, b, c, d, e, f), (width, height) = self.matrix, self.size
-        x = c + min(a * width, 0) + min(b * height, 0)
-        y = f + min(d * width, 0) + min(e * height, 0)
-        return Rect(x, y, abs(a) * width + abs(b) * height, abs(d) * width + abs(e) * height)
-
-    def contains(self, x: float, y: float) -> bool:
-        a, b, c, d, e, f = self.matrix
-        if not (determinant := a * e - b * d):
-            return False
-        across = (e * (x - c) - b * (y - f)) / determinant
-        down = (a * (y - f) - d * (x - c)) / determinant
-        return 0 <= across < self.size[0] and 0 <= down < self.size[1]
-
-    def path_to_root(self) -> "Iterator[Box]":
-        """Yield it, and then each of its ancestors."""
-        box: Box | None = self
-        while box is not None:
-            yield box
-            box = box.parent
+_read_placement = attrgetter(*_PLACEMENT)
+_READERS = {kind: _field_readers(kind) for kind in ELEMENTS}
 
 
 class Layout:
-    """Trees of boxes placed in a window. `drawn` holds those that show, from back to front."""
+    """The boxes in a window of one size. Tell it what has changed, and then call `update`."""
 
-    def __init__(
-        self, roots: list[Box], window: Size, resources: Resources, measured: MeasureCache
-    ) -> None:
-        self.window, self._resources, self._measured = window, resources, measured
+    def __init__(self, world: World, resources: Resources) -> None:
+        self._world, self._resources = world, resources
+        self._tables = {kind: world.table(kind).rows for kind in ELEMENTS}
+        self.tree = BoxTree(world.store)
+        self._measurer = Measurer(self.tree, resources)
+        self.window: Size = NO_SIZE
+        self.boxes: dict[type[Element], dict[int, Box]] = {kind: {} for kind in ELEMENTS}
         self.by_row: dict[int, Box] = {}
-        self.drawn: list[Box] = []
-        for box in roots:
-            x, y, width, height = box.area.rect(window)
-            self._view = view = width, height
-            self._measure(box, view)
-            self._place(
-                box, self._anchored(box, view, VIEW_MARGIN), (1.0, 0.0, x, 0.0, 1.0, y), 1.0
-            )
-        pending = sorted(_front_first(roots), key=lambda box: -box.area.depth)
-        while pending:
-            if (box := pending.pop()).shown:
-                self.drawn.append(box)
-                pending += _front_first(box.children)
+        """Each entity's first box."""
+        self.by_number: dict[int, Box] = {}
+        self.autofocused: dict[Box, None] = {}
+        self.changed: dict[type[Element], set[int]] = {kind: set() for kind in ELEMENTS}
+        """The rows whose fields have been set."""
+        self.restructured = {row: None for table in self._tables.values() for row in table}
+        """The rows that have gained or lost an element, or have another parent."""
+        self.reordered: set[int] = set()
+        """The rows that have moved among their siblings."""
+        self._regions: Mapping[int, Area] = {}
+        self._areas: dict[int, AreaBox] = {}
+
+    @property
+    def version(self) -> int:
+        """Grows whenever anything about a box changes."""
+        return self.tree.version
+
+    def set_view(self, window: Size, regions: Mapping[int, Area]) -> None:
+        """Take the window's size, and the cameras' areas by row."""
+        if window != self.window or regions != self._regions:
+            self.restructured |= dict.fromkeys(regions.keys() ^ self._regions.keys())
+            self.window, self._regions = window, regions
+            for area in self._areas.values():
+                self._fit_area(area)
+
+    def reset(self, boxes: Iterable[Box]) -> None:
+        """Have boxes measured and drawn again, although their elements are the same."""
+        for box in boxes:
+            if box.row:
+                box.placement = box.sizing = None
+                self.changed[box.kind].add(box.row)
+
+    def update(self, row: int = ROOT) -> None:
+        """Bring every box up to date, or at least that of one row."""
+        if self.restructured or self.reordered:
+            self._restructure()
+        for kind, rows in self.changed.items():
+            if rows:
+                self._restyle(kind, rows)
+                rows.clear()
+        while True:
+            for area in self._areas.values():
+                if area.stale:
+                    self._measurer.measure_area(area)
+            if not (toggled := self.tree.update(row and self._scope(self.by_row[row]))):
+                return
+            for number in toggled:
+                self.by_number[number].invalidate()
 
     def at(self, x: float, y: float) -> Iterator[Box]:
         """Yield the boxes that show at a point of the window, from front to back."""
-        boxes = (box for box in reversed(self.drawn) if box.contains(x, y))
-        return (box for box in boxes if box.area.has_pointer(self.window, x, y))
+        boxes = map(self.by_number.__getitem__, self.tree.at(x, y))
+        return (box for box in boxes if box.area.region.has_pointer(self.window, x, y))
 
-    def _length(self, length: Length | None, whole: float | None) -> float | None:
-        if length is None or (whole is None and isinstance(length, str) and length[-1] == "%"):
-            return None
-        return to_units(length, whole or 0.0, self._view)
+    def _scope(self, box: Box) -> int:
+        """Return the number of the box whose tree holds all that decides a box's place."""
+        number = box.number
+        for each in box.path_to_root():
+            if each.container is not None and each.container.flows:
+                number = each.number
+        return number
 
-    def _measure(self, box: Box, available: AvailableSize) -> None:
-        if box.children:
-            self._measure_uncached(box, available)
+    def _restyle(self, kind: type[Element], rows: Iterable[int]) -> None:
+        boxes, table, invalidate = self.boxes[kind], self._tables[kind], self.tree.invalidate
+        read_sizing, read_appearance = _READERS[kind]
+        for row in rows:
+            if (box := boxes.get(row)) is None:
+                continue
+            if (placement := _read_placement(element := table[row])) != box.placement:
+                box.placement = placement
+                self._place(box, *placement)
+            sizing, appearance = read_sizing(element), read_appearance(element)
+            if sizing != box.sizing:
+                box.sizing, box.unwrapped = sizing, None
+                self._resize(box, element)
+            elif appearance == box.appearance:
+                continue
+            box.appearance = appearance
+            invalidate(box.number)
+
+    def _place(
+        self,
+        box: Box,
+        offset: tuple[Length, Length],
+        anchor: str,
+        pivot: str | None,
+        margin: float | None,
+        order: float,
+        opacity: float,
+    ) -> None:
+        (x, y), percent_x, percent_y = offset, 0.0, 0.0
+        if isinstance(x, str):
+            x, percent_x = _split(x, box)
+        if isinstance(y, str):
+            y, percent_y = _split(y, box)
+        if margin is None:
+            margin = VIEW_MARGIN if box.depth == 1 else 0.0
+        self.tree.set_placement(
+            box.number, ANCHOR_POINTS[anchor], ANCHOR_POINTS[pivot or anchor],
+            x, y, percent_x, percent_y, margin, order, opacity,
+        )  # fmt: skip
+
+    def _resize(self, box: Box, element: Any) -> None:
+        box.invalidate()
+        if box.depth > 1 and box.parent and (container := box.parent.container):
+            widths, heights = container.relative
+            _include(widths, box, isinstance(element.width, str) and element.width[-1] == "%")
+            _include(heights, box, isinstance(element.height, str) and element.height[-1] == "%")
+        if box.kind is ButtonComponent:
+            _include(self.autofocused, box, element.autofocus)
+
+    def _fit_area(self, area: AreaBox) -> None:
+        region = area.region = self._regions.get(area.host, WINDOW)
+        x, y, width, height = region.rect(self.window)
+        self.tree.set_area(area.number, region.active, region.texture or NO_SIZE)
+        self.tree.set_placement(area.number, NO_SIZE, NO_SIZE, x, y, 0, 0, 0, region.depth, 1)
+        self.tree.set_size(area.number, (width, height), True)
+        if area.size != (width, height):
+            area.size = width, height
+            self.reset(box for box in self.by_number.values() if box.area is area)
+
+    def _restructure(self) -> None:
+        """Make the boxes at and under the changed rows anew, and put siblings in order."""
+        world, store = self._world, self._world.store
+        rows, self.restructured = self.restructured, {}
+        affected: dict[int, None] = {}
+        for row in rows:
+            if row not in affected:
+                affected[row] = None
+                if self._alive(row) and store.has_children(row):
+                    affected |= dict.fromkeys(store.descendants(row))
+        for row in list(affected):
+            if (box := self.by_row.get(row)) is not None:
+                self._remove(box, affected)
+        added: dict[Box, list[Box]] = {}
+        too_deep: set[int] = set()
+        for row in affected:
+            if row not in self.by_row and self._has_element(row):
+                self._add_with_ancestors(row, added, too_deep)
+        unordered = {parent for parent, new in added.items() if not self._are_last(parent, new)}
+        for row in filter(self._alive, self.reordered):
+            above = (self.by_row[each] for each in ancestors(world, row) if each in self.by_row)
+            unordered.update(next(zip(above), ()))
+        self.reordered = set()
+        for parent in unordered:
+            self._sort_children(parent)
+        for host, area in list(self._areas.items()):
+            if host and not (area.container and area.container.children):
+                self.tree.remove(area.number)
+                del self._areas[host], self.by_number[area.number]
+
+    def _alive(self, row: int) -> bool:
+        return self._world.rows.get(self._world.ids[row]) == row
+
+    def _has_element(self, row: int) -> bool:
+        return any(row in table for table in self._tables.values())
+
+    def _remove(self, box: Box, rows: dict[int, None]) -> None:
+        """Remove a box and its descendants, and add their rows to `rows`."""
+        for child in list(box.container.children) if box.container else ():
+            self._remove(child, rows)
+        assert box.parent is not None and box.parent.container is not None
+        container = box.parent.container
+        for group in container.children, container.stale, *container.relative, self.autofocused:
+            group.pop(box, None)
+        box.parent.invalidate()
+        self.tree.remove(box.number)
+        del self.by_number[box.number], self.boxes[box.kind][box.row]
+        self.by_row.pop(box.row, None)
+        rows[box.row] = None
+
+    def _add_with_ancestors(
+        self, row: int, added: dict[Box, list[Box]], too_deep: set[int]
+    ) -> None:
+        missing, parent, host = [row], None, ROOT
+        for above in ancestors(self._world, row):
+            if (parent := self.by_row.get(above)) is not None:
+                break
+            if above in too_deep:
+                too_deep.update(missing)
+                return
+            if self._has_element(above):
+                missing.append(above)
+                host = ROOT
+            elif not host and above in self._regions:
+                host = above
+        parent = parent or self._area(host)
+        while missing and parent.depth < MAX_DEPTH:
+            added.setdefault(parent, []).append(parent := self._add(missing.pop(), parent))
+        if missing:
+            too_deep.update(missing)
+            kind = next(kind for kind, table in self._tables.items() if missing[-1] in table)
+            message = f"elements nested more than {MAX_DEPTH} deep are not shown"
+            self._resources.warn((missing[-1], kind), "limit", message, "flatten them")
+
+    def _area(self, host: int) -> AreaBox:
+        if host not in self._areas:
+            area = self._areas[host] = AreaBox(self.tree, host)
+            self.by_number[area.number] = area
+            self._fit_area(area)
+        return self._areas[host]
+
+    def _add(self, row: int, parent: Box) -> Box:
+        """Add an entity's boxes, and return the first, which is the parent of any others."""
+        for kind, table in self._tables.items():
+            if row in table:
+                box = self.boxes[kind][row] = Box(self.tree, (row, kind), table, parent)
+                self.by_number[box.number] = box
+                if parent.container is None:
+                    parent.container = Container()
+                parent.container.children[box] = None
+                self.changed[kind].add(row)
+                parent = self.by_row.setdefault(row, box)
+        return parent
+
+    def _are_last(self, parent: Box, new: list[Box]) -> bool:
+        """Tell whether new boxes belong after their siblings, and in this order."""
+        assert parent.container is not None
+        world, rows = self._world, [box.row for box in new]
+        if not parent.row:
+            last = islice(reversed(parent.container.children), len(new) + 1)
+            ids = [world.ids[box.row] for box in last]
+            return ids == sorted(ids, reverse=True)
+        direct = all(world.store.parent(row) == parent.row for row in rows)
+        return direct and [*map(world.store.next_sibling, rows)] == [*rows[1:], ROOT]
+
+    def _sort_children(self, parent: Box) -> None:
+        """Put top-level boxes in the order of their ids, and others in that of the hierarchy."""
+        if (container := parent.container) is None:
             return
-        cache, key = self._measured.setdefault(box.key, {}), (available, self._view, not box.parent)
-        if key not in cache:
-            if len(cache) > MAX_CACHED_SIZES:
-                cache.clear()
-            self._measure_uncached(box, available)
-            cache[key] = box.size, box.block, box.text_size
-        box.size, box.block, box.text_size = cache[key]
-
-    def _measure_uncached(self, box: Box, available: AvailableSize) -> None:
-        element = box.element
-        width = self._length(element.width, available[0])
-        height = self._length(element.height, available[1])
-        if isinstance(element, TextComponent):
-            limit = width
-            if width is None and available[0] is not None:
-                limit = available[0] - (0 if box.parent else 2 * VIEW_MARGIN)
-            natural = self._typeset(box, element, limit if element.wrap else None)
-        elif isinstance(element, PictureComponent):
-            natural = self._picture_size(box, element, width, height)
-        else:
-            assert isinstance(element, PanelComponent)
-            natural = self._panel_size(box, element, width, height)
-        box.size = natural[0] if width is None else width, natural[1] if height is None else height
-
-    def _typeset(
-        self, box: Box, element: TextComponent | ButtonComponent, limit: float | None
-    ) -> Size:
-        size = box.text_size = to_units(element.size, self._view[1], self._view)
-        if size < 0.01:
-            return 0.0, 0.0
-        font, typesetter = self._resources.font(box.key, element), self._resources.typesetter
-        space = self._length(getattr(element, "space_width", None), size)
-        block = typesetter.layout(element.text, font, None, space and space / size)
-        if limit is not None and block.width * size > limit + 0.01:
-            block = typesetter.layout(element.text, font, limit / size, space and space / size)
-        box.block = block
-        lines = 1 + (len(block.lines) - 1) * getattr(element, "line_spacing", 1.0)
-        return block.width * size, lines * block.line_height * size
-
-    def _picture_size(
-        self, box: Box, element: PictureComponent, width: float | None, height: float | None
-    ) -> Size:
-        image = self._resources.image(box.key, element, "source")
-        left, top, right, bottom = element.region
-        across = abs(right - left) * (image.width if image else 64)
-        down = abs(bottom - top) * (image.height if image else 64)
-        if isinstance(element, SpriteComponent):
-            across, down = across / element.columns, down / element.rows
-        if width is not None:
-            return width, down * width / (across or 1)
-        return (across, down) if height is None else (across * height / (down or 1), height)
-
-    def _panel_size(
-        self, box: Box, panel: PanelComponent, width: float | None, height: float | None
-    ) -> Size:
-        edges = 2 * panel.padding
-        available = width and max(width - edges, 0), height and max(height - edges, 0)
-        sizes = []
-        if isinstance(panel, ButtonComponent) and (panel.text or not box.children):
-            across, down = self._typeset(box, panel, available[0])
-            sizes.append((max(across + edges, BUTTON_WIDTH - edges), down))
-        if width is not None and height is not None:
-            return width, height
-        for child in box.children:
-            if child.shown:
-                self._measure(child, available)
-                margins = 2 * (child.element.margin or 0.0)
-                sizes.append((child.size[0] + margins, child.size[1] + margins))
-        if not sizes:
-            return EMPTY_PANEL
-        across, down = (
-            sum(sides) + panel.gap * (len(sides) - 1) if panel.layout == flow else max(sides)
-            for sides, flow in zip(zip(*sizes, strict=True), ("row", "column"), strict=True)
-        )
-        return across + edges, down + edges
-
-    def _anchored(self, box: Box, available: Size, default_margin: float = 0.0) -> Size:
-        """Return its top left within a parent's inner rectangle."""
-        element = box.element
-        anchor = ANCHOR_POINTS[element.anchor]
-        pivot = ANCHOR_POINTS[element.pivot or element.anchor]
-        margin = default_margin if element.margin is None else element.margin
-        x, y = (
-            anchor[axis] * available[axis]
-            - pivot[axis] * box.size[axis]
-            # A margin shrinks rather than push the element out at the other side.
-            + (1 - 2 * anchor[axis]) * min(margin, max(available[axis] - box.size[axis], 0) / 2)
-            + to_units(element.offset[axis], available[axis], self._view)
-            for axis in (0, 1)
-        )
-        return x, y
-
-    def _place(self, box: Box, corner: Size, outer: Affine, opacity: float) -> None:
-        element = box.element
-        self.by_row.setdefault(box.key[0], box)
-        box.view = self._view
-        box.matrix, box.opacity = _box_matrix(box, corner, outer), opacity * element.opacity
-        if not box.children:
-            return
-        panel = element if isinstance(element, PanelComponent) else None
-        padding = panel.padding if panel else 0.0
-        available = max(box.size[0] - 2 * padding, 0.0), max(box.size[1] - 2 * padding, 0.0)
-        for child in box.children:
-            self._measure(child, available)
-        corners = [list(self._anchored(child, available)) for child in box.children]
-        if panel and panel.layout != "free":
-            axis, cursor = int(panel.layout == "column"), 0.0
-            for child, place in zip(box.children, corners, strict=True):
-                margin = child.element.margin or 0.0
-                offset = to_units(child.element.offset[axis], available[axis], self._view)
-                place[axis] = cursor + margin + offset
-                cursor += (child.size[axis] + 2 * margin + panel.gap) * child.shown
-        for child, (x, y) in zip(box.children, corners, strict=True):
-            self._place(child, (x + padding, y + padding), box.matrix, box.opacity)
+        places: Any = self._world.ids
+        if parent.row:
+            rows = parent.row, *self._world.store.descendants(parent.row)
+            places = dict(zip(rows, range(len(rows)), strict=True))
+        container.children = dict.fromkeys(sorted(container.children, key=lambda b: places[b.row]))
+        for box in container.children:
+            self.tree.move_to_end(box.number)
 
 
-def _front_first(boxes: list[Box]) -> list[Box]:
-    return sorted(boxes, key=lambda box: box.element.order)[::-1]
+def _split(length: str, box: Box) -> tuple[float, float]:
+    """Return a length as units and a percentage of the parent."""
+    return (
+        (0.0, float(length[:-1])) if length[-1] == "%" else (to_units(length, 0, box.area.size), 0)
+    )
 
 
-def _box_matrix(box: Box, corner: Size, outer: Affine) -> Affine:
-    """Return a box's matrix; its transform rotates and scales it about its centre."""
-    (x, y), (a, b, c, d, e, f) = corner, outer
-    if box.transform == NO_TRANSFORM:
-        return a, b, a * x + b * y + c, d, e, d * x + e * y + f
-    right, down, degrees, scale_x, scale_y = box.transform
-    cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
-    p, q, r, s = cos * scale_x, sin * scale_y, -sin * scale_x, cos * scale_y
-    half_x, half_y = box.size[0] / 2, box.size[1] / 2
-    x += right + half_x - p * half_x - q * half_y
-    y += down + half_y - r * half_x - s * half_y
-    across = a * p + b * r, a * q + b * s, a * x + b * y + c
-    return *across, d * p + e * r, d * q + e * s, d * x + e * y + f
+def _include(group: dict[Box, None], box: Box, included: bool) -> None:
+    if included:
+        group[box] = None
+    else:
+        group.pop(box, None)

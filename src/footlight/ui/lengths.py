@@ -2,10 +2,11 @@
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from footlight.core.data import resolved
-from footlight.core.kinds import Kind, ListOf, Number, ReadContext, ValidationError
+from footlight.core.kinds import Form, Kind, ListOf, Number, ReadContext, Rule, ValidationError
 from footlight.core.vectors import Vec2
 
 Length = float | str
@@ -47,8 +48,15 @@ class Rect(NamedTuple):
 class OneLength(Kind):
     low: float = -MAX_LENGTH
 
+    @cached_property
+    def _number(self) -> Number:
+        return Number(low=self.low, high=MAX_LENGTH)
+
+    def rule(self) -> Rule | None:
+        return self._number.rule()
+
     def convert(self, value: object, reading: ReadContext | None = None) -> Length:
-        number = Number(low=self.low, high=MAX_LENGTH)
+        number = self._number
         if not isinstance(text := resolved(value), str):
             return number.convert(value)
         if (match := _PERCENTAGE.fullmatch(text)) is None:
@@ -66,6 +74,10 @@ class Lengths(Kind):
 
     count: int
     low: float = -MAX_LENGTH
+
+    def rule(self) -> Rule | None:
+        unsigned = self.low > -MAX_LENGTH
+        return None if self.count != 2 or unsigned else Rule(Form.VECTOR, Vec2, 2, MAX_LENGTH)
 
     def convert(self, value: object, reading: ReadContext | None = None) -> Any:
         parts = ListOf(OneLength(self.low)).convert(value)

@@ -1,139 +1,107 @@
-"""Batches a layout's meshes into overlays, rebuilding only what has changed."""
+"""Turns a layout into overlays: few meshes, in which only what has changed is written again."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import groupby
-from operator import itemgetter
 
-import numpy as np
-
-from footlight.assets.image import Image
-from footlight.assets.material import MaterialAsset
-from footlight.assets.mesh import MeshData
+from footlight.assets.dynamic_mesh import DynamicMesh
 from footlight.scene.render_data import Overlay
-from footlight.ui.components import Key
+from footlight.ui.boxes import Box
 from footlight.ui.glyphs import GlyphAtlas
-from footlight.ui.layout import Affine, Box, Layout
-from footlight.ui.resources import Resources, image_material
-from footlight.ui.shapes import MeshPiece
+from footlight.ui.layout import Layout
+from footlight.ui.materials import ATLAS, MAX_UNITS, BoxTexture, BoxTextures, batch_material
+from footlight.ui.resources import Resources
 from footlight.ui.tessellation import Tessellator, VisualState
 
 # An atlas larger than this is cleared, once it has doubled since it was last cleared.
 ATLAS_RESET_AREA = 1024 * 1024
-DYNAMIC_PAINTS = 30
-
-
-@dataclass(slots=True)
-class _Painted:
-    inputs: object
-    """Everything that `pieces` depend on."""
-    pieces: list[MeshPiece]
-    transform: object = None
-    transformed: tuple[MeshPiece, ...] = ()
-    changed: int = 0
-    """The number of the last `paint` call that changed it."""
+# Beyond this many batches of one texture each, it pays to compile the program that has several.
+MAX_PLAIN_BATCHES = 8
 
 
 @dataclass(slots=True)
 class _Batch:
-    content: object
-    mesh: MeshData
+    mesh: DynamicMesh
+    textures: list[BoxTexture | None]
+    overlay: Overlay
 
 
 class Painter:
-    def __init__(self, resources: Resources) -> None:
-        self._resources = resources
-        self._atlas, self._reset_area = GlyphAtlas(), ATLAS_RESET_AREA
-        self._atlas_material: tuple[Image, MaterialAsset] | None = None
-        self._painted: dict[Key, _Painted] = {}
-        self._batches: list[_Batch] = []
-        self._paints = 0
+    def __init__(
+        self,
+        layout: Layout,
+        resources: Resources,
+        visual: Callable[[Box], VisualState],
+        frame: Callable[[int], int],
+    ) -> None:
+        self._layout, self._tree = layout, layout.tree
+        self._textures = BoxTextures()
+        self._tessellator = Tessellator(layout.tree, resources, self._textures, visual, frame)
+        self._reset_area, self._units = ATLAS_RESET_AREA, 1
+        self._glyphs = BoxTexture(ATLAS, self._tessellator.atlas.image, "glyphs")
+        self._atlas_size = 0, 0
+        self._batches: dict[int, _Batch] = {}
+        self._painted: object = None
+        self._overlays: list[Overlay] = []
 
-    def clear_cache(self) -> None:
-        """Have the next `paint` rebuild every mesh, as after a reload."""
-        self._painted = {}
+    def paint(self, scale: float, width: int, height: int) -> list[Overlay]:
+        """Return the overlays at `scale` pixels to the unit: the same list until a box changes."""
+        if self._painted != (self._tree.version, scale, width, height):
+            self._tessellate(scale, width, height)
+            self._overlays = self._write_batches()
+            self._painted = self._tree.version, scale, width, height
+        return self._overlays
 
-    def paint(
-        self, layout: Layout, scale: float, visual: Callable[[Box], VisualState]
-    ) -> list[Overlay]:
-        """Return the layout at `scale` pixels to the unit, in as few meshes as its order allows."""
-        if reset := self._atlas.area > self._reset_area:
-            self._atlas, self._painted = GlyphAtlas(), {}
-        self._paints += 1
-        boxes = [box for box in layout.drawn if box.opacity]
-        self._painted = {box.key: self._paint(box, scale, visual(box)) for box in boxes}
+    def _tessellate(self, scale: float, width: int, height: int) -> None:
+        tree, tessellator, boxes = self._tree, self._tessellator, self._layout.by_number
+        if reset := tessellator.atlas.area > self._reset_area:
+            tessellator.atlas = GlyphAtlas()
+        if reset or scale != tessellator.scale:
+            tessellator.scale = scale
+            for number in boxes:
+                tree.invalidate(number)
+        if empty := tree.project(scale, width, height):
+            for number, across, down in zip(empty[::3], empty[1::3], empty[2::3], strict=True):
+                tessellator.fill(boxes[number], across, down)
+            tree.project(scale, width, height)
         if reset:
-            self._reset_area = max(ATLAS_RESET_AREA, self._atlas.area)
-        # Recently changed elements get their own meshes, so static ones are not uploaded again.
-        recent = self._paints - DYNAMIC_PAINTS
-        pieces = (
-            ((box.area.camera, id(piece.material), painted.changed > recent), piece)
-            for box, painted in zip(boxes, self._painted.values(), strict=True)
-            for piece in painted.transformed
-        )
-        groups = groupby(pieces, itemgetter(0))
-        runs = [(key[0], tuple(piece for _, piece in run)) for key, run in groups]
-        del self._batches[len(runs) :]
-        return [
-            Overlay(self._mesh(number, run), run[0].material or self._glyph_material(), camera)
-            for number, (camera, run) in enumerate(runs)
-        ]
+            self._reset_area = max(ATLAS_RESET_AREA, tessellator.atlas.area)
 
-    def _paint(self, box: Box, scale: float, visual: VisualState) -> _Painted:
-        scale = 1.0 if box.area.texture else scale
-        (a, b, x, d, e, y), (width, height) = box.matrix, box.size
-        x, y, size = x * scale, y * scale, (width * scale, height * scale)
-        if (a, b, d, e) == (1, 0, 0, 1):
-            # Whole pixels keep edges sharp, and leave no gap between neighbours.
-            size = round(x + size[0]) - round(x), round(y + size[1]) - round(y)
-            x, y = round(x), round(y)
-        inputs = box.element, box.block, size, scale, visual, box.view
-        painted = self._painted.get(box.key)
-        if painted is None or painted.inputs != inputs:
-            tessellator = Tessellator(
-                box, size, visual, scale, box.view, self._resources, self._atlas
+    def _write_batches(self) -> list[Overlay]:
+        tree, image = self._tree, self._tessellator.atlas.image
+        if self._glyphs.source is not image:
+            self._glyphs = BoxTexture(ATLAS, image, "glyphs")
+        # Texture coordinates in the atlas are divided by its size as they are written.
+        resized = self._atlas_size != (image.width, image.height)
+        self._atlas_size = image.width, image.height
+        batches = tree.batch(self._units)
+        if self._units == 1 and len(batches) > MAX_PLAIN_BATCHES:
+            self._units, batches = MAX_UNITS, tree.batch(MAX_UNITS)
+        old, self._batches, find = self._batches, {}, self._textures.by_number.get
+        for number, area, numbers, vertices, indices in batches:
+            batch = old.get(number)
+            mesh = _mesh_with_room(batch.mesh if batch else None, vertices, indices)
+            fresh = batch is None or mesh is not batch.mesh
+            written = tree.write(
+                number, mesh.vertices, mesh.indices, self._atlas_size, fresh or resized
             )
-            empty = not box.block and not (size[0] and size[1])
-            pieces = [] if empty else [p for p in tessellator.pieces() if len(p.vertices)]
-            painted = _Painted(inputs, pieces)
-        if painted.transform != (transform := ((a, b, x, d, e, y), box.opacity)):
-            painted.transform = transform
-            painted.transformed = tuple(_transformed(p, *transform) for p in painted.pieces)
-            painted.changed = self._paints
-        return painted
-
-    def _glyph_material(self) -> MaterialAsset:
-        image = self._atlas.image
-        if self._atlas_material is None or self._atlas_material[0] is not image:
-            self._atlas_material = image, image_material(image, "glyphs")
-        return self._atlas_material[1]
-
-    def _mesh(self, number: int, run: tuple[MeshPiece, ...]) -> MeshData:
-        image = self._atlas.image
-        texels = (1, 1) if run[0].material else (image.width, image.height)
-        batch = self._batches[number] if number < len(self._batches) else None
-        if batch is not None and batch.content == (run, texels):
-            return batch.mesh
-        vertices = np.concatenate([piece.vertices for piece in run])
-        starts = np.cumsum([0, *(len(piece.vertices) for piece in run[:-1])])
-        triangles = np.concatenate([piece.triangles for piece in run])
-        triangles += np.repeat(starts, [len(piece.triangles) for piece in run])[:, None]
-        positions, normals = np.zeros((2, len(vertices), 3), np.float32)
-        positions[:, :2], normals[:, 2] = vertices[:, :2], 1
-        uvs, colors = vertices[:, 2:4] / texels, vertices[:, 4:]
-        if batch is None:
-            mesh = MeshData(positions, triangles, normals=normals, uvs=uvs, colors=colors)
-            self._batches.append(_Batch((run, texels), mesh))
-            return mesh
-        batch.content = run, texels
-        batch.mesh.update(
-            positions=positions, triangles=triangles, normals=normals, uvs=uvs, colors=colors
-        )
-        return batch.mesh
+            if any(written):
+                mesh.written(*written)
+            textures = [self._glyphs if each == ATLAS else find(each) for each in numbers]
+            camera = self._layout.by_number[area].area.region.camera
+            if batch is None or textures != batch.textures:
+                batch = _Batch(mesh, textures, Overlay(mesh, batch_material(textures), camera))
+            elif fresh or camera != batch.overlay.camera:
+                batch = _Batch(mesh, textures, Overlay(mesh, batch.overlay.material, camera))
+            self._batches[number] = batch
+        return [batch.overlay for batch in self._batches.values()]
 
 
-def _transformed(piece: MeshPiece, matrix: Affine, opacity: float) -> MeshPiece:
-    vertices, affine = piece.vertices.copy(), np.reshape(matrix, (2, 3))
-    vertices[:, :2] = (vertices[:, :2] @ affine[:, :2].T + affine[:, 2]).clip(-1e9, 1e9)
-    vertices[:, 7] *= opacity
-    return MeshPiece(vertices, piece.triangles, piece.material)
+def _mesh_with_room(mesh: DynamicMesh | None, vertices: int, indices: int) -> DynamicMesh:
+    """Return the mesh, or a new one if it is too small or far too large."""
+    if (
+        mesh
+        and vertices <= len(mesh.vertices)
+        and indices <= len(mesh.indices) <= 4 * indices + 768
+    ):
+        return mesh
+    return DynamicMesh(vertices * 3 // 2 + 64, indices // 3 * 5 // 4 + 32)

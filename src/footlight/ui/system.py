@@ -2,13 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import partial
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from footlight.assets.library import Library
 from footlight.core.fields import Range
 from footlight.scene.world import ROOT, SavedState, System, World
-from footlight.ui.components import ELEMENTS, ButtonComponent, Element
+from footlight.ui.components import ELEMENTS, ButtonComponent
 
 if TYPE_CHECKING:
     from footlight.ui.canvas import Canvas
@@ -34,15 +33,16 @@ class UiSystem(System):
         super().__init__(world, library)
         self._canvas: Canvas | None = None
         for kind in ELEMENTS:
-            world.table(kind).changed.add(partial(self._changed, kind), self)
-            for row in world.table(kind).rows:
-                self._changed(kind, row)
+            world.table(kind).changed.add(lambda row: self.canvas, self)
+        if any(world.table(kind).rows for kind in ELEMENTS):
+            self._canvas = self.canvas
 
     @property
     def canvas(self) -> "Canvas":
         if self._canvas is None:
             from footlight.ui.canvas import Canvas  # It loads HarfBuzz and Pillow.
 
+            self._stop_waiting()
             self._canvas = Canvas(self.world, self.library)
             self.world.render.overlays[UiSystem] = self._canvas.overlays
         return self._canvas
@@ -61,7 +61,7 @@ class UiSystem(System):
             states[ROOT] = UiState(mouse_locked=True)
         if self._canvas is None:
             return states
-        progress, interaction = self._canvas.progress(), self._canvas.interaction
+        progress, interaction = self._canvas.flipbooks.played, self._canvas.interaction
         states |= {row: UiState(played) for row, played in progress.items() if played}
         next_focus = interaction.next_focus()
         if row := self.world.rows.get(interaction.focus if next_focus is None else next_focus):
@@ -76,8 +76,8 @@ class UiSystem(System):
         self.world.runtime.input.mouse_locked = ROOT in states and states[ROOT].mouse_locked
         if self._canvas is None:
             return
-        for row in self._canvas.progress():
-            self._canvas.seek(row, states[row].frames_played if row in states else 0.0)
+        for row in self._canvas.flipbooks.played:
+            self._canvas.flipbooks.seek(row, states[row].frames_played if row in states else 0.0)
         interaction = self._canvas.interaction
         interaction.restore_focus(0, navigating=False, tabbed=False)
         for row, state in states.items():
@@ -86,11 +86,11 @@ class UiSystem(System):
                 interaction.restore_focus(self.world.ids[row], navigating=navigating, tabbed=tabbed)
 
     def close(self) -> None:
-        for kind in ELEMENTS:
-            self.world.table(kind).changed.remove(self)
+        self._stop_waiting()
         if self._canvas is not None:
             self._canvas.close()
             del self.world.render.overlays[UiSystem]
 
-    def _changed(self, kind: type[Element], row: int) -> None:
-        self.canvas.element_changed((row, kind), self.world.get(row, kind))
+    def _stop_waiting(self) -> None:
+        for kind in ELEMENTS:
+            self.world.table(kind).changed.remove(self)

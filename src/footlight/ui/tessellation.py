@@ -1,16 +1,16 @@
-"""The meshes of each kind of element."""
+"""The triangles of each kind of element, in pixels from its top left."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+import struct
+from collections.abc import Callable, Iterator, Sequence
 from itertools import product
 from typing import Literal, NamedTuple
 
-import numpy as np
-
-from footlight.assets.material import MaterialAsset
-from footlight.core.render_state import ADD, ALPHA
+from footlight.assets.font import Font
+from footlight.core._native import BoxTree, place_glyphs
 from footlight.core.vectors import BLACK, WHITE, Color
+from footlight.ui.boxes import Box
 from footlight.ui.components import (
+    ANCHOR_POINTS,
     ButtonComponent,
     PanelComponent,
     PictureComponent,
@@ -18,11 +18,10 @@ from footlight.ui.components import (
     TextComponent,
 )
 from footlight.ui.glyphs import WHITE_TEXEL, GlyphAtlas
-from footlight.ui.layout import ANCHOR_POINTS, Box
-from footlight.ui.lengths import Size, to_units
+from footlight.ui.lengths import to_units
+from footlight.ui.materials import ATLAS, BoxTextures, Source
 from footlight.ui.resources import Resources
-from footlight.ui.shapes import MeshPiece, Quad, glyph_quads, quads, rounded, transparent
-from footlight.ui.typesetting import MAX_CHARACTERS
+from footlight.ui.typesetting import MAX_CHARACTERS, TextBlock, cell_width
 
 PANEL_COLOR = Color(0.07, 0.08, 0.11, 0.88)
 BUTTON_COLOR = Color(0.19, 0.4, 0.86)
@@ -30,6 +29,11 @@ DISABLED_COLOR = Color(0.33, 0.35, 0.4, 0.75)
 BOLD_STROKE = 0.018
 SHADOW_BLUR = 12.0
 _SHADOW_STOPS = (0.0, 0.4, 0.7, 1.0)
+_LABEL = TextComponent(shadow=Color(0.0, 0.0, 0.0, 0.0), align="center")
+_quad = struct.Struct("10f").pack
+"""Its left, top, right and bottom; the same in the texture; and a letter's line top and flag."""
+_ring = struct.Struct("5f").pack
+"""An inset from a rounded box's edge, and the colour there. The outermost ring comes first."""
 
 
 class VisualState(NamedTuple):
@@ -37,57 +41,73 @@ class VisualState(NamedTuple):
 
     state: Literal["normal", "hover", "pressed", "disabled"] = "normal"
     focused: bool = False
-    frame: int = 0
 
 
-@dataclass(frozen=True, slots=True)
 class Tessellator:
-    """Builds one box's meshes, relative to its top left, at `scale` pixels to the unit."""
+    """Gives boxes their triangles, at `scale` pixels to the unit."""
 
-    box: Box
-    size: Size
-    """In pixels."""
-    visual: VisualState
-    scale: float
-    view: Size
-    resources: Resources
-    atlas: GlyphAtlas
+    def __init__(
+        self,
+        tree: BoxTree,
+        resources: Resources,
+        textures: BoxTextures,
+        visual: Callable[[Box], VisualState],
+        frame: Callable[[int], int],
+    ) -> None:
+        self._tree, self._resources, self._textures = tree, resources, textures
+        self._visual, self._frame = visual, frame
+        self.atlas, self.scale = GlyphAtlas(), 1.0
+        # Of the box that is being filled.
+        self._size, self._scale = (0.0, 0.0), 1.0
 
-    def pieces(self) -> Iterator[MeshPiece]:
-        element = self.box.element
-        if isinstance(element, TextComponent):
-            yield from self._text(element)
-        elif isinstance(element, PictureComponent):
-            yield self._picture(element)
-        elif isinstance(element, ButtonComponent):
-            yield from self._button(element)
-        elif isinstance(element, PanelComponent):
+    def fill(self, box: Box, width: float, height: float) -> None:
+        """Add the triangles of a box of that size in pixels."""
+        if not (box.block or (width and height)):
+            return
+        element, kind = box.table[box.row], box.kind
+        self._size, self._scale = (width, height), 1.0 if box.area.region.texture else self.scale
+        box.textures = []
+        if kind is TextComponent:
+            self._text(box, element, element.color)
+        elif kind is ButtonComponent:
+            self._button(box, element)
+        elif kind is PanelComponent:
             textured = element.image or element.material or element.slice_material
             color = element.color or (WHITE if textured else PANEL_COLOR)
-            yield from self._panel(element, color, "image")
+            self._panel(box, element, color, "image", shadow=True)
+        else:
+            self._picture(box, element)
 
-    def _picture(self, picture: PictureComponent) -> MeshPiece:
+    def _texture(self, box: Box, source: Source, filter: str) -> int:
+        box.textures.append(texture := self._textures.get(source, filter))
+        return texture.number
+
+    def _picture(self, box: Box, picture: PictureComponent) -> None:
+        width, height = self._size
+        if (image := self._resources.image(box.key, picture, "source")) is None:
+            quad = _quad(0, 0, width, height, *WHITE_TEXEL, *WHITE_TEXEL, 0, 0)
+            self._tree.add_quads(box.number, ATLAS, quad, picture.color)
+            return
         left, top, right, bottom = picture.region
         if isinstance(picture, SpriteComponent):
-            row, column = divmod(
-                self.visual.frame % (picture.columns * picture.rows), picture.columns
-            )
-            across, down = (right - left) / picture.columns, (bottom - top) / picture.rows
+            columns, rows = picture.columns, picture.rows
+            row, column = divmod(self._frame(box.row) % (columns * rows), columns)
+            across, down = (right - left) / columns, (bottom - top) / rows
             left, top = left + column * across, top + row * down
             right, bottom = left + across, top + down
-        if (image := self.resources.image(self.box.key, picture, "source")) is None:
-            return quads([(0, 0, *self.size, *WHITE_TEXEL, *WHITE_TEXEL)], picture.color)
-        if picture.filter == "smooth" and self.size[0] > abs(right - left) * image.width + 0.5:
+        part = left or top or right != 1 or bottom != 1
+        if part and picture.filter == "smooth" and width > abs(right - left) * image.width + 0.5:
             # When magnified, filtering would bleed in the neighbouring cell.
             left, right = _inset(left, right, 0.5 / image.width)
             top, bottom = _inset(top, bottom, 0.5 / image.height)
         if picture.flip_x:
             left, right = right, left
-        material = self.resources.image_material(image, picture.filter)
-        return quads([(0, 0, *self.size, left, top, right, bottom)], picture.color, material)
+        quad = _quad(0, 0, width, height, left, top, right, bottom, 0, 0)
+        texture = self._texture(box, image, picture.filter)
+        self._tree.add_quads(box.number, texture, quad, picture.color)
 
-    def _button(self, button: ButtonComponent) -> Iterator[MeshPiece]:
-        state, textured = self.visual.state, button.image or button.material
+    def _button(self, box: Box, button: ButtonComponent) -> None:
+        (state, focused), textured = self._visual(box), button.image or button.material
         color, field = button.color or (WHITE if textured else BUTTON_COLOR), "image"
         if getattr(button, f"{state}_image", None):
             color, field = getattr(button, f"{state}_color") or color, f"{state}_image"
@@ -99,128 +119,140 @@ class Tessellator:
             color = button.pressed_color or _mixed(color, BLACK, 0.25)
         elif state == "disabled":
             color = button.disabled_color or DISABLED_COLOR
-        yield from self._panel(button, color, field)
-        if self.visual.focused:
-            yield self._stroke(button, -4 * self.scale, 2 * self.scale, WHITE._replace(a=0.9))
+        self._panel(box, button, color, field, shadow=state not in ("pressed", "disabled"))
+        if focused:
+            self._stroke(box, button, -4 * self._scale, 2 * self._scale, WHITE._replace(a=0.9))
         label = button.text_color
-        label = label._replace(a=label.a * 0.5) if state == "disabled" else label
-        yield from self._text(TextComponent(color=label, shadow=transparent(BLACK), align="center"))
+        self._text(box, _LABEL, label._replace(a=label.a * 0.5) if state == "disabled" else label)
 
-    def _panel(self, panel: PanelComponent, color: Color, field: str) -> Iterator[MeshPiece]:
-        key, resources = self.box.key, self.resources
-        material = resources.material(key, panel, "material")
-        edges = resources.material(key, panel, "slice_material")
-        if image := resources.image(key, panel, field):
-            material = material or resources.image_material(image, panel.filter)
-        if material or edges:
-            texels = (image.width, image.height) if image else self.box.size
-            yield from self._nine_slice(panel, color, material, edges or material, texels)
+    def _panel(
+        self, box: Box, panel: PanelComponent, color: Color, field: str, *, shadow: bool
+    ) -> None:
+        if panel.material or panel.slice_material or getattr(panel, field):
+            self._nine_slice(box, panel, color, field)
             return
-        radius, shade = panel.radius * self.scale, panel.shadow
-        if color.a and shade.a and self.visual.state not in ("pressed", "disabled"):
-            blur = min(SHADOW_BLUR * self.scale, min(self.size) / 5)
-            rings = [(-blur * (1 - n), shade._replace(a=shade.a * n**2.5)) for n in _SHADOW_STOPS]
-            yield rounded(self.size, radius, rings, filled=False, drop=0.45)
+        radius, (r, g, b, a) = panel.radius * self._scale, panel.shadow
+        if shadow and color.a and a:
+            blur = min(SHADOW_BLUR * self._scale, min(self._size) / 5)
+            rings = [_ring(-blur * (1 - n), r, g, b, a * n**2.5) for n in _SHADOW_STOPS]
+            self._tree.add_rounded(box.number, radius, b"".join(rings), False, 0.45)
         if color.a:
-            rings = [(-0.5, transparent(color)), (0.5, color)]
-            yield rounded(self.size, radius, rings, filled=True)
+            edge = _ring(-0.5, *color[:3], 0) + _ring(0.5, *color)
+            self._tree.add_rounded(box.number, radius, edge, True, 0)
         # A transparent panel only groups its children, unless it asks for a border.
         bordered = color.a or panel.border_color != PanelComponent.border_color
         if bordered and panel.border and panel.border_color.a:
-            yield self._stroke(panel, 0, panel.border * self.scale, panel.border_color)
+            self._stroke(box, panel, 0, panel.border * self._scale, panel.border_color)
 
-    def _stroke(self, panel: PanelComponent, inset: float, width: float, color: Color) -> MeshPiece:
-        inner = inset + max(round(width), 1)
-        rings = [(inset - 0.5, transparent(color)), (inset + 0.5, color)]
-        rings += [(inner - 0.5, color), (inner + 0.5, transparent(color))]
-        return rounded(self.size, panel.radius * self.scale, rings, filled=False)
+    def _stroke(
+        self, box: Box, panel: PanelComponent, inset: float, width: float, color: Color
+    ) -> None:
+        inner, (r, g, b, a) = inset + max(round(width), 1), color
+        rings = _ring(inset - 0.5, r, g, b, 0) + _ring(inset + 0.5, r, g, b, a)
+        rings += _ring(inner - 0.5, r, g, b, a) + _ring(inner + 0.5, r, g, b, 0)
+        self._tree.add_rounded(box.number, panel.radius * self._scale, rings, False, 0)
 
-    def _nine_slice(
-        self,
-        panel: PanelComponent,
-        color: Color,
-        middle: MaterialAsset | None,
-        edges: MaterialAsset | None,
-        texels: Size,
-    ) -> Iterator[MeshPiece]:
+    def _nine_slice(self, box: Box, panel: PanelComponent, color: Color, field: str) -> None:
+        resources, size = self._resources, self._size
+        image = resources.image(box.key, panel, field)
+        middle = resources.material(box.key, panel, "material") or image
+        edges = resources.material(box.key, panel, "slice_material") or middle
+        texels = (image.width, image.height) if image else box.size
         cuts, coordinates = [], []
         for axis in (0, 1):
-            near, far = (to_units(side, texels[axis], self.view) for side in panel.slices[axis::2])
+            sides = panel.slices[axis::2]
+            near, far = (to_units(side, texels[axis], box.area.size) for side in sides)
             # In a box too small for both edges, they shrink in proportion.
-            scale = min(self.scale, self.size[axis] / (near + far or 1))
-            cuts.append(
-                (0, round(near * scale), self.size[axis] - round(far * scale), self.size[axis])
-            )
+            scale = min(self._scale, size[axis] / (near + far or 1))
+            cuts.append((0, round(near * scale), size[axis] - round(far * scale), size[axis]))
             (start, end), whole = panel.region[axis::2], texels[axis] or 1
             coordinates.append((start, start + near / whole, end - far / whole, end))
         (xs, ys), (us, vs) = cuts, coordinates
         cells = list(product(range(3), repeat=2))
-        regions: list[Quad] = [(us[x], vs[y], us[x + 1], vs[y + 1]) for y, x in cells]
+        regions: list[Sequence[float]] = [(us[x], vs[y], us[x + 1], vs[y + 1]) for y, x in cells]
         if len(given := panel.slice_regions) == 8:
             regions = [*given[:4], panel.region, *given[4:]]
-        rectangles = [
-            (xs[x], ys[y], xs[x + 1], ys[y + 1], *region)
+        quads = [
+            _quad(xs[x], ys[y], xs[x + 1], ys[y + 1], *region, 0, 0)
             for (y, x), region in zip(cells, regions, strict=True)
         ]
-        centre = rectangles.pop(4)
+        centre = quads.pop(4)
         if any(panel.slices) and edges:
-            yield quads(rectangles, color, edges)
+            texture = self._texture(box, edges, panel.filter)
+            self._tree.add_quads(box.number, texture, b"".join(quads), color)
         if middle:
-            yield quads([centre], color, middle)
+            self._tree.add_quads(
+                box.number, self._texture(box, middle, panel.filter), centre, color
+            )
 
-    def _text(self, style: TextComponent) -> Iterator[MeshPiece]:
-        if (block := self.box.block) is None:
+    def _text(self, box: Box, style: TextComponent, color: Color) -> None:
+        if (block := box.block) is None:
             return
-        size = self.box.text_size * self.scale
+        tree, number, size = self._tree, box.number, box.text_size * self._scale
+        image, stroke = block.font.image, BOLD_STROKE * size if style.bold else 0.0
+        texture = ATLAS if image is None else self._texture(box, image, "glyphs")
+        behind = letters = self._glyph_quads(block, style, size, stroke, False)
+        if outlined := style.outline and image is None:
+            behind = self._glyph_quads(
+                block, style, size, stroke + style.outline * self._scale, True
+            )
+        r, g, b, a = style.shadow
+        if a:
+            tree.add_quads(number, texture, behind, (r, g, b, a * color[3]), round(size / 24) or 1)
+        if outlined:
+            tree.add_quads(number, texture, behind, style.outline_color)
+        bottom = style.bottom_color or color
+        tree.add_letters(number, texture, letters, color, bottom, block.line_height * size)
+        self._warn(box, block.missing)
+
+    def _glyph_quads(
+        self, block: TextBlock, style: TextComponent, size: float, stroke: float, silhouette: bool
+    ) -> bytes:
+        font, lines, (width, room) = block.font, block.lines, self._size
+        quads: list[bytes] = []
         height = block.line_height * size
         fraction, pitch = ANCHOR_POINTS[style.align or style.anchor][0], height * style.line_spacing
-        top = (self.size[1] - height - pitch * (len(block.lines) - 1)) / 2
-        origins = [
-            ((self.size[0] - line.width * size) * fraction, top + number * pitch)
-            for number, line in enumerate(block.lines)
-        ]
-        material = None
-        if (image := block.font.image) is not None:
-            blend = ADD if (image.pixels[..., 3] == image.pixels[0, 0, 0, 3]).all() else ALPHA
-            material = self.resources.image_material(image, "glyphs", blend)
-        stroke = BOLD_STROKE * size * style.bold
-        rectangles, tops, colored = glyph_quads(block, origins, size, stroke, self.atlas)
-        behind = rectangles
-        if style.outline and material is None:
-            stroke += style.outline * self.scale
-            behind = glyph_quads(
-                block, origins, size, stroke, self.atlas, silhouette=True
-            ).rectangles
-        if style.shadow.a:
-            shadow = quads(
-                behind, style.shadow._replace(a=style.shadow.a * style.color.a), material
-            )
-            shadow.vertices[:, :2] += max(round(size / 24), 1)
-            yield shadow
-        if behind is not rectangles:
-            yield quads(behind, style.outline_color, material)
-        letters = quads(rectangles, style.color, material)
-        if style.bottom_color is not None:
-            down = np.clip((letters.vertices[:, 1] - np.repeat(tops, 4)) / height, 0, 1)
-            letters.vertices[:, 4:] += np.outer(down, np.subtract(style.bottom_color, style.color))
-        if any(colored):
-            letters.vertices[np.repeat(colored, 4), 4:7] = 1
-        yield letters
-        self._warn(block.missing)
+        first, below = (room - height - pitch * (len(lines) - 1)) / 2, 0
+        for line in lines:
+            left, top = (width - line.width * size) * fraction, first + below * pitch
+            baseline, below = top + block.baseline * size, below + 1
+            for face, ids, xs, ys in line.runs:
+                if face is None:
+                    quads += _cell_quads(font, ids, xs, size, left, top)
+                    continue
+                strike, stretch = self.atlas.strike(face, size * font.em, stroke, silhouette)
+                quads.append(
+                    place_glyphs(
+                        strike, strike.steps, stretch, ids, xs, ys, size, left, top, baseline
+                    )
+                )
+        return b"".join(quads)
 
-    def _warn(self, missing: str) -> None:
-        overflowed, self.atlas.overflowed = self.atlas.overflowed, False
-        if len(getattr(self.box.element, "text", "")) > MAX_CHARACTERS:
+    def _warn(self, box: Box, missing: str) -> None:
+        resources = self._resources
+        if len(box.table[box.row].text) > MAX_CHARACTERS:
             message = f"only the first {MAX_CHARACTERS:,} characters of a text are shown"
-            self.resources.warn(self.box.key, "limit", message, "show a part of it at a time")
-        elif overflowed:
+            resources.warn(box.key, "limit", message, "show a part of it at a time")
+        elif self.atlas.overflowed:
             message = "there are too many large letters to draw at once"
-            self.resources.warn(self.box.key, "limit", message, "use fewer or smaller ones")
+            resources.warn(box.key, "limit", message, "use fewer or smaller ones")
         elif missing:
             message = f"the font has no letter for {missing[:12]!r}"
-            self.resources.warn(self.box.key, "missing-glyph", message, "set a font that has it")
-        else:
-            self.resources.warn(self.box.key)
+            resources.warn(box.key, "missing-glyph", message, "set a font that has it")
+        elif resources.warnings:
+            resources.warn(box.key)
+        self.atlas.overflowed = False
+
+
+def _cell_quads(
+    font: Font, ids: list[int], xs: list[float], size: float, left: float, top: float
+) -> Iterator[bytes]:
+    """Yield the letters of a run in an image font."""
+    for character, pen in zip(map(chr, ids), xs, strict=True):
+        if character in font.cells:
+            x, y = round(left) + pen * size, round(top)
+            right = x + cell_width(font, character) * size
+            yield _quad(x, y, right, y + size, *font.cells[character], top, 0)
 
 
 def _mixed(color: Color, other: Color, fraction: float) -> Color:

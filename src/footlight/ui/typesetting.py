@@ -12,46 +12,51 @@ from PIL import ImageFont
 
 from footlight.assets.font import Font
 from footlight.ui.bidi import embedding_levels, visual_order
-from footlight.ui.faces import Face, ShapedGlyph, is_blank, script_of
+from footlight.ui.faces import Face, GlyphRun, ShapedGlyph, is_blank, script_of
 from footlight.ui.segmentation import graphemes, is_emoji, line_breaks
 from footlight.ui.system_fonts import SystemFonts
 
 MAX_CHARACTERS = 50_000
 SOFT_HYPHEN = "\xad"
+_COMPLEX = "complex"
 _CONTROLS = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\ud800-\udfff]")
 # Spaces that take no room at the end of a wrapped line: all but the no-break ones.
 _HANGING = " \u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2008\u2009\u200a\u205f\u3000"
 
 
-class PositionedGlyph(NamedTuple):
-    """A glyph, from the start of its line's baseline, Y up."""
-
-    x: float
-    y: float
-    face: Face | None
-    glyph: int
-    """Its id in the face, or in an image font the code point."""
-
-
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Line:
     text: str
-    glyphs: tuple[PositionedGlyph, ...]
+    runs: list[GlyphRun]
     width: float
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(eq=False, slots=True)
 class TextBlock:
     font: Font
-    lines: tuple[Line, ...]
+    lines: list[Line]
+    width: float
     baseline: float
     line_height: float
     missing: str
     """The characters that no face has."""
 
-    @property
-    def width(self) -> float:
-        return max(line.width for line in self.lines)
+
+class _SimpleScripts(dict[str, str | None]):
+    """The script of each character that a face shows alone, left to right; else `_COMPLEX`."""
+
+    def __init__(self, face: Face) -> None:
+        self.face = face
+
+    def __missing__(self, character: str) -> str | None:
+        simple = (
+            (character == " " or unicodedata.category(character)[0] in "LNPS")
+            and unicodedata.bidirectional(character) not in ("R", "AL", "AN")
+            and not is_emoji(character)
+            and self.face.has_glyph(character)
+        )
+        script = self[character] = script_of(character) if simple else _COMPLEX
+        return script
 
 
 class _Run(NamedTuple):
@@ -66,6 +71,7 @@ class Typesetter:
     def __init__(self) -> None:
         self._face = lru_cache(32)(Face)
         self._system_fonts = SystemFonts()
+        self._scripts = lru_cache(32)(self._simple_scripts)
         self.layout = lru_cache(1024)(self._layout)
 
     @cached_property
@@ -76,17 +82,46 @@ class Typesetter:
 
     def _layout(self, text: str, font: Font, limit: float | None, space: float | None) -> TextBlock:
         """Return text in lines no wider than `limit`; `space` is the width of a space."""
+        if limit is None and space is None and (block := self._simple(text, font)):
+            return block
         text = unicodedata.normalize("NFC", text[:MAX_CHARACTERS]).expandtabs(4) + "\n"
         paragraphs = [graphemes(_CONTROLS.sub("", each)) for each in text.splitlines()]
         clusters = {cluster for paragraph in paragraphs for cluster in paragraph}
         own = [] if font.image else [*map(self._face, font.faces)] or [self._built_in]
         faces = self._choose_faces(sorted(clusters | {"-"}), own, font) if own else {}
         breaker = _LineBreaker(font, faces, space)
-        lines = tuple(line for each in paragraphs for line in breaker.wrapped(each, limit))
+        lines = [line for each in paragraphs for line in breaker.wrapped(each, limit)]
         missing = "".join(sorted({c for cluster in clusters for c in breaker.missing_in(cluster)}))
-        if font.line or not own:
-            return TextBlock(font, lines, *(font.line or (1.0, 1.0)), missing)
-        return TextBlock(font, lines, own[0].ascent, own[0].ascent + own[0].descent, missing)
+        metrics = font.line or (own[0].line if own else (1.0, 1.0))
+        return TextBlock(font, lines, max(line.width for line in lines), *metrics, missing)
+
+    def _simple_scripts(self, font: Font) -> _SimpleScripts:
+        return _SimpleScripts(self._face(font.faces[0]) if font.faces else self._built_in)
+
+    def _simple(self, text: str, font: Font) -> TextBlock | None:
+        """Return text that needs no fallback, reordering or wrapping, as most labels; else None."""
+        if font.image or len(text) > MAX_CHARACTERS or not unicodedata.is_normalized("NFC", text):
+            return None
+        known, lines, width = self._scripts(font), [], 0.0
+        face = known.face
+        for line in text.split("\n"):
+            scripts = {*map(known.__getitem__, line)}
+            scripts.discard(None)
+            if len(scripts) > 1 or _COMPLEX in scripts:
+                return None
+            run: GlyphRun = face, [], [], []
+            # What comes before the first letter is a run of its own, as in `_LineBreaker`.
+            start, pen = 0, 0.0
+            while scripts and known[line[start]] is None:
+                start += 1
+            if start:
+                pen = face.extend(run, line, 0, start, font.em, pen)
+            if line:
+                pen = face.extend(run, line, start, len(line), font.em, pen)
+            lines.append(Line(line, [run], pen))
+            width = pen if pen > width else width
+        baseline, line_height = font.line or face.line
+        return TextBlock(font, lines, width, baseline, line_height, "")
 
     def _choose_faces(self, clusters: list[str], own: list[Face], font: Font) -> dict[str, Face]:
         """Return the face of each grapheme cluster: the font's own, or else an installed one."""
@@ -186,12 +221,18 @@ class _LineBreaker:
         # Spaces at the end lie at the paragraph's own level (rule L1).
         inked = len(text.rstrip())
         runs = [*runs[:inked], *(run._replace(level=base) for run in runs[inked:])]
-        glyphs, pen = [], 0.0
+        placed: list[GlyphRun] = []
+        pen = 0.0
         for face, (id, cluster, advance, x, y) in self._shaped(text, runs):
             if (face and id) or not is_blank(text[cluster]):
-                glyphs.append(PositionedGlyph(pen + x, y, face, id))
+                if not placed or placed[-1][0] is not face:
+                    placed.append((face, [], [], []))
+                _, ids, xs, ys = placed[-1]
+                ids.append(id)
+                xs.append(pen + x)
+                ys.append(y)
             pen += advance
-        return Line(text, tuple(glyphs), pen)
+        return Line(text, placed, pen)
 
     def _shaped(self, text: str, runs: list[_Run]) -> Iterator[tuple[Face | None, ShapedGlyph]]:
         """Yield the glyphs of a line from left to right."""

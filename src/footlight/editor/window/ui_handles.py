@@ -8,8 +8,9 @@ from footlight.editor import sections
 from footlight.editor.window import theme
 from footlight.editor.window.shell import Shell
 from footlight.scene.world import World
+from footlight.ui.boxes import Box
 from footlight.ui.components import Element, PanelComponent
-from footlight.ui.layout import Box, Layout
+from footlight.ui.layout import Layout
 from footlight.ui.system import UiSystem
 
 MAX_OUTLINES = 64
@@ -29,13 +30,13 @@ class UiHandles:
     def __init__(self, shell: Shell) -> None:
         self._shell, self._editor = shell, shell.editor
         self.shown = True
-        self._held: Box | None = None
+        self._held: Element | None = None
 
     def row_at(self, point: imgui.ImVec2) -> int:
         """Return the row of the frontmost element that is seen there, or 0."""
         layout = self._layout()
         boxes = layout.at(point.x, point.y) if layout else ()
-        return next((box.key[0] for box in boxes if _seen(box)), 0)
+        return next((box.row for box in boxes if _seen(box)), 0)
 
     def draw(self, corner: imgui.ImVec2, hovered: bool) -> bool:
         """Outline the selected ones, and tell whether one is being dragged."""
@@ -50,10 +51,10 @@ class UiHandles:
             self._held = None
         elif hovered and imgui.is_mouse_clicked(0):
             mouse = imgui.get_mouse_pos() - corner
-            self._held = boxes[0] if boxes[0].contains(mouse.x, mouse.y) else None
+            self._held = boxes[0].element if boxes[0].contains(mouse.x, mouse.y) else None
         if self._held is None or not imgui.is_mouse_dragging(0):
             return False
-        element, way = self._held.element, imgui.get_mouse_drag_delta(0)
+        element, way = self._held, imgui.get_mouse_drag_delta(0)
         # A length such as "50%" says something that a number would not.
         offset: list[Any] = [
             old if isinstance(old, str) else round(old + by)

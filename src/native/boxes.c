@@ -1,0 +1,333 @@
+/* BoxTree: placing boxes within their parents, ordering them, and finding those at a point. */
+#include "interface.h"
+
+#define MAX_BOX_DEPTH 128
+#define RADIANS (3.14159265358979323846 / 180)
+
+bool check_box(const BoxTree *tree, int box) {
+    if (box > 0 && box < tree->count && tree->boxes[box].alive) return true;
+    return PyErr_Format(PyExc_IndexError, "there is no box %d", box), false;
+}
+
+static bool reserve_boxes(BoxTree *tree, Py_ssize_t count) {
+    return reserve(&tree->boxes, &tree->box_capacity, count, sizeof *tree->boxes) &&
+           reserve(&tree->layouts, &tree->layout_capacity, count, sizeof *tree->layouts) &&
+           reserve(&tree->siblings, &tree->sibling_capacity, count, sizeof *tree->siblings) &&
+           reserve(&tree->order, &tree->order_capacity, count, sizeof *tree->order);
+}
+
+static PyObject *tree_new(PyTypeObject *type, PyObject *args, PyObject *keywords) {
+    PyObject *store;
+    if (!PyArg_ParseTuple(args, "O!", StoreType, &store)) return NULL;
+    BoxTree *tree = (BoxTree *)PyType_GenericAlloc(type, 0);
+    if (tree && !reserve_boxes(tree, 1)) Py_CLEAR(tree);
+    if (!tree) return NULL;
+    tree->store = (Store *)Py_NewRef(store);
+    tree->count = 1, tree->version = 1, tree->boxes->shown = true;
+    tree->layouts[0] = (BoxLayout){.matrix = {1, 0, 0, 0, 1, 0}, .total_opacity = 1};
+    return (PyObject *)tree;
+}
+
+static void tree_dealloc(BoxTree *tree) {
+    for (int32_t box = 0; box < tree->count; box++) free_drawing(tree->boxes + box);
+    free(tree->boxes), free(tree->layouts), free(tree->siblings), free(tree->order);
+    free(tree->entries), free(tree->batches);
+    Py_XDECREF((PyObject *)tree->store);
+    free_object((PyObject *)tree);
+}
+
+static void link_box(BoxTree *tree, int32_t number) {
+    Box *box = tree->boxes + number, *parent = tree->boxes + box->parent;
+    box->previous = parent->last, box->next = 0;
+    *(parent->last ? &tree->boxes[parent->last].next : &parent->first) = number;
+    parent->last = number;
+    tree->unordered = true, tree->version++;
+}
+
+static void unlink_box(BoxTree *tree, int32_t number) {
+    Box *box = tree->boxes + number, *parent = tree->boxes + box->parent;
+    *(box->previous ? &tree->boxes[box->previous].next : &parent->first) = box->next;
+    *(box->next ? &tree->boxes[box->next].previous : &parent->last) = box->previous;
+    tree->unordered = true, tree->version++;
+}
+
+static PyObject *add(BoxTree *tree, PyObject *args) {
+    int parent, row;
+    if (!PyArg_ParseTuple(args, "ii", &parent, &row) || (parent && !check_box(tree, parent)) ||
+        !reserve_boxes(tree, tree->count + 1))
+        return NULL;
+    const Box above = tree->boxes[parent];
+    if (above.depth >= MAX_BOX_DEPTH) return PyErr_Format(PyExc_ValueError, "boxes nest too deeply");
+    const int32_t number = tree->free_box ? tree->free_box : tree->count++;
+    if (tree->free_box) tree->free_box = tree->boxes[number].next;
+    tree->boxes[number] = (Box){.row = row, .parent = parent, .area = parent ? above.area : number,
+                                .depth = above.depth + 1, .alive = true, .visible = true, .stale = true};
+    tree->layouts[number] = (BoxLayout){.opacity = 1};
+    link_box(tree, number);
+    return PyLong_FromLong(number);
+}
+
+static PyObject *remove_box(BoxTree *tree, PyObject *args) {
+    int number;
+    if (!PyArg_ParseTuple(args, "i", &number) || !check_box(tree, number)) return NULL;
+    if (tree->boxes[number].first) return PyErr_Format(PyExc_ValueError, "it still has children");
+    unlink_box(tree, number);
+    free_drawing(tree->boxes + number);
+    tree->boxes[number] = (Box){.next = tree->free_box};
+    tree->free_box = number;
+    Py_RETURN_NONE;
+}
+
+static PyObject *move_to_end(BoxTree *tree, PyObject *args) {
+    int number;
+    if (!PyArg_ParseTuple(args, "i", &number) || !check_box(tree, number)) return NULL;
+    unlink_box(tree, number), link_box(tree, number);
+    Py_RETURN_NONE;
+}
+
+/* Returns a box's layout for writing, or NULL. Call it once the arguments are read. */
+static BoxLayout *edit(BoxTree *tree, int number) {
+    if (!check_box(tree, number)) return NULL;
+    tree->boxes[number].stale = true, tree->version++;
+    return tree->layouts + number;
+}
+
+static PyObject *set_placement(BoxTree *tree, PyObject *args) {
+    int number;
+    double v[11];
+    BoxLayout *layout;
+    if (!PyArg_ParseTuple(args, "i(dd)(dd)ddddddd", &number, v, v + 1, v + 2, v + 3, v + 4, v + 5, v + 6, v + 7,
+                          v + 8, v + 9, v + 10) ||
+        !check_values(v + 9, 1, "order") || !(layout = edit(tree, number)))
+        return NULL;
+    tree->unordered |= layout->order != v[9];
+    for (int i = 0; i < 2; i++)
+        layout->anchor[i] = v[i], layout->pivot[i] = v[2 + i], layout->offset[i] = v[4 + i], layout->percent[i] = v[6 + i];
+    layout->margin = v[8], layout->order = v[9], layout->opacity = v[10];
+    Py_RETURN_NONE;
+}
+
+static PyObject *set_size(BoxTree *tree, PyObject *args) {
+    int number, intrinsic;
+    double size[2];
+    BoxLayout *layout;
+    if (!PyArg_ParseTuple(args, "i(dd)p", &number, size, size + 1, &intrinsic) || !check_box(tree, number)) return NULL;
+    if (intrinsic) memcpy(tree->layouts[number].intrinsic, size, sizeof size);
+    if (memcmp(tree->layouts[number].size, size, sizeof size) && (layout = edit(tree, number)))
+        memcpy(layout->size, size, sizeof size), tree->boxes[number].children_stale = true;
+    Py_RETURN_NONE;
+}
+
+static PyObject *set_container(BoxTree *tree, PyObject *args) {
+    int number, flow, fits;
+    double padding, gap;
+    BoxLayout *layout;
+    if (!PyArg_ParseTuple(args, "iiddp", &number, &flow, &padding, &gap, &fits) || !check_box(tree, number)) return NULL;
+    layout = tree->layouts + number;
+    if (layout->flow != (Flow)flow || layout->padding != padding) tree->boxes[number].children_stale = true;
+    layout->flow = flow == ROW || flow == COLUMN ? (Flow)flow : FREE;
+    layout->padding = padding, layout->gap = gap, layout->fits = fits;
+    Py_RETURN_NONE;
+}
+
+static PyObject *set_area(BoxTree *tree, PyObject *args) {
+    int number, active;
+    double texture[2];
+    BoxLayout *layout;
+    if (!PyArg_ParseTuple(args, "ip(dd)", &number, &active, texture, texture + 1) || !(layout = edit(tree, number)))
+        return NULL;
+    layout->inactive = !active, tree->boxes[number].children_stale = true;
+    memcpy(layout->texture, texture, sizeof texture);
+    tree->projection[0] = 0;
+    Py_RETURN_NONE;
+}
+
+/* Tells whether its entity is visible, and those between it and its parent's. */
+static inline bool is_visible(const BoxTree *tree, const Box *box) {
+    const Store *store = tree->store;
+    const int32_t above = tree->boxes[box->parent].row;
+    if (!store_holds(store, box->row)) return !tree->layouts[box - tree->boxes].inactive;
+    for (int32_t row = box->row; row && row != above; row = store->links[row].parent)
+        if (store->local[row].hidden) return false;
+    return true;
+}
+
+static PyObject *extent(BoxTree *tree, PyObject *args) {
+    int number, count = 0;
+    double sum[2] = {0, 0}, most[2] = {0, 0};
+    if (!PyArg_ParseTuple(args, "i", &number) || !check_box(tree, number)) return NULL;
+    for (int32_t child = tree->boxes[number].first; child; child = tree->boxes[child].next) {
+        if (!is_visible(tree, tree->boxes + child)) continue;
+        const BoxLayout *layout = tree->layouts + child;
+        count++;
+        for (int i = 0; i < 2; i++) {
+            const double side = layout->intrinsic[i] + 2 * layout->margin;
+            sum[i] += side, most[i] = fmax(most[i], side);
+        }
+    }
+    return Py_BuildValue("i(dd)(dd)", count, sum[0], sum[1], most[0], most[1]);
+}
+
+/* Its transform rotates and scales it about its centre. */
+static void compose(BoxTree *tree, Box *box, BoxLayout *own) {
+    const BoxLayout *parent = tree->layouts + box->parent;
+    const double *t = box->transform, *m = parent->matrix;
+    double corner[2], cosine = 1, sine = 0;
+    for (int i = 0; i < 2; i++) {
+        const double room = fmax(parent->size[i] - 2 * parent->padding, 0);
+        const double offset = own->offset[i] + own->percent[i] * room / 100;
+        /* A margin shrinks rather than push the box out at the other side. */
+        const double margin = fmin(own->margin, fmax(room - own->size[i], 0) / 2);
+        const double anchored = own->anchor[i] * room - own->pivot[i] * own->size[i] + (1 - 2 * own->anchor[i]) * margin;
+        corner[i] = ((int)parent->flow == ROW + i ? box->cursor + own->margin : anchored) + offset + parent->padding;
+    }
+    if (t[2]) cosine = cos(t[2] * RADIANS), sine = sin(t[2] * RADIANS);
+    const double p = cosine * t[3], q = sine * t[4], r = -sine * t[3], s = cosine * t[4];
+    const double half_x = own->size[0] / 2, half_y = own->size[1] / 2;
+    const double x = corner[0] + (t[0] + half_x - p * half_x - q * half_y);
+    const double y = corner[1] + (t[1] + half_y - r * half_x - s * half_y);
+    const double matrix[6] = {m[0] * p + m[1] * r, m[0] * q + m[1] * s, m[0] * x + m[1] * y + m[2],
+                              m[3] * p + m[4] * r, m[3] * q + m[4] * s, m[3] * x + m[4] * y + m[5]};
+    memcpy(own->matrix, matrix, sizeof matrix);
+    own->total_opacity = parent->total_opacity * own->opacity;
+    box->shown = box->visible && tree->boxes[box->parent].shown;
+    box->stale = false, box->children_stale = box->unprojected = true;
+    tree->version++;
+}
+
+/* Scripts change transforms without an event, so they are compared each time. Tells whether the
+ * box has been shown or hidden. */
+static inline bool place(BoxTree *tree, int32_t number, double cursor) {
+    Box *box = tree->boxes + number;
+    const Box *parent = tree->boxes + box->parent;
+    double now[5] = {0, 0, 0, 1, 1};
+    if (box->row != parent->row && store_holds(tree->store, box->row)) {
+        Local *local = tree->store->local + box->row;
+        const double *position = tree->store->position[box->row];
+        now[0] = position[0], now[1] = position[1], now[3] = local->scale[0], now[4] = local->scale[1];
+        now[2] = (local->euler_stale ? local_euler(local) : local->euler)[2];
+    }
+    const bool visible = is_visible(tree, box), toggled = visible != box->visible;
+    bool changed = box->stale | parent->children_stale | toggled | (cursor != box->cursor);
+    for (int i = 0; i < 5; i++) changed |= now[i] != box->transform[i];
+    if (!changed) return false;
+    memcpy(box->transform, now, sizeof now);
+    box->visible = visible, box->cursor = cursor;
+    compose(tree, box, tree->layouts + number);
+    return toggled;
+}
+
+/* Lists in `siblings` the boxes that must be measured again, and returns their new count. */
+static int32_t place_children(BoxTree *tree, int32_t number, int32_t listed) {
+    const BoxLayout *layout = tree->layouts + number;
+    double cursor = 0;
+    bool toggled = false;
+    for (int32_t child = tree->boxes[number].first; child; child = tree->boxes[child].next) {
+        toggled |= place(tree, child, cursor);
+        if (tree->boxes[child].first) listed = place_children(tree, child, listed);
+        if (layout->flow != FREE && tree->boxes[child].visible)
+            cursor += tree->layouts[child].size[layout->flow - ROW] + 2 * tree->layouts[child].margin + layout->gap;
+    }
+    tree->boxes[number].children_stale = false;
+    if (toggled && layout->fits) tree->siblings[listed++].box = number;
+    return listed;
+}
+
+static void place_path(BoxTree *tree, int32_t number) {
+    if (!number) return;
+    place_path(tree, tree->boxes[number].parent);
+    place(tree, number, tree->boxes[number].cursor);
+}
+
+static PyObject *update(BoxTree *tree, PyObject *args) {
+    int top;
+    if (!PyArg_ParseTuple(args, "i", &top) || (top && !check_box(tree, top))) return NULL;
+    PyObject *boxes = PyList_New(0);
+    if (top && !check_box(tree, top)) Py_CLEAR(boxes); /* Allocating can run the garbage collector. */
+    if (!boxes) return NULL;
+    place_path(tree, top);
+    const int32_t listed = place_children(tree, top, 0);
+    for (int32_t i = 0; i < listed; i++) append_new(&boxes, PyLong_FromLong(tree->siblings[i].box));
+    return boxes;
+}
+
+static int compare_siblings(const void *first, const void *second) {
+    const Sibling *a = first, *b = second;
+    return a->order != b->order ? (a->order < b->order ? -1 : 1) : a->place - b->place;
+}
+
+static void order_children(BoxTree *tree, int32_t number, Sibling *siblings) {
+    int32_t count = 0;
+    bool sorted = true;
+    for (int32_t child = tree->boxes[number].first; child; child = tree->boxes[child].next, count++) {
+        siblings[count] = (Sibling){tree->layouts[child].order, child, count};
+        sorted &= !count || siblings[count - 1].order <= siblings[count].order;
+    }
+    if (!sorted) qsort(siblings, count, sizeof *siblings, compare_siblings);
+    for (int32_t i = 0; i < count; i++) {
+        const int32_t child = siblings[i].box;
+        tree->boxes[child].rank = tree->order_count;
+        if (number) tree->order[tree->order_count++] = child;
+        if (tree->boxes[child].first) order_children(tree, child, siblings + count);
+    }
+}
+
+void order_boxes(BoxTree *tree) {
+    if (!tree->unordered) return;
+    tree->order_count = tree->units = 0, tree->unordered = false;
+    order_children(tree, 0, tree->siblings);
+}
+
+static inline bool contains(const BoxLayout *layout, double x, double y) {
+    const double *m = layout->matrix, determinant = m[0] * m[4] - m[1] * m[3];
+    if (!determinant) return false;
+    const double across = (m[4] * (x - m[2]) - m[1] * (y - m[5])) / determinant;
+    const double down = (m[0] * (y - m[5]) - m[3] * (x - m[2])) / determinant;
+    return 0 <= across && across < layout->size[0] && 0 <= down && down < layout->size[1];
+}
+
+static PyObject *at(BoxTree *tree, PyObject *args) {
+    double x, y;
+    PyObject *boxes = PyArg_ParseTuple(args, "dd", &x, &y) ? PyList_New(0) : NULL;
+    order_boxes(tree);
+    for (int32_t i = tree->order_count; boxes && i--;) {
+        const int32_t number = tree->order[i];
+        if (contains(tree->layouts + number, x, y) && tree->boxes[number].shown)
+            append_new(&boxes, PyLong_FromLong(number));
+    }
+    return boxes;
+}
+
+static PyObject *matrix(BoxTree *tree, PyObject *args) {
+    int number;
+    if (!PyArg_ParseTuple(args, "i", &number) || !check_box(tree, number)) return NULL;
+    const double *m = tree->layouts[number].matrix;
+    return Py_BuildValue("dddddd", m[0], m[1], m[2], m[3], m[4], m[5]);
+}
+
+static PyObject *state(BoxTree *tree, PyObject *args) {
+    int number;
+    if (!PyArg_ParseTuple(args, "i", &number) || !check_box(tree, number)) return NULL;
+    order_boxes(tree);
+    const Box *box = tree->boxes + number;
+    return Py_BuildValue("Odi", box->shown ? Py_True : Py_False, tree->layouts[number].total_opacity, box->rank);
+}
+
+static PyObject *get_version(BoxTree *tree, void *unused) { return PyLong_FromUnsignedLongLong(tree->version); }
+
+#define NAMED(name) {#name, METHOD(name), METH_VARARGS, NULL}
+#define EXTERN(name) {#name, METHOD(tree_##name), METH_VARARGS, NULL}
+static PyMethodDef methods[] = {
+    NAMED(add),           {"remove", METHOD(remove_box), METH_VARARGS, NULL},
+    NAMED(move_to_end),   NAMED(set_placement), NAMED(set_size),    NAMED(set_container),
+    NAMED(set_area),      NAMED(extent),        NAMED(update),      NAMED(at),
+    NAMED(matrix),        NAMED(state),         EXTERN(invalidate), EXTERN(project),
+    EXTERN(add_quads),    EXTERN(add_letters),  EXTERN(add_rounded), EXTERN(batch),
+    EXTERN(write),        {NULL},
+};
+static PyGetSetDef properties[] = {{"version", (getter)get_version}, {NULL}};
+static PyType_Slot slots[] = {
+    {Py_tp_new, tree_new}, {Py_tp_dealloc, tree_dealloc}, {Py_tp_methods, methods}, {Py_tp_getset, properties}, {0},
+};
+
+PyType_Spec box_tree_spec = {"footlight.core._native.BoxTree", sizeof(BoxTree), 0, Py_TPFLAGS_DEFAULT, slots};

@@ -1,0 +1,133 @@
+/* BoxTree: the interface's rectangles (boxes.c), their triangles (shapes.c) and the batches that
+ * draw them (batches.c). Python measures elements and describes their looks when they change;
+ * what must be done for every box in every frame is here. */
+#pragma once
+
+#include "native.h"
+
+#define MAX_PIECES 4
+#define MAX_UNITS 15
+
+typedef struct {
+    float x, y, u, v, color[4];
+} BoxVertex;
+
+/* Triangles with one texture. Texture 0 is the glyph atlas, and a negative one shares no batch. */
+typedef struct {
+    long long texture;
+    int32_t first_vertex, vertices, first_index, indices; /* Indices count from its first vertex. */
+} Piece;
+
+/* A box's triangles at one size, in pixels from its top left. */
+typedef struct {
+    double size[2];
+    float low[2], high[2];
+    bool valid;
+    int32_t piece_count, vertex_count, index_count;
+    Piece pieces[MAX_PIECES];
+    BoxVertex *vertices;
+    uint32_t *indices;
+    Py_ssize_t vertex_capacity, index_capacity;
+} Shape;
+
+/* Where a piece lies in a batch's buffers, if `stamp` is that of the batch's last write. */
+typedef struct {
+    uint64_t stamp;
+    long long texture;
+    int32_t vertex_at, vertex_room, index_at, index_room, unit, entry;
+    bool moved, reshaped;
+} Allocation;
+
+typedef struct {
+    double matrix[6]; /* To pixels. */
+    int32_t piece_count; /* When it was last put in batches. */
+    bool culled;
+    /* Snapping to pixels gives a moving box two widths and two heights, so each has its shape. */
+    Shape *current, *shapes[4];
+    Allocation allocations[MAX_PIECES];
+} Drawing;
+
+typedef enum { FREE, ROW, COLUMN } Flow;
+
+/* What its layout says. Pairs are across and down. */
+typedef struct {
+    double anchor[2], pivot[2], offset[2], percent[2], margin, order, opacity;
+    double size[2], intrinsic[2]; /* A parent that fits its children counts the second. */
+    double padding, gap;
+    double texture[2]; /* Of an area whose unit is a render texture's pixel: that one's size. */
+    double matrix[6], total_opacity; /* The results: from its top left to the view. */
+    Flow flow;
+    bool fits, inactive;
+} BoxLayout;
+
+/* What every frame reads, kept small. Box 0 is the root, and so also "none"; its children are areas. */
+typedef struct {
+    int32_t row, parent, first, last, next, previous, area, depth, rank;
+    bool alive, visible, shown, stale, children_stale;
+    bool unprojected, projected, drawn; /* The first is for `project` to do, and the second for `batch`. */
+    double transform[5], cursor; /* Its entity's x, y, degrees and scales; its place in a flow. */
+    Drawing *drawing;
+} Box;
+
+typedef struct {
+    int32_t box, piece;
+    bool changed;
+} BatchEntry;
+
+typedef struct {
+    long long textures[MAX_UNITS]; /* Kept from frame to frame, so that its material is too. */
+    int32_t area, texture_count, first_entry, end_entry, vertex_end, index_end;
+    int64_t vertex_room, index_room;
+    uint32_t used; /* A bit for each unit. */
+    bool written;  /* Whether its entries have their places in its buffers. */
+    uint64_t stamp;
+} Batch;
+
+typedef struct {
+    double order;
+    int32_t box, place;
+} Sibling;
+
+typedef struct {
+    PyObject_HEAD
+    Store *store;
+    Box *boxes;
+    BoxLayout *layouts;
+    Sibling *siblings;
+    int32_t *order; /* From back to front. */
+    BatchEntry *entries;
+    Batch *batches;
+    Py_ssize_t box_capacity, layout_capacity, sibling_capacity, order_capacity, entry_capacity, batch_capacity;
+    int32_t count, free_box, order_count, batch_count;
+    int units; /* What the batches were made with, or 0 once they are out of date. */
+    bool unordered;
+    double projection[3];
+    uint64_t version, batched_version, stamp;
+} BoxTree;
+
+/* boxes.c */
+bool check_box(const BoxTree *tree, int box);
+void order_boxes(BoxTree *tree);
+
+/* shapes.c */
+void free_drawing(Box *box);
+PyObject *tree_invalidate(BoxTree *tree, PyObject *args);
+PyObject *tree_project(BoxTree *tree, PyObject *args);
+PyObject *tree_add_quads(BoxTree *tree, PyObject *args);
+PyObject *tree_add_letters(BoxTree *tree, PyObject *args);
+PyObject *tree_add_rounded(BoxTree *tree, PyObject *args);
+
+/* batches.c */
+PyObject *tree_batch(BoxTree *tree, PyObject *args);
+PyObject *tree_write(BoxTree *tree, PyObject *args);
+
+static inline bool is_drawn(const BoxTree *tree, int32_t number) {
+    const Box *box = tree->boxes + number;
+    return box->shown && tree->layouts[number].total_opacity && box->drawing && box->drawing->current && !box->drawing->culled;
+}
+
+/* Appends an item, which it steals and which may be NULL after an error; then clears the list. */
+static inline void append_new(PyObject **list, PyObject *item) {
+    if (*list && (!item || PyList_Append(*list, item) < 0)) Py_CLEAR(*list);
+    Py_XDECREF(item);
+}
