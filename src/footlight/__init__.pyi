@@ -28,6 +28,7 @@ from footlight import features as features
 from footlight import genmesh as genmesh
 from footlight.animation.components import Layer
 from footlight.api.gizmos import Gizmos as Gizmos
+from footlight.api.preload import Preload
 from footlight.api.properties import PropertySet
 from footlight.api.registry import GizmoFunction, SystemFunction
 from footlight.assets.font import Font
@@ -664,6 +665,11 @@ class Scene:
         """Return the entity that is drawn at a point of the view, or under the mouse, or None."""
     def switch(self, scene: Scene | str | os.PathLike[str]) -> None:
         """Go on with another scene, or scene file, when this frame ends."""
+    def preload(self, names: str | os.PathLike[str] | Iterable[str | os.PathLike[str]]) -> Preload:
+        """Start loading assets, scenes or prefabs, with all that they name.
+
+        They are kept until the scene after this one ends, or until they are released.
+        """
     def quit(self) -> None:
         """End the game when this frame ends."""
     world: World

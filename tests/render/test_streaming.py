@@ -14,7 +14,8 @@ from footlight.gpu.context import headless_context
 from footlight.gpu.textures import GpuTexture
 from footlight.render import programs, streaming
 from footlight.render.mipmaps import smaller_levels
-from tests.support import assert_close, faults, flat_scene, quad, to_display, to_linear
+
+from support import assert_close, faults, flat_scene, quad, to_display, to_linear
 
 RED, GREEN, BLUE, BLACK = (255, 0, 0), (0, 255, 0), (0, 0, 255), (0, 0, 0)
 SQUARE = "v -1 -1 0\nv 1 -1 0\nv 1 1 0\nv -1 1 0\nf 1 2 3 4\n"

@@ -8,6 +8,7 @@ from typing import Any
 
 from footlight.api.entity import EntityHandle
 from footlight.api.objects import Object
+from footlight.api.preload import Preload
 from footlight.api.properties import PropertySet
 from footlight.api.registry import DEFAULTS
 from footlight.api.scene import Scene
@@ -34,7 +35,7 @@ footlight: Any = import_module("footlight")
 
 REACHED = (
     *(Input, Events, PropertySet, OneShot, Job, Statistics, Library, Frame, Buffers),
-    *(Profile, FrameProfile),
+    *(Preload, Profile, FrameProfile),
 )
 """Classes whose instances users are given, though `footlight` does not export them."""
 INTERNAL = {
@@ -42,9 +43,9 @@ INTERNAL = {
     "Component": "__init_subclass__ declared kind",
     "ScriptBase": "__init_subclass__",
     "Scene": "origin registry with_registry use_registry started require_running row_of wrap "
-    "wrapper_class unbind view_as bind",
+    "wrapper_class unbind view_as preloads bind",
     "Registry": "components wrappers systems render_passes values run_setup replace_classes",
-    "Engine": "report runtime context settings submit",
+    "Engine": "report runtime preloader context settings submit",
     "Hits": "__init__",
     "Crowd": "__init__ read write member_rows",
     "ComponentView": "__new__",
@@ -63,7 +64,8 @@ INTERNAL = {
     "Frame": "__init__ services device geometry pool history world draw_context features layers "
     "caster_layers targets declared picture scene below overlays last_overlays overlay_contexts "
     "contexts geometry_requested geometry_found resume release run_shader draw_meshes draw_below",
-    "Library": "reader_of readers version missing_file workers prefetch",
+    "Library": "reader_of readers version missing_file workers prefetch peek_handle",
+    "Preload": "__init__ preloads",
     "Image": "coverage",
     "Model": "slots palette rest_palette rest_positions",
     "MeshData": "morphs_tangents version has_own_normals",

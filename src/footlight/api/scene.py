@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from footlight.api.crowd import Crowd
 from footlight.api.entity import E, EntityHandle, ScriptBase, bind, fits, is_a, is_wrapper
 from footlight.api.objects import Camera, Object
+from footlight.api.preload import Preload
 from footlight.api.registry import DEFAULTS, Registry, view_of
 from footlight.api.scene_files import SceneFiles, read_scene
 from footlight.api.spawning import create, spawn
@@ -28,6 +29,7 @@ from footlight.scene.cameras import camera_at, camera_view, covers_window, main_
 from footlight.scene.components import CameraComponent, Component, Environment, Fog, Transform
 from footlight.scene.framing import current_view
 from footlight.scene.input import Input
+from footlight.scene.preloads import Preloads
 from footlight.scene.runtime import Events
 from footlight.scene.world import NOT_RUNNING, ROOT, World
 
@@ -342,6 +344,20 @@ class Scene(JobOwner):
             hint = f": write {scene.__name__}()" if hasattr(scene, "__name__") else ""
             raise TypeError(f"switch needs a scene or a file's name, not {scene!r}{hint}")
         self.world.runtime.next_scene = scene
+
+    def preload(self, names: str | os.PathLike[str] | Iterable[str | os.PathLike[str]]) -> Preload:
+        """Start loading assets, scenes or prefabs, with all that they name.
+
+        They are kept until the scene after this one ends, or until they are released.
+        """
+        self.require_running()
+        given = [names] if isinstance(names, str | os.PathLike) else names
+        self.preloads.add(wanted := tuple(os.fspath(name) for name in given), caller())
+        return Preload(self.preloads, wanted)
+
+    @property
+    def preloads(self) -> Preloads:
+        return self.world.runtime.preloads
 
     def quit(self) -> None:
         """End the game when this frame ends."""

@@ -102,6 +102,7 @@ def play(engine: Engine, options: Options) -> None:
                 watcher = stack.enter_context(closing(Watcher(paths)))
         banner, profiler = Banner(engine.report), ProfilerOverlay(engine.runtime)
         replayed = options.replay.frames if options.replay else None
+        engine.preloader.replaying = replayed is not None
         seconds, last = STEP_SECONDS, time.perf_counter()
         for frame in itertools.count() if options.frames is None else range(options.frames):
             events = window.poll() if window else []

@@ -36,7 +36,7 @@ SHAPES: dict[str, tuple[Callable[[Any], bool], ...]] = {
     "control": (lambda name: _text(name) and name in CONTROLS, _number, _number),
     "hold": (_text, _number, _number),
     "resize": (_side, _side),
-    **dict.fromkeys(("cursor", "scroll", "pad"), (_number, _number)),
+    **dict.fromkeys(("cursor", "scroll", "pad", "preload"), (_number, _number)),
     **dict.fromkeys(("text", "key_repeat"), (_text,)),
     **dict.fromkeys(("mouse_enter", "mouse_leave", "pause", "resume"), ()),
 }

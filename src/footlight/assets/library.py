@@ -9,7 +9,7 @@ from concurrent.futures import Future
 from contextlib import suppress
 from functools import wraps
 from pathlib import Path
-from typing import Any, ClassVar, Protocol, TypeVar, TypeVarTuple, cast
+from typing import Any, ClassVar, NamedTuple, Protocol, TypeVar, TypeVarTuple, cast
 
 from footlight.assets.dependency_cache import CacheHandle, CycleError, DependencyCache
 from footlight.assets.files import File, Files, escapes
@@ -50,10 +50,16 @@ def decode_text(data: bytes, file: str, *, strict: bool = False) -> str:
     try:
         if b"\0" not in data[:4]:
             text = data.decode("utf-8-sig", "strict" if strict else "replace")
-            return text.replace("\r\n", "\n").replace("\r", "\n")
+            return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
     except UnicodeDecodeError as error:
         where = Location(file, error.object.count(b"\n", 0, error.start) + 1)
     raise ContentError(where, "encoding", "is not UTF-8 text", fix="save it as UTF-8")
+
+
+class Contents(NamedTuple):
+    """As a kind of asset: the kind and name of each asset that a name of a file stands for."""
+
+    assets: tuple[tuple[type, str], ...]
 
 
 class Reader:
@@ -178,8 +184,12 @@ class Library:
 
     def peek(self, kind: type[T], name: str) -> T | None:
         """Like `get`, but without keeping the asset, and its faults, past the next reload."""
+        return self.peek_handle(kind, name).value
+
+    def peek_handle(self, kind: type[T], name: str) -> CacheHandle[T | None]:
+        """Like `get`, but the asset is kept and reloaded only while the handle lives."""
         handle = self._cache.handle((kind, name), lambda: self._load(kind, name))
-        return cast("T | None", handle.value)
+        return cast("CacheHandle[T | None]", handle)
 
     def prefetch(self, kind: type, name: str) -> "Future[Any] | None":
         """In real time, have a worker thread read an asset, and return that job until it is done.
@@ -290,7 +300,7 @@ class Library:
         return self.reader_of(file) if file else None
 
     def _read_ahead(self, kind: type, name: str) -> CacheHandle[object]:
-        handle = self._cache.handle((kind, name), lambda: self._load(kind, name))
+        handle: CacheHandle[object] = self.peek_handle(kind, name)
         if isinstance(handle.value, Model):
             handle.value.sphere()  # It keeps the answer, which takes a pass over every vertex.
         return handle
@@ -298,6 +308,8 @@ class Library:
     def _load(self, kind: type, name: str) -> object | None:
         file, part = self._locate(name)
         reader = file and self.reader_of(file)
+        if kind is Contents:
+            return _contents(reader, file, part) if file and reader else None
         if file and reader and (asset := _read(reader, kind, file, part)) is not None:
             return asset
         for reader in self.readers:
@@ -377,6 +389,14 @@ def derived(build: Callable[[Owner, *Arguments], T]) -> Callable[[Owner, *Argume
         return library.derive((build, owner, *arguments), lambda: build(owner, *arguments))
 
     return cached
+
+
+def _contents(reader: Reader, file: File, part: str) -> Contents:
+    listed = tuple(reader.contents(file))
+    named = tuple(pair for pair in listed if pair[1].partition("#")[2] == part)
+    if part and not named:  # Such as a glTF's mesh, which is not listed.
+        return Contents(tuple((kind, f"{file.name}#{part}") for kind, _ in listed[:1]))
+    return Contents(named or listed)
 
 
 def _read(reader: Reader, kind: type, file: File, part: str) -> object | None:

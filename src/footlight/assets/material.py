@@ -156,6 +156,16 @@ class MaterialAsset:
         blend = self.passes[0].state.blend
         return blend.destination != "zero" or "dst" in blend.source
 
+    def every_texture(self) -> list[Texture]:
+        """Return its own textures, and those of `every_pass`."""
+        textures = list(self.textures)
+        for each in self.every_pass():
+            surface = each.surface
+            maps = [surface.normal_map, surface.emissive_map]
+            maps += surface.metallic_roughness_map, surface.occlusion_map
+            textures += *each.textures, *filter(None, maps), *(s.texture for s in surface.stages)
+        return textures
+
     def every_pass(self) -> list[Pass]:
         """Return the passes of all contexts and distances."""
         own = [

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 RATE = 44100
 """The sample rate in hertz, of every sound and of the mix."""
+START_SECONDS = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,3 +19,7 @@ class Audio:
     @property
     def seconds(self) -> float:
         return len(self.frames) / RATE
+
+
+class AudioStart(Audio):
+    """As a kind of asset: the first `START_SECONDS` of a longer sound, which are quick to read."""

@@ -5,13 +5,15 @@ one, and in a replay. A device, if there is one, plays each sound in real time.
 """
 
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from concurrent.futures import Future
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from functools import partial
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from footlight.assets.dependency_cache import CacheHandle
 from footlight.assets.library import Library
-from footlight.assets.sound import RATE, Audio
+from footlight.assets.sound import RATE, START_SECONDS, Audio, AudioStart
 from footlight.audio.components import OneShotState, Sound, SoundEvent, SoundState, Status
 from footlight.audio.mixer import Channel, Mixer
 from footlight.core.diagnostics import caller
@@ -25,6 +27,17 @@ if TYPE_CHECKING:
 
 MAX_SPATIAL_PAN = 0.8
 """Below 1, so that a spatial sound is never silent in either ear."""
+DEVICE_LEAD_SECONDS = 0.3
+"""How far ahead of game time a device may have played."""
+
+
+class Decoding(NamedTuple):
+    """A long sound that a worker is decoding."""
+
+    start: Audio
+    """What is played meanwhile."""
+    job: Future[Any]
+    finish: Callable[[], CacheHandle[Audio | None]]
 
 
 @dataclass(eq=False)
@@ -38,9 +51,21 @@ class Voice:
     seconds: float = 0.0
     handle: CacheHandle[Audio | None] | None = None
     channel: Channel | None = None
+    decoding: Decoding | None = None
+
+    def audio_until(self, seconds: float) -> Audio | None:
+        """Return the audio, or its start if that is enough and saves waiting for the rest."""
+        decoding = self.decoding
+        if decoding and seconds + DEVICE_LEAD_SECONDS < START_SECONDS and not decoding.job.done():
+            return decoding.start
+        return self.audio
 
     @property
     def audio(self) -> Audio | None:
+        if self.decoding is not None:
+            self.handle, self.decoding = self.decoding.finish(), None
+            if self.channel is not None and self.handle.value is not None:
+                self.channel.audio = self.handle.value
         source = self.sound.source
         if self.handle is not None:
             return self.handle.value
@@ -105,7 +130,7 @@ class SoundSystem(System):
         if start is not None or voice.status != "paused":
             voice.seconds = start or 0.0
         self._stop_channel(voice)
-        if voice.audio is not None:
+        if voice.audio_until(voice.seconds) is not None:
             self._transition(voice, "playing", "sound_start")
 
     def pause(self, voice: Voice) -> None:
@@ -203,7 +228,8 @@ class SoundSystem(System):
             self._device.close()
 
     def _advance(self, voice: Voice, dt: float, listener: View | None) -> None:
-        sound, audio = voice.sound, voice.audio
+        sound = voice.sound
+        audio = voice.audio_until(voice.seconds + dt * sound.pitch)
         if audio is None:
             self.stop(voice)
             return
@@ -259,9 +285,13 @@ class SoundSystem(System):
     def _load(self, voice: Voice) -> Voice:
         if isinstance(source := voice.sound.source, str):
             where = voice.sound.where if voice.sound.where.file else caller()
-            voice.handle = self._handle_cache.get(source) or self.library.handle(
-                Audio, source, where
-            )
+            voice.handle, library = self._handle_cache.get(source), self.library
+            finish = partial(library.handle, Audio, source, where)
+            job = None if voice.handle else library.prefetch(Audio, source)
+            if job and (start := library.peek(AudioStart, source)):
+                voice.decoding = Decoding(start, job, finish)
+            elif voice.handle is None:
+                voice.handle = finish()
         return voice
 
     def _flush(self) -> None:

@@ -32,6 +32,7 @@ from footlight.core.diagnostics import (
 )
 from footlight.core.events import Event
 from footlight.engine.plugins import FunctionSystem, load_plugins
+from footlight.engine.preloading import Preloader
 from footlight.engine.readers import standard_library
 from footlight.features import add_default_features
 from footlight.formats.horde.reader import HordeReader
@@ -41,9 +42,10 @@ from footlight.scene.components import CameraComponent
 from footlight.scene.framing import current_view
 from footlight.scene.input import Input, InputEvent
 from footlight.scene.prefab_system import PrefabSystem
+from footlight.scene.preloads import Preloads
 from footlight.scene.runtime import STEP_SECONDS, Runtime
 from footlight.scene.view import View
-from footlight.scene.world import ROOT
+from footlight.scene.world import ROOT, World
 from footlight.scripting.faults import ScriptErrors
 from footlight.scripting.host import ScriptHost
 from footlight.timing.scheduler import Scheduler
@@ -157,6 +159,10 @@ class Engine(Registry):
         self.runtime.time, self.runtime.frame, self.runtime.quit = 0.0, 0, False
         self.runtime.accumulator, self.runtime.even = 0.0, True
         self.runtime.snapshot = self._snapshot
+        self.runtime.preloads = Preloads()
+        self.preloader = Preloader(
+            self.runtime.preloads, self.library, lambda: World(self.components.values())
+        )
         self.stepped: Event[[float, list[InputEvent]]] = Event()
         """Called after each frame with its real seconds and its input."""
         self.pipeline: str | None = None
@@ -245,7 +251,8 @@ class Engine(Registry):
         for kind, *size in runtime.input.queue:
             if kind == "resize":
                 runtime.size = size[0], size[1]
-        input_events = runtime.input.begin_frame(events.by_name(), seconds)
+        progress = self.preloader.update(runtime.input.queue)
+        input_events = progress + runtime.input.begin_frame(events.by_name(), seconds)
         dt = runtime.dt = seconds * runtime.time_scale
         runtime.time += dt
         runtime.accumulator += dt
@@ -304,6 +311,7 @@ class Engine(Registry):
         if isinstance(following, Scene) and following is not self.scene:
             _check_idle(following)
         self._end()
+        self.runtime.preloads.end_scene()
         self._begin(following)
         self.library.collect(keep_faults=True)
 
@@ -364,6 +372,7 @@ class Engine(Registry):
             probe.begin_drawing(renderer)
         try:
             renderer.draw(self.scene.world, what, interface=interface, whole=whole)
+            self.preloader.upload(renderer)
         finally:
             if probe is not None:
                 probe.end_drawing()

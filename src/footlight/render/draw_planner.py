@@ -138,6 +138,9 @@ class DrawPlanner:
         self.renderables.resolve()
         self.renderables.take_loaded()
         plans = [self._plan_for(selection) for selection in selections]
+        if not self._streams:
+            for plan in plans:
+                self.cached_plan(plan.selection)
         with self._streaming.deferred():
             for renderable in list(self._arriving):
                 if not renderable.loading and self._join(

@@ -24,6 +24,7 @@ import numpy as np
 
 from footlight.api.entity import EntityHandle
 from footlight.api.objects import Object
+from footlight.api.preload import Preload
 from footlight.api.registry import DEFAULTS
 from footlight.api.scene import Scene
 from footlight.api.timing import Callback
@@ -62,6 +63,7 @@ OBJECT_FIELDS = ("position", "rotation", "scale", "visible")
 JOBS = {"timer": Timer, "tween": Tween, "task": Task, "subscription": Subscription}
 VALUES: dict[str, type] = {
     "wait": Wait,
+    "preload": Preload,
     "callback": Callback,
     "material": Material,
     "render_texture": RenderTexture,

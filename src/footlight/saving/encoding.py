@@ -71,7 +71,7 @@ class Encoder:
         self._references: dict[int, object] = {id(s): {"script": n} for n, s in enumerate(scripts)}
         """By address, references to the values that will already exist on loading."""
         self._references[id(scene)] = whole = {"scene": None}
-        for name in ("input", "events", "random"):
+        for name in ("input", "events", "random", "preloads"):
             self._references[id(getattr(scene, name))] = {"attribute": [whole, name]}
         for row, name, event in scene.world.every_signal():
             self._references[id(event)] = {"signal": [scene.world.ids[row], name]}

@@ -8,6 +8,7 @@ from random import Random
 from footlight.assets.prefab import Prefab
 from footlight.core.events import Event
 from footlight.scene.input import Input
+from footlight.scene.preloads import Preloads
 from footlight.scene.probe import Category, Probe
 
 STEP_SECONDS = 1 / 60
@@ -47,6 +48,7 @@ class Runtime:
     quit: bool = False
     next_scene: object = None
     """A scene, or its file's name, to switch to at the end of the frame."""
+    preloads: Preloads = field(default_factory=Preloads)
     profile: object = None
     """What `scene.profile` is, once that has been asked for. It outlasts the scenes."""
     probe: Probe | None = None

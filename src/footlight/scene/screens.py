@@ -19,12 +19,7 @@ _CORNERS = np.indices((2, 2, 2)).reshape(3, -1).T
 
 def render_textures(material: MaterialAsset) -> Iterator[RenderTexture]:
     """Yield those that a material reads."""
-    textures = list(material.textures)
-    for each in material.every_pass():
-        surface = each.surface
-        maps = [surface.normal_map, surface.emissive_map]
-        maps += surface.metallic_roughness_map, surface.occlusion_map
-        textures += *each.textures, *filter(None, maps), *(s.texture for s in surface.stages)
+    textures = material.every_texture()
     return (texture.image for texture in textures if isinstance(texture.image, RenderTexture))
 
 

@@ -1,8 +1,10 @@
 """OBJ files as parts."""
 
 import re
+from array import array
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -14,7 +16,8 @@ from footlight.assets.mesh import CORNERS, MeshData, Primitive
 from footlight.core.diagnostics import ContentError, Diagnostics, Location, suggest
 from footlight.core.matrices import Matrix
 from footlight.formats.obj import polygons
-from footlight.formats.obj.statements import read_numbers, statements
+from footlight.formats.obj.runs import Run, runs_and_statements
+from footlight.formats.obj.statements import read_numbers
 
 ELEMENTS: dict[str, Primitive] = {"f": "triangles", "l": "lines", "p": "points"}
 KEYWORDS = ("v", "vt", "vn", *ELEMENTS, "s", "o", "g", "usemtl", "mtllib")
@@ -26,6 +29,8 @@ IGNORED = frozenset(_UNDRAWN.split())
 MAX_UNKNOWN_WORDS = 10
 CORNER = re.compile(r"([-+]?\d{1,9})(?:/([-+]?\d{1,9})?(?:/([-+]?\d{1,9})?)?)?")
 Indices = NDArray[np.intp]
+WIDTHS = {"v": 3, "vt": 2, "vn": 3}
+_integers = partial(array, "q")
 
 
 @dataclass
@@ -33,11 +38,11 @@ class MaterialGroup:
     """The faces, lines or points that have one material."""
 
     where: Location
-    corners: list[int] = field(default_factory=list)
+    corners: "array[int]" = field(default_factory=_integers)
     """Position, uv and normal of each corner in turn, from 1; 0 is none."""
-    sizes: list[int] = field(default_factory=list)
-    smoothing: list[int] = field(default_factory=list)
-    lines: list[int] = field(default_factory=list)
+    sizes: "array[int]" = field(default_factory=_integers)
+    smoothing: "array[int]" = field(default_factory=_integers)
+    lines: "array[int]" = field(default_factory=_integers)
 
 
 class ObjFile:
@@ -47,28 +52,36 @@ class ObjFile:
         self._file = file
         self.libraries: list[tuple[str, Location]] = []
         self._groups: dict[tuple[str, Primitive], MaterialGroup] = {}
-        # Row 0 of each list stands in where a corner names none.
-        self._positions, self._uvs, self._normals = [[0.0] * 3], [[0.0] * 2], [[0.0] * 3]
-        self._colors: dict[int, list[float]] = {}
+        # Row 0 of each table stands in where a corner names none.
+        self._tables = {keyword: array("d", [0.0] * width) for keyword, width in WIDTHS.items()}
+        self._colors = array("d")
+        """Rows of a position's number and its colour."""
         self._parsed: dict[str, tuple[int, ...]] = {}
         material, named_at, smoothing = "", file.at(), 0
         smoothing_groups: dict[str, int] = {"off": 0, "0": 0}
         unknown: set[str] = set()
-        for line, keyword, rest in statements(text):
+        for statement in runs_and_statements(text):
+            if isinstance(statement, Run):
+                if statement.keyword == "f":
+                    group = self._group(material, "triangles", named_at)
+                    self._add_faces(group, statement, smoothing)
+                else:
+                    self._add_vectors(statement.keyword, statement.rows)
+                continue
+            line, keyword, rest = statement
             if keyword == "v":
                 values = read_numbers(rest.split(), (3, 4, 6, 7), file, line)
                 if len(values) > 4:
-                    self._colors[len(self._positions)] = values[3:6]
-                self._positions.append(values[:3])
+                    self._colors.extend((self._counts[0], *values[3:6]))
+                self._tables["v"].extend(values[:3])
             elif keyword == "vt":
                 u, v, *_ = *read_numbers(rest.split(), (1, 2, 3), file, line), 0.0
-                self._uvs.append([u, 1 - v])
+                self._tables["vt"].extend((u, 1 - v))
             elif keyword == "vn":
-                self._normals.append(read_numbers(rest.split(), (3,), file, line))
+                self._tables["vn"].extend(read_numbers(rest.split(), (3,), file, line))
             elif keyword in ELEMENTS:
-                if (key := (material, ELEMENTS[keyword])) not in self._groups:
-                    self._groups[key] = MaterialGroup(named_at)
-                self._add(self._groups[key], key[1], rest.split(), smoothing, line)
+                group = self._group(material, kind := ELEMENTS[keyword], named_at)
+                self._add(group, kind, rest.split(), smoothing, line)
             elif keyword == "s":
                 smoothing = smoothing_groups.setdefault(rest.lower(), len(smoothing_groups))
             elif keyword == "usemtl":
@@ -84,11 +97,12 @@ class ObjFile:
 
     def meshes(self) -> Iterator[tuple[MeshData, str, Location]]:
         """Yield each mesh with the name of its material and the place of that name."""
-        tables = [np.array(rows) for rows in (self._positions, self._uvs, self._normals)]
+        tables = [np.asarray(self._tables[k]).reshape(-1, width) for k, width in WIDTHS.items()]
         positions, uvs, normals = tables
         colors = np.ones_like(positions)
         if self._colors:
-            colors[list(self._colors)] = list(self._colors.values())
+            given = np.asarray(self._colors).reshape(-1, 4)
+            colors[given[:, 0].astype(np.intp)] = given[:, 1:]
         groups = [(b, self._corners(b, tables), *key) for key, b in self._groups.items()]
         faces = [(b, corners) for b, corners, _, primitive in groups if primitive == "triangles"]
         normals = unit(
@@ -108,6 +122,34 @@ class ObjFile:
             )
             yield mesh, material, group.where
 
+    @property
+    def _counts(self) -> list[int]:
+        """How many rows each table has so far."""
+        return [len(self._tables[keyword]) // width for keyword, width in WIDTHS.items()]
+
+    def _group(self, material: str, kind: Primitive, where: Location) -> MaterialGroup:
+        if (material, kind) not in self._groups:
+            self._groups[material, kind] = MaterialGroup(where)
+        return self._groups[material, kind]
+
+    def _add_vectors(self, keyword: str, rows: Matrix) -> None:
+        if keyword == "vt":
+            rows[:, 1] = 1 - rows[:, 1]
+        elif rows.shape[1] > 3:
+            numbers = np.arange(len(rows)) + self._counts[0]
+            self._colors.frombytes(np.column_stack([numbers, rows[:, 3:]]).tobytes())
+        self._tables[keyword].frombytes(rows[:, : WIDTHS[keyword]].tobytes())
+
+    def _add_faces(self, group: MaterialGroup, faces: Run, smoothing: int) -> None:
+        corners, count = faces.rows, len(faces.sizes)
+        if corners.min() < 0:
+            from_end = corners + self._counts
+            corners = np.where((corners < 0) & (from_end != 0), from_end, corners)
+        group.corners.frombytes(corners.tobytes())
+        group.sizes.extend(faces.sizes)
+        group.smoothing.extend([smoothing] * count)
+        group.lines.extend(range(faces.line, faces.line + count))
+
     def _add(
         self, group: MaterialGroup, kind: Primitive, words: list[str], smoothing: int, line: int
     ) -> None:
@@ -117,7 +159,7 @@ class ObjFile:
         if kind == "lines":
             words = [end for segment in pairwise(words) for end in segment]
         for word in words:
-            group.corners += self._parsed.get(word) or self._corner(word, line)
+            group.corners.extend(self._parsed.get(word) or self._corner(word, line))
         group.sizes.append(len(words))
         group.smoothing.append(smoothing)
         group.lines.append(line)
@@ -130,11 +172,11 @@ class ObjFile:
         corner = tuple(map(int, match.groups("0")))
         if "-" not in word:
             return self._parsed.setdefault(word, corner)
-        lists = self._positions, self._uvs, self._normals
-        return tuple(n if n >= 0 else (len(t) + n or n) for n, t in zip(corner, lists, strict=True))
+        pairs = zip(corner, self._counts, strict=True)
+        return tuple(n if n >= 0 else (count + n or n) for n, count in pairs)
 
     def _corners(self, group: MaterialGroup, tables: list[Matrix]) -> Indices:
-        corners = np.array(group.corners, np.intp).reshape(-1, 3)
+        corners = np.asarray(group.corners, np.intp).reshape(-1, 3)
         wrong = (corners < (1, 0, 0)) | (corners >= [len(table) for table in tables])
         if wrong.any():
             corner, column = np.argwhere(wrong)[0]
@@ -167,7 +209,7 @@ class ObjFile:
 
 def _by_size(group: MaterialGroup) -> Iterator[tuple[Indices, Indices]]:
     """Yield the numbers of the faces of each size, and a row of corner numbers for each."""
-    sizes = np.array(group.sizes)
+    sizes = np.asarray(group.sizes)
     starts = sizes.cumsum() - sizes
     for size in np.unique(sizes):
         faces = np.flatnonzero(sizes == size)

@@ -11,10 +11,10 @@ from footlight.core.diagnostics import ContentError
 COMMENT = re.compile(r"(?:^|\s)#")
 
 
-def statements(text: str) -> Iterator[tuple[int, str, str]]:
+def statements(text: str, first_line: int = 1) -> Iterator[tuple[int, str, str]]:
     """Yield each statement's line, keyword and remaining text, without comments."""
     begun: list[str] = []
-    for number, line in enumerate(f"{text}\n".split("\n"), 1):
+    for number, line in enumerate(f"{text}\n".split("\n"), first_line):
         if "#" in line:
             line = COMMENT.split(line, maxsplit=1)[0]
         if line.endswith("\\"):
