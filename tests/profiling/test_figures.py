@@ -263,3 +263,28 @@ def test_each_views_passes_are_timed_and_the_gpu_is_never_waited_for(clock):
             game.draw(32, 32)
         assert len(game.renderer.device.objects) == objects
         assert game.renderer.device.error() == 0
+
+
+PLANNER = """
+    import footlight as fl
+    class Planner(fl.Object):
+        async def on_start(self):
+            self.scene.profile.begin("plan")
+            await fl.wait(0.1)
+            self.scene.profile.end("plan")
+            self.x = 5
+"""
+
+
+def test_a_saved_game_is_the_same_with_it_on_and_resumes_inside_a_span(tmp_path):
+    scene = "entities: [{name: P, transform: {}, scripts: [p.py]}]"
+    write(tmp_path, {"main.scene.yaml": scene, "p.py": PLANNER})
+    for name in "off", "on":
+        with fl.Engine(tmp_path) as game:
+            game.scene.profile.visible = name == "on"
+            game.step(2)
+            game.scene.save(f"{name}.scene.yaml")
+            game.load(f"{name}.scene.yaml")
+            game.step(10)
+            assert (game.scene.find("P").x, game.diagnostics) == (5, [])
+    assert (tmp_path / "on.scene.yaml").read_text() == (tmp_path / "off.scene.yaml").read_text()
