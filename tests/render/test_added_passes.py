@@ -252,3 +252,14 @@ def test_a_pass_takes_a_list_of_layers_and_knows_its_resolution(tmp_path):
         assert game.render(4, 2)[0, ::3, :3].tolist() == [[0, 0, 255], [102, 51, 0]]
         with pytest.raises(TypeError, match="whole numbers"):
             game.buffers(8.0, 8.0)
+
+
+def test_a_pass_reads_an_image(tmp_path):
+    shader = "uniform sampler2D table; void main() { result = texture(table, uv); }"
+    table = fl.Image.from_array([[(10, 20, 30)]])
+    with fl.Engine(flat_scene(), root=write(tmp_path, {"grade.glsl": shader})) as game:
+        game.add_render_pass(lambda frame: frame.draw_shader("grade.glsl", table=table))
+        assert game.render(2, 2)[0, 0, :3].tolist() == [10, 20, 30]
+        objects = set(game.renderer.device.objects)
+        game.draw(2, 2)
+        assert (game.renderer.device.objects, game.diagnostics) == (objects, [])

@@ -5,7 +5,7 @@ import pytest
 
 import footlight as fl
 
-from support import assert_close, faults, flat_scene, quad, write
+from support import assert_close, faults, flat_scene, footlight, quad, write
 
 CORNERS = [[(1, 0, 0), (0, 0.5, 0)], [(0.2, 0.2, 0.9), (0.97, 0.97, 0.97)]]
 
@@ -236,3 +236,32 @@ def test_a_mirror_that_is_out_of_sight_or_seen_from_behind_costs_no_view():
             game.draw(8, 8)
             views.append(game.stats.views)
         assert views == [2, 1, 1]
+
+
+@pytest.mark.parametrize(
+    ("fog", "wanted"),
+    [
+        ({"mode": "exp", "density": 0.05}, 1 - np.exp(-1)),
+        ({"mode": "exp2", "density": 0.05}, 1 - np.exp(-1)),
+        ({"mode": "linear", "start": 5, "end": 35}, 0.5),
+    ],
+)
+def test_a_reflection_is_fogged_once_over_its_whole_path(fog, wanted):
+    scene, glass = fl.Scene(fog={**fog, "color": "white"}), fl.RenderTexture(16, 16)
+    scene.add(fl.Camera(z=8, pipeline="classic"))
+    scene.add(quad((0, 0, 0), z=12, scale=30, rotation=(0, 180, 0)))
+    mirror = scene.add(screen(glass, scale=6))
+    scene.add(fl.Camera(mirror=True, output=glass, pipeline="classic"), mirror)
+    with fl.Engine(scene) as game:
+        assert_close(game.render(9, 9)[4, 4, :3] / 255, wanted)
+
+
+def test_check_finds_a_misspelt_render_texture(tmp_path):
+    text = """
+        format: 1
+        entities:
+          - camera: {output: {name: feed, width: 8, height: 8}}
+          - mesh: {material: {texture: {name: fede}}}
+    """
+    done = footlight("check", write(tmp_path, {"main.scene.yaml": text}))
+    assert "main.scene.yaml:4" in done.stdout and "did you mean 'feed'?" in done.stdout

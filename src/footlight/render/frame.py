@@ -7,6 +7,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
+from footlight.assets.inputs import AnyImage
 from footlight.assets.material import MaterialAsset
 from footlight.assets.mesh import MeshData
 from footlight.assets.pipeline import DEPTH, DEPTH_BUFFER, HISTORY, OUTPUT, Order
@@ -123,7 +124,7 @@ class Frame:
         if self.declared is None:
             return self._buffer(target, number)
         if target not in self.declared:
-            fix = suggest(target, self.declared, "add it to the pass's `reads`")
+            fix = suggest(target, self.declared, "add it to the pass's `reads`, or give an image")
             raise LookupError(f"this pass does not declare that it reads {target!r}: {fix}")
         return self._buffer(target, DEPTH_BUFFER if target.removeprefix(HISTORY) == DEPTH else 0)
 
@@ -175,20 +176,28 @@ class Frame:
         name: str,
         blend: Literal["opaque", "alpha", "add", "multiply"] = "opaque",
         /,
-        **uniforms: ArrayLike,
+        **uniforms: ArrayLike | AnyImage,
     ) -> None:
-        """Cover the bound target with a GLSL file's fragment shader. Its samplers name buffers."""
-        shader = self.services.shaders.get(name, caller())
-        self.run_shader(shader, blend, uniforms)
+        """Cover the bound target with a GLSL file's fragment shader.
 
-    def run_shader(self, shader: PassShader, blend: str, uniforms: dict[str, ArrayLike]) -> None:
+        A sampler reads the image that `uniforms` gives it, or else the buffer of its name.
+        """
+        shader = self.services.shaders.get(name, where := caller())
+        self.run_shader(shader, blend, uniforms, where)
+
+    def run_shader(
+        self, shader: PassShader, blend: str, uniforms: dict[str, Any], where: Location = NOWHERE
+    ) -> None:
         if shader.program is None:
             return
         textures = {}
         for name in shader.samplers:
-            if (texture := self.buffer(name)) is None:
+            if name in uniforms:
+                textures[name] = self.services.shaders.texture(uniforms[name], where)
+            elif (texture := self.buffer(name)) is not None:
+                textures[name] = texture
+            else:
                 raise LookupError(f"no target is named {name!r}: {suggest(name, self.targets)}")
-            textures[name] = texture
         given: dict[str, ArrayLike] = {"time": self.draw_context.time, "frame_number": self.number}
         given |= {"resolution": self.draw_context.size}
         values = {**self.world.environment.inputs, **given, **uniforms}

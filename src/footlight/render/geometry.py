@@ -176,10 +176,11 @@ class GeometryRenderer:
             to_clip, to_view = view.view_projection, view.matrix
             if origin:
                 to_clip, to_view = to_clip @ translation(origin), to_view @ translation(origin)
+            glass = view.camera.near if view.camera.mirror else 0
             self._view_block.replace(
                 to_clip.astype(np.float32).tobytes("F")
                 + to_view.astype(np.float32).tobytes("F")
-                + floats(*view.eye - origin, ctx.time, *ctx.size, 0, 0, *origin, 0)
+                + floats(*view.eye - origin, ctx.time, *ctx.size, glass, 0, *origin, 0)
             )
 
     def _cull(

@@ -7,9 +7,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import ArrayLike
 
+from footlight.assets.image import Image
 from footlight.assets.inline import BLENDS
+from footlight.assets.inputs import AnyImage
 from footlight.assets.pipeline import DEPTH, HISTORY, NORMAL
 from footlight.assets.program import ShaderSource
+from footlight.assets.render_texture import RenderTexture
 from footlight.core.diagnostics import Location
 from footlight.core.matrices import Matrix
 from footlight.core.render_state import CLAMPED
@@ -20,6 +23,8 @@ from footlight.render.asset_handles import AssetHandles
 from footlight.render.fullscreen import FULLSCREEN_STATE, NEAREST
 from footlight.render.programs import CompileAttempt, CompiledProgram, ProgramCache
 from footlight.render.sources import concatenate, read_glsl
+from footlight.render.textures import TextureCache
+from footlight.scene.renderables import CHECKERS
 from footlight.scene.view import View
 
 _VERSION = "#version 330 core"
@@ -81,8 +86,12 @@ class PassShader:
 class PassShaders:
     """Compiles each shader once, and keeps it while frames ask for it."""
 
-    def __init__(self, assets: AssetHandles, programs: ProgramCache) -> None:
-        self._assets, self._programs = assets, programs
+    def __init__(
+        self, assets: AssetHandles, programs: ProgramCache, textures: TextureCache
+    ) -> None:
+        self._assets, self._programs, self._textures = assets, programs, textures
+        self._images: set[GpuTexture] = set()
+        self._held_images: set[GpuTexture] = set()
         self._shaders: dict[str, tuple[ShaderSource | None, PassShader]] = {}
         self._used: set[str] = set()
 
@@ -94,8 +103,20 @@ class PassShaders:
             self._shaders[name] = source, self._compile(name, source, where)
         return self._shaders[name][1]
 
+    def texture(self, image: AnyImage, where: Location) -> GpuTexture:
+        """Return an image for a sampler. It stays on the GPU while frames ask for it."""
+        if isinstance(image, RenderTexture):
+            texture = self._textures.outputs.texture(image, srgb=False, scene_referred=False)
+        elif isinstance(image, str | Image):
+            texture = self._textures.upload(self._assets.get(Image, image, where) or CHECKERS)
+        else:
+            raise TypeError(f"a sampler needs an image or its name, not {image!r}")
+        self._images.add(texture)
+        return texture
+
     def end_frame(self) -> None:
         if self._shaders:
+            self._held_images, self._images = self._images, set()
             self._shaders = {name: self._shaders[name] for name in self._used}
             self._used = set()
 

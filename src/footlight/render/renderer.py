@@ -57,7 +57,7 @@ class Renderer:
         self.lights = LightBuffers(device, library.report)
         self.shadows = ShadowRenderer(device, self.lights)
         assets = AssetHandles(library)
-        shaders = PassShaders(assets, self.passes.programs)
+        shaders = PassShaders(assets, self.passes.programs, self.passes.textures)
         self._services = Services(
             device, assets, self.geometry, self.fullscreen, shaders, self.lights, self.sky
         )

@@ -5,6 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
+from footlight.assets.inline import Material
 from footlight.assets.material import MaterialAsset
 from footlight.assets.render_texture import RenderTexture
 from footlight.core.diagnostics import Diagnostic, closest
@@ -98,7 +99,10 @@ class Screens:
         if renderable.loading:
             return
         found = [image for _, image in renderable.inputs.images if isinstance(image, RenderTexture)]
-        if found := found + [each for m in renderable.materials for each in render_textures(m)]:
+        materials = renderable.materials
+        if not materials and isinstance(renderable.material, Material):  # Its scene is not running.
+            materials = (renderable.material.lower(),)
+        if found := found + [each for m in materials for each in render_textures(m)]:
             self.textures[renderable] = found
         else:
             self.textures.pop(renderable, None)

@@ -9,6 +9,7 @@ layout(std140) uniform View {
     vec3 fl_camera_position;
     float fl_time;
     vec2 fl_target_size;
+    float fl_mirror_depth;  // of the glass, in a mirror's view; otherwise 0
     vec3 fl_origin;
 };
 #define fl_eye vec4(fl_origin + fl_camera_position, fl_time)  // for hooks: in the world
