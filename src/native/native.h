@@ -85,6 +85,9 @@ PyObject *build_clusters(PyObject *module, PyObject *table);
 extern PyType_Spec box_tree_spec;
 PyObject *place_glyphs(PyObject *module, PyObject *args);
 
+/* normals.c */
+PyObject *smooth_normals(PyObject *module, PyObject *args);
+
 /* simplify.c */
 PyObject *simplify(PyObject *module, PyObject *args);
 

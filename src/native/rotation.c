@@ -1,12 +1,27 @@
 /* Quaternions and Euler angles. */
 #include "native.h"
 
+/* The sine and cosine of half an angle. Reducing degrees is exact, and what is left needs only a
+ * short Taylor series: this is several times as quick as the C library, and as accurate. */
+static inline void half_sincos(double degrees, double *sine, double *cosine) {
+    if (!(fabs(degrees) < 1e9)) degrees = fmod(degrees, 720);
+    if (!degrees || isnan(degrees)) {
+        *sine = degrees + 0.0, *cosine = 1 + degrees;
+        return;
+    }
+    const int quarters = (int)(degrees * (1.0 / 180) + copysign(0.5, degrees));
+    const double x = (degrees - 180.0 * quarters) * (DEGREE / 2), z = x * x;
+    const double s = x + x * z * (-1.0 / 6 + z * (1.0 / 120 + z * (-1.0 / 5040 + z * (1.0 / 362880 + z * (-1.0 / 39916800 +
+                     z * (1.0 / 6227020800 + z * (-1.0 / 1307674368000 + z * (1.0 / 355687428096000))))))));
+    const double c = 1 + z * (-0.5 + z * (1.0 / 24 + z * (-1.0 / 720 + z * (1.0 / 40320 + z * (-1.0 / 3628800 +
+                     z * (1.0 / 479001600 + z * (-1.0 / 87178291200 + z * (1.0 / 20922789888000))))))));
+    const double odd = quarters & 1, even = 1 - odd, sign = 1 - (quarters & 2); /* Branches would be mispredicted. */
+    *sine = sign * (even * s + odd * c) + 0.0, *cosine = sign * (even * c - odd * s) + 0.0;
+}
+
 void quat_from_euler(const double euler[3], double out[4]) {
     double c[3], s[3];
-    for (int i = 0; i < 3; i++) {
-        c[i] = euler[i] ? cos(euler[i] * DEGREE / 2) : 1;
-        s[i] = euler[i] ? sin(euler[i] * DEGREE / 2) : 0;
-    }
+    for (int i = 0; i < 3; i++) half_sincos(euler[i], s + i, c + i);
     out[0] = s[0] * c[1] * c[2] - c[0] * s[1] * s[2];
     out[1] = c[0] * s[1] * c[2] + s[0] * c[1] * s[2];
     out[2] = c[0] * c[1] * s[2] - s[0] * s[1] * c[2];

@@ -1,4 +1,5 @@
 import copy
+import math
 import pickle
 
 import numpy as np
@@ -92,3 +93,12 @@ def test_pixels_are_not_wrapped_or_blackened():
 
 def test_colours_mix():
     assert Color(1, 0, 0).lerp(Color(0, 0, 1, 0), 0.25) == (0.75, 0, 0.25, 0.75)
+
+
+@pytest.mark.parametrize(
+    "degrees", [*range(-1080, 1081, 45), 1e-9, 89.99, 12345.678, 3e9 + 10, 1e30]
+)
+def test_a_turn_has_the_sine_and_cosine_of_half_its_angle(degrees):
+    half = math.radians(math.fmod(degrees, 720)) / 2
+    expected = 0, math.sin(half), 0, math.cos(half)
+    assert Quat.from_euler(0, degrees) == pytest.approx(expected, abs=1e-15)

@@ -11,6 +11,7 @@ from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
 
 from footlight.api.entity import Owner
+from footlight.core._native import Placed
 
 
 @cache
@@ -57,6 +58,8 @@ class Names:
         home, original = origin(module, name)
         if original == Owner.__name__:
             return "Scene"
+        if original == Placed.__name__:
+            return "Object"
         if (value := definition(home, original)) is not None:
             if ast.unparse(value).startswith("TypeVar("):
                 return self._variable(home, original)

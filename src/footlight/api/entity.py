@@ -176,7 +176,7 @@ class EntityHandle(Handle, Script, JobOwner):
     @property
     def children(self) -> list[Any]:
         """The entities whose parent it is, in order."""
-        return [self.scene.wrap(row) for row in self._world.store.children(self._row)]
+        return list(map(self.scene.wrap, self._world.store.children(self._row)))
 
     @property
     def properties(self) -> PropertySet:

@@ -80,7 +80,7 @@ class Camera(Object, component=CameraComponent):
         target = self.target
         return super().forward if target is None else (target - self.world_position).normalized()
 
-    def look_at(self, target: Object | Numbers) -> None:
+    def look_at(self, target: Placed | Numbers) -> None:
         if self.target is not None:
             self.target = None
         super().look_at(target)

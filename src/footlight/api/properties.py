@@ -45,11 +45,11 @@ class PropertySet:
 
     def get(self, kind: type[P]) -> P | None:
         """Return the property of that type: the object itself, so changes to it are kept."""
-        if not self._row:
+        if not (row := row_of(self._entity)):
             item = self._described().get(id_of(kind))
             return cast("P", item) if isinstance(item, Property) else None
         table = self._table
-        slot = table.slots.get(self._row, {}).get(table.register_type(kind))
+        slot = table.slots.get(row, {}).get(table.register_type(kind))
         return None if slot is None else cast("P | None", self._ready(slot))
 
     def remove(self, kind: type[Property] | str) -> None:

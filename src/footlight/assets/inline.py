@@ -110,7 +110,7 @@ class Material(Record):
         own = self.__dict__
         if (known := own.get("_hash")) is None:
             known = own["_hash"] = hash((_hashed(self), *sorted(self.inputs.items())))
-        return known  # type: ignore[no-any-return]
+        return known
 
     def __getstate__(self) -> dict[str, object]:
         """Omit the cached hash, since string hashes differ between processes."""

@@ -8,6 +8,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from footlight.core import _native
 from footlight.core.events import Event
 from footlight.core.matrices import Floats
 
@@ -73,6 +74,7 @@ class MeshData:
         """Called with the mesh after each change."""
         self._attributes: dict[str, Floats] = {}
         self._triangles: NDArray[np.uint32] | None = None
+        self._indices: NDArray[np.uint32]
         self.has_own_normals = False
         self.update(
             positions=positions,
@@ -108,7 +110,10 @@ class MeshData:
             if len(array) != count:
                 raise ValueError(f"{name} has {len(array)} rows for {count} positions")
         given = self._triangles if triangles is None else triangles
-        indices = _index_array(given, count, CORNERS[self.primitive])
+        if triangles is None and self.version and count == len(self.positions):
+            indices = self._indices
+        else:
+            indices = _index_array(given, count, CORNERS[self.primitive])
         if not own_normals:
             merged["normal"] = _frozen(smooth_normals(merged["position"], indices))
         self._attributes, self.has_own_normals, self._indices = merged, own_normals, indices
@@ -176,24 +181,19 @@ class MeshData:
 
 def smooth_normals(positions: Floats, triangles: NDArray[np.uint32]) -> Floats:
     """Return unit normals, each the mean of its triangles' weighted by area; +Y where none."""
-    sums = np.zeros(positions.shape)
-    if triangles.shape[1] == 3:
-        a, b, c = (positions[triangles[:, corner]].astype(np.float64) for corner in range(3))
-        faces = np.repeat(np.cross(b - a, c - a), 3, axis=0)
-        for axis in range(3):
-            sums[:, axis] = np.bincount(triangles.ravel(), faces[:, axis], len(positions))
-    sums[~sums.any(axis=1)] = (0, 1, 0)
-    return np.asarray(sums / np.linalg.norm(sums, axis=1, keepdims=True), dtype=np.float32)
+    points = np.ascontiguousarray(positions, np.float32)
+    faces = np.ascontiguousarray(triangles if triangles.shape[1] == 3 else (), np.uint32)
+    return np.frombuffer(_native.smooth_normals(points, faces), np.float32).reshape(-1, 3)
 
 
 def tangents(mesh: MeshData) -> Floats:
     """Return vertex tangents. w is the handedness: 1 where v grows against normal × tangent."""
-    corners, uvs = mesh.positions[mesh.triangles], mesh.attributes["uv"][mesh.triangles]
+    corners, uvs = (mesh.attributes[name].take(mesh.triangles, 0) for name in ("position", "uv"))
     (first, second), (a, b) = (np.moveaxis(v[:, 1:] - v[:, :1], 1, 0) for v in (corners, uvs))
     turn = np.sign(a[:, :1] * b[:, 1:2] - b[:, :1] * a[:, 1:2])
-    sums = np.zeros((len(mesh.positions), 4))
     faces = np.hstack([(first * b[:, 1:2] - second * a[:, 1:2]) * turn, -turn])
-    np.add.at(sums, mesh.triangles, faces[:, None])
+    vertices, count = mesh.triangles.ravel().astype(np.intp), len(mesh.positions)
+    sums = np.column_stack([np.bincount(vertices, part.repeat(3), count) for part in faces.T])
     along = sums[:, :3] - mesh.normals * (sums[:, :3] * mesh.normals).sum(axis=1, keepdims=True)
     along[~along.any(axis=1)] = (1, 0, 0)
     along /= np.linalg.norm(along, axis=1, keepdims=True)

@@ -3,7 +3,6 @@ from typing import Any, Self, final, overload
 
 from numpy.typing import NDArray
 
-from footlight.api.objects import Object
 from footlight.core.vectors import Color, Quat
 
 _Numbers = Sequence[float] | NDArray[Any]
@@ -84,6 +83,9 @@ def read_yaml(
     wanted: bytes = ...,
     /,
 ) -> tuple[object, dict[int, dict[str, object]], bytes] | None: ...
+def smooth_normals(positions: _Buffer, triangles: _Buffer, /) -> bytes:
+    """Return float32 normals for float32 positions and uint32 triangles."""
+
 def simplify(
     rows: bytes, triangles: _Buffer, welded: int, lengths: int, width: int, /
 ) -> list[tuple[float, bytes]]: ...
@@ -185,9 +187,9 @@ class Placed(Handle):
     @property
     def up(self) -> Vec3:
         """Its Y axis in the world, made perpendicular to `forward`."""
-    def look_at(self, target: Object | _Numbers) -> None:
+    def look_at(self, target: Placed | _Numbers) -> None:
         """Turn, upright, so that `forward` points at an object or a point of the world."""
-    def distance(self, target: Object | _Numbers) -> float:
+    def distance(self, target: Placed | _Numbers) -> float:
         """Return the distance to an object, or to a point of the world."""
     def rotate(self, x: float = 0, y: float = 0, z: float = 0, *, local: bool = True) -> None:
         """Turn by these degrees, about its own axes if `local` and otherwise its parent's."""
@@ -226,9 +228,6 @@ class ViewAttribute:
     view: Any
     def __new__(cls, key: str, view: type[View], direct: bool, /) -> Self: ...
     @property
-    def count_descendants(self, row: int, most: int, /) -> int: ...
-    def depth_first(self, rows: Iterable[int], /) -> list[int]:
-        """Return these rows in the order of `descendants(0)`."""
     def key(self) -> str: ...
     def __get__(self, entity: object, owner: type | None = None, /) -> Any: ...
     def __set__(self, entity: object, value: object, /) -> None: ...
@@ -247,6 +246,9 @@ class Store:
     def children(self, row: int, /) -> list[int]: ...
     def descendants(self, row: int, /) -> list[int]:
         """Depth first."""
+    def count_descendants(self, row: int, most: int, /) -> int: ...
+    def depth_first(self, rows: Iterable[int], /) -> list[int]:
+        """Return these rows in the order of `descendants(0)`."""
     def key(self, row: int, /) -> int:
         """The row with its generation, as `read` and `write` take it."""
     def placed(self, row: int, /) -> bool:

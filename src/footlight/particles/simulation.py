@@ -148,7 +148,7 @@ class EffectInstance:
 
 
 class ParticleSimulation:
-    def __init__(self, effect: ParticleEffect, seed: int) -> None:
+    def __init__(self, effect: ParticleEffect, seed: "int | np.random.Generator") -> None:
         self.effect = effect
         self.instances: list[EffectInstance] = []
         """By slot, which is their particles' `OWNER`."""

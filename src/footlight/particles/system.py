@@ -1,13 +1,16 @@
 """The system that runs each entity's effect. Entities with equal effects are simulated together."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
+from operator import attrgetter
+from typing import Any
 
 from footlight.assets.dependency_cache import CacheHandle
 from footlight.assets.library import Library
 from footlight.assets.particles import ParticleEffect
 from footlight.core.diagnostics import caller
+from footlight.core.fields import schema_of
 from footlight.core.matrices import Floats
 from footlight.core.vectors import Vec3
 from footlight.particles.age_groups import recreate, summarise
@@ -18,6 +21,11 @@ from footlight.particles.state import AgeGroup, ParticlesState
 from footlight.scene.render_data import InstanceBatch
 from footlight.scene.view import View
 from footlight.scene.world import System, World
+
+_PER_ENTITY = "source", "emitting", "warm_up", "destroy_at_end"
+_overrides = attrgetter(
+    *(f.name for f in schema_of(ParticlesComponent) if f.name not in _PER_ENTITY)
+)
 
 
 @dataclass(eq=False)
@@ -176,12 +184,14 @@ class ParticleSystem(System):
     def _assign_group(self, entry: _Entry) -> None:
         """Put it in the group for its effect."""
         row, component, source = entry.row, entry.component, entry.source
-        overrides = replace(component, source=None, emitting=True, warm_up=0, destroy_at_end=False)
+        overrides = _overrides(component)
         # An entity with a seed needs its own generator, or others would change its sequence.
         key = source, overrides, None if component.seed is None else row
         if (group := self._groups.get(key)) is None:
             effect = component.applied(source) if source else ParticleEffect()
-            seed = entry.seed if component.seed is None else component.seed
+            seed: Any = entry.seed if component.seed is None else component.seed
+            if entry.instance is not None:  # Seeding a generator is slow, and it keeps its own.
+                seed = entry.instance.simulation.random
             group = self._groups[key] = _Group(key, ParticleSimulation(effect, seed))
             if entry.instance is not None:
                 group.simulation.continue_from(entry.instance.simulation)

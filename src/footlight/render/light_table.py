@@ -5,6 +5,7 @@ import struct
 from bisect import bisect
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -28,6 +29,7 @@ FIELDS = np.dtype(
 )
 NO_SHADOW_MAPS = (0, 0)
 MAX_FLOAT = 3e38
+_linear = lru_cache(maxsize=256)(Color.linear)
 _IDENTITY = np.eye(4)[:3].ravel()
 
 
@@ -145,7 +147,11 @@ class LightTable:
         self._matrices, self._shown = np.zeros((size, 12)), np.zeros(size)
 
     def _changed(self, row: int) -> None:
-        self._mark(row, row in self._components.rows)
+        present = row in self._components.rows
+        if present and row in self._slots:
+            self._dirty.add(self._slots[row])
+        else:
+            self._mark(row, present)
 
     def _mark(self, row: int, present: bool) -> None:
         if present and row not in self._slots:
@@ -232,15 +238,18 @@ def _pack(table: memoryview, slot: int, light: LightComponent, maps: tuple[int, 
         inner, outer = (math.cos(math.radians(a)) for a in (light.inner_angle, light.outer_angle))
         scale = 1 / max(inner - outer, 1e-4)
         cone = scale, -outer * scale
-    default_terms = (light.range,) if light.falloff == "linear" else (1.0,)
-    terms = (*(light.falloff_terms or default_terms), 0.0, 0.0)[:3]
+    if light.falloff_terms:
+        a, b, c = (*light.falloff_terms, 0.0, 0.0)[:3]
+    else:
+        a, b, c = light.range if light.falloff == "linear" else 1.0, 0.0, 0.0
+    x, y, z = light.direction.normalized()
     red, green, blue, _ = light.color
-    linear, intensity = light.color.linear(), light.intensity
+    linear, intensity = _linear(light.color), light.intensity
     values = (
         0.0, 0.0, 0.0, MAX_FLOAT if light.type == "directional" else light.range,
-        *light.direction.normalized(), TYPES[light.type],
-        *cone, *maps,
-        *terms, FALLOFFS[light.falloff],
+        x, y, z, TYPES[light.type],
+        cone[0], cone[1], maps[0], maps[1],
+        a, b, c, FALLOFFS[light.falloff],
         linear[0] * intensity, linear[1] * intensity, linear[2] * intensity, light.zone,
         red * intensity, green * intensity, blue * intensity,
         light.bake_channel if light.baked else -1,

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
+from footlight.api.entity import with_entities
 from footlight.api.views import ComponentView
 from footlight.core.diagnostics import caller
 
@@ -15,7 +16,7 @@ class TrackingHandle(ComponentView):
     @property
     def target(self) -> Any:
         """The entity that it tracks."""
-        return self._with_entities(self._component.target)
+        return with_entities(self.entity, self._component.target)
 
     @target.setter
     def target(self, target: object) -> None:

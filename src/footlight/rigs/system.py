@@ -8,6 +8,7 @@ from typing import cast
 from footlight.assets.library import Library
 from footlight.core._native import Placed
 from footlight.core.diagnostics import Diagnostic
+from footlight.core.fields import with_values
 from footlight.core.kinds import Referable
 from footlight.core.matrices import affine_inverse, transform_points, transform_rotation
 from footlight.core.vectors import Quat, Vec2, Vec3
@@ -96,24 +97,28 @@ class RigSystem(System):
             start, start_yaw = self._frame_starts.get(key, (state.goal, state.goal_yaw))
             focus = goal + (state.focus - start) * gap_left - (goal - start) * move_left
             moving = (goal, yaw) != (state.goal, state.goal_yaw) if dt else state.moving
-            state = replace(state, focus=focus, goal=goal, goal_yaw=yaw, moving=moving)
+            state = with_values(
+                state, {"focus": focus, "goal": goal, "goal_yaw": yaw, "moving": moving}
+            )
             if isinstance(rig, Orbit):
                 state = self._apply_input(row, state, rig, dt) if read_input else state
                 eye_offset = Quat.from_euler(-state.pitch, state.yaw) * Vec3(0, 0, state.distance)
             elif isinstance(rig, Follow):
                 gap = math.remainder(state.yaw - start_yaw, 360) * gap_left
                 gap -= math.remainder(yaw - start_yaw, 360) * move_left
-                state = replace(state, yaw=yaw + gap)
+                state = with_values(state, {"yaw": yaw + gap})
                 eye_offset = Quat.from_euler(0, state.yaw) * rig.offset - rig.aim
             self._states[key] = rig, state
             self._set_world_pose(row, focus + eye_offset, Quat.facing(-eye_offset))
 
     def _goal(self, rig: Tracking, target: int) -> tuple[Vec3, float]:
         """Return the point to look at, and the yaw to take from the target."""
-        matrix = self.world.matrix(target)
+        if target == ROOT:
+            return rig.aim, 0.0
+        matrix = self.world.store.matrix(target)
         turns = isinstance(rig, Follow) and rig.turn
-        yaw = math.degrees(math.atan2(matrix[0, 2], matrix[2, 2])) if turns else 0.0
-        return Vec3(*matrix[:3, 3]) + rig.aim, yaw
+        yaw = math.degrees(math.atan2(matrix[2], matrix[10])) if turns else 0.0
+        return rig.aim + matrix[3::4], yaw
 
     def _target(self, rig: Tracking) -> int | None:
         if rig.target is None:

@@ -8,7 +8,7 @@ handle as its entity's id, a struct as its fields, and a service as nothing. An 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
-from itertools import count
+from itertools import count, islice
 from types import SimpleNamespace
 from typing import Any
 
@@ -48,24 +48,33 @@ def layout(*types: str) -> str:
     return letters
 
 
-def unmarshal(session: Session, name: str, flat: Iterator[Any]) -> Any:
-    """Return the next value, which is of the named type."""
-    if name in _SCALARS:
-        return _SCALARS[name](next(flat))
+@cache
+def _reader(name: str) -> Callable[[Session, Iterator[Any]], Any]:
+    """Return a function that gives the next value, which is of the named type."""
+    if scalar := _SCALARS.get(name):
+        return lambda session, flat: scalar(next(flat))
     if name in ("string", "any"):
-        return next(flat).decode(errors="replace")
+        return lambda session, flat: next(flat).decode(errors="replace")
     kind = CLASSES[name]
     if kind.kind == "math":
-        return _VECTORS[name](*(next(flat) for _ in kind.fields))
+        make, size = _VECTORS[name], len(kind.fields)
+        return lambda session, flat: make(*islice(flat, size))
     if kind.kind == "struct":
-        return SimpleNamespace(**{f.name: unmarshal(session, f.type, flat) for f in kind.fields})
-    if kind.kind == "enum":
+        fields = [(field.name, _reader(field.type)) for field in kind.fields]
+        return lambda session, flat: SimpleNamespace(
+            **{k: read(session, flat) for k, read in fields}
+        )
+    if kind.kind == "service":
+        return lambda session, flat: None
+    if kind.kind != "enum":
+        return lambda session, flat: kind.resolve(session, int(next(flat)))
+
+    def read_constant(session: Session, flat: Iterator[Any]) -> int:
         if (number := int(next(flat))) not in kind.constants.values():
             raise ValueError(f"{number} is no {name}: use one of {', '.join(kind.constants)}")
         return number
-    if kind.kind == "service":
-        return None
-    return kind.resolve(session, int(next(flat)))
+
+    return read_constant
 
 
 def marshal(name: str, value: Any) -> Flat:
@@ -99,12 +108,19 @@ def argument_types(number: int) -> tuple[str, ...]:
     return (*receiver, *(parameter.type for parameter in function.parameters))
 
 
+@cache
+def _readers(number: int) -> tuple[Callable[[Session, Iterator[Any]], Any], ...]:
+    return tuple(map(_reader, argument_types(number)))
+
+
 def call(session: Session, number: int, flat: Flat) -> Flat:
     """Call a function of the API. Its exceptions pass through."""
-    function, parts = FUNCTIONS[number][1], iter(flat)
+    function, parts, arguments = FUNCTIONS[number][1], iter(flat), [session]
     assert function.run is not None
-    arguments = [unmarshal(session, name, parts) for name in argument_types(number)]
-    return marshal(function.result, function.run(session, *arguments))
+    for read in _readers(number):
+        arguments.append(read(session, parts))
+    result = function.run(*arguments)
+    return marshal(function.result, result) if function.result else ()
 
 
 @dataclass

@@ -6,7 +6,6 @@ A script's value arrives as JSON, since lists and records do not fit a flat call
 import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 from footlight.api.entity import EntityHandle
@@ -24,7 +23,7 @@ from footlight.scripting.doriax.session import Session
 VECTORS = (Vec2, Vec3, Vec4, Quat, Color)
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class ComponentRef:
     """One component of an entity, which the entity may lack.
 
@@ -35,7 +34,7 @@ class ComponentRef:
     entity: int
     key: str
 
-    @cached_property
+    @property
     def type(self) -> type[Component]:
         types = self.session.world.component_types
         if self.key not in types:
@@ -48,12 +47,16 @@ class ComponentRef:
 
     @property
     def schema(self) -> Schema:
-        if not isinstance(self.type.kind(), Nested):
+        kind = self.type
+        if "kind" in vars(kind) and not isinstance(kind.kind(), Nested):
             raise LookupError(f"{self.key} has no fields of its own: only `exists` works on it")
-        return schema_of(self.type)
+        return schema_of(kind)
 
     def exists(self) -> bool:
-        return self.entity in self.session.world.rows and self.current is not None
+        world = self.session.world
+        return self.entity in world.rows and bool(
+            world.tables[self.type].has(world.rows[self.entity])
+        )
 
     def add(self, text: str = "{}") -> None:
         values = self.parse_fields(text)
@@ -90,10 +93,10 @@ class ComponentRef:
     def parse_field(self, path: str, text: str) -> tuple[str, Any]:
         """Return the name and the checked, whole value of the field that `set` would change."""
         name, *steps = path.split(".")
-        kind = _field(self.schema, name).kind
+        kind = _field(schema := self.schema, name).kind
         old = getattr(self._holder(name), name) if steps else None
         new = _replaced(kind, old, steps, json.loads(text), f"{self.key}.{path}")
-        return name, self.schema.convert(name, new)
+        return name, schema.convert(name, new)
 
     @property
     def _handle(self) -> EntityHandle:
@@ -101,13 +104,13 @@ class ComponentRef:
 
     def _holder(self, name: str) -> object:
         """Return the object on which Python would find a field, so that live values are live."""
-        scene, row = self.session.scene, self.session.row(self.entity)
-        if self.current is None:
+        scene, row, kind = self.session.scene, self.session.row(self.entity), self.type
+        if not scene.world.tables[kind].has(row):
             raise LookupError(f"{scene.wrap(row)} has no {self.key}: test exists first, or add it")
         for wrapper in scene.registry.wrappers:
-            if wrapper.__component__ is self.type and hasattr(wrapper, name):
+            if wrapper.__component__ is kind and hasattr(wrapper, name):
                 return scene.wrap(row, wrapper)
-        return view_of(scene.wrap(row), self.type)
+        return view_of(scene.wrap(row), kind)
 
 
 def _field(schema: Schema, name: str) -> Field:
@@ -166,6 +169,8 @@ def _replaced(kind: Kind, old: Any, steps: Sequence[str], new: object, label: st
 
 def _from_script(kind: Kind, value: Any) -> object:
     """Settle what JSON leaves open: which numbers are entities, and what an empty table is."""
+    if type(value) is float:
+        return value
     kind = inner_kind(kind)
     if isinstance(kind, kinds.Reference) and type(value) is int:
         return EntityRef(value) if value else None
@@ -183,6 +188,8 @@ def _from_script(kind: Kind, value: Any) -> object:
 
 def to_script(kind: Kind, value: Any) -> Any:
     """Return a field's value as plain data and vectors, with entities as ids."""
+    if type(value) is float or type(value) in VECTORS:
+        return value
     if isinstance(inner := inner_kind(kind), kinds.Reference):
         return referenced_id(inner.encode(value)) or 0
     if isinstance(value, Record):
@@ -227,8 +234,9 @@ def padded(vector: Sequence[float]) -> tuple[float, ...]:
 
 
 def _entities(s: Session, scene: None, key: str) -> list[int]:
-    kind = ComponentRef(s, 0, key).type
-    return sorted(id for id, row in s.world.rows.items() if s.world.get(row, kind) is not None)
+    table = s.world.tables[ComponentRef(s, 0, key).type]
+    rows = table.rows if table.in_rows else filter(table.has, s.world.rows.values())
+    return sorted(s.world.ids[row] for row in rows)
 
 
 CLASSES = (

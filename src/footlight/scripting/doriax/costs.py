@@ -10,7 +10,7 @@ from footlight.api.entity import EntityHandle
 from footlight.assets.particles import ParticleEffect
 from footlight.core import kinds
 from footlight.core.fields import Record, schema_of
-from footlight.core.kinds import Kind
+from footlight.core.kinds import Form, Kind
 from footlight.particles.components import ParticlesComponent
 from footlight.physics.components import Body
 from footlight.scene.components import PrefabComponent
@@ -46,6 +46,8 @@ class Cost(NamedTuple):
     """Of assets and inputs, which the library will remember."""
 
 
+_FREE = Cost({})
+_FIXED_SIZE = {Form.NUMBER, Form.WHOLE, Form.VECTOR, Form.COLOR, Form.CHOICE}
 Estimator = Callable[[Session, Flat], Cost]
 
 
@@ -94,6 +96,9 @@ def _component(s: Session, flat: Flat) -> ComponentRef:
 
 def _set(s: Session, flat: Flat) -> Cost:
     ref, texts = _component(s, flat), (text.decode(errors="replace") for text in flat[2:])
+    rule = ref.schema.rules.get(flat[2].decode(errors="replace"))
+    if rule is not None and rule.form in _FIXED_SIZE and ref.type is not ParticlesComponent:
+        return _FREE
     return _fields(ref, dict([ref.parse_field(*texts)]), {})
 
 

@@ -91,6 +91,8 @@ class Quota:
         if rule.estimate is None:
             return bridge.call(session, number, flat)
         id, cost = flat[0], rule.estimate(session, flat)
+        if not (cost.held or cost.names):
+            return bridge.call(session, number, flat)
         self._check_room(self._growth(id, cost.held))
         for name in cost.names:
             self.count_name(name.encode(errors="replace"))
