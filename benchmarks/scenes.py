@@ -32,7 +32,7 @@ def entity(number, ids=True):
 
 
 def flow(data):
-    return re.sub(r'"([^"]*)"', r"\1", json.dumps(data)).replace(
+    return re.sub(r'"([^"]*)"|\.0\b', r"\1", json.dumps(data)).replace(
         "builtin:sphere", '"builtin:sphere"'
     )
 

@@ -49,6 +49,7 @@ static PyMethodDef functions[] = {
     {"place_glyphs", place_glyphs, METH_VARARGS, NULL},
     {"smooth_normals", smooth_normals, METH_VARARGS, NULL},
     {"simplify", simplify, METH_VARARGS, NULL},
+    {"read_decimals", METHOD(read_decimals), METH_FASTCALL, NULL},
     {"read_yaml", read_yaml, METH_VARARGS, NULL},
     {NULL},
 };

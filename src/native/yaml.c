@@ -112,6 +112,12 @@ static const char *scan_key(const Parser *p, bool flow, Word *key) {
     return blank(at[1]) || (flow && key->style) ? at + 1 : NULL;
 }
 
+/* What is read is in no cycle and is never changed, so the garbage collector need not walk it. */
+static PyObject *untracked(PyObject *data) {
+    if (data && PyObject_GC_IsTracked(data)) PyObject_GC_UnTrack(data);
+    return data;
+}
+
 static PyObject *new_scalar(Parser *p, const Word *word, Py_ssize_t line, Py_ssize_t indent) {
     int quotes = word->style != 0;
     PyObject *text = word->escaped
@@ -122,11 +128,9 @@ static PyObject *new_scalar(Parser *p, const Word *word, Py_ssize_t line, Py_ssi
     if (scalar && (PyObject_SetAttr(scalar, p->line_name, number) < 0 ||
                    PyObject_SetAttr(scalar, p->quoted_name, quotes ? Py_True : Py_False) < 0))
         Py_CLEAR(scalar);
-    /* It can be in no cycle, and a file may have millions. */
-    if (scalar && PyObject_GC_IsTracked(scalar)) PyObject_GC_UnTrack(scalar);
     Py_XDECREF(text);
     Py_XDECREF(number);
-    return scalar;
+    return untracked(scalar);
 }
 
 /* Only keys know their lines, so equal values can be one object. */
@@ -218,7 +222,7 @@ static PyObject *collection(Parser *p, Role role, bool mapping, Py_ssize_t inden
                                 : Py_NewRef(result);
     Py_XDECREF(result);
     Py_XDECREF(special);
-    return whole;
+    return untracked(whole);
 }
 
 static PyObject *item(Parser *p, Py_ssize_t indent) {
@@ -314,6 +318,34 @@ static PyObject *value(Parser *p, Role role, Py_ssize_t indent, char after) {
     if (!end) return NULL;
     advance(p, end);
     return scalar(p, &word, 0);
+}
+
+/* Returns the float that an unquoted scalar spells in decimal, or NULL. */
+static PyObject *decimal(PyObject *value, PyObject *scalar_type) {
+    static PyObject *quoted_name;
+    if (!quoted_name && !(quoted_name = PyUnicode_InternFromString("quoted"))) return NULL;
+    Py_ssize_t length;
+    const char *text = Py_IS_TYPE(value, (PyTypeObject *)scalar_type) && PyUnicode_Check(value)
+        ? PyUnicode_AsUTF8AndSize(value, &length) : NULL;
+    if (!text || strspn(text, "0123456789+-.eE") != (size_t)length) return NULL;
+    char *end;
+    double number = PyOS_string_to_double(text, &end, NULL);
+    PyObject *quoted = PyErr_Occurred() || *end ? NULL : PyObject_GetAttr(value, quoted_name);
+    bool plain = quoted && !PyObject_IsTrue(quoted);
+    Py_XDECREF(quoted);
+    return plain ? PyFloat_FromDouble(number) : NULL;
+}
+
+PyObject *read_decimals(PyObject *module, PyObject *const *args, Py_ssize_t count) {
+    if (count != 2) return PyErr_Format(PyExc_TypeError, "read_decimals takes a value and a type");
+    bool list = PyList_CheckExact(args[0]);
+    PyObject *result = list ? PyList_GetSlice(args[0], 0, PY_SSIZE_T_MAX) : decimal(args[0], args[1]);
+    for (Py_ssize_t i = 0; list && result && i < PyList_Size(result); i++) {
+        PyObject *number = decimal(PyList_GetItem(result, i), args[1]);
+        if (!number || PyList_SetItem(result, i, number) < 0) Py_CLEAR(result);
+    }
+    if (!result) PyErr_Clear();
+    return result ? result : Py_NewRef(args[0]);
 }
 
 /* False for control characters, the rarer line breaks, and byte order marks. */

@@ -23,8 +23,9 @@ from footlight.assets.scene_file import (
 )
 from footlight.assets.scene_source import SceneText, is_usual, spelled_like
 from footlight.core.atomic_files import write_atomically
-from footlight.core.diagnostics import ContentError, Diagnostics, Location
+from footlight.core.diagnostics import NOWHERE, ContentError, Diagnostics, Location
 from footlight.core.fields import Nested
+from footlight.core.kinds import ReadContext
 from footlight.scene import prefabs
 from footlight.scene.components import Environment, PrefabComponent
 from footlight.scene.merging import respelled
@@ -145,7 +146,8 @@ class SceneFiles:
         """
         roots, real = [*locations, project_root(path)], path.resolve()
         for node in prefab.walk():
-            _shorten_script_paths(node.components, roots)
+            if "scripts" in node.components or "prefab" in node.components:
+                _shorten_script_paths(node.components, roots)
         before = path.read_bytes() if path.is_file() else b""
         if before.strip():
             self._check_replaceable(real, before, str(path), is_content)
@@ -189,17 +191,21 @@ class SceneFiles:
 
     def _rewritten(self, prefab: Prefab, read: Prefab, ids: list[int]) -> str:
         """Return the scene as a change to the text that it was read from."""
-        if not read.text or (source := SceneText(read, ids)).usual:
+        source = SceneText(read, ids)
+        if (text := source.as_usual(prefab) if read.text else scene_text(prefab)) is not None:
             self._usual = True
-            return scene_text(prefab)
+            return text
         written = {id: node.components for id, node in zip(ids, read.walk(), strict=True)}
         kinds = {key: kind.kind() for key, kind in self._world.component_types.items()}
+        quiet = ReadContext(NOWHERE, Diagnostics())
 
         def as_written(node: Node) -> Node:
-            components = respelled(kinds, written.get(node.id or 0, {}), node.components)
+            components = respelled(kinds, written.get(node.id or 0, {}), node.components, quiet)
             return Node(node.name, components, (*map(as_written, node.children),), node.id)
 
-        settings = respelled({"environment": Nested(Environment)}, read.settings, prefab.settings)
+        settings = respelled(
+            {"environment": Nested(Environment)}, read.settings, prefab.settings, quiet
+        )
         entities = tuple(map(as_written, prefab.entities))
         return source.rewritten(Prefab(entities, settings), same_ids=True)
 

@@ -22,7 +22,8 @@ class FlatTree:
             self.nodes.append(node)
             self.parents.append(parent)
             self.children.setdefault(parent, []).append(number)
-            pending += ((child, number) for child in reversed(node.children))
+            if node.children:
+                pending += [(child, number) for child in reversed(node.children)]
 
 
 def _place(node: Node) -> str:

@@ -63,7 +63,8 @@ class Prefab:
         pending = list(reversed(self.entities))
         while pending:
             yield (node := pending.pop())
-            pending += reversed(node.children)
+            if node.children:
+                pending += reversed(node.children)
 
 
 def overrides_of(components: Mapping[str, object]) -> dict[str, Any]:
@@ -93,6 +94,8 @@ def mentioned_ids(components: Mapping[str, object]) -> list[int]:
 
 def renumber(components: Mapping[str, object], new_id: Callable[[int], int]) -> dict[str, Any]:
     """Return an entity's components with its references, and its `part_ids`, mapped to new ids."""
+    if not mentioned_ids(components):
+        return dict(components)
     return _with_part_ids({k: retarget(data, new_id) for k, data in components.items()}, new_id)
 
 

@@ -240,11 +240,10 @@ def _claim_id(data: Mapping[str, object], where: Location, lines: dict[int, int]
 
 def scene_text(prefab: Prefab) -> str:
     """Return a prefab as a scene file, with a line for each component and each script."""
-    return "\n".join(scene_lines(prefab)) + "\n"
+    return "\n".join(_scene_lines(prefab)) + "\n"
 
 
-def scene_lines(prefab: Prefab) -> Iterator[str]:
-    """Yield `scene_text` by lines, or a few at once."""
+def _scene_lines(prefab: Prefab) -> Iterator[str]:
     yield f"format: {FORMAT}"
     for key, value in prefab.settings.items():
         if key != STATE:

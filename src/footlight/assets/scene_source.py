@@ -9,21 +9,21 @@ import re
 from collections.abc import Container, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cached_property
 from itertools import count
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from footlight.assets.folding import Folding
-from footlight.assets.matching import FlatTree
+from footlight.assets.matching import TOP, FlatTree
 from footlight.assets.prefab import Node, Prefab, mentioned_ids
-from footlight.assets.scene_file import STATE, block_lines, parse_scene, scene_lines, scene_text
+from footlight.assets.scene_file import FORMAT, STATE, block_lines, parse_scene, scene_text
 from footlight.assets.yaml_data import inline_yaml, parse_yaml
 from footlight.core.data import resolved
 from footlight.core.diagnostics import ContentError
 
 _DASH = re.compile(r"(?:\s|#.*|[&!]\S*)*-")
+_ENTITY = re.compile(r"\n(?= *- name: )")
 _COLON = re.compile(r"\s*:?")
 
 
@@ -67,11 +67,15 @@ class SceneText:
     def __init__(self, read: Prefab, ids: Sequence[int]) -> None:
         self._read, self._ids = read, ids
         self._last: tuple[Prefab, str] | None = None
+        self._usual: bool | None = None
 
-    @cached_property
-    def usual(self) -> bool:
-        """Whether it is just as Footlight writes, so that it has nothing to keep."""
-        return is_usual(self._read)
+    def as_usual(self, prefab: Prefab) -> str | None:
+        """Return `scene_text` of a scene, unless that would lose how this file is written."""
+        if self._usual is not None:
+            return scene_text(prefab) if self._usual else None
+        text = _if_usual(self._read, prefab)
+        self._usual = text is not None
+        return text
 
     def rewritten(self, prefab: Prefab, *, same_ids: bool = False) -> str:
         """Return the text, changed so that it reads as this scene.
@@ -86,6 +90,8 @@ class SceneText:
         return self._last[1]
 
     def _written(self, prefab: Prefab, same_ids: bool) -> str:
+        if (text := self.as_usual(prefab)) is not None:
+            return text
         read, olds = self._read, list(self._read.walk())
         omitted = {id for id, node in zip(self._ids, olds, strict=True) if node.id is None}
         unwritten = _still_omitted(prefab, omitted, same_ids) if omitted else omitted
@@ -101,8 +107,6 @@ class SceneText:
             len(olds) == len(folding.sources) and _same(read.settings, prefab.settings)
         ):
             return read.text
-        if self.usual:
-            return scene_text(prefab)
         text = self._patched(prefab, folding, omitted, unwritten)
         if text is None and folding.stand_ins:
             whole = Folding(read, self._ids, prefab, lambda *_: False)
@@ -145,12 +149,27 @@ class SceneText:
 
 def is_usual(read: Prefab) -> bool:
     """Tell whether a scene file is just as Footlight writes, so that it has nothing to keep."""
-    place = 0
-    for line in scene_lines(read):
-        if not read.text.startswith(f"{line}\n", place):
-            return False
-        place += len(line) + 1
-    return place == len(read.text)
+    return read.text == scene_text(read)
+
+
+def _if_usual(read: Prefab, prefab: Prefab) -> str | None:
+    """Return `scene_text(prefab)` if the file `is_usual`, parsing only what they do not share."""
+    if not read.text.startswith(f"format: {FORMAT}\n"):
+        return None
+    outline, written = read.outline, _ENTITY.split(read.text)
+    if outline is None or len(written) != len(outline) + 1 or not len(outline):
+        return scene_text(prefab) if is_usual(read) else None
+    shared = set(_ENTITY.split(text := scene_text(prefab)))
+    parents: list[int] = outline["parent"].tolist()
+    others = [number for number, lines in enumerate(written[1:]) if lines not in shared]
+    needed, last = {TOP}, len(parents) - 1
+    # With the next, which may be a child, and with their ancestors, for the indentation.
+    for number in (*others, *(min(other + 1, last) for other in others), last):
+        while number not in needed:
+            needed.add(number)
+            number = parents[number]
+    usual = set(_ENTITY.split(scene_text(read.subset(sorted(needed)[1:]))))
+    return text if usual.issuperset([written[0], *(written[n + 1] for n in others)]) else None
 
 
 def _still_omitted(prefab: Prefab, omitted: set[int], same_ids: bool) -> set[int]:

@@ -245,10 +245,19 @@ def _float_text(data: float) -> str:
 
 
 def _mapping_text(data: Mapping[object, object]) -> str:
-    return "{" + ", ".join([f"{inline_yaml(k)}: {inline_yaml(v)}" for k, v in data.items()]) + "}"
+    entries = [
+        f"{_text(key) if type(key) is str else inline_yaml(key)}: {inline_yaml(item)}"
+        for key, item in data.items()
+    ]
+    return f"{{{', '.join(entries)}}}"
 
 
 def _list_text(data: Sequence[object]) -> str:
+    # Most of a scene is vectors, which are quickest written whole.
+    if type(data) is list and {*map(type, data)} == {float}:
+        text = repr(data).replace(".0,", ",").replace(".0]", "]")
+        if not ("e" in text or "n" in text or "-0," in text or "-0]" in text):
+            return text
     return f"[{', '.join([(_WRITERS.get(type(item)) or _writer(item))(item) for item in data])}]"
 
 

@@ -74,6 +74,7 @@ def cast_ray(
 ) -> tuple[int, Vec3, Vec3, float] | None:
     """Return the collider's index, the point, the normal that faces the ray, and the distance."""
 
+def read_decimals(value: object, scalar: type[str], /) -> object: ...
 def read_yaml(
     text: str,
     scalar: type[str],

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from footlight.core.diagnostics import Location
 
 BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+_CONTAINERS, _LEAVES = (dict, list), (str, float)
 _NULL = frozenset({"", "~", "null", "Null", "NULL"})
 _INTEGER = re.compile(r"[-+]?[0-9]{1,100}|0x[0-9a-fA-F]{1,100}")
 FLOAT = re.compile(r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?")
@@ -92,9 +93,11 @@ def resolved(data: object) -> object:
 
 def referenced_id(data: object) -> int | None:
     """Return the id if the data is an entity reference."""
+    if isinstance(data, list):
+        return None
     if isinstance(data, EntityRef):
         return data.id
-    if isinstance(data, Mapping) and len(data) == 1 and "entity" in data:
+    if (type(data) is dict or isinstance(data, Mapping)) and len(data) == 1 and "entity" in data:
         target = resolved(data["entity"])
         return target if type(target) is int else None
     return None
@@ -104,14 +107,16 @@ def references(data: object) -> Iterator[int]:
     """Yield the id of every entity reference in the data, at any depth."""
     if (target := referenced_id(data)) is not None:
         yield target
-    elif isinstance(data, dict | list):
+    elif isinstance(data, _CONTAINERS):
         for item in data.values() if isinstance(data, dict) else data:
-            if not isinstance(item, str):
+            if not isinstance(item, _LEAVES):
                 yield from references(item)
 
 
 def retarget(data: object, new_id: Callable[[int], int]) -> object:
     """Return data with every entity reference in it, at any depth, mapped to a new id."""
+    if isinstance(data, _LEAVES):
+        return data
     if (target := referenced_id(data)) is not None:
         return data if new_id(target) == target else {"entity": new_id(target)}
     if isinstance(data, dict):

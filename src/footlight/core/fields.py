@@ -23,8 +23,8 @@ from typing import (
 )
 
 from footlight.core import kinds
-from footlight.core._native import convert
-from footlight.core.data import EntityRef, resolved
+from footlight.core._native import convert, read_decimals
+from footlight.core.data import EntityRef, Scalar, resolved
 from footlight.core.diagnostics import NOWHERE, Diagnostics, Location, suggest
 from footlight.core.kinds import Kind, ReadContext, ValidationError
 from footlight.core.vectors import Color, Quat, Vec2, Vec3, Vec4
@@ -179,6 +179,7 @@ class Schema:
         """If so, and all have defaults: a new record's attributes, apart from the `factories`."""
         self.factories: list[tuple[str, Callable[[], Any]]] = []
         self._by_key = {field.key: field for field in self}
+        self._keyed = {field.key: (field, self.rules[field.name]) for field in self}
         self.references = [field.name for field in self if _refers(field.kind)]
         """The fields that are declared as entities, alone or in a list or dict."""
         self._by_former = {m.name: f for f in self for m in f.marks if isinstance(m, Formerly)}
@@ -204,9 +205,16 @@ class Schema:
         values: dict[str, Any] = {}
         kept: dict[str, object] = {}
         for key, item in data.items():
+            declared, rule = self._keyed.get(key, (None, None))
+            if (
+                declared
+                and (usual := convert(rule, read_decimals(item, Scalar))) is not NotImplemented
+            ):
+                values[declared.name] = usual
+                continue
             here = reading.at(key)
-            declared = self._by_key.get(key) or self._by_former.get(key)
-            if declared is None or (declared.key != key and declared.key in data):
+            declared = declared or self._by_former.get(key)
+            if declared is None or (key not in self._keyed and declared.key in data):
                 kept[key] = item
                 message = f"{self.name} has no field {str(key)!r}; it is kept but has no effect"
                 fix = suggest(key, self._by_key)
@@ -228,16 +236,18 @@ class Schema:
         A value that did not fit is written back as it was read, until its field is changed.
         """
         data: dict[str, object] = {}
-        for declared in self:
-            name, key = declared.name, declared.key
-            value = owner[name] if isinstance(owner, Mapping) else getattr(owner, name)
-            if value is not declared.default:
-                value = self.convert(name, value)
-            if value != declared.default or (defaults and key not in kept):
+        by_name = owner if not isinstance(owner, Record) and isinstance(owner, Mapping) else None
+        for key, (declared, rule) in self._keyed.items():
+            name, default = declared.name, declared.default
+            value = getattr(owner, name) if by_name is None else by_name[name]
+            if value is not default:
+                usual = convert(rule, value)
+                value = self.convert(name, value) if usual is NotImplemented else usual
+            if (value is not default and value != default) or (defaults and key not in kept):
                 data[key] = declared.kind.encode(value)
             elif key in kept:
                 data[key] = kept[key]
-        return data | {key: item for key, item in kept.items() if key not in data}
+        return data | {key: item for key, item in kept.items() if key not in data} if kept else data
 
 
 @dataclass(frozen=True)
@@ -358,8 +368,9 @@ class Nested(Kind):
                 value = {}
             elif self.type.shorthand:
                 if reading is not None:  # One that does not fit is kept whole, as it was written.
-                    quiet = ReadContext(reading.where, Diagnostics())
-                    schema.fields[self.type.shorthand].kind.convert(value, quiet)
+                    report = reading.report if isinstance(value, str) else Diagnostics()
+                    kind = schema.fields[self.type.shorthand].kind
+                    kind.convert(value, ReadContext(reading.where, report))
                 value = {self.type.shorthand: value}
             else:
                 raise ValidationError(f"keys and values of {schema.name}", resolved(value))

@@ -35,7 +35,7 @@ class ValidationError(ValueError):
         return ValueError(f"{subject} {self}{hint}")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class ReadContext:
     """The location of data, and where to report the faults that do not stop it being read."""
 
@@ -208,7 +208,7 @@ class Vector(Kind):
         return self.type(*map(_NUMBER.convert, items))
 
     def encode(self, value: Any) -> object:
-        return list(value)
+        return [value.x, value.y, value.z] if type(value) is Vec3 else list(value)
 
     def zero(self) -> Any:
         return self.type()

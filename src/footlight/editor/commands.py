@@ -7,6 +7,8 @@ from itertools import count
 from pathlib import PurePosixPath
 from typing import Any
 
+import numpy as np
+
 from footlight.assets.material import MaterialAsset
 from footlight.assets.model import Model
 from footlight.assets.prefab import MAX_DEPTH, Node, Prefab, renumber
@@ -31,7 +33,7 @@ from footlight.editor.edits import (
 from footlight.editor.references import ids_in, pruned, without_children
 from footlight.editor.sections import Part, change, replicated, title_of
 from footlight.editor.session import Editor
-from footlight.editor.transforms import rounded, set_local_matrix, world_matrix_edits
+from footlight.editor.transforms import local_matrix_edits, rounded, world_matrix_edits
 from footlight.editor.tree import TOP, CommandError, Components, new_token
 from footlight.engine.previews import component_for
 from footlight.scene.components import Component, Transform
@@ -129,14 +131,20 @@ def reparent(editor: Editor, ids: Iterable[int], parent: int, before: int | None
     anchor = next((id for id in later if id not in chosen), None)
     edits = list(_detach_edits(editor, [id for id in moving if tree.parent(id) != parent]))
     inward = affine_inverse(live.world.matrix(live.row(parent)))
+    placed = [
+        id for id in moving if tree.parent(id) != parent and "transform" in tree.components(id)
+    ]
+    matrices = np.reshape([live.world.matrix(live.row(id)) for id in placed], (-1, 4, 4))
+    edits += local_matrix_edits(editor, placed, inward @ matrices)
+    # Each goes just before the anchor, which is further on for those that have come before it.
+    end = len(order) if anchor is None else order.index(anchor)
+    earlier = set(order[:end])
     for id in moving:
-        if tree.parent(id) == parent:
-            order.remove(id)
-        elif "transform" in tree.components(id):
-            edits.append(set_local_matrix(editor, id, inward @ live.world.matrix(live.row(id))))
-        order.insert(index := len(order) if anchor is None else order.index(anchor), id)
-        edits.append(Move(id, parent, index))
-    if order != list(tree.children(parent)):
+        end += id not in earlier
+        edits.append(Move(id, parent, end - 1))
+    others = [id for id in order if id not in chosen]
+    place = len(others) if anchor is None else others.index(anchor)
+    if order != [*others[:place], *moving, *others[place:]]:
         editor.do("Reparent", edits, moving)
 
 
@@ -222,16 +230,16 @@ def _copies(editor: Editor, nodes: Sequence[Node], cut: Collection[int] = ()) ->
     private = private_outputs([node.components for node in Prefab(tuple(nodes)).walk()])
     copy_id = max(ids.values(), default=0) or (editor.tree.new_id() if private else 0)
 
-    def copied(node: Node) -> Node:
+    def copied(node: Node, name: str) -> Node:
         components: Components = renumber(node.components, lambda id: ids.get(id, id))
         if node.id not in cut:
             components = with_private_outputs(components, private, copy_id)
             components = replicated(editor, components)
         id = editor.tree.new_id() if node.id is None else ids[node.id]
-        return replace(node, id=id, components=components, children=(*map(copied, node.children),))
+        return Node(name, components, tuple([copied(n, n.name) for n in node.children]), id)
 
     names = _unused_names(editor, [node.name for node in nodes if node.id not in cut])
-    return [replace(copied(n), name=n.name if n.id in cut else next(names)) for n in nodes]
+    return [copied(node, node.name if node.id in cut else next(names)) for node in nodes]
 
 
 def _detach_edits(editor: Editor, ids: Collection[int]) -> Iterator[Edit]:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Container, Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
-from footlight.assets.prefab import Node, Prefab, overrides_of, part_ids
+from footlight.assets.prefab import Node, Prefab, mentioned_ids, overrides_of, part_ids
 from footlight.core.data import referenced_id, references
 from footlight.editor.tree import Components
 
@@ -27,6 +27,8 @@ def pruned(node: Node, keep: Callable[[int], bool]) -> Node:
             return {key: cleared(value) for key, value in data.items()}
         return list(map(cleared, data)) if isinstance(data, list) else data
 
+    if not node.children and all(map(keep, mentioned_ids(node.components))):
+        return node
     gone = {id for id in placed_children(node.components) if not keep(id)}
     components = {
         key: cleared(data) for key, data in without_children(node.components, gone).items()

@@ -14,7 +14,7 @@ from footlight.core.settings import Form, Setting, merged
 from footlight.editor.edits import SetComponents
 from footlight.editor.session import Editor
 from footlight.editor.tree import TOP, CommandError, Components
-from footlight.scene.components import Environment
+from footlight.scene.components import Environment, Transform
 from footlight.scene.properties import fill, packed
 from footlight.scene.property import SHARED, Property
 from footlight.scene.scripts import ScriptEntry, Scripts
@@ -106,13 +106,13 @@ def targets(editor: Editor) -> Sequence[int]:
 def sections(editor: Editor) -> list[Section]:
     """Return a section for each part that every selected entity has, in the last one's order."""
     reader = _Reader(editor)
-    entities = [editor.tree.components(id) for id in reversed(targets(editor))]
+    entities = list(map(editor.tree.components, reversed(targets(editor))))
     found = []
     for part in _parts(entities[0], top=not editor.selection):
         if all(_has(components, part, entities[0]) for components in entities[1:]):
             # Most of a large selection are alike in all but their transforms.
-            distinct = {repr(c.get(part.key)): c for c in entities}.values()
-            found.append(reader.section(part, list(distinct)))
+            distinct = entities if part.key == Transform.key else _distinct(entities, part.key)
+            found.append(reader.section(part, distinct))
     return found
 
 
@@ -120,10 +120,9 @@ def change(editor: Editor, part: Part, identifier: str, value: Any, merge: Hasha
     """Set one setting on all the selected entities. A function is given each one's old value."""
 
     def edit(editable: Editable) -> None:
-        old = next((s for s in editable.settings() if s.identifier == identifier), None)
-        if old is None:
+        if identifier not in (old := _values(editable)):
             raise CommandError(f"There is no setting {identifier!r} here")
-        editable.set_setting(identifier, value(old.value) if callable(value) else value)
+        editable.set_setting(identifier, value(old[identifier]) if callable(value) else value)
 
     _rewrite(editor, f"Change {title_of(identifier)}", part, edit, merge)
 
@@ -193,6 +192,8 @@ def add_property(editor: Editor, id: str) -> None:
 
 def replicated(editor: Editor, components: Components) -> Components:
     """Return components as a copy of their entity gets them."""
+    if PROPERTIES not in components:
+        return components
     copies: dict[str, object] = {}
     for id, data in properties_of(components).items():
         item = _Reader(editor).property(id, data)
@@ -203,6 +204,30 @@ def replicated(editor: Editor, components: Components) -> Components:
     if copies == properties_of(components):
         return components
     return {k: v for k, v in {**components, PROPERTIES: copies}.items() if v or k != PROPERTIES}
+
+
+def _values(editable: Editable) -> Mapping[str, Any]:
+    """Return the value of each setting. A form has them without making its settings."""
+    if isinstance(editable, Form):
+        return editable.values
+    return {setting.identifier: setting.value for setting in editable.settings()}
+
+
+def _representatives(editables: list[Any]) -> list[Any]:
+    """Return the first, and enough of the others to show which settings are mixed."""
+    chosen, first = editables[:1], _values(editables[0])
+    alike = list(first)
+    for editable in editables[1:]:
+        values = _values(editable)
+        still = [name for name in alike if name in values and values[name] == first[name]]
+        if len(still) < len(alike) or values.keys() != first.keys():
+            chosen.append(editable)
+            alike = [name for name in alike if name in still or name not in values]
+    return chosen
+
+
+def _distinct(entities: list[Components], key: str) -> list[Components]:
+    return list({repr(components.get(key)): components for components in entities}.values())
 
 
 def _valid(editor: Editor, kind: type[Property]) -> bool:
@@ -251,7 +276,12 @@ def _rewrite(
         try:
             before = editable.pack()
             edit(editable)
-            if editable.pack() != before:
+            if (after := editable.pack()) == before:
+                continue
+            if part.item is None:
+                data = respelled(components.get(part.key), before, after)
+                changed[id] = {**components, part.key: data}
+            else:
                 changed[id] = reader.stored(part, components, editable)
         except (ValueError, TypeError) as error:
             raise CommandError(str(error)) from None
@@ -288,7 +318,7 @@ class _Reader:
             return section
         known: list[Any] = [editable for editable in editables if editable is not None]
         try:
-            section.settings, section.kept = merged(known), editables[0].kept
+            section.settings, section.kept = merged(_representatives(known)), editables[0].kept
         except Exception as error:
             self._editor.report_hook(error)
         # The shorthand field comes first, even before those of a base class.
@@ -297,7 +327,7 @@ class _Reader:
         for setting in section.settings:
             if setting.mixed and setting.kind == "vector":
                 name = setting.identifier
-                values = (s.value for k in known for s in k.settings() if s.identifier == name)
+                values = (each[name] for each in map(_values, known) if name in each)
                 section.mixed_parts[name] = [len(set(p)) > 1 for p in zip(*values, strict=True)]
         section.known = entry is None or self._schema(entry) is not None
         return section
@@ -311,8 +341,11 @@ class _Reader:
             return self.property(part.item, properties_of(components).get(part.item))
         if (kind := self._kind(part.key)) is None:
             return None
+        data = components.get(part.key)
+        if type(data) is dict and type(kind) is Nested and schema_of(kind.type).copyable:
+            return Form(schema_of(kind.type), data)
         try:
-            record: Record = kind.convert(components.get(part.key), silent_context())
+            record: Record = kind.convert(data, silent_context())
         except ValidationError:
             return None
         return Form(schema := schema_of(type(record)), schema.encode(record, record.kept))
@@ -329,21 +362,16 @@ class _Reader:
         return item
 
     def stored(self, part: Part, components: Components, editable: Editable) -> Components:
-        """Return the components with the edited values in that part."""
+        """Return the components with the edited values in that script or property."""
         if isinstance(part.item, int):
             entries = script_entries(components) or []
             entries[part.item] = replace(entries[part.item], properties=editable.pack())
             return with_scripts(components, entries)
-        if isinstance(editable, Property):
-            held = properties_of(components)
-            old = held[str(part.item)]
-            group = {SHARED: old[SHARED]} if isinstance(old, Mapping) and SHARED in old else {}
-            return {**components, PROPERTIES: {**held, str(part.item): packed(editable) | group}}
-        kind = self._kind(part.key)
-        assert kind is not None
-        old = kind.convert(written := components.get(part.key), silent_context())
-        new = Nested(type(old)).convert(editable.pack(), silent_context())
-        return {**components, part.key: respelled(written, kind.encode(old), kind.encode(new))}
+        assert isinstance(editable, Property)
+        held = properties_of(components)
+        old = held[str(part.item)]
+        group = {SHARED: old[SHARED]} if isinstance(old, Mapping) and SHARED in old else {}
+        return {**components, PROPERTIES: {**held, str(part.item): packed(editable) | group}}
 
     def _kind(self, key: str) -> Kind | None:
         if not self._editor.selection:

@@ -65,12 +65,13 @@ class Component(Record):
     declared: ClassVar[MutableMapping[str, type["Component"]]] = WeakValueDictionary()
     """The classes by key, which gives entities their keywords before there is an engine."""
 
+    __nested__: ClassVar[Nested]
     __views__: ClassVar[dict[type, Any]]
     """For each class of view, the attributes that reach these fields."""
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
-        cls.__views__ = {}
+        cls.__views__, cls.__nested__ = {}, Nested(cls)
         own = inspect.get_annotations(cls)
         for name, hint in get_type_hints(cls, include_extras=True).items():
             if name not in own or ClassVar in (hint, get_origin(hint)):
@@ -101,7 +102,7 @@ class Component(Record):
     @classmethod
     def kind(cls) -> Kind:
         """Return how the whole component is read and written."""
-        return Nested(cls)
+        return cls.__nested__
 
 
 def _check_options(kind: type[Component]) -> None:

@@ -12,6 +12,7 @@ from footlight.core.fields import Nested, schema_of
 from footlight.core.kinds import ReadContext, ValidationError
 from footlight.scene.components import Component, Environment, MeshComponent
 from footlight.scene.overrides import PrefabUses
+from footlight.scene.tables import Table
 from footlight.scene.world import ROOT, World
 
 _ENVIRONMENT = Nested(Environment)
@@ -98,7 +99,8 @@ def _create_rows(world: World, prefab: Prefab, parent: int, *, keep_ids: bool) -
     while pending:
         node, above = pending.pop()
         rows.append(world.create(node.name, above, node.id if keep_ids else None))
-        pending += ((child, rows[-1]) for child in reversed(node.children))
+        if node.children:
+            pending += [(child, rows[-1]) for child in reversed(node.children)]
     return rows
 
 
@@ -155,12 +157,22 @@ def _report_unknown(what: str, key: str, fix: str, reading: ReadContext) -> None
 
 def component_data(world: World, row: int, *, copying: bool = False) -> Mapping[str, object]:
     """Return all of an entity's components as plain data, by key."""
-    data = {
-        kind.key: kind.kind().encode(component)
-        for kind, table in world.tables.items()
-        if (component := table.replica(row) if copying else table.get(row)) is not None
-    }
-    return data | {key: kept for key, kept in world.unknown.get(row, {}).items() if key not in data}
+    return components_by_row(world, [row], copying=copying)[row]
+
+
+def components_by_row(
+    world: World, rows: Iterable[int], *, copying: bool = False
+) -> dict[int, dict[str, object]]:
+    """Like `component_data`, and quicker for many."""
+    data: dict[int, dict[str, object]] = {row: {} for row in rows}
+    for kind, table in world.tables.items():
+        get, encode, key = table.replica if copying else table.get, kind.kind().encode, kind.key
+        for row in table.rows.keys() & data.keys() if type(table) is Table else data:
+            if (component := get(row)) is not None:
+                data[row][key] = encode(component)
+    for row in world.unknown.keys() & data.keys():
+        data[row] |= {key: kept for key, kept in world.unknown[row].items() if key not in data[row]}
+    return data
 
 
 def capture(
@@ -173,9 +185,7 @@ def capture(
     tops = list(tops)
     rows = [row for top in tops for row in (top, *world.store.descendants(top))]
     uses = PrefabUses(world, rows)
-    data = {
-        r: dict(component_data(world, r, copying=copying)) for r in rows if r not in uses.use_of
-    }
+    data = components_by_row(world, (r for r in rows if r not in uses.use_of), copying=copying)
     if changes := {row: uses.changes(row) for row in world.instances if row in data}:
         wanted = {*references([*data.values(), *changes.values()])}
         wanted.update(world.rows if every_id else ())
@@ -187,7 +197,7 @@ def capture(
         children.setdefault(uses.holder(row), []).append(row)
     nodes: dict[int, Node] = {}
     for row in reversed(data):
-        below = tuple([nodes[child] for child in children.get(row, ())])
+        below = tuple([nodes[child] for child in children[row]]) if row in children else ()
         nodes[row] = Node(world.names[row], data[row], below, world.ids[row], _origin(world, row))
     return Prefab(tuple([nodes[top] for top in tops]))
 

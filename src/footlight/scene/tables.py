@@ -13,7 +13,7 @@ from footlight.scene.object_inputs import NO_INPUTS, InputLayout, ObjectInputs
 from footlight.scene.renderables import RenderableCache
 
 C = TypeVar("C", bound=Component)
-_PLAIN_MESH = MeshComponent()
+_IDENTITY, _PLAIN_MESH = Transform(), MeshComponent()
 
 
 class Table(Generic[C]):
@@ -69,8 +69,10 @@ class TransformTable(Table[Transform]):
         if not self._store.placed(row):
             return None
         self._store.bind(at := self._cursor, row)
-        kept = self._kept.get(row, {})
-        return Transform(at.position, at.rotation, at.scale, at.visible, kept=kept)
+        values = {"position": at.position, "rotation": at.rotation, "scale": at.scale}
+        return with_values(
+            _IDENTITY, values | {"visible": at.visible, "kept": self._kept.get(row, {})}
+        )
 
     def set(self, row: int, component: Transform) -> None:
         self._store.bind(at := self._cursor, row)

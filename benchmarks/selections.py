@@ -1,0 +1,88 @@
+"""The editor's commands on a selection of 10,000 entities, and undoing them. It needs no window.
+
+python benchmarks/selections.py
+"""
+
+import gc
+import sys
+import tempfile
+from pathlib import Path
+
+from measuring import cpu_seconds, steady, verdict
+from scenes import block, entity
+
+from footlight.core.matrices import compose
+from footlight.core.vectors import Quat
+from footlight.editor import commands, sections
+from footlight.editor.sections import Part
+from footlight.editor.session import Editor
+
+COUNT, TARGET_SECONDS = 10_000, 0.5
+GROUP = COUNT + 1
+
+
+def transforming(position=(0, 0, 0), degrees=0, scale=1):
+    def prepare(editor):
+        live, change = editor.live, compose(position, Quat.from_euler(degrees), (scale,) * 3)
+        places = {id: change @ live.world.matrix(live.row(id)) for id in editor.selection}
+        return lambda: commands.set_world_matrices(editor, "Transform", places)
+
+    return prepare
+
+
+def command(function, *arguments):
+    return lambda editor: lambda: function(editor, *arguments)
+
+
+def pasting(editor):
+    text = commands.copy(editor)
+    return lambda: commands.paste(editor, text)
+
+
+def edit_on_disk(editor):
+    editor.save()
+    editor.path.write_text(editor.path.read_text().replace("Rock 5\n", "Stone\n"))
+    return editor.reload
+
+
+COMMANDS = {
+    "show properties": command(sections.sections),
+    "move": transforming(position=(1, 2, 3)),
+    "rotate": transforming(degrees=30),
+    "scale": transforming(scale=2),
+    "set a colour": command(sections.change, Part("mesh"), "color", (1, 0, 0)),
+    "set a height": command(
+        sections.change, Part("transform"), "position", lambda p: (p.x, 1, p.z)
+    ),
+    "add a component": command(sections.add_component, "light"),
+    "remove a component": command(sections.remove, Part("mesh")),
+    "reparent": lambda editor: lambda: commands.reparent(editor, editor.selection, GROUP),
+    "reorder": lambda editor: lambda: commands.reparent(editor, editor.selection[::2], 0),
+    "copy": command(commands.copy),
+    "paste": pasting,
+    "duplicate": command(commands.duplicate),
+    "delete": command(commands.delete),
+    "reload an edit": edit_on_disk,
+}
+
+
+def main():
+    steady()
+    met = []
+    with tempfile.TemporaryDirectory() as folder:
+        group = block({"name": "Group", "id": GROUP, "transform": {"rotation": [0, 45, 0]}})
+        entities = "".join(block(entity(number)) for number in range(COUNT))
+        (path := Path(folder) / "main.scene.yaml").write_text(f"entities:\n{entities}{group}")
+        with Editor(path) as editor:
+            for name, prepare in COMMANDS.items():
+                editor.select(range(1, COUNT + 1))
+                work = prepare(editor)
+                gc.collect()
+                done, undone = cpu_seconds(work), cpu_seconds(editor.undo)
+                text = f"{name:<20}{done * 1e3:>8,.0f} ms, undo{undone * 1e3:>6,.0f} ms"
+                met.append(verdict(text, max(done, undone) < TARGET_SECONDS))
+    return int(not all(met))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
