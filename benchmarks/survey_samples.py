@@ -47,6 +47,7 @@ PAIRS = {
     "prefab.overrides": ({1: {"mesh": {"color": "red"}}}, {1: {"mesh": {"color": "blue"}}}),
     "camera.viewport": ((0, 0, 0.5, 1), (0, 0, 0.25, 1)),
     "camera.active": (False, False),
+    "material.hook": ("a.glsl", "b.glsl"),
 }
 ASSETS = {
     "Model": ("builtin:cube", "builtin:sphere"),
@@ -55,6 +56,7 @@ ASSETS = {
     "Pipeline": ("classic", "forward"),
     "Prefab": ("a.prefab.yaml", "b.prefab.yaml"),
     "Audio": ("a.wav", "b.wav"),
+    "Font": (None, None),
     "ParticleEffect": ("builtin:fire", "builtin:smoke"),
 }
 ARGUMENTS = {
@@ -272,6 +274,7 @@ def write_assets(folder):
     for shade, name in enumerate("ab"):
         PIL.Image.new("RGB", (8, 8), (200 * shade, 99, 99)).save(folder / f"{name}.png")
         (folder / f"{name}.prefab.yaml").write_text("entities: [{id: 1, transform: {}, mesh: {}}]")
+        (folder / f"{name}.glsl").write_text("void fragment(inout Fragment f) {}")
         with wave.open(str(folder / f"{name}.wav"), "wb") as sound:
             sound.setparams((1, 2, 22050, 0, "NONE", ""))
             sound.writeframes((np.sin(np.arange(22050) / 9) * 9000).astype("<i2").tobytes())

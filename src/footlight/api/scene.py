@@ -181,7 +181,8 @@ class Scene(JobOwner):
         found = library.require(Prefab, prefab, caller()) or Prefab()
         library.derive((Scene, prefab), lambda: _report_faults(library, prefab, self.registry))
         if len(found.entities) != 1:
-            found = replace(found, entities=(Node(prefab, {"transform": {}}, found.entities),))
+            top = Node(prefab, {"transform": {}}, found.entities)
+            found = Prefab((top,), found.settings, found.where)
         [row] = prefabs.instantiate(world, found, Diagnostics(), self.row_of(parent))
         for key, value in place.items():
             setattr(self.wrap(row, Object), key, value)
