@@ -24,11 +24,12 @@ PyObject *vector_from_rapier(PyObject *module, PyObject *vector) {
     return read_vector(vector, v) ? vec3_new(v[0], v[1], v[2]) : NULL;
 }
 
-static PyObject *read_hit(PyObject *found, const double start[3], const double way[3]) {
+static PyObject *read_hit(PyObject *found, PyObject *rows, const double start[3], const double way[3]) {
     static PyObject *names[3];
     if (!(interned(names, "index") && interned(names + 1, "toi") && interned(names + 2, "normal"))) return NULL;
     PyObject *handle = PyTuple_GetItem(found, 0), *hit = handle ? PyTuple_GetItem(found, 1) : NULL;
-    PyObject *index = hit ? PyObject_GetAttr(handle, names[0]) : NULL, *toi = index ? PyObject_GetAttr(hit, names[1]) : NULL;
+    PyObject *index = hit ? PyObject_GetAttr(handle, names[0]) : NULL;
+    PyObject *row = index ? PyObject_GetItem(rows, index) : NULL, *toi = row ? PyObject_GetAttr(hit, names[1]) : NULL;
     PyObject *normal = toi ? PyObject_GetAttr(hit, names[2]) : NULL, *result = NULL;
     double n[3];
     const double t = normal && read_vector(normal, n) ? PyFloat_AsDouble(toi) : 0;
@@ -38,24 +39,25 @@ static PyObject *read_hit(PyObject *found, const double start[3], const double w
         if (n[0] * way[0] + n[1] * way[1] + n[2] * way[2] > 0) n[0] = 0 - n[0], n[1] = 0 - n[1], n[2] = 0 - n[2];
         PyObject *point = vec3_new(start[0] + way[0] * t, start[1] + way[1] * t, start[2] + way[2] * t);
         PyObject *facing = point ? vec3_new(n[0], n[1], n[2]) : NULL;
-        result = facing ? PyTuple_Pack(4, index, point, facing, toi) : NULL;
+        result = facing ? PyTuple_Pack(4, row, point, facing, toi) : NULL;
         Py_XDECREF(point);
         Py_XDECREF(facing);
     }
     Py_XDECREF(index);
+    Py_XDECREF(row);
     Py_XDECREF(toi);
     Py_XDECREF(normal);
     return result;
 }
 
 PyObject *cast_ray(PyObject *module, PyObject *const *args, Py_ssize_t count) {
-    if (count != 6) return PyErr_Format(PyExc_TypeError, "cast_ray takes 6 arguments");
+    if (count != 7) return PyErr_Format(PyExc_TypeError, "cast_ray takes 7 arguments");
     double start[3], way[3];
     if (!read_numbers(args[2], start, 3, "start") || !read_numbers(args[3], way, 3, "direction")) return NULL;
     PyObject *from = triple(start), *along = from ? triple(way) : NULL;
     PyObject *ray = along ? PyObject_CallFunctionObjArgs(args[1], from, along, NULL) : NULL;
     PyObject *found = ray ? PyObject_CallFunctionObjArgs(args[0], ray, args[4], Py_True, args[5], NULL) : NULL;
-    PyObject *result = found && found != Py_None ? read_hit(found, start, way) : Py_XNewRef(found);
+    PyObject *result = found && found != Py_None ? read_hit(found, args[6], start, way) : Py_XNewRef(found);
     Py_XDECREF(from);
     Py_XDECREF(along);
     Py_XDECREF(ray);

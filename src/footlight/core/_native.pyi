@@ -70,9 +70,10 @@ def cast_ray(
     direction: _Numbers,
     reach: float,
     query_filter: object,
+    rows: dict[int, int],
     /,
 ) -> tuple[int, Vec3, Vec3, float] | None:
-    """Return the collider's index, the point, the normal that faces the ray, and the distance."""
+    """Return the collider's entry in `rows`, the point, the facing normal and the distance."""
 
 def read_decimals(value: object, scalar: type[str], /) -> object: ...
 def read_yaml(

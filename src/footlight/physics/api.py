@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from threading import get_ident
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, cast
 
 from footlight.api.entity import EntityHandle
@@ -14,7 +15,7 @@ from footlight.core.vectors import Numbers, Quat, Vec2, Vec3
 from footlight.physics.arguments import checked_distance, checked_vector
 from footlight.physics.components import Body
 from footlight.physics.forces import ZERO
-from footlight.physics.space import PhysicsBody
+from footlight.physics.space import DYNAMIC, PhysicsBody
 from footlight.physics.system import Physics, Physics2D, PhysicsSystem, angular_of
 from footlight.scene.cameras import main_camera
 from footlight.scene.components import CameraComponent
@@ -60,15 +61,21 @@ class BodyHandle(ComponentView):
     @property
     def velocity(self) -> Any:
         """In units a second. A character's is relative to what it stands on."""
-        if (body := self._simulated()) is None:
+        if (body := _simulated(self.entity, self._system_type)) is None:
             return self._component.velocity
         linear = body.linear_velocity()
-        return linear if self.component_type is Body else Vec2(linear.x, linear.y)
+        return (
+            linear
+            if isinstance(body.component, Body)
+            else tuple.__new__(Vec2, (linear.x, linear.y))
+        )
 
     @velocity.setter
     def velocity(self, value: Numbers) -> None:
-        if (body := self._simulated()) is None:
+        if (body := _simulated(self.entity, self._system_type)) is None:
             self.change(velocity=value)
+        elif body.kind == DYNAMIC and not body.system.solving:
+            body.set_velocities(checked_vector("velocity", value), None)
         else:
             system = require_type(self.entity, body, "velocity")
             system.set_velocities(body, checked_vector("velocity", value), None)
@@ -76,14 +83,14 @@ class BodyHandle(ComponentView):
     @property
     def angular_velocity(self) -> Any:
         """In degrees a second about each of the world's axes; in 2D, about Z."""
-        if (body := self._simulated()) is None:
+        if (body := _simulated(self.entity, self._system_type)) is None:
             return self._component.angular_velocity
         degrees = body.angular_velocity() * math.degrees(1)
         return degrees if self.component_type is Body else degrees.z
 
     @angular_velocity.setter
     def angular_velocity(self, value: Numbers | float) -> None:
-        if (body := self._simulated()) is None:
+        if (body := _simulated(self.entity, self._system_type)) is None:
             self.change(angular_velocity=value)
         else:
             system = require_type(self.entity, body, "angular_velocity")
@@ -92,7 +99,7 @@ class BodyHandle(ComponentView):
     @property
     def mass(self) -> Any:
         """What it weighs, whether that was given or comes from its shape."""
-        return (self._simulated() or self._component).mass
+        return (_simulated(self.entity, self._system_type) or self._component).mass
 
     @mass.setter
     def mass(self, value: float | None) -> None:
@@ -163,19 +170,9 @@ class BodyHandle(ComponentView):
         gravity, height = self._world.environment.gravity, checked_distance("height", height)
         return self._character("jump").jump(height, gravity, STEP_SECONDS, in_air=in_air)
 
-    def _simulated(self) -> PhysicsBody | None:
-        """Return its body, or None if it has none or the scene is not running."""
-        entity = self.entity
-        if row := row_of(entity):
-            world = entity.scene.world
-            if isinstance(system := world.systems.get(self._system_type), PhysicsSystem):
-                world.check_thread()
-                return system.find(row)
-        return None
-
     @property
     def _body(self) -> PhysicsBody:
-        if (body := self._simulated()) is None:
+        if (body := _simulated(self.entity, self._system_type)) is None:
             self._component  # noqa: B018  Raises if there is none.
             return self._world.system(self._system_type).body(self._row)
         return body
@@ -203,6 +200,17 @@ class Body2DHandle(BodyHandle):
 
     __slots__ = ()
     _system_type = Physics2D
+
+
+def _simulated(entity: EntityHandle, kind: type[PhysicsSystem]) -> PhysicsBody | None:
+    """Return the entity's body, or None if it has none or the scene is not running."""
+    if not (row := row_of(entity)):
+        return None
+    world = entity.scene.world
+    if world.runtime.thread != get_ident():
+        world.check_thread()
+    system = world.systems.get(kind)
+    return system.find(row) if isinstance(system, kind) else None
 
 
 def require_type(entity: EntityHandle, body: PhysicsBody, what: str) -> PhysicsSystem:

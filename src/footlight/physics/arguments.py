@@ -9,13 +9,13 @@ from footlight.core.vectors import Vec3
 FARTHEST = 1e6
 _VECTORS = {size: Vector(Vec3, size) for size in (2, 3)}
 _DISTANCE = Number(low=0, high=FARTHEST)
-_VECTOR_RULE, _DISTANCE_RULE = _VECTORS[3].rule(), _DISTANCE.rule()
+VECTOR_RULE, _DISTANCE_RULE = _VECTORS[3].rule(), _DISTANCE.rule()
 _FLAT_RULE = Vector(tuple, 2).rule()
 
 
 def checked_vector(name: str, value: Any) -> Vec3:
     """Return two or three numbers as a vector, or raise ValueError."""
-    vector: Vec3 = convert(_VECTOR_RULE, value)
+    vector: Vec3 = convert(VECTOR_RULE, value)
     if vector is NotImplemented:
         if (flat := convert(_FLAT_RULE, value)) is not NotImplemented:
             return Vec3(flat[0], flat[1], 0.0)

@@ -99,9 +99,9 @@ class ContactTracker:
                     self.activation_changed(body.row, body not in was)
 
     def _set_touching(self, first: PhysicsBody, second: PhysicsBody, began: bool) -> None:
-        world, live = self.world, self._by_row.get
         if began == (second in first.touching):
             return
+        world, live = self.world, self._by_row.get
         if not began:
             trigger = first.touching.pop(second)
             del second.touching[first]

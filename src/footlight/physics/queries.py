@@ -10,10 +10,11 @@ from numpy.typing import ArrayLike, NDArray
 from footlight.api.crowd import Crowd
 from footlight.api.entity import EntityHandle
 from footlight.api.scene import Scene
+from footlight.core._native import convert
 from footlight.core.kinds import MAX_MAGNITUDE
 from footlight.core.matrices import Matrix
 from footlight.core.vectors import Numbers, Vec3
-from footlight.physics.arguments import FARTHEST, checked_distance, checked_vector
+from footlight.physics.arguments import FARTHEST, VECTOR_RULE, checked_distance, checked_vector
 from footlight.physics.crowds import CrowdPhysics
 from footlight.physics.layers import EVERY_LAYER
 from footlight.physics.space import PhysicsBody, PreSolveContact
@@ -95,11 +96,14 @@ class PhysicsQueries(Scene):
     ) -> Hit | None:
         """Return the first body along a ray. One that holds `start` is hit at distance 0."""
         system = self.world.system(Physics2D if len(start) == 2 else Physics)
-        way, space = checked_vector("direction", direction).normalized(), system.space()
-        if not way:
+        space = system.space()
+        # Games cast thousands a frame, so the usual arguments are checked with no further call.
+        origin, way = convert(VECTOR_RULE, start), convert(VECTOR_RULE, direction)
+        if origin is NotImplemented or way is NotImplemented:
+            way, origin = checked_vector("direction", direction), checked_vector("start", start)
+        if not (way := way.normalized()):
             raise ValueError("a ray needs a direction that is not zero")
         ignored = None if ignore is None else system.find(self.row_of(ignore))
-        origin = checked_vector("start", start)
         if type(distance) is not float or not 0 <= distance <= FARTHEST:
             distance = checked_distance("distance", min(distance, FARTHEST))
         bits = EVERY_LAYER if layers is None else _bits(system, layers)

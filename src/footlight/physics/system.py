@@ -18,7 +18,7 @@ from footlight.physics.interpolation import KinematicInterpolation
 from footlight.physics.kinematic import KinematicPath
 from footlight.physics.layers import Layers
 from footlight.physics.poses import PASSIVE, Poses
-from footlight.physics.space import TUNING, PhysicsBody, Space
+from footlight.physics.space import TRIGGER, TUNING, PhysicsBody, Space
 from footlight.physics.state import Body2DState, BodyState, SavedPose
 from footlight.scene.components import MeshComponent
 from footlight.scene.renderables import Renderable
@@ -92,7 +92,13 @@ class PhysicsSystem(System):
 
     def space(self) -> Space | None:
         """Return the space, ready for queries, or None if there has never been a body."""
-        self.sync()
+        if self.solving:
+            self.require_idle()
+        self.world.renderables.resolve()
+        if self._renderables:
+            self._refit_users()
+        if self._pending or self._poses.any_moved():
+            self._apply_changes()
         return self._space
 
     @property
@@ -302,13 +308,7 @@ class PhysicsSystem(System):
 
     def sync(self) -> None:
         """Apply every change of components, meshes and transforms to the bodies."""
-        if self.solving:
-            self.require_idle()
-        self.world.renderables.resolve()
-        if self._renderables:
-            self._refit_users()
-        if self._pending or self._poses.any_moved():
-            self._apply_changes()
+        self.space()
 
     def _refit_users(self) -> None:
         changed, self._renderables, store = self._renderables, set(), self.world.store
@@ -334,13 +334,15 @@ class PhysicsSystem(System):
             bodies[index].fit(poses.stretch(index))
         for index, old, pose, _ in moves:
             body = bodies[index]
-            if body in self._followers and body not in arrived:
-                path = self._paths.get(body) or self._paths.setdefault(
-                    body, KinematicPath(body, old)
-                )
+            if (path := self._paths.get(body)) is not None:
                 path.aim(pose, in_step=self._stepping)
-            else:
+            elif body not in self._followers or body in arrived:
                 body.place(pose, sweep=False)
+            elif body.kind == TRIGGER and old[:3] == pose[:3]:
+                body.place(pose, sweep=True)  # It only turns, which is never a teleport.
+            else:
+                path = self._paths[body] = KinematicPath(body, old)
+                path.aim(pose, in_step=self._stepping)
         self.layers.check()
 
     def _drop_path(self, body: PhysicsBody) -> None:

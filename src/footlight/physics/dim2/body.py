@@ -29,6 +29,10 @@ _TYPES = {
     "kinematic": pymunk.Body.KINEMATIC,
     "dynamic": pymunk.Body.DYNAMIC,
 }
+_set_position, _set_angle, _set_velocity, _set_spin = (
+    vars(pymunk.Body)[name].fset for name in ("position", "angle", "velocity", "angular_velocity")
+)
+"""Assigning these goes through a `__setattr__` in Python, which takes longer than they do."""
 
 
 class Pose2D(NamedTuple):
@@ -77,8 +81,12 @@ class BodyStore:
         self.reordered = True
         self.goals: dict[PymunkBody, Pose2D] = {}
         """Where the next step takes the kinematic bodies that were moved."""
-        self.origins: dict[PymunkBody, Pose2D] = {}
-        """Where the triggers that were moved came from."""
+        self.slides: dict[PymunkBody, tuple[Pose2D, Pose2D]] = {}
+        """From where to where the next step takes the triggers that were moved."""
+        self.unplaced: dict[PymunkBody, None] = {}
+        """Those of them that queries would not yet find at the end."""
+        self.previewed: dict[PymunkBody, None] = {}
+        """Those that have left the start for a query."""
         self.forces: dict[PymunkBody, tuple[complex, float]] = {}
         self.altered: list[pymunk.BB] = []
         """Where static and kinematic fixtures have appeared or vanished."""
@@ -101,6 +109,17 @@ class BodyStore:
         for index in sorted(range(len(waiting)), key=lambda index: index * GOLDEN_RATIO % 1):
             self.world.add(waiting[index].shape)
         self.note_tiles(waiting)
+
+    def preview_triggers(self) -> None:
+        """Put the triggers that were moved where their slides end, for a query."""
+        for body in self.unplaced:
+            body.put(self.slides[body][1])
+        self.previewed |= self.unplaced
+        self.unplaced.clear()
+
+    def cancel_slide(self, body: "PymunkBody") -> None:
+        for held in (self.slides, self.unplaced, self.previewed):
+            held.pop(body, None)
 
     def note_tiles(self, fixtures: Iterable["Fixture"]) -> None:
         self.altered += [it.shape.bb for it in fixtures if it.is_tile and it not in self.waiting]
@@ -211,8 +230,9 @@ class PymunkBody(PhysicsBody):
         self._drop_fixtures(self.fixtures)
         store.world.remove(self.rigid)
         store.table.remove(self.slot)
-        for held in (store.movers, store.goals, store.origins, store.forces):
+        for held in (store.movers, store.goals, store.forces):
             held.pop(self, None)
+        store.cancel_slide(self)
         store.reordered = True
 
     def configure(self, component: Body2D, layer: int, mask: int) -> None:
@@ -328,14 +348,18 @@ class PymunkBody(PhysicsBody):
         if (depth, tilt) != self._out_of_plane:
             self._out_of_plane = depth, tilt
             store.table.set(self.slot, depth=depth, tilt=tuple(tilt))
-        was = rigid.angle
+        slide = store.slides.get(self)
+        was = slide[1].angle if slide else rigid.angle
         goal = Pose2D(complex(x, y), was + math.remainder(angle - was, math.tau))
-        origin = store.origins.pop(self, None)
         if sweep and self.kind == KINEMATIC and not self._driven:
             store.goals[self] = goal
             return
         if sweep and self.kind == TRIGGER:
-            store.origins[self] = origin or Pose2D(complex(*rigid.position), was)
+            origin = slide[0] if slide else Pose2D(complex(*rigid.position), was)
+            store.slides[self], store.unplaced[self] = (origin, goal), None
+            return
+        if slide:
+            store.cancel_slide(self)
         store.goals.pop(self, None)
         if self.kind in (STATIC, KINEMATIC):
             store.note_tiles(self.fixtures)
@@ -344,11 +368,12 @@ class PymunkBody(PhysicsBody):
         else:
             self.put(goal)
 
-    def put(self, pose: Pose2D) -> None:
+    def put(self, pose: tuple[complex, float]) -> None:
         """Have it there at once, also for queries."""
-        position, self.rigid.angle = pose
-        self.rigid.position = position.real, position.imag
-        self.store.world.reindex_shapes_for_body(self.rigid)
+        (position, angle), rigid = pose, self.rigid
+        _set_angle(rigid, angle)
+        _set_position(rigid, (position.real, position.imag))
+        self.store.world.reindex_shapes_for_body(rigid)
         if self.kind == STATIC:
             for fixture in self.fixtures:
                 self.store.fixtures.set(fixture.slot, boxed=False)
@@ -374,9 +399,9 @@ class PymunkBody(PhysicsBody):
         if self.component.type in ("static", "trigger"):
             return
         if linear is not None:
-            rigid.velocity = linear.x, linear.y
+            _set_velocity(rigid, (linear.x, linear.y))
         if angular is not None:
-            rigid.angular_velocity = angular.z
+            _set_spin(rigid, angular.z)
         if self.component.type == "kinematic" and (linear is not None or angular is not None):
             self._driven = bool(rigid.velocity.length or rigid.angular_velocity)
             self.store.table.set(self.slot, driven=self._driven)
@@ -388,7 +413,7 @@ class PymunkBody(PhysicsBody):
             angular += (point - Vec3(*center)).cross(linear)
         if as_impulse:
             (x, y), mass = rigid.velocity, self._mass
-            rigid.velocity = x + linear.x / mass, y + linear.y / mass
+            _set_velocity(rigid, (x + linear.x / mass, y + linear.y / mass))
             if angular:
                 rigid.angular_velocity += angular.z / rigid.moment
         elif self.kind == DYNAMIC:

@@ -45,6 +45,7 @@ from footlight.physics.space import (
 )
 
 Point = tuple[float, float]
+Places = list[tuple[PymunkBody, tuple[complex, float]]]
 _ROLES = 0, SEAMED, SEAMED | FLOOR, MOVING, SETTLING
 """The collision types of shapes that do not bounce."""
 SLOP = 0.005
@@ -83,17 +84,21 @@ class PymunkSpace(Space):
         store = self._store
         self._take_changes()
         if store.movers:
-            slides = self._start_triggers()
+            for body in store.previewed:
+                body.put(store.slides[body][0])
             motions, forces = self._motions(), self._forces(gravity)
             self._drive(motions, dt)
             for substep in range(1, SUBSTEPS + 1):
                 share = substep / SUBSTEPS
-                places = {body: _between(*ends, share) for body, ends in slides.items()}
+                places = _between(store.slides, share)
                 self._damp(motions, dt / SUBSTEPS)
                 store.batch.write(motions.velocity, motions.spin, *forces)
                 motions = self._substep(motions, dt / SUBSTEPS, places)
             self._write_poses(motions, poses)
-        store.goals, store.origins, store.forces = {}, {}, {}
+        else:
+            store.preview_triggers()
+        store.goals, store.forces = {}, {}
+        store.slides, store.unplaced, store.previewed = {}, {}, {}
         return bool(store.movers)
 
     def _take_changes(self) -> None:
@@ -113,13 +118,6 @@ class PymunkSpace(Space):
             self._seams.forget(self._seams.near(places, self._boxes.boxes))
         thinnest = fixtures["half_width"].min(where=fixtures["kind"] == DYNAMIC, initial=math.inf)
         self.world.collision_slop = min(SLOP, thinnest / 10)
-
-    def _start_triggers(self) -> dict[PymunkBody, tuple[Pose2D, Pose2D]]:
-        """Put the triggers that were moved back, and return from where to where each slides."""
-        slides = {it: (origin, it.mass_pose()) for it, origin in self._store.origins.items()}
-        for body, (origin, _) in slides.items():
-            body.put(origin)
-        return slides
 
     def _motions(self) -> Motions:
         center, angle, velocity, spin = self._store.batch.read()
@@ -153,7 +151,7 @@ class PymunkSpace(Space):
                 1 + dt * table[name][slots], np.abs(rates[slots]) / MAX_SPEED
             )
 
-    def _substep(self, start: Motions, dt: float, triggers: dict[PymunkBody, Pose2D]) -> Motions:
+    def _substep(self, start: Motions, dt: float, triggers: Places) -> Motions:
         """Advance, with these triggers ending in these places; return the next motions."""
         store, seams, contacts, boxes = self._store, self._seams, self._contacts, self._boxes
         kinds, fast = store.fixtures["kind"], may_tunnel(store, start, dt)
@@ -170,7 +168,7 @@ class PymunkSpace(Space):
                 store, seams, contacts, boxes, self._allows, start, dt
             ).resolve(fast)
         seams.watch(start, deflected, dt)
-        for body, pose in triggers.items():
+        for body, pose in triggers:
             body.put(pose)
         self.world.step(dt)
         seams.end_substep()
@@ -199,7 +197,7 @@ class PymunkSpace(Space):
     def raycast(
         self, start: Vec3, direction: Vec3, reach: float, layers: int, triggers: bool, ignore: Any
     ) -> RayHit | None:
-        self._store.flush()
+        self._prepare_query(triggers=triggers)
         end = start + direction * reach
         if hit := self._cast((start.x, start.y), (end.x, end.y), layers, triggers, ignore):
             distance, (x, y) = hit.alpha * reach, hit.normal
@@ -208,7 +206,7 @@ class PymunkSpace(Space):
         return None
 
     def raycasts(self, rays: Matrix, layers: int, triggers: bool, ignore: Iterable[Any]) -> Matrix:
-        self._store.flush()
+        self._prepare_query(triggers=triggers)
         segments = np.hstack([rays[:, :2], rays[:, :2] + rays[:, 3:5] * rays[:, 6:], rays[:, 6:]])
         by_shape, found = self._store.by_shape, list[float]()
         for index, (segment, body) in enumerate(zip(segments.tolist(), ignore, strict=False)):
@@ -216,6 +214,11 @@ class PymunkSpace(Space):
             if hit := self._cast((x, y), (far_x, far_y), layers, triggers, body):
                 found += index, by_shape[hit.shape].body.row, hit.alpha * reach, *hit.normal, 0.0
         return np.array(found, np.float64).reshape(-1, 6)
+
+    def _prepare_query(self, *, triggers: bool) -> None:
+        self._store.flush()
+        if triggers:
+            self._store.preview_triggers()
 
     def _cast(
         self, start: Point, end: Point, layers: int, triggers: bool, ignore: PymunkBody | None
@@ -250,7 +253,7 @@ class PymunkSpace(Space):
         self._store.batch.write(velocity, spin, np.zeros_like(velocity), np.zeros_like(spin))
 
     def overlap(self, center: Vec3, radius: float, layers: int, triggers: bool) -> list[int]:
-        self._store.flush()
+        self._prepare_query(triggers=triggers)
         hits = self.world.point_query((center.x, center.y), radius, pymunk.ShapeFilter(mask=layers))
         shapes = (hit.shape for hit in hits if triggers or not hit.shape.sensor)
         return list(dict.fromkeys(self._store.by_shape[shape].body.row for shape in shapes))
@@ -312,6 +315,9 @@ def _bounce(arbiter: pymunk.Arbiter, _: object, correct: Handler | None) -> None
     arbiter.restitution = max(first.elasticity, second.elasticity)
 
 
-def _between(start: Pose2D, end: Pose2D, share: float) -> Pose2D:
-    position = start.position * (1 - share) + end.position * share
-    return Pose2D(position, start.angle * (1 - share) + end.angle * share)
+def _between(slides: dict[PymunkBody, tuple[Pose2D, Pose2D]], share: float) -> Places:
+    rest = 1 - share
+    return [
+        (body, (start * rest + end * share, angle * rest + last * share))
+        for body, ((start, angle), (end, last)) in slides.items()
+    ]

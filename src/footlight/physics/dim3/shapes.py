@@ -242,6 +242,11 @@ def _compound(shapes: tuple[Shape, ...], stretch: Matrix, *, rolls: bool) -> Fit
     )
 
 
+@lru_cache(CACHE_SIZE)
+def _rounded(stretch: bytes) -> bytes:
+    return (np.frombuffer(stretch).round(5) + 0.0).tobytes()
+
+
 class Shapes:
     """Makes shapes, and shares one among the bodies that are alike."""
 
@@ -250,7 +255,7 @@ class Shapes:
         self._suits_hulls = lru_cache(CACHE_SIZE)(_suits_hulls)
 
     def of(self, component: Body, geometry: Geometry, stretch: Matrix) -> FittedShape:
-        scale = (stretch.round(5) + 0.0).tobytes()
+        scale = _rounded(stretch.tobytes())
         key = (
             geometry,
             scale,

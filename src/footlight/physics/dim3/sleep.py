@@ -25,21 +25,30 @@ class SleepGuard:
     """
 
     def __init__(self) -> None:
-        self._steps = 0
+        self._steps, self._removed = 0, False
         self._samples: deque[Matrix] = deque(maxlen=4)
+        self._origins: list[int] = []
+        """Each body's index in the samples, or -1 if it is in none."""
 
     def remove(self, index: int, last: int) -> None:
         """Drop a body's samples; the last body takes its index."""
-        for sample in self._samples:
-            if index < len(sample):
-                sample[index] = sample[last] if last < len(sample) else np.nan
-                sample[last:] = np.nan
+        origins, self._removed = self._origins, True
+        moved = origins.pop() if last < len(origins) else -1
+        if index < len(origins):
+            origins[index] = moved
 
     @np.errstate(all="ignore")
     def watch(self, bodies: Sequence[RapierBody], poses: Matrix, unfixed: Indices | slice) -> None:
         self._steps += 1
         if self._steps % INTERVAL:
             return
+        if self._removed:
+            origins = np.array(self._origins, np.intp)
+            for _ in range(len(self._samples)):
+                sample = self._samples.popleft()
+                padded = np.vstack([sample, np.full(7, np.nan)])
+                self._samples.append(padded[np.where(origins < len(sample), origins, -1)])
+        self._origins, self._removed = list(range(len(poses))), False
         self._samples.append(poses.copy())
         if len(self._samples) < 4:
             return

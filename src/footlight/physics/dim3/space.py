@@ -55,6 +55,8 @@ class RapierSpace(Space):
         self.shapes = Shapes()
         self.by_row: dict[int, RapierBody] = {}
         self.by_collider: dict[int, RapierBody] = {}
+        self._rows: dict[int, int] = {}
+        """The row of each collider's body."""
         self.forced: set[RapierBody] = set()
         self.trigger_moved = False
         self.stale = False
@@ -87,16 +89,16 @@ class RapierSpace(Space):
         handle = self.world.add_collider(builder, body.handle)
         if self.contact_filter is not None:
             self.world.colliders[handle].active_hooks = self._hooks
-        self.by_collider[handle.index] = body
+        self.by_collider[handle.index], self._rows[handle.index] = body, body.row
         return handle
 
     def remove_collider(self, handle: rp.ColliderHandle) -> None:
-        del self.by_collider[handle.index]
+        del self.by_collider[handle.index], self._rows[handle.index]
         self.world.remove_collider(handle)
 
     def remove(self, body: RapierBody) -> None:
         for handle in body.rigid.colliders:
-            del self.by_collider[handle.index]
+            del self.by_collider[handle.index], self._rows[handle.index]
         del self.by_row[body.row], self._by_body[body.handle.index]
         if isinstance(body, Character):
             del self._characters[body]
@@ -258,10 +260,7 @@ class RapierSpace(Space):
         self, start: Vec3, direction: Sequence[float], reach: float, only: rp.QueryFilter
     ) -> RayHit | None:
         """Return the first thing along a ray that a filter admits. Call `queries` first."""
-        if found := cast_ray(self._cast_ray, rp.Ray, start, direction, reach, only):
-            collider, point, normal, distance = found
-            return self.by_collider[collider].row, point, normal, distance
-        return None
+        return cast_ray(self._cast_ray, rp.Ray, start, direction, reach, only, self._rows)
 
     def raycast(
         self,
@@ -275,9 +274,9 @@ class RapierSpace(Space):
         if self.stale or triggers:
             self.queries(triggers=triggers)
         only = query_filter(layers, triggers)
-        return self.cast(
-            start, direction, reach, only.exclude_rigid_body(ignore.handle) if ignore else only
-        )
+        if ignore is not None:
+            only = only.exclude_rigid_body(ignore.handle)
+        return cast_ray(self._cast_ray, rp.Ray, start, direction, reach, only, self._rows)
 
     def raycasts(
         self, rays: Matrix, layers: int, triggers: bool, ignore: Iterable[RapierBody | None]
@@ -290,7 +289,7 @@ class RapierSpace(Space):
         indices, found = list(compress(count(), results)), list(filter(None, results))
         hits, table = list(map(itemgetter(1), found)), np.empty((len(found), 6))
         table[:, 0] = indices
-        table[:, 1] = [self.by_collider[handle.index].row for handle, _ in found]
+        table[:, 1] = [self._rows[handle.index] for handle, _ in found]
         table[:, 2] = list(map(attrgetter("toi"), hits))
         normals, ways = _vectors(map(attrgetter("normal"), hits)), rays[indices, 3:6]
         # A ray that starts inside has no normal, and a triangle's may face away.
@@ -320,7 +319,7 @@ class RapierSpace(Space):
         rows = set()
 
         def note(handle: rp.ColliderHandle) -> bool:
-            rows.add(self.by_collider[handle.index].row)
+            rows.add(self._rows[handle.index])
             return True
 
         place, ball = (as_tuple(center), (0.0, 0.0, 0.0, 1.0)), rp.SharedShape.ball(radius)
