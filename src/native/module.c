@@ -39,6 +39,7 @@ static PyMethodDef functions[] = {
     {"place_lights", place_lights, METH_VARARGS, NULL},
     {"cull_lights", cull_lights, METH_VARARGS, NULL},
     {"build_clusters", build_clusters, METH_O, NULL},
+    {"ready_body", METHOD(ready_body), METH_FASTCALL, NULL},
     {"split_matrix", split_matrix, METH_O, NULL},
     {"overlapping_boxes", overlapping_boxes, METH_VARARGS, NULL},
     {"measure_sweeps", measure_sweeps, METH_VARARGS, NULL},

@@ -30,6 +30,7 @@ extern PyObject *QuatType, *ColorType;
 
 /* The names of the Python attributes that C uses, interned once. */
 #define ATTRIBUTES(F)                                                                                  \
+    F(systems) F(ready) F(to_tuple) F(index) F(toi) F(normal)                                          \
     F(_scene) F(world) F(runtime) F(thread) F(tables) F(component_types) F(rows) F(kept) F(changed)    \
     F(callbacks) F(read) F(write) F(_read) F(_write) F(_fields_of) F(__views__) F(__weakref__)         \
     F(__dictoffset__) F(_camera_target)
@@ -91,8 +92,9 @@ PyObject *smooth_normals(PyObject *module, PyObject *args);
 /* simplify.c */
 PyObject *simplify(PyObject *module, PyObject *args);
 
-/* poses.c, sweeps.c and rapier.c, for physics */
+/* bodies.c, poses.c, sweeps.c and rapier.c, for physics */
 extern PyType_Spec transform_sync_spec;
+PyObject *ready_body(PyObject *module, PyObject *const *args, Py_ssize_t count);
 PyObject *split_matrix(PyObject *module, PyObject *numbers);
 PyObject *overlapping_boxes(PyObject *module, PyObject *args);
 PyObject *measure_sweeps(PyObject *module, PyObject *args);

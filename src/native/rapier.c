@@ -2,11 +2,8 @@
  * quicker than its own vectors, and gives them twice as quickly as it iterates. */
 #include "native.h"
 
-static PyObject *interned(PyObject **name, const char *text) { return *name ? *name : (*name = PyUnicode_InternFromString(text)); }
-
 static bool read_vector(PyObject *vector, double out[3]) {
-    static PyObject *name;
-    PyObject *parts = interned(&name, "to_tuple") ? PyObject_CallMethodObjArgs(vector, name, NULL) : NULL;
+    PyObject *parts = PyObject_CallMethodObjArgs(vector, ATTRIBUTE(to_tuple), NULL);
     const bool read = parts && read_numbers(parts, out, 3, "a vector");
     Py_XDECREF(parts);
     return read;
@@ -25,12 +22,10 @@ PyObject *vector_from_rapier(PyObject *module, PyObject *vector) {
 }
 
 static PyObject *read_hit(PyObject *found, PyObject *rows, const double start[3], const double way[3]) {
-    static PyObject *names[3];
-    if (!(interned(names, "index") && interned(names + 1, "toi") && interned(names + 2, "normal"))) return NULL;
     PyObject *handle = PyTuple_GetItem(found, 0), *hit = handle ? PyTuple_GetItem(found, 1) : NULL;
-    PyObject *index = hit ? PyObject_GetAttr(handle, names[0]) : NULL;
-    PyObject *row = index ? PyObject_GetItem(rows, index) : NULL, *toi = row ? PyObject_GetAttr(hit, names[1]) : NULL;
-    PyObject *normal = toi ? PyObject_GetAttr(hit, names[2]) : NULL, *result = NULL;
+    PyObject *index = hit ? PyObject_GetAttr(handle, ATTRIBUTE(index)) : NULL;
+    PyObject *row = index ? PyObject_GetItem(rows, index) : NULL, *toi = row ? PyObject_GetAttr(hit, ATTRIBUTE(toi)) : NULL;
+    PyObject *normal = toi ? PyObject_GetAttr(hit, ATTRIBUTE(normal)) : NULL, *result = NULL;
     double n[3];
     const double t = normal && read_vector(normal, n) ? PyFloat_AsDouble(toi) : 0;
     if (!PyErr_Occurred()) {

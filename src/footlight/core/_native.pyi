@@ -44,6 +44,9 @@ def cull_lights(table: _Buffer, view_projection: _Buffer, origin: Vec3, /) -> by
 def build_clusters(table: _Buffer, /) -> tuple[bytes, bytes]:
     """Return the grids, and their buckets and lists; see clusters.c."""
 
+def ready_body(entity: Handle, system: type, /) -> Any:
+    """Return a live entity's entry in a running system's `ready`; None in any unusual case."""
+
 def split_matrix(rows: _Numbers, /) -> tuple[tuple[float, ...], tuple[float, ...]]:
     """Return the pose of a matrix's top three rows, and the 3×3 scale and shear that is left."""
 

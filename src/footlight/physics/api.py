@@ -4,13 +4,12 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from threading import get_ident
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, cast
 
 from footlight.api.entity import EntityHandle
 from footlight.api.objects import Object, within_parent
 from footlight.api.views import ComponentView
-from footlight.core.handles import row_of
+from footlight.core._native import ready_body
 from footlight.core.vectors import Numbers, Quat, Vec2, Vec3
 from footlight.physics.arguments import checked_distance, checked_vector
 from footlight.physics.components import Body
@@ -61,7 +60,7 @@ class BodyHandle(ComponentView):
     @property
     def velocity(self) -> Any:
         """In units a second. A character's is relative to what it stands on."""
-        if (body := _simulated(self.entity, self._system_type)) is None:
+        if (body := ready_body(self.entity, self._system_type) or self._find()) is None:
             return self._component.velocity
         linear = body.linear_velocity()
         return (
@@ -72,7 +71,7 @@ class BodyHandle(ComponentView):
 
     @velocity.setter
     def velocity(self, value: Numbers) -> None:
-        if (body := _simulated(self.entity, self._system_type)) is None:
+        if (body := ready_body(self.entity, self._system_type) or self._find()) is None:
             self.change(velocity=value)
         elif body.kind == DYNAMIC and not body.system.solving:
             body.set_velocities(checked_vector("velocity", value), None)
@@ -83,14 +82,14 @@ class BodyHandle(ComponentView):
     @property
     def angular_velocity(self) -> Any:
         """In degrees a second about each of the world's axes; in 2D, about Z."""
-        if (body := _simulated(self.entity, self._system_type)) is None:
+        if (body := ready_body(self.entity, self._system_type) or self._find()) is None:
             return self._component.angular_velocity
         degrees = body.angular_velocity() * math.degrees(1)
         return degrees if self.component_type is Body else degrees.z
 
     @angular_velocity.setter
     def angular_velocity(self, value: Numbers | float) -> None:
-        if (body := _simulated(self.entity, self._system_type)) is None:
+        if (body := ready_body(self.entity, self._system_type) or self._find()) is None:
             self.change(angular_velocity=value)
         else:
             system = require_type(self.entity, body, "angular_velocity")
@@ -99,7 +98,7 @@ class BodyHandle(ComponentView):
     @property
     def mass(self) -> Any:
         """What it weighs, whether that was given or comes from its shape."""
-        return (_simulated(self.entity, self._system_type) or self._component).mass
+        return (self._find() or self._component).mass
 
     @mass.setter
     def mass(self, value: float | None) -> None:
@@ -124,12 +123,12 @@ class BodyHandle(ComponentView):
     @property
     def touching(self) -> list[Any]:
         """The entities that it is in contact with, or overlaps if either is a trigger."""
-        return [self.entity.scene.wrap(other.row) for other in self._body.touching]
+        return [self.entity.scene.wrap(other.row) for other in self._body().touching]
 
     @property
     def contacts(self) -> list[Contact]:
         """A contact for each solid body that it touches."""
-        body, wrap = self._body, self.entity.scene.wrap
+        body, wrap = self._body(), self.entity.scene.wrap
         body.system.require_idle()
         touches = (body.contact(other) for other, trigger in body.touching.items() if not trigger)
         return [Contact(wrap(touch.row), *touch[1:]) for touch in touches if touch]
@@ -170,22 +169,27 @@ class BodyHandle(ComponentView):
         gravity, height = self._world.environment.gravity, checked_distance("height", height)
         return self._character("jump").jump(height, gravity, STEP_SECONDS, in_air=in_air)
 
-    @property
+    def _find(self) -> PhysicsBody | None:
+        """Return its body, or None if it has none or the scene is not running."""
+        running = self._row and self._system_type in self._world.systems
+        return self._world.system(self._system_type).find(self._row) if running else None
+
     def _body(self) -> PhysicsBody:
-        if (body := _simulated(self.entity, self._system_type)) is None:
+        body: PhysicsBody | None = ready_body(self.entity, self._system_type)
+        if body is None:
             self._component  # noqa: B018  Raises if there is none.
             return self._world.system(self._system_type).body(self._row)
         return body
 
     def _character(self, what: str) -> "Character":
-        require_type(self.entity, body := self._body, what)
+        require_type(self.entity, body := self._body(), what)
         return cast("Character", body)
 
     def _turning(self, value: Any) -> Vec3:
         return checked_vector("a turn", value if self.component_type is Body else (0, 0, value))
 
     def _push(self, linear: Vec3, angular: Vec3, at: Numbers | None, *, as_impulse: bool) -> None:
-        system = require_type(self.entity, body := self._body, "a force or impulse")
+        system = require_type(self.entity, body := self._body(), "a force or impulse")
         if at is not None:
             system.sync()
         point = None if at is None else checked_vector("at", at)
@@ -200,17 +204,6 @@ class Body2DHandle(BodyHandle):
 
     __slots__ = ()
     _system_type = Physics2D
-
-
-def _simulated(entity: EntityHandle, kind: type[PhysicsSystem]) -> PhysicsBody | None:
-    """Return the entity's body, or None if it has none or the scene is not running."""
-    if not (row := row_of(entity)):
-        return None
-    world = entity.scene.world
-    if world.runtime.thread != get_ident():
-        world.check_thread()
-    system = world.systems.get(kind)
-    return system.find(row) if isinstance(system, kind) else None
 
 
 def require_type(entity: EntityHandle, body: PhysicsBody, what: str) -> PhysicsSystem:

@@ -2,7 +2,6 @@
 
 import math
 from itertools import compress
-from operator import attrgetter
 from typing import Any, cast
 
 import numpy as np
@@ -44,7 +43,8 @@ class CrowdPhysics(Crowd[Any]):
 
     def member_rows(self) -> list[int]:
         """Return each member's row, or 0 if it has been destroyed."""
-        return list(((self._keys & 0xFFFFFFFF) * self.alive).tolist())
+        rows: list[int] = ((self._keys & 0xFFFFFFFF) * self.alive).tolist()
+        return rows
 
 
 class _Velocities:
@@ -97,13 +97,14 @@ class _Velocities:
         system.require_idle()
         now = system.opened.velocities(bodies, angular=self._angular)
         changed = (wanted.astype(now.dtype) != now).any(axis=1)
-        types = np.array(list(map(attrgetter("component.type"), bodies)), object)
-        others = np.flatnonzero(changed & (types != "dynamic"))
-        for place in others.tolist():
+        places = np.flatnonzero(changed).tolist()
+        others = [place for place in places if bodies[place].component.type != "dynamic"]
+        for place in others:
             require_type(self._crowd[int(live[place])], bodies[place], self._field)
         changed[others] = False
-        chosen = list(compress(bodies, changed.tolist()))
-        system.opened.set_velocities(chosen, wanted[changed], angular=self._angular)
+        if len(places) > len(others):
+            chosen = list(compress(bodies, changed.tolist()))
+            system.opened.set_velocities(chosen, wanted[changed], angular=self._angular)
         return list(live[others].tolist())
 
     def _shaped(self, given: ArrayLike) -> Matrix:
@@ -121,7 +122,7 @@ class _Velocities:
         if self._system_type not in self._world.systems:
             return live, None
         bodies = self._world.system(self._system_type).find_all(list(filter(None, rows)))
-        if not all(bodies):
+        if None in bodies:
             entity, key = (
                 self._crowd[int(live[bodies.index(None)])],
                 self._system_type.component.key,

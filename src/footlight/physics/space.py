@@ -83,8 +83,8 @@ class PhysicsBody(ABC):
         self.kind = _KINDS.get(component.type, DYNAMIC) if component.enabled else DISABLED
 
     @abstractmethod
-    def tune(self, component: Any) -> bool:
-        """Apply a component that differs only in `TUNING`; tell whether that was enough."""
+    def tune(self, component: Any) -> None:
+        """Apply a component that differs only in `TUNING`, which needs no `fit`."""
 
     @abstractmethod
     def fit(self, stretch: Matrix) -> None:

@@ -39,6 +39,8 @@ class PhysicsSystem(System):
         self._space: Space | None = None
         self._bodies: list[PhysicsBody] = []
         self._by_row: dict[int, PhysicsBody] = {}
+        self.ready: dict[int, PhysicsBody] = {}
+        """By row, the bodies that have no change waiting."""
         self.contacts = ContactTracker(world, self._bodies, self._by_row)
         self._poses = Poses(world.store)
         self._kinematic = KinematicInterpolation(world)
@@ -75,11 +77,6 @@ class PhysicsSystem(System):
 
     def find(self, row: int) -> PhysicsBody | None:
         """Return the entity's body if it has one, synchronising first if that has changed."""
-        if row in self._pending or self._late:
-            return self._synchronised(row)
-        return self._by_row.get(row)
-
-    def _synchronised(self, row: int) -> PhysicsBody | None:
         if row not in self._table.rows:
             return None
         if row in self._pending or row not in self._by_row:
@@ -88,7 +85,9 @@ class PhysicsSystem(System):
 
     def find_all(self, rows: list[int]) -> list[PhysicsBody | None]:
         """Return `find` for each row."""
-        return list(map(self.find if self._pending or self._late else self._by_row.get, rows))
+        return list(
+            map(self.ready.get if len(self.ready) == len(self._table.rows) else self.find, rows)
+        )
 
     def space(self) -> Space | None:
         """Return the space, ready for queries, or None if there has never been a body."""
@@ -315,7 +314,7 @@ class PhysicsSystem(System):
         for row in self._table.rows:
             members = [row] if store.renderable(row) else store.descendants(row)
             if not changed.isdisjoint(map(store.renderable, members)):
-                self._pending[row] = True
+                self._remesh(row)
 
     def _apply_changes(self) -> None:
         poses, bodies, by_row = self._poses, self._bodies, self._by_row
@@ -330,6 +329,7 @@ class PhysicsSystem(System):
         for row, remeshed in pending.items():
             if self._configure(body := by_row[row], remeshed=remeshed):
                 refit.add(body.index)
+            self.ready[row] = body
         for index in sorted(refit):
             bodies[index].fit(poses.stretch(index))
         for index, old, pose, _ in moves:
@@ -360,10 +360,10 @@ class PhysicsSystem(System):
         """Give a body its component and geometry; tell whether its shape must be fitted."""
         old, new = body.component, self._table.rows[body.row]
         tuned = old is new or (
-            old is not None
-            and self._structure_of(old) == self._structure_of(new)
-            and body.tune(new)
+            old is not None and self._structure_of(old) == self._structure_of(new)
         )
+        if tuned and old is not new:
+            body.tune(new)
         refit = not tuned
         if remeshed or refit:
             geometry = self._fitter.geometry(body.row)
@@ -403,6 +403,7 @@ class PhysicsSystem(System):
             self.contacts.end(body)
 
     def _changed(self, row: int) -> None:
+        self.ready.pop(row, None)
         if self.solving:
             self._late.append(row)
             return
@@ -427,9 +428,13 @@ class PhysicsSystem(System):
             self._bodies[body.index], last.index = last, body.index
         self.contacts.end(body)
 
+    def _remesh(self, row: int) -> None:
+        self._pending[row] = True
+        self.ready.pop(row, None)
+
     def _mesh_changed(self, row: int) -> None:
         if self._table.rows and (owner := self._fitter.owner(row)):
-            self._pending[owner] = True
+            self._remesh(owner)
 
     def _renderable_changed(self, renderable: Renderable) -> None:
         if self._bodies and self._fitter.has_used(renderable.id):

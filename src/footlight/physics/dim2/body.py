@@ -3,6 +3,7 @@
 import math
 from cmath import rect
 from collections.abc import Iterable
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +20,8 @@ from footlight.physics.space import DYNAMIC, KINEMATIC, STATIC, TRIGGER, Contact
 
 SUBSTEPS = 2
 FLAT = Quat()
+_FORM = attrgetter("type", "shape", "size", "center", "points")
+_MASS = attrgetter("mass", "density", "lock_rotation")
 GOLDEN_RATIO = (1 + math.sqrt(5)) / 2
 BOUNCY, SEAMED, FLOOR, MOVING, SETTLING = 1, 2, 4, 8, 16
 """The bits of a shape's collision type, which say what callbacks its contacts need. A tile may have
@@ -29,10 +32,8 @@ _TYPES = {
     "kinematic": pymunk.Body.KINEMATIC,
     "dynamic": pymunk.Body.DYNAMIC,
 }
-_set_position, _set_angle, _set_velocity, _set_spin = (
-    vars(pymunk.Body)[name].fset for name in ("position", "angle", "velocity", "angular_velocity")
-)
-"""Assigning these goes through a `__setattr__` in Python, which takes longer than they do."""
+_set = object.__setattr__
+"""Pymunk's own `__setattr__` only passes a value on, and takes longer than the setter."""
 
 
 class Pose2D(NamedTuple):
@@ -147,14 +148,34 @@ class Fixture:
         """The fixtures that pymunk finds it touching."""
         self._placed = 0j, 0.0, convex
         shape, component = self.shape, body.component
-        self.apply_material()
-        shape.collision_type = BOUNCY * (component.bounce > 0) | SEAMED * self.is_tile
-        shape.sensor, shape.filter = component.type == "trigger", body.filter
+        self.apply_material(SEAMED * self.is_tile)
+        _set(shape, "sensor", component.type == "trigger")
 
-    def apply_material(self) -> None:
-        component = self.body.component
+    def apply_material(self, role: int | None = None) -> None:
+        """Apply the body's friction and bounce. `role` is the other bits of its collision type."""
+        shape, component = self.shape, self.body.component
+        bouncy, role = (
+            component.bounce > 0,
+            shape.collision_type & ~BOUNCY if role is None else role,
+        )
         # Pymunk multiplies the two bodies' friction.
-        self.shape.friction, self.shape.elasticity = math.sqrt(component.friction), component.bounce
+        _set(shape, "friction", math.sqrt(component.friction))
+        _set(shape, "elasticity", component.bounce)
+        _set(shape, "collision_type", BOUNCY * bouncy | role)
+        self.body.store.fixtures.set(self.slot, bouncy=bouncy)
+
+    def apply_layers(self) -> None:
+        """Apply the body's layers, and whether it is enabled."""
+        body = self.body
+        _set(self.shape, "filter", body.filter)
+        body.store.fixtures.set(
+            self.slot,
+            kind=body.kind,
+            layer=body.filter.categories,
+            mask=body.filter.mask,
+            half_width=self._half_width if body.kind == DYNAMIC else math.inf,
+            still=0,
+        )
 
     def begin_overlap(self, other: "Fixture") -> None:
         if other not in self.overlaps:
@@ -173,7 +194,7 @@ class Fixture:
     def center_on(self, center: complex) -> None:
         """Measure it from its body's centre of mass, and enter it in the table."""
         body = self.body
-        self.convex = convex = self.convex.moved(-center, 0)
+        self.convex = convex = self.convex.moved(-center, 0) if center else self.convex
         self._placed = 0j, 0.0, convex
         self.reach = max(map(abs, convex.points))
         xs, ys = [p.real for p in convex.points], [p.imag for p in convex.points]
@@ -181,16 +202,13 @@ class Fixture:
         body.store.fixtures.set(
             self.slot,
             body=body.slot,
-            kind=body.kind,
-            layer=body.filter.categories,
-            mask=body.filter.mask,
-            bouncy=body.component.bounce > 0,
             middle=(low + high) / 2,
             half=(high - low) / 2,
             radius=convex.radius,
             reach=self.reach,
-            half_width=convex.half_width() if body.kind == DYNAMIC else math.inf,
         )
+        self._half_width = convex.half_width() if body.component.type == "dynamic" else math.inf
+        self.apply_layers()
 
     def placed(self, center: complex, angle: float) -> Convex:
         """Return its shape with its body's centre of mass there."""
@@ -221,6 +239,10 @@ class PymunkBody(PhysicsBody):
         self._out_of_plane: tuple[float, Quat] | None = None
         """Its `depth` and `tilt` in the table."""
         self._fitted: Body2D | None = None
+        self._form: object = None
+        """What its fixtures' shapes were made from."""
+        self._toggled = False
+        """Whether the last `configure` enabled or disabled it."""
         store.world.add(self.rigid)
         store.table.set(self.slot, id=self.rigid.id)
         store.reordered = True
@@ -244,6 +266,7 @@ class PymunkBody(PhysicsBody):
                 True,
             )
             store.goals.pop(self, None)
+        self._toggled = self.component is not None and self.component.enabled != component.enabled
         super().configure(component, layer, mask)
         # A group of its own lets a ray ignore it.
         self.filter = pymunk.ShapeFilter(
@@ -261,11 +284,8 @@ class PymunkBody(PhysicsBody):
             angular_damping=component.angular_damping,
         )
 
-    def tune(self, component: Body2D) -> bool:
-        old = self.component
-        if (component.bounce > 0) != (old.bounce > 0):
-            return False  # Its contacts need other callbacks.
-        self.component = component
+    def tune(self, component: Body2D) -> None:
+        old, self.component = self.component, component
         if self._fitted is old:
             self._fitted = component
         if component.friction != old.friction or component.bounce != old.bounce:
@@ -274,15 +294,14 @@ class PymunkBody(PhysicsBody):
         if component.mass != old.mass or component.density != old.density:
             self._mass, was = self._given_mass(), self._mass
             if component.type == "dynamic":
-                self.rigid.mass = self._mass
-                self.rigid.moment *= self._mass / was
+                _set(self.rigid, "mass", self._mass)
+                _set(self.rigid, "moment", self.rigid.moment * (self._mass / was))
         self.store.table.set(
             self.slot,
             gravity_mass=self._gravity_mass(),
             damping=component.damping,
             angular_damping=component.angular_damping,
         )
-        return True
 
     def _given_mass(self) -> float:
         component = self.component
@@ -293,7 +312,17 @@ class PymunkBody(PhysicsBody):
 
     def fit(self, stretch: Matrix) -> None:
         component, store = self.component, self.store
-        outlines = pieces(component, self.geometry, stretch[:2, :2])
+        form = _FORM(component), self.geometry, stretch.tobytes()
+        if form == self._form and self._keeps_fixtures():
+            was, self._fitted = self._fitted, component
+            if _MASS(was) != _MASS(component):
+                self._weigh()
+            store.table.set(self.slot, gravity_mass=self._gravity_mass())
+            for fixture in self.fixtures:
+                fixture.apply_material()
+                fixture.apply_layers()
+            return
+        self._form, outlines = form, pieces(component, self.geometry, stretch[:2, :2])
         # A level of merged tiles keeps the fixtures of those that have not changed.
         same = component is self._fitted and component.type != "dynamic"
         old = {fixture.key: fixture for fixture in self.fixtures} if same else {}
@@ -308,19 +337,29 @@ class PymunkBody(PhysicsBody):
         if self.touching:
             store.refitted.append(self)
 
+    def _keeps_fixtures(self) -> bool:
+        """Tell whether new settings can be given to the fixtures that it has."""
+        # A tile's seams depend on its layers, and a new fixture's contacts begin anew.
+        return self.component.type in ("dynamic", "trigger") and not (
+            self._toggled and self.overlaps
+        )
+
     def _weigh(self) -> None:
         component, rigid = self.component, self.rigid
         self._mass = self._given_mass()
         position, center = rigid.position, pymunk.Vec2d(0, 0)
         if component.type == "dynamic":
             shape = self.fixtures[0].shape
-            shape.mass = self._mass
+            _set(shape, "mass", self._mass)
             center, moment = shape.center_of_gravity, shape.moment
-            shape.mass = 0  # Or adding it to the space would undo the lock on rotation.
-            rigid.mass, rigid.moment = self._mass, math.inf if component.lock_rotation else moment
+            _set(shape, "mass", 0)  # Or adding it to the space would undo the lock on rotation.
+            _set(rigid, "mass", self._mass)
+            _set(rigid, "moment", math.inf if component.lock_rotation else moment)
             if component.lock_rotation:
                 rigid.angular_velocity = 0
-        rigid.center_of_gravity, rigid.position, self.center = center, position, complex(*center)
+        _set(rigid, "center_of_gravity", center)
+        _set(rigid, "position", position)
+        self.center = complex(*center)
         self.store.table.set(self.slot, center=self.center, gravity_mass=self._gravity_mass())
 
     def _drop_fixtures(self, fixtures: list[Fixture]) -> None:
@@ -371,8 +410,8 @@ class PymunkBody(PhysicsBody):
     def put(self, pose: tuple[complex, float]) -> None:
         """Have it there at once, also for queries."""
         (position, angle), rigid = pose, self.rigid
-        _set_angle(rigid, angle)
-        _set_position(rigid, (position.real, position.imag))
+        _set(rigid, "angle", angle)
+        _set(rigid, "position", (position.real, position.imag))
         self.store.world.reindex_shapes_for_body(rigid)
         if self.kind == STATIC:
             for fixture in self.fixtures:
@@ -399,9 +438,9 @@ class PymunkBody(PhysicsBody):
         if self.component.type in ("static", "trigger"):
             return
         if linear is not None:
-            _set_velocity(rigid, (linear.x, linear.y))
+            _set(rigid, "velocity", (linear.x, linear.y))
         if angular is not None:
-            _set_spin(rigid, angular.z)
+            _set(rigid, "angular_velocity", angular.z)
         if self.component.type == "kinematic" and (linear is not None or angular is not None):
             self._driven = bool(rigid.velocity.length or rigid.angular_velocity)
             self.store.table.set(self.slot, driven=self._driven)
@@ -413,7 +452,7 @@ class PymunkBody(PhysicsBody):
             angular += (point - Vec3(*center)).cross(linear)
         if as_impulse:
             (x, y), mass = rigid.velocity, self._mass
-            _set_velocity(rigid, (x + linear.x / mass, y + linear.y / mass))
+            _set(rigid, "velocity", (x + linear.x / mass, y + linear.y / mass))
             if angular:
                 rigid.angular_velocity += angular.z / rigid.moment
         elif self.kind == DYNAMIC:

@@ -1,5 +1,7 @@
 """The convex pieces that a 2D body is made of."""
 
+import math
+
 import numpy as np
 
 from footlight.core.matrices import Matrix
@@ -17,11 +19,12 @@ def pieces(component: Body2D, geometry: Geometry, stretch: Matrix) -> list[Conve
     merged = fitted and geometry.source is None and component.type in ("static", "kinematic")
     if merged and (found := _silhouette(geometry, stretch)):
         return found
-    size = geometry.size[:2] if component.size is None else np.abs(component.size)
-    center = complex(
-        *stretch @ (geometry.center[:2] if component.center is None else component.center)
-    )
-    across, up = (np.maximum(size * np.linalg.norm(stretch, axis=0), THINNEST) / 2).tolist()
+    (a, b), (c, d) = stretch.tolist()
+    width, height = geometry.size[:2].tolist() if component.size is None else component.size
+    x, y = geometry.center[:2].tolist() if component.center is None else component.center
+    center = complex(a * x + b * y, c * x + d * y)
+    across = max(abs(width) * math.hypot(a, c), THINNEST) / 2
+    up = max(abs(height) * math.hypot(b, d), THINNEST) / 2
     if component.shape == "box":
         signs = (-1, -1), (1, -1), (1, 1), (-1, 1)
         box = [center + complex(i * across, j * up) for i, j in signs]

@@ -47,7 +47,8 @@ class SlotTable(Columns, Generic[Item]):
     def remove(self, slot: int) -> None:
         del self.items[slot]
         self._free.append(slot)
-        self.set(slot, **dict.fromkeys(self._columns, 0))
+        for column in self._columns.values():
+            column[slot] = 0
 
 
 class BodyBuffer:

@@ -95,7 +95,7 @@ class RapierBody(PhysicsBody):
             fix = "write shape: hull, or build it from several `shapes`"
             self.space.report.warning(component.where, "unsupported", message, fix=fix)
 
-    def tune(self, component: Body) -> bool:
+    def tune(self, component: Body) -> None:
         old = self.component
         if component.friction != old.friction or component.bounce != old.bounce:
             # Rapier works out a contact's friction anew, and wakes its bodies, if a shape changes.
@@ -106,7 +106,6 @@ class RapierBody(PhysicsBody):
         if component.mass != old.mass or component.density != old.density:
             self._weigh()
         self.rigid.wake_up()
-        return True
 
     def _apply_tuning(self) -> None:
         rigid, component = self.rigid, self.component

@@ -298,7 +298,7 @@ class RapierSpace(Space):
         return table
 
     def velocities(self, bodies: Sequence[RapierBody], *, angular: bool) -> NDArray[np.floating]:
-        values = _vectors(map(attrgetter("rigid.angvel" if angular else "rigid.linvel"), bodies))
+        values = _vectors([body.rigid.angvel if angular else body.rigid.linvel for body in bodies])
         if self._characters:
             for index, body in enumerate(bodies):
                 if body in self._characters:
