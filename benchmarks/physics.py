@@ -3,6 +3,7 @@
 Run it as `python benchmarks/physics.py`. Times are process CPU, with the two stepped in turn.
 """
 
+import math
 import time
 from pathlib import Path
 
@@ -79,8 +80,44 @@ def bullets() -> fl.Scene:
 def characters() -> fl.Scene:
     scene = fl.Scene()
     scene.add(fl.Mesh(y=-0.5, scale=(400, 1, 400), body="static"))
-    walker = fl.Mesh("builtin:capsule", body=fl.Body("character", velocity=(2, 0, 0)))
-    scene.spawn(walker, np.indices((10, 1, 10)).reshape(3, -1).T * 3 + (0, 1, 0))
+    places = np.indices((10, 1, 20)).reshape(3, -1).T * 3 + (0, 1, 0)
+    walkers = list(scene.spawn(fl.Mesh("builtin:capsule", body="character"), places))
+
+    def walk(dt: float) -> None:
+        way = fl.Vec3(math.cos(scene.time), 0, math.sin(scene.time))
+        for walker in walkers:
+            walker.body.walk(way)
+
+    scene.events.update.add(walk)
+    return scene
+
+
+def triggers() -> fl.Scene:
+    scene, places = fl.Scene(), np.indices((50, 1, 40)).reshape(3, -1).T * 3
+    scene.add(fl.Mesh(y=9, body=fl.Body(gravity_scale=0)))
+    coins = list(scene.spawn(fl.Mesh(body="trigger"), places))
+
+    def spin(dt: float) -> None:
+        for coin in coins:
+            coin.rotate(y=90 * dt)
+
+    scene.events.update.add(spin)
+    return scene
+
+
+def rays(*, at_once: bool) -> fl.Scene:
+    scene, random = fl.Scene(), np.random.default_rng(1)
+    scene.spawn(fl.Mesh(scale=1.4, body="static"), np.indices((40, 25, 1)).reshape(3, -1).T * 2)
+    origins = random.uniform((5, 5, 10), (75, 45, 30), (1000, 3))
+    directions = random.uniform((-0.2, -0.2, -1), (0.2, 0.2, -1), (1000, 3))
+    singly = [(fl.Vec3(*a), fl.Vec3(*b)) for a, b in zip(origins, directions, strict=True)]
+
+    def cast(dt: float) -> object:
+        if at_once:
+            return scene.raycasts(origins, directions)
+        return [scene.raycast(origin, direction) for origin, direction in singly]
+
+    scene.events.update.add(cast)
     return scene
 
 
@@ -106,6 +143,9 @@ def main() -> None:
     measure("boxes on 10,000 tiles", tiles())
     measure("bullets", bullets())
     measure("characters", characters())
+    measure("spinning triggers", triggers())
+    measure("raycast", rays(at_once=False))
+    measure("raycasts", rays(at_once=True))
 
 
 if __name__ == "__main__":

@@ -29,7 +29,8 @@ from footlight.gpu.errors import GraphicsError
 from footlight.particles.api import Particles
 from footlight.physics.api import Contact
 from footlight.physics.components import Body, Body2D, Shape
-from footlight.physics.queries import Hit, Hits
+from footlight.physics.queries import Hits
+from footlight.physics.space import Hit
 from footlight.rigs.components import Fly, Follow, Orbit
 from footlight.scene.components import Component
 from footlight.scene.property import Property

@@ -21,41 +21,63 @@ PyObject *vector_from_rapier(PyObject *module, PyObject *vector) {
     return read_vector(vector, v) ? vec3_new(v[0], v[1], v[2]) : NULL;
 }
 
-static PyObject *read_hit(PyObject *found, PyObject *rows, const double start[3], const double way[3]) {
-    PyObject *handle = PyTuple_GetItem(found, 0), *hit = handle ? PyTuple_GetItem(found, 1) : NULL;
-    PyObject *index = hit ? PyObject_GetAttr(handle, ATTRIBUTE(index)) : NULL;
-    PyObject *row = index ? PyObject_GetItem(rows, index) : NULL, *toi = row ? PyObject_GetAttr(hit, ATTRIBUTE(toi)) : NULL;
-    PyObject *normal = toi ? PyObject_GetAttr(hit, ATTRIBUTE(normal)) : NULL, *result = NULL;
+/* The arguments of cast_ray. */
+enum { CAST, RAY_TYPE, ROWS, START, DIRECTION, REACH, FILTER, WRAP, HIT_TYPE, ARGUMENTS };
+
+static PyObject *make_hit(PyObject *const *args, PyObject *found, const double start[3], const double way[3]) {
+    PyObject *handle = PyTuple_GetItem(found, 0), *intersection = handle ? PyTuple_GetItem(found, 1) : NULL;
+    PyObject *index = intersection ? PyObject_GetAttr(handle, ATTRIBUTE(index)) : NULL;
+    PyObject *row = index ? PyObject_GetItem(args[ROWS], index) : NULL;
+    PyObject *normal = row ? PyObject_GetAttr(intersection, ATTRIBUTE(normal)) : NULL;
     double n[3];
-    const double t = normal && read_vector(normal, n) ? PyFloat_AsDouble(toi) : 0;
+    PyObject *toi = normal && read_vector(normal, n) ? PyObject_GetAttr(intersection, ATTRIBUTE(toi)) : NULL;
+    const double t = toi ? PyFloat_AsDouble(toi) : 0;
+    PyObject *parts[4] = {NULL, NULL, NULL, toi}, *hit = NULL;
     if (!PyErr_Occurred()) {
         /* A ray that starts inside has no normal, and a triangle's may face away. */
         if (!(n[0] || n[1] || n[2])) memcpy(n, way, sizeof n);
         if (n[0] * way[0] + n[1] * way[1] + n[2] * way[2] > 0) n[0] = 0 - n[0], n[1] = 0 - n[1], n[2] = 0 - n[2];
-        PyObject *point = vec3_new(start[0] + way[0] * t, start[1] + way[1] * t, start[2] + way[2] * t);
-        PyObject *facing = point ? vec3_new(n[0], n[1], n[2]) : NULL;
-        result = facing ? PyTuple_Pack(4, row, point, facing, toi) : NULL;
-        Py_XDECREF(point);
-        Py_XDECREF(facing);
+        parts[0] = args[WRAP] == Py_None ? Py_NewRef(row) : PyObject_CallFunctionObjArgs(args[WRAP], row, NULL);
+        if (parts[0]) parts[1] = vec3_new(start[0] + way[0] * t, start[1] + way[1] * t, start[2] + way[2] * t);
+        if (parts[1]) parts[2] = vec3_new(n[0], n[1], n[2]);
+        if (parts[2]) hit = PyType_GenericAlloc((PyTypeObject *)args[HIT_TYPE], 4);
     }
+    for (int i = 0; i < 4; i++)
+        if (hit) PyTuple_SetItem(hit, i, parts[i]);
+        else Py_XDECREF(parts[i]);
     Py_XDECREF(index);
     Py_XDECREF(row);
-    Py_XDECREF(toi);
     Py_XDECREF(normal);
-    return result;
+    return hit;
+}
+
+/* Only what physics/arguments.py would pass as it is. */
+static bool read_usual(PyObject *value, double out[3]) {
+    const bool tuple = PyTuple_CheckExact(value) && Py_SIZE(value) == 3;
+    for (int i = 0, overflow = 0; tuple && i < 3; i++) {
+        PyObject *part = PyTuple_GetItem(value, i);
+        if (PyLong_CheckExact(part)) PyLong_AsLongAndOverflow(part, &overflow);
+        if (overflow || !(PyFloat_CheckExact(part) || PyLong_CheckExact(part))) return false;
+    }
+    return (tuple || Py_TYPE(value) == Vec3Type) && read_numbers(value, out, 3, "") &&
+           fabs(out[0]) <= MAX_MAGNITUDE && fabs(out[1]) <= MAX_MAGNITUDE && fabs(out[2]) <= MAX_MAGNITUDE;
 }
 
 PyObject *cast_ray(PyObject *module, PyObject *const *args, Py_ssize_t count) {
-    if (count != 7) return PyErr_Format(PyExc_TypeError, "cast_ray takes 7 arguments");
+    if (count != ARGUMENTS || !is_tuple_class(args[HIT_TYPE]))
+        return PyErr_Format(PyExc_TypeError, "cast_ray takes %d arguments, and last a class of tuple", ARGUMENTS);
     double start[3], way[3];
-    if (!read_numbers(args[2], start, 3, "start") || !read_numbers(args[3], way, 3, "direction")) return NULL;
+    if (!read_usual(args[START], start) || !read_usual(args[DIRECTION], way)) Py_RETURN_NOTIMPLEMENTED;
+    const double length = sqrt(way[0] * way[0] + way[1] * way[1] + way[2] * way[2]);
+    if (!length) Py_RETURN_NOTIMPLEMENTED;
+    for (int i = 0; i < 3; i++) way[i] /= length;
     PyObject *from = triple(start), *along = from ? triple(way) : NULL;
-    PyObject *ray = along ? PyObject_CallFunctionObjArgs(args[1], from, along, NULL) : NULL;
-    PyObject *found = ray ? PyObject_CallFunctionObjArgs(args[0], ray, args[4], Py_True, args[5], NULL) : NULL;
-    PyObject *result = found && found != Py_None ? read_hit(found, args[6], start, way) : Py_XNewRef(found);
+    PyObject *ray = along ? PyObject_CallFunctionObjArgs(args[RAY_TYPE], from, along, NULL) : NULL;
+    PyObject *found = ray ? PyObject_CallFunctionObjArgs(args[CAST], ray, args[REACH], Py_True, args[FILTER], NULL) : NULL;
+    PyObject *hit = found && found != Py_None ? make_hit(args, found, start, way) : Py_XNewRef(found);
     Py_XDECREF(from);
     Py_XDECREF(along);
     Py_XDECREF(ray);
     Py_XDECREF(found);
-    return result;
+    return hit;
 }

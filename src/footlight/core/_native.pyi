@@ -69,14 +69,19 @@ def vector_from_rapier(vector: Any, /) -> Vec3: ...
 def cast_ray(
     cast: Callable[..., Any],
     ray_type: type,
-    start: _Numbers,
-    direction: _Numbers,
+    rows: dict[int, int],
+    start: object,
+    direction: object,
     reach: float,
     query_filter: object,
-    rows: dict[int, int],
+    wrap: Callable[[int], object] | None,
+    hit_type: type[tuple[Any, ...]],
     /,
-) -> tuple[int, Vec3, Vec3, float] | None:
-    """Return the collider's entry in `rows`, the point, the facing normal and the distance."""
+) -> Any:
+    """Return None, or the collider's wrapped entry in `rows`, a point, a normal and a distance.
+
+    Vectors that need converting, or a message, give NotImplemented.
+    """
 
 def read_decimals(value: object, scalar: type[str], /) -> object: ...
 def read_yaml(

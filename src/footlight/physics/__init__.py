@@ -7,7 +7,8 @@ from footlight.api.scene import Scene
 from footlight.physics.api import Body2DHandle, BodyHandle, Contact
 from footlight.physics.components import Body, Body2D, Shape
 from footlight.physics.crowds import CrowdPhysics
-from footlight.physics.queries import Hit, PhysicsQueries
+from footlight.physics.queries import PhysicsQueries
+from footlight.physics.space import Hit
 from footlight.physics.system import Physics, Physics2D
 
 

@@ -9,13 +9,13 @@ from footlight.core.vectors import Vec3
 FARTHEST = 1e6
 _VECTORS = {size: Vector(Vec3, size) for size in (2, 3)}
 _DISTANCE = Number(low=0, high=FARTHEST)
-VECTOR_RULE, _DISTANCE_RULE = _VECTORS[3].rule(), _DISTANCE.rule()
+_VECTOR_RULE, _DISTANCE_RULE = _VECTORS[3].rule(), _DISTANCE.rule()
 _FLAT_RULE = Vector(tuple, 2).rule()
 
 
 def checked_vector(name: str, value: Any) -> Vec3:
     """Return two or three numbers as a vector, or raise ValueError."""
-    vector: Vec3 = convert(VECTOR_RULE, value)
+    vector: Vec3 = convert(_VECTOR_RULE, value)
     if vector is NotImplemented:
         if (flat := convert(_FLAT_RULE, value)) is not NotImplemented:
             return Vec3(flat[0], flat[1], 0.0)
@@ -25,6 +25,13 @@ def checked_vector(name: str, value: Any) -> Vec3:
         except ValidationError as invalid:
             raise ValueError(f"{name} {invalid}") from None
     return vector
+
+
+def checked_ray(start: Any, direction: Any) -> tuple[Vec3, Vec3]:
+    """Return a ray's start and its unit direction."""
+    if not (way := checked_vector("direction", direction).normalized()):
+        raise ValueError("a ray needs a direction that is not zero")
+    return checked_vector("start", start), way
 
 
 def checked_distance(name: str, value: float) -> float:

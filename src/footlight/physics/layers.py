@@ -41,6 +41,8 @@ class Layers:
             self._unknown.pop(component.layer, None)
             if warning := self._warnings.pop(component.layer, None):
                 self._report.retract([warning])
+        if not (component.collides_with or component.ignores):
+            return self._bit(component.layer, component), EVERY_LAYER
         for name in (*component.collides_with, *component.ignores):
             self._mention(name, component.where)
         only = sum({self._bit(name, component) for name in component.collides_with}) or EVERY_LAYER

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from itertools import repeat
-from typing import Any, NamedTuple, cast
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -10,28 +10,14 @@ from numpy.typing import ArrayLike, NDArray
 from footlight.api.crowd import Crowd
 from footlight.api.entity import EntityHandle
 from footlight.api.scene import Scene
-from footlight.core._native import convert
 from footlight.core.kinds import MAX_MAGNITUDE
 from footlight.core.matrices import Matrix
 from footlight.core.vectors import Numbers, Vec3
-from footlight.physics.arguments import FARTHEST, VECTOR_RULE, checked_distance, checked_vector
+from footlight.physics.arguments import FARTHEST, checked_distance, checked_ray, checked_vector
 from footlight.physics.crowds import CrowdPhysics
 from footlight.physics.layers import EVERY_LAYER
-from footlight.physics.space import PhysicsBody, PreSolveContact
+from footlight.physics.space import Hit, PhysicsBody, PreSolveContact
 from footlight.physics.system import Physics, Physics2D, PhysicsSystem
-
-
-class Hit(NamedTuple):
-    """Where a ray met a body."""
-
-    entity: Any
-    """The entity whose body was hit."""
-    point: Vec3
-    """In the world."""
-    normal: Vec3
-    """The surface's unit normal there."""
-    distance: float
-    """From the ray's start."""
 
 
 class Hits:
@@ -97,20 +83,14 @@ class PhysicsQueries(Scene):
         """Return the first body along a ray. One that holds `start` is hit at distance 0."""
         system = self.world.system(Physics2D if len(start) == 2 else Physics)
         space = system.space()
-        # Games cast thousands a frame, so the usual arguments are checked with no further call.
-        origin, way = convert(VECTOR_RULE, start), convert(VECTOR_RULE, direction)
-        if origin is NotImplemented or way is NotImplemented:
-            way, origin = checked_vector("direction", direction), checked_vector("start", start)
-        if not (way := way.normalized()):
-            raise ValueError("a ray needs a direction that is not zero")
         ignored = None if ignore is None else system.find(self.row_of(ignore))
-        if type(distance) is not float or not 0 <= distance <= FARTHEST:
+        if type(distance) is not float or not 0.0 <= distance <= FARTHEST:
             distance = checked_distance("distance", min(distance, FARTHEST))
         bits = EVERY_LAYER if layers is None else _bits(system, layers)
-        if space and (found := space.raycast(origin, way, distance, bits, triggers, ignored)):
-            row, point, normal, distance = found
-            return tuple.__new__(Hit, (self.wrap(row), point, normal, distance))
-        return None
+        if space is None:
+            checked_ray(start, direction)
+            return None
+        return space.raycast(start, direction, distance, bits, triggers, ignored, self.wrap)
 
     def raycasts(
         self,

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from footlight.core.matrices import Matrix
-from footlight.core.vectors import Vec3
+from footlight.core.vectors import Numbers, Vec3
 from footlight.physics.components import BodyComponent
 from footlight.physics.fitting import Geometry
 from footlight.physics.poses import FULL_POSE, PASSIVE, Pose
@@ -29,8 +29,19 @@ TUNING |= {"velocity", "angular_velocity", "fast", "max_slope", "acceleration", 
 
 ContactEvent = tuple["PhysicsBody", "PhysicsBody", bool]
 """Two bodies, and whether they began (True) or ceased to touch."""
-RayHit = tuple[int, Vec3, Vec3, float]
-"""The parts of a `ContactPoint`, which are quicker to make."""
+
+
+class Hit(NamedTuple):
+    """Where a ray met a body."""
+
+    entity: Any
+    """The entity whose body was hit."""
+    point: Vec3
+    """In the world."""
+    normal: Vec3
+    """The surface's unit normal there."""
+    distance: float
+    """From the ray's start."""
 
 
 class ContactPoint(NamedTuple):
@@ -167,9 +178,16 @@ class Space(ABC):
 
     @abstractmethod
     def raycast(
-        self, start: Vec3, direction: Vec3, reach: float, layers: int, triggers: bool, ignore: Any
-    ) -> RayHit | None:
-        """Return the first thing along a unit direction, other than the body to ignore."""
+        self,
+        start: Numbers,
+        direction: Numbers,
+        reach: float,
+        layers: int,
+        triggers: bool,
+        ignore: Any,
+        wrap: Callable[[int], object],
+    ) -> Hit | None:
+        """Check a script's vectors, and return the first body along them but the one to ignore."""
 
     @abstractmethod
     def raycasts(self, rays: Matrix, layers: int, triggers: bool, ignore: Iterable[Any]) -> Matrix:

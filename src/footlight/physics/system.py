@@ -201,13 +201,14 @@ class PhysicsSystem(System):
         return moved
 
     def after_steps(self) -> None:
-        interpolating = self._bodies and self.world.runtime.interpolation != 1 and not self.paused
+        runtime = self.world.runtime
+        interpolating = self._bodies and runtime.interpolation != 1 and not self.paused
         if interpolating or self._followers:
             self.sync()
-        self._stepping, self._frame_seconds = False, self.world.runtime.dt
+        self._stepping, self._frame_seconds = False, runtime.dt
         if interpolating:
-            self._kinematic.show(self.world.runtime.interpolation)
-            self._poses.show(self.world.runtime.interpolation)
+            self._kinematic.show(runtime.interpolation)
+            self._poses.show(runtime.interpolation)
             self._interpolated = True
 
     def save_state(self) -> Mapping[int, BodyState]:
@@ -416,13 +417,12 @@ class PhysicsSystem(System):
         kind = body.component.type
         if new is not None and (new.type == kind or _family(new.type) == _family(kind)):
             return
-        assert self._space is not None
         del self._by_row[row]
         self._followers.discard(body)
         self._paths.pop(body, None)
         self._forces.pop(body, None)
         self._kinematic.discard(row)
-        self._space.remove(body)
+        self.opened.remove(body)
         self._poses.remove(body.index)
         if (last := self._bodies.pop()) is not body:
             self._bodies[body.index], last.index = last, body.index

@@ -154,12 +154,10 @@ class Fixture:
     def apply_material(self, role: int | None = None) -> None:
         """Apply the body's friction and bounce. `role` is the other bits of its collision type."""
         shape, component = self.shape, self.body.component
-        bouncy, role = (
-            component.bounce > 0,
-            shape.collision_type & ~BOUNCY if role is None else role,
-        )
-        # Pymunk multiplies the two bodies' friction.
-        _set(shape, "friction", math.sqrt(component.friction))
+        bouncy = component.bounce > 0
+        role = shape.collision_type & ~BOUNCY if role is None else role
+        # Pymunk multiplies the two bodies' friction. At 0 it goes on applying the last impulse.
+        _set(shape, "friction", math.sqrt(component.friction) or 1e-30)
         _set(shape, "elasticity", component.bounce)
         _set(shape, "collision_type", BOUNCY * bouncy | role)
         self.body.store.fixtures.set(self.slot, bouncy=bouncy)

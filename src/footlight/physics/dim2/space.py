@@ -11,7 +11,8 @@ import pymunk
 from numpy.typing import NDArray
 
 from footlight.core.matrices import Matrix
-from footlight.core.vectors import Vec3
+from footlight.core.vectors import Numbers, Vec3
+from footlight.physics.arguments import checked_ray
 from footlight.physics.components import BodyComponent
 from footlight.physics.dim2.body import (
     BOUNCY,
@@ -38,9 +39,9 @@ from footlight.physics.space import (
     MAX_SPEED,
     TRIGGER,
     ContactEvent,
+    Hit,
     PhysicsBody,
     PreSolveContact,
-    RayHit,
     Space,
 )
 
@@ -195,14 +196,22 @@ class PymunkSpace(Space):
         return self._contacts.take()
 
     def raycast(
-        self, start: Vec3, direction: Vec3, reach: float, layers: int, triggers: bool, ignore: Any
-    ) -> RayHit | None:
+        self,
+        start: Numbers,
+        direction: Numbers,
+        reach: float,
+        layers: int,
+        triggers: bool,
+        ignore: Any,
+        wrap: Callable[[int], object],
+    ) -> Hit | None:
         self._prepare_query(triggers=triggers)
-        end = start + direction * reach
-        if hit := self._cast((start.x, start.y), (end.x, end.y), layers, triggers, ignore):
+        origin, way = checked_ray(start, direction)
+        end = origin + way * reach
+        if hit := self._cast((origin.x, origin.y), (end.x, end.y), layers, triggers, ignore):
             distance, (x, y) = hit.alpha * reach, hit.normal
-            row = self._store.by_shape[hit.shape].body.row
-            return row, start + direction * distance, Vec3(x, y, 0.0), distance
+            entity = wrap(self._store.by_shape[hit.shape].body.row)
+            return Hit(entity, origin + way * distance, Vec3(x, y, 0.0), distance)
         return None
 
     def raycasts(self, rays: Matrix, layers: int, triggers: bool, ignore: Iterable[Any]) -> Matrix:

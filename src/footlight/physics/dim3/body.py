@@ -84,7 +84,6 @@ class RapierBody(PhysicsBody):
                 rigid.linvel = rigid.angvel = as_tuple((0, 0, 0))
         super().configure(component, layer, mask)
         rigid.is_enabled = component.enabled
-        self.static_filter = rp.QueryFilter(_STATIC_SOLIDS, groups(layer, mask))
         rigid.enabled_translations = _free(component.lock_position)
         rigid.enabled_rotations = _free(component.lock_rotation)
         self._apply_tuning()
@@ -125,6 +124,15 @@ class RapierBody(PhysicsBody):
         collider.friction, collider.restitution = self.component.friction, self.component.bounce
         collider.restitution_combine_rule, collider.friction_combine_rule = _MAX, _MEAN
         collider.collision_groups = groups(*self.layers)
+
+    @property
+    def static_filter(self) -> rp.QueryFilter:
+        """Admits the static bodies that it collides with."""
+        return rp.QueryFilter(_STATIC_SOLIDS, groups(*self.layers))
+
+    @property
+    def handles(self) -> list[rp.ColliderHandle]:
+        return [self.collider_handle, *self._extras]
 
     @property
     def solid_handles(self) -> list[rp.ColliderHandle]:

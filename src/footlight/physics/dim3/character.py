@@ -19,7 +19,7 @@ from footlight.physics.dim3.impacts import collide
 from footlight.physics.dim3.shapes import LARGEST, box_of, primitive
 from footlight.physics.fitting import THINNEST
 from footlight.physics.poses import POSITION_ONLY
-from footlight.physics.space import STATIC, ContactPoint, RayHit
+from footlight.physics.space import STATIC, ContactPoint
 from footlight.physics.state import CharacterState
 from footlight.scene.runtime import STEP_SECONDS
 
@@ -311,11 +311,11 @@ class Character(RapierBody):
                     fall = ((middle - on_face).dot(normal) - radius) / normal.y
                 return fall - step, ContactPoint(row, point, normal, distance)
         touch = self._ray(feet + UP * step, step + reach, only)
-        return None if touch is None else (touch[3] - step, ContactPoint(*touch))
+        return None if touch is None else (touch.amount - step, touch)
 
-    def _ray(self, start: Vec3, reach: float, only: rp.QueryFilter) -> RayHit | None:
-        touch = self.space.cast(start, DOWN, reach, only)
-        return touch if touch and touch[2].y >= self._min_normal_y else None
+    def _ray(self, start: Vec3, reach: float, only: rp.QueryFilter) -> ContactPoint | None:
+        touch = self.space.cast(start, -UP, reach, only)
+        return touch if touch and touch.normal.y >= self._min_normal_y else None
 
     def _scan_contacts(self) -> ContactPoint | None:
         """Note the slopes that are too steep for it; return the flattest under its torso."""

@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 from footlight.core._native import cast_ray
 from footlight.core.diagnostics import Diagnostics
 from footlight.core.matrices import Matrix
-from footlight.core.vectors import Vec3
+from footlight.core.vectors import Numbers, Vec3
+from footlight.physics.arguments import checked_ray
 from footlight.physics.components import BodyComponent
 from footlight.physics.dim3.body import RapierBody, as_tuple, as_vec3, query_filter
 from footlight.physics.dim3.character import Character
@@ -24,9 +25,10 @@ from footlight.physics.dim3.sweeps import Sweeper
 from footlight.physics.space import (
     MAX_SPEED,
     ContactEvent,
+    ContactPoint,
+    Hit,
     PhysicsBody,
     PreSolveContact,
-    RayHit,
     Space,
 )
 from footlight.scene.runtime import STEP_SECONDS
@@ -97,7 +99,7 @@ class RapierSpace(Space):
         self.world.remove_collider(handle)
 
     def remove(self, body: RapierBody) -> None:
-        for handle in body.rigid.colliders:
+        for handle in body.handles:
             del self.by_collider[handle.index], self._rows[handle.index]
         del self.by_row[body.row], self._by_body[body.handle.index]
         if isinstance(body, Character):
@@ -257,26 +259,35 @@ class RapierSpace(Space):
         return self.pipeline
 
     def cast(
-        self, start: Vec3, direction: Sequence[float], reach: float, only: rp.QueryFilter
-    ) -> RayHit | None:
+        self, start: Vec3, direction: Vec3, reach: float, only: rp.QueryFilter
+    ) -> ContactPoint | None:
         """Return the first thing along a ray that a filter admits. Call `queries` first."""
-        return cast_ray(self._cast_ray, rp.Ray, start, direction, reach, only, self._rows)
+        found = cast_ray(
+            self._cast_ray, rp.Ray, self._rows, start, direction, reach, only, None, ContactPoint
+        )
+        return None if found is NotImplemented else found
 
     def raycast(
         self,
-        start: Vec3,
-        direction: Vec3,
+        start: Numbers,
+        direction: Numbers,
         reach: float,
         layers: int,
         triggers: bool,
         ignore: RapierBody | None,
-    ) -> RayHit | None:
+        wrap: Callable[[int], object],
+    ) -> Hit | None:
         if self.stale or triggers:
             self.queries(triggers=triggers)
-        only = query_filter(layers, triggers)
+        only, cast, rows = query_filter(layers, triggers), self._cast_ray, self._rows
         if ignore is not None:
             only = only.exclude_rigid_body(ignore.handle)
-        return cast_ray(self._cast_ray, rp.Ray, start, direction, reach, only, self._rows)
+        hit: Hit | None = cast_ray(cast, rp.Ray, rows, start, direction, reach, only, wrap, Hit)
+        if hit is NotImplemented:
+            hit = cast_ray(
+                cast, rp.Ray, rows, *checked_ray(start, direction), reach, only, wrap, Hit
+            )
+        return hit
 
     def raycasts(
         self, rays: Matrix, layers: int, triggers: bool, ignore: Iterable[RapierBody | None]
