@@ -72,8 +72,8 @@ from footlight.gpu.errors import GraphicsError as GraphicsError
 from footlight.particles.components import ParticlesComponent
 from footlight.physics.api import Contact as Contact
 from footlight.physics.components import Shape as _Shape
-from footlight.physics.queries import Hit as Hit
 from footlight.physics.queries import Hits as Hits
+from footlight.physics.space import Hit as Hit
 from footlight.profiling.api import Profile
 from footlight.render.buffers import Buffers
 from footlight.render.frame import Frame
