@@ -1,3 +1,4 @@
+import threading
 import time
 import wave
 
@@ -10,6 +11,7 @@ from pytest import approx
 from saved_games import Saved, save_and_load
 
 import footlight as fl
+from footlight.assets.library import Library
 from footlight.assets.sound import RATE, Audio
 from footlight.audio.mixer import MAX_AUDIBLE_CHANNELS, Channel, Mixer
 from footlight.audio.system import SoundSystem
@@ -252,3 +254,18 @@ def test_a_game_saved_as_a_sound_stops_still_tells_of_its_end(game):
         bell.event(event).add(lambda event=event: events.append(event))
     game.step(40)
     assert events == ["sound_end"]
+
+
+def test_in_real_time_a_long_sound_starts_while_it_is_being_decoded(game, hear, monkeypatch):
+    for name in "first.wav", "second.wav":
+        write_tone(game.root / name, seconds=2.5)
+    game.scene.play_sound("first.wav")
+    wanted = hear(160)
+    allowed, read = threading.Event(), Library.read
+    monkeypatch.setattr(Library, "read", lambda *a: allowed.wait(30) and read(*a))
+    game.library.workers.real_time = True
+    shot, start = game.scene.play_sound("second.wav"), hear(60)
+    assert shot.playing and not game.library.workers.loads[Audio, "second.wav"].done()
+    allowed.set()
+    assert np.array_equal(np.concatenate([start, hear(100)]), wanted)
+    assert not shot.playing and shot.length == approx(2.5, abs=1e-3)

@@ -138,3 +138,24 @@ def test_a_missing_library_does_not_cost_the_others_on_its_line(tmp_path):
     library = library_of(tmp_path, {"a.obj": text, "a.mtl": "newmtl Red"})
     assert library.get(Model, "a.obj").parts[0].material is library.get(MaterialAsset, "a.mtl#Red")
     assert faults(library) == [("missing-asset", "a.obj:1")]
+
+
+@pytest.mark.parametrize("corner", ["{0}", "{0}/{0}", "{0}//{0}", "{0}/{0}/{0}"])
+@pytest.mark.parametrize("color", ["", " 0.25 .5 1"])
+def test_runs_of_lines_read_as_single_lines_do(tmp_path, corner, color):
+    random = np.random.default_rng(3)
+    lines = [f"v {x:.5f}  {y:e} {z:+.3f}{color}" for x, y, z in random.normal(0, 30, (500, 3))]
+    lines += (f"vt {u} {v} " for u, v in random.random((500, 2)))
+    lines += (f"vn {x} {y} {z}" for x, y, z in random.normal(size=(500, 3)))
+    for number in range(450):
+        indices = random.choice(500, 3 + number % 2, replace=False) + (1 if number < 300 else -500)
+        lines += ["s 1"] * (number == 100) + ["f " + " ".join(map(corner.format, indices))]
+    commented = [f"{line} # so that it is in no run" for line in lines]
+    texts = {"runs.obj": lines, "single.obj": commented, "bad.obj": [*lines, *["f 1 2 501"] * 9]}
+    library = library_of(tmp_path, {name: "\n".join(text) for name, text in texts.items()})
+    runs, single = (library.get(Model, name).parts[0].mesh for name in ("runs.obj", "single.obj"))
+    assert np.array_equal(runs.triangles, single.triangles)
+    assert runs.attributes.keys() == single.attributes.keys()
+    assert all(np.array_equal(runs.attributes[k], v) for k, v in single.attributes.items())
+    assert library.get(Model, "bad.obj") is None
+    assert [(d.file, d.line) for d in library.report] == [("bad.obj", len(lines) + 1)]

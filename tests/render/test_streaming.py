@@ -3,6 +3,7 @@
 import threading
 import time
 from contextlib import contextmanager
+from random import Random
 
 import numpy as np
 import PIL.Image
@@ -279,3 +280,38 @@ def test_a_gpu_has_programs_for_every_feature_ready_beforehand(compiler, with_fe
         assert_close(frame(game)[10:, :, 2] / 255, frame(game)[10:, :, 0] / 255, 1)
         assert compiler.on_main == []
         compiler.opened.set()
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_after_any_changes_the_picture_becomes_that_of_a_headless_run(tmp_path, seed):
+    for name, color in {"red.png": RED, "green.png": GREEN, "blue.png": BLUE}.items():
+        picture(tmp_path, name, color, 200)
+    for name in "a.obj", "b.obj":
+        (tmp_path / name).write_text(SQUARE)
+    sources = "a.obj", "b.obj", "builtin:cube"
+    materials = None, fl.Material(color="orange"), textured("red.png"), textured("green.png")
+
+    def run(game, step):
+        random, scene = Random(seed), game.scene
+        things = [scene.add(fl.Mesh(x=x / 2, scale=0.2)) for x in (-1, 0, 1)]
+        changes = (
+            lambda: setattr(random.choice(things), "source", random.choice(sources)),
+            lambda: setattr(random.choice(things), "material", random.choice(materials)),
+            lambda: setattr(random.choice(things), "color", (1, 1, 1, random.choice((0.5, 1)))),
+            lambda: setattr(scene, "sky", random.choice((None, "blue.png", "red.png"))),
+            lambda: scene.add(fl.Light("point", z=2, intensity=0.2, shadows=random.random() < 0.2)),
+            lambda: game.pick(640, 360),
+            game.reload,
+        )
+        for _ in range(40):
+            random.choice(changes)()
+            if random.random() < 0.6:
+                step()
+
+    with fl.Engine(flat_scene(), assets=tmp_path) as game:
+        run(game, game.step)
+        wanted = game.render(16, 16)[..., :3]
+    with playing(flat_scene(), tmp_path) as game:
+        run(game, lambda: frame(game))
+        until(lambda: np.array_equal(frame(game), wanted))
+        assert game.diagnostics == [] and game.renderer.device.error() == 0
