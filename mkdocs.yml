@@ -38,6 +38,7 @@ nav:
       - scenes.md
       - api.md
       - typing.md
+      - loading.md
       - saving.md
       - editor.md
       - testing.md

@@ -102,6 +102,7 @@ def write_assets(folder: Path) -> None:
 
 
 def events(scene: Any) -> dict[str, Callable[[], object]]:
+    """Take the level's fog and lamps away, so that they can come first; return what happens."""
     fog = scene.fog
     scene.fog = None
     for entity in list(scene.find_all(fl.Light)):

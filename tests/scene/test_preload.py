@@ -74,7 +74,12 @@ def test_a_preloaded_prefab_is_drawn_at_once_with_nothing_left_to_do(folder, mon
         until(lambda: frame(game).any() or seen.append(loading.progress) or loading.done)
         assert seen == sorted(seen) and seen[0] < 1 == seen[-1]
         game.reload()
-        work = (Library, "read"), (GpuTexture, "__init__"), (GpuMesh, "__init__"), (programs, "link")
+        work = (
+            (Library, "read"),
+            (GpuTexture, "__init__"),
+            (GpuMesh, "__init__"),
+            (programs, "link"),
+        )
         done = [calls(monkeypatch, *each) for each in work]
         monkeypatch.setattr("footlight.render.streaming.BUDGET_SECONDS", 60)
         game.scene.instantiate("sign.prefab.yaml")
