@@ -14,7 +14,7 @@ import statistics
 import sys
 import tempfile
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -89,7 +89,9 @@ def component_rows(game, key, component):
         skipped = {*dir(fl.ComponentView), *schema.fields}
     yield Row(f"{key} idle", make, same, "")
     yield from field_rows(key, schema, make, reach, through)
-    yield from member_rows(key, kind, make, reach, skipped, through)
+    for row in member_rows(key, kind, make, reach, skipped, through):
+        walks = isinstance(row, Row) and row.name.rstrip("()") in samples.CHARACTERS
+        yield replace(row, make=partial(fl.Mesh, **{key: "character"})) if walks else row
     yield Row(f"{key} get", make, same, "it.get(value)", (component, component))
     yield Row(f"{key} add, destroy", fl.Object, same, "scene.add(value()).destroy()", (make, make))
 

@@ -14,12 +14,13 @@ from footlight.core import kinds
 from footlight.core.fields import Nested
 
 NOT_PER_FRAME = {
-    *("load", "save", "switch", "quit", "filter_contacts", "destroy", "under_mouse"),
+    *("load", "save", "switch", "quit", "filter_contacts", "destroy", "under_mouse", "pick"),
     *("bind", "unbind", "wrap", "wrapper_class", "view_as", "row_of", "started", "use_registry"),
     *("with_registry", "require_running", "adopt_bindings", "forget_cursor", "dragging"),
     *("begin_frame", "begin_scene", "begin_step", "end_scene", "end_step"),
 }
-"""Members that end the scene, set it up, or are the engine's own. `destroy` is timed with `add`."""
+"""Members that end the scene, set it up, or are the engine's own. `destroy` is timed with `add`,
+and `pick` needs a driver that rasterises."""
 VALUES = fl.Vec2(1, 2), fl.Vec3(1, 2, 3), fl.Quat.from_euler(10, 20, 30), fl.Color(1, 0.5, 0)
 STARTS = {
     "camera": {"active": False},
@@ -40,6 +41,10 @@ BESIDES = {
     **{key: {"active": False} for key in ("follow", "orbit", "fly")},
 }
 """Its entity's other keywords."""
+CHARACTERS = {
+    f"{key}.{name}" for key in ("body", "body2d") for name in ("ground", "grounded", "jump", "walk")
+}
+"""The members that only a character has."""
 PAIRS = {
     "mesh.inputs": ({"glow": 0.25}, {"glow": 0.5}),
     "material.inputs": ({"glow": 0.25}, {"glow": 0.5}),
@@ -56,7 +61,6 @@ ASSETS = {
     "Pipeline": ("classic", "forward"),
     "Prefab": ("a.prefab.yaml", "b.prefab.yaml"),
     "Audio": ("a.wav", "b.wav"),
-    "Font": (None, None),
     "ParticleEffect": ("builtin:fire", "builtin:smoke"),
 }
 ARGUMENTS = {
@@ -92,6 +96,8 @@ CALLS = {
     "scene.find": "'entity'",
     "scene.find_all": "fl.Camera",
     "scene.each": "Health",
+    "scene.preload": "['a.png']",
+    "scene.raycasts": "[point] * 10, [(0, 0, -1)] * 10",
     "scene.spawn": "fl.Mesh(), [point]",
     "input.vector": "'move'",
     "input.axis": "'a'",
@@ -258,6 +264,7 @@ def _candidates(kind, default):
             yield tuple(kind.options)[:2]
         case kinds.Asset():
             yield from filter(None, [ASSETS.get(kind.type.__name__)])
+            yield None, None
         case kinds.ListOf():
             yield from (([a], [b]) for a, b in _candidates(kind.item, None))
             yield (), ()

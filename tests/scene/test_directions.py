@@ -67,3 +67,13 @@ def test_a_rig_looks_upright_at_its_target(parents):
     with fl.Engine(camera.scene):
         assert camera.world_position == approx(TARGET, abs=1e-3)
         assert (camera.forward, camera.right) == (near(-TARGET), near((-4, 0, -3)))
+
+
+def test_bounds_follow_a_rebuilt_mesh():
+    data = fl.MeshData([(0, 0, 0), (1, 0, 0), (0, 1, 0)])
+    with fl.Engine(fl.Scene()) as game:
+        mesh = game.scene.add(fl.Mesh(data))
+        assert mesh.bounds[1] == (1, 1, 0)
+        data.positions = [(0, 0, 0), (0, 0, 2), (3, 0, 0)]
+        assert mesh.bounds[1] == (3, 0, 2)
+        assert data.normals.tolist() == [[0, 1, 0]] * 3

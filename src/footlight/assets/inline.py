@@ -91,9 +91,9 @@ class Material(Record):
         if not self.where.file:
             object.__setattr__(self, "where", caller())
         schema = schema_of(Material)
-        for declared in schema:
-            if (value := getattr(self, declared.name)) is not declared.default:
-                object.__setattr__(self, declared.name, schema.convert(declared.name, value))
+        for name, declared in schema.fields.items():
+            if (value := getattr(self, name)) is not declared.default:
+                object.__setattr__(self, name, schema.convert(name, value))
 
     def changed(self, **values: object) -> Self:
         """Return a copy with these fields checked and replaced."""

@@ -231,7 +231,18 @@ class Model:
 
     def bounds(self, palette: Floats | None = None) -> Matrix | None:
         """Return the lowest and highest corner, at rest or in a pose, or None if it is empty."""
-        return self._bounds(self.parts, palette)
+        if palette is not None:
+            return self._bounds(self.parts, palette)
+        versions, known = tuple(part.mesh.version for part in self.parts), self._boxes
+        if versions not in known:
+            known.clear()
+            known[versions] = self._bounds(self.parts, None)
+        return None if (box := known[versions]) is None else box.copy()
+
+    @cached_property
+    def _boxes(self) -> dict[tuple[int, ...], Matrix | None]:
+        """The last box at rest, by the versions of the meshes."""
+        return {}
 
     def _bounds(self, parts: tuple[Part, ...], palette: Floats | None) -> Matrix | None:
         placed = {(part.mesh, part.node, part.skin): part for part in parts}.values()

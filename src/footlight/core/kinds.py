@@ -388,7 +388,7 @@ class DictOf(Kind):
     item: Kind
 
     def convert(self, value: object, reading: ReadContext | None = None) -> dict[str, Any]:
-        if _plain(value) is None:
+        if (type(value) is dict and not value) or _plain(value) is None:
             return {}
         if not isinstance(value, Mapping) or not all(isinstance(key, str) for key in value):
             raise ValidationError("names with values, such as {name: 1}", value)

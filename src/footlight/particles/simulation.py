@@ -79,7 +79,7 @@ class EffectInstance:
     def world_positions(self) -> Matrix:
         live = self.simulation.particles.live
         space = np.reshape(self.to_world, (3, 4)).astype(float)
-        own = positions(live)[:, live[OWNER] == self.slot]
+        own = positions(live.take(np.flatnonzero(live[OWNER] == self.slot), axis=1))
         return np.asarray(space[:, :3] @ own + space[:, 3:])
 
     def restart(self) -> None:

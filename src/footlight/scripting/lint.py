@@ -73,6 +73,8 @@ def unreachable_handlers(
     """Yield a warning for each handler whose event needs a component that the entity lacks."""
     types = world.component_types.values()
     for name in filter(_CHECKED_EVENTS.__contains__, handlers):
+        if any(name in sender.events and world.tables[sender].has(row) for sender in types):
+            continue
         lack, fix = _CHECKED_EVENTS[name]
         # An event that one component declares is sent to its relatives too: `click` to a text.
         bases = (base for sender in types if name in sender.events for base in sender.__mro__)
