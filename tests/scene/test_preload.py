@@ -5,7 +5,6 @@ from contextlib import closing
 import pytest
 from render.test_streaming import GREEN, SQUARE, colour, frame, picture, playing, until
 from saved_games import save_and_load
-from support import faults, flat_scene, write
 
 import footlight as fl
 from footlight.app.play import Options, play
@@ -15,6 +14,8 @@ from footlight.gpu.textures import GpuTexture
 from footlight.render import programs
 from footlight.render.meshes import GpuMesh
 from footlight.render.textures import TextureCache
+
+from support import faults, flat_scene, write
 
 FILES = {
     "square.obj": SQUARE,
