@@ -18,16 +18,16 @@ typedef struct {
 } Ranges;
 
 /* Returns the unit at which a batch has a texture, given one that is unused if need be; or -1. */
-static int find_unit(Batch *batch, long long texture, int units) {
-    if (batch->used && (texture < 0 || batch->textures[0] < 0)) return batch->textures[0] == texture ? 0 : -1;
-    if (texture < 0 || batch->textures[0] < 0 || batch->texture_count > units) batch->texture_count = 0;
+static int find_unit(Batch *batch, long long texture, int units, bool alone) {
     int unit = 0;
+    if (batch->texture_count > units) batch->texture_count = 0;
     while (unit < batch->texture_count && batch->textures[unit] != texture) unit++;
+    if (batch->used && (alone || batch->single) && batch->used != 1u << unit) return -1;
     if (unit == units)
         for (unit = 0; unit < units && batch->used >> unit & 1;) unit++;
     if (unit == units) return -1;
     batch->texture_count += unit == batch->texture_count;
-    batch->textures[unit] = texture, batch->used |= 1u << unit;
+    batch->textures[unit] = texture, batch->used |= 1u << unit, batch->single |= alone;
     return unit;
 }
 
@@ -35,7 +35,7 @@ static Batch *open_batch(BoxTree *tree, int32_t area, int32_t entry) {
     if (!reserve(&tree->batches, &tree->batch_capacity, tree->batch_count + 1, sizeof *tree->batches)) return NULL;
     Batch *batch = tree->batches + tree->batch_count++;
     batch->area = area, batch->first_entry = batch->end_entry = entry;
-    batch->vertex_room = batch->index_room = batch->used = 0, batch->written = false;
+    batch->vertex_room = batch->index_room = batch->used = 0, batch->written = batch->single = false;
     return batch;
 }
 
@@ -87,11 +87,14 @@ static bool make_batches(BoxTree *tree, int units) {
         box->drawn = is_drawn(tree, number), box->projected = false;
         if (!drawing || !drawing->current) continue;
         drawing->piece_count = drawing->current->piece_count;
+        /* Choosing among textures costs at each pixel, so a large box is better off with a draw. */
+        const bool large = drawing->current->size[0] * drawing->current->size[1] > tree->projection[1] * tree->projection[2] / 8;
         for (int p = 0; p < drawing->piece_count; p++) {
             const Piece *piece = drawing->current->pieces + p;
-            int unit = batch && batch->area == box->area ? find_unit(batch, piece->texture, units) : -1;
+            const bool alone = large || piece->texture < 0;
+            int unit = batch && batch->area == box->area ? find_unit(batch, piece->texture, units, alone) : -1;
             if (unit < 0 && !(batch = open_batch(tree, box->area, entry))) return false;
-            if (unit < 0) unit = find_unit(batch, piece->texture, units);
+            if (unit < 0) unit = find_unit(batch, piece->texture, units, alone);
             /* Its texture has a unit even so, or a blinking box would shift all later batches. */
             if (!box->drawn) continue;
             Allocation *allocation = drawing->allocations + p;
@@ -117,7 +120,8 @@ PyObject *tree_batch(BoxTree *tree, PyObject *args) {
         const Batch batch = tree->batches[i];
         if (batch.first_entry == batch.end_entry) continue;
         PyObject *textures = PyList_New(0);
-        for (int unit = 0; unit < batch.texture_count; unit++) append_new(&textures, PyLong_FromLongLong(batch.textures[unit]));
+        for (int unit = 0; unit < batch.texture_count; unit++)
+            if (batch.used >> unit & 1 || batch.used & (batch.used - 1)) append_new(&textures, PyLong_FromLongLong(batch.textures[unit]));
         append_new(&batches, Py_BuildValue("iiNLL", i, batch.area, textures, (long long)batch.vertex_room, (long long)batch.index_room));
     }
     return batches;
@@ -142,7 +146,7 @@ static PyObject *range_list(const Ranges *ranges) {
     return list;
 }
 
-static inline float pixel(double value) { return (float)fmin(fmax(value, -MAX_PIXEL), MAX_PIXEL); }
+static inline float pixel(double value) { return (float)(fabs(value) < MAX_PIXEL ? value : copysign(MAX_PIXEL, value)); }
 
 typedef struct {
     BatchVertex *vertices;
@@ -161,7 +165,7 @@ static void write_entry(const BoxTree *tree, BatchEntry *entry, Buffers *buffers
         BatchVertex *out = buffers->vertices + own->vertex_at;
         const double *m = drawing->matrix;
         const float across = piece.texture ? 1 : buffers->texel[0], down = piece.texture ? 1 : buffers->texel[1];
-        const float opacity = (float)tree->layouts[entry->box].total_opacity, unit = (float)own->unit;
+        const float opacity = (float)tree->layouts[entry->box].total_opacity, unit = piece.texture < 0 ? 0 : (float)own->unit;
         for (int32_t i = 0; i < piece.vertices; i++, in++)
             out[i] = (BatchVertex){
                 {in->color[0], in->color[1], in->color[2], in->color[3] * opacity},

@@ -79,6 +79,7 @@ typedef struct {
     int32_t area, texture_count, first_entry, end_entry, vertex_end, index_end;
     int64_t vertex_room, index_room;
     uint32_t used; /* A bit for each unit. */
+    bool single;   /* Whether it takes no second texture. */
     bool written;  /* Whether its entries have their places in its buffers. */
     uint64_t stamp;
 } Batch;

@@ -72,25 +72,26 @@ def batch_material(textures: Sequence[BoxTexture | None]) -> MaterialAsset:
         for unit, texture in enumerate(textures)
         if texture is not None and isinstance(texture.source, Image)
     )
-    return replace(_blended(Surface("unlit", hook=_choosing_hook()), ALPHA), textures=named)
+    # Few programs serve all counts, since each takes time to compile.
+    return replace(_choosing_material(-(-len(textures) // 4) * 4), textures=named)
 
 
 @cache
-def _choosing_hook() -> ShaderSource:
+def _choosing_material(units: int) -> MaterialAsset:
     # GLSL 3.30 indexes samplers only by constants, and has no implicit derivatives in a branch.
     samples = (
         f"if (unit == {n}) f.color *= textureGrad(image{n}, f.uv, dx, dy);"
-        for n in range(MAX_UNITS)
+        for n in range(units)
     )
     lines = (
-        *(f"uniform sampler2D image{unit};" for unit in range(MAX_UNITS)),
+        *(f"uniform sampler2D image{unit};" for unit in range(units)),
         "void fragment(inout Fragment f) {",
         "int unit = int(v_uv.z + 0.5);",
         "vec2 dx = dFdx(f.uv), dy = dFdy(f.uv);",
         *samples,
         "}",
     )
-    return ShaderSource("\n".join(lines))
+    return _blended(Surface("unlit", hook=ShaderSource("\n".join(lines))), ALPHA)
 
 
 def _has_one_alpha(image: Image) -> bool:
