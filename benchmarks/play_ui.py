@@ -32,8 +32,7 @@ def new_scene():
 
 def running(scene, change):
     """Return a function that calls `change` with the frame's number, and runs the frame."""
-    engine, numbers = fl.Engine(scene), itertools.count(1)
-    engine.runtime.size = SIZE
+    engine, numbers = fl.Engine(scene, size=SIZE), itertools.count(1)
 
     def frame():
         change(next(numbers))
@@ -225,6 +224,12 @@ def flipbooks():
     return running(scene, lambda number: None)
 
 
+def dialogue():
+    scene, words = new_scene(), "A line of talk, typed out letter by letter. " * 7
+    text = scene.add(fl.Text(size=TEXT_SIZE, width=200))
+    return running(scene, lambda n: setattr(text, "text", f"{words[: 200 + n % 100]}{n}"))
+
+
 def shade(number):
     return 1, number % 50 / 50, 0
 
@@ -236,6 +241,7 @@ CHANGES = {
     "one row of a column of 5,000": one_row,
     "that column scrolls": scrolling,
     "it loses a row and gains one": log,
+    "a wrapped text of 250 letters": dialogue,
     "the pointer moves among 5,000": pointer,
     "a panel of 1,000 labels moves": moving_panel,
     "1,000 pictures of 8 images move": lambda: footlight_sprites(8),

@@ -40,7 +40,7 @@ PyObject *tree_invalidate(BoxTree *tree, PyObject *args) {
 /* Tells whether a shape lies wholly outside a picture, even if it were a pixel larger. */
 static bool is_outside(const Shape *shape, const double *matrix, const double picture[2]) {
     for (int i = 0; i < shape->piece_count; i++)
-        if (shape->pieces[i].texture < 0) return false; /* Its material may move vertices. */
+        if (shape->pieces[i].texture < 0) return false; /* A game's own material may move vertices. */
     const double x = (shape->low[0] + shape->high[0]) / 2, y = (shape->low[1] + shape->high[1]) / 2;
     for (int i = 0; i < 2; i++, matrix += 3) {
         const double centre = matrix[0] * x + matrix[1] * y + matrix[2];
@@ -64,16 +64,17 @@ static int project(BoxTree *tree, Box *box, const BoxLayout *layout) {
         /* Whole pixels keep edges sharp, and leave no gap between neighbours. */
         if (upright) size[i] = rint(*start + size[i]) - rint(*start), *start = rint(*start);
     }
-    for (int i = 0; i < MAX_PIECES; i++) drawing->allocations[i].moved = true;
+    for (int i = 0; i < drawing->piece_count; i++) drawing->allocations[i].moved = true;
     if ((drawing->culled = !(fabs(size[0]) + fabs(size[1]) < 1e18))) return 0;
     Shape *old = drawing->current;
     const bool similar = old && old->valid && fabs(old->size[0] - size[0]) <= 1 && fabs(old->size[1] - size[1]) <= 1;
-    if ((drawing->culled = similar && is_outside(old, m, picture))) return 0;
+    const bool starts_inside = 0 <= m[2] && m[2] <= picture[0] && 0 <= m[5] && m[5] <= picture[1];
+    if ((drawing->culled = similar && !starts_inside && is_outside(old, m, picture))) return 0;
     Shape **slot = drawing->shapes + ((int64_t)size[0] & 1) + 2 * ((int64_t)size[1] & 1);
     if (!*slot && !(*slot = calloc(1, sizeof **slot))) return -1;
     Shape *shape = drawing->current = *slot;
     const bool ready = shape->valid && shape->size[0] == size[0] && shape->size[1] == size[1];
-    for (int i = 0; i < MAX_PIECES; i++) drawing->allocations[i].reshaped |= !ready || shape != old;
+    for (int i = 0; i < drawing->piece_count; i++) drawing->allocations[i].reshaped |= !ready || shape != old;
     if (ready) return 0;
     shape->valid = true, shape->piece_count = shape->vertex_count = shape->index_count = 0;
     for (int i = 0; i < 2; i++) shape->size[i] = size[i], shape->low[i] = shape->high[i] = 0;

@@ -5,7 +5,6 @@ from functools import partial
 from operator import attrgetter
 
 from footlight.assets.library import Library
-from footlight.core.fields import schema_of
 from footlight.scene.components import CameraComponent
 from footlight.scene.render_data import Overlay
 from footlight.scene.world import ROOT, World
@@ -17,7 +16,7 @@ from footlight.ui.interaction import Interaction
 from footlight.ui.layout import Layout
 from footlight.ui.lengths import Rect, Size
 from footlight.ui.painter import Painter
-from footlight.ui.resources import ASSET_FIELDS, Resources
+from footlight.ui.resources import Resources, asset_fields
 from footlight.ui.tessellation import VisualState
 
 
@@ -80,8 +79,9 @@ class Canvas:
         """Return what to call with a row whose element of this kind has been set or removed."""
         elements, layouts = self._world.table(kind).rows, self._layouts
         # These take effect at once, and all others when a layout is next needed.
-        watched = schema_of(kind).fields.keys() & {*ASSET_FIELDS, "fps", "frames"}
-        read, known = attrgetter("where", *sorted(watched)), dict[int, object]()
+        watched = [name for name, _ in asset_fields(kind)]
+        watched += ("fps", "frames") if kind is SpriteComponent else ()
+        read, known = attrgetter("where", *watched), dict[int, object]()
 
         def changed(row: int) -> None:
             element = elements.get(row)

@@ -19,8 +19,8 @@ class Flipbooks:
     def follow(self, row: int) -> None:
         """Start, restart or stop a sprite's animation, as its component now says."""
         if (sprite := self._sprites.get(row)) is None or not sprite.fps:
-            if self.played.pop(row, None) is not None:
-                self._frames.pop(row, None)
+            self.played.pop(row, None)
+            self._frames.pop(row, None)
         elif self._frames.get(row) != sprite.frames:
             self._frames[row] = sprite.frames
             self.seek(row, 0.0)

@@ -80,8 +80,7 @@ def batch_material(textures: Sequence[BoxTexture | None]) -> MaterialAsset:
 def _choosing_material(units: int) -> MaterialAsset:
     # GLSL 3.30 indexes samplers only by constants, and has no implicit derivatives in a branch.
     samples = (
-        f"if (unit == {n}) f.color *= textureGrad(image{n}, f.uv, dx, dy);"
-        for n in range(units)
+        f"if (unit == {n}) f.color *= textureGrad(image{n}, f.uv, dx, dy);" for n in range(units)
     )
     lines = (
         *(f"uniform sampler2D image{unit};" for unit in range(units)),

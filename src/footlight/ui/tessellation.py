@@ -2,12 +2,13 @@
 
 import struct
 from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
 from itertools import product
 from typing import Literal, NamedTuple
 
 from footlight.assets.font import Font
 from footlight.core._native import BoxTree, place_glyphs
-from footlight.core.vectors import BLACK, WHITE, Color
+from footlight.core.vectors import BLACK, WHITE, Color, Vec4
 from footlight.ui.boxes import Box
 from footlight.ui.components import (
     ANCHOR_POINTS,
@@ -18,7 +19,7 @@ from footlight.ui.components import (
     TextComponent,
 )
 from footlight.ui.glyphs import WHITE_TEXEL, GlyphAtlas
-from footlight.ui.lengths import to_units
+from footlight.ui.lengths import Length, Size, to_units
 from footlight.ui.materials import ATLAS, BoxTextures, Source
 from footlight.ui.resources import Resources
 from footlight.ui.typesetting import MAX_CHARACTERS, TextBlock, cell_width
@@ -29,6 +30,7 @@ DISABLED_COLOR = Color(0.33, 0.35, 0.4, 0.75)
 BOLD_STROKE = 0.018
 SHADOW_BLUR = 12.0
 _SHADOW_STOPS = (0.0, 0.4, 0.7, 1.0)
+_CELLS = list(product(range(3), repeat=2))
 _LABEL = TextComponent(shadow=Color(0.0, 0.0, 0.0, 0.0), align="center")
 _quad = struct.Struct("10f").pack
 """Its left, top, right and bottom; the same in the texture; and a letter's line top and flag."""
@@ -153,37 +155,17 @@ class Tessellator:
         self._tree.add_rounded(box.number, panel.radius * self._scale, rings, False, 0)
 
     def _nine_slice(self, box: Box, panel: PanelComponent, color: Color, field: str) -> None:
-        resources, size = self._resources, self._size
+        resources, tree = self._resources, self._tree
         image = resources.image(box.key, panel, field)
         middle = resources.material(box.key, panel, "material") or image
         edges = resources.material(box.key, panel, "slice_material") or middle
         texels = (image.width, image.height) if image else box.size
-        cuts, coordinates = [], []
-        for axis in (0, 1):
-            sides = panel.slices[axis::2]
-            near, far = (to_units(side, texels[axis], box.area.size) for side in sides)
-            # In a box too small for both edges, they shrink in proportion.
-            scale = min(self._scale, size[axis] / (near + far or 1))
-            cuts.append((0, round(near * scale), size[axis] - round(far * scale), size[axis]))
-            (start, end), whole = panel.region[axis::2], texels[axis] or 1
-            coordinates.append((start, start + near / whole, end - far / whole, end))
-        (xs, ys), (us, vs) = cuts, coordinates
-        cells = list(product(range(3), repeat=2))
-        regions: list[Sequence[float]] = [(us[x], vs[y], us[x + 1], vs[y + 1]) for y, x in cells]
-        if len(given := panel.slice_regions) == 8:
-            regions = [*given[:4], panel.region, *given[4:]]
-        quads = [
-            _quad(xs[x], ys[y], xs[x + 1], ys[y + 1], *region, 0, 0)
-            for (y, x), region in zip(cells, regions, strict=True)
-        ]
-        centre = quads.pop(4)
+        slicing = panel.slices, panel.region, panel.slice_regions
+        outer, centre = _slice_quads(self._size, self._scale, texels, box.area.size, *slicing)
         if any(panel.slices) and edges:
-            texture = self._texture(box, edges, panel.filter)
-            self._tree.add_quads(box.number, texture, b"".join(quads), color)
+            tree.add_quads(box.number, self._texture(box, edges, panel.filter), outer, color)
         if middle:
-            self._tree.add_quads(
-                box.number, self._texture(box, middle, panel.filter), centre, color
-            )
+            tree.add_quads(box.number, self._texture(box, middle, panel.filter), centre, color)
 
     def _text(self, box: Box, style: TextComponent, color: Color) -> None:
         if (block := box.block) is None:
@@ -242,6 +224,37 @@ class Tessellator:
         elif resources.warnings:
             resources.warn(box.key)
         self.atlas.overflowed = False
+
+
+@lru_cache(256)
+def _slice_quads(
+    size: Size,
+    scale: float,
+    texels: Size,
+    view: Size,
+    slices: tuple[Length, ...],
+    region: Vec4,
+    outer_regions: tuple[Vec4, ...],
+) -> tuple[bytes, bytes]:
+    """Return the eight outer quads of a nine-slice image, and the middle one."""
+    cuts, coordinates = [], []
+    for axis in (0, 1):
+        near, far = (to_units(side, texels[axis], view) for side in slices[axis::2])
+        # In a box too small for both edges, they shrink in proportion.
+        factor = min(scale, size[axis] / (near + far or 1))
+        cuts.append((0, round(near * factor), size[axis] - round(far * factor), size[axis]))
+        (start, end), whole = region[axis::2], texels[axis] or 1
+        coordinates.append((start, start + near / whole, end - far / whole, end))
+    (xs, ys), (us, vs) = cuts, coordinates
+    regions: list[Sequence[float]] = [(us[x], vs[y], us[x + 1], vs[y + 1]) for y, x in _CELLS]
+    if len(outer_regions) == 8:
+        regions = [*outer_regions[:4], region, *outer_regions[4:]]
+    quads = [
+        _quad(xs[x], ys[y], xs[x + 1], ys[y + 1], *own, 0, 0)
+        for (y, x), own in zip(_CELLS, regions, strict=True)
+    ]
+    centre = quads.pop(4)
+    return b"".join(quads), centre
 
 
 def _cell_quads(
