@@ -6,7 +6,7 @@
 
 #define MAX_RANGES 8
 #define RANGE_GAP 2048 /* Uploading so many records again costs less than another call. */
-#define MAX_PIXEL 1e9
+#define MAX_PIXEL 1e9f
 
 /* In the order of a mesh's attributes on the GPU. The third texture coordinate is the unit. */
 typedef struct {
@@ -146,7 +146,7 @@ static PyObject *range_list(const Ranges *ranges) {
     return list;
 }
 
-static inline float pixel(double value) { return (float)(fabs(value) < MAX_PIXEL ? value : copysign(MAX_PIXEL, value)); }
+static inline float pixel(float value) { return smaller(larger(value, -MAX_PIXEL), MAX_PIXEL); }
 
 typedef struct {
     BatchVertex *vertices;
@@ -163,9 +163,10 @@ static void write_entry(const BoxTree *tree, BatchEntry *entry, Buffers *buffers
     if (own->moved) {
         const BoxVertex *in = drawing->current->vertices + piece.first_vertex;
         BatchVertex *out = buffers->vertices + own->vertex_at;
-        const double *m = drawing->matrix;
+        float m[6];
+        memcpy(m, drawing->matrix, sizeof m);
         const float across = piece.texture ? 1 : buffers->texel[0], down = piece.texture ? 1 : buffers->texel[1];
-        const float opacity = (float)tree->layouts[entry->box].total_opacity, unit = piece.texture < 0 ? 0 : (float)own->unit;
+        const float opacity = drawing->opacity, unit = piece.texture < 0 ? 0 : (float)own->unit;
         for (int32_t i = 0; i < piece.vertices; i++, in++)
             out[i] = (BatchVertex){
                 {in->color[0], in->color[1], in->color[2], in->color[3] * opacity},

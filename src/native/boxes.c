@@ -168,19 +168,22 @@ static PyObject *extent(BoxTree *tree, PyObject *args) {
     return Py_BuildValue("i(dd)(dd)", count, sum[0], sum[1], most[0], most[1]);
 }
 
-/* Its transform rotates and scales it about its centre. */
-static void compose(BoxTree *tree, Box *box, BoxLayout *own) {
-    const BoxLayout *parent = tree->layouts + box->parent;
-    const double *t = box->transform, *m = parent->matrix;
-    double corner[2], cosine = 1, sine = 0;
+static void find_corner(BoxLayout *own, const BoxLayout *parent, double cursor) {
     for (int i = 0; i < 2; i++) {
         const double room = fmax(parent->size[i] - 2 * parent->padding, 0);
         const double offset = own->offset[i] + own->percent[i] * room / 100;
         /* A margin shrinks rather than push the box out at the other side. */
         const double margin = fmin(own->margin, fmax(room - own->size[i], 0) / 2);
         const double anchored = own->anchor[i] * room - own->pivot[i] * own->size[i] + (1 - 2 * own->anchor[i]) * margin;
-        corner[i] = ((int)parent->flow == ROW + i ? box->cursor + own->margin : anchored) + offset + parent->padding;
+        own->corner[i] = ((int)parent->flow == ROW + i ? cursor + own->margin : anchored) + offset + parent->padding;
     }
+}
+
+/* Its transform rotates and scales it about its centre. */
+static inline void compose(BoxTree *tree, Box *box, BoxLayout *own) {
+    const BoxLayout *parent = tree->layouts + box->parent;
+    const double *t = box->transform, *m = parent->matrix, *corner = own->corner;
+    double cosine = 1, sine = 0;
     if (t[2]) cosine = cos(t[2] * RADIANS), sine = sin(t[2] * RADIANS);
     const double p = cosine * t[3], q = sine * t[4], r = -sine * t[3], s = cosine * t[4];
     const double half_x = own->size[0] / 2, half_y = own->size[1] / 2;
@@ -208,11 +211,13 @@ static inline bool place(BoxTree *tree, int32_t number, double cursor) {
         now[2] = (local->euler_stale ? local_euler(local) : local->euler)[2];
     }
     const bool visible = is_visible(tree, box), toggled = visible != box->visible;
-    bool changed = box->stale | parent->children_stale | toggled | (cursor != box->cursor);
+    const bool displaced = box->stale | parent->children_stale | (cursor != box->cursor);
+    bool changed = displaced | toggled;
     for (int i = 0; i < 5; i++) changed |= now[i] != box->transform[i];
     if (!changed) return false;
     memcpy(box->transform, now, sizeof now);
     box->visible = visible, box->cursor = cursor;
+    if (displaced) find_corner(tree->layouts + number, tree->layouts + box->parent, cursor);
     compose(tree, box, tree->layouts + number);
     return toggled;
 }

@@ -39,7 +39,7 @@ typedef struct {
 } Allocation;
 
 typedef struct {
-    double matrix[6]; /* To pixels. */
+    float matrix[6], opacity; /* The matrix leads to pixels. */
     int32_t piece_count; /* When it was last put in batches. */
     bool culled;
     /* Snapping to pixels gives a moving box two widths and two heights, so each has its shape. */
@@ -49,13 +49,15 @@ typedef struct {
 
 typedef enum { FREE, ROW, COLUMN } Flow;
 
-/* What its layout says. Pairs are across and down. */
+/* Pairs are across and down. */
 typedef struct {
-    double anchor[2], pivot[2], offset[2], percent[2], margin, order, opacity;
-    double size[2], intrinsic[2]; /* A parent that fits its children counts the second. */
+    double matrix[6], total_opacity; /* The results. The matrix leads from its top left to the view. */
+    double corner[2];                /* In its parent, before its transform. */
+    double opacity, size[2];
+    double intrinsic[2]; /* The size that counts for a parent that fits its children. */
+    double anchor[2], pivot[2], offset[2], percent[2], margin, order;
     double padding, gap;
     double texture[2]; /* Of an area whose unit is a render texture's pixel: that one's size. */
-    double matrix[6], total_opacity; /* The results: from its top left to the view. */
     Flow flow;
     bool fits, inactive;
 } BoxLayout;

@@ -56,7 +56,8 @@ static int project(BoxTree *tree, Box *box, const BoxLayout *layout) {
     Drawing *drawing = box->drawing;
     const double *texture = tree->layouts[box->area].texture, scale = texture[0] ? 1 : tree->projection[0];
     const double picture[2] = {fmax(texture[0], tree->projection[1]), fmax(texture[1], tree->projection[2])};
-    double *m = memcpy(drawing->matrix, layout->matrix, sizeof drawing->matrix), size[2];
+    double m[6], size[2];
+    memcpy(m, layout->matrix, sizeof m);
     const bool upright = m[0] == 1 && m[1] == 0 && m[3] == 0 && m[4] == 1;
     for (int i = 0; i < 2; i++) {
         double *start = m + 3 * i + 2;
@@ -64,6 +65,8 @@ static int project(BoxTree *tree, Box *box, const BoxLayout *layout) {
         /* Whole pixels keep edges sharp, and leave no gap between neighbours. */
         if (upright) size[i] = rint(*start + size[i]) - rint(*start), *start = rint(*start);
     }
+    for (int i = 0; i < 6; i++) drawing->matrix[i] = (float)m[i];
+    drawing->opacity = (float)layout->total_opacity;
     for (int i = 0; i < drawing->piece_count; i++) drawing->allocations[i].moved = true;
     if ((drawing->culled = !(fabs(size[0]) + fabs(size[1]) < 1e18))) return 0;
     Shape *old = drawing->current;

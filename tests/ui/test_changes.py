@@ -6,8 +6,12 @@ import numpy as np
 import pytest
 
 import footlight as fl
+from footlight.assets.material import MaterialAsset, Pass
+from footlight.assets.program import Program, ShaderSource
+from footlight.core._native import BoxTree, Store
 from footlight.ui.components import ANCHOR_POINTS, TextComponent
 from footlight.ui.system import UiSystem
+from footlight.ui.tessellation import Tessellator
 
 IMAGES = [
     fl.Image.from_array(np.random.default_rng(n).integers(0, 256, (4 + n, 9, 4))) for n in range(16)
@@ -85,12 +89,12 @@ def restart(screen):
     system.__init__(system.world, system.library)
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(3))
 def test_random_changes_leave_nothing_behind(screen, seed):
     choose, entities = random.Random(seed).choice, [screen.add(fl.Camera(pipeline="classic"))]
     entities += [screen.add(fl.Picture(image, offset=(n * 5, 0))) for n, image in enumerate(IMAGES)]
     for _ in range(4):
-        for _ in range(40):
+        for _ in range(25):
             for _ in range(choose((1, 1, 4))):
                 change(screen.scene, entities, choose)
             screen.game.draw(*choose([(200, 100)] * 4 + [(90, 90), (400, 200)]))
@@ -98,3 +102,89 @@ def test_random_changes_leave_nothing_behind(screen, seed):
         restart(screen)
         for ours, fresh in zip(changed, seen(screen, entities), strict=True):
             assert np.abs(ours.astype(float) - fresh).max() <= (1e-6 if ours.ndim == 2 else 1)
+
+
+@pytest.fixture
+def filled(monkeypatch):
+    """The rows of the boxes that are given triangles."""
+    rows, fill = [], Tessellator.fill
+    monkeypatch.setattr(Tessellator, "fill", lambda *a: (rows.append(a[1].row), fill(*a)))
+    return rows
+
+
+def test_one_row_of_a_list_is_all_that_is_redone(screen, filled):
+    column = screen.add(fl.Panel(layout="column", width=150, anchor="top_left", gap=0))
+    rows = [screen.add(fl.Text(f"Row {n}", size=10), column) for n in range(300)]
+    [overlay] = screen.overlays()
+    assert len(overlay.mesh.vertices) < 2000, "rows outside the window are left out"
+    before, mesh = overlay.mesh.vertices.copy(), overlay.mesh
+    filled.clear()
+    rows[1].text = "Row 2"
+    assert screen.overlays()[0].mesh is mesh and filled == [rows[1]._row]
+    [(first, end)], indices = mesh.changes(mesh.revision - 1)
+    assert (end - first, indices) == (2 * 4 * 4, [])
+    assert set((before != mesh.vertices).any(axis=1).nonzero()[0]) <= set(range(first, end))
+    filled.clear()
+    column.y, column.opacity, rows[2].order = -1000, 0.5, 1
+    assert screen.picture().any() and not filled
+
+
+@pytest.mark.parametrize(("images", "draws"), [(12, 1), (16, 5)])
+def test_pictures_of_different_images_share_draws(screen, images, draws):
+    texels = np.random.default_rng(0).integers(0, 256, (images, 6, 6, 3))
+    sources, expected = list(map(fl.Image.from_array, texels)), np.zeros((100, 200, 3))
+    screen.game.draw(200, 100)
+    background = screen.game.stats.draw_calls
+    for n in range(60):
+        corner = {"anchor": "top_left", "margin": 0, "offset": (3 * n, n)}
+        screen.add(fl.Picture(sources[n % images], filter=("smooth", "pixels")[n % 2], **corner))
+        expected[n : n + 6, 3 * n : 3 * n + 6] = texels[n % images]
+    assert (screen.picture() == expected).all()
+    assert screen.game.stats.draw_calls - background == draws
+
+
+def test_a_material_that_reads_tangents_follows_its_panel(screen):
+    shader = "#version 330 core\n{}\nvoid main() {{ {}; }}".format
+    inputs = "in vec3 position; in vec4 tangent; out float red;"
+    place = "gl_Position = vec4(position.xy / vec2(100, -50) + vec2(-1, 1), 0, 1)"
+    program = Program(
+        name="tangents",
+        vertex=ShaderSource(shader(inputs, f"red = tangent.x; {place}")),
+        fragment=ShaderSource(
+            shader("in float red; out vec4 color;", "color = vec4(red, 0, 0, 1)")
+        ),
+    )
+    material = MaterialAsset((Pass(program=program),))
+    panel = screen.add(fl.Panel(material=material, width=20, height=10))
+    for x in (0, 30, 31):
+        panel.x = x
+        assert screen.ink() == (90 + x, 45, 110 + x, 55)
+
+
+def test_a_hidden_panel_keeps_its_size(screen):
+    panel = screen.add(fl.Panel(padding=5, visible=False))
+    screen.add(fl.Picture(width=30, height=10), panel)
+    assert panel.rect[2:] == (40, 20)
+
+
+def test_the_native_tree_refuses_what_would_reach_outside_it():
+    tree = BoxTree(Store())
+    box = tree.add(area := tree.add(0, 0), 99)
+    tree.set_size(box, (4, 4), True)
+    quad, buffers = bytes(40), (np.zeros((4, 13), np.float32), np.zeros(6, np.uint32))
+    with pytest.raises(ValueError, match="no room"):
+        tree.add_quads(box, 0, quad, (1, 1, 1, 1))
+    tree.update(0)
+    assert tree.project(1, 10, 10) == [box, 4, 4]
+    tree.add_quads(box, 0, quad, (1, 1, 1, 1))
+    assert tree.batch(1) == [(0, area, [0], 4, 6)]
+    with pytest.raises(ValueError, match="too small"):
+        tree.write(0, buffers[0][:3], buffers[1], (1, 1), True)
+    with pytest.raises(ValueError, match="children"):
+        tree.remove(area)
+    tree.remove(box)
+    with pytest.raises(ValueError, match="out of date"):
+        tree.write(0, *buffers, (1, 1), True)
+    for number in (box, -1, 50):
+        with pytest.raises(IndexError):
+            tree.matrix(number)

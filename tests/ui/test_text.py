@@ -23,9 +23,11 @@ import footlight as fl
 from footlight.assets.font import Font
 from footlight.ui import segmentation, system_fonts
 from footlight.ui.bidi import embedding_levels, visual_order
+from footlight.ui.resources import BUILT_IN_FONT
 from footlight.ui.typesetting import Typesetter
 
 SIZE = 20
+TYPESETTER = Typesetter()
 ALEF, BET, BEH, WOMAN, ROCKET, JOINER = "\u05d0", "\u05d1", "\u0628", "👩", "🚀", "\u200d"
 
 
@@ -204,3 +206,16 @@ def test_visual_order(logical, visual):
     text = "".join(chr(ord(ALEF) + ord(c) - ord("A")) if c.isupper() else c for c in logical)
     shown = (logical[index] for index in visual_order(embedding_levels(text)[1]))
     assert "".join(filter(str.isascii, shown)) == visual
+
+
+@settings(max_examples=100, derandomize=True, deadline=None)
+@given(st.text("AVTo fi1/.,-\n\u00e9", max_size=12))
+def test_the_short_way_for_simple_text_places_the_same_glyphs(text):
+    short, general = (TYPESETTER.layout(text, BUILT_IN_FONT, limit, None) for limit in (None, 1e9))
+    for ours, theirs in zip(short.lines, general.lines, strict=True):
+        glyphs, wanted = (
+            [(face, *glyph) for face, *columns in line.runs for glyph in zip(*columns, strict=True)]
+            for line in (ours, theirs)
+        )
+        # A line that may wrap drops the spaces at its end.
+        assert glyphs[: len(wanted)] == wanted and ours.text.rstrip() == theirs.text

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from footlight.core.ranges import RangeAllocator
@@ -74,10 +75,11 @@ class Heap(GpuBuffer):
             self._grow(max(needed + needed // 16, self._bytes * 3 // 2, 1 << 18))
 
     def write(self, first: int, records: bytes | NDArray[Any]) -> None:
-        data = records if isinstance(records, bytes) else records.tobytes()
+        data = np.frombuffer(records, np.uint8) if isinstance(records, bytes) else records
+        data = np.ascontiguousarray(data)
         self.bind_staging()
-        self._gl.BufferData(G.COPY_READ_BUFFER, len(data), data, G.STREAM_DRAW)
-        self.write_staged(first, len(data) // self.record_bytes)
+        self._gl.BufferData(G.COPY_READ_BUFFER, data.nbytes, data.ctypes.data, G.STREAM_DRAW)
+        self.write_staged(first, data.nbytes // self.record_bytes)
 
     def bind_staging(self) -> None:
         # Queued draws still read the heap, so glBufferSubData could wait for them to finish.

@@ -15,6 +15,7 @@ from footlight.core.vectors import BLACK
 from footlight.render.frame import Frame
 from footlight.render.geometry import FLIP
 from footlight.render.selection import PassSelection
+from footlight.scene.view import View
 
 StepFunction = Callable[[Frame, Any], None]
 _CORNERS = np.array([(0, 0), (2, 0), (0, 2)])
@@ -93,7 +94,15 @@ def draw_overlays(frame: Frame, step: steps.DrawOverlays) -> None:
     if shapes:
         camera, selection = frame.camera, _overlay_selection(step.context)
         projection = _pixel_projection(camera.corner, camera.size)
-        view = replace(camera, matrix=_IDENTITY, projection=projection)
+        view = View(
+            camera.eye,
+            camera.forward,
+            _IDENTITY,
+            projection,
+            camera.size,
+            camera.camera,
+            camera.corner,
+        )
         immediate.upload_changes(renderables, selection)
         frame.draw_meshes(shapes, selection, view, where=step.where)
 

@@ -23,7 +23,7 @@ from footlight.ui.tessellation import VisualState
 class Canvas:
     def __init__(self, world: World, library: Library) -> None:
         self._world, self._resources = world, Resources(library)
-        self._cameras = world.table(CameraComponent).rows
+        self._cameras_changed, self._any_areas = True, False
         self._layouts = [Layout(world, self._resources)]
         """That of the scene's view, and once one is drawn, that of pictures of another shape."""
         self._painters: dict[Layout, Painter] = {}
@@ -32,6 +32,7 @@ class Canvas:
         self._button_states: dict[int, VisualState] = {}
         """By id, for those that are not in the normal state."""
         world.moved.add(self._moved, self)
+        world.table(CameraComponent).changed.add(self._camera_changed, self)
         for kind in ELEMENTS:
             world.table(kind).changed.add(changed := self._listener(kind), self)
             for row in world.table(kind).rows:
@@ -39,7 +40,7 @@ class Canvas:
 
     def close(self) -> None:
         self._world.moved.remove(self)
-        for kind in ELEMENTS:
+        for kind in CameraComponent, *ELEMENTS:
             self._world.table(kind).changed.remove(self)
         self.interaction.close()
         self._resources.close()
@@ -110,13 +111,24 @@ class Canvas:
                 layout.restructured[row] = None
 
     def _updated(self, layout: Layout, view: Size, row: int = ROOT) -> Layout:
-        outputs = {c.output.name: c.output for c in self._cameras.values() if c.output}
+        if self._cameras_changed:
+            self._follow_cameras()
+        # A camera is also hidden, or moved under another, without an event.
+        layout.set_view(view, find_areas(self._world) if self._any_areas else {})
+        layout.update(row)
+        return layout
+
+    def _camera_changed(self, row: int) -> None:
+        self._cameras_changed = True
+
+    def _follow_cameras(self) -> None:
+        cameras = self._world.table(CameraComponent).rows.values()
+        self._cameras_changed = False
+        self._any_areas = any(camera.viewport or camera.output for camera in cameras)
+        outputs = {camera.output.name: camera.output for camera in cameras if camera.output}
         if outputs != self._resources.outputs:
             self._resources.outputs = outputs
             self.reloaded()
-        layout.set_view(view, find_areas(self._world))
-        layout.update(row)
-        return layout
 
     def _repaint(self, kind: type[Element], row: int) -> None:
         for layout in self._layouts:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from io import BytesIO
 from operator import attrgetter
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import uharfbuzz as hb  # type: ignore[import-untyped]
@@ -14,23 +14,14 @@ from numpy.typing import NDArray
 from PIL import Image as Raster
 
 Pixels = NDArray[np.uint8]
+ShapedGlyph = tuple[int, int, float, float, float]
+"""Its id, the index of the first character that it stands for, its advance, x and y. Y is up."""
 GlyphRun = tuple["Face | None", list[int], list[float], list[float]]
 """A face, and its glyphs' ids, x and y from the start of their line's baseline, Y up.
 
 An image font has no face, and its ids are code points."""
 _LIGATURES = ("liga", "clig", "calt")
 _glyph_id, _position = attrgetter("codepoint"), attrgetter("position")
-
-
-class ShapedGlyph(NamedTuple):
-    """A glyph that shaping chose. Lengths are in ems, Y up."""
-
-    id: int
-    cluster: int
-    """The index of the first character that it stands for."""
-    advance: float
-    x: float
-    y: float
 
 
 class Face:
@@ -61,8 +52,8 @@ class Face:
         units, first = self._units, self._shape(text, start, end, right_to_left)
         infos, positions = self._buffer.glyph_infos, self._buffer.glyph_positions or ()
         for info, at in zip(infos, positions, strict=True):
-            lengths = at.x_advance / units, at.x_offset / units, at.y_offset / units
-            yield ShapedGlyph(info.codepoint, first + info.cluster, *lengths)
+            x, y, advance, _ = at.position
+            yield info.codepoint, first + info.cluster, advance / units, x / units, y / units
 
     def extend(
         self, run: GlyphRun, text: str, start: int, end: int, em: float, pen: float

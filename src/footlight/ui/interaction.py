@@ -191,6 +191,8 @@ class Interaction:
                 return
 
     def _update_hover(self) -> None:
+        if not (self._inside or self.hovered):
+            return
         x, y = self._input.mouse_position
         top = self.under_pointer() if self._inside else None
         ids = (self._world.ids[box.row] for box in (top.path_to_root() if top else ()))

@@ -13,7 +13,8 @@ _CERTAIN_BREAK = re.compile(
     r"(?<=[\w.,!?:;] )(?=[^\W\d_\u0e33\u0eb3\uff9e\uff9f])"
     r"|(?<=[\u3001\u3002\u3041-\u3096\u30a1-\u30fa\u4e00-\u9fff])(?=[\u4e00-\u9fff])"
 )
-# Its time grows with the square of a run of spaces or marks, so a long piece is read in windows.
+_PLAIN_WORD = re.compile(r"[A-Za-z0-9]+[.,!?:;]* *")
+# uniseg's time grows with the square of a run of spaces or marks, so long pieces go in windows.
 WINDOW, LOOKAHEAD = 64, 8
 
 
@@ -65,6 +66,8 @@ def _grapheme_ends(piece: str) -> tuple[int, ...]:
 
 @lru_cache(4096)
 def _line_ends(piece: str) -> tuple[int, ...]:
+    if _PLAIN_WORD.fullmatch(piece):
+        return (len(piece),)
     from uniseg import linebreak
 
     return tuple(i for i in linebreak.line_break_boundaries(piece) if i in _grapheme_ends(piece))

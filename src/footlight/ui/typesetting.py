@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import accumulate, groupby
@@ -71,6 +71,7 @@ class Typesetter:
     def __init__(self) -> None:
         self._face = lru_cache(32)(Face)
         self._system_fonts = SystemFonts()
+        self._shaper = lru_cache(32)(_Shaper)
         self._scripts = lru_cache(32)(self._simple_scripts)
         self.layout = lru_cache(1024)(self._layout)
 
@@ -89,7 +90,7 @@ class Typesetter:
         clusters = {cluster for paragraph in paragraphs for cluster in paragraph}
         own = [] if font.image else [*map(self._face, font.faces)] or [self._built_in]
         faces = self._choose_faces(sorted(clusters | {"-"}), own, font) if own else {}
-        breaker = _LineBreaker(font, faces, space)
+        breaker = _LineBreaker(self._shaper(font, space), faces)
         lines = [line for each in paragraphs for line in breaker.wrapped(each, limit)]
         missing = "".join(sorted({c for cluster in clusters for c in breaker.missing_in(cluster)}))
         metrics = font.line or (own[0].line if own else (1.0, 1.0))
@@ -145,24 +146,71 @@ class Typesetter:
         return chosen
 
 
+class _Shaper:
+    """Places the glyphs of lines. `space` is the width of a space, if not the font's."""
+
+    def __init__(self, font: Font, space: float | None) -> None:
+        self.font, self.space = font, space
+        # When a long text changes, most of its lines do not.
+        self.line = lru_cache(512)(self._line)
+
+    def _line(self, text: str, runs: Sequence[_Run], base: int) -> Line:
+        # Spaces at the end lie at the paragraph's own level (rule L1).
+        inked = len(text.rstrip())
+        runs = [*runs[:inked], *(run._replace(level=base) for run in runs[inked:])]
+        placed: list[GlyphRun] = []
+        pen = 0.0
+        for face, (id, cluster, advance, x, y) in self.shaped(text, runs):
+            if (face and id) or not is_blank(text[cluster]):
+                if not placed or placed[-1][0] is not face:
+                    placed.append((face, [], [], []))
+                _, ids, xs, ys = placed[-1]
+                ids.append(id)
+                xs.append(pen + x)
+                ys.append(y)
+            pen += advance
+        return Line(text, placed, pen)
+
+    def shaped(self, text: str, runs: Sequence[_Run]) -> Iterator[tuple[Face | None, ShapedGlyph]]:
+        """Yield the glyphs of a line from left to right."""
+        spans, start, em = [], 0, self.font.em
+        for run, characters in groupby(runs):
+            spans.append((run, start, start := start + len(list(characters))))
+        for index in visual_order([run.level for run, _, _ in spans]):
+            (face, _, level), start, end = spans[index]
+            if face is None:
+                for at in range(start, end)[:: -1 if level % 2 else 1]:
+                    yield None, (ord(text[at]), at, self._cell_advance(text[at]), 0, 0)
+                continue
+            for id, at, advance, x, y in face.shape(text, start, end, bool(level % 2)):
+                spaced = self.space if text[at] in " \xa0" and advance else None
+                yield face, (id, at, advance * em if spaced is None else spaced, x * em, y * em)
+
+    def _cell_advance(self, character: str) -> float:
+        if character in " \xa0" and self.space is not None:
+            return self.space
+        if is_blank(character) and not character.isspace():
+            return 0.0
+        return cell_width(self.font, character if character in self.font.cells else "0") or 0.5
+
+
 @dataclass
 class _LineBreaker:
-    font: Font
+    shaper: _Shaper
     faces: dict[str, Face]
     """By grapheme cluster. An image font has none."""
-    space: float | None
 
     def missing_in(self, cluster: str) -> list[str]:
         if face := self.faces.get(cluster):
             return [character for character in cluster if not face.has(character)]
-        return [c for c in cluster if c not in self.font.cells and not is_blank(c)]
+        return [c for c in cluster if c not in self.shaper.font.cells and not is_blank(c)]
 
     def wrapped(self, clusters: list[str], limit: float | None) -> Iterator[Line]:
         paragraph = "".join(clusters)
         base, levels = embedding_levels(paragraph)
         runs = self._runs(clusters, levels)
         if limit is None:
-            yield self._line(paragraph, runs, base)
+            yield self.shaper.line(paragraph, tuple(runs), base)
             return
         start = 0
         for end, hyphenated in self._line_ends(clusters, runs, limit):
@@ -171,16 +219,17 @@ class _LineBreaker:
             if hyphenated:
                 text = text[:-1] + "-"
                 own[-1] = own[-1]._replace(face=self.faces.get("-"))
-            yield self._line(text, own, base)
+            yield self.shaper.line(text, tuple(own), base)
             start = end
 
     def _runs(self, clusters: list[str], levels: list[int]) -> list[_Run]:
         """Return each character's run. A cluster is never split between two."""
         runs: list[_Run] = []
-        script = None
+        run = _Run(None, None, 0)
         for cluster in clusters:
-            script = script_of(cluster[0]) or script
-            runs += [_Run(self.faces.get(cluster), script, levels[len(runs)])] * len(cluster)
+            own = self.faces.get(cluster), script_of(cluster[0]) or run.script, levels[len(runs)]
+            run = run if own == run else _Run(*own)
+            runs += [run] * len(cluster)
         return runs
 
     def _line_ends(
@@ -189,10 +238,10 @@ class _LineBreaker:
         """Yield where each line of a paragraph ends, and whether it ends in a soft hyphen."""
         text = "".join(clusters)
         advances = [0.0] * len(text)
-        for _, glyph in self._shaped(text, runs):
-            advances[glyph.cluster] += glyph.advance
+        for _, (_, cluster, advance, _, _) in self.shaper.shaped(text, runs):
+            advances[cluster] += advance
         pens = [0.0, *accumulate(advances)]
-        hyphen = self._line("-", [_Run(self.faces.get("-"), None, 0)], 0).width
+        hyphen = self.shaper.line("-", (_Run(self.faces.get("-"), None, 0),), 0).width
         boundaries = set(accumulate(map(len, clusters)))
 
         def hyphenated(end: int) -> bool:
@@ -216,48 +265,6 @@ class _LineBreaker:
                     last = inner
             last = end
         yield len(text), False
-
-    def _line(self, text: str, runs: list[_Run], base: int) -> Line:
-        # Spaces at the end lie at the paragraph's own level (rule L1).
-        inked = len(text.rstrip())
-        runs = [*runs[:inked], *(run._replace(level=base) for run in runs[inked:])]
-        placed: list[GlyphRun] = []
-        pen = 0.0
-        for face, (id, cluster, advance, x, y) in self._shaped(text, runs):
-            if (face and id) or not is_blank(text[cluster]):
-                if not placed or placed[-1][0] is not face:
-                    placed.append((face, [], [], []))
-                _, ids, xs, ys = placed[-1]
-                ids.append(id)
-                xs.append(pen + x)
-                ys.append(y)
-            pen += advance
-        return Line(text, placed, pen)
-
-    def _shaped(self, text: str, runs: list[_Run]) -> Iterator[tuple[Face | None, ShapedGlyph]]:
-        """Yield the glyphs of a line from left to right."""
-        spans, start, em = [], 0, self.font.em
-        for run, characters in groupby(runs):
-            spans.append((run, start, start := start + len(list(characters))))
-        for index in visual_order([run.level for run, _, _ in spans]):
-            (face, _, level), start, end = spans[index]
-            if face is None:
-                for at in range(start, end)[:: -1 if level % 2 else 1]:
-                    yield None, ShapedGlyph(ord(text[at]), at, self._cell_advance(text[at]), 0, 0)
-                continue
-            for id, at, advance, x, y in face.shape(text, start, end, bool(level % 2)):
-                spaced = self.space if text[at] in " \xa0" and advance else None
-                yield (
-                    face,
-                    ShapedGlyph(id, at, advance * em if spaced is None else spaced, x * em, y * em),
-                )
-
-    def _cell_advance(self, character: str) -> float:
-        if character in " \xa0" and self.space is not None:
-            return self.space
-        if is_blank(character) and not character.isspace():
-            return 0.0
-        return cell_width(self.font, character if character in self.font.cells else "0") or 0.5
 
 
 def cell_width(font: Font, character: str) -> float:
