@@ -36,11 +36,15 @@ class GlyphAtlas:
     """One image that holds all glyphs in use, and a white corner for plain shapes."""
 
     def __init__(self) -> None:
+        self.strike = lru_cache(256)(self._strike)
+        self.clear()
+
+    def clear(self) -> None:
+        self.strike.cache_clear()
         self._pixels = _clear(256, 512)
         self._pixels[:4, :4] = 255
         self._x, self._y, self._shelf_height = 5, 0, 5
         self._strikes: dict[tuple[Face, float, float, bool], Strike] = {}
-        self.strike = lru_cache(256)(self._strike)
         self._image: Image | None = None
         self.overflowed = False
 

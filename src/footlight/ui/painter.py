@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from footlight.assets.dynamic_mesh import DynamicMesh
 from footlight.scene.render_data import Overlay
 from footlight.ui.boxes import Box
-from footlight.ui.glyphs import GlyphAtlas
 from footlight.ui.layout import Layout
 from footlight.ui.materials import ATLAS, MAX_UNITS, BoxTexture, BoxTextures, batch_material
 from footlight.ui.resources import Resources
@@ -54,7 +53,7 @@ class Painter:
     def _tessellate(self, scale: float, width: int, height: int) -> None:
         tree, tessellator, boxes = self._tree, self._tessellator, self._layout.by_number
         if reset := tessellator.atlas.area > self._reset_area:
-            tessellator.atlas = GlyphAtlas()
+            tessellator.atlas.clear()
         if reset or scale != tessellator.scale:
             tessellator.scale = scale
             for number in boxes:
