@@ -41,9 +41,7 @@ BESIDES = {
     **{key: {"active": False} for key in ("follow", "orbit", "fly")},
 }
 """Its entity's other keywords."""
-CHARACTERS = {
-    f"{key}.{name}" for key in ("body", "body2d") for name in ("ground", "grounded", "jump", "walk")
-}
+CHARACTERS = {"body.ground", "body.grounded", "body.jump", "body.walk"}
 """The members that only a character has."""
 PAIRS = {
     "mesh.inputs": ({"glow": 0.25}, {"glow": 0.5}),
