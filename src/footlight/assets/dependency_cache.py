@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any, Generic, TypeVar
 
 from footlight.assets.build_locks import BuildLocks
+from footlight.assets.material import MaterialAsset
 from footlight.core.diagnostics import ContentError, Diagnostic, Diagnostics
 
 T = TypeVar("T")
@@ -40,9 +41,16 @@ class CacheEntry(Generic[T]):
 
 def _same(old: object, new: object) -> bool:
     try:
-        return bool(old == new)
+        return bool(old == new) and _places(old) == _places(new)
     except ValueError:  # Arrays inside: they do not compare to one truth value.
         return False
+
+
+def _places(value: object) -> object:
+    """A material that has only moved counts as changed, so that its faults move with it."""
+    if isinstance(value, dict):
+        return [item.places() for item in value.values() if isinstance(item, MaterialAsset)]
+    return value.places() if isinstance(value, MaterialAsset) else None
 
 
 class CacheHandle(Generic[T]):

@@ -156,6 +156,10 @@ class MaterialAsset:
         blend = self.passes[0].state.blend
         return blend.destination != "zero" or "dst" in blend.source
 
+    def places(self) -> list[Location]:
+        """Return where it and its textures are written, which equality leaves out."""
+        return [self.where, *(texture.where for texture in self.every_texture())]
+
     def every_texture(self) -> list[Texture]:
         """Return its own textures, and those of `every_pass`."""
         textures = list(self.textures)

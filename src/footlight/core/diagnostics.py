@@ -166,6 +166,7 @@ class Diagnostics:
         """The claims at their current places."""
         self._listed_as: dict[Diagnostic, Diagnostic] = {}
         self._errors_by_file: Counter[str] = Counter()
+        self._faults_by_file: Counter[str] = Counter()
         self._local, self._lock = _ThreadState(), threading.RLock()
         self._unannounced: deque[Diagnostic] = deque()
 
@@ -182,6 +183,7 @@ class Diagnostics:
             self.reports += 1
             if not claims:
                 self._errors_by_file[diagnostic.file] += diagnostic.severity == "error"
+                self._faults_by_file[diagnostic.file] += 1
                 if self._listed[listed := self._list(diagnostic)] == 1:
                     self._unannounced.append(listed)
         if captures := self._local.captures:
@@ -226,6 +228,10 @@ class Diagnostics:
                     if not self._listed[listed]:
                         del self._listed[listed]
                     self._errors_by_file[diagnostic.file] -= diagnostic.severity == "error"
+                    self._faults_by_file[diagnostic.file] -= 1
+
+    def has_faults_in(self, file: str) -> bool:
+        return self._faults_by_file[file] > 0
 
     def has_errors_in(self, file: str) -> bool:
         return self._errors_by_file[file] > 0

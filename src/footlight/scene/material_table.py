@@ -5,14 +5,13 @@ from operator import attrgetter
 from typing import cast
 from weakref import WeakValueDictionary
 
-from footlight.assets.inline import Material
+from footlight.assets.inline import Material, names_files
 from footlight.assets.material_values import FIELDS, MAIN_TEXELS, material_texels
 from footlight.core._native import Store
 from footlight.core.ranges import RangeAllocator
 from footlight.core.vectors import Color
 
 _structure = attrgetter(
-    "where",
     *(f.name for f in fields(Material) if f.compare and f.hash is None and f.name not in FIELDS),
 )
 
@@ -73,6 +72,7 @@ class MaterialTable:
 
 
 def _template_key(material: Material) -> object:
-    """Materials written in different places stay apart, so that each place gets its own faults."""
+    """Materials written in different places stay apart, if they can have faults there."""
+    where = material.where if names_files(material) else None
     blended, highlights = cast("Color", material.color).a < 1, material.specular[:3] != (0, 0, 0)
-    return _structure(material), blended, highlights, *material.inputs.items()
+    return _structure(material), where, blended, highlights, *material.inputs.items()

@@ -280,6 +280,8 @@ class RenderableCache:
             model = renderable.model
         materials = tuple(map(material_of, model.all_parts))
         renderable.handles = handles
+        # A faulty material may have moved in its file, which planning it again takes up.
+        forced |= any(m.name and library.report.has_faults_in(m.where.file) for m in materials)
         if not forced and model is renderable.model and materials == renderable.materials:
             return False
         renderable.resolved = model, materials

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from footlight.assets.files import File
+from footlight.assets.library import derived
 from footlight.assets.material import MaterialAsset
 from footlight.core.diagnostics import ContentError, Location, suggest
 from footlight.core.matrices import Matrix
@@ -178,10 +179,8 @@ class Linker:
     def _find(self, kind: type[Named], name: str, *, far: bool = True) -> Named | None:
         if far and (kind, name) not in self._own:
             home = self.catalog.index().definers.get((TAGS[kind], name))
-            document = home and self.catalog.document(home)
-            for item in document.items if document else ():
-                for definition in _definitions(item):
-                    self._own.setdefault((type(definition), definition.name), definition)
+            if home and (defined := _defined_in(self.catalog, home)):
+                self._own = defined | self._own
         return self._own.get((kind, name))
 
     def _suggest(self, kind: type, name: str, otherwise: str) -> str:
@@ -267,6 +266,14 @@ class Linker:
 def _textured(texture: CrystalTexture | None, name: str) -> MaterialSpec:
     found = texture is not None and (texture.file or texture.color) is not None
     return MaterialSpec(texture if found else None, name=name)
+
+
+@derived
+def _defined_in(catalog: FileCatalog, file: File) -> dict[tuple[type, str], Any]:
+    """Return the first definition of each kind and name in a file."""
+    items = document.items if (document := catalog.document(file)) else ()
+    found = [definition for item in items for definition in _definitions(item)]
+    return {(type(definition), definition.name): definition for definition in reversed(found)}
 
 
 def _definitions(item: object) -> Iterator[MeshWrapper | CrystalMaterial | CrystalTexture]:

@@ -34,6 +34,7 @@ class GltfAssets:
         self._root = self._document.root
         self._tree = NodeTree(self._document)
         self._made: dict[object, tuple[object, list[Diagnostic]]] = {}
+        self._names: dict[str, dict[str, JsonValue]] = {}
 
     def read(self, kind: type, part: str) -> object | None:
         """Return the whole file, or a part such as `mesh2` or `Steel`, as that kind of asset."""
@@ -77,7 +78,10 @@ class GltfAssets:
         members = self._root[COLLECTIONS[word]]
         if (match := re.fullmatch(rf"{word}(\d{{1,9}})", part)) and int(match[1]) < len(members):
             return members.at(int(match[1]))
-        return next((item for item in members if item["name"].value == part), None)
+        if word not in self._names:
+            named = ((item["name"].value, item) for item in reversed(list(members)))
+            self._names[word] = {name: item for name, item in named if isinstance(name, str)}
+        return self._names[word].get(part)
 
     def _once(self, key: object, make: Callable[[], T]) -> T:
         """Return the cached result of `make`, and report its diagnostics again for each caller."""

@@ -1,16 +1,25 @@
 """The reader of .obj and .mtl files."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from footlight.assets.files import File
 from footlight.assets.importing import describe_model
-from footlight.assets.library import Reader
+from footlight.assets.library import Reader, derived
 from footlight.assets.material import MaterialAsset
+from footlight.assets.mesh import MeshData
 from footlight.assets.model import Model, Part
 from footlight.core.diagnostics import Location, suggest
 from footlight.formats.obj.geometry import ObjFile
 from footlight.formats.obj.materials import find_near, read_materials
+
+
+@dataclass(frozen=True, eq=False)
+class _Geometry:
+    libraries: list[tuple[str, Location]]
+    meshes: list[tuple[MeshData, str, Location]]
+    """Each with the name of its material."""
 
 
 class ObjReader(Reader):
@@ -43,8 +52,15 @@ class ObjReader(Reader):
     def _materials(self, file: File) -> dict[str, MaterialAsset]:
         return self.library.derive(("mtl", file), lambda: read_materials(self.library, file)) or {}
 
-    def _model(self, file: File) -> Model:
+    @derived
+    def _geometry(self, file: File) -> "_Geometry":
+        """Kept apart from the model, so that an edit of a material reads no vertex again."""
         geometry = ObjFile(self.library.text(file), file, self.library.report)
+        return _Geometry(list(geometry.libraries), list(geometry.meshes()))
+
+    def _model(self, file: File) -> Model | None:
+        if (geometry := self._geometry(file)) is None:
+            return None
         libraries = [
             self._library(file, reference, where)
             for text, where in geometry.libraries
@@ -52,7 +68,7 @@ class ObjReader(Reader):
         ]
         materials = {k: v for found in reversed(libraries) for k, v in (found or {}).items()}
         parts, unknown = [], 0
-        for mesh, name, where in geometry.meshes():
+        for mesh, name, where in geometry.meshes:
             # Blender writes these two for faces without a material.
             if (
                 name not in ("", "None", "(null)")
