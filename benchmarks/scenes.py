@@ -12,6 +12,9 @@ import random
 import re
 import sys
 import tempfile
+import time
+from collections import deque
+from functools import partial
 from pathlib import Path
 
 from measuring import cpu_seconds, steady, verdict
@@ -19,7 +22,7 @@ from measuring import cpu_seconds, steady, verdict
 import footlight as fl
 
 COUNT = 50_000
-WHOLE_SECONDS, RELOAD_SECONDS = 5 / 3, 0.3
+WHOLE_SECONDS, RELOAD_SECONDS, PAUSE_SECONDS = 5 / 3, 0.3, 0.008
 SCENE, PREFAB = "main.scene.yaml", "tree.prefab.yaml"
 
 
@@ -177,15 +180,49 @@ def made_in_python(folder):
     yield row("python", "save", timed(lambda: scene.save(folder / SCENE)), WHOLE_SECONDS)
 
 
+def collecting(folder):
+    """Ten seconds of tinting, shooting and changing labels, among the entities of a file."""
+    (folder / SCENE).write_text(usual())
+    with fl.Engine(folder / SCENE) as game:
+        scene, bullets, pauses = game.scene, deque(), []
+        rocks = list(scene)[:2000]
+        labels = [scene.add(fl.Text("")) for _ in range(200)]
+
+        def note(phase, details):
+            pauses.append(time.process_time() - (pauses.pop() if phase == "stop" else 0))
+
+        gc.collect()
+        gc.callbacks.append(note)
+        for frame in range(600):
+            for number, rock in enumerate(rocks):
+                rock.color = (frame + number) % 100 / 100, 0, 0
+            for number, label in enumerate(labels):
+                label.text = str(frame * number)
+            bullets += (
+                scene.add(fl.Mesh(position=(2 * n, 0, 0), body="dynamic")) for n in range(10)
+            )
+            while len(bullets) > 300:
+                bullets.popleft().destroy()
+            game.step()
+            game.draw(320, 180)
+        gc.callbacks.remove(note)
+        yield row(
+            "garbage", f"longest of {len(pauses)} pauses", max(pauses, default=0), PAUSE_SECONDS
+        )
+        whole, walked = timed(gc.collect), len(gc.get_objects())
+        print(f"A whole collection would walk {walked:,} objects in {whole * 1e3:.0f} ms")
+
+
+OTHERS = {"python": made_in_python, "garbage": collecting}
+
+
 def main():
     steady()
     met = []
-    for name in (*SCENES, "python"):
+    for name in (*SCENES, *OTHERS):
         if any(word in name for word in sys.argv[1:] or [""]):
             with tempfile.TemporaryDirectory() as folder:
-                met += (
-                    measure(name, Path(folder)) if name in SCENES else made_in_python(Path(folder))
-                )
+                met += OTHERS.get(name, partial(measure, name))(Path(folder))
     return int(not all(met))
 
 

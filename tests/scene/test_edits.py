@@ -1,11 +1,13 @@
 """An edited file, reloaded, gives the scene and the faults that loading it afresh gives."""
 
+import gc
 import random
 
 import pytest
 
 import footlight as fl
 from footlight.assets import scene_file
+from footlight.editor.session import Editor
 from footlight.scene import prefabs
 
 from support import faults, write
@@ -141,6 +143,65 @@ def test_saving_keeps_the_comments_of_any_file(tmp_path, seed):
             == prefabs.snapshot(scene.world).entities
         )
         assert path.read_text().count("#") == notes
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_editor_takes_up_an_edit_as_it_would_open_the_file(tmp_path, seed):
+    def held(editor):
+        ids, tree = list(editor.tree.walk()), editor.tree
+        data = [(tree.name(id), tree.components(id), len(tree.children(id))) for id in ids]
+        return data, described(editor.editing), set(editor.diagnostics), editor.document.text()
+
+    document, path = Document(random.Random(seed)), tmp_path / SCENE
+    path.write_bytes(document.bytes())
+    with Editor(path) as editor:
+        for _ in range(8):
+            before = held(editor)[0]
+            document.edit()
+            path.write_bytes(document.bytes())
+            editor.reload()
+            editor.tick()
+            with Editor(path) as fresh:
+                assert held(editor) == held(fresh)
+            if held(editor)[0] != before:
+                editor.undo()
+                assert held(editor)[0] == before
+                editor.redo()
+
+
+@pytest.mark.parametrize(
+    ("file", "material", "text"),
+    [
+        ("a.mtl", "a.mtl#M", "newmtl M\nKd 1 0 0\nmap_Kd gone.png"),
+        (
+            "a.material",
+            "M",
+            "material M { technique { pass {\ntexture_unit {\ntexture gone.png\n}}}}",
+        ),
+    ],
+)
+def test_the_fault_of_a_material_follows_its_line(tmp_path, file, material, text):
+    write(tmp_path, {SCENE: f"entities: [{{mesh: {{material: '{material}'}}}}]", file: text})
+    with fl.Engine(tmp_path / SCENE, on_diagnostic=None) as game:
+        game.draw(8, 8)
+        [(_, line, code)] = faults(game)
+        (tmp_path / file).write_text(f"\n\n{text}")
+        game.reload()
+        game.draw(8, 8)
+        assert faults(game) == [(file, line + 2, code)]
+
+
+def test_a_running_scene_keeps_nothing_for_the_collector_to_walk(tmp_path):
+    def walked(count):
+        line = "- {{name: n{0}, transform: {{position: [{0}, 0, 0]}}, mesh: {{color: red}}}}\n"
+        write(tmp_path, {SCENE: "entities:\n" + "".join(map(line.format, range(count)))})
+        with fl.Engine(tmp_path / SCENE):
+            gc.collect()
+            return len(gc.get_objects())
+
+    few = walked(1)
+    # Python 3.14 walks every dict, and the index of names has one for each.
+    assert walked(2000) - few < 2000 * (0.1 + gc.is_tracked({1: None}))
 
 
 def test_only_what_was_edited_is_parsed(tmp_path, monkeypatch):

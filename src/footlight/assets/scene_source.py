@@ -65,7 +65,7 @@ class SceneText:
     """A scene file as it was `read`. `ids` has an id for each of its entities, depth first."""
 
     def __init__(self, read: Prefab, ids: Sequence[int]) -> None:
-        self._read, self._ids = read, ids
+        self.read, self._ids = read, ids
         self._last: tuple[Prefab, str] | None = None
         self._usual: bool | None = None
 
@@ -73,7 +73,7 @@ class SceneText:
         """Return `scene_text` of a scene, unless that would lose how this file is written."""
         if self._usual is not None:
             return scene_text(prefab) if self._usual else None
-        text = _if_usual(self._read, prefab)
+        text = _if_usual(self.read, prefab)
         self._usual = text is not None
         return text
 
@@ -92,7 +92,7 @@ class SceneText:
     def _written(self, prefab: Prefab, same_ids: bool) -> str:
         if (text := self.as_usual(prefab)) is not None:
             return text
-        read, olds = self._read, list(self._read.walk())
+        read, olds = self.read, list(self.read.walk())
         omitted = {id for id, node in zip(self._ids, olds, strict=True) if node.id is None}
         unwritten = _still_omitted(prefab, omitted, same_ids) if omitted else omitted
 
@@ -125,17 +125,17 @@ class SceneText:
             for expanding in False, True:
                 with suppress(ContentError):
                     text = folding.unfolded(patcher.patched(wanted, expanding))
-                    if self._holds(parse_scene(text, "", self._read), prefab, folding, unwritten):
+                    if self._holds(parse_scene(text, "", self.read), prefab, folding, unwritten):
                         return text
         return None
 
     def _holds(self, file: Prefab, prefab: Prefab, folding: Folding, unwritten: set[int]) -> bool:
-        if file.outline is None or self._read.outline is None:
+        if file.outline is None or self.read.outline is None:
             return _same(_data(file, {None}), _data(prefab, unwritten))
         tree, folded = FlatTree(prefab), folding.sources >= 0
         if file.outline["parent"].tolist() != tree.parents:
             return False
-        digests = self._read.outline["digest"][folding.sources[folded]]
+        digests = self.read.outline["digest"][folding.sources[folded]]
         if (file.outline["digest"][folded] != digests).any():
             return False
         others = np.flatnonzero(~folded).tolist()

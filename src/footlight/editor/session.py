@@ -20,18 +20,17 @@ from footlight.editor.edits import (
     CreateFile,
     DeleteFile,
     Edit,
-    Insert,
-    Remove,
     SetComponents,
     SetSource,
     SetToken,
 )
+from footlight.editor.file_edits import file_edits, whole_file_edits
 from footlight.editor.history import History, UndoStep
 from footlight.editor.live import LiveTree
 from footlight.editor.playing import Game, Output
 from footlight.editor.recovery import Recovery, RecoveryFile
 from footlight.editor.texts import TextFiles, digest_of
-from footlight.editor.tree import TOP, ChangedOnDisk, CommandError, EntityTree
+from footlight.editor.tree import TOP, ChangedOnDisk, CommandError, EntityTree, new_token
 from footlight.engine.engine import Engine
 from footlight.scene.property import Property
 from footlight.scene.runtime import STEP_SECONDS
@@ -51,6 +50,8 @@ class Editor:
     path: Path | None
     changed_on_disk: bool
     _history: History
+    _lines_moved: bool
+    """Whether the drawn world was read from an older text than the file's."""
     _saved: UndoStep | None
     """The history's state at the last save."""
     _file_bytes: bytes | None
@@ -249,15 +250,15 @@ class Editor:
         self.path = target
         self._mark_saved(data)
         self.notice = f"Saved {self.name}"
-        if any(fault.file in (self.name, "") for fault in self.editing.report):
-            # The diagnostics' line numbers have changed.
-            self._show(self.document.reread(self.name))
+        self._lines_moved = True
+        self._relocate_faults()
 
     def reload(self) -> None:
         """Reload changed files. The scene file is reloaded only if nothing is unsaved."""
         self.editing.reload()
         if self._component_types != self.editing.components:
             self._show(self.document.reread(self.name))
+        self._relocate_faults()
         self.texts.reload()
         self._read_scripts()
         if self.game is not None:
@@ -433,6 +434,7 @@ class Editor:
         self.autosave()
 
     def _show(self, prefab: Prefab) -> None:
+        self._lines_moved = False
         if self._mirror is not None:
             self._mirror.close()
             self._mirror.world.properties.register((), Diagnostics())
@@ -459,15 +461,22 @@ class Editor:
         self.property_types()
 
     def _replace(self, name: str, text: str, digest: str) -> None:
-        document, other = self.document, SceneDocument(text, self.name)
-        prefab = other.prefab()
-        edits: list[Edit] = [Remove(id) for id in reversed(document.children(TOP))]
-        edits += (Insert(node, TOP, index) for index, node in enumerate(prefab.entities))
-        source = SetSource(other.source, None if digest == document.digest else digest)
-        edits += SetComponents(TOP, prefab.settings), source, SetToken(other.token)
-        self.do(name, edits)
-        document.reserved_ids |= {*other.reserved_ids, *other.walk()}
+        document = self.document
+        if self.dirty or self._file_bytes is None:
+            edits, source = whole_file_edits(document, text, self.name)
+        else:
+            held = decode_text(self._file_bytes, self.name)
+            edits, source = file_edits(document, held, text, self.name)
+            self._lines_moved = True
+        edits.append(SetSource(source, None if digest == document.digest else digest))
+        self.do(name, [*edits, SetToken(new_token())])
         self._read_scripts()
+        self._relocate_faults()
+
+    def _relocate_faults(self) -> None:
+        """Read the scene again if its lines have moved, but only once a fault names one."""
+        if self._lines_moved and any(f.file in (self.name, "") for f in self.editing.report):
+            self._show(self.document.reread(self.name))
 
 
 _NEVER = UndoStep("", [], (), ())

@@ -84,7 +84,11 @@ class PassCache:
     def get(self, key: PassKey, where: Location) -> "GpuPass":
         """Return the pass, or the placeholder's if its program has never linked."""
         gpu_pass = self._by_key.get(key)
-        if gpu_pass is None or gpu_pass.outdated or self._moved(gpu_pass.key.material, key.material):
+        if (
+            gpu_pass is None
+            or gpu_pass.outdated
+            or self._moved(gpu_pass.key.material, key.material)
+        ):
             where = key.material.where if key.material.where.file else where
             gpu_pass = self._by_key[key] = GpuPass(self, key, where)
         return gpu_pass
@@ -92,7 +96,9 @@ class PassCache:
     def _moved(self, old: MaterialAsset, new: MaterialAsset) -> bool:
         """Tell whether an equal material is now written elsewhere, where its faults must follow."""
         faulty = new.name and self.library.report.has_faults_in(new.where.file)
-        return old is not new and bool(faulty or new.where.revision) and old.places() != new.places()
+        return (
+            old is not new and bool(faulty or new.where.revision) and old.places() != new.places()
+        )
 
     def update(self, time: float, inputs: SharedInputs) -> None:
         """Bring the passes' animated textures and their hooks' inputs up to date."""
