@@ -1,7 +1,8 @@
 """Folding the unchanged entities of a scene file away, so that saving works only on the rest."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from bisect import bisect_left
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import count
 
@@ -9,6 +10,9 @@ import numpy as np
 
 from footlight.assets.matching import TOP, FlatTree
 from footlight.assets.prefab import Node, Prefab
+
+_FLOW_NAME = re.compile(rb'\{\s*"?name"?: *(?:"[^"\\\n]*"|\w[\w .\-]*)(?=[,}])')
+_BLOCK_NAME = re.compile(rb"name: +[\w\"'].*")
 
 
 class Folding:
@@ -46,12 +50,23 @@ class Folding:
         """Their ids, which `text` leaves out."""
         return {self._ids[first] for first in self._runs}
 
-    def unfolded(self, text: str) -> str:
-        """Return a text with the entities in place of their stand-ins."""
+    def unfolded(self, text: str, ids: Mapping[int, int]) -> str:
+        """Return a text with the entities in place of their stand-ins.
+
+        `ids` are written into those that had none, by their numbers in the file.
+        """
+        numbers, source = sorted(ids), self._source
+        starts = [] if self._outline is None else self._outline["start"][numbers].tolist()
 
         def run(found: re.Match[str]) -> str:
-            known = int(found[1]) in self._runs
-            return self._source[slice(*self._span(int(found[1])))].decode() if known else found[0]
+            if int(found[1]) not in self._runs:
+                return found[0]
+            (place, end), pieces = self._span(int(found[1])), list[bytes]()
+            for index in range(bisect_left(starts, place), bisect_left(starts, end)):
+                at, entry = _id_entry(source, starts[index], ids[numbers[index]])
+                pieces += source[place : min(at, end)], entry
+                place = at
+            return b"".join([*pieces, source[place:end]]).decode()
 
         return re.sub(rf"\{{name: {self._mark}(\d+)\}}", run, text)
 
@@ -76,7 +91,7 @@ class Folding:
     def _folded_scene(self, parent: int, in_place: bool) -> Iterator[Node]:
         """What has another parent is not folded, since it may need other indentation."""
         above, following, run = TOP if parent == TOP else self._was[parent], -1, list[int]()
-        sizes = np.empty(0) if self._outline is None else self._outline["size"]
+        sizes = np.empty(0, np.int64) if self._outline is None else self._outline["size"]
         for number in self._new.children.get(parent, ()):
             node, was = self._new.nodes[number], self._was[number]
             stays = in_place and was >= 0 and self._old.parents[was] == above
@@ -88,7 +103,7 @@ class Folding:
                 run = self._runs[was] = []
                 yield Node(f"{self._mark}{was}", id=node.id)
             run.append(was)
-            following = was + (size := sizes.item(was))
+            following = was + (size := int(sizes[was]))
             self.sources[number if size == 1 else slice(number, number + size)] = (
                 was if size == 1 else range(was, following)
             )
@@ -103,3 +118,16 @@ class Folding:
                 below = tuple(self._folded_file(number))
                 yield replace(self._old.nodes[number], id=self._ids[number], children=below)
             index += len(self._runs.get(number, [number]))
+
+
+def _id_entry(source: bytes, start: int, id: int) -> tuple[int, bytes]:
+    """Return where to put an id in the entity that starts there, and what: after any name."""
+    if source[start] == ord("{"):
+        name = _FLOW_NAME.match(source, start)
+        return (name.end(), b", id: %d" % id) if name else (start + 1, b"id: %d, " % id)
+    indent = b"\n" + b" " * (start - source.rfind(b"\n", 0, start) - 1)
+    name = _BLOCK_NAME.match(source, start)
+    # A comment after the last line lies outside the entity.
+    if name and (b"#" not in name[0] or source.startswith(indent, name.end())):
+        return name.end(), b"%sid: %d" % (indent, id)
+    return start, b"id: %d%s" % (id, indent)

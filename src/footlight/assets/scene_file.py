@@ -94,7 +94,7 @@ class SceneFile(Prefab):
                 _claim_id(data, top, lines)
 
     @property
-    def entities(self) -> tuple[Node, ...]:  # type: ignore[override]
+    def entities(self) -> tuple[Node, ...]:
         if self._entities is None:
             self._entities = self.subset(range(len(self._table))).entities
         return self._entities

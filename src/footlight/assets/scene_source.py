@@ -17,6 +17,7 @@ import numpy as np
 from footlight.assets.folding import Folding
 from footlight.assets.matching import TOP, FlatTree
 from footlight.assets.prefab import Node, Prefab, mentioned_ids
+from footlight.assets.scene_diff import Numbers
 from footlight.assets.scene_file import FORMAT, STATE, block_lines, parse_scene, scene_text
 from footlight.assets.yaml_data import inline_yaml, parse_yaml
 from footlight.core.data import resolved
@@ -98,13 +99,13 @@ class SceneText:
 
         def same(number: int, node: Node) -> bool:
             old = olds[number]
-            if old.name != node.name or old.id != (None if node.id in unwritten else node.id):
-                return False
-            return _same(old.components, node.components)
+            return old.name == node.name and _same(old.components, node.components)
 
         folding = Folding(read, self._ids, prefab, same)
         if (folding.sources == np.arange(len(folding.sources))).all() and (
-            len(olds) == len(folding.sources) and _same(read.settings, prefab.settings)
+            len(olds) == len(folding.sources)
+            and omitted == unwritten
+            and _same(read.settings, prefab.settings)
         ):
             return read.text
         text = self._patched(prefab, folding, omitted, unwritten)
@@ -118,24 +119,28 @@ class SceneText:
     ) -> str | None:
         """Return the changed text, unless reading it back shows a difference."""
         wanted = _data(folding.scene, unwritten | folding.stand_ins)
+        named = omitted - unwritten
+        ids = {number: id for number, id in enumerate(self._ids) if id in named} if named else {}
+        copied = np.where(np.isin(folding.sources, list(ids)), -1, folding.sources)
         with suppress(ContentError):
             parse_yaml(folding.text, "")  # An anchor may have been folded away from its alias.
             patcher = _Patcher(folding.text, _data(folding.read, omitted | folding.stand_ins))
             # A change under an anchor would reach its aliases, unless those are written out.
             for expanding in False, True:
                 with suppress(ContentError):
-                    text = folding.unfolded(patcher.patched(wanted, expanding))
-                    if self._holds(parse_scene(text, "", self.read), prefab, folding, unwritten):
+                    text = folding.unfolded(patcher.patched(wanted, expanding), ids)
+                    if self._holds(parse_scene(text, "", self.read), prefab, copied, unwritten):
                         return text
         return None
 
-    def _holds(self, file: Prefab, prefab: Prefab, folding: Folding, unwritten: set[int]) -> bool:
+    def _holds(self, file: Prefab, prefab: Prefab, copied: Numbers, unwritten: set[int]) -> bool:
+        """`copied` has the old number of each entity whose text was left alone, and else -1."""
         if file.outline is None or self.read.outline is None:
             return _same(_data(file, {None}), _data(prefab, unwritten))
-        tree, folded = FlatTree(prefab), folding.sources >= 0
+        tree, folded = FlatTree(prefab), copied >= 0
         if file.outline["parent"].tolist() != tree.parents:
             return False
-        digests = self.read.outline["digest"][folding.sources[folded]]
+        digests = self.read.outline["digest"][copied[folded]]
         if (file.outline["digest"][folded] != digests).any():
             return False
         others = np.flatnonzero(~folded).tolist()

@@ -240,6 +240,8 @@ class Schema:
         for key, (declared, rule) in self._keyed.items():
             name, default = declared.name, declared.default
             value = getattr(owner, name) if by_name is None else by_name[name]
+            if type(value) is dict and not value and value == default:
+                value = default
             if value is not default:
                 usual = convert(rule, value)
                 value = self.convert(name, value) if usual is NotImplemented else usual

@@ -33,6 +33,7 @@ class PrefabParts(FlatTree):
         self.keys = [Scalar(id) if id else paths[n] for n, id in enumerate(self.file_ids)]
         """What saving calls each."""
         self.numbers = {key: n for keys in (paths, self.keys) for n, key in enumerate(keys)}
+        self.names = [node.name for node in self.nodes] + [""] * (len(self.keys) - len(paths))
         self.by_file_id = {id: number for number, id in enumerate(self.file_ids) if id}
         self.private = private_outputs([node.components for node in self.nodes])
         self.referring = {

@@ -12,6 +12,7 @@ from footlight.scene.components import Component, PrefabComponent
 from footlight.scene.merging import changed_fields, merge_overrides, script_entries, take_script
 from footlight.scene.properties import Properties
 from footlight.scene.scripts import Attachment, Scripts
+from footlight.scene.tables import Table
 from footlight.scene.world import ROOT, World
 
 
@@ -28,6 +29,11 @@ class PrefabUses:
         self._moved: set[int] = set()
         """The parts that lie under another part than in their prefab."""
         self._reading = ReadContext(NOWHERE, Diagnostics())
+        self._tables = [(k, t) for k, t in world.tables.items() if t.rows or type(t) is not Table]
+        """Those that may hold anything."""
+        self._keys = {kind.key for kind, _ in self._tables}
+        self._read: dict[int, tuple[object, Record]] = {}
+        """Data of the prefabs, which their uses share, and its component; by its identity."""
         homes: dict[int, tuple[int, int]] = {}
         for row in rows if world.instances else ():
             if (home := homes.get(world.ids[row])) is not None:
@@ -104,14 +110,18 @@ class PrefabUses:
         override: dict[str, Any] = (
             {} if world.names[row] == node.name else {"name": world.names[row]}
         )
-        for kind, table in world.tables.items():
+        for kind, table in (
+            self._tables if node.components.keys() <= self._keys else world.tables.items()
+        ):
             data, now = node.components.get(kind.key), table.get(row)
+            if now is None and kind.key not in node.components:
+                continue
             if kind is Scripts:
                 change: object = self._script_changes(row, script_entries(data)) or None
             elif kind is Properties:
                 change = world.properties.changes(row, data) or None
             elif kind.key not in node.components:
-                change = None if now is None else kind.kind().encode(now)
+                change = kind.kind().encode(now)
             elif now is None:
                 change = None if kind.key in world.unknown.get(row, ()) else False
             else:
@@ -128,11 +138,14 @@ class PrefabUses:
         return override
 
     def _field_changes(self, data: object, now: Component) -> object:
-        try:
-            was: Record = now.kind().convert(data, self._reading)
-        except ValidationError:
-            return now.kind().encode(now)
-        changes = changed_fields(was, now)
+        known = self._read.get(id(data))
+        if known is None or type(known[1]) is not type(now):
+            try:
+                known = self._read[id(data)] = data, now.kind().convert(data, self._reading)
+            except ValidationError:
+                return now.kind().encode(now)
+        was = known[1]
+        changes = {} if was == now else changed_fields(was, now)
         return now.kind().encode(now) if changes and isinstance(now, PrefabComponent) else changes
 
     def _script_changes(self, row: int, entries: list[Mapping[str, Any]]) -> list[object]:

@@ -133,10 +133,15 @@ def apply_changes(
         if was is not None and was.name != now.name and ids[number] in rows:
             world.rename(rows[ids[number]], now.name)
         old, new = {} if was is None else was.components, now.components
+        reading = ReadContext(now.where, report)
         for key in {**old, **new}:
             # Looked up each time: a script that an edit stops may destroy its entity.
-            if old.get(key) != new.get(key) and (row := rows.get(ids[number])) is not None:
-                _patch_component(world, row, key, old, new, ReadContext(now.where, report))
+            if old.get(key) == new.get(key) or (row := rows.get(ids[number])) is None:
+                continue
+            if was is None:
+                set_component(world, row, key, new[key], reading.at(key))
+            else:
+                _patch_component(world, row, key, old, new, reading)
 
 
 def _patch_component(

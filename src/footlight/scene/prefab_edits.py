@@ -19,9 +19,10 @@ class PrefabEdit:
         for key in new.keys[len(new.nodes) :]:
             if key in old.numbers:
                 self.matches[new.numbers[key]] = old.numbers[key]
-        renumbered = old.file_ids != new.file_ids or old.file_ids != [
-            old.file_ids[self.matches.get(n, 0)] for n in range(len(new.file_ids))
+        former = [
+            old.file_ids[self.matches[n]] if n in self.matches else 0 for n in range(len(new.keys))
         ]
+        renumbered = diff.removed or former != new.file_ids or len(old.keys) != len(new.keys)
         self._changed = sorted({*diff.changed, *(new.referring if renumbered else ())})
         self._faults = Diagnostics()
         # Looked for apart from any use, in which play may have destroyed the part.

@@ -11,7 +11,6 @@ from footlight.assets.library import Library
 from footlight.assets.prefab import MAX_DEPTH, Node, Prefab, overrides_of
 from footlight.core.data import EntityRef, references, resolved
 from footlight.core.diagnostics import Diagnostic, Diagnostics, suggest
-from footlight.core.fields import NOTHING
 from footlight.core.kinds import ReadContext, ValidationError
 from footlight.scene.components import PrefabComponent
 from footlight.scene.instances import (
@@ -181,7 +180,7 @@ class PrefabSystem(System):
     ) -> None:
         """`edit` is given for a use that is filled already, and `faulty` if it had faults then."""
         world, report, old = self.world, self.library.report, self.world.instances.get(row)
-        overrides = parts.overrides(use.overrides) if use.overrides else NOTHING
+        overrides = parts.overrides(use.overrides)
         if use.overrides:
             _report_unused(use, parts, ReadContext(use.where, report))
         kept = {n: old.ids[was] for n, was in edit.matches.items()} if old and edit else {}
@@ -213,7 +212,9 @@ class PrefabSystem(System):
         ids: dict[int, int],
     ) -> tuple[int, ...]:
         """Return each part's id: the one that its override gives, that in `ids`, or a new one."""
-        world = self.world
+        world, names = self.world, parts.names
+        if not overrides:
+            return tuple([ids.get(n) or world.new_id(name) for n, name in enumerate(names)])
         given: dict[int, Any] = {n: resolved(o["id"]) for n, o in overrides.items() if "id" in o}
         own, removed, used = {*(old.ids if old else ())}, parts.removed(overrides), set[int]()
         for number, id in given.items():
@@ -227,8 +228,6 @@ class PrefabSystem(System):
             used.add(id)
         world.next_id = max(world.next_id, max(used, default=0) + 1)
         ids = {n: id for n, id in ids.items() if id not in used}
-        names = [node.name for node in parts.nodes]
-        names += [""] * (len(parts.keys) - len(names))
         return tuple([given.get(n) or ids.get(n) or world.new_id(k) for n, k in enumerate(names)])
 
     def _expansion(self, prefab: Prefab, sizes: dict[Prefab, int], depth: int = 0) -> int:
