@@ -10,34 +10,52 @@ class Columns:
     """Named arrays with one row for each body. A column's view is valid until rows come or go."""
 
     def __init__(self, **dtypes: Any) -> None:
-        self._columns = {name: np.zeros(16, dtype) for name, dtype in dtypes.items()}
-        self._count, self._capacity = 0, 16
+        self._count = 0
+        self._allocate({name: np.zeros(16, dtype) for name, dtype in dtypes.items()})
+
+    def _allocate(self, columns: dict[str, NDArray[Any]]) -> None:
+        self.storage = columns
+        """The columns with their spare rows. They are valid until a row is added."""
+        self._capacity = min(map(len, columns.values()))
+        # Each with a row of zeros. Copying bytes is several times quicker than assigning a row.
+        self._bytes = [
+            (column.reshape(-1).view(np.uint8).data, bytes(column.strides[0]))
+            for column in columns.values()
+        ]
 
     def __len__(self) -> int:
         return self._count
 
     def __getitem__(self, name: str) -> NDArray[Any]:
-        return self._columns[name][: self._count]
+        return self.storage[name][: self._count]
 
     def views(self) -> list[NDArray[Any]]:
         """Return all the columns, in the order in which they were declared."""
-        return [column[: self._count] for column in self._columns.values()]
+        return [column[: self._count] for column in self.storage.values()]
 
     def append(self) -> int:
         """Add a row of zeros, and return its index."""
         if self._count == self._capacity:
-            columns, self._capacity = self._columns.items(), 2 * self._capacity
-            self._columns = {name: np.concatenate([c, np.zeros_like(c)]) for name, c in columns}
+            self._allocate(
+                {k: np.concatenate([c, np.zeros_like(c)]) for k, c in self.storage.items()}
+            )
         self._count += 1
         return self._count - 1
 
     def set(self, index: int, **values: Any) -> None:
         for name, value in values.items():
-            self._columns[name][index] = value
+            self.storage[name][index] = value
 
     def swap_remove(self, index: int) -> None:
         """Drop a row; the last takes its index."""
         self._count -= 1
-        for column in self._columns.values():
-            column[index] = column[self._count]
-            column[self._count] = 0
+        for data, zeros in self._bytes:
+            size = len(zeros)
+            first, last = index * size, self._count * size
+            data[first : first + size] = data[last : last + size]
+            data[last : last + size] = zeros
+
+    def clear(self, index: int) -> None:
+        """Set a row to zeros."""
+        for data, zeros in self._bytes:
+            data[index * len(zeros) : (index + 1) * len(zeros)] = zeros

@@ -61,6 +61,7 @@ class _Velocities:
         self._axes: Any = slice(3) if not flat else 2 if self._angular else slice(2)
         """Selects what scripts see of the space's three numbers."""
         self._unit = math.degrees(1) if self._angular else 1.0
+        self._last_read: Matrix | None = None
 
     def column(self) -> NDArray[np.float64]:
         column: NDArray[np.float64] = Column.linked(self.read, self.write)
@@ -71,6 +72,7 @@ class _Velocities:
         values: Matrix = np.full((len(self._crowd), 3), np.nan)
         if bodies:
             values[live] = bodies[0].system.opened.velocities(bodies, angular=self._angular)
+            self._last_read = values
         values = np.ascontiguousarray(values[:, self._axes]) * self._unit
         if bodies is None:
             for index in live.tolist():
@@ -95,17 +97,31 @@ class _Velocities:
             return []
         system, wanted = bodies[0].system, wanted / self._unit
         system.require_idle()
-        now = system.opened.velocities(bodies, angular=self._angular)
-        changed = (wanted.astype(now.dtype) != now).any(axis=1)
-        places = np.flatnonzero(changed).tolist()
-        others = [place for place in places if bodies[place].component.type != "dynamic"]
+        changed = self._differing(live, bodies, wanted)
+        chosen = list(compress(bodies, changed.tolist()))
+        others = []
+        if {body.component.type for body in chosen} - {"dynamic"}:
+            places = np.flatnonzero(changed).tolist()
+            others = [place for place in places if bodies[place].component.type != "dynamic"]
+            changed[others] = False
+            chosen = list(compress(bodies, changed.tolist()))
         for place in others:
             require_type(self._crowd[int(live[place])], bodies[place], self._field)
-        changed[others] = False
-        if len(places) > len(others):
-            chosen = list(compress(bodies, changed.tolist()))
+        if chosen:
             system.opened.set_velocities(chosen, wanted[changed], angular=self._angular)
         return list(live[others].tolist())
+
+    def _differing(
+        self, live: Indices, bodies: list[PhysicsBody], wanted: Matrix
+    ) -> NDArray[np.bool_]:
+        """Tell which are to change. A row that was edited since it was read needs no new look."""
+        changed = np.zeros(len(live), bool)
+        if self._last_read is not None:
+            changed = ~np.isclose(wanted, self._last_read[live], rtol=1e-12, atol=0).all(axis=1)
+        if rest := list(compress(bodies, (~changed).tolist())):
+            now = rest[0].system.opened.velocities(rest, angular=self._angular)
+            changed[~changed] = (wanted[~changed].astype(now.dtype) != now).any(axis=1)
+        return changed
 
     def _shaped(self, given: ArrayLike) -> Matrix:
         count = len(self._crowd)

@@ -126,11 +126,12 @@ class Fitter:
     def _of_renderable(self, row: int) -> Geometry:
         renderable = self._world.renderable(row)
         assert renderable is not None
-        state = renderable.model, *(part.mesh.version for part in renderable.model.parts)
+        model = renderable.model
+        state = model, *[part.mesh.version for part in model.parts]
         known = self._by_renderable.get(renderable.id)
         if known is None or known[0] != state:
             known = self._by_renderable[renderable.id] = (
                 state,
-                model_geometry(renderable.model, renderable.source),
+                model_geometry(model, renderable.source),
             )
         return known[1]

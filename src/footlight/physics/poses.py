@@ -23,19 +23,19 @@ class Poses:
         self._sync = sync = TransformSync(store)
         self.any_moved, self.set_sync_mode, self.move = sync.any_moved, sync.set_mode, sync.move
         self._columns = Columns(previous=(float, 7), current=(float, 7))
-        self.previous, self.current = self._columns.views()
+
+    @property
+    def current(self) -> Matrix:
+        return self._columns["current"]
 
     def add(self, row: int) -> int:
         self._sync.add(row)
-        index = self._columns.append()
-        self.previous, self.current = self._columns.views()
-        return index
+        return self._columns.append()
 
     def remove(self, index: int) -> None:
         """Drop one; the last takes its index."""
         self._sync.swap_remove(index)
         self._columns.swap_remove(index)
-        self.previous, self.current = self._columns.views()
 
     def pose(self, index: int) -> Pose:
         return tuple(self.current[index].tolist())
@@ -45,19 +45,19 @@ class Poses:
         return np.ndarray((3, 3), float, self._sync.stretch(index))
 
     def begin_step(self) -> None:
-        self.previous[:] = self.current
+        self._columns["previous"][:] = self.current
 
     def restore(self, index: int, pose: Sequence[float]) -> None:
         """Give a body a pose. The next `show` writes it, unless the body is passive."""
-        self.previous[index] = self.current[index] = pose
+        self._columns.set(index, previous=pose, current=pose)
 
     def take_moves(self) -> list[tuple[int, Pose, Pose, bool]]:
         """Find the transforms that were changed from outside physics.
 
         Return each such body's index, its old and its new pose, and whether it was resized.
         """
-        return self._sync.take_moves(self.previous, self.current)
+        return self._sync.take_moves(*self._columns.storage.values())
 
     def show(self, alpha: float = 1.0) -> None:
         """Write the poses, that far from the previous to the current, into the transforms."""
-        self._sync.show(self.previous, self.current, alpha)
+        self._sync.show(self._columns.storage["previous"], self._columns.storage["current"], alpha)

@@ -467,9 +467,11 @@ def _family(kind: str) -> str:
 def _initial_velocities(old: Any, new: Any) -> tuple[Vec3 | None, Vec3 | None]:
     """Return a component's starting velocities in the space's terms; None if they are as before."""
     linear, angular = new.velocity, new.angular_velocity
+    if old is None:  # A new body is still already.
+        return Vec3(*linear) if linear else None, angular_of(angular) if angular else None
     return (
-        None if old is not None and linear == old.velocity else Vec3(*linear),
-        None if old is not None and angular == old.angular_velocity else angular_of(angular),
+        None if linear == old.velocity else Vec3(*linear),
+        None if angular == old.angular_velocity else angular_of(angular),
     )
 
 

@@ -47,8 +47,7 @@ class SlotTable(Columns, Generic[Item]):
     def remove(self, slot: int) -> None:
         del self.items[slot]
         self._free.append(slot)
-        for column in self._columns.values():
-            column[slot] = 0
+        self.clear(slot)
 
 
 class BodyBuffer:

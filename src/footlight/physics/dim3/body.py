@@ -30,6 +30,8 @@ _TYPES = {
 _SENSES = rp.ActiveCollisionTypes.DYNAMIC_FIXED | rp.ActiveCollisionTypes.KINEMATIC_FIXED
 _STATIC_SOLIDS = rp.QueryFilterFlags.ONLY_FIXED | rp.QueryFilterFlags.EXCLUDE_SENSORS
 _BODY = rp.RigidBody.dynamic().allow_fast_rotation(True)
+_NEW = Body()
+"""The type and the locks that `_BODY` has."""
 _COLLIDER = rp.Collider.ball(1.0).active_events(rp.ActiveEvents.COLLISION_EVENTS)
 _MAX, _MEAN = rp.CoefficientCombineRule.MAX, rp.CoefficientCombineRule.GEOMETRIC_MEAN
 as_tuple, as_vec3 = vector_to_tuple, vector_from_rapier
@@ -78,14 +80,17 @@ class RapierBody(PhysicsBody):
 
     def configure(self, component: Body, layer: int, mask: int) -> None:
         rigid, collider = self.rigid, self.collider
-        if self.component is None or component.type != self.component.type:
+        old = self.component or _NEW
+        if component.type != old.type:
             rigid.body_type, self._driven = _TYPES[component.type], False
             if component.type != "dynamic":
                 rigid.linvel = rigid.angvel = as_tuple((0, 0, 0))
         super().configure(component, layer, mask)
         rigid.is_enabled = component.enabled
-        rigid.enabled_translations = _free(component.lock_position)
-        rigid.enabled_rotations = _free(component.lock_rotation)
+        if component.lock_position != old.lock_position:
+            rigid.enabled_translations = _free(component.lock_position)
+        if component.lock_rotation != old.lock_rotation:
+            rigid.enabled_rotations = _free(component.lock_rotation)
         self._apply_tuning()
         if component.type == "trigger":
             collider.is_sensor, collider.active_collision_types = True, _SENSES

@@ -320,10 +320,11 @@ class RapierSpace(Space):
         self, bodies: Sequence[RapierBody], values: Matrix, *, angular: bool
     ) -> None:
         triples: Iterable[Any] = zip(*values.T.tolist(), strict=True)
-        for body, value in zip(bodies, triples, strict=True):
-            if angular:
+        if angular:
+            for body, value in zip(bodies, triples, strict=True):
                 body.rigid.angvel, body.rigid.allow_fast_rotation = value, True
-            else:
+        else:
+            for body, value in zip(bodies, triples, strict=True):
                 body.rigid.linvel = value
 
     def overlap(self, center: Vec3, radius: float, layers: int, triggers: bool) -> list[int]:

@@ -92,19 +92,19 @@ class Sweeper:
         self._missed: list[tuple[RapierBody, RapierBody]] = []
         self._end = self._seen = np.empty(0)
         """The poses after the step, and those at which queries find the bodies."""
-        self._table = self._columns["table"]
+        self._table = self._columns.storage["table"]
         self._grouped: _Groups | None = None
 
     def add(self) -> None:
         self._columns.append()
-        self._table, self._grouped = self._columns["table"], None
+        self._table, self._grouped = self._columns.storage["table"], None
 
     def remove(self, body: RapierBody) -> None:
         """Drop one; the last takes its index."""
         self._changed.pop(body, None)
         self.note_altered(body.index)
         self._columns.swap_remove(body.index)
-        self._table, self._grouped = self._columns["table"], None
+        self._grouped = None
 
     def note_altered(self, index: int) -> None:
         """Add a body's box to `altered`, if it is static."""
@@ -162,7 +162,7 @@ class Sweeper:
 
     def _groups(self) -> _Groups:
         if self._grouped is None:
-            self._grouped = _Groups(self._table)
+            self._grouped = _Groups(self._columns["table"])
         return self._grouped
 
     def bounds(self, indices: Indices) -> Matrix:
@@ -185,8 +185,8 @@ class Sweeper:
     ) -> list[tuple[RapierBody, RapierBody]]:
         """Correct the poses of bodies that tunnelled; return the contacts that rapier missed."""
         self._bodies, self._end, self._seen, self._missed = bodies, poses, poses, []
-        groups = self._groups()
-        moved, near_statics = measure_sweeps(self._table, poses)
+        groups, table = self._groups(), self._columns["table"]
+        moved, near_statics = measure_sweeps(table, poses)
         for index in memoryview(near_statics).cast("q")[::2]:
             start, end = self._path(bodies[index])
             self._stop_at_static(bodies[index], start.position, end)
@@ -194,7 +194,7 @@ class Sweeper:
             self._sweep_solids(groups.solid_sides)
         if moved and groups.trigger_pairs:
             self._missed += self._passages(self._close_pairs(groups.trigger_sides))
-        self._table[groups.unfixed, _START] = poses[groups.unfixed]
+        table[groups.unfixed, _START] = poses[groups.unfixed]
         return self._missed
 
     def _sweep_solids(self, sides: NDArray[np.uint8]) -> None:
@@ -238,7 +238,9 @@ class Sweeper:
 
     def _close_pairs(self, sides: NDArray[np.uint8]) -> list[tuple[RapierBody, RapierBody]]:
         """Return the pairs, one of each side, that came near and could have tunnelled."""
-        indices = memoryview(close_pairs(self._table, self._end, sides.tobytes())).cast("q")
+        indices = memoryview(close_pairs(self._columns["table"], self._end, sides.tobytes())).cast(
+            "q"
+        )
         bodies = [self._bodies[index] for index in indices]
         return list(zip(bodies[::2], bodies[1::2], strict=True))
 
