@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, cast
 from footlight.api.entity import EntityHandle
 from footlight.api.objects import Object, within_parent
 from footlight.api.views import ComponentView
-from footlight.core._native import ready_body
+from footlight.core._native import convert, ready_body
 from footlight.core.vectors import Numbers, Quat, Vec2, Vec3
-from footlight.physics.arguments import checked_distance, checked_vector
+from footlight.physics.arguments import TRIPLE_RULE, checked_distance, checked_vector
 from footlight.physics.components import Body
 from footlight.physics.forces import ZERO
 from footlight.physics.space import DYNAMIC, PhysicsBody
@@ -74,7 +74,10 @@ class BodyHandle(ComponentView):
         if (body := ready_body(self.entity, self._system_type) or self._find()) is None:
             self.change(velocity=value)
         elif body.kind == DYNAMIC and not body.system.solving:
-            body.set_velocities(checked_vector("velocity", value), None)
+            if (triple := convert(TRIPLE_RULE, value)) is NotImplemented:
+                body.set_velocities(checked_vector("velocity", value), None)
+            else:
+                body.set_linear_velocity(triple)
         else:
             system = require_type(self.entity, body, "velocity")
             system.set_velocities(body, checked_vector("velocity", value), None)

@@ -10,7 +10,7 @@ FARTHEST = 1e6
 _VECTORS = {size: Vector(Vec3, size) for size in (2, 3)}
 _DISTANCE = Number(low=0, high=FARTHEST)
 _VECTOR_RULE, _DISTANCE_RULE = _VECTORS[3].rule(), _DISTANCE.rule()
-_FLAT_RULE = Vector(tuple, 2).rule()
+_FLAT_RULE, TRIPLE_RULE = Vector(tuple, 2).rule(), Vector(tuple, 3).rule()
 
 
 def checked_vector(name: str, value: Any) -> Vec3:

@@ -125,6 +125,10 @@ class PhysicsBody(ABC):
     @abstractmethod
     def set_velocities(self, linear: Vec3 | None, angular: Vec3 | None) -> None: ...
 
+    def set_linear_velocity(self, triple: Any) -> None:
+        """Set a dynamic body's or a character's velocity from a tuple of three floats."""
+        self.set_velocities(Vec3(*triple), None)
+
     @abstractmethod
     def push(self, linear: Vec3, angular: Vec3, point: Vec3 | None, *, as_impulse: bool) -> None:
         """Apply an impulse, or a force that lasts for the next step."""

@@ -285,6 +285,9 @@ class RapierBody(PhysicsBody):
         if angular is not None:
             rigid.angvel, rigid.allow_fast_rotation = as_tuple(angular), True
 
+    def set_linear_velocity(self, triple: Any) -> None:
+        self.rigid.linvel = triple
+
     def push(self, linear: Vec3, angular: Vec3, point: Vec3 | None, *, as_impulse: bool) -> None:
         rigid = self.rigid
         if point is not None:

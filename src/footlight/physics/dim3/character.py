@@ -138,6 +138,9 @@ class Character(RapierBody):
             if linear.y > 0:
                 self.ground, self._air_time = None, math.inf
 
+    def set_linear_velocity(self, triple: Any) -> None:
+        self.set_velocities(Vec3(*triple), None)
+
     def push(self, linear: Vec3, angular: Vec3, point: Vec3 | None, *, as_impulse: bool) -> None:
         seconds = 1.0 if as_impulse else self.space.world.integration_parameters.dt
         if linear:
