@@ -137,7 +137,7 @@ typedef struct {
     double start[7], travel, swing;
 } Swept;
 
-#define SAFE_SHARE 0.6
+#define SAFE_SHARE 0.6 /* As in sweeps.py. */
 #define FARTHEST 1e8
 #define SAMPLES 15
 

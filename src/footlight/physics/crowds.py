@@ -117,7 +117,7 @@ class _Velocities:
         """Tell which are to change. A row that was edited since it was read needs no new look."""
         changed = np.zeros(len(live), bool)
         if self._last_read is not None:
-            changed = ~np.isclose(wanted, self._last_read[live], rtol=1e-12, atol=0).all(axis=1)
+            changed[:] = ~np.isclose(wanted, self._last_read[live], rtol=1e-12, atol=0).all(axis=1)
         if rest := list(compress(bodies, (~changed).tolist())):
             now = rest[0].system.opened.velocities(rest, angular=self._angular)
             changed[~changed] = (wanted[~changed].astype(now.dtype) != now).any(axis=1)
