@@ -1,4 +1,4 @@
-"""Loading, saving and reloading scenes of 50,000 entities.
+"""Loading, saving and reloading scenes of 50,000 entities, and files of 1,000 materials.
 
     python benchmarks/scenes.py [WORD...]      # only the scenes whose names have these words
 
@@ -21,7 +21,7 @@ from measuring import cpu_seconds, steady, verdict
 
 import footlight as fl
 
-COUNT = 50_000
+COUNT, MATERIALS = 50_000, 1000
 WHOLE_SECONDS, RELOAD_SECONDS, PAUSE_SECONDS = 5 / 3, 0.3, 0.008
 SCENE, PREFAB = "main.scene.yaml", "tree.prefab.yaml"
 
@@ -213,7 +213,57 @@ def collecting(folder):
         print(f"A whole collection would walk {walked:,} objects in {whole * 1e3:.0f} ms")
 
 
-OTHERS = {"python": made_in_python, "garbage": collecting}
+def listed(template, start="", end="", between=""):
+    def text(red):
+        reds = (red if number == 5 else number / MATERIALS for number in range(MATERIALS))
+        return start + between.join(template % pair for pair in enumerate(reds)) + end
+
+    return text
+
+
+MATERIAL_FILES = {
+    "a.material": (
+        "M%d",
+        listed("material M%d\n{\n technique\n {\n  pass\n  {\n   diffuse %f 0.5 0\n  }\n }\n}\n"),
+    ),
+    "a.mtl": ("a.mtl#M%d", listed("newmtl M%d\nKd %f 0.5 0\nKs 0 0 0\nNs 10\n")),
+    "a.gltf": (
+        "a.gltf#M%d",
+        listed(
+            '{"name": "M%d", "pbrMetallicRoughness": {"baseColorFactor": [%f, 0.5, 0, 1]}}',
+            '{"asset": {"version": "2.0"}, "materials": [\n',
+            "]}",
+            ",\n",
+        ),
+    ),
+    "a.cslib": (
+        "M%d",
+        listed(
+            '<material name="M%d"><color red="%f" green="0.5" blue="0"/></material>\n',
+            "<library><materials>\n",
+            "</materials></library>",
+        ),
+    ),
+}
+
+
+def materials(folder):
+    """One of 1,000 in a file is edited, and all are on the screen. The next frame counts too."""
+    for file, (name, text) in MATERIAL_FILES.items():
+        (root := folder / file.replace(".", "")).mkdir()
+        (root / file).write_text(text(0))
+        scene = fl.Scene()
+        for number in range(MATERIALS):
+            scene.add(fl.Mesh(material=name % number, x=number % 40, y=number // 40))
+        with fl.Engine(scene, root=root) as game:
+            game.draw(320, 180)
+            for what, edited in ("value", text(0.5)), ("line", text(0.5).replace("\n", "\n\n", 1)):
+                (root / file).write_text(edited)
+                seconds = timed(lambda: (game.reload(), game.draw(320, 180)))
+                yield row("materials", f"{file}: a {what}", seconds, RELOAD_SECONDS)
+
+
+OTHERS = {"materials": materials, "python": made_in_python, "garbage": collecting}
 
 
 def main():

@@ -149,8 +149,8 @@ static PyObject *scalar(Parser *p, const Word *word, Py_ssize_t indent) {
     return Py_XNewRef(*cached);
 }
 
-/* A `|` or `>` takes the lines that are blank or indented further than its parent. */
-static PyObject *block_scalar(Parser *p, Py_ssize_t indent) {
+/* A scalar of several lines takes those that are blank or indented further than its parent. */
+static PyObject *long_scalar(Parser *p, Py_ssize_t indent) {
     const char *start = p->at, *end = start + strcspn(start, "\n"), *last = end;
     for (Py_ssize_t line = p->line + 1; *end; line++) {
         end++;
@@ -161,7 +161,7 @@ static PyObject *block_scalar(Parser *p, Py_ssize_t indent) {
     }
     advance(p, last);
     p->digest = mix(p->digest, indent);
-    return scalar(p, &(Word){start, end - start, *start, true}, indent);
+    return scalar(p, &(Word){start, end - start, strchr("|>'\"", *start) ? *start : 0, true}, indent);
 }
 
 /* Reads `key: value`. A repeated key and `<<` go in `*special`, for Python to deal with. */
@@ -313,11 +313,13 @@ static PyObject *value(Parser *p, Role role, Py_ssize_t indent, char after) {
     if (role == ITEM) return mapping ? item(p, bracket ? -1 : column(p)) : NULL;
     if (mapping || bracket || (opens && at_dash(p)))
         return collection(p, role, mapping, bracket ? -1 : column(p));
-    if (!flow && indent >= 0 && (*p->at == '|' || *p->at == '>')) return block_scalar(p, indent);
-    const char *end = scan_word(p, flow, &word);
-    if (!end) return NULL;
+    const char *end = scan_word(p, flow, &word), *line_start = p->line_start;
+    if (!end) return indent >= 0 && strchr("|>'\"", *p->at) ? long_scalar(p, indent) : NULL;
     advance(p, end);
-    return scalar(p, &word, 0);
+    if (indent < 0 || !*p->at || p->line == p->token_line || column(p) <= indent)
+        return scalar(p, &word, 0);
+    p->at = word.start, p->line = p->token_line, p->line_start = line_start;
+    return long_scalar(p, indent);
 }
 
 /* Returns the float that an unquoted scalar spells in decimal, or NULL. */

@@ -8,6 +8,7 @@ import pytest
 import footlight as fl
 from footlight.assets import scene_file
 from footlight.editor.session import Editor
+from footlight.formats.ogre.materials import MaterialDefinition
 from footlight.scene import prefabs
 
 from support import faults, write
@@ -189,6 +190,29 @@ def test_the_fault_of_a_material_follows_its_line(tmp_path, file, material, text
         game.reload()
         game.draw(8, 8)
         assert faults(game) == [(file, line + 2, code)]
+
+
+def test_editing_one_material_of_a_script_rebuilds_only_those_that_it_reaches(tmp_path):
+    text = """
+        sampler S { filtering none }
+        material A { technique { pass { diffuse 1 0 0 } } }
+        material B : A { receive_shadows off }
+        material C { technique { pass { texture_unit { sampler_ref S } } } }
+        material D { }
+    """
+    with fl.Engine(root=write(tmp_path, {"a.material": text})) as game:
+        for edited, reached in (
+            ((text := text.replace("1 0 0", "0 1 0")), "AB"),
+            (
+                text.replace("none", "bilinear"),
+                "C",
+            ),
+        ):
+            before = {name: game.library.get(MaterialDefinition, name) for name in "ABCD"}
+            write(tmp_path, {"a.material": edited})
+            game.reload()
+            new = [n for n in "ABCD" if game.library.get(MaterialDefinition, n) is not before[n]]
+            assert ("".join(new), game.diagnostics) == (reached, [])
 
 
 def test_a_running_scene_keeps_nothing_for_the_collector_to_walk(tmp_path):

@@ -37,6 +37,10 @@ entities:
             {a: b}, # Within.
           ]
   after: a#b
+  wrapped: one
+    two
+  quoted: "one
+    two"
 """
 PIECES = [*" \n\t-:#,[]{}'\"&*|>?!\\a1é\x85", ": ", "- ", "\n  ", " #fff", "---", "...", "*base"]
 
@@ -56,6 +60,14 @@ def outcome(parse, text):
         return "refused"
 
 
+def parse_outlined(text, file):
+    outline = outline_yaml(text, file, KEYS, b"\1" * 99)
+    for number, parent in enumerate(outline.table["parent"].tolist() if outline else ()):
+        siblings = outline.document["entities"] if parent < 0 else outline.items[parent]["children"]
+        siblings.append(outline.items[number])
+    return outline and outline.document
+
+
 def test_damaged_text_reads_as_libyaml_reads_it():
     chance = random.Random(1)
     for _ in range(3000):
@@ -63,7 +75,9 @@ def test_damaged_text_reads_as_libyaml_reads_it():
         for _ in range(chance.randint(1, 3)):
             place = chance.randrange(len(text))
             text = text[:place] + chance.choice(PIECES) + text[place + chance.randint(0, 3) :]
-        assert outcome(parse_yaml, text) == outcome(parse_with_libyaml, text), text
+        assert outcome(parse_yaml, text) == (wanted := outcome(parse_with_libyaml, text)), text
+        if (outlined := outcome(parse_outlined, text)) is not None:
+            assert outlined == wanted, text
 
 
 DATA = {"entities": [{"name": "é", "at": (at := [1, 2]), "children": [{"at": at}, {}]}]}

@@ -146,11 +146,10 @@ def parse_scene(text: str, file: str, old: Prefab | None = None) -> Prefab:
     What is the same in `old`, an earlier version, is not parsed now.
     """
     top = Location(file, 1, 0, Revision())
-    if (outline := outline_yaml(text, file, _TREE_KEYS, b"")) is None:
-        check_syntax(text, file)
-    else:
+    if (outline := outline_yaml(text, file, _TREE_KEYS, b"")) is not None:
         with suppress(_Irregular):
             return SceneFile(text, outline, top, old)
+    check_syntax(text, file)
     data: Any = parse_yaml(text, file)
     settings = _settings(data, top)
     return Prefab(_nodes(data, "entities", top, {}, 1), settings, top, text)

@@ -67,7 +67,7 @@ class _Builder:
             entry = yaml.load(f"{' ' * indent}key: {scalar}", yaml.CBaseLoader)
         except yaml.YAMLError:
             return None
-        return cast("str", entry["key"])
+        return entry["key"] if isinstance(entry["key"], str) else None
 
     def mapping(self, plain: dict[str, object], special: list[object]) -> dict[str, object]:
         return _mapping([*chain(*plain.items()), *special], Location(self.file))

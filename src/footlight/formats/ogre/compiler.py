@@ -1,12 +1,12 @@
 """The interface for translators, both built-in and an application's own."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar, cast
 
 from footlight.core.diagnostics import ContentError, Location
 from footlight.formats.ogre.diagnostics import ChainedNames, ScriptReport
-from footlight.formats.ogre.syntax import Attribute, Object
+from footlight.formats.ogre.syntax import Attribute, Object, same_block
 
 __all__ = ["Attribute", "Compiler", "Manager", "Object", "Resource", "Translator"]
 
@@ -31,6 +31,16 @@ Resources = dict[type, dict[str, Resource[Any]]]
 NOTHING: Mapping[str, Resource[Any]] = {}
 
 
+@dataclass(slots=True, eq=False)
+class Translation:
+    """What translating one top-level block looked up, and what it defined."""
+
+    node: Object
+    tested: dict[tuple[type, str], bool] = field(default_factory=dict)
+    fetched: dict[tuple[type, str], Resource[Any] | None] = field(default_factory=dict)
+    defined: dict[tuple[type, str], Resource[Any]] = field(default_factory=dict)
+
+
 class Compiler:
     """The translation of one script.
 
@@ -53,6 +63,23 @@ class Compiler:
         self.tested: dict[tuple[type, str], bool] = {}
         self.fetched: dict[tuple[type, str], Resource[Any] | None] = {}
         self._script, self._managers, self._earlier = script, managers, earlier
+        self._current: Translation | None = None
+
+    def translate_top(self, node: Object, old: Translation | None) -> Translation:
+        """Translate a top-level block, or reuse an earlier result that would be the same."""
+        self._current = None
+        if (
+            old is not None
+            and same_block(old.node, node)
+            and all(self.exists(*key) is was for key, was in old.tested.items())
+            and all(self._resource(*key) is was for key, was in old.fetched.items())
+        ):
+            for (kind, name), resource in old.defined.items():
+                self.defined.setdefault(kind, {})[name] = resource
+            return old
+        self._current = new = Translation(node)
+        self.translate(node)
+        return new
 
     def translate(self, node: Object, parent: Object | None = None) -> None:
         """Have the first manager that answers translate a block that lies inside `parent`."""
@@ -82,14 +109,19 @@ class Compiler:
             message = f"{node.keyword} {name!r} is already defined at {first.origin}"
             fix = "rename or remove one; the first stays in use"
             raise ContentError(node.where, "duplicate-name", message, fix=fix)
-        self.defined.setdefault(kind, {})[name] = Resource(resource, node.where, self._script)
+        made = self.defined.setdefault(kind, {})[name] = Resource(
+            resource, node.where, self._script
+        )
+        if self._current is not None:
+            self._current.defined[kind, name] = made
         return resource
 
     def exists(self, kind: type, name: str) -> bool:
         """Tell whether this script, so far, or an earlier one has defined that."""
-        if name in self.defined.get(kind, NOTHING):
-            return True
-        found = self.tested[kind, name] = name in self._earlier.get(kind, NOTHING)
+        if not (found := name in self.defined.get(kind, NOTHING)):
+            found = self.tested[kind, name] = name in self._earlier.get(kind, NOTHING)
+        if self._current is not None:
+            self._current.tested.setdefault((kind, name), found)
         return found
 
     def find(self, kind: type[T], name: str) -> T | None:
@@ -104,7 +136,8 @@ class Compiler:
         return ContentError(where, "missing-asset", f"no {what} {name!r} exists yet", fix=fix)
 
     def _resource(self, kind: type, name: str) -> Resource[Any] | None:
-        if own := self.defined.get(kind, NOTHING).get(name):
-            return own
-        found = self.fetched[kind, name] = self._earlier.get(kind, NOTHING).get(name)
+        if not (found := self.defined.get(kind, NOTHING).get(name)):
+            found = self.fetched[kind, name] = self._earlier.get(kind, NOTHING).get(name)
+        if self._current is not None:
+            self._current.fetched.setdefault((kind, name), found)
         return found

@@ -1,19 +1,23 @@
 """Compiling scripts in order, and incrementally.
 
 Resolving a file and translating it each record what they used from other files. A result is reused
-while the file's parse tree is the same object and those dependencies are unchanged.
+while the file's parse tree is the same object and those dependencies are unchanged. Within a file
+that has changed, so is each material that is on the same lines.
 """
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from footlight.core.diagnostics import Diagnostic
-from footlight.formats.ogre.compiler import NOTHING, Compiler, Manager, Resources
+from footlight.formats.ogre.compiler import NOTHING, Compiler, Manager, Resources, Translation
 from footlight.formats.ogre.diagnostics import ChainedNames, ScriptReport, Suggester
 from footlight.formats.ogre.inheritance import inherit
 from footlight.formats.ogre.sources import ScriptUnit, Sources
 from footlight.formats.ogre.syntax import MAX_DEPTH, Import, Object, ParsedScript
 from footlight.formats.ogre.variables import Expander
+
+_SELF_CONTAINED = ("material", "_program", "sampler")
+"""The endings of the keywords of blocks whose translation changes nothing that others defined."""
 
 
 @dataclass(eq=False)
@@ -61,6 +65,8 @@ class _Translated:
     resolved: _Resolved
     compiler: Compiler
     faults: list[Diagnostic]
+    blocks: dict[tuple[str, str], Translation]
+    """Those that a later version of the file may reuse, by keyword and name."""
 
     @property
     def errors(self) -> int:
@@ -119,11 +125,17 @@ class ScriptLoader:
                 faults.add(fault)
         compiler = Compiler(unit.name, unit.group, self._managers, resources, faults)
         expander = Expander([each.script.variables for each in files], faults)
+        plain = not file.script.uses_variables and not file.script.bases
+        earlier, blocks = self._latest.get(unit.key), dict[tuple[str, str], Translation]()
         for node in file.objects:
             if not node.abstract:
-                plain = not file.script.uses_variables and not file.script.bases
-                compiler.translate(node if plain else expander.expand(node))
-        return _Translated(file, compiler, list(faults))
+                old = earlier.blocks.get((node.keyword, node.name)) if earlier else None
+                done = compiler.translate_top(node if plain else expander.expand(node), old)
+                if node.keyword.endswith(_SELF_CONTAINED):
+                    blocks[node.keyword, node.name] = done
+        found = list(faults)
+        # An application's translators may do more than define, and faults are found only anew.
+        return _Translated(file, compiler, found, {} if found or self._managers[1:] else blocks)
 
 
 @dataclass

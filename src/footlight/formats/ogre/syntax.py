@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
+from operator import attrgetter
 from typing import Any
 
 from footlight.core.diagnostics import ContentError, Diagnostic, Location
@@ -18,6 +19,8 @@ _TOKEN = re.compile(
 _MARKS = frozenset('\n{}:/"$')
 # Old font files were read line by line, so a glyph's name may be one of these marks.
 _MARK_AS_GLYPH = re.compile(r'^([ \t]*glyph[ \t]+)([{}:"])(?=[ \t]+[\d.])', re.MULTILINE)
+_written = attrgetter("keyword", "id", "values", "file", "line")
+_header = attrgetter("name", "bases", "abstract", "variables")
 _DIRECTIVES = frozenset({"set", "import"})
 _NUMERIC = re.compile(r"[-+.\d$]")
 # Inside these blocks, the word after the keyword is a type and not a name.
@@ -127,6 +130,19 @@ def parse(text: str, file: str, ids: Mapping[str, int]) -> ParsedScript:
     except ContentError as error:
         parser.script.faults += [*parser.suspects, error.diagnostic]
     return parser.script
+
+
+def same_block(old: "Attribute | Object", new: "Attribute | Object") -> bool:
+    """Tell whether two have the same words on the same lines, at any depth."""
+    if _written(old) != _written(new):
+        return False
+    if isinstance(old, Object) and isinstance(new, Object):
+        return (
+            _header(old) == _header(new)
+            and len(old.children) == len(new.children)
+            and all(map(same_block, old.children, new.children))
+        )
+    return type(old) is type(new)
 
 
 def split_words(text: str) -> list[str]:
