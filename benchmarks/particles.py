@@ -1,4 +1,4 @@
-"""What 100,000 live particles cost beside Panda3D's, and what torches and an interface cost.
+"""What 100,000 live particles cost beside Panda3D's, and what torches cost.
 
     python benchmarks/particles.py [COUNT]
 
@@ -100,26 +100,17 @@ def panda3d(count, renderer):
     ), particles.getLivingParticles()
 
 
-def interface():
+def fires():
     import footlight as fl
 
     _, empty = playing()
-    labels = [fl.Button(f"Button {n}", offset=(n, n)) for n in range(30)]
-    game, still = playing(*labels, score := fl.Text("0"))
-
-    def counting():
-        score.text = f"Score: {game.runtime.frame}"
-        still()
 
     def torches(count):
         return playing(*(fl.Particles("builtin:fire", warm_up=2, x=n) for n in range(count)))[1]
 
     bare = milliseconds(empty, 50, 1000)
-    for name, frame in (
-        ("31 elements, unchanged", still),
-        ("the same, one text changing", counting),
-        *((f"{count} × builtin:fire", torches(count)) for count in (1, 30, 300)),
-    ):
+    for count in (1, 30, 300):
+        name, frame = f"{count} × builtin:fire", torches(count)
         print(f"{name:30}{milliseconds(frame, 20, 200) - bare:8.3f} ms more than an empty frame")
 
 
@@ -137,8 +128,8 @@ def run(count, case):
 
 
 def main(count="100000", case=None):
-    if case == "interface":
-        interface()
+    if case == "fires":
+        fires()
     elif case:
         print(*CASES[case](int(count)))
     else:
@@ -150,7 +141,7 @@ def main(count="100000", case=None):
             each.append(frame / living * 1e6)
             print(f"{name:30}{frame:8.2f} ms for {living:,}: {each[-1]:.0f} ns a particle")
         print(f"{each[0] / each[2]:.0%} of the cost of Panda3D's sprites")
-        print(run(count, "interface"), end="")
+        print(run(count, "fires"), end="")
 
 
 if __name__ == "__main__":

@@ -92,14 +92,14 @@ static BoxLayout *edit(BoxTree *tree, int number) {
     return tree->layouts + number;
 }
 
-static PyObject *set_placement(BoxTree *tree, PyObject *args) {
-    int number;
+static PyObject *set_placement(BoxTree *tree, PyObject *const *args, Py_ssize_t count) {
     double v[11];
-    BoxLayout *layout;
-    if (!PyArg_ParseTuple(args, "i(dd)(dd)ddddddd", &number, v, v + 1, v + 2, v + 3, v + 4, v + 5, v + 6, v + 7,
-                          v + 8, v + 9, v + 10) ||
-        !check_values(v + 9, 1, "order") || !(layout = edit(tree, number)))
-        return NULL;
+    if (count != 12) return PyErr_Format(PyExc_TypeError, "set_placement takes a box and 11 numbers");
+    const long number = PyLong_AsLong(args[0]);
+    for (int i = 0; i < 11; i++)
+        if (((v[i] = PyFloat_AsDouble(args[i + 1])) == -1 || number == -1) && PyErr_Occurred()) return NULL;
+    BoxLayout *layout = check_values(v + 9, 1, "order") ? edit(tree, (int)number) : NULL;
+    if (!layout) return NULL;
     tree->unordered |= layout->order != v[9];
     for (int i = 0; i < 2; i++)
         layout->anchor[i] = v[i], layout->pivot[i] = v[2 + i], layout->offset[i] = v[4 + i], layout->percent[i] = v[6 + i];
@@ -318,13 +318,35 @@ static PyObject *state(BoxTree *tree, PyObject *args) {
     return Py_BuildValue("Odi", box->shown ? Py_True : Py_False, tree->layouts[number].total_opacity, box->rank);
 }
 
+PyObject *compare_fields(PyObject *module, PyObject *const *args, Py_ssize_t count) {
+    if (count != 4 || !PyDict_Check(args[0]) || !PyTuple_Check(args[1]) || !PyList_Check(args[2]) ||
+        !PyBytes_Check(args[3]) || PyBytes_Size(args[3]) != Py_SIZE(args[1]))
+        return PyErr_Format(PyExc_TypeError, "compare_fields takes a dict, its keys, a list, and a byte for each key");
+    const unsigned char *bits = (const unsigned char *)PyBytes_AsString(args[3]);
+    long changed = 0;
+    for (Py_ssize_t i = 0; i < Py_SIZE(args[1]); i++) {
+        PyObject *value = PyDict_GetItemWithError(args[0], PyTuple_GetItem(args[1], i));
+        PyObject *seen = value ? PyList_GetItem(args[2], i) : NULL;
+        if (!seen) return PyErr_Occurred() ? NULL : PyErr_Format(PyExc_KeyError, "value %zd is missing", i);
+        if (value == seen) continue;
+        Py_INCREF(value), Py_INCREF(seen);
+        const int equal = PyObject_RichCompareBool(value, seen, Py_EQ);
+        Py_DECREF(seen);
+        if (equal < 0) return Py_DECREF(value), NULL;
+        if (PyList_SetItem(args[2], i, value) < 0) return NULL;
+        changed |= equal ? 0 : bits[i];
+    }
+    return PyLong_FromLong(changed);
+}
+
 static PyObject *get_version(BoxTree *tree, void *unused) { return PyLong_FromUnsignedLongLong(tree->version); }
 
 #define NAMED(name) {#name, METHOD(name), METH_VARARGS, NULL}
 #define EXTERN(name) {#name, METHOD(tree_##name), METH_VARARGS, NULL}
 static PyMethodDef methods[] = {
     NAMED(add),           {"remove", METHOD(remove_box), METH_VARARGS, NULL},
-    NAMED(move_to_end),   NAMED(set_placement), NAMED(set_size),    NAMED(set_container),
+    NAMED(move_to_end),   {"set_placement", METHOD(set_placement), METH_FASTCALL, NULL},
+    NAMED(set_size),    NAMED(set_container),
     NAMED(set_area),      NAMED(extent),        NAMED(update),      NAMED(at),
     NAMED(matrix),        NAMED(state),         EXTERN(invalidate), EXTERN(project),
     EXTERN(add_quads),    EXTERN(add_letters),  EXTERN(add_rounded), EXTERN(batch),

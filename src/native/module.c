@@ -47,6 +47,7 @@ static PyMethodDef functions[] = {
     {"vector_to_tuple", vector_to_tuple, METH_O, NULL},
     {"vector_from_rapier", vector_from_rapier, METH_O, NULL},
     {"cast_ray", METHOD(cast_ray), METH_FASTCALL, NULL},
+    {"compare_fields", METHOD(compare_fields), METH_FASTCALL, NULL},
     {"place_glyphs", place_glyphs, METH_VARARGS, NULL},
     {"smooth_normals", smooth_normals, METH_VARARGS, NULL},
     {"simplify", simplify, METH_VARARGS, NULL},

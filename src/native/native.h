@@ -84,6 +84,7 @@ PyObject *build_clusters(PyObject *module, PyObject *table);
 
 /* boxes.c and shapes.c */
 extern PyType_Spec box_tree_spec;
+PyObject *compare_fields(PyObject *module, PyObject *const *args, Py_ssize_t count);
 PyObject *place_glyphs(PyObject *module, PyObject *args);
 
 /* normals.c */

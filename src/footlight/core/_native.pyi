@@ -300,6 +300,11 @@ class Store:
     def write(self, column: str, keys: NDArray[Any], values: NDArray[Any], /) -> None:
         """Set all, skipping destroyed entities, or raise ValueError and set none."""
 
+def compare_fields(
+    values: dict[str, Any], names: tuple[str, ...], seen: list[object], bits: bytes, /
+) -> int:
+    """Bring `seen` up to date with the named values, and return the bits of those that differed."""
+
 def place_glyphs(
     glyphs: dict[int, bytes],
     steps: int,
@@ -329,8 +334,10 @@ class BoxTree:
     def set_placement(
         self,
         box: int,
-        anchor: Sequence[float],
-        pivot: Sequence[float],
+        anchor_x: float,
+        anchor_y: float,
+        pivot_x: float,
+        pivot_y: float,
         x: float,
         y: float,
         percent_x: float,

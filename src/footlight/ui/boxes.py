@@ -35,9 +35,8 @@ class Box:
     """An element in one layout, or with the row 0 an area."""
 
     __slots__ = (
-        *("appearance", "area", "block", "constraints", "container", "depth", "key", "kind"),
-        *("number", "parent", "placement", "row", "size", "sizing", "stale", "table"),
-        *("text_size", "textures", "tree", "unwrapped"),
+        *("area", "block", "constraints", "container", "depth", "key", "kind", "number", "parent"),
+        *("row", "size", "stale", "table", "text_size", "textures", "tree", "unwrapped"),
     )
     if TYPE_CHECKING:
         area: "AreaBox"
@@ -52,10 +51,6 @@ class Box:
         if parent is not None:
             self.area = parent.area
         self.container: Container | None = None
-        # Its element's fields as they were last seen, by what depends on them.
-        self.placement: object = None
-        self.sizing: object = None
-        self.appearance: object = None
         self.stale = False
         """Whether it must be measured again. Its ancestors then must too."""
         self.constraints: object = None

@@ -2,21 +2,22 @@
 
 from collections.abc import Callable
 from functools import partial
-from operator import attrgetter
 
 from footlight.assets.library import Library
+from footlight.core._native import compare_fields
 from footlight.scene.components import CameraComponent
 from footlight.scene.render_data import Overlay
 from footlight.scene.world import ROOT, World
 from footlight.ui.areas import find_areas
 from footlight.ui.boxes import Box
-from footlight.ui.components import ELEMENTS, ButtonComponent, Element, SpriteComponent
+from footlight.ui.changes import ANIMATION, ASSETS, EVERYTHING, field_effects
+from footlight.ui.components import ELEMENTS, ButtonComponent, Element, Key, SpriteComponent
 from footlight.ui.flipbooks import Flipbooks
 from footlight.ui.interaction import Interaction
 from footlight.ui.layout import Layout
 from footlight.ui.lengths import Rect, Size
 from footlight.ui.painter import Painter
-from footlight.ui.resources import Resources, asset_fields
+from footlight.ui.resources import Resources
 from footlight.ui.tessellation import VisualState
 
 
@@ -79,29 +80,36 @@ class Canvas:
     def _listener(self, kind: type[Element]) -> Callable[[int], None]:
         """Return what to call with a row whose element of this kind has been set or removed."""
         elements, layouts = self._world.table(kind).rows, self._layouts
-        # These take effect at once, and all others when a layout is next needed.
-        watched = [name for name, _ in asset_fields(kind)]
-        watched += ("fps", "frames") if kind is SpriteComponent else ()
-        read, known = attrgetter("where", *watched), dict[int, object]()
+        (names, bits), seen = field_effects(kind), dict[int, list[object]]()
 
         def changed(row: int) -> None:
-            element = elements.get(row)
-            if (values := element and read(element)) != known.get(row):
-                if element is None or row not in known:
-                    for layout in layouts:
-                        layout.restructured[row] = None
+            element, values = elements.get(row), seen.get(row)
+            if element is not None and values is not None:
+                effects = compare_fields(element.__dict__, names, values, bits)
+            else:
+                effects = EVERYTHING
                 if element is None:
-                    del known[row]
-                    self._resources.release((row, kind))
+                    del seen[row]
                 else:
-                    known[row] = values
-                    self._resources.acquire((row, kind), element)
-                if kind is SpriteComponent:
-                    self.flipbooks.follow(row)
+                    seen[row] = [getattr(element, name) for name in names]
+                for layout in layouts:
+                    layout.restructured[row] = None
+            if effects & (ASSETS | ANIMATION):
+                self._apply_now((row, kind), element, effects)
             for layout in layouts:
-                layout.changed[kind].add(row)
+                pending = layout.changed[kind]
+                pending[row] = pending.get(row, 0) | effects
 
         return changed
+
+    def _apply_now(self, key: Key, element: Element | None, effects: int) -> None:
+        """Do what cannot wait until a layout is needed."""
+        if element is None:
+            self._resources.release(key)
+        elif effects & ASSETS:
+            self._resources.acquire(key, element)
+        if key[1] is SpriteComponent:
+            self.flipbooks.follow(key[0])
 
     def _moved(self, row: int, former_parent: int) -> None:
         for layout in self._layouts:

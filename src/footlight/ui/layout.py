@@ -2,43 +2,25 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
-from operator import attrgetter
 from typing import Any
 
 from footlight.core._native import BoxTree
-from footlight.core.fields import schema_of
 from footlight.scene.cameras import ancestors
 from footlight.scene.world import ROOT, World
 from footlight.ui.areas import WINDOW, Area
 from footlight.ui.boxes import NO_SIZE, AreaBox, Box, Container
+from footlight.ui.changes import APPEARANCE, EVERYTHING, PLACEMENT, SIZE
 from footlight.ui.components import (
     ANCHOR_POINTS,
     ELEMENTS,
     ButtonComponent,
     Element,
 )
-from footlight.ui.lengths import Length, Size, to_units
+from footlight.ui.lengths import Size, to_units
 from footlight.ui.measuring import VIEW_MARGIN, Measurer
 from footlight.ui.resources import Resources
 
 MAX_DEPTH = 100
-_PLACEMENT = ("offset", "anchor", "pivot", "margin", "order", "opacity")
-_APPEARANCE = {
-    *("color", "bottom_color", "outline_color", "border_color", "text_color", "hover_color"),
-    *("pressed_color", "disabled_color", "shadow", "bold", "align", "outline", "filter", "flip_x"),
-    *("frame", "radius", "border", "disabled", "solid", "anchor"),
-}
-"""The fields that change no size. Any that is in neither group has the box measured again."""
-
-
-def _field_readers(kind: type[Element]) -> tuple[Any, Any]:
-    names = schema_of(kind).fields.keys()
-    sizing = names - _APPEARANCE - {*_PLACEMENT} | {"margin"}
-    return attrgetter(*sorted(sizing)), attrgetter(*sorted(names & _APPEARANCE))
-
-
-_read_placement = attrgetter(*_PLACEMENT)
-_READERS = {kind: _field_readers(kind) for kind in ELEMENTS}
 
 
 class Layout:
@@ -55,8 +37,8 @@ class Layout:
         """Each entity's first box."""
         self.by_number: dict[int, Box] = {}
         self.autofocused: dict[Box, None] = {}
-        self.changed: dict[type[Element], set[int]] = {kind: set() for kind in ELEMENTS}
-        """The rows whose fields have been set."""
+        self.changed: dict[type[Element], dict[int, int]] = {kind: {} for kind in ELEMENTS}
+        """By the row of each element whose fields have changed: what to redo."""
         self.restructured = {row: None for table in self._tables.values() for row in table}
         """The rows that have gained or lost an element, or have another parent."""
         self.reordered: set[int] = set()
@@ -81,8 +63,7 @@ class Layout:
         """Have boxes measured and drawn again, although their elements are the same."""
         for box in boxes:
             if box.row:
-                box.placement = box.sizing = None
-                self.changed[box.kind].add(box.row)
+                self.changed[box.kind][box.row] = EVERYTHING
 
     def update(self, row: int = ROOT) -> None:
         """Bring every box up to date, or at least that of one row."""
@@ -114,47 +95,35 @@ class Layout:
                 number = each.number
         return number
 
-    def _restyle(self, kind: type[Element], rows: Iterable[int]) -> None:
-        boxes, table, invalidate = self.boxes[kind], self._tables[kind], self.tree.invalidate
-        read_sizing, read_appearance = _READERS[kind]
-        for row in rows:
+    def _restyle(self, kind: type[Element], changes: Mapping[int, int]) -> None:
+        boxes, table = self.boxes[kind], self._tables[kind]
+        for row, effects in changes.items():
             if (box := boxes.get(row)) is None:
                 continue
-            if (placement := _read_placement(element := table[row])) != box.placement:
-                box.placement = placement
-                self._place(box, *placement)
-            sizing, appearance = read_sizing(element), read_appearance(element)
-            if sizing != box.sizing:
-                box.sizing, box.unwrapped = sizing, None
-                self._resize(box, element)
-            elif appearance == box.appearance:
-                continue
-            box.appearance = appearance
-            invalidate(box.number)
+            if effects & PLACEMENT:
+                self._place(box, table[row])
+            if effects & SIZE:
+                self._resize(box, table[row])
+            if effects & APPEARANCE:
+                self.tree.invalidate(box.number)
 
-    def _place(
-        self,
-        box: Box,
-        offset: tuple[Length, Length],
-        anchor: str,
-        pivot: str | None,
-        margin: float | None,
-        order: float,
-        opacity: float,
-    ) -> None:
-        (x, y), percent_x, percent_y = offset, 0.0, 0.0
+    def _place(self, box: Box, element: Element) -> None:
+        (x, y), percent_x, percent_y = element.offset, 0.0, 0.0
         if isinstance(x, str):
             x, percent_x = _split(x, box)
         if isinstance(y, str):
             y, percent_y = _split(y, box)
-        if margin is None:
+        if (margin := element.margin) is None:
             margin = VIEW_MARGIN if box.depth == 1 else 0.0
+        anchor_x, anchor_y = anchor = ANCHOR_POINTS[element.anchor]
+        pivot_x, pivot_y = ANCHOR_POINTS[element.pivot] if element.pivot else anchor
         self.tree.set_placement(
-            box.number, ANCHOR_POINTS[anchor], ANCHOR_POINTS[pivot or anchor],
-            x, y, percent_x, percent_y, margin, order, opacity,
+            box.number, anchor_x, anchor_y, pivot_x, pivot_y,
+            x, y, percent_x, percent_y, margin, element.order, element.opacity,
         )  # fmt: skip
 
     def _resize(self, box: Box, element: Any) -> None:
+        box.unwrapped = None
         box.invalidate()
         if box.depth > 1 and box.parent and (container := box.parent.container):
             widths, heights = container.relative
@@ -167,7 +136,7 @@ class Layout:
         region = area.region = self._regions.get(area.host, WINDOW)
         x, y, width, height = region.rect(self.window)
         self.tree.set_area(area.number, region.active, region.texture or NO_SIZE)
-        self.tree.set_placement(area.number, NO_SIZE, NO_SIZE, x, y, 0, 0, 0, region.depth, 1)
+        self.tree.set_placement(area.number, 0, 0, 0, 0, x, y, 0, 0, 0, region.depth, 1)
         self.tree.set_size(area.number, (width, height), True)
         if area.size != (width, height):
             area.size = width, height
@@ -263,7 +232,7 @@ class Layout:
                 if parent.container is None:
                     parent.container = Container()
                 parent.container.children[box] = None
-                self.changed[kind].add(row)
+                self.changed[kind][row] = EVERYTHING
                 parent = self.by_row.setdefault(row, box)
         return parent
 

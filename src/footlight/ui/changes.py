@@ -1,0 +1,32 @@
+"""What must be redone when a field of an element changes, as bits."""
+
+from functools import cache
+
+from footlight.core.fields import schema_of
+from footlight.ui.components import Element
+from footlight.ui.resources import asset_fields
+
+PLACEMENT, SIZE, APPEARANCE, ASSETS, ANIMATION = 1, 2, 4, 8, 16
+EVERYTHING = PLACEMENT | SIZE | APPEARANCE | ASSETS | ANIMATION
+_APPEARANCE_FIELDS = (
+    *("color", "bottom_color", "outline_color", "border_color", "text_color", "hover_color"),
+    *("pressed_color", "disabled_color", "shadow", "bold", "align", "outline", "filter", "flip_x"),
+    *("frame", "radius", "border", "disabled", "solid", "loop", "slices", "slice_regions"),
+)
+_EFFECTS = {
+    **dict.fromkeys(("offset", "pivot", "order", "opacity"), PLACEMENT),
+    **dict.fromkeys(_APPEARANCE_FIELDS, APPEARANCE),
+    **dict.fromkeys(("fps", "frames"), ANIMATION | APPEARANCE),
+    "anchor": PLACEMENT | APPEARANCE,  # It is a text's default alignment.
+    "margin": PLACEMENT | SIZE,
+}
+"""Any other field has its box measured and drawn again."""
+
+
+@cache
+def field_effects(kind: type[Element]) -> tuple[tuple[str, ...], bytes]:
+    """Return the names of an element's attributes, and the bits for each."""
+    effects = {name: _EFFECTS.get(name, SIZE | APPEARANCE) for name in schema_of(kind).fields}
+    effects |= {name: ASSETS | SIZE | APPEARANCE for name, _ in asset_fields(kind)}
+    # Faults in its assets are reported at its place in a file.
+    return ("where", *effects), bytes((ASSETS, *effects.values()))
