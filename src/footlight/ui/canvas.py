@@ -41,7 +41,8 @@ class Canvas:
 
     def close(self) -> None:
         self._world.moved.remove(self)
-        for kind in CameraComponent, *ELEMENTS:
+        self._world.table(CameraComponent).changed.remove(self)
+        for kind in ELEMENTS:
             self._world.table(kind).changed.remove(self)
         self.interaction.close()
         self._resources.close()

@@ -1,10 +1,8 @@
 """What must be redone when a field of an element changes, as bits."""
 
-from functools import cache
-
 from footlight.core.fields import schema_of
 from footlight.ui.components import Element
-from footlight.ui.resources import asset_fields
+from footlight.ui.resources import ASSET_FIELDS
 
 PLACEMENT, SIZE, APPEARANCE, ASSETS, ANIMATION = 1, 2, 4, 8, 16
 EVERYTHING = PLACEMENT | SIZE | APPEARANCE | ASSETS | ANIMATION
@@ -23,10 +21,9 @@ _EFFECTS = {
 """Any other field has its box measured and drawn again."""
 
 
-@cache
 def field_effects(kind: type[Element]) -> tuple[tuple[str, ...], bytes]:
     """Return the names of an element's attributes, and the bits for each."""
     effects = {name: _EFFECTS.get(name, SIZE | APPEARANCE) for name in schema_of(kind).fields}
-    effects |= {name: ASSETS | SIZE | APPEARANCE for name, _ in asset_fields(kind)}
+    effects |= {name: ASSETS | SIZE | APPEARANCE for name, _ in ASSET_FIELDS[kind]}
     # Faults in its assets are reported at its place in a file.
     return ("where", *effects), bytes((ASSETS, *effects.values()))

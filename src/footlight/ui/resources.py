@@ -1,6 +1,5 @@
 """Handles to the assets that elements refer to, so that they reload."""
 
-from functools import cache
 from typing import Any, TypeVar
 
 from footlight.assets.dependency_cache import CacheHandle
@@ -12,22 +11,21 @@ from footlight.assets.render_texture import RenderTexture
 from footlight.core.diagnostics import Diagnostic, Location, caller
 from footlight.core.fields import schema_of
 from footlight.scene.renderables import CHECKERS, PLACEHOLDER
-from footlight.ui.components import ButtonComponent, Element, Key, TextComponent
+from footlight.ui.components import ELEMENTS, ButtonComponent, Element, Key, TextComponent
 from footlight.ui.typesetting import Typesetter
 
 T = TypeVar("T")
 BUILT_IN_FONT = Font()
-_ASSET_FIELDS: dict[str, type] = {
+_ASSET_CLASSES: dict[str, type] = {
     "font": Font,
     **dict.fromkeys(("source", "image", "hover_image", "pressed_image"), Image),
     **dict.fromkeys(("material", "slice_material"), MaterialAsset),
 }
-
-
-@cache
-def asset_fields(kind: type[Element]) -> list[tuple[str, type]]:
-    """Return the fields of a kind of element that hold assets, with their classes."""
-    return [pair for pair in _ASSET_FIELDS.items() if pair[0] in schema_of(kind).fields]
+ASSET_FIELDS = {
+    kind: [pair for pair in _ASSET_CLASSES.items() if pair[0] in schema_of(kind).fields]
+    for kind in ELEMENTS
+}
+"""For each kind of element, the fields that hold assets, with their classes."""
 
 
 class Resources:
@@ -46,7 +44,7 @@ class Resources:
         self._locations[key] = where
         self._handles[key] = {
             field: self.library.handle(kind, name, where)
-            for field, kind in asset_fields(key[1])
+            for field, kind in ASSET_FIELDS[key[1]]
             if isinstance(name := getattr(element, field), str)
         }
 
