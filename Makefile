@@ -35,10 +35,9 @@ docs: .venv/.installed
 
 bench: .venv/.developing
 	$(BIN)/pip install -q -e ".[bench]"
-	$(BIN)/python benchmarks/workloads.py
-	$(BIN)/python benchmarks/scaling.py
-	$(BIN)/python benchmarks/starting.py
-	$(BIN)/python benchmarks/detail.py
+	@missed=0; for name in compare workloads scaling million lights hitches scenes starting; do \
+		echo "== $$name"; $(BIN)/python benchmarks/$$name.py || missed=1; \
+	done; exit $$missed
 
 # The tests again, on a copy of the package whose C is built with the address and UB sanitizers.
 sanitize: .venv/.developing

@@ -1,15 +1,10 @@
-"""Ordinary play: a plain loop does one thing to each of many cubes, here and in Panda3D.
-
-python benchmarks/play_entities.py [NAME ...]
-"""
+"""Ordinary play: a plain loop does one thing to each of many cubes, here and in Panda3D."""
 
 import itertools
 import math
-import sys
 import tempfile
 from pathlib import Path
 
-from measuring import interleaved, steady, verdict
 from workloads import Footlight, Panda, Workload, panda, panda_cube
 
 import footlight as fl
@@ -146,18 +141,3 @@ WORKLOADS = {
     "tint": (tint, panda_tint, 12),
     "inputs": (inputs, panda_inputs, 10),
 }
-
-
-def main():
-    steady()
-    met = []
-    for name in sys.argv[1:] or WORKLOADS:
-        ours, theirs, target = WORKLOADS[name]
-        own, other = interleaved([ours(), theirs()])
-        text = f"{name:9} Footlight {own * 1e3:5.2f} ms  Panda3D {other * 1e3:5.1f} ms"
-        met.append(verdict(f"{text}  {other / own:5.1f}x, target {target}x", other / own >= target))
-    return int(not all(met))
-
-
-if __name__ == "__main__":
-    sys.exit(main())

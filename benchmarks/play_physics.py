@@ -1,14 +1,9 @@
-"""Rays, pushes and bullets, a call for each from a plain loop, beside Panda3D with Bullet.
+"""Rays, pushes and bullets, a call for each from a plain loop, beside Panda3D with Bullet."""
 
-python benchmarks/play_physics.py [NAME ...]
-"""
-
-import sys
 from collections import deque
 from itertools import count
 
 import numpy as np
-from measuring import interleaved, steady, verdict
 from workloads import SIDE, Footlight, Panda, Workload, panda, panda_cube
 
 import footlight as fl
@@ -198,18 +193,3 @@ WORKLOADS = {
     "push": (footlight_push, panda_push, 1.3),
     "bullets": (footlight_bullets, panda_bullets, 1.5),
 }
-
-
-def main():
-    steady()
-    met = []
-    for name in sys.argv[1:] or WORKLOADS:
-        ours, theirs, target = WORKLOADS[name]
-        own, other = interleaved([ours(), theirs()])
-        text = f"{name:8} Footlight {own * 1e3:5.2f} ms  Panda3D {other * 1e3:5.2f} ms"
-        met.append(verdict(f"{text}  {other / own:4.2f}x, target {target}x", other / own >= target))
-    return int(not all(met))
-
-
-if __name__ == "__main__":
-    sys.exit(main())

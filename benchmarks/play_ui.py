@@ -7,7 +7,7 @@ import itertools
 import sys
 
 import numpy as np
-from measuring import interleaved, steady, verdict
+from measuring import interleaved, steady
 from workloads import SIZE, panda
 
 import footlight as fl
@@ -261,13 +261,6 @@ CHANGES = {
 
 def main():
     steady()
-    met = []
-    for name, (ours, theirs, target) in WORKLOADS.items():
-        if all(word in name for word in sys.argv[1:]):
-            own, other = interleaved([ours(), theirs()], rounds=7, times=20)
-            text = f"{name:9} Footlight {own * 1e3:5.2f} ms  Panda3D {other * 1e3:5.1f} ms"
-            ratio = other / own
-            met.append(verdict(f"{text}  {ratio:4.1f}x, target {target}x", ratio >= target))
     for name, make in CHANGES.items():
         if all(word in name for word in sys.argv[1:]):
             frame = make()
@@ -275,8 +268,7 @@ def main():
             [own] = interleaved([frame], rounds=5, times=10)
             print(f"{name:34} {own * 1e3:6.2f} ms  {frame.engine.stats.draw_calls} draws")
             frame.engine.close()
-    return int(not all(met))
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    main()

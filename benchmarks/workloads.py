@@ -1,6 +1,6 @@
 """Five scenes, each in Footlight and in Panda3D by its best route with addressable nodes.
 
-python benchmarks/workloads.py [NAME ...]      the engines' own cost, and that pictures agree
+python benchmarks/workloads.py [NAME ...]      that the two engines' pictures agree
 python benchmarks/workloads.py --rasterise     with software drawing, against bare draws
 """
 
@@ -8,12 +8,11 @@ import argparse
 import colorsys
 import functools
 import math
-import subprocess
 import sys
 from dataclasses import dataclass
 
 import numpy as np
-from measuring import environment, interleaved, steady, verdict
+from measuring import interleaved, steady, verdict
 
 import footlight as fl
 from footlight.assets.shapes import SHAPES
@@ -237,17 +236,6 @@ def compare_pictures(name):
     )
 
 
-def time_workload(name):
-    workload = WORKLOADS[name]
-    ours, theirs = Footlight(workload), Panda(workload)
-    own, other = interleaved([ours.frame, theirs.frame], rounds=7, times=40)
-    text = (
-        f"{name:9} Footlight {own * 1e3:5.2f} ms ({ours.engine.stats.draw_calls} draws)  "
-        f"Panda3D {other * 1e3:5.1f} ms  {other / own:5.1f}x, target {workload.target}x"
-    )
-    return verdict(text, other / own >= workload.target)
-
-
 def time_rasterising(name):
     ours = Footlight(WORKLOADS[name])
     renderer = ours.engine.renderer
@@ -269,20 +257,10 @@ def main():
     )
     parser.add_argument("names", nargs="*", metavar="NAME", default=list(WORKLOADS))
     parser.add_argument("--rasterise", action="store_true")
-    parser.add_argument("--pictures", action="store_true", help="only compare the pictures")
     options = parser.parse_args()
-    steady(rasterise=options.rasterise or options.pictures)
-    job = (
-        compare_pictures
-        if options.pictures
-        else time_rasterising
-        if options.rasterise
-        else time_workload
-    )
+    steady(rasterise=True)
+    job = time_rasterising if options.rasterise else compare_pictures
     met = [job(name) for name in options.names]
-    if job is time_workload:
-        command = [sys.executable, __file__, "--pictures", *options.names]
-        met.append(not subprocess.run(command, env=environment(rasterise=True)).returncode)
     return int(not all(met))
 
 
