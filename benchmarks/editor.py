@@ -14,7 +14,6 @@ from collections import defaultdict
 from contextlib import closing
 from pathlib import Path
 
-import numpy as np
 from measuring import steady, verdict
 
 from footlight.editor import commands, sections
@@ -80,11 +79,6 @@ def main():
                     command(Path(f"{count}.scene.yaml"))
                     whole[name, count].append(time.thread_time() - start)
                     commands.rename(editor, 2, f"{editor.tree.name(2)}x")
-                places = {id: np.eye(4) for id in editor.tree.children(0)[1:]}
-                start = time.thread_time()
-                commands.set_world_matrices(editor, "Move", places)
-                whole["move all", count].append(time.thread_time() - start)
-                editor.undo()
                 editor.select([50])
                 for activity in idle, selecting, dragging, playing:
                     for frame in range(-3, FRAMES):

@@ -2,11 +2,9 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
-
-import numpy as np
 
 from footlight.assets.files import File, Root
 from footlight.assets.library import Library, decode_text
@@ -16,8 +14,6 @@ from footlight.assets.scene_file import (
     FORMAT,
     STATE,
     SceneReader,
-    compare,
-    follow_edit,
     parse_scene,
     scene_text,
 )
@@ -26,8 +22,8 @@ from footlight.core.atomic_files import write_atomically
 from footlight.core.diagnostics import NOWHERE, ContentError, Diagnostics, Location
 from footlight.core.fields import Nested
 from footlight.core.kinds import ReadContext
-from footlight.scene import prefabs
 from footlight.scene.components import Environment, PrefabComponent
+from footlight.scene.file_faults import FileFaults
 from footlight.scene.merging import respelled
 from footlight.scene.patching import WorldPatcher
 from footlight.scene.world import World
@@ -60,8 +56,7 @@ class SceneFiles:
         self.path: Path | None = None
         """The file that it was loaded from."""
         self._origin: WorldPatcher | None = None
-        self._checked, self._faulty = Prefab(), list[int]()
-        """The version of that file whose faults were last reported, and its entities with any."""
+        self._faults: FileFaults | None = None
         self._texts: dict[Path, str] = {}
         """What each held when the scene last read or wrote it, saved games apart."""
         self._usual = False
@@ -69,7 +64,7 @@ class SceneFiles:
 
     def load(self, prefab: Prefab, path: Path | None, report: Diagnostics) -> None:
         """Fill the empty world with a file's entities."""
-        self._checked, self._faulty = prefab, prefabs.load(self._world, prefab, report)
+        self._faults = FileFaults(self._world, prefab, report)
         self._origin, self.path = WorldPatcher(self._world, prefab), path and path.resolve()
         if self.path is not None and STATE not in prefab.settings:
             self._texts[self.path] = prefab.text
@@ -77,23 +72,13 @@ class SceneFiles:
 
     def share(self, library: Library) -> None:
         """Let a library read the next version of its file as an edit of the one that it has."""
-        if self._checked.text:
-            library.reader(SceneReader).latest.setdefault(self._checked.where.file, self._checked)
+        if self._faults is not None and (known := self._faults.checked).text:
+            library.reader(SceneReader).latest.setdefault(known.where.file, known)
 
     def check(self, edited: Prefab, report: Diagnostics, *, afresh: bool = False) -> None:
-        """Report all the faults in a version of its file.
-
-        Unless `afresh`, only the entities that have changed, or had faults, are looked at.
-        """
-        numbers: Sequence[int] = range(sum(1 for _ in edited.walk())) if afresh else ()
-        if not afresh:
-            follow_edit(self._checked, edited, report)
-            diff = compare(self._checked, edited)
-            numbers = sorted(
-                {*diff.changed, *np.flatnonzero(np.isin(diff.sources, self._faulty)).tolist()}
-            )
-        faulty = prefabs.load(World(self._world.tables), edited.subset(numbers), report)
-        self._checked, self._faulty = edited, [numbers[index] for index in faulty]
+        """Report all the faults in a version of its file; see `FileFaults.check`."""
+        assert self._faults is not None
+        self._faults.check(edited, report, afresh=afresh)
 
     def patch(self, edited: Prefab) -> bool:
         """Carry an edit of its file into the world; tell whether anything differed."""

@@ -104,6 +104,8 @@ class SceneFile(Prefab):
         return self._table
 
     def subset(self, numbers: Sequence[int]) -> Prefab:
+        if self._entities is not None and len(numbers) == len(self._table):
+            return Prefab(self._entities, self.settings, self.where)
         chosen, (file, _, _, revision) = self._table[np.array(numbers, np.int64)], self.where
         parents = chosen["parent"].tolist()
         closed = np.isin(chosen["parent"], [TOP, *numbers]).all()

@@ -122,6 +122,8 @@ class SceneText:
         named = omitted - unwritten
         ids = {number: id for number, id in enumerate(self._ids) if id in named} if named else {}
         copied = np.where(np.isin(folding.sources, list(ids)), -1, folding.sources)
+        # Comparing with the old file pays only if much of it is left as it was.
+        old = self.read if 2 * np.count_nonzero(copied >= 0) > len(copied) else None
         with suppress(ContentError):
             parse_yaml(folding.text, "")  # An anchor may have been folded away from its alias.
             patcher = _Patcher(folding.text, _data(folding.read, omitted | folding.stand_ins))
@@ -129,7 +131,7 @@ class SceneText:
             for expanding in False, True:
                 with suppress(ContentError):
                     text = folding.unfolded(patcher.patched(wanted, expanding), ids)
-                    if self._holds(parse_scene(text, "", self.read), prefab, copied, unwritten):
+                    if self._holds(parse_scene(text, "", old), prefab, copied, unwritten):
                         return text
         return None
 

@@ -4,7 +4,7 @@ import re
 import threading
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from difflib import get_close_matches
 from inspect import currentframe
 from pathlib import Path
@@ -248,7 +248,9 @@ class Diagnostics:
 
 
 def _current(fault: Diagnostic) -> Diagnostic:
-    return fault if fault.where.revision is None else replace(fault, where=fault.where.current())
+    if fault.where.revision is None:
+        return fault
+    return Diagnostic(fault.severity, fault.where.current(), fault.code, fault.message, fault.fix)
 
 
 class Capture:

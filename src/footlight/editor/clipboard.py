@@ -67,6 +67,8 @@ class Clipboard:
         """Return the ids of the entities that were cut from this scene. Pasting restores them."""
         cut: set[int] = set()
         for node in self.nodes:
+            if node.id is not None and node.id in self._editor.live:
+                continue
             ids = set(ids_in([node]))
             if not any(id in self._editor.live for id in ids):
                 cut |= ids if self._same_ids else ids & self._referenced

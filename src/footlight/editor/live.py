@@ -48,6 +48,10 @@ class LiveTree(EntityTree):
     def children(self, id: int) -> list[int]:
         return [self.world.ids[row] for row in self.world.store.children(self.row(id))]
 
+    def place(self, id: int) -> tuple[int, int]:
+        parent = self.world.store.parent(row := self.row(id))
+        return self.world.ids[parent], self.world.store.children(parent).index(row)
+
     def node(self, id: int) -> Node:
         return prefabs.capture(self.world, [self.row(id)]).entities[0]
 
@@ -77,7 +81,8 @@ class LiveTree(EntityTree):
         while pending:
             node, above = pending.pop()
             row = self.world.create(node.name, above, node.id)
-            pending += ((child, row) for child in reversed(node.children))
+            if node.children:
+                pending += [(child, row) for child in reversed(node.children)]
         for node in prefab.walk():
             assert node.id is not None
             self._change(node.id, {}, node.components)
@@ -115,6 +120,7 @@ class LiveTree(EntityTree):
                     world.unknown.get(row, {}).pop(key, None)
                     if key in world.component_types:
                         world.tables[world.component_types[key]].remove(row)
-            self._report.retract(self._faults.get(id, {}).pop(key, ()))
+            if id in self._faults:
+                self._report.retract(self._faults[id].pop(key, ()))
             if faults:
                 self._faults.setdefault(id, {})[key] = faults

@@ -14,7 +14,8 @@ def ids_in(nodes: Iterable[Node]) -> Iterator[int]:
     for node in Prefab(tuple(nodes)).walk():
         if node.id is not None:
             yield node.id
-        yield from part_ids(node.components)
+        if "prefab" in node.components:
+            yield from part_ids(node.components)
 
 
 def pruned(node: Node, keep: Callable[[int], bool]) -> Node:

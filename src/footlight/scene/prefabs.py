@@ -7,7 +7,7 @@ from footlight.assets.prefab import Node, Prefab, mentioned_ids, part_ids, renum
 from footlight.assets.render_texture import private_outputs, with_private_outputs
 from footlight.assets.scene_file import STATE
 from footlight.core.data import references
-from footlight.core.diagnostics import NOWHERE, Diagnostics, Location, suggest
+from footlight.core.diagnostics import NOWHERE, Diagnostic, Diagnostics, Location, suggest
 from footlight.core.fields import Nested, schema_of
 from footlight.core.kinds import ReadContext, ValidationError
 from footlight.scene.components import Component, Environment, MeshComponent
@@ -20,20 +20,24 @@ _ENVIRONMENT = Nested(Environment)
 _MAX_RESERVED = 1 << 30
 
 
-def load(world: World, prefab: Prefab, report: Diagnostics) -> list[int]:
+def load(world: World, prefab: Prefab, report: Diagnostics) -> dict[int, list[Diagnostic]]:
     """Fill an empty world with a prefab's settings and entities, under their own ids.
 
-    Return the places in `prefab.walk()` of the entities that have faults.
+    Return the faults that were reported for entities, by their places in `prefab.walk()`.
     """
     set_settings(world, prefab.settings, ReadContext(prefab.where, report))
     reserve_ids(world, nodes := list(prefab.walk()))
-    rows, faulty = _create_rows(world, prefab, ROOT, keep_ids=True), []
-    for number, node in enumerate(nodes):
-        reports = report.reports
-        _set_components(world, rows[number], node.components, ReadContext(node.where, report))
-        if report.reports > reports:
-            faulty.append(number)
-    return faulty
+    rows, faults = _create_rows(world, prefab, ROOT, keep_ids=True), {}
+    with report.capture() as found:
+        for number, node in enumerate(nodes):
+            earlier = len(found)
+            _set_components(world, rows[number], node.components, ReadContext(node.where, report))
+            if len(found) > earlier:
+                faults[number] = found[earlier:]
+    for fault in found:  # Again, for the caller's own capture.
+        report.add(fault)
+    report.retract(found)
+    return faults
 
 
 def set_settings(world: World, settings: Mapping[str, object], file: ReadContext) -> None:

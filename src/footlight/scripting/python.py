@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Collection, Mapping
+from functools import cache
 from types import CodeType
 from typing import Any
 
@@ -172,12 +173,16 @@ class Python(Language):
 
     def reload(self, attachments: list[Attachment]) -> None:
         starts = {kind: _start_code(kind) for kind in {type(a.script) for a in attachments}}
-        successors = self._reloader.reload()
+        successors, found = self._reloader.reload(), dict[tuple[str, str], Any]()
         for attachment in attachments:
             if attachment.loaded:
                 with self.faults.of((attachment, "reload"), attachment.entry.where):
                     # Its class may have been renamed, or have come back after being away.
-                    old, new = type(attachment.script), self._class_of(attachment.entry)
+                    old, name = (
+                        type(attachment.script),
+                        (attachment.entry.path, attachment.entry.class_name),
+                    )
+                    new = found[name] = found.get(name) or self._class_of(attachment.entry)
                     if new is not old:
                         successors.setdefault(old, new)
         invalid_values = {
@@ -192,9 +197,10 @@ class Python(Language):
                 self._renew(attachment, old, successors[old], values)
             vars(attachment.script).update(invalid_values[attachment])
         self._linted.clear()
+        start_code = cache(_start_code)
         for attachment in attachments:
             old = before[attachment][0] if attachment in before else type(attachment.script)
-            changed = starts[old] != _start_code(type(attachment.script))
+            changed = starts[old] != start_code(type(attachment.script))
             if attachment.running and (changed or attachment in self._start_failed):
                 cancel_jobs(attachment.script)
                 self._call_start(attachment)
