@@ -197,7 +197,7 @@ class Python(Language):
                 self._renew(attachment, old, successors[old], values)
             vars(attachment.script).update(invalid_values[attachment])
         self._linted.clear()
-        start_code = cache(_start_code)
+        start_code: Any = cache(_start_code)
         for attachment in attachments:
             old = before[attachment][0] if attachment in before else type(attachment.script)
             changed = starts[old] != start_code(type(attachment.script))
