@@ -228,6 +228,13 @@ def test_a_running_scene_keeps_nothing_for_the_collector_to_walk(tmp_path):
     assert walked(2000) - few < 2000 * (0.1 + gc.is_tracked({1: None}))
 
 
+def test_the_editor_saves_an_untouched_file_as_it_was(tmp_path):
+    (path := tmp_path / SCENE).write_text(text := "format: 1\nentities:\n  - name: a\n")
+    with Editor(path) as editor:
+        editor.save()
+    assert path.read_text() == text
+
+
 def test_only_what_was_edited_is_parsed(tmp_path, monkeypatch):
     text = "entities:\n" + "".join(f"- {{name: n{n}, light: spot}}\n" for n in range(100))
     with fl.Engine(write(tmp_path, {SCENE: text}) / SCENE) as game:

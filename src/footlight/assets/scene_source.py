@@ -91,10 +91,10 @@ class SceneText:
         return self._last[1]
 
     def _written(self, prefab: Prefab, same_ids: bool) -> str:
-        if (text := self.as_usual(prefab)) is not None:
-            return text
         read, olds = self.read, list(self.read.walk())
         omitted = {id for id, node in zip(self._ids, olds, strict=True) if node.id is None}
+        if not omitted and (text := self.as_usual(prefab)) is not None:
+            return text
         unwritten = _still_omitted(prefab, omitted, same_ids) if omitted else omitted
 
         def same(number: int, node: Node) -> bool:
@@ -108,7 +108,7 @@ class SceneText:
             and _same(read.settings, prefab.settings)
         ):
             return read.text
-        text = self._patched(prefab, folding, omitted, unwritten)
+        text = self.as_usual(prefab) or self._patched(prefab, folding, omitted, unwritten)
         if text is None and folding.stand_ins:
             whole = Folding(read, self._ids, prefab, lambda *_: False)
             text = self._patched(prefab, whole, omitted, unwritten)
