@@ -165,10 +165,20 @@ static bool group_visible(Queue *queue) {
     const Span *visible = queue->visible.at;
     int32_t *spans = queue->spans.at, *buckets = spans + count, *ends = queue->ends.at;
     memset(ends, 0, bucket_count * sizeof *ends);
-    for (Py_ssize_t i = 0; i < count; i++) ends[buckets[i] = store->bucket[first_row(store, visible[i])]]++;
-    for (Py_ssize_t bucket = 0, start = 0; bucket < bucket_count; bucket++)
-        start += ends[bucket], ends[bucket] = start - ends[bucket];
-    for (Py_ssize_t i = 0; i < count; i++) spans[ends[buckets[i]]++] = visible[i];
+    for (Py_ssize_t i = 0; i < count; i++) buckets[i] = store->bucket[first_row(store, visible[i])];
+    /* Neighbours are mostly of one bucket, and counting them one by one would wait for each store. */
+    for (Py_ssize_t i = 0, next; i < count; ends[buckets[i]] += next - i, i = next)
+        for (next = i + 1; next < count && buckets[next] == buckets[i];) next++;
+    for (int32_t bucket = 0, start = 0; bucket < bucket_count; bucket++) {
+        const int32_t size = ends[bucket];
+        ends[bucket] = start, start += size;
+    }
+    for (Py_ssize_t i = 0; i < count;) {
+        int32_t bucket = buckets[i], at = ends[bucket];
+        do spans[at++] = visible[i++];
+        while (i < count && buckets[i] == bucket);
+        ends[bucket] = at;
+    }
     queue->ends.count = bucket_count;
     return true;
 }
