@@ -14,7 +14,9 @@ from footlight.assets.library import Library
 from footlight.gpu.context import headless_context
 from footlight.gpu.textures import GpuTexture
 from footlight.render import programs, streaming
+from footlight.render.draw_items import ItemBuilder
 from footlight.render.mipmaps import smaller_levels
+from footlight.scene.renderables import MAX_IDLE
 
 from support import assert_close, faults, flat_scene, quad, to_display, to_linear
 
@@ -107,6 +109,45 @@ def test_an_entity_keeps_its_look_until_its_new_texture_is_ready(tmp_path, disk)
         disk.opened.set()
         assert colours_until(game, GREEN) == [RED, GREEN]
         assert names(disk) == ["red.png"]
+
+
+def test_the_old_look_outlasts_any_number_of_discarded_meshes(tmp_path, disk):
+    picture(tmp_path, "red.png", RED)
+    picture(tmp_path, "green.png", GREEN)
+    scene = flat_scene(wall := quad(material=textured("red.png")), trail := quad(x=9))
+    with playing(scene, tmp_path) as game:
+        wall.material = textured("green.png")
+        for _ in range(3):
+            for _ in range(40):
+                trail.source = fl.MeshData(np.eye(3))
+            assert colour(game) == RED
+        disk.opened.set()
+        assert colours_until(game, GREEN)[-1] == GREEN
+        for _ in range(5):
+            trail.source = fl.MeshData(np.eye(3))
+        assert len(scene.world.renderables.by_id) <= MAX_IDLE + 2
+
+
+def test_meshes_made_in_every_frame_leave_the_budget_to_files(tmp_path, monkeypatch):
+    picture(tmp_path, "red.png", RED, 600)
+    clock, writes, item, write = [0.0], [], ItemBuilder._item, GpuTexture.write
+
+    def slow(*arguments):
+        clock[0] += 1
+        return item(*arguments)
+
+    with playing(flat_scene(trail := quad(x=9)), tmp_path) as game:
+        monkeypatch.setattr(streaming, "perf_counter", lambda: clock[0])
+        monkeypatch.setattr(ItemBuilder, "_item", slow)
+        monkeypatch.setattr(GpuTexture, "write", lambda *a: (writes.append(clock[0]), write(*a)))
+        game.scene.add(quad(material=textured("red.png")))
+
+        def arrived():
+            trail.source = fl.MeshData(np.eye(3))
+            return colour(game) == RED
+
+        until(arrived)
+    assert len(writes) > 5 and len(set(writes)) == 1
 
 
 def test_a_new_entity_is_not_drawn_in_another_ones_old_look(tmp_path, disk):

@@ -148,3 +148,13 @@ def test_a_game_saved_while_it_waits_goes_on(folder):
         scene = save_and_load(game)
         game.step(2)
         assert scene.find("Bar").y > 0 and scene.find("Bar").x == 2
+
+
+def test_a_missing_files_fault_goes_when_it_is_made(tmp_path):
+    with fl.Engine(root=tmp_path, on_diagnostic=None) as game:
+        game.scene.preload("late.obj")
+        game.step()
+        assert len(game.diagnostics) == 1
+        (tmp_path / "late.obj").write_text("v 0 0 0\n")
+        game.reload()
+        assert game.diagnostics == []

@@ -219,3 +219,17 @@ def test_a_mistyped_value_leaves_the_last_good_one(start):
     mesh = game.scene.by_id(1)
     assert (game.scene.exposure, mesh.scale.x, mesh.material.shininess) == (2, 2, 2)
     assert (mesh.material.color, len(faults(game))) == ((0, 0, 1, 1), 3)
+
+
+@pytest.mark.parametrize("edited", range(4))
+@pytest.mark.parametrize("edit", ["mesh: {color: red}", "mesh: {}, children: [{name: New}]"])
+def test_an_edit_of_one_of_identical_entities_is_an_edit_of_that_one(start, tmp_path, edited, edit):
+    lines = ["  - {name: Slot, transform: {}, mesh: {}}\n"] * 4
+    game = start("entities:\n" + "".join(lines))
+    slots = game.scene.find_all(fl.Mesh)
+    lines[edited] = lines[edited].replace("mesh: {}", edit)
+    write(tmp_path, {SCENE: "entities:\n" + "".join(lines)})
+    game.reload()
+    assert game.scene.world.store.children(0) == list(map(game.scene.row_of, slots))
+    changed = [slot.color != (1, 1, 1, 1) or bool(slot.children) for slot in slots]
+    assert changed == [n == edited for n in range(4)]

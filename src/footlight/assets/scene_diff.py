@@ -165,8 +165,13 @@ def _equal_trees(old: NDArray[np.void], new: NDArray[np.void]) -> Numbers:
         return sources
     olds, news = _largest_shared(old, new), _largest_shared(new, old)
     # First under equal parents. Elsewhere, identical trees are left to be told apart by theirs.
-    for anywhere in False, True:
-        was, now = _pairs(_keys(old, olds, anywhere), _keys(new, news, anywhere), anywhere)
+    for way in "in place", "under equal parents", "anywhere":
+        anywhere = way == "anywhere"
+        keys = _keys(old, olds, anywhere), _keys(new, news, anywhere)
+        if way == "in place":
+            was, now = _pairs_in_place(old, new, olds, news, *keys)
+        else:
+            was, now = _pairs(*keys, anywhere)
         sizes = new["size"][news[now]]
         within = np.arange(sizes.sum()) - np.repeat(np.cumsum(sizes) - sizes, sizes)
         sources[np.repeat(news[now], sizes) + within] = np.repeat(olds[was], sizes) + within
@@ -185,6 +190,35 @@ def _keys(outline: NDArray[np.void], numbers: Numbers, anywhere: bool) -> NDArra
     keys: NDArray[Any] = outline["tree_digest"][numbers]
     parents = np.append(outline["digest"], np.uint64(0))[outline["parent"][numbers]]
     return keys if anywhere else keys + parents
+
+
+def _pairs_in_place(
+    old: NDArray[np.void],
+    new: NDArray[np.void],
+    olds: Numbers,
+    news: Numbers,
+    old_keys: NDArray[Any],
+    new_keys: NDArray[Any],
+) -> tuple[Numbers, Numbers]:
+    """Pair identical trees by their places, where one of them has been edited, added or removed.
+
+    Those before the first difference count from the start of the file, and the others from its end.
+    """
+    if not (len(olds) and len(news)):
+        return olds[:0], news[:0]
+    count = min(len(old), len(new))
+    first = np.append(old["digest"][:count] != new["digest"][:count], True).argmax()
+    places = np.where(news < first, news, news + len(old) - len(new))
+    was = np.searchsorted(olds, places).clip(max=len(olds) - 1)
+    paired = (
+        (olds[was] == places) & (old_keys[was] == new_keys) & ((news < first) == (places < first))
+    )
+    before, after = (
+        np.searchsorted(known, new_keys, "right") - np.searchsorted(known, new_keys)
+        for known in (np.sort(old_keys), np.sort(new_keys))
+    )
+    paired &= before != after
+    return was[paired], np.flatnonzero(paired)
 
 
 def _pairs(old: NDArray[Any], new: NDArray[Any], unique: bool) -> tuple[Numbers, Numbers]:

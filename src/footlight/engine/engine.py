@@ -402,6 +402,7 @@ class Engine(Registry):
         if not (self._patch_scene() or changed):
             return False
         self._pass_errors.withdraw_running()
+        self.preloader.reloaded()
         for system in world.systems.values():
             system.reloaded()
         if self._host is not None:

@@ -71,6 +71,11 @@ class Preloader:
         for load in self._loads.values():
             load.upload(renderer)
 
+    def reloaded(self) -> None:
+        """Withdraw the faults of the missing files that are there now."""
+        for load in self._loads.values():
+            load.reloaded()
+
 
 class _Load:
     def __init__(
@@ -81,7 +86,7 @@ class _Load:
         self._renderables = RenderableCache(self._store)
         self._renderables.attach(library)
         self._held: dict[AssetName, object] = {}
-        self._faults: list[Diagnostic] = []
+        self._missing: dict[str, list[Diagnostic]] = {}
         self._found: list[NamedAssets] = []
         self._images: dict[tuple[Image, bool], None] = {}
         """Those that no material shows, each with whether it is decoded from sRGB."""
@@ -122,8 +127,13 @@ class _Load:
         if self._gpu is not None:
             self._gpu.update()
 
+    def reloaded(self) -> None:
+        for name in [name for name in self._missing if self._library.find(name) is not None]:
+            self._library.report.retract(self._missing.pop(name))
+
     def close(self) -> None:
-        self._library.report.retract(self._faults)
+        for faults in self._missing.values():
+            self._library.report.retract(faults)
         self._renderables.attach(None)
 
     def _read(self, kind: type, name: str) -> Task:
@@ -141,7 +151,7 @@ class _Load:
         if not contents and library.find(name) is None:
             with library.report.capture() as faults:
                 library.report.add(library.missing_file(name, where, what="asset"))
-            self._faults += faults
+            self._missing.setdefault(name, []).extend(faults)
         for kind, held in contents:
             self._add(AssetName(kind, held), where)
             if kind is Model:

@@ -1,6 +1,7 @@
 """What a profile calls handlers, tasks and render passes."""
 
 from functools import lru_cache, partial
+from inspect import iscoroutine
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -31,6 +32,8 @@ def handler_label(callback: object, tag: object) -> Label | None:
 
 def task_label(code: object) -> Label:
     """Return the label of a function or coroutine. The engine's own go by their classes."""
+    if iscoroutine(cancelled := getattr(code, "__self__", None)):  # Its `close`.
+        code = cancelled
     name = _name(function := unwrapped(code))
     return "tasks", name.partition(".")[0] if is_built_in(function) else name
 

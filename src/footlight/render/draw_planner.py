@@ -221,14 +221,18 @@ class DrawPlanner:
                 self._invalidate(renderable, self._plans.values())
             return
         plans = self.in_use
+        # What code makes may be gone by the next frame, so it is not put off to save time. Nor
+        # does it spend the budget, or a game that makes some in every frame would starve the files.
+        files = {each: not each.loading and from_file(each) for each in self._arriving}
+        for budgeted in False, True:
+            with self._streaming.deferred(counted=budgeted):
+                for renderable in (each for each in files if files[each] == budgeted):
+                    if not renderable.loading and self._join(renderable, plans, budgeted):
+                        self._arrived(renderable)
+                    elif (shown := self._stand_in(renderable)) is not self._arriving[renderable]:
+                        self._arriving[renderable] = shown
+                        self._invalidate(renderable, self._plans.values())
         with self._streaming.deferred():
-            for renderable, shown in list(self._arriving.items()):
-                # What code makes may be gone by the next frame, so it is not put off to save time.
-                if not renderable.loading and self._join(renderable, plans, from_file(renderable)):
-                    self._arrived(renderable)
-                elif (stand_in := self._stand_in(renderable)) is not shown:
-                    self._arriving[renderable] = stand_in
-                    self._invalidate(renderable, self._plans.values())
             for renderable in list(self._gaining):
                 if self._join(renderable, plans, True):
                     del self._gaining[renderable]

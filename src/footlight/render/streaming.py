@@ -97,13 +97,15 @@ class Streaming:
         return perf_counter() < self._deadline
 
     @contextmanager
-    def deferred(self) -> Iterator[None]:
-        """Have what is not ready raise `NotReady`, and count the time against the budget."""
+    def deferred(self, *, counted: bool = True) -> Iterator[None]:
+        """Have what is not ready raise `NotReady`. The time is `counted` against the budget."""
         self.deferring, self._deadline = self.enabled, perf_counter() + self._left
         try:
             yield
         finally:
-            self.deferring, self._left = False, self._deadline - perf_counter()
+            self.deferring = False
+            if counted:
+                self._left = self._deadline - perf_counter()
 
     def prefetch(self, kind: type, names: Iterable[object]) -> None:
         """Raise `NotReady` while deferring, if any of these is the name of a file to be read."""

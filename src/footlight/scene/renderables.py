@@ -5,7 +5,7 @@ from concurrent.futures import Future
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Any, TypeVar
-from weakref import ref
+from weakref import WeakSet, ref
 
 import numpy as np
 
@@ -67,6 +67,8 @@ class Renderable:
     """Whether the renderer has yet to take it up."""
     stand_in: "Renderable | None" = None
     """While it is fresh: what all its entities drew before, which they may go on drawing."""
+    successors: "WeakSet[Renderable] | None" = None
+    """Those that it has been the `stand_in` of."""
     sphere: tuple[float, float, float, float] = (0.0, 0.0, 0.0, 0.0)
     handles: list[CacheHandle[Any]] = field(default_factory=list)
     watched: list[Event[...]] = field(default_factory=list)
@@ -144,8 +146,13 @@ class RenderableCache:
         renderable.users -= 1
         if not renderable.users:
             self._idle[renderable] = None
-            if len(self._idle) > MAX_IDLE:
-                self._drop(next(iter(self._idle)))
+            # Two tries, so that the cache shrinks again after stand-ins have made it grow.
+            for _ in range(min(len(self._idle) - MAX_IDLE, 2)):
+                oldest = next(iter(self._idle))
+                if any(new.users and new.stand_in is oldest for new in oldest.successors or ()):
+                    self._idle[oldest] = self._idle.pop(oldest)
+                else:
+                    self._drop(oldest)
 
     def offer_stand_in(self, new: Renderable, old: Renderable | None) -> None:
         """Note what an entity drew before it acquired a fresh renderable."""
@@ -154,6 +161,9 @@ class RenderableCache:
             # The entity now has the new one's inputs, which the old one must be able to read.
             fits = old is not None and old.inputs in (NO_INPUTS, new.inputs)
             new.stand_in = old if fits and (new.users == 1 or new.stand_in is old) else None
+            if old is not None and new.stand_in is old:
+                old.successors = old.successors or WeakSet()
+                old.successors.add(new)
 
     def invalidate(self, renderable: Renderable) -> None:
         """Make the next `resolve` report it as changed."""
