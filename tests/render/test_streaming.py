@@ -356,3 +356,14 @@ def test_after_any_changes_the_picture_becomes_that_of_a_headless_run(tmp_path, 
         run(game, lambda: frame(game))
         until(lambda: np.array_equal(frame(game), wanted))
         assert game.diagnostics == [] and game.renderer.device.error() == 0
+
+
+def test_garbage_is_collected_after_a_scenes_first_frame_and_not_in_play(monkeypatch):
+    collected = []
+    monkeypatch.setattr("gc.collect", lambda: collected.append(True))
+    with playing(flat_scene()) as game:
+        frame(game)
+        assert len(collected) == 1
+        game.load(flat_scene())
+        frame(game)
+        assert len(collected) == 2

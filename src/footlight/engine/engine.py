@@ -1,5 +1,6 @@
 """The engine: a scene that runs on a fixed clock, and draws only when asked."""
 
+import gc
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -179,7 +180,7 @@ class Engine(Registry):
         self._scene_reports: list[Diagnostic] = []
         self._refused: dict[str, CacheHandle[Prefab | None] | None] = {}
         """Scenes that could not be switched to; their faults stand while these are held."""
-        self._closed = self._reloaded = False
+        self._closed = self._reloaded = self._just_loaded = False
         self.scene: Scene = first
         """The scene that is running."""
         load_plugins(self, self.settings, self.library)
@@ -363,6 +364,10 @@ class Engine(Registry):
     def submit(self, what: tuple[int, int] | View, *, interface: bool = True) -> None:
         """Hand the GPU the frame at a size, or one view alone, without waiting for it."""
         self._submit(what, interface=interface, whole=False)
+        if self._just_loaded and self.context is not None:
+            # What loading made has brought a full collection near, which would come during play.
+            self._just_loaded = False
+            gc.collect()
 
     def _submit(self, what: tuple[int, int] | View, *, interface: bool, whole: bool) -> None:
         self._prepare()
@@ -565,7 +570,7 @@ class Engine(Registry):
         self.input.begin_scene(world.runtime.input)
         scene.library, scene.diagnostics, world.runtime = self.library, self.report, self.runtime
         world.renderables.attach(self.library)
-        self._running = True
+        self._running = self._just_loaded = True
         self._registered()
         if self._host is not None and self._scripts and STATE in world.unknown.get(ROOT, {}):
             from footlight.saving.loading import load_state
