@@ -185,7 +185,7 @@ class Crowd(Generic[E]):
             yield member
 
     def read(self, column: str, width: int) -> NDArray[np.float64]:
-        self.scene.world.store.read(column, self._keys, values := np.empty((len(self), width)))
+        values = self._stored(column, width)
         if column == "color":
             for index, _, light in self._lights():
                 values[index] = light.color
@@ -193,7 +193,7 @@ class Crowd(Generic[E]):
 
     def write(self, column: str, values: NDArray[np.float64]) -> None:
         world = self.scene.world
-        was_clear = self.read(column, 4)[:, 3] < 1 if column == "color" else None
+        was_clear = self._stored(column, 4)[:, 3] < 1 if column == "color" else None
         world.store.write(column, self._keys, values)
         if was_clear is not None:
             # Turning translucent or opaque changes which renderable a mesh has.
@@ -203,6 +203,10 @@ class Crowd(Generic[E]):
             for index, row, light in self._lights():
                 if (color := Color(*values[index].tolist())) != light.color:
                     world.set(row, replace(light, color=color))
+
+    def _stored(self, column: str, width: int) -> NDArray[np.float64]:
+        self.scene.world.store.read(column, self._keys, values := np.empty((len(self), width)))
+        return values
 
     def _lights(self) -> Iterator[tuple[int, int, LightComponent]]:
         """Yield the index, row and light of each member whose `color` is its light's."""

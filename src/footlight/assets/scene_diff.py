@@ -14,7 +14,7 @@ from footlight.assets.matching import TOP, FlatTree, match
 from footlight.assets.prefab import Node, Prefab
 from footlight.core.data import Scalar
 
-Numbers = NDArray[np.int64]
+Indices = NDArray[np.int64]
 NEW = -1
 
 
@@ -48,7 +48,7 @@ class SceneDiff:
             after, before = FlatTree(new.subset(news)), FlatTree(old.subset(olds))
         matches = match(before, after)
         sources[[news[n] for n in matches]] = [olds[was] for was in matches.values()]
-        self.sources: Numbers = sources
+        self.sources: Indices = sources
         """For each entity its old number, or NEW."""
         self.parents, self._old_parents = parents, old_parents
         self.pairs: dict[int, tuple[Node | None, Node]] = {
@@ -152,13 +152,13 @@ def _out_of_order(runs: list[list[int]]) -> Iterator[int]:
             yield from range(start, end)
 
 
-def _mask(numbers: Numbers | list[int], count: int) -> NDArray[np.bool_]:
+def _mask(numbers: Indices | list[int], count: int) -> NDArray[np.bool_]:
     mask = np.zeros(count, bool)
     mask[numbers] = True
     return mask
 
 
-def _equal_trees(old: NDArray[np.void], new: NDArray[np.void]) -> Numbers:
+def _equal_trees(old: NDArray[np.void], new: NDArray[np.void]) -> Indices:
     """Return the old number of each entity that is unchanged with all its descendants, or NEW."""
     sources = np.full(len(new), NEW)
     if not (len(old) and len(new)):
@@ -179,14 +179,14 @@ def _equal_trees(old: NDArray[np.void], new: NDArray[np.void]) -> Numbers:
     return sources
 
 
-def _largest_shared(outline: NDArray[np.void], other: NDArray[np.void]) -> Numbers:
+def _largest_shared(outline: NDArray[np.void], other: NDArray[np.void]) -> Indices:
     """Return the trees that both have, and that are no part of a larger one."""
     known, digests = np.sort(other["tree_digest"]), outline["tree_digest"]
     shared = known[np.searchsorted(known, digests).clip(max=len(known) - 1)] == digests
     return np.flatnonzero(shared & ~np.append(shared, False)[outline["parent"]])
 
 
-def _keys(outline: NDArray[np.void], numbers: Numbers, anywhere: bool) -> NDArray[Any]:
+def _keys(outline: NDArray[np.void], numbers: Indices, anywhere: bool) -> NDArray[Any]:
     keys: NDArray[Any] = outline["tree_digest"][numbers]
     parents = np.append(outline["digest"], np.uint64(0))[outline["parent"][numbers]]
     return keys if anywhere else keys + parents
@@ -195,11 +195,11 @@ def _keys(outline: NDArray[np.void], numbers: Numbers, anywhere: bool) -> NDArra
 def _pairs_in_place(
     old: NDArray[np.void],
     new: NDArray[np.void],
-    olds: Numbers,
-    news: Numbers,
+    olds: Indices,
+    news: Indices,
     old_keys: NDArray[Any],
     new_keys: NDArray[Any],
-) -> tuple[Numbers, Numbers]:
+) -> tuple[Indices, Indices]:
     """Pair identical trees by their places, where one of them has been edited, added or removed.
 
     Those before the first difference count from the start of the file, and the others from its end.
@@ -221,7 +221,7 @@ def _pairs_in_place(
     return was[paired], np.flatnonzero(paired)
 
 
-def _pairs(old: NDArray[Any], new: NDArray[Any], unique: bool) -> tuple[Numbers, Numbers]:
+def _pairs(old: NDArray[Any], new: NDArray[Any], unique: bool) -> tuple[Indices, Indices]:
     """Return the indices of equal keys: the first of a value with the first, and so on."""
     olds, news = np.argsort(old, kind="stable"), np.argsort(new, kind="stable")
     old, new = old[olds], new[news]

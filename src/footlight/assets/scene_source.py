@@ -17,7 +17,7 @@ import numpy as np
 from footlight.assets.folding import Folding
 from footlight.assets.matching import TOP, FlatTree
 from footlight.assets.prefab import Node, Prefab, mentioned_ids
-from footlight.assets.scene_diff import Numbers
+from footlight.assets.scene_diff import Indices
 from footlight.assets.scene_file import FORMAT, STATE, block_lines, parse_scene, scene_text
 from footlight.assets.yaml_data import inline_yaml, parse_yaml
 from footlight.core.data import resolved
@@ -135,7 +135,7 @@ class SceneText:
                         return text
         return None
 
-    def _holds(self, file: Prefab, prefab: Prefab, copied: Numbers, unwritten: set[int]) -> bool:
+    def _holds(self, file: Prefab, prefab: Prefab, copied: Indices, unwritten: set[int]) -> bool:
         """`copied` has the old number of each entity whose text was left alone, and else -1."""
         if file.outline is None or self.read.outline is None:
             return _same(_data(file, {None}), _data(prefab, unwritten))

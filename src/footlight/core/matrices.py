@@ -8,6 +8,8 @@ from numpy.typing import ArrayLike, NDArray
 
 Matrix = NDArray[np.float64]
 Floats = NDArray[np.float32]
+CORNERS = np.indices((2, 2, 2)).reshape(3, -1).T
+"""Those of the unit cube."""
 
 
 def compose(position: ArrayLike, rotation: ArrayLike, scale: ArrayLike) -> Matrix:
@@ -27,6 +29,11 @@ def compose(position: ArrayLike, rotation: ArrayLike, scale: ArrayLike) -> Matri
     matrix[..., :3, 3] = position
     matrix[..., 3, 3] = 1
     return matrix
+
+
+def box_corners(box: tuple[Sequence[float], Sequence[float]]) -> Matrix:
+    """Return the eight corners of a box, given its lowest and its highest."""
+    return np.where(CORNERS, np.array(box[1]), np.array(box[0]))
 
 
 def translation(offset: Sequence[float]) -> Matrix:

@@ -22,14 +22,13 @@ from footlight.render.sources import (
     MAX_FEW_LIGHTS,
     SKY_AMBIENT,
     SKY_HORIZON,
+    TEXEL_BYTES,
     UNITS,
 )
 from footlight.render.surfaces import fog_vectors
 from footlight.scene.components import Environment
 from footlight.scene.view import View
 from footlight.scene.world import World
-
-TEXEL_BYTES = 16
 
 
 class ViewLighting(NamedTuple):

@@ -12,7 +12,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from footlight.core.matrices import Matrix, look_to, orthographic, perspective, transform_points
+from footlight.core.matrices import (
+    CORNERS,
+    Matrix,
+    look_to,
+    orthographic,
+    perspective,
+    transform_points,
+)
 from footlight.core.vectors import Vec3
 from footlight.render.light_table import LightInstance
 from footlight.scene.view import View
@@ -20,7 +27,6 @@ from footlight.scene.view import View
 SHADOW_DISTANCE = 120.0
 """Measured from the nearest visible object, and extended when that is itself far away."""
 MAX_SPOT_ANGLE = 75.0
-CORNERS = np.indices((2, 2, 2)).reshape(3, -1).T
 CUBE_FACES = [Vec3(*axis * sign) for axis in np.eye(3) for sign in (1, -1)]
 UP = (0.0, 1.0, 0.0)
 Box = tuple[Vec3, Vec3]
@@ -98,10 +104,6 @@ def lamp_views(light: LightInstance, camera: View, side: int) -> Iterator[Shadow
             camera, eye=light.position, forward=forward, matrix=matrix, projection=projection
         )
         yield ShadowView(view, 2 * slope / side)
-
-
-def box_corners(box: Box) -> Matrix:
-    return np.where(CORNERS, np.array(box[1]), np.array(box[0]))
 
 
 def frustum_corners(camera: View, depths: tuple[float, float]) -> Matrix:

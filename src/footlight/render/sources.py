@@ -27,6 +27,8 @@ BLOCKS = {
     "Shadows": (2, 80 * MAX_SHADOW_MAPS),
 }
 """Each uniform block's binding point and size in bytes."""
+TEXEL_BYTES = 16
+"""Of the engine's buffer textures."""
 MAX_SAMPLERS = 16
 """For a whole program. OpenGL 3.3 promises a stage no more, and macOS has no more."""
 UNITS = {

@@ -8,9 +8,8 @@ from footlight.core.vectors import Vec3
 from footlight.gpu.buffers import Heap, UniformBuffer
 from footlight.gpu.device import GpuDevice
 from footlight.gpu.gl import RGBA32I, floats
-from footlight.render.sources import BLOCKS, UNITS
+from footlight.render.sources import BLOCKS, TEXEL_BYTES, UNITS
 
-TEXEL_BYTES = 16
 STARTS = "offsets", "bases", "colors", "inputs", "previous_offsets", "previous_bases", "palette"
 """The tables that shaders find through the block `fl_Tables`, in its order."""
 

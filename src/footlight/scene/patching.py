@@ -10,7 +10,7 @@ import numpy as np
 
 from footlight.assets.matching import TOP
 from footlight.assets.prefab import Node, Prefab, renumber
-from footlight.assets.scene_diff import NEW, Numbers, SceneDiff
+from footlight.assets.scene_diff import NEW, Indices, SceneDiff
 from footlight.assets.scene_file import STATE, SceneFile, compare, parse_scene
 from footlight.core.data import Scalar
 from footlight.core.diagnostics import Diagnostics
@@ -81,7 +81,7 @@ class WorldPatcher:
                 world.destroy(world.rows[id])
         return True
 
-    def _new_ids(self, diff: SceneDiff) -> Numbers:
+    def _new_ids(self, diff: SceneDiff) -> Indices:
         """Return every node's id in the world. A new one has its own, if that is free."""
         world, ids = self._world, np.append(self.ids, 0)[diff.sources]
         reserve_ids(world, (diff.pairs[number][1] for number in diff.changed))
@@ -183,13 +183,13 @@ def _last_good(good: R, edited: R) -> R:
     return replace(edited, **changes) if changes else edited
 
 
-def _written_ids(prefab: Prefab) -> Numbers:
+def _written_ids(prefab: Prefab) -> Indices:
     if isinstance(prefab, SceneFile):
         return prefab.ids
     return np.array([node.id or 0 for node in prefab.walk()], np.int64)
 
 
-def _targets(prefab: Prefab, ids: Numbers) -> dict[int, int]:
+def _targets(prefab: Prefab, ids: Indices) -> dict[int, int]:
     """Return the world's id for each of the file's that it could not keep."""
     written = _written_ids(prefab)
     differ = (written != 0) & (written != ids)

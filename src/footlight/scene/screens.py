@@ -3,19 +3,16 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 
-import numpy as np
-
 from footlight.assets.inline import Material
 from footlight.assets.material import MaterialAsset
 from footlight.assets.render_texture import RenderTexture
 from footlight.core.diagnostics import Diagnostic, closest
+from footlight.core.matrices import box_corners
 from footlight.scene.components import DEFAULT_LAYER, CameraComponent
 from footlight.scene.framing import bounds
 from footlight.scene.renderables import Renderable
 from footlight.scene.view import View
 from footlight.scene.world import World
-
-_CORNERS = np.indices((2, 2, 2)).reshape(3, -1).T
 
 
 def render_textures(material: MaterialAsset) -> Iterator[RenderTexture]:
@@ -49,7 +46,7 @@ class Screens:
             able = [view for view in views if renderable.layer in view.camera.layers]
             for row in self._users(renderable) if able else ():
                 box = bounds(self.world, [row])
-                if box and any(view.sees(np.where(_CORNERS, box[1], box[0])) for view in able):
+                if box and any(view.sees(box_corners(box)) for view in able):
                     yield from (texture.name for texture in textures)
                     break
 

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from footlight.core.matrices import Matrix, look_to, orthographic, perspective
+from footlight.core.matrices import CORNERS, Matrix, look_to, orthographic, perspective
 from footlight.core.vectors import Numbers, Vec2, Vec3
 from footlight.scene.components import CameraComponent
 
@@ -112,7 +112,7 @@ def _projection(
 
 def framing_distance(extent: Vec3, forward: Vec3, fov: float, aspect: float) -> float:
     """Return how far from the centre of a box of that size an eye sees all of it, with a margin."""
-    corners = (np.indices((2, 2, 2)).reshape(3, -1).T - 0.5) * np.asarray(extent)
+    corners = (CORNERS - 0.5) * np.asarray(extent)
     x, y, z = look_to((0, 0, 0), forward, (0, 1, 0))[:3, :3] @ corners.T
     slope = math.tan(math.radians(fov) / 2) * 0.9
     return float((np.maximum(abs(x) / aspect, abs(y)) / slope + z).max()) or 1.0

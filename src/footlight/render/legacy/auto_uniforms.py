@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 from numpy.typing import ArrayLike
 
+from footlight.assets.inputs import Numbers
 from footlight.assets.material import PassFog, Surface
 from footlight.assets.program import AutoUniform
 from footlight.core.matrices import Matrix
@@ -20,7 +21,6 @@ from footlight.render.light_table import LightInstance
 from footlight.scene.components import LightComponent
 from footlight.scene.world import ROOT
 
-Numbers = tuple[float, ...]
 LightProvider = Callable[[DrawContext, DrawCall, LightInstance], ArrayLike]
 _BASES = ("world", "view", "projection", "world_view", "view_projection", "world_view_projection")
 _NO_LIGHT = LightInstance(ROOT, LightComponent(color=BLACK, range=0.0), Vec3(), Vec3(0, 0, -1))

@@ -9,13 +9,20 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from footlight.assets.pipeline import Target
-from footlight.core.matrices import Matrix, look_to, orthographic, perspective, transform_points
+from footlight.core.matrices import (
+    Matrix,
+    box_corners,
+    look_to,
+    orthographic,
+    perspective,
+    transform_points,
+)
 from footlight.core.vectors import Vec3
 from footlight.gpu.textures import Framebuffer, GpuTexture
 from footlight.render.frame import Frame
 from footlight.render.light_table import LightInstance
 from footlight.render.selection import PassSelection
-from footlight.render.shadow_views import UP, box_corners, frustum_corners
+from footlight.render.shadow_views import UP, frustum_corners
 from footlight.render.shadows import TO_TEXTURE
 from footlight.scene.view import View
 
