@@ -34,7 +34,7 @@ vec3 fl_direct_light(Light light, Fragment f, vec3 geometric_normal, vec3 diffus
 vec3 fl_shade_pixel(Fragment f, vec3 geometric_normal, float occlusion) {
     vec3 diffuse = f.color.rgb * (1.0 - f.metallic), f0 = mix(vec3(0.04), f.color.rgb, f.metallic);
     vec3 ambient = to_linear(fl_ambient);
-    vec3 sum = diffuse * mix(ambient, fl_sky_radiance(f.normal, 1.0), fl_sky_lighting);
+    vec3 sum = diffuse * mix(ambient, fl_sky_irradiance(f.normal), fl_sky_lighting);
 #ifdef SHADING_PBR
     // Specular image-based lighting. Roughness lowers f90, and bends the reflection toward N.
     float smoothness = 1.0 - f.roughness;

@@ -23,3 +23,8 @@ vec3 fl_sky_radiance(vec3 direction, float roughness) {
     return mix(below, above, smoothstep(-0.01 - blur, 0.01 + blur, direction.y)) * fl_sky_intensity;
 }
 #endif
+
+// The cosine-weighted mean of the sky's radiance around a normal.
+vec3 fl_sky_irradiance(vec3 normal) {
+    return fl_sky_radiance(normal, 1.0);
+}
