@@ -35,7 +35,10 @@ PLAIN_POINTS = Surface().point_limits
 MAPS = ("normal_map", "metallic_roughness_map", "occlusion_map", "emissive_map")
 PBR_MODULES = {
     "vertex": ("pbr.vert",),
-    "fragment": ("brdf.glsl", "sky.glsl", "lighting.glsl", "normal_map.glsl", "pbr.frag"),
+    "fragment": (
+        *("brdf.glsl", "sky.glsl", "indirect.glsl", "lighting.glsl"),
+        *("normal_map.glsl", "pbr.frag"),
+    ),
 }
 FIXED_FUNCTION_MODULES = {
     "vertex": ("vertex_lighting.glsl", "fixed_function.vert"),

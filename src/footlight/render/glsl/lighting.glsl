@@ -40,7 +40,7 @@ vec3 fl_shade_pixel(Fragment f, vec3 geometric_normal, float occlusion) {
     float smoothness = 1.0 - f.roughness;
     vec3 reflectance = fl_F_Schlick(f0, max(vec3(smoothness * smoothness), f0), dot(f.normal, f.view));
     vec3 R = fl_normalize(mix(reflect(-f.view, f.normal), f.normal, pow(max(f.roughness, 1e-3), 4.0)));
-    sum = sum * (1.0 - reflectance) + reflectance * mix(ambient, fl_sky_radiance(R, f.roughness), fl_sky_lighting);
+    sum = sum * (1.0 - reflectance) + reflectance * fl_indirect_specular(f, R, f.roughness);
 #endif
     sum *= occlusion;
     int counted = 0, slot;
