@@ -303,150 +303,6 @@ class Crowd(Generic[E]):
     @angular_velocities.setter
     def angular_velocities(self, value: ArrayLike) -> None: ...
 
-class Engine:
-    """Runs a `Scene`, a scene file, or a project folder. Its scripts have started on return.
-
-    Assets are sought in the project, which for a `Scene` is that of the calling file (or `root`),
-    and then in `assets`. GL is loaded by the first `draw` or `render`, and not before.
-    Without `scripts`, no script starts and no function runs as a system; the project's `modules`
-    then run only if that is asked for, for what they register.
-    """
-    def __init__(
-        self,
-        scene: Scene | PathLike | None = None,
-        *,
-        assets: Iterable[PathLike] | PathLike = (),
-        seed: int = 0,
-        size: tuple[int, int] | None = None,
-        root: PathLike | None = None,
-        recurse: bool = True,
-        scripts: bool = True,
-        modules: bool | None = None,
-        on_diagnostic: Callable[[Diagnostic], object] | None = ...,
-        audible: bool = False,
-    ) -> None: ...
-    def add_component(
-        self,
-        component: type[Component],
-        *,
-        wrapper: type[EntityHandle] | None = None,
-        view: type[ComponentView] = ...,
-        attribute_of: type[EntityHandle] | None = ...,
-    ) -> None:
-        """Let scenes have a component: in files, in the editor, and as the attribute `entity.KEY`.
-
-        `view` is that attribute's class, and `attribute_of` the class of the entities that have
-        it, if any do. With a `wrapper`, entities that have the component are of that class instead.
-        """
-    def add_system(
-        self,
-        system: type[System] | SystemFunction,
-        *,
-        name: str | None = None,
-        before: str | None = None,
-        after: str | None = None,
-        fixed: bool = False,
-    ) -> None:
-        """Have `system(scene, dt)` called in each frame, after the scripts' `on_update`.
-
-        With `fixed` it is called in each fixed step instead. It runs last, unless `before` or
-        `after` names another system. Its own `name` is by default the function's.
-        """
-    def add_render_pass(
-        self,
-        draw: str | Callable[[Any], object],
-        *,
-        name: str | None = None,
-        reads: Iterable[str] = (),
-        writes: str | None = ...,
-        before: str | None = None,
-        after: str | None = None,
-        pipeline: str | None = None,
-        format: PixelFormat = "RGBA16F",
-        scale: float = 1.0,
-    ) -> None:
-        """Add a pass to every view: a full-screen shader's file, or a function of the `Frame`.
-
-        A shader reads the buffers that its samplers name; a function, those in `reads`. It draws
-        into the buffer `writes`, which gets `format` and `scale` if it is new. It runs after the
-        pipeline's stages, unless `before` or `after` names another pass. With `pipeline`, it runs
-        only for cameras that have that pipeline or effect.
-        """
-    def add_gizmo(self, component: type[Component], draw: GizmoFunction) -> None:
-        """Have the editor call `draw(entity, component, gizmos)` for each selected entity."""
-    def add_members(self, target: type, members: type) -> None:
-        """Give a class, such as `Scene`, the methods and properties that `members` defines.
-
-        They belong to the class, and so are there in every engine of the process.
-        """
-    def add_value(self, name: str, kind: type) -> None:
-        """Let saved games hold instances of a frozen dataclass or named tuple, by that name."""
-    def draw_gizmos(self, entity: EntityHandle) -> Gizmos:
-        """Return the lines that an entity's components draw."""
-    @property
-    def input(self) -> Input:
-        """What the scene reads as `scene.input`; a test drives it."""
-    @property
-    def diagnostics(self) -> list[Diagnostic]:
-        """The current faults in content and scripts."""
-    @property
-    def stats(self) -> Statistics:
-        """Of the last frame drawn."""
-    @property
-    def renderer(self) -> Renderer:
-        """Its renderer; asking for it loads GL. Set its `explain` to fill `stats.breaks`."""
-    def step(self, frames: int = 1) -> None:
-        """Run frames of 1/60 s, stopping early if a script quits."""
-    def advance(self, seconds: float) -> None:
-        """Run one frame of that length, with as many fixed steps as have fallen due."""
-    def load(self, scene: Scene | PathLike) -> None:
-        """End the scene and run another, or the scene file of that name, in its place."""
-    def view(self, width: int, height: int, *, camera: EntityHandle | None = None) -> View:
-        """Return what the main camera sees in a picture of that size, or `camera` alone."""
-    def draw(
-        self,
-        width: int,
-        height: int,
-        view: View | None = None,
-        *,
-        camera: EntityHandle | None = None,
-    ) -> None:
-        """Draw the frame as `render` does and wait for it, without reading it back."""
-    def render(
-        self,
-        width: int,
-        height: int,
-        view: View | None = None,
-        *,
-        camera: EntityHandle | None = None,
-    ) -> NDArray[np.uint8]:
-        """Return the frame as RGBA pixels of shape (height, width, 4), top row first.
-
-        With `camera`, that camera alone fills the picture, active or not, with no interface.
-        """
-    def buffers(self, width: int, height: int, *, camera: EntityHandle | None = None) -> Buffers:
-        """Return what `render` does, with the depth, the normal and the entity at each pixel."""
-    def pick(self, x: float, y: float, view: View | None = None) -> EntityHandle | None:
-        """Return the entity that is drawn at a point of the window, counted from its top left."""
-    def add_command(self, name: str, function: Callable[[Frame, Mapping[str, str]], None]) -> None:
-        """Let pipeline files say `<NAME .../>`; the function gets the frame and the attributes."""
-    def reload(self) -> bool:
-        """Take up changed files now, keeping the game's state; tell whether anything changed."""
-    def close(self) -> None:
-        """Send `shutdown`, stop the scripts and release GL."""
-    def __enter__(self) -> Self: ...
-    def __exit__(self, *exception: object) -> None: ...
-    library: Library
-    """Finds, loads and reloads the assets."""
-    root: Path
-    """The project's folder."""
-    stepped: Event[[float, list[InputEvent]]]
-    """Called after each frame with its real seconds and its input."""
-    pipeline: str | None
-    """In place of the cameras' own."""
-    scene: Scene
-    """The scene that is running."""
-
 class Material(_Material):
     """A material of one pass. Equal ones batch together, however many are made."""
     def __init__(
@@ -761,6 +617,150 @@ class Alarm(Component):
     """How long it waits."""
     loop: _Converting[bool, bool] = ...
     """Whether it starts again each time."""
+
+class Engine:
+    """Runs a `Scene`, a scene file, or a project folder. Its scripts have started on return.
+
+    Assets are sought in the project, which for a `Scene` is that of the calling file (or `root`),
+    and then in `assets`. GL is loaded by the first `draw` or `render`, and not before.
+    Without `scripts`, no script starts and no function runs as a system; the project's `modules`
+    then run only if that is asked for, for what they register.
+    """
+    def __init__(
+        self,
+        scene: Scene | PathLike | None = None,
+        *,
+        assets: Iterable[PathLike] | PathLike = (),
+        seed: int = 0,
+        size: tuple[int, int] | None = None,
+        root: PathLike | None = None,
+        recurse: bool = True,
+        scripts: bool = True,
+        modules: bool | None = None,
+        on_diagnostic: Callable[[Diagnostic], object] | None = ...,
+        audible: bool = False,
+    ) -> None: ...
+    def add_component(
+        self,
+        component: type[Component],
+        *,
+        wrapper: type[EntityHandle] | None = None,
+        view: type[ComponentView] = ...,
+        attribute_of: type[EntityHandle] | None = ...,
+    ) -> None:
+        """Let scenes have a component: in files, in the editor, and as the attribute `entity.KEY`.
+
+        `view` is that attribute's class, and `attribute_of` the class of the entities that have
+        it, if any do. With a `wrapper`, entities that have the component are of that class instead.
+        """
+    def add_system(
+        self,
+        system: type[System] | SystemFunction,
+        *,
+        name: str | None = None,
+        before: str | None = None,
+        after: str | None = None,
+        fixed: bool = False,
+    ) -> None:
+        """Have `system(scene, dt)` called in each frame, after the scripts' `on_update`.
+
+        With `fixed` it is called in each fixed step instead. It runs last, unless `before` or
+        `after` names another system. Its own `name` is by default the function's.
+        """
+    def add_render_pass(
+        self,
+        draw: str | Callable[[Any], object],
+        *,
+        name: str | None = None,
+        reads: Iterable[str] = (),
+        writes: str | None = ...,
+        before: str | None = None,
+        after: str | None = None,
+        pipeline: str | None = None,
+        format: PixelFormat = "RGBA16F",
+        scale: float = 1.0,
+    ) -> None:
+        """Add a pass to every view: a full-screen shader's file, or a function of the `Frame`.
+
+        A shader reads the buffers that its samplers name; a function, those in `reads`. It draws
+        into the buffer `writes`, which gets `format` and `scale` if it is new. It runs after the
+        pipeline's stages, unless `before` or `after` names another pass. With `pipeline`, it runs
+        only for cameras that have that pipeline or effect.
+        """
+    def add_gizmo(self, component: type[Component], draw: GizmoFunction) -> None:
+        """Have the editor call `draw(entity, component, gizmos)` for each selected entity."""
+    def add_members(self, target: type, members: type) -> None:
+        """Give a class, such as `Scene`, the methods and properties that `members` defines.
+
+        They belong to the class, and so are there in every engine of the process.
+        """
+    def add_value(self, name: str, kind: type) -> None:
+        """Let saved games hold instances of a frozen dataclass or named tuple, by that name."""
+    def draw_gizmos(self, entity: EntityHandle) -> Gizmos:
+        """Return the lines that an entity's components draw."""
+    scene: Scene
+    """The scene that is running."""
+    library: Library
+    """Finds, loads and reloads the assets."""
+    @property
+    def stats(self) -> Statistics:
+        """Of the last frame drawn."""
+    @property
+    def renderer(self) -> Renderer:
+        """Its renderer; asking for it loads GL. Set its `explain` to fill `stats.breaks`."""
+    def view(self, width: int, height: int, *, camera: EntityHandle | None = None) -> View:
+        """Return what the main camera sees in a picture of that size, or `camera` alone."""
+    def draw(
+        self,
+        width: int,
+        height: int,
+        view: View | None = None,
+        *,
+        camera: EntityHandle | None = None,
+    ) -> None:
+        """Draw the frame as `render` does and wait for it, without reading it back."""
+    def render(
+        self,
+        width: int,
+        height: int,
+        view: View | None = None,
+        *,
+        camera: EntityHandle | None = None,
+    ) -> NDArray[np.uint8]:
+        """Return the frame as RGBA pixels of shape (height, width, 4), top row first.
+
+        With `camera`, that camera alone fills the picture, active or not, with no interface.
+        """
+    def buffers(self, width: int, height: int, *, camera: EntityHandle | None = None) -> Buffers:
+        """Return what `render` does, with the depth, the normal and the entity at each pixel."""
+    def pick(self, x: float, y: float, view: View | None = None) -> EntityHandle | None:
+        """Return the entity that is drawn at a point of the window, counted from its top left."""
+    def add_command(self, name: str, function: Callable[[Frame, Mapping[str, str]], None]) -> None:
+        """Let pipeline files say `<NAME .../>`; the function gets the frame and the attributes."""
+    pipeline: str | None
+    """In place of the cameras' own."""
+    @property
+    def input(self) -> Input:
+        """What the scene reads as `scene.input`; a test drives it."""
+    @property
+    def diagnostics(self) -> list[Diagnostic]:
+        """The current faults in content and scripts."""
+    def step(self, frames: int = 1) -> None:
+        """Run frames of 1/60 s, stopping early if a script quits."""
+    def advance(self, seconds: float) -> None:
+        """Run one frame of that length, with as many fixed steps as have fallen due."""
+    def load(self, scene: Scene | PathLike) -> None:
+        """End the scene and run another, or the scene file of that name, in its place."""
+    def reload(self) -> bool:
+        """Take up changed files now, keeping the game's state; tell whether anything changed."""
+    def close(self) -> None:
+        """Send `shutdown`, stop the scripts and release GL."""
+    def __enter__(self) -> Self: ...
+    def __exit__(self, *exception: object) -> None: ...
+    root: Path
+    """The project's folder."""
+    stepped: Event[[float, list[InputEvent]]]
+    """Called after each frame with its real seconds and its input."""
 
 class Fly(Component):
     """Moves by the `move` action, with E up and Q down; turns by the mouse or `look`."""

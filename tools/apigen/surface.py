@@ -45,7 +45,8 @@ INTERNAL = {
     "Scene": "origin registry with_registry use_registry started require_running row_of wrap "
     "wrapper_class unbind view_as preloads bind",
     "Registry": "components wrappers systems render_passes values run_setup replace_classes",
-    "Engine": "report runtime preloader context settings submit",
+    "Drawing": "runtime preloader context submit",
+    "Engine": "report settings",
     "Hits": "__init__",
     "Crowd": "__init__ read write member_rows",
     "ComponentView": "__new__",
