@@ -17,7 +17,7 @@ from footlight.scene.world import System, World
 class Animator(System):
     """Keeps `world.render.poses` and prefabs' parts up to date with `animation` components."""
 
-    state = AnimationState
+    state, components = AnimationState, (Animation,)
 
     def __init__(self, world: World, library: Library) -> None:
         super().__init__(world, library)
@@ -31,9 +31,11 @@ class Animator(System):
         self._event_queue: deque[tuple[int, ClipEvent]] = deque()
         """With their entities' ids. Queued, since a handler may save before all are sent."""
         self._table.changed.add(self._changed)
-        world.table(MeshComponent).changed.add(self._changed)
-        world.table(PrefabComponent).changed.add(self._changed)
-        world.renderables.changed.add(self._renderable_changed)
+
+    def woken(self) -> None:
+        self.world.table(MeshComponent).changed.add(self._changed)
+        self.world.table(PrefabComponent).changed.add(self._changed)
+        self.world.renderables.changed.add(self._renderable_changed)
 
     def group(self, row: int) -> AnimationGroup | None:
         """Return the entity's group, after applying pending changes."""

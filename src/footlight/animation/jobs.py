@@ -59,7 +59,7 @@ class TweenTarget(Placed):
 class ComponentJobs(System):
     """Runs before `Scheduler`. Setting a component restarts its job."""
 
-    state = JobsState
+    state, components = JobsState, KINDS
 
     def __init__(self, world: World, library: Library) -> None:
         super().__init__(world, library)

@@ -78,7 +78,7 @@ class Voice:
 
 
 class SoundSystem(System):
-    state = SoundState
+    state, components = SoundState, (Sound,)
 
     def __init__(self, world: World, library: Library) -> None:
         super().__init__(world, library)
@@ -141,6 +141,10 @@ class SoundSystem(System):
         if voice.status != "stopped":
             voice.seconds = 0.0
             self._transition(voice, "stopped", "sound_stop")
+
+    def woken(self) -> None:
+        if self.world.schedule.stepping is not None:
+            self._startup_one_shots = None
 
     def update(self, dt: float) -> None:
         self._startup_one_shots = None

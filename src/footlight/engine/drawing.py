@@ -177,8 +177,7 @@ class Drawing(Registry):
             self._submit(view or _checked_size(width, height), interface=True, whole=True)
 
     def _prepare(self) -> None:
-        systems, probe = self.scene.world.systems.values(), self.runtime.probe
-        for system in systems if probe is None else probe.timed(list(systems)):
+        for system in self.scene.world.schedule.systems("prepare"):
             system.prepare()
 
     def _pick_row(self, x: float, y: float, view: View | None = None) -> int:

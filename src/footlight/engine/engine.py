@@ -222,6 +222,7 @@ class Engine(Drawing):
         for removed in world.systems.keys() - order.keys():
             world.systems[removed].close()
         world.systems = {key: world.systems[key] for key in order if key in world.systems}
+        world.schedule.arrange(world.systems.values())
 
     def _reload(self) -> bool:
         world, self.runtime.thread = self.scene.world, get_ident()
@@ -294,6 +295,7 @@ class Engine(Drawing):
         if self._host is not None:
             self._host.end()
         self._running = False
+        scene.world.schedule.arrange(())
         while scene.world.systems:
             scene.world.systems.popitem()[1].close()
         scene.world.renderables.attach(None)

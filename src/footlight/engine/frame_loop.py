@@ -2,9 +2,8 @@
 
 from footlight.engine.preloading import Preloader
 from footlight.scene.input import InputEvent
-from footlight.scene.probe import Probe
 from footlight.scene.runtime import STEP_SECONDS
-from footlight.scene.world import System, World
+from footlight.scene.world import World
 from footlight.scripting.host import ScriptHost
 
 
@@ -12,9 +11,7 @@ def run_frame(
     world: World, seconds: float, preloader: Preloader, host: ScriptHost | None
 ) -> list[InputEvent]:
     """Run a frame that lasts so many real seconds, and return the input that it took."""
-    runtime, events, systems = world.runtime, world.events, list(world.systems.values())
-    if (probe := runtime.probe) is not None:
-        systems = probe.timed(systems)
+    runtime, events = world.runtime, world.events
     for kind, *size in runtime.input.queue:
         if kind == "resize":
             runtime.size = size[0], size[1]
@@ -22,11 +19,11 @@ def run_frame(
     input_events = progress + runtime.input.begin_frame(events.by_name(), seconds)
     dt = runtime.dt = seconds * runtime.time_scale
     runtime.time += dt
-    _run_fixed_steps(world, systems, dt, probe)
+    _run_fixed_steps(world, dt)
     events.update(dt)
     if host is not None:
         host.update(dt)
-    for system in systems:
+    for system in world.schedule.systems("update"):
         if not system.paused:
             system.update(dt)
     world.renderables.animate(runtime.time, events.update.on_error)
@@ -37,10 +34,11 @@ def run_frame(
     return input_events
 
 
-def _run_fixed_steps(world: World, systems: list[System], dt: float, probe: Probe | None) -> None:
-    runtime = world.runtime
+def _run_fixed_steps(world: World, dt: float) -> None:
+    runtime, schedule, probe = world.runtime, world.schedule, world.runtime.probe
+    schedule.stepping = True
     runtime.accumulator += dt
-    for system in systems:
+    for system in schedule.systems("before_steps"):
         system.before_steps()
     while runtime.accumulator > STEP_SECONDS * (1 - 1e-6):
         runtime.accumulator -= STEP_SECONDS
@@ -48,7 +46,7 @@ def _run_fixed_steps(world: World, systems: list[System], dt: float, probe: Prob
             probe.begin("engine", "fixed step")
         runtime.input.begin_step()
         world.events.fixed_update(STEP_SECONDS)
-        for system in systems:
+        for system in schedule.systems("fixed_update"):
             system.fixed_update(STEP_SECONDS)
         runtime.input.end_step()
         if probe is not None:
@@ -58,5 +56,6 @@ def _run_fixed_steps(world: World, systems: list[System], dt: float, probe: Prob
     # While every frame is exactly one step, it shows that step; else it lies between two.
     runtime.even &= dt in (0, STEP_SECONDS)
     runtime.interpolation = 1.0 if runtime.even else max(runtime.accumulator / STEP_SECONDS, 0.0)
-    for system in systems:
+    schedule.stepping = False
+    for system in schedule.systems("after_steps"):
         system.after_steps()

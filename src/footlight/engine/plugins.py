@@ -6,6 +6,7 @@ from footlight.assets.library import Library
 from footlight.assets.project import ProjectSettings
 from footlight.core.diagnostics import suggest
 from footlight.core.events import Event
+from footlight.scene.schedule import Phase
 from footlight.scene.world import System
 from footlight.scripting.faults import explain
 
@@ -40,16 +41,15 @@ class FunctionSystem(System):
         self._scene, self._phase, self._call = scene, entry.phase, Event[...]()
         self._call.add(entry.system)
 
+    def overrides(self, phase: Phase) -> bool:
+        return phase == self._phase
+
     def before_steps(self) -> None:
-        self._run("before_steps", self.world.runtime.dt)
+        self.update(self.world.runtime.dt)
 
     def fixed_update(self, dt: float) -> None:
-        self._run("fixed_update", dt)
+        self.update(dt)
 
     def update(self, dt: float) -> None:
-        self._run("update", dt)
-
-    def _run(self, phase: str, dt: float) -> None:
-        if phase == self._phase:
-            self._call.on_error = self.world.events.update.on_error
-            self._call(self._scene, dt)
+        self._call.on_error = self.world.events.update.on_error
+        self._call(self._scene, dt)

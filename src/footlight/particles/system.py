@@ -60,7 +60,7 @@ class _Entry:
 
 
 class ParticleSystem(System):
-    state = ParticlesState
+    state, components = ParticlesState, (ParticlesComponent,)
 
     def __init__(self, world: World, library: Library) -> None:
         super().__init__(world, library)

@@ -60,13 +60,17 @@ class PhysicsSystem(System):
         """Rows whose component changed inside a step."""
         self._stepping = self._interpolated = False
         self._hooks: list[tuple[Event[Any], Any]] = [
-            (self._table.changed, self._changed),
             (world.table(MeshComponent).changed, self._mesh_changed),
             (world.renderables.changed, self._renderable_changed),
-            (world.destroying, self._on_destroying),
         ]
+        self._table.changed.add(self._changed)
+        world.destroying.add(self._on_destroying)
+
+    def woken(self) -> None:
         for event, callback in self._hooks:
             event.add(callback)
+        if (stepping := self.world.schedule.stepping) is not None:
+            self._stepping, self._frame_seconds = stepping, self.world.runtime.dt
 
     def open(self) -> Space:
         raise NotImplementedError
@@ -291,6 +295,8 @@ class PhysicsSystem(System):
         if self._space is not None and self._space.contact_filter is not None:
             # The garbage collector cannot see rapier's reference to its hooks.
             self._space.set_contact_filter(None)
+        self._table.changed.remove(self._changed)
+        self.world.destroying.remove(self._on_destroying)
         for event, callback in self._hooks:
             event.remove(callback)
 
@@ -442,7 +448,7 @@ class PhysicsSystem(System):
 
 
 class Physics(PhysicsSystem):
-    component, state = Body, BodyState
+    component, components, state = Body, (Body,), BodyState
 
     def open(self) -> Space:
         from footlight.physics.dim3.space import RapierSpace
@@ -451,7 +457,7 @@ class Physics(PhysicsSystem):
 
 
 class Physics2D(PhysicsSystem):
-    component, state = Body2D, Body2DState
+    component, components, state = Body2D, (Body2D,), Body2DState
 
     def open(self) -> Space:
         from footlight.physics.dim2.space import PymunkSpace

@@ -43,8 +43,8 @@ class Recorder:
         self._scene: Scene | None = None
         """None until the first frame begins. What is logged before then is dropped."""
         self._handlers = HandlerTimer()
-        self._systems: list[System] = []
-        self._stand_ins: list[Any] = []
+        self._systems: dict[object, System] = {}
+        self._stand_ins: dict[System, Any] = {}
         self._renderer: Renderer | None = None
         self._gpu: GpuTimer[tuple[FrameProfile, str, float]] | None = None
         self._drawings = 0
@@ -59,12 +59,12 @@ class Recorder:
             self._watch(scene)
         self.end()
 
-    def timed(self, systems: list[System]) -> list[Any]:
+    def timed(self, systems: Iterator[System]) -> Iterator[Any]:
         if self._scene is None or self._scene.library is None:  # Its scene has yet to run a frame.
             return systems
-        if systems != self._systems:
-            self._systems, self._stand_ins = systems, stand_ins(systems, self._scene, self)
-        return self._stand_ins
+        if (running := self._scene.world.systems) is not self._systems:
+            self._systems, self._stand_ins = running, stand_ins(self._scene, self)
+        return (self._stand_ins.get(system, system) for system in systems)
 
     def begin(self, category: Category, name: str) -> None:
         self._log += perf_counter(), (category, name)
@@ -119,7 +119,7 @@ class Recorder:
         """End the frame that is open, and stop."""
         self._next_frame(0)
         self._watch(None)
-        self._systems, self._stand_ins = [], []
+        self._systems, self._stand_ins = {}, {}
         self._stop_collections()
 
     def _watch(self, scene: Scene | None) -> None:

@@ -8,7 +8,7 @@ from footlight.scene.world import System
 
 
 class TimedSystem:
-    """Has a system's attributes. Of its methods, it times those that its class overrides."""
+    """Has a system's attributes. It times the methods among them."""
 
     def __init__(self, system: System, name: str, probe: Probe) -> None:
         self._system, self._name, self._probe = system, name, probe
@@ -23,14 +23,13 @@ class TimedSystem:
             member(*arguments)
             probe.end()
 
-        inherited = member.__func__ is getattr(System, attribute, None)
-        method = vars(self)[attribute] = member if inherited else timed
-        return method
+        vars(self)[attribute] = timed
+        return timed
 
 
-def stand_ins(systems: list[System], scene: Scene, probe: Probe) -> list[TimedSystem]:
+def stand_ins(scene: Scene, probe: Probe) -> dict[System, TimedSystem]:
     """Return one for each of a running scene's systems, with the name that it was added under."""
-    running, names = scene.world.systems, {}
-    for name, entry in scene.registry.systems.items():
-        names[running.get(entry.system if isinstance(entry.system, type) else name)] = name
-    return [TimedSystem(each, names.get(each) or type(each).__name__, probe) for each in systems]
+    entries = scene.registry.systems.items()
+    names: dict[object, str] = {e.system: n for n, e in entries if isinstance(e.system, type)}
+    running = scene.world.systems.items()
+    return {each: TimedSystem(each, names.get(key, str(key)), probe) for key, each in running}

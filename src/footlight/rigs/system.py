@@ -29,7 +29,7 @@ STICK_DEGREES_PER_SECOND = 150.0
 
 
 class RigSystem(System):
-    state = RigState
+    state, components = RigState, (Follow, Orbit, Fly)
 
     def __init__(self, world: World, library: Library) -> None:
         super().__init__(world, library)

@@ -206,6 +206,8 @@ class _Loader:
                     with self._restoring(f"the {system.state.key} of entity {id}", here.where):
                         states[row] = Nested(system.state).convert(data, here)
             with self._restoring(f"the state of {system.state.key}", self._saved.where):
+                if states:
+                    world.schedule.wake(system)
                 system.load_state(states)
 
     def _restore_variables(self) -> None:

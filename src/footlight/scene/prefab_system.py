@@ -55,7 +55,7 @@ class ChildOrder(SavedState):
 
 
 class PrefabSystem(System):
-    state = ChildOrder
+    state, components = ChildOrder, (PrefabComponent,)
 
     def __init__(self, world: World, library: Library) -> None:
         super().__init__(world, library)

@@ -1,6 +1,6 @@
 """What the frame loop, the scripts' hosts and the renderer tell a profiler."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, Literal, Protocol
 
 Category = Literal["scripts", "tasks", "systems", "passes", "engine", "gc", "tools", "waiting"]
@@ -12,7 +12,7 @@ class Probe(Protocol):
     def begin_frame(self, scene: Any) -> None:
         """End the last frame and all its spans, and begin the next."""
 
-    def timed(self, systems: list[Any]) -> list[Any]:
+    def timed(self, systems: Iterator[Any]) -> Iterator[Any]:
         """Return stand-ins for systems, which time each call."""
 
     def begin(self, category: Category, name: str) -> None:

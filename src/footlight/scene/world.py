@@ -29,6 +29,7 @@ from footlight.scene.properties import Properties, PropertyTable
 from footlight.scene.render_data import RenderData
 from footlight.scene.renderables import Renderable, RenderableCache
 from footlight.scene.runtime import Events, Runtime
+from footlight.scene.schedule import Phase, Schedule
 from footlight.scene.scripts import Scripts, ScriptTable, StartLog
 from footlight.scene.tables import C, CameraTable, MeshTable, Table, TransformTable
 
@@ -51,9 +52,20 @@ class System:
     """While set, `update` is not called."""
     state: ClassVar[type[SavedState] | None] = None
     """What a saved game keeps of its work on one entity, if anything."""
+    components: ClassVar[tuple[type[Component], ...]] = ()
+    """If it names any, it sleeps until the scene has one or `World.system` is asked for it.
+    No phase of the frame calls a sleeping system."""
+    awake = False
 
     def __init__(self, world: "World", library: Library) -> None:
         self.world, self.library = world, library
+
+    def overrides(self, phase: Phase) -> bool:
+        """Tell whether it has work in a phase of the frame."""
+        return getattr(type(self), phase) is not getattr(System, phase)
+
+    def woken(self) -> None:
+        """Runs once, before any phase does. That may be in the middle of a frame."""
 
     def before_steps(self) -> None:
         """Runs once a frame, after input and before any fixed steps."""
@@ -150,6 +162,7 @@ class World:
         """Returns what scripts know the entity with an id as."""
         self.systems: dict[object, System] = {}
         """By their classes, or for functions by their names, in the order in which they run."""
+        self.schedule = Schedule(self)
         self.events = Events()
         self.flush: Event[[]] = Event()
         """Called when a batch of new entities is complete, so that their scripts can start."""
@@ -344,6 +357,8 @@ class World:
         if not isinstance(system, kind):
             absent = f"this engine lacks the feature {kind.__module__.rpartition('.')[0]}"
             raise RuntimeError(absent if self.systems else NOT_RUNNING)
+        if not system.awake:
+            self.schedule.wake(system)
         return system
 
     def signal(self, row: int, name: str) -> Event[...]:

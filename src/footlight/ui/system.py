@@ -27,7 +27,7 @@ class UiState(SavedState):
 
 
 class UiSystem(System):
-    state = UiState
+    state, components = UiState, ELEMENTS
 
     def __init__(self, world: World, library: Library) -> None:
         super().__init__(world, library)
