@@ -17,6 +17,18 @@ def unit(vectors):
     return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True)
 
 
+def ggx_albedo(nv, roughness):
+    """Sum the GGX lobe over the hemisphere, for an F0 of 1 and of 0."""
+    tilt, turn = np.meshgrid((np.arange(300) + 0.5) / 600 * np.pi, np.arange(200) / 100 * np.pi)
+    light = np.dstack([np.sin(tilt) * np.cos(turn), np.sin(tilt) * np.sin(turn), np.cos(tilt)])
+    view, a2, nl = np.array([np.sqrt(1 - nv**2), 0, nv]), roughness**4, light[..., 2]
+    half = unit(light + view)
+    spread = a2 / (np.pi * (half[..., 2] ** 2 * (a2 - 1) + 1) ** 2)
+    masking = 0.5 / (nl * np.sqrt(nv**2 * (1 - a2) + a2) + nv * np.sqrt(nl**2 * (1 - a2) + a2))
+    lobe = spread * masking * nl * np.sin(tilt) * np.pi**2
+    return lobe.mean(), (lobe * (1 - half @ view) ** 5).mean()
+
+
 def wall(shading="blinn", **keywords):
     return quad(material=fl.Material(color=COLOR, shading=shading, **keywords))
 
@@ -51,11 +63,16 @@ def test_pbr_follows_the_gltf_model(metallic, roughness):
     light, view, base = unit(np.array([0.3, 0.4, 1])), unit((0, 0, 5) - POINTS), to_linear(COLOR)
     half, a2 = unit(light + view), roughness**4
     nl, nv, nh, vh = light[2], view[..., 2:], half[..., 2:], (view * half).sum(-1, keepdims=True)
-    f0 = 0.04 * (1 - metallic) + base * metallic
-    fresnel = f0 + (1 - f0) * (1 - vh) ** 5
     spread = a2 / (np.pi * (nh**2 * (a2 - 1) + 1) ** 2)
     masking = 0.5 / (nl * np.sqrt(nv**2 * (1 - a2) + a2) + nv * np.sqrt(nl**2 * (1 - a2) + a2))
-    reflected = (1 - fresnel) * base * (1 - metallic) / np.pi + fresnel * spread * masking
+    white, black = ggx_albedo(nv.mean(), roughness)
+
+    def specular(f0):
+        return (f0 + (1 - f0) * (1 - vh) ** 5) * spread * masking * (1 + f0 * (1 / white - 1))
+
+    mirrored = (0.04 * white + 0.96 * black) * (1 + 0.04 * (1 / white - 1))
+    dielectric = (1 - mirrored) * base / np.pi + specular(0.04)
+    reflected = (1 - metallic) * dielectric + metallic * specular(base)
     surface = wall("pbr", metallic=metallic, roughness=roughness)
     scene = flat_scene(surface, sun(-light, intensity=0.7), pipeline="forward")
     assert_close(picture(scene), to_display(reflected * nl * np.pi * 0.7))

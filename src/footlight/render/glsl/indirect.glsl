@@ -2,7 +2,7 @@
 
 // Its cosine-weighted mean over the hemisphere about the normal.
 vec3 fl_indirect_diffuse(Fragment f) {
-    return mix(to_linear(fl_ambient), fl_sky_radiance(f.normal, 1.0), fl_sky_lighting);
+    return mix(to_linear(fl_ambient), fl_sky_irradiance(f.normal), fl_sky_lighting);
 }
 
 // Its mean over a GGX lobe about the direction R.
