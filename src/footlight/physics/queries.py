@@ -1,7 +1,7 @@
 """A scene's physics queries: rays, one at a time or over arrays, and overlaps."""
 
 from collections.abc import Callable, Iterable, Iterator
-from itertools import repeat
+from itertools import islice, repeat
 from typing import Any, cast
 
 import numpy as np
@@ -16,7 +16,7 @@ from footlight.core.vectors import Numbers, Vec3
 from footlight.physics.arguments import FARTHEST, checked_distance, checked_ray, checked_vector
 from footlight.physics.crowds import CrowdPhysics
 from footlight.physics.layers import EVERY_LAYER
-from footlight.physics.space import Hit, PhysicsBody, PreSolveContact
+from footlight.physics.space import Hit, PhysicsBody, PreSolveContact, Space
 from footlight.physics.system import Physics, Physics2D, PhysicsSystem
 
 
@@ -90,6 +90,9 @@ class PhysicsQueries(Scene):
         if space is None:
             checked_ray(start, direction)
             return None
+        if system.chunks.lazy:
+            origin, way = checked_ray(start, direction)
+            _load_along(space, np.array([[*origin, *way, distance]]), bits, triggers, [ignored])
         return space.raycast(start, direction, distance, bits, triggers, ignored, self.wrap)
 
     def raycasts(
@@ -119,6 +122,9 @@ class PhysicsQueries(Scene):
         else:
             wanted = f"one entity, or one for each of the {len(rays)} rays"
             raise ValueError(f"ignore needs {wanted}, not {len(bodies)}")
+        if space and system.chunks.lazy:
+            ignored = list(islice(ignored, len(valid)))
+            _load_along(space, rays[valid], bits, triggers, ignored)
         found = space.raycasts(rays[valid], bits, triggers, ignored) if space else np.empty((0, 6))
         found[:, 0] = valid[found[:, 0].astype(np.intp)]
         return Hits(self, rays, found, axes)
@@ -138,6 +144,7 @@ class PhysicsQueries(Scene):
             (checked_vector("center", center), checked_distance("radius", radius)),
         )
         bits = _bits(system, layers)
+        system.chunks.load_around(*ball)
         rows = space.overlap(*ball, bits, triggers) if space else []
         return [self.wrap(row) for row in sorted(rows, key=self.world.ids.__getitem__)]
 
@@ -160,6 +167,15 @@ class PhysicsQueries(Scene):
             system.refilter()
             if allow is not None:
                 system.contacts.pre_solve.add(ask, self)
+
+
+def _load_along(space: Space, rays: Matrix, bits: int, triggers: bool, ignored: list[Any]) -> None:
+    def cast() -> Matrix:
+        found, reached = space.raycasts(rays, bits, triggers, ignored), rays[:, 6].copy()
+        reached[found[:, 0].astype(np.intp)] = found[:, 2]
+        return reached
+
+    space.chunks.load_along(rays, cast)
 
 
 def _bits(system: PhysicsSystem, layers: str | Iterable[str] | None) -> int:

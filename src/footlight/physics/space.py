@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from footlight.core.matrices import Matrix
 from footlight.core.vectors import Numbers, Vec3
+from footlight.physics.chunks import ChunkLoader
 from footlight.physics.components import BodyComponent
 from footlight.physics.fitting import Geometry
 from footlight.physics.poses import FULL_POSE, PASSIVE, Pose
@@ -137,6 +138,9 @@ class PhysicsBody(ABC):
     def contact(self, other: Any) -> ContactPoint | None:
         """Return its contact with another body of its space, if they touch."""
 
+    def chunks_changed(self) -> None:  # noqa: B027  Few need to know.
+        """Note that the bounds of its supplied collider may have changed."""
+
     def retrace(self, start: Pose) -> bool:
         """Have the next step's sweep begin back at the start of its last teleport, if it can."""
         return False
@@ -153,6 +157,7 @@ class Space(ABC):
     """A physics world: the bodies that can collide with each other."""
 
     contact_filter: Callable[[PreSolveContact], None] | None = None
+    chunks: ChunkLoader
 
     def set_contact_filter(self, contact_filter: Callable[[PreSolveContact], None] | None) -> None:
         """Have a function called inside each step, once for each pair that presses together."""
@@ -160,6 +165,10 @@ class Space(ABC):
 
     @abstractmethod
     def add(self, row: int, component: BodyComponent) -> PhysicsBody: ...
+
+    @abstractmethod
+    def add_chunked(self, row: int, component: BodyComponent) -> Any:
+        """Return a new body that is a `ChunkHolder` too."""
 
     @abstractmethod
     def remove(self, body: Any) -> None: ...

@@ -1,7 +1,7 @@
 """The systems that run bodies. They load their library when the first body appears."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from operator import attrgetter
 from typing import Any, ClassVar
 
@@ -10,16 +10,19 @@ from footlight.core.data import EntityRef
 from footlight.core.events import Event
 from footlight.core.fields import schema_of
 from footlight.core.vectors import Vec3
+from footlight.physics.chunks import BodyChunks, ChunkLoader
 from footlight.physics.components import Body, Body2D, BodyComponent
 from footlight.physics.contacts import ContactTracker
-from footlight.physics.fitting import Fitter
+from footlight.physics.fitting import UNIT_CUBE, Fitter
 from footlight.physics.forces import ZERO, ForceAccumulator
 from footlight.physics.interpolation import KinematicInterpolation
 from footlight.physics.kinematic import KinematicPath
 from footlight.physics.layers import Layers
 from footlight.physics.poses import PASSIVE, Poses
-from footlight.physics.space import TRIGGER, TUNING, PhysicsBody, Space
+from footlight.physics.space import STATIC, TRIGGER, TUNING, PhysicsBody, Space
 from footlight.physics.state import Body2DState, BodyState, SavedPose
+from footlight.physics.static_colliders import StaticWatcher
+from footlight.scene.colliders import ChunkedCollider
 from footlight.scene.components import MeshComponent
 from footlight.scene.renderables import Renderable
 from footlight.scene.runtime import STEP_SECONDS
@@ -31,6 +34,9 @@ class PhysicsSystem(System):
 
     component: ClassVar[type[BodyComponent]]
     state: ClassVar[type[BodyState]]
+    axes: ClassVar[int]
+    chunked_types: ClassVar[tuple[str, ...]]
+    """The types of body that a supplied collider can have."""
 
     def __init__(self, world: World, library: Library) -> None:
         super().__init__(world, library)
@@ -41,12 +47,16 @@ class PhysicsSystem(System):
         self._by_row: dict[int, PhysicsBody] = {}
         self.ready: dict[int, PhysicsBody] = {}
         """By row, the bodies that have no change waiting."""
+        self.body_changed: Event[[int]] = Event()
+        """Called with a row whose body was configured, is about to go, or is static and moved."""
+        self.chunks = ChunkLoader()
         self.contacts = ContactTracker(world, self._bodies, self._by_row)
         self._poses = Poses(world.store)
         self._kinematic = KinematicInterpolation(world)
         self._fitter = Fitter(world, self._table.rows)
         self._pending = dict.fromkeys(self._table.rows, True)
         """The rows whose component or geometry has changed, and whether their geometry may have."""
+        self._pending |= {row: True for row in world.colliders.supplied if self._supplied(row)}
         self._structure_of = attrgetter(*sorted(schema_of(self.component).fields.keys() - TUNING))
         self._renderables: set[int] = set()
         self.layers = Layers(library.report)
@@ -62,9 +72,13 @@ class PhysicsSystem(System):
         self._hooks: list[tuple[Event[Any], Any]] = [
             (world.table(MeshComponent).changed, self._mesh_changed),
             (world.renderables.changed, self._renderable_changed),
+            (world.colliders.chunks_changed, self._chunks_changed),
         ]
         self._table.changed.add(self._changed)
         world.destroying.add(self._on_destroying)
+        world.colliders.changed.add(self._collider_changed)
+        if any(map(self._supplied, world.colliders.supplied)):
+            world.schedule.wake(self)
 
     def woken(self) -> None:
         for event, callback in self._hooks:
@@ -75,13 +89,17 @@ class PhysicsSystem(System):
     def open(self) -> Space:
         raise NotImplementedError
 
+    @property
+    def bodies(self) -> Sequence[PhysicsBody]:
+        return self._bodies
+
     def body(self, row: int) -> PhysicsBody:
         """Return the body of an entity that has one."""
         return self.find(row) or self._by_row[row]
 
     def find(self, row: int) -> PhysicsBody | None:
         """Return the entity's body if it has one, synchronising first if that has changed."""
-        if row not in self._table.rows:
+        if row not in self._table.rows and not self._supplied(row):
             return None
         if row in self._pending or row not in self._by_row:
             self.sync()
@@ -89,9 +107,8 @@ class PhysicsSystem(System):
 
     def find_all(self, rows: list[int]) -> list[PhysicsBody | None]:
         """Return `find` for each row."""
-        return list(
-            map(self.ready.get if len(self.ready) == len(self._table.rows) else self.find, rows)
-        )
+        waiting = self._pending or self._late
+        return list(map(self.find if waiting else self.ready.get, rows))
 
     def space(self) -> Space | None:
         """Return the space, ready for queries, or None if there has never been a body."""
@@ -107,7 +124,9 @@ class PhysicsSystem(System):
     @property
     def opened(self) -> Space:
         """The space as it stands, which is made if there is none."""
-        self._space = self._space or self.open()
+        if self._space is None:
+            self._space = self.open()
+            self._space.chunks = self.chunks
         return self._space
 
     @property
@@ -296,6 +315,7 @@ class PhysicsSystem(System):
             # The garbage collector cannot see rapier's reference to its hooks.
             self._space.set_contact_filter(None)
         self._table.changed.remove(self._changed)
+        self.world.colliders.changed.remove(self._collider_changed)
         self.world.destroying.remove(self._on_destroying)
         for event, callback in self._hooks:
             event.remove(callback)
@@ -350,7 +370,47 @@ class PhysicsSystem(System):
             else:
                 path = self._paths[body] = KinematicPath(body, old)
                 path.aim(pose, in_step=self._stepping)
+        if self.chunks.by_row or self.body_changed:
+            moved = (index for index, *_ in moves if bodies[index].kind == STATIC)
+            for index in sorted({*refit, *moved, *(by_row[row].index for row in pending)}):
+                self._announce(bodies[index], refitted=index in refit)
         self.layers.check()
+
+    def _announce(self, body: PhysicsBody, *, refitted: bool) -> None:
+        if body.row in self.chunks.by_row:
+            matrix, static = self.world.matrix(body.row), body.component.type == "static"
+            self.chunks.place(body.row, matrix, refitted=refitted, static=static)
+        self.body_changed(body.row)
+
+    def _supplied(self, row: int) -> ChunkedCollider | None:
+        collider = self.world.colliders.supplied.get(row)
+        return (
+            collider if collider and collider.axes == self.axes and len(collider.bounds) else None
+        )
+
+    def _component(self, row: int) -> BodyComponent | None:
+        """Return the settings of an entity's body, which a supplied collider implies."""
+        component = self._table.rows.get(row)
+        if not (self.world.colliders.supplied and self._supplied(row)):
+            return component
+        component = component or self.component(type="static")
+        if component.type not in self.chunked_types:
+            message = f"this entity's collider cannot be {component.type}, and stays static"
+            fix = f"write {component.key}: {' or '.join(self.chunked_types)}"
+            self.library.report.error(component.where, "unsupported", message, fix=fix)
+            return component.changed(type="static")
+        return component
+
+    def _collider_changed(self, row: int) -> None:
+        if row in self.chunks.by_row or self._supplied(row):
+            self.world.schedule.wake(self)
+            self._changed(row)
+
+    def _chunks_changed(self, row: int, indices: list[int]) -> None:
+        if row in self.chunks.by_row:
+            self.require_idle()
+            self.chunks.rebuild(row, indices)
+            self._by_row[row].chunks_changed()
 
     def _drop_path(self, body: PhysicsBody) -> None:
         """Put a body where its transform is at once."""
@@ -359,13 +419,21 @@ class PhysicsSystem(System):
             body.place(path.goal, sweep=False)
 
     def _add(self, row: int) -> None:
-        body = self._by_row[row] = self.opened.add(row, self._table.rows[row])
+        component, collider = self._component(row), self._supplied(row)
+        assert component is not None
+        if collider is None:
+            body = self.opened.add(row, component)
+        else:
+            body = self.opened.add_chunked(row, component)
+            self.chunks.by_row[row] = BodyChunks(body, collider)
+        self._by_row[row] = body
         body.system, body.index = self, self._poses.add(row)
         self._bodies.append(body)
 
     def _configure(self, body: PhysicsBody, *, remeshed: bool) -> bool:
         """Give a body its component and geometry; tell whether its shape must be fitted."""
-        old, new = body.component, self._table.rows[body.row]
+        old, new = body.component, self._component(body.row)
+        assert new is not None
         tuned = old is new or (
             old is not None and self._structure_of(old) == self._structure_of(new)
         )
@@ -373,7 +441,8 @@ class PhysicsSystem(System):
             body.tune(new)
         refit = not tuned
         if remeshed or refit:
-            geometry = self._fitter.geometry(body.row)
+            chunked = body.row in self.chunks.by_row
+            geometry = UNIT_CUBE if chunked else self._fitter.geometry(body.row)
             refit, body.geometry = refit or geometry is not body.geometry, geometry
         if not tuned:
             body.configure(new, *self.layers.of_body(new))
@@ -414,15 +483,18 @@ class PhysicsSystem(System):
         if self.solving:
             self._late.append(row)
             return
-        new, body = self._table.rows.get(row), self._by_row.get(row)
+        new, body = self._component(row), self._by_row.get(row)
         remeshed = self._pending.pop(row, False)
         if new is not None:
             self._pending[row] = remeshed
         if body is None:
             return
-        kind = body.component.type
-        if new is not None and (new.type == kind or _family(new.type) == _family(kind)):
+        kind, chunks = body.component.type, self.chunks.by_row.get(row)
+        same = new is not None and (new.type == kind or _family(new.type) == _family(kind))
+        if same and (chunks and chunks.collider) is self._supplied(row):
             return
+        self.body_changed(row)
+        self.chunks.remove(row)
         del self._by_row[row]
         self._followers.discard(body)
         self._paths.pop(body, None)
@@ -449,6 +521,11 @@ class PhysicsSystem(System):
 
 class Physics(PhysicsSystem):
     component, components, state = Body, (Body,), BodyState
+    axes, chunked_types = 3, ("static",)
+
+    def __init__(self, world: World, library: Library) -> None:
+        super().__init__(world, library)
+        world.colliders.watch_static = lambda: StaticWatcher(world.system(Physics))
 
     def open(self) -> Space:
         from footlight.physics.dim3.space import RapierSpace
@@ -458,6 +535,7 @@ class Physics(PhysicsSystem):
 
 class Physics2D(PhysicsSystem):
     component, components, state = Body2D, (Body2D,), Body2DState
+    axes, chunked_types = 2, ("static", "kinematic", "trigger")
 
     def open(self) -> Space:
         from footlight.physics.dim2.space import PymunkSpace

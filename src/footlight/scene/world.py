@@ -15,6 +15,7 @@ from footlight.core.data import EntityRef
 from footlight.core.events import ErrorHandler, Event, Watcher
 from footlight.core.fields import Record, migrate
 from footlight.core.matrices import Matrix
+from footlight.scene.colliders import Colliders
 from footlight.scene.components import (
     CameraComponent,
     Component,
@@ -157,6 +158,7 @@ class World:
         """Grows whenever an entity is created, renamed, moved in the hierarchy or destroyed."""
 
         self.render = RenderData()
+        self.colliders = Colliders()
         self.runtime = Runtime()
         self.wrap: Callable[[int], object] = EntityRef
         """Returns what scripts know the entity with an id as."""
@@ -277,6 +279,7 @@ class World:
             for by_row in (self.unknown, self.render.poses, self._signals):
                 by_row.pop(row, None)
             self.mesh_places.forget(row)
+            self.colliders.remove(row)
             del self.rows[self.ids[row]]
             self.store.destroy(row)
             self.destroyed(row)

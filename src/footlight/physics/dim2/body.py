@@ -129,9 +129,10 @@ class BodyStore:
 class Fixture:
     """One convex piece of a body."""
 
-    def __init__(self, body: "PymunkBody", convex: Convex) -> None:
+    def __init__(self, body: "PymunkBody", convex: Convex, *, one_way: bool = False) -> None:
         self.body, self.convex = body, convex
         """In the body's axes, from its centre of mass."""
+        self.one_way = one_way
         self.slot = body.store.fixtures.add(self)
         points = [(point.real, point.imag) for point in convex.points]
         self.shape: pymunk.Shape
@@ -329,6 +330,10 @@ class PymunkBody(PhysicsBody):
         new = [Fixture(self, outline) for outline in outlines if _key(outline) not in kept]
         self.fixtures, self._fitted = [*kept.values(), *new], component
         self._weigh()
+        self._enter(new)
+
+    def _enter(self, new: list[Fixture]) -> None:
+        store = self.store
         for fixture in new:
             fixture.center_on(self.center)
             store.by_shape[fixture.shape], store.waiting[fixture] = fixture, None

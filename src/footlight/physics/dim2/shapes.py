@@ -14,7 +14,7 @@ def pieces(component: Body2D, geometry: Geometry, stretch: Matrix) -> list[Conve
     """Return its shape in its own axes, after a 2×2 scale and shear."""
     if component.points or component.shape == "hull":
         corners = np.array(component.points) if component.points else geometry.points[:, :2]
-        return [_polygon(_flat(corners, stretch))]
+        return [polygon(corners, stretch)]
     fitted = component.shape == "box" and component.size is None and component.center is None
     merged = fitted and geometry.source is None and component.type in ("static", "kinematic")
     if merged and (found := _silhouette(geometry, stretch)):
@@ -34,12 +34,9 @@ def pieces(component: Body2D, geometry: Geometry, stretch: Matrix) -> list[Conve
     return [Convex([center], [], max(across, up))]
 
 
-def _flat(points: Matrix, stretch: Matrix) -> list[complex]:
-    return [complex(x, y) for x, y in (points @ stretch.T).tolist()]
-
-
-def _polygon(points: list[complex]) -> Convex:
-    corners = hull(points)
+def polygon(points: Matrix, stretch: Matrix) -> Convex:
+    """Return the hull of (n, 2) points, after a 2×2 scale and shear."""
+    corners = hull(complex(x, y) for x, y in (points @ stretch.T).tolist())
     if area(corners) < SKIN * SKIN:
         # Points in one line would have no area, and so no centre of mass.
         reach = max(THINNEST / 2, 1e-9 * max(map(abs, corners)))
@@ -70,7 +67,7 @@ def _silhouette(geometry: Geometry, stretch: Matrix) -> list[Convex]:
                 for member in patch:
                     corners = frozenset(flat[index] for index in triangles[member])
                     found[corners] = hull(corners)
-    return [Convex.of(polygon, SKIN) for polygon in found.values()]
+    return [Convex.of(corners, SKIN) for corners in found.values()]
 
 
 def _patches(triangles: list[list[int]], count: int) -> list[list[int]]:

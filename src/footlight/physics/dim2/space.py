@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from footlight.core.matrices import Matrix
 from footlight.core.vectors import Numbers, Vec3
 from footlight.physics.arguments import checked_ray
+from footlight.physics.chunks import OUTWARD
 from footlight.physics.components import BodyComponent
 from footlight.physics.dim2.body import (
     BOUNCY,
@@ -26,6 +27,7 @@ from footlight.physics.dim2.body import (
     Pose2D,
     PymunkBody,
 )
+from footlight.physics.dim2.chunked import ChunkedBody2D
 from footlight.physics.dim2.contacts import LAST, ContactTracker, pair, to_vec3
 from footlight.physics.dim2.impacts import ImpactSolver, may_tunnel
 from footlight.physics.dim2.seams import Handler, Seams2D
@@ -72,6 +74,9 @@ class PymunkSpace(Space):
     def add(self, row: int, component: BodyComponent) -> PhysicsBody:
         return PymunkBody(row, self._store, component.type)
 
+    def add_chunked(self, row: int, component: BodyComponent) -> PhysicsBody:
+        return ChunkedBody2D(row, self._store, component.type)
+
     def remove(self, body: PymunkBody) -> None:
         body.remove()
 
@@ -83,6 +88,8 @@ class PymunkSpace(Space):
 
     def step(self, dt: float, gravity: Vec3, table: Sequence[PymunkBody], poses: Matrix) -> bool:
         store = self._store
+        if self.chunks.lazy:
+            self._explore(dt)
         self._take_changes()
         if store.movers:
             for body in store.previewed:
@@ -101,6 +108,21 @@ class PymunkSpace(Space):
         store.goals, store.forces = {}, {}
         store.slides, store.unplaced, store.previewed = {}, {}, {}
         return bool(store.movers)
+
+    def _explore(self, dt: float) -> None:
+        """Load the chunks that dynamic bodies are near."""
+        self._store.sort()
+        fixtures, motions = self._store.fixtures, self._motions()
+        slots = np.flatnonzero(fixtures["kind"] == DYNAMIC)
+        owners, reach = (
+            fixtures["body"][slots],
+            fixtures["reach"][slots] + fixtures["radius"][slots],
+        )
+        centers, velocities = (
+            vectors[owners].view(float).reshape(-1, 2)
+            for vectors in (motions.center, motions.velocity)
+        )
+        self.chunks.explore(centers[:, None] + OUTWARD * reach[:, None, None], velocities * dt)
 
     def _take_changes(self) -> None:
         store, fixtures = self._store, self._store.fixtures

@@ -1,10 +1,11 @@
 """One rapier body."""
 
 import math
-from collections.abc import Sequence
-from functools import lru_cache
+from collections.abc import Callable, Sequence
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import rapier3d as rp
 
 from footlight.core._native import vector_from_rapier, vector_to_tuple
@@ -12,6 +13,7 @@ from footlight.core.matrices import Matrix
 from footlight.core.vectors import Vec3
 from footlight.physics.components import Body
 from footlight.physics.dim3.shapes import FittedShape
+from footlight.physics.dim3.tessellation import triangles_of
 from footlight.physics.layers import EVERY_LAYER
 from footlight.physics.poses import Pose
 from footlight.physics.space import ContactPoint, PhysicsBody
@@ -242,6 +244,12 @@ class RapierBody(PhysicsBody):
         box = self.fitted.shape.compute_aabb(pose)
         return box.mins.to_tuple() + box.maxs.to_tuple()
 
+    def triangles_now(self) -> Callable[[], Matrix]:
+        """Return a function that gives its triangles in the world, as it stands now."""
+        pose = self.rigid.position * rp.Isometry3(as_tuple(self.fitted.center))
+        mirrored = bool(np.linalg.det(self.system.world.matrix(self.row)) < 0)
+        return partial(triangles_of, self.fitted.shape, pose, mirrored=mirrored)
+
     def extent(self) -> tuple[float, ...]:
         """Return a box around its solid shape, measured from its origin, however it turns."""
         return (-self.reach,) * 3 + (self.reach,) * 3
@@ -301,14 +309,12 @@ class RapierBody(PhysicsBody):
             self.space.forced.add(self)
 
     def contact(self, other: "RapierBody") -> ContactPoint | None:
-        pair = self.space.world.narrow_phase.contact_pair(
-            self.collider_handle, other.collider_handle
-        )
-        manifolds = [m for m in pair.manifolds if m.data.solver_contacts] if pair else []
-        if pair is None or not manifolds:
+        pairs = self.space.contact_pairs(self, other)
+        manifolds = [(p, m) for p in pairs for m in p.manifolds if m.data.solver_contacts]
+        if not manifolds:
             return None
-        data = min(manifolds, key=lambda m: min(point.dist for point in m.points)).data
-        first = pair.collider1 == other.collider_handle
+        pair, deepest = min(manifolds, key=lambda it: min(point.dist for point in it[1].points))
+        data, first = deepest.data, self.space.by_collider[pair.collider1.index] is other
         bodies = self.space.world.rigid_bodies
         ends = [data.solver_contact_world_points(c, bodies) for c in data.solver_contacts]
         point = sum((as_vec3(end[not first]) for end in ends), Vec3()) / len(ends)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 import numpy as np
+from numpy.typing import NDArray
 from rapier3d import Cuboid, Isometry3, MeshConversionError, ShapeType, SharedShape, TriMeshFlags
 
 from footlight.core.matrices import Matrix, compose
@@ -210,10 +211,15 @@ def _suits_hulls(geometry: Geometry) -> bool:
 
 def triangle_mesh(triangles: Matrix) -> SharedShape | None:
     """Return the shape of (n, 3, 3) corners, or None if they have no area."""
-    a, b, c = (triangles := triangles.round(5).astype(np.float32)).transpose(1, 0, 2)
-    points = triangles[np.cross(b - a, c - a).any(axis=1)].reshape(-1, 3)
-    indices = np.arange(len(points), dtype=np.uint32).reshape(-1, 3)
-    return SharedShape.trimesh(points, indices, _CLEANED) if len(points) else None
+    points = triangles.round(5).reshape(-1, 3)
+    return indexed_mesh(points, np.arange(len(points)).reshape(-1, 3))
+
+
+def indexed_mesh(points: Matrix, indices: NDArray[np.integer]) -> SharedShape | None:
+    """Return the shape of triangles, or None if they have no area."""
+    a, b, c = (points := np.ascontiguousarray(points, np.float32))[indices].transpose(1, 0, 2)
+    kept = np.ascontiguousarray(indices[np.cross(b - a, c - a).any(axis=1)], np.uint32)
+    return SharedShape.trimesh(points, kept, _CLEANED) if len(kept) else None
 
 
 def _compound(shapes: tuple[Shape, ...], stretch: Matrix, *, rolls: bool) -> FittedShape:

@@ -17,6 +17,7 @@ from footlight.physics.arguments import checked_ray
 from footlight.physics.components import BodyComponent
 from footlight.physics.dim3.body import RapierBody, as_tuple, as_vec3, query_filter
 from footlight.physics.dim3.character import Character
+from footlight.physics.dim3.chunked import ChunkedBody
 from footlight.physics.dim3.collision_lod import CollisionLod
 from footlight.physics.dim3.seams import Seams
 from footlight.physics.dim3.shapes import Shapes
@@ -73,6 +74,8 @@ class RapierSpace(Space):
         self._passages: list[tuple[RapierBody, RapierBody]] = []
         """The contacts that sweeps found in the last step. Each ends unless rapier finds it too."""
         self._ended: list[tuple[RapierBody, RapierBody]] = []
+        self._unsure: dict[tuple[RapierBody, RapierBody], None] = {}
+        """Pairs with a chunked body whose contact may have begun or ended."""
         self._filter_results: dict[frozenset[RapierBody], bool] = {}
         self._rigids: list[rp.RigidBody] = []
         """The rapier objects of all the bodies, by index."""
@@ -81,7 +84,13 @@ class RapierSpace(Space):
         body = Character(row, self) if component.type == "character" else RapierBody(row, self)
         if isinstance(body, Character):
             self._characters[body] = None
-        self.by_row[row] = self._by_body[body.handle.index] = body
+        return self._enter(body)
+
+    def add_chunked(self, row: int, component: BodyComponent) -> PhysicsBody:
+        return self._enter(ChunkedBody(row, self))
+
+    def _enter(self, body: RapierBody) -> RapierBody:
+        self.by_row[body.row] = self._by_body[body.handle.index] = body
         self._rigids.append(body.rigid)
         self.sweeper.add()
         self._seams.add()
@@ -114,6 +123,8 @@ class RapierSpace(Space):
         self._drift.remove(body.index, len(self.by_row))
         if self._passages:
             self._passages = [pair for pair in self._passages if body not in pair]
+        if self._unsure:
+            self._unsure = {pair: None for pair in self._unsure if body not in pair}
         self.world.remove_body(body.handle)
         self._rigids[body.index] = self._rigids[-1]
         self._rigids.pop()
@@ -185,6 +196,10 @@ class RapierSpace(Space):
             world.wake_up_all()
         world.integration_parameters.dt = self.dt = dt
         changed = self.sweeper.refresh()
+        if self.chunks.lazy:
+            movers = [bodies[index] for index in self.sweeper.dynamic.tolist()]
+            moves = self.velocities(movers, angular=False) * dt
+            self.chunks.explore(self.sweeper.bounds(self.sweeper.dynamic), moves.astype(float))
         self._seams.update(changed, bodies)
         self._lod.update(changed, bodies)
         walking = [character for character in self._characters if character.component.enabled]
@@ -213,9 +228,20 @@ class RapierSpace(Space):
     def overlapped(self, first: RapierBody, second: RapierBody) -> bool:
         """Tell whether rapier found two bodies touching when the last step began."""
         handles = first.collider_handle, second.collider_handle
-        contact = self.world.narrow_phase.contact_pair(*handles)
-        inside = self.world.narrow_phase.intersection_pair(*handles)
-        return bool(inside or (contact and contact.has_any_active_contact))
+        return bool(self.world.narrow_phase.intersection_pair(*handles)) or any(
+            pair.has_any_active_contact for pair in self.contact_pairs(first, second)
+        )
+
+    def contact_pairs(self, first: RapierBody, second: RapierBody) -> list[rp.ContactPair]:
+        for body, other in (first, second), (second, first):
+            if isinstance(body, ChunkedBody):
+                return body.pairs_with(other)
+        pair = self.world.narrow_phase.contact_pair(first.collider_handle, second.collider_handle)
+        return [pair] if pair else []
+
+    def recheck(self, first: Any, second: Any) -> None:
+        """Have the step end by finding out whether two bodies touch."""
+        self._unsure[first, second] = None
 
     def _read(self, bodies: Sequence[RapierBody], poses: Matrix) -> bool:
         places: slice | list[int] = slice(None)
@@ -246,6 +272,10 @@ class RapierSpace(Space):
                 tile, body = (first, second) if first.surface else (second, first)
                 if event.started and tile.surface and body.rigid.is_dynamic:
                     self._seams.lift_out(body, tile)
+            elif first and second and ChunkedBody in (type(first), type(second)):
+                self.recheck(first, second)
+        unsure, self._unsure = self._unsure, {}
+        found += ((*pair, self.overlapped(*pair)) for pair in unsure)
         return [*found, *((*pair, True) for pair in self._passages)]
 
     def landings(self) -> Iterable[tuple[PhysicsBody, float]]:
