@@ -314,7 +314,7 @@ class RapierBody(PhysicsBody):
         if not manifolds:
             return None
         pair, deepest = min(manifolds, key=lambda it: min(point.dist for point in it[1].points))
-        data, first = deepest.data, self.space.by_collider[pair.collider1.index] is other
+        data, first = deepest.data, pair.collider1 in other.handles
         bodies = self.space.world.rigid_bodies
         ends = [data.solver_contact_world_points(c, bodies) for c in data.solver_contacts]
         point = sum((as_vec3(end[not first]) for end in ends), Vec3()) / len(ends)
