@@ -2,7 +2,7 @@
 #include "draw.h"
 
 PyTypeObject *Vec3Type, *StoreType, *HandleType, *PlacedType, *PlanType, *QueueType;
-PyTypeObject *FieldAttributeType, *ViewType;
+PyTypeObject *FieldAttributeType, *ViewType, *RayTreeType;
 PyObject *StaleEntityError, *QuatType, *ColorType, *attribute_names[ATTRIBUTE_COUNT];
 
 void free_object(PyObject *self) {
@@ -47,6 +47,7 @@ static PyMethodDef functions[] = {
     {"vector_to_tuple", vector_to_tuple, METH_O, NULL},
     {"vector_from_rapier", vector_from_rapier, METH_O, NULL},
     {"cast_ray", METHOD(cast_ray), METH_FASTCALL, NULL},
+    {"cast_ray_in_trees", METHOD(cast_ray_in_trees), METH_FASTCALL, NULL},
     {"compare_fields", METHOD(compare_fields), METH_FASTCALL, NULL},
     {"place_glyphs", place_glyphs, METH_VARARGS, NULL},
     {"smooth_normals", smooth_normals, METH_VARARGS, NULL},
@@ -86,6 +87,7 @@ PyMODINIT_FUNC PyInit__native(void) {
                  (ViewType = add_type(module, &view_spec, NULL)) &&
                  add_type(module, &view_attribute_spec, NULL) &&
                  add_type(module, &transform_sync_spec, NULL) &&
+                 (RayTreeType = add_type(module, &ray_tree_spec, NULL)) &&
                  (PlanType = add_type(module, &plan_spec, NULL)) &&
                  (QueueType = add_type(module, &queue_spec, NULL)) &&
                  add_type(module, &box_tree_spec, NULL) &&

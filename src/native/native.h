@@ -93,8 +93,9 @@ PyObject *smooth_normals(PyObject *module, PyObject *args);
 /* simplify.c */
 PyObject *simplify(PyObject *module, PyObject *args);
 
-/* bodies.c, poses.c, sweeps.c and rapier.c, for physics */
-extern PyType_Spec transform_sync_spec;
+/* bodies.c, poses.c, sweeps.c, rapier.c and rays.c, for physics */
+extern PyType_Spec transform_sync_spec, ray_tree_spec;
+extern PyTypeObject *RayTreeType;
 PyObject *ready_body(PyObject *module, PyObject *const *args, Py_ssize_t count);
 PyObject *split_matrix(PyObject *module, PyObject *numbers);
 PyObject *overlapping_boxes(PyObject *module, PyObject *args);
@@ -102,6 +103,8 @@ PyObject *measure_sweeps(PyObject *module, PyObject *args);
 PyObject *close_pairs(PyObject *module, PyObject *args);
 PyObject *vector_to_tuple(PyObject *module, PyObject *vector);
 PyObject *vector_from_rapier(PyObject *module, PyObject *vector);
+bool read_rapier_vector(PyObject *vector, double out[3]);
+PyObject *cast_ray_in_trees(PyObject *module, PyObject *const *args, Py_ssize_t count);
 PyObject *cast_ray(PyObject *module, PyObject *const *args, Py_ssize_t count);
 
 /* Lists, once each, the watched rows whose world matrices may have changed. */

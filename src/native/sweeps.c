@@ -1,22 +1,5 @@
 /* The broad phase of continuous collision detection: which boxes overlap, and which bodies need a sweep. */
-#include "native.h"
-
-#define LEAF_SIZE 4
-
-typedef struct {
-    double low[3], high[3];
-} Box;
-
-typedef struct {
-    Box box;
-    int32_t id;
-} Item;
-
-/* A bounding volume hierarchy in depth-first order. `skip` is the node after a node's subtree. */
-typedef struct {
-    Box box;
-    int32_t first, count, skip;
-} Node;
+#include "bvh.h"
 
 typedef struct {
     int64_t (*ids)[2];
@@ -28,35 +11,19 @@ static inline bool overlap(const Box *a, const Box *b) {
            (a->high[1] >= b->low[1]) & (a->low[2] <= b->high[2]) & (a->high[2] >= b->low[2]);
 }
 
-/* Returns the number of nodes so far. A box with NaN in it enlarges nothing, and overlaps nothing. */
-static int32_t build(Node *nodes, int32_t at, Item *items, int32_t first, int32_t count) {
-    Item *own = items + first;
-    Box box = {{INFINITY, INFINITY, INFINITY}, {-INFINITY, -INFINITY, -INFINITY}};
-    double sum[3] = {0}, squares[3] = {0}, widths[3] = {0}, best = -1;
-    for (int32_t i = 0; i < count; i++)
-        for (int k = 0; k < 3; k++) {
-            const double low = own[i].box.low[k], high = own[i].box.high[k];
-            box.low[k] = low < box.low[k] ? low : box.low[k], box.high[k] = high > box.high[k] ? high : box.high[k];
-            sum[k] += low + high, squares[k] += (low + high) * (low + high), widths[k] += high - low;
-        }
-    int32_t next = at + 1, left = 0, axis = 0;
-    if (count > LEAF_SIZE) {
-        /* Split where the boxes are spread widest for their own width. */
-        for (int k = 0; k < 3; k++) {
-            const double spread = (squares[k] * count - sum[k] * sum[k]) / (widths[k] * widths[k] + 1e-30);
-            if (spread > best) best = spread, axis = k;
-        }
-        for (int32_t i = 0; i < count; i++)
-            if ((own[i].box.low[axis] + own[i].box.high[axis]) * count < sum[axis]) {
-                const Item item = own[i];
-                own[i] = own[left], own[left++] = item;
-            }
-        const int32_t least = count / 16 + 1; /* This bounds the depth. */
-        left = left < least ? least : left > count - least ? count - least : left;
-        next = build(nodes, build(nodes, next, items, first, left), items, first + left, count - left);
+static bool query_node(Bvh *tree, Node *node, const Item *query, bool swap, Pairs *pairs) {
+    for (Node *children; (children = bvh_children(tree, node));) {
+        const bool first = overlap(&children[0].box, &query->box), second = overlap(&children[1].box, &query->box);
+        if (first && second && !query_node(tree, children, query, swap, pairs)) return false;
+        if (!(first || second)) return true;
+        node = children + second;
     }
-    nodes[at] = (Node){box, first, left ? 0 : count, next};
-    return next;
+    for (const Item *item = tree->items + node->first, *end = item + node->count; item < end; item++) {
+        if (!overlap(&item->box, &query->box)) continue;
+        if (!reserve(&pairs->ids, &pairs->capacity, pairs->count + 1, sizeof *pairs->ids)) return false;
+        pairs->ids[pairs->count][swap] = item->id, pairs->ids[pairs->count++][!swap] = query->id;
+    }
+    return true;
 }
 
 /* Appends the ids of each pair that overlaps. It reorders the shorter list. False with MemoryError set. */
@@ -65,21 +32,11 @@ static bool find_pairs(Item *first, Py_ssize_t firsts, Item *second, Py_ssize_t 
     Item *held = swap ? second : first, *asked = swap ? first : second;
     const Py_ssize_t count = swap ? seconds : firsts, queries = swap ? firsts : seconds;
     if (!count) return true;
-    Node *nodes = count < INT32_MAX / 2 ? malloc(2 * count * sizeof *nodes) : NULL;
-    if (!nodes) return PyErr_NoMemory(), false;
-    const int32_t end = build(nodes, 0, held, 0, (int32_t)count);
-    for (const Item *query = asked; query < asked + queries; query++)
-        for (int32_t at = 0; at < end;) {
-            const Node *node = nodes + at;
-            const bool inside = overlap(&node->box, &query->box);
-            at = inside ? at + 1 : node->skip;
-            for (const Item *item = held + node->first; inside && item < held + node->first + node->count; item++) {
-                if (!overlap(&item->box, &query->box)) continue;
-                if (!reserve(&pairs->ids, &pairs->capacity, pairs->count + 1, sizeof *pairs->ids)) return free(nodes), false;
-                pairs->ids[pairs->count][swap] = item->id, pairs->ids[pairs->count++][!swap] = query->id;
-            }
-        }
-    return free(nodes), true;
+    Bvh tree;
+    bool ok = bvh_init(&tree, held, count);
+    for (const Item *query = asked; ok && query < asked + queries; query++)
+        ok = !overlap(&tree.nodes->box, &query->box) || query_node(&tree, tree.nodes, query, swap, pairs);
+    return free(tree.nodes), ok;
 }
 
 static int by_ids(const void *one, const void *other) {
@@ -129,21 +86,13 @@ PyObject *overlapping_boxes(PyObject *module, PyObject *args) {
     return take_pairs(&pairs);
 }
 
-/* A row of the table in physics/dim3/sweeps.py, which describes it. */
-enum { STATIC = 1, TRIGGER, KINEMATIC, DYNAMIC };
-typedef struct {
-    double kind, layer, mask, thickness, radius, lever, safe;
-    Box box;
-    double start[7], travel, swing;
-} Swept;
-
 #define SAFE_SHARE 0.6 /* As in sweeps.py. */
 #define FARTHEST 1e8
 #define SAMPLES 15
 
 typedef struct {
     Py_buffer table, poses;
-    Swept *bodies;
+    BodyRecord *bodies;
     const double (*end)[7];
     int32_t count;
     Item *items; /* Room for two lists of all the bodies. */
@@ -152,7 +101,7 @@ typedef struct {
 static void close_step(Step *step) { free(step->items), PyBuffer_Release(&step->table), PyBuffer_Release(&step->poses); }
 
 static bool open_step(Step *step, PyObject *table, PyObject *poses) {
-    const Py_ssize_t count = get_records(table, &step->table, sizeof(Swept), true);
+    const Py_ssize_t count = get_records(table, &step->table, sizeof(BodyRecord), true);
     if (count < 0) return false;
     const Py_ssize_t ends = get_records(poses, &step->poses, sizeof *step->end, false);
     if (ends < 0) return PyBuffer_Release(&step->table), false;
@@ -162,8 +111,7 @@ static bool open_step(Step *step, PyObject *table, PyObject *poses) {
     return close_step(step), false;
 }
 
-static inline double dot(const double a[3], const double b[3]) { return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]; }
-static inline bool finite_motion(const Swept *body) { return body->travel + body->swing < FARTHEST; }
+static inline bool finite_motion(const BodyRecord *body) { return body->travel + body->swing < FARTHEST; }
 
 static inline void shift_of(const Step *step, int64_t i, double out[3]) {
     for (int k = 0; k < 3; k++) out[k] = step->end[i][k] - step->bodies[i].start[k];
@@ -187,7 +135,7 @@ PyObject *measure_sweeps(PyObject *module, PyObject *args) {
     bool moved = false;
     double shift[3];
     for (int32_t i = 0; i < step.count; i++) {
-        Swept *body = step.bodies + i;
+        BodyRecord *body = step.bodies + i;
         if (body->kind == STATIC) continue;
         double chord = 0;
         for (int k = 3; k < 7; k++) chord += (step.end[i][k] - body->start[k]) * (step.end[i][k] - body->start[k]);
@@ -208,11 +156,9 @@ PyObject *measure_sweeps(PyObject *module, PyObject *args) {
 /* The relative motion up to which two bodies' contact shows at the end of a step. */
 static double safe_motion(double thickness, double other) { return SAFE_SHARE * (thickness + fmin(thickness, other)); }
 
-static uint32_t bits(double value) { return value >= 0 && value <= UINT32_MAX ? (uint32_t)value : 0; }
-
 static bool may_tunnel(const Step *step, int64_t i, int64_t j) {
-    const Swept *a = step->bodies + i, *b = step->bodies + j;
-    if (i == j || !(bits(a->layer) & bits(b->mask)) || !(bits(b->layer) & bits(a->mask))) return false;
+    const BodyRecord *a = step->bodies + i, *b = step->bodies + j;
+    if (i == j || !(layer_bits(a->layer) & layer_bits(b->mask)) || !(layer_bits(b->layer) & layer_bits(a->mask))) return false;
     double motion[3], other[3], apart[3];
     shift_of(step, i, motion), shift_of(step, j, other);
     for (int k = 0; k < 3; k++) motion[k] -= other[k], apart[k] = a->start[k] - b->start[k];
@@ -252,7 +198,7 @@ static void find_close_pairs(Step *step, const uint8_t *groups, Pairs *pairs) {
     find_drift(step, members, count, drift);
     const double limit = safe_motion(thinnest[0], thinnest[1]) / 2;
     for (Item *member = members; member < members + count; member++) {
-        const Swept *body = step->bodies + member->id;
+        const BodyRecord *body = step->bodies + member->id;
         const double r = body->radius;
         shift_of(step, member->id, shift);
         for (int k = 0; k < 3; k++) shift[k] -= drift[k];

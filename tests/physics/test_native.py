@@ -24,9 +24,9 @@ def test_bad_indices_and_short_arrays_are_refused(store):
     with pytest.raises(ValueError, match="too few"):
         sync.show(np.zeros((1, 7)), np.zeros((0, 7)), 1.0)
     with pytest.raises(ValueError, match="one pose"):
-        _native.measure_sweeps(np.zeros((2, 22)), np.zeros((1, 7)))
+        _native.measure_sweeps(np.zeros((2, 30)), np.zeros((1, 7)))
     with pytest.raises(ValueError, match="a group"):
-        _native.close_pairs(np.zeros((2, 22)), np.zeros((2, 7)), b"\3")
+        _native.close_pairs(np.zeros((2, 30)), np.zeros((2, 7)), b"\3")
 
 
 def test_a_row_that_comes_and_goes_is_reported_once(store):

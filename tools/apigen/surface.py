@@ -43,6 +43,8 @@ INTERNAL = {
     "Component": "__init_subclass__ declared kind",
     "ScriptBase": "__init_subclass__",
     "Scene": "origin registry with_registry use_registry started require_running row_of wrap "
+    "wrapped "
+    ""
     "wrapper_class unbind view_as preloads bind",
     "Registry": "components wrappers systems render_passes values run_setup replace_classes",
     "Drawing": "runtime preloader context submit",

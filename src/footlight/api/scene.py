@@ -11,12 +11,13 @@ from numpy.typing import ArrayLike
 
 from footlight.api.crowd import Crowd
 from footlight.api.entity import E, EntityHandle, ScriptBase, bind, fits, is_a, is_wrapper
-from footlight.api.objects import Camera, Object
+from footlight.api.objects import Camera, Mesh, Object
 from footlight.api.preload import Preload
 from footlight.api.registry import DEFAULTS, Registry, view_of
 from footlight.api.scene_files import SceneFiles, read_scene
 from footlight.api.spawning import create, spawn
 from footlight.api.timing import JobOwner
+from footlight.api.wrapper_cache import WrapperCache
 from footlight.assets.library import Library
 from footlight.assets.prefab import Node, Prefab
 from footlight.assets.project import project_root
@@ -85,6 +86,8 @@ class Scene(JobOwner):
         """Its engine's, or while it has none the default features'."""
         self._tested: tuple[object, int, list[tuple[type[EntityHandle], Any]]] = None, 0, []
         """The wrapper classes and the number of tables, and each class with its test of a row."""
+        self.wrapped = WrapperCache(self.world, self.wrap)
+        """By row, what `wrap` gives."""
         self._wrappers: dict[int, EntityHandle] = {}
         self.world.wrap = self.by_id
         self.world.destroyed.add(lambda row: self._wrappers.pop(row, None))
@@ -388,14 +391,18 @@ class Scene(JobOwner):
     def wrap(self, row: int, kind: type[E]) -> E: ...
     def wrap(self, row: int, kind: type[EntityHandle] | None = None) -> EntityHandle:
         """Return a row's subclass script, or else a wrapper: of that class, or the narrowest."""
+        if kind is None and (known := self.wrapped.get(row)) is not None:
+            return known
         known = self._wrappers.get(row)
         if known is not None and known.__behaviour__ and kind is None:
+            self.wrapped.store(row, known)
             return known
-        kind = kind or self.wrapper_class(row)
-        if isinstance(known, kind):
-            return known
-        self.bind(wrapper := kind.__new__(kind), row)
-        return wrapper
+        wanted = kind or self.wrapper_class(row)
+        if not isinstance(known, wanted):
+            self.bind(known := wanted.__new__(wanted), row)
+        elif kind is None and wanted is Mesh:
+            self.wrapped.store(row, known)
+        return known
 
     def wrapper_class(self, row: int) -> type[EntityHandle]:
         """Return the narrowest class of wrapper that fits a row."""
@@ -428,6 +435,7 @@ class Scene(JobOwner):
         """Make a wrapper stand for a row; all of a row's wrappers are equal."""
         known = self._wrappers.get(row)
         bind(wrapper, self, row, known)
+        self.wrapped.pop(row, None)
         if known is None or known.__behaviour__ is None:
             self._wrappers[row] = wrapper
 

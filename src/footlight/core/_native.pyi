@@ -66,16 +66,37 @@ def vector_to_tuple(vector: _Numbers, /) -> Any:
     """Return three floats. Rapier's stubs do not say that its setters take them."""
 
 def vector_from_rapier(vector: Any, /) -> Vec3: ...
-def cast_ray(
-    cast: Callable[..., Any],
-    ray_type: type,
-    rows: dict[int, int],
+
+@final
+class RayTree:
+    """The static bodies, or else the kinematic and dynamic ones, as a sweeper's table has them."""
+
+    def __new__(cls, table: NDArray[Any], static: bool, /) -> Self: ...
+
+def cast_ray_in_trees(
     start: object,
     direction: object,
     reach: float,
-    query_filter: object,
     wrap: Callable[[int], object] | None,
     hit_type: type[tuple[Any, ...]],
+    static: RayTree,
+    moving: RayTree,
+    layers: int,
+    ignored_row: int,
+    /,
+) -> Any:
+    """Like `cast_ray`. It gives False if the first thing may be neither a box nor a sphere."""
+
+def cast_ray(
+    start: object,
+    direction: object,
+    reach: float,
+    wrap: Callable[[int], object] | None,
+    hit_type: type[tuple[Any, ...]],
+    cast: Callable[..., Any],
+    ray_type: type,
+    rows: dict[int, int],
+    query_filter: object,
     /,
 ) -> Any:
     """Return None, or the collider's wrapped entry in `rows`, a point, a normal and a distance.

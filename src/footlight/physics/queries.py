@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice, repeat
+from threading import get_ident
 from typing import Any, cast
 
 import numpy as np
@@ -81,8 +82,11 @@ class PhysicsQueries(Scene):
         triggers: bool = False,
     ) -> Hit | None:
         """Return the first body along a ray. One that holds `start` is hit at distance 0."""
-        system = self.world.system(Physics2D if len(start) == 2 else Physics)
-        space = system.space()
+        world, kind = self.world, Physics2D if len(start) == 2 else Physics
+        system: Any = world.systems.get(kind)
+        if system is None or world.runtime.thread != get_ident():
+            system = world.system(kind)  # It says what is wrong, in several times as long.
+        space: Space | None = system.space()
         ignored = None if ignore is None else system.find(self.row_of(ignore))
         if type(distance) is not float or not 0.0 <= distance <= FARTHEST:
             distance = checked_distance("distance", min(distance, FARTHEST))
@@ -90,10 +94,7 @@ class PhysicsQueries(Scene):
         if space is None:
             checked_ray(start, direction)
             return None
-        if system.chunks.lazy:
-            origin, way = checked_ray(start, direction)
-            _load_along(space, np.array([[*origin, *way, distance]]), bits, triggers, [ignored])
-        return space.raycast(start, direction, distance, bits, triggers, ignored, self.wrap)
+        return space.raycast(start, direction, distance, bits, triggers, ignored, self.wrapped.find)
 
     def raycasts(
         self,

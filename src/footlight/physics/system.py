@@ -52,6 +52,7 @@ class PhysicsSystem(System):
         self.chunks = ChunkLoader()
         self.contacts = ContactTracker(world, self._bodies, self._by_row)
         self._poses = Poses(world.store)
+        self._any_moved, self._library_version = self._poses.any_moved, library.version
         self._kinematic = KinematicInterpolation(world)
         self._fitter = Fitter(world, self._table.rows)
         self._pending = dict.fromkeys(self._table.rows, True)
@@ -114,10 +115,12 @@ class PhysicsSystem(System):
         """Return the space, ready for queries, or None if there has never been a body."""
         if self.solving:
             self.require_idle()
-        self.world.renderables.resolve()
+        if self.world.renderables.pending or self._library_version != self.library.version:
+            self._library_version = self.library.version
+            self.world.renderables.resolve()
         if self._renderables:
             self._refit_users()
-        if self._pending or self._poses.any_moved():
+        if self._pending or self._any_moved():
             self._apply_changes()
         return self._space
 

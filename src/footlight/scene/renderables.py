@@ -105,7 +105,8 @@ class RenderableCache:
         self._by_key: dict[object, Renderable] = {}
         self._free_ids: list[int] = []
         self._idle: dict[Renderable, None] = {}
-        self._pending: dict[Renderable, bool] = {}
+        self.pending: dict[Renderable, bool] = {}
+        """Those that `resolve` has yet to look at, unless files have changed: then it is all."""
         self._loading: dict[Renderable, list[Future[Any]]] = {}
 
     def attach(self, library: Library | None) -> None:
@@ -113,7 +114,7 @@ class RenderableCache:
         self._library, self._loading = library, {}
         for renderable in self.by_id.values():
             self._unwatch(renderable)
-            renderable.handles, renderable.loading, self._pending[renderable] = [], None, True
+            renderable.handles, renderable.loading, self.pending[renderable] = [], None, True
 
     def acquire(
         self,
@@ -136,7 +137,7 @@ class RenderableCache:
                 number, key, source, material, cast_shadows, inputs, tinted, where, layer, batched
             )
             self.by_id[number] = self._by_key[key] = renderable
-            self._pending[renderable] = True
+            self.pending[renderable] = True
         elif not renderable.users:
             del self._idle[renderable]
         renderable.users += 1
@@ -167,7 +168,7 @@ class RenderableCache:
 
     def invalidate(self, renderable: Renderable) -> None:
         """Make the next `resolve` report it as changed."""
-        self._pending[renderable] = True
+        self.pending[renderable] = True
 
     def drop_idle(self) -> None:
         for renderable in list(self._idle):
@@ -181,9 +182,9 @@ class RenderableCache:
         if self._version != library.version:
             self._version = library.version
             for renderable in self.by_id.values():
-                self._pending.setdefault(renderable, False)
-        while self._pending:
-            pending, self._pending = self._pending, {}
+                self.pending.setdefault(renderable, False)
+        while self.pending:
+            pending, self.pending = self.pending, {}
             for renderable, forced in pending.items():
                 if not renderable.loading and (jobs := self._prefetch(renderable, library)):
                     self._loading[renderable] = jobs
@@ -223,7 +224,7 @@ class RenderableCache:
 
     def _drop(self, renderable: Renderable) -> None:
         del self._idle[renderable], self._by_key[renderable.key], self.by_id[renderable.id]
-        self._pending.pop(renderable, None)
+        self.pending.pop(renderable, None)
         self._loading.pop(renderable, None)
         renderable.loading = renderable.stand_in = None
         self._free_ids.append(renderable.id)

@@ -355,7 +355,8 @@ class World:
         return np.array((*self.store.matrix(row), 0.0, 0.0, 0.0, 1.0)).reshape(4, 4)
 
     def system(self, kind: type[S]) -> S:
-        self.check_thread()
+        if self.runtime.thread != get_ident():
+            self.check_thread()
         system = self.systems.get(kind)
         if not isinstance(system, kind):
             absent = f"this engine lacks the feature {kind.__module__.rpartition('.')[0]}"

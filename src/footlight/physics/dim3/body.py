@@ -16,7 +16,7 @@ from footlight.physics.dim3.shapes import FittedShape
 from footlight.physics.dim3.tessellation import triangles_of
 from footlight.physics.layers import EVERY_LAYER
 from footlight.physics.poses import Pose
-from footlight.physics.space import ContactPoint, PhysicsBody
+from footlight.physics.space import DISABLED, ContactPoint, PhysicsBody
 
 if TYPE_CHECKING:
     from footlight.physics.dim3.space import RapierSpace
@@ -52,7 +52,7 @@ def groups(layer: int, mask: int) -> rp.InteractionGroups:
 @lru_cache(256)
 def query_filter(layers: int, triggers: bool) -> rp.QueryFilter:
     flags = None if triggers else rp.QueryFilterFlags.EXCLUDE_SENSORS
-    return rp.QueryFilter(flags, None if layers == EVERY_LAYER else groups(EVERY_LAYER, layers))
+    return rp.QueryFilter(flags, groups(EVERY_LAYER, layers))
 
 
 def _free(locked: tuple[str, ...]) -> tuple[bool, bool, bool]:
@@ -65,6 +65,8 @@ class RapierBody(PhysicsBody):
     """The shape that the solver keeps out of others."""
     reach: float
     """The radius of a sphere around it, about its origin."""
+    ray_target: tuple[float, ...]
+    """Of the shape that queries find."""
 
     def __init__(self, row: int, space: "RapierSpace") -> None:
         super().__init__(row)
@@ -130,7 +132,8 @@ class RapierBody(PhysicsBody):
     def _apply_material(self, collider: rp.Collider) -> None:
         collider.friction, collider.restitution = self.component.friction, self.component.bounce
         collider.restitution_combine_rule, collider.friction_combine_rule = _MAX, _MEAN
-        collider.collision_groups = groups(*self.layers)
+        # Rapier's queries would find a disabled body until the next step.
+        collider.collision_groups = groups(0, 0) if self.kind == DISABLED else groups(*self.layers)
 
     @property
     def static_filter(self) -> rp.QueryFilter:
@@ -181,7 +184,10 @@ class RapierBody(PhysicsBody):
         self.fitted, self.coarse = fitted, False
         self.collider.shape = (fitted.is_mesh and self.surface) or fitted.shape
         self.collider.translation_wrt_parent = as_tuple(fitted.center)
+        if fitted.center:  # Or queries would find it there only after the next step.
+            self.collider.position = self.rigid.position * rp.Isometry3(as_tuple(fitted.center))
         self.reach = fitted.center.length() + fitted.radius
+        self.ray_target = fitted.ray_target
         self._reshaped()
 
     def _reshaped(self) -> None:
@@ -236,6 +242,7 @@ class RapierBody(PhysicsBody):
 
     def retrace(self, start: Pose) -> bool:
         self.space.sweeper.teleport(self, start)
+        self.space.sweeper.retracing = True
         return True
 
     def box(self) -> tuple[float, ...]:

@@ -16,7 +16,7 @@ from footlight.core.vectors import Vec3
 from footlight.physics.components import Body
 from footlight.physics.dim3.body import RapierBody, as_tuple, as_vec3, groups
 from footlight.physics.dim3.impacts import collide
-from footlight.physics.dim3.shapes import LARGEST, box_of, primitive
+from footlight.physics.dim3.shapes import LARGEST, box_of, primitive, ray_target
 from footlight.physics.fitting import THINNEST
 from footlight.physics.poses import POSITION_ONLY
 from footlight.physics.space import STATIC, ContactPoint
@@ -90,6 +90,7 @@ class Character(RapierBody):
         self._feet = middle - UP * (height / 2)
         self.collider.shape = rp.SharedShape.cylinder(height / 2, radius)
         self.collider.translation_wrt_parent = as_tuple(middle)
+        self.ray_target = ray_target(self.collider.shape, middle)
         torso = np.array([2 * radius, height - step, 2 * radius])
         self.fitted = primitive("cylinder", torso, middle + UP * (step / 2), rolls=True)
         self._torso.shape = self.fitted.shape

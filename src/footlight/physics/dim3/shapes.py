@@ -77,6 +77,10 @@ class FittedShape:
         clouds = (_extremes(patch.reshape(-1, 3), 48)[:, None] + skin for patch in patches)
         return _union(cloud.reshape(-1, 3).astype(np.float32) for cloud in clouds)
 
+    @cached_property
+    def ray_target(self) -> tuple[float, ...]:
+        return ray_target(self.shape, self.center)
+
     @property
     def margin(self) -> float:
         return _margin(self.thickness)
@@ -85,6 +89,17 @@ class FittedShape:
     def inner_sphere(self) -> SharedShape:
         """A ball within the core."""
         return SharedShape.ball(self.thickness - self.margin)
+
+
+def ray_target(shape: SharedShape, center: Vec3) -> tuple[float, ...]:
+    """Return a shape's number in bvh.h, and the centre and half sides of a box around it."""
+    box, exact = shape.compute_aabb(Isometry3.identity()), (ShapeType.CUBOID, ShapeType.BALL)
+    low, high = Vec3(*box.mins), Vec3(*box.maxs)
+    middle, half = center + (low + high) / 2, (high - low) / 2
+    if shape.shape_type in exact:
+        return 1 + exact.index(shape.shape_type), *middle, *half
+    # A mesh's `coarse` shape is a little larger.
+    return 0, *middle, *(side + 2 * THINNEST + 0.01 * half.length() for side in half)
 
 
 def _halves(triangles: Matrix) -> list[Matrix]:

@@ -1,15 +1,15 @@
 """The space of 3D bodies."""
 
 from collections.abc import Callable, Iterable, Sequence
-from itertools import compress, count, repeat
-from operator import attrgetter, itemgetter
+from itertools import repeat
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
 import rapier3d as rp
 from numpy.typing import NDArray
 
-from footlight.core._native import cast_ray
+from footlight.core._native import cast_ray, cast_ray_in_trees
 from footlight.core.diagnostics import Diagnostics
 from footlight.core.matrices import Matrix
 from footlight.core.vectors import Numbers, Vec3
@@ -293,7 +293,7 @@ class RapierSpace(Space):
     ) -> ContactPoint | None:
         """Return the first thing along a ray that a filter admits. Call `queries` first."""
         found = cast_ray(
-            self._cast_ray, rp.Ray, self._rows, start, direction, reach, only, None, ContactPoint
+            start, direction, reach, None, ContactPoint, self._cast_ray, rp.Ray, self._rows, only
         )
         return None if found is NotImplemented else found
 
@@ -305,38 +305,43 @@ class RapierSpace(Space):
         layers: int,
         triggers: bool,
         ignore: RapierBody | None,
-        wrap: Callable[[int], object],
+        wrap: Callable[[int], object] | None,
     ) -> Hit | None:
-        if self.stale or triggers:
-            self.queries(triggers=triggers)
-        only, cast, rows = query_filter(layers, triggers), self._cast_ray, self._rows
-        if ignore is not None:
-            only = only.exclude_rigid_body(ignore.handle)
-        hit: Hit | None = cast_ray(cast, rp.Ray, rows, start, direction, reach, only, wrap, Hit)
-        if hit is NotImplemented:
-            hit = cast_ray(
-                cast, rp.Ray, rows, *checked_ray(start, direction), reach, only, wrap, Hit
+        sweeper = self.sweeper
+        hit: Any = False
+        if not (triggers or sweeper.retracing):
+            static, moving = sweeper.static_tree, sweeper.moving_tree
+            if static is None or moving is None:
+                static, moving = sweeper.ray_trees()
+            ignored = 0 if ignore is None else ignore.row
+            hit = cast_ray_in_trees(
+                start, direction, reach, wrap, Hit, static, moving, layers, ignored
             )
-        return hit
+        if hit is False:
+            if self.stale or triggers:
+                self.queries(triggers=triggers)
+            only, cast = query_filter(layers, triggers), self._cast_ray
+            if ignore is not None:
+                only = only.exclude_rigid_body(ignore.handle)
+            hit = cast_ray(start, direction, reach, wrap, Hit, cast, rp.Ray, self._rows, only)
+        if hit is NotImplemented:
+            start, direction = checked_ray(start, direction)
+            return self.raycast(start, direction, reach, layers, triggers, ignore, wrap)
+        return hit  # type: ignore[no-any-return]
 
     def raycasts(
         self, rays: Matrix, layers: int, triggers: bool, ignore: Iterable[RapierBody | None]
     ) -> Matrix:
-        self.queries(triggers=triggers)
-        only, (x, y, z, u, v, w, reaches) = query_filter(layers, triggers), rays.T.tolist()
-        filters = (only.exclude_rigid_body(body.handle) if body else only for body in ignore)
-        made = map(rp.Ray, zip(x, y, z, strict=True), zip(u, v, w, strict=True))
-        results = list(map(self._cast_ray, made, reaches, repeat(True), filters))
-        indices, found = list(compress(count(), results)), list(filter(None, results))
-        hits, table = list(map(itemgetter(1), found)), np.empty((len(found), 6))
-        table[:, 0] = indices
-        table[:, 1] = [self._rows[handle.index] for handle, _ in found]
-        table[:, 2] = list(map(attrgetter("toi"), hits))
-        normals, ways = _vectors(map(attrgetter("normal"), hits)), rays[indices, 3:6]
-        # A ray that starts inside has no normal, and a triangle's may face away.
-        facing = np.where(normals.any(axis=1, keepdims=True), normals, ways)
-        table[:, 3:] = np.where((facing * ways).sum(axis=1, keepdims=True) > 0, 0 - facing, facing)
-        return table
+        x, y, z, u, v, w, reaches = rays.T.tolist()
+        starts, ways = zip(x, y, z, strict=True), zip(u, v, w, strict=True)
+        alike = repeat(layers), repeat(triggers)
+        hits = map(self.raycast, starts, ways, reaches, *alike, ignore, repeat(None))
+        numbers: list[float] = []
+        for index, hit in enumerate(hits):
+            if hit:
+                row, _, normal, distance = hit
+                numbers += index, row, distance, normal.x, normal.y, normal.z
+        return np.array(numbers, float).reshape(-1, 6)
 
     def velocities(self, bodies: Sequence[RapierBody], *, angular: bool) -> NDArray[np.floating]:
         values = _vectors([body.rigid.angvel if angular else body.rigid.linvel for body in bodies])

@@ -15,7 +15,7 @@ import numpy as np
 import rapier3d as rp
 from numpy.typing import NDArray
 
-from footlight.core._native import close_pairs, measure_sweeps
+from footlight.core._native import RayTree, close_pairs, measure_sweeps
 from footlight.core.matrices import Matrix
 from footlight.core.vectors import Vec3
 from footlight.physics.broad_phase import Indices, overlapping
@@ -40,10 +40,11 @@ Mask = NDArray[np.bool_]
 SAFE_SHARE = 0.6
 """A move of this share of a body's inner radius cannot take its middle past anything."""
 MAX_ATTEMPTS = 4
-_KIND, _RADIUS, _TRAVEL, _SWING, _WIDTH = 0, 4, 20, 21, 22
-_SETTINGS, _BOX, _START = slice(13), slice(7, 13), slice(13, 20)
-"""A body's row of the table: kind, layer, mask, thickness, radius, lever, safe, box, start, travel
-and swing. `safe` is how far it may go unswept. In the last step its origin moved by `travel`, and
+_KIND, _RADIUS, _TRAVEL, _SWING, _WIDTH = 0, 4, 28, 29, 30
+_SETTINGS, _BOX, _START = slice(21), slice(7, 13), slice(21, 28)
+"""A body's row of the table: kind, layer, mask, thickness, radius, lever, safe, box, its entity's
+row, `ray_target`, start, travel and swing.
+`safe` is how far it may go unswept. In the last step its origin moved by `travel`, and
 its turn moved its surface by `swing`, which is the angle times `lever`. A static body's `box` is
 in the world, and another's is measured from its origin."""
 _FIRST, _SECOND = 1, 2
@@ -88,6 +89,13 @@ class Sweeper:
         self.altered: list[Matrix] = []
         """The boxes in which static bodies have appeared, changed or vanished."""
         self._changed: dict[RapierBody, None] = {}
+        self._measured: dict[RapierBody, None] = {}
+        """Those that have changed since the last step, and that the table is up to date with."""
+        self.static_tree: RayTree | None = None
+        self.moving_tree: RayTree | None = None
+        """For rays. Each is dropped when one of its bodies changes."""
+        self.retracing = False
+        """Whether some body's sweep starts elsewhere than queries find it."""
         self._bodies: Sequence[RapierBody] = ()
         self._missed: list[tuple[RapierBody, RapierBody]] = []
         self._end = self._seen = np.empty(0)
@@ -102,27 +110,41 @@ class Sweeper:
     def remove(self, body: RapierBody) -> None:
         """Drop one; the last takes its index."""
         self._changed.pop(body, None)
+        self._measured.pop(body, None)
         self.note_altered(body.index)
         self._columns.swap_remove(body.index)
-        self._grouped = None
+        self._grouped = self.moving_tree = None
 
     def note_altered(self, index: int) -> None:
         """Add a body's box to `altered`, if it is static."""
         if self._table.item(index, _KIND) == STATIC:
+            self.static_tree = None
             self.altered.append(self._table[index, _BOX].reshape(2, 3).copy())
 
     def note(self, body: RapierBody) -> None:
         """Note that a body's settings or shape have changed."""
-        self._changed[body] = None
+        self._changed[body] = self.moving_tree = None
 
     def teleport(self, body: RapierBody, pose: Pose) -> None:
         """Have a body's next sweep start there."""
-        self._table[body.index, _START] = pose
+        self._table[body.index, _START], self.moving_tree = pose, None
         if body.kind == STATIC:
             self._changed[body] = None
 
     def refresh(self) -> list[RapierBody]:
-        """Update the table for the bodies that were noted, and return those."""
+        """Update the table for a step, and return the bodies noted since the last one."""
+        self._measure()
+        measured, self._measured, self.retracing = self._measured, {}, False
+        return list(measured)
+
+    def ray_trees(self) -> tuple[RayTree, RayTree]:
+        """Return those of the static bodies and of the moving ones, as they are now."""
+        self._measure()
+        self.static_tree = self.static_tree or RayTree(self._columns["table"], True)
+        self.moving_tree = self.moving_tree or RayTree(self._columns["table"], False)
+        return self.static_tree, self.moving_tree
+
+    def _measure(self) -> None:
         changed, self._changed = self._changed, {}
         for body in changed:
             index, kind, thickness, reach = body.index, body.kind, body.fitted.thickness, body.reach
@@ -143,12 +165,14 @@ class Sweeper:
                 lever,
                 safe,
                 *box(),
+                body.row,
+                *body.ray_target,
             )
             if kind == STATIC:
                 self.note_altered(index)
                 self._table[index, _TRAVEL:] = 0
             self._grouped = None
-        return list(changed)
+        self._measured |= changed
 
     @property
     def dynamic(self) -> Indices:
@@ -195,6 +219,7 @@ class Sweeper:
         if moved and groups.trigger_pairs:
             self._missed += self._passages(self._close_pairs(groups.trigger_sides))
         table[groups.unfixed, _START] = poses[groups.unfixed]
+        self.moving_tree = None
         return self._missed
 
     def _sweep_solids(self, sides: NDArray[np.uint8]) -> None:
