@@ -8,8 +8,16 @@ enum {
     SINGLE = 2,
     FOLLOWS_EYE = 4,
     EXPANDED = 8,    /* Its program reads an `Instance`, and not the tables. */
-    SAME_INPUTS = 16 /* Its rows' inputs become uniforms, so only those with equal ones share a draw. */
+    SAME_INPUTS = 16, /* Its rows' inputs become uniforms, so only those with equal ones share a draw. */
+    PEELABLE = 32,    /* Depth peeling may reorder it. Only then do the flags below, and its box, count. */
+    DEFORMED = 64,    /* Its vertices move, so its row's sphere stands for its box. */
+    ADDS = 128,       /* Draws that both add, or both multiply, commute. */
+    MULTIPLIES = 256,
+    STRAYS = 512 /* It may draw outside its box. */
 };
+
+#define PRIORITY 0xFF00000000000000u /* Of a sort key. */
+#define BATCH_FLOATS 17              /* A matrix, a colour and a frame number. */
 
 /* One pass over one part of a renderable. gpu/drawlist.py packs it. */
 typedef struct {
@@ -22,6 +30,8 @@ typedef struct {
     float centre[3];
     float nearest, farthest;       /* The distances at which it is drawn; all, if both are 0. */
     float least_error, most_error; /* Likewise, the errors that the view tolerates in the model. */
+    int32_t layers;                /* The most surfaces of it that one ray can meet. */
+    float box_centre[3], box_half[3]; /* In the mesh's space. */
 } Item;
 
 typedef struct {
@@ -69,6 +79,33 @@ typedef struct {
     int32_t first, count, mirrored, row;
 } Draw;
 
+/* For overlaps.c. */
+typedef struct {
+    float low[2], high[2]; /* On the screen, from -1 to 1. */
+} Rect;
+
+typedef struct {
+    float centre[3], half[3], axes[3][3];
+} OrientedBox;
+
+typedef struct {
+    OrientedBox box;
+    Rect rect;
+    float nearest, farthest;
+    int32_t tested_by; /* The last entry that was compared with it. */
+} Footprint;
+
+typedef struct {
+    int32_t entry, next;
+    float nearest; /* Of this entry and all that follow in the cell. */
+} CellLink;
+
+/* render/depth_peeling.py describes it. */
+typedef struct {
+    int32_t region[4];
+    int32_t first, meshes, batches, end, layers;
+} Overlap;
+
 #define ARRAY(type) struct { type *at; Py_ssize_t count, capacity; }
 #define RESERVE(array, wanted) \
     ((wanted) <= (array).capacity || reserve(&(array).at, &(array).capacity, wanted, sizeof *(array).at))
@@ -81,7 +118,10 @@ typedef struct {
     ARRAY(int32_t) ends; /* Where each bucket ends in `spans`. Empty until they are grouped. */
     ARRAY(uint64_t) singles; /* A bit for each row that needs entries of its own. */
     ARRAY(float) tolerances;
-    ARRAY(Entry) entries, spare;
+    ARRAY(Entry) entries, spare, touching;
+    ARRAY(Footprint) footprints;
+    ARRAY(CellLink) links;
+    ARRAY(Overlap) overlaps;
     ARRAY(RowInstance) row_instances;
     ARRAY(Instance) instances;
     ARRAY(Draw) draws;
@@ -104,6 +144,8 @@ typedef struct {
     const float *palette;
     Py_ssize_t palette_rows;
     InstanceBatch *batches;
+    float to_screen[3][4]; /* From a point relative to the eye to x, y and w in clip space. */
+    int size[2];           /* Of the target, in pixels. */
 } Build;
 
 static inline int32_t pose_of(const Store *store, const Item *item, int32_t row) {
@@ -121,7 +163,10 @@ static inline const Texel *inputs_of(const Store *store, const Item *item, int32
     return item->input_texels > 0 && first + item->input_texels <= store->input_capacity ? store->inputs + first : NULL;
 }
 
-bool make_draws(const Build *build, const Entry *entries);
+bool make_draws(const Build *build, const Entry *entries, Py_ssize_t count);
+/* Likewise, and lists the overlaps among them. */
+bool make_ordered_draws(const Build *build, const Entry *entries, Py_ssize_t count);
+PyObject *queue_overlaps(Queue *queue, PyObject *unused);
 PyObject *queue_cull(Queue *queue, PyObject *args);
 PyObject *queue_select(Queue *queue, PyObject *rows);
 PyObject *queue_extent(Queue *queue, PyObject *unused);

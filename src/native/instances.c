@@ -1,8 +1,6 @@
 /* Merges sorted entries into instanced draws, and writes their per-instance attributes. */
 #include "draw.h"
 
-#define BATCH_FLOATS 17 /* A matrix, a colour and a frame number. */
-
 /* Moves an instance to its item's node in the model. */
 static void apply_node(const Build *build, const Item *item, Instance *instance) {
     const float *node = node_matrix(build, item, instance->pose);
@@ -87,15 +85,15 @@ static inline bool merges(const Store *store, const Entry *a, const Entry *b) {
     return x == y || !memcmp(&x->pass, &y->pass, offsetof(Item, token) - offsetof(Item, pass));
 }
 
-bool make_draws(const Build *build, const Entry *entries) {
+bool make_draws(const Build *build, const Entry *entries, Py_ssize_t count) {
     Queue *queue = build->queue;
-    for (const Entry *entry = entries; entry < entries + queue->entries.count;) {
+    for (const Entry *entry = entries; entry < entries + count;) {
         const Entry *leader = entry;
         const bool expanded = leader->item->flags & EXPANDED;
         const Py_ssize_t *filled = expanded ? &queue->instances.count : &queue->row_instances.count, first = *filled;
         do {
             if (!add_instances(build, entry)) return false;
-        } while (++entry < entries + queue->entries.count && merges(queue->store, leader, entry));
+        } while (++entry < entries + count && merges(queue->store, leader, entry));
         if (*filled == first) continue;
         if (!RESERVE(queue->draws, queue->draws.count + 1)) return false;
         const int32_t row = expanded ? queue->instances.at[first].row : queue->row_instances.at[first].row;

@@ -9,7 +9,6 @@
  */
 #include "draw.h"
 
-#define PRIORITY 0xFF00000000000000u
 #define SORTED_BIT 0x0080000000000000u
 #define PASS_NUMBER 0x007C000000000000u
 #define GEOMETRY 0x00000000003FFFFEu
@@ -241,18 +240,37 @@ static const Entry *sort_entries(Entry *from, Entry *to, Py_ssize_t count) {
     return from;
 }
 
+static bool read_screen(Build *build, PyObject *screen) {
+    PyObject *source;
+    if (!PyArg_Parse(screen, "(O(ii))", &source, build->size, build->size + 1)) return false;
+    Py_buffer view;
+    double m[4][4];
+    const Py_ssize_t count = get_records(source, &view, sizeof m, false);
+    if (count < 0) return false;
+    if (count) memcpy(m, view.buf, sizeof m);
+    PyBuffer_Release(&view);
+    if (!count || build->size[0] < 1 || build->size[1] < 1) return PyErr_Format(PyExc_ValueError, "bad screen"), false;
+    for (int i = 0; i < 3; i++) {
+        const double *row = m[i < 2 ? i : 3], *eye = build->eye;
+        for (int j = 0; j < 3; j++) build->to_screen[i][j] = (float)row[j];
+        build->to_screen[i][3] = (float)(row[0] * eye[0] + row[1] * eye[1] + row[2] * eye[2] + row[3]);
+    }
+    return true;
+}
+
 static PyObject *queue_build(Queue *queue, PyObject *args) {
     Build build = {queue};
     Py_buffer palette;
-    PyObject *batches;
+    PyObject *batches, *screen = NULL;
     double *e = build.eye;
     float *f = build.forward, *t = build.tolerance;
-    if (!PyArg_ParseTuple(args, "O!(ddd)(fff)(ff)iy*O!", PlanType, &build.plan, e, e + 1, e + 2, f, f + 1, f + 2,
-                          t, t + 1, &build.order, &palette, &PyTuple_Type, &batches))
+    if (!PyArg_ParseTuple(args, "O!(ddd)(fff)(ff)iy*O!|O!", PlanType, &build.plan, e, e + 1, e + 2, f, f + 1, f + 2,
+                          t, t + 1, &build.order, &palette, &PyTuple_Type, &batches, &PyTuple_Type, &screen))
         return NULL;
     build.palette = palette.buf, build.palette_rows = palette.len / (12 * sizeof(float));
     build.batches = calloc(Py_SIZE(batches) + 1, sizeof(InstanceBatch));
     bool ok = build.batches || PyErr_NoMemory();
+    ok = ok && (!screen || read_screen(&build, screen));
     Py_ssize_t opened = 0;
     while (ok && opened < Py_SIZE(batches)) {
         InstanceBatch *batch = build.batches + opened;
@@ -262,15 +280,19 @@ static PyObject *queue_build(Queue *queue, PyObject *args) {
         opened += ok;
     }
     queue->entries.count = queue->draws.count = queue->instances.count = queue->row_instances.count = 0;
+    queue->overlaps.count = 0;
     ok = ok && add_visible(&build);
     for (Py_ssize_t i = 0; ok && i < opened; i++) {
         const InstanceBatch *batch = build.batches + i;
         if (!batch->row || store_holds(queue->store, batch->row))
             ok = add_one(&build, items_of(&build, batch->renderable), batch->row, i, ONE_BATCH);
     }
-    ok = ok && RESERVE(queue->spare, queue->entries.count) &&
-         make_draws(&build, sort_entries(queue->entries.at, queue->spare.at, queue->entries.count));
-    if (!ok) queue->draws.count = 0;
+    const Py_ssize_t count = queue->entries.count;
+    if ((ok = ok && RESERVE(queue->spare, count))) {
+        const Entry *sorted = sort_entries(queue->entries.at, queue->spare.at, count);
+        ok = screen ? make_ordered_draws(&build, sorted, count) : make_draws(&build, sorted, count);
+    }
+    if (!ok) queue->draws.count = queue->overlaps.count = 0;
     while (opened--) PyBuffer_Release(&build.batches[opened].view);
     free(build.batches);
     PyBuffer_Release(&palette);
@@ -299,6 +321,7 @@ static void queue_dealloc(Queue *queue) {
     free(queue->visible.at), free(queue->spans.at), free(queue->ends.at), free(queue->singles.at);
     free(queue->tolerances.at), free(queue->entries.at), free(queue->spare.at);
     free(queue->row_instances.at), free(queue->instances.at), free(queue->draws.at);
+    free(queue->touching.at), free(queue->footprints.at), free(queue->links.at), free(queue->overlaps.at);
     Py_DECREF((PyObject *)queue->store);
     free_object((PyObject *)queue);
 }
@@ -310,6 +333,7 @@ static PyMethodDef queue_methods[] = {
     {"extent", METHOD(queue_extent), METH_NOARGS, NULL},
     {"build", METHOD(queue_build), METH_VARARGS, NULL},
     {"draws", METHOD(queue_draws), METH_NOARGS, NULL},
+    {"overlaps", METHOD(queue_overlaps), METH_NOARGS, NULL},
     {NULL},
 };
 static PyType_Slot plan_slots[] = {{Py_tp_dealloc, plan_dealloc}, {Py_tp_methods, plan_methods}, {0}};

@@ -30,7 +30,7 @@ typedef struct {
 PyObject *gl_function_names(void) { return PyUnicode_FromString(GL_FUNCTIONS(NAME)); }
 
 enum {
-    GL_TRIANGLES = 4, GL_FRONT_AND_BACK = 0x408, GL_CW = 0x900, GL_CCW = 0x901,
+    GL_TRIANGLES = 4, GL_LESS = 0x201, GL_FRONT_AND_BACK = 0x408, GL_CW = 0x900, GL_CCW = 0x901,
     GL_CULL_FACE = 0xB44, GL_STENCIL_TEST = 0xB90, GL_BLEND = 0xBE2, GL_INT = 0x1404,
     GL_UNSIGNED_INT = 0x1405, GL_FLOAT = 0x1406, GL_POLYGON_OFFSET_LINE = 0x2A02,
     GL_POLYGON_OFFSET_FILL = 0x8037, GL_SAMPLE_ALPHA_TO_COVERAGE = 0x809E, GL_TEXTURE0 = 0x84C0,
@@ -101,9 +101,11 @@ static void set_state(Walker *self, const State *want) {
     self->state = *want, self->known = true;
 }
 
-static void set_pass(Walker *self, const Pass *pass, Binding *bound) {
+static void set_pass(Walker *self, const Pass *pass, Binding *bound, bool depth_only) {
     const Functions *gl = &self->gl;
-    set_state(self, &pass->state);
+    State state = pass->state;
+    if (depth_only) state.depth_test = GL_LESS, state.depth_write = true;
+    set_state(self, &state);
     if (pass->program != self->program) gl->UseProgram(self->program = pass->program);
     const Binding *binding = pass->bindings;
     for (int i = 0; i < pass->binding_count; i++, binding++) {
@@ -156,22 +158,27 @@ static void fill_buffer(const Functions *gl, U buffer, const void *data, size_t 
 static PyObject *submit(Walker *self, PyObject *args) {
     Queue *queue;
     PyObject *callback;
-    int call_every_pass, flipped, pass = -1, vertex_array = -1, mirrored = -1;
-    if (!PyArg_ParseTuple(args, "O!Opp", QueueType, &queue, &callback, &call_every_pass, &flipped)) return NULL;
+    Py_ssize_t start = 0, end = PY_SSIZE_T_MAX;
+    int call_every_pass, flipped, depth_only = 0, pass = -1, vertex_array = -1, mirrored = -1;
+    if (!PyArg_ParseTuple(args, "O!Opp|nnp", QueueType, &queue, &callback, &call_every_pass, &flipped, &start, &end, &depth_only))
+        return NULL;
     const Functions *gl = &self->gl;
     Binding bound[UNITS] = {{0}};
-    long long draws = 0, triangles = 0, switches = 0;
-    fill_buffer(gl, self->row_buffer, queue->row_instances.at, queue->row_instances.count * sizeof(RowInstance));
-    fill_buffer(gl, self->instance_buffer, queue->instances.at, queue->instances.count * sizeof(Instance));
-    for (Py_ssize_t i = 0; i < queue->draws.count; i++) {
+    long long draws = 0, instances = 0, triangles = 0, switches = 0;
+    if (start <= 0) {
+        fill_buffer(gl, self->row_buffer, queue->row_instances.at, queue->row_instances.count * sizeof(RowInstance));
+        fill_buffer(gl, self->instance_buffer, queue->instances.at, queue->instances.count * sizeof(Instance));
+    }
+    for (Py_ssize_t i = start < 0 ? 0 : start; i < end && i < queue->draws.count; i++) {
         const Draw draw = queue->draws.at[i];
         const Item *item = &draw.item;
+        instances += draw.count;
         if (item->pass < 0 || item->pass >= self->pass_capacity || !self->passes[item->pass].program)
             continue;
         int calls = self->passes[item->pass].calls;
         bool call = calls == CALL_PER_DRAW || item->flags & (SINGLE | SAME_INPUTS);
         if (item->pass != pass) {
-            set_pass(self, self->passes + (pass = item->pass), bound);
+            set_pass(self, self->passes + (pass = item->pass), bound, depth_only);
             call |= calls || call_every_pass, switches++;
         }
         if (draw.mirrored != mirrored) gl->FrontFace((mirrored = draw.mirrored) != flipped ? GL_CW : GL_CCW);
@@ -189,7 +196,7 @@ static PyObject *submit(Walker *self, PyObject *args) {
             if (item->mode == GL_TRIANGLES) triangles += (long long)draw.count * (item->index_count / 3);
         }
     }
-    return Py_BuildValue("LnLL", draws, queue->row_instances.count + queue->instances.count, triangles, switches);
+    return Py_BuildValue("LLLL", draws, instances, triangles, switches);
 }
 
 static bool read_state(const char *bytes, Py_ssize_t size, State *out) {

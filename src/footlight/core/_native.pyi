@@ -461,8 +461,15 @@ class Queue:
         order: int,
         palette: _Buffer,
         instance_batches: tuple[tuple[int, int, Sequence[float], _Buffer], ...],
+        screen: tuple[NDArray[Any], tuple[int, int]] = ...,
         /,
-    ) -> int: ...
+    ) -> int:
+        """Make the draws and return their count.
+
+        Given a float64 view-projection matrix and the target's size, find `overlaps` too.
+        """
+    def overlaps(self) -> list[tuple[tuple[int, int, int, int], int, int, int, int, int]]:
+        """See `Overlap` in render/depth_peeling.py."""
     def draws(self) -> list[tuple[int, int, int]]:
         """Each draw's token, first entity row and mirroring."""
 
@@ -484,9 +491,15 @@ class Walker:
         callback: Callable[[int, bytes, int], int],
         call_every_pass: bool,
         flipped: bool,
+        start: int = 0,
+        end: int = ...,
+        depth_only: bool = False,
         /,
     ) -> tuple[int, int, int, int]:
-        """Draw; return the counts of draw calls, instances, triangles and pass changes."""
+        """Draw; return the counts of draw calls, instances, triangles and pass changes.
+
+        A range of draws that starts at 0 uploads the instances for all the others.
+        """
     def stage(self, store: Store, column: int, first: int, count: int, /) -> None:
         """Fill the bound GL_COPY_READ_BUFFER with texels of a column; see `Store.changes`."""
     def apply(self, state: bytes, /) -> None: ...

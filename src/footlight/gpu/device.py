@@ -54,6 +54,7 @@ class GpuDevice:
             if needed <= supported and not self.software
         }
         self.max_samples = gl.integer("GetIntegerv", G.MAX_SAMPLES)
+        self.max_depth_samples = gl.integer("GetIntegerv", G.MAX_DEPTH_SAMPLES)
         self.max_side = gl.integer("GetIntegerv", G.MAX_TEXTURE_SIZE)
         self.max_buffer_texels = gl.integer("GetIntegerv", G.MAX_TEXTURE_BUFFER_SIZE)
         self.instance_buffer = self.create("Buffer")

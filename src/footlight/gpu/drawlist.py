@@ -12,6 +12,7 @@ ROW_INSTANCE = struct.Struct("2i")
 FIRST_INSTANCE_LOCATION = 11
 NUMBERS_LOCATION = FIRST_INSTANCE_LOCATION + 4
 SORTED, SINGLE, FOLLOWS_EYE, EXPANDED, SAME_INPUTS = 1, 2, 4, 8, 16
+PEELABLE, DEFORMED, ADDS, MULTIPLIES, STRAYS = 32, 64, 128, 256, 512
 NO_CALL, CALL_PER_PASS, CALL_PER_DRAW = 0, 1, 2
 ORDERS = {"state": 0, "near_first": 1, "far_first": 2, "none": 3}
 
@@ -39,9 +40,12 @@ class DrawItem(NamedTuple):
     farthest: float
     least_error: float = 0.0
     most_error: float = 0.0
+    layers: int = 0
+    box: tuple[float, ...] = (0.0,) * 6
 
     def pack(self) -> bytes:
-        return struct.pack("Q12i", *self[:13]) + G.floats(*self[13:], 0)
+        numbers = struct.pack("Q12i", *self[:13]) + G.floats(*self[13:-2])
+        return numbers + struct.pack("i", self.layers) + G.floats(*self.box)
 
 
 def sort_key(priority: int, number: int, program: int, pass_id: int, geometry: int) -> int:

@@ -32,7 +32,8 @@ _FUNCTIONS = """
     GetString:u:s GetStringi:uu:s GetUniformLocation:us:i LinkProgram:u
     ReadBuffer:u ReadPixels:iiiiuup RenderbufferStorageMultisample:uiuii SamplerParameterf:uuf
     SamplerParameterfv:uup SamplerParameteri:uui ShaderSource:uipp TexBuffer:uuu
-    TexSubImage2D:uiiiiiuup
+    TexSubImage2D:uiiiiiuup TexImage3DMultisample:uiuiiib GetMultisamplefv:uup Scissor:iiii
+    BeginConditionalRender:uu EndConditionalRender:
     TexImage2D:uiiiiiuup TexImage3D:uiiiiiiuup TexParameteri:uui UniformBlockBinding:uuu
     UseProgram:u VertexAttribDivisor:uu VertexAttribIPointer:uiuip VertexAttribPointer:uiubip
     Viewport:iiii BeginQuery:uu EndQuery:u GetQueryObjectiv:uup GetQueryObjectui64v:uup
@@ -117,6 +118,8 @@ STAGES = {"vertex": 0x8B31, "geometry": 0x8DD9, "fragment": 0x8B30}
 COMPILE_STATUS, LINK_STATUS, ACTIVE_UNIFORMS, ACTIVE_ATTRIBUTES = 0x8B81, 0x8B82, 0x8B86, 0x8B89
 ACTIVE_UNIFORM_BLOCKS, UNIFORM_BLOCK_INDEX, BLOCK_DATA_SIZE = 0x8A36, 0x8A3A, 0x8A40
 TIME_ELAPSED, QUERY_RESULT, QUERY_RESULT_AVAILABLE = 0x88BF, 0x8866, 0x8867
+ANY_SAMPLES_PASSED, QUERY_WAIT, STENCIL_BUFFER_BIT = 0x8C2F, 0x8E13, 0x400
+MULTISAMPLE_ARRAY, SAMPLES, SAMPLE_POSITION, MAX_DEPTH_SAMPLES = 0x9102, 0x80A9, 0x8E50, 0x910F
 PRIMITIVES = {"points": 0, "lines": 1, "triangles": 4}
 COMPARE_FUNCS = {
     name: 0x200 + number

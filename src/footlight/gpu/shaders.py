@@ -95,6 +95,10 @@ class GpuProgram:
         }
         self._values: dict[str, bytes] = {}
 
+    @property
+    def sampler_count(self) -> int:
+        return sum(uniform.length for uniform in self.uniforms.values() if uniform.sampler_shape)
+
     def use(self) -> None:
         self._gl.UseProgram(self.name)
         self._device.walker.forget()

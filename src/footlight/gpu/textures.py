@@ -187,6 +187,8 @@ class Framebuffer:
                 self._gl.FramebufferRenderbuffer(G.FRAMEBUFFER, point, G.RENDERBUFFER, name)
         if buffers and self._gl.CheckFramebufferStatus(G.FRAMEBUFFER) != G.FRAMEBUFFER_COMPLETE:
             raise GraphicsError(f"the GPU has no room for a target of {size[0]}x{size[1]}")
+        self.samples = self._gl.integer("GetIntegerv", G.SAMPLES) if samples > 1 and buffers else 1
+        """In each pixel. A driver may give more than were asked for."""
         self._unresolved: set[int | None] = set()
         self.bind()
         self.clear(range(len(colors)), (0.0, 0.0, 0.0, 0.0), 1.0, 0)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from footlight.assets.image import Image
-from footlight.assets.material import MaterialAsset
+from footlight.assets.material import TRANSLUCENT, MaterialAsset
 from footlight.assets.model import Part
 from footlight.assets.transparency import auto_blended
 from footlight.gpu import drawlist
@@ -14,10 +14,17 @@ from footlight.render.legacy.light_lists import LightReaders
 from footlight.render.legacy.uniform_binder import PlannedDraw
 from footlight.render.lod import ALWAYS, FULL, PartLevel, overlap
 from footlight.render.meshes import DEFAULT_ATTRIBUTES, MeshCache
-from footlight.render.passes import PassCache, PassKey
+from footlight.render.passes import GpuPass, PassCache, PassKey
 from footlight.render.selection import POSITION_ONLY, PassSelection, SelectedPass, select_passes
+from footlight.render.sources import MAX_SAMPLERS
 from footlight.render.streaming import gather
 from footlight.render.surfaces import MeshFeatures
+from footlight.render.translucent_shapes import (
+    MANY_LAYERS,
+    ShapeCache,
+    blend_flags,
+    keeps_its_order,
+)
 from footlight.scene.object_inputs import NO_INPUTS
 from footlight.scene.renderables import PLAIN, Renderable
 
@@ -35,9 +42,16 @@ def from_file(renderable: Renderable) -> bool:
     return named and renderable.model.animate is None
 
 
+def _can_peel(gpu_pass: GpuPass) -> bool:
+    """It needs a sampler to spare, and must read no render target, which would bind another."""
+    reads_target = any(texture.buffer for texture, _ in gpu_pass.units)
+    return gpu_pass.shader.sampler_count < MAX_SAMPLERS and not reads_target
+
+
 class ItemBuilder:
     def __init__(self, passes: PassCache, meshes: MeshCache, light_readers: LightReaders) -> None:
         self._passes, self._meshes, self.light_readers = passes, meshes, light_readers
+        self._shapes = ShapeCache()
 
     def items(
         self,
@@ -54,14 +68,52 @@ class ItemBuilder:
             material = auto_blended(material, self._passes.library)
         if not part.mesh.triangles.size:
             return []
-        passes = select_passes(material, renderable.tinted, selection)
-        wholes = gather(lambda selected: self._item(renderable, part, selected, selection), passes)
+        passes = list(select_passes(material, renderable.tinted, selection))
+        if selection.context == TRANSLUCENT and selection.features.linear:
+            wholes = self._translucent_items(renderable, part, passes, selection)
+        else:
+            wholes = gather(lambda each: self._item(renderable, part, each, selection), passes)
         if levels is FULL:
             return wholes
         items: list[Item] = []
         for whole in wholes:
             items += self._level_items(*whole, levels)
         return items
+
+    def _translucent_items(
+        self,
+        renderable: Renderable,
+        part: Part,
+        passes: list[SelectedPass],
+        selection: PassSelection,
+    ) -> list[Item]:
+        """Return the item of each pass, made ready for depth peeling if that may reorder it."""
+        plain = selection._replace(features=selection.features._replace(peeled=0))
+        items = gather(lambda each: self._item(renderable, part, each, plain), passes)
+        if (
+            not (part.run and passes)
+            or part.order is not None
+            or any(each.material.follow_eye or not each.sorted for each in passes)
+            or keeps_its_order(each.material_pass for each in passes)
+            or not all(_can_peel(draw.gpu_pass) for _, draw in items)
+        ):
+            return items
+        if selection != plain:
+            items = gather(lambda each: self._item(renderable, part, each, selection), passes)
+        return [(self._peelable(item, draw), draw) for item, draw in items]
+
+    def _peelable(self, item: drawlist.DrawItem, draw: PlannedDraw) -> drawlist.DrawItem:
+        part, gpu_pass = draw.part, draw.gpu_pass
+        shape, state = self._shapes.get(part), gpu_pass.material_pass.state
+        deformed = part.skin is not None or bool(part.mesh.morphs) or gpu_pass.moves_vertices
+        layers = (
+            MANY_LAYERS if deformed and len(part.run) > 2 else shape.layers(state.cull == "none")
+        )
+        flags = drawlist.PEELABLE | drawlist.DEFORMED * deformed | blend_flags(state.blend)
+        filled = part.mesh.primitive == "triangles" and state.polygons == "solid"
+        if deformed or gpu_pass.material_pass.program or not filled:
+            flags |= drawlist.STRAYS
+        return item._replace(flags=item.flags | flags, layers=layers, box=shape.box)
 
     def _level_items(
         self, whole: drawlist.DrawItem, planned: PlannedDraw, levels: Sequence[PartLevel]

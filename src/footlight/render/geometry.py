@@ -1,6 +1,6 @@
 """Draws a world's meshes: it culls them, sorts them and submits them to the native walker."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -31,6 +31,10 @@ from footlight.scene.world import World
 
 FLIP = np.diag([1.0, -1.0, 1.0, 1.0])
 InstanceBatches = tuple[tuple[int, int, Vec3, Any], ...]
+Submit = Callable[[int, int, bool], None]
+"""Draws the queue from one draw up to another, with depth writes if it is only to find depth."""
+Walk = Callable[[Submit, int], None]
+"""Given the number of draws, submits them in ranges, of which the first starts at 0."""
 
 
 class GeometryRenderer:
@@ -49,6 +53,7 @@ class GeometryRenderer:
         self._planner: DrawPlanner | None = None
         self._objects: ObjectTable | None = None
         self._view_block = UniformBuffer(device, *BLOCKS["View"])
+        self.peeling_block = UniformBuffer(device, *BLOCKS["fl_Peeling"])
         self._version = library.version
         self._posed: dict[int, int] = {}
         self._culled: View | None = None
@@ -133,8 +138,12 @@ class GeometryRenderer:
         within: Matrix | None = None,
         skip_near_plane: bool = False,
         rows: Sequence[int] | None = None,
+        walk: Walk | None = None,
     ) -> None:
-        """Draw the scene into whatever is bound; see `Frame.draw`, which asks `draws_any` first."""
+        """Draw the scene into whatever is bound; see `Frame.draw`, which asks `draws_any` first.
+
+        With `walk`, the queue also finds its overlaps.
+        """
         view = view or ctx.camera
         batches = self._scene_batches(ctx)
         if selection.context in (PICK, NORMALS):
@@ -147,7 +156,7 @@ class GeometryRenderer:
             batches = tuple(batch for batch in batches if batch[0] in rows)
         if ctx.flipped:
             view = replace(view, projection=FLIP @ view.projection)
-        self._submit(ctx, self.planner, selection, view, order, batches)
+        self._submit(ctx, self.planner, selection, view, order, batches, walk)
 
     def draw_meshes(
         self,
@@ -213,11 +222,13 @@ class GeometryRenderer:
         view: View,
         order: Order,
         batches: InstanceBatches,
+        walk: Walk | None = None,
     ) -> None:
         plan, queue, camera = planner.cached_plan(selection).plan, planner.queue, ctx.camera
         forward = (0, 0, 0) if camera.camera.size is None else camera.forward
         seen_from, palette = (camera.eye, forward, _tolerance(camera)), self.meshes.palette.rows
-        if not queue.build(plan, *seen_from, ORDERS[order], palette, batches):
+        screen = [(view.view_projection, ctx.size)] if walk else []
+        if not (count := queue.build(plan, *seen_from, ORDERS[order], palette, batches, *screen)):
             return
         if planner is self._planner:
             self.objects.upload()
@@ -228,16 +239,24 @@ class GeometryRenderer:
             return self.binder.bind(ctx, planner.tokens[token], instance, iteration)
 
         overridden = bool(ctx.bound_textures or ctx.stencil or ctx.links or ctx.textures)
-        draws, instances, triangles, changes = self._device.walker.submit(
-            queue, bind, overridden, ctx.flipped
-        )
-        statistics = ctx.statistics
-        statistics.draw_calls += draws
-        statistics.instances += instances
-        statistics.triangles += triangles
-        statistics.pass_changes += changes
-        if self.explain and planner is self._planner:
-            statistics.breaks += ((ctx.world.ids[row], why) for row, why in explain(planner))
+
+        def submit(start: int, end: int, depth_only: bool) -> None:
+            draws, instances, triangles, changes = self._device.walker.submit(
+                queue, bind, overridden, ctx.flipped, start, end, depth_only
+            )
+            statistics = ctx.statistics
+            statistics.draw_calls += draws
+            statistics.instances += instances
+            statistics.triangles += triangles
+            statistics.pass_changes += changes
+            if self.explain and planner is self._planner:
+                reasons = list(explain(planner))[start:end]
+                statistics.breaks += ((ctx.world.ids[row], why) for row, why in reasons)
+
+        if walk is None:
+            submit(0, count, False)
+        else:
+            walk(submit, count)
 
 
 def _tolerance(camera: View) -> tuple[float, float]:

@@ -2,8 +2,11 @@
 
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
+from footlight.gpu.depth_layers import DepthLayers
 from footlight.gpu.device import GpuDevice
+from footlight.gpu.textures import Framebuffer
 from footlight.render.targets import IDLE_FRAMES, RenderTargetPool
 from footlight.scene.view import View
 from footlight.scene.world import World
@@ -19,6 +22,11 @@ class ViewHistory:
     """What its pipelines' SetUniform has set, by material name."""
     state: dict[str, Any] = field(default_factory=dict)
     """For added passes and commands."""
+    peeling: bool = False
+    """Whether its translucent things last needed depth peeling."""
+    depth_layers: WeakKeyDictionary[Framebuffer, DepthLayers] = field(
+        default_factory=WeakKeyDictionary
+    )
     previous: View | None = None
     frames: int = 0
     drawn_at: int = 0

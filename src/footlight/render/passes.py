@@ -118,13 +118,15 @@ class GpuPass:
         self.key, self.where, self.time = key, where, 0.0
         self._states = passes.states
         self._hook_inputs: tuple[hooks.HookInput, ...] = ()
+        self.moves_vertices = False
+        """Whether it has a vertex hook."""
         self.handles: list[CacheHandle[Any]] = []
         material_pass, program = key.material_pass, key.material_pass.program
         if program is None:
             material_pass = self._fit_samplers(passes, material_pass)
         self.compiled = [
             rewriting.compile_program(
-                passes.programs, program, material_pass.surface, key.variant, key.features.linear
+                passes.programs, program, material_pass.surface, key.variant, key.features
             )
             if program
             else self._generate(passes, material_pass)
@@ -264,6 +266,7 @@ class GpuPass:
             images = (*(t.name for t in key.material.textures), *dict(key.inputs.images))
             inputs = {*key.material.inputs, *key.inputs.slots, *images} - used
             report_while(self, passes.library.report, hooks.lint(hook, inputs, self.where, images))
+        self.moves_vertices = bool(hook and hooks.for_stage(hook, "vertex"))
         spec = self._program_key(material_pass, hook)
         reload_key = replace(spec, hook=None), hook and hook.locate(1).file
         inputs_read = hooks.inputs(hook) if hook else ()

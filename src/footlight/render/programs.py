@@ -140,8 +140,7 @@ def report_while(owner: object, report: Diagnostics, diagnostics: Iterable[Diagn
 
 
 def _check_samplers(shader: GpuProgram, where: Location) -> Iterator[Diagnostic]:
-    count = sum(uniform.length for uniform in shader.uniforms.values() if uniform.sampler_shape)
-    if count > MAX_SAMPLERS:
+    if (count := shader.sampler_count) > MAX_SAMPLERS:
         message = f"the program has {count} samplers, and many drivers allow only {MAX_SAMPLERS}"
         yield Diagnostic("warning", where, "portability", message, FEWER_TEXTURES)
 

@@ -32,6 +32,8 @@ class FrameFeatures(NamedTuple):
     panorama: bool = False
     fog: bool = False
     few_lights: bool = False
+    peeled: int = 0
+    """For programs that take part in depth peeling: the target's number of samples."""
 
 
 class PassSelection(NamedTuple):

@@ -1,5 +1,6 @@
 """The built-in GLSL sources, and the constants that they share with Python."""
 
+import re
 from collections.abc import Iterable, Mapping
 from functools import cache
 from pathlib import Path
@@ -19,11 +20,13 @@ SKY_AMBIENT = (0.42, 0.44, 0.48)
 LIGHT_TEXELS = 6
 LIGHT_BYTES = 16 * LIGHT_TEXELS
 GRID_BYTES = 48
+MAX_PEELED_SAMPLES = 16
 BLOCKS = {
     "View": (0, 176),
     "fl_Environment": (1, 80),
     "fl_Lights": (5, 32 + LIGHT_BYTES * (1 + MAX_FEW_LIGHTS) + GRID_BYTES * MAX_CLUSTER_GRIDS),
     "fl_Tables": (7, 48),
+    "fl_Peeling": (11, 32 + 16 * MAX_PEELED_SAMPLES),
     "Shadows": (2, 80 * MAX_SHADOW_MAPS),
 }
 """Each uniform block's binding point and size in bytes."""
@@ -32,6 +35,7 @@ TEXEL_BYTES = 16
 MAX_SAMPLERS = 16
 """For a whole program. OpenGL 3.3 promises a stage no more, and macOS has no more."""
 UNITS = {
+    "fl_depth_layers": 19,
     "fl_tables": 24,
     "fl_sun_shadows": 26,
     "fl_lamp_shadows": 27,
@@ -71,6 +75,21 @@ def header(defines: Mapping[str, object]) -> str:
     return "\n".join(
         ("#version 330 core", *lines, *map(read_glsl, ("common.glsl", "environment.glsl")))
     )
+
+
+def with_peeling(fragment: ShaderSource, samples: int) -> ShaderSource:
+    """Return a fragment stage with peeling.glsl's directives, which must follow its `#version`."""
+    added = (
+        f"#define PEELED {samples}",
+        f"#define MAX_PEELED_SAMPLES {MAX_PEELED_SAMPLES}",
+        "#ifdef GL_ARB_sample_shading",
+        "#extension GL_ARB_sample_shading : enable",
+        "#endif",
+    )
+    lines, places = fragment.text.split("\n"), fragment.lines
+    at = next((n for n, line in enumerate(lines, 1) if re.match(r"\s*#\s*version", line)), 0)
+    places = places[:at] + places[:1] * len(added) + places[at:]
+    return ShaderSource("\n".join((*lines[:at], *added, *lines[at:])), places)
 
 
 def concatenate(pieces: Iterable[str | ShaderSource]) -> ShaderSource:

@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 
 from footlight.assets import pipeline as steps
-from footlight.assets.material import MaterialAsset
+from footlight.assets.material import TRANSLUCENT, MaterialAsset
 from footlight.assets.mesh import MeshData
 from footlight.core.matrices import Matrix, orthographic
 from footlight.core.vectors import BLACK
+from footlight.render.depth_peeling import draw_translucent
 from footlight.render.frame import Frame
 from footlight.render.geometry import FLIP
 from footlight.render.selection import PassSelection
@@ -70,7 +71,11 @@ def draw_geometry(frame: Frame, step: steps.DrawGeometry) -> None:
     if step.fallback or step.context in frame.contexts:
         conditions = step.category, step.fallback, step.priorities, step.detail
         selection = PassSelection(step.context, frame.features, *conditions, layers=frame.layers)
-        frame.draw(selection, step.order)
+        # Pipelines in display space emulate other engines, which sort whole objects.
+        if step.context == TRANSLUCENT and frame.features.linear:
+            draw_translucent(frame, selection, step.order)
+        else:
+            frame.draw(selection, step.order)
 
 
 def draw_quad(frame: Frame, step: steps.DrawQuad) -> None:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import cast
 
 from footlight.assets.material import Pass, PassFog, Surface
 from footlight.assets.material_values import main_values
@@ -20,6 +21,7 @@ from footlight.render.sources import (
     concatenate,
     header,
     read_glsl,
+    with_peeling,
 )
 
 FOG_MODES = {"none": 0, "linear": 1, "exp": 2, "exp2": 3}
@@ -189,6 +191,10 @@ def program_key(
         defines["MORPH_TEXELS"] = 3 if geometry.morphs_tangents else 2
     if surface.alpha_test is not None:
         defines["ALPHA_TEST"] = alpha_test(surface, "f.color.a", "fl_material.alpha_cutoff")
+    if features.peeled:
+        defines["PEELED"], blend = features.peeled, material_pass.state.blend
+        if blend.source == "src_alpha" and blend.destination in ("one", "one_minus_src_alpha"):
+            defines["CLEAR_IS_UNSEEN"] = 1
     defines |= _fog(material_pass, features)
     places = [_place(texture, unit, coordinates) for unit, texture in enumerate(units)]
     texels = [f"texture(fl_texture{unit}, {place})" for unit, place in enumerate(places)]
@@ -283,6 +289,7 @@ def generate(program_key: ProgramKey) -> dict[str, ShaderSource]:
         f"uniform {kind} fl_texture{unit};" for unit, kind in enumerate(program_key.samplers)
     )
     sprites = "#define v_uv vec3(gl_PointCoord, 0.0)" if "SPRITES" in defines else ""
+    samples = cast(int, defines.pop("PEELED", 0))
     modules = PBR_MODULES if "PER_PIXEL" in defines else FIXED_FUNCTION_MODULES
     vertex = (
         header(defines | {"VERTEX": 1}),
@@ -294,7 +301,8 @@ def generate(program_key: ProgramKey) -> dict[str, ShaderSource]:
     fragment = (
         header(defines | {"FRAGMENT": 1}),
         *(*shared, *samplers, "\n".join(varyings).format("in"), hooked["fragment"] or ""),
-        *(sprites, program_key.texture_stages),
+        *(sprites, program_key.texture_stages, read_glsl("peeling.glsl") if samples else ""),
         *map(read_glsl, ("shadows.glsl", "fog.glsl", *modules["fragment"], "surface.frag")),
     )
-    return {"vertex": concatenate(vertex), "fragment": concatenate(fragment)}
+    whole = with_peeling(concatenate(fragment), samples) if samples else concatenate(fragment)
+    return {"vertex": concatenate(vertex), "fragment": whole}

@@ -24,7 +24,8 @@ def assign_units(
     units += ((texture, []) for texture in material_pass.textures[:numbered])
     for name, uniform in shader.uniforms.items():
         shape: Any = uniform.sampler_shape
-        if shape is None or (name.startswith("fl_") and material_pass.program is None):
+        generated = name.startswith("fl_") and material_pass.program is None
+        if shape is None or generated or name == "fl_depth_layers":
             continue
         named = next((n for n, texture in enumerate(available) if texture.name == name), None)
         given = material_pass.uniforms.get(name)

@@ -3,6 +3,9 @@
 out vec4 fl_output;
 
 void main() {
+#ifdef PEELED
+    int slab_samples = fl_slab_samples();
+#endif
     fl_material_texel = v_numbers.x;
     fl_inputs_texel = v_numbers.y;
     fl_load_material();
@@ -26,6 +29,13 @@ void main() {
     if (!(ALPHA_TEST)) discard;
 #endif
     f.color *= v_tint;
+#ifdef PEELED
+    fl_keep_samples(slab_samples);
+#ifdef CLEAR_IS_UNSEEN
+    if (fl_finding_layer != 0 && f.color.a <= 0.0) discard;  // It would waste a layer.
+#endif
+    if (fl_finding_layer != 0) return;
+#endif
 
     float depth = -(fl_view * vec4(v_position, 1.0)).z;
 #if defined(COLOR)

@@ -14,7 +14,14 @@ from footlight.core.matrices import translation
 from footlight.render.draw_context import UniformProvider
 from footlight.render.legacy import relative_position
 from footlight.render.programs import CompileAttempt, CompiledProgram, ProgramCache
-from footlight.render.sources import INSTANCE_INPUTS, INSTANCE_MATRIX, concatenate
+from footlight.render.selection import FrameFeatures
+from footlight.render.sources import (
+    INSTANCE_INPUTS,
+    INSTANCE_MATRIX,
+    concatenate,
+    read_glsl,
+    with_peeling,
+)
 from footlight.render.surfaces import alpha_test
 
 MATRIX_AUTO = re.compile(
@@ -56,18 +63,25 @@ _TO_LINEAR = (
 
 
 def compile_program(
-    programs: ProgramCache, program: Program, surface: Surface, variant: str, linear: bool
+    programs: ProgramCache,
+    program: Program,
+    surface: Surface,
+    variant: str,
+    features: FrameFeatures,
 ) -> CompiledProgram:
     """Return a user's program, rewritten for a variant and for its surface's alpha test."""
     keep = alpha_test(surface, "fl_alpha", "fl_reference") if surface.alpha_test else ""
-    options = keep, RESULTS.get(variant, ""), linear and variant == "color" and not program.linear
+    decode = features.linear and variant == "color" and not program.linear
+    options = keep, RESULTS.get(variant, ""), decode, features.peeled
     reload_key = program.name, options
     return programs.get(
         (program, options), reload_key, program.where, lambda: _attempts(program, *options)
     )
 
 
-def _attempts(program: Program, keep: str, result: str, decode: bool) -> Iterator[CompileAttempt]:
+def _attempts(
+    program: Program, keep: str, result: str, decode: bool, peeled: int
+) -> Iterator[CompileAttempt]:
     """Yield it instanced and as written, under GLSL 3.30 and then under its own version."""
     message = f"{program.name} needs more than OpenGL 3.3, and so fails where that is all there is"
     fix = "use only GLSL 3.30"
@@ -77,6 +91,8 @@ def _attempts(program: Program, keep: str, result: str, decode: bool) -> Iterato
         stages["fragment"] = add_output_stage(
             stages["fragment"], keep=keep, result=result, decode=decode
         )
+        if peeled:
+            stages["fragment"] = _add_peeling(stages["fragment"], peeled)
         if (vertex := add_instancing(program, stages["vertex"])) is not stages["vertex"]:
             yield CompileAttempt(stages | {"vertex": vertex}, warnings)
         yield CompileAttempt(stages, warnings)
@@ -161,6 +177,14 @@ def add_output_stage(
     after = f"float fl_alpha = {output}.a;\nif (!({keep})) discard;\n" if keep else ""
     after += f"{output} = {result};" if result else _TO_LINEAR.format(output) if decode else ""
     return _wrapped(fragment, declarations, after=after)
+
+
+def _add_peeling(fragment: ShaderSource, samples: int) -> ShaderSource:
+    before, after = "int fl_kept = fl_slab_samples();", "fl_keep_samples(fl_kept);"
+    # Its `main` may be a wrapper already.
+    inner = ShaderSource(re.sub(r"\bfl_main\b", "fl_own_main", fragment.text), fragment.lines)
+    wrapped = _wrapped(inner, read_glsl("peeling.glsl"), before=before, after=after)
+    return with_peeling(wrapped, samples)
 
 
 def glsl_versions(program: Program) -> list[Mapping[str, ShaderSource]]:
