@@ -94,7 +94,9 @@ def _peel(frame: Frame, overlap: Overlap, submit: Submit) -> bool:
     if not layers.complete:
         target.bind()
         return False
-    region = overlap.region
+    left, bottom, right, top = region = overlap.region
+    # The shader keeps to the region. Mesa's scissor cuts through the samples of pixels at its edge.
+    around = left - 1, bottom - 1, right + 1, top + 1
     positions = b"".join(floats(x, y, 0, 0) for x, y in layers.sample_positions)
 
     def select_slab(near: int, far: int, finding: bool = False) -> None:
@@ -102,7 +104,7 @@ def _peel(frame: Frame, overlap: Overlap, submit: Submit) -> bool:
         block.replace(values.ljust(_BLOCK_BYTES, b"\0"))
 
     layers.bind(UNITS["fl_depth_layers"])
-    with scissor(device, *region):
+    with scissor(device, *around):
         for layer in range(1, count + 1):
             with layers.finding(layer), layers.if_found(layer - 1):
                 # From the opaque depth, so that hidden surfaces make no layers.
@@ -116,7 +118,7 @@ def _peel(frame: Frame, overlap: Overlap, submit: Submit) -> bool:
     target.bind()
     select_slab(count, 0)
     submit(overlap.first, overlap.meshes, False)
-    with scissor(device, *region):
+    with scissor(device, *around):
         for near in reversed(range(count)):
             with layers.if_found(near):
                 select_slab(near, near + 1)

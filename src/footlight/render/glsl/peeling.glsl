@@ -24,7 +24,8 @@ int fl_slab_samples() {
     vec2 slope = vec2(dFdx(gl_FragCoord.z), dFdy(gl_FragCoord.z));
     ivec2 pixel = ivec2(gl_FragCoord.xy);
     // Outside the region there are no layers, and the last slab draws everything.
-    if (any(lessThan(pixel, fl_peeled_region.xy)) || any(greaterThanEqual(pixel, fl_peeled_region.zw))) return -1;
+    if (any(lessThan(pixel, fl_peeled_region.xy)) || any(greaterThanEqual(pixel, fl_peeled_region.zw)))
+        return fl_far_layer == 0 && fl_finding_layer == 0 ? -1 : 0;
     // The margin covers the rounding by which this differs from the depth that the rasteriser stored.
     float depth = gl_FragCoord.z - 4e-7 - (abs(slope.x) + abs(slope.y)) / 256.0;
 #if PEELED > 1 && defined(GL_ARB_sample_shading)
