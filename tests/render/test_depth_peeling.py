@@ -226,7 +226,7 @@ def test_particles_pass_through_glass_and_water(blend, color):
     )  # fmt: skip
     game, camera = stage([puffs, WATER.entity(), PANES[1].entity()])
     with game:
-        game.step(24)  # They have faded in.
+        game.step(7)  # They have just faded in.
         for eye in EYES[:2]:
             right, up, _ = axes(eye)
             sprites = [Thing(pane(at, right / 2, up / 2), color, blend) for at in puffs.positions]
