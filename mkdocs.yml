@@ -40,6 +40,7 @@ nav:
       - typing.md
       - loading.md
       - saving.md
+      - game.md
       - editor.md
       - testing.md
       - profiling.md

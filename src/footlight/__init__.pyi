@@ -81,6 +81,7 @@ from footlight.render.renderer import Renderer
 from footlight.render.statistics import Statistics
 from footlight.scene.components import (
     CameraComponent,
+    Enabled,
     Fog,
     LightComponent,
     MeshComponent,
@@ -344,10 +345,14 @@ class Scene:
         gravity: Numbers = (0, -9.81, 0),
         inputs: Mapping[str, Numbers | float] = {},
     ) -> None: ...
-    def after(self, seconds: float, callback: Callable[[], object]) -> Timer:
-        """Call a function once, when so much time has passed."""
-    def every(self, seconds: float, callback: Callable[[], object]) -> Timer:
-        """Call a function each time that so much time has passed."""
+    def after(
+        self, seconds: float, callback: Callable[[], object], *, unscaled: bool = False
+    ) -> Timer:
+        """Call a function once, when so much time has passed: with `unscaled`, real time."""
+    def every(
+        self, seconds: float, callback: Callable[[], object], *, unscaled: bool = False
+    ) -> Timer:
+        """Call a function each time that so much time has passed: with `unscaled`, real time."""
     def listen(self, event: Event[...], callback: Callable[..., object]) -> Job:
         """Call a function at each call of an event, such as `button.event("click")`."""
     def start_task(self, coroutine: Coroutine[Any, Any, object]) -> Task:
@@ -362,11 +367,13 @@ class Scene:
         delay: float = 0.0,
         loop: bool = False,
         yoyo: bool = False,
+        unscaled: bool = False,
         **values: object,
     ) -> Tween:
         """Move its own attributes, or those of `subject`, to these values.
 
-        With `yoyo` they come back again, which takes as long.
+        With `yoyo` they come back again, which takes as long. With `unscaled` it ignores the
+        scene's `time_scale` and `paused`.
         """
     @property
     def background(self) -> Color | None:
@@ -454,14 +461,16 @@ class Scene:
         """Yield each entity that has all of these components, oldest first, with a view of each.
 
         Setting a field of a view changes the component. An entity that is destroyed during the
-        loop is skipped, and one that is added waits for the next.
+        loop is skipped, and one that is added waits for the next. Disabled entities are skipped
+        too, unless `disabled` is true.
         """
     @overload
     def each(self, c1: type[_C1], c2: type[_C2], /) -> Iterator[tuple[Any, _C1, _C2]]:
         """Yield each entity that has all of these components, oldest first, with a view of each.
 
         Setting a field of a view changes the component. An entity that is destroyed during the
-        loop is skipped, and one that is added waits for the next.
+        loop is skipped, and one that is added waits for the next. Disabled entities are skipped
+        too, unless `disabled` is true.
         """
     @overload
     def each(
@@ -470,7 +479,8 @@ class Scene:
         """Yield each entity that has all of these components, oldest first, with a view of each.
 
         Setting a field of a view changes the component. An entity that is destroyed during the
-        loop is skipped, and one that is added waits for the next.
+        loop is skipped, and one that is added waits for the next. Disabled entities are skipped
+        too, unless `disabled` is true.
         """
     @overload
     def each(
@@ -479,14 +489,18 @@ class Scene:
         """Yield each entity that has all of these components, oldest first, with a view of each.
 
         Setting a field of a view changes the component. An entity that is destroyed during the
-        loop is skipped, and one that is added waits for the next.
+        loop is skipped, and one that is added waits for the next. Disabled entities are skipped
+        too, unless `disabled` is true.
         """
     @overload
-    def each(self, *components: type[Component]) -> Iterator[tuple[Any, ...]]:
+    def each(
+        self, *components: type[Component], disabled: bool = False
+    ) -> Iterator[tuple[Any, ...]]:
         """Yield each entity that has all of these components, oldest first, with a view of each.
 
         Setting a field of a view changes the component. An entity that is destroyed during the
-        loop is skipped, and one that is added waits for the next.
+        loop is skipped, and one that is added waits for the next. Disabled entities are skipped
+        too, unless `disabled` is true.
         """
     def by_id(self, id: int) -> EntityHandle | None:
         """Return the entity with that `id`, or None."""
@@ -512,6 +526,11 @@ class Scene:
         """Game seconds since the engine started. Loading a saved game sets it back."""
     time_scale: float
     """Game seconds to each real one; 0 stops time while scripts still run."""
+    paused: bool
+    """While true, game time and sounds stop. Scripts, buttons and `unscaled` jobs go on."""
+    @property
+    def unscaled_dt(self) -> float:
+        """This frame's seconds, whatever `time_scale` and `paused` are."""
     @property
     def size(self) -> tuple[int, int]:
         """The view's width and height, in the units of the mouse's position."""
@@ -589,6 +608,7 @@ class Scene:
         pan: float = 0,
         near: float = 8,
         far: float = 100,
+        unscaled: bool = False,
     ) -> OneShot:
         """Play a sound, from a position if `at` is given. Keywords are the fields of `fl.Sound`."""
     @property
@@ -661,11 +681,13 @@ class Engine:
         before: str | None = None,
         after: str | None = None,
         fixed: bool = False,
+        while_paused: bool = False,
     ) -> None:
         """Have `system(scene, dt)` called in each frame, after the scripts' `on_update`.
 
         With `fixed` it is called in each fixed step instead. It runs last, unless `before` or
-        `after` names another system. Its own `name` is by default the function's.
+        `after` names another system. Its own `name` is by default the function's. While the
+        scene is paused it is not called, or with `while_paused` is given 0 seconds.
         """
     def add_render_pass(
         self,
@@ -793,6 +815,7 @@ class Sound(Component):
         spatial: bool = False,
         near: float = 8,
         far: float = 100,
+        unscaled: bool = False,
     ) -> None: ...
     source: _Converting[str | Audio | None, PathLike | Audio | None] = ...
     """The audio file."""
@@ -812,6 +835,8 @@ class Sound(Component):
     """A spatial sound is at full volume up to this distance, and halves as that doubles."""
     far: _Converting[float, float] = ...
     """The distance at which it has faded to silence."""
+    unscaled: _Converting[bool, bool] = ...
+    """Whether it plays on while the scene is paused. One that starts during a pause does too."""
 
 class TweenComponent(Component):
     """Animates the entity from its initial values to the given ones."""
@@ -1172,10 +1197,14 @@ class Orbit(Component):
 
 class ScriptBase(_Script):
     """A script that is not its entity, such as a manager. Keywords are its declared fields."""
-    def after(self, seconds: float, callback: Callable[[], object]) -> Timer:
-        """Call a function once, when so much time has passed."""
-    def every(self, seconds: float, callback: Callable[[], object]) -> Timer:
-        """Call a function each time that so much time has passed."""
+    def after(
+        self, seconds: float, callback: Callable[[], object], *, unscaled: bool = False
+    ) -> Timer:
+        """Call a function once, when so much time has passed: with `unscaled`, real time."""
+    def every(
+        self, seconds: float, callback: Callable[[], object], *, unscaled: bool = False
+    ) -> Timer:
+        """Call a function each time that so much time has passed: with `unscaled`, real time."""
     def listen(self, event: Event[...], callback: Callable[..., object]) -> Job:
         """Call a function at each call of an event, such as `button.event("click")`."""
     def start_task(self, coroutine: Coroutine[Any, Any, object]) -> Task:
@@ -1190,11 +1219,13 @@ class ScriptBase(_Script):
         delay: float = 0.0,
         loop: bool = False,
         yoyo: bool = False,
+        unscaled: bool = False,
         **values: object,
     ) -> Tween:
         """Move its own attributes, or those of `subject`, to these values.
 
-        With `yoyo` they come back again, which takes as long.
+        With `yoyo` they come back again, which takes as long. With `unscaled` it ignores the
+        scene's `time_scale` and `paused`.
         """
     @property
     def scene(self) -> Scene:
@@ -1208,6 +1239,7 @@ class _EntityHandleKeywords(_Script):
     parent: InitVar[EntityHandle | None] = ...
     scripts: InitVar[ScriptBase | str | Fields | Sequence[ScriptBase | str | Fields]] = ...
     properties: InitVar[Property | Sequence[Property] | Fields] = ...
+    enabled: InitVar[Enabled | Fields | bool | None] = ...
     transform: InitVar[Transform | Fields | None] = ...
     mesh: InitVar[MeshComponent | Fields | PathLike | Model | MeshData | ModelSource | None] = ...
     camera: InitVar[CameraComponent | Fields | None] = ...
@@ -1252,10 +1284,14 @@ class _EntityHandleMembers:
     """Only a keyword. A script may use the name for itself."""
     particles: Any
     """Only a keyword. A script may use the name for itself."""
-    def after(self, seconds: float, callback: Callable[[], object]) -> Timer:
-        """Call a function once, when so much time has passed."""
-    def every(self, seconds: float, callback: Callable[[], object]) -> Timer:
-        """Call a function each time that so much time has passed."""
+    def after(
+        self, seconds: float, callback: Callable[[], object], *, unscaled: bool = False
+    ) -> Timer:
+        """Call a function once, when so much time has passed: with `unscaled`, real time."""
+    def every(
+        self, seconds: float, callback: Callable[[], object], *, unscaled: bool = False
+    ) -> Timer:
+        """Call a function each time that so much time has passed: with `unscaled`, real time."""
     def listen(self, event: Event[...], callback: Callable[..., object]) -> Job:
         """Call a function at each call of an event, such as `button.event("click")`."""
     def start_task(self, coroutine: Coroutine[Any, Any, object]) -> Task:
@@ -1270,11 +1306,13 @@ class _EntityHandleMembers:
         delay: float = 0.0,
         loop: bool = False,
         yoyo: bool = False,
+        unscaled: bool = False,
         **values: object,
     ) -> Tween:
         """Move its own attributes, or those of `subject`, to these values.
 
-        With `yoyo` they come back again, which takes as long.
+        With `yoyo` they come back again, which takes as long. With `unscaled` it ignores the
+        scene's `time_scale` and `paused`.
         """
     def __init_subclass__(cls, *, component: type[Component | _BuiltIn] | None = None) -> None:
         """With a `component`, the class is no script but the wrapper of entities that have it."""
@@ -1291,6 +1329,16 @@ class _EntityHandleMembers:
     """Any text; it need not be unique."""
     parent: _Attribute[Any, EntityHandle | None]
     """The entity above it, or None. Setting it keeps the local transform."""
+    def set_parent(self, parent: EntityHandle | None, keep_world: bool = True) -> None:
+        """Move it under another entity, or with None to the top, and leave it where it is.
+
+        Without `keep_world` it keeps its local transform instead. Any shear is lost.
+        """
+    enabled: bool
+    """False stops its scripts, timers, body, sound and drawing, and its descendants'."""
+    @property
+    def enabled_in_hierarchy(self) -> bool:
+        """Whether it and all its ancestors are enabled."""
     @property
     def children(self) -> list[Any]:
         """The entities whose parent it is, in order."""
@@ -1333,6 +1381,7 @@ class EntityHandle(_EntityHandleMembers, _EntityHandleKeywords):
         parent: EntityHandle | None = ...,
         scripts: ScriptBase | str | Fields | Sequence[ScriptBase | str | Fields] = ...,
         properties: Property | Sequence[Property] | Fields = ...,
+        enabled: Enabled | Fields | bool | None = ...,
         transform: Transform | Fields | None = ...,
         mesh: MeshComponent | Fields | PathLike | Model | MeshData | ModelSource | None = ...,
         camera: CameraComponent | Fields | None = ...,
@@ -1473,6 +1522,7 @@ class Object(_ObjectMembers, _ObjectKeywords):
         parent: EntityHandle | None = ...,
         scripts: ScriptBase | str | Fields | Sequence[ScriptBase | str | Fields] = ...,
         properties: Property | Sequence[Property] | Fields = ...,
+        enabled: Enabled | Fields | bool | None = ...,
         transform: Transform | Fields | None = ...,
         mesh: MeshComponent | Fields | PathLike | Model | MeshData | ModelSource | None = ...,
         camera: CameraComponent | Fields | None = ...,
@@ -1583,6 +1633,7 @@ class Camera(_CameraMembers, _CameraKeywords):
         parent: EntityHandle | None = ...,
         scripts: ScriptBase | str | Fields | Sequence[ScriptBase | str | Fields] = ...,
         properties: Property | Sequence[Property] | Fields = ...,
+        enabled: Enabled | Fields | bool | None = ...,
         transform: Transform | Fields | None = ...,
         mesh: MeshComponent | Fields | PathLike | Model | MeshData | ModelSource | None = ...,
         camera: CameraComponent | Fields | None = ...,
@@ -1702,6 +1753,7 @@ class Light(_LightMembers, _LightKeywords):
         parent: EntityHandle | None = ...,
         scripts: ScriptBase | str | Fields | Sequence[ScriptBase | str | Fields] = ...,
         properties: Property | Sequence[Property] | Fields = ...,
+        enabled: Enabled | Fields | bool | None = ...,
         transform: Transform | Fields | None = ...,
         mesh: MeshComponent | Fields | PathLike | Model | MeshData | ModelSource | None = ...,
         camera: CameraComponent | Fields | None = ...,
@@ -1796,6 +1848,7 @@ class Mesh(_MeshMembers, _MeshKeywords):
         parent: EntityHandle | None = ...,
         scripts: ScriptBase | str | Fields | Sequence[ScriptBase | str | Fields] = ...,
         properties: Property | Sequence[Property] | Fields = ...,
+        enabled: Enabled | Fields | bool | None = ...,
         transform: Transform | Fields | None = ...,
         mesh: MeshComponent | Fields | PathLike | Model | MeshData | ModelSource | None = ...,
         camera: CameraComponent | Fields | None = ...,
@@ -1954,6 +2007,7 @@ class Particles(_ParticlesMembers, _ParticlesKeywords):
         parent: EntityHandle | None = ...,
         scripts: ScriptBase | str | Fields | Sequence[ScriptBase | str | Fields] = ...,
         properties: Property | Sequence[Property] | Fields = ...,
+        enabled: Enabled | Fields | bool | None = ...,
         transform: Transform | Fields | None = ...,
         mesh: MeshComponent | Fields | PathLike | Model | MeshData | ModelSource | None = ...,
         camera: CameraComponent | Fields | None = ...,
@@ -2114,6 +2168,7 @@ class Widget(_WidgetMembers, _WidgetKeywords):
         parent: EntityHandle | None = ...,
         scripts: ScriptBase | str | Fields | Sequence[ScriptBase | str | Fields] = ...,
         properties: Property | Sequence[Property] | Fields = ...,
+        enabled: Enabled | Fields | bool | None = ...,
         transform: Transform | Fields | None = ...,
         mesh: MeshComponent | Fields | PathLike | Model | MeshData | ModelSource | None = ...,
         camera: CameraComponent | Fields | None = ...,
@@ -2240,6 +2295,7 @@ class Panel(_PanelMembers, _PanelKeywords):
         parent: EntityHandle | None = ...,
         scripts: ScriptBase | str | Fields | Sequence[ScriptBase | str | Fields] = ...,
         properties: Property | Sequence[Property] | Fields = ...,
+        enabled: Enabled | Fields | bool | None = ...,
         transform: Transform | Fields | None = ...,
         mesh: MeshComponent | Fields | PathLike | Model | MeshData | ModelSource | None = ...,
         camera: CameraComponent | Fields | None = ...,
@@ -2352,6 +2408,7 @@ class Picture(_PictureMembers, _PictureKeywords):
         parent: EntityHandle | None = ...,
         scripts: ScriptBase | str | Fields | Sequence[ScriptBase | str | Fields] = ...,
         properties: Property | Sequence[Property] | Fields = ...,
+        enabled: Enabled | Fields | bool | None = ...,
         transform: Transform | Fields | None = ...,
         mesh: MeshComponent | Fields | PathLike | Model | MeshData | ModelSource | None = ...,
         camera: CameraComponent | Fields | None = ...,
@@ -2474,6 +2531,7 @@ class Text(_TextMembers, _TextKeywords):
         parent: EntityHandle | None = ...,
         scripts: ScriptBase | str | Fields | Sequence[ScriptBase | str | Fields] = ...,
         properties: Property | Sequence[Property] | Fields = ...,
+        enabled: Enabled | Fields | bool | None = ...,
         transform: Transform | Fields | None = ...,
         mesh: MeshComponent | Fields | PathLike | Model | MeshData | ModelSource | None = ...,
         camera: CameraComponent | Fields | None = ...,
@@ -2613,6 +2671,7 @@ class Button(_ButtonMembers, _ButtonKeywords):
         parent: EntityHandle | None = ...,
         scripts: ScriptBase | str | Fields | Sequence[ScriptBase | str | Fields] = ...,
         properties: Property | Sequence[Property] | Fields = ...,
+        enabled: Enabled | Fields | bool | None = ...,
         transform: Transform | Fields | None = ...,
         mesh: MeshComponent | Fields | PathLike | Model | MeshData | ModelSource | None = ...,
         camera: CameraComponent | Fields | None = ...,
@@ -2741,6 +2800,7 @@ class Sprite(_SpriteMembers, _SpriteKeywords):
         parent: EntityHandle | None = ...,
         scripts: ScriptBase | str | Fields | Sequence[ScriptBase | str | Fields] = ...,
         properties: Property | Sequence[Property] | Fields = ...,
+        enabled: Enabled | Fields | bool | None = ...,
         transform: Transform | Fields | None = ...,
         mesh: MeshComponent | Fields | PathLike | Model | MeshData | ModelSource | None = ...,
         camera: CameraComponent | Fields | None = ...,
@@ -3064,6 +3124,8 @@ class SoundView:
     """A spatial sound is at full volume up to this distance, and halves as that doubles."""
     far: float
     """The distance at which it has faded to silence."""
+    unscaled: bool
+    """Whether it plays on while the scene is paused. One that starts during a pause does too."""
     def play(self) -> None:
         """Resume if it is paused, and otherwise start from the beginning."""
     def pause(self) -> None:
@@ -3075,7 +3137,7 @@ class SoundView:
         """Whether it is playing."""
     @property
     def paused(self) -> bool:
-        """Whether it is paused."""
+        """Whether it is paused: by `pause`, with the scene, or as its entity is disabled."""
     @property
     def length(self) -> float:
         """In seconds, at pitch 1."""
@@ -3198,5 +3260,5 @@ def run(
 def until(condition: Callable[[], object]) -> Wait:
     """`await fl.until(lambda: door.open)` goes on as soon as the function returns true."""
 
-def wait(seconds: float) -> Wait:
-    """`await fl.wait(0.5)` goes on when so much game time has passed."""
+def wait(seconds: float, *, unscaled: bool = False) -> Wait:
+    """`await fl.wait(0.5)` goes on when so much game time has passed, or `unscaled` real time."""

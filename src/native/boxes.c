@@ -148,7 +148,7 @@ static inline bool is_visible(const BoxTree *tree, const Box *box) {
     const int32_t above = tree->boxes[box->parent].row;
     if (!store_holds(store, box->row)) return !tree->layouts[box - tree->boxes].inactive;
     for (int32_t row = box->row; row && row != above; row = store->links[row].parent)
-        if (store->local[row].hidden) return false;
+        if (store->local[row].hidden || store->local[row].disabled) return false;
     return true;
 }
 

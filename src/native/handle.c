@@ -101,6 +101,11 @@ static int set_scale(Handle *self, PyObject *value, void *unused) {
     return local ? (memcpy(local->scale, v, sizeof v), 0) : -1;
 }
 
+static int set_world_orientation(Handle *self, PyObject *value, void *unused) {
+    PyObject *result = PyObject_CallMethod((PyObject *)self, "_set_world_orientation", "(O)", value ? value : Py_None);
+    return result ? (Py_DECREF(result), 0) : -1;
+}
+
 static int set_visible(Handle *self, PyObject *value, void *unused) {
     int visible = value ? PyObject_IsTrue(value) : 1;
     Local *local = visible < 0 ? NULL : local_of(self, true);
@@ -174,7 +179,7 @@ static PyGetSetDef placed_properties[] = {
     {"z", (getter)get_axis, (setter)set_axis, "position.z", (void *)2},
     {"orientation", (getter)get_orientation, (setter)set_orientation, "`rotation` as a quaternion."},
     {"world_position", (getter)get_world_position, (setter)set_world_position, "Its position in the world."},
-    {"world_orientation", (getter)get_world_orientation, NULL, "Its rotation in the world."},
+    {"world_orientation", (getter)get_world_orientation, (setter)set_world_orientation, "Its rotation in the world."},
     {"right", (getter)get_direction, NULL, "Its X axis in the world.", (void *)0},
     {"up", (getter)get_direction, NULL, "Its Y axis in the world.", (void *)1},
     {"forward", (getter)get_direction, NULL, "The way its own -Z points in the world.", (void *)2},

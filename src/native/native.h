@@ -140,6 +140,7 @@ typedef struct {
     double rotation[4], scale[3];
     double euler[3]; /* Kept as written, so that saving gives back the user's numbers. */
     bool euler_stale, hidden;
+    bool disabled; /* Hides it too, but is no part of its transform. */
     bool camera; /* Whether the entity has one, which may look at a target and never mirrors. */
 } Local;
 

@@ -51,7 +51,7 @@ static void update_row(Store *store, int32_t row) {
     if (flags & PARENT) world_translation(store, row, store->translation[row]);
     store->max_scale[row] = store->max_scale[parent] * larger(fabsf(sx), larger(fabsf(sy), fabsf(sz)));
     uint8_t inherited = store->flags[parent] & (SHOWN | MIRRORED);
-    if (local->hidden) inherited &= ~SHOWN;
+    if (local->hidden || local->disabled) inherited &= ~SHOWN;
     if ((sx < 0) ^ (sy < 0) ^ (sz < 0)) inherited ^= MIRRORED;
     store->flags[row] = (flags & ~(DIRTY | SHOWN | MIRRORED)) | inherited;
     if (store->bucket[row] >= BUCKETS) mark_changed(store, BASES, row), update_bounds(store, row);
@@ -273,8 +273,8 @@ ROW_GETTER(shown, (store_update(store), PyBool_FromLong(store->flags[row] & SHOW
 static PyObject *unplace(Store *store, PyObject *number) {
     int row = parse_row(store, number, false);
     if (row < 0) return NULL;
-    const bool camera = store->local[row].camera;
-    store->local[row] = IDENTITY, store->local[row].camera = camera;
+    const bool camera = store->local[row].camera, disabled = store->local[row].disabled;
+    store->local[row] = IDENTITY, store->local[row].camera = camera, store->local[row].disabled = disabled;
     memset(store->position + row, 0, sizeof *store->position);
     store->flags[row] &= ~PLACED;
     store_touch(store, row);
@@ -316,6 +316,14 @@ static PyObject *mark_camera(Store *store, PyObject *args) {
     Py_RETURN_NONE;
 }
 
+static PyObject *mark_disabled(Store *store, PyObject *args) {
+    int row, disabled;
+    if (!PyArg_ParseTuple(args, "ip", &row, &disabled) || !check_row(store, row, false)) return NULL;
+    store->local[row].disabled = disabled;
+    store_touch(store, row);
+    Py_RETURN_NONE;
+}
+
 static PyObject *capacity(Store *store, PyObject *unused) {
     return Py_BuildValue("in", store->capacity, store->input_capacity);
 }
@@ -333,7 +341,7 @@ static PyMethodDef methods[] = {
     EXTERN(set_pose, METH_VARARGS),  EXTERN(set_bounds, METH_VARARGS), EXTERN(set_origin, METH_O),
     EXTERN(use_inputs, METH_VARARGS), EXTERN(set_input, METH_FASTCALL), EXTERN(changes, METH_O),
     EXTERN(reserve_inputs, METH_O),  NAMED(mark_camera, METH_VARARGS), NAMED(depth_first, METH_O),
-    NAMED(count_descendants, METH_VARARGS),
+    NAMED(count_descendants, METH_VARARGS), NAMED(mark_disabled, METH_VARARGS),
     {NULL},
 };
 

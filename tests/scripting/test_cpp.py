@@ -56,6 +56,14 @@ def test_three_languages_on_one_entity_run_in_list_order(project):
     ]
 
 
+def test_a_disabled_entitys_handlers_are_skipped(project):
+    game = project.start({"name": "Own", "enabled": False, "scripts": [entry("Counter")]})
+    game.step(2)
+    game.scene.find("Own").enabled = True
+    game.step()
+    assert project.printed() == ["c++ starts 1", "old 1"]
+
+
 def test_engines_have_their_own_globals(project):
     project.start({"scripts": [entry("Counter")]})
     project.start()

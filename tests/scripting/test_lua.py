@@ -400,3 +400,16 @@ def test_a_file_nested_too_deep_is_refused(project):
     project.write("s.lua", "return " + "{" * 1000)
     [fault] = project.start({"scripts": ["s.lua"]}).diagnostics
     assert (str(fault.where), fault.code) == ("s.lua:1", "limit")
+
+
+def test_a_disabled_entitys_handlers_are_skipped(project):
+    game = project.lua("""
+        Engine.onUpdate:add("tick", function() print(Engine.paused, Engine.deltatime > 0) end)
+        Engine.onKeyDown:add("off", function() Object(self.scene, self.entity).enabled = false end)
+    """)
+    game.input.tap("a")
+    game.step(3)
+    assert not game.scene.find("Own").enabled and project.printed() == []
+    game.scene.find("Own").enabled = game.scene.paused = True
+    game.step()
+    assert project.printed() == ["true\tfalse"]

@@ -55,9 +55,9 @@ INTERNAL = {
     "Input": "__init__ dragging begin_frame begin_step end_step forget_cursor begin_scene "
     "end_scene adopt_bindings actions queue filter asked",
     "Events": "__init__ by_name",
-    "Event": "last_tag items callbacks watcher",
+    "Event": "suspend last_tag items callbacks watcher",
     "Job": "__init__ definition define progress resume run delay seconds scripted owner due "
-    "scheduler",
+    "scheduler ticket held_since unscaled postpone hold release",
     "Timer": "__init__",
     "Task": "__init__ begin",
     "Tween": "__init__ progress_at apply give_up",

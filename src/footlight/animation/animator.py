@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Mapping
+from dataclasses import replace
 
 from footlight.animation.components import Animation, AnimationState, ClipEvent
 from footlight.animation.group import AnimationGroup
@@ -77,6 +78,9 @@ class Animator(System):
         for row, poser in self._posers.items():
             poser.deform(self.world.render.poses[row])
 
+    def toggled(self, row: int) -> None:
+        self._changed(row)
+
     def reloaded(self) -> None:
         for row in self.world.table(PrefabComponent).rows.keys() & self._table.rows.keys():
             self._changed(row)
@@ -142,6 +146,9 @@ class Animator(System):
             self._apply(row, self._table.rows[row])
 
     def _apply(self, row: int, animation: Animation) -> None:
+        if row in self.world.disabled:
+            layers = tuple(replace(layer, speed=0.0) for layer in animation.layers)
+            animation = replace(animation, speed=0.0, layers=layers)
         previous = self._group_by_row.get(row)
         group, (model, prefab) = None, animated_model(self.world, row)
         if model.slots[None]:

@@ -18,7 +18,8 @@ from footlight.core.diagnostics import Diagnostics, caller, suggest
 from footlight.core.events import Event
 from footlight.core.fields import NOTHING, from_values, migrate, schema_of, with_values
 from footlight.core.kinds import ValidationError
-from footlight.scene.components import Component, MeshComponent, Transform
+from footlight.core.matrices import decompose
+from footlight.scene.components import Component, Enabled, MeshComponent, Transform
 from footlight.scene.prefabs import capture, instantiate
 from footlight.scene.scripts import Attachment, Scripts
 from footlight.scene.tables import C
@@ -27,6 +28,7 @@ from footlight.scene.world import ROOT, World
 T = TypeVar("T")
 E = TypeVar("E", bound="EntityHandle")
 _ADDED: Any = NOTHING
+_DISABLED = Enabled(False)
 _MAY_REFER = frozenset({EntityRef, dict, list, tuple})
 TRANSFORM_KEYWORDS = frozenset(
     {"position", "rotation", "orientation", "scale", "visible", "x", "y", "z"}
@@ -35,7 +37,6 @@ KEYWORD_HINTS = {
     "model": "did you mean 'source'?",
     "collider": "did you mean 'body'?",
     "texture": "write material=fl.Material(texture=...)",
-    "enabled": "did you mean 'visible'?",
     "pos": "did you mean 'position'?",
     "on_click": "fl.Button has that; for a mesh, ask scene.pick()",
 }
@@ -114,6 +115,8 @@ class EntityHandle(Handle, Script, JobOwner):
     def _take_keyword(self, key: str, value: Any) -> None:
         if key == "scripts":
             self._parts["attached"] = list(value) if isinstance(value, list | tuple) else [value]
+        elif key == Enabled.key:
+            self.enabled = converted(Enabled, value).value
         elif key in Component.declared:
             if value is not None:
                 self._set(converted(Component.declared[key], value))
@@ -172,6 +175,45 @@ class EntityHandle(Handle, Script, JobOwner):
             self._world.set_parent(self._row, self.scene.row_of(parent))
         else:
             self._parts["parent"] = parent
+
+    def set_parent(self, parent: "EntityHandle | None", keep_world: bool = True) -> None:
+        """Move it under another entity, or with None to the top, and leave it where it is.
+
+        Without `keep_world` it keeps its local transform instead. Any shear is lost.
+        """
+        if not keep_world:
+            self.parent = parent
+            return
+        world, row, above = self._world, self._row, self.scene.row_of(parent)
+        old, new = world.matrix(world.store.parent(row)), world.matrix(above)
+        if np.linalg.matrix_rank(new[:3, :3]) < 3:
+            raise ValueError(f"{parent} has a scale of 0, so nothing can keep its place under it")
+        position, orientation, scale = decompose(np.linalg.solve(new, world.matrix(row)))
+        with world.deferring_destruction():  # An `on_disable` or `on_enable` may destroy it.
+            world.set_parent(row, above)
+            world.store.bind(place := Placed(), row)
+            if not np.array_equal(old, new):
+                place.position = position
+            if not np.array_equal(old[:3, :3], new[:3, :3]):  # Else it keeps its own numbers.
+                place.orientation, place.scale = orientation, scale
+
+    @property
+    def enabled(self) -> bool:
+        """False stops its scripts, timers, body, sound and drawing, and its descendants'."""
+        own = stored(self, Enabled)
+        return own is None or own.value
+
+    @enabled.setter
+    def enabled(self, enabled: bool) -> None:
+        if enabled:
+            self.remove(Enabled)
+        else:
+            self._set(_DISABLED)
+
+    @property
+    def enabled_in_hierarchy(self) -> bool:
+        """Whether it and all its ancestors are enabled."""
+        return self._row not in self._world.disabled if self._row else self.enabled
 
     @property
     def children(self) -> list[Any]:

@@ -4,13 +4,13 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from footlight.api.entity import EntityHandle, stored
+from footlight.api.entity import EntityHandle, stored, write_field
 from footlight.assets.image import Image
 from footlight.assets.render_texture import RenderTexture
 from footlight.core._native import Placed, change_input
 from footlight.core.handles import row_of
 from footlight.core.matrices import Matrix, transform_rotation
-from footlight.core.vectors import Numbers, Vec2, Vec3
+from footlight.core.vectors import Numbers, Quat, Vec2, Vec3
 from footlight.scene.cameras import camera_view
 from footlight.scene.components import CameraComponent, LightComponent, MeshComponent
 from footlight.scene.framing import bounds
@@ -32,7 +32,15 @@ class Object(EntityHandle, Placed):
         self.scene.require_running()
         return bounds(self._world, [self._row, *self._world.store.descendants(self._row)])
 
-    # The native `Placed` calls these three.
+    # The native `Placed` calls these four.
+
+    def _set_world_orientation(self, orientation: Quat) -> None:
+        self.orientation = orientation
+        if self._row and self.parent is not None:
+            inverse = np.linalg.pinv(self._parent_matrix())
+            self.orientation = Quat(*transform_rotation(inverse, self.orientation))
+        if self._camera_target() is not None:
+            write_field(self, CameraComponent, "target", None)
 
     def _camera_target(self) -> Vec3 | None:
         camera = stored(self, CameraComponent)

@@ -12,7 +12,7 @@ from footlight.api.objects import Camera, Light, Mesh
 from footlight.api.views import ComponentView, PluginAttribute, add_attribute
 from footlight.assets.pipeline import COLOR, DEPTH, HISTORY, NORMAL, AddedPass, PixelFormat, Target
 from footlight.core.diagnostics import caller, suggest
-from footlight.scene.components import Component, PrefabComponent, Transform
+from footlight.scene.components import Component, Enabled, PrefabComponent, Transform
 from footlight.scene.prefab_system import PrefabSystem
 from footlight.scene.world import System
 from footlight.timing.scheduler import Scheduler
@@ -29,6 +29,7 @@ class SystemEntry:
     after: str | None = None
     module: str = ""
     """The project's module whose `setup` added it, if one did."""
+    while_paused: bool = False
 
 
 class Registry:
@@ -50,6 +51,7 @@ class Registry:
         """The module that added each component, by key."""
         self.values: dict[str, type] = {}
         """The further classes that a saved game can hold, by their names there."""
+        self.components[Enabled.key] = Enabled
         self.components[Transform.key] = Transform
         for wrapper in Mesh, Camera, Light:
             assert wrapper.__component__ is not None
@@ -96,11 +98,13 @@ class Registry:
         before: str | None = None,
         after: str | None = None,
         fixed: bool = False,
+        while_paused: bool = False,
     ) -> None:
         """Have `system(scene, dt)` called in each frame, after the scripts' `on_update`.
 
         With `fixed` it is called in each fixed step instead. It runs last, unless `before` or
-        `after` names another system. Its own `name` is by default the function's.
+        `after` names another system. Its own `name` is by default the function's. While the
+        scene is paused it is not called, or with `while_paused` is given 0 seconds.
         """
         if not callable(system):
             raise TypeError(f"add_system needs a function of a scene and seconds, not {system!r}")
@@ -126,7 +130,7 @@ class Registry:
         elif after in self.systems:
             place = 1 + max(n for n, k in enumerate(names) if after in (k, self.systems[k].after))
         entries = list(self.systems.items())
-        entries.insert(place, (name, SystemEntry(system, phase, after, self._module)))
+        entries.insert(place, (name, SystemEntry(system, phase, after, self._module, while_paused)))
         self.systems = dict(entries)
         self._registered()
 

@@ -36,7 +36,15 @@ from footlight.scene.world import NOT_RUNNING, ROOT, World
 
 T = TypeVar("T")
 S = TypeVar("S", bound=EntityHandle | ScriptBase)
-_SETTABLE = ("background", "ambient", "exposure", "gravity", "sky_intensity", "time_scale")
+_SETTABLE = (
+    "background",
+    "ambient",
+    "exposure",
+    "gravity",
+    "sky_intensity",
+    "time_scale",
+    "paused",
+)
 
 
 class _EnvironmentField(Generic[T]):
@@ -237,11 +245,14 @@ class Scene(JobOwner):
             return world.store.depth_first(table.rows)
         return list(filter(table.has, world.store.descendants(ROOT)))
 
-    def each(self, *components: type[Component]) -> Iterator[tuple[Any, ...]]:
+    def each(
+        self, *components: type[Component], disabled: bool = False
+    ) -> Iterator[tuple[Any, ...]]:
         """Yield each entity that has all of these components, oldest first, with a view of each.
 
         Setting a field of a view changes the component. An entity that is destroyed during the
-        loop is skipped, and one that is added waits for the next.
+        loop is skipped, and one that is added waits for the next. Disabled entities are skipped
+        too, unless `disabled` is true.
         """
         for kind in components:
             if not (isinstance(kind, type) and issubclass(kind, Component)):
@@ -251,8 +262,9 @@ class Scene(JobOwner):
         by_id, wrap, tests = world.rows, self.wrap, [table.has for table in tables]
         rows = min((t.rows for t in tables if t.in_rows), key=len, default=by_id.values())
         views: dict[type, list[tuple[Any, type[Component]]]] = {}
+        skipped = () if disabled else world.disabled
         for id in sorted(map(world.ids.__getitem__, rows)):
-            if not (row := by_id.get(id)):
+            if not (row := by_id.get(id)) or row in skipped:
                 continue
             for has in tests:
                 if not has(row):
@@ -321,6 +333,20 @@ class Scene(JobOwner):
         if not 0 <= scale <= 100:
             raise ValueError(f"time_scale needs a number from 0 to 100, not {scale}")
         self.world.runtime.time_scale = scale
+
+    @property
+    def paused(self) -> bool:
+        """While true, game time and sounds stop. Scripts, buttons and `unscaled` jobs go on."""
+        return self.world.runtime.paused
+
+    @paused.setter
+    def paused(self, paused: bool) -> None:
+        self.world.runtime.paused = bool(paused)
+
+    @property
+    def unscaled_dt(self) -> float:
+        """This frame's seconds, whatever `time_scale` and `paused` are."""
+        return self.world.runtime.unscaled_dt
 
     @property
     def size(self) -> tuple[int, int]:

@@ -32,7 +32,7 @@ class Callback:
 
 
 class JobOwner:
-    """What it starts runs on game time, and ends when its entity is destroyed."""
+    """What it starts waits while its entity is disabled, and ends when that is destroyed."""
 
     __slots__ = ()
 
@@ -40,13 +40,17 @@ class JobOwner:
         """Return the world, and the row that owns its tweens and timers."""
         raise NotImplementedError
 
-    def after(self, seconds: float, callback: Callable[[], object]) -> Timer:
-        """Call a function once, when so much time has passed."""
-        return self._start(Timer(_seconds(seconds), self._runnable(callback), loop=False))
+    def after(
+        self, seconds: float, callback: Callable[[], object], *, unscaled: bool = False
+    ) -> Timer:
+        """Call a function once, when so much time has passed: with `unscaled`, real time."""
+        return self._start(Timer(_seconds(seconds), self._runnable(callback), False, unscaled))
 
-    def every(self, seconds: float, callback: Callable[[], object]) -> Timer:
-        """Call a function each time that so much time has passed."""
-        return self._start(Timer(_seconds(seconds), self._runnable(callback), loop=True))
+    def every(
+        self, seconds: float, callback: Callable[[], object], *, unscaled: bool = False
+    ) -> Timer:
+        """Call a function each time that so much time has passed: with `unscaled`, real time."""
+        return self._start(Timer(_seconds(seconds), self._runnable(callback), True, unscaled))
 
     def listen(self, event: Event[...], callback: Callable[..., object]) -> Job:
         """Call a function at each call of an event, such as `button.event("click")`."""
@@ -72,11 +76,13 @@ class JobOwner:
         delay: float = 0.0,
         loop: bool = False,
         yoyo: bool = False,
+        unscaled: bool = False,
         **values: object,
     ) -> Tween:
         """Move its own attributes, or those of `subject`, to these values.
 
-        With `yoyo` they come back again, which takes as long.
+        With `yoyo` they come back again, which takes as long. With `unscaled` it ignores the
+        scene's `time_scale` and `paused`.
         """
         subject = self if subject is None else subject
         if not values:
@@ -89,7 +95,7 @@ class JobOwner:
                 raise TypeError(f"{type(subject).__name__} has no {name!r} to tween: {fix}")
         if not callable(easing):
             easing = _easing(easing)
-        timing = _seconds(seconds), easing, _seconds(delay), loop, yoyo
+        timing = _seconds(seconds), easing, _seconds(delay), loop, yoyo, unscaled
         return self._start(Tween(subject, values, *timing))
 
     def _runnable(self, callback: Callable[..., Any], bare: bool = True) -> Callable[..., object]:

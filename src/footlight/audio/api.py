@@ -35,12 +35,13 @@ class Playback:
     @property
     def playing(self) -> bool:
         """Whether it is playing."""
-        return self._system_and_voice()[1].status == "playing"
+        system, voice = self._system_and_voice()
+        return voice.status == "playing" and not system.is_held(voice)
 
     @property
     def paused(self) -> bool:
-        """Whether it is paused."""
-        return self._system_and_voice()[1].status == "paused"
+        """Whether it is paused: by `pause`, with the scene, or as its entity is disabled."""
+        return self._system_and_voice()[1].status != "stopped" and not self.playing
 
     @property
     def length(self) -> float:

@@ -39,6 +39,8 @@ class Sound(Component):
     """A spatial sound is at full volume up to this distance, and halves as that doubles."""
     far: Annotated[float, Range(1e-3)] = 100.0
     """The distance at which it has faded to silence."""
+    unscaled: bool = False
+    """Whether it plays on while the scene is paused. One that starts during a pause does too."""
 
 
 @dataclass(frozen=True)

@@ -52,6 +52,8 @@ class Voice:
     handle: CacheHandle[Audio | None] | None = None
     channel: Channel | None = None
     decoding: Decoding | None = None
+    begun_in_pause: bool = False
+    """Whether it began in the present pause of the scene, as a menu's sound does."""
 
     def audio_until(self, seconds: float) -> Audio | None:
         """Return the audio, or its start if that is enough and saves waiting for the rest."""
@@ -79,6 +81,7 @@ class Voice:
 
 class SoundSystem(System):
     state, components = SoundState, (Sound,)
+    while_paused = True
 
     def __init__(self, world: World, library: Library) -> None:
         super().__init__(world, library)
@@ -108,6 +111,7 @@ class SoundSystem(System):
                 voice = self._voices[row] = self._load(Voice(sound, row))
                 if sound.autoplay:
                     self.play(voice)
+                    voice.begun_in_pause = False
             voice.sound = sound
         return self._voices[row]
 
@@ -123,13 +127,19 @@ class SoundSystem(System):
     @property
     def playing(self) -> list[Voice]:
         self._flush()
-        return list(self._playing)
+        return [voice for voice in self._playing if voice.row not in self.world.disabled]
+
+    def is_held(self, voice: Voice) -> bool:
+        """Tell whether it has to wait for its entity to be enabled, or for a pause to end."""
+        pauses = not (voice.sound.unscaled or voice.begun_in_pause)
+        return voice.row in self.world.disabled or (pauses and self.world.runtime.paused)
 
     def play(self, voice: Voice, start: float | None = None) -> None:
         """Play from `start` seconds; by default resume if paused, or else restart."""
         if start is not None or voice.status != "paused":
             voice.seconds = start or 0.0
         self._stop_channel(voice)
+        voice.begun_in_pause = self.world.runtime.paused
         if voice.audio_until(voice.seconds) is not None:
             self._transition(voice, "playing", "sound_start")
 
@@ -223,7 +233,7 @@ class SoundSystem(System):
 
     def _restore(self, voice: Voice, status: Status, seconds: float) -> None:
         if voice.audio is not None:
-            voice.seconds = seconds
+            voice.seconds, voice.begun_in_pause = seconds, False
             self._set_status(voice, status)
 
     def close(self) -> None:
@@ -232,7 +242,13 @@ class SoundSystem(System):
             self._device.close()
 
     def _advance(self, voice: Voice, dt: float, listener: View | None) -> None:
-        sound = voice.sound
+        sound, runtime = voice.sound, self.world.runtime
+        voice.begun_in_pause &= runtime.paused
+        if self.is_held(voice):
+            self._stop_channel(voice)
+            return
+        if sound.unscaled or voice.begun_in_pause:
+            dt = runtime.unscaled_dt
         audio = voice.audio_until(voice.seconds + dt * sound.pitch)
         if audio is None:
             self.stop(voice)

@@ -286,6 +286,8 @@ class Store:
         """Whether it has a transform."""
     def mark_camera(self, row: int, camera: bool, /) -> None:
         """Tell whether it has a camera, whose directions are not always its transform's."""
+    def mark_disabled(self, row: int, disabled: bool, /) -> None:
+        """A disabled row is not `shown`, whatever its `visible`."""
     def unplace(self, row: int, /) -> None: ...
     def shown(self, row: int, /) -> bool:
         """Whether it and all its ancestors are visible."""

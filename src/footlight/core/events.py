@@ -17,7 +17,7 @@ class Event(Generic[P]):
     With `on_error`, an exception goes there and the remaining callbacks still run.
     """
 
-    __slots__ = ("_calls", "_places", "callbacks", "on_error", "watcher")
+    __slots__ = ("_calls", "_places", "_suspended", "callbacks", "on_error", "watcher")
 
     def __init__(self, on_error: ErrorHandler | None = None) -> None:
         self.on_error: ErrorHandler | None = on_error
@@ -26,6 +26,7 @@ class Event(Generic[P]):
         # A removal leaves a hole, so that a call in progress keeps its place.
         self.callbacks: list[Callable[P, object] | None] = []
         self._places: dict[Hashable, int] = {}
+        self._suspended: dict[Hashable, Callable[P, object] | None] = {}
         self._calls = 0
 
     def add(self, callback: Callable[P, object], tag: Hashable = None) -> None:
@@ -41,7 +42,17 @@ class Event(Generic[P]):
         place = self._places.pop(tag, None)
         if place is not None:
             self.callbacks[place] = None
+            self._suspended.pop(tag, None)
             self._compact()
+
+    def suspend(self, tag: Hashable, suspended: bool) -> None:
+        """Skip the callback with that tag, or call it again. It keeps its place in the order."""
+        if (place := self._places.get(tag)) is None or suspended == (tag in self._suspended):
+            return
+        if suspended:
+            self._suspended[tag], self.callbacks[place] = self.callbacks[place], None
+        else:
+            self.callbacks[place] = self._suspended.pop(tag)
 
     def clear(self) -> None:
         """Remove every callback."""
@@ -49,7 +60,7 @@ class Event(Generic[P]):
             self.remove(tag)
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> None:
-        if not self._places:
+        if len(self._places) == len(self._suspended):
             return
         if len(self.callbacks) == 1 and self.on_error is None and self.watcher is None:
             self.callbacks[0](*args, **kwargs)  # type: ignore[misc]
@@ -87,7 +98,7 @@ class Event(Generic[P]):
 
     def items(self) -> list[tuple[Hashable, Any]]:
         """Return each tag with its callback, in order."""
-        return [(tag, self.callbacks[place]) for tag, place in self._places.items()]
+        return [(t, self._suspended.get(t, self.callbacks[at])) for t, at in self._places.items()]
 
     def __await__(self) -> Generator[object, Any, Any]:
         """In an `async` handler, wait for the next call; gives its argument, or a tuple of them."""

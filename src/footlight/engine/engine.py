@@ -106,7 +106,7 @@ class Engine(Drawing):
         self.runtime.audible, self.runtime.pick = audible, self._pick_row
         self.runtime.size = size or (self.settings.width, self.settings.height)
         self.runtime.time, self.runtime.frame, self.runtime.quit = 0.0, 0, False
-        self.runtime.accumulator, self.runtime.even = 0.0, True
+        self.runtime.accumulator, self.runtime.even, self.runtime.unscaled_time = 0.0, True, 0.0
         self.runtime.snapshot = self._snapshot
         self.runtime.preloads = Preloads()
         self._set_up_drawing()
@@ -271,7 +271,10 @@ class Engine(Drawing):
         scene = self._loader.begin(source, self)
         self.scene, world = scene, scene.world
         self.runtime.thread = get_ident()
-        self.runtime.time_scale = world.runtime.time_scale
+        self.runtime.time_scale, self.runtime.paused = (
+            world.runtime.time_scale,
+            world.runtime.paused,
+        )
         self.input.begin_scene(world.runtime.input)
         scene.library, scene.diagnostics, world.runtime = self.library, self.report, self.runtime
         world.renderables.attach(self.library)

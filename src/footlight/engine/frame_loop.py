@@ -17,14 +17,18 @@ def run_frame(
             runtime.size = size[0], size[1]
     progress = preloader.update(runtime.input.queue)
     input_events = progress + runtime.input.begin_frame(events.by_name(), seconds)
-    dt = runtime.dt = seconds * runtime.time_scale
+    # Read once, so that no system misses time that has passed for the others.
+    paused = runtime.paused
+    dt = runtime.dt = 0.0 if paused else seconds * runtime.time_scale
     runtime.time += dt
+    runtime.unscaled_dt = seconds
+    runtime.unscaled_time += seconds
     _run_fixed_steps(world, dt)
     events.update(dt)
     if host is not None:
         host.update(dt)
     for system in world.schedule.systems("update"):
-        if not system.paused:
+        if not system.paused and (system.while_paused or not paused):
             system.update(dt)
     world.renderables.animate(runtime.time, events.update.on_error)
     events.post_update(dt)

@@ -36,10 +36,13 @@ def load_plugins(engine: object, settings: ProjectSettings, library: Library) ->
 class FunctionSystem(System):
     """Calls a function in one phase of the frame. Its exceptions are reported as a script's are."""
 
+    while_paused = True
+
     def __init__(self, scene: Scene, entry: SystemEntry) -> None:
         super().__init__(scene.world, scene.require_running())
         self._scene, self._phase, self._call = scene, entry.phase, Event[...]()
         self._call.add(entry.system)
+        self._while_paused = entry.while_paused
 
     def overrides(self, phase: Phase) -> bool:
         return phase == self._phase
@@ -51,5 +54,6 @@ class FunctionSystem(System):
         self.update(dt)
 
     def update(self, dt: float) -> None:
-        self._call.on_error = self.world.events.update.on_error
-        self._call(self._scene, dt)
+        if dt or self._while_paused or not self.world.runtime.paused:
+            self._call.on_error = self.world.events.update.on_error
+            self._call(self._scene, dt)

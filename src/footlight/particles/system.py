@@ -86,11 +86,17 @@ class ParticleSystem(System):
         entry.seed = self.world.runtime.random.getrandbits(64)
         self._assign_group(entry)
 
+    def toggled(self, row: int) -> None:
+        if row in self._entries:
+            self.reset(row)
+
     def update(self, dt: float) -> None:
         if not self._entries:
             return
         self._advance(dt)
         for row, entry in list(self._entries.items()):
+            if row in self.world.disabled:
+                continue
             if not entry.end_sent and entry.instance is not None and entry.instance.finished:
                 entry.end_sent = entry.in_end_event = True
                 self.world.emit(row, "particles_end")
@@ -240,9 +246,10 @@ class ParticleSystem(System):
             if (matrix := self.world.store.matrix(entry.row)) != entry.matrix:
                 entry.matrix = matrix
                 instance.set_matrix(matrix)
-            if component.emitting and not instance.emitting:
+            emitting = component.emitting and entry.row not in self.world.disabled
+            if emitting and not instance.emitting:
                 instance.restart()
-            instance.emitting = component.emitting
+            instance.emitting = emitting
             entry.end_sent = entry.end_sent and instance.finished
         for seconds, entries in to_warm_up.items():
             if seconds:

@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 from footlight.assets.library import Library
 from footlight.core.data import EntityRef
 from footlight.core.events import Event
-from footlight.core.fields import schema_of
+from footlight.core.fields import schema_of, with_values
 from footlight.core.vectors import Vec3
 from footlight.physics.chunks import BodyChunks, ChunkLoader
 from footlight.physics.components import Body, Body2D, BodyComponent
@@ -311,6 +311,10 @@ class PhysicsSystem(System):
             if other is not None and other is not body:
                 self.contacts.restore(body, other)
 
+    def toggled(self, row: int) -> None:
+        if row in self._table.rows:
+            self._changed(row)
+
     def close(self) -> None:
         if self._interpolated:
             self._end_interpolation()
@@ -437,6 +441,8 @@ class PhysicsSystem(System):
         """Give a body its component and geometry; tell whether its shape must be fitted."""
         old, new = body.component, self._component(body.row)
         assert new is not None
+        if body.row in self.world.disabled:
+            new = with_values(new, {"enabled": False})
         tuned = old is new or (
             old is not None and self._structure_of(old) == self._structure_of(new)
         )

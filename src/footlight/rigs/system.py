@@ -60,7 +60,7 @@ class RigSystem(System):
             self._track(dt, read_input=True)
             errors = map(self._target_error, self._tracking_rigs().values())
             self._report([error for error in errors if error])
-        for row, fly in self._fliers.items():
+        for row, fly in self.world.enabled_rows(Fly).items():
             self._fly(row, fly, dt)
 
     def save_state(self) -> Mapping[int, RigState]:
@@ -82,7 +82,7 @@ class RigSystem(System):
         self._track(0.0, read_input=False)
 
     def _tracking_rigs(self) -> dict[int, Tracking]:
-        return {**self._follows, **self._orbits}
+        return {**self.world.enabled_rows(Follow), **self.world.enabled_rows(Orbit)}
 
     def _track(self, dt: float, *, read_input: bool) -> None:
         old, self._states = self._states, {}

@@ -298,8 +298,10 @@ class Encoder:
         if kind is Crowd and value.scene is self._scene:
             members = iter(value)
             return {"crowd": [next(members).id if alive else 0 for alive in value.alive]}
-        if kind is OneShot and isinstance(value.source, str) and not value.paused:
+        if kind is OneShot and isinstance(value.source, str):
             sounds = cast("SceneSounds", self._scene).sounds
+            if value.paused and value not in sounds:
+                raise UnsavableError
             alike = [sound for sound in sounds if sound.source == value.source]
             return {"sound": value.source, "nth": alike.index(value) if value in alike else None}
         if isinstance(value, EntityHandle) and scene_of(value) is None:

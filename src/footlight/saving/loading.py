@@ -113,6 +113,7 @@ class _Loader:
     def _set_clock(self) -> None:
         runtime, saved = self._world.runtime, self._saved
         runtime.time, runtime.time_scale = saved.time, saved.time_scale
+        runtime.paused, runtime.unscaled_time = saved.paused, saved.unscaled_time
         runtime.accumulator, runtime.even = saved.accumulator, saved.even
         if saved.random is not None:
             with self._restoring("the random numbers", saved.where):

@@ -95,6 +95,8 @@ def _state(scene: Scene, host: ScriptHost) -> SavedGame:
     return SavedGame(
         time=runtime.time,
         time_scale=runtime.time_scale,
+        paused=runtime.paused,
+        unscaled_time=runtime.unscaled_time,
         accumulator=min(runtime.accumulator, 1.0),
         even=runtime.even,
         next_id=world.next_id,

@@ -67,6 +67,8 @@ class SavedCall(Record):
 class SavedGame(Record):
     time: float = 0.0
     time_scale: Annotated[float, Range(0, 100)] = 1.0
+    paused: bool = False
+    unscaled_time: float = 0.0
     accumulator: Annotated[float, Range(-1, 1)] = 0.0
     even: bool = True
     next_id: Id = 0

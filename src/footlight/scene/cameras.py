@@ -45,7 +45,9 @@ def covers_window(camera: CameraComponent) -> bool:
 def arrange(world: World) -> dict[str | None, list[Placement]]:
     """Return the cameras from back to front, by the name of their output; None is the window."""
     cameras = world.table(CameraComponent).rows
-    active = [row for row, camera in cameras.items() if camera.active and not camera.mirror]
+    active = [
+        row for row, c in world.enabled_rows(CameraComponent).items() if c.active and not c.mirror
+    ]
     if len(active) == 1 and covers_window(camera := cameras[active[0]]):
         return {None: [Placement(active[0], camera, WHOLE_VIEWPORT, None)]}
     active.sort(key=lambda row: (cameras[row].order, world.ids[row]))

@@ -131,6 +131,30 @@ class Angles(Vector):
         return rotation.euler()
 
 
+class Enabled(Component):
+    """False stops an entity's scripts, body, sound and drawing, and its descendants'."""
+
+    key = "enabled"
+    icon = "toggle-off"
+    shorthand = "value"
+    presets: ClassVar = {}
+    events = ("enable", "disable")
+    value: bool = True
+    """What `entity.enabled` is."""
+
+    @classmethod
+    def kind(cls) -> Kind:
+        return _BareValue(cls)
+
+
+@dataclass(frozen=True)
+class _BareValue(Nested):
+    """A component that is written as its shorthand field alone."""
+
+    def encode(self, value: Record) -> object:
+        return super().encode(value) if value.kept else getattr(value, value.shorthand)
+
+
 class Transform(Component):
     """A place within the parent."""
 

@@ -1,6 +1,7 @@
 """Partial component data: the fields in which two components differ, and laying such over others.
 
 `false` in place of a component or a custom property removes it, as `removed: true` does a script.
+For `enabled` it is the value.
 """
 
 from collections.abc import Mapping
@@ -10,7 +11,7 @@ from footlight.core._native import read_decimals
 from footlight.core.data import Scalar, referenced_id, resolved
 from footlight.core.fields import Nested, Record, schema_of
 from footlight.core.kinds import Asset, Kind, Nullable, ReadContext, ValidationError
-from footlight.scene.components import Component, PrefabComponent
+from footlight.scene.components import Component, Enabled, PrefabComponent
 from footlight.scene.properties import Properties
 from footlight.scene.property import VERSION
 from footlight.scene.scripts import Scripts
@@ -32,7 +33,9 @@ def merge(
     result = dict(base)
     for key, change in changes.items():
         old, kind = base.get(key), types.get(key)
-        if kind is None or _is_false(change):
+        if kind is Enabled:
+            result[key] = change
+        elif kind is None or _is_false(change):
             _put(result, key, change, keep=keep_removals or not _is_false(change))
         elif kind is Scripts:
             result[key] = _merge_scripts(old, change, keep_removals)

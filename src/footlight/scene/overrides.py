@@ -8,7 +8,7 @@ from footlight.assets.prefab import Node
 from footlight.core.diagnostics import NOWHERE, Diagnostics
 from footlight.core.fields import Record
 from footlight.core.kinds import ReadContext, ValidationError
-from footlight.scene.components import Component, PrefabComponent
+from footlight.scene.components import Component, Enabled, PrefabComponent
 from footlight.scene.merging import changed_fields, merge_overrides, script_entries, take_script
 from footlight.scene.properties import Properties
 from footlight.scene.scripts import Attachment, Scripts
@@ -120,6 +120,8 @@ class PrefabUses:
                 change: object = self._script_changes(row, script_entries(data)) or None
             elif kind is Properties:
                 change = world.properties.changes(row, data) or None
+            elif kind is Enabled and kind.key in node.components:
+                change = self._enabled_change(row, data)
             elif kind.key not in node.components:
                 change = kind.kind().encode(now)
             elif now is None:
@@ -136,6 +138,13 @@ class PrefabUses:
         if added or "children" in given:
             override["children"] = [{"entity": id} for id in added]
         return override
+
+    def _enabled_change(self, row: int, data: object) -> bool | None:
+        enabled = self._world.is_enabled(row)
+        try:
+            return None if Enabled.kind().convert(data, self._reading).value == enabled else enabled
+        except ValidationError:
+            return None
 
     def _field_changes(self, data: object, now: Component) -> object:
         known = self._read.get(id(data))

@@ -57,6 +57,8 @@ class ChildOrder(SavedState):
 class PrefabSystem(System):
     state, components = ChildOrder, (PrefabComponent,)
 
+    while_paused = True
+
     def __init__(self, world: World, library: Library) -> None:
         super().__init__(world, library)
         self._table = world.table(PrefabComponent)

@@ -31,6 +31,10 @@ class Runtime:
     accumulator: float = 0.0
     """The game time that no fixed step has covered yet."""
     time_scale: float = 1.0
+    paused: bool = False
+    unscaled_time: float = 0.0
+    """Like `time`, but neither `time_scale` nor `paused` affects it."""
+    unscaled_dt: float = STEP_SECONDS
     size: tuple[int, int] = (1280, 720)
     """Of the view, in the units of the mouse's position. A picture may have more pixels."""
     audible: bool = False

@@ -19,6 +19,7 @@ from footlight.scene.colliders import Colliders
 from footlight.scene.components import (
     CameraComponent,
     Component,
+    Enabled,
     Environment,
     MeshComponent,
     Transform,
@@ -51,6 +52,8 @@ class System:
 
     paused = False
     """While set, `update` is not called."""
+    while_paused: ClassVar[bool] = False
+    """Whether `update` is called, with 0 seconds, while the scene is paused."""
     state: ClassVar[type[SavedState] | None] = None
     """What a saved game keeps of its work on one entity, if anything."""
     components: ClassVar[tuple[type[Component], ...]] = ()
@@ -86,6 +89,9 @@ class System:
 
     def prepare(self) -> None:
         """Runs before each drawing, whether or not a frame has passed."""
+
+    def toggled(self, row: int) -> None:
+        """Runs for each entity that has joined or left `world.disabled`."""
 
     def reloaded(self) -> None:
         """Runs after files have changed; handles already hold the new assets."""
@@ -132,6 +138,7 @@ class World:
         self.tables = _Tables()
         self.component_types = self.tables.types
         """By key."""
+        self.tables.add(Enabled, Table()).changed.add(self._enabled_changed)
         self.tables.add(Transform, TransformTable(self.store))
         self.tables.add(MeshComponent, self.meshes)
         self.tables.add(CameraComponent, CameraTable(self.store))
@@ -150,6 +157,8 @@ class World:
         """Components that could not be read, by row, as they were written; ROOT has settings."""
         self.instances: dict[int, PrefabInstance] = {}
         """By the row of each prefab use that is filled."""
+        self.disabled: set[int] = set()
+        """The rows that are disabled, or lie under one that is."""
         self.start_log: StartLog | None = None
         """Of the script that is starting now."""
         self.file = ""
@@ -173,6 +182,8 @@ class World:
         self.destroyed: Event[[int]] = Event()
         self.moved: Event[[int, int]] = Event()
         """Called with a row that has moved in the hierarchy, and its former parent."""
+        self.toggled: Event[[int]] = Event()
+        """Called with each row that has joined or left `disabled`, after the systems."""
         self._on_error: ErrorHandler | None = None
         self._watcher: Watcher | None = None
         self._signals: dict[int, dict[str, Event[...]]] = {}
@@ -205,6 +216,8 @@ class World:
             self.ids.append(id)
             self.names.append("")
         self.ids[row], self.rows[id] = id, row
+        if parent in self.disabled:
+            self.disabled.add(row)
         if id >= self.next_id:
             self.next_id = id + 1
         self.structure += 1
@@ -271,6 +284,8 @@ class World:
         if len(notified) != len(tree):
             # One that has been notified cannot escape by moving: its scripts have ended.
             self._destroy_queue += sorted(self.ids[row] for row in notified.difference(tree))
+        if self.disabled:  # First, so that losing `Enabled` below enables none of them.
+            self.disabled.difference_update(tree)
         for row in reversed(tree):
             for table in self.tables.values():
                 if not table.in_rows or row in table.rows:
@@ -301,6 +316,43 @@ class World:
             self._moves += 1
         self.structure += 1
         self.moved(row, former)
+        if self.disabled:
+            self._propagate_enabled(row)
+
+    def is_enabled(self, row: int) -> bool:
+        """Tell whether an entity itself is enabled, whatever its ancestors are."""
+        own = self.tables[Enabled].rows.get(row)
+        return own is None or bool(own.value)
+
+    def enabled_rows(self, kind: type[C]) -> Mapping[int, C]:
+        """Return a table's `rows` without the disabled entities."""
+        rows, disabled = self.table(kind).rows, self.disabled
+        return {row: c for row, c in rows.items() if row not in disabled} if disabled else rows
+
+    def _enabled_changed(self, row: int) -> None:
+        self.store.mark_disabled(row, not (enabled := self.is_enabled(row)))
+        if not enabled or row in self.disabled:
+            self._propagate_enabled(row)
+
+    def _propagate_enabled(self, top: int) -> None:
+        store, disabled = self.store, self.disabled
+        off = not self.is_enabled(top) or store.parent(top) in disabled
+        if off == (top in disabled):
+            return
+        rows = []
+        for row in (top, *store.descendants(top)):
+            if (not self.is_enabled(row) or store.parent(row) in disabled) != (row in disabled):
+                (disabled.add if off else disabled.remove)(row)
+                rows.append(row)
+        ids = [self.ids[row] for row in rows]
+        for row in rows:
+            for system in self.systems.values():
+                system.toggled(row)
+            self.toggled(row)
+        for id, row in zip(ids, rows, strict=True):
+            # A handler may have destroyed the later ones, or switched them back.
+            if id in self.rows and off == (row in disabled) and not self.runtime.loading:
+                self.emit(row, "disable" if off else "enable")
 
     def named(self, name: str, under: int = ROOT) -> Collection[int]:
         """Return the descendants with exactly that name, lowest id first, for use at once."""

@@ -68,6 +68,7 @@ class ScriptHost:
         world.scripts.edited.add(self.apply, self)
         world.scripts.removed.add(self._stop, self)
         world.destroying.add(self._stop_row, self)
+        world.toggled.add(self._toggled, self)
         world.flush.add(self._start_pending, self)
         world.events.shutdown.add(lambda: setattr(self, "_closing", True), self)
         self._start_pending()
@@ -100,6 +101,8 @@ class ScriptHost:
         self.faults.withdraw_running()
         for language in list(self.languages.values()):
             language.reload([item for item in self.started if item.running is language])
+        for row in self._scene.world.disabled:  # New code has subscribed anew.
+            self._toggled(row)
         self._pending |= self._failed
         self._failed.clear()
         self._start_pending()
@@ -129,6 +132,7 @@ class ScriptHost:
         for event in (world.scripts.added, world.scripts.edited, world.scripts.removed):
             event.remove(self)
         world.destroying.remove(self)
+        world.toggled.remove(self)
         world.events.shutdown.remove(self)
         world.send_errors_to(None)
         self._pending.clear()
@@ -167,14 +171,26 @@ class ScriptHost:
         if self._former_start is not None:
             attachment.start_log = self._former_start(attachment)
             self._resolve(attachment)  # An earlier start may have made what it refers to.
-        if (runtime := self._scene.world.runtime).probe is None:
+        world, row = self._scene.world, attachment.row
+        began_disabled = row in world.disabled
+        if (runtime := world.runtime).probe is None:
             attachment.running.start(attachment)
         else:
             with runtime.span("scripts", attachment.running.class_name(attachment)):
                 attachment.running.start(attachment)
+        if row in world.disabled:
+            self._toggled(row)
+            if began_disabled:  # The timers that it has set wait for the entity too.
+                world.system(Scheduler).toggled(row)
         if (log := attachment.start_log) is not None and attachment.running is not None:
             for id in log.found - log.made.keys():
                 self._finders.setdefault(id, {})[attachment] = None
+
+    def _toggled(self, row: int) -> None:
+        world = self._scene.world
+        for attachment in world.scripts.attached.get(row, ()):
+            if attachment in self.started:
+                attachment.running.suspend(attachment, row in world.disabled)
 
     def _keep_for_finders(self, row: int) -> None:
         """Remember a doomed entity for the starts that found it: loading runs those again."""

@@ -116,6 +116,10 @@ class Language(ABC):
         """Give a running instance the edited properties of its entry."""
 
     @abstractmethod
+    def suspend(self, attachment: Attachment, suspended: bool) -> None:
+        """Have a started instance's handlers skipped, or called again."""
+
+    @abstractmethod
     def stop(self, attachment: Attachment, started: bool) -> None:
         """End an instance and its subscriptions."""
 

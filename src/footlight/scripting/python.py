@@ -25,7 +25,7 @@ from footlight.core.data import EntityRef
 from footlight.core.diagnostics import ContentError, is_built_in
 from footlight.core.events import Event
 from footlight.core.fields import Schema
-from footlight.scene.components import Component
+from footlight.scene.components import Component, Enabled
 from footlight.scene.scripts import Attachment, ScriptEntry
 from footlight.scripting.faults import ScriptErrors, definition_of, script_file
 from footlight.scripting.language import Language, carried
@@ -152,6 +152,11 @@ class Python(Language):
     def apply(self, attachment: Attachment) -> None:
         attachment.script.__behaviour__.initialise(attachment.script, {})
         self._take(attachment.script, attachment.entry.properties, attachment.entry)
+
+    def suspend(self, attachment: Attachment, suspended: bool) -> None:
+        for name in attachment.script.__behaviour__.handlers:
+            if name not in Enabled.events:
+                self._event(attachment, name).suspend(attachment, suspended)
 
     def notify_of_end(self, attachment: Attachment) -> None:
         """Call a started script's `on_destroy`, unless that has been done."""

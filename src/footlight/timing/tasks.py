@@ -1,4 +1,4 @@
-"""`async` handlers, and what they can wait for. All of it runs on game time."""
+"""`async` handlers, and what they can wait for."""
 
 import math
 from collections.abc import Callable, Coroutine, Generator, Mapping
@@ -7,6 +7,7 @@ from inspect import CORO_CREATED, getcoroutinestate
 from typing import Any, Self
 
 from footlight.core.events import Event
+from footlight.scene.runtime import Runtime
 from footlight.timing.scheduler import NEARLY, Job, Scheduler
 
 
@@ -16,17 +17,18 @@ class Wait:
 
     seconds: float = 0.0
     condition: Callable[[], object] | None = None
+    unscaled: bool = False
 
     def __await__(self) -> Generator["Wait", None, None]:
         if self.condition is None or not self.condition():
             yield self
 
 
-def wait(seconds: float) -> Wait:
-    """`await fl.wait(0.5)` goes on when so much game time has passed."""
+def wait(seconds: float, *, unscaled: bool = False) -> Wait:
+    """`await fl.wait(0.5)` goes on when so much game time has passed, or `unscaled` real time."""
     if not hasattr(seconds, "__float__") or not 0 <= seconds < math.inf:
         raise ValueError(f"wait needs seconds from 0 up, not {seconds!r}")
-    return Wait(float(seconds))
+    return Wait(float(seconds), None, unscaled)
 
 
 def next_frame() -> Wait:
@@ -61,6 +63,16 @@ class Subscription(Job):
     def resume(self, scheduler: Scheduler, owner: int, progress: Mapping[str, Any]) -> None:
         self.begin()
         scheduler.own(self, owner)
+        if progress.get("held"):
+            self.hold()
+
+    def hold(self) -> None:
+        super().hold()
+        self._event.suspend(self, True)
+
+    def release(self) -> None:
+        super().release()
+        self._event.suspend(self, False)
 
     def cancel(self) -> None:
         if self.active:
@@ -78,19 +90,24 @@ class Task(Job):
         super().__init__(0.0)
         self._coroutine = coroutine
         self._awaited: Wait | Job | Event[...] | None = None
-        self._since = (0, 0.0)
+        self._since = 0.0
+        """The time that its wait counts from."""
+        self._began_in = (-1, 0.0)
+        """The frame in which it began to wait, and the real time."""
+        self._late = 0.0
+        """How long ago the wait that it is going on from fell due."""
         self._queued = True
         self._stepping = False
 
     def definition(self) -> dict[str, Any]:
         """One that is running, and so is saving the game itself, goes on in the next frame."""
         awaited = Wait() if self._awaited is None else self._awaited
-        return {"call": self._coroutine, "awaits": awaited, "since": self._since[1]}
+        return {"call": self._coroutine, "awaits": awaited, "since": self._since}
 
     def define(self, definition: Mapping[str, Any]) -> None:
         """Its coroutine has yet to be run up to the `await` at which it was saved."""
         Task.__init__(self, definition["call"])
-        self._awaited, self._since = definition["awaits"], (-1, float(definition["since"]))
+        self._awaited, self._since = definition["awaits"], float(definition["since"])
 
     def resume(self, scheduler: Scheduler, owner: int, progress: Mapping[str, Any]) -> None:
         if getcoroutinestate(self._coroutine) == CORO_CREATED:
@@ -98,7 +115,16 @@ class Task(Job):
         if isinstance(self._awaited, Event):
             self._awaited.add(self._heard, self)
         self._queued = True
-        super().resume(scheduler, owner, {"due": 0.0})
+        super().resume(scheduler, owner, {**progress, "due": 0.0})
+
+    def hold(self) -> None:
+        """One that disables its own entity goes on, since it may mean to enable it again."""
+        if not self._stepping:
+            super().hold()
+
+    def postpone(self, seconds: float) -> None:
+        super().postpone(seconds)
+        self._since, self._queued = self._since + seconds, True
 
     def begin(self) -> None:
         """Run up to the first `await`, if the scene is running."""
@@ -128,17 +154,20 @@ class Task(Job):
             if isinstance(job := awaited, Job):
                 awaited = Wait(condition=lambda: not job.active)
             assert isinstance(awaited, Wait)
-            left = self._since[1] + awaited.seconds - runtime.time
-            ready = left <= NEARLY and self._since != (runtime.frame, runtime.time)
+            left = self._since + awaited.seconds - _time(runtime, awaited)
+            ready = left <= NEARLY and self._began_in != (runtime.frame, runtime.unscaled_time)
             try:
                 ready = ready and (awaited.condition is None or bool(awaited.condition()))
             except Exception as error:
                 self._step(scheduler, self._coroutine.throw, error)
                 return
-            if ready:
-                self._step(scheduler, self._coroutine.send, None)
-            else:
-                self._queue(scheduler, left)
+            if not ready:
+                self._queue(scheduler, 0.0 if awaited.unscaled else left)
+                return
+            if awaited.seconds and awaited.condition is None:
+                frame = runtime.unscaled_dt if awaited.unscaled else runtime.dt
+                self._late = min(max(-left, 0.0), frame)
+            self._step(scheduler, self._coroutine.send, None)
 
     def _queue(self, scheduler: Scheduler, seconds: float) -> None:
         if self._queued:
@@ -151,6 +180,8 @@ class Task(Job):
 
     def _heard(self, *arguments: object) -> None:
         assert isinstance(self._awaited, Event) and self.scheduler is not None
+        if self.held_since is not None:
+            return
         self._awaited.remove(self)
         value = arguments[0] if len(arguments) == 1 else arguments or None
         self._step(self.scheduler, self._coroutine.send, value)
@@ -163,7 +194,7 @@ class Task(Job):
             except StopIteration:
                 pass
             finally:
-                self._stepping = False
+                self._stepping, self._late = False, 0.0
                 if self._awaited is None or not self.active:
                     self._end()
 
@@ -174,8 +205,17 @@ class Task(Job):
             advice = "await fl.wait(seconds), fl.next_frame(), fl.until(f), a tween or an event"
             awaited = self._coroutine.throw(TypeError(f"a handler cannot await this: {advice}"))
         runtime = scheduler.world.runtime
-        self._awaited, self._since = awaited, (runtime.frame, runtime.time)
+        # Counting from when the last wait fell due keeps a series of them from drifting.
+        late = self._late if isinstance(awaited, Wait) and awaited.seconds else 0.0
+        self._awaited, self._since = awaited, _time(runtime, awaited) - late
+        self._began_in = runtime.frame, runtime.unscaled_time
         if isinstance(awaited, Event):
             awaited.add(self._heard, self)
+        elif isinstance(awaited, Wait) and not awaited.unscaled:
+            self._queue(scheduler, awaited.seconds - late)
         else:
-            self._queue(scheduler, awaited.seconds if isinstance(awaited, Wait) else 0.0)
+            self._queue(scheduler, 0.0)
+
+
+def _time(runtime: Runtime, awaited: object) -> float:
+    return runtime.unscaled_time if isinstance(awaited, Wait) and awaited.unscaled else runtime.time

@@ -26,19 +26,20 @@ class Tween(Job):
         delay: float = 0.0,
         loop: bool = False,
         yoyo: bool = False,
+        unscaled: bool = False,
     ) -> None:
         ends = {name: _as_stored(target, name, value) for name, value in values.items()}
         timing = {"seconds": seconds, "easing": easing, "delay": delay, "loop": loop, "yoyo": yoyo}
-        self.define({"target": target, "to": ends, "then": (), **timing})
+        self.define({"target": target, "to": ends, "then": (), "unscaled": unscaled, **timing})
 
     def definition(self) -> dict[str, Any]:
         easing = next((name for name, it in EASINGS.items() if it is self._easing), self._easing)
         timing = {"seconds": self.seconds, "delay": self.delay, "easing": easing}
         course = {"to": self._ends, "loop": self._loop, "yoyo": self._yoyo, "then": self._callbacks}
-        return {"target": self._target} | timing | course
+        return {"target": self._target, "unscaled": self.unscaled} | timing | course
 
     def define(self, definition: Mapping[str, Any]) -> None:
-        super().__init__(float(definition["delay"]))
+        super().__init__(float(definition["delay"]), bool(definition.get("unscaled")))
         self._target = target = definition["target"]
         # An entity may have several wrappers.
         self._identity = ("entity", key_of(target)) if isinstance(target, Handle) else id(target)
@@ -55,7 +56,15 @@ class Tween(Job):
     def progress(self) -> dict[str, Any]:
         if self.scheduler is None or self._began is None or self._starts is None:
             return super().progress()
-        return {"due": self.scheduler.seconds_to(self._began), "from": self._starts}
+        return super().progress() | {
+            "due": self.scheduler.seconds_to(self._began),
+            "from": self._starts,
+        }
+
+    def postpone(self, seconds: float) -> None:
+        super().postpone(seconds)
+        if self._began is not None:
+            self._began += seconds
 
     def resume(self, scheduler: Scheduler, owner: int, progress: Mapping[str, Any]) -> None:
         starts = {name: progress["from"][name] for name in progress.get("from", ())}
@@ -86,7 +95,7 @@ class Tween(Job):
         goes_on = scheduler.now + NEARLY < end or bool(self._loop and self.seconds)
         if not scheduler.call(self._move):
             self.cancel()
-        elif goes_on:
+        elif goes_on or self.held_since is not None:
             scheduler.next_frame(self, due)
         elif not self._arriving:
             # It arrives at its own moment, in order with the frame's other jobs.
@@ -112,7 +121,12 @@ class Tween(Job):
     def apply(self, scheduler: Scheduler, progress: float, only: str = "") -> None:
         if self._starts is None:
             for name in self._ends:  # Start from where a rival was when this one began.
-                if isinstance(rival := scheduler.claims.get((self._identity, name)), Tween):
+                rival = scheduler.claims.get((self._identity, name))
+                if (
+                    isinstance(rival, Tween)
+                    and rival.scheduler is scheduler
+                    and rival.held_since is None
+                ):
                     rival.apply(scheduler, rival.progress_at(self._began or 0), name)
             self._starts = {name: getattr(self._target, name) for name in self._ends}
             self._claim(scheduler)

@@ -46,6 +46,8 @@ class Flipbooks:
         for row in list(played):
             if (before := played.get(row)) is None:  # A handler has stopped it.
                 continue
+            if row in self._world.disabled:
+                continue
             if (sprite := sprites[row]).loop or self.playing(row):
                 now = played[row] = before + sprite.fps * dt
                 if (now + 1e-6) // 1 != (before + 1e-6) // 1:

@@ -28,6 +28,7 @@ class UiState(SavedState):
 
 class UiSystem(System):
     state, components = UiState, ELEMENTS
+    while_paused = True
 
     def __init__(self, world: World, library: Library) -> None:
         super().__init__(world, library)

@@ -97,6 +97,9 @@ class Cpp(Foreign):
         self._write_saved(instance, attachment.entry.properties)
         return True
 
+    def suspend(self, attachment: Attachment, suspended: bool) -> None:
+        self._enter().suspend(attachment.script.number, suspended)
+
     def stop(self, attachment: Attachment, started: bool) -> None:
         instance = attachment.script
         self._unseat(attachment)

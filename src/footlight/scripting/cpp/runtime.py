@@ -82,6 +82,7 @@ class ScriptLibrary:
 
         self.attach = function("attach", None, POINTER(Host))
         self.create = function("create", c_int, c_int, c_int, c_uint32, c_float, c_char_p, c_int)
+        self.suspend = function("suspend", None, c_int, c_int)
         self.destroy = function("destroy", None, c_int)
         self.access = function("access", c_int, c_int, c_int, c_int, POINTER(Slot), c_int)
         self.dispatch = function("dispatch", c_int, c_int, POINTER(Slot), c_float, c_void_p)

@@ -156,6 +156,8 @@ CLASSES = (
             value("systemTime: float", "runtime.time", False, about="Game seconds so far."),
             value("framerate: float", lambda s: s.runtime.dt and 1 / s.runtime.dt),
             value("timeScale: float", "scene.time_scale"),
+            value("paused: bool", "scene.paused", about="Stops game time and sounds."),
+            value("unscaledDeltatime: float", "scene.unscaled_dt", False, about="Real seconds."),
             value("canvasWidth: int", lambda s: s.runtime.size[0]),
             value("canvasHeight: int", lambda s: s.runtime.size[1]),
             value("preferredCanvasWidth: int", "settings.width", False),

@@ -167,6 +167,13 @@ CLASSES = (
                 "addEntityChild(parent child: Entity)",
                 lambda s, a, b: s.world.set_parent(s.row(b), a and s.row(a)),
             ),
+            method(
+                "addEntityChild(parent child: Entity, changeTransform: bool)",
+                lambda s, a, b, keep: s.wrap(b, EntityHandle).set_parent(
+                    s.wrap(a, EntityHandle) if a else None, keep_world=keep
+                ),
+                "With `changeTransform` the child stays where it is in the world.",
+            ),
             value(
                 "camera: Entity",
                 lambda s: s.scene.camera,
@@ -187,6 +194,7 @@ CLASSES = (
         "with the handle unless `entityOwned` is set to false.",
         [
             value("name: string", "name"),
+            value("enabled: bool", "enabled", about="False stops it and its descendants."),
             method(
                 "hasProperty(id: string) -> bool",
                 lambda s, it, id: id in s.world.properties.slots.get(row_of(it), ()),
@@ -226,8 +234,8 @@ CLASSES = (
             value("scale: Vector3", "scale"),
             alias("setScale(factor: float)", "scale"),
             value("visible: bool", "visible", about="False hides its descendants too."),
-            value("worldPosition: Vector3", "world_position", False),
-            value("worldRotation: Quaternion", "world_orientation", False),
+            value("worldPosition: Vector3", "world_position"),
+            value("worldRotation: Quaternion", "world_orientation"),
             value(
                 "worldScale: Vector3", lambda s, it: np.linalg.norm(it.world_matrix[:3, :3], axis=0)
             ),
@@ -235,6 +243,10 @@ CLASSES = (
                 "addChild(child: Object)",
                 lambda s, it, child: setattr(child, "parent", it),
                 "The child keeps its local transform.",
+            ),
+            method(
+                "addChild(child: Object, keepWorld: bool)",
+                lambda s, it, child, keep: child.set_parent(it, keep_world=keep),
             ),
             method(
                 "addChild(child: Entity)",

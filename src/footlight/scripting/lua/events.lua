@@ -12,6 +12,8 @@ local persistent = {} -- Between two scenes, the subscriptions that no instance 
 local serial = 0
 local current -- The instance whose code is running, which owns what is added without one.
 local ended = setmetatable({}, { __mode = "k" })
+local suspended = setmetatable({}, { __mode = "k" }) -- The instances of disabled entities.
+core.suspended = suspended
 
 local function drop(subscription)
     local run, channel, owner = subscription.run, channels[subscription.key], subscription.owner
@@ -73,7 +75,7 @@ local function call_range(list, first, last, ...)
     for i = first, last do
         local subscription = list[i]
         local action, target = subscription.action, subscription.target
-        if action then
+        if action and not suspended[subscription.owner] then
             current = subscription.owner
             local ok, result
             if target then ok, result = protect(action, target, ...) else ok, result = protect(action, ...) end

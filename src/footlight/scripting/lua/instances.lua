@@ -138,6 +138,8 @@ function api.start(number, seconds)
     core.destroy_collected()
 end
 
+function api.suspend(number, suspended) core.suspended[instances[number]] = suspended or nil end
+
 function api.stop(number)
     core.unsubscribe_all(instances[number])
     numbers[instances[number]] = nil

@@ -95,6 +95,9 @@ class Lua(Foreign):
             if attachment.running is self:
                 self._api.start(number, float32(self.world.runtime.dt))
 
+    def suspend(self, attachment: Attachment, suspended: bool) -> None:
+        self._api.suspend(attachment.script.number, suspended)
+
     def stop(self, attachment: Attachment, started: bool) -> None:
         instance = attachment.script
         self._unseat(attachment)

@@ -71,6 +71,7 @@ struct State {
     std::map<Key, std::unordered_map<std::string, SubscriptionPtr>> channels;
     std::unordered_map<int, std::shared_ptr<Run>> runs;
     std::unordered_map<Owner, std::set<SubscriptionPtr>> owned;
+    std::set<Owner> suspended;  // The scripts of disabled entities.
     std::unordered_map<int, EntityObject*> scripts;
     std::unordered_map<Entity, std::vector<EntityObject*>> by_entity;
     std::unordered_map<EntityObject*, const char*> class_names;
@@ -208,6 +209,7 @@ void unsubscribe_all(Owner owner) {
 void call_one(std::vector<SubscriptionPtr>& held, std::size_t i, void** arguments) {
     auto run = [](void* action, void** values) { (*static_cast<Action*>(action))(values); };
     Subscription& next = *held[i];
+    if (state().suspended.count(next.owner)) return;
     if (next.live && !guard(next.here, next.owner, run, &next.action, arguments)) drop(held[i]);
 }
 
@@ -486,8 +488,19 @@ EXPORT int footlight_create(int number, int kind, Entity entity, float seconds, 
     return job.made || !job.returned;
 }
 
+EXPORT void footlight_suspend(int number, int suspended) {
+    State& s = state();
+    auto found = s.scripts.find(number);
+    if (found == s.scripts.end() || !found->second) return;
+    for (Owner owner : {Owner(number), Owner(found->second)}) {
+        if (suspended) s.suspended.insert(owner);
+        else s.suspended.erase(owner);
+    }
+}
+
 EXPORT void footlight_destroy(int number) {
     State& s = state();
+    footlight_suspend(number, false);
     auto found = s.scripts.extract(number);
     if (!found || !found.mapped()) return;
     EntityObject* script = found.mapped();
