@@ -186,13 +186,13 @@ class Scheduler(System):
 
     def at(self, job: Job, due: float) -> None:
         job.due = due
-        if job.held_since is None:
+        if job.active and job.held_since is None:
             job.ticket = next(self._order)
             heapq.heappush(self._waiting, (due, job.ticket, job))
 
     def next_frame(self, job: Job, due: float) -> None:
         job.due = due
-        if job.held_since is None:
+        if job.active and job.held_since is None:
             job.ticket = next(self._order)
             self._each_frame.append((due, job.ticket, job))
 
