@@ -44,7 +44,6 @@ INTERNAL = {
     "ScriptBase": "__init_subclass__",
     "Scene": "origin registry with_registry use_registry started require_running row_of wrap "
     "wrapped "
-    ""
     "wrapper_class unbind view_as preloads bind",
     "Registry": "components wrappers systems render_passes values run_setup replace_classes",
     "Drawing": "runtime preloader context submit",

@@ -94,6 +94,9 @@ class PhysicsQueries(Scene):
         if space is None:
             checked_ray(start, direction)
             return None
+        if system.chunks.lazy:
+            origin, way = checked_ray(start, direction)
+            _load_along(space, np.array([[*origin, *way, distance]]), bits, triggers, [ignored])
         return space.raycast(start, direction, distance, bits, triggers, ignored, self.wrapped.find)
 
     def raycasts(

@@ -65,8 +65,6 @@ class RapierBody(PhysicsBody):
     """The shape that the solver keeps out of others."""
     reach: float
     """The radius of a sphere around it, about its origin."""
-    ray_target: tuple[float, ...]
-    """Of the shape that queries find."""
 
     def __init__(self, row: int, space: "RapierSpace") -> None:
         super().__init__(row)
@@ -187,7 +185,6 @@ class RapierBody(PhysicsBody):
         if fitted.center:  # Or queries would find it there only after the next step.
             self.collider.position = self.rigid.position * rp.Isometry3(as_tuple(fitted.center))
         self.reach = fitted.center.length() + fitted.radius
-        self.ray_target = fitted.ray_target
         self._reshaped()
 
     def _reshaped(self) -> None:
@@ -256,6 +253,10 @@ class RapierBody(PhysicsBody):
         pose = self.rigid.position * rp.Isometry3(as_tuple(self.fitted.center))
         mirrored = bool(np.linalg.det(self.system.world.matrix(self.row)) < 0)
         return partial(triangles_of, self.fitted.shape, pose, mirrored=mirrored)
+
+    def ray_target(self) -> tuple[float, ...]:
+        """Return `shapes.ray_target` of what queries find."""
+        return self.fitted.ray_target
 
     def extent(self) -> tuple[float, ...]:
         """Return a box around its solid shape, measured from its origin, however it turns."""

@@ -90,7 +90,6 @@ class Character(RapierBody):
         self._feet = middle - UP * (height / 2)
         self.collider.shape = rp.SharedShape.cylinder(height / 2, radius)
         self.collider.translation_wrt_parent = as_tuple(middle)
-        self.ray_target = ray_target(self.collider.shape, middle)
         torso = np.array([2 * radius, height - step, 2 * radius])
         self.fitted = primitive("cylinder", torso, middle + UP * (step / 2), rolls=True)
         self._torso.shape = self.fitted.shape
@@ -114,6 +113,9 @@ class Character(RapierBody):
         self.space.sweeper.teleport(self, target + turn)
         if distance > 2 * self._radius:
             self.ground, self._air_time, self._ground_velocity = None, math.inf, Vec3()
+
+    def ray_target(self) -> tuple[float, ...]:
+        return ray_target(self.collider.shape, as_vec3(self.collider.translation_wrt_parent))
 
     def extent(self) -> tuple[float, ...]:
         across = self._radius + math.hypot(self._feet.x, self._feet.z)

@@ -7,8 +7,8 @@ import rapier3d as rp
 
 from footlight.core.matrices import Matrix
 from footlight.core.vectors import Vec3
-from footlight.physics.dim3.body import RapierBody
-from footlight.physics.dim3.shapes import indexed_mesh, primitive
+from footlight.physics.dim3.body import RapierBody, as_tuple
+from footlight.physics.dim3.shapes import bounding_target, indexed_mesh, primitive
 from footlight.scene.colliders import Chunk, Triangles
 
 if TYPE_CHECKING:
@@ -30,6 +30,12 @@ class ChunkedBody(RapierBody):
     def box(self) -> tuple[float, ...]:
         boxes = self.space.chunks.by_row[self.row].boxes
         return *boxes[:, 0].min(axis=0), *boxes[:, 1].max(axis=0)
+
+    def ray_target(self) -> tuple[float, ...]:
+        low, high = np.reshape(self.box(), (2, 3))
+        around = rp.SharedShape.cuboid(*(high - low) / 2)
+        pose = self.rigid.position.inverse() * rp.Isometry3(as_tuple((low + high) / 2))
+        return bounding_target(around.compute_aabb(pose), Vec3())
 
     def chunks_changed(self) -> None:
         self.space.sweeper.note(self)

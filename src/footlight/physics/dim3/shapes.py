@@ -7,7 +7,15 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
-from rapier3d import Cuboid, Isometry3, MeshConversionError, ShapeType, SharedShape, TriMeshFlags
+from rapier3d import (
+    Aabb,
+    Cuboid,
+    Isometry3,
+    MeshConversionError,
+    ShapeType,
+    SharedShape,
+    TriMeshFlags,
+)
 
 from footlight.core.matrices import Matrix, compose
 from footlight.core.vectors import Quat, Vec3
@@ -94,12 +102,17 @@ class FittedShape:
 def ray_target(shape: SharedShape, center: Vec3) -> tuple[float, ...]:
     """Return a shape's number in bvh.h, and the centre and half sides of a box around it."""
     box, exact = shape.compute_aabb(Isometry3.identity()), (ShapeType.CUBOID, ShapeType.BALL)
-    low, high = Vec3(*box.mins), Vec3(*box.maxs)
-    middle, half = center + (low + high) / 2, (high - low) / 2
     if shape.shape_type in exact:
-        return 1 + exact.index(shape.shape_type), *middle, *half
-    # A mesh's `coarse` shape is a little larger.
-    return 0, *middle, *(side + 2 * THINNEST + 0.01 * half.length() for side in half)
+        return 1 + exact.index(shape.shape_type), *center, *box.maxs
+    return bounding_target(box, center)
+
+
+def bounding_target(box: Aabb, center: Vec3) -> tuple[float, ...]:
+    """Return the `ray_target` of a shape that only rapier can cast at."""
+    low, high = Vec3(*box.mins), Vec3(*box.maxs)
+    half = (high - low) / 2
+    skin = 2 * THINNEST + 0.003 * half.length()  # A mesh's `coarse` shape is a little larger.
+    return 0, *(center + low + half), *(side + skin for side in half)
 
 
 def _halves(triangles: Matrix) -> list[Matrix]:

@@ -166,7 +166,7 @@ class Sweeper:
                 safe,
                 *box(),
                 body.row,
-                *body.ray_target,
+                *body.ray_target(),
             )
             if kind == STATIC:
                 self.note_altered(index)
