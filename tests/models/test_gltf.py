@@ -219,11 +219,11 @@ def test_a_buffer_file_reloads_and_heals(tmp_path):
 
 
 def test_extensions(tmp_path):
-    gltf = Gltf(extensionsUsed=["KHR_materials_unlit", "KHR_materials_sheen"])
+    gltf = Gltf(extensionsUsed=["KHR_materials_unlit", "KHR_materials_iridescence"])
     gltf.mesh(material=gltf.add("materials", extensions={"KHR_materials_unlit": {}}))
     model, library = load(tmp_path, gltf)
     assert model.parts[0].material.passes[0].surface.shading == "unlit"
-    assert [(f.code, "sheen" in f.message) for f in library.report] == [("ignored", True)]
+    assert [(f.code, "iridescence" in f.message) for f in library.report] == [("ignored", True)]
     gltf.json["extensionsRequired"] = ["KHR_draco_mesh_compression"]
     model, library = load(tmp_path, gltf)
     assert (model, "compression turned off" in library.report.errors[0].fix) == (None, True)

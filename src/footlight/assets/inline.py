@@ -38,6 +38,12 @@ BLENDS = {
     "add": Blend("src_alpha", "one"),
     "multiply": Blend("dst_color", "zero"),
 }
+EXTENSION_FIELDS = (
+    *("transmission", "thickness", "ior", "specular_strength", "attenuation_color"),
+    *("attenuation_distance", "specular_tint", "clearcoat", "sheen", "sheen_roughness"),
+    "clearcoat_roughness",
+)
+"""The values of glTF's material extensions, in an order that packs them tightly."""
 
 
 @dataclass(frozen=True)
@@ -79,6 +85,46 @@ class Material(Record):
     """A GLSL file whose functions change its vertices or fragments."""
     inputs: Mapping[str, InputValue] = field(default_factory=dict, hash=False)
     """Values for the hook's inputs, by name: numbers, or images."""
+    transmission: Annotated[float, Range(0, 1)] = 0.0
+    """For `pbr`, as are all that follow: 1 is glass, which `color` tints and `roughness` frosts."""
+    transmission_map: Picture = None
+    """Its red channel multiplies `transmission`."""
+    ior: Annotated[float, Range(1)] = 1.5
+    """The index of refraction, which also sets how much a dielectric reflects. Water's is 1.33."""
+    thickness: Annotated[float | None, Range(0)] = None
+    """0 makes glass a thin wall. Otherwise a closed mesh is solid, and an open one this deep."""
+    thickness_map: Picture = None
+    """Its green channel multiplies `thickness`."""
+    attenuation_color: AnyColor = WHITE
+    """What white light turns into after `attenuation_distance` inside the glass."""
+    attenuation_distance: Annotated[float, Range(0)] = 1.0
+    """In the world's units."""
+    specular_strength: Annotated[float, Range(0, 1)] = 1.0
+    """Scales a dielectric's reflections; 0 is wholly matte."""
+    specular_strength_map: Picture = None
+    """Its alpha multiplies `specular_strength`."""
+    specular_tint: AnyColor = WHITE
+    """Tints a dielectric's reflections where it is seen head-on."""
+    specular_tint_map: Picture = None
+    """Multiplies `specular_tint`."""
+    clearcoat: Annotated[float, Range(0, 1)] = 0.0
+    """The strength of a clear varnish over the surface, as on a car."""
+    clearcoat_map: Picture = None
+    """Its red channel multiplies `clearcoat`."""
+    clearcoat_roughness: Annotated[float, Range(0, 1)] = 0.0
+    """The varnish's own roughness."""
+    clearcoat_roughness_map: Picture = None
+    """Its green channel multiplies `clearcoat_roughness`."""
+    clearcoat_normal_map: Picture = None
+    """The varnish's own normal map. `normal_map` leaves it smooth."""
+    sheen: AnyColor = BLACK
+    """The colour of the glow along the edges of cloth such as velvet."""
+    sheen_map: Picture = None
+    """Multiplies `sheen`."""
+    sheen_roughness: Annotated[float, Range(0, 1)] = 0.5
+    """How far that glow spreads from the edges."""
+    sheen_roughness_map: Picture = None
+    """Its alpha multiplies `sheen_roughness`."""
 
     def __post_init__(self) -> None:
         if "__dataclass_fields__" not in (own := vars(type(self))) and (
@@ -138,6 +184,9 @@ class Material(Record):
         blend = self.blend
         if blend == "auto":
             blend = "alpha" if color.a < 1 else "cutout" if self.texture else "opaque"
+        extended = {name: getattr(self, name) for name in EXTENSION_FIELDS}
+        for name, image in zip(_MAPS, _maps(self), strict=True):
+            extended[name] = texture(image, as_stored=True) if image else None
         surface = neutral.Surface(
             shading=self.shading,
             color=color,
@@ -148,10 +197,10 @@ class Material(Record):
             metallic=self.metallic,
             roughness=self.roughness,
             stages=(TextureStage(texture(self.texture)),) if self.texture else (),
-            normal_map=texture(self.normal_map, as_stored=True) if self.normal_map else None,
             alpha_test=("greater_equal", 0.5) if blend == "cutout" else None,
             two_sided=self.two_sided,
             hook=self.hook,
+            **extended,
         )
         state = RenderState(
             blend=BLENDS[blend],
@@ -171,9 +220,11 @@ class Material(Record):
 
 def names_files(material: Material) -> bool:
     """Tell whether a material has anything that may be missing or at fault when it is drawn."""
-    return bool(material.texture or material.normal_map or material.hook or material.inputs)
+    return bool(material.texture or material.hook or material.inputs or any(_maps(material)))
 
 
+_MAPS = tuple(f.name for f in fields(Material) if f.name in neutral.MAPS)
+_maps = attrgetter(*_MAPS)
 _hashed = attrgetter(*(f.name for f in fields(Material) if f.compare and f.hash is None))
 
 

@@ -13,6 +13,7 @@ from footlight.core.vectors import BLACK, WHITE, Color
 Shading = Literal["unlit", "vertex", "blinn", "pbr"]
 Term = Literal["ambient", "diffuse", "specular", "emissive", "alpha"]
 LightType = Literal["directional", "point", "spot"]
+GlassPass = Literal["surface", "opaque", "shadow", "exits", "refraction"]
 
 # The contexts that the renderer derives from `MaterialAsset.passes`.
 OPAQUE = "OPAQUE"
@@ -21,6 +22,15 @@ SHADOW = "SHADOW"
 DEPTH = "DEPTH"
 PICK = "PICK"
 NORMALS = "NORMALS"
+REFRACTION = "REFRACTION"
+EXITS = "REFRACTION_EXITS"
+
+MAPS = (
+    *("normal_map", "metallic_roughness_map", "emissive_map", "transmission_map", "occlusion_map"),
+    *("clearcoat_map", "sheen_map", "specular_strength_map", "specular_tint_map", "thickness_map"),
+    *("clearcoat_normal_map", "clearcoat_roughness_map", "sheen_roughness_map"),
+)
+"""The fields of `Surface` that are textures, the most important first."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,6 +70,33 @@ class Surface:
     occlusion_map: Texture | None = None
     occlusion_strength: float = 1.0
     emissive_map: Texture | None = None
+    # glTF's material extensions, for `pbr`. `inline.Material` describes them.
+    transmission: float = 0.0
+    transmission_map: Texture | None = None
+    ior: float = 1.5
+    thickness: float | None = None
+    thickness_map: Texture | None = None
+    attenuation_color: Color = WHITE
+    attenuation_distance: float = 1.0
+    specular_strength: float = 1.0
+    specular_strength_map: Texture | None = None
+    specular_tint: Color = WHITE
+    specular_tint_map: Texture | None = None
+    clearcoat: float = 0.0
+    clearcoat_map: Texture | None = None
+    clearcoat_roughness: float = 0.0
+    clearcoat_roughness_map: Texture | None = None
+    clearcoat_normal_map: Texture | None = None
+    clearcoat_normal_scale: float = 1.0
+    sheen: Color = BLACK
+    sheen_map: Texture | None = None
+    sheen_roughness: float = 0.5
+    sheen_roughness_map: Texture | None = None
+    solid: bool = False
+    """Set by the renderer, as are the next two: whether its mesh encloses the volume."""
+    glass_pass: GlassPass | None = None
+    glass_blended: bool = False
+    """Whether alpha is the share of a pixel that the glass covers."""
     vertex_color: frozenset[Term] = frozenset({"ambient", "diffuse"})
     """The terms that a mesh's colours multiply (they add to `emissive`); unlit has `diffuse`."""
     linear_vertex_color: bool = False
@@ -90,6 +127,14 @@ class Surface:
     light_limit: float = 1.0
     light_space: Literal["world", "object", "object_origin"] = "world"
     """For `vertex`: where distances and directions to lights are measured, and from what."""
+
+    @property
+    def transmissive(self) -> bool:
+        return self.transmission > 0 and self.shading == "pbr"
+
+    def maps(self) -> dict[str, Texture]:
+        """Return those of `MAPS` that it has."""
+        return {name: texture for name in MAPS if (texture := getattr(self, name)) is not None}
 
 
 @dataclass(frozen=True, slots=True)
@@ -154,7 +199,12 @@ class MaterialAsset:
         if not self.passes:
             return False
         blend = self.passes[0].state.blend
-        return blend.destination != "zero" or "dst" in blend.source
+        return blend.destination != "zero" or "dst" in blend.source or self.transmissive
+
+    @property
+    def transmissive(self) -> bool:
+        """Whether light passes through it, as through glass."""
+        return any(each.surface.transmissive and not each.program for each in self.passes[:1])
 
     def places(self) -> list[Location]:
         """Return where it and its textures are written, which equality leaves out."""
@@ -165,9 +215,8 @@ class MaterialAsset:
         textures = list(self.textures)
         for each in self.every_pass():
             surface = each.surface
-            maps = [surface.normal_map, surface.emissive_map]
-            maps += surface.metallic_roughness_map, surface.occlusion_map
-            textures += *each.textures, *filter(None, maps), *(s.texture for s in surface.stages)
+            maps = surface.maps().values()
+            textures += *each.textures, *maps, *(s.texture for s in surface.stages)
         return textures
 
     def every_pass(self) -> list[Pass]:

@@ -17,6 +17,7 @@ Factor = Literal[
     "one_minus_dst_alpha",
     "dst_color",
     "one_minus_dst_color",
+    "src1_color",
 ]
 Equation = Literal["add", "subtract", "reverse_subtract", "min", "max"]
 StencilAction = Literal[

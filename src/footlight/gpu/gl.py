@@ -127,7 +127,7 @@ COMPARE_FUNCS = {
         ("never", "less", "equal", "less_equal", "greater", "not_equal", "greater_equal", "always")
     )
 }
-BLEND_FACTORS = {"zero": 0, "one": 1} | {
+BLEND_FACTORS = {"zero": 0, "one": 1, "src1_color": 0x88F9} | {
     f"{sense}{term}": 0x300 + 2 * number + bool(sense)
     for number, term in enumerate(("src_color", "src_alpha", "dst_alpha", "dst_color"))
     for sense in ("", "one_minus_")

@@ -10,6 +10,7 @@ from footlight.assets.model import Part
 from footlight.assets.transparency import auto_blended
 from footlight.gpu import drawlist
 from footlight.gpu.gl import PRIMITIVES
+from footlight.render import transmission
 from footlight.render.legacy.light_lists import LightReaders
 from footlight.render.legacy.uniform_binder import PlannedDraw
 from footlight.render.lod import ALWAYS, FULL, PartLevel, overlap
@@ -68,6 +69,8 @@ class ItemBuilder:
             material = auto_blended(material, self._passes.library)
         if not part.mesh.triangles.size:
             return []
+        if material.transmissive:
+            material = transmission.on_part(material, part)
         passes = list(select_passes(material, renderable.tinted, selection))
         if selection.context == TRANSLUCENT and selection.features.linear:
             wholes = self._translucent_items(renderable, part, passes, selection)

@@ -7,7 +7,16 @@ and a plan for other frame features takes over when it is complete.
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
-from footlight.assets.material import DEPTH, NORMALS, OPAQUE, PICK, SHADOW, TRANSLUCENT
+from footlight.assets.material import (
+    DEPTH,
+    EXITS,
+    NORMALS,
+    OPAQUE,
+    PICK,
+    REFRACTION,
+    SHADOW,
+    TRANSLUCENT,
+)
 from footlight.assets.texture import SHADOW_MAPS
 from footlight.core._native import Plan, Queue, Store
 from footlight.render import surfaces
@@ -188,6 +197,8 @@ class DrawPlanner:
             self.shadow_readers.add(renderable)
         for material in renderable.materials:
             self.contexts.update(material.contexts, *(far.contexts for _, far in material.distant))
+            if material.transmissive:
+                self.contexts.update((REFRACTION, EXITS))
         self._replan(renderable)
 
     def _replan(self, renderable: Renderable) -> None:
@@ -344,7 +355,7 @@ class DrawPlanner:
 
 def _general(selection: PassSelection) -> PassSelection:
     """Return the selection whose programs are right whatever the lights, shadows and fog."""
-    if selection.casters or selection.context in (SHADOW, DEPTH, PICK, NORMALS):
+    if selection.casters or selection.context in (SHADOW, DEPTH, PICK, NORMALS, REFRACTION, EXITS):
         return selection
     features = selection.features._replace(
         shadows=True, lamp_shadows=True, fog=True, few_lights=False

@@ -123,6 +123,16 @@ class GeometryRenderer:
         possible = selection.fallback or selection.context in self.planner.contexts
         return possible and bool(self.planner.cached_plan(selection).planned)
 
+    def in_view(self, ctx: DrawContext, selection: PassSelection) -> bool:
+        """Tell whether anything in the camera's frustum has passes for a selection."""
+        if not self.draws_any(selection):
+            return False
+        self._cull(ctx, ctx.camera, None, False)
+        plan, camera = self.planner.cached_plan(selection).plan, ctx.camera
+        seen_from = camera.eye, camera.forward, _tolerance(camera)
+        palette, batches = self.meshes.palette.rows, self._scene_batches(ctx)
+        return bool(self.planner.queue.build(plan, *seen_from, ORDERS["state"], palette, batches))
+
     def extent(self, ctx: DrawContext) -> tuple[Vec3, Vec3] | None:
         """Return the bounding box of everything in the camera's frustum."""
         self._cull(ctx, ctx.camera, None, False)

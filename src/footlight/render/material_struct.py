@@ -1,11 +1,11 @@
 """The GLSL that reads a material's values from its texels, by name."""
 
 from footlight.assets.material import Surface
-from footlight.assets.material_values import main_values, padding
+from footlight.assets.material_values import extension_values, main_values, padding
 
 Layout = tuple[tuple[str, int], ...]
 """Each value's name and number of floats."""
-_MAIN = main_values(Surface()).keys()
+_MAIN = main_values(Surface()).keys() | extension_values(Surface()).keys()
 _TYPES = {1: "float", 2: "vec2", 3: "vec3", 4: "vec4"}
 
 

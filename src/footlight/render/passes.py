@@ -236,25 +236,37 @@ class GpuPass:
         key, features = self.key, self.key.features
         if not key.material.receive_shadows:
             features = features._replace(shadows=False, lamp_shadows=False)
-        own = key.inputs.material_values and material_pass is not PLACEHOLDER.passes[0]
+        own = key.inputs.material_texels > 0 and material_pass is not PLACEHOLDER.passes[0]
         return surfaces.program_key(material_pass, key.geometry, key.variant, features, hook, own)
 
     def _fit_samplers(self, passes: PassCache, material_pass: Pass) -> Pass:
-        """Return the pass without the last texture stages, if its program has no room for them."""
-        surface = material_pass.surface
-        if len(surface.stages) + len(surfaces.MAPS) + len(UNITS) <= MAX_SAMPLERS:
+        """Return the pass without its least important textures, if its program has no room."""
+        surface, maps = material_pass.surface, list(surfaces.maps(material_pass.surface))
+        if len(surface.stages) + len(maps) + len(UNITS) <= MAX_SAMPLERS:
             return material_pass
-        count = self._program_key(material_pass, None).sampler_count
-        if count <= MAX_SAMPLERS:
+
+        def count() -> int:
+            return self._program_key(replace(material_pass, surface=surface), None).sampler_count
+
+        needed, dropped = count(), dict[str, Any]()
+        if needed <= MAX_SAMPLERS:
             return material_pass
-        stages = surface.stages[: MAX_SAMPLERS - count]
+        while maps and count() > MAX_SAMPLERS:
+            dropped[maps.pop()] = None
+            surface = replace(surface, **dropped)
+        loss = f"it is drawn without {', '.join(dropped)}"
+        if (excess := count() - MAX_SAMPLERS) > 0:
+            surface = replace(surface, stages=surface.stages[:-excess])
+            loss = f"only its first {len(surface.stages)} textures are drawn"
         message = (
-            f"the pass needs {count} samplers, counting the engine's own, "
-            f"and {MAX_SAMPLERS} is the limit; only its first {len(stages)} textures are drawn"
+            f"the pass needs {needed} samplers, counting the engine's own, "
+            f"and {MAX_SAMPLERS} is the limit; {loss}"
         )
-        warning = Diagnostic("warning", self.where, "limit", message, FEWER_TEXTURES)
-        report_while(self, passes.library.report, [warning])
-        return replace(material_pass, surface=replace(surface, stages=stages))
+        fix = FEWER_TEXTURES if excess > 0 else "pack maps into the channels of one image"
+        report_while(
+            self, passes.library.report, [Diagnostic("warning", self.where, "limit", message, fix)]
+        )
+        return replace(material_pass, surface=surface)
 
     def _generate(self, passes: PassCache, material_pass: Pass) -> CompiledProgram:
         key, hook = self.key, material_pass.surface.hook

@@ -6,9 +6,11 @@ from typing import Any, Literal, NamedTuple
 
 from footlight.assets.material import (
     DEPTH,
+    EXITS,
     NORMALS,
     OPAQUE,
     PICK,
+    REFRACTION,
     SHADOW,
     TRANSLUCENT,
     MaterialAsset,
@@ -16,6 +18,7 @@ from footlight.assets.material import (
     Surface,
 )
 from footlight.core.render_state import ALPHA, REPLACE, RenderState
+from footlight.render.transmission import glass_pass
 
 Variant = Literal["color", "depth", "pick", "normal"]
 UNBOUNDED = 3e38
@@ -114,6 +117,11 @@ def _passes(
     if context == NORMALS:
         shown = material.contexts.get(PICK) or default or _most_visible(material)
         return tuple(_coverage_pass(each, "RGBA", shaded=True) for each in shown[:1]), "normal"
+    if material.transmissive:
+        derived = context in ("", OPAQUE, TRANSLUCENT, SHADOW, DEPTH, REFRACTION, EXITS)
+        made = (glass_pass(each, tinted, context) for each in default)
+        variant: Variant = "depth" if context in (SHADOW, DEPTH) else "color"
+        return tuple(filter(None, made)) if derived or selection.fallback else (), variant
     translucent = material.translucent or tinted
     if context in (SHADOW, DEPTH):
         cutout = bool(default) and default[0].surface.alpha_test is not None and not tinted

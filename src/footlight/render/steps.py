@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 
 from footlight.assets import pipeline as steps
-from footlight.assets.material import TRANSLUCENT, MaterialAsset
+from footlight.assets.material import REFRACTION, TRANSLUCENT, MaterialAsset
 from footlight.assets.mesh import MeshData
 from footlight.core.matrices import Matrix, orthographic
 from footlight.core.vectors import BLACK
 from footlight.render.depth_peeling import draw_translucent
 from footlight.render.frame import Frame
 from footlight.render.geometry import FLIP
+from footlight.render.refraction import draw_refraction
 from footlight.render.selection import PassSelection
 from footlight.scene.view import View
 
@@ -71,6 +72,8 @@ def draw_geometry(frame: Frame, step: steps.DrawGeometry) -> None:
     if step.fallback or step.context in frame.contexts:
         conditions = step.category, step.fallback, step.priorities, step.detail
         selection = PassSelection(step.context, frame.features, *conditions, layers=frame.layers)
+        if step.context == TRANSLUCENT and REFRACTION in frame.contexts:
+            draw_refraction(frame, selection)
         # Pipelines in display space emulate other engines, which sort whole objects.
         if step.context == TRANSLUCENT and frame.features.linear:
             draw_translucent(frame, selection, step.order)

@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import cast
 
 from footlight.assets.material import Pass, PassFog, Surface
-from footlight.assets.material_values import main_values
+from footlight.assets.material_values import extensions, main_values
 from footlight.assets.program import ShaderSource
 from footlight.assets.render_texture import RenderTexture
 from footlight.assets.texture import UV_IDENTITY, Texture
@@ -34,17 +34,24 @@ COMPARISONS = {
     "greater_equal": ">=",
 }
 PLAIN_POINTS = Surface().point_limits
-MAPS = ("normal_map", "metallic_roughness_map", "occlusion_map", "emissive_map")
+COLOR_MAPS = {"emissive_map", "sheen_map", "specular_tint_map"}
+REFRACTION_MAPS = {"normal_map", "metallic_roughness_map", "thickness_map"}
 PBR_MODULES = {
     "vertex": ("pbr.vert",),
     "fragment": (
-        *("brdf.glsl", "sky.glsl", "indirect.glsl", "lighting.glsl"),
-        *("normal_map.glsl", "pbr.frag"),
+        *("brdf.glsl", "sky.glsl", "indirect.glsl", "normal_map.glsl", "pbr_extensions.glsl"),
+        *("lighting.glsl", "pbr.frag"),
     ),
 }
 FIXED_FUNCTION_MODULES = {
     "vertex": ("vertex_lighting.glsl", "fixed_function.vert"),
     "fragment": ("fixed_function.frag",),
+}
+_EXTENSION_OF_MAP = {
+    "transmission": "TRANSMISSION",
+    "clearcoat": "CLEARCOAT",
+    "sheen": "SHEEN",
+    "specular": "EXTENDED",
 }
 _INPUT_TYPES = {"position": "vec3", "normal": "vec3"}
 _SAMPLERS = {"2d": "sampler2D", "cube": "samplerCube", "3d": "sampler3D", "array": "sampler2DArray"}
@@ -95,13 +102,33 @@ def is_screen(surface: Surface) -> bool:
     return surface.shading == "unlit" and any(shown)
 
 
+def bends_light(surface: Surface) -> bool:
+    """Tell whether it is one of the unlit passes by which glass refracts."""
+    return surface.glass_pass in ("exits", "refraction")
+
+
+def maps(surface: Surface) -> dict[str, tuple[Texture, bool]]:
+    """Return the maps that its programs read, each with whether to decode it from sRGB."""
+    given = surface.maps() if per_pixel(surface) else {}
+    used = extensions(surface) if given else ()
+
+    def read(name: str) -> bool:
+        if bends_light(surface):
+            return name in REFRACTION_MAPS
+        if name == "thickness_map":
+            return surface.glass_pass == "shadow"
+        needs = _EXTENSION_OF_MAP.get(name.partition("_")[0])
+        return needs is None or needs in used
+
+    return {name: (texture, name in COLOR_MAPS) for name, texture in given.items() if read(name)}
+
+
 def textures(surface: Surface) -> list[tuple[Texture, bool]]:
     """Return a surface's textures by unit, each with whether to decode it from sRGB."""
     lit = per_pixel(surface)
-    maps = ((getattr(surface, name), name == "emissive_map") for name in MAPS if lit)
-    return [(stage.texture, lit) for stage in surface.stages] + [
-        m for m in maps if m[0] is not None
-    ]
+    # Maps that are packed into one image share a unit.
+    mapped = dict.fromkeys(maps(surface).values())
+    return [*((stage.texture, lit) for stage in surface.stages), *mapped]
 
 
 def parameters(surface: Surface, time: float) -> dict[str, Sequence[float]]:
@@ -120,6 +147,8 @@ def parameters(surface: Surface, time: float) -> dict[str, Sequence[float]]:
         "occlusion_strength": (s.occlusion_strength,),
         "point_size": (s.point_size,),
     }
+    if s.clearcoat_normal_map is not None:
+        values["clearcoat_normal_scale"] = (s.clearcoat_normal_scale,)
     if _limits_points(s):
         values["point_limits"] = s.point_limits
         values["point_falloff"] = (*(s.point_falloff or (1,)), 0, 0)[:3]
@@ -154,7 +183,7 @@ def program_key(
     surface, has = material_pass.surface, geometry.attributes
     units = [texture for texture, _ in textures(surface)]
     coordinates = tuple(dict.fromkeys(["uv", *(texture.coordinates for texture in units)]))
-    lit = surface.shading != "unlit" and variant == "color"
+    lit = surface.shading != "unlit" and variant == "color" and not bends_light(surface)
     points = geometry.points or material_pass.state.polygons == "points"
     flags = {
         f"SHADING_{surface.shading.upper()}": True,
@@ -180,6 +209,11 @@ def program_key(
         "LINEAR_VERTEX_COLOR": surface.linear_vertex_color,
         "ZONED": bool(surface.light_zone),
         "BAKED": surface.baked,
+        **dict.fromkeys(extensions(surface), True),
+        "GLASS": surface.glass_pass is not None,
+        f"GLASS_{surface.glass_pass}".upper(): surface.glass_pass is not None,
+        "GLASS_BLENDED": surface.glass_blended,
+        "SOLID": surface.solid and bends_light(surface),
         "RANGED": surface.light_range is not None,
         "REPEATED": bool(material_pass.repeat and material_pass.repeat.lights),
         f"LIGHT_SPACE_{surface.light_space.upper()}": True,
@@ -198,8 +232,8 @@ def program_key(
     defines |= _fog(material_pass, features)
     places = [_place(texture, unit, coordinates) for unit, texture in enumerate(units)]
     texels = [f"texture(fl_texture{unit}, {place})" for unit, place in enumerate(places)]
-    maps = (name for name in MAPS if per_pixel(surface) and getattr(surface, name) is not None)
-    for unit, name in enumerate(maps, len(surface.stages)):
+    for name, mapped in maps(surface).items():
+        unit = textures(surface).index(mapped, len(surface.stages))
         defines[name.upper()], defines[f"{name.upper()}_UV"] = texels[unit], places[unit]
     return ProgramKey(
         tuple(defines.items()),
@@ -291,6 +325,8 @@ def generate(program_key: ProgramKey) -> dict[str, ShaderSource]:
     sprites = "#define v_uv vec3(gl_PointCoord, 0.0)" if "SPRITES" in defines else ""
     samples = cast(int, defines.pop("PEELED", 0))
     modules = PBR_MODULES if "PER_PIXEL" in defines else FIXED_FUNCTION_MODULES
+    glass = ["transmission.glsl"] * ("GLASS" in defines)
+    glass += ["refraction.glsl"] * ("GLASS_EXITS" in defines or "GLASS_REFRACTION" in defines)
     vertex = (
         header(defines | {"VERTEX": 1}),
         *(*shared, INSTANCE_INPUTS, *inputs, "\n".join(varyings).format("out")),
@@ -302,7 +338,7 @@ def generate(program_key: ProgramKey) -> dict[str, ShaderSource]:
         header(defines | {"FRAGMENT": 1}),
         *(*shared, *samplers, "\n".join(varyings).format("in"), hooked["fragment"] or ""),
         *(sprites, program_key.texture_stages, read_glsl("peeling.glsl") if samples else ""),
-        *map(read_glsl, ("shadows.glsl", "fog.glsl", *modules["fragment"], "surface.frag")),
+        *map(read_glsl, ("shadows.glsl", "fog.glsl", *modules["fragment"], *glass, "surface.frag")),
     )
     whole = with_peeling(concatenate(fragment), samples) if samples else concatenate(fragment)
     return {"vertex": concatenate(vertex), "fragment": whole}

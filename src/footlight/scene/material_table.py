@@ -5,14 +5,15 @@ from operator import attrgetter
 from typing import cast
 from weakref import WeakValueDictionary
 
-from footlight.assets.inline import Material, names_files
-from footlight.assets.material_values import FIELDS, MAIN_TEXELS, material_texels
+from footlight.assets.inline import EXTENSION_FIELDS, Material, names_files
+from footlight.assets.material_values import FIELDS, extensions, material_texels
 from footlight.core._native import Store
 from footlight.core.ranges import RangeAllocator
 from footlight.core.vectors import Color
 
+_VALUES = *FIELDS, *EXTENSION_FIELDS
 _structure = attrgetter(
-    *(f.name for f in fields(Material) if f.compare and f.hash is None and f.name not in FIELDS),
+    *(f.name for f in fields(Material) if f.compare and f.hash is None and f.name not in _VALUES),
 )
 
 
@@ -28,6 +29,10 @@ class MaterialRow:
     """Where `values` are among the store's inputs."""
     users: int = 0
 
+    @property
+    def texels(self) -> int:
+        return len(self.values) // 4
+
 
 class MaterialTable:
     """One reference-counted row for each distinct material."""
@@ -42,7 +47,8 @@ class MaterialTable:
         if row is None:
             values, key = material_texels(material), _template_key(material)
             template = self._templates.setdefault(key, material)
-            row = MaterialRow(material, template, values, key, self._ranges.allocate(MAIN_TEXELS))
+            first = self._ranges.allocate(len(values) // 4)
+            row = MaterialRow(material, template, values, key, first)
             self._store.reserve_inputs(self._ranges.end)
             self._store.set_input(row.first, values)
             self._rows[material] = row
@@ -68,11 +74,13 @@ class MaterialTable:
         row.users -= 1
         if not row.users:
             del self._rows[row.material]
-            self._ranges.free(row.first, MAIN_TEXELS)
+            self._ranges.free(row.first, row.texels)
 
 
 def _template_key(material: Material) -> object:
     """Materials written in different places stay apart, if they can have faults there."""
     where = material.where if names_files(material) else None
     blended, highlights = cast("Color", material.color).a < 1, material.specular[:3] != (0, 0, 0)
-    return _structure(material), where, blended, highlights, *material.inputs.items()
+    used = extensions(material)
+    volume = used and material.thickness != 0
+    return _structure(material), where, used, volume, blended, highlights, *material.inputs.items()

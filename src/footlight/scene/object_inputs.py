@@ -2,12 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 from footlight.assets.inline import Material
 from footlight.assets.inputs import AnyImage, Numbers, split_inputs
-from footlight.assets.material_values import MAIN_TEXELS
 from footlight.core._native import Store
 from footlight.core.ranges import RangeAllocator
 from footlight.scene.material_table import MaterialRow, MaterialTable
@@ -20,31 +19,36 @@ class InputLayout:
     sizes: tuple[tuple[str, int], ...] = ()
     """The name and number of texels of each that is numbers, in the order of the texels."""
     images: tuple[tuple[str, AnyImage], ...] = ()
-    material_values: bool = False
-    """Whether the main values of its material come before them."""
+    material_texels: int = 0
+    """How many texels of its material's main values come before them."""
 
     @classmethod
-    def of(cls, inputs: Mapping[str, Any], material_values: bool) -> "InputLayout":
+    def of(cls, inputs: Mapping[str, Any], material_texels: int) -> "InputLayout":
         if not inputs:
-            return ONLY_MATERIAL if material_values else NO_INPUTS
+            return _only_material(material_texels) if material_texels else NO_INPUTS
         numbers, images = split_inputs(inputs)
         sizes = ((name, _texels(value)) for name, value in numbers.items())
-        return cls(tuple(sizes), tuple(images.items()), material_values)
+        return cls(tuple(sizes), tuple(images.items()), material_texels)
 
     @cached_property
     def slots(self) -> dict[str, tuple[int, int]]:
         """The first texel and the number of texels of each that is numbers."""
-        slots, first = {}, MAIN_TEXELS * self.material_values
+        slots, first = {}, self.material_texels
         for name, size in self.sizes:
             slots[name], first = (first, size), first + size
         return slots
 
     @cached_property
     def texels(self) -> int:
-        return MAIN_TEXELS * self.material_values + sum(size for _, size in self.sizes)
+        return self.material_texels + sum(size for _, size in self.sizes)
 
 
-NO_INPUTS, ONLY_MATERIAL = InputLayout(), InputLayout(material_values=True)
+NO_INPUTS = InputLayout()
+
+
+@cache
+def _only_material(texels: int) -> InputLayout:
+    return InputLayout(material_texels=texels)
 
 
 class ObjectInputs:

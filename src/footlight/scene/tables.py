@@ -164,7 +164,8 @@ class MeshTable(Table[MeshComponent]):
         # A subclass may lower its values in a way of its own.
         given = mesh.material
         material = self.inputs.material_table.acquire(given) if type(given) is Material else None
-        tinted, layout = mesh.color.a < 1, InputLayout.of(mesh.inputs, material is not None)
+        tinted = mesh.color.a < 1
+        layout = InputLayout.of(mesh.inputs, material.texels if material else 0)
         renderable = self._renderables.acquire(
             mesh.source,
             given if material is None else material.template,

@@ -1,6 +1,7 @@
 """glTF materials as surfaces."""
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
@@ -8,7 +9,7 @@ from footlight.assets.material import MaterialAsset, Pass, Surface
 from footlight.assets.texture import Combine, Texture, TextureStage, UvMatrix
 from footlight.core.diagnostics import Diagnostics
 from footlight.core.render_state import ALPHA, Blend, Filter, RenderState, Sampler, Wrap
-from footlight.core.vectors import Color
+from footlight.core.vectors import BLACK, WHITE, Color
 from footlight.formats.gltf.document import GltfDocument
 from footlight.formats.gltf.items import JsonValue
 
@@ -76,11 +77,55 @@ def read_material(document: GltfDocument, item: JsonValue, report: Diagnostics) 
             emissive_strength=strength.number(1),
             emissive_map=texture(item["emissiveTexture"]),
         )
+        surface = _extended(surface, extensions, texture)
     return MaterialAsset(
         (Pass(surface, replace(state, cull="none" if two_sided else "back")),),
         name=item["name"].text("") or f"material{item.path[-1]}",
         where=item.where,
     )
+
+
+def _extended(
+    surface: Surface, extensions: JsonValue, texture: Callable[[JsonValue], Texture | None]
+) -> Surface:
+    """Return a surface with what the extensions for glass, varnish and cloth give it."""
+    names = "transmission", "volume", "ior", "specular", "clearcoat", "sheen"
+    glass, volume, index, specular, coat, sheen = (extensions[f"KHR_materials_{n}"] for n in names)
+
+    def share(factor: JsonValue, default: float = 0.0) -> float:
+        return min(max(factor.number(default), 0.0), 1.0)
+
+    distance = volume["attenuationDistance"]
+    return replace(
+        surface,
+        transmission=share(glass["transmissionFactor"]),
+        transmission_map=texture(glass["transmissionTexture"]),
+        thickness=max(volume["thicknessFactor"].number(0), 0.0),
+        thickness_map=texture(volume["thicknessTexture"]),
+        # The distance is infinite by default.
+        attenuation_color=_color(volume["attenuationColor"], WHITE) if distance else WHITE,
+        attenuation_distance=distance.number(1),
+        # An index of 0 stands for an infinite one.
+        ior=max(index["ior"].number(1.5) or 1e6, 1.0),
+        specular_strength=share(specular["specularFactor"], 1.0),
+        specular_strength_map=texture(specular["specularTexture"]),
+        specular_tint=_color(specular["specularColorFactor"], WHITE),
+        specular_tint_map=texture(specular["specularColorTexture"]),
+        clearcoat=share(coat["clearcoatFactor"]),
+        clearcoat_map=texture(coat["clearcoatTexture"]),
+        clearcoat_roughness=share(coat["clearcoatRoughnessFactor"]),
+        clearcoat_roughness_map=texture(coat["clearcoatRoughnessTexture"]),
+        clearcoat_normal_map=texture(coat["clearcoatNormalTexture"]),
+        clearcoat_normal_scale=coat["clearcoatNormalTexture"]["scale"].number(1),
+        sheen=_color(sheen["sheenColorFactor"], BLACK),
+        sheen_map=texture(sheen["sheenColorTexture"]),
+        sheen_roughness=share(sheen["sheenRoughnessFactor"]),
+        sheen_roughness_map=texture(sheen["sheenRoughnessTexture"]),
+    )
+
+
+def _color(factor: JsonValue, default: Color) -> Color:
+    return Color.from_linear(*factor.numbers(1, 1, 1)) if factor else default
 
 
 def unlit(material: MaterialAsset) -> MaterialAsset:
@@ -98,14 +143,8 @@ def unlit(material: MaterialAsset) -> MaterialAsset:
 def uv_sets(material: MaterialAsset) -> set[int]:
     """Return the numbers of the UV sets that the material's textures read."""
     surface = material.passes[0].surface
-    textures = (
-        *(stage.texture for stage in surface.stages),
-        surface.metallic_roughness_map,
-        surface.normal_map,
-        surface.occlusion_map,
-        surface.emissive_map,
-    )
-    return {int(texture.coordinates.removeprefix("uv") or 0) for texture in textures if texture}
+    textures = *(stage.texture for stage in surface.stages), *surface.maps().values()
+    return {int(texture.coordinates.removeprefix("uv") or 0) for texture in textures}
 
 
 def image_name(document: GltfDocument, image: JsonValue) -> str:

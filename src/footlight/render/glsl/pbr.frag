@@ -1,6 +1,5 @@
 // The fragment stage of surfaces that are lit per pixel, in linear light.
 
-in vec4 v_tangent;
 FLAT_SHADED in vec4 v_color;
 
 // Fills in what the material and its textures give. Each NAME_MAP is a texel of that map.
@@ -15,14 +14,11 @@ void fl_surface_inputs(inout Fragment f) {
     f.metallic *= metallic_roughness.b;
     f.roughness *= metallic_roughness.g;
 #endif
-#ifdef NORMAL_MAP
-    vec3 normal = fl_normalize(v_normal);
-#ifdef HAS_tangent
-    vec4 tangent = v_tangent;
-#else
-    vec4 tangent = fl_derived_tangent(v_position, normal, NORMAL_MAP_UV);
+#ifdef EXTENDED
+    fl_extension_inputs(f.normal);
 #endif
-    f.normal = fl_apply_normal_map(f.normal, normal, tangent, NORMAL_MAP.xyz);
+#ifdef NORMAL_MAP
+    f.normal = fl_mapped_normal(f.normal, NORMAL_MAP.xyz, NORMAL_MAP_UV, fl_material.normal_scale);
 #endif
 }
 

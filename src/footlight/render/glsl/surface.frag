@@ -1,6 +1,8 @@
 // Every surface's fragment stage. pbr.frag or fixed_function.frag has the shading.
 
+#ifndef GLASS
 out vec4 fl_output;
+#endif
 
 void main() {
 #ifdef PEELED
@@ -29,6 +31,9 @@ void main() {
     if (!(ALPHA_TEST)) discard;
 #endif
     f.color *= v_tint;
+#ifdef GLASS
+    fl_discard_transmitted(f);
+#endif
 #ifdef PEELED
     fl_keep_samples(slab_samples);
 #ifdef CLEAR_IS_UNSEEN
@@ -38,8 +43,13 @@ void main() {
 #endif
 
     float depth = -(fl_view * vec4(v_position, 1.0)).z;
-#if defined(COLOR)
+#if defined(GLASS_EXITS) || defined(GLASS_REFRACTION)
+    fl_glass_outputs(f);
+#elif defined(COLOR)
     fl_output = vec4(fl_apply_fog(fl_surface_color(f, normal), depth), clamp(f.color.a, 0.0, 1.0));
+#ifdef GLASS_SURFACE
+    fl_glass_outputs(f, depth);
+#endif
 #elif defined(PICKING)
     fl_output = vec4(vec3(ivec3(v_numbers.z) >> ivec3(0, 8, 16) & 255) / 255.0, 1.0);
 #elif defined(NORMALS)

@@ -1,0 +1,220 @@
+// Screen-space refraction. A ray bends where it enters a solid, and again at the back face where it
+// leaves; it is then marched through the depth buffer. render/refraction.py draws the buffers.
+// Wyman 2005, "An Approximate Image-Space Approach for Interactive Refraction".
+
+uniform sampler2D refraction_color, refraction_depth;
+// The nearest and the second nearest back faces: octahedral normal, window depth, and medium.
+uniform sampler2D refraction_exits0, refraction_exits1;
+uniform int refraction_layer;
+
+// A number that tells this volume's faces from those of other objects and materials.
+float fl_medium() {
+    uvec3 bits = floatBitsToUint(vec3(fl_material.ior, fl_material.attenuation_distance, fl_material.attenuation_color.g));
+    return float((uint(v_numbers.z) + 31u * bits.x + 37u * bits.y + 41u * bits.z) % 8388593u);
+}
+
+vec2 fl_fold_octahedron(vec2 p) { return (1.0 - abs(p.yx)) * (step(0.0, p) * 2.0 - 1.0); }
+
+#ifdef GLASS_EXITS
+void fl_glass_outputs(Fragment f) {
+    if (refraction_layer > 0 && gl_FragCoord.z <= texelFetch(refraction_exits0, ivec2(gl_FragCoord.xy), 0).z) discard;
+    vec3 n = f.normal / max(dot(abs(f.normal), vec3(1.0)), 1e-9);
+#ifdef FLAT
+    n = -n;
+#endif
+    fl_output = vec4(n.z < 0.0 ? fl_fold_octahedron(n.xy) : n.xy, gl_FragCoord.z, fl_medium());
+}
+#else
+// A ray in clip space. Distances along it are the world's.
+struct fl_Ray { vec4 origin, direction; };
+
+fl_Ray fl_ray(vec3 origin, vec3 direction) {
+    return fl_Ray(fl_view_projection * vec4(origin, 1.0), fl_view_projection * vec4(direction, 0.0));
+}
+
+// Returns texture coordinates and window depth.
+vec3 fl_on_screen(fl_Ray ray, float t) {
+    vec4 clip = ray.origin + t * ray.direction;
+    return clip.xyz / clip.w * 0.5 + 0.5;
+}
+
+float fl_distance_to_depth(fl_Ray ray, float depth) {
+    float z = depth * 2.0 - 1.0;
+    return (z * ray.origin.w - ray.origin.z) / (ray.direction.z - z * ray.direction.w);
+}
+
+float fl_distance_in_frustum(fl_Ray ray) {
+    vec3 low = (ray.origin.w + ray.origin.xyz) / max(-ray.direction.w - ray.direction.xyz, 1e-12);
+    vec3 high = (ray.origin.w - ray.origin.xyz) / max(ray.direction.xyz - ray.direction.w, 1e-12);
+    return clamp(-fl_max3(-min(low, high)), 0.0, 1e6);
+}
+
+float fl_scene_depth(vec2 uv) { return textureLod(refraction_depth, uv, 0.0).r; }
+
+// Where a path through the glass has got to.
+struct fl_Path {
+    vec3 position, direction;
+    vec2 uv;         // the last place where it was in sight
+    float distance;  // in all
+    bool ended;      // at an opaque surface
+};
+
+// Moves a path on by at most `limit`, and returns how far it went. `sight` is the ray from the eye.
+float fl_march(inout fl_Path path, float limit, int steps, fl_Ray sight) {
+    fl_Ray ray = fl_ray(path.position, path.direction);
+    float reach = min(limit, fl_distance_in_frustum(ray)), s = 1.0;
+    float tolerance = 0.03 * distance(path.position, fl_camera_position);
+    vec3 from = fl_on_screen(ray, 0.0), to = fl_on_screen(ray, reach);
+    to.z = min(to.z, 1.0);
+    bool was_in_sight = true;
+    for (int i = 1; i <= steps && !path.ended; i++) {
+        float near = float(i - 1) / float(steps), far = float(i) / float(steps);
+        vec3 point = mix(from, to, far);
+        bool in_sight = point.z <= fl_scene_depth(point.xy);
+        if (in_sight) path.uv = point.xy;
+        else if (was_in_sight) {
+            for (int j = 0; j < 7; j++) {
+                point = mix(from, to, 0.5 * (near + far));
+                if (point.z <= fl_scene_depth(point.xy)) near = 0.5 * (near + far), path.uv = point.xy;
+                else far = 0.5 * (near + far);
+            }
+            // With a wide gap, the ray has only passed behind something.
+            point = mix(from, to, far);
+            float behind = fl_distance_to_depth(sight, point.z);
+            if (behind - fl_distance_to_depth(sight, fl_scene_depth(point.xy)) < tolerance + 0.03 * abs(behind))
+                path.ended = true, path.uv = point.xy, s = far;
+        }
+        was_in_sight = in_sight;
+    }
+    float near_w = s * ray.origin.w, far_w = (1.0 - s) * (ray.origin.w + reach * ray.direction.w);
+    float travelled = reach * near_w / (near_w + far_w);
+    path.position += travelled * path.direction, path.distance += travelled;
+    return travelled;
+}
+
+vec4 fl_exit(ivec2 pixel) {
+    pixel = clamp(pixel, ivec2(0), textureSize(refraction_depth, 0) - 1);
+    vec4 first = texelFetch(refraction_exits0, pixel, 0);
+    // Another volume may hide this one's back face from some pixels and not from others.
+    return first.w == fl_medium() && (refraction_layer == 0 || first.z > gl_FragCoord.z) ? first
+        : texelFetch(refraction_exits1, pixel, 0);
+}
+
+bool fl_inside(fl_Ray ray, float t) {
+    vec3 point = fl_on_screen(ray, t);
+    vec4 exit = fl_exit(ivec2(point.xy * vec2(textureSize(refraction_depth, 0))));
+    return exit.w == fl_medium() && point.z < exit.z;
+}
+
+// Returns the distance to the back face, by doubling a guess and then bisecting. `normal` becomes its.
+float fl_find_exit(fl_Ray ray, float guess, inout vec3 normal) {
+    float near = 0.0, far = guess;
+    for (int i = 0; i < 6 && fl_inside(ray, far); i++) near = far, far *= 2.0;
+    for (int i = 0; i < 9; i++) {
+        float middle = 0.5 * (near + far);
+        if (fl_inside(ray, middle)) near = middle;
+        else far = middle;
+    }
+    vec2 place = fl_on_screen(ray, near).xy * vec2(textureSize(refraction_depth, 0)) - 0.5;
+    vec3 nearest = vec3(0.0), sum = vec3(0.0);
+    for (int i = 0; i < 4; i++) {
+        // Bilinear filtering from the nearest texel on, which leaves out those across a sharp edge.
+        vec2 pixel = floor(place + 0.5) + vec2(i & 1, i >> 1) * sign(place - floor(place + 0.5));
+        vec4 exit = fl_exit(ivec2(pixel));
+        float z = 1.0 - abs(exit.x) - abs(exit.y);
+        vec3 n = fl_normalize(vec3(z < 0.0 ? fl_fold_octahedron(exit.xy) : exit.xy, z));
+        if (i == 0) nearest = n;
+        vec2 weights = 1.0 - abs(place - pixel);
+        if (exit.w == fl_medium() && dot(n, nearest) > 0.8) sum += n * weights.x * weights.y;
+    }
+    if (sum != vec3(0.0)) normal = normalize(sum);
+    return near;
+}
+
+// The picture around a place, blurred over a radius in pixels.
+vec4 fl_blurred(vec2 uv, float radius) {
+    if (radius < 1.0) return textureLod(refraction_color, uv, 0.0);
+    const int TAPS = 16;
+    vec2 pixel = 1.0 / vec2(textureSize(refraction_depth, 0));
+    vec4 sum = vec4(0.0);
+    float total = 0.0;
+    for (int i = 0; i < TAPS; i++) {
+        float angle = float(i) * 2.3999632, away = sqrt(-log(1.0 - (float(i) + 0.5) / float(TAPS)));
+        vec2 place = uv + vec2(cos(angle), sin(angle)) * pixel * (away * (radius - 1.0));
+        float weight = fl_scene_depth(place) < gl_FragCoord.z ? 1e-3 : 1.0;  // It is before the glass.
+        sum += weight * textureLod(refraction_color, place, log2(max(0.7 * radius, 1.0))), total += weight;
+    }
+    return sum / total;
+}
+
+// Tells whether the fragment is in the layer being drawn. Each ends at a back face.
+bool fl_in_layer() {
+    vec4 first = texelFetch(refraction_exits0, ivec2(gl_FragCoord.xy), 0);
+    vec4 second = texelFetch(refraction_exits1, ivec2(gl_FragCoord.xy), 0);
+    // Wine starts within the wall of its glass, and ends beyond it.
+    bool behind = gl_FragCoord.z > first.z || (first.w != fl_medium() && second.w == fl_medium());
+    return behind == (refraction_layer > 0);
+}
+
+// Takes a path from the surface through the volume, if any, and returns its length inside.
+float fl_cross_volume(inout fl_Path path, vec3 normal, fl_Ray sight) {
+    float ior = max(fl_material.ior, 1.0), inside = 0.0;
+    vec3 incident = path.direction, refracted = refract(incident, faceforward(normal, incident, normal), 1.0 / ior);
+#ifdef SOLID
+    vec4 exit = fl_exit(ivec2(gl_FragCoord.xy));
+    if (exit.w != fl_medium() || exit.z <= gl_FragCoord.z) return 0.0;
+    float guess = fl_distance_to_depth(sight, exit.z);
+    path.direction = refracted;
+    for (int bounce = 0; bounce < 3 && !path.ended; bounce++) {
+        normal = path.direction;
+        float across = fl_find_exit(fl_ray(path.position, path.direction), guess, normal);
+        // Stopping short keeps it clear of a table that the glass stands on.
+        inside += fl_march(path, 0.98 * across, 4, sight) / 0.98;
+        normal = faceforward(normal, path.direction, normal);
+        refracted = refract(path.direction, normal, ior);
+        if (refracted != vec3(0.0)) {
+            path.direction = refracted;
+            break;
+        }
+        path.direction = reflect(path.direction, normal);  // Total internal reflection.
+    }
+#else
+    if (fl_pbr.thickness <= 0.0) return 0.0;
+    // With no back face, it is a slab.
+    path.direction = refracted;
+    inside = fl_march(path, fl_pbr.thickness, 16, sight);
+    if (!path.ended) inside = fl_pbr.thickness;
+    path.direction = incident;
+#endif
+    return inside;
+}
+
+// Replaces what is drawn with what is seen through the surface, before that tints it.
+void fl_glass_outputs(Fragment f) {
+    if (!fl_in_layer()) discard;
+    vec2 size = vec2(textureSize(refraction_depth, 0));
+    mat4 rows = transpose(fl_view_projection);
+    vec3 incident = rows[3].xyz == vec3(0.0) ? normalize(rows[2].xyz) : -f.view;  // Parallel, if orthographic.
+    fl_Ray sight = fl_ray(f.position, incident);
+    fl_Path path = fl_Path(f.position, incident, gl_FragCoord.xy / size, 0.0, false);
+    float inside = fl_cross_volume(path, f.normal, sight);
+    if (inside > 0.0) fl_march(path, 1e6, 24, sight);
+    else {
+        path.distance = clamp(fl_distance_to_depth(sight, fl_scene_depth(path.uv)), 0.0, 1e6);
+        path.position += path.distance * incident;
+    }
+    // The lobe spreads by about alpha radians, over the distance to what is seen.
+    float roughness = fl_transmission_roughness(clamp(f.roughness, 0.0, 1.0));
+    float pixels_per_unit = 0.5 * size.y * length(rows[1].xyz) / dot(rows[3], vec4(path.position, 1.0));
+    float radius = min(roughness * roughness * path.distance * pixels_per_unit, 0.25 * size.y);
+    if (inside <= 0.0 && radius < 1.0) discard;
+    vec4 seen = fl_blurred(path.uv, radius);
+    vec3 through = fl_volume_transmittance(inside);
+#ifndef LINEAR
+    through = to_display(through);
+#endif
+    seen = vec4(seen.rgb * through, mix(1.0, seen.a, dot(through, vec3(1.0 / 3.0))));
+    fl_output = seen * fl_glass_coverage(f);
+    fl_transmittance = vec4(1.0 - fl_glass_coverage(f));
+}
+#endif
