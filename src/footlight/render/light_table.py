@@ -36,7 +36,7 @@ _IDENTITY = np.eye(4)[:3].ravel()
 @dataclass(frozen=True, slots=True)
 class LightInstance:
     row: int
-    """ROOT for the sun of a scene that has no light."""
+    """ROOT for the stand-in sun."""
     component: LightComponent
     position: Vec3
     direction: Vec3
@@ -51,8 +51,6 @@ _DAYLIGHT = Vec3(0.56, -0.7, -0.44).normalized()
 DEFAULT_SUN = LightInstance(
     ROOT, LightComponent("directional", Color(1.0, 0.96, 0.89), 0.95, _DAYLIGHT), Vec3(), _DAYLIGHT
 )
-# An environment map supplies most of the daylight itself.
-WEAK_SUN = replace(DEFAULT_SUN, component=replace(DEFAULT_SUN.component, intensity=0.45))
 
 
 class LightTable:
@@ -63,8 +61,9 @@ class LightTable:
 
     def __init__(self, world: World) -> None:
         self.world = world
-        self.default_sun: LightInstance | None = None
-        """What lights a scene that has no light."""
+        self.stand_in: LightComponent | None = None
+        """A sun that is no entity: a panorama's, or that of a scene that has no light."""
+        self._tinted: tuple[int, Vec3] | None = None
         self._components = world.table(LightComponent)
         self._origin = Vec3()
         self.records = np.zeros(0, FIELDS)
@@ -104,7 +103,6 @@ class LightTable:
 
     def update(self, origin: Vec3, max_slots: int) -> tuple[list[tuple[int, int]], bool]:
         """Bring `records` up to date. Return the ranges that changed, and whether bounds did."""
-        self._choose_default_sun()
         if rearranged := len(self._rows) > len(self.records):
             self._rearrange(slice(None))
         if self._dirty:
@@ -115,13 +113,35 @@ class LightTable:
         store = self.world.store
         store.read("matrix", self._keys, self._matrices)
         store.read("shown", self._keys, self._shown)
-        if self.default_sun is not None:
+        if self.stand_in is not None:
             slot = self._slots[ROOT]
             self._matrices[slot], self._shown[slot] = _IDENTITY, 1
         ranges, moved = place_lights(self.records, self._local, self._matrices, self._shown, origin)
         if ranges or rearranged or origin != self._origin:
             self._origin, self._instances = origin, {}
         return ([(0, len(self.records))], True) if rearranged else (ranges, moved)
+
+    def set_stand_in(self, sun: LightComponent | None) -> bool:
+        """Add, change or remove the stand-in sun at the next `update`. Return whether it is new."""
+        if sun is self.stand_in or sun == self.stand_in:
+            return False
+        if sun is None or self.stand_in is None:
+            self._dirty.update(self._slots.values())
+        self.stand_in = sun
+        self._mark(ROOT, sun is not None)
+        return True
+
+    def set_tint(self, tinted: tuple[int, Vec3] | None) -> bool:
+        """From the next `update`, multiply the linear colour of one row's light, or of none.
+
+        Return whether that is a change.
+        """
+        if tinted == self._tinted:
+            return False
+        rows = [each[0] for each in (tinted, self._tinted) if each]
+        self._dirty.update(self._slots[row] for row in rows if row in self._slots)
+        self._tinted = tinted
+        return True
 
     def set_shadow_maps(self, maps: Mapping[int, tuple[int, int]]) -> set[int]:
         """Give slots their first shadow map and count, and others none. Return those changed."""
@@ -159,26 +179,23 @@ class LightTable:
             self._rows.append(row)
         self._dirty.add(self._slots[row] if present else self._slots.pop(row))
 
-    def _choose_default_sun(self) -> None:
-        sun = None
-        if not self._components.rows:
-            sun = WEAK_SUN if self.world.environment.sky else DEFAULT_SUN
-        if sun is not self.default_sun:
-            self.default_sun = sun
-            self._mark(ROOT, sun is not None)
-
     def _pack_dirty(self) -> None:
-        local, key, sun = self._local.view(np.uint8).data, self.world.store.key, self.default_sun
+        local, key, sun = self._local.view(np.uint8).data, self.world.store.key, self.stand_in
         for slot in self._dirty:
             row = self._rows[slot]
             live = self._slots.get(row) == slot
             # The store reads the key 0 as a destroyed entity, which is not shown.
             self._keys[slot] = key(row) if live and row != ROOT else 0
             if live:
-                light = sun.component if row == ROOT and sun else self._components.rows[row]
+                light = sun if row == ROOT and sun else self._components.rows[row]
+                # A sun of intensity 0 leaves the shadow maps to the stand-in.
+                dark = sun is not None and light.type == "directional" and not light.intensity
+                self.casts_shadows[slot] = light.casts_shadows and not dark
+                if self._tinted is not None and self._tinted[0] == row:
+                    color = Vec3(*light.color.linear()[:3]) * self._tinted[1]
+                    light = replace(light, color=Color.from_linear(*color))
                 self._packed[row] = light
                 _pack(local, slot, light, self._shadow_maps.get(slot, NO_SHADOW_MAPS))
-                self.casts_shadows[slot] = light.casts_shadows
             elif row not in self._slots:
                 self._packed.pop(row, None)
         self._dirty, self._instances = set(), {}

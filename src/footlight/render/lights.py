@@ -13,22 +13,21 @@ from footlight.core.diagnostics import NOWHERE, Diagnostic, Diagnostics
 from footlight.core.vectors import Color, Vec3
 from footlight.gpu.buffers import Heap, UniformBuffer
 from footlight.gpu.device import GpuDevice
-from footlight.gpu.gl import RGBA32I, floats
+from footlight.gpu.gl import RGBA32I
 from footlight.render.light_table import TYPES, LightInstance, LightList, LightTable
+from footlight.render.sky import SkyRenderer
+from footlight.render.sky_light import SkyLight, sky_light, stand_in_sun
 from footlight.render.sources import (
     BLOCKS,
     GRID_BYTES,
     LIGHT_TEXELS,
     MAX_FEW_LIGHTS,
-    SKY_AMBIENT,
-    SKY_HORIZON,
     TEXEL_BYTES,
     UNITS,
 )
-from footlight.render.surfaces import fog_vectors
-from footlight.scene.components import Environment
+from footlight.scene.components import LightComponent
 from footlight.scene.view import View
-from footlight.scene.world import World
+from footlight.scene.world import ROOT, World
 
 
 class ViewLighting(NamedTuple):
@@ -38,7 +37,7 @@ class ViewLighting(NamedTuple):
     """Those that reach into the view: directional ones first, each kind in the order added."""
     shown: LightList
     """All that are not hidden, in the same order."""
-    environment: Environment
+    sky: SkyLight
 
     @property
     def few(self) -> bool:
@@ -48,19 +47,11 @@ class ViewLighting(NamedTuple):
     @property
     def ambient(self) -> Color:
         """The ambient light as one sRGB colour, approximated when it comes from the sky."""
-        ambient, scale = self.environment.ambient, self.environment.sky_intensity ** (1 / 2.2)
-        return Color(*(channel * scale for channel in SKY_AMBIENT)) if ambient is None else ambient
+        return self.sky.ambient
 
     @property
     def fog(self) -> PassFog:
-        environment, fog = self.environment, self.environment.fog
-        if fog is None:
-            return PassFog()
-        horizon = Color.from_linear(
-            *(channel * environment.sky_intensity for channel in SKY_HORIZON)
-        )
-        color = fog.color or environment.background or horizon
-        return PassFog(fog.mode, color, fog.density, fog.start, fog.end)
+        return self.sky.fog
 
 
 class LightBuffers:
@@ -69,8 +60,8 @@ class LightBuffers:
     Clusters are in world space, so views share them, and they last until a lamp moves.
     """
 
-    def __init__(self, device: GpuDevice, report: Diagnostics) -> None:
-        self._device, self._report = device, report
+    def __init__(self, device: GpuDevice, report: Diagnostics, sky: SkyRenderer) -> None:
+        self._device, self._report, self._sky = device, report, sky
         self._heap = Heap(device, TEXEL_BYTES)
         self._heap.bind_buffer_texture(UNITS["fl_lights"], RGBA32I)
         self._environment_block = UniformBuffer(device, *BLOCKS["fl_Environment"])
@@ -79,26 +70,25 @@ class LightBuffers:
         self._table_texels = self._list_texels = (0, 0)
         self._shown = np.zeros(0, np.int32)
         self._sun: LightInstance | None = None
+        """The first directional light that is an entity, or else the stand-in."""
+        self._own_sun_shines = False
         self._counts, self._grids, self._shadow_light = b"", b"", 0
-        self._uploaded: object = None
+        self._sky_inputs: object = None
+        self._sky_light: SkyLight
         self._overflow: list[Diagnostic] = []
 
     def gather(self, world: World, view: View, origin: Vec3) -> ViewLighting:
         """Return a view's lights, and make them those that shaders read."""
         if self._table is None or self._table.world is not world:
             self.close()
-            self._table = LightTable(world)
+            self._table, self._sky_inputs = LightTable(world), None
         self._update(table := self._table, origin)
+        self._update_sky(table, origin)
         in_view = np.frombuffer(cull_lights(table.records, view.view_projection, origin), np.int32)
         if self._overflow:
             in_view = in_view[in_view < self._max_lights]
-        lighting = ViewLighting(
-            LightList(table, in_view), LightList(table, self._shown), world.environment
-        )
-        if (uploaded := (world.environment, self._sun)) != self._uploaded:
-            self._uploaded = uploaded
-            self._environment_block.replace(_pack_environment(lighting, self._sun))
-        return lighting
+        shown = LightList(table, self._shown)
+        return ViewLighting(LightList(table, in_view), shown, self._sky_light)
 
     def set_shadow_maps(self, maps: Mapping[int, tuple[int, int]]) -> None:
         """Tell shaders each slot's first shadow map and count. `vertex` shading takes the first."""
@@ -138,8 +128,30 @@ class LightBuffers:
             self._upload_lists(records)
             self._report_overflow(table)
         self._upload_block(table)
-        first = table.light(int(self._shown[0])) if len(self._shown) else None
-        self._sun = first if first and not first.is_lamp else None
+        shown = LightList(table, self._shown)
+        suns = list(shown.part(0, shown.directional_count))
+        own = [sun for sun in suns if sun.row != ROOT]
+        self._sun = next(iter(own or suns), None)
+        self._own_sun_shines = any(sun.component.intensity for sun in own)
+
+    def _update_sky(self, table: LightTable, origin: Vec3) -> None:
+        """Have the sky follow the sun, and the suns follow the sky."""
+        environment, panorama = table.world.environment, self._sky.light
+        lights = table.world.table(LightComponent).rows
+        inputs = environment, panorama, bool(lights), self._own_sun_shines
+        if (inputs, self._sun) == self._sky_inputs:
+            return
+        if table.set_stand_in(stand_in_sun(*inputs)):
+            self._update(table, origin)
+        sun = self._sun
+        # The table's own copy is tinted already.
+        light = sun and lights.get(sun.row, sun.component)
+        self._sky_light = sky = sky_light(environment, panorama, light, sun and sun.direction)
+        tint = sky.transmittance
+        if table.set_tint((sun.row, tint) if sun and tint is not None else None):
+            self._update(table, origin)
+        self._environment_block.replace(sky.block)
+        self._sky_inputs = inputs, self._sun
 
     def _upload_lists(self, records: NDArray[np.void]) -> None:
         types, directional = records["type"], TYPES["directional"]
@@ -158,7 +170,7 @@ class LightBuffers:
     def _upload_block(self, table: LightTable) -> None:
         slots = [self._shadow_light, *self._shown[:MAX_FEW_LIGHTS].tolist()]
         lights = table.records.take(slots, mode="clip").tobytes()
-        head = self._counts + struct.pack("=i8x", table.default_sun is not None)
+        head = self._counts + struct.pack("=i8x", table.stand_in is not None and len(table) == 1)
         block = head + lights.ljust((1 + MAX_FEW_LIGHTS) * table.records.itemsize, b"\0")
         self._lights_block.replace((block + self._grids).ljust(BLOCKS["fl_Lights"][1], b"\0"))
 
@@ -173,15 +185,3 @@ class LightBuffers:
                         "and those added after them give no light"
                     )
                     self._report.error(NOWHERE, "limit", message, fix="use fewer lights")
-
-
-def _pack_environment(lighting: ViewLighting, sun: LightInstance | None) -> bytes:
-    """Return the fl_Environment block."""
-    environment, (fog_color, fog) = lighting.environment, fog_vectors(lighting.fog)
-    direction, color = (sun.direction, sun.component.color.linear()) if sun else (Vec3(), (0,) * 3)
-    return floats(
-        *lighting.ambient[:3], environment.ambient is None,
-        *fog_color, *fog,
-        *direction, environment.sky_intensity,
-        *(channel * (sun.component.intensity if sun else 0) for channel in color[:3]), 0,
-    )  # fmt: skip

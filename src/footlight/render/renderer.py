@@ -54,7 +54,7 @@ class Renderer:
         self.passes = self.geometry.passes
         self.fullscreen = FullscreenPass(device, self.passes.programs)
         self.sky = SkyRenderer(self.passes, self.fullscreen)
-        self.lights = LightBuffers(device, library.report)
+        self.lights = LightBuffers(device, library.report, self.sky)
         self.shadows = ShadowRenderer(device, self.lights)
         assets = AssetHandles(library)
         shaders = PassShaders(assets, self.passes.programs, self.passes.textures)

@@ -1,22 +1,24 @@
-"""Draws the sky, and prefilters a panorama by roughness for image-based lighting."""
+"""Loads a scene's panorama, and draws the sky."""
+
+from functools import partial
 
 import numpy as np
 
 from footlight.assets.dependency_cache import CacheHandle
 from footlight.assets.image import Image
 from footlight.core.matrices import perspective
-from footlight.core.render_state import RenderState, Sampler
-from footlight.gpu.textures import GpuTexture, LayeredTarget
+from footlight.core.render_state import CLAMPED, RenderState, Sampler
+from footlight.gpu.textures import GpuTexture
 from footlight.render.fullscreen import FullscreenPass
+from footlight.render.panorama import PanoramaLight, Pixels, prefilter
 from footlight.render.passes import PassCache
-from footlight.render.sources import SKY_LAYERS, UNITS
-from footlight.render.streaming import NotReady
+from footlight.render.sources import UNITS
+from footlight.render.streaming import STEP_BYTES, NotReady, Steps
 from footlight.scene.components import Environment
 from footlight.scene.view import View
 
 PANORAMA_SAMPLER = Sampler(wrap=("repeat", "clamp", "clamp"))
 SKYBOX_STATE = RenderState(depth_write=False, cull="none")
-PREFILTERED_SIZE = (256, 128, SKY_LAYERS)
 
 
 class SkyRenderer:
@@ -25,12 +27,13 @@ class SkyRenderer:
         self._source: str | Image | None = None
         self._handle: CacheHandle[Image | None] | None = None
         self._image: Image | None = None
-        self._layers: LayeredTarget | None = None
         self._wait: NotReady | None = None
         self.panorama: GpuTexture | None = None
+        self.light: PanoramaLight | None = None
+        """The panorama's."""
 
     def update(self, environment: Environment) -> None:
-        """Load and prefilter the panorama if it changed. May leave another framebuffer bound.
+        """Load and prefilter the panorama if it changed.
 
         While streaming, the old sky stays until the new one is ready.
         """
@@ -54,24 +57,15 @@ class SkyRenderer:
         image = self._handle.value if self._handle else source
         if image is self._image or isinstance(image, str):
             return
-        upload, from_file = self._passes.textures.upload, self._handle is not None
-        self.panorama = upload(image, srgb=True, from_file=from_file) if image else None
+        if image is None:
+            self.panorama = self.light = None
+        else:
+            from_file = self._handle is not None
+            panorama = self._passes.textures.upload(image, srgb=True, from_file=from_file)
+            lighting = prefiltered(self._passes, image, from_file=from_file)
+            self.panorama, (atlas, self.light) = panorama, lighting
+            atlas.keep_bound(UNITS["fl_sky"], CLAMPED)
         self._image = image
-        if self.panorama is not None:
-            self._layers = self._layers or LayeredTarget(
-                self._passes.device, PREFILTERED_SIZE, "RGBA16F"
-            )
-            for layer in range(SKY_LAYERS):
-                self._layers.begin(layer)
-                roughness = layer / (SKY_LAYERS - 1)
-                self._fullscreen.draw(
-                    "prefilter",
-                    self.panorama,
-                    sampler=PANORAMA_SAMPLER,
-                    panorama=True,
-                    roughness=roughness,
-                )
-            self._layers.texture.keep_bound(UNITS["fl_sky"], PANORAMA_SAMPLER)
 
     def draw(self, view: View, linear: bool) -> None:
         lens = view.projection
@@ -92,3 +86,26 @@ class SkyRenderer:
             to_world=to_world,
             linear=linear,
         )
+
+
+def prefiltered(
+    passes: PassCache, image: Image, *, from_file: bool
+) -> tuple[GpuTexture, PanoramaLight]:
+    """Return a panorama's atlas and light. One `from_file` may take several frames."""
+
+    def allocate(pixels: Pixels) -> GpuTexture:
+        return GpuTexture(passes.device, "2d", (pixels.shape[1], len(pixels), 1), "RGBA16F")
+
+    def steps() -> Steps[tuple[GpuTexture, PanoramaLight]]:
+        pixels, light = yield partial(prefilter, image)
+        atlas, count = allocate(pixels), max(STEP_BYTES // pixels[0].nbytes, 1)
+        for top in range(0, len(pixels), count):
+            yield None
+            atlas.write(0, 0, top, pixels[top : top + count])
+        return atlas, light
+
+    if made := passes.streaming.upload((image, "prefiltered"), steps if from_file else None):
+        return made
+    pixels, light = prefilter(image)
+    (atlas := allocate(pixels)).write(0, 0, 0, pixels)
+    return atlas, light

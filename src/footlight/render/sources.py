@@ -13,17 +13,15 @@ MAX_FEW_LIGHTS = 16
 MAX_CLUSTER_GRIDS = 12
 MAX_CASCADES = 4
 MAX_SHADOW_MAPS = MAX_CASCADES + 24
-SKY_LAYERS = 6
-SKY_HORIZON = (0.56, 0.66, 0.79)
-SKY_AMBIENT = (0.42, 0.44, 0.48)
-"""The sky's light as one sRGB colour, for programs that take a single ambient colour."""
+SKY_LEVELS, SKY_FINE_LEVELS, SKY_TILE_WIDTH = 8, 2, 256
+"""A panorama's blurred copies: the fine ones have this width, and the rougher ones half of it."""
 LIGHT_TEXELS = 6
 LIGHT_BYTES = 16 * LIGHT_TEXELS
 GRID_BYTES = 48
 MAX_PEELED_SAMPLES = 16
 BLOCKS = {
     "View": (0, 176),
-    "fl_Environment": (1, 80),
+    "fl_Environment": (1, 176),
     "fl_Lights": (5, 32 + LIGHT_BYTES * (1 + MAX_FEW_LIGHTS) + GRID_BYTES * MAX_CLUSTER_GRIDS),
     "fl_Tables": (7, 48),
     "fl_Peeling": (11, 32 + 16 * MAX_PEELED_SAMPLES),
@@ -50,11 +48,9 @@ CONSTANTS = {
     "LIGHT_TEXELS": LIGHT_TEXELS,
     "MAX_CASCADES": MAX_CASCADES,
     "MAX_SHADOW_MAPS": MAX_SHADOW_MAPS,
-    "SKY_LAYERS": SKY_LAYERS,
-    "SKY_HORIZON": f"vec3{SKY_HORIZON}",
-    "SKY_ZENITH": "vec3(0.1, 0.26, 0.64)",
-    "SKY_MEAN": "vec3(0.33, 0.39, 0.5)",
-    "SKY_GROUND": "vec3(0.17, 0.19, 0.23)",
+    "SKY_LEVELS": SKY_LEVELS,
+    "SKY_FINE_LEVELS": SKY_FINE_LEVELS,
+    "SKY_TILE_WIDTH": SKY_TILE_WIDTH,
 }
 INSTANCE_INPUTS = "\n".join(
     f"layout(location = {FIRST_INSTANCE_LOCATION + offset}) in {declaration};"
@@ -67,7 +63,8 @@ INSTANCE_MATRIX = "transpose(mat4(fl_row0, fl_row1, fl_row2, vec4(0.0, 0.0, 0.0,
 
 @cache
 def read_glsl(name: str) -> str:
-    return next(Path(__file__).parent.glob(f"**/glsl/{name}")).read_text("utf-8")
+    text = next(Path(__file__).parent.glob(f"**/glsl/{name}")).read_text("utf-8")
+    return re.sub(r'(?m)^#include "(.+)"$', lambda found: read_glsl(found[1]), text)
 
 
 def header(defines: Mapping[str, object]) -> str:

@@ -8,4 +8,10 @@ layout(std140) uniform fl_Environment {
     vec3 fl_sun_direction;  // of the first directional light's travel
     float fl_sky_intensity;
     vec3 fl_sun_color;      // linear, times intensity; black without such a light
+    float fl_starlight;
+    // The built-in sky's colours, times its intensity; see render/daylight.py.
+    vec3 fl_sky_zenith, fl_sky_horizon, fl_sky_glow, fl_sky_mean, fl_sky_ground;
+    float fl_panorama_scale;  // from fl_sky's values to radiance
+    vec2 fl_panorama_size;    // of fl_sky's sharp tile
+    vec2 fl_sun_azimuth;      // x and z of the level unit vector toward the sun
 };

@@ -7,5 +7,5 @@ vec3 fl_indirect_diffuse(Fragment f) {
 
 // Its mean over a GGX lobe about the direction R.
 vec3 fl_indirect_specular(Fragment f, vec3 R, float roughness) {
-    return mix(to_linear(fl_ambient), fl_sky_radiance(R, roughness), fl_sky_lighting);
+    return mix(to_linear(fl_ambient), fl_sky_reflection(R, roughness), fl_sky_lighting);
 }

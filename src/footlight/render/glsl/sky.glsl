@@ -1,30 +1,65 @@
-// Image-based lighting: the sky's radiance in a direction, prefiltered for a roughness.
+// Image-based lighting. No sun is in it: that is a directional light, a panorama's too.
+//
+// fl_sky_radiance is the light from a direction, prefiltered for a roughness. fl_sky_irradiance is
+// the cosine-weighted mean of that light around a normal. fl_sky_reflection is what a mirror shows.
 
 #ifdef PANORAMA
-uniform sampler2DArray fl_sky;  // rising roughness; the last layer is for diffuse light
+uniform sampler2D fl_sky;  // the atlas of render/panorama.py
 
 vec2 fl_equirectangular_uv(vec3 direction) {
-    return vec2(atan(direction.x, -direction.z) / (2.0 * PI) + 0.5, acos(clamp(direction.y, -1.0, 1.0)) / PI);
+    float azimuth = direction.xz == vec2(0.0) ? 0.0 : atan(direction.x, -direction.z);
+    return vec2(azimuth / (2.0 * PI) + 0.5, acos(clamp(direction.y, -1.0, 1.0)) / PI);
+}
+
+// Level 0 is sharp, and roughness rises evenly to 1 at SKY_LEVELS.
+vec3 fl_sky_level(vec2 uv, float level) {
+    const vec2 TILE = vec2(SKY_TILE_WIDTH, SKY_TILE_WIDTH / 2);
+    vec2 size = level <= float(SKY_FINE_LEVELS) ? TILE : TILE / 2.0;
+    vec2 texel = level == 0.0 ? vec2(TILE.x + 2.0, 0.0) + uv * fl_panorama_size
+                              : vec2(0.0, (level - 1.0) * (TILE.y + 2.0)) + uv * size;
+    return textureLod(fl_sky, (texel + 1.0) / vec2(textureSize(fl_sky, 0)), 0.0).rgb * fl_panorama_scale;
 }
 
 vec3 fl_sky_radiance(vec3 direction, float roughness) {
     vec2 uv = fl_equirectangular_uv(direction);
-    float layer = roughness * float(SKY_LAYERS - 1);
-    vec3 sharper = textureLod(fl_sky, vec3(uv, floor(layer)), 0.0).rgb;
-    vec3 softer = textureLod(fl_sky, vec3(uv, floor(layer) + 1.0), 0.0).rgb;
-    return mix(sharper, softer, fract(layer)) * fl_sky_intensity;
+    float place = roughness * float(SKY_LEVELS), level = min(floor(place), float(SKY_LEVELS - 1));
+    // A lobe's width goes with the square of its roughness.
+    float share = (place * place - level * level) / (2.0 * level + 1.0);
+    return mix(fl_sky_level(uv, level), fl_sky_level(uv, level + 1.0), share);
 }
+
+vec3 fl_sky_irradiance(vec3 normal) {
+    return fl_sky_level(fl_equirectangular_uv(normal), float(SKY_LEVELS));
+}
+
+vec3 fl_sky_reflection(vec3 direction, float roughness) { return fl_sky_radiance(direction, roughness); }
 #else
+// The built-in sky lights a scene less blue than it looks, as if it had some cloud: with one colour
+// from above, one from below, and a lobe on the side of a low sun.
+const float fl_GLOW_LIGHT = 0.2;
+
+vec3 fl_sky_irradiance(vec3 normal) {
+    float cosine = dot(normal.xz, fl_sun_azimuth);
+    float lobe = 5.0 / 16.0 + cosine / 3.0 + cosine * cosine / 16.0;
+    return mix(fl_sky_ground, fl_sky_mean, normal.y * 0.5 + 0.5) + fl_sky_glow * (fl_GLOW_LIGHT * lobe);
+}
+
 vec3 fl_sky_radiance(vec3 direction, float roughness) {
-    float blur = roughness * roughness;
-    vec3 above = mix(SKY_HORIZON, SKY_ZENITH, sqrt(clamp(direction.y, 0.0, 1.0)));
-    above = mix(above, SKY_MEAN, blur);
-    vec3 below = mix(SKY_HORIZON, SKY_GROUND, mix(1.0 - exp(min(direction.y, 0.0) * 2.5), 1.0, blur));
-    return mix(below, above, smoothstep(-0.01 - blur, 0.01 + blur, direction.y)) * fl_sky_intensity;
+    float side = dot(direction.xz, fl_sun_azimuth) * 0.5 + 0.5;
+    vec3 sharp = (direction.y > 0.0 ? fl_sky_mean : fl_sky_ground) + fl_sky_glow * (fl_GLOW_LIGHT * side * side);
+    return mix(sharp, fl_sky_irradiance(direction), roughness * roughness);
+}
+
+vec3 fl_sky_reflection(vec3 direction, float roughness) {
+    float blur = roughness * roughness, height = clamp(direction.y, 0.0, 1.0);
+    vec3 above = mix(mix(fl_sky_horizon, fl_sky_zenith, sqrt(height)), fl_sky_mean, blur);
+    vec3 below = mix(fl_sky_horizon, fl_sky_ground, mix(1.0 - exp(min(direction.y, 0.0) * 2.5), 1.0, blur));
+    vec3 color = mix(below, above, smoothstep(-0.01 - blur, 0.01 + blur, direction.y));
+    // The glow is reddest at the horizon, where the air has scattered the most blue away.
+    float side = dot(direction.xz, fl_sun_azimuth) * 0.5 + 0.5, rise = max(direction.y, -3.0 * direction.y);
+    side *= side;
+    vec3 glow = fl_sky_glow * side * side * exp(-rise * vec3(7.0, 4.5, 2.0));
+    glow -= color * min(fl_sky_glow.r, 0.8) * side * exp(-rise * 9.0) * vec3(0.2, 0.55, 1.0);
+    return color + mix(glow, fl_sky_glow * (fl_GLOW_LIGHT * side), blur);
 }
 #endif
-
-// The cosine-weighted mean of the sky's radiance around a normal.
-vec3 fl_sky_irradiance(vec3 normal) {
-    return fl_sky_radiance(normal, 1.0);
-}
