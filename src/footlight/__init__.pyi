@@ -397,7 +397,7 @@ class Scene:
         """
     @property
     def background(self) -> Color | None:
-        """None shows the sky."""
+        """None shows the sky. An alpha below 1 leaves it clear in pictures that are read back."""
     @background.setter
     def background(self, value: ColorLike | None) -> None: ...
     @property
@@ -407,7 +407,7 @@ class Scene:
     def ambient(self, value: ColorLike | None) -> None: ...
     @property
     def sky(self) -> str | Image | None:
-        """A panorama, such as an .hdr file. None is the built-in sky."""
+        """A panorama, such as an .hdr file. None is the built-in sky, which follows the sun."""
     @sky.setter
     def sky(self, value: PathLike | Image | None) -> None: ...
     sky_intensity: float
@@ -1588,6 +1588,7 @@ class _CameraKeywords(Object):
     target: InitVar[Numbers | None] = ...
     pipeline: InitVar[PathLike | Pipeline | None] = ...
     effects: InitVar[Sequence[PathLike | Pipeline | None]] = ...
+    tone_map: InitVar[Literal["default", "agx", "none"]] = ...
     max_samples: InitVar[int] = ...
     lod_error: InitVar[float] = ...
     active: InitVar[bool] = ...
@@ -1621,6 +1622,8 @@ class _CameraMembers:
     """The render pipeline that draws the scene."""
     effects: _Attribute[tuple[str | Pipeline, ...], Sequence[PathLike | Pipeline | None]]
     """Post-processing pipelines, such as `bloom`, in order."""
+    tone_map: Literal["default", "agx", "none"]
+    """The curve that fits a linear pipeline's light to the display; `none` only clips it."""
     max_samples: int
     """Caps the multisampling that its pipeline and effects ask for; 0 turns it off."""
     lod_error: float
@@ -1692,6 +1695,7 @@ class Camera(_CameraMembers, _CameraKeywords):
         target: Numbers | None = None,
         pipeline: PathLike | Pipeline | None = "forward",
         effects: Sequence[PathLike | Pipeline | None] = (),
+        tone_map: Literal["default", "agx", "none"] = "default",
         max_samples: int = 64,
         lod_error: float = 1,
         active: bool = True,

@@ -51,7 +51,8 @@ def render_frames(job: RenderJob, frames: Sequence[int], listener: Listener) -> 
             engine.step(frame - steps)
             steps, turn = frame, job.frames.index(frame) / len(job.frames)
             pixels = engine.render(*size, turntable.view(turn) if turntable else None)
-            Image.fromarray(pixels).convert("RGB").save(png := io.BytesIO(), "PNG")
+            mode = "RGB" if pixels[..., 3].min() == 255 else "RGBA"
+            Image.fromarray(pixels).convert(mode).save(png := io.BytesIO(), "PNG")
             yield png.getvalue()
 
 

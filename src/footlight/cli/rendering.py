@@ -148,7 +148,13 @@ def _animation(pictures: Iterator[bytes], frames: range, kind: str) -> bytes:
     return _encoded([first, *pictures], kind, save_all=True, duration=durations, loop=0)
 
 
+def _on_black(picture: Image.Image) -> Image.Image:
+    if picture.mode != "RGBA":
+        return picture
+    return Image.alpha_composite(Image.new("RGBA", picture.size, "black"), picture).convert("RGB")
+
+
 def _encoded(pictures: Iterable[bytes], kind: str, **options: Any) -> bytes:
-    first, *others = (Image.open(io.BytesIO(png)) for png in pictures)
+    first, *others = (_on_black(Image.open(io.BytesIO(png))) for png in pictures)
     first.save(data := io.BytesIO(), kind, append_images=others, quality=90, **options)
     return data.getvalue()

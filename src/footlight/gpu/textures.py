@@ -100,9 +100,9 @@ class GpuTexture:
         gl.FramebufferTexture2D(G.FRAMEBUFFER, G.COLOR_ATTACHMENT0, self._target, self.name, 0)
         gl.Viewport(0, 0, *self.size[:2])
 
-    def read_as_opaque(self) -> None:
+    def read_as_opaque(self, opaque: bool = True) -> None:
         self._bind_unit()
-        self._device.gl.TexParameteri(self._target, G.SWIZZLE_ALPHA, 1)
+        self._device.gl.TexParameteri(self._target, G.SWIZZLE_ALPHA, 1 if opaque else G.ALPHA)
 
     def binding(self, unit: int, sampler: Sampler) -> bytes:
         """Return what the walker needs in order to bind it."""

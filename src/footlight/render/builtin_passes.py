@@ -11,16 +11,18 @@ from footlight.assets.pipeline import COLOR, NORMAL, OUTPUT, DrawOverlays, Targe
 from footlight.core.render_state import ALPHA
 from footlight.core.vectors import Color
 from footlight.gpu.textures import Framebuffer
+from footlight.render.clear_background import OVER
 from footlight.render.frame import Frame
 from footlight.render.fullscreen import FULLSCREEN_STATE
 from footlight.render.graph import RenderPass
 from footlight.render.selection import PassSelection
+from footlight.render.sources import TONE_CURVES
 from footlight.render.statistics import Statistics
 from footlight.render.steps import draw_overlays
 from footlight.render.targets import DISPLAY
 
 NORMAL_TARGET = Target(("RGBA32F",), depth=False)
-_BLENDED = replace(FULLSCREEN_STATE, blend=ALPHA)
+_BLENDED = replace(FULLSCREEN_STATE, blend=ALPHA, alpha_blend=OVER)
 _REMAINING = DrawOverlays("")
 
 
@@ -69,7 +71,13 @@ def _tone_map(frame: Frame) -> None:
     frame.picture = frame.pool.get("", "mapped", DISPLAY, frame.camera.size)
     frame.picture.bind()
     frame.features = frame.features._replace(linear=False)
-    frame.services.fullscreen.draw("tone_map", source, exposure=frame.world.environment.exposure)
+    frame.services.fullscreen.draw(
+        "tone_map",
+        source,
+        exposure=frame.world.environment.exposure,
+        curve=TONE_CURVES[frame.camera.camera.tone_map],
+        clear_background=frame.features.clear_background,
+    )
 
 
 @dataclass

@@ -81,6 +81,7 @@ class Frame:
             panorama=services.sky.panorama is not None,
             fog=world.environment.fog is not None,
             few_lights=lighting.few,
+            clear_background=world.environment.has_clear_background,
         )
         self.layers = self.caster_layers = camera.camera.layers
         self.targets: dict[str, Framebuffer] = {}

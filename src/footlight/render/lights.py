@@ -1,7 +1,7 @@
 """The lights, ambient light and fog of a view, and the buffers that generated programs read."""
 
 import struct
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +15,7 @@ from footlight.gpu.buffers import Heap, UniformBuffer
 from footlight.gpu.device import GpuDevice
 from footlight.gpu.gl import RGBA32I
 from footlight.render.light_table import TYPES, LightInstance, LightList, LightTable
-from footlight.render.sky import SkyRenderer
+from footlight.render.panorama import PanoramaLight
 from footlight.render.sky_light import SkyLight, sky_light, stand_in_sun
 from footlight.render.sources import (
     BLOCKS,
@@ -60,8 +60,10 @@ class LightBuffers:
     Clusters are in world space, so views share them, and they last until a lamp moves.
     """
 
-    def __init__(self, device: GpuDevice, report: Diagnostics, sky: SkyRenderer) -> None:
-        self._device, self._report, self._sky = device, report, sky
+    def __init__(
+        self, device: GpuDevice, report: Diagnostics, panorama: Callable[[], PanoramaLight | None]
+    ) -> None:
+        self._device, self._report, self._panorama = device, report, panorama
         self._heap = Heap(device, TEXEL_BYTES)
         self._heap.bind_buffer_texture(UNITS["fl_lights"], RGBA32I)
         self._environment_block = UniformBuffer(device, *BLOCKS["fl_Environment"])
@@ -73,6 +75,7 @@ class LightBuffers:
         """The first directional light that is an entity, or else the stand-in."""
         self._own_sun_shines = False
         self._counts, self._grids, self._shadow_light = b"", b"", 0
+        self._stand_in_inputs: object = None
         self._sky_inputs: object = None
         self._sky_light: SkyLight
         self._overflow: list[Diagnostic] = []
@@ -81,8 +84,13 @@ class LightBuffers:
         """Return a view's lights, and make them those that shaders read."""
         if self._table is None or self._table.world is not world:
             self.close()
-            self._table, self._sky_inputs = LightTable(world), None
-        self._update(table := self._table, origin)
+            self._table = LightTable(world)
+            self._stand_in_inputs = self._sky_inputs = None
+        self._update_stand_in(table := self._table)
+        shone = self._own_sun_shines
+        self._update(table, origin)
+        if shone != self._own_sun_shines and self._update_stand_in(table):
+            self._update(table, origin)
         self._update_sky(table, origin)
         in_view = np.frombuffer(cull_lights(table.records, view.view_projection, origin), np.int32)
         if self._overflow:
@@ -134,24 +142,30 @@ class LightBuffers:
         self._sun = next(iter(own or suns), None)
         self._own_sun_shines = any(sun.component.intensity for sun in own)
 
+    def _update_stand_in(self, table: LightTable) -> bool:
+        """Give the table the stand-in sun that it now needs, and return whether that changed."""
+        world = table.world
+        has_lights = bool(world.table(LightComponent).rows)
+        inputs = world.environment, self._panorama(), has_lights, self._own_sun_shines
+        if inputs == self._stand_in_inputs:
+            return False
+        self._stand_in_inputs = inputs
+        return table.set_stand_in(stand_in_sun(*inputs))
+
     def _update_sky(self, table: LightTable, origin: Vec3) -> None:
-        """Have the sky follow the sun, and the suns follow the sky."""
-        environment, panorama = table.world.environment, self._sky.light
-        lights = table.world.table(LightComponent).rows
-        inputs = environment, panorama, bool(lights), self._own_sun_shines
-        if (inputs, self._sun) == self._sky_inputs:
+        """Have the sky follow the sun, and a low sun's light follow the sky."""
+        environment, panorama = table.world.environment, self._panorama()
+        if (environment, panorama, self._sun) == self._sky_inputs:
             return
-        if table.set_stand_in(stand_in_sun(*inputs)):
-            self._update(table, origin)
         sun = self._sun
         # The table's own copy is tinted already.
-        light = sun and lights.get(sun.row, sun.component)
+        light = sun and table.world.table(LightComponent).rows.get(sun.row, sun.component)
         self._sky_light = sky = sky_light(environment, panorama, light, sun and sun.direction)
         tint = sky.transmittance
         if table.set_tint((sun.row, tint) if sun and tint is not None else None):
             self._update(table, origin)
         self._environment_block.replace(sky.block)
-        self._sky_inputs = inputs, self._sun
+        self._sky_inputs = environment, panorama, self._sun
 
     def _upload_lists(self, records: NDArray[np.void]) -> None:
         types, directional = records["type"], TYPES["directional"]

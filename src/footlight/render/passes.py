@@ -17,6 +17,7 @@ from footlight.gpu.device import GpuDevice
 from footlight.gpu.shaders import GpuProgram
 from footlight.gpu.textures import GpuTexture
 from footlight.render import hooks, surfaces
+from footlight.render.clear_background import keeping_coverage
 from footlight.render.draw_context import UniformProvider
 from footlight.render.legacy import rewriting
 from footlight.render.pass_values import PassValues
@@ -224,7 +225,9 @@ class GpuPass:
         bindings = b"".join(
             image.binding(unit, texture.sampler) for unit, (image, (texture, _)) in pairs
         )
-        return self.shader, self.material_pass.state, bindings, self._calls
+        state = self.material_pass.state
+        state = keeping_coverage(state) if self.key.features.clear_background else state
+        return self.shader, state, bindings, self._calls
 
     def _set_sampler_units(self) -> None:
         self.shader.use()

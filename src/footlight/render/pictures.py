@@ -20,7 +20,7 @@ from footlight.scene.screens import Screens, render_textures, sources_first
 from footlight.scene.view import View
 
 _PICTURE = Target(depth=False)
-_BLACK = 0.0, 0.0, 0.0, 1.0
+_BLACK, _CLEAR = (0.0, 0.0, 0.0, 1.0), (0.0, 0.0, 0.0, 0.0)
 _WHOLE, _MIRRORED = (0, 0, 1, 1), (1, 0, -1, 1)
 
 
@@ -53,7 +53,7 @@ class PictureRenderer:
         reads = {name: self._read_by(own) if len(views) > 1 else () for name, own in views.items()}
         for name in sources_first(reads):
             self._compose(views[name], self._outputs.picture(outputs[name]))
-            self._outputs.publish(name, self._world.environment.exposure)
+            self._outputs.publish(name)
 
     def draw_window(self, views: list[View], *, alone: bool, interface: bool) -> Framebuffer:
         """Return the window's picture. A view drawn `alone` gets every camera's overlays."""
@@ -90,7 +90,8 @@ class PictureRenderer:
     ) -> set[str]:
         """Draw views into a picture; return the contexts of `window` overlays that they drew."""
         picture.bind()
-        picture.clear((0,), _BLACK, None, None)
+        clear = self._world.environment.has_clear_background
+        picture.clear((0,), _CLEAR if clear else _BLACK, None, None)
         contexts: set[str] = set()
         for view in views:
             own = self._take_overlays(view)
@@ -109,12 +110,13 @@ class PictureRenderer:
     ) -> Frame:
         """Draw a view, after the mirrors as it sees them."""
         world = self._world
+        self._outputs.set_viewer(view.camera.tone_map, world.environment.exposure)
         for row in self._mirrors:
             reflected = mirror_view(world, row, view) if world.store.shown(row) else None
             if reflected is not None and (output := reflected.camera.output) is not None:
                 frame = self._views.draw(world, reflected, viewer=view.id)
                 self._paste(frame, self._outputs.picture(output))
-                self._outputs.publish(output.name, world.environment.exposure)
+                self._outputs.publish(output.name)
         return self._views.draw(world, view, overlays, last, in_window=in_window)
 
     def _paste(self, frame: Frame, picture: Framebuffer) -> None:

@@ -24,6 +24,7 @@ def likely_features(environment: Environment, lights: Sequence[LightComponent]) 
         lamp_shadows=lamps,
         panorama=environment.sky is not None,
         fog=environment.fog is not None,
+        clear_background=environment.has_clear_background,
         few_lights=len(lights) <= MAX_FEW_LIGHTS,
     )
 

@@ -7,6 +7,7 @@ from footlight.assets.render_texture import RenderTexture
 from footlight.gpu.device import GpuDevice
 from footlight.gpu.textures import Framebuffer, GpuTexture, keeping_target
 from footlight.render.fullscreen import FullscreenPass
+from footlight.render.sources import TONE_CURVES
 
 # By format: the picture as it is, decoded from sRGB, and with its tone mapping undone.
 _PLAIN, _DECODED, _SCENE_REFERRED = _FORMATS = "RGBA8", "SRGB8", "RGBA16F"
@@ -19,7 +20,7 @@ class RenderTextures:
         self._device, self._fullscreen = device, fullscreen
         self._pictures: dict[str, Framebuffer] = {}
         self._textures: WeakValueDictionary[tuple[str, str], GpuTexture] = WeakValueDictionary()
-        self._exposure = 1.0
+        self._viewer = "default", 1.0
 
     def texture(self, output: RenderTexture, srgb: bool, scene_referred: bool) -> GpuTexture:
         """Return the texture that follows an output's picture. It is black until there is one."""
@@ -39,12 +40,19 @@ class RenderTextures:
             picture = self._pictures[output.name] = Framebuffer(self._device, size, depth=False)
         return picture
 
-    def publish(self, name: str, exposure: float) -> None:
+    def publish(self, name: str) -> None:
         """Have materials read an output's picture as it is now."""
-        self._exposure = max(exposure, 1e-4)
         for format in _FORMATS:
             if (texture := self._textures.get((name, format))) is not None:
                 self._fill(texture, format, self._pictures[name])
+
+    def set_viewer(self, tone_map: str, exposure: float) -> None:
+        """Say what the next view does to light, which scene-referred textures undo."""
+        if (viewer := (tone_map, max(exposure, 1e-4))) != self._viewer:
+            self._viewer = viewer
+            for (name, format), texture in list(self._textures.items()):
+                if format == _SCENE_REFERRED and name in self._pictures:
+                    self._fill(texture, format, self._pictures[name])
 
     def keep_only(self, names: Container[str]) -> None:
         """Drop the other pictures. A texture that is still in use keeps its last contents."""
@@ -59,6 +67,11 @@ class RenderTextures:
         if texture.size[:2] != picture.size:
             texture.resize((*picture.size, 1), format)
         texture.bind_as_target()
-        exposure = self._exposure if format == _SCENE_REFERRED else 0.0
-        self._fullscreen.draw("render_texture", picture.colors[0], exposure=exposure)
+        tone_map, exposure = self._viewer
+        self._fullscreen.draw(
+            "render_texture",
+            picture.colors[0],
+            exposure=exposure if format == _SCENE_REFERRED else 0.0,
+            curve=TONE_CURVES[tone_map],
+        )
         texture.make_mipmaps()

@@ -15,6 +15,7 @@ from footlight.gpu.device import GpuDevice
 from footlight.gpu.textures import Framebuffer
 from footlight.render.asset_handles import AssetHandles
 from footlight.render.buffers import Buffers
+from footlight.render.clear_background import unpremultiplied
 from footlight.render.frame import Services
 from footlight.render.fullscreen import FullscreenPass
 from footlight.render.geometry import GeometryRenderer
@@ -54,7 +55,7 @@ class Renderer:
         self.passes = self.geometry.passes
         self.fullscreen = FullscreenPass(device, self.passes.programs)
         self.sky = SkyRenderer(self.passes, self.fullscreen)
-        self.lights = LightBuffers(device, library.report, self.sky)
+        self.lights = LightBuffers(device, library.report, lambda: self.sky.light)
         self.shadows = ShadowRenderer(device, self.lights)
         assets = AssetHandles(library)
         shaders = PassShaders(assets, self.passes.programs, self.passes.textures)
@@ -65,6 +66,7 @@ class Renderer:
         self._readback = Readback(self._services)
         self._screens: Screens | None = None
         self._window_views: list[View] = []
+        self._clear_background = False
         self._warnings: list[Diagnostic] = []
         self._checked: list[object] = []
 
@@ -100,6 +102,9 @@ class Renderer:
         """
         screens, pictures = self._begin(world, whole), arrange(world)
         self.sky.update(world.environment)
+        self._clear_background = clear = world.environment.has_clear_background
+        if clear and self.output is not None:  # Passes may read it again, and need its alpha.
+            self.output.colors[0].read_as_opaque(False)
         window = pictures.pop(None, None)
         if alone := isinstance(what, View):
             shot, size, views = what.id, what.size, [replace(what, corner=(0, 0))]
@@ -111,7 +116,9 @@ class Renderer:
         if pictures:
             composer.draw_textures({str(name): placed for name, placed in pictures.items()})
         picture = composer.draw_window(views, alone=alone, interface=interface)
-        if picture is not self.output:
+        if clear or picture is not self.output:
+            if self.output is not None:
+                self.output.colors[0].read_as_opaque(False)
             picture.colors[0].read_as_opaque()
         picture.resolve(0)
         self.output, self._window_views = picture, views
@@ -136,10 +143,12 @@ class Renderer:
         self.device.finish()
 
     def read(self) -> NDArray[np.uint8]:
-        """Return the last picture, opaque, with the top row first."""
+        """Return the last picture, with the top row first."""
         assert self.output is not None, "nothing has been drawn"
         self.device.begin()
         pixels = self.output.read()
+        if self._clear_background:
+            return unpremultiplied(pixels)
         pixels[..., 3] = 255
         return pixels
 

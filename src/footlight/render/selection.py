@@ -37,6 +37,7 @@ class FrameFeatures(NamedTuple):
     few_lights: bool = False
     peeled: int = 0
     """For programs that take part in depth peeling: the target's number of samples."""
+    clear_background: bool = False
 
 
 class PassSelection(NamedTuple):

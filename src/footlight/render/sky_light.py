@@ -45,7 +45,7 @@ def stand_in_sun(
     if color is None:
         return None if has_lights else replace(_WEAK_SUN, direction=direction)
     intensity = max(color) * environment.sky_intensity
-    if not intensity or (has_lights and environment.ambient is not None):
+    if has_lights and (environment.ambient is not None or not intensity):
         return None
     hue = Color.from_linear(*(color / max(color)))
     return LightComponent("directional", hue, intensity, direction, shadows=not has_sun)

@@ -12,6 +12,7 @@ from footlight.assets.material import REFRACTION, TRANSLUCENT, MaterialAsset
 from footlight.assets.mesh import MeshData
 from footlight.core.matrices import Matrix, orthographic
 from footlight.core.vectors import BLACK
+from footlight.render.clear_background import WHERE_DRAWN, premultiplied
 from footlight.render.depth_peeling import draw_translucent
 from footlight.render.frame import Frame
 from footlight.render.geometry import FLIP
@@ -48,7 +49,9 @@ def unbind_buffers(frame: Frame, step: steps.UnbindBuffers) -> None:
 
 def clear(frame: Frame, step: steps.Clear) -> None:
     background = frame.world.environment.background or BLACK
-    color = step.color or (background.linear() if frame.features.linear else background)
+    color = step.color or premultiplied(
+        background.linear() if frame.features.linear else background
+    )
     target, buffers = frame.targets[frame.target], step.buffers
     # An overlay view's background is the picture below it.
     if frame.below is not None and frame.target == steps.OUTPUT:
@@ -129,6 +132,8 @@ def _pixel_projection(corner: tuple[int, int], size: tuple[int, int]) -> Matrix:
 def draw_sky(frame: Frame, step: steps.DrawSky) -> None:
     if frame.world.environment.background is None and frame.below is None:
         frame.services.sky.draw(frame.camera, frame.features.linear)
+    elif frame.features.clear_background:
+        frame.services.fullscreen.draw("opaque", None, state=WHERE_DRAWN)
 
 
 def set_input(frame: Frame, step: steps.SetInput) -> None:

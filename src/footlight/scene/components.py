@@ -42,6 +42,7 @@ from footlight.core.kinds import (
 )
 from footlight.core.vectors import WHITE, Color, Quat, Vec3, Vec4
 
+ToneMap = Literal["default", "agx", "none"]
 DEFAULT_LAYER = "default"
 WHOLE_VIEWPORT = Vec4(0.0, 0.0, 1.0, 1.0)
 _SHAPES = "cube", "sphere", "cylinder", "capsule", "plane", "quad"
@@ -227,6 +228,8 @@ class CameraComponent(Component):
     """The render pipeline that draws the scene."""
     effects: tuple[Annotated[str | Pipeline, Asset(Pipeline)], ...] = ()
     """Post-processing pipelines, such as `bloom`, in order."""
+    tone_map: ToneMap = "default"
+    """The curve that fits a linear pipeline's light to the display; `none` only clips it."""
     max_samples: Annotated[int, Range(0, 64)] = 64
     """Caps the multisampling that its pipeline and effects ask for; 0 turns it off."""
     lod_error: Annotated[float, Range(0)] = 1.0
@@ -358,11 +361,11 @@ class Environment(Record):
     """What surrounds the entities."""
 
     background: Color | None = None
-    """None shows the sky."""
+    """None shows the sky. An alpha below 1 leaves it clear in pictures that are read back."""
     ambient: Color | None = None
     """None lights the scene by the sky."""
     sky: Annotated[str | Image | None, Asset(Image)] = None
-    """A panorama, such as an .hdr file. None is the built-in sky."""
+    """A panorama, such as an .hdr file. None is the built-in sky, which follows the sun."""
     sky_intensity: Annotated[float, Range(0)] = 1.0
     """Multiplies the sky, and its light."""
     exposure: Annotated[float, Range(0)] = 1.0
@@ -373,3 +376,8 @@ class Environment(Record):
     """The acceleration of bodies, in units a second squared."""
     inputs: Mapping[str, tuple[float, ...]] = field(default_factory=dict, hash=False)
     """Values for all materials that read an input of that name and do not set it."""
+
+    @property
+    def has_clear_background(self) -> bool:
+        """Whether pictures keep an alpha channel."""
+        return self.background is not None and self.background.a < 1

@@ -51,5 +51,6 @@ def mirror_view(world: World, row: int, viewer: View) -> View | None:
         projection[1, 1:3] = 2 * distance / height, (y0 + y1) / height
     fov = min(np.degrees(2 * np.arctan(height / 2 / distance)), 179)
     lens = replace(camera, near=near, far=far, fov=fov, size=height if parallel else None)
+    lens = replace(lens, tone_map=viewer.camera.tone_map)
     size = camera.output.width, camera.output.height
     return View(eye, normal, matrix, projection, size, lens, id=world.ids[row], mirrored=x1 < x0)

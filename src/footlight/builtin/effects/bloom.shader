@@ -42,4 +42,4 @@ void main() { result = vec4(blurred() * 0.85, 0.0); }
 uniform sampler2D picture;
 uniform float bloom_strength;
 
-void main() { result = vec4(texture(picture, uv).rgb + texture(source, uv).rgb * bloom_strength, 1.0); }
+void main() { result = texture(picture, uv) + vec4(texture(source, uv).rgb * bloom_strength, 0.0); }

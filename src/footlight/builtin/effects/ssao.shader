@@ -61,8 +61,8 @@ void main() {
         vec2 measured = texelFetch(occlusion, clamp(centre + ivec2(i % 3, i / 3) - 1, ivec2(0), size - 1), 0).rg;
         sum += vec2(measured.r, 1.0) * max(1.0 - abs(measured.g - here) * 12.0, 0.0);
     }
-    vec3 color = texture(picture, uv).rgb;
+    vec4 color = texture(picture, uv);
     // Emissive pixels are not darkened.
     float lit = 1.0 - smoothstep(1.0, 2.0, max(color.r, max(color.g, color.b)));
-    result = vec4(color * exp(-2.5 * ssao_strength * lit * sum.x / sum.y), 1.0);
+    result = vec4(color.rgb * exp(-2.5 * ssao_strength * lit * sum.x / sum.y), color.a);
 }
