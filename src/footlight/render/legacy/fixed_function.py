@@ -42,7 +42,8 @@ def stages_function(stages: Sequence[TextureStage], texels: Iterable[str]) -> st
     """Return `fl_texture_stages`, given the GLSL that samples each stage's texture."""
     lines = [
         "#ifdef SCREEN\n#define STAGE_LIMIT vec4(vec3(1e3), 1.0)",
-        "#else\n#define STAGE_LIMIT vec4(1.0)\n#endif",
+        "#define STAGE_FLOOR vec4(vec3(-1e3), 0.0)",
+        "#else\n#define STAGE_LIMIT vec4(1.0)\n#define STAGE_FLOOR vec4(0.0)\n#endif",
         "vec4 fl_texture_stages(vec4 diffuse, vec3 specular) {",
         "vec4 current = diffuse, texel;",
     ]
@@ -53,7 +54,7 @@ def stages_function(stages: Sequence[TextureStage], texels: Iterable[str]) -> st
         )
         lines += (
             f"texel = {texel};",
-            f"current = clamp(vec4(({color}).rgb, ({alpha}).a), vec4(0.0), STAGE_LIMIT);",
+            f"current = clamp(vec4(({color}).rgb, ({alpha}).a), STAGE_FLOOR, STAGE_LIMIT);",
         )
     return "\n".join((*lines, "return current;", "}"))
 
