@@ -156,7 +156,7 @@ typedef struct {
     Ranges changed_vertices, changed_indices;
 } Buffers;
 
-static void write_entry(const BoxTree *tree, BatchEntry *entry, Buffers *buffers) {
+static void write_entry(const BoxTree *tree, Batch *batch, BatchEntry *entry, Buffers *buffers) {
     Drawing *drawing = tree->boxes[entry->box].drawing;
     Allocation *own = drawing->allocations + entry->piece;
     const Piece piece = drawing->current->pieces[entry->piece];
@@ -182,6 +182,7 @@ static void write_entry(const BoxTree *tree, BatchEntry *entry, Buffers *buffers
         uint32_t *out = buffers->indices + own->index_at, differs = 0;
         for (int32_t i = 0; i < piece.indices; i++) differs |= out[i] ^ (in[i] + first), out[i] = in[i] + first;
         for (int32_t i = piece.indices; i < room; i++) differs |= out[i], out[i] = 0;
+        batch->indices += piece.indices - own->indices, own->indices = piece.indices;
         if (differs) mark(&buffers->changed_indices, own->index_at, own->index_at + room);
     }
     own->moved = own->reshaped = entry->changed = false;
@@ -199,6 +200,7 @@ static void allocate(BoxTree *tree, Batch *batch, Buffers *buffers, bool fresh) 
     if (fresh || batch->index_end > buffers->index_capacity) batch->index_end = buffers->index_capacity;
     const uint64_t stamp = ++tree->stamp;
     int32_t cursor = 0;
+    batch->indices = 0;
     for (BatchEntry *entry = first; entry < end; entry++) {
         Allocation *own = tree->boxes[entry->box].drawing->allocations + entry->piece;
         if (!own->stamp || own->stamp != batch->stamp) {
@@ -207,7 +209,7 @@ static void allocate(BoxTree *tree, Batch *batch, Buffers *buffers, bool fresh) 
         }
         own->reshaped |= own->index_at != cursor;
         own->index_at = cursor, own->stamp = stamp, entry->changed = own->moved || own->reshaped;
-        cursor += own->index_room;
+        cursor += own->index_room, batch->indices += own->indices;
     }
     if (cursor < batch->index_end) {
         memset(buffers->indices + cursor, 0, (batch->index_end - cursor) * sizeof *buffers->indices);
@@ -225,7 +227,7 @@ static void write_batch(BoxTree *tree, int number, Buffers *buffers, bool fresh)
     } else {
         if (fresh || !batch->written || batch->vertex_end > buffers->vertex_capacity) allocate(tree, batch, buffers, fresh);
         for (int32_t i = batch->first_entry; i < batch->end_entry; i++)
-            if (tree->entries[i].changed) write_entry(tree, tree->entries + i, buffers);
+            if (tree->entries[i].changed) write_entry(tree, batch, tree->entries + i, buffers);
     }
 }
 
@@ -244,5 +246,6 @@ PyObject *tree_write(BoxTree *tree, PyObject *args) {
     write_batch(tree, number, &buffers, fresh);
     PyBuffer_Release(&vertices), PyBuffer_Release(&indices);
     if (PyErr_Occurred()) return NULL;
-    return Py_BuildValue("NN", range_list(&buffers.changed_vertices), range_list(&buffers.changed_indices));
+    return Py_BuildValue("NNL", range_list(&buffers.changed_vertices), range_list(&buffers.changed_indices),
+                         (long long)tree->batches[number].indices / 3);
 }

@@ -35,6 +35,7 @@ typedef struct {
     uint64_t stamp;
     long long texture;
     int32_t vertex_at, vertex_room, index_at, index_room, unit, entry;
+    int32_t indices; /* Those of its room that are in use. */
     bool moved, reshaped;
 } Allocation;
 
@@ -79,7 +80,7 @@ typedef struct {
 typedef struct {
     long long textures[MAX_UNITS]; /* Kept from frame to frame, so that its material is too. */
     int32_t area, texture_count, first_entry, end_entry, vertex_end, index_end;
-    int64_t vertex_room, index_room;
+    int64_t vertex_room, index_room, indices;
     uint32_t used; /* A bit for each unit. */
     bool single;   /* Whether it takes no second texture. */
     bool written;  /* Whether its entries have their places in its buffers. */

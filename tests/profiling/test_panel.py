@@ -4,10 +4,14 @@ import numpy as np
 import pytest
 
 import footlight as fl
+from footlight.app.banner import Banner
+from footlight.assets import system_fonts
+from footlight.core.diagnostics import Location
 from footlight.profiling import panel
 from footlight.profiling.canvas import Atlas
 from footlight.profiling.frames import FrameProfile
 from footlight.profiling.hotkey import Hotkey
+from footlight.profiling.overlay import ProfilerOverlay
 from footlight.profiling.painter import MARGIN, PanelPainter, panel_scale
 
 from support import write
@@ -55,6 +59,30 @@ def test_a_crowded_panel_fits_the_window(size):
     assert layout.quads[:, :2].min() >= 0
     assert np.all(corners <= np.round((panel.WIDTH * scale, layout.height * scale)))
     assert np.all(corners.max(axis=0) + MARGIN * scale <= size)
+
+
+def test_the_panel_keeps_below_the_error_banner():
+    with fl.Engine(on_diagnostic=None) as game:
+        game.scene.world.render.overlays[Banner] = banner = Banner(game.report)
+        game.report.error(Location("a.py", 1), "script", "it broke " * 30, fix="mend it")
+        game.scene.background, game.scene.profile.visible = (0, 0, 0), True
+        game.step()
+        covered = np.count_nonzero(game.render(640, 360)[:, 1, 0])
+        overlay = ProfilerOverlay(game.runtime)
+        picture, (_, top) = overlay.picture(game.renderer, (640, 360), banner.height)
+        assert 0 < covered < top and top + picture.size[1] <= 360
+
+
+@pytest.mark.parametrize("installed", [True, False])
+def test_an_accented_letter_is_not_drawn_as_a_box(installed, monkeypatch):
+    if not installed:
+        monkeypatch.setattr(system_fonts, "_font_with", lambda characters: None)
+
+    def pixels(text):
+        (atlas := Atlas(1)).place(text, 13)
+        return atlas.pixels
+
+    assert (pixels("é") != pixels("ü")).any()
 
 
 def press(hotkey, game, *keys):

@@ -158,3 +158,16 @@ def test_a_font_file_can_be_viewed(screen):
     screen.font("real.ttf")
     show(screen.game, screen.game.library.find("real.ttf"))
     assert (screen.picture(2)[..., 0] > 200).sum() > 300
+
+
+def test_statistics_count_only_the_triangles_that_show(screen):
+    screen.image("dot.png", np.full((2, 2, 3), 255))
+    pictures = [screen.add(fl.Picture("dot.png", width=9)) for _ in range(5)]
+    for change, shown in (lambda: None, 5), (pictures[0].destroy, 4):
+        change()
+        screen.picture()
+        assert screen.game.stats.triangles == 2 * shown
+    text = screen.add(fl.Text("abcdefgh"))
+    for text.text in "abcdefghijkl", "abcdefghij":
+        screen.picture()
+        assert screen.game.stats.triangles == 8 + 4 * len(text.text)  # With shadows.

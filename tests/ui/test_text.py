@@ -20,8 +20,9 @@ from uniseg.graphemecluster import grapheme_clusters
 from uniseg.linebreak import line_break_boundaries
 
 import footlight as fl
+from footlight.assets import system_fonts
 from footlight.assets.font import Font
-from footlight.ui import segmentation, system_fonts
+from footlight.ui import segmentation
 from footlight.ui.bidi import embedding_levels, visual_order
 from footlight.ui.resources import BUILT_IN_FONT
 from footlight.ui.typesetting import Typesetter

@@ -7,6 +7,7 @@ import numpy as np
 from footlight.assets.image import Image
 from footlight.assets.material import MaterialAsset, Pass, Surface
 from footlight.assets.mesh import MeshData
+from footlight.assets.system_fonts import tool_font
 from footlight.assets.texture import Texture, TextureStage
 from footlight.core.diagnostics import Diagnostic, Diagnostics
 from footlight.core.render_state import ALPHA, CLAMPED, RenderState
@@ -34,6 +35,11 @@ class Banner:
             self._overlays = [_overlay(_lines(visible, width, height), width)] if visible else []
         return self._overlays
 
+    @property
+    def height(self) -> int:
+        """How many pixels it covered at the top of the last picture."""
+        return int(self._overlays[0].mesh.positions[:, 1].max()) if self._overlays else 0
+
     def dismiss(self) -> None:
         """Hide the current errors; new ones still show."""
         self._dismissed, self._shown = set(self._report.errors), None
@@ -56,13 +62,13 @@ def _lines(errors: list[Diagnostic], width: int, height: int) -> list[str]:
 
 def _overlay(lines: list[str], width: int) -> Overlay:
     from PIL import Image as Pillow
-    from PIL import ImageDraw, ImageFont
+    from PIL import ImageDraw
 
     height = len(lines) * LINE_PIXELS + 2 * MARGIN
     canvas = Pillow.new("RGBA", (width, height), (110, 16, 24, 230))
-    font = ImageFont.load_default(TEXT_PIXELS)
     for number, line in enumerate(lines):
-        ImageDraw.Draw(canvas).text((MARGIN, MARGIN + number * LINE_PIXELS), line, font=font)
+        font, text = tool_font(line, TEXT_PIXELS)
+        ImageDraw.Draw(canvas).text((MARGIN, MARGIN + number * LINE_PIXELS), text, font=font)
     corners = [(0, 0), (0, 1), (1, 1), (1, 0)]
     mesh = MeshData(
         [(u * width, v * height, 0) for u, v in corners], [0, 1, 2, 0, 2, 3], uvs=corners

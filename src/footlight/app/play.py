@@ -122,7 +122,7 @@ def play(engine: Engine, options: Options) -> None:
                 if engine.input.pressed(DISMISS_KEY):
                     banner.dismiss()
                 engine.scene.world.render.overlays[Banner] = banner
-                _show(engine, window, options, seconds, profiler)
+                _show(engine, window, options, seconds, profiler, banner)
                 least = seconds if replayed else MIN_FRAME_SECONDS
                 with engine.runtime.span("waiting", "frame limit"):
                     time.sleep(max(last + least - time.perf_counter(), 0))
@@ -141,13 +141,18 @@ def _open_window(engine: Engine, options: Options) -> "Window":
 
 
 def _show(
-    engine: Engine, window: "Window", options: Options, seconds: float, profiler: ProfilerOverlay
+    engine: Engine,
+    window: "Window",
+    options: Options,
+    seconds: float,
+    profiler: ProfilerOverlay,
+    banner: Banner,
 ) -> None:
     window.lock_mouse(engine.input.mouse_locked)
     if all(size := window.pixels):
         engine.submit(options.viewpoint(size, seconds) if options.viewpoint else size)
         with engine.runtime.span("engine", "present"):
             engine.renderer.present()
-        profiler.present(engine.renderer, size)
+        profiler.present(engine.renderer, size, banner.height)
         with engine.runtime.span("waiting", "display"):
             window.swap()

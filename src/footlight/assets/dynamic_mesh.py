@@ -19,6 +19,8 @@ class DynamicMesh(MeshData):
         super().__init__(np.zeros((0, 3)), normals=np.zeros((0, 3)))
         self.vertices = np.zeros((vertices, sum(width for _, width in LAYOUT)), np.float32)
         self.indices = np.zeros(3 * triangles, np.uint32)
+        self.used_triangles = triangles
+        """How many to count in statistics."""
         self.revision = self._published = 0
         self._written: tuple[Ranges, Ranges] = [], []
         self._indices = self._triangles = self.indices.reshape(-1, 3)

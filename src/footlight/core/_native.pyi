@@ -420,8 +420,8 @@ class BoxTree:
         atlas_size: Sequence[float],
         fresh: bool,
         /,
-    ) -> tuple[list[tuple[int, int]], list[tuple[int, int]]]:
-        """Bring a batch's buffers up to date, and return the ranges that changed in each."""
+    ) -> tuple[list[tuple[int, int]], list[tuple[int, int]], int]:
+        """Bring a batch's buffers up to date. Return what changed in each, and its triangles."""
 
 @final
 class TransformSync:

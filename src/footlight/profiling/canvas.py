@@ -5,7 +5,9 @@ from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw
+
+from footlight.assets.system_fonts import tool_font
 
 Rgba = tuple[float, float, float, float]
 Quads = NDArray[np.float32]
@@ -39,7 +41,8 @@ class Atlas:
         """
         key = text, (pixels := round(size * self.scale))
         if key not in self._places:
-            advance = (font := _font(pixels)).getlength(text)
+            font, text = tool_font(text, pixels)
+            advance = font.getlength(text)
             width, height = min(int(advance) + 2, len(self.pixels)), round(pixels * 1.3)
             if self._x + width > len(self.pixels):
                 self._x, self._y = 0, self._bottom
@@ -53,18 +56,11 @@ class Atlas:
         return self._places[key]
 
 
-@lru_cache(8)
-def _font(pixels: int) -> ImageFont.FreeTypeFont:
-    font = ImageFont.load_default(pixels)
-    assert isinstance(font, ImageFont.FreeTypeFont)
-    return font
-
-
 @lru_cache(512)
 def shortened(text: str, size: float, width: float) -> str:
     """Return text that fits a width, with its middle left out if need be."""
-    text = " ".join(text.split())
-    font, kept, fitted = _font(round(size)), min(len(text) // 2, 40), text
+    font, text = tool_font(" ".join(text.split()), round(size))
+    kept, fitted = min(len(text) // 2, 40), text
     while kept > 1 and font.getlength(fitted) > width:
         kept -= 1
         fitted = f"{text[:kept]}...{text[-kept:]}"

@@ -28,9 +28,12 @@ class ProfilerOverlay:
             self._hotkey.follow(events, scene)
 
     def picture(
-        self, renderer: "Renderer", size: tuple[int, int]
+        self, renderer: "Renderer", size: tuple[int, int], top: int = 0
     ) -> "tuple[GpuTexture, tuple[int, int]] | None":
-        """Return the panel and its top left in a view of that many pixels; None if it is hidden."""
+        """Return the panel and its top left in a view of that many pixels; None if it is hidden.
+
+        It keeps clear of so many pixels at the `top`.
+        """
         if not self._profile.visible:
             return None
         with self._runtime.span("tools", "panel"):
@@ -38,18 +41,20 @@ class ProfilerOverlay:
                 from footlight.profiling.painter import PanelPainter
 
                 self._painter = PanelPainter(renderer)
-            picture = self._painter.paint(self._profile, size, size[1] / self._runtime.size[1])
-            return picture, self._painter.corner(size)
+            room, density = (size[0], max(size[1] - top, 1)), size[1] / self._runtime.size[1]
+            picture = self._painter.paint(self._profile, room, density)
+            left, margin = self._painter.corner(room)
+            return picture, (left, top + margin)
 
-    def present(self, renderer: "Renderer", size: tuple[int, int]) -> None:
+    def present(self, renderer: "Renderer", size: tuple[int, int], top: int = 0) -> None:
         """Draw the panel, if it is shown, over the picture that has been presented."""
         # A software driver puts off its work, which would then count for whatever comes next.
         in_software = self._profile.visible and renderer.device.software
         if in_software:
             with self._runtime.span("engine", "present"):
                 renderer.finish()
-        if (shown := self.picture(renderer, size)) and self._painter is not None:
+        if (shown := self.picture(renderer, size, top)) and self._painter is not None:
             with self._runtime.span("tools", "panel"):
-                self._painter.present(shown[0], size)
+                self._painter.present(*shown, size)
                 if in_software:
                     renderer.finish()

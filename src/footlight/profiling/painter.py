@@ -69,9 +69,9 @@ class PanelPainter:
         margin = round(MARGIN * self._atlas.scale)
         return size[0] - margin - round(panel.WIDTH * self._atlas.scale), margin
 
-    def present(self, picture: GpuTexture, size: tuple[int, int]) -> None:
+    def present(self, picture: GpuTexture, corner: tuple[int, int], size: tuple[int, int]) -> None:
         """Blend the panel over what the window holds."""
-        (left, top), (width, height, _) = self.corner(size), picture.size
+        (left, top), (width, height, _) = corner, picture.size
         self._device.bind_window((width, height), (left, size[1] - top - height))
         self.renderer.fullscreen.draw("copy", picture, sampler=NEAREST, state=PREMULTIPLIED)
 

@@ -61,15 +61,20 @@ class ImmediateDraw:
         )
         return tuple((self._row, renderable.id, Vec3(), instance) for renderable in renderables)
 
-    def upload_changes(self, renderables: Iterable[Renderable], selection: PassSelection) -> None:
-        """Bring the dynamic meshes among these up to date, without planning their draws again."""
+    def upload_changes(self, renderables: Iterable[Renderable], selection: PassSelection) -> int:
+        """Bring the dynamic meshes among these up to date, without planning their draws again.
+
+        Return how many of the triangles in their draws are only padding.
+        """
         self.planner.refresh()
-        planned = self.planner.cached_plan(selection).planned
+        planned, padding = self.planner.cached_plan(selection).planned, 0
         for renderable in renderables:
             if isinstance(mesh := renderable.source, DynamicMesh):
                 for _, draw in planned.get(renderable, ()):
+                    padding += len(mesh.indices) // 3 - mesh.used_triangles
                     if self._revisions.get(draw.mesh) != mesh.revision:
                         self._upload(mesh, draw.mesh)
+        return padding
 
     def _upload(self, mesh: DynamicMesh, copy: GpuMesh) -> None:
         if copy.vertices is not self._meshes.heap(LAYOUT):

@@ -114,7 +114,7 @@ def draw_overlays(frame: Frame, step: steps.DrawOverlays) -> None:
             camera.camera,
             camera.corner,
         )
-        immediate.upload_changes(renderables, selection)
+        frame.draw_context.statistics.triangles -= immediate.upload_changes(renderables, selection)
         frame.draw_meshes(shapes, selection, view, where=step.where)
 
 

@@ -80,7 +80,7 @@ class Painter:
             batch = old.get(number)
             mesh = _mesh_with_room(batch.mesh if batch else None, vertices, indices)
             fresh = batch is None or mesh is not batch.mesh
-            written = tree.write(
+            *written, mesh.used_triangles = tree.write(
                 number, mesh.vertices, mesh.indices, self._atlas_size, fresh or resized
             )
             if any(written):
