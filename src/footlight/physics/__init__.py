@@ -8,6 +8,7 @@ from footlight.physics.api import Body2DHandle, BodyHandle, Contact
 from footlight.physics.components import Body, Body2D, Shape
 from footlight.physics.crowds import CrowdPhysics
 from footlight.physics.queries import PhysicsQueries
+from footlight.physics.shapecasts import Shapecasts
 from footlight.physics.space import Hit
 from footlight.physics.system import Physics, Physics2D
 
@@ -18,6 +19,7 @@ def setup(engine: Registry) -> None:
     engine.add_system(Physics, name="physics")
     engine.add_system(Physics2D, name="physics2d")
     engine.add_members(Scene, PhysicsQueries)
+    engine.add_members(Scene, Shapecasts)
     engine.add_members(Crowd, CrowdPhysics)
     for name, kind in {"hit": Hit, "contact": Contact, "shape": Shape}.items():
         engine.add_value(name, kind)

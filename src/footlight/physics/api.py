@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from numbers import Real
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, cast
 
 from footlight.api.entity import EntityHandle
@@ -12,6 +13,7 @@ from footlight.api.views import ComponentView
 from footlight.core._native import convert, ready_body
 from footlight.core.vectors import Numbers, Quat, Vec2, Vec3
 from footlight.physics.arguments import TRIPLE_RULE, checked_distance, checked_vector
+from footlight.physics.characters import CharacterBody
 from footlight.physics.components import Body
 from footlight.physics.forces import ZERO
 from footlight.physics.space import DYNAMIC, PhysicsBody
@@ -24,7 +26,7 @@ from footlight.scene.view import View
 from footlight.scene.world import World
 
 if TYPE_CHECKING:
-    from footlight.physics.dim3.character import Character
+    from footlight.physics.dim2.character import Character2D
 
 TURN_RATE = 14.0
 """A walking character's remaining turn shrinks by a factor of e this many times a second."""
@@ -32,7 +34,7 @@ _TYPES = {
     "velocity": ("dynamic", "kinematic", "character"),
     "angular_velocity": ("dynamic", "kinematic"),
     "a force or impulse": ("dynamic", "character"),
-    **dict.fromkeys(("walk", "jump", "ground", "grounded"), ("character",)),
+    **dict.fromkeys(("walk", "jump", "drop", "ground", "grounded"), ("character",)),
 }
 """The types of body that each thing needs."""
 
@@ -184,9 +186,9 @@ class BodyHandle(ComponentView):
             return self._world.system(self._system_type).body(self._row)
         return body
 
-    def _character(self, what: str) -> "Character":
+    def _character(self, what: str) -> CharacterBody:
         require_type(self.entity, body := self._body(), what)
-        return cast("Character", body)
+        return cast("CharacterBody", body)
 
     def _turning(self, value: Any) -> Vec3:
         return checked_vector("a turn", value if self.component_type is Body else (0, 0, value))
@@ -207,6 +209,20 @@ class Body2DHandle(BodyHandle):
 
     __slots__ = ()
     _system_type = Physics2D
+
+    def walk(
+        self, velocity: float | Sequence[float], face: Literal["+z", "-z"] | None = None
+    ) -> None:
+        """Have a character head for this speed along X until told otherwise.
+
+        Of a vector, only x counts. `face` turns that side of a model the way it walks.
+        """
+        flat = (velocity, 0) if isinstance(velocity, Real) else velocity
+        super().walk((checked_vector("velocity", flat).x, 0, 0), face)
+
+    def drop(self) -> bool:
+        """Have a character fall through the one-way platform under it; tell whether it did."""
+        return cast("Character2D", self._character("drop")).drop()
 
 
 def require_type(entity: EntityHandle, body: PhysicsBody, what: str) -> PhysicsSystem:

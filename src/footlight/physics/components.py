@@ -101,8 +101,8 @@ class Body2D(BodyComponent):
 
     key = "body2d"
     presets: ClassVar = {}
-    events = CONTACT_EVENTS
-    type: Literal["static", "kinematic", "dynamic", "trigger"] = "dynamic"
+    events = (*CONTACT_EVENTS, "land")
+    type: Literal["static", "kinematic", "dynamic", "trigger", "character"] = "dynamic"
     shape: Literal["box", "circle", "capsule", "hull"] = "box"
     """The collision shape; `hull` is convex."""
     size: Annotated[Vec2 | None, Nullable(Vector(Vec2, 2, uniform=True))] = None
@@ -117,3 +117,13 @@ class Body2D(BodyComponent):
     """At the start, in degrees a second."""
     lock_rotation: bool = False
     """Whether it cannot turn."""
+    one_way: bool = False
+    """Whether a static or kinematic body holds only what comes onto its top."""
+    max_slope: Annotated[float, Range(0, 85)] = 46.0
+    """The steepest ground that a character stands on, in degrees."""
+    step_height: Annotated[float | None, Range(0)] = None
+    """The highest step that a character walks up. None: a quarter of its height."""
+    acceleration: Amount = 60.0
+    """How quickly a character reaches its walking velocity, in units a second squared."""
+    air_control: Annotated[float, Range(0, 1)] = 0.5
+    """The share of `acceleration` that it has off the ground."""

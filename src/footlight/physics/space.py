@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from footlight.core.matrices import Matrix
 from footlight.core.vectors import Numbers, Vec3
 from footlight.physics.chunks import ChunkLoader
-from footlight.physics.components import BodyComponent
+from footlight.physics.components import BodyComponent, Shape
 from footlight.physics.fitting import Geometry
 from footlight.physics.poses import FULL_POSE, PASSIVE, Pose
 from footlight.physics.state import CharacterState
@@ -86,6 +86,10 @@ class PhysicsBody(ABC):
         self.row = row
         self.touching: dict[PhysicsBody, bool] = {}
         """For each, whether one of the two is a trigger."""
+        self.joints: dict[object, None] = {}
+        """The backend's joints that hold it."""
+        self.joined: list[PhysicsBody] = []
+        """The bodies that it passes through, since a joint links it to them."""
         self._driven = False
         """Whether it is a kinematic body that is moved by its velocity."""
 
@@ -208,6 +212,19 @@ class Space(ABC):
 
         Return a row for each hit: the ray's index, the body's row, the distance and the normal.
         """
+
+    @abstractmethod
+    def shapecast(
+        self,
+        shape: Shape,
+        start: Vec3,
+        direction: Vec3,
+        reach: float,
+        layers: int,
+        triggers: bool,
+        ignore: Any,
+    ) -> ContactPoint | None:
+        """Return the first body that a shape meets as it moves along a unit direction."""
 
     @abstractmethod
     def velocities(self, bodies: Sequence[Any], *, angular: bool) -> NDArray[np.floating]:

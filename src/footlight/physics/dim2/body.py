@@ -23,7 +23,7 @@ FLAT = Quat()
 _FORM = attrgetter("type", "shape", "size", "center", "points")
 _MASS = attrgetter("mass", "density", "lock_rotation")
 GOLDEN_RATIO = (1 + math.sqrt(5)) / 2
-BOUNCY, SEAMED, FLOOR, MOVING, SETTLING = 1, 2, 4, 8, 16
+BOUNCY, SEAMED, FLOOR, MOVING, SETTLING, ONE_WAY = 1, 2, 4, 8, 16, 32
 """The bits of a shape's collision type, which say what callbacks its contacts need. A tile may have
 seams, and a top that is wholly exposed; a dynamic body may be moving or coming to rest."""
 _TYPES = {
@@ -31,7 +31,9 @@ _TYPES = {
     "trigger": pymunk.Body.STATIC,
     "kinematic": pymunk.Body.KINEMATIC,
     "dynamic": pymunk.Body.DYNAMIC,
+    "character": pymunk.Body.DYNAMIC,
 }
+_FREE = "dynamic", "character"
 _set = object.__setattr__
 """Pymunk's own `__setattr__` only passes a value on, and takes longer than the setter."""
 
@@ -132,7 +134,7 @@ class Fixture:
     def __init__(self, body: "PymunkBody", convex: Convex, *, one_way: bool = False) -> None:
         self.body, self.convex = body, convex
         """In the body's axes, from its centre of mass."""
-        self.one_way = one_way
+        self.one_way = (one_way or body.component.one_way) and body.kind in (STATIC, KINEMATIC)
         self.slot = body.store.fixtures.add(self)
         points = [(point.real, point.imag) for point in convex.points]
         self.shape: pymunk.Shape
@@ -149,7 +151,7 @@ class Fixture:
         """The fixtures that pymunk finds it touching."""
         self._placed = 0j, 0.0, convex
         shape, component = self.shape, body.component
-        self.apply_material(SEAMED * self.is_tile)
+        self.apply_material(ONE_WAY if self.one_way else SEAMED * self.is_tile)
         _set(shape, "sensor", component.type == "trigger")
 
     def apply_material(self, role: int | None = None) -> None:
@@ -158,7 +160,7 @@ class Fixture:
         bouncy = component.bounce > 0
         role = shape.collision_type & ~BOUNCY if role is None else role
         # Pymunk multiplies the two bodies' friction. At 0 it goes on applying the last impulse.
-        _set(shape, "friction", math.sqrt(component.friction) or 1e-30)
+        _set(shape, "friction", math.sqrt(self.body.friction) or 1e-30)
         _set(shape, "elasticity", component.bounce)
         _set(shape, "collision_type", BOUNCY * bouncy | role)
         self.body.store.fixtures.set(self.slot, bouncy=bouncy)
@@ -206,7 +208,7 @@ class Fixture:
             radius=convex.radius,
             reach=self.reach,
         )
-        self._half_width = convex.half_width() if body.component.type == "dynamic" else math.inf
+        self._half_width = convex.half_width() if body.component.type in _FREE else math.inf
         self.apply_layers()
 
     def placed(self, center: complex, angle: float) -> Convex:
@@ -271,7 +273,7 @@ class PymunkBody(PhysicsBody):
         self.filter = pymunk.ShapeFilter(
             self.slot + 1, *((layer, mask) if component.enabled else (0, 0))
         )
-        if component.type in ("dynamic", "kinematic"):
+        if component.type in (*_FREE, "kinematic"):
             store.movers[self] = None
         else:
             store.movers.pop(self, None)
@@ -292,7 +294,7 @@ class PymunkBody(PhysicsBody):
                 fixture.apply_material()
         if component.mass != old.mass or component.density != old.density:
             self._mass, was = self._given_mass(), self._mass
-            if component.type == "dynamic":
+            if component.type in _FREE:
                 _set(self.rigid, "mass", self._mass)
                 _set(self.rigid, "moment", self.rigid.moment * (self._mass / was))
         self.store.table.set(
@@ -323,7 +325,7 @@ class PymunkBody(PhysicsBody):
             return
         self._form, outlines = form, pieces(component, self.geometry, stretch[:2, :2])
         # A level of merged tiles keeps the fixtures of those that have not changed.
-        same = component is self._fitted and component.type != "dynamic"
+        same = component is self._fitted and component.type not in _FREE
         old = {fixture.key: fixture for fixture in self.fixtures} if same else {}
         kept = {key: old[key] for it in outlines if (key := _key(it)) in old}
         self._drop_fixtures([fixture for fixture in self.fixtures if fixture.key not in kept])
@@ -343,22 +345,21 @@ class PymunkBody(PhysicsBody):
     def _keeps_fixtures(self) -> bool:
         """Tell whether new settings can be given to the fixtures that it has."""
         # A tile's seams depend on its layers, and a new fixture's contacts begin anew.
-        return self.component.type in ("dynamic", "trigger") and not (
-            self._toggled and self.overlaps
-        )
+        return self.component.type in (*_FREE, "trigger") and not (self._toggled and self.overlaps)
 
     def _weigh(self) -> None:
         component, rigid = self.component, self.rigid
         self._mass = self._given_mass()
         position, center = rigid.position, pymunk.Vec2d(0, 0)
-        if component.type == "dynamic":
+        if component.type in _FREE:
+            locked = component.lock_rotation or component.type == "character"
             shape = self.fixtures[0].shape
             _set(shape, "mass", self._mass)
             center, moment = shape.center_of_gravity, shape.moment
             _set(shape, "mass", 0)  # Or adding it to the space would undo the lock on rotation.
             _set(rigid, "mass", self._mass)
-            _set(rigid, "moment", math.inf if component.lock_rotation else moment)
-            if component.lock_rotation:
+            _set(rigid, "moment", math.inf if locked else moment)
+            if locked:
                 rigid.angular_velocity = 0
         _set(rigid, "center_of_gravity", center)
         _set(rigid, "position", position)
@@ -428,6 +429,10 @@ class PymunkBody(PhysicsBody):
     @property
     def mass(self) -> float:
         return self._mass
+
+    @property
+    def friction(self) -> float:
+        return self.component.friction
 
     def linear_velocity(self) -> Vec3:
         x, y = self.rigid.velocity

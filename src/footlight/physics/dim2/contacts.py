@@ -45,7 +45,8 @@ class ContactTracker:
     def begin(self, first: Fixture, second: Fixture, *, filtered: bool) -> None:
         first.begin_overlap(second)
         a, b = first.body, second.body
-        if TRIGGER in (kinds := (a.kind, b.kind)) or (DYNAMIC in kinds and not filtered):
+        undecided = filtered or first.one_way or second.one_way
+        if TRIGGER in (kinds := (a.kind, b.kind)) or (DYNAMIC in kinds and not undecided):
             self.note(LAST, a, b, True)
 
     def separate(self, first: Fixture, second: Fixture) -> None:
@@ -68,13 +69,24 @@ class ContactTracker:
         normal: complex,
         impulse: float,
     ) -> None:
-        """Record a sweep's impact. It is a contact for this step, which handlers can read."""
-        both = pair(a, b)
+        """Record a sweep's impact. Each bounce is a contact of its own."""
         bounced = (a.component.bounce or b.component.bounce) and b not in a.overlaps
-        if bounced and self._impacts.get(both) != self._substep:
+        if bounced and self._impacts.get(pair(a, b)) != self._substep:
             self.note(time, a, b, False)
+        self.add_touch(time, a, b, point, normal, impulse)
+
+    def add_touch(
+        self,
+        time: float,
+        a: PymunkBody,
+        b: PymunkBody,
+        point: complex,
+        normal: complex,
+        impulse: float,
+    ) -> None:
+        """Record a contact for this step, which handlers can read."""
         self.note(time, a, b, True)
-        self._impacts[both] = self._substep
+        self._impacts[pair(a, b)] = self._substep
         impulse += a.impacts[b].amount if b in a.impacts else 0
         a.impacts[b] = ContactPoint(b.row, to_vec3(point), to_vec3(-normal), impulse)
         b.impacts[a] = ContactPoint(a.row, to_vec3(point), to_vec3(normal), impulse)

@@ -38,6 +38,9 @@ class Convex(NamedTuple):
         points = [position + point * turn for point in self.points]
         return Convex(points, [normal * turn for normal in self.normals], self.radius)
 
+    def shifted(self, offset: complex) -> "Convex":
+        return Convex([point + offset for point in self.points], self.normals, self.radius)
+
     @property
     def middle(self) -> complex:
         return sum(self.points) / len(self.points)

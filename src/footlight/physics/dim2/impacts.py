@@ -17,6 +17,7 @@ from footlight.physics.dim2.body import BodyStore, Fixture, PymunkBody
 from footlight.physics.dim2.contacts import ContactTracker
 from footlight.physics.dim2.geometry import contact_points, cross, dot
 from footlight.physics.dim2.impulses import Trajectory, collide
+from footlight.physics.dim2.one_way import CATCH_DEPTH, faces_up
 from footlight.physics.dim2.seams import Seams2D
 from footlight.physics.dim2.sweeps import Motions, SweptBoxes, touches
 from footlight.physics.space import DYNAMIC, KINEMATIC, STATIC
@@ -142,7 +143,10 @@ class ImpactSolver:
         of_a, of_b = one.motion, other.motion
         for time, found, gap in touches(a, of_a, b, of_b, start, self._dt, deepest):
             normal: complex | None = found
-            if a.is_tile:
+            if a.one_way:
+                caught = faces_up(a, found) and gap > -CATCH_DEPTH
+                normal = found if caught and b.body.component.type == "dynamic" else None
+            elif a.is_tile:
                 normal = self._seams.normal(a, of_a.pose(time), b, of_b.pose(time), found)
             if normal is None or (normal != found and gap < -4 * deepest):
                 return None  # It could get there only through another tile.

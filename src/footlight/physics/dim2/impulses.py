@@ -47,7 +47,8 @@ def collide(
     They meet at one or two points, and the normal leads from the first to the second.
     """
     one, other = (path.body.component for path in paths)
-    bounce, friction = max(one.bounce, other.bounce), math.sqrt(one.friction * other.friction)
+    bounce = max(one.bounce, other.bounce)
+    friction = math.sqrt(paths[0].body.friction * paths[1].body.friction)
     a, b = (path.motion for path in paths)
     inv_mass_a, inv_mass_b = (path.movable / path.body.rigid.mass for path in paths)
     inv_moment_a, inv_moment_b = (path.movable / path.body.rigid.moment for path in paths)

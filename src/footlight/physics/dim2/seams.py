@@ -26,6 +26,7 @@ from footlight.physics.dim2.body import (
 )
 from footlight.physics.dim2.geometry import Convex, dot, separation
 from footlight.physics.dim2.impulses import Trajectory
+from footlight.physics.dim2.one_way import CATCH_DEPTH
 from footlight.physics.dim2.outline import PARALLEL, Outline
 from footlight.physics.dim2.sweeps import Motions, overlapping_pairs
 from footlight.physics.layers import layers_collide
@@ -189,7 +190,9 @@ class Seams2D:
         solid = tuple(
             fixture
             for fixture in known.neighbours
-            if layers_collide(fixture.body.layers, body.layers) and self._allows(fixture.body, body)
+            if layers_collide(fixture.body.layers, body.layers)
+            and self._allows(fixture.body, body)
+            and not (fixture.one_way and _is_under(body, fixture))
         )
         if solid and solid not in known.outlines:
             shapes = [known.neighbours[fixture] for fixture in solid]
@@ -219,12 +222,18 @@ class Seams2D:
             known.faces.extend((normal * turn, None) for normal in outline.open_normals)
             bits = SEAMED | FLOOR * any(abs(face - 1j) < PARALLEL for face, _ in known.faces)
             kinds = {(fixture.body.kind, fixture.body.layers) for fixture in (tile, *neighbours)}
-            if kinds == {(STATIC, tile.body.layers)}:
+            if kinds == {(STATIC, tile.body.layers)} and not any(it.one_way for it in neighbours):
                 for start, _, normal in outline.buried:
                     height = dot(pose.position + start * turn, normal * turn) + slack
                     known.faces.append((normal * turn, height))
         self._surveyed.append((tile.shape, bits))
         return known
+
+
+def _is_under(body: PymunkBody, platform: Fixture) -> bool:
+    """Tell whether a body is too low for a one-way platform to hold it."""
+    at = _relative(body.fixtures[0], body.mass_pose(), platform.body.mass_pose())
+    return at.extent(1j)[0] < platform.convex.extent(1j)[1] - CATCH_DEPTH
 
 
 def _relative(fixture: Fixture, at: Pose2D, frame: Pose2D) -> Convex:

@@ -12,7 +12,8 @@ from footlight.physics.fitting import THINNEST, Geometry
 
 def pieces(component: Body2D, geometry: Geometry, stretch: Matrix) -> list[Convex]:
     """Return its shape in its own axes, after a 2×2 scale and shear."""
-    if component.points or component.shape == "hull":
+    boxed = component.type == "character"
+    if (component.points or component.shape == "hull") and not boxed:
         corners = np.array(component.points) if component.points else geometry.points[:, :2]
         return [polygon(corners, stretch)]
     fitted = component.shape == "box" and component.size is None and component.center is None
@@ -23,15 +24,19 @@ def pieces(component: Body2D, geometry: Geometry, stretch: Matrix) -> list[Conve
     width, height = geometry.size[:2].tolist() if component.size is None else component.size
     x, y = geometry.center[:2].tolist() if component.center is None else component.center
     center = complex(a * x + b * y, c * x + d * y)
-    across = max(abs(width) * math.hypot(a, c), THINNEST) / 2
-    up = max(abs(height) * math.hypot(b, d), THINNEST) / 2
-    if component.shape == "box":
+    size = abs(width) * math.hypot(a, c), abs(height) * math.hypot(b, d)
+    return [primitive("box" if boxed else component.shape, *size, center)]
+
+
+def primitive(kind: str, width: float, height: float, center: complex) -> Convex:
+    across, up = max(width, THINNEST) / 2, max(height, THINNEST) / 2
+    if kind == "box":
         signs = (-1, -1), (1, -1), (1, 1), (-1, 1)
         box = [center + complex(i * across, j * up) for i, j in signs]
-        return [Convex(box, [-1j, 1, 1j, -1], SKIN)]
-    if component.shape == "capsule" and up > across:
-        return [Convex.of([center - (up - across) * 1j, center + (up - across) * 1j], across)]
-    return [Convex([center], [], max(across, up))]
+        return Convex(box, [-1j, 1, 1j, -1], SKIN)
+    if kind == "capsule" and up > across:
+        return Convex.of([center - (up - across) * 1j, center + (up - across) * 1j], across)
+    return Convex([center], [], max(across, up))
 
 
 def polygon(points: Matrix, stretch: Matrix) -> Convex:

@@ -14,11 +14,12 @@ from footlight.core.matrices import Matrix
 from footlight.core.vectors import Numbers, Vec3
 from footlight.physics.arguments import checked_ray
 from footlight.physics.chunks import OUTWARD
-from footlight.physics.components import BodyComponent
+from footlight.physics.components import BodyComponent, Shape
 from footlight.physics.dim2.body import (
     BOUNCY,
     FLOOR,
     MOVING,
+    ONE_WAY,
     SEAMED,
     SETTLING,
     SUBSTEPS,
@@ -27,9 +28,13 @@ from footlight.physics.dim2.body import (
     Pose2D,
     PymunkBody,
 )
+from footlight.physics.dim2.casts import cast, convex_of
+from footlight.physics.dim2.character import Character2D
 from footlight.physics.dim2.chunked import ChunkedBody2D
 from footlight.physics.dim2.contacts import LAST, ContactTracker, pair, to_vec3
+from footlight.physics.dim2.geometry import Convex, contact_points, separation
 from footlight.physics.dim2.impacts import ImpactSolver, may_tunnel
+from footlight.physics.dim2.one_way import OneWayContacts
 from footlight.physics.dim2.seams import Handler, Seams2D
 from footlight.physics.dim2.sweeps import Motions, SweptBoxes
 from footlight.physics.dim2.tables import Vectors
@@ -41,6 +46,7 @@ from footlight.physics.space import (
     MAX_SPEED,
     TRIGGER,
     ContactEvent,
+    ContactPoint,
     Hit,
     PhysicsBody,
     PreSolveContact,
@@ -49,7 +55,7 @@ from footlight.physics.space import (
 
 Point = tuple[float, float]
 Places = list[tuple[PymunkBody, tuple[complex, float]]]
-_ROLES = 0, SEAMED, SEAMED | FLOOR, MOVING, SETTLING
+_ROLES = ONE_WAY, 0, SEAMED, SEAMED | FLOOR, MOVING, SETTLING
 """The collision types of shapes that do not bounce."""
 SLOP = 0.005
 """How deep bodies rest in each other, unless that is over a twentieth of the thinnest's width."""
@@ -60,11 +66,15 @@ class PymunkSpace(Space):
         self._store, self._contacts = BodyStore(), ContactTracker()
         self._seams = Seams2D(self._store, self._contacts.allows)
         self._boxes = SweptBoxes(self._store)
+        self._one_way = OneWayContacts(self._store, self._contacts)
+        self._characters: dict[Character2D, None] = {}
+        self._landings: list[tuple[PhysicsBody, float]] = []
         self._filtered = False
         self.world = world = self._store.world
         world.on_collision(begin=self._begin, separate=self._separate)
+        platforms = {(ONE_WAY, role): self._one_way.pre_solve for role in (0, MOVING, SETTLING)}
         for first, second in combinations_with_replacement(_ROLES, 2):
-            correct = self._seams.handlers.get((first, second))
+            correct = self._seams.handlers.get((first, second)) or platforms.get((first, second))
             if correct is not None:
                 world.on_collision(first, second, pre_solve=correct)
             # Two handlers for one pair of types would both be called.
@@ -72,12 +82,20 @@ class PymunkSpace(Space):
                 world.on_collision(first | a, second | b, pre_solve=_bounce, data=correct)
 
     def add(self, row: int, component: BodyComponent) -> PhysicsBody:
-        return PymunkBody(row, self._store, component.type)
+        if component.type != "character":
+            return PymunkBody(row, self._store, component.type)
+        character = Character2D(row, self._store, self._contacts, self._allows)
+        self._characters[character] = None
+        return character
 
     def add_chunked(self, row: int, component: BodyComponent) -> PhysicsBody:
         return ChunkedBody2D(row, self._store, component.type)
 
     def remove(self, body: PymunkBody) -> None:
+        if isinstance(body, Character2D):
+            del self._characters[body]
+        for character in self._characters:
+            character.forget(body)
         body.remove()
 
     def set_contact_filter(self, contact_filter: Callable[[PreSolveContact], None] | None) -> None:
@@ -91,17 +109,24 @@ class PymunkSpace(Space):
         if self.chunks.lazy:
             self._explore(dt)
         self._take_changes()
+        walking = [character for character in self._characters if character.kind == DYNAMIC]
+        self._landings = []
         if store.movers:
             for body in store.previewed:
                 body.put(store.slides[body][0])
-            motions, forces = self._motions(), self._forces(gravity)
+            motions = self._motions()
             self._drive(motions, dt)
+            for character in walking:
+                character.before_step(dt, gravity, motions)
+            forces = self._forces(gravity)
             for substep in range(1, SUBSTEPS + 1):
                 share = substep / SUBSTEPS
                 places = _between(store.slides, share)
                 self._damp(motions, dt / SUBSTEPS)
                 store.batch.write(motions.velocity, motions.spin, *forces)
                 motions = self._substep(motions, dt / SUBSTEPS, places)
+            landings = ((character, character.after_step(motions)) for character in walking)
+            self._landings = [(it, speed) for it, speed in landings if speed is not None]
             self._write_poses(motions, poses)
         else:
             store.preview_triggers()
@@ -195,6 +220,7 @@ class PymunkSpace(Space):
             body.put(pose)
         self.world.step(dt)
         seams.end_substep()
+        self._one_way.end_substep()
         seams.forget(disturbed)
         end = self._motions()
         if (kinds == TRIGGER).any():
@@ -216,6 +242,9 @@ class PymunkSpace(Space):
 
     def contact_events(self) -> Iterable[ContactEvent]:
         return self._contacts.take()
+
+    def landings(self) -> Iterable[tuple[PhysicsBody, float]]:
+        return self._landings
 
     def raycast(
         self,
@@ -246,6 +275,36 @@ class PymunkSpace(Space):
                 found += index, by_shape[hit.shape].body.row, hit.alpha * reach, *hit.normal, 0.0
         return np.array(found, np.float64).reshape(-1, 6)
 
+    def shapecast(
+        self,
+        shape: Shape,
+        start: Vec3,
+        direction: Vec3,
+        reach: float,
+        layers: int,
+        triggers: bool,
+        ignore: PymunkBody | None,
+    ) -> ContactPoint | None:
+        self._prepare_query(triggers=triggers)
+        moved = convex_of(shape, complex(start.x, start.y), math.radians(shape.rotation.z))
+        motion = complex(direction.x, direction.y) * reach
+        path = Convex(moved.points + moved.shifted(motion).points, [], moved.radius)
+        (left, right), (bottom, top) = path.extent(1), path.extent(1j)
+        only = pymunk.ShapeFilter(ignore.filter.group if ignore else 0, EVERY_LAYER, layers)
+        hits = []
+        for it in self.world.bb_query(pymunk.BB(left, bottom, right, top), only):
+            if triggers or not it.sensor:
+                fixture = self._store.by_shape[it]
+                other = fixture.placed(*fixture.body.mass_pose())
+                gap, normal = separation(other, moved)
+                if found := (0.0, normal) if gap < 0 else cast(moved, motion, other):
+                    hits.append((found[0], fixture.slot, found[1], other, fixture.body.row))
+        if not hits:
+            return None
+        time, _, normal, other, row = min(hits)
+        points = contact_points(other, moved.shifted(motion * time), normal, SLOP)
+        return ContactPoint(row, to_vec3(sum(points) / len(points)), to_vec3(normal), time * reach)
+
     def _prepare_query(self, *, triggers: bool) -> None:
         self._store.flush()
         if triggers:
@@ -269,6 +328,9 @@ class PymunkSpace(Space):
             values[:, 2] = spin[slots]
         else:
             values[:, :2] = velocity[slots].view(float).reshape(-1, 2)
+            for index, body in enumerate(bodies if self._characters else ()):
+                if body in self._characters:
+                    values[index] = body.linear_velocity()
         return values
 
     def set_velocities(
@@ -305,7 +367,7 @@ class PymunkSpace(Space):
         first, second = (fixture.body for fixture in self._fixtures(arbiter))
         if DYNAMIC not in (kinds := (first.kind, second.kind)) or TRIGGER in kinds:
             return
-        seamed = any(shape.collision_type & SEAMED for shape in arbiter.shapes)
+        seamed = any(shape.collision_type & (SEAMED | ONE_WAY) for shape in arbiter.shapes)
         if seamed and not arbiter.process_collision:
             return
         if (allowed := self._contacts.filter_results.get(pair(first, second))) is None:
@@ -327,6 +389,8 @@ class PymunkSpace(Space):
         speed: float,
     ) -> bool:
         """Tell whether two bodies collide in this step; the filter is called once."""
+        if second in first.joined:
+            return False
         filter_results, both = self._contacts.filter_results, pair(first, second)
         if self._filtered and both not in filter_results:
             contact = PreSolveContact(

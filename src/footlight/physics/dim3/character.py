@@ -13,12 +13,12 @@ import rapier3d as rp
 
 from footlight.core.matrices import Matrix
 from footlight.core.vectors import Vec3
+from footlight.physics.characters import HEAVIEST_LOAD, CharacterBody
 from footlight.physics.components import Body
 from footlight.physics.dim3.body import RapierBody, as_tuple, as_vec3, groups
 from footlight.physics.dim3.impacts import collide
 from footlight.physics.dim3.shapes import LARGEST, box_of, primitive, ray_target
 from footlight.physics.fitting import THINNEST
-from footlight.physics.poses import POSITION_ONLY
 from footlight.physics.space import STATIC, ContactPoint
 from footlight.physics.state import CharacterState
 from footlight.scene.runtime import STEP_SECONDS
@@ -26,11 +26,7 @@ from footlight.scene.runtime import STEP_SECONDS
 if TYPE_CHECKING:
     from footlight.physics.dim3.space import RapierSpace
 
-GRACE_SECONDS = 0.1
-"""How long after walking off an edge it can still jump."""
 CLIMB_SPEED = 6.0
-HEAVIEST_LOAD = 3.0
-"""The most that it presses on a loose body, in that body's weights. More would shoot it away."""
 GRIP = 6.0
 """A heavy loose body under it speeds it up by at most so many times Earth's gravity."""
 BLOCKED_SPEED = 0.05
@@ -39,19 +35,10 @@ UP, DOWN, STILL = Vec3(0, 1, 0), (0.0, -1.0, 0.0), Vec3()
 UPRIGHT = 0.0, 0.0, 0.0, 1.0
 
 
-class Character(RapierBody):
+class Character(CharacterBody, RapierBody):
     def __init__(self, row: int, space: "RapierSpace") -> None:
         super().__init__(row, space)
-        self.target_velocity: Vec3 | None = None
-        """The level velocity that it accelerates toward."""
-        self.ground: ContactPoint | None = None
-        self._velocity = Vec3()
-        self._ground_velocity = Vec3()
-        """The velocity of what it stands on, or last stood on."""
-        self._coasting = 0.0
-        """The level speed that a script gave it, as far as it has kept that."""
         self._gap = 0.0
-        self._air_time = math.inf
         self._steep: list[Vec3] = []
         self._needs_probe = True
         self._held = 0
@@ -125,45 +112,6 @@ class Character(RapierBody):
     def solves(self, point: Vec3) -> bool:
         return bool(point.y > self.rigid.translation.y + self._feet.y + self._step)
 
-    @property
-    def sync_mode(self) -> int:
-        return POSITION_ONLY
-
-    def linear_velocity(self) -> Vec3:
-        return self._velocity
-
-    def angular_velocity(self) -> Vec3:
-        return Vec3()
-
-    def set_velocities(self, linear: Vec3 | None, angular: Vec3 | None) -> None:
-        if linear is not None:
-            self._velocity, self._coasting = linear, math.hypot(linear.x, linear.z)
-            if linear.y > 0:
-                self.ground, self._air_time = None, math.inf
-
-    def set_linear_velocity(self, triple: Any) -> None:
-        self.set_velocities(Vec3(*triple), None)
-
-    def push(self, linear: Vec3, angular: Vec3, point: Vec3 | None, *, as_impulse: bool) -> None:
-        seconds = 1.0 if as_impulse else self.space.world.integration_parameters.dt
-        if linear:
-            self.set_velocities(self._velocity + linear * (seconds / self.mass), None)
-
-    def jump(self, height: float, gravity: Vec3, dt: float, *, in_air: bool) -> bool:
-        if self._air_time > GRACE_SECONDS and not in_air:
-            return False
-        pull = abs(gravity.y * self.component.gravity_scale)
-        speed = math.sqrt(2 * pull * height) + pull * dt / 2 + max(self._ground_velocity.y, 0)
-        self._ground_velocity = self._ground_velocity.replace(y=0)
-        self.set_velocities(self._velocity.replace(y=speed), None)
-        return True
-
-    def save_character(self) -> CharacterState:
-        aloft = self._air_time if self._air_time <= GRACE_SECONDS else None
-        return CharacterState(
-            self.target_velocity, self.ground is not None, aloft, self._ground_velocity
-        )
-
     def load_character(self, state: CharacterState) -> None:
         velocity, self.ground = self._velocity, None
         if state.grounded:
@@ -171,29 +119,15 @@ class Character(RapierBody):
             self.ground = ContactPoint(self.row, Vec3(), UP, 0.0)
             self._find_ground(STEP_SECONDS)
             self._held = 1
-        self.target_velocity, self._ground_velocity, self._velocity = (
-            state.walk,
-            state.carried,
-            velocity,
-        )
-        self._air_time, self._needs_probe = math.inf if state.aloft is None else state.aloft, False
+        super().load_character(state)
+        self._velocity, self._needs_probe = velocity, False
 
     def before_step(self, dt: float, gravity: Vec3) -> None:
         """Give the solver its velocity for the coming step."""
         if self._needs_probe:
             self._find_ground(dt)
         component, ground = self.component, self.ground
-        level = self._velocity.replace(y=0)
-        if self.target_velocity is not None:
-            change = self.target_velocity - level
-            for away in self._steep:
-                change -= away * min(change.dot(away), 0)
-            limit = component.acceleration * dt * (1 if ground else component.air_control)
-            level += change * min(1, limit / (change.length() or 1))
-        elif ground and (speed := level.length()):
-            # One that was never told to walk still stops after a shove.
-            self._coasting = min(self._coasting, speed)
-            level *= max(speed - component.acceleration * dt, self._coasting) / speed
+        level = self._accelerated(dt, self._steep)
         floor = ground and self.space.by_row.get(ground.row)
         if ground and floor:
             self._ride(floor, ground.point, dt, gravity)

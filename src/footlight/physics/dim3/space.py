@@ -12,15 +12,15 @@ from numpy.typing import NDArray
 from footlight.core._native import cast_ray, cast_ray_in_trees
 from footlight.core.diagnostics import Diagnostics
 from footlight.core.matrices import Matrix
-from footlight.core.vectors import Numbers, Vec3
+from footlight.core.vectors import Numbers, Quat, Vec3
 from footlight.physics.arguments import checked_ray
-from footlight.physics.components import BodyComponent
+from footlight.physics.components import BodyComponent, Shape
 from footlight.physics.dim3.body import RapierBody, as_tuple, as_vec3, query_filter
 from footlight.physics.dim3.character import Character
 from footlight.physics.dim3.chunked import ChunkedBody
 from footlight.physics.dim3.collision_lod import CollisionLod
 from footlight.physics.dim3.seams import Seams
-from footlight.physics.dim3.shapes import Shapes
+from footlight.physics.dim3.shapes import Shapes, primitive
 from footlight.physics.dim3.sleep import SleepGuard
 from footlight.physics.dim3.sweeps import Sweeper
 from footlight.physics.space import (
@@ -174,6 +174,8 @@ class RapierSpace(Space):
         final: bool = True,
     ) -> bool:
         """Tell whether two bodies collide. A `final` answer holds for the rest of the step."""
+        if second in first.joined:
+            return False
         if self.contact_filter is None:
             return True
         if (pair := frozenset((first, second))) in self._filter_results:
@@ -342,6 +344,31 @@ class RapierSpace(Space):
                 row, _, normal, distance = hit
                 numbers += index, row, distance, normal.x, normal.y, normal.z
         return np.array(numbers, float).reshape(-1, 6)
+
+    def shapecast(
+        self,
+        shape: Shape,
+        start: Vec3,
+        direction: Vec3,
+        reach: float,
+        layers: int,
+        triggers: bool,
+        ignore: RapierBody | None,
+    ) -> ContactPoint | None:
+        only = query_filter(layers, triggers)
+        only = only.exclude_rigid_body(ignore.handle) if ignore else only
+        solid = primitive(shape.shape, np.abs(shape.size), Vec3()).shape
+        pose = as_tuple(start + shape.center), Quat.from_euler(*shape.rotation)
+        found = self.queries(triggers=triggers).cast_shape(
+            pose, as_tuple(direction), solid, rp.ShapeCastOptions(reach), only
+        )
+        if found is None:
+            return None
+        handle, hit = found
+        point, normal = as_vec3(hit.witness1), as_vec3(hit.normal1)
+        if not normal.length() > 0.5:  # Two shapes with one centre have no normal.
+            point, normal = start, -direction
+        return ContactPoint(self._rows[handle.index], point, normal, hit.time_of_impact)
 
     def velocities(self, bodies: Sequence[RapierBody], *, angular: bool) -> NDArray[np.floating]:
         values = _vectors([body.rigid.angvel if angular else body.rigid.linvel for body in bodies])
