@@ -616,6 +616,21 @@ class Scene:
         It gets both entities and the normal from the first to the second, and returns False to
         let them pass through each other. It replaces the last such function.
         """
+    def shapecast(
+        self,
+        shape: float | Shape,
+        start: Numbers,
+        direction: Numbers,
+        distance: float = ...,
+        *,
+        layers: str | Iterable[str] | None = None,
+        ignore: EntityHandle | None = None,
+        triggers: bool = False,
+    ) -> Hit | None:
+        """Return the first body that a shape, or a sphere of that radius, meets along a line.
+
+        The hit's `distance` is how far the shape gets, and 0 if it overlaps a body at the start.
+        """
     def play_sound(
         self,
         source: object,
@@ -1085,7 +1100,7 @@ class Body2D(Component):
     """A body in the XY plane that turns about Z. It meets only other 2D bodies."""
     def __init__(
         self,
-        type: Literal["static", "kinematic", "dynamic", "trigger"] = "dynamic",
+        type: Literal["static", "kinematic", "dynamic", "trigger", "character"] = "dynamic",
         mass: float | None = None,
         density: float = 1,
         friction: float = 0.5,
@@ -1104,10 +1119,15 @@ class Body2D(Component):
         velocity: Numbers = (0, 0),
         angular_velocity: float = 0,
         lock_rotation: bool = False,
+        one_way: bool = False,
+        max_slope: float = 46,
+        step_height: float | None = None,
+        acceleration: float = 60,
+        air_control: float = 0.5,
     ) -> None: ...
     type: _Converting[
-        Literal["static", "kinematic", "dynamic", "trigger"],
-        Literal["static", "kinematic", "dynamic", "trigger"],
+        Literal["static", "kinematic", "dynamic", "trigger", "character"],
+        Literal["static", "kinematic", "dynamic", "trigger", "character"],
     ] = ...
     """What moves it."""
     mass: _Converting[float | None, float | None] = ...
@@ -1148,6 +1168,16 @@ class Body2D(Component):
     """At the start, in degrees a second."""
     lock_rotation: _Converting[bool, bool] = ...
     """Whether it cannot turn."""
+    one_way: _Converting[bool, bool] = ...
+    """Whether a static or kinematic body holds only what comes onto its top."""
+    max_slope: _Converting[float, float] = ...
+    """The steepest ground that a character stands on, in degrees."""
+    step_height: _Converting[float | None, float | None] = ...
+    """The highest step that a character walks up. None: a quarter of its height."""
+    acceleration: _Converting[float, float] = ...
+    """How quickly a character reaches its walking velocity, in units a second squared."""
+    air_control: _Converting[float, float] = ...
+    """The share of `acceleration` that it has off the ground."""
 
 class Follow(Component):
     """Stays at an offset from a target, looking at it."""
@@ -1414,7 +1444,10 @@ class EntityHandle(_EntityHandleMembers, _EntityHandleKeywords):
         | Fields
         | Literal["static", "kinematic", "dynamic", "trigger", "character"]
         | None = ...,
-        body2d: Body2D | Fields | Literal["static", "kinematic", "dynamic", "trigger"] | None = ...,
+        body2d: Body2D
+        | Fields
+        | Literal["static", "kinematic", "dynamic", "trigger", "character"]
+        | None = ...,
         follow: Follow | Fields | EntityLike | None = ...,
         orbit: Orbit | Fields | EntityLike | None = ...,
         fly: Fly | Fields | float | None = ...,
@@ -1433,7 +1466,7 @@ class _ObjectKeywords(EntityHandle):
         Body | Fields | Literal["static", "kinematic", "dynamic", "trigger", "character"] | None
     ] = ...
     body2d: InitVar[
-        Body2D | Fields | Literal["static", "kinematic", "dynamic", "trigger"] | None
+        Body2D | Fields | Literal["static", "kinematic", "dynamic", "trigger", "character"] | None
     ] = ...
     sound: InitVar[Sound | Fields | PathLike | Audio | None] = ...
     position: InitVar[Sequence[float] | NDArray[Any]] = ...
@@ -1527,7 +1560,8 @@ class _ObjectMembers:
     ]
     """Makes the entity solid, or a trigger. Its shape is fitted to its mesh unless given."""
     body2d: _Attribute[
-        Body2DView, Body2D | Fields | Literal["static", "kinematic", "dynamic", "trigger"] | None
+        Body2DView,
+        Body2D | Fields | Literal["static", "kinematic", "dynamic", "trigger", "character"] | None,
     ]
     """A body in the XY plane that turns about Z. It meets only other 2D bodies."""
     sound: _Attribute[SoundView, Sound | Fields | PathLike | Audio | None]
@@ -1555,7 +1589,10 @@ class Object(_ObjectMembers, _ObjectKeywords):
         | Fields
         | Literal["static", "kinematic", "dynamic", "trigger", "character"]
         | None = ...,
-        body2d: Body2D | Fields | Literal["static", "kinematic", "dynamic", "trigger"] | None = ...,
+        body2d: Body2D
+        | Fields
+        | Literal["static", "kinematic", "dynamic", "trigger", "character"]
+        | None = ...,
         follow: Follow | Fields | EntityLike | None = ...,
         orbit: Orbit | Fields | EntityLike | None = ...,
         fly: Fly | Fields | float | None = ...,
@@ -1669,7 +1706,10 @@ class Camera(_CameraMembers, _CameraKeywords):
         | Fields
         | Literal["static", "kinematic", "dynamic", "trigger", "character"]
         | None = ...,
-        body2d: Body2D | Fields | Literal["static", "kinematic", "dynamic", "trigger"] | None = ...,
+        body2d: Body2D
+        | Fields
+        | Literal["static", "kinematic", "dynamic", "trigger", "character"]
+        | None = ...,
         follow: Follow | Fields | EntityLike | None = ...,
         orbit: Orbit | Fields | EntityLike | None = ...,
         fly: Fly | Fields | float | None = ...,
@@ -1790,7 +1830,10 @@ class Light(_LightMembers, _LightKeywords):
         | Fields
         | Literal["static", "kinematic", "dynamic", "trigger", "character"]
         | None = ...,
-        body2d: Body2D | Fields | Literal["static", "kinematic", "dynamic", "trigger"] | None = ...,
+        body2d: Body2D
+        | Fields
+        | Literal["static", "kinematic", "dynamic", "trigger", "character"]
+        | None = ...,
         follow: Follow | Fields | EntityLike | None = ...,
         orbit: Orbit | Fields | EntityLike | None = ...,
         fly: Fly | Fields | float | None = ...,
@@ -1885,7 +1928,10 @@ class Mesh(_MeshMembers, _MeshKeywords):
         | Fields
         | Literal["static", "kinematic", "dynamic", "trigger", "character"]
         | None = ...,
-        body2d: Body2D | Fields | Literal["static", "kinematic", "dynamic", "trigger"] | None = ...,
+        body2d: Body2D
+        | Fields
+        | Literal["static", "kinematic", "dynamic", "trigger", "character"]
+        | None = ...,
         follow: Follow | Fields | EntityLike | None = ...,
         orbit: Orbit | Fields | EntityLike | None = ...,
         fly: Fly | Fields | float | None = ...,
@@ -2044,7 +2090,10 @@ class Particles(_ParticlesMembers, _ParticlesKeywords):
         | Fields
         | Literal["static", "kinematic", "dynamic", "trigger", "character"]
         | None = ...,
-        body2d: Body2D | Fields | Literal["static", "kinematic", "dynamic", "trigger"] | None = ...,
+        body2d: Body2D
+        | Fields
+        | Literal["static", "kinematic", "dynamic", "trigger", "character"]
+        | None = ...,
         follow: Follow | Fields | EntityLike | None = ...,
         orbit: Orbit | Fields | EntityLike | None = ...,
         fly: Fly | Fields | float | None = ...,
@@ -2205,7 +2254,10 @@ class Widget(_WidgetMembers, _WidgetKeywords):
         | Fields
         | Literal["static", "kinematic", "dynamic", "trigger", "character"]
         | None = ...,
-        body2d: Body2D | Fields | Literal["static", "kinematic", "dynamic", "trigger"] | None = ...,
+        body2d: Body2D
+        | Fields
+        | Literal["static", "kinematic", "dynamic", "trigger", "character"]
+        | None = ...,
         follow: Follow | Fields | EntityLike | None = ...,
         orbit: Orbit | Fields | EntityLike | None = ...,
         fly: Fly | Fields | float | None = ...,
@@ -2332,7 +2384,10 @@ class Panel(_PanelMembers, _PanelKeywords):
         | Fields
         | Literal["static", "kinematic", "dynamic", "trigger", "character"]
         | None = ...,
-        body2d: Body2D | Fields | Literal["static", "kinematic", "dynamic", "trigger"] | None = ...,
+        body2d: Body2D
+        | Fields
+        | Literal["static", "kinematic", "dynamic", "trigger", "character"]
+        | None = ...,
         follow: Follow | Fields | EntityLike | None = ...,
         orbit: Orbit | Fields | EntityLike | None = ...,
         fly: Fly | Fields | float | None = ...,
@@ -2445,7 +2500,10 @@ class Picture(_PictureMembers, _PictureKeywords):
         | Fields
         | Literal["static", "kinematic", "dynamic", "trigger", "character"]
         | None = ...,
-        body2d: Body2D | Fields | Literal["static", "kinematic", "dynamic", "trigger"] | None = ...,
+        body2d: Body2D
+        | Fields
+        | Literal["static", "kinematic", "dynamic", "trigger", "character"]
+        | None = ...,
         follow: Follow | Fields | EntityLike | None = ...,
         orbit: Orbit | Fields | EntityLike | None = ...,
         fly: Fly | Fields | float | None = ...,
@@ -2568,7 +2626,10 @@ class Text(_TextMembers, _TextKeywords):
         | Fields
         | Literal["static", "kinematic", "dynamic", "trigger", "character"]
         | None = ...,
-        body2d: Body2D | Fields | Literal["static", "kinematic", "dynamic", "trigger"] | None = ...,
+        body2d: Body2D
+        | Fields
+        | Literal["static", "kinematic", "dynamic", "trigger", "character"]
+        | None = ...,
         follow: Follow | Fields | EntityLike | None = ...,
         orbit: Orbit | Fields | EntityLike | None = ...,
         fly: Fly | Fields | float | None = ...,
@@ -2708,7 +2769,10 @@ class Button(_ButtonMembers, _ButtonKeywords):
         | Fields
         | Literal["static", "kinematic", "dynamic", "trigger", "character"]
         | None = ...,
-        body2d: Body2D | Fields | Literal["static", "kinematic", "dynamic", "trigger"] | None = ...,
+        body2d: Body2D
+        | Fields
+        | Literal["static", "kinematic", "dynamic", "trigger", "character"]
+        | None = ...,
         follow: Follow | Fields | EntityLike | None = ...,
         orbit: Orbit | Fields | EntityLike | None = ...,
         fly: Fly | Fields | float | None = ...,
@@ -2837,7 +2901,10 @@ class Sprite(_SpriteMembers, _SpriteKeywords):
         | Fields
         | Literal["static", "kinematic", "dynamic", "trigger", "character"]
         | None = ...,
-        body2d: Body2D | Fields | Literal["static", "kinematic", "dynamic", "trigger"] | None = ...,
+        body2d: Body2D
+        | Fields
+        | Literal["static", "kinematic", "dynamic", "trigger", "character"]
+        | None = ...,
         follow: Follow | Fields | EntityLike | None = ...,
         orbit: Orbit | Fields | EntityLike | None = ...,
         fly: Fly | Fields | float | None = ...,
@@ -3028,7 +3095,7 @@ class BodyView:
 class Body2DView:
     """An entity's `body2d`. It is false while the entity has none."""
 
-    type: Literal["static", "kinematic", "dynamic", "trigger"]
+    type: Literal["static", "kinematic", "dynamic", "trigger", "character"]
     """What moves it."""
     @property
     def mass(self) -> Any:
@@ -3090,6 +3157,16 @@ class Body2DView:
     def angular_velocity(self, value: Numbers | float) -> None: ...
     lock_rotation: bool
     """Whether it cannot turn."""
+    one_way: bool
+    """Whether a static or kinematic body holds only what comes onto its top."""
+    max_slope: float
+    """The steepest ground that a character stands on, in degrees."""
+    step_height: float | None
+    """The highest step that a character walks up. None: a quarter of its height."""
+    acceleration: float
+    """How quickly a character reaches its walking velocity, in units a second squared."""
+    air_control: float
+    """The share of `acceleration` that it has off the ground."""
     entity: EntityHandle
     """The entity that has the component."""
     def __bool__(self) -> bool: ...
@@ -3115,14 +3192,17 @@ class Body2DView:
     @property
     def ground(self) -> Any:
         """The entity that a character stands on, or None."""
-    def walk(self, velocity: Sequence[float], face: Literal["+z", "-z"] | None = None) -> None:
-        """Have a character head for this velocity until told otherwise.
+    def walk(
+        self, velocity: float | Sequence[float], face: Literal["+z", "-z"] | None = None
+    ) -> None:
+        """Have a character head for this speed along X until told otherwise.
 
-        Two numbers are right and ahead as the camera sees it; three are in the world's axes.
-        `face` turns that side of it, a little each call, the way it walks: glTF's front is "+z".
+        Of a vector, only x counts. `face` turns that side of a model the way it walks.
         """
     def jump(self, height: float = 1.0, *, in_air: bool = False) -> bool:
         """Have a character jump so high, if it stands or just stood; tell whether it did."""
+    def drop(self) -> bool:
+        """Have a character fall through the one-way platform under it; tell whether it did."""
 
 @type_check_only
 class SoundView:

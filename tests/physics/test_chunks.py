@@ -95,6 +95,10 @@ def test_its_body_gives_the_settings_and_it_follows_its_entity(game, scene, key,
     ground.entity.position = -400, 3, 0
     assert scene.raycast(*down, layers="soil").distance == pytest.approx(6, abs=1e-3)
     assert not scene.raycast(*down, layers="default")
+    ground.entity.body = ground.entity.body2d = None
+    for enabled in False, True:
+        ground.entity.enabled = enabled
+        assert bool(scene.raycast(*down)) == enabled
     ground.entity.destroy()
     game.step()
     assert not scene.raycast(*down)

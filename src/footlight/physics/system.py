@@ -312,7 +312,7 @@ class PhysicsSystem(System):
                 self.contacts.restore(body, other)
 
     def toggled(self, row: int) -> None:
-        if row in self._table.rows:
+        if row in self._table.rows or self._supplied(row):
             self._changed(row)
 
     def close(self) -> None:
