@@ -9,7 +9,6 @@ from footlight.core.matrices import Matrix
 from footlight.core.vectors import Vec3
 from footlight.physics.dim3.body import RapierBody, as_tuple
 from footlight.physics.dim3.shapes import bounding_target, indexed_mesh, primitive
-from footlight.physics.fitting import THINNEST
 from footlight.scene.colliders import Chunk, Triangles
 
 if TYPE_CHECKING:
@@ -26,7 +25,6 @@ class ChunkedBody(RapierBody):
         self._stretch = stretch.copy()
         # With no faces, it takes no part in the clipping of seams.
         self.fitted, self.reach = primitive("sphere", np.zeros(3), Vec3()), 0.0
-        self.chunks_changed()
         self._reshaped()
 
     def box(self) -> tuple[float, ...]:
@@ -40,10 +38,6 @@ class ChunkedBody(RapierBody):
         return bounding_target(around.compute_aabb(pose), Vec3())
 
     def chunks_changed(self) -> None:
-        bounds = self.space.chunks.by_row[self.row].collider.bounds
-        low, high = bounds[:, 0].min(axis=0), bounds[:, 1].max(axis=0)
-        half = np.abs(self._stretch) @ (high - low) / 2 + THINNEST
-        self.ray_target = 0, *self._stretch @ (low + high) / 2, *half
         self.space.sweeper.note(self)
 
     def set_chunk(self, index: int, chunk: Chunk) -> None:
