@@ -132,6 +132,12 @@ def test_a_smooth_mirror_is_as_sharp_as_the_sky():
     assert_close(picture(scene, 96)[48], seen[::-1], levels=5)
 
 
+def test_a_small_mirror_ball_shows_the_mean_of_detail_that_is_finer_than_its_pixels():
+    noise = np.random.default_rng(1).choice([0.0, 0.6], (256, 512))
+    colors, _ = ball_under(noise, dark_sun(), material=MIRROR)
+    assert np.abs(colors - 0.3).max() < 0.05
+
+
 @pytest.mark.parametrize("level", [2, 4, 6])
 def test_rough_reflections_are_the_ggx_lobes_sum(level):
     sky = panorama(((1, 0.4, 0), 0, (2, 2, 2)), ((0, 1, -1), 1, (0.2, 0.1, 0.3)))

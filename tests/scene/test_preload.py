@@ -11,7 +11,7 @@ from footlight.app.play import Options, play
 from footlight.app.recording import Recorder, read_recording
 from footlight.assets.library import Library
 from footlight.gpu.textures import GpuTexture
-from footlight.render import programs
+from footlight.render import programs, sky
 from footlight.render.meshes import GpuMesh
 from footlight.render.textures import TextureCache
 
@@ -93,10 +93,10 @@ def test_a_preloaded_scene_has_the_programs_for_its_own_fog_and_sky(folder, monk
         loading = game.scene.preload("level.scene.yaml")
         until(lambda: frame(game).any() or loading.done)
         work = (TextureCache, "_decoded"), (GpuMesh, "__init__"), (programs, "_link_first")
-        done = [calls(monkeypatch, *each) for each in work]
+        done = [calls(monkeypatch, *each) for each in (*work, (sky, "prefilter"))]
         game.load("level.scene.yaml")
         assert colour(game) == GREEN
-        assert done == [[]] * 3
+        assert done == [[]] * 4
 
 
 def test_assets_are_kept_through_the_next_scene_or_until_released(folder, monkeypatch):

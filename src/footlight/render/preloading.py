@@ -9,6 +9,7 @@ from footlight.render.draw_planner import DrawPlanner
 from footlight.render.geometry import GeometryRenderer
 from footlight.render.selection import FrameFeatures, PassSelection
 from footlight.render.shadows import CASTERS
+from footlight.render.sky import prefiltered
 from footlight.render.sources import MAX_FEW_LIGHTS
 from footlight.render.streaming import NotReady
 from footlight.scene.components import Environment, LightComponent
@@ -32,7 +33,7 @@ def likely_features(environment: Environment, lights: Sequence[LightComponent]) 
 class GpuPreload:
     """Prepares for the passes of the last frame, with `features` if given, and holds the results.
 
-    Each of `images` comes with whether it is decoded from sRGB.
+    Each of `images` comes with whether it is decoded from sRGB, as only a sky is.
     """
 
     def __init__(
@@ -49,6 +50,8 @@ class GpuPreload:
         self._textures: dict[tuple[Image, bool], GpuTexture | NotReady | None] = dict.fromkeys(
             images
         )
+        self._skies: dict[Image, NotReady | None] = {image: None for image, srgb in images if srgb}
+        """Each with what holds its prefiltered copy."""
         drawn = [plan.selection._replace(layers=None) for plan in geometry.planner.in_use]
         if features is not None:
             drawn = [_with_features(selection, features) for selection in drawn]
@@ -68,7 +71,12 @@ class GpuPreload:
                     except NotReady as wait:
                         made, left = wait, left + 1
                     self._textures[image, srgb] = made
-        total = len(self._planner.renderables.by_id) + len(self._textures)
+            for sky in self._skies if self._passes.streaming.deferring else ():
+                try:
+                    prefiltered(self._passes, sky, spread=True)
+                except NotReady as wait:
+                    self._skies[sky], left = wait, left + 1
+        total = len(self._planner.renderables.by_id) + len(self._textures) + len(self._skies)
         self.progress = 0.99 * (1 - left / total) if left else 1.0
 
 

@@ -1,8 +1,10 @@
 """Loads a scene's panorama, and draws the sky."""
 
 from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from footlight.assets.dependency_cache import CacheHandle
 from footlight.assets.image import Image
@@ -21,12 +23,20 @@ PANORAMA_SAMPLER = Sampler(wrap=("repeat", "clamp", "clamp"))
 SKYBOX_STATE = RenderState(depth_write=False, cull="none")
 
 
+class Prefiltered(NamedTuple):
+    source: NDArray[Any]
+    """The image's pixels, which `Image.update` may have replaced since."""
+    atlas: GpuTexture
+    light: PanoramaLight
+
+
 class SkyRenderer:
     def __init__(self, passes: PassCache, fullscreen: FullscreenPass) -> None:
         self._passes, self._fullscreen = passes, fullscreen
         self._source: str | Image | None = None
         self._handle: CacheHandle[Image | None] | None = None
         self._image: Image | None = None
+        self._pixels: NDArray[Any] | None = None
         self._wait: NotReady | None = None
         self.panorama: GpuTexture | None = None
         self.light: PanoramaLight | None = None
@@ -55,17 +65,15 @@ class SkyRenderer:
             named = isinstance(source, str)
             self._handle = library.handle(Image, str(source), environment.where) if named else None
         image = self._handle.value if self._handle else source
-        if image is self._image or isinstance(image, str):
-            return
-        if image is None:
-            self.panorama = self.light = None
-        else:
+        if image is None or isinstance(image, str):
+            self._image = self._pixels = self.panorama = self.light = None
+        elif image is not self._image or image.pixels is not self._pixels:
             from_file = self._handle is not None
             panorama = self._passes.textures.upload(image, srgb=True, from_file=from_file)
-            lighting = prefiltered(self._passes, image, from_file=from_file)
-            self.panorama, (atlas, self.light) = panorama, lighting
-            atlas.keep_bound(UNITS["fl_sky"], CLAMPED)
-        self._image = image
+            made = prefiltered(self._passes, image, spread=from_file or image is self._image)
+            made.atlas.keep_bound(UNITS["fl_sky"], CLAMPED)
+            self._image, self._pixels = image, made.source
+            self.panorama, self.light = panorama, made.light
 
     def draw(self, view: View, linear: bool) -> None:
         lens = view.projection
@@ -88,24 +96,23 @@ class SkyRenderer:
         )
 
 
-def prefiltered(
-    passes: PassCache, image: Image, *, from_file: bool
-) -> tuple[GpuTexture, PanoramaLight]:
-    """Return a panorama's atlas and light. One `from_file` may take several frames."""
+def prefiltered(passes: PassCache, image: Image, *, spread: bool) -> Prefiltered:
+    """Return what a panorama lights a scene with. While streaming, it may `spread` over frames."""
+    source = image.pixels
 
     def allocate(pixels: Pixels) -> GpuTexture:
         return GpuTexture(passes.device, "2d", (pixels.shape[1], len(pixels), 1), "RGBA16F")
 
-    def steps() -> Steps[tuple[GpuTexture, PanoramaLight]]:
-        pixels, light = yield partial(prefilter, image)
+    def steps() -> Steps[Prefiltered]:
+        pixels, light = yield partial(prefilter, Image(source))
         atlas, count = allocate(pixels), max(STEP_BYTES // pixels[0].nbytes, 1)
         for top in range(0, len(pixels), count):
             yield None
             atlas.write(0, 0, top, pixels[top : top + count])
-        return atlas, light
+        return Prefiltered(source, atlas, light)
 
-    if made := passes.streaming.upload((image, "prefiltered"), steps if from_file else None):
+    if made := passes.streaming.upload((image, Prefiltered), steps if spread else None):
         return made
     pixels, light = prefilter(image)
     (atlas := allocate(pixels)).write(0, 0, 0, pixels)
-    return atlas, light
+    return Prefiltered(source, atlas, light)

@@ -32,7 +32,14 @@ vec3 fl_sky_irradiance(vec3 normal) {
     return fl_sky_level(fl_equirectangular_uv(normal), float(SKY_LEVELS));
 }
 
-vec3 fl_sky_reflection(vec3 direction, float roughness) { return fl_sky_radiance(direction, roughness); }
+vec3 fl_sky_reflection(vec3 direction, float roughness) {
+#ifdef COLOR
+    // A pixel of a curved mirror covers many texels, so its lobe must be as wide, or they sparkle.
+    float footprint = max(length(dFdx(direction)), length(dFdy(direction))) - PI / fl_panorama_size.y;
+    roughness = max(roughness, sqrt(clamp(0.4 * footprint, 0.0, 0.06)));
+#endif
+    return fl_sky_radiance(direction, roughness);
+}
 #else
 // The built-in sky lights a scene less blue than it looks, as if it had some cloud: with one colour
 // from above, one from below, and a lobe on the side of a low sun.
@@ -41,7 +48,13 @@ const float fl_GLOW_LIGHT = 0.2;
 vec3 fl_sky_irradiance(vec3 normal) {
     float cosine = dot(normal.xz, fl_sun_azimuth);
     float lobe = 5.0 / 16.0 + cosine / 3.0 + cosine * cosine / 16.0;
-    return mix(fl_sky_ground, fl_sky_mean, normal.y * 0.5 + 0.5) + fl_sky_glow * (fl_GLOW_LIGHT * lobe);
+#ifdef COLOR
+    // Surfaces get a little more contrast than the integral has, which shows their form in shade.
+    float upward = smoothstep(-1.01, 1.01, normal.y);
+#else
+    float upward = normal.y * 0.5 + 0.5;
+#endif
+    return mix(fl_sky_ground, fl_sky_mean, upward) + fl_sky_glow * (fl_GLOW_LIGHT * lobe);
 }
 
 vec3 fl_sky_radiance(vec3 direction, float roughness) {
