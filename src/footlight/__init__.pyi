@@ -325,6 +325,8 @@ class Material(_Material):
         wireframe: bool = False,
         hook: PathLike | ShaderSource | None = None,
         inputs: Mapping[str, PathLike | Image | Numbers | float | None] = {},
+        wrap: Literal["repeat", "clamp", "mirror"] = "repeat",
+        offset: Numbers = (0, 0),
         transmission: float = 0,
         transmission_map: PathLike | Image | RenderTexture | Fields | None = None,
         ior: float = 1.5,

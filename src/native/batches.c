@@ -10,7 +10,7 @@
 
 /* In the order of a mesh's attributes on the GPU. The third texture coordinate is the unit. */
 typedef struct {
-    float color[4], normal[3], position[3], uv[3];
+    float color[4], normal[3], position[3], uv[3], uv_bounds[4];
 } BatchVertex;
 
 typedef struct {
@@ -173,6 +173,7 @@ static void write_entry(const BoxTree *tree, Batch *batch, BatchEntry *entry, Bu
                 {0, 0, 1},
                 {pixel(m[0] * in->x + m[1] * in->y + m[2]), pixel(m[3] * in->x + m[4] * in->y + m[5]), 0},
                 {in->u * across, in->v * down, unit},
+                {in->bounds[0], in->bounds[1], in->bounds[2], in->bounds[3]},
             };
         mark(&buffers->changed_vertices, own->vertex_at, own->vertex_at + piece.vertices);
     }

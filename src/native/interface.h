@@ -9,7 +9,7 @@
 #define MAX_UNITS 15
 
 typedef struct {
-    float x, y, u, v, color[4];
+    float x, y, u, v, color[4], bounds[4]; /* `bounds`: the part of the texture that may be read. */
 } BoxVertex;
 
 /* Triangles with one texture. Texture 0 is the glyph atlas, and a negative one shares no batch. */

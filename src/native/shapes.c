@@ -129,7 +129,7 @@ static Shape *extend(BoxTree *tree, int number, long long texture, Py_ssize_t ve
 }
 
 static inline void push_vertex(Shape *shape, Piece *piece, float x, float y, float u, float v, const float c[4]) {
-    shape->vertices[shape->vertex_count++] = (BoxVertex){x, y, u, v, {c[0], c[1], c[2], c[3]}};
+    shape->vertices[shape->vertex_count++] = (BoxVertex){x, y, u, v, {c[0], c[1], c[2], c[3]}, {0, 0, 1, 1}};
     piece->vertices++;
     shape->low[0] = smaller(shape->low[0], x), shape->high[0] = larger(shape->high[0], x);
     shape->low[1] = smaller(shape->low[1], y), shape->high[1] = larger(shape->high[1], y);
@@ -161,6 +161,7 @@ static PyObject *add_quads(BoxTree *tree, int number, long long texture, const c
             for (int c = 0; c < 4; c++) color[c] = top[c] + down * (bottom[c] - top[c]);
             if (line_height && quad.colored) color[0] = color[1] = color[2] = 1;
             push_vertex(shape, piece, quad.sides[x] + shift, quad.sides[y] + shift, quad.region[x], quad.region[y], color);
+            if (texture && !line_height) memcpy(shape->vertices[shape->vertex_count - 1].bounds, quad.region, sizeof quad.region);
         }
     }
     Py_RETURN_NONE;

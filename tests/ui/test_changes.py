@@ -171,7 +171,7 @@ def test_the_native_tree_refuses_what_would_reach_outside_it():
     tree = BoxTree(Store())
     box = tree.add(area := tree.add(0, 0), 99)
     tree.set_size(box, (4, 4), True)
-    quad, buffers = bytes(40), (np.zeros((4, 13), np.float32), np.zeros(6, np.uint32))
+    quad, buffers = bytes(40), (np.zeros((4, 17), np.float32), np.zeros(6, np.uint32))
     with pytest.raises(ValueError, match="no room"):
         tree.add_quads(box, 0, quad, (1, 1, 1, 1))
     tree.update(0)

@@ -4,7 +4,7 @@ import numpy as np
 
 from footlight.assets.mesh import MeshData
 
-LAYOUT = (("color", 4), ("normal", 3), ("position", 3), ("uv", 3))
+LAYOUT = (("color", 4), ("normal", 3), ("position", 3), ("uv", 3), ("uv_bounds", 4))
 """The floats of each row of `DynamicMesh.vertices`."""
 Ranges = list[tuple[int, int]]
 

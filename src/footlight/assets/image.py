@@ -15,6 +15,15 @@ CLEAR_ALPHA, SOLID_ALPHA = 0.02, 0.9
 COVERAGE_SIDE, EDGE_WIDTH = 256, 2
 
 
+@dataclass(slots=True)
+class _Updates:
+    count: int = 0
+
+
+UPDATES = _Updates()
+"""Counts the calls of `Image.update`, so that a frame with none need look at no image."""
+
+
 class Coverage(NamedTuple):
     """Fractions of the pixels that are not transparent. Antialiased edges count in neither."""
 
@@ -77,6 +86,26 @@ class Image:
             opaque = np.full(array.shape[:2], 255 if array.dtype == np.uint8 else 1, array.dtype)
             array = np.dstack([array, opaque])
         return cls(array[None])
+
+    def update(self, pixels: ArrayLike) -> None:
+        """Replace the pixels of a flat image, wherever it is shown, with others of the same size.
+
+        It takes what `from_array` takes, and copies it.
+        """
+        new = Image.from_array(pixels)
+        if self.shape != "2d":
+            raise ValueError(f"only a flat image can be updated, and this one is {self.shape}")
+        if (new.width, new.height) != (self.width, self.height):
+            sizes = f"{self.width}×{self.height}, not {new.width}×{new.height}"
+            raise ValueError(f"the image is {sizes}: make a new one with Image.from_array")
+        # Whatever was derived from the old pixels goes too.
+        object.__setattr__(self, "__dict__", vars(new))
+        UPDATES.count += 1
+
+    @cached_property
+    def opaque(self) -> bool:
+        """Whether every pixel has full alpha."""
+        return bool(self.pixels[..., 3].min() >= (255 if self.pixels.dtype == np.uint8 else 1))
 
     @property
     def as_stored(self) -> "Image":

@@ -25,7 +25,7 @@ from footlight.core.kinds import (
     ValidationError,
     Vector,
 )
-from footlight.core.render_state import ALPHA, CLAMPED, REPLACE, Blend, RenderState, Sampler
+from footlight.core.render_state import ALPHA, REPLACE, Blend, RenderState, Sampler
 from footlight.core.vectors import BLACK, WHITE, Vec2
 
 _RENDER_TEXTURE = RenderTextureKind(RenderTexture, "the name of an image, or a render texture")
@@ -44,6 +44,7 @@ EXTENSION_FIELDS = (
     "clearcoat_roughness",
 )
 """The values of glTF's material extensions, in an order that packs them tightly."""
+_TRANSPARENCY: dict[str, Any] = {"cutout": "cutout", "alpha": "blend", "add": "blend"}
 
 
 @dataclass(frozen=True)
@@ -74,7 +75,7 @@ class Material(Record):
     tiling: Annotated[Sequence[float], Vector(Vec2, 2, uniform=True)] = Vec2(1.0, 1.0)
     """How many times its images repeat, across and down."""
     filter: Literal["smooth", "pixels"] = "smooth"
-    """Linear (`smooth`) or nearest (`pixels`) texture filtering."""
+    """`smooth` filters its images; `pixels` keeps texels sharp and atlas cells apart."""
     blend: Literal["auto", "opaque", "cutout", "alpha", "add", "multiply"] = "auto"
     """`auto` is `alpha` if the colour or an area of the texture is translucent, else `cutout`."""
     two_sided: bool = False
@@ -85,6 +86,10 @@ class Material(Record):
     """A GLSL file whose functions change its vertices or fragments."""
     inputs: Mapping[str, InputValue] = field(default_factory=dict, hash=False)
     """Values for the hook's inputs, by name: numbers, or images."""
+    wrap: Literal["repeat", "clamp", "mirror"] = "repeat"
+    """What its images show beyond their edges."""
+    offset: Annotated[Sequence[float], Vector(Vec2, 2)] = Vec2(0.0, 0.0)
+    """Added to the texture coordinates after `tiling`. It is cheap to change in every frame."""
     transmission: Annotated[float, Range(0, 1)] = 0.0
     """For `pbr`, as are all that follow: 1 is glass, which `color` tints and `roughness` frosts."""
     transmission_map: Picture = None
@@ -164,15 +169,12 @@ class Material(Record):
 
     def lower(self) -> neutral.MaterialAsset:
         """Return it in the form that every format's materials share."""
-        magnify: Any = "nearest" if self.filter == "pixels" else "linear"
 
         def texture(image: str | Image | RenderTexture, *, as_stored: bool = False) -> Texture:
             tiled = (self.tiling[0], 0.0, 0.0, 0.0, self.tiling[1], 0.0)
-            # Repeating would show a line of the opposite edge along each side of a screen.
-            screen = isinstance(image, RenderTexture) and tuple(self.tiling) == (1, 1)
             return Texture(
                 image,
-                Sampler((CLAMPED if screen else Sampler()).wrap, magnify=magnify, anisotropy=8.0),
+                _sampler(self, image),
                 transform=tiled,
                 as_stored=as_stored,
                 where=self.where,
@@ -198,6 +200,9 @@ class Material(Record):
             roughness=self.roughness,
             stages=(TextureStage(texture(self.texture)),) if self.texture else (),
             alpha_test=("greater_equal", 0.5) if blend == "cutout" else None,
+            transparency=_TRANSPARENCY.get(blend),
+            pixel_art=self.filter == "pixels",
+            uv_offset=tuple(self.offset),
             two_sided=self.two_sided,
             hook=self.hook,
             **extended,
@@ -216,6 +221,17 @@ class Material(Record):
             auto_blend=(self.blend, blend) == ("auto", "cutout"),
             where=self.where,
         )
+
+
+def _sampler(material: Material, image: str | Image | RenderTexture) -> Sampler:
+    wrap = material.wrap
+    # Repeating would show a line of the opposite edge along each side of a screen.
+    whole = (*material.tiling, *material.offset) == (1, 1, 0, 0)
+    if isinstance(image, RenderTexture) and whole:
+        wrap = "clamp"
+    if material.filter == "smooth":
+        return Sampler((wrap, wrap, wrap), anisotropy=8.0)
+    return Sampler((wrap, wrap, wrap), "nearest", "nearest")
 
 
 def names_files(material: Material) -> bool:

@@ -102,6 +102,13 @@ class Surface:
     linear_vertex_color: bool = False
     alpha_test: tuple[Compare, float] | None = None
     """The comparison and reference value that a pixel's alpha must pass."""
+    transparency: Literal["blend", "cutout"] | None = None
+    """What the alpha of its stages' textures is for. Clear texels then give no colour, and a
+    cutout's alpha test is antialiased. None: alpha is filtered and tested like any channel."""
+    pixel_art: bool = False
+    """Read textures only within each UV island, and keep to whole pixels in a 2D view."""
+    uv_offset: tuple[float, ...] | None = None
+    """Added to the coordinates of its textures, after their transforms."""
     flat: bool = False
     two_sided: bool = False
     """Light back faces by their own normal."""

@@ -8,7 +8,10 @@ from footlight.assets.inline import EXTENSION_FIELDS, Material
 from footlight.assets.material import Surface
 from footlight.core.vectors import Color
 
-FIELDS = "color", "emissive", "emissive_strength", "specular", "shininess", "metallic", "roughness"
+FIELDS = (
+    *("color", "emissive", "emissive_strength", "specular", "shininess"),
+    *("metallic", "roughness", "offset"),
+)
 """Those of `Material` that `main_values` always holds."""
 _SPECULAR = (
     "ior",
@@ -46,6 +49,7 @@ def main_values(s: Surface | Material) -> dict[str, Sequence[float]]:
         "shininess": (s.shininess,),
         "metallic": (s.metallic,),
         "roughness": (s.roughness,),
+        "uv_offset": (s.uv_offset or (0.0, 0.0)) if isinstance(s, Surface) else s.offset,
         "ambient": (color if ambient is None else ambient)[:3],
         **(extension_values(s) if extensions(s) else {}),
     }
@@ -57,7 +61,7 @@ def material_texels(m: Any) -> tuple[float, ...]:
         return tuple(pack(main_values(m).values()))
     (er, eg, eb, _), (sr, sg, sb, _), (r, g, b, a) = m.emissive, m.specular, m.color
     lit = r, g, b, a, er, eg, eb, m.emissive_strength, sr, sg, sb, m.shininess
-    return *lit, m.metallic, m.roughness, 0.0, 0.0, r, g, b, 0.0
+    return *lit, m.metallic, m.roughness, *m.offset, r, g, b, 0.0
 
 
 def pack(values: Iterable[Sequence[float]]) -> list[float]:

@@ -38,7 +38,9 @@ def soft_dot() -> Image:
 
 def sprite(blend: Any, texture: inline.Picture = None) -> inline.Material:
     texture = texture or soft_dot()
-    return inline.Material(texture=texture, shading="unlit", blend=blend, two_sided=True)
+    return inline.Material(
+        texture=texture, shading="unlit", blend=blend, two_sided=True, wrap="clamp"
+    )
 
 
 def _lift(acceleration: float) -> Accelerate:

@@ -43,7 +43,11 @@ def decode_raster(data: bytes, where: Location, what: str = "the file") -> Image
             stored = picture.convert("RGBA")
             shown = _upright(picture, _in_srgb(picture, stored))
             image = Image(np.asarray(stored)[None])
-            return image if shown is stored else Image(np.asarray(shown)[None], original=image)
+            if shown is not stored:
+                image = Image(np.asarray(shown)[None], original=image)
+            # Cached now, since this may be a worker thread and drawing will ask.
+            _ = image.opaque, image.as_stored.opaque
+            return image
     except PIL.Image.DecompressionBombError:
         raise _too_large(f"{what} has too many pixels", where) from None
     except PIL.UnidentifiedImageError:

@@ -108,6 +108,10 @@ class Texture:
     transform: UvTransform | UvMatrix = UV_IDENTITY
     as_stored: bool = True
     """Leave a named file's EXIF orientation and colour profile unapplied."""
+    opacity: bool = False
+    """Whether alpha is opacity, so that clear texels must give no colour when it is filtered."""
+    cutoff: float | None = None
+    """With `opacity`: mip levels hold the share of texels whose alpha reaches this."""
     where: Location = field(default=NOWHERE, compare=False)
 
     @property

@@ -33,11 +33,13 @@ class GpuTexture:
         self._create(device, shape, size)
         self._allocate(format, pixels)
 
-    def resize(self, size: tuple[int, int, int], format: str) -> None:
-        """Give it new, undefined contents. What has it bound goes on reading it."""
+    def resize(
+        self, size: tuple[int, int, int], format: str, pixels: NDArray[Any] | None = None
+    ) -> None:
+        """Give it new contents, by default undefined. What has it bound goes on reading it."""
         self.size = size
         self._bind_unit()
-        self._allocate(format, None)
+        self._allocate(format, pixels)
 
     def _allocate(self, format: str, pixels: NDArray[Any] | None) -> None:
         gl, shape, (width, height, layers) = self._device.gl, self.shape, self.size
@@ -59,16 +61,18 @@ class GpuTexture:
         self._bind_unit()
         device.gl.TexParameteri(self._target, G.MIN_FILTER, G.LINEAR)
 
-    def make_mipmaps(self, given: Sequence[NDArray[np.uint8]] = ()) -> None:
+    def make_mipmaps(self, given: Sequence[NDArray[Any]] = ()) -> None:
         """Generate mipmaps. `given` replaces the first levels of a 2D or cube texture."""
         self._bind_unit()
         self._device.gl.TexParameteri(self._target, G.MAX_LEVEL, 16)
-        self._device.gl.GenerateMipmap(self._target)
+        if not given or max(given[-1].shape[1:3]) > 1:
+            self._device.gl.GenerateMipmap(self._target)
         for level, pixels in enumerate(given, 1):
+            kind = G.FLOAT if pixels.dtype == np.float32 else G.UNSIGNED_BYTE
             for layer, face in enumerate(self._faces()):
                 size, data = (pixels.shape[2], pixels.shape[1]), pixels[layer].tobytes()
                 self._device.gl.TexImage2D(
-                    face, level, self._internal_format, *size, 0, G.RGBA, G.UNSIGNED_BYTE, data
+                    face, level, self._internal_format, *size, 0, G.RGBA, kind, data
                 )
 
     def allocate_levels(self) -> None:

@@ -74,7 +74,7 @@ class DrawPlanner:
         self._free_tokens: list[int] = []
         self._retired: list[PlannedDraw] = []
         self._rest_poses: dict[Renderable, object] = {}
-        self._version = passes.library.version
+        self._version = passes.library.version, passes.textures.version
         for renderable in renderables.by_id.values():
             self._changed(renderable)
         renderables.changed.add(self._changed, self)
@@ -95,8 +95,8 @@ class DrawPlanner:
         self.renderables.resolve()
         if self._streams:
             self.renderables.take_loaded(wait=not self._deferring)
-        if self._version != self._passes.library.version:
-            self._version = self._passes.library.version
+        if self._version != (now := (self._passes.library.version, self._passes.textures.version)):
+            self._version = now
             outdated = {draw.renderable for draw in self.tokens.values() if draw.gpu_pass.outdated}
             drafted = (renderable for plan in self._plans.values() for renderable in plan.drafts)
             for renderable in outdated.union(drafted):

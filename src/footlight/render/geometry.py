@@ -88,6 +88,7 @@ class GeometryRenderer:
         if real_time and first:
             self.passes.programs.start_compiler(self.passes.streaming)
         self.passes.streaming.begin_frame(real_time and not (whole or first))
+        self.passes.textures.upload_changes()
         self._planner.refresh()
         self.objects.begin_frame(world.runtime.frame)
         if self._posed or world.render.poses:

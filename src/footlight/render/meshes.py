@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from footlight.assets.mesh import MeshData, tangents
+from footlight.assets.uv_islands import uv_bounds
 from footlight.assets.workers import Workers
 from footlight.core.matrices import Floats
 from footlight.gpu.buffers import Heap, Layout, VertexHeap
@@ -25,13 +26,20 @@ Write = tuple[Heap, int, NDArray[Any]]
 """Records, after their heap and the index of the first."""
 
 _SMALL_ROWS = 10_000
-DEFAULT_ATTRIBUTES = {"color": (1, 1, 1, 1), "weights": (1, 0, 0, 0), "tangent": (1, 0, 0, 1)}
+DEFAULT_ATTRIBUTES = {
+    "color": (1, 1, 1, 1),
+    "weights": (1, 0, 0, 0),
+    "tangent": (1, 0, 0, 1),
+    "uv_bounds": (0, 0, 1, 1),
+}
 """Used when a program reads an attribute that the mesh lacks. Others read as (0, 0, 0, 1)."""
 
 
 def _default_attribute(mesh: MeshData, name: str) -> Floats:
     if name == "tangent" and mesh.uvs is not None and mesh.primitive == "triangles":
         return tangents(mesh)
+    if name == "uv_bounds" and mesh.uvs is not None:
+        return uv_bounds(mesh)
     return np.tile(np.array(DEFAULT_ATTRIBUTES[name], np.float32), (len(mesh.positions), 1))
 
 

@@ -1,7 +1,8 @@
-"""Mip levels made on the CPU, where a worker thread can do it, as glGenerateMipmap would."""
+"""Mip levels made on the CPU, where a worker thread can do it and alpha can be opacity."""
 
 from collections.abc import Iterator
 from functools import cache
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from footlight.core.matrices import Floats
 
 _BAND_TEXELS = 1 << 17
 _LINEAR_STEPS = 65535
+_NEIGHBOURS = (0, -1), (0, 1), (-1, 0), (1, 0), (-1, -1), (-1, 1), (1, -1), (1, 1)
 
 
 def smaller_levels(pixels: NDArray[Any], srgb: bool) -> Iterator[NDArray[Any]]:
@@ -19,18 +21,75 @@ def smaller_levels(pixels: NDArray[Any], srgb: bool) -> Iterator[NDArray[Any]]:
         yield (pixels := np.stack([_halved(layer, srgb) for layer in pixels]))
 
 
-def _halved(pixels: NDArray[Any], srgb: bool) -> NDArray[Any]:
+def opacity_levels(pixels: NDArray[Any], srgb: bool, cutoff: float | None) -> list[NDArray[Any]]:
+    """Return every level, the first too, of pixels (height, width, 4) whose alpha is opacity.
+
+    Colours are averaged by their alpha, and clear texels take the colours around them. With a
+    `cutoff`, the alpha of the smaller levels is the share of texels that reach it.
+    """
+    levels, level = [pixels.copy()], pixels
+    if cutoff is not None:
+        full = 255 if pixels.dtype == np.uint8 else 1
+        level = pixels.copy()
+        level[..., 3] = (pixels[..., 3] >= (round(cutoff * 255) - 0.5) / 255 * full) * np.uint8(
+            full
+        )
+    while max(level.shape[:2]) > 1:
+        levels.append(level := _halved(level, srgb, weighted=True))
+    for larger, smaller in reversed(list(pairwise(levels))):
+        _fill_clear(larger, smaller)
+    _bleed(levels[0])
+    return levels
+
+
+def _fill_clear(pixels: NDArray[Any], smaller: NDArray[Any]) -> None:
+    """Give clear texels the colour of the next level, since trilinear filtering reaches far."""
+    rows, columns = (
+        np.arange(side) * half // side
+        for side, half in zip(pixels.shape[:2], smaller.shape[:2], strict=True)
+    )
+    colors = smaller.copy()
+    colors[..., 3] = 0
+    # Whole texels are copied several times as fast as their channels.
+    texel = np.uint32 if pixels.dtype == np.uint8 else np.complex128
+    enlarged = colors.view(texel).take(columns, axis=1).take(rows, axis=0)
+    np.copyto(pixels.view(texel), enlarged, where=pixels[..., 3:] == 0)
+
+
+def _bleed(pixels: NDArray[Any]) -> None:
+    """Give clear texels the colour of a visible neighbour, which a magnified edge fades into."""
+    visible = pixels[..., 3] > 0
+    left, (height, width) = ~visible, visible.shape
+    padded = np.pad(visible, 1)
+    for down, across in _NEIGHBOURS:
+        found = left & padded[1 + down :, 1 + across :][:height, :width]
+        rows, columns = np.divmod(np.flatnonzero(found), width)
+        pixels[rows, columns, :3] = pixels[rows + down, columns + across, :3]
+        left ^= found
+
+
+def _halved(pixels: NDArray[Any], srgb: bool, weighted: bool = False) -> NDArray[Any]:
     (rows, down), (columns, across) = map(_samples, pixels.shape[:2])
     halved = np.empty((len(down), len(across), 4), pixels.dtype)
     # In bands, whose floats fit the processor's cache.
     height = max(_BAND_TEXELS // pixels.shape[1], 1)
     for band in (slice(top, top + height) for top in range(0, len(halved), height)):
         upper, lower = (_decoded(pixels[each[band]], srgb) for each in rows)
+        if weighted:
+            _scale_colors(upper, upper[..., 3])
+            _scale_colors(lower, lower[..., 3])
         upper += (lower - upper) * down[band, None, None]
         left, right = (upper.take(each, axis=1) for each in columns)
         left += (right - left) * across[:, None]
+        if weighted:
+            _scale_colors(left, 1 / np.maximum(left[..., 3], 1e-6))
         halved[band] = left if pixels.dtype != np.uint8 else _encoded(left, srgb)
     return halved
+
+
+def _scale_colors(pixels: Floats, factor: Floats) -> None:
+    for channel in range(3):
+        pixels[..., channel] *= factor
 
 
 def _samples(side: int) -> tuple[tuple[NDArray[np.intp], NDArray[np.intp]], Floats]:
@@ -50,7 +109,7 @@ def _decoded(pixels: NDArray[Any], srgb: bool) -> Floats:
 
 
 def _encoded(values: Floats, srgb: bool) -> NDArray[Any]:
-    rounded = (values + 0.5).astype(np.uint16)
+    rounded = np.minimum(values + 0.5, _LINEAR_STEPS).astype(np.uint16)
     if not srgb:
         return rounded
     pixels = _tables()[1].take(rounded)

@@ -117,7 +117,7 @@ class GpuPass:
 
     def __init__(self, passes: PassCache, key: PassKey, where: Location) -> None:
         self.key, self.where, self.time = key, where, 0.0
-        self._states = passes.states
+        self._states, self._retired = passes.states, passes.textures.retired
         self._hook_inputs: tuple[hooks.HookInput, ...] = ()
         self.moves_vertices = False
         """Whether it has a vertex hook."""
@@ -188,7 +188,9 @@ class GpuPass:
 
     @property
     def outdated(self) -> bool:
-        """Whether an image or hook that it names has been reloaded."""
+        """Whether an image or hook that it names has been reloaded, or must be drawn otherwise."""
+        if self._retired and any(frames[0] in self._retired for frames in self.frames):
+            return True
         return any(h.value is not seen for h, seen in zip(self.handles, self._loaded, strict=True))
 
     def inputs(self, mesh_attributes: Mapping[str, object]) -> dict[int, str]:

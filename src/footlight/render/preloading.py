@@ -67,7 +67,9 @@ class GpuPreload:
             for (image, srgb), made in self._textures.items():
                 if not isinstance(made, GpuTexture):
                     try:
-                        made = self._passes.textures.upload(image, srgb=srgb, from_file=True)
+                        made = self._passes.textures.upload(
+                            image, srgb=srgb, opacity=not srgb, from_file=True
+                        )
                     except NotReady as wait:
                         made, left = wait, left + 1
                     self._textures[image, srgb] = made

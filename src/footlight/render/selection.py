@@ -130,12 +130,21 @@ def _passes(
         geometry_requested = context == SHADOW and bool(material.cast_shadows)
         if material.follow_eye or not (solid or geometry_requested):
             return (), "depth"
-        return tuple(_coverage_pass(material_pass, "") for material_pass in default[:1]), "depth"
+        passes = tuple(_coverage_pass(material_pass, "") for material_pass in default[:1])
+        return tuple(map(_as_cutout, passes)) if context == SHADOW else passes, "depth"
     if tinted and default and not material.translucent:
         blended = replace(default[0].state, blend=ALPHA, alpha_blend=None, depth_write=False)
         default = (replace(default[0], state=blended), *default[1:])
     own = TRANSLUCENT if translucent else OPAQUE
     return default if context in ("", own) or selection.fallback else (), "color"
+
+
+def _as_cutout(material_pass: Pass) -> Pass:
+    """Return a blended surface's shadow pass, such that fine detail keeps its coverage."""
+    surface = material_pass.surface
+    if surface.transparency != "blend" or surface.alpha_test is None or not surface.alpha_test[1]:
+        return material_pass
+    return replace(material_pass, surface=replace(surface, transparency="cutout"))
 
 
 def _most_visible(material: MaterialAsset) -> tuple[Pass, ...]:
@@ -156,6 +165,8 @@ def _coverage_pass(material_pass: Pass, color_write: str, shaded: bool = False) 
     coverage = RenderState(
         REPLACE, cull=state.cull, color_write=color_write, polygons=state.polygons
     )
-    if not (shaded or material_pass.program or surface.hook or surface.alpha_test):
+    if not (
+        shaded or material_pass.program or surface.hook or surface.alpha_test or surface.pixel_art
+    ):
         return Pass(POSITION_ONLY, coverage)
     return replace(material_pass, surface=surface, state=coverage, repeat=None)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import cast
 
@@ -123,12 +123,20 @@ def maps(surface: Surface) -> dict[str, tuple[Texture, bool]]:
     return {name: (texture, name in COLOR_MAPS) for name, texture in given.items() if read(name)}
 
 
+def is_cutout(surface: Surface) -> bool:
+    return surface.transparency == "cutout" and surface.alpha_test is not None
+
+
 def textures(surface: Surface) -> list[tuple[Texture, bool]]:
     """Return a surface's textures by unit, each with whether to decode it from sRGB."""
     lit = per_pixel(surface)
+    staged = [stage.texture for stage in surface.stages]
+    if surface.transparency:
+        cutoff = surface.alpha_test[1] if surface.alpha_test and is_cutout(surface) else None
+        staged = [replace(texture, opacity=True, cutoff=cutoff) for texture in staged]
     # Maps that are packed into one image share a unit.
     mapped = dict.fromkeys(maps(surface).values())
-    return [*((stage.texture, lit) for stage in surface.stages), *mapped]
+    return [*((texture, lit) for texture in staged), *mapped]
 
 
 def parameters(surface: Surface, time: float) -> dict[str, Sequence[float]]:
@@ -203,6 +211,8 @@ def program_key(
         "POINTS": points,
         "POINT_LIMITS": _limits_points(surface),
         "SPRITES": points and surface.point_sprites,
+        "CUTOUT": is_cutout(surface),
+        "PIXEL_ART": surface.pixel_art and "uv" in has and not points,
         "FLAT": surface.flat,
         "TWO_SIDED": surface.two_sided,
         "SPECULAR": any(surface.specular[:3]),
@@ -231,7 +241,10 @@ def program_key(
             defines["CLEAR_IS_UNSEEN"] = 1
     defines |= _fog(material_pass, features)
     places = [_place(texture, unit, coordinates) for unit, texture in enumerate(units)]
-    texels = [f"texture(fl_texture{unit}, {place})" for unit, place in enumerate(places)]
+    if surface.uv_offset is not None:
+        places = [f"{place} + fl_material.uv_offset" for place in places]
+    pixel_art = "PIXEL_ART" in defines
+    texels = [_texel(texture, unit, places[unit], pixel_art) for unit, texture in enumerate(units)]
     for name, mapped in maps(surface).items():
         unit = textures(surface).index(mapped, len(surface.stages))
         defines[name.upper()], defines[f"{name.upper()}_UV"] = texels[unit], places[unit]
@@ -284,6 +297,18 @@ def _place(texture: Texture, unit: int, coordinates: tuple[str, ...]) -> str:
     return f"{given}.xy" if texture.shape == "2d" else given
 
 
+def _texel(texture: Texture, unit: int, place: str, pixel_art: bool) -> str:
+    """Return the GLSL that samples a texture."""
+    texel = f"texture(fl_texture{unit}, {place})"
+    upright = not any(texture.uv_matrix(0.0)[1:4:2])
+    if pixel_art and texture.coordinates == "uv" and upright:
+        corners = (place.replace("v_uv.xy", f"v_uv_bounds.{corner}") for corner in ("xy", "zw"))
+        texel = f"fl_pixel_art_texel(fl_texture{unit}, {place}, vec4({', '.join(corners)}))"
+    if texture.cutoff is not None and texture.sampler.mipmap:
+        return f"fl_cutout_texel({texel}, fl_texture{unit}, {place}, diffuse.a)"
+    return texel
+
+
 def _varying(number: int) -> str:
     return f"v_uv{number or ''}"
 
@@ -318,6 +343,7 @@ def generate(program_key: ProgramKey) -> dict[str, ShaderSource]:
     varyings = [f"{{0}} vec3 {_varying(number)};" for number in range(len(program_key.coordinates))]
     varyings += ("{0} vec3 v_position, v_normal;", "flat {0} vec4 v_tint;")
     varyings.append("flat {0} ivec3 v_numbers;  // the texels of its material and inputs; its row")
+    varyings += ["flat {0} vec4 v_uv_bounds;"] * ("PIXEL_ART" in defines)
     inputs = (f"in {_INPUT_TYPES.get(name, 'vec4')} a_{name};" for name in program_key.attributes)
     samplers = (
         f"uniform {kind} fl_texture{unit};" for unit, kind in enumerate(program_key.samplers)
@@ -332,12 +358,15 @@ def generate(program_key: ProgramKey) -> dict[str, ShaderSource]:
         *(*shared, INSTANCE_INPUTS, *inputs, "\n".join(varyings).format("out")),
         hooked["vertex"] or "",
         *map(read_glsl, ("instance.glsl", "generated_coordinates.glsl")),
+        read_glsl("pixel_art.vert") * ("PIXEL_ART" in defines),
         *map(read_glsl, (*modules["vertex"], "surface.vert")),
     )
     fragment = (
         header(defines | {"FRAGMENT": 1}),
-        *(*shared, *samplers, "\n".join(varyings).format("in"), hooked["fragment"] or ""),
-        *(sprites, program_key.texture_stages, read_glsl("peeling.glsl") if samples else ""),
+        *(*shared, *samplers, "\n".join(varyings).format("in")),
+        *(read_glsl("atlas.glsl"), hooked["fragment"] or ""),
+        *(sprites, read_glsl("cutout.glsl") * ("CUTOUT" in defines), program_key.texture_stages),
+        read_glsl("peeling.glsl") if samples else "",
         *map(read_glsl, ("shadows.glsl", "fog.glsl", *modules["fragment"], *glass, "surface.frag")),
     )
     whole = with_peeling(concatenate(fragment), samples) if samples else concatenate(fragment)

@@ -7,6 +7,7 @@ from weakref import WeakValueDictionary
 
 from footlight.assets.inline import EXTENSION_FIELDS, Material, names_files
 from footlight.assets.material_values import FIELDS, extensions, material_texels
+from footlight.assets.render_texture import RenderTexture
 from footlight.core._native import Store
 from footlight.core.ranges import RangeAllocator
 from footlight.core.vectors import Color
@@ -83,4 +84,7 @@ def _template_key(material: Material) -> object:
     blended, highlights = cast("Color", material.color).a < 1, material.specular[:3] != (0, 0, 0)
     used = extensions(material)
     volume = used and material.thickness != 0
-    return _structure(material), where, used, volume, blended, highlights, *material.inputs.items()
+    # A render texture is clamped unless it is scrolled.
+    scrolled = isinstance(material.texture, RenderTexture) and any(material.offset)
+    flags = volume, blended, highlights, scrolled
+    return _structure(material), where, used, flags, *material.inputs.items()

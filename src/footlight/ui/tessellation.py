@@ -80,8 +80,8 @@ class Tessellator:
         else:
             self._picture(box, element)
 
-    def _texture(self, box: Box, source: Source, filter: str) -> int:
-        box.textures.append(texture := self._textures.get(source, filter))
+    def _texture(self, box: Box, source: Source, filter: str, part: bool = False) -> int:
+        box.textures.append(texture := self._textures.get(source, filter, part))
         return texture.number
 
     def _picture(self, box: Box, picture: PictureComponent) -> None:
@@ -97,15 +97,11 @@ class Tessellator:
             across, down = (right - left) / columns, (bottom - top) / rows
             left, top = left + column * across, top + row * down
             right, bottom = left + across, top + down
-        part = left or top or right != 1 or bottom != 1
-        if part and picture.filter == "smooth" and width > abs(right - left) * image.width + 0.5:
-            # When magnified, filtering would bleed in the neighbouring cell.
-            left, right = _inset(left, right, 0.5 / image.width)
-            top, bottom = _inset(top, bottom, 0.5 / image.height)
+        part = (left, top, right, bottom) != (0, 0, 1, 1)
         if picture.flip_x:
             left, right = right, left
         quad = _quad(0, 0, width, height, left, top, right, bottom, 0, 0)
-        texture = self._texture(box, image, picture.filter)
+        texture = self._texture(box, image, picture.filter, part)
         self._tree.add_quads(box.number, texture, quad, picture.color)
 
     def _button(self, box: Box, button: ButtonComponent) -> None:
@@ -163,9 +159,11 @@ class Tessellator:
         slicing = panel.slices, panel.region, panel.slice_regions
         outer, centre = _slice_quads(self._size, self._scale, texels, box.area.size, *slicing)
         if any(panel.slices) and edges:
-            tree.add_quads(box.number, self._texture(box, edges, panel.filter), outer, color)
+            tree.add_quads(box.number, self._texture(box, edges, panel.filter, True), outer, color)
         if middle:
-            tree.add_quads(box.number, self._texture(box, middle, panel.filter), centre, color)
+            tree.add_quads(
+                box.number, self._texture(box, middle, panel.filter, True), centre, color
+            )
 
     def _text(self, box: Box, style: TextComponent, color: Color) -> None:
         if (block := box.block) is None:
@@ -271,9 +269,3 @@ def _cell_quads(
 def _mixed(color: Color, other: Color, fraction: float) -> Color:
     r, g, b = (a + (b - a) * fraction for a, b in zip(color[:3], other[:3], strict=True))
     return Color(r, g, b, color.a)
-
-
-def _inset(start: float, end: float, by: float) -> tuple[float, float]:
-    """Return a range of texture coordinates, inset at each end that is not the texture's edge."""
-    by = by if end > start else -by
-    return start + by * (0 < start < 1), end - by * (0 < end < 1)

@@ -59,6 +59,8 @@ def read_material(document: GltfDocument, item: JsonValue, report: Diagnostics) 
         stages=(TextureStage(base, alpha=alpha_stage),) if base else (),
         linear_vertex_color=True,
         alpha_test=("greater_equal", item["alphaCutoff"].number(0.5)) if mode == "MASK" else None,
+        transparency="cutout" if mode == "MASK" else "blend" if mode == "BLEND" else None,
+        pixel_art=base is not None and base.sampler.magnify == "nearest",
         two_sided=two_sided,
     )
     if not extensions["KHR_materials_unlit"]:

@@ -118,6 +118,7 @@ class MaterialBuilder:
             normal_scale=bump.strength if bump else 1.0,
             stages=tuple(map(TextureStage, stages)),
             alpha_test=("greater_equal", 0.5) if mask and alpha >= 1 else None,
+            transparency="blend" if alpha < 1 else "cutout" if mask else None,
         )
         state = RenderState(ALPHA, depth_write=False) if alpha < 1 else RenderState()
         cutout = surface.alpha_test is not None

@@ -1,6 +1,10 @@
 // Included in every generated stage.
 // Hooks share this namespace, so functions that are not for them start with fl_.
 
+#if defined(CUTOUT) && defined(FRAGMENT) && defined(GL_ARB_sample_shading)
+#extension GL_ARB_sample_shading : enable
+#endif
+
 // Matrices in blocks are column-major: macOS reads a dynamically indexed row-major one as zero.
 layout(std140) uniform View {
     // Positions are relative to `fl_origin`, a point near the camera, unless named as the world's.

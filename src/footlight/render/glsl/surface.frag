@@ -27,7 +27,9 @@ void main() {
     fragment(f);
     f.position = v_position + (f.position - world_position);
 #endif
-#ifdef ALPHA_TEST
+#ifdef CUTOUT
+    if (!fl_cover_samples(f.color.a)) discard;
+#elif defined(ALPHA_TEST)
     if (!(ALPHA_TEST)) discard;
 #endif
     f.color *= v_tint;
@@ -35,6 +37,9 @@ void main() {
     fl_discard_transmitted(f);
 #endif
 #ifdef PEELED
+#ifdef CUTOUT
+    slab_samples &= fl_covered_samples;
+#endif
     fl_keep_samples(slab_samples);
 #ifdef CLEAR_IS_UNSEEN
     if (fl_finding_layer != 0 && f.color.a <= 0.0) discard;  // It would waste a layer.

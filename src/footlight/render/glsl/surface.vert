@@ -60,6 +60,10 @@ void main() {
     vec3 normal = fl_normalize(cofactors * v.normal) * handedness;
 
     gl_Position = fl_view_projection * vec4(position, 1.0);
+#ifdef PIXEL_ART
+    gl_Position = fl_snap_to_pixels(gl_Position, basis);
+    v_uv_bounds = fl_uv_bounds(v.uv);
+#endif
 #ifdef POINTS
     gl_PointSize = fl_material.point_size;
 #ifdef POINT_LIMITS
