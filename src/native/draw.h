@@ -13,7 +13,9 @@ enum {
     DEFORMED = 64,    /* Its vertices move, so its row's sphere stands for its box. */
     ADDS = 128,       /* Draws that both add, or both multiply, commute. */
     MULTIPLIES = 256,
-    STRAYS = 512 /* It may draw outside its box. */
+    STRAYS = 512,    /* It may draw outside its box. */
+    ANIMATED = 1024, /* A shadow caster whose shape may change with nothing in the store changing. */
+    CUT_OUT = 2048   /* A shadow caster whose shape depends on its rows' colours and inputs. */
 };
 
 #define PRIORITY 0xFF00000000000000u /* Of a sort key. */
@@ -32,6 +34,7 @@ typedef struct {
     float least_error, most_error; /* Likewise, the errors that the view tolerates in the model. */
     int32_t layers;                /* The most surfaces of it that one ray can meet. */
     float box_centre[3], box_half[3]; /* In the mesh's space. */
+    uint32_t revision;                /* New whenever it is planned. */
 } Item;
 
 typedef struct {
@@ -170,4 +173,6 @@ PyObject *queue_overlaps(Queue *queue, PyObject *unused);
 PyObject *queue_cull(Queue *queue, PyObject *args);
 PyObject *queue_select(Queue *queue, PyObject *rows);
 PyObject *queue_extent(Queue *queue, PyObject *unused);
+PyObject *queue_occupied(Queue *queue, PyObject *args);
+PyObject *queue_digest(Queue *queue, PyObject *unused);
 PyObject *gl_function_names(void);

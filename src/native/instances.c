@@ -80,7 +80,7 @@ static bool same_inputs(const Store *store, const Entry *a, const Entry *b) {
 
 static inline bool merges(const Store *store, const Entry *a, const Entry *b) {
     const Item *x = a->item, *y = b->item;
-    if (a->mirrored != b->mirrored || (x->flags | y->flags) & SINGLE || (x->flags ^ y->flags) & EXPANDED) return false;
+    if (a->mirrored != b->mirrored || (x->flags | y->flags) & SINGLE || (x->flags ^ y->flags) & (EXPANDED | ANIMATED)) return false;
     if ((x->flags | y->flags) & SAME_INPUTS) return same_inputs(store, a, b);
     return x == y || !memcmp(&x->pass, &y->pass, offsetof(Item, token) - offsetof(Item, pass));
 }

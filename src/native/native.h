@@ -169,7 +169,9 @@ typedef struct {
 
 typedef struct {
     Sphere bounds;
+    float extent[3]; /* Half the size of its box, which has the sphere's centre. */
     int32_t first_user;
+    uint64_t layer; /* One bit. */
 } Renderable;
 
 typedef struct {

@@ -134,11 +134,14 @@ PyObject *store_set_pose(Store *store, PyObject *args) {
 PyObject *store_set_bounds(Store *store, PyObject *args) {
     int number;
     Sphere bounds;
-    float *c = bounds.centre;
-    if (!PyArg_ParseTuple(args, "iffff", &number, c, c + 1, c + 2, &bounds.radius)) return NULL;
+    float *c = bounds.centre, e[3] = {-1};
+    unsigned long long layer = ~0ull;
+    if (!PyArg_ParseTuple(args, "iffff|K(fff)", &number, c, c + 1, c + 2, &bounds.radius, &layer, e, e + 1, e + 2)) return NULL;
     if (!number) return PyErr_Format(PyExc_ValueError, "renderables count from 1");
     if (!reserve_renderable(store, number)) return NULL;
     Renderable *renderable = store->renderables + number;
+    renderable->layer = layer;
+    for (int i = 0; i < 3; i++) renderable->extent[i] = e[0] < 0 ? bounds.radius : e[i];
     if (memcmp(&renderable->bounds, &bounds, sizeof bounds)) {
         renderable->bounds = bounds;
         for (int32_t row = renderable->first_user; row; row = store->users[row].next) update_bounds(store, row);

@@ -299,8 +299,17 @@ class Store:
     def set_renderable(self, row: int, renderable: int, /) -> None: ...
     def set_pose(self, row: int, palette_row: int, /) -> None: ...
     def set_bounds(
-        self, renderable: int, x: float, y: float, z: float, radius: float, /
-    ) -> None: ...
+        self,
+        renderable: int,
+        x: float,
+        y: float,
+        z: float,
+        radius: float,
+        layer_bit: int = ...,
+        half_size: Sequence[float] = ...,
+        /,
+    ) -> None:
+        """Set its bounding sphere and, if it has one, a box with the same centre."""
     def set_origin(self, origin: Sequence[float], /) -> None:
         """Set the point of the world that offsets, instances and bounds are relative to."""
     def reserve_inputs(self, texels: int, /) -> None: ...
@@ -454,6 +463,13 @@ class Queue:
         """Keep these int32 rows."""
     def extent(self) -> tuple[Vec3, Vec3] | None:
         """The box around the bounding spheres of the rows that `cull` kept."""
+    def occupied(self, view: _Buffer, projection: _Buffer, slices: bytes, layers: int, /) -> bytes:
+        """Tell which slices of a frustum hold a row that `cull` kept and that is in these layers.
+
+        Slices are float32 pairs of distances from the eye, in order; of depths, if it is parallel.
+        """
+    def digest(self) -> int | None:
+        """A hash of the shapes and places of what `build` listed, or None if any is animated."""
     def build(
         self,
         plan: Plan,

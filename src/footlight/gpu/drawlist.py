@@ -13,6 +13,7 @@ FIRST_INSTANCE_LOCATION = 11
 NUMBERS_LOCATION = FIRST_INSTANCE_LOCATION + 4
 SORTED, SINGLE, FOLLOWS_EYE, EXPANDED, SAME_INPUTS = 1, 2, 4, 8, 16
 PEELABLE, DEFORMED, ADDS, MULTIPLIES, STRAYS = 32, 64, 128, 256, 512
+ANIMATED, CUT_OUT = 1024, 2048
 NO_CALL, CALL_PER_PASS, CALL_PER_DRAW = 0, 1, 2
 ORDERS = {"state": 0, "near_first": 1, "far_first": 2, "none": 3}
 
@@ -42,10 +43,12 @@ class DrawItem(NamedTuple):
     most_error: float = 0.0
     layers: int = 0
     box: tuple[float, ...] = (0.0,) * 6
+    revision: int = 0
 
     def pack(self) -> bytes:
-        numbers = struct.pack("Q12i", *self[:13]) + G.floats(*self[13:-2])
-        return numbers + struct.pack("i", self.layers) + G.floats(*self.box)
+        numbers = struct.pack("Q12i", *self[:13]) + G.floats(*self[13:-3])
+        numbers += struct.pack("i", self.layers) + G.floats(*self.box)
+        return numbers + struct.pack("I4x", self.revision)
 
 
 def sort_key(priority: int, number: int, program: int, pass_id: int, geometry: int) -> int:

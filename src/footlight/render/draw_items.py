@@ -193,6 +193,8 @@ class ItemBuilder:
             | drawlist.EXPANDED * expanded
             | drawlist.SAME_INPUTS * gpu_pass.reads_own_inputs
         )
+        if selection.casters and selected.material_pass.surface is not POSITION_ONLY:
+            flags |= drawlist.CUT_OUT if gpu_pass.constant else drawlist.ANIMATED
         rest_row, record = rest.row if rest else 0, None
         if gpu_pass.values is not None:
             joints, weights = model.slots[part.skin] if part.skin else 0, model.slots.get(part, 0)

@@ -71,6 +71,7 @@ class DrawPlanner:
         """Those that are drawn without their new levels of detail until these are uploaded."""
         self._replanned: set[Renderable] = set()
         """In this frame."""
+        self._revision = 0
         self._free_tokens: list[int] = []
         self._retired: list[PlannedDraw] = []
         self._rest_poses: dict[Renderable, object] = {}
@@ -342,10 +343,11 @@ class DrawPlanner:
             self._free_tokens.append(token)
             del self.tokens[token]
         packed, planned = [], []
+        self._revision = (self._revision + 1) % 2**32
         for item, draw in items:
             token = self._free_tokens.pop() if self._free_tokens else len(self.tokens)
             self.tokens[token] = draw
-            packed.append(item._replace(token=token).pack())
+            packed.append(item._replace(token=token, revision=self._revision).pack())
             planned.append((token, draw))
         if planned:
             plan.planned[renderable] = planned

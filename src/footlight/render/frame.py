@@ -65,6 +65,8 @@ class Frame:
         self.pool = history.targets
         self.camera: View = camera
         """The view: its `matrix`, `projection`, `eye` and `size`, and its camera's `id`."""
+        self.unjittered_camera: View = camera
+        """The view as it was before `jitter`."""
         self.previous_camera: View = history.previous or camera
         """The view in its last frame, without jitter."""
         self.number: int = history.frames

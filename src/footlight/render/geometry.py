@@ -56,6 +56,8 @@ class GeometryRenderer:
         self.peeling_block = UniformBuffer(device, *BLOCKS["fl_Peeling"])
         self._version = library.version
         self._posed: dict[int, int] = {}
+        self._listed = 0
+        """How many draws the last `digest` covers."""
         self._culled: View | None = None
         self._batches: InstanceBatches | None = None
         self._uploaded_view: object = None
@@ -138,6 +140,25 @@ class GeometryRenderer:
         """Return the bounding box of everything in the camera's frustum."""
         self._cull(ctx, ctx.camera, None, False)
         return self.planner.queue.extent()
+
+    def occupied(self, ctx: DrawContext, slices: bytes, layers: Iterable[str]) -> bytes:
+        """Tell which slices of the camera's frustum hold something; see `Queue.occupied`."""
+        self._cull(ctx, camera := ctx.camera, None, False)
+        bits = self.planner.renderables.layer_bits(layers)
+        return self.planner.queue.occupied(camera.matrix, camera.projection, slices, bits)
+
+    def digest(
+        self, ctx: DrawContext, selection: PassSelection, view: View, skip_near_plane: bool
+    ) -> int | None:
+        """Return a hash of the shapes that `draw` would draw, or None if any is animated."""
+        self._cull(ctx, view, None, skip_near_plane)
+        self._listed = self._build(ctx, self.planner, selection, "state", self._scene_batches(ctx))
+        return self.planner.queue.digest()
+
+    def draw_digested(self, ctx: DrawContext, view: View) -> None:
+        """Draw what `digest` has just been asked about, with no need to sort it again."""
+        if self._listed:
+            self._walk(ctx, self.planner, view, self._listed, None)
 
     def draw(
         self,
@@ -235,12 +256,27 @@ class GeometryRenderer:
         batches: InstanceBatches,
         walk: Walk | None = None,
     ) -> None:
+        screen = [(view.view_projection, ctx.size)] if walk else []
+        if count := self._build(ctx, planner, selection, order, batches, *screen):
+            self._walk(ctx, planner, view, count, walk)
+
+    def _build(
+        self,
+        ctx: DrawContext,
+        planner: DrawPlanner,
+        selection: PassSelection,
+        order: Order,
+        batches: InstanceBatches,
+        *screen: tuple[Matrix, tuple[int, int]],
+    ) -> int:
         plan, queue, camera = planner.cached_plan(selection).plan, planner.queue, ctx.camera
         forward = (0, 0, 0) if camera.camera.size is None else camera.forward
         seen_from, palette = (camera.eye, forward, _tolerance(camera)), self.meshes.palette.rows
-        screen = [(view.view_projection, ctx.size)] if walk else []
-        if not (count := queue.build(plan, *seen_from, ORDERS[order], palette, batches, *screen)):
-            return
+        return queue.build(plan, *seen_from, ORDERS[order], palette, batches, *screen)
+
+    def _walk(
+        self, ctx: DrawContext, planner: DrawPlanner, view: View, count: int, walk: Walk | None
+    ) -> None:
         if planner is self._planner:
             self.objects.upload()
         self.upload_view(ctx, view)
@@ -253,7 +289,7 @@ class GeometryRenderer:
 
         def submit(start: int, end: int, depth_only: bool) -> None:
             draws, instances, triangles, changes = self._device.walker.submit(
-                queue, bind, overridden, ctx.flipped, start, end, depth_only
+                planner.queue, bind, overridden, ctx.flipped, start, end, depth_only
             )
             statistics = ctx.statistics
             statistics.draw_calls += draws

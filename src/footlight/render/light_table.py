@@ -232,6 +232,23 @@ class LightList:
     def casting_shadows(self) -> "LightList":
         return LightList(self.table, self.slots.compress(self.table.casts_shadows.take(self.slots)))
 
+    def shining(self) -> "LightList":
+        """Return those that give any light."""
+        colors = self.table.records["shading"][self.slots, 4:7]
+        return self if colors.all() else LightList(self.table, self.slots[colors.any(axis=1)])
+
+    def importance(self, eye: Vec3) -> NDArray[np.float64]:
+        """Return how much light each lamp gives, over its squared distance from an eye."""
+        records = self.table.records[self.slots]
+        shading, reach = records["shading"], records["range"].astype(float).clip(max=1e9)
+        values = shading.view(np.float32)
+        a, b, c = values[:, :3].astype(float).T
+        polynomial = 1 / np.maximum(a + b * reach / 2 + c * reach**2 / 4, 1e-6)
+        half_way = np.where(shading[:, 3] == FALLOFFS["polynomial"], polynomial, 0.5)
+        squares = ((self.table.positions[self.slots] - np.array(eye)) ** 2).sum(axis=1)
+        power: NDArray[np.float64] = values[:, 4:7].sum(axis=1, dtype=float) * half_way * reach**2
+        return power / np.maximum(squares, 1e-6, dtype=np.float64)
+
     def reaching(self, centre: Vec3, radius: float) -> "LightList":
         """Return the directional lights, then the lamps that reach a sphere, nearest first."""
         suns, lamps = np.split(self.slots, [self.directional_count])

@@ -9,6 +9,7 @@ from footlight.assets.dependency_cache import CacheHandle
 from footlight.assets.library import Library
 from footlight.assets.material import MaterialAsset, Pass
 from footlight.assets.program import AutoUniform, ShaderSource
+from footlight.assets.render_texture import RenderTexture
 from footlight.assets.texture import Texture
 from footlight.core.diagnostics import Diagnostic, Location
 from footlight.core.render_state import RenderState
@@ -192,6 +193,12 @@ class GpuPass:
         if self._retired and any(frames[0] in self._retired for frames in self.frames):
             return True
         return any(h.value is not seen for h, seen in zip(self.handles, self._loaded, strict=True))
+
+    @property
+    def constant(self) -> bool:
+        """Whether what it draws depends only on the mesh and on the object's own values."""
+        live = (t.animated or t.buffer or isinstance(t.image, RenderTexture) for t, _ in self.units)
+        return not (self.material_pass.program or self.material_pass.surface.hook or any(live))
 
     def inputs(self, mesh_attributes: Mapping[str, object]) -> dict[int, str]:
         """Return the mesh attribute that each of the program's locations reads."""

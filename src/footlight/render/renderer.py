@@ -56,7 +56,7 @@ class Renderer:
         self.fullscreen = FullscreenPass(device, self.passes.programs)
         self.sky = SkyRenderer(self.passes, self.fullscreen)
         self.lights = LightBuffers(device, library.report, lambda: self.sky.light)
-        self.shadows = ShadowRenderer(device, self.lights)
+        self.shadows = ShadowRenderer(device, self.lights, library.report)
         assets = AssetHandles(library)
         shaders = PassShaders(assets, self.passes.programs, self.passes.textures)
         self._services = Services(

@@ -13,8 +13,9 @@ TONE_CURVES = {"default": 0, "agx": 1, "none": 2}
 MAX_FEW_LIGHTS = 16
 """A scene with no more has them in a uniform block, and needs no clusters."""
 MAX_CLUSTER_GRIDS = 12
-MAX_CASCADES = 4
-MAX_SHADOW_MAPS = MAX_CASCADES + 24
+MAX_SUN_MAPS = 16
+MAX_LAMP_MAPS = 96
+MAX_SHADOW_MAPS = MAX_SUN_MAPS + MAX_LAMP_MAPS
 SKY_LEVELS, SKY_FINE_LEVELS, SKY_TILE_WIDTH = 8, 2, 256
 """A panorama's blurred copies: the fine ones have this width, and the rougher ones half of it."""
 LIGHT_TEXELS = 6
@@ -27,7 +28,7 @@ BLOCKS = {
     "fl_Lights": (5, 32 + LIGHT_BYTES * (1 + MAX_FEW_LIGHTS) + GRID_BYTES * MAX_CLUSTER_GRIDS),
     "fl_Tables": (7, 48),
     "fl_Peeling": (11, 32 + 16 * MAX_PEELED_SAMPLES),
-    "Shadows": (2, 80 * MAX_SHADOW_MAPS),
+    "Shadows": (2, 32 + 96 * MAX_SHADOW_MAPS),
 }
 """Each uniform block's binding point and size in bytes."""
 TEXEL_BYTES = 16
@@ -48,7 +49,6 @@ CONSTANTS = {
     "MAX_FEW_LIGHTS": MAX_FEW_LIGHTS,
     "MAX_CLUSTER_GRIDS": MAX_CLUSTER_GRIDS,
     "LIGHT_TEXELS": LIGHT_TEXELS,
-    "MAX_CASCADES": MAX_CASCADES,
     "MAX_SHADOW_MAPS": MAX_SHADOW_MAPS,
     "SKY_LEVELS": SKY_LEVELS,
     "SKY_FINE_LEVELS": SKY_FINE_LEVELS,

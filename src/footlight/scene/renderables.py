@@ -1,6 +1,6 @@
 """Renderables: each distinct pairing of a model with materials, shared between entities."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import Future
 from dataclasses import dataclass, field
 from functools import cached_property, partial
@@ -103,6 +103,7 @@ class RenderableCache:
         self._library: Library | None = None
         self._version = 0
         self._by_key: dict[object, Renderable] = {}
+        self._layer_numbers: dict[str, int] = {}
         self._free_ids: list[int] = []
         self._idle: dict[Renderable, None] = {}
         self.pending: dict[Renderable, bool] = {}
@@ -142,6 +143,13 @@ class RenderableCache:
             del self._idle[renderable]
         renderable.users += 1
         return renderable
+
+    def layer_bits(self, layers: Iterable[str]) -> int:
+        """Return the store's mask for some layers. Past 64 layers, some share a bit."""
+        bits, numbers = 0, self._layer_numbers
+        for layer in layers:
+            bits |= 1 << numbers.setdefault(layer, len(numbers)) % 64
+        return bits
 
     def release(self, renderable: Renderable) -> None:
         renderable.users -= 1
@@ -312,7 +320,11 @@ class RenderableCache:
         ):
             scale = HOOK_BOUNDS_SCALE if material_pass.surface.hook else scale
         renderable.sphere = x, y, z, UNBOUNDED if follows else radius * scale
-        self._store.set_bounds(renderable.id, *renderable.sphere)
+        rigid = scale == 1 and not (model.skeleton.clips or any(p.skin for p in model.parts))
+        box = model.bounds() if rigid and len(model.parts) == len(model.all_parts) else None
+        half_size = (renderable.sphere[3],) * 3 if box is None else ((box[1] - box[0]) / 2).tolist()
+        layer = self.layer_bits([renderable.layer])
+        self._store.set_bounds(renderable.id, *renderable.sphere, layer, half_size)
         return True
 
 

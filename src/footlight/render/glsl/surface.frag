@@ -17,6 +17,7 @@ void main() {
 #elif defined(TWO_SIDED)
     if (!gl_FrontFacing) normal = -normal;
 #endif
+    fl_find_shadow_receiver(v_position, normal);
     Fragment f = Fragment(vec4(1.0), vec3(0.0), normal, v_position, fl_normalize(fl_camera_position - v_position),
                           v_uv.xy, fl_material.metallic, fl_material.roughness);
     fl_surface_inputs(f);

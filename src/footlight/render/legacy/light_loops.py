@@ -17,10 +17,14 @@ from footlight.core.matrices import Matrix, look_to, orthographic, perspective
 from footlight.core.vectors import Vec3
 from footlight.render.draw_context import DrawCall, DrawContext, UniformProvider
 from footlight.render.frame import Frame
-from footlight.render.legacy.loop_shadows import NO_SHADOW, LightExtent, draw_shadow_map
+from footlight.render.legacy.loop_shadows import (
+    COMPARISON_SAMPLER,
+    NO_SHADOW,
+    LightExtent,
+    draw_shadow_map,
+)
 from footlight.render.light_table import DEFAULT_SUN, LightInstance
 from footlight.render.shadow_views import UP
-from footlight.render.shadows import COMPARISON_SAMPLER
 from footlight.render.steps import StepFunction
 
 LIGHTING_CONTEXT = "LIGHTING"

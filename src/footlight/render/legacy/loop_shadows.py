@@ -17,13 +17,13 @@ from footlight.core.matrices import (
     perspective,
     transform_points,
 )
+from footlight.core.render_state import Sampler
 from footlight.core.vectors import Vec3
 from footlight.gpu.textures import Framebuffer, GpuTexture
 from footlight.render.frame import Frame
 from footlight.render.light_table import LightInstance
 from footlight.render.selection import PassSelection
 from footlight.render.shadow_views import UP, frustum_corners
-from footlight.render.shadows import TO_TEXTURE
 from footlight.scene.view import View
 
 SHADOW_CONTEXT = "SHADOWMAP"
@@ -31,6 +31,8 @@ SHADOW_CONTEXT = "SHADOWMAP"
 MAP_SIDE = 1024
 BLANK_SIDE = 4
 """Horde3D's shaders know by this size that there is no map."""
+COMPARISON_SAMPLER = Sampler(wrap=("clamp", "clamp", "clamp"), mipmap=None, compare="less_equal")
+_TO_TEXTURE = np.array([[0.5, 0, 0, 0.5], [0, 0.5, 0, 0.5], [0, 0, 0.5, 0.5], [0, 0, 0, 1]])
 _ATLAS_TILES = (0, 0), (1, 0), (1, 1), (0, 1)
 _UNBOUNDED = 1e30
 # Maps every point to the middle of the map at depth 0, where nothing shadows it.
@@ -76,8 +78,8 @@ def draw_shadow_map(
     if bounds is None:
         frame.bind_target(frame.target)
         return buffers.depth, NO_SHADOW
-    box = box_corners(bounds)
-    ends = _splits(frame.camera, box, lamp.shadow_maps)
+    box, camera = box_corners(bounds), frame.unjittered_camera
+    ends = _splits(camera, box, lamp.shadow_maps)
     fraction = 1.0 if lamp.shadow_maps == 1 else 0.5
     side, sun = int(MAP_SIDE * fraction), lamp.type == "directional"
     before = ctx.flipped, ctx.stencil
@@ -87,12 +89,12 @@ def draw_shadow_map(
     frame.device.clamp_depth(sun)
     matrices = []
     for (x, y), depths in zip(_ATLAS_TILES, itertools.pairwise(ends), strict=False):
-        view = _light_view(frame.camera, light, extent, box, frustum_corners(frame.camera, depths))
+        view = _light_view(camera, light, extent, box, frustum_corners(camera, depths))
         buffers.bind((x * side, y * side, side, side))
         frame.draw(casters, view=view, skip_near_plane=sun)
         to_tile = np.diag([fraction, fraction, 1.0, 1.0])
         to_tile[:2, 3] = x * fraction, y * fraction
-        matrices.append(to_tile @ TO_TEXTURE @ view.view_projection)
+        matrices.append(to_tile @ _TO_TEXTURE @ view.view_projection)
     frame.device.clamp_depth(False)
     ctx.flipped, ctx.stencil = before
     frame.bind_target(frame.target)
