@@ -141,7 +141,7 @@ PyObject *queue_occupied(Queue *queue, PyObject *args) {
     int32_t block = -1, count;
     for (const Span *span = queue->visible.at; span < queue->visible.at + queue->visible.count; span++) {
         const int32_t *rows = span_rows(store, span, &count);
-        if (!store->bucket[*rows] || !in_layers(store, *rows, layers)) continue;
+        if (store->bucket[*rows] < BUCKETS || !in_layers(store, *rows, layers)) continue;
         const int32_t own = *rows / BLOCK;
         if (store->rows <= MAX_EXACT_ROWS || !store->blocks[own].full)
             while (count--) mark_row(&s, store, rows[count]);

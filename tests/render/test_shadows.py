@@ -204,7 +204,7 @@ def test_a_kept_map_is_never_out_of_date(tmp_path, others):
         (lambda: mesh.update(positions=corners), True),
         (lambda: setattr(slab, "rotation", (180, 0, 0)), False),
         (lambda: setattr(slab, "rotation", (0, 0, 0)), True),
-        (lambda: setattr(slab, "material", fl.Material(texture=texture, alpha_cutoff=0.5)), True),
+        (lambda: setattr(slab, "material", fl.Material(texture=texture, blend="cutout")), True),
         (lambda: setattr(slab.material, "color", (1, 1, 1, 0.2)), False),
         (lambda: setattr(slab, "material", fl.Material(hook="drift.glsl")), True),
         (lambda: setattr(scene.world.runtime, "time", 11.0), False),
