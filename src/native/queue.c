@@ -332,7 +332,7 @@ static PyMethodDef queue_methods[] = {
     {"select", METHOD(queue_select), METH_O, NULL},
     {"extent", METHOD(queue_extent), METH_NOARGS, NULL},
     {"occupied", METHOD(queue_occupied), METH_VARARGS, NULL},
-    {"digest", METHOD(queue_digest), METH_NOARGS, NULL},
+    {"digest", METHOD(queue_digest), METH_O, NULL},
     {"build", METHOD(queue_build), METH_VARARGS, NULL},
     {"draws", METHOD(queue_draws), METH_NOARGS, NULL},
     {"overlaps", METHOD(queue_overlaps), METH_NOARGS, NULL},

@@ -186,7 +186,9 @@ static uint64_t hash_row(uint64_t hash, const Store *store, const Item *item, in
     return inputs ? hash_bytes(hash, inputs, item->input_texels * sizeof(Texel)) : hash;
 }
 
-PyObject *queue_digest(Queue *queue, PyObject *unused) {
+PyObject *queue_digest(Queue *queue, PyObject *texture_version) {
+    const uint64_t textures = PyLong_AsUnsignedLongLong(texture_version);
+    if (PyErr_Occurred()) return NULL;
     const Store *store = queue->store;
     const bool exact = queue->row_instances.count + queue->instances.count <= MAX_HASHED_INSTANCES;
     if (!exact && queue->instances.count) Py_RETURN_NONE;
@@ -194,6 +196,7 @@ PyObject *queue_digest(Queue *queue, PyObject *unused) {
     for (const Draw *draw = queue->draws.at; draw < queue->draws.at + queue->draws.count; draw++) {
         const Item *item = &draw->item;
         if (item->flags & ANIMATED) Py_RETURN_NONE;
+        if (item->flags & CUT_OUT) hash = hash_word(hash, textures);
         hash = hash_word(hash_word(hash, item->revision), (uint64_t)item->first_index << 32 | draw->count);
         for (int32_t i = draw->first; exact && i < draw->first + draw->count; i++) {
             const int32_t row = item->flags & EXPANDED ? queue->instances.at[i].row : queue->row_instances.at[i].row;

@@ -1,5 +1,7 @@
 """Shadows reach, stay whole and keep still, and their maps are kept and shared."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -205,7 +207,9 @@ def test_a_kept_map_is_never_out_of_date(tmp_path, others):
         (lambda: setattr(slab, "rotation", (180, 0, 0)), False),
         (lambda: setattr(slab, "rotation", (0, 0, 0)), True),
         (lambda: setattr(slab, "material", fl.Material(texture=texture, blend="cutout")), True),
-        (lambda: setattr(slab.material, "color", (1, 1, 1, 0.2)), False),
+        (lambda: texture.update(np.zeros((2, 2, 4), np.uint8)), False),
+        (lambda: texture.update(np.full((2, 2, 4), 255, np.uint8)), True),
+        (lambda: setattr(slab, "material", replace(slab.material, color=(1, 1, 1, 0.2))), False),
         (lambda: setattr(slab, "material", fl.Material(hook="drift.glsl")), True),
         (lambda: setattr(scene.world.runtime, "time", 11.0), False),
         (lambda: setattr(slab, "material", None), True),

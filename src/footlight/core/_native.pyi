@@ -468,8 +468,11 @@ class Queue:
 
         Slices are float32 pairs of distances from the eye, in order; of depths, if it is parallel.
         """
-    def digest(self) -> int | None:
-        """A hash of the shapes and places of what `build` listed, or None if any is animated."""
+    def digest(self, texture_version: int, /) -> int | None:
+        """A hash of the shapes and places of what `build` listed, or None if any is animated.
+
+        The version counts only if any is cut out.
+        """
     def build(
         self,
         plan: Plan,

@@ -153,7 +153,7 @@ class GeometryRenderer:
         """Return a hash of the shapes that `draw` would draw, or None if any is animated."""
         self._cull(ctx, view, None, skip_near_plane)
         self._listed = self._build(ctx, self.planner, selection, "state", self._scene_batches(ctx))
-        return self.planner.queue.digest()
+        return self.planner.queue.digest(self.passes.textures.updates)
 
     def draw_digested(self, ctx: DrawContext, view: View) -> None:
         """Draw what `digest` has just been asked about, with no need to sort it again."""

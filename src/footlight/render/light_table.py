@@ -246,8 +246,8 @@ class LightList:
         polynomial = 1 / np.maximum(a + b * reach / 2 + c * reach**2 / 4, 1e-6)
         half_way = np.where(shading[:, 3] == FALLOFFS["polynomial"], polynomial, 0.5)
         squares = ((self.table.positions[self.slots] - np.array(eye)) ** 2).sum(axis=1)
-        power: NDArray[np.float64] = values[:, 4:7].sum(axis=1, dtype=float) * half_way * reach**2
-        return power / np.maximum(squares, 1e-6, dtype=np.float64)
+        power = values[:, 4:7].sum(axis=1, dtype=float) * half_way * reach**2
+        return np.asarray(power / np.maximum(squares, 1e-6), float)
 
     def reaching(self, centre: Vec3, radius: float) -> "LightList":
         """Return the directional lights, then the lamps that reach a sphere, nearest first."""

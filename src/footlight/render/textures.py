@@ -62,7 +62,8 @@ class TextureCache:
         """Grows when one is retired."""
         self._uploaded = weakref.WeakValueDictionary[_Key, GpuTexture]()
         self._contents = weakref.WeakKeyDictionary[GpuTexture, _Contents]()
-        self._updates = UPDATES.count
+        self.updates = UPDATES.count
+        """Changes whenever a texture may have been filled again."""
 
     def frames(
         self,
@@ -122,9 +123,9 @@ class TextureCache:
 
     def upload_changes(self) -> None:
         """Fill again the textures whose images have been updated."""
-        if self._updates == UPDATES.count:
+        if self.updates == UPDATES.count:
             return
-        self._updates = UPDATES.count
+        self.updates = UPDATES.count
         for texture, (key, pixels, kind) in list(self._contents.items()):
             if pixels is key.image.pixels:
                 continue
