@@ -91,6 +91,17 @@ def test_a_panorama_in_absolute_units_keeps_its_light():
     assert_close(to_display(colors), to_display(0.5 * irradiance(sky, normals)))
 
 
+def test_the_light_follows_a_panorama_that_is_updated_and_then_removed():
+    sky = fl.Image.from_array(panorama(SUN))
+    scene = flat_scene(quad(material=GREY), dark_sun(), ambient=None, sky=sky)
+    with fl.Engine(scene) as game:
+        game.draw(8, 8)
+        sky.update(panorama(even=0.6))
+        assert_close(game.render(8, 8)[..., :3] / 255, to_display(0.3))
+        scene.sky = None
+        assert_close(game.render(8, 8)[..., :3] / 255, to_display([0.125, 0.145, 0.1825]))
+
+
 def test_an_ambient_colour_replaces_the_panoramas_sun_too():
     sky = fl.Image.from_array(panorama(SUN))
     assert not picture(flat_scene(quad(material=GREY), dark_sun(), sky=sky)).any()

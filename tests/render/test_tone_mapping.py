@@ -131,6 +131,12 @@ def test_translucent_things_add_their_cover_and_opaque_ones_cover_all():
     assert tuple(pixels[24, 8]) == (0, 0, 200, 255)
 
 
+def test_an_overlay_camera_adds_its_cover():
+    above = fl.Camera(z=5, size=2, layers=["gun"])
+    pixels = on_clear(quad((0.8, 0, 0), x=-1.5), quad((0, 0.8, 0), x=1.5, layer="gun"), above)
+    assert pixels[16, [2, 16, 29]].tolist() == [[204, 0, 0, 255], [0] * 4, [0, 204, 0, 255]]
+
+
 def test_added_light_is_as_opaque_as_it_is_bright():
     glow = fl.Material(color=(0.4, 0.2, 0), blend="add", shading="unlit")
     assert np.abs(on_clear(quad(material=glow))[16, 16] - (255, 128, 0, 102)).max() <= 1

@@ -16,7 +16,6 @@ from footlight.render.frame import Frame
 from footlight.render.fullscreen import FULLSCREEN_STATE
 from footlight.render.graph import RenderPass
 from footlight.render.selection import PassSelection
-from footlight.render.sources import TONE_CURVES
 from footlight.render.statistics import Statistics
 from footlight.render.steps import draw_overlays
 from footlight.render.targets import DISPLAY
@@ -71,12 +70,12 @@ def _tone_map(frame: Frame) -> None:
     frame.picture = frame.pool.get("", "mapped", DISPLAY, frame.camera.size)
     frame.picture.bind()
     frame.features = frame.features._replace(linear=False)
+    curve, clear = frame.camera.camera.tone_map, frame.features.clear_background
     frame.services.fullscreen.draw(
         "tone_map",
         source,
+        defines=(f"CURVE_{curve}", *["CLEAR_BACKGROUND"] * clear),
         exposure=frame.world.environment.exposure,
-        curve=TONE_CURVES[frame.camera.camera.tone_map],
-        clear_background=frame.features.clear_background,
     )
 
 

@@ -18,7 +18,7 @@ NEAREST = replace(CLAMPED, minify="nearest", magnify="nearest")
 class FullscreenPass:
     def __init__(self, device: GpuDevice, programs: ProgramCache) -> None:
         self._device, self._programs = device, programs
-        self._shaders: dict[tuple[str, bool], GpuProgram] = {}
+        self._shaders: dict[tuple[str, tuple[str, ...]], GpuProgram] = {}
 
     def draw(
         self,
@@ -27,20 +27,20 @@ class FullscreenPass:
         *,
         sampler: Sampler = CLAMPED,
         state: RenderState = FULLSCREEN_STATE,
-        panorama: bool = False,
+        defines: tuple[str, ...] = (),
         depth: GpuTexture | None = None,
         **uniforms: ArrayLike,
     ) -> None:
         """Draw a full-screen triangle into the bound target with `glsl/NAME.frag`."""
-        shader = self._shaders.get((name, panorama))
+        shader = self._shaders.get((name, defines))
         if shader is None:
-            pieces = header({"PANORAMA": 1} if panorama else {}), "in vec2 uv; out vec4 result;"
+            pieces = header(dict.fromkeys(defines, 1)), "in vec2 uv; out vec4 result;"
             fragment = "\n".join((*pieces, read_glsl("sky.glsl"), read_glsl(f"{name}.frag")))
             stages = {
                 "vertex": f"#version 330 core\n{read_glsl('screen.vert')}",
                 "fragment": fragment,
             }
-            shader = self._shaders[name, panorama] = self._programs.link(stages)
+            shader = self._shaders[name, defines] = self._programs.link(stages)
         shader.use()
         self._device.set_state(state)
         if source is not None:

@@ -159,8 +159,10 @@ class LightBuffers:
             return
         sun = self._sun
         # The table's own copy is tinted already.
-        light = sun and table.world.table(LightComponent).rows.get(sun.row, sun.component)
-        self._sky_light = sky = sky_light(environment, panorama, light, sun and sun.direction)
+        light = table.world.table(LightComponent).rows.get(sun.row, sun.component) if sun else None
+        self._sky_light = sky = sky_light(
+            environment, panorama, light, sun.direction if sun else Vec3()
+        )
         tint = sky.transmittance
         if table.set_tint((sun.row, tint) if sun and tint is not None else None):
             self._update(table, origin)

@@ -7,7 +7,6 @@ from footlight.assets.render_texture import RenderTexture
 from footlight.gpu.device import GpuDevice
 from footlight.gpu.textures import Framebuffer, GpuTexture, keeping_target
 from footlight.render.fullscreen import FullscreenPass
-from footlight.render.sources import TONE_CURVES
 
 # By format: the picture as it is, decoded from sRGB, and with its tone mapping undone.
 _PLAIN, _DECODED, _SCENE_REFERRED = _FORMATS = "RGBA8", "SRGB8", "RGBA16F"
@@ -72,6 +71,6 @@ class RenderTextures:
             "render_texture",
             picture.colors[0],
             exposure=exposure if format == _SCENE_REFERRED else 0.0,
-            curve=TONE_CURVES[tone_map],
+            defines=(f"CURVE_{tone_map}",),
         )
         texture.make_mipmaps()

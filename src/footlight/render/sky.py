@@ -75,7 +75,7 @@ class SkyRenderer:
             self._image, self._pixels = image, made.source
             self.panorama, self.light = panorama, made.light
 
-    def draw(self, view: View, linear: bool) -> None:
+    def draw(self, view: View, linear: bool, stars: bool) -> None:
         lens = view.projection
         if view.camera.size is not None:  # Parallel rays would all meet the sky at one point.
             lens = perspective(view.camera.fov, view.size[0] / view.size[1], 1.0, 2.0)
@@ -90,7 +90,7 @@ class SkyRenderer:
             self.panorama,
             sampler=PANORAMA_SAMPLER,
             state=SKYBOX_STATE,
-            panorama=self.panorama is not None,
+            defines=("PANORAMA",) if self.panorama is not None else ("STARS",) * stars,
             to_world=to_world,
             linear=linear,
         )

@@ -26,6 +26,7 @@ class SkyLight(NamedTuple):
     fog: PassFog
     transmittance: Vec3 | None
     """Multiplies the sun's linear colour, if it is low."""
+    stars: bool
     block: bytes
     """fl_Environment."""
 
@@ -55,10 +56,10 @@ def sky_light(
     environment: Environment,
     panorama: PanoramaLight | None,
     sun: LightComponent | None,
-    direction: Vec3 | None,
+    direction: Vec3,
 ) -> SkyLight:
     """Return the sky's light, under a sun whose light travels in a `direction` of the world."""
-    direction, intensity = direction or Vec3(), environment.sky_intensity
+    intensity = environment.sky_intensity
     # A scene that hides the built-in sky has no horizon for its sun to set behind.
     follows = panorama is None and environment.background is None and any(direction)
     sky = daylight(direction) if follows else DAY
@@ -82,7 +83,7 @@ def sky_light(
         azimuth.x, azimuth.z,
     )  # fmt: skip
     block = floats(*(min(max(value, -MAX_FLOAT), MAX_FLOAT) for value in values))
-    return SkyLight(ambient, fog, None if sky is DAY else sky.transmittance, block)
+    return SkyLight(ambient, fog, None if sky is DAY else sky.transmittance, night > 0, block)
 
 
 def _ambient(mean: Vec3) -> Color:

@@ -8,8 +8,6 @@ from pathlib import Path
 from footlight.assets.program import ShaderSource
 from footlight.gpu.drawlist import FIRST_INSTANCE_LOCATION
 
-TONE_CURVES = {"default": 0, "agx": 1, "none": 2}
-"""As glsl/tone_curves.glsl numbers them."""
 MAX_FEW_LIGHTS = 16
 """A scene with no more has them in a uniform block, and needs no clusters."""
 MAX_CLUSTER_GRIDS = 12

@@ -131,7 +131,8 @@ def _pixel_projection(corner: tuple[int, int], size: tuple[int, int]) -> Matrix:
 
 def draw_sky(frame: Frame, step: steps.DrawSky) -> None:
     if frame.world.environment.background is None and frame.below is None:
-        frame.services.sky.draw(frame.camera, frame.features.linear)
+        stars = frame.draw_context.lighting.sky.stars
+        frame.services.sky.draw(frame.camera, frame.features.linear, stars)
     elif frame.features.clear_background:
         frame.services.fullscreen.draw("opaque", None, state=WHERE_DRAWN)
 

@@ -71,8 +71,11 @@ vec3 fl_sky_reflection(vec3 direction, float roughness) {
     // The glow is reddest at the horizon, where the air has scattered the most blue away.
     float side = dot(direction.xz, fl_sun_azimuth) * 0.5 + 0.5, rise = max(direction.y, -3.0 * direction.y);
     side *= side;
-    vec3 glow = fl_sky_glow * side * side * exp(-rise * vec3(7.0, 4.5, 2.0));
-    glow -= color * min(fl_sky_glow.r, 0.8) * side * exp(-rise * 9.0) * vec3(0.2, 0.55, 1.0);
+    vec4 falloff = 1.0 / (1.0 + rise * vec4(2.3, 1.45, 0.6, 3.0));
+    falloff *= falloff;
+    falloff *= falloff;
+    vec3 glow = fl_sky_glow * (side * side) * falloff.rgb;
+    glow -= color * (min(fl_sky_glow.r, 0.8) * side * falloff.w) * vec3(0.2, 0.55, 1.0);
     return color + mix(glow, fl_sky_glow * (fl_GLOW_LIGHT * side), blur);
 }
 #endif

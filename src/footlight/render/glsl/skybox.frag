@@ -4,7 +4,7 @@ uniform mat4 to_world;
 uniform bool linear;
 #ifdef PANORAMA
 uniform sampler2D source;
-#else
+#elif defined(STARS)
 // At most one star lies in each cell of a grid on a cube. `pixel` is a pixel's width in radians.
 vec3 stars(vec3 direction, float pixel) {
     const float CELLS = 40.0;
@@ -31,10 +31,12 @@ void main() {
     vec3 color = textureLod(source, fl_equirectangular_uv(direction), 0.0).rgb * fl_sky_intensity;
 #else
     vec3 color = fl_sky_reflection(direction, 0.0);
-    float cosine = max(dot(direction, -fl_sun_direction), 1e-6), pixel = length(dFdy(direction));
+    float cosine = max(dot(direction, -fl_sun_direction), 1e-6);
     float disc = smoothstep(0.9996, 0.9998, cosine) * smoothstep(-0.002, 0.002, direction.y);
     color += fl_sun_color * (0.25 * pow(cosine, 24.0) + 8.0 * disc);
-    if (fl_starlight > 0.0) color += stars(direction, pixel) * fl_starlight * smoothstep(0.0, 0.25, direction.y);
+#ifdef STARS
+    color += stars(direction, length(dFdy(direction))) * fl_starlight * smoothstep(0.0, 0.25, direction.y);
+#endif
     if (fl_fog_color.w > 0.0) color = mix(to_linear(fl_fog_color.rgb), color, smoothstep(0.0, 0.3, direction.y));
 #endif
     color = clamp(color, 0.0, 1e4);

@@ -1,12 +1,11 @@
 // The curves of a camera's `tone_map`, from linear light to sRGB, and their inverses.
 
-uniform int curve;  // 0 default, 1 agx, 2 none
+float peak_of(vec3 color) { return max(color.r, max(color.g, color.b)); }
 
+#if defined(CURVE_default)
 // Colours below the knee pass unchanged. Above it the brightest channel rolls off toward 1, and
 // the colour desaturates.
 const float KNEE = 0.8, SHOULDER = 1.0 - KNEE;
-
-float peak_of(vec3 color) { return max(color.r, max(color.g, color.b)); }
 
 vec3 roll_off(vec3 color) {
     float peak = peak_of(color);
@@ -26,6 +25,10 @@ vec3 inverse_roll_off(vec3 color) {
     return max(color / mapped - white, 0.0) / (1.0 - white) * peak;
 }
 
+vec3 tone_map(vec3 light) { return to_display(roll_off(max(light, 0.0))); }
+vec3 inverse_tone_map(vec3 color) { return inverse_roll_off(to_linear(color)); }
+
+#elif defined(CURVE_agx)
 // Troy Sobotka's AgX Base: inset the primaries, take 10 stops below middle grey to 6.5 above it,
 // and apply a sigmoid whose slope there is 2. Its toe and shoulder are scaled to end at 0 and 1.
 const mat3 AGX_INSET = mat3(0.8424791, 0.0423282, 0.0423757,
@@ -42,13 +45,16 @@ vec3 agx_sigmoid(vec3 x, float side) {
 }
 
 vec3 tone_map(vec3 light) {
-    if (curve != 1) return to_display(curve == 0 ? roll_off(max(light, 0.0)) : clamp(light, 0.0, 1.0));
     vec3 stops = clamp(log2(max(AGX_INSET * light, 1e-9) / AGX_GREY), -10.0, 6.5);
     return 0.5 + agx_sigmoid(stops * AGX_SLOPE, 1.0);
 }
 
 // For a colour more saturated than AgX makes any light, some of the result is negative.
 vec3 inverse_tone_map(vec3 color) {
-    if (curve != 1) return curve == 0 ? inverse_roll_off(to_linear(color)) : to_linear(color);
     return inverse(AGX_INSET) * (AGX_GREY * exp2(agx_sigmoid(color - 0.5, -1.0) / AGX_SLOPE));
 }
+
+#else
+vec3 tone_map(vec3 light) { return to_display(clamp(light, 0.0, 1.0)); }
+vec3 inverse_tone_map(vec3 color) { return to_linear(color); }
+#endif

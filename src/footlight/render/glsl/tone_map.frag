@@ -3,7 +3,6 @@
 
 uniform sampler2D source;
 uniform float exposure;
-uniform bool clear_background;  // then source and result have premultiplied alpha
 
 // Whether a pixel nearby differs, but so little that rounding would leave bands.
 bool shallow_gradient(vec3 color, ivec2 offset) {
@@ -15,15 +14,16 @@ bool shallow_gradient(vec3 color, ivec2 offset) {
 void main() {
     vec4 texel = texelFetch(source, ivec2(gl_FragCoord.xy), 0);
     vec3 light = clamp(texel.rgb * exposure, -1e4, 1e4);
-    float alpha = clear_background ? clamp(texel.a, 0.0, 1.0) : 1.0;
-    vec3 color = tone_map(light / max(alpha, 1e-4)) * alpha;
-    // Far more light than its cover explains is a glow, which alpha must grow to hold.
-    if (clear_background) color += tone_map(max(light - 4.0 * alpha, 0.0)) * (1.0 - alpha);
-    float peak = peak_of(color);
-    // Flat colours stay flat, and so do those that the knee has moved off their exact level.
-    bool exact = curve == 0 && peak_of(light) > KNEE;
-    if (!exact && (shallow_gradient(texel.rgb, ivec2(5, 2)) || shallow_gradient(texel.rgb, ivec2(-2, 5)))) {
-        color += dither();
-    }
-    result = vec4(color, max(alpha, peak));
+#ifdef CLEAR_BACKGROUND
+    // Alpha is premultiplied. Far more light than it explains is a glow, which it must grow to hold.
+    float alpha = clamp(texel.a, 0.0, 1.0);
+    vec3 color = mix(tone_map(max(light - 4.0 * alpha, 0.0)), tone_map(light / max(alpha, 1e-4)), alpha);
+    result = vec4(color, max(alpha, peak_of(color)));
+#else
+    result = vec4(tone_map(light), 1.0);
+#endif
+#ifdef CURVE_default
+    if (peak_of(light) > KNEE) return;  // The curve has moved a texture's colours off their exact levels.
+#endif
+    if (shallow_gradient(texel.rgb, ivec2(5, 2)) || shallow_gradient(texel.rgb, ivec2(-2, 5))) result.rgb += dither();
 }
