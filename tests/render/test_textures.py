@@ -183,6 +183,18 @@ def test_an_atlas_does_not_bleed_in_perspective(pipeline, cell):
     assert pixels[48:, :, 1].min() > 0.7
 
 
+def test_pixel_art_casts_the_same_shadow_as_any_texture():
+    def shadowed(filter):
+        caster = quad(material=unlit(ART, filter=filter), position=(1.4, 0.1, 8), scale=2.1)
+        floor = fl.Mesh("builtin:quad", scale=2, material=fl.Material(color="gray"))
+        sun = fl.Light(type="directional", direction=(0, 0, -1))
+        return picture(flat_scene(floor, sun, caster, pipeline="forward"), 16)
+
+    smooth = shadowed("smooth")
+    assert np.ptp(smooth) > 0.2
+    assert_close(shadowed("pixels"), smooth)
+
+
 def test_distant_pixel_art_is_averaged():
     checks = (np.indices((64, 64)).sum(axis=0) % 2 * GREY).astype("u1")
     assert_close(picture(flat_scene(quad(material=unlit(checks, filter="pixels"))), 13), 100 / 255)

@@ -202,6 +202,7 @@ class Material(Record):
             alpha_test=("greater_equal", 0.5) if blend == "cutout" else None,
             transparency=_TRANSPARENCY.get(blend),
             pixel_art=self.filter == "pixels",
+            pixel_snap=self.filter == "pixels",
             uv_offset=tuple(self.offset),
             two_sided=self.two_sided,
             hook=self.hook,

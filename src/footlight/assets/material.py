@@ -106,7 +106,9 @@ class Surface:
     """What the alpha of its stages' textures is for. Clear texels then give no colour, and a
     cutout's alpha test is antialiased. None: alpha is filtered and tested like any channel."""
     pixel_art: bool = False
-    """Read textures only within each UV island, and keep to whole pixels in a 2D view."""
+    """Read textures only within each UV island."""
+    pixel_snap: bool = False
+    """With `pixel_art`: keep to whole pixels in an orthographic view."""
     uv_offset: tuple[float, ...] | None = None
     """Added to the coordinates of its textures, after their transforms."""
     flat: bool = False

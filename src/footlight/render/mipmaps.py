@@ -82,7 +82,7 @@ def _halved(pixels: NDArray[Any], srgb: bool, weighted: bool = False) -> NDArray
         left, right = (upper.take(each, axis=1) for each in columns)
         left += (right - left) * across[:, None]
         if weighted:
-            _scale_colors(left, 1 / np.maximum(left[..., 3], 1e-6))
+            _scale_colors(left, np.reciprocal(left[..., 3].clip(1e-6)))
         halved[band] = left if pixels.dtype != np.uint8 else _encoded(left, srgb)
     return halved
 
@@ -109,7 +109,7 @@ def _decoded(pixels: NDArray[Any], srgb: bool) -> Floats:
 
 
 def _encoded(values: Floats, srgb: bool) -> NDArray[Any]:
-    rounded = np.minimum(values + 0.5, _LINEAR_STEPS).astype(np.uint16)
+    rounded: NDArray[Any] = np.minimum(values + 0.5, _LINEAR_STEPS).astype(np.uint16)
     if not srgb:
         return rounded
     pixels = _tables()[1].take(rounded)

@@ -130,8 +130,9 @@ def _passes(
         geometry_requested = context == SHADOW and bool(material.cast_shadows)
         if material.follow_eye or not (solid or geometry_requested):
             return (), "depth"
-        passes = tuple(_coverage_pass(material_pass, "") for material_pass in default[:1])
-        return tuple(map(_as_cutout, passes)) if context == SHADOW else passes, "depth"
+        if context == SHADOW:
+            return tuple(map(_shadow_pass, default[:1])), "depth"
+        return tuple(_coverage_pass(material_pass, "") for material_pass in default[:1]), "depth"
     if tinted and default and not material.translucent:
         blended = replace(default[0].state, blend=ALPHA, alpha_blend=None, depth_write=False)
         default = (replace(default[0], state=blended), *default[1:])
@@ -139,12 +140,14 @@ def _passes(
     return default if context in ("", own) or selection.fallback else (), "color"
 
 
-def _as_cutout(material_pass: Pass) -> Pass:
-    """Return a blended surface's shadow pass, such that fine detail keeps its coverage."""
+def _shadow_pass(material_pass: Pass) -> Pass:
+    """Return a pass's shadow variant, in which blended detail keeps its coverage."""
     surface = material_pass.surface
-    if surface.transparency != "blend" or surface.alpha_test is None or not surface.alpha_test[1]:
-        return material_pass
-    return replace(material_pass, surface=replace(surface, transparency="cutout"))
+    if surface.pixel_snap:  # The picture's pixels mean nothing in a shadow map.
+        surface = replace(surface, pixel_snap=False)
+    if surface.transparency == "blend" and surface.alpha_test != ("greater", 0.0):
+        surface = replace(surface, transparency="cutout")
+    return _coverage_pass(replace(material_pass, surface=surface), "")
 
 
 def _most_visible(material: MaterialAsset) -> tuple[Pass, ...]:
@@ -166,7 +169,7 @@ def _coverage_pass(material_pass: Pass, color_write: str, shaded: bool = False) 
         REPLACE, cull=state.cull, color_write=color_write, polygons=state.polygons
     )
     if not (
-        shaded or material_pass.program or surface.hook or surface.alpha_test or surface.pixel_art
+        shaded or material_pass.program or surface.hook or surface.alpha_test or surface.pixel_snap
     ):
         return Pass(POSITION_ONLY, coverage)
     return replace(material_pass, surface=surface, state=coverage, repeat=None)

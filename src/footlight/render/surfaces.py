@@ -213,6 +213,7 @@ def program_key(
         "SPRITES": points and surface.point_sprites,
         "CUTOUT": is_cutout(surface),
         "PIXEL_ART": surface.pixel_art and "uv" in has and not points,
+        "PIXEL_SNAP": surface.pixel_snap,
         "FLAT": surface.flat,
         "TWO_SIDED": surface.two_sided,
         "SPECULAR": any(surface.specular[:3]),

@@ -52,6 +52,7 @@ def read_material(document: GltfDocument, item: JsonValue, report: Diagnostics) 
     mode, two_sided = item["alphaMode"].text("OPAQUE"), item["doubleSided"].flag()
     red, green, blue, alpha = factor.numbers(1, 1, 1, 1)
     base = texture(base_map)
+    pixel_art = base is not None and base.sampler.magnify == "nearest"
     alpha_stage = Combine("second" if mode == "OPAQUE" else "modulate")
     surface = Surface(
         shading="unlit",
@@ -60,7 +61,8 @@ def read_material(document: GltfDocument, item: JsonValue, report: Diagnostics) 
         linear_vertex_color=True,
         alpha_test=("greater_equal", item["alphaCutoff"].number(0.5)) if mode == "MASK" else None,
         transparency="cutout" if mode == "MASK" else "blend" if mode == "BLEND" else None,
-        pixel_art=base is not None and base.sampler.magnify == "nearest",
+        pixel_art=pixel_art,
+        pixel_snap=pixel_art,
         two_sided=two_sided,
     )
     if not extensions["KHR_materials_unlit"]:

@@ -61,7 +61,9 @@ void main() {
 
     gl_Position = fl_view_projection * vec4(position, 1.0);
 #ifdef PIXEL_ART
+#ifdef PIXEL_SNAP
     gl_Position = fl_snap_to_pixels(gl_Position, basis);
+#endif
     v_uv_bounds = fl_uv_bounds(v.uv);
 #endif
 #ifdef POINTS
