@@ -33,6 +33,16 @@ def cache_folder(request, tmp_path_factory):
         yield
 
 
+@pytest.fixture(scope="session", autouse=True)
+def user_folders(tmp_path_factory):
+    """Keep games that are played in a window out of the user's own folders."""
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        monkeypatch.delenv("FOOTLIGHT_USER_DATA", raising=False)
+        for name in "XDG_DATA_HOME", "XDG_CONFIG_HOME":
+            monkeypatch.setenv(name, str(tmp_path_factory.mktemp("user")))
+        yield
+
+
 @pytest.fixture(autouse=True)
 def gl_messages(request):
     """Fail a test in which the driver reports a misuse of GL. `-rA` shows its other messages."""

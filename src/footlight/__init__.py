@@ -15,6 +15,7 @@ from footlight.assets.library import Reader
 from footlight.assets.mesh import MeshData
 from footlight.assets.model import Model
 from footlight.assets.render_texture import RenderTexture
+from footlight.assets.sound import Audio
 from footlight.audio.components import Sound
 from footlight.core._native import StaleEntityError
 from footlight.core.diagnostics import ContentError, Diagnostic
@@ -44,6 +45,7 @@ __all__ = [
     "Alarm",
     "Animation",
     "Asset",
+    "Audio",
     "Body",
     "Body2D",
     "Button",

@@ -45,8 +45,9 @@ from footlight.assets.pipeline import Pipeline, PixelFormat
 from footlight.assets.prefab import Prefab
 from footlight.assets.program import ShaderSource
 from footlight.assets.render_texture import RenderTexture as _RenderTexture
-from footlight.assets.sound import Audio
+from footlight.assets.sound import Audio as Audio
 from footlight.audio.api import OneShot
+from footlight.audio.output import Bus
 from footlight.core._native import StaleEntityError as StaleEntityError
 from footlight.core._native import Vec3 as Vec3
 from footlight.core.diagnostics import ContentError as ContentError
@@ -93,6 +94,7 @@ from footlight.scene.input import Input, InputEvent
 from footlight.scene.property import Property as Property
 from footlight.scene.runtime import Events
 from footlight.scene.view import View
+from footlight.scene.window import Window
 from footlight.scene.world import System, World
 from footlight.timing.easing import Easing
 from footlight.timing.scheduler import Job
@@ -108,11 +110,15 @@ from footlight.ui.components import (
     TextComponent,
 )
 from footlight.ui.lengths import Rect as Rect
+from footlight.user_data.settings import UserSettings
+from footlight.user_data.slots import SavedGame
+from footlight.user_data.store import UserData
 
 __all__ = [
     "Alarm",
     "Animation",
     "Asset",
+    "Audio",
     "Body",
     "Body2D",
     "Button",
@@ -556,6 +562,20 @@ class Scene:
     @property
     def size(self) -> tuple[int, int]:
         """The view's width and height, in the units of the mouse's position."""
+    @property
+    def window(self) -> Window:
+        """The window's size, title and cursor, and whether it is fullscreen."""
+    def screenshot(
+        self,
+        path: str | os.PathLike[str] | None = None,
+        *,
+        size: tuple[int, int] | None = None,
+        camera: EntityHandle | None = None,
+    ) -> NDArray[np.uint8]:
+        """Return the window's picture, as `Engine.render` does, and write it to `path` if given.
+
+        That is a PNG or JPEG file; a relative path starts at the project.
+        """
     def mouse_ray(self) -> tuple[Vec3, Vec3]:
         """Return the start and direction of the ray under the mouse, in the viewport there."""
     def pick(self, x: float | None = None, y: float | None = None) -> Any:
@@ -638,6 +658,7 @@ class Scene:
         source: object,
         *,
         at: Object | Numbers | None = None,
+        persistent: bool = False,
         autoplay: bool = True,
         loop: bool = False,
         volume: float = 1,
@@ -645,17 +666,50 @@ class Scene:
         pan: float = 0,
         near: float = 8,
         far: float = 100,
+        bus: str = "effects",
         unscaled: bool = False,
     ) -> OneShot:
-        """Play a sound, from a position if `at` is given. Keywords are the fields of `fl.Sound`."""
+        """Play a sound, from a position if `at` is given. Keywords are the fields of `fl.Sound`.
+
+        A `persistent` one goes on in the next scene. An array is played as `fl.Audio(array)`.
+        """
+    def play_music(self, source: object, *, fade: float = 0.0, **settings: object) -> OneShot:
+        """Loop a track on the bus `music`, through pauses and scenes, in place of the last one.
+
+        The two cross over in `fade` seconds. If it is the music already, it goes on.
+        """
+    def stop_music(self, fade: float = 0.0) -> None:
+        """End what `play_music` began, after fading it out for so many seconds."""
+    def bus(self, name: str) -> Bus:
+        """Return the bus of that name. It lasts across scenes, and no saved game changes it."""
     @property
     def sounds(self) -> list[OneShot]:
         """Everything that is playing, oldest first."""
     volume: float
-    """The master volume, which multiplies every sound's own."""
+    """Multiplies every sound's volume in this scene. For an option, use `bus("master")`."""
     @property
     def profile(self) -> Profile:
         """Where the frames' time goes. It belongs to the engine, and so outlasts the scene."""
+    def save_game(self, slot: str | int, label: str = "") -> None:
+        """Save the running game under a name. `label` is any text, for a menu to show.
+
+        Raises `ContentError` if the file cannot be written, and leaves the slot as it was.
+        """
+    def load_game(self, slot: str | int) -> None:
+        """Go on with a saved game when this frame ends.
+
+        Raises LookupError if there is none of that name, and `ContentError` if it is cut off.
+        """
+    def saved_games(self) -> list[SavedGame]:
+        """Return the slots' names, the newest first. Each also has its `time` and `label`."""
+    def delete_game(self, slot: str | int) -> None:
+        """Delete a saved game, if there is one of that name."""
+    @property
+    def user_settings(self) -> UserSettings:
+        """A dictionary that lasts between runs. Loading a saved game does not change it."""
+    @property
+    def user_folder(self) -> Path:
+        """The game's folder in the user's data folder, for further files. It is made if need be."""
 
 class Shape(_Shape):
     """One piece of a compound body, in the entity's own axes. Round shapes stand along Y."""
@@ -681,7 +735,8 @@ class Engine:
     Assets are sought in the project, which for a `Scene` is that of the calling file (or `root`),
     and then in `assets`. GL is loaded by the first `draw` or `render`, and not before.
     Without `scripts`, no script starts and no function runs as a system; the project's `modules`
-    then run only if that is asked for, for what they register.
+    then run only if that is asked for, for what they register. `user_data` is the folder for saved
+    games and settings: True is the user's own, and False a temporary one.
     """
     def __init__(
         self,
@@ -696,6 +751,7 @@ class Engine:
         modules: bool | None = None,
         on_diagnostic: Callable[[Diagnostic], object] | None = ...,
         audible: bool = False,
+        user_data: PathLike | bool | UserData = False,
     ) -> None: ...
     def add_component(
         self,
@@ -852,10 +908,11 @@ class Sound(Component):
         spatial: bool = False,
         near: float = 8,
         far: float = 100,
+        bus: str = "effects",
         unscaled: bool = False,
     ) -> None: ...
     source: _Converting[str | Audio | None, PathLike | Audio | None] = ...
-    """The audio file."""
+    """The audio file, or from Python an `fl.Audio`."""
     autoplay: _Converting[bool, bool] = ...
     """Whether it starts when it is added, or `source` changes."""
     loop: _Converting[bool, bool] = ...
@@ -872,6 +929,8 @@ class Sound(Component):
     """A spatial sound is at full volume up to this distance, and halves as that doubles."""
     far: _Converting[float, float] = ...
     """The distance at which it has faded to silence."""
+    bus: _Converting[str, str] = ...
+    """Any word; `scene.bus(word)` has a volume for all such sounds."""
     unscaled: _Converting[bool, bool] = ...
     """Whether it plays on while the scene is paused. One that starts during a pause does too."""
 
@@ -3211,7 +3270,7 @@ class SoundView:
     """An entity's `sound`. It is false while the entity has none."""
     @property
     def source(self) -> str | Audio | None:
-        """The audio file."""
+        """The audio file, or from Python an `fl.Audio`."""
     @source.setter
     def source(self, value: PathLike | Audio | None) -> None: ...
     autoplay: bool
@@ -3230,14 +3289,16 @@ class SoundView:
     """A spatial sound is at full volume up to this distance, and halves as that doubles."""
     far: float
     """The distance at which it has faded to silence."""
+    bus: str
+    """Any word; `scene.bus(word)` has a volume for all such sounds."""
     unscaled: bool
     """Whether it plays on while the scene is paused. One that starts during a pause does too."""
     def play(self) -> None:
         """Resume if it is paused, and otherwise start from the beginning."""
     def pause(self) -> None:
         """Stop it where it is; `play` resumes it."""
-    def stop(self) -> None:
-        """Stop it; `play` then starts from the beginning."""
+    def stop(self, fade: float = 0.0) -> None:
+        """Stop it, after fading out for so many seconds; `play` then starts from the beginning."""
     @property
     def playing(self) -> bool:
         """Whether it is playing."""

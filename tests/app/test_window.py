@@ -7,8 +7,9 @@ import sys
 from contextlib import contextmanager
 
 import pytest
-from PIL import ImageGrab
+from PIL import Image, ImageGrab
 
+import footlight as fl
 from footlight.app.watcher import watching_wanted
 from footlight.app.window import pad_values
 from footlight.assets.library import Library
@@ -224,3 +225,56 @@ def test_f3_shows_and_hides_the_profiler_and_still_reaches_the_game(tmp_path):
         assert game.pixel(20, 20) == (0, 0, 255)
         game.xdotool("key", "F3")
         eventually(lambda: game.pixel(312, 20) == (0, 0, 255))
+
+
+OPTIONS = """
+    import footlight as fl
+    class Options(fl.ScriptBase):
+        def on_start(self):
+            self.scene.window.title, self.scene.window.vsync = "Höhle", False
+        def on_resize(self, width, height): print("size", width, height, flush=True)
+        def on_key_down(self, key):
+            window = self.scene.window
+            if key == "s":
+                window.size, window.title, window.cursor = (400, 240), "Cave", "hand"
+            elif key == "f":
+                window.fullscreen ^= True
+                window.cursor = "hidden"
+            elif key == "p":
+                print("shot", self.scene.screenshot("shot.png").shape, flush=True)
+"""
+
+
+def test_a_script_changes_the_window(tmp_path):
+    write(tmp_path, {"main.scene.yaml": SCENE, "echo.py": OPTIONS})
+    with shown(tmp_path, "run") as game:
+        game.printed("size 320 200")
+        game.xdotool("key", "s")
+        eventually(lambda: "400x240" in game.xdotool("getwindowgeometry", game.window))
+        assert game.xdotool("getwindowname", game.window) == "Cave"
+        game.xdotool("key", "f")
+        eventually(lambda: game.pixel(1399, 899) == (0, 0, 255))
+        game.xdotool("windowfocus", "--sync", game.window, "key", "f")
+        game.printed("size 1400 900\nsize 400 240\n")
+        game.xdotool("windowfocus", "--sync", game.window, "key", "p")
+        game.printed("shot (240, 400, 4)")
+    with Image.open(tmp_path / "shot.png") as shot:
+        assert shot.getcolors() == [(400 * 240, (0, 0, 255))]
+
+
+def test_with_no_display_the_window_keeps_its_values_and_resizes_the_view(tmp_path):
+    (scene := fl.Scene()).window.title = "Cave"
+    with fl.Engine(root=tmp_path, size=(64, 64)) as game:
+        game.load(scene)
+        window, sizes = scene.window, []
+        scene.events.resize.add(lambda *size: sizes.append(size))
+        window.size, window.cursor = [32, 16], "locked"
+        assert (window.size, window.title, game.input.mouse_locked) == ((32, 16), "Cave", True)
+        game.step()
+        assert sizes == [(32, 16)] and scene.screenshot().shape == (16, 32, 4)
+        for name, bad in ("size", (0, 5)), ("size", 7), ("cursor", "hnad"):
+            with pytest.raises(ValueError, match=name):
+                setattr(window, name, bad)
+        with pytest.raises(ValueError, match=r"\.png"):
+            scene.screenshot("main.py")
+        assert not list(tmp_path.iterdir())

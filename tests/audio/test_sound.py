@@ -269,3 +269,87 @@ def test_in_real_time_a_long_sound_starts_while_it_is_being_decoded(game, hear, 
     allowed.set()
     assert np.array_equal(np.concatenate([start, hear(100)]), wanted)
     assert not shot.playing and shot.length == approx(2.5, abs=1e-3)
+
+
+def test_a_pause_holds_sounds_but_not_music_or_the_menus(game, hear):
+    scene = game.scene
+    shot = scene.play_sound("tone.wav")
+    hear(6)
+    scene.paused = True
+    hear(1)
+    assert not hear(40).any() and shot.paused and shot.time == approx(0.1)
+    click, music = scene.play_sound("tone.wav", pitch=2), scene.play_music("tone.wav", volume=0.1)
+    assert hertz_of(hear(12)) == approx(882, abs=5)
+    hear(4)
+    assert not click.playing and music.time == approx(16 / 60)
+    scene.paused = False
+    hear(6)
+    assert shot.playing and shot.time == approx(0.2)
+
+
+def test_a_disabled_entitys_sound_waits(game, hear):
+    source = game.scene.add(fl.Object(sound="tone.wav", enabled=False))
+    assert not hear(40).any() and not source.sound.playing and game.scene.sounds == []
+    source.enabled = True
+    assert peaks(hear(6)) == approx(0.5, abs=0.01) and source.sound.time == approx(0.1)
+
+
+def test_music_goes_on_unbroken_through_scenes_and_other_sounds_end(game, hear):
+    music = game.scene.play_music("tone.wav")
+    game.scene.play_sound("tone.wav", volume=0.5, pitch=2, loop=True)
+    hear(7)
+    for again in False, True:
+        game.load(fl.Scene())
+        assert not again or game.scene.play_music("tone.wav") == music
+        mix = hear(3)
+    wanted = game.library.get(Audio, "tone.wav").frames[10 * RATE // 60 :][: len(mix)] / 32768
+    assert np.allclose(mix, wanted, atol=1e-4) and game.scene.sounds == [music]
+    music.stop()
+    assert game.scene.sounds == []
+
+
+def test_tracks_cross_over_and_a_saved_game_has_its_own(game, hear):
+    write_tone(game.root / "high.wav", 882)
+    game.scene.play_music("tone.wav")
+    hear(6)
+    saved = Saved(game)
+    game.scene.play_music("high.wav", fade=1)
+    hear(14)
+    levels = np.abs(np.fft.rfft(hear(2)[:1400, 0]))[[14, 28]] / 700
+    assert levels == approx([0.5 * 0.75, 0.5 * 0.25], abs=0.02)
+    hear(44)
+    assert [sound.source for sound in game.scene.sounds] == ["high.wav"]
+    [music] = saved.load().sounds
+    assert (music.source, music.time) == ("tone.wav", approx(0.1))
+    game.scene.stop_music(fade=0.1)
+    hear(7)
+    assert not music.playing and not hear(1).any()
+
+
+def test_buses_multiply_and_outlast_scenes_and_saved_games(game, hear):
+    game.step()
+    saved = Saved(game)
+    game.scene.bus("voices").volume, game.scene.bus("master").volume = 0.5, 0.4
+    game.scene.bus("effects").muted = True
+    scene = saved.load()
+    scene.play_sound("tone.wav", bus="voices")
+    scene.play_sound("tone.wav")
+    assert peaks(hear(3)) == approx(0.5 * 0.5 * 0.4, abs=0.005)
+    with pytest.raises(ValueError, match="volume"):
+        scene.bus("music").volume = -1
+
+
+@pytest.mark.parametrize("rate", [8000, RATE, 96000])
+def test_an_array_plays_at_its_rate(game, hear, rate):
+    left = 0.25 * np.sin(np.arange(rate // 2) * 2 * np.pi * 440 / rate)
+    audio = fl.Audio(np.column_stack([left, 0 * left]), rate)
+    assert game.scene.play_sound(audio if rate != RATE else audio.frames).length == approx(0.5)
+    mix = hear(12)
+    assert hertz_of(mix) == approx(440) and peaks(mix) == approx([0.25, 0], abs=0.01)
+    assert fl.Audio([0.5, -2]).frames.tolist() == [[16384] * 2, [-32767] * 2]
+
+
+@pytest.mark.parametrize("samples", [[], [np.nan], np.zeros((2, 99)), [0, 30000], ["a"]])
+def test_an_array_that_is_no_sound_is_refused(samples):
+    with pytest.raises(ValueError, match="samples"):
+        fl.Audio(samples)

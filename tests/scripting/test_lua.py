@@ -413,3 +413,30 @@ def test_a_disabled_entitys_handlers_are_skipped(project):
     game.scene.find("Own").enabled = game.scene.paused = True
     game.step()
     assert project.printed() == ["true\tfalse"]
+
+
+def test_the_window_saved_games_and_buses(project):
+    game = project.lua("""
+        System.setWindowSize(64, 32) System.requestFullscreen() System.vsync = false
+        System.setMouseCursor(CursorType.POINTING_HAND)
+        self.scene:getAudioSystem():setBusVolume("music", 0.5)
+        self.count = 0
+        Engine.onKeyDown:add("keys", function(key)
+            self.count = self.count + 1
+            if key == Input.KEY_S then SavedGames.save("one", "Cave") end
+            if key == Input.KEY_L then SavedGames.load(SavedGames.getName(0)) end
+            print(self.count, SavedGames.getCount(), SavedGames.getLabel(0))
+        end)
+    """)
+    for key in "sala":
+        game.input.tap(key)
+        game.step(2)
+    assert project.printed() == [f"{count}\t1\tCave" for count in (1, 2, 3, 2)]
+    window = game.scene.window
+    assert (window.size, window.fullscreen, window.vsync, window.cursor) == (
+        (64, 32),
+        True,
+        False,
+        "hand",
+    )
+    assert game.scene.bus("music").volume == 0.5 and game.diagnostics == []

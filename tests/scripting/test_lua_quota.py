@@ -2,7 +2,7 @@
 
 import pytest
 
-from footlight.scripting.doriax import costs, user_settings
+from footlight.scripting.doriax import costs, session
 from footlight.scripting.lua import quota, state
 from footlight.timing.scheduler import Scheduler
 
@@ -15,7 +15,7 @@ def _small_limits(monkeypatch):
     monkeypatch.setattr(quota, "MAX_HELD_BYTES", 200_000)
     monkeypatch.setattr(quota, "MAX_NAMES", 50)
     monkeypatch.setattr(costs, "MAX_RECORDS", 20)
-    monkeypatch.setattr(user_settings, "MAX_BYTES", 10_000)
+    monkeypatch.setattr(session, "MAX_SETTINGS_BYTES", 10_000)
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import pytest
 
 import footlight as fl
 from footlight.assets.project import ProjectSettings
-from footlight.scripting.doriax.user_settings import open_settings, stamp_export
+from footlight.user_data.folders import stamp_export
 
 from support import write
 
@@ -23,13 +23,14 @@ NAMED = ProjectSettings(name="My Game")
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
     monkeypatch.setattr("click.get_app_dir", lambda name: tmp_path / "home")
+    monkeypatch.setattr("platformdirs.user_data_path", lambda *_, **__: tmp_path / "home/data")
     return tmp_path / "home"
 
 
 @pytest.fixture
 def play(capfd):
     def play(root):
-        with fl.Engine(root, audible=True, on_diagnostic=None) as game:
+        with fl.Engine(root, user_data=True, on_diagnostic=None) as game:
             faults = game.diagnostics
         return faults or int(capfd.readouterr().out)
 
@@ -81,20 +82,43 @@ def test_a_damaged_file_is_reported_and_kept(tmp_path, home, play, damage):
     [file] = home.rglob("*.json")
     file.write_text(damage)
     [fault] = play(root)
-    assert (str(fault.where), file.read_text()) == ("s.lua:2", damage)
-    assert f"{file}: the user settings are damaged" in fault.message
+    assert (fault.file, fault.line, fault.code) == (str(file), 1, "syntax")
+    assert file.with_suffix(".damaged").read_text() == damage
+    assert json.loads(file.read_text())["runs"] == 1
 
 
-def test_two_running_copies_keep_each_others_keys(tmp_path):
-    copies = [open_settings(NAMED, tmp_path) for _ in "ab"]
-    for copy, key in zip(copies, "ab", strict=True):
-        copy.set(key, 1)
-        copy.write()
-    assert open_settings(NAMED, tmp_path).values == {"a": 1, "b": 1}
+def test_an_id_in_the_project_file_names_the_folder_wherever_it_lies(tmp_path, home, play):
+    roots = [write(make(tmp_path / name), {"footlight.toml": 'id = "cave"'}) for name in "ab"]
+    assert list(map(play, roots)) == [1, 2] and (home / "data/games/cave/settings.json").exists()
+
+
+def test_settings_beside_the_notes_are_taken_over(tmp_path, home, play):
+    write(home, {"projects/cave.json": '{"runs": 7}'})
+    assert play(write(make(tmp_path / "a"), {"footlight.toml": 'id = "cave"'})) == 8
+
+
+def test_an_export_has_the_projects_saved_games(tmp_path):
+    with fl.Engine(project := make(tmp_path / "project"), user_data=True) as game:
+        game.scene.save_game("one")
+    for _ in range(2):
+        with fl.Engine(export(project, tmp_path / "game"), user_data=True) as game:
+            assert game.scene.saved_games() == ["one"]
+        project = project.rename(tmp_path / f"{project.name}-moved")
+        write(project, {"footlight.toml": 'name = "Renamed"'})
+
+
+def test_an_engine_with_no_window_leaves_the_users_folders_alone(tmp_path, home):
+    root = make(tmp_path / "game")
+    with fl.Engine(root, audible=True) as game:
+        game.scene.save_game("one")
+    assert fl.run(root, headless=True, frames=1)
+    with fl.Engine(root) as game:
+        assert game.scene.saved_games() == ["one"] and game.scene.user_settings["runs"] == 1
+    assert not home.exists() and not list(root.rglob("*.save"))
 
 
 def test_all_of_a_frames_changes_are_on_disk_when_it_ends(tmp_path, home):
-    with fl.Engine(make(tmp_path / "game"), audible=True) as game:
+    with fl.Engine(make(tmp_path / "game"), user_data=True) as game:
         game.step()
         [file] = home.rglob("*.json")
         assert json.loads(file.read_text()) == {"played": True, "runs": 1}

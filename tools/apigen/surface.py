@@ -16,6 +16,7 @@ from footlight.api.views import ComponentAttribute, ComponentView
 from footlight.assets.library import Library
 from footlight.audio.api import OneShot
 from footlight.audio.components import Sound
+from footlight.audio.output import Bus
 from footlight.core.fields import Nested, Record, schema_of
 from footlight.profiling.api import Profile
 from footlight.profiling.frames import FrameProfile
@@ -25,7 +26,10 @@ from footlight.render.statistics import Statistics
 from footlight.scene.components import Component, Environment, Transform
 from footlight.scene.input import Input
 from footlight.scene.runtime import Events
+from footlight.scene.window import Window
 from footlight.timing.scheduler import Job
+from footlight.user_data.settings import UserSettings
+from footlight.user_data.slots import SavedGame
 from tools.apigen.fields import accepted, read_fields
 from tools.apigen.members import Member, Signature, class_doc, read_function, read_members
 from tools.apigen.names import Names, union
@@ -36,6 +40,7 @@ footlight: Any = import_module("footlight")
 REACHED = (
     *(Input, Events, PropertySet, OneShot, Job, Statistics, Library, Frame, Buffers),
     *(Preload, Profile, FrameProfile),
+    *(Window, Bus, UserSettings, SavedGame),
 )
 """Classes whose instances users are given, though `footlight` does not export them."""
 INTERNAL = {
@@ -62,6 +67,10 @@ INTERNAL = {
     "Tween": "__init__ progress_at apply give_up",
     "PropertySet": "__init__",
     "OneShot": "__init__",
+    "Bus": "__init__",
+    "Window": "__init__ changes pixels set_defaults adopt",
+    "UserSettings": "__init__ write",
+    "SavedGame": "read",
     "Profile": "__init__ recent",
     "Frame": "__init__ services device geometry pool history world draw_context features layers "
     "caster_layers targets declared picture scene below overlays last_overlays overlay_contexts "

@@ -7,7 +7,8 @@ from pathlib import Path
 from random import Random
 from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar, cast, overload
 
-from numpy.typing import ArrayLike
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from footlight.api.crowd import Crowd
 from footlight.api.entity import E, EntityHandle, ScriptBase, bind, fits, is_a, is_wrapper
@@ -15,6 +16,7 @@ from footlight.api.objects import Camera, Mesh, Object
 from footlight.api.preload import Preload
 from footlight.api.registry import DEFAULTS, Registry, view_of
 from footlight.api.scene_files import SceneFiles, read_scene
+from footlight.api.screenshots import write_screenshot
 from footlight.api.spawning import create, spawn
 from footlight.api.timing import JobOwner
 from footlight.api.wrapper_cache import WrapperCache
@@ -32,6 +34,7 @@ from footlight.scene.framing import current_view
 from footlight.scene.input import Input
 from footlight.scene.preloads import Preloads
 from footlight.scene.runtime import Events
+from footlight.scene.window import Window
 from footlight.scene.world import NOT_RUNNING, ROOT, World
 
 T = TypeVar("T")
@@ -352,6 +355,30 @@ class Scene(JobOwner):
     def size(self) -> tuple[int, int]:
         """The view's width and height, in the units of the mouse's position."""
         return self.world.runtime.size
+
+    @property
+    def window(self) -> Window:
+        """The window's size, title and cursor, and whether it is fullscreen."""
+        return self.world.runtime.window
+
+    def screenshot(
+        self,
+        path: str | os.PathLike[str] | None = None,
+        *,
+        size: tuple[int, int] | None = None,
+        camera: EntityHandle | None = None,
+    ) -> NDArray[np.uint8]:
+        """Return the window's picture, as `Engine.render` does, and write it to `path` if given.
+
+        That is a PNG or JPEG file; a relative path starts at the project.
+        """
+        library, runtime = self.require_running(), self.world.runtime
+        assert runtime.render is not None
+        self.world.check_thread()
+        pixels = runtime.render(*(size or runtime.window.pixels or self.size), camera=camera)
+        if path is not None and not runtime.loading:
+            write_screenshot(library.files.roots[0].path / path, pixels)
+        return pixels
 
     def mouse_ray(self) -> tuple[Vec3, Vec3]:
         """Return the start and direction of the ray under the mouse, in the viewport there."""

@@ -48,6 +48,12 @@ def read_scene(path: Path, root: Path) -> Prefab:
     return parse_scene(decode_text(data, name, strict=True), name)
 
 
+def game_text(library: Library, prefab: Prefab) -> str:
+    """Return a snapshot of a running game as text that loads wherever the project lies."""
+    _shorten_script_paths(prefab, [root.path for root in library.files.roots])
+    return scene_text(prefab)
+
+
 class SceneFiles:
     """The files that one scene has been read from and written to."""
 
@@ -130,9 +136,7 @@ class SceneFiles:
         `is_content` tells whether to keep a file that has no `state` and is new to the scene.
         """
         roots, real = [*locations, project_root(path)], path.resolve()
-        for node in prefab.walk():
-            if "scripts" in node.components or "prefab" in node.components:
-                _shorten_script_paths(node.components, roots)
+        _shorten_script_paths(prefab, roots)
         before = path.read_bytes() if path.is_file() else b""
         if before.strip():
             self._check_replaceable(real, before, str(path), is_content)
@@ -202,8 +206,9 @@ def _script_entries(components: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
         yield from _script_entries(override)
 
 
-def _shorten_script_paths(components: Mapping[str, object], roots: list[Path]) -> None:
-    for entry in _script_entries(components):
+def _shorten_script_paths(prefab: Prefab, roots: list[Path]) -> None:
+    users = (n for n in prefab.walk() if "scripts" in n.components or "prefab" in n.components)
+    for entry in (entry for node in users for entry in _script_entries(node.components)):
         if os.path.isabs(str(entry.get("path", ""))):
             path = Path(entry["path"]).resolve()
             if root := next((root for root in roots if path.is_relative_to(root)), None):

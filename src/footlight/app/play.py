@@ -7,7 +7,8 @@ from collections.abc import Callable, Iterable
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any
 
 from footlight.api.scene import Scene
 from footlight.app.banner import DISMISS_KEY, Banner
@@ -21,6 +22,7 @@ from footlight.profiling.api import profile_of
 from footlight.profiling.overlay import ProfilerOverlay
 from footlight.scene.runtime import LONGEST_REAL_FRAME, STEP_SECONDS
 from footlight.scene.view import View
+from footlight.user_data.store import UserData, restore
 
 if TYPE_CHECKING:
     from footlight.app.window import Window
@@ -73,12 +75,15 @@ def run(
     recording = None if replay is None else read_recording(Path(replay))
     seed = recording.seed if recording else new_seed() if seed is None else seed
     view = (recording and recording.size) or size
-    engine = Engine(
-        scene, assets=assets, seed=seed, size=view, recurse=recurse, audible=not headless
-    )
-    with engine, ExitStack() as stack:
+    with ExitStack() as stack:
+        place: Path | bool = not headless
+        if recording is not None:
+            restore(place := Path(stack.enter_context(TemporaryDirectory())), recording.user_data)
+        data = UserData(place, recorded=record is not None)
+        options: dict[str, Any] = {"recurse": recurse, "audible": not headless, "user_data": data}
+        engine = stack.enter_context(Engine(scene, assets=assets, seed=seed, size=view, **options))
         if record is not None:
-            recorder = Recorder(Path(record), seed, engine.runtime.size)
+            recorder = Recorder(Path(record), seed, engine.runtime.size, data)
             engine.stepped.add(stack.enter_context(closing(recorder)))
         if profile is not None:
             stack.enter_context(profile_of(engine.runtime).trace(profile))
@@ -133,9 +138,11 @@ def play(engine: Engine, options: Options) -> None:
 def _open_window(engine: Engine, options: Options) -> "Window":
     from footlight.app.window import Window  # Loads GLFW, which a headless run does not need.
 
-    settings = engine.settings
-    title = options.title or settings.name or "Footlight"
-    window = Window(title, options.size or engine.runtime.size, fullscreen=settings.fullscreen)
+    wanted = engine.runtime.window
+    if options.title:
+        wanted.set_defaults(options.title, wanted.fullscreen)
+    size = wanted.changes.get("size") or options.size or engine.runtime.size
+    window = Window(wanted.title, size, fullscreen=wanted.fullscreen)
     engine.context = window.context
     return window
 
@@ -148,8 +155,12 @@ def _show(
     profiler: ProfilerOverlay,
     banner: Banner,
 ) -> None:
+    if (wanted := engine.runtime.window).changes:
+        window.apply(wanted.changes)
+        wanted.changes.clear()
     window.lock_mouse(engine.input.mouse_locked)
     if all(size := window.pixels):
+        wanted.pixels = size
         engine.submit(options.viewpoint(size, seconds) if options.viewpoint else size)
         with engine.runtime.span("engine", "present"):
             engine.renderer.present()

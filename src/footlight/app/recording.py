@@ -1,10 +1,10 @@
-"""A run's seed, frame times and input, as lines of JSON, so that it can be repeated exactly."""
+"""A run's seed, user data, frame times and input, as lines of JSON, so that it can be repeated."""
 
 import errno
 import json
 import os
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -13,6 +13,7 @@ from footlight.core.diagnostics import ContentError, Location
 from footlight.scene.controls import CONTROLS
 from footlight.scene.input import InputEvent
 from footlight.scripting.language import LANGUAGES
+from footlight.user_data.store import UserData, is_user_file
 
 FORMAT = 1
 MAX_HEADER_BYTES = 4096
@@ -48,6 +49,8 @@ class Recording:
     size: tuple[int, int] | None
     """The view's, when the scripts started."""
     frames: list[tuple[float, list[InputEvent]]]
+    user_data: Mapping[str, str] = field(default_factory=dict)
+    """The settings and saved games that the run found, if it looked."""
 
 
 class Recorder:
@@ -56,11 +59,14 @@ class Recorder:
     If the disk fills up the game goes on, and `close` raises the error.
     """
 
-    def __init__(self, path: Path, seed: int, size: tuple[int, int]) -> None:
+    def __init__(
+        self, path: Path, seed: int, size: tuple[int, int], user_data: UserData | None = None
+    ) -> None:
         check_destination(path)
         self._path, self._header = path, {"format": FORMAT, "seed": seed, "size": size}
         self._file: BinaryIO | None = None
         self._error: OSError | None = None
+        self._user_data = user_data
         # Keep an earlier recording until the first frame, in case this run never reaches it.
         if not (path.is_file() and path.stat().st_size):
             self._open()
@@ -68,7 +74,11 @@ class Recorder:
     def __call__(self, seconds: float, events: list[InputEvent]) -> None:
         if self._error is None:
             try:
-                _write(self._file or self._open(), [seconds, *events])
+                file = self._file or self._open()
+                if self._user_data is not None and (found := self._user_data.found):
+                    _write(file, {"user_data": found})
+                    self._user_data = None
+                _write(file, [seconds, *events])
             except OSError as error:
                 self._error = error
 
@@ -122,17 +132,22 @@ def read_recording(path: Path) -> Recording:
     # After a power cut, the part of a file that never reached the disk reads as zeros.
     text = path.read_text("utf-8-sig", "replace").partition("\0")[0]
     rows = list(map(_parsed, lines := text.rstrip().split("\n")))
-    if len(rows) > 1 and rows[-1] is None and lines[-1].startswith("["):
+    if len(rows) > 1 and rows[-1] is None and lines[-1].startswith(("[", "{")):
         rows.pop()
     for number, row in enumerate(rows, 1):
-        if not (_is_frame(row) if number > 1 else _is_header(row)):
+        if not (_is_frame(row) or _is_user_data(row) if number > 1 else _is_header(row)):
             message = f"this is no line of a recording in format {FORMAT}"
             fix = "record the run again with --record"
             raise ContentError(Location(str(path), number), "syntax", message, fix=fix)
     size = rows[0].get("size")
-    return Recording(
-        rows[0]["seed"], size and (size[0], size[1]), [(row[0], row[1:]) for row in rows[1:]]
-    )
+    frames = [(row[0], row[1:]) for row in rows if isinstance(row, list)]
+    found = next((row["user_data"] for row in rows[1:] if isinstance(row, dict)), {})
+    return Recording(rows[0]["seed"], size and (size[0], size[1]), frames, found)
+
+
+def _is_user_data(row: Any) -> bool:
+    files = row.get("user_data") if isinstance(row, dict) else None
+    return isinstance(files, dict) and all(is_user_file(k) and _text(v) for k, v in files.items())
 
 
 def _is_header(row: Any) -> bool:

@@ -1,5 +1,6 @@
 """A window that turns keyboard, mouse and gamepads into an engine's input."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import glfw
@@ -11,6 +12,15 @@ from footlight.scene.input import InputEvent
 
 KEY_NAMES = {code: name for name, code in KEYS.items()}
 BUTTON_NAMES = {code: name for name, code in MOUSE_BUTTONS.items()}
+CURSOR_SHAPES = {
+    "hand": glfw.HAND_CURSOR,
+    "text": glfw.IBEAM_CURSOR,
+    "crosshair": glfw.CROSSHAIR_CURSOR,
+    "resize_x": glfw.HRESIZE_CURSOR,
+    "resize_y": glfw.VRESIZE_CURSOR,
+    "move": glfw.RESIZE_ALL_CURSOR,
+    "not_allowed": glfw.NOT_ALLOWED_CURSOR,
+}
 
 
 class Window:
@@ -20,7 +30,11 @@ class Window:
         self._events: list[InputEvent] = []
         self._pads: dict[int, dict[str, float]] = {}
         self._size = (0, 0)
-        self._locked = False
+        self._locked = self._hidden = False
+        self._vsync = True
+        self._windowed_size = size
+        self._windowed_position: tuple[int, int] | None = None
+        self._shapes: dict[str, Any] = {}
         self._cursor: Vec2 | None = None
         self._cursor_offset = Vec2()
         post = self._post
@@ -55,12 +69,61 @@ class Window:
         events, self._events = self._events, []
         return events
 
+    def apply(self, changes: Mapping[str, Any]) -> None:
+        """Take what scripts have set on `scene.window`."""
+        handle, covering = self.handle, bool(glfw.get_window_monitor(self.handle))
+        if "title" in changes:
+            glfw.set_window_title(handle, changes["title"])
+        if "cursor" in changes:
+            self._set_cursor(changes["cursor"])
+        fullscreen = changes.get("fullscreen", covering)
+        if fullscreen and not covering:
+            self._enter_fullscreen()
+        self._windowed_size = changes.get("size", self._windowed_size)
+        if covering and not fullscreen:
+            self._leave_fullscreen()
+        elif "size" in changes and not fullscreen:
+            glfw.set_window_size(handle, *self._windowed_size)
+        if "size" in changes:
+            self._size = (0, 0)  # The system may choose another, which the game must then hear.
+        if changes.get("vsync", self._vsync) != self._vsync or fullscreen != covering:
+            self._vsync = changes.get("vsync", self._vsync)
+            self.context.make_current()
+            glfw.swap_interval(int(self._vsync))
+
+    def _enter_fullscreen(self) -> None:
+        self._windowed_position = x, y = glfw.get_window_pos(self.handle)
+        self._windowed_size = width, height = glfw.get_window_size(self.handle)
+        if monitor := _monitor_at(x + width // 2, y + height // 2):
+            mode = glfw.get_video_mode(monitor)
+            glfw.set_window_monitor(self.handle, monitor, 0, 0, *mode.size, mode.refresh_rate)
+
+    def _leave_fullscreen(self) -> None:
+        left, top, across, down = glfw.get_monitor_workarea(glfw.get_window_monitor(self.handle))
+        width, height = self._windowed_size
+        centred = left + max(across - width, 0) // 2, top + max(down - height, 0) // 2
+        x, y = self._windowed_position or centred
+        glfw.set_window_monitor(self.handle, None, x, y, width, height, glfw.DONT_CARE)
+
+    def _set_cursor(self, name: str) -> None:
+        if name in CURSOR_SHAPES and name not in self._shapes:
+            # A shape that the system lacks is null, and gives the arrow.
+            self._shapes[name] = glfw.create_standard_cursor(CURSOR_SHAPES[name])
+        glfw.set_cursor(self.handle, self._shapes.get(name))
+        self._hidden = name == "hidden"
+        self._set_cursor_mode()
+
+    def _set_cursor_mode(self) -> None:
+        free = glfw.CURSOR_HIDDEN if self._hidden else glfw.CURSOR_NORMAL
+        glfw.set_input_mode(
+            self.handle, glfw.CURSOR, glfw.CURSOR_DISABLED if self._locked else free
+        )
+
     def lock_mouse(self, locked: bool) -> None:
         if locked == self._locked:
             return
         self._locked = locked
-        mode = glfw.CURSOR_DISABLED if locked else glfw.CURSOR_NORMAL
-        glfw.set_input_mode(self.handle, glfw.CURSOR, mode)
+        self._set_cursor_mode()
         # GLFW changes between the real position and an unbounded one, and sends no event.
         position, self._cursor_offset = Vec2(*glfw.get_cursor_pos(self.handle)), Vec2()
         if not locked or self._cursor is None:
@@ -72,6 +135,8 @@ class Window:
         glfw.swap_buffers(self.handle)
 
     def close(self) -> None:
+        for shape in filter(None, self._shapes.values()):
+            glfw.destroy_cursor(shape)
         self.context.close()
 
     def _post(self, *event: object) -> None:
@@ -102,6 +167,15 @@ class Window:
                 for name, value in values.items():
                     if value != old.get(name, 0.0):
                         self._post("control", name, value, pad)
+
+
+def _monitor_at(x: int, y: int) -> Any:
+    """Return the monitor that shows a point of the desktop, or else the primary one."""
+    for monitor in glfw.get_monitors():
+        (left, top), size = glfw.get_monitor_pos(monitor), glfw.get_video_mode(monitor).size
+        if 0 <= x - left < size.width and 0 <= y - top < size.height:
+            return monitor
+    return glfw.get_primary_monitor()
 
 
 def pad_values(buttons: list[int], axes: list[float]) -> dict[str, float]:

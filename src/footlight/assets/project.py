@@ -32,6 +32,8 @@ class InputBinding(Record):
 class ProjectSettings(Record):
     key = PROJECT_FILE
     name: str = ""
+    id: str = ""
+    """Names the folder of its saved games and settings. By default one is chosen."""
     scene: str = "main.scene.yaml"
     assets: tuple[str, ...] = ()
     """Further folders or zips, relative to the project."""

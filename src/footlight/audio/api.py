@@ -1,12 +1,18 @@
 """Sounds as scripts see them."""
 
+import math
 from typing import Any
+
+import numpy as np
 
 from footlight.api.objects import Object
 from footlight.api.scene import Scene
 from footlight.api.views import ComponentView
+from footlight.assets.sound import Audio
 from footlight.audio.components import Sound
-from footlight.audio.system import SoundSystem, Voice
+from footlight.audio.output import Bus
+from footlight.audio.system import SoundSystem
+from footlight.audio.voice import Voice
 from footlight.core.diagnostics import caller
 from footlight.core.vectors import Numbers
 from footlight.scene.components import Transform
@@ -28,9 +34,9 @@ class Playback:
         """Stop it where it is; `play` resumes it."""
         SoundSystem.pause(*self._system_and_voice())
 
-    def stop(self) -> None:
-        """Stop it; `play` then starts from the beginning."""
-        SoundSystem.stop(*self._system_and_voice())
+    def stop(self, fade: float = 0.0) -> None:
+        """Stop it, after fading out for so many seconds; `play` then starts from the beginning."""
+        SoundSystem.stop(*self._system_and_voice(), _fade(fade))
 
     @property
     def playing(self) -> bool:
@@ -81,7 +87,8 @@ class OneShot(Playback):
         self._sound_system, self._voice = system, voice
 
     def _system_and_voice(self) -> tuple[SoundSystem, Voice]:
-        return self._sound_system, self._voice
+        system = self._sound_system
+        return system.current if self._voice.persistent else system, self._voice
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, OneShot) and self._voice is other._voice
@@ -108,13 +115,39 @@ class SceneSounds(Scene):
     """Members of `Scene`: what a running one can do with sound."""
 
     def play_sound(
-        self, source: object, *, at: Object | Numbers | None = None, **settings: object
+        self,
+        source: object,
+        *,
+        at: Object | Numbers | None = None,
+        persistent: bool = False,
+        **settings: object,
     ) -> OneShot:
-        """Play a sound, from a position if `at` is given. Keywords are the fields of `fl.Sound`."""
+        """Play a sound, from a position if `at` is given. Keywords are the fields of `fl.Sound`.
+
+        A `persistent` one goes on in the next scene. An array is played as `fl.Audio(array)`.
+        """
+        source = Audio(source) if isinstance(source, np.ndarray) else source
         point = at.world_position if isinstance(at, Object) else at
         sound = Sound(where=caller()).changed(source=source, spatial=at is not None, **settings)
         position = None if point is None else Transform().changed(position=point).position
-        return OneShot(self._sound_system, self._sound_system.one_shot(sound, position))
+        return OneShot(self._sound_system, self._sound_system.one_shot(sound, position, persistent))
+
+    def play_music(self, source: object, *, fade: float = 0.0, **settings: object) -> OneShot:
+        """Loop a track on the bus `music`, through pauses and scenes, in place of the last one.
+
+        The two cross over in `fade` seconds. If it is the music already, it goes on.
+        """
+        fields = {"source": source, "loop": True, "bus": "music", "unscaled": True} | settings
+        sound, system = Sound(where=caller()).changed(**fields), self._sound_system
+        return OneShot(system, system.play_music(sound, _fade(fade)))
+
+    def stop_music(self, fade: float = 0.0) -> None:
+        """End what `play_music` began, after fading it out for so many seconds."""
+        self._sound_system.stop_music(_fade(fade))
+
+    def bus(self, name: str) -> Bus:
+        """Return the bus of that name. It lasts across scenes, and no saved game changes it."""
+        return self._sound_system.output.buses.setdefault(Sound().changed(bus=name).bus, Bus(name))
 
     @property
     def sounds(self) -> list[OneShot]:
@@ -123,7 +156,7 @@ class SceneSounds(Scene):
 
     @property
     def volume(self) -> float:
-        """The master volume, which multiplies every sound's own."""
+        """Multiplies every sound's volume in this scene. For an option, use `bus("master")`."""
         return self._sound_system.volume
 
     @volume.setter
@@ -133,3 +166,9 @@ class SceneSounds(Scene):
     @property
     def _sound_system(self) -> SoundSystem:
         return self.world.system(SoundSystem)
+
+
+def _fade(seconds: float) -> float:
+    if not 0 <= seconds < math.inf:
+        raise ValueError(f"fade needs seconds from 0 up, not {seconds!r}")
+    return float(seconds)

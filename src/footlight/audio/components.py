@@ -22,7 +22,7 @@ class Sound(Component):
     shorthand = "source"
     events = ("sound_start", "sound_pause", "sound_stop", "sound_end")
     source: Annotated[str | Audio | None, Asset(Audio)] = None
-    """The audio file."""
+    """The audio file, or from Python an `fl.Audio`."""
     autoplay: bool = True
     """Whether it starts when it is added, or `source` changes."""
     loop: bool = False
@@ -39,6 +39,8 @@ class Sound(Component):
     """A spatial sound is at full volume up to this distance, and halves as that doubles."""
     far: Annotated[float, Range(1e-3)] = 100.0
     """The distance at which it has faded to silence."""
+    bus: str = "effects"
+    """Any word; `scene.bus(word)` has a volume for all such sounds."""
     unscaled: bool = False
     """Whether it plays on while the scene is paused. One that starts during a pause does too."""
 
@@ -51,6 +53,8 @@ class OneShotState(Record):
     position: Vec3 | None = None
     status: Status = "playing"
     seconds: Annotated[float, Range(0)] = 0.0
+    persistent: bool = False
+    music: bool = False
 
 
 @dataclass(frozen=True)

@@ -5,78 +5,25 @@ one, and in a replay. A device, if there is one, plays each sound in real time.
 """
 
 from collections import deque
-from collections.abc import Callable, Mapping
-from concurrent.futures import Future
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple
 
 from footlight.assets.dependency_cache import CacheHandle
 from footlight.assets.library import Library
-from footlight.assets.sound import RATE, START_SECONDS, Audio, AudioStart
+from footlight.assets.sound import RATE, Audio, AudioStart
 from footlight.audio.components import OneShotState, Sound, SoundEvent, SoundState, Status
 from footlight.audio.mixer import Channel, Mixer
+from footlight.audio.output import Output
+from footlight.audio.voice import Decoding, Voice
 from footlight.core.diagnostics import caller
 from footlight.core.vectors import Vec3
 from footlight.scene.framing import current_view
 from footlight.scene.view import View
 from footlight.scene.world import ROOT, System, World
 
-if TYPE_CHECKING:
-    from footlight.audio.device import Device
-
 MAX_SPATIAL_PAN = 0.8
 """Below 1, so that a spatial sound is never silent in either ear."""
-DEVICE_LEAD_SECONDS = 0.3
-"""How far ahead of game time a device may have played."""
-
-
-class Decoding(NamedTuple):
-    """A long sound that a worker is decoding."""
-
-    start: Audio
-    """What is played meanwhile."""
-    job: Future[Any]
-    finish: Callable[[], CacheHandle[Audio | None]]
-
-
-@dataclass(eq=False)
-class Voice:
-    """A sound and its playback position. It belongs to an entity, or with row 0 is a one-shot."""
-
-    sound: Sound
-    row: int = 0
-    position: Vec3 | None = None
-    status: Status = "stopped"
-    seconds: float = 0.0
-    handle: CacheHandle[Audio | None] | None = None
-    channel: Channel | None = None
-    decoding: Decoding | None = None
-    begun_in_pause: bool = False
-    """Whether it began in the present pause of the scene, as a menu's sound does."""
-
-    def audio_until(self, seconds: float) -> Audio | None:
-        """Return the audio, or its start if that is enough and saves waiting for the rest."""
-        decoding = self.decoding
-        if decoding and seconds + DEVICE_LEAD_SECONDS < START_SECONDS and not decoding.job.done():
-            return decoding.start
-        return self.audio
-
-    @property
-    def audio(self) -> Audio | None:
-        if self.decoding is not None:
-            self.handle, self.decoding = self.decoding.finish(), None
-            if self.channel is not None and self.handle.value is not None:
-                self.channel.audio = self.handle.value
-        source = self.sound.source
-        if self.handle is not None:
-            return self.handle.value
-        return source if isinstance(source, Audio) else None
-
-    @property
-    def file(self) -> str | None:
-        """The name of its source, unless that was made in memory."""
-        return self.sound.source if isinstance(self.sound.source, str) else None
 
 
 class SoundSystem(System):
@@ -86,8 +33,8 @@ class SoundSystem(System):
     def __init__(self, world: World, library: Library) -> None:
         super().__init__(world, library)
         self.volume = 1.0
-        self.mixer: Mixer | None = None
-        """Made with the first audible sound. A test may set one, and call its `mix`."""
+        self.output, self._services = Output.of(world.runtime), world.runtime.services
+        self._services[SoundSystem] = self
         self._table = world.table(Sound)
         self._voices: dict[int, Voice] = {}
         self._playing: dict[Voice, None] = {}
@@ -97,9 +44,27 @@ class SoundSystem(System):
         self._dirty_rows = dict.fromkeys(self._table.rows)
         self._handle_cache: dict[str, CacheHandle[Audio | None]] = {}
         self._pending_events: deque[tuple[Voice, SoundEvent]] = deque()
-        self._device: Device | None = None
-        self._wants_device = world.runtime.audible
         self._table.changed.add(self._changed)
+        carried, self.output.carried = self.output.carried, []
+        for voice in carried:
+            self._set_status(voice, voice.status)
+        self._startup_one_shots += carried
+        self.awake = bool(carried)
+
+    @property
+    def current(self) -> "SoundSystem":
+        """That of the scene which its engine runs now."""
+        system: SoundSystem = self._services[SoundSystem]
+        return system
+
+    @property
+    def mixer(self) -> Mixer | None:
+        """Made with the first audible sound. A test may set one, and call its `mix`."""
+        return self.output.mixer
+
+    @mixer.setter
+    def mixer(self, mixer: Mixer | None) -> None:
+        self.output.mixer = mixer
 
     def voice(self, row: int) -> Voice:
         """Return the voice of an entity that has the component."""
@@ -115,14 +80,32 @@ class SoundSystem(System):
             voice.sound = sound
         return self._voices[row]
 
-    def one_shot(self, sound: Sound, position: Vec3 | None) -> Voice:
-        voice = self._load(Voice(sound, position=position))
+    def one_shot(self, sound: Sound, position: Vec3 | None, persistent: bool = False) -> Voice:
+        voice = self._load(Voice(sound, position=position, persistent=persistent))
         if isinstance(sound.source, str) and voice.handle is not None and voice.audio:
             self._handle_cache[sound.source] = voice.handle
         if self._startup_one_shots is not None:
             self._startup_one_shots.append(voice)
         self.play(voice)
         return voice
+
+    def play_music(self, sound: Sound, fade: float) -> Voice:
+        """Crossfade to a track, or if that is the music already let it go on."""
+        music = self.output.music
+        going_on = music and music.status != "stopped" and music.fade_rate >= 0
+        if music and going_on and music.sound.source == sound.source:
+            music.sound = sound
+            return music
+        self.stop_music(fade)
+        music = self.output.music = self.one_shot(sound, None, persistent=True)
+        if fade:
+            music.level, music.fade_rate = 0.0, 1 / fade
+        return music
+
+    def stop_music(self, fade: float) -> None:
+        if (music := self.output.music) is not None:
+            self.stop(music, fade)
+        self.output.music = None
 
     @property
     def playing(self) -> list[Voice]:
@@ -140,6 +123,8 @@ class SoundSystem(System):
             voice.seconds = start or 0.0
         self._stop_channel(voice)
         voice.begun_in_pause = self.world.runtime.paused
+        if voice.fade_rate < 0 or voice.status == "stopped":
+            voice.level, voice.fade_rate = 1.0, 0.0
         if voice.audio_until(voice.seconds) is not None:
             self._transition(voice, "playing", "sound_start")
 
@@ -147,8 +132,10 @@ class SoundSystem(System):
         if voice.status == "playing":
             self._transition(voice, "paused", "sound_pause")
 
-    def stop(self, voice: Voice) -> None:
-        if voice.status != "stopped":
+    def stop(self, voice: Voice, fade: float = 0.0) -> None:
+        if fade and voice.status == "playing":
+            voice.fade_rate = -1 / fade
+        elif voice.status != "stopped":
             voice.seconds = 0.0
             self._transition(voice, "stopped", "sound_stop")
 
@@ -160,17 +147,13 @@ class SoundSystem(System):
         self._startup_one_shots = None
         if self._playing or self._dirty_rows or self._pending_events:
             self._advance_all(dt)
-        if self._device is not None:
-            self._device.mix_ahead()
+        if self.output.device is not None:
+            self.output.device.mix_ahead()
 
     def _advance_all(self, dt: float) -> None:
         self._flush()
-        if self._wants_device and self._playing:
-            from footlight.audio.device import Device
-
-            self._wants_device, mixer = False, Mixer()
-            self._device = Device.open(mixer)
-            self.mixer = mixer if self._device else None
+        if self.output.wants_device and self._playing:
+            self.output.open_device()
         listener = None
         if self.mixer is not None and any(voice.sound.spatial for voice in self._playing):
             listener = current_view(self.world, self.world.runtime.size)
@@ -188,14 +171,21 @@ class SoundSystem(System):
         for voice, event in self._pending_events:
             pending_events.setdefault(voice, []).append(event)
         states = {
-            row: SoundState(voice.status, voice.seconds, tuple(pending_events.get(voice, ())))
+            row: SoundState(
+                "stopped" if voice.fade_rate < 0 else voice.status,
+                voice.seconds,
+                tuple(pending_events.get(voice, ())),
+            )
             for row, voice in self._voices.items()
             if voice.status != "stopped" or voice.sound.autoplay or voice in pending_events
         }
         one_shots = tuple(
-            OneShotState(replace(v.sound, source=v.file), v.position, v.status, v.seconds)
+            OneShotState(
+                replace(v.sound, source=v.file),
+                *(v.position, v.status, v.seconds, v.persistent, v is self.output.music),
+            )
             for v in (*self._playing, *self._paused)
-            if v.row == ROOT
+            if v.row == ROOT and v.fade_rate >= 0
         )
         if one_shots or self.volume != 1:
             states[ROOT] = SoundState(volume=self.volume, one_shots=one_shots)
@@ -213,7 +203,7 @@ class SoundSystem(System):
             elif voice.sound.autoplay:
                 self.play(voice)
         scene = states.get(ROOT, SoundState())
-        self.volume = scene.volume
+        self.volume, self.output.music = scene.volume, None
         started = list(self._startup_one_shots or ())
         for saved in scene.one_shots:
             self._restore_one_shot(saved, started)
@@ -228,18 +218,24 @@ class SoundSystem(System):
             voice = self._load(Voice(saved.sound))
         else:
             return
-        voice.position = saved.position
+        voice.position, voice.persistent = saved.position, saved.persistent
+        if saved.music:
+            self.output.music = voice
         self._restore(voice, saved.status, saved.seconds)
 
     def _restore(self, voice: Voice, status: Status, seconds: float) -> None:
         if voice.audio is not None:
             voice.seconds, voice.begun_in_pause = seconds, False
+            voice.level, voice.fade_rate = 1.0, 0.0
             self._set_status(voice, status)
 
     def close(self) -> None:
         self._table.changed.remove(self._changed)
-        if self._device is not None:
-            self._device.close()
+        for voice in (*self._playing, *self._paused):
+            if voice.persistent:
+                self.output.carried.append(voice)
+            else:
+                self._set_status(voice, "stopped")
 
     def _advance(self, voice: Voice, dt: float, listener: View | None) -> None:
         sound, runtime = voice.sound, self.world.runtime
@@ -250,7 +246,9 @@ class SoundSystem(System):
         if sound.unscaled or voice.begun_in_pause:
             dt = runtime.unscaled_dt
         audio = voice.audio_until(voice.seconds + dt * sound.pitch)
-        if audio is None:
+        if voice.fade_rate:
+            voice.level = min(voice.level + voice.fade_rate * dt, 1.0)
+        if audio is None or (voice.fade_rate < 0 and voice.level < 1e-9):
             self.stop(voice)
             return
         if self.mixer is not None:
@@ -273,7 +271,8 @@ class SoundSystem(System):
 
     def _gains(self, voice: Voice, listener: View | None) -> tuple[float, float]:
         sound = voice.sound
-        gain, pan = sound.volume * self.volume, sound.pan
+        gain = sound.volume * voice.level * self.volume * self.output.gain(sound.bus)
+        pan = sound.pan
         if sound.spatial and listener is not None:
             if (position := voice.position) is None:
                 position = Vec3(*self.world.store.matrix(voice.row)[3::4])

@@ -79,6 +79,7 @@ class Game:
                 seed=secrets.randbits(31),
                 on_diagnostic=None,
                 audible=audible,
+                user_data=audible,
             )
         self.engine.context = editing.context
         self.profiler = ProfilerOverlay(self.engine.runtime)

@@ -33,6 +33,7 @@ from footlight.scene.runtime import STEP_SECONDS, Runtime
 from footlight.scene.world import ROOT
 from footlight.scripting.host import ScriptHost
 from footlight.timing.scheduler import Scheduler
+from footlight.user_data.store import UserData
 
 PathLike = str | os.PathLike[str]
 MAX_FRAME_SECONDS = 86_400.0
@@ -63,7 +64,8 @@ class Engine(Drawing):
     Assets are sought in the project, which for a `Scene` is that of the calling file (or `root`),
     and then in `assets`. GL is loaded by the first `draw` or `render`, and not before.
     Without `scripts`, no script starts and no function runs as a system; the project's `modules`
-    then run only if that is asked for, for what they register.
+    then run only if that is asked for, for what they register. `user_data` is the folder for saved
+    games and settings: True is the user's own, and False a temporary one.
     """
 
     def __init__(
@@ -79,6 +81,7 @@ class Engine(Drawing):
         modules: bool | None = None,
         on_diagnostic: Callable[[Diagnostic], object] | None = print_diagnostic,
         audible: bool = False,
+        user_data: PathLike | bool | UserData = False,
     ) -> None:
         super().__init__()
         self._running = False
@@ -108,7 +111,10 @@ class Engine(Drawing):
         self.runtime.time, self.runtime.frame, self.runtime.quit = 0.0, 0, False
         self.runtime.accumulator, self.runtime.even, self.runtime.unscaled_time = 0.0, True, 0.0
         self.runtime.snapshot = self._snapshot
-        self.runtime.preloads = Preloads()
+        self.runtime.preloads, self.runtime.render = Preloads(), self.render
+        self.runtime.window.set_defaults(self.settings.name, self.settings.fullscreen)
+        self._user_data = user_data if isinstance(user_data, UserData) else UserData(user_data)
+        self._user_data.attach(self.runtime, self.settings, self.root, self.report)
         self._set_up_drawing()
         self.stepped: Event[[float, list[InputEvent]]] = Event()
         """Called after each frame with its real seconds and its input."""
@@ -178,7 +184,7 @@ class Engine(Drawing):
                 return
             self._end()
             self.runtime.preloads.end_scene()
-            self._begin(following)
+            self._begin(following, replacing=True)
             self.library.collect(keep_faults=True)
 
     def reload(self) -> bool:
@@ -195,6 +201,7 @@ class Engine(Drawing):
         self.scene.events.shutdown()
         self._end()
         self._closed = True
+        self.runtime.closing()
         if self.runtime.probe is not None:
             self.runtime.probe.close()
         if self._renderer is not None:
@@ -267,7 +274,7 @@ class Engine(Drawing):
         while waiting:
             scene.world.system(Scheduler).call(waiting.pop(0))
 
-    def _begin(self, source: Scene | SceneFile) -> None:
+    def _begin(self, source: Scene | SceneFile, replacing: bool = False) -> None:
         scene = self._loader.begin(source, self)
         self.scene, world = scene, scene.world
         self.runtime.thread = get_ident()
@@ -276,6 +283,7 @@ class Engine(Drawing):
             world.runtime.paused,
         )
         self.input.begin_scene(world.runtime.input)
+        self.runtime.window.adopt(world.runtime.window)
         scene.library, scene.diagnostics, world.runtime = self.library, self.report, self.runtime
         world.renderables.attach(self.library)
         self._running = self._just_loaded = True
@@ -284,7 +292,7 @@ class Engine(Drawing):
             from footlight.saving.loading import load_state
 
             with self.report.capture() as faults:
-                load_state(scene, self._host, world.unknown[ROOT].pop(STATE))
+                load_state(scene, self._host, world.unknown[ROOT].pop(STATE), replacing)
             self._loader.faults += faults
         else:
             if self._host is not None:
@@ -297,6 +305,7 @@ class Engine(Drawing):
         scene, self.runtime.thread = self.scene, get_ident()
         if self._host is not None:
             self._host.end()
+        self._user_data.flush()
         self._running = False
         scene.world.schedule.arrange(())
         while scene.world.systems:

@@ -12,7 +12,7 @@ from footlight.assets.project import PROJECT_FILE, ProjectSettings
 from footlight.core.fields import schema_of
 from footlight.engine.engine import Engine
 from footlight.export.selection import ExportSelection
-from footlight.scripting.doriax.user_settings import stamp_export
+from footlight.user_data.folders import stamp_export
 
 
 def copy_content(engine: Engine, selection: ExportSelection, project: Path) -> None:

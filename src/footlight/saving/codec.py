@@ -40,6 +40,7 @@ from footlight.scene.components import Component
 from footlight.timing.scheduler import Timer
 from footlight.timing.tasks import Subscription, Task, Wait
 from footlight.timing.tween import Tween
+from footlight.user_data.settings import UserSettings
 
 # The keys of these tables are part of the file format.
 VECTORS = {"vec2": Vec2, "vec3": Vec3, "vec4": Vec4, "quat": Quat, "color": Color}
@@ -68,6 +69,8 @@ VALUES: dict[str, type] = {
     "material": Material,
     "render_texture": RenderTexture,
 }
+SCENE_MEMBERS: dict[type, str] = {UserSettings: "user_settings"}
+"""Classes whose one instance is an attribute of the scene, and no part of the game's state."""
 ITERATORS = (enumerate, iter, reversed, zip, itertools.count, itertools.cycle)
 """The only functions that loading calls to rebuild an iterator."""
 _STANDARD = (bool, dict, float, int, list, set, str, tuple, print, SimpleNamespace)

@@ -29,6 +29,7 @@ from footlight.saving.program import GameProgram
 from footlight.scene.components import MeshComponent
 from footlight.scripting.variables import ABSENT, attributes_of, cell_contents, refill
 from footlight.timing.scheduler import Job
+from footlight.user_data.slots import SavedGame
 
 _COPIED_IN_PLACE = ("array", "bytearray", "random", "generator")
 
@@ -127,6 +128,9 @@ class Decoder:
         if tag == "record":
             record = codec.value_types(scene)[content[0]]
             return codec.record_kind(record).convert(content[1], self._reading)
+        if tag == "slot":
+            vars(slot := SavedGame(content[0])).update(self._by_name(content[1]))
+            return slot
         is_subclass = tag in ("namedtuple", "derived")  # Its content is [class, value].
         value = self.decode(content, (ABSENT, existing) if is_subclass else ABSENT)
         if tag in codec.TEXTS:
@@ -155,6 +159,8 @@ class Decoder:
                 return owner[key]
             case "derived", (kind, plain) if issubclass(kind, codec.IMMUTABLE_BASES):
                 return type(plain).__new__(kind, plain)
+            case "bus", name:
+                return scene.bus(name)
             case "timedelta", parts:
                 return timedelta(*parts)
             case "global", (file, name):

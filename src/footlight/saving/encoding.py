@@ -31,6 +31,7 @@ from footlight.api.scene import Scene
 from footlight.api.views import ComponentView
 from footlight.assets.mesh import MeshData
 from footlight.audio.api import OneShot, SceneSounds
+from footlight.audio.output import Bus
 from footlight.core.data import Scalar
 from footlight.core.events import Event
 from footlight.core.fields import Record
@@ -43,6 +44,7 @@ from footlight.saving.state import UnsavableError
 from footlight.scene.components import Component, MeshComponent
 from footlight.scene.property import Property
 from footlight.scripting.variables import Reached, attributes_of, cell_contents, closure_of
+from footlight.user_data.slots import SavedGame
 
 _CONTAINERS = (*codec.SEQUENCES.values(), *codec.MAPPINGS.values())
 _VECTORS = frozenset(codec.VECTORS.values())
@@ -71,7 +73,7 @@ class Encoder:
         self._references: dict[int, object] = {id(s): {"script": n} for n, s in enumerate(scripts)}
         """By address, references to the values that will already exist on loading."""
         self._references[id(scene)] = whole = {"scene": None}
-        for name in ("input", "events", "random", "preloads"):
+        for name in ("input", "events", "random", "preloads", "window"):
             self._references[id(getattr(scene, name))] = {"attribute": [whole, name]}
         for row, name, event in scene.world.every_signal():
             self._references[id(event)] = {"signal": [scene.world.ids[row], name]}
@@ -180,6 +182,12 @@ class Encoder:
                 row
             )
             return entity if usual else {"wrapper": [kind.__name__, entity]}
+        if kind in codec.SCENE_MEMBERS:
+            return {"attribute": [{"scene": None}, codec.SCENE_MEMBERS[kind]]}
+        if kind is Bus:
+            return {"bus": value.name}
+        if kind is SavedGame:
+            return {"slot": [value.name, self._by_name(vars(value).items())]}
         if isinstance(value, ComponentView):
             return {"attribute": [self._encode(value.entity), value.component_type.key]}
         if isinstance(value, MethodType | BuiltinMethodType):

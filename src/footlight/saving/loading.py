@@ -13,7 +13,7 @@ from footlight.api.scene import Scene
 from footlight.assets.prefab import Node, Prefab
 from footlight.core.data import resolved
 from footlight.core.diagnostics import ContentError, Diagnostics, Location
-from footlight.core.fields import Nested
+from footlight.core.fields import Nested, with_values
 from footlight.core.kinds import ReadContext, ValidationError
 from footlight.saving.calls import CallRestorer
 from footlight.saving.codec import decode_random
@@ -21,6 +21,7 @@ from footlight.saving.decoding import Decoder
 from footlight.saving.entities import EntitySnapshot
 from footlight.saving.module_state import (
     GLOBAL_RANDOM,
+    in_other_engine,
     other_variables,
     reset_variables,
     reusable_objects,
@@ -39,8 +40,11 @@ HIERARCHY_PASSES = 3
 """Restoring entities starts their scripts, which may make or destroy entities in turn."""
 
 
-def load_state(scene: Scene, host: ScriptHost, data: object) -> None:
-    """Start the scripts of a scene whose systems exist, and restore the `state` of its file."""
+def load_state(scene: Scene, host: ScriptHost, data: object, replacing: bool) -> None:
+    """Start the scripts of a scene whose systems exist, and restore the `state` of its file.
+
+    `replacing` tells whether its engine has run a scene before.
+    """
     reading = ReadContext(Location(scene.world.file, 1), scene.diagnostics)
     try:
         saved = Nested(SavedGame).convert(data, reading)
@@ -50,7 +54,7 @@ def load_state(scene: Scene, host: ScriptHost, data: object) -> None:
     runtime = scene.world.runtime
     runtime.loading = True
     try:
-        _Loader(scene, host, saved, reading).load()
+        _Loader(scene, host, saved, reading).load(replacing)
     finally:
         runtime.loading = False
     host.start_the_rest()
@@ -72,7 +76,8 @@ class _Loader:
         self._scripts = {(s.entity, s.script, s.nth): s for s in saved.scripts}
         self._incomplete = False
 
-    def load(self) -> None:
+    def load(self, replacing: bool) -> None:
+        self._spare_callers_variables(replacing)
         world, saved, runtime = self._world, self._saved, self._world.runtime
         world.next_id = first_free = max(world.next_id, saved.next_id)
         world.scripts.classes |= self._program.classes
@@ -109,6 +114,21 @@ class _Loader:
         for error in self._host.suppressed if self._incomplete else ():
             self._host.faults(error)
         self._host.suppressed.clear()
+
+    def _spare_callers_variables(self, replacing: bool) -> None:
+        """Leave the main program's own variables alone, unless this replaces their game."""
+        saved, program = self._saved, self._program
+        variables, incomplete = dict(saved.variables), dict(saved.incomplete)
+        for file in variables.keys() & program.sources().keys():
+            spared = [
+                name
+                for name in variables[file]
+                if program.is_main_only(file, name)
+                and (not replacing or in_other_engine(program, file, name, self._scene))
+            ]
+            variables[file] = {k: v for k, v in variables[file].items() if k not in spared}
+            incomplete[file] = *incomplete.get(file, ()), *spared
+        self._saved = with_values(saved, {"variables": variables, "incomplete": incomplete})
 
     def _set_clock(self) -> None:
         runtime, saved = self._world.runtime, self._saved

@@ -149,6 +149,13 @@ def scene_of(value: object) -> Scene | None:
     return scene if isinstance(scene, Scene) else None
 
 
+def in_other_engine(program: GameProgram, file: str, name: str, scene: Scene) -> bool:
+    """Tell whether a variable holds anything of another scene that is running."""
+    reached = InitialValue(program.variable(file, name), program.module_names()).reached
+    others = (other for entry in reached if (other := scene_of(entry.value)) and other is not scene)
+    return any(other.library is not None for other in others)
+
+
 def global_random(program: GameProgram) -> dict[str, object]:
     """Return the state of each of the process's generators that the game's files use."""
     texts = [source.data for source in program.sources().values()]

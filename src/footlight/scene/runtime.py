@@ -3,13 +3,19 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
 from random import Random
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from footlight.assets.prefab import Prefab
 from footlight.core.events import Event
 from footlight.scene.input import Input
 from footlight.scene.preloads import Preloads
 from footlight.scene.probe import Category, Probe
+from footlight.scene.window import Window
 
 STEP_SECONDS = 1 / 60
 LONGEST_REAL_FRAME = 0.25
@@ -56,6 +62,16 @@ class Runtime:
     profile: object = None
     """What `scene.profile` is, once that has been asked for. It outlasts the scenes."""
     probe: Probe | None = None
+    services: dict[type, Any] = field(default_factory=dict)
+    """By their classes, the objects of features that outlast the scenes."""
+    closing: Event[[]] = field(default_factory=Event)
+    """Called when the engine closes, after its last scene has ended."""
+    render: Callable[..., NDArray[np.uint8]] | None = None
+    """The engine's `render`."""
+
+    @cached_property
+    def window(self) -> Window:
+        return Window(self.input, lambda: self.size)
 
     @contextmanager
     def span(self, category: Category, name: str) -> Iterator[None]:

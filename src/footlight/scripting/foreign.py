@@ -14,7 +14,6 @@ from footlight.api.scene import Scene
 from footlight.assets.library import Library
 from footlight.core import kinds
 from footlight.core.data import EntityRef
-from footlight.core.diagnostics import ContentError
 from footlight.core.fields import Field, Label, Schema
 from footlight.core.vectors import Vec2, Vec3, Vec4
 from footlight.scene.scripts import Attachment, ScriptEntry
@@ -108,12 +107,6 @@ class Foreign(Language):
     def load_globals(self, data: object) -> list[str]:
         load_session(self.session, data)
         return []
-
-    def end(self) -> None:
-        try:
-            self.session.flush()
-        except ContentError as error:
-            self.faults(error)
 
     def resolve(self, attachment: Attachment) -> Collection[int]:
         instance: Instance = attachment.script

@@ -151,6 +151,7 @@ CLASSES = (
             value("pan: float", "pan"),
             value("looping: bool", "loop"),
             value("sound3D: bool", "spatial"),
+            value("bus: string", "bus"),
             alias("getSoundComponent() -> SoundComponent", "entity"),
         ],
         base="EntityHandle",
@@ -170,6 +171,17 @@ CLASSES = (
                 "Holds the sounds that are playing; those started meanwhile are heard.",
             ),
             value("globalVolume: float", "scene.volume"),
+            method("getBusVolume(bus: string) -> float", lambda s, bus: s.scene.bus(bus).volume),
+            method(
+                "setBusVolume(bus: string, volume: float)",
+                lambda s, bus, volume: setattr(s.scene.bus(bus), "volume", volume),
+            ),
+            method(
+                "playMusic(file: string, fade?: float)",
+                lambda s, file, fade=0.0: s.scene.play_music(file, fade=fade),
+                "It loops, and lasts across scenes.",
+            ),
+            method("stopMusic(fade?: float)", lambda s, fade=0.0: s.scene.stop_music(fade)),
         ],
     ),
     Class(

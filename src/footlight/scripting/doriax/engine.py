@@ -21,9 +21,23 @@ from footlight.scripting.doriax.model import (
     value,
 )
 from footlight.scripting.doriax.session import Session
+from footlight.user_data.slots import SavedGame, is_slot_name
+from footlight.user_data.store import UserData
 
 SCENE_SUFFIX = ".scene.yaml"
 _MODIFIERS = {"shift": 1, "control": 2, "alt": 4, "super": 8}
+_CURSORS = {
+    "ARROW": "arrow",
+    "IBEAM": "text",
+    "CROSSHAIR": "crosshair",
+    "POINTING_HAND": "hand",
+    "RESIZE_EW": "resize_x",
+    "RESIZE_NS": "resize_y",
+    "RESIZE_NWSE": "move",
+    "RESIZE_NESW": "move",
+    "RESIZE_ALL": "move",
+    "NOT_ALLOWED": "not_allowed",
+}
 _KEY_NAMES, _MOUSE_NAMES, _BUTTON_NAMES, _AXIS_NAMES = (
     {code: name for name, code in table.items()}
     for table in (KEYS, MOUSE_BUTTONS, PAD_BUTTONS, PAD_AXES)
@@ -135,9 +149,27 @@ def _remove_child(s: Session, name: str) -> bool:
     return holder is not None and holder.alive and destroy(s, holder.id)
 
 
+def _show_cursor(s: Session, show: bool) -> None:
+    if show == (s.scene.window.cursor in ("hidden", "locked")):
+        s.scene.window.cursor = "arrow" if show else "hidden"
+
+
+def _screenshot(s: Session, name: str) -> None:
+    if not is_slot_name(name):
+        raise ValueError(f"{name!r} cannot name a screenshot: use a word, with no path")
+    s.scene.screenshot(s.runtime.services[UserData].folder / "screenshots" / f"{name}.png")
+
+
+def _slot(s: Session, index: int) -> SavedGame:
+    slots: list[SavedGame] = s.runtime.services[UserData].slots.list()
+    if not 0 <= index < len(slots):
+        raise LookupError(f"there is no saved game number {index}: ask getCount first")
+    return slots[index]
+
+
 def _setting(word: str, type: str, zero: object) -> list[Function]:
     def get(s: Session, key: str, default: object = zero) -> Any:
-        return s.saved.values.get(key, default)
+        return s.saved.get(key, default)
 
     return [
         *method(f"get{word}ForKey(key: string, fallback?: {type}) -> {type}", get),
@@ -261,10 +293,57 @@ CLASSES = (
         ],
     ),
     Class(
+        "CursorType",
+        "enum",
+        "The pointer's shapes.",
+        constants={name: n for n, name in enumerate(_CURSORS)},
+    ),
+    Class(
         "System",
         "static",
         "`System::instance()` gives it too.",
-        [method("quit()", lambda s: s.scene.quit(), "When this frame ends.")],
+        [
+            method("quit()", lambda s: s.scene.quit(), "When this frame ends."),
+            method("getScreenWidth() -> int", lambda s: s.scene.window.size[0]),
+            method("getScreenHeight() -> int", lambda s: s.scene.window.size[1]),
+            method("isFullscreen() -> bool", lambda s: s.scene.window.fullscreen),
+            method("requestFullscreen()", lambda s: setattr(s.scene.window, "fullscreen", True)),
+            method("exitFullscreen()", lambda s: setattr(s.scene.window, "fullscreen", False)),
+            alias("setWindowSize(width height: int)", "scene.window.size"),
+            value("windowTitle: string", "scene.window.title"),
+            value("vsync: bool", "scene.window.vsync"),
+            method(
+                "setMouseCursor(type: CursorType)",
+                lambda s, number: setattr(s.scene.window, "cursor", [*_CURSORS.values()][number]),
+            ),
+            method("setShowCursor(show: bool)", _show_cursor),
+            method(
+                "screenshot(name: string)",
+                _screenshot,
+                "To `screenshots/NAME.png` of the user's folder.",
+            ),
+        ],
+    ),
+    Class(
+        "SavedGames",
+        "static",
+        "[Slots](saving.md#slots) in the user's data folder.",
+        [
+            method("save(slot: string, label?: string)", lambda s, *it: s.scene.save_game(*it)),
+            method(
+                "load(slot: string)",
+                lambda s, slot: s.scene.load_game(slot),
+                "When this frame ends.",
+            ),
+            method("remove(slot: string)", lambda s, slot: s.scene.delete_game(slot)),
+            method("getCount() -> int", lambda s: len(s.scene.saved_games())),
+            method("getName(index: int) -> string", _slot, "From 0, the newest."),
+            method("getLabel(index: int) -> string", lambda s, index: _slot(s, index).label),
+            method(
+                "getTime(index: int) -> string",
+                lambda s, index: _slot(s, index).time.strftime("%Y-%m-%d %H:%M"),
+            ),
+        ],
     ),
     Class(
         "BundleManager",
@@ -299,7 +378,7 @@ CLASSES = (
     Class(
         "UserSettings",
         "static",
-        "Values kept between runs in the user's settings folder. A headless run starts with none "
+        "Values kept between runs in the user's data folder. A headless run starts with none "
         "and writes none. They may take 4 MB in all.",
         [
             _setting("Bool", "bool", False),

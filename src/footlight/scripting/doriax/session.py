@@ -1,6 +1,6 @@
 """What Lua and C++ calls share within one engine."""
 
-from functools import cached_property
+import json
 from typing import Any, TypeVar
 
 from footlight.api.entity import EntityHandle
@@ -10,9 +10,12 @@ from footlight.assets.project import ProjectSettings
 from footlight.core.handles import row_of
 from footlight.scene.components import Component
 from footlight.scene.world import System
-from footlight.scripting.doriax.user_settings import UserSettings, open_settings
+from footlight.scripting.faults import LimitError
+from footlight.user_data.settings import UserSettings
+from footlight.user_data.store import UserData
 
 E = TypeVar("E", bound=EntityHandle)
+MAX_SETTINGS_BYTES = 4 << 20
 PAUSE_GROUPS = {
     "actions": ("timers", "animation", "particles"),
     "physics": ("physics", "physics2d"),
@@ -35,8 +38,7 @@ class Session:
         self.found: list[int] = []
         """The ids that C++ is reading one by one."""
         self.silent = False
-        self._written = -1
-        """The frame in which the user settings were last written."""
+        self._settings_bytes: int | None = None
 
     def begin(self, scene: Scene) -> None:
         self.scene, self.world, self.runtime = scene, scene.world, scene.world.runtime
@@ -83,26 +85,25 @@ class Session:
             if hasattr(noted, "close"):
                 noted.close()
 
-    @cached_property
+    @property
     def saved(self) -> UserSettings:
-        """Only a game played at a window has a file, so that tests and headless runs repeat."""
-        if not self.runtime.audible:
-            return UserSettings(None)
-        return open_settings(self.settings, self.library.files.roots[0].path)
+        settings: UserSettings = self.runtime.services[UserData].settings
+        return settings
 
     def store(self, key: str, value: object) -> None:
-        """Change a user setting. A frame's first change is written at once, the rest at its end."""
-        if not self.saved.set(key, value):
-            return
-        if self._written == self.runtime.frame:
-            if self.flush not in self.world.events.post_update:
-                self.world.events.post_update.add(self.flush)
+        """Change a user setting, or with None remove it."""
+        if self._settings_bytes is None:
+            self._settings_bytes = sum(_size(*item) for item in self.saved.items())
+        more = _size(key, value) - _size(key, self.saved.get(key))
+        if more > 0 and self._settings_bytes + more > MAX_SETTINGS_BYTES:
+            cause = f"UserSettings would take more than {MAX_SETTINGS_BYTES >> 20} MB"
+            raise LimitError(cause, "keep less, or remove old keys with removeKey")
+        if value is None:
+            self.saved.pop(key, None)
         else:
-            self._written = self.runtime.frame
-            self.saved.write()
+            self.saved[key] = value
+        self._settings_bytes += more
 
-    def flush(self, *_: object) -> None:
-        """Write the user settings that are waiting, or raise `ContentError`."""
-        if self.flush in self.world.events.post_update:
-            self.world.events.post_update.remove(self.flush)
-            self.saved.write()
+
+def _size(key: str, value: object) -> int:
+    return 0 if value is None else len(json.dumps({key: value})) + 1
