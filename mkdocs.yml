@@ -41,6 +41,7 @@ nav:
       - loading.md
       - saving.md
       - game.md
+      - recipes.md
       - editor.md
       - testing.md
       - profiling.md

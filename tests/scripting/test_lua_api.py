@@ -283,8 +283,8 @@ def test_settings_last_between_played_runs_only(project, monkeypatch):
         print(UserSettings.getIntegerForKey("best", 3))
         UserSettings.setIntegerForKey("best", 9)
     """)
-    for audible in (True, True, False):
-        project.start(audible=audible)
+    for played in (True, True, False):
+        project.start(user_data=played)
     assert project.printed() == ["3", "3", "9", "3"]
 
 
