@@ -15,8 +15,19 @@ uniform sampler2DMSArray fl_depth_layers;
 uniform sampler2DArray fl_depth_layers;
 #endif
 
-bool fl_behind_layer(int layer, int index, float depth) {
-    return depth > texelFetch(fl_depth_layers, ivec3(ivec2(gl_FragCoord.xy), layer - 1), index).r;
+// Returns a bit for each sample that lies behind a layer. `depth` is that at the fragment's place.
+int fl_behind_layer(int layer, float depth, vec2 slope) {
+#if PEELED > 1 && defined(GL_ARB_sample_shading)
+    const int count = PEELED, bits = 1;
+#else
+    const int count = 1, bits = -1;  // The first sample decides for all.
+#endif
+    int behind = 0;
+    for (int i = 0; i < count; i++) {
+        float own = depth + dot(slope, fl_sample_positions[i].xy - fract(gl_FragCoord.xy));
+        behind |= own > texelFetch(fl_depth_layers, ivec3(gl_FragCoord.xy, layer - 1), i).r ? bits << i : 0;
+    }
+    return behind;
 }
 
 // Returns a bit for each sample to draw. It takes derivatives, so call it before any discard.
@@ -28,18 +39,10 @@ int fl_slab_samples() {
         return fl_far_layer == 0 && fl_finding_layer == 0 ? -1 : 0;
     // The margin covers the rounding by which this differs from the depth that the rasteriser stored.
     float depth = gl_FragCoord.z - 4e-7 - (abs(slope.x) + abs(slope.y)) / 256.0;
-#if PEELED > 1 && defined(GL_ARB_sample_shading)
-    const int count = PEELED, bits = 1;
-#else
-    const int count = 1, bits = -1;  // The first sample decides for all.
-#endif
-    int kept = 0;
-    for (int i = 0; i < count; i++) {
-        float at = depth + dot(slope, fl_sample_positions[i].xy - fract(gl_FragCoord.xy));
-        if (fl_near_layer > 0 && !fl_behind_layer(fl_near_layer, i, at)) continue;
-        if (fl_far_layer > 0 && fl_behind_layer(fl_far_layer, i, at)) continue;
-        kept |= bits << i;
-    }
+    int kept = -1;
+    if (fl_far_layer > 0) kept = ~fl_behind_layer(fl_far_layer, depth, slope);
+    kept &= (1 << PEELED) - 1;
+    if (fl_near_layer > 0 && kept != 0) kept &= fl_behind_layer(fl_near_layer, depth, slope);
     return kept;
 }
 
