@@ -1688,6 +1688,7 @@ class _CameraKeywords(Object):
     effects: InitVar[Sequence[PathLike | Pipeline | None]] = ...
     tone_map: InitVar[Literal["default", "agx", "none"]] = ...
     max_samples: InitVar[int] = ...
+    translucent_layers: InitVar[int] = ...
     lod_error: InitVar[float] = ...
     active: InitVar[bool] = ...
     viewport: InitVar[Numbers | None] = ...
@@ -1724,6 +1725,8 @@ class _CameraMembers:
     """The curve that fits a linear pipeline's light to the display; `none` only clips it."""
     max_samples: int
     """Caps the multisampling that its pipeline and effects ask for; 0 turns it off."""
+    translucent_layers: int
+    """How many translucent surfaces at a pixel are put in exact order; 1 only sorts objects."""
     lod_error: float
     """The error in pixels that a level of detail may have; 0 turns automatic levels off."""
     active: bool
@@ -1798,6 +1801,7 @@ class Camera(_CameraMembers, _CameraKeywords):
         effects: Sequence[PathLike | Pipeline | None] = (),
         tone_map: Literal["default", "agx", "none"] = "default",
         max_samples: int = 64,
+        translucent_layers: int = 8,
         lod_error: float = 1,
         active: bool = True,
         viewport: Numbers | None = None,

@@ -2,8 +2,8 @@
  *
  * Two entries are in the right order if they are apart on the screen, if their blends commute, or if
  * a plane parts their boxes and the eye is on the later one's side. A grid over the screen finds the
- * pairs to test. Entries that cannot be peeled, and changes of priority, divide the list into runs
- * that keep their order. */
+ * pairs to test. Changes of priority, and entries that cannot be peeled but lie where others must be,
+ * divide the list into runs that keep their order. */
 #include "draw.h"
 
 #define MAX_GRID 64
@@ -12,6 +12,7 @@
 static const Rect SCREEN = {{-1, -1}, {1, 1}}, NO_RECT = {{1, 1}, {-1, -1}};
 
 static inline float dot(const float *a, const float *b) { return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]; }
+static inline bool is_peelable(const Entry *entry) { return entry->item->flags & PEELABLE && entry->count <= ONE_ROW; }
 static inline bool is_empty(Rect r) { return !(r.low[0] < r.high[0] && r.low[1] < r.high[1]); }
 
 static inline Rect intersection(Rect a, Rect b) {
@@ -79,7 +80,8 @@ static OrientedBox box_of(const Build *build, const Entry *entry) {
     memcpy(matrix, store->basis + entry->first, sizeof matrix);
     matrix[3] = matrix[7] = matrix[11] = 0;
     const float r = fabsf(sphere->radius);
-    box = item->flags & DEFORMED ? aligned_box(sphere->centre, (float[3]){r, r, r}) : transformed(matrix, &box);
+    const bool boxless = item->flags & DEFORMED || !is_peelable(entry);
+    box = boxless ? aligned_box(sphere->centre, (float[3]){r, r, r}) : transformed(matrix, &box);
     world_translation(store, entry->first, place);
     for (int i = 0; i < 3; i++) box.centre[i] += (float)(place[i] - build->eye[i]);
     return box;
@@ -105,7 +107,8 @@ static Rect rect_of(const Build *build, const OrientedBox *box) {
 
 static Footprint footprint_of(const Build *build, const Entry *entry) {
     if (entry->count == ONE_BATCH && !build->batches[entry->first].view.len) return (Footprint){.rect = NO_RECT};
-    Footprint f = {box_of(build, entry)};
+    if (entry->count != ONE_ROW && !is_peelable(entry)) return (Footprint){.rect = SCREEN};
+    Footprint f = {box_of(build, entry), .tested_by = -1};
     const float *centre = f.box.centre, distance = sqrtf(dot(centre, centre));
     f.rect = rect_of(build, &f.box);
     if (dot(build->forward, build->forward)) {
@@ -114,7 +117,8 @@ static Footprint footprint_of(const Build *build, const Entry *entry) {
     } else {
         float radius = 0;
         for (int k = 0; k < 3; k++) radius += f.box.half[k] * sqrtf(dot(f.box.axes[k], f.box.axes[k]));
-        f.nearest = distance - radius, f.farthest = distance + radius;
+        const float size = distance > 0 ? reach(&f.box, centre) / distance : radius;
+        f.nearest = distance - size, f.farthest = sqrtf(distance * (distance + 2 * size) + radius * radius);
     }
     return f;
 }
@@ -206,7 +210,7 @@ static Py_ssize_t test_run(const Build *build, const Entry *entries, Py_ssize_t 
     for (int32_t i = 0; i < count; i++) {
         const Footprint *own = queue->footprints.at + i;
         const Rect rect = own->rect;
-        if (is_empty(rect)) continue;
+        if (is_empty(rect) || !is_peelable(entries + i)) continue;
         if (overlaps_itself(entries + i)) *region = joined(*region, rect), end = i + 1;
         else if (test_entry(build, entries, i, cells, side, region)) end = i + 1;
         if (!RESERVE(queue->links, queue->links.count + side * side)) return -1;
@@ -227,7 +231,7 @@ static int32_t add_touching(const Build *build, const Entry *entries, Py_ssize_t
     if (!RESERVE(queue->touching, count)) return -1;
     queue->touching.count = 0;
     for (Py_ssize_t i = 0; i < count; i++)
-        if (entries[i].count == kind &&
+        if (entries[i].count == kind && is_peelable(entries + i) &&
             (entries[i].item->flags & STRAYS || !is_empty(intersection(queue->footprints.at[i].rect, region)))) {
             queue->touching.at[queue->touching.count++] = entries[i];
             layers = (int32_t)smaller((float)layers + larger((float)entries[i].item->layers, 1), 1e6f);
@@ -256,18 +260,28 @@ static bool add_overlap(const Build *build, const Entry *entries, Py_ssize_t cou
     return true;
 }
 
-static inline bool is_peelable(const Entry *entry) { return entry->item->flags & PEELABLE && entry->count <= ONE_ROW; }
+static bool is_obstructed(const Queue *queue, const Entry *entries, Py_ssize_t count, Rect region) {
+    for (Py_ssize_t i = 0; i < count; i++)
+        if (!is_peelable(entries + i) && !is_empty(intersection(queue->footprints.at[i].rect, region))) return true;
+    return false;
+}
 
 bool make_ordered_draws(const Build *build, const Entry *entries, Py_ssize_t count) {
-    Py_ssize_t drawn = 0;
+    Py_ssize_t drawn = 0, obstructed_until = 0;
     for (Py_ssize_t first = 0, end; first < count; first = end) {
         end = first + 1;
         if (!is_peelable(entries + first)) continue;
-        while (end < count && is_peelable(entries + end) && !((entries[end].key ^ entries[first].key) & PRIORITY)) end++;
+        while (end < count && !((entries[end].key ^ entries[first].key) & PRIORITY) &&
+               (first >= obstructed_until || is_peelable(entries + end)))
+            end++;
         Rect region = NO_RECT;
         const Py_ssize_t length = test_run(build, entries + first, end - first, &region);
         if (length < 0) return false;
         if (!length) continue;
+        if (is_obstructed(build->queue, entries + first, length, region)) {
+            obstructed_until = end, end = first; /* Try again, in shorter runs. */
+            continue;
+        }
         if (!make_draws(build, entries + drawn, first - drawn) || !add_overlap(build, entries + first, length, region)) return false;
         drawn = first + length;
     }

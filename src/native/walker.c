@@ -104,7 +104,7 @@ static void set_state(Walker *self, const State *want) {
 static void set_pass(Walker *self, const Pass *pass, Binding *bound, bool depth_only) {
     const Functions *gl = &self->gl;
     State state = pass->state;
-    if (depth_only) state.depth_test = GL_LESS, state.depth_write = true;
+    if (depth_only) state.depth_test = GL_LESS, state.depth_write = true, state.blend[0] = 0;
     set_state(self, &state);
     if (pass->program != self->program) gl->UseProgram(self->program = pass->program);
     const Binding *binding = pass->bindings;

@@ -200,6 +200,19 @@ def test_one_mesh_hides_its_own_far_side(two_sided):
         assert_exact(game, camera, halves, EYES[0])
 
 
+@pytest.mark.parametrize("origin", [0, 1e6])
+@pytest.mark.parametrize("z", [2, -2])
+def test_wide_water_does_not_cover_what_stands_above_it(z, origin):
+    scene, at = fl.Scene(background="black"), fl.Vec3(origin, 0, 0)
+    scene.add(fl.Mesh("builtin:plane", position=at, scale=20, material=WATER.material))
+    red = fl.Material(color=RED, shading="unlit")
+    cube = scene.add(fl.Mesh(position=at + (0, 0.6, z), material=red))
+    camera = scene.add(fl.Camera(position=at + (0, 6, 8), target=at))
+    with fl.Engine(scene, size=(80, 45)) as game:
+        x, y = camera.project(cube.position)
+        assert_close(game.render(80, 45)[int(y), int(x), :3] / 255, over(BLUE, RED))
+
+
 def test_a_skin_carries_a_mesh_through_the_water():
     rest = np.eye(4)
     rest[1, 3] = -3
@@ -282,6 +295,29 @@ def test_passes_keep_their_order_on_each_layer():
 )
 def test_an_explicit_order_wins(second):
     assert_close(crossing(MaterialAsset((layer(RED),)), second), over(RED, BLUE))
+
+
+def test_an_explicit_order_elsewhere_on_the_screen_changes_nothing():
+    first = quad(RED, rotation=(0, 30, 0), scale=1, position=(0, 0, -0.01))
+    second = quad(BLUE, rotation=(0, -30, 0), scale=1, position=(0, 0, 0.01))
+    on_top = MaterialAsset((layer(GREEN, depth_test="always"),))
+    between = quad(material=on_top, scale=0.2, position=(0.8, 0.8, 0))
+    got = picture(flat_scene(first, second, between, pipeline="forward"))
+    assert_close(got[[16, 16, 3], [12, 20, 28]], [over(BLUE, RED), over(RED, BLUE), over(GREEN)])
+
+
+@pytest.mark.parametrize(("layers", "wanted"), [(1, over(RED, BLUE)), (2, over(BLUE, RED))])
+def test_the_camera_limits_the_layers(layers, wanted):
+    quads = quad(RED, rotation=(0, 30, 0)), quad(BLUE, rotation=(0, -30, 0))
+    scene = flat_scene(*quads, pipeline="forward")
+    scene.find("Eye").translucent_layers = layers
+    assert_close(picture(scene, 16)[8, 4], wanted)
+
+
+def test_glass_tints_only_what_is_behind_it():
+    glass = fl.Material(color=(0, 1, 0), transmission=1, ior=1, roughness=0)
+    near, far = crossing(glass, MaterialAsset((layer(YELLOW),)))
+    assert_close([near, far], [over(YELLOW) * (0, 1, 0), over(YELLOW)], 4)
 
 
 def test_a_depth_pre_pass_still_shows_only_the_nearest_faces():

@@ -18,7 +18,7 @@ from footlight.render.draw_items import ItemBuilder
 from footlight.render.mipmaps import smaller_levels
 from footlight.scene.renderables import MAX_IDLE
 
-from support import assert_close, faults, flat_scene, quad, to_display, to_linear
+from support import assert_close, eventually, faults, flat_scene, quad, to_display, to_linear
 
 RED, GREEN, BLUE, BLACK = (255, 0, 0), (0, 255, 0), (0, 0, 255), (0, 0, 0)
 SQUARE = "v -1 -1 0\nv 1 -1 0\nv 1 1 0\nv -1 1 0\nf 1 2 3 4\n"
@@ -367,3 +367,17 @@ def test_garbage_is_collected_after_a_scenes_first_frame_and_not_in_play(monkeyp
         game.load(flat_scene())
         frame(game)
         assert len(collected) == 2
+
+
+def test_translucent_things_keep_their_sorted_order_until_peeling_is_compiled(compiler):
+    red = quad((1, 0, 0, 0.5), rotation=(0, 30, 0))
+    blue = quad((0, 0, 1, 0.5), rotation=(0, -30, 0), position=(0, 0, 3))
+    with playing(flat_scene(red, blue, pipeline="forward")) as game:
+        blue.position = (0, 0, 0.01)
+        compiler.on_main.clear()
+        for _ in range(3):
+            assert_close(frame(game)[8, 4] / 255, to_display((0.25, 0, 0.5)))
+        compiler.opened.set()
+        eventually(lambda: frame(game)[8, 4, 0] > 150)
+        assert_close(frame(game)[8, [4, 12]] / 255, to_display([(0.5, 0, 0.25), (0.25, 0, 0.5)]))
+        assert compiler.on_main == []

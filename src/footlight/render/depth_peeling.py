@@ -19,11 +19,8 @@ from footlight.render.geometry import Submit
 from footlight.render.selection import PassSelection
 from footlight.render.sources import BLOCKS, MAX_PEELED_SAMPLES, UNITS
 
-MAX_LAYERS = 7
-"""With the slab beyond them, eight surfaces are exact."""
-MIN_LAYERS = 3
-MAX_BYTES = 256 << 20
-"""A target whose layers would take more gets fewer, down to `MIN_LAYERS`."""
+MAX_BYTES, MIN_LAYERS = 256 << 20, 3
+"""A target whose layers would take more memory gets fewer than its camera asks, down to so many."""
 _BLOCK_BYTES = BLOCKS["fl_Peeling"][1]
 
 
@@ -48,8 +45,8 @@ def draw_translucent(frame: Frame, selection: PassSelection, order: Order) -> No
     target, ctx, history = frame.targets[frame.target], frame.draw_context, frame.history
     if not (history.peeling or frame.draws_any(selection)):
         return
-    most_samples = min(frame.device.max_depth_samples, MAX_PEELED_SAMPLES)
-    if target.depth is None or target.samples > most_samples or ctx.flipped or ctx.stencil:
+    if not _can_peel(frame, target):
+        history.peeling = False
         frame.draw(selection, order)
         return
     geometry = frame.geometry
@@ -63,8 +60,7 @@ def draw_translucent(frame: Frame, selection: PassSelection, order: Order) -> No
     def draw_peeled(submit: Submit, count: int) -> None:
         overlaps = [Overlap(*found) for found in geometry.planner.queue.overlaps()]
         history.peeling, drawn = bool(overlaps), 0
-        # While its programs compile, the plan is another's.
-        ready = geometry.planner.cached_plan(peeled).selection.features.peeled == target.samples
+        ready = planned.features.peeled == target.samples
         for overlap in overlaps:
             submit(drawn, overlap.first, False)
             if not (ready and _peel(frame, overlap, submit)):
@@ -78,7 +74,19 @@ def draw_translucent(frame: Frame, selection: PassSelection, order: Order) -> No
     if history.peeling:
         history.peeling = False
         if frame.draws_any(peeled):
-            geometry.draw(ctx, peeled, order, walk=draw_peeled)
+            # While its programs compile, the plan is that of other features.
+            planned = geometry.planner.cached_plan(peeled).selection
+            geometry.draw(ctx, planned, order, walk=draw_peeled)
+
+
+def _can_peel(frame: Frame, target: Framebuffer) -> bool:
+    ctx = frame.draw_context
+    return (
+        frame.camera.camera.translucent_layers > 1
+        and target.depth is not None
+        and target.samples <= min(frame.device.max_depth_samples, MAX_PEELED_SAMPLES)
+        and not (ctx.flipped or ctx.stencil)
+    )
 
 
 def _peel(frame: Frame, overlap: Overlap, submit: Submit) -> bool:
@@ -87,7 +95,8 @@ def _peel(frame: Frame, overlap: Overlap, submit: Submit) -> bool:
     (width, height), particles = target.size, overlap.end > overlap.batches
     affordable = max(MAX_BYTES // (4 * width * height * target.samples), MIN_LAYERS)
     # The last surface needs no layer, unless particles may lie on either side of it.
-    count = min(max(overlap.layers - (not particles), 1), MAX_LAYERS, affordable)
+    needed = max(overlap.layers - (not particles), 1)
+    count = min(needed, frame.camera.camera.translucent_layers - 1, affordable)
     # A texture that is being read cannot be drawn into, so each layer is found here and copied.
     scratch = frame.pool.get("", "peeling", Target((), samples=target.samples), target.size)
     layers = _layers(frame, scratch, count)

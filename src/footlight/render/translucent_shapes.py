@@ -8,9 +8,8 @@ import numpy as np
 
 from footlight.assets.image import SOLID_ALPHA
 from footlight.assets.material import Pass
-from footlight.assets.mesh import MeshData
 from footlight.assets.model import Part
-from footlight.core.matrices import Matrix
+from footlight.core.matrices import Floats, Matrix
 from footlight.core.render_state import Blend
 from footlight.gpu import drawlist
 
@@ -34,20 +33,17 @@ class Shape(NamedTuple):
 
 class ShapeCache:
     def __init__(self) -> None:
-        self._shapes = WeakKeyDictionary[MeshData, dict[range, tuple[int, Shape]]]()
+        self._shapes = WeakKeyDictionary[Part, tuple[int, Shape]]()
 
     def get(self, part: Part) -> Shape:
         mesh, run = part.mesh, part.run
-        known = self._shapes.setdefault(mesh, {})
-        if run not in known or known[run][0] != mesh.version:
-            # Runs of an older version may no longer exist.
-            if any(version != mesh.version for version, _ in known.values()):
-                known.clear()
-            known[run] = mesh.version, _shape(mesh.positions[mesh.triangles[run.start : run.stop]])
-        return known[run][1]
+        if part not in self._shapes or self._shapes[part][0] != mesh.version:
+            corners = mesh.positions[mesh.triangles[run.start : run.stop]]
+            self._shapes[part] = mesh.version, _shape(corners)
+        return self._shapes[part][1]
 
 
-def _shape(corners: Matrix) -> Shape:
+def _shape(corners: Floats) -> Shape:
     """`corners` has a row for each triangle, line or point."""
     points = corners.reshape(-1, 3).T.astype(float, order="C")
     low, high = points.min(axis=1), points.max(axis=1)

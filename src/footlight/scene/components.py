@@ -232,6 +232,8 @@ class CameraComponent(Component):
     """The curve that fits a linear pipeline's light to the display; `none` only clips it."""
     max_samples: Annotated[int, Range(0, 64)] = 64
     """Caps the multisampling that its pipeline and effects ask for; 0 turns it off."""
+    translucent_layers: Annotated[int, Range(1, 32)] = 8
+    """How many translucent surfaces at a pixel are put in exact order; 1 only sorts objects."""
     lod_error: Annotated[float, Range(0)] = 1.0
     """The error in pixels that a level of detail may have; 0 turns automatic levels off."""
     active: bool = True
