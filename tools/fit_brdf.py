@@ -62,8 +62,14 @@ def main() -> None:
     white, black = np.vectorize(ggx_albedo)(nv, roughness)
     sheen = np.minimum(np.vectorize(sheen_albedo)(nv, np.maximum(roughness, 0.1)), 1)
     root, alpha = np.sqrt(nv), roughness**2
-    for x, y, values in (root, alpha, white), (root, alpha, black), (nv, roughness, sheen):
-        for coefficients in fit(x, y, values, root):
+    # The factor that is taken out of `black` makes it exactly 0 head-on.
+    edge = np.maximum(1 - root, 1e-2)
+    for x, y, values, weights in (
+        (root, alpha, white, root),
+        (root, alpha, black / edge, root * edge),
+        (nv, roughness, sheen, root),
+    ):
+        for coefficients in fit(x, y, values, weights):
             print(f"mat3({', '.join(f'{c:.5g}' for c in coefficients)})")
 
 

@@ -15,11 +15,14 @@ from models.support import (
     picture,
 )
 
+import footlight as fl
 from footlight.assets.image import Image
 from footlight.assets.material import MaterialAsset
 from footlight.assets.model import Model
 from footlight.assets.prefab import Prefab
 from footlight.core.render_state import ALPHA, Sampler
+
+from support import assert_close, flat_scene, quad, to_display, to_linear
 
 QUARTER_TURN_Z = [0, 0, math.sqrt(0.5), math.sqrt(0.5)]
 SQUARE = [[0, 0, 0], [1, 0, 0], [0, 1, 0], [1, 1, 0]]
@@ -375,3 +378,42 @@ def test_any_value_anywhere(tmp_path, data):
 @given(damaged(everything().binary()))
 def test_damaged_files(tmp_path, data):
     assert_read_or_refused(tmp_path, {"a.glb": data}, "a.glb")
+
+
+def test_glass_varnish_and_cloth(tmp_path):
+    extensions = {
+        "transmission": {"transmissionFactor": 0.9, "transmissionTexture": {"index": 0}},
+        "volume": {"thicknessFactor": 2, "attenuationDistance": 3, "attenuationColor": [1, 0, 0]},
+        "ior": {"ior": 1.33},
+        "specular": {"specularFactor": 0.5, "specularColorFactor": [4, 0, 0]},
+        "clearcoat": {"clearcoatFactor": 1, "clearcoatNormalTexture": {"index": 0, "scale": 2}},
+        "sheen": {"sheenColorFactor": [0, 1, 0], "sheenRoughnessTexture": {"index": 0}},
+    }
+    extensions = {f"KHR_materials_{name}": value for name, value in extensions.items()}
+    gltf = Gltf(extensionsUsed=list(extensions), extensionsRequired=list(extensions))
+    gltf.add("textures", source=gltf.add("images", uri="a.png"))
+    gltf.add("materials", name="All", extensions=extensions, doubleSided=True)
+    unlimited = {"KHR_materials_volume": {"attenuationColor": [1, 0, 0]}}
+    gltf.add("materials", name="Plain", extensions=unlimited)
+    material, library = load(tmp_path, gltf, MaterialAsset, "#All")
+    s = material.passes[0].surface
+    assert (s.transmission, s.thickness, s.attenuation_distance, s.ior) == (0.9, 2, 3, 1.33)
+    assert (s.specular_strength, s.clearcoat, s.clearcoat_normal_scale) == (0.5, 1, 2)
+    colors = [color.linear()[:3] for color in (s.attenuation_color, s.specular_tint, s.sheen)]
+    assert np.allclose(colors, [(1, 0, 0), (4, 0, 0), (0, 1, 0)])
+    assert list(s.maps()) == ["transmission_map", "clearcoat_normal_map", "sheen_roughness_map"]
+    assert (material.passes[0].state.cull, faults(library)) == ("back", [])
+    plain = library.require(MaterialAsset, "a.gltf#Plain").passes[0].surface
+    assert (plain.thickness, plain.attenuation_color) == (0, (1, 1, 1, 1))
+
+
+def test_what_is_behind_a_window_shows(tmp_path):
+    gltf = Gltf()
+    clear = {"KHR_materials_transmission": {"transmissionFactor": 1}}
+    smooth = {"metallicFactor": 0, "roughnessFactor": 0}
+    material = gltf.add("materials", pbrMetallicRoughness=smooth, extensions=clear)
+    gltf.add("nodes", mesh=gltf.mesh(material=material), translation=[-1, -1, 1], scale=[4, 4, 4])
+    (tmp_path / "pane.gltf").write_text(gltf.text())
+    things = fl.Mesh("pane.gltf"), quad((0.8, 0, 0)), fl.Light(intensity=0)
+    with fl.Engine(flat_scene(*things, pipeline="forward"), assets=[tmp_path]) as game:
+        assert_close(game.render(8, 8)[4, 4, :3] / 255, to_display(to_linear((0.8, 0, 0)) * 0.96))

@@ -13,14 +13,10 @@ FIELDS = (
     *("metallic", "roughness", "offset"),
 )
 """Those of `Material` that `main_values` always holds."""
-_SPECULAR = (
-    "ior",
-    "specular_strength",
-    "specular_tint",
-    "specular_strength_map",
-    "specular_tint_map",
+_extended = attrgetter(
+    *("transmission", "clearcoat", "sheen", "ior", "specular_strength", "specular_tint"),
+    *("specular_strength_map", "specular_tint_map"),
 )
-_extended = attrgetter("transmission", "clearcoat", "sheen", *_SPECULAR)
 _UNEXTENDED = _extended(Surface())
 
 

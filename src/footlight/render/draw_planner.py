@@ -129,8 +129,9 @@ class DrawPlanner:
         if plan.pending and plan.used < self.frame - 1 and self._deferring:
             family = _family(selection)
             others = [other for other in self.in_use if _family(other.selection) == family]
-            # With nothing to fall back on, only shadows can be left out for a few frames.
-            if (others or selection.casters) and not self._work_on(plan, catch_up=True):
+            # With nothing to fall back on, only shadows and refraction can be left out for a while.
+            optional = selection.casters or selection.context in (REFRACTION, EXITS)
+            if (others or optional) and not self._work_on(plan, catch_up=True):
                 if not others:
                     return plan
                 general = self._plans.get(_general(selection))

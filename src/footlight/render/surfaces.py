@@ -224,7 +224,7 @@ def program_key(
         "GLASS": surface.glass_pass is not None,
         f"GLASS_{surface.glass_pass}".upper(): surface.glass_pass is not None,
         "GLASS_BLENDED": surface.glass_blended,
-        "SOLID": surface.solid and bends_light(surface),
+        "SOLID": surface.solid,
         "RANGED": surface.light_range is not None,
         "REPEATED": bool(material_pass.repeat and material_pass.repeat.lights),
         f"LIGHT_SPACE_{surface.light_space.upper()}": True,

@@ -24,8 +24,10 @@ from footlight.assets.model import Part
 from footlight.core.render_state import REPLACE, Blend, RenderState
 
 DUAL_SOURCE = Blend("one", "src1_color")
+MAX_OPENNESS = 4.0
+"""Of a solid; a hemisphere has 6.3."""
 _WELD_STEPS = 2**19  # Even, so that a seam through the middle does not lie between two steps.
-_closed = WeakKeyDictionary[Part, tuple[int, bool]]()
+_openness = WeakKeyDictionary[Part, tuple[object, float]]()
 
 
 def glass_pass(given: Pass, tinted: bool, context: str) -> Pass | None:
@@ -58,24 +60,29 @@ def glass_pass(given: Pass, tinted: bool, context: str) -> Pass | None:
 
 def on_part(material: MaterialAsset, part: Part) -> MaterialAsset:
     """Return a transmissive material as a part shows it: solid, if that encloses a volume."""
-    if material.passes[0].surface.thickness == 0 or not _is_closed(part):
+    thickness, mesh = material.passes[0].surface.thickness, part.mesh
+    if thickness == 0 or mesh.primitive != "triangles":
+        return material
+    # Vertices that move leave a mesh as closed as it was.
+    if part not in _openness or _openness[part][0] is not mesh.triangles:
+        _openness[part] = mesh.triangles, _measure_openness(part)
+    # A hole may be the mouth of a bottle; but with a thickness given, it is a flaw in a solid.
+    if _openness[part][1] > (0 if thickness is None else MAX_OPENNESS):
         return material
     passes = (replace(each, surface=replace(each.surface, solid=True)) for each in material.passes)
     return replace(material, passes=tuple(passes))
 
 
-def _is_closed(part: Part) -> bool:
-    """Tell whether each edge has a partner that runs the other way, once vertices are welded."""
-    mesh, (version, closed) = part.mesh, _closed.get(part, (None, False))
-    if version != mesh.version and mesh.primitive == "triangles":
-        points = np.nan_to_num(mesh.positions).astype(float)
-        points -= points.min(axis=0)
-        cells = np.rint(points / max(points.max(), 1e-30) * _WELD_STEPS).astype(np.int64)
-        _, welded = np.unique(cells @ (1 << 40, 1 << 20, 1), return_inverse=True)
-        starts = welded[mesh.triangles[part.run.start : part.run.stop]].astype(np.int64)
-        ends = np.roll(starts, 1, axis=1)
-        closed = np.array_equal(
-            np.sort(starts << 32 | ends, None), np.sort(ends << 32 | starts, None)
-        )
-        _closed[part] = mesh.version, closed
-    return closed
+def _measure_openness(part: Part) -> float:
+    """Return the square of the length of its open edges, over its area: 16 for a square."""
+    points = np.nan_to_num(part.mesh.positions).astype(float)
+    points -= points.min(axis=0)
+    points /= max(points.max(), 1e-30)
+    cells = np.rint(points * _WELD_STEPS).astype(np.int64) @ (1 << 40, 1 << 20, 1)
+    _, kept, welded = np.unique(cells, return_index=True, return_inverse=True)
+    starts = kept[welded][part.mesh.triangles[part.run.start : part.run.stop]].astype(np.int64)
+    ends = np.roll(starts, 1, axis=1)
+    edges = points[ends] - points[starts]
+    unpaired = ~np.isin(starts << 32 | ends, ends << 32 | starts)
+    area = np.linalg.norm(np.cross(edges[:, 0], edges[:, 1]), axis=1).sum() / 2
+    return float(np.linalg.norm(edges[unpaired], axis=1).sum() ** 2 / max(area, 1e-30))

@@ -82,6 +82,8 @@ def read_material(document: GltfDocument, item: JsonValue, report: Diagnostics) 
             emissive_map=texture(item["emissiveTexture"]),
         )
         surface = _extended(surface, extensions, texture)
+    if surface.transmissive and surface.thickness:
+        two_sided = False  # It has no effect on the boundary of a volume.
     return MaterialAsset(
         (Pass(surface, replace(state, cull="none" if two_sided else "back")),),
         name=item["name"].text("") or f"material{item.path[-1]}",

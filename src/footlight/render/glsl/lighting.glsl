@@ -37,10 +37,17 @@ fl_Lobes fl_weigh_lobes(Fragment f) {
     lobes.f0 = mix(f0 * dielectric_gain, f.color.rgb * metal_gain, f.metallic);
     lobes.f90 = mix(f90 * dielectric_gain, metal_gain, f.metallic);
     lobes.specular = lobes.f0 * albedo.x + lobes.f90 * albedo.y;
-    lobes.diffuse *= 1.0 - fl_max3((f0 * albedo.x + f90 * albedo.y) * dielectric_gain);
+    float F = fl_max3((f0 * albedo.x + f90 * albedo.y) * dielectric_gain);
+    lobes.diffuse *= 1.0 - F;
 #ifdef TRANSMISSION
     lobes.transmitted = lobes.diffuse * fl_pbr.transmission;
     lobes.diffuse -= lobes.transmitted;
+#ifdef SOLID
+    // The back face reflects too, and light goes to and fro as it would between the faces of a slab.
+    // The path's length is not known here, so that light takes the attenuation colour as it is.
+    lobes.transmitted /= 1.0 + F;
+    lobes.specular += F * lobes.transmitted * to_linear(fl_material.attenuation_color);
+#endif
 #endif
 #ifdef SHEEN
     fl_cover(lobes, min(fl_max3(fl_pbr.sheen), 1.0) * fl_sheen_albedo(NoV, fl_pbr.sheen_roughness));

@@ -54,7 +54,7 @@ void main() {
 #elif defined(COLOR)
     fl_output = vec4(fl_apply_fog(fl_surface_color(f, normal), depth), clamp(f.color.a, 0.0, 1.0));
 #ifdef GLASS_SURFACE
-    fl_glass_outputs(f, depth);
+    fl_glass_outputs(f, fl_output.rgb, depth);
 #endif
 #elif defined(PICKING)
     fl_output = vec4(vec3(ivec3(v_numbers.z) >> ivec3(0, 8, 16) & 255) / 255.0, 1.0);

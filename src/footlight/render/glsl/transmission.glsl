@@ -35,18 +35,18 @@ void fl_discard_transmitted(Fragment f) {
 }
 
 #ifdef GLASS_SURFACE
-// Turns `fl_output` from the surface's own light into the two sources of the blend.
-void fl_glass_outputs(Fragment f, float depth) {
+// Writes the two sources of the blend. `color` is the surface's own light, with fog.
+void fl_glass_outputs(Fragment f, vec3 color, float depth) {
     f.roughness = clamp(f.roughness, 0.0, 1.0);
     vec3 through = max(fl_weigh_lobes(f).transmitted, 0.0);
 #ifndef LINEAR
     // Blending in gamma space is exact this way over black and over white.
-    through = max(to_display(to_linear(fl_output.rgb) + through) - fl_output.rgb, 0.0);
+    through = max(to_display(to_linear(color) + through) - color, 0.0);
 #endif
     // What is behind has the fog that lies before the glass already.
     vec3 fog = fl_apply_fog(vec3(0.0), depth);
     float coverage = fl_glass_coverage(f), clear = min(dot(through, vec3(1.0 / 3.0)), 1.0);
-    fl_output = vec4(max(fl_output.rgb - through * fog, 0.0), 1.0 - clear) * coverage;
+    fl_output = vec4(max(color - through * fog, 0.0), 1.0 - clear) * coverage;
     fl_transmittance = mix(vec4(1.0), vec4(through, clear), coverage);
 }
 #endif
