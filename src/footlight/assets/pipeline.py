@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Literal
 
 from footlight.assets.material import MaterialAsset
@@ -222,6 +223,11 @@ class Pipeline:
     top_down: bool = False
     """An effect whose buffers all have their top row first, as images do."""
     where: Location = NOWHERE
+
+    @cached_property
+    def draws_sky(self) -> bool:
+        """Whether one of its steps draws the sky."""
+        return any(isinstance(step, DrawSky) for stage in self.stages for step in stage.steps)
 
     @property
     def is_effect(self) -> bool:

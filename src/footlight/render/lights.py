@@ -74,6 +74,8 @@ class LightBuffers:
         self._sun: LightInstance | None = None
         """The first directional light that is an entity, or else the stand-in."""
         self._own_sun_shines = False
+        self.sky_drawn = True
+        """Whether the next view's pipeline draws the sky."""
         self._counts, self._grids, self._shadow_light = b"", b"", 0
         self._stand_in_inputs: object = None
         self._sky_inputs: object = None
@@ -155,19 +157,18 @@ class LightBuffers:
     def _update_sky(self, table: LightTable, origin: Vec3) -> None:
         """Have the sky follow the sun, and a low sun's light follow the sky."""
         environment, panorama = table.world.environment, self._panorama()
-        if (environment, panorama, self._sun) == self._sky_inputs:
+        if (environment, panorama, self.sky_drawn, self._sun) == self._sky_inputs:
             return
         sun = self._sun
         # The table's own copy is tinted already.
         light = table.world.table(LightComponent).rows.get(sun.row, sun.component) if sun else None
-        self._sky_light = sky = sky_light(
-            environment, panorama, light, sun.direction if sun else Vec3()
-        )
+        direction = sun.direction if sun else Vec3()
+        self._sky_light = sky = sky_light(environment, panorama, light, direction, self.sky_drawn)
         tint = sky.transmittance
         if table.set_tint((sun.row, tint) if sun and tint is not None else None):
             self._update(table, origin)
         self._environment_block.replace(sky.block)
-        self._sky_inputs = environment, panorama, self._sun
+        self._sky_inputs = environment, panorama, self.sky_drawn, self._sun
 
     def _upload_lists(self, records: NDArray[np.void]) -> None:
         types, directional = records["type"], TYPES["directional"]

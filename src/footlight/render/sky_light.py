@@ -57,11 +57,12 @@ def sky_light(
     panorama: PanoramaLight | None,
     sun: LightComponent | None,
     direction: Vec3,
+    drawn: bool,
 ) -> SkyLight:
     """Return the sky's light, under a sun whose light travels in a `direction` of the world."""
     intensity = environment.sky_intensity
-    # A scene that hides the built-in sky has no horizon for its sun to set behind.
-    follows = panorama is None and environment.background is None and any(direction)
+    # A scene or pipeline that hides the built-in sky has no horizon for its sun to set behind.
+    follows = drawn and panorama is None and environment.background is None and any(direction)
     sky = daylight(direction) if follows else DAY
     mean, horizon = (sky.mean + sky.ground) / 2, sky.horizon + sky.glow * 0.2
     if panorama is not None:

@@ -108,6 +108,10 @@ class ViewPlanner:
             plan = self._plans[frame.history] = self._build(recipe, view.camera.mirror)
         return plan
 
+    def draws_sky(self, view: View) -> bool:
+        """Tell whether a view's pipeline has a step that draws the sky."""
+        return self._pipelines(view, self._options.pipeline)[0].draws_sky
+
     def report_blank(self, frame: Frame, plan: ViewPlan) -> None:
         """Warn while the pipeline draws only contexts that no material in its layers has."""
         sizes = (

@@ -81,6 +81,7 @@ class ViewRenderer:
 
     def _frame(self, world: World, view: View, viewer: int = 0) -> Frame:
         history = self.histories.begin_view(view, viewer)
+        self._services.lights.sky_drawn = self._planner.draws_sky(view)
         frame = Frame(self._services, world, view, history, self.statistics)
         history.previous, history.frames = view, history.frames + 1
         return frame
