@@ -30,8 +30,10 @@ from footlight.gpu.errors import GraphicsError
 from footlight.particles.api import Particles
 from footlight.physics.api import Contact
 from footlight.physics.components import Body, Body2D, Shape
+from footlight.physics.joints.component import Joint
 from footlight.physics.queries import Hits
 from footlight.physics.space import Hit
+from footlight.physics.vehicles.components import Vehicle, Wheel
 from footlight.rigs.components import Fly, Follow, Orbit
 from footlight.scene.components import Component
 from footlight.scene.property import Property
@@ -69,6 +71,7 @@ __all__ = [
     "Hit",
     "Hits",
     "Image",
+    "Joint",
     "Label",
     "Light",
     "Material",
@@ -103,6 +106,8 @@ __all__ = [
     "Vec2",
     "Vec3",
     "Vec4",
+    "Vehicle",
+    "Wheel",
     "Widget",
     "next_frame",
     "run",

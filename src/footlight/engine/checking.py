@@ -236,6 +236,9 @@ class _Checker:
     def _records(self, prefab: Prefab) -> Iterator[Record]:
         world, report = Scene.with_registry(self._engine).world, Diagnostics()
         prefabs.load(world, prefab, report)
+        for entry in self._engine.systems.values():
+            for fault in entry.system.faults_in(world) if isinstance(entry.system, type) else ():
+                report.add(fault)
         for use in list(world.table(PrefabComponent).rows.values()):
             parts = overridden_parts(use, self._library, world.component_types, report)
             prefabs.create_nodes(world, Prefab(tuple(parts)), report)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from footlight.assets.model import Model
 from footlight.core.matrices import Matrix, affine_inverse, transform_points
+from footlight.physics.vehicles.components import Wheel
 from footlight.scene.components import CameraComponent
 from footlight.scene.world import World
 
@@ -117,8 +118,10 @@ class Fitter:
     def _members(self, row: int) -> Iterator[int]:
         store, waiting = self._world.store, self._world.store.children(row)
         cameras = self._world.table(CameraComponent).rows  # A camera's children are only visual.
+        wheels = self._world.table(Wheel).rows
         while waiting:
-            if (member := waiting.pop()) not in self._bodies and member not in cameras:
+            member = waiting.pop()
+            if member not in self._bodies and member not in cameras and member not in wheels:
                 waiting += store.children(member)
                 if store.renderable(member):
                     yield member

@@ -17,6 +17,7 @@ from footlight.physics.poses import FULL_POSE, PASSIVE, Pose
 from footlight.physics.state import CharacterState
 
 if TYPE_CHECKING:
+    from footlight.physics.joints.link import Constraint, Link
     from footlight.physics.system import PhysicsSystem
 
 MAX_SPEED = 1e6
@@ -122,6 +123,10 @@ class PhysicsBody(ABC):
     def mass(self) -> float: ...
 
     @abstractmethod
+    def moment(self, axis: Vec3, point: Vec3) -> float:
+        """Return its moment of inertia about a line in its own axes."""
+
+    @abstractmethod
     def linear_velocity(self) -> Vec3: ...
 
     @abstractmethod
@@ -176,6 +181,10 @@ class Space(ABC):
 
     @abstractmethod
     def remove(self, body: Any) -> None: ...
+
+    @abstractmethod
+    def join(self, link: "Link", body: Any, other: Any) -> "Constraint":
+        """Return a new constraint between a body and another, or the world."""
 
     @abstractmethod
     def step(self, dt: float, gravity: Vec3, bodies: Sequence[Any], poses: Matrix) -> bool:

@@ -1,12 +1,13 @@
 """The systems that run bodies. They load their library when the first body appears."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from operator import attrgetter
 from typing import Any, ClassVar
 
 from footlight.assets.library import Library
 from footlight.core.data import EntityRef
+from footlight.core.diagnostics import Diagnostic
 from footlight.core.events import Event
 from footlight.core.fields import schema_of, with_values
 from footlight.core.vectors import Vec3
@@ -48,7 +49,7 @@ class PhysicsSystem(System):
         self.ready: dict[int, PhysicsBody] = {}
         """By row, the bodies that have no change waiting."""
         self.body_changed: Event[[int]] = Event()
-        """Called with a row whose body was configured, is about to go, or is static and moved."""
+        """Called with a row whose body is changing or going, or is static and has moved."""
         self.chunks = ChunkLoader()
         self.contacts = ContactTracker(world, self._bodies, self._by_row)
         self._poses = Poses(world.store)
@@ -454,6 +455,8 @@ class PhysicsSystem(System):
             geometry = UNIT_CUBE if chunked else self._fitter.geometry(body.row)
             refit, body.geometry = refit or geometry is not body.geometry, geometry
         if not tuned:
+            if body.joints:
+                self.body_changed(body.row)
             body.configure(new, *self.layers.of_body(new))
             if not new.enabled:
                 self.contacts.end_next_step(body)
@@ -535,6 +538,13 @@ class Physics(PhysicsSystem):
     def __init__(self, world: World, library: Library) -> None:
         super().__init__(world, library)
         world.colliders.watch_static = lambda: StaticWatcher(world.system(Physics))
+
+    @staticmethod
+    def faults_in(world: World) -> Iterator[Diagnostic]:
+        for body in world.table(Body).rows.values():
+            if body.fast:
+                message = "body.fast changes nothing, since every body is swept"
+                yield Diagnostic("warning", body.where, "ignored", message, "remove it")
 
     def open(self) -> Space:
         from footlight.physics.dim3.space import RapierSpace

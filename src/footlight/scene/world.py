@@ -12,6 +12,7 @@ import numpy as np
 from footlight.assets.library import Library
 from footlight.core._native import Handle, Store
 from footlight.core.data import EntityRef
+from footlight.core.diagnostics import Diagnostic
 from footlight.core.events import ErrorHandler, Event, Watcher
 from footlight.core.fields import Record, migrate
 from footlight.core.matrices import Matrix
@@ -95,6 +96,11 @@ class System:
 
     def reloaded(self) -> None:
         """Runs after files have changed; handles already hold the new assets."""
+
+    @staticmethod
+    def faults_in(world: "World") -> Iterable[Diagnostic]:
+        """Return what `footlight check` is to report of a scene that is not running."""
+        return ()
 
     def save_state(self) -> Mapping[int, SavedState]:
         """Return, by row, the progress that components do not hold. ROOT has the scene's own."""

@@ -430,6 +430,9 @@ class PymunkBody(PhysicsBody):
     def mass(self) -> float:
         return self._mass
 
+    def moment(self, axis: Vec3, point: Vec3) -> float:
+        return self.rigid.moment + self._mass * abs(complex(point.x, point.y) - self.center) ** 2
+
     @property
     def friction(self) -> float:
         return self.component.friction

@@ -34,11 +34,13 @@ from footlight.physics.dim2.chunked import ChunkedBody2D
 from footlight.physics.dim2.contacts import LAST, ContactTracker, pair, to_vec3
 from footlight.physics.dim2.geometry import Convex, contact_points, separation
 from footlight.physics.dim2.impacts import ImpactSolver, may_tunnel
+from footlight.physics.dim2.joint import PymunkConstraint
 from footlight.physics.dim2.one_way import OneWayContacts
 from footlight.physics.dim2.seams import Handler, Seams2D
 from footlight.physics.dim2.sweeps import Motions, SweptBoxes
 from footlight.physics.dim2.tables import Vectors
 from footlight.physics.dim2.triggers import note_passages
+from footlight.physics.joints.link import Constraint, Link
 from footlight.physics.layers import EVERY_LAYER
 from footlight.physics.space import (
     DYNAMIC,
@@ -97,6 +99,9 @@ class PymunkSpace(Space):
         for character in self._characters:
             character.forget(body)
         body.remove()
+
+    def join(self, link: Link, body: PymunkBody, other: PymunkBody | None) -> Constraint:
+        return PymunkConstraint(self.world, link, body, other)
 
     def set_contact_filter(self, contact_filter: Callable[[PreSolveContact], None] | None) -> None:
         super().set_contact_filter(contact_filter)

@@ -10,7 +10,7 @@ import rapier3d as rp
 
 from footlight.core._native import vector_from_rapier, vector_to_tuple
 from footlight.core.matrices import Matrix
-from footlight.core.vectors import Vec3
+from footlight.core.vectors import Quat, Vec3
 from footlight.physics.components import Body
 from footlight.physics.dim3.shapes import FittedShape
 from footlight.physics.dim3.tessellation import triangles_of
@@ -279,6 +279,36 @@ class RapierBody(PhysicsBody):
     @property
     def mass(self) -> float:
         return self.collider.mass
+
+    @property
+    def center_of_mass(self) -> Vec3:
+        """In its own axes."""
+        return as_vec3(self.rigid.local_center_of_mass)
+
+    def moment(self, axis: Vec3, point: Vec3) -> float:
+        properties = self.rigid.mass_properties
+        along = properties.principal_inertia_local_frame.inverse().transform_vector(as_tuple(axis))
+        central = sum(a * a * b for a, b in zip(along, properties.principal_inertia, strict=True))
+        return max(
+            central + self.mass * (self.center_of_mass - point).cross(axis).length() ** 2, 1e-12
+        )
+
+    def pose(self) -> tuple[Vec3, Quat]:
+        return as_vec3(self.rigid.translation), Quat(*self.rigid.rotation.to_tuple())
+
+    def local_box(self) -> Matrix:
+        """Return the least and the greatest corner of its shape, in its own axes."""
+        box = self.fitted.shape.compute_aabb(rp.Isometry3(as_tuple(self.fitted.center)))
+        return np.array([box.mins.to_tuple(), box.maxs.to_tuple()])
+
+    def probe(self, start: Vec3, direction: Vec3, reach: float) -> ContactPoint | None:
+        """Return the first thing along a ray that it collides with."""
+        space, flags = self.space, rp.QueryFilterFlags.EXCLUDE_SENSORS
+        only = rp.QueryFilter(flags, groups(*self.layers), None, self.handle)
+        if self.joined:
+            only = only.predicate(lambda it, _: space.by_collider[it.index] not in self.joined)
+        space.queries()
+        return space.cast(start, direction, reach, only)
 
     def linear_velocity(self) -> Vec3:
         return as_vec3(self.rigid.linvel)

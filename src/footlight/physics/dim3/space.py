@@ -1,6 +1,7 @@
 """The space of 3D bodies."""
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
 from itertools import repeat
 from operator import attrgetter
 from typing import Any
@@ -19,10 +20,12 @@ from footlight.physics.dim3.body import RapierBody, as_tuple, as_vec3, query_fil
 from footlight.physics.dim3.character import Character
 from footlight.physics.dim3.chunked import ChunkedBody
 from footlight.physics.dim3.collision_lod import CollisionLod
+from footlight.physics.dim3.joint import RapierConstraint
 from footlight.physics.dim3.seams import Seams
 from footlight.physics.dim3.shapes import Shapes, primitive
 from footlight.physics.dim3.sleep import SleepGuard
 from footlight.physics.dim3.sweeps import Sweeper
+from footlight.physics.joints.link import Constraint, Link
 from footlight.physics.space import (
     MAX_SPEED,
     ContactEvent,
@@ -129,6 +132,14 @@ class RapierSpace(Space):
         self._rigids[body.index] = self._rigids[-1]
         self._rigids.pop()
 
+    @cached_property
+    def ground(self) -> rp.RigidBodyHandle:
+        """What joints to the world are fixed to."""
+        return self.world.add_body(rp.RigidBody.fixed())
+
+    def join(self, link: Link, body: RapierBody, other: RapierBody | None) -> Constraint:
+        return RapierConstraint(self, link, body, other)
+
     def set_contact_filter(self, contact_filter: Callable[[PreSolveContact], None] | None) -> None:
         super().set_contact_filter(contact_filter)
         self.world.wake_up_all()
@@ -189,7 +200,8 @@ class RapierSpace(Space):
         return contact.allowed
 
     def awake(self) -> list[RapierBody]:
-        return [self._by_body[handle.index] for handle in self.world.active_bodies()]
+        found = (self._by_body.get(handle.index) for handle in self.world.active_bodies())
+        return [body for body in found if body is not None]  # `ground` is none.
 
     def step(self, dt: float, gravity: Vec3, bodies: Sequence[RapierBody], poses: Matrix) -> bool:
         world = self.world

@@ -56,7 +56,7 @@ def estimator(kind: Class, function: Function) -> Estimator | None:
     if found := _ESTIMATORS.get(f"{kind.name}.{function.name}"):
         return found
     changes = not (function.static or function.name.startswith(("get", "is")))
-    if changes and kind.name in ("Body3D", "Body2D"):
+    if changes and kind.name in ("Body3D", "Body2D", "Joint3D", "Joint2D"):
         return lambda s, flat: Cost({kind.needs[0].key: COMPONENT_BYTES})
     return None
 

@@ -189,6 +189,10 @@ CLASSES = (
             _field("shapeFriction: float", "friction"),
             _field("shapeRestitution: float", "bounce"),
             _field("fixedRotation: bool", "lock_rotation"),
+            method("walk(speed: float)", "walk", "For a `character`, until told otherwise."),
+            method("jump(height: float) -> bool", "jump", "Whether the character could."),
+            method("drop() -> bool", "drop", "Through a one-way platform, if it stands on one."),
+            method("isGrounded() -> bool", lambda s, body: body.grounded),
             *(
                 method(f"setShape{kind}Events(sent: bool)", lambda *_: None, "They always are.")
                 for kind in ("Contact", "Sensor", "PreSolve", "EnableHit")

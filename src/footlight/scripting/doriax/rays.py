@@ -3,8 +3,10 @@
 from types import SimpleNamespace
 from typing import cast
 
+from footlight.api.entity import EntityHandle
 from footlight.core.vectors import Vec2, Vec3
 from footlight.physics.queries import PhysicsQueries
+from footlight.physics.shapecasts import Shapecasts
 from footlight.scripting.doriax.model import Class, alias, enum, method, parameters
 from footlight.scripting.doriax.session import Session
 
@@ -21,6 +23,17 @@ def _raycast(s: Session, ray: SimpleNamespace, scene: None, filter: int) -> tupl
     if hit is None:
         return _MISS
     return True, hit.distance / direction.length(), hit.point, hit.normal, hit.entity, 0
+
+
+def _cast_sphere(
+    s: Session, ray: SimpleNamespace, scene: None, filter: int, radius: float, ignored: int = 0
+) -> tuple[object, ...]:
+    start, direction = (v if filter else Vec2(v.x, v.y) for v in (ray.origin, ray.direction))
+    if not (length := direction.length()):
+        return _MISS
+    ignore = s.wrap(ignored, EntityHandle) if ignored else None
+    hit = cast("Shapecasts", s.scene).shapecast(radius, start, direction, length, ignore=ignore)
+    return (True, hit.distance / length, hit.point, hit.normal, hit.entity, 0) if hit else _MISS
 
 
 def _intersect_plane(
@@ -65,6 +78,12 @@ CLASSES = (
             ),
             method("intersects(plane: Plane) -> RayReturn", _intersect_plane),
             method("intersects(scene: Scene, filter: RayFilter) -> RayReturn", _raycast),
+            method(
+                "castSphere(scene: Scene, filter: RayFilter, radius: float, ignore?: Entity) "
+                "-> RayReturn",
+                _cast_sphere,
+                "The first solid body that a sphere meets along it.",
+            ),
         ],
         fields=parameters("origin direction: Vector3"),
     ),

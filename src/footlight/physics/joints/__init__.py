@@ -1,0 +1,1 @@
+"""Joints between bodies, in 3D and 2D."""

@@ -1,0 +1,1 @@
+"""Raycast vehicles."""
