@@ -142,6 +142,7 @@ __all__ = [
     "Hit",
     "Hits",
     "Image",
+    "Joint",
     "Label",
     "Light",
     "Material",
@@ -176,6 +177,8 @@ __all__ = [
     "Vec2",
     "Vec3",
     "Vec4",
+    "Vehicle",
+    "Wheel",
     "Widget",
     "next_frame",
     "run",
@@ -895,6 +898,63 @@ class Fly(Component):
     sensitivity: _Converting[float, float] = ...
     """Degrees per pixel of mouse motion."""
 
+class Joint(Component):
+    """Links a body to another, or to the world. Angles and offsets count from where they start."""
+    def __init__(
+        self,
+        type: Literal["hinge", "fixed", "ball", "slider", "spring", "rope"] = "hinge",
+        other: EntityLike | None = None,
+        anchor: Numbers = (0, 0, 0),
+        axis: Numbers = (0, 1, 0),
+        limits: Numbers | None = None,
+        motor: float | None = None,
+        motor_force: float | None = None,
+        stiffness: float | None = None,
+        damping: float | None = None,
+        target: float = 0,
+        other_anchor: Numbers | None = None,
+        length: float | None = None,
+        break_force: float | None = None,
+        break_torque: float | None = None,
+        collide: bool = False,
+        body: EntityLike | None = None,
+    ) -> None: ...
+    type: _Converting[
+        Literal["hinge", "fixed", "ball", "slider", "spring", "rope"],
+        Literal["hinge", "fixed", "ball", "slider", "spring", "rope"],
+    ] = ...
+    """How the two can move against each other."""
+    other: _Converting[Any, EntityLike | None] = ...
+    """The entity at its other end. None: the world."""
+    anchor: _Converting[Vec3, Numbers] = ...
+    """Where it is, in this entity's axes and before its scale."""
+    axis: _Converting[Vec3, Numbers] = ...
+    """What it turns about or slides along, in this entity's axes. A 2D body turns about Z."""
+    limits: _Converting[Vec2 | None, Numbers | None] = ...
+    """The least and the greatest angle in degrees, offset or length."""
+    motor: _Converting[float | None, float | None] = ...
+    """The speed that it is driven at, in degrees or units a second. 0 is a brake."""
+    motor_force: _Converting[float | None, float | None] = ...
+    """The motor's greatest force or torque. None: ample for the two bodies."""
+    stiffness: _Converting[float | None, float | None] = ...
+    """Of a spring: force for each unit, or torque for each radian."""
+    damping: _Converting[float | None, float | None] = ...
+    """Of that spring: force or torque for each unit of speed. None: to suit its stiffness."""
+    target: _Converting[float, float] = ...
+    """The angle or offset that the spring of a hinge, ball or slider pulls toward."""
+    other_anchor: _Converting[Vec3 | None, Numbers | None] = ...
+    """In the other's axes. None: where `anchor` is, or for a spring or rope the other's origin."""
+    length: _Converting[float | None, float | None] = ...
+    """Of a rope, or of a spring at rest. None: as at the start."""
+    break_force: _Converting[float | None, float | None] = ...
+    """It breaks under a greater force."""
+    break_torque: _Converting[float | None, float | None] = ...
+    """It breaks under a greater torque."""
+    collide: _Converting[bool, bool] = ...
+    """Whether the two bodies collide with each other."""
+    body: _Converting[Any, EntityLike | None] = ...
+    """The entity that it holds. None: this one, or its nearest ancestor with a body."""
+
 class Sound(Component):
     """A sound that belongs to the entity, and ends with it."""
     def __init__(
@@ -1033,6 +1093,66 @@ class TweenComponent(Component):
     """Whether it repeats."""
     yoyo: _Converting[bool, bool] = ...
     """Then play in reverse, which takes the same time again."""
+
+class Vehicle(Component):
+    """Makes a dynamic body a car. It handles alike whatever it weighs."""
+    def __init__(
+        self,
+        throttle: float = 0,
+        steering: float = 0,
+        brake: float = 0,
+        handbrake: bool = False,
+        front: Literal["-z", "+z"] = "-z",
+        top_speed: float = 35,
+        acceleration: float = 9,
+        braking: float = 16,
+        grip: float = 1.8,
+        max_steering: float = 35,
+        suspension: float = 1.5,
+        suspension_damping: float = 0.6,
+        roll: float = 0.25,
+        self_righting: bool = True,
+    ) -> None: ...
+    throttle: _Converting[float, float] = ...
+    """From -1 to 1. Against the way that it is going, it brakes."""
+    steering: _Converting[float, float] = ...
+    """From -1 for left to 1 for right."""
+    brake: _Converting[float, float] = ...
+    """From 0 to 1."""
+    handbrake: _Converting[bool, bool] = ...
+    """Brakes the rear wheels, and lets them slide."""
+    front: _Converting[Literal["-z", "+z"], Literal["-z", "+z"]] = ...
+    """The way that it faces in its own axes. A glTF model's front is +Z."""
+    top_speed: _Converting[float, float] = ...
+    """In units a second. It reverses at a third of that."""
+    acceleration: _Converting[float, float] = ...
+    """From rest, in units a second squared."""
+    braking: _Converting[float, float] = ...
+    """In units a second squared."""
+    grip: _Converting[float, float] = ...
+    """The tyres' coefficient of friction, on ground whose `friction` is 0.5."""
+    max_steering: _Converting[float, float] = ...
+    """How far the wheels turn, in degrees. At speed they turn only as far as grip allows."""
+    suspension: _Converting[float, float] = ...
+    """The springs' frequency, in hertz: lower is softer."""
+    suspension_damping: _Converting[float, float] = ...
+    """The springs' damping ratio."""
+    roll: _Converting[float, float] = ...
+    """How much of a real car's lean it has in turns and when braking."""
+    self_righting: _Converting[bool, bool] = ...
+    """Whether it rolls back onto its wheels when it lies on its side or its roof."""
+
+class Wheel(Component):
+    """A wheel of the vehicle above it. Place it where it is when the car stands still."""
+    def __init__(
+        self, radius: float | None = None, steers: bool | None = None, driven: bool = True
+    ) -> None: ...
+    radius: _Converting[float | None, float | None] = ...
+    """None: half the height of its mesh."""
+    steers: _Converting[bool | None, bool | None] = ...
+    """None: if it is in the front half."""
+    driven: _Converting[bool, bool] = ...
+    """Whether the engine turns it."""
 
 class Animation(Component):
     """Plays clips of the entity's model, which is its mesh or its prefab."""
@@ -1359,6 +1479,9 @@ class _EntityHandleKeywords(_Script):
     animation: InitVar[Animation | Fields | str | None] = ...
     tween: InitVar[TweenComponent | Fields | None] = ...
     alarm: InitVar[Alarm | Fields | float | None] = ...
+    joint: InitVar[
+        Joint | Fields | Literal["hinge", "fixed", "ball", "slider", "spring", "rope"] | None
+    ] = ...
     button: InitVar[ButtonComponent | Fields | str | None] = ...
     panel: InitVar[PanelComponent | Fields | ColorLike | None] = ...
     sprite: InitVar[SpriteComponent | Fields | PathLike | Image | RenderTexture | None] = ...
@@ -1478,6 +1601,11 @@ class _EntityHandleMembers:
         """Return its first Python script of that class."""
     def event(self, name: str) -> Event[...]:
         """Return one of its own events, to add a function to; a script would define `on_NAME`."""
+    joint: _Attribute[
+        JointView,
+        Joint | Fields | Literal["hinge", "fixed", "ball", "slider", "spring", "rope"] | None,
+    ]
+    """Links a body to another, or to the world. Angles and offsets count from where they start."""
 
 class EntityHandle(_EntityHandleMembers, _EntityHandleKeywords):
     """An entity. Made by its constructor, it is only a description until `scene.add` takes it.
@@ -1509,6 +1637,12 @@ class EntityHandle(_EntityHandleMembers, _EntityHandleKeywords):
         | Fields
         | Literal["static", "kinematic", "dynamic", "trigger", "character"]
         | None = ...,
+        joint: Joint
+        | Fields
+        | Literal["hinge", "fixed", "ball", "slider", "spring", "rope"]
+        | None = ...,
+        vehicle: Vehicle | Fields | None = ...,
+        wheel: Wheel | Fields | None = ...,
         follow: Follow | Fields | EntityLike | None = ...,
         orbit: Orbit | Fields | EntityLike | None = ...,
         fly: Fly | Fields | float | None = ...,
@@ -1529,6 +1663,8 @@ class _ObjectKeywords(EntityHandle):
     body2d: InitVar[
         Body2D | Fields | Literal["static", "kinematic", "dynamic", "trigger", "character"] | None
     ] = ...
+    vehicle: InitVar[Vehicle | Fields | None] = ...
+    wheel: InitVar[Wheel | Fields | None] = ...
     sound: InitVar[Sound | Fields | PathLike | Audio | None] = ...
     position: InitVar[Sequence[float] | NDArray[Any]] = ...
     rotation: InitVar[Sequence[float] | NDArray[Any]] = ...
@@ -1625,6 +1761,10 @@ class _ObjectMembers:
         Body2D | Fields | Literal["static", "kinematic", "dynamic", "trigger", "character"] | None,
     ]
     """A body in the XY plane that turns about Z. It meets only other 2D bodies."""
+    vehicle: _Attribute[VehicleView, Vehicle | Fields | None]
+    """Makes a dynamic body a car. It handles alike whatever it weighs."""
+    wheel: _Attribute[WheelView, Wheel | Fields | None]
+    """A wheel of the vehicle above it. Place it where it is when the car stands still."""
     sound: _Attribute[SoundView, Sound | Fields | PathLike | Audio | None]
     """A sound that belongs to the entity, and ends with it."""
 
@@ -1654,6 +1794,12 @@ class Object(_ObjectMembers, _ObjectKeywords):
         | Fields
         | Literal["static", "kinematic", "dynamic", "trigger", "character"]
         | None = ...,
+        joint: Joint
+        | Fields
+        | Literal["hinge", "fixed", "ball", "slider", "spring", "rope"]
+        | None = ...,
+        vehicle: Vehicle | Fields | None = ...,
+        wheel: Wheel | Fields | None = ...,
         follow: Follow | Fields | EntityLike | None = ...,
         orbit: Orbit | Fields | EntityLike | None = ...,
         fly: Fly | Fields | float | None = ...,
@@ -1774,6 +1920,12 @@ class Camera(_CameraMembers, _CameraKeywords):
         | Fields
         | Literal["static", "kinematic", "dynamic", "trigger", "character"]
         | None = ...,
+        joint: Joint
+        | Fields
+        | Literal["hinge", "fixed", "ball", "slider", "spring", "rope"]
+        | None = ...,
+        vehicle: Vehicle | Fields | None = ...,
+        wheel: Wheel | Fields | None = ...,
         follow: Follow | Fields | EntityLike | None = ...,
         orbit: Orbit | Fields | EntityLike | None = ...,
         fly: Fly | Fields | float | None = ...,
@@ -1899,6 +2051,12 @@ class Light(_LightMembers, _LightKeywords):
         | Fields
         | Literal["static", "kinematic", "dynamic", "trigger", "character"]
         | None = ...,
+        joint: Joint
+        | Fields
+        | Literal["hinge", "fixed", "ball", "slider", "spring", "rope"]
+        | None = ...,
+        vehicle: Vehicle | Fields | None = ...,
+        wheel: Wheel | Fields | None = ...,
         follow: Follow | Fields | EntityLike | None = ...,
         orbit: Orbit | Fields | EntityLike | None = ...,
         fly: Fly | Fields | float | None = ...,
@@ -1997,6 +2155,12 @@ class Mesh(_MeshMembers, _MeshKeywords):
         | Fields
         | Literal["static", "kinematic", "dynamic", "trigger", "character"]
         | None = ...,
+        joint: Joint
+        | Fields
+        | Literal["hinge", "fixed", "ball", "slider", "spring", "rope"]
+        | None = ...,
+        vehicle: Vehicle | Fields | None = ...,
+        wheel: Wheel | Fields | None = ...,
         follow: Follow | Fields | EntityLike | None = ...,
         orbit: Orbit | Fields | EntityLike | None = ...,
         fly: Fly | Fields | float | None = ...,
@@ -2159,6 +2323,12 @@ class Particles(_ParticlesMembers, _ParticlesKeywords):
         | Fields
         | Literal["static", "kinematic", "dynamic", "trigger", "character"]
         | None = ...,
+        joint: Joint
+        | Fields
+        | Literal["hinge", "fixed", "ball", "slider", "spring", "rope"]
+        | None = ...,
+        vehicle: Vehicle | Fields | None = ...,
+        wheel: Wheel | Fields | None = ...,
         follow: Follow | Fields | EntityLike | None = ...,
         orbit: Orbit | Fields | EntityLike | None = ...,
         fly: Fly | Fields | float | None = ...,
@@ -2323,6 +2493,12 @@ class Widget(_WidgetMembers, _WidgetKeywords):
         | Fields
         | Literal["static", "kinematic", "dynamic", "trigger", "character"]
         | None = ...,
+        joint: Joint
+        | Fields
+        | Literal["hinge", "fixed", "ball", "slider", "spring", "rope"]
+        | None = ...,
+        vehicle: Vehicle | Fields | None = ...,
+        wheel: Wheel | Fields | None = ...,
         follow: Follow | Fields | EntityLike | None = ...,
         orbit: Orbit | Fields | EntityLike | None = ...,
         fly: Fly | Fields | float | None = ...,
@@ -2453,6 +2629,12 @@ class Panel(_PanelMembers, _PanelKeywords):
         | Fields
         | Literal["static", "kinematic", "dynamic", "trigger", "character"]
         | None = ...,
+        joint: Joint
+        | Fields
+        | Literal["hinge", "fixed", "ball", "slider", "spring", "rope"]
+        | None = ...,
+        vehicle: Vehicle | Fields | None = ...,
+        wheel: Wheel | Fields | None = ...,
         follow: Follow | Fields | EntityLike | None = ...,
         orbit: Orbit | Fields | EntityLike | None = ...,
         fly: Fly | Fields | float | None = ...,
@@ -2569,6 +2751,12 @@ class Picture(_PictureMembers, _PictureKeywords):
         | Fields
         | Literal["static", "kinematic", "dynamic", "trigger", "character"]
         | None = ...,
+        joint: Joint
+        | Fields
+        | Literal["hinge", "fixed", "ball", "slider", "spring", "rope"]
+        | None = ...,
+        vehicle: Vehicle | Fields | None = ...,
+        wheel: Wheel | Fields | None = ...,
         follow: Follow | Fields | EntityLike | None = ...,
         orbit: Orbit | Fields | EntityLike | None = ...,
         fly: Fly | Fields | float | None = ...,
@@ -2695,6 +2883,12 @@ class Text(_TextMembers, _TextKeywords):
         | Fields
         | Literal["static", "kinematic", "dynamic", "trigger", "character"]
         | None = ...,
+        joint: Joint
+        | Fields
+        | Literal["hinge", "fixed", "ball", "slider", "spring", "rope"]
+        | None = ...,
+        vehicle: Vehicle | Fields | None = ...,
+        wheel: Wheel | Fields | None = ...,
         follow: Follow | Fields | EntityLike | None = ...,
         orbit: Orbit | Fields | EntityLike | None = ...,
         fly: Fly | Fields | float | None = ...,
@@ -2838,6 +3032,12 @@ class Button(_ButtonMembers, _ButtonKeywords):
         | Fields
         | Literal["static", "kinematic", "dynamic", "trigger", "character"]
         | None = ...,
+        joint: Joint
+        | Fields
+        | Literal["hinge", "fixed", "ball", "slider", "spring", "rope"]
+        | None = ...,
+        vehicle: Vehicle | Fields | None = ...,
+        wheel: Wheel | Fields | None = ...,
         follow: Follow | Fields | EntityLike | None = ...,
         orbit: Orbit | Fields | EntityLike | None = ...,
         fly: Fly | Fields | float | None = ...,
@@ -2970,6 +3170,12 @@ class Sprite(_SpriteMembers, _SpriteKeywords):
         | Fields
         | Literal["static", "kinematic", "dynamic", "trigger", "character"]
         | None = ...,
+        joint: Joint
+        | Fields
+        | Literal["hinge", "fixed", "ball", "slider", "spring", "rope"]
+        | None = ...,
+        vehicle: Vehicle | Fields | None = ...,
+        wheel: Wheel | Fields | None = ...,
         follow: Follow | Fields | EntityLike | None = ...,
         orbit: Orbit | Fields | EntityLike | None = ...,
         fly: Fly | Fields | float | None = ...,
@@ -3031,6 +3237,77 @@ class Sprite(_SpriteMembers, _SpriteKeywords):
         loop: bool = True,
         **components: Component | Fields,
     ) -> None: ...
+
+@type_check_only
+class JointView:
+    """An entity's `joint`. It is false while the entity has none."""
+
+    type: Literal["hinge", "fixed", "ball", "slider", "spring", "rope"]
+    """How the two can move against each other."""
+    @property
+    def other(self) -> Any:
+        """The entity at its other end. None: the world."""
+    @other.setter
+    def other(self, value: EntityLike | None) -> None: ...
+    @property
+    def anchor(self) -> Vec3:
+        """Where it is, in this entity's axes and before its scale."""
+    @anchor.setter
+    def anchor(self, value: Numbers) -> None: ...
+    @property
+    def axis(self) -> Vec3:
+        """What it turns about or slides along, in this entity's axes. A 2D body turns about Z."""
+    @axis.setter
+    def axis(self, value: Numbers) -> None: ...
+    @property
+    def limits(self) -> Vec2 | None:
+        """The least and the greatest angle in degrees, offset or length."""
+    @limits.setter
+    def limits(self, value: Numbers | None) -> None: ...
+    motor: float | None
+    """The speed that it is driven at, in degrees or units a second. 0 is a brake."""
+    motor_force: float | None
+    """The motor's greatest force or torque. None: ample for the two bodies."""
+    stiffness: float | None
+    """Of a spring: force for each unit, or torque for each radian."""
+    damping: float | None
+    """Of that spring: force or torque for each unit of speed. None: to suit its stiffness."""
+    target: float
+    """The angle or offset that the spring of a hinge, ball or slider pulls toward."""
+    @property
+    def other_anchor(self) -> Vec3 | None:
+        """In the other's axes. None: where `anchor` is, or for a spring or rope the other's origin."""
+    @other_anchor.setter
+    def other_anchor(self, value: Numbers | None) -> None: ...
+    length: float | None
+    """Of a rope, or of a spring at rest. None: as at the start."""
+    break_force: float | None
+    """It breaks under a greater force."""
+    break_torque: float | None
+    """It breaks under a greater torque."""
+    collide: bool
+    """Whether the two bodies collide with each other."""
+    @property
+    def body(self) -> Any:
+        """The entity that it holds. None: this one, or its nearest ancestor with a body."""
+    @body.setter
+    def body(self, value: EntityLike | None) -> None: ...
+    entity: EntityHandle
+    """The entity that has the component."""
+    def __bool__(self) -> bool: ...
+    def change(self, **values: object) -> None:
+        """Set several fields at once."""
+    @property
+    def position(self) -> float:
+        """Its angle in degrees, a slider's offset, or the length of a spring or rope."""
+    @property
+    def force(self) -> float:
+        """What it bore in the last step; see `break_force`."""
+    @property
+    def torque(self) -> float:
+        """What it bore in the last step; see `break_torque`."""
+    def reset(self) -> None:
+        """Make it anew from where its bodies are, as after moving a door that hangs on nothing."""
 
 @type_check_only
 class BodyView:
@@ -3268,6 +3545,69 @@ class Body2DView:
         """Have a character jump so high, if it stands or just stood; tell whether it did."""
     def drop(self) -> bool:
         """Have a character fall through the one-way platform under it; tell whether it did."""
+
+@type_check_only
+class VehicleView:
+    """An entity's `vehicle`. It is false while the entity has none."""
+
+    throttle: float
+    """From -1 to 1. Against the way that it is going, it brakes."""
+    steering: float
+    """From -1 for left to 1 for right."""
+    brake: float
+    """From 0 to 1."""
+    handbrake: bool
+    """Brakes the rear wheels, and lets them slide."""
+    front: Literal["-z", "+z"]
+    """The way that it faces in its own axes. A glTF model's front is +Z."""
+    top_speed: float
+    """In units a second. It reverses at a third of that."""
+    acceleration: float
+    """From rest, in units a second squared."""
+    braking: float
+    """In units a second squared."""
+    grip: float
+    """The tyres' coefficient of friction, on ground whose `friction` is 0.5."""
+    max_steering: float
+    """How far the wheels turn, in degrees. At speed they turn only as far as grip allows."""
+    suspension: float
+    """The springs' frequency, in hertz: lower is softer."""
+    suspension_damping: float
+    """The springs' damping ratio."""
+    roll: float
+    """How much of a real car's lean it has in turns and when braking."""
+    self_righting: bool
+    """Whether it rolls back onto its wheels when it lies on its side or its roof."""
+    entity: EntityHandle
+    """The entity that has the component."""
+    def __bool__(self) -> bool: ...
+    def change(self, **values: object) -> None:
+        """Set several fields at once."""
+    @property
+    def speed(self) -> float:
+        """Over the ground and ahead, in units a second; negative in reverse."""
+    @property
+    def slip(self) -> float:
+        """How fast the tyre that slides most does so, in units a second. Above 2 it skids."""
+    @property
+    def grounded(self) -> bool:
+        """Whether any wheel is on the ground."""
+
+@type_check_only
+class WheelView:
+    """An entity's `wheel`. It is false while the entity has none."""
+
+    radius: float | None
+    """None: half the height of its mesh."""
+    steers: bool | None
+    """None: if it is in the front half."""
+    driven: bool
+    """Whether the engine turns it."""
+    entity: EntityHandle
+    """The entity that has the component."""
+    def __bool__(self) -> bool: ...
+    def change(self, **values: object) -> None:
+        """Set several fields at once."""
 
 @type_check_only
 class SoundView:

@@ -11,16 +11,29 @@ import footlight as fl
 @pytest.mark.parametrize("key", ["body", "body2d"])
 def test_no_deed_breaks_the_engine(tmp_path, key, seed):
     chance, scene, depth, met = Random(seed), fl.Scene(), [], []
-    types = ["static", "dynamic", "dynamic", "kinematic", "trigger"]
-    types += ["character"] * (key == "body")
+    types = ["static", "dynamic", "dynamic", "kinematic", "trigger", "character"]
+    joints = ["hinge", "fixed", "ball", "slider", "spring", "rope"]
 
     def add(parent):
         if len(scene) < 8:
             place = chance.uniform(-1, 1), chance.uniform(0, 2), 0
             scene.add(Meddler(position=place, **{key: chance.choice(types)}), parent)
 
+    def join(it, body):
+        other, most = chance.choice([None, *scene]), chance.choice([None, 20])
+        it.joint = fl.Joint(chance.choice(joints), other, break_force=most)
+
     deeds = [
-        *[lambda it, body: add(None)] * 3,
+        join,
+        join,
+        lambda it, body: it.joint and (it.joint.position, it.joint.force),
+        lambda it, body: it.joint and setattr(it.joint, "motor", chance.choice([0, 2])),
+        lambda it, body: setattr(it, "joint", None),
+        lambda it, body: setattr(it, "enabled", chance.random() < 0.7),
+        lambda it, body: setattr(it, "vehicle", {} if key == "body" and not it.vehicle else None),
+        lambda it, body: setattr(it, "wheel", None if it.wheel else {}),
+        lambda it, body: body and key == "body2d" and setattr(body, "one_way", not body.one_way),
+        *[lambda it, body: add(None)] * 6,
         lambda it, body: add(it),
         lambda it, body: it.destroy(),
         lambda it, body: setattr(it, key, chance.choice([None, *types])),
@@ -47,7 +60,7 @@ def test_no_deed_breaks_the_engine(tmp_path, key, seed):
             meddle()
 
         on_contact_end = on_trigger_enter = on_trigger_exit = on_contact_begin
-        on_destroy = meddle
+        on_destroy = on_joint_break = meddle
 
     scene.events.update.add(meddle)
     scene.events.fixed_update.add(meddle)
@@ -55,5 +68,6 @@ def test_no_deed_breaks_the_engine(tmp_path, key, seed):
         scene.filter_contacts((lambda *_: meddle() or chance.random() < 0.8) if seed % 2 else None)
         for _ in range(80):
             game.advance(chance.choice([1 / 144, 1 / 60, 1 / 25]))
-        assert [str(f) for f in game.diagnostics if "can only read" not in f.message] == []
+        faults = (it for it in game.diagnostics if it.code in ("script", "internal"))
+        assert [str(it) for it in faults if "can only read" not in it.message] == []
     assert met

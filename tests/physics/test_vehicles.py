@@ -32,9 +32,10 @@ def drive(game, car, seconds, **controls):
     upright, slip, end = 1, 0, game.scene.time + seconds
     for dt in cycle((0.007, 0.031, 0.016, 0.046)):
         if game.scene.time > end - 1e-6:
-            return upright, slip
+            break
         game.advance(dt)
         upright, slip = min(upright, car.up.y), max(slip, car.vehicle.slip)
+    return upright, slip
 
 
 def hills(height):

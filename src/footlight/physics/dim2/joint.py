@@ -109,7 +109,7 @@ class PymunkConstraint(Constraint):
             self._world.remove(part)
             # A body would refuse to become static until the garbage collector had run.
             for rigid in self._pair:
-                rigid._constraints.pop(part, None)
+                rigid._constraints.pop(part, None)  # noqa: SLF001
 
     def drive(self, speed: float, target: float) -> None:
         match drive := self._drive:

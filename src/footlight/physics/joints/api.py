@@ -48,7 +48,10 @@ class JointHandle(ComponentView):
 
     @property
     def _loads(self) -> tuple[float, float]:
-        return link.constraint.loads() if (link := self._link) and link.constraint else (0.0, 0.0)
+        if not ((link := self._link) and link.constraint):
+            return 0.0, 0.0
+        link.constraint.bodies[0].system.require_idle()
+        return link.constraint.loads()
 
 
 def draw_joint(entity: EntityHandle, view: ComponentView, gizmos: Gizmos) -> None:

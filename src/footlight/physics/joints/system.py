@@ -12,7 +12,7 @@ from footlight.core.fields import schema_of, with_values
 from footlight.physics.faults import StandingFaults
 from footlight.physics.joints.component import UNUSED, Frames, Joint, JointState
 from footlight.physics.joints.ends import find_ends, referenced_row
-from footlight.physics.joints.link import Link
+from footlight.physics.joints.link import Constraint, Link
 from footlight.physics.space import DISABLED, DYNAMIC
 from footlight.physics.state import SavedPose
 from footlight.physics.system import Physics, Physics2D, PhysicsSystem
@@ -40,6 +40,9 @@ class Joints(System):
         """The links that can break, or that have a motor."""
         self._orphans: dict[int, int] = {}
         """By id: the joints that have lost an end, each with that end's id."""
+        self._released: list[Constraint] = []
+        """What a contact filter has let go of, which cannot be removed inside the step."""
+        self._physics: list[PhysicsSystem] = []
         self._faults = StandingFaults(library.report)
         self._hooks: list[tuple[Event[Any], Any]] = []
 
@@ -51,9 +54,8 @@ class Joints(System):
             (world.destroying, self._on_destroying),
             (world.moved, self._on_moved),
         ]
-        for system in world.systems.values():
-            if isinstance(system, PhysicsSystem):
-                self._hooks.append((system.body_changed, self._body_changed))
+        self._physics = [it for it in world.systems.values() if isinstance(it, PhysicsSystem)]
+        self._hooks += ((system.body_changed, self._body_changed) for system in self._physics)
         for event, callback in self._hooks:
             event.add(callback)
 
@@ -85,12 +87,14 @@ class Joints(System):
         self._pending[row] = None
 
     def fixed_update(self, dt: float) -> None:
+        self._remove_released()
         if self._orphans:
             self._release_orphans()
         if self._watched:
             self._break_overloaded()
         if self._links or self._pending:
-            self._sync_bodies()
+            for system in self._physics:
+                system.sync()
             self._update_pending()
         for link in self._watched.values():
             assert link.constraint is not None
@@ -116,10 +120,13 @@ class Joints(System):
                 own, other = (SavedPose.of(it.numbers) for it in (saved.own, saved.other))
                 link.frames = Frames(own, other, saved.length)
 
-    def _sync_bodies(self) -> None:
-        for system in self.world.systems.values():
-            if isinstance(system, PhysicsSystem) and system.awake:
-                system.sync()
+    @property
+    def _solving(self) -> bool:
+        return any(system.solving for system in self._physics)
+
+    def _remove_released(self) -> None:
+        while self._released and not self._solving:
+            self._released.pop().remove()
 
     def _update_pending(self) -> None:
         for row in list(self._pending):
@@ -170,7 +177,8 @@ class Joints(System):
     def _release(self, row: int) -> None:
         """Remove a link's constraint until the next step."""
         if (link := self._links[row]).constraint is not None:
-            link.constraint.remove()
+            self._released.append(link.constraint)
+            self._remove_released()
         link.constraint, self._pending[row] = None, None
         self._watched.pop(row, None)
 
@@ -188,7 +196,7 @@ class Joints(System):
             self._drop(row)
             self._pending.pop(row, None)
             self._faults.set(row, None)
-        elif link and link.constraint and _only_driven(link.joint, joint):
+        elif link and link.constraint and not self._solving and _only_driven(link.joint, joint):
             link.joint = joint
             if row not in self._watched:
                 link.constraint.before_step()
@@ -196,6 +204,7 @@ class Joints(System):
             self._pending[row] = None
 
     def _body_changed(self, row: int) -> None:
+        self._remove_released()
         for dependant in self._by_end.get(row, ()):
             self._release(dependant)
 
