@@ -53,6 +53,7 @@ static PyMethodDef functions[] = {
     {"smooth_normals", smooth_normals, METH_VARARGS, NULL},
     {"simplify", simplify, METH_VARARGS, NULL},
     {"read_decimals", METHOD(read_decimals), METH_FASTCALL, NULL},
+    {"plainly_equal", METHOD(plainly_equal), METH_FASTCALL, NULL},
     {"read_yaml", read_yaml, METH_VARARGS, NULL},
     {NULL},
 };

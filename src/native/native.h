@@ -125,6 +125,7 @@ static inline void note_moved(Watcher *watcher, int32_t row) {
 
 /* yaml.c */
 PyObject *read_decimals(PyObject *module, PyObject *const *args, Py_ssize_t count);
+PyObject *plainly_equal(PyObject *module, PyObject *const *args, Py_ssize_t count);
 PyObject *read_yaml(PyObject *module, PyObject *args);
 
 /* store.c */

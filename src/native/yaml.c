@@ -350,6 +350,40 @@ PyObject *read_decimals(PyObject *module, PyObject *const *args, Py_ssize_t coun
     return result ? result : Py_NewRef(args[0]);
 }
 
+/* `depth` is the number of mappings and lists that may yet be entered. */
+static bool reads_as(PyObject *written, PyObject *data, PyObject *scalar_type, int depth) {
+    if (PyUnicode_CheckExact(data)) {
+        const char *text = PyUnicode_Check(written) && !PyUnicode_Compare(written, data) ? PyUnicode_AsUTF8AndSize(data, NULL) : NULL;
+        return text && *text && strcmp(text, "~") && PyOS_stricmp(text, "null");
+    }
+    if (PyFloat_CheckExact(data) || PyLong_CheckExact(data)) {
+        PyObject *number = decimal(written, scalar_type);
+        const bool equal = number && PyObject_RichCompareBool(number, data, Py_EQ) > 0;
+        Py_XDECREF(number);
+        return equal;
+    }
+    const bool list = PyList_CheckExact(data);
+    bool equal = depth && (list || PyDict_CheckExact(data)) && Py_TYPE(written) == Py_TYPE(data) &&
+                 PyObject_Size(written) == PyObject_Size(data);
+    PyObject *key, *item;
+    for (Py_ssize_t i = 0; equal && (list ? i < PyList_Size(data) : PyDict_Next(data, &i, &key, &item));) {
+        if (list) item = PyList_GetItem(data, i);
+        Py_INCREF(item);
+        PyObject *other = Py_XNewRef(list ? PyList_GetItem(written, i++) : PyUnicode_CheckExact(key) ? PyDict_GetItem(written, key) : NULL);
+        equal = other && reads_as(other, item, scalar_type, depth - 1);
+        Py_XDECREF(other);
+        Py_DECREF(item);
+    }
+    return equal;
+}
+
+PyObject *plainly_equal(PyObject *module, PyObject *const *args, Py_ssize_t count) {
+    if (count != 3) return PyErr_Format(PyExc_TypeError, "plainly_equal takes two values and a type");
+    const bool equal = reads_as(args[0], args[1], args[2], 8);
+    PyErr_Clear();
+    return PyBool_FromLong(equal);
+}
+
 /* False for control characters, the rarer line breaks, and byte order marks. */
 static bool ordinary(const unsigned char *text, Py_ssize_t length) {
     unsigned char control = 0, beyond_ascii = 0;

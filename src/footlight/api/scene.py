@@ -24,6 +24,7 @@ from footlight.assets.library import Library
 from footlight.assets.prefab import Node, Prefab
 from footlight.assets.project import project_root
 from footlight.core.diagnostics import Diagnostics, Location, caller, closest, suggest
+from footlight.core.garbage import collection_paused
 from footlight.core.handles import row_of
 from footlight.core.kinds import ReadContext
 from footlight.core.vectors import Color, Vec3
@@ -139,6 +140,7 @@ class Scene(JobOwner):
         scene.path = path.absolute()
         return scene
 
+    @collection_paused()
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the scene file, and of a running game all that it takes to go on from here.
 

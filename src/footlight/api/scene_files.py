@@ -190,7 +190,8 @@ class SceneFiles:
 
         def as_written(node: Node) -> Node:
             components = respelled(kinds, written.get(node.id or 0, {}), node.components, quiet)
-            return Node(node.name, components, (*map(as_written, node.children),), node.id)
+            below = tuple(map(as_written, node.children)) if node.children else ()
+            return Node(node.name, components, below, node.id)
 
         settings = respelled(
             {"environment": Nested(Environment)}, read.settings, prefab.settings, quiet

@@ -104,6 +104,9 @@ def cast_ray(
     Vectors that need converting, or a message, give NotImplemented.
     """
 
+def plainly_equal(written: object, data: object, scalar_type: type, /) -> bool:
+    """Tell whether a file has the same keys, words and decimals, which takes no converting."""
+
 def read_decimals(value: object, scalar: type[str], /) -> object: ...
 def read_yaml(
     text: str,

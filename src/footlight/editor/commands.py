@@ -17,6 +17,7 @@ from footlight.assets.scene_file import scene_text
 from footlight.core.atomic_files import case_variants
 from footlight.core.data import references
 from footlight.core.fields import schema_of
+from footlight.core.garbage import collection_paused
 from footlight.core.matrices import Matrix, affine_inverse
 from footlight.core.vectors import Numbers, Vec3
 from footlight.editor.clipboard import Clipboard, clipboard_text
@@ -161,6 +162,7 @@ def copy(editor: Editor) -> str:
     return clipboard_text(editor, list(map(editor.tree.node, editor.tree.tops(editor.selection))))
 
 
+@collection_paused()
 def paste(editor: Editor, text: str) -> None:
     """Add copied entities beside the last selected one, or at the top.
 
@@ -180,6 +182,7 @@ def paste(editor: Editor, text: str) -> None:
         editor.notice = "Pasted, and cleared the references to entities that are not in this scene"
 
 
+@collection_paused()
 def duplicate(editor: Editor) -> None:
     """Put a copy after each selected entity."""
     tree = editor.tree

@@ -7,7 +7,7 @@ For `enabled` it is the value.
 from collections.abc import Mapping
 from typing import Any
 
-from footlight.core._native import read_decimals
+from footlight.core._native import plainly_equal
 from footlight.core.data import Scalar, referenced_id, resolved
 from footlight.core.fields import Nested, Record, schema_of
 from footlight.core.kinds import Asset, Kind, Nullable, ReadContext, ValidationError
@@ -66,12 +66,14 @@ def changed_fields(old: Record, new: Record) -> dict[str, object]:
 
 def respelled(
     kinds: Mapping[str, Kind], old: Mapping[str, Any], new: Mapping[str, Any], reading: ReadContext
-) -> dict[str, Any]:
+) -> Mapping[str, Any]:
     """Return new data, with what has not changed in the order and spelling of the old."""
+    if plainly_equal(old, new, Scalar):
+        return old
     result = {key: new[key] for key in old if key in new} | dict(new)
     for key in result.keys() & old.keys() & kinds.keys():
         was, now, kind = old[key], new[key], kinds[key]
-        if _plainly_equal(was, now):
+        if plainly_equal(was, now, Scalar):
             result[key] = was
             continue
         try:
@@ -83,22 +85,9 @@ def respelled(
         elif isinstance(kind, Nested) and isinstance(was, dict) and referenced_id(was) is None:
             fields = {field.key: field.kind for field in schema_of(kind.type)}
             defaults = {k: v for k, v in was.items() if k not in usual and k not in now}
-            merged = respelled(fields, was, now, reading) | defaults
+            merged = {**respelled(fields, was, now, reading), **defaults}
             result[key] = {k: merged[k] for k in was if k in merged} | merged
     return result
-
-
-def _plainly_equal(written: object, data: object) -> bool:
-    """Tell whether a file has the same keys, words and numbers, which takes no converting."""
-    if type(written) is not dict or type(data) is not dict or written.keys() != data.keys():
-        return False
-    for key, value in data.items():
-        if type(value) is str:
-            if value != written[key] or value.lower() in ("", "~", "null"):
-                return False
-        elif type(value) is bool or value != read_decimals(written[key], Scalar):
-            return False
-    return True
 
 
 def fields_of(record: type[Record], data: object) -> Mapping[str, Any] | None:

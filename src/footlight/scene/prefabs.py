@@ -12,7 +12,6 @@ from footlight.core.fields import Nested, schema_of
 from footlight.core.kinds import ReadContext, ValidationError
 from footlight.scene.components import Component, Environment, MeshComponent
 from footlight.scene.overrides import PrefabUses
-from footlight.scene.tables import Table
 from footlight.scene.world import ROOT, World
 
 _ENVIRONMENT = Nested(Environment)
@@ -170,10 +169,8 @@ def components_by_row(
     """Like `component_data`, and quicker for many."""
     data: dict[int, dict[str, object]] = {row: {} for row in rows}
     for kind, table in world.tables.items():
-        get, encode, key = table.replica if copying else table.get, kind.kind().encode, kind.key
-        for row in table.rows.keys() & data.keys() if type(table) is Table else data:
-            if (component := get(row)) is not None:
-                data[row][key] = encode(component)
+        for row, encoded in table.encoded(kind, data.keys(), copying=copying):
+            data[row][kind.key] = encoded
     for row in world.unknown.keys() & data.keys():
         data[row] |= {key: kept for key, kept in world.unknown[row].items() if key not in data[row]}
     return data

@@ -1,12 +1,12 @@
 """Where the components of one type are kept, by row."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import Any, Generic, TypeVar
 
 from footlight.assets.inline import Material
 from footlight.core._native import Placed, Store
 from footlight.core.events import Event
-from footlight.core.fields import with_values
+from footlight.core.fields import schema_of, with_values
 from footlight.core.vectors import WHITE, Color
 from footlight.scene.components import CameraComponent, Component, MeshComponent, Transform
 from footlight.scene.object_inputs import NO_INPUTS, InputLayout, ObjectInputs
@@ -36,6 +36,15 @@ class Table(Generic[C]):
     def replica(self, row: int) -> C | None:
         """Return what a copy of the entity gets."""
         return self.get(row)
+
+    def encoded(
+        self, kind: type[C], rows: Collection[int], *, copying: bool
+    ) -> Iterator[tuple[int, object]]:
+        """Yield those of the rows that have one, each with it, or its `replica`, as plain data."""
+        get, encode = self.replica if copying else self.get, kind.kind().encode
+        for row in self.rows.keys() & rows if type(self) is Table else rows:
+            if (component := get(row)) is not None:
+                yield row, encode(component)
 
     def set(self, row: int, component: C) -> None:
         self.rows[row] = component
@@ -73,6 +82,21 @@ class TransformTable(Table[Transform]):
         return with_values(
             _IDENTITY, values | {"visible": at.visible, "kept": self._kept.get(row, {})}
         )
+
+    def encoded(
+        self, kind: type[Transform], rows: Collection[int], *, copying: bool
+    ) -> Iterator[tuple[int, object]]:
+        yield from super().encoded(kind, self._kept.keys() & rows, copying=copying)
+        store, at = self._store, self._cursor
+        fields = [(f.name, f.default, f.kind.encode) for f in schema_of(kind)]
+        for row in rows:
+            if store.placed(row) and row not in self._kept:
+                store.bind(at, row)
+                data = {}
+                for name, default, encode in fields:
+                    if (value := getattr(at, name)) != default:
+                        data[name] = encode(value)
+                yield row, data
 
     def set(self, row: int, component: Transform) -> None:
         self._store.bind(at := self._cursor, row)
@@ -135,6 +159,23 @@ class MeshTable(Table[MeshComponent]):
             "where": renderable.where,
         }
         return with_values(_PLAIN_MESH, values)
+
+    def encoded(
+        self, kind: type[MeshComponent], rows: Collection[int], *, copying: bool
+    ) -> Iterator[tuple[int, object]]:
+        """Meshes that differ only in colour are encoded once, unless they hold further mappings."""
+        store, inputs, encode = self._store, self.inputs, kind.kind().encode
+        color_data, templates = schema_of(kind).fields["color"].kind.encode, dict[object, Any]()
+        for row in filter(store.renderable, rows):
+            key = store.renderable(row), (color := store.color(row)) == WHITE
+            shared = not (row in self.kept or row in inputs.rows or row in inputs.materials)
+            if shared and (template := templates.get(key)) is not None:
+                yield row, template | ({} if key[1] else {"color": color_data(color)})
+                continue
+            data: Any = encode(self.get(row))
+            if shared and not any(isinstance(value, dict) for value in data.values()):
+                templates[key] = dict(data)
+            yield row, data
 
     def read(self, row: int, name: str) -> Any:
         renderable = self._renderables.by_id.get(self._store.renderable(row))
