@@ -174,5 +174,6 @@ PyObject *queue_cull(Queue *queue, PyObject *args);
 PyObject *queue_select(Queue *queue, PyObject *rows);
 PyObject *queue_extent(Queue *queue, PyObject *unused);
 PyObject *queue_occupied(Queue *queue, PyObject *args);
+PyObject *queue_last_change(Queue *queue, PyObject *unused);
 PyObject *queue_digest(Queue *queue, PyObject *texture_version);
 PyObject *gl_function_names(void);

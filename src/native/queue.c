@@ -332,6 +332,7 @@ static PyMethodDef queue_methods[] = {
     {"select", METHOD(queue_select), METH_O, NULL},
     {"extent", METHOD(queue_extent), METH_NOARGS, NULL},
     {"occupied", METHOD(queue_occupied), METH_VARARGS, NULL},
+    {"last_change", METHOD(queue_last_change), METH_NOARGS, NULL},
     {"digest", METHOD(queue_digest), METH_O, NULL},
     {"build", METHOD(queue_build), METH_VARARGS, NULL},
     {"draws", METHOD(queue_draws), METH_NOARGS, NULL},

@@ -177,6 +177,8 @@ static uint64_t last_change(const Store *store) {
     return last;
 }
 
+PyObject *queue_last_change(Queue *queue, PyObject *unused) { return PyLong_FromUnsignedLongLong(last_change(queue->store)); }
+
 static uint64_t hash_row(uint64_t hash, const Store *store, const Item *item, int32_t row) {
     const Texel *inputs = inputs_of(store, item, row);
     hash = hash_bytes(hash, store->offset + row, sizeof(Texel));

@@ -258,3 +258,14 @@ def test_with_too_many_lamps_the_dimmest_goes_without_and_shadows_fade():
         game.step()
         game.draw(8, 8)
         assert faults(game) == []
+
+
+def test_a_mirror_shows_shadows_from_behind_the_camera():
+    output = fl.RenderTexture(64, 64)
+    scene = stage(box((-30, 30, 9), (2, 0.01, 14)), position=(0, 2, 0), target=(0, 1, -4))
+    glass = fl.Material(texture=output, shading="unlit")
+    mirror = scene.add(fl.Mesh("builtin:quad", position=(0, 2, -4), scale=4, material=glass))
+    scene.add(fl.Camera(mirror=True, output=output), parent=mirror)
+    with fl.Engine(scene) as game:
+        shaded, lit = brightness(game, (0, 0, -14), (2.5, 0, -14))
+    assert shaded == 0 and lit > 200

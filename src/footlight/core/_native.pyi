@@ -471,6 +471,8 @@ class Queue:
 
         Slices are float32 pairs of distances from the eye, in order; of depths, if it is parallel.
         """
+    def last_change(self) -> int:
+        """The last version in which any of the store's columns changed; see `Store.changes`."""
     def digest(self, texture_version: int, /) -> int | None:
         """A hash of the shapes and places of what `build` listed, or None if any is animated.
 

@@ -44,6 +44,8 @@ class CachedPlan:
     planned: dict[Renderable, list[tuple[int, PlannedDraw]]] = field(default_factory=dict)
     """Only the renderables that have something to draw."""
     drafts: dict[Renderable, Draft] = field(default_factory=dict)
+    by_distance: bool = False
+    """Whether it has ever had levels of detail."""
     used: int = -2
     """The last frame that drew with it."""
 
@@ -71,7 +73,8 @@ class DrawPlanner:
         """Those that are drawn without their new levels of detail until these are uploaded."""
         self._replanned: set[Renderable] = set()
         """In this frame."""
-        self._revision = 0
+        self.revision = 0
+        """Changes whenever any plan does."""
         self._free_tokens: list[int] = []
         self._retired: list[PlannedDraw] = []
         self._rest_poses: dict[Renderable, object] = {}
@@ -344,11 +347,12 @@ class DrawPlanner:
             self._free_tokens.append(token)
             del self.tokens[token]
         packed, planned = [], []
-        self._revision = (self._revision + 1) % 2**32
+        self.revision = (self.revision + 1) % 2**32
         for item, draw in items:
             token = self._free_tokens.pop() if self._free_tokens else len(self.tokens)
             self.tokens[token] = draw
-            packed.append(item._replace(token=token, revision=self._revision).pack())
+            plan.by_distance |= item.farthest > 0 or item.most_error > 0
+            packed.append(item._replace(token=token, revision=self.revision).pack())
             planned.append((token, draw))
         if planned:
             plan.planned[renderable] = planned

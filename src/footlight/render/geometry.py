@@ -147,6 +147,19 @@ class GeometryRenderer:
         bits = self.planner.renderables.layer_bits(layers)
         return self.planner.queue.occupied(camera.matrix, camera.projection, slices, bits)
 
+    def version(self, ctx: DrawContext, selection: PassSelection) -> object:
+        """Return a value that differs whenever a `digest` other than None may."""
+        if self._scene_batches(ctx):
+            return object()
+        planner, camera = self.planner, ctx.camera
+        detail = planner.cached_plan(selection).by_distance and (
+            *camera.eye,
+            *camera.forward,
+            *_tolerance(camera),
+        )
+        self.objects.upload()  # It starts a new version, so later changes are told from these.
+        return planner.queue.last_change(), planner.revision, self.passes.textures.updates, detail
+
     def digest(
         self, ctx: DrawContext, selection: PassSelection, view: View, skip_near_plane: bool
     ) -> int | None:

@@ -22,6 +22,8 @@ class CachedMaps:
     """If there are several views: one whose volume holds them all."""
     digest: int | None = None
     """Of the casters that the layers show."""
+    version: object = None
+    """Of the scene, when that digest was taken."""
     records: list[bytes] = field(default_factory=list)
     """How each one's record in the Shadows block begins, for positions relative to `origin`."""
     origin: Vec3 | None = None

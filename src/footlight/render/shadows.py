@@ -68,6 +68,8 @@ class ShadowRenderer:
         self._states: WeakKeyDictionary[ViewHistory, _ViewState] = WeakKeyDictionary()
         self._frame: tuple[object, int] = None, 0
         """The planner of the world that was last drawn, and its frame."""
+        self._version: object = None
+        """Of the scene, as the current view draws its casters."""
         self._warnings: dict[str, tuple[int, Diagnostic]] = {}
         """By kind of light: the row that is warned of, and the warning."""
 
@@ -96,6 +98,8 @@ class ShadowRenderer:
             self._frame = now
         if (state := self._states.get(frame.history)) is None:
             state = self._states[frame.history] = _ViewState()
+        casters = CASTERS._replace(layers=frame.caster_layers)
+        self._version = frame.geometry.version(frame.draw_context, casters)
         suns, records = lights.directional_count, dict[int, list[bytes]]()
         if suns:
             records |= self._draw_suns(frame, lights.part(0, suns), state)
@@ -167,16 +171,17 @@ class ShadowRenderer:
     def _update(self, frame: Frame, kind: str, cache: ShadowCache, maps: CachedMaps) -> None:
         """Draw maps again if their casters have changed."""
         ctx, geometry, target = frame.draw_context, frame.geometry, cache.target
-        casters = CASTERS._replace(layers=frame.caster_layers)
-        digest = geometry.digest(ctx, casters, maps.bounds or maps.views[0], kind == "sun")
-        if digest is None or digest != maps.digest:
-            maps.digest = digest
-            for layer, view in zip(maps.layers, maps.views, strict=True):
-                target.begin(layer)
-                if maps.bounds is None:
-                    geometry.draw_digested(ctx, view)
-                else:
-                    geometry.draw(ctx, casters, view=view)
+        if maps.digest is None or maps.version != self._version:
+            casters = CASTERS._replace(layers=frame.caster_layers)
+            digest = geometry.digest(ctx, casters, maps.bounds or maps.views[0], kind == "sun")
+            if digest is None or digest != maps.digest:
+                for layer, view in zip(maps.layers, maps.views, strict=True):
+                    target.begin(layer)
+                    if maps.bounds is None:
+                        geometry.draw_digested(ctx, view)
+                    else:
+                        geometry.draw(ctx, casters, view=view)
+            maps.digest, maps.version = digest, self._version
         if maps.origin != ctx.origin:
             maps.origin, maps.records = ctx.origin, []
             for layer, view in zip(maps.layers, maps.views, strict=True):
