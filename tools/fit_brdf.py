@@ -53,7 +53,7 @@ def fit(x: Array, y: Array, values: Array, weights: Array) -> Array:
         damping = min(max(damping, 1e-9), 1e9)
     error = np.abs(terms @ best[0] / (terms @ best[1]) - values)
     print(f"// Error: mean {error.mean():.4f}, greatest {error.max():.4f}")
-    return best / best[1, 0]
+    return np.asarray(best / best[1, 0])
 
 
 def main() -> None:

@@ -183,3 +183,10 @@ def test_a_render_texture_shows_refraction_too():
         direct = game.render(32, 32) / 255
         scene.add(screen)
         assert_close(game.render(32, 32) / 255, direct, 3)
+
+
+def test_over_a_clear_background_it_covers_what_it_does_not_pass():
+    dark = GLASS.changed(color=[to_display(0.5).item()] * 3)
+    things = fl.Mesh(material=GLASS, x=-0.5), quad(material=dark, x=1)
+    with fl.Engine(unlit(*things, background=(0, 0, 0, 0))) as game:
+        assert_close(game.render(16, 16)[8, [4, 12], 3] / 255, (1 - SOLID, 1 - THIN / 2))

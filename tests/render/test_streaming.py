@@ -381,3 +381,19 @@ def test_translucent_things_keep_their_sorted_order_until_peeling_is_compiled(co
         eventually(lambda: frame(game)[8, 4, 0] > 150)
         assert_close(frame(game)[8, [4, 12]] / 255, to_display([(0.5, 0, 0.25), (0.25, 0, 0.5)]))
         assert compiler.on_main == []
+
+
+def test_the_first_glass_compiles_nothing_on_the_games_thread(compiler):
+    def add_glass(scene):
+        glass = fl.Material(transmission=1, roughness=0)
+        return scene.add(fl.Mesh("builtin:sphere", z=2, material=glass))
+
+    compiler.opened.set()
+    add_glass(whole := lit_scene())
+    with fl.Engine(whole) as game:
+        wanted = game.render(16, 16)[..., :3]
+    with playing(lit_scene()) as game:
+        compiler.on_main.clear()
+        add_glass(game.scene)
+        until(lambda: np.array_equal(frame(game), wanted))
+        assert compiler.on_main == []
