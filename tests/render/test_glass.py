@@ -190,3 +190,19 @@ def test_over_a_clear_background_it_covers_what_it_does_not_pass():
     things = fl.Mesh(material=GLASS, x=-0.5), quad(material=dark, x=1)
     with fl.Engine(unlit(*things, background=(0, 0, 0, 0))) as game:
         assert_close(game.render(16, 16)[8, [4, 12], 3] / 255, (1 - SOLID, 1 - THIN / 2))
+
+
+def test_a_mirror_shows_glass_refracting():
+    def scene_of(side):
+        lens = GLASS.changed(specular_strength=0)
+        wall = quad(material=RAMP.changed(two_sided=True), z=side * 12, scale=8)
+        scene = fl.Scene(background="black")
+        for each in wall, fl.Mesh("builtin:sphere", material=lens, z=side * 8, scale=4):
+            scene.add(each)
+        scene.add(fl.Camera(z=2, fov=30))
+        return scene
+
+    mirrored, output = scene_of(1), fl.RenderTexture(128, 128)
+    mirror = mirrored.add(quad(material=fl.Material(texture=output, shading="unlit"), scale=1.2))
+    mirrored.add(fl.Camera(mirror=True, output=output), mirror)
+    assert_close(picture(mirrored)[10:22, 10:22], picture(scene_of(-1))[10:22, 10:22], 5)

@@ -51,7 +51,7 @@ def glass_pass(given: Pass, tinted: bool, context: str) -> Pass | None:
         return drawn("opaque", written) if framed else None
     if context == EXITS:
         return drawn("exits", RenderState(cull="front")) if surface.solid else None
-    state = replace(state, blend=DUAL_SOURCE, alpha_blend=None, depth_write=False)
+    state = replace(state, blend=DUAL_SOURCE, alpha_blend=DUAL_SOURCE, depth_write=False)
     if context == REFRACTION:
         cull = "back" if surface.solid else state.cull
         return drawn("refraction", replace(state, cull=cull, depth_test="less"))
