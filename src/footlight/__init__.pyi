@@ -68,6 +68,7 @@ from footlight.core.vectors import Numbers
 from footlight.core.vectors import Quat as Quat
 from footlight.core.vectors import Vec2 as Vec2
 from footlight.core.vectors import Vec4 as Vec4
+from footlight.debug.api import Debug
 from footlight.engine.engine import PathLike
 from footlight.gpu.errors import GraphicsError as GraphicsError
 from footlight.particles.components import ParticlesComponent
@@ -713,6 +714,9 @@ class Scene:
     @property
     def user_folder(self) -> Path:
         """The game's folder in the user's data folder, for further files. It is made if need be."""
+    @property
+    def debug(self) -> Debug:
+        """Draws lines, shapes, text and colliders, to see what a game is doing."""
 
 class Shape(_Shape):
     """One piece of a compound body, in the entity's own axes. Round shapes stand along Y."""

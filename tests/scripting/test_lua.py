@@ -440,3 +440,14 @@ def test_the_window_saved_games_and_buses(project):
         "hand",
     )
     assert game.scene.bus("music").volume == 0.5 and game.diagnostics == []
+
+
+def test_debug_drawing(project):
+    game = project.lua("""
+        Debug.line(Vector3(0, 0, 0), Vector3(1, 2, 3))
+        Debug.box(Vector3(0, 0, 0), Vector3(1, 1, 1), Vector4(1, 0, 0, 1), 5)
+        Debug.text("corner")
+    """)
+    assert game.scene.debug.segments[0].tolist() == [[0, 0, 0], [1, 2, 3]]
+    game.step(2)
+    assert len(game.scene.debug.segments) == 12 and game.diagnostics == []

@@ -18,6 +18,7 @@ from footlight.audio.api import OneShot
 from footlight.audio.components import Sound
 from footlight.audio.output import Bus
 from footlight.core.fields import Nested, Record, schema_of
+from footlight.debug.api import Debug
 from footlight.profiling.api import Profile
 from footlight.profiling.frames import FrameProfile
 from footlight.render.buffers import Buffers
@@ -40,7 +41,7 @@ footlight: Any = import_module("footlight")
 REACHED = (
     *(Input, Events, PropertySet, OneShot, Job, Statistics, Library, Frame, Buffers),
     *(Preload, Profile, FrameProfile),
-    *(Window, Bus, UserSettings, SavedGame),
+    *(Window, Bus, UserSettings, SavedGame, Debug),
 )
 """Classes whose instances users are given, though `footlight` does not export them."""
 INTERNAL = {
@@ -68,6 +69,7 @@ INTERNAL = {
     "PropertySet": "__init__",
     "OneShot": "__init__",
     "Bus": "__init__",
+    "Debug": "__init__",
     "Window": "__init__ changes pixels set_defaults adopt",
     "UserSettings": "__init__ write",
     "SavedGame": "read",

@@ -36,6 +36,7 @@ from footlight.core.data import resolved
 from footlight.core.fields import Nested, Record
 from footlight.core.kinds import Kind
 from footlight.core.vectors import Color, Quat, Vec2, Vec3, Vec4
+from footlight.debug.api import Debug
 from footlight.scene.components import Component
 from footlight.timing.scheduler import Timer
 from footlight.timing.tasks import Subscription, Task, Wait
@@ -69,8 +70,8 @@ VALUES: dict[str, type] = {
     "material": Material,
     "render_texture": RenderTexture,
 }
-SCENE_MEMBERS: dict[type, str] = {UserSettings: "user_settings"}
-"""Classes whose one instance is an attribute of the scene, and no part of the game's state."""
+SCENE_MEMBERS: dict[type, str] = {UserSettings: "user_settings", Debug: "debug"}
+"""Classes of attributes of the scene that are no part of the game's state."""
 ITERATORS = (enumerate, iter, reversed, zip, itertools.count, itertools.cycle)
 """The only functions that loading calls to rebuild an iterator."""
 _STANDARD = (bool, dict, float, int, list, set, str, tuple, print, SimpleNamespace)

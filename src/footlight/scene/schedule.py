@@ -31,7 +31,11 @@ class Schedule:
             self.stepping = None
         for system in self._systems:
             tables = list(map(self._world.table, system.components))
-            if system.awake or not tables or any(table.rows for table in tables):
+            if (
+                system.awake
+                or not (tables or system.on_demand)
+                or any(table.rows for table in tables)
+            ):
                 self.wake(system)
             else:
                 for table in tables:

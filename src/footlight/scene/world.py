@@ -60,6 +60,8 @@ class System:
     components: ClassVar[tuple[type[Component], ...]] = ()
     """If it names any, it sleeps until the scene has one or `World.system` is asked for it.
     No phase of the frame calls a sleeping system."""
+    on_demand: ClassVar[bool] = False
+    """Whether it sleeps until it is asked for, even though it names no `components`."""
     awake = False
 
     def __init__(self, world: "World", library: Library) -> None:

@@ -3,6 +3,7 @@
 from footlight.scripting.doriax import (
     components,
     contacts,
+    debug,
     effects,
     engine,
     entities,
@@ -30,6 +31,7 @@ CLASSES = {
         interface,
         effects,
         profiler,
+        debug,
     )
     for kind in part.CLASSES
 }
