@@ -68,6 +68,10 @@ with driving(project) as user:
     assert viewport.camera.yaw < yaw - 10 and editor.selection == (cube,)
     assert len(editor.history.done) == steps
 
+    for enabled in False, True:
+        user.click("##active")
+        assert editor.engine.scene.by_id(cube).enabled == enabled
+
     # An entry for a script that exists.
     user.click("Add Script")
     user.click("Edit Script Details")

@@ -48,7 +48,7 @@ def test_every_component_can_be_added_shown_and_each_setting_set(editor):
     for key in sections.missing_components(editor):
         sections.add_component(editor, key)
     found = sections.sections(editor)
-    assert len(found) == len(editor.live.world.component_types) - 2
+    assert len(found) == len(editor.live.world.component_types) - 3
     before = data(editor, id)
     for section in found:
         assert section.known and section.settings and not section.kept
@@ -216,3 +216,12 @@ def test_properties_are_read_again_when_their_file_changes(editor):
     section = shown(editor)["Player"]
     assert {s.identifier: s.value for s in section.settings} == {"speed": 5, "lives": 3}
     assert list(section.kept) == ["score"] and not editor.dirty
+
+
+def test_disabling_is_one_step_and_has_no_section(editor):
+    editor.select(ids := list(editor.tree.walk())[:2])
+    commands.enable(editor, False)
+    assert [data(editor, id)["enabled"] for id in ids] == [False] * 2
+    assert not editor.engine.scene.by_id(ids[0]).enabled and "Enabled" not in shown(editor)
+    editor.undo()
+    assert editor.engine.scene.by_id(ids[0]).enabled and "enabled" not in data(editor, ids[0])

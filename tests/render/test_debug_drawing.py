@@ -45,7 +45,7 @@ def test_text_stands_at_its_point_in_each_view_or_in_the_corner():
     with fl.Engine(scene) as game:
         scene.debug.text("H", (0, 0, 0), "red")
         scene.debug.text("H\nH", color=(0, 1, 0))
-        scene.debug.text("behind", (0, 0, -5000), "black")
+        scene.debug.text("behind", (0, 0, 50), "black")
         pixels = game.render(200, 100)
     for half, middle in (pixels[:, :100], (50, 50)), (pixels[:, 100:], (75, 50)):
         assert np.argwhere(half[..., 0] > 40).mean(axis=0) == pytest.approx(middle, abs=2.5)

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 import yaml
-from saved_games import save_and_load
+from saved_games import Saved, save_and_load
 
 import footlight as fl
 
@@ -230,3 +230,60 @@ def test_world_orientation_reads_back(scale):
     child, wanted = scene.add(fl.Camera(target=(1, 1, 1)), parent), fl.Quat.from_euler(20, -70, 5)
     child.world_orientation = wanted
     assert abs(np.dot(child.world_orientation, wanted)) == pytest.approx(1)
+
+
+def test_a_start_that_runs_again_after_an_edit_sets_timers_that_wait(tmp_path):
+    scene = "entities: [{name: M, transform: {}, enabled: false, scripts: [mine.py]}]"
+    with fl.Engine(write(tmp_path, {"mine.py": SCRIPT, "main.scene.yaml": scene})) as game:
+        write(tmp_path, {"mine.py": SCRIPT.replace("x=1", "x=20")})
+        assert game.reload()
+        game.step(90)
+        mine = game.scene.find("M")
+        assert tuple(mine.position) == (0, 0, 0)
+        mine.enabled = True
+        game.step(60)
+        assert tuple(mine.position) == (20, 5, 0)
+
+
+GUN = """
+    import footlight as fl
+
+    class Bullet(fl.Mesh):
+        def on_enable(self):
+            self.timer = self.after(0.5, self.put_back)
+            self.body.velocity = (10, 0, 0)
+
+        def on_disable(self):
+            self.timer.cancel()
+
+        def put_back(self):
+            self.enabled = False
+
+    class Gun(fl.Object):
+        def on_start(self):
+            made = (Bullet(y=2 * n, body="dynamic", enabled=False) for n in range(4))
+            self.pool = [self.scene.add(bullet) for bullet in made]
+            self.every(0.2, self.fire)
+
+        def fire(self):
+            bullet = next(each for each in self.pool if not each.enabled)
+            bullet.x, bullet.enabled = 0, True
+"""
+
+
+@pytest.mark.parametrize("frames", [5, 30, 50])
+def test_a_pool_goes_on_alike_after_loading(tmp_path, frames):
+    scene = "environment: {gravity: [0, 0, 0]}\nentities: [{name: G, scripts: [{path: gun.py, class: Gun}]}]"
+    with fl.Engine(write(tmp_path, {"gun.py": GUN, "main.scene.yaml": scene})) as game:
+
+        def play():
+            pool = game.scene.find("G").pool
+            return [game.step() or [(b.enabled, round(b.x, 3)) for b in pool] for _ in range(60)]
+
+        game.step(frames)
+        saved = Saved(game)
+        first = play()
+        saved.load()
+        assert play() == first and max(x for frame in first for _, x in frame) == pytest.approx(
+            5, abs=0.2
+        )

@@ -19,6 +19,7 @@ from footlight.core.events import Event
 from footlight.core.fields import NOTHING, from_values, migrate, schema_of, with_values
 from footlight.core.kinds import ValidationError
 from footlight.core.matrices import decompose
+from footlight.core.vectors import Quat
 from footlight.scene.components import Component, Enabled, MeshComponent, Transform
 from footlight.scene.prefabs import capture, instantiate
 from footlight.scene.scripts import Attachment, Scripts
@@ -195,7 +196,7 @@ class EntityHandle(Handle, Script, JobOwner):
             if not np.array_equal(old, new):
                 place.position = position
             if not np.array_equal(old[:3, :3], new[:3, :3]):  # Else it keeps its own numbers.
-                place.orientation, place.scale = orientation, scale
+                place.orientation, place.scale = Quat(*orientation), scale
 
     @property
     def enabled(self) -> bool:

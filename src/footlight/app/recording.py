@@ -141,7 +141,7 @@ def read_recording(path: Path) -> Recording:
             raise ContentError(Location(str(path), number), "syntax", message, fix=fix)
     size = rows[0].get("size")
     frames = [(row[0], row[1:]) for row in rows if isinstance(row, list)]
-    found = next((row["user_data"] for row in rows[1:] if isinstance(row, dict)), {})
+    found = {k: v for row in rows[1:] if isinstance(row, dict) for k, v in row["user_data"].items()}
     return Recording(rows[0]["seed"], size and (size[0], size[1]), frames, found)
 
 

@@ -103,13 +103,15 @@ class Window:
         width, height = self._windowed_size
         centred = left + max(across - width, 0) // 2, top + max(down - height, 0) // 2
         x, y = self._windowed_position or centred
-        glfw.set_window_monitor(self.handle, None, x, y, width, height, glfw.DONT_CARE)
+        no_monitor: Any = None
+        glfw.set_window_monitor(self.handle, no_monitor, x, y, width, height, glfw.DONT_CARE)
 
     def _set_cursor(self, name: str) -> None:
         if name in CURSOR_SHAPES and name not in self._shapes:
             # A shape that the system lacks is null, and gives the arrow.
             self._shapes[name] = glfw.create_standard_cursor(CURSOR_SHAPES[name])
-        glfw.set_cursor(self.handle, self._shapes.get(name))
+        shape: Any = self._shapes.get(name)
+        glfw.set_cursor(self.handle, shape)
         self._hidden = name == "hidden"
         self._set_cursor_mode()
 

@@ -9,7 +9,7 @@ from footlight.assets.material import MaterialAsset, Pass, Surface
 from footlight.assets.mesh import MeshData
 from footlight.assets.texture import Texture, TextureStage
 from footlight.core.render_state import ALPHA, CLAMPED, RenderState
-from footlight.core.vectors import Color
+from footlight.core.vectors import Color, Vec3
 from footlight.scene.cameras import Size, arrange, placed_views
 from footlight.scene.framing import default_view
 from footlight.scene.render_data import Overlay
@@ -54,7 +54,8 @@ class LabelPainter:
                     by_camera[0].append((line, MARGIN, MARGIN + CELL * len(by_camera[0]), 0, color))
                 continue
             for view in views or [default_view(world, size)]:
-                if (at := view.project(position)) is not None and view.contains(*at):
+                ahead = view.forward.dot(Vec3(*position) - view.eye) > 0
+                if ahead and (at := view.project(position)) is not None and view.contains(*at):
                     lines, rows = text.splitlines(), by_camera.setdefault(view.id or -1, [])
                     for number, line in enumerate(lines):
                         rows.append(

@@ -37,7 +37,7 @@ from footlight.editor.session import Editor
 from footlight.editor.transforms import local_matrix_edits, rounded, world_matrix_edits
 from footlight.editor.tree import TOP, CommandError, Components, new_token
 from footlight.engine.previews import component_for
-from footlight.scene.components import Component, Transform
+from footlight.scene.components import Component, Enabled, Transform
 
 PREFAB_FOLDER = "prefabs"
 
@@ -113,6 +113,14 @@ def apply_material(
 def rename(editor: Editor, id: int, name: str, merge: Hashable = None) -> None:
     if name != editor.tree.name(id):
         editor.do("Rename", [Rename(id, name)], merge=merge)
+
+
+def enable(editor: Editor, enabled: bool) -> None:
+    def switched(id: int) -> SetComponents:
+        others = {k: v for k, v in editor.tree.components(id).items() if k != Enabled.key}
+        return SetComponents(id, others if enabled else {Enabled.key: False, **others})
+
+    editor.do("Enable" if enabled else "Disable", map(switched, editor.selection))
 
 
 def delete(editor: Editor) -> None:

@@ -14,7 +14,7 @@ from footlight.core.settings import Form, Setting, merged
 from footlight.editor.edits import SetComponents
 from footlight.editor.session import Editor
 from footlight.editor.tree import TOP, CommandError, Components
-from footlight.scene.components import Environment, Transform
+from footlight.scene.components import Enabled, Environment, Transform
 from footlight.scene.properties import fill, packed
 from footlight.scene.property import SHARED, Property
 from footlight.scene.scripts import ScriptEntry, Scripts
@@ -134,7 +134,8 @@ def forget(editor: Editor, part: Part, key: str) -> None:
 
 def missing_components(editor: Editor) -> list[str]:
     """Return the keys of the components that some selected entity lacks."""
-    keys = (key for key in editor.live.world.component_types if key not in (PROPERTIES, SCRIPTS))
+    own_controls = PROPERTIES, SCRIPTS, Enabled.key
+    keys = (key for key in editor.live.world.component_types if key not in own_controls)
     entities = [editor.tree.components(id) for id in editor.selection]
     return [key for key in keys if any(key not in components for components in entities)]
 
@@ -249,7 +250,7 @@ def _parts(components: Components, top: bool) -> Iterator[Part]:
             last[:0] = (Part(key, id) for id in properties_of(components))
         elif key == SCRIPTS and (entries := script_entries(components)) is not None:
             last += (Part(key, index) for index in range(len(entries)))
-        else:
+        elif key != Enabled.key or not isinstance(resolved(data), bool):
             yield Part(key)
     yield from last
 

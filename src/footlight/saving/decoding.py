@@ -160,7 +160,7 @@ class Decoder:
             case "derived", (kind, plain) if issubclass(kind, codec.IMMUTABLE_BASES):
                 return type(plain).__new__(kind, plain)
             case "bus", name:
-                return scene.bus(name)
+                return cast("SceneSounds", scene).bus(name)
             case "timedelta", parts:
                 return timedelta(*parts)
             case "global", (file, name):

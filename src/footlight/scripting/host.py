@@ -99,10 +99,15 @@ class ScriptHost:
     def reloaded(self) -> None:
         """Take up changed code, and try again the scripts that could not start."""
         self.faults.withdraw_running()
+        jobs = self._scene.world.system(Scheduler).jobs
+        earlier = set(jobs)
         for language in list(self.languages.values()):
             language.reload([item for item in self.started if item.running is language])
         for row in self._scene.world.disabled:  # New code has subscribed anew.
             self._toggled(row)
+        for job in jobs.keys() - earlier:
+            if job.owner in self._scene.world.disabled:
+                job.hold()
         self._pending |= self._failed
         self._failed.clear()
         self._start_pending()

@@ -40,7 +40,12 @@ def game_folder(settings: ProjectSettings, root: Path) -> Path:
 def temporary_folder(root: Path) -> Path:
     """Return the folder that stands in for a project's until this process ends."""
     folder, process = tempfile.mkdtemp(prefix="footlight-"), os.getpid()
-    atexit.register(lambda: os.getpid() == process and shutil.rmtree(folder, ignore_errors=True))
+
+    @atexit.register
+    def remove() -> None:
+        if os.getpid() == process:  # And not a fork of it.
+            shutil.rmtree(folder, ignore_errors=True)
+
     return Path(folder)
 
 

@@ -60,6 +60,12 @@ class PropertiesPanel:
     def _head(self) -> None:
         editor = self._editor
         imgui.align_text_to_frame_padding()
+        if editor.selection:
+            enabled = editor.live.world.is_enabled(editor.live.row(editor.selection[-1]))
+            if imgui.checkbox("##active", enabled)[0]:
+                self._shell.defer(commands.enable, editor, not enabled)
+            gui.tip("Enabled")
+            imgui.same_line()
         if len(editor.selection) == 1:
             [id] = editor.selection
             gui.write(*theme.icon_of((s.part.key for s in self._sections), editor.live.world))

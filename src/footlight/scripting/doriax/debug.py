@@ -1,5 +1,8 @@
 """Debug drawing."""
 
+from typing import cast
+
+from footlight.debug.api import SceneDebug
 from footlight.scripting.doriax.model import Class, Function, method, value
 from footlight.scripting.doriax.session import Session
 
@@ -9,7 +12,7 @@ def _drawing(name: str, parameters: str) -> list[Function]:
 
     def draw(s: Session, *given: object) -> None:
         seconds = given[count + 1] if len(given) > count + 1 else 0.0
-        getattr(s.scene.debug, name)(*given[: count + 1], seconds=seconds)
+        getattr(cast("SceneDebug", s.scene).debug, name)(*given[: count + 1], seconds=seconds)
 
     return method(f"{name}({parameters}, color?: Vector4, seconds?: float)", draw)
 
