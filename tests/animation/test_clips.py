@@ -290,3 +290,16 @@ def test_what_on_start_plays_gives_way_to_the_saved_clip(game):
     game.scene.add(fl.Mesh("robot.glb", name="Dancer", scripts=["dancer.py"]))
     game.step(30)
     assert at(save_and_load(game).find("Dancer")) == (3, 0, 0)
+
+
+def test_a_clip_waits_while_its_entity_is_disabled_or_the_scene_is_paused(game, bot):
+    bot.play("Slide")
+    game.step(10)
+    bot.enabled = False
+    game.step(20)
+    [bot] = save_and_load(game)
+    bot.enabled = game.scene.paused = True
+    game.step(20)
+    game.scene.paused = False
+    game.step(10)
+    assert at(bot) == (2, 0, 0)
