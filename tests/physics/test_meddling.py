@@ -31,7 +31,7 @@ def test_no_deed_breaks_the_engine(tmp_path, key, seed):
         lambda it, body: setattr(it, "joint", None),
         lambda it, body: setattr(it, "enabled", chance.random() < 0.7),
         lambda it, body: setattr(it, "vehicle", {} if key == "body" and not it.vehicle else None),
-        lambda it, body: setattr(it, "wheel", None if it.wheel else {}),
+        lambda it, body: it.remove(fl.Wheel) if it.get(fl.Wheel) else it.set(fl.Wheel()),
         lambda it, body: body and key == "body2d" and setattr(body, "one_way", not body.one_way),
         *[lambda it, body: add(None)] * 6,
         lambda it, body: add(it),

@@ -5,6 +5,7 @@ from itertools import cycle
 
 import numpy as np
 import pytest
+from saved_games import Saved
 
 import footlight as fl
 from footlight.scene.colliders import ChunkedCollider, Polygon
@@ -214,6 +215,8 @@ def test_it_pushes_a_crate_as_far_as_a_wall(game, scene, ground, listen):
     game.step(180)
     assert (hero.x, crate.x, crate.y) == pytest.approx((4.6, 5.5, 0.5), abs=0.03)
     assert heard == [("contact_begin", "Crate")]
+    hero.body2d.jump(0.8)
+    assert trace(game, hero, 60)[1].max() == pytest.approx(0.8, abs=0.02) and hero.body2d.grounded
 
 
 def test_it_stands_on_a_crate_and_carries_one(game, scene, ground):
@@ -273,6 +276,22 @@ def test_it_walks_a_supplied_chain_and_drops_through_its_one_way_part(game, scen
     assert grounded.all() and x[-1] > 7.5 and feet[-1] == pytest.approx(1, abs=0.01)
     assert hero.body2d.drop()
     assert trace(game, hero, 30)[1, -1] < 0
+
+
+def test_a_saved_game_goes_on_as_the_first_does(game, scene, ground):
+    block(scene, -2, 1, 2, 1.2, "kinematic", one_way=True, velocity=(1, 0.5))
+    walker(game, feet=1.3).body2d.walk(1)
+    game.step(20)
+    saved, ends = Saved(game), []
+    for _ in range(2):
+        hero = game.scene.find("Hero")
+        assert hero.body2d.grounded
+        game.step(20)
+        assert hero.body2d.drop()
+        game.step(20)
+        ends.append(hero.position)
+        saved.load()
+    assert ends[1] == pytest.approx(ends[0], abs=1e-3)
 
 
 def test_a_contact_filter_lets_it_through(game, scene, ground):

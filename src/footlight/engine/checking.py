@@ -33,6 +33,7 @@ from footlight.scene.components import PrefabComponent, Transform
 from footlight.scene.prefab_system import MAX_NESTED_ENTITIES, overridden_parts
 from footlight.scene.screens import Screens
 from footlight.scene.scripts import ScriptEntry
+from footlight.scene.world import System
 from footlight.scripting.catalog import check_script
 
 if TYPE_CHECKING:
@@ -237,8 +238,9 @@ class _Checker:
         world, report = Scene.with_registry(self._engine).world, Diagnostics()
         prefabs.load(world, prefab, report)
         for entry in self._engine.systems.values():
-            for fault in entry.system.faults_in(world) if isinstance(entry.system, type) else ():
-                report.add(fault)
+            if isinstance(entry.system, type) and issubclass(entry.system, System):
+                for fault in entry.system.faults_in(world):
+                    report.add(fault)
         for use in list(world.table(PrefabComponent).rows.values()):
             parts = overridden_parts(use, self._library, world.component_types, report)
             prefabs.create_nodes(world, Prefab(tuple(parts)), report)

@@ -56,11 +56,10 @@ class Touch(NamedTuple):
 
 
 class Character2D(CharacterBody, PymunkBody):
-    def __init__(
-        self, row: int, store: BodyStore, contacts: ContactTracker, allows: ContactFilter
-    ) -> None:
+    def __init__(self, row: int, store: BodyStore, contacts: ContactTracker) -> None:
         super().__init__(row, store, "character")
-        self._contacts, self._allows = contacts, allows
+        self._contacts = contacts
+        self.filter_contact: ContactFilter | None = None
         self._supports: list[Touch] = []
         """What it stands on; the first is its ground."""
         self._obstacles: list[Obstacle] = []
@@ -156,7 +155,6 @@ class Character2D(CharacterBody, PymunkBody):
         elif abs(motions.center.item(self.slot) - self._at) > 1e-9:
             motions.center[self.slot] = self._at
             self.put((self._at - self.center, 0.0))
-        self._obstacles = []
         return self._landing
 
     @property
@@ -174,13 +172,14 @@ class Character2D(CharacterBody, PymunkBody):
         found = self.store.world.bb_query(
             pymunk.BB(low.real, low.imag, high.real, high.imag), self.filter
         )
-        self._obstacles = []
+        known, self._obstacles = {it.fixture: it for it in self._obstacles}, []
         for fixture in sorted(map(self.store.by_shape.__getitem__, found), key=attrgetter("slot")):
             body = fixture.body
             if body.kind in (STATIC, KINEMATIC, DYNAMIC) and body not in self.joined:
                 motion = motion_of(body)
                 shape = motion.shape(fixture, dt)
-                bounds = *shape.extent(1), *shape.extent(1j)
+                same = fixture in known and known[fixture].shape is shape
+                bounds = known[fixture].bounds if same else (*shape.extent(1), *shape.extent(1j))
                 self._obstacles.append(Obstacle(fixture, shape, bounds, motion))
 
     def _in_the_way(self, motion: complex) -> Iterator[Obstacle]:
@@ -209,12 +208,14 @@ class Character2D(CharacterBody, PymunkBody):
         return sorted(touches, key=attrgetter("time"))
 
     def _stops(self, touch: Touch, depth: float) -> bool:
-        point, speed = self._point(touch), self._closing(touch)
         if (fixture := touch.obstacle.fixture).one_way:
-            rise = max(dot(touch.obstacle.motion.velocity_at(point, 0.0), touch.normal), 0)
+            rise = max(dot(touch.obstacle.motion.velocity_at(self._at, 0.0), touch.normal), 0)
             if depth > 1.5 * TOLERANCE + rise * STEP_SECONDS or not faces_up(fixture, touch.normal):
                 return False
-        return self._allows(0.0, touch.body, self, point, touch.normal, depth, speed)
+        if self.filter_contact is None:
+            return True
+        point, speed = self._point(touch), self._closing(touch)
+        return self.filter_contact(0.0, touch.body, self, point, touch.normal, depth, speed)
 
     def _point(self, touch: Touch) -> complex:
         """Return the middle of where its box touches an obstacle, more or less."""
@@ -322,10 +323,13 @@ class Character2D(CharacterBody, PymunkBody):
         self._leave_ground()
         self._ground_velocity = self._ground_velocity.replace(y=0)
         self._velocity += Vec3(0, fall, 0)
-        falling, left = max(-self._velocity.y, 0.0), dt
+        falling, left, normal = max(-self._velocity.y, 0.0), dt, 0j
         for _ in range(MAX_SLIDES):
             velocity = self._velocity + self._ground_velocity
-            if (touch := self._advance(complex(velocity.x, velocity.y) * left)) is None:
+            motion = complex(velocity.x, velocity.y) * left
+            # It keeps some velocity toward a body that it pushes, but must slide along that too.
+            motion = _along(motion, normal) if dot(motion, normal) < 0 else motion
+            if (touch := self._advance(motion)) is None:
                 return
             left *= 1 - touch.time
             normal, lift = touch.normal, touch.obstacle.motion.velocity.imag

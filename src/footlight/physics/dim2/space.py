@@ -86,7 +86,7 @@ class PymunkSpace(Space):
     def add(self, row: int, component: BodyComponent) -> PhysicsBody:
         if component.type != "character":
             return PymunkBody(row, self._store, component.type)
-        character = Character2D(row, self._store, self._contacts, self._allows)
+        character = Character2D(row, self._store, self._contacts)
         self._characters[character] = None
         return character
 
@@ -122,6 +122,7 @@ class PymunkSpace(Space):
             motions = self._motions()
             self._drive(motions, dt)
             for character in walking:
+                character.filter_contact = self._allows if self._filtered else None
                 character.before_step(dt, gravity, motions)
             forces = self._forces(gravity)
             for substep in range(1, SUBSTEPS + 1):

@@ -20,8 +20,8 @@ CREEP = 1e-4
 class SleepGuard:
     """Tells slow motion from the swaying and settling of what rests.
 
-    A body that touches nothing solid always goes on. One that does goes on if its speed is
-    steady, or grows evenly.
+    A body that touches nothing solid and has no joint always goes on. Any other does if its
+    speed is steady, or grows evenly.
     """
 
     def __init__(self) -> None:
@@ -66,5 +66,6 @@ class SleepGuard:
         steady = even & (now > 0.8 * before) & (now > CREEP**2)
         for index, goes_on in zip(indices.tolist(), steady.tolist(), strict=True):
             body = bodies[index]
-            if (goes_on or all(body.touching.values())) and body.component.type == "dynamic":
+            free = not body.joints and all(body.touching.values())
+            if (goes_on or free) and body.component.type == "dynamic":
                 body.rigid.wake_up()

@@ -28,4 +28,4 @@ def triangles_of(shape: rp.SharedShape, pose: rp.Isometry3, *, mirrored: bool = 
         assert rounded is not None
         points, indices = rounded.to_trimesh(SIDES, SIDES // 2)
     matrix = compose(pose.translation.to_tuple(), pose.rotation.to_tuple(), (1, 1, 1))
-    return transform_points(matrix, np.asarray(points, float))[indices]
+    return transform_points(matrix, np.asarray(points, float)).take(indices, axis=0)

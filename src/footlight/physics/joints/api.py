@@ -74,5 +74,6 @@ def draw_joint(entity: EntityHandle, view: ComponentView, gizmos: Gizmos) -> Non
         gizmos.line(at - axis * GIZMO_SIZE, at + axis * GIZMO_SIZE)
         arm = Vec3(*world.matrix(row)[:3, 3]) - at
         arm = (arm - axis * arm.dot(axis)).normalized() or frames.own.orientation * Vec3(0, 1, 0)
-        angles = np.linspace(*np.clip(joint.limits or (-180, 180), -360, 360), 33).tolist()
+        low, high = np.clip(joint.limits or (-180, 180), -360, 360)
+        angles = np.linspace(low, high, 33).tolist()
         gizmos.line(at, *(at + Quat.about(axis, angle) * arm * GIZMO_SIZE for angle in angles), at)

@@ -82,7 +82,7 @@ class Joint(Component):
     target: Annotated[float, Range(-1e6, 1e6)] = 0.0
     """The angle or offset that the spring of a hinge, ball or slider pulls toward."""
     other_anchor: Annotated[Vec3 | None, Nullable(_Point(Vec3, 3))] = None
-    """In the other's axes. None: where `anchor` is, or for a spring or rope the other's origin."""
+    """In the other's axes. None: at `anchor`, or for a spring or rope at its origin."""
     length: Annotated[float | None, Range(0, 1e6)] = None
     """Of a rope, or of a spring at rest. None: as at the start."""
     break_force: Amount = None

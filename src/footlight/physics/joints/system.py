@@ -66,15 +66,13 @@ class Joints(System):
 
     @staticmethod
     def faults_in(world: World) -> Iterator[Diagnostic]:
-        # A prefab's parts and bodies are not there yet.
-        uses = world.table(PrefabComponent).rows
         for row, joint in world.table(Joint).rows.items():
             if warning := _unused(joint):
                 yield warning
             try:
                 find_ends(world, row, joint)
             except ContentError as error:
-                if not uses:
+                if not _involves_prefab(world, row, joint):
                     yield error.diagnostic
 
     def link(self, row: int) -> Link | None:
@@ -251,6 +249,17 @@ class Joints(System):
                 world.table(Joint).remove(row)
             for row in broken:
                 world.emit(row, "joint_break")
+
+
+def _involves_prefab(world: World, row: int, joint: Joint) -> bool:
+    """Tell whether a prefab that is not filled yet may bring a joint's missing body."""
+    uses = world.table(PrefabComponent).rows
+    ends = [world.rows.get(it.id) for it in (joint.other, joint.body) if it is not None]
+    return any(
+        end is None or end == use or world.descends(end, use)
+        for use in uses
+        for end in (row, *ends)
+    )
 
 
 def _only_driven(old: Joint, new: Joint) -> bool:

@@ -227,8 +227,8 @@ class Car:
                 drive, brake, grip = 0.0, grip * HANDBRAKE_GRIP, grip * HANDBRAKE_GRIP
             elif (tyre in self._rear) == (self.speed >= 0):
                 grip *= TRAILING_GRIP
-            levers = (patch.arm.cross(way).dot(up) for way in (patch.ahead, patch.side))
-            rows.append((patch, grip, drive, brake, *levers))
+            lever = up.cross(patch.arm)
+            rows.append((patch, grip, drive, brake, lever.dot(patch.ahead), lever.dot(patch.side)))
         yaw = spin.dot(up)
         for _ in range(ITERATIONS):
             for patch, grip, drive, brake, ahead_lever, side_lever in rows:
