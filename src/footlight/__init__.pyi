@@ -947,7 +947,7 @@ class Joint(Component):
     target: _Converting[float, float] = ...
     """The angle or offset that the spring of a hinge, ball or slider pulls toward."""
     other_anchor: _Converting[Vec3 | None, Numbers | None] = ...
-    """In the other's axes. None: where `anchor` is, or for a spring or rope the other's origin."""
+    """In the other's axes. None: at `anchor`, or for a spring or rope at its origin."""
     length: _Converting[float | None, float | None] = ...
     """Of a rope, or of a spring at rest. None: as at the start."""
     break_force: _Converting[float | None, float | None] = ...
@@ -1486,6 +1486,7 @@ class _EntityHandleKeywords(_Script):
     joint: InitVar[
         Joint | Fields | Literal["hinge", "fixed", "ball", "slider", "spring", "rope"] | None
     ] = ...
+    wheel: InitVar[Wheel | Fields | None] = ...
     button: InitVar[ButtonComponent | Fields | str | None] = ...
     panel: InitVar[PanelComponent | Fields | ColorLike | None] = ...
     sprite: InitVar[SpriteComponent | Fields | PathLike | Image | RenderTexture | None] = ...
@@ -1509,6 +1510,8 @@ class _EntityHandleMembers:
     animation: Any
     """Only a keyword. A script may use the name for itself."""
     alarm: Any
+    """Only a keyword. A script may use the name for itself."""
+    wheel: Any
     """Only a keyword. A script may use the name for itself."""
     button: Any
     """Only a keyword. A script may use the name for itself."""
@@ -1668,7 +1671,6 @@ class _ObjectKeywords(EntityHandle):
         Body2D | Fields | Literal["static", "kinematic", "dynamic", "trigger", "character"] | None
     ] = ...
     vehicle: InitVar[Vehicle | Fields | None] = ...
-    wheel: InitVar[Wheel | Fields | None] = ...
     sound: InitVar[Sound | Fields | PathLike | Audio | None] = ...
     position: InitVar[Sequence[float] | NDArray[Any]] = ...
     rotation: InitVar[Sequence[float] | NDArray[Any]] = ...
@@ -1767,8 +1769,6 @@ class _ObjectMembers:
     """A body in the XY plane that turns about Z. It meets only other 2D bodies."""
     vehicle: _Attribute[VehicleView, Vehicle | Fields | None]
     """Makes a dynamic body a car. It handles alike whatever it weighs."""
-    wheel: _Attribute[WheelView, Wheel | Fields | None]
-    """A wheel of the vehicle above it. Place it where it is when the car stands still."""
     sound: _Attribute[SoundView, Sound | Fields | PathLike | Audio | None]
     """A sound that belongs to the entity, and ends with it."""
 
@@ -3280,7 +3280,7 @@ class JointView:
     """The angle or offset that the spring of a hinge, ball or slider pulls toward."""
     @property
     def other_anchor(self) -> Vec3 | None:
-        """In the other's axes. None: where `anchor` is, or for a spring or rope the other's origin."""
+        """In the other's axes. None: at `anchor`, or for a spring or rope at its origin."""
     @other_anchor.setter
     def other_anchor(self, value: Numbers | None) -> None: ...
     length: float | None
@@ -3596,22 +3596,6 @@ class VehicleView:
     @property
     def grounded(self) -> bool:
         """Whether any wheel is on the ground."""
-
-@type_check_only
-class WheelView:
-    """An entity's `wheel`. It is false while the entity has none."""
-
-    radius: float | None
-    """None: half the height of its mesh."""
-    steers: bool | None
-    """None: if it is in the front half."""
-    driven: bool
-    """Whether the engine turns it."""
-    entity: EntityHandle
-    """The entity that has the component."""
-    def __bool__(self) -> bool: ...
-    def change(self, **values: object) -> None:
-        """Set several fields at once."""
 
 @type_check_only
 class SoundView:
