@@ -33,8 +33,10 @@ class Window:
 
     def adopt(self, other: "Window") -> None:
         """Take what was set on the window of a scene before that ran."""
+        locked = self._input.mouse_locked
         for name, value in list(other.changes.items()):
             setattr(self, name, value)
+        self._input.mouse_locked = locked
 
     @property
     def size(self) -> tuple[int, int]:

@@ -70,6 +70,8 @@ class UserSettings(MutableMapping[str, Any]):
             return
         except OSError as error:
             cause = error.strerror
+        except ContentError as error:
+            cause = f"the file {error.diagnostic.message}"
         except (TypeError, ValueError) as error:
             cause, fix = str(error), "put no such value into a list or dictionary of the settings"
         message = f"the user settings cannot be written: {cause}"
