@@ -16,7 +16,6 @@ from footlight.debug.labels import Label
 from footlight.debug.lines import Lines
 from footlight.debug.system import DebugSystem
 
-Point = Object | Numbers
 Paint = Sequence[float] | str
 GREEN = "#0f0"
 _CORNERS = box_corners(((-0.5,) * 3, (0.5,) * 3))[:, :3]
@@ -43,8 +42,8 @@ class Debug:
 
     def line(
         self,
-        start: Point,
-        end: Point,
+        start: Object | Numbers,
+        end: Object | Numbers,
         color: Paint = GREEN,
         *,
         seconds: float = 0.0,
@@ -68,8 +67,8 @@ class Debug:
 
     def arrow(
         self,
-        start: Point,
-        end: Point,
+        start: Object | Numbers,
+        end: Object | Numbers,
         color: Paint = GREEN,
         *,
         seconds: float = 0.0,
@@ -83,7 +82,7 @@ class Debug:
 
     def box(
         self,
-        center: Point,
+        center: Object | Numbers,
         size: Numbers | float = 1.0,
         color: Paint = GREEN,
         *,
@@ -98,7 +97,7 @@ class Debug:
 
     def sphere(
         self,
-        center: Point,
+        center: Object | Numbers,
         radius: float = 0.5,
         color: Paint = GREEN,
         *,
@@ -113,7 +112,7 @@ class Debug:
     def text(
         self,
         text: object,
-        position: Point | None = None,
+        position: Object | Numbers | None = None,
         color: Paint = "white",
         *,
         seconds: float = 0.0,
@@ -154,7 +153,7 @@ class SceneDebug(Scene):
         return Debug(self.world.system(DebugSystem))
 
 
-def _point(point: Point) -> tuple[float, float, float]:
+def _point(point: Object | Numbers) -> tuple[float, float, float]:
     """Return three finite numbers. Two are a point of the XY plane."""
     try:
         numbers = [*map(float, point.world_position if isinstance(point, Object) else point)]
