@@ -23,7 +23,7 @@ class Audio:
         if not 1000 <= rate <= 768_000:
             raise ValueError(f"rate needs hertz from 1000 to 768000, not {rate!r}")
         array = array.reshape(len(array), -1)
-        if array.dtype != np.int16:
+        if array.dtype.name != "int16":
             if array.dtype.kind not in "fiub" or not np.isfinite(array).all():
                 raise ValueError("samples need finite numbers, from -1 to 1")
             if array.dtype.kind != "f" and (array.min() < -1 or array.max() > 1):
@@ -32,7 +32,7 @@ class Audio:
         if rate != RATE:
             times = np.arange(max(round(len(array) * RATE / rate), 1)) * rate / RATE
             array = np.column_stack([np.interp(times, np.arange(len(c)), c) for c in array.T])
-        if array.dtype != np.int16:
+        if array.dtype.kind == "f":
             array = np.rint(array).astype(np.int16)
         self.frames: NDArray[np.int16] = array if array.shape[1] == 2 else array.repeat(2, axis=1)
         """Its 16-bit samples at 44100 Hz, of shape (count, 2)."""

@@ -7,7 +7,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import ArrayLike
 
-from footlight.api.objects import Object
+from footlight.core._native import Placed
 from footlight.api.scene import Scene
 from footlight.core.kinds import color_from
 from footlight.core.matrices import Matrix, box_corners, compose, transform_points
@@ -16,6 +16,7 @@ from footlight.debug.labels import Label
 from footlight.debug.lines import Lines
 from footlight.debug.system import DebugSystem
 
+Point = Placed | Numbers
 Paint = Sequence[float] | str
 GREEN = "#0f0"
 _CORNERS = box_corners(((-0.5,) * 3, (0.5,) * 3))[:, :3]
@@ -42,9 +43,10 @@ class Debug:
 
     def line(
         self,
-        start: Object | Numbers,
-        end: Object | Numbers,
-        color: Paint = GREEN,
+        start: Point,
+        end: Point,
+        color: Point = Placed | Numbers
+Paint = GREEN,
         *,
         seconds: float = 0.0,
         on_top: bool = False,
@@ -53,7 +55,8 @@ class Debug:
         self._add(np.array([[_point(start), _point(end)]]), color, seconds, on_top)
 
     def lines(
-        self, points: ArrayLike, color: Paint = GREEN, *, seconds: float = 0.0, on_top: bool = False
+        self, points: ArrayLike, color: Point = Placed | Numbers
+Paint = GREEN, *, seconds: float = 0.0, on_top: bool = False
     ) -> None:
         """Draw a path through points of shape (n, 3), or separate lines of shape (n, 2, 3)."""
         array = np.array(points, float)
@@ -67,9 +70,10 @@ class Debug:
 
     def arrow(
         self,
-        start: Object | Numbers,
-        end: Object | Numbers,
-        color: Paint = GREEN,
+        start: Point,
+        end: Point,
+        color: Point = Placed | Numbers
+Paint = GREEN,
         *,
         seconds: float = 0.0,
         on_top: bool = False,
@@ -82,9 +86,10 @@ class Debug:
 
     def box(
         self,
-        center: Object | Numbers,
+        center: Point,
         size: Numbers | float = 1.0,
-        color: Paint = GREEN,
+        color: Point = Placed | Numbers
+Paint = GREEN,
         *,
         rotation: Numbers = (0, 0, 0),
         seconds: float = 0.0,
@@ -97,9 +102,10 @@ class Debug:
 
     def sphere(
         self,
-        center: Object | Numbers,
+        center: Point,
         radius: float = 0.5,
-        color: Paint = GREEN,
+        color: Point = Placed | Numbers
+Paint = GREEN,
         *,
         seconds: float = 0.0,
         on_top: bool = False,
@@ -112,8 +118,9 @@ class Debug:
     def text(
         self,
         text: object,
-        position: Object | Numbers | None = None,
-        color: Paint = "white",
+        position: Point | None = None,
+        color: Point = Placed | Numbers
+Paint = "white",
         *,
         seconds: float = 0.0,
     ) -> None:
@@ -153,10 +160,10 @@ class SceneDebug(Scene):
         return Debug(self.world.system(DebugSystem))
 
 
-def _point(point: Object | Numbers) -> tuple[float, float, float]:
+def _point(point: Point) -> tuple[float, float, float]:
     """Return three finite numbers. Two are a point of the XY plane."""
     try:
-        numbers = [*map(float, point.world_position if isinstance(point, Object) else point)]
+        numbers = [*map(float, point.world_position if isinstance(point, Placed) else point)]
         x, y, z = (*numbers, 0.0) if len(numbers) == 2 else numbers
     except (TypeError, ValueError):
         x = y = z = math.nan
