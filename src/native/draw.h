@@ -46,7 +46,8 @@ typedef struct {
 typedef struct {
     PyObject_HEAD
     ItemList *renderables;
-    Py_ssize_t capacity;
+    Item *items; /* All the lists' items, together so that reading them in order seldom waits for memory. */
+    Py_ssize_t capacity, used, room;
 } Plan;
 
 /* The per-instance vertex attributes: numbers into the tables, or else the values themselves. */
@@ -77,8 +78,10 @@ typedef struct {
     int32_t mirrored;
 } Entry;
 
+/* It copies what it needs of its item, which Python may replace while the draws are walked. */
 typedef struct {
-    Item item;
+    int32_t pass, vertex_array, mode, first_index, index_count, base_vertex, token, flags, input_texels;
+    uint32_t revision;
     int32_t first, count, mirrored, row;
 } Draw;
 
@@ -161,9 +164,9 @@ static inline const float *node_matrix(const Build *build, const Item *item, int
 }
 
 /* Returns NULL if they do not all exist. */
-static inline const Texel *inputs_of(const Store *store, const Item *item, int32_t row) {
+static inline const Texel *inputs_of(const Store *store, int32_t texels, int32_t row) {
     int64_t first = store->basis[row].inputs;
-    return item->input_texels > 0 && first + item->input_texels <= store->input_capacity ? store->inputs + first : NULL;
+    return texels > 0 && first + texels <= store->input_capacity ? store->inputs + first : NULL;
 }
 
 bool make_draws(const Build *build, const Entry *entries, Py_ssize_t count);

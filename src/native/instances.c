@@ -74,7 +74,7 @@ static bool add_instances(const Build *build, const Entry *entry) {
 
 static bool same_inputs(const Store *store, const Entry *a, const Entry *b) {
     if (a->count != ONE_ROW || b->count != ONE_ROW || a->item != b->item) return false;
-    const Texel *x = inputs_of(store, a->item, a->first), *y = inputs_of(store, b->item, b->first);
+    const Texel *x = inputs_of(store, a->item->input_texels, a->first), *y = inputs_of(store, b->item->input_texels, b->first);
     return x && y && !memcmp(x, y, a->item->input_texels * sizeof(Texel));
 }
 
@@ -82,6 +82,7 @@ static inline bool merges(const Store *store, const Entry *a, const Entry *b) {
     const Item *x = a->item, *y = b->item;
     if (a->mirrored != b->mirrored || (x->flags | y->flags) & SINGLE || (x->flags ^ y->flags) & (EXPANDED | ANIMATED)) return false;
     if ((x->flags | y->flags) & SAME_INPUTS) return same_inputs(store, a, b);
+    if (x->first_index != y->first_index) return false;
     return x == y || !memcmp(&x->pass, &y->pass, offsetof(Item, token) - offsetof(Item, pass));
 }
 
@@ -97,7 +98,11 @@ bool make_draws(const Build *build, const Entry *entries, Py_ssize_t count) {
         if (*filled == first) continue;
         if (!RESERVE(queue->draws, queue->draws.count + 1)) return false;
         const int32_t row = expanded ? queue->instances.at[first].row : queue->row_instances.at[first].row;
-        queue->draws.at[queue->draws.count++] = (Draw){*leader->item, first, *filled - first, leader->mirrored, row};
+        const Item *item = leader->item;
+        queue->draws.at[queue->draws.count++] = (Draw){
+            item->pass, item->vertex_array, item->mode, item->first_index, item->index_count, item->base_vertex, item->token,
+            item->flags, item->input_texels, item->revision, (int32_t)first, (int32_t)(*filled - first), leader->mirrored, row,
+        };
     }
     return true;
 }

@@ -16,9 +16,22 @@
 enum { BY_STATE, NEAR_FIRST, FAR_FIRST, UNORDERED };
 
 static void plan_dealloc(Plan *plan) {
-    for (Py_ssize_t i = 0; i < plan->capacity; i++) free(plan->renderables[i].items);
-    free(plan->renderables);
+    free(plan->items), free(plan->renderables);
     free_object((PyObject *)plan);
+}
+
+/* Makes room at the end of `items`, and drops those that have been replaced. */
+static bool compact(Plan *plan, Py_ssize_t more) {
+    Py_ssize_t live = more;
+    for (Py_ssize_t i = 0; i < plan->capacity; i++) live += plan->renderables[i].count;
+    const Py_ssize_t room = live + live / 2 + plan->capacity / 16 + 1;
+    Item *items = malloc(room * sizeof *items), *end = items;
+    if (!items) return PyErr_NoMemory(), false;
+    for (ItemList *list = plan->renderables; list < plan->renderables + plan->capacity; end += list++->count)
+        list->items = list->count ? memcpy(end, list->items, list->count * sizeof *items) : end;
+    free(plan->items);
+    plan->items = items, plan->used = end - items, plan->room = room;
+    return true;
 }
 
 static PyObject *plan_set(Plan *plan, PyObject *args) {
@@ -28,10 +41,11 @@ static PyObject *plan_set(Plan *plan, PyObject *args) {
     if (!PyArg_ParseTuple(args, "iy#", &renderable, &bytes, &size)) return NULL;
     if (renderable <= 0 || size % sizeof(Item)) return PyErr_Format(PyExc_ValueError, "bad renderable or items");
     if (!reserve(&plan->renderables, &plan->capacity, renderable + (Py_ssize_t)1, sizeof(ItemList))) return NULL;
-    Item *items = malloc(size + 1);
-    if (!items) return PyErr_NoMemory();
-    free(plan->renderables[renderable].items);
-    ItemList list = {memcpy(items, bytes, size), size / sizeof(Item)};
+    const Py_ssize_t count = size / sizeof(Item);
+    if (plan->used + count >= plan->room && !compact(plan, count)) return NULL;
+    Item *items = memcpy(plan->items + plan->used, bytes, size);
+    ItemList list = {items, (int32_t)count};
+    plan->used += count;
     for (const Item *item = items; item < items + list.count; item++) {
         list.row_keys |= item->flags & (SORTED | SINGLE | SAME_INPUTS) || item->farthest > 0;
         list.nodes |= item->node >= 0, list.levels |= item->most_error > 0;
@@ -79,7 +93,7 @@ static inline bool is_level(const Item *item, float tolerance) {
 
 /* FNV-1a, so that rows with equal inputs sort together. */
 static uint32_t hash_inputs(const Store *store, const Item *item, int32_t row) {
-    const uint8_t *bytes = (const uint8_t *)inputs_of(store, item, row);
+    const uint8_t *bytes = (const uint8_t *)inputs_of(store, item->input_texels, row);
     uint32_t hash = 2166136261u;
     for (size_t i = 0; bytes && i < item->input_texels * sizeof(Texel); i++) hash = (hash ^ bytes[i]) * 16777619u;
     return hash;
@@ -303,7 +317,7 @@ static PyObject *queue_draws(Queue *queue, PyObject *unused) {
     PyObject *list = PyList_New(queue->draws.count);
     for (Py_ssize_t i = 0; list && i < queue->draws.count; i++) {
         const Draw *draw = queue->draws.at + i;
-        PyObject *item = Py_BuildValue("iii", draw->item.token, draw->row, draw->mirrored);
+        PyObject *item = Py_BuildValue("iii", draw->token, draw->row, draw->mirrored);
         if (!item || PyList_SetItem(list, i, item) < 0) Py_CLEAR(list);
     }
     return list;

@@ -179,13 +179,13 @@ static uint64_t last_change(const Store *store) {
 
 PyObject *queue_last_change(Queue *queue, PyObject *unused) { return PyLong_FromUnsignedLongLong(last_change(queue->store)); }
 
-static uint64_t hash_row(uint64_t hash, const Store *store, const Item *item, int32_t row) {
-    const Texel *inputs = inputs_of(store, item, row);
+static uint64_t hash_row(uint64_t hash, const Store *store, const Draw *draw, int32_t row) {
+    const Texel *inputs = inputs_of(store, draw->input_texels, row);
     hash = hash_bytes(hash, store->offset + row, sizeof(Texel));
     hash = hash_bytes(hash, store->basis + row, sizeof(Basis));
-    if (!(item->flags & CUT_OUT)) return hash;
+    if (!(draw->flags & CUT_OUT)) return hash;
     hash = hash_bytes(hash, store->color + row, sizeof(Texel));
-    return inputs ? hash_bytes(hash, inputs, item->input_texels * sizeof(Texel)) : hash;
+    return inputs ? hash_bytes(hash, inputs, draw->input_texels * sizeof(Texel)) : hash;
 }
 
 PyObject *queue_digest(Queue *queue, PyObject *texture_version) {
@@ -196,16 +196,15 @@ PyObject *queue_digest(Queue *queue, PyObject *texture_version) {
     if (!exact && queue->instances.count) Py_RETURN_NONE;
     uint64_t hash = hash_word(1, exact ? 0 : last_change(store));
     for (const Draw *draw = queue->draws.at; draw < queue->draws.at + queue->draws.count; draw++) {
-        const Item *item = &draw->item;
-        if (item->flags & ANIMATED) Py_RETURN_NONE;
-        if (item->flags & CUT_OUT) hash = hash_word(hash, textures);
-        hash = hash_word(hash_word(hash, item->revision), (uint64_t)item->first_index << 32 | draw->count);
+        if (draw->flags & ANIMATED) Py_RETURN_NONE;
+        if (draw->flags & CUT_OUT) hash = hash_word(hash, textures);
+        hash = hash_word(hash_word(hash, draw->revision), (uint64_t)draw->first_index << 32 | draw->count);
         for (int32_t i = draw->first; exact && i < draw->first + draw->count; i++) {
-            const int32_t row = item->flags & EXPANDED ? queue->instances.at[i].row : queue->row_instances.at[i].row;
-            if (item->flags & EXPANDED) hash = hash_bytes(hash, queue->instances.at + i, sizeof(Instance));
+            const int32_t row = draw->flags & EXPANDED ? queue->instances.at[i].row : queue->row_instances.at[i].row;
+            if (draw->flags & EXPANDED) hash = hash_bytes(hash, queue->instances.at + i, sizeof(Instance));
             else hash = hash_bytes(hash, queue->row_instances.at + i, sizeof(RowInstance));
             if (store->basis[row].pose >= 0) Py_RETURN_NONE;
-            hash = hash_row(hash, store, item, row);
+            hash = hash_row(hash, store, draw, row);
         }
     }
     /* Poses are not among the store's columns. */

@@ -11,6 +11,24 @@ static inline bool overlap(const Box *a, const Box *b) {
            (a->high[1] >= b->low[1]) & (a->low[2] <= b->high[2]) & (a->high[2] >= b->low[2]);
 }
 
+static inline bool add_pair(Pairs *pairs, int32_t first, int32_t second) {
+    if (pairs->count == pairs->capacity && !reserve(&pairs->ids, &pairs->capacity, pairs->count + 16, sizeof *pairs->ids)) return false;
+    return pairs->ids[pairs->count][0] = first, pairs->ids[pairs->count++][1] = second, true;
+}
+
+/* Appends, once each, the overlapping pairs with an item under each of two nodes, or both under one. */
+static bool pair_nodes(Bvh *tree, Node *a, Node *b, Pairs *pairs) {
+    if (!overlap(&a->box, &b->box)) return true;
+    if (a->count < b->count) return pair_nodes(tree, b, a, pairs);
+    Node *own = bvh_children(tree, a);
+    if (own && a == b) return pair_nodes(tree, own, own, pairs) && pair_nodes(tree, own, own + 1, pairs) && pair_nodes(tree, own + 1, own + 1, pairs);
+    if (own) return pair_nodes(tree, own, b, pairs) && pair_nodes(tree, own + 1, b, pairs);
+    for (const Item *one = tree->items + a->first; one < tree->items + a->first + a->count; one++)
+        for (const Item *other = a == b ? one + 1 : tree->items + b->first; other < tree->items + b->first + b->count; other++)
+            if (overlap(&one->box, &other->box) && !add_pair(pairs, one->id, other->id)) return false;
+    return true;
+}
+
 static bool query_node(Bvh *tree, Node *node, const Item *query, bool swap, Pairs *pairs) {
     for (Node *children; (children = bvh_children(tree, node));) {
         const bool first = overlap(&children[0].box, &query->box), second = overlap(&children[1].box, &query->box);
@@ -18,11 +36,9 @@ static bool query_node(Bvh *tree, Node *node, const Item *query, bool swap, Pair
         if (!(first || second)) return true;
         node = children + second;
     }
-    for (const Item *item = tree->items + node->first, *end = item + node->count; item < end; item++) {
-        if (!overlap(&item->box, &query->box)) continue;
-        if (!reserve(&pairs->ids, &pairs->capacity, pairs->count + 1, sizeof *pairs->ids)) return false;
-        pairs->ids[pairs->count][swap] = item->id, pairs->ids[pairs->count++][!swap] = query->id;
-    }
+    for (const Item *item = tree->items + node->first, *end = item + node->count; item < end; item++)
+        if (overlap(&item->box, &query->box) && !add_pair(pairs, swap ? query->id : item->id, swap ? item->id : query->id))
+            return false;
     return true;
 }
 
@@ -205,7 +221,12 @@ static void find_close_pairs(Step *step, const uint8_t *groups, Pairs *pairs) {
         *member = path_item(step, member->id, shift, (Box){{-r, -r, -r}, {r, r, r}});
         if (sqrt(dot(shift, shift)) + body->swing > limit) fast[fast_count++] = *member;
     }
-    if (!find_pairs(fast, fast_count, members, count, pairs)) return;
+    Bvh tree = {0};
+    /* If most are fast, listing each pair once is quicker. Two slow ones fail `may_tunnel`. */
+    const bool found = 2 * fast_count > count ? bvh_init(&tree, members, count) && pair_nodes(&tree, tree.nodes, tree.nodes, pairs)
+                                              : find_pairs(fast, fast_count, members, count, pairs);
+    free(tree.nodes);
+    if (!found) return;
     for (Py_ssize_t i = 0; i < pairs->count; i++) {
         const int64_t a = pairs->ids[i][0], b = pairs->ids[i][1];
         if ((groups[a] & FIRST && groups[b] & SECOND && may_tunnel(step, a, b)) ||

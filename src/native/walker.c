@@ -19,7 +19,8 @@ typedef unsigned U;
     F(VertexAttribPointer, U, int, U, uint8_t, int, intptr_t)                               \
     F(VertexAttribIPointer, U, int, U, int, intptr_t)                                       \
     F(DrawElementsInstancedBaseVertex, U, int, U, intptr_t, int, int)                       \
-    F(DrawElementsInstancedBaseVertexBaseInstance, U, int, U, intptr_t, int, int, U)
+    F(DrawElementsInstancedBaseVertexBaseInstance, U, int, U, intptr_t, int, int, U)  \
+    F(MultiDrawElementsIndirect, U, U, intptr_t, int, int)
 
 #define MEMBER(name, ...) void(GL_CALL * name)(__VA_ARGS__);
 #define NAME(name, ...) "gl" #name " "
@@ -35,9 +36,11 @@ enum {
     GL_UNSIGNED_INT = 0x1405, GL_FLOAT = 0x1406, GL_POLYGON_OFFSET_LINE = 0x2A02,
     GL_POLYGON_OFFSET_FILL = 0x8037, GL_SAMPLE_ALPHA_TO_COVERAGE = 0x809E, GL_TEXTURE0 = 0x84C0,
     GL_ARRAY_BUFFER = 0x8892, GL_STREAM_DRAW = 0x88E0, GL_COPY_READ_BUFFER = 0x8F36,
+    GL_DRAW_INDIRECT_BUFFER = 0x8F3F,
 };
 
 #define UNITS 32
+#define MIN_MULTI_DRAW 16 /* Fewer draws cost less than uploading their commands. */
 #define FIRST_INSTANCE_LOCATION 11
 #define NUMBERS_LOCATION (FIRST_INSTANCE_LOCATION + 4)
 
@@ -60,14 +63,20 @@ typedef struct {
     Binding *bindings;
 } Pass;
 
+/* As glMultiDrawElementsIndirect reads it. */
+typedef struct {
+    int32_t index_count, instance_count, first_index, base_vertex, base_instance;
+} Command;
+
 typedef struct {
     PyObject_HEAD
     Functions gl;
-    U instance_buffer, row_buffer, program;
+    U instance_buffer, row_buffer, command_buffer, program;
     bool known; /* Whether `state` and `program` are what GL has. */
     State state;
     Pass *passes;
     Py_ssize_t pass_capacity;
+    ARRAY(Command) commands;
 } Walker;
 
 static void set_state(Walker *self, const State *want) {
@@ -120,15 +129,14 @@ static void set_pass(Walker *self, const Pass *pass, Binding *bound, bool depth_
 
 static void draw_instances(const Walker *self, const Draw *draw) {
     const Functions *gl = &self->gl;
-    const Item *item = &draw->item;
-    intptr_t indices = (intptr_t)item->first_index * 4;
+    intptr_t indices = (intptr_t)draw->first_index * 4;
     if (gl->DrawElementsInstancedBaseVertexBaseInstance) {
         gl->DrawElementsInstancedBaseVertexBaseInstance(
-            item->mode, item->index_count, GL_UNSIGNED_INT, indices, draw->count, item->base_vertex, draw->first);
+            draw->mode, draw->index_count, GL_UNSIGNED_INT, indices, draw->count, draw->base_vertex, draw->first);
         return;
     }
     /* Plain GL 3.3 has no base instance, so the attributes themselves must move. */
-    if (item->flags & EXPANDED) {
+    if (draw->flags & EXPANDED) {
         intptr_t start = draw->first * sizeof(Instance);
         gl->BindBuffer(GL_ARRAY_BUFFER, self->instance_buffer);
         for (int i = 0; i < 4; i++)
@@ -138,13 +146,33 @@ static void draw_instances(const Walker *self, const Draw *draw) {
         gl->BindBuffer(GL_ARRAY_BUFFER, self->row_buffer);
         gl->VertexAttribIPointer(NUMBERS_LOCATION, 2, GL_INT, sizeof(RowInstance), draw->first * sizeof(RowInstance));
     }
-    gl->DrawElementsInstancedBaseVertex(item->mode, item->index_count, GL_UNSIGNED_INT, indices,
-                                        draw->count, item->base_vertex);
+    gl->DrawElementsInstancedBaseVertex(draw->mode, draw->index_count, GL_UNSIGNED_INT, indices,
+                                        draw->count, draw->base_vertex);
+}
+
+/* Makes one call for the leading draws that differ only in geometry. Returns their number, or 0 if
+ * they are too few. `commands` must have room for all. */
+static Py_ssize_t multi_draw(Walker *self, const Draw *draws, Py_ssize_t most, long long *instances, long long *triangles) {
+    long long instance_count = 0, triangle_count = 0;
+    Py_ssize_t count = 0;
+    for (const Draw *draw = draws; count < most; draw++) {
+        if (draw->pass != draws->pass || draw->vertex_array != draws->vertex_array || draw->mode != draws->mode ||
+            draw->mirrored != draws->mirrored || draw->flags & (SINGLE | SAME_INPUTS))
+            break;
+        self->commands.at[count++] = (Command){draw->index_count, draw->count, draw->first_index, draw->base_vertex, draw->first};
+        instance_count += draw->count, triangle_count += (long long)draw->count * (draw->index_count / 3);
+    }
+    if (count < MIN_MULTI_DRAW) return 0;
+    self->gl.BindBuffer(GL_DRAW_INDIRECT_BUFFER, self->command_buffer);
+    self->gl.BufferData(GL_DRAW_INDIRECT_BUFFER, count * sizeof(Command), self->commands.at, GL_STREAM_DRAW);
+    self->gl.MultiDrawElementsIndirect(draws->mode, GL_UNSIGNED_INT, 0, (int)count, 0);
+    *instances += instance_count, *triangles += draws->mode == GL_TRIANGLES ? triangle_count : 0;
+    return count;
 }
 
 /* Calls Python to bind per-draw uniforms; returns the number of iterations left, or -1. */
 static long call_back(PyObject *callback, const Draw *draw, const Instance *instance, long iteration) {
-    PyObject *result = PyObject_CallFunction(callback, "iy#l", draw->item.token, instance,
+    PyObject *result = PyObject_CallFunction(callback, "iy#l", draw->token, instance,
                                              (Py_ssize_t)sizeof *instance, iteration);
     long left = result ? PyLong_AsLong(result) : -1;
     Py_XDECREF(result);
@@ -171,18 +199,27 @@ static PyObject *submit(Walker *self, PyObject *args) {
     }
     for (Py_ssize_t i = start < 0 ? 0 : start; i < end && i < queue->draws.count; i++) {
         const Draw draw = queue->draws.at[i];
-        const Item *item = &draw.item;
         instances += draw.count;
-        if (item->pass < 0 || item->pass >= self->pass_capacity || !self->passes[item->pass].program)
+        if (draw.pass < 0 || draw.pass >= self->pass_capacity || !self->passes[draw.pass].program)
             continue;
-        int calls = self->passes[item->pass].calls;
-        bool call = calls == CALL_PER_DRAW || item->flags & (SINGLE | SAME_INPUTS);
-        if (item->pass != pass) {
-            set_pass(self, self->passes + (pass = item->pass), bound, depth_only);
+        int calls = self->passes[draw.pass].calls;
+        bool call = calls == CALL_PER_DRAW || draw.flags & (SINGLE | SAME_INPUTS);
+        if (draw.pass != pass) {
+            set_pass(self, self->passes + (pass = draw.pass), bound, depth_only);
             call |= calls || call_every_pass, switches++;
         }
         if (draw.mirrored != mirrored) gl->FrontFace((mirrored = draw.mirrored) != flipped ? GL_CW : GL_CCW);
-        const Instance first = call && item->flags & EXPANDED ? queue->instances.at[draw.first] : (Instance){.row = draw.row};
+        const Py_ssize_t most = Py_MIN(end, queue->draws.count) - i;
+        if (!call && gl->MultiDrawElementsIndirect && most >= MIN_MULTI_DRAW) {
+            if (!RESERVE(self->commands, most)) return NULL;
+            if (draw.vertex_array != vertex_array) gl->BindVertexArray(vertex_array = draw.vertex_array);
+            const Py_ssize_t count = multi_draw(self, queue->draws.at + i, most, &instances, &triangles);
+            if (count) {
+                draws += count, instances -= draw.count, i += count - 1;
+                continue;
+            }
+        }
+        const Instance first = call && draw.flags & EXPANDED ? queue->instances.at[draw.first] : (Instance){.row = draw.row};
         for (long iteration = 0, left = 1; left > 0; iteration++, left--) {
             if (call) {
                 if ((left = call_back(callback, &draw, &first, iteration)) < 0 && PyErr_Occurred()) return NULL;
@@ -190,10 +227,10 @@ static PyObject *submit(Walker *self, PyObject *args) {
                 vertex_array = -1;
                 if (left <= 0) break;
             }
-            if (item->vertex_array != vertex_array) gl->BindVertexArray(vertex_array = item->vertex_array);
+            if (draw.vertex_array != vertex_array) gl->BindVertexArray(vertex_array = draw.vertex_array);
             draw_instances(self, &draw);
             draws++;
-            if (item->mode == GL_TRIANGLES) triangles += (long long)draw.count * (item->index_count / 3);
+            if (draw.mode == GL_TRIANGLES) triangles += (long long)draw.count * (draw.index_count / 3);
         }
     }
     return Py_BuildValue("LLLL", draws, instances, triangles, switches);
@@ -250,17 +287,19 @@ static PyObject *forget(Walker *self, PyObject *unused) {
 static PyObject *walker_new(PyTypeObject *type, PyObject *args, PyObject *keywords) {
     const char *addresses;
     Py_ssize_t size;
-    U instance_buffer, row_buffer;
-    if (!PyArg_ParseTuple(args, "y#II", &addresses, &size, &instance_buffer, &row_buffer)) return NULL;
+    U instance_buffer, row_buffer, command_buffer;
+    if (!PyArg_ParseTuple(args, "y#III", &addresses, &size, &instance_buffer, &row_buffer, &command_buffer)) return NULL;
     if (size != sizeof(Functions)) return PyErr_Format(PyExc_ValueError, "bad function table");
     Walker *self = (Walker *)PyType_GenericAlloc(type, 0);
-    if (self) memcpy(&self->gl, addresses, size), self->instance_buffer = instance_buffer, self->row_buffer = row_buffer;
+    if (!self) return NULL;
+    memcpy(&self->gl, addresses, size);
+    self->instance_buffer = instance_buffer, self->row_buffer = row_buffer, self->command_buffer = command_buffer;
     return (PyObject *)self;
 }
 
 static void walker_dealloc(Walker *self) {
     for (Py_ssize_t i = 0; i < self->pass_capacity; i++) free(self->passes[i].bindings);
-    free(self->passes);
+    free(self->passes), free(self->commands.at);
     free_object((PyObject *)self);
 }
 

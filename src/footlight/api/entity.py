@@ -118,9 +118,9 @@ class EntityHandle(Handle, Script, JobOwner):
             self._parts["attached"] = list(value) if isinstance(value, list | tuple) else [value]
         elif key == Enabled.key:
             self.enabled = converted(Enabled, value).value
-        elif key in Component.declared:
+        elif (kind := Component.declared.get(key)) is not None:
             if value is not None:
-                self._set(converted(Component.declared[key], value))
+                self._set(converted(kind, value))
         elif key in ("name", "parent"):
             setattr(self, key, value)
         else:

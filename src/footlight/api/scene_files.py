@@ -103,8 +103,8 @@ class SceneFiles:
         if path.is_relative_to(roots[0]):
             path.parent.mkdir(parents=True, exist_ok=True)
         self.write(path, prefab, roots, lambda old: self._is_content(library, name, path, old))
-        if STATE in prefab.settings:
-            library.files.forget()  # It is parsed only when it is loaded.
+        if STATE in prefab.settings or path.resolve() == self.path:
+            library.files.forget()  # It is parsed only when it is loaded, or files are reloaded.
         else:
             library.reload_file(path)
         return path

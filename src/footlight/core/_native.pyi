@@ -501,7 +501,9 @@ class Queue:
 
 @final
 class Walker:
-    def __new__(cls, addresses: bytes, instance_buffer: int, row_buffer: int, /) -> Walker: ...
+    def __new__(
+        cls, addresses: bytes, instance_buffer: int, row_buffer: int, command_buffer: int, /
+    ) -> Walker: ...
     def define(
         self,
         id: int,

@@ -7,7 +7,9 @@ import typing
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from enum import Enum
-from functools import cached_property
+from functools import cached_property, wraps
+from itertools import compress
+from operator import attrgetter, is_not
 from types import MappingProxyType, NoneType, UnionType
 from typing import (
     Annotated,
@@ -228,6 +230,18 @@ class Schema:
                 here.report.error(here.where, "bad-value", message, fix=invalid.fix)
         return values, kept
 
+    def given(self, record: "Record") -> Iterable[str]:
+        """Return the fields of a record that do not hold the very default."""
+        return compress(self.fields, map(is_not, self._values(record), self._defaults))
+
+    @cached_property
+    def _values(self) -> Callable[[object], tuple[object, ...]]:
+        return attrgetter(*self.fields, "kept", "where")  # These two make it a tuple in any case.
+
+    @cached_property
+    def _defaults(self) -> list[object]:
+        return [declared.default for declared in self.fields.values()]
+
     def encode(
         self, owner: object, kept: Mapping[str, object] = NOTHING, *, defaults: bool = False
     ) -> dict[str, object]:
@@ -303,13 +317,30 @@ def from_values(kind: type[R], values: Mapping[str, Any]) -> R:
     schema = schema_of(kind)
     if schema.blank is None:
         return kind(**values)
-    own = {**schema.blank, **values}
+    _fill(record := object.__new__(kind), schema, values)
+    return record
+
+
+def quick_init(generated: Callable[..., None]) -> Callable[..., None]:
+    """Return a dataclass's `__init__` that costs by the keywords given, and not by its fields."""
+
+    @wraps(generated)
+    def initialise(self: Record, /, *values: object, **named: object) -> None:
+        schema = self.__schema__ if type(self).__init__ is initialise else None
+        if values or schema is None or schema.blank is None:
+            generated(self, *values, **named)
+        else:
+            _fill(self, schema, named)
+
+    return initialise
+
+
+def _fill(record: Record, schema: Schema, values: Mapping[str, Any]) -> None:
+    own = {**(schema.blank or {}), **values}
     for name, make in schema.factories:
         if name not in values:
             own[name] = make()
-    record = object.__new__(kind)
     object.__setattr__(record, "__dict__", own)
-    return record
 
 
 def schema_of(record: type[Record]) -> Schema:
@@ -361,9 +392,8 @@ class Nested(Kind):
         schema = schema_of(self.type)
         if isinstance(value, self.type):
             values = {"kept": value.kept}
-            for name, declared in schema.fields.items():
-                if (given := getattr(value, name)) is not declared.default:
-                    values[name] = schema.convert(name, given)
+            for name in schema.given(value):
+                values[name] = schema.convert(name, getattr(value, name))
             return with_values(value, values)
         if type(value) is not dict and not isinstance(value, Mapping):
             if resolved(value) is None:

@@ -95,10 +95,12 @@ class Heap(GpuBuffer):
         self._gl.BindBuffer(G.COPY_READ_BUFFER, self.name)
         self._copy_from_bound(source, target, count)
 
-    def _copy_from_bound(self, *records: int) -> None:
+    def _copy_from_bound(self, source: int, target: int, count: int) -> None:
         self._gl.BindBuffer(G.COPY_WRITE_BUFFER, self.name)
-        source, target, size = (number * self.record_bytes for number in records)
-        self._gl.CopyBufferSubData(G.COPY_READ_BUFFER, G.COPY_WRITE_BUFFER, source, target, size)
+        size = self.record_bytes
+        self._gl.CopyBufferSubData(
+            G.COPY_READ_BUFFER, G.COPY_WRITE_BUFFER, source * size, target * size, count * size
+        )
 
     def _grow(self, size: int) -> None:
         gl, spare = self._gl, GpuBuffer(self._device)

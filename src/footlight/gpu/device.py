@@ -17,7 +17,11 @@ from footlight.gpu.context import GlContext, SharedContext, headless_context
 from footlight.gpu.drawlist import pack_state
 from footlight.gpu.errors import GraphicsError
 
-_BASE_INSTANCE = "glDrawElementsInstancedBaseVertexBaseInstance"
+_OPTIONAL = {
+    "glDrawElementsInstancedBaseVertexBaseInstance": {b"GL_ARB_base_instance"},
+    "glMultiDrawElementsIndirect": {b"GL_ARB_base_instance", b"GL_ARB_multi_draw_indirect"},
+}
+"""The functions that the walker can do without, and the extensions that each needs."""
 CLEAR_STATE = pack_state(RenderState(depth_test="always", cull="none"))
 UPLOAD_UNIT = 31
 ZERO_BLOCK_BINDING = 23
@@ -62,10 +66,10 @@ class GpuDevice:
         self.staging_buffer = self.create("Buffer")
         self._zero_buffer, self._zero_bytes = self.create("Buffer"), 0
         self._empty_array = self.create("VertexArray")
-        absent = () if b"GL_ARB_base_instance" in supported else (_BASE_INSTANCE,)
+        absent = [name for name, needed in _OPTIONAL.items() if not needed <= supported]
         addresses = [0 if n in absent else self._context.address(n) for n in GL_FUNCTIONS.split()]
         table = struct.pack(f"{len(addresses)}P", *addresses)
-        self.walker = Walker(table, self.instance_buffer, self.row_buffer)
+        self.walker = Walker(table, self.instance_buffer, self.row_buffer, self.create("Buffer"))
         for capability in (G.PROGRAM_POINT_SIZE, G.TEXTURE_CUBE_MAP_SEAMLESS):
             gl.Enable(capability)
         gl.Disable(G.DITHER)

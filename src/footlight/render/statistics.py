@@ -21,7 +21,7 @@ class Statistics:
     """What a frame drew."""
 
     draw_calls: int = 0
-    """GL draw calls, in all render passes."""
+    """Draws, in all render passes. Where the driver allows, one GL call submits many."""
     instances: int = 0
     """Instances in those calls."""
     triangles: int = 0

@@ -28,7 +28,7 @@ from footlight.assets.render_texture import RENDER_TEXTURE, RenderTexture
 from footlight.assets.scene_file import MAX_ID
 from footlight.core.data import Scalar, referenced_id, resolved, with_file
 from footlight.core.diagnostics import is_built_in, suggest
-from footlight.core.fields import MISSING, Nested, Range, Record, declare, schema_of
+from footlight.core.fields import MISSING, Nested, Range, Record, declare, quick_init, schema_of
 from footlight.core.kinds import (
     Asset,
     Boolean,
@@ -86,7 +86,10 @@ class Component(Record):
                 mutable = isinstance(default, list | dict)
                 copied = field(default_factory=partial(deepcopy, default), hash=False)
                 setattr(cls, name, copied if mutable else default)
+        generated = "__init__" not in vars(cls)
         dataclass(frozen=True)(cls)
+        if generated:
+            cls.__init__ = quick_init(cls.__init__)  # type: ignore[method-assign]
         del cls.__setattr__, cls.__delattr__  # Those below say what to do instead.
         if not is_built_in(cls):
             _check_options(cls)

@@ -1,9 +1,11 @@
 """The entities of one scene. Here an entity is its row; outside, a stable id or a handle."""
 
 import threading
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Container, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import compress, repeat
+from operator import contains
 from threading import get_ident
 from typing import Any, ClassVar, TypeVar
 
@@ -38,6 +40,7 @@ from footlight.scene.tables import C, CameraTable, MeshTable, Table, TransformTa
 
 S = TypeVar("S", bound="System")
 ROOT = 0
+_EVERY_ROW = range(1 << 31)
 NOT_RUNNING = "this needs a running scene: do it in on_start, or after fl.Engine(scene)"
 
 
@@ -124,11 +127,17 @@ class _Tables(dict[type[Component], Table[Any]]):
 
     def __init__(self) -> None:
         self.types: dict[str, type[Component]] = {}
+        self._rows: list[Container[int]] = []
 
     def add(self, kind: type[Component], table: Table[Any]) -> Table[Any]:
         self.pop(self.types.get(kind.key, kind), None)
         self[kind], self.types[kind.key] = table, kind
+        self._rows = [each.rows if each.in_rows else _EVERY_ROW for each in self.values()]
         return table
+
+    def holding(self, row: int) -> Iterator[Table[Any]]:
+        """Yield those that may have the row. There are dozens, so no Python runs for the others."""
+        return compress(self.values(), map(contains, self._rows, repeat(row)))
 
     def __missing__(self, kind: type[Component]) -> Table[Any]:
         known = self.types.get(kind.key)
@@ -295,9 +304,8 @@ class World:
         if self.disabled:  # First, so that losing `Enabled` below enables none of them.
             self.disabled.difference_update(tree)
         for row in reversed(tree):
-            for table in self.tables.values():
-                if not table.in_rows or row in table.rows:
-                    table.remove(row)
+            for table in self.tables.holding(row):
+                table.remove(row)
             self.rename(row, "")
             for by_row in (self.unknown, self.render.poses, self._signals):
                 by_row.pop(row, None)

@@ -34,10 +34,17 @@ _STATIC_SOLIDS = rp.QueryFilterFlags.ONLY_FIXED | rp.QueryFilterFlags.EXCLUDE_SE
 _BODY = rp.RigidBody.dynamic().allow_fast_rotation(True)
 _NEW = Body()
 """The type and the locks that `_BODY` has."""
-_COLLIDER = rp.Collider.ball(1.0).active_events(rp.ActiveEvents.COLLISION_EVENTS)
-_MAX, _MEAN = rp.CoefficientCombineRule.MAX, rp.CoefficientCombineRule.GEOMETRIC_MEAN
 as_tuple, as_vec3 = vector_to_tuple, vector_from_rapier
 """Rapier is slow to read its own vectors, and to iterate them."""
+
+
+def _builder(shape: rp.SharedShape) -> rp.ColliderBuilder:
+    rules = rp.CoefficientCombineRule
+    builder = rp.Collider.new(shape).restitution_combine_rule(rules.MAX)
+    return builder.friction_combine_rule(rules.GEOMETRIC_MEAN)
+
+
+_COLLIDER = _builder(rp.SharedShape.ball(1.0)).active_events(rp.ActiveEvents.COLLISION_EVENTS)
 
 
 def only_colliders(handles: Sequence[rp.ColliderHandle]) -> rp.QueryFilter:
@@ -88,7 +95,8 @@ class RapierBody(PhysicsBody):
             if component.type != "dynamic":
                 rigid.linvel = rigid.angvel = as_tuple((0, 0, 0))
         super().configure(component, layer, mask)
-        rigid.is_enabled = component.enabled
+        if component.enabled != old.enabled:
+            rigid.is_enabled = component.enabled
         if component.lock_position != old.lock_position:
             rigid.enabled_translations = _free(component.lock_position)
         if component.lock_rotation != old.lock_rotation:
@@ -129,7 +137,6 @@ class RapierBody(PhysicsBody):
 
     def _apply_material(self, collider: rp.Collider) -> None:
         collider.friction, collider.restitution = self.component.friction, self.component.bounce
-        collider.restitution_combine_rule, collider.friction_combine_rule = _MAX, _MEAN
         # Rapier's queries would find a disabled body until the next step.
         collider.collision_groups = groups(0, 0) if self.kind == DISABLED else groups(*self.layers)
 
@@ -167,7 +174,7 @@ class RapierBody(PhysicsBody):
             self.collider.shape = fitted.coarse if coarse else self.surface or fitted.shape
 
     def _add_extra(self, shape: rp.SharedShape, center: Vec3) -> rp.Collider:
-        builder = rp.Collider.new(shape).translation(as_tuple(center)).density(0.0)
+        builder = _builder(shape).translation(as_tuple(center)).density(0.0)
         self._extras.append(self.space.add_collider(self, builder))
         return self.space.world.colliders[self._extras[-1]]
 

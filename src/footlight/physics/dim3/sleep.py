@@ -15,6 +15,7 @@ SLOW = 0.02
 """Rapier keeps a body awake by itself that moves so far between two samples."""
 CREEP = 1e-4
 """The solver moves resting bodies by less."""
+_NO_POSE = np.full((1, 7), np.nan)
 
 
 class SleepGuard:
@@ -37,17 +38,21 @@ class SleepGuard:
         if index < len(origins):
             origins[index] = moved
 
-    @np.errstate(all="ignore")
     def watch(self, bodies: Sequence[RapierBody], poses: Matrix, unfixed: Indices | slice) -> None:
         self._steps += 1
-        if self._steps % INTERVAL:
-            return
+        if not self._steps % INTERVAL:
+            self._sample(bodies, poses, unfixed)
+
+    @np.errstate(all="ignore")
+    def _sample(
+        self, bodies: Sequence[RapierBody], poses: Matrix, unfixed: Indices | slice
+    ) -> None:
         if self._removed:
             origins = np.array(self._origins, np.intp)
             for _ in range(len(self._samples)):
                 sample = self._samples.popleft()
-                padded = np.vstack([sample, np.full(7, np.nan)])
-                self._samples.append(padded[np.where(origins < len(sample), origins, -1)])
+                padded = np.concatenate([sample, _NO_POSE])
+                self._samples.append(padded.take(np.minimum(origins, len(sample)), 0))
         self._origins, self._removed = list(range(len(poses))), False
         self._samples.append(poses.copy())
         if len(self._samples) < 4:

@@ -85,7 +85,7 @@ class RapierSpace(Space):
 
     def add(self, row: int, component: BodyComponent) -> PhysicsBody:
         body = Character(row, self) if component.type == "character" else RapierBody(row, self)
-        if isinstance(body, Character):
+        if type(body) is Character:
             self._characters[body] = None
         return self._enter(body)
 
@@ -114,7 +114,7 @@ class RapierSpace(Space):
         for handle in body.handles:
             del self.by_collider[handle.index], self._rows[handle.index]
         del self.by_row[body.row], self._by_body[body.handle.index]
-        if isinstance(body, Character):
+        if type(body) is Character:
             del self._characters[body]
         for character in self._characters:
             if character.ground and character.ground.row == body.row:
