@@ -45,8 +45,7 @@ class Debug:
         self,
         start: Point,
         end: Point,
-        color: Point = Placed | Numbers
-Paint = GREEN,
+        color: Paint = GREEN,
         *,
         seconds: float = 0.0,
         on_top: bool = False,
@@ -55,8 +54,7 @@ Paint = GREEN,
         self._add(np.array([[_point(start), _point(end)]]), color, seconds, on_top)
 
     def lines(
-        self, points: ArrayLike, color: Point = Placed | Numbers
-Paint = GREEN, *, seconds: float = 0.0, on_top: bool = False
+        self, points: ArrayLike, color: Paint = GREEN, *, seconds: float = 0.0, on_top: bool = False
     ) -> None:
         """Draw a path through points of shape (n, 3), or separate lines of shape (n, 2, 3)."""
         array = np.array(points, float)
@@ -72,8 +70,7 @@ Paint = GREEN, *, seconds: float = 0.0, on_top: bool = False
         self,
         start: Point,
         end: Point,
-        color: Point = Placed | Numbers
-Paint = GREEN,
+        color: Paint = GREEN,
         *,
         seconds: float = 0.0,
         on_top: bool = False,
@@ -88,8 +85,7 @@ Paint = GREEN,
         self,
         center: Point,
         size: Numbers | float = 1.0,
-        color: Point = Placed | Numbers
-Paint = GREEN,
+        color: Paint = GREEN,
         *,
         rotation: Numbers = (0, 0, 0),
         seconds: float = 0.0,
@@ -104,8 +100,7 @@ Paint = GREEN,
         self,
         center: Point,
         radius: float = 0.5,
-        color: Point = Placed | Numbers
-Paint = GREEN,
+        color: Paint = GREEN,
         *,
         seconds: float = 0.0,
         on_top: bool = False,
@@ -119,8 +114,7 @@ Paint = GREEN,
         self,
         text: object,
         position: Point | None = None,
-        color: Point = Placed | Numbers
-Paint = "white",
+        color: Paint = "white",
         *,
         seconds: float = 0.0,
     ) -> None:
