@@ -148,7 +148,7 @@ def test_faults_name_the_line_and_go_with_their_element(screen):
     ("text", "size"), [("x" * 50_001, 24), ("MW@OQ", 400)], ids=["long", "big"]
 )
 def test_text_past_a_limit_is_reported(screen, monkeypatch, text, size):
-    monkeypatch.setattr("footlight.ui.glyphs.MAX_ATLAS_SIDE", 512)
+    monkeypatch.setattr("footlight.text.glyphs.MAX_ATLAS_SIDE", 512)
     screen.add(fl.Text(text, size=size, wrap=False))
     screen.overlays()
     assert [fault.code for fault in screen.game.diagnostics] == ["limit"]

@@ -8,8 +8,8 @@ from pytest import approx
 
 import footlight as fl
 from footlight.scene.prefabs import component_data
+from footlight.text.typesetting import Typesetter
 from footlight.ui.resources import BUILT_IN_FONT
-from footlight.ui.typesetting import Typesetter
 
 TYPESETTER = Typesetter()
 

@@ -22,10 +22,10 @@ from uniseg.linebreak import line_break_boundaries
 import footlight as fl
 from footlight.assets import system_fonts
 from footlight.assets.font import Font
-from footlight.ui import segmentation
-from footlight.ui.bidi import embedding_levels, visual_order
+from footlight.text import segmentation
+from footlight.text.bidi import embedding_levels, visual_order
+from footlight.text.typesetting import Typesetter
 from footlight.ui.resources import BUILT_IN_FONT
-from footlight.ui.typesetting import Typesetter
 
 SIZE = 20
 TYPESETTER = Typesetter()

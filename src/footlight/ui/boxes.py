@@ -4,10 +4,10 @@ from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 from footlight.core._native import BoxTree
+from footlight.text.typesetting import TextBlock
 from footlight.ui.areas import WINDOW, Area
 from footlight.ui.components import Element, Key
 from footlight.ui.lengths import Rect, Size
-from footlight.ui.typesetting import TextBlock
 
 AvailableSize = tuple[float | None, float | None]
 """A parent's inner size; None on an axis where it depends on the children."""

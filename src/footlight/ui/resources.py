@@ -11,8 +11,8 @@ from footlight.assets.render_texture import RenderTexture
 from footlight.core.diagnostics import Diagnostic, Location, caller
 from footlight.core.fields import schema_of
 from footlight.scene.renderables import CHECKERS, PLACEHOLDER
+from footlight.text.typesetting import Typesetter
 from footlight.ui.components import ELEMENTS, ButtonComponent, Element, Key, TextComponent
-from footlight.ui.typesetting import Typesetter
 
 T = TypeVar("T")
 BUILT_IN_FONT = Font()

@@ -9,6 +9,8 @@ from typing import Literal, NamedTuple
 from footlight.assets.font import Font
 from footlight.core._native import BoxTree, place_glyphs
 from footlight.core.vectors import BLACK, WHITE, Color, Vec4
+from footlight.text.glyphs import WHITE_TEXEL, GlyphAtlas
+from footlight.text.typesetting import MAX_CHARACTERS, TextBlock, cell_width
 from footlight.ui.boxes import Box
 from footlight.ui.components import (
     ANCHOR_POINTS,
@@ -18,11 +20,9 @@ from footlight.ui.components import (
     SpriteComponent,
     TextComponent,
 )
-from footlight.ui.glyphs import WHITE_TEXEL, GlyphAtlas
 from footlight.ui.lengths import Length, Size, to_units
 from footlight.ui.materials import ATLAS, BoxTextures, Source
 from footlight.ui.resources import Resources
-from footlight.ui.typesetting import MAX_CHARACTERS, TextBlock, cell_width
 
 PANEL_COLOR = Color(0.07, 0.08, 0.11, 0.88)
 BUTTON_COLOR = Color(0.19, 0.4, 0.86)

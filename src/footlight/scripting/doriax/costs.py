@@ -20,7 +20,7 @@ from footlight.scripting.doriax.effects import particle_count, point_count
 from footlight.scripting.doriax.model import Class, Function
 from footlight.scripting.doriax.session import Session
 from footlight.scripting.faults import LimitError
-from footlight.ui.typesetting import MAX_CHARACTERS
+from footlight.text.typesetting import MAX_CHARACTERS
 
 MAX_RECORDS = 256
 """In one list, such as a body's shapes."""

@@ -8,7 +8,7 @@ from functools import lru_cache, partial
 import numpy as np
 
 from footlight.assets.image import Image
-from footlight.ui.faces import Face, Pixels
+from footlight.text.faces import Face, Pixels
 
 SUBPIXEL_STEPS = 4
 """The number of subpixel positions at which small glyphs are rasterized."""

@@ -7,7 +7,7 @@ from pathlib import Path
 from uharfbuzz import HarfBuzzError  # type: ignore[import-untyped]
 
 from footlight.assets.system_fonts import font_paths
-from footlight.ui.faces import Face
+from footlight.text.faces import Face
 
 
 class SystemFonts:

@@ -11,10 +11,10 @@ from typing import NamedTuple
 from PIL import ImageFont
 
 from footlight.assets.font import Font
-from footlight.ui.bidi import embedding_levels, visual_order
-from footlight.ui.faces import Face, GlyphRun, ShapedGlyph, is_blank, script_of
-from footlight.ui.segmentation import graphemes, is_emoji, line_breaks
-from footlight.ui.system_fonts import SystemFonts
+from footlight.text.bidi import embedding_levels, visual_order
+from footlight.text.faces import Face, GlyphRun, ShapedGlyph, is_blank, script_of
+from footlight.text.segmentation import graphemes, is_emoji, line_breaks
+from footlight.text.system_fonts import SystemFonts
 
 MAX_CHARACTERS = 50_000
 SOFT_HYPHEN = "\xad"
