@@ -206,3 +206,13 @@ def test_a_mirror_shows_glass_refracting():
     mirror = mirrored.add(quad(material=fl.Material(texture=output, shading="unlit"), scale=1.2))
     mirrored.add(fl.Camera(mirror=True, output=output), mirror)
     assert_close(picture(mirrored)[10:22, 10:22], picture(scene_of(-1))[10:22, 10:22], 5)
+
+
+def test_a_ray_that_leaves_the_picture_sees_the_sky():
+    sky = np.zeros((32, 64, 3))
+    sky[:13] = 0.5  # Only what is more than 17 degrees up, and so out of view, is bright.
+    scene = fl.Scene(sky=fl.Image.from_array(sky))
+    lens = fl.Mesh("builtin:sphere", material=GLASS.changed(specular_strength=0))
+    for each in lens, fl.Light(intensity=0), fl.Camera(z=6, fov=10):
+        scene.add(each)
+    assert_close(picture(scene)[[5, 26], 16], to_display([[0] * 3, [0.5] * 3]), 4)

@@ -20,7 +20,7 @@ _MIPMAPPED = replace(CLAMPED, mipmap="linear")
 def draw_refraction(frame: Frame, translucent: PassSelection) -> None:
     """Refract the bound target through the glass among these translucent things, if any shows."""
     ctx, target = frame.draw_context, frame.targets[frame.target]
-    features = FrameFeatures(linear=frame.features.linear)
+    features = FrameFeatures(linear=frame.features.linear, panorama=frame.features.panorama)
     fronts = translucent._replace(context=REFRACTION, features=features, fallback=False)
     if target.depth is None or not frame.geometry.in_view(ctx, fronts):
         return
@@ -40,10 +40,11 @@ def draw_refraction(frame: Frame, translucent: PassSelection) -> None:
     assert behind.depth is not None
     textures["refraction_color"] = behind.colors[0], _MIPMAPPED
     textures["refraction_depth"] = behind.depth, NEAREST
+    sky = frame.world.environment.background is None and frame.below is None
     for count, layer in enumerate(reversed(range(LAYERS if solid else 1))):
         target.copy_to(behind, depth=not count)
         behind.colors[0].make_mipmaps()
         frame.bind_target(frame.target)
-        ctx.values = {"refraction_layer": layer}
+        ctx.values = {"refraction_layer": layer, "refraction_sky": float(sky)}
         frame.draw(fronts)
     ctx.values, ctx.textures = outer

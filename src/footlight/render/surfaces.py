@@ -192,6 +192,7 @@ def program_key(
     units = [texture for texture, _ in textures(surface)]
     coordinates = tuple(dict.fromkeys(["uv", *(texture.coordinates for texture in units)]))
     lit = surface.shading != "unlit" and variant == "color" and not bends_light(surface)
+    refracts = surface.glass_pass == "refraction"
     points = geometry.points or material_pass.state.polygons == "points"
     flags = {
         f"SHADING_{surface.shading.upper()}": True,
@@ -202,7 +203,7 @@ def program_key(
         "FEW_LIGHTS" if features.few_lights else "LIGHT_TABLE": lit,
         "SHADOWS": features.shadows and lit,
         "LAMP_SHADOWS": features.lamp_shadows and lit,
-        "PANORAMA": features.panorama and lit and per_pixel(surface),
+        "PANORAMA": features.panorama and per_pixel(surface) and (lit or refracts),
         "OWN_VALUES": own_values,
         "EXPANDED": geometry.expanded,
         "NODE": geometry.node and not geometry.expanded,

@@ -6,6 +6,7 @@ uniform sampler2D refraction_color, refraction_depth;
 // The nearest and the second nearest back faces: octahedral normal, window depth, and medium.
 uniform sampler2D refraction_exits0, refraction_exits1;
 uniform int refraction_layer;
+uniform float refraction_sky;  // 1 if the picture's background is the sky, else 0
 
 // A number that tells this volume's faces from those of other objects and materials.
 float fl_medium() {
@@ -103,8 +104,8 @@ float fl_march(inout fl_Path path, float limit, int steps, fl_Ray sight, float b
     float travelled = reach * near_w / (near_w + far_w);
     if (!path.ended && (reach < limit || !was_in_sight)) {
         // Out of sight, it is taken to end at the depth of what it was last seen over.
-        float guess = fl_distance_to_depth(ray, fl_scene_depth(path.uv));
-        path.ended = guess > 0.0 && guess < limit;
+        float depth = fl_scene_depth(path.uv), guess = fl_distance_to_depth(ray, depth);
+        path.ended = depth < 1.0 && guess > 0.0 && guess < limit;
         travelled = path.ended ? guess : limit < fl_FAR ? limit : reach;
     }
     path.position += travelled * path.direction, path.distance += travelled;
@@ -239,10 +240,14 @@ void fl_glass_outputs(Fragment f) {
     float footprint = max(length(dFdx(path.uv * size)), length(dFdy(path.uv * size)));
     if (!in_layer || (inside <= 0.0 && radius < 1.0)) discard;
     vec4 seen = fl_blurred(path.uv, radius, log2(clamp(0.7 * footprint, 1.0, 4.0)));
-    vec3 through = fl_volume_transmittance(inside);
+    vec3 through = fl_volume_transmittance(inside), sky = fl_sky_reflection(path.direction, roughness);
 #ifndef LINEAR
-    through = to_display(through);
+    through = to_display(through), sky = to_display(sky);
 #endif
+    // A ray that leaves the picture with nothing behind it goes on to the sky.
+    vec2 off_centre = abs(path.uv * 2.0 - 1.0);
+    if (inside > 0.0 && !path.ended && fl_scene_depth(path.uv) == 1.0)
+        seen.rgb = mix(seen.rgb, sky, refraction_sky * smoothstep(0.9, 0.99, max(off_centre.x, off_centre.y)));
     seen = vec4(seen.rgb * through, mix(1.0, seen.a, dot(through, vec3(1.0 / 3.0))));
     fl_output = seen * fl_glass_coverage(f);
     fl_transmittance = vec4(1.0 - fl_glass_coverage(f));
