@@ -17,7 +17,7 @@ class Audio:
     """
 
     def __init__(self, samples: ArrayLike, rate: float = RATE) -> None:
-        array: NDArray[Any] = np.asarray(samples)
+        array: Any = np.asarray(samples)
         if not (array.ndim in (1, 2) and array.size and array.shape[1:] in ((), (1,), (2,))):
             raise ValueError(f"samples need the shape (count,) or (count, 2), not {array.shape}")
         if not 1000 <= rate <= 768_000:

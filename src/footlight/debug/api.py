@@ -3,12 +3,13 @@
 import math
 from collections.abc import Sequence
 from functools import lru_cache
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from footlight.core._native import Placed
 from footlight.api.scene import Scene
+from footlight.core._native import Placed
 from footlight.core.kinds import color_from
 from footlight.core.matrices import Matrix, box_corners, compose, transform_points
 from footlight.core.vectors import Numbers, Quat, Vec3
@@ -16,7 +17,15 @@ from footlight.debug.labels import Label
 from footlight.debug.lines import Lines
 from footlight.debug.system import DebugSystem
 
-Point = Placed | Numbers
+
+class Positioned(Protocol):
+    """An entity, as type checkers know it."""
+
+    @property
+    def world_position(self) -> Vec3: ...
+
+
+Point = Positioned | Numbers
 Paint = Sequence[float] | str
 GREEN = "#0f0"
 _CORNERS = box_corners(((-0.5,) * 3, (0.5,) * 3))[:, :3]
@@ -154,7 +163,7 @@ class SceneDebug(Scene):
         return Debug(self.world.system(DebugSystem))
 
 
-def _point(point: Point) -> tuple[float, float, float]:
+def _point(point: Any) -> tuple[float, float, float]:
     """Return three finite numbers. Two are a point of the XY plane."""
     try:
         numbers = [*map(float, point.world_position if isinstance(point, Placed) else point)]
