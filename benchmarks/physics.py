@@ -92,6 +92,32 @@ def characters() -> fl.Scene:
     return scene
 
 
+def planar_characters() -> fl.Scene:
+    scene = fl.Scene()
+    scene.spawn(fl.Mesh(body2d="static"), [(x, -0.5, 0) for x in range(120)])
+    for walker in scene.spawn(fl.Mesh(body2d="character"), [(x * 5, 0.5, 0) for x in range(20)]):
+        scene.events.update.add(lambda dt, body=walker.body2d: body.walk(3))
+    return scene
+
+
+def chains() -> fl.Scene:
+    scene = fl.Scene()
+    for z in range(10):
+        link = None
+        for x in range(10):
+            joint = fl.Joint("ball", link, anchor=(-0.5, 0, 0))
+            link = scene.add(fl.Mesh(x=x, z=z, scale=(1, 0.2, 0.2), body="dynamic", joint=joint))
+    return scene
+
+
+def cars() -> fl.Scene:
+    scene, controls = fl.Scene(), fl.Vehicle(throttle=1, steering=0.2)
+    scene.add(fl.Mesh(y=-0.5, scale=(900, 1, 900), body="static"))
+    car = fl.Mesh(scale=(1.8, 0.7, 4), body="dynamic", vehicle=controls)
+    scene.spawn(car, [(x * 9, 0.7, 0) for x in range(10)])
+    return scene
+
+
 def triggers() -> fl.Scene:
     scene, places = fl.Scene(), np.indices((50, 1, 40)).reshape(3, -1).T * 3
     scene.add(fl.Mesh(y=9, body=fl.Body(gravity_scale=0)))
@@ -143,6 +169,9 @@ def main() -> None:
     measure("boxes on 10,000 tiles", tiles())
     measure("bullets", bullets())
     measure("characters", characters())
+    measure("2D characters", planar_characters())
+    measure("chains", chains())
+    measure("cars", cars())
     measure("spinning triggers", triggers())
     measure("raycast", rays(at_once=False))
     measure("raycasts", rays(at_once=True))

@@ -122,6 +122,14 @@ def test_a_character_walks_over_chunks(game, scene):
     assert hero.x > 30 and hero.body.ground == ground.entity
 
 
+def test_a_car_drives_over_chunks(game, scene):
+    Strip(scene, 3, 100)
+    place = {"position": (4, 0.7, 0), "rotation": (0, -90, 0), "scale": (1.8, 0.7, 4)}
+    car = scene.add(fl.Mesh(vehicle={"throttle": 1}, **place))
+    game.step(180)
+    assert car.x > 40 and car.vehicle.grounded and not car.body.touching
+
+
 def volume(triangles):
     return np.linalg.det(triangles - triangles.mean(axis=(0, 1))).sum() / 6
 
