@@ -1,9 +1,31 @@
 """The features that every engine has. Each is a package with a `setup(engine)`, as a plug-in is."""
 
-from footlight import animation, audio, debug, particles, physics, profiling, rigs, ui, user_data
+from footlight import (
+    animation,
+    audio,
+    debug,
+    particles,
+    physics,
+    profiling,
+    realistic,
+    rigs,
+    ui,
+    user_data,
+)
 from footlight.api.registry import DEFAULTS, Registry
 
-DEFAULT_FEATURES = [animation, physics, rigs, audio, ui, particles, profiling, user_data, debug]
+DEFAULT_FEATURES = [
+    animation,
+    physics,
+    rigs,
+    audio,
+    ui,
+    particles,
+    profiling,
+    user_data,
+    debug,
+    realistic,
+]
 """Their systems run in this order."""
 
 

@@ -90,6 +90,11 @@ PyObject *place_glyphs(PyObject *module, PyObject *args);
 /* normals.c */
 PyObject *smooth_normals(PyObject *module, PyObject *args);
 
+/* sah.c and traced.c, for ray tracing */
+PyObject *build_bvh(PyObject *module, PyObject *args);
+PyObject *refit_bvh(PyObject *module, PyObject *args);
+PyObject *place_instances(PyObject *module, PyObject *args);
+
 /* simplify.c */
 PyObject *simplify(PyObject *module, PyObject *args);
 

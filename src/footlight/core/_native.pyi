@@ -335,6 +335,24 @@ class Store:
     def write(self, column: str, keys: NDArray[Any], values: NDArray[Any], /) -> None:
         """Set all, skipping destroyed entities, or raise ValueError and set none."""
 
+def build_bvh(boxes: NDArray[Any], leaf_size: int, /) -> tuple[bytes, bytes]:
+    """Return the nodes over float32 boxes, and the int32 order in which leaves number those."""
+
+def refit_bvh(nodes: bytearray, order: bytes, boxes: NDArray[Any], /) -> float:
+    """Fit nodes to boxes that have moved, and return the sum of their areas."""
+
+def place_instances(
+    store: Store,
+    starts: NDArray[Any],
+    parts: NDArray[Any],
+    palette: NDArray[Any],
+    eye: Sequence[float],
+    instances: NDArray[Any],
+    boxes: NDArray[Any],
+    /,
+) -> int:
+    """Fill the last two with the parts of the rows that look largest, and return how many."""
+
 def compare_fields(
     values: dict[str, Any], names: tuple[str, ...], seen: list[object], bits: bytes, /
 ) -> int:

@@ -106,8 +106,8 @@ class Drawing(Registry):
         *,
         camera: EntityHandle | None = None,
     ) -> None:
-        """Draw the frame as `render` does and wait for it, without reading it back."""
-        self._submit_picture(width, height, view, camera)
+        """Draw one frame as a window would and wait for it, without reading it back."""
+        self._submit_picture(width, height, view, camera, settle=False)
         self.renderer.finish()
 
     def render(
@@ -121,6 +121,7 @@ class Drawing(Registry):
         """Return the frame as RGBA pixels of shape (height, width, 4), top row first.
 
         With `camera`, that camera alone fills the picture, active or not, with no interface.
+        Light that a pipeline gathers over frames has settled.
         """
         self._submit_picture(width, height, view, camera)
         return self.renderer.read()
@@ -138,14 +139,16 @@ class Drawing(Registry):
             self._just_loaded = False
             gc.collect()
 
-    def _submit(self, what: tuple[int, int] | View, *, interface: bool, whole: bool) -> None:
+    def _submit(
+        self, what: tuple[int, int] | View, *, interface: bool, whole: bool, settle: bool = False
+    ) -> None:
         self._prepare()
         renderer = self.renderer
         renderer.options.pipeline, renderer.options.added = self.pipeline, self.render_passes
         if (probe := self.runtime.probe) is not None:
             probe.begin_drawing(renderer)
         try:
-            renderer.draw(self.scene.world, what, interface=interface, whole=whole)
+            renderer.draw(self.scene.world, what, interface=interface, whole=whole, settle=settle)
             self.preloader.upload(renderer)
         finally:
             if probe is not None:
@@ -167,14 +170,22 @@ class Drawing(Registry):
         self._commands[name] = function
 
     def _submit_picture(
-        self, width: int, height: int, view: View | None, camera: EntityHandle | None
+        self,
+        width: int,
+        height: int,
+        view: View | None,
+        camera: EntityHandle | None,
+        settle: bool = True,
     ) -> None:
         if isinstance(view, EntityHandle):
             raise TypeError("a camera is given by keyword: write camera=...")
-        if camera is not None:
-            self._submit(self.view(width, height, camera=camera), interface=False, whole=True)
-        else:
-            self._submit(view or _checked_size(width, height), interface=True, whole=True)
+        what = self.view(width, height, camera=camera) if camera is not None else view
+        self._submit(
+            what or _checked_size(width, height),
+            interface=camera is None,
+            whole=True,
+            settle=settle,
+        )
 
     def _prepare(self) -> None:
         for system in self.scene.world.schedule.systems("prepare"):

@@ -13,6 +13,7 @@ from footlight.assets.material import (
     NORMALS,
     OPAQUE,
     PICK,
+    PREPASS,
     REFRACTION,
     SHADOW,
     TRANSLUCENT,
@@ -57,7 +58,7 @@ class DrawPlanner:
         self.store, self.renderables, self.queue = store, renderables, Queue(store)
         self.frame = 0
         self.tokens: dict[int, PlannedDraw] = {}
-        self.contexts = {"", OPAQUE, TRANSLUCENT, SHADOW, DEPTH, PICK, NORMALS}
+        self.contexts = {"", OPAQUE, TRANSLUCENT, SHADOW, DEPTH, PICK, NORMALS, PREPASS}
         """Every context that any renderable has had passes for."""
         self.shadow_readers: set[Renderable] = set()
         """Renderables with a user's program that samples per-light shadow maps."""

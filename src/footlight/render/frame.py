@@ -1,7 +1,7 @@
 """One view in one frame: its state, and the drawing calls that passes use."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -42,6 +42,8 @@ class Services:
     shaders: PassShaders
     lights: LightBuffers
     sky: SkyRenderer
+    state: dict[object, Any] = field(default_factory=dict)
+    """For what the added passes of all views share."""
 
 
 class Frame:
@@ -73,6 +75,10 @@ class Frame:
         """How many frames this view has drawn before."""
         self.state: dict[str, Any] = history.state
         """For your own values. Each view has its own, which lasts from frame to frame."""
+        self.repeats: int | None = None
+        """How often the view has been drawn for a picture that must settle; None in any other."""
+        self.settled = True
+        """Set it to False to have such a picture drawn again."""
         origin = self.resume()
         lighting = services.lights.gather(world, camera, origin)
         self.geometry.planner.count_lights(lighting.shown)

@@ -27,7 +27,8 @@ FIELDS = np.dtype(
         "formats": ["3f4", "f4", "3f4", "i4", "2f4", "2i4", "12i4"],
     }
 )
-NO_SHADOW_MAPS = (0, 0)
+NO_SHADOW_MAPS, NO_SHADOWS = (0, 0), (-1, 0)
+"""In place of a light's first shadow map and count. `realistic` traces the shadows of the first."""
 MAX_FLOAT = 3e38
 _linear = lru_cache(maxsize=256)(Color.linear)
 _IDENTITY = np.eye(4)[:3].ravel()
@@ -149,8 +150,12 @@ class LightTable:
         self._shadow_maps = maps
         for slot in changed:
             for column in (self._local, self.records):
-                column["shadow_maps"][slot] = maps.get(slot, NO_SHADOW_MAPS)
+                column["shadow_maps"][slot] = maps.get(slot) or self._without_maps(slot)
         return changed
+
+    def _without_maps(self, slot: int) -> tuple[int, int]:
+        light = self._components.rows.get(self._rows[slot])
+        return NO_SHADOWS if light is not None and light.shadows is False else NO_SHADOW_MAPS
 
     def _close_up(self) -> None:
         self.set_shadow_maps({})
@@ -195,7 +200,7 @@ class LightTable:
                     color = Vec3(*light.color.linear()[:3]) * self._tinted[1]
                     light = replace(light, color=Color.from_linear(*color))
                 self._packed[row] = light
-                _pack(local, slot, light, self._shadow_maps.get(slot, NO_SHADOW_MAPS))
+                _pack(local, slot, light, self._shadow_maps.get(slot) or self._without_maps(slot))
             elif row not in self._slots:
                 self._packed.pop(row, None)
         self._dirty, self._instances = set(), {}
@@ -231,6 +236,11 @@ class LightList:
 
     def casting_shadows(self) -> "LightList":
         return LightList(self.table, self.slots.compress(self.table.casts_shadows.take(self.slots)))
+
+    @property
+    def any_without_maps(self) -> bool:
+        """Whether any has no shadow map, though its shadows are not turned off."""
+        return not self.table.records["shadow_maps"][self.slots].any(axis=1).all()
 
     def shining(self) -> "LightList":
         """Return those that give any light."""

@@ -79,6 +79,8 @@ class LightBuffers:
         self._counts, self._grids, self._shadow_light = b"", b"", 0
         self._stand_in_inputs: object = None
         self._sky_inputs: object = None
+        self.version = 0
+        """Grows whenever a light or the environment changes."""
         self._sky_light: SkyLight
         self._overflow: list[Diagnostic] = []
 
@@ -124,6 +126,7 @@ class LightBuffers:
         ranges, moved = table.update(origin, self._max_lights)
         if not ranges:
             return
+        self.version += 1
         records = table.records[: self._max_lights]
         if moved:
             self._heap.ranges.free(*self._list_texels)
@@ -168,6 +171,7 @@ class LightBuffers:
         if table.set_tint((sun.row, tint) if sun and tint is not None else None):
             self._update(table, origin)
         self._environment_block.replace(sky.block)
+        self.version += 1
         self._sky_inputs = environment, panorama, self.sky_drawn, self._sun
 
     def _upload_lists(self, records: NDArray[np.void]) -> None:

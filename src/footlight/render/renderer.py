@@ -94,11 +94,18 @@ class Renderer:
         self.options.outline.rows = rows
 
     def draw(
-        self, world: World, what: Size | View, *, interface: bool = True, whole: bool = True
+        self,
+        world: World,
+        what: Size | View,
+        *,
+        interface: bool = True,
+        whole: bool = True,
+        settle: bool = False,
     ) -> None:
         """Draw into `output`: the cameras' picture at a size, or one view alone.
 
         In real time, one that need not be `whole` leaves out what is still being loaded.
+        With `settle`, each view is drawn until its passes have nothing more to gather.
         """
         screens, pictures = self._begin(world, whole), arrange(world)
         self.sky.update(world.environment)
@@ -111,7 +118,7 @@ class Renderer:
         else:
             shot, size = None, what
             views = placed_views(world, window, size) if window else [default_view(world, size)]
-        self.views.begin_frame(world, shot)
+        self.views.begin_frame(world, shot, settle)
         composer = PictureRenderer(self._services, self.views, screens, size)
         if pictures:
             composer.draw_textures({str(name): placed for name, placed in pictures.items()})

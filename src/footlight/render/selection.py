@@ -10,6 +10,7 @@ from footlight.assets.material import (
     NORMALS,
     OPAQUE,
     PICK,
+    PREPASS,
     REFRACTION,
     SHADOW,
     TRANSLUCENT,
@@ -20,7 +21,7 @@ from footlight.assets.material import (
 from footlight.core.render_state import ALPHA, REPLACE, RenderState
 from footlight.render.transmission import glass_pass
 
-Variant = Literal["color", "depth", "pick", "normal"]
+Variant = Literal["color", "depth", "pick", "normal", "prepass"]
 UNBOUNDED = 3e38
 POSITION_ONLY = Surface("unlit")
 """The surface of depth and picking passes that need only positions, so any materials batch."""
@@ -35,6 +36,8 @@ class FrameFeatures(NamedTuple):
     panorama: bool = False
     fog: bool = False
     few_lights: bool = False
+    indirect: Literal["", "pixels", "mean"] = ""
+    """Whether surfaces read the view's indirect light, or the mean of the view below theirs."""
     peeled: int = 0
     """For programs that take part in depth peeling: the target's number of samples."""
     clear_background: bool = False
@@ -118,6 +121,10 @@ def _passes(
     if context == NORMALS:
         shown = material.contexts.get(PICK) or default or _most_visible(material)
         return tuple(_coverage_pass(each, "RGBA", shaded=True) for each in shown[:1]), "normal"
+    if context == PREPASS:
+        solid = _passes(material, tinted, PassSelection(DEPTH))[0]
+        shown = solid if material.transmissive else default[: len(solid)]
+        return tuple(_coverage_pass(each, "RGBA", shaded=True) for each in shown[:1]), "prepass"
     if material.transmissive:
         derived = context in ("", OPAQUE, TRANSLUCENT, SHADOW, DEPTH, REFRACTION, EXITS)
         made = (glass_pass(each, tinted, context) for each in default)

@@ -26,6 +26,7 @@ BLOCKS = {
     "fl_Lights": (5, 32 + LIGHT_BYTES * (1 + MAX_FEW_LIGHTS) + GRID_BYTES * MAX_CLUSTER_GRIDS),
     "fl_Tables": (7, 48),
     "fl_Peeling": (11, 32 + 16 * MAX_PEELED_SAMPLES),
+    "fl_Indirect": (9, 304),
     "Shadows": (2, 32 + 96 * MAX_SHADOW_MAPS),
 }
 """Each uniform block's binding point and size in bytes."""
@@ -33,7 +34,16 @@ TEXEL_BYTES = 16
 """Of the engine's buffer textures."""
 MAX_SAMPLERS = 16
 """For a whole program. OpenGL 3.3 promises a stage no more, and macOS has no more."""
+INDIRECT = {
+    "fl_indirect_guide": 20,
+    "fl_diffuse_light": 21,
+    "fl_specular_light": 22,
+    "fl_traced_shadows": 23,
+}
+"""The units of the buffers from which surfaces read indirect light."""
 UNITS = {
+    **INDIRECT,
+    "fl_bvh": 18,
     "fl_depth_layers": 19,
     "fl_tables": 24,
     "fl_sun_shadows": 26,
@@ -43,7 +53,11 @@ UNITS = {
 }
 """Reserved texture units, above those that materials use."""
 
+MAX_GLOSSY = 0.6
+"""The roughness from which reflections are as blurred as diffuse light, and are not traced."""
+
 CONSTANTS = {
+    "fl_MAX_GLOSSY": MAX_GLOSSY,
     "MAX_FEW_LIGHTS": MAX_FEW_LIGHTS,
     "MAX_CLUSTER_GRIDS": MAX_CLUSTER_GRIDS,
     "LIGHT_TEXELS": LIGHT_TEXELS,

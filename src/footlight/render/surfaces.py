@@ -16,6 +16,7 @@ from footlight.render.legacy import fixed_function
 from footlight.render.material_struct import Layout, material_struct
 from footlight.render.selection import FrameFeatures, Variant
 from footlight.render.sources import (
+    INDIRECT,
     INSTANCE_INPUTS,
     INSTANCE_MATRIX,
     concatenate,
@@ -89,6 +90,7 @@ class ProgramKey:
         """The surface's samplers and the engine's, in both stages. A hook's are not included."""
         defined = dict(self.defines).keys()
         others = defined & {"LIGHT_TABLE", "SHADOWS", "LAMP_SHADOWS", "PANORAMA"}
+        others |= set(INDIRECT) if defined & {"INDIRECT_PIXELS", "INDIRECT_MEAN"} else set()
         return len(self.samplers) + len(others) + 1  # The one is `fl_tables`.
 
 
@@ -196,7 +198,7 @@ def program_key(
     points = geometry.points or material_pass.state.polygons == "points"
     flags = {
         f"SHADING_{surface.shading.upper()}": True,
-        {"color": "COLOR", "depth": "DEPTH", "pick": "PICKING", "normal": "NORMALS"}[variant]: True,
+        {"pick": "PICKING", "normal": "NORMALS"}.get(variant, variant.upper()): True,
         "PER_PIXEL": per_pixel(surface),
         "LINEAR": features.linear and variant == "color",
         "LIT": lit,
@@ -204,6 +206,7 @@ def program_key(
         "SHADOWS": features.shadows and lit,
         "LAMP_SHADOWS": features.lamp_shadows and lit,
         "PANORAMA": features.panorama and per_pixel(surface) and (lit or refracts),
+        f"INDIRECT_{features.indirect.upper()}": features.indirect and lit and per_pixel(surface),
         "OWN_VALUES": own_values,
         "EXPANDED": geometry.expanded,
         "NODE": geometry.node and not geometry.expanded,
@@ -346,6 +349,9 @@ def generate(program_key: ProgramKey) -> dict[str, ShaderSource]:
     varyings += ("{0} vec3 v_position, v_normal;", "flat {0} vec4 v_tint;")
     varyings.append("flat {0} ivec3 v_numbers;  // the texels of its material and inputs; its row")
     varyings += ["flat {0} vec4 v_uv_bounds;"] * ("PIXEL_ART" in defines)
+    varyings += ["{0} vec3 v_displacement;  // to where it was a frame ago"] * (
+        "PREPASS" in defines
+    )
     inputs = (f"in {_INPUT_TYPES.get(name, 'vec4')} a_{name};" for name in program_key.attributes)
     samplers = (
         f"uniform {kind} fl_texture{unit};" for unit, kind in enumerate(program_key.samplers)

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from copy import deepcopy
 from typing import NamedTuple
 
 from footlight.gpu.textures import Framebuffer
@@ -15,6 +16,8 @@ from footlight.render.view_plans import STACK_PASS, RenderOptions, ViewPlan, Vie
 from footlight.scene.render_data import Overlay
 from footlight.scene.view import View
 from footlight.scene.world import World
+
+MAX_REPEATS = 256
 
 
 class DrawnView(NamedTuple):
@@ -32,9 +35,10 @@ class ViewRenderer:
         self.histories = Histories(services.device)
         self.statistics = Statistics()
         self.drawn: list[DrawnView] = []
+        self._settle = False
 
-    def begin_frame(self, world: World, shot: int | None) -> None:
-        self.statistics, self.drawn = Statistics(), []
+    def begin_frame(self, world: World, shot: int | None, settle: bool) -> None:
+        self.statistics, self.drawn, self._settle = Statistics(), [], settle
         self.histories.begin_frame(world, shot)
 
     def draw(
@@ -48,9 +52,16 @@ class ViewRenderer:
         viewer: int = 0,
     ) -> Frame:
         """Draw a view and return its frame, which has the `picture` and must be released."""
-        frame = self._frame(world, view, viewer)
-        frame.overlays, frame.last_overlays = overlays, last_overlays
-        self._run(frame, self._planner.plan(frame, in_window=in_window))
+        before = (deepcopy(self.statistics), self.drawn.copy()) if self._settle else None
+        for repeats in range(MAX_REPEATS):
+            frame = self._frame(world, view, viewer)
+            frame.overlays, frame.last_overlays = overlays, last_overlays
+            frame.repeats = repeats if before else None
+            self._run(frame, self._planner.plan(frame, in_window=in_window))
+            if not before or frame.settled or repeats == MAX_REPEATS - 1:
+                break
+            frame.release()
+            self.statistics, self.drawn = deepcopy(before[0]), before[1].copy()
         return frame
 
     def draw_over(
@@ -73,6 +84,8 @@ class ViewRenderer:
         if base is not None:
             # The world shades a gun, though the gun casts no shadow on the world.
             frame.caster_layers = (*base.layers, *frame.layers)
+            if base.features.indirect:
+                frame.features = frame.features._replace(indirect="mean")
         self._run(frame, self._planner.plan(frame, base=base))
         result = frame.picture.resolve(0)
         picture.bind((left, bottom, width, height))

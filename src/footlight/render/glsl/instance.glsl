@@ -4,6 +4,7 @@
 struct fl_Instance {
     mat4 world;           // relative to the origin
     mat4 previous_world;  // in the world
+    mat4x3 motion;        // from the model to a point's displacement, back to the last frame
     vec4 color;
     int row, frame;
     int joints, weights, morphs;  // texels
@@ -36,13 +37,17 @@ fl_Instance fl_load_instance() {
     int pose = fl_palette + 3 * fl_instance.z;
     instance.world = instance.previous_world = INSTANCE_MATRIX;
     instance.previous_world[3].xyz += fl_origin;
+    instance.motion = mat4x3(0.0);
     instance.color = fl_instance_color;
     instance.frame = fl_instance.w;
 #else
     int pose = fl_palette + 3 * (numbers.x < 0 ? rest_pose : numbers.x);
     instance.previous_world = fl_object_matrix(fl_previous_bases, fl_previous_offsets, instance.row, previous_numbers);
+    instance.motion = mat4x3(instance.previous_world - instance.world);
+    instance.motion[3] += fl_previous_origin - fl_origin;
     instance.previous_world[3].xyz += fl_previous_origin;
     if (previous_numbers.z != numbers.z) {  // The entity is new.
+        instance.motion = mat4x3(0.0);
         instance.previous_world = instance.world;
         instance.previous_world[3].xyz += fl_origin;
     }
@@ -50,6 +55,7 @@ fl_Instance fl_load_instance() {
     mat4 in_model = fl_palette_matrix(pose + 3 * node);
     instance.world *= in_model;
     instance.previous_world *= in_model;
+    instance.motion *= in_model;
 #endif
     instance.color = fl_texel(fl_colors + instance.row);
     instance.frame = 0;

@@ -113,6 +113,9 @@ vec3 fl_direct_light(Light light, Fragment f, vec3 geometric_normal, fl_Lobes lo
     if (dot(f.normal, L) <= 0.0) return vec3(0.0);
 #endif
     attenuation *= fl_shadow_visibility(light, f.position, geometric_normal);
+#if defined(INDIRECT_PIXELS) || defined(INDIRECT_MEAN)
+    if (fl_has_traced_shadows(light)) light.color *= fl_visibility_found;
+#endif
     return light.color * attenuation * fl_scattered(f, lobes, L);
 }
 

@@ -19,6 +19,9 @@ struct Light {
     int bake_channel;    // -1 unless it is baked
 };
 
+// Whether it has no shadow map, though its shadows are not turned off.
+bool fl_has_traced_shadows(Light light) { return light.first_shadow_map == 0 && light.shadow_map_count == 0; }
+
 struct fl_ClusterGrid {
     vec3 first_cell;
     float cells_per_unit;

@@ -1,8 +1,10 @@
 // Every surface's fragment stage. pbr.frag or fixed_function.frag has the shading.
 
 #ifndef GLASS
-out vec4 fl_output;
+layout(location = 0) out vec4 fl_output;
 #endif
+
+#include "prepass.glsl"
 
 void main() {
 #ifdef PEELED
@@ -52,12 +54,17 @@ void main() {
 #if defined(GLASS_EXITS) || defined(GLASS_REFRACTION)
     fl_glass_outputs(f);
 #elif defined(COLOR)
+#if defined(INDIRECT_PIXELS) || defined(INDIRECT_MEAN)
+    fl_read_indirect(normal, depth);
+#endif
     fl_output = vec4(fl_apply_fog(fl_surface_color(f, normal), depth), clamp(f.color.a, 0.0, 1.0));
 #ifdef GLASS_SURFACE
     fl_glass_outputs(f, fl_output.rgb, depth);
 #endif
 #elif defined(PICKING)
     fl_output = vec4(vec3(ivec3(v_numbers.z) >> ivec3(0, 8, 16) & 255) / 255.0, 1.0);
+#elif defined(PREPASS)
+    fl_output = fl_prepass(f, normal, depth);
 #elif defined(NORMALS)
     fl_output = vec4(fl_normalize(f.normal), depth);
 #endif

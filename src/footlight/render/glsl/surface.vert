@@ -43,6 +43,7 @@ void main() {
     v.world[3].xyz = instance.world[3].xyz + (v.world[3].xyz - world_position);
 #endif
     mat4 world = v.world;
+    vec4 in_model = vec4(v.position, 1.0);
 #ifdef SKINNED
     mat4 skin = mat4(0.0);
     for (int i = 0; i < 4; i++) {
@@ -51,6 +52,7 @@ void main() {
     }
     skin[3] = vec4(0.0, 0.0, 0.0, 1.0);
     world *= transpose(skin);
+    in_model *= skin;
 #endif
     vec3 position = (world * vec4(v.position, 1.0)).xyz;
     // The cofactor matrix transforms normals like the inverse transpose, even if singular.
@@ -76,6 +78,9 @@ void main() {
 #endif
 #endif
     v_numbers = ivec3(fl_material_texel, fl_inputs_texel, instance.row);
+#ifdef PREPASS
+    v_displacement = instance.motion * in_model;
+#endif
     v_position = position;
     v_normal = normal;
     fl_vertex_outputs(v, position, normal, vec4(basis * tangent.xyz, tangent.w * handedness), vertex_color);

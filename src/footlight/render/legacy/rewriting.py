@@ -42,7 +42,8 @@ AUTO_UNIFORMS = {
         lambda ctx, *_: ctx.view.view_projection @ translation(ctx.origin)
     ),
 }
-RESULTS = {"pick": "fl_pick", "normal": "vec4(0.0, 0.0, 0.0, 1.0 / gl_FragCoord.w)"}
+_NO_NORMAL = "vec4(0.0, 0.0, 0.0, 1.0 / gl_FragCoord.w)"
+RESULTS = {"pick": "fl_pick", "normal": _NO_NORMAL, "prepass": _NO_NORMAL}
 """What replaces a program's colour in each variant. Its normal is unknown, and so zero."""
 _BEFORE_WORLD = {
     "world": "fl_to_world * ",

@@ -1,0 +1,34 @@
+// One step of an edge-avoiding a-trous filter, which blurs only differences that noise can explain.
+// After Schied et al. 2017, "Spatiotemporal Variance-Guided Filtering".
+
+uniform sampler2D guide, source, statistics;
+uniform int spacing;
+uniform float noise_left;  // the share of the noise that the earlier steps leave
+out vec4 result;
+
+// The variance of a pixel's mean. That of few paths cannot be known, and is taken to be large.
+float variance(vec4 known, float level) {
+    return (max(known.y - level * level, 0.0) + level * level * 200.0 / (known.x + 0.01)) / (known.x + 0.01);
+}
+
+void main() {
+    ivec2 pixel = ivec2(gl_FragCoord.xy);
+    Point point = read_point(guide, from_clip, pixel);
+    result = texelFetch(source, pixel, 0);
+    if (point.depth == 0.0) return;
+    vec4 to_level = vec4(0.2126, 0.7152, 0.0722, luminance(sky_irradiance(point.normal))), known = texelFetch(statistics, pixel, 0);
+    float level = dot(result, to_level), own_variance = variance(known, level), total = min(known.x, 16.0) + 1e-20;
+    result *= total;
+    for (int i = 0; i < 9; i++) {
+        if (i == 4) continue;
+        ivec2 offset = ivec2(i % 3, i / 3) - 1, tap = pixel + offset * spacing;
+        Point other = read_point(guide, from_clip, tap);
+        if (other.depth == 0.0) continue;
+        vec4 light = texelFetch(source, tap, 0), theirs = texelFetch(statistics, tap, 0);
+        float their_level = dot(light, to_level), noise = (own_variance + variance(theirs, their_level)) * squared(noise_left);
+        float weight = similarity(point, other) * min(theirs.x, 16.0)
+                     * exp(-0.35 * dot(vec2(offset), vec2(offset)) - squared(level - their_level) / (16.0 * noise + 1e-20));
+        result += weight * light, total += weight;
+    }
+    result /= total;
+}

@@ -1,0 +1,9 @@
+// Scales a texture into a layer of the array that rays read.
+
+uniform sampler2D source;
+out vec4 result;
+
+void main() {
+    result = texture(source, uv);
+    result.rgb = to_display(result.rgb);
+}
