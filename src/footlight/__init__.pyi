@@ -840,7 +840,7 @@ class Engine:
         *,
         camera: EntityHandle | None = None,
     ) -> None:
-        """Draw the frame as `render` does and wait for it, without reading it back."""
+        """Draw one frame as a window would and wait for it, without reading it back."""
     def render(
         self,
         width: int,
@@ -852,6 +852,7 @@ class Engine:
         """Return the frame as RGBA pixels of shape (height, width, 4), top row first.
 
         With `camera`, that camera alone fills the picture, active or not, with no interface.
+        Light that a pipeline gathers over frames has settled.
         """
     def buffers(self, width: int, height: int, *, camera: EntityHandle | None = None) -> Buffers:
         """Return what `render` does, with the depth, the normal and the entity at each pixel."""

@@ -75,7 +75,7 @@ class TracedScene:
             instances[emitters[left_out], EMISSION] = 0
             emitters, self._depends_on_eye = np.delete(emitters, left_out), True
         listed = emitters.astype(np.int32).tobytes().ljust(4 * MAX_EMITTERS, b"\0")
-        data = b"".join((self._nodes, instances, listed))
+        data = b"".join((self._nodes, instances.data, listed))
         if self._range is None or self._range.count * TEXEL_BYTES < len(data):
             self._range = TableRange(self._heap, len(data) * 3 // 2 // TEXEL_BYTES)
         self._heap.write(first := self._range.first, data)

@@ -122,8 +122,8 @@ def _passes(
         shown = material.contexts.get(PICK) or default or _most_visible(material)
         return tuple(_coverage_pass(each, "RGBA", shaded=True) for each in shown[:1]), "normal"
     if context == PREPASS:
-        solid = _passes(material, tinted, PassSelection(DEPTH))[0]
-        shown = solid if material.transmissive else default[: len(solid)]
+        opaque = _passes(material, tinted, PassSelection(DEPTH))[0]
+        shown = opaque if material.transmissive else default[: len(opaque)]
         return tuple(_coverage_pass(each, "RGBA", shaded=True) for each in shown[:1]), "prepass"
     if material.transmissive:
         derived = context in ("", OPAQUE, TRANSLUCENT, SHADOW, DEPTH, REFRACTION, EXITS)
