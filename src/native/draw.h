@@ -137,7 +137,14 @@ typedef struct {
     int row, renderable;
     double origin[3]; /* What its matrices are relative to. */
     Py_buffer view;
+    bool divided;       /* Whether only its runs are drawn, each as a batch that borrows some of `view`. */
+    const float *depth; /* Of a run. Other batches are sorted by their entity's place. */
 } InstanceBatch;
+
+typedef struct {
+    int32_t row, renderable, first, count;
+    float depth;
+} InstanceRun;
 
 /* The arguments of Queue.build. */
 typedef struct {

@@ -117,7 +117,8 @@ static inline bool add_entry(const Build *build, const Item *item, int32_t row, 
     uint64_t key = item->key | mirrored;
     if (item->flags & SAME_INPUTS) key ^= hash_inputs(store, item, row) & GEOMETRY;
     if (build->order != BY_STATE || item->flags & SORTED || item->farthest > 0) {
-        float depth = depth_of(build, row, item->centre);
+        const float *given = count == ONE_BATCH ? build->batches[first].depth : NULL;
+        float depth = given ? *given : depth_of(build, row, item->centre);
         if (item->farthest > 0 && !(fabsf(depth) >= item->nearest && fabsf(depth) < item->farthest)) return true;
         if (item->flags & SORTED || build->order == FAR_FIRST)
             key = (key & PRIORITY) | SORTED_BIT | (uint32_t)~sortable_bits(depth);
@@ -272,6 +273,34 @@ static bool read_screen(Build *build, PyObject *screen) {
     return true;
 }
 
+/* Returns how many runs follow a batch's four values, as bytes. */
+static Py_ssize_t runs_of(PyObject *batch, const InstanceRun **runs) {
+    PyObject *bytes = PyTuple_Check(batch) && Py_SIZE(batch) == 5 ? PyTuple_GetItem(batch, 4) : NULL;
+    if (!bytes || !PyBytes_Check(bytes)) return 0;
+    *runs = (const InstanceRun *)PyBytes_AsString(bytes);
+    return PyBytes_Size(bytes) / sizeof **runs;
+}
+
+/* Appends a batch, and one for each of its runs. */
+static bool open_batch(Build *build, PyObject *given, Py_ssize_t *opened) {
+    InstanceBatch *batch = build->batches + *opened;
+    double *o = batch->origin;
+    PyObject *bytes = NULL;
+    if (!PyTuple_Check(given)) return PyErr_Format(PyExc_TypeError, "a batch is a tuple"), false;
+    if (!PyArg_ParseTuple(given, "ii(ddd)y*|S", &batch->row, &batch->renderable, o, o + 1, o + 2, &batch->view, &bytes))
+        return false;
+    batch->divided = bytes != NULL, ++*opened;
+    const Py_ssize_t size = BATCH_FLOATS * sizeof(float);
+    const InstanceRun *run;
+    for (Py_ssize_t left = runs_of(given, &run); left--; run++) {
+        if (run->first < 0 || run->count < 0 || run->count > batch->view.len / size - run->first)
+            return PyErr_Format(PyExc_ValueError, "a run lies outside its batch"), false;
+        const Py_buffer part = {.buf = (char *)batch->view.buf + run->first * size, .len = run->count * size};
+        build->batches[(*opened)++] = (InstanceBatch){run->row, run->renderable, {o[0], o[1], o[2]}, part, false, &run->depth};
+    }
+    return true;
+}
+
 static PyObject *queue_build(Queue *queue, PyObject *args) {
     Build build = {queue};
     Py_buffer palette;
@@ -282,23 +311,20 @@ static PyObject *queue_build(Queue *queue, PyObject *args) {
                           t, t + 1, &build.order, &palette, &PyTuple_Type, &batches, &PyTuple_Type, &screen))
         return NULL;
     build.palette = palette.buf, build.palette_rows = palette.len / (12 * sizeof(float));
-    build.batches = calloc(Py_SIZE(batches) + 1, sizeof(InstanceBatch));
+    Py_ssize_t room = 1;
+    const InstanceRun *runs;
+    for (Py_ssize_t i = 0; i < Py_SIZE(batches); i++) room += 1 + runs_of(PyTuple_GetItem(batches, i), &runs);
+    build.batches = calloc(room, sizeof(InstanceBatch));
     bool ok = build.batches || PyErr_NoMemory();
     ok = ok && (!screen || read_screen(&build, screen));
     Py_ssize_t opened = 0;
-    while (ok && opened < Py_SIZE(batches)) {
-        InstanceBatch *batch = build.batches + opened;
-        double *o = batch->origin;
-        ok = PyArg_Parse(PyTuple_GetItem(batches, opened), "(ii(ddd)y*)", &batch->row, &batch->renderable,
-                         o, o + 1, o + 2, &batch->view);
-        opened += ok;
-    }
+    for (Py_ssize_t i = 0; ok && i < Py_SIZE(batches); i++) ok = open_batch(&build, PyTuple_GetItem(batches, i), &opened);
     queue->entries.count = queue->draws.count = queue->instances.count = queue->row_instances.count = 0;
     queue->overlaps.count = 0;
     ok = ok && add_visible(&build);
     for (Py_ssize_t i = 0; ok && i < opened; i++) {
         const InstanceBatch *batch = build.batches + i;
-        if (!batch->row || store_holds(queue->store, batch->row))
+        if (!batch->divided && (!batch->row || store_holds(queue->store, batch->row)))
             ok = add_one(&build, items_of(&build, batch->renderable), batch->row, i, ONE_BATCH);
     }
     const Py_ssize_t count = queue->entries.count;

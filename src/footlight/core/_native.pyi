@@ -504,7 +504,11 @@ class Queue:
         tolerance: tuple[float, float],
         order: int,
         palette: _Buffer,
-        instance_batches: tuple[tuple[int, int, Sequence[float], _Buffer], ...],
+        instance_batches: tuple[
+            tuple[int, int, Sequence[float], _Buffer]
+            | tuple[int, int, Sequence[float], _Buffer, bytes],
+            ...,
+        ],
         screen: tuple[NDArray[Any], tuple[int, int]] = ...,
         /,
     ) -> int:

@@ -239,7 +239,8 @@ class _Checker:
         prefabs.load(world, prefab, report)
         for entry in self._engine.systems.values():
             if isinstance(entry.system, type) and issubclass(entry.system, System):
-                for fault in entry.system.faults_in(world):
+                in_assets = entry.system.faults_in_assets(world, self._library)
+                for fault in (*entry.system.faults_in(world), *in_assets):
                     report.add(fault)
         for use in list(world.table(PrefabComponent).rows.values()):
             parts = overridden_parts(use, self._library, world.component_types, report)

@@ -16,6 +16,7 @@ from footlight.engine.preloading import Preloader
 from footlight.formats.horde.reader import HordeReader
 from footlight.render.buffers import Buffers
 from footlight.render.statistics import Statistics
+from footlight.scene.cameras import view_from
 from footlight.scene.components import CameraComponent
 from footlight.scene.framing import current_view
 from footlight.scene.runtime import Runtime
@@ -93,7 +94,7 @@ class Drawing(Registry):
         elif (lens := world.get(row := self.scene.row_of(camera), CameraComponent)) is None:
             raise TypeError(f"camera needs an fl.Camera, not {camera!r}")
         else:
-            view = View.from_matrix(lens, world.store.matrix(row), size, id=camera.id)
+            view = view_from(world, row, lens, size)
         if self.pipeline is None:
             return view
         return replace(view, camera=replace(view.camera, pipeline=self.pipeline))

@@ -26,11 +26,13 @@ from footlight.render.object_table import ObjectTable
 from footlight.render.passes import PassCache
 from footlight.render.selection import PassSelection
 from footlight.render.sources import BLOCKS
+from footlight.scene.render_data import RUN
 from footlight.scene.view import View
 from footlight.scene.world import World
 
 FLIP = np.diag([1.0, -1.0, 1.0, 1.0])
-InstanceBatches = tuple[tuple[int, int, Vec3, Any], ...]
+InstanceBatches = tuple[tuple[int, int, Vec3, Any] | tuple[int, int, Vec3, Any, bytes], ...]
+"""Each has its row, renderable, origin and instances, and may be divided into runs."""
 Submit = Callable[[int, int, bool], None]
 """Draws the queue from one draw up to another, with depth writes if it is only to find depth."""
 Walk = Callable[[Submit, int], None]
@@ -192,13 +194,13 @@ class GeometryRenderer:
         view = view or ctx.camera
         batches = self._scene_batches(ctx)
         if selection.context in (PICK, NORMALS):
-            batches = tuple(batch for batch in batches if batch[0])
+            batches = tuple(batch for batch in batches if batch[0] or len(batch) == 5)
         if rows is None:
             self._cull(ctx, view, within, skip_near_plane)
         else:
             self.planner.queue.select(np.array(rows, np.int32))
             self._culled = None
-            batches = tuple(batch for batch in batches if batch[0] in rows)
+            batches = _of_rows(batches, rows)
         if ctx.flipped:
             view = replace(view, projection=FLIP @ view.projection)
         self._submit(ctx, self.planner, selection, view, order, batches, walk)
@@ -251,11 +253,14 @@ class GeometryRenderer:
 
     def _scene_batches(self, ctx: DrawContext) -> InstanceBatches:
         if self._batches is None:
-            batches = []
+            batches: list[Any] = []
             for batch in ctx.world.render.instance_batches.values():
                 if not batch.row or ctx.world.store.shown(batch.row):
                     instances = np.ascontiguousarray(batch.instances(ctx.camera), np.float32)
                     batches.append((batch.row, batch.renderable.id, batch.origin(), instances))
+            for source in ctx.world.render.instance_runs.values():
+                if (made := source(ctx.camera)) is not None:
+                    batches.append((0, 0, made.origin, made.instances, made.runs.tobytes()))
             self._batches = tuple(batches)
         return self._batches
 
@@ -317,6 +322,16 @@ class GeometryRenderer:
             submit(0, count, False)
         else:
             walk(submit, count)
+
+
+def _of_rows(batches: InstanceBatches, rows: Sequence[int]) -> InstanceBatches:
+    """Return the batches, and the runs, that belong to these entities."""
+    kept: list[Any] = [batch for batch in batches if batch[0] in rows]
+    for batch in batches:
+        if len(batch) == 5:
+            runs = np.frombuffer(batch[4], RUN)
+            kept.append((*batch[:4], runs[np.isin(runs["row"], rows)].tobytes()))
+    return tuple(kept)
 
 
 def _tolerance(camera: View) -> tuple[float, float]:

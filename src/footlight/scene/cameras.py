@@ -151,14 +151,21 @@ def pixel_rect(viewport: Vec4, size: Size) -> tuple[Size, Size]:
     return (left, top), (min(right, across) - left, min(bottom, down) - top)
 
 
+def view_from(
+    world: World, row: int, camera: CameraComponent, size: Size, corner: Size = (0, 0)
+) -> View:
+    """Return an entity's view, for a viewport of that size."""
+    view = View.from_matrix(camera, world.store.matrix(row), size, corner, world.ids[row])
+    return world.render.view_filters[row](view) if row in world.render.view_filters else view
+
+
 def placed_views(world: World, placements: list[Placement], size: Size) -> list[View]:
     """Return the views in a picture of that size, but for those too small to have a pixel."""
     views = []
     for each in placements:
         corner, own_size = pixel_rect(each.viewport, size)
         if min(own_size) > 0:
-            rows, id = world.store.matrix(each.row), world.ids[each.row]
-            view = View.from_matrix(each.camera, rows, own_size, corner, id)
+            view = view_from(world, each.row, each.camera, own_size, corner)
             if each.stack or each.overlay:
                 stack = tuple(placed_views(world, each.stack, size))
                 view = replace(view, stack=stack, overlay=each.overlay)
@@ -177,7 +184,7 @@ def camera_view(world: World, row: int, size: Size) -> View:
         viewport, (output.width, output.height) if output else size
     )
     own_size = max(width, 1), max(height, 1)
-    return View.from_matrix(camera, world.store.matrix(row), own_size, corner, world.ids[row])
+    return view_from(world, row, camera, own_size, corner)
 
 
 def camera_at(world: World, size: Size, x: float, y: float) -> int:

@@ -2,6 +2,10 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from footlight.assets.material import MaterialAsset
 from footlight.assets.mesh import MeshData
@@ -10,6 +14,10 @@ from footlight.core.matrices import Floats, Matrix
 from footlight.core.vectors import Vec3
 from footlight.scene.renderables import Renderable
 from footlight.scene.view import View
+
+RUN = np.dtype(
+    [("row", "i4"), ("renderable", "i4"), ("first", "i4"), ("count", "i4"), ("depth", "f4")]
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +38,18 @@ class InstanceBatch:
 
 
 @dataclass(frozen=True, slots=True)
+class InstanceRuns:
+    """The instances of many entities in one array, with rows as an `InstanceBatch` has them."""
+
+    instances: Floats
+    origin: Vec3
+    runs: NDArray[Any]
+    """Records of `RUN`. Each is picked as its row, and sorted by its depth: the distance from the
+    eye, or in an orthographic view along its axis. Equals keep their order, and neighbours with
+    one renderable are drawn together."""
+
+
+@dataclass(frozen=True, slots=True)
 class Overlay:
     """Flat geometry drawn over the picture, in pixels from its top left."""
 
@@ -44,6 +64,11 @@ class RenderData:
     poses: dict[int, Floats] = field(default_factory=dict)
     """Palettes (see `Model`) of the rows that are not at rest."""
     instance_batches: dict[Hashable, InstanceBatch] = field(default_factory=dict)
+    instance_runs: dict[Hashable, Callable[[View], InstanceRuns | None]] = field(
+        default_factory=dict
+    )
+    view_filters: dict[int, Callable[[View], View]] = field(default_factory=dict)
+    """By the row of a camera: what its views pass through, once their size is known."""
     overlays: dict[Hashable, Callable[[int, int], Sequence[Overlay]]] = field(default_factory=dict)
     """Each is given the picture's size in pixels."""
     framed: tuple[Vec3, Vec3, Vec3] | None = None

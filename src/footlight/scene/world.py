@@ -107,6 +107,11 @@ class System:
         """Return what `footlight check` is to report of a scene that is not running."""
         return ()
 
+    @staticmethod
+    def faults_in_assets(world: "World", library: Library) -> Iterable[Diagnostic]:
+        """Like `faults_in`, for what shows only once the assets that it names are read."""
+        return ()
+
     def save_state(self) -> Mapping[int, SavedState]:
         """Return, by row, the progress that components do not hold. ROOT has the scene's own."""
         return {}
