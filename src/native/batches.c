@@ -227,8 +227,16 @@ static void write_batch(BoxTree *tree, int number, Buffers *buffers, bool fresh)
         PyErr_Format(PyExc_ValueError, "the buffers are too small for batch %d", number);
     } else {
         if (fresh || !batch->written || batch->vertex_end > buffers->vertex_capacity) allocate(tree, batch, buffers, fresh);
-        for (int32_t i = batch->first_entry; i < batch->end_entry; i++)
-            if (tree->entries[i].changed) write_entry(tree, batch, tree->entries + i, buffers);
+        for (int32_t i = batch->first_entry; i < batch->end_entry; i++) {
+            BatchEntry *entry = tree->entries + i;
+            if (!entry->changed) continue;
+            if (i + LOOKAHEAD < batch->end_entry) {
+                prefetch_boxes(tree->boxes + entry[LOOKAHEAD].box, tree->boxes + entry[LOOKAHEAD / 2].box);
+                const BoxVertex *next = tree->boxes[entry[2].box].drawing->current->vertices;
+                if (next) PREFETCH(next), PREFETCH(next + 1), PREFETCH(next + 3);
+            }
+            write_entry(tree, batch, entry, buffers);
+        }
     }
 }
 

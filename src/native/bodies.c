@@ -1,4 +1,5 @@
-/* The way from an entity to its body, which every call of `entity.body` takes; see physics/api.py. */
+/* The way from an entity to its body, which every call of `entity.body` takes (physics/api.py),
+ * and the removal of a body's rows (physics/columns.py). */
 #include "native.h"
 
 /* These steal their first argument, which may be NULL. */
@@ -26,4 +27,21 @@ PyObject *ready_body(PyObject *module, PyObject *const *args, Py_ssize_t count) 
     Py_XDECREF(world);
     Py_XDECREF(row);
     return body || PyErr_Occurred() ? body : Py_NewRef(Py_None);
+}
+
+PyObject *move_row(PyObject *module, PyObject *args) {
+    PyObject *arrays;
+    Py_ssize_t source, target;
+    if (!PyArg_ParseTuple(args, "O!nn", &PyTuple_Type, &arrays, &source, &target)) return NULL;
+    for (Py_ssize_t i = 0; i < Py_SIZE(arrays); i++) {
+        Py_buffer view;
+        if (PyObject_GetBuffer(PyTuple_GetItem(arrays, i), &view, PyBUF_CONTIG) < 0) return NULL;
+        const bool within = view.ndim && Py_MIN(source, target) >= 0 && Py_MAX(source, target) < view.shape[0];
+        const Py_ssize_t size = within ? view.len / view.shape[0] : 0;
+        char *rows = view.buf;
+        if (size) memmove(rows + target * size, rows + source * size, size), memset(rows + source * size, 0, size);
+        PyBuffer_Release(&view);
+        if (!within) return PyErr_Format(PyExc_IndexError, "an array has no such row");
+    }
+    Py_RETURN_NONE;
 }

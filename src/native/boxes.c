@@ -189,9 +189,10 @@ static inline void compose(BoxTree *tree, Box *box, BoxLayout *own) {
     const double half_x = own->size[0] / 2, half_y = own->size[1] / 2;
     const double x = corner[0] + (t[0] + half_x - p * half_x - q * half_y);
     const double y = corner[1] + (t[1] + half_y - r * half_x - s * half_y);
-    const double matrix[6] = {m[0] * p + m[1] * r, m[0] * q + m[1] * s, m[0] * x + m[1] * y + m[2],
-                              m[3] * p + m[4] * r, m[3] * q + m[4] * s, m[3] * x + m[4] * y + m[5]};
-    memcpy(own->matrix, matrix, sizeof matrix);
+    for (int i = 0; i < 6; i += 3) {
+        const double a = m[i], b = m[i + 1], c = m[i + 2];
+        own->matrix[i] = a * p + b * r, own->matrix[i + 1] = a * q + b * s, own->matrix[i + 2] = a * x + b * y + c;
+    }
     own->total_opacity = parent->total_opacity * own->opacity;
     box->shown = box->visible && tree->boxes[box->parent].shown;
     box->stale = false, box->children_stale = box->unprojected = true;
@@ -203,19 +204,17 @@ static inline void compose(BoxTree *tree, Box *box, BoxLayout *own) {
 static inline bool place(BoxTree *tree, int32_t number, double cursor) {
     Box *box = tree->boxes + number;
     const Box *parent = tree->boxes + box->parent;
-    double now[5] = {0, 0, 0, 1, 1};
+    double x = 0, y = 0, degrees = 0, across = 1, down = 1, *t = box->transform;
     if (box->row != parent->row && store_holds(tree->store, box->row)) {
         Local *local = tree->store->local + box->row;
         const double *position = tree->store->position[box->row];
-        now[0] = position[0], now[1] = position[1], now[3] = local->scale[0], now[4] = local->scale[1];
-        now[2] = (local->euler_stale ? local_euler(local) : local->euler)[2];
+        x = position[0], y = position[1], across = local->scale[0], down = local->scale[1];
+        degrees = (local->euler_stale ? local_euler(local) : local->euler)[2];
     }
     const bool visible = is_visible(tree, box), toggled = visible != box->visible;
     const bool displaced = box->stale | parent->children_stale | (cursor != box->cursor);
-    bool changed = displaced | toggled;
-    for (int i = 0; i < 5; i++) changed |= now[i] != box->transform[i];
-    if (!changed) return false;
-    memcpy(box->transform, now, sizeof now);
+    if (!(displaced || toggled) && x == t[0] && y == t[1] && degrees == t[2] && across == t[3] && down == t[4]) return false;
+    t[0] = x, t[1] = y, t[2] = degrees, t[3] = across, t[4] = down;
     box->visible = visible, box->cursor = cursor;
     if (displaced) find_corner(tree->layouts + number, tree->layouts + box->parent, cursor);
     compose(tree, box, tree->layouts + number);

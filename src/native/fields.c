@@ -194,25 +194,27 @@ PyObject *change_input(PyObject *module, PyObject *const *args, Py_ssize_t count
     if (count != 5 || !PyObject_TypeCheck(args[0], HandleType)) return PyErr_Format(PyExc_TypeError, "bad arguments");
     const Handle *handle = (Handle *)args[0];
     PyObject *name = args[3], *value = args[4];
-    double v[16] = {0};
+    double v[16];
     const int size = PyUnicode_CheckExact(name) ? plain_input(value, v) : 0, texels = (size + 3) / 4;
-    PyObject *row = size && handle_alive(handle) && is_own_thread(args[1]) ? PyLong_FromLong(handle->row) : NULL;
-    PyObject *own = entry(Py_NewRef(args[2]), row);
-    PyObject *slots = own ? PyTuple_GetItem(own, 2) : NULL, *slot = slots ? PyDict_GetItemWithError(slots, name) : NULL;
-    PyObject *values = NULL;
-    if (slot && PyTuple_Size(slot) == 2 && PyLong_AsLong(PyTuple_GetItem(slot, 1)) == texels) {
+    const bool listed = size && handle_alive(handle) && PyList_CheckExact(args[2]) && handle->row < Py_SIZE(args[2]);
+    PyObject *own = listed && is_own_thread(args[1]) ? PyList_GetItem(args[2], handle->row) : Py_None;
+    if (!PyTuple_CheckExact(own) || Py_SIZE(own) < 3) return PyErr_Occurred() ? NULL : Py_NewRef(Py_False);
+    Py_INCREF(own);
+    PyObject *slot = PyDict_GetItemWithError(PyTuple_GetItem(own, 2), name), *values = NULL;
+    if (slot && PyTuple_CheckExact(slot) && Py_SIZE(slot) == 2 && PyLong_AsLong(PyTuple_GetItem(slot, 1)) == texels) {
         const int64_t first = (int64_t)(int32_t)PyLong_AsLong(PyTuple_GetItem(own, 1)) + (int32_t)PyLong_AsLong(PyTuple_GetItem(slot, 0));
         Store *store = handle->store;
-        for (int i = 0; first >= 0 && first + texels <= store->input_capacity && i < 4 * texels; i++)
-            store->inputs[first + i / 4][i % 4] = (float)v[i], mark_changed(store, INPUTS, (uint32_t)(first + i / 4));
+        for (int i = 0; first >= 0 && first + texels <= store->input_capacity && i < texels; i++) {
+            for (int k = 0; k < 4; k++) store->inputs[first + i][k] = 4 * i + k < size ? (float)v[4 * i + k] : 0;
+            mark_changed(store, INPUTS, (uint32_t)(first + i));
+        }
         values = PyFloat_CheckExact(value) ? Py_NewRef(value) : tuple_new((PyObject *)&PyTuple_Type, v, size);
         if (values) PyDict_SetItem(PyTuple_GetItem(own, 0), name, values);
     }
-    const bool changed = values;
+    PyObject *changed = values ? Py_True : Py_False;
     Py_XDECREF(values);
-    Py_XDECREF(own);
-    Py_XDECREF(row);
-    return PyErr_Occurred() ? NULL : PyBool_FromLong(changed);
+    Py_DECREF(own);
+    return PyErr_Occurred() ? NULL : Py_NewRef(changed);
 }
 
 /* View: the entity, the component's class, and the FieldAttributes that are its own attributes. */

@@ -135,3 +135,11 @@ static inline void append_new(PyObject **list, PyObject *item) {
     if (*list && (!item || PyList_Append(*list, item) < 0)) Py_CLEAR(*list);
     Py_XDECREF(item);
 }
+
+/* A loop over boxes would wait for each one's drawing, and then for its shape. This asks for the
+ * drawing of a box that comes later, and the shape of one that comes sooner. */
+#define LOOKAHEAD 8
+static inline void prefetch_boxes(const Box *later, const Box *sooner) {
+    if (later->drawing) PREFETCH(later->drawing), PREFETCH(later->drawing->allocations);
+    if (sooner->drawing && sooner->drawing->current) PREFETCH(sooner->drawing->current), PREFETCH(sooner->drawing->current->pieces + 1);
+}

@@ -40,6 +40,7 @@ static PyMethodDef functions[] = {
     {"cull_lights", cull_lights, METH_VARARGS, NULL},
     {"build_clusters", build_clusters, METH_O, NULL},
     {"ready_body", METHOD(ready_body), METH_FASTCALL, NULL},
+    {"move_row", move_row, METH_VARARGS, NULL},
     {"split_matrix", split_matrix, METH_O, NULL},
     {"overlapping_boxes", overlapping_boxes, METH_VARARGS, NULL},
     {"measure_sweeps", measure_sweeps, METH_VARARGS, NULL},

@@ -17,6 +17,12 @@
 #define Py_RETURN_NONE return Py_NewRef(Py_None)
 #define Py_RETURN_NOTIMPLEMENTED return Py_NewRef(Py_NotImplemented)
 
+#ifdef __GNUC__
+#define PREFETCH(address) __builtin_prefetch(address)
+#else
+#define PREFETCH(address) ((void)(address))
+#endif
+
 #define METHOD(function) ((PyCFunction)(void (*)(void))(function))
 
 extern PyTypeObject *Vec3Type, *StoreType, *HandleType, *PlacedType, *PlanType, *QueueType;
@@ -102,6 +108,7 @@ PyObject *simplify(PyObject *module, PyObject *args);
 extern PyType_Spec transform_sync_spec, ray_tree_spec;
 extern PyTypeObject *RayTreeType;
 PyObject *ready_body(PyObject *module, PyObject *const *args, Py_ssize_t count);
+PyObject *move_row(PyObject *module, PyObject *args);
 PyObject *split_matrix(PyObject *module, PyObject *numbers);
 PyObject *overlapping_boxes(PyObject *module, PyObject *args);
 PyObject *measure_sweeps(PyObject *module, PyObject *args);

@@ -97,6 +97,8 @@ PyObject *tree_project(BoxTree *tree, PyObject *args) {
         const int32_t number = tree->order[i];
         Box *box = tree->boxes + number;
         if (!(box->unprojected || all)) continue;
+        if (i + LOOKAHEAD < tree->order_count)
+            prefetch_boxes(tree->boxes + tree->order[i + LOOKAHEAD], tree->boxes + tree->order[i + LOOKAHEAD / 2]);
         /* One that is hidden is composed, and so projected, when it comes to show. */
         box->unprojected = false, box->projected = true;
         if (!box->shown || !tree->layouts[number].total_opacity) continue;

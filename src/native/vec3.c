@@ -21,7 +21,8 @@ static void vec3_dealloc(PyObject *self) {
 }
 
 static bool read_number(PyObject *source, double *out) {
-    *out = PyFloat_AsDouble(source);
+    /* For an int, PyFloat_AsDouble would make a float first. */
+    *out = PyLong_CheckExact(source) ? PyLong_AsDouble(source) : PyFloat_AsDouble(source);
     return *out != -1 || !PyErr_Occurred();
 }
 

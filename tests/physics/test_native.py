@@ -25,6 +25,8 @@ def test_bad_indices_and_short_arrays_are_refused(store):
         sync.show(np.zeros((1, 7)), np.zeros((0, 7)), 1.0)
     with pytest.raises(ValueError, match="one pose"):
         _native.measure_sweeps(np.zeros((2, 30)), np.zeros((1, 7)))
+    with pytest.raises(IndexError):
+        _native.move_row((np.zeros((2, 7)),), 2, 0)
     with pytest.raises(ValueError, match="a group"):
         _native.close_pairs(np.zeros((2, 30)), np.zeros((2, 7)), b"\3")
 

@@ -69,7 +69,7 @@ class Mesh(Object, component=MeshComponent):
         """Give one of its materials' inputs a value for this object alone."""
         if self._scene is not None:
             world = self._scene.world
-            if change_input(self, world.runtime.thread, world.meshes.inputs.rows, name, value):
+            if change_input(self, world.runtime.thread, world.meshes.inputs.by_row, name, value):
                 return
         self.inputs = {**self.inputs, name: float(value) if isinstance(value, bool) else value}
 

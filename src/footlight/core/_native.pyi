@@ -47,6 +47,9 @@ def build_clusters(table: _Buffer, /) -> tuple[bytes, bytes]:
 def ready_body(entity: Handle, system: type, /) -> Any:
     """Return a live entity's entry in a running system's `ready`; None in any unusual case."""
 
+def move_row(arrays: tuple[NDArray[Any], ...], source: int, target: int, /) -> None:
+    """In each array, copy one row to another, and then set the first to zeros."""
+
 def split_matrix(rows: _Numbers, /) -> tuple[tuple[float, ...], tuple[float, ...]]:
     """Return the pose of a matrix's top three rows, and the 3×3 scale and shear that is left."""
 

@@ -70,7 +70,7 @@ PACKAGE_FOLDER = str(Path(stack.__code__.co_filename).parent.parent)
 def caller() -> Location:
     """Return the innermost line being run that is not Footlight's own."""
     frame = currentframe()
-    while frame is not None and _is_own(frame):
+    while frame and (frame.f_code.co_filename.startswith(PACKAGE_FOLDER) or _is_own(frame)):
         frame = frame.f_back
     return NOWHERE if frame is None else Location(frame.f_code.co_filename, frame.f_lineno)
 

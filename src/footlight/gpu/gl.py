@@ -3,6 +3,7 @@
 import ctypes
 import struct
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 # Each is name:arguments or name:arguments:result, in these letters.
@@ -42,10 +43,15 @@ _SIGNATURES = {name: rest for name, *rest in (entry.split(":") for entry in _FUN
 _PROTOTYPE = getattr(ctypes, "WINFUNCTYPE", ctypes.CFUNCTYPE)
 
 
+@cache
+def _float_packer(count: int) -> Callable[..., bytes]:
+    return struct.Struct(f"={count}f").pack
+
+
 def floats(*values: float) -> bytes:
     """Pack numbers as 32-bit floats, clamping any that would overflow."""
     try:
-        return struct.pack(f"={len(values)}f", *values)
+        return _float_packer(len(values))(*values)
     except OverflowError:
         return floats(*(min(max(value, -3e38), 3e38) for value in values))
 

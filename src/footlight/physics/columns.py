@@ -5,6 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from footlight.core._native import move_row
+
 
 class Columns:
     """Named arrays with one row for each body. A column's view is valid until rows come or go."""
@@ -17,11 +19,7 @@ class Columns:
         self.storage = columns
         """The columns with their spare rows. They are valid until a row is added."""
         self._capacity = min(map(len, columns.values()))
-        # Each with a row of zeros. Copying bytes is several times quicker than assigning a row.
-        self._bytes = [
-            (column.reshape(-1).view(np.uint8).data, bytes(column.strides[0]))
-            for column in columns.values()
-        ]
+        self._arrays = tuple(columns.values())
 
     def __len__(self) -> int:
         return self._count
@@ -49,13 +47,8 @@ class Columns:
     def swap_remove(self, index: int) -> None:
         """Drop a row; the last takes its index."""
         self._count -= 1
-        for data, zeros in self._bytes:
-            size = len(zeros)
-            first, last = index * size, self._count * size
-            data[first : first + size] = data[last : last + size]
-            data[last : last + size] = zeros
+        move_row(self._arrays, self._count, index)
 
     def clear(self, index: int) -> None:
         """Set a row to zeros."""
-        for data, zeros in self._bytes:
-            data[index * len(zeros) : (index + 1) * len(zeros)] = zeros
+        move_row(self._arrays, index, index)

@@ -56,6 +56,8 @@ class GeometryRenderer:
         self._objects: ObjectTable | None = None
         self._view_block = UniformBuffer(device, *BLOCKS["View"])
         self.peeling_block = UniformBuffer(device, *BLOCKS["fl_Peeling"])
+        self._view_matrices = np.zeros((2, 4, 4), np.float32)
+        self._view_columns = self._view_matrices[0].T, self._view_matrices[1].T
         self._version = library.version
         self._posed: dict[int, int] = {}
         self._listed = 0
@@ -233,11 +235,12 @@ class GeometryRenderer:
             if origin:
                 to_clip, to_view = to_clip @ translation(origin), to_view @ translation(origin)
             glass = view.camera.near if view.camera.mirror else 0
-            self._view_block.replace(
-                to_clip.astype(np.float32).tobytes("F")
-                + to_view.astype(np.float32).tobytes("F")
-                + floats(*view.eye - origin, ctx.time, *ctx.size, glass, 0, *origin, 0)
+            (clip, matrix), eye = self._view_columns, view.eye - origin
+            clip[...], matrix[...] = to_clip, to_view
+            rest = floats(
+                eye.x, eye.y, eye.z, ctx.time, *ctx.size, glass, 0, origin.x, origin.y, origin.z, 0
             )
+            self._view_block.replace(self._view_matrices.tobytes() + rest)
 
     def _cull(
         self, ctx: DrawContext, view: View, within: Matrix | None, skip_near_plane: bool

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 
-@dataclass
+@dataclass(slots=True)
 class StageCost:
     """One pass of one view: a stage of a pipeline or effect, or another with no `pipeline`."""
 

@@ -60,6 +60,8 @@ class ObjectInputs:
         """By the row of each object that has an `fl.Material`."""
         self.rows: dict[int, tuple[dict[str, Any], int, Mapping[str, tuple[int, int]], int]] = {}
         """Each row's values, first texel, slots and size. A lone float stands for its tuple."""
+        self.by_row: list[object] = []
+        """The same, or None, for `change_input`. Indexing is quicker than hashing."""
 
     def get(self, row: int) -> dict[str, Any]:
         if row not in self.rows:
@@ -73,13 +75,15 @@ class ObjectInputs:
         if row in self.rows:
             _, first, _, texels = self.rows.pop(row)
             self._ranges.free(first, texels)
+            self.by_row[row] = None
         if row in self.materials:
             self.material_table.release(self.materials.pop(row))
         if material is not None:
             self.materials[row] = material
         if inputs:
             first = self._ranges.allocate(layout.texels)
-            self.rows[row] = dict(inputs), first, layout.slots, layout.texels
+            self.by_row += [None] * (row + 1 - len(self.by_row))
+            self.rows[row] = self.by_row[row] = dict(inputs), first, layout.slots, layout.texels
             self._store.reserve_inputs(self._ranges.end)
             self._store.use_inputs(row, first)
             self._store.set_input(first, material.values if material else ())

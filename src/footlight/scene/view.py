@@ -63,10 +63,11 @@ class View:
         id: int = 0,
     ) -> "View":
         """Return the view of a camera, given the top three rows of its world matrix."""
-        eye = Vec3(*rows[3::4])
+        eye = Vec3(rows[3], rows[7], rows[11])
         if camera.target is not None:
             return cls.look_to(camera, eye, camera.target - eye, size, corner=corner, id=id)
-        return cls.look_to(camera, eye, -Vec3(*rows[2::4]), size, rows[1::4], corner, id)
+        forward = Vec3(-rows[2], -rows[6], -rows[10])
+        return cls.look_to(camera, eye, forward, size, rows[1::4], corner, id)
 
     def contains(self, x: float, y: float) -> bool:
         """Tell whether a point of the picture is in its viewport."""
