@@ -34,7 +34,7 @@ from footlight.physics.joints.component import Joint
 from footlight.physics.queries import Hits
 from footlight.physics.space import Hit
 from footlight.physics.vehicles.components import Vehicle, Wheel
-from footlight.rigs.components import Fly, Follow, Orbit
+from footlight.rigs.components import FirstPerson, Fly, Follow, Orbit
 from footlight.scene.components import Component
 from footlight.scene.property import Property
 from footlight.timing.scheduler import Timer
@@ -62,6 +62,7 @@ __all__ = [
     "Engine",
     "EntityHandle",
     "Event",
+    "FirstPerson",
     "Fly",
     "Follow",
     "Formerly",

@@ -1,4 +1,4 @@
-"""Components that move a camera, or any other object: follow, orbit and fly."""
+"""Components that move a camera, or any other object: follow, orbit, fly and first person."""
 
 from dataclasses import dataclass, replace
 from typing import Annotated, Any, ClassVar, Literal, Protocol, cast
@@ -43,19 +43,35 @@ class _TrackingKind(Nested):
 
     def encode(self, value: Record) -> object:
         # A target that is gone must not be written as none, which is the world's origin.
-        if isinstance(value, Tracking) and value.target is not None:
+        if isinstance(value, Targeted) and value.target is not None:
             value = replace(value, target=target_reference(value.target))
         return super().encode(value)
 
 
-class Tracking(Component):
+@dataclass(frozen=True)
+class _FirstPersonKind(_TrackingKind):
+    """Also reads `first_person: true` as the defaults."""
+
+    def convert(self, value: object, reading: ReadContext | None = None) -> Any:
+        return super().convert({} if value is True or value == "true" else value, reading)
+
+
+class Targeted(Component):
     shorthand: ClassVar[str] = "target"
+    target: EntityRef | None = None
+
+
+class Tracking(Targeted):
     target: EntityRef | None = None
     """The entity that it tracks; None is the world's origin."""
     aim: Vec3 = Vec3(0, 0.5, 0)
     """The point to look at, from the target's position, or with no target from the origin."""
     lag: Annotated[float, Range(0)] = 0.15
     """The smoothing time constant: it closes 63% of the gap in this many seconds."""
+    avoid_walls: bool = True
+    """Whether it comes in before static and kinematic bodies that would hide its target."""
+    radius: Annotated[float, Range(0.01)] = 0.25
+    """How far it keeps from walls."""
 
     @classmethod
     def kind(cls) -> Kind:
@@ -69,8 +85,8 @@ class Follow(Tracking):
     presets: ClassVar = {}
     offset: Vec3 = DEFAULT_OFFSET
     """Its position relative to the target."""
-    turn: bool = False
-    """Whether the offset rotates with the target's yaw, as for a chase camera."""
+    turn: bool | None = None
+    """Whether the offset rotates with the target's yaw. None is a chase view if it is a vehicle."""
 
 
 class Orbit(Tracking):
@@ -112,6 +128,54 @@ class Fly(Component):
     """Degrees per pixel of mouse motion."""
 
 
+class FirstPerson(Targeted):
+    """Looks around by the mouse or a stick, and has a character walk, run and jump."""
+
+    key = "first_person"
+    icon = "person-walking"
+    presets: ClassVar = {}
+    target: EntityRef | None = None
+    """The character. None is this entity or its ancestor. One with no body is given one."""
+    speed: Annotated[float, Range(0)] = 4.5
+    """Of walking, in units a second. With 0 it only looks around."""
+    run_factor: Annotated[float, Range(0)] = 1.7
+    """Multiplies `speed` while `run` is held."""
+    jump_height: Annotated[float, Range(0)] = 1.0
+    """With 0 it cannot jump."""
+    eye_height: Annotated[float | None, Range(0.01)] = None
+    """Above the feet. None is 90% of the character's height. A child of it stays where it is."""
+    mouse: bool = True
+    """Whether it captures the pointer and turns by it."""
+    sensitivity: Annotated[float, Range(0)] = 0.12
+    """Degrees per pixel of mouse motion."""
+    stick_speed: Annotated[float, Range(0)] = 150.0
+    """Degrees a second while `look` is at its fullest."""
+    invert: bool = False
+    """Whether pushing the mouse or the stick forward looks down."""
+    move: str = "move"
+    """The action that walks; empty for none."""
+    look: str = "look"
+    """The action that turns; empty for none."""
+    run: str = "run"
+    """The action that runs; empty for none."""
+    jump: str = "jump"
+    """The action that jumps; empty for none."""
+
+    @classmethod
+    def kind(cls) -> Kind:
+        return _FirstPersonKind(cls)
+
+
+@dataclass(frozen=True)
+class CaptureState(SavedState):
+    """What the `first_person` rigs last did with the pointer."""
+
+    key = "first_person"
+    wanted: bool = False
+    escaped: bool = False
+    """Whether Escape freed it, so that a click captures it again."""
+
+
 @dataclass(frozen=True)
 class RigState(SavedState):
     """The smoothed state of a `follow` or `orbit`."""
@@ -126,3 +190,5 @@ class RigState(SavedState):
     goal_yaw: float = 0.0
     pitch: float = 0.0
     distance: float = 0.0
+    extension: float = 1.0
+    """The share of the way from the goal to its place that walls leave it."""

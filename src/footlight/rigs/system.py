@@ -3,29 +3,24 @@
 import math
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import cast
 
 from footlight.assets.library import Library
-from footlight.core._native import Placed
 from footlight.core.diagnostics import Diagnostic
 from footlight.core.fields import with_values
-from footlight.core.kinds import Referable
-from footlight.core.matrices import affine_inverse, transform_points, transform_rotation
 from footlight.core.vectors import Quat, Vec2, Vec3
-from footlight.rigs.components import (
-    Fly,
-    Follow,
-    Orbit,
-    RigState,
-    TargetObject,
-    Tracking,
-    target_reference,
-)
+from footlight.rigs.components import Fly, Follow, Orbit, RigState, Tracking
+from footlight.rigs.targets import set_world_pose, target_error, target_row
+from footlight.rigs.walls import clear_distance
 from footlight.scene.cameras import arrange
+from footlight.scene.components import CameraComponent
 from footlight.scene.controls import MOUSE_BUTTONS
 from footlight.scene.world import ROOT, System, World
 
 STICK_DEGREES_PER_SECOND = 150.0
+EASE_OUT_SECONDS = 0.3
+"""The time constant with which a camera goes back out once a wall is gone."""
+UPRIGHT = 0.3
+"""The least height of a vehicle's unit Y axis at which a chase view follows its heading."""
 
 
 class RigSystem(System):
@@ -39,7 +34,6 @@ class RigSystem(System):
         """By the entity's key: the component that it last ran with, and the resulting state."""
         self._frame_starts: dict[int, tuple[Vec3, float]] = {}
         self._errors: list[Diagnostic] = []
-        self._cursor = Placed()
         self._without_mouse: set[int] = set()
         """The cameras in the window that leave the mouse to another one."""
         world.events.scene_loaded.add(self._start)
@@ -50,15 +44,15 @@ class RigSystem(System):
         for row, rig in self._tracking_rigs().items():
             key = self.world.store.key(row)
             resting = key in self._states and not self._states[key][1].moving
-            if resting and (target := self._target(rig)) is not None:
-                self._frame_starts[key] = self._goal(rig, target)
+            if resting and (target := target_row(self.world, rig)) is not None:
+                self._frame_starts[key] = self._goal(rig, target, self._states[key][1].goal_yaw)
 
     def update(self, dt: float) -> None:
         if self._orbits or self._fliers:
             self._find_mouse_owner()
         if self._follows or self._orbits or self._states or self._errors:
             self._track(dt, read_input=True)
-            errors = map(self._target_error, self._tracking_rigs().values())
+            errors = (target_error(self.world, rig) for rig in self._tracking_rigs().values())
             self._report([error for error in errors if error])
         for row, fly in self.world.enabled_rows(Fly).items():
             self._fly(row, fly, dt)
@@ -87,15 +81,17 @@ class RigSystem(System):
     def _track(self, dt: float, *, read_input: bool) -> None:
         old, self._states = self._states, {}
         for row, rig in self._tracking_rigs().items():
-            target, key = self._target(rig), self.world.store.key(row)
+            target, key = target_row(self.world, rig), self.world.store.key(row)
             if target is None:
                 continue  # It stays where it last saw its target.
-            goal, yaw = self._goal(rig, target)
+            goal, yaw = self._goal(rig, target, old[key][1].goal_yaw if key in old else 0.0)
             last = old.get(key) or (Tracking(), RigState(goal, goal, yaw=yaw, goal_yaw=yaw))
             state = _with_changes(*last, rig)
             gap_left, move_left = _lag_factors(dt, rig.lag)
             start, start_yaw = self._frame_starts.get(key, (state.goal, state.goal_yaw))
             focus = goal + (state.focus - start) * gap_left - (goal - start) * move_left
+            if self._chased_front(rig, target):  # Else a car would shrink as it speeds up.
+                focus = goal.replace(y=focus.y)
             moving = (goal, yaw) != (state.goal, state.goal_yaw) if dt else state.moving
             state = with_values(
                 state, {"focus": focus, "goal": goal, "goal_yaw": yaw, "moving": moving}
@@ -108,38 +104,41 @@ class RigSystem(System):
                 gap -= math.remainder(yaw - start_yaw, 360) * move_left
                 state = with_values(state, {"yaw": yaw + gap})
                 eye_offset = Quat.from_euler(0, state.yaw) * rig.offset - rig.aim
+            eye = focus + eye_offset
+            extension = self._avoid_walls(row, target, rig, state, eye, dt)
+            if extension != state.extension:
+                state = with_values(state, {"extension": extension})
             self._states[key] = rig, state
-            self._set_world_pose(row, focus + eye_offset, Quat.facing(-eye_offset))
+            eye = eye if extension == 1 else goal.lerp(eye, extension)
+            set_world_pose(self.world, row, eye, Quat.facing(-eye_offset))
 
-    def _goal(self, rig: Tracking, target: int) -> tuple[Vec3, float]:
+    def _avoid_walls(
+        self, row: int, target: int, rig: Tracking, state: RigState, eye: Vec3, dt: float
+    ) -> float:
+        """Return the rig's `extension`, which shortens at once and grows slowly."""
+        camera, reach = self.world.get(row, CameraComponent), state.goal.distance(eye)
+        if not (rig.avoid_walls and target and reach and camera and camera.size is None):
+            return 1.0
+        clear = clear_distance(self.world, target, state.goal, eye, rig.radius) / reach
+        gap = (clear - state.extension) * math.exp(-dt / EASE_OUT_SECONDS)
+        return clear - gap if gap > 1e-4 else clear
+
+    def _goal(self, rig: Tracking, target: int, last_yaw: float = 0.0) -> tuple[Vec3, float]:
         """Return the point to look at, and the yaw to take from the target."""
         if target == ROOT:
             return rig.aim, 0.0
-        matrix = self.world.store.matrix(target)
-        turns = isinstance(rig, Follow) and rig.turn
+        matrix, front = self.world.store.matrix(target), self._chased_front(rig, target)
+        turns = front or (isinstance(rig, Follow) and rig.turn)
         yaw = math.degrees(math.atan2(matrix[2], matrix[10])) if turns else 0.0
+        if front and matrix[5] < UPRIGHT * math.hypot(*matrix[1::4]):
+            yaw = last_yaw  # A car that tumbles has no heading.
+        elif front == "+z":
+            yaw += 180
         return rig.aim + matrix[3::4], yaw
 
-    def _target(self, rig: Tracking) -> int | None:
-        if rig.target is None:
-            return ROOT
-        if self._target_error(rig):
-            return None
-        return self.world.rows.get(target_reference(rig.target).id)
-
-    def _target_error(self, rig: Tracking) -> Diagnostic | None:
-        """Return the error for a target that is not in this scene. It may still be added."""
-        if not isinstance(rig.target, Referable):
-            return None
-        target = cast("TargetObject", rig.target)
-        try:
-            if target.__reference__() is None or target.__entity_row__()[0] is self.world:
-                return None
-            cause, fix = "belongs to another scene", "give it an entity of this scene"
-        except RuntimeError:
-            cause, fix = "was never added to a scene", "call scene.add with the target"
-        message = f"the target of {rig.key}, a {type(target).__name__}, {cause}"
-        return Diagnostic("error", rig.where, "bad-value", message, fix)
+    def _chased_front(self, rig: Tracking, target: int) -> str | None:
+        chases = isinstance(rig, Follow) and rig.turn is None
+        return _vehicle_front(self.world, target) if chases else None
 
     def _report(self, errors: list[Diagnostic]) -> None:
         for error in errors:
@@ -182,7 +181,7 @@ class RigSystem(System):
         facing = Quat.from_euler(pitch, math.degrees(math.atan2(x, z)) - turn.x)
         motion = facing * Vec3(right, 0, -ahead) + Vec3(0, rise, 0)
         motion *= fly.speed * dt * (3 if input.down("run") else 1)
-        self._set_world_pose(row, Vec3(*matrix[:3, 3]) + motion, facing)
+        set_world_pose(self.world, row, Vec3(*matrix[:3, 3]) + motion, facing)
 
     def _look_input(self, row: int, rig: Orbit | Fly, dt: float) -> Vec2:
         """Return the degrees by which the player wants to look further right and up."""
@@ -193,14 +192,11 @@ class RigSystem(System):
             turn += Vec2(input.mouse_motion.x, -input.mouse_motion.y) * rig.sensitivity
         return turn
 
-    def _set_world_pose(self, row: int, position: Vec3, facing: Quat) -> None:
-        if (parent := self.world.store.parent(row)) != ROOT:
-            inverse = affine_inverse(self.world.matrix(parent))
-            position = Vec3(*transform_points(inverse, position))
-            facing = Quat(*transform_rotation(inverse, facing).tolist())
-        self.world.store.bind(self._cursor, row)
-        self._cursor.position = position
-        self._cursor.orientation = facing
+
+def _vehicle_front(world: World, row: int) -> str | None:
+    """Return the side of a vehicle that is its front, or None if it is no vehicle."""
+    kind = world.component_types.get("vehicle")
+    return getattr(kind and world.get(row, kind), "front", None)
 
 
 def _with_changes(previous: Tracking, state: RigState, rig: Tracking) -> RigState:

@@ -40,12 +40,15 @@ def all_layers(world: World) -> tuple[str, ...]:
     return tuple(sorted({DEFAULT_LAYER, *used}))
 
 
-def bounds(world: World, rows: Iterable[int]) -> tuple[Vec3, Vec3] | None:
-    """Return the lowest and highest corner of what these entities draw at rest."""
+def bounds(world: World, rows: Iterable[int], *, hidden: bool = False) -> tuple[Vec3, Vec3] | None:
+    """Return the lowest and highest corner of what these entities draw at rest.
+
+    With `hidden`, those that are not visible count too.
+    """
     world.renderables.resolve()
     keys: dict[int, list[int]] = {}
     for row in rows:
-        if (renderable := world.store.renderable(row)) and world.store.shown(row):
+        if (renderable := world.store.renderable(row)) and (hidden or world.store.shown(row)):
             keys.setdefault(renderable, []).append(world.store.key(row))
     corners: list[Matrix] = []
     for number, group in keys.items():

@@ -9,7 +9,6 @@ from footlight.assets.library import Library
 from footlight.core.diagnostics import ContentError, Diagnostic
 from footlight.core.events import Event
 from footlight.core.fields import schema_of, with_values
-from footlight.physics.faults import StandingFaults
 from footlight.physics.joints.component import UNUSED, Frames, Joint, JointState
 from footlight.physics.joints.ends import find_ends, referenced_row
 from footlight.physics.joints.link import Constraint, Link
@@ -17,6 +16,7 @@ from footlight.physics.space import DISABLED, DYNAMIC
 from footlight.physics.state import SavedPose
 from footlight.physics.system import Physics, Physics2D, PhysicsSystem
 from footlight.scene.components import PrefabComponent
+from footlight.scene.standing_faults import StandingFaults
 from footlight.scene.world import System, World
 
 MOVED = 0.05

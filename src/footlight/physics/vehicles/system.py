@@ -7,7 +7,6 @@ from footlight.assets.library import Library
 from footlight.core.diagnostics import Diagnostic
 from footlight.core.events import Event
 from footlight.physics.components import Body, Body2D
-from footlight.physics.faults import StandingFaults
 from footlight.physics.fitting import Fitter
 from footlight.physics.space import DYNAMIC
 from footlight.physics.state import SavedPose
@@ -16,6 +15,7 @@ from footlight.physics.vehicles.car import Car
 from footlight.physics.vehicles.components import Vehicle, VehicleState, Wheel
 from footlight.physics.vehicles.wheels import WheelEntity, corner_tyres, wheel_rows
 from footlight.scene.runtime import STEP_SECONDS
+from footlight.scene.standing_faults import StandingFaults
 from footlight.scene.world import System, World
 
 
