@@ -134,6 +134,7 @@ __all__ = [
     "Engine",
     "EntityHandle",
     "Event",
+    "FirstPerson",
     "Fly",
     "Follow",
     "Formerly",
@@ -1365,71 +1366,50 @@ class Body2D(Component):
     air_control: _Converting[float, float] = ...
     """The share of `acceleration` that it has off the ground."""
 
-class Follow(Component):
-    """Stays at an offset from a target, looking at it."""
+class FirstPerson(Component):
+    """Looks around by the mouse or a stick, and has a character walk, run and jump."""
     def __init__(
         self,
         target: EntityLike | None = None,
-        aim: Numbers = (0, 0.5, 0),
-        lag: float = 0.15,
-        offset: Numbers = (0, 4.5, 8),
-        turn: bool = False,
+        speed: float = 4.5,
+        run_factor: float = 1.7,
+        jump_height: float = 1,
+        eye_height: float | None = None,
+        mouse: bool = True,
+        sensitivity: float = 0.12,
+        stick_speed: float = 150,
+        invert: bool = False,
+        move: str = "move",
+        look: str = "look",
+        run: str = "run",
+        jump: str = "jump",
     ) -> None: ...
     target: _Converting[Any, EntityLike | None] = ...
-    """The entity that it tracks; None is the world's origin."""
-    aim: _Converting[Vec3, Numbers] = ...
-    """The point to look at, from the target's position, or with no target from the origin."""
-    lag: _Converting[float, float] = ...
-    """The smoothing time constant: it closes 63% of the gap in this many seconds."""
-    offset: _Converting[Vec3, Numbers] = ...
-    """Its position relative to the target."""
-    turn: _Converting[bool, bool] = ...
-    """Whether the offset rotates with the target's yaw, as for a chase camera."""
-
-class Orbit(Component):
-    """Orbits a target with the mouse or the `look` action; the wheel zooms."""
-    def __init__(
-        self,
-        target: EntityLike | None = None,
-        aim: Numbers = (0, 0.5, 0),
-        lag: float = 0.15,
-        distance: float = 9,
-        yaw: float = 0,
-        pitch: float = 25,
-        min_pitch: float = -10,
-        max_pitch: float = 85,
-        min_distance: float = 1,
-        max_distance: float = 100,
-        drag: Literal["mouse_left", "mouse_right", "mouse_middle", "none"] = "mouse_left",
-        sensitivity: float = 0.3,
-    ) -> None: ...
-    target: _Converting[Any, EntityLike | None] = ...
-    """The entity that it tracks; None is the world's origin."""
-    aim: _Converting[Vec3, Numbers] = ...
-    """The point to look at, from the target's position, or with no target from the origin."""
-    lag: _Converting[float, float] = ...
-    """The smoothing time constant: it closes 63% of the gap in this many seconds."""
-    distance: _Converting[float, float] = ...
-    """From the target, at the start. Setting it, `yaw` or `pitch` moves it there."""
-    yaw: _Converting[float, float] = ...
-    """Degrees about Y, at the start."""
-    pitch: _Converting[float, float] = ...
-    """Degrees above the target, at the start."""
-    min_pitch: _Converting[float, float] = ...
-    """The lowest that the player can turn it, in degrees."""
-    max_pitch: _Converting[float, float] = ...
-    """The highest that the player can turn it, in degrees."""
-    min_distance: _Converting[float, float] = ...
-    """The nearest that the wheel zooms."""
-    max_distance: _Converting[float, float] = ...
-    """The farthest that the wheel zooms."""
-    drag: _Converting[
-        Literal["mouse_left", "mouse_right", "mouse_middle", "none"],
-        Literal["mouse_left", "mouse_right", "mouse_middle", "none"],
-    ] = ...
-    """The button that turns it. While `input.mouse_locked`, none is needed."""
+    """The character. None is this entity or its ancestor. One with no body is given one."""
+    speed: _Converting[float, float] = ...
+    """Of walking, in units a second. With 0 it only looks around."""
+    run_factor: _Converting[float, float] = ...
+    """Multiplies `speed` while `run` is held."""
+    jump_height: _Converting[float, float] = ...
+    """With 0 it cannot jump."""
+    eye_height: _Converting[float | None, float | None] = ...
+    """Above the feet. None is 90% of the character's height. A child of it stays where it is."""
+    mouse: _Converting[bool, bool] = ...
+    """Whether it captures the pointer and turns by it."""
     sensitivity: _Converting[float, float] = ...
     """Degrees per pixel of mouse motion."""
+    stick_speed: _Converting[float, float] = ...
+    """Degrees a second while `look` is at its fullest."""
+    invert: _Converting[bool, bool] = ...
+    """Whether pushing the mouse or the stick forward looks down."""
+    move: _Converting[str, str] = ...
+    """The action that walks; empty for none."""
+    look: _Converting[str, str] = ...
+    """The action that turns; empty for none."""
+    run: _Converting[str, str] = ...
+    """The action that runs; empty for none."""
+    jump: _Converting[str, str] = ...
+    """The action that jumps; empty for none."""
 
 class ScriptBase(_Script):
     """A script that is not its entity, such as a manager. Keywords are its declared fields."""
@@ -1654,6 +1634,7 @@ class EntityHandle(_EntityHandleMembers, _EntityHandleKeywords):
         follow: Follow | Fields | EntityLike | None = ...,
         orbit: Orbit | Fields | EntityLike | None = ...,
         fly: Fly | Fields | float | None = ...,
+        first_person: FirstPerson | Fields | EntityLike | None = ...,
         sound: Sound | Fields | PathLike | Audio | None = ...,
         button: ButtonComponent | Fields | str | None = ...,
         panel: PanelComponent | Fields | ColorLike | None = ...,
@@ -1664,6 +1645,84 @@ class EntityHandle(_EntityHandleMembers, _EntityHandleKeywords):
         **components: Component | Fields,
     ) -> None: ...
 
+class Follow(Component):
+    """Stays at an offset from a target, looking at it."""
+    def __init__(
+        self,
+        target: EntityLike | None = None,
+        aim: Numbers = (0, 0.5, 0),
+        lag: float = 0.15,
+        avoid_walls: bool = True,
+        radius: float = 0.25,
+        offset: Numbers = (0, 4.5, 8),
+        turn: bool | None = None,
+    ) -> None: ...
+    target: _Converting[Any, EntityLike | None] = ...
+    """The entity that it tracks; None is the world's origin."""
+    aim: _Converting[Vec3, Numbers] = ...
+    """The point to look at, from the target's position, or with no target from the origin."""
+    lag: _Converting[float, float] = ...
+    """The smoothing time constant: it closes 63% of the gap in this many seconds."""
+    avoid_walls: _Converting[bool, bool] = ...
+    """Whether it comes in before static and kinematic bodies that would hide its target."""
+    radius: _Converting[float, float] = ...
+    """How far it keeps from walls."""
+    offset: _Converting[Vec3, Numbers] = ...
+    """Its position relative to the target."""
+    turn: _Converting[bool | None, bool | None] = ...
+    """Whether the offset rotates with the target's yaw. None is a chase view if it is a vehicle."""
+
+class Orbit(Component):
+    """Orbits a target with the mouse or the `look` action; the wheel zooms."""
+    def __init__(
+        self,
+        target: EntityLike | None = None,
+        aim: Numbers = (0, 0.5, 0),
+        lag: float = 0.15,
+        avoid_walls: bool = True,
+        radius: float = 0.25,
+        distance: float = 9,
+        yaw: float = 0,
+        pitch: float = 25,
+        min_pitch: float = -10,
+        max_pitch: float = 85,
+        min_distance: float = 1,
+        max_distance: float = 100,
+        drag: Literal["mouse_left", "mouse_right", "mouse_middle", "none"] = "mouse_left",
+        sensitivity: float = 0.3,
+    ) -> None: ...
+    target: _Converting[Any, EntityLike | None] = ...
+    """The entity that it tracks; None is the world's origin."""
+    aim: _Converting[Vec3, Numbers] = ...
+    """The point to look at, from the target's position, or with no target from the origin."""
+    lag: _Converting[float, float] = ...
+    """The smoothing time constant: it closes 63% of the gap in this many seconds."""
+    avoid_walls: _Converting[bool, bool] = ...
+    """Whether it comes in before static and kinematic bodies that would hide its target."""
+    radius: _Converting[float, float] = ...
+    """How far it keeps from walls."""
+    distance: _Converting[float, float] = ...
+    """From the target, at the start. Setting it, `yaw` or `pitch` moves it there."""
+    yaw: _Converting[float, float] = ...
+    """Degrees about Y, at the start."""
+    pitch: _Converting[float, float] = ...
+    """Degrees above the target, at the start."""
+    min_pitch: _Converting[float, float] = ...
+    """The lowest that the player can turn it, in degrees."""
+    max_pitch: _Converting[float, float] = ...
+    """The highest that the player can turn it, in degrees."""
+    min_distance: _Converting[float, float] = ...
+    """The nearest that the wheel zooms."""
+    max_distance: _Converting[float, float] = ...
+    """The farthest that the wheel zooms."""
+    drag: _Converting[
+        Literal["mouse_left", "mouse_right", "mouse_middle", "none"],
+        Literal["mouse_left", "mouse_right", "mouse_middle", "none"],
+    ] = ...
+    """The button that turns it. While `input.mouse_locked`, none is needed."""
+    sensitivity: _Converting[float, float] = ...
+    """Degrees per pixel of mouse motion."""
+
 class _ObjectKeywords(EntityHandle):
     body: InitVar[
         Body | Fields | Literal["static", "kinematic", "dynamic", "trigger", "character"] | None
@@ -1672,6 +1731,7 @@ class _ObjectKeywords(EntityHandle):
         Body2D | Fields | Literal["static", "kinematic", "dynamic", "trigger", "character"] | None
     ] = ...
     vehicle: InitVar[Vehicle | Fields | None] = ...
+    first_person: InitVar[FirstPerson | Fields | EntityLike | None] = ...
     sound: InitVar[Sound | Fields | PathLike | Audio | None] = ...
     position: InitVar[Sequence[float] | NDArray[Any]] = ...
     rotation: InitVar[Sequence[float] | NDArray[Any]] = ...
@@ -1770,6 +1830,8 @@ class _ObjectMembers:
     """A body in the XY plane that turns about Z. It meets only other 2D bodies."""
     vehicle: _Attribute[VehicleView, Vehicle | Fields | None]
     """Makes a dynamic body a car. It handles alike whatever it weighs."""
+    first_person: _Attribute[FirstPersonView, FirstPerson | Fields | EntityLike | None]
+    """Looks around by the mouse or a stick, and has a character walk, run and jump."""
     sound: _Attribute[SoundView, Sound | Fields | PathLike | Audio | None]
     """A sound that belongs to the entity, and ends with it."""
 
@@ -1808,6 +1870,7 @@ class Object(_ObjectMembers, _ObjectKeywords):
         follow: Follow | Fields | EntityLike | None = ...,
         orbit: Orbit | Fields | EntityLike | None = ...,
         fly: Fly | Fields | float | None = ...,
+        first_person: FirstPerson | Fields | EntityLike | None = ...,
         sound: Sound | Fields | PathLike | Audio | None = ...,
         button: ButtonComponent | Fields | str | None = ...,
         panel: PanelComponent | Fields | ColorLike | None = ...,
@@ -1934,6 +1997,7 @@ class Camera(_CameraMembers, _CameraKeywords):
         follow: Follow | Fields | EntityLike | None = ...,
         orbit: Orbit | Fields | EntityLike | None = ...,
         fly: Fly | Fields | float | None = ...,
+        first_person: FirstPerson | Fields | EntityLike | None = ...,
         sound: Sound | Fields | PathLike | Audio | None = ...,
         button: ButtonComponent | Fields | str | None = ...,
         panel: PanelComponent | Fields | ColorLike | None = ...,
@@ -2065,6 +2129,7 @@ class Light(_LightMembers, _LightKeywords):
         follow: Follow | Fields | EntityLike | None = ...,
         orbit: Orbit | Fields | EntityLike | None = ...,
         fly: Fly | Fields | float | None = ...,
+        first_person: FirstPerson | Fields | EntityLike | None = ...,
         sound: Sound | Fields | PathLike | Audio | None = ...,
         button: ButtonComponent | Fields | str | None = ...,
         panel: PanelComponent | Fields | ColorLike | None = ...,
@@ -2169,6 +2234,7 @@ class Mesh(_MeshMembers, _MeshKeywords):
         follow: Follow | Fields | EntityLike | None = ...,
         orbit: Orbit | Fields | EntityLike | None = ...,
         fly: Fly | Fields | float | None = ...,
+        first_person: FirstPerson | Fields | EntityLike | None = ...,
         sound: Sound | Fields | PathLike | Audio | None = ...,
         button: ButtonComponent | Fields | str | None = ...,
         panel: PanelComponent | Fields | ColorLike | None = ...,
@@ -2337,6 +2403,7 @@ class Particles(_ParticlesMembers, _ParticlesKeywords):
         follow: Follow | Fields | EntityLike | None = ...,
         orbit: Orbit | Fields | EntityLike | None = ...,
         fly: Fly | Fields | float | None = ...,
+        first_person: FirstPerson | Fields | EntityLike | None = ...,
         sound: Sound | Fields | PathLike | Audio | None = ...,
         button: ButtonComponent | Fields | str | None = ...,
         panel: PanelComponent | Fields | ColorLike | None = ...,
@@ -2507,6 +2574,7 @@ class Widget(_WidgetMembers, _WidgetKeywords):
         follow: Follow | Fields | EntityLike | None = ...,
         orbit: Orbit | Fields | EntityLike | None = ...,
         fly: Fly | Fields | float | None = ...,
+        first_person: FirstPerson | Fields | EntityLike | None = ...,
         sound: Sound | Fields | PathLike | Audio | None = ...,
         button: ButtonComponent | Fields | str | None = ...,
         panel: PanelComponent | Fields | ColorLike | None = ...,
@@ -2643,6 +2711,7 @@ class Panel(_PanelMembers, _PanelKeywords):
         follow: Follow | Fields | EntityLike | None = ...,
         orbit: Orbit | Fields | EntityLike | None = ...,
         fly: Fly | Fields | float | None = ...,
+        first_person: FirstPerson | Fields | EntityLike | None = ...,
         sound: Sound | Fields | PathLike | Audio | None = ...,
         button: ButtonComponent | Fields | str | None = ...,
         panel: PanelComponent | Fields | ColorLike | None = ...,
@@ -2765,6 +2834,7 @@ class Picture(_PictureMembers, _PictureKeywords):
         follow: Follow | Fields | EntityLike | None = ...,
         orbit: Orbit | Fields | EntityLike | None = ...,
         fly: Fly | Fields | float | None = ...,
+        first_person: FirstPerson | Fields | EntityLike | None = ...,
         sound: Sound | Fields | PathLike | Audio | None = ...,
         button: ButtonComponent | Fields | str | None = ...,
         panel: PanelComponent | Fields | ColorLike | None = ...,
@@ -2897,6 +2967,7 @@ class Text(_TextMembers, _TextKeywords):
         follow: Follow | Fields | EntityLike | None = ...,
         orbit: Orbit | Fields | EntityLike | None = ...,
         fly: Fly | Fields | float | None = ...,
+        first_person: FirstPerson | Fields | EntityLike | None = ...,
         sound: Sound | Fields | PathLike | Audio | None = ...,
         button: ButtonComponent | Fields | str | None = ...,
         panel: PanelComponent | Fields | ColorLike | None = ...,
@@ -3046,6 +3117,7 @@ class Button(_ButtonMembers, _ButtonKeywords):
         follow: Follow | Fields | EntityLike | None = ...,
         orbit: Orbit | Fields | EntityLike | None = ...,
         fly: Fly | Fields | float | None = ...,
+        first_person: FirstPerson | Fields | EntityLike | None = ...,
         sound: Sound | Fields | PathLike | Audio | None = ...,
         button: ButtonComponent | Fields | str | None = ...,
         panel: PanelComponent | Fields | ColorLike | None = ...,
@@ -3184,6 +3256,7 @@ class Sprite(_SpriteMembers, _SpriteKeywords):
         follow: Follow | Fields | EntityLike | None = ...,
         orbit: Orbit | Fields | EntityLike | None = ...,
         fly: Fly | Fields | float | None = ...,
+        first_person: FirstPerson | Fields | EntityLike | None = ...,
         sound: Sound | Fields | PathLike | Audio | None = ...,
         button: ButtonComponent | Fields | str | None = ...,
         panel: PanelComponent | Fields | ColorLike | None = ...,
@@ -3599,6 +3672,44 @@ class VehicleView:
         """Whether any wheel is on the ground."""
 
 @type_check_only
+class FirstPersonView:
+    """An entity's `first_person`. It is false while the entity has none."""
+    @property
+    def target(self) -> Any:
+        """The entity that it tracks."""
+    @target.setter
+    def target(self, value: object) -> None: ...
+    speed: float
+    """Of walking, in units a second. With 0 it only looks around."""
+    run_factor: float
+    """Multiplies `speed` while `run` is held."""
+    jump_height: float
+    """With 0 it cannot jump."""
+    eye_height: float | None
+    """Above the feet. None is 90% of the character's height. A child of it stays where it is."""
+    mouse: bool
+    """Whether it captures the pointer and turns by it."""
+    sensitivity: float
+    """Degrees per pixel of mouse motion."""
+    stick_speed: float
+    """Degrees a second while `look` is at its fullest."""
+    invert: bool
+    """Whether pushing the mouse or the stick forward looks down."""
+    move: str
+    """The action that walks; empty for none."""
+    look: str
+    """The action that turns; empty for none."""
+    run: str
+    """The action that runs; empty for none."""
+    jump: str
+    """The action that jumps; empty for none."""
+    entity: EntityHandle
+    """The entity that has the component."""
+    def __bool__(self) -> bool: ...
+    def change(self, **values: object) -> None:
+        """Set several fields at once."""
+
+@type_check_only
 class SoundView:
     """An entity's `sound`. It is false while the entity has none."""
     @property
@@ -3664,13 +3775,17 @@ class FollowView:
     def aim(self, value: Numbers) -> None: ...
     lag: float
     """The smoothing time constant: it closes 63% of the gap in this many seconds."""
+    avoid_walls: bool
+    """Whether it comes in before static and kinematic bodies that would hide its target."""
+    radius: float
+    """How far it keeps from walls."""
     @property
     def offset(self) -> Vec3:
         """Its position relative to the target."""
     @offset.setter
     def offset(self, value: Numbers) -> None: ...
-    turn: bool
-    """Whether the offset rotates with the target's yaw, as for a chase camera."""
+    turn: bool | None
+    """Whether the offset rotates with the target's yaw. None is a chase view if it is a vehicle."""
     entity: EntityHandle
     """The entity that has the component."""
     def __bool__(self) -> bool: ...
@@ -3692,6 +3807,10 @@ class OrbitView:
     def aim(self, value: Numbers) -> None: ...
     lag: float
     """The smoothing time constant: it closes 63% of the gap in this many seconds."""
+    avoid_walls: bool
+    """Whether it comes in before static and kinematic bodies that would hide its target."""
+    radius: float
+    """How far it keeps from walls."""
     distance: float
     """From the target, at the start. Setting it, `yaw` or `pitch` moves it there."""
     yaw: float
