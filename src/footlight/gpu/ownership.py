@@ -8,6 +8,16 @@ from footlight.gpu.errors import GraphicsError
 
 
 @cache
+def _process() -> int:
+    """Return this process's id, without a system call in each frame."""
+    return os.getpid()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_process.cache_clear)
+
+
+@cache
 def _driver_process() -> int:
     """Return the id of the process that loaded the driver. A fork inherits the cached value."""
     return os.getpid()
@@ -15,7 +25,7 @@ def _driver_process() -> int:
 
 def _check_not_forked() -> None:
     # A fork copies the driver without its threads, and any call may wait for them for ever.
-    if _driver_process() != os.getpid():
+    if _driver_process() != _process():
         raise GraphicsError(
             "this process was forked from one that had already drawn, and OpenGL does not survive "
             'a fork; start workers with multiprocessing.get_context("spawn"), or before the first '

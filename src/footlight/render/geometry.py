@@ -10,6 +10,7 @@ from footlight.assets.library import Library
 from footlight.assets.material import NORMALS, PICK, MaterialAsset
 from footlight.assets.mesh import MeshData
 from footlight.assets.pipeline import Order
+from footlight.core._native import Store
 from footlight.core.diagnostics import NOWHERE, Location
 from footlight.core.matrices import Matrix, translation
 from footlight.core.vectors import Vec3
@@ -42,6 +43,10 @@ Walk = Callable[[Submit, int], None]
 class GeometryRenderer:
     """Call `begin_frame`, then for each view `begin_view` and any draws, then `end_frame`."""
 
+    planner: DrawPlanner
+    """That of the world being drawn, once a frame has begun."""
+    objects: ObjectTable
+
     def __init__(
         self, device: GpuDevice, library: Library, providers: Mapping[str, UniformProvider]
     ) -> None:
@@ -52,8 +57,7 @@ class GeometryRenderer:
         self.immediate = ImmediateDraw(library, self.passes, self.meshes)
         self.explain = False
         """Whether to fill `Statistics.breaks`."""
-        self._planner: DrawPlanner | None = None
-        self._objects: ObjectTable | None = None
+        self._store: Store | None = None
         self._view_block = UniformBuffer(device, *BLOCKS["View"])
         self.peeling_block = UniformBuffer(device, *BLOCKS["fl_Peeling"])
         self._view_matrices = np.zeros((2, 4, 4), np.float32)
@@ -66,17 +70,6 @@ class GeometryRenderer:
         self._batches: InstanceBatches | None = None
         self._uploaded_view: object = None
 
-    @property
-    def planner(self) -> DrawPlanner:
-        """That of the world being drawn."""
-        assert self._planner is not None, "no frame has begun"
-        return self._planner
-
-    @property
-    def objects(self) -> ObjectTable:
-        assert self._objects is not None, "no frame has begun"
-        return self._objects
-
     def begin_frame(self, world: World, *, whole: bool = True) -> None:
         """Take up what has changed in a world, which may be another than the last frame's.
 
@@ -85,17 +78,18 @@ class GeometryRenderer:
         if self._version != self._library.version:
             self._version = self._library.version
             self.binder.forget_links()
-        if self._planner is None or self._planner.store is not world.store:
+        if self._store is not world.store:
             self.close()
-            self._planner = DrawPlanner(world.store, world.renderables, self.passes, self.meshes)
-            self._objects = ObjectTable(self._device, self.passes.tables, world.store)
+            self._store = world.store
+            self.planner = DrawPlanner(world.store, world.renderables, self.passes, self.meshes)
+            self.objects = ObjectTable(self._device, self.passes.tables, world.store)
             self._posed = {}
-        real_time, first = self._library.workers.real_time, not self._planner.frame
+        real_time, first = self._library.workers.real_time, not self.planner.frame
         if real_time and first:
             self.passes.programs.start_compiler(self.passes.streaming)
         self.passes.streaming.begin_frame(real_time and not (whole or first))
         self.passes.textures.upload_changes()
-        self._planner.refresh()
+        self.planner.refresh()
         self.objects.begin_frame(world.runtime.frame)
         if self._posed or world.render.poses:
             self._pose(world)
@@ -122,8 +116,8 @@ class GeometryRenderer:
         self.meshes.lod_builder.frame += 1
 
     def close(self) -> None:
-        if self._planner is not None:
-            self._planner.close()
+        if self._store is not None:
+            self.planner.close()
 
     def draws_any(self, selection: PassSelection) -> bool:
         """Tell whether any material in the scene has passes for a selection."""
@@ -298,7 +292,7 @@ class GeometryRenderer:
     def _walk(
         self, ctx: DrawContext, planner: DrawPlanner, view: View, count: int, walk: Walk | None
     ) -> None:
-        if planner is self._planner:
+        if planner is self.planner:
             self.objects.upload()
         self.upload_view(ctx, view)
         self.passes.update(ctx.time, self.binder.shared_inputs(ctx))
@@ -317,7 +311,7 @@ class GeometryRenderer:
             statistics.instances += instances
             statistics.triangles += triangles
             statistics.pass_changes += changes
-            if self.explain and planner is self._planner:
+            if self.explain and planner is self.planner:
                 reasons = list(explain(planner))[start:end]
                 statistics.breaks += ((ctx.world.ids[row], why) for row, why in reasons)
 
