@@ -538,4 +538,4 @@ def converted(kind: type[C], value: object) -> C:
 
 def _placed(component: C) -> C:
     """Return it with the line that made it, for its faults. (A mesh's renderable has its own.)"""
-    return component if component.where.file else with_values(component, {"where": caller()})
+    return component if component.where.file else with_values(component, {"where": caller(2)})

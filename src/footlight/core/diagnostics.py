@@ -1,6 +1,7 @@
 """Faults in content, each with its place, its cause and its fix."""
 
 import re
+import sys
 import threading
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
@@ -67,9 +68,12 @@ def stack() -> Iterator[FrameType]:
 PACKAGE_FOLDER = str(Path(stack.__code__.co_filename).parent.parent)
 
 
-def caller() -> Location:
-    """Return the innermost line being run that is not Footlight's own."""
-    frame = currentframe()
+def caller(own: int = 0) -> Location:
+    """Return the innermost line being run that is not Footlight's own.
+
+    `own` is how many of the calling frames are known to be, which saves looking at them.
+    """
+    frame: FrameType | None = sys._getframe(own + 1)  # noqa: SLF001
     while frame and (frame.f_code.co_filename.startswith(PACKAGE_FOLDER) or _is_own(frame)):
         frame = frame.f_back
     return NOWHERE if frame is None else Location(frame.f_code.co_filename, frame.f_lineno)

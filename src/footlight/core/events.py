@@ -63,7 +63,10 @@ class Event(Generic[P]):
         if len(self._places) == len(self._suspended):
             return
         if len(self.callbacks) == 1 and self.on_error is None and self.watcher is None:
-            self.callbacks[0](*args, **kwargs)  # type: ignore[misc]
+            if len(args) == 1 and not kwargs:  # Quicker, and most events are so.
+                self.callbacks[0](args[0])  # type: ignore[misc, call-arg, arg-type]
+            else:
+                self.callbacks[0](*args, **kwargs)  # type: ignore[misc]
             return
         self._calls += 1
         try:

@@ -523,7 +523,9 @@ class PhysicsSystem(System):
         self.ready.pop(row, None)
 
     def _mesh_changed(self, row: int) -> None:
-        if self._table.rows and (owner := self._fitter.owner(row)):
+        if row in self._table.rows:
+            self._remesh(row)
+        elif self._table.rows and (owner := self._fitter.owner(row)):
             self._remesh(owner)
 
     def _renderable_changed(self, renderable: Renderable) -> None:

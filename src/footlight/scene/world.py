@@ -311,7 +311,9 @@ class World:
         for row in reversed(tree):
             for table in self.tables.holding(row):
                 table.remove(row)
-            self.rename(row, "")
+            if self.names[row]:
+                self.rename(row, "")
+            self.structure += 1
             for by_row in (self.unknown, self.render.poses, self._signals):
                 by_row.pop(row, None)
             self.mesh_places.forget(row)
@@ -403,7 +405,8 @@ class World:
 
     def set(self, row: int, component: Component) -> None:
         """Add or replace a component, whose values must already be of their fields' types."""
-        self.check_thread()
+        if self.runtime.thread != get_ident():
+            self.check_thread()
         if (kind := type(component)) not in self.tables:
             self.use_component(kind := self.component_types.get(kind.key, kind))
             component = migrate(component, kind)

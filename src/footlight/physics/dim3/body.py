@@ -72,8 +72,6 @@ class RapierBody(PhysicsBody):
     """The shape that the solver keeps out of others."""
     reach: float
     """The radius of a sphere around it, about its origin."""
-    _center = Vec3()
-    """Where its collider is in it."""
 
     def __init__(self, row: int, space: "RapierSpace") -> None:
         super().__init__(row)
@@ -190,9 +188,7 @@ class RapierBody(PhysicsBody):
             self.set_surface(None)
         self.fitted, self.coarse = fitted, False
         self.collider.shape = (fitted.is_mesh and self.surface) or fitted.shape
-        if fitted.center != self._center:
-            self._center = fitted.center
-            self.collider.translation_wrt_parent = as_tuple(fitted.center)
+        self.collider.translation_wrt_parent = as_tuple(fitted.center)
         if fitted.center:  # Or queries would find it there only after the next step.
             self.collider.position = self.rigid.position * rp.Isometry3(as_tuple(fitted.center))
         self.reach = fitted.center.length() + fitted.radius

@@ -29,7 +29,8 @@ class CollisionLod:
     def update(self, changed: Iterable[RapierBody], bodies: Sequence[RapierBody]) -> None:
         """Choose each detailed mesh's shape for the coming step."""
         for body in changed:
-            self.remove(body)
+            if self._meshes or self._hulls:
+                self.remove(body)
             if len(body.geometry.triangles) >= DETAILED:
                 if body.component.type == "dynamic" and body.fitted.is_hull:
                     self._hulls.add(body)

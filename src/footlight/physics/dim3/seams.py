@@ -96,7 +96,7 @@ class Seams:
             self._clip(due, bodies)
 
     def _invalidate(self, body: RapierBody) -> None:
-        self._columns.set(body.index, clipped=False)
+        self._columns.storage["clipped"][body.index] = False
         if body.kind == STATIC:
             self._pending[body] = None
             self._tile_layers.add(body.layers)

@@ -1,21 +1,21 @@
 """Keeping awake the bodies that move slowly, which rapier would stop as if they were at rest."""
 
-from collections import deque
 from collections.abc import Sequence
 
 import numpy as np
 
 from footlight.core.matrices import Matrix
 from footlight.physics.broad_phase import Indices
+from footlight.physics.columns import Columns
 from footlight.physics.dim3.body import RapierBody
 
+SAMPLES = 4
 INTERVAL = 6
 """Steps between samples. Four fit in the half second after which rapier lets a body sleep."""
 SLOW = 0.02
 """Rapier keeps a body awake by itself that moves so far between two samples."""
 CREEP = 1e-4
 """The solver moves resting bodies by less."""
-_NO_POSE = np.full((1, 7), np.nan)
 
 
 class SleepGuard:
@@ -26,17 +26,10 @@ class SleepGuard:
     """
 
     def __init__(self) -> None:
-        self._steps, self._removed = 0, False
-        self._samples: deque[Matrix] = deque(maxlen=4)
-        self._origins: list[int] = []
-        """Each body's index in the samples, or -1 if it is in none."""
-
-    def remove(self, index: int, last: int) -> None:
-        """Drop a body's samples; the last body takes its index."""
-        origins, self._removed = self._origins, True
-        moved = origins.pop() if last < len(origins) else -1
-        if index < len(origins):
-            origins[index] = moved
+        self._steps = 0
+        self._columns = Columns(samples=(float, (SAMPLES, 7)))
+        """A ring of each body's poses. Zeros are no pose, since a quaternion has a length."""
+        self.add, self.remove = self._columns.append, self._columns.swap_remove
 
     def watch(self, bodies: Sequence[RapierBody], poses: Matrix, unfixed: Indices | slice) -> None:
         self._steps += 1
@@ -47,24 +40,16 @@ class SleepGuard:
     def _sample(
         self, bodies: Sequence[RapierBody], poses: Matrix, unfixed: Indices | slice
     ) -> None:
-        if self._removed:
-            origins = np.array(self._origins, np.intp)
-            for _ in range(len(self._samples)):
-                sample = self._samples.popleft()
-                padded = np.concatenate([sample, _NO_POSE])
-                self._samples.append(padded.take(np.minimum(origins, len(sample)), 0))
-        self._origins, self._removed = list(range(len(poses))), False
-        self._samples.append(poses.copy())
-        if len(self._samples) < 4:
-            return
+        samples, newest = self._columns["samples"], self._steps // INTERVAL
+        order = [(newest + 1 + age) % SAMPLES for age in range(SAMPLES)]
+        samples[unfixed, order[-1]] = poses[unfixed]
         indices = np.arange(len(poses))[unfixed]
-        indices = indices[indices < min(map(len, self._samples))]
-        last = np.square(poses.take(indices, 0) - self._samples[-2].take(indices, 0))
+        last = np.square(poses[unfixed] - samples[unfixed, order[-2]])
         # A quaternion says nothing of how far the surface moves, so any turn counts as slow.
         indices = indices[(last @ np.ones(7) > 0) & (last[:, :3] @ np.ones(3) < SLOW**2)]
-        if not len(indices):
+        if not len(indices := indices[samples[indices, order[0]].any(axis=1)]):
             return
-        moves = np.diff([sample.take(indices, 0) for sample in self._samples], axis=0)
+        moves = np.diff([samples[indices, place] for place in order], axis=0)
         _, before, now = np.einsum("lij,lij->li", moves, moves)
         jerk = moves[2] - 2 * moves[1] + moves[0]
         even = np.einsum("ij,ij->i", jerk, jerk) < 0.04**2 * now

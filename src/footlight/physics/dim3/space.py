@@ -97,6 +97,7 @@ class RapierSpace(Space):
         self._rigids.append(body.rigid)
         self.sweeper.add()
         self._seams.add()
+        self._drift.add()
         return body
 
     def add_collider(self, body: RapierBody, builder: rp.ColliderBuilder) -> rp.ColliderHandle:
@@ -123,7 +124,7 @@ class RapierSpace(Space):
         self.sweeper.remove(body)
         self._seams.remove(body)
         self._lod.remove(body)
-        self._drift.remove(body.index, len(self.by_row))
+        self._drift.remove(body.index)
         if self._passages:
             self._passages = [pair for pair in self._passages if body not in pair]
         if self._unsure:
