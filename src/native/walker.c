@@ -87,6 +87,7 @@ static void set_state(Walker *self, const State *want) {
     if (CHANGED(blend)) {
         SWITCH(GL_BLEND, b[0]);
         if (b[0]) gl->BlendFuncSeparate(b[1], b[2], b[4], b[5]), gl->BlendEquationSeparate(b[3], b[6]);
+        else gl->BlendFuncSeparate(1, 0, 1, 0); /* Even while off, a second source would forbid several colour buffers. */
     }
     if (CHANGED(stencil)) {
         SWITCH(GL_STENCIL_TEST, s[0]);

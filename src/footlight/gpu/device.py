@@ -129,8 +129,8 @@ class GpuDevice:
         return self._context.share()
 
     def sampler(self, sampler: Sampler) -> int:
-        if sampler in self._samplers:
-            return self._samplers[sampler]
+        if known := self._samplers.get(sampler):
+            return known
         gl, name = self.gl, self._samplers.setdefault(sampler, self.create("Sampler"))
         minify = (
             G.NEAREST_MIPMAP_NEAREST + 2 * (sampler.mipmap == "linear")

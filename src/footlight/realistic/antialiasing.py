@@ -1,6 +1,7 @@
 """One view's temporal anti-aliasing."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from footlight.assets.pipeline import DEPTH
 from footlight.core.matrices import translation
@@ -12,9 +13,9 @@ from footlight.render.frame import Frame
 from footlight.render.targets import LINEAR
 from footlight.scene.view import View
 
-PHASES = 16
-JITTER = (np.arange(PHASES)[:, None] * (7, 3) % PHASES + 0.5) / PHASES - 0.5
-"""A lattice over the pixel, in an order that covers it evenly from the start."""
+PHASES = 8
+JITTER = np.array([(1, -3), (-1, 3), (5, 1), (-3, -5), (-5, 5), (-7, -1), (3, 7), (7, -7)]) / 16
+"""In pixels: the standard pattern of 8× multisampling."""
 
 
 class TemporalAntialiasing:
@@ -35,12 +36,14 @@ class TemporalAntialiasing:
         frame.camera = frame.draw_context.camera = frame.draw_context.view = self._view
         origin = translation(frame.draw_context.origin)
         self._history.swap()
-        given = {"color": color, "depth": depth, "motion": motion}
-        given["history"], given["previous_statistics"] = self._history.before.colors
+        history, statistics = self._history.before.colors
+        uniforms: dict[str, ArrayLike] = {"still": still}
+        uniforms["unproject"] = np.linalg.inv(self._view.view_projection @ origin)
+        uniforms["reproject"] = self._previous_view.view_projection @ origin
+        programs.begin()
         programs.draw(
-            "taa", self._history.now, given, still=still,
-            unproject=np.linalg.inv(self._view.view_projection @ origin),
-            reproject=self._previous_view.view_projection @ origin,
+            "taa", self._history.now, uniforms, color=color, depth=depth, motion=motion,
+            history=history, previous_statistics=statistics,
         )  # fmt: skip
         frame.picture = frame.pool.get("realistic", "anti-aliased", LINEAR, self.size)
         self._history.now.copy_to(frame.picture)

@@ -9,7 +9,7 @@ import numpy as np
 
 from footlight.assets.material import PREPASS
 from footlight.core.matrices import Matrix, translation
-from footlight.core.render_state import CLAMPED, Sampler
+from footlight.core.render_state import CLAMPED
 from footlight.gpu.buffers import UniformBuffer
 from footlight.gpu.device import GpuDevice
 from footlight.gpu.textures import Framebuffer, GpuTexture
@@ -24,12 +24,10 @@ Size = tuple[int, int]
 REPLAYS = 64, 36
 """How many paths across and down are traced again to find what has changed."""
 CHANGE_TILES = 16, 9
-DENOISE_STEPS = ((1, 1.0), (2, 0.5), (5, 0.25), (11, 0.12))
-"""The spacing of each step's taps in cells, and the share of the noise that is left before it."""
+DENOISE_STEPS = 4
 MAX_HISTORY = 400
 """In paths for each pixel, while anything changes."""
 _FULL, _HALF = "RGBA32F", "RGBA16F"
-_IMAGES = {"images": Sampler(mipmap=None)}
 
 
 class Layout(NamedTuple):
@@ -72,9 +70,9 @@ class IndirectLight:
         self._change = Framebuffer(device, CHANGE_TILES, (_FULL,), False)
         self._diffuse = DoubleBuffer(device, size, (_FULL, _FULL))
         self._denoised = DoubleBuffer(device, size, (_HALF,))
-        self._rays = Framebuffer(device, size, (_HALF,), False)
-        self._specular = DoubleBuffer(device, size, (_FULL, _FULL))
-        self._shadows = DoubleBuffer(device, size, (_FULL,))
+        self._rays = Framebuffer(device, size, (_HALF, _HALF), False)
+        self._resolved = DoubleBuffer(device, size, (_FULL, _HALF, _FULL))
+        self._specular = Framebuffer(device, size, (_HALF,), False)
         self._view: View | None = None
         self._previous_view: View | None = None
 
@@ -106,63 +104,65 @@ class IndirectLight:
 
     def gather(self, programs: Programs, images: GpuTexture, changing: bool) -> None:
         """Trace one path from each cell, and add them to the history."""
-        guide, motion, _ = self._gbuffer.now.colors
-        previous_guide, previous_motion, _ = self._gbuffer.before.colors
         self._samples.swap()
         self._diffuse.swap()
         self.batches += 1
-        given = {"guide": guide, "motion": motion, "previous_guide": previous_guide}
-        tracing = given | {"previous_motion": previous_motion, "images": images}
-        tracing["previous_samples"] = self._samples.before.colors[0]
-        sequence = self.batches
-        programs.draw("trace", self._samples.now, tracing, _IMAGES, sequence=sequence, replay=False)
+        sequence = {"sequence": self.batches}
+        programs.draw(
+            "trace", self._samples.now, sequence | {"replay": False}, **self._gbuffers(),
+            images=images, previous_motion=self._gbuffer.before.colors[1],
+            previous_samples=self._samples.before.colors[0],
+        )  # fmt: skip
         if changing:
-            programs.draw("trace", self._gradients, {}, replay=True)
+            programs.draw("trace", self._gradients, {"replay": True})
             gradients, replayed = self._gradients.colors
-            programs.draw("change", self._change, {"gradients": gradients, "replayed": replayed})
-        given["previous_light"], given["previous_statistics"] = self._diffuse.before.colors
-        given["samples"], given["sky_samples"] = self._samples.now.colors
-        given["change"] = self._change.colors[0]
-        programs.draw("accumulate", self._diffuse.now, given, sequence=sequence)
+            programs.draw("change", self._change, gradients=gradients, replayed=replayed)
+        samples, sky_samples = self._samples.now.colors
+        programs.draw(
+            "accumulate", self._diffuse.now, sequence, **_history(self._diffuse),
+            samples=samples, sky_samples=sky_samples, change=self._change.colors[0],
+        )  # fmt: skip
 
     def denoise(self, programs: Programs) -> None:
         source, statistics = self._diffuse.now.colors
-        given = {"source": source, "guide": self._gbuffer.now.colors[0], "statistics": statistics}
-        for spacing, noise_left in DENOISE_STEPS:
+        for step in range(DENOISE_STEPS):
             self._denoised.swap()
-            spacing *= self.layout.stride
             programs.draw(
-                "denoise", self._denoised.now, given, spacing=spacing, noise_left=noise_left
+                "denoise", self._denoised.now, {"step_number": step}, source=source, statistics=statistics
             )
-            given = {"source": self._denoised.now.colors[0]}
+            source = self._denoised.now.colors[0]
 
-    def reflect(self, programs: Programs, images: GpuTexture, sequence: int) -> None:
-        """Cast one reflected ray from each glossy pixel, and add them to the history."""
-        guide, motion, normals = self._gbuffer.now.colors
-        given = {"guide": guide, "motion": motion, "normals": normals}
-        tracing = given | {"diffuse": self._denoised.now.colors[0], "images": images}
-        programs.draw("reflect", self._rays, tracing, _IMAGES, sequence=sequence)
-        self._specular.swap()
-        given |= {"rays": self._rays.colors[0], "previous_guide": self._gbuffer.before.colors[0]}
-        given["previous_light"], given["previous_statistics"] = self._specular.before.colors
-        programs.draw("resolve_reflections", self._specular.now, given, sequence=sequence)
+    def cast_rays(self, programs: Programs, sequence: int) -> None:
+        """Cast each pixel's reflected ray and shadow ray, and add them to their histories."""
+        self._resolved.swap()
+        diffuse = self._denoised.now.colors[0]
+        programs.draw("rays", self._rays, {"sequence": sequence}, diffuse=diffuse)
+        reflections, visibilities = self._rays.colors
+        programs.draw(
+            "resolve", self._resolved.now, **_history(self._resolved),
+            reflections=reflections, visibilities=visibilities,
+        )  # fmt: skip
 
-    def shadow(self, programs: Programs, images: GpuTexture, sequence: int) -> None:
-        """Cast one ray from each pixel to a light that has no shadow map, and add them up."""
-        guide, motion, _ = self._gbuffer.now.colors
-        tracing = {"guide": guide, "images": images}
-        programs.draw("shadow", self._rays, tracing, _IMAGES, sequence=sequence)
-        self._shadows.swap()
-        given = {"guide": guide, "motion": motion, "rays": self._rays.colors[0]}
-        given["previous_guide"] = self._gbuffer.before.colors[0]
-        given["previous_light"] = self._shadows.before.colors[0]
-        programs.draw("resolve_shadows", self._shadows.now, given)
+    def blur_reflections(self, programs: Programs) -> None:
+        source, statistics, _ = self._resolved.now.colors
+        programs.draw("blur", self._specular, source=source, statistics=statistics)
+
+    def _gbuffers(self) -> dict[str, GpuTexture]:
+        """Return those that `gather` leaves bound for the passes after it."""
+        named = dict(zip(("guide", "motion", "normals"), self._gbuffer.now.colors, strict=True))
+        return named | {"previous_guide": self._gbuffer.before.colors[0]}
 
     def bind(self) -> None:
         """Give surfaces the result."""
-        buffers = self._gbuffer, self._denoised, self._specular, self._shadows
-        for unit, buffer in zip(INDIRECT.values(), buffers, strict=True):
-            buffer.now.colors[0].bind(unit, CLAMPED)
+        lights = self._denoised.now.colors[0], self._specular.colors[0]
+        textures = self._gbuffer.now.colors[0], *lights, self._resolved.now.colors[2]
+        for unit, texture in zip(INDIRECT.values(), textures, strict=True):
+            texture.bind(unit, CLAMPED)
+
+
+def _history(buffer: DoubleBuffer) -> dict[str, GpuTexture]:
+    names = "previous_light", "previous_statistics", "previous_visibility"
+    return dict(zip(names, buffer.before.colors, strict=False))
 
 
 def _to_clip(view: View) -> Matrix:

@@ -8,7 +8,6 @@ from footlight.assets.dependency_cache import CacheHandle
 from footlight.assets.material import DEPTH, SHADOW, MaterialAsset, Pass
 from footlight.assets.material_values import main_values, pack
 from footlight.assets.texture import UV_IDENTITY, Texture
-from footlight.core.render_state import Sampler
 from footlight.gpu.gl import floats
 from footlight.gpu.textures import GpuTexture, LayeredTarget
 from footlight.realistic.programs import Programs
@@ -22,7 +21,6 @@ CASTS_SHADOWS, TWO_SIDED, CUT_OUT, OWN_MATERIAL = 1, 2, 4, 8
 IMAGE_SIDE = 256
 MAX_IMAGES = 256
 """As many layers as OpenGL 3.3 promises."""
-_FILTERED = Sampler()
 
 
 class ImageLayer:
@@ -57,7 +55,8 @@ class ImageArray:
                 self._undrawn.update((layer.number, layer) for layer in self._layers.values())
             for number, layer in list(self._undrawn.items()):
                 self._target.begin(number)
-                programs.draw("image", None, {"source": layer.source}, {"source": _FILTERED})
+                programs.begin()
+                programs.draw("image", None, original=layer.source)
             self._undrawn.clear()
         return self._target.texture
 

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 
+from numpy.typing import ArrayLike
+
 from footlight.assets.material import Surface
 from footlight.assets.material_values import main_values
 from footlight.assets.program import ShaderSource
@@ -25,14 +27,29 @@ MODULES = {
     "change": (),
     "accumulate": _HISTORY,
     "denoise": ("camera.glsl",),
-    "reflect": _TRACING,
-    "resolve_reflections": _HISTORY,
-    "shadow": _TRACING,
-    "resolve_shadows": _HISTORY,
+    "rays": _TRACING,
+    "resolve": _HISTORY,
+    "blur": ("camera.glsl",),
     "taa": (),
     "image": (),
 }
 """What each program's `NAME.frag` follows."""
+UNITS = {
+    name: unit
+    for unit, names in enumerate(
+        (
+            ["guide"], ["motion"], ["normals", "depth"], ["images", "original"],
+            ["previous_guide"], ["previous_motion"], ["previous_samples"],
+            ["previous_light", "history"], ["previous_statistics"],
+            ["samples", "reflections"], ["sky_samples", "visibilities"],
+            ["gradients", "previous_visibility"], ["replayed", "diffuse"], ["change"],
+            ["source", "color"], ["statistics"],
+        )
+    )
+    for name in names
+}  # fmt: skip
+"""A sampler has the same unit in every program, so that most stay bound from pass to pass."""
+_SAMPLERS = {"images": Sampler(mipmap=None), "original": Sampler()}
 
 
 class Programs:
@@ -40,28 +57,29 @@ class Programs:
 
     def __init__(self, passes: PassCache, defines: tuple[str, ...]) -> None:
         self._device = passes.device
-        self._programs = dict(
-            zip(MODULES, gather(lambda name: _link(passes, name, defines), MODULES), strict=True)
-        )
+        linked = gather(lambda name: _link(passes, name, defines), MODULES)
+        self._programs = dict(zip(MODULES, linked, strict=True))
+        self._bound: dict[int, GpuTexture] = {}
+
+    def begin(self) -> None:
+        """Call it before drawing, whenever other code may have drawn."""
+        self._bound.clear()
+        self._device.set_state(FULLSCREEN_STATE)
 
     def draw(
-        self,
-        name: str,
-        target: Framebuffer | None,
-        textures: Mapping[str, GpuTexture],
-        samplers: Mapping[str, Sampler] = {},
-        **uniforms: object,
+        self, name: str, target: Framebuffer | None, uniforms: Mapping[str, ArrayLike] = {}, /,
+        **textures: GpuTexture,
     ) -> None:
-        """Cover a target, or else what is bound. Textures are clamped unless `samplers` differs."""
+        """Cover a target, or else what is bound."""
         if target is not None:
             target.bind()
         (program := self._programs[name]).use()
-        self._device.set_state(FULLSCREEN_STATE)
-        for unit, (sampler, texture) in enumerate(textures.items()):
-            texture.bind(unit, samplers.get(sampler, CLAMPED))
-            program.set(sampler, unit)
+        for sampler, texture in textures.items():
+            if self._bound.get(unit := UNITS[sampler]) is not texture:
+                self._bound[unit] = texture
+                texture.bind(unit, _SAMPLERS.get(sampler, CLAMPED))
         for uniform, value in uniforms.items():
-            program.set(uniform, value)  # type: ignore[arg-type]
+            program.set(uniform, value)
         self._device.draw_fullscreen_triangle()
 
 
@@ -73,6 +91,9 @@ def _link(passes: PassCache, name: str, defines: tuple[str, ...]) -> GpuProgram:
     key = Programs, stages["fragment"].text
     shader = passes.programs.get(key, key, NOWHERE, lambda: [CompileAttempt(stages)]).shader
     assert shader is not None, f"{name}.frag is broken: {list(passes.library.report)}"
+    shader.use()
+    for sampler in UNITS.keys() & shader.uniforms.keys():
+        shader.set(sampler, UNITS[sampler])
     return shader
 
 

@@ -1,5 +1,6 @@
 """Decides how much each view traces in each frame."""
 
+import math
 from typing import NamedTuple
 
 from footlight.gpu.buffers import Heap, UniformBuffer
@@ -112,27 +113,28 @@ class ViewPasses:
         elif light.batches - self._changed_at >= self._batches_to_settle(layout):
             return
         images = scene.parts.images.texture(programs)
+        programs.begin()
         light.describe(self._tracer.block, frame, scene, changing)
         light.gather(programs, images, changing)
         light.denoise(programs)
-        light.reflect(programs, images, light.batches)
-        if frame.draw_context.lighting.lights.any_without_maps:
-            light.shadow(programs, images, light.batches)
+        light.cast_rays(programs, light.batches)
+        light.blur_reflections(programs)
 
     def _settle(self, frame: Frame, scene: TracedScene, programs: Programs) -> None:
         layout = Layout.within(frame.camera.size, SETTLED_PIXELS, self._budget.settled_paths // 32)
         light = self._light = IndirectLight(frame.device, layout)
         light.draw_gbuffer(frame)
         images = scene.parts.images.texture(programs)
+        programs.begin()
         light.describe(self._tracer.block, frame, scene, changing=False)
         for _ in range(self._batches_to_settle(layout)):
             light.gather(programs, images, changing=False)
             frame.device.finish()  # A driver may give up on a long queue of work.
         light.denoise(programs)
-        for sequence in range(SETTLED_REFLECTIONS):
-            light.reflect(programs, images, sequence)
-            if frame.draw_context.lighting.lights.any_without_maps:
-                light.shadow(programs, images, sequence)
+        affordable = self._budget.settled_paths // math.prod(layout.size)
+        for sequence in range(min(max(affordable, 4), SETTLED_REFLECTIONS)):
+            light.cast_rays(programs, sequence)
+        light.blur_reflections(programs)
 
     def _batches_to_settle(self, layout: Layout) -> int:
         affordable = self._budget.settled_paths // (layout.cells[0] * layout.cells[1])

@@ -237,11 +237,6 @@ class LightList:
     def casting_shadows(self) -> "LightList":
         return LightList(self.table, self.slots.compress(self.table.casts_shadows.take(self.slots)))
 
-    @property
-    def any_without_maps(self) -> bool:
-        """Whether any has no shadow map, though its shadows are not turned off."""
-        return not self.table.records["shadow_maps"][self.slots].any(axis=1).all()
-
     def shining(self) -> "LightList":
         """Return those that give any light."""
         colors = self.table.records["shading"][self.slots, 4:7]

@@ -31,9 +31,9 @@ void main() {
     // covariance makes up for the part that is seen being brighter or darker than the whole.
     mean.rgb += (seen_sky - mean.a * sky.rgb) / max(1.0 - total_squared / (total * total), 0.25);
 
-    vec4 history, known;
-    float count = reproject(point, texelFetch(motion, pixel, 0).xyz, history, known);
-    count = min(count * known.x, max_history);
+    Reprojection past = reproject(point, texelFetch(motion, pixel, 0).xyz);
+    vec4 history = read_history(previous_light, past), known = read_history(previous_statistics, past);
+    float count = min(past.confidence * known.x, max_history);
     float speed = mix(known.z, sky.a, total / (total + min(count, 4.0)));
     if (changing) {
         vec4 changed = textureLod(change, uv, 0.0);

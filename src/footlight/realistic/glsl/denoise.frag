@@ -2,8 +2,10 @@
 // After Schied et al. 2017, "Spatiotemporal Variance-Guided Filtering".
 
 uniform sampler2D guide, source, statistics;
-uniform int spacing;
-uniform float noise_left;  // the share of the noise that the earlier steps leave
+uniform int step_number;
+// For each step: how many cells apart its taps are, and the share of the noise that is left before it.
+const int SPACINGS[4] = int[](1, 2, 5, 11);
+const float NOISE_LEFT[4] = float[](1.0, 0.5, 0.25, 0.12);
 out vec4 result;
 
 // The variance of a pixel's mean. That of few paths cannot be known, and is taken to be large.
@@ -21,11 +23,11 @@ void main() {
     result *= total;
     for (int i = 0; i < 9; i++) {
         if (i == 4) continue;
-        ivec2 offset = ivec2(i % 3, i / 3) - 1, tap = pixel + offset * spacing;
+        ivec2 offset = ivec2(i % 3, i / 3) - 1, tap = pixel + offset * SPACINGS[step_number] * stride;
         Point other = read_point(guide, from_clip, tap);
         if (other.depth == 0.0) continue;
         vec4 light = texelFetch(source, tap, 0), theirs = texelFetch(statistics, tap, 0);
-        float their_level = dot(light, to_level), noise = (own_variance + variance(theirs, their_level)) * squared(noise_left);
+        float their_level = dot(light, to_level), noise = (own_variance + variance(theirs, their_level)) * squared(NOISE_LEFT[step_number]);
         float weight = similarity(point, other) * min(theirs.x, 16.0)
                      * exp(-0.35 * dot(vec2(offset), vec2(offset)) - squared(level - their_level) / (16.0 * noise + 1e-20));
         result += weight * light, total += weight;
