@@ -32,9 +32,9 @@ from footlight.physics.api import Contact
 from footlight.physics.components import Body, Body2D, Shape
 from footlight.physics.joints.component import Joint
 from footlight.physics.queries import Hits
-from footlight.physics.space import Hit
 from footlight.physics.vehicles.components import Vehicle, Wheel
 from footlight.rigs.components import FirstPerson, Fly, Follow, Orbit
+from footlight.scene.colliders import Hit
 from footlight.scene.components import Component
 from footlight.scene.property import Property
 from footlight.timing.scheduler import Timer

@@ -157,6 +157,20 @@ PyObject *queue_select(Queue *queue, PyObject *rows) {
     return room ? Py_NewRef(Py_None) : NULL;
 }
 
+PyObject *queue_rows(Queue *queue, PyObject *unused) {
+    PyObject *list = PyList_New(0);
+    for (Py_ssize_t at = 0; list && at < queue->visible.count; at++) {
+        int32_t count;
+        const int32_t *rows = span_rows(queue->store, queue->visible.at + at, &count);
+        for (int32_t i = 0; list && i < count; i++) {
+            PyObject *row = PyLong_FromLong(rows[i]);
+            if (!row || PyList_Append(list, row) < 0) Py_CLEAR(list);
+            Py_XDECREF(row);
+        }
+    }
+    return list;
+}
+
 PyObject *queue_extent(Queue *queue, PyObject *unused) {
     const Store *store = queue->store;
     Box box = empty_box();

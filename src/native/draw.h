@@ -182,6 +182,7 @@ bool make_ordered_draws(const Build *build, const Entry *entries, Py_ssize_t cou
 PyObject *queue_overlaps(Queue *queue, PyObject *unused);
 PyObject *queue_cull(Queue *queue, PyObject *args);
 PyObject *queue_select(Queue *queue, PyObject *rows);
+PyObject *queue_rows(Queue *queue, PyObject *unused);
 PyObject *queue_extent(Queue *queue, PyObject *unused);
 PyObject *queue_occupied(Queue *queue, PyObject *args);
 PyObject *queue_last_change(Queue *queue, PyObject *unused);

@@ -370,6 +370,7 @@ static PyMethodDef plan_methods[] = {{"set", METHOD(plan_set), METH_VARARGS, NUL
 static PyMethodDef queue_methods[] = {
     {"cull", METHOD(queue_cull), METH_VARARGS, NULL},
     {"select", METHOD(queue_select), METH_O, NULL},
+    {"rows", METHOD(queue_rows), METH_NOARGS, NULL},
     {"extent", METHOD(queue_extent), METH_NOARGS, NULL},
     {"occupied", METHOD(queue_occupied), METH_VARARGS, NULL},
     {"last_change", METHOD(queue_last_change), METH_NOARGS, NULL},

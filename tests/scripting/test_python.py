@@ -469,7 +469,7 @@ def test_what_the_old_on_start_made_goes_when_the_new_one_runs(project):
         ("def on_ready(self): pass", {}, "on_start"),
         ("def on_trigger_enter(self): pass", {}, "body="),
         ("def on_trigger_enter(self): pass", {"body2d": "trigger"}, None),
-        ("def on_click(self): pass", {"mesh": {}}, "scene.pick"),
+        ("def on_click(self): pass", {"mesh": {}}, None),
         ("def on_click(self): pass", {"button": "Go"}, None),
     ],
 )

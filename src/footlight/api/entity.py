@@ -39,7 +39,7 @@ KEYWORD_HINTS = {
     "collider": "did you mean 'body'?",
     "texture": "write material=fl.Material(texture=...)",
     "pos": "did you mean 'position'?",
-    "on_click": "fl.Button has that; for a mesh, ask scene.pick()",
+    "on_click": "give its script that method, or write entity.event('click').add(function)",
 }
 """Other engines' keywords, and what to write here."""
 

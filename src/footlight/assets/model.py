@@ -209,9 +209,10 @@ class Model:
 
     def rest_positions(self, part: Part) -> Matrix:
         """Return where a part's vertices are in the model when no clip plays."""
-        return self._positions(part, None)
+        return self.positions(part, None)
 
-    def _positions(self, part: Part, palette: Floats | None) -> Matrix:
+    def positions(self, part: Part, palette: Floats | None) -> Matrix:
+        """Return where a part's vertices are in the model in a pose; None is at rest."""
         points, weights = part.mesh.positions.astype(np.float64), part.weights
         if palette is not None and part.mesh.morphs:
             weights = tuple(palette[self.slots[part] :].flat[: len(part.mesh.morphs)])
@@ -246,7 +247,7 @@ class Model:
 
     def _bounds(self, parts: tuple[Part, ...], palette: Floats | None) -> Matrix | None:
         placed = {(part.mesh, part.node, part.skin): part for part in parts}.values()
-        clouds = [self._positions(part, palette) for part in placed if len(part.mesh.positions)]
+        clouds = [self.positions(part, palette) for part in placed if len(part.mesh.positions)]
         if not clouds:
             return None
         axes = np.concatenate(clouds).T.copy()  # NumPy reduces along rows ten times as quickly.

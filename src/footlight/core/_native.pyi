@@ -485,6 +485,8 @@ class Queue:
         """Keep the rows inside the clip volumes of up to two float64 4×4 matrices."""
     def select(self, rows: _Buffer, /) -> None:
         """Keep these int32 rows."""
+    def rows(self) -> list[int]:
+        """Those that `cull` kept."""
     def extent(self) -> tuple[Vec3, Vec3] | None:
         """The box around the bounding spheres of the rows that `cull` kept."""
     def occupied(self, view: _Buffer, projection: _Buffer, slices: bytes, layers: int, /) -> bytes:

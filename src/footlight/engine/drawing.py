@@ -12,6 +12,7 @@ from footlight.api.entity import EntityHandle
 from footlight.api.registry import Registry
 from footlight.api.scene import Scene
 from footlight.assets.library import Library
+from footlight.core.vectors import Vec3
 from footlight.engine.preloading import Preloader
 from footlight.formats.horde.reader import HordeReader
 from footlight.render.buffers import Buffers
@@ -196,6 +197,11 @@ class Drawing(Registry):
         with self.runtime.span("engine", "pick"):
             self._prepare()
             return self.renderer.pick(self.scene.world, view or self.runtime.size, x, y)
+
+    def _surface_at(self, view: View, x: float, y: float) -> tuple[int, float, Vec3]:
+        with self.runtime.span("engine", "pick"):
+            self._prepare()
+            return self.renderer.surface_at(self.scene.world, view, x, y)
 
     def _check_open(self) -> None:
         if self._closed:

@@ -107,6 +107,7 @@ class Engine(Drawing):
         self.runtime = first.world.runtime
         self.runtime.random.seed(seed)
         self.runtime.audible, self.runtime.pick = audible, self._pick_row
+        self.runtime.surface_at = self._surface_at
         self.runtime.size = size or (self.settings.width, self.settings.height)
         self.runtime.time, self.runtime.frame, self.runtime.quit = 0.0, 0, False
         self.runtime.accumulator, self.runtime.even, self.runtime.unscaled_time = 0.0, True, 0.0

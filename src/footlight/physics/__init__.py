@@ -12,11 +12,11 @@ from footlight.physics.joints.component import Joint
 from footlight.physics.joints.system import Joints
 from footlight.physics.queries import PhysicsQueries
 from footlight.physics.shapecasts import Shapecasts
-from footlight.physics.space import Hit
 from footlight.physics.system import Physics, Physics2D
 from footlight.physics.vehicles.api import VehicleHandle, draw_vehicle, draw_wheel
 from footlight.physics.vehicles.components import Vehicle, Wheel
 from footlight.physics.vehicles.system import Vehicles
+from footlight.scene.colliders import Hit
 
 
 def setup(engine: Registry) -> None:

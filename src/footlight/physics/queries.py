@@ -17,8 +17,9 @@ from footlight.core.vectors import Numbers, Vec3
 from footlight.physics.arguments import FARTHEST, checked_distance, checked_ray, checked_vector
 from footlight.physics.crowds import CrowdPhysics
 from footlight.physics.layers import EVERY_LAYER
-from footlight.physics.space import Hit, PhysicsBody, PreSolveContact, Space
+from footlight.physics.space import PhysicsBody, PreSolveContact, Space
 from footlight.physics.system import Physics, Physics2D, PhysicsSystem
+from footlight.scene.colliders import Hit
 
 
 class Hits:

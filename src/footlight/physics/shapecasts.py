@@ -13,8 +13,9 @@ from footlight.core.vectors import Numbers, Vec3
 from footlight.physics.arguments import FARTHEST, checked_distance, checked_ray
 from footlight.physics.components import Shape
 from footlight.physics.layers import EVERY_LAYER
-from footlight.physics.space import ContactPoint, Hit
+from footlight.physics.space import ContactPoint
 from footlight.physics.system import Physics, Physics2D
+from footlight.scene.colliders import Hit
 
 
 class Shapecasts(Scene):

@@ -15,6 +15,7 @@ from footlight.physics.components import BodyComponent, Shape
 from footlight.physics.fitting import Geometry
 from footlight.physics.poses import FULL_POSE, PASSIVE, Pose
 from footlight.physics.state import CharacterState
+from footlight.scene.colliders import Hit
 
 if TYPE_CHECKING:
     from footlight.physics.joints.link import Constraint, Link
@@ -31,19 +32,6 @@ TUNING |= {"velocity", "angular_velocity", "fast", "max_slope", "acceleration", 
 
 ContactEvent = tuple["PhysicsBody", "PhysicsBody", bool]
 """Two bodies, and whether they began (True) or ceased to touch."""
-
-
-class Hit(NamedTuple):
-    """Where a ray met a body."""
-
-    entity: Any
-    """The entity whose body was hit."""
-    point: Vec3
-    """In the world."""
-    normal: Vec3
-    """The surface's unit normal there."""
-    distance: float
-    """From the ray's start."""
 
 
 class ContactPoint(NamedTuple):

@@ -1,6 +1,5 @@
 """Reading back what views show: the entity at a point, and whole buffers."""
 
-import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -8,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
+from footlight.core.vectors import Vec3
 from footlight.render.buffers import Buffers
 from footlight.render.builtin_passes import draw_ids, draw_normals
 from footlight.render.frame import Frame, Services
@@ -34,6 +34,15 @@ class Readback:
                 return row
         return 0
 
+    def surface_at(self, world: World, view: View, x: float, y: float) -> tuple[int, float, Vec3]:
+        """Return the id of what one view draws at a point, or 0, with its depth and normal."""
+        if not (row := self._row_at(world, view, x, y)):
+            return 0, 0.0, Vec3()
+        pixel = replace(view.of_pixel(x, y), size=(1, 1), corner=(0, 0), stack=())
+        with self._frame(world, pixel, self._pixel) as frame:
+            *normal, depth = draw_normals(frame).read_floats()[0, 0].tolist()
+        return world.ids[row], depth, Vec3(*normal)
+
     def buffers(self, world: World, views: Sequence[View], color: NDArray[np.uint8]) -> Buffers:
         """Return the buffers that go with the views' picture."""
         normals, rows = np.zeros(color.shape, np.float32), np.zeros(color.shape[:2], np.uint32)
@@ -53,12 +62,9 @@ class Readback:
         return Buffers(color, depth, normals[..., :3].copy(), entity)
 
     def _row_at(self, world: World, view: View, x: float, y: float) -> int:
-        (left, top), (width, height) = view.corner, view.size
-        zoom = np.diag([width, height, 1.0, 1.0])
-        zoom[:2, 3] = width - 2 * math.floor(x - left) - 1, 2 * math.floor(y - top) + 1 - height
         with self._frame(world, view, self._pixel) as frame:
             pixel = self._pixel.get("", "pick", DISPLAY, (1, 1))
-            draw_ids(frame, pixel, view=replace(view, projection=zoom @ view.projection))
+            draw_ids(frame, pixel, view=view.of_pixel(x, y))
         return int.from_bytes(pixel.read()[0, 0, :3].tobytes(), "little")
 
     @contextmanager

@@ -10,6 +10,7 @@ from footlight.assets.library import Library
 from footlight.assets.material import MaterialAsset, Pass
 from footlight.assets.program import Program
 from footlight.core.diagnostics import Diagnostic
+from footlight.core.vectors import Vec3
 from footlight.gpu.context import GlContext
 from footlight.gpu.device import GpuDevice
 from footlight.gpu.textures import Framebuffer
@@ -145,6 +146,11 @@ class Renderer:
         else:
             views = [default_view(world, what)]
         return self._readback.pick(world, views, x, y)
+
+    def surface_at(self, world: World, view: View, x: float, y: float) -> tuple[int, float, Vec3]:
+        """Return the id of what one view draws at a point, or 0, with its depth and normal."""
+        self._begin(world)
+        return self._readback.surface_at(world, view, x, y)
 
     def finish(self) -> None:
         self.device.finish()

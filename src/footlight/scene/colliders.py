@@ -2,12 +2,26 @@
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from numpy.typing import ArrayLike
 
 from footlight.core.events import Event
 from footlight.core.matrices import Matrix
+from footlight.core.vectors import Vec3
+
+
+class Hit(NamedTuple):
+    """Where a ray met a body, or the pointer a surface."""
+
+    entity: Any
+    """The entity that was hit."""
+    point: Vec3
+    """In the world."""
+    normal: Vec3
+    """The surface's unit normal there."""
+    distance: float
+    """From the ray's start."""
 
 
 class Triangles(NamedTuple):

@@ -182,6 +182,10 @@ class MeshComponent(Component):
     icon = "cube"
     presets: ClassVar = {shape.capitalize(): {"source": f"builtin:{shape}"} for shape in _SHAPES}
     shorthand = "source"
+    events = (
+        *("click", "right_click", "pointer_down", "pointer_up"),
+        *("pointer_enter", "pointer_leave", "pointer_move"),
+    )
     source: MeshSource = "builtin:cube"
     """A model's name, a `builtin:` shape, or `MeshData`."""
     material: MaterialSource = None

@@ -54,6 +54,9 @@ class InputFilter(Protocol):
 
     def pointer_moved(self) -> None: ...
     def pointer_left(self) -> None: ...
+    def under_pointer(self) -> object:
+        """Return what it has under the pointer, or None."""
+
     def scrolled(self, x: float, y: float) -> bool: ...
     def pressed(self, name: str) -> bool:
         """A key, a button, or an action that a test holds, has gone down."""
@@ -74,6 +77,8 @@ class Input:
         """How far the pointer moved in this frame."""
         self.mouse_scroll: Vec2 = Vec2()
         """How many notches the wheel turned in this frame."""
+        self.mouse_inside: bool = False
+        """Whether the pointer has been seen in the window, and has not left it since."""
         self.mouse_locked: bool = False
         """Set it to hide the pointer and keep it in the window, for looking around."""
         self.gamepads: dict[int, dict[str, float]] = {}
@@ -291,6 +296,7 @@ class Input:
     def _move_cursor(self, events: Mapping[str, Callable[..., None]], position: Vec2) -> None:
         motion = position - self.mouse_position if self._cursor_known else _ZERO
         self.mouse_position, self._cursor_known = position, True
+        self.mouse_inside = True
         if self.filter:
             self.filter.pointer_moved()
         if self.mouse_locked or not self._drag_taken():
@@ -307,6 +313,7 @@ class Input:
         if kind == "key_repeat" and values[0] not in self._down:
             taken = self.filter and self.filter.repeated(*values)
             return taken or (values[0], 0) in self._taken
+        self.mouse_inside &= kind != "mouse_leave"
         if kind == "mouse_leave" and self.filter:
             self.filter.pointer_left()
         elif kind == "mouse_enter":

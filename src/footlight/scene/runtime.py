@@ -12,9 +12,11 @@ from numpy.typing import NDArray
 
 from footlight.assets.prefab import Prefab
 from footlight.core.events import Event
+from footlight.core.vectors import Vec3
 from footlight.scene.input import Input
 from footlight.scene.preloads import Preloads
 from footlight.scene.probe import Category, Probe
+from footlight.scene.view import View
 from footlight.scene.window import Window
 
 STEP_SECONDS = 1 / 60
@@ -47,6 +49,8 @@ class Runtime:
     """Whether sound should go to a device."""
     pick: Callable[[float, float], int] | None = None
     """The engine's: returns the row that is drawn at a point of the view, or 0."""
+    surface_at: Callable[[View, float, float], tuple[int, float, Vec3]] | None = None
+    """The engine's: returns the id that a view draws at a point, or 0, its depth and its normal."""
     snapshot: Callable[[], Prefab] | None = None
     """The engine's: returns the running game as a file holds it."""
     when_started: list[Callable[[], object]] = field(default_factory=list)

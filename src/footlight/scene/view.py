@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
 import numpy as np
@@ -72,6 +72,13 @@ class View:
     def contains(self, x: float, y: float) -> bool:
         """Tell whether a point of the picture is in its viewport."""
         return 0 <= x - self.corner[0] < self.size[0] and 0 <= y - self.corner[1] < self.size[1]
+
+    def of_pixel(self, x: float, y: float) -> "View":
+        """Return it with its frustum narrowed to the pixel at a point of the picture."""
+        (left, top), (width, height) = self.corner, self.size
+        zoom = np.diag([width, height, 1.0, 1.0])
+        zoom[:2, 3] = width - 2 * math.floor(x - left) - 1, 2 * math.floor(y - top) + 1 - height
+        return replace(self, projection=zoom @ self.projection)
 
     def sees(self, points: Matrix) -> bool:
         """Tell whether the convex hull of points of the world may reach into its frustum."""

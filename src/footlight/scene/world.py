@@ -206,6 +206,8 @@ class World:
         """Called with a row that has moved in the hierarchy, and its former parent."""
         self.toggled: Event[[int]] = Event()
         """Called with each row that has joined or left `disabled`, after the systems."""
+        self.signal_added: Event[[int, str]] = Event()
+        """Called with a row and the name of an event, when that is first asked of the entity."""
         self._on_error: ErrorHandler | None = None
         self._watcher: Watcher | None = None
         self._signals: dict[int, dict[str, Event[...]]] = {}
@@ -447,6 +449,7 @@ class World:
         if name not in events:
             events[name] = Event(self._on_error)
             events[name].watcher = self._watcher
+            self.signal_added(row, name)
         return events[name]
 
     def signals(self, row: int) -> Mapping[str, Event[...]]:

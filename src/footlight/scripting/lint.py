@@ -6,7 +6,6 @@ from collections.abc import Collection, Iterable, Iterator
 
 from footlight.api.entity import TRANSFORM_KEYWORDS, ScriptBase
 from footlight.core.diagnostics import Diagnostic, Location, closest
-from footlight.scene.components import Component
 from footlight.scene.world import World
 from footlight.scripting.faults import definition_of
 
@@ -25,7 +24,6 @@ _CHECKED_EVENTS = {
         ("contact_begin", "contact_end", "trigger_enter", "trigger_exit", "land"),
         ("no body", "give it one with body=..."),
     ),
-    "click": ("no interface element", "for a mesh, ask scene.pick() in on_mouse_down"),
 }
 """What the entity lacks, and the fix. Other events' components are often added later."""
 
@@ -73,13 +71,8 @@ def unreachable_handlers(
     """Yield a warning for each handler whose event needs a component that the entity lacks."""
     types = world.component_types.values()
     for name in filter(_CHECKED_EVENTS.__contains__, handlers):
-        if any(name in sender.events and world.tables[sender].has(row) for sender in types):
-            continue
-        lack, fix = _CHECKED_EVENTS[name]
-        # An event that one component declares is sent to its relatives too: `click` to a text.
-        bases = (base for sender in types if name in sender.events for base in sender.__mro__)
-        senders = tuple(base for base in bases if Component in base.__bases__)
-        if all(world.get(row, other) is None for other in types if issubclass(other, senders)):
+        if not any(name in sender.events and world.tables[sender].has(row) for sender in types):
+            lack, fix = _CHECKED_EVENTS[name]
             message = f"{kind.__name__}.on_{name} is not called while its entity has {lack}"
             yield Diagnostic(
                 "warning", definition_of(getattr(kind, f"on_{name}")), "ignored", message, fix

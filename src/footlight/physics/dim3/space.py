@@ -30,11 +30,11 @@ from footlight.physics.space import (
     MAX_SPEED,
     ContactEvent,
     ContactPoint,
-    Hit,
     PhysicsBody,
     PreSolveContact,
     Space,
 )
+from footlight.scene.colliders import Hit
 from footlight.scene.runtime import STEP_SECONDS
 
 GHOST_DEPTH = 0.005

@@ -17,7 +17,7 @@ from footlight.scene.cameras import camera_view
 from footlight.scene.components import CameraComponent, LightComponent, MeshComponent, Transform
 from footlight.scene.world import ROOT
 from footlight.scripting.doriax.components import padded
-from footlight.scripting.doriax.model import Class, alias, enum, method, parameters, value
+from footlight.scripting.doriax.model import Class, alias, enum, event, method, parameters, value
 from footlight.scripting.doriax.session import Session
 
 _LIGHT_TYPES = ("directional", "point", "spot")
@@ -344,6 +344,13 @@ CLASSES = (
                 "setMaterial(name: string)",
                 "material",
                 "Any material that Footlight can read, by name.",
+            ),
+            *(
+                event(
+                    f"on{name.title().replace('_', '')}(point normal: Vector3)",
+                    {name: lambda s, hit: (hit.point, hit.normal)},
+                )
+                for name in MeshComponent.events
             ),
         ],
         base="Object",
