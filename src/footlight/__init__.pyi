@@ -75,12 +75,12 @@ from footlight.particles.components import ParticlesComponent
 from footlight.physics.api import Contact as Contact
 from footlight.physics.components import Shape as _Shape
 from footlight.physics.queries import Hits as Hits
-from footlight.physics.space import Hit as Hit
 from footlight.profiling.api import Profile
 from footlight.render.buffers import Buffers
 from footlight.render.frame import Frame
 from footlight.render.renderer import Renderer
 from footlight.render.statistics import Statistics
+from footlight.scene.colliders import Hit as Hit
 from footlight.scene.components import (
     CameraComponent,
     Enabled,

@@ -154,6 +154,47 @@ def test_locking_again_does_not_jerk_and_a_switch_frees_the_pointer(tmp_path):
         game.printed("clicked 40.0 30.0")
 
 
+FIRST_PERSON = """
+    entities:
+    - {transform: {position: [0, -0.5, 0], scale: [90, 1, 90]}, mesh: {}, body: static}
+    - {transform: {}, camera: {}, first_person: {sensitivity: 0.1}, scripts: [eye.py]}
+"""
+EYE = """
+    import footlight as fl
+    class Eye(fl.Camera):
+        def on_key_down(self, key): self.scene.paused ^= key == "p"
+        def on_key_up(self, key):
+            print("seen", round(self.rotation.y), self.scene.window.cursor, self.x > 1, flush=True)
+        def on_resize(self, width, height): print("ready", flush=True)
+"""
+
+
+def test_first_person_looks_walks_and_never_jumps_on_capture(tmp_path):
+    write(tmp_path, {"main.scene.yaml": FIRST_PERSON, "eye.py": EYE})
+    with shown(tmp_path, "run") as game:
+
+        def seen_after(*words):
+            game.xdotool(*words)
+            for _ in range(3):  # Until the frames of all input so far are over.
+                before = game.log.read_text().count("seen")
+                game.xdotool("key", "x")
+                eventually(lambda before=before: game.log.read_text().count("seen") > before)
+            return game.log.read_text().splitlines()[-1].removeprefix("seen ")
+
+        game.printed("ready")
+        game.xdotool("windowfocus", game.window)
+        assert seen_after("key", "x") == "0 locked False"
+        assert seen_after("mousemove_relative", 100, 0) == "-10 locked False"
+        assert seen_after("key", "p") == "-10 arrow False"
+        assert seen_after("mousemove", 20, 20) == "-10 arrow False"
+        assert seen_after("key", "p") == "-10 locked False"
+        assert seen_after("key", "Escape") == "-10 arrow False"
+        assert seen_after("mousemove", 250, 150, "click", 1) == "-10 locked False"
+        assert seen_after("mousemove_relative", 100, 0) == "-20 locked False"
+        game.xdotool("keydown", "w")
+        eventually(lambda: seen_after("key", "x") == "-20 locked True")
+
+
 def test_view_turns_the_model_by_dragging(tmp_path):
     write(tmp_path, {"a.obj": "v -1 -1 0\nv 1 -1 0\nv 0 1 0\nf 1 2 3\n"})
     with shown(tmp_path, "view", "a.obj", "--pipeline", "classic") as viewer:

@@ -8,7 +8,7 @@ from footlight.core.data import EntityRef
 from footlight.core.vectors import Vec2, Vec3
 from footlight.pointer.picking import Picker, Surface, path
 from footlight.scene.colliders import Hit
-from footlight.scene.components import MeshComponent
+from footlight.scene.components import Component, MeshComponent
 from footlight.scene.framing import current_view
 from footlight.scene.world import ROOT, SavedState, System, World
 
@@ -87,9 +87,11 @@ class PointerSystem(System):
         self._listeners.discard(row)
 
     def _is_element(self, row: int) -> bool:
-        """Tell whether another feature sends it these events."""
-        kinds = (kind for kind in self.world.component_types.values() if "click" in kind.events)
-        return any(kind is not MeshComponent and self.world.table(kind).has(row) for kind in kinds)
+        """Tell whether another feature sends it these events, as to a panel or its relatives."""
+        world, kinds = self.world, self.world.component_types.values()
+        senders = (kind for kind in kinds if "click" in kind.events and kind is not MeshComponent)
+        bases = tuple(b for kind in senders for b in kind.__mro__ if Component in b.__bases__)
+        return any(world.table(kind).has(row) for kind in kinds if issubclass(kind, bases))
 
     def _any_listener(self) -> bool:
         if self._new:
