@@ -27,6 +27,7 @@ from footlight.core.settings import Heading, Picker, PowerOfTwo, Setting
 from footlight.core.vectors import Color, Quat, Vec2, Vec3, Vec4
 from footlight.engine.engine import Engine
 from footlight.gpu.errors import GraphicsError
+from footlight.navigation.components import NavAgent, NavMesh
 from footlight.particles.api import Particles
 from footlight.physics.api import Contact
 from footlight.physics.components import Body, Body2D, Shape
@@ -79,6 +80,8 @@ __all__ = [
     "Mesh",
     "MeshData",
     "Model",
+    "NavAgent",
+    "NavMesh",
     "Object",
     "Orbit",
     "Panel",

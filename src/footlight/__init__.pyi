@@ -71,6 +71,8 @@ from footlight.core.vectors import Vec4 as Vec4
 from footlight.debug.api import Debug
 from footlight.engine.engine import PathLike
 from footlight.gpu.errors import GraphicsError as GraphicsError
+from footlight.navigation.api import Navigation
+from footlight.navigation.walking import Walk
 from footlight.particles.components import ParticlesComponent
 from footlight.physics.api import Contact as Contact
 from footlight.physics.components import Shape as _Shape
@@ -151,6 +153,8 @@ __all__ = [
     "Mesh",
     "MeshData",
     "Model",
+    "NavAgent",
+    "NavMesh",
     "Object",
     "Orbit",
     "Panel",
@@ -658,6 +662,9 @@ class Scene:
 
         The hit's `distance` is how far the shape gets, and 0 if it overlaps a body at the start.
         """
+    @property
+    def navigation(self) -> Navigation:
+        """Finds paths over the static bodies."""
     def play_sound(
         self,
         source: object,
@@ -960,6 +967,51 @@ class Joint(Component):
     """Whether the two bodies collide with each other."""
     body: _Converting[Any, EntityLike | None] = ...
     """The entity that it holds. None: this one, or its nearest ancestor with a body."""
+
+class NavAgent(Component):
+    """How a character walks to things. It adds that body if there is none."""
+    def __init__(
+        self,
+        target: EntityLike | None = None,
+        speed: float = 3.5,
+        stop_distance: float | None = None,
+        face: Literal["+z", "-z"] | None = None,
+        avoid: bool = True,
+    ) -> None: ...
+    target: _Converting[Any, EntityLike | None] = ...
+    """The entity that it follows, from the start or from when this is set."""
+    speed: _Converting[float, float] = ...
+    """In units a second."""
+    stop_distance: _Converting[float | None, float | None] = ...
+    """How near it goes, along its path. None: onto a point, or up to a solid entity."""
+    face: _Converting[Literal["+z", "-z"] | None, Literal["+z", "-z"] | None] = ...
+    """The side of it that turns the way it walks: glTF's front is `+z`."""
+    avoid: _Converting[bool, bool] = ...
+    """Whether it steers around other characters."""
+
+class NavMesh(Component):
+    """Whom `scene.navigation` finds paths for. Without one, a scene has these defaults."""
+    def __init__(
+        self,
+        radius: float = 0.35,
+        height: float = 1.8,
+        step_height: float = 0.45,
+        max_slope: float = 46,
+        search_range: float = 150,
+        debug: bool = False,
+    ) -> None: ...
+    radius: _Converting[float, float] = ...
+    """How far paths stay from walls and ledges."""
+    height: _Converting[float, float] = ...
+    """The headroom that they need."""
+    step_height: _Converting[float, float] = ...
+    """The highest step that they go up or down."""
+    max_slope: _Converting[float, float] = ...
+    """The steepest ground that they cross, in degrees."""
+    search_range: _Converting[float, float] = ...
+    """How far beyond its start and its goal any path is looked for, also a character's."""
+    debug: _Converting[bool, bool] = ...
+    """Whether the mesh near the camera, and the characters' paths, are drawn."""
 
 class Sound(Component):
     """A sound that belongs to the entity, and ends with it."""
@@ -1468,6 +1520,8 @@ class _EntityHandleKeywords(_Script):
         Joint | Fields | Literal["hinge", "fixed", "ball", "slider", "spring", "rope"] | None
     ] = ...
     wheel: InitVar[Wheel | Fields | None] = ...
+    nav_mesh: InitVar[NavMesh | Fields | None] = ...
+    nav_agent: InitVar[NavAgent | Fields | float | None] = ...
     button: InitVar[ButtonComponent | Fields | str | None] = ...
     panel: InitVar[PanelComponent | Fields | ColorLike | None] = ...
     sprite: InitVar[SpriteComponent | Fields | PathLike | Image | RenderTexture | None] = ...
@@ -1594,6 +1648,10 @@ class _EntityHandleMembers:
         Joint | Fields | Literal["hinge", "fixed", "ball", "slider", "spring", "rope"] | None,
     ]
     """Links a body to another, or to the world. Angles and offsets count from where they start."""
+    nav_mesh: _Attribute[NavMeshView, NavMesh | Fields | None]
+    """Whom `scene.navigation` finds paths for. Without one, a scene has these defaults."""
+    nav_agent: _Attribute[NavAgentView, NavAgent | Fields | float | None]
+    """How a character walks to things. It adds that body if there is none."""
 
 class EntityHandle(_EntityHandleMembers, _EntityHandleKeywords):
     """An entity. Made by its constructor, it is only a description until `scene.add` takes it.
@@ -1631,6 +1689,8 @@ class EntityHandle(_EntityHandleMembers, _EntityHandleKeywords):
         | None = ...,
         vehicle: Vehicle | Fields | None = ...,
         wheel: Wheel | Fields | None = ...,
+        nav_mesh: NavMesh | Fields | None = ...,
+        nav_agent: NavAgent | Fields | float | None = ...,
         follow: Follow | Fields | EntityLike | None = ...,
         orbit: Orbit | Fields | EntityLike | None = ...,
         fly: Fly | Fields | float | None = ...,
@@ -1867,6 +1927,8 @@ class Object(_ObjectMembers, _ObjectKeywords):
         | None = ...,
         vehicle: Vehicle | Fields | None = ...,
         wheel: Wheel | Fields | None = ...,
+        nav_mesh: NavMesh | Fields | None = ...,
+        nav_agent: NavAgent | Fields | float | None = ...,
         follow: Follow | Fields | EntityLike | None = ...,
         orbit: Orbit | Fields | EntityLike | None = ...,
         fly: Fly | Fields | float | None = ...,
@@ -1994,6 +2056,8 @@ class Camera(_CameraMembers, _CameraKeywords):
         | None = ...,
         vehicle: Vehicle | Fields | None = ...,
         wheel: Wheel | Fields | None = ...,
+        nav_mesh: NavMesh | Fields | None = ...,
+        nav_agent: NavAgent | Fields | float | None = ...,
         follow: Follow | Fields | EntityLike | None = ...,
         orbit: Orbit | Fields | EntityLike | None = ...,
         fly: Fly | Fields | float | None = ...,
@@ -2126,6 +2190,8 @@ class Light(_LightMembers, _LightKeywords):
         | None = ...,
         vehicle: Vehicle | Fields | None = ...,
         wheel: Wheel | Fields | None = ...,
+        nav_mesh: NavMesh | Fields | None = ...,
+        nav_agent: NavAgent | Fields | float | None = ...,
         follow: Follow | Fields | EntityLike | None = ...,
         orbit: Orbit | Fields | EntityLike | None = ...,
         fly: Fly | Fields | float | None = ...,
@@ -2231,6 +2297,8 @@ class Mesh(_MeshMembers, _MeshKeywords):
         | None = ...,
         vehicle: Vehicle | Fields | None = ...,
         wheel: Wheel | Fields | None = ...,
+        nav_mesh: NavMesh | Fields | None = ...,
+        nav_agent: NavAgent | Fields | float | None = ...,
         follow: Follow | Fields | EntityLike | None = ...,
         orbit: Orbit | Fields | EntityLike | None = ...,
         fly: Fly | Fields | float | None = ...,
@@ -2400,6 +2468,8 @@ class Particles(_ParticlesMembers, _ParticlesKeywords):
         | None = ...,
         vehicle: Vehicle | Fields | None = ...,
         wheel: Wheel | Fields | None = ...,
+        nav_mesh: NavMesh | Fields | None = ...,
+        nav_agent: NavAgent | Fields | float | None = ...,
         follow: Follow | Fields | EntityLike | None = ...,
         orbit: Orbit | Fields | EntityLike | None = ...,
         fly: Fly | Fields | float | None = ...,
@@ -2571,6 +2641,8 @@ class Widget(_WidgetMembers, _WidgetKeywords):
         | None = ...,
         vehicle: Vehicle | Fields | None = ...,
         wheel: Wheel | Fields | None = ...,
+        nav_mesh: NavMesh | Fields | None = ...,
+        nav_agent: NavAgent | Fields | float | None = ...,
         follow: Follow | Fields | EntityLike | None = ...,
         orbit: Orbit | Fields | EntityLike | None = ...,
         fly: Fly | Fields | float | None = ...,
@@ -2708,6 +2780,8 @@ class Panel(_PanelMembers, _PanelKeywords):
         | None = ...,
         vehicle: Vehicle | Fields | None = ...,
         wheel: Wheel | Fields | None = ...,
+        nav_mesh: NavMesh | Fields | None = ...,
+        nav_agent: NavAgent | Fields | float | None = ...,
         follow: Follow | Fields | EntityLike | None = ...,
         orbit: Orbit | Fields | EntityLike | None = ...,
         fly: Fly | Fields | float | None = ...,
@@ -2831,6 +2905,8 @@ class Picture(_PictureMembers, _PictureKeywords):
         | None = ...,
         vehicle: Vehicle | Fields | None = ...,
         wheel: Wheel | Fields | None = ...,
+        nav_mesh: NavMesh | Fields | None = ...,
+        nav_agent: NavAgent | Fields | float | None = ...,
         follow: Follow | Fields | EntityLike | None = ...,
         orbit: Orbit | Fields | EntityLike | None = ...,
         fly: Fly | Fields | float | None = ...,
@@ -2964,6 +3040,8 @@ class Text(_TextMembers, _TextKeywords):
         | None = ...,
         vehicle: Vehicle | Fields | None = ...,
         wheel: Wheel | Fields | None = ...,
+        nav_mesh: NavMesh | Fields | None = ...,
+        nav_agent: NavAgent | Fields | float | None = ...,
         follow: Follow | Fields | EntityLike | None = ...,
         orbit: Orbit | Fields | EntityLike | None = ...,
         fly: Fly | Fields | float | None = ...,
@@ -3114,6 +3192,8 @@ class Button(_ButtonMembers, _ButtonKeywords):
         | None = ...,
         vehicle: Vehicle | Fields | None = ...,
         wheel: Wheel | Fields | None = ...,
+        nav_mesh: NavMesh | Fields | None = ...,
+        nav_agent: NavAgent | Fields | float | None = ...,
         follow: Follow | Fields | EntityLike | None = ...,
         orbit: Orbit | Fields | EntityLike | None = ...,
         fly: Fly | Fields | float | None = ...,
@@ -3253,6 +3333,8 @@ class Sprite(_SpriteMembers, _SpriteKeywords):
         | None = ...,
         vehicle: Vehicle | Fields | None = ...,
         wheel: Wheel | Fields | None = ...,
+        nav_mesh: NavMesh | Fields | None = ...,
+        nav_agent: NavAgent | Fields | float | None = ...,
         follow: Follow | Fields | EntityLike | None = ...,
         orbit: Orbit | Fields | EntityLike | None = ...,
         fly: Fly | Fields | float | None = ...,
@@ -3388,6 +3470,50 @@ class JointView:
         """Make it anew from where its bodies are, as after moving a door that hangs on nothing."""
 
 @type_check_only
+class NavMeshView:
+    """An entity's `nav_mesh`. It is false while the entity has none."""
+
+    radius: float
+    """How far paths stay from walls and ledges."""
+    height: float
+    """The headroom that they need."""
+    step_height: float
+    """The highest step that they go up or down."""
+    max_slope: float
+    """The steepest ground that they cross, in degrees."""
+    search_range: float
+    """How far beyond its start and its goal any path is looked for, also a character's."""
+    debug: bool
+    """Whether the mesh near the camera, and the characters' paths, are drawn."""
+    entity: EntityHandle
+    """The entity that has the component."""
+    def __bool__(self) -> bool: ...
+    def change(self, **values: object) -> None:
+        """Set several fields at once."""
+
+@type_check_only
+class NavAgentView:
+    """An entity's `nav_agent`. It is false while the entity has none."""
+    @property
+    def target(self) -> Any:
+        """The entity that it follows, from the start or from when this is set."""
+    @target.setter
+    def target(self, value: EntityLike | None) -> None: ...
+    speed: float
+    """In units a second."""
+    stop_distance: float | None
+    """How near it goes, along its path. None: onto a point, or up to a solid entity."""
+    face: Literal["+z", "-z"] | None
+    """The side of it that turns the way it walks: glTF's front is `+z`."""
+    avoid: bool
+    """Whether it steers around other characters."""
+    entity: EntityHandle
+    """The entity that has the component."""
+    def __bool__(self) -> bool: ...
+    def change(self, **values: object) -> None:
+        """Set several fields at once."""
+
+@type_check_only
 class BodyView:
     """An entity's `body`. It is false while the entity has none."""
 
@@ -3510,6 +3636,26 @@ class BodyView:
         """
     def jump(self, height: float = 1.0, *, in_air: bool = False) -> bool:
         """Have a character jump so high, if it stands or just stood; tell whether it did."""
+    def walk_to(
+        self,
+        target: Object | Numbers,
+        speed: float | None = None,
+        *,
+        stop_distance: float | None = None,
+        face: Literal["+z", "-z"] | None = None,
+    ) -> Walk:
+        """Have a character walk to a point, or follow an entity, until `stop` or `walk`.
+
+        What is not given comes from its `nav_agent`; the speed is otherwise 3.5.
+        """
+    def stop(self) -> None:
+        """Have a character stand, whether it was told to `walk` or to `walk_to`."""
+    @property
+    def walk_status(self) -> Literal["idle", "walking", "arrived", "blocked"]:
+        """How its last `walk_to` is going."""
+    @property
+    def path(self) -> list[Vec3]:
+        """The corners that it has still to walk to, ending with its goal."""
 
 @type_check_only
 class Body2DView:
@@ -3621,6 +3767,26 @@ class Body2DView:
         """
     def jump(self, height: float = 1.0, *, in_air: bool = False) -> bool:
         """Have a character jump so high, if it stands or just stood; tell whether it did."""
+    def walk_to(
+        self,
+        target: Object | Numbers,
+        speed: float | None = None,
+        *,
+        stop_distance: float | None = None,
+        face: Literal["+z", "-z"] | None = None,
+    ) -> Walk:
+        """Have a character walk to a point, or follow an entity, until `stop` or `walk`.
+
+        What is not given comes from its `nav_agent`; the speed is otherwise 3.5.
+        """
+    def stop(self) -> None:
+        """Have a character stand, whether it was told to `walk` or to `walk_to`."""
+    @property
+    def walk_status(self) -> Literal["idle", "walking", "arrived", "blocked"]:
+        """How its last `walk_to` is going."""
+    @property
+    def path(self) -> list[Vec3]:
+        """The corners that it has still to walk to, ending with its goal."""
     def drop(self) -> bool:
         """Have a character fall through the one-way platform under it; tell whether it did."""
 

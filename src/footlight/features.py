@@ -4,6 +4,7 @@ from footlight import (
     animation,
     audio,
     debug,
+    navigation,
     particles,
     physics,
     pointer,
@@ -18,6 +19,7 @@ from footlight.api.registry import DEFAULTS, Registry
 DEFAULT_FEATURES = [
     animation,
     physics,
+    navigation,
     rigs,
     audio,
     ui,

@@ -96,6 +96,7 @@ PyMODINIT_FUNC PyInit__native(void) {
                  (PlanType = add_type(module, &plan_spec, NULL)) &&
                  (QueueType = add_type(module, &queue_spec, NULL)) &&
                  add_type(module, &box_tree_spec, NULL) &&
+                 add_type(module, &tiled_mesh_spec, NULL) &&
                  add_type(module, &walker_spec, NULL);
     Py_XDECREF(names);
     if (!whole) Py_CLEAR(module);

@@ -101,6 +101,9 @@ PyObject *build_bvh(PyObject *module, PyObject *args);
 PyObject *refit_bvh(PyObject *module, PyObject *args);
 PyObject *place_instances(PyObject *module, PyObject *args);
 
+/* navmesh.c */
+extern PyType_Spec tiled_mesh_spec;
+
 /* simplify.c */
 PyObject *simplify(PyObject *module, PyObject *args);
 

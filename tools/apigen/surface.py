@@ -19,6 +19,8 @@ from footlight.audio.components import Sound
 from footlight.audio.output import Bus
 from footlight.core.fields import Nested, Record, schema_of
 from footlight.debug.api import Debug
+from footlight.navigation.api import Navigation
+from footlight.navigation.walking import Walk
 from footlight.profiling.api import Profile
 from footlight.profiling.frames import FrameProfile
 from footlight.render.buffers import Buffers
@@ -41,7 +43,7 @@ footlight: Any = import_module("footlight")
 REACHED = (
     *(Input, Events, PropertySet, OneShot, Job, Statistics, Library, Frame, Buffers),
     *(Preload, Profile, FrameProfile),
-    *(Window, Bus, UserSettings, SavedGame, Debug),
+    *(Window, Bus, UserSettings, SavedGame, Debug, Navigation, Walk),
 )
 """Classes whose instances users are given, though `footlight` does not export them."""
 INTERNAL = {
@@ -70,6 +72,8 @@ INTERNAL = {
     "OneShot": "__init__",
     "Bus": "__init__",
     "Debug": "__init__",
+    "Navigation": "__init__",
+    "Walk": "__init__ number",
     "Window": "__init__ changes pixels set_defaults adopt",
     "UserSettings": "__init__ write",
     "SavedGame": "read",

@@ -270,6 +270,37 @@ class ViewAttribute:
     def __set__(self, entity: object, value: object, /) -> None: ...
 
 @final
+class TiledMesh:
+    """A navigation mesh. `source` gives a tile's float64 triangles, and an int32 body for each."""
+
+    def __new__(
+        cls,
+        source: Callable[[int, int], tuple[NDArray[Any], NDArray[Any]]],
+        cell: float,
+        radius: float,
+        height: float,
+        step: float,
+        slope: float,
+        /,
+    ) -> Self: ...
+    def locate(
+        self, point: Iterable[float], reach: float, rise: float, drop: float, drop_weight: float, /
+    ) -> Vec3 | None:
+        """Return the nearest point within these limits across, above and below."""
+    def sees(self, start: Vec3, end: Vec3, crossings: list[Vec3] = ..., /) -> bool:
+        """Tell whether a straight walk joins two of its points. Append where it changes polygon."""
+    def cast(self, start: Vec3, rays: NDArray[Any], /) -> None:
+        """For float64 rows of x, z and a result, fill in the share of that move which is clear."""
+    def search(
+        self, start: Vec3, goal: Vec3, budget: int, detour: float, greed: float, /
+    ) -> tuple[list[Vec3] | None, int]:
+        """Return a path's corners, and how many nodes of the budget were expanded."""
+    def flood(self, start: Vec3, radius: float, /) -> bytearray:
+        """Return the (n, 4, 3) float64 corners of the polygons reached within a circle."""
+    def polygons(self, x: int, z: int, /) -> bytearray:
+        """Return those of one tile."""
+    def forget(self, x: int, z: int, /) -> None: ...
+
 class Store:
     """Rows count from 1; 0 is the root, and "none". A dead row raises StaleEntityError."""
 

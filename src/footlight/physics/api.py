@@ -161,6 +161,7 @@ class BodyHandle(ComponentView):
             right = _right_in_view(system.world)
             wanted = right * wanted.x + Vec3(0, 1, 0).cross(right) * wanted.y
         character.target_velocity = wanted = wanted.replace(y=0)
+        character.navigating = False
         if face not in (None, "+z", "-z"):
             raise ValueError(f"face needs '+z', '-z' or None, not {face!r}")
         if face and wanted and isinstance(entity, Object):

@@ -20,6 +20,8 @@ class CharacterBody(PhysicsBody):
 
     target_velocity: Vec3 | None = None
     """The level velocity that it accelerates toward."""
+    navigating = False
+    """Whether navigation sets that. `walk` takes it back."""
     ground: ContactPoint | None = None
     _velocity = Vec3()
     _ground_velocity = Vec3()

@@ -37,6 +37,7 @@ from footlight.core.fields import Nested, Record
 from footlight.core.kinds import Kind
 from footlight.core.vectors import Color, Quat, Vec2, Vec3, Vec4
 from footlight.debug.api import Debug
+from footlight.navigation.api import Navigation
 from footlight.scene.components import Component
 from footlight.timing.scheduler import Timer
 from footlight.timing.tasks import Subscription, Task, Wait
@@ -70,7 +71,11 @@ VALUES: dict[str, type] = {
     "material": Material,
     "render_texture": RenderTexture,
 }
-SCENE_MEMBERS: dict[type, str] = {UserSettings: "user_settings", Debug: "debug"}
+SCENE_MEMBERS: dict[type, str] = {
+    UserSettings: "user_settings",
+    Debug: "debug",
+    Navigation: "navigation",
+}
 """Classes of attributes of the scene that are no part of the game's state."""
 ITERATORS = (enumerate, iter, reversed, zip, itertools.count, itertools.cycle)
 """The only functions that loading calls to rebuild an iterator."""

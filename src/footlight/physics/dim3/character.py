@@ -69,12 +69,13 @@ class Character(CharacterBody, RapierBody):
         scale = np.linalg.norm(stretch, axis=0)
         width, height, depth = np.clip(size * scale, 10 * THINNEST, LARGEST).tolist()
         # Outstretched arms and tails should not make it wide.
-        self._radius = radius = min(width, depth) / 2
+        self.radius = radius = min(width, depth) / 2
+        self.height = height
         step = height / 4 if self.component.step_height is None else self.component.step_height
-        self._step = step = min(max(step, 0.04 * height), 0.75 * height)
+        self.step_height = step = min(max(step, 0.04 * height), 0.75 * height)
         given = self.component.center is not None
         middle = Vec3(*(stretch @ center)) if given else UP * float(center[1] * scale[1])
-        self._feet = middle - UP * (height / 2)
+        self.feet_offset = middle - UP * (height / 2)
         self.collider.shape = rp.SharedShape.cylinder(height / 2, radius)
         self.collider.translation_wrt_parent = as_tuple(middle)
         torso = np.array([2 * radius, height - step, 2 * radius])
@@ -94,23 +95,23 @@ class Character(CharacterBody, RapierBody):
         half = math.atan2(pose[4], pose[6])
         self._heading = 0.0, math.sin(half), 0.0, math.cos(half)
         # Only a centre that is off its axis has to turn with it.
-        turn: Any = self._heading if self._feet.x or self._feet.z else UPRIGHT
+        turn: Any = self._heading if self.feet_offset.x or self.feet_offset.z else UPRIGHT
         if turn != rigid.rotation.to_tuple():
             rigid.rotation, self.space.stale = turn, True
         self.space.sweeper.teleport(self, target + turn)
-        if distance > 2 * self._radius:
+        if distance > 2 * self.radius:
             self.ground, self._air_time, self._ground_velocity = None, math.inf, Vec3()
 
     def ray_target(self) -> tuple[float, ...]:
         return ray_target(self.collider.shape, as_vec3(self.collider.translation_wrt_parent))
 
     def extent(self) -> tuple[float, ...]:
-        across = self._radius + math.hypot(self._feet.x, self._feet.z)
-        low = self._feet.y + self._step
+        across = self.radius + math.hypot(self.feet_offset.x, self.feet_offset.z)
+        low = self.feet_offset.y + self.step_height
         return -across, low, -across, across, 2 * self.fitted.center.y - low, across
 
     def solves(self, point: Vec3) -> bool:
-        return bool(point.y > self.rigid.translation.y + self._feet.y + self._step)
+        return bool(point.y > self.rigid.translation.y + self.feet_offset.y + self.step_height)
 
     def load_character(self, state: CharacterState) -> None:
         velocity, self.ground = self._velocity, None
@@ -150,11 +151,11 @@ class Character(CharacterBody, RapierBody):
             return
         # A loose body can change a character's speed only as far as its own mass allows.
         share = min(HEAVIEST_LOAD * floor.mass / self.mass, 1.0)
-        if floor.fitted.radius < self._radius:
+        if floor.fitted.radius < self.radius:
             # A body smaller than its feet is pressed at its centre, so as not to tip or roll.
             point, share = floor.inner_point(), share / HEAVIEST_LOAD
             motion = self._ground_velocity
-        elif floor.fitted.radius < 2 * self._radius and self.target_velocity:
+        elif floor.fitted.radius < 2 * self.radius and self.target_velocity:
             motion = self._ground_velocity  # It may be what it has just kicked along.
         change, limit = motion - self._ground_velocity, max(share * GRIP, 1) * 9.81 * dt
         self._ground_velocity += change * min(1, limit / (change.length() or 1))
@@ -162,7 +163,7 @@ class Character(CharacterBody, RapierBody):
         floor.rigid.apply_impulse_at_point(as_tuple(weight), as_tuple(point))
 
     def _world_feet(self) -> Vec3:
-        return as_vec3(self.rigid.position.transform_point(as_tuple(self._feet)))
+        return as_vec3(self.rigid.position.transform_point(as_tuple(self.feet_offset)))
 
     def _block_legs(self) -> None:
         """Stop loose bodies that run into its legs, which the solver does not know of."""
@@ -174,7 +175,7 @@ class Character(CharacterBody, RapierBody):
                 )
                 offset = middle - self._world_feet()
                 away = offset.replace(y=0).normalized()
-                if 0 < offset.y < self._step and moving.dot(away) < -BLOCKED_SPEED:
+                if 0 < offset.y < self.step_height and moving.dot(away) < -BLOCKED_SPEED:
                     collide(other, self, middle, away)
 
     def after_step(self, dt: float) -> float | None:
@@ -192,14 +193,14 @@ class Character(CharacterBody, RapierBody):
         """Set `ground`, and the gap to whatever it could stand on."""
         self._needs_probe = False
         feet = self._world_feet()
-        found = self._probe(feet, self._step + 2 * dt * abs(self._velocity.y) + 0.1)
+        found = self._probe(feet, self.step_height + 2 * dt * abs(self._velocity.y) + 0.1)
         self._gap, ground = found or (math.inf, None)
         support = self._scan_contacts()
         if support is not None and support.normal.y >= self._min_normal_y and self._gap > 0:
             self._gap, ground = 0.0, support
         floor = ground and self.space.by_row[ground.row]
         lift = max(floor.rigid.linvel.y, 0) if floor and floor.kind != STATIC else 0
-        reach = self._step if self.ground else 0.01 + dt * max(-self._velocity.y, 0)
+        reach = self.step_height if self.ground else 0.01 + dt * max(-self._velocity.y, 0)
         stands = self._gap <= reach and (self.ground or self._velocity.y <= lift + 1e-3)
         fall = -self.space.gravity.y * self.component.gravity_scale * dt
         held = stepped and not stands and support is not None and self._rests_on(support, fall)
@@ -236,7 +237,7 @@ class Character(CharacterBody, RapierBody):
     def _cast_down(
         self, feet: Vec3, reach: float, only: rp.QueryFilter
     ) -> tuple[float, ContactPoint] | None:
-        queries, step, radius = self.space.queries(), self._step, self._ball_radius
+        queries, step, radius = self.space.queries(), self.step_height, self._ball_radius
         middle = feet + UP * (step + radius)
         options = rp.ShapeCastOptions(step + reach, stop_at_penetration=False)
         if cast := queries.cast_shape((as_tuple(middle), UPRIGHT), DOWN, self._ball, options, only):
