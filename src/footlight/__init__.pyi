@@ -362,6 +362,10 @@ class Material(_Material):
         sheen_map: PathLike | Image | RenderTexture | Fields | None = None,
         sheen_roughness: float = 0.5,
         sheen_roughness_map: PathLike | Image | RenderTexture | Fields | None = None,
+        line_width: float = 1,
+        point_size: float = 1,
+        point_units: Literal["pixels", "world"] = "pixels",
+        point_shape: Literal["square", "round"] = "square",
     ) -> None: ...
 
 class RenderTexture(_RenderTexture):

@@ -130,6 +130,14 @@ class Material(Record):
     """How far that glow spreads from the edges."""
     sheen_roughness_map: Picture = None
     """Its alpha multiplies `sheen_roughness`."""
+    line_width: Annotated[float, Range(1, 1000)] = 1.0
+    """In pixels, for a mesh of lines or a `wireframe`, with any shading."""
+    point_size: Annotated[float, Range(0)] = 1.0
+    """For a mesh of points, in `point_units`. A point covers at least one pixel."""
+    point_units: Literal["pixels", "world"] = "pixels"
+    """Points that are sized in the `world` shrink with distance."""
+    point_shape: Literal["square", "round"] = "square"
+    """The outline of each point."""
 
     def __post_init__(self) -> None:
         if "__dataclass_fields__" not in (own := vars(type(self))) and (
@@ -189,6 +197,7 @@ class Material(Record):
         extended = {name: getattr(self, name) for name in EXTENSION_FIELDS}
         for name, image in zip(_MAPS, _maps(self), strict=True):
             extended[name] = texture(image, as_stored=True) if image else None
+        sized = (self.point_size, self.point_units) != (1, "pixels")
         surface = neutral.Surface(
             shading=self.shading,
             color=color,
@@ -206,6 +215,10 @@ class Material(Record):
             uv_offset=tuple(self.offset),
             two_sided=self.two_sided,
             hook=self.hook,
+            line_width=self.line_width,
+            point_size=self.point_size,
+            point_units=self.point_units,
+            point_shape=self.point_shape if sized else None,
             **extended,
         )
         state = RenderState(

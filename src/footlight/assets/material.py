@@ -124,6 +124,11 @@ class Surface:
     """Attenuation a, b, c: the size is then in viewport heights, divided by √(a + b·d + c·d²)."""
     point_sprites: bool = False
     """Each point shows the whole of its textures."""
+    point_units: Literal["pixels", "world"] = "pixels"
+    point_shape: Literal["square", "round"] | None = None
+    """None: OpenGL's own square, which may vanish once its centre is out of view."""
+    line_width: float = 1.0
+    """In pixels, for lines and wireframes."""
     hook: str | ShaderSource | None = None
     """GLSL, or its file's name, defining `void vertex(inout Vertex v)`, `void fragment(inout
     Fragment f)` or both. Its uniforms take the material's inputs of the same names."""
@@ -141,6 +146,11 @@ class Surface:
     @property
     def transmissive(self) -> bool:
         return self.transmission > 0 and self.shading == "pbr"
+
+    @property
+    def widens(self) -> bool:
+        """Whether it draws points or lines at another size than one pixel."""
+        return self.line_width != 1 or self.point_shape is not None
 
     def maps(self) -> dict[str, Texture]:
         """Return those of `MAPS` that it has."""

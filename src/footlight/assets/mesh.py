@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from footlight.core import _native
 from footlight.core.events import Event
-from footlight.core.matrices import Floats
+from footlight.core.matrices import Floats, Matrix
 
 Primitive = Literal["triangles", "lines", "points"]
 CORNERS: dict[Primitive, int] = {"triangles": 3, "lines": 2, "points": 1}
@@ -114,7 +114,10 @@ class MeshData:
             indices = self._indices
         else:
             indices = _index_array(given, count, CORNERS[self.primitive])
-        if not own_normals:
+        unchanged = self.version and not self.has_own_normals and count == len(self.positions)
+        if not own_normals and unchanged and self.primitive != "triangles":
+            merged["normal"] = self.normals
+        elif not own_normals:
             merged["normal"] = _frozen(smooth_normals(merged["position"], indices))
         self._attributes, self.has_own_normals, self._indices = merged, own_normals, indices
         self._triangles = None if given is None else indices
@@ -186,6 +189,18 @@ def smooth_normals(positions: Floats, triangles: NDArray[np.uint32]) -> Floats:
     return np.frombuffer(_native.smooth_normals(points, faces), np.float32).reshape(-1, 3)
 
 
+def extent(points: NDArray[np.floating]) -> Matrix:
+    """Return the lowest and the highest corner of the box around points of shape (n, 3)."""
+    # NumPy reduces long rows many times as quickly as rows of three.
+    whole = len(points) - len(points) % 1024
+    if whole:
+        rows = points[:whole].reshape(-1, 3 * 1024)
+        ends = rows.min(axis=0).reshape(-1, 3), rows.max(axis=0).reshape(-1, 3)
+        points = np.concatenate([*ends, points[whole:]])
+    axes = points.T.astype(float, order="C")
+    return np.array([axes.min(axis=1), axes.max(axis=1)])
+
+
 def tangents(mesh: MeshData) -> Floats:
     """Return vertex tangents. w is the handedness: 1 where v grows against normal × tangent."""
     corners, uvs = (mesh.attributes[name].take(mesh.triangles, 0) for name in ("position", "uv"))
@@ -213,7 +228,10 @@ def _vertex_array(name: str, values: ArrayLike, widths: tuple[int, ...]) -> Floa
     if array.ndim != 2 or array.shape[1] not in widths:
         wanted = " or ".join(f"(n, {width})" for width in widths)
         raise ValueError(f"{name} needs the shape {wanted}, not {array.shape}")
-    if not np.isfinite(array).all():
+    # A sum of squares is quicker than testing each, and is finite unless one is not, or is huge.
+    with np.errstate(all="ignore"):
+        suspect = not np.isfinite(np.vdot(array, array))
+    if suspect and not np.isfinite(array).all():
         row = np.flatnonzero(~np.isfinite(array).all(axis=1))[0]
         raise ValueError(f"{name} has NaN or infinity in row {row}")
     return _frozen(array)

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from footlight.assets.material import MaterialAsset
-from footlight.assets.mesh import MeshData
+from footlight.assets.mesh import MeshData, extent
 from footlight.assets.prefab import Prefab
 from footlight.core.diagnostics import NOWHERE, Location
 from footlight.core.matrices import Floats, Matrix, compose, transform_points
@@ -129,6 +129,11 @@ class Part:
     where: Location = NOWHERE
 
     @property
+    def movable(self) -> bool:
+        """Whether a node, a skin or morph targets place its vertices."""
+        return self.node >= 0 or self.skin is not None or bool(self.mesh.morphs)
+
+    @property
     def run(self) -> range:
         """The rows of its mesh's `triangles` that it draws."""
         every = range(len(self.mesh.triangles))
@@ -212,7 +217,7 @@ class Model:
         return self.positions(part, None)
 
     def positions(self, part: Part, palette: Floats | None) -> Matrix:
-        """Return where a part's vertices are in the model in a pose; None is at rest."""
+        """Return where a part's vertices are in the model in a pose, or with None at rest."""
         points, weights = part.mesh.positions.astype(np.float64), part.weights
         if palette is not None and part.mesh.morphs:
             weights = tuple(palette[self.slots[part] :].flat[: len(part.mesh.morphs)])
@@ -247,11 +252,12 @@ class Model:
 
     def _bounds(self, parts: tuple[Part, ...], palette: Floats | None) -> Matrix | None:
         placed = {(part.mesh, part.node, part.skin): part for part in parts}.values()
-        clouds = [self.positions(part, palette) for part in placed if len(part.mesh.positions)]
-        if not clouds:
-            return None
-        axes = np.concatenate(clouds).T.copy()  # NumPy reduces along rows ten times as quickly.
-        return np.array([axes.min(axis=1), axes.max(axis=1)])
+        boxes = [
+            extent(self.positions(part, palette) if part.movable else part.mesh.positions)
+            for part in placed
+            if len(part.mesh.positions)
+        ]
+        return extent(np.concatenate(boxes)) if boxes else None
 
     def sphere(self) -> tuple[float, float, float, float]:
         """Return the centre and radius of a bounding sphere for every pose of its clips."""
@@ -267,7 +273,7 @@ class Model:
         return {}
 
     def _sphere(self) -> tuple[float, float, float, float]:
-        bounds = self._bounds(self.all_parts, None)
+        bounds = self._bounds(self.all_parts, None) if self.levels else self.bounds()
         if bounds is None:
             return 0.0, 0.0, 0.0, 0.0
         x, y, z = bounds.mean(axis=0)

@@ -10,6 +10,9 @@ from footlight.assets.mesh import MeshData
 from footlight.assets.model import Model, Part
 
 SEGMENTS = 48
+GRID_CELLS = 32
+TUBE_RADIUS = 0.125
+"""Of the torus."""
 X, Y, Z = np.eye(3)
 
 
@@ -55,6 +58,31 @@ def _arc(start: float, end: float, height: float) -> list[tuple[float, float, fl
     return [(np.sin(np.radians(t)) / 2, np.cos(np.radians(t)) / 2 + height, t) for t in tilts]
 
 
+def _cone() -> MeshData:
+    tilt = np.degrees(np.arctan(2))
+    # One row of triangles would show as stripes, since the normal varies around the tip.
+    side = [(down / 2, 0.5 - down, tilt) for down in (0, 1 / 64, 1 / 16, 1 / 4, 1 / 2, 1)]
+    return _lathe([*side, (0.5, -0.5, 180), (0, -0.5, 180)])
+
+
+def _torus() -> MeshData:
+    tilts = np.linspace(0, 360, SEGMENTS // 2 + 1)
+    outward, upward = np.sin(np.radians(tilts % 360)), np.cos(np.radians(tilts % 360))
+    return _lathe(np.column_stack([0.5 + TUBE_RADIUS * (outward - 1), TUBE_RADIUS * upward, tilts]))
+
+
+def _grid() -> MeshData:
+    side = GRID_CELLS + 1
+    v, u = np.indices((side, side)).reshape(2, -1) / GRID_CELLS
+    corner = np.arange(side * side).reshape(side, side)[:-1, :-1].reshape(-1, 1)
+    return MeshData(
+        np.column_stack([u - 0.5, 0 * u, v - 0.5]),
+        (corner + np.array([0, side, side + 1, 0, side + 1, 1])).ravel(),
+        normals=np.tile(Y, (len(u), 1)),
+        uvs=np.column_stack([u, v]),
+    )
+
+
 SHAPES: dict[str, Callable[[], MeshData]] = {
     "builtin:cube": lambda: _faces([(Z, X), (X, -Z), (-Z, -X), (-X, Z), (Y, X), (-Y, X)], 0.5),
     "builtin:quad": lambda: _faces([(Z, X)], 0.0),
@@ -71,6 +99,9 @@ SHAPES: dict[str, Callable[[], MeshData]] = {
             (0, -0.5, 180),
         ]
     ),
+    "builtin:cone": _cone,
+    "builtin:torus": _torus,
+    "builtin:grid": _grid,
 }
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,10 +22,13 @@ class GpuBuffer:
         self.name = device.create("Buffer", self)
         self.replace(bytes(size))
 
-    def replace(self, data: bytes) -> None:
+    def replace(self, data: bytes | NDArray[Any]) -> None:
         """Give it new storage, orphaning the old, which queued draws may still read."""
         self._gl.BindBuffer(G.COPY_WRITE_BUFFER, self.name)
-        self._gl.BufferData(G.COPY_WRITE_BUFFER, len(data), data, G.STREAM_DRAW)
+        size, start = (
+            (len(data), data) if isinstance(data, bytes) else (data.nbytes, data.ctypes.data)
+        )
+        self._gl.BufferData(G.COPY_WRITE_BUFFER, size, start, G.STREAM_DRAW)
 
     def bind_buffer_texture(self, unit: int, format: int = G.FORMATS["RGBA32F"]) -> None:
         """Keep the buffer bound to a texture unit, as a buffer texture."""
@@ -126,31 +129,51 @@ class VertexHeap(Heap):
         Its instances are `INSTANCE` if they are `expanded`, and otherwise `ROW_INSTANCE`.
         """
         key = frozenset(inputs.items()), expanded
-        if key in self._arrays:
-            return self._arrays[key]
-        gl, name = self._gl, self._arrays.setdefault(key, self._device.create("VertexArray", self))
-        gl.BindVertexArray(name)
-        gl.BindBuffer(G.ELEMENT_ARRAY_BUFFER, self._indices.name)
-        first = FIRST_INSTANCE_LOCATION if expanded else NUMBERS_LOCATION
-        for location in range(first, NUMBERS_LOCATION + 1):
-            gl.EnableVertexAttribArray(location)
-            gl.VertexAttribDivisor(location, 1)
-        if expanded:
-            gl.BindBuffer(G.ARRAY_BUFFER, self._device.instance_buffer)
-            for index in range(4):
-                gl.VertexAttribPointer(first + index, 4, G.FLOAT, False, INSTANCE.size, 16 * index)
-            gl.VertexAttribIPointer(NUMBERS_LOCATION, 4, G.INT, INSTANCE.size, 64)
-        else:
-            gl.BindBuffer(G.ARRAY_BUFFER, self._device.row_buffer)
-            gl.VertexAttribIPointer(NUMBERS_LOCATION, 2, G.INT, ROW_INSTANCE.size, 0)
-        gl.BindBuffer(G.ARRAY_BUFFER, self.name)
-        offset = 0
-        for attribute, width in self._layout:
-            for location in (
-                location for location, wanted in inputs.items() if wanted == attribute
-            ):
-                gl.EnableVertexAttribArray(location)
-                gl.VertexAttribDivisor(location, 0)
-                gl.VertexAttribPointer(location, width, G.FLOAT, False, self.record_bytes, offset)
-            offset += 4 * width
-        return name
+        if key not in self._arrays:
+            fields, offset = {}, 0
+            for attribute, width in self._layout:
+                fields[attribute] = VertexInput(self, width, self.record_bytes, offset)
+                offset += 4 * width
+            sources = {place: fields[name] for place, name in inputs.items() if name in fields}
+            self._arrays[key] = make_vertex_array(
+                self._device, self, self._indices, sources, expanded
+            )
+        return self._arrays[key]
+
+
+class VertexInput(NamedTuple):
+    buffer: GpuBuffer
+    floats: int
+    stride: int
+    offset: int
+
+
+def make_vertex_array(
+    device: GpuDevice,
+    owner: object,
+    indices: GpuBuffer,
+    inputs: Mapping[int, VertexInput],
+    expanded: bool,
+) -> int:
+    """Return a vertex array object that lasts as long as `owner`. `inputs` are by location."""
+    gl, name = device.gl, device.create("VertexArray", owner)
+    gl.BindVertexArray(name)
+    gl.BindBuffer(G.ELEMENT_ARRAY_BUFFER, indices.name)
+    first = FIRST_INSTANCE_LOCATION if expanded else NUMBERS_LOCATION
+    for location in range(first, NUMBERS_LOCATION + 1):
+        gl.EnableVertexAttribArray(location)
+        gl.VertexAttribDivisor(location, 1)
+    if expanded:
+        gl.BindBuffer(G.ARRAY_BUFFER, device.instance_buffer)
+        for index in range(4):
+            gl.VertexAttribPointer(first + index, 4, G.FLOAT, False, INSTANCE.size, 16 * index)
+        gl.VertexAttribIPointer(NUMBERS_LOCATION, 4, G.INT, INSTANCE.size, 64)
+    else:
+        gl.BindBuffer(G.ARRAY_BUFFER, device.row_buffer)
+        gl.VertexAttribIPointer(NUMBERS_LOCATION, 2, G.INT, ROW_INSTANCE.size, 0)
+    for location, (buffer, floats, stride, offset) in inputs.items():
+        gl.BindBuffer(G.ARRAY_BUFFER, buffer.name)
+        gl.EnableVertexAttribArray(location)
+        gl.VertexAttribDivisor(location, 0)
+        gl.VertexAttribPointer(location, floats, G.FLOAT, False, stride, offset)
+    return name

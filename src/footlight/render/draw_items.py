@@ -6,8 +6,10 @@ from dataclasses import replace
 
 from footlight.assets.image import Image
 from footlight.assets.material import TRANSLUCENT, MaterialAsset
-from footlight.assets.model import Part
+from footlight.assets.mesh import extent
+from footlight.assets.model import Model, Part
 from footlight.assets.transparency import auto_blended
+from footlight.core.matrices import Matrix
 from footlight.gpu import drawlist
 from footlight.gpu.gl import PRIMITIVES
 from footlight.render import transmission
@@ -26,6 +28,7 @@ from footlight.render.translucent_shapes import (
     blend_flags,
     keeps_its_order,
 )
+from footlight.render.wide_lines import LineQuads, has_wide_lines
 from footlight.scene.object_inputs import NO_INPUTS
 from footlight.scene.renderables import PLAIN, Renderable
 
@@ -43,6 +46,14 @@ def from_file(renderable: Renderable) -> bool:
     return named and renderable.model.animate is None
 
 
+def _box(model: Model, part: Part) -> Matrix:
+    """Return the box around a part, at rest in its model."""
+    mesh, run = part.mesh, part.run
+    if mesh.primitive == "points" and part.triangles is None and not part.movable:
+        return extent(mesh.positions)
+    return extent(model.rest_positions(part)[mesh.triangles[run.start : run.stop].ravel()])
+
+
 def _can_peel(gpu_pass: GpuPass) -> bool:
     """It needs a sampler to spare, and must read no render target, which would bind another."""
     reads_target = any(texture.buffer for texture, _ in gpu_pass.units)
@@ -52,7 +63,7 @@ def _can_peel(gpu_pass: GpuPass) -> bool:
 class ItemBuilder:
     def __init__(self, passes: PassCache, meshes: MeshCache, light_readers: LightReaders) -> None:
         self._passes, self._meshes, self.light_readers = passes, meshes, light_readers
-        self._shapes = ShapeCache()
+        self._shapes, self._line_quads = ShapeCache(), LineQuads()
 
     def items(
         self,
@@ -78,6 +89,8 @@ class ItemBuilder:
             wholes = gather(lambda each: self._item(renderable, part, each, selection), passes)
         if levels is FULL:
             return wholes
+        if levels and any(has_wide_lines(part, each.material_pass) for each in passes):
+            levels = [level._replace(triangles=None) for level in levels]
         items: list[Item] = []
         for whole in wholes:
             items += self._level_items(*whole, levels)
@@ -114,6 +127,7 @@ class ItemBuilder:
         )
         flags = drawlist.PEELABLE | drawlist.DEFORMED * deformed | blend_flags(state.blend)
         filled = part.mesh.primitive == "triangles" and state.polygons == "solid"
+        filled &= gpu_pass.material_pass.surface.line_width == 1
         if deformed or gpu_pass.material_pass.program or not filled:
             flags |= drawlist.STRAYS
         return item._replace(flags=item.flags | flags, layers=layers, box=shape.box)
@@ -150,6 +164,13 @@ class ItemBuilder:
         selection: PassSelection,
     ) -> Item:
         data, model, material = part.mesh, renderable.model, selected.material
+        material_pass, line_cull = selected.material_pass, 0
+        if has_wide_lines(part, material_pass):
+            if data.primitive == "triangles":
+                line_cull = {"back": 1, "front": -1, "none": 0}[material_pass.state.cull]
+            data = self._line_quads.get(data)
+            filled = replace(material_pass.state, cull="none", polygons="solid")
+            material_pass = replace(material_pass, state=filled)
         skinned = part.skin is not None and {"joints", "weights"} <= data.attributes.keys()
         single, node = part.order is not None, -1 if skinned else part.node
         expanded = renderable.batched or single or material.follow_eye
@@ -161,9 +182,10 @@ class ItemBuilder:
             data.morphs_tangents,
             node >= 0,
             expanded,
+            line_cull,
         )
         key = PassKey(
-            material, selected.material_pass, selected.number, renderable.inputs,
+            material, material_pass, selected.number, renderable.inputs,
             geometry, selected.variant, selection.features,
         )  # fmt: skip
         if selected.material_pass.surface is POSITION_ONLY:
@@ -177,13 +199,12 @@ class ItemBuilder:
             frozenset(DEFAULT_ATTRIBUTES.keys() & {*inputs.values()} - data.attributes.keys()),
             from_file=from_file(renderable),
         )
-        corners, run = data.triangles.shape[1], part.run
+        corners, run = data.triangles.size // len(part.mesh.triangles), part.run
         first_index = mesh.first_index + run.start * corners
         rest = self._meshes.palette.rest(model)
         centre = (0.0, 0.0, 0.0)
         if (selected.sorted or selected.distances[1]) and run:
-            points = model.rest_positions(part)[data.triangles[run.start : run.stop].ravel()]
-            centre = tuple((points.min(axis=0) + points.max(axis=0)) / 2)
+            centre = tuple(_box(model, part).mean(axis=0))
         light_query = self.light_readers.add(renderable, gpu_pass)
         single |= self.light_readers.single(light_query)
         flags = (

@@ -243,6 +243,9 @@ class GeometryRenderer:
             volumes = (
                 view.view_projection if within is None else np.array([view.view_projection, within])
             )
+            if margin := self.planner.renderables.pixel_margin:
+                across, down = (side / (side + 2 * margin) for side in ctx.size)
+                volumes = np.diag([across, down, 1.0, 1.0]) @ volumes
             visible = self.planner.queue.cull(volumes, skip_near_plane)
             self._culled = view if within is None else None
             if self._culled is ctx.camera:

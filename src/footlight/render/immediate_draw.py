@@ -77,13 +77,13 @@ class ImmediateDraw:
         return padding
 
     def _upload(self, mesh: DynamicMesh, copy: GpuMesh) -> None:
-        if copy.vertices is not self._meshes.heap(LAYOUT):
+        if copy.vertices is not (heap := self._meshes.heap(LAYOUT)):
             # Its program reads attributes that are derived from the others, such as tangents.
             mesh.publish()
         else:
             vertices, indices = mesh.changes(self._revisions.get(copy))
             for first, end in vertices:
-                copy.vertices.write(copy.base_vertex + first, mesh.vertices[first:end])
+                heap.write(copy.base_vertex + first, mesh.vertices[first:end])
             for first, end in indices:
                 self._meshes.indices.write(copy.first_index + first, mesh.indices[first:end])
         self._revisions[copy] = mesh.revision

@@ -18,6 +18,7 @@ from footlight.gpu.buffers import Heap, Layout, VertexHeap
 from footlight.gpu.device import GpuDevice
 from footlight.render.lod_builder import LodBuilder
 from footlight.render.palette import MatrixPalette
+from footlight.render.point_clouds import MIN_POINTS, AttributeBuffers, SeparateVertices
 from footlight.render.streaming import STEP_BYTES, Steps, Streaming
 from footlight.render.tables import GpuTables
 
@@ -75,14 +76,26 @@ class GpuMesh:
 
     def __init__(self, meshes: "MeshCache", mesh: PackedMesh, writes: list[Write]) -> None:
         self.number = next(meshes.numbers)
-        self.vertices = meshes.heap(mesh.layout)
-        self.base_vertex = _store(self, self.vertices, mesh.vertices, writes)
+        heap = meshes.heap(mesh.layout)
+        self.vertices: VertexHeap | SeparateVertices = heap
+        self.base_vertex = _store(self, heap, mesh.vertices, writes)
         self.first_index = _store(self, meshes.indices, mesh.triangles, writes)
         self.morphs = 0
         """The texel at which the morph deltas of the heap's vertex 0 would start."""
         if mesh.morphs is not None:
             first = _store(self, meshes.tables.heap, mesh.morphs, writes)
             self.morphs = first - self.base_vertex * mesh.morphs.shape[1] * mesh.morphs.shape[2]
+
+
+class GpuPointCloud(GpuMesh):
+    """It shares the arrays that have not changed with the mesh's last version."""
+
+    def __init__(self, meshes: "MeshCache", mesh: MeshData, defaults: frozenset[str]) -> None:
+        arrays = dict(mesh.attributes) | {name: _default_attribute(mesh, name) for name in defaults}
+        self.vertices = meshes.separate_vertices(arrays)
+        self._indices = meshes.triangles(mesh.triangles, at_once=True)
+        self.number, self.first_index = next(meshes.numbers), self._indices.first_index
+        self.base_vertex = self.morphs = 0
 
 
 class GpuTriangles:
@@ -131,6 +144,7 @@ class MeshCache:
         self._heaps: dict[Layout, VertexHeap] = {}
         self._meshes: weakref.WeakValueDictionary[object, GpuMesh] = weakref.WeakValueDictionary()
         self._triangles = weakref.WeakValueDictionary[int, GpuTriangles]()
+        self._attribute_buffers = AttributeBuffers(device)
         self.palette = MatrixPalette(tables)
         self.lod_builder = LodBuilder(workers)
 
@@ -139,11 +153,17 @@ class MeshCache:
             self._heaps[layout] = VertexHeap(self._device, layout, self.indices)
         return self._heaps[layout]
 
+    def separate_vertices(self, arrays: dict[str, Floats]) -> SeparateVertices:
+        return SeparateVertices(self._device, self._attribute_buffers, arrays, self.indices)
+
     def mesh(self, mesh: MeshData, defaults: frozenset[str], *, from_file: bool = False) -> GpuMesh:
         """Return a mesh on the GPU. A large one `from_file` may take several frames."""
         key = mesh, mesh.version, defaults
         uploaded = self._meshes.get(key)
-        if uploaded is None:
+        cloud = mesh.primitive == "points" and len(mesh.positions) >= MIN_POINTS
+        if uploaded is None and cloud and not mesh.morphs:
+            uploaded = self._meshes[key] = GpuPointCloud(self, mesh, defaults)
+        elif uploaded is None:
 
             def steps() -> Steps[GpuMesh]:
                 packed = yield partial(_packed, copy(mesh), defaults)
@@ -155,11 +175,12 @@ class MeshCache:
             self._meshes[key] = uploaded
         return uploaded
 
-    def triangles(self, triangles: NDArray[np.uint32]) -> GpuTriangles:
+    def triangles(self, triangles: NDArray[np.uint32], *, at_once: bool = False) -> GpuTriangles:
         # The entry holds the array, so its id is not reused while the entry lives.
         uploaded = self._triangles.get(key := id(triangles))
         if uploaded is None:
             create = partial(GpuTriangles, self, triangles)
-            steps = partial(_in_steps, create) if len(triangles) > _SMALL_ROWS else None
+            large = len(triangles) > _SMALL_ROWS and not at_once
+            steps = partial(_in_steps, create) if large else None
             uploaded = self._triangles[key] = self._streaming.upload(key, steps) or _at_once(create)
         return uploaded

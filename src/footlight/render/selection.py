@@ -152,6 +152,10 @@ def _shadow_pass(material_pass: Pass) -> Pass:
     surface = material_pass.surface
     if surface.pixel_snap:  # The picture's pixels mean nothing in a shadow map.
         surface = replace(surface, pixel_snap=False)
+    if surface.line_width != 1:
+        surface = replace(surface, line_width=1.0)
+    if surface.point_shape and surface.point_units == "pixels":
+        surface = replace(surface, point_size=1.0, point_shape=None)
     if surface.transparency == "blend" and surface.alpha_test != ("greater", 0.0):
         surface = replace(surface, transparency="cutout")
     return _coverage_pass(replace(material_pass, surface=surface), "")
@@ -170,6 +174,7 @@ def _most_visible(material: MaterialAsset) -> tuple[Pass, ...]:
 def _coverage_pass(material_pass: Pass, color_write: str, shaded: bool = False) -> Pass:
     """Return a pass's depth or picking variant. Alpha blending becomes an alpha test."""
     surface, state = material_pass.surface, material_pass.state
+    shaded |= surface.widens
     if state.blend.source == "src_alpha" and surface.alpha_test is None:
         surface = replace(surface, alpha_test=("greater", 0.0 if color_write else 0.5))
     coverage = RenderState(

@@ -11,6 +11,7 @@ from footlight.assets.material_values import extensions, main_values
 from footlight.assets.program import ShaderSource
 from footlight.assets.render_texture import RenderTexture
 from footlight.assets.texture import UV_IDENTITY, Texture
+from footlight.core.render_state import REPLACE
 from footlight.render import hooks
 from footlight.render.legacy import fixed_function
 from footlight.render.material_struct import Layout, material_struct
@@ -71,6 +72,8 @@ class MeshFeatures:
     """Whether a node of its model places it."""
     expanded: bool = False
     """Whether its instances bring their matrices and colours, in place of rows of the tables."""
+    line_cull: int = 0
+    """For the quads of a wide wireframe: 1 leaves out back faces' edges, and -1 front faces'."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -157,6 +160,8 @@ def parameters(surface: Surface, time: float) -> dict[str, Sequence[float]]:
         "occlusion_strength": (s.occlusion_strength,),
         "point_size": (s.point_size,),
     }
+    if s.line_width != 1:
+        values["line_width"] = (s.line_width,)
     if s.clearcoat_normal_map is not None:
         values["clearcoat_normal_scale"] = (s.clearcoat_normal_scale,)
     if _limits_points(s):
@@ -196,6 +201,7 @@ def program_key(
     lit = surface.shading != "unlit" and variant == "color" and not bends_light(surface)
     refracts = surface.glass_pass == "refraction"
     points = geometry.points or material_pass.state.polygons == "points"
+    lines, shape = "line_other" in has, surface.point_shape if points else None
     flags = {
         f"SHADING_{surface.shading.upper()}": True,
         {"pick": "PICKING", "normal": "NORMALS"}.get(variant, variant.upper()): True,
@@ -214,12 +220,17 @@ def program_key(
         "SKINNED": geometry.skinned,
         "POINTS": points,
         "POINT_LIMITS": _limits_points(surface),
-        "SPRITES": points and surface.point_sprites,
+        "SPRITES": points and (surface.point_sprites or (shape and "uv" not in has)),
+        "SHAPED_POINTS": shape,
+        "ROUND_POINTS": shape == "round",
+        "WORLD_POINTS": shape and surface.point_units == "world",
+        "WIDE_LINES": lines,
+        "BLENDED_LINES": lines and material_pass.state.blend != REPLACE,
         "CUTOUT": is_cutout(surface),
-        "PIXEL_ART": surface.pixel_art and "uv" in has and not points,
+        "PIXEL_ART": surface.pixel_art and "uv" in has and not (points or lines),
         "PIXEL_SNAP": surface.pixel_snap,
         "FLAT": surface.flat,
-        "TWO_SIDED": surface.two_sided,
+        "TWO_SIDED": surface.two_sided and not lines,
         "SPECULAR": any(surface.specular[:3]),
         "LINEAR_VERTEX_COLOR": surface.linear_vertex_color,
         "ZONED": bool(surface.light_zone),
@@ -235,6 +246,8 @@ def program_key(
         **{f"VERTEX_COLOR_{term.upper()}": "color" in has for term in sorted(surface.vertex_color)},
     }
     defines: dict[str, object] = {flag: 1 for flag, on in flags.items() if on}
+    if geometry.line_cull:
+        defines["LINE_CULL"] = float(geometry.line_cull)
     if geometry.morphs:
         defines["MORPHS"] = geometry.morphs
         defines["MORPH_TEXELS"] = 3 if geometry.morphs_tangents else 2
@@ -356,7 +369,10 @@ def generate(program_key: ProgramKey) -> dict[str, ShaderSource]:
     samplers = (
         f"uniform {kind} fl_texture{unit};" for unit, kind in enumerate(program_key.samplers)
     )
-    sprites = "#define v_uv vec3(gl_PointCoord, 0.0)" if "SPRITES" in defines else ""
+    widening = read_glsl("lines.glsl") * ("WIDE_LINES" in defines)
+    widening += read_glsl("points.glsl") * ("SHAPED_POINTS" in defines)
+    in_point = "fl_point_coordinates" if "SHAPED_POINTS" in defines else "gl_PointCoord"
+    sprites = f"#define v_uv vec3({in_point}, 0.0)" if "SPRITES" in defines else ""
     samples = cast(int, defines.pop("PEELED", 0))
     modules = PBR_MODULES if "PER_PIXEL" in defines else FIXED_FUNCTION_MODULES
     glass = ["transmission.glsl"] * ("GLASS" in defines)
@@ -367,12 +383,13 @@ def generate(program_key: ProgramKey) -> dict[str, ShaderSource]:
         hooked["vertex"] or "",
         *map(read_glsl, ("instance.glsl", "generated_coordinates.glsl")),
         read_glsl("pixel_art.vert") * ("PIXEL_ART" in defines),
+        widening,
         *map(read_glsl, (*modules["vertex"], "surface.vert")),
     )
     fragment = (
         header(defines | {"FRAGMENT": 1}),
         *(*shared, *samplers, "\n".join(varyings).format("in")),
-        *(read_glsl("atlas.glsl"), hooked["fragment"] or ""),
+        *(read_glsl("atlas.glsl"), widening, hooked["fragment"] or ""),
         *(sprites, read_glsl("cutout.glsl") * ("CUTOUT" in defines), program_key.texture_stages),
         read_glsl("peeling.glsl") if samples else "",
         *map(read_glsl, ("shadows.glsl", "fog.glsl", *modules["fragment"], *glass, "surface.frag")),

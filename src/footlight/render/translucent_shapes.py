@@ -8,6 +8,7 @@ import numpy as np
 
 from footlight.assets.image import SOLID_ALPHA
 from footlight.assets.material import Pass
+from footlight.assets.mesh import extent
 from footlight.assets.model import Part
 from footlight.core.matrices import Floats, Matrix
 from footlight.core.render_state import Blend
@@ -38,7 +39,10 @@ class ShapeCache:
     def get(self, part: Part) -> Shape:
         mesh, run = part.mesh, part.run
         if part not in self._shapes or self._shapes[part][0] != mesh.version:
-            corners = mesh.positions[mesh.triangles[run.start : run.stop]]
+            if mesh.primitive == "triangles":
+                corners = mesh.positions[mesh.triangles[run.start : run.stop]]
+            else:
+                corners = extent(mesh.positions)[None].astype(np.float32)
             self._shapes[part] = mesh.version, _shape(corners)
         return self._shapes[part][1]
 

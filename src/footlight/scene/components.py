@@ -45,7 +45,7 @@ from footlight.core.vectors import WHITE, Color, Quat, Vec3, Vec4
 ToneMap = Literal["default", "agx", "none"]
 DEFAULT_LAYER = "default"
 WHOLE_VIEWPORT = Vec4(0.0, 0.0, 1.0, 1.0)
-_SHAPES = "cube", "sphere", "cylinder", "capsule", "plane", "quad"
+_SHAPES = "cube", "sphere", "cylinder", "capsule", "cone", "torus", "plane", "grid", "quad"
 
 
 @dataclass_transform(frozen_default=True, field_specifiers=(field,))

@@ -99,6 +99,8 @@ class RenderableCache:
         """Called when one that was `loading` is so no more. Only drawing may depend on when."""
         self.dropped: Event[[Renderable]] = Event()
         self.animated: dict[Renderable, Callable[[float], None]] = {}
+        self.pixel_margin = 0.0
+        """How far, in pixels, wide lines and points may reach beyond their bounds."""
         self._store = store
         self._library: Library | None = None
         self._version = 0
@@ -319,13 +321,25 @@ class RenderableCache:
             material_pass for material in materials for material_pass in material.passes
         ):
             scale = HOOK_BOUNDS_SCALE if material_pass.surface.hook else scale
-        renderable.sphere = x, y, z, UNBOUNDED if follows else radius * scale
+        margin = self._margin(materials)
+        renderable.sphere = x, y, z, UNBOUNDED if follows else radius * scale + margin
         rigid = scale == 1 and not (model.skeleton.clips or any(p.skin for p in model.parts))
+        rigid &= not margin
         box = model.bounds() if rigid and len(model.parts) == len(model.all_parts) else None
         half_size = (renderable.sphere[3],) * 3 if box is None else ((box[1] - box[0]) / 2).tolist()
         layer = self.layer_bits([renderable.layer])
         self._store.set_bounds(renderable.id, *renderable.sphere, layer, half_size)
         return True
+
+    def _margin(self, materials: Iterable[MaterialAsset]) -> float:
+        """Return how far points reach beyond a model's bounds, and update `pixel_margin`."""
+        sizes = {"pixels": 2 * self.pixel_margin, "world": 0.0}
+        for surface in (each.surface for material in materials for each in material.passes):
+            if surface.widens:
+                sizes[surface.point_units] = max(sizes[surface.point_units], surface.point_size)
+                sizes["pixels"] = max(sizes["pixels"], surface.line_width)
+        self.pixel_margin = sizes["pixels"] / 2
+        return sizes["world"]
 
 
 def _mark_changed(owner: ref[RenderableCache], number: int, *_: object) -> None:

@@ -28,7 +28,6 @@ _IGNORED_IN_PASS = {
     "illumination_stage": "passes are not split for additive shadows",
     "light_mask": "lights have no masks",
     "iteration_depth_bias": "every iteration has the same depth_bias",
-    "line_width": "lines are one pixel wide",
 }
 _IGNORED_IN_TECHNIQUE = {
     "shadow_receiver_material": "shadows are received in the material's own passes",
@@ -188,6 +187,7 @@ def _surface(definition: PassDefinition) -> Surface:
         alpha_test=None if test == "always_pass" else (compare(test), level / 255),
         flat=definition.shading == "flat",
         fog=fog,
+        line_width=max(definition.line_width, 1.0),
         point_size=definition.point_size,
         point_limits=(
             definition.point_size_min,

@@ -17,6 +17,7 @@ from rapier3d import (
     TriMeshFlags,
 )
 
+from footlight.assets.shapes import TUBE_RADIUS
 from footlight.core.matrices import Matrix, compose
 from footlight.core.vectors import Quat, Vec3
 from footlight.physics.components import Body, Shape
@@ -39,7 +40,18 @@ _BUILT_IN = {
     "builtin:sphere": "sphere",
     "builtin:capsule": "capsule",
     "builtin:cylinder": "cylinder",
+    "builtin:cone": "hull",
 }
+_RING = tuple(
+    Shape(
+        "capsule",
+        Vec3(2 * TUBE_RADIUS, 2 * TUBE_RADIUS + 0.14, 2 * TUBE_RADIUS),
+        Quat.from_euler(0, turn, 0) * Vec3(0.495 - TUBE_RADIUS, 0, 0),
+        Vec3(90, turn, 0),
+    )
+    for turn in np.arange(0, 360, 22.5).tolist()
+)
+"""A dynamic torus, whose hull would fill its hole."""
 _CORNERS, _TRIANGLES = Cuboid((1, 1, 1)).to_trimesh()
 _CUBE = np.asarray(_CORNERS, float)[_TRIANGLES]
 _CLEANED = TriMeshFlags.FIX_INTERNAL_EDGES_TWO_SIDED | TriMeshFlags.DELETE_DEGENERATE_TRIANGLES
@@ -320,6 +332,8 @@ class Shapes:
 def _make(kind: str, component: Body, geometry: Geometry, stretch: Matrix) -> FittedShape:
     if component.shapes:
         return _compound(component.shapes, stretch, rolls=component.type == "dynamic")
+    if kind == "ring":
+        return _compound(_RING, stretch, rolls=True)
     size, center = box_of(component, geometry)
     scaled, place = size * np.linalg.norm(stretch, axis=0), Vec3(*(stretch @ center))
     if kind in ("mesh", "hull", "hulls"):
@@ -353,6 +367,8 @@ def _automatic(component: Body, geometry: Geometry, stretch: Matrix) -> str:
     square = (np.abs(stretch) - np.diag(scale)).max() <= close
     if kind and square and {"box": True, "cylinder": round_}.get(kind, even):
         return kind
+    if geometry.source == "builtin:torus" and component.type == "dynamic" and even:
+        return "ring"
     exact = component.type == "static" or (component.type == "kinematic" and not geometry.skinned)
     return "mesh" if exact and not kind else "hull"
 

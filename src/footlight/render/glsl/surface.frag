@@ -30,6 +30,9 @@ void main() {
     fragment(f);
     f.position = v_position + (f.position - world_position);
 #endif
+#if defined(WIDE_LINES) || defined(SHAPED_POINTS)
+    if (!fl_covered()) discard;
+#endif
 #ifdef CUTOUT
     if (!fl_cover_samples(f.color.a)) discard;
 #elif defined(ALPHA_TEST)

@@ -34,6 +34,9 @@ void main() {
 #endif
     }
 #endif
+#ifdef WIDE_LINES
+    Vertex unhooked = v;
+#endif
 #ifdef VERTEX_HOOK
     // A hook sees the world's matrix. Only its change is taken back, which keeps the precision.
     vec3 world_position = v.world[3].xyz += fl_origin;
@@ -62,6 +65,11 @@ void main() {
     vec3 normal = fl_normalize(cofactors * v.normal) * handedness;
 
     gl_Position = fl_view_projection * vec4(position, 1.0);
+#if defined(WIDE_LINES) && defined(SKINNED)
+    gl_Position = fl_line_corner(unhooked, skin, handedness, position);
+#elif defined(WIDE_LINES)
+    gl_Position = fl_line_corner(unhooked, mat4(1.0), handedness, position);
+#endif
 #ifdef PIXEL_ART
 #ifdef PIXEL_SNAP
     gl_Position = fl_snap_to_pixels(gl_Position, basis);
@@ -75,6 +83,9 @@ void main() {
     float attenuation = sqrt(max(dot(fl_material.point_falloff, vec3(1.0, d, d * d)), 1e-12));
     gl_PointSize *= mix(1.0, fl_target_size.y, fl_material.point_size_relative) / attenuation;
     gl_PointSize = clamp(gl_PointSize, fl_material.point_limits.x, fl_material.point_limits.y);
+#endif
+#ifdef SHAPED_POINTS
+    fl_size_point(gl_Position, gl_PointSize);
 #endif
 #endif
     v_numbers = ivec3(fl_material_texel, fl_inputs_texel, instance.row);
