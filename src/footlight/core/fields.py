@@ -326,7 +326,8 @@ def quick_init(generated: Callable[..., None]) -> Callable[..., None]:
 
     @wraps(generated)
     def initialise(self: Record, /, *values: object, **named: object) -> None:
-        schema = self.__schema__ if type(self).__init__ is initialise else None
+        own: object = type(self).__init__  # A subclass's may have set attributes already.
+        schema = self.__schema__ if own is initialise else None
         if values or schema is None or schema.blank is None:
             generated(self, *values, **named)
         else:

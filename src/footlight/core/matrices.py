@@ -3,6 +3,7 @@
 import math
 import struct
 from collections.abc import Sequence
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -145,11 +146,12 @@ def look_to(eye: Sequence[float], forward: Sequence[float], up: Sequence[float])
     xx, xy, xz = xx / length, xy / length, xz / length
     yx, yy, yz = zy * xz - zz * xy, zz * xx - zx * xz, zx * xy - zy * xx
     ex, ey, ez = eye
-    _SIXTEEN.pack_into(
-        matrix := np.empty((4, 4)), 0,  # Three times as quick as `np.array`.
+    matrix: Any = np.empty((4, 4))
+    _SIXTEEN.pack_into(  # Twice as quick as `np.array`.
+        matrix, 0,
         xx, xy, xz, -(xx * ex + xy * ey + xz * ez),
         yx, yy, yz, -(yx * ex + yy * ey + yz * ez),
         zx, zy, zz, -(zx * ex + zy * ey + zz * ez),
         0.0, 0.0, 0.0, 1.0,
     )  # fmt: skip
-    return matrix
+    return cast("Matrix", matrix)
