@@ -1,6 +1,7 @@
 /* The draw list, between the front end (cull.c, queue.c) and the back end (walker.c). */
 #pragma once
 
+#include "dot.h"
 #include "native.h"
 
 enum {

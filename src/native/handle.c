@@ -66,7 +66,7 @@ static int set_position(Handle *self, PyObject *value, void *unused) {
 
 static int set_axis(Handle *self, PyObject *value, void *axis) {
     double v = value ? PyFloat_AsDouble(value) : NAN;
-    if ((v == -1 && PyErr_Occurred()) || !check_values(&v, 1, "position")) return -1;
+    if ((v == -1 && PyErr_Occurred()) || !(fabs(v) <= MAX_MAGNITUDE || check_values(&v, 1, "position"))) return -1;
     double *position = position_of(self, true);
     return position ? (position[(intptr_t)axis] = v, 0) : -1;
 }

@@ -11,7 +11,6 @@
 
 static const Rect SCREEN = {{-1, -1}, {1, 1}}, NO_RECT = {{1, 1}, {-1, -1}};
 
-static inline float dot(const float *a, const float *b) { return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]; }
 static inline bool is_peelable(const Entry *entry) { return entry->item->flags & PEELABLE && entry->count <= ONE_ROW; }
 static inline bool is_empty(Rect r) { return !(r.low[0] < r.high[0] && r.low[1] < r.high[1]); }
 
@@ -37,8 +36,8 @@ static OrientedBox aligned_box(const float *centre, const float *half) {
 static inline OrientedBox transformed(const float *m, const OrientedBox *box) {
     OrientedBox out;
     for (int i = 0; i < 3; i++) {
-        out.centre[i] = dot(m + 4 * i, box->centre) + m[4 * i + 3], out.half[i] = box->half[i];
-        for (int k = 0; k < 3; k++) out.axes[k][i] = dot(m + 4 * i, box->axes[k]);
+        out.centre[i] = dotf(m + 4 * i, box->centre) + m[4 * i + 3], out.half[i] = box->half[i];
+        for (int k = 0; k < 3; k++) out.axes[k][i] = dotf(m + 4 * i, box->axes[k]);
     }
     return out;
 }
@@ -46,7 +45,7 @@ static inline OrientedBox transformed(const float *m, const OrientedBox *box) {
 /* Half of a box's length along a direction. */
 static inline float reach(const OrientedBox *box, const float *direction) {
     float sum = 0;
-    for (int k = 0; k < 3; k++) sum += box->half[k] * fabsf(dot(box->axes[k], direction));
+    for (int k = 0; k < 3; k++) sum += box->half[k] * fabsf(dotf(box->axes[k], direction));
     return sum;
 }
 
@@ -56,7 +55,7 @@ static OrientedBox batch_box(const Build *build, const InstanceBatch *batch, con
     const float *m = batch->view.buf;
     for (Py_ssize_t n = batch->view.len / (BATCH_FLOATS * sizeof(float)); n--; m += BATCH_FLOATS)
         for (int i = 0; i < 3; i++) {
-            const float *row = m + 4 * i, middle = dot(row, own->centre) + row[3];
+            const float *row = m + 4 * i, middle = dotf(row, own->centre) + row[3];
             const float size = fabsf(row[0]) * extent[0] + fabsf(row[1]) * extent[1] + fabsf(row[2]) * extent[2];
             low[i] = smaller(middle - size, low[i]), high[i] = larger(middle + size, high[i]);
         }
@@ -90,9 +89,9 @@ static OrientedBox box_of(const Build *build, const Entry *entry) {
 static Rect rect_of(const Build *build, const OrientedBox *box) {
     float corners[3][8];
     for (int i = 0; i < 3; i++) {
-        corners[i][0] = dot(build->to_screen[i], box->centre) + build->to_screen[i][3];
+        corners[i][0] = dotf(build->to_screen[i], box->centre) + build->to_screen[i][3];
         for (int k = 0; k < 3; k++) {
-            const float step = box->half[k] * dot(build->to_screen[i], box->axes[k]);
+            const float step = box->half[k] * dotf(build->to_screen[i], box->axes[k]);
             for (int n = 0; n < 1 << k; n++) corners[i][n + (1 << k)] = corners[i][n] + step, corners[i][n] -= step;
         }
     }
@@ -109,14 +108,14 @@ static Footprint footprint_of(const Build *build, const Entry *entry) {
     if (entry->count == ONE_BATCH && !build->batches[entry->first].view.len) return (Footprint){.rect = NO_RECT};
     if (entry->count != ONE_ROW && !is_peelable(entry)) return (Footprint){.rect = SCREEN};
     Footprint f = {box_of(build, entry), .tested_by = -1};
-    const float *centre = f.box.centre, distance = sqrtf(dot(centre, centre));
+    const float *centre = f.box.centre, distance = sqrtf(dotf(centre, centre));
     f.rect = rect_of(build, &f.box);
-    if (dot(build->forward, build->forward)) {
-        const float depth = dot(centre, build->forward), size = reach(&f.box, build->forward);
+    if (dotf(build->forward, build->forward)) {
+        const float depth = dotf(centre, build->forward), size = reach(&f.box, build->forward);
         f.nearest = depth - size, f.farthest = depth + size;
     } else {
         float radius = 0;
-        for (int k = 0; k < 3; k++) radius += f.box.half[k] * sqrtf(dot(f.box.axes[k], f.box.axes[k]));
+        for (int k = 0; k < 3; k++) radius += f.box.half[k] * sqrtf(dotf(f.box.axes[k], f.box.axes[k]));
         const float size = distance > 0 ? reach(&f.box, centre) / distance : radius;
         f.nearest = distance - size, f.farthest = sqrtf(distance * (distance + 2 * size) + radius * radius);
     }
@@ -125,14 +124,14 @@ static Footprint footprint_of(const Build *build, const Entry *entry) {
 
 /* Whether a plane with this normal shows that no part of `first` hides any of `second`. They may touch. */
 static bool parted(const Build *build, const OrientedBox *first, const OrientedBox *second, const float *normal) {
-    const float a = dot(first->centre, normal), b = dot(second->centre, normal), size = reach(first, normal);
-    const float length = sqrtf(dot(normal, normal));
-    const float slack = 1e-6f * (length * sqrtf(dot(first->centre, first->centre)) + size);
+    const float a = dotf(first->centre, normal), b = dotf(second->centre, normal), size = reach(first, normal);
+    const float length = sqrtf(dotf(normal, normal));
+    const float slack = 1e-6f * (length * sqrtf(dotf(first->centre, first->centre)) + size);
     const float gap = fabsf(b - a) - size - reach(second, normal);
     if (!(length > 0 && gap >= -slack)) return false;
     if (fabsf(b - a) <= slack) return true; /* They are flat, and in one plane. */
     const float side = b > a ? 1.0f : -1.0f;
-    return dot(build->forward, build->forward) ? side * dot(build->forward, normal) <= 0 : side * a + size <= 0;
+    return dotf(build->forward, build->forward) ? side * dotf(build->forward, normal) <= 0 : side * a + size <= 0;
 }
 
 static bool in_order(const Build *build, const OrientedBox *first, const OrientedBox *second) {

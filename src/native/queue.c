@@ -61,8 +61,6 @@ static uint32_t sortable_bits(float value) {
     return bits >> 31 ? ~bits : bits | 1u << 31;
 }
 
-static inline float dot(const float *a, const float *b) { return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]; }
-
 static bool mirrors(const float *m) {
     return m[0] * (m[5] * m[10] - m[6] * m[9]) - m[1] * (m[4] * m[10] - m[6] * m[8]) +
                m[2] * (m[4] * m[9] - m[5] * m[8]) < 0;
@@ -73,8 +71,8 @@ static float depth_of(const Build *build, int32_t row, const float *centre) {
     double place[3];
     float offset[3];
     world_translation(build->queue->store, row, place);
-    for (int i = 0; i < 3; i++) offset[i] = (float)(place[i] - build->eye[i]) + dot(basis[i], centre);
-    return dot(build->forward, build->forward) ? dot(offset, build->forward) : sqrtf(dot(offset, offset));
+    for (int i = 0; i < 3; i++) offset[i] = (float)(place[i] - build->eye[i]) + dotf(basis[i], centre);
+    return dotf(build->forward, build->forward) ? dotf(offset, build->forward) : sqrtf(dotf(offset, offset));
 }
 
 /* The error, in the model's units, that goes unseen even at the nearest point of a row's bounds. */
@@ -83,7 +81,7 @@ static inline float tolerance_of(const Build *build, int32_t row) {
     float offset[3];
     for (int i = 0; i < 3; i++)
         offset[i] = store->offset[row][i] + store->spheres[row].centre[i] - (float)(build->eye[i] - store->origin[i]);
-    float distance = larger(sqrtf(dot(offset, offset)) - fabsf(store->spheres[row].radius), 0);
+    float distance = larger(sqrtf(dotf(offset, offset)) - fabsf(store->spheres[row].radius), 0);
     return smaller((build->tolerance[0] + build->tolerance[1] * distance) / store->max_scale[row], UNBOUNDED);
 }
 

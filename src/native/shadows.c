@@ -20,8 +20,6 @@ typedef struct {
     Range marked; /* A range that touches no slice but those already marked. */
 } Slicing;
 
-static inline float dot(const float *a, const float *b) { return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]; }
-
 static inline bool is_marked(const Slicing *s, Range range) { return range.near >= s->marked.near && range.far <= s->marked.far; }
 
 static void mark(Slicing *s, Range range) {
@@ -38,7 +36,7 @@ static void mark(Slicing *s, Range range) {
 }
 
 static inline Range sphere_range(const Slicing *s, const float *centre, float radius) {
-    const float distance = s->parallel ? dot(centre, s->forward) : sqrtf(dot(centre, centre));
+    const float distance = s->parallel ? dotf(centre, s->forward) : sqrtf(dotf(centre, centre));
     return (Range){distance - radius, distance + radius};
 }
 
@@ -56,15 +54,15 @@ static void mark_box(Slicing *s, const float *centre, const float halves[3][3], 
     for (int side = 0; side < 4; side++) {
         const float *axis = side < 3 ? halves[side] : s->forward, *a = halves[(side + 1) % 3], *b = halves[(side + 2) % 3];
         const float across[3] = {a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]};
-        if (side < 3 && dot(across, across) > 0) axis = across;
-        const float length = sqrtf(dot(axis, axis));
+        if (side < 3 && dotf(across, across) > 0) axis = across;
+        const float length = sqrtf(dotf(axis, axis));
         if (!(length > 0 && length < UNBOUNDED)) continue;
-        const float n[3] = {axis[0] / length, axis[1] / length, axis[2] / length}, middle = dot(n, centre);
-        const float half = fabsf(dot(n, halves[0])) + fabsf(dot(n, halves[1])) + fabsf(dot(n, halves[2])) +
+        const float n[3] = {axis[0] / length, axis[1] / length, axis[2] / length}, middle = dotf(n, centre);
+        const float half = fabsf(dotf(n, halves[0])) + fabsf(dotf(n, halves[1])) + fabsf(dotf(n, halves[2])) +
                            (sphere.far - sphere.near) * 1e-6f;
         Range origins = {UNBOUNDED, -UNBOUNDED}, rays = origins;
         for (int i = 0; i < 4; i++) {
-            const float origin = dot(n, s->origins[i]), ray = dot(n, s->rays[i]);
+            const float origin = dotf(n, s->origins[i]), ray = dotf(n, s->rays[i]);
             origins = (Range){smaller(origin, origins.near), larger(origin, origins.far)};
             rays = (Range){smaller(ray, rays.near), larger(ray, rays.far)};
         }
@@ -95,7 +93,7 @@ static inline void mark_row(Slicing *s, const Store *store, int32_t row) {
 static void mark_block(Slicing *s, const Bounds *bounds) {
     float centre[3], halves[3][3] = {{0}};
     for (int i = 0; i < 3; i++) centre[i] = bounds->centre[i] - s->eye[i], halves[i][i] = bounds->extent[i];
-    const Range range = sphere_range(s, centre, sqrtf(dot(bounds->extent, bounds->extent)));
+    const Range range = sphere_range(s, centre, sqrtf(dotf(bounds->extent, bounds->extent)));
     if (!is_marked(s, range)) mark_box(s, centre, halves, range);
 }
 
@@ -114,7 +112,7 @@ static void set_frustum(Slicing *s, const double *view, const double *projection
             s->origins[corner][i] = (x * p[15] - p[3]) * right + (y * p[15] - p[7]) * up;
             s->rays[corner][i] = s->forward[i] + (p[2] - x * p[14]) * right + (p[6] - y * p[14]) * up;
         }
-        if (!s->parallel) s->secant = larger(sqrtf(dot(s->rays[corner], s->rays[corner])), s->secant);
+        if (!s->parallel) s->secant = larger(sqrtf(dotf(s->rays[corner], s->rays[corner])), s->secant);
     }
 }
 
