@@ -41,8 +41,23 @@ from footlight.scene.property import Property
 from footlight.timing.scheduler import Timer
 from footlight.timing.tasks import Task, next_frame, until, wait
 from footlight.timing.tween import Tween
-from footlight.ui.api import Button, Panel, Picture, Sprite, Text, Widget
+from footlight.ui.api import (
+    Button,
+    Checkbox,
+    Control,
+    Dropdown,
+    Panel,
+    Picture,
+    ProgressBar,
+    Slider,
+    Sprite,
+    Text,
+    TextInput,
+    ValueWidget,
+    Widget,
+)
 from footlight.ui.lengths import Rect
+from footlight.ui.theme import Theme
 
 __all__ = [
     "Alarm",
@@ -53,13 +68,16 @@ __all__ = [
     "Body2D",
     "Button",
     "Camera",
+    "Checkbox",
     "Color",
     "Component",
     "ComponentView",
     "Contact",
     "ContentError",
+    "Control",
     "Crowd",
     "Diagnostic",
+    "Dropdown",
     "Engine",
     "EntityHandle",
     "Event",
@@ -89,6 +107,7 @@ __all__ = [
     "Picker",
     "Picture",
     "PowerOfTwo",
+    "ProgressBar",
     "Property",
     "Quat",
     "Range",
@@ -99,14 +118,18 @@ __all__ = [
     "ScriptBase",
     "Setting",
     "Shape",
+    "Slider",
     "Sound",
     "Sprite",
     "StaleEntityError",
     "Task",
     "Text",
+    "TextInput",
+    "Theme",
     "Timer",
     "Tween",
     "TweenComponent",
+    "ValueWidget",
     "Vec2",
     "Vec3",
     "Vec4",

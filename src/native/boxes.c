@@ -52,8 +52,8 @@ static void unlink_box(BoxTree *tree, int32_t number) {
 }
 
 static PyObject *add(BoxTree *tree, PyObject *args) {
-    int parent, row;
-    if (!PyArg_ParseTuple(args, "ii", &parent, &row) || (parent && !check_box(tree, parent)) ||
+    int parent, row, floating = false;
+    if (!PyArg_ParseTuple(args, "ii|p", &parent, &row, &floating) || (parent && !check_box(tree, parent)) ||
         !reserve_boxes(tree, tree->count + 1))
         return NULL;
     const Box above = tree->boxes[parent];
@@ -61,7 +61,7 @@ static PyObject *add(BoxTree *tree, PyObject *args) {
     const int32_t number = tree->free_box ? tree->free_box : tree->count++;
     if (tree->free_box) tree->free_box = tree->boxes[number].next;
     tree->boxes[number] = (Box){.row = row, .parent = parent, .area = parent ? above.area : number,
-                                .depth = above.depth + 1, .alive = true, .visible = true, .stale = true};
+                                .depth = above.depth + 1, .floating = floating, .alive = true, .visible = true, .stale = true};
     tree->layouts[number] = (BoxLayout){.opacity = 1};
     link_box(tree, number);
     return PyLong_FromLong(number);
@@ -72,6 +72,8 @@ static PyObject *remove_box(BoxTree *tree, PyObject *args) {
     if (!PyArg_ParseTuple(args, "i", &number) || !check_box(tree, number)) return NULL;
     if (tree->boxes[number].first) return PyErr_Format(PyExc_ValueError, "it still has children");
     unlink_box(tree, number);
+    const int32_t parent = tree->boxes[number].parent;
+    if (!tree->boxes[parent].first) tree->layouts[parent].scroll_range[0] = tree->layouts[parent].scroll_range[1] = 0;
     free_drawing(tree->boxes + number);
     tree->boxes[number] = (Box){.next = tree->free_box};
     tree->free_box = number;
@@ -125,9 +127,34 @@ static PyObject *set_container(BoxTree *tree, PyObject *args) {
     if (!PyArg_ParseTuple(args, "iiddp", &number, &flow, &padding, &gap, &fits) || !check_box(tree, number)) return NULL;
     layout = tree->layouts + number;
     if (layout->flow != (Flow)flow || layout->padding != padding) tree->boxes[number].children_stale = true;
-    layout->flow = flow == ROW || flow == COLUMN ? (Flow)flow : FREE;
+    layout->flow = flow >= ROW && flow <= GRID ? (Flow)flow : FREE;
     layout->padding = padding, layout->gap = gap, layout->fits = fits;
     Py_RETURN_NONE;
+}
+
+static PyObject *set_scroll(BoxTree *tree, PyObject *args) {
+    int number, clips, scrolls;
+    double scroll[2], inset;
+    BoxLayout *layout;
+    if (!PyArg_ParseTuple(args, "ipdp(dd)", &number, &clips, &inset, &scrolls, scroll, scroll + 1) || !(layout = edit(tree, number)))
+        return NULL;
+    layout->clips = clips, layout->clip_inset = inset, layout->scrolls = scrolls;
+    for (int i = 0; i < 2; i++) {
+        layout->scroll[i] = scroll[i];
+        if (!scrolls) layout->shift[i] = layout->scroll_range[i] = 0;
+    }
+    Py_RETURN_NONE;
+}
+
+static inline double scrolled(const BoxLayout *layout, int axis) {
+    return fmax(fmin(layout->scroll[axis], layout->scroll_range[axis]), 0);
+}
+
+static PyObject *scroll(BoxTree *tree, PyObject *args) {
+    int number;
+    if (!PyArg_ParseTuple(args, "i", &number) || !check_box(tree, number)) return NULL;
+    const BoxLayout *layout = tree->layouts + number;
+    return Py_BuildValue("(dd)(dd)", scrolled(layout, 0), scrolled(layout, 1), layout->scroll_range[0], layout->scroll_range[1]);
 }
 
 static PyObject *set_area(BoxTree *tree, PyObject *args) {
@@ -152,37 +179,80 @@ static inline bool is_visible(const BoxTree *tree, const Box *box) {
     return true;
 }
 
+/* Returns a box, or the first of its later siblings, that takes room in their parent; or 0. */
+static int32_t next_in_flow(const BoxTree *tree, int32_t box) {
+    while (box && (tree->boxes[box].floating || !is_visible(tree, tree->boxes + box))) box = tree->boxes[box].next;
+    return box;
+}
+
+static inline double outer_size(const BoxLayout *layout, int axis) { return layout->intrinsic[axis] + 2 * layout->margin; }
+
 static PyObject *extent(BoxTree *tree, PyObject *args) {
     int number, count = 0;
     double sum[2] = {0, 0}, most[2] = {0, 0};
     if (!PyArg_ParseTuple(args, "i", &number) || !check_box(tree, number)) return NULL;
-    for (int32_t child = tree->boxes[number].first; child; child = tree->boxes[child].next) {
-        if (!is_visible(tree, tree->boxes + child)) continue;
-        const BoxLayout *layout = tree->layouts + child;
+    for (int32_t child = next_in_flow(tree, tree->boxes[number].first); child; child = next_in_flow(tree, tree->boxes[child].next)) {
         count++;
         for (int i = 0; i < 2; i++) {
-            const double side = layout->intrinsic[i] + 2 * layout->margin;
+            const double side = outer_size(tree->layouts + child, i);
             sum[i] += side, most[i] = fmax(most[i], side);
         }
     }
     return Py_BuildValue("i(dd)(dd)", count, sum[0], sum[1], most[0], most[1]);
 }
 
+static PyObject *arrange_grid(BoxTree *tree, PyObject *args) {
+    int number, columns;
+    double gap, size[2] = {0, 0};
+    if (!PyArg_ParseTuple(args, "iid", &number, &columns, &gap) || !check_box(tree, number)) return NULL;
+    Sibling *cells = tree->siblings;
+    int32_t count = 0;
+    for (int32_t child = next_in_flow(tree, tree->boxes[number].first); child; child = next_in_flow(tree, tree->boxes[child].next))
+        cells[count++].box = child;
+    columns = Py_MAX(Py_MIN(columns, count), 1);
+    for (int axis = 0; axis < 2; axis++) {
+        /* A track is a column or a row: as large as its largest box. */
+        const int32_t track_step = axis ? columns : 1, cell_step = axis ? 1 : columns;
+        for (int32_t first = 0; first < (axis ? count : Py_MIN(columns, count)); first += track_step) {
+            const int32_t end = axis ? Py_MIN(first + columns, count) : count;
+            const double start = first ? size[axis] + gap : 0;
+            double side = 0;
+            for (int32_t i = first; i < end; i += cell_step) side = fmax(side, outer_size(tree->layouts + cells[i].box, axis));
+            for (int32_t i = first; i < end; i += cell_step) {
+                BoxLayout *own = tree->layouts + cells[i].box;
+                if (own->cell[axis] != start || own->cell_size[axis] != side) edit(tree, cells[i].box);
+                own->cell[axis] = start, own->cell_size[axis] = side;
+            }
+            size[axis] = start + side;
+        }
+    }
+    return Py_BuildValue("dd", size[0], size[1]);
+}
+
+static PyObject *cell_size(BoxTree *tree, PyObject *args) {
+    int number;
+    if (!PyArg_ParseTuple(args, "i", &number) || !check_box(tree, number)) return NULL;
+    return Py_BuildValue("dd", tree->layouts[number].cell_size[0], tree->layouts[number].cell_size[1]);
+}
+
 static void find_corner(BoxLayout *own, const BoxLayout *parent, double cursor) {
     for (int i = 0; i < 2; i++) {
-        const double room = fmax(parent->size[i] - 2 * parent->padding, 0);
+        const double room = parent->flow == GRID ? own->cell_size[i] : fmax(parent->size[i] - 2 * parent->padding, 0);
         const double offset = own->offset[i] + own->percent[i] * room / 100;
         /* A margin shrinks rather than push the box out at the other side. */
         const double margin = fmin(own->margin, fmax(room - own->size[i], 0) / 2);
         const double anchored = own->anchor[i] * room - own->pivot[i] * own->size[i] + (1 - 2 * own->anchor[i]) * margin;
         own->corner[i] = ((int)parent->flow == ROW + i ? cursor + own->margin : anchored) + offset + parent->padding;
+        if (parent->flow == GRID) own->corner[i] += own->cell[i];
     }
 }
 
 /* Its transform rotates and scales it about its centre. */
 static inline void compose(BoxTree *tree, Box *box, BoxLayout *own) {
     const BoxLayout *parent = tree->layouts + box->parent;
-    const double *t = box->transform, *m = parent->matrix, *corner = own->corner;
+    const double *t = box->transform, *m = parent->matrix;
+    const double corner[2] = {box->floating ? own->offset[0] : own->corner[0] - parent->shift[0],
+                              box->floating ? own->offset[1] : own->corner[1] - parent->shift[1]};
     double cosine = 1, sine = 0;
     if (t[2]) cosine = cos(t[2] * RADIANS), sine = sin(t[2] * RADIANS);
     const double p = cosine * t[3], q = sine * t[4], r = -sine * t[3], s = cosine * t[4];
@@ -195,6 +265,7 @@ static inline void compose(BoxTree *tree, Box *box, BoxLayout *own) {
     }
     own->total_opacity = parent->total_opacity * own->opacity;
     box->shown = box->visible && tree->boxes[box->parent].shown;
+    box->clipper = parent->clips ? box->parent : tree->boxes[box->parent].clipper;
     box->stale = false, box->children_stale = box->unprojected = true;
     tree->version++;
 }
@@ -221,18 +292,44 @@ static inline bool place(BoxTree *tree, int32_t number, double cursor) {
     return toggled;
 }
 
+/* Finds how far a box can scroll, once its children are placed. Tells whether they must move. */
+static bool fit_scroll(BoxTree *tree, int32_t number) {
+    BoxLayout *layout = tree->layouts + number;
+    double low[2] = {INFINITY, INFINITY}, high[2] = {-INFINITY, -INFINITY};
+    bool moved = false;
+    for (int32_t child = tree->boxes[number].first; child; child = tree->boxes[child].next) {
+        const BoxLayout *own = tree->layouts + child;
+        for (int i = 0; i < 2 && tree->boxes[child].visible && !tree->boxes[child].floating; i++)
+            low[i] = fmin(low[i], own->corner[i] - own->margin), high[i] = fmax(high[i], own->corner[i] + own->size[i] + own->margin);
+    }
+    for (int i = 0; i < 2; i++) {
+        /* What reaches only into the padding is seen whole. */
+        const bool overflows = low[i] < -0.01 || high[i] > layout->size[i] + 0.01;
+        const double start = overflows ? fmin(low[i] - layout->padding, 0) : 0;
+        const double range = overflows ? fmax(high[i] + layout->padding - layout->size[i], 0) - start : 0;
+        tree->version += range != layout->scroll_range[i];
+        layout->scroll_range[i] = range;
+        moved |= layout->shift[i] != start + scrolled(layout, i);
+        layout->shift[i] = start + scrolled(layout, i);
+    }
+    return moved;
+}
+
 /* Lists in `siblings` the boxes that must be measured again, and returns their new count. */
 static int32_t place_children(BoxTree *tree, int32_t number, int32_t listed) {
     const BoxLayout *layout = tree->layouts + number;
-    double cursor = 0;
+    const bool lined_up = layout->flow == ROW || layout->flow == COLUMN;
     bool toggled = false;
-    for (int32_t child = tree->boxes[number].first; child; child = tree->boxes[child].next) {
-        toggled |= place(tree, child, cursor);
-        if (tree->boxes[child].first) listed = place_children(tree, child, listed);
-        if (layout->flow != FREE && tree->boxes[child].visible)
-            cursor += tree->layouts[child].size[layout->flow - ROW] + 2 * tree->layouts[child].margin + layout->gap;
+    for (bool first_pass = true; first_pass || tree->boxes[number].children_stale; first_pass = false) {
+        double cursor = 0;
+        for (int32_t child = tree->boxes[number].first; child; child = tree->boxes[child].next) {
+            toggled |= place(tree, child, cursor);
+            if (tree->boxes[child].first) listed = place_children(tree, child, listed);
+            if (lined_up && tree->boxes[child].visible && !tree->boxes[child].floating)
+                cursor += tree->layouts[child].size[layout->flow - ROW] + 2 * tree->layouts[child].margin + layout->gap;
+        }
+        tree->boxes[number].children_stale = first_pass && layout->scrolls && fit_scroll(tree, number);
     }
-    tree->boxes[number].children_stale = false;
     if (toggled && layout->fits) tree->siblings[listed++].box = number;
     return listed;
 }
@@ -296,8 +393,9 @@ static PyObject *at(BoxTree *tree, PyObject *args) {
     order_boxes(tree);
     for (int32_t i = tree->order_count; boxes && i--;) {
         const int32_t number = tree->order[i];
-        if (contains(tree->layouts + number, x, y) && tree->boxes[number].shown)
-            append_new(&boxes, PyLong_FromLong(number));
+        int32_t outside = number;
+        while (outside && contains(tree->layouts + outside, x, y)) outside = tree->boxes[outside].clipper;
+        if (!outside && tree->boxes[number].shown && !tree->boxes[number].floating) append_new(&boxes, PyLong_FromLong(number));
     }
     return boxes;
 }
@@ -345,7 +443,8 @@ static PyObject *get_version(BoxTree *tree, void *unused) { return PyLong_FromUn
 static PyMethodDef methods[] = {
     NAMED(add),           {"remove", METHOD(remove_box), METH_VARARGS, NULL},
     NAMED(move_to_end),   {"set_placement", METHOD(set_placement), METH_FASTCALL, NULL},
-    NAMED(set_size),    NAMED(set_container),
+    NAMED(set_size),      NAMED(set_container), NAMED(set_scroll),  NAMED(scroll),
+    NAMED(arrange_grid),  NAMED(cell_size),
     NAMED(set_area),      NAMED(extent),        NAMED(update),      NAMED(at),
     NAMED(matrix),        NAMED(state),         EXTERN(invalidate), EXTERN(project),
     EXTERN(add_quads),    EXTERN(add_letters),  EXTERN(add_rounded), EXTERN(batch),

@@ -1,6 +1,6 @@
-/* BoxTree: the interface's rectangles (boxes.c), their triangles (shapes.c) and the batches that
- * draw them (batches.c). Python measures elements and describes their looks when they change;
- * what must be done for every box in every frame is here. */
+/* BoxTree: the interface's rectangles (boxes.c), their triangles (shapes.c, clipping.c) and the
+ * batches that draw them (batches.c). Python measures elements and describes their looks when they
+ * change; what must be done for every box in every frame is here. */
 #pragma once
 
 #include "native.h"
@@ -44,28 +44,35 @@ typedef struct {
     int32_t piece_count; /* When it was last put in batches. */
     bool culled;
     /* Snapping to pixels gives a moving box two widths and two heights, so each has its shape. */
-    Shape *current, *shapes[4];
+    Shape *whole, *shapes[4];
+    Shape *current, *clipped; /* What is drawn: `whole`, or `clipped` if that crosses a panel's edge. */
     Allocation allocations[MAX_PIECES];
 } Drawing;
 
-typedef enum { FREE, ROW, COLUMN } Flow;
+typedef enum { FREE, ROW, COLUMN, GRID } Flow;
 
 /* Pairs are across and down. */
 typedef struct {
     double matrix[6], total_opacity; /* The results. The matrix leads from its top left to the view. */
     double corner[2];                /* In its parent, before its transform. */
     double opacity, size[2];
+    double shift[2]; /* How far its children are scrolled. */
     double intrinsic[2]; /* The size that counts for a parent that fits its children. */
     double anchor[2], pivot[2], offset[2], percent[2], margin, order;
     double padding, gap;
     double texture[2]; /* Of an area whose unit is a render texture's pixel: that one's size. */
     Flow flow;
-    bool fits, inactive;
+    bool fits, inactive, clips, scrolls;
+    double cell[2], cell_size[2];      /* In a grid. */
+    double scroll[2], scroll_range[2]; /* As it was asked for, and the most that it can be. */
+    double clip_inset;
 } BoxLayout;
 
 /* What every frame reads, kept small. Box 0 is the root, and so also "none"; its children are areas. */
 typedef struct {
     int32_t row, parent, first, last, next, previous, area, depth, rank;
+    int32_t clipper; /* Its nearest ancestor that clips. */
+    bool floating;   /* Drawn only: it takes no room, does not scroll, and is at no point. */
     bool alive, visible, shown, stale, children_stale;
     bool unprojected, projected, drawn; /* The first is for `project` to do, and the second for `batch`. */
     double transform[5], cursor; /* Its entity's x, y, degrees and scales; its place in a flow. */
@@ -121,9 +128,25 @@ PyObject *tree_add_quads(BoxTree *tree, PyObject *args);
 PyObject *tree_add_letters(BoxTree *tree, PyObject *args);
 PyObject *tree_add_rounded(BoxTree *tree, PyObject *args);
 
+/* clipping.c */
+/* Cuts or culls a box's whole shape, which `m` leads to pixels. False with no memory. */
+bool clip_drawing(const BoxTree *tree, const Box *box, const double m[6], double scale);
+
 /* batches.c */
 PyObject *tree_batch(BoxTree *tree, PyObject *args);
 PyObject *tree_write(BoxTree *tree, PyObject *args);
+
+/* Gives a box's matrix and size in pixels. */
+static inline void to_pixels(const BoxLayout *layout, double scale, double m[6], double size[2]) {
+    memcpy(m, layout->matrix, sizeof layout->matrix);
+    const bool upright = m[0] == 1 && m[1] == 0 && m[3] == 0 && m[4] == 1;
+    for (int i = 0; i < 2; i++) {
+        double *start = m + 3 * i + 2;
+        *start *= scale, size[i] = layout->size[i] * scale;
+        /* Whole pixels keep edges sharp, and leave no gap between neighbours. */
+        if (upright) size[i] = rint(*start + size[i]) - rint(*start), *start = rint(*start);
+    }
+}
 
 static inline bool is_drawn(const BoxTree *tree, int32_t number) {
     const Box *box = tree->boxes + number;

@@ -20,8 +20,8 @@ typedef struct {
 } Ring;
 
 void free_drawing(Box *box) {
-    for (int i = 0; box->drawing && i < 4; i++) {
-        Shape *shape = box->drawing->shapes[i];
+    for (int i = 0; box->drawing && i <= 4; i++) {
+        Shape *shape = i < 4 ? box->drawing->shapes[i] : box->drawing->clipped;
         if (shape) free(shape->vertices), free(shape->indices), free(shape);
     }
     free(box->drawing);
@@ -57,27 +57,22 @@ static int project(BoxTree *tree, Box *box, const BoxLayout *layout) {
     const double *texture = tree->layouts[box->area].texture, scale = texture[0] ? 1 : tree->projection[0];
     const double picture[2] = {fmax(texture[0], tree->projection[1]), fmax(texture[1], tree->projection[2])};
     double m[6], size[2];
-    memcpy(m, layout->matrix, sizeof m);
-    const bool upright = m[0] == 1 && m[1] == 0 && m[3] == 0 && m[4] == 1;
-    for (int i = 0; i < 2; i++) {
-        double *start = m + 3 * i + 2;
-        *start *= scale, size[i] = layout->size[i] * scale;
-        /* Whole pixels keep edges sharp, and leave no gap between neighbours. */
-        if (upright) size[i] = rint(*start + size[i]) - rint(*start), *start = rint(*start);
-    }
+    to_pixels(layout, scale, m, size);
     for (int i = 0; i < 6; i++) drawing->matrix[i] = (float)m[i];
     drawing->opacity = (float)layout->total_opacity;
     for (int i = 0; i < drawing->piece_count; i++) drawing->allocations[i].moved = true;
     if ((drawing->culled = !(fabs(size[0]) + fabs(size[1]) < 1e18))) return 0;
-    Shape *old = drawing->current;
+    const Shape *old = drawing->whole, *drawn = drawing->current;
     const bool similar = old && old->valid && fabs(old->size[0] - size[0]) <= 1 && fabs(old->size[1] - size[1]) <= 1;
     const bool starts_inside = 0 <= m[2] && m[2] <= picture[0] && 0 <= m[5] && m[5] <= picture[1];
     if ((drawing->culled = similar && !starts_inside && is_outside(old, m, picture))) return 0;
     Shape **slot = drawing->shapes + ((int64_t)size[0] & 1) + 2 * ((int64_t)size[1] & 1);
     if (!*slot && !(*slot = calloc(1, sizeof **slot))) return -1;
-    Shape *shape = drawing->current = *slot;
+    Shape *shape = drawing->current = drawing->whole = *slot;
     const bool ready = shape->valid && shape->size[0] == size[0] && shape->size[1] == size[1];
-    for (int i = 0; i < drawing->piece_count; i++) drawing->allocations[i].reshaped |= !ready || shape != old;
+    if (ready && box->clipper && !clip_drawing(tree, box, m, scale)) return -1;
+    const bool reshaped = !ready || shape != drawn || shape != drawing->current;
+    for (int i = 0; i < drawing->piece_count; i++) drawing->allocations[i].reshaped |= reshaped;
     if (ready) return 0;
     shape->valid = true, shape->piece_count = shape->vertex_count = shape->index_count = 0;
     for (int i = 0; i < 2; i++) shape->size[i] = size[i], shape->low[i] = shape->high[i] = 0;
@@ -207,15 +202,17 @@ PyObject *tree_add_rounded(BoxTree *tree, PyObject *args) {
     int number, filled;
     const char *bytes;
     Py_ssize_t length;
-    double radius, drop;
+    double radius, drop, x0 = 0, y0 = 0, size[2], angle = 0;
     Piece *piece;
-    if (!PyArg_ParseTuple(args, "idy#pd", &number, &radius, &bytes, &length, &filled, &drop)) return NULL;
+    if (!PyArg_ParseTuple(args, "idy#pd|(dddd)d", &number, &radius, &bytes, &length, &filled, &drop, &x0, &y0, size, size + 1, &angle))
+        return NULL;
     const Py_ssize_t rings = length / sizeof(Ring);
     if (!rings) Py_RETURN_NONE;
     Shape *shape = extend(tree, number, 0, rings * OUTLINE, rings * OUTLINE * 6, &piece);
     if (!shape) return NULL;
     const float (*directions)[2] = outline();
-    const double half[2] = {shape->size[0] / 2, shape->size[1] / 2}, least = fmin(half[0], half[1]);
+    if (PyTuple_Size(args) < 6) memcpy(size, shape->size, sizeof size);
+    const double half[2] = {size[0] / 2, size[1] / 2}, least = fmin(half[0], half[1]), cosine = cos(angle), sine = sin(angle);
     for (Py_ssize_t i = 0; i < rings; i++) {
         Ring ring;
         memcpy(&ring, bytes + i * sizeof ring, sizeof ring);
@@ -223,8 +220,9 @@ PyObject *tree_add_rounded(BoxTree *tree, PyObject *args) {
         const uint32_t first = piece->vertices;
         for (int point = 0; point < OUTLINE; point++) {
             const int *corner = CORNERS[point / CORNER_POINTS], next = (point + 1) % OUTLINE;
-            const double x = half[0] + corner[0] * (half[0] - inset - round) + directions[point][0] * round;
-            const double y = half[1] + corner[1] * (half[1] - inset - round) + directions[point][1] * round;
+            const double across = corner[0] * (half[0] - inset - round) + directions[point][0] * round;
+            const double down = corner[1] * (half[1] - inset - round) + directions[point][1] * round;
+            const double x = x0 + half[0] + cosine * across - sine * down, y = y0 + half[1] + sine * across + cosine * down;
             push_vertex(shape, piece, (float)x, (float)(y + fmax(-inset, 0) * drop), WHITE_TEXEL, WHITE_TEXEL, ring.color);
             if (i + 1 < rings) {
                 push_triangle(shape, piece, first, point, next, point + OUTLINE);

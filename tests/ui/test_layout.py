@@ -9,7 +9,7 @@ from pytest import approx
 import footlight as fl
 from footlight.scene.prefabs import component_data
 from footlight.text.typesetting import Typesetter
-from footlight.ui.resources import BUILT_IN_FONT
+from footlight.ui.theme import BUILT_IN_FONT
 
 TYPESETTER = Typesetter()
 

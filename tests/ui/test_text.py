@@ -25,7 +25,7 @@ from footlight.assets.font import Font
 from footlight.text import segmentation
 from footlight.text.bidi import embedding_levels, visual_order
 from footlight.text.typesetting import Typesetter
-from footlight.ui.resources import BUILT_IN_FONT
+from footlight.ui.theme import BUILT_IN_FONT
 
 SIZE = 20
 TYPESETTER = Typesetter()

@@ -159,6 +159,8 @@ def _show(
         window.apply(wanted.changes)
         wanted.changes.clear()
     window.lock_mouse(engine.input.mouse_locked)
+    if options.replay is None:
+        window.share_clipboard(engine.input)
     if all(size := window.pixels):
         wanted.pixels = size
         engine.submit(options.viewpoint(size, seconds) if options.viewpoint else size)

@@ -38,7 +38,8 @@ SHAPES: dict[str, tuple[Callable[[Any], bool], ...]] = {
     "hold": (_text, _number, _number),
     "resize": (_side, _side),
     **dict.fromkeys(("cursor", "scroll", "pad", "preload"), (_number, _number)),
-    **dict.fromkeys(("text", "key_repeat"), (_text,)),
+    **dict.fromkeys(("text", "key_repeat", "clipboard"), (_text,)),
+    "key_label": (_text, _text),
     **dict.fromkeys(("mouse_enter", "mouse_leave", "pause", "resume"), ()),
 }
 

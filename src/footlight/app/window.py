@@ -8,8 +8,9 @@ import glfw
 from footlight.core.vectors import Vec2
 from footlight.gpu.glfw_context import GlfwContext
 from footlight.scene.controls import KEYS, MOUSE_BUTTONS, PAD_AXES, PAD_BUTTONS
-from footlight.scene.input import InputEvent
+from footlight.scene.input import Input, InputEvent
 
+MAX_PASTE = 100_000
 KEY_NAMES = {code: name for name, code in KEYS.items()}
 BUTTON_NAMES = {code: name for name, code in MOUSE_BUTTONS.items()}
 CURSOR_SHAPES = {
@@ -133,6 +134,12 @@ class Window:
         else:
             self._cursor_offset = self._cursor - position
 
+    def share_clipboard(self, input: Input) -> None:
+        """Give the system what the game has copied."""
+        if input.copied is not None:
+            glfw.set_clipboard_string(self.handle, input.copied.encode(errors="replace").decode())
+            input.copied = None
+
     def swap(self) -> None:
         glfw.swap_buffers(self.handle)
 
@@ -149,10 +156,24 @@ class Window:
         self._post("cursor", *self._cursor)
 
     def _key(self, window: Any, code: int, scancode: int, action: int, modifiers: int) -> None:
+        if code in KEY_NAMES and action == glfw.PRESS:
+            self._prepare_shortcut(code, modifiers)
         if code in KEY_NAMES and action == glfw.REPEAT:
             self._post("key_repeat", KEY_NAMES[code])
         elif code in KEY_NAMES:
             self._post("control", KEY_NAMES[code], float(action == glfw.PRESS), 0)
+
+    def _prepare_shortcut(self, code: int, modifiers: int) -> None:
+        """Post what a key's press depends on, so that a recording has that too."""
+        name = KEY_NAMES[code]
+        command = modifiers & (glfw.MOD_CONTROL | glfw.MOD_SUPER)
+        if command and code < glfw.KEY_ESCAPE and code != glfw.KEY_SPACE:
+            # Ctrl+Z is the key that is marked Z. With no Latin letter on it, its place counts.
+            label = glfw.get_key_name(code, 0) or name
+            self._post("key_label", name, name := label if label.isascii() else name)
+        if (command and name == "v") or (name == "insert" and modifiers & glfw.MOD_SHIFT):
+            data = glfw.get_clipboard_string(self.handle) or b""
+            self._post("clipboard", data.decode(errors="replace")[:MAX_PASTE])
 
     def _button(self, window: Any, code: int, action: int, modifiers: int) -> None:
         if code in BUTTON_NAMES:

@@ -415,7 +415,8 @@ class BoxTree:
     @property
     def version(self) -> int:
         """Grows whenever a box changes its place or its look."""
-    def add(self, parent: int, row: int, /) -> int: ...
+    def add(self, parent: int, row: int, floating: bool = False, /) -> int:
+        """A `floating` box lies at its offset, takes no room, and is at no point."""
     def remove(self, box: int, /) -> None: ...
     def move_to_end(self, box: int, /) -> None: ...
     def set_placement(
@@ -437,7 +438,15 @@ class BoxTree:
     def set_size(self, box: int, size: Sequence[float], intrinsic: bool, /) -> None:
         """An `intrinsic` size is also the one that `extent` counts."""
     def set_container(self, box: int, flow: int, padding: float, gap: float, fits: bool, /) -> None:
-        """`flow` is 0 for free, 1 for a row and 2 for a column."""
+        """`flow` is 0 for free, 1 for a row, 2 for a column and 3 for a grid."""
+    def set_scroll(
+        self, box: int, clips: bool, inset: float, scrolls: bool, offset: Sequence[float], /
+    ) -> None: ...
+    def scroll(self, box: int, /) -> tuple[tuple[float, float], tuple[float, float]]:
+        """How far it is scrolled, and how far it can be."""
+    def arrange_grid(self, box: int, columns: int, gap: float, /) -> tuple[float, float]:
+        """Give its visible children their cells, and return the size of them all."""
+    def cell_size(self, box: int, /) -> tuple[float, float]: ...
     def set_area(self, box: int, active: bool, texture: Sequence[float], /) -> None: ...
     def extent(self, box: int, /) -> tuple[int, tuple[float, float], tuple[float, float]]:
         """The count of its visible children, and the sums and maxima of their outer sizes."""
@@ -472,8 +481,17 @@ class BoxTree:
         /,
     ) -> None: ...
     def add_rounded(
-        self, box: int, radius: float, rings: bytes, filled: bool, drop: float, /
-    ) -> None: ...
+        self,
+        box: int,
+        radius: float,
+        rings: bytes,
+        filled: bool,
+        drop: float,
+        rect: Sequence[float] = ...,
+        angle: float = 0.0,
+        /,
+    ) -> None:
+        """It fills the box, or a `rect` that is turned clockwise by `angle` radians."""
     def batch(self, units: int, /) -> list[tuple[int, int, list[int], int, int]]:
         """Return each batch's number, area, textures by unit, and count of vertices and indices."""
     def write(

@@ -21,7 +21,8 @@ from footlight.scene.controls import (
 
 InputEvent = Sequence[Any]
 """A kind and its values, all fit for JSON: `control` name value pad; `hold` action x y; `cursor`
-x y; `scroll` x y; `pad` number connected; or the name of an event, to pass on."""
+x y; `scroll` x y; `pad` number connected; `clipboard` text; `key_label` key letter; or the name of
+an event, to pass on."""
 
 DEAD_ZONE = 0.15
 PRESSED = 0.5
@@ -62,6 +63,7 @@ class InputFilter(Protocol):
         """A key, a button, or an action that a test holds, has gone down."""
 
     def repeated(self, key: str) -> bool: ...
+    def typed(self, text: str) -> bool: ...
     def released(self, name: str) -> None: ...
     def axis_moved(self, axis: str, value: float) -> bool: ...
 
@@ -87,6 +89,13 @@ class Input:
         """Real seconds, which go on while the game's time stands still."""
         self.queue: list[InputEvent] = []
         self.filter: InputFilter | None = None
+        self.keys_held: set[str] = set()
+        """With those that the filter has taken."""
+        self.key_labels: dict[str, str] = {}
+        """The letters on keys, where the layout differs from the one that names them."""
+        self.copied: str | None = None
+        """What was put on the clipboard that no real window has taken yet."""
+        self._clipboard, self._just_copied = "", False
         self.asked: set[str] = set()
         """The names that the game has used. A tool leaves those keys to it."""
         self._taken: set[tuple[str, int]] = set()
@@ -109,6 +118,18 @@ class Input:
     def dragging(self) -> bool:
         """Whether a mouse button that the game saw go down is still held."""
         return not self._down.isdisjoint(MOUSE_BUTTONS)
+
+    @property
+    def clipboard(self) -> str:
+        """The text last copied or pasted. In a window, setting it sets the system's clipboard."""
+        return self._clipboard
+
+    @clipboard.setter
+    def clipboard(self, text: str) -> None:
+        if not isinstance(text, str):
+            raise TypeError(f"clipboard needs text, not {text!r}")
+        self._clipboard = self.copied = text
+        self._just_copied = True
 
     def bind(
         self, action: str, *controls: str, x: Iterable[str] = (), y: Iterable[str] = ()
@@ -202,6 +223,7 @@ class Input:
         self._released.clear()
         self.mouse_motion = self.mouse_scroll = _ZERO
         self._follow_lock()
+        self._just_copied = False
         for kind, *values in input_events:
             if kind == "control":
                 self._offer_control(events, *values)
@@ -211,6 +233,11 @@ class Input:
                 self._move_cursor(events, Vec2(*values))
             elif kind == "pad":
                 self._connect(events, *values)
+            elif kind == "clipboard":
+                # What was copied earlier in this frame has not reached the system yet.
+                self._clipboard = self._clipboard if self._just_copied else values[0]
+            elif kind == "key_label":
+                self.key_labels[values[0]] = values[1]
             elif not self._filtered(kind, *values):
                 if kind == "scroll":
                     self.mouse_scroll += values
@@ -318,7 +345,10 @@ class Input:
             self.filter.pointer_left()
         elif kind == "mouse_enter":
             self.forget_cursor()
-        return kind == "text" and values[0] == " " and ("space", 0) in self._taken
+        elif kind == "text":
+            taken = self.filter and self.filter.typed(*values)
+            return taken or (values[0] == " " and ("space", 0) in self._taken)
+        return False
 
     def _takes(self, name: str, pad: int, down: bool, was_down: bool) -> bool:
         """Offer the filter a press or a release; whoever got a press gets its release."""
@@ -344,7 +374,9 @@ class Input:
         self, events: Mapping[str, Callable[..., None]], name: str, value: float, pad: int
     ) -> None:
         values = self._values
-        if name not in KEYS and name not in MOUSE_BUTTONS:
+        if name in KEYS:
+            (self.keys_held.add if value else self.keys_held.discard)(name)
+        elif name not in MOUSE_BUTTONS:
             self._connect(events, pad, True)
             values = self.gamepads[pad]
         if name not in PAD_AXES:
@@ -384,7 +416,11 @@ class Input:
             for name in [name for name, value in self.gamepads[pad].items() if value]:
                 self._set_control(events, name, 0.0, pad)
             del self.gamepads[pad]
-            self._taken -= {(name, pad) for name in PAD_BUTTONS}
+            for name in PAD_BUTTONS:
+                self._takes(name, pad, False, False)
+            if self.filter:
+                for name in PAD_AXES:
+                    self.filter.axis_moved(name, 0.0)
             events["gamepad_disconnect"](pad)
 
     def _update_actions(self, events: Mapping[str, Callable[..., None]]) -> None:

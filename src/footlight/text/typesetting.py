@@ -2,10 +2,11 @@
 
 import re
 import unicodedata
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from itertools import accumulate, groupby
+from itertools import accumulate, groupby, pairwise
 from typing import NamedTuple
 
 from PIL import ImageFont
@@ -96,6 +97,14 @@ class Typesetter:
         metrics = font.line or (own[0].line if own else (1.0, 1.0))
         return TextBlock(font, lines, max(line.width for line in lines), *metrics, missing)
 
+    def edges(self, clusters: Sequence[str], font: Font) -> list[tuple[float, float]]:
+        """Return the X at which each grapheme cluster of one line begins, and that at which it
+        ends, which is the lesser in right-to-left text. The line has no control characters."""
+        clusters = [unicodedata.normalize("NFC", cluster) for cluster in clusters]
+        own = [] if font.image else [*map(self._face, font.faces)] or [self._built_in]
+        faces = self._choose_faces(sorted({*clusters, "-"}), own, font) if own else {}
+        return _LineBreaker(self._shaper(font, None), faces).edges(clusters)
+
     def _simple_scripts(self, font: Font) -> _SimpleScripts:
         return _SimpleScripts(self._face(font.faces[0]) if font.faces else self._built_in)
 
@@ -155,9 +164,7 @@ class _Shaper:
         self.line = lru_cache(512)(self._line)
 
     def _line(self, text: str, runs: Sequence[_Run], base: int) -> Line:
-        # Spaces at the end lie at the paragraph's own level (rule L1).
-        inked = len(text.rstrip())
-        runs = [*runs[:inked], *(run._replace(level=base) for run in runs[inked:])]
+        runs = _with_trailing_spaces(text, runs, base)
         placed: list[GlyphRun] = []
         pen = 0.0
         for face, (id, cluster, advance, x, y) in self.shaped(text, runs):
@@ -222,6 +229,22 @@ class _LineBreaker:
             yield self.shaper.line(text, tuple(own), base)
             start = end
 
+    def edges(self, clusters: list[str]) -> list[tuple[float, float]]:
+        base, levels = embedding_levels(text := "".join(clusters))
+        runs = _with_trailing_spaces(text, self._runs(clusters, levels), base)
+        starts, pen = [0, *accumulate(map(len, clusters))], 0.0
+        spans: dict[int, tuple[float, float]] = {}
+        for _, (_, at, advance, _, _) in self.shaper.shaped(text, runs):
+            number = bisect_right(starts, at) - 1
+            spans[number] = spans.get(number, (pen,))[0], (pen := pen + advance)
+        edges = []
+        # The clusters of a ligature get equal shares of it.
+        for first, end in pairwise([*sorted(spans), len(clusters)]):
+            start, stop = spans[first][:: -1 if runs[starts[first]].level % 2 else 1]
+            share = (stop - start) / (end - first)
+            edges += [(start + n * share, start + (n + 1) * share) for n in range(end - first)]
+        return [(0.0, 0.0)] * (len(clusters) - len(edges)) + edges
+
     def _runs(self, clusters: list[str], levels: list[int]) -> list[_Run]:
         """Return each character's run. A cluster is never split between two."""
         runs: list[_Run] = []
@@ -265,6 +288,12 @@ class _LineBreaker:
                     last = inner
             last = end
         yield len(text), False
+
+
+def _with_trailing_spaces(text: str, runs: Sequence[_Run], base: int) -> list[_Run]:
+    """Return the runs with the spaces at the end at the paragraph's own level (rule L1)."""
+    inked = len(text.rstrip())
+    return [*runs[:inked], *(run._replace(level=base) for run in runs[inked:])]
 
 
 def cell_width(font: Font, character: str) -> float:

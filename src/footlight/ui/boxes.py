@@ -8,6 +8,7 @@ from footlight.text.typesetting import TextBlock
 from footlight.ui.areas import WINDOW, Area
 from footlight.ui.components import Element, Key
 from footlight.ui.lengths import Rect, Size
+from footlight.ui.theme import DEFAULT_STYLE, Style
 
 AvailableSize = tuple[float | None, float | None]
 """A parent's inner size; None on an axis where it depends on the children."""
@@ -36,17 +37,20 @@ class Box:
 
     __slots__ = (
         *("area", "block", "constraints", "container", "depth", "key", "kind", "number", "parent"),
-        *("row", "size", "stale", "table", "text_size", "textures", "tree", "unwrapped"),
+        *("row", "size", "stale", "style", "table", "text_size", "textures", "tree", "unwrapped"),
     )
     if TYPE_CHECKING:
         area: "AreaBox"
+
+    floating = False
 
     def __init__(
         self, tree: BoxTree, key: Key, table: Mapping[int, Any], parent: "Box | None"
     ) -> None:
         self.tree, self.key, self.table, self.parent = tree, key, table, parent
         self.row, self.kind = key
-        self.number: int = tree.add(parent.number if parent else 0, self.row)
+        self.number: int = tree.add(parent.number if parent else 0, self.row, self.floating)
+        self.style: Style = parent.style if parent else DEFAULT_STYLE
         self.depth: int = parent.depth + 1 if parent else 0
         if parent is not None:
             self.area = parent.area
@@ -81,14 +85,25 @@ class Box:
 
     @property
     def rect(self) -> Rect:
-        """Its axis-aligned bounding rectangle."""
+        """Its axis-aligned bounding rectangle in the window."""
+        return self.bounds.scaled(self.area.zoom)
+
+    @property
+    def bounds(self) -> Rect:
+        """Like `rect`, in the layout's units."""
         (a, b, c, d, e, f), (width, height) = self.tree.matrix(self.number), self.size
         x = c + min(a * width, 0) + min(b * height, 0)
         y = f + min(d * width, 0) + min(e * height, 0)
         return Rect(x, y, abs(a) * width + abs(b) * height, abs(d) * width + abs(e) * height)
 
     def contains(self, x: float, y: float) -> bool:
-        return self.number in self.tree.at(x, y)
+        return self.number in self.tree.at(x / self.area.zoom, y / self.area.zoom)
+
+    def local(self, x: float, y: float) -> tuple[float, float]:
+        """Return a point of the window in its own units, from its top left."""
+        (a, b, c, d, e, f), zoom = self.tree.matrix(self.number), self.area.zoom
+        x, y, determinant = x / zoom - c, y / zoom - f, a * e - b * d or 1.0
+        return (e * x - b * y) / determinant, (a * y - d * x) / determinant
 
     def path_to_root(self) -> "Iterator[Box]":
         """Yield it, and then each of its ancestors that is an element."""
@@ -111,10 +126,26 @@ class Box:
 class AreaBox(Box):
     """The parent of the top-level elements of the window or of a camera."""
 
-    __slots__ = ("host", "region")
+    __slots__ = ("host", "region", "zoom")
 
     def __init__(self, tree: BoxTree, host: int) -> None:
         super().__init__(tree, (0, Element), {}, None)
         self.area, self.host = self, host
         """The camera's row; 0 for the window."""
         self.region: Area = WINDOW
+        self.zoom = 1.0
+        """The window's units for each of its own."""
+
+
+class Part(Box):
+    """What is drawn for an element in front of others: scroll bars, a list or a tooltip.
+
+    Its `element` says all that decides its triangles.
+    """
+
+    __slots__ = ("owner",)
+    floating = True
+
+    def __init__(self, owner: Box, parent: Box, look: Any) -> None:
+        super().__init__(owner.tree, (0, type(look)), {0: look}, parent)
+        self.owner = owner

@@ -5,34 +5,42 @@ from functools import partial
 
 from footlight.assets.library import Library
 from footlight.core._native import compare_fields
+from footlight.scene.cameras import ancestors
 from footlight.scene.components import CameraComponent
 from footlight.scene.render_data import Overlay
 from footlight.scene.world import ROOT, World
 from footlight.ui.areas import find_areas
 from footlight.ui.boxes import Box
 from footlight.ui.changes import ANIMATION, ASSETS, EVERYTHING, field_effects
-from footlight.ui.components import ELEMENTS, ButtonComponent, Element, Key, SpriteComponent
+from footlight.ui.components import CONTROLS, ELEMENTS, Element, Key, SpriteComponent
 from footlight.ui.flipbooks import Flipbooks
 from footlight.ui.interaction import Interaction
 from footlight.ui.layout import Layout
-from footlight.ui.lengths import Rect, Size
+from footlight.ui.lengths import Size
 from footlight.ui.painter import Painter
+from footlight.ui.parts import show_parts
 from footlight.ui.resources import Resources
 from footlight.ui.tessellation import VisualState
+from footlight.ui.theme import Style, Theme, Themes
+from footlight.ui.values import Values
 
 
 class Canvas:
     def __init__(self, world: World, library: Library) -> None:
         self._world, self._resources = world, Resources(library)
         self._cameras_changed, self._any_areas = True, False
-        self._layouts = [Layout(world, self._resources)]
+        self._themes, self._themes_changed = Themes(world, library), True
+        self._layouts = [Layout(world, self._resources, self._themes)]
         """That of the scene's view, and once one is drawn, that of pictures of another shape."""
         self._painters: dict[Layout, Painter] = {}
-        self.interaction = Interaction(world, self.layout)
+        self.values = Values(world, library)
+        self.interaction = Interaction(world, self.layout, self._resources, self.values)
         self.flipbooks = Flipbooks(world, partial(self._repaint, SpriteComponent))
-        self._button_states: dict[int, VisualState] = {}
-        """By id, for those that are not in the normal state."""
+        self._states: dict[int, VisualState] = {}
+        """By id, for the controls that are not in the normal state."""
         world.moved.add(self._moved, self)
+        world.toggled.add(self._touched, self)
+        world.table(Theme).changed.add(self._theme_changed, self)
         world.table(CameraComponent).changed.add(self._camera_changed, self)
         for kind in ELEMENTS:
             world.table(kind).changed.add(changed := self._listener(kind), self)
@@ -41,26 +49,40 @@ class Canvas:
 
     def close(self) -> None:
         self._world.moved.remove(self)
-        self._world.table(CameraComponent).changed.remove(self)
-        for kind in ELEMENTS:
+        self._world.toggled.remove(self)
+        for kind in *ELEMENTS, CameraComponent, Theme:
             self._world.table(kind).changed.remove(self)
         self.interaction.close()
+        self.values.close()
         self._resources.close()
 
     def reloaded(self) -> None:
+        self._themes_changed = True
         for layout in self._layouts:
             layout.reset(layout.by_number.values())
 
     def update(self, dt: float) -> None:
         self.flipbooks.update(dt)
-        self.interaction.update()
+        self.values.update()
+        self.interaction.update(self._world.runtime.unscaled_dt)
 
     def layout(self) -> Layout:
         """Return the current layout of the scene's view."""
         return self._updated(self._layouts[0], self._world.runtime.size)
 
-    def rect(self, row: int) -> Rect:
-        return self._updated(self._layouts[0], self._world.runtime.size, row).by_row[row].rect
+    def box(self, row: int) -> Box:
+        """Return an entity's first box, in its current place."""
+        return self._updated(self._layouts[0], self._world.runtime.size, row).by_row[row]
+
+    def style(self, row: int) -> Style:
+        """Return an entity's style, with no need for a layout."""
+        self._follow_themes()
+        style, world = self._themes.of_scene, self._world
+        if world.table(Theme).rows:
+            for each in reversed([row, *ancestors(world, row)]):
+                if any(world.get(each, kind) for kind in ELEMENTS):
+                    style = self._themes.at(each, style)
+        return style
 
     def overlays(self, width: int, height: int) -> list[Overlay]:
         """Return the overlays for that size in pixels: the same list while nothing has changed."""
@@ -68,15 +90,16 @@ class Canvas:
         scale = min(width / max(view_width, 1), height / max(view_height, 1))
         if abs(width - view_width * scale) > 1 or abs(height - view_height * scale) > 1:
             if len(self._layouts) == 1:
-                self._layouts.append(Layout(self._world, self._resources))
+                self._layouts.append(Layout(self._world, self._resources, self._themes))
             layout = self._updated(self._layouts[1], (width / scale, height / scale))
         else:
             layout = self.layout()
-        self._follow_buttons()
+        self._follow_controls()
+        show_parts(layout, self._world, self.interaction, self._resources)
         if (painter := self._painters.get(layout)) is None:
-            painter = Painter(layout, self._resources, self._button_state, self.flipbooks.frame)
+            painter = Painter(layout, self._resources, self._state, self.flipbooks.frame)
             self._painters[layout] = painter
-        return painter.paint(scale, width, height)
+        return painter.paint(scale * layout.zoom, width, height)
 
     def _listener(self, kind: type[Element]) -> Callable[[int], None]:
         """Return what to call with a row whose element of this kind has been set or removed."""
@@ -95,6 +118,7 @@ class Canvas:
                     seen[row] = [getattr(element, name) for name in names]
                 for layout in layouts:
                     layout.restructured[row] = None
+                self._touched(row)
             if effects & (ASSETS | ANIMATION):
                 self._apply_now((row, kind), element, effects)
             for layout in layouts:
@@ -122,10 +146,26 @@ class Canvas:
     def _updated(self, layout: Layout, view: Size, row: int = ROOT) -> Layout:
         if self._cameras_changed:
             self._follow_cameras()
+        if self._themes_changed:
+            self._follow_themes()
         # A camera is also hidden, or moved under another, without an event.
         layout.set_view(view, find_areas(self._world) if self._any_areas else {})
         layout.update(row)
         return layout
+
+    def _theme_changed(self, row: int) -> None:
+        self._themes_changed = True
+
+    def _touched(self, row: int) -> None:
+        """Whether a theme is the scene's depends on its entity being enabled, and no element."""
+        self._themes_changed |= row in self._world.table(Theme).rows
+
+    def _follow_themes(self) -> None:
+        if self._themes_changed:
+            self._themes_changed = False
+            self._themes.refresh()
+            for layout in self._layouts:
+                layout.apply_themes()
 
     def _camera_changed(self, row: int) -> None:
         self._cameras_changed = True
@@ -144,19 +184,25 @@ class Canvas:
             if (box := layout.boxes[kind].get(row)) is not None:
                 layout.tree.invalidate(box.number)
 
-    def _follow_buttons(self) -> None:
-        """Have the buttons drawn again that the pointer or the focus has come to or left."""
-        interaction, before, states = self.interaction, self._button_states, {}
-        if interaction.navigating:
-            states[interaction.focus] = VisualState(focused=True)
+    def _follow_controls(self) -> None:
+        """Have the controls drawn again whose hover, focus or caret has changed."""
+        interaction, before, states = self.interaction, self._states, {}
+        focus, held = interaction.focus, interaction.held
+        if focus.id:
+            caret = field.caret() if (field := focus.field) else None
+            states[focus.id] = VisualState(
+                "normal", focus.navigating, caret or bool(focus.list) or None
+            )
         for id in interaction.hovered:
-            states[id] = VisualState("pressed" if interaction.held == id else "hover", id in states)
+            state = states.get(id, VisualState())
+            states[id] = state._replace(state="pressed" if held == id else "hover")
         if states != before:
-            self._button_states = states
+            self._states = states
             for id, _ in states.items() ^ before.items():
-                self._repaint(ButtonComponent, self._world.rows.get(id, ROOT))
+                for kind in CONTROLS:
+                    self._repaint(kind, self._world.rows.get(id, ROOT))
 
-    def _button_state(self, box: Box) -> VisualState:
+    def _state(self, box: Box) -> VisualState:
         if box.element.disabled:
             return VisualState("disabled")
-        return self._button_states.get(self._world.ids[box.row], VisualState())
+        return self._states.get(self._world.ids[box.row], VisualState())

@@ -4,17 +4,21 @@ from footlight.core.fields import schema_of
 from footlight.ui.components import Element
 from footlight.ui.resources import ASSET_FIELDS
 
-PLACEMENT, SIZE, APPEARANCE, ASSETS, ANIMATION = 1, 2, 4, 8, 16
-EVERYTHING = PLACEMENT | SIZE | APPEARANCE | ASSETS | ANIMATION
+PLACEMENT, SIZE, APPEARANCE, ASSETS, ANIMATION, BEHAVIOUR = 1, 2, 4, 8, 16, 32
+EVERYTHING = PLACEMENT | SIZE | APPEARANCE | ASSETS | ANIMATION | BEHAVIOUR
 _APPEARANCE_FIELDS = (
     *("color", "bottom_color", "outline_color", "border_color", "text_color", "hover_color"),
     *("pressed_color", "disabled_color", "shadow", "bold", "align", "outline", "filter", "flip_x"),
-    *("frame", "radius", "border", "disabled", "solid", "loop", "slices", "slice_regions"),
+    *("frame", "radius", "disabled", "solid", "loop", "slices", "slice_regions", "value", "min"),
+    *("max", "step", "track_color", "password"),
 )
 _EFFECTS = {
     **dict.fromkeys(("offset", "pivot", "order", "opacity"), PLACEMENT),
     **dict.fromkeys(_APPEARANCE_FIELDS, APPEARANCE),
     **dict.fromkeys(("fps", "frames"), ANIMATION | APPEARANCE),
+    **dict.fromkeys(("tooltip", "autofocus", "clip", "scroll_offset"), BEHAVIOUR),
+    "scroll": BEHAVIOUR | SIZE,
+    "border": BEHAVIOUR | APPEARANCE,  # Children are clipped inside it.
     "anchor": PLACEMENT | APPEARANCE,  # It is a text's default alignment.
     "margin": PLACEMENT | SIZE,
 }

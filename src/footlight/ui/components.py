@@ -1,10 +1,12 @@
-"""The five kinds of element. Lengths are in the same units as the mouse position, Y down."""
+"""The kinds of element. Y runs down. A look that is None comes from the theme."""
 
-from typing import Annotated, ClassVar, Literal
+from decimal import Decimal
+from typing import Annotated, Any, ClassVar, Literal
 
 from footlight.assets import inline
 from footlight.assets.font import Font
 from footlight.assets.material import MaterialAsset
+from footlight.core.diagnostics import suggest
 from footlight.core.fields import Range
 from footlight.core.kinds import Asset, Nullable
 from footlight.core.vectors import BLACK, WHITE, Color, Vec2, Vec4
@@ -29,6 +31,7 @@ ANCHOR_POINTS = {
 }
 Extent = Annotated[Length | None, Nullable(OneLength(0))]
 Amount = Annotated[float, Range(0, MAX_LENGTH)]
+ThemedAmount = Annotated[float | None, Range(0, MAX_LENGTH)]
 FontSource = Annotated[str | Font | None, Asset(Font)]
 MaterialName = Annotated[str | MaterialAsset | None, Asset(MaterialAsset)]
 FULL_REGION = Vec4(0.0, 0.0, 1.0, 1.0)
@@ -40,6 +43,7 @@ POINTER_EVENTS = (
     "pointer_scroll",
 )
 """Each comes with the pointer's x and y in the view, but `pointer_scroll` with wheel notches."""
+CONTROL_EVENTS = "press", "release", "focus", "blur"
 
 
 class Element(Component):
@@ -62,7 +66,9 @@ class Element(Component):
     opacity: Annotated[float, Range(0, 1)] = 1.0
     """It multiplies its descendants' opacity too."""
     solid: bool | None = None
-    """Whether it blocks the pointer. None: panels, buttons, and whatever handles pointer events."""
+    """Whether it blocks the pointer. None: panels, controls, and whatever handles its events."""
+    tooltip: str = ""
+    """Shown when the pointer, or the focus, rests on it."""
 
 
 class TextComponent(Element):
@@ -75,11 +81,11 @@ class TextComponent(Element):
     text: str = ""
     """What it shows."""
     font: FontSource = None
-    """A font's name or file; None is the built-in one."""
+    """A font's name or file; None is the theme's."""
     size: Annotated[Length, OneLength(0)] = 24.0
     """The font size, as a length."""
-    color: Color = WHITE
-    """Of the letters."""
+    color: Color | None = None
+    """Of the letters; None is the theme's."""
     bottom_color: Color | None = None
     """Gives each line a vertical gradient from `color` to this."""
     bold: bool = False
@@ -139,29 +145,22 @@ class SpriteComponent(PictureComponent):
     """Whether it repeats."""
 
 
-class PanelComponent(Element):
-    """A rounded box, or a nine-slice image, that holds other elements."""
+class Frame(Element):
+    """A rounded box, or a nine-slice image."""
 
-    key = "panel"
-    icon = "window-maximize"
-    shorthand = "color"
     events: ClassVar[tuple[str, ...]] = POINTER_EVENTS
     color: Color | None = None
-    """None: translucent dark grey, or an image's own colours."""
-    radius: Amount = 12.0
-    """Of its corners."""
-    border: Amount = 1.0
-    """The width of its border."""
-    border_color: Color = Color(1.0, 1.0, 1.0, 0.12)
-    """Of its border."""
+    """None: the theme's, or an image's own colours."""
+    radius: ThemedAmount = None
+    """Of its corners; None is the theme's."""
+    border: ThemedAmount = None
+    """The width of its border; None is the theme's."""
+    border_color: Color | None = None
+    """Of its border; None is the theme's."""
     shadow: Color = Color(0.0, 0.0, 0.0, 0.25)
     """The colour of its drop shadow."""
-    padding: Amount = 20.0
+    padding: Amount = 11.0
     """Between its edges and its content."""
-    layout: Literal["free", "column", "row"] = "free"
-    """`column` and `row` line up its children; `free` leaves them at their anchors."""
-    gap: Amount = 12.0
-    """Between children in a column or row."""
     image: inline.Picture = None
     """Shown in place of the rounded box; see `slices`."""
     material: MaterialName = None
@@ -178,24 +177,73 @@ class PanelComponent(Element):
     """Linear (`smooth`) or nearest (`pixels`) texture filtering."""
 
 
-class ButtonComponent(PanelComponent):
+class Labelled(Element):
+    """An element that shows text of its own."""
+
+    font: FontSource = None
+    """The font of its text; None is the theme's."""
+    size: Extent = None
+    """The font size, as a length; None is the theme's."""
+    text_color: Color | None = None
+    """Of its text; None is the theme's."""
+
+
+class ControlComponent(Element):
+    """An element that takes the focus."""
+
+    disabled: bool = False
+    """Whether it cannot be clicked or focused."""
+    autofocus: bool = False
+    """Whether it takes keyboard and gamepad focus whenever it appears."""
+
+
+class Valued(Element):
+    """An element with a `value`, which sends `change`."""
+
+    shorthand = "value"
+    events: ClassVar[tuple[str, ...]] = (*POINTER_EVENTS, "change")
+
+    def current(self) -> Any:
+        """Return `value` as far as the other fields allow it."""
+        return vars(self)["value"]
+
+    def fault(self) -> tuple[str, str] | None:
+        """Return a message and a fix, if its fields contradict each other."""
+        return None
+
+
+class PanelComponent(Frame):
+    """A rounded box, or a nine-slice image, that holds other elements."""
+
+    key = "panel"
+    icon = "window-maximize"
+    shorthand = "color"
+    padding: Amount = 20.0
+    layout: Literal["free", "column", "row", "grid"] = "free"
+    """`column`, `row` and `grid` line up its children; `free` leaves them at their anchors."""
+    gap: Amount = 12.0
+    """Between children that it lines up."""
+    columns: Annotated[int | None, Range(1, 100_000)] = None
+    """Of a grid. None: as many as fit its `width`, or with no width a square."""
+    clip: bool = False
+    """Whether its descendants are cut off at its edges."""
+    scroll: bool = False
+    """Whether it clips its children, and scrolls when they do not fit."""
+    scroll_offset: Vec2 = Vec2()
+    """How far it is scrolled, right and down."""
+
+
+class ButtonComponent(ControlComponent, Labelled, PanelComponent):
     """A panel with a label. Its other colours follow from `color` unless they are given."""
 
     key = "button"
     icon = "hand-pointer"
     presets: ClassVar = {"Button": {"text": "Button"}}
     shorthand = "text"
-    events = ("press", "release", "focus", "blur")
-    radius: Amount = 10.0
+    events = CONTROL_EVENTS
     padding: Amount = 11.0
     text: str = ""
     """Its label."""
-    font: FontSource = None
-    """The label's font; None is the built-in one."""
-    size: Annotated[Length, OneLength(0)] = 22.0
-    """The label's font size, as a length."""
-    text_color: Color = WHITE
-    """Of the label."""
     hover_color: Color | None = None
     """Its colour under the pointer."""
     pressed_color: Color | None = None
@@ -206,17 +254,145 @@ class ButtonComponent(PanelComponent):
     """Its image under the pointer."""
     pressed_image: inline.Picture = None
     """Its image while it is held down."""
-    disabled: bool = False
-    """Whether it cannot be clicked or focused."""
-    autofocus: bool = False
-    """Whether it takes keyboard and gamepad focus whenever it appears."""
 
 
-ELEMENTS: tuple[type[Element], ...] = (
+class Gauge(Valued):
+    """A track that is filled up to a number."""
+
+    value: float = 0.0
+    """From `min` to `max`; one beyond them counts as that end."""
+    min: float = 0.0
+    """The value of an empty track."""
+    max: float = 1.0
+    """The value of a full track."""
+    vertical: bool = False
+    """Whether it fills upwards."""
+    color: Color | None = None
+    """Of the filled part; None is the theme's accent."""
+    track_color: Color | None = None
+    """Of the rest; None is the theme's."""
+    radius: ThemedAmount = None
+    """Of its corners; None is the theme's."""
+
+    def current(self) -> float:
+        return self.constrained(self.value)
+
+    def constrained(self, value: float) -> float:
+        """Return the nearest value that it can have."""
+        return max(min(value, self.max), self.min)
+
+    def fraction(self) -> float:
+        """Return how full it is, from 0 to 1."""
+        return (self.current() - self.min) / (self.max - self.min) if self.max > self.min else 0.0
+
+    def fault(self) -> tuple[str, str] | None:
+        message = f"{self.key} has a min of {self.min:g}, above its max of {self.max:g}"
+        return (message, "raise max, or swap the two") if self.min > self.max else None
+
+
+class SliderComponent(ControlComponent, Gauge):
+    """Chooses a number, by dragging or with the arrows."""
+
+    key = "slider"
+    icon = "sliders"
+    events = (*Valued.events, *CONTROL_EVENTS)
+    step: Annotated[float, Range(0)] = 0.0
+    """Values are `min` plus a multiple of this, or `max`. 0 allows any."""
+
+    def constrained(self, value: float) -> float:
+        value = super().constrained(value)
+        if not self.step or (steps := (value - self.min) / self.step) > 1e15:
+            return value
+        # In decimals, so that three steps of 0.1 are 0.3.
+        snapped = float(Decimal(repr(self.min)) + int(steps + 0.5) * Decimal(repr(self.step)))
+        nearer_end = self.max - value < abs(snapped - value)
+        return super().constrained(self.max if nearer_end else snapped)
+
+
+class ProgressBarComponent(Labelled, Gauge):
+    """Shows a number as a bar, such as health or loading."""
+
+    key = "progress_bar"
+    icon = "bars-progress"
+    presets: ClassVar = {"Progress bar": {"value": 0.5}}
+    text: str = ""
+    """Shown over the bar."""
+
+
+class CheckboxComponent(ControlComponent, Labelled, Valued):
+    """Switches something on and off."""
+
+    key = "checkbox"
+    icon = "square-check"
+    presets: ClassVar = {"Checkbox": {"text": "Checkbox"}}
+    shorthand = "text"
+    events = SliderComponent.events
+    text: str = ""
+    """Its label."""
+    value: bool = False
+    """Whether it is checked."""
+    color: Color | None = None
+    """Of the box while it is checked; None is the theme's accent."""
+
+
+class DropdownComponent(ControlComponent, Labelled, Frame, Valued):
+    """Chooses one of a list of texts."""
+
+    key = "dropdown"
+    icon = "square-caret-down"
+    presets: ClassVar = {"Dropdown": {"options": ["One", "Two", "Three"]}}
+    shorthand = "options"
+    events = SliderComponent.events
+    options: tuple[str, ...] = ()
+    """The texts to choose from."""
+    value: str = ""
+    """The chosen option. Any other text counts as the first, or with a `placeholder` as none."""
+    placeholder: str = ""
+    """Shown until an option is chosen."""
+
+    def current(self) -> str:
+        if self.value in self.options:
+            return self.value
+        return self.options[0] if self.options and not self.placeholder else ""
+
+    def fault(self) -> tuple[str, str] | None:
+        if not (self.value and self.options) or self.value in self.options:
+            return None
+        return f"dropdown has no option {self.value!r}", suggest(self.value, self.options)
+
+
+class TextInputComponent(ControlComponent, Labelled, Frame, Valued):
+    """One line of text that the player edits."""
+
+    key = "text_input"
+    icon = "i-cursor"
+    presets: ClassVar = {"Text input": {"placeholder": "Name"}}
+    shorthand = "value"
+    events = (*SliderComponent.events, "submit")
+    value: str = ""
+    """Its text."""
+    placeholder: str = ""
+    """Shown while it is empty."""
+    password: bool = False
+    """Whether it shows dots, and cannot be copied from."""
+    max_length: Annotated[int, Range(1, 10_000)] = 1000
+    """The most characters that the player can enter. An accented letter or an emoji is one."""
+
+
+CONTROLS: tuple[type[ControlComponent], ...] = (
     ButtonComponent,
+    SliderComponent,
+    CheckboxComponent,
+    DropdownComponent,
+    TextInputComponent,
+)
+ELEMENTS: tuple[type[Element], ...] = (
+    *CONTROLS,
     PanelComponent,
+    ProgressBarComponent,
     SpriteComponent,
     PictureComponent,
     TextComponent,
 )
 """If an entity has several, the first in this order is the parent of the others."""
+VALUED = tuple(kind for kind in ELEMENTS if issubclass(kind, Valued))

@@ -2,23 +2,26 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
+from operator import attrgetter
 from typing import Any
 
 from footlight.core._native import BoxTree
 from footlight.scene.cameras import ancestors
 from footlight.scene.world import ROOT, World
 from footlight.ui.areas import WINDOW, Area
-from footlight.ui.boxes import NO_SIZE, AreaBox, Box, Container
-from footlight.ui.changes import APPEARANCE, EVERYTHING, PLACEMENT, SIZE
+from footlight.ui.boxes import NO_SIZE, AreaBox, Box, Container, Part
+from footlight.ui.changes import APPEARANCE, BEHAVIOUR, EVERYTHING, PLACEMENT, SIZE
 from footlight.ui.components import (
     ANCHOR_POINTS,
     ELEMENTS,
-    ButtonComponent,
+    ControlComponent,
     Element,
+    PanelComponent,
 )
 from footlight.ui.lengths import Size, to_units
 from footlight.ui.measuring import VIEW_MARGIN, Measurer
 from footlight.ui.resources import Resources
+from footlight.ui.theme import Themes
 
 MAX_DEPTH = 100
 
@@ -26,17 +29,23 @@ MAX_DEPTH = 100
 class Layout:
     """The boxes in a window of one size. Tell it what has changed, and then call `update`."""
 
-    def __init__(self, world: World, resources: Resources) -> None:
-        self._world, self._resources = world, resources
+    def __init__(self, world: World, resources: Resources, themes: Themes) -> None:
+        self._world, self._resources, self._themes = world, resources, themes
         self._tables = {kind: world.table(kind).rows for kind in ELEMENTS}
         self.tree = BoxTree(world.store)
         self._measurer = Measurer(self.tree, resources)
         self.window: Size = NO_SIZE
+        self.zoom = 1.0
+        """The window's units for each of the layout's, by the theme's reference size."""
         self.boxes: dict[type[Element], dict[int, Box]] = {kind: {} for kind in ELEMENTS}
         self.by_row: dict[int, Box] = {}
         """Each entity's first box."""
         self.by_number: dict[int, Box] = {}
         self.autofocused: dict[Box, None] = {}
+        self.scrolling: dict[Box, None] = {}
+        self.with_tooltip: dict[Box, None] = {}
+        self.parts: dict[Box, dict[type, Part]] = {}
+        """By their owners and kinds."""
         self.changed: dict[type[Element], dict[int, int]] = {kind: {} for kind in ELEMENTS}
         """By the row of each element whose fields have changed: what to redo."""
         self.restructured = {row: None for table in self._tables.values() for row in table}
@@ -56,8 +65,23 @@ class Layout:
         if window != self.window or regions != self._regions:
             self.restructured |= dict.fromkeys(regions.keys() ^ self._regions.keys())
             self.window, self._regions = window, regions
-            for area in self._areas.values():
-                self._fit_area(area)
+            self._fit_areas()
+
+    def apply_themes(self) -> None:
+        """Give every box its style anew."""
+        self._fit_areas()
+        for box in sorted(self.by_number.values(), key=attrgetter("depth")):
+            above = box.parent.style if box.parent else self._themes.of_scene
+            if (style := self._themes.at(box.row, above)) != box.style:
+                box.style = style
+                self.reset([box])
+
+    def remove_part(self, part: Part) -> None:
+        own = self.parts[part.owner]
+        del own[part.kind], self.by_number[part.number]
+        if not own:
+            del self.parts[part.owner]
+        self.tree.remove(part.number)
 
     def reset(self, boxes: Iterable[Box]) -> None:
         """Have boxes measured and drawn again, although their elements are the same."""
@@ -84,7 +108,7 @@ class Layout:
 
     def at(self, x: float, y: float) -> Iterator[Box]:
         """Yield the boxes that show at a point of the window, from front to back."""
-        boxes = map(self.by_number.__getitem__, self.tree.at(x, y))
+        boxes = map(self.by_number.__getitem__, self.tree.at(x / self.zoom, y / self.zoom))
         return (box for box in boxes if box.area.region.has_pointer(self.window, x, y))
 
     def _scope(self, box: Box) -> int:
@@ -106,6 +130,8 @@ class Layout:
                 self._resize(box, table[row])
             if effects & APPEARANCE:
                 self.tree.invalidate(box.number)
+            if effects & BEHAVIOUR:
+                self._enlist(box, table[row])
 
     def _place(self, box: Box, element: Element) -> None:
         (x, y), percent_x, percent_y = element.offset, 0.0, 0.0
@@ -129,12 +155,25 @@ class Layout:
             widths, heights = container.relative
             _include(widths, box, isinstance(element.width, str) and element.width[-1] == "%")
             _include(heights, box, isinstance(element.height, str) and element.height[-1] == "%")
-        if box.kind is ButtonComponent:
+
+    def _enlist(self, box: Box, element: Element) -> None:
+        _include(self.with_tooltip, box, bool(element.tooltip))
+        if isinstance(element, ControlComponent):
             _include(self.autofocused, box, element.autofocus)
+        if isinstance(element, PanelComponent):
+            _include(self.scrolling, box, scrolls := element.scroll)
+            clips, inset = element.clip or scrolls, box.style.drawn_border(element)
+            self.tree.set_scroll(box.number, clips, inset, scrolls, element.scroll_offset)
+
+    def _fit_areas(self) -> None:
+        self.zoom = self._themes.zoom(self.window)
+        for area in self._areas.values():
+            self._fit_area(area)
 
     def _fit_area(self, area: AreaBox) -> None:
         region = area.region = self._regions.get(area.host, WINDOW)
-        x, y, width, height = region.rect(self.window)
+        area.zoom = 1.0 if region.texture else self.zoom
+        x, y, width, height = region.rect(self.window).scaled(1 / area.zoom)
         self.tree.set_area(area.number, region.active, region.texture or NO_SIZE)
         self.tree.set_placement(area.number, 0, 0, 0, 0, x, y, 0, 0, 0, region.depth, 1)
         self.tree.set_size(area.number, (width, height), True)
@@ -184,8 +223,11 @@ class Layout:
             self._remove(child, rows)
         assert box.parent is not None and box.parent.container is not None
         container = box.parent.container
-        for group in container.children, container.stale, *container.relative, self.autofocused:
+        lists = self.autofocused, self.scrolling, self.with_tooltip
+        for group in container.children, container.stale, *container.relative, *lists:
             group.pop(box, None)
+        for part in list(self.parts.get(box, {}).values()):
+            self.remove_part(part)
         box.parent.invalidate()
         self.tree.remove(box.number)
         del self.by_number[box.number], self.boxes[box.kind][box.row]
@@ -219,7 +261,7 @@ class Layout:
     def _area(self, host: int) -> AreaBox:
         if host not in self._areas:
             area = self._areas[host] = AreaBox(self.tree, host)
-            self.by_number[area.number] = area
+            self.by_number[area.number], area.style = area, self._themes.of_scene
             self._fit_area(area)
         return self._areas[host]
 
@@ -228,7 +270,7 @@ class Layout:
         for kind, table in self._tables.items():
             if row in table:
                 box = self.boxes[kind][row] = Box(self.tree, (row, kind), table, parent)
-                self.by_number[box.number] = box
+                self.by_number[box.number], box.style = box, self._themes.at(row, parent.style)
                 if parent.container is None:
                     parent.container = Container()
                 parent.container.children[box] = None
@@ -258,6 +300,7 @@ class Layout:
         container.children = dict.fromkeys(sorted(container.children, key=lambda b: places[b.row]))
         for box in container.children:
             self.tree.move_to_end(box.number)
+        parent.invalidate()  # A grid's cells follow the order.
 
 
 def _split(length: str, box: Box) -> tuple[float, float]:

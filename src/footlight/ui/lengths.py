@@ -43,6 +43,14 @@ class Rect(NamedTuple):
         """Its middle."""
         return Vec2(self.x + self.width / 2, self.y + self.height / 2)
 
+    def contains(self, x: float, y: float) -> bool:
+        """Tell whether a point is in it."""
+        return self.x <= x < self.right and self.y <= y < self.bottom
+
+    def scaled(self, factor: float) -> "Rect":
+        """Return it with all four numbers multiplied."""
+        return Rect(self.x * factor, self.y * factor, self.width * factor, self.height * factor)
+
 
 @dataclass(frozen=True)
 class OneLength(Kind):

@@ -9,6 +9,7 @@ from footlight.ui.boxes import Box
 from footlight.ui.layout import Layout
 from footlight.ui.materials import ATLAS, MAX_UNITS, BoxTexture, BoxTextures, batch_material
 from footlight.ui.resources import Resources
+from footlight.ui.skins import SKINS
 from footlight.ui.tessellation import Tessellator, VisualState
 
 # An atlas larger than this is cleared, once it has doubled since it was last cleared.
@@ -34,7 +35,9 @@ class Painter:
     ) -> None:
         self._layout, self._tree = layout, layout.tree
         self._textures = BoxTextures()
-        self._tessellator = Tessellator(layout.tree, resources, self._textures, visual, frame)
+        self._tessellator = Tessellator(
+            layout.tree, resources, self._textures, visual, frame, SKINS
+        )
         self._reset_area, self._units = ATLAS_RESET_AREA, 1
         self._glyphs = BoxTexture(ATLAS, self._tessellator.atlas.image, "glyphs")
         self._atlas_size = 0, 0

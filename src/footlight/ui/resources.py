@@ -12,10 +12,9 @@ from footlight.core.diagnostics import Diagnostic, Location, caller
 from footlight.core.fields import schema_of
 from footlight.scene.renderables import CHECKERS, PLACEHOLDER
 from footlight.text.typesetting import Typesetter
-from footlight.ui.components import ELEMENTS, ButtonComponent, Element, Key, TextComponent
+from footlight.ui.components import ELEMENTS, Element, Key, Labelled, TextComponent
 
 T = TypeVar("T")
-BUILT_IN_FONT = Font()
 _ASSET_CLASSES: dict[str, type] = {
     "font": Font,
     **dict.fromkeys(("source", "image", "hover_image", "pressed_image"), Image),
@@ -69,11 +68,9 @@ class Resources:
         value: T | str | None = getattr(element, field)
         return (self._handles[key][field].value or missing) if isinstance(value, str) else value
 
-    def font(self, key: Key, element: TextComponent | ButtonComponent) -> Font:
+    def font(self, key: Key, element: TextComponent | Labelled, otherwise: Font) -> Font:
         font: Font | str | None = element.font
-        return (
-            self._handles[key]["font"].value if isinstance(font, str) else font
-        ) or BUILT_IN_FONT
+        return (self._handles[key]["font"].value if isinstance(font, str) else font) or otherwise
 
     def image(self, key: Key, element: Element, field: str) -> Image | RenderTexture | None:
         image: Image | RenderTexture | None = self._asset(key, element, field, CHECKERS)

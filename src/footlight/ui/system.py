@@ -1,13 +1,16 @@
 """The system that gives a scene a canvas once it has an element."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from footlight.assets.library import Library
+from footlight.core.diagnostics import Diagnostic
 from footlight.core.fields import Range
 from footlight.scene.world import ROOT, SavedState, System, World
-from footlight.ui.components import ELEMENTS, ButtonComponent
+from footlight.ui.components import ELEMENTS, VALUED
+from footlight.ui.theme import Theme
+from footlight.ui.values import fault_of
 
 if TYPE_CHECKING:
     from footlight.ui.canvas import Canvas
@@ -21,7 +24,9 @@ class UiState(SavedState):
     frames_played: Annotated[float, Range(0)] = 0.0
     """How many frames a sprite has played."""
     focus: FocusCause = "none"
-    """How a button got the focus, which decides what keys do."""
+    """How a control got the focus, which decides what keys do."""
+    selection: Annotated[tuple[int, ...], Range(0)] = ()
+    """In the text input that has the focus: where the selection began, and the caret."""
     mouse_locked: bool = False
     """Scene-wide."""
 
@@ -62,15 +67,17 @@ class UiSystem(System):
             states[ROOT] = UiState(mouse_locked=True)
         if self._canvas is None:
             return states
-        progress, interaction = self._canvas.flipbooks.played, self._canvas.interaction
+        progress, focus = self._canvas.flipbooks.played, self._canvas.interaction.focus
         states |= {row: UiState(played) for row, played in progress.items() if played}
-        next_focus = interaction.next_focus()
-        if row := self.world.rows.get(interaction.focus if next_focus is None else next_focus):
-            assigned = next_focus or (interaction.navigating and not interaction.tabbed)
-            focus: FocusCause = (
-                "assigned" if assigned else "tabbed" if interaction.tabbed else "clicked"
+        next_focus = focus.next()
+        if row := self.world.rows.get(focus.id if next_focus is None else next_focus):
+            assigned = next_focus or (focus.navigating and not focus.by_player)
+            cause: FocusCause = (
+                "assigned" if assigned else "tabbed" if focus.by_player else "clicked"
             )
-            states[row] = UiState(progress.get(row, 0.0), focus)
+            field = None if next_focus else focus.field
+            selection = (field.editor.anchor, field.editor.caret) if field else ()
+            states[row] = UiState(progress.get(row, 0.0), cause, selection)
         return states
 
     def load_state(self, states: Mapping[int, UiState]) -> None:
@@ -79,12 +86,20 @@ class UiSystem(System):
             return
         for row in self._canvas.flipbooks.played:
             self._canvas.flipbooks.seek(row, states[row].frames_played if row in states else 0.0)
-        interaction = self._canvas.interaction
-        interaction.restore_focus(0, navigating=False, tabbed=False)
+        self._canvas.values.settle()
+        focus = self._canvas.interaction.focus
+        focus.restore(0, navigating=False, by_player=False)
         for row, state in states.items():
-            if state.focus != "none" and self.world.get(row, ButtonComponent):
-                navigating, tabbed = state.focus != "clicked", state.focus == "tabbed"
-                interaction.restore_focus(self.world.ids[row], navigating=navigating, tabbed=tabbed)
+            if state.focus != "none" and row != ROOT:
+                navigating, by_player = state.focus != "clicked", state.focus == "tabbed"
+                focus.restore(self.world.ids[row], navigating=navigating, by_player=by_player)
+                if len(state.selection) == 2 and (field := focus.field):
+                    field.editor.select(*state.selection)
+
+    @staticmethod
+    def faults_in(world: World) -> Iterator[Diagnostic]:
+        for kind in *VALUED, Theme:
+            yield from filter(None, map(fault_of, world.table(kind).rows.values()))
 
     def close(self) -> None:
         self._stop_waiting()

@@ -1,37 +1,36 @@
 """The triangles of each kind of element, in pixels from its top left."""
 
+import math
 import struct
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import lru_cache
-from itertools import product
-from typing import Literal, NamedTuple
+from itertools import pairwise, product
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
 
 from footlight.assets.font import Font
 from footlight.core._native import BoxTree, place_glyphs
-from footlight.core.vectors import BLACK, WHITE, Color, Vec4
+from footlight.core.vectors import Color, Vec2, Vec4
 from footlight.text.glyphs import WHITE_TEXEL, GlyphAtlas
 from footlight.text.typesetting import MAX_CHARACTERS, TextBlock, cell_width
 from footlight.ui.boxes import Box
 from footlight.ui.components import (
     ANCHOR_POINTS,
-    ButtonComponent,
-    PanelComponent,
+    Frame,
     PictureComponent,
     SpriteComponent,
     TextComponent,
 )
-from footlight.ui.lengths import Length, Size, to_units
+from footlight.ui.lengths import Length, Rect, Size, to_units
 from footlight.ui.materials import ATLAS, BoxTextures, Source
 from footlight.ui.resources import Resources
 
-PANEL_COLOR = Color(0.07, 0.08, 0.11, 0.88)
-BUTTON_COLOR = Color(0.19, 0.4, 0.86)
-DISABLED_COLOR = Color(0.33, 0.35, 0.4, 0.75)
 BOLD_STROKE = 0.018
 SHADOW_BLUR = 12.0
 _SHADOW_STOPS = (0.0, 0.4, 0.7, 1.0)
 _CELLS = list(product(range(3), repeat=2))
-_LABEL = TextComponent(shadow=Color(0.0, 0.0, 0.0, 0.0), align="center")
+_LABELS = {side: TextComponent().changed(align=side) for side in ("left", "center", "right")}
 _quad = struct.Struct("10f").pack
 """Its left, top, right and bottom; the same in the texture; and a letter's line top and flag."""
 _ring = struct.Struct("5f").pack
@@ -43,6 +42,12 @@ class VisualState(NamedTuple):
 
     state: Literal["normal", "hover", "pressed", "disabled"] = "normal"
     focused: bool = False
+    detail: Any = None
+    """A text input's caret, or whether a dropdown is open."""
+
+
+Skin = Callable[["Tessellator", Box, Any], None]
+"""Adds the triangles of a box, given its element."""
 
 
 class Tessellator:
@@ -55,28 +60,25 @@ class Tessellator:
         textures: BoxTextures,
         visual: Callable[[Box], VisualState],
         frame: Callable[[int], int],
+        skins: Mapping[type, Skin],
     ) -> None:
-        self._tree, self._resources, self._textures = tree, resources, textures
-        self._visual, self._frame = visual, frame
+        self._tree, self.resources, self._textures = tree, resources, textures
+        self.visual, self._cell, self._skins = visual, frame, skins
         self.atlas, self.scale = GlyphAtlas(), 1.0
-        # Of the box that is being filled.
-        self._size, self._scale = (0.0, 0.0), 1.0
+        # Of the box that is being filled: its size, and a unit, in pixels.
+        self.size, self.unit = (0.0, 0.0), 1.0
 
     def fill(self, box: Box, width: float, height: float) -> None:
         """Add the triangles of a box of that size in pixels."""
         if not (box.block or (width and height)):
             return
         element, kind = box.table[box.row], box.kind
-        self._size, self._scale = (width, height), 1.0 if box.area.region.texture else self.scale
+        self.size, self.unit = (width, height), 1.0 if box.area.region.texture else self.scale
         box.textures = []
         if kind is TextComponent:
-            self._text(box, element, element.color)
-        elif kind is ButtonComponent:
-            self._button(box, element)
-        elif kind is PanelComponent:
-            textured = element.image or element.material or element.slice_material
-            color = element.color or (WHITE if textured else PANEL_COLOR)
-            self._panel(box, element, color, "image", shadow=True)
+            self._text(box, element, element.color or box.style.text_color)
+        elif skin := self._skins.get(kind):
+            skin(self, box, element)
         else:
             self._picture(box, element)
 
@@ -85,15 +87,15 @@ class Tessellator:
         return texture.number
 
     def _picture(self, box: Box, picture: PictureComponent) -> None:
-        width, height = self._size
-        if (image := self._resources.image(box.key, picture, "source")) is None:
+        width, height = self.size
+        if (image := self.resources.image(box.key, picture, "source")) is None:
             quad = _quad(0, 0, width, height, *WHITE_TEXEL, *WHITE_TEXEL, 0, 0)
             self._tree.add_quads(box.number, ATLAS, quad, picture.color)
             return
         left, top, right, bottom = picture.region
         if isinstance(picture, SpriteComponent):
             columns, rows = picture.columns, picture.rows
-            row, column = divmod(self._frame(box.row) % (columns * rows), columns)
+            row, column = divmod(self._cell(box.row) % (columns * rows), columns)
             across, down = (right - left) / columns, (bottom - top) / rows
             left, top = left + column * across, top + row * down
             right, bottom = left + across, top + down
@@ -104,60 +106,77 @@ class Tessellator:
         texture = self._texture(box, image, picture.filter, part)
         self._tree.add_quads(box.number, texture, quad, picture.color)
 
-    def _button(self, box: Box, button: ButtonComponent) -> None:
-        (state, focused), textured = self._visual(box), button.image or button.material
-        color, field = button.color or (WHITE if textured else BUTTON_COLOR), "image"
-        if getattr(button, f"{state}_image", None):
-            color, field = getattr(button, f"{state}_color") or color, f"{state}_image"
-        elif state == "hover":
-            # A white or very light button cannot become lighter.
-            lighter = _mixed(color, WHITE if min(color[:3]) < 0.85 else BLACK, 0.15)
-            color = button.hover_color or lighter
-        elif state == "pressed":
-            color = button.pressed_color or _mixed(color, BLACK, 0.25)
-        elif state == "disabled":
-            color = button.disabled_color or DISABLED_COLOR
-        self._panel(box, button, color, field, shadow=state not in ("pressed", "disabled"))
-        if focused:
-            self._stroke(box, button, -4 * self._scale, 2 * self._scale, WHITE._replace(a=0.9))
-        label = button.text_color
-        self._text(box, _LABEL, label._replace(a=label.a * 0.5) if state == "disabled" else label)
-
-    def _panel(
-        self, box: Box, panel: PanelComponent, color: Color, field: str, *, shadow: bool
-    ) -> None:
-        if panel.material or panel.slice_material or getattr(panel, field):
-            self._nine_slice(box, panel, color, field)
+    def frame(self, box: Box, color: Color, field: str = "image", *, shadow: bool = True) -> None:
+        """Add an element's rounded box, or the nine-slice image of one of its fields."""
+        frame: Frame = box.element
+        if frame.material or frame.slice_material or getattr(frame, field):
+            self._nine_slice(box, frame, color, field)
             return
-        radius, (r, g, b, a) = panel.radius * self._scale, panel.shadow
-        if shadow and color.a and a:
-            blur = min(SHADOW_BLUR * self._scale, min(self._size) / 5)
-            rings = [_ring(-blur * (1 - n), r, g, b, a * n**2.5) for n in _SHADOW_STOPS]
-            self._tree.add_rounded(box.number, radius, b"".join(rings), False, 0.45)
-        if color.a:
-            edge = _ring(-0.5, *color[:3], 0) + _ring(0.5, *color)
-            self._tree.add_rounded(box.number, radius, edge, True, 0)
-        # A transparent panel only groups its children, unless it asks for a border.
-        bordered = color.a or panel.border_color != PanelComponent.border_color
-        if bordered and panel.border and panel.border_color.a:
-            self._stroke(box, panel, 0, panel.border * self._scale, panel.border_color)
+        radius, whole = box.style.of(frame, "radius"), Rect(0, 0, *self.size)
+        if shadow and color.a:
+            self.shadow(box, whole, radius, frame.shadow)
+        self.rounded(box, whole, radius, color)
+        if border := box.style.drawn_border(frame):
+            self.stroke(box, whole, radius, border, box.style.of(frame, "border_color"))
 
-    def _stroke(
-        self, box: Box, panel: PanelComponent, inset: float, width: float, color: Color
+    def rounded(self, box: Box, rect: Rect, radius: float, color: Color) -> None:
+        """Add a filled rectangle. It is in pixels, as all rectangles here, and lengths in units."""
+        if color.a and rect.width > 0 and rect.height > 0:
+            self._tree.add_rounded(box.number, radius * self.unit, _edge(color), True, 0, rect)
+
+    def shadow(self, box: Box, rect: Rect, radius: float, color: Color) -> None:
+        if color.a:
+            blur, (r, g, b, a) = min(SHADOW_BLUR * self.unit, min(rect[2:]) / 5), color
+            rings = b"".join(_ring(-blur * (1 - n), r, g, b, a * n**2.5) for n in _SHADOW_STOPS)
+            self._tree.add_rounded(box.number, radius * self.unit, rings, False, 0.45, rect)
+
+    def stroke(
+        self, box: Box, rect: Rect, radius: float, width: float, color: Color, inset: float = 0.0
     ) -> None:
-        inner, (r, g, b, a) = inset + max(round(width), 1), color
+        """Add the outline of a rounded rectangle, within its edge."""
+        inset *= self.unit
+        inner, (r, g, b, a) = inset + max(round(width * self.unit), 1), color
         rings = _ring(inset - 0.5, r, g, b, 0) + _ring(inset + 0.5, r, g, b, a)
         rings += _ring(inner - 0.5, r, g, b, a) + _ring(inner + 0.5, r, g, b, 0)
-        self._tree.add_rounded(box.number, panel.radius * self._scale, rings, False, 0)
+        self._tree.add_rounded(box.number, radius * self.unit, rings, False, 0, rect)
 
-    def _nine_slice(self, box: Box, panel: PanelComponent, color: Color, field: str) -> None:
-        resources, tree = self._resources, self._tree
+    def polyline(self, box: Box, points: Sequence[Vec2], width: float, color: Color) -> None:
+        """Add a line with round ends and joints."""
+        width *= self.unit
+        for start, end in pairwise(points):
+            (x, y), (across, down) = (start + end) / 2, end - start
+            length = math.hypot(across, down) + width
+            rect, angle = (x - length / 2, y - width / 2, length, width), math.atan2(down, across)
+            self._tree.add_rounded(box.number, width, _edge(color), True, 0, rect, angle)
+
+    def label(
+        self,
+        box: Box,
+        block: TextBlock,
+        color: Color,
+        rect: Rect,
+        align: str = "left",
+        shift: float | None = None,
+    ) -> None:
+        """Add text in the middle of a rectangle's height. With a `shift` to the right, in pixels,
+        it is cut off at that one's sides."""
+        if (size := box.text_size * self.unit) < 0.01:
+            return
+        image, place = block.font.image, rect._replace(x=rect.x + (shift or 0))
+        texture = ATLAS if image is None else self._texture(box, image, "glyphs")
+        quads = self._glyph_quads(block, _LABELS[align], size, 0.0, False, place)
+        if shift is not None:
+            quads = _cut_quads(quads, rect.x - 1, rect.right + 1)
+        self._tree.add_letters(box.number, texture, quads, color, color, block.line_height * size)
+
+    def _nine_slice(self, box: Box, panel: Frame, color: Color, field: str) -> None:
+        resources, tree = self.resources, self._tree
         image = resources.image(box.key, panel, field)
         middle = resources.material(box.key, panel, "material") or image
         edges = resources.material(box.key, panel, "slice_material") or middle
         texels = (image.width, image.height) if image else box.size
         slicing = panel.slices, panel.region, panel.slice_regions
-        outer, centre = _slice_quads(self._size, self._scale, texels, box.area.size, *slicing)
+        outer, centre = _slice_quads(self.size, self.unit, texels, box.area.size, *slicing)
         if any(panel.slices) and edges:
             tree.add_quads(box.number, self._texture(box, edges, panel.filter, True), outer, color)
         if middle:
@@ -168,33 +187,41 @@ class Tessellator:
     def _text(self, box: Box, style: TextComponent, color: Color) -> None:
         if (block := box.block) is None:
             return
-        tree, number, size = self._tree, box.number, box.text_size * self._scale
+        tree, number, size = self._tree, box.number, box.text_size * self.unit
+        whole = 0, 0, *self.size
         image, stroke = block.font.image, BOLD_STROKE * size if style.bold else 0.0
         texture = ATLAS if image is None else self._texture(box, image, "glyphs")
-        behind = letters = self._glyph_quads(block, style, size, stroke, False)
+        behind = letters = self._glyph_quads(block, style, size, stroke, False, whole)
         if outlined := style.outline and image is None:
             behind = self._glyph_quads(
-                block, style, size, stroke + style.outline * self._scale, True
+                block, style, size, stroke + style.outline * self.unit, True, whole
             )
         r, g, b, a = style.shadow
-        if a:
+        # Under the dark text of a light theme, the usual shadow is only a smudge.
+        if a and (box.style.dark or style.color or style.shadow != TextComponent.shadow):
             tree.add_quads(number, texture, behind, (r, g, b, a * color[3]), round(size / 24) or 1)
         if outlined:
             tree.add_quads(number, texture, behind, style.outline_color)
         bottom = style.bottom_color or color
         tree.add_letters(number, texture, letters, color, bottom, block.line_height * size)
-        self._warn(box, block.missing)
+        self.warn(box, block.missing, style.text)
 
     def _glyph_quads(
-        self, block: TextBlock, style: TextComponent, size: float, stroke: float, silhouette: bool
+        self,
+        block: TextBlock,
+        style: TextComponent,
+        size: float,
+        stroke: float,
+        silhouette: bool,
+        rect: Sequence[float],
     ) -> bytes:
-        font, lines, (width, room) = block.font, block.lines, self._size
+        font, lines, (x, y, width, room) = block.font, block.lines, rect
         quads: list[bytes] = []
         height = block.line_height * size
         fraction, pitch = ANCHOR_POINTS[style.align or style.anchor][0], height * style.line_spacing
-        first, below = (room - height - pitch * (len(lines) - 1)) / 2, 0
+        first, below = y + (room - height - pitch * (len(lines) - 1)) / 2, 0
         for line in lines:
-            left, top = (width - line.width * size) * fraction, first + below * pitch
+            left, top = x + (width - line.width * size) * fraction, first + below * pitch
             baseline, below = top + block.baseline * size, below + 1
             for face, ids, xs, ys in line.runs:
                 if face is None:
@@ -208,9 +235,10 @@ class Tessellator:
                 )
         return b"".join(quads)
 
-    def _warn(self, box: Box, missing: str) -> None:
-        resources = self._resources
-        if len(box.table[box.row].text) > MAX_CHARACTERS:
+    def warn(self, box: Box, missing: str, text: str) -> None:
+        """Report, or withdraw, what is wrong with the text that a box has just been given."""
+        resources = self.resources
+        if len(text) > MAX_CHARACTERS:
             message = f"only the first {MAX_CHARACTERS:,} characters of a text are shown"
             resources.warn(box.key, "limit", message, "show a part of it at a time")
         elif self.atlas.overflowed:
@@ -266,6 +294,15 @@ def _cell_quads(
             yield _quad(x, y, right, y + size, *font.cells[character], top, 0)
 
 
-def _mixed(color: Color, other: Color, fraction: float) -> Color:
-    r, g, b = (a + (b - a) * fraction for a, b in zip(color[:3], other[:3], strict=True))
-    return Color(r, g, b, color.a)
+def _edge(color: Color) -> bytes:
+    return _ring(-0.5, *color[:3], 0) + _ring(0.5, *color)
+
+
+def _cut_quads(quads: bytes, left: float, right: float) -> bytes:
+    """Return what lies between two X of some quads."""
+    rows = np.frombuffer(quads, np.float32).reshape(-1, 10)
+    rows = rows[(rows[:, 2] > left) & (rows[:, 0] < right) & (rows[:, 2] > rows[:, 0])]
+    sides, cut = rows[:, [0, 2]], rows[:, [0, 2]].clip(left, right)
+    rows[:, [4, 6]] += (cut - sides) * np.diff(rows[:, [4, 6]]) / np.diff(sides)
+    rows[:, [0, 2]] = cut
+    return rows.tobytes()

@@ -100,6 +100,7 @@ class App:
             editor.game.profiler.follow(events, editor.engine.scene)
             editor.advance(seconds)
         viewport = workspace.viewport
+        self.window.share_clipboard(editor.engine.input)
         self._lock_mouse(viewport.playing and viewport.focused and editor.engine.input.mouse_locked)
         if all(self.window.pixels):
             with editor.engine.runtime.span("tools", "editor"):

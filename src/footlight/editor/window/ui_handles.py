@@ -57,7 +57,7 @@ class UiHandles:
         element, way = self._held, imgui.get_mouse_drag_delta(0)
         # A length such as "50%" says something that a number would not.
         offset: list[Any] = [
-            old if isinstance(old, str) else round(old + by)
+            old if isinstance(old, str) else round(old + by / boxes[0].area.zoom)
             for old, by in zip(element.offset, (way.x, way.y), strict=True)
         ]
         part = sections.Part(element.key)

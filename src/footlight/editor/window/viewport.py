@@ -133,7 +133,8 @@ class Viewport:
                     (self._held.add if value else self._held.discard)(name)
                     queue.append((kind, *values))
             elif kind == "pad" or (
-                listening and kind in ("text", "key_repeat", *["scroll"] * inside)
+                listening
+                and kind in ("text", "key_repeat", "clipboard", "key_label", *["scroll"] * inside)
             ):
                 queue.append((kind, *values))
 
