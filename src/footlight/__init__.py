@@ -44,7 +44,6 @@ from footlight.timing.tween import Tween
 from footlight.ui.api import (
     Button,
     Checkbox,
-    Control,
     Dropdown,
     Panel,
     Picture,
@@ -53,7 +52,6 @@ from footlight.ui.api import (
     Sprite,
     Text,
     TextInput,
-    ValueWidget,
     Widget,
 )
 from footlight.ui.lengths import Rect
@@ -74,7 +72,6 @@ __all__ = [
     "ComponentView",
     "Contact",
     "ContentError",
-    "Control",
     "Crowd",
     "Diagnostic",
     "Dropdown",
@@ -129,7 +126,6 @@ __all__ = [
     "Timer",
     "Tween",
     "TweenComponent",
-    "ValueWidget",
     "Vec2",
     "Vec3",
     "Vec4",

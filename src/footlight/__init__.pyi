@@ -107,10 +107,16 @@ from footlight.timing.tasks import Wait
 from footlight.timing.tween import Tween as Tween
 from footlight.ui.components import (
     ButtonComponent,
+    CheckboxComponent,
+    DropdownComponent,
+    Element,
     PanelComponent,
     PictureComponent,
+    ProgressBarComponent,
+    SliderComponent,
     SpriteComponent,
     TextComponent,
+    TextInputComponent,
 )
 from footlight.ui.lengths import Rect as Rect
 from footlight.user_data.settings import UserSettings
@@ -126,6 +132,7 @@ __all__ = [
     "Body2D",
     "Button",
     "Camera",
+    "Checkbox",
     "Color",
     "Component",
     "ComponentView",
@@ -133,6 +140,7 @@ __all__ = [
     "ContentError",
     "Crowd",
     "Diagnostic",
+    "Dropdown",
     "Engine",
     "EntityHandle",
     "Event",
@@ -162,6 +170,7 @@ __all__ = [
     "Picker",
     "Picture",
     "PowerOfTwo",
+    "ProgressBar",
     "Property",
     "Quat",
     "Range",
@@ -172,11 +181,14 @@ __all__ = [
     "ScriptBase",
     "Setting",
     "Shape",
+    "Slider",
     "Sound",
     "Sprite",
     "StaleEntityError",
     "Task",
     "Text",
+    "TextInput",
+    "Theme",
     "Timer",
     "Tween",
     "TweenComponent",
@@ -704,6 +716,14 @@ class Scene:
     volume: float
     """Multiplies every sound's volume in this scene. For an option, use `bus("master")`."""
     @property
+    def theme(self) -> ComponentView:
+        """The theme of its interface, whose fields can be set. It takes an `fl.Theme`.
+
+        It is kept on an entity named `Theme`, which is added if the scene has none.
+        """
+    @theme.setter
+    def theme(self, value: Any) -> None: ...
+    @property
     def profile(self) -> Profile:
         """Where the frames' time goes. It belongs to the engine, and so outlasts the scene."""
     def save_game(self, slot: str | int, label: str = "") -> None:
@@ -1055,6 +1075,45 @@ class Sound(Component):
     """Any word; `scene.bus(word)` has a volume for all such sounds."""
     unscaled: _Converting[bool, bool] = ...
     """Whether it plays on while the scene is paused. One that starts during a pause does too."""
+
+class Theme(Component):
+    """The looks of a scene's interface, or on a panel, of that and its descendants."""
+    def __init__(
+        self,
+        accent: ColorLike = (0.19, 0.4, 0.86),
+        panel_color: ColorLike = (0.07, 0.08, 0.11, 0.88),
+        text_color: ColorLike | None = None,
+        accent_text_color: ColorLike | None = None,
+        field_color: ColorLike | None = None,
+        border_color: ColorLike | None = None,
+        border: float = 1,
+        radius: float = 10,
+        font: PathLike | Font | None = None,
+        size: float = 22,
+        reference_size: Numbers | float = (),
+    ) -> None: ...
+    accent: _Converting[Color, ColorLike] = ...
+    """Of buttons, filled tracks, checked boxes and selections."""
+    panel_color: _Converting[Color, ColorLike] = ...
+    """Of panels, lists and tooltips."""
+    text_color: _Converting[Color | None, ColorLike | None] = ...
+    """Of texts, labels and the focus ring. None: white, or on light panels near black."""
+    accent_text_color: _Converting[Color | None, ColorLike | None] = ...
+    """Of what lies on the accent. None: white, or on a light accent near black."""
+    field_color: _Converting[Color | None, ColorLike | None] = ...
+    """Of text inputs, dropdowns and empty tracks. None: the text's colour, faintly."""
+    border_color: _Converting[Color | None, ColorLike | None] = ...
+    """None: the text's colour, faintly."""
+    border: _Converting[float, float] = ...
+    """The width of borders."""
+    radius: _Converting[float, float] = ...
+    """Of the controls' corners. A panel's is a fifth more."""
+    font: _Converting[str | Font | None, PathLike | Font | None] = ...
+    """Of texts and labels; None is the built-in one."""
+    size: _Converting[float, float] = ...
+    """The font size of controls, which their own sizes follow."""
+    reference_size: _Converting[tuple[float, ...], Numbers | float] = ...
+    """A window's width and height. In a window of another size, the interface scales to fit."""
 
 class TweenComponent(Component):
     """Animates the entity from its initial values to the given ones."""
@@ -1527,7 +1586,12 @@ class _EntityHandleKeywords(_Script):
     nav_mesh: InitVar[NavMesh | Fields | None] = ...
     nav_agent: InitVar[NavAgent | Fields | float | None] = ...
     button: InitVar[ButtonComponent | Fields | str | None] = ...
+    slider: InitVar[SliderComponent | Fields | float | None] = ...
+    checkbox: InitVar[CheckboxComponent | Fields | str | None] = ...
+    dropdown: InitVar[DropdownComponent | Fields | Sequence[str] | None] = ...
+    text_input: InitVar[TextInputComponent | Fields | str | None] = ...
     panel: InitVar[PanelComponent | Fields | ColorLike | None] = ...
+    progress_bar: InitVar[ProgressBarComponent | Fields | float | None] = ...
     sprite: InitVar[SpriteComponent | Fields | PathLike | Image | RenderTexture | None] = ...
     picture: InitVar[PictureComponent | Fields | PathLike | Image | RenderTexture | None] = ...
     text: InitVar[TextComponent | Fields | str | None] = ...
@@ -1554,7 +1618,17 @@ class _EntityHandleMembers:
     """Only a keyword. A script may use the name for itself."""
     button: Any
     """Only a keyword. A script may use the name for itself."""
+    slider: Any
+    """Only a keyword. A script may use the name for itself."""
+    checkbox: Any
+    """Only a keyword. A script may use the name for itself."""
+    dropdown: Any
+    """Only a keyword. A script may use the name for itself."""
+    text_input: Any
+    """Only a keyword. A script may use the name for itself."""
     panel: Any
+    """Only a keyword. A script may use the name for itself."""
+    progress_bar: Any
     """Only a keyword. A script may use the name for itself."""
     sprite: Any
     """Only a keyword. A script may use the name for itself."""
@@ -1701,10 +1775,16 @@ class EntityHandle(_EntityHandleMembers, _EntityHandleKeywords):
         first_person: FirstPerson | Fields | EntityLike | None = ...,
         sound: Sound | Fields | PathLike | Audio | None = ...,
         button: ButtonComponent | Fields | str | None = ...,
+        slider: SliderComponent | Fields | float | None = ...,
+        checkbox: CheckboxComponent | Fields | str | None = ...,
+        dropdown: DropdownComponent | Fields | Sequence[str] | None = ...,
+        text_input: TextInputComponent | Fields | str | None = ...,
         panel: PanelComponent | Fields | ColorLike | None = ...,
+        progress_bar: ProgressBarComponent | Fields | float | None = ...,
         sprite: SpriteComponent | Fields | PathLike | Image | RenderTexture | None = ...,
         picture: PictureComponent | Fields | PathLike | Image | RenderTexture | None = ...,
         text: TextComponent | Fields | str | None = ...,
+        theme: Theme | Fields | ColorLike | None = ...,
         particles: ParticlesComponent | Fields | PathLike | ParticleEffect | None = ...,
         **components: Component | Fields,
     ) -> None: ...
@@ -1939,10 +2019,16 @@ class Object(_ObjectMembers, _ObjectKeywords):
         first_person: FirstPerson | Fields | EntityLike | None = ...,
         sound: Sound | Fields | PathLike | Audio | None = ...,
         button: ButtonComponent | Fields | str | None = ...,
+        slider: SliderComponent | Fields | float | None = ...,
+        checkbox: CheckboxComponent | Fields | str | None = ...,
+        dropdown: DropdownComponent | Fields | Sequence[str] | None = ...,
+        text_input: TextInputComponent | Fields | str | None = ...,
         panel: PanelComponent | Fields | ColorLike | None = ...,
+        progress_bar: ProgressBarComponent | Fields | float | None = ...,
         sprite: SpriteComponent | Fields | PathLike | Image | RenderTexture | None = ...,
         picture: PictureComponent | Fields | PathLike | Image | RenderTexture | None = ...,
         text: TextComponent | Fields | str | None = ...,
+        theme: Theme | Fields | ColorLike | None = ...,
         particles: ParticlesComponent | Fields | PathLike | ParticleEffect | None = ...,
         position: Sequence[float] | NDArray[Any] = ...,
         rotation: Sequence[float] | NDArray[Any] = ...,
@@ -2068,10 +2154,16 @@ class Camera(_CameraMembers, _CameraKeywords):
         first_person: FirstPerson | Fields | EntityLike | None = ...,
         sound: Sound | Fields | PathLike | Audio | None = ...,
         button: ButtonComponent | Fields | str | None = ...,
+        slider: SliderComponent | Fields | float | None = ...,
+        checkbox: CheckboxComponent | Fields | str | None = ...,
+        dropdown: DropdownComponent | Fields | Sequence[str] | None = ...,
+        text_input: TextInputComponent | Fields | str | None = ...,
         panel: PanelComponent | Fields | ColorLike | None = ...,
+        progress_bar: ProgressBarComponent | Fields | float | None = ...,
         sprite: SpriteComponent | Fields | PathLike | Image | RenderTexture | None = ...,
         picture: PictureComponent | Fields | PathLike | Image | RenderTexture | None = ...,
         text: TextComponent | Fields | str | None = ...,
+        theme: Theme | Fields | ColorLike | None = ...,
         particles: ParticlesComponent | Fields | PathLike | ParticleEffect | None = ...,
         position: Sequence[float] | NDArray[Any] = ...,
         rotation: Sequence[float] | NDArray[Any] = ...,
@@ -2202,10 +2294,16 @@ class Light(_LightMembers, _LightKeywords):
         first_person: FirstPerson | Fields | EntityLike | None = ...,
         sound: Sound | Fields | PathLike | Audio | None = ...,
         button: ButtonComponent | Fields | str | None = ...,
+        slider: SliderComponent | Fields | float | None = ...,
+        checkbox: CheckboxComponent | Fields | str | None = ...,
+        dropdown: DropdownComponent | Fields | Sequence[str] | None = ...,
+        text_input: TextInputComponent | Fields | str | None = ...,
         panel: PanelComponent | Fields | ColorLike | None = ...,
+        progress_bar: ProgressBarComponent | Fields | float | None = ...,
         sprite: SpriteComponent | Fields | PathLike | Image | RenderTexture | None = ...,
         picture: PictureComponent | Fields | PathLike | Image | RenderTexture | None = ...,
         text: TextComponent | Fields | str | None = ...,
+        theme: Theme | Fields | ColorLike | None = ...,
         particles: ParticlesComponent | Fields | PathLike | ParticleEffect | None = ...,
         position: Sequence[float] | NDArray[Any] = ...,
         rotation: Sequence[float] | NDArray[Any] = ...,
@@ -2309,10 +2407,16 @@ class Mesh(_MeshMembers, _MeshKeywords):
         first_person: FirstPerson | Fields | EntityLike | None = ...,
         sound: Sound | Fields | PathLike | Audio | None = ...,
         button: ButtonComponent | Fields | str | None = ...,
+        slider: SliderComponent | Fields | float | None = ...,
+        checkbox: CheckboxComponent | Fields | str | None = ...,
+        dropdown: DropdownComponent | Fields | Sequence[str] | None = ...,
+        text_input: TextInputComponent | Fields | str | None = ...,
         panel: PanelComponent | Fields | ColorLike | None = ...,
+        progress_bar: ProgressBarComponent | Fields | float | None = ...,
         sprite: SpriteComponent | Fields | PathLike | Image | RenderTexture | None = ...,
         picture: PictureComponent | Fields | PathLike | Image | RenderTexture | None = ...,
         text: TextComponent | Fields | str | None = ...,
+        theme: Theme | Fields | ColorLike | None = ...,
         particles: ParticlesComponent | Fields | PathLike | ParticleEffect | None = ...,
         position: Sequence[float] | NDArray[Any] = ...,
         rotation: Sequence[float] | NDArray[Any] = ...,
@@ -2480,10 +2584,16 @@ class Particles(_ParticlesMembers, _ParticlesKeywords):
         first_person: FirstPerson | Fields | EntityLike | None = ...,
         sound: Sound | Fields | PathLike | Audio | None = ...,
         button: ButtonComponent | Fields | str | None = ...,
+        slider: SliderComponent | Fields | float | None = ...,
+        checkbox: CheckboxComponent | Fields | str | None = ...,
+        dropdown: DropdownComponent | Fields | Sequence[str] | None = ...,
+        text_input: TextInputComponent | Fields | str | None = ...,
         panel: PanelComponent | Fields | ColorLike | None = ...,
+        progress_bar: ProgressBarComponent | Fields | float | None = ...,
         sprite: SpriteComponent | Fields | PathLike | Image | RenderTexture | None = ...,
         picture: PictureComponent | Fields | PathLike | Image | RenderTexture | None = ...,
         text: TextComponent | Fields | str | None = ...,
+        theme: Theme | Fields | ColorLike | None = ...,
         particles: ParticlesComponent | Fields | PathLike | ParticleEffect | None = ...,
         position: Sequence[float] | NDArray[Any] = ...,
         rotation: Sequence[float] | NDArray[Any] = ...,
@@ -2557,11 +2667,22 @@ class _WidgetKeywords(Object):
     order: InitVar[float] = ...
     opacity: InitVar[float] = ...
     solid: InitVar[bool | None] = ...
+    tooltip: InitVar[str] = ...
 
 class _WidgetMembers:
+    def __init_subclass__(cls, *, component: type[Element] | None = None) -> None:
+        """With a `component`, the class is no script but the wrapper of entities that have it."""
     @property
     def rect(self) -> Rect:
         """Its current rectangle in the view, in the same units as the mouse position."""
+    @property
+    def zoom(self) -> float:
+        """The mouse position's units for each of its own; 1 with no `reference_size`."""
+    @property
+    def tooltip_shown(self) -> bool:
+        """Whether its tooltip is on the screen."""
+    def scroll_into_view(self) -> None:
+        """Scroll the panels that it lies in as little as shows it."""
     @property
     def hovered(self) -> bool:
         """Whether the pointer is on it, or on one of its descendants."""
@@ -2608,7 +2729,9 @@ class _WidgetMembers:
     opacity: float
     """It multiplies its descendants' opacity too."""
     solid: bool | None
-    """Whether it blocks the pointer. None: panels, buttons, and whatever handles pointer events."""
+    """Whether it blocks the pointer. None: panels, controls, and whatever handles its events."""
+    tooltip: str
+    """Shown when the pointer, or the focus, rests on it."""
 
 class Widget(_WidgetMembers, _WidgetKeywords):
     """The base class of all elements. `on_click` is a function to call, with no arguments.
@@ -2653,10 +2776,16 @@ class Widget(_WidgetMembers, _WidgetKeywords):
         first_person: FirstPerson | Fields | EntityLike | None = ...,
         sound: Sound | Fields | PathLike | Audio | None = ...,
         button: ButtonComponent | Fields | str | None = ...,
+        slider: SliderComponent | Fields | float | None = ...,
+        checkbox: CheckboxComponent | Fields | str | None = ...,
+        dropdown: DropdownComponent | Fields | Sequence[str] | None = ...,
+        text_input: TextInputComponent | Fields | str | None = ...,
         panel: PanelComponent | Fields | ColorLike | None = ...,
+        progress_bar: ProgressBarComponent | Fields | float | None = ...,
         sprite: SpriteComponent | Fields | PathLike | Image | RenderTexture | None = ...,
         picture: PictureComponent | Fields | PathLike | Image | RenderTexture | None = ...,
         text: TextComponent | Fields | str | None = ...,
+        theme: Theme | Fields | ColorLike | None = ...,
         particles: ParticlesComponent | Fields | PathLike | ParticleEffect | None = ...,
         position: Sequence[float] | NDArray[Any] = ...,
         rotation: Sequence[float] | NDArray[Any] = ...,
@@ -2696,19 +2825,19 @@ class Widget(_WidgetMembers, _WidgetKeywords):
         order: float = 0,
         opacity: float = 1,
         solid: bool | None = None,
+        tooltip: str = "",
         on_click: Callable[[], object] | None = ...,
         **components: Component | Fields,
     ) -> None: ...
 
 class _PanelKeywords(Widget):
+    theme: InitVar[Theme | Fields | ColorLike | None] = ...
     color: InitVar[ColorLike | None] = field(default=..., kw_only=False)
-    radius: InitVar[float] = ...
-    border: InitVar[float] = ...
-    border_color: InitVar[ColorLike] = ...
+    radius: InitVar[float | None] = ...
+    border: InitVar[float | None] = ...
+    border_color: InitVar[ColorLike | None] = ...
     shadow: InitVar[ColorLike] = ...
     padding: InitVar[float] = ...
-    layout: InitVar[Literal["free", "column", "row"]] = ...
-    gap: InitVar[float] = ...
     image: InitVar[PathLike | Image | RenderTexture | Fields | None] = ...
     material: InitVar[PathLike | MaterialAsset | None] = ...
     region: InitVar[Numbers] = ...
@@ -2716,24 +2845,31 @@ class _PanelKeywords(Widget):
     slice_material: InitVar[PathLike | MaterialAsset | None] = ...
     slice_regions: InitVar[Sequence[Numbers]] = ...
     filter: InitVar[Literal["smooth", "pixels"]] = ...
+    layout: InitVar[Literal["free", "column", "row", "grid"]] = ...
+    gap: InitVar[float] = ...
+    columns: InitVar[int | None] = ...
+    clip: InitVar[bool] = ...
+    scroll: InitVar[bool] = ...
+    scroll_offset: InitVar[Numbers] = ...
 
 class _PanelMembers:
+    scroll_offset: _Attribute[Vec2, Numbers]
+    """How far it is scrolled, right and down. Set past the end, it stays at the end."""
+    @property
+    def scroll_range(self) -> Vec2:
+        """How far it can be scrolled."""
     color: _Attribute[Color | None, ColorLike | None]
-    """None: translucent dark grey, or an image's own colours."""
-    radius: float
-    """Of its corners."""
-    border: float
-    """The width of its border."""
-    border_color: _Attribute[Color, ColorLike]
-    """Of its border."""
+    """None: the theme's, or an image's own colours."""
+    radius: _Attribute[float, float | None]
+    """Of its corners; None is the theme's."""
+    border: _Attribute[float, float | None]
+    """The width of its border; None is the theme's."""
+    border_color: _Attribute[Color, ColorLike | None]
+    """Of its border; None is the theme's."""
     shadow: _Attribute[Color, ColorLike]
     """The colour of its drop shadow."""
     padding: float
     """Between its edges and its content."""
-    layout: Literal["free", "column", "row"]
-    """`column` and `row` line up its children; `free` leaves them at their anchors."""
-    gap: float
-    """Between children in a column or row."""
     image: _Attribute[
         str | Image | RenderTexture | None, PathLike | Image | RenderTexture | Fields | None
     ]
@@ -2750,9 +2886,21 @@ class _PanelMembers:
     """The regions of the eight outer slices, row by row; `region` is then the middle one."""
     filter: Literal["smooth", "pixels"]
     """Linear (`smooth`) or nearest (`pixels`) texture filtering."""
+    layout: Literal["free", "column", "row", "grid"]
+    """`column`, `row` and `grid` line up its children; `free` leaves them at their anchors."""
+    gap: float
+    """Between children that it lines up."""
+    columns: int | None
+    """Of a grid. None: as many as fit its `width`, or with no width a square."""
+    clip: bool
+    """Whether its descendants are cut off at its edges."""
+    scroll: bool
+    """Whether it clips its children, and scrolls when they do not fit."""
+    theme: _Attribute[ThemeView, Theme | Fields | ColorLike | None]
+    """The looks of a scene's interface, or on a panel, of that and its descendants."""
 
 class Panel(_PanelMembers, _PanelKeywords):
-    """A box around its children. With `layout="column"` or `"row"` it lines them up."""
+    """A box around its children. With a `layout` it lines them up, and it may scroll."""
     def __init__(
         self,
         color: ColorLike | None = None,
@@ -2792,10 +2940,16 @@ class Panel(_PanelMembers, _PanelKeywords):
         first_person: FirstPerson | Fields | EntityLike | None = ...,
         sound: Sound | Fields | PathLike | Audio | None = ...,
         button: ButtonComponent | Fields | str | None = ...,
+        slider: SliderComponent | Fields | float | None = ...,
+        checkbox: CheckboxComponent | Fields | str | None = ...,
+        dropdown: DropdownComponent | Fields | Sequence[str] | None = ...,
+        text_input: TextInputComponent | Fields | str | None = ...,
         panel: PanelComponent | Fields | ColorLike | None = ...,
+        progress_bar: ProgressBarComponent | Fields | float | None = ...,
         sprite: SpriteComponent | Fields | PathLike | Image | RenderTexture | None = ...,
         picture: PictureComponent | Fields | PathLike | Image | RenderTexture | None = ...,
         text: TextComponent | Fields | str | None = ...,
+        theme: Theme | Fields | ColorLike | None = ...,
         particles: ParticlesComponent | Fields | PathLike | ParticleEffect | None = ...,
         position: Sequence[float] | NDArray[Any] = ...,
         rotation: Sequence[float] | NDArray[Any] = ...,
@@ -2835,14 +2989,13 @@ class Panel(_PanelMembers, _PanelKeywords):
         order: float = 0,
         opacity: float = 1,
         solid: bool | None = None,
+        tooltip: str = "",
         on_click: Callable[[], object] | None = ...,
-        radius: float = 12,
-        border: float = 1,
-        border_color: ColorLike = (1, 1, 1, 0.12),
+        radius: float | None = None,
+        border: float | None = None,
+        border_color: ColorLike | None = None,
         shadow: ColorLike = (0, 0, 0, 0.25),
         padding: float = 20,
-        layout: Literal["free", "column", "row"] = "free",
-        gap: float = 12,
         image: PathLike | Image | RenderTexture | Fields | None = None,
         material: PathLike | MaterialAsset | None = None,
         region: Numbers = (0, 0, 1, 1),
@@ -2850,6 +3003,12 @@ class Panel(_PanelMembers, _PanelKeywords):
         slice_material: PathLike | MaterialAsset | None = None,
         slice_regions: Sequence[Numbers] = (),
         filter: Literal["smooth", "pixels"] = "smooth",
+        layout: Literal["free", "column", "row", "grid"] = "free",
+        gap: float = 12,
+        columns: int | None = None,
+        clip: bool = False,
+        scroll: bool = False,
+        scroll_offset: Numbers = (0, 0),
         **components: Component | Fields,
     ) -> None: ...
 
@@ -2917,10 +3076,16 @@ class Picture(_PictureMembers, _PictureKeywords):
         first_person: FirstPerson | Fields | EntityLike | None = ...,
         sound: Sound | Fields | PathLike | Audio | None = ...,
         button: ButtonComponent | Fields | str | None = ...,
+        slider: SliderComponent | Fields | float | None = ...,
+        checkbox: CheckboxComponent | Fields | str | None = ...,
+        dropdown: DropdownComponent | Fields | Sequence[str] | None = ...,
+        text_input: TextInputComponent | Fields | str | None = ...,
         panel: PanelComponent | Fields | ColorLike | None = ...,
+        progress_bar: ProgressBarComponent | Fields | float | None = ...,
         sprite: SpriteComponent | Fields | PathLike | Image | RenderTexture | None = ...,
         picture: PictureComponent | Fields | PathLike | Image | RenderTexture | None = ...,
         text: TextComponent | Fields | str | None = ...,
+        theme: Theme | Fields | ColorLike | None = ...,
         particles: ParticlesComponent | Fields | PathLike | ParticleEffect | None = ...,
         position: Sequence[float] | NDArray[Any] = ...,
         rotation: Sequence[float] | NDArray[Any] = ...,
@@ -2960,6 +3125,7 @@ class Picture(_PictureMembers, _PictureKeywords):
         order: float = 0,
         opacity: float = 1,
         solid: bool | None = None,
+        tooltip: str = "",
         on_click: Callable[[], object] | None = ...,
         color: ColorLike = (1, 1, 1),
         region: Numbers = (0, 0, 1, 1),
@@ -2972,7 +3138,7 @@ class _TextKeywords(Widget):
     text: InitVar[str] = field(default=..., kw_only=False)
     font: InitVar[PathLike | Font | None] = ...
     size: InitVar[float | str] = ...
-    color: InitVar[ColorLike] = ...
+    color: InitVar[ColorLike | None] = ...
     bottom_color: InitVar[ColorLike | None] = ...
     bold: InitVar[bool] = ...
     align: InitVar[Literal["left", "center", "right"] | None] = ...
@@ -2987,11 +3153,11 @@ class _TextMembers:
     text: str
     """What it shows."""
     font: _Attribute[str | Font | None, PathLike | Font | None]
-    """A font's name or file; None is the built-in one."""
+    """A font's name or file; None is the theme's."""
     size: float | str
     """The font size, as a length."""
-    color: _Attribute[Color, ColorLike]
-    """Of the letters."""
+    color: _Attribute[Color, ColorLike | None]
+    """Of the letters; None is the theme's."""
     bottom_color: _Attribute[Color | None, ColorLike | None]
     """Gives each line a vertical gradient from `color` to this."""
     bold: bool
@@ -3052,9 +3218,15 @@ class Text(_TextMembers, _TextKeywords):
         first_person: FirstPerson | Fields | EntityLike | None = ...,
         sound: Sound | Fields | PathLike | Audio | None = ...,
         button: ButtonComponent | Fields | str | None = ...,
+        slider: SliderComponent | Fields | float | None = ...,
+        checkbox: CheckboxComponent | Fields | str | None = ...,
+        dropdown: DropdownComponent | Fields | Sequence[str] | None = ...,
+        text_input: TextInputComponent | Fields | str | None = ...,
         panel: PanelComponent | Fields | ColorLike | None = ...,
+        progress_bar: ProgressBarComponent | Fields | float | None = ...,
         sprite: SpriteComponent | Fields | PathLike | Image | RenderTexture | None = ...,
         picture: PictureComponent | Fields | PathLike | Image | RenderTexture | None = ...,
+        theme: Theme | Fields | ColorLike | None = ...,
         particles: ParticlesComponent | Fields | PathLike | ParticleEffect | None = ...,
         position: Sequence[float] | NDArray[Any] = ...,
         rotation: Sequence[float] | NDArray[Any] = ...,
@@ -3094,10 +3266,11 @@ class Text(_TextMembers, _TextKeywords):
         order: float = 0,
         opacity: float = 1,
         solid: bool | None = None,
+        tooltip: str = "",
         on_click: Callable[[], object] | None = ...,
         font: PathLike | Font | None = None,
         size: float | str = 24,
-        color: ColorLike = (1, 1, 1),
+        color: ColorLike | None = None,
         bottom_color: ColorLike | None = None,
         bold: bool = False,
         align: Literal["left", "center", "right"] | None = None,
@@ -3110,64 +3283,48 @@ class Text(_TextMembers, _TextKeywords):
         **components: Component | Fields,
     ) -> None: ...
 
-class _ButtonKeywords(Panel):
-    text: InitVar[str] = field(default=..., kw_only=False)
+class _ProgressBarKeywords(Widget):
+    text: InitVar[str] = ...
+    value: InitVar[float] = field(default=..., kw_only=False)
+    min: InitVar[float] = ...
+    max: InitVar[float] = ...
+    vertical: InitVar[bool] = ...
     color: InitVar[ColorLike | None] = ...
-    radius: InitVar[float] = ...
-    padding: InitVar[float] = ...
+    track_color: InitVar[ColorLike | None] = ...
+    radius: InitVar[float | None] = ...
     font: InitVar[PathLike | Font | None] = ...
-    size: InitVar[float | str] = ...
-    text_color: InitVar[ColorLike] = ...
-    hover_color: InitVar[ColorLike | None] = ...
-    pressed_color: InitVar[ColorLike | None] = ...
-    disabled_color: InitVar[ColorLike | None] = ...
-    hover_image: InitVar[PathLike | Image | RenderTexture | Fields | None] = ...
-    pressed_image: InitVar[PathLike | Image | RenderTexture | Fields | None] = ...
-    disabled: InitVar[bool] = ...
-    autofocus: InitVar[bool] = ...
+    size: InitVar[float | str | None] = ...
+    text_color: InitVar[ColorLike | None] = ...
 
-class _ButtonMembers:
-    @property
-    def pressed(self) -> bool:
-        """Whether the pointer is holding it down."""
-    focused: bool
-    """Whether it has the focus. Set it to give it the keyboard and gamepad."""
-    radius: float
-    """Of its corners."""
-    padding: float
-    """Between its edges and its content."""
-    text: str
-    """Its label."""
+class _ProgressBarMembers:
+    value: Any
+    """Its number, state or text. A number is kept within `min` and `max`."""
+    min: float
+    """The value of an empty track."""
+    max: float
+    """The value of a full track."""
+    vertical: bool
+    """Whether it fills upwards."""
+    color: _Attribute[Color | None, ColorLike | None]
+    """Of the filled part; None is the theme's accent."""
+    track_color: _Attribute[Color | None, ColorLike | None]
+    """Of the rest; None is the theme's."""
+    radius: _Attribute[float, float | None]
+    """Of its corners; None is the theme's."""
     font: _Attribute[str | Font | None, PathLike | Font | None]
-    """The label's font; None is the built-in one."""
-    size: float | str
-    """The label's font size, as a length."""
-    text_color: _Attribute[Color, ColorLike]
-    """Of the label."""
-    hover_color: _Attribute[Color | None, ColorLike | None]
-    """Its colour under the pointer."""
-    pressed_color: _Attribute[Color | None, ColorLike | None]
-    """Its colour while it is held down."""
-    disabled_color: _Attribute[Color | None, ColorLike | None]
-    """Its colour while it is disabled."""
-    hover_image: _Attribute[
-        str | Image | RenderTexture | None, PathLike | Image | RenderTexture | Fields | None
-    ]
-    """Its image under the pointer."""
-    pressed_image: _Attribute[
-        str | Image | RenderTexture | None, PathLike | Image | RenderTexture | Fields | None
-    ]
-    """Its image while it is held down."""
-    disabled: bool
-    """Whether it cannot be clicked or focused."""
-    autofocus: bool
-    """Whether it takes keyboard and gamepad focus whenever it appears."""
+    """The font of its text; None is the theme's."""
+    size: _Attribute[float | str, float | str | None]
+    """The font size, as a length; None is the theme's."""
+    text_color: _Attribute[Color, ColorLike | None]
+    """Of its text; None is the theme's."""
+    text: str
+    """Shown over the bar."""
 
-class Button(_ButtonMembers, _ButtonKeywords):
-    """A panel with a label, which can be clicked."""
+class ProgressBar(_ProgressBarMembers, _ProgressBarKeywords):
+    """Shows a number as a bar, such as health or loading."""
     def __init__(
         self,
-        text: str = "",
+        value: float = 0,
         *,
         name: str = ...,
         parent: EntityHandle | None = ...,
@@ -3204,9 +3361,16 @@ class Button(_ButtonMembers, _ButtonKeywords):
         first_person: FirstPerson | Fields | EntityLike | None = ...,
         sound: Sound | Fields | PathLike | Audio | None = ...,
         button: ButtonComponent | Fields | str | None = ...,
+        slider: SliderComponent | Fields | float | None = ...,
+        checkbox: CheckboxComponent | Fields | str | None = ...,
+        dropdown: DropdownComponent | Fields | Sequence[str] | None = ...,
+        text_input: TextInputComponent | Fields | str | None = ...,
         panel: PanelComponent | Fields | ColorLike | None = ...,
+        progress_bar: ProgressBarComponent | Fields | float | None = ...,
         sprite: SpriteComponent | Fields | PathLike | Image | RenderTexture | None = ...,
         picture: PictureComponent | Fields | PathLike | Image | RenderTexture | None = ...,
+        text: str = "",
+        theme: Theme | Fields | ColorLike | None = ...,
         particles: ParticlesComponent | Fields | PathLike | ParticleEffect | None = ...,
         position: Sequence[float] | NDArray[Any] = ...,
         rotation: Sequence[float] | NDArray[Any] = ...,
@@ -3246,32 +3410,18 @@ class Button(_ButtonMembers, _ButtonKeywords):
         order: float = 0,
         opacity: float = 1,
         solid: bool | None = None,
+        tooltip: str = "",
         on_click: Callable[[], object] | None = ...,
+        min: float = 0,
+        max: float = 1,
+        vertical: bool = False,
         color: ColorLike | None = None,
-        radius: float = 10,
-        border: float = 1,
-        border_color: ColorLike = (1, 1, 1, 0.12),
-        shadow: ColorLike = (0, 0, 0, 0.25),
-        padding: float = 11,
-        layout: Literal["free", "column", "row"] = "free",
-        gap: float = 12,
-        image: PathLike | Image | RenderTexture | Fields | None = None,
-        material: PathLike | MaterialAsset | None = None,
-        region: Numbers = (0, 0, 1, 1),
-        slices: Sequence[float | str] | float = (0, 0, 0, 0),
-        slice_material: PathLike | MaterialAsset | None = None,
-        slice_regions: Sequence[Numbers] = (),
-        filter: Literal["smooth", "pixels"] = "smooth",
+        track_color: ColorLike | None = None,
+        radius: float | None = None,
         font: PathLike | Font | None = None,
-        size: float | str = 22,
-        text_color: ColorLike = (1, 1, 1),
-        hover_color: ColorLike | None = None,
-        pressed_color: ColorLike | None = None,
-        disabled_color: ColorLike | None = None,
-        hover_image: PathLike | Image | RenderTexture | Fields | None = None,
-        pressed_image: PathLike | Image | RenderTexture | Fields | None = None,
-        disabled: bool = False,
-        autofocus: bool = False,
+        size: float | str | None = None,
+        text_color: ColorLike | None = None,
+        on_change: Callable[[Any], object] | None = ...,
         **components: Component | Fields,
     ) -> None: ...
 
@@ -3345,10 +3495,16 @@ class Sprite(_SpriteMembers, _SpriteKeywords):
         first_person: FirstPerson | Fields | EntityLike | None = ...,
         sound: Sound | Fields | PathLike | Audio | None = ...,
         button: ButtonComponent | Fields | str | None = ...,
+        slider: SliderComponent | Fields | float | None = ...,
+        checkbox: CheckboxComponent | Fields | str | None = ...,
+        dropdown: DropdownComponent | Fields | Sequence[str] | None = ...,
+        text_input: TextInputComponent | Fields | str | None = ...,
         panel: PanelComponent | Fields | ColorLike | None = ...,
+        progress_bar: ProgressBarComponent | Fields | float | None = ...,
         sprite: SpriteComponent | Fields | PathLike | Image | RenderTexture | None = ...,
         picture: PictureComponent | Fields | PathLike | Image | RenderTexture | None = ...,
         text: TextComponent | Fields | str | None = ...,
+        theme: Theme | Fields | ColorLike | None = ...,
         particles: ParticlesComponent | Fields | PathLike | ParticleEffect | None = ...,
         position: Sequence[float] | NDArray[Any] = ...,
         rotation: Sequence[float] | NDArray[Any] = ...,
@@ -3388,6 +3544,7 @@ class Sprite(_SpriteMembers, _SpriteKeywords):
         order: float = 0,
         opacity: float = 1,
         solid: bool | None = None,
+        tooltip: str = "",
         on_click: Callable[[], object] | None = ...,
         color: ColorLike = (1, 1, 1),
         region: Numbers = (0, 0, 1, 1),
@@ -3399,6 +3556,852 @@ class Sprite(_SpriteMembers, _SpriteKeywords):
         frames: Sequence[int] | int = (),
         fps: float = 0,
         loop: bool = True,
+        **components: Component | Fields,
+    ) -> None: ...
+
+class _ButtonKeywords(Panel):
+    text: InitVar[str] = field(default=..., kw_only=False)
+    color: InitVar[ColorLike | None] = ...
+    padding: InitVar[float] = ...
+    font: InitVar[PathLike | Font | None] = ...
+    size: InitVar[float | str | None] = ...
+    text_color: InitVar[ColorLike | None] = ...
+    disabled: InitVar[bool] = ...
+    autofocus: InitVar[bool] = ...
+    hover_color: InitVar[ColorLike | None] = ...
+    pressed_color: InitVar[ColorLike | None] = ...
+    disabled_color: InitVar[ColorLike | None] = ...
+    hover_image: InitVar[PathLike | Image | RenderTexture | Fields | None] = ...
+    pressed_image: InitVar[PathLike | Image | RenderTexture | Fields | None] = ...
+
+class _ButtonMembers:
+    @property
+    def pressed(self) -> bool:
+        """Whether the pointer is holding it down."""
+    focused: bool
+    """Whether it has the focus. Set it to give it the keyboard and gamepad."""
+    padding: float
+    """Between its edges and its content."""
+    font: _Attribute[str | Font | None, PathLike | Font | None]
+    """The font of its text; None is the theme's."""
+    size: _Attribute[float | str, float | str | None]
+    """The font size, as a length; None is the theme's."""
+    text_color: _Attribute[Color, ColorLike | None]
+    """Of its text; None is the theme's."""
+    disabled: bool
+    """Whether it cannot be clicked or focused."""
+    autofocus: bool
+    """Whether it takes keyboard and gamepad focus whenever it appears."""
+    text: str
+    """Its label."""
+    hover_color: _Attribute[Color | None, ColorLike | None]
+    """Its colour under the pointer."""
+    pressed_color: _Attribute[Color | None, ColorLike | None]
+    """Its colour while it is held down."""
+    disabled_color: _Attribute[Color | None, ColorLike | None]
+    """Its colour while it is disabled."""
+    hover_image: _Attribute[
+        str | Image | RenderTexture | None, PathLike | Image | RenderTexture | Fields | None
+    ]
+    """Its image under the pointer."""
+    pressed_image: _Attribute[
+        str | Image | RenderTexture | None, PathLike | Image | RenderTexture | Fields | None
+    ]
+    """Its image while it is held down."""
+
+class Button(_ButtonMembers, _ButtonKeywords):
+    """A panel with a label, which can be clicked."""
+    def __init__(
+        self,
+        text: str = "",
+        *,
+        name: str = ...,
+        parent: EntityHandle | None = ...,
+        scripts: ScriptBase | str | Fields | Sequence[ScriptBase | str | Fields] = ...,
+        properties: Property | Sequence[Property] | Fields = ...,
+        enabled: Enabled | Fields | bool | None = ...,
+        transform: Transform | Fields | None = ...,
+        mesh: MeshComponent | Fields | PathLike | Model | MeshData | ModelSource | None = ...,
+        camera: CameraComponent | Fields | None = ...,
+        light: LightComponent | Fields | Literal["directional", "point", "spot"] | None = ...,
+        prefab: PrefabComponent | Fields | PathLike | Prefab | None = ...,
+        animation: Animation | Fields | str | None = ...,
+        tween: TweenComponent | Fields | None = ...,
+        alarm: Alarm | Fields | float | None = ...,
+        body: Body
+        | Fields
+        | Literal["static", "kinematic", "dynamic", "trigger", "character"]
+        | None = ...,
+        body2d: Body2D
+        | Fields
+        | Literal["static", "kinematic", "dynamic", "trigger", "character"]
+        | None = ...,
+        joint: Joint
+        | Fields
+        | Literal["hinge", "fixed", "ball", "slider", "spring", "rope"]
+        | None = ...,
+        vehicle: Vehicle | Fields | None = ...,
+        wheel: Wheel | Fields | None = ...,
+        nav_mesh: NavMesh | Fields | None = ...,
+        nav_agent: NavAgent | Fields | float | None = ...,
+        follow: Follow | Fields | EntityLike | None = ...,
+        orbit: Orbit | Fields | EntityLike | None = ...,
+        fly: Fly | Fields | float | None = ...,
+        first_person: FirstPerson | Fields | EntityLike | None = ...,
+        sound: Sound | Fields | PathLike | Audio | None = ...,
+        button: ButtonComponent | Fields | str | None = ...,
+        slider: SliderComponent | Fields | float | None = ...,
+        checkbox: CheckboxComponent | Fields | str | None = ...,
+        dropdown: DropdownComponent | Fields | Sequence[str] | None = ...,
+        text_input: TextInputComponent | Fields | str | None = ...,
+        panel: PanelComponent | Fields | ColorLike | None = ...,
+        progress_bar: ProgressBarComponent | Fields | float | None = ...,
+        sprite: SpriteComponent | Fields | PathLike | Image | RenderTexture | None = ...,
+        picture: PictureComponent | Fields | PathLike | Image | RenderTexture | None = ...,
+        theme: Theme | Fields | ColorLike | None = ...,
+        particles: ParticlesComponent | Fields | PathLike | ParticleEffect | None = ...,
+        position: Sequence[float] | NDArray[Any] = ...,
+        rotation: Sequence[float] | NDArray[Any] = ...,
+        scale: Sequence[float] | NDArray[Any] | float = ...,
+        visible: bool = ...,
+        orientation: Quat = ...,
+        x: float = ...,
+        y: float = ...,
+        z: float = ...,
+        anchor: Literal[
+            "top_left",
+            "top",
+            "top_right",
+            "left",
+            "center",
+            "right",
+            "bottom_left",
+            "bottom",
+            "bottom_right",
+        ] = "center",
+        offset: Sequence[float | str] = (0, 0),
+        width: float | str | None = None,
+        height: float | str | None = None,
+        pivot: Literal[
+            "top_left",
+            "top",
+            "top_right",
+            "left",
+            "center",
+            "right",
+            "bottom_left",
+            "bottom",
+            "bottom_right",
+        ]
+        | None = None,
+        margin: float | None = None,
+        order: float = 0,
+        opacity: float = 1,
+        solid: bool | None = None,
+        tooltip: str = "",
+        on_click: Callable[[], object] | None = ...,
+        color: ColorLike | None = None,
+        radius: float | None = None,
+        border: float | None = None,
+        border_color: ColorLike | None = None,
+        shadow: ColorLike = (0, 0, 0, 0.25),
+        padding: float = 11,
+        image: PathLike | Image | RenderTexture | Fields | None = None,
+        material: PathLike | MaterialAsset | None = None,
+        region: Numbers = (0, 0, 1, 1),
+        slices: Sequence[float | str] | float = (0, 0, 0, 0),
+        slice_material: PathLike | MaterialAsset | None = None,
+        slice_regions: Sequence[Numbers] = (),
+        filter: Literal["smooth", "pixels"] = "smooth",
+        layout: Literal["free", "column", "row", "grid"] = "free",
+        gap: float = 12,
+        columns: int | None = None,
+        clip: bool = False,
+        scroll: bool = False,
+        scroll_offset: Numbers = (0, 0),
+        font: PathLike | Font | None = None,
+        size: float | str | None = None,
+        text_color: ColorLike | None = None,
+        disabled: bool = False,
+        autofocus: bool = False,
+        hover_color: ColorLike | None = None,
+        pressed_color: ColorLike | None = None,
+        disabled_color: ColorLike | None = None,
+        hover_image: PathLike | Image | RenderTexture | Fields | None = None,
+        pressed_image: PathLike | Image | RenderTexture | Fields | None = None,
+        **components: Component | Fields,
+    ) -> None: ...
+
+class _CheckboxKeywords(Widget):
+    text: InitVar[str] = field(default=..., kw_only=False)
+    font: InitVar[PathLike | Font | None] = ...
+    size: InitVar[float | str | None] = ...
+    text_color: InitVar[ColorLike | None] = ...
+    disabled: InitVar[bool] = ...
+    autofocus: InitVar[bool] = ...
+    value: InitVar[bool] = ...
+    color: InitVar[ColorLike | None] = ...
+
+class _CheckboxMembers:
+    @property
+    def pressed(self) -> bool:
+        """Whether the pointer is holding it down."""
+    focused: bool
+    """Whether it has the focus. Set it to give it the keyboard and gamepad."""
+    value: Any
+    """Its number, state or text. A number is kept within `min` and `max`."""
+    font: _Attribute[str | Font | None, PathLike | Font | None]
+    """The font of its text; None is the theme's."""
+    size: _Attribute[float | str, float | str | None]
+    """The font size, as a length; None is the theme's."""
+    text_color: _Attribute[Color, ColorLike | None]
+    """Of its text; None is the theme's."""
+    disabled: bool
+    """Whether it cannot be clicked or focused."""
+    autofocus: bool
+    """Whether it takes keyboard and gamepad focus whenever it appears."""
+    text: str
+    """Its label."""
+    color: _Attribute[Color | None, ColorLike | None]
+    """Of the box while it is checked; None is the theme's accent."""
+
+class Checkbox(_CheckboxMembers, _CheckboxKeywords):
+    """Switches something on and off."""
+    def __init__(
+        self,
+        text: str = "",
+        *,
+        name: str = ...,
+        parent: EntityHandle | None = ...,
+        scripts: ScriptBase | str | Fields | Sequence[ScriptBase | str | Fields] = ...,
+        properties: Property | Sequence[Property] | Fields = ...,
+        enabled: Enabled | Fields | bool | None = ...,
+        transform: Transform | Fields | None = ...,
+        mesh: MeshComponent | Fields | PathLike | Model | MeshData | ModelSource | None = ...,
+        camera: CameraComponent | Fields | None = ...,
+        light: LightComponent | Fields | Literal["directional", "point", "spot"] | None = ...,
+        prefab: PrefabComponent | Fields | PathLike | Prefab | None = ...,
+        animation: Animation | Fields | str | None = ...,
+        tween: TweenComponent | Fields | None = ...,
+        alarm: Alarm | Fields | float | None = ...,
+        body: Body
+        | Fields
+        | Literal["static", "kinematic", "dynamic", "trigger", "character"]
+        | None = ...,
+        body2d: Body2D
+        | Fields
+        | Literal["static", "kinematic", "dynamic", "trigger", "character"]
+        | None = ...,
+        joint: Joint
+        | Fields
+        | Literal["hinge", "fixed", "ball", "slider", "spring", "rope"]
+        | None = ...,
+        vehicle: Vehicle | Fields | None = ...,
+        wheel: Wheel | Fields | None = ...,
+        nav_mesh: NavMesh | Fields | None = ...,
+        nav_agent: NavAgent | Fields | float | None = ...,
+        follow: Follow | Fields | EntityLike | None = ...,
+        orbit: Orbit | Fields | EntityLike | None = ...,
+        fly: Fly | Fields | float | None = ...,
+        first_person: FirstPerson | Fields | EntityLike | None = ...,
+        sound: Sound | Fields | PathLike | Audio | None = ...,
+        button: ButtonComponent | Fields | str | None = ...,
+        slider: SliderComponent | Fields | float | None = ...,
+        checkbox: CheckboxComponent | Fields | str | None = ...,
+        dropdown: DropdownComponent | Fields | Sequence[str] | None = ...,
+        text_input: TextInputComponent | Fields | str | None = ...,
+        panel: PanelComponent | Fields | ColorLike | None = ...,
+        progress_bar: ProgressBarComponent | Fields | float | None = ...,
+        sprite: SpriteComponent | Fields | PathLike | Image | RenderTexture | None = ...,
+        picture: PictureComponent | Fields | PathLike | Image | RenderTexture | None = ...,
+        theme: Theme | Fields | ColorLike | None = ...,
+        particles: ParticlesComponent | Fields | PathLike | ParticleEffect | None = ...,
+        position: Sequence[float] | NDArray[Any] = ...,
+        rotation: Sequence[float] | NDArray[Any] = ...,
+        scale: Sequence[float] | NDArray[Any] | float = ...,
+        visible: bool = ...,
+        orientation: Quat = ...,
+        x: float = ...,
+        y: float = ...,
+        z: float = ...,
+        anchor: Literal[
+            "top_left",
+            "top",
+            "top_right",
+            "left",
+            "center",
+            "right",
+            "bottom_left",
+            "bottom",
+            "bottom_right",
+        ] = "center",
+        offset: Sequence[float | str] = (0, 0),
+        width: float | str | None = None,
+        height: float | str | None = None,
+        pivot: Literal[
+            "top_left",
+            "top",
+            "top_right",
+            "left",
+            "center",
+            "right",
+            "bottom_left",
+            "bottom",
+            "bottom_right",
+        ]
+        | None = None,
+        margin: float | None = None,
+        order: float = 0,
+        opacity: float = 1,
+        solid: bool | None = None,
+        tooltip: str = "",
+        on_click: Callable[[], object] | None = ...,
+        font: PathLike | Font | None = None,
+        size: float | str | None = None,
+        text_color: ColorLike | None = None,
+        disabled: bool = False,
+        autofocus: bool = False,
+        value: bool = False,
+        color: ColorLike | None = None,
+        on_change: Callable[[Any], object] | None = ...,
+        **components: Component | Fields,
+    ) -> None: ...
+
+class _DropdownKeywords(Widget):
+    color: InitVar[ColorLike | None] = ...
+    radius: InitVar[float | None] = ...
+    border: InitVar[float | None] = ...
+    border_color: InitVar[ColorLike | None] = ...
+    shadow: InitVar[ColorLike] = ...
+    padding: InitVar[float] = ...
+    image: InitVar[PathLike | Image | RenderTexture | Fields | None] = ...
+    material: InitVar[PathLike | MaterialAsset | None] = ...
+    region: InitVar[Numbers] = ...
+    slices: InitVar[Sequence[float | str] | float] = ...
+    slice_material: InitVar[PathLike | MaterialAsset | None] = ...
+    slice_regions: InitVar[Sequence[Numbers]] = ...
+    filter: InitVar[Literal["smooth", "pixels"]] = ...
+    font: InitVar[PathLike | Font | None] = ...
+    size: InitVar[float | str | None] = ...
+    text_color: InitVar[ColorLike | None] = ...
+    disabled: InitVar[bool] = ...
+    autofocus: InitVar[bool] = ...
+    options: InitVar[Sequence[str]] = field(default=..., kw_only=False)
+    value: InitVar[str] = ...
+    placeholder: InitVar[str] = ...
+
+class _DropdownMembers:
+    @property
+    def pressed(self) -> bool:
+        """Whether the pointer is holding it down."""
+    focused: bool
+    """Whether it has the focus. Set it to give it the keyboard and gamepad."""
+    value: Any
+    """Its number, state or text. A number is kept within `min` and `max`."""
+    index: int
+    """The place of its value among the options, from 0; -1 for none."""
+    @property
+    def open(self) -> bool:
+        """Whether its list is shown."""
+    def option_rect(self, option: str) -> Rect:
+        """Scroll an option of the open list into view, and return where to click it."""
+    color: _Attribute[Color | None, ColorLike | None]
+    """None: the theme's, or an image's own colours."""
+    radius: _Attribute[float, float | None]
+    """Of its corners; None is the theme's."""
+    border: _Attribute[float, float | None]
+    """The width of its border; None is the theme's."""
+    border_color: _Attribute[Color, ColorLike | None]
+    """Of its border; None is the theme's."""
+    shadow: _Attribute[Color, ColorLike]
+    """The colour of its drop shadow."""
+    padding: float
+    """Between its edges and its content."""
+    image: _Attribute[
+        str | Image | RenderTexture | None, PathLike | Image | RenderTexture | Fields | None
+    ]
+    """Shown in place of the rounded box; see `slices`."""
+    material: _Attribute[str | MaterialAsset | None, PathLike | MaterialAsset | None]
+    """In place of an image."""
+    region: _Attribute[Vec4, Numbers]
+    """The left, top, right and bottom of the image's part that is shown, from 0 to 1."""
+    slices: _Attribute[tuple[float | str, ...], Sequence[float | str] | float]
+    """The left, top, right and bottom edges of the image that do not stretch, in its pixels."""
+    slice_material: _Attribute[str | MaterialAsset | None, PathLike | MaterialAsset | None]
+    """The material of the eight outer pieces."""
+    slice_regions: _Attribute[tuple[Vec4, ...], Sequence[Numbers]]
+    """The regions of the eight outer slices, row by row; `region` is then the middle one."""
+    filter: Literal["smooth", "pixels"]
+    """Linear (`smooth`) or nearest (`pixels`) texture filtering."""
+    font: _Attribute[str | Font | None, PathLike | Font | None]
+    """The font of its text; None is the theme's."""
+    size: _Attribute[float | str, float | str | None]
+    """The font size, as a length; None is the theme's."""
+    text_color: _Attribute[Color, ColorLike | None]
+    """Of its text; None is the theme's."""
+    disabled: bool
+    """Whether it cannot be clicked or focused."""
+    autofocus: bool
+    """Whether it takes keyboard and gamepad focus whenever it appears."""
+    options: _Attribute[tuple[str, ...], Sequence[str]]
+    """The texts to choose from."""
+    placeholder: str
+    """Shown until an option is chosen."""
+
+class Dropdown(_DropdownMembers, _DropdownKeywords):
+    """Chooses one of its `options`. Its `value` is that text."""
+    def __init__(
+        self,
+        options: Sequence[str] = (),
+        *,
+        name: str = ...,
+        parent: EntityHandle | None = ...,
+        scripts: ScriptBase | str | Fields | Sequence[ScriptBase | str | Fields] = ...,
+        properties: Property | Sequence[Property] | Fields = ...,
+        enabled: Enabled | Fields | bool | None = ...,
+        transform: Transform | Fields | None = ...,
+        mesh: MeshComponent | Fields | PathLike | Model | MeshData | ModelSource | None = ...,
+        camera: CameraComponent | Fields | None = ...,
+        light: LightComponent | Fields | Literal["directional", "point", "spot"] | None = ...,
+        prefab: PrefabComponent | Fields | PathLike | Prefab | None = ...,
+        animation: Animation | Fields | str | None = ...,
+        tween: TweenComponent | Fields | None = ...,
+        alarm: Alarm | Fields | float | None = ...,
+        body: Body
+        | Fields
+        | Literal["static", "kinematic", "dynamic", "trigger", "character"]
+        | None = ...,
+        body2d: Body2D
+        | Fields
+        | Literal["static", "kinematic", "dynamic", "trigger", "character"]
+        | None = ...,
+        joint: Joint
+        | Fields
+        | Literal["hinge", "fixed", "ball", "slider", "spring", "rope"]
+        | None = ...,
+        vehicle: Vehicle | Fields | None = ...,
+        wheel: Wheel | Fields | None = ...,
+        nav_mesh: NavMesh | Fields | None = ...,
+        nav_agent: NavAgent | Fields | float | None = ...,
+        follow: Follow | Fields | EntityLike | None = ...,
+        orbit: Orbit | Fields | EntityLike | None = ...,
+        fly: Fly | Fields | float | None = ...,
+        first_person: FirstPerson | Fields | EntityLike | None = ...,
+        sound: Sound | Fields | PathLike | Audio | None = ...,
+        button: ButtonComponent | Fields | str | None = ...,
+        slider: SliderComponent | Fields | float | None = ...,
+        checkbox: CheckboxComponent | Fields | str | None = ...,
+        dropdown: DropdownComponent | Fields | Sequence[str] | None = ...,
+        text_input: TextInputComponent | Fields | str | None = ...,
+        panel: PanelComponent | Fields | ColorLike | None = ...,
+        progress_bar: ProgressBarComponent | Fields | float | None = ...,
+        sprite: SpriteComponent | Fields | PathLike | Image | RenderTexture | None = ...,
+        picture: PictureComponent | Fields | PathLike | Image | RenderTexture | None = ...,
+        text: TextComponent | Fields | str | None = ...,
+        theme: Theme | Fields | ColorLike | None = ...,
+        particles: ParticlesComponent | Fields | PathLike | ParticleEffect | None = ...,
+        position: Sequence[float] | NDArray[Any] = ...,
+        rotation: Sequence[float] | NDArray[Any] = ...,
+        scale: Sequence[float] | NDArray[Any] | float = ...,
+        visible: bool = ...,
+        orientation: Quat = ...,
+        x: float = ...,
+        y: float = ...,
+        z: float = ...,
+        anchor: Literal[
+            "top_left",
+            "top",
+            "top_right",
+            "left",
+            "center",
+            "right",
+            "bottom_left",
+            "bottom",
+            "bottom_right",
+        ] = "center",
+        offset: Sequence[float | str] = (0, 0),
+        width: float | str | None = None,
+        height: float | str | None = None,
+        pivot: Literal[
+            "top_left",
+            "top",
+            "top_right",
+            "left",
+            "center",
+            "right",
+            "bottom_left",
+            "bottom",
+            "bottom_right",
+        ]
+        | None = None,
+        margin: float | None = None,
+        order: float = 0,
+        opacity: float = 1,
+        solid: bool | None = None,
+        tooltip: str = "",
+        on_click: Callable[[], object] | None = ...,
+        color: ColorLike | None = None,
+        radius: float | None = None,
+        border: float | None = None,
+        border_color: ColorLike | None = None,
+        shadow: ColorLike = (0, 0, 0, 0.25),
+        padding: float = 11,
+        image: PathLike | Image | RenderTexture | Fields | None = None,
+        material: PathLike | MaterialAsset | None = None,
+        region: Numbers = (0, 0, 1, 1),
+        slices: Sequence[float | str] | float = (0, 0, 0, 0),
+        slice_material: PathLike | MaterialAsset | None = None,
+        slice_regions: Sequence[Numbers] = (),
+        filter: Literal["smooth", "pixels"] = "smooth",
+        font: PathLike | Font | None = None,
+        size: float | str | None = None,
+        text_color: ColorLike | None = None,
+        disabled: bool = False,
+        autofocus: bool = False,
+        value: str = "",
+        placeholder: str = "",
+        on_change: Callable[[Any], object] | None = ...,
+        **components: Component | Fields,
+    ) -> None: ...
+
+class _SliderKeywords(Widget):
+    value: InitVar[float] = field(default=..., kw_only=False)
+    min: InitVar[float] = ...
+    max: InitVar[float] = ...
+    vertical: InitVar[bool] = ...
+    color: InitVar[ColorLike | None] = ...
+    track_color: InitVar[ColorLike | None] = ...
+    radius: InitVar[float | None] = ...
+    disabled: InitVar[bool] = ...
+    autofocus: InitVar[bool] = ...
+    step: InitVar[float] = ...
+
+class _SliderMembers:
+    @property
+    def pressed(self) -> bool:
+        """Whether the pointer is holding it down."""
+    focused: bool
+    """Whether it has the focus. Set it to give it the keyboard and gamepad."""
+    value: Any
+    """Its number, state or text. A number is kept within `min` and `max`."""
+    min: float
+    """The value of an empty track."""
+    max: float
+    """The value of a full track."""
+    vertical: bool
+    """Whether it fills upwards."""
+    color: _Attribute[Color | None, ColorLike | None]
+    """Of the filled part; None is the theme's accent."""
+    track_color: _Attribute[Color | None, ColorLike | None]
+    """Of the rest; None is the theme's."""
+    radius: _Attribute[float, float | None]
+    """Of its corners; None is the theme's."""
+    disabled: bool
+    """Whether it cannot be clicked or focused."""
+    autofocus: bool
+    """Whether it takes keyboard and gamepad focus whenever it appears."""
+    step: float
+    """Values are `min` plus a multiple of this, or `max`. 0 allows any."""
+
+class Slider(_SliderMembers, _SliderKeywords):
+    """Chooses a number, by dragging or with the arrows."""
+    def __init__(
+        self,
+        value: float = 0,
+        *,
+        name: str = ...,
+        parent: EntityHandle | None = ...,
+        scripts: ScriptBase | str | Fields | Sequence[ScriptBase | str | Fields] = ...,
+        properties: Property | Sequence[Property] | Fields = ...,
+        enabled: Enabled | Fields | bool | None = ...,
+        transform: Transform | Fields | None = ...,
+        mesh: MeshComponent | Fields | PathLike | Model | MeshData | ModelSource | None = ...,
+        camera: CameraComponent | Fields | None = ...,
+        light: LightComponent | Fields | Literal["directional", "point", "spot"] | None = ...,
+        prefab: PrefabComponent | Fields | PathLike | Prefab | None = ...,
+        animation: Animation | Fields | str | None = ...,
+        tween: TweenComponent | Fields | None = ...,
+        alarm: Alarm | Fields | float | None = ...,
+        body: Body
+        | Fields
+        | Literal["static", "kinematic", "dynamic", "trigger", "character"]
+        | None = ...,
+        body2d: Body2D
+        | Fields
+        | Literal["static", "kinematic", "dynamic", "trigger", "character"]
+        | None = ...,
+        joint: Joint
+        | Fields
+        | Literal["hinge", "fixed", "ball", "slider", "spring", "rope"]
+        | None = ...,
+        vehicle: Vehicle | Fields | None = ...,
+        wheel: Wheel | Fields | None = ...,
+        nav_mesh: NavMesh | Fields | None = ...,
+        nav_agent: NavAgent | Fields | float | None = ...,
+        follow: Follow | Fields | EntityLike | None = ...,
+        orbit: Orbit | Fields | EntityLike | None = ...,
+        fly: Fly | Fields | float | None = ...,
+        first_person: FirstPerson | Fields | EntityLike | None = ...,
+        sound: Sound | Fields | PathLike | Audio | None = ...,
+        button: ButtonComponent | Fields | str | None = ...,
+        slider: SliderComponent | Fields | float | None = ...,
+        checkbox: CheckboxComponent | Fields | str | None = ...,
+        dropdown: DropdownComponent | Fields | Sequence[str] | None = ...,
+        text_input: TextInputComponent | Fields | str | None = ...,
+        panel: PanelComponent | Fields | ColorLike | None = ...,
+        progress_bar: ProgressBarComponent | Fields | float | None = ...,
+        sprite: SpriteComponent | Fields | PathLike | Image | RenderTexture | None = ...,
+        picture: PictureComponent | Fields | PathLike | Image | RenderTexture | None = ...,
+        text: TextComponent | Fields | str | None = ...,
+        theme: Theme | Fields | ColorLike | None = ...,
+        particles: ParticlesComponent | Fields | PathLike | ParticleEffect | None = ...,
+        position: Sequence[float] | NDArray[Any] = ...,
+        rotation: Sequence[float] | NDArray[Any] = ...,
+        scale: Sequence[float] | NDArray[Any] | float = ...,
+        visible: bool = ...,
+        orientation: Quat = ...,
+        x: float = ...,
+        y: float = ...,
+        z: float = ...,
+        anchor: Literal[
+            "top_left",
+            "top",
+            "top_right",
+            "left",
+            "center",
+            "right",
+            "bottom_left",
+            "bottom",
+            "bottom_right",
+        ] = "center",
+        offset: Sequence[float | str] = (0, 0),
+        width: float | str | None = None,
+        height: float | str | None = None,
+        pivot: Literal[
+            "top_left",
+            "top",
+            "top_right",
+            "left",
+            "center",
+            "right",
+            "bottom_left",
+            "bottom",
+            "bottom_right",
+        ]
+        | None = None,
+        margin: float | None = None,
+        order: float = 0,
+        opacity: float = 1,
+        solid: bool | None = None,
+        tooltip: str = "",
+        on_click: Callable[[], object] | None = ...,
+        min: float = 0,
+        max: float = 1,
+        vertical: bool = False,
+        color: ColorLike | None = None,
+        track_color: ColorLike | None = None,
+        radius: float | None = None,
+        disabled: bool = False,
+        autofocus: bool = False,
+        step: float = 0,
+        on_change: Callable[[Any], object] | None = ...,
+        **components: Component | Fields,
+    ) -> None: ...
+
+class _TextInputKeywords(Widget):
+    color: InitVar[ColorLike | None] = ...
+    radius: InitVar[float | None] = ...
+    border: InitVar[float | None] = ...
+    border_color: InitVar[ColorLike | None] = ...
+    shadow: InitVar[ColorLike] = ...
+    padding: InitVar[float] = ...
+    image: InitVar[PathLike | Image | RenderTexture | Fields | None] = ...
+    material: InitVar[PathLike | MaterialAsset | None] = ...
+    region: InitVar[Numbers] = ...
+    slices: InitVar[Sequence[float | str] | float] = ...
+    slice_material: InitVar[PathLike | MaterialAsset | None] = ...
+    slice_regions: InitVar[Sequence[Numbers]] = ...
+    filter: InitVar[Literal["smooth", "pixels"]] = ...
+    font: InitVar[PathLike | Font | None] = ...
+    size: InitVar[float | str | None] = ...
+    text_color: InitVar[ColorLike | None] = ...
+    disabled: InitVar[bool] = ...
+    autofocus: InitVar[bool] = ...
+    value: InitVar[str] = field(default=..., kw_only=False)
+    placeholder: InitVar[str] = ...
+    password: InitVar[bool] = ...
+    max_length: InitVar[int] = ...
+
+class _TextInputMembers:
+    @property
+    def pressed(self) -> bool:
+        """Whether the pointer is holding it down."""
+    focused: bool
+    """Whether it has the focus. Set it to give it the keyboard and gamepad."""
+    value: Any
+    """Its number, state or text. A number is kept within `min` and `max`."""
+    selection: tuple[int, int]
+    """The selected slice of `value`; with none, the caret twice. Setting it gives the focus."""
+    color: _Attribute[Color | None, ColorLike | None]
+    """None: the theme's, or an image's own colours."""
+    radius: _Attribute[float, float | None]
+    """Of its corners; None is the theme's."""
+    border: _Attribute[float, float | None]
+    """The width of its border; None is the theme's."""
+    border_color: _Attribute[Color, ColorLike | None]
+    """Of its border; None is the theme's."""
+    shadow: _Attribute[Color, ColorLike]
+    """The colour of its drop shadow."""
+    padding: float
+    """Between its edges and its content."""
+    image: _Attribute[
+        str | Image | RenderTexture | None, PathLike | Image | RenderTexture | Fields | None
+    ]
+    """Shown in place of the rounded box; see `slices`."""
+    material: _Attribute[str | MaterialAsset | None, PathLike | MaterialAsset | None]
+    """In place of an image."""
+    region: _Attribute[Vec4, Numbers]
+    """The left, top, right and bottom of the image's part that is shown, from 0 to 1."""
+    slices: _Attribute[tuple[float | str, ...], Sequence[float | str] | float]
+    """The left, top, right and bottom edges of the image that do not stretch, in its pixels."""
+    slice_material: _Attribute[str | MaterialAsset | None, PathLike | MaterialAsset | None]
+    """The material of the eight outer pieces."""
+    slice_regions: _Attribute[tuple[Vec4, ...], Sequence[Numbers]]
+    """The regions of the eight outer slices, row by row; `region` is then the middle one."""
+    filter: Literal["smooth", "pixels"]
+    """Linear (`smooth`) or nearest (`pixels`) texture filtering."""
+    font: _Attribute[str | Font | None, PathLike | Font | None]
+    """The font of its text; None is the theme's."""
+    size: _Attribute[float | str, float | str | None]
+    """The font size, as a length; None is the theme's."""
+    text_color: _Attribute[Color, ColorLike | None]
+    """Of its text; None is the theme's."""
+    disabled: bool
+    """Whether it cannot be clicked or focused."""
+    autofocus: bool
+    """Whether it takes keyboard and gamepad focus whenever it appears."""
+    placeholder: str
+    """Shown while it is empty."""
+    password: bool
+    """Whether it shows dots, and cannot be copied from."""
+    max_length: int
+    """The most characters that the player can enter. An accented letter or an emoji is one."""
+
+class TextInput(_TextInputMembers, _TextInputKeywords):
+    """One line of text that the player edits. Enter sends `submit`."""
+    def __init__(
+        self,
+        value: str = "",
+        *,
+        name: str = ...,
+        parent: EntityHandle | None = ...,
+        scripts: ScriptBase | str | Fields | Sequence[ScriptBase | str | Fields] = ...,
+        properties: Property | Sequence[Property] | Fields = ...,
+        enabled: Enabled | Fields | bool | None = ...,
+        transform: Transform | Fields | None = ...,
+        mesh: MeshComponent | Fields | PathLike | Model | MeshData | ModelSource | None = ...,
+        camera: CameraComponent | Fields | None = ...,
+        light: LightComponent | Fields | Literal["directional", "point", "spot"] | None = ...,
+        prefab: PrefabComponent | Fields | PathLike | Prefab | None = ...,
+        animation: Animation | Fields | str | None = ...,
+        tween: TweenComponent | Fields | None = ...,
+        alarm: Alarm | Fields | float | None = ...,
+        body: Body
+        | Fields
+        | Literal["static", "kinematic", "dynamic", "trigger", "character"]
+        | None = ...,
+        body2d: Body2D
+        | Fields
+        | Literal["static", "kinematic", "dynamic", "trigger", "character"]
+        | None = ...,
+        joint: Joint
+        | Fields
+        | Literal["hinge", "fixed", "ball", "slider", "spring", "rope"]
+        | None = ...,
+        vehicle: Vehicle | Fields | None = ...,
+        wheel: Wheel | Fields | None = ...,
+        nav_mesh: NavMesh | Fields | None = ...,
+        nav_agent: NavAgent | Fields | float | None = ...,
+        follow: Follow | Fields | EntityLike | None = ...,
+        orbit: Orbit | Fields | EntityLike | None = ...,
+        fly: Fly | Fields | float | None = ...,
+        first_person: FirstPerson | Fields | EntityLike | None = ...,
+        sound: Sound | Fields | PathLike | Audio | None = ...,
+        button: ButtonComponent | Fields | str | None = ...,
+        slider: SliderComponent | Fields | float | None = ...,
+        checkbox: CheckboxComponent | Fields | str | None = ...,
+        dropdown: DropdownComponent | Fields | Sequence[str] | None = ...,
+        text_input: TextInputComponent | Fields | str | None = ...,
+        panel: PanelComponent | Fields | ColorLike | None = ...,
+        progress_bar: ProgressBarComponent | Fields | float | None = ...,
+        sprite: SpriteComponent | Fields | PathLike | Image | RenderTexture | None = ...,
+        picture: PictureComponent | Fields | PathLike | Image | RenderTexture | None = ...,
+        text: TextComponent | Fields | str | None = ...,
+        theme: Theme | Fields | ColorLike | None = ...,
+        particles: ParticlesComponent | Fields | PathLike | ParticleEffect | None = ...,
+        position: Sequence[float] | NDArray[Any] = ...,
+        rotation: Sequence[float] | NDArray[Any] = ...,
+        scale: Sequence[float] | NDArray[Any] | float = ...,
+        visible: bool = ...,
+        orientation: Quat = ...,
+        x: float = ...,
+        y: float = ...,
+        z: float = ...,
+        anchor: Literal[
+            "top_left",
+            "top",
+            "top_right",
+            "left",
+            "center",
+            "right",
+            "bottom_left",
+            "bottom",
+            "bottom_right",
+        ] = "center",
+        offset: Sequence[float | str] = (0, 0),
+        width: float | str | None = None,
+        height: float | str | None = None,
+        pivot: Literal[
+            "top_left",
+            "top",
+            "top_right",
+            "left",
+            "center",
+            "right",
+            "bottom_left",
+            "bottom",
+            "bottom_right",
+        ]
+        | None = None,
+        margin: float | None = None,
+        order: float = 0,
+        opacity: float = 1,
+        solid: bool | None = None,
+        tooltip: str = "",
+        on_click: Callable[[], object] | None = ...,
+        color: ColorLike | None = None,
+        radius: float | None = None,
+        border: float | None = None,
+        border_color: ColorLike | None = None,
+        shadow: ColorLike = (0, 0, 0, 0.25),
+        padding: float = 11,
+        image: PathLike | Image | RenderTexture | Fields | None = None,
+        material: PathLike | MaterialAsset | None = None,
+        region: Numbers = (0, 0, 1, 1),
+        slices: Sequence[float | str] | float = (0, 0, 0, 0),
+        slice_material: PathLike | MaterialAsset | None = None,
+        slice_regions: Sequence[Numbers] = (),
+        filter: Literal["smooth", "pixels"] = "smooth",
+        font: PathLike | Font | None = None,
+        size: float | str | None = None,
+        text_color: ColorLike | None = None,
+        disabled: bool = False,
+        autofocus: bool = False,
+        placeholder: str = "",
+        password: bool = False,
+        max_length: int = 1000,
+        on_change: Callable[[str], object] | None = ...,
+        on_submit: Callable[[str], object] | None = ...,
         **components: Component | Fields,
     ) -> None: ...
 
@@ -3924,6 +4927,61 @@ class SoundView:
         """In seconds, at pitch 1."""
     time: float
     """Seconds into the sound. Setting it plays from there."""
+    entity: EntityHandle
+    """The entity that has the component."""
+    def __bool__(self) -> bool: ...
+    def change(self, **values: object) -> None:
+        """Set several fields at once."""
+
+@type_check_only
+class ThemeView:
+    """An entity's `theme`. It is false while the entity has none."""
+    @property
+    def accent(self) -> Color:
+        """Of buttons, filled tracks, checked boxes and selections."""
+    @accent.setter
+    def accent(self, value: ColorLike) -> None: ...
+    @property
+    def panel_color(self) -> Color:
+        """Of panels, lists and tooltips."""
+    @panel_color.setter
+    def panel_color(self, value: ColorLike) -> None: ...
+    @property
+    def text_color(self) -> Color | None:
+        """Of texts, labels and the focus ring. None: white, or on light panels near black."""
+    @text_color.setter
+    def text_color(self, value: ColorLike | None) -> None: ...
+    @property
+    def accent_text_color(self) -> Color | None:
+        """Of what lies on the accent. None: white, or on a light accent near black."""
+    @accent_text_color.setter
+    def accent_text_color(self, value: ColorLike | None) -> None: ...
+    @property
+    def field_color(self) -> Color | None:
+        """Of text inputs, dropdowns and empty tracks. None: the text's colour, faintly."""
+    @field_color.setter
+    def field_color(self, value: ColorLike | None) -> None: ...
+    @property
+    def border_color(self) -> Color | None:
+        """None: the text's colour, faintly."""
+    @border_color.setter
+    def border_color(self, value: ColorLike | None) -> None: ...
+    border: float
+    """The width of borders."""
+    radius: float
+    """Of the controls' corners. A panel's is a fifth more."""
+    @property
+    def font(self) -> str | Font | None:
+        """Of texts and labels; None is the built-in one."""
+    @font.setter
+    def font(self, value: PathLike | Font | None) -> None: ...
+    size: float
+    """The font size of controls, which their own sizes follow."""
+    @property
+    def reference_size(self) -> tuple[float, ...]:
+        """A window's width and height. In a window of another size, the interface scales to fit."""
+    @reference_size.setter
+    def reference_size(self, value: Numbers | float) -> None: ...
     entity: EntityHandle
     """The entity that has the component."""
     def __bool__(self) -> bool: ...

@@ -31,6 +31,7 @@ from footlight.scene.input import Input
 from footlight.scene.runtime import Events
 from footlight.scene.window import Window
 from footlight.timing.scheduler import Job
+from footlight.ui.api import ThemedField
 from footlight.user_data.settings import UserSettings
 from footlight.user_data.slots import SavedGame
 from tools.apigen.fields import accepted, read_fields
@@ -60,7 +61,7 @@ INTERNAL = {
     "Crowd": "__init__ read write member_rows",
     "ComponentView": "__new__",
     "Input": "__init__ dragging begin_frame begin_step end_step forget_cursor begin_scene "
-    "end_scene adopt_bindings actions queue filter asked",
+    "end_scene adopt_bindings actions queue filter asked keys_held key_labels copied",
     "Events": "__init__ by_name",
     "Event": "suspend last_tag items callbacks watcher",
     "Job": "__init__ definition define progress resume run delay seconds scripted owner due "
@@ -89,6 +90,8 @@ INTERNAL = {
     "Number": "whole low high step",
     "_Genmesh": "get state",
     "Material": "lower",
+    "Theme": "fault",
+    "Valued": "current fault constrained fraction",
     "Kind": "convert encode zero rule",
 }
 """The members, by class, that only the engine's own modules use. Subclasses hide them too."""
@@ -207,7 +210,9 @@ class Surface:
         if component := vars(kind).get("__component__"):
             wrapper.main = component.shorthand
             for name, member in self._fields(component).items():
-                if not isinstance(inspect.getattr_static(kind, name), property):
+                if isinstance(attribute := inspect.getattr_static(kind, name), ThemedField):
+                    member = replace(member, type=member.type.removesuffix(" | None"))
+                if not isinstance(attribute, property):
                     members.pop(name, None)
                     if member != keywords.get(name):
                         members[name] = member

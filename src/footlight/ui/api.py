@@ -13,7 +13,7 @@ from footlight.api.views import ComponentView
 from footlight.core.diagnostics import suggest
 from footlight.core.fields import schema_of
 from footlight.core.handles import row_of
-from footlight.core.vectors import Color, Numbers, Vec2
+from footlight.core.vectors import Numbers, Vec2
 from footlight.ui.components import (
     ButtonComponent,
     CheckboxComponent,
@@ -57,7 +57,7 @@ class Handler:
     call: Callable[[Any], object]
 
 
-class _ThemedField(ComponentField):
+class ThemedField(ComponentField):
     """Reads as the theme's value while it is None."""
 
     __slots__ = ()
@@ -88,7 +88,7 @@ class Widget(Object, component=Element):
         for field in schema_of(component) if component else ():
             themed = field.name in _THEMED or (component, field.name) == (TextComponent, "color")
             if component and themed and field.default is None:
-                setattr(cls, field.name, _ThemedField(component, field.name))
+                setattr(cls, field.name, ThemedField(component, field.name))
 
     def __init__(
         self,
@@ -134,7 +134,7 @@ class Widget(Object, component=Element):
         return self._canvas.box(self._row).rect
 
     @property
-    def zoom(self) -> float:
+    def ui_scale(self) -> float:
         """The mouse position's units for each of its own; 1 with no `reference_size`."""
         return self._canvas.box(self._row).area.zoom
 
@@ -163,7 +163,6 @@ class Text(Widget, component=TextComponent):
     """Shows text, in a font, a size and a colour."""
 
     __slots__ = ()
-    color: Color
 
 
 class Picture(Widget, component=PictureComponent):
@@ -211,9 +210,6 @@ class Panel(Widget, component=PanelComponent):
     """A box around its children. With a `layout` it lines them up, and it may scroll."""
 
     __slots__ = ()
-    radius: float
-    border: float
-    border_color: Color
 
     @property
     def scroll_offset(self) -> Vec2:
@@ -260,7 +256,6 @@ class Button(Panel, Control, component=ButtonComponent):
     """A panel with a label, which can be clicked."""
 
     __slots__ = ()
-    text_color: Color
 
 
 class ValueWidget(Widget, component=Valued):
@@ -360,11 +355,12 @@ class TextInput(ValueWidget, Control, component=TextInputComponent):
         content: Any = None,
         /,
         *,
+        on_change: Callable[[str], object] | None = None,
         on_submit: Callable[[str], object] | None = None,
         **keywords: Any,
     ) -> None:
-        """Called with its text when the player presses Enter."""
-        super().__init__(content, **keywords)
+        """Called with its text: `on_change` at each change, and `on_submit` at Enter."""
+        super().__init__(content, on_change=on_change, **keywords)
         self._handle("submit", on_submit)
 
     @property

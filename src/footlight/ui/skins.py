@@ -78,7 +78,7 @@ def _slider(pen: Tessellator, box: Box, slider: SliderComponent) -> None:
     if state in ("hover", "pressed"):
         pen.stroke(box, thumb, radius, 5, faded(accent, 0.4), -5)
     pen.shadow(box, thumb, radius, SHADOW)
-    color = WHITE if box.style.dark else accent
+    color = WHITE if box.style.dark else accent._replace(a=1.0)
     pen.rounded(box, thumb, radius, mixed(color, DISABLED_COLOR, 0.7 * slider.disabled))
     _focus_ring(pen, box, thumb, radius)
 
