@@ -2676,7 +2676,7 @@ class _WidgetMembers:
     def rect(self) -> Rect:
         """Its current rectangle in the view, in the same units as the mouse position."""
     @property
-    def zoom(self) -> float:
+    def ui_scale(self) -> float:
         """The mouse position's units for each of its own; 1 with no `reference_size`."""
     @property
     def tooltip_shown(self) -> bool:
