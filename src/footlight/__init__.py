@@ -38,6 +38,8 @@ from footlight.rigs.components import FirstPerson, Fly, Follow, Orbit
 from footlight.scene.colliders import Hit
 from footlight.scene.components import Component
 from footlight.scene.property import Property
+from footlight.terrain.api import Terrain
+from footlight.terrain.components import Scatter, TerrainLayer
 from footlight.timing.scheduler import Timer
 from footlight.timing.tasks import Task, next_frame, until, wait
 from footlight.timing.tween import Tween
@@ -111,6 +113,7 @@ __all__ = [
     "Reader",
     "Rect",
     "RenderTexture",
+    "Scatter",
     "Scene",
     "ScriptBase",
     "Setting",
@@ -120,6 +123,8 @@ __all__ = [
     "Sprite",
     "StaleEntityError",
     "Task",
+    "Terrain",
+    "TerrainLayer",
     "Text",
     "TextInput",
     "Theme",

@@ -11,6 +11,7 @@ from footlight import (
     profiling,
     realistic,
     rigs,
+    terrain,
     ui,
     user_data,
 )
@@ -27,6 +28,7 @@ DEFAULT_FEATURES = [
     particles,
     profiling,
     user_data,
+    terrain,
     debug,
     realistic,
 ]

@@ -158,6 +158,7 @@ typedef struct {
     bool euler_stale, hidden;
     bool disabled; /* Hides it too, but is no part of its transform. */
     bool camera; /* Whether the entity has one, which may look at a target and never mirrors. */
+    bool internal; /* No entity: it only draws for its parent. */
 } Local;
 
 typedef float Texel[4];

@@ -65,6 +65,22 @@ static int32_t next_preorder(const Store *store, int32_t row, int32_t top) {
     return 0;
 }
 
+/* That row or its first later sibling that is an entity, or 0. */
+static int32_t skip_internal(const Store *store, int32_t row) {
+    while (row && store->local[row].internal) row = store->links[row].next;
+    return row;
+}
+
+static int32_t first_child(const Store *store, int32_t row) { return skip_internal(store, store->links[row].first); }
+static int32_t next_child(const Store *store, int32_t row) { return skip_internal(store, store->links[row].next); }
+
+/* Like `next_preorder`, without the internal rows and what lies under them. */
+static int32_t next_entity(const Store *store, int32_t row, int32_t top) {
+    int32_t next = first_child(store, row);
+    for (; !next && row != top; row = store->links[row].parent) next = next_child(store, row);
+    return next;
+}
+
 void store_update(Store *store) {
     for (int32_t i = 0; i < store->dirty_count; i++) {
         int32_t top = store->dirty[i];
@@ -213,8 +229,8 @@ static PyObject *set_parent(Store *store, PyObject *args) {
 static PyObject *list_rows(Store *store, PyObject *number, bool deep) {
     int top = parse_row(store, number, true);
     PyObject *rows = top < 0 ? NULL : PyList_New(0);
-    for (int32_t row = rows ? store->links[top].first : 0; row && rows;
-         row = deep ? next_preorder(store, row, top) : store->links[row].next) {
+    for (int32_t row = rows ? first_child(store, top) : 0; row && rows;
+         row = deep ? next_entity(store, row, top) : next_child(store, row)) {
         PyObject *item = PyLong_FromLong(row);
         if (!item || PyList_Append(rows, item) < 0) Py_CLEAR(rows);
         Py_XDECREF(item);
@@ -229,7 +245,7 @@ static PyObject *descendants(Store *store, PyObject *row) { return list_rows(sto
 static PyObject *count_descendants(Store *store, PyObject *args) {
     int top, most, count = 0;
     if (!PyArg_ParseTuple(args, "ii", &top, &most) || !check_row(store, top, true)) return NULL;
-    for (int32_t row = store->links[top].first; row && count < most; row = next_preorder(store, row, top)) count++;
+    for (int32_t row = first_child(store, top); row && count < most; row = next_entity(store, row, top)) count++;
     return PyLong_FromLong(count);
 }
 
@@ -245,7 +261,7 @@ static PyObject *depth_first(Store *store, PyObject *given) {
         if (row < 0) Py_CLEAR(sorted);
         else if (row < known) left += !wanted[row], wanted[row] = true;
     }
-    for (int32_t row = store->links[0].first; sorted && row && left; row = next_preorder(store, row, 0)) {
+    for (int32_t row = first_child(store, 0); sorted && row && left; row = next_entity(store, row, 0)) {
         if (row >= known || !wanted[row]) continue;
         PyObject *item = PyLong_FromLong(row);
         if (!item || PyList_Append(sorted, item) < 0) Py_CLEAR(sorted);
@@ -263,8 +279,8 @@ static PyObject *depth_first(Store *store, PyObject *given) {
         return row < 0 ? NULL : (result);                        \
     }
 ROW_GETTER(parent, PyLong_FromLong(store->links[row].parent))
-ROW_GETTER(next_sibling, PyLong_FromLong(store->links[row].next))
-ROW_GETTER(has_children, PyBool_FromLong(store->links[row].first))
+ROW_GETTER(next_sibling, PyLong_FromLong(next_child(store, row)))
+ROW_GETTER(has_children, PyBool_FromLong(first_child(store, row)))
 ROW_GETTER(renderable, PyLong_FromLong(store->bucket[row] / BUCKETS))
 ROW_GETTER(placed, PyBool_FromLong(store->flags[row] & PLACED))
 ROW_GETTER(key, PyLong_FromUnsignedLongLong((uint64_t)store->generation[row] << 32 | row))
@@ -324,6 +340,13 @@ static PyObject *mark_disabled(Store *store, PyObject *args) {
     Py_RETURN_NONE;
 }
 
+static PyObject *mark_internal(Store *store, PyObject *number) {
+    int row = parse_row(store, number, false);
+    if (row < 0) return NULL;
+    store->local[row].internal = true;
+    Py_RETURN_NONE;
+}
+
 static PyObject *capacity(Store *store, PyObject *unused) {
     return Py_BuildValue("in", store->capacity, store->input_capacity);
 }
@@ -333,6 +356,7 @@ static PyObject *capacity(Store *store, PyObject *unused) {
 static PyMethodDef methods[] = {
     NAMED(create, METH_VARARGS),     NAMED(bind, METH_VARARGS),     NAMED(destroy, METH_O),
     NAMED(set_parent, METH_VARARGS), NAMED(children, METH_O),       NAMED(descendants, METH_O),
+    NAMED(mark_internal, METH_O),
     NAMED(parent, METH_O),           NAMED(next_sibling, METH_O),   NAMED(has_children, METH_O),
     NAMED(renderable, METH_O),       NAMED(placed, METH_O),         NAMED(unplace, METH_O),
     NAMED(key, METH_O),              NAMED(shown, METH_O),          NAMED(matrix, METH_O),

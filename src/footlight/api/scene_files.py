@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from footlight.assets.embedded import move_to_files
 from footlight.assets.files import File, Root
 from footlight.assets.library import Library, decode_text
 from footlight.assets.prefab import Node, Prefab, overrides_of
@@ -140,6 +141,8 @@ class SceneFiles:
         before = path.read_bytes() if path.is_file() else b""
         if before.strip():
             self._check_replaceable(real, before, str(path), is_content)
+        if real.is_relative_to(root := roots[0].resolve()):
+            move_to_files(prefab, real.parent, root)
         own = real == self.path
         if self._origin is not None and not self._usual and (own or STATE not in prefab.settings):
             text = self._rewritten(prefab, read := self._origin.known(), self._origin.ids.tolist())

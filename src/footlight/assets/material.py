@@ -132,6 +132,8 @@ class Surface:
     hook: str | ShaderSource | None = None
     """GLSL, or its file's name, defining `void vertex(inout Vertex v)`, `void fragment(inout
     Fragment f)` or both. Its uniforms take the material's inputs of the same names."""
+    hook_only_shades: bool = False
+    """Whether the hook moves no vertex and discards no fragment, so that depth needs none of it."""
     light_range: tuple[int, int] | None = None
     """Only this many lights (second), after skipping that many (first)."""
     light_zone: int = 0

@@ -325,6 +325,8 @@ class Store:
         """Tell whether it has a camera, whose directions are not always its transform's."""
     def mark_disabled(self, row: int, disabled: bool, /) -> None:
         """A disabled row is not `shown`, whatever its `visible`."""
+    def mark_internal(self, row: int, /) -> None:
+        """Leave a row, and those under it, out of every listing of children and descendants."""
     def unplace(self, row: int, /) -> None: ...
     def shown(self, row: int, /) -> bool:
         """Whether it and all its ancestors are visible."""

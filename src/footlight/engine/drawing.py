@@ -144,6 +144,7 @@ class Drawing(Registry):
     def _submit(
         self, what: tuple[int, int] | View, *, interface: bool, whole: bool, settle: bool = False
     ) -> None:
+        self.scene.world.render.picture = what
         self._prepare()
         renderer = self.renderer
         renderer.options.pipeline, renderer.options.added = self.pipeline, self.render_passes

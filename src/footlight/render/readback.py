@@ -31,7 +31,7 @@ class Readback:
             if view.contains(x, y) and (
                 (row := self._row_at(world, view, x, y)) or not view.overlay
             ):
-                return row
+                return row and world.rows[world.ids[row]]  # An internal row has its entity's id.
         return 0
 
     def surface_at(self, world: World, view: View, x: float, y: float) -> tuple[int, float, Vec3]:

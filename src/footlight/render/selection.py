@@ -180,8 +180,7 @@ def _coverage_pass(material_pass: Pass, color_write: str, shaded: bool = False) 
     coverage = RenderState(
         REPLACE, cull=state.cull, color_write=color_write, polygons=state.polygons
     )
-    if not (
-        shaded or material_pass.program or surface.hook or surface.alpha_test or surface.pixel_snap
-    ):
+    hooked = surface.hook and not surface.hook_only_shades
+    if not (shaded or material_pass.program or hooked or surface.alpha_test or surface.pixel_snap):
         return Pass(POSITION_ONLY, coverage)
     return replace(material_pass, surface=surface, state=coverage, repeat=None)

@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from footlight.core.matrices import Matrix
+from footlight.core.matrices import Matrix, box_corners, transform_points
 from footlight.core.vectors import Vec3
-from footlight.scene.cameras import camera_view, main_camera
+from footlight.scene.cameras import arrange, camera_view, main_camera, placed_views
 from footlight.scene.components import DEFAULT_LAYER, CameraComponent
 from footlight.scene.view import View, framing_distance
 from footlight.scene.world import World
@@ -24,6 +24,20 @@ def current_view(world: World, size: tuple[int, int]) -> View:
     """Return the main camera's view in a window of that size."""
     row = main_camera(world)
     return camera_view(world, row, size) if row else default_view(world, size)
+
+
+def coming_views(world: World) -> list[View]:
+    """Return the views of the picture that is about to be drawn, with those of render textures."""
+    what, pictures = world.render.picture, arrange(world)
+    window = pictures.pop(None, None)
+    if isinstance(what, View):
+        views = [what]
+    else:
+        views = placed_views(world, window, what) if window else [default_view(world, what)]
+    for placements in pictures.values():
+        if output := placements[0].output:
+            views += placed_views(world, placements, (output.width, output.height))
+    return [each for view in views for each in (view, *view.stack)]
 
 
 def default_view(world: World, size: tuple[int, int]) -> View:
@@ -47,10 +61,13 @@ def bounds(world: World, rows: Iterable[int], *, hidden: bool = False) -> tuple[
     """
     world.renderables.resolve()
     keys: dict[int, list[int]] = {}
+    corners: list[Matrix] = []
     for row in rows:
+        if row in world.render.extents and (hidden or world.store.shown(row)):
+            low, high = world.render.extents[row]
+            corners.append(transform_points(world.matrix(row), box_corners((low, high))))
         if (renderable := world.store.renderable(row)) and (hidden or world.store.shown(row)):
             keys.setdefault(renderable, []).append(world.store.key(row))
-    corners: list[Matrix] = []
     for number, group in keys.items():
         found = world.renderables.by_id[number]
         box = (

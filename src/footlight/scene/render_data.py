@@ -75,3 +75,7 @@ class RenderData:
     """The default camera's box and direction, once there has been something to see."""
     boxes: dict[Model, Matrix] = field(default_factory=dict)
     """What that camera frames of a model, where that is not its box at rest."""
+    extents: dict[int, Matrix] = field(default_factory=dict)
+    """By row, and in its own axes, the box around what an entity draws through internal rows."""
+    picture: tuple[int, int] | View = (1280, 720)
+    """For `System.prepare`, what is being drawn or last was: the window's size, or one view."""

@@ -320,7 +320,8 @@ class RenderableCache:
         for material_pass in (
             material_pass for material in materials for material_pass in material.passes
         ):
-            scale = HOOK_BOUNDS_SCALE if material_pass.surface.hook else scale
+            if material_pass.surface.hook and not material_pass.surface.hook_only_shades:
+                scale = HOOK_BOUNDS_SCALE
         margin = self._margin(materials)
         renderable.sphere = x, y, z, UNBOUNDED if follows else radius * scale + margin
         rigid = scale == 1 and not (model.skeleton.clips or any(p.skin for p in model.parts))

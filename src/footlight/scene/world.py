@@ -28,6 +28,7 @@ from footlight.scene.components import (
     Transform,
 )
 from footlight.scene.instances import PrefabInstance
+from footlight.scene.internal_rows import InternalRows
 from footlight.scene.mesh_places import MeshPlaces
 from footlight.scene.names import NameIndex
 from footlight.scene.properties import Properties, PropertyTable
@@ -172,6 +173,7 @@ class World:
         self.environment = Environment()
         self.ids = [0]
         self.names = [""]
+        self.internal_rows = InternalRows(self.store, self.ids, self.names)
         self.rows: dict[int, int] = {}
         """By id."""
         self.next_id = 1
@@ -320,6 +322,7 @@ class World:
                 by_row.pop(row, None)
             self.mesh_places.forget(row)
             self.colliders.remove(row)
+            self.internal_rows.forget(row)
             del self.rows[self.ids[row]]
             self.store.destroy(row)
             self.destroyed(row)

@@ -1,0 +1,170 @@
+"""The arrays that a terrain is made from, and the kinds of field that hold them and their edits."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from footlight.assets import embedded
+from footlight.assets.image import Image
+from footlight.core.data import resolved
+from footlight.core.kinds import Asset, Kind, ReadContext, ValidationError
+
+MAX_LAYERS = 8
+MAX_SIDE = 16385
+CHUNK = 32
+"""The cells along a side of a chunk, and the samples along a side of a patch."""
+_PATCH_KEY = re.compile(r"[0-9]{1,4}x[0-9]{1,4}")
+
+
+def full_scale(samples: NDArray[Any]) -> int:
+    """Return the sample that stands for 1."""
+    return {"uint8": 255, "uint16": 65535}.get(samples.dtype.name, 1)
+
+
+def finite_array(values: object) -> NDArray[Any]:
+    """Return a copy as uint8, uint16 or float32, or raise ValueError with the place at fault."""
+    array = np.asarray(resolved(values) if isinstance(values, list) else values)
+    if array.dtype.kind not in "biuf" or array.ndim < 2:
+        raise ValueError("it is not rows of numbers")
+    with np.errstate(over="ignore"):
+        array = array.astype(array.dtype.name if full_scale(array) > 1 else "float32", order="C")
+    if array.dtype.kind == "f" and not (finite := np.isfinite(array)).all():
+        place = np.unravel_index(finite.argmin(), array.shape)
+        raise ValueError(f"it has {array[place]} at row {place[0]}, column {place[1]}")
+    return array
+
+
+class Grid:
+    """Checked samples, with the first row along the terrain's -Z edge. Raises ValueError."""
+
+    def __init__(self, values: object) -> None:
+        samples = finite_array(values)
+        if not all(2 <= side <= MAX_SIDE for side in samples.shape[:2]):
+            raise ValueError(f"its shape is {samples.shape}, and a side is from 2 to {MAX_SIDE}")
+        self.samples = self._checked(samples)
+        self.samples.flags.writeable = False
+
+    def __eq__(self, other: object) -> bool:
+        return self is other or (
+            isinstance(other, Grid)
+            and self.samples.dtype == other.samples.dtype
+            and np.array_equal(self.samples, other.samples)
+        )
+
+    def __hash__(self) -> int:
+        return hash(self.samples.shape)
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} of {self.samples.shape[1]}×{self.samples.shape[0]}>"
+
+    @cached_property
+    def text(self) -> embedded.EmbeddedArray:
+        text = embedded.EmbeddedArray(embedded.to_text(self.samples))
+        text.array, text.asset = self.samples, self
+        return text
+
+    def _checked(self, samples: NDArray[Any]) -> NDArray[Any]:
+        raise NotImplementedError
+
+
+class Heightmap(Grid):
+    """Heights, of shape (rows, columns). Of a colour picture it keeps the red."""
+
+    def _checked(self, samples: NDArray[Any]) -> NDArray[Any]:
+        if samples.ndim == 3 and 1 <= samples.shape[2] <= 4:
+            return np.ascontiguousarray(samples[..., 0])
+        if samples.ndim != 2:
+            raise ValueError(f"its shape is {samples.shape}, and not (rows, columns)")
+        return samples
+
+
+class WeightMap(Grid):
+    """How much of each layer is painted on, as uint8 of shape (rows, columns, layers)."""
+
+    def _checked(self, samples: NDArray[Any]) -> NDArray[Any]:
+        if samples.ndim != 3 or not 1 <= samples.shape[2] <= MAX_LAYERS:
+            wanted = f"(rows, columns, up to {MAX_LAYERS} layers)"
+            raise ValueError(f"its shape is {samples.shape}, and not {wanted}")
+        if samples.dtype == np.uint8:
+            return samples
+        return np.asarray(np.rint(np.clip(samples / full_scale(samples), 0, 1) * 255), np.uint8)
+
+
+def picture_channels(pixels: NDArray[Any]) -> NDArray[Any]:
+    """Return a picture's pixels without their alpha, if it is opaque throughout."""
+    opaque = pixels.shape[2:] == (4,) and pixels[..., 3].min() >= full_scale(pixels)
+    return pixels[..., :3] if opaque else pixels
+
+
+@dataclass(frozen=True)
+class GridKind(Asset):
+    """A file's name, or an array, which is saved as text."""
+
+    def convert(self, value: object, reading: ReadContext | None = None) -> Any:
+        if isinstance(value, embedded.EmbeddedArray):
+            value = value.asset
+        elif isinstance(value, Image):
+            value = picture_channels(value.pixels[0])
+        try:
+            if isinstance(value, str) and value.startswith(embedded.PREFIX):
+                return self.type(embedded.from_text(value))
+            if isinstance(value, list | tuple) or hasattr(value, "__array__"):
+                return self.type(value)
+        except ValueError as error:
+            invalid = ValidationError("rows of finite numbers", "", f"correct it: {error}")
+            invalid.args = (f"needs rows of finite numbers, but {error}",)
+            raise invalid from None
+        return super().convert(value, reading)
+
+    def encode(self, value: Any) -> object:
+        return value.text if isinstance(value, Grid) else value
+
+
+class Patches(dict[str, str]):
+    """Edited squares of `CHUNK` samples as text, by keys such as `2x5` for row 2 and column 5.
+
+    An edit makes a new one that shares the other squares, so components stay values.
+    """
+
+
+def patch_key(row: int, column: int) -> str:
+    return f"{row}x{column}"
+
+
+def patch_place(key: str) -> tuple[int, int]:
+    row, column = key.split("x")
+    return int(row), int(column)
+
+
+@dataclass(frozen=True)
+class PatchesKind(Kind):
+    shape: tuple[int, ...]
+
+    def convert(self, value: object, reading: ReadContext | None = None) -> Patches:
+        if type(value) is Patches:
+            return value
+        if resolved(value) is None:
+            return Patches()
+        wanted, fix = "edits as Footlight saves them", "restore the file, or remove these edits"
+        if not isinstance(value, Mapping):
+            raise ValidationError(wanted, value, fix)
+        patches = Patches({str(key): str(text) for key, text in value.items()})
+        for key, text in patches.items():
+            try:
+                fits = finite_array(embedded.from_text(text)).shape == self.shape
+            except ValueError:
+                fits = False
+            if not (fits and _PATCH_KEY.fullmatch(key)):
+                raise ValidationError(wanted, f"{key}: {text}", fix)
+        return patches
+
+    def encode(self, value: Patches) -> object:
+        return dict(value)
+
+    def zero(self) -> Patches:
+        return Patches()

@@ -1,0 +1,104 @@
+"""Keeps the chunks that the cameras need in the scene, as internal rows of the terrain's entity."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from footlight.assets.library import Library
+from footlight.core.matrices import Matrix
+from footlight.scene.renderables import Renderable
+from footlight.scene.view import View
+from footlight.scene.world import World
+from footlight.terrain.chunks import chunk_model, texel_size
+from footlight.terrain.components import TerrainComponent
+from footlight.terrain.ground import Ground, Region
+from footlight.terrain.material import LayerMaterial
+from footlight.terrain.quadtree import Quadtree
+
+SPARE_CHUNKS = 128
+"""So many that are no longer shown are kept, for a camera that turns back."""
+CATCH_UP_FRAMES = 8
+"""In real time a frame builds this fraction of the chunks that are missing, and one more."""
+
+
+class ChunkedSurface:
+    def __init__(
+        self,
+        world: World,
+        library: Library,
+        row: int,
+        terrain: TerrainComponent,
+        ground: Ground,
+        tree: Quadtree,
+    ) -> None:
+        self._world, self._library, self._row = world, library, row
+        self._ground, self._tree = ground, tree
+        self._options = terrain.cast_shadows, terrain.layer, terrain.where
+        self._material = LayerMaterial(ground.layers, library, terrain.where)
+        self._built: dict[int, Renderable] = {}
+        """By node, with those that were hidden longest ago first."""
+        self._shown: dict[int, list[int]] = {}
+        self._stale: set[int] = set()
+        self._cut = np.zeros(0, np.intp)
+
+    def show(self, views: Sequence[View], matrix: Matrix) -> None:
+        """Draw the terrain finely enough for these views."""
+        for index in self._stale:
+            self._hide(index)
+            self._drop(index)
+            self._reveal(index)
+        self._stale.clear()
+        cut = self._tree.cut(views, matrix)
+        if np.array_equal(cut, self._cut):
+            return
+        wanted = set(cut.tolist())
+        if self._shown and self._library.workers.real_time:
+            missing = sorted(wanted - self._built.keys())
+            for index in missing[: (count := len(missing) // CATCH_UP_FRAMES + 1)]:
+                self._build(index)
+            if count < len(missing):
+                self._trim(wanted)
+                return
+        for index in sorted(self._shown.keys() - wanted):
+            self._hide(index)
+        for index in sorted(wanted - self._shown.keys()):
+            self._reveal(index)
+        self._cut = cut
+        self._trim(wanted)
+
+    def invalidate(self, regions: Sequence[Region]) -> None:
+        for index in list(self._built):
+            node = self._tree.node(index)
+            own = node.region(texel_size(self._ground, node.level))
+            if any(map(own.touches, regions)):
+                (self._stale.add if index in self._shown else self._drop)(index)
+
+    def close(self) -> None:
+        for index in list(self._shown):
+            self._hide(index)
+        for index in list(self._built):
+            self._drop(index)
+
+    def _build(self, index: int) -> Renderable:
+        if index not in self._built:
+            model = chunk_model(self._ground, self._tree.node(index), self._material)
+            cast_shadows, layer, where = self._options
+            self._built[index] = self._world.renderables.acquire(
+                model, None, cast_shadows, where=where, layer=layer
+            )
+        return self._built[index]
+
+    def _reveal(self, index: int) -> None:
+        self._shown[index] = self._world.internal_rows.add(self._row, self._build(index))
+
+    def _hide(self, index: int) -> None:
+        self._world.internal_rows.remove(self._shown.pop(index))
+        self._built[index] = self._built.pop(index)
+
+    def _drop(self, index: int) -> None:
+        self._world.renderables.release(self._built.pop(index))
+
+    def _trim(self, wanted: set[int]) -> None:
+        spare = [index for index in self._built if index not in self._shown and index not in wanted]
+        for index in spare[:-SPARE_CHUNKS]:
+            self._drop(index)
