@@ -58,7 +58,7 @@ from footlight.core.fields import Formerly as Formerly
 from footlight.core.fields import Label as Label
 from footlight.core.fields import Range as Range
 from footlight.core.kinds import Asset as Asset
-from footlight.core.matrices import Matrix
+from footlight.core.matrices import Floats, Matrix
 from footlight.core.settings import Heading as Heading
 from footlight.core.settings import Picker as Picker
 from footlight.core.settings import PowerOfTwo as PowerOfTwo
@@ -99,6 +99,9 @@ from footlight.scene.runtime import Events
 from footlight.scene.view import View
 from footlight.scene.window import Window
 from footlight.scene.world import System, World
+from footlight.terrain.components import Scatter as _Scatter
+from footlight.terrain.components import TerrainComponent
+from footlight.terrain.components import TerrainLayer as _TerrainLayer
 from footlight.timing.easing import Easing
 from footlight.timing.scheduler import Job
 from footlight.timing.scheduler import Timer as Timer
@@ -177,6 +180,7 @@ __all__ = [
     "Reader",
     "Rect",
     "RenderTexture",
+    "Scatter",
     "Scene",
     "ScriptBase",
     "Setting",
@@ -186,6 +190,8 @@ __all__ = [
     "Sprite",
     "StaleEntityError",
     "Task",
+    "Terrain",
+    "TerrainLayer",
     "Text",
     "TextInput",
     "Theme",
@@ -1037,6 +1043,26 @@ class NavMesh(Component):
     debug: _Converting[bool, bool] = ...
     """Whether the mesh near the camera, and the characters' paths, are drawn."""
 
+class Scatter(_Scatter):
+    """Copies of a model spread over a terrain, at the same places in every run."""
+    def __init__(
+        self,
+        source: PathLike | Model | MeshData | ModelSource | Fields | None = "builtin:grass",
+        density: float | None = None,
+        layer: str = "",
+        height: Numbers | None = None,
+        slope: Numbers | None = Vec2(x=0.0, y=35.0),
+        scale: Numbers | float = (0.75, 1.25),
+        clumping: float = 0.3,
+        align: float = 0,
+        distance: float | None = None,
+        collider: float = 0,
+        seed: int = 0,
+        material: PathLike | MaterialAsset | Material | Fields | None = None,
+        color: ColorLike = (1, 1, 1),
+        cast_shadows: bool = True,
+    ) -> None: ...
+
 class Sound(Component):
     """A sound that belongs to the entity, and ends with it."""
     def __init__(
@@ -1075,6 +1101,24 @@ class Sound(Component):
     """Any word; `scene.bus(word)` has a volume for all such sounds."""
     unscaled: _Converting[bool, bool] = ...
     """Whether it plays on while the scene is paused. One that starts during a pause does too."""
+
+class TerrainLayer(_TerrainLayer):
+    """A kind of ground. The first covers all, and a later one covers it where its rules hold.
+
+    A later layer with neither `height` nor `slope` shows only where it is painted.
+    """
+    def __init__(
+        self,
+        name: str = "",
+        color: ColorLike = (1, 1, 1),
+        texture: PathLike | Image | None = None,
+        tile: float = 4,
+        height: Numbers | None = None,
+        slope: Numbers | None = None,
+        blend: float = 0.3,
+        roughness: float = 0.9,
+        variation: float = 0.5,
+    ) -> None: ...
 
 class Theme(Component):
     """The looks of a scene's interface, or on a panel, of that and its descendants."""
@@ -1596,6 +1640,7 @@ class _EntityHandleKeywords(_Script):
     picture: InitVar[PictureComponent | Fields | PathLike | Image | RenderTexture | None] = ...
     text: InitVar[TextComponent | Fields | str | None] = ...
     particles: InitVar[ParticlesComponent | Fields | PathLike | ParticleEffect | None] = ...
+    terrain: InitVar[TerrainComponent | Fields | PathLike | ArrayLike | Image | None] = ...
 
 class _EntityHandleMembers:
     scripts: Any
@@ -1637,6 +1682,8 @@ class _EntityHandleMembers:
     text: Any
     """Only a keyword. A script may use the name for itself."""
     particles: Any
+    """Only a keyword. A script may use the name for itself."""
+    terrain: Any
     """Only a keyword. A script may use the name for itself."""
     def after(
         self, seconds: float, callback: Callable[[], object], *, unscaled: bool = False
@@ -1786,6 +1833,7 @@ class EntityHandle(_EntityHandleMembers, _EntityHandleKeywords):
         text: TextComponent | Fields | str | None = ...,
         theme: Theme | Fields | ColorLike | None = ...,
         particles: ParticlesComponent | Fields | PathLike | ParticleEffect | None = ...,
+        terrain: TerrainComponent | Fields | PathLike | ArrayLike | Image | None = ...,
         **components: Component | Fields,
     ) -> None: ...
 
@@ -2030,6 +2078,7 @@ class Object(_ObjectMembers, _ObjectKeywords):
         text: TextComponent | Fields | str | None = ...,
         theme: Theme | Fields | ColorLike | None = ...,
         particles: ParticlesComponent | Fields | PathLike | ParticleEffect | None = ...,
+        terrain: TerrainComponent | Fields | PathLike | ArrayLike | Image | None = ...,
         position: Sequence[float] | NDArray[Any] = ...,
         rotation: Sequence[float] | NDArray[Any] = ...,
         scale: Sequence[float] | NDArray[Any] | float = ...,
@@ -2165,6 +2214,7 @@ class Camera(_CameraMembers, _CameraKeywords):
         text: TextComponent | Fields | str | None = ...,
         theme: Theme | Fields | ColorLike | None = ...,
         particles: ParticlesComponent | Fields | PathLike | ParticleEffect | None = ...,
+        terrain: TerrainComponent | Fields | PathLike | ArrayLike | Image | None = ...,
         position: Sequence[float] | NDArray[Any] = ...,
         rotation: Sequence[float] | NDArray[Any] = ...,
         scale: Sequence[float] | NDArray[Any] | float = ...,
@@ -2305,6 +2355,7 @@ class Light(_LightMembers, _LightKeywords):
         text: TextComponent | Fields | str | None = ...,
         theme: Theme | Fields | ColorLike | None = ...,
         particles: ParticlesComponent | Fields | PathLike | ParticleEffect | None = ...,
+        terrain: TerrainComponent | Fields | PathLike | ArrayLike | Image | None = ...,
         position: Sequence[float] | NDArray[Any] = ...,
         rotation: Sequence[float] | NDArray[Any] = ...,
         scale: Sequence[float] | NDArray[Any] | float = ...,
@@ -2418,6 +2469,7 @@ class Mesh(_MeshMembers, _MeshKeywords):
         text: TextComponent | Fields | str | None = ...,
         theme: Theme | Fields | ColorLike | None = ...,
         particles: ParticlesComponent | Fields | PathLike | ParticleEffect | None = ...,
+        terrain: TerrainComponent | Fields | PathLike | ArrayLike | Image | None = ...,
         position: Sequence[float] | NDArray[Any] = ...,
         rotation: Sequence[float] | NDArray[Any] = ...,
         scale: Sequence[float] | NDArray[Any] | float = ...,
@@ -2595,6 +2647,7 @@ class Particles(_ParticlesMembers, _ParticlesKeywords):
         text: TextComponent | Fields | str | None = ...,
         theme: Theme | Fields | ColorLike | None = ...,
         particles: ParticlesComponent | Fields | PathLike | ParticleEffect | None = ...,
+        terrain: TerrainComponent | Fields | PathLike | ArrayLike | Image | None = ...,
         position: Sequence[float] | NDArray[Any] = ...,
         rotation: Sequence[float] | NDArray[Any] = ...,
         scale: Sequence[float] | NDArray[Any] | float = ...,
@@ -2629,6 +2682,171 @@ class Particles(_ParticlesMembers, _ParticlesKeywords):
         local: bool | None = None,
         capacity: int | None = None,
         layer: str = "default",
+        **components: Component | Fields,
+    ) -> None: ...
+
+class _TerrainKeywords(Object):
+    heights: InitVar[PathLike | ArrayLike | Image | None] = field(default=..., kw_only=False)
+    size: InitVar[Numbers] = ...
+    layers: InitVar[Sequence[TerrainLayer | Fields]] = ...
+    weights: InitVar[PathLike | ArrayLike | Image | None] = ...
+    scatter: InitVar[
+        Sequence[Scatter | Fields | PathLike | Model | MeshData | ModelSource | None]
+    ] = ...
+    collider: InitVar[bool] = ...
+    cast_shadows: InitVar[bool] = ...
+    layer: InitVar[str] = ...
+    sculpted: InitVar[Mapping[str, str]] = ...
+    painted: InitVar[Mapping[str, str]] = ...
+
+class _TerrainMembers:
+    @overload
+    def height_at(self, x: float, z: float) -> float:
+        """Return the y of the surface, exactly as the collider and the finest triangles have it."""
+    @overload
+    def height_at(self, x: ArrayLike, z: ArrayLike) -> Any:
+        """Return the y of the surface, exactly as the collider and the finest triangles have it."""
+    @overload
+    def normal_at(self, x: float, z: float) -> Vec3:
+        """Return the surface's unit normal, smoothed across triangles; for arrays, (..., 3)."""
+    @overload
+    def normal_at(self, x: ArrayLike, z: ArrayLike) -> Any:
+        """Return the surface's unit normal, smoothed across triangles; for arrays, (..., 3)."""
+    @overload
+    def layer_at(self, x: float, z: float) -> str:
+        """Return the name of the layer that has the greatest share there."""
+    @overload
+    def layer_at(self, x: ArrayLike, z: ArrayLike) -> Any:
+        """Return the name of the layer that has the greatest share there."""
+    def sculpt(self, x: float, z: float, radius: float, amount: float, hardness: float = 0) -> None:
+        """Raise the ground in a circle by `amount`, or lower it with a negative one.
+
+        The effect is full within `hardness` of the radius, and fades from there to the rim.
+        """
+    def flatten(
+        self,
+        x: float,
+        z: float,
+        radius: float,
+        height: float | None = None,
+        strength: float = 1,
+        hardness: float = 0.5,
+    ) -> None:
+        """Level the ground in a circle at the y `height`, by default that of its centre."""
+    def paint(
+        self,
+        x: float,
+        z: float,
+        radius: float,
+        layer: str | int | None,
+        strength: float = 1,
+        hardness: float = 0.5,
+    ) -> None:
+        """Paint a circle with a layer, by name or number. None erases, so the rules show again."""
+    def get_heights(self) -> Floats:
+        """Return its present heights, edits included, in units of `size.y`: a read-only view."""
+    def set_heights(self, heights: ArrayLike, row: int = 0, column: int = 0) -> None:
+        """Replace a rectangle of its heights, from that row and column on."""
+    def scattered(self, number: int, x: float, z: float, radius: float) -> Matrix:
+        """Return where the copies of `scatter[number]` stand within a circle, of shape (n, 3)."""
+    heights: _Attribute[Any, PathLike | ArrayLike | Image | None]
+    """An array of rows, or the name of a picture or a `.npy` file. The first row lies at -Z."""
+    size: _Attribute[Vec3, Numbers]
+    """Its width, the height that 1 or white stands for, and its depth."""
+    layers: _Attribute[tuple[TerrainLayer, ...], Sequence[TerrainLayer | Fields]]
+    """Up to 8 kinds of ground. By default `grass`, `dirt`, `rock`, `snow` and `sand`."""
+    weights: _Attribute[Any, PathLike | ArrayLike | Image | None]
+    """A picture or an array with a channel for each layer, painted over the layers' rules."""
+    scatter: _Attribute[
+        tuple[Scatter, ...],
+        Sequence[Scatter | Fields | PathLike | Model | MeshData | ModelSource | None],
+    ]
+    """The grass, trees and stones on it."""
+    collider: bool
+    """Whether it is solid. A `body` gives it friction and a physics layer."""
+    cast_shadows: bool
+    """Whether the ground casts shadows."""
+    layer: str
+    """Only cameras with this among their `layers` draw it."""
+    sculpted: Mapping[str, str]
+    """What `sculpt`, `flatten` and `set_heights` have added to `heights`. Set {} to undo all."""
+    painted: Mapping[str, str]
+    """What `paint` has put in place of `weights`. Set {} to undo all."""
+
+class Terrain(_TerrainMembers, _TerrainKeywords):
+    """Ground from an array, a picture or a `.npy` file: `Terrain(heights, size=(x, y, z))`.
+
+    Its methods take and give places in the world, and work before the scene runs too. Those that
+    ask about a place take arrays as well. Beyond the edge they answer for the nearest place on it.
+    """
+    def __init__(
+        self,
+        heights: PathLike | ArrayLike | Image | None = "builtin:hills",
+        *,
+        name: str = ...,
+        parent: EntityHandle | None = ...,
+        scripts: ScriptBase | str | Fields | Sequence[ScriptBase | str | Fields] = ...,
+        properties: Property | Sequence[Property] | Fields = ...,
+        enabled: Enabled | Fields | bool | None = ...,
+        transform: Transform | Fields | None = ...,
+        mesh: MeshComponent | Fields | PathLike | Model | MeshData | ModelSource | None = ...,
+        camera: CameraComponent | Fields | None = ...,
+        light: LightComponent | Fields | Literal["directional", "point", "spot"] | None = ...,
+        prefab: PrefabComponent | Fields | PathLike | Prefab | None = ...,
+        animation: Animation | Fields | str | None = ...,
+        tween: TweenComponent | Fields | None = ...,
+        alarm: Alarm | Fields | float | None = ...,
+        body: Body
+        | Fields
+        | Literal["static", "kinematic", "dynamic", "trigger", "character"]
+        | None = ...,
+        body2d: Body2D
+        | Fields
+        | Literal["static", "kinematic", "dynamic", "trigger", "character"]
+        | None = ...,
+        joint: Joint
+        | Fields
+        | Literal["hinge", "fixed", "ball", "slider", "spring", "rope"]
+        | None = ...,
+        vehicle: Vehicle | Fields | None = ...,
+        wheel: Wheel | Fields | None = ...,
+        nav_mesh: NavMesh | Fields | None = ...,
+        nav_agent: NavAgent | Fields | float | None = ...,
+        follow: Follow | Fields | EntityLike | None = ...,
+        orbit: Orbit | Fields | EntityLike | None = ...,
+        fly: Fly | Fields | float | None = ...,
+        first_person: FirstPerson | Fields | EntityLike | None = ...,
+        sound: Sound | Fields | PathLike | Audio | None = ...,
+        button: ButtonComponent | Fields | str | None = ...,
+        slider: SliderComponent | Fields | float | None = ...,
+        checkbox: CheckboxComponent | Fields | str | None = ...,
+        dropdown: DropdownComponent | Fields | Sequence[str] | None = ...,
+        text_input: TextInputComponent | Fields | str | None = ...,
+        panel: PanelComponent | Fields | ColorLike | None = ...,
+        progress_bar: ProgressBarComponent | Fields | float | None = ...,
+        sprite: SpriteComponent | Fields | PathLike | Image | RenderTexture | None = ...,
+        picture: PictureComponent | Fields | PathLike | Image | RenderTexture | None = ...,
+        text: TextComponent | Fields | str | None = ...,
+        theme: Theme | Fields | ColorLike | None = ...,
+        particles: ParticlesComponent | Fields | PathLike | ParticleEffect | None = ...,
+        terrain: TerrainComponent | Fields | PathLike | ArrayLike | Image | None = ...,
+        position: Sequence[float] | NDArray[Any] = ...,
+        rotation: Sequence[float] | NDArray[Any] = ...,
+        scale: Sequence[float] | NDArray[Any] | float = ...,
+        visible: bool = ...,
+        orientation: Quat = ...,
+        x: float = ...,
+        y: float = ...,
+        z: float = ...,
+        size: Numbers = (200, 30, 200),
+        layers: Sequence[TerrainLayer | Fields] = (),
+        weights: PathLike | ArrayLike | Image | None = None,
+        scatter: Sequence[Scatter | Fields | PathLike | Model | MeshData | ModelSource | None] = (),
+        collider: bool = True,
+        cast_shadows: bool = True,
+        layer: str = "default",
+        sculpted: Mapping[str, str] = {},
+        painted: Mapping[str, str] = {},
         **components: Component | Fields,
     ) -> None: ...
 
@@ -2787,6 +3005,7 @@ class Widget(_WidgetMembers, _WidgetKeywords):
         text: TextComponent | Fields | str | None = ...,
         theme: Theme | Fields | ColorLike | None = ...,
         particles: ParticlesComponent | Fields | PathLike | ParticleEffect | None = ...,
+        terrain: TerrainComponent | Fields | PathLike | ArrayLike | Image | None = ...,
         position: Sequence[float] | NDArray[Any] = ...,
         rotation: Sequence[float] | NDArray[Any] = ...,
         scale: Sequence[float] | NDArray[Any] | float = ...,
@@ -2951,6 +3170,7 @@ class Panel(_PanelMembers, _PanelKeywords):
         text: TextComponent | Fields | str | None = ...,
         theme: Theme | Fields | ColorLike | None = ...,
         particles: ParticlesComponent | Fields | PathLike | ParticleEffect | None = ...,
+        terrain: TerrainComponent | Fields | PathLike | ArrayLike | Image | None = ...,
         position: Sequence[float] | NDArray[Any] = ...,
         rotation: Sequence[float] | NDArray[Any] = ...,
         scale: Sequence[float] | NDArray[Any] | float = ...,
@@ -3087,6 +3307,7 @@ class Picture(_PictureMembers, _PictureKeywords):
         text: TextComponent | Fields | str | None = ...,
         theme: Theme | Fields | ColorLike | None = ...,
         particles: ParticlesComponent | Fields | PathLike | ParticleEffect | None = ...,
+        terrain: TerrainComponent | Fields | PathLike | ArrayLike | Image | None = ...,
         position: Sequence[float] | NDArray[Any] = ...,
         rotation: Sequence[float] | NDArray[Any] = ...,
         scale: Sequence[float] | NDArray[Any] | float = ...,
@@ -3228,6 +3449,7 @@ class Text(_TextMembers, _TextKeywords):
         picture: PictureComponent | Fields | PathLike | Image | RenderTexture | None = ...,
         theme: Theme | Fields | ColorLike | None = ...,
         particles: ParticlesComponent | Fields | PathLike | ParticleEffect | None = ...,
+        terrain: TerrainComponent | Fields | PathLike | ArrayLike | Image | None = ...,
         position: Sequence[float] | NDArray[Any] = ...,
         rotation: Sequence[float] | NDArray[Any] = ...,
         scale: Sequence[float] | NDArray[Any] | float = ...,
@@ -3372,6 +3594,7 @@ class ProgressBar(_ProgressBarMembers, _ProgressBarKeywords):
         text: str = "",
         theme: Theme | Fields | ColorLike | None = ...,
         particles: ParticlesComponent | Fields | PathLike | ParticleEffect | None = ...,
+        terrain: TerrainComponent | Fields | PathLike | ArrayLike | Image | None = ...,
         position: Sequence[float] | NDArray[Any] = ...,
         rotation: Sequence[float] | NDArray[Any] = ...,
         scale: Sequence[float] | NDArray[Any] | float = ...,
@@ -3506,6 +3729,7 @@ class Sprite(_SpriteMembers, _SpriteKeywords):
         text: TextComponent | Fields | str | None = ...,
         theme: Theme | Fields | ColorLike | None = ...,
         particles: ParticlesComponent | Fields | PathLike | ParticleEffect | None = ...,
+        terrain: TerrainComponent | Fields | PathLike | ArrayLike | Image | None = ...,
         position: Sequence[float] | NDArray[Any] = ...,
         rotation: Sequence[float] | NDArray[Any] = ...,
         scale: Sequence[float] | NDArray[Any] | float = ...,
@@ -3660,6 +3884,7 @@ class Button(_ButtonMembers, _ButtonKeywords):
         picture: PictureComponent | Fields | PathLike | Image | RenderTexture | None = ...,
         theme: Theme | Fields | ColorLike | None = ...,
         particles: ParticlesComponent | Fields | PathLike | ParticleEffect | None = ...,
+        terrain: TerrainComponent | Fields | PathLike | ArrayLike | Image | None = ...,
         position: Sequence[float] | NDArray[Any] = ...,
         rotation: Sequence[float] | NDArray[Any] = ...,
         scale: Sequence[float] | NDArray[Any] | float = ...,
@@ -3816,6 +4041,7 @@ class Checkbox(_CheckboxMembers, _CheckboxKeywords):
         picture: PictureComponent | Fields | PathLike | Image | RenderTexture | None = ...,
         theme: Theme | Fields | ColorLike | None = ...,
         particles: ParticlesComponent | Fields | PathLike | ParticleEffect | None = ...,
+        terrain: TerrainComponent | Fields | PathLike | ArrayLike | Image | None = ...,
         position: Sequence[float] | NDArray[Any] = ...,
         rotation: Sequence[float] | NDArray[Any] = ...,
         scale: Sequence[float] | NDArray[Any] | float = ...,
@@ -4000,6 +4226,7 @@ class Dropdown(_DropdownMembers, _DropdownKeywords):
         text: TextComponent | Fields | str | None = ...,
         theme: Theme | Fields | ColorLike | None = ...,
         particles: ParticlesComponent | Fields | PathLike | ParticleEffect | None = ...,
+        terrain: TerrainComponent | Fields | PathLike | ArrayLike | Image | None = ...,
         position: Sequence[float] | NDArray[Any] = ...,
         rotation: Sequence[float] | NDArray[Any] = ...,
         scale: Sequence[float] | NDArray[Any] | float = ...,
@@ -4155,6 +4382,7 @@ class Slider(_SliderMembers, _SliderKeywords):
         text: TextComponent | Fields | str | None = ...,
         theme: Theme | Fields | ColorLike | None = ...,
         particles: ParticlesComponent | Fields | PathLike | ParticleEffect | None = ...,
+        terrain: TerrainComponent | Fields | PathLike | ArrayLike | Image | None = ...,
         position: Sequence[float] | NDArray[Any] = ...,
         rotation: Sequence[float] | NDArray[Any] = ...,
         scale: Sequence[float] | NDArray[Any] | float = ...,
@@ -4339,6 +4567,7 @@ class TextInput(_TextInputMembers, _TextInputKeywords):
         text: TextComponent | Fields | str | None = ...,
         theme: Theme | Fields | ColorLike | None = ...,
         particles: ParticlesComponent | Fields | PathLike | ParticleEffect | None = ...,
+        terrain: TerrainComponent | Fields | PathLike | ArrayLike | Image | None = ...,
         position: Sequence[float] | NDArray[Any] = ...,
         rotation: Sequence[float] | NDArray[Any] = ...,
         scale: Sequence[float] | NDArray[Any] | float = ...,

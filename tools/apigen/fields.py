@@ -10,6 +10,7 @@ from footlight.core.fields import Field, Nested, Record, schema_of
 from footlight.core.vectors import Color
 from footlight.particles.components import Gradient, RandomRange
 from footlight.scene.components import Overrides
+from footlight.terrain.maps import GridKind, PatchesKind
 from footlight.ui.lengths import Lengths, OneLength
 from tools.apigen.members import Member, read_members
 from tools.apigen.names import Names, union
@@ -59,6 +60,10 @@ def accepted(kind: kinds.Kind, names: Names) -> str:
             return names.literal(kind.options)
         case kinds.Reference():
             return "EntityLike | None"
+        case GridKind():
+            return "PathLike | ArrayLike | Image | None"
+        case PatchesKind():
+            return "Mapping[str, str]"
         case kinds.Asset():
             spelled_out = [] if kind.inline is None else [accepted(kind.inline, names)]
             return union(["PathLike", names.hint(kind.type), *spelled_out, "None"])
