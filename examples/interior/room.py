@@ -116,7 +116,13 @@ def build():
     put(GLASS, (-0.08, 0.528, -0.95), 0.22, "builtin:sphere")
     put(BRASS, (0.3, 0.488, -0.85), 0.14, "builtin:sphere")
 
-    put(BRASS, (0.1, 1.62, back + 0.015), (1.06, 0.03, 1.06), "builtin:cylinder", rotation=(90, 0, 0))
+    put(
+        BRASS,
+        (0.1, 1.62, back + 0.015),
+        (1.06, 0.03, 1.06),
+        "builtin:cylinder",
+        rotation=(90, 0, 0),
+    )
     put(MIRROR, (0.1, 1.62, back + 0.02), (1, 0.03, 1), "builtin:cylinder", rotation=(90, 0, 0))
     art = fl.Material(texture=rings((230, 170, 70), (190, 80, 50), (240, 230, 210), (50, 80, 110)))
     put(WALNUT, (-1.5, 1.9, -back - 0.02), (1.3, 1.3, 0.04))
@@ -137,9 +143,17 @@ def build():
     put(BRASS, (-1.6, 0.012, -2.55), (0.3, 0.024, 0.3), "builtin:cylinder")
     put(BRASS, (-1.6, 0.7, -2.55), (0.022, 1.4, 0.022), "builtin:cylinder")
     put(SHADE, (-1.6, 1.55, -2.55), 0.36, "builtin:sphere", name="Shade")
-    scene.add(fl.Light(name="Bulb", position=(-1.6, 1.55, -2.55), color="#ffc98c", intensity=0.12, range=2))
-    scene.add(fl.Light(type="directional", direction=(1, -0.62, -0.22), color="#fff0dc", intensity=1.5))
-    camera = Visitor(position=(1.5, 1.3, 1.9), fov=44, fly=1.5, pipeline="realistic", tone_map="agx")
+    scene.add(
+        fl.Light(
+            name="Bulb", position=(-1.6, 1.55, -2.55), color="#ffc98c", intensity=0.12, range=2
+        )
+    )
+    scene.add(
+        fl.Light(type="directional", direction=(1, -0.62, -0.22), color="#fff0dc", intensity=1.5)
+    )
+    camera = Visitor(
+        position=(1.5, 1.3, 1.9), fov=44, fly=1.5, pipeline="realistic", tone_map="agx"
+    )
     scene.add(camera).look_at((-0.35, 1.05, -2.2))
     return scene
 

@@ -27,6 +27,12 @@ from footlight.core.settings import Heading, Picker, PowerOfTwo, Setting
 from footlight.core.vectors import Color, Quat, Vec2, Vec3, Vec4
 from footlight.engine.engine import Engine
 from footlight.gpu.errors import GraphicsError
+from footlight.graphics2d.camera import Camera2D
+from footlight.graphics2d.sprites.api import Sprite3D
+from footlight.graphics2d.sprites.components import SpriteAnimation
+from footlight.graphics2d.text.api import Text3D
+from footlight.graphics2d.tilemaps.api import MapObject, TileMap
+from footlight.graphics2d.tilemaps.components import Tile
 from footlight.navigation.components import NavAgent, NavMesh
 from footlight.particles.api import Particles
 from footlight.physics.api import Contact
@@ -68,6 +74,7 @@ __all__ = [
     "Body2D",
     "Button",
     "Camera",
+    "Camera2D",
     "Checkbox",
     "Color",
     "Component",
@@ -93,6 +100,7 @@ __all__ = [
     "Joint",
     "Label",
     "Light",
+    "MapObject",
     "Material",
     "Mesh",
     "MeshData",
@@ -121,13 +129,18 @@ __all__ = [
     "Slider",
     "Sound",
     "Sprite",
+    "Sprite3D",
+    "SpriteAnimation",
     "StaleEntityError",
     "Task",
     "Terrain",
     "TerrainLayer",
     "Text",
+    "Text3D",
     "TextInput",
     "Theme",
+    "Tile",
+    "TileMap",
     "Timer",
     "Tween",
     "TweenComponent",

@@ -8,6 +8,8 @@ from footlight.assets import inline
 from footlight.core import kinds
 from footlight.core.fields import Field, Nested, Record, schema_of
 from footlight.core.vectors import Color
+from footlight.graphics2d.tilemaps.components import PlainData, SolidTiles, TextRows
+from footlight.graphics2d.tilemaps.grids import EditsKind, GridKind
 from footlight.particles.components import Gradient, RandomRange
 from footlight.scene.components import Overrides
 from footlight.terrain.maps import GridKind, PatchesKind
@@ -69,6 +71,12 @@ def accepted(kind: kinds.Kind, names: Names) -> str:
             return union(["PathLike", names.hint(kind.type), *spelled_out, "None"])
         case kinds.Nullable():
             return union([accepted(kind.item, names), "None"])
+        case TextRows():
+            return "Sequence[str]"
+        case SolidTiles():
+            return "bool | int | Sequence[int | str]"
+        case PlainData() | GridKind() | EditsKind():
+            return "Any"
         case kinds.ListOf():
             item = accepted(kind.item, names)
             alone = isinstance(kind.item, kinds.Number | kinds.Choice)

@@ -15,12 +15,22 @@ from footlight.formats.obj.reader import ObjReader
 from footlight.formats.ogre.mesh_reader import MeshReader
 from footlight.formats.ogre.reader import ScriptReader
 from footlight.formats.sounds.reader import SoundReader
+from footlight.formats.tiled.reader import TiledReader
 from footlight.terrain.reader import TerrainReader
 
 # A later reader is asked before an earlier one.
 READERS = (
     *(CrystalReader, HordeReader, ScriptReader, MeshReader, ObjReader, GltfReader, ImageReader),
-    *(SoundReader, TerrainReader, HookReader, FontReader, PresetReader, SceneReader, ShapeReader),
+    *(
+        SoundReader,
+        TiledReader,
+        TerrainReader,
+        HookReader,
+        FontReader,
+        PresetReader,
+        SceneReader,
+        ShapeReader,
+    ),
 )
 
 

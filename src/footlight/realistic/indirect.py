@@ -128,7 +128,11 @@ class IndirectLight:
         for step in range(DENOISE_STEPS):
             self._denoised.swap()
             programs.draw(
-                "denoise", self._denoised.now, {"step_number": step}, source=source, statistics=statistics
+                "denoise",
+                self._denoised.now,
+                {"step_number": step},
+                source=source,
+                statistics=statistics,
             )
             source = self._denoised.now.colors[0]
 

@@ -67,7 +67,11 @@ class Programs:
         self._device.set_state(FULLSCREEN_STATE)
 
     def draw(
-        self, name: str, target: Framebuffer | None, uniforms: Mapping[str, ArrayLike] = {}, /,
+        self,
+        name: str,
+        target: Framebuffer | None,
+        uniforms: Mapping[str, ArrayLike] = {},
+        /,
         **textures: GpuTexture,
     ) -> None:
         """Cover a target, or else what is bound."""

@@ -76,6 +76,6 @@ class RenderData:
     boxes: dict[Model, Matrix] = field(default_factory=dict)
     """What that camera frames of a model, where that is not its box at rest."""
     extents: dict[int, Matrix] = field(default_factory=dict)
-    """By row, and in its own axes, the box around what an entity draws through internal rows."""
+    """By row, and in its own axes, the box around what an entity draws other than as a mesh."""
     picture: tuple[int, int] | View = (1280, 720)
     """For `System.prepare`, what is being drawn or last was: the window's size, or one view."""

@@ -41,7 +41,8 @@ class Markers:
             for row in islice(world.table(kind).rows, MAX_ICONS):
                 chosen = world.ids[row] in selected
                 # An icon must not cover a mesh, or an effect that is being edited.
-                covers = chosen or world.store.renderable(row) or not world.store.placed(row)
+                drawn = world.store.renderable(row) or row in world.render.extents
+                covers = chosen or drawn or not world.store.placed(row)
                 if covers and kind not in (CameraComponent, LightComponent):
                     continue
                 point = self._view.project(world.store.matrix(row)[3::4])

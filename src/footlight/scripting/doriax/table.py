@@ -7,6 +7,7 @@ from footlight.scripting.doriax import (
     effects,
     engine,
     entities,
+    graphics2d,
     interface,
     joints,
     physics,
@@ -30,6 +31,7 @@ CLASSES = {
         rays,
         interface,
         effects,
+        graphics2d,
         profiler,
         debug,
     )

@@ -1,0 +1,1 @@
+"""The maps of the Tiled editor."""

@@ -1,0 +1,1 @@
+"""Pictures and sprite sheets in the world."""

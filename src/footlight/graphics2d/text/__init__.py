@@ -1,0 +1,1 @@
+"""Text in the world, drawn from signed distance fields."""

@@ -1,0 +1,59 @@
+"""A tile map's present cells: those of its asset, with the edits applied."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from footlight.assets.tilemap import Cells, MapLayer, TileMapAsset, unknown_tile
+from footlight.core.matrices import Matrix
+from footlight.graphics2d.tilemaps.grids import CHUNK, UNCHANGED, ChunkKey, Edits, chunk_cells
+
+
+def _flip(bits: int) -> Matrix:
+    matrix = np.array([(0, -1, 1), (-1, 0, 1)] if bits & 1 else [(1, 0, 0), (0, 1, 0)], float)
+    for axis, bit in enumerate((4, 2)):
+        matrix[axis] = (0, 0, 1) - matrix[axis] if bits & bit else matrix[axis]
+    return matrix
+
+
+FLIP_SHIFT = 29
+FLIPS = np.array([_flip(bits) for bits in range(8)])
+"""By a cell's top three bits: two rows of three that map the unit square onto itself, Y up."""
+
+
+class Level:
+    def __init__(self, asset: TileMapAsset) -> None:
+        self.asset, self.edits = asset, Edits()
+        self._given = {
+            layer.name: layer.cells
+            for layer in asset.layers
+            if layer.cells is not None and not layer.image_size
+        }
+        self.cells = {name: cells.copy() for name, cells in self._given.items()}
+        """By the name of each layer of tiles."""
+
+    def cells_of(self, layer: MapLayer) -> Cells | None:
+        return self.cells.get(layer.name, layer.cells)
+
+    def apply(self, edits: Edits) -> list[ChunkKey]:
+        """Take these edits in place of the last, and return the chunks that have changed."""
+        old, new, self.edits = self.edits.chunks, edits.chunks, edits
+        keys = [key for key, chunk in new.items() if old.get(key) is not chunk]
+        keys += (
+            old.keys() - new.keys() if len(old) + sum(k not in old for k in keys) > len(new) else ()
+        )
+        left, top = self.asset.area[:2]
+        for name, column, row in (keys := [key for key in keys if key[0] in self.cells]):
+            x, y = column * CHUNK - left, row * CHUNK - top
+            part = np.s_[max(y, 0) : max(y + CHUNK, 0), max(x, 0) : max(x + CHUNK, 0)]
+            given = self._given[name][part]
+            chunk = chunk_cells(new.get((name, column, row)))[max(-y, 0) :, max(-x, 0) :]
+            chunk = chunk[: given.shape[0], : given.shape[1]]
+            self.cells[name][part] = np.where(chunk == UNCHANGED, given, chunk) if given.size else 0
+        return keys
+
+    def unknown_tiles(self) -> Iterator[tuple[int, int, int]]:
+        """Yield the number and the cell of the first tile in each layer that the tilesets lack."""
+        for cells in self.cells.values():
+            if found := unknown_tile(cells, self.asset.tiles):
+                yield found[0], found[1] + self.asset.area[0], found[2] + self.asset.area[1]

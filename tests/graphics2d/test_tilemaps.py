@@ -1,0 +1,233 @@
+"""Tile maps from arrays and rows: pixels, edits, colliders and faults."""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from pixel_art import drawn, enlarged, noise, png, shot, stage
+from saved_games import save_and_load
+
+import footlight as fl
+from footlight.engine.checking import check
+
+from support import faults, write
+
+ATLAS = noise(12, 8)
+LEGEND = {
+    "#": fl.Tile(0, solid=True),
+    "=": fl.Tile(1, one_way=True),
+    "/": fl.Tile(2, slope=(0, 1)),
+    "~": fl.Tile(3, frames=(3, 4), fps=2, properties={"wet": True}),
+    "P": None,
+}
+
+
+def tile(number):
+    return ATLAS[number // 3 * 4 :, number % 3 * 4 :][:4, :4] if number >= 0 else ATLAS[:4, :4] * 0
+
+
+def picture_of(numbers):
+    return np.vstack([np.hstack([tile(n) for n in row]) for row in numbers])
+
+
+def tilemap(cells, **keywords):
+    usual = {"tileset": fl.Image.from_array(ATLAS), "tile_size": 4, "pixels_per_unit": 4}
+    return fl.TileMap(cells, **{**usual, "name": "Level", **keywords})
+
+
+def polygons(level):
+    collider = level.scene.world.colliders.supplied[level._row]
+    return [p for index in range(len(collider.bounds)) for p in collider.build(index)]
+
+
+@pytest.mark.parametrize("pipeline", ["classic", "forward"])
+def test_any_part_of_a_large_map_is_exact(pipeline):
+    numbers = np.random.default_rng(1).integers(-1, 6, (900, 900))
+    with fl.Engine(stage(tilemap(numbers), pipeline=pipeline)) as game:
+        for x, y in (2, 2), (33, 9), (897, 700):
+            game.scene.find("Eye").position = x + 0.01, -y, 0
+            wanted = picture_of(numbers[y - 2 : y + 2, x - 2 : x + 2])
+            assert np.array_equal(shot(game, 32), enlarged(wanted, 2))
+            assert game.stats.instances < 2000
+
+
+@pytest.mark.parametrize("filter", ["pixels", "smooth"])
+@pytest.mark.parametrize(("side", "gap"), [(8, 0), (7, 1)])
+def test_nothing_bleeds_or_cracks_at_any_zoom_or_angle(filter, side, gap):
+    atlas = np.full((3 * side + 4 * gap,) * 2 + (3,), (255, 0, 0), np.uint8)
+    atlas[side + 2 * gap :, side + 2 * gap :][:side, :side] = 0, 255, 0
+    fields = {
+        "tile_size": side,
+        "margin": gap,
+        "spacing": gap,
+        "filter": filter,
+        "pixels_per_unit": side * 0.9,
+    }
+    scene = fl.Scene(background="blue")
+    scene.add(
+        fl.TileMap(
+            np.full((200, 200), 4),
+            tileset=fl.Image.from_array(atlas),
+            position=(-99, 99, 0),
+            **fields,
+        )
+    )
+    camera = scene.add(fl.Camera(tone_map="none"))
+    with fl.Engine(scene) as game:
+        for n, distance in enumerate([0.7, 3.1, 9.3, 23.7, 61]):
+            camera.position, camera.rotation = (n * 0.37, n * 0.11, distance), (n * 3, 0, n * 7)
+            assert (shot(game, 40) == (0, 255, 0)).all()
+
+
+def test_flips_and_edits_show():
+    with fl.Engine(stage(level := tilemap(np.zeros((4, 4), int)), at=(2, -2))) as game:
+        shot(game)
+        level.set_tile(0, 0, 1, flip_x=True)
+        level.set_tile(1, 0, 1, flip_y=True)
+        level.set_tile(2, 0, 1, transpose=True)
+        level.set_tile(3, 0, 1, transpose=True, flip_x=True)
+        level.set_tiles(0, 1, [[5, -1, 4, 3]])
+        turned = tile(1)[:, ::-1], tile(1)[::-1], tile(1).swapaxes(0, 1), np.rot90(tile(1), -1)
+        assert np.array_equal(shot(game)[:4], np.hstack(turned))
+        assert np.array_equal(shot(game)[4:8], picture_of([[5, -1, 4, 3]]))
+
+
+def test_rows_have_marks_properties_and_animations():
+    level = tilemap("~#\n.P", legend=LEGEND)
+    with fl.Engine(stage(level, at=(2, -2))) as game:
+        assert level.get_tiles().tolist() == [[3, 0], [-1, -1]] and level.find_tiles("#") == [
+            (1, 0)
+        ]
+        assert [each.position for each in level.objects("P")] == [(1.5, -1.5, 0)]
+        assert (level.tile_properties(0, 0), level.tile_properties(9, 9)) == ({"wet": True}, {})
+        for number, game.scene.paused in (3, False), (4, True), (4, False), (3, False):
+            assert np.array_equal(shot(game)[:4, :4], tile(number))
+            game.step(30)
+
+
+def test_sprites_are_in_front_unless_it_has_a_higher_order():
+    scene = stage(fl.Sprite3D(color="red"), level := tilemap([[0, 1], [2, 3]], position=(-1, 1, 0)))
+    assert drawn(scene)[8, 8].tolist() == [255, 0, 0]
+    level.order = 1
+    assert np.array_equal(drawn(scene)[8, 8], tile(3)[0, 0])
+
+
+def test_cells_and_points_convert_both_ways_before_it_runs():
+    level = fl.Scene().add(tilemap([[0]], position=(3, 1, 2), rotation=(-90, 0, 0), scale=2))
+    assert level.cell_to_world(1, 2) == pytest.approx((6, 1, 7), abs=1e-5)
+    for cell in (0, 0), (-3, 7), (12, -1):
+        assert level.world_to_cell(level.cell_to_world(*cell)) == cell
+    level.set_tile(0, 0, 4)
+    assert level.get_tile(0, 0) == 4
+
+
+@settings(max_examples=15, deadline=None, derandomize=True)
+@given(st.integers(0, 999), st.floats(0.1, 1))
+def test_boxes_cover_each_solid_cell_once(seed, share):
+    solid = np.random.default_rng(seed).random((35, 40)) < share
+    with fl.Engine(stage(level := tilemap(solid.astype(int), solid=[1]))) as game:
+        level.set_tile(33, 34, int(not solid[34, 33]))
+        solid[34, 33] ^= True
+        covered = np.zeros(solid.shape, int)
+        for polygon in polygons(level):
+            corners = np.abs(polygon.points).astype(int)
+            (x0, y0), (x1, y1) = corners.min(axis=0), corners.max(axis=0)
+            covered[y0:y1, x0:x1] += 1
+        assert np.array_equal(covered, solid) and game.diagnostics == []
+
+
+def test_a_full_chunk_is_one_box_and_decoration_has_no_collider():
+    solid, plain = tilemap(np.zeros((32, 64), int), solid=True), tilemap([[0]])
+    with fl.Engine(stage(solid, plain)) as game:
+        assert len(polygons(solid)) == 2 and plain._row not in game.scene.world.colliders.supplied
+
+
+def test_a_character_crosses_chunks_climbs_a_slope_and_uses_a_platform():
+    rows = [" " * 40 + "=" * 9, "", " " * 36 + "/" + "#" * 20, "#" * 57]
+    hero = fl.Object(position=(28, -2.5, 0), body2d=fl.Body2D("character", size=(0.8, 1)))
+    with fl.Engine(stage(level := tilemap(rows, legend=LEGEND), hero)) as game:
+        for _ in range(150):
+            hero.body2d.walk(6)
+            game.step()
+        hero.body2d.walk(0)
+        assert (
+            hero.x > 41.5
+            and hero.y == pytest.approx(-1.5, abs=0.05)
+            and hero.body2d.ground == level
+        )
+        hero.body2d.jump(2.6)
+        game.step(120)
+        assert hero.y == pytest.approx(0.5, abs=0.05)
+        level.set_tiles(38, 0, np.full((3, 12), -1))
+        game.step(90)
+        assert hero.y == pytest.approx(-2.5, abs=0.05)
+        level.enabled = False
+        game.step(30)
+        assert hero.y < -3
+
+
+def test_edits_are_saved_copied_and_dropped_by_load(tmp_path):
+    write(tmp_path, {"a.png": png(ATLAS)})
+    level = tilemap(np.zeros((40, 40), int), tileset="a.png", legend=LEGEND)
+    with fl.Engine(stage(level, at=(32, -2)), root=tmp_path) as game:
+        level.set_tiles(30, 1, [[1, -1, 2, 5]])
+        level.set_tile(31, 2, "/", flip_x=True, transpose=True)
+        before, numbers = shot(game), level.get_tiles()
+        level = save_and_load(game).find("Level")
+        assert np.array_equal(shot(game), before) and np.array_equal(level.get_tiles(), numbers)
+        twin = level.duplicate()
+        twin.set_tile(30, 1, None)
+        assert (level.get_tile(30, 1), twin.get_tile(30, 1), twin.get_tile(33, 1)) == (1, -1, 5)
+        twin.edits = {}
+        assert not twin.get_tiles().any()
+        level.load(np.ones((3, 40), int))
+        assert (level.get_tiles() == 1).all()
+
+
+def test_mistakes_in_code_raise_and_change_nothing():
+    with fl.Engine(stage(level := tilemap([[0, 1]]))):
+        for error, words, arguments in [
+            (ValueError, "past its tileset of 6", (0, 0, 6)),
+            (ValueError, "legend", (0, 0, "#")),
+            (IndexError, "outside", (-1, 0, 1)),
+            (TypeError, "world_to_cell", (0.5, 0, 1)),
+            (LookupError, "did you mean 'tiles'", (0, 0, 1, "tile")),
+        ]:
+            with pytest.raises(error, match=words):
+                level.set_tile(*arguments)
+        for bad in [[0, np.nan]], [[0], [1, 2]], [[-2]], [0, 1]:
+            with pytest.raises(ValueError, match="rows of equal length"):
+                level.load(bad)
+        assert level.get_tiles().tolist() == [[0, 1]]
+
+
+BAD = """
+entities:
+  - transform: {}
+    tilemap: {tileset: a.png, tile_size: 4, tiles: [[0, 6], "1 -1"]}
+  - transform: {}
+    tilemap:
+      tileset: a.png
+      tile_size: 4
+      legend:
+        "#": 0
+        x: 9
+      rows:
+        - "##x"
+        - "#?#"
+"""
+
+
+def test_faults_have_their_lines_lose_nothing_and_go_when_mended(tmp_path):
+    write(tmp_path, {"a.png": png(ATLAS), "main.scene.yaml": BAD})
+    wanted = [("main.scene.yaml", line, "bad-value") for line in (3, 6, 10)]
+    with fl.Engine(fl.Scene(), root=tmp_path) as game:
+        check(game, [game.library.find("main.scene.yaml")])
+        assert sorted(faults(game)) == wanted
+    with fl.Engine(tmp_path) as game:
+        shot(game)
+        assert sorted(faults(game)) == wanted
+        assert "tile 6 at cell (1, 0), past its tileset of 6" in str(game.diagnostics[0])
+        write(tmp_path, {"a.png": png(noise(16, 16))})
+        game.reload()
+        assert faults(game) == wanted[1:2]
