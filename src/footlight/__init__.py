@@ -1,7 +1,7 @@
 """Footlight: a data-driven 3D engine for Python. Importing it loads no GL, physics or Lua."""
 
 from footlight import features as features
-from footlight.animation.components import Alarm, Animation, TweenComponent
+from footlight.animation.components import Alarm, Animation, Bone, TweenComponent
 from footlight.api.crowd import Crowd
 from footlight.api.entity import EntityHandle, ScriptBase
 from footlight.api.gizmos import Gizmos
@@ -72,6 +72,7 @@ __all__ = [
     "Audio",
     "Body",
     "Body2D",
+    "Bone",
     "Button",
     "Camera",
     "Camera2D",

@@ -1,15 +1,16 @@
 """The system that plays clips."""
 
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 
-from footlight.animation.components import Animation, AnimationState, ClipEvent
+from footlight.animation.components import Animation, AnimationState, ClipEvent, clip_weights
 from footlight.animation.group import AnimationGroup
 from footlight.animation.prefabs import PrefabPoser
+from footlight.animation.root_motion import RootMotion
 from footlight.assets.library import Library
 from footlight.assets.model import Model, ModelPrefab
-from footlight.core.diagnostics import Diagnostic, suggest
+from footlight.core.diagnostics import Diagnostic, Location, suggest
 from footlight.scene.components import MeshComponent, PrefabComponent
 from footlight.scene.renderables import PLACEHOLDER, Renderable
 from footlight.scene.world import System, World
@@ -54,6 +55,10 @@ class Animator(System):
             for group in self._group_by_model.values()
             for row, event in group.advance(dt)
         ]
+        for group in self._group_by_model.values():
+            for row, (offset, yaw) in group.root_motion.items():
+                if row not in world.disabled and world.store.placed(row):
+                    world.system(RootMotion).move(row, offset, yaw, dt)
         if self._posers:  # Not in `prepare`, or the editor would save the pose as overrides.
             self.prepare()
         for row, poser in self._posers.items():
@@ -198,24 +203,37 @@ def animated_model(world: World, row: int) -> tuple[Model, ModelPrefab | None]:
 
 
 def unknown_names(animation: Animation, world: World, row: int) -> list[Diagnostic]:
-    """Return an error for each clip and morph that the component names and the model lacks."""
-    (model, prefab), use = animated_model(world, row), world.get(row, PrefabComponent)
-    unfilled = use and use.source and row not in world.instances
-    if unfilled or any(part.material is PLACEHOLDER for part in model.parts):
-        return []  # The file is missing, which is reported already.
-    named_by = use if prefab else world.renderable(row)
-    owner = named_by.source if named_by and isinstance(named_by.source, str) else "the entity"
-    named = [("clip", layer.clip) for layer in (animation, *animation.layers) if layer.clip]
-    named += [("morph", name) for name in animation.morphs]
-    known = {
-        "clip": [clip.name for clip in model.skeleton.clips],
-        "morph": [morph.name for part in model.parts for morph in part.mesh.morphs],
-    }
-    errors = []
-    for what, name in named:
-        if name not in known[what]:
-            advice = f"use an entity whose mesh or prefab is a model with {what}s"
-            fix = suggest(name, set(known[what]), "" if known[what] else advice)
-            message = f"{owner} has no {what} {name!r}"
-            errors.append(Diagnostic("error", animation.where, "unknown-value", message, fix))
-    return errors
+    """Return an error for each clip, morph and node that it names and the model lacks."""
+    model, layers = animated_model(world, row)[0], (animation, *animation.layers)
+    clips = [name for layer in layers for name in clip_weights(layer)]
+    nodes = [*filter(None, [animation.root_node]), *(n for layer in layers for n in layer.mask)]
+    morphs = {morph.name for part in model.parts for morph in part.mesh.morphs}
+    place = animation.where, world, row
+    return [
+        *_unknown("clip", clips, {clip.name for clip in model.skeleton.clips}, *place),
+        *_unknown("morph", animation.morphs, morphs, *place),
+        *unknown_nodes(nodes, *place),
+    ]
+
+
+def unknown_nodes(
+    names: Iterable[str], where: Location, world: World, row: int
+) -> Iterator[Diagnostic]:
+    """Yield an error for each of these nodes that an entity's model lacks."""
+    known = animated_model(world, row)[0].skeleton.numbers
+    return _unknown("node", names, known, where, world, row)
+
+
+def _unknown(
+    what: str, names: Iterable[str], known: Collection[str], where: Location, world: World, row: int
+) -> Iterator[Diagnostic]:
+    for name in (name for name in names if name not in known):
+        (model, prefab), use = animated_model(world, row), world.get(row, PrefabComponent)
+        unfilled = use and use.source and row not in world.instances
+        if unfilled or any(part.material is PLACEHOLDER for part in model.parts):
+            return  # The file is missing, which is reported already.
+        named_by = use if prefab else world.renderable(row)
+        owner = named_by.source if named_by and isinstance(named_by.source, str) else "the entity"
+        advice = f"use an entity whose mesh or prefab is a model with {what}s"
+        fix = suggest(name, set(known), "" if known else advice)
+        yield Diagnostic("error", where, "unknown-value", f"{owner} has no {what} {name!r}", fix)

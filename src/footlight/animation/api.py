@@ -1,8 +1,13 @@
 """Playing the clips of an entity's model."""
 
-from footlight.animation.animator import Animator, animated_model, unknown_names
-from footlight.animation.components import Animation, Layer
+from collections.abc import Mapping, Sequence
+from typing import Any, cast
+
+from footlight.animation.animator import Animator, animated_model, unknown_names, unknown_nodes
+from footlight.animation.bones import Bones
+from footlight.animation.components import Animation, Bone, Layer, clip_weights, leading_clip
 from footlight.animation.group import AnimationGroup
+from footlight.api.gizmos import Gizmos
 from footlight.api.objects import Object
 from footlight.assets.model import Model
 from footlight.core.diagnostics import caller, suggest
@@ -27,16 +32,59 @@ class Animated(Object):
         start: float = 0.0,
         layer: int = 0,
         restart: bool = False,
+        weight: float = 1.0,
+        mask: str | Sequence[str] = (),
+        root_motion: bool | str = False,
     ) -> None:
         """Play a clip of its mesh or prefab, crossfading from the last one over `fade` seconds.
 
         If the clip is playing already it continues, unless `restart`, so this may be called
-        every frame. A higher `layer` overrides the lower ones for the nodes that its clip moves.
+        every frame. A higher `layer` overrides the lower ones by `weight`, for the nodes that its
+        clip moves, or of those the ones in and under `mask`. With `root_motion`, which may name the
+        root node, the clip's level travel and turn move the entity or its character.
         """
-        old = self._layer(layer)
         if not restart and self._running() and self.playing(layer) == clip:
-            start = old.start
-        settings = {"clip": clip, "loop": loop, "speed": speed, "start": start, "fade": fade}
+            start = self._layer(layer).start
+        settings = {"clip": clip, "blend": {}, "loop": loop, "speed": speed, "start": start}
+        self._play(layer, settings | {"fade": fade, "weight": weight}, mask, root_motion, restart)
+
+    def blend(
+        self,
+        weights: Mapping[str, float],
+        *,
+        fade: float = 0.0,
+        loop: bool = True,
+        speed: float = 1.0,
+        sync: bool = True,
+        layer: int = 0,
+        mask: str | Sequence[str] = (),
+        root_motion: bool | str = False,
+    ) -> None:
+        """Play several clips at once, by weight. Call it every frame to change the weights.
+
+        With `sync` they are kept in phase. It crossfades when the set of clips changes, so keep a
+        clip in it at weight 0. The other arguments are those of `play`.
+        """
+        settings = {"clip": "", "blend": weights, "loop": loop, "speed": speed, "sync": sync}
+        settings |= {"start": 0.0, "fade": fade, "weight": 1.0}
+        self._play(layer, settings, mask, root_motion, restart=False)
+
+    def _play(
+        self,
+        layer: int,
+        settings: dict[str, Any],
+        mask: str | Sequence[str],
+        root_motion: bool | str,
+        restart: bool,
+    ) -> None:
+        settings["mask"] = (mask,) if isinstance(mask, str) else tuple(mask)
+        settings["root_motion"] = bool(root_motion)
+        if isinstance(root_motion, str):
+            animation = self.get(Animation) or Animation(where=caller())
+            if root_motion != animation.root_node:
+                self._check_names(Animation(root_node=root_motion))
+                self._set(animation.changed(root_node=root_motion))
+        old = self._layer(layer)
         if any(getattr(old, name) != value for name, value in settings.items()):
             self._change_layer(layer, settings)
         group = self._animation_group()
@@ -48,12 +96,12 @@ class Animated(Object):
         animation = self.get(Animation)
         count = 0 if animation is None else 1 + len(animation.layers)
         for number in range(count) if layer is None else [layer]:
-            if self._layer(number).clip:
-                self._change_layer(number, {"clip": "", "fade": fade})
+            if clip_weights(self._layer(number)):
+                self._change_layer(number, {"clip": "", "blend": {}, "fade": fade})
 
     def playing(self, layer: int = 0) -> str | None:
-        """Return the name of the clip on a layer, or None if there is none or it has ended."""
-        clip, group = self._layer(layer).clip, self._animation_group()
+        """Return the name of a layer's heaviest clip, or None if it has none or that has ended."""
+        clip, group = leading_clip(self._layer(layer)), self._animation_group()
         return clip if clip and (group is None or group.playing(self._row, layer)) else None
 
     def clip_lengths(self) -> dict[str, float]:
@@ -83,6 +131,25 @@ class Animated(Object):
             morphs[name] = weight
             self._check_names(Animation(morphs={name: weight}))
         self._set(animation.changed(morphs=morphs))
+
+    def node(self, name: str) -> Object:
+        """Return a child that stays at one of the model's nodes or bones, to be a parent to others.
+
+        It is made at the first call, and has the `bone` component.
+        """
+        world, bone = self._world, Bone(where=caller()).changed(node=name)
+        if self._running() and (
+            error := next(unknown_nodes([name], bone.where, world, self._row), None)
+        ):
+            raise LookupError(f"{error.message}: {error.fix}")
+        bones = world.table(Bone).rows
+        own = (r for r in world.store.children(self._row) if r in bones and bones[r].node == name)
+        if not (row := next(own, 0)):
+            row = world.create(name, self._row, None, Object())
+            world.set(row, bone)
+        if self._running():
+            world.system(Bones).place([row])
+        return cast("Object", self.scene.wrap(row))
 
     def node_position(self, name: str) -> Vec3:
         """Return where one of the model's nodes or bones is in the world now."""
@@ -121,8 +188,9 @@ class Animated(Object):
             animation = animation.changed(layers=layers)
         else:
             animation = changed = animation.changed(**settings)
-        if changed.clip != self._layer(number).clip:
-            self._check_names(Animation(clip=changed.clip))
+        old = self._layer(number)
+        if (clip_weights(changed).keys(), changed.mask) != (clip_weights(old).keys(), old.mask):
+            self._check_names(Animation(clip=changed.clip, blend=changed.blend, mask=changed.mask))
         self._set(animation)
         self._animation_group()  # Applies it now, so that two changes in one frame both count.
 
@@ -130,3 +198,10 @@ class Animated(Object):
         """Raise ValueError for a name that the model lacks, if the model is loaded."""
         if self._running() and (found := unknown_names(names, self._world, self._row)):
             raise ValueError(f"{found[0].message}: {found[0].fix}")
+
+
+def draw_bone(entity: Object, bone: Any, gizmos: Gizmos) -> None:
+    """Draw the node's axes."""
+    here = entity.world_position
+    for axis, color in (entity.right, "red"), (entity.up, "lime"), (-entity.forward, "blue"):
+        gizmos.line(here, here + axis * 0.2, color=color)

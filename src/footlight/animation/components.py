@@ -16,7 +16,7 @@ Seconds = Annotated[float, Range(0)]
 
 @dataclass(frozen=True)
 class Layer(Record):
-    """An animation layer: one clip and how it plays."""
+    """An animation layer: a clip or a blend of clips, and how it plays."""
 
     shorthand = "clip"
     clip: str = ""
@@ -29,6 +29,26 @@ class Layer(Record):
     """How far into the clip it begins."""
     fade: Seconds = 0.0
     """The duration of the crossfade from the previous clip."""
+    blend: Mapping[str, Annotated[float, Range(0)]] = field(default_factory=dict, hash=False)
+    """Several clips with their weights, in place of `clip`."""
+    sync: bool = True
+    """Whether the clips of `blend` are stretched to one length, and so kept in phase."""
+    weight: Annotated[float, Range(0, 1)] = 1.0
+    """How far it overrides the layers below it."""
+    mask: tuple[str, ...] = ()
+    """The only nodes that it moves, with their descendants; empty is all of them."""
+    root_motion: bool = False
+    """Whether the root node's level travel and turn move the entity, and not the model in it."""
+
+
+def clip_weights(layer: Layer) -> Mapping[str, float]:
+    """Return the clips that a layer plays, with their weights as given."""
+    return layer.blend or ({layer.clip: 1.0} if layer.clip else {})
+
+
+def leading_clip(layer: Layer) -> str:
+    """Return the heaviest of a layer's clips, which gives its time and sends its events."""
+    return max(layer.blend, key=layer.blend.__getitem__) if layer.blend else layer.clip
 
 
 class Animation(Layer, Component):
@@ -42,6 +62,19 @@ class Animation(Layer, Component):
     """Further clips. Each overrides those before it, for the nodes that it moves."""
     morphs: Mapping[str, float] = field(default_factory=dict, hash=False)
     """Morph target weights by name, which override every clip."""
+    root_node: str = ""
+    """The node that has the root motion. Empty is the topmost one that a clip moves."""
+
+
+class Bone(Component):
+    """Keeps the entity at a node of its parent's model. Its children go with it."""
+
+    key = "bone"
+    icon = "bone"
+    presets: ClassVar = {}
+    shorthand = "node"
+    node: str = ""
+    """The name of one of the model's nodes or bones."""
 
 
 @dataclass(frozen=True)
@@ -59,6 +92,12 @@ class ClipState(Record):
     current: bool = True
     """False while it fades out."""
     ended: bool = False
+    share: Annotated[float, Range(0, 1)] = 1.0
+    """Its part in the pose when `weight` is 1."""
+    former_share: Annotated[float, Range(0, 1)] = 0.0
+    """Its part in the pose when `weight` is 0."""
+    mask: tuple[str, ...] = ()
+    root_motion: bool = False
 
 
 @dataclass(frozen=True)

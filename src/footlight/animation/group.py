@@ -2,35 +2,39 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import zip_longest
 
 import numpy as np
 
-from footlight.animation.components import Animation, ClipEvent, ClipState, Layer
-from footlight.animation.poses import ClipSample, PoseEvaluator
+from footlight.animation.components import (
+    Animation,
+    ClipEvent,
+    ClipState,
+    Layer,
+    clip_weights,
+    leading_clip,
+)
+from footlight.animation.playbacks import PLAYBACK, influence, root_motion
+from footlight.animation.poses import ClipSample, PoseEvaluator, Variant
+from footlight.animation.root_track import default_root
 from footlight.assets.model import Model
 from footlight.core.matrices import Floats
+from footlight.core.vectors import Vec3
 
 EMPTY_LAYER = Layer()
 EPSILON = 1e-6
 """Tolerance for the rounding error that accumulates in a sum of frame times."""
 MAX_LOOPS_PER_FRAME = 1000
 """Limits `animation_loop` events, so that an extreme speed cannot hang the game."""
-# One clip on one layer of one entity. A row of 0 marks a free record.
-PLAYBACK = np.dtype(
-    [
-        *((name, np.intp) for name in ("row", "layer", "clip")),
-        *((name, np.float64) for name in ("seconds", "speed", "weight", "fade_rate")),
-        *((name, np.bool_) for name in ("loop", "current", "ended")),
-    ],
-    align=True,
-)
 _SAVED = ["layer", "seconds", "speed", "weight", "fade_rate", "loop", "current", "ended"]
+_SAVED += ["share", "former_share"]
 
 
 @dataclass
 class AnimatedEntity:
     layers: tuple[Layer, ...] = ()
+    root_node: str = ""
     indices: dict[tuple[int, int], int] = field(default_factory=dict)
     """Indices into `AnimationGroup.playbacks`, by layer and clip."""
 
@@ -44,6 +48,11 @@ class AnimationGroup:
         """Whether poses may have changed since the last call of `palettes`."""
         self._lengths = np.array([clip.seconds for clip in model.skeleton.clips])
         self.playbacks = np.zeros(0, PLAYBACK)
+        self.root_motion: dict[int, tuple[Vec3, float]] = {}
+        """By row, from the last `advance`: a move in the model's space, and a turn in radians."""
+        self._variants = [Variant()]
+        self._variant_numbers: dict[tuple[tuple[str, ...], int], int] = {((), -1): 0}
+        """By the names of the mask, and the root node."""
         self._free: list[int] = []
         self._morphs: dict[int, dict[int, float]] = {}
 
@@ -51,17 +60,21 @@ class AnimationGroup:
         """Apply an entity's component, adding the entity if new. A playing clip continues."""
         entity = self.entities.setdefault(row, AnimatedEntity())
         before, entity.layers = entity.layers, (animation, *animation.layers)
+        entity.root_node = animation.root_node
         pairs = zip_longest(before, entity.layers, fillvalue=EMPTY_LAYER)
         for layer_index, (old, new) in enumerate(pairs):
-            if new.clip != old.clip:
+            if clip_weights(new).keys() != clip_weights(old).keys():
                 self.crossfade(row, layer_index, new)
-            elif (index := self.current_index(row, layer_index)) is not None:
+                continue
+            for index in self.current_indices(row, layer_index).values():
                 playback = self.playbacks[index]
                 if (new.loop and not old.loop) or new.speed * playback["speed"] < 0:
                     playback["ended"] = False
-                playback["speed"], playback["loop"] = new.speed, new.loop
-                if new.start != old.start:
-                    self.seek(row, layer_index, new.start)
+            self._configure(row, layer_index, new)
+            if new.start != old.start:
+                self.seek(row, layer_index, new.start)
+            elif new.sync and not old.sync:
+                self._align(row, layer_index, self.current_index(row, layer_index))
         columns = self.evaluator.morph_columns
         self._morphs.pop(row, None)
         if weights := {c: w for name, w in animation.morphs.items() for c in columns.get(name, ())}:
@@ -69,24 +82,78 @@ class AnimationGroup:
         self.dirty = True
 
     def crossfade(self, row: int, layer_index: int, layer: Layer, restart: bool = False) -> None:
-        """Crossfade a layer to its clip. A looping clip that is still fading out resumes."""
-        indices, clip = self.entities[row].indices, self.clips.get(layer.clip)
+        """Crossfade a layer to its clips. A looping clip that is playing or fading out goes on."""
+        indices = self.entities[row].indices
+        clips = [self.clips[name] for name in clip_weights(layer) if name in self.clips]
         for key, index in list(indices.items()):
-            if key[0] == layer_index and key[1] != clip:
+            if key[0] == layer_index and key[1] not in clips:
                 self._fade_out(index, layer.fade)
-        self.dirty = True
-        if clip is None:
-            return
-        resumes = (layer_index, clip) in indices and layer.loop and not restart
-        if (layer_index, clip) not in indices:
-            indices[layer_index, clip] = self._allocate()
-        playback = self.playbacks[indices[layer_index, clip]]
-        start = self._lengths[clip] if layer.speed < 0 and not layer.start else layer.start
-        weight = playback["weight"] if layer.fade > EPSILON else 1.0
-        rate = (1 - weight) / max(layer.fade, EPSILON)
-        seconds = playback["seconds"] if resumes else start
-        record = row, layer_index, clip, seconds, layer.speed, weight, rate, layer.loop, True, False
-        self.playbacks[indices[layer_index, clip]] = record
+        self.dirty, resumed = True, {}
+        for clip in clips:
+            resumes = (layer_index, clip) in indices and layer.loop and not restart
+            if (layer_index, clip) not in indices:
+                indices[layer_index, clip] = self._allocate()
+            playback = self.playbacks[index := indices[layer_index, clip]]
+            if resumes:
+                resumed[index] = influence(playback, playback["weight"])
+            else:
+                backward = layer.speed < 0 and not layer.start
+                playback["seconds"] = self._lengths[clip] if backward else layer.start
+            playback["row"], playback["layer"], playback["clip"] = row, layer_index, clip
+            playback["current"], playback["ended"] = True, False
+            playback["former_share"] = influence(playback, playback["weight"])
+            fades = layer.fade > EPSILON
+            playback["weight"], playback["fade_rate"] = (0, 1 / layer.fade) if fades else (1, 0)
+        self._configure(row, layer_index, layer)
+        if len(clips) > 1:
+            leader = self.current_index(row, layer_index)
+            self._align(row, layer_index, max(resumed, key=resumed.__getitem__, default=leader))
+
+    def _configure(self, row: int, layer_index: int, layer: Layer) -> None:
+        """Give a layer's settings to its clips that are not fading out."""
+        current, given = self.current_indices(row, layer_index), clip_weights(layer)
+        weights = {name: given[name] for name in current}
+        total, lengths = sum(weights.values()), {n: self._lengths[self.clips[n]] for n in current}
+        scale = layer.weight / (max(total, 1) if layer_index else total or 1)
+        timed = {name: weight for name, weight in weights.items() if weight and lengths[name]}
+        period = sum(lengths[n] * w for n, w in timed.items()) / (sum(timed.values()) or 1)
+        variant = self._variant(row, layer.mask, layer.root_motion)
+        for name, index in current.items():
+            playback, synced = self.playbacks[index], layer.sync and len(current) > 1 and period
+            playback["speed"] = layer.speed * (lengths[name] / period if synced else 1)
+            playback["loop"], playback["variant"] = layer.loop, variant
+            playback["share"] = min(weights[name] * scale, 1)
+        if layer.sync and len(current) > 1 and not period:  # Only poses show: hold the phase.
+            self.playbacks["speed"][list(current.values())] = 0
+
+    def _align(self, row: int, layer_index: int, leader: int | None) -> None:
+        """Put the clips of a synchronised blend in the phase of one of them."""
+        playbacks, layers = self.playbacks, self.entities[row].layers
+        others = [
+            index for index in self.current_indices(row, layer_index).values() if index != leader
+        ]
+        if leader is not None and others and layers[layer_index].sync:
+            lengths = self._lengths[playbacks["clip"][[leader, *others]]]
+            phase = playbacks["seconds"][leader] / lengths[0] if lengths[0] else 0
+            playbacks["seconds"][others], playbacks["ended"][others] = phase * lengths[1:], False
+
+    def _variant(self, row: int, mask: tuple[str, ...], root_motion: bool) -> int:
+        skeleton, root = self.model.skeleton, -1
+        if root_motion:
+            name = self.entities[row].root_node
+            root = skeleton.numbers.get(name, -1) if name else self._default_root
+        if (mask, root) not in self._variant_numbers:
+            nodes = set[int]()
+            for node, joint in enumerate(skeleton.joints):
+                if joint.name in mask or joint.parent in nodes:
+                    nodes.add(node)
+            self._variant_numbers[mask, root] = len(self._variants)
+            self._variants.append(Variant(frozenset(nodes) if mask else None, root))
+        return self._variant_numbers[mask, root]
+
+    @cached_property
+    def _default_root(self) -> int:
+        return default_root(self.model.skeleton)
 
     def remove(self, row: int) -> None:
         for index in list(self.entities[row].indices.values()):
@@ -107,25 +174,29 @@ class AnimationGroup:
         if (index := self.current_index(row, layer_index)) is not None:
             playback = self.playbacks[index]
             playback["seconds"], playback["ended"], self.dirty = seconds, False, True
+            self._align(row, layer_index, index)
 
     def copy_progress(self, row: int, previous: "AnimationGroup") -> None:
         """Copy an entity's playback times from its previous model, as after a reload."""
-        for layer_index, layer in enumerate(previous.entities[row].layers):
-            old = previous.current_index(row, layer_index)
-            new = self.current_index(row, layer_index)
-            if new is not None and self.entities[row].layers[layer_index].clip == layer.clip:
-                if old is not None:
+        for layer_index in range(len(previous.entities[row].layers)):
+            before = previous.current_indices(row, layer_index)
+            named = clip_weights(previous.entities[row].layers[layer_index])
+            for name, new in self.current_indices(row, layer_index).items():
+                if name in before:
                     fields = ["seconds", "ended"]
-                    self.playbacks[fields][new] = previous.playbacks[fields][old]
+                    self.playbacks[fields][new] = previous.playbacks[fields][before[name]]
                     self.playbacks["weight"][new] = 1
-                elif layer.clip in previous.clips:
+                elif name in named and name in previous.clips:
                     self._release(new)  # The clip had already ended and faded out.
+            self._align(row, layer_index, self.current_index(row, layer_index))
 
     def clip_states(self, row: int) -> tuple[ClipState, ...]:
         """Return the progress of every clip that contributes to the entity's pose."""
         states = []
         for (_, clip), index in sorted(self.entities[row].indices.items()):
             values = dict(zip(_SAVED, self.playbacks[_SAVED][index].item(), strict=True))
+            mask, root = list(self._variant_numbers)[self.playbacks["variant"][index]]
+            values |= {"mask": mask, "root_motion": root >= 0}
             states.append(ClipState(self.model.skeleton.clips[clip].name, **values))
         return tuple(states)
 
@@ -136,13 +207,14 @@ class AnimationGroup:
             saved = {s.clip: s for s in states if s.layer == layer_index and s.clip in self.clips}
             current = {state.clip for state in saved.values() if state.current}
             may_have_ended = layer_index and not layer.loop and not current
-            if current != {layer.clip} & self.clips.keys() and not may_have_ended:
+            if current != clip_weights(layer).keys() & self.clips.keys() and not may_have_ended:
                 continue  # The file or the model was edited, so the layer restarts.
-            if (index := self.current_index(row, layer_index)) is not None:
+            for index in self.current_indices(row, layer_index).values():
                 self._release(index)
             for name, state in saved.items():
                 index = entity.indices[layer_index, self.clips[name]] = self._allocate()
-                self.playbacks[["row", "clip"]][index] = row, self.clips[name]
+                variant = self._variant(row, state.mask, state.root_motion)
+                self.playbacks[["row", "clip", "variant"]][index] = row, self.clips[name], variant
                 self.playbacks[_SAVED][index] = tuple(getattr(state, key) for key in _SAVED)
         self.dirty = True
 
@@ -165,6 +237,9 @@ class AnimationGroup:
         self.dirty |= bool(
             (seconds != playbacks["seconds"]).any() or (weights != playbacks["weight"]).any()
         )
+        self.root_motion = {}
+        if dt and any(variant.root >= 0 for variant in self._variants):
+            self.root_motion = root_motion(playbacks, self._variants, self.evaluator, seconds, dt)
         playbacks["seconds"], playbacks["weight"] = seconds, weights
 
         at_end = np.where(loops, lengths > 0, ~playbacks["ended"]) & (reached + EPSILON >= lengths)
@@ -173,11 +248,12 @@ class AnimationGroup:
             playback = playbacks[index]
             row, layer_index, clip = playback.item()[:3]
             name = self.model.skeleton.clips[clip].name
+            leads = name == leading_clip(self.entities[row].layers[layer_index])
             if playback["loop"]:
-                count = int(min(wraps[index], MAX_LOOPS_PER_FRAME))
+                count = int(min(wraps[index], MAX_LOOPS_PER_FRAME)) * leads
                 events += [(row, ClipEvent("animation_loop", name))] * count
                 continue
-            events.append((row, ClipEvent("animation_end", name)))
+            events += [(row, ClipEvent("animation_end", name))] * leads
             playback["ended"] = True
             if layer_index:  # It began to fade when it ended, which may be early in a long frame.
                 overshoot = (reached[index] - lengths[index]) / abs(playback["speed"])
@@ -196,13 +272,15 @@ class AnimationGroup:
         rows = np.sort(np.fromiter(self.entities, np.intp))
         playbacks = self.playbacks[self.playbacks["row"] > 0]
         pose_indices = rows.searchsorted(playbacks["row"])
-        keys = playbacks["layer"] << 32 | playbacks["clip"]
-        times, weights = playbacks["seconds"], playbacks["weight"]
+        keys = playbacks["layer"] << 48 | playbacks["clip"] << 24 | playbacks["variant"]
+        times, weights = playbacks["seconds"], influence(playbacks, playbacks["weight"])
         layers: dict[int, list[ClipSample]] = {}
         for key in np.unique(keys).tolist():
-            layer_index, clip = divmod(key, 1 << 32)
+            layer_index, clip, variant = key >> 48, key >> 24 & 0xFFFFFF, key & 0xFFFFFF
             mask = keys == key
-            sample = ClipSample(clip, pose_indices[mask], times[mask], weights[mask])
+            sample = ClipSample(
+                clip, pose_indices[mask], times[mask], weights[mask], self._variants[variant]
+            )
             layers.setdefault(layer_index, []).append(sample)
         poses = self.evaluator.evaluate(len(rows), layers.values())
         for row, morphs in self._morphs.items():
@@ -215,17 +293,27 @@ class AnimationGroup:
         return np.asarray(self._poses[self._rows.searchsorted(row)])
 
     def current_index(self, row: int, layer_index: int) -> int | None:
-        """Return the index in `playbacks` of a layer's clip, unless it is fading out."""
+        """Return the index in `playbacks` of a layer's leading clip, unless it is fading out."""
         entity = self.entities[row]
         if layer_index >= len(entity.layers):
             return None
-        clip = self.clips.get(entity.layers[layer_index].clip, -1)
+        clip = self.clips.get(leading_clip(entity.layers[layer_index]), -1)
         index = entity.indices.get((layer_index, clip))
         return index if index is not None and self.playbacks["current"][index] else None
+
+    def current_indices(self, row: int, layer_index: int) -> dict[str, int]:
+        """Return the indices in `playbacks` of a layer's clips that are not fading out, by name."""
+        return {
+            self.model.skeleton.clips[clip].name: index
+            for (layer, clip), index in sorted(self.entities[row].indices.items())
+            if layer == layer_index and self.playbacks["current"][index]
+        }
 
     def _fade_out(self, index: int, seconds: float) -> None:
         if seconds > EPSILON:
             playback = self.playbacks[index]
+            playback["weight"] = influence(playback, playback["weight"])
+            playback["share"], playback["former_share"] = 1, 0
             playback["current"], playback["fade_rate"] = False, -playback["weight"] / seconds
         else:
             self._release(index)

@@ -6,11 +6,21 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from footlight.animation.root_track import RootTrack
 from footlight.animation.sampling import ClipSampler, Indices, normalised
 from footlight.assets.model import Model, Skin, Track
 from footlight.core.matrices import Floats, Matrix
 
 BOUNDS_SAMPLES = 13
+
+
+class Variant(NamedTuple):
+    """What is left out of a clip."""
+
+    mask: frozenset[int] | None = None
+    """The only nodes that it moves."""
+    root: int = -1
+    """The node whose root motion is taken out."""
 
 
 class ClipSample(NamedTuple):
@@ -20,6 +30,7 @@ class ClipSample(NamedTuple):
     poses: Indices
     seconds: NDArray[np.float64]
     weights: NDArray[np.float64]
+    variant: Variant = Variant()
 
 
 def _quaternion_products() -> Floats:
@@ -71,7 +82,8 @@ class PoseEvaluator:
             for skin, row in model.slots.items()
             if isinstance(skin, Skin)
         ]
-        self._samplers: dict[int, ClipSampler] = {}
+        self._samplers: dict[tuple[int, frozenset[int] | None], ClipSampler] = {}
+        self._root_tracks: dict[tuple[int, int], RootTrack] = {}
 
     def evaluate(self, count: int, layers: Iterable[Sequence[ClipSample]]) -> Floats:
         """Return poses. A layer overrides those before it, for the values that its clips move.
@@ -146,33 +158,53 @@ class PoseEvaluator:
 
     def _write_unblended(self, poses: Floats, sample: ClipSample) -> ClipSample:
         """Write the clip into the poses where it has full weight; return those left to blend."""
-        clip, rows, seconds, weights = sample
-        sampler, full = self._sampler(clip), weights >= 1
+        clip, rows, seconds, weights, variant = sample
+        full = weights >= 1
         if full.any():
-            poses[rows[full, None], sampler.columns] = sampler.sample(seconds[full])
+            columns = self._sampler(sample).columns
+            poses[rows[full, None], columns] = self._values(sample, seconds[full])
         partial = ~full & (weights > 0)
-        return ClipSample(clip, rows[partial], seconds[partial], weights[partial])
+        return ClipSample(clip, rows[partial], seconds[partial], weights[partial], variant)
 
     def _blend(self, poses: Floats, samples: Sequence[ClipSample]) -> None:
         rows = np.unique(np.concatenate([sample.poses for sample in samples]))
         below = poses[rows]
         layer, totals = below.copy(), np.zeros_like(below)
         for sample in samples:
-            sampler = self._sampler(sample.clip)
+            sampler = self._sampler(sample)
             weights = sample.weights[:, None].astype(np.float32)
             cells = rows.searchsorted(sample.poses)[:, None], sampler.columns
             totals[cells] += weights
             factors = weights / totals[cells]
-            values = sampler.sample(sample.seconds)
+            values = self._values(sample, sample.seconds)
             layer[cells] = _mix(layer[cells], values, factors, sampler.rotations)
         poses[rows] = _mix(below, layer, np.minimum(totals, 1), len(self.model.skeleton.joints))
 
-    def _sampler(self, number: int) -> ClipSampler:
-        if number not in self._samplers:
-            tracks = self.model.skeleton.clips[number].tracks
-            animated = [(track, columns) for track in tracks if (columns := self.columns(track))]
-            self._samplers[number] = ClipSampler(animated)
-        return self._samplers[number]
+    def _sampler(self, sample: ClipSample) -> ClipSampler:
+        if (key := (sample.clip, mask := sample.variant.mask)) not in self._samplers:
+            tracks = self.model.skeleton.clips[sample.clip].tracks
+            kept = (track for track in tracks if mask is None or track.node in mask)
+            animated = [(track, columns) for track in kept if (columns := self.columns(track))]
+            self._samplers[key] = ClipSampler(animated)
+        return self._samplers[key]
+
+    def _values(self, sample: ClipSample, seconds: NDArray[np.float64]) -> Floats:
+        """Return a clip's values for its sampler's columns, without any root motion."""
+        sampler, root = self._sampler(sample), sample.variant.root
+        values = sampler.sample(seconds)
+        if root >= 0:
+            track, count = self.root_track(sample.clip, root), len(self.model.skeleton.joints)
+            for at in np.flatnonzero(sampler.columns == 4 * root):
+                track.hold_rotation(values[:, at : at + 4])
+            for at in np.flatnonzero(sampler.columns == 4 * count + 3 * root):
+                track.hold_position(values[:, at : at + 3])
+        return values
+
+    def root_track(self, clip: int, node: int) -> RootTrack:
+        if (clip, node) not in self._root_tracks:
+            skeleton = self.model.skeleton
+            self._root_tracks[clip, node] = RootTrack(skeleton, skeleton.clips[clip], node)
+        return self._root_tracks[clip, node]
 
     def columns(self, track: Track) -> range:
         """Return where a track's values are in a pose."""

@@ -63,6 +63,11 @@ class Skeleton:
     """
 
     @cached_property
+    def numbers(self) -> dict[str, int]:
+        """The first node of each name."""
+        return {joint.name: n for n, joint in reversed(list(enumerate(self.joints))) if joint.name}
+
+    @cached_property
     def rest(self) -> Matrix:
         """Each node's matrix in the model, of shape (nodes, 4, 4)."""
         matrices = np.empty((len(self.joints), 4, 4))

@@ -92,6 +92,11 @@ def _stop(s: Session, it: Animated, fade: float = 0.0) -> None:
     it.stop(fade=fade)
 
 
+def _bone(s: Session, it: Animated, name: str) -> Object:
+    s.require(Animation)
+    return it.node(name)
+
+
 def _set_morph(s: Session, it: Animated, name: str, weight: float) -> None:
     s.require(Animation)
     it.set_morph(name, weight)
@@ -375,6 +380,7 @@ CLASSES = (
             method("playAnimation(index: int, fade?: float)", _play),
             method("playAnimation(name: string, fade?: float)", _play),
             method("stopAnimations(fade?: float)", _stop),
+            method("getBone(name: string) -> Object", _bone, "A child that stays at that bone."),
             method("setMorphWeight(name: string, weight: float)", _set_morph),
         ],
         base="Mesh",
