@@ -133,6 +133,7 @@ __all__ = [
     "Audio",
     "Body",
     "Body2D",
+    "Bone",
     "Button",
     "Camera",
     "Checkbox",
@@ -774,6 +775,12 @@ class Alarm(Component):
     loop: _Converting[bool, bool] = ...
     """Whether it starts again each time."""
 
+class Bone(Component):
+    """Keeps the entity at a node of its parent's model. Its children go with it."""
+    def __init__(self, node: str = "") -> None: ...
+    node: _Converting[str, str] = ...
+    """The name of one of the model's nodes or bones."""
+
 class Engine:
     """Runs a `Scene`, a scene file, or a project folder. Its scripts have started on return.
 
@@ -1328,8 +1335,14 @@ class Animation(Component):
         speed: float = 1,
         start: float = 0,
         fade: float = 0,
+        blend: Mapping[str, float] = {},
+        sync: bool = True,
+        weight: float = 1,
+        mask: Sequence[str] = (),
+        root_motion: bool = False,
         layers: Sequence[Layer | Fields | str] = (),
         morphs: Mapping[str, float] = {},
+        root_node: str = "",
     ) -> None: ...
     clip: _Converting[str, str] = ...
     """The name of one of the model's clips; empty plays nothing."""
@@ -1341,10 +1354,22 @@ class Animation(Component):
     """How far into the clip it begins."""
     fade: _Converting[float, float] = ...
     """The duration of the crossfade from the previous clip."""
+    blend: _Converting[Mapping[str, float], Mapping[str, float]] = ...
+    """Several clips with their weights, in place of `clip`."""
+    sync: _Converting[bool, bool] = ...
+    """Whether the clips of `blend` are stretched to one length, and so kept in phase."""
+    weight: _Converting[float, float] = ...
+    """How far it overrides the layers below it."""
+    mask: _Converting[tuple[str, ...], Sequence[str]] = ...
+    """The only nodes that it moves, with their descendants; empty is all of them."""
+    root_motion: _Converting[bool, bool] = ...
+    """Whether the root node's level travel and turn move the entity, and not the model in it."""
     layers: _Converting[tuple[Layer, ...], Sequence[Layer | Fields | str]] = ...
     """Further clips. Each overrides those before it, for the nodes that it moves."""
     morphs: _Converting[Mapping[str, float], Mapping[str, float]] = ...
     """Morph target weights by name, which override every clip."""
+    root_node: _Converting[str, str] = ...
+    """The node that has the root motion. Empty is the topmost one that a clip moves."""
 
 class Body(Component):
     """Makes the entity solid, or a trigger. Its shape is fitted to its mesh unless given."""
@@ -1621,6 +1646,7 @@ class _EntityHandleKeywords(_Script):
     light: InitVar[LightComponent | Fields | Literal["directional", "point", "spot"] | None] = ...
     prefab: InitVar[PrefabComponent | Fields | PathLike | Prefab | None] = ...
     animation: InitVar[Animation | Fields | str | None] = ...
+    bone: InitVar[Bone | Fields | str | None] = ...
     tween: InitVar[TweenComponent | Fields | None] = ...
     alarm: InitVar[Alarm | Fields | float | None] = ...
     joint: InitVar[
@@ -1656,6 +1682,8 @@ class _EntityHandleMembers:
     prefab: Any
     """Only a keyword. A script may use the name for itself."""
     animation: Any
+    """Only a keyword. A script may use the name for itself."""
+    bone: Any
     """Only a keyword. A script may use the name for itself."""
     alarm: Any
     """Only a keyword. A script may use the name for itself."""
@@ -1798,6 +1826,7 @@ class EntityHandle(_EntityHandleMembers, _EntityHandleKeywords):
         light: LightComponent | Fields | Literal["directional", "point", "spot"] | None = ...,
         prefab: PrefabComponent | Fields | PathLike | Prefab | None = ...,
         animation: Animation | Fields | str | None = ...,
+        bone: Bone | Fields | str | None = ...,
         tween: TweenComponent | Fields | None = ...,
         alarm: Alarm | Fields | float | None = ...,
         body: Body
@@ -1992,22 +2021,49 @@ class _ObjectMembers:
         start: float = 0.0,
         layer: int = 0,
         restart: bool = False,
+        weight: float = 1.0,
+        mask: str | Sequence[str] = (),
+        root_motion: bool | str = False,
     ) -> None:
         """Play a clip of its mesh or prefab, crossfading from the last one over `fade` seconds.
 
         If the clip is playing already it continues, unless `restart`, so this may be called
-        every frame. A higher `layer` overrides the lower ones for the nodes that its clip moves.
+        every frame. A higher `layer` overrides the lower ones by `weight`, for the nodes that its
+        clip moves, or of those the ones in and under `mask`. With `root_motion`, which may name the
+        root node, the clip's level travel and turn move the entity or its character.
+        """
+    def blend(
+        self,
+        weights: Mapping[str, float],
+        *,
+        fade: float = 0.0,
+        loop: bool = True,
+        speed: float = 1.0,
+        sync: bool = True,
+        layer: int = 0,
+        mask: str | Sequence[str] = (),
+        root_motion: bool | str = False,
+    ) -> None:
+        """Play several clips at once, by weight. Call it every frame to change the weights.
+
+        With `sync` they are kept in phase. It crossfades when the set of clips changes, so keep a
+        clip in it at weight 0. The other arguments are those of `play`.
         """
     def stop(self, *, fade: float = 0.0, layer: int | None = None) -> None:
         """Stop a layer, or all of them, and return to the lower layers or the rest pose."""
     def playing(self, layer: int = 0) -> str | None:
-        """Return the name of the clip on a layer, or None if there is none or it has ended."""
+        """Return the name of a layer's heaviest clip, or None if it has none or that has ended."""
     def clip_lengths(self) -> dict[str, float]:
         """Return the length in seconds of each of the model's clips. The scene must be running."""
     clip_time: float
     """Seconds into the clip of layer 0. Set it to seek."""
     def set_morph(self, name: str, weight: float | None) -> None:
         """Override the weight of a morph target; None returns it to the clips' control."""
+    def node(self, name: str) -> Object:
+        """Return a child that stays at one of the model's nodes or bones, to be a parent to others.
+
+        It is made at the first call, and has the `bone` component.
+        """
     def node_position(self, name: str) -> Vec3:
         """Return where one of the model's nodes or bones is in the world now."""
     body: _Attribute[
@@ -2043,6 +2099,7 @@ class Object(_ObjectMembers, _ObjectKeywords):
         light: LightComponent | Fields | Literal["directional", "point", "spot"] | None = ...,
         prefab: PrefabComponent | Fields | PathLike | Prefab | None = ...,
         animation: Animation | Fields | str | None = ...,
+        bone: Bone | Fields | str | None = ...,
         tween: TweenComponent | Fields | None = ...,
         alarm: Alarm | Fields | float | None = ...,
         body: Body
@@ -2179,6 +2236,7 @@ class Camera(_CameraMembers, _CameraKeywords):
         light: LightComponent | Fields | Literal["directional", "point", "spot"] | None = ...,
         prefab: PrefabComponent | Fields | PathLike | Prefab | None = ...,
         animation: Animation | Fields | str | None = ...,
+        bone: Bone | Fields | str | None = ...,
         tween: TweenComponent | Fields | None = ...,
         alarm: Alarm | Fields | float | None = ...,
         body: Body
@@ -2320,6 +2378,7 @@ class Light(_LightMembers, _LightKeywords):
         light: LightComponent | Fields | Literal["directional", "point", "spot"] | None = ...,
         prefab: PrefabComponent | Fields | PathLike | Prefab | None = ...,
         animation: Animation | Fields | str | None = ...,
+        bone: Bone | Fields | str | None = ...,
         tween: TweenComponent | Fields | None = ...,
         alarm: Alarm | Fields | float | None = ...,
         body: Body
@@ -2434,6 +2493,7 @@ class Mesh(_MeshMembers, _MeshKeywords):
         light: LightComponent | Fields | Literal["directional", "point", "spot"] | None = ...,
         prefab: PrefabComponent | Fields | PathLike | Prefab | None = ...,
         animation: Animation | Fields | str | None = ...,
+        bone: Bone | Fields | str | None = ...,
         tween: TweenComponent | Fields | None = ...,
         alarm: Alarm | Fields | float | None = ...,
         body: Body
@@ -2612,6 +2672,7 @@ class Particles(_ParticlesMembers, _ParticlesKeywords):
         light: LightComponent | Fields | Literal["directional", "point", "spot"] | None = ...,
         prefab: PrefabComponent | Fields | PathLike | Prefab | None = ...,
         animation: Animation | Fields | str | None = ...,
+        bone: Bone | Fields | str | None = ...,
         tween: TweenComponent | Fields | None = ...,
         alarm: Alarm | Fields | float | None = ...,
         body: Body
@@ -2794,6 +2855,7 @@ class Terrain(_TerrainMembers, _TerrainKeywords):
         light: LightComponent | Fields | Literal["directional", "point", "spot"] | None = ...,
         prefab: PrefabComponent | Fields | PathLike | Prefab | None = ...,
         animation: Animation | Fields | str | None = ...,
+        bone: Bone | Fields | str | None = ...,
         tween: TweenComponent | Fields | None = ...,
         alarm: Alarm | Fields | float | None = ...,
         body: Body
@@ -2970,6 +3032,7 @@ class Widget(_WidgetMembers, _WidgetKeywords):
         light: LightComponent | Fields | Literal["directional", "point", "spot"] | None = ...,
         prefab: PrefabComponent | Fields | PathLike | Prefab | None = ...,
         animation: Animation | Fields | str | None = ...,
+        bone: Bone | Fields | str | None = ...,
         tween: TweenComponent | Fields | None = ...,
         alarm: Alarm | Fields | float | None = ...,
         body: Body
@@ -3135,6 +3198,7 @@ class Panel(_PanelMembers, _PanelKeywords):
         light: LightComponent | Fields | Literal["directional", "point", "spot"] | None = ...,
         prefab: PrefabComponent | Fields | PathLike | Prefab | None = ...,
         animation: Animation | Fields | str | None = ...,
+        bone: Bone | Fields | str | None = ...,
         tween: TweenComponent | Fields | None = ...,
         alarm: Alarm | Fields | float | None = ...,
         body: Body
@@ -3272,6 +3336,7 @@ class Picture(_PictureMembers, _PictureKeywords):
         light: LightComponent | Fields | Literal["directional", "point", "spot"] | None = ...,
         prefab: PrefabComponent | Fields | PathLike | Prefab | None = ...,
         animation: Animation | Fields | str | None = ...,
+        bone: Bone | Fields | str | None = ...,
         tween: TweenComponent | Fields | None = ...,
         alarm: Alarm | Fields | float | None = ...,
         body: Body
@@ -3415,6 +3480,7 @@ class Text(_TextMembers, _TextKeywords):
         light: LightComponent | Fields | Literal["directional", "point", "spot"] | None = ...,
         prefab: PrefabComponent | Fields | PathLike | Prefab | None = ...,
         animation: Animation | Fields | str | None = ...,
+        bone: Bone | Fields | str | None = ...,
         tween: TweenComponent | Fields | None = ...,
         alarm: Alarm | Fields | float | None = ...,
         body: Body
@@ -3559,6 +3625,7 @@ class ProgressBar(_ProgressBarMembers, _ProgressBarKeywords):
         light: LightComponent | Fields | Literal["directional", "point", "spot"] | None = ...,
         prefab: PrefabComponent | Fields | PathLike | Prefab | None = ...,
         animation: Animation | Fields | str | None = ...,
+        bone: Bone | Fields | str | None = ...,
         tween: TweenComponent | Fields | None = ...,
         alarm: Alarm | Fields | float | None = ...,
         body: Body
@@ -3694,6 +3761,7 @@ class Sprite(_SpriteMembers, _SpriteKeywords):
         light: LightComponent | Fields | Literal["directional", "point", "spot"] | None = ...,
         prefab: PrefabComponent | Fields | PathLike | Prefab | None = ...,
         animation: Animation | Fields | str | None = ...,
+        bone: Bone | Fields | str | None = ...,
         tween: TweenComponent | Fields | None = ...,
         alarm: Alarm | Fields | float | None = ...,
         body: Body
@@ -3850,6 +3918,7 @@ class Button(_ButtonMembers, _ButtonKeywords):
         light: LightComponent | Fields | Literal["directional", "point", "spot"] | None = ...,
         prefab: PrefabComponent | Fields | PathLike | Prefab | None = ...,
         animation: Animation | Fields | str | None = ...,
+        bone: Bone | Fields | str | None = ...,
         tween: TweenComponent | Fields | None = ...,
         alarm: Alarm | Fields | float | None = ...,
         body: Body
@@ -4007,6 +4076,7 @@ class Checkbox(_CheckboxMembers, _CheckboxKeywords):
         light: LightComponent | Fields | Literal["directional", "point", "spot"] | None = ...,
         prefab: PrefabComponent | Fields | PathLike | Prefab | None = ...,
         animation: Animation | Fields | str | None = ...,
+        bone: Bone | Fields | str | None = ...,
         tween: TweenComponent | Fields | None = ...,
         alarm: Alarm | Fields | float | None = ...,
         body: Body
@@ -4191,6 +4261,7 @@ class Dropdown(_DropdownMembers, _DropdownKeywords):
         light: LightComponent | Fields | Literal["directional", "point", "spot"] | None = ...,
         prefab: PrefabComponent | Fields | PathLike | Prefab | None = ...,
         animation: Animation | Fields | str | None = ...,
+        bone: Bone | Fields | str | None = ...,
         tween: TweenComponent | Fields | None = ...,
         alarm: Alarm | Fields | float | None = ...,
         body: Body
@@ -4347,6 +4418,7 @@ class Slider(_SliderMembers, _SliderKeywords):
         light: LightComponent | Fields | Literal["directional", "point", "spot"] | None = ...,
         prefab: PrefabComponent | Fields | PathLike | Prefab | None = ...,
         animation: Animation | Fields | str | None = ...,
+        bone: Bone | Fields | str | None = ...,
         tween: TweenComponent | Fields | None = ...,
         alarm: Alarm | Fields | float | None = ...,
         body: Body
@@ -4532,6 +4604,7 @@ class TextInput(_TextInputMembers, _TextInputKeywords):
         light: LightComponent | Fields | Literal["directional", "point", "spot"] | None = ...,
         prefab: PrefabComponent | Fields | PathLike | Prefab | None = ...,
         animation: Animation | Fields | str | None = ...,
+        bone: Bone | Fields | str | None = ...,
         tween: TweenComponent | Fields | None = ...,
         alarm: Alarm | Fields | float | None = ...,
         body: Body

@@ -20,12 +20,13 @@ def clear_distance(world: World, target: int, start: Vec3, end: Vec3, radius: fl
     if kind is None or not (world.table(kind).rows or world.colliders.supplied):
         return reach
     ignored: Any = world.wrap(world.ids[target])
-    scene, done, step = ignored.scene, 0.0, max(radius, reach / MAX_STEPS)
+    scene, step = ignored.scene, max(radius, reach / MAX_STEPS)
+    done = 0.0
     while done < reach:
         hit = scene.shapecast(radius, start + way * done, way, reach - done, ignore=ignored)
         if hit is None:
             break
-        done += hit.distance
+        done += float(hit.distance)
         if not _is_wall(world, hit.entity, target):
             ignored = hit.entity
         elif hit.distance > TOUCHING:

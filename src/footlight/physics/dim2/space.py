@@ -49,11 +49,11 @@ from footlight.physics.space import (
     TRIGGER,
     ContactEvent,
     ContactPoint,
-    Hit,
     PhysicsBody,
     PreSolveContact,
     Space,
 )
+from footlight.scene.colliders import Hit
 
 Point = tuple[float, float]
 Places = list[tuple[PymunkBody, tuple[complex, float]]]
