@@ -46,6 +46,7 @@ from footlight.assets.prefab import Prefab
 from footlight.assets.program import ShaderSource
 from footlight.assets.render_texture import RenderTexture as _RenderTexture
 from footlight.assets.sound import Audio as Audio
+from footlight.assets.tilemap import TileMapAsset
 from footlight.audio.api import OneShot
 from footlight.audio.output import Bus
 from footlight.core._native import StaleEntityError as StaleEntityError
@@ -71,6 +72,12 @@ from footlight.core.vectors import Vec4 as Vec4
 from footlight.debug.api import Debug
 from footlight.engine.engine import PathLike
 from footlight.gpu.errors import GraphicsError as GraphicsError
+from footlight.graphics2d.sprites.components import Sprite3DComponent
+from footlight.graphics2d.sprites.components import SpriteAnimation as _SpriteAnimation
+from footlight.graphics2d.text.components import Text3DComponent
+from footlight.graphics2d.tilemaps.api import MapObject as MapObject
+from footlight.graphics2d.tilemaps.components import Tile as _Tile
+from footlight.graphics2d.tilemaps.components import TileMapComponent
 from footlight.navigation.api import Navigation
 from footlight.navigation.walking import Walk
 from footlight.particles.components import ParticlesComponent
@@ -136,6 +143,7 @@ __all__ = [
     "Bone",
     "Button",
     "Camera",
+    "Camera2D",
     "Checkbox",
     "Color",
     "Component",
@@ -161,6 +169,7 @@ __all__ = [
     "Joint",
     "Label",
     "Light",
+    "MapObject",
     "Material",
     "Mesh",
     "MeshData",
@@ -189,13 +198,18 @@ __all__ = [
     "Slider",
     "Sound",
     "Sprite",
+    "Sprite3D",
+    "SpriteAnimation",
     "StaleEntityError",
     "Task",
     "Terrain",
     "TerrainLayer",
     "Text",
+    "Text3D",
     "TextInput",
     "Theme",
+    "Tile",
+    "TileMap",
     "Timer",
     "Tween",
     "TweenComponent",
@@ -767,6 +781,25 @@ class Shape(_Shape):
         rotation: Numbers = (0, 0, 0),
     ) -> None: ...
 
+class SpriteAnimation(_SpriteAnimation):
+    """Cells of a sheet to show in turn. A list of cells alone stands for one."""
+    def __init__(
+        self, frames: Sequence[int] | int = (), fps: float = 12, loop: bool = True
+    ) -> None: ...
+
+class Tile(_Tile):
+    """An entry of a tile map's `legend`. A number alone stands for one."""
+    def __init__(
+        self,
+        number: int = 0,
+        solid: bool = False,
+        one_way: bool = False,
+        slope: Numbers | None = None,
+        frames: Sequence[int] | int = (),
+        fps: float = 6,
+        properties: Mapping[str, Any] = {},
+    ) -> None: ...
+
 class Alarm(Component):
     """Sends `alarm` to the entity when the time is up."""
     def __init__(self, seconds: float = 1, loop: bool = False) -> None: ...
@@ -780,6 +813,39 @@ class Bone(Component):
     def __init__(self, node: str = "") -> None: ...
     node: _Converting[str, str] = ...
     """The name of one of the model's nodes or bones."""
+
+class Camera2D(Component):
+    """Makes a camera orthographic and pixel-exact. It can follow a target within bounds."""
+    def __init__(
+        self,
+        height: int = 180,
+        pixels_per_unit: float = 16,
+        whole_scale: bool = True,
+        target: EntityLike | None = None,
+        offset: Numbers = (0, 0),
+        lag: float = 0.1,
+        dead_zone: Numbers = (0, 0),
+        within: EntityLike | None = None,
+        bounds: Numbers | None = None,
+    ) -> None: ...
+    height: _Converting[int, int] = ...
+    """The reference height: how many of the art's pixels it shows from top to bottom, at least."""
+    pixels_per_unit: _Converting[float, float] = ...
+    """That of the sprites and tile maps."""
+    whole_scale: _Converting[bool, bool] = ...
+    """Whether to enlarge by whole numbers only. If not, it shows exactly `height`."""
+    target: _Converting[Any, EntityLike | None] = ...
+    """The entity that it follows in X and Y."""
+    offset: _Converting[Vec2, Numbers] = ...
+    """From the target to the middle of the view, in units."""
+    lag: _Converting[float, float] = ...
+    """The smoothing time constant: it closes 63% of the gap in this many seconds."""
+    dead_zone: _Converting[Vec2, Numbers] = ...
+    """The width and height of a box in which the target moves without the camera, in units."""
+    within: _Converting[Any, EntityLike | None] = ...
+    """A tile map or sprite, beyond whose edges it shows nothing."""
+    bounds: _Converting[Vec4 | None, Numbers | None] = ...
+    """In place of `within`: the left, bottom, right and top of what it may show."""
 
 class Engine:
     """Runs a `Scene`, a scene file, or a project folder. Its scripts have started on return.
@@ -1655,6 +1721,9 @@ class _EntityHandleKeywords(_Script):
     wheel: InitVar[Wheel | Fields | None] = ...
     nav_mesh: InitVar[NavMesh | Fields | None] = ...
     nav_agent: InitVar[NavAgent | Fields | float | None] = ...
+    sprite3d: InitVar[Sprite3DComponent | Fields | PathLike | Image | None] = ...
+    text3d: InitVar[Text3DComponent | Fields | str | None] = ...
+    tilemap: InitVar[TileMapComponent | Fields | PathLike | TileMapAsset | None] = ...
     button: InitVar[ButtonComponent | Fields | str | None] = ...
     slider: InitVar[SliderComponent | Fields | float | None] = ...
     checkbox: InitVar[CheckboxComponent | Fields | str | None] = ...
@@ -1688,6 +1757,12 @@ class _EntityHandleMembers:
     alarm: Any
     """Only a keyword. A script may use the name for itself."""
     wheel: Any
+    """Only a keyword. A script may use the name for itself."""
+    sprite3d: Any
+    """Only a keyword. A script may use the name for itself."""
+    text3d: Any
+    """Only a keyword. A script may use the name for itself."""
+    tilemap: Any
     """Only a keyword. A script may use the name for itself."""
     button: Any
     """Only a keyword. A script may use the name for itself."""
@@ -1849,6 +1924,10 @@ class EntityHandle(_EntityHandleMembers, _EntityHandleKeywords):
         orbit: Orbit | Fields | EntityLike | None = ...,
         fly: Fly | Fields | float | None = ...,
         first_person: FirstPerson | Fields | EntityLike | None = ...,
+        sprite3d: Sprite3DComponent | Fields | PathLike | Image | None = ...,
+        text3d: Text3DComponent | Fields | str | None = ...,
+        tilemap: TileMapComponent | Fields | PathLike | TileMapAsset | None = ...,
+        camera2d: Camera2D | Fields | int | None = ...,
         sound: Sound | Fields | PathLike | Audio | None = ...,
         button: ButtonComponent | Fields | str | None = ...,
         slider: SliderComponent | Fields | float | None = ...,
@@ -2122,6 +2201,10 @@ class Object(_ObjectMembers, _ObjectKeywords):
         orbit: Orbit | Fields | EntityLike | None = ...,
         fly: Fly | Fields | float | None = ...,
         first_person: FirstPerson | Fields | EntityLike | None = ...,
+        sprite3d: Sprite3DComponent | Fields | PathLike | Image | None = ...,
+        text3d: Text3DComponent | Fields | str | None = ...,
+        tilemap: TileMapComponent | Fields | PathLike | TileMapAsset | None = ...,
+        camera2d: Camera2D | Fields | int | None = ...,
         sound: Sound | Fields | PathLike | Audio | None = ...,
         button: ButtonComponent | Fields | str | None = ...,
         slider: SliderComponent | Fields | float | None = ...,
@@ -2151,6 +2234,7 @@ class _CameraKeywords(Object):
     follow: InitVar[Follow | Fields | EntityLike | None] = ...
     orbit: InitVar[Orbit | Fields | EntityLike | None] = ...
     fly: InitVar[Fly | Fields | float | None] = ...
+    camera2d: InitVar[Camera2D | Fields | int | None] = ...
     fov: InitVar[float] = ...
     near: InitVar[float] = ...
     far: InitVar[float] = ...
@@ -2219,6 +2303,8 @@ class _CameraMembers:
     """Orbits a target with the mouse or the `look` action; the wheel zooms."""
     fly: _Attribute[FlyView, Fly | Fields | float | None]
     """Moves by the `move` action, with E up and Q down; turns by the mouse or `look`."""
+    camera2d: _Attribute[Camera2DView, Camera2D | Fields | int | None]
+    """Makes a camera orthographic and pixel-exact. It can follow a target within bounds."""
 
 class Camera(_CameraMembers, _CameraKeywords):
     """What the scene is drawn from. It looks along its own -Z, or at `target`."""
@@ -2259,6 +2345,10 @@ class Camera(_CameraMembers, _CameraKeywords):
         orbit: Orbit | Fields | EntityLike | None = ...,
         fly: Fly | Fields | float | None = ...,
         first_person: FirstPerson | Fields | EntityLike | None = ...,
+        sprite3d: Sprite3DComponent | Fields | PathLike | Image | None = ...,
+        text3d: Text3DComponent | Fields | str | None = ...,
+        tilemap: TileMapComponent | Fields | PathLike | TileMapAsset | None = ...,
+        camera2d: Camera2D | Fields | int | None = ...,
         sound: Sound | Fields | PathLike | Audio | None = ...,
         button: ButtonComponent | Fields | str | None = ...,
         slider: SliderComponent | Fields | float | None = ...,
@@ -2401,6 +2491,10 @@ class Light(_LightMembers, _LightKeywords):
         orbit: Orbit | Fields | EntityLike | None = ...,
         fly: Fly | Fields | float | None = ...,
         first_person: FirstPerson | Fields | EntityLike | None = ...,
+        sprite3d: Sprite3DComponent | Fields | PathLike | Image | None = ...,
+        text3d: Text3DComponent | Fields | str | None = ...,
+        tilemap: TileMapComponent | Fields | PathLike | TileMapAsset | None = ...,
+        camera2d: Camera2D | Fields | int | None = ...,
         sound: Sound | Fields | PathLike | Audio | None = ...,
         button: ButtonComponent | Fields | str | None = ...,
         slider: SliderComponent | Fields | float | None = ...,
@@ -2516,6 +2610,10 @@ class Mesh(_MeshMembers, _MeshKeywords):
         orbit: Orbit | Fields | EntityLike | None = ...,
         fly: Fly | Fields | float | None = ...,
         first_person: FirstPerson | Fields | EntityLike | None = ...,
+        sprite3d: Sprite3DComponent | Fields | PathLike | Image | None = ...,
+        text3d: Text3DComponent | Fields | str | None = ...,
+        tilemap: TileMapComponent | Fields | PathLike | TileMapAsset | None = ...,
+        camera2d: Camera2D | Fields | int | None = ...,
         sound: Sound | Fields | PathLike | Audio | None = ...,
         button: ButtonComponent | Fields | str | None = ...,
         slider: SliderComponent | Fields | float | None = ...,
@@ -2695,6 +2793,10 @@ class Particles(_ParticlesMembers, _ParticlesKeywords):
         orbit: Orbit | Fields | EntityLike | None = ...,
         fly: Fly | Fields | float | None = ...,
         first_person: FirstPerson | Fields | EntityLike | None = ...,
+        sprite3d: Sprite3DComponent | Fields | PathLike | Image | None = ...,
+        text3d: Text3DComponent | Fields | str | None = ...,
+        tilemap: TileMapComponent | Fields | PathLike | TileMapAsset | None = ...,
+        camera2d: Camera2D | Fields | int | None = ...,
         sound: Sound | Fields | PathLike | Audio | None = ...,
         button: ButtonComponent | Fields | str | None = ...,
         slider: SliderComponent | Fields | float | None = ...,
@@ -2743,6 +2845,182 @@ class Particles(_ParticlesMembers, _ParticlesKeywords):
         local: bool | None = None,
         capacity: int | None = None,
         layer: str = "default",
+        **components: Component | Fields,
+    ) -> None: ...
+
+class _Sprite3DKeywords(Object):
+    color: InitVar[ColorLike] = ...
+    order: InitVar[float] = ...
+    lit: InitVar[bool] = ...
+    layer: InitVar[str] = ...
+    source: InitVar[PathLike | Image | None] = field(default=..., kw_only=False)
+    pixels_per_unit: InitVar[float] = ...
+    pivot: InitVar[Numbers] = ...
+    flip_x: InitVar[bool] = ...
+    flip_y: InitVar[bool] = ...
+    billboard: InitVar[Literal["none", "camera", "upright"]] = ...
+    filter: InitVar[Literal["pixels", "smooth"]] = ...
+    region: InitVar[Numbers | None] = ...
+    columns: InitVar[int] = ...
+    rows: InitVar[int] = ...
+    margin: InitVar[int] = ...
+    spacing: InitVar[int] = ...
+    frame: InitVar[int] = ...
+    animations: InitVar[Mapping[str, SpriteAnimation | Fields | Sequence[int] | int]] = ...
+    playing: InitVar[str] = ...
+    speed: InitVar[float] = ...
+    y_sort: InitVar[bool] = ...
+    parallax: InitVar[Numbers] = ...
+    cast_shadows: InitVar[bool] = ...
+
+class _Sprite3DMembers:
+    def play(self, name: str, *, restart: bool = False) -> None:
+        """Show one of its `animations`. Without `restart`, one that is `playing` goes on."""
+    def stop(self) -> None:
+        """Stop on the present cell."""
+    frame: int
+    """The cell that it shows now. Setting it stops the animation."""
+    @property
+    def finished(self) -> bool:
+        """Whether it has come to the end of an animation that does not loop."""
+    color: _Attribute[Color, ColorLike]
+    """Multiplies its colours; an alpha below 1 makes it translucent."""
+    order: float
+    """Among sprites, text and tile maps in one plane, a higher one is in front."""
+    lit: bool
+    """Whether lights and shadows fall on it."""
+    layer: str
+    """Only cameras with this among their `layers` draw it."""
+    source: _Attribute[str | Image | None, PathLike | Image | None]
+    """An image; None is a square of one unit."""
+    pixels_per_unit: float
+    """How many of the image's pixels make one unit."""
+    pivot: _Attribute[Vec2, Numbers]
+    """The point that lies at the entity's position, from the bottom left (0, 0) to (1, 1)."""
+    flip_x: bool
+    """Whether it is mirrored left to right, about the pivot."""
+    flip_y: bool
+    """Whether it is mirrored top to bottom, about the pivot."""
+    billboard: Literal["none", "camera", "upright"]
+    """`camera` faces each camera that draws it, and `upright` does so by turning about Y."""
+    filter: Literal["pixels", "smooth"]
+    """Nearest (`pixels`) or linear (`smooth`) texture filtering."""
+    region: _Attribute[Vec4 | None, Numbers | None]
+    """The left, top, width and height of the part of the image that is the sheet, in pixels."""
+    columns: int
+    """Cells across the sheet."""
+    rows: int
+    """Cells down the sheet."""
+    margin: int
+    """The pixels around the sheet's cells."""
+    spacing: int
+    """The pixels between the sheet's cells."""
+    animations: _Attribute[
+        Mapping[str, SpriteAnimation], Mapping[str, SpriteAnimation | Fields | Sequence[int] | int]
+    ]
+    """By name."""
+    playing: str
+    """The name of the animation that it shows, if any."""
+    speed: float
+    """Multiplies the rate of its animations."""
+    y_sort: bool
+    """Whether, within one `order`, it is in front of those that stand higher."""
+    parallax: _Attribute[Vec2, Numbers]
+    """How fast it scrolls as the camera moves in X and Y; at 0 it moves with the camera."""
+    on_top: bool
+    """Whether it shows through whatever is in front of it."""
+    cast_shadows: bool
+    """Whether it casts shadows."""
+
+class Sprite3D(_Sprite3DMembers, _Sprite3DKeywords):
+    """An image in the world, or one cell of a sheet, with named animations."""
+    def __init__(
+        self,
+        source: PathLike | Image | None = None,
+        *,
+        name: str = ...,
+        parent: EntityHandle | None = ...,
+        scripts: ScriptBase | str | Fields | Sequence[ScriptBase | str | Fields] = ...,
+        properties: Property | Sequence[Property] | Fields = ...,
+        enabled: Enabled | Fields | bool | None = ...,
+        transform: Transform | Fields | None = ...,
+        mesh: MeshComponent | Fields | PathLike | Model | MeshData | ModelSource | None = ...,
+        camera: CameraComponent | Fields | None = ...,
+        light: LightComponent | Fields | Literal["directional", "point", "spot"] | None = ...,
+        prefab: PrefabComponent | Fields | PathLike | Prefab | None = ...,
+        animation: Animation | Fields | str | None = ...,
+        bone: Bone | Fields | str | None = ...,
+        tween: TweenComponent | Fields | None = ...,
+        alarm: Alarm | Fields | float | None = ...,
+        body: Body
+        | Fields
+        | Literal["static", "kinematic", "dynamic", "trigger", "character"]
+        | None = ...,
+        body2d: Body2D
+        | Fields
+        | Literal["static", "kinematic", "dynamic", "trigger", "character"]
+        | None = ...,
+        joint: Joint
+        | Fields
+        | Literal["hinge", "fixed", "ball", "slider", "spring", "rope"]
+        | None = ...,
+        vehicle: Vehicle | Fields | None = ...,
+        wheel: Wheel | Fields | None = ...,
+        nav_mesh: NavMesh | Fields | None = ...,
+        nav_agent: NavAgent | Fields | float | None = ...,
+        follow: Follow | Fields | EntityLike | None = ...,
+        orbit: Orbit | Fields | EntityLike | None = ...,
+        fly: Fly | Fields | float | None = ...,
+        first_person: FirstPerson | Fields | EntityLike | None = ...,
+        sprite3d: Sprite3DComponent | Fields | PathLike | Image | None = ...,
+        text3d: Text3DComponent | Fields | str | None = ...,
+        tilemap: TileMapComponent | Fields | PathLike | TileMapAsset | None = ...,
+        camera2d: Camera2D | Fields | int | None = ...,
+        sound: Sound | Fields | PathLike | Audio | None = ...,
+        button: ButtonComponent | Fields | str | None = ...,
+        slider: SliderComponent | Fields | float | None = ...,
+        checkbox: CheckboxComponent | Fields | str | None = ...,
+        dropdown: DropdownComponent | Fields | Sequence[str] | None = ...,
+        text_input: TextInputComponent | Fields | str | None = ...,
+        panel: PanelComponent | Fields | ColorLike | None = ...,
+        progress_bar: ProgressBarComponent | Fields | float | None = ...,
+        sprite: SpriteComponent | Fields | PathLike | Image | RenderTexture | None = ...,
+        picture: PictureComponent | Fields | PathLike | Image | RenderTexture | None = ...,
+        text: TextComponent | Fields | str | None = ...,
+        theme: Theme | Fields | ColorLike | None = ...,
+        particles: ParticlesComponent | Fields | PathLike | ParticleEffect | None = ...,
+        terrain: TerrainComponent | Fields | PathLike | ArrayLike | Image | None = ...,
+        position: Sequence[float] | NDArray[Any] = ...,
+        rotation: Sequence[float] | NDArray[Any] = ...,
+        scale: Sequence[float] | NDArray[Any] | float = ...,
+        visible: bool = ...,
+        orientation: Quat = ...,
+        x: float = ...,
+        y: float = ...,
+        z: float = ...,
+        color: ColorLike = (1, 1, 1),
+        order: float = 0,
+        lit: bool = False,
+        layer: str = "default",
+        pixels_per_unit: float = 16,
+        pivot: Numbers = (0.5, 0.5),
+        flip_x: bool = False,
+        flip_y: bool = False,
+        billboard: Literal["none", "camera", "upright"] = "none",
+        filter: Literal["pixels", "smooth"] = "pixels",
+        region: Numbers | None = None,
+        columns: int = 1,
+        rows: int = 1,
+        margin: int = 0,
+        spacing: int = 0,
+        frame: int = 0,
+        animations: Mapping[str, SpriteAnimation | Fields | Sequence[int] | int] = {},
+        playing: str = "",
+        speed: float = 1,
+        y_sort: bool = False,
+        parallax: Numbers = (1, 1),
+        on_top: bool = False,
+        cast_shadows: bool = False,
         **components: Component | Fields,
     ) -> None: ...
 
@@ -2878,6 +3156,10 @@ class Terrain(_TerrainMembers, _TerrainKeywords):
         orbit: Orbit | Fields | EntityLike | None = ...,
         fly: Fly | Fields | float | None = ...,
         first_person: FirstPerson | Fields | EntityLike | None = ...,
+        sprite3d: Sprite3DComponent | Fields | PathLike | Image | None = ...,
+        text3d: Text3DComponent | Fields | str | None = ...,
+        tilemap: TileMapComponent | Fields | PathLike | TileMapAsset | None = ...,
+        camera2d: Camera2D | Fields | int | None = ...,
         sound: Sound | Fields | PathLike | Audio | None = ...,
         button: ButtonComponent | Fields | str | None = ...,
         slider: SliderComponent | Fields | float | None = ...,
@@ -2909,6 +3191,328 @@ class Terrain(_TerrainMembers, _TerrainKeywords):
         layer: str = "default",
         sculpted: Mapping[str, str] = {},
         painted: Mapping[str, str] = {},
+        **components: Component | Fields,
+    ) -> None: ...
+
+class _Text3DKeywords(Object):
+    text: InitVar[str] = field(default=..., kw_only=False)
+    color: InitVar[ColorLike] = ...
+    order: InitVar[float] = ...
+    lit: InitVar[bool] = ...
+    layer: InitVar[str] = ...
+    font: InitVar[PathLike | Font | None] = ...
+    size: InitVar[float] = ...
+    width: InitVar[float | None] = ...
+    align: InitVar[Literal["left", "center", "right"]] = ...
+    line_spacing: InitVar[float] = ...
+    pivot: InitVar[Numbers] = ...
+    outline: InitVar[float] = ...
+    outline_color: InitVar[ColorLike] = ...
+    billboard: InitVar[Literal["none", "camera", "upright"]] = ...
+    cast_shadows: InitVar[bool] = ...
+
+class _Text3DMembers:
+    color: _Attribute[Color, ColorLike]
+    """Multiplies its colours; an alpha below 1 makes it translucent."""
+    order: float
+    """Among sprites, text and tile maps in one plane, a higher one is in front."""
+    lit: bool
+    """Whether lights and shadows fall on it."""
+    layer: str
+    """Only cameras with this among their `layers` draw it."""
+    text: str
+    """What it shows."""
+    font: _Attribute[str | Font | None, PathLike | Font | None]
+    """A font's name or file; None is the built-in one."""
+    size: float
+    """The font size, in units."""
+    width: float | None
+    """The width at which lines break, in units."""
+    align: Literal["left", "center", "right"]
+    """How its lines lie below one another."""
+    line_spacing: float
+    """Multiplies the distance between lines."""
+    pivot: _Attribute[Vec2, Numbers]
+    """The point that lies at the entity's position, from the bottom left (0, 0) to (1, 1)."""
+    outline: float
+    """The width of an outline around the letters, as a share of `size`."""
+    outline_color: _Attribute[Color, ColorLike]
+    """Of the outline."""
+    billboard: Literal["none", "camera", "upright"]
+    """`camera` faces each camera that draws it, and `upright` does so by turning about Y."""
+    on_top: bool
+    """Whether it shows through whatever is in front of it."""
+    cast_shadows: bool
+    """Whether it casts shadows."""
+
+class Text3D(_Text3DMembers, _Text3DKeywords):
+    """Text in the world: a sign, or with `billboard="camera"` a name tag."""
+    def __init__(
+        self,
+        text: str = "",
+        *,
+        name: str = ...,
+        parent: EntityHandle | None = ...,
+        scripts: ScriptBase | str | Fields | Sequence[ScriptBase | str | Fields] = ...,
+        properties: Property | Sequence[Property] | Fields = ...,
+        enabled: Enabled | Fields | bool | None = ...,
+        transform: Transform | Fields | None = ...,
+        mesh: MeshComponent | Fields | PathLike | Model | MeshData | ModelSource | None = ...,
+        camera: CameraComponent | Fields | None = ...,
+        light: LightComponent | Fields | Literal["directional", "point", "spot"] | None = ...,
+        prefab: PrefabComponent | Fields | PathLike | Prefab | None = ...,
+        animation: Animation | Fields | str | None = ...,
+        bone: Bone | Fields | str | None = ...,
+        tween: TweenComponent | Fields | None = ...,
+        alarm: Alarm | Fields | float | None = ...,
+        body: Body
+        | Fields
+        | Literal["static", "kinematic", "dynamic", "trigger", "character"]
+        | None = ...,
+        body2d: Body2D
+        | Fields
+        | Literal["static", "kinematic", "dynamic", "trigger", "character"]
+        | None = ...,
+        joint: Joint
+        | Fields
+        | Literal["hinge", "fixed", "ball", "slider", "spring", "rope"]
+        | None = ...,
+        vehicle: Vehicle | Fields | None = ...,
+        wheel: Wheel | Fields | None = ...,
+        nav_mesh: NavMesh | Fields | None = ...,
+        nav_agent: NavAgent | Fields | float | None = ...,
+        follow: Follow | Fields | EntityLike | None = ...,
+        orbit: Orbit | Fields | EntityLike | None = ...,
+        fly: Fly | Fields | float | None = ...,
+        first_person: FirstPerson | Fields | EntityLike | None = ...,
+        sprite3d: Sprite3DComponent | Fields | PathLike | Image | None = ...,
+        text3d: Text3DComponent | Fields | str | None = ...,
+        tilemap: TileMapComponent | Fields | PathLike | TileMapAsset | None = ...,
+        camera2d: Camera2D | Fields | int | None = ...,
+        sound: Sound | Fields | PathLike | Audio | None = ...,
+        button: ButtonComponent | Fields | str | None = ...,
+        slider: SliderComponent | Fields | float | None = ...,
+        checkbox: CheckboxComponent | Fields | str | None = ...,
+        dropdown: DropdownComponent | Fields | Sequence[str] | None = ...,
+        text_input: TextInputComponent | Fields | str | None = ...,
+        panel: PanelComponent | Fields | ColorLike | None = ...,
+        progress_bar: ProgressBarComponent | Fields | float | None = ...,
+        sprite: SpriteComponent | Fields | PathLike | Image | RenderTexture | None = ...,
+        picture: PictureComponent | Fields | PathLike | Image | RenderTexture | None = ...,
+        theme: Theme | Fields | ColorLike | None = ...,
+        particles: ParticlesComponent | Fields | PathLike | ParticleEffect | None = ...,
+        terrain: TerrainComponent | Fields | PathLike | ArrayLike | Image | None = ...,
+        position: Sequence[float] | NDArray[Any] = ...,
+        rotation: Sequence[float] | NDArray[Any] = ...,
+        scale: Sequence[float] | NDArray[Any] | float = ...,
+        visible: bool = ...,
+        orientation: Quat = ...,
+        x: float = ...,
+        y: float = ...,
+        z: float = ...,
+        color: ColorLike = (1, 1, 1),
+        order: float = 0,
+        lit: bool = False,
+        layer: str = "default",
+        font: PathLike | Font | None = None,
+        size: float = 0.5,
+        width: float | None = None,
+        align: Literal["left", "center", "right"] = "center",
+        line_spacing: float = 1,
+        pivot: Numbers = (0.5, 0.5),
+        outline: float = 0,
+        outline_color: ColorLike = (0, 0, 0),
+        billboard: Literal["none", "camera", "upright"] = "none",
+        on_top: bool = False,
+        cast_shadows: bool = False,
+        **components: Component | Fields,
+    ) -> None: ...
+
+class _TileMapKeywords(Object):
+    color: InitVar[ColorLike] = ...
+    order: InitVar[float] = ...
+    lit: InitVar[bool] = ...
+    layer: InitVar[str] = ...
+    source: InitVar[PathLike | TileMapAsset | None] = field(default=..., kw_only=False)
+    tileset: InitVar[PathLike | Image | None] = ...
+    tile_size: InitVar[Numbers | float] = ...
+    margin: InitVar[int] = ...
+    spacing: InitVar[int] = ...
+    tiles: InitVar[Any] = ...
+    rows: InitVar[Sequence[str]] = ...
+    legend: InitVar[Mapping[str, Tile | Fields | int | None]] = ...
+    solid: InitVar[bool | int | Sequence[int | str]] = ...
+    hidden_layers: InitVar[Sequence[str]] = ...
+    pixels_per_unit: InitVar[float] = ...
+    filter: InitVar[Literal["pixels", "smooth"]] = ...
+    parallax: InitVar[Numbers] = ...
+    edits: InitVar[Any] = ...
+
+class _TileMapMembers:
+    def load(self, cells: Any) -> None:
+        """Replace the whole map, and its edits, by another file, rows or array."""
+    @property
+    def area(self) -> tuple[int, int, int, int]:
+        """Its first column and row, and how many it has of each."""
+    @property
+    def layers(self) -> list[str]:
+        """The names of its layers, from back to front."""
+    def get_tile(self, x: int, y: int, layer: str | None = None) -> int:
+        """Return the number of a cell's tile, or -1 if it is empty or outside the map."""
+    def get_tiles(self, layer: str | None = None) -> NDArray[np.int32]:
+        """Return a copy of all a layer's tiles, indexed by row and then column."""
+    def set_tile(
+        self,
+        x: int,
+        y: int,
+        tile: int | str | None,
+        layer: str | None = None,
+        *,
+        flip_x: bool = False,
+        flip_y: bool = False,
+        transpose: bool = False,
+    ) -> None:
+        """Put a tile in a cell, by its number or its legend key; None or -1 empties it."""
+    def set_tiles(self, x: int, y: int, tiles: ArrayLike, layer: str | None = None) -> None:
+        """Put rows of tiles' numbers into a block of cells, whose top left is (x, y)."""
+    def find_tiles(self, tile: int | str, layer: str | None = None) -> list[tuple[int, int]]:
+        """Return the cells that have a tile, row by row."""
+    def tile_properties(self, x: int, y: int, layer: str | None = None) -> dict[str, Any]:
+        """Return the custom properties of a cell's tile. Its class in Tiled is under `type`."""
+    def map_properties(self, layer: str | None = None) -> dict[str, Any]:
+        """Return the custom properties of a Tiled map, or of one of its layers."""
+    def objects(
+        self, name: str | None = None, *, type: str | None = None, layer: str | None = None
+    ) -> list[MapObject]:
+        """Return the objects that have this name, class and layer; without those, all."""
+    def cell_to_world(self, x: float, y: float) -> Vec3:
+        """Return the middle of a cell, in the world."""
+    def world_to_cell(self, point: Numbers) -> tuple[int, int]:
+        """Return the cell at a point of two or three numbers. It may be outside the map."""
+    color: _Attribute[Color, ColorLike]
+    """Multiplies its colours; an alpha below 1 makes it translucent."""
+    order: float
+    """Among sprites, text and tile maps in one plane, a higher one is in front."""
+    lit: bool
+    """Whether lights and shadows fall on it."""
+    layer: str
+    """Only cameras with this among their `layers` draw it."""
+    source: _Attribute[str | None, PathLike | TileMapAsset | None]
+    """A map made with Tiled, which brings its own tilesets and cells."""
+    tileset: _Attribute[str | Image | None, PathLike | Image | None]
+    """The image that holds the tiles. With none, each is a plain square."""
+    tile_size: _Attribute[Vec2, Numbers | float]
+    """In pixels; one number sets both sides."""
+    margin: int
+    """The pixels around the tileset's tiles."""
+    spacing: int
+    """The pixels between the tileset's tiles."""
+    tiles: Any
+    """The tiles' numbers, top row first; -1 is empty."""
+    rows: _Attribute[tuple[str, ...], Sequence[str]]
+    """In place of `tiles`: rows of the legend's characters. A space or a dot is empty."""
+    legend: _Attribute[Mapping[str, Tile | None], Mapping[str, Tile | Fields | int | None]]
+    """Tiles by character or name. None marks a place, which `objects` lists."""
+    solid: _Attribute[bool | tuple[int | str, ...], bool | int | Sequence[int | str]]
+    """Further tiles, legend keys or layers that collide. True is all tiles, and False nothing."""
+    hidden_layers: _Attribute[tuple[str, ...], Sequence[str]]
+    """The layers that are not drawn. They still collide."""
+    pixels_per_unit: float
+    """How many of the tileset's pixels make one unit."""
+    filter: Literal["pixels", "smooth"]
+    """Nearest (`pixels`) or linear (`smooth`) texture filtering."""
+    parallax: _Attribute[Vec2, Numbers]
+    """How fast it scrolls as the camera moves in X and Y. Its colliders stay where they are."""
+    edits: Any
+    """The cells that `set_tile` has changed."""
+
+class TileMap(_TileMapMembers, _TileMapKeywords):
+    """Tiles from a Tiled file, from an array of numbers, or from rows of characters.
+
+    Cell (0, 0) is the top left; columns count to the right and rows downwards. Without a
+    `layer`, a method means the first layer of tiles.
+    """
+    def __init__(
+        self,
+        source: PathLike | TileMapAsset | None = None,
+        *,
+        name: str = ...,
+        parent: EntityHandle | None = ...,
+        scripts: ScriptBase | str | Fields | Sequence[ScriptBase | str | Fields] = ...,
+        properties: Property | Sequence[Property] | Fields = ...,
+        enabled: Enabled | Fields | bool | None = ...,
+        transform: Transform | Fields | None = ...,
+        mesh: MeshComponent | Fields | PathLike | Model | MeshData | ModelSource | None = ...,
+        camera: CameraComponent | Fields | None = ...,
+        light: LightComponent | Fields | Literal["directional", "point", "spot"] | None = ...,
+        prefab: PrefabComponent | Fields | PathLike | Prefab | None = ...,
+        animation: Animation | Fields | str | None = ...,
+        bone: Bone | Fields | str | None = ...,
+        tween: TweenComponent | Fields | None = ...,
+        alarm: Alarm | Fields | float | None = ...,
+        body: Body
+        | Fields
+        | Literal["static", "kinematic", "dynamic", "trigger", "character"]
+        | None = ...,
+        body2d: Body2D
+        | Fields
+        | Literal["static", "kinematic", "dynamic", "trigger", "character"]
+        | None = ...,
+        joint: Joint
+        | Fields
+        | Literal["hinge", "fixed", "ball", "slider", "spring", "rope"]
+        | None = ...,
+        vehicle: Vehicle | Fields | None = ...,
+        wheel: Wheel | Fields | None = ...,
+        nav_mesh: NavMesh | Fields | None = ...,
+        nav_agent: NavAgent | Fields | float | None = ...,
+        follow: Follow | Fields | EntityLike | None = ...,
+        orbit: Orbit | Fields | EntityLike | None = ...,
+        fly: Fly | Fields | float | None = ...,
+        first_person: FirstPerson | Fields | EntityLike | None = ...,
+        sprite3d: Sprite3DComponent | Fields | PathLike | Image | None = ...,
+        text3d: Text3DComponent | Fields | str | None = ...,
+        tilemap: TileMapComponent | Fields | PathLike | TileMapAsset | None = ...,
+        camera2d: Camera2D | Fields | int | None = ...,
+        sound: Sound | Fields | PathLike | Audio | None = ...,
+        button: ButtonComponent | Fields | str | None = ...,
+        slider: SliderComponent | Fields | float | None = ...,
+        checkbox: CheckboxComponent | Fields | str | None = ...,
+        dropdown: DropdownComponent | Fields | Sequence[str] | None = ...,
+        text_input: TextInputComponent | Fields | str | None = ...,
+        panel: PanelComponent | Fields | ColorLike | None = ...,
+        progress_bar: ProgressBarComponent | Fields | float | None = ...,
+        sprite: SpriteComponent | Fields | PathLike | Image | RenderTexture | None = ...,
+        picture: PictureComponent | Fields | PathLike | Image | RenderTexture | None = ...,
+        text: TextComponent | Fields | str | None = ...,
+        theme: Theme | Fields | ColorLike | None = ...,
+        particles: ParticlesComponent | Fields | PathLike | ParticleEffect | None = ...,
+        terrain: TerrainComponent | Fields | PathLike | ArrayLike | Image | None = ...,
+        position: Sequence[float] | NDArray[Any] = ...,
+        rotation: Sequence[float] | NDArray[Any] = ...,
+        scale: Sequence[float] | NDArray[Any] | float = ...,
+        visible: bool = ...,
+        orientation: Quat = ...,
+        x: float = ...,
+        y: float = ...,
+        z: float = ...,
+        color: ColorLike = (1, 1, 1),
+        order: float = 0,
+        lit: bool = False,
+        layer: str = "default",
+        tileset: PathLike | Image | None = None,
+        tile_size: Numbers | float = (16, 16),
+        margin: int = 0,
+        spacing: int = 0,
+        tiles: Any = None,
+        rows: Sequence[str] = (),
+        legend: Mapping[str, Tile | Fields | int | None] = {},
+        solid: bool | int | Sequence[int | str] = (),
+        hidden_layers: Sequence[str] = (),
+        pixels_per_unit: float = 16,
+        filter: Literal["pixels", "smooth"] = "pixels",
+        parallax: Numbers = (1, 1),
+        edits: Any = Edits(),
         **components: Component | Fields,
     ) -> None: ...
 
@@ -3055,6 +3659,10 @@ class Widget(_WidgetMembers, _WidgetKeywords):
         orbit: Orbit | Fields | EntityLike | None = ...,
         fly: Fly | Fields | float | None = ...,
         first_person: FirstPerson | Fields | EntityLike | None = ...,
+        sprite3d: Sprite3DComponent | Fields | PathLike | Image | None = ...,
+        text3d: Text3DComponent | Fields | str | None = ...,
+        tilemap: TileMapComponent | Fields | PathLike | TileMapAsset | None = ...,
+        camera2d: Camera2D | Fields | int | None = ...,
         sound: Sound | Fields | PathLike | Audio | None = ...,
         button: ButtonComponent | Fields | str | None = ...,
         slider: SliderComponent | Fields | float | None = ...,
@@ -3221,6 +3829,10 @@ class Panel(_PanelMembers, _PanelKeywords):
         orbit: Orbit | Fields | EntityLike | None = ...,
         fly: Fly | Fields | float | None = ...,
         first_person: FirstPerson | Fields | EntityLike | None = ...,
+        sprite3d: Sprite3DComponent | Fields | PathLike | Image | None = ...,
+        text3d: Text3DComponent | Fields | str | None = ...,
+        tilemap: TileMapComponent | Fields | PathLike | TileMapAsset | None = ...,
+        camera2d: Camera2D | Fields | int | None = ...,
         sound: Sound | Fields | PathLike | Audio | None = ...,
         button: ButtonComponent | Fields | str | None = ...,
         slider: SliderComponent | Fields | float | None = ...,
@@ -3359,6 +3971,10 @@ class Picture(_PictureMembers, _PictureKeywords):
         orbit: Orbit | Fields | EntityLike | None = ...,
         fly: Fly | Fields | float | None = ...,
         first_person: FirstPerson | Fields | EntityLike | None = ...,
+        sprite3d: Sprite3DComponent | Fields | PathLike | Image | None = ...,
+        text3d: Text3DComponent | Fields | str | None = ...,
+        tilemap: TileMapComponent | Fields | PathLike | TileMapAsset | None = ...,
+        camera2d: Camera2D | Fields | int | None = ...,
         sound: Sound | Fields | PathLike | Audio | None = ...,
         button: ButtonComponent | Fields | str | None = ...,
         slider: SliderComponent | Fields | float | None = ...,
@@ -3503,6 +4119,10 @@ class Text(_TextMembers, _TextKeywords):
         orbit: Orbit | Fields | EntityLike | None = ...,
         fly: Fly | Fields | float | None = ...,
         first_person: FirstPerson | Fields | EntityLike | None = ...,
+        sprite3d: Sprite3DComponent | Fields | PathLike | Image | None = ...,
+        text3d: Text3DComponent | Fields | str | None = ...,
+        tilemap: TileMapComponent | Fields | PathLike | TileMapAsset | None = ...,
+        camera2d: Camera2D | Fields | int | None = ...,
         sound: Sound | Fields | PathLike | Audio | None = ...,
         button: ButtonComponent | Fields | str | None = ...,
         slider: SliderComponent | Fields | float | None = ...,
@@ -3648,6 +4268,10 @@ class ProgressBar(_ProgressBarMembers, _ProgressBarKeywords):
         orbit: Orbit | Fields | EntityLike | None = ...,
         fly: Fly | Fields | float | None = ...,
         first_person: FirstPerson | Fields | EntityLike | None = ...,
+        sprite3d: Sprite3DComponent | Fields | PathLike | Image | None = ...,
+        text3d: Text3DComponent | Fields | str | None = ...,
+        tilemap: TileMapComponent | Fields | PathLike | TileMapAsset | None = ...,
+        camera2d: Camera2D | Fields | int | None = ...,
         sound: Sound | Fields | PathLike | Audio | None = ...,
         button: ButtonComponent | Fields | str | None = ...,
         slider: SliderComponent | Fields | float | None = ...,
@@ -3784,6 +4408,10 @@ class Sprite(_SpriteMembers, _SpriteKeywords):
         orbit: Orbit | Fields | EntityLike | None = ...,
         fly: Fly | Fields | float | None = ...,
         first_person: FirstPerson | Fields | EntityLike | None = ...,
+        sprite3d: Sprite3DComponent | Fields | PathLike | Image | None = ...,
+        text3d: Text3DComponent | Fields | str | None = ...,
+        tilemap: TileMapComponent | Fields | PathLike | TileMapAsset | None = ...,
+        camera2d: Camera2D | Fields | int | None = ...,
         sound: Sound | Fields | PathLike | Audio | None = ...,
         button: ButtonComponent | Fields | str | None = ...,
         slider: SliderComponent | Fields | float | None = ...,
@@ -3941,6 +4569,10 @@ class Button(_ButtonMembers, _ButtonKeywords):
         orbit: Orbit | Fields | EntityLike | None = ...,
         fly: Fly | Fields | float | None = ...,
         first_person: FirstPerson | Fields | EntityLike | None = ...,
+        sprite3d: Sprite3DComponent | Fields | PathLike | Image | None = ...,
+        text3d: Text3DComponent | Fields | str | None = ...,
+        tilemap: TileMapComponent | Fields | PathLike | TileMapAsset | None = ...,
+        camera2d: Camera2D | Fields | int | None = ...,
         sound: Sound | Fields | PathLike | Audio | None = ...,
         button: ButtonComponent | Fields | str | None = ...,
         slider: SliderComponent | Fields | float | None = ...,
@@ -4099,6 +4731,10 @@ class Checkbox(_CheckboxMembers, _CheckboxKeywords):
         orbit: Orbit | Fields | EntityLike | None = ...,
         fly: Fly | Fields | float | None = ...,
         first_person: FirstPerson | Fields | EntityLike | None = ...,
+        sprite3d: Sprite3DComponent | Fields | PathLike | Image | None = ...,
+        text3d: Text3DComponent | Fields | str | None = ...,
+        tilemap: TileMapComponent | Fields | PathLike | TileMapAsset | None = ...,
+        camera2d: Camera2D | Fields | int | None = ...,
         sound: Sound | Fields | PathLike | Audio | None = ...,
         button: ButtonComponent | Fields | str | None = ...,
         slider: SliderComponent | Fields | float | None = ...,
@@ -4284,6 +4920,10 @@ class Dropdown(_DropdownMembers, _DropdownKeywords):
         orbit: Orbit | Fields | EntityLike | None = ...,
         fly: Fly | Fields | float | None = ...,
         first_person: FirstPerson | Fields | EntityLike | None = ...,
+        sprite3d: Sprite3DComponent | Fields | PathLike | Image | None = ...,
+        text3d: Text3DComponent | Fields | str | None = ...,
+        tilemap: TileMapComponent | Fields | PathLike | TileMapAsset | None = ...,
+        camera2d: Camera2D | Fields | int | None = ...,
         sound: Sound | Fields | PathLike | Audio | None = ...,
         button: ButtonComponent | Fields | str | None = ...,
         slider: SliderComponent | Fields | float | None = ...,
@@ -4441,6 +5081,10 @@ class Slider(_SliderMembers, _SliderKeywords):
         orbit: Orbit | Fields | EntityLike | None = ...,
         fly: Fly | Fields | float | None = ...,
         first_person: FirstPerson | Fields | EntityLike | None = ...,
+        sprite3d: Sprite3DComponent | Fields | PathLike | Image | None = ...,
+        text3d: Text3DComponent | Fields | str | None = ...,
+        tilemap: TileMapComponent | Fields | PathLike | TileMapAsset | None = ...,
+        camera2d: Camera2D | Fields | int | None = ...,
         sound: Sound | Fields | PathLike | Audio | None = ...,
         button: ButtonComponent | Fields | str | None = ...,
         slider: SliderComponent | Fields | float | None = ...,
@@ -4627,6 +5271,10 @@ class TextInput(_TextInputMembers, _TextInputKeywords):
         orbit: Orbit | Fields | EntityLike | None = ...,
         fly: Fly | Fields | float | None = ...,
         first_person: FirstPerson | Fields | EntityLike | None = ...,
+        sprite3d: Sprite3DComponent | Fields | PathLike | Image | None = ...,
+        text3d: Text3DComponent | Fields | str | None = ...,
+        tilemap: TileMapComponent | Fields | PathLike | TileMapAsset | None = ...,
+        camera2d: Camera2D | Fields | int | None = ...,
         sound: Sound | Fields | PathLike | Audio | None = ...,
         button: ButtonComponent | Fields | str | None = ...,
         slider: SliderComponent | Fields | float | None = ...,
@@ -5375,6 +6023,49 @@ class FlyView:
     """The button that turns it. While `input.mouse_locked`, none is needed."""
     sensitivity: float
     """Degrees per pixel of mouse motion."""
+    entity: EntityHandle
+    """The entity that has the component."""
+    def __bool__(self) -> bool: ...
+    def change(self, **values: object) -> None:
+        """Set several fields at once."""
+
+@type_check_only
+class Camera2DView:
+    """An entity's `camera2d`. It is false while the entity has none."""
+
+    height: int
+    """The reference height: how many of the art's pixels it shows from top to bottom, at least."""
+    pixels_per_unit: float
+    """That of the sprites and tile maps."""
+    whole_scale: bool
+    """Whether to enlarge by whole numbers only. If not, it shows exactly `height`."""
+    @property
+    def target(self) -> Any:
+        """The entity that it follows in X and Y."""
+    @target.setter
+    def target(self, value: EntityLike | None) -> None: ...
+    @property
+    def offset(self) -> Vec2:
+        """From the target to the middle of the view, in units."""
+    @offset.setter
+    def offset(self, value: Numbers) -> None: ...
+    lag: float
+    """The smoothing time constant: it closes 63% of the gap in this many seconds."""
+    @property
+    def dead_zone(self) -> Vec2:
+        """The width and height of a box in which the target moves without the camera, in units."""
+    @dead_zone.setter
+    def dead_zone(self, value: Numbers) -> None: ...
+    @property
+    def within(self) -> Any:
+        """A tile map or sprite, beyond whose edges it shows nothing."""
+    @within.setter
+    def within(self, value: EntityLike | None) -> None: ...
+    @property
+    def bounds(self) -> Vec4 | None:
+        """In place of `within`: the left, bottom, right and top of what it may show."""
+    @bounds.setter
+    def bounds(self, value: Numbers | None) -> None: ...
     entity: EntityHandle
     """The entity that has the component."""
     def __bool__(self) -> bool: ...

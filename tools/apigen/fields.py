@@ -9,7 +9,7 @@ from footlight.core import kinds
 from footlight.core.fields import Field, Nested, Record, schema_of
 from footlight.core.vectors import Color
 from footlight.graphics2d.tilemaps.components import PlainData, SolidTiles, TextRows
-from footlight.graphics2d.tilemaps.grids import EditsKind, GridKind
+from footlight.graphics2d.tilemaps.grids import EditsKind, TileGridKind
 from footlight.particles.components import Gradient, RandomRange
 from footlight.scene.components import Overrides
 from footlight.terrain.maps import GridKind, PatchesKind
@@ -75,7 +75,7 @@ def accepted(kind: kinds.Kind, names: Names) -> str:
             return "Sequence[str]"
         case SolidTiles():
             return "bool | int | Sequence[int | str]"
-        case PlainData() | GridKind() | EditsKind():
+        case PlainData() | TileGridKind() | EditsKind():
             return "Any"
         case kinds.ListOf():
             item = accepted(kind.item, names)

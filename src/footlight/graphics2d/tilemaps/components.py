@@ -13,7 +13,7 @@ from footlight.core.fields import Range, Record
 from footlight.core.kinds import Asset, Kind, ListOf, ReadContext, String, ValidationError, Vector
 from footlight.core.vectors import Vec2
 from footlight.graphics2d.components import Filter, Flat, ImageSource, Pixels, PixelsPerUnit
-from footlight.graphics2d.tilemaps.grids import Edits, EditsKind, GridKind, text_rows
+from footlight.graphics2d.tilemaps.grids import Edits, EditsKind, TileGridKind, text_rows
 
 
 class PlainData(Kind):
@@ -99,7 +99,7 @@ class TileMapComponent(Flat):
     """The pixels around the tileset's tiles."""
     spacing: Pixels = 0
     """The pixels between the tileset's tiles."""
-    tiles: Annotated[Any, GridKind()] = None
+    tiles: Annotated[Any, TileGridKind()] = None
     """The tiles' numbers, top row first; -1 is empty."""
     rows: Annotated[tuple[str, ...], TextRows(String())] = ()
     """In place of `tiles`: rows of the legend's characters. A space or a dot is empty."""

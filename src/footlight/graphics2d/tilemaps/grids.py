@@ -51,7 +51,7 @@ def tile_numbers(value: object) -> NDArray[np.int32]:
     return array.astype(np.int32)
 
 
-class GridKind(Kind):
+class TileGridKind(Kind):
     """A file has each row as a list, or as one text with spaces between its numbers."""
 
     def convert(self, value: object, reading: ReadContext | None = None) -> TileGrid | None:
