@@ -1,4 +1,4 @@
-/* Places the parts of a store's rows for ray tracing. realistic/instances.py has the same records. */
+/* Places the parts of a store's rows for ray tracing. realistic/parts.py and scene.py have the same records. */
 #include "native.h"
 
 /* Rows are ranked by their apparent size, in this many steps of a quarter of a power of two. */

@@ -1,50 +1,39 @@
 """One view's temporal anti-aliasing."""
 
-import numpy as np
-from numpy.typing import ArrayLike
-
 from footlight.assets.pipeline import DEPTH
-from footlight.core.matrices import translation
 from footlight.gpu.device import GpuDevice
 from footlight.gpu.textures import GpuTexture
-from footlight.realistic.indirect import DoubleBuffer, Size
+from footlight.realistic.buffers import FULL, HALF, DoubleBuffer, Size
 from footlight.realistic.programs import Programs
 from footlight.render.frame import Frame
 from footlight.render.targets import LINEAR
-from footlight.scene.view import View
 
-PHASES = 8
-JITTER = np.array([(1, -3), (-1, 3), (5, 1), (-3, -5), (-5, 5), (-7, -1), (3, 7), (7, -7)]) / 16
-"""In pixels: the standard pattern of 8× multisampling."""
+JITTER = (1, -3), (-1, 3), (5, 1), (-3, -5), (-5, 5), (-7, -1), (3, 7), (7, -7)
+"""In sixteenths of a pixel: the standard pattern of 8× multisampling."""
 
 
 class TemporalAntialiasing:
     def __init__(self, device: GpuDevice, size: Size) -> None:
         self.size, self.frames = size, 0
-        self._history = DoubleBuffer(device, size, ("RGBA32F", "RGBA16F"))
-        self._view: View | None = None
-        self._previous_view: View | None = None
+        self._history = DoubleBuffer(device, size, (FULL, HALF))
 
     def jitter(self, frame: Frame) -> None:
-        self._previous_view, self._view = self._view or frame.camera, frame.camera
-        frame.jitter(*JITTER[self.frames % PHASES])
+        x, y = JITTER[self.frames % len(JITTER)]
+        frame.jitter(x / 16, y / 16)
 
-    def resolve(self, frame: Frame, programs: Programs, motion: GpuTexture, still: bool) -> None:
+    def resolve(self, frame: Frame, programs: Programs, motion: GpuTexture) -> None:
         """Replace the picture with its mean over frames, and take the jitter away."""
         color, depth = frame.picture.resolve(0), frame.buffer(DEPTH)
-        assert color and depth and self._view and self._previous_view
-        frame.camera = frame.draw_context.camera = frame.draw_context.view = self._view
-        origin = translation(frame.draw_context.origin)
+        assert color is not None
+        assert depth is not None
+        frame.camera = frame.draw_context.camera = frame.draw_context.view = frame.unjittered_camera
         self._history.swap()
-        history, statistics = self._history.before.colors
-        uniforms: dict[str, ArrayLike] = {"still": still}
-        uniforms["unproject"] = np.linalg.inv(self._view.view_projection @ origin)
-        uniforms["reproject"] = self._previous_view.view_projection @ origin
         programs.begin()
         programs.draw(
-            "taa", self._history.now, uniforms, color=color, depth=depth, motion=motion,
-            history=history, previous_statistics=statistics,
+            "taa", self._history.now, {"still": frame.repeats is not None},
+            color=color, depth=depth, motion=motion, **self._history.history(),
         )  # fmt: skip
         frame.picture = frame.pool.get("realistic", "anti-aliased", LINEAR, self.size)
         self._history.now.copy_to(frame.picture)
         self.frames += 1
+        frame.settled &= self.frames >= len(JITTER)

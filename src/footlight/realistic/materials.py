@@ -2,15 +2,16 @@
 
 import struct
 from typing import Any, NamedTuple
-from weakref import WeakValueDictionary
 
 from footlight.assets.dependency_cache import CacheHandle
+from footlight.assets.image import Image
 from footlight.assets.material import DEPTH, SHADOW, MaterialAsset, Pass
 from footlight.assets.material_values import main_values, pack
 from footlight.assets.texture import UV_IDENTITY, Texture
+from footlight.assets.transparency import auto_blended
 from footlight.gpu.gl import floats
-from footlight.gpu.textures import GpuTexture, LayeredTarget
-from footlight.realistic.programs import Programs
+from footlight.realistic.images import ImageArray, ImageLayer
+from footlight.render import surfaces
 from footlight.render.passes import PassCache
 from footlight.render.selection import PassSelection, select_passes
 from footlight.render.tables import TableRange
@@ -18,47 +19,6 @@ from footlight.scene.renderables import Renderable
 
 CASTS_SHADOWS, TWO_SIDED, CUT_OUT, OWN_MATERIAL = 1, 2, 4, 8
 """The flags of glsl/bvh.glsl. The higher bits are for layers."""
-IMAGE_SIDE = 256
-MAX_IMAGES = 256
-"""As many layers as OpenGL 3.3 promises."""
-
-
-class ImageLayer:
-    def __init__(self, source: GpuTexture, number: int) -> None:
-        self.source, self.number = source, number
-
-
-class ImageArray:
-    """Small copies of textures in one array, since a ray may hit any of them."""
-
-    def __init__(self, passes: PassCache) -> None:
-        self._device = passes.device
-        self._layers = WeakValueDictionary[GpuTexture, ImageLayer]()
-        self._undrawn = WeakValueDictionary[int, ImageLayer]()
-        self._target = LayeredTarget(self._device, (IMAGE_SIDE, IMAGE_SIDE, 1), "RGBA8")
-
-    def layer(self, source: GpuTexture) -> ImageLayer | None:
-        """Return a texture's layer, which lasts while it is held; None if there is no room."""
-        if (layer := self._layers.get(source)) is None:
-            free = set(range(MAX_IMAGES)) - {each.number for each in self._layers.values()}
-            if free:
-                layer = self._layers[source] = ImageLayer(source, min(free))
-                self._undrawn[layer.number] = layer
-        return layer
-
-    def texture(self, programs: Programs) -> GpuTexture:
-        """Return the array, up to date. May leave another framebuffer bound."""
-        if self._undrawn:
-            if (last := max(self._undrawn)) >= self._target.texture.size[2]:
-                size = IMAGE_SIDE, IMAGE_SIDE, 1 << last.bit_length()
-                self._target = LayeredTarget(self._device, size, "RGBA8")
-                self._undrawn.update((layer.number, layer) for layer in self._layers.values())
-            for number, layer in list(self._undrawn.items()):
-                self._target.begin(number)
-                programs.begin()
-                programs.draw("image", None, original=layer.source)
-            self._undrawn.clear()
-        return self._target.texture
 
 
 class TracedMaterial(NamedTuple):
@@ -78,6 +38,11 @@ def traced_material(
 ) -> TracedMaterial | None:
     """Return None for one that rays pass through. May raise `NotReady`."""
 
+    if material.auto_blend:
+        stages = material.passes[0].surface.stages
+        passes.streaming.prefetch(Image, (stage.texture.image for stage in stages))
+        material = auto_blended(material, passes.library)
+
     def has(selection: PassSelection) -> bool:
         return any(select_passes(material, renderable.tinted, selection))
 
@@ -93,19 +58,23 @@ def traced_material(
         number, matrix, clamped = -1, UV_IDENTITY, False
         if texture and texture.shape == "2d" and texture.coordinates == "uv" and not texture.buffer:
             source = passes.textures.frames(texture, "2d", True, where, handles)[0]
-            if (layer := images.layer(source)) is not None:
+            if (layer := images.layer(source, texture.image)) is not None:
                 layers.append(layer)
                 number, matrix = layer.number, texture.uv_matrix(0)
                 clamped = texture.sampler.wrap[0] == "clamp"
         return floats(*matrix[:3], number, *matrix[3:], clamped)
 
     where = material.where if material.where.file else renderable.where
-    color_map = surface.stages[0].texture if surface.stages else next(iter(first.textures), None)
+    color_map = (
+        surfaces.textures(surface)[0][0] if surface.stages else next(iter(first.textures), None)
+    )
     maps = image_record(color_map) + image_record(surface.emissive_map)
     values = passes.tables.add(floats(*pack(main_values(surface).values())))
     unlit = surface.shading == "unlit" and first.program is None
     options = unlit, "diffuse" in surface.vertex_color, surface.metallic_roughness_map is not None
-    cutoff = surface.alpha_test[1] if surface.alpha_test else 0.0
+    # `auto_blended` leaves a test on opaque images, but no `transparency`.
+    tested = surface.alpha_test if surface.transparency or not material.auto_blend else None
+    cutoff = tested[1] if tested else 0.0
     bits = sum(on << bit for bit, on in enumerate(options))
     flags = (
         CASTS_SHADOWS * (casts and renderable.cast_shadows)

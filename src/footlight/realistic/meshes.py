@@ -10,6 +10,7 @@ from footlight.core._native import build_bvh
 from footlight.core.matrices import Floats
 
 LEAF_SIZE = 4
+"""MAX_LEAF of native/sah.c, by which a leaf's number is scaled."""
 TRIANGLE_TEXELS, VERTEX_TEXELS = 3, 2
 
 

@@ -1,17 +1,19 @@
 """The parts of a world's renderables, as rays meet them."""
 
 from concurrent.futures import Future
-from dataclasses import dataclass, field
-from typing import Any
+from copy import copy
+from dataclasses import dataclass, field, replace
 from weakref import WeakValueDictionary
 
 import numpy as np
 from numpy.typing import NDArray
 
+from footlight.assets.material import MaterialAsset
 from footlight.assets.model import Part
 from footlight.gpu.buffers import Heap
 from footlight.realistic import meshes
-from footlight.realistic.materials import ImageArray, TracedMaterial, traced_material
+from footlight.realistic.images import ImageArray
+from footlight.realistic.materials import TracedMaterial, traced_material
 from footlight.render.geometry import GeometryRenderer
 from footlight.render.streaming import NotReady, gather
 from footlight.render.tables import TableRange
@@ -26,13 +28,13 @@ SMALL_MESH = 500
 """In triangles. The tree of a larger one is built by a worker while the game goes on."""
 
 
+@dataclass(eq=False)
 class _Mesh:
-    """The trees of one version of a part's mesh."""
+    """The trees of one version of a part's mesh, once its job is done."""
 
-    def __init__(self, job: "Future[tuple[NDArray[np.int32], list[meshes.Blas]]]") -> None:
-        self.job: Future[tuple[NDArray[np.int32], list[meshes.Blas]]] | None = job
-        self.texels: TableRange | None = None
-        self.trees: list[meshes.Blas] = []
+    job: Future[tuple[NDArray[np.int32], list[meshes.Blas]]] | None
+    texels: TableRange | None = None
+    trees: list[meshes.Blas] = field(default_factory=list)
 
 
 @dataclass
@@ -53,7 +55,7 @@ class PartTable:
     ) -> None:
         self._renderables, self._heap = renderables, heap
         self._passes, self._palette = geometry.passes, geometry.meshes.palette
-        self.images = ImageArray(self._passes)
+        self.images = ImageArray(self._passes.device)
         self.starts, self.records = np.zeros(1, np.int32), np.zeros(0, PART)
         self._entries: dict[int, _Entry] = {}
         self._meshes = WeakValueDictionary[object, _Mesh]()
@@ -141,18 +143,17 @@ class PartTable:
         return entry
 
     def _part(
-        self, renderable: Renderable, part: Part, asset: Any
+        self, renderable: Renderable, part: Part, asset: MaterialAsset
     ) -> tuple[Part, TracedMaterial, _Mesh] | None:
         material = traced_material(asset, renderable, self._passes, self.images)
         if material is None:
             return None
-        key = part.mesh, part.mesh.version, part.run, part.skin, material.linear_vertex_colors
+        linear_colors = material.linear_vertex_colors
+        key = part.mesh, part.mesh.version, part.run, part.skin, linear_colors
         if (mesh := self._meshes.get(key)) is None:
-            mesh = self._meshes[key] = _Mesh(
-                self._passes.library.workers.submit(
-                    meshes.build, part, material.linear_vertex_colors
-                )
-            )
+            frozen = replace(part, mesh=copy(part.mesh))  # A script may change it meanwhile.
+            job = self._passes.library.workers.submit(meshes.build, frozen, linear_colors)
+            mesh = self._meshes[key] = _Mesh(job)
         if mesh.job is not None:
             if (
                 self._passes.streaming.deferring

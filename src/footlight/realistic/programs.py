@@ -30,7 +30,7 @@ MODULES = {
     "rays": _TRACING,
     "resolve": _HISTORY,
     "blur": ("camera.glsl",),
-    "taa": (),
+    "taa": ("camera.glsl",),
     "image": (),
 }
 """What each program's `NAME.frag` follows."""
@@ -39,10 +39,10 @@ UNITS = {
     for unit, names in enumerate(
         (
             ["guide"], ["motion"], ["normals", "depth"], ["images", "original"],
-            ["previous_guide"], ["previous_motion"], ["previous_samples"],
-            ["previous_light", "history"], ["previous_statistics"],
+            ["previous_guide"], ["previous_motion"], ["previous_samples", "opaque_visibility"],
+            ["previous_light"], ["previous_statistics"],
             ["samples", "reflections"], ["sky_samples", "visibilities"],
-            ["gradients", "previous_visibility"], ["replayed", "diffuse"], ["change"],
+            ["gradients", "previous_visibility"], ["replayed", "diffuse"], ["change", "diffuse_guide"],
             ["source", "color"], ["statistics"],
         )
     )
@@ -61,10 +61,12 @@ class Programs:
         self._programs = dict(zip(MODULES, linked, strict=True))
         self._bound: dict[int, GpuTexture] = {}
 
-    def begin(self) -> None:
-        """Call it before drawing, whenever other code may have drawn."""
+    def begin(self, images: GpuTexture | None = None) -> None:
+        """Call it before drawing, whenever other code may have drawn. Rays need `images`."""
         self._bound.clear()
         self._device.set_state(FULLSCREEN_STATE)
+        if images is not None:
+            images.bind(UNITS["images"], _SAMPLERS["images"])
 
     def draw(
         self,

@@ -5,6 +5,7 @@ import numpy as np
 from footlight.core._native import build_bvh, place_instances, refit_bvh
 from footlight.core.vectors import Vec3
 from footlight.gpu.buffers import Heap
+from footlight.realistic.meshes import LEAF_SIZE
 from footlight.realistic.parts import PartTable
 from footlight.render.geometry import GeometryRenderer
 from footlight.render.sources import TEXEL_BYTES
@@ -18,6 +19,8 @@ INSTANCE_TEXELS = 6
 EMISSION, CENTRE, RADIUS = 19, slice(20, 23), 23
 """Among the floats of `Instance` in native/traced.c."""
 RESELECT_DISTANCE = 2.0
+"""How far the camera goes before it chooses again among too many parts or emitters."""
+_IN_ORDER = np.arange(MAX_INSTANCES, dtype=np.int32).tobytes()
 
 
 class TracedScene:
@@ -30,9 +33,9 @@ class TracedScene:
         """Those of the nodes, the instances and the emitters, and the count of emitters."""
         self._instances = np.zeros((MAX_INSTANCES, 4 * INSTANCE_TEXELS), np.float32)
         self._boxes = np.zeros((MAX_INSTANCES, 6), np.float32)
-        self._nodes, self._order, self._built_area = bytearray(), b"", 0.0
+        self._nodes, self._count, self._built_area = bytearray(), 0, 0.0
         self._range: TableRange | None = None
-        self._store_version, self._frame = 0, -1
+        self._store_version, self._frame, self._updates = 0, -1, 0
         self._eye, self._depends_on_eye = Vec3(), False
 
     def update(self, eye: Vec3) -> None:
@@ -41,8 +44,10 @@ class TracedScene:
         self._store_version, changes = store.changes(self._store_version)
         posed = bool(poses) and self._frame != self.world.runtime.frame
         strayed = self._depends_on_eye and eye.distance(self._eye) > RESELECT_DISTANCE
-        if not (self.parts.update() | bool(changes) or posed or strayed):
+        updates, self._updates = self._updates, self._geometry.passes.textures.updates
+        if not (self.parts.update() or changes or posed or strayed or updates != self._updates):
             return
+        self.parts.images.take_changes()
         self.version, self._frame, self._eye = self.version + 1, self.world.runtime.frame, eye
         parts, palette = self.parts, self._geometry.meshes.palette.rows
         count = place_instances(
@@ -55,18 +60,20 @@ class TracedScene:
 
     def _fit(self, count: int) -> None:
         """Refit the tree while that leaves it nearly as good as a new one."""
-        boxes, same = self._boxes[:count], len(self._order) == 4 * count
-        if not same or refit_bvh(self._nodes, self._order, boxes) > 1.5 * self._built_area:
-            nodes, self._order = build_bvh(boxes, 1)
-            self._nodes = bytearray(nodes)
-            self._built_area = refit_bvh(self._nodes, self._order, boxes)
+        boxes, order = self._boxes[:count], _IN_ORDER[: 4 * count]
+        if count != self._count or refit_bvh(self._nodes, order, boxes) > 1.5 * self._built_area:
+            nodes, sorted_order = build_bvh(boxes, 1)
+            self._nodes, self._count = bytearray(nodes), count
+            # Leaves name their instances directly, which then need no sorting in each frame.
+            children = np.frombuffer(self._nodes, np.int32)[3::8]
+            leaves = children < 0
+            firsts = np.frombuffer(sorted_order, np.int32)[~children[leaves] // LEAF_SIZE]
+            children[leaves] = ~(firsts * LEAF_SIZE)
+            self._built_area = refit_bvh(self._nodes, order, boxes)
 
     def _upload(self) -> None:
-        order = np.frombuffer(self._order, np.int32)
-        instances = self._instances.take(order, axis=0)
-        emitters = np.flatnonzero(instances[:, EMISSION])
-        # In the rows' order, a path takes the same choices whatever shape the tree has.
-        emitters = emitters[order[emitters].argsort()]
+        instances = self._instances[: self._count]
+        emitters = instances[:, EMISSION].nonzero()[0]
         if len(emitters) > MAX_EMITTERS:
             glowing = instances[emitters]
             squared = np.square(glowing[:, CENTRE] - np.array(self._eye, np.float32)).sum(axis=1)

@@ -1,147 +1,167 @@
-"""Decides how much each view traces in each frame."""
+"""One view's passes, and how much it traces in each frame."""
 
 import math
+import struct
 from typing import NamedTuple
 
-from footlight.gpu.buffers import Heap, UniformBuffer
-from footlight.gpu.gl import RGBA32I
-from footlight.realistic.antialiasing import PHASES, TemporalAntialiasing
-from footlight.realistic.indirect import IndirectLight, Layout
+from footlight.assets.material import PREPASS, TRANSLUCENT_PREPASS
+from footlight.gpu.device import GpuDevice
+from footlight.realistic.antialiasing import TemporalAntialiasing
+from footlight.realistic.buffers import GBuffer, Layout
+from footlight.realistic.cameras import clip_matrices, lens
+from footlight.realistic.diffuse import DiffuseLight
+from footlight.realistic.pixel_rays import PixelRays
 from footlight.realistic.programs import Programs
 from footlight.realistic.scene import TracedScene
+from footlight.realistic.tracer import Tracer
 from footlight.render.frame import Frame
-from footlight.render.sources import BLOCKS, TEXEL_BYTES, UNITS
-from footlight.render.streaming import NotReady
+from footlight.render.selection import PassSelection
 
 
 class Budget(NamedTuple):
     pixels: int
-    """Of the G-buffer."""
+    """Of the G-buffer, in real time."""
     paths: int
-    """In one batch."""
+    """In each frame, in real time."""
     settled_paths: int
-    """In all, after which a still picture is left as it is."""
+    """In all, after which the light of a still picture is left as it is."""
 
 
 GPU = Budget(600_000, 70_000, 40_000_000)
 SOFTWARE = Budget(60_000, 8_000, 2_000_000)
 SETTLED_PIXELS = 2_100_000
 SETTLED_PATHS_PER_PIXEL = 64
-SETTLED_REFLECTIONS = 32
+SETTLED_RAYS_PER_PIXEL = 4, 32
+"""The least and the most; the budget decides."""
 
 
-class Tracer:
-    """What the views of one renderer share."""
+class _Light:
+    """A view's traced light at one layout."""
 
-    def __init__(self, frame: Frame) -> None:
-        self.block = UniformBuffer(frame.device, *BLOCKS["fl_Indirect"])
-        self._heap = Heap(frame.device, TEXEL_BYTES)
-        self._heap.bind_buffer_texture(UNITS["fl_bvh"], RGBA32I)
-        self._programs: dict[tuple[str, ...], Programs] = {}
-        self._scene: TracedScene | None = None
+    def __init__(self, device: GpuDevice, layout: Layout) -> None:
+        self._device, self.layout = device, layout
+        self.gbuffer = GBuffer(device, layout.size)
+        self.diffuse = DiffuseLight(device, layout, self.gbuffer)
+        self.opaque = PixelRays(device, self.gbuffer)
+        self.translucent: PixelRays | None = None
+        """For the nearest such surface, if any in the scene is `pbr`."""
 
-    def scene(self, frame: Frame) -> TracedScene:
-        if self._scene is None or self._scene.world is not frame.world:
-            if self._scene is not None:
-                self._scene.parts.close()
-            self._scene = TracedScene(frame.world, frame.geometry, self._heap)
-        self._scene.update(frame.camera.eye - frame.draw_context.origin)
-        return self._scene
+    def draw_gbuffers(self, frame: Frame) -> None:
+        if not frame.draws_any(selection := PassSelection(TRANSLUCENT_PREPASS)):
+            self.translucent = None
+        elif self.translucent is None:
+            gbuffer = GBuffer(self._device, self.layout.size, self.gbuffer.now.depth or True)
+            self.translucent = PixelRays(self._device, gbuffer)
+        self.gbuffer.begin(clear_depth=True)
+        frame.draw(PassSelection(PREPASS))
+        if self.translucent is not None:
+            self.translucent.gbuffer.begin(clear_depth=False)
+            frame.draw(selection)
 
-    def programs(self, frame: Frame) -> Programs:
-        """In real time, those for the last frame's features serve until the right ones link."""
-        flags = {"PANORAMA": frame.features.panorama, "FEW_LIGHTS": frame.features.few_lights}
-        defines, passes = tuple(name for name, on in flags.items() if on), frame.geometry.passes
-        if not self._programs:
-            self._programs[defines] = Programs(passes, defines)
-        elif defines not in self._programs:
-            try:
-                with passes.streaming.deferred():
-                    self._programs[defines] = Programs(passes, defines)
-            except NotReady:
-                return next(reversed(self._programs.values()))
-        return self._programs[defines]
+    def cast_rays(self, programs: Programs, sequences: range) -> None:
+        for rays in filter(None, (self.opaque, self.translucent)):
+            for sequence in sequences:
+                rays.cast(programs, sequence, self.diffuse.result, self.opaque)
+            rays.denoise(programs)
 
 
 class ViewPasses:
     def __init__(self, frame: Frame) -> None:
-        shared = frame.services.state
-        self._tracer: Tracer = shared.get(Tracer) or shared.setdefault(Tracer, Tracer(frame))
+        self._tracer = Tracer.of(frame)
         self._budget = SOFTWARE if frame.device.software else GPU
-        self._light: IndirectLight | None = None
+        self._programs: Programs | None = None
+        self._light: _Light | None = None
         self._taa: TemporalAntialiasing | None = None
         self._seen: object = None
+        """All that the light depended on in the last frame."""
+        self._settled = False
         self._changed_at = 0
-        self._settled: object = None
+        """In batches of paths."""
+        self._game_frame = -1
 
-    def light(self, frame: Frame) -> None:
-        """Gather the indirect light, and jitter the passes that follow."""
-        view, budget = frame.camera, self._budget
-        scene, programs = self._tracer.scene(frame), self._tracer.programs(frame)
-        lights = frame.services.lights.version
-        seen = scene.version, lights, view.view_projection.tobytes(), view.size, frame.layers
+    @classmethod
+    def of(cls, frame: Frame) -> "ViewPasses":
+        passes: ViewPasses | None = frame.state.get("realistic")
+        return passes or frame.state.setdefault("realistic", cls(frame))
+
+    def trace(self, frame: Frame) -> None:
+        """Gather the light that opaque surfaces read, and jitter the passes that follow."""
+        self._programs = programs = self._tracer.programs(frame)
+        if programs is None:
+            return
+        view, scene = frame.camera, self._tracer.scene(frame)
+        seen = scene.version, frame.services.lights.version, view.size, frame.layers
+        seen += (view.view_projection.tobytes(),)
+        changing, self._seen = seen != self._seen, seen
         if frame.repeats is None:
-            layout = Layout.within(view.size, budget.pixels, budget.paths)
-            self._advance(frame, scene, programs, layout, seen != self._seen)
-            self._settled = None
-        elif seen != self._settled:
-            self._settle(frame, scene, programs)
-            self._settled = seen
-        self._seen = seen
+            light = self._advance(frame, scene, programs, changing)
+        elif changing or not self._settled or self._light is None:
+            light = self._settle(frame, scene, programs)
+        else:
+            light = self._light
+        self._light, self._settled = light, frame.repeats is not None
         if self._taa is None or self._taa.size != view.size or frame.repeats == 0:
             self._taa = TemporalAntialiasing(frame.device, view.size)
-        assert self._light is not None
-        self._light.bind()
         self._taa.jitter(frame)
+        light.opaque.bind(light.diffuse.result)
         frame.features = frame.features._replace(indirect="pixels")
 
+    def bind_translucent(self, frame: Frame) -> None:
+        if frame.features.indirect and (light := self._light) and light.translucent:
+            light.translucent.bind(light.diffuse.result)
+
     def antialias(self, frame: Frame) -> None:
-        if self._taa and self._light and frame.features.indirect:
-            programs = self._tracer.programs(frame)
-            self._taa.resolve(frame, programs, self._light.motion, frame.repeats is not None)
-            frame.settled &= self._taa.frames >= PHASES
+        if frame.features.indirect and (light := self._light) and self._taa and self._programs:
+            self._taa.resolve(frame, self._programs, light.gbuffer.now.colors[1])
+            if light.translucent and frame.camera.stack:
+                light.opaque.bind(light.diffuse.result)
 
     def _advance(
-        self, frame: Frame, scene: TracedScene, programs: Programs, layout: Layout, changing: bool
-    ) -> None:
-        if self._light is None or self._light.layout != layout:
-            self._light, changing = IndirectLight(frame.device, layout), True
-        light = self._light
+        self, frame: Frame, scene: TracedScene, programs: Programs, changing: bool
+    ) -> _Light:
+        """Add a frame's paths and rays to those gathered, unless a still picture has enough."""
+        layout = Layout.within(frame.camera.size, self._budget.pixels, self._budget.paths)
+        if (light := self._light) is None or light.layout != layout:
+            light, changing = _Light(frame.device, layout), True
         if changing:
-            self._changed_at = light.batches
-            light.draw_gbuffer(frame)
-        elif light.batches - self._changed_at >= self._batches_to_settle(layout):
-            return
-        images = scene.parts.images.texture(programs)
-        programs.begin()
-        light.describe(self._tracer.block, frame, scene, changing)
-        light.gather(programs, images, changing)
-        light.denoise(programs)
-        light.cast_rays(programs, light.batches)
-        light.blur_reflections(programs)
+            self._changed_at = light.diffuse.batches
+            light.draw_gbuffers(frame)
+        self._describe(frame, scene, layout, changing)
+        if light.diffuse.batches - self._changed_at < self._batches_to_settle(layout):
+            programs.begin(scene.parts.images.texture(programs))
+            light.diffuse.gather(programs, changing)
+            light.diffuse.denoise(programs)
+            light.cast_rays(programs, range(light.diffuse.batches, light.diffuse.batches + 1))
+        return light
 
-    def _settle(self, frame: Frame, scene: TracedScene, programs: Programs) -> None:
-        layout = Layout.within(frame.camera.size, SETTLED_PIXELS, self._budget.settled_paths // 32)
-        light = self._light = IndirectLight(frame.device, layout)
-        light.draw_gbuffer(frame)
-        images = scene.parts.images.texture(programs)
-        programs.begin()
-        light.describe(self._tracer.block, frame, scene, changing=False)
+    def _settle(self, frame: Frame, scene: TracedScene, programs: Programs) -> _Light:
+        """Gather it all afresh, so that the picture does not depend on earlier frames."""
+        paths, (least, most) = self._budget.settled_paths, SETTLED_RAYS_PER_PIXEL
+        layout = Layout.within(frame.camera.size, SETTLED_PIXELS, paths // most)
+        light = _Light(frame.device, layout)
+        light.draw_gbuffers(frame)
+        self._describe(frame, scene, layout, changing=False)
+        programs.begin(scene.parts.images.texture(programs))
         for _ in range(self._batches_to_settle(layout)):
-            light.gather(programs, images, changing=False)
+            light.diffuse.gather(programs, changing=False)
             frame.device.finish()  # A driver may give up on a long queue of work.
-        light.denoise(programs)
-        affordable = self._budget.settled_paths // math.prod(layout.size)
-        for sequence in range(min(max(affordable, 4), SETTLED_REFLECTIONS)):
-            light.cast_rays(programs, sequence)
-        light.blur_reflections(programs)
+        light.diffuse.denoise(programs)
+        light.cast_rays(programs, range(min(max(paths // math.prod(layout.size), least), most)))
+        return light
 
     def _batches_to_settle(self, layout: Layout) -> int:
-        affordable = self._budget.settled_paths // (layout.cells[0] * layout.cells[1])
+        affordable = self._budget.settled_paths // math.prod(layout.cells)
         return min(affordable, SETTLED_PATHS_PER_PIXEL * layout.stride**2)
 
-
-def view_passes(frame: Frame) -> ViewPasses:
-    if (passes := frame.state.get("realistic")) is None:
-        passes = frame.state["realistic"] = ViewPasses(frame)
-    return passes
+    def _describe(self, frame: Frame, scene: TracedScene, layout: Layout, changing: bool) -> None:
+        """Fill the block `fl_Indirect` of glsl/camera.glsl."""
+        views, origin = (frame.camera, frame.previous_camera), frame.draw_context.origin
+        # Objects' last places are those of the game's last frame, which a view may show twice.
+        stepped = frame.world.runtime.frame != self._game_frame
+        self._game_frame = frame.world.runtime.frame
+        numbers = *layout.size, layout.stride, scene.parts.layer_mask(frame.layers), *scene.texels
+        self._tracer.block.replace(
+            b"".join(clip_matrices(view, origin) for view in views)
+            + lens(frame.camera, layout.size[1])
+            + struct.pack("9if8x", *numbers, changing, changing and stepped)
+        )

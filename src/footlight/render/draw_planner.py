@@ -17,6 +17,7 @@ from footlight.assets.material import (
     REFRACTION,
     SHADOW,
     TRANSLUCENT,
+    TRANSLUCENT_PREPASS,
 )
 from footlight.assets.texture import SHADOW_MAPS
 from footlight.core._native import Plan, Queue, Store
@@ -58,7 +59,17 @@ class DrawPlanner:
         self.store, self.renderables, self.queue = store, renderables, Queue(store)
         self.frame = 0
         self.tokens: dict[int, PlannedDraw] = {}
-        self.contexts = {"", OPAQUE, TRANSLUCENT, SHADOW, DEPTH, PICK, NORMALS, PREPASS}
+        self.contexts = {
+            "",
+            OPAQUE,
+            TRANSLUCENT,
+            SHADOW,
+            DEPTH,
+            PICK,
+            NORMALS,
+            PREPASS,
+            TRANSLUCENT_PREPASS,
+        }
         """Every context that any renderable has had passes for."""
         self.shadow_readers: set[Renderable] = set()
         """Renderables with a user's program that samples per-light shadow maps."""

@@ -216,7 +216,7 @@ class Frame:
         """Shift the projection right and up by fractions of a pixel, for the rest of the view."""
         camera, shift = self.camera, np.eye(4)
         shift[:2, 3] = 2 * x / camera.size[0], 2 * y / camera.size[1]
-        self.camera = replace(camera, projection=shift @ camera.projection)
+        self.camera = replace(camera, projection=shift.dot(camera.projection))
         self.draw_context.camera = self.draw_context.view = self.camera
 
     def draw_meshes(

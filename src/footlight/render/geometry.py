@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from footlight.assets.library import Library
-from footlight.assets.material import NORMALS, PICK, MaterialAsset
+from footlight.assets.material import NORMALS, PICK, TRANSLUCENT_PREPASS, MaterialAsset
 from footlight.assets.mesh import MeshData
 from footlight.assets.pipeline import Order
 from footlight.core._native import Store
@@ -189,7 +189,9 @@ class GeometryRenderer:
         """
         view = view or ctx.camera
         batches = self._scene_batches(ctx)
-        if selection.context in (PICK, NORMALS):
+        if selection.context == TRANSLUCENT_PREPASS:
+            batches = ()  # Smoke must not hide the water behind it.
+        elif selection.context in (PICK, NORMALS):
             batches = tuple(batch for batch in batches if batch[0] or len(batch) == 5)
         if rows is None:
             self._cull(ctx, view, within, skip_near_plane)

@@ -14,6 +14,7 @@ from footlight.assets.material import (
     REFRACTION,
     SHADOW,
     TRANSLUCENT,
+    TRANSLUCENT_PREPASS,
     MaterialAsset,
     Pass,
     Surface,
@@ -125,6 +126,10 @@ def _passes(
         opaque = _passes(material, tinted, PassSelection(DEPTH))[0]
         shown = opaque if material.transmissive else default[: len(opaque)]
         return tuple(_coverage_pass(each, "RGBA", shaded=True) for each in shown[:1]), "prepass"
+    if context == TRANSLUCENT_PREPASS:
+        shown = default[:1] if material.transmissive or material.translucent or tinted else ()
+        lit = (each for each in shown if each.surface.shading == "pbr" and not each.program)
+        return tuple(_coverage_pass(each, "RGBA", shaded=True) for each in lit), "prepass"
     if material.transmissive:
         derived = context in ("", OPAQUE, TRANSLUCENT, SHADOW, DEPTH, REFRACTION, EXITS)
         made = (glass_pass(each, tinted, context) for each in default)

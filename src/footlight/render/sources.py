@@ -26,7 +26,7 @@ BLOCKS = {
     "fl_Lights": (5, 32 + LIGHT_BYTES * (1 + MAX_FEW_LIGHTS) + GRID_BYTES * MAX_CLUSTER_GRIDS),
     "fl_Tables": (7, 48),
     "fl_Peeling": (11, 32 + 16 * MAX_PEELED_SAMPLES),
-    "fl_Indirect": (9, 304),
+    "fl_Indirect": (9, 320),
     "Shadows": (2, 32 + 96 * MAX_SHADOW_MAPS),
 }
 """Each uniform block's binding point and size in bytes."""

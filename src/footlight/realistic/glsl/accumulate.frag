@@ -2,6 +2,7 @@
 
 uniform sampler2D samples, sky_samples, change;
 const float PATHS_PER_FRAME = 2.0;  // the sum of the weights below, on a plane
+const float MAX_FRAMES = 200.0;     // of history, while anything changes
 layout(location = 0) out vec4 light;
 layout(location = 1) out vec4 statistics;  // the count of paths, their mean squared luminance, and their motion
 
@@ -31,16 +32,16 @@ void main() {
     // covariance makes up for the part that is seen being brighter or darker than the whole.
     mean.rgb += (seen_sky - mean.a * sky.rgb) / max(1.0 - total_squared / (total * total), 0.25);
 
-    Reprojection past = reproject(point, texelFetch(motion, pixel, 0).xyz);
+    Reprojection past = reproject(point, read_motion(motion, pixel).xyz);
     vec4 history = read_history(previous_light, past), known = read_history(previous_statistics, past);
-    float count = min(past.confidence * known.x, max_history);
+    float count = past.confidence * known.x;
     float speed = mix(known.z, sky.a, total / (total + min(count, 4.0)));
     if (changing) {
         vec4 changed = textureLod(change, uv, 0.0);
         float scale = luminance(changed.rgb);
         history *= vec4(changed.rgb, min(scale, 1.0 / max(history.a, 1e-6))), known.y *= scale * scale;
         float frames = min(2.0 * squared(1.0 - changed.a) / max(changed.a, 1e-6), 0.05 / max(speed, 1e-6));
-        count = min(count, frames * PATHS_PER_FRAME);
+        count = min(count, min(frames, MAX_FRAMES) * PATHS_PER_FRAME);
     }
     float share = total / (total + count);
     light = mix(history, mean, share);

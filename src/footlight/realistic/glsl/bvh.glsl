@@ -26,17 +26,20 @@ vec3 reciprocal(vec3 direction) { return 1.0 / mix(direction, vec3(1e-20), lessT
 float enter_box(vec3 low, vec3 high, vec3 origin, vec3 inverse_direction, float reach) {
     vec3 a = (low - origin) * inverse_direction, b = (high - origin) * inverse_direction, near = min(a, b), far = max(a, b);
     float enters = max(max(near.x, near.y), max(near.z, 0.0));
-    return enters <= min(min(far.x, far.y) , min(far.z, reach)) * 1.00001 ? enters : FAR;
+    return enters <= min(min(far.x, far.y), min(far.z, reach)) * 1.00001 ? enters : FAR;
 }
 
-// Returns the nearest hit within `reach`, or for a `shadow` ray any that would be in a shadow map.
-// Within `clearance`, the backs of one-sided faces are ignored: a ray may start just inside a mesh
-// that is drawn at a lower level of detail, or skinned.
+// Returns the nearest hit within `reach`, or for a `shadow` ray any. Two rules are for one-sided faces:
+// - Their backs are ignored within `clearance`, since a ray may start just inside a mesh that is
+//   skinned, or drawn at a lower level of detail.
+// - Beyond it they let the sun through from behind, as in its shadow maps, and likewise a lamp that is
+//   among them, as a bulb is in its glass.
 Hit cast_ray(vec3 origin, vec3 direction, float reach, float clearance, bool shadow) {
     const int DONE = 0x7fffffff;
     Hit hit = Hit(reach, -1, 0, vec2(0.0));
     int stack[48], top = 0, top_in_tlas = 0, node = tlas < 0 ? DONE : 0, nodes = tlas, instance = -1;
     ivec4 mesh = ivec4(0);  // the texels of its nodes, triangles and material, and its flags
+    bool lit_from_behind = false;
     vec3 o = origin, d = direction, inverse_d = reciprocal(d);
     while (node != DONE) {
         while (node >= 0 && node != DONE) {
@@ -55,6 +58,8 @@ Hit cast_ray(vec3 origin, vec3 direction, float reach, float clearance, bool sha
             if ((mesh.w & layer_mask) != 0 && (!shadow || (mesh.w & CASTS_SHADOWS) != 0)) {
                 mat4x3 matrix = world_to_object(texel);
                 o = matrix * vec4(origin, 1.0), d = matrix * vec4(direction, 0.0), inverse_d = reciprocal(d);
+                vec4 sphere = bvh_floats(texel + 5);
+                lit_from_behind = shadow && (reach > 0.5 * FAR || distance(origin + direction * reach, sphere.xyz) < sphere.w);
                 instance = texel, nodes = mesh.x, node = 0, top_in_tlas = top;
                 continue;
             }
@@ -67,7 +72,7 @@ Hit cast_ray(vec3 origin, vec3 direction, float reach, float clearance, bool sha
                 float facing = dot(edge1, p);
                 vec3 found = vec3(dot(from_corner, p), dot(d, q), dot(edge2, q)) / facing;
                 bool inside = min(found.x, found.y) > -1e-5 && found.x + found.y < 1.0 + 1e-5 && found.z > 0.0 && found.z < hit.distance;
-                bool counts = (mesh.w & TWO_SIDED) != 0 || (facing > 0.0 ? !shadow : found.z > clearance);
+                bool counts = (mesh.w & TWO_SIDED) != 0 || (found.z < clearance ? facing > 0.0 : facing < 0.0 || !lit_from_behind);
                 Hit candidate = Hit(found.z, instance, texel, found.xy);
                 if (inside && counts && ((mesh.w & CUT_OUT) == 0 || !is_cut_away(candidate))) hit = candidate;
             } while ((texel += TRIANGLE_TEXELS) <= last);

@@ -1,16 +1,17 @@
-// What all the passes of indirect light share. indirect.py fills the block.
+// What all the passes of indirect light share. views.py fills the block.
 
 // "Clip" coordinates here are x and y times w, and the depth along the view's axis.
 layout(std140) uniform fl_Indirect {
     mat4 to_clip, from_clip, to_previous_clip, from_previous_clip;
-    ivec2 size;          // of the G-buffer
+    vec2 depth_terms;    // of the projection
     float perspective;   // 1, or 0 for an orthographic view
     float pixel_spread;  // a pixel's side in the world, where w is 1
+    ivec2 size;          // of the G-buffer
     int stride;          // the side of a cell, in pixels; each cell traces one path at a time
     int layer_mask;
     int tlas, instances, emitters, emitter_count;  // texels of fl_bvh, and a count
-    float max_history;   // in paths for each pixel
     bool changing;       // whether the camera or the scene is other than in the last frame
+    float motion_scale;  // 0 if objects' displacements are not since this view's last frame, else 1
 };
 uniform int sequence;  // counts the batches of paths
 
@@ -32,6 +33,8 @@ Point read_point(sampler2D guide, mat4 unproject, ivec2 pixel) {
     bool lit = texel.xyz != vec3(0.0) && pixel == clamp(pixel, ivec2(0), size - 1);
     return Point(position, texel.xyz, lit ? texel.w : 0.0);
 }
+
+vec4 read_motion(sampler2D motion, ivec2 pixel) { return texelFetch(motion, pixel, 0) * vec4(vec3(motion_scale), 1.0); }
 
 // Returns the pixel coordinates of a position, and its depth.
 vec3 project(mat4 matrix, vec3 position) {

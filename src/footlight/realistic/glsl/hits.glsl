@@ -30,32 +30,32 @@ Corner interpolate(Hit hit) {
 // `record` has two rows of a UV transform, and beside the first the image's layer or -1.
 vec4 read_image(int record, vec2 uv) {
     vec4 u = bvh_floats(record), v = bvh_floats(record + 1);
-    vec2 place = vec2(dot(u.xyz, vec3(uv, 1.0)), dot(v.xyz, vec3(uv, 1.0)));
+    vec2 place = vec2(dot(u.xyz, vec3(uv, 1.0)), dot(v.xyz, vec3(uv, 1.0))) + fl_material.uv_offset;
     return u.w < 0.0 ? vec4(1.0) : textureLod(images, vec3(mix(place, clamp(place, 0.002, 0.998), v.w), u.w), 0.0);
 }
 
-// A material's record is its options, and then its colour's image and its emissive one.
+// A material's record is the texel of its values in fl_tables and its options, and then its colour's image and its emissive one.
 struct Options {
-    int values;  // the texel of its main values in fl_tables
     float alpha_cutoff;
     bool unlit, vertex_colors, mapped_metal;
 };
 
-Options read_options(int record) {
-    ivec4 texel = bvh_integers(record);
-    return Options(texel.x, intBitsToFloat(texel.y), (texel.z & 1) != 0, (texel.z & 2) != 0, (texel.z & 4) != 0);
+// Loads `fl_material` too.
+Options read_material(int instance) {
+    ivec4 mesh = bvh_integers(instance + 3), texel = bvh_integers(mesh.z);
+    fl_material_texel = (mesh.w & OWN_MATERIAL) != 0 ? fl_inputs + bvh_integers(instance + 4).y : texel.x;
+    fl_load_material();
+    return Options(intBitsToFloat(texel.y), (texel.z & 1) != 0, (texel.z & 2) != 0, (texel.z & 4) != 0);
 }
 
 bool is_cut_away(Hit hit) {
-    int record = bvh_integers(hit.instance + 3).z;
-    return read_image(record + 1, interpolate(hit).uv).a < read_options(record).alpha_cutoff;
+    float cutoff = read_material(hit.instance).alpha_cutoff;
+    return read_image(bvh_integers(hit.instance + 3).z + 1, interpolate(hit).uv).a < cutoff;
 }
 
 Surface read_surface(Hit hit, vec3 origin, vec3 direction) {
     ivec4 mesh = bvh_integers(hit.instance + 3), object = bvh_integers(hit.instance + 4);
-    Options options = read_options(mesh.z);
-    fl_material_texel = (mesh.w & OWN_MATERIAL) != 0 ? fl_inputs + object.y : options.values;
-    fl_load_material();
+    Options options = read_material(hit.instance);
     Corner corner = interpolate(hit);
     mat3 to_object = mat3(world_to_object(hit.instance));
     Surface s;

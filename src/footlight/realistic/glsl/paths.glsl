@@ -70,11 +70,11 @@ struct LightRay {
     float reach;
 };
 
-LightRay ray_to(Light light, vec3 position, vec3 normal) {
-    if (light.type == fl_DIRECTIONAL) return LightRay(light.color * max(dot(normal, -light.direction), 0.0), -light.direction, FAR);
-    vec3 L = fl_normalize(light.position - position);
-    float away = distance(light.position, position);
-    return LightRay(light.color * max(dot(normal, L), 0.0) * fl_attenuation(light, L, away), L, away * 0.999);
+LightRay ray_to(Light light, vec3 position, vec3 normal, float least_cosine) {
+    bool sun = light.type == fl_DIRECTIONAL;
+    vec3 L = sun ? -light.direction : fl_normalize(light.position - position);
+    float away = sun ? FAR : distance(light.position, position);
+    return LightRay(light.color * max(dot(normal, L), least_cosine) * (sun ? 1.0 : fl_attenuation(light, L, away)), L, away * 0.999);
 }
 
 // Returns the light that comes straight to a point, over pi. One shadow ray goes to one of the
@@ -88,7 +88,7 @@ vec3 direct_light(vec3 position, vec3 normal, bool from_lights, bool from_emitte
     fl_LightIterator lights = fl_nearby_lights();
     while (from_lights && fl_next_light(lights, position, slot)) {
         Light light = fl_get_light(slot);
-        LightRay ray = ray_to(light, position, normal);
+        LightRay ray = ray_to(light, position, normal, 0.0);
         if (light.first_shadow_map < 0) unshadowed += ray.color;
         else if (is_chosen(choice, luminance(ray.color), total)) chosen = ray, chosen_weight = luminance(ray.color);
     }
@@ -143,7 +143,7 @@ Sample trace_path(Point start, vec3 incoming, float roughness, vec3 displacement
             break;
         }
         Surface s = read_surface(hit, position, direction);
-        if (bounce <= 0 && changing) result.motion = min((distance_moved(hit.instance, s.position) + length(displacement)) / hit.distance, 1.0);
+        if (bounce <= 0 && motion_scale > 0.0) result.motion = min((distance_moved(hit.instance, s.position) + length(displacement)) / hit.distance, 1.0);
         if (bounce >= 0 && !is_aimed_at(hit.instance, position)) result.bounced += throughput * s.emissive;
         if (bounce >= 0) throughput *= s.color;
         if (throughput == vec3(0.0)) break;

@@ -1,6 +1,6 @@
 // Casts each pixel's reflected ray and its shadow ray.
 
-uniform sampler2D guide, motion, normals, diffuse;
+uniform sampler2D guide, motion, normals, diffuse, diffuse_guide;
 layout(location = 0) out vec4 reflection;
 layout(location = 1) out vec4 visibility;
 
@@ -9,7 +9,7 @@ layout(location = 1) out vec4 visibility;
 vec4 indirect_light(Surface s, ivec2 pixel) {
     vec3 place = project(to_clip, s.position);
     ivec2 seen_at = ivec2(clamp(place.xy, vec2(-2.0), vec2(size + 2)));
-    float in_sight = smoothstep(0.1, 0.5, similarity(Point(s.position, s.shading_normal, place.z), read_point(guide, from_clip, seen_at)));
+    float in_sight = smoothstep(0.1, 0.5, similarity(Point(s.position, s.shading_normal, place.z), read_point(diffuse_guide, from_clip, seen_at)));
     return mix(texelFetch(diffuse, pixel, 0), texelFetch(diffuse, clamp(seen_at, ivec2(0), size - 1), 0), place.z > 0.0 ? in_sight : 0.0);
 }
 
@@ -54,7 +54,8 @@ vec4 trace_shadow(Point point, ivec2 pixel, float choice) {
     while (fl_next_light(lights, position, slot)) {
         Light light = fl_get_light(slot);
         if (!fl_has_traced_shadows(light)) continue;
-        LightRay ray = ray_to(light, position, point.normal);
+        // One that is behind the surface counts a little, as a neighbour that faces it may read this pixel.
+        LightRay ray = ray_to(light, position, point.normal, 0.01);
         unshadowed += ray.color;
         if (is_chosen(choice, luminance(ray.color), total)) chosen = ray;
     }

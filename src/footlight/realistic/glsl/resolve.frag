@@ -1,6 +1,7 @@
 // Adds reflected rays and shadow rays to their histories.
 
-uniform sampler2D reflections, visibilities, normals, previous_visibility;
+uniform sampler2D reflections, visibilities, normals, previous_visibility, opaque_visibility;
+uniform bool translucent;  // whether this is the layer before the opaque one
 layout(location = 0) out vec4 light;
 layout(location = 1) out vec4 statistics;  // the count of frames, and the mean alpha of the reflected rays
 layout(location = 2) out vec4 visibility;  // alpha is the count of frames
@@ -23,9 +24,10 @@ void main() {
     ivec2 pixel = ivec2(gl_FragCoord.xy);
     Point point = read_point(guide, from_clip, pixel);
     light = statistics = vec4(0.0), visibility = vec4(1.0, 1.0, 1.0, 0.0);
+    if (translucent && point.depth == 0.0) visibility.rgb = texelFetch(opaque_visibility, pixel, 0).rgb;  // for particles
     bool glossy = texelFetch(reflections, pixel, 0).a >= 0.0;
     if (point.depth == 0.0 || !(glossy || texelFetch(visibilities, pixel, 0).a > 0.0)) return;
-    vec4 moved = texelFetch(motion, pixel, 0);
+    vec4 moved = read_motion(motion, pixel);
     Reprojection past = reproject(point, moved.xyz);
     vec4 known = read_history(previous_statistics, past), known_visibility = read_history(previous_visibility, past);
     float lobe = moved.w * moved.w, count = past.confidence * known.x;

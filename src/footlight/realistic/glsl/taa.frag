@@ -1,44 +1,44 @@
 // Temporal anti-aliasing: blends a jittered picture with the reprojected mean of those before it.
 // Karis 2014, "High Quality Temporal Supersampling".
 
-uniform sampler2D color, depth, motion, history, previous_statistics;
-uniform mat4 unproject, reproject;  // to the world from this frame's unjittered clip space, and on to the last one's
-uniform bool still;                 // whether it is certain that only the jitter has changed
+uniform sampler2D color, depth, motion, previous_light, previous_statistics;
+uniform bool still;  // whether it is certain that only the jitter has changed
 layout(location = 0) out vec4 result;
 layout(location = 1) out vec4 statistics;  // the count of frames
 
 // Catmull-Rom, from five bilinear taps; bilinear alone would blur more with each frame.
-vec4 read_history(vec2 place, vec2 size) {
-    vec2 centre = floor(place * size - 0.5) + 0.5, f = place * size - centre;
+vec4 read_history(vec2 place, vec2 extent) {
+    vec2 centre = floor(place * extent - 0.5) + 0.5, f = place * extent - centre;
     vec2 w0 = f * (f * (1.0 - 0.5 * f) - 0.5), w3 = f * f * (0.5 * f - 0.5), w12 = 1.0 - w0 - w3;
-    vec2 before = (centre - 1.0) / size, after = (centre + 2.0) / size, middle = (centre + f * (0.5 + f * (2.0 - 1.5 * f)) / w12) / size;
-    vec4 sum = w12.x * w12.y * textureLod(history, middle, 0.0)
-             + w0.x * w12.y * textureLod(history, vec2(before.x, middle.y), 0.0) + w3.x * w12.y * textureLod(history, vec2(after.x, middle.y), 0.0)
-             + w12.x * w0.y * textureLod(history, vec2(middle.x, before.y), 0.0) + w12.x * w3.y * textureLod(history, vec2(middle.x, after.y), 0.0);
+    vec2 before = (centre - 1.0) / extent, after = (centre + 2.0) / extent, middle = (centre + f * (0.5 + f * (2.0 - 1.5 * f)) / w12) / extent;
+    vec4 sum = w12.x * w12.y * textureLod(previous_light, middle, 0.0)
+             + w0.x * w12.y * textureLod(previous_light, vec2(before.x, middle.y), 0.0) + w3.x * w12.y * textureLod(previous_light, vec2(after.x, middle.y), 0.0)
+             + w12.x * w0.y * textureLod(previous_light, vec2(middle.x, before.y), 0.0) + w12.x * w3.y * textureLod(previous_light, vec2(middle.x, after.y), 0.0);
     return sum / (w12.x + w12.y - w12.x * w12.y);
 }
 
 void main() {
-    ivec2 pixel = ivec2(gl_FragCoord.xy), size = textureSize(color, 0);
-    vec4 now = clamp(texelFetch(color, pixel, 0), 0.0, 6e4), past = texelFetch(history, pixel, 0);
+    ivec2 pixel = ivec2(gl_FragCoord.xy), extent = textureSize(color, 0);
+    vec4 now = clamp(texelFetch(color, pixel, 0), 0.0, 6e4), past = texelFetch(previous_light, pixel, 0);
     float count = texelFetch(previous_statistics, pixel, 0).x;
     if (!still) {
         vec4 low = now, high = now;
         vec3 nearest = vec3(uv, texelFetch(depth, pixel, 0).r);
         for (int i = 0; i < 9; i++) {
-            ivec2 tap = clamp(pixel + ivec2(i % 3, i / 3) - 1, ivec2(0), size - 1);
+            ivec2 tap = clamp(pixel + ivec2(i % 3, i / 3) - 1, ivec2(0), extent - 1);
             vec4 other = texelFetch(color, tap, 0);
             float z = texelFetch(depth, tap, 0).r;
             low = min(low, other), high = max(high, other);
-            if (z < nearest.z) nearest = vec3((vec2(tap) + 0.5) / vec2(size), z);
+            if (z < nearest.z) nearest = vec3((vec2(tap) + 0.5) / vec2(extent), z);
         }
-        vec4 point = unproject * vec4(nearest * 2.0 - 1.0, 1.0);
-        point.xyz += textureLod(motion, nearest.xy, 0.0).xyz * point.w;
-        point = reproject * point;
-        vec2 velocity = point.xy / point.w * 0.5 + 0.5 - nearest.xy, place = uv + velocity;
-        float speed = length(velocity * vec2(size));
-        if (speed > 0.01) past = read_history(place, vec2(size)), count = min(textureLod(previous_statistics, place, 0.0).x, 3.0 + 1.0 / speed);
-        if (!(point.w > 0.0) || place != clamp(place, 0.0, 1.0)) past = now, count = 0.0;
+        // The nearest neighbour's motion carries a silhouette's blended edge along with it.
+        float z = nearest.z * 2.0 - 1.0, away = perspective > 0.0 ? depth_terms.y / min(z + depth_terms.x, -1e-9) : (depth_terms.y - z) / depth_terms.x;
+        vec3 point = (from_clip * vec4((nearest.xy * 2.0 - 1.0) * clip_w(away), away, 1.0)).xyz;
+        point = project(to_previous_clip, point + read_motion(motion, ivec2(nearest.xy * vec2(size))).xyz);
+        vec2 velocity = point.xy / vec2(size) - nearest.xy, place = uv + velocity;
+        float speed = length(velocity * vec2(extent));
+        if (speed > 0.01) past = read_history(place, vec2(extent)), count = min(textureLod(previous_statistics, place, 0.0).x, 3.0 + 1.0 / speed);
+        if (!(point.z > 0.0) || place != clamp(place, 0.0, 1.0)) past = now, count = 0.0;
         vec4 kept = clamp(past, low, high);
         // A history that lies outside its neighbours' range is of something that has changed.
         float stale = length(kept - past) / (length(high - low) + 0.01 * length(kept) + 1e-6);

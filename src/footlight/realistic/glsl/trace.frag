@@ -12,7 +12,7 @@ void main() {
     ivec2 cell = ivec2(gl_FragCoord.xy), pixel = replay ? ivec2(uv * vec2(size)) : sampled_pixel(cell, sequence);
     Point point = read_point(guide, from_clip, pixel);
     if (point.depth == 0.0) return;
-    vec4 moved = texelFetch(motion, pixel, 0);
+    vec4 moved = read_motion(motion, pixel);
     vec3 incoming = view_direction(pixel);
     if (replay) {
         point.position += moved.xyz;
