@@ -5,11 +5,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
-from support import assert_close, to_display, to_linear, write
 
 import footlight as fl
 from footlight.assets.model import Clip, Joint, Model, Part, Skeleton, Skin, Track
 from footlight.core._native import build_bvh, refit_bvh
+
+from support import assert_close, to_display, to_linear, write
 
 SIZE = 32, 24
 MIRROR = fl.Material(metallic=1, roughness=0)

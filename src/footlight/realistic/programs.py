@@ -62,7 +62,7 @@ class Programs:
         self._bound: dict[int, GpuTexture] = {}
 
     def begin(self, images: GpuTexture | None = None) -> None:
-        """Call it before drawing, whenever other code may have drawn. Rays need `images`."""
+        """Call it whenever other code may have drawn. Rays need `images`."""
         self._bound.clear()
         self._device.set_state(FULLSCREEN_STATE)
         if images is not None:
